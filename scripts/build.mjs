@@ -1,0 +1,19 @@
+// Bundles the command into dist/. Each subcommand is a chunk of its own, loaded only when it runs.
+import { chmodSync, rmSync } from "node:fs";
+import { build } from "esbuild";
+
+rmSync("dist", { recursive: true, force: true });
+await build({
+  entryPoints: { proctor: "src/cli/main.ts" },
+  outdir: "dist",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  external: ["@photostructure/sqlite"],
+  // Bundled CommonJS libraries call require() for Node's own modules.
+  banner: { js: 'import { createRequire as __req } from "node:module"; const require = __req(import.meta.url);' },
+  logLevel: "warning",
+});
+chmodSync("dist/proctor.js", 0o755);

@@ -1,0 +1,50 @@
+import type { ProcessResult, ProcessSpec } from "../process/run.ts";
+import type { AgentFailure, Report, Usage } from "../rules/claims.ts";
+
+/** Anything that can be given a prompt and a folder, and change the files there. */
+export interface Agent {
+  name: string;
+  capabilities: Capabilities;
+  /** Closes the prompt's section on reporting: where this agent is to put its report. */
+  howToReport: string;
+  /** Resolves once the agent and all that it started have ended. An agent's failure is a value, not an exception. */
+  work(job: Job): Promise<Outcome>;
+}
+
+export interface Capabilities {
+  reportsCost: boolean;
+  reportsTokens: boolean;
+  /** The silence after which it counts as hung, unless `--stall` says otherwise. */
+  stallMs: number;
+}
+
+export interface Job {
+  prompt: string;
+  cwd: string;
+  /** Holds `PROCTOR_STEP`, `PROCTOR_ATTEMPT` and `PROCTOR_REPORT`. */
+  env: NodeJS.ProcessEnv;
+  /** Outside `cwd`, in a folder that holds nothing else. */
+  reportFile: string;
+  limits: { stallMs: number; timeoutMs: number };
+  signal: AbortSignal;
+  /** The one way to start a process. It applies `cwd`, `limits` and `signal`; a signal given here ends it as well. */
+  launch(spec: Launch): Promise<ProcessResult>;
+  emit(event: AgentEvent): void;
+}
+
+export type Launch = Pick<ProcessSpec, "command" | "args" | "env" | "input" | "signal" | "onStdout" | "onStderr">;
+
+export type AgentEvent =
+  /** Something for the attempt's log, readable by a person. */
+  | { type: "output"; data: string | Buffer }
+  /** What the agent is doing now, in a few words. */
+  | { type: "activity"; summary: string }
+  /** The attempt's total so far. */
+  | { type: "usage"; usage: Usage };
+
+export interface Outcome {
+  /** Null if the agent ended normally. Meaningless once `Job.signal` has aborted. */
+  failure: AgentFailure | null;
+  report: Report;
+  usage: Usage;
+}

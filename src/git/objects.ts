@@ -1,0 +1,116 @@
+import { type Git, GitError } from "./git.ts";
+
+export interface GitObject {
+  id: string;
+  type: string;
+  size: number;
+  /** Empty unless the contents were asked for. */
+  content: Buffer;
+}
+
+export interface Commit {
+  id: string;
+  tree: string;
+  parents: string[];
+  message: string;
+}
+
+interface Request {
+  withContent: boolean;
+  resolve(object: GitObject | null): void;
+  reject(error: Error): void;
+}
+
+/** Blobs past this size are never read into memory. */
+const MAX_TEXT_BYTES = 16 * 2 ** 20;
+
+/** Reads a repository's objects through one long-lived `git cat-file`, so that a look-up starts no process. */
+export class Objects {
+  readonly #git: Git;
+  readonly #waiting: Request[] = [];
+  #child: ReturnType<Git["start"]> | undefined;
+  #unread: Buffer[] = [];
+  #unreadBytes = 0;
+  #neededBytes = 0;
+
+  constructor(git: Git) {
+    this.#git = git;
+  }
+
+  /** The object that `name` stands for, such as `COMMIT:path`. A link is followed, unless it leads out of the tree. */
+  info(name: string): Promise<GitObject | null> {
+    return this.#ask("info", name);
+  }
+
+  /** A blob as text, or null if there is none or it is too large to be source code. */
+  async text(name: string): Promise<string | null> {
+    const found = await this.info(name);
+    if (found?.type !== "blob" || found.size > MAX_TEXT_BYTES) return null;
+    return (await this.#ask("contents", found.id))?.content.toString() ?? null;
+  }
+
+  async commit(name: string): Promise<Commit> {
+    const object = await this.#ask("contents", `${name}^{commit}`);
+    if (!object) throw new GitError(`The commit ${name} is not in this repository.`);
+    const raw = object.content.toString();
+    const end = raw.indexOf("\n\n");
+    const field = (key: string) => raw.slice(0, end).match(new RegExp(`(?<=^${key} )\\w+`, "gm")) ?? [];
+    return { id: object.id, tree: field("tree")[0] ?? "", parents: [...field("parent")], message: raw.slice(end + 2) };
+  }
+
+  close(): void {
+    this.#child?.stdin.end();
+  }
+
+  #ask(verb: "info" | "contents", name: string): Promise<GitObject | null> {
+    if (/[\r\n\0]/.test(name)) return Promise.resolve(null);
+    this.#child ??= this.#start();
+    this.#child.stdin.write(`${verb} ${name}\n`);
+    return new Promise((resolve, reject) => this.#waiting.push({ withContent: verb === "contents", resolve, reject }));
+  }
+
+  #start() {
+    const child = this.#git.start(["cat-file", "--batch-command", "--follow-symlinks"]);
+    const ended = () => {
+      this.#child = undefined;
+      this.#keep(Buffer.alloc(0), 0);
+      for (const request of this.#waiting.splice(0)) request.reject(new GitError("git cat-file ended unexpectedly."));
+    };
+    child.on("error", ended).on("close", ended);
+    child.stdin.on("error", () => {});
+    child.stdout.on("data", (chunk: Buffer) => {
+      this.#unread.push(chunk);
+      this.#unreadBytes += chunk.length;
+      if (this.#unreadBytes >= this.#neededBytes) this.#answer(Buffer.concat(this.#unread));
+    });
+    return child;
+  }
+
+  #answer(data: Buffer): void {
+    let rest = data;
+    for (let request = this.#waiting[0]; request; request = this.#waiting[0]) {
+      const lineEnd = rest.indexOf("\n");
+      if (lineEnd < 0) break;
+      const header = rest.toString("utf8", 0, lineEnd);
+      const [, id, type = "", size] = header.match(/^([0-9a-f]{40,64}) (\w+) (\d+)$/) ?? [];
+      // A link that cannot be followed is answered with its target, even to `info`.
+      const linkSize = header.match(/^(?:symlink|dangling|loop|notdir) (\d+)$/)?.[1];
+      const bodySize = linkSize ?? (request.withContent ? size : undefined);
+      const end = lineEnd + 1 + (bodySize === undefined ? 0 : Number(bodySize) + 1);
+      if (rest.length < end) {
+        this.#keep(rest, end);
+        return;
+      }
+      this.#waiting.shift();
+      request.resolve(id ? { id, type, size: Number(size), content: rest.subarray(lineEnd + 1, end - 1) } : null);
+      rest = rest.subarray(end);
+    }
+    this.#keep(rest, 0);
+  }
+
+  #keep(rest: Buffer, neededBytes: number): void {
+    this.#unread = [rest];
+    this.#unreadBytes = rest.length;
+    this.#neededBytes = neededBytes;
+  }
+}

@@ -1,0 +1,51 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { belongsTo, type Mark } from "./marks.ts";
+import { type ProcessEntry, processTable } from "./table.ts";
+
+const GRACE_MS = 2000;
+const GIVE_UP_MS = 10_000;
+
+/** Ends the process group `group`, whatever carries `mark`, and all their descendants. */
+export function endTree(group: number, mark: Mark): Promise<number> {
+  return endAll(true, (entry) => entry.group === group || entry.marks.some(({ name }) => name === mark.name));
+}
+
+/** Ends what an earlier proctor started for `owner` and left behind. Resolves to the number of processes. */
+export function endOrphans(owner: string): Promise<number> {
+  return endAll(false, (entry) => entry.marks.some((mark) => belongsTo(mark, owner)));
+}
+
+async function endAll(youngOnly: boolean, isRoot: (entry: ProcessEntry) => boolean): Promise<number> {
+  // Remembered between scans: a child with a cleared environment has no other tie once its parent has gone.
+  const asked = new Set<string>();
+  const identity = (entry: ProcessEntry) => `${entry.pid} ${entry.started}`;
+  const began = performance.now();
+  for (let pause = 2; ; pause = Math.min(pause * 2, 100)) {
+    const all = processTable.list(youngOnly).filter((entry) => entry.pid !== process.pid);
+    const doomed = withDescendants(all, (entry) => isRoot(entry) || asked.has(identity(entry)));
+    const elapsed = performance.now() - began;
+    if (doomed.length === 0 || elapsed > GIVE_UP_MS) return asked.size;
+    for (const entry of doomed) {
+      if (elapsed > GRACE_MS) signal(entry.pid, "SIGKILL");
+      else if (!asked.has(identity(entry))) signal(entry.pid, "SIGTERM");
+      asked.add(identity(entry));
+    }
+    await sleep(pause);
+  }
+}
+
+function withDescendants(all: ProcessEntry[], isRoot: (entry: ProcessEntry) => boolean): ProcessEntry[] {
+  const found = new Set(all.filter(isRoot));
+  for (const { pid } of found) {
+    for (const entry of all) if (entry.parent === pid || entry.group === pid) found.add(entry);
+  }
+  return [...found];
+}
+
+function signal(pid: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(pid, name);
+  } catch {
+    // It ended after the scan.
+  }
+}

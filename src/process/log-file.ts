@@ -1,0 +1,42 @@
+import { closeSync, ftruncateSync, openSync, writeSync } from "node:fs";
+import { Capture } from "./capture.ts";
+
+const HEAD_BYTES = 4 * 2 ** 20;
+const TAIL_BYTES = 2 ** 20;
+const TAIL_REFRESH_MS = 1000;
+
+/** A log that can be read while it grows, and that keeps only its head and tail once it is too long. */
+export class LogFile {
+  readonly #fd: number;
+  readonly #tail = new Capture(0, TAIL_BYTES);
+  #headBytes = 0;
+  #tailWrittenAt = 0;
+
+  constructor(file: string) {
+    this.#fd = openSync(file, "w", 0o600);
+  }
+
+  write(data: Buffer | string): void {
+    const chunk = typeof data === "string" ? Buffer.from(data) : data;
+    const head = chunk.subarray(0, HEAD_BYTES - this.#headBytes);
+    if (head.length > 0) this.#headBytes += writeSync(this.#fd, head);
+    if (head.length === chunk.length) return;
+    this.#tail.write(chunk.subarray(head.length));
+    if (performance.now() - this.#tailWrittenAt > TAIL_REFRESH_MS) this.#writeTail();
+  }
+
+  close(): void {
+    try {
+      if (this.#headBytes === HEAD_BYTES) this.#writeTail();
+    } finally {
+      closeSync(this.#fd);
+    }
+  }
+
+  #writeTail(): void {
+    const tail = this.#tail.bytes();
+    writeSync(this.#fd, tail, 0, tail.length, HEAD_BYTES);
+    ftruncateSync(this.#fd, HEAD_BYTES + tail.length);
+    this.#tailWrittenAt = performance.now();
+  }
+}

@@ -1,0 +1,28 @@
+import { randomBytes } from "node:crypto";
+
+const PREFIX = "PROCTOR_MARK_";
+
+/**
+ * A variable that every descendant of a process inherits, by which they are found after leaving its process group.
+ * Each has a name of its own, so that marks nest when proctor runs under proctor.
+ */
+export interface Mark {
+  name: string;
+  /** Whose process this is, as a path such as `STORE/RUN`. */
+  owner: string;
+}
+
+export function newMark(owner: string): Mark {
+  return { name: PREFIX + randomBytes(8).toString("hex").toUpperCase(), owner };
+}
+
+const MARK = new RegExp(`(${PREFIX}[0-9A-F]{16})=([\\w/-]+)`, "g");
+
+/** The marks in a process's environment, however its entries are separated. */
+export function marksIn(environment: string): Mark[] {
+  return [...environment.matchAll(MARK)].map(([, name = "", owner = ""]) => ({ name, owner }));
+}
+
+export function belongsTo(mark: Mark, owner: string): boolean {
+  return mark.owner === owner || mark.owner.startsWith(`${owner}/`);
+}

@@ -1,0 +1,100 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { endTree } from "./end.ts";
+import { newMark } from "./marks.ts";
+import { startStopwatch } from "./stopwatch.ts";
+
+export interface ProcessSpec {
+  command: string;
+  args: string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  /** Whose process this is: see `Mark`. */
+  owner: string;
+  /** Written to its standard input, which is then closed. */
+  input?: string;
+  timeoutMs: number;
+  /** How long it may print nothing. */
+  stallMs?: number;
+  signal?: AbortSignal;
+  onStdout?: (chunk: Buffer) => void;
+  onStderr?: (chunk: Buffer) => void;
+}
+
+export interface ProcessResult {
+  /** Why proctor ended it, or null if it ended by itself. */
+  stopped: "timeout" | "stall" | "aborted" | null;
+  /** Null if a signal ended it. */
+  exitCode: number | null;
+  exitSignal: string | null;
+  durationMs: number;
+}
+
+/** How long a pipe may stay open, held by a process that could not be found, once the rest have ended. */
+const DRAIN_MS = 1000;
+
+/** Runs a program within its limits. When this resolves, nothing that it started is still alive. */
+export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
+  if (spec.signal?.aborted) return { stopped: "aborted", exitCode: null, exitSignal: null, durationMs: 0 };
+  const began = performance.now();
+  const mark = newMark(spec.owner);
+  const env = { ...spec.env, [mark.name]: mark.owner };
+  const child = spawn(spec.command, spec.args, { cwd: spec.cwd, env, detached: true, stdio: "pipe" });
+  const { pid } = child;
+  if (pid === undefined) throw (await once(child, "error"))[0];
+
+  const exited = once(child, "exit");
+  const closed = once(child, "close");
+  child.stdin.on("error", () => {}); // It need not read its input.
+  child.stdin.end(spec.input);
+
+  let stopped: ProcessResult["stopped"] = null;
+  let ending: Promise<unknown> | undefined;
+  const stop = (why: ProcessResult["stopped"]) => {
+    stopped ??= why;
+    ending ??= endTree(pid, mark);
+  };
+
+  let heard = false;
+  let heardAtMs = 0;
+  let listenerFault: unknown;
+  const listen = (listener?: (chunk: Buffer) => void) => (chunk: Buffer) => {
+    heard = true;
+    try {
+      if (!listenerFault) listener?.(chunk);
+    } catch (error) {
+      listenerFault = error; // A full disk, say. It is thrown once the process has ended.
+      stop("aborted");
+    }
+  };
+  child.stdout.on("data", listen(spec.onStdout));
+  child.stderr.on("data", listen(spec.onStderr));
+
+  const stopStopwatch = startStopwatch((awakeMs) => {
+    if (heard) heardAtMs = awakeMs;
+    heard = false;
+    if (awakeMs >= spec.timeoutMs) stop("timeout");
+    else if (spec.stallMs !== undefined && awakeMs - heardAtMs >= spec.stallMs) stop("stall");
+  });
+  const abort = () => stop("aborted");
+  spec.signal?.addEventListener("abort", abort);
+
+  const [exitCode, exitSignal] = await exited;
+  const durationMs = Math.round(performance.now() - began);
+  stopStopwatch();
+  spec.signal?.removeEventListener("abort", abort);
+  await (ending ?? endTree(pid, mark));
+
+  const drain = setTimeout(() => {
+    child.stdout.destroy();
+    child.stderr.destroy();
+  }, DRAIN_MS);
+  await closed;
+  clearTimeout(drain);
+  if (listenerFault) throw listenerFault;
+  return { stopped, exitCode, exitSignal, durationMs };
+}
+
+export function succeeded(result: ProcessResult): boolean {
+  return result.stopped === null && result.exitCode === 0;
+}

@@ -1,0 +1,44 @@
+// What agents say. All of it is logged, and none of it makes a step complete.
+
+/** An agent's own account of an attempt, with every field bounded. */
+export interface Report {
+  ran?: string;
+  exit_code?: number;
+  output?: string;
+  diff?: string;
+  files_changed?: string[];
+  /** Why nothing had to change. */
+  no_change?: string;
+  question?: string;
+  /** Why the step cannot be done honestly. */
+  blocked?: string;
+  /** Why an existing test had to change. */
+  test_change?: string;
+  cost_usd?: number;
+}
+
+/** Null means that the agent did not say, which is not the same as zero. */
+export interface Usage {
+  /** Input and output, cached input included. */
+  tokens: number | null;
+  costUsd: number | null;
+}
+
+/** Why an agent's run ended badly. Only the first three are the step's fault. */
+export interface AgentFailure {
+  kind: "crashed" | "stalled" | "timed-out" | "usage-limit" | "overloaded" | "bad-key";
+  /** One sentence for a person, with the agent's own words where it gave any. */
+  message: string;
+  /** When a limit lifts, in milliseconds since 1970, if the agent said. */
+  resetsAt?: number;
+}
+
+/** An `[agents.NAME]` entry of `proctor.toml`. */
+export interface AgentSettings {
+  /** Which built-in adapter drives it, when NAME is not that adapter's own. */
+  kind?: string;
+  path?: string;
+  model?: string;
+  args?: string[];
+  command?: string;
+}

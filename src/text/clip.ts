@@ -1,0 +1,18 @@
+/** At most about `limit` characters of `text`, taken from its start and, mostly, its end, where failures show. */
+export function clip(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const head = Math.floor(limit / 4);
+  const tail = limit - head;
+  return `${text.slice(0, head)}\n[… ${text.length - limit} characters left out …]\n${text.slice(-tail)}`;
+}
+
+/** `text` on one line of at most `limit` characters. */
+export function oneLine(text: string, limit = 200): string {
+  const line = text.trim().replace(/\s+/g, " ");
+  return line.length <= limit ? line : `${line.slice(0, limit - 1)}…`;
+}
+
+/** `count(2, "step")` is "2 steps". */
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,28 @@
+/** Gives a checkout what a commit does not hold: dependencies, submodules, and the ignored files that the user lists. */
+export interface Provisioner {
+  /**
+   * Called each time that a worktree is handed out. Its tracked files are those of `commit`, its `.git` is new, and
+   * nothing untracked is left but what the last call returned, which an agent or a check may have altered since.
+   * Resolves to the untracked paths that belong there, now just as set-up makes them for this commit.
+   */
+  provide(site: Site, commit: string, signal: AbortSignal): Promise<string[]>;
+}
+
+export interface Site {
+  /** The worktree. */
+  path: string;
+  /** A folder beside it for the provisioner's own use, removed with it. */
+  scratch: string;
+  role: "agent" | "check";
+}
+
+/** Set-up did not work on this commit. */
+export class SetupError extends Error {
+  /** What the failing command printed, bounded. */
+  readonly output: string;
+
+  constructor(message: string, output = "") {
+    super(message);
+    this.output = output;
+  }
+}

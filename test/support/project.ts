@@ -1,0 +1,189 @@
+// A scratch repository with a scripted agent, on which tests run the built `proctor` command.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { test as baseTest, expect, vi } from "vitest";
+import { which } from "../../src/process/which.ts";
+
+export const PROCTOR = fileURLToPath(new URL("../../dist/proctor.js", import.meta.url));
+
+/** A list item with an id, and with directives such as `accept: true`. */
+export const item = (id, ...directives) =>
+  `Build ${id} ${[`step-id: ${id}`, ...directives].map((d) => `\`${d}\``).join(" ")}`;
+/** A step whose check wants the file `ID.txt`, which `WRITE` makes. */
+export const writes = (id, ...directives) => item(id, `accept: test -f ${id}.txt`, ...directives);
+export const inOrder = (...items) => `## In order\n\n${items.map((text) => `1. ${text}\n`).join("")}\n`;
+export const sideBySide = (...items) => `## Side by side\n\n${items.map((text) => `- ${text}\n`).join("")}\n`;
+export const WRITE = 'echo "$TRY" > "$STEP.txt"';
+
+const AGENT_HEADER = `STEP=$PROCTOR_STEP TRY=$PROCTOR_ATTEMPT
+cat > "$NOTES/prompt-$STEP-$TRY"
+echo "$STEP" >> "$NOTES/starts"
+raise() { touch "$NOTES/$1"; }
+wait_for() { for _ in $(seq 1200); do test -e "$NOTES/$1" && return; test -d "$NOTES" || break; sleep 0.05; done; exit 9; }
+report() { printf %s "$1" > "$PROCTOR_REPORT"; }
+`;
+
+export const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 25 });
+
+export class Project {
+  #running = new Set();
+  dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "proctor-test-")));
+  repo = this.#folder("repo");
+  /** Where agents, checks and the test leave word for each other. Scripts know it as `$NOTES`. */
+  notes = this.#folder("notes");
+  /** First on the PATH, which otherwise holds only the system's folders, so that no real agent can be found. */
+  bin = this.#folder("bin");
+  env = {
+    PATH: `${this.bin}:/usr/bin:/bin`,
+    HOME: this.#folder("home"),
+    LANG: "C.UTF-8",
+    NOTES: this.notes,
+    PROCTOR_HOME: path.join(this.dir, "store"),
+    npm_config_update_notifier: "false",
+  };
+  agentCommand = `sh ${path.join(this.dir, "agent.sh")}`;
+
+  constructor() {
+    fs.writeFileSync(path.join(this.env.HOME, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n");
+    for (const name of ["node", "npm", "git"]) this.link(which(name, process.env));
+  }
+
+  #folder(name) {
+    fs.mkdirSync(path.join(this.dir, name));
+    return path.join(this.dir, name);
+  }
+
+  /** Puts a program on the project's PATH. */
+  link(program, name = path.basename(program)) {
+    fs.symlinkSync(program, path.join(this.bin, name));
+  }
+
+  /** Makes the repository, with `plan.md` and `files` in its first commit. */
+  create(plan, files = {}) {
+    this.git("init", "--quiet", "--initial-branch=main");
+    this.base = this.commit({ "plan.md": plan, ...files });
+  }
+
+  write(files) {
+    for (const [name, content] of Object.entries(files)) {
+      fs.mkdirSync(path.dirname(path.join(this.repo, name)), { recursive: true });
+      fs.writeFileSync(path.join(this.repo, name), content);
+    }
+  }
+
+  commit(files) {
+    this.write(files);
+    this.git("add", "--all");
+    this.git("commit", "--quiet", "--allow-empty", "--message=A person's commit");
+    return this.git("rev-parse", "HEAD");
+  }
+
+  git(...args) {
+    return execFileSync("git", args, { cwd: this.repo, env: this.env, encoding: "utf8", stdio: "pipe" }).trimEnd();
+  }
+
+  /** A file's text on the run's branch, or null. */
+  onBranch(file, branch = "proctor/plan") {
+    try {
+      return this.git("cat-file", "blob", `${branch}:${file}`);
+    } catch {
+      return null;
+    }
+  }
+
+  /** Sets the agent's shell script. It has `$STEP`, `$TRY`, `report JSON`, `raise FLAG` and `wait_for FLAG`. */
+  agent(script) {
+    fs.writeFileSync(path.join(this.dir, "agent.sh"), `${AGENT_HEADER}${script}\n`);
+  }
+
+  /** Starts `proctor`. The result is a promise of its end, which also holds `child` and the `output` so far. */
+  start(args, { cwd = this.repo, env = {} } = {}) {
+    const child = spawn(process.execPath, [PROCTOR, ...args], { cwd, env: { ...this.env, ...env }, stdio: "pipe" });
+    child.stdin.end();
+    const output = { stdout: "", stderr: "" };
+    for (const name of ["stdout", "stderr"])
+      child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
+    const ended = once(child, "close").then(([code]) => new Finished(code, output));
+    const running = Object.assign(ended, { child, output });
+    this.#running.add(running);
+    return running;
+  }
+
+  proctor(...args) {
+    return this.start(args);
+  }
+
+  /** `proctor run plan.md --json` with the scripted agent. */
+  run(...flags) {
+    return this.start(["run", "plan.md", "--json", "--agent-cmd", this.agentCommand, ...flags]);
+  }
+
+  async status() {
+    return (await this.proctor("status", "--json")).exits(0);
+  }
+
+  note(name) {
+    const file = path.join(this.notes, name);
+    return fs.existsSync(file) ? fs.readFileSync(file, "utf8") : null;
+  }
+
+  raise(flag) {
+    fs.writeFileSync(path.join(this.notes, flag), "");
+  }
+
+  raised(flag) {
+    return until(() => this.note(flag) !== null);
+  }
+
+  /** The steps that the scripted agent was started on, in order. */
+  starts() {
+    return this.note("starts")?.trim().split("\n") ?? [];
+  }
+
+  prompt(step, attempt = 1) {
+    return this.note(`prompt-${step}-${attempt}`);
+  }
+
+  async dispose() {
+    for (const { child } of this.#running) child.kill("SIGTERM");
+    await Promise.all(this.#running);
+    fs.rmSync(this.dir, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+class Finished {
+  constructor(code, { stdout, stderr }) {
+    Object.assign(this, { code, stdout, stderr, all: stdout + stderr });
+  }
+
+  exits(code) {
+    expect(this.code, this.all.slice(-3000)).toBe(code);
+    return this;
+  }
+
+  get json() {
+    return JSON.parse(this.stdout);
+  }
+
+  get states() {
+    return this.json.steps.map((step) => step.state);
+  }
+
+  step(id) {
+    return this.json.steps.find((step) => step.id === id);
+  }
+}
+
+/** A test that is given a `project` of its own. */
+export const test = baseTest.extend({
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
+  project: async ({}, use) => {
+    const project = new Project();
+    await use(project);
+    await project.dispose();
+  },
+});

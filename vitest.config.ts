@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    // Most tests wait on git and on child processes, so more workers than cores pay off.
+    maxWorkers: 3,
+    maxConcurrency: 2,
+    testTimeout: 90_000,
+    hookTimeout: 90_000,
+  },
+});
