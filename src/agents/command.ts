@@ -1,0 +1,37 @@
+import type { Agent } from "./agent.ts";
+import { failureOfEnding, LastOutput } from "./ending.ts";
+import { readReport } from "./report.ts";
+
+/** A command may wrap a CLI that prints nothing until it has finished, so silence says little. */
+const STALL_MS = 20 * 60_000;
+
+/** A shell command as the agent. Nothing is read into what it prints. */
+export function commandAgent(name: string, command: string): Agent {
+  return {
+    name,
+    capabilities: { reportsCost: true, reportsTokens: false, stallMs: STALL_MS },
+    howToReport: "Write the JSON object to the file that the environment variable `PROCTOR_REPORT` names.",
+
+    async work(job) {
+      const last = new LastOutput();
+      const onOutput = (data: Buffer) => {
+        last.write(data);
+        job.emit({ type: "output", data });
+      };
+      const result = await job.launch({
+        command: "/bin/sh",
+        args: ["-c", command],
+        env: job.env,
+        input: job.prompt,
+        onStdout: onOutput,
+        onStderr: onOutput,
+      });
+      const report = readReport(job.reportFile);
+      return {
+        failure: failureOfEnding(result, job.limits, last.text()),
+        report,
+        usage: { tokens: null, costUsd: report.cost_usd ?? null },
+      };
+    },
+  };
+}
