@@ -1,0 +1,67 @@
+// Proctor's own grammar: headings are groups, and the items of their lists are steps.
+import { count } from "../../text/clip.ts";
+import type { Dialect, DraftPlan } from "../draft.ts";
+import { LIMITS } from "../limits.ts";
+import type { Block } from "../markdown/commonmark.ts";
+import { type Document, sourceOf } from "../markdown/document.ts";
+import { type Section, sectionsOf } from "../markdown/sections.ts";
+import { refuseMarks } from "../marks.ts";
+import type { Problems } from "../problems.ts";
+import { readStep } from "../step.ts";
+import { titleOf } from "../words.ts";
+
+export const native: Dialect = {
+  name: "native",
+  expectedForm:
+    'write each as a list item, like "1. Add the parser `accept: npm test`", under a heading that has no subheadings',
+
+  read(document, problems) {
+    const draft: DraftPlan = { steps: [], groups: [], barriers: [], checks: [] };
+    for (const [group, section] of sectionsOf(document).entries()) {
+      if (section.heading) refuseMarks(document, section.heading, "it is in a heading", problems);
+      const narrative: string[] = [];
+      for (const [index, block] of section.blocks.entries()) {
+        if (block.type === "list" && !section.hasSubsections) {
+          warnOfShallowIndent(section.blocks[index - 1], block, problems);
+          addSteps(draft, document, block, group, problems);
+        } else if (block.type !== "thematic_break") {
+          checkNarrative(document, section, block, problems);
+          narrative.push(sourceOf(document, block));
+        }
+      }
+      const title = titleOf(section.heading?.content ?? "");
+      draft.groups.push({ title, parent: section.parent, narrative: narrative.join("\n\n") });
+    }
+    // Nothing waits for the last list.
+    draft.barriers.pop();
+    return draft;
+  },
+};
+
+/** Whatever comes next waits for the newest barrier: one step of an ordered list, or the whole of an unordered one. */
+function addSteps(draft: DraftPlan, document: Document, list: Block, group: number, problems: Problems): void {
+  const { steps, barriers } = draft;
+  const sideBySide: number[] = [];
+  for (const item of list.children) {
+    const barrier = barriers.length > 0 ? barriers.length - 1 : null;
+    const step = readStep(document, [item], { group, barrier }, problems);
+    if (!step) continue;
+    if (list.ordered) barriers.push([steps.length]);
+    else sideBySide.push(steps.length);
+    if (steps.push(step) > LIMITS.steps) {
+      problems.refuse(item.line, `the plan has more than ${count(LIMITS.steps, "step")}; split it up`);
+    }
+  }
+  if (sideBySide.length > 0) barriers.push(sideBySide);
+}
+
+function checkNarrative(document: Document, section: Section, block: Block, problems: Problems): void {
+  const place = section.heading ? "under a heading that has subheadings" : "before the first heading";
+  if (block.type === "list") problems.warn(block.line, `this list is ${place}, so it is narrative, not steps`);
+  refuseMarks(document, block, block.type === "list" ? `its list is ${place}` : "it is not in a list item", problems);
+}
+
+function warnOfShallowIndent(previous: Block | undefined, list: Block, problems: Problems): void {
+  if (previous?.type !== "list" || list.column <= previous.column) return;
+  problems.warn(list.line, "this list is indented too little to belong to the step above, so its items are steps");
+}

@@ -1,0 +1,69 @@
+import type { DraftPlan, DraftStep } from "./draft.ts";
+import { LIMITS } from "./limits.ts";
+import { cite, type Problems } from "./problems.ts";
+import { digest } from "./words.ts";
+
+const VALID_ID = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]*$/u;
+const SLUG_LENGTH = 32;
+
+/** Ids are compared in lower case: some file systems cannot tell more apart. */
+export const idKey = (id: string): string => id.toLowerCase();
+
+/** Every step's id, in file order. */
+export function assignIds({ steps, groups }: DraftPlan, problems: Problems): string[] {
+  const taken = new Map<string, number>();
+  for (const { ownId } of steps) {
+    if (!ownId) continue;
+    const { id, line } = ownId;
+    const earlier = taken.get(idKey(id));
+    if (!VALID_ID.test(id) || id.length > LIMITS.idLength) {
+      const form = `up to ${LIMITS.idLength} letters, digits, ".", "_" and "-", and start with neither "." nor "-"`;
+      problems.error(line, `${cite(id)} cannot be an id; use ${form}`);
+    } else if (earlier !== undefined) {
+      problems.error(line, `the id ${cite(id)} is already used on line ${earlier}; choose another`);
+    }
+    taken.set(idKey(id), earlier ?? line);
+  }
+
+  const repeats = new Map<string, number>();
+  // A repeated title is told apart by its heading, then by its content, and only then by its position.
+  const derive = ({ title, group, fingerprint }: DraftStep): string => {
+    const plain = idFromTitle(title);
+    if (!taken.has(plain)) return plain;
+    const heading = groups[group]?.title ?? "";
+    const byHeading = `${plain}-${tag(heading)}`;
+    if (!taken.has(byHeading)) return byHeading;
+    const byContent = `${plain}-${tag(heading, fingerprint)}`;
+    let id = byContent;
+    while (taken.has(id)) {
+      const repeat = (repeats.get(byContent) ?? 1) + 1;
+      repeats.set(byContent, repeat);
+      id = `${byContent}-${repeat}`;
+    }
+    return id;
+  };
+
+  return steps.map((step) => {
+    if (step.ownId) return step.ownId.id;
+    const id = derive(step);
+    taken.set(id, step.line);
+    return id;
+  });
+}
+
+/** A title's words in ASCII. If any are left out, a tag stands for them, so that unlike titles do not compete. */
+function idFromTitle(title: string): string {
+  const folded = title
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/(?<=[a-z])\p{M}+|['’]/gu, "")
+    .replaceAll("ß", "ss");
+  const words = folded.match(/[a-z\d]+/g)?.join("-") ?? "";
+  if (words !== "" && words.length <= SLUG_LENGTH && !/[^a-z\d\s\p{P}]|#/u.test(folded)) return words;
+  const start = words.length <= SLUG_LENGTH - 5 ? words : words.slice(0, SLUG_LENGTH - 4).replace(/-[^-]*$|.$/, "");
+  return `${start || "step"}-${tag(folded.replace(/[\s.]+/g, " ").trim())}`;
+}
+
+function tag(...parts: string[]): string {
+  return digest(...parts).slice(0, 4);
+}

@@ -1,0 +1,111 @@
+// The only file that knows the inside of `commonmark`. Its block parser reads whole plans. Its inline parser gives no
+// positions and is quadratic on some text, so it sees only titles, which are short.
+import { Node, Parser } from "commonmark";
+import { count } from "../../text/clip.ts";
+import { LIMITS } from "../limits.ts";
+import type { Problems } from "../problems.ts";
+
+export interface Line {
+  number: number;
+  text: string;
+}
+
+export interface Block {
+  type: Node["type"];
+  /** Its first line's number in the file. */
+  line: number;
+  column: number;
+  /** It covers `lines.slice(start, end)`. */
+  start: number;
+  end: number;
+  /** A leaf's own text, without the markers and indentation of what holds it. */
+  content: string;
+  /** Of a heading. */
+  level: number;
+  /** Of a list. */
+  ordered: boolean;
+  /** What follows the opening fence of a fenced code block. */
+  info: string | null;
+  children: Block[];
+}
+
+type RawNode = Node & { _string_content?: string | null };
+
+interface OpenParser extends Parser {
+  lineNumber: number;
+  addChild(type: string, offset: number): Node;
+  processInlines(): void;
+  inlineParser: {
+    parse(node: RawNode): void;
+    match(pattern: RegExp): string | null;
+    parseReference(): number;
+    parseLinkTitle(): string | null;
+  };
+}
+
+/** The outermost blocks of `lines`. */
+export function parseBlocks(lines: Line[], problems: Problems): Block[] {
+  const parser = new Parser() as OpenParser;
+  parser.processInlines = () => {};
+  // An item such as `- [x]: done` would otherwise vanish, as a link definition.
+  parser.inlineParser.parseReference = () => 0;
+
+  const addChild = parser.addChild.bind(parser);
+  const refuse = (cause: string) => problems.refuse(lines[parser.lineNumber - 1]?.number ?? 1, cause);
+  let blocks = 0;
+  parser.addChild = (type, offset) => {
+    const node = addChild(type, offset);
+    if (++blocks > LIMITS.blocks) refuse(`the plan has more than ${count(LIMITS.blocks, "block")}; split it up`);
+    if (nestingOf(node) > LIMITS.nesting)
+      refuse(`lists and quotes nest more than ${LIMITS.nesting} deep; flatten them`);
+    return node;
+  };
+  return childrenOf(parser.parse(lines.map(({ text }) => `${tidyHeading(text)}\n`).join("")), lines);
+}
+
+/** The parser is quadratic in a heading's runs of spaces, which mean nothing there. */
+function tidyHeading(line: string): string {
+  const [opening] = /^[-+*>\d.) \t]*#{1,6}[ \t]/.exec(line) ?? [];
+  return opening ? opening + line.slice(opening.length).replace(/[ \t]{16,}/g, " ") : line;
+}
+
+function nestingOf(node: Node): number {
+  let depth = 0;
+  for (let at: Node | null = node; at; at = at.parent) if (at.type === "item" || at.type === "block_quote") depth++;
+  return depth;
+}
+
+function childrenOf(parent: Node, lines: Line[]): Block[] {
+  const blocks: Block[] = [];
+  for (let node: RawNode | null = parent.firstChild; node; node = node.next) {
+    const [[first, column], [last]] = node.sourcepos;
+    blocks.push({
+      type: node.type,
+      line: lines[first - 1]?.number ?? 1,
+      column,
+      start: first - 1,
+      end: last,
+      content: node.literal ?? node._string_content ?? "",
+      level: node.level,
+      ordered: node.listType === "ordered",
+      info: node.info,
+      children: childrenOf(node, lines),
+    });
+  }
+  return blocks;
+}
+
+const { inlineParser } = new Parser() as OpenParser;
+// The library's own pattern is exponential on an unclosed link title full of escapes.
+inlineParser.parseLinkTitle = () => inlineParser.match(/^(?:"[^"]*"|'[^']*'|\([^()]*\))/);
+
+/** One short line of Markdown without its emphasis, link targets and escapes. `Vec<T>` is kept: it is seldom HTML. */
+export function plainText(markdown: string): string {
+  const paragraph: RawNode = new Node("paragraph");
+  paragraph._string_content = markdown;
+  inlineParser.parse(paragraph);
+  let text = "";
+  const walker = paragraph.walker();
+  for (let step = walker.next(); step; step = walker.next()) text += step.node.literal ?? "";
+  return text;
+}

@@ -1,0 +1,89 @@
+import { count } from "../../text/clip.ts";
+import { LIMITS } from "../limits.ts";
+import type { Problems } from "../problems.ts";
+import { type Block, type Line, parseBlocks } from "./commonmark.ts";
+import { spansOf } from "./spans.ts";
+
+/** A Markdown file without its front matter and comments. */
+export interface Document {
+  lines: Line[];
+  blocks: Block[];
+}
+
+/** Marks where a comment was. A file that holds one of its own is refused. */
+const CUT = "\0";
+const TOO_MANY_BACKTICKS = "`".repeat(LIMITS.backticks + 1);
+
+export function parseDocument(text: string, problems: Problems): Document {
+  const written = withoutFrontMatter(linesOf(text, problems));
+  const document = { lines: written, blocks: parseBlocks(written, problems) };
+  if (!text.includes("<!--")) return document;
+  // Only a parse tells a comment from code that shows one. The second parse mends the lists that comments split.
+  const lines = withoutComments(document, problems);
+  return { lines, blocks: parseBlocks(lines, problems) };
+}
+
+/** `block` as it was written. */
+export function sourceOf({ lines }: Document, block: Block): string {
+  return lines
+    .slice(block.start, block.end)
+    .map((line) => line.text)
+    .join("\n");
+}
+
+/** The blocks that hold text and no other block, in file order. */
+export function leavesOf(blocks: Block[], leaves: Block[] = []): Block[] {
+  for (const block of blocks) {
+    if (block.content === "") leavesOf(block.children, leaves);
+    else leaves.push(block);
+  }
+  return leaves;
+}
+
+function linesOf(text: string, problems: Problems): Line[] {
+  const texts = text.replace(/^\uFEFF/, "").split(/\r\n?|\n/, LIMITS.lines + 2);
+  if (texts.at(-1) === "") texts.pop();
+  return texts.map((line, index) => {
+    const refuse = (cause: string) => problems.refuse(index + 1, cause);
+    if (index >= LIMITS.lines) refuse(`the plan has more than ${count(LIMITS.lines, "line")}; split it up`);
+    if (line.length > LIMITS.lineLength) refuse(`this line has over ${count(LIMITS.lineLength, "character")}; wrap it`);
+    if (line.includes(TOO_MANY_BACKTICKS))
+      refuse(`this line has over ${LIMITS.backticks} backticks in a row; use fewer`);
+    if (line.includes("\0")) refuse("this line holds a NUL character; save the plan as UTF-8 text");
+    return { number: index + 1, text: line };
+  });
+}
+
+function withoutFrontMatter(lines: Line[]): Line[] {
+  const start = lines.findIndex(({ text }) => text.trim() !== "");
+  const fence = lines[start]?.text.trimEnd();
+  if (fence !== "---" && fence !== "+++") return lines;
+  const closers = fence === "---" ? [fence, "..."] : [fence];
+  const end = lines.findIndex(({ text }, index) => index > start && closers.includes(text.trimEnd()));
+  if (end < 0) return lines;
+  // Between two horizontal rules, the first thing is not a key.
+  const first = lines.slice(start + 1, end).find(({ text }) => !/^\s*(?:#|$)/.test(text));
+  const isData = fence === "+++" || !first || /^\s*["'\p{L}_$][^:]{0,100}:/u.test(first.text);
+  return isData ? lines.slice(end + 1) : lines;
+}
+
+function withoutComments(document: Document, problems: Problems): Line[] {
+  const texts = document.lines.map((line) => line.text);
+  for (const leaf of leavesOf(document.blocks)) {
+    if (leaf.type === "code_block" || !leaf.content.includes("<!--")) continue;
+    if (leaf.type === "html_block" && leaf.content.trimStart().startsWith("<!--") && !leaf.content.includes("-->")) {
+      problems.error(leaf.line, "this comment is never closed, and hides what follows; end it with -->");
+    }
+    let marked = "";
+    for (const { kind, source } of spansOf(sourceOf(document, leaf))) {
+      marked += kind === "comment" ? CUT + `\n${CUT}`.repeat(source.split("\n").length - 1) : source;
+    }
+    for (const [offset, text] of marked.split("\n").entries()) texts[leaf.start + offset] = text;
+  }
+  return document.lines.flatMap((line, index) => {
+    const marked = texts[index] ?? "";
+    if (!marked.includes(CUT)) return [line];
+    const text = marked.replace(/(?<=^|[ \t])(?:\0[ \t]*)+|\0/g, "");
+    return text.trim() === "" ? [] : [{ number: line.number, text: text.trimEnd() }];
+  });
+}

@@ -1,0 +1,58 @@
+import { UserError } from "../errors.ts";
+import { count, oneLine } from "../text/clip.ts";
+import { printable } from "../text/printable.ts";
+
+const MOST_SHOWN = 50;
+
+interface Problem {
+  line: number;
+  cause: string;
+}
+
+/** Collects what is wrong with one file, so that its author hears of all of it at once. */
+export class Problems {
+  readonly #file: string;
+  readonly #errors: Problem[] = [];
+  readonly #warnings: Problem[] = [];
+
+  constructor(file: string) {
+    this.#file = file;
+  }
+
+  error(line: number, cause: string): void {
+    this.#errors.push({ line, cause });
+  }
+
+  warn(line: number, cause: string): void {
+    this.#warnings.push({ line, cause });
+  }
+
+  /** For a fault after which reading cannot go on. */
+  refuse(line: number, cause: string): never {
+    this.error(line, cause);
+    throw this.#failure();
+  }
+
+  /** Throws the errors, if there are any, and otherwise returns the warnings. */
+  settle(): string[] {
+    if (this.#errors.length > 0) throw this.#failure();
+    return this.#format(this.#warnings, "more warning");
+  }
+
+  #failure(): UserError {
+    return new UserError(this.#format(this.#errors, "more error").join("\n"));
+  }
+
+  #format(problems: Problem[], noun: string): string[] {
+    const shown = problems.toSorted((a, b) => a.line - b.line).slice(0, MOST_SHOWN + 1);
+    const next = shown[MOST_SHOWN];
+    if (next)
+      shown[MOST_SHOWN] = { line: next.line, cause: `${count(problems.length - MOST_SHOWN, noun)} from here on` };
+    return shown.map(({ line, cause }) => printable(`${this.#file}:${line}: ${cause}`));
+  }
+}
+
+/** A piece of the plan, short enough to cite in a message. */
+export function cite(text: string): string {
+  return `\`${oneLine(text, 80)}\``;
+}

@@ -1,0 +1,110 @@
+import { posix } from "node:path";
+import { count } from "../text/clip.ts";
+import type { Directive } from "./directives.ts";
+import type { DraftStep } from "./draft.ts";
+import { LIMITS } from "./limits.ts";
+import type { Block } from "./markdown/commonmark.ts";
+import { type Document, leavesOf, sourceOf } from "./markdown/document.ts";
+import { readMarks } from "./marks.ts";
+import { cite, type Problems } from "./problems.ts";
+import { fingerprintOf, titleOf } from "./words.ts";
+
+const BOX = /^\[(?: {0,2}([xX~-]) {0,2}|\s{1,3}|(?=\]\s))\](?!\()(?:\*(?=\s))?/;
+
+/** The step that `blocks` spell out: a list item, or a heading with its section. Null if they hold no words. */
+export function readStep(
+  document: Document,
+  blocks: [Block, ...Block[]],
+  place: Pick<DraftStep, "group" | "barrier">,
+  problems: Problems,
+): DraftStep | null {
+  const [{ line }] = blocks;
+  const leaves = leavesOf(blocks);
+  const marked = leaves.map((leaf) => readMarks(document, withoutBox(leaf), problems));
+  const words = marked.map((leaf) => leaf.words).filter((text) => text.trim() !== "");
+  const directives = marked.flatMap((leaf) => leaf.directives);
+  const needsApproval = marked.some((leaf) => leaf.approvals.length > 0);
+
+  if (words[0] === undefined) {
+    if (directives.length === 0 && !needsApproval) problems.warn(line, "this item is empty, so it is not a step");
+    else problems.error(line, "this item does not say what to do; give it words, or indent it under its step");
+    return null;
+  }
+
+  const step: DraftStep = {
+    ...place,
+    title: titleOf(words[0]),
+    text: blocks.map((block) => sourceOf(document, block)).join("\n\n"),
+    fingerprint: "",
+    line,
+    done: leaves[0]?.type !== "code_block" && BOX.exec(leaves[0]?.content ?? "")?.[1]?.toLowerCase() === "x",
+    needsApproval,
+    ownId: null,
+    after: [],
+    checks: [],
+    agent: null,
+    edits: [],
+  };
+  for (const directive of directives) {
+    const fault = apply(directive, step);
+    if (fault) problems.error(directive.line, fault);
+  }
+  step.fingerprint = fingerprintOf(words, step.checks);
+  return step;
+}
+
+function withoutBox(leaf: Block): Block {
+  return leaf.type === "code_block" ? leaf : { ...leaf, content: leaf.content.replace(BOX, "") };
+}
+
+/** Records `directive` in `step`, or says what is wrong with it. */
+function apply({ name, value, line }: Directive, step: DraftStep): string | null {
+  const label = cite(`${name}:`);
+  if (!/[^\s,]/.test(value)) return `${label} is empty; give it a value, or remove it`;
+  if (value.length > LIMITS.directiveLength) {
+    return `${label} has over ${count(LIMITS.directiveLength, "character")}; shorten it, or put it in a script`;
+  }
+  switch (name) {
+    case "accept":
+      step.checks.push({ kind: "command", command: value });
+      return null;
+    case "accept-once":
+      step.checks.push({ kind: "command", command: value, once: true });
+      return null;
+    case "accept-file": {
+      const path = insideRepository(value.replace(/^(["'])(.*)\1$/, "$2").replaceAll("\\", "/"));
+      if (path === null) return notInside(value);
+      step.checks.push({ kind: "file", path: path.replace(/\/$/, "") });
+      return null;
+    }
+    case "step-id":
+      if (step.ownId) return `this step already has the id ${cite(step.ownId.id)}; keep one ${label}`;
+      step.ownId = { id: value.normalize(), line };
+      return null;
+    case "step-after":
+      for (const id of value.normalize().match(/[^\s,]+/g) ?? []) step.after.push({ id, line });
+      return null;
+    case "step-agent":
+      if (step.agent !== null) return `this step already has the agent ${cite(step.agent)}; keep one ${label}`;
+      step.agent = value;
+      return null;
+    case "step-edits":
+      // A comma separates globs, except between braces.
+      for (const written of value.match(/(?:\{[^{}]*\}|[^,])+/g) ?? []) {
+        const glob = insideRepository(written.trim());
+        if (glob === null) return notInside(written);
+        step.edits.push(glob);
+      }
+      return null;
+  }
+}
+
+/** `written` in its normal form, or null if no commit could hold it. */
+function insideRepository(written: string): string | null {
+  const path = posix.normalize(written);
+  return /^(?:\/|[a-z]:\/|(?:~|\.|\.\.|\.git)(?:\/|$))/i.test(path) ? null : path;
+}
+
+function notInside(path: string): string {
+  return `${cite(path)} is not a path inside the repository; write it from the root, like \`src/main.ts\``;
+}

@@ -1,0 +1,112 @@
+import { UserError } from "../errors.ts";
+import { stagesOf } from "../plan/graph.ts";
+import { type Check, describeCheck, type Plan, type Step } from "../plan/plan.ts";
+import { count } from "../text/clip.ts";
+import { printable } from "../text/printable.ts";
+
+/** `after` spells out what barriers share, so two wide groups print their product. */
+const MOST_JSON_DEPENDENCIES = 50_000_000;
+
+/** What would run, in what order and with which checks. */
+export function planText(plan: Plan, file: string): string {
+  const done = plan.steps.filter((step) => step.done);
+  const toRun = plan.steps.filter((step) => !step.done);
+  const paragraphs = [
+    [
+      `${file}: ${count(plan.steps.length, "step")}, ${toRun.length.toLocaleString("en")} to run (${plan.dialect} dialect)`,
+    ],
+    ...phasesOf(plan).map((phase, index) => phaseLines(plan, phase, index)),
+    titled("Already done", done.map(nameOf)),
+    titled("Checked at every landing", plan.checks),
+    summary(toRun),
+    plan.warnings.map((warning) => `warning: ${warning}`),
+  ];
+  const text = paragraphs.filter((lines) => lines.length > 0).map((lines) => lines.join("\n"));
+  return printable(`${text.join("\n\n")}\n`);
+}
+
+interface Phase {
+  sideBySide: boolean;
+  steps: Step[];
+}
+
+/** The plan's stages, with each run of single steps in one group told as one. */
+function phasesOf(plan: Plan): Phase[] {
+  const phases: Phase[] = [];
+  for (const steps of stagesOf(plan)) {
+    const last = phases.at(-1);
+    const sideBySide = steps.length > 1;
+    if (last && !last.sideBySide && !sideBySide && last.steps[0]?.group === steps[0]?.group) last.steps.push(...steps);
+    else phases.push({ sideBySide, steps });
+  }
+  return phases;
+}
+
+function phaseLines(plan: Plan, { sideBySide, steps }: Phase, index: number): string[] {
+  const groups = new Set(steps.map((step) => plan.groups[step.group]?.title).filter(Boolean));
+  const order = steps.length === 1 ? "" : sideBySide ? ", side by side" : ", one after another";
+  const heading = `${index === 0 ? "First" : "Then"}${order}${groups.size > 0 ? ` (${[...groups].join("; ")})` : ""}`;
+  return titled(heading, steps.flatMap(stepLines));
+}
+
+function stepLines(step: Step): string[] {
+  const details = [
+    ...(step.checks.length > 0 ? step.checks.map(checkLine) : ["no check"]),
+    step.needsApproval && "needs approval",
+    step.after.length > 0 && `after: ${step.after.join(", ")}`,
+    step.agent !== null && `agent: ${step.agent}`,
+    step.edits.length > 0 && `may edit: ${step.edits.join(", ")}`,
+  ];
+  return [nameOf(step), ...details.filter(Boolean).map((detail) => `    ${detail}`)];
+}
+
+function checkLine(check: Check): string {
+  return `${check.kind === "command" && check.once ? "check once" : "check"}: ${describeCheck(check)}`;
+}
+
+function summary(toRun: Step[]): string[] {
+  const unchecked = toRun.filter((step) => step.checks.length === 0);
+  const held = toRun.filter((step) => step.needsApproval);
+  const lines = [];
+  if (unchecked.length > 0)
+    lines.push(`No check on ${listed(unchecked)}. Add \`accept: COMMAND\` to have a step verified.`);
+  else if (toRun.length > 0) lines.push("Every step to run has a check.");
+  if (held.length > 0) lines.push(`Approval needed for ${listed(held)}.`);
+  return lines;
+}
+
+function listed(steps: Step[]): string {
+  const ids = steps.slice(0, 5).map((step) => step.id);
+  return `${count(steps.length, "step")} (${ids.join(", ")}${steps.length > ids.length ? ", …" : ""})`;
+}
+
+function nameOf(step: Step): string {
+  return `${step.title}  [${step.id}]`;
+}
+
+function titled(heading: string, lines: string[]): string[] {
+  return lines.length === 0 ? [] : [`${heading}:`, ...lines.map((line) => `  ${line}`)];
+}
+
+/** One JSON object, in pieces. The steps that share a barrier share its bytes, which keeps memory linear. */
+export function* planJson(plan: Plan): Generator<string | Buffer> {
+  const total = plan.steps.reduce((sum, step) => sum + (plan.barriers[step.barrier ?? -1]?.length ?? 0), 0);
+  if (total > MOST_JSON_DEPENDENCIES) {
+    const limit = MOST_JSON_DEPENDENCIES.toLocaleString("en");
+    throw new UserError(`The JSON would list over ${limit} dependencies; leave out --json, or split the widest list.`);
+  }
+  const members = (value: object) => JSON.stringify(value).slice(1, -1);
+  const barriers = plan.barriers.map((ids) => ({ ids: new Set(ids), json: Buffer.from(members(ids)) }));
+
+  yield `{${members({ dialect: plan.dialect })},"steps":[`;
+  for (const [index, step] of plan.steps.entries()) {
+    const { id, title, line, done, needsApproval } = step;
+    const barrier = barriers[step.barrier ?? -1];
+    const further = step.after.filter((other) => !barrier?.ids.has(other));
+    yield `${index > 0 ? "," : ""}{${members({ id, title, line, done, needsApproval })},"after":[`;
+    if (barrier) yield barrier.json;
+    const comma = barrier?.ids.size && further.length > 0 ? "," : "";
+    yield `${comma}${members(further)}],${members({ checks: step.checks.map(describeCheck) })}}`;
+  }
+  yield `],${members({ warnings: plan.warnings })}}\n`;
+}
