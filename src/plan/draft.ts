@@ -3,7 +3,7 @@ import type { Plan, Step } from "./plan.ts";
 import type { Problems } from "./problems.ts";
 
 /** An id as the plan spells it. */
-export interface Mention {
+interface Mention {
   id: string;
   line: number;
 }

@@ -72,10 +72,12 @@ export function refuseMarks(document: Document, block: Block, why: string, probl
   for (const leaf of leavesOf([block])) {
     const { directives, approvals } = readMarks(document, leaf, problems);
     const outside = (mark: string) => `${cite(mark)} is outside every step (${why}); move it into one`;
-    for (const { name, value, line } of directives) problems.error(line, outside(`${name}: ${value}`));
-    // A paragraph may well talk about `[approval]`; in a list or a heading, it was meant to hold something back.
-    const severity = block.type === "list" || block.type === "heading" ? "error" : "warn";
-    for (const line of approvals) problems[severity](line, outside("[approval]"));
+    // Prose may well name `accept:` or `[approval]`. In a list or a heading, they were meant to do something.
+    const isProse = block.type !== "list" && block.type !== "heading";
+    for (const { name, value, line } of directives) {
+      if (!isProse || value !== "") problems.error(line, outside(`${name}: ${value}`));
+    }
+    for (const line of approvals) problems[isProse ? "warn" : "error"](line, outside("[approval]"));
   }
 }
 

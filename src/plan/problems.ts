@@ -27,20 +27,22 @@ export class Problems {
     this.#warnings.push({ line, cause });
   }
 
+  /** Shows the warnings so far among the errors, for when they may be the reason. */
+  heedWarnings(): void {
+    for (const { line, cause } of this.#warnings) this.error(line, `warning: ${cause}`);
+  }
+
   /** For a fault after which reading cannot go on. */
   refuse(line: number, cause: string): never {
-    this.error(line, cause);
-    throw this.#failure();
+    // It is the reason why the list stops here, so it is never among those left out.
+    const lines = [...this.#format([{ line, cause }], ""), ...this.#format(this.#errors, "more error")];
+    throw new UserError(lines.join("\n"));
   }
 
   /** Throws the errors, if there are any, and otherwise returns the warnings. */
   settle(): string[] {
-    if (this.#errors.length > 0) throw this.#failure();
+    if (this.#errors.length > 0) throw new UserError(this.#format(this.#errors, "more error").join("\n"));
     return this.#format(this.#warnings, "more warning");
-  }
-
-  #failure(): UserError {
-    return new UserError(this.#format(this.#errors, "more error").join("\n"));
   }
 
   #format(problems: Problem[], noun: string): string[] {

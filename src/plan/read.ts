@@ -4,6 +4,7 @@ import { native } from "./dialects/native.ts";
 import { LIMITS } from "./limits.ts";
 import { link } from "./link.ts";
 import { parseDocument } from "./markdown/document.ts";
+import { warnOfPitfalls } from "./markdown/pitfalls.ts";
 import type { Plan } from "./plan.ts";
 import { cite, Problems } from "./problems.ts";
 
@@ -24,9 +25,14 @@ export function parsePlan(text: string, { shownAs = "plan", strict = false }: Re
     throw new UserError(`${shownAs} is larger than the limit of ${LIMITS.bytes / 2 ** 20} MB; split it up.`);
   }
   const problems = new Problems(shownAs);
+  const document = parseDocument(text, problems);
+  warnOfPitfalls(document, problems);
   const dialect = native;
-  const draft = dialect.read(parseDocument(text, problems), problems);
-  if (draft.steps.length === 0) problems.refuse(1, `the plan has no steps; ${dialect.expectedForm}`);
+  const draft = dialect.read(document, problems);
+  if (draft.steps.length === 0) {
+    problems.heedWarnings();
+    problems.refuse(1, `the plan has no steps; ${dialect.expectedForm}`);
+  }
 
   const { steps, barriers } = link(draft, problems);
   for (const step of strict ? steps : []) {

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { count } from "../text/clip.ts";
+import { printable } from "../text/printable.ts";
 import type { Directive } from "./directives.ts";
 import type { DraftStep } from "./draft.ts";
 import { LIMITS } from "./limits.ts";
@@ -64,6 +65,8 @@ function apply({ name, value, line }: Directive, step: DraftStep): string | null
   if (value.length > LIMITS.directiveLength) {
     return `${label} has over ${count(LIMITS.directiveLength, "character")}; shorten it, or put it in a script`;
   }
+  // Whoever reads the plan's checks before trusting it must see all that would run.
+  if (printable(value) !== value) return `${label} holds a control character that cannot be shown; remove it`;
   switch (name) {
     case "accept":
       step.checks.push({ kind: "command", command: value });

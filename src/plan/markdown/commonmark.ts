@@ -39,6 +39,7 @@ interface OpenParser extends Parser {
     parse(node: RawNode): void;
     match(pattern: RegExp): string | null;
     parseReference(): number;
+    parseLinkDestination(): string | null;
     parseLinkTitle(): string | null;
   };
 }
@@ -96,7 +97,8 @@ function childrenOf(parent: Node, lines: Line[]): Block[] {
 }
 
 const { inlineParser } = new Parser() as OpenParser;
-// The library's own pattern is exponential on an unclosed link title full of escapes.
+// Links only need to be skipped. The library's own ways are quadratic on `[a]([a](…` and exponential on `"\!\!…`.
+inlineParser.parseLinkDestination = () => inlineParser.match(/^(?:<[^<>]*>|(?:[^\s()]|\([^\s()]*\))*)/);
 inlineParser.parseLinkTitle = () => inlineParser.match(/^(?:"[^"]*"|'[^']*'|\([^()]*\))/);
 
 /** One short line of Markdown without its emphasis, link targets and escapes. `Vec<T>` is kept: it is seldom HTML. */

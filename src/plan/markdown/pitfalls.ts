@@ -1,0 +1,29 @@
+import type { Problems } from "../problems.ts";
+import type { Block } from "./commonmark.ts";
+import { type Document, leavesOf } from "./document.ts";
+
+/** A word processor's bullet, or a list marker without a plain space after it. */
+const NEARLY_AN_ITEM = /^(?:[•◦‣]|(?:[-*+]|\d{1,4}[.)])(?:[\u00a0\u3000]|\[[ xX]\])|(?:-|\d{1,4}[.)])\p{Lu}\p{Ll}{2})/u;
+const ITEM = /^ {0,3}(?:[-*+]|\d{1,9}[.)])[ \t]/;
+
+/** Warns where CommonMark sees text and the author most likely meant steps. */
+export function warnOfPitfalls(document: Document, problems: Problems): void {
+  for (const leaf of leavesOf(document.blocks)) {
+    const warnAt = (pattern: RegExp, cause: string) => {
+      const offset = leaf.content.split("\n").findIndex((line) => pattern.test(line));
+      if (offset >= 0) problems.warn(document.lines[leaf.start + offset]?.number ?? leaf.line, cause);
+    };
+    if (leaf.type === "paragraph") {
+      warnAt(NEARLY_AN_ITEM, 'this line is not a list item; start it with "- " or "1. " to make it one');
+    } else if (leaf.type === "html_block") {
+      warnAt(ITEM, "this line is part of the HTML above it, not a list item; put an empty line before it");
+    } else if (isUnclosedFence(leaf)) {
+      problems.warn(leaf.line, "this code fence is never closed, so what follows it is code");
+    }
+  }
+}
+
+/** A closed fence covers its content's lines and two more. */
+function isUnclosedFence({ info, content, start, end }: Block): boolean {
+  return info !== null && end - start === content.split("\n").length;
+}
