@@ -2,17 +2,26 @@ import { UserError } from "../errors.ts";
 import { which } from "../process/which.ts";
 import type { AgentSettings } from "../rules/claims.ts";
 import type { Agent } from "./agent.ts";
+import type { Adapter } from "./cli/adapter.ts";
+import { claude } from "./cli/claude.ts";
+import { codex } from "./cli/codex.ts";
+import { cliAgent } from "./cli/driver.ts";
+import { gemini } from "./cli/gemini.ts";
+import { opencode } from "./cli/opencode.ts";
 import { commandAgent } from "./command.ts";
 
+const ADAPTERS = new Map<string, Adapter>(Object.entries({ claude, codex, opencode, gemini }));
+
 /** The CLIs that have an adapter, in order of preference. */
-export const KNOWN_AGENTS: readonly string[] = ["claude", "codex", "opencode", "gemini"];
+export const KNOWN_AGENTS: readonly string[] = [...ADAPTERS.keys()];
 
 /** The agent called `name`, as its `[agents.NAME]` entry sets it up. */
 export function createAgent(name: string, settings: AgentSettings | undefined, env: NodeJS.ProcessEnv): Agent {
   if (settings?.command !== undefined) return commandAgent(name, settings.command);
 
   const kind = settings?.kind ?? name;
-  if (!KNOWN_AGENTS.includes(kind)) {
+  const adapter = ADAPTERS.get(kind);
+  if (!adapter) {
     throw new UserError(
       `There is no agent called "${kind}"; use one of ${KNOWN_AGENTS.join(", ")}, or set \`command\` under [agents.${name}] in proctor.toml.`,
     );
@@ -25,7 +34,7 @@ export function createAgent(name: string, settings: AgentSettings | undefined, e
         : `${settings.path} is not a program that can be run; correct \`path\` under [agents.${name}] in proctor.toml.`,
     );
   }
-  throw new UserError(`${kind} cannot be driven by this build; use --agent-cmd.`);
+  return cliAgent(name, adapter, program, settings ?? {});
 }
 
 /** The known agents on PATH, in order of preference. None is started. */

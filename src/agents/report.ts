@@ -59,3 +59,11 @@ export function readReport(file: string): Report {
     if (fd !== undefined) closeSync(fd);
   }
 }
+
+/** The report in the last fenced `proctor-report` block of a model's message. */
+export function reportInMessage(message: string): Report {
+  const [, ...blocks] = message.split(/```[ \t]*proctor-report[ \t\r]*\n/);
+  // A JSON string holds no line break, so a fence that ends a line cannot be part of one.
+  const [block = ""] = (blocks.at(-1) ?? "").split(/```[ \t\r]*$/m, 1);
+  return parseReport(block.slice(0, block.lastIndexOf("}") + 1));
+}

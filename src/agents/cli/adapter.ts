@@ -1,0 +1,19 @@
+import type { Capabilities, Job } from "../agent.ts";
+import type { Session } from "./session.ts";
+
+/** What is particular to one CLI that takes a prompt on stdin and prints one JSON event a line. */
+export interface Adapter {
+  capabilities: Capabilities;
+  args(job: Job): string[];
+  /** The least that lets it work unattended. Left out if the user's `args` hold one of the flags in `replacedBy`. */
+  permissions: { args: string[]; replacedBy: string[] };
+  /** Starts reading one run, and tells `session` what happens in it. */
+  interpret(session: Session): Interpreter;
+}
+
+export interface Interpreter {
+  /** Events that it does not know are passed over: CLIs add new ones all the time. */
+  event(json: unknown): void;
+  stderr?(line: string): void;
+  exit?(status: number): void;
+}

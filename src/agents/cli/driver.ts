@@ -1,0 +1,94 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { codeOf } from "../../errors.ts";
+import type { AgentFailure, AgentSettings } from "../../rules/claims.ts";
+import { count } from "../../text/clip.ts";
+import type { Agent, Job, Launch } from "../agent.ts";
+import { readReport } from "../report.ts";
+import type { Adapter } from "./adapter.ts";
+import { Lines } from "./lines.ts";
+import { Session } from "./session.ts";
+
+/** Codex refuses a prompt a little longer than this, and Gemini CLI cuts off a much longer one. */
+const MAX_PROMPT_CHARS = 1_000_000;
+
+// No sandbox stands between a model and its own message.
+const HOW_TO_REPORT =
+  "End your final message with the JSON object, in a code block fenced with three backticks whose language is `proctor-report`.";
+
+/** The CLI at `program` as an agent. */
+export function cliAgent(name: string, adapter: Adapter, program: string, settings: AgentSettings): Agent {
+  return {
+    name,
+    capabilities: adapter.capabilities,
+    howToReport: HOW_TO_REPORT,
+
+    async work(job) {
+      const session = new Session(job);
+      const promptFile = `${job.reportFile}.prompt.md`;
+      try {
+        const failure = await drive(job, adapter, session, {
+          command: program,
+          args: argumentsFor(job, adapter, settings),
+          // OpenCode works in $PWD, which would otherwise be the user's own checkout.
+          env: { ...job.env, PWD: job.cwd },
+          input: deliver(job.prompt, promptFile),
+        });
+        return { failure, report: { ...readReport(job.reportFile), ...session.report }, usage: session.usage };
+      } finally {
+        session.close();
+        rmSync(promptFile, { force: true, recursive: true });
+      }
+    },
+  };
+}
+
+function argumentsFor(job: Job, { args, permissions }: Adapter, { model, args: extra = [] }: AgentSettings): string[] {
+  const replaced = extra.some((arg) => permissions.replacedBy.includes(arg.replace(/=.*/s, "")));
+  return [...args(job), ...(replaced ? [] : permissions.args), ...(model ? ["--model", model] : []), ...extra];
+}
+
+/** What goes on stdin: the prompt, or where to find one that is too long. */
+function deliver(prompt: string, file: string): string {
+  if (prompt.length <= MAX_PROMPT_CHARS) return prompt;
+  writeFileSync(file, prompt, { mode: 0o600 });
+  return `Your task is too long for one message, so it is in the file ${file}\nRead all of that file, then do the task.\n`;
+}
+
+async function drive(job: Job, adapter: Adapter, session: Session, launch: Launch): Promise<AgentFailure | null> {
+  const { transcript } = session;
+  const interpreter = adapter.interpret(session);
+  const leftOut = (bytes: number) => transcript.line(`[… a line of ${count(bytes, "byte")} left out …]`);
+  const stdout = new Lines((line) => {
+    const event = parseEvent(line);
+    if (event === undefined) transcript.line(line);
+    else interpreter.event(event);
+  }, leftOut);
+  const stderr = new Lines((line) => {
+    transcript.line(line);
+    interpreter.stderr?.(line);
+  }, leftOut);
+
+  try {
+    const result = await job.launch({
+      ...launch,
+      signal: session.signal,
+      onStdout: stdout.write,
+      onStderr: stderr.write,
+    });
+    stdout.flush();
+    stderr.flush();
+    if (result.stopped === null && result.exitCode !== null) interpreter.exit?.(result.exitCode);
+    return session.failure(result);
+  } catch (error) {
+    if (!(error instanceof Error && "syscall" in error && String(error.syscall).startsWith("spawn"))) throw error;
+    return { kind: "crashed", message: `${launch.command} could not be started (${codeOf(error)}); reinstall it.` };
+  }
+}
+
+function parseEvent(line: string): unknown {
+  try {
+    return line.startsWith("{") ? JSON.parse(line) : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,11 @@
+// Fields of CLIs' events. A missing or odd one falls back, so that it does not cost the whole event.
+import * as z from "zod";
+
+export const text = z.string().catch("");
+export const amount = z.number().nonnegative().catch(0);
+export const flag = z.boolean().catch(false);
+export const toolInput = z.record(z.string(), z.unknown()).catch({});
+
+export function maybe<Schema extends z.ZodType>(schema: Schema) {
+  return schema.optional().catch(undefined);
+}

@@ -1,0 +1,70 @@
+import * as z from "zod";
+import type { Adapter } from "./adapter.ts";
+import { amount, maybe, text, toolInput } from "./fields.ts";
+import { EXIT_GRACE_MS } from "./session.ts";
+
+const NO_LOGIN_EXIT = 41;
+/** After an API error it exits with the HTTP status, of which the system keeps one byte. */
+const HTTP_STATUSES = [400, 401, 402, 403, 429, 500, 502, 503, 504];
+const RETRY = /^Attempt \d+ failed(?: with (?:status )?(\d{3}))?\b/;
+
+const Problem = maybe(z.object({ type: text, message: text }));
+const Event = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("init") }),
+  z.object({ type: z.literal("message"), role: z.literal("assistant"), content: text }),
+  z.object({ type: z.literal("tool_use"), tool_name: text, parameters: toolInput }),
+  z.object({ type: z.literal("tool_result"), output: text, error: Problem }),
+  z.object({ type: z.literal("error"), message: text }),
+  z.object({
+    type: z.literal("result"),
+    status: text,
+    error: Problem,
+    stats: maybe(z.object({ total_tokens: amount })),
+  }),
+]);
+
+export const gemini: Adapter = {
+  // It is silent from the start of a tool call, or of a subagent's whole task, to its end.
+  capabilities: { reportsCost: false, reportsTokens: true, stallMs: 20 * 60_000 },
+  // Every worktree is a folder that it has never been told to trust.
+  args: () => ["--output-format", "stream-json", "--skip-trust"],
+  // Every narrower mode refuses ordinary shell commands, even with the shell tool allowed.
+  permissions: { args: ["--approval-mode", "yolo"], replacedBy: ["--approval-mode", "--yolo", "-y"] },
+
+  interpret(session) {
+    let warning = "";
+    let apiError = "";
+    return {
+      event(json) {
+        const event = Event.safeParse(json).data;
+        if (event?.type === "init") session.thinking();
+        else if (event?.type === "message") session.saidPart(event.content);
+        else if (event?.type === "tool_use") session.calledTool(event.tool_name, event.parameters);
+        else if (event?.type === "tool_result") session.transcript.toolOutput(event.error?.message || event.output);
+        else if (event?.type === "error") {
+          warning = event.message;
+          session.transcript.line(warning);
+        } else if (event?.type === "result") {
+          session.spent(event.stats?.total_tokens ?? 0);
+          const { type = "", message = warning } = event.error ?? {};
+          if (event.status === "success") return session.finished(null, EXIT_GRACE_MS);
+          if (type === "FatalCancellationError") return; // Its answer to a signal, which is not the cause.
+          if (event.error) session.transcript.line(message);
+          if (message.startsWith("[API Error")) apiError = message;
+          // Any other error may quote a tool's output.
+          const text = event.error && !apiError ? type : message;
+          session.finished({ text, status: type.endsWith("QuotaError") ? 429 : undefined }, EXIT_GRACE_MS);
+        }
+      },
+      stderr(line) {
+        const retry = RETRY.exec(line);
+        if (retry) session.retrying({ text: line, status: retry[1] ? Number(retry[1]) : undefined });
+      },
+      exit(code) {
+        const status = HTTP_STATUSES.find((candidate) => candidate % 256 === code);
+        if (code === NO_LOGIN_EXIT) session.finished({ text: session.transcript.lastOutput, status: 401 }, undefined);
+        else if (apiError && status) session.finished({ text: apiError, status }, undefined);
+      },
+    };
+  },
+};

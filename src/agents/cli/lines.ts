@@ -1,0 +1,40 @@
+const NEWLINE = 0x0a;
+const MAX_LINE_BYTES = 4 * 2 ** 20;
+
+/** Cuts a stream into lines, in bounded memory: of a line that is too long, only its length is given. */
+export class Lines {
+  readonly #onLine: (line: string) => void;
+  readonly #onTooLong: (bytes: number) => void;
+  #parts: Buffer[] = [];
+  #bytes = 0;
+
+  constructor(onLine: (line: string) => void, onTooLong: (bytes: number) => void) {
+    this.#onLine = onLine;
+    this.#onTooLong = onTooLong;
+  }
+
+  readonly write = (chunk: Buffer): void => {
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+      this.#add(chunk.subarray(start, end));
+      this.flush();
+      start = end + 1;
+    }
+    this.#add(chunk.subarray(start));
+  };
+
+  /** Ends the current line. Empty lines are passed over. */
+  flush(): void {
+    const [parts, bytes] = [this.#parts, this.#bytes];
+    this.#parts = [];
+    this.#bytes = 0;
+    if (bytes > MAX_LINE_BYTES) this.#onTooLong(bytes);
+    else if (bytes > 0) this.#onLine(Buffer.concat(parts).toString());
+  }
+
+  #add(part: Buffer): void {
+    this.#bytes += part.length;
+    if (this.#bytes > MAX_LINE_BYTES) this.#parts = [];
+    else this.#parts.push(part);
+  }
+}
