@@ -15,6 +15,14 @@ export interface Commit {
   message: string;
 }
 
+export interface TreeEntry {
+  id: string;
+  /** A `commit` is a submodule. */
+  type: "blob" | "tree" | "commit";
+}
+
+const ENTRY_TYPES: Record<string, TreeEntry["type"]> = { 40000: "tree", 160000: "commit" };
+
 interface Request {
   withContent: boolean;
   resolve(object: GitObject | null): void;
@@ -56,6 +64,21 @@ export class Objects {
     const end = raw.indexOf("\n\n");
     const field = (key: string) => raw.slice(0, end).match(new RegExp(`(?<=^${key} )\\w+`, "gm")) ?? [];
     return { id: object.id, tree: field("tree")[0] ?? "", parents: [...field("parent")], message: raw.slice(end + 2) };
+  }
+
+  /** The entries of one folder, by name. */
+  async tree(id: string): Promise<Map<string, TreeEntry>> {
+    const raw = (await this.#ask("contents", id))?.content;
+    if (!raw) throw new GitError(`The tree ${id} is not in this repository.`);
+    const entries = new Map<string, TreeEntry>();
+    for (let at = 0; at < raw.length; ) {
+      const space = raw.indexOf(" ", at);
+      const nameEnd = raw.indexOf(0, space);
+      const type = ENTRY_TYPES[Number(raw.toString("latin1", at, space))] ?? "blob";
+      at = nameEnd + 1 + id.length / 2;
+      entries.set(raw.toString("utf8", space + 1, nameEnd), { id: raw.toString("hex", nameEnd + 1, at), type });
+    }
+    return entries;
   }
 
   close(): void {

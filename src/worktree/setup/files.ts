@@ -1,0 +1,66 @@
+import { execFile } from "node:child_process";
+import { constants, lstatSync, mkdirSync, rmSync, type Stats } from "node:fs";
+import fs from "node:fs/promises";
+import path from "node:path";
+import { promisify } from "node:util";
+
+const exec = promisify(execFile);
+
+/** The system's `cp` is several times faster than Node's, and shares blocks where the file system can. */
+const CP_FLAGS = process.platform === "darwin" ? ["-a", "-c"] : ["-a", "--reflink=auto"];
+
+export function look(file: string): Stats | undefined {
+  try {
+    return lstatSync(file, { throwIfNoEntry: false });
+  } catch {
+    return undefined; // One of its folders is a file, or may not be entered.
+  }
+}
+
+/** Copies a file, link or folder to a path that is free. Nothing is shared with the original. */
+export async function copy(from: string, to: string): Promise<void> {
+  if (look(from)?.isDirectory()) {
+    try {
+      await exec("cp", [...CP_FLAGS, from, to]);
+      return;
+    } catch {
+      await remove(to); // This `cp` lacks a flag, or Node is about to name the real cause.
+    }
+  }
+  const mode = constants.COPYFILE_FICLONE;
+  await fs.cp(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, mode });
+}
+
+/** Removes whatever is there, read-only folders too. */
+export async function remove(file: string): Promise<void> {
+  try {
+    await fs.rm(file, { recursive: true, force: true });
+  } catch {
+    await exec("chmod", ["-R", "u+rwX", file]).catch(() => {});
+    await fs.rm(file, { recursive: true, force: true, maxRetries: 2 });
+  }
+}
+
+/** The folders that lead to `relative`, outermost first. */
+export function ancestors(relative: string): string[] {
+  const names = relative.split("/");
+  return names.slice(1).map((_, index) => names.slice(0, index + 1).join("/"));
+}
+
+/** Makes the way to `relative` of real folders, so that nothing is written through a link. Returns its full path. */
+export function clearWay(folder: string, relative: string): string {
+  for (const ancestor of ancestors(relative)) {
+    const file = path.join(folder, ancestor);
+    if (look(file)?.isDirectory()) continue;
+    rmSync(file, { force: true });
+    mkdirSync(file);
+  }
+  return path.join(folder, relative);
+}
+
+/** Puts a copy of `from` at `relative` in `folder`, in place of whatever is there. */
+export async function place(from: string, folder: string, relative: string): Promise<void> {
+  const to = clearWay(folder, relative);
+  await remove(to);
+  await copy(from, to);
+}

@@ -1,0 +1,30 @@
+import type { Provisioner } from "../provisioner.ts";
+import { InstallCache } from "./install-cache.ts";
+import type { SetupOptions } from "./options.ts";
+import { Recipes } from "./recipe.ts";
+import { SiteSetup } from "./site-setup.ts";
+import { Submodules } from "./submodules.ts";
+import { Trees } from "./trees.ts";
+
+/** `describe` gives the commands that set-up would run for a commit. */
+export function createProvisioner(
+  options: SetupOptions,
+): Provisioner & { describe(commit: string): Promise<string[]> } {
+  const trees = new Trees(options.objects);
+  const recipes = new Recipes(options, trees);
+  const submodules = new Submodules(options);
+  const cache = new InstallCache(options, trees, submodules);
+  const shared = { options, trees, submodules, cache, everProvided: new Set<string>() };
+  const sites = new Map<string, SiteSetup>();
+  return {
+    async provide(site, commit, signal) {
+      const setup = sites.get(site.path) ?? new SiteSetup(shared, site);
+      sites.set(site.path, setup);
+      return setup.provide(await recipes.for(commit), signal);
+    },
+    async describe(commit) {
+      const { installs, custom } = await recipes.for(commit);
+      return custom ? [custom.shown] : installs.map(({ command }) => command.shown);
+    },
+  };
+}

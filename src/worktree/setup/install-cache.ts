@@ -1,0 +1,155 @@
+import { randomUUID } from "node:crypto";
+import { constants, existsSync } from "node:fs";
+import fs from "node:fs/promises";
+import path from "node:path";
+import { Checkout } from "./checkout.ts";
+import { clearWay, copy, look, place, remove } from "./files.ts";
+import type { SetupOptions } from "./options.ts";
+import type { Recipe } from "./recipe.ts";
+import { compare, everyStamp, stamp } from "./stamps.ts";
+import type { Submodules } from "./submodules.ts";
+import type { Trees } from "./trees.ts";
+import { Workbench } from "./workbench.ts";
+
+type KeyedInstall = Recipe["installs"][number];
+
+const MAX_ENTRIES = 8;
+/** A half-made entry that is this old belongs to a process that died. */
+const ABANDONED_MS = 24 * 3_600_000;
+
+/**
+ * Installs that can be copied from one folder to another. Each is made in a checkout that no agent or check has had.
+ * An entry holds `files/` and `paths.json`, which is null for an install that turned out not to be movable.
+ */
+export class InstallCache {
+  readonly #options: SetupOptions;
+  readonly #trees: Trees;
+  readonly #submodules: Submodules;
+  readonly #folder: string;
+  readonly #underWay = new Map<string, Promise<void>>();
+
+  constructor(options: SetupOptions, trees: Trees, submodules: Submodules) {
+    this.#options = options;
+    this.#trees = trees;
+    this.#submodules = submodules;
+    this.#folder = path.join(options.cacheDir, "installs");
+  }
+
+  /** Copies an install to `bench`, and maps each path to its pristine folder. Null if it has to be made in place. */
+  async copyTo(bench: Workbench, install: KeyedInstall): Promise<Map<string, string> | null> {
+    if (!install.installer.mayMove) return null;
+    const entry = path.join(this.#folder, install.key);
+    const list = path.join(entry, "paths.json");
+    await this.#once(entry, bench.signal, () => this.#make(entry, bench, install));
+
+    const paths: string[] | null = await fs
+      .readFile(list, "utf8")
+      .then(JSON.parse)
+      .catch(() => null);
+    if (!paths) return null;
+    for (const file of paths) if (await this.#trees.at(bench.recipe.tree, file)) return null;
+    const files = path.join(entry, "files");
+    try {
+      await fs.utimes(entry, new Date(), new Date());
+      for (const file of paths) await place(path.join(files, file), bench.site.path, file);
+      await fs.access(list); // Another process may have evicted it meanwhile.
+      return new Map(paths.map((file) => [file, files]));
+    } catch {
+      await bench.remove(paths);
+      return null;
+    }
+  }
+
+  /** A failure may be due to one commit's source, so those who waited for it try for themselves. */
+  async #once(entry: string, signal: AbortSignal, make: () => Promise<void>): Promise<void> {
+    for (let other = this.#underWay.get(entry); other; other = this.#underWay.get(entry)) {
+      await settled(other, signal);
+    }
+    if (existsSync(entry)) return;
+    const making = make().finally(() => this.#underWay.delete(entry));
+    this.#underWay.set(entry, making);
+    await making;
+  }
+
+  async #make(entry: string, { site, recipe, signal }: Workbench, install: KeyedInstall): Promise<void> {
+    const { git, gitDir } = this.#options;
+    const scratch = await fs.realpath(await fs.mkdtemp(path.join(site.scratch, "install-")));
+    const folder = path.join(scratch, "checkout");
+    const draft = this.#spareName();
+    try {
+      const checkout = await Checkout.create(git, gitDir, folder, recipe.commit);
+      const bench = new Workbench(this.#options, { path: folder, scratch, role: site.role }, checkout, recipe, signal);
+      await this.#submodules.checkOut(await this.#submodules.of(recipe.commit, recipe.gitlinks), folder);
+      await bench.placeCopies();
+      const given = await stamp(folder, [...recipe.copies, ...recipe.gitlinks.map((link) => link.path)]);
+      const { made, fromSource } = await bench.install(install);
+      const { added, spoiled } = await compare(folder, given);
+      const movable = !fromSource && added.length + spoiled.length === 0 && !(await mentions(folder, made));
+
+      const files = path.join(draft, "files");
+      await fs.mkdir(files, { recursive: true, mode: 0o700 });
+      for (const file of movable ? made : []) {
+        const [from, to] = [path.join(folder, file), clearWay(files, file)];
+        await fs.rename(from, to).catch(() => copy(from, to));
+      }
+      await fs.writeFile(path.join(draft, "paths.json"), JSON.stringify(movable ? made : null));
+      await fs.rename(draft, entry).catch(() => {}); // Another process was quicker.
+      await this.#evict();
+    } finally {
+      await Promise.all([remove(scratch), remove(draft)]);
+    }
+  }
+
+  async #evict(): Promise<void> {
+    const all = (await fs.readdir(this.#folder)).map((name) => {
+      const entry = path.join(this.#folder, name);
+      return { entry, spare: name.startsWith("."), usedAt: look(entry)?.mtimeMs ?? 0 };
+    });
+    const surplus = all
+      .filter(({ spare }) => !spare)
+      .sort((a, b) => b.usedAt - a.usedAt)
+      .slice(MAX_ENTRIES);
+    const abandoned = all.filter(({ spare, usedAt }) => spare && Date.now() - usedAt > ABANDONED_MS);
+    for (const { entry } of [...surplus, ...abandoned]) {
+      // Renamed first, so that nobody takes a half-deleted entry for a whole one.
+      const doomed = this.#spareName();
+      await fs.rename(entry, doomed).catch(() => {});
+      await remove(doomed);
+    }
+  }
+
+  #spareName(): string {
+    return path.join(this.#folder, `.${randomUUID()}`);
+  }
+}
+
+/** Whether anything under `paths` holds the name of `folder`, or is a link that leads out of it. */
+async function mentions(folder: string, paths: string[]): Promise<boolean> {
+  const entries = everyStamp(await stamp(folder, paths));
+  const reader = async () => {
+    for (const [name, { mode }] of entries) {
+      const file = path.join(folder, name);
+      const type = mode & constants.S_IFMT;
+      if (type === constants.S_IFREG && (await fs.readFile(file)).includes(folder)) return true;
+      if (type !== constants.S_IFLNK) continue;
+      const target = await fs.readlink(file);
+      const relative = !path.isAbsolute(target);
+      if (relative ? path.join(path.dirname(name), target).startsWith("../") : target.startsWith(folder)) return true;
+    }
+    return false;
+  };
+  return (await Promise.all(Array.from({ length: 4 }, reader))).includes(true);
+}
+
+async function settled(work: Promise<void>, signal: AbortSignal): Promise<void> {
+  signal.throwIfAborted();
+  await new Promise<void>((resolve) => {
+    const done = () => {
+      signal.removeEventListener("abort", done);
+      resolve();
+    };
+    signal.addEventListener("abort", done);
+    work.then(done, done);
+  });
+  signal.throwIfAborted();
+}

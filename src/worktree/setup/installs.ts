@@ -1,0 +1,127 @@
+// Which installs a commit's lockfiles call for.
+import path from "node:path";
+import { INSTALLERS, type Installer } from "./installers.ts";
+import {
+  buildScripts,
+  localDependencies,
+  type Package,
+  parsePackage,
+  pnpmWorkspaces,
+  workspaceOf,
+} from "./packages.ts";
+
+export interface Command {
+  /** As a person would type it. */
+  shown: string;
+  program: string;
+  args: string[];
+  /** From the repository's root. */
+  folder: string;
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface Install {
+  command: Command;
+  installer: Installer;
+  /** The project's own install scripts. What they make goes stale with any change, so they run for every commit. */
+  builds: Command[];
+  /** The packages' programs, which an installer makes executable once they are built. */
+  programs: string[];
+  /** Tracked paths of which the install holds a copy. */
+  copied: string[];
+}
+
+/** Reads a tracked file. */
+type Read = (file: string) => Promise<string | null>;
+
+const { dirname, basename, join } = path.posix;
+
+/** A lockfile in one of these, or further down than two folders, is not the project's own. */
+const ASIDE =
+  /(^|\/)(\.[^/]+|_*(tests?|fixtures?)_*|testdata|specs?|docs?|(example|sample|demo|template|bench|benchmark)s?|vendor|third.party|node_modules)(\/|$)/i;
+const MAX_DEPTH = 2;
+
+export async function findInstalls(files: string[], read: Read): Promise<Install[]> {
+  const manifests = files.filter((file) => basename(file) === "package.json" && !/(^|\/)node_modules\//.test(file));
+  const packages = await Promise.all(manifests.map(async (file) => parsePackage(dirname(file), await read(file))));
+  const lockfiles = files.filter((file) => INSTALLERS.some(({ lockfiles }) => lockfiles.includes(basename(file))));
+  const folders = [...new Set(lockfiles.map(dirname))].filter(
+    (folder) => folder.split("/").length <= MAX_DEPTH && !ASIDE.test(folder),
+  );
+
+  const installs: Install[] = [];
+  const covered = new Set<Package>();
+  for (const folder of folders) {
+    const offered = await offeredIn(folder, lockfiles, read);
+    const root = packages.find((member) => member.folder === folder);
+    const node = offered.filter(({ installer }) => installer.ecosystem === "node");
+    const chosen = node.find(({ installer }) => root?.packageManager.startsWith(`${installer.program}@`)) ?? node[0];
+    if (root && chosen && !covered.has(root)) {
+      const pnpm = chosen.installer.program === "pnpm";
+      const patterns = pnpm ? pnpmWorkspaces((await read(join(folder, "pnpm-workspace.yaml"))) ?? "") : root.workspaces;
+      const members = workspaceOf(root, patterns, packages);
+      for (const member of members) covered.add(member);
+      installs.push(await nodeInstall(folder, chosen, members, read));
+    }
+    const python = offered.find(({ installer }) => installer.ecosystem === "python");
+    if (python && files.includes(join(folder, "pyproject.toml"))) installs.push(pythonInstall(folder, python));
+  }
+  return installs;
+}
+
+interface Offer {
+  installer: Installer;
+  lock: string;
+}
+
+async function offeredIn(folder: string, lockfiles: string[], read: Read): Promise<Offer[]> {
+  const offers: Offer[] = [];
+  for (const installer of INSTALLERS) {
+    const file = installer.lockfiles.map((name) => join(folder, name)).find((name) => lockfiles.includes(name));
+    if (!file) continue;
+    const lock = (await read(file)) ?? "";
+    if (installer.recognises?.test(lock) ?? true) offers.push({ installer, lock });
+  }
+  return offers;
+}
+
+async function nodeInstall(folder: string, offer: Offer, members: Package[], read: Read): Promise<Install> {
+  const { program, args, env, lifecycle } = offer.installer;
+  const settings = `${await read(join(folder, ".npmrc"))}\n${await read(join(folder, ".yarnrc"))}`;
+  const isOn = (setting: string) => new RegExp(`^\\s*(--)?${setting}[\\s=]+"?true`, "m").test(settings);
+  const scripted = isOn("ignore-scripts") ? [] : members;
+  const linksFolders = program === "npm" && !isOn("install-links");
+  const local = members.flatMap(localDependencies).filter((target) => !linksFolders || /\.(tar|gz)$/.test(target));
+  return {
+    command: { ...command(program, args, folder), env },
+    installer: offer.installer,
+    builds: scripted.flatMap((member) =>
+      buildScripts(member, lifecycle).map((script) => command(program, ["run", script], member.folder)),
+    ),
+    programs: members.flatMap((member) => member.bin.map((file) => join(member.folder, file))),
+    copied: [...local, ...copiedFolders(folder, offer)],
+  };
+}
+
+function pythonInstall(folder: string, offer: Offer): Install {
+  const { program, args, env } = offer.installer;
+  // uv would reuse its cached build of a local package for as long as pyproject.toml stays the same.
+  const local = [...offer.lock.matchAll(/^name = "(.+)"\s+(?:version = .+\s+)?source = \{ (?:editable|directory) /gm)];
+  const afresh = local.map(([, name]) => `--reinstall-package=${name}`);
+  return {
+    command: { ...command(program, args, folder), args: [...args, ...afresh], env },
+    installer: offer.installer,
+    builds: [],
+    programs: [],
+    copied: copiedFolders(folder, offer),
+  };
+}
+
+function copiedFolders(folder: string, { installer, lock }: Offer): string[] {
+  const matches = installer.copiedFolders ? [...lock.matchAll(installer.copiedFolders)] : [];
+  return matches.map(([, target = ""]) => join(folder, target));
+}
+
+function command(program: string, args: string[], folder: string): Command {
+  return { shown: [program, ...args].join(" ") + (folder === "." ? "" : ` (in ${folder})`), program, args, folder };
+}

@@ -1,0 +1,67 @@
+import path from "node:path";
+import { ancestors, clearWay, place, remove } from "./files.ts";
+import { compare, everyStamp, type Stamps, stamp } from "./stamps.ts";
+
+/** Past this many spoiled entries, copying their whole root again is quicker than mending each. */
+const MENDING_LIMIT = 300;
+
+/** What set-up put in one worktree, and the means to put it back after an agent or a check has been there. */
+export class Provided {
+  readonly #folder: string;
+  readonly #originals: Map<string, string>;
+  readonly #stamps: Stamps;
+
+  private constructor(folder: string, originals: Map<string, string>, stamps: Stamps) {
+    this.#folder = folder;
+    this.#originals = originals;
+    this.#stamps = stamps;
+  }
+
+  /** `originals` maps each provided path to the folder that holds a pristine copy at the same path. */
+  static async record(folder: string, originals: Map<string, string>): Promise<Provided> {
+    const provided = new Provided(folder, originals, await stamp(folder, originals.keys()));
+    // An installer may link files to its own store, through which an edit would reach every other worktree.
+    for (const [root, known] of [...provided.#stamps]) {
+      const all = [...everyStamp(new Map([[root, known]]))];
+      if (all.some(([, file]) => !file.children && file.links > 1)) await provided.#replace(root);
+    }
+    return provided;
+  }
+
+  get paths(): string[] {
+    return [...this.#originals.keys()];
+  }
+
+  /** Undoes every change. Throws if a pristine copy has gone. */
+  async restore(): Promise<void> {
+    for (const root of this.paths) clearWay(this.#folder, root);
+    const { added, spoiled } = await compare(this.#folder, this.#stamps);
+    for (const file of added) await remove(path.join(this.#folder, file));
+    if (spoiled.length > MENDING_LIMIT) {
+      for (const root of new Set(spoiled.map((entry) => this.#rootOf(entry.path)))) await this.#replace(root);
+      return;
+    }
+    for (const entry of spoiled) await this.#copyBack(entry.path);
+    const fresh = await stamp(
+      this.#folder,
+      spoiled.map((entry) => entry.path),
+    );
+    for (const { path: file, siblings, name } of spoiled) {
+      const known = fresh.get(file);
+      if (known) siblings.set(name, known);
+    }
+  }
+
+  async #replace(root: string): Promise<void> {
+    await this.#copyBack(root);
+    for (const [name, known] of await stamp(this.#folder, [root])) this.#stamps.set(name, known);
+  }
+
+  #copyBack(file: string): Promise<void> {
+    return place(path.join(this.#originals.get(this.#rootOf(file)) ?? "", file), this.#folder, file);
+  }
+
+  #rootOf(file: string): string {
+    return ancestors(file).find((folder) => this.#originals.has(folder)) ?? file;
+  }
+}

@@ -1,0 +1,156 @@
+import { readFileSync, statSync } from "node:fs";
+import path from "node:path";
+import picomatch from "picomatch";
+import { which } from "../../process/which.ts";
+import { findCopies, untrackedParts } from "./copies.ts";
+import { INPUTS } from "./installers.ts";
+import { type Command, findInstalls, type Install } from "./installs.ts";
+import { digest, Memo } from "./memo.ts";
+import type { SetupOptions } from "./options.ts";
+import type { Tracked, Trees } from "./trees.ts";
+
+/** All that one commit needs beyond its own files. */
+export interface Recipe {
+  commit: string;
+  tree: string;
+  /** Two commits with the same key are set up alike. */
+  key: string;
+  copies: string[];
+  gitlinks: Tracked[];
+  installs: (Install & { key: string })[];
+  custom: Command | null;
+  /** Whether installing runs scripts of the project's own, under `--setup` too. */
+  buildsOnInstall: boolean;
+  usesLfs: boolean;
+}
+
+const anywhere = (globs: string[]) =>
+  picomatch(
+    globs.map((glob) => `**/${glob}`),
+    { dot: true },
+  );
+const IS_INPUT = { node: anywhere(INPUTS.node), python: anywhere(INPUTS.python), other: anywhere(INPUTS.other) };
+const isAttributes = (file: string) => path.posix.basename(file) === ".gitattributes";
+
+const INSTALLER_VARIABLE = /^(p?npm_config_|yarn_|bun_|corepack_|NODE_ENV$)/i;
+const INSTALLER_SETTINGS = [".npmrc", ".yarnrc", ".bunfig.toml", "bunfig.toml"];
+
+/** Works out recipes from git's objects alone, starting no process. */
+export class Recipes {
+  readonly #options: SetupOptions;
+  readonly #trees: Trees;
+  readonly #isListed: (file: string) => boolean;
+  readonly #search: (tree: string) => Promise<Tracked[]>;
+  readonly #recipes = new Memo<Recipe>(256);
+  readonly #installs = new Memo<Install[]>(64);
+  readonly #copies = new Memo<string[]>(1);
+  readonly #surroundings = new Memo<string>(16);
+
+  constructor(options: SetupOptions, trees: Trees) {
+    this.#options = options;
+    this.#trees = trees;
+    const listed = options.setupInputs.map((glob) => path.posix.normalize(glob).replace(/^\/|\/$/g, ""));
+    this.#isListed = picomatch(
+      listed.flatMap((glob) => (glob === "." || glob === "" ? "**" : [glob, `${glob}/**`])),
+      { dot: true },
+    );
+    const tests = [
+      isAttributes,
+      this.#isListed,
+      IS_INPUT.node,
+      IS_INPUT.python,
+      ...(options.setup ? [IS_INPUT.other] : []),
+    ];
+    this.#search = trees.search((entry) => entry.type === "commit" || tests.some((test) => test(entry.path)));
+  }
+
+  for(commit: string): Promise<Recipe> {
+    return this.#recipes.get(commit, () => this.#workOut(commit));
+  }
+
+  async #workOut(name: string): Promise<Recipe> {
+    const { objects, root, setup } = this.#options;
+    const { id: commit, tree } = await objects.commit(name);
+    const notable = await this.#search(tree);
+    const gitlinks = notable.filter(({ type }) => type === "commit");
+    const listedCopies = await this.#copies.get("", () => findCopies(this.#options));
+    const copies = await untrackedParts(listedCopies, root, this.#trees, tree);
+    const attributes = await Promise.all(
+      notable.filter(({ path }) => isAttributes(path)).map(({ id }) => objects.text(id)),
+    );
+
+    const files = notable.map((entry) => entry.path);
+    const read = (file: string) => objects.text(`${commit}:${file}`);
+    const found = setup === "" ? [] : await this.#installs.get(digest(notable), () => findInstalls(files, read));
+    const keyed = await Promise.all(
+      found.map(async (install) => ({ ...install, key: await this.#keyOf(install, tree, notable) })),
+    );
+    const custom = setup ? { shown: setup, program: "sh", args: ["-c", setup], folder: "." } : null;
+    return {
+      commit,
+      tree,
+      key: digest(
+        copies,
+        gitlinks,
+        keyed.map(({ key }) => key),
+        setup && [notable, await this.#named(setup, tree)],
+      ),
+      copies,
+      gitlinks,
+      installs: custom ? [] : keyed,
+      custom,
+      buildsOnInstall: found.some(({ builds }) => builds.length > 0),
+      usesLfs: attributes.some((text) => text?.includes("filter=lfs")),
+    };
+  }
+
+  async #keyOf({ command, installer, copied }: Install, tree: string, notable: Tracked[]): Promise<string> {
+    const isInput = IS_INPUT[installer.ecosystem];
+    const isNear = (file: string) => {
+      const folder = path.posix.dirname(file);
+      return (
+        [folder, command.folder].includes(".") || folder === command.folder || file.startsWith(`${command.folder}/`)
+      );
+    };
+    const inputs = notable.filter(
+      ({ type, path }) => type === "commit" || this.#isListed(path) || (isInput(path) && isNear(path)),
+    );
+    const local = await Promise.all(copied.map((file) => this.#trees.at(tree, file)));
+    const surroundings = await this.#surroundings.get(command.program, async () => this.#surroundingsOf(command));
+    return digest(command, inputs, local, surroundings);
+  }
+
+  /** What decides an install from outside the commit. It matters because the cache outlives a run. */
+  #surroundingsOf({ program, folder }: Command): string {
+    const { env, gitDir, root } = this.#options;
+    const programs = ["node", program].map((name) => {
+      const file = which(name, env);
+      return file && [statSync(file).size, statSync(file).mtimeMs];
+    });
+    const variables = Object.entries(env).filter(([name]) => INSTALLER_VARIABLE.test(name));
+    const settings = [env.HOME ?? root, root, path.join(root, folder)].flatMap((where) =>
+      INSTALLER_SETTINGS.map((name) => readIfThere(path.join(where, name))),
+    );
+    return digest(gitDir, process.version, process.platform, process.arch, programs, variables.sort(), settings);
+  }
+
+  /** The tracked files that a shell command mentions, from the root or from any folder that it mentions. */
+  async #named(command: string, tree: string): Promise<unknown[]> {
+    const words = [...command.matchAll(/"([^"]+)"|'([^']+)'/g)].map(([, double, single]) => double ?? single ?? "");
+    words.push(...command.split(/[\s"'`;&|<>()=]+/));
+    const lookUp = (files: string[]) =>
+      Promise.all(files.map((file) => this.#trees.at(tree, path.posix.normalize(file))));
+    const entries = await lookUp(words);
+    const folders = new Set([".", ...words.filter((_, index) => entries[index]?.type === "tree")]);
+    const all = await lookUp([...folders].flatMap((folder) => words.map((word) => path.posix.join(folder, word))));
+    return all.filter((entry) => entry?.type === "blob");
+  }
+}
+
+function readIfThere(file: string): string | null {
+  try {
+    return readFileSync(file, "utf8");
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,162 @@
+import fs from "node:fs/promises";
+import path from "node:path";
+import type { Site } from "../provisioner.ts";
+import { Checkout } from "./checkout.ts";
+import { ancestors, clearWay, look, place, remove } from "./files.ts";
+import type { InstallCache } from "./install-cache.ts";
+import { DEPENDENCIES } from "./installers.ts";
+import { requireLfsContent } from "./lfs.ts";
+import type { SetupOptions } from "./options.ts";
+import { Provided } from "./provided.ts";
+import type { Recipe } from "./recipe.ts";
+import { compare, type Stamps, stamp } from "./stamps.ts";
+import type { Submodules } from "./submodules.ts";
+import type { Trees } from "./trees.ts";
+import { Workbench } from "./workbench.ts";
+
+/** What all worktrees share. */
+export interface Shared {
+  options: SetupOptions;
+  trees: Trees;
+  submodules: Submodules;
+  cache: InstallCache;
+  /** Every path that set-up has made so far. A commit that tracks one of them is set up anew. */
+  everProvided: Set<string>;
+}
+
+interface Installed {
+  recipe: Recipe;
+  provided: Provided;
+  /** It holds something that was built from the source, and so suits no other tree. */
+  fromSource: boolean;
+}
+
+/** The set-up of one pooled worktree, in two layers: what is installed, and what the project's scripts build on that. */
+export class SiteSetup {
+  readonly #shared: Shared;
+  readonly #site: Site;
+  readonly #checkout: Checkout;
+  #installed: Installed | undefined;
+  #built: { tree: string; stamps: Stamps } | undefined;
+  #lfsSeenIn: string | undefined;
+
+  constructor(shared: Shared, site: Site) {
+    const { git, gitDir } = shared.options;
+    this.#shared = shared;
+    this.#site = site;
+    this.#checkout = new Checkout(git, gitDir, site.path, path.join(site.scratch, "setup-index"));
+  }
+
+  async provide(recipe: Recipe, signal: AbortSignal): Promise<string[]> {
+    const { options, trees } = this.#shared;
+    if (recipe.usesLfs) {
+      const files = await trees.changedFiles(recipe.tree, this.#lfsSeenIn);
+      await requireLfsContent(options, this.#checkout, this.#site.path, files);
+      this.#lfsSeenIn = recipe.tree;
+    }
+    const needs = recipe.copies.length + recipe.gitlinks.length + recipe.installs.length > 0 || recipe.custom;
+    if (!needs && !this.#installed) return [];
+
+    // Forgotten until the work is done, so that a failure leaves nothing half-made to be trusted.
+    let [installed, built] = [this.#installed, this.#built];
+    this.#installed = this.#built = undefined;
+    const bench = new Workbench(options, this.#site, this.#checkout, recipe, signal);
+    if (installed && !(await this.#suits(installed, recipe))) installed = built = undefined;
+    if (built?.tree !== recipe.tree || !(await this.#tidy(built.stamps))) {
+      installed = (await restored(installed)) ?? (await this.#install(bench));
+      built = await this.#build(bench, installed.provided);
+    }
+    this.#installed = needs ? installed : undefined;
+    this.#built = built;
+
+    const paths = built ? [...built.stamps.keys()] : (installed?.provided.paths ?? []);
+    return paths.filter((file) => !recipe.gitlinks.some((link) => link.path === file));
+  }
+
+  async #suits({ recipe: earlier, fromSource }: Installed, recipe: Recipe): Promise<boolean> {
+    if (earlier.tree === recipe.tree) return true;
+    if (fromSource || earlier.key !== recipe.key) return false;
+    const { trees, everProvided } = this.#shared;
+    for (const file of everProvided) {
+      if ((await trees.at(earlier.tree, file))?.id !== (await trees.at(recipe.tree, file))?.id) return false;
+    }
+    return true;
+  }
+
+  /** Removes what was added to a build. False if more than that is needed. */
+  async #tidy(stamps: Stamps): Promise<boolean> {
+    for (const file of stamps.keys()) clearWay(this.#site.path, file);
+    const { added, spoiled } = await compare(this.#site.path, stamps);
+    for (const file of added) await remove(path.join(this.#site.path, file));
+    return spoiled.length === 0;
+  }
+
+  async #install(bench: Workbench): Promise<Installed> {
+    const { submodules, cache, everProvided } = this.#shared;
+    const { recipe, site } = bench;
+    const pristine = path.join(site.scratch, "pristine");
+    await remove(pristine);
+    await fs.mkdir(pristine, { recursive: true, mode: 0o700 });
+    await this.#checkout.adopt(recipe.commit);
+    await bench.remove(await this.#checkout.untracked());
+    for (const link of recipe.gitlinks) {
+      await remove(clearWay(site.path, link.path));
+      await fs.mkdir(path.join(site.path, link.path));
+    }
+    const resetSubmodules = await submodules.checkOut(await submodules.of(recipe.commit, recipe.gitlinks), site.path);
+    await bench.placeCopies();
+
+    const cached = new Map<string, string>();
+    let fromSource = false;
+    for (const install of recipe.installs) {
+      const copied = await cache.copyTo(bench, install);
+      for (const [file, folder] of copied ?? []) cached.set(file, folder);
+      if (!copied && (await bench.install(install)).fromSource) fromSource = true;
+    }
+    if (recipe.custom) await bench.run(recipe.custom, { announce: true });
+    await this.#checkout.reset(recipe.commit);
+    await resetSubmodules();
+
+    const untracked = await bench.untracked();
+    for (const file of untracked) everProvided.add(file);
+    if (recipe.custom && recipe.buildsOnInstall) {
+      fromSource = untracked.some((file) => !DEPENDENCIES.test(file) && !recipe.copies.includes(file));
+    }
+    const paths = [...untracked, ...recipe.gitlinks.map((link) => link.path)];
+    for (const file of paths) if (!cached.has(file)) await place(path.join(site.path, file), pristine, file);
+    const originals = new Map(paths.map((file) => [file, cached.get(file) ?? pristine]));
+    return { recipe, provided: await Provided.record(site.path, originals), fromSource };
+  }
+
+  async #build(bench: Workbench, provided: Provided): Promise<{ tree: string; stamps: Stamps } | undefined> {
+    const { recipe, site } = bench;
+    const builds = recipe.installs.flatMap((install) => install.builds);
+    if (builds.length === 0) return undefined;
+    const kept = new Set(provided.paths.flatMap((file) => [file, ...ancestors(file)]));
+    await this.#checkout.adopt(recipe.commit);
+    await bench.remove((await bench.untracked()).filter((file) => !kept.has(file)));
+    for (const command of builds) {
+      await bench.run(command);
+      for (const file of recipe.installs.flatMap((install) => install.programs)) await makeExecutable(site.path, file);
+    }
+    await this.#checkout.reset(recipe.commit);
+    const paths = [...(await bench.untracked()), ...recipe.gitlinks.map((link) => link.path)];
+    return { tree: recipe.tree, stamps: await stamp(site.path, paths) };
+  }
+}
+
+/** `installed` as it first was, or nothing if its pristine copy has gone. */
+async function restored(installed: Installed | undefined): Promise<Installed | undefined> {
+  try {
+    await installed?.provided.restore();
+    return installed;
+  } catch {
+    return undefined;
+  }
+}
+
+async function makeExecutable(folder: string, file: string): Promise<void> {
+  if (file.startsWith("../") || !ancestors(file).every((name) => look(path.join(folder, name))?.isDirectory())) return;
+  const stats = look(path.join(folder, file));
+  if (stats?.isFile() && !(stats.mode & 0o100)) await fs.chmod(path.join(folder, file), stats.mode | 0o111);
+}
