@@ -21,7 +21,7 @@ const WORDING: [Kind, RegExp][] = [
   ["usage-limit", /\b(usage|rate|spend(ing)?) (limit|cap)|hit your \w* ?limit|too many requests/i],
   ["usage-limit", /quota exceeded|(exceeded|exhausted) your|insufficient.quota|credit balance|out of credits/i],
   ["bad-key", /(invalid|incorrect|missing) (x-)?api.key|api key (is )?(not valid|missing|invalid|expired)/i],
-  ["bad-key", /not logged in|(sign|log) in again|run \/login/i],
+  ["bad-key", /not logged in|(sign|log) in again|run \/login|^missing environment variable/i],
   ["overloaded", /overloaded|at capacity|high demand|stream disconnected|fetch failed|(cannot|unable to) connect/i],
 ];
 
