@@ -37,7 +37,8 @@ export const gemini: Adapter = {
     return {
       event(json) {
         const event = Event.safeParse(json).data;
-        if (event?.type === "init") session.thinking();
+        // Starting is not progress: this event may be read after the first retry on stderr.
+        if (event?.type === "init") session.transcript.activity("thinking");
         else if (event?.type === "message") session.saidPart(event.content);
         else if (event?.type === "tool_use") session.calledTool(event.tool_name, event.parameters);
         else if (event?.type === "tool_result") session.transcript.toolOutput(event.error?.message || event.output);
