@@ -125,12 +125,14 @@ export class InstallCache {
 
 /** Whether anything under `paths` holds the name of `folder`, or is a link that leads out of it. */
 async function mentions(folder: string, paths: string[]): Promise<boolean> {
+  // The random part of its path, which reads the same inside a URL or a JSON string.
+  const telltale = path.basename(path.dirname(folder));
   const entries = everyStamp(await stamp(folder, paths));
   const reader = async () => {
     for (const [name, { mode }] of entries) {
       const file = path.join(folder, name);
       const type = mode & constants.S_IFMT;
-      if (type === constants.S_IFREG && (await fs.readFile(file)).includes(folder)) return true;
+      if (type === constants.S_IFREG && (await fs.readFile(file)).includes(telltale)) return true;
       if (type !== constants.S_IFLNK) continue;
       const target = await fs.readlink(file);
       const relative = !path.isAbsolute(target);
@@ -138,7 +140,8 @@ async function mentions(folder: string, paths: string[]): Promise<boolean> {
     }
     return false;
   };
-  return (await Promise.all(Array.from({ length: 4 }, reader))).includes(true);
+  const answers = await Promise.all(Array.from({ length: 4 }, () => reader().catch(() => true)));
+  return answers.includes(true);
 }
 
 async function settled(work: Promise<void>, signal: AbortSignal): Promise<void> {

@@ -11,13 +11,16 @@ export interface Installer {
   env?: NodeJS.ProcessEnv;
   /** The project's own scripts that an install runs, in order. */
   lifecycle: string[];
+  /** The same for a workspace's members, if it differs. */
+  memberLifecycle?: string[];
   /** Finds, in the lockfile, the folders that an install copies instead of linking to. */
   copiedFolders?: RegExp;
   /** False if what it installs always names the folder that it is in, or depends on where that is. */
   mayMove: boolean;
 }
 
-const LIFECYCLE = ["preinstall", "install", "postinstall", "prepare"];
+const INSTALL_SCRIPTS = ["preinstall", "install", "postinstall"];
+const LIFECYCLE = [...INSTALL_SCRIPTS, "prepare"];
 
 /** Of two lockfiles in one folder, the earlier here wins, unless `packageManager` says otherwise. */
 export const INSTALLERS: Installer[] = [
@@ -37,7 +40,7 @@ export const INSTALLERS: Installer[] = [
     lockfiles: ["yarn.lock"],
     recognises: /^__metadata:/m,
     args: ["install", "--immutable"],
-    lifecycle: ["preinstall", "install", "postinstall"],
+    lifecycle: INSTALL_SCRIPTS,
     mayMove: false,
   },
   {
@@ -46,6 +49,7 @@ export const INSTALLERS: Installer[] = [
     lockfiles: ["yarn.lock"],
     args: ["install", "--frozen-lockfile", "--non-interactive"],
     lifecycle: LIFECYCLE,
+    memberLifecycle: INSTALL_SCRIPTS,
     mayMove: true,
   },
   {

@@ -86,7 +86,7 @@ async function offeredIn(folder: string, lockfiles: string[], read: Read): Promi
 }
 
 async function nodeInstall(folder: string, offer: Offer, members: Package[], read: Read): Promise<Install> {
-  const { program, args, env, lifecycle } = offer.installer;
+  const { program, args, env, lifecycle, memberLifecycle = lifecycle } = offer.installer;
   const settings = `${await read(join(folder, ".npmrc"))}\n${await read(join(folder, ".yarnrc"))}`;
   const isOn = (setting: string) => new RegExp(`^\\s*(--)?${setting}[\\s=]+"?true`, "m").test(settings);
   const scripted = isOn("ignore-scripts") ? [] : members;
@@ -96,7 +96,9 @@ async function nodeInstall(folder: string, offer: Offer, members: Package[], rea
     command: { ...command(program, args, folder), env },
     installer: offer.installer,
     builds: scripted.flatMap((member) =>
-      buildScripts(member, lifecycle).map((script) => command(program, ["run", script], member.folder)),
+      buildScripts(member, member.folder === folder ? lifecycle : memberLifecycle).map((script) =>
+        command(program, ["run", script], member.folder),
+      ),
     ),
     programs: members.flatMap((member) => member.bin.map((file) => join(member.folder, file))),
     copied: [...local, ...copiedFolders(folder, offer)],

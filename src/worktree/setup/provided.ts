@@ -21,10 +21,10 @@ export class Provided {
   static async record(folder: string, originals: Map<string, string>): Promise<Provided> {
     const provided = new Provided(folder, originals, await stamp(folder, originals.keys()));
     // An installer may link files to its own store, through which an edit would reach every other worktree.
-    for (const [root, known] of [...provided.#stamps]) {
-      const all = [...everyStamp(new Map([[root, known]]))];
-      if (all.some(([, file]) => !file.children && file.links > 1)) await provided.#replace(root);
-    }
+    // Those are marked as spoiled, and so replaced with copies.
+    const linked = [...everyStamp(provided.#stamps)].filter(([, file]) => !file.children && file.links > 1);
+    for (const [, file] of linked) file.changedAt = Number.NaN;
+    if (linked.length > 0) await provided.restore();
     return provided;
   }
 

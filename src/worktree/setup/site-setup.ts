@@ -38,6 +38,8 @@ export class SiteSetup {
   readonly #checkout: Checkout;
   #installed: Installed | undefined;
   #built: { tree: string; stamps: Stamps } | undefined;
+  /** Whether an earlier set-up, even a failed one, may have left something here. */
+  #used = false;
   #lfsSeenIn: string | undefined;
 
   constructor(shared: Shared, site: Site) {
@@ -54,8 +56,9 @@ export class SiteSetup {
       await requireLfsContent(options, this.#checkout, this.#site.path, files);
       this.#lfsSeenIn = recipe.tree;
     }
-    const needs = recipe.copies.length + recipe.gitlinks.length + recipe.installs.length > 0 || recipe.custom;
-    if (!needs && !this.#installed) return [];
+    const needs = recipe.copies.length + recipe.gitlinks.length + recipe.installs.length > 0 || recipe.custom !== null;
+    if (!needs && !this.#used) return [];
+    this.#used = true;
 
     // Forgotten until the work is done, so that a failure leaves nothing half-made to be trusted.
     let [installed, built] = [this.#installed, this.#built];
@@ -68,6 +71,7 @@ export class SiteSetup {
     }
     this.#installed = needs ? installed : undefined;
     this.#built = built;
+    this.#used = needs;
 
     const paths = built ? [...built.stamps.keys()] : (installed?.provided.paths ?? []);
     return paths.filter((file) => !recipe.gitlinks.some((link) => link.path === file));
