@@ -1,10 +1,9 @@
 import fs from "node:fs";
 import { describe, expect } from "vitest";
 import { need } from "../support/programs.ts";
-import { sh, tarball, test, workspace } from "./sites.ts";
+import { NPM_LOCK, sh, tarball, test, workspace } from "./sites.ts";
 
 const BUILT = { main: "dist/index.js", scripts: { postinstall: "mkdir -p dist && cp *.js dist" } };
-const NPM_LOCK = "npm install --package-lock-only --ignore-scripts --offline --no-audit";
 
 const INSTALLERS = [
   { name: "npm", lock: NPM_LOCK, shown: "npm ci" },

@@ -8,6 +8,8 @@ import { runProcess } from "../../src/process/run.ts";
 import { createProvisioner } from "../../src/worktree/setup/index.ts";
 import { test as projectTest } from "../support/project.ts";
 
+export const NPM_LOCK = "npm install --package-lock-only --ignore-scripts --offline --no-audit";
+
 class Sites {
   /** The installs that were announced. */
   installs = [];

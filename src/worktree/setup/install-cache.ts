@@ -74,7 +74,7 @@ export class InstallCache {
   async #make(entry: string, { site, recipe, signal }: Workbench, install: KeyedInstall): Promise<void> {
     const { git, gitDir } = this.#options;
     const scratch = await fs.realpath(await fs.mkdtemp(path.join(site.scratch, "install-")));
-    const folder = path.join(scratch, "checkout");
+    const folder = path.join(scratch, path.basename(site.path));
     const draft = this.#spareName();
     try {
       const checkout = await Checkout.create(git, gitDir, folder, recipe.commit);
