@@ -1,5 +1,6 @@
+import { ChildProcess } from "node:child_process";
 import fs from "node:fs";
-import { describe, expect } from "vitest";
+import { describe, expect, vi } from "vitest";
 import { need } from "../support/programs.ts";
 import { NPM_LOCK, sh, tarball, test, workspace } from "./sites.ts";
 
@@ -70,6 +71,52 @@ describe("an npm install", () => {
     expect(later.sh(APP)).toBe("one dep");
   });
 
+  test("starts no process while nothing changes", async ({ project, sites }) => {
+    create(project);
+    sites.start();
+    const site = sites.site();
+    await site.use();
+    const next = project.commit({ "packages/lib/index.js": "" });
+    const spawned = vi.spyOn(ChildProcess.prototype, "spawn");
+    expect(await site.use(next)).toEqual(["node_modules"]);
+    expect(spawned).not.toHaveBeenCalled();
+    spawned.mockRestore();
+  });
+
+  test("pushes the least recently used out of the cache", async ({ project, sites }) => {
+    create(project);
+    const cache = `${project.dir}/cache/installs`;
+    for (let age = 1; age <= 9; age++) {
+      fs.mkdirSync(`${cache}/old-${age}`, { recursive: true });
+      fs.utimesSync(`${cache}/old-${age}`, 100 - age, 100 - age);
+    }
+    sites.start();
+    await sites.site().use();
+    expect(
+      fs
+        .readdirSync(cache)
+        .join("")
+        .match(/(?<=old-)\d/g)
+        .join(""),
+    ).toBe("1234567");
+  });
+
+  test("never goes through a committed link, and is gone once the lockfile is", async ({ project, sites }) => {
+    create(project);
+    sites.start();
+    const site = sites.site();
+    await site.use();
+    project.raise("mine");
+    sh(project, "ln -s $NOTES node_modules");
+    await expect(site.use(project.commit({}))).rejects.toThrow("node_modules is a committed link");
+    expect(fs.readdirSync(project.notes)).toEqual(["mine"]);
+
+    await site.use(project.base);
+    sh(project, "rm node_modules package-lock.json");
+    expect(await site.use(project.commit({}))).toEqual([]);
+    expect(site.sh("ls")).not.toContain("node_modules");
+  });
+
   test("is not copied if it names its own folder", async ({ project, sites }) => {
     create(project, {
       lib: { scripts: { postinstall: "test -e ../../node_modules/at || pwd > ../../node_modules/at" } },
@@ -94,8 +141,9 @@ describe("an npm install", () => {
   });
 
   test("under --setup is made again for each commit if it builds from the source", async ({ project, sites }) => {
-    create(project, { lib: BUILT });
-    sites.start({ setup: "npm ci --no-audit" });
+    workspace(project, { lib: BUILT });
+    project.create("");
+    sites.start({ setup: "npm install --offline --no-audit" });
     const site = sites.site();
     await site.use();
     await site.use(project.commit({ "packages/lib/index.js": 'module.exports = "two";' }));

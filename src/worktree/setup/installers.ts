@@ -20,7 +20,7 @@ export interface Installer {
 }
 
 const INSTALL_SCRIPTS = ["preinstall", "install", "postinstall"];
-const LIFECYCLE = [...INSTALL_SCRIPTS, "prepare"];
+export const LIFECYCLE = [...INSTALL_SCRIPTS, "prepare"];
 
 /** Of two lockfiles in one folder, the earlier here wins, unless `packageManager` says otherwise. */
 export const INSTALLERS: Installer[] = [

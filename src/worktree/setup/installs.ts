@@ -1,6 +1,6 @@
 // Which installs a commit's lockfiles call for.
 import path from "node:path";
-import { INSTALLERS, type Installer } from "./installers.ts";
+import { INSTALLERS, type Installer, LIFECYCLE } from "./installers.ts";
 import {
   buildScripts,
   localDependencies,
@@ -27,6 +27,8 @@ export interface Install {
   builds: Command[];
   /** The packages' programs, which an installer makes executable once they are built. */
   programs: string[];
+  /** The folders that it fills. */
+  targets: string[];
   /** Tracked paths of which the install holds a copy. */
   copied: string[];
 }
@@ -42,8 +44,7 @@ const ASIDE =
 const MAX_DEPTH = 2;
 
 export async function findInstalls(files: string[], read: Read): Promise<Install[]> {
-  const manifests = files.filter((file) => basename(file) === "package.json" && !/(^|\/)node_modules\//.test(file));
-  const packages = await Promise.all(manifests.map(async (file) => parsePackage(dirname(file), await read(file))));
+  const packages = await readPackages(files, read);
   const lockfiles = files.filter((file) => INSTALLERS.some(({ lockfiles }) => lockfiles.includes(basename(file))));
   const folders = [...new Set(lockfiles.map(dirname))].filter(
     (folder) => folder.split("/").length <= MAX_DEPTH && !ASIDE.test(folder),
@@ -67,6 +68,17 @@ export async function findInstalls(files: string[], read: Read): Promise<Install
     if (python && files.includes(join(folder, "pyproject.toml"))) installs.push(pythonInstall(folder, python));
   }
   return installs;
+}
+
+/** Whether any package of the project's has a script that builds on install, whoever installs it. */
+export async function buildsOnInstall(files: string[], read: Read): Promise<boolean> {
+  const packages = await readPackages(files, read);
+  return packages.some((member) => !ASIDE.test(member.folder) && buildScripts(member, LIFECYCLE).length > 0);
+}
+
+function readPackages(files: string[], read: Read): Promise<Package[]> {
+  const manifests = files.filter((file) => basename(file) === "package.json" && !/(^|\/)node_modules\//.test(file));
+  return Promise.all(manifests.map(async (file) => parsePackage(dirname(file), await read(file))));
 }
 
 interface Offer {
@@ -101,6 +113,7 @@ async function nodeInstall(folder: string, offer: Offer, members: Package[], rea
       ),
     ),
     programs: members.flatMap((member) => member.bin.map((file) => join(member.folder, file))),
+    targets: members.map((member) => join(member.folder, "node_modules")),
     copied: [...local, ...copiedFolders(folder, offer)],
   };
 }
@@ -115,6 +128,7 @@ function pythonInstall(folder: string, offer: Offer): Install {
     installer: offer.installer,
     builds: [],
     programs: [],
+    targets: [join(folder, ".venv")],
     copied: copiedFolders(folder, offer),
   };
 }

@@ -4,7 +4,7 @@ import picomatch from "picomatch";
 import { which } from "../../process/which.ts";
 import { findCopies, untrackedParts } from "./copies.ts";
 import { INPUTS } from "./installers.ts";
-import { type Command, findInstalls, type Install } from "./installs.ts";
+import { buildsOnInstall, type Command, findInstalls, type Install } from "./installs.ts";
 import { digest, Memo } from "./memo.ts";
 import type { SetupOptions } from "./options.ts";
 import type { Tracked, Trees } from "./trees.ts";
@@ -19,7 +19,7 @@ export interface Recipe {
   gitlinks: Tracked[];
   installs: (Install & { key: string })[];
   custom: Command | null;
-  /** Whether installing runs scripts of the project's own, under `--setup` too. */
+  /** Whether `custom`, if it installs packages, also builds from the source. */
   buildsOnInstall: boolean;
   usesLfs: boolean;
 }
@@ -81,8 +81,8 @@ export class Recipes {
 
     const files = notable.map((entry) => entry.path);
     const read = (file: string) => objects.text(`${commit}:${file}`);
-    const found = setup === "" ? [] : await this.#installs.get(digest(notable), () => findInstalls(files, read));
-    const keyed = await Promise.all(
+    const found = setup === null ? await this.#installs.get(digest(notable), () => findInstalls(files, read)) : [];
+    const installs = await Promise.all(
       found.map(async (install) => ({ ...install, key: await this.#keyOf(install, tree, notable) })),
     );
     const custom = setup ? { shown: setup, program: "sh", args: ["-c", setup], folder: "." } : null;
@@ -92,14 +92,14 @@ export class Recipes {
       key: digest(
         copies,
         gitlinks,
-        keyed.map(({ key }) => key),
+        installs.map(({ key }) => key),
         setup && [notable, await this.#named(setup, tree)],
       ),
       copies,
       gitlinks,
-      installs: custom ? [] : keyed,
+      installs,
       custom,
-      buildsOnInstall: found.some(({ builds }) => builds.length > 0),
+      buildsOnInstall: !!setup && !setup.includes("--ignore-scripts") && (await buildsOnInstall(files, read)),
       usesLfs: attributes.some((text) => text?.includes("filter=lfs")),
     };
   }

@@ -4,7 +4,6 @@ import type { Site } from "../provisioner.ts";
 import { Checkout } from "./checkout.ts";
 import { ancestors, clearWay, look, place, remove } from "./files.ts";
 import type { InstallCache } from "./install-cache.ts";
-import { DEPENDENCIES } from "./installers.ts";
 import { requireLfsContent } from "./lfs.ts";
 import type { SetupOptions } from "./options.ts";
 import { Provided } from "./provided.ts";
@@ -123,9 +122,7 @@ export class SiteSetup {
 
     const untracked = await bench.untracked();
     for (const file of untracked) everProvided.add(file);
-    if (recipe.custom && recipe.buildsOnInstall) {
-      fromSource = untracked.some((file) => !DEPENDENCIES.test(file) && !recipe.copies.includes(file));
-    }
+    if (recipe.buildsOnInstall) fromSource = untracked.some((file) => /(^|\/)(node_modules|\.pnp\.cjs)$/.test(file));
     const paths = [...untracked, ...recipe.gitlinks.map((link) => link.path)];
     for (const file of paths) if (!cached.has(file)) await place(path.join(site.path, file), pristine, file);
     const originals = new Map(paths.map((file) => [file, cached.get(file) ?? pristine]));

@@ -7,6 +7,7 @@ import { succeeded } from "../../process/run.ts";
 import { which } from "../../process/which.ts";
 import { oneLine } from "../../text/clip.ts";
 import { formatDuration } from "../../text/duration.ts";
+import { quote } from "../../text/shell.ts";
 import { SetupError, type Site } from "../provisioner.ts";
 import type { Checkout } from "./checkout.ts";
 import { ancestors, look, place, remove } from "./files.ts";
@@ -43,7 +44,13 @@ export class Workbench {
   }
 
   /** Runs an installer. Resolves to the paths that it made, and whether any of them was built from the source. */
-  async install({ command, builds }: Install): Promise<{ made: string[]; fromSource: boolean }> {
+  async install({ command, builds, targets }: Install): Promise<{ made: string[]; fromSource: boolean }> {
+    // An installer would empty or fill whatever such a link leads to.
+    const link = targets.find((folder) => look(path.join(this.site.path, folder))?.isSymbolicLink());
+    if (link)
+      throw new SetupError(
+        `${link} is a committed link, where an install must go; run \`git rm --cached ${quote(link)}\` and commit.`,
+      );
     const before = new Set(await this.untracked());
     await this.run(command, { announce: true });
     const made = (await this.untracked()).filter((file) => !before.has(file));
