@@ -1,4 +1,28 @@
 #!/usr/bin/env node
-import { Command } from "commander";
+import { CommanderError } from "commander";
+import { codeOf, messageOf, UserError } from "../errors.ts";
+import { printable } from "../text/printable.ts";
+import { createProgram } from "./program.ts";
 
-await new Command("proctor").parseAsync();
+const BAD_INPUT = 2;
+
+// A reader that has gone away, or a closed terminal, must not stop a run from ending its agents in good order.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT;
+  else {
+    console.error(printable(explain(error)));
+    process.exitCode = BAD_INPUT;
+  }
+}
+
+function explain(error: unknown): string {
+  if (/ENOSPC|EDQUOT|No space left/.test(messageOf(error)))
+    return "The disk is full; free some space, then run the same command again.";
+  if (error instanceof UserError) return error.message;
+  if (codeOf(error) && !process.env.PROCTOR_DEBUG) return `${messageOf(error)}.`;
+  return `This is a fault in proctor; please report it.\n${error instanceof Error ? error.stack : error}`;
+}

@@ -65,9 +65,9 @@ export class Git {
   }
 
   /** For the few calls that are made while holding the store's write lock. */
-  runSync(args: string[]): string {
+  runSync(args: string[], env?: NodeJS.ProcessEnv): string {
     const result = spawnSync("git", [...OVERRIDES, ...args], {
-      ...this.#settings({ timeoutMs: 30_000 }),
+      ...this.#settings({ env, timeoutMs: 30_000 }),
       encoding: "utf8",
     });
     if (result.status !== 0) throw failure(args, result.stderr || String(result.error?.message ?? result.signal));

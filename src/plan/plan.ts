@@ -26,7 +26,7 @@ export interface Step {
   edits: string[];
 }
 
-export interface Group {
+interface Group {
   title: string;
   /** Index into `Plan.groups`. */
   parent: number | null;

@@ -16,3 +16,8 @@ export function oneLine(text: string, limit = 200): string {
 export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
 }
+
+/** The first few `names`, and how many more there are. */
+export function few(names: string[], limit = 5): string[] {
+  return names.length <= limit ? names : [...names.slice(0, limit), `and ${names.length - limit} more`];
+}

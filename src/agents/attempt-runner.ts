@@ -1,0 +1,25 @@
+import type { AgentEvent, Outcome } from "./agent.ts";
+
+/** A base and a prompt go in, and a commit comes out. Where the agent runs is the runner's business. */
+export interface AttemptRunner {
+  run(assignment: Assignment): Promise<Submission>;
+}
+
+export interface Assignment {
+  step: string;
+  attempt: number;
+  agent: string;
+  base: string;
+  /** What the worktree starts with: `base`, or a child of it that holds an earlier try's edits. */
+  start: string;
+  prompt: string;
+  /** The ref that is to hold the result. */
+  ref: string;
+  signal: AbortSignal;
+  emit(event: AgentEvent): void;
+}
+
+export interface Submission extends Outcome {
+  /** A child of `base` with all that the worktree held, even after a failure. Null if that was no different. */
+  commit: string | null;
+}

@@ -1,0 +1,116 @@
+import { type Check, describeCheck, type Plan, type Step } from "../plan/plan.ts";
+import { asChecks } from "../rules/checks.ts";
+import type { Note, RunState, StepRecord } from "../rules/state.ts";
+import { fenced } from "../text/markdown.ts";
+
+const RECENT_LANDINGS = 20;
+
+export interface Briefing {
+  state: RunState;
+  step: Step;
+  record: StepRecord;
+  /** What the worktree holds of the last try, if there was one. */
+  carried: { files: string[]; conflicts: string[]; lostPatch: string } | null;
+}
+
+/** All that an agent is told about one attempt. It starts with no memory, so this is whole each time. */
+export function stepPrompt(briefing: Briefing, howToReport: string): string {
+  return [INTRODUCTION, stepBrief(briefing), RULES, reporting(howToReport)].join("\n\n");
+}
+
+/** The part of a prompt that is particular to a step. */
+export function stepBrief(briefing: Briefing): string {
+  const { state, step, record } = briefing;
+  const instructions = [...state.corrections.map((text): Note => ({ kind: "correction", text })), ...record.notes];
+  return [
+    section(`Your step: ${step.title}`, step.text),
+    section("Background from the plan", narrativeOf(state.plan, step)),
+    section("From the person in charge (this overrides the plan)", instructions.map(noteText).join("\n\n")),
+    section("How it will be checked", checksText(briefing)),
+    section("What earlier steps did", earlierSteps(state)),
+    section("Where things stand", [followUp(record), lastTry(briefing)].filter(Boolean).join("\n\n")),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+const INTRODUCTION =
+  "You are doing one step of a plan, unattended, in a git worktree of your own (the current folder). " +
+  "When you exit, a supervisor takes whatever the worktree holds, merges it with other agents' work and runs the checks itself.";
+
+export const RULES = `# Rules
+
+- Do this step and no other. Work only inside the worktree. There is no need to commit.
+- Finish before you exit: anything still running is ended, and ignored files are not kept.
+- Make checks pass by fixing the code. They are also run with the existing tests and their configuration put back, so editing, skipping or deleting a failing test gains nothing. Adding tests is welcome, and so is updating those that the step really outdates.
+- Leave the plan file and proctor.toml alone.`;
+
+export function reporting(howToReport: string): string {
+  return `# Reporting
+
+You may report with one JSON object. Every key is optional:
+
+- "ran", "exit_code", "output", "files_changed": what you ran and saw. This is logged, and proves nothing by itself.
+- "no_change": why nothing had to change. Without it, an attempt that changes nothing is refused.
+- "question": a question that only a person can answer. Nobody reads your output, so this is the only way to ask. The step waits, and starts again with the answer.
+- "blocked": why the step cannot be done honestly. This is always better than faking it.
+- "test_change": why an existing test had to change, or was itself wrong. A person will read it.
+
+${howToReport}`;
+}
+
+function section(title: string, body: string): string {
+  return body.trim() && `# ${title}\n\n${body.trim()}`;
+}
+
+function narrativeOf(plan: Plan, step: Step): string {
+  const parts: string[] = [];
+  for (let group = plan.groups[step.group]; group; group = plan.groups[group.parent ?? -1]) {
+    parts.unshift([group.title && `## ${group.title}`, group.narrative].filter(Boolean).join("\n\n"));
+  }
+  return parts.join("\n\n");
+}
+
+function noteText({ kind, text, question }: Note): string {
+  if (kind === "answer") return `You asked: ${question}\nThe answer: ${text}`;
+  return kind === "rejection" ? `Your earlier work on this step was rejected: ${text}` : text;
+}
+
+function checksText({ state, step, record }: Briefing): string {
+  const list = (intro: string, checks: Check[]) =>
+    checks.length > 0 ? `${intro}\n\n${fenced(checks.map(describeCheck).join("\n"))}` : "";
+  const parts = [
+    list("This step's own checks, run at the top of a clean checkout:", step.checks),
+    list("Checks that this step broke, and must mend:", record.owes),
+    list("Checks that every step must pass:", asChecks(state.terms?.checks ?? [])),
+    list("Checks that the finished plan must pass:", asChecks(state.terms?.finalChecks ?? [])),
+    step.edits.length > 0 ? `The plan lets this step change these guarded files: ${step.edits.join(", ")}` : "",
+  ];
+  return parts.filter(Boolean).join("\n\n") || "No command checks this step, so take particular care.";
+}
+
+function earlierSteps({ landings }: RunState): string {
+  const lines = landings
+    .slice(-RECENT_LANDINGS)
+    .map(({ step, title, files }) => `- ${title} (${step}): ${files.join(", ") || "no change"}`);
+  const more = landings.length > RECENT_LANDINGS ? ["The latest of them; `git log` has the rest."] : [];
+  return [...more, ...lines].join("\n");
+}
+
+function followUp({ landing }: StepRecord): string {
+  return landing ? `An earlier version of this step has landed, as ${landing.commit}. Make a follow-up change.` : "";
+}
+
+function lastTry({ record: { refusal }, carried }: Briefing): string {
+  return [
+    refusal && `The last try was refused. ${refusal.reason}`,
+    refusal?.detail && fenced(refusal.detail),
+    refusal?.files && `Its edits to these files have been undone: ${refusal.files.join(", ")}`,
+    carried?.files.length && `The worktree already holds the last try's edits to: ${carried.files.join(", ")}`,
+    carried?.conflicts.length &&
+      `Other steps have since changed ${carried.conflicts.join(", ")}. The worktree has their version. ` +
+        `Keep what they did, and make this change of yours again on top of it:\n\n${fenced(carried.lostPatch, "diff")}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}

@@ -1,0 +1,52 @@
+// The commands by which a person steers a run.
+import { act } from "../control/act.ts";
+import * as decisions from "../control/decisions.ts";
+import { intendedRun, stepNamed } from "../control/select.ts";
+import { UserError } from "../errors.ts";
+import type { Step } from "../plan/plan.ts";
+import type { RunState } from "../rules/state.ts";
+import type { Journal } from "../store/journal.ts";
+import { printable } from "../text/printable.ts";
+import { inScope } from "./scope.ts";
+
+interface Options {
+  run?: string;
+}
+
+export function answerCommand(id: string, text: string[], options: Options & { question?: string }): Promise<number> {
+  return onStep(id, options, (state, step) => decisions.answer(state, step, text.join(" "), options.question));
+}
+
+export function approveCommand(id: string | undefined, options: Options & { all?: boolean }): Promise<number> {
+  if (Boolean(id) === Boolean(options.all)) throw new UserError("Name one step to approve, or give --all.");
+  return id
+    ? onStep(id, options, decisions.approve)
+    : onRun(options, [isUnfinished], ({ state }) => decisions.approveAll(state));
+}
+
+function onStep(
+  id: string,
+  options: Options,
+  decide: (state: RunState, step: Step) => decisions.Decision,
+): Promise<number> {
+  const hasStep = (journal: Journal) => journal.step(id) !== undefined;
+  return onRun(options, [hasStep], (journal) => decide(journal.state, stepNamed(journal, id)));
+}
+
+function onRun(
+  options: Options,
+  preferences: ((journal: Journal) => boolean)[],
+  decide: (journal: Journal) => decisions.Decision,
+): Promise<number> {
+  return inScope(options.run, async (scope) => {
+    const journal = intendedRun(scope, ...preferences);
+    console.log(printable(await act(scope.store, journal, () => decide(journal))));
+    const { terms, canceled, ending } = journal.state;
+    if (!journal.isLive() && terms && !canceled && !ending) console.log(printable(`To carry on: ${terms.command}`));
+    return 0;
+  });
+}
+
+function isUnfinished(journal: Journal): boolean {
+  return journal.status().state !== "completed";
+}

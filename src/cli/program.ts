@@ -1,0 +1,88 @@
+// The command line. Each command's code is loaded only when it runs, which keeps start-up short.
+import { Command } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+
+// biome-ignore lint/suspicious/noExplicitAny: commander hands each action its own arguments, untyped.
+type Action = (...args: any[]) => Promise<number> | number;
+
+const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+
+export function createProgram(): Command {
+  const program = new Command("proctor")
+    .description("Runs a markdown plan with coding agents, and verifies every step itself.")
+    .version(manifest.version)
+    .exitOverride();
+
+  const command = (usage: string, description: string, load: () => Promise<Action>) =>
+    program
+      .command(usage)
+      .description(description)
+      .action(async (...args) => {
+        process.exitCode = await (await load())(...args);
+      });
+  const onRun = (...args: Parameters<typeof command>) =>
+    command(...args).option("--run <plan>", "the plan whose run is meant");
+  const control = () => import("./control.ts");
+
+  program.commandsGroup("Run a plan:");
+  command("run <plan>", "run a plan, or resume it", async () => (await import("./run.ts")).runCommand)
+    .optionsGroup("Agents:")
+    .option("--agent <name>", "claude, codex, opencode, gemini or one from proctor.toml (default: the first on PATH)")
+    .option("--agent-cmd <command>", "use a shell command as the agent")
+    .option("-j, --jobs <n>", "agents at once (default: 4)")
+    .option("--attempts <n>", "tries for each step (default: 3)")
+    .optionsGroup("Verification:")
+    .option("--check <command>", "every landing must pass it; repeatable (default: the project's tests)", collect)
+    .option("--final-check <command>", "only the final tip must pass it; repeatable", collect)
+    .option("--setup <command>", "prepares a worktree (default: install from the lockfile)")
+    .option("--verify-jobs <n>", "checks at once (default: as --jobs)")
+    .option("--strict", "refuse a plan in which a step has no check of its own")
+    .optionsGroup("The branch:")
+    .option("--branch <name>", "where to land (default: proctor/<plan's name>)")
+    .option("--base <ref>", "where a new run starts (default: HEAD)")
+    .option("--fresh", "start over, keeping the old tip under refs/proctor/")
+    .optionsGroup("Limits, with durations like 90s, 5m or 2h:")
+    .option("--stall <duration>", "an agent's silence (default: chosen for each agent)")
+    .option("--timeout <duration>", "one attempt (default: 30m)")
+    .option("--check-timeout <duration>", "one check (default: 10m)")
+    .option("--setup-timeout <duration>", "one set-up command (default: 20m)")
+    .optionsGroup("Options:")
+    .option("--wait", "stay up for answers and approvals (default: on a terminal)")
+    .option("--no-wait", "exit 3 when all that is left waits for a person")
+    .option("--json", "print one JSON object at the end; progress goes to stderr");
+  command(
+    "plan <file>",
+    "show what would run, in what order, with which checks",
+    async () => (await import("./plan.ts")).planCommand,
+  )
+    .option("--strict", "refuse a step that has no check of its own")
+    .option("--json", "print JSON");
+
+  program.commandsGroup("Look at a run:");
+  onRun("status", "show where the latest run stands", async () => (await import("./status.ts")).statusCommand).option(
+    "--json",
+    "print JSON",
+  );
+  onRun(
+    "log <step>",
+    "show each attempt's prompt, output, diff and verdict",
+    async () => (await import("./log.ts")).logCommand,
+  )
+    .option("--attempt <n>", "only this attempt")
+    .option("--full", "do not shorten long parts")
+    .option("--json", "print JSON");
+
+  program.commandsGroup("Steer a run:");
+  onRun("answer <step> <text...>", "answer a step's question", async () => (await control()).answerCommand).option(
+    "--question <id>",
+    "answer only if this is still the open question",
+  );
+  onRun(
+    "approve [step]",
+    "let a step start, or accept its edits to tests",
+    async () => (await control()).approveCommand,
+  ).option("--all", "approve everything that waits");
+
+  program.commandsGroup("Set up:");
+  return program;
+}

@@ -1,0 +1,45 @@
+import { type Flags, loadSettings } from "../config/settings.ts";
+import type { RunStatus } from "../rules/status.ts";
+import { runPlan } from "../supervisor/run.ts";
+import { quote } from "../text/shell.ts";
+import { Progress } from "../views/progress.ts";
+import { interruptible } from "./interrupt.ts";
+import { inScope } from "./scope.ts";
+import { printSummary } from "./status.ts";
+
+const EXIT_CODES: Record<RunStatus["state"], number> = {
+  completed: 0,
+  failed: 1,
+  "input-required": 3,
+  canceled: 130,
+  interrupted: 130,
+  running: 130,
+};
+
+export function runCommand(planFile: string, flags: Flags): Promise<number> {
+  return inScope(undefined, async (scope) => {
+    const given = loadSettings(scope.repository.root, flags);
+    const out = given.json ? process.stderr : process.stdout;
+    const settings = { ...given, wait: given.wait ?? Boolean(process.stdin.isTTY && out.isTTY) };
+    const command = ["proctor", ...process.argv.slice(2).filter((word) => word !== "--fresh")].map(quote).join(" ");
+
+    const progress = new Progress(out);
+    const journal = await interruptible((signal) =>
+      runPlan({
+        ...scope,
+        planFile,
+        settings,
+        env: process.env,
+        command,
+        signal,
+        onEvent: (event, { state }) => progress.show(event, state),
+      }),
+    ).finally(() => progress.close());
+
+    const status = journal.status();
+    out.write("\n");
+    await printSummary(scope, journal, out, false);
+    if (given.json) console.log(JSON.stringify(status));
+    return EXIT_CODES[status.state];
+  });
+}

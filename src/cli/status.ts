@@ -1,0 +1,28 @@
+import { latestRun, type Scope } from "../control/select.ts";
+import { outlookOf } from "../git/outlook.ts";
+import type { Journal } from "../store/journal.ts";
+import { quote } from "../text/shell.ts";
+import { paintFor } from "../views/style.ts";
+import { summaryText } from "../views/summary.ts";
+import { inScope } from "./scope.ts";
+
+export function statusCommand(options: { run?: string; json?: boolean }): Promise<number> {
+  return inScope(options.run, async (scope) => {
+    const journal = latestRun(scope);
+    if (options.json) console.log(JSON.stringify(journal.status()));
+    else await printSummary(scope, journal, process.stdout, true);
+    return 0;
+  });
+}
+
+export async function printSummary(
+  scope: Scope,
+  journal: Journal,
+  stream: NodeJS.WriteStream,
+  everyStep: boolean,
+): Promise<void> {
+  const status = journal.status();
+  const outlook = await outlookOf(scope.repository, status.tip);
+  const runFlag = scope.store.runsOf(scope.repository.gitDir).length > 1 ? ` --run ${quote(status.plan)}` : "";
+  stream.write(summaryText(journal.state, status, { outlook, paint: paintFor(stream), everyStep, runFlag }));
+}

@@ -1,0 +1,107 @@
+// One schema for `proctor.toml` and for the flags, whose long names are its keys.
+import * as z from "zod";
+import { parseDuration } from "../text/duration.ts";
+
+const MAX_DURATION_MS = 20 * 86_400_000;
+const MAX_TEXT = 100_000;
+
+const TEXT = "must be text in quotes";
+const text = z
+  .string(TEXT)
+  .max(MAX_TEXT, `must be at most ${MAX_TEXT} characters`)
+  .regex(/^[^\0]*$/, TEXT);
+const name = text.trim().min(1, "must not be empty");
+const flag = z.boolean("must be true or false");
+
+/** One value may stand for a list of one. */
+const listOf = (item: z.ZodType<string>) =>
+  z.preprocess(
+    (value) => (typeof value === "string" ? [value] : value),
+    z.array(item, "must be text or a list of texts"),
+  );
+const texts = listOf(text).transform((items) => items.map((item) => item.trim()).filter(Boolean));
+
+/** Flags arrive as text, and people quote numbers in files too. */
+const numeric = (schema: z.ZodType<number>) =>
+  z.preprocess((value) => (typeof value === "string" && value.trim() ? Number(value) : value), schema);
+
+function whole(max: number) {
+  const error = `must be a whole number from 1 to ${max.toLocaleString("en")}`;
+  return numeric(z.int(error).min(1, error).max(max, error));
+}
+
+const DOLLARS = "must be an amount in US dollars, such as 2.50";
+const DURATION = 'must be a duration with its unit, such as "90s", "5m" or "2h", of at most 20 days';
+const duration = z
+  .string(DURATION)
+  .transform(parseDuration)
+  .pipe(z.number(DURATION).positive(DURATION).max(MAX_DURATION_MS, DURATION));
+
+const oneOf = <const T extends string>(...values: [T, ...T[]]) =>
+  z.preprocess((value) => String(value).trim().toLowerCase(), z.enum(values, `must be ${values.join(" or ")}`));
+
+const table = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(shape, "must be a table").partial();
+
+const caps = {
+  "max-cost": numeric(z.number(DOLLARS).nonnegative(DOLLARS)),
+  "max-tokens": whole(1e12),
+  "max-time": duration,
+};
+
+export const agentSchema = table({
+  kind: name,
+  path: name,
+  model: name,
+  args: z.array(text, "must be a list of texts, one for each argument"),
+  command: name,
+  stall: duration,
+  fallback: texts,
+  ...caps,
+}).refine((agent) => !agent.command || !(agent.kind ?? agent.path ?? agent.model ?? agent.args), {
+  error: "takes either command, or kind, path, model and args",
+});
+
+export const PLACEHOLDERS = ["title", "id", "text", "group", "plan", "agent", "attempt"] as const;
+
+const template = name.refine(
+  (message) => [...message.matchAll(/\{(\w+)\}/g)].every(([, key]) => PLACEHOLDERS.some((known) => known === key)),
+  `may use only ${PLACEHOLDERS.map((key) => `{${key}}`).join(", ")}`,
+);
+
+export const guardsSchema = table({ add: texts, except: texts });
+
+export const settingsSchema = table({
+  agent: name,
+  "agent-cmd": name,
+  agents: z.record(z.string(), agentSchema, "must hold tables, written [agents.NAME]"),
+  fallback: texts,
+  "limit-wait": duration,
+  reviewer: name,
+  fanout: oneOf("squad", "native"),
+  check: texts,
+  "final-check": texts,
+  branch: name,
+  base: name,
+  fresh: flag,
+  setup: text.trim(),
+  "setup-inputs": texts,
+  copy: texts,
+  jobs: whole(256),
+  "verify-jobs": whole(256),
+  attempts: whole(100),
+  stall: duration,
+  timeout: duration,
+  "check-timeout": duration,
+  "setup-timeout": duration,
+  "test-edits": oneOf("review", "allow"),
+  guards: guardsSchema,
+  strict: flag,
+  wait: flag,
+  json: flag,
+  detach: flag,
+  sandbox: flag,
+  "sandbox-write": texts,
+  "commit-message": template,
+  notify: name,
+  ...caps,
+});

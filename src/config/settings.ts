@@ -1,0 +1,101 @@
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { parse, TomlError } from "smol-toml";
+import type * as z from "zod";
+import { UserError } from "../errors.ts";
+import type { Settings } from "../rules/settings.ts";
+import { readTextFile } from "../text/read.ts";
+import { agentSchema, guardsSchema, settingsSchema } from "./schema.ts";
+
+export const CONFIG_FILE = "proctor.toml";
+const MAX_BYTES = 2 ** 20;
+const MINUTE = 60_000;
+
+/** Settings by their names in camel case, as the command line gives them. */
+export type Flags = Record<string, unknown>;
+
+/** What the command line alone acts on. */
+interface Presentation {
+  json?: boolean;
+  detach?: boolean;
+}
+
+/** Defaults, overridden by the `proctor.toml` in `root`, overridden by `flags`. */
+export function loadSettings(root: string, flags: Flags = {}): Settings & Presentation {
+  const fromFile = validate(readConfig(root), (key) => `${CONFIG_FILE}: ${key}`);
+  const fromFlags = validate(renameKeys(flags, kebabCase), (key) => `--${key}`);
+  // Naming an agent either way on the command line replaces the file's choice.
+  const inherited =
+    fromFlags.agent || fromFlags.agentCmd ? { ...fromFile, agent: undefined, agentCmd: undefined } : fromFile;
+  const given = { ...inherited, ...fromFlags };
+  if (given.agent && given.agentCmd) throw new UserError("Both agent and agent-cmd are set; keep one of them.");
+
+  const jobs = given.jobs ?? 4;
+  return {
+    agents: {},
+    fallback: [],
+    limitWait: 12 * 60 * MINUTE,
+    fanout: "squad",
+    finalCheck: [],
+    fresh: false,
+    setupInputs: [],
+    copy: [],
+    jobs,
+    verifyJobs: jobs,
+    attempts: 3,
+    timeout: 30 * MINUTE,
+    checkTimeout: 10 * MINUTE,
+    setupTimeout: 20 * MINUTE,
+    testEdits: "review",
+    strict: false,
+    sandbox: false,
+    sandboxWrite: [],
+    commitMessage: "{title}",
+    ...given,
+    guards: { add: [], except: [], ...given.guards },
+  };
+}
+
+function readConfig(root: string): unknown {
+  const file = path.join(root, CONFIG_FILE);
+  if (!existsSync(file)) return {};
+  try {
+    return parse(readTextFile(file, MAX_BYTES, CONFIG_FILE));
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    const cause = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
+    throw new UserError(
+      `${CONFIG_FILE}:${error.line}: this is not valid TOML (${cause}); text needs "straight quotes".`,
+    );
+  }
+}
+
+function validate(input: unknown, place: (key: string) => string): Partial<Settings> & Presentation {
+  const result = settingsSchema.safeParse(input);
+  if (!result.success) throw new UserError(result.error.issues.flatMap((issue) => explain(issue, place)).join("\n"));
+  const { agents, ...rest } = result.data;
+  const named = Object.entries(agents ?? {}).map(([name, agent]) => [name, renameKeys(agent, camelCase)]);
+  return { ...renameKeys(rest, camelCase), ...(agents && { agents: Object.fromEntries(named) }) };
+}
+
+function explain(issue: z.core.$ZodIssue, place: (key: string) => string): string[] {
+  if (issue.code !== "unrecognized_keys") return [`${place(issue.path.join("."))} ${issue.message}.`];
+  const [table] = issue.path;
+  const known = Object.keys((table === "agents" ? agentSchema : table ? guardsSchema : settingsSchema).shape);
+  return issue.keys.map((key) => {
+    const stem = (word: string) => word.toLowerCase().replace(/[^a-z]|s$/g, "");
+    const meant = known.find((candidate) => stem(candidate) === stem(key));
+    const misplaced = table && key in settingsSchema.shape && "move it above the first [table]";
+    const advice = meant ? `write ${meant}` : misplaced || `the settings here are ${known.join(", ")}`;
+    return `${place([...issue.path, key].join("."))} is not a setting; ${advice}.`;
+  });
+}
+
+const kebabCase = (key: string) => key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+const camelCase = (key: string) => key.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
+
+function renameKeys(values: object, rename: (key: string) => string): Flags {
+  return Object.fromEntries(
+    Object.entries(values).flatMap(([key, value]) => (value === undefined ? [] : [[rename(key), value]])),
+  );
+}

@@ -1,0 +1,62 @@
+// Which run a command means.
+import { existsSync, realpathSync } from "node:fs";
+import path from "node:path";
+import { UserError } from "../errors.ts";
+import type { Repository } from "../git/repository.ts";
+import type { Step } from "../plan/plan.ts";
+import type { Journal } from "../store/journal.ts";
+import type { Store } from "../store/store.ts";
+import { few, oneLine } from "../text/clip.ts";
+
+/** Where a person is, and the plan that they named with `--run`, if any. */
+export interface Scope {
+  store: Store;
+  repository: Repository;
+  plan?: string;
+}
+
+/** The path that identifies a plan, however it was typed. */
+export function planPathOf({ root }: Repository, planFile: string): string {
+  const typed = path.resolve(planFile);
+  const file = existsSync(typed) ? realpathSync.native(typed) : typed;
+  return file.startsWith(root + path.sep) ? path.relative(root, file) : file;
+}
+
+/** For reading: the run that was named, or else the latest. */
+export function latestRun(scope: Scope): Journal {
+  const [latest] = runsIn(scope);
+  return scope.store.journal(latest);
+}
+
+/** For control, which does not guess: the one run that `fits`, or else the only run that there is. */
+export function intendedRun(scope: Scope, ...preferences: ((journal: Journal) => boolean)[]): Journal {
+  const all = runsIn(scope).map((run) => scope.store.journal(run));
+  const [only, ...others] = preferences.map((fits) => all.filter(fits)).find((found) => found.length > 0) ?? all;
+  if (only && others.length === 0) return only;
+  const plans = [only, ...others].map((journal) => journal?.state.planPath);
+  throw new UserError(`More than one run could be meant (${plans.join(", ")}); choose one with --run PLAN.`);
+}
+
+export function stepNamed(journal: Journal, id: string): Step {
+  const step = journal.step(id);
+  if (step) return step;
+  const { planPath, plan } = journal.state;
+  const ids = plan.steps.map((known) => known.id);
+  const like = ids.filter((known) => known.toLowerCase().includes(id.toLowerCase()));
+  throw new UserError(
+    `${planPath} has no step "${oneLine(id, 80)}"; try ${few(like.length > 0 ? like : ids, 8).join(", ")}.`,
+  );
+}
+
+function runsIn({ store, repository, plan }: Scope) {
+  // A plan may be named as it is from here, or as `status` shows it.
+  const names = plan === undefined ? null : [planPathOf(repository, plan), plan];
+  const runs = store.runsOf(repository.gitDir);
+  const [first, ...rest] = names
+    ? names.flatMap((name) => runs.filter((run) => run.planPath === name)).slice(0, 1)
+    : runs;
+  if (first) return [first, ...rest] as const;
+  throw new UserError(
+    `${plan ?? "No plan"} has ${plan ? "not " : ""}been run in this repository; start with \`proctor run ${plan ?? "PLAN"}\`.`,
+  );
+}

@@ -1,0 +1,91 @@
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import path from "node:path";
+import { newMark } from "../process/marks.ts";
+import type { Repository } from "./repository.ts";
+
+/** A run's branch, and its refs under `refs/proctor/`, which keep work safe from `git gc`. */
+export class Branch {
+  readonly name: string;
+  readonly #ref: string;
+  readonly #repository: Repository;
+  readonly #env: NodeJS.ProcessEnv;
+
+  /** `owner` marks the git process that moves it, so that a resumed run can end one that a crash left behind. */
+  constructor(repository: Repository, name: string, owner = "") {
+    this.#env = { [newMark(owner).name]: owner };
+    this.name = name;
+    this.#ref = `refs/heads/${name}`;
+    this.#repository = repository;
+  }
+
+  /** Where it points, or null if it does not exist. Synchronous, so that it can be asked under the store's lock. */
+  read(): string | null {
+    const refs = this.#repository.git.runSync(["for-each-ref", "--format=%(objectname) %(refname)", this.#ref]);
+    return (
+      refs
+        .split("\n")
+        .find((line) => line.endsWith(` ${this.#ref}`))
+        ?.split(" ")[0] ?? null
+    );
+  }
+
+  /** Compare-and-swap: throws unless the branch is at `from`, or absent where that is null. */
+  move(from: string | null, to: string, why: string): void {
+    this.#repository.git.runSync(
+      ["update-ref", "--no-deref", "-m", `proctor: ${why}`, this.#ref, to, from ?? ""],
+      this.#env,
+    );
+  }
+
+  delete(from: string): void {
+    this.#repository.git.runSync(["update-ref", "--no-deref", "-d", this.#ref, from]);
+  }
+
+  /** Keeps `commit` for good, and returns the ref that holds it. */
+  keep(commit: string, label: "stray" | "old"): string {
+    const ref = `refs/proctor/${label}/${commit.slice(0, 12)}`;
+    this.#repository.git.runSync(["update-ref", ref, commit]);
+    return ref;
+  }
+
+  /** Whether any checkout of the repository is on it, or is rebasing it. Moving it would then alter that checkout. */
+  isCheckedOut(): boolean {
+    const { gitDir, git, config } = this.#repository;
+    if (config.some(([key, value]) => key === "extensions.refstorage" && value !== "files")) {
+      return git.runSync(["worktree", "list", "--porcelain"]).split("\n").includes(`branch ${this.#ref}`);
+    }
+    const linked = orNothing(() => readdirSync(path.join(gitDir, "worktrees"))) ?? [];
+    return [gitDir, ...linked.map((name) => path.join(gitDir, "worktrees", name))].some((folder) =>
+      ["HEAD", "rebase-merge/head-name", "rebase-apply/head-name"].some(
+        (file) =>
+          orNothing(() => readFileSync(path.join(folder, file), "utf8").trim().replace("ref: ", "")) === this.#ref,
+      ),
+    );
+  }
+
+  /** Removes the lock that a git process left on it by dying. Only for the holder of the run. */
+  breakLock(): void {
+    rmSync(path.join(this.#repository.gitDir, `${this.#ref}.lock`), { force: true });
+  }
+}
+
+function orNothing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+export function attemptRef(run: string, serial: number): string {
+  return `refs/proctor/attempts/${run}/${serial}`;
+}
+
+export async function deleteRefs({ git }: Repository, refs: string[]): Promise<void> {
+  if (refs.length > 0)
+    await git.run(["update-ref", "--stdin"], { input: refs.map((ref) => `delete ${ref}\n`).join("") });
+}
+
+export async function listRefs({ git }: Repository, prefix: string): Promise<string[]> {
+  return (await git.text(["for-each-ref", "--format=%(refname)", prefix])).split("\n").filter(Boolean);
+}

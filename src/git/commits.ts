@@ -1,0 +1,39 @@
+import { UserError } from "../errors.ts";
+import { GitError } from "./git.ts";
+import { configValue, type Repository } from "./repository.ts";
+
+const SIGNING_TIMEOUT_MS = 20_000;
+
+const NOBODY = {
+  GIT_AUTHOR_NAME: "proctor",
+  GIT_AUTHOR_EMAIL: "proctor@localhost",
+  GIT_COMMITTER_NAME: "proctor",
+  GIT_COMMITTER_EMAIL: "proctor@localhost",
+};
+
+/** A commit for proctor's own use, which never lands. */
+export function scratchCommit({ git }: Repository, tree: string, parent: string, message: string): Promise<string> {
+  return git.text(["commit-tree", "--no-gpg-sign", "-p", parent, tree], { input: message, env: NOBODY });
+}
+
+export type Committer = (tree: string, parent: string, message: string) => Promise<string>;
+
+/** Makes commits that may land: in the user's name if git knows it, and signed if they sign theirs. */
+export async function userCommitter(repository: Repository): Promise<Committer> {
+  const { git } = repository;
+  const signs = /^(true|yes|on|1)$/i.test(configValue(repository, "commit.gpgsign") ?? "");
+  const named = configValue(repository, "user.name") && configValue(repository, "user.email");
+  const known = named || (await git.run(["var", "GIT_COMMITTER_IDENT"], { allow: [128] })).status === 0;
+  const env = known ? undefined : NOBODY;
+  return async (tree, parent, input) => {
+    const args = ["-c", "i18n.commitEncoding=UTF-8", "commit-tree", "-p", parent, tree];
+    if (!signs) return git.text(args, { input, env });
+    try {
+      return await git.text([...args, "-S"], { input, env, timeoutMs: SIGNING_TIMEOUT_MS });
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      const advice = "unlock your key so that signing needs no passphrase, or turn commit.gpgSign off";
+      throw new UserError(`A commit could not be signed (${error.message}); ${advice}.`);
+    }
+  };
+}

@@ -1,0 +1,78 @@
+import { realpathSync } from "node:fs";
+import { UserError } from "../errors.ts";
+import { which } from "../process/which.ts";
+import { Git } from "./git.ts";
+import { Objects } from "./objects.ts";
+
+/** `git merge-tree --write-tree` came with this version. */
+const OLDEST_GIT = [2, 38] as const;
+
+/** The user's repository. */
+export interface Repository {
+  /** The top of the checkout that proctor was started in. */
+  root: string;
+  /** The git folder that all of its checkouts share. This is what identifies it. */
+  gitDir: string;
+  git: Git;
+  objects: Objects;
+  /** Its effective configuration, in order. Section and key names are in lower case. */
+  config: [key: string, value: string][];
+}
+
+export async function gitVersion(env: NodeJS.ProcessEnv): Promise<string> {
+  if (!which("git", env)) throw new UserError(`git is not installed; install git ${OLDEST_GIT.join(".")} or newer.`);
+  const version = (await new Git("/", env).text(["version"])).match(/\d+\.\d+\S*/)?.[0] ?? "0.0";
+  const [major = 0, minor = 0] = version.split(".").map(Number);
+  if (major < OLDEST_GIT[0] || (major === OLDEST_GIT[0] && minor < OLDEST_GIT[1])) {
+    throw new UserError(`git ${version} is too old; install git ${OLDEST_GIT.join(".")} or newer.`);
+  }
+  return version;
+}
+
+/** The repository that `cwd` lies in. Close its `objects` when done. */
+export async function openRepository(cwd: string, env: NodeJS.ProcessEnv): Promise<Repository> {
+  const here = new Git(cwd, env);
+  const [version, places, settings] = await Promise.allSettled([
+    gitVersion(env),
+    here.text(["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"]),
+    here.list(["config", "--list", "-z", "--show-scope"]),
+  ]);
+  if (version.status === "rejected") throw version.reason;
+  if (places.status === "rejected") {
+    if (!/not a git repository|must be run in a work tree/.test(places.reason.message)) throw places.reason;
+    throw new UserError(
+      "This folder is not in a git checkout; go to one, or make one with `git init` and a first commit.",
+    );
+  }
+  if (settings.status === "rejected") throw settings.reason;
+
+  const [root = "", gitDir = ""] = places.value.split("\n").map((folder) => realpathSync(folder));
+  const config = settings.value.flatMap((entry, index): Repository["config"] => {
+    if (index % 2 === 0 || settings.value[index - 1] === "command") return [];
+    const [key = "", ...value] = entry.split("\n");
+    return [[key, value.length > 0 ? value.join("\n") : "true"]];
+  });
+  const git = new Git(root, env);
+  return { root, gitDir, git, objects: new Objects(git), config };
+}
+
+export function configValue(repository: Repository, key: string): string | undefined {
+  return repository.config.findLast(([name]) => name === key)?.[1];
+}
+
+/** The commit that a person means by `revision`, or null. */
+export async function resolveCommit({ git }: Repository, revision: string): Promise<string | null> {
+  const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`];
+  return (await git.text(args, { allow: [1, 128] })) || null;
+}
+
+export async function isAncestor({ git }: Repository, ancestor: string, descendant: string): Promise<boolean> {
+  return (await git.run(["merge-base", "--is-ancestor", ancestor, descendant], { allow: [1, 128] })).status === 0;
+}
+
+/** The commits that `to` has and `from` lacks, along its first parents, oldest first. */
+export async function commitsBetween({ git }: Repository, from: string, to: string): Promise<string[]> {
+  return (await git.text(["rev-list", "--first-parent", "--reverse", to, `^${from}`, "--"]))
+    .split("\n")
+    .filter(Boolean);
+}

@@ -1,0 +1,46 @@
+// Comparing and building trees, with no checkout.
+import { mkdtemp, rm } from "node:fs/promises";
+import os from "node:os";
+import path from "node:path";
+import type { Change, Entry } from "../rules/verification.ts";
+import type { Repository } from "./repository.ts";
+
+/** Every file that differs between two commits or trees. A rename is a deletion and an addition. */
+export async function changesBetween({ git }: Repository, from: string, to: string): Promise<Change[]> {
+  if (from === to) return [];
+  const fields = await git.list(["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to, "--"]);
+  const entry = (mode = "", id = "") => (Number(mode) === 0 ? null : { mode, id });
+  return fields.flatMap((field, index) => {
+    if (index % 2 === 1) return [];
+    const [oldMode, newMode, oldId, newId] = field.slice(1).split(" ");
+    return { path: fields[index + 1] ?? "", before: entry(oldMode, oldId), after: entry(newMode, newId) };
+  });
+}
+
+/** The tree of `base`, with each of `files` set, or removed where its entry is null. */
+export async function treeWith({ git }: Repository, base: string, files: Map<string, Entry | null>): Promise<string> {
+  const folder = await mkdtemp(path.join(os.tmpdir(), "proctor-index-"));
+  const env = { GIT_INDEX_FILE: path.join(folder, "index") };
+  const absent = `0 ${"0".repeat(base.length)}`;
+  const input = [...files]
+    .map(([file, entry]) => `${entry ? `${entry.mode} ${entry.id}` : absent}\t${file}\0`)
+    .join("");
+  try {
+    await git.run(["read-tree", base], { env });
+    await git.run(["update-index", "-z", "--index-info"], { env, input });
+    return await git.text(["write-tree"], { env });
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** For `treeWith`: each changed file as it was before. */
+export function undoing(changes: Change[]): Map<string, Entry | null> {
+  return new Map(changes.map((change) => [change.path, change.before]));
+}
+
+/** The difference as a person or an agent reads it, for all files or only `paths`. */
+export function patchBetween({ git }: Repository, from: string, to: string, paths: string[] = []): Promise<string> {
+  const args = ["-c", "core.bigFileThreshold=2m", "--literal-pathspecs", "diff-tree", "-p", "-M", "--no-ext-diff"];
+  return git.text([...args, from, to, "--", ...paths]);
+}

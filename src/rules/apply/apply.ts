@@ -1,0 +1,26 @@
+import type { AttemptFact, Fact, Recorded, ReviewFact, StepFact } from "../facts.ts";
+import type { RunState } from "../state.ts";
+import { applyAttemptFact } from "./attempt.ts";
+import { applyReviewFact } from "./review.ts";
+import { applyRunFact } from "./run.ts";
+import { applyStepFact } from "./step.ts";
+
+/** Adds one fact to `state`, in place. Replaying a run's facts always gives the same state. */
+export function apply(state: RunState, fact: Recorded): void {
+  // Time counts only between a supervisor's own facts: a dead one's silence is not time spent.
+  if (state.holder && isSupervisors(fact)) state.spend.ms += Math.max(0, fact.at - state.updatedAt);
+  if (isSupervisors(fact) || fact.type === "run.started") state.updatedAt = fact.at;
+
+  if (about<AttemptFact>(fact, "attempt.")) applyAttemptFact(state, fact);
+  else if (about<StepFact>(fact, "step.")) applyStepFact(state, fact);
+  else if (about<ReviewFact>(fact, "review.")) applyReviewFact(state, fact);
+  else applyRunFact(state, fact);
+}
+
+function about<F extends Fact>(fact: Fact, prefix: string): fact is F {
+  return fact.type.startsWith(prefix);
+}
+
+function isSupervisors({ type }: Fact): boolean {
+  return type.startsWith("attempt.") || type === "run.noted" || type === "run.ended";
+}

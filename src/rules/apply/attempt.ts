@@ -1,0 +1,122 @@
+import type { Usage } from "../claims.ts";
+import type { AttemptFact, Recorded } from "../facts.ts";
+import { type Attempt, type RunState, recordOf, type Spend, type StepRecord } from "../state.ts";
+import { close } from "./transitions.ts";
+
+const UNKNOWN: Usage = { tokens: null, costUsd: null };
+
+export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): void {
+  const record = recordOf(state, fact.step);
+  if (fact.type === "attempt.started") {
+    record.open = newAttempt(state, fact);
+    record.attempts.push(record.open);
+    state.attempts.push(record.open);
+    return;
+  }
+  const attempt = record.attempts[fact.attempt - 1];
+  if (!attempt) return;
+
+  switch (fact.type) {
+    case "attempt.active":
+      attempt.active = true;
+      break;
+    case "attempt.spent": {
+      const slot = fact.reviewer ? "reviewUsage" : "usage";
+      for (const spend of [state.spend, spendOf(state, fact.reviewer ?? attempt.agent)]) {
+        raise(spend, attempt[slot], fact.usage);
+      }
+      attempt[slot] = fact.usage;
+      break;
+    }
+    case "attempt.returned":
+      Object.assign(attempt, { work: fact.work, report: fact.report, proposed: fact.proposed, returnedAt: fact.at });
+      spendOf(state, attempt.agent).ms += fact.at - attempt.startedAt;
+      if (record.open === attempt && fact.work) record.carry = fact.work;
+      break;
+    case "attempt.asked":
+      close(record, { as: "asked", question: fact.question }, fact.at);
+      record.waiting = { for: "answer", question: fact.question };
+      break;
+    case "attempt.dropped":
+      close(record, { as: "dropped", why: fact.why }, fact.at);
+      break;
+    case "attempt.refused":
+      close(record, { as: "refused", refusal: fact.refusal }, fact.at);
+      record.used++;
+      record.refusal = fact.refusal;
+      record.carry = fact.refusal.remainder ?? record.carry;
+      if (fact.last) record.outcome = { state: "failed", reason: fact.refusal.reason };
+      break;
+    case "attempt.held":
+      close(record, { as: "held", refusal: fact.refusal }, fact.at);
+      record.refusal = fact.refusal;
+      record.carry = fact.refusal.remainder ?? record.carry;
+      record.waiting = { for: "test-change", attempt, refusal: fact.refusal };
+      break;
+    case "attempt.verified":
+      attempt.verification = fact.verification;
+      break;
+    case "attempt.landed":
+      land(state, record, attempt, fact.at);
+      break;
+    default:
+      fact satisfies never;
+  }
+}
+
+/** The only place where a step becomes `completed`, and it takes a stored verification to get here. */
+function land(state: RunState, record: StepRecord, attempt: Attempt, at: number): void {
+  if (!attempt.verification) throw new Error(`${attempt.step} cannot land: it has not been verified.`);
+  const landing = { ...attempt.verification, step: attempt.step, attempt: attempt.number };
+  state.tip = landing.commit;
+  state.owedTests = landing.owedTests;
+  state.landings.push(landing);
+  for (const edit of landing.edits) {
+    state.edits.push({ ...edit, id: `${attempt.serial}:${edit.path}`, landing, shown: false });
+  }
+  record.landing = landing;
+
+  // A crash can hide a landing until after a correction. The commit is on the branch, but the step is not done.
+  if (record.open !== attempt) return;
+  close(record, { as: "landed" }, at);
+  record.used++;
+  Object.assign(record, { outcome: { state: "completed", reason: null }, reopened: false });
+  Object.assign(record, { owes: [], refusal: null, carry: null });
+}
+
+function newAttempt(state: RunState, fact: Recorded<Extract<AttemptFact, { type: "attempt.started" }>>): Attempt {
+  return {
+    step: fact.step,
+    number: fact.attempt,
+    serial: state.attempts.length + 1,
+    landingsBefore: state.landings.length,
+    agent: fact.agent,
+    base: fact.base,
+    startedAt: fact.at,
+    returnedAt: null,
+    endedAt: null,
+    active: false,
+    usage: UNKNOWN,
+    reviewUsage: UNKNOWN,
+    report: {},
+    work: null,
+    proposed: false,
+    excused: false,
+    verification: null,
+    end: null,
+  };
+}
+
+function spendOf(state: RunState, agent: string): Spend {
+  const spend = state.spendByAgent.get(agent) ?? { ...UNKNOWN, ms: 0 };
+  state.spendByAgent.set(agent, spend);
+  return spend;
+}
+
+/** Agents report running totals, so each report replaces the one before. */
+function raise(spend: Spend, before: Usage, after: Usage): void {
+  for (const key of ["tokens", "costUsd"] as const) {
+    const now = after[key];
+    if (now !== null) spend[key] = Number(((spend[key] ?? 0) + now - (before[key] ?? 0)).toFixed(9));
+  }
+}

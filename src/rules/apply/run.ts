@@ -1,0 +1,75 @@
+import type { Recorded, RunFact } from "../facts.ts";
+import { type RunState, recordOf } from "../state.ts";
+import { renew, settle, supersede } from "./transitions.ts";
+
+export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
+  switch (fact.type) {
+    case "run.started":
+      state.epoch++;
+      Object.assign(state, { holder: fact.holder, terms: fact.terms, ending: null, canceled: false, warnings: [] });
+      for (const record of state.records.values()) {
+        record.used = 0;
+        if (record.outcome?.state === "failed" || record.outcome?.state === "canceled") renew(record);
+      }
+      break;
+    case "run.ended":
+      state.holder = null;
+      state.ending = fact.ending;
+      break;
+    case "run.noted":
+      if (fact.warning) state.warnings.push(fact.text);
+      break;
+    case "run.told":
+      state.corrections.push(fact.text);
+      for (const record of state.records.values()) {
+        if (record.waiting?.for === "test-change") state.ending = null;
+        supersede(record, "a correction arrived", fact.at);
+      }
+      break;
+    case "run.canceled":
+      state.canceled = true;
+      for (const record of state.records.values()) {
+        if (!record.open && !record.waiting) continue;
+        settle(record, { state: "canceled", reason: "The run was canceled." }, "the run was canceled", fact.at);
+      }
+      break;
+    case "plan.changed":
+      for (const record of fact.reworded.map((id) => recordOf(state, id))) {
+        Object.assign(record, { used: 0, reopened: false, owes: [] });
+        settle(record, null, "the step was reworded", fact.at);
+      }
+      for (const record of fact.withdrawn.map((id) => recordOf(state, id))) {
+        record.reopened = false;
+        settle(record, record.outcome, "the step was removed from the plan, or ticked", fact.at);
+      }
+      break;
+    case "branch.moved":
+      moveBranch(state, fact);
+      break;
+    default:
+      fact satisfies never;
+  }
+}
+
+function moveBranch(state: RunState, fact: Extract<RunFact, { type: "branch.moved" }>): void {
+  state.base = fact.base;
+  state.tip = fact.tip;
+  const lost = new Set(state.landings.filter(({ commit }) => fact.rewritten[commit] === null));
+  state.landings = state.landings.filter((landing) => !lost.has(landing));
+  for (const landing of state.landings) {
+    const commit = fact.rewritten[landing.commit] ?? landing.commit;
+    const parent = landing.parent === landing.commit ? commit : (fact.rewritten[landing.parent] ?? landing.parent);
+    Object.assign(landing, { commit, parent });
+  }
+  for (const { step } of lost) {
+    const record = recordOf(state, step);
+    if (record.outcome?.state === "completed") record.outcome = null;
+    record.landing = state.landings.findLast((landing) => landing.step === step) ?? null;
+  }
+  if (lost.size > 0) state.owedTests = state.landings.at(-1)?.owedTests ?? [];
+
+  // A test as a person left it is the new original.
+  const byPeople = new Set(fact.changedFiles);
+  state.edits = state.edits.filter((edit) => !lost.has(edit.landing));
+  state.edits = state.edits.filter((edit) => edit.status === "review" || !byPeople.has(edit.path));
+}

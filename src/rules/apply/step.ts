@@ -1,0 +1,56 @@
+import type { Recorded, StepFact } from "../facts.ts";
+import { type RunState, recordOf } from "../state.ts";
+import { renew, settle, supersede } from "./transitions.ts";
+
+export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
+  const record = recordOf(state, fact.step);
+  if (fact.type !== "step.answered" || fact.question) state.ending = null;
+
+  switch (fact.type) {
+    case "step.gated":
+      record.waiting = { for: "approval" };
+      break;
+    case "step.approved":
+      record.approved = fact.fingerprint;
+      if (record.waiting?.for === "approval") record.waiting = null;
+      break;
+    case "step.excused":
+      record.open = record.attempts[fact.attempt - 1] ?? null;
+      if (record.open) Object.assign(record.open, { excused: true, end: null, endedAt: null });
+      record.waiting = null;
+      break;
+    case "step.answered":
+      record.notes.push({ kind: fact.question ? "answer" : "note", text: fact.text, question: fact.question?.text });
+      if (fact.question) record.waiting = null;
+      break;
+    case "step.told":
+      record.notes.push({ kind: "correction", text: fact.text });
+      supersede(record, "a correction arrived", fact.at);
+      renew(record);
+      break;
+    case "step.rejected":
+      record.notes.push({ kind: "rejection", text: fact.text });
+      if (record.outcome?.state === "completed") renew(record);
+      else settle(record, { state: "failed", reason: `Rejected: ${fact.text}` }, "it was rejected", fact.at);
+      break;
+    case "step.canceled":
+      settle(record, { state: "canceled", reason: "Canceled by a person." }, "it was canceled", fact.at);
+      break;
+    case "step.skipped":
+      settle(record, { state: "skipped", reason: "Skipped by a person." }, "the step was skipped", fact.at);
+      break;
+    case "step.retried":
+      if (record.open) supersede(record, "a person asked for a new attempt", fact.at);
+      record.waiting = null;
+      renew(record);
+      break;
+    case "step.reopened":
+      record.reopened = true;
+      record.owes = fact.owes;
+      record.refusal = fact.refusal;
+      record.outcome = fact.last ? { state: "failed", reason: fact.refusal.reason } : null;
+      break;
+    default:
+      fact satisfies never;
+  }
+}

@@ -1,0 +1,41 @@
+import { count, oneLine } from "../text/clip.ts";
+import type { Ending } from "./facts.ts";
+import { type RunState, recordOf } from "./state.ts";
+import { stepsIn, waitingReason } from "./step-state.ts";
+
+/**
+ * How a run ends when nothing more can move. `obstacle` is whatever stopped it that no step's state shows,
+ * such as a cap or a red final check.
+ */
+export function conclude(state: RunState, obstacle: Ending | null): Ending {
+  if (state.canceled) return { state: "canceled", reason: "The run was canceled." };
+  if (obstacle?.state === "interrupted" || obstacle?.state === "failed") return obstacle;
+
+  const [failed, ...alsoFailed] = stepsIn(state, "failed");
+  if (failed) {
+    const why = oneLine(recordOf(state, failed.id).outcome?.reason ?? "", 500);
+    return { state: "failed", reason: `Step ${failed.id} failed${others(alsoFailed)}. ${why}` };
+  }
+  if (obstacle) return obstacle;
+
+  const waits = whatWaits(state);
+  if (waits) return { state: "input-required", reason: waits };
+  const [canceled, ...alsoCanceled] = stepsIn(state, "canceled");
+  if (canceled) return { state: "canceled", reason: `Step ${canceled.id} was canceled${others(alsoCanceled)}.` };
+  return { state: "completed", reason: null };
+}
+
+/** What waits for a person's answer or approval, in a sentence, or null. */
+export function whatWaits(state: RunState): string | null {
+  const [waiting, ...alsoWaiting] = stepsIn(state, "input-required");
+  if (waiting) {
+    const why = oneLine(waitingReason(recordOf(state, waiting.id)) ?? "", 500);
+    return `Step ${waiting.id} waits for a person${others(alsoWaiting)}. ${why}`;
+  }
+  const edits = state.edits.filter((edit) => edit.status === "review");
+  return edits.length > 0 ? `A person must review ${count(edits.length, "edit")} to tests.` : null;
+}
+
+function others(steps: unknown[]): string {
+  return steps.length > 0 ? ` (and ${count(steps.length, "other")})` : "";
+}

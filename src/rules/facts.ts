@@ -1,0 +1,109 @@
+// A run is the list of its facts. They are stored as they are written here, so fields may be added but never changed.
+import type { Check } from "../plan/plan.ts";
+import type { Report, Usage } from "./claims.ts";
+import type { CheckResult, Verification } from "./verification.ts";
+
+export type Fact = RunFact | AttemptFact | StepFact | ReviewFact;
+
+/** A fact as the store returns it: numbered, and timed in milliseconds since 1970. */
+export type Recorded<F = Fact> = F & { seq: number; at: number };
+
+export type RunFact =
+  | { type: "run.started"; holder: Holder; terms: Terms }
+  | { type: "run.ended"; ending: Ending }
+  | { type: "run.noted"; text: string; warning: boolean }
+  | { type: "run.told"; text: string }
+  | { type: "run.canceled" }
+  | { type: "plan.changed"; reworded: string[] /** Removed, or ticked by hand. */; withdrawn: string[] }
+  | { type: "branch.moved"; base: string; tip: string; rewritten: Rewrites /** By people. */; changedFiles: string[] };
+
+export type AttemptFact = { step: string; attempt: number } & (
+  | { type: "attempt.started"; agent: string; base: string }
+  | { type: "attempt.active" }
+  | { type: "attempt.spent"; usage: Usage /** Set when it was not the attempt's own agent. */; reviewer?: string }
+  | {
+      type: "attempt.returned";
+      work: Work | null;
+      report: Report /** Whether it goes on to be verified. */;
+      proposed: boolean;
+    }
+  | { type: "attempt.asked"; question: Question }
+  | { type: "attempt.dropped"; why: string }
+  | { type: "attempt.refused"; refusal: Refusal; last: boolean }
+  | { type: "attempt.held"; refusal: Refusal }
+  | { type: "attempt.verified"; verification: Verification }
+  | { type: "attempt.landed" }
+);
+
+export type StepFact = { step: string } & (
+  | { type: "step.gated" }
+  | { type: "step.approved"; fingerprint: string }
+  | { type: "step.excused" /** The held attempt whose test edits a person allowed. */; attempt: number }
+  | { type: "step.answered" /** Null if no question was open any more. */; question: Question | null; text: string }
+  | { type: "step.told"; text: string }
+  | { type: "step.rejected"; text: string }
+  | { type: "step.canceled" }
+  | { type: "step.skipped" }
+  | { type: "step.retried" }
+  | { type: "step.reopened"; refusal: Refusal; owes: Check[]; last: boolean }
+);
+
+/** `edits` are ids of `LandedEdit`s. */
+export type ReviewFact = { edits: string[] } & (
+  | { type: "review.raised" /** The check that fails with the originals put back. */; check: string; listOnly: boolean }
+  | { type: "review.cleared" }
+  | { type: "review.shown" }
+  | { type: "review.approved" }
+);
+
+/** The process that supervises a run. */
+export interface Holder {
+  pid: number;
+  started: string;
+  socket: string | null;
+}
+
+/** What one `proctor run` was asked to hold the work to. */
+export interface Terms {
+  agent: string;
+  checks: string[];
+  finalChecks: string[];
+  setup: string | null;
+  jobs: number;
+  /** The command line, for a person to type again. */
+  command: string;
+}
+
+export interface Ending {
+  state: "completed" | "failed" | "input-required" | "canceled" | "interrupted";
+  reason: string | null;
+}
+
+/** Old commit to new, for landings that were replayed; null for one that is no longer on the branch. */
+export type Rewrites = Record<string, string | null>;
+
+/** An agent's edits: the difference between two commits. */
+export interface Work {
+  base: string;
+  commit: string;
+}
+
+export interface Question {
+  id: string;
+  text: string;
+}
+
+export interface Refusal {
+  kind: "agent" | "blocked" | "empty" | "conflict" | "check" | "guard" | "reviewer" | "regression";
+  /** One sentence. */
+  reason: string;
+  /** What the next attempt needs in order to do better, such as a check's output. Bounded. */
+  detail: string;
+  results?: CheckResult[];
+  /** The guarded files whose edits were refused. */
+  files?: string[];
+  /** What to start the next attempt from, when that is not all of this one's work. */
+  remainder?: Work;
+  /** Equal for two attempts that made the same change and failed in the same way. */
+  signature?: string;
+}

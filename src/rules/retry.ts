@@ -1,0 +1,23 @@
+import type { AttemptFact, Refusal } from "./facts.ts";
+import type { Attempt, StepRecord } from "./state.ts";
+
+/** This many attempts in a row with the same change and the same failure show that more would not help. */
+const REPEATS = 3;
+
+/** What follows from refusing `attempt`: another try, the step's failure, or a question for a person. */
+export function afterRefusal(record: StepRecord, attempt: Attempt, refusal: Refusal, allowed: number): AttemptFact {
+  const subject = { step: attempt.step, attempt: attempt.number };
+  const looping = isLooping(record, refusal);
+  const last = refusal.kind === "blocked" || looping || record.used + 1 >= allowed;
+  if (refusal.kind === "guard" && (last || attempt.report.test_change)) {
+    return { type: "attempt.held", ...subject, refusal };
+  }
+  const reason = looping ? `${refusal.reason} The last ${REPEATS} attempts made the same change.` : refusal.reason;
+  return { type: "attempt.refused", ...subject, refusal: { ...refusal, reason }, last };
+}
+
+function isLooping(record: StepRecord, { signature }: Refusal): boolean {
+  if (!signature || record.used < REPEATS - 1) return false;
+  const earlier = record.attempts.flatMap(({ end }) => (end?.as === "refused" ? [end.refusal.signature] : []));
+  return earlier.length >= REPEATS - 1 && earlier.slice(1 - REPEATS).every((other) => other === signature);
+}

@@ -1,0 +1,65 @@
+import type { Step } from "../plan/plan.ts";
+import type { RunState } from "./state.ts";
+import { isSettled } from "./step-state.ts";
+
+/** A step, or a barrier that stands for several. */
+interface Node {
+  step: Step | null;
+  blockers: number;
+  dependents: Node[];
+}
+
+/**
+ * Knows which steps have nothing left to wait for. A settled step lets others pass only once all that came before it
+ * is settled too, so ticking a step in the middle of a list does not break the list's order.
+ * Landings update it in constant time; after any other change, make a new one.
+ */
+export class Schedule {
+  /** The unsettled steps whose dependencies have all landed, oldest first. */
+  readonly unblocked = new Set<Step>();
+  /** Those of them that the plan marks `[approval]`. */
+  readonly gated = new Set<Step>();
+  readonly #state: RunState;
+  readonly #nodes = new Map<string, Node>();
+
+  constructor(state: RunState) {
+    this.#state = state;
+    const { steps, barriers } = state.plan;
+    for (const step of steps) this.#nodes.set(step.id, { step, blockers: 0, dependents: [] });
+
+    const link = (from: Node | undefined, to: Node) => {
+      if (!from) return;
+      from.dependents.push(to);
+      to.blockers++;
+    };
+    const barrierNodes = barriers.map((ids) => {
+      const node: Node = { step: null, blockers: 0, dependents: [] };
+      for (const id of ids) link(this.#nodes.get(id), node);
+      return node;
+    });
+    for (const node of this.#nodes.values()) {
+      if (typeof node.step?.barrier === "number") link(barrierNodes[node.step.barrier], node);
+      for (const id of node.step?.after ?? []) link(this.#nodes.get(id), node);
+    }
+    this.#reach([...barrierNodes, ...this.#nodes.values()].filter((node) => node.blockers === 0));
+  }
+
+  landed(id: string): void {
+    const node = this.#nodes.get(id);
+    if (!node?.step || !this.unblocked.delete(node.step)) return;
+    this.gated.delete(node.step);
+    this.#reach([node]);
+  }
+
+  /** Goes on from nodes that have no blockers left, through every settled step. */
+  #reach(queue: Node[]): void {
+    for (const { step, dependents } of queue) {
+      if (step && !isSettled(this.#state, step)) {
+        this.unblocked.add(step);
+        if (step.needsApproval) this.gated.add(step);
+      } else {
+        for (const dependent of dependents) if (--dependent.blockers === 0) queue.push(dependent);
+      }
+    }
+  }
+}

@@ -1,0 +1,44 @@
+import type { AgentSettings } from "./claims.ts";
+
+/** Limits on spending, for a run or for one agent. */
+export interface Caps {
+  maxCost?: number;
+  maxTokens?: number;
+  maxTime?: number;
+}
+
+/** Flags and `proctor.toml` together, checked and with defaults. Durations are in milliseconds. */
+export interface Settings extends Caps {
+  agent?: string;
+  agentCmd?: string;
+  agents: Record<string, AgentSettings & Caps & { stall?: number; fallback?: string[] }>;
+  fallback: string[];
+  limitWait: number;
+  reviewer?: string;
+  fanout: "squad" | "native";
+  /** Absent means the plan's or the project's own test command. */
+  check?: string[];
+  finalCheck: string[];
+  branch?: string;
+  base?: string;
+  fresh: boolean;
+  /** Absent means from the lockfile. */
+  setup?: string;
+  setupInputs: string[];
+  copy: string[];
+  jobs: number;
+  verifyJobs: number;
+  attempts: number;
+  stall?: number;
+  timeout: number;
+  checkTimeout: number;
+  setupTimeout: number;
+  testEdits: "review" | "allow";
+  guards: { add: string[]; except: string[] };
+  strict: boolean;
+  wait?: boolean;
+  sandbox: boolean;
+  sandboxWrite: string[];
+  commitMessage: string;
+  notify?: string;
+}

@@ -1,0 +1,25 @@
+import type { AgentFailure, Report } from "./claims.ts";
+import type { Refusal } from "./facts.ts";
+
+/** What becomes of an attempt once its agent has ended. At best it is verified: nothing here can complete it. */
+export type Disposition =
+  | { next: "verify" }
+  | { next: "ask"; question: string }
+  | { next: "refuse"; refusal: Refusal }
+  /** Not the step's fault, so it costs no attempt. */
+  | { next: "excuse"; failure: AgentFailure };
+
+export function dispose(failure: AgentFailure | null, report: Report, changed: boolean): Disposition {
+  const refuse = (kind: Refusal["kind"], reason: string): Disposition => ({
+    next: "refuse",
+    refusal: { kind, reason, detail: "" },
+  });
+  if (failure?.kind === "usage-limit" || failure?.kind === "overloaded" || failure?.kind === "bad-key") {
+    return { next: "excuse", failure };
+  }
+  if (report.blocked) return refuse("blocked", `The agent says that it is blocked: ${report.blocked}`);
+  if (failure) return refuse("agent", failure.message);
+  if (report.question) return { next: "ask", question: report.question };
+  if (!changed && !report.no_change) return refuse("empty", "The agent changed nothing, and gave no reason.");
+  return { next: "verify" };
+}

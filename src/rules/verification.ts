@@ -1,0 +1,66 @@
+export type Grade = "checked" | "suite" | "judgment";
+
+/** What proctor measured when it ran one check on one commit. */
+export interface CheckResult {
+  /** As `describeCheck` spells it. */
+  check: string;
+  commit: string;
+  passed: boolean;
+  /** Null for a check that was ended, or that runs no command. */
+  exitCode: number | null;
+  startedAt: number;
+  durationMs: number;
+  /** It also failed on this commit. */
+  flaky?: true;
+}
+
+/** A file in a git tree. */
+export interface Entry {
+  mode: string;
+  id: string;
+}
+
+export interface Change {
+  path: string;
+  /** Null for a file that was added. */
+  before: Entry | null;
+  /** Null for a file that was deleted. */
+  after: Entry | null;
+}
+
+/** A change to a test, or to something that decides how tests run. */
+export interface GuardedEdit extends Change {
+  /**
+   * `harmless`: the old tests still pass and run. `review`: they do not, and a person must look.
+   * `listed`: the same, under `--test-edits allow`. `allowed`: by the plan or by a person.
+   */
+  status: "harmless" | "review" | "listed" | "allowed";
+  findings: Finding[];
+  /** A new test that needs the same landing's other guarded edits, and so cannot run with those put back. */
+  dependent?: true;
+}
+
+export interface Finding {
+  kind: "removed" | "skipped" | "loosened" | "changed";
+  text: string;
+  /** The tests concerned, where the suite names them. */
+  tests?: string[];
+}
+
+/** Proof that a commit passed. Only `Verifier` makes one, and only with one can a step be completed. */
+export interface Verification {
+  commit: string;
+  /** The tip that it was built on. Equal to `commit` when the step changed nothing. */
+  parent: string;
+  grade: Grade;
+  /** The step's title at the time. */
+  title: string;
+  /** The first few files that it changed. */
+  files: string[];
+  results: CheckResult[];
+  edits: GuardedEdit[];
+  /** The plan-wide checks that fail here through no fault of the step. */
+  red: string[];
+  /** The tests that were added before the code that makes them pass, by this landing or an earlier one. */
+  owedTests: Change[];
+}

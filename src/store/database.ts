@@ -1,0 +1,131 @@
+// The only file that knows which SQLite binding is in use. Its API is that of `node:sqlite`.
+import { rmSync } from "node:fs";
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { messageOf, UserError } from "../errors.ts";
+
+type Value = string | number | null;
+
+/** Longer than a landing may hold the write lock. */
+const BUSY_TIMEOUT_MS = 60_000;
+
+export class Database {
+  readonly #file: string;
+  readonly #connection: DatabaseSyncInstance;
+  readonly #statements = new Map<string, StatementSyncInstance>();
+
+  constructor(file: string, migrations: string[]) {
+    this.#file = file;
+    this.#connection = this.#explaining(() => new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS }));
+    this.#refuseNewer(migrations);
+    this.#useWriteAheadLog();
+    this.#exec("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+    this.#migrate(migrations);
+  }
+
+  all<Row>(sql: string, ...values: Value[]): Row[] {
+    return this.#explaining(() => this.#prepare(sql).all(...values) as Row[]);
+  }
+
+  get<Row>(sql: string, ...values: Value[]): Row | undefined {
+    return this.all<Row>(sql, ...values)[0];
+  }
+
+  /** Returns the id of the last row inserted. */
+  run(sql: string, ...values: Value[]): number {
+    return this.#explaining(() => Number(this.#prepare(sql).run(...values).lastInsertRowid));
+  }
+
+  /** Runs `body` holding the store's one write lock, and commits unless it throws. */
+  write<T>(body: () => T): T {
+    return this.#transaction("BEGIN IMMEDIATE", body);
+  }
+
+  /** Runs `body` on one snapshot of the store. */
+  read<T>(body: () => T): T {
+    return this.#transaction("BEGIN", body);
+  }
+
+  close(): void {
+    this.#connection.close();
+  }
+
+  #transaction<T>(begin: string, body: () => T): T {
+    if (this.#connection.isTransaction) return body();
+    this.#exec(begin);
+    try {
+      const result = body();
+      this.#exec("COMMIT");
+      return result;
+    } finally {
+      if (this.#connection.isTransaction) this.#exec("ROLLBACK");
+    }
+  }
+
+  /** Switching modes ignores the busy timeout, so two first uses of a store can collide here. */
+  #useWriteAheadLog(): void {
+    for (const deadline = Date.now() + BUSY_TIMEOUT_MS; ; ) {
+      try {
+        this.#exec("PRAGMA journal_mode = WAL");
+        return;
+      } catch (error) {
+        if (!messageOf(error).includes("locked") || Date.now() > deadline) throw error;
+      }
+    }
+  }
+
+  #version(): number {
+    return this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
+  }
+
+  #refuseNewer(migrations: string[]): void {
+    if (this.#version() <= migrations.length) return;
+    throw new UserError(`${this.#file} was written by a newer proctor; upgrade proctor to open it.`);
+  }
+
+  #migrate(migrations: string[]): void {
+    while (this.#version() < migrations.length) {
+      this.write(() => {
+        const version = this.#version();
+        const migration = migrations[version];
+        if (migration === undefined) return; // Another process got there first.
+        if (version > 0) this.#backUp(`${this.#file}.v${version}.backup`);
+        this.#exec(`${migration}; PRAGMA user_version = ${version + 1}`);
+      });
+    }
+  }
+
+  /** Through a second connection, because a transaction cannot vacuum and this one must keep the lock. */
+  #backUp(copy: string): void {
+    rmSync(copy, { force: true });
+    const reader = new DatabaseSync(this.#file, { readOnly: true });
+    try {
+      this.#explaining(() => reader.prepare("VACUUM INTO ?").run(copy));
+    } finally {
+      reader.close();
+    }
+  }
+
+  #prepare(sql: string): StatementSyncInstance {
+    const statement = this.#statements.get(sql) ?? this.#connection.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+
+  #exec(sql: string): void {
+    this.#explaining(() => this.#connection.exec(sql));
+  }
+
+  #explaining<T>(action: () => T): T {
+    try {
+      return action();
+    } catch (error) {
+      const cause = messageOf(error);
+      const advice = /full|I\/O/.test(cause)
+        ? "free some disk space"
+        : "check that file, or set PROCTOR_HOME to another folder";
+      throw new UserError(`The store ${this.#file} cannot be used (${cause}); ${advice}, then try again.`, {
+        cause: error,
+      });
+    }
+  }
+}

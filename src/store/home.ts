@@ -1,0 +1,50 @@
+import { createHash } from "node:crypto";
+import { mkdirSync, realpathSync } from "node:fs";
+import path from "node:path";
+import envPaths from "env-paths";
+import { messageOf, UserError } from "../errors.ts";
+
+/** The folder that holds everything proctor keeps for one user, and where each thing lies in it. */
+export class Home {
+  readonly path: string;
+  /** Names this store in the marks of the processes that its runs start. */
+  readonly id: string;
+
+  constructor(env: NodeJS.ProcessEnv) {
+    const folder = path.resolve(env.PROCTOR_HOME || envPaths("proctor", { suffix: "" }).data);
+    try {
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      this.path = realpathSync(folder);
+    } catch (error) {
+      throw new UserError(
+        `Cannot use ${folder} for proctor's state (${messageOf(error)}); set PROCTOR_HOME to another folder.`,
+      );
+    }
+    this.id = createHash("sha256").update(this.path).digest("hex").slice(0, 12);
+  }
+
+  get database(): string {
+    return path.join(this.path, "proctor.db");
+  }
+
+  get installs(): string {
+    return path.join(this.path, "installs");
+  }
+
+  worktrees(run = ""): string {
+    return path.join(this.path, "worktrees", run);
+  }
+
+  logs(run: string): string {
+    return path.join(this.path, "logs", run);
+  }
+
+  attemptFile(run: string, serial: number, name: "prompt.md" | "output.log" | "review.log"): string {
+    return path.join(this.logs(run), `${serial}.${name}`);
+  }
+
+  /** The `owner` of the processes that a run starts. */
+  owner(run: string): string {
+    return `${this.id}/${run}`;
+  }
+}

@@ -1,0 +1,146 @@
+import type { Plan, Step } from "../plan/plan.ts";
+import { processTable } from "../process/table.ts";
+import { apply } from "../rules/apply/apply.ts";
+import type { Fact, Recorded } from "../rules/facts.ts";
+import { emptyState, type RunIdentity, type RunState, recordOf } from "../rules/state.ts";
+import { type RunStatus, runStatus } from "../rules/status.ts";
+import { stepState } from "../rules/step-state.ts";
+import { logEvidence, logStateChange } from "./a2a-log.ts";
+import type { Database } from "./database.ts";
+import { EMPTY_PLAN, loadPlan, savePlan } from "./plans.ts";
+
+/** One run's facts, and the state that they add up to. Any number of processes may each hold one. */
+export class Journal {
+  readonly #db: Database;
+  readonly #listeners = new Set<(fact: Recorded) => void>();
+  readonly #unannounced: Recorded[] = [];
+  #state: RunState;
+  #steps = new Map<string, Step>();
+  #seq = 0;
+
+  constructor(db: Database, run: RunIdentity) {
+    this.#db = db;
+    this.#state = emptyState(run, EMPTY_PLAN);
+    this.#replay();
+  }
+
+  get state(): RunState {
+    return this.#state;
+  }
+
+  /** The number of the latest fact taken in. */
+  get seq(): number {
+    return this.#seq;
+  }
+
+  /** A step of the plan as it now stands. */
+  step(id: string): Step | undefined {
+    return this.#steps.get(id);
+  }
+
+  /** Whether a process is supervising the run now. */
+  isLive(): boolean {
+    const { holder } = this.#state;
+    return holder !== null && processTable.find(holder.pid)?.started === holder.started;
+  }
+
+  status(): RunStatus {
+    const live = this.isLive();
+    // Its holder may have ended in good order since the last look, which is not the same as dying.
+    if (!live) this.refresh();
+    return runStatus(this.#state, live || this.isLive());
+  }
+
+  /** Tells `listener` of each new fact, whoever wrote it, once it is safely stored. */
+  subscribe(listener: (fact: Recorded) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Takes in what other processes have written. */
+  refresh(): void {
+    this.#db.read(() => this.#catchUp());
+    this.#announce();
+  }
+
+  /**
+   * Appends the facts that `decide` returns. It sees the very latest state and holds the write lock throughout,
+   * so whatever it checks is still true when its facts are stored. Returns whether there were any.
+   */
+  write(decide: (state: RunState) => Fact[]): boolean {
+    let appending = false;
+    try {
+      this.#db.write(() => {
+        this.#catchUp();
+        const facts = decide(this.#state);
+        appending = facts.length > 0;
+        for (const fact of facts) this.#append(fact);
+      });
+    } catch (error) {
+      if (appending) this.#replay();
+      throw error;
+    } finally {
+      this.#announce();
+    }
+    return appending;
+  }
+
+  /** Within `write`: stores a new reading of the plan, and returns the fact that says how it differs. */
+  replacePlan(plan: Plan): Fact[] {
+    return JSON.stringify(plan) === JSON.stringify(this.#state.plan) ? [] : [savePlan(this.#db, this.#state.id, plan)];
+  }
+
+  /** Builds the state from nothing: at first, and after a failed write has left it ahead of the store. */
+  #replay(): void {
+    const { id, root, planPath, branch } = this.#state;
+    this.#state = emptyState({ id, root, planPath, branch }, EMPTY_PLAN);
+    this.#seq = 0;
+    this.#db.read(() => this.#catchUp());
+    this.#unannounced.length = 0;
+  }
+
+  #catchUp(): void {
+    const rows = this.#db.all<{ seq: number; at: number; fact: string }>(
+      "SELECT seq, at, fact FROM facts WHERE run_id = ? AND seq > ? ORDER BY seq",
+      this.#state.id,
+      this.#seq,
+    );
+    const facts = rows.map(({ seq, at, fact }): Recorded => ({ ...JSON.parse(fact), seq, at }));
+    if (facts.some((fact) => fact.type === "plan.changed")) this.#loadPlan();
+    for (const fact of facts) this.#apply(fact);
+  }
+
+  #append(fact: Fact): void {
+    const { id: run } = this.#state;
+    const at = Date.now();
+    const seq = this.#db.run("INSERT INTO facts (run_id, at, fact) VALUES (?, ?, ?)", run, at, JSON.stringify(fact));
+    const recorded = { ...fact, seq, at };
+    if (fact.type === "plan.changed") this.#loadPlan();
+
+    const concerned = "step" in fact ? [fact.step] : fact.type === "run.noted" ? [] : [...this.#state.records.keys()];
+    const stateOf = (id: string) => stepState(this.step(id) ?? { done: false }, recordOf(this.#state, id));
+    const before = concerned.map(stateOf);
+    this.#apply(recorded);
+    for (const [index, id] of concerned.entries()) {
+      if (stateOf(id) !== before[index]) logStateChange(this.#db, run, id, stateOf(id), at);
+    }
+    if (recorded.type === "attempt.returned" && Object.keys(recorded.report).length > 0) {
+      logEvidence(this.#db, run, recorded, recorded.report);
+    }
+  }
+
+  #apply(fact: Recorded): void {
+    apply(this.#state, fact);
+    this.#seq = fact.seq;
+    this.#unannounced.push(fact);
+  }
+
+  #loadPlan(): void {
+    this.#state.plan = loadPlan(this.#db, this.#state.id);
+    this.#steps = new Map(this.#state.plan.steps.map((step) => [step.id, step]));
+  }
+
+  #announce(): void {
+    for (const fact of this.#unannounced.splice(0)) for (const listener of this.#listeners) listener(fact);
+  }
+}

@@ -1,0 +1,44 @@
+/** The schema, one step a version. A released step is never edited: add another. */
+export const MIGRATIONS = [
+  `
+  CREATE TABLE runs (
+    id          TEXT PRIMARY KEY,
+    repository  TEXT NOT NULL,     -- its common git folder
+    root        TEXT NOT NULL,
+    plan_path   TEXT NOT NULL,
+    branch      TEXT NOT NULL,
+    plan        TEXT NOT NULL,     -- JSON: the parsed plan, apart from its steps
+    started_at  INTEGER NOT NULL,  -- the latest start
+    retired     INTEGER NOT NULL DEFAULT 0  -- a fresh run of the same plan has replaced it
+  ) STRICT;
+  CREATE UNIQUE INDEX current_runs ON runs (repository, plan_path) WHERE NOT retired;
+
+  -- The plan's graph, which is the task store.
+  CREATE TABLE steps (
+    run_id      TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    id          TEXT NOT NULL,
+    position    INTEGER,           -- null once it has left the plan
+    definition  TEXT NOT NULL,     -- JSON
+    PRIMARY KEY (run_id, id)
+  ) STRICT;
+
+  -- Append-only. Every status is derived from these.
+  CREATE TABLE facts (
+    seq     INTEGER PRIMARY KEY AUTOINCREMENT,
+    run_id  TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    at      INTEGER NOT NULL,
+    fact    TEXT NOT NULL          -- JSON
+  ) STRICT;
+  CREATE INDEX facts_of_run ON facts (run_id, seq);
+
+  -- A log in A2A's own JSON, with the run as context and the step as task. Nothing is decided from it.
+  CREATE TABLE a2a_messages (
+    seq         INTEGER PRIMARY KEY,
+    context_id  TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    task_id     TEXT NOT NULL,
+    kind        TEXT NOT NULL CHECK (kind IN ('message', 'status-update')),
+    body        TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX a2a_messages_of_task ON a2a_messages (context_id, task_id, seq);
+  `,
+];

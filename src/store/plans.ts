@@ -1,0 +1,38 @@
+import type { Plan, Step } from "../plan/plan.ts";
+import type { Fact } from "../rules/facts.ts";
+import type { Database } from "./database.ts";
+
+export const EMPTY_PLAN: Plan = { dialect: "native", steps: [], groups: [], barriers: [], checks: [], warnings: [] };
+
+export function loadPlan(db: Database, run: string): Plan {
+  const outline = db.get<{ plan: string }>("SELECT plan FROM runs WHERE id = ?", run);
+  const steps = db.all<{ definition: string }>(
+    "SELECT definition FROM steps WHERE run_id = ? AND position IS NOT NULL ORDER BY position",
+    run,
+  );
+  return { ...JSON.parse(outline?.plan ?? "{}"), steps: steps.map(({ definition }) => JSON.parse(definition)) };
+}
+
+/** Stores a new reading of the plan, and says how it differs. Steps that have left it are kept, in case they return. */
+export function savePlan(db: Database, run: string, plan: Plan): Fact {
+  const rows = db.all<{ definition: string; position: number | null }>(
+    "SELECT definition, position FROM steps WHERE run_id = ?",
+    run,
+  );
+  const current = new Map(plan.steps.map((step) => [step.id, step]));
+  const reworded: string[] = [];
+  const withdrawn: string[] = [];
+  for (const { definition, position } of rows) {
+    const before: Step = JSON.parse(definition);
+    const now = current.get(before.id);
+    if (now && now.fingerprint !== before.fingerprint) reworded.push(before.id);
+    else if (now ? now.done && !before.done : position !== null) withdrawn.push(before.id);
+  }
+
+  db.run("UPDATE runs SET plan = ? WHERE id = ?", JSON.stringify({ ...plan, steps: [] }), run);
+  db.run("UPDATE steps SET position = NULL WHERE run_id = ?", run);
+  for (const [position, step] of plan.steps.entries()) {
+    db.run("INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?)", run, step.id, position, JSON.stringify(step));
+  }
+  return { type: "plan.changed", reworded, withdrawn };
+}

@@ -1,0 +1,66 @@
+import { randomBytes } from "node:crypto";
+import type { RunIdentity } from "../rules/state.ts";
+import { Database } from "./database.ts";
+import { Home } from "./home.ts";
+import { Journal } from "./journal.ts";
+import { MIGRATIONS } from "./migrations.ts";
+import { EMPTY_PLAN } from "./plans.ts";
+
+const IDENTITY = "SELECT id, root, plan_path AS planPath, branch FROM runs";
+
+/** All of one user's runs, in one database. */
+export class Store {
+  readonly home: Home;
+  readonly #db: Database;
+
+  constructor(env: NodeJS.ProcessEnv) {
+    this.home = new Home(env);
+    this.#db = new Database(this.home.database, MIGRATIONS);
+  }
+
+  /** The current run of each plan in a repository, the latest to start first. */
+  runsOf(repository: string): RunIdentity[] {
+    return this.#db.all(`${IDENTITY} WHERE repository = ? AND NOT retired ORDER BY started_at DESC`, repository);
+  }
+
+  /** Every run, replaced ones too, the latest to start first. */
+  allRuns(): RunIdentity[] {
+    return this.#db.all(`${IDENTITY} ORDER BY started_at DESC`);
+  }
+
+  /** Makes a run, in place of any earlier one of the same plan. */
+  createRun(repository: string, { root, planPath, branch }: Omit<RunIdentity, "id">): RunIdentity {
+    const id = randomBytes(6).toString("hex");
+    this.#db.write(() => {
+      this.#db.run(
+        "UPDATE runs SET retired = 1 WHERE repository = ? AND plan_path = ? AND NOT retired",
+        repository,
+        planPath,
+      );
+      this.#db.run(
+        "INSERT INTO runs (id, repository, root, plan_path, branch, plan, started_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        ...[id, repository, root, planPath, branch, JSON.stringify(EMPTY_PLAN), Date.now()],
+      );
+    });
+    return { id, root, planPath, branch };
+  }
+
+  /** Makes a run the latest, and notes the checkout that it is now run from. */
+  touch(run: RunIdentity, root: string): RunIdentity {
+    this.#db.run("UPDATE runs SET started_at = ?, root = ? WHERE id = ?", Date.now(), root, run.id);
+    return { ...run, root };
+  }
+
+  journal(run: RunIdentity): Journal {
+    return new Journal(this.#db, run);
+  }
+
+  /** Runs `body` as one transaction, which journals' own writes join. */
+  atomically<T>(body: () => T): T {
+    return this.#db.write(body);
+  }
+
+  close(): void {
+    this.#db.close();
+  }
+}

@@ -1,0 +1,29 @@
+import type { AttemptRunner } from "../agents/attempt-runner.ts";
+import type { Branch } from "../git/branch.ts";
+import type { Repository } from "../git/repository.ts";
+import type { Recorded } from "../rules/facts.ts";
+import type { Settings } from "../rules/settings.ts";
+import type { Home } from "../store/home.ts";
+import type { Checks } from "../verify/checks.ts";
+import type { MergeQueue } from "../verify/merge-queue.ts";
+import type { Lease } from "./lease.ts";
+import type { PlanSource } from "./plan-source.ts";
+import type { Roster } from "./roster.ts";
+
+/** All that happens in a run: its facts, and what agents are doing, which is not worth storing. */
+export type ProctorEvent = Recorded | { type: "activity"; step: string; summary: string };
+
+/** The parts of a run that is up. */
+export interface Context {
+  lease: Lease;
+  home: Home;
+  repository: Repository;
+  branch: Branch;
+  settings: Settings;
+  planSource: PlanSource;
+  roster: Roster;
+  runner: AttemptRunner;
+  checks: Checks;
+  queue: MergeQueue;
+  emit(event: ProctorEvent): void;
+}

@@ -1,0 +1,55 @@
+import { UserError } from "../errors.ts";
+import type { Branch } from "../git/branch.ts";
+import { GitError } from "../git/git.ts";
+import type { Fact } from "../rules/facts.ts";
+import { type Attempt, changedSomething } from "../rules/state.ts";
+import type { Verification } from "../rules/verification.ts";
+import { about, type Lease } from "./lease.ts";
+
+/**
+ * Moves the branch to the very commit that was verified, which completes the step.
+ * The store's lock is held from the last look at the attempt until git returns, so a cancel or a correction
+ * either comes first and stops the landing, or waits for it.
+ */
+export function land(lease: Lease, branch: Branch, attempt: Attempt, verification: Verification): void {
+  // Stored first, so that a crash just after the move leaves proof of what moved.
+  lease.writeWhileOpen(attempt, () => [{ type: "attempt.verified", ...about(attempt), verification }]);
+  lease.writeWhileOpen(attempt, ({ tip }) => {
+    if (verification.parent !== tip) throw new Error(`${attempt.step} was verified on a commit that is not the tip.`);
+    const landed: Fact = { type: "attempt.landed", ...about(attempt) };
+    if (!changedSomething(verification)) return [landed];
+    refuseIfCheckedOut(branch);
+    try {
+      branch.move(tip, verification.commit, attempt.step);
+      return [landed];
+    } catch (error) {
+      const notes = error instanceof GitError ? undoStrayMove(branch, tip) : [];
+      if (notes.length === 0) throw error;
+      branch.move(tip, verification.commit, attempt.step);
+      return [...notes, landed];
+    }
+  });
+}
+
+/** Puts the branch back at `tip` if something else has moved it, and returns the warning that says so. */
+export function undoStrayMove(branch: Branch, tip: string): Fact[] {
+  const stray = branch.read();
+  if (stray === tip) return [];
+  refuseIfCheckedOut(branch);
+  const kept = stray ? `moved to ${stray.slice(0, 7)}, which is kept as ${branch.keep(stray, "stray")}` : "deleted";
+  branch.move(stray, tip, "undo a stray move");
+  return [
+    {
+      type: "run.noted",
+      text: `While the run was up, ${branch.name} was ${kept}. Proctor put it back.`,
+      warning: true,
+    },
+  ];
+}
+
+function refuseIfCheckedOut(branch: Branch): void {
+  if (!branch.isCheckedOut()) return;
+  throw new UserError(
+    `The branch ${branch.name} has been checked out, so proctor cannot move it; switch away and run again.`,
+  );
+}

@@ -1,0 +1,49 @@
+import { UserError } from "../errors.ts";
+import type { AttemptFact, Fact } from "../rules/facts.ts";
+import { type Attempt, isOpen, type RunState } from "../rules/state.ts";
+import type { Journal } from "../store/journal.ts";
+
+/** The right to write a run's facts as its supervisor. Every write proves it afresh, in its own transaction. */
+export class Lease {
+  readonly journal: Journal;
+  readonly #epoch: number;
+
+  /** For the process that has just written `run.started`. */
+  constructor(journal: Journal) {
+    this.journal = journal;
+    this.#epoch = journal.state.epoch;
+  }
+
+  get state(): RunState {
+    return this.journal.state;
+  }
+
+  write(decide: (state: RunState) => Fact[]): boolean {
+    return this.journal.write((state) => {
+      if (state.epoch !== this.#epoch) throw new UserError("Another process has taken over this run.");
+      return decide(state);
+    });
+  }
+
+  record(...facts: Fact[]): void {
+    this.write(() => facts);
+  }
+
+  /** Writes only if nothing, such as a correction or a cancel, has closed `attempt`. Returns whether it did. */
+  writeWhileOpen(attempt: Attempt, decide: (state: RunState) => Fact[]): boolean {
+    return this.write((state) => (isOpen(state, attempt) ? decide(state) : []));
+  }
+
+  note(text: string): void {
+    this.record({ type: "run.noted", text, warning: false });
+  }
+
+  /** A note that is repeated in the closing summary. */
+  warn(text: string): void {
+    this.record({ type: "run.noted", text, warning: true });
+  }
+}
+
+export function about({ step, number }: Attempt): Pick<AttemptFact, "step" | "attempt"> {
+  return { step, attempt: number };
+}

@@ -1,0 +1,85 @@
+// The first half of an attempt: an agent works, and what it returns is stored.
+import type { Submission } from "../agents/attempt-runner.ts";
+import { stepPrompt } from "../agents/prompt.ts";
+import { attemptRef } from "../git/branch.ts";
+import type { Step } from "../plan/plan.ts";
+import type { AgentFailure } from "../rules/claims.ts";
+import type { Fact } from "../rules/facts.ts";
+import { afterRefusal } from "../rules/retry.ts";
+import { type Attempt, isOpen, recordOf } from "../rules/state.ts";
+import { dispose } from "../rules/submission.ts";
+import { carryOver } from "./carry.ts";
+import type { Context } from "./context.ts";
+import { about } from "./lease.ts";
+import { Transcript } from "./transcript.ts";
+
+/** Resolves to the agent's failure if that was not the step's fault. */
+export async function propose(
+  context: Context,
+  step: Step,
+  attempt: Attempt,
+  signal: AbortSignal,
+): Promise<AgentFailure | null> {
+  const { lease, repository, roster, runner } = context;
+  const { state } = lease;
+  const record = recordOf(state, step.id);
+  const { start, carried } = await carryOver(repository, record.carry, attempt.base);
+  const prompt = stepPrompt({ state, step, record, carried }, roster.named(attempt.agent).howToReport);
+  const transcript = new Transcript(context, attempt, prompt);
+  try {
+    const { agent, base } = attempt;
+    const ref = attemptRef(state.id, attempt.serial);
+    const submission = await runner.run({
+      ...about(attempt),
+      agent,
+      base,
+      start,
+      prompt,
+      ref,
+      signal,
+      emit: transcript.emit,
+    });
+    transcript.storeUsage(submission.usage);
+    return await receive(context, attempt, submission, signal.aborted);
+  } finally {
+    transcript.close();
+  }
+}
+
+/** The work is stored even if the attempt has been closed meanwhile: it will not land, but it is not lost. */
+export async function receive(
+  context: Context,
+  attempt: Attempt,
+  submission: Submission,
+  cutShort: boolean,
+): Promise<AgentFailure | null> {
+  const { lease, repository, settings } = context;
+  const { commit, report, failure } = submission;
+  const disposition = dispose(failure, report, commit !== null);
+  const tree = commit && (await repository.objects.commit(commit)).tree;
+  const subject = about(attempt);
+
+  lease.write((state): Fact[] => {
+    const open = isOpen(state, attempt);
+    const work = commit ? { base: attempt.base, commit } : null;
+    const proposed = open && !cutShort && disposition.next === "verify";
+    const returned: Fact = { type: "attempt.returned", ...subject, work, report, proposed };
+    if (!open || proposed) return [returned];
+    if (cutShort || disposition.next === "verify")
+      return [returned, { type: "attempt.dropped", ...subject, why: "the run was interrupted" }];
+    if (disposition.next === "excuse")
+      return [returned, { type: "attempt.dropped", ...subject, why: disposition.failure.message }];
+    if (disposition.next === "ask") {
+      return [
+        returned,
+        { type: "attempt.asked", ...subject, question: { id: `q${attempt.serial}`, text: disposition.question } },
+      ];
+    }
+    const refusal = {
+      ...disposition.refusal,
+      signature: failure?.kind === "crashed" || !failure ? `${tree} ${disposition.refusal.kind}` : undefined,
+    };
+    return [returned, afterRefusal(recordOf(state, attempt.step), attempt, refusal, settings.attempts)];
+  });
+  return !cutShort && disposition.next === "excuse" ? disposition.failure : null;
+}

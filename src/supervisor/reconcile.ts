@@ -1,0 +1,72 @@
+// Brings the store and the branch back into line when a run is resumed.
+import type { Branch } from "../git/branch.ts";
+import { commitsBetween, isAncestor, type Repository } from "../git/repository.ts";
+import { changesBetween } from "../git/trees.ts";
+import type { Rewrites } from "../rules/facts.ts";
+import { changedSomething, type Landing } from "../rules/state.ts";
+import { count } from "../text/clip.ts";
+import { readReceipt } from "../verify/receipt.ts";
+import { about, type Lease } from "./lease.ts";
+
+/** `head` is where a new run would start. */
+export async function reconcile(repository: Repository, lease: Lease, branch: Branch, head: string): Promise<void> {
+  const actual = branch.read() ?? lease.state.tip;
+  if (actual !== lease.state.tip) await adoptHiddenLanding(repository, lease, actual);
+  const { tip, base, landings, attempts } = lease.state;
+
+  if (actual !== tip) {
+    if (await isAncestor(repository, tip, actual)) await adoptCommits(repository, lease, actual);
+    else await adoptRewrite(repository, lease, actual);
+  } else if (tip === base && head !== base && landings.length === 0) {
+    // Nothing has landed, so the run can take in whatever its person has mended since.
+    if (attempts.length > 0 && !(await isAncestor(repository, base, head))) return;
+    branch.move(tip, head, "start");
+    lease.record({ type: "branch.moved", base: head, tip: head, rewritten: {}, changedFiles: [] });
+  }
+}
+
+/** A crash can fall between moving the branch and storing that it moved. The verification was stored before both. */
+async function adoptHiddenLanding(repository: Repository, lease: Lease, actual: string): Promise<void> {
+  for (const attempt of lease.state.attempts) {
+    const { verification } = attempt;
+    if (verification?.parent !== lease.state.tip || !changedSomething(verification)) continue;
+    if (await isAncestor(repository, verification.commit, actual))
+      lease.record({ type: "attempt.landed", ...about(attempt) });
+  }
+}
+
+async function adoptCommits(repository: Repository, lease: Lease, actual: string): Promise<void> {
+  const { base, tip, branch } = lease.state;
+  const changedFiles = (await changesBetween(repository, tip, actual)).map(({ path }) => path);
+  const added = await commitsBetween(repository, tip, actual);
+  lease.record({ type: "branch.moved", base, tip: actual, rewritten: {}, changedFiles });
+  lease.warn(
+    `Building on ${count(added.length, "commit")} that somebody added to ${branch}; proctor did not verify them.`,
+  );
+}
+
+/** After a rebase, an amend or a reset, landings are found again by their receipts. Those that are gone are redone. */
+async function adoptRewrite(repository: Repository, lease: Lease, actual: string): Promise<void> {
+  const { id, base, tip, branch, landings } = lease.state;
+  const key = ({ step, attempt }: Pick<Landing, "step" | "attempt">) => `${step} ${attempt}`;
+  const replayed = new Map<string, string>();
+  for (const commit of await commitsBetween(repository, tip, actual)) {
+    const receipt = readReceipt((await repository.objects.commit(commit)).message);
+    if (receipt?.run === id) replayed.set(key(receipt), commit);
+  }
+  const rewritten: Rewrites = Object.fromEntries(
+    (await commitsBetween(repository, actual, tip)).map((old) => [old, null]),
+  );
+  const moved = landings.filter((landing) => changedSomething(landing) && landing.commit in rewritten);
+  for (const landing of moved) rewritten[landing.commit] = replayed.get(key(landing)) ?? null;
+
+  const first = landings.find(changedSomething)?.commit ?? "";
+  const [rebased] = rewritten[first] ? (await repository.objects.commit(rewritten[first])).parents : [];
+  const newBase = rebased ?? ((await isAncestor(repository, base, actual)) ? base : actual);
+  const changedFiles = (await changesBetween(repository, tip, actual)).map(({ path }) => path);
+  lease.record({ type: "branch.moved", base: newBase, tip: actual, rewritten, changedFiles });
+  const lost = moved.filter(({ commit }) => rewritten[commit] === null);
+  lease.warn(
+    `${branch} has been rewritten since the last run; ${count(lost.length, "landing")} left it, and will be redone.`,
+  );
+}

@@ -1,0 +1,82 @@
+// One `proctor run`, from its checks of the input to its last fact.
+import { mkdirSync } from "node:fs";
+import path from "node:path";
+import { planPathOf } from "../control/select.ts";
+import { listen } from "../control/socket.ts";
+import { messageOf } from "../errors.ts";
+import type { Repository } from "../git/repository.ts";
+import { readPlanFile } from "../plan/read.ts";
+import { processTable } from "../process/table.ts";
+import { conclude } from "../rules/conclusion.ts";
+import type { Terms } from "../rules/facts.ts";
+import type { Settings } from "../rules/settings.ts";
+import type { Journal } from "../store/journal.ts";
+import type { Store } from "../store/store.ts";
+import { projectCheck } from "../verify/project-check.ts";
+import { Bell } from "./bell.ts";
+import type { ProctorEvent } from "./context.ts";
+import { openRun } from "./open.ts";
+import { PlanSource } from "./plan-source.ts";
+import { Roster } from "./roster.ts";
+import { supervise } from "./supervise.ts";
+
+export interface RunRequest {
+  store: Store;
+  repository: Repository;
+  /** As its person typed it. */
+  planFile: string;
+  settings: Settings;
+  env: NodeJS.ProcessEnv;
+  /** The command line that resumes this run. */
+  command: string;
+  /** Interrupts the run, which then ends its agents and keeps their work. */
+  signal: AbortSignal;
+  /** Called once the run is this process's own, and again for all that happens in it. */
+  onEvent(event: ProctorEvent, journal: Journal): void;
+}
+
+/** Resolves when the run has ended, however it did. Throws only if no agent was started. */
+export async function runPlan(request: RunRequest): Promise<Journal> {
+  const { store, repository, planFile, settings, env, signal } = request;
+  const planPath = planPathOf(repository, planFile);
+  const planSource = new PlanSource(path.resolve(planFile), () => readPlanFile(planFile, { strict: settings.strict }));
+  const plan = planSource.read();
+  const roster = new Roster(settings, env);
+  roster.vet(plan, planFile);
+
+  const termsAt = async (base: string): Promise<Terms> => {
+    const given = settings.check ?? (plan.checks.length > 0 ? plan.checks : null);
+    const checks = given ?? [(await projectCheck(repository.objects, base, env)) ?? []].flat();
+    const { finalCheck: finalChecks, setup = null, jobs } = settings;
+    return { agent: roster.main, checks, finalChecks, setup, jobs, command: request.command };
+  };
+
+  const bell = new Bell();
+  const socket = await listen(bell.ring);
+  try {
+    const holder = { pid: process.pid, started: processTable.find(process.pid)?.started ?? "", socket: socket.path };
+    const opened = await openRun({ store, repository, planPath, plan, settings, holder, termsAt });
+    const { lease } = opened;
+    const emit = (event: ProctorEvent) => request.onEvent(event, lease.journal);
+    const attemptsBefore = lease.state.attempts.length;
+    try {
+      emit(opened.started);
+      lease.journal.subscribe(emit);
+      mkdirSync(store.home.logs(lease.state.id), { recursive: true });
+      await supervise({ ...request, ...opened, home: store.home, planSource, roster, bell, emit });
+    } catch (error) {
+      const obstacle = signal.aborted
+        ? ({ state: "interrupted", reason: "The run was interrupted." } as const)
+        : ({ state: "failed", reason: messageOf(error) } as const);
+      try {
+        lease.write((state) => (state.holder ? [{ type: "run.ended", ending: conclude(state, obstacle) }] : []));
+      } catch {
+        throw error; // The store itself is the trouble. The run will read as interrupted.
+      }
+      if (!signal.aborted && lease.state.attempts.length === attemptsBefore) throw error;
+    }
+    return lease.journal;
+  } finally {
+    await socket.close();
+  }
+}

@@ -1,0 +1,76 @@
+import path from "node:path";
+import { UserError } from "../errors.ts";
+import { withoutGitLocation } from "../git/git.ts";
+import type { Repository } from "../git/repository.ts";
+import { runProcess } from "../process/run.ts";
+import type { Settings } from "../rules/settings.ts";
+import type { Home } from "../store/home.ts";
+import { oneLine } from "../text/clip.ts";
+import { Checks } from "../verify/checks.ts";
+import { LocalCheckRunner } from "../verify/local-runner.ts";
+import { type Launcher, Pool } from "../worktree/pool.ts";
+import { SetupError } from "../worktree/provisioner.ts";
+import { removeFolder } from "../worktree/remove.ts";
+import { createProvisioner } from "../worktree/setup/index.ts";
+
+interface Options {
+  repository: Repository;
+  home: Home;
+  settings: Settings;
+  env: NodeJS.ProcessEnv;
+  /** The run that its processes belong to. */
+  run: string;
+  /** Names its folder among those of the run. Nothing that an earlier start left alive can write to a new one. */
+  name: string;
+  onInstall(command: string): void;
+}
+
+/** This machine's means of working on commits: worktrees with their dependencies, and the processes in them. */
+export class Workshop {
+  readonly env: NodeJS.ProcessEnv;
+  readonly launch: Launcher;
+  readonly agentPool: Pool;
+  readonly checks: Checks;
+  readonly #checkPool: Pool;
+  readonly #folder: string;
+
+  constructor({ repository, home, settings, run, name, onInstall, ...options }: Options) {
+    this.#folder = path.join(home.worktrees(run), name);
+    // Should a worktree lose its .git, git must not go on up to whatever repository holds the store.
+    const env = { ...withoutGitLocation(options.env), GIT_CEILING_DIRECTORIES: home.worktrees() };
+    const launch: Launcher = (spec) => runProcess({ ...spec, owner: home.owner(run) });
+    const provisioner = createProvisioner({
+      ...repository,
+      cacheDir: home.installs,
+      setup: settings.setup ?? null,
+      setupInputs: settings.setupInputs,
+      copy: settings.copy,
+      timeoutMs: settings.setupTimeout,
+      env,
+      run: launch,
+      onInstall,
+    });
+    this.env = env;
+    this.launch = launch;
+    this.agentPool = new Pool(repository, this.#folder, "agent", provisioner);
+    this.#checkPool = new Pool(repository, this.#folder, "check", provisioner);
+    const runner = new LocalCheckRunner({ pool: this.#checkPool, launch, env, timeoutMs: settings.checkTimeout });
+    this.checks = new Checks(runner, repository.objects, settings.verifyJobs);
+  }
+
+  /** Sets up one worktree for `commit`, so that a set-up which cannot work is found before an attempt is spent. */
+  async tryOut(commit: string, signal: AbortSignal): Promise<void> {
+    try {
+      await this.#checkPool.lend({ commit, signal }, async () => {});
+    } catch (error) {
+      if (!(error instanceof SetupError)) throw error;
+      const output = error.output.trim() && ` It printed: ${oneLine(error.output.trim().slice(-600), 600)}`;
+      throw new UserError(`Set-up failed, so no agent was started. ${error.message}${output}`);
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.checks.drained();
+    await removeFolder(this.#folder);
+  }
+}

@@ -1,0 +1,34 @@
+import type { Check, Step } from "../plan/plan.ts";
+import type { Refusal, Work } from "../rules/facts.ts";
+import type { Change, Verification } from "../rules/verification.ts";
+import type { Measurement } from "./checks.ts";
+import type { Receipt } from "./receipt.ts";
+
+/** Work that an agent has proposed for a step. Everything here comes from the store, and nothing from the work. */
+export interface Candidate {
+  step: Step;
+  /** Null if the agent said that nothing had to change. */
+  work: Work | null;
+  /** The step's own checks, and those that it owes. */
+  checks: Check[];
+  /** The lasting checks of the steps that have landed since its agent began. */
+  neighbourChecks(): Check[];
+  /** The step's own checks on the commit that its agent began from. */
+  baseline: Promise<Measurement[]>;
+  /** A person has allowed its edits to guarded files. */
+  excused: boolean;
+  message: string;
+  author: Pick<Receipt, "run" | "step" | "attempt" | "agent">;
+}
+
+/** A candidate as the commit that would land. */
+export interface Staged {
+  candidate: Candidate;
+  parent: string;
+  /** Equal to `parent` if it changes nothing. */
+  commit: string;
+  changes: Change[];
+}
+
+export type Refused = { refusal: Refusal };
+export type Verdict = { verification: Verification } | Refused;

@@ -1,0 +1,92 @@
+import type { Objects } from "../git/objects.ts";
+import { type Check, describeCheck } from "../plan/plan.ts";
+import type { CheckResult } from "../rules/verification.ts";
+import { oneLine } from "../text/clip.ts";
+import type { CheckRun, CheckRunner } from "./check-runner.ts";
+import { SharedTasks } from "./shared-tasks.ts";
+import { Slots } from "./slots.ts";
+
+/** Far more results than the merge queue has in play at once. */
+const REMEMBERED = 300;
+
+export interface Measurement extends CheckRun {
+  check: Check;
+  commit: string;
+  passed: boolean;
+  startedAt: number;
+  /** The commands that ran at the same time. */
+  company: Set<string>;
+  flaky: boolean;
+}
+
+/** Measures checks on commits. The same command on the same commit runs once, however many ask for it. */
+export class Checks {
+  readonly #runner: CheckRunner;
+  readonly #objects: Objects;
+  readonly #slots: Slots;
+  readonly #runs = new SharedTasks<Measurement>(REMEMBERED);
+
+  constructor(runner: CheckRunner, objects: Objects, atOnce: number) {
+    this.#runner = runner;
+    this.#objects = objects;
+    this.#slots = new Slots(atOnce);
+  }
+
+  /** One run, perhaps beside others. Good for warming up, and not for blaming anyone. */
+  async sample(commit: string, check: Check, signal: AbortSignal): Promise<Measurement> {
+    return check.kind === "file" ? this.#lookFor(commit, check) : this.#run(commit, check, false, signal);
+  }
+
+  /** A result to decide by: a failure stands only if the check fails again alone. Suites fight over ports and files. */
+  async confirm(commit: string, check: Check, signal: AbortSignal): Promise<Measurement> {
+    const first = await this.sample(commit, check, signal);
+    if (first.passed || check.kind === "file" || (first.timedOut && first.company.size === 0)) return first;
+    const second = await this.#run(commit, check, true, signal);
+    return { ...second, flaky: second.passed };
+  }
+
+  /** For a check that is expected to fail, and so is not worth a second run unless it may have got in its own way. */
+  async expectFailure(commit: string, check: Check, signal: AbortSignal): Promise<Measurement> {
+    const first = await this.sample(commit, check, signal);
+    return first.company.has(describeCheck(check)) ? this.confirm(commit, check, signal) : first;
+  }
+
+  confirmAll(commit: string, checks: Check[], signal: AbortSignal): Promise<Measurement[]> {
+    return Promise.all(checks.map((check) => this.confirm(commit, check, signal)));
+  }
+
+  /** Resolves once no check is running. */
+  drained(): Promise<void> {
+    return this.#runs.drained();
+  }
+
+  async #run(commit: string, check: Check, alone: boolean, wanted: AbortSignal): Promise<Measurement> {
+    const command = describeCheck(check);
+    const measurement = await this.#runs.get(`${commit} ${alone} ${command}`, wanted, async (signal) => {
+      const [base = commit] = (await this.#objects.commit(commit)).parents;
+      const { value, company } = await this.#slots.run({ label: command, alone, signal }, () =>
+        this.#runner.run({ commit, base, command, signal }),
+      );
+      const startedAt = Date.now() - value.durationMs;
+      return { ...value, check, commit, passed: value.fault === null, startedAt, company, flaky: false };
+    });
+    return { ...measurement, check };
+  }
+
+  async #lookFor(commit: string, check: Check & { kind: "file" }): Promise<Measurement> {
+    const passed = (await this.#objects.info(`${commit}:${check.path}`)) !== null;
+    const fault = passed ? null : "failed, as the commit has no such file";
+    const run = { fault, exitCode: null, timedOut: false, durationMs: 0, output: "" };
+    return { ...run, check, commit, passed, startedAt: Date.now(), company: new Set(), flaky: false };
+  }
+}
+
+/** What is kept of a measurement. */
+export function resultOf({ check, commit, passed, exitCode, startedAt, durationMs, flaky }: Measurement): CheckResult {
+  return { check: describeCheck(check), commit, passed, exitCode, startedAt, durationMs, ...(flaky && { flaky }) };
+}
+
+/** "The check `npm test` exited 1", to be ended or continued by the caller. */
+export function describeFailure({ check, fault }: Measurement): string {
+  return `The check \`${oneLine(describeCheck(check), 300)}\` ${fault}`;
+}

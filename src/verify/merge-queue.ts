@@ -1,0 +1,88 @@
+import type { Candidate, Refused, Staged, Verdict } from "./candidate.ts";
+
+export interface Examiner {
+  stage(candidate: Candidate, parent: string): Promise<Staged | Refused>;
+  /** Starts the checks that `judge` will ask for, once the candidates `ahead` have landed. */
+  warm(staged: Staged, ahead: Candidate[], signal: AbortSignal): void;
+  judge(staged: Staged, signal: AbortSignal): Promise<Verdict>;
+}
+
+interface Entry {
+  candidate: Candidate;
+  /** Settles when it reaches the head. */
+  promote(): void;
+  stack: { parent: string; staged: Promise<Staged | Refused>; speculation: AbortController } | null;
+}
+
+/**
+ * Lands candidates one at a time, while verifying them side by side, each stacked on those ahead of it.
+ * Speculation only fills the cache of check results. The head alone is judged, and on the real tip.
+ */
+export class MergeQueue {
+  readonly #examiner: Examiner;
+  readonly #tip: () => string;
+  readonly #depth: number;
+  readonly #entries: Entry[] = [];
+  #generation = 0;
+
+  /** `depth` is how many candidates are verified at once. */
+  constructor(examiner: Examiner, tip: () => string, depth: number) {
+    this.#examiner = examiner;
+    this.#tip = tip;
+    this.#depth = depth;
+  }
+
+  get length(): number {
+    return this.#entries.length;
+  }
+
+  /** Calls `conclude` with the verdict while the candidate still heads the queue, so that it can move the tip. */
+  async submit(candidate: Candidate, signal: AbortSignal, conclude: (verdict: Verdict) => void): Promise<void> {
+    signal.throwIfAborted();
+    const entry: Entry = { candidate, promote: () => {}, stack: null };
+    try {
+      await new Promise<void>((resolve, reject) => {
+        entry.promote = resolve;
+        signal.addEventListener("abort", () => reject(signal.reason));
+        this.#entries.push(entry);
+        this.#advance();
+      });
+      const staged = await this.#stage(entry, this.#tip(), []);
+      conclude("refusal" in staged ? staged : await this.#examiner.judge(staged, signal));
+    } finally {
+      entry.stack?.speculation.abort();
+      this.#entries.splice(this.#entries.indexOf(entry), 1);
+      this.#advance();
+    }
+  }
+
+  #advance(): void {
+    this.#entries[0]?.promote();
+    // A fault in staging is met again, and reported, when its candidate reaches the head.
+    this.#restack(++this.#generation).catch(() => {});
+  }
+
+  async #restack(generation: number): Promise<void> {
+    let parent = this.#tip();
+    const ahead: Candidate[] = [];
+    for (const entry of this.#entries.slice(0, this.#depth)) {
+      const staged = await this.#stage(entry, parent, [...ahead]);
+      if (generation !== this.#generation) return;
+      if ("refusal" in staged) continue;
+      parent = staged.commit;
+      ahead.push(entry.candidate);
+    }
+  }
+
+  #stage(entry: Entry, parent: string, ahead: Candidate[]): Promise<Staged | Refused> {
+    if (entry.stack?.parent === parent) return entry.stack.staged;
+    entry.stack?.speculation.abort();
+    const speculation = new AbortController();
+    const staged = this.#examiner.stage(entry.candidate, parent).then((result) => {
+      if (!("refusal" in result)) this.#examiner.warm(result, ahead, speculation.signal);
+      return result;
+    });
+    entry.stack = { parent, staged, speculation };
+    return staged;
+  }
+}

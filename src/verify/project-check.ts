@@ -1,0 +1,42 @@
+import type { Objects } from "../git/objects.ts";
+import { which } from "../process/which.ts";
+
+/** The command that runs a project's tests, going by the files at the top of `commit`, if its program is installed. */
+export async function projectCheck(objects: Objects, commit: string, env: NodeJS.ProcessEnv): Promise<string | null> {
+  const has = async (file: string) => (await objects.info(`${commit}:${file}`)) !== null;
+  const says = async (file: string, pattern: RegExp) => pattern.test((await objects.text(`${commit}:${file}`)) ?? "");
+
+  const scripted = hasTestScript(await objects.text(`${commit}:package.json`));
+  const pytest =
+    (await has("pytest.ini")) ||
+    (await says("pyproject.toml", /\bpytest\b/)) ||
+    (await says("setup.cfg", /^\[tool:pytest\]/m));
+
+  const conventions: [command: string, fits: boolean][] = [
+    ["pnpm test", scripted && (await has("pnpm-lock.yaml"))],
+    ["yarn test", scripted && (await has("yarn.lock"))],
+    ["bun run test", scripted && ((await has("bun.lock")) || (await has("bun.lockb")))],
+    ["npm test", scripted],
+    ["make test", await says("Makefile", /^test\s*:(?!=)/m)],
+    ["cargo test", await has("Cargo.toml")],
+    ["go test ./...", await has("go.mod")],
+    ["uv run pytest", pytest && (await has("uv.lock"))],
+    ["pytest", pytest],
+    ["./gradlew test", await has("gradlew")],
+    ["./mvnw test", await has("mvnw")],
+    ["mvn test", await has("pom.xml")],
+    ["bundle exec rspec", await has(".rspec")],
+    ["bundle exec rake test", await says("Rakefile", /TestTask/)],
+  ];
+  const installed = (command: string) => command.startsWith("./") || which(command.split(" ")[0] ?? "", env);
+  return conventions.find(([command, fits]) => fits && installed(command))?.[0] ?? null;
+}
+
+function hasTestScript(manifest: string | null): boolean {
+  try {
+    const script: unknown = JSON.parse(manifest?.trim() ?? "{}").scripts?.test;
+    return typeof script === "string" && script !== "" && !script.includes("no test specified");
+  } catch {
+    return false;
+  }
+}

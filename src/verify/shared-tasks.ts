@@ -1,0 +1,66 @@
+interface Task<T> {
+  result: Promise<T>;
+  controller: AbortController;
+  waiters: number;
+}
+
+/** Remembers the latest results by key, and shares work under way. A task is ended once nobody waits for it. */
+export class SharedTasks<T> {
+  readonly #capacity: number;
+  readonly #running = new Map<string, Task<T>>();
+  readonly #unfinished = new Set<Promise<unknown>>();
+  readonly #results = new Map<string, T>();
+
+  constructor(capacity: number) {
+    this.#capacity = capacity;
+  }
+
+  async get(key: string, signal: AbortSignal, start: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    signal.throwIfAborted();
+    const known = this.#results.get(key);
+    if (known !== undefined) return this.set(key, known);
+
+    const task = this.#running.get(key) ?? this.#start(key, start);
+    task.waiters++;
+    let leave = () => {};
+    try {
+      return await new Promise<T>((resolve, reject) => {
+        leave = () => reject(signal.reason);
+        signal.addEventListener("abort", leave);
+        task.result.then(resolve, reject);
+      });
+    } finally {
+      signal.removeEventListener("abort", leave);
+      if (--task.waiters === 0) {
+        this.#running.delete(key);
+        task.controller.abort();
+      }
+    }
+  }
+
+  set(key: string, value: T): T {
+    this.#results.delete(key);
+    this.#results.set(key, value);
+    const [oldest] = this.#results.keys();
+    if (this.#results.size > this.#capacity && oldest !== undefined) this.#results.delete(oldest);
+    return value;
+  }
+
+  /** Resolves once the tasks that were abandoned have ended too. */
+  async drained(): Promise<void> {
+    await Promise.all(this.#unfinished);
+  }
+
+  #start(key: string, start: (signal: AbortSignal) => Promise<T>): Task<T> {
+    const controller = new AbortController();
+    const result = start(controller.signal).then((value) => {
+      controller.signal.throwIfAborted(); // A task that was cut short has no result.
+      return this.set(key, value);
+    });
+    const ended: Promise<unknown> = result.catch(() => {}).then(() => this.#unfinished.delete(ended));
+    this.#unfinished.add(ended);
+    const task = { result, controller, waiters: 0 };
+    this.#running.set(key, task);
+    return task;
+  }
+}

@@ -1,0 +1,72 @@
+// One attempt in full: what the agent was told, what it did and claimed, and what proctor measured.
+import type { Report } from "../rules/claims.ts";
+import type { Attempt } from "../rules/state.ts";
+import type { CheckResult } from "../rules/verification.ts";
+import { clip } from "../text/clip.ts";
+import { formatDuration } from "../text/duration.ts";
+import { printable } from "../text/printable.ts";
+import { indent, mark, type Paint, short, spendText } from "./style.ts";
+
+export interface AttemptFiles {
+  prompt: string;
+  output: string;
+  diff: string;
+}
+
+const EXCERPT = 8000;
+
+export function attemptText(attempt: Attempt, files: AttemptFiles, paint: Paint, full: boolean): string {
+  const part = (title: string, body: string) => `${paint("bold", title)}\n${indent(body.trimEnd() || "(nothing)", 2)}`;
+  const quoted = (text: string) => printable(full ? text : clip(text, EXCERPT));
+  const took = attempt.returnedAt === null ? [] : [formatDuration(attempt.returnedAt - attempt.startedAt)];
+  const about = [printable(attempt.agent), `from ${short(attempt.base)}`, ...took, spendText(attempt.usage)];
+  return [
+    paint("cyan", `━━ ${attempt.step}, attempt ${attempt.number} (${about.join(", ")})`),
+    part("Prompt", quoted(files.prompt)),
+    part("Output", quoted(files.output)),
+    part(attempt.work ? `Diff (${short(attempt.work.commit)})` : "Diff", quoted(files.diff)),
+    part("The agent claimed", quoted(claimsText(attempt.report))),
+    part(
+      "Proctor measured",
+      resultsOf(attempt)
+        .map((result) => resultText(result, paint))
+        .join("\n"),
+    ),
+    part("Verdict", quoted(verdictText(attempt))),
+  ].join("\n\n");
+}
+
+export function resultsOf({ end, verification }: Attempt): CheckResult[] {
+  return (end && "refusal" in end ? end.refusal.results : verification?.results) ?? [];
+}
+
+function claimsText(report: Report): string {
+  return Object.entries(report)
+    .map(([key, value]) => `${key}: ${[value].flat().join(", ")}`)
+    .join("\n");
+}
+
+function resultText({ check, commit, passed, exitCode, durationMs, flaky }: CheckResult, paint: Paint): string {
+  const facts = [
+    `on ${short(commit)}`,
+    ...(exitCode === null ? [] : [`exit ${exitCode}`, formatDuration(durationMs)]),
+    ...(flaky ? ["flaky"] : []),
+  ];
+  return `${mark(paint, passed ? "completed" : "failed")} ${printable(check)}  ${paint("dim", facts.join(", "))}`;
+}
+
+function verdictText({ end, verification }: Attempt): string {
+  switch (end?.as) {
+    case undefined:
+      return "None yet.";
+    case "landed":
+      return `Verified on ${short(verification?.commit ?? "")}, with the grade "${verification?.grade}".`;
+    case "asked":
+      return `It asked: ${end.question.text}`;
+    case "dropped":
+      return `Set aside, at no cost in attempts: ${end.why}`;
+    case "refused":
+    case "held":
+      return `${end.as === "held" ? "Held for a person" : "Refused"}. ${end.refusal.reason}\n\n${end.refusal.detail}`;
+  }
+}

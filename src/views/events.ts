@@ -1,0 +1,94 @@
+// One line for each thing that happens in a run.
+import type { Recorded } from "../rules/facts.ts";
+import { changedSomething, type RunState, recordOf } from "../rules/state.ts";
+import { stepsIn } from "../rules/step-state.ts";
+import { count, oneLine } from "../text/clip.ts";
+import { printable } from "../text/printable.ts";
+import { mark, type Paint, short } from "./style.ts";
+
+const plain = (text: string) => oneLine(printable(text), 400);
+
+/** Null for a fact that is not worth a line. `state` already includes it. */
+export function eventLine(fact: Recorded, state: RunState, paint: Paint): string | null {
+  const line = (symbol: string, text: string) =>
+    `${symbol} ${paint("bold", "step" in fact ? fact.step : "")} ${plain(text)}`;
+  switch (fact.type) {
+    case "run.started":
+      return heading(state, paint);
+    case "run.noted":
+      return fact.warning ? `${paint("yellow", "!")} ${printable(fact.text)}` : paint("dim", `· ${plain(fact.text)}`);
+    case "plan.changed":
+      return paint(
+        "dim",
+        `· The plan was edited${fact.reworded.length > 0 ? `; reworded: ${plain(fact.reworded.join(", "))}` : ""}.`,
+      );
+    case "attempt.started":
+      return line(mark(paint, "working"), fact.attempt > 1 ? `started, attempt ${fact.attempt}` : "started");
+    case "attempt.landed":
+      return line(mark(paint, "completed"), landingText(state, fact.step));
+    case "attempt.refused":
+      return line(mark(paint, "failed"), `${fact.last ? "failed" : "refused"}. ${fact.refusal.reason}`);
+    case "attempt.held":
+      return line(mark(paint, "input-required"), `waits for a person. ${fact.refusal.reason}`);
+    case "attempt.asked":
+      return `${line(mark(paint, "input-required"), `asks: ${fact.question.text}`)}\n${paint("dim", `    proctor answer ${fact.step} "…"`)}`;
+    case "attempt.dropped":
+      return line(mark(paint, "pending"), `set aside: ${fact.why}`);
+    case "step.gated":
+      return `${line(mark(paint, "input-required"), "waits for approval")}\n${paint("dim", `    proctor approve ${fact.step}`)}`;
+    case "step.reopened":
+      return line(mark(paint, "failed"), `${fact.last ? "failed" : "reopened"}. ${fact.refusal.reason}`);
+    case "step.answered":
+    case "step.approved":
+    case "step.excused":
+    case "step.told":
+    case "step.rejected":
+    case "step.canceled":
+    case "step.skipped":
+    case "step.retried":
+      return line(mark(paint, "pending"), `was ${BY_A_PERSON[fact.type] ?? fact.type.replace("step.", "")}`);
+    case "run.told":
+      return paint("dim", "· A correction arrived for every step.");
+    case "review.raised":
+      return `${paint("yellow", "!")} With the original tests put back, \`${plain(fact.check)}\` fails on the final tip.`;
+    case "run.ended":
+    case "run.canceled":
+    case "branch.moved":
+    case "attempt.active":
+    case "attempt.spent":
+    case "attempt.returned":
+    case "attempt.verified":
+    case "review.cleared":
+    case "review.shown":
+    case "review.approved":
+      return null;
+  }
+}
+
+const BY_A_PERSON: Record<string, string> = { "step.excused": "approved", "step.told": "corrected" };
+
+function heading(state: RunState, paint: Paint): string {
+  const { plan, planPath, branch, terms } = state;
+  const left = plan.steps.length - stepsIn(state, "completed", "skipped").length;
+  const steps = `${count(plan.steps.length, "step")} (${plan.dialect})${left < plan.steps.length ? `, ${left} to do` : ""}`;
+  const checks = (label: string, commands: string[] = []) => commands.map((command) => `${label} ${plain(command)}`);
+  const everyLanding = checks("Every landing must pass:", terms?.checks);
+  return [
+    `${paint("bold", plain(planPath))}: ${steps}, on ${branch}, with ${plain(terms?.agent ?? "")}, ${terms?.jobs} at a time`,
+    ...(everyLanding.length > 0 ? everyLanding : ["There is no plan-wide check; --check adds one."]),
+    ...checks("The final tip must pass:", terms?.finalChecks),
+    "",
+  ].join("\n");
+}
+
+function landingText(state: RunState, step: string): string {
+  const { landing } = recordOf(state, step);
+  if (!landing) return "landed";
+  const review = landing.edits.filter(({ status }) => status === "review").map(({ path }) => path);
+  const remarks = [
+    landing.grade,
+    ...(landing.results.some(({ flaky }) => flaky) ? ["flaky"] : []),
+    ...(review.length > 0 ? [`to review: ${review.join(", ")}`] : []),
+  ];
+  return `${changedSomething(landing) ? `landed as ${short(landing.commit)}` : "needed no change"} (${remarks.join("; ")})`;
+}

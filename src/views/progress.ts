@@ -1,0 +1,76 @@
+import type { Attempt, RunState } from "../rules/state.ts";
+import type { ProctorEvent } from "../supervisor/context.ts";
+import { oneLine } from "../text/clip.ts";
+import { formatDuration } from "../text/duration.ts";
+import { printable } from "../text/printable.ts";
+import { eventLine } from "./events.ts";
+import { type Paint, paintFor, spendText } from "./style.ts";
+
+const FRAME_MS = 200;
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+/** With wrapping off, each row takes one line whatever its width, so it can be erased by count. */
+const [WRAP_OFF, WRAP_ON] = ["\x1b[?7l", "\x1b[?7h"];
+
+/** Prints a line for each event. On a terminal it also keeps what is under way in view, beneath them. */
+export class Progress {
+  readonly #stream: NodeJS.WriteStream;
+  readonly #paint: Paint;
+  readonly #activity = new Map<string, string>();
+  readonly #timer: NodeJS.Timeout | undefined;
+  #state: RunState | undefined;
+  #rowsShown = 0;
+
+  constructor(stream: NodeJS.WriteStream) {
+    this.#stream = stream;
+    this.#paint = paintFor(stream);
+    if (stream.isTTY && process.env.TERM !== "dumb") this.#timer = setInterval(() => this.#draw(""), FRAME_MS);
+  }
+
+  show(event: ProctorEvent, state: RunState): void {
+    this.#state = state;
+    if (event.type === "activity") this.#activity.set(event.step, event.summary);
+    else {
+      if (event.type === "attempt.returned") this.#activity.delete(event.step);
+      const line = eventLine(event, state, this.#paint);
+      if (line !== null) this.#draw(`${line}\n`);
+    }
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+    this.#state = undefined;
+    this.#draw("");
+  }
+
+  #draw(lines: string): void {
+    const erase = this.#rowsShown > 0 ? `\x1b[${this.#rowsShown}F\x1b[J` : "";
+    const rows = this.#timer && this.#state ? this.#rows(this.#state) : [];
+    this.#rowsShown = rows.length;
+    this.#stream.write(erase + lines + (rows.length > 0 ? `${WRAP_OFF}${rows.join("\n")}\n${WRAP_ON}` : ""));
+  }
+
+  #rows(state: RunState): string[] {
+    const records = [...state.records.values()];
+    const open = records.flatMap((record) => record.open ?? []).slice(0, Math.max(1, (this.#stream.rows || 24) - 6));
+    const waiting =
+      records.filter((record) => record.waiting).length +
+      state.edits.filter(({ status }) => status === "review").length;
+    const landed = records.filter((record) => record.outcome?.state === "completed").length;
+    const total = state.plan.steps.filter(({ done }) => !done).length;
+    const footer = [
+      `${landed} of ${Math.max(total, landed)} verified`,
+      ...(waiting > 0
+        ? [`${waiting} waiting for you (see \`proctor status\` in another terminal, or leave with Ctrl-C)`]
+        : []),
+      spendText(state.spend),
+    ];
+    return ["", ...open.map((attempt) => this.#row(attempt)), this.#paint("dim", footer.join(" · "))];
+  }
+
+  #row(attempt: Attempt): string {
+    const spinner = SPINNER[Math.floor(Date.now() / FRAME_MS) % SPINNER.length] ?? "";
+    const doing = attempt.proposed ? "verifying" : (this.#activity.get(attempt.step) ?? "working");
+    const elapsed = formatDuration(Math.max(1, Math.floor((Date.now() - attempt.startedAt) / 1000)) * 1000);
+    return `${this.#paint("cyan", spinner)} ${attempt.step} ${this.#paint("dim", `${elapsed}  ${oneLine(printable(doing))}`)}`;
+  }
+}

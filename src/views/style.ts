@@ -1,0 +1,41 @@
+import type { StepState } from "../rules/step-state.ts";
+
+const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
+
+export type Colour = keyof typeof CODES;
+export type Paint = (colour: Colour, text: string) => string;
+
+/** Colours for a terminal that wants them, and plain text for everything else. */
+export function paintFor(stream: NodeJS.WriteStream): Paint {
+  if (!stream.isTTY || !stream.hasColors()) return (_, text) => text;
+  return (colour, text) => `\x1b[${CODES[colour]}m${text}\x1b[0m`;
+}
+
+export const MARKS: Record<StepState, [symbol: string, colour: Colour]> = {
+  pending: ["·", "dim"],
+  submitted: ["▸", "cyan"],
+  working: ["▸", "cyan"],
+  "input-required": ["?", "yellow"],
+  completed: ["✓", "green"],
+  failed: ["✗", "red"],
+  canceled: ["⊘", "yellow"],
+  skipped: ["–", "dim"],
+};
+
+export function mark(paint: Paint, state: StepState): string {
+  const [symbol, colour] = MARKS[state];
+  return paint(colour, symbol);
+}
+
+export function short(commit: string): string {
+  return commit.slice(0, 7);
+}
+
+export function indent(text: string, spaces = 4): string {
+  return text.replace(/^(?=.)/gm, " ".repeat(spaces));
+}
+
+export function spendText({ costUsd, tokens }: { costUsd: number | null; tokens: number | null }): string {
+  const cost = costUsd === null ? "cost unknown" : `$${costUsd.toFixed(costUsd > 0 && costUsd < 0.1 ? 4 : 2)}`;
+  return tokens === null ? cost : `${cost}, ${tokens.toLocaleString("en")} tokens`;
+}

@@ -1,0 +1,121 @@
+// Where a run stands, why, and what to type next.
+import type { Outlook } from "../git/outlook.ts";
+import { type RunState, recordOf } from "../rules/state.ts";
+import type { RunStatus, StepStatus } from "../rules/status.ts";
+import { clip, count, few, oneLine } from "../text/clip.ts";
+import { printable } from "../text/printable.ts";
+import { quote } from "../text/shell.ts";
+import { type Colour, indent, mark, type Paint, short, spendText } from "./style.ts";
+
+/** A closing summary of a longer plan lists only the steps that need attention. */
+const LISTED_IN_FULL = 30;
+
+const HEADLINES: Record<RunStatus["state"], [string, Colour]> = {
+  running: ["Running", "cyan"],
+  completed: ["Completed", "green"],
+  failed: ["Failed", "red"],
+  "input-required": ["Waiting for you", "yellow"],
+  canceled: ["Canceled", "yellow"],
+  interrupted: ["Interrupted", "yellow"],
+};
+
+interface Options {
+  outlook: Outlook | null;
+  paint: Paint;
+  everyStep: boolean;
+  /** ` --run PLAN` where the repository has other runs, else nothing. */
+  runFlag: string;
+}
+
+export function summaryText(state: RunState, status: RunStatus, options: Options): string {
+  const { paint, everyStep } = options;
+  const { steps } = status;
+  const listed =
+    everyStep || steps.length <= LISTED_IN_FULL ? steps : steps.filter((step) => step.reason ?? step.review[0]);
+  const width = listed.reduce((most, { id }) => Math.min(40, Math.max(most, id.length)), 0);
+  const [headline, colour] = HEADLINES[status.state];
+  const verified = steps.filter((step) => step.state === "completed").length;
+  const allowed = state.edits
+    .filter(({ status }) => status === "listed")
+    .map(({ path, landing }) => `${path} (${landing.step})`);
+  const commands = nextCommands(state, status, options);
+  const commandWidth = commands.reduce((most, [command]) => Math.min(48, Math.max(most, command.length)), 0);
+
+  const paragraphs = [
+    listed.map((step) => stepText(state, step, width, paint)),
+    [
+      `${paint(colour, paint("bold", headline))}: ${verified} of ${count(steps.length, "step")} verified on ${status.branch} (${spendText(status)}).`,
+      ...(status.reason ? [printable(status.reason)] : []),
+      ...(allowed.length > 0
+        ? [printable(`Existing tests were changed, as --test-edits allows: ${allowed.join(", ")}`)]
+        : []),
+      ...status.warnings.map((warning) => `${paint("yellow", "!")} ${printable(warning)}`),
+      ...outlookText(options.outlook),
+    ],
+    commands.map(
+      ([command, why]) => `  ${paint("bold", printable(command).padEnd(commandWidth))}  ${paint("dim", `# ${why}`)}`,
+    ),
+  ];
+  return `${paragraphs.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n")}\n`;
+}
+
+function stepText(state: RunState, step: StepStatus, width: number, paint: Paint): string {
+  const facts = [
+    step.grade ?? step.state,
+    ...(step.commit ? [short(step.commit)] : []),
+    ...(step.attempts > 1 ? [count(step.attempts, "attempt")] : []),
+    ...(step.costUsd === null ? [] : [spendText({ costUsd: step.costUsd, tokens: null })]),
+  ];
+  const output = step.state === "failed" ? recordOf(state, step.id).refusal?.detail.trim() : "";
+  const details = [
+    ...(step.reason ? [clip(step.reason, 2000)] : []),
+    ...(output
+      ? [
+          output
+            .split("\n")
+            .slice(-6)
+            .map((line) => `│ ${line.slice(0, 200)}`)
+            .join("\n"),
+        ]
+      : []),
+    ...(step.review.length > 0 ? [`To review: ${step.review.join(", ")}`] : []),
+    ...step.flaky.map((check) => `Flaky: \`${oneLine(check)}\` both failed and passed on this commit.`),
+  ];
+  const head = `${mark(paint, step.state)} ${step.id.padEnd(width)}  ${oneLine(printable(step.title), 60)}  ${paint("dim", facts.join(", "))}`;
+  return [head, ...details.map((text) => indent(printable(text)))].join("\n");
+}
+
+function outlookText(outlook: Outlook | null): string[] {
+  if (!outlook || outlook.ahead === 0) return [];
+  const { into, behind, conflicts } = outlook;
+  if (behind === 0) return [`Its base is up to date with ${into}, so it would merge cleanly.`];
+  const merging = conflicts.length > 0 ? `would conflict in ${few(conflicts).join(", ")}` : "would merge cleanly";
+  return [printable(`Its base is ${count(behind, "commit")} behind ${into}, and it ${merging}.`)];
+}
+
+function nextCommands(
+  state: RunState,
+  status: RunStatus,
+  { outlook, runFlag }: Options,
+): [command: string, why: string][] {
+  const commands: [string, string][] = [];
+  const suggest = (command: string, why: string) => commands.push([`proctor ${command}${runFlag}`, why]);
+  for (const { id, state: current, question } of status.steps.filter(({ reason }) => reason).slice(0, 5)) {
+    if (current === "failed") suggest(`log ${id}`, "see what each attempt did");
+    else if (question) suggest(`answer ${id} "…"`, "answer its question");
+    else if (recordOf(state, id).waiting?.for === "approval") suggest(`approve ${id}`, "let it start");
+  }
+  const held = [...state.records.values()].some(({ waiting }) => waiting?.for === "test-change");
+  if (held || status.steps.some(({ review }) => review.length > 0))
+    suggest("review", "see the test edits, then approve or reject them");
+
+  if (status.state === "running") return commands;
+  if (status.state !== "completed" && state.terms) commands.push([state.terms.command, "carry on"]);
+  if (outlook?.ahead) {
+    if (outlook.behind > 0)
+      suggest(`sync ${quote(outlook.into)}`, "replay the steps on top of it, verifying each again");
+    const merge = `git merge ${outlook.behind === 0 ? "--ff-only " : ""}${quote(status.branch)}`;
+    commands.push([merge, status.state === "completed" ? "take the work" : "take what has landed so far"]);
+  }
+  return commands;
+}

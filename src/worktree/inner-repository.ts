@@ -1,0 +1,77 @@
+// The `.git` that an agent or a check sees. It borrows the user's objects and shares nothing else, whereas a linked
+// worktree would share the stash, the refs and the configuration. Proctor itself never reads it.
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import path from "node:path";
+import { configValue, type Repository } from "../git/repository.ts";
+
+/** The settings that decide what files and commits look like. Remotes are left out, so there is nowhere to push. */
+const INHERITED =
+  /^(user|filter|diff|merge|lfs)\.|^core\.(autocrlf|eol|safecrlf|filemode|ignorecase|symlinks|precomposeunicode|attributesfile|excludesfile)$/;
+
+/** The files that all of a run's inner repositories start with, by their path in `.git`. */
+export type Template = Record<string, string>;
+
+export async function innerTemplate(repository: Repository): Promise<Template> {
+  const { git, gitDir, config } = repository;
+  const format = configValue(repository, "extensions.objectformat");
+  const settings: Repository["config"] = [
+    ["user.name", "proctor"],
+    ["user.email", "proctor@localhost"],
+    ...config.filter(([key]) => INHERITED.test(key)),
+    ["core.repositoryformatversion", format ? "1" : "0"],
+    ["core.hookspath", "/dev/null"],
+    ["core.fsmonitor", "false"],
+    ["commit.gpgsign", "false"],
+    ["gc.auto", "0"],
+  ];
+  if (format) settings.push(["extensions.objectformat", format]);
+
+  const theirs = (file: string) =>
+    existsSync(path.join(gitDir, file)) ? readFileSync(path.join(gitDir, file), "utf8") : "";
+  const refs = await git.run([
+    "for-each-ref",
+    "--format=%(objectname) %(refname)",
+    "refs/heads",
+    "refs/remotes",
+    "refs/tags",
+  ]);
+  return {
+    HEAD: "ref: refs/heads/proctor-work\n",
+    config: [...new Map(settings)].map(configEntry).join(""),
+    "packed-refs": refs.stdout,
+    "objects/info/alternates": `${path.join(gitDir, "objects")}\n`,
+    "info/exclude": theirs("info/exclude"),
+    "info/attributes": theirs("info/attributes"),
+    shallow: theirs("shallow"),
+  };
+}
+
+/** Replaces the `.git` in `folder`, and with it any stash, hook or half-done rebase that its last user left. */
+export function writeInnerRepository(folder: string, template: Template, head: string, index: string): void {
+  const gitDir = path.join(folder, ".git");
+  rmSync(gitDir, { recursive: true, force: true });
+  for (const part of ["objects/info", "refs/heads", "info"]) mkdirSync(path.join(gitDir, part), { recursive: true });
+  for (const [file, text] of Object.entries({ ...template, "refs/heads/proctor-work": `${head}\n` })) {
+    if (text) writeFileSync(path.join(gitDir, file), text);
+  }
+  // Git compares an index's own time with its files' to notice edits made within one tick of the clock.
+  const { atime, mtime } = statSync(index);
+  copyFileSync(index, path.join(gitDir, "index"));
+  utimesSync(path.join(gitDir, "index"), atime, mtime);
+}
+
+function configEntry([key, value]: [string, string]): string {
+  const quoted = (text: string) => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+  const [section, ...rest] = key.split(".");
+  const name = rest.pop();
+  return `[${section}${rest.length > 0 ? ` ${quoted(rest.join("."))}` : ""}]\n\t${name} = ${quoted(value)}\n`;
+}

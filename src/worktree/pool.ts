@@ -1,0 +1,58 @@
+import path from "node:path";
+import type { Repository } from "../git/repository.ts";
+import type { ProcessResult, ProcessSpec } from "../process/run.ts";
+import { innerTemplate, type Template } from "./inner-repository.ts";
+import { type Provisioner, SetupError, type Site } from "./provisioner.ts";
+import { Worktree } from "./worktree.ts";
+
+/** Starts a process that is to work in `sites`, and only there. */
+export type Launcher = (spec: Omit<ProcessSpec, "owner">, ...sites: Site[]) => Promise<ProcessResult>;
+
+export interface Checkout {
+  commit: string;
+  /** The commit that `commit` is to appear as uncommitted edits to. */
+  head?: string;
+  signal: AbortSignal;
+}
+
+/** Reuses worktrees, since a reset is many times cheaper than a new checkout. Agents and checks never share a pool. */
+export class Pool {
+  readonly #repository: Repository;
+  readonly #folder: string;
+  readonly #role: Site["role"];
+  readonly #provisioner: Provisioner;
+  readonly #idle: Worktree[] = [];
+  #template: Promise<Template> | undefined;
+  #made = 0;
+
+  constructor(repository: Repository, folder: string, role: Site["role"], provisioner: Provisioner) {
+    this.#repository = repository;
+    this.#folder = folder;
+    this.#role = role;
+    this.#provisioner = provisioner;
+  }
+
+  /** Lends `work` a worktree that holds the commit and what set-up makes for it, and nothing else. */
+  async lend<T>({ commit, head = commit, signal }: Checkout, work: (worktree: Worktree) => Promise<T>): Promise<T> {
+    const worktree =
+      this.#idle.pop() ??
+      new Worktree(this.#repository, path.join(this.#folder, `${this.#role}-${++this.#made}`), this.#role);
+    try {
+      this.#template ??= innerTemplate(this.#repository);
+      const template = await this.#template;
+      try {
+        await worktree.reset(commit, head, template);
+        await worktree.provide(this.#provisioner, commit, signal);
+      } catch (error) {
+        if (!(error instanceof SetupError) || head === commit) throw error;
+        // The edits broke set-up, and only an agent can mend them. It gets the dependencies from before.
+        await worktree.reset(head, head, template);
+        await worktree.provide(this.#provisioner, head, signal);
+        await worktree.reset(commit, head, template);
+      }
+      return await work(worktree);
+    } finally {
+      this.#idle.push(worktree);
+    }
+  }
+}
