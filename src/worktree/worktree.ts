@@ -6,6 +6,7 @@ import { configValue, type Repository } from "../git/repository.ts";
 import { type Template, writeInnerRepository } from "./inner-repository.ts";
 import type { Provisioner, Site } from "./provisioner.ts";
 import { removeFolder } from "./remove.ts";
+import { explainLfs } from "./setup/lfs.ts";
 
 /**
  * A folder that can be made to hold any commit, and be read back as a tree. Both go through the user's object store
@@ -37,7 +38,7 @@ export class Worktree {
       await removeFolder(this.folder);
       for (const folder of [this.site.path, this.site.scratch]) mkdirSync(folder, { recursive: true });
       this.#provided = [];
-      await this.#git(["read-tree", "--reset", "-u", commit]);
+      await this.#git(["read-tree", "--reset", "-u", commit]).catch(explainLfs);
     }
     writeInnerRepository(this.site.path, template, head, this.#index);
   }

@@ -88,7 +88,7 @@ describe("--setup", () => {
     await site.use();
     const error = await site.use(project.commit({ "get.sh": "mkdir deps; echo oops >&2; exit 7" })).catch((e) => e);
     expect(error).toBeInstanceOf(SetupError);
-    expect(error).toMatchObject({ message: "Set-up failed: `sh get.sh` exited with 7.", output: "oops\n" });
+    expect(error).toMatchObject({ message: "`sh get.sh` exited with 7.", output: "oops\n" });
     await site.use(project.base);
     expect(site.sh("cat deps/lib")).toBe("x");
   });

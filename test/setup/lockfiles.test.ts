@@ -218,6 +218,8 @@ describe("the choice of installs", () => {
   test("names an installer that is missing", async ({ project, sites }) => {
     project.create("", at(".", "pnpm-lock.yaml"));
     sites.start({ env: { PATH: project.bin } });
-    await expect(sites.site().use()).rejects.toThrow(/needs pnpm .* not on the PATH; install it, or pass --setup/);
+    await expect(sites.site().use()).rejects.toThrow(
+      /needs pnpm, which is not on the PATH; install it, or pass --setup/,
+    );
   });
 });

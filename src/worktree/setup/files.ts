@@ -3,6 +3,7 @@ import { constants, lstatSync, mkdirSync, rmSync, type Stats } from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { promisify } from "node:util";
+import { removeFolder } from "../remove.ts";
 
 const exec = promisify(execFile);
 
@@ -33,12 +34,7 @@ export async function copy(from: string, to: string): Promise<void> {
 
 /** Removes whatever is there, read-only folders too. */
 export async function remove(file: string): Promise<void> {
-  try {
-    await fs.rm(file, { recursive: true, force: true });
-  } catch {
-    await exec("chmod", ["-R", "u+rwX", file]).catch(() => {});
-    await fs.rm(file, { recursive: true, force: true, maxRetries: 2 });
-  }
+  await fs.rm(file, { recursive: true, force: true }).catch(() => removeFolder(file));
 }
 
 /** The folders that lead to `relative`, outermost first. */

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
+import { messageOf } from "../../errors.ts";
 import { which } from "../../process/which.ts";
 import { count } from "../../text/clip.ts";
 import { SetupError } from "../provisioner.ts";
@@ -17,6 +18,17 @@ export async function requireLfsContent(options: SetupOptions, checkout: Checkou
   if (first === undefined) return;
   const subject = rest.length > 0 ? `${first} and ${count(rest.length, "more file")} are` : `${first} is`;
   throw new SetupError(`${subject} kept in Git LFS, ${await remedy(options)}.`);
+}
+
+/** Throws a failed checkout's `error` again, in plain words if LFS was the cause. */
+export function explainLfs(error: unknown): never {
+  const cause = messageOf(error);
+  if (/git-lfs: (command )?not found/.test(cause)) {
+    throw new SetupError("This commit keeps files in Git LFS, but git-lfs is not on the PATH; install it.", cause);
+  }
+  if (!cause.includes("smudge filter lfs failed")) throw error;
+  const file = cause.match(/Error downloading object: (.+?) \(\w+\):/)?.[1] ?? "A file";
+  throw new SetupError(`${file} is kept in Git LFS, and its content could not be had; run \`git lfs pull\`.`, cause);
 }
 
 function isPointer(file: string): boolean {

@@ -65,9 +65,7 @@ export class Workbench {
     const env = { ...withoutGitLocation(this.#options.env), ...extra };
     const command = which(program, env);
     if (!command) {
-      throw new SetupError(
-        `Set-up needs ${program} for \`${shown}\`, but it is not on the PATH; install it, or pass --setup.`,
-      );
+      throw new SetupError(`\`${shown}\` needs ${program}, which is not on the PATH; install it, or pass --setup.`);
     }
     if (announce) this.#options.onInstall(shown);
     const output = new Capture(4 * 1024, 28 * 1024);
@@ -84,7 +82,7 @@ export class Workbench {
       : result.exitSignal
         ? `was ended by ${result.exitSignal}`
         : `exited with ${result.exitCode}`;
-    throw new SetupError(`Set-up failed: \`${oneLine(shown)}\` ${ending}.`, output.text());
+    throw new SetupError(`\`${oneLine(shown)}\` ${ending}.`, output.text());
   }
 
   /** Every untracked path. A folder that only leads to a copy is opened up, since an agent may add its own files there. */
