@@ -122,6 +122,13 @@ describe.concurrent("a CLI", () => {
     expect(done.usages.map(({ tokens }) => tokens)).toEqual([100, 300]);
   });
 
+  test("whose copies collide on first start is given a head start", async ({ project }) => {
+    const setUp = "test -e ready || { mkdir lock || exit 1; sleep 0.3; touch ready; }";
+    const agent = standIn(project, "opencode", [setUp, DIALECTS.opencode.says("Ready.")]);
+    const outcomes = await Promise.all([1, 2, 3].map(() => work(project, agent)));
+    expect(outcomes.map(({ failure }) => failure)).toEqual([null, null, null]);
+  });
+
   test("that got past a 429 and then falls silent has stalled", async ({ project }) => {
     const { failure } = await run(project, "claude", [claude.retries(429), claude.says("On it."), IDLES], SOON_STALLED);
     expect(failure.kind).toBe("stalled");

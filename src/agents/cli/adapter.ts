@@ -7,6 +7,8 @@ export interface Adapter {
   args(job: Job): string[];
   /** The least that lets it work unattended. Left out if the user's `args` hold one of the flags in `replacedBy`. */
   permissions: { args: string[]; replacedBy: string[] };
+  /** For a CLI whose copies collide when they start together: how long the first may have to itself. */
+  headStartMs?: number;
   /** Starts reading one run, and tells `session` what happens in it. */
   interpret(session: Session): Interpreter;
 }

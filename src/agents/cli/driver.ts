@@ -5,6 +5,7 @@ import { count } from "../../text/clip.ts";
 import type { Agent, Job, Launch } from "../agent.ts";
 import { readReport } from "../report.ts";
 import type { Adapter } from "./adapter.ts";
+import { HeadStart } from "./head-start.ts";
 import { Lines } from "./lines.ts";
 import { Session } from "./session.ts";
 
@@ -17,13 +18,21 @@ const HOW_TO_REPORT =
 
 /** The CLI at `program` as an agent. */
 export function cliAgent(name: string, adapter: Adapter, program: string, settings: AgentSettings): Agent {
+  const headStart = new HeadStart(adapter.headStartMs ?? 0);
   return {
     name,
     capabilities: adapter.capabilities,
     howToReport: HOW_TO_REPORT,
 
     async work(job) {
-      const session = new Session(job);
+      await headStart.wait(job.signal);
+      const session = new Session({
+        ...job,
+        emit(event) {
+          headStart.end();
+          job.emit(event);
+        },
+      });
       const promptFile = `${job.reportFile}.prompt.md`;
       try {
         const failure = await drive(job, adapter, session, {
@@ -35,6 +44,7 @@ export function cliAgent(name: string, adapter: Adapter, program: string, settin
         });
         return { failure, report: { ...readReport(job.reportFile), ...session.report }, usage: session.usage };
       } finally {
+        headStart.end();
         session.close();
         rmSync(promptFile, { force: true, recursive: true });
       }

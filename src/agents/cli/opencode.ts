@@ -43,6 +43,8 @@ export const opencode: Adapter = {
   args: () => ["run", "--format", "json", "--print-logs", "--log-level", "ERROR", "--title", "proctor"],
   // Without this, the first command that names a path outside the worktree ends the run.
   permissions: { args: ["--auto"], replacedBy: ["--auto", "--no-auto"] },
+  // After an install or an upgrade it sets up its database, and a second copy that does so too crashes.
+  headStartMs: 20_000,
 
   interpret(session) {
     let tokens = 0;

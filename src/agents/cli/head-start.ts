@@ -1,0 +1,24 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** Holds back later runs of a CLI until the first has shown a sign of life, or has had `limitMs` to. */
+export class HeadStart {
+  readonly #limitMs: number;
+  readonly #over = new AbortController();
+  #begun = false;
+
+  constructor(limitMs: number) {
+    this.#limitMs = limitMs;
+  }
+
+  async wait(signal: AbortSignal): Promise<void> {
+    const first = !this.#begun;
+    this.#begun = true;
+    if (first) return;
+    // The sleep rejects when it is cut short, which is the usual way for it to end.
+    await sleep(this.#limitMs, undefined, { signal: AbortSignal.any([signal, this.#over.signal]) }).catch(() => {});
+  }
+
+  end(): void {
+    this.#over.abort();
+  }
+}
