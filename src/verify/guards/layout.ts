@@ -1,0 +1,103 @@
+// What a file's path alone says about its part in testing.
+import path from "node:path/posix";
+
+export type Language = "javascript" | "python" | "go" | "rust" | "java" | "ruby" | "shell";
+
+const LANGUAGES: [Language, RegExp][] = [
+  ["javascript", /\.[cm]?[jt]sx?$/],
+  ["python", /\.py$/],
+  ["go", /\.go$/],
+  ["rust", /\.rs$/],
+  ["java", /\.(java|kts?|groovy|scala)$/],
+  ["ruby", /\.rb$/],
+  ["shell", /\.(sh|bash|bats)$/],
+];
+
+export function languageOf(file: string): Language | undefined {
+  return LANGUAGES.find(([, extension]) => extension.test(file))?.[0];
+}
+
+const TEST_NAMES = [
+  /(^|\/)(test|[^/]+[._-]test|[^/]+\.(spec|cy|e2e|e2e-spec|test-d))\.[cm]?[jt]sx?$/,
+  /(^|\/)test-[^/]+\.[cm]?js$/,
+  /(^|\/)(tests?|test_[^/]+|[^/]+_tests?)\.(py|rs|rb|c|cc|cpp|exs)$/,
+  /(_test\.go|\.bats|(^|\/)t\/[^/]+\.t)$/,
+];
+const TEST_FOLDER = /(^|\/)(tests?|__tests__|e2e|cypress|(unit|integration|e2e)[_-]tests?|src\/[a-z]+Test)\//i;
+/** `spec` also holds specifications, so only code counts there. */
+const SPEC_CODE = /(^|\/)specs?\/.*(\.rb|[Ss]pec\.[cm]?[jt]sx?|_spec\.\w+)$|(^|\/)spec\/(support|helpers)\//;
+const FIXTURE =
+  /(^|\/)(testdata|test[_-](data|fixtures)|__(snapshots|fixtures|mocks)__|src\/testFixtures|specs?\/(fixtures|cassettes))\/|\.(snap|snapshot|golden|ambr)$|(^|\/)features\/(.*\.feature$|step_definitions\/|support\/.*\.rb$)|^fixtures\//;
+/** Other people's code, and folders of an application that only happen to be called `test`. */
+const NOT_OURS = /(^|\/)(node_modules|vendor|site-packages|src\/main|(app|pages)\/api|docs?)\//;
+const TEST_FOLDER_PROSE = /(^|\/)(README|CONTRIBUTING)(\.\w+)?$/i;
+
+/** A `test` is code, and a `fixture` is data that tests read. */
+export function testRole(file: string): "test" | "fixture" | null {
+  if (FIXTURE.test(file)) return "fixture";
+  const inTestFolder = TEST_FOLDER.exec(file);
+  const foreign = NOT_OURS.exec(file);
+  if (foreign && !(inTestFolder && inTestFolder.index < foreign.index)) return null;
+  if (TEST_NAMES.some((name) => name.test(file)) || SPEC_CODE.test(file)) return "test";
+  if (!inTestFolder || TEST_FOLDER_PROSE.test(file)) return null;
+  return languageOf(file) && !/(^|\/)fixtures?\//.test(file) ? "test" : "fixture";
+}
+
+/** Files that a runner picks up by their name. Each governs the tests of one language, below the match's start. */
+const RUNNER_FILES: [Language, RegExp][] = [
+  [
+    "javascript",
+    /(^|\/)(jest|vitest|playwright|cypress|ava|wdio|karma)([.-][\w-]+)*\.(config|conf|workspace|projects)(\.\w+)+$/,
+  ],
+  [
+    "javascript",
+    /(^|\/)(\.(mocharc|taprc|nycrc|c8rc)(\.\w+)?|test\/mocha\.opts|spec\/support\/jasmine\.\w+|node\.config\.json)$/,
+  ],
+  [
+    "javascript",
+    /(^|\/)(src\/)?((jest|vitest|mocha|tests?)[._-]?setup|setup[._-]?(tests?|jest|vitest))\.[cm]?[jt]sx?$/i,
+  ],
+  ["javascript", /(^|\/)node_modules\/\.bin\/[^/]+$/],
+  ["python", /(^|\/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc)$/],
+  ["python", /(^|\/)(src\/)?(site|user)customize(\/__init__)?\.py$/],
+  ["rust", /(^|\/)\.config\/nextest\.toml$/],
+  [
+    "java",
+    /(^|\/)(\.mvn\/(maven\.config|jvm\.config|extensions\.xml)|(src\/test\/resources\/)?(junit-platform\.properties|testng\.xml))$/,
+  ],
+  ["ruby", /(^|\/)(\.rspec(-local)?|\.simplecov|cucumber\.ya?ml|(spec|test)\/(spec|rails|test)_helper\.rb)$/],
+];
+
+/** The tests that a file has a say over. */
+export interface Scope {
+  folder: string;
+  language: Language;
+}
+
+export function runnerScope(file: string): Scope | null {
+  for (const [language, name] of RUNNER_FILES) {
+    const found = name.exec(file);
+    if (found) return { language, folder: file.slice(0, found.index) || "." };
+  }
+  return null;
+}
+
+export function isCiFile(file: string): boolean {
+  return /^(\.github\/(workflows|actions)\/.*\.ya?ml|\.(circleci|buildkite|woodpecker|gitlab\/ci)\/.*\.ya?ml|(\.gitlab-ci|\.travis|\.drone|azure-pipelines|bitbucket-pipelines|\.?appveyor)\.ya?ml|Jenkinsfile)$/.test(
+    file,
+  );
+}
+
+const SCRIPT_FOLDER = /(^|\/)(tests?|tools?|scripts?|\.?ci|\.github|\.circleci|hack)\//;
+const CHECK_NAME =
+  /(^|[._-])((run|self|smoke|unit)?tests?|(run|type)?checks?|verify|validate|lint|smoke|e2e|accept(ance)?|ci)([._-]|$)|^(gradlew|mvnw|rspec)$/i;
+
+/** Whether a file is guarded if a check runs it. Anything else that a check runs is the program under test. */
+export function mayBeCheckScript(file: string): boolean {
+  if (SCRIPT_FOLDER.test(file)) return true;
+  return !/(^|\/)(src|lib|app)\//.test(file) && isNamedLikeCheck(path.basename(file));
+}
+
+export function isNamedLikeCheck(name: string): boolean {
+  return CHECK_NAME.test(name.replace(/(?<=[a-z])(?=[A-Z])|:/g, "-"));
+}

@@ -1,0 +1,36 @@
+export type Status = "passed" | "failed" | "skipped";
+
+export interface Outcome {
+  name: string;
+  status: Status;
+}
+
+/** What one format's reader found. `null` means that its report is there but stops early. */
+export type Reading = Outcome[] | null;
+
+/** Deeper nesting than this is no real suite's, and would make names grow without bound. */
+export const MAX_DEPTH = 32;
+
+const MAX_PARENT_NAME = 200;
+
+export function nestedName(parents: string[], name: string): string {
+  return [...parents.filter(Boolean).map((parent) => parent.slice(0, MAX_PARENT_NAME)), name].join(" > ");
+}
+
+/** A test, or a group of them, in a format that nests. */
+export interface Node extends Outcome {
+  children: Node[];
+}
+
+/** The leaves. A parent counts only if it failed for a reason of its own, such as a hook. */
+export function flatten(nodes: Node[], parents: string[] = [], into: Outcome[] = []): Outcome[] {
+  for (const { name, status, children } of nodes) {
+    const start = into.length;
+    flatten(children, [...parents, name], into);
+    const inside = into.slice(start);
+    if (status === "skipped") for (const outcome of inside) outcome.status = "skipped";
+    const unexplained = status === "failed" && !inside.some((outcome) => outcome.status === "failed");
+    if (children.length === 0 || unexplained) into.push({ name: nestedName(parents, name), status });
+  }
+  return into;
+}
