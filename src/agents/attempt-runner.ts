@@ -13,8 +13,8 @@ export interface Assignment {
   /** What the worktree starts with: `base`, or a child of it that holds an earlier try's edits. */
   start: string;
   prompt: string;
-  /** The ref that is to hold the result. */
-  ref: string;
+  /** The ref that is to hold the result, or null if only the agent's report is wanted. */
+  ref: string | null;
   signal: AbortSignal;
   emit(event: AgentEvent): void;
 }

@@ -69,6 +69,7 @@ export async function keepWork(
   worktree: Worktree,
   { step, attempt, base, start, ref }: Pick<Assignment, "step" | "attempt" | "base" | "start" | "ref">,
 ): Promise<string | null> {
+  if (!ref) return null;
   const tree = await worktree.snapshot(start);
   if (tree === (await repository.objects.commit(base)).tree) return null;
   const commit = await scratchCommit(repository, tree, base, `Attempt ${attempt} of ${step}`);

@@ -1,5 +1,5 @@
 import { type Check, describeCheck, type Plan, type Step } from "../plan/plan.ts";
-import { asChecks } from "../rules/checks.ts";
+import { asChecks, owedBy } from "../rules/checks.ts";
 import type { Note, RunState, StepRecord } from "../rules/state.ts";
 import { fenced } from "../text/markdown.ts";
 
@@ -81,7 +81,7 @@ function checksText({ state, step, record }: Briefing): string {
     checks.length > 0 ? `${intro}\n\n${fenced(checks.map(describeCheck).join("\n"))}` : "";
   const parts = [
     list("This step's own checks, run at the top of a clean checkout:", step.checks),
-    list("Checks that this step broke, and must mend:", record.owes),
+    list("Checks that this step broke, and must mend:", owedBy(state, record)),
     list("Checks that every step must pass:", asChecks(state.terms?.checks ?? [])),
     list("Checks that the finished plan must pass:", asChecks(state.terms?.finalChecks ?? [])),
     step.edits.length > 0 ? `The plan lets this step change these guarded files: ${step.edits.join(", ")}` : "",

@@ -1,9 +1,11 @@
 // The commands by which a person steers a run.
 import { act } from "../control/act.ts";
+import { approve, approveAll } from "../control/approvals.ts";
 import * as decisions from "../control/decisions.ts";
 import { intendedRun, stepNamed } from "../control/select.ts";
 import { UserError } from "../errors.ts";
 import type { Step } from "../plan/plan.ts";
+import { waitingEdits } from "../rules/review.ts";
 import type { RunState } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
 import { printable } from "../text/printable.ts";
@@ -19,9 +21,15 @@ export function answerCommand(id: string, text: string[], options: Options & { q
 
 export function approveCommand(id: string | undefined, options: Options & { all?: boolean }): Promise<number> {
   if (Boolean(id) === Boolean(options.all)) throw new UserError("Name one step to approve, or give --all.");
-  return id
-    ? onStep(id, options, decisions.approve)
-    : onRun(options, [isUnfinished], ({ state }) => decisions.approveAll(state));
+  if (!id) return onRun(options, [isUnfinished], ({ state }) => approveAll(state));
+  const hasEdits = ({ state }: Journal) => waitingEdits(state).some(({ landing }) => landing.step === id);
+  return onRun(options, [(journal) => hasEdits(journal) || journal.step(id) !== undefined], (journal) =>
+    approve(journal.state, id, hasEdits(journal) ? journal.step(id) : stepNamed(journal, id)),
+  );
+}
+
+export function rejectCommand(id: string, text: string[], options: Options): Promise<number> {
+  return onStep(id, options, (state, step) => decisions.reject(state, step, text.join(" ")));
 }
 
 function onStep(

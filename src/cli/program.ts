@@ -36,6 +36,8 @@ export function createProgram(): Command {
     .option("--final-check <command>", "only the final tip must pass it; repeatable", collect)
     .option("--setup <command>", "prepares a worktree (default: install from the lockfile)")
     .option("--verify-jobs <n>", "checks at once (default: as --jobs)")
+    .option("--test-edits <mode>", "review or allow changes to passing tests (default: review)")
+    .option("--reviewer <agent>", "have another agent read each change; it can refuse, and never complete")
     .option("--strict", "refuse a plan in which a step has no check of its own")
     .optionsGroup("The branch:")
     .option("--branch <name>", "where to land (default: proctor/<plan's name>)")
@@ -72,6 +74,23 @@ export function createProgram(): Command {
     .option("--full", "do not shorten long parts")
     .option("--json", "print JSON");
 
+  onRun(
+    "review",
+    "show the test edits that wait for you",
+    async () => (await import("./review.ts")).reviewCommand,
+  ).option("--json", "print JSON");
+  onRun(
+    "audit [branch]",
+    "run the checks in each commit's receipt again",
+    async () => (await import("./audit.ts")).auditCommand,
+  )
+    .option("--base <ref>", "where the branch starts (default: its run's base)")
+    .option("--check <command>", "every commit must pass this too; repeatable", collect)
+    .option("--setup <command>", "prepares a worktree (default: as each receipt says)")
+    .option("--check-timeout <duration>", "the limit on one check (default: 10m)")
+    .option("--sandbox", "confine the checks")
+    .option("--json", "print JSON");
+
   program.commandsGroup("Steer a run:");
   onRun("answer <step> <text...>", "answer a step's question", async () => (await control()).answerCommand).option(
     "--question <id>",
@@ -82,6 +101,19 @@ export function createProgram(): Command {
     "let a step start, or accept its edits to tests",
     async () => (await control()).approveCommand,
   ).option("--all", "approve everything that waits");
+
+  onRun(
+    "reject <step> [text...]",
+    "send a landed step back, or fail one that has not landed",
+    async () => (await control()).rejectCommand,
+  );
+  onRun(
+    "sync [ref]",
+    "replay the landed steps onto a base that has moved (default: HEAD)",
+    async () => (await import("./sync.ts")).syncCommand,
+  )
+    .option("--redo", "reopen the steps that no longer hold, instead of stopping")
+    .option("--sandbox", "confine the checks");
 
   program.commandsGroup("Set up:");
   return program;

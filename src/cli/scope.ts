@@ -1,6 +1,8 @@
 import type { Scope } from "../control/select.ts";
 import { openRepository } from "../git/repository.ts";
+import type { Journal } from "../store/journal.ts";
 import { Store } from "../store/store.ts";
+import { quote } from "../text/shell.ts";
 
 /** Opens the store and the repository that this folder is in, for the length of one command. */
 export async function inScope<T>(plan: string | undefined, command: (scope: Scope) => Promise<T> | T): Promise<T> {
@@ -12,4 +14,9 @@ export async function inScope<T>(plan: string | undefined, command: (scope: Scop
     repository.objects.close();
     store.close();
   }
+}
+
+/** What a suggested command needs in order to mean this run. */
+export function runFlagFor({ store, repository }: Scope, journal: Journal): string {
+  return store.runsOf(repository.gitDir).length > 1 ? ` --run ${quote(journal.state.planPath)}` : "";
 }

@@ -1,10 +1,9 @@
 import { latestRun, type Scope } from "../control/select.ts";
 import { outlookOf } from "../git/outlook.ts";
 import type { Journal } from "../store/journal.ts";
-import { quote } from "../text/shell.ts";
 import { paintFor } from "../views/style.ts";
 import { summaryText } from "../views/summary.ts";
-import { inScope } from "./scope.ts";
+import { inScope, runFlagFor } from "./scope.ts";
 
 export function statusCommand(options: { run?: string; json?: boolean }): Promise<number> {
   return inScope(options.run, async (scope) => {
@@ -23,6 +22,6 @@ export async function printSummary(
 ): Promise<void> {
   const status = journal.status();
   const outlook = await outlookOf(scope.repository, status.tip);
-  const runFlag = scope.store.runsOf(scope.repository.gitDir).length > 1 ? ` --run ${quote(status.plan)}` : "";
+  const runFlag = runFlagFor(scope, journal);
   stream.write(summaryText(journal.state, status, { outlook, paint: paintFor(stream), everyStep, runFlag }));
 }

@@ -1,31 +1,16 @@
-import { UserError } from "../errors.ts";
-import { belongsTo, marksIn } from "../process/marks.ts";
-import { type ProcessEntry, processTable } from "../process/table.ts";
+import { belongsTo } from "../process/marks.ts";
+import { processTable } from "../process/table.ts";
 import type { Home } from "../store/home.ts";
 
 /**
- * Refuses a caller that one of this store's agents or checks started, going by the marks on it and on its ancestors.
+ * Whether one of this store's agents or checks started this process, going by the marks on it and on its ancestors.
  * That stops an agent which tries the obvious. Only `--sandbox` stops one that hides.
  */
-export function refuseAgents(home: Home, env: NodeJS.ProcessEnv, supervisors: number[]): void {
-  const marks = marksIn(
-    Object.entries(env)
-      .map(([name, value]) => `${name}=${value}`)
-      .join("\0"),
-  );
-  let started = false;
-  for (
-    let entry: ProcessEntry | null = processTable.find(process.pid);
-    entry;
-    entry = processTable.find(entry.parent)
-  ) {
-    marks.push(...entry.marks);
+export function startedByARun(home: Home, supervisor: number | undefined): boolean {
+  for (let entry = processTable.find(process.pid); entry; entry = processTable.find(entry.parent)) {
+    if (entry.marks.some((mark) => belongsTo(mark, home.id))) return true;
     // A supervisor gives each agent and check a process group of its own, and gives none to the notify command.
-    started ||= supervisors.includes(entry.parent) && entry.group === entry.pid;
+    if (entry.parent === supervisor && entry.group === entry.pid) return true;
   }
-  if (started || marks.some((mark) => belongsTo(mark, home.id))) {
-    throw new UserError(
-      "Only a person can do this, and this command was started by one of proctor's agents or checks.",
-    );
-  }
+  return false;
 }

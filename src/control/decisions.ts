@@ -2,8 +2,10 @@
 import { UserError } from "../errors.ts";
 import type { Step } from "../plan/plan.ts";
 import type { Fact } from "../rules/facts.ts";
+import { builtOn } from "../rules/review.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
-import { stepState, stepsIn } from "../rules/step-state.ts";
+import { type StepState, stepState } from "../rules/step-state.ts";
+import { few } from "../text/clip.ts";
 
 export interface Decision {
   facts: Fact[];
@@ -19,36 +21,33 @@ export function answer(state: RunState, step: Step, text: string, questionId?: s
   const question = questionId === undefined || questionId === open?.id ? open : null;
   const facts: Fact[] = [{ type: "step.answered", step: step.id, question, text: words(text) }];
   if (question) return { facts, says: `Answered ${step.id}.` };
-  const closed = questionId ? `Question ${questionId} is no longer open` : `${step.id} has no open question`;
+  const closed = questionId ? `Question ${questionId} is not open` : `${step.id} has no open question`;
   return {
     facts,
     says: `${closed}, so this is kept as a note for its next attempt. To redo its work, use \`proctor tell\`.`,
   };
 }
 
-export function approve(state: RunState, step: Step): Decision {
-  const facts = approvalsFor(state, step);
-  if (facts.length > 0) return { facts, says: `Approved ${step.id}.` };
+export function reject(state: RunState, step: Step, text: string): Decision {
+  const current = stateFor(state, step, "rejected", (found) => found !== "skipped");
+  const facts: Fact[] = [{ type: "step.rejected", step: step.id, text: words(text || "No reason was given.") }];
+  if (current !== "completed")
+    return { facts, says: `Rejected ${step.id}. It has failed, and its work will not land.` };
+  return { facts, says: `Rejected ${step.id}. It is reopened, for a follow-up commit.${aftermath(state, step)}` };
+}
+
+function aftermath(state: RunState, step: Step): string {
+  const later = builtOn(state, step);
+  return later.length > 0
+    ? `\nBuilt on it, and left as they are: ${few(later, 20).join(", ")}. Their checks run again on the final tip.`
+    : "";
+}
+
+/** The step's state, provided that it is one in which the step can be `verb`. */
+function stateFor(state: RunState, step: Step, verb: string, allows: (current: StepState) => boolean): StepState {
   const current = stepState(step, recordOf(state, step.id));
-  const hint = current === "input-required" ? "it asked a question; use `proctor answer`" : `it is ${current}`;
-  throw new UserError(`Nothing of ${step.id} waits for approval: ${hint}.`);
-}
-
-export function approveAll(state: RunState): Decision {
-  const steps = stepsIn(state, "input-required").filter((step) => approvalsFor(state, step).length > 0);
-  const facts = steps.flatMap((step) => approvalsFor(state, step));
-  return {
-    facts,
-    says: facts.length > 0 ? `Approved ${steps.map(({ id }) => id).join(", ")}.` : "Nothing waits for approval.",
-  };
-}
-
-function approvalsFor(state: RunState, step: Step): Fact[] {
-  const record = recordOf(state, step.id);
-  if (record.waiting?.for === "test-change")
-    return [{ type: "step.excused", step: step.id, attempt: record.waiting.attempt.number }];
-  const gated = record.waiting?.for === "approval" || (step.needsApproval && record.approved !== step.fingerprint);
-  return gated ? [{ type: "step.approved", step: step.id, fingerprint: step.fingerprint }] : [];
+  if (!allows(current)) throw new UserError(`${step.id} is ${current}, so it cannot be ${verb}.`);
+  return current;
 }
 
 function words(text: string): string {

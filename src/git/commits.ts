@@ -1,8 +1,13 @@
 import { UserError } from "../errors.ts";
+import type { Entry } from "../rules/verification.ts";
 import { GitError } from "./git.ts";
+import type { Commit } from "./objects.ts";
 import { configValue, type Repository } from "./repository.ts";
+import { treeWith } from "./trees.ts";
 
 const SIGNING_TIMEOUT_MS = 20_000;
+
+const LONG_AGO = "2000-01-01T00:00:00Z";
 
 const NOBODY = {
   GIT_AUTHOR_NAME: "proctor",
@@ -16,7 +21,24 @@ export function scratchCommit({ git }: Repository, tree: string, parent: string,
   return git.text(["commit-tree", "--no-gpg-sign", "-p", parent, tree], { input: message, env: NOBODY });
 }
 
-export type Committer = (tree: string, parent: string, message: string) => Promise<string>;
+/** What `commit` would be with `files` set otherwise, on the same parent. It is for trying checks on. */
+export async function variantOf(
+  repository: Repository,
+  commit: string,
+  files: Map<string, Entry | null>,
+): Promise<string> {
+  const {
+    tree: own,
+    parents: [parent = commit],
+  } = await repository.objects.commit(commit);
+  const tree = files.size > 0 ? await treeWith(repository, commit, files) : own;
+  if (tree === own) return commit;
+  // A fixed date makes the same variant the same commit, whose results may already be known.
+  const env = { ...NOBODY, GIT_AUTHOR_DATE: LONG_AGO, GIT_COMMITTER_DATE: LONG_AGO };
+  return repository.git.text(["commit-tree", "--no-gpg-sign", "-p", parent, tree], { input: "Tests put back", env });
+}
+
+export type Committer = (tree: string, parent: string, message: string, author?: Commit["author"]) => Promise<string>;
 
 /** Makes commits that may land: in the user's name if git knows it, and signed if they sign theirs. */
 export async function userCommitter(repository: Repository): Promise<Committer> {
@@ -24,8 +46,12 @@ export async function userCommitter(repository: Repository): Promise<Committer> 
   const signs = /^(true|yes|on|1)$/i.test(configValue(repository, "commit.gpgsign") ?? "");
   const named = configValue(repository, "user.name") && configValue(repository, "user.email");
   const known = named || (await git.run(["var", "GIT_COMMITTER_IDENT"], { allow: [128] })).status === 0;
-  const env = known ? undefined : NOBODY;
-  return async (tree, parent, input) => {
+  return async (tree, parent, input, author) => {
+    const [, GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE] = author?.match(/^(.*) <(.*)> (.*)$/) ?? [];
+    const env = {
+      ...(known ? {} : NOBODY),
+      ...(GIT_AUTHOR_NAME && { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE }),
+    };
     const args = ["-c", "i18n.commitEncoding=UTF-8", "commit-tree", "-p", parent, tree];
     if (!signs) return git.text(args, { input, env });
     try {

@@ -12,6 +12,8 @@ export interface Commit {
   id: string;
   tree: string;
   parents: string[];
+  /** As git stores it: `NAME <EMAIL> SECONDS ZONE`. */
+  author: string;
   message: string;
 }
 
@@ -63,7 +65,14 @@ export class Objects {
     const raw = object.content.toString();
     const end = raw.indexOf("\n\n");
     const field = (key: string) => raw.slice(0, end).match(new RegExp(`(?<=^${key} )\\w+`, "gm")) ?? [];
-    return { id: object.id, tree: field("tree")[0] ?? "", parents: [...field("parent")], message: raw.slice(end + 2) };
+    const author = raw.slice(0, end).match(/^author (.*)/m)?.[1] ?? "";
+    return {
+      id: object.id,
+      author,
+      tree: field("tree")[0] ?? "",
+      parents: [...field("parent")],
+      message: raw.slice(end + 2),
+    };
   }
 
   /** The entries of one folder, by name. */

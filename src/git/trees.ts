@@ -44,3 +44,16 @@ export function patchBetween({ git }: Repository, from: string, to: string, path
   const args = ["-c", "core.bigFileThreshold=2m", "--literal-pathspecs", "diff-tree", "-p", "-M", "--no-ext-diff"];
   return git.text([...args, from, to, "--", ...paths]);
 }
+
+/** The entries of those `paths` that exist in `commit`. */
+export async function entriesAt({ git }: Repository, commit: string, paths: string[]): Promise<Map<string, Entry>> {
+  const wanted = new Set(paths);
+  const rows = wanted.size > 0 ? await git.list(["ls-tree", "-r", "-z", "--full-tree", commit]) : [];
+  return new Map(
+    rows.flatMap((row) => {
+      const tab = row.indexOf("\t");
+      const [mode = "", , id = ""] = row.slice(0, tab).split(" ");
+      return wanted.has(row.slice(tab + 1)) ? [[row.slice(tab + 1), { mode, id }] as const] : [];
+    }),
+  );
+}

@@ -15,7 +15,14 @@ export type RunFact =
   | { type: "run.told"; text: string }
   | { type: "run.canceled" }
   | { type: "plan.changed"; reworded: string[] /** Removed, or ticked by hand. */; withdrawn: string[] }
-  | { type: "branch.moved"; base: string; tip: string; rewritten: Rewrites /** By people. */; changedFiles: string[] };
+  | {
+      type: "branch.moved";
+      base: string;
+      tip: string;
+      rewritten: Rewrites /** By people. */;
+      changedFiles: string[] /** By new commit, after a sync. */;
+      results?: Record<string, CheckResult[]>;
+    };
 
 export type AttemptFact = { step: string; attempt: number } & (
   | { type: "attempt.started"; agent: string; base: string }
@@ -27,6 +34,7 @@ export type AttemptFact = { step: string; attempt: number } & (
       report: Report /** Whether it goes on to be verified. */;
       proposed: boolean;
     }
+  | { type: "attempt.reviewed" }
   | { type: "attempt.asked"; question: Question }
   | { type: "attempt.dropped"; why: string }
   | { type: "attempt.refused"; refusal: Refusal; last: boolean }
@@ -45,14 +53,14 @@ export type StepFact = { step: string } & (
   | { type: "step.canceled" }
   | { type: "step.skipped" }
   | { type: "step.retried" }
-  | { type: "step.reopened"; refusal: Refusal; owes: Check[]; last: boolean }
+  | { type: "step.reopened"; refusal: Refusal; owes: Check[]; last: boolean /** Edits to start from. */; carry?: Work }
 );
 
 /** `edits` are ids of `LandedEdit`s. */
 export type ReviewFact = { edits: string[] } & (
   | { type: "review.raised" /** The check that fails with the originals put back. */; check: string; listOnly: boolean }
   | { type: "review.cleared" }
-  | { type: "review.shown" }
+  | { type: "review.shown" /** The serials of the held attempts that were shown too. */; held: number[] }
   | { type: "review.approved" }
 );
 

@@ -35,6 +35,8 @@ export interface RunState extends RunIdentity {
   /** In the branch's order. */
   landings: Landing[];
   edits: LandedEdit[];
+  /** A person has used `proctor review`, so approvals cover only what it showed. */
+  reviewInHand: boolean;
   owedTests: Change[];
   spend: Spend;
   spendByAgent: Map<string, Spend>;
@@ -72,7 +74,7 @@ export interface StepRecord {
 export type Waiting =
   | { for: "approval" }
   | { for: "answer"; question: Question }
-  | { for: "test-change"; attempt: Attempt; refusal: Refusal };
+  | { for: "test-change"; attempt: Attempt; refusal: Refusal; shown: boolean };
 
 export interface Note {
   kind: "answer" | "note" | "correction" | "rejection";
@@ -99,6 +101,8 @@ export interface Attempt {
   report: Report;
   work: Work | null;
   proposed: boolean;
+  /** The reviewer had no objection. */
+  reviewed: boolean;
   /** A person allowed its edits to guarded files. */
   excused: boolean;
   verification: Verification | null;
@@ -121,6 +125,8 @@ export interface LandedEdit extends GuardedEdit {
   landing: Landing;
   /** `proctor review` has shown it. */
   shown: boolean;
+  /** By a person, and not by the plan. */
+  approved: boolean;
 }
 
 export function emptyState(identity: RunIdentity, plan: Plan): RunState {
@@ -140,6 +146,7 @@ export function emptyState(identity: RunIdentity, plan: Plan): RunState {
     attempts: [],
     landings: [],
     edits: [],
+    reviewInHand: false,
     owedTests: [],
     spend: { tokens: null, costUsd: null, ms: 0 },
     spendByAgent: new Map(),

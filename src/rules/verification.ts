@@ -43,6 +43,8 @@ export interface GuardedEdit extends Change {
 export interface Finding {
   kind: "removed" | "skipped" | "loosened" | "changed";
   text: string;
+  /** The command that showed it. */
+  check?: string;
   /** The tests concerned, where the suite names them. */
   tests?: string[];
 }
@@ -57,6 +59,8 @@ export interface Verification {
   title: string;
   /** The first few files that it changed. */
   files: string[];
+  /** Edits to the plan or to proctor.toml, which were left out. */
+  dropped: string[];
   results: CheckResult[];
   edits: GuardedEdit[];
   /** The plan-wide checks that fail here through no fault of the step. */
@@ -64,3 +68,6 @@ export interface Verification {
   /** The tests that were added before the code that makes them pass, by this landing or an earlier one. */
   owedTests: Change[];
 }
+
+/** What a suite said of each test, by name. */
+export type TestResults = ReadonlyMap<string, "passed" | "failed" | "skipped">;

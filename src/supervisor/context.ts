@@ -5,6 +5,7 @@ import type { Recorded } from "../rules/facts.ts";
 import type { Settings } from "../rules/settings.ts";
 import type { Home } from "../store/home.ts";
 import type { Checks } from "../verify/checks.ts";
+import type { Guards } from "../verify/guards/guards.ts";
 import type { MergeQueue } from "../verify/merge-queue.ts";
 import type { Lease } from "./lease.ts";
 import type { PlanSource } from "./plan-source.ts";
@@ -24,6 +25,7 @@ export interface Context {
   roster: Roster;
   runner: AttemptRunner;
   checks: Checks;
+  guards: Guards;
   queue: MergeQueue;
   emit(event: ProctorEvent): void;
 }

@@ -27,6 +27,7 @@ export class Roster {
     }
     this.main = main;
     this.named(main);
+    if (settings.reviewer) this.named(settings.reviewer);
   }
 
   /** Throws if there is no such agent, or it is not installed. */

@@ -1,7 +1,7 @@
 // The second half of an attempt: its candidate goes through the merge queue, and lands or is refused.
 import type { PLACEHOLDERS } from "../config/schema.ts";
 import type { Check, Step } from "../plan/plan.ts";
-import { distinct, lastingChecks } from "../rules/checks.ts";
+import { distinct, lastingChecks, owedBy } from "../rules/checks.ts";
 import type { Refusal } from "../rules/facts.ts";
 import { afterRefusal } from "../rules/retry.ts";
 import { type Attempt, recordOf } from "../rules/state.ts";
@@ -32,6 +32,7 @@ export function candidateOf(
   baseline: Candidate["baseline"],
 ): Candidate {
   const { lease } = context;
+  const record = recordOf(lease.state, step.id);
   const neighbourChecks = (): Check[] =>
     lease.state.landings.slice(attempt.landingsBefore).flatMap((landing) => {
       const neighbour = lease.journal.step(landing.step);
@@ -42,10 +43,12 @@ export function candidateOf(
   return {
     step,
     work: attempt.work,
-    checks: distinct([...step.checks, ...recordOf(lease.state, step.id).owes]),
+    checks: distinct([...step.checks, ...owedBy(lease.state, record)]),
     neighbourChecks,
     baseline,
     excused: attempt.excused,
+    mayBeEmpty: Boolean(attempt.report.no_change),
+    provedBefore: record.reopened && record.landing?.grade === "checked",
     message: commitMessage(context, step, attempt),
     author: { run: lease.state.id, ...about(attempt), agent: attempt.agent },
   };

@@ -1,18 +1,15 @@
 // Assembles a run that this process holds, and sees it through to its end.
 import { watch } from "node:fs";
 import path from "node:path";
-import { LocalAttemptRunner } from "../agents/local-runner.ts";
 import { Branch } from "../git/branch.ts";
-import { userCommitter } from "../git/commits.ts";
-import { asChecks } from "../rules/checks.ts";
 import { conclude } from "../rules/conclusion.ts";
 import type { Fact } from "../rules/facts.ts";
-import { MergeQueue } from "../verify/merge-queue.ts";
-import { Verifier } from "../verify/verifier.ts";
+import { writeNotes } from "../verify/notes.ts";
 import type { Bell } from "./bell.ts";
 import { dirtIn, strayEditWarning, uncommittedWarning } from "./checkout-watch.ts";
 import type { Context } from "./context.ts";
 import { Dispatcher } from "./dispatcher.ts";
+import { equip } from "./equip.ts";
 import { undoStrayMove } from "./land.ts";
 import type { Opened } from "./open.ts";
 import { reconcile } from "./reconcile.ts";
@@ -27,8 +24,8 @@ type Parts = Opened &
   };
 
 export async function supervise(parts: Parts): Promise<void> {
-  const { lease, home, repository, settings, roster, signal, bell } = parts;
-  const { id, epoch, planPath, plan, terms } = lease.state;
+  const { lease, home, repository, signal, bell } = parts;
+  const { id, epoch, planPath, plan } = lease.state;
   const branch = new Branch(repository, lease.state.branch, home.owner(id));
   if (parts.keptAs) lease.warn(`The old tip is kept as ${parts.keptAs}.`);
   await clearUpAfter(parts, branch);
@@ -39,28 +36,10 @@ export async function supervise(parts: Parts): Promise<void> {
   const planName = path.basename(parts.planSource.file);
   const planWatcher = watch(path.dirname(parts.planSource.file), (_, name) => name === planName && bell.ring());
   try {
-    const [dirt, commit] = await Promise.all([dirtIn(repository, planPath), userCommitter(repository)]);
+    const dirt = await dirtIn(repository, planPath);
     for (const warning of [...plan.warnings, ...uncommittedWarning(dirt)]) lease.warn(warning);
-    await workshop.tryOut(lease.state.tip, signal);
-
-    const { checks } = workshop;
-    const verifier = new Verifier({
-      repository,
-      checks,
-      commit,
-      planChecks: asChecks(terms?.checks ?? []),
-      setup: settings.setup ?? null,
-    });
-    const queue = new MergeQueue(verifier, () => lease.state.tip, settings.verifyJobs);
-    const runner = new LocalAttemptRunner({
-      repository,
-      pool: workshop.agentPool,
-      launch: workshop.launch,
-      env: workshop.env,
-      agentNamed: (name) => roster.named(name),
-      limitsFor: (agent) => roster.limitsFor(agent),
-    });
-    const dispatcher = new Dispatcher({ ...parts, branch, checks, queue, runner }, bell, signal);
+    const context = { ...parts, branch, ...(await equip({ ...parts, branch }, workshop, signal)) };
+    const dispatcher = new Dispatcher(context, bell, signal);
 
     // A word from a person can arrive at the last moment, and then the run goes on.
     for (let ended = false; !ended; ) {
@@ -76,6 +55,7 @@ export async function supervise(parts: Parts): Promise<void> {
         ];
       });
     }
+    await writeNotes(repository, lease.state);
   } finally {
     planWatcher.close();
     await workshop.close();

@@ -1,14 +1,106 @@
-import { asChecks, distinct, lastingChecks } from "../rules/checks.ts";
-import type { Ending } from "../rules/facts.ts";
+// The last look at the tip, once every step is settled.
+import { describeCheck } from "../plan/plan.ts";
+import { finalChecks, lastingChecks } from "../rules/checks.ts";
+import type { Ending, Fact } from "../rules/facts.ts";
+import { changedSomething, type RunState, recordOf } from "../rules/state.ts";
 import { stepsIn } from "../rules/step-state.ts";
-import { describeFailure } from "../verify/checks.ts";
+import { clip, few } from "../text/clip.ts";
+import { findBreakage } from "../verify/bisect.ts";
+import { describeFailure, type Measurement } from "../verify/checks.ts";
+import { FinalTrial } from "../verify/final-trial.ts";
 import type { Context } from "./context.ts";
 
-/** Runs every lasting check on the tip. Resolves to what fails the run, if anything. */
-export async function sweep({ lease, checks }: Context, signal: AbortSignal): Promise<Ending | null> {
+/** Each is bisected. The rest are found again by the next sweep. */
+const FAILURES_AT_ONCE = 8;
+
+/** Resolves to what fails the run, if anything. It may instead reopen steps, or ask for a review. */
+export async function sweep(context: Context, signal: AbortSignal): Promise<Ending | null> {
+  const { lease, checks, settings } = context;
+  const { tip, edits } = lease.state;
+  const asked = finalChecks(lease.state);
+  const measured = await checks.confirmAll(tip, asked, signal);
+  for (const { check } of measured.filter(({ flaky }) => flaky)) {
+    lease.warn(`The check \`${describeCheck(check)}\` is flaky: it both failed and passed on the final tip.`);
+  }
+  const failures = measured.filter(({ passed }) => !passed);
+  if (failures.length > 0) return blame(context, failures.slice(0, FAILURES_AT_ONCE), signal);
+
+  const { raised, cleared } = await new FinalTrial(context, tip, edits, signal).run(asked);
+  const facts: Fact[] = [];
+  if (cleared.length > 0) facts.push({ type: "review.cleared", edits: cleared.map(({ id }) => id) });
+  if (raised) {
+    facts.push({
+      type: "review.raised",
+      check: raised.check,
+      edits: raised.edits.map(({ id }) => id),
+      listOnly: settings.testEdits === "allow",
+    });
+  }
+  if (facts.length > 0) writeUnlessStale(context, signal, facts);
+  return null;
+}
+
+async function blame(context: Context, failures: Measurement[], signal: AbortSignal): Promise<Ending | null> {
+  const { lease, repository, checks, settings } = context;
   const { state } = lease;
-  const planWide = asChecks([...(state.terms?.checks ?? []), ...(state.terms?.finalChecks ?? [])]);
-  const all = distinct([...planWide, ...stepsIn(state, "completed").flatMap(lastingChecks)]);
-  const failure = (await checks.confirmAll(state.tip, all, signal)).find(({ passed }) => !passed);
-  return failure ? { state: "failed", reason: `${describeFailure(failure)} on the final tip.` } : null;
+  const broken = new Map<string, Measurement[]>();
+  let unowned: string | undefined;
+
+  for (const failure of failures) {
+    const owed = state.terms?.checks.includes(describeCheck(failure.check))
+      ? state.owedTests.map(({ path }) => path)
+      : [];
+    const commit =
+      owed.length > 0 ? null : await findBreakage(repository, checks, failure, lastKnownGood(state, failure), signal);
+    const step = state.landings.find((landing) => landing.commit === commit && changedSomething(landing))?.step;
+    if (step && lease.journal.step(step) && recordOf(state, step).outcome?.state === "completed") {
+      broken.set(step, [...(broken.get(step) ?? []), failure]);
+      continue;
+    }
+    const cause = commit
+      ? `It broke at ${commit.slice(0, 7)}, which belongs to no completed step.`
+      : owed.length > 0
+        ? `No step made the tests in ${few(owed).join(", ")} pass.`
+        : "No step broke it, so add one that makes it pass.";
+    unowned ??= `${describeFailure(failure)} on the final tip. ${cause}\n${clip(failure.output, 1500)}`.trim();
+  }
+
+  const facts = [...broken].map(
+    ([step, measured]): Fact => ({
+      type: "step.reopened",
+      step,
+      owes: measured.map(({ check }) => check),
+      last: recordOf(state, step).used >= settings.attempts,
+      refusal: {
+        kind: "regression",
+        reason: measured
+          .map((failure) => `${describeFailure(failure)} on the final tip, and this step's commit broke it.`)
+          .join(" "),
+        detail: clip(measured.map(({ output }) => output).join("\n"), 20_000),
+      },
+    }),
+  );
+  if (facts.length > 0) writeUnlessStale(context, signal, facts);
+  return unowned ? { state: "failed", reason: unowned } : null;
+}
+
+/** Where the check's step landed, or else the run's base. */
+function lastKnownGood(state: RunState, failure: Measurement): string {
+  const check = describeCheck(failure.check);
+  const owners = new Set(
+    stepsIn(state, "completed")
+      .filter((step) => lastingChecks(step).map(describeCheck).includes(check))
+      .map(({ id }) => id),
+  );
+  return state.landings.findLast(({ step }) => owners.has(step))?.commit ?? state.base;
+}
+
+/** A person's word may have overtaken the sweep. Taking it in aborts the sweep, and another one follows. */
+function writeUnlessStale({ lease }: Context, signal: AbortSignal, facts: Fact[]): void {
+  for (let written = false; !written; ) {
+    lease.journal.refresh();
+    signal.throwIfAborted();
+    const { seq } = lease.journal;
+    written = lease.write(() => (lease.journal.seq === seq ? facts : []));
+  }
 }

@@ -3,11 +3,12 @@ import type { AgentFailure } from "../rules/claims.ts";
 import { type Attempt, isOpen } from "../rules/state.ts";
 import type { Context } from "./context.ts";
 import { propose } from "./propose.ts";
+import { secondOpinion } from "./second-opinion.ts";
 import { candidateOf, submit } from "./submit.ts";
 
 export interface TaskListener {
   /** An agent has ended; `excuse` is its failure if that was not the step's fault. */
-  returned(attempt: Attempt, excuse: AgentFailure | null): void;
+  returned(agent: string, excuse: AgentFailure | null): void;
   /** A slot has come free, or a task has ended. */
   changed(): void;
   /** The run cannot go on. */
@@ -68,17 +69,19 @@ export class Tasks {
     const baseline = Promise.all(step.checks.map((check) => context.checks.expectFailure(attempt.base, check, signal)));
     baseline.catch(() => {}); // It is awaited only if the attempt gets that far.
 
-    if (!attempt.proposed) {
-      this.#agents++;
-      try {
-        this.#listener.returned(attempt, await propose(context, step, attempt, signal));
-      } finally {
-        this.#agents--;
-        this.#listener.changed();
+    const stands = () => attempt.proposed && isOpen(context.lease.state, attempt);
+    const { reviewer } = context.settings;
+    this.#agents++;
+    try {
+      if (!attempt.proposed) this.#listener.returned(attempt.agent, await propose(context, step, attempt, signal));
+      if (reviewer && stands() && !attempt.reviewed) {
+        this.#listener.returned(reviewer, await secondOpinion(context, reviewer, step, attempt, signal));
       }
+    } finally {
+      this.#agents--;
+      this.#listener.changed();
     }
-    if (attempt.proposed && isOpen(context.lease.state, attempt)) {
+    if (stands() && (attempt.reviewed || !reviewer))
       await submit(context, candidateOf(context, step, attempt, baseline), attempt, signal);
-    }
   }
 }

@@ -2,6 +2,7 @@ import type { Check, Step } from "../plan/plan.ts";
 import type { Refusal, Work } from "../rules/facts.ts";
 import type { Change, Verification } from "../rules/verification.ts";
 import type { Measurement } from "./checks.ts";
+import type { Inspection } from "./guards/guards.ts";
 import type { Receipt } from "./receipt.ts";
 
 /** Work that an agent has proposed for a step. Everything here comes from the store, and nothing from the work. */
@@ -17,6 +18,10 @@ export interface Candidate {
   baseline: Promise<Measurement[]>;
   /** A person has allowed its edits to guarded files. */
   excused: boolean;
+  /** Its agent said that nothing had to change. */
+  mayBeEmpty: boolean;
+  /** It follows up a landing that earned the grade `checked`. */
+  provedBefore: boolean;
   message: string;
   author: Pick<Receipt, "run" | "step" | "attempt" | "agent">;
 }
@@ -28,6 +33,15 @@ export interface Staged {
   /** Equal to `parent` if it changes nothing. */
   commit: string;
   changes: Change[];
+  /** Edits to the plan or to proctor.toml, which have been left out. */
+  dropped: string[];
+  /** The plan-wide checks that its receipt says are known to fail. */
+  red: string[];
+  inspection: Inspection;
+  /** The guarded edits that neither the plan nor a person has allowed. */
+  suspects: Inspection["edits"];
+  /** `commit` with the suspects put back. */
+  putBack: string;
 }
 
 export type Refused = { refusal: Refusal };

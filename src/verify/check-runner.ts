@@ -1,3 +1,5 @@
+import type { TestResults } from "../rules/verification.ts";
+
 /** Runs a command on a commit, in a clean worktree that no agent has had. Where is the runner's business. */
 export interface CheckRunner {
   run(request: CheckRequest): Promise<CheckRun>;
@@ -19,4 +21,6 @@ export interface CheckRun {
   durationMs: number;
   /** The start and the end of what it printed. */
   output: string;
+  /** Null unless it printed them in a form that proctor reads. */
+  tests: TestResults | null;
 }

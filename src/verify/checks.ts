@@ -1,5 +1,6 @@
 import type { Objects } from "../git/objects.ts";
 import { type Check, describeCheck } from "../plan/plan.ts";
+import type { Refusal } from "../rules/facts.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import { oneLine } from "../text/clip.ts";
 import type { CheckRun, CheckRunner } from "./check-runner.ts";
@@ -7,7 +8,7 @@ import { SharedTasks } from "./shared-tasks.ts";
 import { Slots } from "./slots.ts";
 
 /** Far more results than the merge queue has in play at once. */
-const REMEMBERED = 300;
+const REMEMBERED = 200;
 
 export interface Measurement extends CheckRun {
   check: Check;
@@ -76,7 +77,7 @@ export class Checks {
   async #lookFor(commit: string, check: Check & { kind: "file" }): Promise<Measurement> {
     const passed = (await this.#objects.info(`${commit}:${check.path}`)) !== null;
     const fault = passed ? null : "failed, as the commit has no such file";
-    const run = { fault, exitCode: null, timedOut: false, durationMs: 0, output: "" };
+    const run = { fault, exitCode: null, timedOut: false, durationMs: 0, output: "", tests: null };
     return { ...run, check, commit, passed, startedAt: Date.now(), company: new Set(), flaky: false };
   }
 }
@@ -89,4 +90,9 @@ export function resultOf({ check, commit, passed, exitCode, startedAt, durationM
 /** "The check `npm test` exited 1", to be ended or continued by the caller. */
 export function describeFailure({ check, fault }: Measurement): string {
   return `The check \`${oneLine(describeCheck(check), 300)}\` ${fault}`;
+}
+
+/** `more` continues the sentence that names the failure. */
+export function refusalFor(failure: Measurement, more = ""): Refusal {
+  return { kind: "check", reason: `${describeFailure(failure)}${more}.`, detail: failure.output };
 }

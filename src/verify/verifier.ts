@@ -1,81 +1,153 @@
-import type { Committer } from "../git/commits.ts";
-import { applyWork } from "../git/merge.ts";
-import type { Repository } from "../git/repository.ts";
-import { changesBetween } from "../git/trees.ts";
-import type { Check } from "../plan/plan.ts";
+import { createHash } from "node:crypto";
+import { variantOf } from "../git/commits.ts";
+import { type Check, describeCheck } from "../plan/plan.ts";
 import { distinct, lastingChecks } from "../rules/checks.ts";
+import type { Refusal } from "../rules/facts.ts";
+import { gradeOf } from "../rules/grade.ts";
+import type { Settings } from "../rules/settings.ts";
+import type { GuardedEdit } from "../rules/verification.ts";
 import { few } from "../text/clip.ts";
 import type { Candidate, Refused, Staged, Verdict } from "./candidate.ts";
-import { type Checks, describeFailure, resultOf } from "./checks.ts";
+import { type Checks, type Measurement, refusalFor, resultOf } from "./checks.ts";
+import { names } from "./guards/guards.ts";
 import type { Examiner } from "./merge-queue.ts";
-import { withReceipt } from "./receipt.ts";
+import { puttingBack, type StageTools, stage } from "./stage.ts";
+import type { Suite } from "./suite.ts";
+import { tryWithOriginals } from "./trial.ts";
 
-interface Options {
-  repository: Repository;
+const NOTHING: Check = { kind: "command", command: ":" };
+
+interface Tools extends StageTools, Pick<Settings, "testEdits"> {
   checks: Checks;
-  commit: Committer;
-  planChecks: Check[];
-  setup: string | null;
+  suite: Suite;
 }
 
-/** Turns a candidate into the commit that would land, and decides whether it may. */
+/** Decides whether a candidate may land. This is the only source of a `Verification`. */
 export class Verifier implements Examiner {
-  readonly #options: Options;
+  readonly #tools: Tools;
 
-  constructor(options: Options) {
-    this.#options = options;
+  constructor(tools: Tools) {
+    this.#tools = tools;
   }
 
-  async stage(candidate: Candidate, parent: string): Promise<Staged | Refused> {
-    const { repository, planChecks, setup } = this.#options;
-    if (!candidate.work) return { candidate, parent, commit: parent, changes: [] };
-    const { tree, conflicts } = await applyWork(repository, candidate.work, parent);
-    if (conflicts.length > 0) {
-      const reason = `It conflicts with work that landed meanwhile, in ${few(conflicts).join(", ")}.`;
-      return { refusal: { kind: "conflict", reason, detail: "" } };
-    }
-    const changes = await changesBetween(repository, parent, tree);
-    if (changes.length === 0) return { candidate, parent, commit: parent, changes };
-    const receipt = { ...candidate.author, checks: distinct([...candidate.checks, ...planChecks]), red: [], setup };
-    const commit = await this.#options.commit(tree, parent, withReceipt(candidate.message, receipt));
-    return { candidate, parent, commit, changes };
+  stage(candidate: Candidate, parent: string): Promise<Staged | Refused> {
+    return stage(this.#tools, candidate, parent, this.#tools.suite.standingAt(parent).red);
   }
 
-  warm(staged: Staged, ahead: Candidate[], signal: AbortSignal): void {
-    const checks = distinct([...this.#required(staged), ...ahead.flatMap(({ step }) => lastingChecks(step))]);
-    for (const check of checks) this.#options.checks.sample(staged.commit, check, signal).catch(() => {});
+  warm({ candidate, commit, putBack }: Staged, ahead: Candidate[], signal: AbortSignal): void {
+    const start = (on: string, checks: Check[]) => {
+      for (const check of distinct(checks)) this.#tools.checks.sample(on, check, signal).catch(() => {});
+    };
+    const asked = [...candidate.checks, ...this.#tools.planChecks];
+    start(commit, [...asked, ...candidate.neighbourChecks(), ...ahead.flatMap(({ step }) => lastingChecks(step))]);
+    if (putBack !== commit) start(putBack, asked);
   }
 
   async judge(staged: Staged, signal: AbortSignal): Promise<Verdict> {
-    const { candidate, commit, parent, changes } = staged;
-    const measured = await this.#options.checks.confirmAll(commit, this.#required(staged), signal);
-    const results = measured.map(resultOf);
-    const failure = measured.find(({ passed }) => !passed);
-    if (failure)
-      return { refusal: { kind: "check", reason: `${describeFailure(failure)}.`, detail: failure.output, results } };
+    const { candidate, commit, parent, changes, dropped } = staged;
+    const { own, planWide, neighbours } = await this.#measure(staged, signal);
+    const results = [...own, ...planWide, ...neighbours].map(resultOf);
+    const refuse = (refusal: Refusal): Refused => ({
+      refusal: { ...explainDropped(refusal, dropped), results, signature: signatureOf(staged, refusal) },
+    });
 
-    const proved = commit !== parent && (await candidate.baseline).some(({ passed }) => !passed);
-    const grade = proved ? "checked" : measured.length > 0 ? "suite" : "judgment";
-    const files = few(
-      changes.map(({ path }) => path),
-      10,
+    const failure = own.find(({ passed }) => !passed);
+    if (failure) return refuse(refusalFor(failure));
+    if (commit !== parent && !results.some(({ exitCode }) => exitCode !== null)) {
+      // No command has run on it, yet the next step will have to be set up on it.
+      const { passed, fault, output } = await this.#tools.checks.confirm(commit, NOTHING, signal);
+      if (!passed) return refuse({ kind: "check", reason: `Checks ${fault}.`, detail: output });
+    }
+    const broken = await this.#brokenNeighbour(parent, neighbours, signal);
+    if (broken)
+      return refuse(refusalFor(broken, ". It belongs to a step that landed meanwhile, and passed before this one"));
+    const standing = await this.#tools.suite.assess(
+      staged,
+      planWide.filter(({ passed }) => !passed),
+      signal,
     );
+    if ("refusal" in standing) return refuse(standing.refusal);
+
+    // A receipt must name what is red, and only the commit that carries it may land. So that one is verified anew.
+    if (commit !== parent && standing.red.some((command) => !staged.red.includes(command))) {
+      const restamped = await stage(this.#tools, candidate, parent, [...new Set([...staged.red, ...standing.red])]);
+      return "refusal" in restamped ? restamped : this.judge(restamped, signal);
+    }
+
+    const edits = await tryWithOriginals(this.#tools, staged, [...own, ...planWide], signal);
+    if ("refusal" in edits) return refuse(edits.refusal);
+    const evidence = await this.#ownEvidence(staged, signal);
     return {
       verification: {
         commit,
         parent,
-        grade,
+        grade: gradeOf({
+          own: evidence,
+          suitePassed: planWide.some(({ passed }) => passed),
+          provedBefore: candidate.provedBefore,
+        }),
         title: candidate.step.title,
-        files,
+        files: few(
+          changes.map(({ path }) => path),
+          10,
+        ),
+        dropped,
         results,
-        edits: [],
-        red: [],
-        owedTests: [],
+        edits: this.#tools.testEdits === "allow" ? edits.map(listOnly) : edits,
+        red: standing.red,
+        owedTests: standing.owedTests,
       },
     };
   }
 
-  #required({ candidate }: Staged): Check[] {
-    return distinct([...candidate.checks, ...this.#options.planChecks, ...candidate.neighbourChecks()]);
+  /** Identical commands run once, in the first of these roles that they have. */
+  async #measure({ candidate, commit, red }: Staged, signal: AbortSignal) {
+    const { checks, planChecks } = this.#tools;
+    const measure = (check: Check) =>
+      red.includes(describeCheck(check)) ? checks.sample(commit, check, signal) : checks.confirm(commit, check, signal);
+    const [own, planWide, neighbours] = await Promise.all([
+      checks.confirmAll(commit, candidate.checks, signal),
+      Promise.all(distinct(planChecks, candidate.checks).map(measure)),
+      checks.confirmAll(commit, distinct(candidate.neighbourChecks(), [...candidate.checks, ...planChecks]), signal),
+    ]);
+    return { own, planWide, neighbours };
   }
+
+  /** A neighbour's check that something else had already broken is left to the final sweep. */
+  async #brokenNeighbour(parent: string, neighbours: Measurement[], signal: AbortSignal): Promise<Measurement | null> {
+    for (const measured of neighbours.filter(({ passed }) => !passed)) {
+      if ((await this.#tools.checks.confirm(parent, measured.check, signal)).passed) return measured;
+    }
+    return null;
+  }
+
+  async #ownEvidence({ candidate, commit, parent, inspection }: Staged, signal: AbortSignal) {
+    const { repository, guards, checks } = this.#tools;
+    const untouched = await variantOf(repository, commit, await puttingBack(guards, inspection.edits));
+    const evidence = (await candidate.baseline).map(async ({ check, passed }) => {
+      const selfMade = check.kind === "command" && inspection.added.some(({ path }) => names(check.command, path));
+      const independent =
+        !selfMade && (check.kind === "file" || (await checks.confirm(untouched, check, signal)).passed);
+      return { failedBefore: !passed && commit !== parent, independent };
+    });
+    return Promise.all(evidence);
+  }
+}
+
+function listOnly(edit: GuardedEdit): GuardedEdit {
+  return edit.status === "review" ? { ...edit, status: "listed" } : edit;
+}
+
+function explainDropped(refusal: Refusal, dropped: string[]): Refusal {
+  if (dropped.length === 0) return refusal;
+  return {
+    ...refusal,
+    reason: `${refusal.reason} Its edits to ${dropped.join(" and ")} were left out, as the step has no \`step-edits:\` for them.`,
+  };
+}
+
+function signatureOf({ changes }: Staged, { reason }: Refusal): string {
+  return createHash("sha256")
+    .update(JSON.stringify([changes, reason]))
+    .digest("hex");
 }

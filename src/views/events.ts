@@ -57,6 +57,7 @@ export function eventLine(fact: Recorded, state: RunState, paint: Paint): string
     case "attempt.active":
     case "attempt.spent":
     case "attempt.returned":
+    case "attempt.reviewed":
     case "attempt.verified":
     case "review.cleared":
     case "review.shown":
@@ -88,6 +89,8 @@ function landingText(state: RunState, step: string): string {
   const remarks = [
     landing.grade,
     ...(landing.results.some(({ flaky }) => flaky) ? ["flaky"] : []),
+    ...(landing.dropped.length > 0 ? [`without its edits to ${landing.dropped.join(", ")}`] : []),
+    ...(landing.red.length > 0 ? ["the suite is still red"] : []),
     ...(review.length > 0 ? [`to review: ${review.join(", ")}`] : []),
   ];
   return `${changedSomething(landing) ? `landed as ${short(landing.commit)}` : "needed no change"} (${remarks.join("; ")})`;

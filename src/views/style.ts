@@ -39,3 +39,9 @@ export function spendText({ costUsd, tokens }: { costUsd: number | null; tokens:
   const cost = costUsd === null ? "cost unknown" : `$${costUsd.toFixed(costUsd > 0 && costUsd < 0.1 ? 4 : 2)}`;
   return tokens === null ? cost : `${cost}, ${tokens.toLocaleString("en")} tokens`;
 }
+
+/** The end of a command's output, set off from proctor's own words. */
+export function lastLines(output: string): string {
+  const lines = output.trim() ? output.trimEnd().split("\n").slice(-8) : [];
+  return lines.map((line) => `│ ${line.slice(0, 200)}`).join("\n");
+}

@@ -5,7 +5,7 @@ import type { RunStatus, StepStatus } from "../rules/status.ts";
 import { clip, count, few, oneLine } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { quote } from "../text/shell.ts";
-import { type Colour, indent, mark, type Paint, short, spendText } from "./style.ts";
+import { type Colour, indent, lastLines, mark, type Paint, short, spendText } from "./style.ts";
 
 /** A closing summary of a longer plan lists only the steps that need attention. */
 const LISTED_IN_FULL = 30;
@@ -69,15 +69,7 @@ function stepText(state: RunState, step: StepStatus, width: number, paint: Paint
   const output = step.state === "failed" ? recordOf(state, step.id).refusal?.detail.trim() : "";
   const details = [
     ...(step.reason ? [clip(step.reason, 2000)] : []),
-    ...(output
-      ? [
-          output
-            .split("\n")
-            .slice(-6)
-            .map((line) => `│ ${line.slice(0, 200)}`)
-            .join("\n"),
-        ]
-      : []),
+    ...(output ? [lastLines(output)] : []),
     ...(step.review.length > 0 ? [`To review: ${step.review.join(", ")}`] : []),
     ...step.flaky.map((check) => `Flaky: \`${oneLine(check)}\` both failed and passed on this commit.`),
   ];

@@ -33,6 +33,9 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
       spendOf(state, attempt.agent).ms += fact.at - attempt.startedAt;
       if (record.open === attempt && fact.work) record.carry = fact.work;
       break;
+    case "attempt.reviewed":
+      attempt.reviewed = true;
+      break;
     case "attempt.asked":
       close(record, { as: "asked", question: fact.question }, fact.at);
       record.waiting = { for: "answer", question: fact.question };
@@ -51,7 +54,7 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
       close(record, { as: "held", refusal: fact.refusal }, fact.at);
       record.refusal = fact.refusal;
       record.carry = fact.refusal.remainder ?? record.carry;
-      record.waiting = { for: "test-change", attempt, refusal: fact.refusal };
+      record.waiting = { for: "test-change", attempt, refusal: fact.refusal, shown: false };
       break;
     case "attempt.verified":
       attempt.verification = fact.verification;
@@ -72,7 +75,7 @@ function land(state: RunState, record: StepRecord, attempt: Attempt, at: number)
   state.owedTests = landing.owedTests;
   state.landings.push(landing);
   for (const edit of landing.edits) {
-    state.edits.push({ ...edit, id: `${attempt.serial}:${edit.path}`, landing, shown: false });
+    state.edits.push({ ...edit, id: `${attempt.serial}:${edit.path}`, landing, shown: false, approved: false });
   }
   record.landing = landing;
 
@@ -101,6 +104,7 @@ function newAttempt(state: RunState, fact: Recorded<Extract<AttemptFact, { type:
     report: {},
     work: null,
     proposed: false,
+    reviewed: false,
     excused: false,
     verification: null,
     end: null,

@@ -54,12 +54,14 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
 function moveBranch(state: RunState, fact: Extract<RunFact, { type: "branch.moved" }>): void {
   state.base = fact.base;
   state.tip = fact.tip;
+  state.ending = null;
   const lost = new Set(state.landings.filter(({ commit }) => fact.rewritten[commit] === null));
   state.landings = state.landings.filter((landing) => !lost.has(landing));
   for (const landing of state.landings) {
     const commit = fact.rewritten[landing.commit] ?? landing.commit;
     const parent = landing.parent === landing.commit ? commit : (fact.rewritten[landing.parent] ?? landing.parent);
     Object.assign(landing, { commit, parent });
+    if (commit !== parent) landing.results = fact.results?.[commit] ?? landing.results;
   }
   for (const { step } of lost) {
     const record = recordOf(state, step);

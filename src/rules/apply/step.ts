@@ -47,6 +47,7 @@ export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
     case "step.reopened":
       record.reopened = true;
       record.owes = fact.owes;
+      record.carry = fact.carry ?? null;
       record.refusal = fact.refusal;
       record.outcome = fact.last ? { state: "failed", reason: fact.refusal.reason } : null;
       break;

@@ -1,0 +1,71 @@
+import { type Flags, loadSettings } from "../config/settings.ts";
+import type { Scope } from "../control/select.ts";
+import { latestRun } from "../control/select.ts";
+import { UserError } from "../errors.ts";
+import { resolveCommit } from "../git/repository.ts";
+import { asChecks } from "../rules/checks.ts";
+import { auditCommits, readCommits } from "../supervisor/audit.ts";
+import { auditLine, auditPreamble, auditVerdict } from "../views/audit.ts";
+import { paintFor } from "../views/style.ts";
+import { interruptible } from "./interrupt.ts";
+import { inScope } from "./scope.ts";
+
+interface Options extends Flags {
+  run?: string;
+  base?: string;
+  check?: string[];
+}
+
+export function auditCommand(
+  branch: string | undefined,
+  { run, base, check = [], json, ...flags }: Options,
+): Promise<number> {
+  return inScope(run, async (scope) => {
+    const settings = loadSettings(scope.repository.root, flags);
+    const commits = await readCommits(scope.repository, await rangeOf(scope, branch, base));
+    const more = asChecks(check.filter((command) => command.trim()));
+    const out = json ? process.stderr : process.stdout;
+    const paint = paintFor(out);
+    out.write(auditPreamble(commits, more, settings.sandbox));
+
+    const findings = await interruptible((signal) =>
+      auditCommits(
+        { ...scope, settings, env: process.env, commits, more, ownSetup: flags.setup !== undefined, signal },
+        (finding) => out.write(auditLine(finding, paint)),
+      ),
+    );
+    out.write(auditVerdict(findings, paint));
+    const passed = findings.every(({ fault }) => fault === null);
+    if (json)
+      console.log(
+        JSON.stringify({
+          passed,
+          commits: findings.map(({ id, receipt, fault, results }) => ({
+            commit: id,
+            step: receipt?.step ?? null,
+            fault,
+            results,
+          })),
+        }),
+      );
+    return passed ? 0 : 1;
+  });
+}
+
+/** What is not given comes from the run that made the branch, where this store knows one. */
+async function rangeOf(scope: Scope, branch?: string, base?: string): Promise<{ base: string; tip: string }> {
+  const { store, repository } = scope;
+  const known = store.runsOf(repository.gitDir).find((run) => run.branch === branch);
+  const state = branch === undefined ? latestRun(scope).state : known && store.journal(known).state;
+  const name = branch ?? `refs/heads/${state?.branch}`;
+  const tip =
+    (await resolveCommit(repository, name)) ?? (await resolveCommit(repository, `refs/remotes/origin/${name}`));
+  if (!tip) throw new UserError(`There is no branch "${branch ?? state?.branch}" here; fetch it, or name another.`);
+
+  const from = base ?? state?.base;
+  if (!from)
+    throw new UserError(`No run here made ${name}, so say where it starts with --base, such as --base origin/main.`);
+  const start = await resolveCommit(repository, from);
+  if (!start) throw new UserError(`The base "${from}" is not a commit in this repository; fetch it, or name another.`);
+  return { base: start, tip };
+}

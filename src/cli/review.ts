@@ -1,0 +1,20 @@
+import { isAgent } from "../control/act.ts";
+import { reviewOf } from "../control/review.ts";
+import { latestRun } from "../control/select.ts";
+import { reviewText } from "../views/review.ts";
+import { paintFor } from "../views/style.ts";
+import { inScope, runFlagFor } from "./scope.ts";
+
+export function reviewCommand(options: { run?: string; json?: boolean }): Promise<number> {
+  return inScope(options.run, async (scope) => {
+    const journal = latestRun(scope);
+    const { items, shown } = await reviewOf(scope.repository, journal);
+    console.log(
+      options.json
+        ? JSON.stringify({ items })
+        : reviewText(items, paintFor(process.stdout), runFlagFor(scope, journal)),
+    );
+    if (items.length > 0 && !isAgent(scope.store, journal)) journal.write(() => [shown]);
+    return 0;
+  });
+}

@@ -1,0 +1,60 @@
+// Approvals are bound to content: a step's wording, one candidate, or one landed version of one file.
+import { UserError } from "../errors.ts";
+import type { Step } from "../plan/plan.ts";
+import type { Fact } from "../rules/facts.ts";
+import { waitingEdits } from "../rules/review.ts";
+import { type LandedEdit, type RunState, recordOf } from "../rules/state.ts";
+import { stepState, stepsIn } from "../rules/step-state.ts";
+import type { Decision } from "./decisions.ts";
+
+interface Approval {
+  fact: Fact;
+  what: string;
+  /** Whether `proctor review` has shown it; null for what it does not show. */
+  shown: boolean | null;
+}
+
+/** `id` may be a step that has left the plan, whose edits still wait. */
+export function approve(state: RunState, id: string, step: Step | undefined): Decision {
+  const edits = waitingEdits(state).filter(({ landing }) => landing.step === id);
+  const approvals = [...(step ? forStep(state, step) : []), ...edits.map(forEdit)];
+  if (approvals.length > 0) return grant(state, approvals);
+  const current = step && stepState(step, recordOf(state, id));
+  const hint = current === "input-required" ? "it asked a question, so use `proctor answer`" : `it is ${current}`;
+  throw new UserError(`Nothing of ${id} waits for approval: ${hint}.`);
+}
+
+export function approveAll(state: RunState): Decision {
+  const approvals = [
+    ...stepsIn(state, "input-required").flatMap((step) => forStep(state, step)),
+    ...waitingEdits(state).map(forEdit),
+  ];
+  return approvals.length > 0 ? grant(state, approvals) : { facts: [], says: "Nothing waits for approval." };
+}
+
+/** Once a person has looked, what arrived after that look is not theirs to approve unseen. */
+function grant(state: RunState, approvals: Approval[]): Decision {
+  const unseen = state.reviewInHand ? approvals.filter(({ shown }) => shown === false) : [];
+  const granted = approvals.filter((approval) => !unseen.includes(approval));
+  const left = `Not approved, as it is new since your last \`proctor review\`: ${unseen.map(({ what }) => what).join("; ")}. Review again to see it.`;
+  if (granted.length === 0) throw new UserError(left);
+  const lines = [...granted.map(({ what }) => `Approved ${what}.`), ...(unseen.length > 0 ? [left] : [])];
+  return { facts: granted.map(({ fact }) => fact), says: lines.join("\n") };
+}
+
+function forStep(state: RunState, { id, needsApproval, fingerprint }: Step): Approval[] {
+  const { waiting, approved } = recordOf(state, id);
+  if (waiting?.for === "test-change") {
+    const { number } = waiting.attempt;
+    const what = `the edits of ${id} to ${waiting.refusal.files?.join(", ")}, which now go on to be verified`;
+    return [{ fact: { type: "step.excused", step: id, attempt: number }, what, shown: waiting.shown }];
+  }
+  const gated = waiting?.for === "approval" || (needsApproval && approved !== fingerprint);
+  return gated
+    ? [{ fact: { type: "step.approved", step: id, fingerprint }, what: `the start of ${id}`, shown: null }]
+    : [];
+}
+
+function forEdit({ id, path, landing, shown }: LandedEdit): Approval {
+  return { fact: { type: "review.approved", edits: [id] }, what: `the edit of ${landing.step} to ${path}`, shown };
+}

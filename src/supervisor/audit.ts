@@ -1,0 +1,78 @@
+// Checks a branch again from its receipts alone. It reads nothing from the store.
+import type { Scope } from "../control/select.ts";
+import type { Repository } from "../git/repository.ts";
+import type { Check } from "../plan/plan.ts";
+import type { Settings } from "../rules/settings.ts";
+import type { CheckResult } from "../rules/verification.ts";
+import { recheck } from "../verify/audit.ts";
+import { describeFailure, resultOf } from "../verify/checks.ts";
+import { type Receipt, readReceipt } from "../verify/receipt.ts";
+import { Workshops } from "./workshops.ts";
+
+export interface AuditedCommit {
+  id: string;
+  subject: string;
+  receipt: Receipt | null;
+}
+
+export interface AuditFinding extends AuditedCommit {
+  fault: string | null;
+  output: string;
+  results: CheckResult[];
+}
+
+/** Every commit since `base`, those that came in through a merge too, oldest first. */
+export async function readCommits(
+  { git, objects }: Repository,
+  { base, tip }: { base: string; tip: string },
+): Promise<AuditedCommit[]> {
+  const ids = (await git.text(["rev-list", "--reverse", "--topo-order", tip, `^${base}`, "--"]))
+    .split("\n")
+    .filter(Boolean);
+  const commits = await Promise.all(ids.map((id) => objects.commit(id)));
+  return commits.map(({ id, message }) => ({
+    id,
+    subject: message.split("\n")[0] ?? "",
+    receipt: readReceipt(message),
+  }));
+}
+
+interface Audit extends Scope {
+  settings: Settings;
+  env: NodeJS.ProcessEnv;
+  commits: AuditedCommit[];
+  more: Check[];
+  /** Use the auditor's set-up command in place of the receipts'. */
+  ownSetup: boolean;
+  signal: AbortSignal;
+}
+
+export async function auditCommits(audit: Audit, onFinding: (finding: AuditFinding) => void): Promise<AuditFinding[]> {
+  const workshops = new Workshops(audit);
+  const examine = async (commit: AuditedCommit): Promise<AuditFinding> => {
+    if (!commit.receipt)
+      return { ...commit, fault: "It has no receipt, so proctor never verified it.", output: "", results: [] };
+    const { checks } = workshops.with(audit.ownSetup ? audit.settings.setup : commit.receipt.setup);
+    const measured = await recheck(checks, commit.id, commit.receipt, audit.more, audit.signal);
+    const failure = measured.find(({ passed }) => !passed);
+    return {
+      ...commit,
+      fault: failure ? `${describeFailure(failure)}.` : null,
+      output: failure?.output ?? "",
+      results: measured.map(resultOf),
+    };
+  };
+
+  try {
+    const pending = audit.commits.map(examine);
+    for (const finding of pending) finding.catch(() => {}); // Each is awaited in its turn.
+    const findings: AuditFinding[] = [];
+    for (const finding of pending) {
+      findings.push(await finding);
+      onFinding(await finding);
+    }
+    return findings;
+  } finally {
+    await workshops.close();
+  }
+}

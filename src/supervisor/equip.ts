@@ -1,0 +1,74 @@
+// Builds the parts that do a run's work, and makes sure of them before any agent starts.
+import { LocalAttemptRunner } from "../agents/local-runner.ts";
+import { CONFIG_FILE } from "../config/settings.ts";
+import { userCommitter } from "../git/commits.ts";
+import { describeCheck, type Plan } from "../plan/plan.ts";
+import { asChecks } from "../rules/checks.ts";
+import { describeFailure } from "../verify/checks.ts";
+import { Guards } from "../verify/guards/guards.ts";
+import { MergeQueue } from "../verify/merge-queue.ts";
+import { Suite } from "../verify/suite.ts";
+import { Verifier } from "../verify/verifier.ts";
+import type { Context } from "./context.ts";
+import type { Workshop } from "./workshop.ts";
+
+type Equipment = Pick<Context, "runner" | "checks" | "guards" | "queue">;
+
+export async function equip(
+  parts: Omit<Context, keyof Equipment>,
+  workshop: Workshop,
+  signal: AbortSignal,
+): Promise<Equipment> {
+  const { lease, repository, settings, roster } = parts;
+  const { base, tip, planPath, terms, owedTests } = lease.state;
+  const { checks } = workshop;
+  const planChecks = asChecks(terms?.checks ?? []);
+
+  const [commit] = await Promise.all([userCommitter(repository), workshop.tryOut(tip, signal)]);
+  const suite = new Suite(repository, checks);
+  for (const failure of await suite.survey(tip, planChecks, owedTests, signal)) {
+    lease.warn(
+      `${describeFailure(failure)} before any agent started. It counts against no step until it has passed, and must pass in the end.`,
+    );
+  }
+
+  const commandsOf = new WeakMap<Plan, string[]>();
+  const commands = () => {
+    const { plan } = lease.state;
+    const known = commandsOf.get(plan);
+    if (known) return known;
+    const own = plan.steps.flatMap((step) => step.checks.filter(({ kind }) => kind === "command").map(describeCheck));
+    const all = [...new Set([...(terms?.checks ?? []), ...(terms?.finalChecks ?? []), ...own])];
+    commandsOf.set(plan, all);
+    return all;
+  };
+  const guards = new Guards({ repository, base, ...settings.guards });
+  const { setup = null, testEdits } = settings;
+  const rulebooks = [planPath, CONFIG_FILE];
+  const verifier = new Verifier({
+    repository,
+    checks,
+    guards,
+    suite,
+    commit,
+    planChecks,
+    commands,
+    rulebooks,
+    setup,
+    testEdits,
+  });
+
+  return {
+    checks,
+    guards,
+    queue: new MergeQueue(verifier, () => lease.state.tip, settings.verifyJobs),
+    runner: new LocalAttemptRunner({
+      repository,
+      pool: workshop.agentPool,
+      launch: workshop.launch,
+      env: workshop.env,
+      agentNamed: (name) => roster.named(name),
+      limitsFor: (agent) => roster.limitsFor(agent),
+    }),
+  };
+}

@@ -1,0 +1,154 @@
+// Replays a run's commits onto a base that has moved, verifying each again.
+import type { Scope } from "../control/select.ts";
+import { UserError } from "../errors.ts";
+import { Branch } from "../git/branch.ts";
+import { type Committer, userCommitter } from "../git/commits.ts";
+import { applyWork } from "../git/merge.ts";
+import { commitsBetween, type Repository } from "../git/repository.ts";
+import { changesBetween } from "../git/trees.ts";
+import { finalChecks } from "../rules/checks.ts";
+import type { Fact, Refusal, Rewrites, Work } from "../rules/facts.ts";
+import { originalsOf } from "../rules/originals.ts";
+import type { Settings } from "../rules/settings.ts";
+import { changedSomething } from "../rules/state.ts";
+import type { CheckResult } from "../rules/verification.ts";
+import type { Journal } from "../store/journal.ts";
+import { few } from "../text/clip.ts";
+import { recheck } from "../verify/audit.ts";
+import { refusalFor, resultOf } from "../verify/checks.ts";
+import { writeNotes } from "../verify/notes.ts";
+import { readReceipt } from "../verify/receipt.ts";
+import { Workshops } from "./workshops.ts";
+
+interface Sync extends Scope {
+  journal: Journal;
+  settings: Settings;
+  env: NodeJS.ProcessEnv;
+  onto: string;
+  /** Go ahead without the steps that no longer hold, and reopen them. */
+  redo: boolean;
+  signal: AbortSignal;
+}
+
+export type Replay = { old: string; step: string | null; work: Work } & (
+  | { commit: string; results: CheckResult[] }
+  | { refusal: Refusal }
+);
+
+/** Resolves to the ref that keeps the old tip, or to null if a commit no longer holds and nothing was changed. */
+export async function syncRun(sync: Sync, onReplay: (replay: Replay) => void): Promise<string | null> {
+  const { repository, journal, onto } = sync;
+  const { base, tip: knownTip, ending, landings } = journal.state;
+  const branch = new Branch(repository, journal.state.branch);
+  const oldTip = branch.read() ?? "";
+  const ensureFree = () => {
+    if (journal.isLive()) throw new UserError("The run is up; sync once it has ended.");
+    if (branch.isCheckedOut())
+      throw new UserError(`The branch ${branch.name} is checked out; switch to another branch first.`);
+    if (journal.state.tip !== knownTip) throw new UserError("The run has moved on meanwhile; sync again.");
+  };
+  ensureFree();
+  if (oldTip !== knownTip && !(oldTip && (await commitsBetween(repository, base, oldTip)).includes(knownTip))) {
+    throw new UserError(
+      `${branch.name} has been rewritten or deleted since the last run; run the plan first, so that proctor can take that in.`,
+    );
+  }
+
+  const workshops = new Workshops(sync);
+  try {
+    const commit = await userCommitter(repository);
+    const steps = new Map(landings.filter(changedSomething).map((landing) => [landing.commit, landing.step]));
+    const rewritten: Rewrites = { [base]: onto };
+    const results: Record<string, CheckResult[]> = {};
+    const reopenings: Fact[] = [];
+    let tip = onto;
+
+    const own = new Set(await commitsBetween(repository, base, oldTip));
+    for (const old of (await commitsBetween(repository, onto, oldTip)).filter((id) => own.has(id))) {
+      const replay = await replayCommit(
+        { repository, workshops, commit, signal: sync.signal },
+        old,
+        steps.get(old) ?? null,
+        tip,
+      );
+      onReplay(replay);
+      if ("commit" in replay) {
+        if (replay.commit !== tip) results[replay.commit] = replay.results;
+        tip = replay.commit;
+      } else if (sync.redo && replay.step) {
+        reopenings.push({
+          type: "step.reopened",
+          step: replay.step,
+          refusal: replay.refusal,
+          owes: [],
+          last: false,
+          carry: replay.work,
+        });
+      } else return null;
+      rewritten[old] = "commit" in replay ? tip : null;
+    }
+
+    // A completed run stays so only if the new tip keeps the whole promise. Otherwise the next run finds out.
+    const mayStand =
+      ending?.state === "completed" &&
+      reopenings.length === 0 &&
+      originalsOf(journal.state.edits).originals.length === 0;
+    const { checks } = workshops.with(journal.state.terms?.setup);
+    const stands =
+      mayStand && (await checks.confirmAll(tip, finalChecks(journal.state), sync.signal)).every(({ passed }) => passed);
+    const changedFiles = (await changesBetween(repository, knownTip, tip)).map(({ path }) => path);
+
+    const keptAs = branch.keep(oldTip, "old");
+    journal.write((state): Fact[] => {
+      ensureFree();
+      branch.move(oldTip, tip, "sync");
+      const moved: Fact = { type: "branch.moved", base: onto, tip, rewritten, changedFiles, results };
+      return [moved, ...reopenings, ...(stands && state.ending ? [{ type: "run.ended", ending } as const] : [])];
+    });
+    await writeNotes(repository, journal.state);
+    return keptAs;
+  } finally {
+    await workshops.close();
+  }
+}
+
+interface Tools {
+  repository: Repository;
+  workshops: Workshops;
+  commit: Committer;
+  signal: AbortSignal;
+}
+
+/** `step` is null for a person's commit, which is carried along unverified, as it was before. */
+async function replayCommit(
+  { repository, workshops, commit, signal }: Tools,
+  old: string,
+  step: string | null,
+  onto: string,
+): Promise<Replay> {
+  const {
+    parents: [base = old],
+    message,
+    author,
+  } = await repository.objects.commit(old);
+  const subject = { old, step, work: { base, commit: old } };
+  const { tree, conflicts } = await applyWork(repository, subject.work, onto);
+  if (conflicts.length > 0) {
+    return {
+      ...subject,
+      refusal: {
+        kind: "conflict",
+        reason: `It conflicts with the new base in ${few(conflicts).join(", ")}.`,
+        detail: "",
+      },
+    };
+  }
+  const replayed =
+    tree === (await repository.objects.commit(onto)).tree ? onto : await commit(tree, onto, message, author);
+  const receipt = step ? readReceipt(message) : null;
+  const measured = receipt ? await recheck(workshops.with(receipt.setup).checks, replayed, receipt, [], signal) : [];
+  const failure = measured.find(({ passed }) => !passed);
+  return failure
+    ? { ...subject, refusal: refusalFor(failure, " on the new base") }
+    : { ...subject, commit: replayed, results: measured.map(resultOf) };
+}

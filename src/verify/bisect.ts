@@ -1,0 +1,22 @@
+import { commitsBetween, type Repository } from "../git/repository.ts";
+import type { Checks, Measurement } from "./checks.ts";
+
+/** The commit after `good` that broke a check which fails on the tip. Null if it does not pass even on `good`. */
+export async function findBreakage(
+  repository: Repository,
+  checks: Checks,
+  failure: Measurement,
+  good: string,
+  signal: AbortSignal,
+): Promise<string | null> {
+  const passesOn = async (commit: string) => (await checks.confirm(commit, failure.check, signal)).passed;
+  if (!(await passesOn(good))) return null;
+  const commits = await commitsBetween(repository, good, failure.commit);
+  let [passing, failing] = [-1, commits.length - 1];
+  while (failing - passing > 1) {
+    const middle = (passing + failing) >> 1;
+    if (await passesOn(commits[middle] ?? good)) passing = middle;
+    else failing = middle;
+  }
+  return commits[failing] ?? null;
+}

@@ -1,0 +1,55 @@
+// The half of a receipt that comes after verification: what was measured, kept as a git note on the commit.
+import type { Repository } from "../git/repository.ts";
+import { changedSomething, type Landing, type RunState, recordOf } from "../rules/state.ts";
+
+const NOTES_REF = "refs/notes/proctor";
+
+export function receiptOf(state: RunState, landing: Landing) {
+  const { step, commit, grade, results } = landing;
+  const record = recordOf(state, step);
+  const attempt = record.attempts[landing.attempt - 1];
+  const guarded = state.edits.filter((edit) => edit.landing === landing && (edit.before || edit.status !== "allowed"));
+  return {
+    run: state.id,
+    step,
+    attempt: landing.attempt,
+    agent: attempt?.agent,
+    commit,
+    grade,
+    checks: results.map(({ check, passed, exitCode, durationMs, flaky = false }) => ({
+      check,
+      passed,
+      exitCode,
+      durationMs,
+      flaky,
+    })),
+    guardedFiles: guarded.map(({ path, status }) => ({ path, status })),
+    approvals: [
+      ...(record.approved ? ["start"] : []),
+      ...(attempt?.excused ? ["test change"] : []),
+      ...guarded.filter(({ approved }) => approved).map(({ path }) => `edit to ${path}`),
+    ],
+    ...attempt?.usage,
+  };
+}
+
+/** Writes the note of every landing, in one commit of the notes ref. */
+export async function writeNotes({ git, objects }: Repository, state: RunState): Promise<void> {
+  const data = (text: string) => `data ${Buffer.byteLength(text)}\n${text}\n`;
+  const notes = state.landings
+    .filter(changedSomething)
+    .map((landing) => `N inline ${landing.commit}\n${data(`${JSON.stringify(receiptOf(state, landing), null, 2)}\n`)}`);
+  if (notes.length === 0) return;
+
+  // Another run may add its own notes meanwhile, and git then refuses the update.
+  for (let tries = 5; tries > 0; tries--) {
+    const previous = await objects.info(NOTES_REF);
+    const header = `commit ${NOTES_REF}\ncommitter proctor <proctor@localhost> now\n${data(`Receipts of ${state.branch}`)}`;
+    const input = `${header}${previous ? `from ${previous.id}\n` : ""}${notes.join("")}`;
+    const { status } = await git.run(["fast-import", "--quiet", "--date-format=now"], {
+      input,
+      allow: tries > 1 ? [1] : [],
+    });
+    if (status === 0) return;
+  }
+}

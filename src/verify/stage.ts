@@ -1,0 +1,95 @@
+// From a candidate to the commit that would land.
+import picomatch from "picomatch";
+import { type Committer, variantOf } from "../git/commits.ts";
+import { applyWork } from "../git/merge.ts";
+import type { Repository } from "../git/repository.ts";
+import { changesBetween, treeWith, undoing } from "../git/trees.ts";
+import { type Check, describeCheck } from "../plan/plan.ts";
+import { distinct } from "../rules/checks.ts";
+import type { Refusal } from "../rules/facts.ts";
+import type { Change, Entry } from "../rules/verification.ts";
+import { few } from "../text/clip.ts";
+import type { Candidate, Refused, Staged } from "./candidate.ts";
+import type { Guards } from "./guards/guards.ts";
+import { withNewMarkers } from "./markers.ts";
+import { withReceipt } from "./receipt.ts";
+
+export interface StageTools {
+  repository: Repository;
+  guards: Guards;
+  commit: Committer;
+  planChecks: Check[];
+  /** Every command that is or will be asked of this run, so that the scripts they run are guarded from the start. */
+  commands(): string[];
+  /** The plan and proctor.toml. They say what is checked, so no candidate changes them unless its step may. */
+  rulebooks: string[];
+  setup: string | null;
+}
+
+/** `knownRed` are the plan-wide checks that are expected to fail through no fault of the candidate. */
+export async function stage(
+  tools: StageTools,
+  candidate: Candidate,
+  parent: string,
+  knownRed: string[],
+): Promise<Staged | Refused> {
+  const { repository, guards, planChecks, setup } = tools;
+  const allowed = allowedFor(candidate);
+  const isRulebook = (path: string) => tools.rulebooks.includes(path) && !allowed(path);
+  const refuse = (kind: Refusal["kind"], reason: string): Refused => ({ refusal: { kind, reason, detail: "" } });
+
+  const merge = candidate.work ? await applyWork(repository, candidate.work, parent) : { tree: parent, conflicts: [] };
+  const conflicts = merge.conflicts.filter((path) => !isRulebook(path));
+  if (conflicts.length > 0)
+    return refuse("conflict", `It conflicts with work that landed meanwhile, in ${few(conflicts).join(", ")}.`);
+
+  const all = await changesBetween(repository, parent, merge.tree);
+  const undone = all.filter(({ path }) => isRulebook(path));
+  const changes = all.filter(({ path }) => !isRulebook(path));
+  const dropped = undone.map(({ path }) => path);
+  if (changes.length === 0 && dropped.length > 0 && !candidate.mayBeEmpty) {
+    return refuse(
+      "empty",
+      `The agent changed only ${dropped.join(" and ")}, which this step has no \`step-edits:\` for.`,
+    );
+  }
+  const marked = await withNewMarkers(
+    repository.objects,
+    changes.filter(({ path }) => !allowed(path)),
+  );
+  if (marked.length > 0) return refuse("conflict", `It leaves conflict markers in ${few(marked).join(", ")}.`);
+
+  const red = knownRed.filter((command) => !candidate.checks.some((check) => describeCheck(check) === command));
+  const tree = undone.length > 0 ? await treeWith(repository, merge.tree, undoing(undone)) : merge.tree;
+  const message = withReceipt(candidate.message, {
+    ...candidate.author,
+    checks: distinct([...candidate.checks, ...planChecks]),
+    red,
+    setup,
+  });
+  const [commit, inspection] = await Promise.all([
+    changes.length > 0 ? tools.commit(tree, parent, message) : parent,
+    guards.inspect(parent, changes, tools.commands()),
+  ]);
+  const suspects = candidate.excused ? [] : inspection.edits.filter(({ path }) => !allowed(path));
+  const putBack = await variantOf(repository, commit, await puttingBack(guards, suspects));
+  return { candidate, parent, commit, changes, dropped, red, inspection, suspects, putBack };
+}
+
+/** For `variantOf`: each file with its guarded parts as they were before. */
+export async function puttingBack(guards: Guards, edits: Change[]): Promise<Map<string, Entry | null>> {
+  const files = new Map<string, Entry | null>();
+  for (const { path, before, after } of edits) files.set(path, await guards.putBack(path, after, before));
+  return files;
+}
+
+/** A glob that names a folder covers all that is in it. */
+function allowedFor({ step }: Candidate): (path: string) => boolean {
+  const globs = step.edits.map((glob) => glob.replace(/^\.?\/|\/$/g, "")).filter(Boolean);
+  return globs.length > 0
+    ? picomatch(
+        globs.flatMap((glob) => [glob, `${glob}/**`]),
+        { dot: true },
+      )
+    : () => false;
+}

@@ -1,0 +1,138 @@
+import { variantOf } from "../git/commits.ts";
+import type { Repository } from "../git/repository.ts";
+import { entriesAt } from "../git/trees.ts";
+import { type Check, describeCheck } from "../plan/plan.ts";
+import type { Refusal } from "../rules/facts.ts";
+import { newFailures } from "../rules/test-results.ts";
+import type { Change } from "../rules/verification.ts";
+import { few } from "../text/clip.ts";
+import type { Refused, Staged } from "./candidate.ts";
+import { type Checks, type Measurement, refusalFor } from "./checks.ts";
+
+/** How the plan-wide checks stand on one commit. */
+export interface Standing {
+  /** The commands that fail. */
+  red: string[];
+  /** Those of them that have not been green yet, and so count against no step. */
+  neverGreen: string[];
+  /** Tests that came before the code that makes them pass. The other red commands pass without them. */
+  owedTests: Change[];
+}
+
+const GREEN: Standing = { red: [], neverGreen: [], owedTests: [] };
+
+/** The plan-wide checks, and the two excuses for their failing: they started red, or tests came first. */
+export class Suite {
+  readonly #repository: Repository;
+  readonly #checks: Checks;
+  readonly #standings = new Map<string, Standing>();
+  #latest = GREEN;
+
+  constructor(repository: Repository, checks: Checks) {
+    this.#repository = repository;
+    this.#checks = checks;
+  }
+
+  /** For a commit that has not been judged yet, this is a guess. */
+  standingAt(commit: string): Standing {
+    return this.#standings.get(commit) ?? this.#latest;
+  }
+
+  /** Finds how the tip stands before any agent starts. Resolves to the failures that owed tests do not explain. */
+  async survey(tip: string, planChecks: Check[], owedTests: Change[], signal: AbortSignal): Promise<Measurement[]> {
+    const failing = (await this.#checks.confirmAll(tip, planChecks, signal)).filter(({ passed }) => !passed);
+    const without = await this.#without(tip, failing.length > 0 ? owedTests : []);
+    const retried = await this.#checks.confirmAll(
+      without,
+      failing.map(({ check }) => check),
+      signal,
+    );
+    const unexplained = retried.filter(({ passed }) => !passed);
+    this.#remember(
+      tip,
+      failing.length > 0 ? { red: commandsOf(failing), neverGreen: commandsOf(unexplained), owedTests } : GREEN,
+    );
+    return unexplained;
+  }
+
+  /** Decides whether a candidate is to blame for the plan-wide checks that fail on it. */
+  async assess(staged: Staged, failing: Measurement[], signal: AbortSignal): Promise<Standing | Refused> {
+    if (failing.length === 0) return this.#remember(staged.commit, GREEN);
+    const before = this.standingAt(staged.parent);
+    const testsFirst = staged.inspection.testsOnly && staged.changes.length > 0;
+    const owedTests = testsFirst ? withMore(before.owedTests, staged.changes) : before.owedTests;
+
+    for (const failure of failing) {
+      const refusal =
+        (await this.#hiddenFailure(staged, failure, testsFirst, signal)) ??
+        (before.neverGreen.includes(describeCheck(failure.check))
+          ? null
+          : await this.#failureWithout(staged, failure.check, owedTests, signal));
+      if (refusal) return { refusal };
+    }
+    const red = commandsOf(failing);
+    return this.#remember(staged.commit, {
+      red,
+      neverGreen: before.neverGreen.filter((command) => red.includes(command)),
+      owedTests,
+    });
+  }
+
+  /** An old failure must not hide a new one. */
+  async #hiddenFailure(
+    { parent, commit }: Staged,
+    failure: Measurement,
+    testsFirst: boolean,
+    signal: AbortSignal,
+  ): Promise<Refusal | null> {
+    if (!failure.tests) return null;
+    const before = await this.#checks.sample(parent, failure.check, signal);
+    if (newFailures(before, failure, testsFirst).length === 0) return null;
+    const again = await this.#checks.confirm(commit, failure.check, signal);
+    const broken = newFailures(before, again, testsFirst);
+    return broken.length > 0
+      ? refusalFor(again, `, and these tests did not fail before: ${few(broken).join("; ")}`)
+      : null;
+  }
+
+  async #failureWithout(
+    { commit }: Staged,
+    check: Check,
+    owedTests: Change[],
+    signal: AbortSignal,
+  ): Promise<Refusal | null> {
+    const result = await this.#checks.confirm(await this.#without(commit, owedTests), check, signal);
+    if (result.passed) return null;
+    const files = few(owedTests.map(({ path }) => path)).join(", ");
+    return refusalFor(result, files && `, even without the tests that came first (${files})`);
+  }
+
+  /** A file that has been edited again since is left out whole: its version from before may no longer fit the code. */
+  async #without(commit: string, owedTests: Change[]): Promise<string> {
+    const now = await entriesAt(
+      this.#repository,
+      commit,
+      owedTests.map(({ path }) => path),
+    );
+    const files = owedTests.map(
+      ({ path, before, after }) => [path, now.get(path)?.id === after?.id ? before : null] as const,
+    );
+    return variantOf(this.#repository, commit, new Map(files));
+  }
+
+  #remember(commit: string, standing: Standing): Standing {
+    this.#standings.set(commit, standing);
+    this.#latest = standing;
+    return standing;
+  }
+}
+
+function commandsOf(measurements: Measurement[]): string[] {
+  return measurements.map(({ check }) => describeCheck(check));
+}
+
+function withMore(owed: Change[], changes: Change[]): Change[] {
+  const all = new Map(owed.map((change) => [change.path, change]));
+  for (const change of changes) all.set(change.path, { ...(all.get(change.path) ?? change), after: change.after });
+  return [...all.values()];
+}

@@ -1,0 +1,37 @@
+import type { Check } from "../plan/plan.ts";
+import { distinct } from "../rules/checks.ts";
+import type { AuditedCommit, AuditFinding } from "../supervisor/audit.ts";
+import { count, oneLine } from "../text/clip.ts";
+import { printable } from "../text/printable.ts";
+import { promisedBy } from "../verify/audit.ts";
+import { indent, lastLines, mark, type Paint, short } from "./style.ts";
+
+export function auditPreamble(commits: AuditedCommit[], more: Check[], sandboxed: boolean): string {
+  const receipts = commits.flatMap(({ receipt }) => receipt ?? []);
+  const checks = distinct([...receipts.flatMap(promisedBy), ...more]).flatMap((check) =>
+    check.kind === "command" ? check.command : [],
+  );
+  const commands = [...new Set(receipts.flatMap(({ setup }) => setup || [])), ...checks];
+  if (commands.length === 0) return "";
+  const how = sandboxed ? "in a sandbox" : "as you, with no sandbox";
+  return `This runs the branch's code, and these commands that its commits name, ${how}:\n${indent(printable(commands.join("\n")), 2)}\n\n`;
+}
+
+export function auditLine({ id, subject, receipt, fault, output, results }: AuditFinding, paint: Paint): string {
+  const remarks = [
+    count(results.length, "check"),
+    ...(receipt?.red ?? []).map((command) => `known to be red: ${oneLine(command, 60)}`),
+  ];
+  const head = `${mark(paint, fault ? "failed" : "completed")} ${short(id)} ${oneLine(printable(subject), 70)}`;
+  return fault
+    ? `${head}\n${indent(printable(`${fault}\n${lastLines(output)}`.trim()))}\n`
+    : `${head}  ${paint("dim", printable(remarks.join("; ")))}\n`;
+}
+
+export function auditVerdict(findings: AuditFinding[], paint: Paint): string {
+  const failed = findings.filter(({ fault }) => fault);
+  if (findings.length === 0) return "The branch has no commits since its base, so there is nothing to audit.\n";
+  if (failed.length === 0)
+    return `\n${paint("green", "Passed")}: ${count(findings.length, "commit")}, each with a receipt whose checks pass again.\n`;
+  return `\n${paint("red", "Failed")}: ${failed.length} of ${count(findings.length, "commit")}, first ${short(failed[0]?.id ?? "")}.\n`;
+}
