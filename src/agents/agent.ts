@@ -1,5 +1,6 @@
 import type { ProcessResult, ProcessSpec } from "../process/run.ts";
 import type { AgentFailure, Report, Usage } from "../rules/claims.ts";
+import type { Needs } from "../worktree/sandbox/policy.ts";
 
 /** Anything that can be given a prompt and a folder, and change the files there. */
 export interface Agent {
@@ -32,7 +33,9 @@ export interface Job {
   emit(event: AgentEvent): void;
 }
 
-export type Launch = Pick<ProcessSpec, "command" | "args" | "env" | "input" | "signal" | "onStdout" | "onStderr">;
+export type Launch = Pick<ProcessSpec, "command" | "args" | "env" | "input" | "signal" | "onStdout" | "onStderr"> & {
+  needs?: Needs;
+};
 
 export type AgentEvent =
   /** Something for the attempt's log, readable by a person. */

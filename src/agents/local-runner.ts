@@ -57,7 +57,8 @@ export class LocalAttemptRunner implements AttemptRunner {
       emit,
       launch: (spec) => {
         const either = spec.signal ? AbortSignal.any([signal, spec.signal]) : signal;
-        return launch({ ...spec, ...limits, cwd, signal: either }, worktree.site);
+        const needs = { ...spec.needs, write: [path.dirname(reportFile), ...(spec.needs?.write ?? [])] };
+        return launch({ ...spec, ...limits, needs, cwd, signal: either }, worktree.site);
       },
     });
   }

@@ -1,18 +1,14 @@
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import net from "node:net";
-import os from "node:os";
 import path from "node:path";
 import type { Holder } from "../rules/facts.ts";
-
-/** A socket's path is limited to 104 bytes on macOS. */
-const LONGEST_FOLDER = 70;
+import type { Home } from "../store/home.ts";
+import { newSocketFolder } from "./socket-folder.ts";
 
 /** The run's socket, in a folder that only its owner can enter. Any connection wakes the run. */
-export async function listen(wake: () => void): Promise<{ path: string; close(): Promise<void> }> {
-  const folder = mkdtempSync(
-    path.join(Buffer.byteLength(os.tmpdir()) < LONGEST_FOLDER ? os.tmpdir() : "/tmp", "proctor-"),
-  );
+export async function listen(home: Home, wake: () => void): Promise<{ path: string; close(): Promise<void> }> {
+  const folder = newSocketFolder(home);
   const file = path.join(folder, "run.sock");
   const server = net.createServer((connection) => {
     connection.destroy();

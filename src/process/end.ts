@@ -5,9 +5,10 @@ import { type ProcessEntry, processTable } from "./table.ts";
 const GRACE_MS = 2000;
 const GIVE_UP_MS = 10_000;
 
-/** Ends the process group `group`, whatever carries `mark`, and all their descendants. */
-export function endTree(group: number, mark: Mark): Promise<number> {
-  return endAll(true, (entry) => entry.group === group || entry.marks.some(({ name }) => name === mark.name));
+/** Ends the process group `group`, whatever carries `mark`, and all their descendants. A `wrapper` is not asked. */
+export function endTree(group: number, mark: Mark, wrapper?: number): Promise<number> {
+  const isRoot = (entry: ProcessEntry) => entry.group === group || entry.marks.some(({ name }) => name === mark.name);
+  return endAll(true, isRoot, wrapper);
 }
 
 /** Ends what an earlier proctor started for `owner` and left behind. Resolves to the number of processes. */
@@ -15,7 +16,7 @@ export function endOrphans(owner: string): Promise<number> {
   return endAll(false, (entry) => entry.marks.some((mark) => belongsTo(mark, owner)));
 }
 
-async function endAll(youngOnly: boolean, isRoot: (entry: ProcessEntry) => boolean): Promise<number> {
+async function endAll(youngOnly: boolean, isRoot: (entry: ProcessEntry) => boolean, wrapper?: number): Promise<number> {
   // Remembered between scans: a child with a cleared environment has no other tie once its parent has gone.
   const asked = new Set<string>();
   const identity = (entry: ProcessEntry) => `${entry.pid} ${entry.started}`;
@@ -27,7 +28,7 @@ async function endAll(youngOnly: boolean, isRoot: (entry: ProcessEntry) => boole
     if (doomed.length === 0 || elapsed > GIVE_UP_MS) return asked.size;
     for (const entry of doomed) {
       if (elapsed > GRACE_MS) signal(entry.pid, "SIGKILL");
-      else if (!asked.has(identity(entry))) signal(entry.pid, "SIGTERM");
+      else if (!asked.has(identity(entry)) && entry.pid !== wrapper) signal(entry.pid, "SIGTERM");
       asked.add(identity(entry));
     }
     await sleep(pause);

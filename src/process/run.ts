@@ -17,6 +17,8 @@ export interface ProcessSpec {
   /** How long it may print nothing. */
   stallMs?: number;
   signal?: AbortSignal;
+  /** It only wraps the real program, and would kill that outright if it were itself asked to end. */
+  wrapper?: boolean;
   onStdout?: (chunk: Buffer) => void;
   onStderr?: (chunk: Buffer) => void;
 }
@@ -52,7 +54,7 @@ export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
   let ending: Promise<unknown> | undefined;
   const stop = (why: ProcessResult["stopped"]) => {
     stopped ??= why;
-    ending ??= endTree(pid, mark);
+    ending ??= endTree(pid, mark, spec.wrapper ? pid : undefined);
   };
 
   let heard = false;

@@ -19,6 +19,7 @@ import { openRun } from "./open.ts";
 import { PlanSource } from "./plan-source.ts";
 import { Roster } from "./roster.ts";
 import { supervise } from "./supervise.ts";
+import { sandboxFor } from "./workshop.ts";
 
 export interface RunRequest {
   store: Store;
@@ -43,6 +44,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
   const plan = planSource.read();
   const roster = new Roster(settings, env);
   roster.vet(plan, planFile);
+  sandboxFor({ ...request, home: store.home }); // To refuse before there is a run or a branch.
 
   const termsAt = async (base: string): Promise<Terms> => {
     const given = settings.check ?? (plan.checks.length > 0 ? plan.checks : null);
@@ -52,7 +54,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
   };
 
   const bell = new Bell();
-  const socket = await listen(bell.ring);
+  const socket = await listen(store.home, bell.ring);
   try {
     const holder = { pid: process.pid, started: processTable.find(process.pid)?.started ?? "", socket: socket.path };
     const opened = await openRun({ store, repository, planPath, plan, settings, holder, termsAt });

@@ -1,4 +1,5 @@
 import path from "node:path";
+import { SOCKET_FOLDER } from "../control/socket-folder.ts";
 import { UserError } from "../errors.ts";
 import { withoutGitLocation } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
@@ -11,6 +12,7 @@ import { LocalCheckRunner } from "../verify/local-runner.ts";
 import { type Launcher, Pool } from "../worktree/pool.ts";
 import { SetupError } from "../worktree/provisioner.ts";
 import { removeFolder } from "../worktree/remove.ts";
+import { Sandbox } from "../worktree/sandbox/sandbox.ts";
 import { createProvisioner } from "../worktree/setup/index.ts";
 
 interface Options {
@@ -23,6 +25,17 @@ interface Options {
   /** Names its folder among those of the run. Nothing that an earlier start left alive can write to a new one. */
   name: string;
   onInstall(command: string): void;
+}
+
+/** The sandbox that the settings ask for, if any. Throws if it cannot be had. */
+export function sandboxFor({
+  repository,
+  home,
+  settings,
+  env,
+}: Pick<Options, "repository" | "home" | "settings" | "env">): Sandbox | null {
+  if (!settings.sandbox) return null;
+  return new Sandbox({ repository, home, sockets: SOCKET_FOLDER, write: settings.sandboxWrite, env });
 }
 
 /** This machine's means of working on commits: worktrees with their dependencies, and the processes in them. */
@@ -38,10 +51,14 @@ export class Workshop {
     this.#folder = path.join(home.worktrees(run), name);
     // Should a worktree lose its .git, git must not go on up to whatever repository holds the store.
     const env = { ...withoutGitLocation(options.env), GIT_CEILING_DIRECTORIES: home.worktrees() };
-    const launch: Launcher = (spec) => runProcess({ ...spec, owner: home.owner(run) });
+    const sandbox = sandboxFor({ repository, home, settings, env });
+    const launch: Launcher = ({ needs, ...rest }, ...sites) => {
+      const spec = { ...rest, owner: home.owner(run) };
+      return sandbox ? sandbox.run(spec, sites, needs) : runProcess(spec);
+    };
     const provisioner = createProvisioner({
       ...repository,
-      cacheDir: home.installs,
+      cacheDir: sandbox?.installs ?? home.installs,
       setup: settings.setup ?? null,
       setupInputs: settings.setupInputs,
       copy: settings.copy,

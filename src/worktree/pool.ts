@@ -3,10 +3,14 @@ import type { Repository } from "../git/repository.ts";
 import type { ProcessResult, ProcessSpec } from "../process/run.ts";
 import { innerTemplate, type Template } from "./inner-repository.ts";
 import { type Provisioner, SetupError, type Site } from "./provisioner.ts";
+import type { Needs } from "./sandbox/policy.ts";
 import { Worktree } from "./worktree.ts";
 
 /** Starts a process that is to work in `sites`, and only there. */
-export type Launcher = (spec: Omit<ProcessSpec, "owner">, ...sites: Site[]) => Promise<ProcessResult>;
+export type Launcher = (
+  spec: Omit<ProcessSpec, "owner"> & { needs?: Needs },
+  ...sites: Site[]
+) => Promise<ProcessResult>;
 
 export interface Checkout {
   commit: string;

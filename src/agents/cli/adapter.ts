@@ -1,3 +1,4 @@
+import type { StateFolder } from "../../worktree/sandbox/policy.ts";
 import type { Capabilities, Job } from "../agent.ts";
 import type { Session } from "./session.ts";
 
@@ -6,7 +7,14 @@ export interface Adapter {
   capabilities: Capabilities;
   args(job: Job): string[];
   /** The least that lets it work unattended. Left out if the user's `args` hold one of the flags in `replacedBy`. */
-  permissions: { args: string[]; replacedBy: string[] };
+  permissions: {
+    args: string[];
+    /** In place of `args` under `--sandbox`. */
+    confined?: string[];
+    replacedBy: string[];
+  };
+  /** The folders of its own that it cannot work without writing to. */
+  state(home: string, env: NodeJS.ProcessEnv): StateFolder[];
   /** For a CLI whose copies collide when they start together: how long the first may have to itself. */
   headStartMs?: number;
   /** Starts reading one run, and tells `session` what happens in it. */

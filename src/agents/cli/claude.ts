@@ -1,3 +1,4 @@
+import path from "node:path";
 import * as z from "zod";
 import type { Adapter, Interpreter } from "./adapter.ts";
 import type { ApiError } from "./api-error.ts";
@@ -84,6 +85,16 @@ export const claude: Adapter = {
     args: ["--allowedTools", "Bash", "--permission-mode", "acceptEdits"],
     replacedBy: ["--permission-mode", "--dangerously-skip-permissions"],
   },
+  state: (home, env) => [
+    {
+      path: env.CLAUDE_CONFIG_DIR || path.join(home, ".claude"),
+      scratch: [
+        ...["projects", "session*", "shell-snapshots", "file-history", "history.jsonl", "todos", "tasks", "plans"],
+        ...["backups", "cache", "debug", "rm-guard", "statsig", "telemetry", "*.lock"],
+      ],
+      login: [".credentials.json"],
+    },
+  ],
   interpret: (session) => new ClaudeInterpreter(session),
 };
 

@@ -32,8 +32,20 @@ export const codex: Adapter = {
   args: (job) => ["exec", "--json", "--add-dir", path.dirname(job.reportFile)],
   permissions: {
     args: ["--sandbox", "workspace-write", "--config", "approval_policy=never"],
+    // Its own sandbox cannot start inside another on macOS, nor on Linux as root.
+    confined: ["--sandbox", "danger-full-access", "--config", "approval_policy=never"],
     replacedBy: ["--sandbox", "-s", "--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo"],
   },
+  state: (home, env) => [
+    {
+      path: env.CODEX_HOME || path.join(home, ".codex"),
+      scratch: [
+        ...["*.sqlite*", "*.jsonl", "*locks", "sessions", "shell_snapshots"],
+        ...["installation_id", "models_cache.json", "cache", "log", "tmp", ".tmp"],
+      ],
+      login: ["auth.json"],
+    },
+  ],
   interpret: (session) => ({
     event(json) {
       const event = Event.safeParse(json).data;

@@ -2,6 +2,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { codeOf } from "../../errors.ts";
 import type { AgentFailure, AgentSettings } from "../../rules/claims.ts";
 import { count } from "../../text/clip.ts";
+import { homeOf } from "../../worktree/sandbox/paths.ts";
 import type { Agent, Job, Launch } from "../agent.ts";
 import { readReport } from "../report.ts";
 import type { Adapter } from "./adapter.ts";
@@ -38,6 +39,10 @@ export function cliAgent(name: string, adapter: Adapter, program: string, settin
         const failure = await drive(job, adapter, session, {
           command: program,
           args: argumentsFor(job, adapter, settings),
+          needs: {
+            args: argumentsFor(job, adapter, settings, adapter.permissions.confined),
+            state: adapter.state(homeOf(job.env), job.env),
+          },
           // OpenCode works in $PWD, which would otherwise be the user's own checkout.
           env: { ...job.env, PWD: job.cwd },
           input: deliver(job.prompt, promptFile),
@@ -52,9 +57,14 @@ export function cliAgent(name: string, adapter: Adapter, program: string, settin
   };
 }
 
-function argumentsFor(job: Job, { args, permissions }: Adapter, { model, args: extra = [] }: AgentSettings): string[] {
+function argumentsFor(
+  job: Job,
+  { args, permissions }: Adapter,
+  { model, args: extra = [] }: AgentSettings,
+  allowing = permissions.args,
+): string[] {
   const replaced = extra.some((arg) => permissions.replacedBy.includes(arg.replace(/=.*/s, "")));
-  return [...args(job), ...(replaced ? [] : permissions.args), ...(model ? ["--model", model] : []), ...extra];
+  return [...args(job), ...(replaced ? [] : allowing), ...(model ? ["--model", model] : []), ...extra];
 }
 
 /** What goes on stdin: the prompt, or where to find one that is too long. */

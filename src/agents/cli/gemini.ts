@@ -1,3 +1,4 @@
+import path from "node:path";
 import * as z from "zod";
 import type { Adapter } from "./adapter.ts";
 import { amount, maybe, text, toolInput } from "./fields.ts";
@@ -30,6 +31,13 @@ export const gemini: Adapter = {
   args: () => ["--output-format", "stream-json", "--skip-trust"],
   // Every narrower mode refuses ordinary shell commands, even with the shell tool allowed.
   permissions: { args: ["--approval-mode", "yolo"], replacedBy: ["--approval-mode", "--yolo", "-y"] },
+  state: (home, env) => [
+    {
+      path: path.join(env.GEMINI_CLI_HOME || home, ".gemini"),
+      scratch: ["tmp", "history", "projects.json*", "state.json"],
+      login: ["oauth_creds.json", "google_accounts.json"],
+    },
+  ],
 
   interpret(session) {
     let warning = "";

@@ -1,3 +1,4 @@
+import path from "node:path";
 import * as z from "zod";
 import type { Adapter } from "./adapter.ts";
 import type { ApiError } from "./api-error.ts";
@@ -45,6 +46,15 @@ export const opencode: Adapter = {
   permissions: { args: ["--auto"], replacedBy: ["--auto", "--no-auto"] },
   // After an install or an upgrade it sets up its database, and a second copy that does so too crashes.
   headStartMs: 20_000,
+  state: (home, env) => [
+    {
+      path: path.join(env.XDG_DATA_HOME || path.join(home, ".local/share"), "opencode"),
+      scratch: ["*.db*", "log", "storage", "snapshot", "tool-output", "repos"],
+      login: ["auth.json"],
+    },
+    { path: path.join(env.XDG_STATE_HOME || path.join(home, ".local/state"), "opencode"), scratch: ["locks"] },
+    { path: path.join(env.XDG_CONFIG_HOME || path.join(home, ".config"), "opencode"), scratch: [".gitignore"] },
+  ],
 
   interpret(session) {
     let tokens = 0;

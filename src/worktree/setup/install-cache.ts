@@ -78,7 +78,8 @@ export class InstallCache {
     const draft = this.#spareName();
     try {
       const checkout = await Checkout.create(git, gitDir, folder, recipe.commit);
-      const bench = new Workbench(this.#options, { path: folder, scratch, role: site.role }, checkout, recipe, signal);
+      // Checks will use it, so in a sandbox it must not be made from the agents' package cache.
+      const bench = new Workbench(this.#options, { path: folder, scratch, role: "check" }, checkout, recipe, signal);
       await this.#submodules.checkOut(await this.#submodules.of(recipe.commit, recipe.gitlinks), folder);
       await bench.placeCopies();
       const given = await stamp(folder, [...recipe.copies, ...recipe.gitlinks.map((link) => link.path)]);

@@ -1,0 +1,77 @@
+// Linux: a mount namespace that is read-only but for what the policy opens, and a PID namespace.
+import { mkdirSync, readdirSync, statSync } from "node:fs";
+import path from "node:path";
+import { realPaths } from "./paths.ts";
+import { type Mechanism, outermostFirst, patternFor, type Rule, type StateFolder } from "./policy.ts";
+import { neededFromTmp } from "./shared-tmp.ts";
+
+const ISOLATION = [
+  ...["--unshare-pid", "--unshare-ipc", "--new-session", "--die-with-parent"],
+  // Root would otherwise keep the right to undo the mounts.
+  ...["--cap-drop", "ALL"],
+  ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
+];
+
+/**
+ * Everything in the namespace is killed as soon as its first command exits. So once asked to end, this one waits
+ * until only it and bubblewrap's init are left, which gives the rest their time to clean up.
+ */
+const KEEPER = `exec 3>&2 2>/dev/null
+ending=no
+trap 'ending=yes' TERM
+(exec "$@" 2>&3 3>&-)
+status=$?
+while [ "$ending" = yes ] && set -- /proc/[0-9]* && [ $# -gt 2 ]; do sleep 0.05; done
+exit $status`;
+
+/** `source` is the folder that appears at `path`, if that is not the path's own. */
+type Mount = Rule & { source?: string };
+
+export const bubblewrap: Mechanism = {
+  program: "bwrap",
+  remedies: {
+    missing: "install the bubblewrap package",
+    failing: "allow unprivileged user namespaces on this machine or in this container",
+  },
+  probe: [...ISOLATION, "/bin/sh", "-c", ":"],
+  stays: true,
+
+  wrap(invocation, { rules, state, temporary }) {
+    const env = { ...invocation.env, TMPDIR: "/tmp", TMP: "/tmp", TEMP: "/tmp" };
+    const readable = rules.filter(({ access }) => access === "read").map((rule) => rule.path);
+    const mounts = outermostFirst<Mount>([
+      ...neededFromTmp({ ...invocation, env }, readable).map((path): Mount => ({ path, access: "read" })),
+      standIn("/tmp", path.join(temporary, "tmp")),
+      ...state.flatMap((folder, index) => stateMounts(folder, path.join(temporary, `state-${index}`))),
+      ...rules,
+    ]);
+    // Last, since the mount points inside them have to be made first.
+    const sealed = mounts.filter(isHiddenFolder).flatMap((mount) => ["--remount-ro", mount.path]);
+    const command = ["/bin/sh", "-c", KEEPER, "sandbox", invocation.command, ...invocation.args];
+    return { args: [...ISOLATION, ...mounts.flatMap(flagsFor), ...sealed, "--chdir", invocation.cwd, ...command], env };
+  },
+};
+
+function standIn(folder: string, source: string): Mount {
+  mkdirSync(source);
+  return { path: folder, access: "write", source };
+}
+
+/** The CLI finds its settings as they are. What it adds beside them, such as a settings file, goes with `source`. */
+function stateMounts({ path: folder, scratch, login = [] }: StateFolder, source: string): Mount[] {
+  const isScratch = new RegExp(`^(${scratch.map(patternFor).join("|")})$`);
+  const kept = readdirSync(folder)
+    .filter((name) => !isScratch.test(name))
+    .map((name): Mount => ({ path: path.join(folder, name), access: login.includes(name) ? "write" : "read" }));
+  return [standIn(folder, source), ...kept.filter((mount) => realPaths([mount.path]).length > 0)];
+}
+
+function isHiddenFolder({ path, access }: Mount): boolean {
+  return access === "hidden" && statSync(path).isDirectory();
+}
+
+function flagsFor(mount: Mount): string[] {
+  const { path, access, source = path } = mount;
+  if (access === "hidden") return isHiddenFolder(mount) ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path];
+  return [access === "write" ? "--bind" : "--ro-bind-try", source, path];
+}

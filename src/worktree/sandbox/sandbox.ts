@@ -1,0 +1,100 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync } from "node:fs";
+import path from "node:path";
+import type { Repository } from "../../git/repository.ts";
+import { type ProcessResult, type ProcessSpec, runProcess } from "../../process/run.ts";
+import type { Home } from "../../store/home.ts";
+import type { Site } from "../provisioner.ts";
+import { remove } from "../setup/files.ts";
+import { digest } from "../setup/memo.ts";
+import { withCachesIn } from "./caches.ts";
+import { workingMechanism } from "./mechanism.ts";
+import { grantedPath, homeOf, realPaths, serviceSockets } from "./paths.ts";
+import { contains, type Mechanism, type Needs, type Rule, type StateFolder } from "./policy.ts";
+
+interface Options {
+  repository: Pick<Repository, "root" | "gitDir">;
+  home: Home;
+  /** The folder of the runs' sockets. */
+  sockets: string;
+  /** `sandbox-write`. */
+  write: string[];
+  env: NodeJS.ProcessEnv;
+}
+
+/** Confines the processes that work on one repository. Making one throws if that cannot be done here. */
+export class Sandbox {
+  /** Where set-up keeps its installs, apart from those that unconfined runs use. */
+  readonly installs: string;
+  readonly #options: Options;
+  readonly #mechanism: Mechanism;
+  readonly #folder: string;
+  readonly #granted: string[];
+
+  constructor(options: Options) {
+    const { repository, home, sockets, write, env } = options;
+    this.#options = options;
+    this.#mechanism = workingMechanism(env);
+    this.#folder = path.join(home.path, "sandbox", digest(repository.gitDir));
+    this.installs = path.join(this.#folder, "installs");
+    const guarded = [repository.root, repository.gitDir, home.path, ...realPaths([sockets])];
+    this.#granted = write.map((entry) => grantedPath(entry, repository.root, guarded, env));
+  }
+
+  /** As `runProcess`, for a process that is to write only to `sites` and to what it `needs`. */
+  async run(spec: ProcessSpec, sites: Site[], needs: Needs = {}): Promise<ProcessResult> {
+    const [site] = sites;
+    if (!site) throw new Error("A confined process needs a site to work in.");
+    // One for each role, or an agent could alter what the checks of its work are built from.
+    const cache = ensure(path.join(this.#folder, `${site.role}-cache`));
+    const writable = [cache, ...sites.map(({ path }) => path), ...(needs.write ?? []), ...this.#granted];
+    const rules = [...this.#commonRules(), ...rulesFor("write", writable)];
+    const state = (needs.state ?? []).flatMap((folder) => this.#stateToGuard(folder));
+    const invocation = { ...spec, args: needs.args ?? spec.args, env: withCachesIn(cache, spec.env, this.#granted) };
+
+    const temporary = mkdtempSync(path.join(site.scratch, "tmp-"));
+    try {
+      const { program, stays, wrap } = this.#mechanism;
+      const wrapped = wrap(invocation, { rules, state, temporary });
+      return await runProcess({ ...spec, ...wrapped, command: program, wrapper: stays });
+    } finally {
+      await remove(temporary);
+    }
+  }
+
+  #commonRules(): Rule[] {
+    const { repository, home, sockets, env } = this.#options;
+    const services = realPaths(serviceSockets(env));
+    // Version managers such as fnm keep the current release among a session's sockets.
+    const programs = (env.PATH ?? "")
+      .split(path.delimiter)
+      .filter((folder) => services.some((hidden) => contains(hidden, folder)) && existsSync(folder));
+    const objects = [repository.gitDir, ...lendersOf(repository.gitDir), path.join(this.installs, "submodules")];
+    return [
+      ...rulesFor("read", [homeOf(env), repository.root, ...objects]),
+      ...programs.map((path): Rule => ({ path, access: "read" })),
+      ...rulesFor("hidden", [home.path, sockets, ...services]),
+    ];
+  }
+
+  /** Nothing, if `sandbox-write` opens all of it. */
+  #stateToGuard(folder: StateFolder): StateFolder[] {
+    const path = ensure(folder.path);
+    return this.#granted.some((grant) => contains(grant, path)) ? [] : [{ ...folder, path }];
+  }
+}
+
+function rulesFor(access: Rule["access"], files: string[]): Rule[] {
+  return realPaths(files).map((path) => ({ path, access }));
+}
+
+function ensure(folder: string): string {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return realpathSync(folder);
+}
+
+/** The object stores that a repository borrows from, as after `git clone --reference`. */
+function lendersOf(gitDir: string): string[] {
+  const list = path.join(gitDir, "objects/info/alternates");
+  const lines = existsSync(list) ? readFileSync(list, "utf8").split("\n").filter(Boolean) : [];
+  return lines.map((line) => path.resolve(gitDir, "objects", line));
+}
