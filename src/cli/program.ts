@@ -119,5 +119,21 @@ export function createProgram(): Command {
     .option("--sandbox", "confine the checks");
 
   program.commandsGroup("Set up:");
+  command(
+    "demo",
+    "watch a small plan run, with no key or network",
+    async () => (await import("./demo.ts")).demoCommand,
+  ).option("--keep", "leave its scratch repository to look around in");
+  command("init", "write a proctor.toml and a sample plan", async () => (await import("./init.ts")).initCommand);
+  command(
+    "doctor",
+    "check that a run could start here",
+    async () => (await import("./doctor.ts")).doctorCommand,
+  ).option("--json", "print JSON");
+  command(
+    "clean",
+    "remove the worktrees, processes and caches that runs have left",
+    async () => (await import("./clean.ts")).cleanCommand,
+  ).option("--dry-run", "only say what would be removed");
   return program;
 }

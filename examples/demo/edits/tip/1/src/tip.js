@@ -1,0 +1,3 @@
+export function addTip(cents, percent) {
+  return cents + Math.round((cents * percent) / 100);
+}

@@ -1,0 +1,138 @@
+// `proctor demo`: examples/demo through the real engine, in a repository and a store of its own.
+import { cpSync, mkdtempSync, realpathSync } from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { loadSettings } from "../config/settings.ts";
+import { Git } from "../git/git.ts";
+import { gitVersion, openRepository } from "../git/repository.ts";
+import type { Attempt, RunState } from "../rules/state.ts";
+import { Store } from "../store/store.ts";
+import { runPlan } from "../supervisor/run.ts";
+import { oneLine } from "../text/clip.ts";
+import { printable } from "../text/printable.ts";
+import { quote } from "../text/shell.ts";
+import { Progress } from "../views/progress.ts";
+import { type Paint, paintFor, short } from "../views/style.ts";
+import { summaryText } from "../views/summary.ts";
+import { removeFolder } from "../worktree/remove.ts";
+import { adviceText, ownCommand } from "./advice.ts";
+import { interruptible } from "./interrupt.ts";
+
+/** From dist/, where this code runs. */
+const EXAMPLE = fileURLToPath(new URL("../examples/demo", import.meta.url));
+
+export function demoCommand({ keep = false }: { keep?: boolean }): Promise<number> {
+  return interruptible(async (signal) => {
+    const paint = paintFor(process.stdout);
+    await gitVersion(process.env);
+    const folder = realpathSync(mkdtempSync(path.join(os.tmpdir(), "proctor-demo-")));
+    try {
+      console.log("A scripted agent builds a bill splitter in a scratch repository.");
+      console.log("It says that every step passes. Proctor checks for itself.\n");
+      const { state, status } = await runExample(folder, signal);
+      // With no terms it offers no command to resume with, which would not work from here.
+      const summary = summaryText({ ...state, terms: null }, status, {
+        outlook: null,
+        paint,
+        everyStep: true,
+        runFlag: "",
+      });
+      const paragraphs = [
+        summary.trimEnd(),
+        ...state.attempts.flatMap((attempt) => falseClaimText(attempt, state, paint) ?? []),
+        adviceText(keep ? lookAround(folder, state) : tryNext(), paint),
+      ];
+      console.log(`\n${paragraphs.join("\n\n")}`);
+      return status.state === "completed" ? 0 : signal.aborted ? 130 : 1;
+    } finally {
+      if (!keep) await removeFolder(folder);
+    }
+  });
+}
+
+async function runExample(folder: string, signal: AbortSignal) {
+  const env = isolatedEnvironment(folder);
+  const root = path.join(folder, "project");
+  cpSync(path.join(EXAMPLE, "project"), root, { recursive: true });
+  const git = new Git(root, env);
+  await git.run(["init", "--quiet", "--initial-branch=main"]);
+  await git.run(["config", "user.name", "proctor"]);
+  await git.run(["config", "user.email", "proctor@localhost"]);
+  await git.run(["add", "--all"]);
+  await git.run(["commit", "--quiet", "--message=Start the bill splitter"]);
+
+  const agents = { scripted: { command: `node ${quote(path.join(EXAMPLE, "agent.mjs"))}` } };
+  const settings = { ...loadSettings(root), agents, agent: "scripted", wait: false };
+  const store = new Store(env);
+  const repository = await openRepository(root, env);
+  const progress = new Progress(process.stdout);
+  try {
+    const journal = await runPlan({
+      store,
+      repository,
+      planFile: path.join(root, "plan.md"),
+      settings,
+      env,
+      command: `${ownCommand()} run plan.md --agent-cmd ${quote(agents.scripted.command)}`,
+      signal,
+      onEvent: (event, { state }) => progress.show(event, state),
+    });
+    return { state: journal.state, status: journal.status() };
+  } finally {
+    progress.close();
+    repository.objects.close();
+    store.close();
+  }
+}
+
+/** The user's environment without their store or their settings for git and Node, and with this Node on PATH. */
+function isolatedEnvironment(folder: string): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(GIT_(?!EXEC_PATH)|NODE_)/.test(name));
+  return {
+    ...Object.fromEntries(inherited),
+    PATH: [path.dirname(process.execPath), process.env.PATH].join(path.delimiter),
+    PROCTOR_HOME: path.join(folder, "store"),
+    GIT_CONFIG_GLOBAL: os.devNull,
+    GIT_CONFIG_NOSYSTEM: "1",
+    XDG_CONFIG_HOME: folder, // git reads its global ignore and attributes files from here, whatever its configuration.
+  };
+}
+
+/** Null unless the agent reported success and a check said otherwise. */
+function falseClaimText({ step, number, report, end }: Attempt, state: RunState, paint: Paint): string | null {
+  if (end?.as !== "refused" || report.exit_code !== 0) return null;
+  const failed = end.refusal.results?.find(({ passed }) => !passed);
+  const landing = state.records.get(step)?.landing;
+  if (!failed || !landing) return null;
+  const lastLine = (text = "") => oneLine(printable(text.trim().split("\n").at(-1) ?? ""));
+  return [
+    paint("bold", `On attempt ${number} at ${step}, the agent's claim was false:`),
+    `  It claimed        ${lastLine(report.ran)} ${paint("green", `exited ${report.exit_code}`)}`,
+    `                    ${paint("dim", lastLine(report.output))}`,
+    `  Proctor measured  ${lastLine(failed.check)} ${paint("red", `exited ${failed.exitCode}`)}`,
+    `                    ${paint("dim", lastLine(end.refusal.detail))}`,
+    "That commit never reached the branch. The check's output went back to the agent,",
+    `and attempt ${landing.attempt} passed and landed as ${short(landing.commit)}.`,
+  ].join("\n");
+}
+
+function tryNext(): [string, string][] {
+  return [
+    [`${ownCommand()} demo --keep`, "To run it again, and keep the repository to look around in"],
+    [`${ownCommand()} init`, "To start on your own work, in its git repository"],
+  ];
+}
+
+function lookAround(folder: string, { root, branch, attempts }: RunState): [string, string][] {
+  const proctor = `PROCTOR_HOME=../store ${ownCommand()}`;
+  const refused = attempts.find(({ end }) => end?.as === "refused");
+  return [
+    [`cd ${quote(root)}`, "The demo's repository has been kept. To go there"],
+    refused
+      ? [`${proctor} log ${refused.step}`, "To see each attempt's prompt, diff, claim and verdict"]
+      : [`${proctor} status`, "To see where the run stands"],
+    [`git log --stat ${branch}`, "To see the commits, each with the checks that it passed"],
+    [`cd && rm -rf ${quote(folder)}`, "To remove it all"],
+  ];
+}

@@ -1,0 +1,67 @@
+// What a run needs of this machine, whatever the repository.
+import { accessSync, constants, statfsSync } from "node:fs";
+import { installedAgents } from "../../agents/registry.ts";
+import { which } from "../../process/which.ts";
+import type { Settings } from "../../rules/settings.ts";
+import { Store } from "../../store/store.ts";
+import { Roster } from "../../supervisor/roster.ts";
+import { oneLine } from "../../text/clip.ts";
+import { formatBytes } from "../bytes.ts";
+import { examine, type Finding, ok, problem, warning } from "./finding.ts";
+import { ask, missingProgram } from "./programs.ts";
+
+const OLDEST_NODE = 20;
+const LOW_SPACE_BYTES = 1e9;
+
+export function nodeFinding(): Finding {
+  const { node } = process.versions;
+  if (Number.parseInt(node, 10) >= OLDEST_NODE) return ok("node", node);
+  return problem("node", `Node ${node} is too old; install Node ${OLDEST_NODE} or newer.`);
+}
+
+export function storeFindings(): Promise<Finding[]> {
+  return examine("store", () => {
+    const store = new Store(process.env);
+    store.close();
+    const { path: folder, database } = store.home;
+    try {
+      for (const file of [folder, database]) accessSync(file, constants.W_OK);
+    } catch {
+      return [problem("store", `${folder} is not writable; correct that, or set PROCTOR_HOME to another folder.`)];
+    }
+    const { bavail, bsize } = statfsSync(folder);
+    const free = `${formatBytes(bavail * bsize)} free`;
+    if (bavail * bsize >= LOW_SPACE_BYTES) return [ok("store", `${folder}, ${free}`)];
+    const advice = "run `proctor clean`, or set PROCTOR_HOME to a folder on a larger disk";
+    return [(bavail === 0 ? problem : warning)("store", `${folder} has only ${free} for worktrees; ${advice}.`)];
+  });
+}
+
+export function agentFindings(settings: Settings, cwd: string): Promise<Finding[]> {
+  return examine("agent", async () => {
+    const roster = new Roster(settings, process.env);
+    const installed = installedAgents(process.env).map(({ name }) => name);
+    const names = new Set([roster.main, ...installed, ...Object.keys(settings.agents)]);
+    const findings = [...names].map((name) => examine("agent", () => describe(name, roster, settings, cwd), warning));
+    return (await Promise.all(findings)).flat();
+  });
+}
+
+async function describe(name: string, roster: Roster, settings: Settings, cwd: string): Promise<Finding[]> {
+  roster.named(name);
+  const { kind = name, path = kind, command: configured } = settings.agents[name] ?? {};
+  const isMain = name === roster.main;
+  const label = isMain ? `${name} (the default)` : name;
+
+  // Never started: a command has no way to be asked for its version, and might set to work.
+  const command = (isMain && settings.agentCmd) || configured;
+  if (command) {
+    const missing = await missingProgram(command, cwd);
+    if (!missing) return [ok("agent", `${label}: ${oneLine(command)}`)];
+    return [warning("agent", `${label}: ${missing} cannot be found; install it, or correct the command.`)];
+  }
+  const program = which(path, process.env) ?? path;
+  const { answered, text } = await ask(program, ["--version"], cwd);
+  if (answered) return [ok("agent", `${label}: ${text}, at ${program}`)];
+  return [warning("agent", `${label}: \`${program} --version\` failed (${text}); reinstall it.`)];
+}
