@@ -11,6 +11,13 @@ export const CONFIG_FILE = "proctor.toml";
 const MAX_BYTES = 2 ** 20;
 const MINUTE = 60_000;
 
+/** What pasting and editors leave in a line that TOML refuses, much of it unseen. */
+const SLIPS: [RegExp, advice: string][] = [
+  [/\r/, "save the file with LF or CRLF line endings"],
+  [/^\s*```/, "remove the Markdown fence"],
+  [/[^\S \t]/, "replace the line's non-breaking or other special spaces with plain ones"],
+];
+
 /** Settings by their names in camel case, as the command line gives them. */
 export type Flags = Record<string, unknown>;
 
@@ -59,14 +66,15 @@ export function loadSettings(root: string, flags: Flags = {}): Settings & Presen
 function readConfig(root: string): unknown {
   const file = path.join(root, CONFIG_FILE);
   if (!existsSync(file)) return {};
+  const text = readTextFile(file, MAX_BYTES, CONFIG_FILE);
   try {
-    return parse(readTextFile(file, MAX_BYTES, CONFIG_FILE));
+    return parse(text);
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const cause = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
-    throw new UserError(
-      `${CONFIG_FILE}:${error.line}: this is not valid TOML (${cause}); text needs "straight quotes".`,
-    );
+    const line = text.split(/\r?\n/)[error.line - 1] ?? "";
+    const advice = SLIPS.find(([slip]) => slip.test(line))?.[1] ?? 'write key = value, with text in "straight quotes"';
+    throw new UserError(`${CONFIG_FILE}:${error.line}: this is not valid TOML (${cause}); ${advice}.`);
   }
 }
 

@@ -58,6 +58,8 @@ test.concurrent("doctor guides a person from an empty folder onward", async ({ p
   expect(await doctor(project, 1)).toMatch(/^problem base: .*git commit/m);
   project.commit({ "proctor.toml": "jobs = many\n" });
   expect(await doctor(project, 1)).toMatch(/^problem settings: proctor.toml:1/m);
+  project.write({ "proctor.toml": "jobs =\u00a02\n" });
+  expect(await doctor(project, 1)).toMatch(/^problem settings: .*non-breaking/m);
   install(project, "git", "echo git version 2.30.1");
   expect(await doctor(project, 1)).toMatch(/^problem git: .*too old/m);
 });
