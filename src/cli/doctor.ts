@@ -7,7 +7,7 @@ import { gitVersion, openRepository, type Repository } from "../git/repository.t
 import type { Settings } from "../rules/settings.ts";
 import { count } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
-import { type Colour, type Paint, paintFor } from "../views/style.ts";
+import { type Colour, paintFor } from "../views/style.ts";
 import { examine, type Finding, ok } from "./doctor/finding.ts";
 import { agentFindings, nodeFinding, storeFindings } from "./doctor/machine.ts";
 import { projectFindings } from "./doctor/project.ts";
@@ -21,7 +21,7 @@ const MARKS: Record<Finding["status"], [Colour, string]> = {
 export async function doctorCommand(options: { json?: boolean }): Promise<number> {
   const findings = await diagnose();
   const ready = findings.every(({ status }) => status !== "problem");
-  console.log(options.json ? JSON.stringify({ ready, findings }) : findingsText(findings, paintFor(process.stdout)));
+  console.log(options.json ? JSON.stringify({ ready, findings }) : findingsText(findings, process.stdout));
   return ready ? 0 : 1;
 }
 
@@ -52,13 +52,19 @@ async function repositoryFindings(repository: Repository): Promise<Finding[]> {
   }
 }
 
-function findingsText(findings: Finding[], paint: Paint): string {
+function findingsText(findings: Finding[], stream: NodeJS.WriteStream): string {
+  const paint = paintFor(stream);
   const width = Math.max(...findings.map(({ topic }) => topic.length));
   const lines = findings.map(({ topic, status, detail }) => {
-    const text = printable(detail).replaceAll("\n", `\n${" ".repeat(width + 4)}`);
+    const text = wrap(printable(detail), stream.columns - width - 4).replaceAll("\n", `\n${" ".repeat(width + 4)}`);
     return `${paint(...MARKS[status])} ${paint("bold", topic.padEnd(width))}  ${text}`;
   });
   const problems = findings.filter(({ status }) => status === "problem").length;
   const verdict = problems > 0 ? `A run could not start here: ${count(problems, "problem")}.` : "A run can start here.";
   return `${lines.join("\n")}\n\n${verdict}`;
+}
+
+/** Breaks at spaces, unless there is no terminal or it is too narrow to bother. */
+function wrap(text: string, columns: number): string {
+  return columns >= 30 ? text.replace(new RegExp(`(?=.{${columns + 1}})(.{1,${columns}}) `, "g"), "$1\n") : text;
 }

@@ -28,10 +28,8 @@ export async function initCommand(): Promise<number> {
     const config = sampleConfig(agent.name ?? KNOWN_AGENTS[0] ?? "", checks[0] ?? "make test");
     console.log(create(fromHere(CONFIG_FILE), config, "with every setting commented out"));
     console.log(create(plan, SAMPLE_PLAN, "a sample plan to replace with your own"));
-    const noCheck = `none found; set check in ${CONFIG_FILE}, so that every step has to pass your tests.`;
-    console.log(
-      printable(`\nAgent: ${agent.name ?? `none. ${agent.trouble}`}\nTests: ${checks.join("; ") || noCheck}\n`),
-    );
+    const noCheck = `none found; set check in ${CONFIG_FILE} to hold every step to them.`;
+    console.log(printable(`\nAgent: ${agent.name ?? agent.trouble}\nTests: ${checks.join("; ") || noCheck}\n`));
 
     const proctor = ownCommand();
     const next: [string, string][] = [[`${proctor} plan ${quote(plan)}`, "To see what would run"]];

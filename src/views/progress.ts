@@ -8,7 +8,7 @@ import { type Paint, paintFor, spendText } from "./style.ts";
 
 const FRAME_MS = 200;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
-/** With wrapping off, each row takes one line whatever its width, so it can be erased by count. */
+/** With wrapping off, each row takes one line whatever its width, so the cursor can go back up by count. */
 const [WRAP_OFF, WRAP_ON] = ["\x1b[?7l", "\x1b[?7h"];
 
 /** Prints a line for each event. On a terminal it also keeps what is under way in view, beneath them. */
@@ -18,7 +18,7 @@ export class Progress {
   readonly #activity = new Map<string, string>();
   readonly #timer: NodeJS.Timeout | undefined;
   #state: RunState | undefined;
-  #rowsShown = 0;
+  #showsRows = false;
 
   constructor(stream: NodeJS.WriteStream) {
     this.#stream = stream;
@@ -42,11 +42,13 @@ export class Progress {
     this.#draw("");
   }
 
+  /** The cursor rests above the rows, so that an Enter between two frames leaves no stale copy of them. */
   #draw(lines: string): void {
-    const erase = this.#rowsShown > 0 ? `\x1b[${this.#rowsShown}F\x1b[J` : "";
+    const erase = this.#showsRows ? "\r\x1b[J" : "";
     const rows = this.#timer && this.#state ? this.#rows(this.#state) : [];
-    this.#rowsShown = rows.length;
-    this.#stream.write(erase + lines + (rows.length > 0 ? `${WRAP_OFF}${rows.join("\n")}\n${WRAP_ON}` : ""));
+    this.#showsRows = rows.length > 0;
+    const below = this.#showsRows ? `${WRAP_OFF}\n${rows.join("\n")}${WRAP_ON}\x1b[${rows.length}F` : "";
+    this.#stream.write(erase + lines + below);
   }
 
   #rows(state: RunState): string[] {
@@ -62,15 +64,16 @@ export class Progress {
       ...(waiting > 0
         ? [`${waiting} waiting for you (see \`proctor status\` in another terminal, or leave with Ctrl-C)`]
         : []),
-      spendText(state.spend),
+      ...(state.spend.costUsd === null && state.spend.tokens === null ? [] : [spendText(state.spend)]),
     ];
-    return ["", ...open.map((attempt) => this.#row(attempt)), this.#paint("dim", footer.join(" · "))];
+    const width = Math.max(0, ...open.map(({ step }) => step.length));
+    return [...open.map((attempt) => this.#row(attempt, width)), this.#paint("dim", footer.join(" · "))];
   }
 
-  #row(attempt: Attempt): string {
+  #row(attempt: Attempt, width: number): string {
     const spinner = SPINNER[Math.floor(Date.now() / FRAME_MS) % SPINNER.length] ?? "";
     const doing = attempt.proposed ? "verifying" : (this.#activity.get(attempt.step) ?? "working");
     const elapsed = formatDuration(Math.max(1, Math.floor((Date.now() - attempt.startedAt) / 1000)) * 1000);
-    return `${this.#paint("cyan", spinner)} ${attempt.step} ${this.#paint("dim", `${elapsed}  ${oneLine(printable(doing))}`)}`;
+    return `${this.#paint("cyan", spinner)} ${attempt.step.padEnd(width)}  ${this.#paint("dim", `${elapsed.padStart(3)}  ${oneLine(printable(doing))}`)}`;
   }
 }
