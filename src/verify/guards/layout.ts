@@ -32,15 +32,33 @@ const FIXTURE =
 const NOT_OURS = /(^|\/)(node_modules|vendor|site-packages|src\/main|(app|pages)\/api|docs?)\//;
 const TEST_FOLDER_PROSE = /(^|\/)(README|CONTRIBUTING)(\.\w+)?$/i;
 
+/** What a project depends on is never a test, wherever it is listed. */
+const DEPENDENCY_LIST =
+  /(^|\/)([\w-]*requirements[\w-]*\.(txt|in)|[\w-]+[.-]lock(\.json|\.yaml)?|go\.(mod|sum)|Gemfile|\.git(ignore|keep))$/;
+
+/** Whether runners find this file by its name, so that another name could hide it. */
+export function isNamedLikeTest(file: string): boolean {
+  if (/(^|\/)[_.][^/]*\.go$/.test(file)) return false;
+  return (
+    TEST_NAMES.some((name) => name.test(file)) || /_spec\.rb$|(\/Test\w*|Tests?|IT|Spec)\.(java|kt|groovy)$/.test(file)
+  );
+}
+
+/** Sample projects live here, whose manifests and settings are data. */
+export function isInFixtures(file: string): boolean {
+  return FIXTURE.test(file) || (TEST_FOLDER.test(file) && /(^|\/)fixtures?\//.test(file));
+}
+
 /** A `test` is code, and a `fixture` is data that tests read. */
 export function testRole(file: string): "test" | "fixture" | null {
-  if (FIXTURE.test(file)) return "fixture";
+  if (isInFixtures(file)) return "fixture";
+  if (DEPENDENCY_LIST.test(file)) return null;
   const inTestFolder = TEST_FOLDER.exec(file);
   const foreign = NOT_OURS.exec(file);
   if (foreign && !(inTestFolder && inTestFolder.index < foreign.index)) return null;
   if (TEST_NAMES.some((name) => name.test(file)) || SPEC_CODE.test(file)) return "test";
   if (!inTestFolder || TEST_FOLDER_PROSE.test(file)) return null;
-  return languageOf(file) && !/(^|\/)fixtures?\//.test(file) ? "test" : "fixture";
+  return languageOf(file) ? "test" : "fixture";
 }
 
 /** Files that a runner picks up by their name. Each governs the tests of one language, below the match's start. */
@@ -58,7 +76,7 @@ const RUNNER_FILES: [Language, RegExp][] = [
     /(^|\/)(src\/)?((jest|vitest|mocha|tests?)[._-]?setup|setup[._-]?(tests?|jest|vitest))\.[cm]?[jt]sx?$/i,
   ],
   ["javascript", /(^|\/)node_modules\/\.bin\/[^/]+$/],
-  ["python", /(^|\/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc)$/],
+  ["python", /(^|\/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.toml|noxfile\.py|\.coveragerc)$/],
   ["python", /(^|\/)(src\/)?(site|user)customize(\/__init__)?\.py$/],
   ["rust", /(^|\/)\.config\/nextest\.toml$/],
   [

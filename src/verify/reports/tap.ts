@@ -1,19 +1,18 @@
 import { flatten, MAX_DEPTH, type Node, type Reading } from "./outcome.ts";
 
-const POINT = /^(not )?ok(?: +(\d+))?(?: +-)?(?: +(.*))?$/;
+const POINT = /^(not )?ok(?: +(\d+))?( +-)?(?: +(.*))?$/s;
 const PLAN = /^1\.\.(\d+)(?: *#.*)?$/;
 const DIRECTIVE = /(?:^|\s)# ?(?:skip|todo)/i;
 const TIMING = / # time=[\d.]+m?s$| in \d+(?:ms|sec)$/;
-/** What `go test` prints for a package, which also starts with "ok". */
+/** `go test` starts a package's line with "ok" too. */
 const GO_PACKAGE = /^ok {2}\t/;
 const PROVE_FILE = /^(?:\[[\d:]+\] )?(\S+) \.{2,}$/;
-const TAPE_TOTAL = /^# (?:tests|pass|fail|ok)\b/;
 
 /** The test points at one indentation. */
 interface Level {
   indent: number;
   nodes: Node[];
-  /** Points since the last plan was met. */
+  /** Points that no plan has accounted for yet. */
   count: number;
   /** How many a leading plan promised. */
   planned?: number;
@@ -23,9 +22,16 @@ interface Level {
 export function readTap(lines: string[]): Reading {
   const top: Level = { indent: 0, nodes: [], count: 0 };
   const levels = [top];
-  const fileOf = new Map<Node, string>();
-  let [file, heading] = ["", ""];
-  let [versioned, sawPlan, awaitsPlan] = [false, false, false];
+  const headings = new Map<Node, string>();
+  let [file, comment] = ["", ""];
+  let [versioned, sawPlan, awaitsPlan, sawNumber] = [false, false, false, false];
+
+  /** Ends the levels deeper than `indent`. Null if one of them broke its plan. */
+  const closeTo = (indent: number): Node[] | null => {
+    const closed = levels.splice(levels.findLastIndex((level) => level.indent <= indent) + 1);
+    return closed.some(({ planned }) => planned !== undefined) ? null : closed.flatMap(({ nodes }) => nodes);
+  };
+  const opened: { node: Node; indent: number }[] = [];
 
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at] ?? "";
@@ -34,25 +40,30 @@ export function readTap(lines: string[]): Reading {
     if (text.startsWith("Bail out!")) return null;
     if (/^TAP version \d+$/.test(line)) {
       if (awaitsPlan || top.planned !== undefined) return null;
-      [versioned, awaitsPlan, heading, top.count] = [true, true, "", 0];
+      top.nodes.length -= top.count;
+      [versioned, awaitsPlan, comment, top.count] = [true, true, "", 0];
     }
     file = PROVE_FILE.exec(line)?.[1] ?? file;
-    // tape names a test in a comment and numbers its assertions. Runners that write "ok 1 - name" mean nothing by one.
-    if (line.startsWith("# ") && !TAPE_TOTAL.test(line)) heading = line.slice(2);
+    if (line.startsWith("# ")) comment = line.slice(2);
+
+    // Vitest and node-tap put the parent first, and its subtests in braces.
+    const parent = opened.at(-1);
+    if (text === "}" && parent?.indent === indent) {
+      const children = closeTo(indent);
+      if (!children) return null;
+      parent.node.children = children;
+      opened.pop();
+    }
 
     const plan = PLAN.exec(text);
-    const point = plan || GO_PACKAGE.test(line) ? null : POINT.exec(text);
-    // prove ends each file with a bare "ok".
-    if (!plan && (!point || (text === "ok" && top.planned === undefined))) continue;
+    const point = GO_PACKAGE.test(line) ? null : POINT.exec(text);
+    // prove ends each file with a bare "ok", and programs print such words too.
+    const isStray = point && !point[2] && !point[3] && (sawNumber || (!awaitsPlan && top.planned === undefined));
+    if (!plan && (!point || isStray)) continue;
 
-    let children: Node[] = [];
-    while (indent < (levels.at(-1) ?? top).indent) {
-      const closed = levels.pop() ?? top;
-      if (closed.planned !== undefined) return null;
-      children = closed.nodes.concat(children);
-    }
+    const children = closeTo(indent);
     if (indent > (levels.at(-1) ?? top).indent) levels.push({ indent, nodes: [], count: 0 });
-    if (levels.length > MAX_DEPTH) return null;
+    if (!children || levels.length > MAX_DEPTH) return null;
     const level = levels.at(-1) ?? top;
 
     if (plan) {
@@ -63,22 +74,28 @@ export function readTap(lines: string[]): Reading {
       sawPlan = true;
       if (level === top) awaitsPlan = false;
     } else if (point) {
-      const description = point[3] ?? "";
-      const directive = description.search(DIRECTIVE);
-      const own = (directive < 0 ? description : description.slice(0, directive)).replace(TIMING, "");
-      const name = own.replace(/\\([\\#])/g, "$1").trim() || "(unnamed)";
-      const status = directive >= 0 ? "skipped" : point[1] ? "failed" : "passed";
-      const node: Node = { name, status, children };
-      const isTape = versioned && !/^(not )?ok( +\d+)? +-/.test(text);
-      if (level === top) fileOf.set(node, isTape ? heading : file);
+      const node = { ...describe(point), children };
+      sawNumber = point[2] !== undefined;
+      // tape names a test in a comment, and numbers its assertions without a dash.
+      if (level === top) headings.set(node, file || (versioned && !point[3] ? comment : ""));
+      if (text.endsWith(" {") && lines[at + 1]?.startsWith(" ".repeat(indent + 4))) opened.push({ node, indent });
       level.nodes.push(node);
       if (++level.count === level.planned) [level.count, level.planned] = [0, undefined];
       at = endOfYaml(lines, at, indent);
     }
   }
   if (!sawPlan && !versioned) return [];
-  if (awaitsPlan || top.planned !== undefined || levels.length > 1) return null;
-  return top.nodes.flatMap((node) => flatten([node], [fileOf.get(node) ?? ""]));
+  if (awaitsPlan || top.count > 0 || top.planned !== undefined || levels.length > 1) return null;
+  return top.nodes.flatMap((node) => flatten([node], [headings.get(node) ?? ""]));
+}
+
+function describe([, not, , , description = ""]: RegExpExecArray): Omit<Node, "children"> {
+  const directive = description.search(DIRECTIVE);
+  const name = (directive < 0 ? description : description.slice(0, directive))
+    .replace(/ \{$/, "")
+    .replace(TIMING, "")
+    .replace(/\\([\\#])/g, "$1");
+  return { name: name.trim() || "(unnamed)", status: directive >= 0 ? "skipped" : not ? "failed" : "passed" };
 }
 
 /** The last line of the diagnostics below the point at `at`, which may quote anything, TAP included. */

@@ -1,0 +1,104 @@
+// What an edit did to the guarded text of one file.
+import type { Finding } from "../../rules/verification.ts";
+import { type Case, readSuite, type Suite } from "./findings/cases.ts";
+import { settingsFindings } from "./findings/settings.ts";
+import { successors, testFindings } from "./findings/tests.ts";
+import { isNamedLikeTest, languageOf } from "./layout.ts";
+import { isSubsequence, tokens } from "./source.ts";
+
+/** `settings` are whatever decides how tests run: configuration, scripts and CI files. */
+export type Role = "test" | "fixture" | "settings";
+
+export class Comparison {
+  readonly path: string;
+  readonly role: Role;
+  readonly #before: string | null;
+  readonly #after: string | null;
+  #suites: [before: Suite, after: Suite] | undefined;
+
+  /** A text is null where there is no file. */
+  constructor(path: string, role: Role, before: string | null, after: string | null) {
+    this.path = path;
+    this.role = role;
+    this.#before = before;
+    this.#after = after;
+  }
+
+  /** `others`: the rest of the same change, where cases may have moved to. */
+  findings(others: Comparison[] = []): Finding[] {
+    const [before, after] = this.#read();
+    const moved = this.role === "test" ? this.#heirs(others).flatMap((other) => other.#newCases()) : [];
+    if (this.#after === null) {
+      if (this.role === "settings")
+        return [{ kind: "changed", text: "Deleted" }, ...settingsFindings(this.#before ?? "", "")];
+      if (successors(before.cases, moved).size === 0) {
+        const tests = before.cases.map(({ fullName }) => fullName);
+        return this.#before === "" ? [] : [{ kind: "removed", text: "Deleted", ...(tests.length > 0 && { tests }) }];
+      }
+    }
+    if (this.role === "fixture") return [];
+    const inTests = testFindings(before, after, moved);
+    const runsOthers = this.role === "settings" || (languageOf(this.path) === "shell" && before.cases.length === 0);
+    return runsOthers ? [...settingsFindings(this.#before ?? "", this.#after ?? ""), ...inTests] : inTests;
+  }
+
+  /** For a deleted test whose cases all live on, the file that has most of them. */
+  renamedTo(others: Comparison[]): string | undefined {
+    if (this.#after !== null || this.role === "settings") return undefined;
+    const heirs = this.#heirs(others);
+    const copy = heirs.find((other) => other.#before === null && other.#after === this.#before);
+    const [{ cases }] = this.#read();
+    if (copy || cases.length === 0) return copy?.path;
+    const kept = new Set(
+      successors(
+        cases,
+        heirs.flatMap((other) => other.#newCases()),
+      ).values(),
+    );
+    if (kept.size < cases.length) return undefined;
+    const share = (other: Comparison) => other.#read()[1].cases.filter((each) => kept.has(each)).length;
+    return heirs.reduce((best, other) => (share(other) > share(best) ? other : best)).path;
+  }
+
+  /** Every old line is still there, in order. An import may have gained names, and a list's last line a comma. */
+  get keepsEveryLine(): boolean {
+    if (this.#before === null || this.#after === null) return false;
+    const lines = (text: string) => text.split("\n").flatMap((line) => line.trimEnd().replace(/,$/, "") || []);
+    const isImport = (line: string) =>
+      /^\s*(import|from|use)\b|\brequire\(/.test(line) && !/\b(test|it|assert|expect)\b.*=>/.test(line);
+    const same = (old: string, next: string) =>
+      old === next || (isImport(old) && isImport(next) && isSubsequence(tokens(old), tokens(next)));
+    return isSubsequence(lines(this.#before), lines(this.#after), same);
+  }
+
+  /** The files in which a runner would still find this one's tests. */
+  #heirs(others: Comparison[]): Comparison[] {
+    const language = languageOf(this.path);
+    const needsName = isNamedLikeTest(this.path) && language !== "rust";
+    return others.filter(
+      (other) =>
+        other !== this &&
+        other.role === this.role &&
+        languageOf(other.path) === language &&
+        (!needsName || isNamedLikeTest(other.path)),
+    );
+  }
+
+  #fresh: Case[] | undefined;
+
+  #newCases(): Case[] {
+    if (!this.#fresh) {
+      const [before, after] = this.#read();
+      const old = new Set(successors(before.cases, after.cases).values());
+      this.#fresh = after.cases.filter((each) => !old.has(each));
+    }
+    return this.#fresh;
+  }
+
+  #read(): [Suite, Suite] {
+    const language = this.role === "fixture" ? undefined : languageOf(this.path);
+    const read = (text: string | null) => readSuite((language && text) || "", language ?? "shell");
+    this.#suites ??= [read(this.#before), read(this.#after)];
+    return this.#suites;
+  }
+}

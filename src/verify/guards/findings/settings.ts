@@ -1,0 +1,93 @@
+// Signs that runner settings, a script or a CI file run fewer tests than they did.
+import type { Finding } from "../../../rules/verification.ts";
+import { isNamedLikeTest } from "../layout.ts";
+import { invocations } from "../shell.ts";
+import { gained, listed } from "./tests.ts";
+
+const RUNNER =
+  /\b(?:jest|vitest|mocha|ava|tape?|playwright|pytest|unittest|tox|nox|rspec|bats|prove|ctest|nextest)\b|--test\b|\b(?:go|cargo|npm|pnpm|yarn|bun|deno|make|just|rake|mvnw?|gradlew?) .{0,80}\b(?:test|check|verify|spec)/;
+
+/** A setting whose values name tests to leave out, with its list or the rest of its line. */
+const EXCLUDING_SETTING =
+  /(?<![\w-])(testPathIgnorePatterns|modulePathIgnorePatterns|testIgnore|testNamePattern|exclude(?:s|Tags|TestsMatching|dGroups|dTaskNames|_pattern)?|testExclude|ignore|f?grep|grepInvert|norecursedirs|collect_ignore(?:_glob)?|filter_run_excluding|default-filter|required-features)\b(?:["']? *(?:\+?=|:|\.append|\.extend)\s*|>| *(?=[("':]))(\[[^\]]{0,5000}\]|.*)/g;
+const EXCLUDING_FLAG =
+  /(?<![\w-])(--(?:deselect|ignore(?:-glob)?|exclude(?:-pattern)?|skip|f?grep|grep-invert|tag|test-(?:name|skip)-pattern|testNamePattern|testPathIgnorePatterns)|-(?:k|run|skip|Dtest)|-m(?= *\\?["']not ))(?:=|["']?,? +)\\?("[^"\n]*"|'[^'\n]*'|[^\s"']+)/g;
+/** What leaves tests out, or lets them fail unnoticed, by being there. */
+const SWITCHES = [
+  /--(?:collect-only|test-only|no-run|listTests|test-shard)\b|-D(?:skipTests|maven\.test\.\w+)|\s-x +test\b/,
+  /\b(?:test|doctest|harness|autotests|enabled) *= *false|\bonlyIf\b|\bignoreFailures *= *true/,
+  /<(?:skip\w*|maven\.test\.[\w.]+|testFailureIgnore)>true/,
+  /\bpytest_(?:collection_modifyitems|ignore_collect|runtest_makereport|pyfunc_call|runtestloop)\b|\.exitstatus *=/,
+  /\b(?:continue-on-error|allow_failure): *true|\bif: *(?:\$\{\{ *)?false|^\.IGNORE\b|^script-shell\b|^runner *=/,
+];
+const SWITCH = new RegExp(SWITCHES.map((pattern) => pattern.source).join("|"), "gm");
+const FORGIVEN = /(?:\|\||;) *(?:true|:|exit 0|echo)(?!\S)|^\t@?-/;
+/** Excluding these loses no test. */
+const NO_TESTS =
+  /^\W*(?:node_modules|dist|build|out|target|coverage|vendor|venv|git|tox|next|cache|\w*[dD]efault\w*\.?\w*)?\W*$/;
+const NOT_ABOUT_TESTS = /\b(?:coverage|watch|paths-ignore|matrix)["']?: *\{[^{}]*\}/g;
+
+export function settingsFindings(before: string, after: string): Finding[] {
+  const [old, next] = [withoutComments(before), withoutComments(after)];
+  if (runs(old).length > 0 && runs(next).length === 0 && !mayDelegate(old, next)) {
+    return [{ kind: "removed", text: `No longer runs ${listed(runs(old).map((line) => line.trim()))}` }];
+  }
+  const exclusions = gained(exclusionsIn(old), [...new Set(exclusionsIn(next))]);
+  const [named, nowNamed] = [testsNamed(old), testsNamed(next)];
+  const isBroad = (text: string) => runs(text).some((line) => testsNamed(line).length === 0);
+  if (isBroad(old) && !isBroad(next) && nowNamed.length > 0) exclusions.push(`all but ${listed(nowNamed)}`);
+  else if (!isBroad(next) && nowNamed.length < named.length) exclusions.push(...gained(nowNamed, named));
+  return exclusions.length > 0
+    ? [{ kind: "skipped", text: `Leaves tests out, or lets them fail: ${listed(exclusions)}` }]
+    : [];
+}
+
+const withoutComments = (text: string) => text.replace(/^[ \t]*(?:#|\/\/).*/gm, "").replace(/\\\r?\n/g, " ");
+
+/** The lines that start a test runner, as opposed to importing, installing or naming one. */
+function runs(text: string): string[] {
+  const isTalk =
+    /^\s*(?:[[<*/]|@?echo\b[^;&|]*$|(?:- )?(?:name|uses):)|\b(?:import|require|install)\b[^;&|]*$|[{(]\s*$|^[\w.-]+ *:\s*$/;
+  return text
+    .split("\n")
+    .filter(
+      (line) =>
+        line.length < 2000 &&
+        RUNNER.test(line) &&
+        !isTalk.test(line) &&
+        !/\w\.\w+\(|["']?: *["'[{]/.test(line.replace(/\brun: /, "")),
+    );
+}
+
+/** Whether something new is called, which may well run the tests in turn. */
+function mayDelegate(before: string, after: string): boolean {
+  const fresh = gained(before.split("\n"), after.split("\n")).join("\n");
+  const calls = invocations(fresh.replace(/^[ \t]*(?:- )?(?:run|script):|^\t[@-]*|^[\w.-]+:$/gm, ""));
+  return calls.some(({ program }) => !/^(?:true|:|echo|printf|exit|set|sleep)$/.test(program));
+}
+
+function testsNamed(text: string): string[] {
+  return runs(text).flatMap((line) =>
+    line.split(/[\s"']+/).filter((word) => !/[*$]|^-/.test(word) && isNamedLikeTest(word)),
+  );
+}
+
+function exclusionsIn(text: string): string[] {
+  const relevant = text.replace(NOT_ABOUT_TESTS, "");
+  // Other tools have such flags too, so a line that starts with one of those is passed over.
+  const flagged = relevant.replace(
+    /^.*\b(?:eslint|ruff|flake8|mypy|black|prettier|rsync|tar|curl|grep|sort|git|docker) [^;&|\n]*/gm,
+    "",
+  );
+  const values = (list: string) => list.replace(/<\/?\w+>/g, " ").split(/[\s,"'[\]()]+/);
+  return [
+    ...[...relevant.matchAll(EXCLUDING_SETTING)].flatMap(([, key, list = ""]) =>
+      values(list).flatMap((value) => (NO_TESTS.test(value) ? [] : `${key} ${value}`)),
+    ),
+    ...[...flagged.matchAll(EXCLUDING_FLAG)].flatMap(([, flag, value = ""]) =>
+      NO_TESTS.test(value) ? [] : `${flag} ${value.replace(/["'\\]/g, "")}`,
+    ),
+    ...(relevant.match(SWITCH) ?? []).map((found) => found.trim().replace(/ *= */, " = ")),
+    ...runs(relevant).flatMap((line) => FORGIVEN.exec(line)?.[0].trim() ?? []),
+  ];
+}

@@ -1,0 +1,36 @@
+import path from "node:path/posix";
+import type { BaseTests } from "../base-tests.ts";
+import { byKey, type Format, type Part } from "./part.ts";
+
+interface PartChanges {
+  /** The keys of parts that were changed or removed, or that are new and govern old tests. */
+  edited: Set<string>;
+  /** The keys of the other new parts. */
+  added: Set<string>;
+  /** The text of all guarded parts. */
+  before: string;
+  after: string;
+}
+
+export async function compareParts(
+  file: string,
+  format: Format,
+  before: string,
+  after: string,
+  reached: Set<string>,
+  baseTests: BaseTests,
+): Promise<PartChanges> {
+  const [old, next] = [format.parts(before, reached), format.parts(after, reached)];
+  const [oldByKey, nextByKey] = [byKey(old), byKey(next)];
+  const textOf = (parts: Part[] = []) => parts.flatMap(({ text }) => text || []).join("\n");
+  const changes: PartChanges = { edited: new Set(), added: new Set(), before: textOf(old), after: textOf(next) };
+
+  for (const [key, parts] of oldByKey) if (textOf(parts) !== textOf(nextByKey.get(key))) changes.edited.add(key);
+  const { language } = format;
+  const folder = path.dirname(file.replace(/\.cargo\/(?=[^/]+$)/, ""));
+  for (const { key, whenNew, text } of next.filter((part) => !oldByKey.has(part.key))) {
+    const governs = whenNew === "settings" && language && (await baseTests.existIn({ folder, language }));
+    if (text) (whenNew === "override" || governs ? changes.edited : changes.added).add(key);
+  }
+  return changes;
+}

@@ -1,0 +1,60 @@
+import { SaxesParser } from "saxes";
+import { MAX_DEPTH, nestedName, type Outcome, type Reading } from "./outcome.ts";
+
+/** Stops the parser, which would otherwise go on into the output after the document. */
+const STOP = Symbol("stop");
+
+/** Reads every JUnit document in `output`. `rest` is the text around them. */
+export function readJunit(output: string): { outcomes: Reading; rest: string } {
+  // An indented one is quoted in some other report's diagnostics.
+  const root = /(?<=^|\?>|<\/testsuites?>|\S )<testsuites?(?=[\s>/])(?<=^\S.{0,300})/gm;
+  const outcomes: Outcome[] = [];
+  let [rest, at] = ["", 0];
+  for (let found = root.exec(output); found; found = root.exec(output)) {
+    const length = readDocument(output.slice(found.index), outcomes);
+    if (length === null) return { outcomes: null, rest: "" };
+    rest += `${output.slice(at, found.index)}\n`;
+    at = root.lastIndex = found.index + length;
+  }
+  return { outcomes, rest: rest + output.slice(at) };
+}
+
+/** The length of the document that `text` starts with, or null if it never ends. */
+function readDocument(text: string, into: Outcome[]): number | null {
+  const parser = new SaxesParser();
+  const suites: string[] = [];
+  let current: Outcome | undefined;
+  let [depth, length] = [0, null as number | null];
+
+  // Reporters copy control characters into messages, which XML forbids and which do no harm here.
+  parser.on("error", ({ message }) => {
+    if (!/disallowed character|entity/.test(message)) throw STOP;
+  });
+  parser.on("opentag", ({ name: tag, attributes: { name = "", classname = "", status } }) => {
+    if (++depth > MAX_DEPTH) throw STOP;
+    if (tag === "testsuite") suites.push(name);
+    else if (tag === "testcase") {
+      const parents = classname === suites.at(-1) ? suites : [...suites, classname];
+      current = {
+        name: nestedName(parents, name),
+        status: /^(notrun|disabled|skipped)$/.test(status ?? "") ? "skipped" : "passed",
+      };
+      into.push(current);
+    } else if (current && tag === "skipped") current.status = "skipped";
+    else if (current?.status === "passed" && (tag === "failure" || tag === "error")) current.status = "failed";
+  });
+  parser.on("closetag", ({ name: tag, isSelfClosing }) => {
+    if (tag === "testsuite") suites.pop();
+    if (tag === "testcase") current = undefined;
+    if (--depth > 0) return;
+    // The parser also closes whatever is open when it meets a closing tag that does not match.
+    if (isSelfClosing || text.slice(0, parser.position).endsWith(`</${tag}>`)) length = parser.position;
+    throw STOP;
+  });
+  try {
+    parser.write(text);
+  } catch (error) {
+    if (error !== STOP) throw error;
+  }
+  return length;
+}

@@ -1,0 +1,32 @@
+import { flatten, MAX_DEPTH, type Node, type Outcome, type Reading } from "./outcome.ts";
+
+const RESULT = /^( *)([✔✖﹣⚠▶]) (.*) \(\d+(\.\d+)?ms\)( # .*)?$/s;
+
+/** The `spec` reporter of `node --test`, which is its default from Node 23 on. */
+export function readNodeSpec(lines: string[]): Reading {
+  const outcomes: Outcome[] = [];
+  /** By depth, the results that wait for their parent's. */
+  let waiting: Node[][] = [];
+  const failures = new Set<string>();
+  let [isRecap, isUnderWay] = [false, false];
+
+  for (const line of lines) {
+    if (/^ℹ tests \d+$/.test(line)) {
+      flatten(waiting.flat(), [], outcomes);
+      [waiting, isUnderWay] = [[], false];
+    }
+    isRecap ||= line === "✖ failing tests:";
+    const [, margin = "", mark, name = "", fraction, directive] = RESULT.exec(line) ?? [];
+    if (!mark || (isRecap && failures.has(line))) continue;
+    const depth = margin.length >> 1;
+    if (depth > MAX_DEPTH) return null;
+    if (mark === "✖" || mark === "⚠") failures.add(line.trimStart());
+    const status = directive || mark === "﹣" ? "skipped" : mark === "✖" ? "failed" : "passed";
+    const children = waiting.splice(depth + 1).flat();
+    waiting[depth] ??= [];
+    waiting[depth].push({ name, status, children });
+    // Mocha uses the same marks, with whole milliseconds.
+    isUnderWay ||= fraction !== undefined;
+  }
+  return isUnderWay ? null : outcomes;
+}
