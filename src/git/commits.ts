@@ -40,19 +40,22 @@ export async function variantOf(
 
 export type Committer = (tree: string, parent: string, message: string, author?: Commit["author"]) => Promise<string>;
 
-/** Makes commits that may land: in the user's name if git knows it, and signed if they sign theirs. */
+/**
+ * Makes commits that may land: in the user's name if git knows it, and signed if they sign theirs.
+ * The key is tried at once, so that one which cannot sign is found before an agent is paid.
+ */
 export async function userCommitter(repository: Repository): Promise<Committer> {
   const { git } = repository;
   const signs = /^(true|yes|on|1)$/i.test(configValue(repository, "commit.gpgsign") ?? "");
   const named = configValue(repository, "user.name") && configValue(repository, "user.email");
   const known = named || (await git.run(["var", "GIT_COMMITTER_IDENT"], { allow: [128] })).status === 0;
-  return async (tree, parent, input, author) => {
+  const commit = async (what: string[], input: string, author?: Commit["author"]) => {
     const [, GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE] = author?.match(/^(.*) <(.*)> (.*)$/) ?? [];
     const env = {
       ...(known ? {} : NOBODY),
       ...(GIT_AUTHOR_NAME && { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE }),
     };
-    const args = ["-c", "i18n.commitEncoding=UTF-8", "commit-tree", "-p", parent, tree];
+    const args = ["-c", "i18n.commitEncoding=UTF-8", "commit-tree", ...what];
     if (!signs) return git.text(args, { input, env });
     try {
       return await git.text([...args, "-S"], { input, env, timeoutMs: SIGNING_TIMEOUT_MS });
@@ -62,4 +65,6 @@ export async function userCommitter(repository: Repository): Promise<Committer> 
       throw new UserError(`A commit could not be signed (${error.message}); ${advice}.`);
     }
   };
+  if (signs) await commit([await git.text(["mktree"])], "A trial of the signing key");
+  return (tree, parent, message, author) => commit(["-p", parent, tree], message, author);
 }

@@ -2,6 +2,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { UserError } from "../errors.ts";
+import { sendSignal } from "../process/end.ts";
 
 export interface GitOptions {
   cwd?: string;
@@ -59,15 +60,33 @@ export class Git {
   async run(args: string[], options: GitOptions = {}): Promise<{ status: number; stdout: string }> {
     const child = spawn("git", [...OVERRIDES, ...args], this.#settings(options));
     child.stdin.on("error", () => {}).end(options.input);
-    const [[status], stdout, stderr] = await Promise.all([once(child, "close"), all(child.stdout), all(child.stderr)]);
+    let late = false;
+    // The whole group, because a signer or a filter that git started would go on holding the pipes.
+    const limit = setTimeout(() => {
+      late = true;
+      if (child.pid) sendSignal(-child.pid, "SIGKILL");
+    }, options.timeoutMs ?? TIMEOUT_MS);
+    const ended = Promise.all([once(child, "close"), all(child.stdout), all(child.stderr)]);
+    const [[status], stdout, stderr] = await ended.finally(() => clearTimeout(limit));
     if (status === 0 || options.allow?.includes(status)) return { status, stdout };
-    throw failure(args, child.killed ? "it did not finish in time" : stderr || `exit ${status ?? child.signalCode}`);
+    throw failure(args, late ? "it did not finish in time" : stderr || `exit ${status ?? child.signalCode}`);
+  }
+
+  /** The user's effective configuration, in order. Section and key names are in lower case. */
+  async config(): Promise<[key: string, value: string][]> {
+    const entries = await this.list(["config", "--list", "-z"]);
+    // Git lists the command line's settings last.
+    return entries.slice(0, -OVERRIDES.length / 2).map((entry) => {
+      const [key = "", ...value] = entry.split("\n");
+      return [key, value.length > 0 ? value.join("\n") : "true"];
+    });
   }
 
   /** For the few calls that are made while holding the store's write lock. */
   runSync(args: string[], env?: NodeJS.ProcessEnv): string {
     const result = spawnSync("git", [...OVERRIDES, ...args], {
-      ...this.#settings({ env, timeoutMs: 30_000 }),
+      ...this.#settings({ env }),
+      timeout: 30_000,
       encoding: "utf8",
     });
     if (result.status !== 0) throw failure(args, result.stderr || String(result.error?.message ?? result.signal));
@@ -76,13 +95,12 @@ export class Git {
 
   /** Starts a git command that keeps running and answers on its pipes. */
   start(args: string[]) {
-    const { cwd, env, detached } = this.#settings({});
-    return spawn("git", [...OVERRIDES, ...args], { cwd, env, detached, stdio: ["pipe", "pipe", "ignore"] });
+    return spawn("git", [...OVERRIDES, ...args], { ...this.#settings({}), stdio: ["pipe", "pipe", "ignore"] });
   }
 
-  #settings({ cwd = this.#cwd, env, timeoutMs = TIMEOUT_MS }: GitOptions) {
+  #settings({ cwd = this.#cwd, env }: GitOptions) {
     // Away from the terminal, so that Ctrl-C reaches proctor alone and no prompt for a passphrase can wait there.
-    return { cwd, env: env ? { ...this.#env, ...env } : this.#env, detached: true, timeout: timeoutMs };
+    return { cwd, env: env ? { ...this.#env, ...env } : this.#env, detached: true };
   }
 }
 

@@ -35,11 +35,13 @@ export async function openRepository(cwd: string, env: NodeJS.ProcessEnv): Promi
   const [version, places, settings] = await Promise.allSettled([
     gitVersion(env),
     here.text(["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"]),
-    here.list(["config", "--list", "-z", "--show-scope"]),
+    here.config(),
   ]);
   if (version.status === "rejected") throw version.reason;
   if (places.status === "rejected") {
     if (!/not a git repository|must be run in a work tree/.test(places.reason.message)) throw places.reason;
+    if (env.GIT_DIR)
+      throw new UserError("Proctor goes by the current folder, not by GIT_DIR; go to the checkout first.");
     throw new UserError(
       "This folder is not in a git checkout; go to one, or make one with `git init` and a first commit.",
     );
@@ -47,13 +49,8 @@ export async function openRepository(cwd: string, env: NodeJS.ProcessEnv): Promi
   if (settings.status === "rejected") throw settings.reason;
 
   const [root = "", gitDir = ""] = places.value.split("\n").map((folder) => realpathSync(folder));
-  const config = settings.value.flatMap((entry, index): Repository["config"] => {
-    if (index % 2 === 0 || settings.value[index - 1] === "command") return [];
-    const [key = "", ...value] = entry.split("\n");
-    return [[key, value.length > 0 ? value.join("\n") : "true"]];
-  });
   const git = new Git(root, env);
-  return { root, gitDir, git, objects: new Objects(git), config };
+  return { root, gitDir, git, objects: new Objects(git), config: settings.value };
 }
 
 export function configValue(repository: Repository, key: string): string | undefined {

@@ -27,8 +27,8 @@ async function endAll(youngOnly: boolean, isRoot: (entry: ProcessEntry) => boole
     const elapsed = performance.now() - began;
     if (doomed.length === 0 || elapsed > GIVE_UP_MS) return asked.size;
     for (const entry of doomed) {
-      if (elapsed > GRACE_MS) signal(entry.pid, "SIGKILL");
-      else if (!asked.has(identity(entry)) && entry.pid !== wrapper) signal(entry.pid, "SIGTERM");
+      if (elapsed > GRACE_MS) sendSignal(entry.pid, "SIGKILL");
+      else if (!asked.has(identity(entry)) && entry.pid !== wrapper) sendSignal(entry.pid, "SIGTERM");
       asked.add(identity(entry));
     }
     await sleep(pause);
@@ -43,10 +43,11 @@ function withDescendants(all: ProcessEntry[], isRoot: (entry: ProcessEntry) => b
   return [...found];
 }
 
-function signal(pid: number, name: NodeJS.Signals): void {
+/** A negative `pid` names a process group. */
+export function sendSignal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);
   } catch {
-    // It ended after the scan.
+    // It has already ended.
   }
 }
