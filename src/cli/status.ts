@@ -21,7 +21,7 @@ export async function printSummary(
   everyStep: boolean,
 ): Promise<void> {
   const status = journal.status();
-  const outlook = await outlookOf(scope.repository, status.tip);
+  const outlook = await outlookOf(scope.repository, `refs/heads/${status.branch}`);
   const runFlag = runFlagFor(scope, journal);
   stream.write(summaryText(journal.state, status, { outlook, paint: paintFor(stream), everyStep, runFlag }));
 }

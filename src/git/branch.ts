@@ -29,6 +29,15 @@ export class Branch {
     );
   }
 
+  /** A branch that keeps this one from being made, since no ref may be both a file and a folder. */
+  obstacle(): string | null {
+    const [top] = this.name.split("/");
+    const names = this.#repository.git.runSync(["for-each-ref", "--format=%(refname:lstrip=2)", `refs/heads/${top}`]);
+    return (
+      names.split("\n").find((name) => name.startsWith(`${this.name}/`) || this.name.startsWith(`${name}/`)) ?? null
+    );
+  }
+
   /** Compare-and-swap: throws unless the branch is at `from`, or absent where that is null. */
   move(from: string | null, to: string, why: string): void {
     this.#repository.git.runSync(

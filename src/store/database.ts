@@ -16,10 +16,15 @@ export class Database {
   constructor(file: string, migrations: string[]) {
     this.#file = file;
     this.#connection = this.#explaining(() => new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS }));
-    this.#refuseNewer(migrations);
-    this.#useWriteAheadLog();
-    this.#exec("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
-    this.#migrate(migrations);
+    try {
+      this.#refuseNewer(migrations);
+      this.#useWriteAheadLog();
+      this.#exec("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+      this.#migrate(migrations);
+    } catch (error) {
+      this.close();
+      throw error;
+    }
   }
 
   all<Row>(sql: string, ...values: Value[]): Row[] {

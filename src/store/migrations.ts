@@ -7,6 +7,7 @@ export const MIGRATIONS = [
     root        TEXT NOT NULL,
     plan_path   TEXT NOT NULL,
     branch      TEXT NOT NULL,
+    origin      TEXT NOT NULL CHECK (origin IN ('head', 'base', 'branch')),
     plan        TEXT NOT NULL,     -- JSON: the parsed plan, apart from its steps
     started_at  INTEGER NOT NULL,  -- the latest start
     retired     INTEGER NOT NULL DEFAULT 0  -- a fresh run of the same plan has replaced it

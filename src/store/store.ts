@@ -8,6 +8,9 @@ import { EMPTY_PLAN } from "./plans.ts";
 
 const IDENTITY = "SELECT id, root, plan_path AS planPath, branch FROM runs";
 
+/** Where a run started: at `HEAD`, at `--base`, or on a branch that was already there. */
+type Origin = "head" | "base" | "branch";
+
 /** All of one user's runs, in one database. */
 export class Store {
   readonly home: Home;
@@ -29,7 +32,11 @@ export class Store {
   }
 
   /** Makes a run, in place of any earlier one of the same plan. */
-  createRun(repository: string, { root, planPath, branch }: Omit<RunIdentity, "id">): RunIdentity {
+  createRun(
+    repository: string,
+    { root, planPath, branch }: Omit<RunIdentity, "id">,
+    origin: Origin = "head",
+  ): RunIdentity {
     const id = randomBytes(6).toString("hex");
     this.#db.write(() => {
       this.#db.run(
@@ -38,11 +45,15 @@ export class Store {
         planPath,
       );
       this.#db.run(
-        "INSERT INTO runs (id, repository, root, plan_path, branch, plan, started_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
-        ...[id, repository, root, planPath, branch, JSON.stringify(EMPTY_PLAN), Date.now()],
+        "INSERT INTO runs (id, repository, root, plan_path, branch, origin, plan, started_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        ...[id, repository, root, planPath, branch, origin, JSON.stringify(EMPTY_PLAN), Date.now()],
       );
     });
     return { id, root, planPath, branch };
+  }
+
+  originOf(run: RunIdentity): Origin | undefined {
+    return this.#db.get<{ origin: Origin }>("SELECT origin FROM runs WHERE id = ?", run.id)?.origin;
   }
 
   /** Makes a run the latest, and notes the checkout that it is now run from. */

@@ -23,7 +23,7 @@ export interface Opening {
 
 export interface Opened {
   lease: Lease;
-  /** Where a new run would start now. */
+  /** Where the run would start now, if nothing of it had landed. */
   head: string;
   started: Recorded;
   resumed: boolean;
@@ -64,9 +64,24 @@ export async function openRun(opening: Opening): Promise<Opened> {
     }
 
     const tip = branch.read();
+    const obstacle = tip ? null : branch.obstacle();
+    if (obstacle) {
+      throw new UserError(
+        `Git cannot have a branch ${name} beside your branch ${obstacle}; choose another with --branch.`,
+      );
+    }
     if (earlier && existing.branch === name && tip && !settings.fresh) {
       earlier.write(() => [...earlier.replacePlan(plan), started]);
-      return { lease: new Lease(earlier), head, resumed: true, keptAs: null, predecessor };
+      // A branch that was there before is its person's, and a base that they chose stands until they name another.
+      const origin = store.originOf(existing);
+      const follows = origin === "head" || (origin === "base" && settings.base !== undefined);
+      return {
+        lease: new Lease(earlier),
+        head: follows ? head : earlier.state.base,
+        resumed: true,
+        keptAs: null,
+        predecessor,
+      };
     }
 
     if (tip && !settings.fresh && !settings.branch) {
@@ -74,11 +89,18 @@ export async function openRun(opening: Opening): Promise<Opened> {
         `The branch ${name} exists, but no run here made it; build on it with --branch ${name}, or start over with --fresh.`,
       );
     }
+    const buildsOn = settings.fresh ? null : tip;
+    if (buildsOn && settings.base && buildsOn !== head) {
+      throw new UserError(
+        `The branch ${name} exists, so it cannot start at ${settings.base}; leave out --base, or start over with --fresh.`,
+      );
+    }
     const keptAs = tip && settings.fresh ? branch.keep(tip, "old") : null;
     if (tip && keptAs) branch.delete(tip);
-    const base = settings.fresh ? head : (tip ?? head);
+    const base = buildsOn ?? head;
+    const origin = buildsOn ? "branch" : settings.base ? "base" : "head";
     const journal = store.journal(
-      store.createRun(repository.gitDir, { root: repository.root, planPath, branch: name }),
+      store.createRun(repository.gitDir, { root: repository.root, planPath, branch: name }, origin),
     );
     journal.write(() => [
       { type: "branch.moved", base, tip: base, rewritten: {}, changedFiles: [] },

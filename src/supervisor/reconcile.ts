@@ -1,4 +1,5 @@
 // Brings the store and the branch back into line when a run is resumed.
+import { UserError } from "../errors.ts";
 import type { Branch } from "../git/branch.ts";
 import { commitsBetween, isAncestor, type Repository } from "../git/repository.ts";
 import { changesBetween } from "../git/trees.ts";
@@ -48,6 +49,9 @@ async function adoptCommits(repository: Repository, lease: Lease, actual: string
 /** After a rebase, an amend or a reset, landings are found again by their receipts. Those that are gone are redone. */
 async function adoptRewrite(repository: Repository, lease: Lease, actual: string): Promise<void> {
   const { id, base, tip, branch, landings } = lease.state;
+  if (!(await repository.objects.info(tip))) {
+    throw new UserError(`${branch} has been rewritten, and git has pruned its old commits; start over with --fresh.`);
+  }
   const key = ({ step, attempt }: Pick<Landing, "step" | "attempt">) => `${step} ${attempt}`;
   const replayed = new Map<string, string>();
   for (const commit of await commitsBetween(repository, tip, actual)) {
@@ -66,7 +70,7 @@ async function adoptRewrite(repository: Repository, lease: Lease, actual: string
   const changedFiles = (await changesBetween(repository, tip, actual)).map(({ path }) => path);
   lease.record({ type: "branch.moved", base: newBase, tip: actual, rewritten, changedFiles });
   const lost = moved.filter(({ commit }) => rewritten[commit] === null);
-  lease.warn(
-    `${branch} has been rewritten since the last run; ${count(lost.length, "landing")} left it, and will be redone.`,
-  );
+  const outcome =
+    lost.length > 0 ? `${count(lost.length, "landing")} left it, and will be redone` : "every landing is still on it";
+  lease.warn(`${branch} has been rewritten since the last run; ${outcome}.`);
 }
