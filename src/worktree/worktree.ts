@@ -1,8 +1,10 @@
 import { appendFileSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { codeOf } from "../errors.ts";
 import { GitError } from "../git/git.ts";
 import { configValue, type Repository } from "../git/repository.ts";
+import { FolderMender } from "./folders.ts";
 import { type Template, writeInnerRepository } from "./inner-repository.ts";
 import type { Provisioner, Site } from "./provisioner.ts";
 import { removeFolder } from "./remove.ts";
@@ -17,6 +19,7 @@ export class Worktree {
   /** Holds the checkout, and proctor's own files for it. */
   readonly folder: string;
   readonly #repository: Repository;
+  readonly #mender: FolderMender;
   readonly #index: string;
   readonly #ignoreFile: string;
   /** Untracked paths that set-up made: they survive a reset, and never enter a snapshot. */
@@ -24,6 +27,7 @@ export class Worktree {
 
   constructor(repository: Repository, folder: string, role: Site["role"]) {
     this.#repository = repository;
+    this.#mender = new FolderMender(repository.objects);
     this.folder = folder;
     this.#index = path.join(folder, "index");
     this.#ignoreFile = path.join(folder, "ignore");
@@ -34,12 +38,11 @@ export class Worktree {
 
   /** Makes its files those of `commit`, with `head` as the commit that they appear to be edits to. */
   async reset(commit: string, head: string, template: Template): Promise<void> {
-    if (!(await this.#reuse(commit))) {
-      await removeFolder(this.folder);
-      for (const folder of [this.site.path, this.site.scratch]) mkdirSync(folder, { recursive: true });
-      this.#provided = [];
-      await this.#git(["read-tree", "--reset", "-u", commit]).catch(explainLfs);
-    }
+    if (await this.#reuse(commit, head, template)) return;
+    await removeFolder(this.folder);
+    for (const folder of [this.site.path, this.site.scratch]) mkdirSync(folder, { recursive: true });
+    this.#provided = [];
+    await this.#git(["read-tree", "--reset", "-u", commit]).catch(explainLfs);
     writeInnerRepository(this.site.path, template, head, this.#index);
   }
 
@@ -64,14 +67,17 @@ export class Worktree {
     return this.#git(["write-tree"]);
   }
 
-  async #reuse(commit: string): Promise<boolean> {
+  async #reuse(commit: string, head: string, template: Template): Promise<boolean> {
     if (!this.#isIntact()) return false;
     try {
       await this.#git(["read-tree", "--reset", "-u", commit]);
       await this.#git(["clean", "-ffdxq", ...this.#provided.flatMap((file) => ["-e", ignorePattern(file)])]);
+      const { tree } = await this.#repository.objects.commit(commit);
+      if (!(await this.#mender.mend(this.site.path, tree))) return false;
+      writeInnerRepository(this.site.path, template, head, this.#index);
       return true;
     } catch (error) {
-      if (error instanceof GitError) return false; // A folder without write permission, say.
+      if (error instanceof GitError || codeOf(error)) return false; // A folder without write permission, say.
       throw error;
     }
   }
