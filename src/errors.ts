@@ -9,3 +9,10 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }
+
+/** The sentence for an error that comes from a lack of room, whether Node or git met it; else null. */
+export function diskFull(error: unknown): string | null {
+  return /ENOSPC|EDQUOT|EFBIG|SIGXFSZ|No space left|quota exceeded/.test(messageOf(error))
+    ? "The disk is full, or a limit on its use has been reached; free some space, then run the same command again."
+    : null;
+}

@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync } from "node:fs";
 import path from "node:path";
+import { diskFull } from "../errors.ts";
 import { scratchCommit } from "../git/commits.ts";
 import { GitError } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
@@ -32,7 +33,7 @@ export class LocalAttemptRunner implements AttemptRunner {
       try {
         return { ...outcome, commit: await keepWork(this.#options.repository, worktree, assignment) };
       } catch (error) {
-        if (!(error instanceof GitError) || /No space left/.test(error.message)) throw error;
+        if (!(error instanceof GitError) || diskFull(error)) throw error;
         const failure = { kind: "crashed" as const, message: `The agent's work could not be read: ${error.message}.` };
         return { ...outcome, failure, commit: null };
       }

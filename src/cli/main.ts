@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { codeOf, messageOf, UserError } from "../errors.ts";
+import { codeOf, diskFull, messageOf, UserError } from "../errors.ts";
 import { printable } from "../text/printable.ts";
 import { createProgram } from "./program.ts";
 
@@ -14,14 +14,12 @@ try {
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT;
   else {
-    console.error(printable(explain(error)));
+    console.error(printable(diskFull(error) ?? explain(error)));
     process.exitCode = BAD_INPUT;
   }
 }
 
 function explain(error: unknown): string {
-  if (/ENOSPC|EDQUOT|No space left/.test(messageOf(error)))
-    return "The disk is full; free some space, then run the same command again.";
   if (error instanceof UserError) return error.message;
   if (codeOf(error) && !process.env.PROCTOR_DEBUG) return `${messageOf(error)}.`;
   return `This is a fault in proctor; please report it.\n${error instanceof Error ? error.stack : error}`;

@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import path from "node:path";
 import { planPathOf } from "../control/select.ts";
 import { listen } from "../control/socket.ts";
-import { messageOf } from "../errors.ts";
+import { diskFull, messageOf } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import { readPlanFile } from "../plan/read.ts";
 import { processTable } from "../process/table.ts";
@@ -69,7 +69,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
     } catch (error) {
       const obstacle = signal.aborted
         ? ({ state: "interrupted", reason: "The run was interrupted." } as const)
-        : ({ state: "failed", reason: messageOf(error) } as const);
+        : ({ state: "failed", reason: diskFull(error) ?? messageOf(error) } as const);
       try {
         lease.write((state) => (state.holder ? [{ type: "run.ended", ending: conclude(state, obstacle) }] : []));
       } catch {
