@@ -1,0 +1,125 @@
+import fs from "node:fs";
+import path from "node:path";
+import fc from "fast-check";
+import { describe, expect } from "vitest";
+import { Git } from "../../src/git/git.ts";
+import { Capture } from "../../src/process/capture.ts";
+import { LogFile } from "../../src/process/log-file.ts";
+import { runProcess } from "../../src/process/run.ts";
+import { processTable, psTable } from "../../src/process/table.ts";
+import { need } from "../support/programs.ts";
+import { test, until } from "../support/project.ts";
+
+const OWNER = "test/process";
+
+function shell(project, script, options = {}) {
+  return runProcess({
+    command: "sh",
+    args: ["-c", script],
+    cwd: project.notes,
+    env: project.env,
+    owner: OWNER,
+    timeoutMs: 60_000,
+    ...options,
+  });
+}
+
+/** A command that notes its pid under `name`, and then stays. */
+const lingerer = (name) => `sh -c 'echo $$ > ${name}.new; mv ${name}.new ${name}; exec sleep 100'`;
+const isAlive = (project, name) => processTable.find(Number(project.note(name))) !== null;
+
+describe.concurrent("a process", () => {
+  test("takes its children with it, though they leave its group or clear their environment", async ({ project }) => {
+    const detach = `require("child_process").spawn("sh", ["-c", process.argv[1]], { detached: true, stdio: "inherit" }).unref()`;
+    const script = `node -e '${detach}' "$ESCAPED"; env -i ${lingerer("cleared")} &
+      until test -e escaped && test -e cleared; do sleep 0.02; done; exit 3`;
+    const bystander = new AbortController();
+    const other = shell(project, lingerer("bystander"), { signal: bystander.signal });
+    await project.raised("bystander");
+
+    const result = await shell(project, script, { env: { ...project.env, ESCAPED: lingerer("escaped") } });
+
+    expect(result).toMatchObject({ stopped: null, exitCode: 3 });
+    expect(["escaped", "cleared", "bystander"].map((name) => isAlive(project, name))).toEqual([false, false, true]);
+    bystander.abort();
+    expect(await other).toMatchObject({ stopped: "aborted" });
+  });
+
+  test("is killed if it ignores SIGTERM", async ({ project }) => {
+    const controller = new AbortController();
+    const running = shell(project, `trap '' TERM; ${lingerer("deaf")}; :`, { signal: controller.signal });
+    await project.raised("deaf");
+    controller.abort();
+    expect(await running).toMatchObject({ stopped: "aborted", exitSignal: "SIGKILL" });
+    expect(isAlive(project, "deaf")).toBe(false);
+  });
+
+  test("is stopped for silence or for time, and its input is always closed", async ({ project }) => {
+    const results = await Promise.all([
+      shell(project, "sleep 100", { stallMs: 200 }),
+      shell(project, "while echo; do sleep 0.05; done", { timeoutMs: 400, stallMs: 30_000 }),
+      shell(project, "cat"),
+      shell(project, "true", { input: "unread".repeat(1e6) }),
+    ]);
+    expect(results.map(({ stopped }) => stopped)).toEqual(["stall", "timeout", null, null]);
+    await expect(shell(project, "", { command: "no-such-program" })).rejects.toThrow("ENOENT");
+  });
+
+  test("is seen by `ps` with its family and its mark", async ({ project, skip }) => {
+    need({ skip }, "ps");
+    const table = psTable(process.platform === "linux" ? "e" : "-E");
+    const controller = new AbortController();
+    // macOS hides the environment of its own programs, such as `sleep`.
+    const running = shell(
+      project,
+      `exec node -e 'fs.writeFileSync("pid", String(process.pid)); setInterval(() => {}, 1e3)'`,
+      { signal: controller.signal },
+    );
+    const pid = await until(() => Number(project.note("pid")));
+
+    const entry = table.find(pid);
+    expect(entry).toMatchObject({ pid, parent: process.pid, group: pid, marks: [{ owner: OWNER }] });
+    expect(entry.started).toMatch(/^\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d \d{4}$/);
+    expect(table.list(false)).toContainEqual(entry);
+
+    controller.abort();
+    await running;
+    expect(table.find(pid)).toBeNull();
+  });
+
+  test("that git started, such as a signer that waits for a passphrase, ends at git's time limit", async ({
+    project,
+  }) => {
+    const git = new Git(project.notes, project.env);
+    const stuck = git.run(["-c", "alias.sign=!trap '' TERM; sleep 100; :", "sign"], { timeoutMs: 500 });
+    await expect(stuck).rejects.toThrow("git sign failed: it did not finish in time");
+  });
+});
+
+test("a log keeps the start and the end of any amount of output", ({ project }) => {
+  const file = path.join(project.dir, "log");
+  const log = new LogFile(file);
+  log.write("first\n");
+  expect(fs.readFileSync(file, "utf8")).toBe("first\n");
+  for (let index = 0; index < 40; index++) log.write(Buffer.alloc(2 ** 20, "x"));
+  log.write("last\n");
+  log.close();
+
+  const text = fs.readFileSync(file, "utf8");
+  expect(text.replace(/x+/g, (run) => `<${run.length}>`)).toBe(
+    `first\n<${4 * 2 ** 20 - 6}>\n[… ${35 * 2 ** 20 + 11} bytes left out …]\n<${2 ** 20 - 5}>last\n`,
+  );
+});
+
+test("what is captured does not depend on how the stream was cut", () => {
+  const check = (chunks, head, tail) => {
+    const capture = new Capture(head, tail);
+    for (const chunk of chunks) capture.write(Buffer.from(chunk));
+    const all = chunks.join("");
+    const lost = all.length - head - tail;
+    expect(capture.text()).toBe(
+      lost > 0 ? `${all.slice(0, head)}\n[… ${lost} bytes left out …]\n${all.slice(head + lost)}` : all,
+    );
+  };
+  fc.assert(fc.property(fc.array(fc.string()), fc.nat(20), fc.nat(20), check), { seed: 7 });
+});
