@@ -15,6 +15,8 @@ export interface Agent {
 export interface Capabilities {
   reportsCost: boolean;
   reportsTokens: boolean;
+  /** Whether it has subagents of its own, and whether its stream shows their work. */
+  subagents: "streamed" | "silent" | null;
   /** The silence after which it counts as hung, unless `--stall` says otherwise. */
   stallMs: number;
 }

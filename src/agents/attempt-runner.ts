@@ -3,6 +3,10 @@ import type { AgentEvent, Outcome } from "./agent.ts";
 /** A base and a prompt go in, and a commit comes out. Where the agent runs is the runner's business. */
 export interface AttemptRunner {
   run(assignment: Assignment): Promise<Submission>;
+  /** A runner that gives the next `count` assignments to one invocation of their agent. */
+  together?(count: number): AttemptRunner;
+  /** Where this runner wants reports, if not where the agent usually puts them. */
+  howToReport?: string;
 }
 
 export interface Assignment {

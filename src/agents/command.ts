@@ -6,10 +6,15 @@ import { readReport } from "./report.ts";
 const STALL_MS = 20 * 60_000;
 
 /** A shell command as the agent. Nothing is read into what it prints. */
-export function commandAgent(name: string, command: string): Agent {
+export function commandAgent(name: string, command: string, subagents = false): Agent {
   return {
     name,
-    capabilities: { reportsCost: true, reportsTokens: false, stallMs: STALL_MS },
+    capabilities: {
+      reportsCost: true,
+      reportsTokens: false,
+      subagents: subagents ? "streamed" : null,
+      stallMs: STALL_MS,
+    },
     howToReport: "Write the JSON object to the file that the environment variable `PROCTOR_REPORT` names.",
 
     async work(job) {

@@ -1,6 +1,6 @@
 import { type Check, describeCheck, type Plan, type Step } from "../plan/plan.ts";
 import { asChecks, owedBy } from "../rules/checks.ts";
-import type { Note, RunState, StepRecord } from "../rules/state.ts";
+import { CUT_OFF, type Note, type RunState, type StepRecord } from "../rules/state.ts";
 import { fenced } from "../text/markdown.ts";
 
 const RECENT_LANDINGS = 20;
@@ -19,7 +19,7 @@ export function stepPrompt(briefing: Briefing, howToReport: string): string {
 }
 
 /** The part of a prompt that is particular to a step. */
-export function stepBrief(briefing: Briefing): string {
+function stepBrief(briefing: Briefing): string {
   const { state, step, record } = briefing;
   const instructions = [...state.corrections.map((text): Note => ({ kind: "correction", text })), ...record.notes];
   return [
@@ -28,7 +28,7 @@ export function stepBrief(briefing: Briefing): string {
     section("From the person in charge (this overrides the plan)", instructions.map(noteText).join("\n\n")),
     section("How it will be checked", checksText(briefing)),
     section("What earlier steps did", earlierSteps(state)),
-    section("Where things stand", [followUp(record), lastTry(briefing)].filter(Boolean).join("\n\n")),
+    section("Where things stand", [followUp(record), lastTry(briefing), cutOff(record)].filter(Boolean).join("\n\n")),
   ]
     .filter(Boolean)
     .join("\n\n");
@@ -38,14 +38,14 @@ const INTRODUCTION =
   "You are doing one step of a plan, unattended, in a git worktree of your own (the current folder). " +
   "When you exit, a supervisor takes whatever the worktree holds, merges it with other agents' work and runs the checks itself.";
 
-export const RULES = `# Rules
+const RULES = `# Rules
 
 - Do this step and no other. Work only inside the worktree. There is no need to commit.
 - Finish before you exit: anything still running is ended, and ignored files are not kept.
 - Make checks pass by fixing the code. They are also run with the existing tests and their configuration put back, so editing, skipping or deleting a failing test gains nothing. Adding tests is welcome, and so is updating those that the step really outdates.
 - Leave the plan file and proctor.toml alone.`;
 
-export function reporting(howToReport: string): string {
+function reporting(howToReport: string): string {
   return `# Reporting
 
 You may report with one JSON object. Every key is optional:
@@ -99,6 +99,12 @@ function earlierSteps({ landings }: RunState): string {
 
 function followUp({ landing }: StepRecord): string {
   return landing ? `An earlier version of this step has landed, as ${landing.commit}. Make a follow-up change.` : "";
+}
+
+function cutOff({ attempts }: StepRecord): string {
+  const { end, work } = attempts.at(-2) ?? {};
+  if (!work || end?.as !== "dropped" || end.why !== CUT_OFF) return "";
+  return `The last try was cut off by a crash. Its unfinished edits may save you time: \`git diff ${work.base} ${work.commit}\`.`;
 }
 
 function lastTry({ record: { refusal }, carried }: Briefing): string {

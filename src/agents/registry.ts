@@ -17,7 +17,7 @@ export const KNOWN_AGENTS: readonly string[] = [...ADAPTERS.keys()];
 
 /** The agent called `name`, as its `[agents.NAME]` entry sets it up. */
 export function createAgent(name: string, settings: AgentSettings | undefined, env: NodeJS.ProcessEnv): Agent {
-  if (settings?.command !== undefined) return commandAgent(name, settings.command);
+  if (settings?.command !== undefined) return commandAgent(name, settings.command, settings.subagents);
 
   const kind = settings?.kind ?? name;
   const adapter = ADAPTERS.get(kind);

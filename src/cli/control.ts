@@ -32,6 +32,26 @@ export function rejectCommand(id: string, text: string[], options: Options): Pro
   return onStep(id, options, (state, step) => decisions.reject(state, step, text.join(" ")));
 }
 
+export function tellCommand(text: string[], options: Options & { step?: string }): Promise<number> {
+  const words = text.join(" ");
+  if (options.step !== undefined)
+    return onStep(options.step, options, (state, step) => decisions.tell(state, step, words));
+  return onRun(options, [isUnfinished], () => decisions.tellAll(words));
+}
+
+export function cancelCommand(options: Options & { step?: string }): Promise<number> {
+  if (options.step !== undefined) return onStep(options.step, options, decisions.cancel);
+  return onRun(options, [(journal) => journal.isLive(), isUnfinished], ({ state }) => decisions.cancelAll(state));
+}
+
+export function retryCommand(id: string, options: Options): Promise<number> {
+  return onStep(id, options, decisions.retry);
+}
+
+export function skipCommand(id: string, options: Options): Promise<number> {
+  return onStep(id, options, decisions.skip);
+}
+
 function onStep(
   id: string,
   options: Options,

@@ -1,5 +1,5 @@
 // The command line. Each command's code is loaded only when it runs, which keeps start-up short.
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 
 // biome-ignore lint/suspicious/noExplicitAny: commander hands each action its own arguments, untyped.
@@ -34,6 +34,8 @@ export function createProgram(): Command {
     .option("--sandbox", "confine agents, checks and set-up to their worktrees")
     .option("--no-sandbox", "do not, whatever proctor.toml says")
     .option("--sandbox-write <path>", "let them write here too; repeatable", collect)
+    .option("--fallback <agent>", "stands in while the agent is at its usage limit; repeatable", collect)
+    .option("--fanout <mode>", "squad: an agent for each step; native: one agent's subagents (default: squad)")
     .optionsGroup("Verification:")
     .option("--check <command>", "every landing must pass it; repeatable (default: the project's tests)", collect)
     .option("--final-check <command>", "only the final tip must pass it; repeatable", collect)
@@ -51,8 +53,16 @@ export function createProgram(): Command {
     .option("--timeout <duration>", "one attempt (default: 30m)")
     .option("--check-timeout <duration>", "one check (default: 10m)")
     .option("--setup-timeout <duration>", "one set-up command (default: 20m)")
+    .option("--limit-wait <duration>", "the wait for a usage limit to lift (default: 12h)")
+    .option("--max-cost <usd>", "start no attempt once the run has cost this much")
+    .option("--max-tokens <n>", "the same, in tokens")
+    .option("--max-time <duration>", "the same, in the time that the run has been up")
     .optionsGroup("Options:")
-    .option("--wait", "stay up for answers and approvals (default: on a terminal)")
+    .option("--detach", "run in the background")
+    .option("--no-detach", "run here, whatever proctor.toml says")
+    .addOption(new Option("--background").hideHelp())
+    .option("--notify <command>", "is run when the run needs you, and when it ends")
+    .option("--wait", "stay up for answers and approvals (default: on a terminal, or with --detach)")
     .option("--no-wait", "exit 3 when all that is left waits for a person")
     .option("--json", "print one JSON object at the end; progress goes to stderr");
   command(
@@ -110,6 +120,17 @@ export function createProgram(): Command {
     "send a landed step back, or fail one that has not landed",
     async () => (await control()).rejectCommand,
   );
+  onRun(
+    "tell <text...>",
+    "correct the agents; no work begun without it will land",
+    async () => (await control()).tellCommand,
+  ).option("--step <step>", "only this step, which is reopened if it has landed");
+  onRun("cancel", "stop the run; nothing more will land", async () => (await control()).cancelCommand).option(
+    "--step <step>",
+    "only this step",
+  );
+  onRun("retry <step>", "start a step again, with all of its attempts", async () => (await control()).retryCommand);
+  onRun("skip <step>", "go on without a step", async () => (await control()).skipCommand);
   onRun(
     "sync [ref]",
     "replay the landed steps onto a base that has moved (default: HEAD)",

@@ -3,6 +3,7 @@ import type { RunStatus } from "../rules/status.ts";
 import { runPlan } from "../supervisor/run.ts";
 import { quote } from "../text/shell.ts";
 import { Progress } from "../views/progress.ts";
+import { announceStart, detach } from "./detach.ts";
 import { interruptible } from "./interrupt.ts";
 import { inScope } from "./scope.ts";
 import { printSummary } from "./status.ts";
@@ -16,12 +17,18 @@ const EXIT_CODES: Record<RunStatus["state"], number> = {
   running: 130,
 };
 
-export function runCommand(planFile: string, flags: Flags): Promise<number> {
+export function runCommand(planFile: string, { background, ...flags }: Flags): Promise<number> {
   return inScope(undefined, async (scope) => {
     const given = loadSettings(scope.repository.root, flags);
+    if (given.detach && !background) return detach(scope, planFile, given.json ?? false);
     const out = given.json ? process.stderr : process.stdout;
-    const settings = { ...given, wait: given.wait ?? Boolean(process.stdin.isTTY && out.isTTY) };
-    const command = ["proctor", ...process.argv.slice(2).filter((word) => word !== "--fresh")].map(quote).join(" ");
+    const settings = { ...given, wait: given.wait ?? Boolean(background || (process.stdin.isTTY && out.isTTY)) };
+    const command = [
+      "proctor",
+      ...process.argv.slice(2).filter((word) => word !== "--fresh" && word !== "--background"),
+    ]
+      .map(quote)
+      .join(" ");
 
     const progress = new Progress(out);
     const journal = await interruptible((signal) =>
@@ -32,7 +39,10 @@ export function runCommand(planFile: string, flags: Flags): Promise<number> {
         env: process.env,
         command,
         signal,
-        onEvent: (event, { state }) => progress.show(event, state),
+        onEvent: (event, { state }) => {
+          if (background && event.type === "run.started") announceStart();
+          progress.show(event, state);
+        },
       }),
     ).finally(() => progress.close());
 

@@ -54,6 +54,7 @@ export const agentSchema = table({
   model: name,
   args: z.array(text, "must be a list of texts, one for each argument"),
   command: name,
+  subagents: flag,
   stall: duration,
   fallback: texts,
   ...caps,

@@ -1,4 +1,5 @@
 import { UserError } from "../errors.ts";
+import { endOrphans } from "../process/end.ts";
 import type { RunState } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
@@ -9,6 +10,9 @@ import { wake } from "./socket.ts";
 /** Stores a person's decision first and wakes the run second, so that it works whether or not the run is up. */
 export async function act(store: Store, journal: Journal, decide: (state: RunState) => Decision): Promise<string> {
   requirePerson(store, journal);
+  // A dead run may have left git in the middle of a landing, and agents at work.
+  if (journal.state.holder && !journal.isLive())
+    await endOrphans(store.home.owner(journal.state.id, journal.state.epoch));
   let says = "";
   journal.write((state) => {
     const decision = decide(state);

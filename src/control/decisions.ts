@@ -36,6 +36,50 @@ export function reject(state: RunState, step: Step, text: string): Decision {
   return { facts, says: `Rejected ${step.id}. It is reopened, for a follow-up commit.${aftermath(state, step)}` };
 }
 
+export function tell(state: RunState, step: Step, text: string): Decision {
+  const current = stateFor(state, step, "corrected", (found) => found !== "skipped");
+  const effect =
+    current === "completed"
+      ? `It is reopened, for a follow-up commit.${aftermath(state, step)}`
+      : "No work begun without this will land.";
+  return { facts: [{ type: "step.told", step: step.id, text: words(text) }], says: `Told ${step.id}. ${effect}` };
+}
+
+export function tellAll(text: string): Decision {
+  const says =
+    "Told every step that has not landed. No work begun without this will land; to reopen a completed step, use --step.";
+  return { facts: [{ type: "run.told", text: words(text) }], says };
+}
+
+export function cancel(state: RunState, step: Step): Decision {
+  stateFor(state, step, "canceled", (found) => found !== "completed" && found !== "skipped");
+  return {
+    facts: [{ type: "step.canceled", step: step.id }],
+    says: `Canceled ${step.id}. The steps that do not depend on it go on.`,
+  };
+}
+
+export function cancelAll({ ending, planPath }: RunState): Decision {
+  if (ending?.state === "completed") return { facts: [], says: `The run of ${planPath} has already completed.` };
+  return { facts: [{ type: "run.canceled" }], says: `Canceled the run of ${planPath}. Nothing more will land.` };
+}
+
+export function retry(state: RunState, step: Step): Decision {
+  if (step.done && !recordOf(state, step.id).reopened)
+    throw new UserError(`${step.id} is ticked in the plan; untick it to run it.`);
+  stateFor(state, step, "retried; to reopen it, use `proctor tell --step`", (found) => found !== "completed");
+  return {
+    facts: [{ type: "step.retried", step: step.id }],
+    says: `${step.id} starts again, with all of its attempts.`,
+  };
+}
+
+export function skip(state: RunState, step: Step): Decision {
+  stateFor(state, step, "skipped", (found) => found !== "completed");
+  const says = `Skipped ${step.id}. It is not verified, and the steps after it go on; \`proctor retry\` undoes this.`;
+  return { facts: [{ type: "step.skipped", step: step.id }], says };
+}
+
 function aftermath(state: RunState, step: Step): string {
   const later = builtOn(state, step);
   return later.length > 0

@@ -41,4 +41,6 @@ export interface AgentSettings {
   model?: string;
   args?: string[];
   command?: string;
+  /** The command can take several steps at once. */
+  subagents?: boolean;
 }

@@ -12,6 +12,7 @@ export type RunFact =
   | { type: "run.started"; holder: Holder; terms: Terms }
   | { type: "run.ended"; ending: Ending }
   | { type: "run.noted"; text: string; warning: boolean }
+  | { type: "run.rested"; agent: string /** When it will be tried again. */; until: number }
   | { type: "run.told"; text: string }
   | { type: "run.canceled" }
   | { type: "plan.changed"; reworded: string[] /** Removed, or ticked by hand. */; withdrawn: string[] }
@@ -25,7 +26,12 @@ export type RunFact =
     };
 
 export type AttemptFact = { step: string; attempt: number } & (
-  | { type: "attempt.started"; agent: string; base: string }
+  | {
+      type: "attempt.started";
+      agent: string;
+      base: string /** It shares one invocation with others. */;
+      fannedOut?: true;
+    }
   | { type: "attempt.active" }
   | { type: "attempt.spent"; usage: Usage /** Set when it was not the attempt's own agent. */; reviewer?: string }
   | {

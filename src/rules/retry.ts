@@ -8,7 +8,7 @@ const REPEATS = 3;
 export function afterRefusal(record: StepRecord, attempt: Attempt, refusal: Refusal, allowed: number): AttemptFact {
   const subject = { step: attempt.step, attempt: attempt.number };
   const looping = isLooping(record, refusal);
-  const last = refusal.kind === "blocked" || looping || record.used + 1 >= allowed;
+  const last = refusal.kind === "blocked" || looping || (!attempt.fannedOut && record.used + 1 >= allowed);
   if (refusal.kind === "guard" && (last || attempt.report.test_change)) {
     return { type: "attempt.held", ...subject, refusal };
   }

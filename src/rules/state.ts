@@ -32,6 +32,8 @@ export interface RunState extends RunIdentity {
   records: Map<string, StepRecord>;
   /** Of all steps, in the order in which they began. */
   attempts: Attempt[];
+  /** The open attempts whose work has been stored, and waits for a verdict. */
+  candidates: Set<Attempt>;
   /** In the branch's order. */
   landings: Landing[];
   edits: LandedEdit[];
@@ -96,6 +98,8 @@ export interface Attempt {
   returnedAt: number | null;
   endedAt: number | null;
   active: boolean;
+  /** It shared one invocation with others. If it fails, an ordinary worker takes over at no cost in attempts. */
+  fannedOut: boolean;
   usage: Usage;
   reviewUsage: Usage;
   report: Report;
@@ -108,6 +112,9 @@ export interface Attempt {
   verification: Verification | null;
   end: AttemptEnd | null;
 }
+
+/** Why an attempt is dropped when its supervisor has died. */
+export const CUT_OFF = "proctor died while its agent was at work";
 
 export type AttemptEnd =
   | { as: "landed" }
@@ -144,6 +151,7 @@ export function emptyState(identity: RunIdentity, plan: Plan): RunState {
     warnings: [],
     records: new Map(),
     attempts: [],
+    candidates: new Set(),
     landings: [],
     edits: [],
     reviewInHand: false,

@@ -15,6 +15,8 @@ export interface RunStatus {
   tip: string;
   costUsd: number | null;
   tokens: number | null;
+  /** Attempts whose agent gave no cost, and which `costUsd` therefore leaves out. */
+  unpricedAttempts: number;
   reason: string | null;
   warnings: string[];
   steps: StepStatus[];
@@ -53,7 +55,10 @@ export function runStatus(state: RunState, alive: boolean): RunStatus {
     base: state.base,
     tip: state.tip,
     costUsd: state.spend.costUsd,
-    tokens: state.spend.tokens,
+    tokens: whole(state.spend.tokens),
+    unpricedAttempts: state.attempts.filter(
+      ({ usage, active, returnedAt }) => usage.costUsd === null && (active || returnedAt),
+    ).length,
     reason,
     warnings: state.warnings,
     steps: state.plan.steps.map((step) => ({
@@ -98,6 +103,11 @@ function stepStatus(step: Step, record: StepRecord, alive: boolean): Omit<StepSt
     question: record.waiting?.for === "answer" ? record.waiting.question.id : null,
     flaky: landing?.results.filter((result) => result.flaky).map((result) => result.check) ?? [],
     costUsd: total("costUsd"),
-    tokens: total("tokens"),
+    tokens: whole(total("tokens")),
   };
+}
+
+/** Steps that were fanned out each have a share of one total. */
+function whole(tokens: number | null): number | null {
+  return tokens === null ? null : Math.round(tokens);
 }

@@ -43,8 +43,8 @@ export class Home {
     return path.join(this.logs(run), `${serial}.${name}`);
   }
 
-  /** The `owner` of the processes that a run starts. */
-  owner(run: string): string {
-    return `${this.id}/${run}`;
+  /** The `owner` of the processes that a run starts, or of those of just one of its starts. */
+  owner(run: string, start?: number | string): string {
+    return start === undefined ? `${this.id}/${run}` : `${this.id}/${run}/${start}`;
   }
 }

@@ -40,7 +40,7 @@ export class Lease {
 
   /** A note that is repeated in the closing summary. */
   warn(text: string): void {
-    this.record({ type: "run.noted", text, warning: true });
+    if (!this.state.warnings.includes(text)) this.record({ type: "run.noted", text, warning: true });
   }
 }
 

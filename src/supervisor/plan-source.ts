@@ -1,11 +1,14 @@
 import { statSync } from "node:fs";
 import { UserError } from "../errors.ts";
-import type { Plan } from "../plan/plan.ts";
+import { describeCheck, type Plan, type Step } from "../plan/plan.ts";
+import { few } from "../text/clip.ts";
 import type { Lease } from "./lease.ts";
 
 /** The plan's file, which its person may edit while the run is up. */
 export class PlanSource {
   readonly file: string;
+  /** Throws a `UserError` for an edited plan that this run cannot take on. */
+  vet: (plan: Plan) => void = () => {};
   readonly #read: () => Plan;
   #version = "";
 
@@ -25,12 +28,21 @@ export class PlanSource {
     let plan: Plan;
     try {
       plan = this.read();
+      this.vet(plan);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       lease.warn(`The plan was edited, but the run keeps to its last good version: ${error.message}`);
       return;
     }
+    // Without a sandbox, an agent can reach this file too.
+    const weakened = lease.state.plan.steps.filter((step) => !step.done).filter(asksMoreThan(plan));
     lease.write(() => lease.journal.replacePlan(plan));
+    if (weakened.length > 0) {
+      const ids = few(weakened.map(({ id }) => id)).join(", ");
+      lease.warn(
+        `While the run was up, an edit to the plan removed, ticked or changed the checks of: ${ids}. Make sure that it was yours.`,
+      );
+    }
   }
 
   #currentVersion(): string {
@@ -38,4 +50,9 @@ export class PlanSource {
     // Some editors remove or empty a file just before they write it.
     return stats?.size ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : this.#version;
   }
+}
+
+function asksMoreThan(plan: Plan): (step: Step) => boolean {
+  const now = new Map(plan.steps.filter(({ done }) => !done).map(({ id, checks }) => [id, checks.map(describeCheck)]));
+  return ({ id, checks }) => !now.has(id) || checks.some((check) => !now.get(id)?.includes(describeCheck(check)));
 }

@@ -24,7 +24,10 @@ export async function propose(
   const { state } = lease;
   const record = recordOf(state, step.id);
   const { start, carried } = await carryOver(repository, record.carry, attempt.base);
-  const prompt = stepPrompt({ state, step, record, carried }, roster.named(attempt.agent).howToReport);
+  const prompt = stepPrompt(
+    { state, step, record, carried },
+    runner.howToReport ?? roster.named(attempt.agent).howToReport,
+  );
   const transcript = new Transcript(context, attempt, prompt);
   try {
     const { agent, base } = attempt;
@@ -48,7 +51,7 @@ export async function propose(
 
 /** The work is stored even if the attempt has been closed meanwhile: it will not land, but it is not lost. */
 export async function receive(
-  context: Context,
+  context: Pick<Context, "lease" | "repository" | "settings">,
   attempt: Attempt,
   submission: Submission,
   cutShort: boolean,

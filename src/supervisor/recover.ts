@@ -1,26 +1,39 @@
-// Clears up after whichever process held the plan before.
+// Clears up after whichever process held the plan before, and saves what its agents had done.
+import { salvage } from "../agents/salvage.ts";
 import type { Branch } from "../git/branch.ts";
 import { endOrphans } from "../process/end.ts";
 import type { Fact } from "../rules/facts.ts";
+import { type Attempt, CUT_OFF } from "../rules/state.ts";
 import { removeFolder } from "../worktree/remove.ts";
 import type { Context } from "./context.ts";
 import { about } from "./lease.ts";
 import type { Opened } from "./open.ts";
+import { receive } from "./propose.ts";
 
-export async function clearUpAfter(
-  parts: Opened & Pick<Context, "home" | "repository">,
-  branch: Branch,
-): Promise<void> {
+type Parts = Opened & Pick<Context, "home" | "repository" | "settings">;
+
+export async function clearUpAfter(parts: Parts, branch: Branch): Promise<void> {
   const { lease, home, predecessor } = parts;
   if (!predecessor) return;
-  if (predecessor.died) {
-    await endOrphans(home.owner(predecessor.id));
-    branch.breakLock();
-  }
-  lease.write(({ records }) =>
-    [...records.values()].flatMap(({ open }): Fact[] =>
-      open && !open.proposed ? [{ type: "attempt.dropped", ...about(open), why: "the run was interrupted" }] : [],
-    ),
-  );
+  await endOrphans(home.owner(predecessor.id));
+  if (predecessor.died) branch.breakLock();
+  for (const { open } of [...lease.state.records.values()]) if (open && !open.proposed) await saveWork(parts, open);
   await removeFolder(home.worktrees(predecessor.id));
+}
+
+async function saveWork(parts: Parts, attempt: Attempt): Promise<void> {
+  const { lease, home, repository } = parts;
+  const subject = about(attempt);
+  const { commit, outcome } = await salvage(repository, home.worktrees(lease.state.id), subject);
+  if (outcome) {
+    if (outcome.usage.costUsd !== null || outcome.usage.tokens !== null)
+      lease.record({ type: "attempt.spent", ...subject, usage: outcome.usage });
+    await receive(parts, attempt, { ...outcome, commit }, false);
+    return;
+  }
+  // Files that were cut off in mid-write are no place to start from. They are kept, and the next agent is told where.
+  const kept: Fact[] = commit
+    ? [{ type: "attempt.returned", ...subject, work: { base: attempt.base, commit }, report: {}, proposed: false }]
+    : [];
+  lease.writeWhileOpen(attempt, () => [{ type: "attempt.dropped", ...subject, why: CUT_OFF }, ...kept]);
 }

@@ -15,6 +15,7 @@ import type { Store } from "../store/store.ts";
 import { projectCheck } from "../verify/project-check.ts";
 import { Bell } from "./bell.ts";
 import type { ProctorEvent } from "./context.ts";
+import { notifyThrough } from "./notify.ts";
 import { openRun } from "./open.ts";
 import { PlanSource } from "./plan-source.ts";
 import { Roster } from "./roster.ts";
@@ -44,6 +45,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
   const plan = planSource.read();
   const roster = new Roster(settings, env);
   roster.vet(plan, planFile);
+  planSource.vet = (edited) => roster.vet(edited, planFile);
   sandboxFor({ ...request, home: store.home }); // To refuse before there is a run or a branch.
 
   const termsAt = async (base: string): Promise<Terms> => {
@@ -60,6 +62,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
     const opened = await openRun({ store, repository, planPath, plan, settings, holder, termsAt });
     const { lease } = opened;
     const emit = (event: ProctorEvent) => request.onEvent(event, lease.journal);
+    const notified = settings.notify ? notifyThrough(settings.notify, lease, env) : null;
     const attemptsBefore = lease.state.attempts.length;
     try {
       emit(opened.started);
@@ -76,6 +79,8 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
         throw error; // The store itself is the trouble. The run will read as interrupted.
       }
       if (!signal.aborted && lease.state.attempts.length === attemptsBefore) throw error;
+    } finally {
+      await notified?.();
     }
     return lease.journal;
   } finally {

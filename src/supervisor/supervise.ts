@@ -26,7 +26,7 @@ type Parts = Opened &
 export async function supervise(parts: Parts): Promise<void> {
   const { lease, home, repository, signal, bell } = parts;
   const { id, epoch, planPath, plan } = lease.state;
-  const branch = new Branch(repository, lease.state.branch, home.owner(id));
+  const branch = new Branch(repository, lease.state.branch, home.owner(id, epoch));
   if (parts.keptAs) lease.warn(`The old tip is kept as ${parts.keptAs}.`);
   await clearUpAfter(parts, branch);
   if (parts.resumed) await reconcile(repository, lease, branch, parts.head);
@@ -37,7 +37,8 @@ export async function supervise(parts: Parts): Promise<void> {
   const planWatcher = watch(path.dirname(parts.planSource.file), (_, name) => name === planName && bell.ring());
   try {
     const dirt = await dirtIn(repository, planPath);
-    for (const warning of [...plan.warnings, ...uncommittedWarning(dirt)]) lease.warn(warning);
+    for (const warning of [...plan.warnings, ...parts.roster.capWarnings(), ...uncommittedWarning(dirt)])
+      lease.warn(warning);
     const context = { ...parts, branch, ...(await equip({ ...parts, branch }, workshop, signal)) };
     const dispatcher = new Dispatcher(context, bell, signal);
 

@@ -1,5 +1,6 @@
+import type { AttemptRunner } from "../agents/attempt-runner.ts";
 import type { Step } from "../plan/plan.ts";
-import type { AgentFailure } from "../rules/claims.ts";
+import type { AgentFailure, Usage } from "../rules/claims.ts";
 import { type Attempt, isOpen } from "../rules/state.ts";
 import type { Context } from "./context.ts";
 import { propose } from "./propose.ts";
@@ -8,7 +9,7 @@ import { candidateOf, submit } from "./submit.ts";
 
 export interface TaskListener {
   /** An agent has ended; `excuse` is its failure if that was not the step's fault. */
-  returned(agent: string, excuse: AgentFailure | null): void;
+  returned(agent: string, usage: Usage, excuse: AgentFailure | null): void;
   /** A slot has come free, or a task has ended. */
   changed(): void;
   /** The run cannot go on. */
@@ -41,10 +42,10 @@ export class Tasks {
   }
 
   /** Carries an open attempt on from wherever it stands. One with a stored candidate needs no agent. */
-  start(step: Step, attempt: Attempt): void {
+  start(step: Step, attempt: Attempt, runner = this.#context.runner): void {
     const controller = new AbortController();
     this.#running.set(step.id, { attempt, controller });
-    this.#carryOut(step, attempt, controller.signal)
+    this.#carryOut(step, attempt, runner, controller.signal)
       .catch((error) => controller.signal.aborted || this.#listener.broke(error))
       .finally(() => {
         controller.abort();
@@ -64,21 +65,26 @@ export class Tasks {
     for (const { controller } of this.#running.values()) controller.abort();
   }
 
-  async #carryOut(step: Step, attempt: Attempt, signal: AbortSignal): Promise<void> {
+  async #carryOut(step: Step, attempt: Attempt, runner: AttemptRunner, signal: AbortSignal): Promise<void> {
     const context = this.#context;
     const baseline = Promise.all(step.checks.map((check) => context.checks.expectFailure(attempt.base, check, signal)));
     baseline.catch(() => {}); // It is awaited only if the attempt gets that far.
 
     const stands = () => attempt.proposed && isOpen(context.lease.state, attempt);
     const { reviewer } = context.settings;
-    this.#agents++;
+    const slots = attempt.proposed && (attempt.reviewed || !reviewer) ? 0 : 1;
+    this.#agents += slots;
     try {
-      if (!attempt.proposed) this.#listener.returned(attempt.agent, await propose(context, step, attempt, signal));
+      if (!attempt.proposed) {
+        const excuse = await propose({ ...context, runner }, step, attempt, signal);
+        if (!signal.aborted) this.#listener.returned(attempt.agent, attempt.usage, excuse);
+      }
       if (reviewer && stands() && !attempt.reviewed) {
-        this.#listener.returned(reviewer, await secondOpinion(context, reviewer, step, attempt, signal));
+        const excuse = await secondOpinion(context, reviewer, step, attempt, signal);
+        this.#listener.returned(reviewer, attempt.reviewUsage, excuse);
       }
     } finally {
-      this.#agents--;
+      this.#agents -= slots;
       this.#listener.changed();
     }
     if (stands() && (attempt.reviewed || !reviewer))

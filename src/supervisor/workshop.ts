@@ -53,7 +53,7 @@ export class Workshop {
     const env = { ...withoutGitLocation(options.env), GIT_CEILING_DIRECTORIES: home.worktrees() };
     const sandbox = sandboxFor({ repository, home, settings, env });
     const launch: Launcher = ({ needs, ...rest }, ...sites) => {
-      const spec = { ...rest, owner: home.owner(run) };
+      const spec = { ...rest, owner: home.owner(run, name) };
       return sandbox ? sandbox.run(spec, sites, needs) : runProcess(spec);
     };
     const provisioner = createProvisioner({

@@ -3,6 +3,7 @@ import type { Recorded } from "../rules/facts.ts";
 import { changedSomething, type RunState, recordOf } from "../rules/state.ts";
 import { stepsIn } from "../rules/step-state.ts";
 import { count, oneLine } from "../text/clip.ts";
+import { formatDuration } from "../text/duration.ts";
 import { printable } from "../text/printable.ts";
 import { mark, type Paint, short } from "./style.ts";
 
@@ -23,7 +24,15 @@ export function eventLine(fact: Recorded, state: RunState, paint: Paint): string
         `· The plan was edited${fact.reworded.length > 0 ? `; reworded: ${plain(fact.reworded.join(", "))}` : ""}.`,
       );
     case "attempt.started":
-      return line(mark(paint, "working"), fact.attempt > 1 ? `started, attempt ${fact.attempt}` : "started");
+      return line(
+        mark(paint, "working"),
+        [
+          "started",
+          ...(fact.attempt > 1 ? [`attempt ${fact.attempt}`] : []),
+          ...(fact.agent === state.terms?.agent ? [] : [`with ${fact.agent}`]),
+          ...(fact.fannedOut ? ["fanned out"] : []),
+        ].join(", "),
+      );
     case "attempt.landed":
       return line(mark(paint, "completed"), landingText(state, fact.step));
     case "attempt.refused":
@@ -47,6 +56,8 @@ export function eventLine(fact: Recorded, state: RunState, paint: Paint): string
     case "step.skipped":
     case "step.retried":
       return line(mark(paint, "pending"), `was ${BY_A_PERSON[fact.type] ?? fact.type.replace("step.", "")}`);
+    case "run.rested":
+      return `${paint("yellow", "!")} ${plain(fact.agent)} is unavailable, and will be tried again in ${formatDuration(Math.ceil((fact.until - fact.at) / 1000) * 1000)}.`;
     case "run.told":
       return paint("dim", "· A correction arrived for every step.");
     case "review.raised":

@@ -37,7 +37,7 @@ export function indent(text: string, spaces = 4): string {
 
 export function spendText({ costUsd, tokens }: { costUsd: number | null; tokens: number | null }): string {
   const cost = costUsd === null ? "cost unknown" : `$${costUsd.toFixed(costUsd > 0 && costUsd < 0.1 ? 4 : 2)}`;
-  return tokens === null ? cost : `${cost}, ${tokens.toLocaleString("en")} tokens`;
+  return tokens === null ? cost : `${cost}, ${Math.round(tokens).toLocaleString("en")} tokens`;
 }
 
 /** The end of a command's output, set off from proctor's own words. */

@@ -38,13 +38,17 @@ export function summaryText(state: RunState, status: RunStatus, options: Options
   const allowed = state.edits
     .filter(({ status }) => status === "listed")
     .map(({ path, landing }) => `${path} (${landing.step})`);
+  const unpriced =
+    status.costUsd !== null && status.unpricedAttempts > 0
+      ? `, and ${count(status.unpricedAttempts, "attempt")} of unknown cost`
+      : "";
   const commands = nextCommands(state, status, options);
   const commandWidth = commands.reduce((most, [command]) => Math.min(48, Math.max(most, command.length)), 0);
 
   const paragraphs = [
     listed.map((step) => stepText(state, step, width, paint)),
     [
-      `${paint(colour, paint("bold", headline))}: ${verified} of ${count(steps.length, "step")} verified on ${status.branch} (${spendText(status)}).`,
+      `${paint(colour, paint("bold", headline))}: ${verified} of ${count(steps.length, "step")} verified on ${status.branch} (${spendText(status)}${unpriced}).`,
       ...(status.reason ? [printable(status.reason)] : []),
       ...(allowed.length > 0
         ? [printable(`Existing tests were changed, as --test-edits allows: ${allowed.join(", ")}`)]
@@ -93,8 +97,10 @@ function nextCommands(
   const commands: [string, string][] = [];
   const suggest = (command: string, why: string) => commands.push([`proctor ${command}${runFlag}`, why]);
   for (const { id, state: current, question } of status.steps.filter(({ reason }) => reason).slice(0, 5)) {
-    if (current === "failed") suggest(`log ${id}`, "see what each attempt did");
-    else if (question) suggest(`answer ${id} "…"`, "answer its question");
+    if (current === "failed") {
+      suggest(`log ${id}`, "see what each attempt did");
+      suggest(`tell --step ${id} "…"`, "guide its next attempt; or `skip` it");
+    } else if (question) suggest(`answer ${id} "…"`, "answer its question");
     else if (recordOf(state, id).waiting?.for === "approval") suggest(`approve ${id}`, "let it start");
   }
   const held = [...state.records.values()].some(({ waiting }) => waiting?.for === "test-change");

@@ -17,6 +17,8 @@ export interface Checkout {
   /** The commit that `commit` is to appear as uncommitted edits to. */
   head?: string;
   signal: AbortSignal;
+  /** Where it must lie, under a `newFolder`. Such a worktree is not reused. */
+  at?: string;
 }
 
 /** Reuses worktrees, since a reset is many times cheaper than a new checkout. Agents and checks never share a pool. */
@@ -37,10 +39,9 @@ export class Pool {
   }
 
   /** Lends `work` a worktree that holds the commit and what set-up makes for it, and nothing else. */
-  async lend<T>({ commit, head = commit, signal }: Checkout, work: (worktree: Worktree) => Promise<T>): Promise<T> {
+  async lend<T>({ commit, head = commit, signal, at }: Checkout, work: (worktree: Worktree) => Promise<T>): Promise<T> {
     const worktree =
-      this.#idle.pop() ??
-      new Worktree(this.#repository, path.join(this.#folder, `${this.#role}-${++this.#made}`), this.#role);
+      (at ? undefined : this.#idle.pop()) ?? new Worktree(this.#repository, this.newFolder(this.#role), this.#role, at);
     try {
       this.#template ??= innerTemplate(this.#repository);
       const template = await this.#template;
@@ -56,7 +57,12 @@ export class Pool {
       }
       return await work(worktree);
     } finally {
-      this.#idle.push(worktree);
+      if (!at) this.#idle.push(worktree);
     }
+  }
+
+  /** The path of an unused folder that goes when the pool does. */
+  newFolder(name: string): string {
+    return path.join(this.#folder, `${name}-${++this.#made}`);
   }
 }

@@ -25,14 +25,14 @@ export class Worktree {
   /** Untracked paths that set-up made: they survive a reset, and never enter a snapshot. */
   #provided: string[] = [];
 
-  constructor(repository: Repository, folder: string, role: Site["role"]) {
+  constructor(repository: Repository, folder: string, role: Site["role"], at?: string) {
     this.#repository = repository;
     this.#mender = new FolderMender(repository.objects);
     this.folder = folder;
     this.#index = path.join(folder, "index");
     this.#ignoreFile = path.join(folder, "ignore");
     // Some tools name a project after its folder.
-    const checkout = path.join(folder, "tree", path.basename(repository.root));
+    const checkout = at ?? path.join(folder, "tree", path.basename(repository.root));
     this.site = { path: checkout, scratch: path.join(folder, "setup"), role };
   }
 

@@ -79,7 +79,7 @@ type EventOf<Type> = Extract<z.infer<typeof Event>, { type: Type }>;
 
 export const claude: Adapter = {
   // It sends a heartbeat during a tool call, but nothing while the model writes one long block.
-  capabilities: { reportsCost: true, reportsTokens: true, stallMs: 10 * 60_000 },
+  capabilities: { reportsCost: true, reportsTokens: true, subagents: "streamed", stallMs: 10 * 60_000 },
   args: () => ["--print", "--output-format", "stream-json", "--verbose"],
   permissions: {
     args: ["--allowedTools", "Bash", "--permission-mode", "acceptEdits"],

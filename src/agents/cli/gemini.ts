@@ -26,7 +26,7 @@ const Event = z.discriminatedUnion("type", [
 
 export const gemini: Adapter = {
   // It is silent from the start of a tool call, or of a subagent's whole task, to its end.
-  capabilities: { reportsCost: false, reportsTokens: true, stallMs: 20 * 60_000 },
+  capabilities: { reportsCost: false, reportsTokens: true, subagents: "silent", stallMs: 20 * 60_000 },
   // Every worktree is a folder that it has never been told to trust.
   args: () => ["--output-format", "stream-json", "--skip-trust"],
   // Every narrower mode refuses ordinary shell commands, even with the shell tool allowed.

@@ -15,6 +15,10 @@ export function apply(state: RunState, fact: Recorded): void {
   else if (about<StepFact>(fact, "step.")) applyStepFact(state, fact);
   else if (about<ReviewFact>(fact, "review.")) applyReviewFact(state, fact);
   else applyRunFact(state, fact);
+
+  const open = "step" in fact ? state.records.get(fact.step)?.open : null;
+  if (open?.proposed) state.candidates.add(open);
+  for (const attempt of state.candidates) if (attempt.end) state.candidates.delete(attempt);
 }
 
 function about<F extends Fact>(fact: Fact, prefix: string): fact is F {
@@ -22,5 +26,5 @@ function about<F extends Fact>(fact: Fact, prefix: string): fact is F {
 }
 
 function isSupervisors({ type }: Fact): boolean {
-  return type.startsWith("attempt.") || type === "run.noted" || type === "run.ended";
+  return type.startsWith("attempt.") || type === "run.noted" || type === "run.rested" || type === "run.ended";
 }

@@ -45,7 +45,7 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
       break;
     case "attempt.refused":
       close(record, { as: "refused", refusal: fact.refusal }, fact.at);
-      record.used++;
+      if (!attempt.fannedOut) record.used++;
       record.refusal = fact.refusal;
       record.carry = fact.refusal.remainder ?? record.carry;
       if (fact.last) record.outcome = { state: "failed", reason: fact.refusal.reason };
@@ -99,6 +99,7 @@ function newAttempt(state: RunState, fact: Recorded<Extract<AttemptFact, { type:
     returnedAt: null,
     endedAt: null,
     active: false,
+    fannedOut: fact.fannedOut ?? false,
     usage: UNKNOWN,
     reviewUsage: UNKNOWN,
     report: {},

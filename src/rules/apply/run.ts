@@ -19,6 +19,8 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
     case "run.noted":
       if (fact.warning) state.warnings.push(fact.text);
       break;
+    case "run.rested":
+      break;
     case "run.told":
       state.corrections.push(fact.text);
       for (const record of state.records.values()) {

@@ -1,0 +1,43 @@
+import { mkdirSync, rmSync } from "node:fs";
+import path from "node:path";
+import type { Repository } from "../git/repository.ts";
+import type { Launcher, Pool } from "../worktree/pool.ts";
+import type { Site } from "../worktree/provisioner.ts";
+import type { Agent, Job, Outcome } from "./agent.ts";
+
+/** What it takes to run agents on this machine. */
+export interface Bench {
+  repository: Repository;
+  pool: Pool;
+  launch: Launcher;
+  env: NodeJS.ProcessEnv;
+  agentNamed(name: string): Agent;
+  limitsFor(agent: Agent): Job["limits"];
+}
+
+interface Invocation extends Pick<Job, "prompt" | "cwd" | "signal" | "emit" | "limits"> {
+  /** Added to the user's environment. */
+  env: NodeJS.ProcessEnv;
+  /** A folder of proctor's own, in which the agent gets one for its report. */
+  folder: string;
+  sites: Site[];
+}
+
+/** Starts an agent once, and resolves when it and all that it started have ended. */
+export function invoke({ launch, env }: Bench, agent: Agent, { folder, sites, ...job }: Invocation): Promise<Outcome> {
+  const { cwd, limits, signal } = job;
+  const reports = path.join(folder, "report");
+  const reportFile = path.join(reports, "report.json");
+  rmSync(reports, { recursive: true, force: true });
+  mkdirSync(reports, { recursive: true });
+  return agent.work({
+    ...job,
+    env: { ...env, ...job.env, PWD: cwd, PROCTOR_REPORT: reportFile },
+    reportFile,
+    launch: (spec) => {
+      const either = spec.signal ? AbortSignal.any([signal, spec.signal]) : signal;
+      const needs = { ...spec.needs, write: [cwd, reports, ...(spec.needs?.write ?? [])] };
+      return launch({ ...spec, ...limits, needs, cwd, signal: either }, ...sites);
+    },
+  });
+}
