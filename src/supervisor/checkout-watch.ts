@@ -7,13 +7,15 @@ import { few } from "../text/clip.ts";
 export type Dirt = Map<string, string>;
 
 /**
- * Leaves out the plan and `proctor.toml`, which the run reads from the checkout, and a file that proctor's own output
- * has been sent to.
+ * Leaves out what is proctor's business: `proctor.toml`, a file that its output has been sent to, and `ownPaths`,
+ * such as the plan, which the run reads from the checkout.
  */
-export async function dirtIn({ git, root }: Repository, planPath: string): Promise<Dirt> {
-  const read = [planPath, "proctor.toml"].filter((file) => !path.isAbsolute(file));
+export async function dirtIn({ git, root }: Repository, ...ownPaths: string[]): Promise<Dirt> {
+  const own = ["proctor.toml", ...ownPaths]
+    .map((file) => path.resolve(root, file))
+    .filter((file) => file.startsWith(root + path.sep));
   const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"];
-  const entries = await git.list([...args, "--", ...read.map((file) => `:(exclude,literal)${file}`)]);
+  const entries = await git.list([...args, "--", ...own.map((file) => `:(exclude,literal)${file}`)]);
   const outputs = [1, 2].map((fd) => fstatSync(fd));
   const dirt: Dirt = new Map();
   for (const file of entries.map((entry) => entry.slice(3))) {

@@ -36,7 +36,7 @@ export async function supervise(parts: Parts): Promise<void> {
   const planName = path.basename(parts.planSource.file);
   const planWatcher = watch(path.dirname(parts.planSource.file), (_, name) => name === planName && bell.ring());
   try {
-    const dirt = await dirtIn(repository, planPath);
+    const dirt = await dirtIn(repository, planPath, home.path);
     for (const warning of [...plan.warnings, ...parts.roster.capWarnings(), ...uncommittedWarning(dirt)])
       lease.warn(warning);
     const context = { ...parts, branch, ...(await equip({ ...parts, branch }, workshop, signal)) };
@@ -46,7 +46,7 @@ export async function supervise(parts: Parts): Promise<void> {
     for (let ended = false; !ended; ) {
       const obstacle = await dispatcher.runUntilIdle();
       const { seq } = lease.journal;
-      const warnings = strayEditWarning(dirt, await dirtIn(repository, planPath));
+      const warnings = strayEditWarning(dirt, await dirtIn(repository, planPath, home.path));
       ended = lease.write((state): Fact[] => {
         if (lease.journal.seq !== seq) return [];
         return [

@@ -39,15 +39,16 @@ test("nothing that an agent does with git reaches the user's checkout, index, st
   project.git("fsck", "--no-dangling");
 });
 
-test("an edit to the user's checkout is reported, and proctor's own redirected output is not", ({ project }) => {
+test("an edit to the user's checkout is reported, and proctor's own output and state are not", ({ project }) => {
   project.create(inOrder(writes("a")));
   project.agent(`${WRITE}; touch ${project.repo}/stray`);
+  project.env.PROCTOR_HOME = path.join(project.repo, "state");
 
   const command = `node ${PROCTOR} run plan.md --agent-cmd '${project.agentCommand}' > out.txt; cat out.txt`;
   const output = execFileSync("sh", ["-c", command], { cwd: project.repo, env: project.env, encoding: "utf8" });
 
   expect(output).toContain("Your checkout changed while the run was up: stray.");
-  expect(output).not.toContain("out.txt");
+  expect(output).not.toMatch(/out\.txt|state/);
 });
 
 test("the candidate is what the worktree holds, whatever became of its repository, and the next agent starts clean", async ({

@@ -91,7 +91,7 @@ async function signingFindings(repository: Repository, base: string): Promise<Fi
 }
 
 async function checkoutFindings(repository: Repository): Promise<Finding[]> {
-  const [unseen] = uncommittedWarning(await dirtIn(repository, ""));
+  const [unseen] = uncommittedWarning(await dirtIn(repository));
   if (!unseen) return [ok("checkout", "no uncommitted changes")];
   return [warning("checkout", `${unseen} Commit any that it needs; a plan need not be committed.`)];
 }
