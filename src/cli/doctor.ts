@@ -9,7 +9,7 @@ import { count } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { type Colour, paintFor } from "../views/style.ts";
 import { examine, type Finding, ok } from "./doctor/finding.ts";
-import { agentFindings, nodeFinding, storeFindings } from "./doctor/machine.ts";
+import { agentFindings, nodeFinding, sandboxFindings, storeFindings } from "./doctor/machine.ts";
 import { projectFindings } from "./doctor/project.ts";
 
 const MARKS: Record<Finding["status"], [Colour, string]> = {
@@ -41,7 +41,11 @@ async function diagnose(): Promise<Finding[]> {
 async function repositoryFindings(repository: Repository): Promise<Finding[]> {
   const { root } = repository;
   const withSettings = async (settings: Settings) => {
-    const found = await Promise.all([agentFindings(settings, root), projectFindings(repository, settings)]);
+    const found = await Promise.all([
+      agentFindings(settings, root),
+      projectFindings(repository, settings),
+      sandboxFindings(settings),
+    ]);
     const source = existsSync(path.join(root, CONFIG_FILE)) ? CONFIG_FILE : "the defaults";
     return [ok("settings", source), ...found.flat()];
   };

@@ -32,7 +32,13 @@ export function summaryText(state: RunState, status: RunStatus, options: Options
   const { steps } = status;
   const listed =
     everyStep || steps.length <= LISTED_IN_FULL ? steps : steps.filter((step) => step.reason ?? step.review[0]);
-  const width = listed.reduce((most, { id }) => Math.min(40, Math.max(most, id.length)), 0);
+  const widths = {
+    id: widthOf(
+      listed.map(({ id }) => id),
+      40,
+    ),
+    title: widthOf(listed.map(titleOf), 60),
+  };
   const [headline, colour] = HEADLINES[status.state];
   const verified = steps.filter((step) => step.state === "completed").length;
   const allowed = state.edits
@@ -43,10 +49,13 @@ export function summaryText(state: RunState, status: RunStatus, options: Options
       ? `, and ${count(status.unpricedAttempts, "attempt")} of unknown cost`
       : "";
   const commands = nextCommands(state, status, options);
-  const commandWidth = commands.reduce((most, [command]) => Math.min(48, Math.max(most, command.length)), 0);
+  const commandWidth = widthOf(
+    commands.map(([command]) => command),
+    48,
+  );
 
   const paragraphs = [
-    listed.map((step) => stepText(state, step, width, paint)),
+    listed.map((step) => stepText(state, step, widths, paint)),
     [
       `${paint(colour, paint("bold", headline))}: ${verified} of ${count(steps.length, "step")} verified on ${status.branch} (${spendText(status)}${unpriced}).`,
       ...(status.reason ? [printable(status.reason)] : []),
@@ -63,7 +72,15 @@ export function summaryText(state: RunState, status: RunStatus, options: Options
   return `${paragraphs.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n")}\n`;
 }
 
-function stepText(state: RunState, step: StepStatus, width: number, paint: Paint): string {
+function widthOf(column: string[], limit: number): number {
+  return column.reduce((most, cell) => Math.min(limit, Math.max(most, cell.length)), 0);
+}
+
+function titleOf({ title }: StepStatus): string {
+  return oneLine(printable(title), 60);
+}
+
+function stepText(state: RunState, step: StepStatus, widths: { id: number; title: number }, paint: Paint): string {
   const facts = [
     step.grade ?? step.state,
     ...(step.commit ? [short(step.commit)] : []),
@@ -77,7 +94,7 @@ function stepText(state: RunState, step: StepStatus, width: number, paint: Paint
     ...(step.review.length > 0 ? [`To review: ${step.review.join(", ")}`] : []),
     ...step.flaky.map((check) => `Flaky: \`${oneLine(check)}\` both failed and passed on this commit.`),
   ];
-  const head = `${mark(paint, step.state)} ${step.id.padEnd(width)}  ${oneLine(printable(step.title), 60)}  ${paint("dim", facts.join(", "))}`;
+  const head = `${mark(paint, step.state)} ${step.id.padEnd(widths.id)}  ${titleOf(step).padEnd(widths.title)}  ${paint("dim", facts.join(", "))}`;
   return [head, ...details.map((text) => indent(printable(text)))].join("\n");
 }
 

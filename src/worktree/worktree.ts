@@ -5,6 +5,7 @@ import { codeOf } from "../errors.ts";
 import { GitError } from "../git/git.ts";
 import { configValue, type Repository } from "../git/repository.ts";
 import { FolderMender } from "./folders.ts";
+import { Gitlinks } from "./gitlinks.ts";
 import { type Template, writeInnerRepository } from "./inner-repository.ts";
 import type { Provisioner, Site } from "./provisioner.ts";
 import { removeFolder } from "./remove.ts";
@@ -20,6 +21,7 @@ export class Worktree {
   readonly folder: string;
   readonly #repository: Repository;
   readonly #mender: FolderMender;
+  readonly #gitlinks: Gitlinks;
   readonly #index: string;
   readonly #ignoreFile: string;
   /** Untracked paths that set-up made: they survive a reset, and never enter a snapshot. */
@@ -28,6 +30,7 @@ export class Worktree {
   constructor(repository: Repository, folder: string, role: Site["role"], at?: string) {
     this.#repository = repository;
     this.#mender = new FolderMender(repository.objects);
+    this.#gitlinks = new Gitlinks(repository.objects);
     this.folder = folder;
     this.#index = path.join(folder, "index");
     this.#ignoreFile = path.join(folder, "ignore");
@@ -57,7 +60,7 @@ export class Worktree {
   /** The tree of what it holds now, ignored files aside. `start` is the commit that it was reset to. */
   async snapshot(start: string): Promise<string> {
     if (!this.#isIntact()) throw new GitError("its worktree is gone");
-    const added = await this.#addAll().catch((error) => {
+    const added = await this.#addAll(start).catch((error) => {
       if (error instanceof GitError) return null;
       throw error;
     });
@@ -89,9 +92,13 @@ export class Worktree {
     );
   }
 
-  async #addAll(): Promise<string[]> {
+  async #addAll(start: string): Promise<string[]> {
     const ignores = existsSync(this.#ignoreFile) ? ["-c", `core.excludesFile=${this.#ignoreFile}`] : [];
-    const output = await this.#git([...ignores, "-c", "core.safecrlf=false", "add", "--all", "--verbose"]);
+    // `git add` would run `git status` in each submodule, with whatever filters the agent has configured there.
+    const submodules = await this.#gitlinks.pathsIn((await this.#repository.objects.commit(start)).tree);
+    const rest = ["--", ...submodules.map((folder) => `:(exclude,literal)${folder}`)];
+    const output = await this.#git([...ignores, "-c", "core.safecrlf=false", "add", "--all", "--verbose", ...rest]);
+    if (submodules.length > 0) await this.#git(["update-index", "--add", "--remove", "--", ...submodules]);
     return [...output.matchAll(/^add '(.*)'$/gm)].map(([, file = ""]) => file);
   }
 
@@ -111,7 +118,7 @@ export class Worktree {
       for (const folder of nested) await removeFolder(path.join(this.site.path, folder, ".git"));
       flattened = nested.length > 0;
     }
-    const leaked = (await this.#addAll()).filter((file) => this.#isProvided(file));
+    const leaked = (await this.#addAll(start)).filter((file) => this.#isProvided(file));
     await this.#git(
       ["update-index", "--force-remove", "-z", "--stdin"],
       [],

@@ -6,6 +6,7 @@ import type { Settings } from "../../rules/settings.ts";
 import { Store } from "../../store/store.ts";
 import { Roster } from "../../supervisor/roster.ts";
 import { oneLine } from "../../text/clip.ts";
+import { workingMechanism } from "../../worktree/sandbox/mechanism.ts";
 import { formatBytes } from "../bytes.ts";
 import { examine, type Finding, ok, problem, warning } from "./finding.ts";
 import { ask, missingProgram } from "./programs.ts";
@@ -64,4 +65,8 @@ async function describe(name: string, roster: Roster, settings: Settings, cwd: s
   const { answered, text } = await ask(program, ["--version"], cwd);
   if (answered) return [ok("agent", `${label}: ${text}, at ${program}`)];
   return [warning("agent", `${label}: \`${program} --version\` failed (${text}); reinstall it.`)];
+}
+
+export function sandboxFindings({ sandbox }: Settings): Promise<Finding[]> {
+  return examine("sandbox", () => (sandbox ? [ok("sandbox", workingMechanism(process.env).program)] : []));
 }

@@ -1,0 +1,23 @@
+import type { Objects } from "../git/objects.ts";
+
+/** Finds the submodules of a tree. A commit costs only the trees that are new in it. */
+export class Gitlinks {
+  readonly #objects: Objects;
+  readonly #byTree = new Map<string, string[]>();
+
+  constructor(objects: Objects) {
+    this.#objects = objects;
+  }
+
+  async pathsIn(tree: string): Promise<string[]> {
+    const known = this.#byTree.get(tree);
+    if (known) return known;
+    const found = [...(await this.#objects.tree(tree))].map(async ([name, { type, id }]) => {
+      if (type === "tree") return (await this.pathsIn(id)).map((inner) => `${name}/${inner}`);
+      return type === "commit" ? [name] : [];
+    });
+    const paths = (await Promise.all(found)).flat();
+    this.#byTree.set(tree, paths);
+    return paths;
+  }
+}
