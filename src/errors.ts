@@ -1,6 +1,9 @@
 /** A fault that the user can put right. Its message gives the cause and what to do next, and is shown with no stack. */
 export class UserError extends Error {}
 
+/** A signal ended the command before it had finished. */
+export class Interrupted extends UserError {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

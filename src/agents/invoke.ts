@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import path from "node:path";
 import type { Repository } from "../git/repository.ts";
 import type { Launcher, Pool } from "../worktree/pool.ts";
@@ -24,12 +24,15 @@ interface Invocation extends Pick<Job, "prompt" | "cwd" | "signal" | "emit" | "l
 }
 
 /** Starts an agent once, and resolves when it and all that it started have ended. */
-export function invoke({ launch, env }: Bench, agent: Agent, { folder, sites, ...job }: Invocation): Promise<Outcome> {
+export function invoke(
+  { launch, env }: Pick<Bench, "launch" | "env">,
+  agent: Agent,
+  { folder, sites, ...job }: Invocation,
+): Promise<Outcome> {
   const { cwd, limits, signal } = job;
-  const reports = path.join(folder, "report");
+  const reports = mkdtempSync(path.join(folder, "report-"));
   const reportFile = path.join(reports, "report.json");
-  rmSync(reports, { recursive: true, force: true });
-  mkdirSync(reports, { recursive: true });
+
   return agent.work({
     ...job,
     env: { ...env, ...job.env, PWD: cwd, PROCTOR_REPORT: reportFile },

@@ -1,10 +1,11 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { codeOf, diskFull, messageOf, UserError } from "../errors.ts";
+import { codeOf, diskFull, Interrupted, messageOf, UserError } from "../errors.ts";
 import { printable } from "../text/printable.ts";
 import { createProgram } from "./program.ts";
 
 const BAD_INPUT = 2;
+const INTERRUPTED = 130;
 
 // A reader that has gone away, or a closed terminal, must not stop a run from ending its agents in good order.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
@@ -15,7 +16,7 @@ try {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT;
   else {
     console.error(printable(diskFull(error) ?? explain(error)));
-    process.exitCode = BAD_INPUT;
+    process.exitCode = error instanceof Interrupted ? INTERRUPTED : BAD_INPUT;
   }
 }
 

@@ -73,6 +73,22 @@ export function createProgram(): Command {
     .option("--strict", "refuse a step that has no check of its own")
     .option("--json", "print JSON");
 
+  command(
+    "draft [goal...]",
+    "have an agent write a plan, with a check for each step",
+    async () => (await import("./draft.ts")).draftCommand,
+  )
+    .option("--from <file>", "give checks to this existing plan")
+    .option("-o, --output <file>", "where to write it (default: a new file)")
+    .option("--agent <name>", "as for run")
+    .option("--agent-cmd <command>", "as for run; it writes the plan to $PROCTOR_DRAFT")
+    .option("--attempts <n>", "tries at a valid plan (default: 3)")
+    .option("--setup <command>", "as for run")
+    .option("--stall <duration>", "as for run")
+    .option("--timeout <duration>", "as for run")
+    .option("--check-timeout <duration>", "as for run")
+    .option("--sandbox", "confine the agent, and the trial of its checks");
+
   program.commandsGroup("Look at a run:");
   onRun("status", "show where the latest run stands", async () => (await import("./status.ts")).statusCommand).option(
     "--json",

@@ -73,7 +73,7 @@ export interface StepRecord {
   landing: Landing | null;
 }
 
-export type Waiting =
+type Waiting =
   | { for: "approval" }
   | { for: "answer"; question: Question }
   | { for: "test-change"; attempt: Attempt; refusal: Refusal; shown: boolean };

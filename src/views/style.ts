@@ -11,7 +11,7 @@ export function paintFor(stream: NodeJS.WriteStream): Paint {
   return (colour, text) => `\x1b[${CODES[colour]}m${text}\x1b[0m`;
 }
 
-export const MARKS: Record<StepState, [symbol: string, colour: Colour]> = {
+const MARKS: Record<StepState, [symbol: string, colour: Colour]> = {
   pending: ["·", "dim"],
   submitted: ["▸", "cyan"],
   working: ["▸", "cyan"],
