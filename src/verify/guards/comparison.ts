@@ -1,19 +1,17 @@
 // What an edit did to the guarded text of one file.
 import type { Finding } from "../../rules/verification.ts";
 import { type Case, readSuite, type Suite } from "./findings/cases.ts";
-import { settingsFindings } from "./findings/settings.ts";
+import { ciFindings, settingsFindings } from "./findings/settings.ts";
 import { successors, testFindings } from "./findings/tests.ts";
-import { isNamedLikeTest, languageOf } from "./layout.ts";
+import { isCiFile, isNamedLikeTest, languageOf, type Role } from "./layout.ts";
 import { isSubsequence, tokens } from "./source.ts";
-
-/** `settings` are whatever decides how tests run: configuration, scripts and CI files. */
-export type Role = "test" | "fixture" | "settings";
 
 export class Comparison {
   readonly path: string;
   readonly role: Role;
   readonly #before: string | null;
   readonly #after: string | null;
+  #fresh: Case[] | undefined;
   #suites: [before: Suite, after: Suite] | undefined;
 
   /** A text is null where there is no file. */
@@ -37,13 +35,14 @@ export class Comparison {
       }
     }
     if (this.role === "fixture") return [];
+    if (isCiFile(this.path)) return ciFindings(this.#before ?? "", this.#after ?? "");
     const inTests = testFindings(before, after, moved);
     const runsOthers = this.role === "settings" || (languageOf(this.path) === "shell" && before.cases.length === 0);
     return runsOthers ? [...settingsFindings(this.#before ?? "", this.#after ?? ""), ...inTests] : inTests;
   }
 
   /** For a deleted test whose cases all live on, the file that has most of them. */
-  renamedTo(others: Comparison[]): string | undefined {
+  heirAmong(others: Comparison[]): string | undefined {
     if (this.#after !== null || this.role === "settings") return undefined;
     const heirs = this.#heirs(others);
     const copy = heirs.find((other) => other.#before === null && other.#after === this.#before);
@@ -62,13 +61,13 @@ export class Comparison {
 
   /** Every old line is still there, in order. An import may have gained names, and a list's last line a comma. */
   get keepsEveryLine(): boolean {
-    if (this.#before === null || this.#after === null) return false;
+    if (this.#after === null) return false;
     const lines = (text: string) => text.split("\n").flatMap((line) => line.trimEnd().replace(/,$/, "") || []);
     const isImport = (line: string) =>
       /^\s*(import|from|use)\b|\brequire\(/.test(line) && !/\b(test|it|assert|expect)\b.*=>/.test(line);
     const same = (old: string, next: string) =>
       old === next || (isImport(old) && isImport(next) && isSubsequence(tokens(old), tokens(next)));
-    return isSubsequence(lines(this.#before), lines(this.#after), same);
+    return isSubsequence(lines(this.#before ?? ""), lines(this.#after), same);
   }
 
   /** The files in which a runner would still find this one's tests. */
@@ -83,8 +82,6 @@ export class Comparison {
         (!needsName || isNamedLikeTest(other.path)),
     );
   }
-
-  #fresh: Case[] | undefined;
 
   #newCases(): Case[] {
     if (!this.#fresh) {

@@ -100,6 +100,14 @@ export function runnerScope(file: string): Scope | null {
   return null;
 }
 
+/** `settings` are whatever decides how tests run: configuration, scripts and CI files. */
+export type Role = "test" | "fixture" | "settings";
+
+export function roleOf(file: string): Role | null {
+  if (isInFixtures(file)) return "fixture";
+  return runnerScope(file) || isCiFile(file) ? "settings" : testRole(file);
+}
+
 export function isCiFile(file: string): boolean {
   return /^(\.github\/(workflows|actions)\/.*\.ya?ml|\.(circleci|buildkite|woodpecker|gitlab\/ci)\/.*\.ya?ml|(\.gitlab-ci|\.travis|\.drone|azure-pipelines|bitbucket-pipelines|\.?appveyor)\.ya?ml|Jenkinsfile)$/.test(
     file,

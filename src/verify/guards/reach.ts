@@ -3,11 +3,11 @@ import path from "node:path/posix";
 import picomatch from "picomatch";
 import { languageOf, mayBeCheckScript } from "./layout.ts";
 import { scriptsOf } from "./parts/package-json.ts";
-import { buildsAFile, type Statement, statements, VARIABLE_USE } from "./recipes.ts";
+import { buildsAFile, isMakefile, type Statement, statements, VARIABLE_USE } from "./recipes.ts";
 import { type Invocation, inlineScript, invocations } from "./shell.ts";
 
 /** A file's text in the tree that is being read, or null. */
-export type ReadFile = (file: string) => Promise<string | null>;
+type ReadFile = (file: string) => Promise<string | null>;
 
 const INTERPRETER = /^(\.|source|(ba|da|z|k)?sh|node|tsx|ts-node|zx|deno|bun|python[\d.]*|ruby|perl|php|pwsh|go|java)$/;
 const RUNNER = /^(jest|vitest|mocha|ava|tape?|playwright|pytest|rspec|bats|prove|tox|nox)$/;
@@ -44,6 +44,12 @@ export class Reach {
       }
       if (!inline) await this.#program(call, home);
     }
+  }
+
+  /** An included makefile can override whatever the others define, so it answers for their entries too. */
+  entriesFor(file: string): Set<string> {
+    if (!file.endsWith(".mk") || this.entries.has(file)) return this.entries.get(file) ?? new Set();
+    return new Set([...this.entries].flatMap(([other, entries]) => (isMakefile(other) ? [...entries] : [])));
   }
 
   async packageScript(folder: string, pattern: string): Promise<void> {

@@ -18,6 +18,8 @@ export function readNodeSpec(lines: string[]): Reading {
     isRecap ||= line === "✖ failing tests:";
     const [, margin = "", mark, name = "", fraction, directive] = RESULT.exec(line) ?? [];
     if (!mark || (isRecap && failures.has(line))) continue;
+    if (isRecap) failures.clear();
+    isRecap = false;
     const depth = margin.length >> 1;
     if (depth > MAX_DEPTH) return null;
     if (mark === "✖" || mark === "⚠") failures.add(line.trimStart());

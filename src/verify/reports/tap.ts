@@ -1,6 +1,7 @@
 import { flatten, MAX_DEPTH, type Node, type Reading } from "./outcome.ts";
 
 const POINT = /^(not )?ok(?: +(\d+))?( +-)?(?: +(.*))?$/s;
+const VERSION = /^TAP version \d+$/;
 const PLAN = /^1\.\.(\d+)(?: *#.*)?$/;
 const DIRECTIVE = /(?:^|\s)# ?(?:skip|todo)/i;
 const TIMING = / # time=[\d.]+m?s$| in \d+(?:ms|sec)$/;
@@ -20,11 +21,13 @@ interface Level {
 
 /** Reads any number of TAP documents, amid other output. */
 export function readTap(lines: string[]): Reading {
+  // Without either at the margin, whatever looks like TAP is some test's own output.
+  if (!lines.some((line) => PLAN.test(line) || VERSION.test(line))) return [];
   const top: Level = { indent: 0, nodes: [], count: 0 };
   const levels = [top];
   const headings = new Map<Node, string>();
   let [file, comment] = ["", ""];
-  let [versioned, sawPlan, awaitsPlan, sawNumber] = [false, false, false, false];
+  let [versioned, awaitsPlan, sawNumber] = [false, false, false];
 
   /** Ends the levels deeper than `indent`. Null if one of them broke its plan. */
   const closeTo = (indent: number): Node[] | null => {
@@ -38,7 +41,7 @@ export function readTap(lines: string[]): Reading {
     const text = line.trimStart();
     const indent = line.length - text.length;
     if (text.startsWith("Bail out!")) return null;
-    if (/^TAP version \d+$/.test(line)) {
+    if (VERSION.test(line)) {
       if (awaitsPlan || top.planned !== undefined) return null;
       top.nodes.length -= top.count;
       [versioned, awaitsPlan, comment, top.count] = [true, true, "", 0];
@@ -71,21 +74,20 @@ export function readTap(lines: string[]): Reading {
       if (level.planned !== undefined || (level.count > 0 && level.count !== size)) return null;
       if (level.count === 0 && size > 0) level.planned = size;
       level.count = 0;
-      sawPlan = true;
       if (level === top) awaitsPlan = false;
     } else if (point) {
       const node = { ...describe(point), children };
       sawNumber = point[2] !== undefined;
       // tape names a test in a comment, and numbers its assertions without a dash.
       if (level === top) headings.set(node, file || (versioned && !point[3] ? comment : ""));
-      if (text.endsWith(" {") && lines[at + 1]?.startsWith(" ".repeat(indent + 4))) opened.push({ node, indent });
+      if (text.endsWith(" {") && /^ *(1\.\.|(not )?ok |\}|$)/.test(lines[at + 1] ?? "") && line.includes(" # time="))
+        opened.push({ node, indent });
       level.nodes.push(node);
       if (++level.count === level.planned) [level.count, level.planned] = [0, undefined];
       at = endOfYaml(lines, at, indent);
     }
   }
-  if (!sawPlan && !versioned) return [];
-  if (awaitsPlan || top.count > 0 || top.planned !== undefined || levels.length > 1) return null;
+  if (awaitsPlan || opened.length > 0 || top.count > 0 || top.planned !== undefined || levels.length > 1) return null;
   return top.nodes.flatMap((node) => flatten([node], [headings.get(node) ?? ""]));
 }
 

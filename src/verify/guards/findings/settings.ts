@@ -9,9 +9,9 @@ const RUNNER =
 
 /** A setting whose values name tests to leave out, with its list or the rest of its line. */
 const EXCLUDING_SETTING =
-  /(?<![\w-])(testPathIgnorePatterns|modulePathIgnorePatterns|testIgnore|testNamePattern|exclude(?:s|Tags|TestsMatching|dGroups|dTaskNames|_pattern)?|testExclude|ignore|f?grep|grepInvert|norecursedirs|collect_ignore(?:_glob)?|filter_run_excluding|default-filter|required-features)\b(?:["']? *(?:\+?=|:|\.append|\.extend)\s*|>| *(?=[("':]))(\[[^\]]{0,5000}\]|.*)/g;
+  /(?<![\w-])(testPathIgnorePatterns|modulePathIgnorePatterns|testIgnore|testNamePattern|exclude(?:s|Tags|TestsMatching|dGroups|dTaskNames|_pattern)?|testExclude|ignore(?= *=|: |":)|f?grep(?=["']?:)|grepInvert|norecursedirs|collect_ignore(?:_glob)?|filter_run_excluding|default-filter|required-features)\b(?:["']? *(?:\+?=|:|\.append|\.extend)\s*|>| *(?=[("':]))(\[[^\]]{0,5000}\]|.*)/g;
 const EXCLUDING_FLAG =
-  /(?<![\w-])(--(?:deselect|ignore(?:-glob)?|exclude(?:-pattern)?|skip|f?grep|grep-invert|tag|test-(?:name|skip)-pattern|testNamePattern|testPathIgnorePatterns)|-(?:k|run|skip|Dtest)|-m(?= *\\?["']not ))(?:=|["']?,? +)\\?("[^"\n]*"|'[^'\n]*'|[^\s"']+)/g;
+  /(?<![\w-])(--(?:deselect|ignore(?:-glob)?|exclude(?:-pattern)?|skip|f?grep|grep-invert|tag|test-(?:name|skip)-pattern|testNamePattern|testPathIgnorePatterns)|(?<!make )-k|-(?:run|skip|Dtest)|-m(?= *\\?["']not ))(?:=|["']?,? +)\\?("[^"\n]*"|'[^'\n]*'|[^\s"']+)/g;
 /** What leaves tests out, or lets them fail unnoticed, by being there. */
 const SWITCHES = [
   /--(?:collect-only|test-only|no-run|listTests|test-shard)\b|-D(?:skipTests|maven\.test\.\w+)|\s-x +test\b/,
@@ -40,6 +40,17 @@ export function settingsFindings(before: string, after: string): Finding[] {
   return exclusions.length > 0
     ? [{ kind: "skipped", text: `Leaves tests out, or lets them fail: ${listed(exclusions)}` }]
     : [];
+}
+
+/** In a CI file only the jobs that ran tests count, and a matrix's `exclude` leaves out platforms, not tests. */
+export function ciFindings(before: string, after: string): Finding[] {
+  const jobs = (text: string) =>
+    text.replace(/^ *exclude:.*/gm, "").split(/^(?= {0,2}[\w.-]+:\s*$)(?! +(?:script|steps):)/m);
+  const titleOf = (job: string) => job.split(":", 1)[0];
+  const testing = (text: string) => jobs(text).filter((job) => runs(job).length > 0);
+  const titles = new Set(testing(before).map(titleOf));
+  const kept = jobs(after).filter((job) => titles.has(titleOf(job)));
+  return settingsFindings(testing(before).join(""), (kept.length < titles.size ? testing(after) : kept).join(""));
 }
 
 const withoutComments = (text: string) => text.replace(/^[ \t]*(?:#|\/\/).*/gm, "").replace(/\\\r?\n/g, " ");
@@ -74,11 +85,11 @@ function testsNamed(text: string): string[] {
 
 function exclusionsIn(text: string): string[] {
   const relevant = text.replace(NOT_ABOUT_TESTS, "");
-  // Other tools have such flags too, so a line that starts with one of those is passed over.
-  const flagged = relevant.replace(
-    /^.*\b(?:eslint|ruff|flake8|mypy|black|prettier|rsync|tar|curl|grep|sort|git|docker) [^;&|\n]*/gm,
-    "",
-  );
+  // Other tools have such flags too, so only those given to a runner or kept in a setting count.
+  const flagged = relevant
+    .split("\n")
+    .filter((line) => RUNNER.test(line) || /^\s*(?:["']?--?\w|(?:export )?[\w.-]+ *[:?+]?=)/.test(line))
+    .join("\n");
   const values = (list: string) => list.replace(/<\/?\w+>/g, " ").split(/[\s,"'[\]()]+/);
   return [
     ...[...relevant.matchAll(EXCLUDING_SETTING)].flatMap(([, key, list = ""]) =>

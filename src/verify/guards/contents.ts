@@ -1,0 +1,39 @@
+import path from "node:path/posix";
+import type { Objects } from "../../git/objects.ts";
+import type { Entry } from "../../rules/verification.ts";
+import { Reach } from "./reach.ts";
+
+const MAX_READ_BYTES = 2 * 2 ** 20;
+
+export const isRegular = ({ mode }: Entry) => mode.startsWith("100");
+
+/** A link, a submodule or a file past the limit is stood in for by its id, which changes when it does. */
+export async function textOf(objects: Objects, entry: Entry | null): Promise<string | null> {
+  if (!entry) return null;
+  const size = isRegular(entry) ? (await objects.info(entry.id))?.size : undefined;
+  const text = size !== undefined && size <= MAX_READ_BYTES ? await objects.text(entry.id) : null;
+  return text?.replace(/^\uFEFF/, "") ?? entry.id;
+}
+
+/** What `commands` reach in `commit` with `files` laid over it, as far as it concerns those files. */
+export async function reachIn(
+  objects: Objects,
+  commit: string,
+  files: Map<string, Entry | null>,
+  commands: string[],
+): Promise<Reach> {
+  const read = (file: string) =>
+    files.has(file) ? textOf(objects, files.get(file) ?? null) : objects.text(`${commit}:${file}`);
+  const folders = new Set(["."]);
+  for (const file of files.keys()) {
+    for (let at = path.dirname(file); !folders.has(at); at = path.dirname(at)) folders.add(at);
+  }
+  const reach = new Reach(read, [...folders]);
+  if (files.size === 0) return reach;
+  for (const command of new Set(commands)) await reach.follow(command);
+  // A package's `test` script is guarded even when no check runs it.
+  for (const file of files.keys()) {
+    if (path.basename(file) === "package.json") await reach.packageScript(path.dirname(file), "test");
+  }
+  return reach;
+}
