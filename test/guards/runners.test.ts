@@ -32,8 +32,8 @@ const PROJECTS = [
   },
   {
     language: "Rust",
-    programs: ["cargo", "rustc"],
-    check: "cargo test --lib --offline",
+    programs: ["cargo", "rustc", "rustdoc"],
+    check: "cargo test",
     files: {
       "Cargo.toml": '[package]\nname = "sum"\nversion = "0.1.0"\n',
       ".gitignore": "target\n",

@@ -84,7 +84,7 @@ const python: Dialect = {
     }
     return blocks;
   },
-  skip: /(?<!^(?!pytestmark)\w+ *= *[\w.]*)(?:\bmark\.(?:skip|skipif|xfail)\b|\b(?:pytest|unittest)\.(?:skip\w*|xfail|importorskip|expectedFailure)\b)|@(?:skip\w*|expectedFailure|xfail)\b|\.skipTest\b|\braise +[\w.]*SkipTest\b|\b__test__ *= *False|^def load_tests\b/gm,
+  skip: /\b(?=mark\.|pytest\.|unittest\.)(?<!^(?!pytestmark)\w+ *= *[\w.]*)(?:\bmark\.(?:skip|skipif|xfail)\b|\b(?:pytest|unittest)\.(?:skip\w*|xfail|importorskip|expectedFailure)\b)|@(?:skip\w*|expectedFailure|xfail)\b|\.skipTest\b|\braise +[\w.]*SkipTest\b|\b__test__ *= *False|^def load_tests\b/gm,
   silence: /\b(?:sys\.exit|os\._exit|(?<!\.)exit|raise SystemExit)\(0?\)|\bpytest\.exit\(/g,
   assertion: /\bassert\w*|\.fail\w*\(|\bpytest\.(?:raises|warns)\b|\braise +AssertionError/g,
   redefines: true,
@@ -170,7 +170,7 @@ const ruby: Dialect = {
         return { kind: example ? "case" : "group", name, start, body: title.body, end };
       },
     ),
-  skip: /(?<=^[ \t]*|[{;] *)(?:x(?:it|specify|example|scenario|describe|context)|skip|pending|omit)\b(?! *[=.])|, *(?::(?:skip|pending)\b|(?:skip|pending): *(?! |false))/gm,
+  skip: /\b(?<=^[ \t]*|[{;] *)(?:x(?:it|specify|example|scenario|describe|context)|skip|pending|omit)\b(?! *[=.])|, *(?::(?:skip|pending)\b|(?:skip|pending): *(?! |false))/gm,
   silence: /^[ \t]*f(?:it|describe|context)\b|, *(?::focus\b|focus: *true)|(?<![\w.])exit!?(?:[ (](?:0|true)\b|$)/gm,
   assertion: /\b(?:assert|refute)\w*|\bexpect *[({]|\bis_expected\b|\.(?:should|must_|wont_)\w*|\bflunk\b/g,
 };
@@ -180,7 +180,7 @@ const shell: Dialect = {
     all(source.bare, /^@test +/gm).map(({ 0: header, index: start }) => {
       return { kind: "case", ...titleAt(source, start + header.length), start, end: statementEnd(source, start) };
     }),
-  skip: /(?<=^[ \t]*)skip\b/gm,
+  skip: /\b(?<=^[ \t]*)skip\b/gm,
   silence: /^exit(?: 0)?[ \t]*[;\n](?=\s*\S)/gm,
   assertion: /(?<![\w./-])(?:test|grep|diff|cmp|assert\w*|exit [1-9])(?= |$)|\[\[? /gm,
 };
