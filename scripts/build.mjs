@@ -14,6 +14,10 @@ await build({
   external: ["@photostructure/sqlite"],
   // Bundled CommonJS libraries call require() for Node's own modules.
   banner: { js: 'import { createRequire as __req } from "node:module"; const require = __req(import.meta.url);' },
+  // Names are kept, for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
   logLevel: "warning",
 });
 chmodSync("dist/proctor.js", 0o755);

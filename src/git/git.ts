@@ -1,13 +1,12 @@
 import { spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
-import type { Readable } from "node:stream";
 import { UserError } from "../errors.ts";
-import { sendSignal } from "../process/end.ts";
+import { Shells } from "../process/shells.ts";
+import { oneLine } from "../text/clip.ts";
 
 export interface GitOptions {
   cwd?: string;
   env?: NodeJS.ProcessEnv;
-  input?: string | Buffer;
+  input?: string;
   /** Exit statuses that are answers, not faults. */
   allow?: number[];
   timeoutMs?: number;
@@ -43,10 +42,12 @@ export function withoutGitLocation(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 export class Git {
   readonly #cwd: string;
   readonly #env: NodeJS.ProcessEnv;
+  readonly #shells: Shells;
 
   constructor(cwd: string, env: NodeJS.ProcessEnv) {
     this.#cwd = cwd;
     this.#env = { ...withoutGitLocation(env), GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C" };
+    this.#shells = new Shells(this.#env);
   }
 
   /** What git printed, without the final line break. */
@@ -60,18 +61,12 @@ export class Git {
   }
 
   async run(args: string[], options: GitOptions = {}): Promise<{ status: number; stdout: string }> {
-    const child = spawn("git", [...OVERRIDES, ...args], this.#settings(options));
-    child.stdin.on("error", () => {}).end(options.input);
-    let late = false;
-    // The whole group, because a signer or a filter that git started would go on holding the pipes.
-    const limit = setTimeout(() => {
-      late = true;
-      if (child.pid) sendSignal(-child.pid, "SIGKILL");
-    }, options.timeoutMs ?? TIMEOUT_MS);
-    const ended = Promise.all([once(child, "close"), all(child.stdout), all(child.stderr)]);
-    const [[status], stdout, stderr] = await ended.finally(() => clearTimeout(limit));
-    if (status === 0 || options.allow?.includes(status)) return { status, stdout };
-    throw failure(args, late ? "it did not finish in time" : stderr || `exit ${status ?? child.signalCode}`);
+    const { cwd = this.#cwd, env, input, allow, timeoutMs = TIMEOUT_MS } = options;
+    const words = ["git", ...OVERRIDES, ...args];
+    const { status, stdout, stderr } = await this.#shells.run({ words, cwd, env, input, timeoutMs });
+    if (status === null) throw failure(args, "it did not finish in time");
+    if (status === 0 || allow?.includes(status)) return { status, stdout };
+    throw failure(args, stderr || `exit ${status}`);
   }
 
   /** The user's effective configuration, in order. Section and key names are in lower case. */
@@ -87,7 +82,7 @@ export class Git {
   /** For the few calls that are made while holding the store's write lock. */
   runSync(args: string[], env?: NodeJS.ProcessEnv): string {
     const result = spawnSync("git", [...OVERRIDES, ...args], {
-      ...this.#settings({ env }),
+      ...this.#settings(env),
       timeout: 30_000,
       encoding: "utf8",
     });
@@ -97,26 +92,16 @@ export class Git {
 
   /** Starts a git command that keeps running and answers on its pipes. */
   start(args: string[]) {
-    return spawn("git", [...OVERRIDES, ...args], { ...this.#settings({}), stdio: ["pipe", "pipe", "ignore"] });
+    return spawn("git", [...OVERRIDES, ...args], { ...this.#settings(), stdio: ["pipe", "pipe", "ignore"] });
   }
 
-  #settings({ cwd = this.#cwd, env }: GitOptions) {
-    // Away from the terminal, so that Ctrl-C reaches proctor alone and no prompt for a passphrase can wait there.
-    return { cwd, env: env ? { ...this.#env, ...env } : this.#env, detached: true };
+  #settings(env?: NodeJS.ProcessEnv) {
+    return { cwd: this.#cwd, env: { ...this.#env, ...env }, detached: true };
   }
-}
-
-/** Keeps a byte-order mark, which `stream/consumers` would drop. */
-async function all(stream: Readable): Promise<string> {
-  return Buffer.concat(await stream.toArray()).toString();
 }
 
 function failure(args: string[], cause: string): GitError {
   const command = args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
-  return new GitError(
-    `git ${command} failed: ${cause
-      .trim()
-      .replace(/^(fatal|error): /gm, "")
-      .replace(/\s+/g, " ")}`,
-  );
+  const words = cause.replace(/^(fatal|error): /gm, "");
+  return new GitError(`git ${command} failed: ${oneLine(words, 2000)}`);
 }

@@ -3,7 +3,9 @@
 import {
   copyFileSync,
   existsSync,
+  lstatSync,
   mkdirSync,
+  readdirSync,
   readFileSync,
   rmSync,
   statSync,
@@ -55,18 +57,42 @@ export async function innerTemplate(repository: Repository): Promise<Template> {
   };
 }
 
-/** Replaces the `.git` in `folder`, and with it any stash, hook or half-done rebase that its last user left. */
+const HEAD_FILE = "refs/heads/proctor-work";
+const FOLDERS = ["info", "objects", "objects/info", "refs", "refs/heads"];
+
+/** Makes the `.git` in `folder` as new, rid of any stash, hook or half-done rebase that its last user left. */
 export function writeInnerRepository(folder: string, template: Template, head: string, index: string): void {
   const gitDir = path.join(folder, ".git");
-  rmSync(gitDir, { recursive: true, force: true });
-  for (const part of ["objects/info", "refs/heads", "info"]) mkdirSync(path.join(gitDir, part), { recursive: true });
-  for (const [file, text] of Object.entries({ ...template, "refs/heads/proctor-work": `${head}\n` })) {
-    if (text) writeFileSync(path.join(gitDir, file), text);
+  const files = Object.entries(template).filter(([, text]) => text);
+  if (!isAsNew(gitDir, files)) {
+    rmSync(gitDir, { recursive: true, force: true });
+    for (const part of FOLDERS) mkdirSync(path.join(gitDir, part), { recursive: true });
+    for (const [file, text] of files) writeFileSync(path.join(gitDir, file), text);
   }
+  // Removed first, in case one has been made a hard link to some other file.
+  for (const file of [HEAD_FILE, "index"]) rmSync(path.join(gitDir, file), { force: true });
+  writeFileSync(path.join(gitDir, HEAD_FILE), `${head}\n`);
   // Git compares an index's own time with its files' to notice edits made within one tick of the clock.
   const { atime, mtime } = statSync(index);
   copyFileSync(index, path.join(gitDir, "index"));
   utimesSync(path.join(gitDir, "index"), atime, mtime);
+}
+
+/** Most checks never touch it, and reading it is far cheaper than making it again. */
+function isAsNew(gitDir: string, files: [file: string, text: string][]): boolean {
+  const expected = new Set([...FOLDERS, ...files.map(([file]) => file), HEAD_FILE, "index"]);
+  const holdsOnlyExpected = (part: string) =>
+    readdirSync(path.join(gitDir, part), { withFileTypes: true }).every((entry) => {
+      const name = path.join(part, entry.name);
+      return expected.delete(name) && (FOLDERS.includes(name) ? entry.isDirectory() : entry.isFile());
+    });
+  try {
+    if (!lstatSync(gitDir).isDirectory() || !["", ...FOLDERS].every(holdsOnlyExpected) || expected.size > 0)
+      return false;
+    return files.every(([file, text]) => readFileSync(path.join(gitDir, file), "utf8") === text);
+  } catch {
+    return false;
+  }
 }
 
 function configEntry([key, value]: [string, string]): string {

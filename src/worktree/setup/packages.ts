@@ -1,7 +1,7 @@
 // What set-up needs to know from a project's package.json files.
 import path from "node:path";
 import picomatch from "picomatch";
-import { z } from "zod";
+import * as z from "zod";
 
 const strings = z.record(z.string(), z.string()).catch({});
 const globs = z.array(z.string());
