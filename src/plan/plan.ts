@@ -22,6 +22,10 @@ export interface Step {
   after: string[];
   checks: Check[];
   agent: string | null;
+  /** The agents that may do it. Empty means any. */
+  providers: string[];
+  /** Ids of the steps whose agent it must not share. */
+  differentFrom: string[];
   /** Globs of the guarded files that it may change. */
   edits: string[];
 }

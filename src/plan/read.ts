@@ -1,5 +1,6 @@
 import { UserError } from "../errors.ts";
 import { readTextFile } from "../text/read.ts";
+import type { DialectName } from "./dialects/names.ts";
 import { native } from "./dialects/native.ts";
 import { LIMITS } from "./limits.ts";
 import { link } from "./link.ts";
@@ -13,10 +14,12 @@ interface ReadOptions {
   shownAs?: string;
   /** Refuse a step that is still to run and has no check of its own. */
   strict?: boolean;
+  /** Read it this way, whatever it looks like. */
+  dialect?: DialectName;
 }
 
-export function readPlanFile(file: string, { shownAs = file, strict }: ReadOptions = {}): Plan {
-  return parsePlan(readTextFile(file, LIMITS.bytes, shownAs), { shownAs, strict });
+export function readPlanFile(file: string, { shownAs = file, ...options }: ReadOptions = {}): Plan {
+  return parsePlan(readTextFile(file, LIMITS.bytes, shownAs), { shownAs, ...options });
 }
 
 /** Throws one `UserError` that lists every problem, each on a line as `FILE:LINE: cause`. */

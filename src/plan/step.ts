@@ -44,6 +44,8 @@ export function readStep(
     after: [],
     checks: [],
     agent: null,
+    providers: [],
+    differentFrom: [],
     edits: [],
   };
   for (const directive of directives) {

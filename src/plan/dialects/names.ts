@@ -1,0 +1,17 @@
+/** What `--dialect` takes. Kept apart from the readers, so that the command line can list them without loading any. */
+export const DIALECT_NAMES = [
+  "native",
+  "spec-kit",
+  "kiro",
+  "openspec",
+  "superpowers",
+  "ralphex",
+  "ralph-checklist",
+  "radioactive-ralph",
+  "claude-plan",
+  "prd-json",
+  "taskmaster",
+  "ralphy-yaml",
+] as const;
+
+export type DialectName = (typeof DIALECT_NAMES)[number];
