@@ -9,6 +9,7 @@ export interface Briefing {
   state: RunState;
   step: Step;
   record: StepRecord;
+  documents: string[];
   /** What the worktree holds of the last try, if there was one. */
   carried: { files: string[]; conflicts: string[]; lostPatch: string } | null;
 }
@@ -25,6 +26,10 @@ function stepBrief(briefing: Briefing): string {
   return [
     section(`Your step: ${step.title}`, step.text),
     section("Background from the plan", narrativeOf(state.plan, step)),
+    section(
+      "Documents beside the plan, to read and not to change",
+      briefing.documents.map((file) => `- ${file}`).join("\n"),
+    ),
     section("From the person in charge (this overrides the plan)", instructions.map(noteText).join("\n\n")),
     section("How it will be checked", checksText(briefing)),
     section("What earlier steps did", earlierSteps(state)),

@@ -58,6 +58,7 @@ export function createProgram(): Command {
     .option("--max-tokens <n>", "the same, in tokens")
     .option("--max-time <duration>", "the same, in the time that the run has been up")
     .optionsGroup("Options:")
+    .option("--dialect <name>", "read the plan this way, whatever it looks like; as for plan")
     .option("--detach", "run in the background")
     .option("--no-detach", "run here, whatever proctor.toml says")
     .addOption(new Option("--background").hideHelp())
@@ -88,6 +89,12 @@ export function createProgram(): Command {
     .option("--timeout <duration>", "as for run")
     .option("--check-timeout <duration>", "as for run")
     .option("--sandbox", "confine the agent, and the trial of its checks");
+
+  onRun(
+    "tick [plan]",
+    "mark the verified steps done in the plan's own file",
+    async () => (await import("./tick.ts")).tickCommand,
+  ).option("--dry-run", "only list them");
 
   program.commandsGroup("Look at a run:");
   onRun("status", "show where the latest run stands", async () => (await import("./status.ts")).statusCommand).option(

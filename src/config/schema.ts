@@ -1,5 +1,6 @@
 // One schema for `proctor.toml` and for the flags, whose long names are its keys.
 import * as z from "zod";
+import { DIALECT_NAMES } from "../plan/dialects/names.ts";
 import { parseDuration } from "../text/duration.ts";
 
 const MAX_DURATION_MS = 20 * 86_400_000;
@@ -38,7 +39,10 @@ const duration = z
   .pipe(z.number(DURATION).positive(DURATION).max(MAX_DURATION_MS, DURATION));
 
 const oneOf = <const T extends string>(...values: [T, ...T[]]) =>
-  z.preprocess((value) => String(value).trim().toLowerCase(), z.enum(values, `must be ${values.join(" or ")}`));
+  z.preprocess(
+    (value) => String(value).trim().toLowerCase(),
+    z.enum(values, `must be ${values.slice(0, -1).join(", ")} or ${values.at(-1)}`),
+  );
 
 const table = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(shape, "must be a table").partial();
 
@@ -97,6 +101,7 @@ export const settingsSchema = table({
   "test-edits": oneOf("review", "allow"),
   guards: guardsSchema,
   strict: flag,
+  dialect: oneOf(...DIALECT_NAMES),
   wait: flag,
   json: flag,
   detach: flag,

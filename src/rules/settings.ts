@@ -1,3 +1,4 @@
+import type { DialectName } from "../plan/dialects/names.ts";
 import type { AgentSettings } from "./claims.ts";
 
 /** Limits on spending, for a run or for one agent. */
@@ -36,6 +37,7 @@ export interface Settings extends Caps {
   testEdits: "review" | "allow";
   guards: { add: string[]; except: string[] };
   strict: boolean;
+  dialect?: DialectName;
   wait?: boolean;
   sandbox: boolean;
   sandboxWrite: string[];

@@ -22,6 +22,8 @@ export interface Context {
   branch: Branch;
   settings: Settings;
   planSource: PlanSource;
+  /** The documents that lie beside the plan. */
+  documents: string[];
   roster: Roster;
   runner: AttemptRunner;
   checks: Checks;

@@ -10,9 +10,10 @@ import { MergeQueue } from "../verify/merge-queue.ts";
 import { Suite } from "../verify/suite.ts";
 import { Verifier } from "../verify/verifier.ts";
 import type { Context } from "./context.ts";
+import { siblingsOf } from "./siblings.ts";
 import type { Workshop } from "./workshop.ts";
 
-type Equipment = Pick<Context, "runner" | "checks" | "guards" | "queue">;
+type Equipment = Pick<Context, "runner" | "checks" | "guards" | "queue" | "documents">;
 
 export async function equip(
   parts: Omit<Context, keyof Equipment>,
@@ -61,6 +62,7 @@ export async function equip(
   return {
     checks,
     guards,
+    documents: await siblingsOf(repository, planPath, tip),
     queue: new MergeQueue(verifier, () => lease.state.tip, settings.verifyJobs),
     runner: new LocalAttemptRunner({
       repository,

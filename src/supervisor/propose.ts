@@ -25,7 +25,7 @@ export async function propose(
   const record = recordOf(state, step.id);
   const { start, carried } = await carryOver(repository, record.carry, attempt.base);
   const prompt = stepPrompt(
-    { state, step, record, carried },
+    { state, step, record, carried, documents: context.documents },
     runner.howToReport ?? roster.named(attempt.agent).howToReport,
   );
   const transcript = new Transcript(context, attempt, prompt);

@@ -3,7 +3,9 @@ import { createAgent, installedAgents, KNOWN_AGENTS } from "../agents/registry.t
 import { UserError } from "../errors.ts";
 import type { Plan, Step } from "../plan/plan.ts";
 import { unenforceableCaps } from "../rules/availability.ts";
+import { agentsOf, rivalsOf } from "../rules/eligibility.ts";
 import type { Settings } from "../rules/settings.ts";
+import type { RunState } from "../rules/state.ts";
 
 /** The name of the agent that `--agent-cmd` gives. */
 const COMMAND = "command";
@@ -27,7 +29,7 @@ export class Roster {
       );
     }
     this.main = main;
-    for (const name of [...this.chainFor({ agent: null }), settings.reviewer ?? main]) this.named(name);
+    for (const name of [...this.#withFallbacks(null), settings.reviewer ?? main]) this.named(name);
   }
 
   /** Throws if there is no such agent, or it is not installed. */
@@ -45,15 +47,60 @@ export class Roster {
   vet(plan: Plan, planPath: string): void {
     for (const step of plan.steps.filter(({ done }) => !done)) {
       try {
-        for (const name of this.chainFor(step)) this.named(name);
+        const candidates = this.#candidatesFor(step, plan);
+        for (const name of candidates) this.named(name);
+        if (candidates.length === 0) {
+          throw new UserError(
+            `This step is for ${step.providers.join(" or ")} alone; install one, or set it up under [agents.NAME] in proctor.toml.`,
+          );
+        }
+        const rival = rivalsOf(plan, step).find(
+          (other) => !other.done && new Set([...candidates, ...this.#candidatesFor(other, plan)]).size < 2,
+        );
+        if (rival) {
+          throw new UserError(
+            `This step and ${rival.id} must have different agents, and there is only ${candidates[0]}; add another under [agents.NAME] in proctor.toml.`,
+          );
+        }
       } catch (error) {
         throw error instanceof UserError ? new UserError(`${planPath}:${step.line}: ${error.message}`) : error;
       }
     }
   }
 
-  /** A step's agent, and then those that may stand in. One that the plan chose has only its own fallbacks. */
-  chainFor({ agent }: Pick<Step, "agent">): string[] {
+  /** The agents that may take a step now, in order of preference. A rival's only choice is left to it. */
+  eligibleFor(step: Step, state: RunState): string[] {
+    const taken = new Set(
+      rivalsOf(state.plan, step).flatMap((rival) => {
+        const choices = rival.done ? [] : this.#candidatesFor(rival, state.plan);
+        return [...agentsOf(state, rival), ...(choices.length === 1 ? choices : [])];
+      }),
+    );
+    return this.#candidatesFor(step, state.plan).filter((name) => !taken.has(name));
+  }
+
+  #candidatesFor(step: Step, plan: Plan): string[] {
+    const { agent, providers } = step;
+    const usual = this.#withFallbacks(agent);
+    if (providers.length === 0 && rivalsOf(plan, step).length === 0) return usual;
+    const { agents } = this.#settings;
+    const others = agent ? [] : [...Object.keys(agents), ...providers].filter((name) => this.#exists(name));
+    const allowed = (name: string) =>
+      providers.length === 0 || [name, agents[name]?.kind].some((word) => providers.includes(word ?? name));
+    return [...new Set([...usual, ...others])].filter(allowed);
+  }
+
+  #exists(name: string): boolean {
+    try {
+      return Boolean(this.named(name));
+    } catch (error) {
+      if (error instanceof UserError) return false;
+      throw error;
+    }
+  }
+
+  /** An agent, and then those that may stand in. One that the plan chose has only its own fallbacks. */
+  #withFallbacks(agent: string | null): string[] {
     const first = agent ?? this.main;
     return [first, ...(this.#settings.agents[first]?.fallback ?? (agent ? [] : this.#settings.fallback))];
   }

@@ -41,7 +41,9 @@ export interface RunRequest {
 export async function runPlan(request: RunRequest): Promise<Journal> {
   const { store, repository, planFile, settings, env, signal } = request;
   const planPath = planPathOf(repository, planFile);
-  const planSource = new PlanSource(path.resolve(planFile), () => readPlanFile(planFile, { strict: settings.strict }));
+  const planSource = new PlanSource(path.resolve(planFile), () =>
+    readPlanFile(planFile, { strict: settings.strict, dialect: settings.dialect }),
+  );
   const plan = planSource.read();
   const roster = new Roster(settings, env);
   roster.vet(plan, planFile);

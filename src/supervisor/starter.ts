@@ -1,6 +1,7 @@
 import type { Step } from "../plan/plan.ts";
 import { Availability, unenforceableCaps } from "../rules/availability.ts";
 import type { AgentFailure, Usage } from "../rules/claims.ts";
+import { rivalsOf } from "../rules/eligibility.ts";
 import type { Fact } from "../rules/facts.ts";
 import type { Schedule } from "../rules/schedule.ts";
 import { type Attempt, recordOf } from "../rules/state.ts";
@@ -43,7 +44,7 @@ export class Starter {
     }
     for (const step of schedule.unblocked) {
       if (this.#freeSlots() === 0) break;
-      const agent = this.#mayStart(step) && this.#choose(this.#context.roster.chainFor(step));
+      const agent = this.#mayStart(step) && this.#chooseFor(step);
       if (agent) this.#start(this.#companyFor(step, agent, schedule), agent);
     }
     return this.#delays;
@@ -97,10 +98,23 @@ export class Starter {
     const { lease, settings, roster, runner } = this.#context;
     const isFresh = ({ id }: Step) => recordOf(lease.state, id).attempts.length === 0;
     const fansOut = settings.fanout === "native" && runner.together && roster.named(agent).capabilities.subagents;
-    if (!fansOut || !isFresh(step)) return [step];
+    const isFree = (one: Step) => one.providers.length === 0 && rivalsOf(lease.state.plan, one).length === 0;
+    if (!fansOut || !isFresh(step) || !isFree(step)) return [step];
     const fits = (other: Step) =>
-      other.group === step.group && other.agent === step.agent && isFresh(other) && this.#mayStart(other);
+      other.group === step.group &&
+      other.agent === step.agent &&
+      isFresh(other) &&
+      isFree(other) &&
+      this.#mayStart(other);
     return [...schedule.unblocked].filter(fits).slice(0, this.#freeSlots());
+  }
+
+  #chooseFor(step: Step): string | null {
+    const { roster, lease } = this.#context;
+    const chain = roster.eligibleFor(step, lease.state);
+    if (chain.length > 0) return this.#choose(chain);
+    this.#delays.obstacle ??= `Step ${step.id} needs an agent other than those of the steps that it must differ from; add one to proctor.toml.`;
+    return null;
   }
 
   #choose(chain: string[]): string | null {

@@ -1,0 +1,32 @@
+// Steps that must not share an agent, such as a change and its review.
+import type { Plan, Step } from "../plan/plan.ts";
+import { type RunState, recordOf } from "./state.ts";
+
+const rivalries = new WeakMap<Plan, Map<string, Step[]>>();
+
+/** The steps whose agent `step` may not share. It holds both ways, since either of the two may start first. */
+export function rivalsOf(plan: Plan, step: Step): Step[] {
+  const known = rivalries.get(plan) ?? pairUp(plan);
+  rivalries.set(plan, known);
+  return known.get(step.id) ?? [];
+}
+
+function pairUp({ steps }: Plan): Map<string, Step[]> {
+  const byId = new Map(steps.map((step) => [step.id, step]));
+  const rivals = new Map<string, Step[]>();
+  const add = (step: Step, rival: Step) => rivals.get(step.id)?.push(rival) ?? rivals.set(step.id, [rival]);
+  for (const step of steps) {
+    for (const other of step.differentFrom.flatMap((id) => byId.get(id) ?? [])) {
+      add(step, other);
+      add(other, step);
+    }
+  }
+  return rivals;
+}
+
+/** The agents that have had a hand in a step. A retry starts from the last try's edits, so every attempt counts. */
+export function agentsOf(state: RunState, step: Step): string[] {
+  return recordOf(state, step.id).attempts.flatMap(({ agent, work, end }) =>
+    work || end?.as !== "dropped" ? agent : [],
+  );
+}
