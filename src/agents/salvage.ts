@@ -1,5 +1,5 @@
 // Turning a worktree into a commit: when its agent ends, or on resume if proctor died first.
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { diskFull } from "../errors.ts";
 import { scratchCommit } from "../git/commits.ts";
@@ -11,11 +11,13 @@ import type { Assignment, Submission } from "./attempt-runner.ts";
 
 type Work = Pick<Assignment, "step" | "attempt" | "base" | "start" | "ref">;
 
-/** Lies beside a worktree for as long as it holds work that is in no commit. */
+/** Lies beside a worktree until its next attempt begins, since a crash can come before the store knows of this one. */
 interface Ticket extends Work {
   checkout: string;
   /** Set once the agent has ended by itself. */
   outcome: Outcome | null;
+  /** Set once the work is committed, after which the worktree may hold anything. */
+  commit?: string | null;
 }
 
 const TICKET = "ticket.json";
@@ -30,17 +32,18 @@ export async function keepingWork(
   const { step, attempt, base, start, ref, signal } = assignment;
   if (!ref) return { ...(await work()), commit: null };
   const file = path.join(worktree.folder, TICKET);
-  const issue = (outcome: Outcome | null) =>
-    writeFileSync(
-      file,
-      JSON.stringify({ step, attempt, base, start, ref, checkout: worktree.site.path, outcome } satisfies Ticket),
-    );
+  const issue = (progress: Pick<Ticket, "outcome" | "commit">) => {
+    const ticket: Ticket = { step, attempt, base, start, ref, checkout: worktree.site.path, ...progress };
+    writeFileSync(`${file}.new`, JSON.stringify(ticket));
+    renameSync(`${file}.new`, file);
+  };
 
-  issue(null);
+  issue({ outcome: null });
   const outcome = await work();
-  if (!signal.aborted) issue(outcome);
+  const finished = !signal.aborted;
+  if (finished) issue({ outcome });
   const submission = await submissionOf(repository, worktree, assignment, outcome);
-  rmSync(file, { force: true });
+  issue({ outcome: finished ? submission : null, commit: submission.commit });
   return submission;
 }
 
@@ -57,7 +60,10 @@ export async function salvage(
   for (const slot of within(folder).flatMap(within)) {
     const ticket = readTicket(slot);
     if (ticket?.step !== wanted.step || ticket.attempt !== wanted.attempt) continue;
-    rmSync(path.join(slot, "index.lock"), { force: true });
+    if (ticket.commit !== undefined) return { commit: ticket.commit, outcome: ticket.outcome };
+    // Git leaves these if it dies too, as in a power cut.
+    for (const lock of [path.join(slot, "index.lock"), path.join(repository.gitDir, `${ticket.ref}.lock`)])
+      rmSync(lock, { force: true });
     const commit = await commitOf(repository, new Worktree(repository, slot, "agent", ticket.checkout), ticket).catch(
       () => undefined,
     );
@@ -70,7 +76,7 @@ function readTicket(slot: string): Ticket | null {
   try {
     return JSON.parse(readFileSync(path.join(slot, TICKET), "utf8"));
   } catch {
-    return null; // It held no work, or the crash came in mid-write.
+    return null; // It held no work, or a power cut came before the disk had it.
   }
 }
 

@@ -1,6 +1,8 @@
 // Commands for a person to type next.
 import { realpathSync } from "node:fs";
+import type { Command } from "commander";
 import { which } from "../process/which.ts";
+import type { RunState } from "../rules/state.ts";
 import { printable } from "../text/printable.ts";
 import { quote } from "../text/shell.ts";
 import type { Paint } from "../views/style.ts";
@@ -11,6 +13,24 @@ export function ownCommand(): string {
   const onPath = which("proctor", process.env);
   const lasting = onPath && !onPath.includes("/node_modules/.bin/") && realpathSync(onPath) === script;
   return lasting ? "proctor" : `node ${quote(script)}`;
+}
+
+/** This very `proctor run` as it would be typed at the repository's root, less what must not happen twice. */
+export function resumeCommand(run: Command, planFile: string, planPath: string): string {
+  const takesValue = new Set(run.options.flatMap(({ required, long, short }) => (required ? [long, short] : [])));
+  const typed = process.argv.slice(3);
+  const words = typed.flatMap((word, index) => {
+    if (index > 0 && takesValue.has(typed[index - 1])) return word;
+    if (word === planFile) return planPath.startsWith("-") ? `./${planPath}` : planPath;
+    return word === "--fresh" || word === "--background" ? [] : word;
+  });
+  return ["proctor", "run", ...words].map(quote).join(" ");
+}
+
+/** What resumes a run from the current folder, wherever that is. */
+export function carryOnCommand({ terms, root }: RunState): string | undefined {
+  if (!terms) return undefined;
+  return process.cwd() === root ? terms.command : `(cd ${quote(root)} && ${terms.command})`;
 }
 
 /** Each reason has a line of its own, since a command with a path in it may fill the width. */

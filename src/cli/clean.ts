@@ -1,6 +1,6 @@
 // `proctor clean`: removes what runs have left behind and no longer need, in every repository.
 import { spawnSync } from "node:child_process";
-import { existsSync, renameSync } from "node:fs";
+import { existsSync, readdirSync, renameSync } from "node:fs";
 import { UserError } from "../errors.ts";
 import { attemptRef, deleteRefs, listRefs } from "../git/branch.ts";
 import { openRepository } from "../git/repository.ts";
@@ -10,9 +10,11 @@ import { processTable } from "../process/table.ts";
 import type { RunState } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
 import { Store } from "../store/store.ts";
+import { recheckPid } from "../supervisor/workshops.ts";
 import { count } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { removeFolder } from "../worktree/remove.ts";
+import { carryOnCommand } from "./advice.ts";
 import { formatBytes } from "./bytes.ts";
 
 export async function cleanCommand({ dryRun = false }: { dryRun?: boolean }): Promise<number> {
@@ -28,6 +30,8 @@ export async function cleanCommand({ dryRun = false }: { dryRun?: boolean }): Pr
 class Cleaner {
   readonly #store: Store;
   readonly #dryRun: boolean;
+  /** The marks of each process, as they were when the clean began. */
+  readonly #marks = processTable.list(false).map((entry) => entry.marks);
   #freedBytes = 0;
   #foundAnything = false;
 
@@ -38,43 +42,59 @@ class Cleaner {
 
   async clean(): Promise<void> {
     const store = this.#store;
-    const marks = processTable.list(false).map((entry) => entry.marks);
     for (const run of store.allRuns()) {
       const journal = store.journal(run);
       if (journal.isLive()) {
         say(`Left ${nameOf(journal.state)} alone: it is running.`);
         continue;
       }
-      const owner = store.home.owner(run.id);
-      await this.#endProcesses(journal, marks.filter((held) => held.some((mark) => belongsTo(mark, owner))).length);
+      // Only the starts that are known to be over: the run may be resumed at any moment.
+      const starts = Array.from({ length: journal.state.epoch }, (_, index) => store.home.owner(run.id, index + 1));
+      await this.#endProcesses(starts, nameOf(journal.state));
       await this.#removeWorktrees(journal);
       await this.#deleteLandedRefs(journal.state);
     }
-    const noRunIsLive = () => !store.allRuns().some((run) => store.journal(run).isLive());
-    await this.#remove(store.home.installs, "the install cache", noRunIsLive);
+    for (const { name, isLive } of this.#rechecks()) {
+      if (isLive()) continue;
+      const what = "an interrupted audit, sync or draft";
+      await this.#endProcesses([store.home.owner(name)], what);
+      await this.#remove(store.home.worktrees(name), `the worktrees of ${what}`, () => !isLive());
+    }
+    const allIsQuiet = () =>
+      !store.allRuns().some((run) => store.journal(run).isLive()) && !this.#rechecks().some(({ isLive }) => isLive());
+    await this.#remove(store.home.installs, "the install cache", allIsQuiet);
 
     if (!this.#foundAnything) say("There is nothing to clean.");
     else say(`${this.#dryRun ? "Would free" : "Freed"} ${formatBytes(this.#freedBytes)}.`);
   }
 
-  async #endProcesses(journal: Journal, found: number): Promise<void> {
-    if (found === 0 || !isStillDown(journal)) return;
-    const ended = this.#dryRun ? found : await endOrphans(this.#store.home.owner(journal.state.id));
-    if (ended === 0) return;
-    this.#report(
-      "Ended",
-      "end",
-      `${ended} leftover ${ended === 1 ? "process" : "processes"} of ${nameOf(journal.state)}`,
-    );
+  /** The commands that have worktrees but no run. */
+  #rechecks(): { name: string; isLive(): boolean }[] {
+    const folder = this.#store.home.worktrees();
+    const names = existsSync(folder) ? readdirSync(folder).map((name) => name.replace(/\.removing$/, "")) : [];
+    return [...new Set(names)].flatMap((name) => {
+      const pid = recheckPid(name);
+      return pid === null ? [] : { name, isLive: () => processTable.find(pid) !== null };
+    });
+  }
+
+  async #endProcesses(owners: string[], whose: string): Promise<void> {
+    let ended = 0;
+    for (const owner of owners) {
+      const found = this.#marks.filter((held) => held.some((mark) => belongsTo(mark, owner))).length;
+      if (found > 0) ended += this.#dryRun ? found : await endOrphans(owner);
+    }
+    if (ended > 0)
+      this.#report("Ended", "end", `${ended} leftover ${ended === 1 ? "process" : "processes"} of ${whose}`);
   }
 
   async #removeWorktrees(journal: Journal): Promise<void> {
-    const { id, records, terms } = journal.state;
+    const { id, records } = journal.state;
     const folder = this.#store.home.worktrees(id);
     const what = `the worktrees of ${nameOf(journal.state)}`;
     if (existsSync(folder) && [...records.values()].some(({ open }) => open)) {
       say(`Kept ${what}: it was interrupted, and they may hold edits that have not landed.`);
-      if (terms) say(`  To resume it there: ${terms.command}`);
+      say(`  To resume it: ${carryOnCommand(journal.state)}`);
       return;
     }
     const { epoch } = journal.state;

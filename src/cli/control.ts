@@ -9,6 +9,7 @@ import { waitingEdits } from "../rules/review.ts";
 import type { RunState } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
 import { printable } from "../text/printable.ts";
+import { carryOnCommand } from "./advice.ts";
 import { inScope } from "./scope.ts";
 
 interface Options {
@@ -69,8 +70,9 @@ function onRun(
   return inScope(options.run, async (scope) => {
     const journal = intendedRun(scope, ...preferences);
     console.log(printable(await act(scope.store, journal, () => decide(journal))));
-    const { terms, canceled, ending } = journal.state;
-    if (!journal.isLive() && terms && !canceled && !ending) console.log(printable(`To carry on: ${terms.command}`));
+    const { canceled, ending } = journal.state;
+    const carryOn = carryOnCommand(journal.state);
+    if (!journal.isLive() && carryOn && !canceled && !ending) console.log(printable(`To carry on: ${carryOn}`));
     return 0;
   });
 }

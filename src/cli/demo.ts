@@ -32,7 +32,7 @@ export function demoCommand({ keep = false }: { keep?: boolean }): Promise<numbe
       console.log("It says that every step passes. Proctor checks for itself.\n");
       const { state, status } = await runExample(folder, signal);
       // With no terms it offers no command to resume with, which would not work from here.
-      const summary = summaryText({ ...state, terms: null }, status, {
+      const summary = summaryText(state, status, {
         outlook: null,
         paint,
         everyStep: true,

@@ -1,8 +1,10 @@
+import type { Command } from "commander";
 import { type Flags, loadSettings } from "../config/settings.ts";
+import { planPathOf } from "../control/select.ts";
 import type { RunStatus } from "../rules/status.ts";
 import { runPlan } from "../supervisor/run.ts";
-import { quote } from "../text/shell.ts";
 import { Progress } from "../views/progress.ts";
+import { resumeCommand } from "./advice.ts";
 import { announceStart, detach } from "./detach.ts";
 import { interruptible } from "./interrupt.ts";
 import { inScope } from "./scope.ts";
@@ -17,18 +19,13 @@ const EXIT_CODES: Record<RunStatus["state"], number> = {
   running: 130,
 };
 
-export function runCommand(planFile: string, { background, ...flags }: Flags): Promise<number> {
+export function runCommand(planFile: string, { background, ...flags }: Flags, run: Command): Promise<number> {
   return inScope(undefined, async (scope) => {
     const given = loadSettings(scope.repository.root, flags);
     if (given.detach && !background) return detach(scope, planFile, given.json ?? false);
     const out = given.json ? process.stderr : process.stdout;
     const settings = { ...given, wait: given.wait ?? Boolean(background || (process.stdin.isTTY && out.isTTY)) };
-    const command = [
-      "proctor",
-      ...process.argv.slice(2).filter((word) => word !== "--fresh" && word !== "--background"),
-    ]
-      .map(quote)
-      .join(" ");
+    const command = resumeCommand(run, planFile, planPathOf(scope.repository, planFile));
 
     const progress = new Progress(out);
     const journal = await interruptible((signal) =>

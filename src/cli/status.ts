@@ -3,6 +3,7 @@ import { outlookOf } from "../git/outlook.ts";
 import type { Journal } from "../store/journal.ts";
 import { paintFor } from "../views/style.ts";
 import { summaryText } from "../views/summary.ts";
+import { carryOnCommand } from "./advice.ts";
 import { inScope, runFlagFor } from "./scope.ts";
 
 export function statusCommand(options: { run?: string; json?: boolean }): Promise<number> {
@@ -23,5 +24,6 @@ export async function printSummary(
   const status = journal.status();
   const outlook = await outlookOf(scope.repository, `refs/heads/${status.branch}`);
   const runFlag = runFlagFor(scope, journal);
-  stream.write(summaryText(journal.state, status, { outlook, paint: paintFor(stream), everyStep, runFlag }));
+  const carryOn = carryOnCommand(journal.state);
+  stream.write(summaryText(journal.state, status, { outlook, paint: paintFor(stream), everyStep, runFlag, carryOn }));
 }

@@ -6,6 +6,7 @@ import { isAncestor, resolveCommit } from "../git/repository.ts";
 import { type Replay, syncRun } from "../supervisor/sync.ts";
 import { printable } from "../text/printable.ts";
 import { indent, lastLines, mark, paintFor, short } from "../views/style.ts";
+import { carryOnCommand } from "./advice.ts";
 import { interruptible } from "./interrupt.ts";
 import { inScope } from "./scope.ts";
 
@@ -17,7 +18,7 @@ export function syncCommand(
     const { store, repository } = scope;
     const journal = intendedRun(scope);
     requirePerson(store, journal);
-    const { branch, tip, terms } = journal.state;
+    const { branch, tip } = journal.state;
     const onto = await resolveCommit(repository, ref);
     if (!onto) throw new UserError(`"${ref}" is not a commit in this repository; give a branch, a tag or a hash.`);
     if (await isAncestor(repository, onto, tip)) {
@@ -40,7 +41,8 @@ export function syncCommand(
       return 1;
     }
     console.log(`\n${branch} now starts from ${short(onto)}. Its old tip is kept as ${keptAs}.`);
-    if (!journal.state.ending && terms) console.log(printable(`To carry on: ${terms.command}`));
+    const carryOn = carryOnCommand(journal.state);
+    if (!journal.state.ending && carryOn) console.log(printable(`To carry on: ${carryOn}`));
     return reopened ? 1 : 0;
   });
 }

@@ -84,7 +84,7 @@ export interface Terms {
   finalChecks: string[];
   setup: string | null;
   jobs: number;
-  /** The command line, for a person to type again. */
+  /** The command line, for a person to type again at the repository's root. */
   command: string;
 }
 

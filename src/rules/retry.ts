@@ -3,6 +3,7 @@ import type { Attempt, StepRecord } from "./state.ts";
 
 /** This many attempts in a row with the same change and the same failure show that more would not help. */
 const REPEATS = 3;
+const LOOPING = `The last ${REPEATS} attempts came to the same result, so more would not help.`;
 
 /** What follows from refusing `attempt`: another try, the step's failure, or a question for a person. */
 export function afterRefusal(record: StepRecord, attempt: Attempt, refusal: Refusal, allowed: number): AttemptFact {
@@ -12,7 +13,7 @@ export function afterRefusal(record: StepRecord, attempt: Attempt, refusal: Refu
   if (refusal.kind === "guard" && (last || attempt.report.test_change)) {
     return { type: "attempt.held", ...subject, refusal };
   }
-  const reason = looping ? `${refusal.reason} The last ${REPEATS} attempts made the same change.` : refusal.reason;
+  const reason = looping ? `${sentence(refusal.reason)} ${LOOPING}` : refusal.reason;
   return { type: "attempt.refused", ...subject, refusal: { ...refusal, reason }, last };
 }
 
@@ -20,4 +21,9 @@ function isLooping(record: StepRecord, { signature }: Refusal): boolean {
   if (!signature || record.used < REPEATS - 1) return false;
   const earlier = record.attempts.flatMap(({ end }) => (end?.as === "refused" ? [end.refusal.signature] : []));
   return earlier.length >= REPEATS - 1 && earlier.slice(1 - REPEATS).every((other) => other === signature);
+}
+
+/** A reason may end in an agent's own words. */
+function sentence(reason: string): string {
+  return /[.!?…]$/.test(reason) ? reason : `${reason}.`;
 }

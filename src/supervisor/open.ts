@@ -30,7 +30,7 @@ export interface Opened {
   /** The ref that keeps the old tip, after `--fresh`. */
   keptAs: string | null;
   /** The run that held the plan before, whose processes may have outlived it. */
-  predecessor: { id: string; died: boolean } | null;
+  predecessor: { id: string /** Set if its supervisor died. */; holder: Holder | null } | null;
 }
 
 export async function openRun(opening: Opening): Promise<Opened> {
@@ -49,7 +49,7 @@ export async function openRun(opening: Opening): Promise<Opened> {
         `${planPath} is already running, as process ${earlier.state.holder?.pid}; see \`proctor status\`, or stop it with \`proctor cancel\`.`,
       );
     }
-    const predecessor = earlier ? { id: earlier.state.id, died: earlier.state.holder !== null } : null;
+    const predecessor = earlier ? { id: earlier.state.id, holder: earlier.state.holder } : null;
 
     const others = runs.filter((run) => run !== existing);
     const name = settings.branch ?? existing?.branch ?? freeBranchName(planPath, others);
@@ -110,12 +110,6 @@ export async function openRun(opening: Opening): Promise<Opened> {
     return { lease: new Lease(journal), head, resumed: false, keptAs, predecessor };
   });
 
-  // After the commit, so that a crash never leaves a branch that no run knows.
-  const { branch, tip } = opened.lease.state;
-  if (!opened.resumed) {
-    const created = new Branch(repository, branch);
-    if (!created.read()) created.move(null, tip, "start");
-  }
   return { ...opened, started: { ...started, seq: opened.lease.journal.seq, at: Date.now() } };
 }
 

@@ -14,15 +14,20 @@ export async function reconcile(repository: Repository, lease: Lease, branch: Br
   const actual = branch.read() ?? lease.state.tip;
   if (actual !== lease.state.tip) await adoptHiddenLanding(repository, lease, actual);
   const { tip, base, landings, attempts } = lease.state;
+  const untouched = tip === base && landings.length === 0;
+  const followHead = () =>
+    lease.record({ type: "branch.moved", base: head, tip: head, rewritten: {}, changedFiles: [] });
 
-  if (actual !== tip) {
+  if (untouched && actual === head && head !== base) {
+    followHead(); // A crash came between the move below and its record.
+  } else if (actual !== tip) {
     if (await isAncestor(repository, tip, actual)) await adoptCommits(repository, lease, actual);
     else await adoptRewrite(repository, lease, actual);
-  } else if (tip === base && head !== base && landings.length === 0) {
+  } else if (untouched && head !== base) {
     // Nothing has landed, so the run can take in whatever its person has mended since.
     if (attempts.length > 0 && !(await isAncestor(repository, base, head))) return;
     branch.move(tip, head, "start");
-    lease.record({ type: "branch.moved", base: head, tip: head, rewritten: {}, changedFiles: [] });
+    followHead();
   }
 }
 

@@ -1,4 +1,5 @@
 // Clears up after whichever process held the plan before, and saves what its agents had done.
+import path from "node:path";
 import { salvage } from "../agents/salvage.ts";
 import type { Branch } from "../git/branch.ts";
 import { endOrphans } from "../process/end.ts";
@@ -16,9 +17,13 @@ export async function clearUpAfter(parts: Parts, branch: Branch): Promise<void> 
   const { lease, home, predecessor } = parts;
   if (!predecessor) return;
   await endOrphans(home.owner(predecessor.id));
-  if (predecessor.died) branch.breakLock();
+  if (predecessor.holder) branch.breakLock();
   for (const { open } of [...lease.state.records.values()]) if (open && !open.proposed) await saveWork(parts, open);
-  await removeFolder(home.worktrees(predecessor.id));
+
+  const socket = predecessor.holder?.socket;
+  const leftovers = [home.worktrees(predecessor.id), ...(socket ? [path.dirname(socket)] : [])];
+  // One of its git commands may still be writing there. This start has folders of its own, so that harms nothing.
+  await Promise.allSettled(leftovers.map(removeFolder));
 }
 
 async function saveWork(parts: Parts, attempt: Attempt): Promise<void> {

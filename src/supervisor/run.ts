@@ -8,13 +8,16 @@ import type { Repository } from "../git/repository.ts";
 import { readPlanFile } from "../plan/read.ts";
 import { processTable } from "../process/table.ts";
 import { conclude } from "../rules/conclusion.ts";
-import type { Terms } from "../rules/facts.ts";
+import type { Ending, Fact, Terms } from "../rules/facts.ts";
 import type { Settings } from "../rules/settings.ts";
+import type { RunState } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 import { projectCheck } from "../verify/project-check.ts";
+import { SetupError } from "../worktree/provisioner.ts";
 import { Bell } from "./bell.ts";
 import type { ProctorEvent } from "./context.ts";
+import { about } from "./lease.ts";
 import { notifyThrough } from "./notify.ts";
 import { openRun } from "./open.ts";
 import { PlanSource } from "./plan-source.ts";
@@ -29,7 +32,7 @@ export interface RunRequest {
   planFile: string;
   settings: Settings;
   env: NodeJS.ProcessEnv;
-  /** The command line that resumes this run. */
+  /** The command line that resumes this run, from the repository's root. */
   command: string;
   /** Interrupts the run, which then ends its agents and keeps their work. */
   signal: AbortSignal;
@@ -74,9 +77,9 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
     } catch (error) {
       const obstacle = signal.aborted
         ? ({ state: "interrupted", reason: "The run was interrupted." } as const)
-        : ({ state: "failed", reason: diskFull(error) ?? messageOf(error) } as const);
+        : ({ state: "failed", reason: explain(error) } as const);
       try {
-        lease.write((state) => (state.holder ? [{ type: "run.ended", ending: conclude(state, obstacle) }] : []));
+        lease.write((state) => (state.holder ? stopped(state, attemptsBefore, obstacle) : []));
       } catch {
         throw error; // The store itself is the trouble. The run will read as interrupted.
       }
@@ -88,4 +91,17 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
   } finally {
     await socket.close();
   }
+}
+
+function explain(error: unknown): string {
+  return diskFull(error) ?? (error instanceof SetupError ? `Set-up failed. ${error.explanation}` : messageOf(error));
+}
+
+/** The last facts of a start that cannot go on. Its candidates stay open, for the next start to verify. */
+function stopped(state: RunState, attemptsBefore: number, obstacle: Ending): Fact[] {
+  const unfinished = state.attempts.slice(attemptsBefore).filter(({ end, proposed }) => !end && !proposed);
+  return [
+    ...unfinished.map((attempt): Fact => ({ type: "attempt.dropped", ...about(attempt), why: "the run stopped" })),
+    { type: "run.ended", ending: conclude(state, obstacle) },
+  ];
 }

@@ -30,6 +30,8 @@ export async function supervise(parts: Parts): Promise<void> {
   if (parts.keptAs) lease.warn(`The old tip is kept as ${parts.keptAs}.`);
   await clearUpAfter(parts, branch);
   if (parts.resumed) await reconcile(repository, lease, branch, parts.head);
+  // Only now, so that a crash never leaves a branch that no run knows, and no dead run's git can race this one.
+  else if (!branch.read()) branch.move(null, lease.state.tip, "start");
 
   const onInstall = (command: string) => lease.note(`Setting up: ${command}`);
   const workshop = new Workshop({ ...parts, run: id, name: String(epoch), onInstall });

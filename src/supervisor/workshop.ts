@@ -6,7 +6,6 @@ import type { Repository } from "../git/repository.ts";
 import { runProcess } from "../process/run.ts";
 import type { Settings } from "../rules/settings.ts";
 import type { Home } from "../store/home.ts";
-import { oneLine } from "../text/clip.ts";
 import { Checks } from "../verify/checks.ts";
 import { LocalCheckRunner } from "../verify/local-runner.ts";
 import { type Launcher, Pool } from "../worktree/pool.ts";
@@ -81,8 +80,7 @@ export class Workshop {
       await this.#checkPool.lend({ commit, signal }, async () => {});
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
-      const output = error.output.trim() && ` It printed: ${oneLine(error.output.trim().slice(-600), 600)}`;
-      throw new UserError(`Set-up failed, so no agent was started. ${error.message}${output}`);
+      throw new UserError(`Set-up failed, so no agent was started. ${error.explanation}`);
     }
   }
 

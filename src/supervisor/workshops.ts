@@ -5,6 +5,12 @@ import { Workshop } from "./workshop.ts";
 
 type Options = Scope & { settings: Settings; env: NodeJS.ProcessEnv };
 
+/** The process that a folder of worktrees belongs to, if it is one of these. */
+export function recheckPid(folder: string): number | null {
+  const pid = /^recheck-(\d+)$/.exec(folder)?.[1];
+  return pid ? Number(pid) : null;
+}
+
 /** For checking commits outside a run: one workshop for each set-up command that their receipts name. */
 export class Workshops {
   readonly #options: Options;

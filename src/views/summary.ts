@@ -25,6 +25,8 @@ interface Options {
   everyStep: boolean;
   /** ` --run PLAN` where the repository has other runs, else nothing. */
   runFlag: string;
+  /** The command that resumes it. */
+  carryOn?: string;
 }
 
 export function summaryText(state: RunState, status: RunStatus, options: Options): string {
@@ -109,7 +111,7 @@ function outlookText(outlook: Outlook | null): string[] {
 function nextCommands(
   state: RunState,
   status: RunStatus,
-  { outlook, runFlag }: Options,
+  { outlook, runFlag, carryOn }: Options,
 ): [command: string, why: string][] {
   const commands: [string, string][] = [];
   const suggest = (command: string, why: string) => commands.push([`proctor ${command}${runFlag}`, why]);
@@ -125,7 +127,7 @@ function nextCommands(
     suggest("review", "see the test edits, then approve or reject them");
 
   if (status.state === "running") return commands;
-  if (status.state !== "completed" && state.terms) commands.push([state.terms.command, "carry on"]);
+  if (status.state !== "completed" && carryOn) commands.push([carryOn, "carry on"]);
   if (outlook?.ahead) {
     if (outlook.behind > 0)
       suggest(`sync ${quote(outlook.into)}`, "replay the steps on top of it, verifying each again");

@@ -1,3 +1,5 @@
+import { oneLine } from "../text/clip.ts";
+
 /** Gives a checkout what a commit does not hold: dependencies, submodules, and the ignored files that the user lists. */
 export interface Provisioner {
   /**
@@ -24,5 +26,11 @@ export class SetupError extends Error {
   constructor(message: string, output = "") {
     super(message);
     this.output = output;
+  }
+
+  /** The message, and the end of the output, where the cause shows. */
+  get explanation(): string {
+    const end = oneLine(this.output.trim().slice(-600), 600);
+    return end ? `${this.message} It printed: ${end}` : this.message;
   }
 }
