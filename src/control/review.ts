@@ -32,7 +32,7 @@ export async function reviewOf(
   for (const { attempt, refusal } of held) {
     const { step, base, work, report } = attempt;
     const [files, commit] = [refusal.files ?? [], work?.commit ?? base];
-    const diff = await patchBetween(repository, base, commit, files);
+    const diff = await patchBetween(repository, work?.base ?? base, commit, files);
     const stepText = journal.step(step)?.text ?? "";
     items.push({
       step,

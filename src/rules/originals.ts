@@ -1,30 +1,44 @@
 import type { LandedEdit } from "./state.ts";
-import type { Entry, Finding } from "./verification.ts";
+import type { Finding } from "./verification.ts";
 
+/** A guarded file, and the edits since it was at the run's base, first landed, or was last allowed to change. */
 export interface Original {
   path: string;
-  /** As at the run's base, or as it first landed, or as the plan or a person last allowed it. */
-  entry: Entry | null;
-  /** The edits since. */
-  edits: LandedEdit[];
+  edits: [LandedEdit, ...LandedEdit[]];
 }
 
 /** The guarded files that the final tip is tried with put back, and the new tests that cannot run once they are. */
 export function originalsOf(edits: LandedEdit[]): { originals: Original[]; dependents: string[] } {
   const originals = new Map<string, Original>();
+  const dependents: string[] = [];
   for (const edit of edits) {
-    const { path, status, before, after } = edit;
-    if (status === "allowed" || status === "listed") originals.set(path, { path, entry: after, edits: [] });
-    else
-      originals
-        .set(path, originals.get(path) ?? { path, entry: before, edits: [] })
-        .get(path)
-        ?.edits.push(edit);
+    const { path, status } = edit;
+    const original = originals.get(path);
+    if (edit.newTest) {
+      // A test that was deleted and written again is no new test.
+      if (edit.dependent && !original) dependents.push(path);
+    } else if (status === "allowed" || status === "listed") originals.delete(path);
+    else if (original) original.edits.push(edit);
+    else originals.set(path, { path, edits: [edit] });
   }
-  return {
-    originals: [...originals.values()].filter((original) => original.edits.length > 0),
-    dependents: edits.filter(({ dependent }) => dependent).map(({ path }) => path),
-  };
+  return { originals: [...originals.values()], dependents };
+}
+
+/**
+ * A dependent test is left out when what it needs is put back. So that it cannot be weakened unnoticed either,
+ * the edits that came after it are also put back by themselves.
+ */
+export function editsAfterDependents(edits: LandedEdit[]): LandedEdit[][] {
+  return edits.flatMap(({ dependent, landing }, index) => {
+    const next = edits[index + 1];
+    return dependent && next && next.landing !== landing ? [edits.slice(index + 1)] : [];
+  });
+}
+
+/** `edits`, supposing that the tests which landed after any of `additions` need them. */
+export function dependingOn(additions: LandedEdit[], edits: LandedEdit[]): LandedEdit[] {
+  const first = edits.findIndex((edit) => additions.includes(edit));
+  return edits.map((edit, index) => (edit.newTest && index > first ? { ...edit, dependent: true } : edit));
 }
 
 /** Whether a test has stopped running, which passing checks cannot make up for. */

@@ -36,7 +36,11 @@ export interface GuardedEdit extends Change {
    */
   status: "harmless" | "review" | "listed" | "allowed";
   findings: Finding[];
-  /** A new test that needs the same landing's other guarded edits, and so cannot run with those put back. */
+  /** It only adds lines or cases. */
+  additive?: true;
+  /** No edit, but a test or fixture that first lands here. */
+  newTest?: true;
+  /** A new test that needs other guarded edits, and so cannot run with those put back. */
   dependent?: true;
 }
 

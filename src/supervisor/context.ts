@@ -28,6 +28,8 @@ export interface Context {
   runner: AttemptRunner;
   checks: Checks;
   guards: Guards;
+  /** Every command that is or will be asked of this run. */
+  commands(): string[];
   queue: MergeQueue;
   emit(event: ProctorEvent): void;
 }

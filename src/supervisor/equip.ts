@@ -13,7 +13,7 @@ import type { Context } from "./context.ts";
 import { siblingsOf } from "./siblings.ts";
 import type { Workshop } from "./workshop.ts";
 
-type Equipment = Pick<Context, "runner" | "checks" | "guards" | "queue" | "documents">;
+type Equipment = Pick<Context, "runner" | "checks" | "guards" | "commands" | "queue" | "documents">;
 
 export async function equip(
   parts: Omit<Context, keyof Equipment>,
@@ -63,6 +63,7 @@ export async function equip(
     checks,
     guards,
     documents: await siblingsOf(repository, planPath, tip),
+    commands,
     queue: new MergeQueue(verifier, () => lease.state.tip, settings.verifyJobs),
     runner: new LocalAttemptRunner({
       repository,

@@ -7,7 +7,7 @@ import { stepsIn } from "../rules/step-state.ts";
 import { clip, few } from "../text/clip.ts";
 import { findBreakage } from "../verify/bisect.ts";
 import { describeFailure, type Measurement } from "../verify/checks.ts";
-import { FinalTrial } from "../verify/final-trial.ts";
+import { tryFinalTip } from "../verify/final-trial.ts";
 import type { Context } from "./context.ts";
 
 /** Each is bisected. The rest are found again by the next sweep. */
@@ -25,7 +25,7 @@ export async function sweep(context: Context, signal: AbortSignal): Promise<Endi
   const failures = measured.filter(({ passed }) => !passed);
   if (failures.length > 0) return blame(context, failures.slice(0, FAILURES_AT_ONCE), signal);
 
-  const { raised, cleared } = await new FinalTrial(context, tip, edits, signal).run(asked);
+  const { raised, cleared } = await tryFinalTip(context, { tip, edits }, asked, signal);
   const facts: Fact[] = [];
   if (cleared.length > 0) facts.push({ type: "review.cleared", edits: cleared.map(({ id }) => id) });
   if (raised) {

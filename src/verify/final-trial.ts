@@ -4,20 +4,22 @@ import type { Repository } from "../git/repository.ts";
 import { entriesAt } from "../git/trees.ts";
 import { type Check, describeCheck } from "../plan/plan.ts";
 import { asChecks, distinct } from "../rules/checks.ts";
-import { type Original, originalsOf, stopsATest } from "../rules/originals.ts";
-import type { LandedEdit } from "../rules/state.ts";
+import { dependingOn, editsAfterDependents, type Original, originalsOf, stopsATest } from "../rules/originals.ts";
+import type { LandedEdit, RunState } from "../rules/state.ts";
 import type { Entry } from "../rules/verification.ts";
 import type { Checks } from "./checks.ts";
 import { type Guards, names } from "./guards/guards.ts";
-import { puttingBack } from "./stage.ts";
 
 interface Tools {
   repository: Repository;
   checks: Checks;
   guards: Guards;
+  commands(): string[];
 }
 
-export interface FinalFindings {
+interface FinalFindings {
+  /** The checks that fail with everything put back. */
+  failing: Check[];
   /** Edits that a check turns out to depend on. */
   raised: { check: string; edits: LandedEdit[] } | null;
   /** Edits that waited for review, and whose old tests pass and run again. */
@@ -26,7 +28,31 @@ export interface FinalFindings {
 
 const waits = (edit: LandedEdit) => edit.status === "review";
 
-export class FinalTrial {
+/** `passing` are the checks that pass on the tip as it is. */
+export async function tryFinalTip(
+  tools: Tools,
+  { tip, edits }: Pick<RunState, "tip" | "edits">,
+  passing: Check[],
+  signal: AbortSignal,
+): Promise<FinalFindings> {
+  const attempt = async (edits: LandedEdit[], checks: Check[]) => {
+    const found = await new FinalTrial(tools, tip, edits, signal).run(checks);
+    for (const later of editsAfterDependents(edits)) {
+      const { failing, raised, cleared } = await new FinalTrial(tools, tip, later, signal).run(checks);
+      found.failing = distinct([...found.failing, ...failing]);
+      found.raised ??= raised;
+      found.cleared = found.cleared.filter((edit) => !later.includes(edit) || cleared.includes(edit));
+    }
+    return found;
+  };
+  const found = await attempt(edits, passing);
+  // One step may extend a helper for the tests that a later one writes. That says nothing against the old tests.
+  return found.raised?.edits.every(({ additive }) => additive)
+    ? attempt(dependingOn(found.raised.edits, edits), found.failing)
+    : found;
+}
+
+class FinalTrial {
   readonly #tools: Tools;
   readonly #tip: string;
   readonly #signal: AbortSignal;
@@ -41,7 +67,6 @@ export class FinalTrial {
     ({ originals: this.#originals, dependents: this.#dependents } = originalsOf(edits));
   }
 
-  /** `passing` are the checks that pass on the tip as it is. */
   async run(passing: Check[]): Promise<FinalFindings> {
     const originals = this.#originals;
     this.#onTip = await entriesAt(
@@ -64,6 +89,7 @@ export class FinalTrial {
       }
     }
     return {
+      failing,
       raised: check ? { check: describeCheck(check), edits: culprits.flatMap(({ edits }) => edits) } : null,
       cleared,
     };
@@ -71,18 +97,25 @@ export class FinalTrial {
 
   async #failingWith(originals: Original[], checks: Check[]): Promise<Check[]> {
     if (originals.length === 0 || checks.length === 0) return [];
-    const { repository, guards } = this.#tools;
-    const files = await puttingBack(
-      guards,
-      originals.map(({ path, entry }) => ({ path, before: entry, after: this.#onTip.get(path) ?? null })),
-    );
+    const files = new Map<string, Entry | null>();
+    for (const original of originals) files.set(original.path, await this.#putBack(original));
     for (const path of this.#dependents) files.set(path, null);
     const measured = await this.#tools.checks.confirmAll(
-      await variantOf(repository, this.#tip, files),
+      await variantOf(this.#tools.repository, this.#tip, files),
       checks,
       this.#signal,
     );
     return measured.filter(({ passed }) => !passed).map(({ check }) => check);
+  }
+
+  /** Undoes the edits one by one, so that a part which a file gained between two of them is as it first landed. */
+  async #putBack({ path, edits }: Original): Promise<Entry | null> {
+    const { guards, commands } = this.#tools;
+    let after = this.#onTip.get(path) ?? null;
+    for (const { before, landing } of [...edits].reverse()) {
+      after = await guards.putBack(landing.parent, { path, before, after }, commands());
+    }
+    return after;
   }
 
   /** Narrows down by halves. `check` is known to fail with all of `originals` put back. */
@@ -96,10 +129,11 @@ export class FinalTrial {
   }
 
   async #isMended(edit: LandedEdit, original: Original, allPass: boolean): Promise<boolean> {
-    const { checks, guards } = this.#tools;
+    const { checks, guards, commands } = this.#tools;
+    const [{ before, landing }] = original.edits;
     const now = this.#onTip.get(edit.path) ?? null;
     const isFile = edit.before !== null || edit.after !== null;
-    if (isFile && now?.id === original.entry?.id) return true;
+    if (isFile && now?.id === before?.id) return true;
     if (!allPass) return false;
 
     // The check that showed it may have been asked only once, and so not of the tip.
@@ -111,7 +145,8 @@ export class FinalTrial {
       if (!tests.every((name) => result.tests?.get(name) === "passed")) return false;
     }
     return (
-      !isFile || !(await guards.findings({ path: edit.path, before: original.entry, after: now })).some(stopsATest)
+      !isFile ||
+      !(await guards.findings(landing.parent, { path: edit.path, before, after: now }, commands())).some(stopsATest)
     );
   }
 }

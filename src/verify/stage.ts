@@ -72,14 +72,18 @@ export async function stage(
     guards.inspect(parent, changes, tools.commands()),
   ]);
   const suspects = candidate.excused ? [] : inspection.edits.filter(({ path }) => !allowed(path));
-  const putBack = await variantOf(repository, commit, await puttingBack(guards, suspects));
+  const putBack = await variantOf(repository, commit, await puttingBack(tools, parent, suspects));
   return { candidate, parent, commit, changes, dropped, red, inspection, suspects, putBack };
 }
 
 /** For `variantOf`: each file with its guarded parts as they were before. */
-export async function puttingBack(guards: Guards, edits: Change[]): Promise<Map<string, Entry | null>> {
+export async function puttingBack(
+  { guards, commands }: StageTools,
+  parent: string,
+  edits: Change[],
+): Promise<Map<string, Entry | null>> {
   const files = new Map<string, Entry | null>();
-  for (const { path, before, after } of edits) files.set(path, await guards.putBack(path, after, before));
+  for (const edit of edits) files.set(edit.path, await guards.putBack(parent, edit, commands()));
   return files;
 }
 

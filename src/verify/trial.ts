@@ -35,7 +35,7 @@ export async function tryWithOriginals(
 ): Promise<GuardedEdit[] | Refused> {
   const { inspection, suspects } = staged;
   const commands = measured.filter(({ check }) => check.kind === "command");
-  const newTests = inspection.added.filter(({ isTest }) => isTest).map(({ path }) => path);
+  const newTests = inspection.added.filter(({ isTest }) => isTest);
 
   let outcomes = suspects.length > 0 ? await outcomesOn(tools.checks, staged, staged.putBack, commands, signal) : [];
   // New tests may need a new helper or fixture. That says nothing against the old tests, so they are tried alone.
@@ -44,10 +44,10 @@ export async function tryWithOriginals(
     const oldTestsOnly = await variantOf(
       tools.repository,
       staged.putBack,
-      new Map(newTests.map((path) => [path, null])),
+      new Map(newTests.map(({ path }) => [path, null])),
     );
     const onlyAdds = suspects.every(({ additive, findings }) => additive && findings.length === 0);
-    const runsNewTest = ({ after }: Outcome) => newTests.some((path) => names(describeCheck(after.check), path));
+    const runsNewTest = ({ after }: Outcome) => newTests.some(({ path }) => names(describeCheck(after.check), path));
     const rest = outcomes.filter((outcome) => !runsNewTest(outcome)).map(({ after }) => after);
     outcomes = [
       ...(await outcomesOn(tools.checks, staged, oldTestsOnly, rest, signal)),
@@ -59,12 +59,10 @@ export async function tryWithOriginals(
   if (faked) return refusal(staged, faked);
 
   const missing = await missingTests(tools.checks, staged, commands, signal);
-  return [
-    ...inspection.added.map(({ path, before, after, isTest }): GuardedEdit => {
-      return { path, before, after, status: "allowed", findings: [], ...(dependent && isTest && { dependent }) };
-    }),
-    ...judged(staged, outcomes.map(changeFinding), missing),
-  ];
+  const added = newTests.map(({ path, before, after }): GuardedEdit => {
+    return { path, before, after, status: "allowed", findings: [], newTest: true, ...(dependent && { dependent }) };
+  });
+  return [...judged(staged, outcomes.map(changeFinding), missing), ...added];
 }
 
 /** The checks that the edits made a difference to. */
@@ -139,12 +137,12 @@ function judged({ inspection, suspects }: Staged, changed: Finding[], missing: F
   );
 
   const edits = inspection.edits.map((edit): GuardedEdit => {
-    const { path, before, after, renamedTo } = edit;
+    const { path, before, after, renamedTo, additive } = edit;
     if (!suspects.includes(edit)) return { path, before, after, status: "allowed", findings: edit.findings };
     const measured = [...(stopping.includes(edit) ? missing : []), ...(rewritten.includes(edit) ? changed : [])];
     const read = renamedTo ? [] : edit.findings;
     const status = measured.length > 0 || read.some(stopsATest) ? "review" : "harmless";
-    return { path, before, after, status, findings: [...read, ...measured] };
+    return { path, before, after, status, findings: [...read, ...measured], ...(additive && { additive }) };
   });
   const unexplained = suspects.length === 0 && missing.length > 0;
   return unexplained

@@ -122,8 +122,8 @@ export class Verifier implements Examiner {
   }
 
   async #ownEvidence({ candidate, commit, parent, inspection }: Staged, signal: AbortSignal) {
-    const { repository, guards, checks } = this.#tools;
-    const untouched = await variantOf(repository, commit, await puttingBack(guards, inspection.edits));
+    const { repository, checks } = this.#tools;
+    const untouched = await variantOf(repository, commit, await puttingBack(this.#tools, parent, inspection.edits));
     const evidence = (await candidate.baseline).map(async ({ check, passed }) => {
       const selfMade = check.kind === "command" && inspection.added.some(({ path }) => names(check.command, path));
       const independent =

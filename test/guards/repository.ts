@@ -44,7 +44,11 @@ export function useInspector() {
       /** As a run that has resumed would do it, knowing only the commands. */
       async putBack(file) {
         const { before, after } = changes.find((change) => change.path === file);
-        const entry = await new Guards({ repository, base, add, except }).putBack(file, after, before, commands);
+        const entry = await new Guards({ repository, base, add, except }).putBack(
+          base,
+          { path: file, before, after },
+          commands,
+        );
         return entry && repository.objects.text(entry.id);
       },
     };

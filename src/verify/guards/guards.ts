@@ -33,17 +33,13 @@ interface Touched {
 
 export class Guards {
   readonly #repository: Repository;
-  readonly #base: string;
   readonly #baseTests: BaseTests;
   readonly #isListed: (file: string) => boolean;
   readonly #isExcepted: (file: string) => boolean;
-  /** For each file with other jobs, where its last edit was seen. Which parts are guarded depends on that. */
-  readonly #seen = new Map<string, { parent: string; commands: string[] }>();
 
   /** `base` is the run's base. `add` and `except` are globs. */
   constructor(options: { repository: Repository; base: string; add: string[]; except: string[] }) {
     this.#repository = options.repository;
-    this.#base = options.base;
     this.#baseTests = new BaseTests(options.repository.objects, options.base);
     this.#isListed = matcher(options.add);
     this.#isExcepted = matcher(options.except);
@@ -64,22 +60,16 @@ export class Guards {
         ? this.#inspectParts(change, format, before, after)
         : this.#inspectWhole(change, before, after));
       if (found) touched.push(found);
-      if (found?.isEdit && format) this.#seen.set(change.path, { parent, commands });
     }
     return summarise(touched, changes.length);
   }
 
-  /** What `path` must be to have its guarded parts as in `original`. */
-  async putBack(
-    path: string,
-    current: Entry | null,
-    original: Entry | null,
-    commands: string[] = [],
-  ): Promise<Entry | null> {
+  /** What the file must be to have its guarded parts as they were before. `parent` and `commands`: as for `inspect`. */
+  async putBack(parent: string, change: Change, commands: string[]): Promise<Entry | null> {
+    const { path, before: original, after: current } = change;
     const format = this.#formatOf(path);
     if (!format || !current || current.id === original?.id || !isRegular(current)) return original;
-    const change = { path, before: original, after: current };
-    const reach = await this.#reachBefore(change, commands);
+    const reach = await this.#reachBefore(parent, change, commands);
     if (isShadow(change, reach)) return null;
 
     const reached = reach.entriesFor(path);
@@ -95,10 +85,10 @@ export class Guards {
   }
 
   /** Static signs that `after` tests less than `before`. */
-  async findings(change: Change, commands: string[] = []): Promise<Finding[]> {
+  async findings(parent: string, change: Change, commands: string[]): Promise<Finding[]> {
     const format = this.#formatOf(change.path);
     if (!format) return (await this.#compare(change, roleOf(change.path) ?? "settings")).findings();
-    const reach = await this.#reachBefore(change, commands);
+    const reach = await this.#reachBefore(parent, change, commands);
     const touched = await this.#inspectParts(change, format, reach, reach);
     return touched?.isEdit ? touched.comparison.findings() : [];
   }
@@ -145,10 +135,8 @@ export class Guards {
     };
   }
 
-  #reachBefore({ path, before }: Change, commands: string[]): Promise<Reach> {
-    const seen = this.#seen.get(path);
-    const all = [...commands, ...(seen?.commands ?? [])];
-    return reachIn(this.#repository.objects, seen?.parent ?? this.#base, new Map([[path, before]]), all);
+  #reachBefore(parent: string, { path, before }: Change, commands: string[]): Promise<Reach> {
+    return reachIn(this.#repository.objects, parent, new Map([[path, before]]), commands);
   }
 
   #formatOf(path: string): Format | undefined {
