@@ -44,6 +44,8 @@ export type AgentEvent =
   | { type: "output"; data: string | Buffer }
   /** What the agent is doing now, in a few words. */
   | { type: "activity"; summary: string }
+  /** Something that the person must hear of, whatever becomes of the attempt. */
+  | { type: "warning"; text: string }
   /** The attempt's total so far. */
   | { type: "usage"; usage: Usage };
 

@@ -2,7 +2,6 @@
 // Each still has its own worktree, and is snapshotted and verified like any other.
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import type { Usage } from "../rules/claims.ts";
 import { few } from "../text/clip.ts";
 import { removeFolder } from "../worktree/remove.ts";
 import type { Worktree } from "../worktree/worktree.ts";
@@ -11,6 +10,7 @@ import type { Assignment, AttemptRunner, Submission } from "./attempt-runner.ts"
 import { type Bench, invoke } from "./invoke.ts";
 import { readReport } from "./report.ts";
 import { keepingWork } from "./salvage.ts";
+import { Shares } from "./shares.ts";
 
 interface Member {
   assignment: Assignment;
@@ -25,11 +25,13 @@ const NOTHING: Outcome = { failure: null, report: {}, usage: { tokens: null, cos
 export class FanOut implements AttemptRunner {
   readonly howToReport = "Write the JSON object to the report file that you were given with this step.";
   readonly #bench: Bench;
-  readonly #count: number;
   readonly #folder: string;
-  readonly #members: Member[] = [];
+  /** Those whose worktree is ready, and who have not left. */
+  readonly #members = new Set<Member>();
   readonly #lead = new AbortController();
   readonly #outcome: Promise<Outcome>;
+  /** Null until the agent starts. */
+  #shares: Shares | null = null;
   #allReady = () => {};
   #arrived = 0;
   #unready: number;
@@ -37,7 +39,6 @@ export class FanOut implements AttemptRunner {
 
   constructor(bench: Bench, count: number) {
     this.#bench = bench;
-    this.#count = count;
     this.#unready = count;
     this.#unfinished = count;
     this.#folder = bench.pool.newFolder("fan-out");
@@ -55,7 +56,7 @@ export class FanOut implements AttemptRunner {
       return await this.#bench.pool.lend({ commit: start, head: base, signal, at }, (worktree) => {
         const member = { assignment, worktree, brief: `${at}.md`, report: `${at}.report.json` };
         writeFileSync(member.brief, assignment.prompt);
-        this.#members.push(member);
+        this.#members.add(member);
         ready = true;
         this.#countReady();
         return keepingWork(this.#bench.repository, worktree, assignment, () => this.#shareOf(member));
@@ -70,24 +71,25 @@ export class FanOut implements AttemptRunner {
     if (--this.#unready === 0) this.#allReady();
   }
 
-  /** A member that is called off leaves at once, and the agent goes on for the others. The last to go ends it. */
-  async #shareOf({ assignment: { signal }, report }: Member): Promise<Outcome> {
-    const left = new Promise<null>((resolve) => {
-      const leave = () =>
-        this.#members.every(({ assignment }) => assignment.signal.aborted) ? this.#lead.abort() : resolve(null);
-      if (signal.aborted) leave();
-      // Deferred, so that an interrupt, which aborts them one by one, is seen whole.
-      else signal.addEventListener("abort", () => queueMicrotask(leave));
-    });
-    const outcome = await Promise.race([this.#outcome, left]);
-    if (!outcome) return NOTHING;
-    return { failure: outcome.failure, report: readReport(report), usage: this.#split(outcome.usage) };
+  async #shareOf(member: Member): Promise<Outcome> {
+    const { signal } = member.assignment;
+    const outcome = await Promise.race([this.#outcome, calledOff(signal)]);
+    // The agent goes on for the others. The last to be called off ends it, and waits to learn what it spent.
+    if (!outcome && this.#shares && [...this.#members].every(({ assignment }) => assignment.signal.aborted)) {
+      this.#lead.abort();
+      await this.#outcome;
+    }
+    this.#members.delete(member);
+    const usage = this.#shares?.take() ?? NOTHING.usage;
+    return outcome ? { failure: outcome.failure, report: readReport(member.report), usage } : { ...NOTHING, usage };
   }
 
   async #invoke(): Promise<Outcome> {
-    const members = this.#members;
+    const members = [...this.#members];
     const first = members[0]?.assignment;
     if (!first) return NOTHING;
+    const shares = new Shares(members.length);
+    this.#shares = shares;
     const agent = this.#bench.agentNamed(first.agent);
     const cwd = path.join(this.#folder, "work");
     mkdirSync(cwd, { recursive: true });
@@ -96,8 +98,9 @@ export class FanOut implements AttemptRunner {
     const own = new Set([...readdirSync(cwd), ...members.map(({ report }) => path.basename(report))]);
 
     const emit = (event: AgentEvent) => {
-      for (const { assignment } of this.#present())
-        assignment.emit(event.type === "usage" ? { ...event, usage: this.#split(event.usage) } : event);
+      if (event.type === "usage") shares.update(event.usage);
+      for (const { assignment } of this.#members)
+        assignment.emit(event.type === "usage" ? { ...event, usage: shares.each } : event);
     };
     const steps = members.map(({ assignment: { step, attempt }, worktree, brief, report }) => ({
       step,
@@ -118,21 +121,36 @@ export class FanOut implements AttemptRunner {
       folder: this.#folder,
       sites: members.map(({ worktree }) => worktree.site),
     });
-    const strays = readdirSync(cwd).filter((name) => !own.has(name));
-    if (strays.length > 0)
-      emit({ type: "output", data: `\n[These belong to no step, and will not land: ${few(strays).join(", ")}]\n` });
+    shares.update(outcome.usage);
+    const strays = straysIn(cwd, own);
+    if (strays.length > 0) {
+      const leader = `${agent.name}, while leading ${few(steps.map(({ step }) => step)).join(", ")}`;
+      emit({ type: "warning", text: `${leader}, wrote outside their worktrees. Discarded: ${few(strays).join(", ")}` });
+    }
     return outcome;
   }
+}
 
-  #present(): Member[] {
-    return this.#lead.signal.aborted ? [] : this.#members.filter(({ assignment }) => !assignment.signal.aborted);
-  }
+function calledOff(signal: AbortSignal): Promise<null> {
+  return new Promise((resolve) => {
+    if (signal.aborted) resolve(null);
+    else signal.addEventListener("abort", () => resolve(null));
+  });
+}
 
-  /** No agent says what each subagent cost, so those who are still there share the total evenly. */
-  #split({ tokens, costUsd }: Usage): Usage {
-    const share = (total: number | null) => (total === null ? null : total / (this.#present().length || this.#count));
-    return { tokens: share(tokens), costUsd: share(costUsd) };
-  }
+/** Empty folders hold no work, and Codex's sandbox leaves some behind when it is ended. */
+function straysIn(folder: string, own: Set<string>): string[] {
+  const entries = (at: string) => {
+    try {
+      return readdirSync(at, { withFileTypes: true });
+    } catch {
+      return []; // The agent removed it, or locked it.
+    }
+  };
+  return entries(folder)
+    .filter((entry) => !own.has(entry.name))
+    .filter((entry) => !entry.isDirectory() || entries(path.join(folder, entry.name)).length > 0)
+    .map(({ name }) => name);
 }
 
 function leadPrompt(steps: { step: string; worktree: string; brief: string; report: string }[]): string {

@@ -1,4 +1,5 @@
 // Which agent may start now: caps on spending, and rests after a provider's limit.
+import { formatCost } from "../text/cost.ts";
 import { formatDuration } from "../text/duration.ts";
 import type { AgentFailure } from "./claims.ts";
 import type { Caps, Settings } from "./settings.ts";
@@ -32,7 +33,8 @@ export class Availability {
   /** Takes in how an agent ended. Returns when it may be tried again, if that is news. */
   observe(agent: string, excuse: AgentFailure | null, now: number): number | null {
     const rest = this.#rests.get(agent);
-    if (excuse?.kind === "bad-key") this.#badKey ??= excuse.message;
+    if (excuse?.kind === "bad-key")
+      this.#badKey ??= `${sentence(excuse.message)} Log in to ${agent} again, or correct its key.`;
     // Attempts that were already under way say nothing about whether the limit has lifted.
     if (this.#badKey || (rest && rest.until > now)) return null;
     if (!excuse) {
@@ -42,7 +44,7 @@ export class Availability {
     const strikes = (rest?.strikes ?? 0) + 1;
     const backoff = Math.min(FIRST_BACKOFF_MS * 3 ** (strikes - 1), LONGEST_BACKOFF_MS);
     const until = Math.max(excuse.resetsAt ?? 0, now + backoff);
-    this.#rests.set(agent, { since: rest?.since ?? now, until, strikes, cause: excuse.message });
+    this.#rests.set(agent, { since: rest?.since ?? now, until, strikes, cause: sentence(excuse.message) });
     return until;
   }
 
@@ -55,7 +57,9 @@ export class Availability {
     const choices = chain.map((agent) => this.#standing(agent, state, now));
     const ready = choices.find((choice) => "agent" in choice);
     const waits = choices.flatMap((choice) => ("retryAt" in choice ? choice.retryAt : []));
-    if (ready || waits.length === 0) return ready ?? choices[0] ?? { obstacle: "There is no agent." };
+    if (ready) return ready;
+    if (waits.length === 0)
+      return { obstacle: choices.flatMap((choice) => ("obstacle" in choice ? choice.obstacle : [])).join(" ") };
     return { retryAt: Math.min(...waits, now + (this.#settings.maxTime ?? Number.POSITIVE_INFINITY) - elapsed) };
   }
 
@@ -69,16 +73,21 @@ export class Availability {
     if (rest.until - rest.since <= limitWait) return { retryAt: rest.until };
     const when = new Date(rest.until).toISOString();
     return {
-      obstacle: `${rest.cause} It cannot be tried again before ${when}, which is past the limit-wait of ${formatDuration(limitWait)}.`,
+      obstacle: `${rest.cause} The agent ${agent} cannot be tried again before ${when}, which is past the limit-wait of ${formatDuration(limitWait)}.`,
     };
   }
+}
+
+/** A provider's own words may end in anything. */
+function sentence(text: string): string {
+  return /[.!?…]$/.test(text) ? text : `${text}.`;
 }
 
 function capReached(who: string, { maxCost, maxTokens, maxTime }: Caps, { costUsd, tokens, ms }: Spend): string | null {
   const reached = (spent: string, key: string, cap: string) =>
     `${who} has spent ${spent}, and its ${key} is ${cap}. Raise that to go on.`;
   if (maxCost !== undefined && (costUsd ?? 0) >= maxCost)
-    return reached(`$${(costUsd ?? 0).toFixed(2)}`, "max-cost", `$${maxCost}`);
+    return reached(formatCost(costUsd ?? 0), "max-cost", formatCost(maxCost));
   if (maxTokens !== undefined && (tokens ?? 0) >= maxTokens)
     return reached(`${tokens} tokens`, "max-tokens", String(maxTokens));
   if (maxTime !== undefined && ms >= maxTime) return reached(formatDuration(ms), "max-time", formatDuration(maxTime));

@@ -110,9 +110,20 @@ export class Roster {
     return { stallMs: stall ?? agents[agent.name]?.stall ?? agent.capabilities.stallMs, timeoutMs: timeout };
   }
 
-  capWarnings(): string[] {
-    return [...this.#agents].flatMap(([name, { capabilities }]) =>
-      unenforceableCaps(this.#settings, name, { cost: capabilities.reportsCost, tokens: capabilities.reportsTokens }),
-    );
+  /** What the settings ask for that the agents of `plan` cannot give. */
+  warnings(plan: Plan): string[] {
+    const { fanout, reviewer } = this.#settings;
+    const workers = new Set(plan.steps.flatMap((step) => (step.done ? [] : this.chainFor(step))));
+    const uncapped = [...new Set([...workers, ...(reviewer ? [reviewer] : [])])].flatMap((name) => {
+      const { reportsCost, reportsTokens } = this.named(name).capabilities;
+      return unenforceableCaps(this.#settings, name, { cost: reportsCost, tokens: reportsTokens });
+    });
+    const alone = [...workers]
+      .filter((name) => fanout === "native" && !this.named(name).capabilities.subagents)
+      .map(
+        (name) =>
+          `${name} has no subagents, so despite fanout native it is started once for each step. If it can take several, set \`subagents = true\` under [agents.${name}].`,
+      );
+    return [...uncapped, ...alone];
   }
 }

@@ -39,7 +39,7 @@ export async function supervise(parts: Parts): Promise<void> {
   const planWatcher = watch(path.dirname(parts.planSource.file), (_, name) => name === planName && bell.ring());
   try {
     const dirt = await dirtIn(repository, planPath, home.path);
-    for (const warning of [...plan.warnings, ...parts.roster.capWarnings(), ...uncommittedWarning(dirt)])
+    for (const warning of [...plan.warnings, ...parts.roster.warnings(plan), ...uncommittedWarning(dirt)])
       lease.warn(warning);
     const context = { ...parts, branch, ...(await equip({ ...parts, branch }, workshop, signal)) };
     const dispatcher = new Dispatcher(context, bell, signal);

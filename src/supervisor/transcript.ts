@@ -29,6 +29,7 @@ export class Transcript {
     if (!this.#attempt.active) lease.record({ type: "attempt.active", ...about(this.#attempt) });
     if (event.type === "output") this.#log.write(event.data);
     else if (event.type === "activity") emit({ ...event, step: this.#attempt.step });
+    else if (event.type === "warning") lease.warn(event.text);
     else if (performance.now() - this.#usageStoredAt > USAGE_INTERVAL_MS) this.storeUsage(event.usage);
   };
 

@@ -1,4 +1,5 @@
 import type { StepState } from "../rules/step-state.ts";
+import { formatCost } from "../text/cost.ts";
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 
@@ -36,7 +37,7 @@ export function indent(text: string, spaces = 4): string {
 }
 
 export function spendText({ costUsd, tokens }: { costUsd: number | null; tokens: number | null }): string {
-  const cost = costUsd === null ? "cost unknown" : `$${costUsd.toFixed(costUsd > 0 && costUsd < 0.1 ? 4 : 2)}`;
+  const cost = costUsd === null ? "cost unknown" : formatCost(costUsd);
   return tokens === null ? cost : `${cost}, ${Math.round(tokens).toLocaleString("en")} tokens`;
 }
 

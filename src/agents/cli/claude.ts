@@ -104,7 +104,8 @@ class ClaudeInterpreter implements Interpreter {
   #apiError = "";
   #resetsAt: number | undefined;
   #tokens = 0;
-  #countedMessage = "";
+  /** The latest message of the agent and of each subagent, whose streams are interleaved. */
+  readonly #counted = new Map<string, string>();
 
   constructor(session: Session) {
     this.#session = session;
@@ -149,8 +150,8 @@ class ClaudeInterpreter implements Interpreter {
     }
     if (!error && (parent || message.content[0]?.type === "thinking")) session.progressed();
     // Each block of a message repeats its usage. The sum stands in until the result gives the true total.
-    if (message.usage && message.id !== this.#countedMessage) {
-      this.#countedMessage = message.id;
+    if (message.usage && message.id !== this.#counted.get(parent)) {
+      this.#counted.set(parent, message.id);
       this.#tokens += sum(Object.values(message.usage));
       session.spent(this.#tokens);
     }
