@@ -17,6 +17,8 @@ export interface Capabilities {
   reportsTokens: boolean;
   /** Whether it has subagents of its own, and whether its stream shows their work. */
   subagents: "streamed" | "silent" | null;
+  /** Its figures leave out what its subagents spend. */
+  omitsSubagentSpend?: boolean;
   /** The silence after which it counts as hung, unless `--stall` says otherwise. */
   stallMs: number;
 }

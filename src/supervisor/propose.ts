@@ -13,13 +13,13 @@ import type { Context } from "./context.ts";
 import { about } from "./lease.ts";
 import { Transcript } from "./transcript.ts";
 
-/** Resolves to the agent's failure if that was not the step's fault. */
+/** Resolves to null if the agent was cut short. `excuse` is its failure if that was not the step's fault. */
 export async function propose(
   context: Context,
   step: Step,
   attempt: Attempt,
   signal: AbortSignal,
-): Promise<AgentFailure | null> {
+): Promise<{ excuse: AgentFailure | null } | null> {
   const { lease, repository, roster, runner } = context;
   const { state } = lease;
   const record = recordOf(state, step.id);
@@ -43,7 +43,10 @@ export async function propose(
       emit: transcript.emit,
     });
     transcript.storeUsage(submission.usage);
-    return await receive(context, attempt, submission, signal.aborted);
+    // Read first: a refusal or an excuse closes the attempt, and that aborts the signal too.
+    const cutShort = signal.aborted;
+    const excuse = await receive(context, attempt, submission, cutShort);
+    return cutShort ? null : { excuse };
   } finally {
     transcript.close();
   }
@@ -84,5 +87,5 @@ export async function receive(
     };
     return [returned, afterRefusal(recordOf(state, attempt.step), attempt, refusal, settings.attempts)];
   });
-  return !cutShort && disposition.next === "excuse" ? disposition.failure : null;
+  return disposition.next === "excuse" ? disposition.failure : null;
 }

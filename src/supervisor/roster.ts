@@ -113,17 +113,20 @@ export class Roster {
   /** What the settings ask for that the agents of `plan` cannot give. */
   warnings(plan: Plan): string[] {
     const { fanout, reviewer } = this.#settings;
-    const workers = new Set(plan.steps.flatMap((step) => (step.done ? [] : this.chainFor(step))));
+    const workers = new Set(plan.steps.flatMap((step) => (step.done ? [] : this.#candidatesFor(step, plan))));
     const uncapped = [...new Set([...workers, ...(reviewer ? [reviewer] : [])])].flatMap((name) => {
       const { reportsCost, reportsTokens } = this.named(name).capabilities;
       return unenforceableCaps(this.#settings, name, { cost: reportsCost, tokens: reportsTokens });
     });
-    const alone = [...workers]
-      .filter((name) => fanout === "native" && !this.named(name).capabilities.subagents)
-      .map(
-        (name) =>
-          `${name} has no subagents, so despite fanout native it is started once for each step. If it can take several, set \`subagents = true\` under [agents.${name}].`,
-      );
-    return [...uncapped, ...alone];
+    const unfit = fanout === "native" ? [...workers].flatMap((name) => fanOutWarning(this.named(name)) ?? []) : [];
+    return [...uncapped, ...unfit];
   }
+}
+
+function fanOutWarning({ name, capabilities }: Agent): string | null {
+  if (!capabilities.subagents)
+    return `${name} has no subagents, so despite fanout native it is started once for each step.`;
+  return capabilities.omitsSubagentSpend
+    ? `${name} does not report what its subagents spend, so with fanout native its figures are too low, and neither max-cost nor max-tokens can be enforced; max-time can.`
+    : null;
 }

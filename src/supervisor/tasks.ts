@@ -76,8 +76,8 @@ export class Tasks {
     this.#agents += slots;
     try {
       if (!attempt.proposed) {
-        const excuse = await propose({ ...context, runner }, step, attempt, signal);
-        if (!signal.aborted) this.#listener.returned(attempt.agent, attempt.usage, excuse);
+        const ending = await propose({ ...context, runner }, step, attempt, signal);
+        if (ending) this.#listener.returned(attempt.agent, attempt.usage, ending.excuse);
       }
       if (reviewer && stands() && !attempt.reviewed) {
         const excuse = await secondOpinion(context, reviewer, step, attempt, signal);

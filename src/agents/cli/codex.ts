@@ -28,7 +28,13 @@ const Event = z.discriminatedUnion("type", [
 
 export const codex: Adapter = {
   // It is silent while the model reasons, and while it polls a long command.
-  capabilities: { reportsCost: false, reportsTokens: true, subagents: "silent", stallMs: 15 * 60_000 },
+  capabilities: {
+    reportsCost: false,
+    reportsTokens: true,
+    subagents: "silent",
+    omitsSubagentSpend: true,
+    stallMs: 15 * 60_000,
+  },
   args: (job) => ["exec", "--json", "--add-dir", path.dirname(job.reportFile)],
   permissions: {
     args: ["--sandbox", "workspace-write", "--config", "approval_policy=never"],

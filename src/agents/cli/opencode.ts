@@ -39,7 +39,13 @@ const Event = z.discriminatedUnion("type", [
 
 export const opencode: Adapter = {
   // It says nothing of a tool call, or of a subagent's whole task, until that has ended.
-  capabilities: { reportsCost: true, reportsTokens: true, subagents: "silent", stallMs: 20 * 60_000 },
+  capabilities: {
+    reportsCost: true,
+    reportsTokens: true,
+    subagents: "silent",
+    omitsSubagentSpend: true,
+    stallMs: 20 * 60_000,
+  },
   // Only its log shows that it is retrying. A title saves the request that would make one up.
   args: () => ["run", "--format", "json", "--print-logs", "--log-level", "ERROR", "--title", "proctor"],
   // Without this, the first command that names a path outside the worktree ends the run.
