@@ -12,6 +12,8 @@ await build({
   platform: "node",
   target: "node20",
   external: ["@photostructure/sqlite"],
+  // Its default build hides its own imports from a bundler.
+  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
   // Bundled CommonJS libraries call require() for Node's own modules.
   banner: { js: 'import { createRequire as __req } from "node:module"; const require = __req(import.meta.url);' },
   // Names are kept, for stack traces.

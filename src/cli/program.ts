@@ -1,6 +1,7 @@
 // The command line. Each command's code is loaded only when it runs, which keeps start-up short.
 import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { DIALECT_NAMES } from "../plan/dialects/names.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: commander hands each action its own arguments, untyped.
 type Action = (...args: any[]) => Promise<number> | number;
@@ -71,6 +72,7 @@ export function createProgram(): Command {
     "show what would run, in what order, with which checks",
     async () => (await import("./plan.ts")).planCommand,
   )
+    .addOption(new Option("--dialect <name>", "read the plan this way, whatever it looks like").choices(DIALECT_NAMES))
     .option("--strict", "refuse a step that has no check of its own")
     .option("--json", "print JSON");
 

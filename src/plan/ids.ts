@@ -16,13 +16,21 @@ export function assignIds({ steps, groups }: DraftPlan, problems: Problems): str
     if (!ownId) continue;
     const { id, line } = ownId;
     const earlier = taken.get(idKey(id));
-    if (!VALID_ID.test(id) || id.length > LIMITS.idLength) {
+    if (!isValid(id)) {
       const form = `up to ${LIMITS.idLength} letters, digits, ".", "_" and "-", and start with neither "." nor "-"`;
       problems.error(line, `${cite(id)} cannot be an id; use ${form}`);
     } else if (earlier !== undefined) {
       problems.error(line, `the id ${cite(id)} is already used on line ${earlier}; choose another`);
     }
     taken.set(idKey(id), earlier ?? line);
+  }
+
+  const labelled = new Map<DraftStep, string>();
+  for (const step of steps) {
+    const { label } = step;
+    if (step.ownId || !label || !isValid(label) || taken.has(idKey(label))) continue;
+    taken.set(idKey(label), step.line);
+    labelled.set(step, label);
   }
 
   const repeats = new Map<string, number>();
@@ -45,10 +53,14 @@ export function assignIds({ steps, groups }: DraftPlan, problems: Problems): str
 
   return steps.map((step) => {
     if (step.ownId) return step.ownId.id;
-    const id = derive(step);
-    taken.set(id, step.line);
+    const id = labelled.get(step) ?? derive(step);
+    taken.set(idKey(id), step.line);
     return id;
   });
+}
+
+function isValid(id: string): boolean {
+  return VALID_ID.test(id) && id.length <= LIMITS.idLength;
 }
 
 /** A title's words in ASCII. If any are left out, a tag stands for them, so that unlike titles do not compete. */

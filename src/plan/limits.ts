@@ -6,7 +6,9 @@ export const LIMITS = {
   lineLength: 1_000_000,
   /** Headings, paragraphs, lists, items, quotes and code blocks. */
   blocks: 500_000,
-  /** Lists and quotes inside one another. */
+  /** In JSON or YAML, with each alias counted as what it stands for. */
+  values: 1_000_000,
+  /** Lists and quotes, or values, inside one another. */
   nesting: 32,
   /** Backticks in a row. */
   backticks: 64,

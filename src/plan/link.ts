@@ -1,5 +1,5 @@
 import { count } from "../text/clip.ts";
-import type { DraftPlan } from "./draft.ts";
+import type { DraftPlan, Mention } from "./draft.ts";
 import { cyclesOf } from "./graph.ts";
 import { assignIds, idKey } from "./ids.ts";
 import type { Plan, Step } from "./plan.ts";
@@ -11,14 +11,33 @@ const MOST_NAMED = 8;
 export function link(draft: DraftPlan, problems: Problems): Pick<Plan, "steps" | "barriers"> {
   const ids = assignIds(draft, problems);
   const known = new Map(ids.map((id) => [idKey(id), id]));
-  const steps = draft.steps.map(({ ownId: _, after: mentions, ...step }, index): Step => {
-    const after = new Set<string>();
-    for (const { id, line } of mentions) {
-      const found = known.get(idKey(id));
-      if (found) after.add(found);
-      else problems.error(line, `no step has the id ${cite(id)}; name the step you mean with \`step-id:\``);
-    }
-    return { id: ids[index] ?? "", ...step, after: [...after] };
+  const labelled = new Map<string, string[]>();
+  for (const [index, { label }] of draft.steps.entries()) {
+    const key = idKey(label ?? "");
+    if (!labelled.get(key)?.push(ids[index] ?? "")) labelled.set(key, [ids[index] ?? ""]);
+  }
+  // A dialect's own dependency means a label first, and a directive an id.
+  const meantBy = ({ id, key }: Mention): string[] => {
+    const [byId, byLabel] = [known.get(idKey(id)), labelled.get(idKey(id))];
+    return byId && !(key && byLabel) ? [byId] : (byLabel ?? []);
+  };
+  const resolve = (mentions: Mention[]) => {
+    const found = mentions.flatMap((mention) => {
+      const { id, line, key } = mention;
+      const meant = meantBy(mention);
+      const remedy = key ? `correct ${cite(key)}` : "name the step you mean with `step-id:`";
+      if (meant.length === 0) problems.error(line, `no step has the id ${cite(id)}; ${remedy}`);
+      if (meant.length > 1) problems.error(line, `${meant.length} steps are called ${cite(id)}; give each its own id`);
+      return meant.length === 1 ? meant : [];
+    });
+    return [...new Set(found)];
+  };
+  const steps = draft.steps.map(({ ownId: _id, label: _label, tick: _tick, ...step }, index): Step => {
+    const id = ids[index] ?? "";
+    const differentFrom = resolve(step.differentFrom);
+    if (differentFrom.includes(id))
+      problems.error(step.line, "a step cannot differ from itself; correct `differentFrom`");
+    return { id, ...step, after: resolve(step.after), differentFrom };
   });
   const graph = { steps, barriers: draft.barriers.map((indexes) => indexes.flatMap((index) => ids[index] ?? [])) };
 
@@ -29,11 +48,10 @@ export function link(draft: DraftPlan, problems: Problems): Pick<Plan, "steps" |
     const start = cycle.findIndex((step, at) => step.line <= (cycle[(at + 1) % cycle.length]?.line ?? 0));
     const names = [...cycle.slice(start), ...cycle.slice(0, start + 1)].map((step) => step.id);
     const mentions = draft.steps[ids.indexOf(names[0] ?? "")]?.after;
-    const line = mentions?.find(({ id }) => known.get(idKey(id)) === names[1])?.line ?? cycle[start]?.line ?? 1;
-    problems.error(
-      line,
-      `a cycle of steps that wait for each other: ${chain(names)}; drop a \`step-after:\` or reorder them`,
-    );
+    const mention = mentions?.find((each) => meantBy(each)[0] === names[1]);
+    const remedy = mention?.key ? `take one out of ${cite(mention.key)}` : "drop a `step-after:` or reorder them";
+    const line = mention?.line ?? cycle[start]?.line ?? 1;
+    problems.error(line, `a cycle of steps that wait for each other: ${chain(names)}; ${remedy}`);
   }
   return graph;
 }

@@ -24,7 +24,7 @@ export function readMarks(document: Document, leaf: Block, problems: Problems): 
     if (leaf.info === null && [...spansOf(leaf.content)].some((span) => span.kind === "code" && isMark(codeIn(span)))) {
       problems.warn(leaf.line, "this is indented as a code block, so its directive does not count; indent it less");
     }
-    return { ...marked, words: leaf.content };
+    return { ...marked, words: isTaskBlock(leaf) ? "" : leaf.content };
   }
 
   let index = leaf.start;
@@ -73,12 +73,30 @@ export function refuseMarks(document: Document, block: Block, why: string, probl
     const { directives, approvals } = readMarks(document, leaf, problems);
     const outside = (mark: string) => `${cite(mark)} is outside every step (${why}); move it into one`;
     // Prose may well name `accept:` or `[approval]`. In a list or a heading, they were meant to do something.
-    const isProse = block.type !== "list" && block.type !== "heading";
+    const isProse = !["list", "item", "heading"].includes(block.type);
     for (const { name, value, line } of directives) {
       if (!isProse || value !== "") problems.error(line, outside(`${name}: ${value}`));
     }
     for (const line of approvals) problems[isProse ? "warn" : "error"](line, outside("[approval]"));
   }
+}
+
+/** Whether `blocks` hold a directive or `[approval]`, or a slip of either. */
+export function holdsMarks(blocks: Block[]): boolean {
+  const isApproval = ([, word = ""]: string[]) =>
+    word.toLowerCase() === "approval" || isOneSlipFrom(word.toLowerCase(), "approval");
+  return leavesOf(blocks).some(
+    ({ type, content }) =>
+      type !== "code_block" &&
+      [...spansOf(content)].some((span) =>
+        span.kind === "code" ? isMark(codeIn(span)) : [...span.source.matchAll(BRACKETED_WORD)].some(isApproval),
+      ),
+  );
+}
+
+/** A `ralph-task` block, like a directive, is no part of a step's words. */
+export function isTaskBlock({ info }: Block): boolean {
+  return /^ralph-task(?:\s|$)/i.test(info ?? "");
 }
 
 function isMark(code: string): boolean {

@@ -14,6 +14,7 @@ export class Problems {
   readonly #file: string;
   readonly #errors: Problem[] = [];
   readonly #warnings: Problem[] = [];
+  #doubt: Problem[] = [];
 
   constructor(file: string) {
     this.#file = file;
@@ -25,6 +26,12 @@ export class Problems {
 
   warn(line: number, cause: string): void {
     this.#warnings.push({ line, cause });
+  }
+
+  /** A warning that the file may be in another dialect. It is shown with the errors too, as it may be their cause. */
+  doubt(cause: string): void {
+    this.warn(1, cause);
+    this.#doubt = [{ line: 1, cause: `warning: ${cause}` }];
   }
 
   /** Shows the warnings so far among the errors, for when they may be the reason. */
@@ -41,7 +48,8 @@ export class Problems {
 
   /** Throws the errors, if there are any, and otherwise returns the warnings. */
   settle(): string[] {
-    if (this.#errors.length > 0) throw new UserError(this.#format(this.#errors, "more error").join("\n"));
+    const errors = this.#format(this.#errors, "more error");
+    if (errors.length > 0) throw new UserError([...errors, ...this.#format(this.#doubt, "")].join("\n"));
     return this.#format(this.#warnings, "more warning");
   }
 

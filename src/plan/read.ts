@@ -1,13 +1,12 @@
 import { UserError } from "../errors.ts";
 import { readTextFile } from "../text/read.ts";
 import type { DialectName } from "./dialects/names.ts";
-import { native } from "./dialects/native.ts";
+import type { DraftPlan } from "./draft.ts";
 import { LIMITS } from "./limits.ts";
 import { link } from "./link.ts";
-import { parseDocument } from "./markdown/document.ts";
-import { warnOfPitfalls } from "./markdown/pitfalls.ts";
 import type { Plan } from "./plan.ts";
 import { cite, Problems } from "./problems.ts";
+import { readDraft } from "./recognise.ts";
 
 interface ReadOptions {
   /** The file's name in errors and warnings. */
@@ -23,15 +22,18 @@ export function readPlanFile(file: string, { shownAs = file, ...options }: ReadO
 }
 
 /** Throws one `UserError` that lists every problem, each on a line as `FILE:LINE: cause`. */
-export function parsePlan(text: string, { shownAs = "plan", strict = false }: ReadOptions = {}): Plan {
+export function parsePlan(text: string, options: ReadOptions = {}): Plan {
+  return parseWithDraft(text, options).plan;
+}
+
+/** The draft has the same steps in the same order, and knows where in the file they are. */
+export function parseWithDraft(text: string, options: ReadOptions): { plan: Plan; draft: DraftPlan } {
+  const { shownAs = "plan", strict = false } = options;
   if (Buffer.byteLength(text) > LIMITS.bytes) {
     throw new UserError(`${shownAs} is larger than the limit of ${LIMITS.bytes / 2 ** 20} MB; split it up.`);
   }
   const problems = new Problems(shownAs);
-  const document = parseDocument(text, problems);
-  warnOfPitfalls(document, problems);
-  const dialect = native;
-  const draft = dialect.read(document, problems);
+  const { dialect, draft } = readDraft(text.replace(/^\uFEFF/, ""), options.dialect, problems);
   if (draft.steps.length === 0) {
     problems.heedWarnings();
     problems.refuse(1, `the plan has no steps; ${dialect.expectedForm}`);
@@ -43,5 +45,8 @@ export function parsePlan(text: string, { shownAs = "plan", strict = false }: Re
     problems.error(step.line, `${cite(step.title)} has no check, which --strict forbids; add \`accept: COMMAND\``);
   }
   const warnings = problems.settle();
-  return { dialect: dialect.name, steps, groups: draft.groups, barriers, checks: draft.checks, warnings };
+  return {
+    plan: { dialect: dialect.name, steps, groups: draft.groups, barriers, checks: draft.checks, warnings },
+    draft,
+  };
 }

@@ -2,28 +2,31 @@ import { posix } from "node:path";
 import { count } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import type { Directive } from "./directives.ts";
-import type { DraftStep } from "./draft.ts";
+import { type DraftStep, plainStep } from "./draft.ts";
 import { LIMITS } from "./limits.ts";
+import { boxIn, tickBox } from "./markdown/boxes.ts";
 import type { Block } from "./markdown/commonmark.ts";
 import { type Document, leavesOf, sourceOf } from "./markdown/document.ts";
 import { readMarks } from "./marks.ts";
 import { cite, type Problems } from "./problems.ts";
 import { fingerprintOf, titleOf } from "./words.ts";
 
-const BOX = /^\[(?: {0,2}([xX~-]) {0,2}|\s{1,3}|(?=\]\s))\](?!\()(?:\*(?=\s))?/;
-
-/** The step that `blocks` spell out: a list item, or a heading with its section. Null if they hold no words. */
+/**
+ * The step that `blocks` spell out: a list item, or a heading with its section. Null if they hold no words.
+ * `implied` are the directives that its dialect writes in another way.
+ */
 export function readStep(
   document: Document,
   blocks: [Block, ...Block[]],
-  place: Pick<DraftStep, "group" | "barrier">,
+  group: number,
   problems: Problems,
+  implied: Directive[] = [],
 ): DraftStep | null {
   const [{ line }] = blocks;
   const leaves = leavesOf(blocks);
   const marked = leaves.map((leaf) => readMarks(document, withoutBox(leaf), problems));
   const words = marked.map((leaf) => leaf.words).filter((text) => text.trim() !== "");
-  const directives = marked.flatMap((leaf) => leaf.directives);
+  const directives = marked.flatMap((leaf) => leaf.directives).concat(implied);
   const needsApproval = marked.some((leaf) => leaf.approvals.length > 0);
 
   if (words[0] === undefined) {
@@ -32,22 +35,16 @@ export function readStep(
     return null;
   }
 
-  const step: DraftStep = {
-    ...place,
+  const [opening] = leaves;
+  const step = plainStep({
     title: titleOf(words[0]),
     text: blocks.map((block) => sourceOf(document, block)).join("\n\n"),
-    fingerprint: "",
     line,
-    done: leaves[0]?.type !== "code_block" && BOX.exec(leaves[0]?.content ?? "")?.[1]?.toLowerCase() === "x",
-    needsApproval,
-    ownId: null,
-    after: [],
-    checks: [],
-    agent: null,
-    providers: [],
-    differentFrom: [],
-    edits: [],
-  };
+    group,
+    done: Boolean(opening && boxIn(opening)?.ticked),
+    tick: (source) => tickBox(source, opening),
+  });
+  step.needsApproval = needsApproval;
   for (const directive of directives) {
     const fault = apply(directive, step);
     if (fault) problems.error(directive.line, fault);
@@ -57,18 +54,25 @@ export function readStep(
 }
 
 function withoutBox(leaf: Block): Block {
-  return leaf.type === "code_block" ? leaf : { ...leaf, content: leaf.content.replace(BOX, "") };
+  const box = boxIn(leaf);
+  return box ? { ...leaf, content: box.rest } : leaf;
 }
 
-/** Records `directive` in `step`, or says what is wrong with it. */
-function apply({ name, value, line }: Directive, step: DraftStep): string | null {
-  const label = cite(`${name}:`);
+/** What is wrong with a directive's value or a command, which `label` names. */
+export function faultIn(label: string, value: string): string | null {
   if (!/[^\s,]/.test(value)) return `${label} is empty; give it a value, or remove it`;
   if (value.length > LIMITS.directiveLength) {
     return `${label} has over ${count(LIMITS.directiveLength, "character")}; shorten it, or put it in a script`;
   }
   // Whoever reads the plan's checks before trusting it must see all that would run.
-  if (printable(value) !== value) return `${label} holds a control character that cannot be shown; remove it`;
+  return printable(value) === value ? null : `${label} holds a control character that cannot be shown; remove it`;
+}
+
+/** Records `directive` in `step`, or says what is wrong with it. */
+function apply({ name, value, line }: Directive, step: DraftStep): string | null {
+  const label = cite(`${name}:`);
+  const fault = faultIn(label, value);
+  if (fault) return fault;
   switch (name) {
     case "accept":
       step.checks.push({ kind: "command", command: value });

@@ -55,6 +55,8 @@ function stepLines(step: Step): string[] {
     step.needsApproval && "needs approval",
     step.after.length > 0 && `after: ${step.after.join(", ")}`,
     step.agent !== null && `agent: ${step.agent}`,
+    step.providers.length > 0 && `agent is one of: ${step.providers.join(", ")}`,
+    step.differentFrom.length > 0 && `not the agent of: ${step.differentFrom.join(", ")}`,
     step.edits.length > 0 && `may edit: ${step.edits.join(", ")}`,
   ];
   return [nameOf(step), ...details.filter(Boolean).map((detail) => `    ${detail}`)];
@@ -108,5 +110,5 @@ export function* planJson(plan: Plan): Generator<string | Buffer> {
     const comma = barrier?.ids.size && further.length > 0 ? "," : "";
     yield `${comma}${members(further)}],${members({ checks: step.checks.map(describeCheck) })}}`;
   }
-  yield `],${members({ warnings: plan.warnings })}}\n`;
+  yield `],${members({ checks: plan.checks, warnings: plan.warnings })}}\n`;
 }

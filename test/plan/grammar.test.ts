@@ -192,7 +192,7 @@ describe("errors", () => {
   });
 
   test("strict names each step that is still to run and has no check", () => {
-    expect(errors("- [x] a\n- b\n- c `accept-file: c`\n", { strict: true })).toEqual([
+    expect(errors("- [x] a\n- b\n- c `accept-file: c`\n", { dialect: "native", strict: true })).toEqual([
       expect.stringMatching(/^plan\.md:2: `b` has no check/),
     ]);
   });

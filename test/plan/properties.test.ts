@@ -81,7 +81,7 @@ function write(plan, as) {
 
 test("how a plan is spelt and saved changes nothing in it", () => {
   const meaning = (text) => {
-    const plan = read(text);
+    const plan = read(text, { dialect: "native" });
     return { ...plan, steps: plan.steps.map(({ line: _line, text: _text, ...step }) => step) };
   };
   const check = (plan, as) => {

@@ -47,6 +47,7 @@ test("the text says what runs when, and what is unchecked", () => {
     No check on 1 step (tag). Add \`accept: COMMAND\` to have a step verified.
     Approval needed for 1 step (tag).
 
+    warning: plan.md:1: read as native, this plan has 6 steps; read as ralph-checklist, it has 1 step. If that is what you mean, add --dialect ralph-checklist
     warning: plan.md:1: this list is before the first heading, so it is narrative, not steps
     "
   `);

@@ -1,23 +1,24 @@
 // Proctor's own grammar: headings are groups, and the items of their lists are steps.
-import { count } from "../../text/clip.ts";
-import type { Dialect, DraftPlan } from "../draft.ts";
-import { LIMITS } from "../limits.ts";
+import type { DraftPlan, MarkdownDialect } from "../draft.ts";
 import type { Block } from "../markdown/commonmark.ts";
 import { type Document, sourceOf } from "../markdown/document.ts";
-import { type Section, sectionsOf } from "../markdown/sections.ts";
-import { refuseMarks } from "../marks.ts";
+import { itemsIn } from "../markdown/outline.ts";
+import type { Section } from "../markdown/sections.ts";
+import { holdsMarks, refuseMarks } from "../marks.ts";
 import type { Problems } from "../problems.ts";
 import { readStep } from "../step.ts";
 import { titleOf } from "../words.ts";
 
-export const native: Dialect = {
+export const native: MarkdownDialect = {
   name: "native",
   expectedForm:
     'write each as a list item, like "1. Add the parser `accept: npm test`", under a heading that has no subheadings',
+  recognises: ({ document }) => holdsMarks(itemsIn(document.blocks)),
+  stepsIn: ({ sections }) => sections.flatMap(({ hasSubsections, blocks }) => (hasSubsections ? [] : itemsIn(blocks))),
 
-  read(document, problems) {
+  read({ document, sections }, problems) {
     const draft: DraftPlan = { steps: [], groups: [], barriers: [], checks: [] };
-    for (const [group, section] of sectionsOf(document).entries()) {
+    for (const [group, section] of sections.entries()) {
       if (section.heading) refuseMarks(document, section.heading, "it is in a heading", problems);
       const narrative: string[] = [];
       for (const [index, block] of section.blocks.entries()) {
@@ -43,14 +44,12 @@ function addSteps(draft: DraftPlan, document: Document, list: Block, group: numb
   const { steps, barriers } = draft;
   const sideBySide: number[] = [];
   for (const item of list.children) {
-    const barrier = barriers.length > 0 ? barriers.length - 1 : null;
-    const step = readStep(document, [item], { group, barrier }, problems);
+    const step = readStep(document, [item], group, problems);
     if (!step) continue;
+    step.barrier = barriers.length > 0 ? barriers.length - 1 : null;
     if (list.ordered) barriers.push([steps.length]);
     else sideBySide.push(steps.length);
-    if (steps.push(step) > LIMITS.steps) {
-      problems.refuse(item.line, `the plan has more than ${count(LIMITS.steps, "step")}; split it up`);
-    }
+    steps.push(step);
   }
   if (sideBySide.length > 0) barriers.push(sideBySide);
 }

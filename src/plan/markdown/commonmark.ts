@@ -27,6 +27,8 @@ export interface Block {
   /** What follows the opening fence of a fenced code block. */
   info: string | null;
   children: Block[];
+  /** Blocks inside it that have been taken out of it, in file order. */
+  gaps?: Block[];
 }
 
 type RawNode = Node & { _string_content?: string | null };

@@ -2,6 +2,7 @@ import { count } from "../../text/clip.ts";
 import { LIMITS } from "../limits.ts";
 import type { Problems } from "../problems.ts";
 import { type Block, type Line, parseBlocks } from "./commonmark.ts";
+import { withFencesAligned } from "./fences.ts";
 import { spansOf } from "./spans.ts";
 
 /** A Markdown file without its front matter and comments. */
@@ -16,19 +17,34 @@ const TOO_MANY_BACKTICKS = "`".repeat(LIMITS.backticks + 1);
 
 export function parseDocument(text: string, problems: Problems): Document {
   const written = withoutFrontMatter(linesOf(text, problems));
-  const document = { lines: written, blocks: parseBlocks(written, problems) };
+  const document = { lines: written, blocks: parseBlocks(withFencesAligned(written, problems), problems) };
   if (!text.includes("<!--")) return document;
   // Only a parse tells a comment from code that shows one. The second parse mends the lists that comments split.
   const lines = withoutComments(document, problems);
-  return { lines, blocks: parseBlocks(lines, problems) };
+  return { lines, blocks: parseBlocks(withFencesAligned(lines), problems) };
 }
 
 /** `block` as it was written. */
 export function sourceOf({ lines }: Document, block: Block): string {
-  return lines
-    .slice(block.start, block.end)
+  const gaps = block.gaps ?? [];
+  return [block.start, ...gaps.map((gap) => gap.end)]
+    .flatMap((start, index) => lines.slice(start, gaps[index]?.start ?? block.end))
     .map((line) => line.text)
     .join("\n");
+}
+
+/** `block` without any of `others` that lie inside it. */
+export function without(block: Block, others: Set<Block>): Block {
+  const gaps: Block[] = [];
+  const prune = (parent: Block): Block => {
+    const children: Block[] = [];
+    for (const child of parent.children) {
+      if (others.has(child)) gaps.push(child);
+      else children.push(prune(child));
+    }
+    return { ...parent, children };
+  };
+  return { ...prune(block), gaps };
 }
 
 /** The blocks that hold text and no other block, in file order. */
@@ -41,7 +57,7 @@ export function leavesOf(blocks: Block[], leaves: Block[] = []): Block[] {
 }
 
 function linesOf(text: string, problems: Problems): Line[] {
-  const texts = text.replace(/^\uFEFF/, "").split(/\r\n?|\n/, LIMITS.lines + 2);
+  const texts = text.split(/\r\n?|\n/, LIMITS.lines + 2);
   if (texts.at(-1) === "") texts.pop();
   return texts.map((line, index) => {
     const refuse = (cause: string) => problems.refuse(index + 1, cause);

@@ -4,6 +4,7 @@ import { type Document, leavesOf } from "./document.ts";
 
 /** A word processor's bullet, or a list marker without a plain space after it. */
 const NEARLY_AN_ITEM = /^(?:[•◦‣]|(?:[-*+]|\d{1,4}[.)])(?:[\u00a0\u3000]|\[[ xX]\])|(?:-|\d{1,4}[.)])\p{Lu}\p{Ll}{2})/u;
+const BOXED_ITEM = /^\s*(?:[-*+]|\d{1,9}[.)])[ \t]+\[[ xX~-]\]/;
 const ITEM = /^ {0,3}(?:[-*+]|\d{1,9}[.)])[ \t]/;
 
 /** Warns where CommonMark sees text and the author most likely meant steps. */
@@ -15,6 +16,9 @@ export function warnOfPitfalls(document: Document, problems: Problems): void {
     };
     if (leaf.type === "paragraph") {
       warnAt(NEARLY_AN_ITEM, 'this line is not a list item; start it with "- " or "1. " to make it one');
+      warnAt(BOXED_ITEM, "this box is part of the text above it; indent it less, or put an empty line before it");
+    } else if (leaf.type === "code_block" && leaf.info === null) {
+      warnAt(BOXED_ITEM, "this box is indented as a code block, so it does not count; indent it less");
     } else if (leaf.type === "html_block") {
       warnAt(ITEM, "this line is part of the HTML above it, not a list item; put an empty line before it");
     } else if (isUnclosedFence(leaf)) {

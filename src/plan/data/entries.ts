@@ -1,0 +1,87 @@
+// What the dialects share in which a step is an entry of a JSON or YAML list.
+import { type DraftPlan, type DraftStep, plainStep } from "../draft.ts";
+import { lineUp, type Queued } from "../order.ts";
+import type { Check } from "../plan.ts";
+import type { Problems } from "../problems.ts";
+import { type Edit, insertion, type Source } from "../source.ts";
+import { fingerprintOf, titleOf } from "../words.ts";
+import { isEmpty, textOf, type Value } from "./value.ts";
+
+interface EntryForm {
+  /** The field that says whether an entry is done, and the values that mean yes. `tick` writes the first. */
+  done: { key: string; values: [unknown, ...unknown[]] };
+  /** Fields that order the work or track it. No agent is shown them, and editing them rewords nothing. */
+  bookkeeping: string[];
+  /** Fields that an agent is shown, though editing them rewords nothing. */
+  remarks?: string[];
+  checks?: (entry: Value) => Check[];
+}
+
+/** The step that `entry` spells out, if it has a title. */
+export function readEntry(entry: Value, form: EntryForm, problems: Problems): DraftStep[] {
+  const field = (key: string) => entry.fields?.get(key);
+  const heading = textOf(field("title"));
+  if (heading === "") {
+    problems.error(entry.line, "this entry has no `title`; give it one");
+    return [];
+  }
+  const { done, bookkeeping, remarks = [] } = form;
+  const hidden = [done.key, ...bookkeeping];
+  const status = textOf(field(done.key)).toLowerCase();
+  const step = plainStep({
+    title: titleOf(heading),
+    text: linesOf(entry, hidden).join("\n"),
+    line: entry.line,
+    group: 0,
+    done: done.values.some((value) => String(value) === status),
+    tick: (source) => setField(source, entry, done.key, JSON.stringify(done.values[0])),
+  });
+  step.label = textOf(field("id")) || null;
+  step.checks = form.checks?.(entry) ?? [];
+  // Tools that rewrite the file may sort its keys.
+  step.fingerprint = fingerprintOf(linesOf(entry, [...hidden, ...remarks], true), step.checks);
+  return [step];
+}
+
+/** The text fields of `about` are every step's background. */
+export function planOf(queue: Queued[], about: Value | undefined): DraftPlan {
+  const fields = new Map([...(about?.fields ?? [])].filter(([, value]) => typeof value.scalar === "string"));
+  const narrative = about ? linesOf({ ...about, fields }, ["branchName", "created", "updated"]).join("\n") : "";
+  const groups = [{ title: "", parent: null, narrative }];
+  return { steps: queue.map(({ step }) => step), groups, barriers: lineUp(queue), checks: [] };
+}
+
+/** `value` as an indented outline, for an agent to read. */
+function linesOf(value: Value, hidden: string[], sorted = false): string[] {
+  const under = (opening: string, child: Value) => {
+    const lines = isEmpty(child) ? [] : linesOf(child, hidden, sorted);
+    const inline = opening === "-" || (lines.length === 1 && child.scalar !== undefined);
+    const nested = lines.map((line, at) => (inline && at === 0 ? `${opening} ${line}` : `  ${line}`.trimEnd()));
+    return inline || lines.length === 0 ? nested : [opening, ...nested];
+  };
+  if (value.items) return value.items.flatMap((item) => under("-", item));
+  if (!value.fields) return textOf(value).split(/\r\n?|\n/);
+  const fields = [...value.fields].filter(([key]) => !hidden.includes(key));
+  if (sorted) fields.sort(([a], [b]) => (a < b ? -1 : 1));
+  return fields.flatMap(([key, field]) => under(`${key}:`, field));
+}
+
+/** Replaces the field's value, or adds the field after the title, laid out as the title is. */
+function setField(source: Source, entry: Value, key: string, literal: string): Edit[] {
+  const field = entry.fields?.get(key);
+  if (field?.keyStart !== undefined) {
+    const { start, end } = field;
+    const before = entry.style !== "json" && source.text[start - 1] === ":" ? " " : "";
+    return [{ start, end, text: `${before}${literal}${source.text[end] === "#" ? " " : ""}` }];
+  }
+  const title = entry.fields?.get("title");
+  if (title?.keyStart === undefined) return [];
+  const line = source.line(source.lineAt(title.keyStart));
+  const column = title.keyStart - line.start;
+  if (entry.style === "block") {
+    const last = source.line(source.lineAt(title.start + source.text.slice(title.start, title.end).trimEnd().length));
+    return [insertion(last.start + last.text.length, `${source.lineEnd}${" ".repeat(column)}${key}: ${literal}`)];
+  }
+  const gap = line.text.search(/\S/) === column ? source.lineEnd + line.text.slice(0, column) : " ";
+  return [insertion(title.end, `,${gap}${entry.style === "json" ? `"${key}"` : key}: ${literal}`)];
+}

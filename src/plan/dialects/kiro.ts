@@ -1,0 +1,43 @@
+// Kiro's tasks.md: numbered boxes, of which only those without subtasks are work.
+import { readBoxes } from "../box-steps.ts";
+import type { MarkdownDialect } from "../draft.ts";
+import type { Box, Outline } from "../markdown/outline.ts";
+
+const NUMBER = /^[*_]{0,2}(?:(\d+(?:\.\d+){1,8}[a-z]?)\.?|(\d+)\\?\.)[\s*_:]/;
+
+export const kiro: MarkdownDialect = {
+  name: "kiro",
+  expectedForm: 'write each as a numbered box, like "- [ ] 1. Add the parser"',
+  recognises: ({ boxes }) => boxes.some(({ text }) => /^\d+\\?\.\s/.test(text)),
+  stepsIn: (outline) => treeOf(outline).leaves.map(({ box }) => box.item),
+
+  read(outline, problems) {
+    const { leaves, parents } = treeOf(outline);
+    const tasks = leaves.map(({ box, label }) => {
+      const siblings = `${box.section} ${parents.get(box)?.item.line}`;
+      return { box, label, batch: /\(P\)/i.test(box.text) ? siblings : undefined };
+    });
+    return readBoxes(outline, tasks, problems, parents);
+  },
+};
+
+/** The numbers say what is a subtask of what. Indentation says nothing. */
+function treeOf({ boxes }: Outline) {
+  const numbered = boxes.flatMap((box) => {
+    const [, dotted, label = dotted] = NUMBER.exec(box.text) ?? [];
+    return label ? { box, label } : [];
+  });
+  const hasSubtasks = new Set(numbered.flatMap(({ label }) => ancestorsOf(label)));
+  const latest = new Map<string, Box>();
+  const parents = new Map<Box, Box | undefined>();
+  for (const { box, label } of numbered) {
+    parents.set(box, ancestorsOf(label).flatMap((number) => latest.get(number) ?? [])[0]);
+    latest.set(label, box);
+  }
+  return { leaves: numbered.filter(({ label }) => !hasSubtasks.has(label)), parents };
+}
+
+/** For `2.1.3`, they are `2.1` and `2`. */
+function ancestorsOf(label: string): string[] {
+  return [...label.matchAll(/\./g)].map(({ index }) => label.slice(0, index)).reverse();
+}

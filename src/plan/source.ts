@@ -1,0 +1,57 @@
+/** Replaces the characters from `start` up to `end`. */
+export interface Edit {
+  start: number;
+  end: number;
+  text: string;
+}
+
+export const insertion = (at: number, text: string): Edit => ({ start: at, end: at, text });
+
+/** A file's text as it was saved, to be addressed by line or by offset. */
+export class Source {
+  readonly text: string;
+  readonly lineEnd: string;
+  readonly #starts = [0];
+
+  constructor(text: string) {
+    this.text = text;
+    this.lineEnd = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
+    for (const { 0: end, index } of text.matchAll(/\r\n?|\n/g)) this.#starts.push(index + end.length);
+  }
+
+  /** The number of the line that holds `offset`. */
+  lineAt(offset: number): number {
+    return partitionPoint(this.#starts, (start) => start <= offset);
+  }
+
+  /** A line without its end, and the offset at which it starts. */
+  line(number: number): { start: number; text: string } {
+    const start = this.#starts[number - 1] ?? this.text.length;
+    const whole = this.text.slice(start, this.#starts[number]);
+    const end = ["\r\n", "\n", "\r"].find((each) => whole.endsWith(each)) ?? "";
+    return { start, text: whole.slice(0, whole.length - end.length) };
+  }
+
+  /** Of edits that overlap, only the first is made. */
+  edited(edits: Edit[]): string {
+    let result = "";
+    let from = 0;
+    for (const { start, end, text } of edits.toSorted((a, b) => a.start - b.start)) {
+      if (start < from) continue;
+      result += this.text.slice(from, start) + text;
+      from = end;
+    }
+    return result + this.text.slice(from);
+  }
+}
+
+/** How many of `sorted` satisfy `isBefore`, given that they all come first. */
+export function partitionPoint(sorted: number[], isBefore: (value: number) => boolean): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (isBefore(sorted[middle] ?? 0)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
