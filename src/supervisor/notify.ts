@@ -4,8 +4,8 @@ import { Capture } from "../process/capture.ts";
 import { runProcess, succeeded } from "../process/run.ts";
 import type { Recorded } from "../rules/facts.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
-import { waitingReason } from "../rules/step-state.ts";
-import { oneLine } from "../text/clip.ts";
+import { stepsIn, waitingReason } from "../rules/step-state.ts";
+import { count, oneLine } from "../text/clip.ts";
 import type { Lease } from "./lease.ts";
 
 const TIMEOUT_MS = 60_000;
@@ -91,9 +91,15 @@ function noticeOf(fact: Recorded, state: RunState): Notice | null {
       return {
         event: "ended",
         state: fact.ending.state,
-        message: `${state.planPath}: ${fact.ending.reason ?? "every step is verified."}`,
+        message: `${state.planPath}: ${fact.ending.reason ?? tally(state)}`,
       };
     default:
       return null;
   }
+}
+
+function tally(state: RunState): string {
+  const [verified, skipped] = [stepsIn(state, "completed").length, stepsIn(state, "skipped").length];
+  const rest = skipped > 0 ? `, and ${skipped} skipped` : "";
+  return `${verified} of ${count(state.plan.steps.length, "step")} verified${rest}.`;
 }
