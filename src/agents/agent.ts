@@ -26,7 +26,7 @@ export interface Capabilities {
 export interface Job {
   prompt: string;
   cwd: string;
-  /** Holds `PROCTOR_STEP`, `PROCTOR_ATTEMPT` and `PROCTOR_REPORT`. */
+  /** Holds `PROCTOR_STEP`, `PROCTOR_ATTEMPT`, `PROCTOR_REPORT` and the socket's credential. */
   env: NodeJS.ProcessEnv;
   /** Outside `cwd`, in a folder that holds nothing else. */
   reportFile: string;

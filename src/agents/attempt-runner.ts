@@ -19,8 +19,16 @@ export interface Assignment {
   prompt: string;
   /** The ref that is to hold the result, or null if only the agent's report is wanted. */
   ref: string | null;
+  /** Of use only to an agent on the supervisor's machine. */
+  credential?: Credential;
   signal: AbortSignal;
   emit(event: AgentEvent): void;
+}
+
+/** Lets an agent read its assignment from the run, and send it evidence. */
+export interface Credential {
+  socket: string;
+  token: string;
 }
 
 export interface Submission extends Outcome {

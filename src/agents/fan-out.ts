@@ -102,12 +102,13 @@ export class FanOut implements AttemptRunner {
       for (const { assignment } of this.#members)
         assignment.emit(event.type === "usage" ? { ...event, usage: shares.each } : event);
     };
-    const steps = members.map(({ assignment: { step, attempt }, worktree, brief, report }) => ({
+    const steps = members.map(({ assignment: { step, attempt, credential }, worktree, brief, report }) => ({
       step,
       attempt,
       worktree: worktree.site.path,
       brief,
       report,
+      token: credential?.token,
     }));
     const limits = this.#bench.limitsFor(agent);
     const outcome = await invoke(this.#bench, agent, {
@@ -119,6 +120,7 @@ export class FanOut implements AttemptRunner {
       signal: this.#lead.signal,
       emit,
       folder: this.#folder,
+      socket: first.credential?.socket,
       sites: members.map(({ worktree }) => worktree.site),
     });
     shares.update(outcome.usage);

@@ -21,13 +21,15 @@ interface Invocation extends Pick<Job, "prompt" | "cwd" | "signal" | "emit" | "l
   /** A folder of proctor's own, in which the agent gets one for its report. */
   folder: string;
   sites: Site[];
+  /** The run's socket for agents. */
+  socket?: string;
 }
 
 /** Starts an agent once, and resolves when it and all that it started have ended. */
 export function invoke(
   { launch, env }: Pick<Bench, "launch" | "env">,
   agent: Agent,
-  { folder, sites, ...job }: Invocation,
+  { folder, sites, socket, ...job }: Invocation,
 ): Promise<Outcome> {
   const { cwd, limits, signal } = job;
   const reports = mkdtempSync(path.join(folder, "report-"));
@@ -35,11 +37,11 @@ export function invoke(
 
   return agent.work({
     ...job,
-    env: { ...env, ...job.env, PWD: cwd, PROCTOR_REPORT: reportFile },
+    env: { ...env, ...job.env, PWD: cwd, PROCTOR_REPORT: reportFile, PROCTOR_SOCKET: socket },
     reportFile,
     launch: (spec) => {
       const either = spec.signal ? AbortSignal.any([signal, spec.signal]) : signal;
-      const needs = { ...spec.needs, write: [cwd, reports, ...(spec.needs?.write ?? [])] };
+      const needs = { ...spec.needs, write: [cwd, reports, ...(socket ? [socket] : []), ...(spec.needs?.write ?? [])] };
       return launch({ ...spec, ...limits, needs, cwd, signal: either }, ...sites);
     },
   });

@@ -13,13 +13,15 @@ export class LocalAttemptRunner implements AttemptRunner {
 
   run(assignment: Assignment): Promise<Submission> {
     const bench = this.#bench;
-    const { step, attempt, start, base, prompt, signal, emit } = assignment;
+    const { step, attempt, start, base, prompt, credential, signal, emit } = assignment;
     const agent = bench.agentNamed(assignment.agent);
     return bench.pool.lend({ commit: start, head: base, signal }, (worktree) => {
       const { site, folder } = worktree;
-      const env = { PROCTOR_STEP: step, PROCTOR_ATTEMPT: String(attempt) };
+      const env = { PROCTOR_STEP: step, PROCTOR_ATTEMPT: String(attempt), PROCTOR_TOKEN: credential?.token };
       const job = { prompt, cwd: site.path, env, limits: bench.limitsFor(agent), signal, emit, folder, sites: [site] };
-      return keepingWork(bench.repository, worktree, assignment, () => invoke(bench, agent, job));
+      return keepingWork(bench.repository, worktree, assignment, () =>
+        invoke(bench, agent, { ...job, socket: credential?.socket }),
+      );
     });
   }
 

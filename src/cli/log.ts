@@ -3,6 +3,7 @@ import { latestRun, type Scope, stepNamed } from "../control/select.ts";
 import { UserError } from "../errors.ts";
 import { patchBetween } from "../git/trees.ts";
 import { type Attempt, recordOf } from "../rules/state.ts";
+import type { Journal } from "../store/journal.ts";
 import { count } from "../text/clip.ts";
 import { type AttemptFiles, attemptText, resultsOf } from "../views/attempt.ts";
 import { paintFor } from "../views/style.ts";
@@ -20,7 +21,7 @@ export function logCommand(
       throw new UserError(`${id} has had ${count(all.length, "attempt")}, so there is no attempt ${options.attempt}.`);
     }
     const logs = await Promise.all(
-      attempts.map(async (attempt) => ({ attempt, files: await filesOf(scope, journal.state.id, attempt) })),
+      attempts.map(async (attempt) => ({ attempt, files: await filesOf(scope, journal, attempt) })),
     );
     if (options.json)
       console.log(
@@ -36,19 +37,16 @@ export function logCommand(
   });
 }
 
-async function filesOf(
-  { store, repository }: Scope,
-  run: string,
-  { serial, work, verification }: Attempt,
-): Promise<AttemptFiles> {
+async function filesOf({ store, repository }: Scope, journal: Journal, attempt: Attempt): Promise<AttemptFiles> {
+  const { serial, work, verification } = attempt;
   const read = (name: "prompt.md" | "output.log") => {
-    const file = store.home.attemptFile(run, serial, name);
+    const file = store.home.attemptFile(journal.state.id, serial, name);
     return existsSync(file) ? readFileSync(file, "utf8") : "";
   };
   const change = verification ? { base: verification.parent, commit: verification.commit } : work;
   const kept = change && (await repository.objects.info(change.commit));
   const diff = kept ? await patchBetween(repository, change.base, change.commit) : "";
-  return { prompt: read("prompt.md"), output: read("output.log"), diff };
+  return { prompt: read("prompt.md"), output: read("output.log"), diff, evidence: journal.evidenceOf(attempt) };
 }
 
 function attemptJson(attempt: Attempt, files: AttemptFiles) {

@@ -157,6 +157,11 @@ export function createProgram(): Command {
   onRun("retry <step>", "start a step again, with all of its attempts", async () => (await control()).retryCommand);
   onRun("skip <step>", "go on without a step", async () => (await control()).skipCommand);
   onRun(
+    "socket",
+    "show the run's A2A socket and your token for it",
+    async () => (await import("./socket.ts")).socketCommand,
+  ).option("--json", "print JSON");
+  onRun(
     "sync [ref]",
     "replay the landed steps onto a base that has moved (default: HEAD)",
     async () => (await import("./sync.ts")).syncCommand,

@@ -5,7 +5,7 @@ import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 import { startedByARun } from "./caller.ts";
 import type { Decision } from "./decisions.ts";
-import { wake } from "./socket.ts";
+import { wake } from "./socket/wake.ts";
 
 /** Stores a person's decision first and wakes the run second, so that it works whether or not the run is up. */
 export async function act(store: Store, journal: Journal, decide: (state: RunState) => Decision): Promise<string> {

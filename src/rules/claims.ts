@@ -17,6 +17,12 @@ export interface Report {
   cost_usd?: number;
 }
 
+/** A message in which an agent says what it has done. */
+export interface Evidence {
+  messageId: string;
+  data: object;
+}
+
 /** Null means that the agent did not say, which is not the same as zero. */
 export interface Usage {
   /** Input and output, cached input included. */

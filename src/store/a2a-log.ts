@@ -1,6 +1,7 @@
 // State changes and agents' evidence, logged in A2A's own types.
 import { Message, type Part, Role, TaskState, TaskStatusUpdateEvent } from "@a2a-js/sdk";
-import type { AttemptFact, Recorded } from "../rules/facts.ts";
+import type { Evidence } from "../rules/claims.ts";
+import type { Attempt } from "../rules/state.ts";
 import type { StepState } from "../rules/step-state.ts";
 import type { Database } from "./database.ts";
 
@@ -28,22 +29,44 @@ export function logStateChange(db: Database, run: string, step: string, state: S
   db.run(INSERT, run, step, "status-update", JSON.stringify(event));
 }
 
-export function logEvidence(db: Database, run: string, fact: Recorded<AttemptFact>, evidence: object): void {
+type Sender = Pick<Attempt, "step" | "number">;
+
+/** `via` says whether it is the agent's closing report, or was sent while the agent worked. */
+export function logEvidence(
+  db: Database,
+  run: string,
+  from: Sender,
+  via: "report" | "socket",
+  evidence: Evidence,
+): void {
   const part: Part = {
-    content: { $case: "data", value: evidence },
+    content: { $case: "data", value: evidence.data },
     mediaType: "application/json",
     filename: "",
     metadata: undefined,
   };
   const message = Message.toJSON({
-    messageId: `${run}-${fact.seq}`,
+    messageId: evidence.messageId,
     contextId: run,
-    taskId: fact.step,
+    taskId: from.step,
     role: Role.ROLE_AGENT,
     parts: [part],
-    metadata: { attempt: fact.attempt },
+    metadata: { attempt: from.number, via },
     extensions: [],
     referenceTaskIds: [],
   });
-  db.run(INSERT, run, fact.step, "message", JSON.stringify(message));
+  db.run(INSERT, run, from.step, "message", JSON.stringify(message));
+}
+
+/** What an attempt sent through the socket, oldest first. */
+export function sentEvidence(db: Database, run: string, from: Sender): Evidence[] {
+  const rows = db.all<{ body: string }>(
+    `SELECT body FROM a2a_messages WHERE context_id = ? AND task_id = ? AND kind = 'message'
+       AND body ->> '$.metadata.attempt' = ? AND body ->> '$.metadata.via' = 'socket' ORDER BY seq`,
+    ...[run, from.step, from.number],
+  );
+  return rows.map(({ body }) => {
+    const { messageId, parts } = Message.fromJSON(JSON.parse(body));
+    return { messageId, data: parts[0]?.content?.value };
+  });
 }

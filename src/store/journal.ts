@@ -1,11 +1,12 @@
 import type { Plan, Step } from "../plan/plan.ts";
 import { processTable } from "../process/table.ts";
 import { apply } from "../rules/apply/apply.ts";
+import type { Evidence } from "../rules/claims.ts";
 import type { Fact, Recorded } from "../rules/facts.ts";
-import { emptyState, type RunIdentity, type RunState, recordOf } from "../rules/state.ts";
+import { type Attempt, emptyState, type RunIdentity, type RunState, recordOf } from "../rules/state.ts";
 import { type RunStatus, runStatus } from "../rules/status.ts";
 import { stepState } from "../rules/step-state.ts";
-import { logEvidence, logStateChange } from "./a2a-log.ts";
+import { logEvidence, logStateChange, sentEvidence } from "./a2a-log.ts";
 import type { Database } from "./database.ts";
 import { EMPTY_PLAN, loadPlan, savePlan } from "./plans.ts";
 
@@ -90,6 +91,15 @@ export class Journal {
     return JSON.stringify(plan) === JSON.stringify(this.#state.plan) ? [] : [savePlan(this.#db, this.#state.id, plan)];
   }
 
+  /** Within `write`: keeps what an agent sent while it worked. That is no fact, and changes no state. */
+  logEvidence(attempt: Attempt, evidence: Evidence): void {
+    logEvidence(this.#db, this.#state.id, attempt, "socket", evidence);
+  }
+
+  evidenceOf(attempt: Attempt): Evidence[] {
+    return sentEvidence(this.#db, this.#state.id, attempt);
+  }
+
   /** Builds the state from nothing: at first, and after a failed write has left it ahead of the store. */
   #replay(): void {
     const { id, root, planPath, branch } = this.#state;
@@ -125,7 +135,8 @@ export class Journal {
       if (stateOf(id) !== before[index]) logStateChange(this.#db, run, id, stateOf(id), at);
     }
     if (recorded.type === "attempt.returned" && Object.keys(recorded.report).length > 0) {
-      logEvidence(this.#db, run, recorded, recorded.report);
+      const from = { step: recorded.step, number: recorded.attempt };
+      logEvidence(this.#db, run, from, "report", { messageId: `${run}-${seq}`, data: recorded.report });
     }
   }
 

@@ -1,4 +1,5 @@
 import type { AttemptRunner } from "../agents/attempt-runner.ts";
+import type { RunSocket } from "../control/socket/run-socket.ts";
 import type { Branch } from "../git/branch.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Recorded } from "../rules/facts.ts";
@@ -31,5 +32,6 @@ export interface Context {
   /** Every command that is or will be asked of this run. */
   commands(): string[];
   queue: MergeQueue;
+  socket: RunSocket;
   emit(event: ProctorEvent): void;
 }

@@ -8,6 +8,7 @@ import type { Fact } from "../rules/facts.ts";
 import { afterRefusal } from "../rules/retry.ts";
 import { type Attempt, isOpen, recordOf } from "../rules/state.ts";
 import { dispose } from "../rules/submission.ts";
+import { withoutTokens } from "../text/tokens.ts";
 import { carryOver } from "./carry.ts";
 import type { Context } from "./context.ts";
 import { about } from "./lease.ts";
@@ -20,7 +21,7 @@ export async function propose(
   attempt: Attempt,
   signal: AbortSignal,
 ): Promise<{ excuse: AgentFailure | null } | null> {
-  const { lease, repository, roster, runner } = context;
+  const { lease, repository, roster, runner, socket } = context;
   const { state } = lease;
   const record = recordOf(state, step.id);
   const { start, carried } = await carryOver(repository, record.carry, attempt.base);
@@ -32,16 +33,20 @@ export async function propose(
   try {
     const { agent, base } = attempt;
     const ref = attemptRef(state.id, attempt.serial);
-    const submission = await runner.run({
-      ...about(attempt),
-      agent,
-      base,
-      start,
-      prompt,
-      ref,
-      signal,
-      emit: transcript.emit,
-    });
+    const onEvidence = () => transcript.emit({ type: "activity", summary: "Sent evidence" });
+    const submission = await socket.admit({ attempt, prompt, onEvidence }, (credential) =>
+      runner.run({
+        ...about(attempt),
+        agent,
+        base,
+        start,
+        prompt,
+        ref,
+        credential,
+        signal,
+        emit: transcript.emit,
+      }),
+    );
     transcript.storeUsage(submission.usage);
     // Read first: a refusal or an excuse closes the attempt, and that aborts the signal too.
     const cutShort = signal.aborted;
@@ -60,7 +65,7 @@ export async function receive(
   cutShort: boolean,
 ): Promise<AgentFailure | null> {
   const { lease, repository, settings } = context;
-  const { commit, report, failure } = submission;
+  const { commit, report, failure } = withoutTokens(submission);
   const disposition = dispose(failure, report, commit !== null);
   const tree = commit && (await repository.objects.commit(commit)).tree;
   const subject = about(attempt);

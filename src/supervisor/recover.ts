@@ -1,6 +1,6 @@
 // Clears up after whichever process held the plan before, and saves what its agents had done.
-import path from "node:path";
 import { salvage } from "../agents/salvage.ts";
+import { removeSockets } from "../control/socket/folder.ts";
 import type { Branch } from "../git/branch.ts";
 import { endOrphans } from "../process/end.ts";
 import type { Fact } from "../rules/facts.ts";
@@ -16,14 +16,13 @@ type Parts = Opened & Pick<Context, "home" | "repository" | "settings">;
 export async function clearUpAfter(parts: Parts, branch: Branch): Promise<void> {
   const { lease, home, predecessor } = parts;
   if (!predecessor) return;
+  if (predecessor.holder?.socket) removeSockets(home, predecessor.holder.socket);
   await endOrphans(home.owner(predecessor.id));
   if (predecessor.holder) branch.breakLock();
   for (const { open } of [...lease.state.records.values()]) if (open && !open.proposed) await saveWork(parts, open);
 
-  const socket = predecessor.holder?.socket;
-  const leftovers = [home.worktrees(predecessor.id), ...(socket ? [path.dirname(socket)] : [])];
   // One of its git commands may still be writing there. This start has folders of its own, so that harms nothing.
-  await Promise.allSettled(leftovers.map(removeFolder));
+  await removeFolder(home.worktrees(predecessor.id)).catch(() => {});
 }
 
 async function saveWork(parts: Parts, attempt: Attempt): Promise<void> {

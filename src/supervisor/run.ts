@@ -2,7 +2,7 @@
 import { mkdirSync } from "node:fs";
 import path from "node:path";
 import { planPathOf } from "../control/select.ts";
-import { listen } from "../control/socket.ts";
+import { RunSocket } from "../control/socket/run-socket.ts";
 import { diskFull, messageOf } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import { readPlanFile } from "../plan/read.ts";
@@ -61,11 +61,13 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
   };
 
   const bell = new Bell();
-  const socket = await listen(store.home, bell.ring);
+  const socket = new RunSocket(store.home);
   try {
+    await socket.listen(bell.ring);
     const holder = { pid: process.pid, started: processTable.find(process.pid)?.started ?? "", socket: socket.path };
     const opened = await openRun({ store, repository, planPath, plan, settings, holder, termsAt });
     const { lease } = opened;
+    socket.answerFor(lease);
     const emit = (event: ProctorEvent) => request.onEvent(event, lease.journal);
     const notified = settings.notify ? notifyThrough(settings.notify, lease, env) : null;
     const attemptsBefore = lease.state.attempts.length;
@@ -73,7 +75,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
       emit(opened.started);
       lease.journal.subscribe(emit);
       mkdirSync(store.home.logs(lease.state.id), { recursive: true });
-      await supervise({ ...request, ...opened, home: store.home, planSource, roster, bell, emit });
+      await supervise({ ...request, ...opened, home: store.home, planSource, roster, bell, socket, emit });
     } catch (error) {
       const obstacle = signal.aborted
         ? ({ state: "interrupted", reason: "The run was interrupted." } as const)

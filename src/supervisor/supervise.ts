@@ -17,7 +17,7 @@ import { clearUpAfter } from "./recover.ts";
 import { Workshop } from "./workshop.ts";
 
 type Parts = Opened &
-  Pick<Context, "home" | "repository" | "settings" | "planSource" | "roster" | "emit"> & {
+  Pick<Context, "home" | "repository" | "settings" | "planSource" | "roster" | "socket" | "emit"> & {
     env: NodeJS.ProcessEnv;
     signal: AbortSignal;
     bell: Bell;

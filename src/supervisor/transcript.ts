@@ -3,6 +3,7 @@ import type { AgentEvent } from "../agents/agent.ts";
 import { LogFile } from "../process/log-file.ts";
 import type { Usage } from "../rules/claims.ts";
 import type { Attempt } from "../rules/state.ts";
+import { TokenFilter, withoutTokens } from "../text/tokens.ts";
 import type { Context } from "./context.ts";
 import { about } from "./lease.ts";
 
@@ -14,6 +15,7 @@ export class Transcript {
   readonly #context: Context;
   readonly #attempt: Attempt;
   readonly #log: LogFile;
+  readonly #tokens = new TokenFilter();
   #usageStoredAt = Number.NEGATIVE_INFINITY;
 
   constructor(context: Context, attempt: Attempt, prompt: string) {
@@ -27,9 +29,9 @@ export class Transcript {
   readonly emit = (event: AgentEvent): void => {
     const { lease, emit } = this.#context;
     if (!this.#attempt.active) lease.record({ type: "attempt.active", ...about(this.#attempt) });
-    if (event.type === "output") this.#log.write(event.data);
-    else if (event.type === "activity") emit({ ...event, step: this.#attempt.step });
-    else if (event.type === "warning") lease.warn(event.text);
+    if (event.type === "output") this.#log.write(this.#tokens.pass(event.data));
+    else if (event.type === "activity") emit({ ...withoutTokens(event), step: this.#attempt.step });
+    else if (event.type === "warning") lease.warn(withoutTokens(event.text));
     else if (performance.now() - this.#usageStoredAt > USAGE_INTERVAL_MS) this.storeUsage(event.usage);
   };
 
@@ -42,6 +44,10 @@ export class Transcript {
   }
 
   close(): void {
-    this.#log.close();
+    try {
+      this.#log.write(this.#tokens.rest);
+    } finally {
+      this.#log.close();
+    }
   }
 }

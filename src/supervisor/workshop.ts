@@ -1,5 +1,5 @@
 import path from "node:path";
-import { SOCKET_FOLDER } from "../control/socket-folder.ts";
+import { SOCKET_FOLDER } from "../control/socket/folder.ts";
 import { UserError } from "../errors.ts";
 import { withoutGitLocation } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";

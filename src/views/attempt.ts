@@ -1,5 +1,5 @@
 // One attempt in full: what the agent was told, what it did and claimed, and what proctor measured.
-import type { Report } from "../rules/claims.ts";
+import type { Evidence, Report } from "../rules/claims.ts";
 import type { Attempt } from "../rules/state.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import { clip } from "../text/clip.ts";
@@ -11,6 +11,7 @@ export interface AttemptFiles {
   prompt: string;
   output: string;
   diff: string;
+  evidence: Evidence[];
 }
 
 const EXCERPT = 8000;
@@ -25,7 +26,7 @@ export function attemptText(attempt: Attempt, files: AttemptFiles, paint: Paint,
     part("Prompt", quoted(files.prompt)),
     part("Output", quoted(files.output)),
     part(attempt.work ? `Diff (${short(attempt.work.commit)})` : "Diff", quoted(files.diff)),
-    part("The agent claimed", quoted(claimsText(attempt.report))),
+    part("The agent claimed", quoted(claimsText(files.evidence, attempt.report))),
     part(
       "Proctor measured",
       resultsOf(attempt)
@@ -40,10 +41,11 @@ export function resultsOf({ end, verification }: Attempt): CheckResult[] {
   return (end && "refusal" in end ? end.refusal.results : verification?.results) ?? [];
 }
 
-function claimsText(report: Report): string {
-  return Object.entries(report)
-    .map(([key, value]) => `${key}: ${[value].flat().join(", ")}`)
-    .join("\n");
+function claimsText(evidence: Evidence[], report: Report): string {
+  return [
+    ...evidence.map(({ messageId, data }) => `message ${messageId}: ${JSON.stringify(data)}`),
+    ...Object.entries(report).map(([key, value]) => `${key}: ${[value].flat().join(", ")}`),
+  ].join("\n");
 }
 
 function resultText({ check, commit, passed, exitCode, durationMs, flaky }: CheckResult, paint: Paint): string {

@@ -56,12 +56,12 @@ test("honest work goes on: git, reports, temporary files, an install and npm tes
   expect(fs.readdirSync(project.env.HOME)).toEqual([".gitconfig"]);
 });
 
-test("an agent cannot approve a step, see proctor or find the run's socket", async ({ project }) => {
+test("an agent cannot approve a step, see proctor or find the owner's socket", async ({ project }) => {
   project.create(sideBySide(writes("a"), `${item("b")} [approval]`));
   project.agent(`${WRITE}; wait_for pid; cd ${project.repo}
     node ${PROCTOR} approve b > "$NOTES/approve" 2>&1; echo "exit $?" >> "$NOTES/approve"
     grep -qs -- '--agent-cm[d]' /proc/$(cat "$NOTES/pid")/cmdline && raise seen
-    ls -A "$SOCKETS" > "$NOTES/sockets"`);
+    find "$SOCKETS" ! -type d > "$NOTES/sockets"`);
   // Named in the environment, which brings any other part of /tmp into view.
   Object.assign(project.env, { SOCKETS: `/tmp/proctor-${process.getuid()}`, PROCTOR });
 
@@ -71,7 +71,7 @@ test("an agent cannot approve a step, see proctor or find the run's socket", asy
   expect((await running).exits(3).states).toEqual(["completed", "input-required"]);
   expect(project.note("approve")).toMatch(/cannot be used.*\nexit 2\n$/);
   expect(project.note("seen")).toBeNull();
-  expect(project.note("sockets")).toBe("");
+  expect(project.note("sockets")).toMatch(/^\S+\/agent.sock\n$/);
 });
 
 test("of a CLI's state only the login lasts: settings can be neither changed nor added", async ({ project }) => {

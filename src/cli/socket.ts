@@ -1,0 +1,21 @@
+import { readFileSync } from "node:fs";
+import { requirePerson } from "../control/act.ts";
+import { intendedRun } from "../control/select.ts";
+import { ownerTokenFile } from "../control/socket/folder.ts";
+import { UserError } from "../errors.ts";
+import { inScope } from "./scope.ts";
+
+export function socketCommand(options: { run?: string; json?: boolean }): Promise<number> {
+  return inScope(options.run, async (scope) => {
+    const journal = intendedRun(scope, (journal) => journal.isLive());
+    requirePerson(scope.store, journal);
+    const { id: run, holder, planPath } = journal.state;
+    const socket = journal.isLive() && holder?.socket;
+    if (!socket) throw new UserError(`${planPath} is not running, so it has no socket; see \`proctor status\`.`);
+    const token = readFileSync(ownerTokenFile(scope.store.home, socket), "utf8");
+    console.log(
+      options.json ? JSON.stringify({ run, socket, token }) : `run     ${run}\nsocket  ${socket}\ntoken   ${token}`,
+    );
+    return 0;
+  });
+}

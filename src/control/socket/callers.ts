@@ -1,0 +1,17 @@
+import type { Attempt } from "../../rules/state.ts";
+import type { Journal } from "../../store/journal.ts";
+
+/** A run, as the process that supervises it may read and write it. */
+export interface HeldRun {
+  journal: Journal;
+  write: Journal["write"];
+}
+
+/** The bearer of one attempt's token. */
+export interface Worker {
+  attempt: Attempt;
+  prompt: string;
+  /** The ids of the messages that it has had stored. */
+  stored: Set<string>;
+  onEvidence(): void;
+}

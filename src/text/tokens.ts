@@ -1,0 +1,34 @@
+// The socket's credentials have a shape of their own, so that they can be kept out of whatever is stored.
+import { randomBytes } from "node:crypto";
+
+const TOKEN = /ptk_[0-9a-f]{32}/g;
+const TOKEN_LENGTH = 36;
+const UNFINISHED = /p(t(k(_[0-9a-f]*)?)?)?$/;
+
+export function newToken(): string {
+  return `ptk_${randomBytes(16).toString("hex")}`;
+}
+
+/** A copy of a string, or of any JSON value. */
+export function withoutTokens<T>(value: T): T {
+  return JSON.parse(JSON.stringify(value).replace(TOKEN, "[token]"));
+}
+
+/** Takes tokens out of a stream, wherever its chunks happen to end. */
+export class TokenFilter {
+  #held = "";
+
+  pass(data: Buffer | string): Buffer {
+    const bytes = typeof data === "string" ? Buffer.from(data) : data;
+    if (!this.#held && !bytes.includes("ptk_") && !UNFINISHED.test(bytes.subarray(-3).toString("latin1"))) return bytes;
+    // Latin-1 keeps every byte as it is.
+    const text = (this.#held + bytes.toString("latin1")).replace(TOKEN, "[token]");
+    this.#held = UNFINISHED.exec(text.slice(-TOKEN_LENGTH))?.[0] ?? "";
+    return Buffer.from(text.slice(0, text.length - this.#held.length), "latin1");
+  }
+
+  /** The end of the stream, if it looked like the start of a token. */
+  get rest(): string {
+    return this.#held;
+  }
+}
