@@ -1,21 +1,18 @@
 import { fstatSync, lstatSync, type Stats } from "node:fs";
 import path from "node:path";
-import type { Repository } from "../git/repository.ts";
+import { type Repository, resolveCommit } from "../git/repository.ts";
 import { few } from "../text/clip.ts";
 
 /** The files in the user's checkout that differ from its HEAD, each with a stamp that changes when it does. */
-export type Dirt = Map<string, string>;
+type Dirt = Map<string, string>;
 
 /**
  * Leaves out what is proctor's business: `proctor.toml`, a file that its output has been sent to, and `ownPaths`,
  * such as the plan, which the run reads from the checkout.
  */
 export async function dirtIn({ git, root }: Repository, ...ownPaths: string[]): Promise<Dirt> {
-  const own = ["proctor.toml", ...ownPaths]
-    .map((file) => path.resolve(root, file))
-    .filter((file) => file.startsWith(root + path.sep));
   const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"];
-  const entries = await git.list([...args, "--", ...own.map((file) => `:(exclude,literal)${file}`)]);
+  const entries = await git.list([...args, "--", ...excluding(root, ownPaths)]);
   const outputs = [1, 2].map((fd) => fstatSync(fd));
   const dirt: Dirt = new Map();
   for (const file of entries.map((entry) => entry.slice(3))) {
@@ -24,6 +21,13 @@ export async function dirtIn({ git, root }: Repository, ...ownPaths: string[]): 
     dirt.set(file, `${stats?.size} ${stats?.mtimeMs}`);
   }
   return dirt;
+}
+
+function excluding(root: string, ownPaths: string[]): string[] {
+  return ["proctor.toml", ...ownPaths]
+    .map((file) => path.resolve(root, file))
+    .filter((file) => file.startsWith(root + path.sep))
+    .map((file) => `:(exclude,literal)${file}`);
 }
 
 function statsOf(file: string): Stats | null {
@@ -39,11 +43,21 @@ export function uncommittedWarning(dirt: Dirt): string[] {
   return [`The run will not see your uncommitted changes to ${few([...dirt.keys()]).join(", ")}.`];
 }
 
-export function strayEditWarning(before: Dirt, after: Dirt): string[] {
-  const files = [...new Set([...before.keys(), ...after.keys()])].filter(
-    (file) => before.get(file) !== after.get(file),
-  );
-  if (files.length === 0) return [];
-  const advice = "If that was not you, an agent wrote outside its worktree, which --sandbox prevents.";
-  return [`Your checkout changed while the run was up: ${few(files, 10).join(", ")}. ${advice}`];
+/** Notes how the checkout stands, so as to tell later what has changed in it, committed or not. */
+export async function watchCheckout(repository: Repository, ...ownPaths: string[]) {
+  const look = () => Promise.all([dirtIn(repository, ...ownPaths), resolveCommit(repository, "HEAD")]);
+  const [dirt, head] = await look();
+
+  const strayEditWarning = async (): Promise<string[]> => {
+    const [after, newHead] = await look();
+    const diff = ["diff-tree", "-r", "-z", "--name-only", `${head}`, `${newHead}`, "--"];
+    const moved = head && newHead && head !== newHead;
+    const committed = moved ? await repository.git.list([...diff, ...excluding(repository.root, ownPaths)]) : [];
+    const edited = [...dirt.keys(), ...after.keys()].filter((file) => dirt.get(file) !== after.get(file));
+    const files = [...new Set([...edited, ...committed])];
+    if (files.length === 0) return [];
+    const advice = "If that was not you, an agent wrote outside its worktree, which --sandbox prevents.";
+    return [`Your checkout changed while the run was up: ${few(files, 10).join(", ")}. ${advice}`];
+  };
+  return { dirt, strayEditWarning };
 }

@@ -6,8 +6,9 @@ import { type Repository, resolveCommit } from "../git/repository.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Fact, Holder, Recorded, Terms } from "../rules/facts.ts";
 import type { Settings } from "../rules/settings.ts";
-import type { RunIdentity } from "../rules/state.ts";
+import type { RunIdentity, RunState } from "../rules/state.ts";
 import type { Store } from "../store/store.ts";
+import { quote } from "../text/shell.ts";
 import { Lease } from "./lease.ts";
 
 export interface Opening {
@@ -111,6 +112,19 @@ export async function openRun(opening: Opening): Promise<Opened> {
   });
 
   return { ...opened, started: { ...started, seq: opened.lease.journal.seq, at: Date.now() } };
+}
+
+/** For a resumed run, which keeps the base that it has. */
+export async function ignoredBaseWarning(
+  repository: Repository,
+  { base, branch }: RunState,
+  asked: string | undefined,
+): Promise<string[]> {
+  if (asked === undefined || (await resolveCommit(repository, asked)) === base) return [];
+  return [
+    `--base ${asked} has no effect, as ${branch} already starts from ${base.slice(0, 7)}. ` +
+      `Replay its steps there with \`proctor sync ${quote(asked)}\`, or start over with --fresh.`,
+  ];
 }
 
 async function startingCommit(repository: Repository, base: string | undefined): Promise<string> {

@@ -6,12 +6,12 @@ import { conclude } from "../rules/conclusion.ts";
 import type { Fact } from "../rules/facts.ts";
 import { writeNotes } from "../verify/notes.ts";
 import type { Bell } from "./bell.ts";
-import { dirtIn, strayEditWarning, uncommittedWarning } from "./checkout-watch.ts";
+import { uncommittedWarning, watchCheckout } from "./checkout-watch.ts";
 import type { Context } from "./context.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { equip } from "./equip.ts";
 import { undoStrayMove } from "./land.ts";
-import type { Opened } from "./open.ts";
+import { ignoredBaseWarning, type Opened } from "./open.ts";
 import { reconcile } from "./reconcile.ts";
 import { clearUpAfter } from "./recover.ts";
 import { Workshop } from "./workshop.ts";
@@ -29,16 +29,20 @@ export async function supervise(parts: Parts): Promise<void> {
   const branch = new Branch(repository, lease.state.branch, home.owner(id, epoch));
   if (parts.keptAs) lease.warn(`The old tip is kept as ${parts.keptAs}.`);
   await clearUpAfter(parts, branch);
-  if (parts.resumed) await reconcile(repository, lease, branch, parts.head);
-  // Only now, so that a crash never leaves a branch that no run knows, and no dead run's git can race this one.
-  else if (!branch.read()) branch.move(null, lease.state.tip, "start");
+  if (parts.resumed) {
+    await reconcile(repository, lease, branch, parts.head);
+    for (const warning of await ignoredBaseWarning(repository, lease.state, parts.settings.base)) lease.warn(warning);
+  } else if (!branch.read()) {
+    // Only now, so that a crash never leaves a branch that no run knows, and no dead run's git can race this one.
+    branch.move(null, lease.state.tip, "start");
+  }
 
   const onInstall = (command: string) => lease.note(`Setting up: ${command}`);
   const workshop = new Workshop({ ...parts, run: id, name: String(epoch), onInstall });
   const planName = path.basename(parts.planSource.file);
   const planWatcher = watch(path.dirname(parts.planSource.file), (_, name) => name === planName && bell.ring());
   try {
-    const dirt = await dirtIn(repository, planPath, home.path);
+    const { dirt, strayEditWarning } = await watchCheckout(repository, planPath, home.path);
     for (const warning of [...plan.warnings, ...parts.roster.warnings(plan), ...uncommittedWarning(dirt)])
       lease.warn(warning);
     const context = { ...parts, branch, ...(await equip({ ...parts, branch }, workshop, signal)) };
@@ -48,7 +52,7 @@ export async function supervise(parts: Parts): Promise<void> {
     for (let ended = false; !ended; ) {
       const obstacle = await dispatcher.runUntilIdle();
       const { seq } = lease.journal;
-      const warnings = strayEditWarning(dirt, await dirtIn(repository, planPath, home.path));
+      const warnings = await strayEditWarning();
       ended = lease.write((state): Fact[] => {
         if (lease.journal.seq !== seq) return [];
         return [

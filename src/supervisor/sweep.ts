@@ -1,6 +1,6 @@
-// The last look at the tip, once every step is settled.
+// The last look at the tip, once no step can move.
 import { describeCheck } from "../plan/plan.ts";
-import { finalChecks, lastingChecks } from "../rules/checks.ts";
+import { finalChecks } from "../rules/checks.ts";
 import type { Ending, Fact } from "../rules/facts.ts";
 import { changedSomething, type RunState, recordOf } from "../rules/state.ts";
 import { stepsIn } from "../rules/step-state.ts";
@@ -44,24 +44,27 @@ async function blame(context: Context, failures: Measurement[], signal: AbortSig
   const { lease, repository, checks, settings } = context;
   const { state } = lease;
   const broken = new Map<string, Measurement[]>();
+  const unfinished = stepsIn(state, "failed", "input-required").length > 0;
   let unowned: string | undefined;
 
   for (const failure of failures) {
     const owed = state.terms?.checks.includes(describeCheck(failure.check))
       ? state.owedTests.map(({ path }) => path)
       : [];
-    const commit =
-      owed.length > 0 ? null : await findBreakage(repository, checks, failure, lastKnownGood(state, failure), signal);
+    const good = lastKnownGood(state, failure);
+    const commit = owed.length > 0 ? null : await findBreakage(repository, checks, failure, good, signal);
     const step = state.landings.find((landing) => landing.commit === commit && changedSomething(landing))?.step;
     if (step && lease.journal.step(step) && recordOf(state, step).outcome?.state === "completed") {
       broken.set(step, [...(broken.get(step) ?? []), failure]);
       continue;
     }
+    // A step that failed or waits may yet mend it, and is then what the run has to report. A person's commit is news.
+    if (unfinished && (step || !commit)) continue;
     const cause = commit
       ? `It broke at ${commit.slice(0, 7)}, which belongs to no completed step.`
       : owed.length > 0
         ? `No step made the tests in ${few(owed).join(", ")} pass.`
-        : "No step broke it, so add one that makes it pass.";
+        : `It fails on ${good.slice(0, 7)} too, so no step is to blame; add one that makes it pass.`;
     unowned ??= `${describeFailure(failure)} on the final tip. ${cause}\n${clip(failure.output, 1500)}`.trim();
   }
 
@@ -84,15 +87,12 @@ async function blame(context: Context, failures: Measurement[], signal: AbortSig
   return unowned ? { state: "failed", reason: unowned } : null;
 }
 
-/** Where the check's step landed, or else the run's base. */
-function lastKnownGood(state: RunState, failure: Measurement): string {
-  const check = describeCheck(failure.check);
-  const owners = new Set(
-    stepsIn(state, "completed")
-      .filter((step) => lastingChecks(step).map(describeCheck).includes(check))
-      .map(({ id }) => id),
+/** The last landing that passed the check, or else the base. A breakage before that one has been mended since. */
+function lastKnownGood({ landings, base }: RunState, failure: Measurement): string {
+  const command = describeCheck(failure.check);
+  return (
+    landings.findLast(({ results }) => results.some(({ check, passed }) => passed && check === command))?.commit ?? base
   );
-  return state.landings.findLast(({ step }) => owners.has(step))?.commit ?? state.base;
 }
 
 /** A person's word may have overtaken the sweep. Taking it in aborts the sweep, and another one follows. */

@@ -2,7 +2,7 @@ import type { Objects } from "../git/objects.ts";
 import type { Change } from "../rules/verification.ts";
 
 /** `=======` alone is left out, since it also underlines headings. */
-const MARKER = /^(<{7}|>{7}) \S/gm;
+const MARKER = /^(<{7}|\|{7}|>{7}) \S/gm;
 
 /** The files that gain a conflict marker, as when an agent's own merge or stash went wrong. */
 export async function withNewMarkers(objects: Objects, changes: Change[]): Promise<string[]> {
