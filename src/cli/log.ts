@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { latestRun, type Scope, stepNamed } from "../control/select.ts";
 import { UserError } from "../errors.ts";
+import { attemptRef } from "../git/branch.ts";
 import { patchBetween } from "../git/trees.ts";
 import { type Attempt, recordOf } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
@@ -39,14 +40,17 @@ export function logCommand(
 
 async function filesOf({ store, repository }: Scope, journal: Journal, attempt: Attempt): Promise<AttemptFiles> {
   const { serial, work, verification } = attempt;
-  const read = (name: "prompt.md" | "output.log") => {
+  const read = (name: "prompt.md" | "output.log" | "review.log") => {
     const file = store.home.attemptFile(journal.state.id, serial, name);
     return existsSync(file) ? readFileSync(file, "utf8") : "";
   };
   const change = verification ? { base: verification.parent, commit: verification.commit } : work;
   const kept = change && (await repository.objects.info(change.commit));
   const diff = kept ? await patchBetween(repository, change.base, change.commit) : "";
-  return { prompt: read("prompt.md"), output: read("output.log"), diff, evidence: journal.evidenceOf(attempt) };
+  const ref = attemptRef(journal.state.id, serial);
+  const keptAs = (await repository.objects.info(ref)) && ref;
+  const evidence = journal.evidenceOf(attempt);
+  return { prompt: read("prompt.md"), output: read("output.log"), review: read("review.log"), diff, evidence, keptAs };
 }
 
 function attemptJson(attempt: Attempt, files: AttemptFiles) {

@@ -10,8 +10,12 @@ import { indent, mark, type Paint, short, spendText } from "./style.ts";
 export interface AttemptFiles {
   prompt: string;
   output: string;
+  /** What the reviewer printed. */
+  review: string;
   diff: string;
   evidence: Evidence[];
+  /** The ref that holds the attempt's work. */
+  keptAs: string | null;
 }
 
 const EXCERPT = 8000;
@@ -27,6 +31,7 @@ export function attemptText(attempt: Attempt, files: AttemptFiles, paint: Paint,
     part("Output", quoted(files.output)),
     part(attempt.work ? `Diff (${short(attempt.work.commit)})` : "Diff", quoted(files.diff)),
     part("The agent claimed", quoted(claimsText(files.evidence, attempt.report))),
+    ...(files.review || attempt.reviewed ? [part("The reviewer printed", quoted(files.review))] : []),
     part(
       "Proctor measured",
       resultsOf(attempt)
@@ -34,6 +39,7 @@ export function attemptText(attempt: Attempt, files: AttemptFiles, paint: Paint,
         .join("\n"),
     ),
     part("Verdict", quoted(verdictText(attempt))),
+    ...(files.keptAs && attempt.end?.as !== "landed" ? [`Its work is kept as ${files.keptAs}.`] : []),
   ].join("\n\n");
 }
 

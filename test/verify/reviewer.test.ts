@@ -1,0 +1,50 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect } from "vitest";
+import { inOrder, sideBySide, test, WRITE, writes } from "../support/project.ts";
+
+/** Makes the repository, with an agent named `critic` that runs `script`. */
+function withCritic(project, plan, script) {
+  const file = path.join(project.dir, "critic.sh");
+  fs.writeFileSync(file, `cat > "$NOTES/review-$PROCTOR_STEP-$PROCTOR_ATTEMPT"\n${script}\n`);
+  project.create(plan, { "proctor.toml": `[agents.critic]\ncommand = "sh ${file}"\n` });
+}
+
+test("a reviewer reads the diff against the step, and its refusal goes back to the agent and into `log`", async ({
+  project,
+}) => {
+  withCritic(
+    project,
+    inOrder(writes("a")),
+    `echo "I read $(cat a.txt)."; touch meddled
+    if grep -q stub a.txt; then verdict='"blocked":"It is only a stub.",'; fi
+    echo "{$verdict \\"cost_usd\\":0.5}" > "$PROCTOR_REPORT"`,
+  );
+  project.agent("if [ $TRY = 1 ]; then echo stub; else echo real; fi > a.txt");
+
+  const run = (await project.run("--reviewer", "critic")).exits(0);
+
+  expect(project.note("review-a-1")).toMatch(/# The step\s+1\. Build a.*\+stub/s);
+  expect(project.prompt("a", 2)).toContain("The reviewer refused it: It is only a stub.");
+  expect(run.step("a")).toMatchObject({ attempts: 2, grade: "checked", costUsd: 1 });
+  expect([project.onBranch("a.txt"), project.onBranch("meddled")]).toEqual(["real", null]);
+  expect((await project.proctor("log", "a")).exits(0).stdout).toMatch(
+    /The reviewer printed\s+I read stub\..*The reviewer printed\s+I read real\./s,
+  );
+});
+
+test("a reviewer can complete nothing, and its breakdown is not consent", async ({ project }) => {
+  withCritic(
+    project,
+    sideBySide(writes("praised"), writes("unread")),
+    `test $PROCTOR_STEP = praised || exit 5
+    touch praised.txt; echo '{"exit_code":0,"no_change":"Perfect."}' > "$PROCTOR_REPORT"`,
+  );
+  project.agent(`if [ $STEP = praised ]; then touch other; else ${WRITE}; fi`);
+
+  const run = (await project.run("--reviewer", "critic", "--attempts", "1")).exits(1);
+
+  expect(run.json.tip).toBe(project.base);
+  expect(run.step("praised").reason).toContain("`test -f praised.txt` exited 1");
+  expect(run.step("unread").reason).toMatch(/The reviewer gave no verdict.*status 5/);
+});
