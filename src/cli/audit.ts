@@ -26,12 +26,12 @@ export function auditCommand(
     const more = asChecks(check.filter((command) => command.trim()));
     const out = json ? process.stderr : process.stdout;
     const paint = paintFor(out);
-    out.write(auditPreamble(commits, more, settings.sandbox));
+    const setup = flags.setup === undefined ? undefined : settings.setup;
+    out.write(auditPreamble(commits, { more, setup, sandboxed: settings.sandbox }));
 
     const findings = await interruptible((signal) =>
-      auditCommits(
-        { ...scope, settings, env: process.env, commits, more, ownSetup: flags.setup !== undefined, signal },
-        (finding) => out.write(auditLine(finding, paint)),
+      auditCommits({ ...scope, settings, env: process.env, commits, more, setup, signal }, (finding) =>
+        out.write(auditLine(finding, paint)),
       ),
     );
     out.write(auditVerdict(findings, paint));
@@ -52,20 +52,24 @@ export function auditCommand(
   });
 }
 
-/** What is not given comes from the run that made the branch, where this store knows one. */
+/** What is not given comes from the run that made the branch. A clone that knows no run audits what is checked out. */
 async function rangeOf(scope: Scope, branch?: string, base?: string): Promise<{ base: string; tip: string }> {
-  const { store, repository } = scope;
-  const known = store.runsOf(repository.gitDir).find((run) => run.branch === branch);
-  const state = branch === undefined ? latestRun(scope).state : known && store.journal(known).state;
-  const name = branch ?? `refs/heads/${state?.branch}`;
-  const tip =
-    (await resolveCommit(repository, name)) ?? (await resolveCommit(repository, `refs/remotes/origin/${name}`));
-  if (!tip) throw new UserError(`There is no branch "${branch ?? state?.branch}" here; fetch it, or name another.`);
+  const { store, repository, plan } = scope;
+  const runs = store.runsOf(repository.gitDir);
+  const named = runs.find((run) => run.branch === branch);
+  const wantsLatest = branch === undefined && (plan !== undefined || runs.length > 0);
+  const state = wantsLatest ? latestRun(scope).state : named && store.journal(named).state;
+  // A fresh clone has most branches only as origin's.
+  const find = async (name: string) =>
+    (await resolveCommit(repository, name)) ?? resolveCommit(repository, `refs/remotes/origin/${name}`);
 
+  const name = branch ?? state?.branch ?? "HEAD";
+  const tip = await find(name);
+  if (!tip) throw new UserError(`There is no branch "${name}" here; fetch it, or name another.`);
   const from = base ?? state?.base;
   if (!from)
     throw new UserError(`No run here made ${name}, so say where it starts with --base, such as --base origin/main.`);
-  const start = await resolveCommit(repository, from);
+  const start = await find(from);
   if (!start) throw new UserError(`The base "${from}" is not a commit in this repository; fetch it, or name another.`);
   return { base: start, tip };
 }

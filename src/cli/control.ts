@@ -9,6 +9,7 @@ import { waitingEdits } from "../rules/review.ts";
 import type { RunState } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
 import { printable } from "../text/printable.ts";
+import { writeNotes } from "../verify/notes.ts";
 import { carryOnCommand } from "./advice.ts";
 import { inScope } from "./scope.ts";
 
@@ -69,7 +70,10 @@ function onRun(
 ): Promise<number> {
   return inScope(options.run, async (scope) => {
     const journal = intendedRun(scope, ...preferences);
+    const approvals = () => journal.state.edits.filter(({ approved }) => approved).length;
+    const before = approvals();
     console.log(printable(await act(scope.store, journal, () => decide(journal))));
+    if (approvals() !== before) await writeNotes(scope.repository, journal.state);
     const { canceled, ending } = journal.state;
     const carryOn = carryOnCommand(journal.state);
     if (!journal.isLive() && carryOn && !canceled && !ending) console.log(printable(`To carry on: ${carryOn}`));

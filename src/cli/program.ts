@@ -125,6 +125,7 @@ export function createProgram(): Command {
     .option("--base <ref>", "where the branch starts (default: its run's base)")
     .option("--check <command>", "every commit must pass this too; repeatable", collect)
     .option("--setup <command>", "prepares a worktree (default: as each receipt says)")
+    .option("--verify-jobs <n>", "checks at once (default: 4)")
     .option("--check-timeout <duration>", "the limit on one check (default: 10m)")
     .option("--sandbox", "confine the checks")
     .option("--json", "print JSON");
@@ -167,6 +168,7 @@ export function createProgram(): Command {
     async () => (await import("./sync.ts")).syncCommand,
   )
     .option("--redo", "reopen the steps that no longer hold, instead of stopping")
+    .option("--check-timeout <duration>", "the limit on one check (default: 10m)")
     .option("--sandbox", "confine the checks");
 
   program.commandsGroup("Set up:");

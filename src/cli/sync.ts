@@ -3,9 +3,11 @@ import { requirePerson } from "../control/act.ts";
 import { intendedRun } from "../control/select.ts";
 import { UserError } from "../errors.ts";
 import { isAncestor, resolveCommit } from "../git/repository.ts";
+import type { Refusal } from "../rules/facts.ts";
 import { type Replay, syncRun } from "../supervisor/sync.ts";
+import { count } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
-import { indent, lastLines, mark, paintFor, short } from "../views/style.ts";
+import { indent, lastLines, mark, type Paint, paintFor, short } from "../views/style.ts";
 import { carryOnCommand } from "./advice.ts";
 import { interruptible } from "./interrupt.ts";
 import { inScope } from "./scope.ts";
@@ -26,31 +28,38 @@ export function syncCommand(
       return 0;
     }
 
-    let reopened = false;
+    const paint = paintFor(process.stdout);
+    const refused: Replay[] = [];
     const settings = loadSettings(repository.root, flags);
-    const keptAs = await interruptible((signal) =>
+    const synced = await interruptible((signal) =>
       syncRun({ ...scope, journal, settings, env: process.env, onto, redo, signal }, (replay) => {
-        reopened ||= "refusal" in replay;
-        console.log(replayText(replay));
+        if ("refusal" in replay) refused.push(replay);
+        console.log(replayText(replay, paint));
       }),
     );
-    if (!keptAs) {
-      console.log(
-        `\n${branch} is unchanged. With --redo it moves without the steps that no longer hold, and the next run has an agent mend them.`,
-      );
+    if (!synced) {
+      const advice = refused.at(-1)?.step
+        ? "With --redo it moves without the steps that no longer hold, and the next run has an agent mend them."
+        : "No agent mends a person's commit, so rebase the branch with git and run the plan again.";
+      console.log(`\n${branch} is unchanged. ${advice}`);
       return 1;
     }
-    console.log(`\n${branch} now starts from ${short(onto)}. Its old tip is kept as ${keptAs}.`);
+    for (const failure of synced.failures) console.log(refusalText("The final checks", failure, paint));
+    console.log(`\n${branch} now starts from ${short(onto)}. Its old tip is kept as ${synced.keptAs}.`);
     const carryOn = carryOnCommand(journal.state);
     if (!journal.state.ending && carryOn) console.log(printable(`To carry on: ${carryOn}`));
-    return reopened ? 1 : 0;
+    return refused.length + synced.failures.length > 0 ? 1 : 0;
   });
 }
 
-function replayText(replay: Replay): string {
-  const paint = paintFor(process.stdout);
+function replayText(replay: Replay, paint: Paint): string {
   const name = replay.step ?? `${short(replay.old)}, a person's commit`;
-  if ("commit" in replay)
-    return `${mark(paint, replay.step ? "completed" : "skipped")} ${name}: now ${short(replay.commit)}`;
-  return `${mark(paint, "failed")} ${name}\n${indent(printable(`${replay.refusal.reason}\n${lastLines(replay.refusal.detail)}`.trim()))}`;
+  if ("refusal" in replay) return refusalText(name, replay.refusal, paint);
+  const where = replay.empty ? "already in the new base" : `now ${short(replay.commit)}`;
+  if (!replay.step) return `${mark(paint, "skipped")} ${name}: ${where}`;
+  return `${mark(paint, "completed")} ${name}: ${where}  ${paint("dim", count(replay.results.length, "check"))}`;
+}
+
+function refusalText(name: string, { reason, detail }: Refusal, paint: Paint): string {
+  return `${mark(paint, "failed")} ${name}\n${indent(printable(`${reason}\n${lastLines(detail)}`.trim()))}`;
 }

@@ -1,8 +1,9 @@
 // The status of a run and of its steps, as every view shows it. None of it is stored.
 import type { Step } from "../plan/plan.ts";
+import type { Usage } from "./claims.ts";
 import { conclude } from "./conclusion.ts";
 import type { Ending } from "./facts.ts";
-import { changedSomething, type RunState, recordOf, type StepRecord } from "./state.ts";
+import { type Attempt, changedSomething, type RunState, recordOf, type StepRecord } from "./state.ts";
 import { type StepState, stepState, waitingReason } from "./step-state.ts";
 import type { Grade } from "./verification.ts";
 
@@ -82,12 +83,6 @@ function endingOf(state: RunState): Ending {
 function stepStatus(step: Step, record: StepRecord, alive: boolean): Omit<StepStatus, "commit" | "review"> {
   const state = record.open && !alive ? "pending" : stepState(step, record);
   const landing = state === "completed" ? record.landing : null;
-  const total = (key: "costUsd" | "tokens") => {
-    const known = record.attempts.flatMap(({ usage, reviewUsage }) =>
-      [usage[key] ?? [], reviewUsage[key] ?? []].flat(),
-    );
-    return known.length === 0 ? null : Number(known.reduce((sum, value) => sum + value).toFixed(9));
-  };
   return {
     id: step.id,
     title: step.title,
@@ -102,9 +97,15 @@ function stepStatus(step: Step, record: StepRecord, alive: boolean): Omit<StepSt
           : null,
     question: record.waiting?.for === "answer" ? record.waiting.question.id : null,
     flaky: landing?.results.filter((result) => result.flaky).map((result) => result.check) ?? [],
-    costUsd: total("costUsd"),
-    tokens: whole(total("tokens")),
+    costUsd: totalSpent(record.attempts, "costUsd"),
+    tokens: whole(totalSpent(record.attempts, "tokens")),
   };
+}
+
+/** By the attempts' agents and their reviewers. Null if none of them said. */
+export function totalSpent(attempts: Attempt[], key: keyof Usage): number | null {
+  const known = attempts.flatMap(({ usage, reviewUsage }) => [usage[key] ?? [], reviewUsage[key] ?? []].flat());
+  return known.length === 0 ? null : Number(known.reduce((sum, value) => sum + value).toFixed(9));
 }
 
 /** Steps that were fanned out each have a share of one total. */

@@ -1,5 +1,6 @@
 // Checks a branch again from its receipts alone. It reads nothing from the store.
 import type { Scope } from "../control/select.ts";
+import { UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Check } from "../plan/plan.ts";
 import type { Settings } from "../rules/settings.ts";
@@ -26,10 +27,22 @@ export async function readCommits(
   { git, objects }: Repository,
   { base, tip }: { base: string; tip: string },
 ): Promise<AuditedCommit[]> {
-  const ids = (await git.text(["rev-list", "--reverse", "--topo-order", tip, `^${base}`, "--"]))
+  const lines = (await git.text(["rev-list", "--reverse", "--topo-order", "--parents", tip, `^${base}`, "--"]))
     .split("\n")
     .filter(Boolean);
-  const commits = await Promise.all(ids.map((id) => objects.commit(id)));
+  const commits = await Promise.all(
+    lines.map(async (line) => {
+      const [id = "", ...fetchedParents] = line.split(" ");
+      const commit = await objects.commit(id);
+      // The commits that a shallow clone lacks would otherwise pass unseen.
+      if (fetchedParents.length < commit.parents.length) {
+        throw new UserError(
+          `This clone is shallow, and lacks the history before ${id.slice(0, 7)}; get it with \`git fetch --unshallow\`.`,
+        );
+      }
+      return commit;
+    }),
+  );
   return commits.map(({ id, message }) => ({
     id,
     subject: message.split("\n")[0] ?? "",
@@ -42,8 +55,8 @@ interface Audit extends Scope {
   env: NodeJS.ProcessEnv;
   commits: AuditedCommit[];
   more: Check[];
-  /** Use the auditor's set-up command in place of the receipts'. */
-  ownSetup: boolean;
+  /** The auditor's set-up command, in place of the receipts'. */
+  setup: string | undefined;
   signal: AbortSignal;
 }
 
@@ -52,7 +65,7 @@ export async function auditCommits(audit: Audit, onFinding: (finding: AuditFindi
   const examine = async (commit: AuditedCommit): Promise<AuditFinding> => {
     if (!commit.receipt)
       return { ...commit, fault: "It has no receipt, so proctor never verified it.", output: "", results: [] };
-    const { checks } = workshops.with(audit.ownSetup ? audit.settings.setup : commit.receipt.setup);
+    const { checks } = workshops.with(audit.setup ?? commit.receipt.setup);
     const measured = await recheck(checks, commit.id, commit.receipt, audit.more, audit.signal);
     const failure = measured.find(({ passed }) => !passed);
     return {

@@ -6,6 +6,7 @@ import { type Committer, userCommitter } from "../git/commits.ts";
 import { applyWork } from "../git/merge.ts";
 import { commitsBetween, type Repository } from "../git/repository.ts";
 import { changesBetween } from "../git/trees.ts";
+import { describeCheck } from "../plan/plan.ts";
 import { finalChecks } from "../rules/checks.ts";
 import type { Fact, Refusal, Rewrites, Work } from "../rules/facts.ts";
 import { originalsOf } from "../rules/originals.ts";
@@ -31,12 +32,19 @@ interface Sync extends Scope {
 }
 
 export type Replay = { old: string; step: string | null; work: Work } & (
-  | { commit: string; results: CheckResult[] }
+  | { commit: string; results: CheckResult[] /** The new base has its changes already. */; empty: boolean }
   | { refusal: Refusal }
 );
 
-/** Resolves to the ref that keeps the old tip, or to null if a commit no longer holds and nothing was changed. */
-export async function syncRun(sync: Sync, onReplay: (replay: Replay) => void): Promise<string | null> {
+interface Synced {
+  /** The ref that keeps the old tip. */
+  keptAs: string;
+  /** What a completed run's new tip fails, though each of its commits holds. */
+  failures: Refusal[];
+}
+
+/** Resolves to null if a commit no longer holds, and nothing was changed. */
+export async function syncRun(sync: Sync, onReplay: (replay: Replay) => void): Promise<Synced | null> {
   const { repository, journal, onto } = sync;
   const { base, tip: knownTip, ending, landings } = journal.state;
   const branch = new Branch(repository, journal.state.branch);
@@ -60,13 +68,13 @@ export async function syncRun(sync: Sync, onReplay: (replay: Replay) => void): P
     const steps = new Map(landings.filter(changedSomething).map((landing) => [landing.commit, landing.step]));
     const rewritten: Rewrites = { [base]: onto };
     const results: Record<string, CheckResult[]> = {};
-    const reopenings: Fact[] = [];
+    const reopenings = new Map<string, Fact>();
     let tip = onto;
 
     const own = new Set(await commitsBetween(repository, base, oldTip));
     for (const old of (await commitsBetween(repository, onto, oldTip)).filter((id) => own.has(id))) {
       const replay = await replayCommit(
-        { repository, workshops, commit, signal: sync.signal },
+        { repository, workshops, commit, planChecks: journal.state.terms?.checks ?? [], signal: sync.signal },
         old,
         steps.get(old) ?? null,
         tip,
@@ -76,26 +84,21 @@ export async function syncRun(sync: Sync, onReplay: (replay: Replay) => void): P
         if (replay.commit !== tip) results[replay.commit] = replay.results;
         tip = replay.commit;
       } else if (sync.redo && replay.step) {
-        reopenings.push({
-          type: "step.reopened",
-          step: replay.step,
-          refusal: replay.refusal,
-          owes: [],
-          last: false,
-          carry: replay.work,
-        });
+        const { step, refusal, work: carry } = replay;
+        // Its first commit is the work to start from, and a follow-up makes no sense without it.
+        if (!reopenings.has(step))
+          reopenings.set(step, { type: "step.reopened", step, refusal, owes: [], last: false, carry });
       } else return null;
       rewritten[old] = "commit" in replay ? tip : null;
     }
 
     // A completed run stays so only if the new tip keeps the whole promise. Otherwise the next run finds out.
-    const mayStand =
-      ending?.state === "completed" &&
-      reopenings.length === 0 &&
-      originalsOf(journal.state.edits).originals.length === 0;
+    const whole = ending?.state === "completed" && reopenings.size === 0;
     const { checks } = workshops.with(journal.state.terms?.setup);
-    const stands =
-      mayStand && (await checks.confirmAll(tip, finalChecks(journal.state), sync.signal)).every(({ passed }) => passed);
+    const failures = (await checks.confirmAll(tip, whole ? finalChecks(journal.state) : [], sync.signal))
+      .filter(({ passed }) => !passed)
+      .map((failure) => refusalFor(failure, " on the new tip"));
+    const stands = whole && failures.length === 0 && originalsOf(journal.state.edits).originals.length === 0;
     const changedFiles = (await changesBetween(repository, knownTip, tip)).map(({ path }) => path);
 
     const keptAs = branch.keep(oldTip, "old");
@@ -103,10 +106,14 @@ export async function syncRun(sync: Sync, onReplay: (replay: Replay) => void): P
       ensureFree();
       branch.move(oldTip, tip, "sync");
       const moved: Fact = { type: "branch.moved", base: onto, tip, rewritten, changedFiles, results };
-      return [moved, ...reopenings, ...(stands && state.ending ? [{ type: "run.ended", ending } as const] : [])];
+      return [
+        moved,
+        ...reopenings.values(),
+        ...(stands && state.ending ? [{ type: "run.ended", ending } as const] : []),
+      ];
     });
     await writeNotes(repository, journal.state);
-    return keptAs;
+    return { keptAs, failures };
   } finally {
     await workshops.close();
   }
@@ -116,12 +123,13 @@ interface Tools {
   repository: Repository;
   workshops: Workshops;
   commit: Committer;
+  planChecks: string[];
   signal: AbortSignal;
 }
 
 /** `step` is null for a person's commit, which is carried along unverified, as it was before. */
 async function replayCommit(
-  { repository, workshops, commit, signal }: Tools,
+  { repository, workshops, commit, planChecks, signal }: Tools,
   old: string,
   step: string | null,
   onto: string,
@@ -146,9 +154,14 @@ async function replayCommit(
   const replayed =
     tree === (await repository.objects.commit(onto)).tree ? onto : await commit(tree, onto, message, author);
   const receipt = step ? readReceipt(message) : null;
-  const measured = receipt ? await recheck(workshops.with(receipt.setup).checks, replayed, receipt, [], signal) : [];
+  const { checks } = workshops.with(receipt?.setup);
+  const measured = receipt ? await recheck(checks, replayed, receipt, [], signal) : [];
   const failure = measured.find(({ passed }) => !passed);
-  return failure
-    ? { ...subject, refusal: refusalFor(failure, " on the new base") }
-    : { ...subject, commit: replayed, results: measured.map(resultOf) };
+  if (!failure) return { ...subject, commit: replayed, results: measured.map(resultOf), empty: replayed === onto };
+  const alreadyRed =
+    planChecks.includes(describeCheck(failure.check)) && !(await checks.confirm(onto, failure.check, signal)).passed;
+  return {
+    ...subject,
+    refusal: refusalFor(failure, ` on the new base${alreadyRed ? ", where it also fails without this step" : ""}`),
+  };
 }

@@ -1,14 +1,19 @@
 // The half of a receipt that comes after verification: what was measured, kept as a git note on the commit.
 import type { Repository } from "../git/repository.ts";
+import type { Usage } from "../rules/claims.ts";
 import { changedSomething, type Landing, type RunState, recordOf } from "../rules/state.ts";
+import { totalSpent } from "../rules/status.ts";
 
 const NOTES_REF = "refs/notes/proctor";
 
-export function receiptOf(state: RunState, landing: Landing) {
+function receiptOf(state: RunState, landing: Landing) {
   const { step, commit, grade, results } = landing;
   const record = recordOf(state, step);
   const attempt = record.attempts[landing.attempt - 1];
   const guarded = state.edits.filter((edit) => edit.landing === landing && (edit.before || edit.status !== "allowed"));
+  // A landing costs all the attempts that it took, and their reviews.
+  const earlier = record.attempts.slice(0, landing.attempt - 1).findLast(({ end }) => end?.as === "landed");
+  const spent = (key: keyof Usage) => totalSpent(record.attempts.slice(earlier?.number ?? 0, landing.attempt), key);
   return {
     run: state.id,
     step,
@@ -29,7 +34,8 @@ export function receiptOf(state: RunState, landing: Landing) {
       ...(attempt?.excused ? ["test change"] : []),
       ...guarded.filter(({ approved }) => approved).map(({ path }) => `edit to ${path}`),
     ],
-    ...attempt?.usage,
+    costUsd: spent("costUsd"),
+    tokens: spent("tokens"),
   };
 }
 

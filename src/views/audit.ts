@@ -6,15 +6,21 @@ import { printable } from "../text/printable.ts";
 import { promisedBy } from "../verify/audit.ts";
 import { indent, lastLines, mark, type Paint, short } from "./style.ts";
 
-export function auditPreamble(commits: AuditedCommit[], more: Check[], sandboxed: boolean): string {
+interface Choices {
+  more: Check[];
+  setup: string | undefined;
+  sandboxed: boolean;
+}
+
+export function auditPreamble(commits: AuditedCommit[], { more, setup, sandboxed }: Choices): string {
   const receipts = commits.flatMap(({ receipt }) => receipt ?? []);
   const checks = distinct([...receipts.flatMap(promisedBy), ...more]).flatMap((check) =>
     check.kind === "command" ? check.command : [],
   );
-  const commands = [...new Set(receipts.flatMap(({ setup }) => setup || [])), ...checks];
-  if (commands.length === 0) return "";
+  if (receipts.length === 0 || checks.length === 0) return "";
+  const commands = [...new Set(receipts.flatMap((receipt) => (setup ?? receipt.setup) || [])), ...checks];
   const how = sandboxed ? "in a sandbox" : "as you, with no sandbox";
-  return `This runs the branch's code, and these commands that its commits name, ${how}:\n${indent(printable(commands.join("\n")), 2)}\n\n`;
+  return `This runs the branch's code ${how}, through these commands from its receipts and your flags:\n${indent(printable(commands.join("\n")), 2)}\n\n`;
 }
 
 export function auditLine({ id, subject, receipt, fault, output, results }: AuditFinding, paint: Paint): string {
