@@ -13,8 +13,9 @@ export interface Agent {
 }
 
 export interface Capabilities {
-  reportsCost: boolean;
-  reportsTokens: boolean;
+  /** Null if only running it can tell. */
+  reportsCost: boolean | null;
+  reportsTokens: boolean | null;
   /** Whether it has subagents of its own, and whether its stream shows their work. */
   subagents: "streamed" | "silent" | null;
   /** Its figures leave out what its subagents spend. */
@@ -30,6 +31,10 @@ export interface Job {
   env: NodeJS.ProcessEnv;
   /** Outside `cwd`, in a folder that holds nothing else. */
   reportFile: string;
+  /** The folders and files that it is meant to change, for an agent that asks first. */
+  writable: string[];
+  /** It is meant to do nothing but read, and write to `writable`. */
+  readOnly: boolean;
   limits: { stallMs: number; timeoutMs: number };
   signal: AbortSignal;
   /** The one way to start a process. It applies `cwd`, `limits` and `signal`; a signal given here ends it as well. */
@@ -37,7 +42,10 @@ export interface Job {
   emit(event: AgentEvent): void;
 }
 
-export type Launch = Pick<ProcessSpec, "command" | "args" | "env" | "input" | "signal" | "onStdout" | "onStderr"> & {
+export type Launch = Pick<
+  ProcessSpec,
+  "command" | "args" | "env" | "input" | "output" | "signal" | "windUp" | "onStdout" | "onStderr"
+> & {
   needs?: Needs;
 };
 

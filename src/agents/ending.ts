@@ -1,4 +1,5 @@
 // How an agent's process ended, in words.
+import { codeOf } from "../errors.ts";
 import { Capture } from "../process/capture.ts";
 import type { ProcessResult } from "../process/run.ts";
 import type { AgentFailure } from "../rules/claims.ts";
@@ -22,6 +23,12 @@ export class LastOutput {
     const line = printable(this.#tail.bytes().subarray(-KEPT_BYTES).toString()).trim().replace(/\s+/g, " ");
     return line.length > SHOWN_CHARS ? `…${line.slice(-SHOWN_CHARS)}` : line;
   }
+}
+
+/** Throws `error` unless it says that `command` could not be started. */
+export function failureToStart(command: string, error: unknown): AgentFailure {
+  if (!(error instanceof Error && "syscall" in error && String(error.syscall).startsWith("spawn"))) throw error;
+  return { kind: "crashed", message: `${command} could not be started (${codeOf(error)}); reinstall it.` };
 }
 
 /** The failure that a process's end shows by itself, whatever the agent said. */

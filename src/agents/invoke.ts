@@ -23,13 +23,15 @@ interface Invocation extends Pick<Job, "prompt" | "cwd" | "signal" | "emit" | "l
   sites: Site[];
   /** The run's socket for agents. */
   socket?: string;
+  /** For a job that is only to read: the files that it may write all the same. */
+  readOnlyExcept?: string[];
 }
 
 /** Starts an agent once, and resolves when it and all that it started have ended. */
 export function invoke(
   { launch, env }: Pick<Bench, "launch" | "env">,
   agent: Agent,
-  { folder, sites, socket, ...job }: Invocation,
+  { folder, sites, socket, readOnlyExcept, ...job }: Invocation,
 ): Promise<Outcome> {
   const { cwd, limits, signal } = job;
   const reports = mkdtempSync(path.join(folder, "report-"));
@@ -39,6 +41,8 @@ export function invoke(
     ...job,
     env: { ...env, ...job.env, PWD: cwd, PROCTOR_REPORT: reportFile, PROCTOR_SOCKET: socket },
     reportFile,
+    writable: [reports, ...(readOnlyExcept ?? [cwd, ...sites.map((site) => site.path)])],
+    readOnly: readOnlyExcept !== undefined,
     launch: (spec) => {
       const either = spec.signal ? AbortSignal.any([signal, spec.signal]) : signal;
       const needs = { ...spec.needs, write: [cwd, reports, ...(socket ? [socket] : []), ...(spec.needs?.write ?? [])] };

@@ -19,8 +19,9 @@ export class LocalAttemptRunner implements AttemptRunner {
       const { site, folder } = worktree;
       const env = { PROCTOR_STEP: step, PROCTOR_ATTEMPT: String(attempt), PROCTOR_TOKEN: credential?.token };
       const job = { prompt, cwd: site.path, env, limits: bench.limitsFor(agent), signal, emit, folder, sites: [site] };
+      const readOnlyExcept = assignment.ref === null ? [] : undefined;
       return keepingWork(bench.repository, worktree, assignment, () =>
-        invoke(bench, agent, { ...job, socket: credential?.socket }),
+        invoke(bench, agent, { ...job, socket: credential?.socket, readOnlyExcept }),
       );
     });
   }

@@ -1,6 +1,7 @@
 import { UserError } from "../errors.ts";
 import { which } from "../process/which.ts";
 import type { AgentSettings } from "../rules/claims.ts";
+import { acpAgent, type Program } from "./acp/agent.ts";
 import type { Agent } from "./agent.ts";
 import type { Adapter } from "./cli/adapter.ts";
 import { claude } from "./cli/claude.ts";
@@ -17,24 +18,35 @@ export const KNOWN_AGENTS: readonly string[] = [...ADAPTERS.keys()];
 
 /** The agent called `name`, as its `[agents.NAME]` entry sets it up. */
 export function createAgent(name: string, settings: AgentSettings | undefined, env: NodeJS.ProcessEnv): Agent {
+  if (settings?.kind === "acp") return acpAgent(name, acpProgram(name, settings, env), settings, ADAPTERS);
   if (settings?.command !== undefined) return commandAgent(name, settings.command, settings.subagents);
 
   const kind = settings?.kind ?? name;
   const adapter = ADAPTERS.get(kind);
   if (!adapter) {
     throw new UserError(
-      `There is no agent called "${kind}"; use one of ${KNOWN_AGENTS.join(", ")}, or set \`command\` under [agents.${name}] in proctor.toml.`,
+      `There is no agent called "${kind}"; use one of ${KNOWN_AGENTS.join(", ")}, or set \`command\` or \`kind = "acp"\` under [agents.${name}] in proctor.toml.`,
     );
   }
-  const program = which(settings?.path ?? kind, env);
+  return cliAgent(name, adapter, findProgram(name, kind, settings, env), settings ?? {});
+}
+
+/** What starts an agent of the kind "acp". */
+export function acpProgram(name: string, settings: AgentSettings, env: NodeJS.ProcessEnv): Program {
+  if (settings.command !== undefined) return { command: "/bin/sh", args: ["-c", settings.command] };
+  return { command: findProgram(name, name, settings, env), args: settings.args ?? [] };
+}
+
+function findProgram(name: string, usual: string, settings: AgentSettings | undefined, env: NodeJS.ProcessEnv): string {
+  const program = which(settings?.path ?? usual, env);
   if (program === null) {
     throw new UserError(
       settings?.path === undefined
-        ? `${kind} is not on PATH; install it, or set \`path\` under [agents.${name}] in proctor.toml.`
+        ? `${usual} is not on PATH; install it, or set \`path\` under [agents.${name}] in proctor.toml.`
         : `${settings.path} is not a program that can be run; correct \`path\` under [agents.${name}] in proctor.toml.`,
     );
   }
-  return cliAgent(name, adapter, program, settings ?? {});
+  return program;
 }
 
 /** The known agents on PATH, in order of preference. None is started. */

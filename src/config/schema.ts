@@ -62,9 +62,16 @@ export const agentSchema = table({
   stall: duration,
   fallback: texts,
   ...caps,
-}).refine((agent) => !agent.command || !(agent.kind ?? agent.path ?? agent.model ?? agent.args), {
-  error: "takes either command, or kind, path, model and args",
-});
+})
+  .refine(
+    (agent) => agent.kind === "acp" || !agent.command || !(agent.kind ?? agent.path ?? agent.model ?? agent.args),
+    {
+      error: "takes either command, or kind, path, model and args",
+    },
+  )
+  .refine((agent) => agent.kind !== "acp" || !agent.command || !(agent.path ?? agent.args), {
+    error: "takes either command, or path and args",
+  });
 
 export const PLACEHOLDERS = ["title", "id", "text", "group", "plan", "agent", "attempt"] as const;
 

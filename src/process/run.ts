@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import type { Readable, Writable } from "node:stream";
 import { endTree } from "./end.ts";
 import { newMark } from "./marks.ts";
 import { startStopwatch } from "./stopwatch.ts";
@@ -11,14 +12,18 @@ export interface ProcessSpec {
   env: NodeJS.ProcessEnv;
   /** Whose process this is: see `Mark`. */
   owner: string;
-  /** Written to its standard input, which is then closed. */
-  input?: string;
+  /** Written to its standard input, which is then closed. A stream keeps it open for as long as it lasts. */
+  input?: string | Readable;
+  /** Takes its standard output, and holds it back by being slow to. */
+  output?: Writable;
   timeoutMs: number;
   /** How long it may print nothing. */
   stallMs?: number;
   signal?: AbortSignal;
   /** It only wraps the real program, and would kill that outright if it were itself asked to end. */
   wrapper?: boolean;
+  /** Asks it to stop in its own protocol. Signals follow once this settles, or after `WIND_UP_MS`. */
+  windUp?: () => Promise<unknown>;
   onStdout?: (chunk: Buffer) => void;
   onStderr?: (chunk: Buffer) => void;
 }
@@ -34,6 +39,7 @@ export interface ProcessResult {
 
 /** How long a pipe may stay open, held by a process that could not be found, once the rest have ended. */
 const DRAIN_MS = 1000;
+const WIND_UP_MS = 2000;
 
 /** Runs a program within its limits. When this resolves, nothing that it started is still alive. */
 export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
@@ -48,13 +54,16 @@ export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
   const exited = once(child, "exit");
   const closed = once(child, "close");
   child.stdin.on("error", () => {}); // It need not read its input.
-  child.stdin.end(spec.input);
+  if (typeof spec.input === "object") spec.input.pipe(child.stdin);
+  else child.stdin.end(spec.input);
+  if (spec.output) child.stdout.pipe(spec.output);
 
   let stopped: ProcessResult["stopped"] = null;
   let ending: Promise<unknown> | undefined;
   const stop = (why: ProcessResult["stopped"]) => {
     stopped ??= why;
-    ending ??= endTree(pid, mark, spec.wrapper ? pid : undefined);
+    const end = () => endTree(pid, mark, spec.wrapper ? pid : undefined);
+    ending ??= spec.windUp ? firstOf([spec.windUp(), exited], WIND_UP_MS).then(end) : end();
   };
 
   let heard = false;
@@ -95,6 +104,15 @@ export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
   clearTimeout(drain);
   if (listenerFault) throw listenerFault;
   return { stopped, exitCode, exitSignal, durationMs };
+}
+
+/** Resolves when one of `events` has settled, or `limitMs` has passed. */
+function firstOf(events: Promise<unknown>[], limitMs: number): Promise<unknown> {
+  let timer: NodeJS.Timeout;
+  return new Promise((resolve) => {
+    timer = setTimeout(resolve, limitMs);
+    Promise.race(events).then(resolve, resolve);
+  }).finally(() => clearTimeout(timer));
 }
 
 export function succeeded(result: ProcessResult): boolean {

@@ -98,11 +98,13 @@ function capReached(who: string, { maxCost, maxTokens, maxTime }: Caps, { costUs
 export function unenforceableCaps(
   settings: Settings,
   agent: string,
-  reports: { cost: boolean; tokens: boolean },
+  reports: { cost: boolean | null; tokens: boolean | null },
 ): string[] {
   const has = (cap: keyof Caps) => settings[cap] !== undefined || settings.agents[agent]?.[cap] !== undefined;
-  const warning = (figure: string, key: string) =>
-    `${key} cannot be enforced for ${agent}, which reports no ${figure}; max-time can.`;
+  const warning = (figure: "cost" | "tokens", key: string) =>
+    reports[figure] === null
+      ? `${key} can be enforced for ${agent} only if it reports its ${figure}; max-time always can.`
+      : `${key} cannot be enforced for ${agent}, which reports no ${figure}; max-time can.`;
   return [
     ...(has("maxCost") && !reports.cost ? [warning("cost", "max-cost")] : []),
     ...(has("maxTokens") && !reports.tokens ? [warning("tokens", "max-tokens")] : []),

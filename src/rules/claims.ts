@@ -41,7 +41,7 @@ export interface AgentFailure {
 
 /** An `[agents.NAME]` entry of `proctor.toml`. */
 export interface AgentSettings {
-  /** Which built-in adapter drives it, when NAME is not that adapter's own. */
+  /** Which built-in adapter drives it, when NAME is not that adapter's own, or "acp". */
   kind?: string;
   path?: string;
   model?: string;

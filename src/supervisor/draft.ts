@@ -52,6 +52,7 @@ async function draftIn({ site, folder }: Worktree, request: Request): Promise<Dr
       emit: request.onEvent,
       folder,
       sites: [site],
+      readOnlyExcept: [file],
     });
     signal.throwIfAborted();
     for (const key of ["tokens", "costUsd"] as const)

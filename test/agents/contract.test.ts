@@ -7,6 +7,7 @@ import { quote } from "../../src/text/shell.ts";
 import { REFUSALS, TOKENS_PER_REPLY } from "../support/mock-model.ts";
 import { test as projectTest, until } from "../support/project.ts";
 import { MAY_INSTALL, test as modelTest, REAL_CLIS, setUpCli } from "../support/real-clis.ts";
+import { scripted } from "./acp-support.ts";
 import { fenced, work } from "./job.ts";
 
 /**
@@ -20,7 +21,7 @@ function agentContract(name, test) {
       const prompt = `Use @scope/package, "$HOME" and \`ü\`.\n${"Keep this line in mind.\n".repeat(6000)}The end.`;
       const report = { question: "Which ```fence```?", files_changed: ["made.txt"] };
       const run = `echo "$PROCTOR_STEP" > made.txt; printf '%s: rate limit exceeded\\n' 429`;
-      const { agent, env, prompted, tokens } = hire({ run, report });
+      const { agent, env, prompted, tokens, priced = agent.capabilities.reportsCost } = hire({ run, report });
 
       const done = await work(project, agent, { prompt, env: { ...env, PWD: project.dir } });
 
@@ -31,8 +32,8 @@ function agentContract(name, test) {
       expect(done.report).toMatchObject(report);
       expect(String(done.output)).toContain("429: rate limit exceeded");
       expect(String(done.output)).not.toContain('{"type"');
-      expect(done.usage).toEqual({ tokens, costUsd: agent.capabilities.reportsCost ? expect.any(Number) : null });
-      expect(agent.capabilities.reportsTokens).toBe(tokens !== null);
+      expect(done.usage).toEqual({ tokens, costUsd: priced ? expect.any(Number) : null });
+      expect(agent.capabilities.reportsTokens).toBeOneOf([tokens !== null, null]);
     });
 
     test("gives a failure as a value, in its own words, with no usage made up", async ({ project, hire }) => {
@@ -75,6 +76,30 @@ agentContract(
         const body = fails ? `echo ${quote(fails)}; exit 1` : `${run}; echo ${json} > "$PROCTOR_REPORT"`;
         const agent = createAgent("mine", { command: `cat > "$NOTES/prompt"; ${body}` }, project.env);
         return { agent, env: {}, prompted: () => project.note("prompt"), tokens: null };
+      }),
+  }),
+);
+
+agentContract(
+  "an ACP agent",
+  projectTest.extend({
+    hire: ({ project }, use) =>
+      use(({ run, report, fails }) => {
+        const steps = fails
+          ? [{ error: [-32603, fails] }]
+          : [
+              { run },
+              { say: `I have hit my usage limit.\n\n${fenced(report)}` },
+              { cost: [0.25, "USD"] },
+              { stop: { stopReason: "end_turn", usage: { totalTokens: 900 } } },
+            ];
+        return {
+          agent: scripted(project, steps),
+          env: {},
+          prompted: () => project.note("prompt"),
+          tokens: 900,
+          priced: true,
+        };
       }),
   }),
 );

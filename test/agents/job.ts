@@ -21,7 +21,18 @@ export async function work(project, agent, options = {}) {
     return ending;
   }
   const emit = options.emit ?? ((event) => events.push(event));
-  const outcome = await agent.work({ prompt, cwd: project.repo, env, reportFile, limits, signal, launch, emit });
+  const scope = { writable: [project.repo, path.dirname(reportFile)], readOnly: false };
+  const outcome = await agent.work({
+    prompt,
+    cwd: project.repo,
+    env,
+    reportFile,
+    limits,
+    signal,
+    launch,
+    emit,
+    ...scope,
+  });
 
   const ofType = (type) => events.filter((event) => event.type === type);
   return {

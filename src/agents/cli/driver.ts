@@ -1,9 +1,9 @@
 import { rmSync, writeFileSync } from "node:fs";
-import { codeOf } from "../../errors.ts";
 import type { AgentFailure, AgentSettings } from "../../rules/claims.ts";
 import { count } from "../../text/clip.ts";
 import { homeOf } from "../../worktree/sandbox/paths.ts";
 import type { Agent, Job, Launch } from "../agent.ts";
+import { failureToStart } from "../ending.ts";
 import { readReport } from "../report.ts";
 import type { Adapter } from "./adapter.ts";
 import { HeadStart } from "./head-start.ts";
@@ -14,7 +14,7 @@ import { Session } from "./session.ts";
 const MAX_PROMPT_CHARS = 1_000_000;
 
 // No sandbox stands between a model and its own message.
-const HOW_TO_REPORT =
+export const HOW_TO_REPORT =
   "End your final message with the JSON object, in a code block fenced with three backticks whose language is `proctor-report`.";
 
 /** The CLI at `program` as an agent. */
@@ -100,8 +100,7 @@ async function drive(job: Job, adapter: Adapter, session: Session, launch: Launc
     if (result.stopped === null && result.exitCode !== null) interpreter.exit?.(result.exitCode);
     return session.failure(result);
   } catch (error) {
-    if (!(error instanceof Error && "syscall" in error && String(error.syscall).startsWith("spawn"))) throw error;
-    return { kind: "crashed", message: `${launch.command} could not be started (${codeOf(error)}); reinstall it.` };
+    return failureToStart(launch.command, error);
   }
 }
 

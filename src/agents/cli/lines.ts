@@ -1,14 +1,15 @@
 const NEWLINE = 0x0a;
 const MAX_LINE_BYTES = 4 * 2 ** 20;
+const HEAD_BYTES = 256;
 
-/** Cuts a stream into lines, in bounded memory: of a line that is too long, only its length is given. */
+/** Cuts a stream into lines, in bounded memory: of a line that is too long, only its length and start are given. */
 export class Lines {
   readonly #onLine: (line: string) => void;
-  readonly #onTooLong: (bytes: number) => void;
+  readonly #onTooLong: (bytes: number, head: string) => void;
   #parts: Buffer[] = [];
   #bytes = 0;
 
-  constructor(onLine: (line: string) => void, onTooLong: (bytes: number) => void) {
+  constructor(onLine: (line: string) => void, onTooLong: (bytes: number, head: string) => void) {
     this.#onLine = onLine;
     this.#onTooLong = onTooLong;
   }
@@ -28,13 +29,13 @@ export class Lines {
     const [parts, bytes] = [this.#parts, this.#bytes];
     this.#parts = [];
     this.#bytes = 0;
-    if (bytes > MAX_LINE_BYTES) this.#onTooLong(bytes);
+    if (bytes > MAX_LINE_BYTES) this.#onTooLong(bytes, Buffer.concat(parts).toString());
     else if (bytes > 0) this.#onLine(Buffer.concat(parts).toString());
   }
 
   #add(part: Buffer): void {
     this.#bytes += part.length;
-    if (this.#bytes > MAX_LINE_BYTES) this.#parts = [];
-    else this.#parts.push(part);
+    this.#parts.push(part);
+    if (this.#bytes > MAX_LINE_BYTES) this.#parts = [Buffer.concat(this.#parts, HEAD_BYTES)];
   }
 }

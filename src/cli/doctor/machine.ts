@@ -1,6 +1,6 @@
 // What a run needs of this machine, whatever the repository.
 import { accessSync, constants, statfsSync } from "node:fs";
-import { installedAgents } from "../../agents/registry.ts";
+import { acpProgram, installedAgents } from "../../agents/registry.ts";
 import { which } from "../../process/which.ts";
 import type { Settings } from "../../rules/settings.ts";
 import { Store } from "../../store/store.ts";
@@ -53,6 +53,16 @@ async function describe(name: string, roster: Roster, settings: Settings, cwd: s
   const { kind = name, path = kind, command: configured } = settings.agents[name] ?? {};
   const isMain = name === roster.main;
   const label = isMain ? `${name} (the default)` : name;
+
+  const own = settings.agents[name];
+  if (own?.kind === "acp") {
+    const program = acpProgram(name, { ...own, command: (isMain && settings.agentCmd) || configured }, process.env);
+    const { identify } = await import("../../agents/acp/identify.ts");
+    const { answered, text } = await identify(program, cwd, process.env);
+    const line = `\`${oneLine(configured ?? [program.command, ...program.args].join(" "))}\``;
+    if (answered) return [ok("agent", `${label}: ${text}, over ACP, from ${line}`)];
+    return [warning("agent", `${label}: ${line} does not speak ACP; check its arguments. ${text}`)];
+  }
 
   // Never started: a command has no way to be asked for its version, and might set to work.
   const command = (isMain && settings.agentCmd) || configured;
