@@ -6,12 +6,11 @@ import { Readable, Writable } from "node:stream";
 import { promisify } from "node:util";
 import { agent, ndJsonStream, RequestError } from "@agentclientprotocol/sdk";
 
-const { steps, greeting, opened, openError } = JSON.parse(fs.readFileSync(process.argv[2], "utf8"));
+const { steps, opened } = JSON.parse(fs.readFileSync(process.argv[2], "utf8"));
 const sessionId = "s1";
 const OPTIONS = ["allow_always", "allow_once", "reject_always", "reject_once"];
 const note = (name, text) => fs.appendFileSync(path.join(process.env.NOTES, name), text);
 const heard = (text) => note("heard", `${text}\n`);
-const refuse = (error) => Promise.reject(new RequestError(...error));
 let onCancel = () => {};
 
 function actions(client) {
@@ -47,16 +46,15 @@ function actions(client) {
       await update({ sessionUpdate: "tool_call_update", toolCallId: "run", status: "completed", content });
     },
     awaitCancel: () => new Promise((resolve) => (onCancel = resolve)),
-    exit: (code) => process.exit(code),
-    error: refuse,
+    error: (error) => Promise.reject(new RequestError(...error)),
   };
 }
 
 agent()
-  .onRequest("initialize", () => ({ protocolVersion: 1, agentInfo: { name: "scripted", version: "1.2" }, ...greeting }))
+  .onRequest("initialize", () => ({ protocolVersion: 1, agentInfo: { name: "scripted", version: "1.2" } }))
   .onRequest("session/new", () => {
     heard("session/new");
-    return openError ? refuse(openError) : { sessionId, ...opened };
+    return { sessionId, ...opened };
   })
   .onRequest("session/set_config_option", ({ params }) => {
     heard(`${params.configId}=${params.value}`);

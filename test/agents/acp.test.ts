@@ -11,7 +11,14 @@ import { edit, heard, scripted } from "./acp-support.ts";
 import { fenced, SOON_STALLED, work } from "./job.ts";
 
 const UNKNOWN = { tokens: null, costUsd: null };
-const shell = (project, command) => createAgent("mine", { kind: "acp", command }, project.env);
+const shell = (project, command, model) => createAgent("mine", { kind: "acp", command, model }, project.env);
+
+// For agents written in the shell, which starts far sooner than Node.
+const sends = (message) => `echo '${JSON.stringify({ jsonrpc: "2.0", ...message })}'`;
+const answers = (id, result) => sends({ id, result });
+const refuses = (id, code, message) => sends({ id, error: { code, message } });
+const GREETED = `read -r _; ${answers(0, { protocolVersion: 1 })}; read -r _`;
+const PROMPTED = `${GREETED}; ${answers(1, { sessionId: "s" })}; read -r _`;
 
 test("the policy allows work in the worktree, and only reading in a job that is to read", ({ project }) => {
   const cwd = project.repo;
@@ -112,12 +119,13 @@ test.for([
 });
 
 test.for([
-  ["wants a login", [], { openError: [-32000, "Log in first."] }, "bad-key", /Log in first/],
-  ["speaks another version", [], { greeting: { protocolVersion: 7 } }, "crashed", /version 7 of ACP/],
-  ["cannot change its model", [], { model: "big" }, "crashed", /would not use the model big/],
-  ["dies in its turn", [{ say: "Usage limit reached." }, { exit: 3 }], {}, "crashed", /status 3.*Usage limit/],
-])("an agent that %s fails with the cause", async ([, steps, script, kind, message], { project }) => {
-  const { failure } = await work(project, scripted(project, steps, script));
+  ["wants a login", `${GREETED}; ${refuses(1, -32000, "Log in first.")}`, "bad-key", /Log in first/],
+  ["is out of quota", `${PROMPTED}; ${refuses(2, 429, "Slow down.")}`, "usage-limit", /Slow down/],
+  ["speaks another version", `read -r _; ${answers(0, { protocolVersion: 7 })}`, "crashed", /version 7 of ACP/],
+  ["cannot change its model", `${PROMPTED}; ${refuses(2, -32601, "No.")}`, "crashed", /not use the model big/, "big"],
+  ["dies in its turn", `${PROMPTED}; echo Usage limit reached; exit 3`, "crashed", /status 3.*Usage limit/],
+])("an agent that %s fails with the cause", async ([, command, kind, message, model], { project }) => {
+  const { failure } = await work(project, shell(project, command, model));
   expect(failure).toEqual({ kind, message: expect.stringMatching(message) });
 });
 
@@ -141,10 +149,6 @@ test("a canceled agent is asked to stop first, is allowed nothing more, and can 
   expect((await working).usage.tokens).toBe(12);
   expect(heard(project)).toEqual(["session/cancel", "cancelled"]);
 });
-
-/** Shell commands that take an agent as far as its prompt, far sooner than Node starts. */
-const answers = (id, result) => `echo '${JSON.stringify({ jsonrpc: "2.0", id, result })}'`;
-const PROMPTED = `read -r _; ${answers(0, { protocolVersion: 1 })}; read -r _; ${answers(1, { sessionId: "s" })}; read -r _`;
 
 test.concurrent.for([
   ["ignores the cancel", "sleep 600"],

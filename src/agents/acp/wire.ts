@@ -1,4 +1,5 @@
 import { PassThrough } from "node:stream";
+import { setImmediate as breathe } from "node:timers/promises";
 import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { count } from "../../text/clip.ts";
@@ -6,6 +7,7 @@ import { Lines } from "../cli/lines.ts";
 
 /** With this much left unread by the agent, it is not listened to, since each request of its own adds an answer. */
 const MAX_UNREAD_BYTES = 4 * 2 ** 20;
+const LINES_AT_A_TIME = 200;
 
 const Envelope = z.looseObject({ jsonrpc: z.literal("2.0"), method: z.string().optional() });
 
@@ -48,10 +50,13 @@ export class Wire {
           note: `[… a line of ${count(bytes, "byte")} left out …]`,
         }),
     );
+    let handled = 0;
     const handleBatch = async () => {
       for (const { text, note } of batch.splice(0)) {
         if (note) this.#listener.stray(note);
         if (!(await this.#deliver(text)) && !note) this.#listener.stray(text);
+        // Or a flood of short lines would hold up the watchdog, and every other step.
+        if (++handled % LINES_AT_A_TIME === 0) await breathe();
       }
     };
     try {
