@@ -10,7 +10,7 @@ import { Tasks } from "./tasks.ts";
 /** Facts that can change which steps may run, or what the sweep would find, in ways that a landing does not. */
 const RESHAPING = /^(step\.(?!gated)|plan\.|branch\.|run\.told|review\.approved)/;
 
-/** A limit lifts by the wall clock, which timers fall behind while the machine sleeps. */
+/** A wake can be lost, and a limit lifts by the wall clock, which timers fall behind while the machine sleeps. */
 const LONGEST_NAP_MS = 60_000;
 
 const NO_DELAYS: Delays = { retryAt: null, obstacle: null };
@@ -56,7 +56,7 @@ export class Dispatcher {
           if (!(settings.wait && whatWaits(lease.state))) return this.#swept?.obstacle ?? null;
         }
       }
-      await this.#bell.wait(retryAt === null ? undefined : Math.min(retryAt - Date.now(), LONGEST_NAP_MS));
+      await this.#bell.wait(Math.min((retryAt ?? Infinity) - Date.now(), LONGEST_NAP_MS));
     }
   }
 

@@ -85,7 +85,8 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
       } catch {
         throw error; // The store itself is the trouble. The run will read as interrupted.
       }
-      if (!signal.aborted && lease.state.attempts.length === attemptsBefore) throw error;
+      const asked = signal.aborted || lease.state.canceled;
+      if (!asked && lease.state.attempts.length === attemptsBefore) throw error;
     } finally {
       await notified?.();
     }

@@ -45,7 +45,8 @@ export async function supervise(parts: Parts): Promise<void> {
     const { dirt, strayEditWarning } = await watchCheckout(repository, planPath, home.path);
     for (const warning of [...plan.warnings, ...parts.roster.warnings(plan), ...uncommittedWarning(dirt)])
       lease.warn(warning);
-    const context = { ...parts, branch, ...(await equip({ ...parts, branch }, workshop, signal)) };
+    const equipment = await unlessCanceled(parts, (either) => equip({ ...parts, branch }, workshop, either));
+    const context = { ...parts, branch, ...equipment };
     const dispatcher = new Dispatcher(context, bell, signal);
 
     // A word from a person can arrive at the last moment, and then the run goes on.
@@ -67,4 +68,25 @@ export async function supervise(parts: Parts): Promise<void> {
     planWatcher.close();
     await workshop.close();
   }
+}
+
+/** Set-up and the first run of the suite can take minutes, and the dispatcher is not yet there to hear a cancel. */
+async function unlessCanceled<T>(
+  { lease, bell, signal }: Parts,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const cancel = new AbortController();
+  const result = work(AbortSignal.any([signal, cancel.signal]));
+  let working = true;
+  const ended = () => {
+    working = false;
+    bell.ring();
+  };
+  result.then(ended, ended);
+  while (working) {
+    await bell.wait();
+    lease.journal.refresh();
+    if (lease.state.canceled) cancel.abort();
+  }
+  return result;
 }

@@ -64,7 +64,7 @@ test.concurrent("retry gives a failed step its attempts again, and a skipped ste
     sideBySide(writes("flaky"), writes("hopeless"), writes("after", "step-after: hopeless"), writes("slow")),
   );
   project.agent(`case $STEP$TRY in flaky1|hopeless*) exit 1;; slow1) wait_for go;; esac; ${WRITE}`);
-  const running = project.run("--attempts", "1");
+  const running = project.run("--attempts", "1", "--notify", 'echo "$PROCTOR_MESSAGE" > "$NOTES/$PROCTOR_EVENT"');
   for (const id of ["flaky", "hopeless"]) await until(() => running.output.stderr.includes(`${id} failed`));
   (await project.proctor("retry", "flaky")).exits(0);
   (await project.proctor("skip", "hopeless")).exits(0);
@@ -74,12 +74,15 @@ test.concurrent("retry gives a failed step its attempts again, and a skipped ste
   expect(ended.states).toEqual(["completed", "skipped", "completed", "completed"]);
   expect(ended.step("hopeless")).toMatchObject({ grade: null, commit: null, reason: "Skipped by a person." });
   expect(ended.stderr).toContain("3 of 4 steps verified");
+  expect(project.note("ended")).toBe("plan.md: 3 of 4 steps verified, and 1 skipped.\n");
   expect((await project.proctor("skip", "flaky")).exits(2).stderr).toContain("flaky is completed");
 });
 
-test.concurrent("the notice of a run's end does not call a skipped step verified", async ({ project }) => {
-  project.create(inOrder(`[x] ${writes("ticked")}`, writes("a")));
-  project.agent(WRITE);
-  (await project.run("--notify", 'echo "$PROCTOR_MESSAGE" > "$NOTES/message"')).exits(0);
-  expect(project.note("message")).toBe("plan.md: 1 of 2 steps verified, and 1 skipped.\n");
+test.concurrent("cancel does not wait for set-up to finish", async ({ project }) => {
+  project.create(inOrder(writes("a")));
+  const running = project.run("--setup", 'echo $$ > "$NOTES/pid"; touch "$NOTES/up"; sleep 600');
+  await project.raised("up");
+  (await project.proctor("cancel")).exits(0);
+  expect((await running).exits(130).json.state).toBe("canceled");
+  expect(alive(project, "pid")).toEqual([]);
 });
