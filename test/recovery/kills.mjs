@@ -18,12 +18,15 @@ const byClock = fc.record({ lines: fc.constantFrom(0, 1, 1, 3, 4, 5, 6, 7, 8, 10
 const byTrap = fc.record({
   words: fc.constantFrom(
     ...Array(3).fill("update-ref --no-deref"),
-    ...["update-ref refs/proctor/", "write-tree", "commit-tree", "read-tree", " add ", "fast-import"],
+    ...["update-ref refs/proctor/", "write-tree", "commit-tree", "read-tree", " add "],
   ),
   when: fc.constantFrom("before", "after"),
   nth: fc.constantFrom(1, 1, 2, 3),
   linger: fraction,
 });
+
+/** As the receipts are written, after which a round has nothing left to interrupt. */
+const AT_THE_END = { words: "fast-import", when: "before", nth: 1, linger: 0.5 };
 
 /**
  * Goes on until `kills` kills have hit a live supervisor, and resolves to how many fell in each phase.
@@ -35,7 +38,8 @@ export async function survive({ kills, seed, onRound = () => {} }) {
   const pace = { startMs: 300 };
   while (tally.kills < kills) {
     const numRuns = Math.min(KILLS_A_ROUND, kills - tally.kills);
-    const phases = await playRound(fc.sample(aim, { seed: seed * 100_003 + tally.rounds, numRuns }), pace);
+    const aims = fc.sample(aim, { seed: seed * 100_003 + tally.rounds, numRuns });
+    const phases = await playRound(numRuns === KILLS_A_ROUND ? aims.with(-1, AT_THE_END) : aims, pace);
     for (const phase of phases) tally.phases[phase] = (tally.phases[phase] ?? 0) + 1;
     tally.kills += phases.length;
     tally.rounds++;
@@ -95,7 +99,7 @@ async function startAndKill(round, aim, pace) {
     output.stderr += text;
     lightFuse();
   });
-  const lookout = setInterval(() => fs.existsSync(sprung) && kill(), 10);
+  const lookout = fs.watch(trap, () => fs.existsSync(sprung) && kill());
   let hung = false;
   const limit = setTimeout(() => {
     hung = true;
@@ -103,7 +107,8 @@ async function startAndKill(round, aim, pace) {
   }, HANG_MS);
 
   const [code, signal] = await once(child, "close");
-  for (const timer of [fuse, lookout, limit]) clearTimeout(timer);
+  for (const timer of [fuse, limit]) clearTimeout(timer);
+  lookout.close();
   fs.rmSync(trap, { recursive: true, maxRetries: 5 });
   if (hung) throw new Error(`The run hung.\n${output.stderr}`);
   // A kill that comes too late leaves an exit code, and is not counted.

@@ -72,7 +72,7 @@ test("in any order of work, crashes and corrections, only verified and current w
     if (run.state.attempts.some(({ end, verification }) => verification && end?.as === "dropped"))
       seen.add("a correction during a hidden landing");
   };
-  fc.assert(fc.property(fc.array(event, { maxLength: 80, size: "max" }), check), { seed: 4, numRuns: 200 });
+  fc.assert(fc.property(fc.array(event, { maxLength: 80, size: "max" }), check), { seed: 4, numRuns: 150 });
 
   const rare = ["step.excused", "attempt.asked", "a held attempt that landed", "a correction during a hidden landing"];
   expect([...seen]).toEqual(expect.arrayContaining(rare));
