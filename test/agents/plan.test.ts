@@ -5,6 +5,8 @@ import { MAY_INSTALL, REAL_CLIS, setUpCli, test } from "../support/real-clis.ts"
 import { fenced } from "./job.ts";
 
 const BUILD = 'echo built > "$PROCTOR_STEP.txt"; echo "this is $PROCTOR_STEP"';
+// Native fan-out relies on these. Codex's is hidden from the mock model: see test/fan-out/real-cli.test.ts.
+const SUBAGENT_TOOLS = { claude: "Agent", opencode: "task", gemini: "invoke_agent" };
 
 test.for(REAL_CLIS)(
   "%s lands one step of a plan and asks about another",
@@ -30,5 +32,6 @@ test.for(REAL_CLIS)(
     expect(project.git("status", "--porcelain")).toBe("");
     expect(run.json.costUsd !== null).toBe(["claude", "opencode"].includes(name));
     expect(model.turns[0].prompt).toContain("`proctor-report`");
+    if (name !== "codex") expect(model.turns[0].tools).toContain(SUBAGENT_TOOLS[name]);
   },
 );
