@@ -1,4 +1,5 @@
 // Which agent may start now: caps on spending, and rests after a provider's limit.
+import { sentence } from "../text/clip.ts";
 import { formatCost } from "../text/cost.ts";
 import { formatDuration } from "../text/duration.ts";
 import type { AgentFailure } from "./claims.ts";
@@ -76,11 +77,6 @@ export class Availability {
       obstacle: `${rest.cause} The agent ${agent} cannot be tried again before ${when}, which is past the limit-wait of ${formatDuration(limitWait)}.`,
     };
   }
-}
-
-/** A provider's own words may end in anything. */
-function sentence(text: string): string {
-  return /[.!?…]$/.test(text) ? text : `${text}.`;
 }
 
 function capReached(who: string, { maxCost, maxTokens, maxTime }: Caps, { costUsd, tokens, ms }: Spend): string | null {

@@ -1,3 +1,4 @@
+import { sentence } from "../text/clip.ts";
 import type { AttemptFact, Refusal } from "./facts.ts";
 import type { Attempt, StepRecord } from "./state.ts";
 
@@ -21,9 +22,4 @@ function isLooping(record: StepRecord, { signature }: Refusal): boolean {
   if (!signature || record.used < REPEATS - 1) return false;
   const earlier = record.attempts.flatMap(({ end }) => (end?.as === "refused" ? [end.refusal.signature] : []));
   return earlier.length >= REPEATS - 1 && earlier.slice(1 - REPEATS).every((other) => other === signature);
-}
-
-/** A reason may end in an agent's own words. */
-function sentence(reason: string): string {
-  return /[.!?…]$/.test(reason) ? reason : `${reason}.`;
 }

@@ -21,3 +21,8 @@ export function count(amount: number, noun: string): string {
 export function few(names: string[], limit = 5): string[] {
   return names.length <= limit ? names : [...names.slice(0, limit), `and ${names.length - limit} more`];
 }
+
+/** `text` with a full stop, which someone else's words at its end may lack. */
+export function sentence(text: string): string {
+  return /[.!?…]$/.test(text) ? text : `${text}.`;
+}

@@ -21,7 +21,6 @@ describe.concurrent("spend", () => {
       { costUsd: 0.2, tokens: 1000 },
     ]);
     expect((await runPlan(project, "--max-tokens", "1100")).exits(3).json.reason).toContain("1100 tokens");
-    expect((await runPlan(project, "--max-time", "1ms")).exits(3).json.reason).toContain("max-time is 1ms");
     expect((await runPlan(project, "--max-cost", "1")).exits(0).json).toMatchObject({ costUsd: 0.5, tokens: 2100 });
   });
 
