@@ -14,8 +14,7 @@ interface Ticked {
 
 /** Marks the steps `ids` done in the plan's own dialect, and changes no other character. `file` names it in errors. */
 export function tick(text: string, file: string, ids: string[], dialect?: DialectName): Ticked {
-  const options = { shownAs: file, dialect };
-  const { plan, draft } = parseWithDraft(text, options);
+  const { plan, draft } = parseWithDraft(text, { shownAs: file, dialect });
   const byteOrderMark = text.startsWith("\uFEFF") ? "\uFEFF" : "";
   const source = new Source(text.slice(byteOrderMark.length));
   const wanted = new Set(ids);
@@ -23,25 +22,33 @@ export function tick(text: string, file: string, ids: string[], dialect?: Dialec
     wanted.has(id) && !done ? { id, edits: draft.steps[index]?.tick(source) ?? [] } : [],
   );
 
+  // A plan that needed no `--dialect` must not come to need one.
+  const isRecognised = dialect && readIfValid(text)?.dialect === dialect;
   const markable = open.filter(({ edits }) => edits.length > 0);
   // A new box can turn a plan into another dialect. Filling one in cannot.
   const inPlace = markable.filter(({ edits }) => edits.every(({ start, end }) => end > start));
   for (const marks of [markable, inPlace].filter(({ length }) => length > 0)) {
     const edited = byteOrderMark + source.edited(marks.flatMap(({ edits }) => edits));
     const ticked = new Set(marks.map(({ id }) => id));
-    if (!differsOnlyIn(ticked, plan, () => parsePlan(edited, options))) continue;
+    const after = readIfValid(edited, isRecognised ? undefined : dialect);
+    if (!after || meaningOf(after) !== meaningOf(plan, ticked)) continue;
     return { text: edited, ticked: [...ticked], unmarkable: open.map(({ id }) => id).filter((id) => !ticked.has(id)) };
   }
   return { text, ticked: [], unmarkable: open.map(({ id }) => id) };
 }
 
-function differsOnlyIn(ticked: Set<string>, before: Plan, reread: () => Plan): boolean {
-  const meaning = ({ dialect, steps }: Plan, alsoDone = new Set<string>()) =>
-    JSON.stringify([dialect, steps.map(({ id, fingerprint, done }) => [id, fingerprint, done || alsoDone.has(id)])]);
+function meaningOf({ dialect, steps }: Plan, alsoDone = new Set<string>()): string {
+  return JSON.stringify([
+    dialect,
+    steps.map(({ id, fingerprint, done }) => [id, fingerprint, done || alsoDone.has(id)]),
+  ]);
+}
+
+function readIfValid(text: string, dialect?: DialectName): Plan | null {
   try {
-    return meaning(reread()) === meaning(before, ticked);
+    return parsePlan(text, { dialect });
   } catch (error) {
-    if (error instanceof UserError) return false;
+    if (error instanceof UserError) return null;
     throw error;
   }
 }

@@ -14,7 +14,7 @@ export function parseJson(text: string, problems: Problems, linesBefore = 0): Va
   let key = { name: "", start: 0 };
 
   const add = (content: Partial<Value>, start: number, length: number, row: number): Value => {
-    const value = { ...content, line: linesBefore + row + 1, start, end: start + length, keyStart: key.start };
+    const value = { line: linesBefore + row + 1, start, end: start + length, keyStart: key.start, ...content };
     admit(value.line, open.length);
     const { items, fields } = open.at(-1) ?? file;
     if (fields?.has(key.name)) problems.error(value.line, repeatedKey(key.name));

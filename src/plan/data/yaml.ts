@@ -28,25 +28,26 @@ export function parseYaml(text: string, problems: Problems): Value {
 
   const convert = (node: unknown, depth: number): Value => {
     const [start = 0, end = 0] = (isNode(node) && node.range) || [];
-    const place = { line: source.lineAt(start), start, end };
-    admit(place.line, depth);
+    const line = source.lineAt(start);
+    admit(line, depth);
     if (isAlias(node)) {
       if (!targets.has(node)) targets.set(node, anchors.get(node.source));
-      const target = targets.get(node) ?? problems.refuse(place.line, "this alias has no anchor before it; add one");
-      return { ...convert(target, depth), ...place };
+      const target = targets.get(node) ?? problems.refuse(line, "this alias has no anchor before it; add one");
+      return Object.assign(convert(target, depth), { line, start, end });
     }
     if (isNode(node) && node.anchor && !seen.has(node)) {
       anchors.set(node.anchor, node);
       seen.add(node);
     }
-    if (isSeq(node)) return { ...place, items: node.items.map((item) => convert(item, depth + 1)) };
-    if (isMap(node)) return { ...place, fields: fieldsOf(node, depth + 1), style: node.flow ? "flow" : "block" };
+    if (isSeq(node)) return { line, start, end, items: node.items.map((item) => convert(item, depth + 1)) };
+    if (isMap(node))
+      return { line, start, end, fields: fieldsOf(node, depth + 1), style: node.flow ? "flow" : "block" };
     const scalar = isScalar(node) ? node.value : null;
     characters += String(scalar).length;
     if (characters > 2 * LIMITS.bytes) {
-      problems.refuse(place.line, `aliases make the plan larger than ${(2 * LIMITS.bytes) / 2 ** 20} MB; use fewer`);
+      problems.refuse(line, `aliases make the plan larger than ${(2 * LIMITS.bytes) / 2 ** 20} MB; use fewer`);
     }
-    return { ...place, scalar };
+    return { line, start, end, scalar };
   };
 
   const fieldsOf = (map: Yaml.YAMLMap, depth: number) => {
@@ -54,7 +55,7 @@ export function parseYaml(text: string, problems: Problems): Value {
     for (const pair of map.items) {
       const key = convert(pair.key, depth);
       if (fields.has(textOf(key))) problems.refuse(key.line, repeatedKey(textOf(key)));
-      fields.set(textOf(key), { ...convert(pair.value, depth), keyStart: key.start });
+      fields.set(textOf(key), Object.assign(convert(pair.value, depth), { keyStart: key.start }));
     }
     const merged = fields.get("<<");
     fields.delete("<<");

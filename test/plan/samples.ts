@@ -1,0 +1,13 @@
+// One small plan in each dialect. In all of them the menu has been parsed, and is still to be printed and shipped.
+import fs from "node:fs";
+import path from "node:path";
+
+const FOLDER = new URL("fixtures/", import.meta.url);
+
+export const SAMPLES = fs.readdirSync(FOLDER).map((file) => ({
+  dialect: path.parse(file).name,
+  format: path.extname(file),
+  text: fs.readFileSync(new URL(file, FOLDER), "utf8"),
+}));
+
+export const sample = (name) => SAMPLES.find(({ dialect }) => dialect === name).text;
