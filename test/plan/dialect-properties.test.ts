@@ -51,7 +51,7 @@ const RESPELLINGS = {
   ".md": [
     swap(/^( *)- /gm, "$1* "),
     swap(/^(\d)\. /gm, "$1) "),
-    swap(/^## (.*)/gm, "$1\n---"),
+    swap(/^## (\D.*)/gm, "$1\n---"),
     swap(/^#+ .*/gm, "$& ##"),
     swap(/\[x\]|accept:|Run:|Expected:|Validation Commands|Notes|ralph-task/g, (word) => word.toUpperCase()),
     swap(/^ *[-*] .*/gm, "$& <!-- - [ ] T009 -->"),
