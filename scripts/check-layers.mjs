@@ -5,6 +5,7 @@ import path from "node:path";
 /** From the top down. A folder may import only from the rows below its own. */
 const LAYERS = [
   ["cli"],
+  ["serve"],
   ["views"],
   ["supervisor"],
   ["control"],

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import { type Flags, loadSettings } from "../config/settings.ts";
+import { announceStart } from "../control/background.ts";
 import { planPathOf } from "../control/select.ts";
 import type { RunStatus } from "../rules/status.ts";
 import { runPlan } from "../supervisor/run.ts";
 import { Progress } from "../views/progress.ts";
 import { resumeCommand } from "./advice.ts";
-import { announceStart, detach } from "./detach.ts";
+import { detach } from "./detach.ts";
 import { interruptible } from "./interrupt.ts";
 import { inScope } from "./scope.ts";
 import { printSummary } from "./status.ts";
@@ -22,7 +23,7 @@ const EXIT_CODES: Record<RunStatus["state"], number> = {
 export function runCommand(planFile: string, { background, ...flags }: Flags, run: Command): Promise<number> {
   return inScope(undefined, async (scope) => {
     const given = loadSettings(scope.repository.root, flags);
-    if (given.detach && !background) return detach(scope, planFile, given.json ?? false);
+    if (given.detach && !background) return detach(scope, given.json ?? false);
     const out = given.json ? process.stderr : process.stdout;
     const settings = { ...given, wait: given.wait ?? Boolean(background || (process.stdin.isTTY && out.isTTY)) };
     const command = resumeCommand(run, planFile, planPathOf(scope.repository, planFile));
@@ -37,7 +38,7 @@ export function runCommand(planFile: string, { background, ...flags }: Flags, ru
         command,
         signal,
         onEvent: (event, { state }) => {
-          if (background && event.type === "run.started") announceStart();
+          if (background && event.type === "run.started") announceStart(state.id);
           progress.show(event, state);
         },
       }),

@@ -31,6 +31,22 @@ export class Store {
     return this.#db.all(`${IDENTITY} ORDER BY started_at DESC`);
   }
 
+  run(id: string): RunIdentity | undefined {
+    return this.#db.get(`${IDENTITY} WHERE id = ?`, id);
+  }
+
+  /** The number of each run's latest fact, in the order of `allRuns`. */
+  latestFacts(): { id: string; seq: number }[] {
+    return this.#db.all(
+      "SELECT id, (SELECT max(seq) FROM facts WHERE run_id = id) AS seq FROM runs ORDER BY started_at DESC",
+    );
+  }
+
+  /** Differs after any write, by this process or another. */
+  revision(): string {
+    return JSON.stringify(this.#db.get("SELECT data_version, total_changes() FROM pragma_data_version"));
+  }
+
   /** Makes a run, in place of any earlier one of the same plan. */
   createRun(
     repository: string,

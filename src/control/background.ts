@@ -1,0 +1,53 @@
+// A run in a session of its own, with a log file for a terminal, so that it outlives whatever asked for it.
+import { fork } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { closeSync, mkdirSync, openSync, readFileSync, renameSync, rmSync } from "node:fs";
+import path from "node:path";
+import { UserError } from "../errors.ts";
+import type { Journal } from "../store/journal.ts";
+import type { Store } from "../store/store.ts";
+
+interface Started {
+  journal: Journal;
+  pid: number | undefined;
+  /** Where its progress goes. */
+  log: string;
+}
+
+/** Starts `proctor run ARGS` in `cwd`. Returns once the run is under way, or throws its reason for refusing to start. */
+export async function startInBackground(store: Store, cwd: string, args: string[]): Promise<Started> {
+  const early = path.join(store.home.path, `starting-${randomUUID()}.log`);
+  const output = openSync(early, "w", 0o600);
+  const child = fork(process.argv[1] ?? "", ["run", "--background", ...args], {
+    cwd,
+    env: { ...process.env, PROCTOR_HOME: store.home.path },
+    detached: true,
+    stdio: ["ignore", output, output, "ipc"],
+  });
+  closeSync(output);
+
+  const id = await Promise.race([
+    once(child, "message").then(([message]) => String(message)),
+    once(child, "close").then(() => null),
+  ]);
+  const run = id === null ? undefined : store.run(id);
+  if (!run) {
+    const refusal = readFileSync(early, "utf8").trim();
+    rmSync(early);
+    throw new UserError(refusal || "The run ended before it had started.");
+  }
+  if (child.connected) child.disconnect();
+  child.unref();
+
+  const journal = store.journal(run);
+  const log = path.join(store.home.logs(run.id), `run-${journal.state.epoch}.log`);
+  mkdirSync(path.dirname(log), { recursive: true });
+  renameSync(early, log);
+  return { journal, pid: child.pid, log };
+}
+
+/** In the background process: lets whatever started it go on. */
+export function announceStart(run: string): void {
+  if (process.connected) process.send?.(run, undefined, {}, () => {});
+}
