@@ -1,8 +1,9 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
+  ssr: { resolve: { conditions: ["proctor-source", "node"] } },
   test: {
-    include: ["test/**/*.test.ts"],
+    include: ["test/**/*.test.ts", "packages/*/test/**/*.test.ts"],
     // Most tests wait on git and on child processes, so more workers than cores pay off.
     maxWorkers: 3,
     maxConcurrency: 2,

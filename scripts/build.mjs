@@ -11,6 +11,8 @@ await build({
   format: "esm",
   platform: "node",
   target: "node20",
+  // The packages of this workspace are taken from their source.
+  conditions: ["proctor-source"],
   external: ["@photostructure/sqlite"],
   // Its default build hides its own imports from a bundler.
   alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },

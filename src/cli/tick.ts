@@ -46,7 +46,10 @@ export function tickCommand(plan: string | undefined, options: { run?: string; d
         "until its test edits have been reviewed",
         inReview.map(({ id }) => id),
       ),
-      ...leftOpen("for want of a place for the mark", unmarkable),
+      ...leftOpen(
+        "since a new box would change how the plan is read; give it one yourself, or give any step a directive",
+        unmarkable,
+      ),
     ];
     console.log(printable(lines.join("\n")));
     return 0;
