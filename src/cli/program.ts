@@ -171,6 +171,16 @@ export function createProgram(): Command {
     .option("--check-timeout <duration>", "the limit on one check (default: 10m)")
     .option("--sandbox", "confine the checks");
 
+  program.commandsGroup("Talk to other agents:");
+  command(
+    "mcp",
+    "serve proctor's tools to an editor or agent, over stdio",
+    async () => (await import("./mcp.ts")).mcpCommand,
+  )
+    .option("--repo <path>", "the repository (default: this folder's)")
+    .option("--agent <name>", "as for run")
+    .option("--agent-cmd <command>", "as for run");
+
   program.commandsGroup("Set up:");
   command(
     "demo",

@@ -1,4 +1,5 @@
 // One attempt in full: what the agent was told, what it did and claimed, and what proctor measured.
+import { type AttemptFiles, resultsOf } from "../control/attempt-log.ts";
 import type { Evidence, Report } from "../rules/claims.ts";
 import type { Attempt } from "../rules/state.ts";
 import type { CheckResult } from "../rules/verification.ts";
@@ -6,17 +7,6 @@ import { clip } from "../text/clip.ts";
 import { formatDuration } from "../text/duration.ts";
 import { printable } from "../text/printable.ts";
 import { indent, mark, type Paint, short, spendText } from "./style.ts";
-
-export interface AttemptFiles {
-  prompt: string;
-  output: string;
-  /** What the reviewer printed. */
-  review: string;
-  diff: string;
-  evidence: Evidence[];
-  /** The ref that holds the attempt's work. */
-  keptAs: string | null;
-}
 
 const EXCERPT = 8000;
 
@@ -41,10 +31,6 @@ export function attemptText(attempt: Attempt, files: AttemptFiles, paint: Paint,
     part("Verdict", quoted(verdictText(attempt))),
     ...(files.keptAs && attempt.end?.as !== "landed" ? [`Its work is kept as ${files.keptAs}.`] : []),
   ].join("\n\n");
-}
-
-export function resultsOf({ end, verification }: Attempt): CheckResult[] {
-  return (end && "refusal" in end ? end.refusal.results : verification?.results) ?? [];
 }
 
 function claimsText(evidence: Evidence[], report: Report): string {

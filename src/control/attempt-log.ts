@@ -1,0 +1,57 @@
+// All that is kept of an attempt: what its agent was told, printed, changed and claimed, and what proctor measured.
+import { existsSync, readFileSync } from "node:fs";
+import { UserError } from "../errors.ts";
+import { attemptRef } from "../git/branch.ts";
+import { patchBetween } from "../git/trees.ts";
+import type { Evidence } from "../rules/claims.ts";
+import { type Attempt, recordOf } from "../rules/state.ts";
+import type { CheckResult } from "../rules/verification.ts";
+import type { Journal } from "../store/journal.ts";
+import { count } from "../text/clip.ts";
+import { type Scope, stepNamed } from "./select.ts";
+
+export interface AttemptFiles {
+  prompt: string;
+  output: string;
+  /** What the reviewer printed. */
+  review: string;
+  diff: string;
+  evidence: Evidence[];
+  /** The ref that holds the attempt's work. */
+  keptAs: string | null;
+}
+
+/** A step's attempts, or just the one with that `number`. */
+export function attemptsOf(journal: Journal, step: string, number?: number | string): Attempt[] {
+  const { attempts } = recordOf(journal.state, stepNamed(journal, step).id);
+  if (number === undefined) return attempts;
+  const found = attempts.filter((attempt) => attempt.number === Number(number));
+  if (found.length > 0) return found;
+  throw new UserError(`${step} has had ${count(attempts.length, "attempt")}, so there is no attempt ${number}.`);
+}
+
+export async function filesOf({ store, repository }: Scope, journal: Journal, attempt: Attempt): Promise<AttemptFiles> {
+  const { serial, work, verification } = attempt;
+  const read = (name: "prompt.md" | "output.log" | "review.log") => {
+    const file = store.home.attemptFile(journal.state.id, serial, name);
+    return existsSync(file) ? readFileSync(file, "utf8") : "";
+  };
+  const change = verification ? { base: verification.parent, commit: verification.commit } : work;
+  const kept = change && (await repository.objects.info(change.commit));
+  const diff = kept ? await patchBetween(repository, change.base, change.commit) : "";
+  const ref = attemptRef(journal.state.id, serial);
+  const keptAs = (await repository.objects.info(ref)) && ref;
+  const evidence = journal.evidenceOf(attempt);
+  return { prompt: read("prompt.md"), output: read("output.log"), review: read("review.log"), diff, evidence, keptAs };
+}
+
+export function resultsOf({ end, verification }: Attempt): CheckResult[] {
+  return (end && "refusal" in end ? end.refusal.results : verification?.results) ?? [];
+}
+
+export function attemptJson(attempt: Attempt, files: AttemptFiles) {
+  const { number, agent, base, work, usage, report, end } = attempt;
+  const reason = end && "refusal" in end ? end.refusal.reason : end?.as === "dropped" ? end.why : null;
+  const outcome = { outcome: end?.as ?? null, reason, claimed: report, measured: resultsOf(attempt) };
+  return { attempt: number, agent, base, candidate: work?.commit ?? null, ...usage, ...outcome, ...files };
+}
