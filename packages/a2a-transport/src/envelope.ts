@@ -1,0 +1,52 @@
+// The JSON-RPC envelope around each result.
+import type { ReplyBody } from "./body.ts";
+import { TransportError, violation } from "./errors.ts";
+import type { Exchange } from "./exchange.ts";
+import { isObject, parseStrictly } from "./json.ts";
+
+/** The result in `json`, which must answer the request `id`. The peer's error is thrown as `remote_agent`. */
+export function resultOf(json: string, id: number, exchange: Exchange): unknown {
+  const envelope = parseStrictly(json);
+  if (!isObject(envelope) || envelope.jsonrpc !== "2.0") throw violation("sent a reply that is not JSON-RPC 2.0");
+  const { result, error } = envelope;
+  if (result !== undefined && error !== undefined) throw violation("sent both a result and an error");
+  if (result === undefined && error === undefined) throw violation("sent neither a result nor an error");
+  // A peer that could not read the request does not know its id.
+  if (envelope.id !== id && !(envelope.id === null && error)) throw violation("did not answer with the request's id");
+  if (error === undefined) return result;
+  throw remoteError(error, exchange) ?? violation("sent an error without a code and a message");
+}
+
+/** Why `reply` is of no use: the JSON-RPC error in it, or else its status or media type. */
+export async function refusalOf(
+  reply: ReplyBody,
+  expected: { id: number; mediaType: string; maxBytes: number },
+  exchange: Exchange,
+): Promise<unknown> {
+  try {
+    if (reply.isJson) resultOf(await reply.text(expected.maxBytes), expected.id, exchange);
+  } catch (error) {
+    if (reply.ok || (error instanceof TransportError && error.kind === "remote_agent")) return error;
+  }
+  return reply.refusal(expected.mediaType);
+}
+
+/** The failure in an `event: error` frame, which servers fill with an envelope, a bare error or plain text. */
+export function frameError(data: string, exchange: Exchange): TransportError {
+  let error: unknown;
+  try {
+    const frame = parseStrictly(data);
+    error = isObject(frame) ? (frame.error ?? frame) : frame;
+  } catch {
+    // Plain text is quoted as it is.
+  }
+  const quoted = () => `The agent answered with an error: ${exchange.quote(data) || "(no message)"}`;
+  return remoteError(error, exchange) ?? new TransportError("remote_agent", quoted());
+}
+
+function remoteError(error: unknown, exchange: Exchange): TransportError | undefined {
+  if (!isObject(error) || !Number.isInteger(error.code) || typeof error.message !== "string") return undefined;
+  const code = Number(error.code);
+  const message = `The agent answered with error ${code}: ${exchange.quote(error.message)}`;
+  return new TransportError("remote_agent", message, { code });
+}

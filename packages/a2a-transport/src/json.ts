@@ -1,0 +1,92 @@
+// JSON.parse, with the checks that it lacks, and the source text of a member.
+import { violation } from "./errors.ts";
+import type { Decoded } from "./types.ts";
+
+export type JsonObject = Record<string, unknown>;
+
+const MAX_DEPTH = 128;
+
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const COLON = 0x3a;
+const OPEN_ARRAY = 0x5b;
+const BACKSLASH = 0x5c;
+const CLOSE_ARRAY = 0x5d;
+const OPEN_OBJECT = 0x7b;
+const CLOSE_OBJECT = 0x7d;
+
+const encoder = new TextEncoder();
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function parseStrictly(text: string): unknown {
+  const written = membersWritten(text);
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    throw violation("sent text that is not one JSON value");
+  }
+  // JSON.parse keeps one of two members with the same name, however each is spelt, so the counts then differ.
+  if (membersKept(value) !== written) throw violation("sent JSON with a duplicate member");
+  return value;
+}
+
+/** `value`, with the bytes of `json`, or of its member `name`. They are found only if asked for. */
+export function decoded<T>(value: T, json: string, name?: string): Decoded<T> {
+  return { value, raw: () => encoder.encode(name ? memberSource(json, name) : json.trim()) };
+}
+
+/** Also refuses deep nesting, before anything is built from it. */
+function membersWritten(text: string): number {
+  let members = 0;
+  let depth = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = closingQuote(text, at);
+    else if (code === COLON) members++;
+    else if (code === CLOSE_OBJECT || code === CLOSE_ARRAY) depth--;
+    else if ((code === OPEN_OBJECT || code === OPEN_ARRAY) && ++depth > MAX_DEPTH) {
+      throw violation(`sent JSON nested more than ${MAX_DEPTH} deep`);
+    }
+  }
+  return members;
+}
+
+function membersKept(value: unknown): number {
+  if (typeof value !== "object" || value === null) return 0;
+  let members = 0;
+  if (Array.isArray(value)) for (const item of value) members += membersKept(item);
+  else for (const name in value) members += 1 + membersKept((value as JsonObject)[name]);
+  return members;
+}
+
+function closingQuote(text: string, opening: number): number {
+  for (let at = text.indexOf('"', opening + 1); at !== -1; at = text.indexOf('"', at + 1)) {
+    let before = at - 1;
+    while (text.charCodeAt(before) === BACKSLASH) before--;
+    if ((at - before) % 2 === 1) return at;
+  }
+  return text.length;
+}
+
+/** `json` is a valid object that has the member. */
+function memberSource(json: string, name: string): string {
+  let depth = 0;
+  let lastString = 0;
+  let start = 0;
+  let at = 0;
+  for (; at < json.length; at++) {
+    const code = json.charCodeAt(at);
+    if (code === QUOTE) {
+      lastString = at;
+      at = closingQuote(json, at);
+    } else if (depth === 1 && start && (code === COMMA || code === CLOSE_OBJECT)) break;
+    else if (depth === 1 && code === COLON && JSON.parse(json.slice(lastString, at)) === name) start = at + 1;
+    else if (code === OPEN_OBJECT || code === OPEN_ARRAY) depth++;
+    else if (code === CLOSE_OBJECT || code === CLOSE_ARRAY) depth--;
+  }
+  return json.slice(start, at).trim();
+}

@@ -1,0 +1,107 @@
+// One JSON-RPC call, answered once or with a stream.
+import type { StreamResponse } from "@a2a-js/sdk";
+import { hungUp } from "./body.ts";
+import type { Dialect, RpcRequest } from "./dialect.ts";
+import { frameError, refusalOf, resultOf } from "./envelope.ts";
+import { invalid, requireBound, TransportError } from "./errors.ts";
+import { Exchange } from "./exchange.ts";
+import { decoded } from "./json.ts";
+import { Progress } from "./progress.ts";
+import { SseParser } from "./sse.ts";
+import type { CallOptions, Decoded, Peer } from "./types.ts";
+import { v1 } from "./v1.ts";
+
+const JSON_TYPE = "application/json";
+const SSE_TYPE = "text/event-stream";
+/** How long a peer has to close a stream after its last event, before it is closed from this side. */
+const LINGER_MS = 1000;
+
+interface Call {
+  /** The task that the request names, if any. */
+  taskId: string | undefined;
+  encode(dialect: Dialect): RpcRequest | Promise<RpcRequest>;
+}
+
+let lastId = 0;
+
+export async function callOnce<T>(
+  peer: Peer,
+  call: Call & { decode(dialect: Dialect, result: unknown): T },
+  options: CallOptions | undefined,
+): Promise<Decoded<T>> {
+  const exchange = new Exchange(options);
+  try {
+    const { dialect, id, reply } = await post(exchange, peer, call, JSON_TYPE);
+    const json = await reply.text(peer.maxResponseBytes);
+    return decoded(call.decode(dialect, resultOf(json, id, exchange)), json, "result");
+  } catch (error) {
+    throw exchange.failure(error, call.taskId);
+  } finally {
+    exchange.close();
+  }
+}
+
+/** Nothing is opened, and no clock starts, until the first event is asked for. */
+export async function* callStreaming(
+  peer: Peer,
+  call: Call,
+  options: CallOptions | undefined,
+): AsyncGenerator<Decoded<StreamResponse>, void, undefined> {
+  const exchange = new Exchange(options);
+  const progress = new Progress(call.taskId);
+  let linger: NodeJS.Timeout | undefined;
+  try {
+    const { dialect, id, reply } = await post(exchange, peer, call, SSE_TYPE);
+    const parser = new SseParser(peer.maxResponseBytes);
+    for await (const chunk of reply.chunks()) {
+      for (const { type, data } of parser.feed(chunk)) {
+        exchange.throwIfAborted();
+        if (type === "error") throw frameError(data, exchange);
+        const event = dialect.decode.event(resultOf(data, id, exchange));
+        progress.accept(event);
+        yield decoded(event, data, "result");
+      }
+      if (progress.finished) linger ??= setTimeout(() => exchange.close(), LINGER_MS);
+    }
+    if (!progress.finished) exchange.throwIfAborted();
+    parser.end();
+    if (reply.cut && !progress.started) throw hungUp();
+    progress.end();
+  } catch (error) {
+    throw exchange.failure(error, progress.taskId);
+  } finally {
+    clearTimeout(linger);
+    exchange.close();
+  }
+}
+
+/** Sends the request, and returns a reply that has a good status and the media type asked for. */
+async function post(exchange: Exchange, peer: Peer, call: Call, mediaType: string) {
+  requireBound("maxRequestBytes", peer?.maxRequestBytes);
+  requireBound("maxResponseBytes", peer.maxResponseBytes);
+  const { endpoint, interceptors, version = "1.0" } = peer;
+  if (version !== "1.0" && version !== "0.3") throw invalid("The version of A2A must be 1.0 or 0.3.");
+  const dialect = version === "1.0" ? v1 : (await import("./v03.ts")).v03;
+  const id = ++lastId;
+  const body = await serialize(call, dialect, id);
+  const bytes = Buffer.byteLength(body);
+  if (bytes > peer.maxRequestBytes) {
+    throw invalid(`The request has ${bytes} bytes, and its bound is ${peer.maxRequestBytes}.`);
+  }
+
+  const headers = { "content-type": JSON_TYPE, accept: mediaType, "a2a-version": version };
+  const reply = await exchange.send({ url: endpoint, headers, interceptors, body });
+  if (reply.ok && (mediaType === JSON_TYPE ? reply.isJson : reply.mediaType === mediaType))
+    return { dialect, id, reply };
+  throw await refusalOf(reply, { id, mediaType, maxBytes: peer.maxResponseBytes }, exchange);
+}
+
+async function serialize(call: Call, dialect: Dialect, id: number): Promise<string> {
+  try {
+    const { method, params } = await call.encode(dialect);
+    return JSON.stringify({ jsonrpc: "2.0", id, method, params });
+  } catch (cause) {
+    if (cause instanceof TransportError) throw cause;
+    throw new TransportError("invalid_argument", "The request cannot be written as A2A JSON.", { cause });
+  }
+}
