@@ -1,6 +1,8 @@
 // One schema for `proctor.toml` and for the flags, whose long names are its keys.
+
 import * as z from "zod";
 import { DIALECT_NAMES } from "../plan/dialects/names.ts";
+import { grouped } from "../text/clip.ts";
 import { parseDuration } from "../text/duration.ts";
 
 const MAX_DURATION_MS = 20 * 86_400_000;
@@ -27,7 +29,7 @@ const numeric = (schema: z.ZodType<number>) =>
   z.preprocess((value) => (typeof value === "string" && value.trim() ? Number(value) : value), schema);
 
 function whole(max: number) {
-  const error = `must be a whole number from 1 to ${max.toLocaleString("en")}`;
+  const error = `must be a whole number from 1 to ${grouped(max)}`;
   return numeric(z.int(error).min(1, error).max(max, error));
 }
 

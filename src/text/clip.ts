@@ -14,7 +14,7 @@ export function oneLine(text: string, limit = 200): string {
 
 /** `count(2, "step")` is "2 steps". */
 export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+  return `${grouped(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
 /** The first few `names`, and how many more there are. */
@@ -25,4 +25,9 @@ export function few(names: string[], limit = 5): string[] {
 /** `text` with a full stop, which someone else's words at its end may lack. */
 export function sentence(text: string): string {
   return /[.!?…]$/.test(text) ? text : `${text}.`;
+}
+
+/** `grouped(12000)` is "12,000". The first `toLocaleString` of a process would cost it 40 ms. */
+export function grouped(amount: number): string {
+  return String(amount).replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ",");
 }

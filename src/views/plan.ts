@@ -1,7 +1,7 @@
 import { UserError } from "../errors.ts";
 import { stagesOf } from "../plan/graph.ts";
 import { type Check, describeCheck, type Plan, type Step } from "../plan/plan.ts";
-import { count } from "../text/clip.ts";
+import { count, grouped } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 
 /** `after` spells out what barriers share, so two wide groups print their product. */
@@ -12,9 +12,7 @@ export function planText(plan: Plan, file: string): string {
   const done = plan.steps.filter((step) => step.done);
   const toRun = plan.steps.filter((step) => !step.done);
   const paragraphs = [
-    [
-      `${file}: ${count(plan.steps.length, "step")}, ${toRun.length.toLocaleString("en")} to run (${plan.dialect} dialect)`,
-    ],
+    [`${file}: ${count(plan.steps.length, "step")}, ${grouped(toRun.length)} to run (${plan.dialect} dialect)`],
     ...phasesOf(plan).map((phase, index) => phaseLines(plan, phase, index)),
     titled("Already done", done.map(nameOf)),
     titled("Checked at every landing", plan.checks),
@@ -94,7 +92,7 @@ function titled(heading: string, lines: string[]): string[] {
 export function* planJson(plan: Plan): Generator<string | Buffer> {
   const total = plan.steps.reduce((sum, step) => sum + (plan.barriers[step.barrier ?? -1]?.length ?? 0), 0);
   if (total > MOST_JSON_DEPENDENCIES) {
-    const limit = MOST_JSON_DEPENDENCIES.toLocaleString("en");
+    const limit = grouped(MOST_JSON_DEPENDENCIES);
     throw new UserError(`The JSON would list over ${limit} dependencies; leave out --json, or split the widest list.`);
   }
   const members = (value: object) => JSON.stringify(value).slice(1, -1);

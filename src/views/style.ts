@@ -1,4 +1,5 @@
 import type { StepState } from "../rules/step-state.ts";
+import { grouped } from "../text/clip.ts";
 import { formatCost } from "../text/cost.ts";
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
@@ -38,7 +39,7 @@ export function indent(text: string, spaces = 4): string {
 
 export function spendText({ costUsd, tokens }: { costUsd: number | null; tokens: number | null }): string {
   const cost = costUsd === null ? "cost unknown" : formatCost(costUsd);
-  return tokens === null ? cost : `${cost}, ${Math.round(tokens).toLocaleString("en")} tokens`;
+  return tokens === null ? cost : `${cost}, ${grouped(Math.round(tokens))} tokens`;
 }
 
 /** The end of a command's output, set off from proctor's own words. */

@@ -10,7 +10,7 @@ test("a suite that starts red costs no step an attempt, but the run fails while 
 
   expect(run.step("a")).toMatchObject({ state: "completed", attempts: 1 });
   expect(run.stderr).toMatch(/exited 1 before any agent started.*a landed/s);
-  expect(run.json.reason).toContain("No step broke it");
+  expect(run.json.reason).toContain("no step is to blame");
 });
 
 test.for(["tap", "junit"])("with %s, a red suite is compared test by test", async (reporter, { project }) => {
