@@ -1,11 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { describe, expect } from "vitest";
+import { describe, expect, onTestFinished, vi } from "vitest";
 import { Git } from "../../src/git/git.ts";
 import { Capture } from "../../src/process/capture.ts";
 import { LogFile } from "../../src/process/log-file.ts";
 import { runProcess } from "../../src/process/run.ts";
+import { startStopwatch } from "../../src/process/stopwatch.ts";
 import { processTable, psTable } from "../../src/process/table.ts";
 import { need } from "../support/programs.ts";
 import { test, until } from "../support/project.ts";
@@ -122,4 +123,14 @@ test("what is captured does not depend on how the stream was cut", () => {
     );
   };
   fc.assert(fc.property(fc.array(fc.string()), fc.nat(20), fc.nat(20), check), { seed: 7 });
+});
+
+test("time spent on a flood of output counts towards a limit", async () => {
+  const ticks = [];
+  onTestFinished(startStopwatch((awakeMs) => ticks.push(awakeMs)));
+  vi.spyOn(performance, "now").mockReturnValue(performance.now() + 60_000);
+  vi.spyOn(process, "cpuUsage").mockReturnValue({ user: process.cpuUsage().user + 30e6, system: 0 });
+  await vi.waitUntil(() => ticks.length > 0, { timeout: 30_000 });
+  expect(ticks[0]).toBeGreaterThan(20_000);
+  expect(ticks[0]).toBeLessThan(40_000);
 });
