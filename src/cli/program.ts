@@ -172,6 +172,15 @@ export function createProgram(): Command {
     .option("--sandbox", "confine the checks");
 
   program.commandsGroup("Talk to other agents:");
+  command("serve", "take plans from other agents, over A2A", async () => (await import("./serve.ts")).serveCommand)
+    .option("--port <n>", "0 picks a free one (default: 7420)")
+    .option("--host <address>", "where to listen (default: 127.0.0.1)")
+    .option("--public-url <url>", "the https address of the proxy by which other machines reach it")
+    .option("--repo <path>", "a repository that plans may run in; repeatable (default: none)", collect)
+    .option("--agent <name>", "as for run")
+    .option("--agent-cmd <command>", "as for run")
+    .option("--new-token", "replace the token that was kept")
+    .option("--json", "print the address and the token as JSON");
   command(
     "mcp",
     "serve proctor's tools to an editor or agent, over stdio",

@@ -16,7 +16,7 @@ export interface Scope {
 }
 
 /** The path that identifies a plan, however it was typed. */
-export function planPathOf({ root }: Repository, planFile: string): string {
+export function planPathOf({ root }: Pick<Repository, "root">, planFile: string): string {
   const typed = path.resolve(planFile);
   const file = existsSync(typed) ? realpathSync.native(typed) : typed;
   return file.startsWith(root + path.sep) ? path.relative(root, file) : file;

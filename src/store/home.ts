@@ -31,6 +31,15 @@ export class Home {
     return path.join(this.path, "installs");
   }
 
+  get serveToken(): string {
+    return path.join(this.path, "serve-token");
+  }
+
+  /** The folder of one plan that was sent to the server. */
+  servedPlan(key: string): string {
+    return path.join(this.path, "served", key);
+  }
+
   worktrees(run = ""): string {
     return path.join(this.path, "worktrees", run);
   }

@@ -41,5 +41,27 @@ export const MIGRATIONS = [
     body        TEXT NOT NULL
   ) STRICT;
   CREATE INDEX a2a_messages_of_task ON a2a_messages (context_id, task_id, seq);
+
+  -- The plans that were sent to \`proctor serve\`. Until one ends, its state is read from its run.
+  CREATE TABLE served_tasks (
+    id          TEXT PRIMARY KEY,
+    message_id  TEXT NOT NULL UNIQUE,
+    context_id  TEXT NOT NULL,
+    run_id      TEXT REFERENCES runs,  -- null if it was rejected
+    dialect     TEXT,
+    updated_at  INTEGER NOT NULL,
+    ended_as    TEXT,
+    ending      TEXT                   -- JSON: what was reported. It stands, whatever becomes of the run.
+  ) STRICT;
+  CREATE INDEX served_tasks_by_end ON served_tasks (ended_as, updated_at);
+
+  CREATE TABLE served_messages (
+    seq         INTEGER PRIMARY KEY,
+    task_id     TEXT NOT NULL REFERENCES served_tasks ON DELETE CASCADE,
+    message_id  TEXT NOT NULL,
+    kind        TEXT NOT NULL CHECK (kind IN ('plan', 'question', 'answer')),
+    text        TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX served_messages_of_task ON served_messages (task_id, seq);
   `,
 ];

@@ -5,6 +5,7 @@ import { Home } from "./home.ts";
 import { Journal } from "./journal.ts";
 import { MIGRATIONS } from "./migrations.ts";
 import { EMPTY_PLAN } from "./plans.ts";
+import { ServedTasks } from "./served.ts";
 
 const IDENTITY = "SELECT id, root, plan_path AS planPath, branch FROM runs";
 
@@ -14,11 +15,13 @@ type Origin = "head" | "base" | "branch";
 /** All of one user's runs, in one database. */
 export class Store {
   readonly home: Home;
+  readonly served: ServedTasks;
   readonly #db: Database;
 
   constructor(env: NodeJS.ProcessEnv) {
     this.home = new Home(env);
     this.#db = new Database(this.home.database, MIGRATIONS);
+    this.served = new ServedTasks(this.#db);
   }
 
   /** The current run of each plan in a repository, the latest to start first. */

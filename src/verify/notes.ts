@@ -6,7 +6,7 @@ import { totalSpent } from "../rules/status.ts";
 
 const NOTES_REF = "refs/notes/proctor";
 
-function receiptOf(state: RunState, landing: Landing) {
+export function receiptOf(state: RunState, landing: Landing) {
   const { step, commit, grade, results } = landing;
   const record = recordOf(state, step);
   const attempt = record.attempts[landing.attempt - 1];

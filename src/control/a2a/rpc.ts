@@ -12,14 +12,19 @@ import {
 /** What one caller may do, by method name. Each returns its result as JSON, or throws one of the SDK's errors. */
 export type Methods = Record<string, (params: object) => unknown>;
 
-type Id = string | number | null;
+export type Id = string | number | null;
 export type Reply = { jsonrpc: "2.0"; id: Id } & ({ result: unknown } | { error: { code: number; message: string } });
 
 const A2A_METHOD = /^(Send(Streaming)?Message|(Get|Cancel|SubscribeTo)Task|ListTasks|GetExtendedAgentCard)$/;
 const PUSH_METHOD = /^((Create|Get|Delete)TaskPushNotificationConfig|ListTaskPushNotificationConfigs)$/;
 
-/** Answers one request, and never throws. `version` is its `A2A-Version` header. */
-export async function answer(body: Uint8Array, version: string | undefined, methods: Methods): Promise<Reply> {
+/** Answers one request, and never throws. `version` is its `A2A-Version` header. `onFault` hears what the caller is not told. */
+export async function answer(
+  body: Uint8Array,
+  version: string | undefined,
+  methods: Methods,
+  onFault?: (error: unknown) => void,
+): Promise<Reply> {
   let request: unknown;
   try {
     request = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(body));
@@ -43,10 +48,15 @@ export async function answer(body: Uint8Array, version: string | undefined, meth
     if (A2A_METHOD.test(method)) throw new UnsupportedOperationError(offer);
     return failure(id, A2A_ERROR_CODE.METHOD_NOT_FOUND, `There is no such method. ${offer}`);
   } catch (error) {
-    if (error instanceof A2AError) return { jsonrpc: "2.0", id, error: toJsonRpcError(error) };
-    // The SDK would send the exception's own text, which can name the store's files.
-    return failure(id, A2A_ERROR_CODE.INTERNAL_ERROR, "The request could not be carried out.");
+    if (!(error instanceof A2AError)) onFault?.(error);
+    return errorReply(id, error);
   }
+}
+
+export function errorReply(id: Id, error: unknown): Reply {
+  if (error instanceof A2AError) return { jsonrpc: "2.0", id, error: toJsonRpcError(error) };
+  // The SDK would send the exception's own text, which can name the store's files.
+  return failure(id, A2A_ERROR_CODE.INTERNAL_ERROR, "The request could not be carried out.");
 }
 
 /** The reply to a request that is turned away before any method sees it. */

@@ -22,10 +22,7 @@ export function stepTask<Status extends Pick<StepStatus, "id" | "state" | "reaso
 
 /** The JSON result of `ListTasks`, with the tasks in the order given and without their history. */
 export function taskPage(tasks: Task[], request: ListTasksRequest): object {
-  const { contextId, status, pageToken, pageSize = PAGE_SIZE.usual } = request;
-  if (!Number.isInteger(pageSize) || pageSize < 1 || pageSize > PAGE_SIZE.most)
-    throw new RequestMalformedError(`The pageSize must be from 1 to ${PAGE_SIZE.most}.`);
-  if (status === TaskState.UNRECOGNIZED) throw new RequestMalformedError("The status is not a task state.");
+  const { contextId, status, pageToken, pageSize } = validListing(request);
   if (request.statusTimestampAfter) throw new UnsupportedOperationError("Tasks cannot be filtered by time.");
 
   // A page starts at a task and not at a number, so that none is missed when an earlier one changes state.
@@ -41,6 +38,14 @@ export function taskPage(tasks: Task[], request: ListTasksRequest): object {
     pageSize,
     totalSize: tasks.filter(wanted).length,
   };
+}
+
+export function validListing(request: ListTasksRequest): ListTasksRequest & { pageSize: number } {
+  const { status, pageSize = PAGE_SIZE.usual } = request;
+  if (!Number.isInteger(pageSize) || pageSize < 1 || pageSize > PAGE_SIZE.most)
+    throw new RequestMalformedError(`The pageSize must be from 1 to ${PAGE_SIZE.most}.`);
+  if (status === TaskState.UNRECOGNIZED) throw new RequestMalformedError("The status is not a task state.");
+  return { ...request, pageSize };
 }
 
 function task(contextId: string, id: string, state: TaskState, reason: string | null, metadata: object): Task {

@@ -1,0 +1,29 @@
+import manifest from "../../../package.json" with { type: "json" };
+
+export function agentCard(endpoint: string) {
+  return {
+    name: "proctor",
+    description: manifest.description,
+    version: manifest.version,
+    supportedInterfaces: [{ url: endpoint, protocolBinding: "JSONRPC", protocolVersion: "1.0" }],
+    capabilities: { streaming: true, pushNotifications: false, extendedAgentCard: false },
+    securitySchemes: {
+      token: { httpAuthSecurityScheme: { scheme: "Bearer", description: "The token that `proctor serve` printed." } },
+    },
+    securityRequirements: [{ schemes: { token: { list: [] } } }],
+    defaultInputModes: ["text/markdown", "text/plain", "application/json", "application/yaml"],
+    defaultOutputModes: ["application/json", "text/plain"],
+    skills: [
+      {
+        id: "run-plan",
+        name: "Run a plan",
+        description:
+          "Send a plan as one text or file part. Metadata may give `repository`, `name` and `dialect`. " +
+          "The task completes only if every step was verified on the commit that landed; the receipts are its artifact. " +
+          "Answer a question with a message to the task, and name the `step` in its metadata if several ask.",
+        tags: ["code", "git", "plan", "verification"],
+        examples: ["## Steps\n\n1. Add a --version flag `accept: node cli.js --version`\n"],
+      },
+    ],
+  };
+}

@@ -1,0 +1,38 @@
+// Following a task. A follower holds only what it was last told, so one that falls behind skips to the present.
+import type { ServedTask } from "../../store/served.ts";
+import { LIMITS } from "../limits.ts";
+import type { Board } from "../tasks/board.ts";
+import { hasEnded, type Standing } from "../tasks/standing.ts";
+import { artifactEvents, statusEvent, stepEvent } from "./wire.ts";
+
+/** Each new standing after `from`, up to one in which the task has ended or has come to need a person. */
+export async function* changes(
+  board: Board,
+  id: string,
+  from: Standing,
+  signal: AbortSignal,
+): AsyncGenerator<Standing> {
+  const deadline = Date.now() + LIMITS.followMs;
+  for (let known = from; !hasEnded(known) && !signal.aborted && Date.now() < deadline; ) {
+    const now = board.standing(board.task(id));
+    if (now === known) {
+      await board.nextChange(signal, deadline);
+      continue;
+    }
+    yield now;
+    if (now.state === "input-required" && (known.state !== now.state || known.text !== now.text)) return;
+    known = now;
+  }
+}
+
+/** The events that take a reader from one standing to the next. */
+export function* eventsBetween(task: ServedTask, before: Standing, now: Standing): Generator<object> {
+  const known = new Map(before.run?.steps.map((step) => [step.id, step]));
+  const moved = (now.run?.steps ?? []).filter(({ id, state, attempts }) => {
+    const was = known.get(id);
+    return was?.state !== state || was.attempts !== attempts;
+  });
+  for (const step of moved) yield stepEvent(task, now, step);
+  if (now.state !== "working") yield* artifactEvents(task, now);
+  if (now.state !== "working" || before.state !== "working") yield statusEvent(task, now);
+}

@@ -1,0 +1,43 @@
+import { type ListTasksRequest, taskStateToJSON } from "@a2a-js/sdk";
+import { RequestMalformedError } from "@a2a-js/sdk/errors";
+import { validListing } from "../../control/a2a/tasks.ts";
+import type { Heading } from "../tasks/board.ts";
+import { stateName } from "./wire.ts";
+
+type Place = Pick<Heading, "at" | "id">;
+
+const latestFirst = (a: Place, b: Place) => b.at - a.at || Number(a.id > b.id) - Number(a.id < b.id);
+
+/** One page of the tasks that pass the filters, the latest to change first. */
+export function pageOf(headings: Heading[], request: ListTasksRequest) {
+  const { contextId, status, pageSize, pageToken, statusTimestampAfter } = validListing(request);
+  const since = statusTimestampAfter ? timeOf(statusTimestampAfter) : -Infinity;
+  const wanted = headings
+    .filter((task) => task.at >= since && (!contextId || task.contextId === contextId))
+    .filter((task) => !status || stateName(task.state) === taskStateToJSON(status))
+    .sort(latestFirst);
+
+  // The token is a place in the order and not a task, which could move.
+  const start = pageToken ? placeOf(pageToken) : null;
+  const rest = start ? wanted.filter((task) => latestFirst(start, task) <= 0) : wanted;
+  const next = rest[pageSize];
+  return {
+    ids: rest.slice(0, pageSize).map(({ id }) => id),
+    nextPageToken: next ? `${next.at}.${next.id}` : "",
+    pageSize,
+    totalSize: wanted.length,
+  };
+}
+
+function placeOf(token: string): Place {
+  const [, at, id] = /^(\d{1,15})\.(\w+)$/.exec(token) ?? [];
+  if (!id) throw new RequestMalformedError("The pageToken is not valid; list from the start.");
+  return { at: Number(at), id };
+}
+
+function timeOf(text: string): number {
+  const time = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/i.test(text) ? Date.parse(text) : Number.NaN;
+  if (Number.isNaN(time))
+    throw new RequestMalformedError("The statusTimestampAfter must be like 2026-01-31T09:00:00Z.");
+  return time;
+}

@@ -1,0 +1,50 @@
+// A2A's JSON-RPC binding over HTTP.
+import { A2AError, ContentTypeNotSupportedError } from "@a2a-js/sdk/errors";
+import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { answer, errorReply, refusal } from "../../control/a2a/rpc.ts";
+import { Feed } from "../a2a/feed.ts";
+import { taskMethods } from "../a2a/methods.ts";
+import type { Env } from "../access.ts";
+import { LIMITS } from "../limits.ts";
+import type { Board } from "../tasks/board.ts";
+import type { Desk } from "../tasks/desk.ts";
+
+const JSON_TYPE = /^application\/(a2a\+)?json\s*(;|$)/i;
+
+export function a2aRoutes(board: Board, desk: Desk, onFault: (error: unknown) => void): Hono<Env> {
+  const followers = new Set<AbortSignal>();
+  const bounded = bodyLimit({
+    maxSize: LIMITS.bodyBytes,
+    onError: (c) => c.json(refusal(`The body is over the limit of ${LIMITS.bodyBytes / 2 ** 20} MB.`), 413),
+  });
+
+  return new Hono<Env>()
+    .post("/", bounded, async (c) => {
+      if (!JSON_TYPE.test(c.req.header("content-type") ?? ""))
+        return c.json(errorReply(null, new ContentTypeNotSupportedError("Send Content-Type: application/json.")));
+
+      const closed = new AbortController();
+      c.env.outgoing.once("close", () => {
+        followers.delete(closed.signal);
+        closed.abort();
+      });
+      const admitFollower = () => {
+        if (followers.size >= LIMITS.followers)
+          throw new A2AError(
+            `${LIMITS.followers} callers are already waiting on tasks; use returnImmediately and GetTask, or try again later.`,
+          );
+        if (c.env.outgoing.destroyed) closed.abort();
+        else followers.add(closed.signal);
+        return closed.signal;
+      };
+
+      const version = c.req.header("a2a-version") ?? c.req.query("A2A-Version");
+      const body = new Uint8Array(await c.req.arrayBuffer());
+      const reply = await answer(body, version, taskMethods(board, desk, admitFollower), onFault);
+      if (!("result" in reply && reply.result instanceof Feed)) return c.json(reply);
+      const headers = { "Content-Type": reply.result.mediaType, "X-Accel-Buffering": "no" };
+      return c.body(reply.result.body(reply.id, onFault), 200, headers);
+    })
+    .all("/", (c) => c.json(refusal("Send A2A JSON-RPC with POST."), 405, { Allow: "POST" }));
+}

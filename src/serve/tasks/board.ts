@@ -1,0 +1,99 @@
+// Where each task stands. Every reader goes through here, so an end is stored before anyone hears of it.
+import { TaskNotFoundError } from "@a2a-js/sdk/errors";
+import type { Catalog } from "../../control/catalog.ts";
+import type { Journal } from "../../store/journal.ts";
+import type { ServedMessage, ServedTask } from "../../store/served.ts";
+import type { Store } from "../../store/store.ts";
+import { clip } from "../../text/clip.ts";
+import { LIMITS } from "../limits.ts";
+import type { Launcher } from "./launcher.ts";
+import { type EndState, hasEnded, type Standing, standingOf } from "./standing.ts";
+
+export type Heading = Pick<ServedTask, "id" | "contextId"> & Pick<Standing, "state" | "at">;
+
+export class Board {
+  readonly #store: Store;
+  readonly #catalog: Catalog;
+  readonly #launcher: Launcher;
+  readonly #open = new Map<string, { seq: number; standing: Standing }>();
+  readonly #sleepers = new Set<() => void>();
+
+  constructor(store: Store, catalog: Catalog, launcher: Launcher) {
+    this.#store = store;
+    this.#catalog = catalog;
+    this.#launcher = launcher;
+  }
+
+  task(id: string): ServedTask {
+    const task = this.#store.served.get(id);
+    if (!task) throw new TaskNotFoundError("There is no such task.");
+    return task;
+  }
+
+  journal({ id, run }: ServedTask): Journal {
+    const journal = run && this.#catalog.journal(run);
+    if (!journal) throw new Error(`Task ${id} has no run.`);
+    return journal;
+  }
+
+  history({ id }: ServedTask): ServedMessage[] {
+    return this.#store.served.messages(id);
+  }
+
+  /** While the task is open, this is the same object until its run has a new fact. */
+  standing(task: ServedTask): Standing {
+    const ending = this.#store.served.ending<Standing>(task.id);
+    if (ending) {
+      this.#open.delete(task.id);
+      return ending;
+    }
+    const known = this.#open.get(task.id);
+    if (known && known.seq === this.#store.served.latestFact(task)) return known.standing;
+
+    const journal = this.journal(task);
+    const status = journal.status();
+    const standing = standingOf(task, journal.state, status, this.#launcher);
+    if (hasEnded(standing)) return this.#end(task, standing);
+    this.#open.set(task.id, { seq: journal.seq, standing });
+    return standing;
+  }
+
+  headings(): Heading[] {
+    return this.#store.served.all().map((task) => {
+      const { state, at } = task.endedAs ? { state: task.endedAs, at: task.updatedAt } : this.standing(task);
+      return { id: task.id, contextId: task.contextId, state, at };
+    });
+  }
+
+  /** Ends a task for a reason that its run, if it has one, does not show. */
+  giveUp(task: ServedTask, state: "rejected" | "failed", reason: string): void {
+    const { run = null, receipts = [] } = task.run ? this.standing(task) : {};
+    const text = clip(this.#launcher.forCallers(reason), LIMITS.quotedLength);
+    this.#end(task, { state, text, at: Date.now(), questions: [], run, receipts });
+  }
+
+  /** Resolves when some task may have changed, or at `deadline`, or on `signal`. */
+  nextChange(signal: AbortSignal, deadline: number): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = () => {
+        clearTimeout(timer);
+        signal.removeEventListener("abort", wake);
+        this.#sleepers.delete(wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, deadline - Date.now());
+      signal.addEventListener("abort", wake);
+      this.#sleepers.add(wake);
+    });
+  }
+
+  announceChange(): void {
+    for (const wake of this.#sleepers) wake();
+  }
+
+  #end(task: ServedTask, standing: Standing & { state: EndState }): Standing {
+    const ending = { ...standing, questions: [] };
+    this.#store.served.end(task.id, standing.state, ending);
+    return this.standing(task);
+  }
+}

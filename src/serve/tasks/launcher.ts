@@ -1,0 +1,137 @@
+// Starts runs in the repositories that the owner listed, with the agent that the owner chose.
+import { createHash } from "node:crypto";
+import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { CONFIG_FILE, loadSettings } from "../../config/settings.ts";
+import { startInBackground } from "../../control/background.ts";
+import { planPathOf } from "../../control/select.ts";
+import { UserError } from "../../errors.ts";
+import { openRepository } from "../../git/repository.ts";
+import type { RunIdentity } from "../../rules/state.ts";
+import type { Store } from "../../store/store.ts";
+import { Roster } from "../../supervisor/roster.ts";
+
+export interface Project {
+  /** What callers know it as. */
+  name: string;
+  root: string;
+  gitDir: string;
+}
+
+export interface AgentChoice {
+  agent?: string;
+  agentCmd?: string;
+}
+
+interface NewPlan {
+  project: Project;
+  text: string;
+  name: string;
+  dialect: string | undefined;
+}
+
+export class Launcher {
+  readonly projects: Project[];
+  readonly #store: Store;
+  readonly #agent: AgentChoice;
+
+  /** Refuses now what would make every plan fail later. */
+  static async open(store: Store, folders: string[], agent: AgentChoice): Promise<Launcher> {
+    const places = await Promise.all(folders.map((folder) => placeOf(folder, agent)));
+    const distinct = [...new Map(places.map((place) => [place.root, place])).values()];
+    const projects = distinct.map((place) => {
+      const name = path.basename(place.root);
+      const isShared = distinct.some((other) => other !== place && path.basename(other.root) === name);
+      return { ...place, name: isShared ? place.root : name };
+    });
+    return new Launcher(store, projects, agent);
+  }
+
+  private constructor(store: Store, projects: Project[], agent: AgentChoice) {
+    this.projects = projects;
+    this.#store = store;
+    this.#agent = agent;
+  }
+
+  projectNamed(wanted: string | undefined): Project {
+    if (this.projects.length === 0)
+      throw new UserError("This server takes no plans, because its owner has listed no repository with --repo.");
+    const [project, rival] = this.projects.filter(
+      ({ name, root }) => wanted === undefined || wanted === name || wanted === root,
+    );
+    if (project && !rival) return project;
+    throw new UserError(
+      `Set "repository" in the metadata to one of: ${this.projects.map(({ name }) => name).join(", ")}.`,
+    );
+  }
+
+  projectOf({ root }: RunIdentity): Project | undefined {
+    return this.projects.find((project) => project.root === root);
+  }
+
+  /** Returns the run's id. The plan's place follows from `messageId`, so a run that a dying server began is found again. */
+  async start(messageId: string, { project, text, name, dialect }: NewPlan): Promise<string> {
+    const key = createHash("sha256").update(messageId).digest("hex").slice(0, 24);
+    const folder = this.#store.home.servedPlan(key);
+    const file = path.join(folder, `${name}.md`);
+    const begun = () =>
+      this.#store.runsOf(project.gitDir).find((run) => run.planPath === planPathOf(project, file))?.id;
+    const earlier = begun();
+    if (earlier) return earlier;
+
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    writeFileSync(file, text);
+    try {
+      return await this.resume(
+        { root: project.root, planPath: file, branch: `proctor/${name}-${key.slice(0, 8)}` },
+        dialect,
+      );
+    } catch (error) {
+      const rival = begun();
+      if (rival) return rival;
+      rmSync(folder, { recursive: true, force: true });
+      throw error;
+    }
+  }
+
+  /** A run that needs a person exits, so a task that waits holds no process. */
+  async resume({ root, planPath, branch }: Omit<RunIdentity, "id">, dialect: string | undefined): Promise<string> {
+    const flags = Object.entries({ branch, dialect, agent: this.#agent.agent, "agent-cmd": this.#agent.agentCmd });
+    const given = flags.flatMap(([flag, value]) => (value === undefined ? [] : `--${flag}=${value}`));
+    const { journal } = await startInBackground(this.#store, root, [
+      path.resolve(root, planPath),
+      "--no-wait",
+      ...given,
+    ]);
+    return journal.state.id;
+  }
+
+  /** `text` without this machine's folders, or a stack trace. */
+  forCallers(text: string): string {
+    const { home } = this.#store;
+    const places = [
+      [home.servedPlan(""), "[plans]"] as const,
+      [home.path, "[store]"] as const,
+      ...this.projects.map(({ root, name }) => [root, name] as const),
+    ];
+    return places
+      .reduce((rest, [folder, name]) => rest.replaceAll(folder, () => name), text)
+      .replace(/\[plans\]\/\w+\//g, "")
+      .replace(/\n {4}at .*/g, "");
+  }
+}
+
+async function placeOf(folder: string, agent: AgentChoice): Promise<Omit<Project, "name">> {
+  try {
+    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw new UserError("There is no such folder.");
+    const { root, gitDir, objects } = await openRepository(path.resolve(folder), process.env);
+    objects.close();
+    const settings = loadSettings(root, { ...agent });
+    if (settings.fresh)
+      throw new UserError(`${CONFIG_FILE} sets fresh, so every answer would start its run over; remove it.`);
+    new Roster(settings, process.env);
+    return { root, gitDir };
+  } catch (error) {
+    throw error instanceof UserError ? new UserError(`--repo ${folder}: ${error.message}`) : error;
+  }
+}

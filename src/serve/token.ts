@@ -1,0 +1,28 @@
+import { randomUUID } from "node:crypto";
+import { chmodSync, existsSync, renameSync, writeFileSync } from "node:fs";
+import { UserError } from "../errors.ts";
+import type { Home } from "../store/home.ts";
+import { readTextFile } from "../text/read.ts";
+import { newToken } from "../text/tokens.ts";
+
+const SHAPE = /^[\w.~+/=-]{16,512}$/;
+const SHAPE_IN_WORDS = "16 to 512 letters, digits or any of - . _ ~ + / =";
+
+/** The owner's token: the one supplied, or else the one that the store keeps. */
+export function ownerToken({ serveToken: file }: Home, supplied: string | undefined, renew: boolean): string {
+  if (supplied) {
+    if (renew)
+      throw new UserError("PROCTOR_SERVE_TOKEN is set, so --new-token would have no effect; drop one of them.");
+    if (!SHAPE.test(supplied.trim())) throw new UserError(`PROCTOR_SERVE_TOKEN must be ${SHAPE_IN_WORDS}`);
+    return supplied.trim();
+  }
+  if (renew || !existsSync(file)) {
+    const draft = `${file}.${randomUUID()}`;
+    writeFileSync(draft, `${newToken()}\n`, { mode: 0o600 });
+    renameSync(draft, file);
+  }
+  chmodSync(file, 0o600);
+  const token = readTextFile(file, 2 ** 20).trim();
+  if (!SHAPE.test(token)) throw new UserError(`${file} does not hold a token; replace it with --new-token.`);
+  return token;
+}
