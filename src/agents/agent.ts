@@ -1,3 +1,4 @@
+import type { Repository } from "../git/repository.ts";
 import type { ProcessResult, ProcessSpec } from "../process/run.ts";
 import type { AgentFailure, Report, Usage } from "../rules/claims.ts";
 import type { Needs } from "../worktree/sandbox/policy.ts";
@@ -27,6 +28,8 @@ export interface Capabilities {
 export interface Job {
   prompt: string;
   cwd: string;
+  /** Given when `cwd` holds exactly one commit's files, so that an agent elsewhere can be sent them. */
+  source?: Source;
   /** Holds `PROCTOR_STEP`, `PROCTOR_ATTEMPT`, `PROCTOR_REPORT` and the socket's credential. */
   env: NodeJS.ProcessEnv;
   /** Outside `cwd`, in a folder that holds nothing else. */
@@ -40,6 +43,13 @@ export interface Job {
   /** The one way to start a process. It applies `cwd`, `limits` and `signal`; a signal given here ends it as well. */
   launch(spec: Launch): Promise<ProcessResult>;
   emit(event: AgentEvent): void;
+}
+
+export interface Source {
+  repository: Repository;
+  base: string;
+  /** What `cwd` holds: `base`, or a child of it. */
+  start: string;
 }
 
 export type Launch = Pick<

@@ -15,7 +15,7 @@ export interface Bench {
   limitsFor(agent: Agent): Job["limits"];
 }
 
-interface Invocation extends Pick<Job, "prompt" | "cwd" | "signal" | "emit" | "limits"> {
+interface Invocation extends Pick<Job, "prompt" | "cwd" | "source" | "signal" | "emit" | "limits"> {
   /** Added to the user's environment. */
   env: NodeJS.ProcessEnv;
   /** A folder of proctor's own, in which the agent gets one for its report. */

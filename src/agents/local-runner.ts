@@ -20,8 +20,9 @@ export class LocalAttemptRunner implements AttemptRunner {
       const env = { PROCTOR_STEP: step, PROCTOR_ATTEMPT: String(attempt), PROCTOR_TOKEN: credential?.token };
       const job = { prompt, cwd: site.path, env, limits: bench.limitsFor(agent), signal, emit, folder, sites: [site] };
       const readOnlyExcept = assignment.ref === null ? [] : undefined;
+      const source = { repository: bench.repository, base, start };
       return keepingWork(bench.repository, worktree, assignment, () =>
-        invoke(bench, agent, { ...job, socket: credential?.socket, readOnlyExcept }),
+        invoke(bench, agent, { ...job, source, socket: credential?.socket, readOnlyExcept }),
       );
     });
   }

@@ -1,6 +1,7 @@
 import { UserError } from "../errors.ts";
 import { which } from "../process/which.ts";
 import type { AgentSettings } from "../rules/claims.ts";
+import { remoteAgent } from "./a2a/agent.ts";
 import { acpAgent, type Program } from "./acp/agent.ts";
 import type { Agent } from "./agent.ts";
 import type { Adapter } from "./cli/adapter.ts";
@@ -20,12 +21,13 @@ export const KNOWN_AGENTS: readonly string[] = [...ADAPTERS.keys()];
 export function createAgent(name: string, settings: AgentSettings | undefined, env: NodeJS.ProcessEnv): Agent {
   if (settings?.kind === "acp") return acpAgent(name, acpProgram(name, settings, env), settings, ADAPTERS);
   if (settings?.command !== undefined) return commandAgent(name, settings.command, settings.subagents);
+  if (settings?.endpoint !== undefined) return remoteAgent(name, settings, env);
 
   const kind = settings?.kind ?? name;
   const adapter = ADAPTERS.get(kind);
   if (!adapter) {
     throw new UserError(
-      `There is no agent called "${kind}"; use one of ${KNOWN_AGENTS.join(", ")}, or set \`command\` or \`kind = "acp"\` under [agents.${name}] in proctor.toml.`,
+      `There is no agent called "${kind}"; use one of ${KNOWN_AGENTS.join(", ")}, or set \`command\`, \`endpoint\` or \`kind = "acp"\` under [agents.${name}] in proctor.toml.`,
     );
   }
   return cliAgent(name, adapter, findProgram(name, kind, settings, env), settings ?? {});

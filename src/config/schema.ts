@@ -54,6 +54,14 @@ const caps = {
   "max-time": duration,
 };
 
+const endpoint = name.refine((value) => {
+  const url = URL.canParse(value) ? new URL(value) : null;
+  return url && /^https?:$/.test(url.protocol) && !url.username && !url.password;
+}, "must be an http or https URL with no user or password in it");
+
+const REMOTE_KEYS = ["token-env", "protocol", "repository"] as const;
+const LOCAL_KEYS = ["kind", "path", "model", "args", "command", "subagents"] as const;
+
 export const agentSchema = table({
   kind: name,
   path: name,
@@ -61,6 +69,14 @@ export const agentSchema = table({
   args: z.array(text, "must be a list of texts, one for each argument"),
   command: name,
   subagents: flag,
+  endpoint,
+  "token-env": name.regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable, such as AGENT_TOKEN"),
+  // Without quotes, 1.0 is the number 1.
+  protocol: z.preprocess((value) => (value === 1 ? "1.0" : value), oneOf("1.0", "0.3")),
+  repository: name.refine(
+    (url) => !/^(https?:\/\/[^/]*@|[\w+]+:\/\/[^/]*:[^/]*@)/i.test(url),
+    "is sent to the agent, so it must hold no credentials",
+  ),
   stall: duration,
   fallback: texts,
   ...caps,
@@ -73,6 +89,12 @@ export const agentSchema = table({
   )
   .refine((agent) => agent.kind !== "acp" || !agent.command || !(agent.path ?? agent.args), {
     error: "takes either command, or path and args",
+  })
+  .refine((agent) => !agent.endpoint || !LOCAL_KEYS.some((key) => agent[key]), {
+    error: `has an endpoint, so it takes none of ${LOCAL_KEYS.join(", ")}`,
+  })
+  .refine((agent) => agent.endpoint || !REMOTE_KEYS.some((key) => agent[key]), {
+    error: `needs an endpoint to go with ${REMOTE_KEYS.join(", ")}`,
   });
 
 export const PLACEHOLDERS = ["title", "id", "text", "group", "plan", "agent", "attempt"] as const;

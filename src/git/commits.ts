@@ -9,7 +9,7 @@ const SIGNING_TIMEOUT_MS = 20_000;
 
 const LONG_AGO = "2000-01-01T00:00:00Z";
 
-const NOBODY = {
+export const NOBODY = {
   GIT_AUTHOR_NAME: "proctor",
   GIT_AUTHOR_EMAIL: "proctor@localhost",
   GIT_COMMITTER_NAME: "proctor",

@@ -25,7 +25,7 @@ interface Rest {
 export class Availability {
   readonly #settings: Settings;
   readonly #rests = new Map<string, Rest>();
-  #badKey: string | null = null;
+  #halt: string | null = null;
 
   constructor(settings: Settings) {
     this.#settings = settings;
@@ -35,9 +35,10 @@ export class Availability {
   observe(agent: string, excuse: AgentFailure | null, now: number): number | null {
     const rest = this.#rests.get(agent);
     if (excuse?.kind === "bad-key")
-      this.#badKey ??= `${sentence(excuse.message)} Log in to ${agent} again, or correct its key.`;
+      this.#halt ??= `${sentence(excuse.message)} Log in to ${agent} again, or correct its key.`;
+    if (excuse?.kind === "unusable") this.#halt ??= `${agent} cannot be used. ${sentence(excuse.message)}`;
     // Attempts that were already under way say nothing about whether the limit has lifted.
-    if (this.#badKey || (rest && rest.until > now)) return null;
+    if (this.#halt || (rest && rest.until > now)) return null;
     if (!excuse) {
       this.#rests.delete(agent);
       return null;
@@ -52,7 +53,7 @@ export class Availability {
   /** The first agent of `chain` that may start. */
   choose(chain: string[], state: RunState, now: number): Choice {
     const elapsed = state.spend.ms + Math.max(0, now - state.updatedAt);
-    const obstacle = this.#badKey ?? capReached("The run", this.#settings, { ...state.spend, ms: elapsed });
+    const obstacle = this.#halt ?? capReached("The run", this.#settings, { ...state.spend, ms: elapsed });
     if (obstacle) return { obstacle };
 
     const choices = chain.map((agent) => this.#standing(agent, state, now));

@@ -32,7 +32,7 @@ export interface Usage {
 
 /** Why an agent's run ended badly. Only the first three are the step's fault. */
 export interface AgentFailure {
-  kind: "crashed" | "stalled" | "timed-out" | "usage-limit" | "overloaded" | "bad-key";
+  kind: "crashed" | "stalled" | "timed-out" | "usage-limit" | "overloaded" | "bad-key" | "unusable";
   /** One sentence for a person, with the agent's own words where it gave any. */
   message: string;
   /** When a limit lifts, in milliseconds since 1970, if the agent said. */
@@ -49,4 +49,11 @@ export interface AgentSettings {
   command?: string;
   /** The command can take several steps at once. */
   subagents?: boolean;
+  /** The JSON-RPC URL of an A2A agent. */
+  endpoint?: string;
+  /** The environment variable that holds its bearer token. */
+  tokenEnv?: string;
+  protocol?: "1.0" | "0.3";
+  /** A URL from which it can fetch this repository. */
+  repository?: string;
 }

@@ -9,14 +9,14 @@ export type Disposition =
   /** Not the step's fault, so it costs no attempt. */
   | { next: "excuse"; failure: AgentFailure };
 
+const EXCUSED: AgentFailure["kind"][] = ["usage-limit", "overloaded", "bad-key", "unusable"];
+
 export function dispose(failure: AgentFailure | null, report: Report, changed: boolean): Disposition {
   const refuse = (kind: Refusal["kind"], reason: string): Disposition => ({
     next: "refuse",
     refusal: { kind, reason, detail: "" },
   });
-  if (failure?.kind === "usage-limit" || failure?.kind === "overloaded" || failure?.kind === "bad-key") {
-    return { next: "excuse", failure };
-  }
+  if (failure && EXCUSED.includes(failure.kind)) return { next: "excuse", failure };
   if (report.blocked) return refuse("blocked", `The agent says that it is blocked: ${report.blocked}`);
   if (failure) return refuse("agent", failure.message);
   if (report.question) return { next: "ask", question: report.question };

@@ -7,6 +7,7 @@ import { quote } from "../../src/text/shell.ts";
 import { REFUSALS, TOKENS_PER_REPLY } from "../support/mock-model.ts";
 import { test as projectTest, until } from "../support/project.ts";
 import { MAY_INSTALL, test as modelTest, REAL_CLIS, setUpCli } from "../support/real-clis.ts";
+import { example, remote } from "./a2a-support.ts";
 import { scripted } from "./acp-support.ts";
 import { fenced, work } from "./job.ts";
 
@@ -47,7 +48,7 @@ function agentContract(name, test) {
 
     test("leaves nothing running once it is canceled", async ({ project, hire }) => {
       project.create("");
-      const { agent, env } = hire({ run: "touch started; sleep 600" });
+      const { agent, env, folder = () => project.repo } = hire({ run: "touch started; sleep 600" });
       // Marks nest, and this one finds the agent's processes from outside any sandbox.
       const owner = path.basename(project.dir);
       const alive = () => processTable.list(true).filter(({ marks }) => marks.some((mark) => mark.owner === owner));
@@ -57,7 +58,7 @@ function agentContract(name, test) {
         env: { ...env, PROCTOR_MARK_0123456789ABCDEF: owner },
         signal: cancel.signal,
       });
-      await until(() => fs.existsSync(path.join(project.repo, "started")));
+      await until(() => fs.existsSync(path.join(folder(), "started")));
       expect(alive()).not.toEqual([]);
       cancel.abort();
       await working;
@@ -101,6 +102,28 @@ agentContract(
           priced: true,
         };
       }),
+  }),
+);
+
+agentContract(
+  "a remote agent",
+  projectTest.extend({
+    hire: async ({ project }, use) => {
+      const endpoint = await example(project, { PROCTOR_MARK_0123456789ABCDEF: path.basename(project.dir) });
+      await use(({ run, report, fails }) => {
+        const json = quote(JSON.stringify({ ...report, cost_usd: 0.25 }));
+        const body = fails ? `echo ${quote(fails)}; exit 1` : `${run}; report ${json}`;
+        project.agent(`printf %s "$PWD" > "$NOTES/folder"; ${body}`);
+        return {
+          agent: remote(project, { endpoint }),
+          env: {},
+          prompted: () => project.prompt("a"),
+          folder: () => project.note("folder") || project.repo,
+          tokens: null,
+          priced: true,
+        };
+      });
+    },
   }),
 );
 

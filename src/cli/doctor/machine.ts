@@ -1,5 +1,6 @@
 // What a run needs of this machine, whatever the repository.
 import { accessSync, constants, statfsSync } from "node:fs";
+import { addressOf, shown } from "../../agents/a2a/address.ts";
 import { acpProgram, installedAgents } from "../../agents/registry.ts";
 import { which } from "../../process/which.ts";
 import type { Settings } from "../../rules/settings.ts";
@@ -55,6 +56,13 @@ async function describe(name: string, roster: Roster, settings: Settings, cwd: s
   const label = isMain ? `${name} (the default)` : name;
 
   const own = settings.agents[name];
+  if (own?.endpoint) {
+    const address = addressOf(name, own, process.env);
+    const { identify } = await import("../../agents/a2a/peer.ts");
+    const { answered, text } = await identify(address);
+    if (answered) return [ok("agent", `${label}: ${text}, over A2A ${address.protocol}, at ${shown(address)}`)];
+    return [warning("agent", `${label}: ${shown(address)} has no agent card; check that it is up. ${text}`)];
+  }
   if (own?.kind === "acp") {
     const program = acpProgram(name, { ...own, command: (isMain && settings.agentCmd) || configured }, process.env);
     const { identify } = await import("../../agents/acp/identify.ts");

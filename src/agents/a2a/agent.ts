@@ -1,0 +1,29 @@
+import type { AgentSettings } from "../../rules/claims.ts";
+import type { Agent } from "../agent.ts";
+import { addressOf } from "./address.ts";
+
+/** A2A has no heartbeat, so a task may show no change for as long as its work takes. */
+const STALL_MS = 20 * 60_000;
+
+/** The far side may hand the prompt to a command, or read it with a model. */
+const HOW_TO_REPORT =
+  "If the environment variable `PROCTOR_REPORT` is set, write the JSON object to the file that it names. " +
+  'Otherwise give it as the data part of an artifact named "report", or end your final message with it in a ' +
+  "fenced block whose language is `proctor-report`.";
+
+/** An agent that runs elsewhere, and is reached over A2A. */
+export function remoteAgent(name: string, settings: AgentSettings, env: NodeJS.ProcessEnv): Agent {
+  const address = addressOf(name, settings, env);
+  const remote = { address, repository: settings.repository, streams: true };
+  return {
+    name,
+    capabilities: { reportsCost: null, reportsTokens: false, subagents: null, stallMs: STALL_MS },
+    howToReport: HOW_TO_REPORT,
+
+    async work(job) {
+      // The SDK is large, and most runs have no use for it.
+      const { attempt } = await import("./attempt.ts");
+      return attempt(remote, job);
+    },
+  };
+}
