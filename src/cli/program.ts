@@ -14,8 +14,8 @@ export function createProgram(): Command {
     .version(manifest.version)
     .exitOverride();
 
-  const command = (usage: string, description: string, load: () => Promise<Action>) =>
-    program
+  const command = (usage: string, description: string, load: () => Promise<Action>, parent = program) =>
+    parent
       .command(usage)
       .description(description)
       .action(async (...args) => {
@@ -181,6 +181,25 @@ export function createProgram(): Command {
     .option("--agent-cmd <command>", "as for run")
     .option("--new-token", "replace the token that was kept")
     .option("--json", "print the address and the token as JSON");
+  const a2a = program.command("a2a").description("send a message to an A2A agent, or show its card");
+  const toPeer = (usage: string, description: string, load: () => Promise<Action>) =>
+    command(usage, description, load, a2a)
+      .option("--max-bytes <n>", "the bound on a reply or one event, once unpacked (default: 16777216)")
+      .option("--timeout <duration>", "the limit on the whole call, like 90s or 5m (default: none)")
+      .option("--token-env <name>", "send this environment variable as a bearer token")
+      .option("--json", "print each result on one line, as the agent sent it");
+  toPeer(
+    "send <endpoint> <text>",
+    "send a message to that exact URL",
+    async () => (await import("./a2a.ts")).sendCommand,
+  )
+    .option("--stream", "show events as they come")
+    .option("--protocol <version>", "1.0 or 0.3 (default: 1.0)");
+  toPeer(
+    "card <url>",
+    "show the card at a URL, or an origin's well-known one",
+    async () => (await import("./a2a.ts")).cardCommand,
+  );
   command(
     "mcp",
     "serve proctor's tools to an editor or agent, over stdio",

@@ -20,7 +20,7 @@ interface Outgoing {
 export class Exchange {
   readonly #stop = new AbortController();
   readonly #signal: AbortSignal | undefined;
-  readonly #cancel = () => this.#abort(new TransportError("canceled", "The call was canceled."));
+  readonly cancel = () => this.#abort(new TransportError("canceled", "The call was canceled."));
   #deadline: NodeJS.Timeout | undefined;
   #request: ClientRequest | undefined;
   #status: number | undefined;
@@ -34,8 +34,8 @@ export class Exchange {
       this.#deadline = setTimeout(() => this.#abort(late()), timeoutMs);
     }
     this.#signal = signal;
-    if (signal?.aborted) this.#cancel();
-    else signal?.addEventListener("abort", this.#cancel);
+    if (signal?.aborted) this.cancel();
+    else signal?.addEventListener("abort", this.cancel);
   }
 
   /** Resolves once the reply's headers have come. */
@@ -78,7 +78,7 @@ export class Exchange {
 
   close(): void {
     clearTimeout(this.#deadline);
-    this.#signal?.removeEventListener("abort", this.#cancel);
+    this.#signal?.removeEventListener("abort", this.cancel);
     this.#request?.destroy();
   }
 

@@ -22,6 +22,8 @@ interface Call {
   encode(dialect: Dialect): RpcRequest | Promise<RpcRequest>;
 }
 
+type Events = AsyncGenerator<Decoded<StreamResponse>, void, undefined>;
+
 let lastId = 0;
 
 export async function callOnce<T>(
@@ -42,12 +44,23 @@ export async function callOnce<T>(
 }
 
 /** Nothing is opened, and no clock starts, until the first event is asked for. */
-export async function* callStreaming(
-  peer: Peer,
-  call: Call,
-  options: CallOptions | undefined,
-): AsyncGenerator<Decoded<StreamResponse>, void, undefined> {
-  const exchange = new Exchange(options);
+export function callStreaming(peer: Peer, call: Call, options: CallOptions | undefined): Events {
+  let exchange: Exchange | undefined;
+  const events = readEvents(peer, call, () => {
+    exchange = new Exchange(options);
+    return exchange;
+  });
+  // A generator's own return waits for a pending next, which a silent peer would hold open for ever.
+  const leave = events.return.bind(events);
+  events.return = (value) => {
+    exchange?.cancel();
+    return leave(value);
+  };
+  return events;
+}
+
+async function* readEvents(peer: Peer, call: Call, begin: () => Exchange): Events {
+  const exchange = begin();
   const progress = new Progress(call.taskId);
   let linger: NodeJS.Timeout | undefined;
   try {

@@ -1,0 +1,116 @@
+// Compares the strict transport with the official client on one stream, and has it refuse replies of 200 MB.
+// The peer runs here, and each measurement in a child process, so that its CPU time and memory are the client's alone.
+import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync, rmSync } from "node:fs";
+import http from "node:http";
+import { pipeline } from "node:stream";
+import { json } from "node:stream/consumers";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import { brotliCompressSync, constants, gzipSync } from "node:zlib";
+import { SendMessageRequest } from "@a2a-js/sdk";
+
+const EVENTS = 50_000;
+const ROUNDS = 7;
+const MB = 1_000_000;
+const HUGE_MB = 200;
+const MAX_EXTRA_MB = 30;
+const BOUNDS = { maxRequestBytes: MB, maxResponseBytes: 4 * MB };
+const REQUEST = SendMessageRequest.fromJSON({
+  message: { messageId: "m", role: "ROLE_USER", parts: [{ text: "go" }] },
+});
+const SELF = fileURLToPath(import.meta.url);
+const BUNDLE = fileURLToPath(new URL("../node_modules/.cache/bench-transport.mjs", import.meta.url));
+
+const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+
+async function eventsPerCpuSecond(stream) {
+  const before = process.cpuUsage();
+  let count = 0;
+  for await (const _ of stream) count++;
+  const { user, system } = process.cpuUsage(before);
+  if (count !== EVENTS + 1) throw new Error(`Only ${count} events arrived.`);
+  return count / ((user + system) / 1e6);
+}
+
+async function measureSpeed({ streamMessage }, endpoint) {
+  const { JsonRpcTransportFactory } = await import("@a2a-js/sdk/client");
+  const sdk = await new JsonRpcTransportFactory().create(endpoint, {});
+  const rates = { strict: [], official: [] };
+  for (let round = 0; round <= ROUNDS; round++) {
+    rates.strict.push(await eventsPerCpuSecond(streamMessage({ endpoint, ...BOUNDS }, REQUEST)));
+    rates.official.push(await eventsPerCpuSecond(sdk.sendMessageStream(REQUEST)));
+  }
+  // The first round only warms up.
+  return { strict: median(rates.strict.slice(1)), official: median(rates.official.slice(1)) };
+}
+
+async function measureMemory({ sendMessage, streamMessage }, endpoint) {
+  const peer = { endpoint, ...BOUNDS };
+  const before = process.memoryUsage.rss();
+  const call = endpoint.includes("/event") ? streamMessage(peer, REQUEST).next() : sendMessage(peer, REQUEST);
+  const { kind } = await call.catch((error) => error);
+  // Not resourceUsage().maxRSS, which on Linux starts from the peak of the parent.
+  const peak = /VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"))[1] * 1024;
+  return { kind, extraMb: (peak - before) / MB };
+}
+
+function* smallEvents(id) {
+  const frame = (result) => `data: ${JSON.stringify({ jsonrpc: "2.0", id, result })}\n\n`;
+  const ids = { taskId: "task-1", contextId: "context-1" };
+  const artifact = { artifactId: "answer", parts: [{ text: "a few words of an agent's answer" }] };
+  const batch = frame({ artifactUpdate: { ...ids, artifact, append: true } }).repeat(100);
+  for (let sent = 0; sent < EVENTS; sent += 100) yield batch;
+  yield frame({ statusUpdate: { ...ids, status: { state: "TASK_STATE_COMPLETED" } } });
+}
+
+async function answer(request, response) {
+  const { id } = await json(request);
+  const [, what, encoding = "identity"] = request.url.split("/");
+  const type = what === "reply" ? "application/json" : "text/event-stream";
+  response.writeHead(200, { "content-type": type, "content-encoding": encoding });
+  const huge = Array(HUGE_MB).fill(Buffer.alloc(MB, "x"));
+  if (encoding === "gzip") response.end(gzipSync(Buffer.concat(huge)));
+  else if (encoding === "br")
+    response.end(brotliCompressSync(Buffer.concat(huge), { params: { [constants.BROTLI_PARAM_QUALITY]: 2 } }));
+  else pipeline(what === "small" ? smallEvents(id) : huge, response, () => {});
+}
+
+async function compare() {
+  const { build } = await import("esbuild");
+  const entry = fileURLToPath(new URL("../packages/a2a-transport/src/index.ts", import.meta.url));
+  await build({
+    entryPoints: [entry],
+    outfile: BUNDLE,
+    bundle: true,
+    packages: "external",
+    format: "esm",
+    platform: "node",
+  });
+  const server = http.createServer(answer);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const measure = async (what, path) => {
+    const url = `http://127.0.0.1:${server.address().port}/${path}`;
+    return JSON.parse((await promisify(execFile)(process.execPath, [SELF, what, url])).stdout);
+  };
+
+  const { strict, official } = await measure("speed", "small");
+  const ratio = (strict / official).toFixed(2);
+  console.log(`events a CPU second: strict ${Math.round(strict)}, official ${Math.round(official)}, ratio ${ratio}`);
+  let passed = strict >= official;
+  for (const path of ["reply", "reply/gzip", "reply/br", "event", "event/gzip"]) {
+    const { kind, extraMb } = await measure("memory", path);
+    console.log(`${HUGE_MB} MB ${path}: ${kind}, ${extraMb.toFixed(1)} MB of extra memory`);
+    passed &&= kind === "response_too_large" && extraMb < MAX_EXTRA_MB;
+  }
+  server.close();
+  rmSync(BUNDLE);
+  process.exitCode = passed ? 0 : 1;
+}
+
+const [what, endpoint] = process.argv.slice(2);
+if (what) {
+  const transport = await import(pathToFileURL(BUNDLE));
+  console.log(JSON.stringify(await (what === "speed" ? measureSpeed : measureMemory)(transport, endpoint)));
+} else await compare();
