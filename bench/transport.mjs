@@ -11,8 +11,9 @@ import { promisify } from "node:util";
 import { brotliCompressSync, constants, gzipSync } from "node:zlib";
 import { SendMessageRequest } from "@a2a-js/sdk";
 
-const EVENTS = 50_000;
-const ROUNDS = 7;
+const EVENTS = 20_000;
+/** Many short rounds in turn, so that a noisy machine slows both clients alike. */
+const ROUNDS = 61;
 const MB = 1_000_000;
 const HUGE_MB = 200;
 const MAX_EXTRA_MB = 30;
@@ -43,7 +44,9 @@ async function measureSpeed({ streamMessage }, endpoint) {
     rates.official.push(await eventsPerCpuSecond(sdk.sendMessageStream(REQUEST)));
   }
   // The first round only warms up.
-  return { strict: median(rates.strict.slice(1)), official: median(rates.official.slice(1)) };
+  const [strict, official] = [rates.strict.slice(1), rates.official.slice(1)];
+  const ratio = median(strict.map((rate, round) => rate / official[round]));
+  return { strict: median(strict), official: median(official), ratio };
 }
 
 async function measureMemory({ sendMessage, streamMessage }, endpoint) {
@@ -95,10 +98,11 @@ async function compare() {
     return JSON.parse((await promisify(execFile)(process.execPath, [SELF, what, url])).stdout);
   };
 
-  const { strict, official } = await measure("speed", "small");
-  const ratio = (strict / official).toFixed(2);
-  console.log(`events a CPU second: strict ${Math.round(strict)}, official ${Math.round(official)}, ratio ${ratio}`);
-  let passed = strict >= official;
+  const { strict, official, ratio } = await measure("speed", "small");
+  console.log(
+    `events a CPU second: strict ${Math.round(strict)}, official ${Math.round(official)}, ratio ${ratio.toFixed(2)}`,
+  );
+  let passed = ratio >= 1;
   for (const path of ["reply", "reply/gzip", "reply/br", "event", "event/gzip"]) {
     const { kind, extraMb } = await measure("memory", path);
     console.log(`${HUGE_MB} MB ${path}: ${kind}, ${extraMb.toFixed(1)} MB of extra memory`);

@@ -47,7 +47,7 @@ test("ends with canceled on Ctrl-C", async ({ project }) => {
   const running = project.start(["a2a", "send", peer.endpoint, "hi", "--json"]);
   await until(() => peer.requests.length > 0);
   running.child.kill("SIGINT");
-  expect(JSON.parse((await running.done).exits(130).stdout).error.kind).toBe("canceled");
+  expect(JSON.parse((await running).exits(130).stdout).error.kind).toBe("canceled");
 });
 
 test("names the flag that is wrong, and sends nothing", async ({ project }) => {

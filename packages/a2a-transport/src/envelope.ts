@@ -4,6 +4,9 @@ import { TransportError, violation } from "./errors.ts";
 import type { Exchange } from "./exchange.ts";
 import { isObject, parseStrictly } from "./json.ts";
 
+/** Everything before a result that follows the version and the id, in either order. */
+const USUAL_OPENING = /^\{(?:"(?:jsonrpc|id)": ?(?:"2\.0"|\d+), ?){2}"result":/;
+
 /** The result in `json`, which must answer the request `id`. The peer's error is thrown as `remote_agent`. */
 export function resultOf(json: string, id: number, exchange: Exchange): unknown {
   const envelope = parseStrictly(json);
@@ -15,6 +18,31 @@ export function resultOf(json: string, id: number, exchange: Exchange): unknown 
   if (envelope.id !== id && !(envelope.id === null && error)) throw violation("did not answer with the request's id");
   if (error === undefined) return result;
   throw remoteError(error, exchange) ?? violation("sent an error without a code and a message");
+}
+
+/** `resultOf` for a stream. A peer wraps every event in the same envelope, so that is parsed once and then compared. */
+export class ResultReader {
+  readonly #id: number;
+  readonly #exchange: Exchange;
+  #opening: string | undefined;
+
+  constructor(id: number, exchange: Exchange) {
+    this.#id = id;
+    this.#exchange = exchange;
+  }
+
+  read(json: string): unknown {
+    if (this.#opening && json.indexOf(this.#opening) === 0 && json.at(-1) === "}") {
+      try {
+        return parseStrictly(json.slice(this.#opening.length, -1), 1);
+      } catch {
+        // More members may follow the result. The whole text decides.
+      }
+    }
+    const result = resultOf(json, this.#id, this.#exchange);
+    this.#opening = USUAL_OPENING.exec(json)?.[0];
+    return result;
+  }
 }
 
 /** Why `reply` is of no use: the JSON-RPC error in it, or else its status or media type. */

@@ -21,8 +21,11 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-export function parseStrictly(text: string): unknown {
-  const written = membersWritten(text);
+/** `depth` is how deep `text` lies in what the peer sent. */
+export function parseStrictly(text: string, depth = 0): unknown {
+  // Each level takes two characters, so a short text cannot be too deep, and may need no scan.
+  const isShort = text.length <= 2 * (MAX_DEPTH - depth);
+  const atMost = isShort ? colonsIn(text) : membersWritten(text, depth);
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -30,7 +33,8 @@ export function parseStrictly(text: string): unknown {
     throw violation("sent text that is not one JSON value");
   }
   // JSON.parse keeps one of two members with the same name, however each is spelt, so the counts then differ.
-  if (membersKept(value) !== written) throw violation("sent JSON with a duplicate member");
+  const kept = membersKept(value);
+  if (kept !== atMost && kept !== membersWritten(text, depth)) throw violation("sent JSON with a duplicate member");
   return value;
 }
 
@@ -39,10 +43,16 @@ export function decoded<T>(value: T, json: string, name?: string): Decoded<T> {
   return { value, raw: () => encoder.encode(name ? memberSource(json, name) : json.trim()) };
 }
 
+function colonsIn(text: string): number {
+  let colons = 0;
+  for (let at = text.indexOf(":"); at !== -1; at = text.indexOf(":", at + 1)) colons++;
+  return colons;
+}
+
 /** Also refuses deep nesting, before anything is built from it. */
-function membersWritten(text: string): number {
+function membersWritten(text: string, startDepth: number): number {
   let members = 0;
-  let depth = 0;
+  let depth = startDepth;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code === QUOTE) at = closingQuote(text, at);

@@ -1,13 +1,14 @@
 // One JSON-RPC call, answered once or with a stream.
 import type { StreamResponse } from "@a2a-js/sdk";
+import { type Batches, oneByOne } from "./batches.ts";
 import { hungUp } from "./body.ts";
 import type { Dialect, RpcRequest } from "./dialect.ts";
-import { frameError, refusalOf, resultOf } from "./envelope.ts";
+import { frameError, ResultReader, refusalOf, resultOf } from "./envelope.ts";
 import { invalid, requireBound, TransportError } from "./errors.ts";
 import { Exchange } from "./exchange.ts";
 import { decoded } from "./json.ts";
 import { Progress } from "./progress.ts";
-import { SseParser } from "./sse.ts";
+import { type SseEvent, SseParser } from "./sse.ts";
 import type { CallOptions, Decoded, Peer } from "./types.ts";
 import { v1 } from "./v1.ts";
 
@@ -20,6 +21,13 @@ interface Call {
   /** The task that the request names, if any. */
   taskId: string | undefined;
   encode(dialect: Dialect): RpcRequest | Promise<RpcRequest>;
+}
+
+interface Reading {
+  exchange: Exchange;
+  dialect: Dialect;
+  progress: Progress;
+  results: ResultReader;
 }
 
 type Events = AsyncGenerator<Decoded<StreamResponse>, void, undefined>;
@@ -46,34 +54,24 @@ export async function callOnce<T>(
 /** Nothing is opened, and no clock starts, until the first event is asked for. */
 export function callStreaming(peer: Peer, call: Call, options: CallOptions | undefined): Events {
   let exchange: Exchange | undefined;
-  const events = readEvents(peer, call, () => {
+  const batches = readBatches(peer, call, () => {
     exchange = new Exchange(options);
     return exchange;
   });
-  // A generator's own return waits for a pending next, which a silent peer would hold open for ever.
-  const leave = events.return.bind(events);
-  events.return = (value) => {
-    exchange?.cancel();
-    return leave(value);
-  };
-  return events;
+  return oneByOne(batches, () => exchange?.cancel());
 }
 
-async function* readEvents(peer: Peer, call: Call, begin: () => Exchange): Events {
+/** A batch for each chunk that arrives. */
+async function* readBatches(peer: Peer, call: Call, begin: () => Exchange): Batches<Decoded<StreamResponse>> {
   const exchange = begin();
   const progress = new Progress(call.taskId);
   let linger: NodeJS.Timeout | undefined;
   try {
     const { dialect, id, reply } = await post(exchange, peer, call, SSE_TYPE);
     const parser = new SseParser(peer.maxResponseBytes);
+    const reading = { exchange, dialect, progress, results: new ResultReader(id, exchange) };
     for await (const chunk of reply.chunks()) {
-      for (const { type, data } of parser.feed(chunk)) {
-        exchange.throwIfAborted();
-        if (type === "error") throw frameError(data, exchange);
-        const event = dialect.decode.event(resultOf(data, id, exchange));
-        progress.accept(event);
-        yield decoded(event, data, "result");
-      }
+      yield decodeAll(parser.feed(chunk), reading);
       if (progress.finished) linger ??= setTimeout(() => exchange.close(), LINGER_MS);
     }
     if (!progress.finished) exchange.throwIfAborted();
@@ -85,6 +83,16 @@ async function* readEvents(peer: Peer, call: Call, begin: () => Exchange): Event
   } finally {
     clearTimeout(linger);
     exchange.close();
+  }
+}
+
+function* decodeAll(frames: Iterable<SseEvent>, { exchange, dialect, progress, results }: Reading) {
+  for (const { type, data } of frames) {
+    exchange.throwIfAborted();
+    if (type === "error") throw frameError(data, exchange);
+    const event = dialect.decode.event(results.read(data));
+    progress.accept(event);
+    yield decoded(event, data, "result");
   }
 }
 

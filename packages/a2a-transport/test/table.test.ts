@@ -24,6 +24,7 @@ const edited = (from, to) => json((id) => done(id).replace(from, to));
 const sse = (body) => (id) => [200, SSE_TYPE, body(id)];
 const stream = (...results) => sse((id) => events(id, ...results));
 const whole = (edit) => sse((id) => edit(events(id, ...WHOLE)));
+const lastEdited = (from, to) => sse((id) => events(id, WHOLE[0], WHOLE[1]) + events(id, WHOLE[2]).replace(from, to));
 const withParts = (...parts) => result({ message: { ...MESSAGE.message, parts } });
 const cutAfter = (headers, body) => (id, response) =>
   response.writeHead(200, headers).write(body(id), () => response.destroy());
@@ -149,6 +150,16 @@ describe("a stream", () => {
       ["refuses two kinds", stream({ ...chunk("a"), ...update("COMPLETED") }), "protocol", "exactly one"],
       ["refuses another task's event", stream(task("WORKING"), update("COMPLETED", "t2")), "protocol", "another task"],
       ["refuses an event after a terminal one", stream(...WHOLE, chunk("late")), "protocol", "after the last"],
+      ["takes a member after a later event's result", lastEdited(/}\n\n$/, ',"more":{}}\n\n'), 3],
+      ["refuses a second result in a later event", lastEdited(/}\n\n$/, ',"result":{}}\n\n'), "protocol", "duplicate"],
+      ["refuses an error beside a later result", lastEdited(/}\n\n$/, ',"error":{}}\n\n'), "protocol", "both"],
+      [
+        "refuses a duplicate in a later event",
+        lastEdited('"status":', '"a":1,"a":":","status":'),
+        "protocol",
+        "duplicate",
+      ],
+      ["refuses another id in a later event", lastEdited('"id":', '"id":9'), "protocol", "request's id"],
       ["refuses an event after a lone message", stream(MESSAGE, MESSAGE), "protocol", "after the last"],
       ["refuses Latin-1", whole((text) => Buffer.from(text, "latin1")), "protocol", "UTF-8"],
       ["refuses a result as plain JSON", json(done), "protocol", "text/event-stream"],

@@ -1,0 +1,39 @@
+/** A fault in reading a batch is thrown back into its source. */
+export type Batches<T> = AsyncGenerator<Generator<T, void>, void, undefined>;
+
+/**
+ * The items of `batches`, in order. `interrupt` must end a wait for the next batch: a generator's own `return` would
+ * queue behind it, and a silent peer could hold that open for ever.
+ */
+export function oneByOne<T>(batches: Batches<T>, interrupt: () => void): AsyncGenerator<T, void, undefined> {
+  let batch: Generator<T, void> | undefined;
+  const items: AsyncGenerator<T, void, undefined> = (async function* () {
+    for await (batch of batches) {
+      try {
+        for (const item of batch) yield item;
+      } catch (error) {
+        await batches.throw(error);
+      }
+    }
+  })();
+  const [advance, leave] = [items.next.bind(items), items.return.bind(items)];
+
+  // Resuming an async generator costs more than checking an event, so what has already arrived goes around it.
+  let waiting = 0;
+  items.next = () => {
+    try {
+      const ready = waiting === 0 ? batch?.next() : undefined;
+      if (ready && !ready.done) return Promise.resolve(ready);
+    } catch (error) {
+      return items.throw(error);
+    }
+    waiting++;
+    return advance().finally(() => waiting--);
+  };
+  items.return = (value) => {
+    interrupt();
+    batch?.return();
+    return leave(value);
+  };
+  return items;
+}
