@@ -8,7 +8,7 @@ const LAYERS = [
   ["serve"],
   ["views"],
   ["supervisor"],
-  ["control"],
+  ["control", "deals"],
   ["verify", "agents"],
   ["worktree", "config"],
   ["git", "store"],

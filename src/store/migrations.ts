@@ -1,3 +1,5 @@
+import { MIGRATIONS as DEALS } from "@proctor/negotiation/migrations";
+
 /** The schema, one step a version. A released step is never edited: add another. */
 export const MIGRATIONS = [
   `
@@ -63,5 +65,7 @@ export const MIGRATIONS = [
     text        TEXT NOT NULL
   ) STRICT;
   CREATE INDEX served_messages_of_task ON served_messages (task_id, seq);
+
+  ${DEALS[0]}
   `,
 ];

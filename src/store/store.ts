@@ -16,11 +16,14 @@ type Origin = "head" | "base" | "branch";
 export class Store {
   readonly home: Home;
   readonly served: ServedTasks;
+  /** For `@proctor/negotiation`, which keeps its own tables here. */
+  readonly deals: Database;
   readonly #db: Database;
 
   constructor(env: NodeJS.ProcessEnv) {
     this.home = new Home(env);
     this.#db = new Database(this.home.database, MIGRATIONS);
+    this.deals = this.#db;
     this.served = new ServedTasks(this.#db);
   }
 

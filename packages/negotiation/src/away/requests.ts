@@ -1,0 +1,51 @@
+// All that passes between a guest and the host of a network. No brief, limit, fact or question has a place in it.
+import * as z from "zod";
+import { BOUNDS } from "../bounds.ts";
+import { id, move, name, networks, policy, queries, text, words } from "../schemas.ts";
+
+const count = z.int().min(0);
+const session = z.int().min(1).max(BOUNDS.sessions);
+const intent = words(BOUNDS.intent);
+const state = z.enum(["active", "paused", "closed"]);
+const ask = <Op extends string, Shape extends z.ZodRawShape>(op: Op, shape: Shape) =>
+  z.object({ op: z.literal(op), ...shape });
+
+export const request = z.discriminatedUnion("op", [
+  ask("publish", { id, intent, policy, state, networks }),
+  ask("search", { intent: id, queries }),
+  ask("changes", { since: count }),
+  ask("open", { intent: id, other: id, session }),
+  ask("move", { deal: id, turns: count, move }),
+  ask("retract", { deal: id, turns: count }),
+  ask("confirm", { deal: id, turns: count, stands: z.boolean() }),
+  ask("approve", { deal: id, hash: text(64) }),
+  ask("end", { deal: id }),
+  ask("done", { deal: id }),
+]);
+export type Request = z.output<typeof request>;
+
+const candidate = z.object({ id, principal: name, intent });
+export const found = z.object({ candidates: z.array(candidate).max(BOUNDS.candidates) });
+
+const publicDeal = z.object({
+  intent: id,
+  counterpart: candidate,
+  session,
+  youOpen: z.boolean(),
+  turns: z.array(move).max(BOUNDS.turns),
+  /** An acceptance waits for the opener's confirmation. */
+  confirming: z.boolean(),
+  ending: text(BOUNDS.message).nullable(),
+  theyApproved: z.boolean(),
+  done: z.boolean(),
+  revision: count,
+});
+export type PublicDeal = z.output<typeof publicDeal>;
+export const changes = z.object({ deals: z.array(publicDeal).max(BOUNDS.dealsPerPage) });
+
+/** `later`: the other side is held, so send it again. */
+export const receipt = z.object({
+  outcome: z.enum(["recorded", "pending", "later", "stale", "refused"]),
+  cause: text(BOUNDS.message).optional(),
+});
+export type Receipt = z.output<typeof receipt>;

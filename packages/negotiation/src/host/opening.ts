@@ -1,0 +1,46 @@
+import { BOUNDS } from "../bounds.ts";
+import { refused } from "../errors.ts";
+import type { Deal, Intent } from "../model.ts";
+import { POLICIES } from "../rules/policies.ts";
+import { fenceOf, opportunityId } from "../rules/protocol.ts";
+import type { Database } from "../store/database.ts";
+import { dealById, latestDeal } from "../store/deals.ts";
+import { intentById, wakeReview } from "../store/intents.ts";
+import { post } from "../store/outbox.ts";
+import { addSession } from "../store/record.ts";
+import { isAdmissible } from "../store/search.ts";
+
+/** Opens the pair's first session. Null if they already have one, or may no longer meet. */
+export function openOpportunity(db: Database, intent: Intent, other: string): Deal | null {
+  if (latestDeal(db, opportunityId(intent.id, other)) || !mayMeet(db, intent, other)) return null;
+  return openSession(db, intent, other, 1);
+}
+
+export function openNextSession(db: Database, intent: Intent, other: string): Deal {
+  const last = latestDeal(db, opportunityId(intent.id, other));
+  if (last && last.ending === null && !last.done)
+    throw refused(`Deal ${last.id} is not over; reject it, or mark it done, before another session.`);
+  if (!mayMeet(db, intent, other)) throw refused("Both intents must be active, and still share a network.");
+  const session = (last?.session ?? 0) + 1;
+  if (session > BOUNDS.sessions) throw refused(`These two have had ${BOUNDS.sessions} sessions, which is the limit.`);
+  return openSession(db, intent, other, session);
+}
+
+/** For an intent that another host keeps, that host checks admission. */
+function mayMeet(db: Database, intent: Intent, other: string): boolean {
+  const theirs = intentById(db, other);
+  if (intent.state !== "active" || intent.revoked || !theirs) return false;
+  return theirs.venue === null ? isAdmissible(db, intent, other) : theirs.policy === intent.policy;
+}
+
+function openSession(db: Database, intent: Intent, other: string, session: number): Deal {
+  const deal = dealById(db, addSession(db, intent.id, other, session)) as Deal;
+  post(db, deal, { op: "open", intent: intent.id, other, session }, fenceOf(deal, deal.opener));
+  welcome(db, deal.responder.intent);
+  return deal;
+}
+
+/** An intent that has been approached needs a review if its deals cannot run on its standing brief. */
+export function welcome(db: Database, { id, policy }: Intent): void {
+  if (!POLICIES[policy].standsOnBrief) wakeReview(db, id);
+}

@@ -1,0 +1,216 @@
+import { BOUNDS } from "../bounds.ts";
+import { invalid, refused } from "../errors.ts";
+import type { Deal, Directive, Intent, Question, Side } from "../model.ts";
+import { POLICIES } from "../rules/policies.ts";
+import { isOpen, otherSide, sidesOf } from "../rules/protocol.ts";
+import * as schemas from "../schemas.ts";
+import { addDecision } from "../store/briefs.ts";
+import { questionsOf, retireQuestions } from "../store/conversation.ts";
+import type { Database } from "../store/database.ts";
+import { dealById, dealsOf } from "../store/deals.ts";
+import { intentsOf, moveIntent, noteEvent, putPrincipal, wakeReview } from "../store/intents.ts";
+import { restartStalledSides } from "../store/sides.ts";
+import * as input from "./input.ts";
+import { openNextSession } from "./opening.ts";
+import * as verdicts from "./verdicts.ts";
+import { askedNow, type DealView, dealView, type IntentView, intentView } from "./views.ts";
+
+/** One deal, or an intent by its name. With neither, the principal's only intent. */
+export interface About {
+  deal?: string;
+  intent?: string;
+}
+
+export interface Inbox {
+  questions: (Question & { intent: string })[];
+  /** Agreed, and not yet approved by this principal. */
+  approvals: DealView[];
+  /** Paused on this side. */
+  paused: DealView[];
+}
+
+/** Everything that one person can see and do. Each method is one transaction, and throws `DealError`. */
+export class Principal {
+  readonly name: string;
+  readonly #db: Database;
+
+  constructor(db: Database, name: string) {
+    this.#db = db;
+    this.name = schemas.parse(schemas.name, name, "principal");
+  }
+
+  intents(): IntentView[] {
+    return this.#db.read(() => this.#intents().map((intent) => intentView(this.#db, intent)));
+  }
+
+  deals(): DealView[] {
+    const viewsOf = ({ id }: Intent) => dealsOf(this.#db, id).map((deal) => dealView(...this.#withSide(deal, deal.id)));
+    return this.#db.read(() => this.#intents().flatMap(viewsOf));
+  }
+
+  deal(id: string): DealView {
+    return this.#db.read(() => dealView(...this.#deal(id)));
+  }
+
+  inbox(): Inbox {
+    return this.#db.read(() => {
+      const deals = this.deals();
+      return {
+        questions: this.#intents().flatMap((intent) =>
+          askedNow(this.#db, intent).map((question) => ({ ...question, intent: intent.name })),
+        ),
+        approvals: deals.filter(({ state, approvedBy }) => state === "agreed" && !approvedBy.includes(this.name)),
+        paused: deals.filter(({ state, reason }) => state === "paused" && reason !== null),
+      };
+    });
+  }
+
+  /** Runs `act` unless an event with this id has been handled, so that a request that is sent twice acts once. */
+  once(eventId: string, act: () => void): void {
+    const id = schemas.parse(schemas.words(256), eventId, "The event's id");
+    this.#db.write(() => noteEvent(this.#db, this.name, id) && act());
+  }
+
+  /** Under a name already used, it replaces the standing brief, drops turns under way and wakes paused deals. */
+  add(mandate: schemas.Mandate): IntentView {
+    return this.#db.write(() => {
+      const { name } = input.addMandate(this.#db, this.name, mandate);
+      return intentView(this.#db, this.#intent(name));
+    });
+  }
+
+  tell(words: string, about: About = {}): void {
+    const text = schemas.parse(schemas.words(BOUNDS.message), words, "The message");
+    this.#about(about, (intent, opportunity) => input.hear(this.#db, intent, { opportunity, kind: "message", text }));
+  }
+
+  amend(change: schemas.Amendment, about: About = {}): void {
+    this.#about(about, (intent, opportunity) => input.amend(this.#db, intent, opportunity, change));
+  }
+
+  decide(id: string, directive: Directive): void {
+    this.#on(id, (deal, { intent }) => {
+      if (!isOpen(deal)) throw refused(`Deal ${id} is no longer being bargained.`);
+      input.decide(this.#db, intent, deal, schemas.parse(schemas.directive, directive, "The decision"));
+    });
+  }
+
+  /** By question id. */
+  answer(answers: Record<string, string>): void {
+    const tidy = (text: string) => schemas.parse(schemas.words(BOUNDS.message), text, "The answer");
+    const given = new Map(Object.entries(answers).map(([id, text]) => [id, tidy(text)]));
+    this.#db.write(() => {
+      const known = new Set(this.#intents().flatMap(({ id }) => questionsOf(this.#db, id).map((asked) => asked.id)));
+      const stray = [...given.keys()].find((id) => !known.has(id));
+      if (stray !== undefined) throw invalid(`${this.name} has no question ${stray}; look in the inbox.`);
+      for (const intent of this.#intents()) input.answer(this.#db, intent, given);
+    });
+  }
+
+  approve(id: string, termsHash: string): void {
+    this.#on(id, (deal, side) => verdicts.approve(this.#db, deal, side, termsHash));
+  }
+
+  /** Ends a deal at any point before it is done. */
+  reject(id: string): void {
+    this.#on(id, (deal, side) => verdicts.withdraw(this.#db, deal, side));
+  }
+
+  /** Records the real-world act. */
+  done(id: string): void {
+    this.#on(id, (deal, side) => verdicts.complete(this.#db, deal, side));
+  }
+
+  /** For a deal: ends it, approved or not, and stops any later session. For an intent: its agent can do nothing more. */
+  revoke({ deal: id, intent: name }: About = {}): void {
+    this.#db.write(() => {
+      if (id === undefined) return moveIntent(this.#db, this.#intent(name), { revoked: true });
+      const [deal, side] = this.#deal(id);
+      if (deal.id !== this.deals().findLast(({ opportunity }) => opportunity === deal.opportunity)?.id)
+        throw refused(`Deal ${id} has a later session; revoke that one.`);
+      verdicts.withdraw(this.#db, deal, side);
+      addDecision(this.#db, side.intent.id, deal, "principal", "stop");
+    });
+  }
+
+  /** Starts another session with the same counterpart, and returns its id. */
+  reopen(id: string): string {
+    return this.#on(id, (last, side) => {
+      const deal = openNextSession(this.#db, side.intent, otherSide(last, side).intent.id);
+      addDecision(this.#db, side.intent.id, deal, "principal", "continue");
+      wakeReview(this.#db, side.intent.id);
+      return deal.id;
+    });
+  }
+
+  /** Asks for a review, and gives stalled deals another try. No brief goes stale. */
+  wake(name?: string): void {
+    this.#db.write(() => {
+      const { id } = this.#intent(name);
+      restartStalledSides(this.#db, id);
+      wakeReview(this.#db, id);
+    });
+  }
+
+  pause(name?: string): void {
+    this.#setState(name, "paused");
+  }
+
+  resume(name?: string): void {
+    this.#setState(name, "active");
+  }
+
+  close(name?: string): void {
+    this.#setState(name, "closed");
+  }
+
+  /** From now on only `executor` acts for this principal. `away` says that it keeps their briefs on its own machine. */
+  handover(executor: string, { away = false } = {}): void {
+    const name = schemas.parse(schemas.name, executor, "The executor");
+    this.#db.write(() => putPrincipal(this.#db, { name: this.name, executor: name, away }));
+  }
+
+  #setState(name: string | undefined, state: Intent["state"]): void {
+    this.#db.write(() => {
+      const intent = this.#intent(name);
+      if (intent.state === state) return;
+      if (intent.state === "closed") throw refused(`The intent ${intent.name} is closed; add its mandate again.`);
+      verdicts.setState(this.#db, intent, state);
+      if (state === "closed") retireQuestions(this.#db, intent.id, null);
+      if (state === "active" && POLICIES[intent.policy].wakesItself) wakeReview(this.#db, intent.id);
+    });
+  }
+
+  #about({ deal, intent }: About, act: (intent: Intent, opportunity: string | null) => void): void {
+    if (deal === undefined) this.#db.write(() => act(this.#intent(intent), null));
+    else this.#on(deal, ({ opportunity }, side) => act(side.intent, opportunity));
+  }
+
+  #on<T>(id: string, act: (deal: Deal, side: Side) => T): T {
+    return this.#db.write(() => act(...this.#deal(id)));
+  }
+
+  #deal(id: string): [Deal, Side] {
+    return this.#withSide(dealById(this.#db, id), id);
+  }
+
+  #withSide(deal: Deal | undefined, id: string): [Deal, Side] {
+    const side = deal && sidesOf(deal).find(({ intent }) => intent.principal === this.name && intent.venue === null);
+    if (!side) throw invalid(`${this.name} has no deal ${id}.`);
+    return [deal, side];
+  }
+
+  #intents(): Intent[] {
+    return intentsOf(this.#db, this.name);
+  }
+
+  #intent(name: string | undefined): Intent {
+    const all = this.#intents();
+    const live = all.filter(({ state }) => state !== "closed");
+    const [intent, rival] =
+      name === undefined ? (live.length > 0 ? live : all) : all.filter((one) => one.name === name);
+    if (intent && !rival) return intent;
+    if (all.length === 0) throw invalid(`${this.name} has no intent yet; add a mandate.`);
+    throw invalid(`Name one of ${this.name}'s intents: ${all.map((one) => one.name).join(", ")}.`);
+  }
+}

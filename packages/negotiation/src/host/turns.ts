@@ -1,0 +1,167 @@
+// One turn: what its speaker is given, and the fenced write of what it said.
+import { BOUNDS } from "../bounds.ts";
+import { DealError } from "../errors.ts";
+import type { Deal, Fence, Move, Side, Turn } from "../model.ts";
+import type { TurnContext } from "../ports.ts";
+import { canMove, directiveOf, legalActions, moveFault, obstacleOf, offerStands } from "../rules/authority.ts";
+import { POLICIES } from "../rules/policies.ts";
+import { asRecorded, dealId, fenceHolds, fenceOf, otherSide, sideToMove } from "../rules/protocol.ts";
+import { parse, speech } from "../schemas.ts";
+import { addBatch } from "../store/conversation.ts";
+import type { Database } from "../store/database.ts";
+import { dealById, turnsOf } from "../store/deals.ts";
+import { wakeReview } from "../store/intents.ts";
+import { post } from "../store/outbox.ts";
+import { addTurn, setAcceptance } from "../store/record.ts";
+import { addRefusal, stallSide } from "../store/sides.ts";
+import { nameOf } from "./views.ts";
+
+const EARLIER_SESSIONS = 3;
+/** The same words whatever the cause, which may be the other side's limit. */
+export const OFFER_GONE = "That offer cannot be accepted as things stand; counter or decline.";
+
+export type TurnOutcome =
+  /** `pending`: another machine has yet to take it, or to confirm it. */
+  | { outcome: "recorded" | "pending"; move: Move }
+  | { outcome: "asked"; question: string }
+  | { outcome: "refused"; cause: string }
+  /** Its fence has moved, so it counts for nothing. */
+  | { outcome: "stale" };
+
+export class TurnRun {
+  readonly deal: string;
+  readonly context: TurnContext;
+  readonly #db: Database;
+  readonly #fence: Fence;
+
+  /** Null unless that executor can take the deal's next turn now. */
+  static begin(db: Database, id: string, executor: string): TurnRun | null {
+    return db.read(() => {
+      const deal = dealById(db, id);
+      return deal && isDue(deal, executor) ? new TurnRun(db, deal) : null;
+    });
+  }
+
+  private constructor(db: Database, deal: Deal) {
+    this.deal = deal.id;
+    this.context = contextOf(db, deal);
+    this.#db = db;
+    this.#fence = fenceOf(deal, sideToMove(deal));
+  }
+
+  /** False once nothing that the speaker says could be recorded. */
+  isCurrent(): boolean {
+    return this.#db.read(() => this.#current() !== null);
+  }
+
+  finish(output: unknown): TurnOutcome {
+    return this.#fenced((deal, side) => {
+      const { action, terms, message, question, fact } = parse(speech, output, "The reply");
+      if (!action || question) return ask(this.#db, deal, side, question ?? "", fact || null);
+      const move = asRecorded(deal, { action, terms: terms ?? null, message: message ?? "" });
+      const cause = moveFault(deal, side, move);
+      return cause ? refuse(this.#db, deal, side, cause) : makeMove(this.#db, deal, move);
+    });
+  }
+
+  /** For a speaker that crashed or ran out of time. It counts as a refusal. */
+  fail(cause: string): TurnOutcome {
+    return this.#fenced((deal, side) => refuse(this.#db, deal, side, cause));
+  }
+
+  #fenced(write: (deal: Deal, side: Side) => TurnOutcome): TurnOutcome {
+    return this.#db.write(() => {
+      const deal = this.#current();
+      if (!deal) return { outcome: "stale" };
+      try {
+        return write(deal, sideToMove(deal));
+      } catch (error) {
+        if (!(error instanceof DealError)) throw error;
+        return refuse(this.#db, deal, sideToMove(deal), error.message);
+      }
+    });
+  }
+
+  #current(): Deal | null {
+    const deal = dealById(this.#db, this.deal);
+    return deal && fenceHolds(deal, sideToMove(deal), this.#fence) && canMove(deal) ? deal : null;
+  }
+}
+
+export function isDue(deal: Deal, executor: string): boolean {
+  const { intent } = sideToMove(deal);
+  return !intent.away && intent.executor === executor && canMove(deal);
+}
+
+/** `move` is within its own side's authority. An acceptance must be within the other's too. */
+export function makeMove(db: Database, deal: Deal, move: Move): TurnOutcome {
+  const side = sideToMove(deal);
+  const fence = fenceOf(deal, side);
+  if (deal.venue !== null) {
+    post(db, deal, { op: "move", deal: deal.id, turns: fence.turns, move }, fence);
+    return { outcome: "pending", move };
+  }
+  if (move.action === "accept" && deal.opener.intent.away) {
+    setAcceptance(db, deal, { move, fence });
+    return { outcome: "pending", move };
+  }
+  if (move.action === "accept" && !offerStands(deal)) return refuse(db, deal, side, OFFER_GONE);
+  addTurn(db, deal, move);
+  return { outcome: "recorded", move };
+}
+
+/** An opener on another machine has said whether its offer stands. The responder's authority is checked afresh. */
+export function settleAcceptance(db: Database, deal: Deal, stands: boolean): boolean {
+  const { acceptance, responder } = deal;
+  if (!acceptance) return false;
+  setAcceptance(db, deal, null);
+  if (!fenceHolds(deal, responder, acceptance.fence) || obstacleOf(deal, responder)) return false;
+  const cause = stands ? moveFault(deal, responder, acceptance.move) : OFFER_GONE;
+  if (cause) refuse(db, deal, responder, cause);
+  else addTurn(db, deal, acceptance.move);
+  return cause === null;
+}
+
+export function refuse(db: Database, deal: Deal, side: Side, fullCause: string): TurnOutcome {
+  const cause = fullCause.replaceAll("\0", "").slice(0, BOUNDS.message);
+  // A guest's refusals are counted at home.
+  if (side.intent.away) return { outcome: "refused", cause };
+  addRefusal(db, side.intent.id, deal.opportunity, cause);
+  if (side.refusals + 1 >= BOUNDS.refusals)
+    stall(db, deal, side, `${BOUNDS.refusals} tries at a turn were refused. The last: ${cause}`);
+  return { outcome: "refused", cause };
+}
+
+function ask(db: Database, deal: Deal, side: Side, question: string, fact: string | null): TurnOutcome {
+  addBatch(db, side.intent.id, [{ opportunity: deal.opportunity, source: "turn", text: question, fact }]);
+  // Kept apart from the question, so that retiring that does not let the deal go on.
+  stall(db, deal, side, `Your agent asked, and has had no answer: ${question}`);
+  return { outcome: "asked", question };
+}
+
+function stall(db: Database, deal: Deal, { intent, stalls }: Side, reason: string): void {
+  stallSide(db, intent.id, deal.opportunity, reason);
+  if (POLICIES[intent.policy].wakesItself && stalls < BOUNDS.stallWakes) wakeReview(db, intent.id);
+}
+
+function contextOf(db: Database, deal: Deal): TurnContext {
+  const side = sideToMove(deal);
+  const other = otherSide(deal, side).intent;
+  if (!side.brief) throw new Error(`Deal ${deal.id} is due without a brief.`);
+  const { text, facts, needs, limits, may } = side.brief;
+  const shown = (turns: Turn[]) =>
+    turns.map(({ side: intent, action, terms, message }) => ({ by: nameOf(deal, intent), action, terms, message }));
+  const earlier = Array.from({ length: deal.session - 1 }, (_, index) => dealId(deal.opportunity, index + 1));
+  return {
+    principal: side.intent.principal,
+    intent: side.intent.text,
+    policy: side.intent.policy,
+    counterpart: { principal: other.principal, intent: other.text },
+    ...{ brief: text, facts, needs, limits, may },
+    decision: directiveOf(deal, side),
+    legalActions: legalActions(deal, side),
+    turns: shown(deal.turns),
+    earlier: earlier.slice(-EARLIER_SESSIONS).map((id) => shown(turnsOf(db, id))),
+    refused: side.refused,
+  };
+}

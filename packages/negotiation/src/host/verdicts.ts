@@ -1,0 +1,40 @@
+// What only a person can do to a deal. No speaker or reviewer reaches this file.
+import { refused } from "../errors.ts";
+import type { Deal, Intent, Side } from "../model.ts";
+import type { Database } from "../store/database.ts";
+import { openDealsOf } from "../store/deals.ts";
+import { moveIntent } from "../store/intents.ts";
+import { post } from "../store/outbox.ts";
+import { addApproval, addCompletion, closeSession } from "../store/record.ts";
+import { stateOf } from "./views.ts";
+
+export function approve(db: Database, deal: Deal, side: Side, hash: string): void {
+  if (!deal.agreement || deal.ending !== null)
+    throw refused(`Deal ${deal.id} is ${stateOf(deal)}, so it has no terms to approve.`);
+  if (hash !== deal.agreement.hash) throw refused("That is not the hash of the agreed terms; look at the deal again.");
+  if (deal.approvals.includes(side.intent.id)) return;
+  addApproval(db, deal, side, hash);
+  post(db, deal, { op: "approve", deal: deal.id, hash });
+}
+
+export function withdraw(db: Database, deal: Deal, { intent }: Side): void {
+  if (deal.done) throw refused(`Deal ${deal.id} is done, and cannot be taken back.`);
+  if (deal.ending !== null) return;
+  closeSession(db, deal, `${intent.principal} withdrew.`);
+  post(db, deal, { op: "end", deal: deal.id });
+}
+
+export function complete(db: Database, deal: Deal, side: Side): void {
+  if (deal.done) return;
+  if (stateOf(deal) !== "approved") throw refused(`Deal ${deal.id} is ${stateOf(deal)}; both must approve it first.`);
+  addCompletion(db, deal, side);
+  post(db, deal, { op: "done", deal: deal.id });
+}
+
+/** Closing an intent ends what is still being bargained for it. Agreements stand. */
+export function setState(db: Database, intent: Intent, state: Intent["state"]): void {
+  if (intent.state === state) return;
+  moveIntent(db, intent, { state });
+  for (const deal of state === "closed" ? openDealsOf(db, intent.id) : [])
+    withdraw(db, deal, deal.opener.intent.id === intent.id ? deal.opener : deal.responder);
+}

@@ -1,0 +1,104 @@
+// What one principal may see. Nothing here reads the other side's brief, decision or questions.
+import type { Brief, Deal, Directive, Intent, Message, Move, PolicyName, Question, Side, Terms } from "../model.ts";
+import { directiveOf, obstacleOf } from "../rules/authority.ts";
+import { unnamed } from "../rules/limits.ts";
+import { POLICIES } from "../rules/policies.ts";
+import { isOpen, lastOffer, otherSide, sidesOf, sideToMove } from "../rules/protocol.ts";
+import { latestBrief } from "../store/briefs.ts";
+import { messagesOf, questionsOf } from "../store/conversation.ts";
+import type { Database } from "../store/database.ts";
+import { networksOf } from "../store/intents.ts";
+
+export type DealState = "open" | "paused" | "declined" | "agreed" | "approved" | "done";
+
+export interface DealView {
+  id: string;
+  with: string;
+  state: DealState;
+  /** Why it ended, or what holds this side up. What holds the other side up is not shown. */
+  reason: string | null;
+  /** Those agreed or, while it is bargained, those last offered. */
+  terms: Terms | null;
+  /** Null until there is an agreement. */
+  termsHash: string | null;
+  turns: (Move & { by: string; at: number })[];
+  opportunity: string;
+  session: number;
+  policy: PolicyName;
+  /** The name of the viewer's intent. */
+  intent: string;
+  theirIntent: string;
+  opener: string;
+  /** Whose turn it is. */
+  next: string | null;
+  approvedBy: string[];
+  /** Terms that the viewer's limits do not name, and so that nothing has checked. */
+  unnamedTerms: string[];
+  brief: Brief | null;
+  decision: Directive;
+  venue: string | null;
+}
+
+export interface IntentView extends Pick<Intent, "id" | "name" | "text" | "policy" | "state" | "revoked"> {
+  networks: string[];
+  standing: Brief | null;
+  /** A review is due. */
+  awake: boolean;
+  conversation: Message[];
+  questions: Question[];
+}
+
+export function stateOf(deal: Deal): DealState {
+  if (deal.ending !== null) return "declined";
+  if (deal.done) return "done";
+  if (deal.agreement) return deal.approvals.length === 2 ? "approved" : "agreed";
+  return sidesOf(deal).some((side) => obstacleOf(deal, side)?.pauses) ? "paused" : "open";
+}
+
+export function nameOf(deal: Deal, intent: string): string {
+  return (deal.opener.intent.id === intent ? deal.opener : deal.responder).intent.principal;
+}
+
+export function dealView(deal: Deal, side: Side): DealView {
+  const other = otherSide(deal, side).intent;
+  const terms = deal.ending === null ? lastOffer(deal) : null;
+  return {
+    id: deal.id,
+    with: other.principal,
+    state: stateOf(deal),
+    reason: isOpen(deal) ? (obstacleOf(deal, side)?.reason ?? null) : deal.ending,
+    terms,
+    termsHash: deal.ending === null ? (deal.agreement?.hash ?? null) : null,
+    turns: deal.turns.map(({ side: intent, ...turn }) => ({ by: nameOf(deal, intent), ...turn })),
+    opportunity: deal.opportunity,
+    session: deal.session,
+    policy: side.intent.policy,
+    intent: side.intent.name,
+    theirIntent: other.text,
+    opener: deal.opener.intent.principal,
+    next: isOpen(deal) ? sideToMove(deal).intent.principal : null,
+    approvedBy: deal.approvals.map((intent) => nameOf(deal, intent)),
+    unnamedTerms: unnamed(side.brief?.limits ?? {}, terms ?? {}),
+    brief: side.brief,
+    decision: directiveOf(deal, side),
+    venue: deal.venue,
+  };
+}
+
+export function intentView(db: Database, intent: Intent): IntentView {
+  const { id, name, text, policy, state, revoked } = intent;
+  return {
+    ...{ id, name, text, policy, state, revoked },
+    networks: networksOf(db, id),
+    standing: latestBrief(db, id, null),
+    awake: intent.wakes > intent.wakesSeen,
+    conversation: messagesOf(db, id),
+    questions: questionsOf(db, id),
+  };
+}
+
+/** The questions that can be answered now. Where they come in batches, later ones wait for the first. */
+export function askedNow(db: Database, { id, policy }: Intent): Question[] {
+  const open = questionsOf(db, id).filter(({ state }) => state === "open");
+  return POLICIES[policy].batch === null ? open : open.filter(({ batch }) => batch === open[0]?.batch);
+}

@@ -1,0 +1,13 @@
+export type { Venue } from "./away/link.ts";
+export type { Guest } from "./away/venue.ts";
+export { builtInReviewer } from "./built-in/reviewer.ts";
+export { builtInSpeaker } from "./built-in/speaker.ts";
+export { DealError } from "./errors.ts";
+export type { About, Inbox, Principal } from "./host/principal.ts";
+export type { DealState, DealView, IntentView } from "./host/views.ts";
+export { Host } from "./host.ts";
+export type { Brief, Directive, Limit, Limits, Message, Move, Question, Terms, Value } from "./model.ts";
+export type { ReviewContext, Reviewer, ReviewTools, Speaker, TurnContext } from "./ports.ts";
+export type { RunEvent, RunOptions } from "./run/options.ts";
+export type { Amendment, Mandate, Review, Speech } from "./schemas.ts";
+export { type Database, openDatabase } from "./store/database.ts";

@@ -1,0 +1,160 @@
+// The records, as the rules see them.
+
+export type Value = string | number | boolean;
+export type Terms = Record<string, Value>;
+
+/** `min`, `max` or both, or else `oneOf`. */
+export interface Limit {
+  min?: number;
+  max?: number;
+  oneOf?: Value[];
+  ideal?: Value;
+}
+export type Limits = Record<string, Limit>;
+
+export type PolicyName = "mandate" | "introduce";
+export type Action = "propose" | "counter" | "accept" | "decline";
+export type Directive = "continue" | "accept" | "decline" | "stop";
+export type Source = "principal" | "review";
+
+export interface BriefContent {
+  /** The objective and its conditions, in words. */
+  text: string;
+  facts: Record<string, Value>;
+  /** Facts without which nothing may be offered or accepted. */
+  needs: string[];
+  limits: Limits;
+  may: "agree" | "discuss";
+}
+
+export interface Brief extends BriefContent {
+  id: number;
+  /** Null for a standing brief. */
+  opportunity: string | null;
+  source: Source;
+  /** The latest of the principal's messages that its writer had read. */
+  basis: number;
+  at: number;
+}
+
+export interface Decision {
+  directive: Directive;
+  source: Source;
+  deal: string;
+  turns: number;
+}
+
+export interface Intent {
+  id: string;
+  principal: string;
+  name: string;
+  text: string;
+  policy: PolicyName;
+  state: "active" | "paused" | "closed";
+  revoked: boolean;
+  version: number;
+  wakes: number;
+  wakesSeen: number;
+  /** The latest of the principal's messages that a review has read. */
+  readTo: number;
+  executor: string;
+  /** Rises with each handover, so that an executor who gets the job back cannot finish an old turn. */
+  epoch: number;
+  /** Its briefs are on another machine. */
+  away: boolean;
+  /** Set on a copy of an intent that another host keeps. */
+  venue: string | null;
+}
+
+export interface Move {
+  action: Action;
+  terms: Terms | null;
+  message: string;
+}
+
+export interface Turn extends Move {
+  /** The intent that took it. */
+  side: string;
+  at: number;
+}
+
+/** What a run began with. Its write is refused if any of these has moved. */
+export interface Fence {
+  version: number;
+  turns: number;
+  executor: string;
+  epoch: number;
+}
+
+/** One principal's private standing in a deal. */
+export interface Side {
+  intent: Intent;
+  version: number;
+  brief: Brief | null;
+  decision: Decision | null;
+  /** The latest of the principal's messages that concerns this deal. */
+  lastInput: number;
+  question: string | null;
+  refusals: number;
+  refused: string | null;
+  stall: string | null;
+  stalls: number;
+}
+
+export interface Agreement {
+  terms: Terms;
+  hash: string;
+}
+
+/** One session of an opportunity. */
+export interface Deal {
+  id: string;
+  opportunity: string;
+  session: number;
+  opener: Side;
+  responder: Side;
+  turns: Turn[];
+  /** Why it came to nothing, in words that both sides may see. */
+  ending: string | null;
+  /** An acceptance that waits until an opener on another machine confirms its offer. */
+  acceptance: { move: Move; fence: Fence } | null;
+  agreement: Agreement | null;
+  /** Intents whose principals have approved. */
+  approvals: string[];
+  done: boolean;
+  /** The host that keeps its public record, if not this one. */
+  venue: string | null;
+  /** Something of it has yet to go to the venue, or to come back. */
+  inTransit: boolean;
+  revision: number;
+}
+
+export interface Message {
+  seq: number;
+  opportunity: string | null;
+  author: "principal" | "agent";
+  /** `mandate` and `decision` are typed input, whose text is for display alone. */
+  kind: "message" | "answer" | "mandate" | "decision";
+  text: string;
+  question: string | null;
+  at: number;
+}
+
+export interface Question {
+  id: string;
+  opportunity: string | null;
+  batch: number;
+  source: "review" | "turn";
+  text: string;
+  /** The fact that its answer supplies. */
+  fact: string | null;
+  state: "open" | "answered" | "retired";
+  answer: string | null;
+  at: number;
+}
+
+export interface Candidate {
+  id: string;
+  principal: string;
+  intent: string;
+}

@@ -1,0 +1,23 @@
+/** In letters and digits: any run this long is a quotation, and so is a whole sentence down to the shorter length. */
+const RUN = 30;
+const SHORTEST = 10;
+
+/** Whether `said` repeats `secret` word for word, however it is spaced or cased. `known` is not secret. */
+export function quotes(said: string, secret: string, known: string): boolean {
+  const [message, brief, open] = [letters(said), letters(secret), letters(known)];
+  const sentences = [secret, ...secret.split(/[.!?;。]\s|\n/)].map(letters);
+  if (sentences.some((part) => part.length >= SHORTEST && message.includes(part) && !open.includes(part))) return true;
+  const spoken = new Set(runsOf(message));
+  return runsOf(brief).some((run) => spoken.has(run) && !open.includes(run));
+}
+
+export function letters(text: string): string {
+  return text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "");
+}
+
+function runsOf(text: string): string[] {
+  return Array.from({ length: Math.max(0, text.length - RUN + 1) }, (_, start) => text.slice(start, start + RUN));
+}

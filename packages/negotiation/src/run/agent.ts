@@ -1,0 +1,76 @@
+// Drives one deal, or one review, as far as it will go.
+import { setImmediate } from "node:timers/promises";
+import type { Link } from "../away/link.ts";
+import { BOUNDS } from "../bounds.ts";
+import { messageOf } from "../errors.ts";
+import { ReviewRun } from "../host/reviews.ts";
+import { TurnRun } from "../host/turns.ts";
+import type { Intent } from "../model.ts";
+import type { Reviewer, ReviewTools, Speaker } from "../ports.ts";
+import type { Database } from "../store/database.ts";
+import { bounded } from "./bounded.ts";
+import type { RunEvent } from "./options.ts";
+
+export interface Agent {
+  db: Database;
+  speaker: Speaker;
+  reviewer: Reviewer;
+  executor: string;
+  links: Link[];
+  deadlineMs: number;
+  signal: AbortSignal;
+  emit(event: RunEvent): void;
+}
+
+export async function bargain(agent: Agent, deal: string): Promise<void> {
+  while (!agent.signal.aborted) {
+    const run = TurnRun.begin(agent.db, deal, agent.executor);
+    if (!run) return;
+    const { principal, counterpart } = run.context;
+    const result = await attempt(agent, run, (signal) => agent.speaker(run.context, signal));
+    if (agent.signal.aborted) return;
+    const outcome = "fault" in result ? run.fail(`The speaker failed. ${result.fault}`) : run.finish(result.output);
+    agent.emit({ type: "turn", deal, principal, counterpart: counterpart.principal, ...outcome });
+    // A speaker that never waits must not keep signals and other deals waiting.
+    await setImmediate();
+  }
+}
+
+/** False if every try was refused. Whatever the review had to read then stays held. */
+export async function review(agent: Agent, { id, principal, name }: Intent): Promise<boolean> {
+  let cause: string | null = null;
+  for (let tries = 0; tries < BOUNDS.refusals; tries++) {
+    const run = ReviewRun.begin(agent.db, id, agent.executor, cause);
+    if (!run) return true;
+    const result = await attempt(agent, run, (signal) =>
+      agent.reviewer(run.context, toolsOf(agent, id, run, signal), signal),
+    );
+    if (agent.signal.aborted) return true;
+    const outcome = "fault" in result ? run.fail(result.fault) : run.finish(result.output);
+    agent.emit({ type: "review", principal, intent: name, ...outcome });
+    if (outcome.outcome !== "refused") return true;
+    cause = outcome.cause;
+  }
+  return false;
+}
+
+function toolsOf({ links }: Agent, intent: string, run: ReviewRun, signal: AbortSignal): ReviewTools {
+  return {
+    async search(queries) {
+      const elsewhere = await Promise.all(links.map((link) => link.search(intent, queries, signal)));
+      signal.throwIfAborted();
+      return run.search(queries, elsewhere);
+    },
+    brief(update) {
+      signal.throwIfAborted();
+      run.brief(update);
+    },
+  };
+}
+
+function attempt({ deadlineMs, signal }: Agent, run: TurnRun | ReviewRun, think: (signal: AbortSignal) => unknown) {
+  return bounded(think, { deadlineMs, signal, isCurrent: () => run.isCurrent() }).then(
+    (output) => ({ output }),
+    (error) => ({ fault: messageOf(error) }),
+  );
+}

@@ -1,0 +1,167 @@
+// Finds what can move, and moves it. Several of these may share a store, and each keeps nothing that a crash could lose.
+import { setMaxListeners } from "node:events";
+import { Link } from "../away/link.ts";
+import { builtInReviewer } from "../built-in/reviewer.ts";
+import { builtInSpeaker } from "../built-in/speaker.ts";
+import { messageOf } from "../errors.ts";
+import { isAwake } from "../host/reviews.ts";
+import { isDue } from "../host/turns.ts";
+import { stateOf } from "../host/views.ts";
+import { sidesOf } from "../rules/protocol.ts";
+import { claim, type Holder, release } from "../store/claims.ts";
+import type { Database } from "../store/database.ts";
+import { dealById, openDealIds } from "../store/deals.ts";
+import { HOST, wokenIntents } from "../store/intents.ts";
+import { type Agent, bargain, review } from "./agent.ts";
+import { type RunOptions, THIS_PROCESS } from "./options.ts";
+
+const LOOK_MS = 250;
+
+interface Job {
+  subject: string;
+  work(): Promise<unknown>;
+}
+
+export class Runner {
+  readonly #agent: Agent;
+  readonly #options: RunOptions;
+  readonly #holder: Holder;
+  readonly #stop = new AbortController();
+  readonly #running = new Map<string, Promise<unknown>>();
+  /** For each intent whose review kept failing, the wake that it failed on. */
+  readonly #givenUp = new Map<string, number>();
+  readonly #faults = new Map<Link, string>();
+  readonly #syncing = new Set<Link>();
+  /** Links with nothing new since anything last moved here. */
+  readonly #quiet = new Set<Link>();
+  #queue: Job[] = [];
+  #failure: { error: unknown } | undefined;
+  #movedAt = Date.now();
+  #wake = () => {};
+
+  constructor(db: Database, options: RunOptions) {
+    const { speaker = builtInSpeaker, executor = HOST, deadlineMs = 300_000, venues = [] } = options;
+    setMaxListeners(0, this.#stop.signal);
+    this.#options = options;
+    this.#holder = options.holder ?? THIS_PROCESS;
+    this.#agent = {
+      ...{ db, speaker, executor, deadlineMs },
+      reviewer: options.reviewer ?? builtInReviewer({ speakerReads: speaker !== builtInSpeaker }),
+      links: venues.map((venue) => new Link(db, venue)),
+      signal: this.#stop.signal,
+      emit: (event) => options.onEvent?.(event),
+    };
+  }
+
+  async run(): Promise<void> {
+    const { signal, follow } = this.#options;
+    const stop = () => this.#stop.abort();
+    const timer = setInterval(() => {
+      this.#quiet.clear();
+      this.#wake();
+    }, LOOK_MS);
+    signal?.addEventListener("abort", stop);
+    try {
+      while (!signal?.aborted && !this.#stop.signal.aborted) {
+        const woken = new Promise<void>((resolve) => {
+          this.#wake = resolve;
+        });
+        this.#startJobs();
+        for (const link of this.#agent.links) this.#sync(link);
+        if (this.#running.size === 0 && !follow && !this.#expectsMore()) break;
+        await woken;
+      }
+    } finally {
+      stop();
+      clearInterval(timer);
+      signal?.removeEventListener("abort", stop);
+      await Promise.all(this.#running.values());
+    }
+    if (this.#failure) throw this.#failure.error;
+  }
+
+  #startJobs(): void {
+    const hasRoom = () => this.#running.size - this.#syncing.size < (this.#options.jobs ?? 16);
+    for (let looked = false; hasRoom(); ) {
+      if (this.#queue.length === 0 && !looked) [this.#queue, looked] = [this.#dueJobs().reverse(), true];
+      const job = this.#queue.pop();
+      if (!job) return;
+      if (this.#running.has(job.subject) || !claim(this.#agent.db, job.subject, this.#holder)) continue;
+      this.#track(job.subject, async () => {
+        await job.work().finally(() => release(this.#agent.db, job.subject, this.#holder));
+        this.#moved();
+      });
+    }
+  }
+
+  #dueJobs(): Job[] {
+    const { db, executor } = this.#agent;
+    return db.read(() => {
+      const intents = wokenIntents(db, executor).filter(
+        (one) => isAwake(one) && this.#givenUp.get(one.id) !== one.wakes,
+      );
+      const deals = this.#openDeals().filter((deal) => isDue(deal, executor));
+      return [
+        ...intents.map((intent) => ({
+          subject: `review ${intent.id}`,
+          work: async () => (await review(this.#agent, intent)) || this.#givenUp.set(intent.id, intent.wakes),
+        })),
+        ...deals.map(({ id }) => ({ subject: `deal ${id}`, work: () => bargain(this.#agent, id) })),
+      ];
+    });
+  }
+
+  #sync(link: Link): void {
+    if (this.#syncing.has(link) || this.#quiet.has(link)) return;
+    const { name, principal } = link.venue;
+    const report = (fault: string | null) => {
+      if (fault !== (this.#faults.get(link) ?? null)) this.#agent.emit({ type: "venue", venue: name, fault });
+      if (fault !== null) this.#faults.set(link, fault);
+      // A review that could not search there deserves another try.
+      else if (this.#faults.delete(link)) this.#givenUp.clear();
+    };
+    this.#syncing.add(link);
+    this.#quiet.add(link);
+    this.#track(`venue ${name} ${principal}`, async () => {
+      try {
+        if (await link.sync(this.#stop.signal)) this.#moved();
+        report(null);
+      } catch (error) {
+        if (!this.#stop.signal.aborted) report(messageOf(error));
+      }
+      this.#syncing.delete(link);
+    });
+  }
+
+  #track(subject: string, work: () => Promise<void>): void {
+    const ended = work().catch((error) => {
+      this.#failure ??= { error };
+      this.#stop.abort();
+    });
+    this.#running.set(
+      subject,
+      ended.finally(() => {
+        this.#running.delete(subject);
+        this.#wake();
+      }),
+    );
+  }
+
+  #moved(): void {
+    this.#movedAt = Date.now();
+    this.#quiet.clear();
+  }
+
+  #expectsMore(): boolean {
+    if (Date.now() - this.#movedAt >= (this.#options.patienceMs ?? 0)) return false;
+    const isAway = this.#openDeals().some(
+      (deal) => stateOf(deal) === "open" && sidesOf(deal).some(({ intent }) => intent.away),
+    );
+    return isAway || this.#faults.size > 0;
+  }
+
+  #openDeals() {
+    const { db } = this.#agent;
+    return openDealIds(db).flatMap((id) => (this.#running.has(`deal ${id}`) ? [] : (dealById(db, id) ?? [])));
+  }
+}

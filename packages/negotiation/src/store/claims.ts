@@ -1,0 +1,20 @@
+import type { Database } from "./database.ts";
+
+/** Who is running. A claim lapses the moment that its holder is found dead, so a killed run delays nothing. */
+export interface Holder {
+  id: string;
+  isAlive(id: string): boolean;
+}
+
+export function claim(db: Database, subject: string, holder: Holder): boolean {
+  return db.write(() => {
+    const held = db.get<{ holder: string }>("SELECT holder FROM deal_claims WHERE subject = ?", subject);
+    if (held && holder.isAlive(held.holder)) return false;
+    db.run("INSERT OR REPLACE INTO deal_claims VALUES (?, ?)", subject, holder.id);
+    return true;
+  });
+}
+
+export function release(db: Database, subject: string, holder: Holder): void {
+  db.run("DELETE FROM deal_claims WHERE subject = ? AND holder = ?", subject, holder.id);
+}

@@ -1,0 +1,65 @@
+import { invalid } from "../errors.ts";
+import { MIGRATIONS } from "./migrations.ts";
+
+type Parameter = string | number | null;
+
+/** SQLite with FTS5, already holding the tables of `MIGRATIONS`. */
+export interface Database {
+  all<Row>(sql: string, ...values: Parameter[]): Row[];
+  get<Row>(sql: string, ...values: Parameter[]): Row | undefined;
+  /** Returns the id of the last row inserted. */
+  run(sql: string, ...values: Parameter[]): number;
+  /** Runs `body` holding the write lock, and commits unless it throws. A call inside another joins it. */
+  write<T>(body: () => T): T;
+  /** Runs `body` on one snapshot. */
+  read<T>(body: () => T): T;
+}
+
+/** The part of `node:sqlite`'s `DatabaseSync` that is used. */
+interface Connection {
+  readonly isTransaction: boolean;
+  exec(sql: string): void;
+  prepare(sql: string): Statement;
+}
+
+interface Statement {
+  all(...values: Parameter[]): unknown[];
+  run(...values: Parameter[]): { lastInsertRowid: number | bigint };
+}
+
+/** For a database that holds deals alone. Its tables are made, or brought up to date. */
+export function openDatabase(connection: Connection): Database {
+  const statements = new Map<string, Statement>();
+  const prepare = (sql: string) => {
+    const statement = statements.get(sql) ?? connection.prepare(sql);
+    statements.set(sql, statement);
+    return statement;
+  };
+  function transaction<T>(begin: string, body: () => T): T {
+    if (connection.isTransaction) return body();
+    connection.exec(begin);
+    try {
+      const result = body();
+      connection.exec("COMMIT");
+      return result;
+    } finally {
+      if (connection.isTransaction) connection.exec("ROLLBACK");
+    }
+  }
+  const db: Database = {
+    all: <Row>(sql: string, ...values: Parameter[]) => prepare(sql).all(...values) as Row[],
+    get: <Row>(sql: string, ...values: Parameter[]) => db.all<Row>(sql, ...values)[0],
+    run: (sql, ...values) => Number(prepare(sql).run(...values).lastInsertRowid),
+    write: (body) => transaction("BEGIN IMMEDIATE", body),
+    read: (body) => transaction("BEGIN", body),
+  };
+
+  connection.exec("PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON");
+  db.write(() => {
+    const version = db.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
+    if (version > MIGRATIONS.length) throw invalid("A newer release wrote this database; upgrade to open it.");
+    for (const migration of MIGRATIONS.slice(version)) connection.exec(migration);
+    connection.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
+  });
+  return db;
+}

@@ -1,0 +1,77 @@
+// Writes to a deal's public record. The caller has checked the rules, in the same transaction.
+import type { Deal, Move, Side } from "../model.ts";
+import { dealId, endingAfter, hashOf, opportunityId, sidesOf, sideToMove } from "../rules/protocol.ts";
+import { retireQuestions } from "./conversation.ts";
+import type { Database } from "./database.ts";
+import { restartSide } from "./sides.ts";
+
+export function addSession(db: Database, opener: string, responder: string, session: number): string {
+  const opportunity = opportunityId(opener, responder);
+  const id = dealId(opportunity, session);
+  for (const intent of [opener, responder]) {
+    db.run("INSERT OR IGNORE INTO deal_sides (opportunity, intent) VALUES (?, ?)", opportunity, intent);
+    restartSide(db, intent, opportunity);
+  }
+  db.run(
+    "INSERT INTO deal_sessions (id, opportunity, session, opener, responder) VALUES (?, ?, ?, ?, ?)",
+    ...[id, opportunity, session, opener, responder],
+  );
+  touch(db, id);
+  return id;
+}
+
+export function swapRoles(db: Database, deal: Deal): void {
+  db.run("UPDATE deal_sessions SET opener = responder, responder = opener WHERE id = ?", deal.id);
+  for (const { intent } of sidesOf(deal)) restartSide(db, intent.id, deal.opportunity);
+}
+
+export function addTurn(db: Database, deal: Deal, move: Move): void {
+  const { id: intent } = sideToMove(deal).intent;
+  db.run(
+    "INSERT INTO deal_turns VALUES (?, ?, ?, ?, ?)",
+    ...[deal.id, deal.turns.length, intent, JSON.stringify(move), Date.now()],
+  );
+  db.run(
+    "UPDATE deal_sides SET refusals = 0, refused = NULL, stalls = 0 WHERE intent = ? AND opportunity = ?",
+    ...[intent, deal.opportunity],
+  );
+  const ending = endingAfter(deal, move);
+  if (move.action === "accept") {
+    const terms = move.terms ?? {};
+    db.run(
+      "INSERT INTO deal_agreements VALUES (?, ?, ?, ?)",
+      deal.id,
+      JSON.stringify(terms),
+      hashOf(terms),
+      Date.now(),
+    );
+  }
+  if (ending || move.action === "accept") closeSession(db, deal, ending);
+  else touch(db, deal.id);
+}
+
+/** With no `ending`, it closes in agreement. */
+export function closeSession(db: Database, deal: Deal, ending: string | null): void {
+  db.run("UPDATE deal_sessions SET open = 0, acceptance = NULL, ending = ? WHERE id = ?", ending, deal.id);
+  for (const { intent } of sidesOf(deal)) retireQuestions(db, intent.id, deal.opportunity);
+  touch(db, deal.id);
+}
+
+export function setAcceptance(db: Database, deal: Deal, acceptance: Deal["acceptance"]): void {
+  db.run("UPDATE deal_sessions SET acceptance = ? WHERE id = ?", acceptance && JSON.stringify(acceptance), deal.id);
+  touch(db, deal.id);
+}
+
+export function addApproval(db: Database, deal: Deal, { intent }: Side, hash: string): void {
+  db.run("INSERT OR IGNORE INTO deal_approvals VALUES (?, ?, ?, ?)", deal.id, intent.id, hash, Date.now());
+  touch(db, deal.id);
+}
+
+export function addCompletion(db: Database, deal: Deal, { intent }: Side): void {
+  db.run("INSERT OR IGNORE INTO deal_completions VALUES (?, ?, ?)", deal.id, intent.id, Date.now());
+  touch(db, deal.id);
+}
+
+function touch(db: Database, deal: string): void {
+  db.run("UPDATE deal_sessions SET revision = (SELECT max(revision) + 1 FROM deal_sessions) WHERE id = ?", deal);
+}
