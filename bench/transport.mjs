@@ -2,14 +2,15 @@
 // The peer runs here, and each measurement in a child process, so that its CPU time and memory are the client's alone.
 import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import http from "node:http";
 import { pipeline } from "node:stream";
 import { json } from "node:stream/consumers";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { brotliCompressSync, constants, gzipSync } from "node:zlib";
 import { SendMessageRequest } from "@a2a-js/sdk";
+import { bundleSource, median } from "./support.mjs";
 
 const EVENTS = 20_000;
 /** Many short rounds in turn, so that a noisy machine slows both clients alike. */
@@ -22,9 +23,6 @@ const REQUEST = SendMessageRequest.fromJSON({
   message: { messageId: "m", role: "ROLE_USER", parts: [{ text: "go" }] },
 });
 const SELF = fileURLToPath(import.meta.url);
-const BUNDLE = fileURLToPath(new URL("../node_modules/.cache/bench-transport.mjs", import.meta.url));
-
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
 async function eventsPerCpuSecond(stream) {
   const before = process.cpuUsage();
@@ -81,21 +79,12 @@ async function answer(request, response) {
 }
 
 async function compare() {
-  const { build } = await import("esbuild");
-  const entry = fileURLToPath(new URL("../packages/a2a-transport/src/index.ts", import.meta.url));
-  await build({
-    entryPoints: [entry],
-    outfile: BUNDLE,
-    bundle: true,
-    packages: "external",
-    format: "esm",
-    platform: "node",
-  });
+  const bundle = await bundleSource("packages/a2a-transport/src/index.ts");
   const server = http.createServer(answer);
   await once(server.listen(0, "127.0.0.1"), "listening");
   const measure = async (what, path) => {
     const url = `http://127.0.0.1:${server.address().port}/${path}`;
-    return JSON.parse((await promisify(execFile)(process.execPath, [SELF, what, url])).stdout);
+    return JSON.parse((await promisify(execFile)(process.execPath, [SELF, what, url, bundle])).stdout);
   };
 
   const { strict, official, ratio } = await measure("speed", "small");
@@ -109,12 +98,11 @@ async function compare() {
     passed &&= kind === "response_too_large" && extraMb < MAX_EXTRA_MB;
   }
   server.close();
-  rmSync(BUNDLE);
   process.exitCode = passed ? 0 : 1;
 }
 
-const [what, endpoint] = process.argv.slice(2);
+const [what, endpoint, bundle] = process.argv.slice(2);
 if (what) {
-  const transport = await import(pathToFileURL(BUNDLE));
+  const transport = await import(bundle);
   console.log(JSON.stringify(await (what === "speed" ? measureSpeed : measureMemory)(transport, endpoint)));
 } else await compare();

@@ -59,7 +59,7 @@ const endpoint = name.refine((value) => {
   return url && /^https?:$/.test(url.protocol) && !url.username && !url.password;
 }, "must be an http or https URL with no user or password in it");
 
-const REMOTE_KEYS = ["token-env", "protocol", "repository"] as const;
+const REMOTE_KEYS = ["token-env", "protocol", "repository", "deal", "principal"] as const;
 const LOCAL_KEYS = ["kind", "path", "model", "args", "command", "subagents"] as const;
 
 export const agentSchema = table({
@@ -77,6 +77,8 @@ export const agentSchema = table({
     (url) => !/^(https?:\/\/[^/]*@|[\w+]+:\/\/[^/]*:[^/]*@)/i.test(url),
     "is sent to the agent, so it must hold no credentials",
   ),
+  deal: name,
+  principal: name,
   stall: duration,
   fallback: texts,
   ...caps,
@@ -93,6 +95,7 @@ export const agentSchema = table({
   .refine((agent) => !agent.endpoint || !LOCAL_KEYS.some((key) => agent[key]), {
     error: `has an endpoint, so it takes none of ${LOCAL_KEYS.join(", ")}`,
   })
+  .refine((agent) => agent.deal || !agent.principal, { error: "needs a deal to go with principal" })
   .refine((agent) => agent.endpoint || !REMOTE_KEYS.some((key) => agent[key]), {
     error: `needs an endpoint to go with ${REMOTE_KEYS.join(", ")}`,
   });

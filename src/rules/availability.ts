@@ -25,10 +25,13 @@ interface Rest {
 export class Availability {
   readonly #settings: Settings;
   readonly #rests = new Map<string, Rest>();
+  readonly #obstacleOf: (agent: string) => string | null;
   #halt: string | null = null;
 
-  constructor(settings: Settings) {
+  /** `obstacleOf` knows of what the run's own facts do not show, such as a deal. */
+  constructor(settings: Settings, obstacleOf: (agent: string) => string | null = () => null) {
     this.#settings = settings;
+    this.#obstacleOf = obstacleOf;
   }
 
   /** Takes in how an agent ended. Returns when it may be tried again, if that is news. */
@@ -68,7 +71,7 @@ export class Availability {
   #standing(agent: string, state: RunState, now: number): Choice {
     const { agents, limitWait } = this.#settings;
     const spend = state.spendByAgent.get(agent) ?? { costUsd: null, tokens: null, ms: 0 };
-    const capped = capReached(`The agent ${agent}`, agents[agent] ?? {}, spend);
+    const capped = this.#obstacleOf(agent) ?? capReached(`The agent ${agent}`, agents[agent] ?? {}, spend);
     if (capped) return { obstacle: capped };
     const rest = this.#rests.get(agent);
     if (!rest || rest.until <= now) return { agent };
@@ -103,6 +106,7 @@ export function unenforceableCaps(
       ? `${key} can be enforced for ${agent} only if it reports its ${figure}; max-time always can.`
       : `${key} cannot be enforced for ${agent}, which reports no ${figure}; max-time can.`;
   return [
+    ...(settings.agents[agent]?.deal && !reports.cost ? [warning("cost", "The deal's price")] : []),
     ...(has("maxCost") && !reports.cost ? [warning("cost", "max-cost")] : []),
     ...(has("maxTokens") && !reports.tokens ? [warning("tokens", "max-tokens")] : []),
   ];

@@ -56,4 +56,7 @@ export interface AgentSettings {
   protocol?: "1.0" | "0.3";
   /** A URL from which it can fetch this repository. */
   repository?: string;
+  /** The id of the deal that it works under, and who hired it. */
+  deal?: string;
+  principal?: string;
 }

@@ -67,5 +67,15 @@ export const MIGRATIONS = [
   CREATE INDEX served_messages_of_task ON served_messages (task_id, seq);
 
   ${DEALS[0]}
+
+  -- The runs in which a deal's price has been spent.
+  CREATE TABLE hires (
+    deal             TEXT NOT NULL REFERENCES deal_sessions,
+    run_id           TEXT NOT NULL REFERENCES runs,
+    agent            TEXT NOT NULL,
+    attempts_before  INTEGER NOT NULL,
+    spent_before     REAL NOT NULL,
+    PRIMARY KEY (deal, run_id, agent)
+  ) STRICT;
   `,
 ];

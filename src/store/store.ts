@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { RunIdentity } from "../rules/state.ts";
 import { Database } from "./database.ts";
+import { HireRecords } from "./hires.ts";
 import { Home } from "./home.ts";
 import { Journal } from "./journal.ts";
 import { MIGRATIONS } from "./migrations.ts";
@@ -16,6 +17,7 @@ type Origin = "head" | "base" | "branch";
 export class Store {
   readonly home: Home;
   readonly served: ServedTasks;
+  readonly hires: HireRecords;
   /** For `@proctor/negotiation`, which keeps its own tables here. */
   readonly deals: Database;
   readonly #db: Database;
@@ -24,6 +26,7 @@ export class Store {
     this.home = new Home(env);
     this.#db = new Database(this.home.database, MIGRATIONS);
     this.deals = this.#db;
+    this.hires = new HireRecords(this.#db);
     this.served = new ServedTasks(this.#db);
   }
 

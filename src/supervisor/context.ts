@@ -1,5 +1,6 @@
 import type { AttemptRunner } from "../agents/attempt-runner.ts";
 import type { RunSocket } from "../control/socket/run-socket.ts";
+import type { Hires } from "../deals/hires.ts";
 import type { Branch } from "../git/branch.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Recorded } from "../rules/facts.ts";
@@ -26,6 +27,8 @@ export interface Context {
   /** The documents that lie beside the plan. */
   documents: string[];
   roster: Roster;
+  /** Null if no agent works under a deal. */
+  hires: Hires | null;
   runner: AttemptRunner;
   checks: Checks;
   guards: Guards;

@@ -29,6 +29,8 @@ export class Roster {
       );
     }
     this.main = main;
+    if (settings.agents[settings.reviewer ?? ""]?.deal)
+      throw new UserError(`${settings.reviewer} is hired for steps under a deal, so choose another reviewer.`);
     for (const name of [...this.#withFallbacks(null), settings.reviewer ?? main]) this.named(name);
   }
 

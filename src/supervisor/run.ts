@@ -51,6 +51,8 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
   const roster = new Roster(settings, env);
   roster.vet(plan, planFile);
   planSource.vet = (edited) => roster.vet(edited, planFile);
+  const isHiring = Object.values(settings.agents).some(({ deal }) => deal);
+  const hires = isHiring ? new (await import("../deals/hires.ts")).Hires(store, settings.agents) : null;
   sandboxFor({ ...request, home: store.home }); // To refuse before there is a run or a branch.
 
   const termsAt = async (base: string): Promise<Terms> => {
@@ -75,7 +77,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
       emit(opened.started);
       lease.journal.subscribe(emit);
       mkdirSync(store.home.logs(lease.state.id), { recursive: true });
-      await supervise({ ...request, ...opened, home: store.home, planSource, roster, bell, socket, emit });
+      await supervise({ ...request, ...opened, home: store.home, planSource, roster, hires, bell, socket, emit });
     } catch (error) {
       const obstacle = signal.aborted
         ? ({ state: "interrupted", reason: "The run was interrupted." } as const)

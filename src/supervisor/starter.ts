@@ -30,7 +30,8 @@ export class Starter {
   constructor(context: Context, tasks: Tasks) {
     this.#context = context;
     this.#tasks = tasks;
-    this.#availability = new Availability(context.settings);
+    const { settings, hires, lease } = context;
+    this.#availability = new Availability(settings, (agent) => hires?.obstacle(agent, lease.state) ?? null);
   }
 
   /** `schedule` must be up to date with the journal. */
@@ -77,7 +78,7 @@ export class Starter {
       const attempt = recordOf(state, id).attempts.length + 1;
       return { type: "attempt.started", step: id, attempt, agent, base: state.tip, ...(fannedOut && { fannedOut }) };
     });
-    if (!this.#claim(facts)) return;
+    if (!this.#claim(facts, () => this.#engage(agent))) return;
     const shared = fannedOut ? runner.together?.(steps.length) : undefined;
     for (const step of steps) {
       const { open } = recordOf(state, step.id);
@@ -86,11 +87,19 @@ export class Starter {
   }
 
   /** Writes only on the very facts that led to the decision. Newer ones wake the loop, which decides again. */
-  #claim(facts: Fact[]): boolean {
+  #claim(facts: Fact[], isAllowed = () => true): boolean {
     const { lease } = this.#context;
-    const claimed = lease.write(() => (lease.journal.seq === this.#seq ? facts : []));
+    const claimed = lease.write(() => (lease.journal.seq === this.#seq && isAllowed() ? facts : []));
     if (claimed) this.#seq = lease.journal.seq;
     return claimed;
+  }
+
+  #engage(agent: string): boolean {
+    const { hires, lease } = this.#context;
+    if (hires?.engage(agent, lease.state) ?? true) return true;
+    // Its deal has changed since it was chosen, and no fact will say so.
+    this.#delays.retryAt = Date.now();
+    return false;
   }
 
   /** The steps that go to one invocation of `agent` along with `step`. A retry always gets a worker of its own. */

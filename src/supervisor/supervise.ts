@@ -17,7 +17,7 @@ import { clearUpAfter } from "./recover.ts";
 import { Workshop } from "./workshop.ts";
 
 type Parts = Opened &
-  Pick<Context, "home" | "repository" | "settings" | "planSource" | "roster" | "socket" | "emit"> & {
+  Pick<Context, "home" | "repository" | "settings" | "planSource" | "roster" | "hires" | "socket" | "emit"> & {
     env: NodeJS.ProcessEnv;
     signal: AbortSignal;
     bell: Bell;
@@ -56,10 +56,13 @@ export async function supervise(parts: Parts): Promise<void> {
       const warnings = await strayEditWarning();
       ended = lease.write((state): Fact[] => {
         if (lease.journal.seq !== seq) return [];
+        const ending = conclude(state, obstacle);
+        const fulfilled = ending.state === "completed" ? (parts.hires?.fulfil(state) ?? []) : [];
         return [
           ...undoStrayMove(branch, state.tip),
           ...warnings.map((text): Fact => ({ type: "run.noted", text, warning: true })),
-          { type: "run.ended", ending: conclude(state, obstacle) },
+          ...fulfilled.map((deal): Fact => ({ type: "run.noted", text: `Deal ${deal} is done.`, warning: false })),
+          { type: "run.ended", ending },
         ];
       });
     }

@@ -121,6 +121,8 @@ export interface Deal {
   agreement: Agreement | null;
   /** Intents whose principals have approved. */
   approvals: string[];
+  /** Only verified work can make it done. */
+  hired: boolean;
   done: boolean;
   /** The host that keeps its public record, if not this one. */
   venue: string | null;

@@ -40,7 +40,7 @@ export function copyDeal(db: Database, venue: string, mine: Intent, theirs: Publ
   const other = deal.opener.intent.away ? deal.opener : deal.responder;
   if (theirs.ending !== null && deal.ending === null && !deal.done) record.closeSession(db, deal, theirs.ending);
   if (theirs.theyApproved && deal.agreement) record.addApproval(db, deal, other, deal.agreement.hash);
-  if (theirs.done && stateOf(now()) === "approved") record.addCompletion(db, deal, other);
+  if (theirs.done && !deal.hired && stateOf(now()) === "approved") record.addCompletion(db, deal, other);
   if (!theirs.confirming) endPendingAcceptance(db, now());
 }
 

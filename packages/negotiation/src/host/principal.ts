@@ -117,8 +117,13 @@ export class Principal {
   }
 
   /** Records the real-world act. */
-  done(id: string): void {
-    this.#on(id, (deal, side) => verdicts.complete(this.#db, deal, side));
+  done(id: string, { verified = false } = {}): void {
+    this.#on(id, (deal, side) => verdicts.complete(this.#db, deal, side, verified));
+  }
+
+  /** Puts an approved deal to work that a program will check. From then on, `done` needs `verified`. */
+  hire(id: string): void {
+    this.#on(id, (deal) => verdicts.hire(this.#db, deal));
   }
 
   /** For a deal: ends it, approved or not, and stops any later session. For an intent: its agent can do nothing more. */

@@ -5,7 +5,7 @@ import type { Database } from "../store/database.ts";
 import { openDealsOf } from "../store/deals.ts";
 import { moveIntent } from "../store/intents.ts";
 import { post } from "../store/outbox.ts";
-import { addApproval, addCompletion, closeSession } from "../store/record.ts";
+import { addApproval, addCompletion, addHire, closeSession } from "../store/record.ts";
 import { stateOf } from "./views.ts";
 
 export function approve(db: Database, deal: Deal, side: Side, hash: string): void {
@@ -24,9 +24,19 @@ export function withdraw(db: Database, deal: Deal, { intent }: Side): void {
   post(db, deal, { op: "end", deal: deal.id });
 }
 
-export function complete(db: Database, deal: Deal, side: Side): void {
-  if (deal.done) return;
+export function hire(db: Database, deal: Deal): void {
+  requireApproved(deal);
+  addHire(db, deal);
+}
+
+function requireApproved(deal: Deal): void {
   if (stateOf(deal) !== "approved") throw refused(`Deal ${deal.id} is ${stateOf(deal)}; both must approve it first.`);
+}
+
+export function complete(db: Database, deal: Deal, side: Side, isVerified = false): void {
+  if (deal.done) return;
+  requireApproved(deal);
+  if (deal.hired && !isVerified) throw refused(`Deal ${deal.id} is done only once its work has been verified.`);
   addCompletion(db, deal, side);
   post(db, deal, { op: "done", deal: deal.id });
 }

@@ -12,6 +12,7 @@ interface SessionRow extends Pick<Deal, "id" | "opportunity" | "session" | "endi
   acceptance: string | null;
   terms: string | null;
   hash: string;
+  hired: number;
   done: number;
   inTransit: number;
 }
@@ -19,6 +20,7 @@ interface SessionRow extends Pick<Deal, "id" | "opportunity" | "session" | "endi
 export function dealById(db: Database, id: string): Deal | undefined {
   const row = db.get<SessionRow>(
     `SELECT id, opportunity, session, opener, responder, ending, acceptance, revision, terms, hash,
+       EXISTS (SELECT 1 FROM deal_hires WHERE deal = id) AS hired,
        EXISTS (SELECT 1 FROM deal_completions WHERE deal = id) AS done,
        EXISTS (SELECT 1 FROM deal_outbox WHERE deal = id AND state != 'over') AS inTransit
      FROM deal_sessions LEFT JOIN deal_agreements ON deal = id WHERE id = ?`,
@@ -36,6 +38,7 @@ export function dealById(db: Database, id: string): Deal | undefined {
     acceptance: row.acceptance === null ? null : JSON.parse(row.acceptance),
     agreement: terms === null ? null : { terms: JSON.parse(terms), hash },
     approvals: approvals.map(({ intent }) => intent),
+    hired: Boolean(row.hired),
     done: Boolean(row.done),
     inTransit: Boolean(row.inTransit),
     venue: opener.intent.venue ?? responder.intent.venue,

@@ -89,6 +89,11 @@ export const MIGRATIONS = [
     at      INTEGER NOT NULL
   ) STRICT;
 
+  -- Deals whose work is being checked, and which nobody's word alone can mark done.
+  CREATE TABLE deal_hires (
+    deal  TEXT PRIMARY KEY REFERENCES deal_agreements
+  ) STRICT;
+
   CREATE TABLE deal_briefs (
     id           INTEGER PRIMARY KEY AUTOINCREMENT,
     intent       TEXT NOT NULL REFERENCES deal_intents (id),

@@ -67,6 +67,10 @@ export function addApproval(db: Database, deal: Deal, { intent }: Side, hash: st
   touch(db, deal.id);
 }
 
+export function addHire(db: Database, deal: Deal): void {
+  db.run("INSERT OR IGNORE INTO deal_hires VALUES (?)", deal.id);
+}
+
 export function addCompletion(db: Database, deal: Deal, { intent }: Side): void {
   db.run("INSERT OR IGNORE INTO deal_completions VALUES (?, ?, ?)", deal.id, intent.id, Date.now());
   touch(db, deal.id);

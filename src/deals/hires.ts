@@ -1,0 +1,119 @@
+// Agents that work under a deal. Its approval lets them start, its price caps them, and verified steps fulfil it.
+import { DealError, type DealView, Host, type Principal } from "@proctor/negotiation";
+import { UserError } from "../errors.ts";
+import type { Settings } from "../rules/settings.ts";
+import { type RunState, recordOf } from "../rules/state.ts";
+import type { Journal } from "../store/journal.ts";
+import type { Store } from "../store/store.ts";
+import { oneLine } from "../text/clip.ts";
+import { formatCost } from "../text/cost.ts";
+
+interface Hire {
+  deal: string;
+  hirer: Principal;
+  endpoint: string | undefined;
+}
+
+export class Hires {
+  readonly #store: Store;
+  readonly #hires = new Map<string, Hire>();
+  readonly #otherRuns = new Map<string, Journal>();
+
+  /** Throws if an entry names a deal that is not here. */
+  constructor(store: Store, agents: Settings["agents"]) {
+    this.#store = store;
+    for (const [agent, { deal, principal, endpoint }] of Object.entries(agents)) {
+      if (deal)
+        this.#hires.set(agent, { deal, endpoint, hirer: hirerOf(new Host(store.deals), agent, deal, principal) });
+    }
+  }
+
+  /** Why `agent` may not start now, if it may not. */
+  obstacle(agent: string, state: RunState): string | null {
+    const hire = this.#hires.get(agent);
+    if (!hire) return null;
+    const deal = hire.hirer.deal(hire.deal);
+    const fault = termsFault(deal, hire) ?? this.#overspend(deal, state);
+    return fault && `The agent ${agent} works under deal ${deal.id}, ${fault}`;
+  }
+
+  /** Within the write that starts `agent`, so that no revocation can come in between. Tells whether it may start. */
+  engage(agent: string, state: RunState): boolean {
+    const hire = this.#hires.get(agent);
+    if (!hire) return true;
+    if (this.obstacle(agent, state)) return false;
+    hire.hirer.hire(hire.deal);
+    const before = { attemptsBefore: state.attempts.length, spentBefore: spentBy(agent, state) };
+    this.#store.hires.add({ deal: hire.deal, run: state.id, agent, ...before });
+    return true;
+  }
+
+  /** For a run that has kept its promise: marks done each deal whose agent landed all that it took on. Returns their ids. */
+  fulfil(state: RunState): string[] {
+    const fulfilled = [...this.#hires].filter(([agent, { deal, hirer }]) => {
+      const record = this.#store.hires.under(deal).find((one) => one.run === state.id && one.agent === agent);
+      const taken = state.attempts.slice(record?.attemptsBefore ?? Infinity).filter((one) => one.agent === agent);
+      const isOwnLanding = (step: string) => {
+        const { outcome, landing, attempts } = recordOf(state, step);
+        return outcome?.state === "completed" && attempts[(landing?.attempt ?? 0) - 1]?.agent === agent;
+      };
+      if (taken.length === 0 || !taken.every(({ step }) => isOwnLanding(step))) return false;
+      if (hirer.deal(deal).state !== "approved") return false;
+      hirer.done(deal, { verified: true });
+      return true;
+    });
+    return fulfilled.map(([, { deal }]) => deal);
+  }
+
+  /** Every run counts, so that starting afresh does not spend the price twice. */
+  #overspend({ id, terms }: DealView, state: RunState): string | null {
+    const records = this.#store.hires.under(id);
+    const spent = records.reduce((sum, { run, agent, spentBefore }) => {
+      return sum + spentBy(agent, run === state.id ? state : this.#stateOf(run)) - spentBefore;
+    }, 0);
+    const price = Number(terms?.price);
+    if (spent < price || (price === 0 && spent === 0)) return null;
+    return `and has spent ${formatCost(spent)} of its price of ${formatCost(price)}. Agree a new deal to go on.`;
+  }
+
+  #stateOf(id: string): RunState | undefined {
+    const run = this.#store.run(id);
+    const journal = this.#otherRuns.get(id) ?? (run && this.#store.journal(run));
+    if (journal) this.#otherRuns.set(id, journal);
+    journal?.refresh();
+    return journal?.state;
+  }
+}
+
+const spentBy = (agent: string, state: RunState | undefined) => state?.spendByAgent.get(agent)?.costUsd ?? 0;
+
+function termsFault({ state, terms }: DealView, { endpoint }: Hire): string | null {
+  if (state === "declined" || state === "done") return `which is ${state}. Agree a new deal, or use another agent.`;
+  if (state !== "approved") return `which is ${state}, and not yet approved by both sides. See \`proctor deal inbox\`.`;
+  const { price, currency = "USD", endpoint: agreed = endpoint } = terms ?? {};
+  if (typeof price !== "number" || String(currency).toUpperCase() !== "USD")
+    return "whose terms have no price in US dollars to cap it with. Agree a new deal that has one.";
+  return agreed === endpoint ? null : `which is for the endpoint ${oneLine(String(agreed))}. Correct proctor.toml.`;
+}
+
+function hirerOf(host: Host, agent: string, deal: string, named: string | undefined): Principal {
+  const local = host.principals().filter(({ name, away }) => !away && name === (named ?? name));
+  const [hirer, other] = local.map(({ name }) => host.as(name)).filter((principal) => isPartyTo(principal, deal));
+  const place = `proctor.toml: agents.${agent}`;
+  if (!hirer)
+    throw new UserError(`${place}: ${named ?? "this store"} has no deal ${deal}; see \`proctor deal status\`.`);
+  if (other)
+    throw new UserError(
+      `${place}: both sides of that deal are here; set principal to the one who hires, ${hirer.name} or ${other.name}.`,
+    );
+  return hirer;
+}
+
+function isPartyTo(principal: Principal, deal: string): boolean {
+  try {
+    return Boolean(principal.deal(deal));
+  } catch (error) {
+    if (error instanceof DealError) return false;
+    throw error;
+  }
+}

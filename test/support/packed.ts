@@ -1,0 +1,31 @@
+import { execFile } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { onTestFinished } from "vitest";
+
+const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+
+/** Packs one of `packages/`, and installs it in an empty folder. */
+export async function installAlone(name, env = {}) {
+  const dir = fs.mkdtempSync(path.join(os.tmpdir(), `${name}-`));
+  onTestFinished(() => fs.rmSync(dir, { recursive: true }));
+  const run = async (program, args, cwd = dir) =>
+    (await promisify(execFile)(program, args, { cwd, env: { ...process.env, ...env } })).stdout;
+  const write = (file, text) => fs.writeFileSync(path.join(dir, file), text);
+
+  await run("npm", ["pack", "--ignore-scripts=false", "--pack-destination", dir], path.join(ROOT, "packages", name));
+  const [tarball] = fs.readdirSync(dir);
+  write("package.json", '{ "type": "module" }');
+  await run("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", `./${tarball}`]);
+  const installed = path.join(dir, "node_modules/@proctor", name);
+
+  /** Runs the first JavaScript block of its README. */
+  function runExample(...args) {
+    write("example.mjs", /```js\n(.*?)```/s.exec(fs.readFileSync(path.join(installed, "README.md"), "utf8"))[1]);
+    return run(process.execPath, ["example.mjs", ...args]);
+  }
+  return { dir, installed, modules: path.join(ROOT, "node_modules"), run, write, runExample };
+}
