@@ -2,6 +2,7 @@
 import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { DIALECT_NAMES } from "../plan/dialects/names.ts";
+import { addDealCommands } from "./deal/program.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: commander hands each action its own arguments, untyped.
 type Action = (...args: any[]) => Promise<number> | number;
@@ -208,6 +209,8 @@ export function createProgram(): Command {
     .option("--repo <path>", "the repository (default: this folder's)")
     .option("--agent <name>", "as for run")
     .option("--agent-cmd <command>", "as for run");
+
+  addDealCommands(program);
 
   program.commandsGroup("Set up:");
   command(

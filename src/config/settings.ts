@@ -1,22 +1,13 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { parse, TomlError } from "smol-toml";
 import type * as z from "zod";
 import { UserError } from "../errors.ts";
 import type { Settings } from "../rules/settings.ts";
-import { readTextFile } from "../text/read.ts";
 import { agentSchema, guardsSchema, settingsSchema } from "./schema.ts";
+import { readToml } from "./toml.ts";
 
 export const CONFIG_FILE = "proctor.toml";
-const MAX_BYTES = 2 ** 20;
 const MINUTE = 60_000;
-
-/** What pasting and editors leave in a line that TOML refuses, much of it unseen. */
-const SLIPS: [RegExp, advice: string][] = [
-  [/\r/, "save the file with LF or CRLF line endings"],
-  [/^\s*```/, "remove the Markdown fence"],
-  [/[^\S \t]/, "replace the line's non-breaking or other special spaces with plain ones"],
-];
 
 /** Settings by their names in camel case, as the command line gives them. */
 export type Flags = Record<string, unknown>;
@@ -63,19 +54,14 @@ export function loadSettings(root: string, flags: Flags = {}): Settings & Presen
   };
 }
 
+/** `--jobs` and `--timeout` alone, for a command that needs no project. */
+export function loadRunLimits(flags: Flags): Partial<Pick<Settings, "jobs" | "timeout">> {
+  return validate(renameKeys(flags, kebabCase), (key) => `--${key}`);
+}
+
 function readConfig(root: string): unknown {
   const file = path.join(root, CONFIG_FILE);
-  if (!existsSync(file)) return {};
-  const text = readTextFile(file, MAX_BYTES, CONFIG_FILE);
-  try {
-    return parse(text);
-  } catch (error) {
-    if (!(error instanceof TomlError)) throw error;
-    const cause = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
-    const line = text.split(/\r?\n/)[error.line - 1] ?? "";
-    const advice = SLIPS.find(([slip]) => slip.test(line))?.[1] ?? 'write key = value, with text in "straight quotes"';
-    throw new UserError(`${CONFIG_FILE}:${error.line}: this is not valid TOML (${cause}); ${advice}.`);
-  }
+  return existsSync(file) ? readToml(file, CONFIG_FILE).values : {};
 }
 
 function validate(input: unknown, place: (key: string) => string): Partial<Settings> & Presentation {

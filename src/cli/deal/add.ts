@@ -1,0 +1,24 @@
+import { type Added, addMandateFile } from "../../deals/mandate-file.ts";
+import { UserError } from "../../errors.ts";
+import { addedText } from "../../views/deals-briefs.ts";
+import { act } from "./desk.ts";
+
+/** All of the files are added, or none. */
+export function addCommand(files: string[]): Promise<number> {
+  return act(({ host }) => {
+    const added = new Map<string, Added>();
+    const faults: string[] = [];
+    for (const file of new Set(files)) {
+      try {
+        const one = addMandateFile(host, file);
+        if (added.has(one.intent.id)) faults.push(`${file} has the name and principal of an earlier file; rename one.`);
+        added.set(one.intent.id, one);
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        faults.push(error.message);
+      }
+    }
+    if (faults.length > 0) throw new UserError([...faults, "Nothing was added."].join("\n"));
+    return [...[...added.values()].map(addedText), "Next: proctor deal run"].join("\n");
+  });
+}

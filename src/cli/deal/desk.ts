@@ -1,0 +1,97 @@
+// How every deal command opens the store, and finds whom and what it is about.
+import { type About, DealError, Host, type Principal } from "@proctor/negotiation";
+import { startedByARun } from "../../control/caller.ts";
+import { UserError } from "../../errors.ts";
+import { Store } from "../../store/store.ts";
+import { few } from "../../text/clip.ts";
+import { printable } from "../../text/printable.ts";
+
+const REFUSED = 1;
+
+export interface Desk {
+  store: Store;
+  host: Host;
+}
+
+export interface Flags {
+  as?: string;
+  intent?: string;
+  json?: boolean;
+}
+
+/** Resolves to the exit code. */
+export async function withDesk(work: (desk: Desk) => Promise<number> | number): Promise<number> {
+  const store = new Store(process.env);
+  try {
+    // An agent could otherwise approve its own terms, or read the other side's limits.
+    if (startedByARun(store.home, undefined))
+      throw new UserError(
+        "Only a person can do this, and this command was started by one of proctor's agents or speakers.",
+      );
+    return await work({ store, host: new Host(store.deals) });
+  } catch (error) {
+    if (!(error instanceof DealError)) throw error;
+    if (error.kind === "invalid") throw new UserError(error.message);
+    console.error(printable(error.message));
+    return REFUSED;
+  } finally {
+    store.close();
+  }
+}
+
+/** Every act of a person goes through here, as one transaction. What `work` returns is printed once that has committed. */
+export function act(work: (desk: Desk) => string): Promise<number> {
+  return withDesk(async (desk) => {
+    console.log(desk.store.atomically(() => work(desk)));
+    return 0;
+  });
+}
+
+export function actAs(flags: Flags, work: (me: Principal) => string): Promise<number> {
+  return act(({ host }) => work(principalOf(host, flags)));
+}
+
+/** Those whose briefs are kept here. */
+export function localPrincipals(host: Host): Principal[] {
+  return host.principals().flatMap(({ name, away }) => (away ? [] : host.as(name)));
+}
+
+export function principalOf(host: Host, flags: Flags): Principal {
+  const local = localPrincipals(host);
+  const names = few(
+    local.map(({ name }) => name),
+    20,
+  ).join(", ");
+  const [only, rival] = local;
+  const me = flags.as === undefined ? !rival && only : host.as(flags.as);
+  if (me && host.principals().some(({ name }) => name === me.name)) return me;
+  if (!only) throw new UserError("There is no mandate here yet; add one with proctor deal add FILE.");
+  throw new UserError(`${me ? `${me.name} has no mandate here. ` : ""}Say who you are with --as: ${names}.`);
+}
+
+/** A deal's id may be cut short, as long as it names just one. */
+export function dealId(me: Principal, typed: string): string {
+  const ids = me.deals().map(({ id }) => id);
+  const [id, ...rivals] = ids.includes(typed) ? [typed] : ids.filter((one) => typed && one.startsWith(typed));
+  if (!id) throw new UserError(`${me.name} has no deal ${typed}; proctor deal status lists them.`);
+  if (rivals.length > 0) throw new UserError(`${typed} could be ${few([id, ...rivals]).join(", ")}; give more of it.`);
+  return id;
+}
+
+/** An intent may be named by its mandate's path, or without `.toml`. */
+export function intentName(me: Principal, { intent: typed }: Flags): string {
+  const all = me.intents();
+  const live = all.filter(({ state }) => state !== "closed");
+  const file = typed?.split("/").at(-1);
+  const named = all.find(({ name }) => name === file) ?? all.find(({ name }) => name === `${file}.toml`);
+  const [intent, rival] = typed === undefined ? (live.length > 0 ? live : all) : [named];
+  if (intent && !rival) return intent.name;
+  if (all.length === 0) throw new UserError(`${me.name} has no intent yet; add one with proctor deal add FILE.`);
+  throw new UserError(`Name one of ${me.name}'s intents with --intent: ${all.map(({ name }) => name).join(", ")}.`);
+}
+
+export function aboutOf(me: Principal, deal: string | undefined, flags: Flags): About {
+  if (deal === undefined) return { intent: intentName(me, flags) };
+  if (flags.intent !== undefined) throw new UserError("Name a deal or an intent, and not both.");
+  return { deal: dealId(me, deal) };
+}

@@ -1,0 +1,91 @@
+// The commands under `proctor deal`. Like the rest, each one's code is loaded only when it runs.
+import type { Command } from "commander";
+
+// biome-ignore lint/suspicious/noExplicitAny: commander hands each action its own arguments, untyped.
+type Action = (...args: any[]) => Promise<number>;
+
+const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+
+export function addDealCommands(program: Command): void {
+  const deal = program
+    .command("deal")
+    .description("have your agent bargain for you, within limits that it cannot pass");
+  const command = (usage: string, description: string, load: () => Promise<Action>) =>
+    deal
+      .command(usage)
+      .description(description)
+      .action(async (...args) => {
+        process.exitCode = await (await load())(...args);
+      });
+  const personal = (...args: Parameters<typeof command>) =>
+    command(...args).option("--as <name>", "the principal (default: the only one here)");
+  const reading = (...args: Parameters<typeof command>) => personal(...args).option("--json", "print JSON");
+  const onIntent = (...args: Parameters<typeof command>) =>
+    personal(...args).option("--intent <name>", "its mandate's file name (default: the only one)");
+  const look = () => import("./look.ts");
+  const say = () => import("./say.ts");
+  const settle = () => import("./settle.ts");
+  const steer = () => import("./steer.ts");
+
+  deal.commandsGroup("Start:");
+  command("add <files...>", "add mandates, or replace them", async () => (await import("./add.ts")).addCommand);
+  command(
+    "run",
+    "find counterparts and bargain until nothing can move",
+    async () => (await import("./run.ts")).runCommand,
+  )
+    .option("--speaker-cmd <command>", "a shell command takes each turn (default: the built-in speaker)")
+    .option("--executor <name>", "act for the principals who were handed over to this name (default: host)")
+    .option("-j, --jobs <n>", "turns and reviews at once (default: 16)")
+    .option("--timeout <duration>", "one turn or review, like 90s (default: 5m)")
+    .option("--follow", "stay up for new work")
+    .option("--json", "print one JSON object at the end; progress goes to stderr");
+
+  deal.commandsGroup("Look:");
+  reading("status", "list your deals", async () => (await look()).statusCommand);
+  reading(
+    "show [id]",
+    "show a deal's turns and your brief; with no id, your intents",
+    async () => (await look()).showCommand,
+  ).option("--intent <name>", "only this intent, by its mandate's file name");
+  reading("inbox", "show the questions and terms that wait for you", async () => (await look()).inboxCommand);
+
+  deal.commandsGroup("Talk to your agent:");
+  onIntent(
+    "tell [text...]",
+    "correct your agent; no turn begun without it counts",
+    async () => (await say()).tellCommand,
+  )
+    .option("--deal <id>", "only about this deal")
+    .option("--limit <limit>", "price.max=4500 changes a part, 'price={max=4500}' the whole; repeatable", collect)
+    .option("--fact <name=value>", "set a fact; repeatable", collect)
+    .option("--may <what>", "agree or discuss")
+    .option("--decide <decision>", "continue, accept, decline or stop; needs --deal")
+    .option("--id <id>", "a second call with this id does nothing");
+  personal("answer <answers...>", "answer questions: ID TEXT [ID TEXT...]", async () => (await say()).answerCommand);
+
+  deal.commandsGroup("Settle a deal:");
+  personal("approve <id>", "approve the agreed terms", async () => (await settle()).approveCommand).option(
+    "--terms <hash>",
+    "the hash of the terms that you have read",
+  );
+  personal("reject <id>", "end a deal that is not yet done", async () => (await settle()).rejectCommand);
+  personal("reopen <id>", "bargain again with the same counterpart", async () => (await settle()).reopenCommand);
+  personal("done <id>", "record that an approved deal was carried out", async () => (await settle()).doneCommand);
+
+  deal.commandsGroup("Steer your agent:");
+  onIntent(
+    "revoke [id]",
+    "take back its authority, for one deal or a whole intent",
+    async () => (await steer()).revokeCommand,
+  );
+  onIntent("wake", "have it search again, and retry stalled deals", async () => (await steer()).wakeCommand);
+  onIntent("pause", "hide an intent and hold its deals", async () => (await steer()).pauseCommand);
+  onIntent("resume", "go on with a paused intent", async () => (await steer()).resumeCommand);
+  onIntent("close", "end an intent and its open deals; agreements stand", async () => (await steer()).closeCommand);
+  personal(
+    "handover <executor>",
+    "let only that executor act for you; host takes it back",
+    async () => (await steer()).handoverCommand,
+  );
+}

@@ -1,0 +1,62 @@
+import type { RunEvent } from "@proctor/negotiation";
+import { loadRunLimits } from "../../config/settings.ts";
+import { Holder } from "../../deals/holder.ts";
+import { commandSpeaker } from "../../deals/speakers/command.ts";
+import { Interrupted, UserError } from "../../errors.ts";
+import { eventText, type FailedReview, runSummary } from "../../views/deals-run.ts";
+import { paintFor } from "../../views/style.ts";
+import { interruptible } from "../interrupt.ts";
+import { localPrincipals, withDesk } from "./desk.ts";
+
+interface RunFlags {
+  speakerCmd?: string;
+  executor?: string;
+  jobs?: string;
+  timeout?: string;
+  follow?: boolean;
+  json?: boolean;
+}
+
+export function runCommand(flags: RunFlags): Promise<number> {
+  const { speakerCmd, executor = "host", follow } = flags;
+  const { jobs, timeout } = loadRunLimits({ jobs: flags.jobs, timeout: flags.timeout });
+  if (speakerCmd?.trim() === "") throw new UserError("--speaker-cmd is empty; give it a command, or leave it out.");
+  const progress = flags.json ? process.stderr : process.stdout;
+  const paint = paintFor(progress);
+  const failed = new Map<string, FailedReview>();
+
+  function onEvent(event: RunEvent): void {
+    if (event.type === "review") {
+      const { principal, intent } = event;
+      if (event.outcome === "refused") failed.set(`${principal}/${intent}`, { principal, intent, cause: event.cause });
+      else failed.delete(`${principal}/${intent}`);
+    }
+    const text = eventText(event, paint);
+    if (text) progress.write(`${text}\n`);
+  }
+
+  return withDesk(async ({ store, host }) => {
+    await interruptible(async (signal) => {
+      const holder = new Holder(store.home);
+      try {
+        const speaker = speakerCmd ? commandSpeaker(speakerCmd, holder.owner) : undefined;
+        if (follow) progress.write("Staying up for new work; Ctrl-C stops.\n");
+        await host.run({ speaker, executor, jobs, deadlineMs: timeout, follow, signal, holder, onEvent });
+      } finally {
+        await holder.release();
+      }
+      if (signal.aborted) throw new Interrupted("Interrupted.");
+    });
+
+    const executors = new Map(host.principals().map((record) => [record.name, record.executor]));
+    const principals = localPrincipals(host)
+      .filter(({ name }) => executors.get(name) === executor)
+      .map((me) => ({ principal: me.name, deals: me.deals(), questions: me.inbox().questions, intents: me.intents() }));
+    const failedReviews = [...failed.values()];
+    if (flags.json) {
+      const brief = principals.map(({ intents: _, ...rest }) => rest);
+      console.log(JSON.stringify({ principals: brief, failedReviews }));
+    } else console.log(runSummary({ executor, executors, principals, failedReviews }, paint));
+    return 0;
+  });
+}

@@ -1,0 +1,48 @@
+// What a person does to one deal.
+import { DealError } from "@proctor/negotiation";
+import { approvalText, unnamedText } from "../../views/deals.ts";
+import { commandLine, plain } from "../../views/deals-words.ts";
+import { actAs, dealId, type Flags } from "./desk.ts";
+
+export function approveCommand(typed: string, flags: Flags & { terms?: string }): Promise<number> {
+  return actAs(flags, (me) => {
+    const before = me.deal(dealId(me, typed));
+    if (flags.terms === undefined && before.state === "agreed" && !before.approvedBy.includes(me.name))
+      throw new DealError(
+        "refused",
+        `Nothing is approved until you name these terms.\n${approvalText(me.name, before)}`,
+      );
+    const hash = flags.terms?.trim().toLowerCase() ?? before.termsHash ?? "";
+    me.approve(before.id, hash);
+    const deal = me.deal(before.id);
+    const said =
+      deal.state === "agreed"
+        ? `You have approved deal ${deal.id}. It now waits for ${plain(deal.with)}.`
+        : `Deal ${deal.id} is approved by both of you.`;
+    const next = deal.state === "approved" && `Once it is carried out: ${commandLine(me.name, "done", deal.id)}`;
+    return [said, unnamedText(deal), next].filter(Boolean).join("\n");
+  });
+}
+
+export function rejectCommand(typed: string, flags: Flags): Promise<number> {
+  return actAs(flags, (me) => {
+    const id = dealId(me, typed);
+    me.reject(id);
+    return `Deal ${id} has ended. To bargain again: ${commandLine(me.name, "reopen", id)}`;
+  });
+}
+
+export function reopenCommand(typed: string, flags: Flags): Promise<number> {
+  return actAs(flags, (me) => {
+    const deal = me.deal(me.reopen(dealId(me, typed)));
+    return `Deal ${deal.id} is session ${deal.session} with ${plain(deal.with)}.\nNext: proctor deal run`;
+  });
+}
+
+export function doneCommand(typed: string, flags: Flags): Promise<number> {
+  return actAs(flags, (me) => {
+    const id = dealId(me, typed);
+    me.done(id);
+    return `Deal ${id} is done.`;
+  });
+}

@@ -1,0 +1,34 @@
+// What a person does to their agent as a whole, or to one intent.
+import { quote } from "../../text/shell.ts";
+import { plain } from "../../views/deals-words.ts";
+import { aboutOf, actAs, type Flags, intentName } from "./desk.ts";
+
+const onIntent = (verb: "wake" | "pause" | "resume" | "close", says: string) => (flags: Flags) =>
+  actAs(flags, (me) => {
+    const name = intentName(me, flags);
+    me[verb](name);
+    return `${plain(name)} ${says}`;
+  });
+
+export const wakeCommand = onIntent("wake", "will be reviewed again.\nNext: proctor deal run");
+export const pauseCommand = onIntent("pause", "is paused: nobody can find it, and its deals wait until you resume it.");
+export const resumeCommand = onIntent("resume", "is active.\nNext: proctor deal run");
+export const closeCommand = onIntent("close", "is closed. Its open deals have ended, and its agreements stand.");
+
+export function revokeCommand(id: string | undefined, flags: Flags): Promise<number> {
+  return actAs(flags, (me) => {
+    const about = aboutOf(me, id, flags);
+    me.revoke(about);
+    return about.deal
+      ? `Deal ${about.deal} has ended, and your agent will not go on with that counterpart.`
+      : `Your agent can do nothing more for ${plain(about.intent ?? "")}, until you add that mandate again. Agreements stand.`;
+  });
+}
+
+export function handoverCommand(executor: string, flags: Flags): Promise<number> {
+  return actAs(flags, (me) => {
+    me.handover(executor);
+    const name = executor.trim();
+    return `Only ${name} acts for ${me.name} now.\nNext: proctor deal run${name === "host" ? "" : ` --executor ${quote(name)}`}`;
+  });
+}

@@ -1,0 +1,56 @@
+import { parse, TomlError } from "smol-toml";
+import { UserError } from "../errors.ts";
+import { readTextFile } from "../text/read.ts";
+
+const MAX_BYTES = 2 ** 20;
+
+/** What pasting and editors leave in a line that TOML refuses, much of it unseen. */
+const SLIPS: [RegExp, advice: string][] = [
+  [/\r/, "save the file with LF or CRLF line endings"],
+  [/^\s*```/, "remove the Markdown fence"],
+  [/[^\S \t]/, "replace the line's non-breaking or other special spaces with plain ones"],
+];
+
+export type KeyPath = (string | number)[];
+
+/** `shownAs` is the file's name in errors. */
+export function readToml(file: string, shownAs = file): { text: string; values: Record<string, unknown> } {
+  const text = readTextFile(file, MAX_BYTES, shownAs);
+  try {
+    return { text, values: parse(text) };
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    const cause = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
+    const line = text.split(/\r?\n/)[error.line - 1] ?? "";
+    const advice = SLIPS.find(([slip]) => slip.test(line))?.[1] ?? 'write key = value, with text in "straight quotes"';
+    throw new UserError(`${shownAs}:${error.line}: this is not valid TOML (${cause}); ${advice}.`);
+  }
+}
+
+const STRING_OR_COMMENT = /"""(?:\\.|[^\\])*?"{3,5}|'''.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*/gs;
+const KEY = /"(?:\\.|[^"\\])*"|'[^']*'|[\w-]/.source;
+const HEADER_OR_KEY = new RegExp(`^(?:\\[\\[?((?:${KEY}|[ \\t.])+)\\]|((?:${KEY}|[ \\t.])+)=)`);
+
+/** For valid TOML, whose parser keeps no places: finds the line that sets a key, or else the nearest that holds it. */
+export function lineFinder(text: string): (path: KeyPath) => number {
+  const lines = new Map<string, number>();
+  const code = text.replace(STRING_OR_COMMENT, (token) =>
+    token.includes("\n") ? token.replace(/[^\n]+/g, "") : token,
+  );
+  let table: string[] = [];
+  for (const [index, line] of code.split("\n").entries()) {
+    const [, header, key] = HEADER_OR_KEY.exec(line.trim()) ?? [];
+    if (header) table = keysOf(header);
+    const path = key ? [...table, ...keysOf(key)] : table;
+    for (let depth = Math.min(path.length, 4); depth > 0; depth--) {
+      const name = path.slice(0, depth).join("\0");
+      if (!lines.has(name)) lines.set(name, index + 1);
+    }
+  }
+  const find = (path: KeyPath): number => lines.get(path.join("\0")) ?? (path.length ? find(path.slice(0, -1)) : 1);
+  return find;
+}
+
+function keysOf(dotted: string): string[] {
+  return (dotted.match(/"(?:\\.|[^"\\])*"|'[^']*'|[\w-]+/g) ?? []).map((key) => key.replace(/^["']|["']$/g, ""));
+}

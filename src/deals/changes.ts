@@ -1,0 +1,58 @@
+// `--limit` and `--fact`, as they are typed. The host judges the result.
+import type { Limit, Limits, Terms } from "@proctor/negotiation";
+import { parse, TomlError } from "smol-toml";
+import { UserError } from "../errors.ts";
+
+const LIMIT_FORMS = "write it like price.max=4500, licence.oneOf=MIT,ISC or 'price={max=4500,ideal=3000}'";
+
+/** The limits that change. A change to one part keeps the rest, but for an ideal that it has put out of reach. */
+export function limitsFrom(changes: string[], present: Limits): Limits {
+  const limits = new Map<string, Limit>();
+  const idealsGiven = new Set<string>();
+  for (const change of changes) {
+    const [key, text] = split(change);
+    const [, term = key, part] = /^(.+)\.(min|max|oneOf|ideal)$/i.exec(key) ?? [];
+    const name = part?.toLowerCase().replace("oneof", "oneOf");
+    const value = name === "oneOf" && !text.startsWith("[") ? text.split(",").map(typed) : typed(text);
+    if (!key || (!name && typeof value !== "object"))
+      throw new UserError(`--limit ${change} is not a limit; ${LIMIT_FORMS}.`);
+    const earlier = limits.get(term) ?? (Object.hasOwn(present, term) ? present[term] : {});
+    limits.set(term, (name ? { ...earlier, [name]: value } : value) as Limit);
+    if (!name || name === "ideal") idealsGiven.add(term);
+  }
+  return Object.fromEntries([...limits].map(([term, limit]) => [term, idealsGiven.has(term) ? limit : inReach(limit)]));
+}
+
+function inReach({ ideal, ...limit }: Limit): Limit {
+  if (ideal === undefined) return limit;
+  const { min = -Infinity, max = Infinity, oneOf } = limit;
+  if (oneOf) return Array.isArray(oneOf) && oneOf.includes(ideal) ? { ...limit, ideal } : limit;
+  return typeof ideal === "number" && ideal >= min && ideal <= max ? { ...limit, ideal } : limit;
+}
+
+export function factsFrom(changes: string[]): Terms {
+  const facts = changes.map((change) => {
+    const [name, text] = split(change);
+    if (!name || !text) throw new UserError(`--fact ${change} is not a fact; write it like start=March.`);
+    const value = typed(text);
+    // A version such as 3.10 must not become 3.1.
+    return [name, typeof value === "string" || (typeof value !== "object" && String(value) === text) ? value : text];
+  });
+  return Object.fromEntries(facts);
+}
+
+function split(change: string): [key: string, value: string] {
+  const at = change.indexOf("=");
+  return [change.slice(0, Math.max(at, 0)).trim(), change.slice(at + 1).trim()];
+}
+
+/** A TOML value, or else the text itself, since the shell has usually taken its quotes. */
+function typed(text: string): unknown {
+  try {
+    const { value } = parse(`value = ${text}`);
+    return value instanceof Date || (typeof value !== "object" && /[#\n]/.test(text)) ? text.trim() : value;
+  } catch (error) {
+    if (error instanceof TomlError) return text.trim();
+    throw error;
+  }
+}

@@ -1,0 +1,121 @@
+// A mandate file. The host judges what it says; this gives each fault its line, and says what to do.
+import path from "node:path";
+import { DealError, type Host, type IntentView, type Mandate } from "@proctor/negotiation";
+import { closestMatch } from "leven";
+import { TomlDate } from "smol-toml";
+import { type KeyPath, lineFinder, readToml } from "../config/toml.ts";
+import { UserError } from "../errors.ts";
+import { oneLine } from "../text/clip.ts";
+
+type Table = Record<string, unknown>;
+type Fault = DealError["issues"][number];
+
+export interface Added {
+  principal: string;
+  intent: IntentView;
+  replaced: boolean;
+}
+
+const EXAMPLES = new Map([
+  ["principal", 'principal = "buyer"'],
+  ["networks", 'networks = ["makers"]'],
+  ["intent", 'intent = "What you want, in public words"'],
+  ["brief", 'brief = "What only your agent may know"'],
+  ["needs", 'needs = ["start"]'],
+]);
+const KEYS = [...EXAMPLES.keys(), "policy", "may", "facts", "limits"];
+const LIMIT_KEYS = ["min", "max", "oneOf", "ideal"];
+const UNKNOWN = "is not a known key";
+const MAX_FAULTS = 20;
+
+/** Call it within a transaction, which the `UserError` for a faulty file then undoes. */
+export function addMandateFile(host: Host, file: string): Added {
+  const { text, values } = readToml(file);
+  const { principal, name, ...given } = values;
+  const faults = misplacedKeys(values);
+  if (name !== undefined) faults.push({ path: ["name"], message: "is taken from the file's own name; remove it" });
+  const attempt = <T>(work: () => T, place: KeyPath = []) => {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof DealError)) throw error;
+      const issues = error.issues.length > 0 ? error.issues : [{ path: ["policy"], message: `: ${error.message}` }];
+      const isExplained = (issue: Fault) =>
+        faults.some((fault) => fault.path.every((key, at) => key === issue.path[at]));
+      const placed = issues.map((issue) => ({ ...issue, path: [...place, ...issue.path] }));
+      faults.push(...placed.filter((issue) => !isExplained(issue)).map((issue) => advised(issue, values)));
+      return undefined;
+    }
+  };
+
+  // With no usable principal the rest is still checked, so that one reading names every fault.
+  const owner = attempt(() => host.as(principal as string), ["principal"]) ?? host.as("nobody");
+  const known = owner.intents().map(({ id }) => id);
+  const intent = attempt(() => owner.add({ ...tidied(given), name: path.basename(file) } as Mandate));
+  if (intent && faults.length === 0) return { principal: owner.name, intent, replaced: known.includes(intent.id) };
+
+  const lineOf = lineFinder(text);
+  const lines = faults
+    .sort((one, other) => lineOf(one.path) - lineOf(other.path))
+    .slice(0, MAX_FAULTS)
+    .map(({ path, message }) => `${file}:${lineOf(path)}: ${oneLine(path.join("."))} ${message}`);
+  throw new UserError(lines.map((line) => line.replace(" policy : ", " ").replace(/\.?$/, ".")).join("\n"));
+}
+
+const isTable = (value: unknown): value is Table =>
+  typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
+const entriesOf = (value: unknown) => Object.entries(isTable(value) ? value : {});
+
+function tidied({ networks, needs, facts, ...rest }: Table): Table {
+  const listed = (value: unknown) => (typeof value === "string" ? [value] : value);
+  const asText = (value: unknown): unknown => {
+    if (value instanceof TomlDate) return value.toISOString().replace(".000", "");
+    return Array.isArray(value) && !value.flat(Infinity).some(isTable) ? value.map(asText).join(", ") : value;
+  };
+  const plainFacts = Object.fromEntries(entriesOf(facts).map(([name, value]) => [name, asText(value)]));
+  return { ...rest, networks: listed(networks), needs: listed(needs), facts: isTable(facts) ? plainFacts : facts };
+}
+
+/** TOML gives every line below a header to that table, so `may = "discuss"` could silently become a fact. */
+function misplacedKeys({ facts, limits }: Table): Fault[] {
+  const below = (table: string[], entries: [string, unknown][], orElse = "") =>
+    entries
+      .filter(([key]) => KEYS.includes(key))
+      .map(([key]) => ({
+        path: [...table, key],
+        message: `stands below [${table.join(".")}], and so is part of that table; move it above the first [table]${orElse}`,
+      }));
+  const isLimit = (value: unknown) => entriesOf(value).some(([key]) => LIMIT_KEYS.includes(key));
+  return [
+    ...below(["facts"], entriesOf(facts), ", or give the fact another name"),
+    ...below(
+      ["limits"],
+      entriesOf(limits).filter(([, value]) => !isLimit(value)),
+    ),
+    ...entriesOf(limits).flatMap(([term, limit]) => below(["limits", term], entriesOf(limit))),
+  ];
+}
+
+function advised(fault: Fault, values: Table): Fault {
+  const advice = adviceOn(fault, values);
+  return { ...fault, message: advice ? `${fault.message}; ${advice}` : fault.message };
+}
+
+function adviceOn({ path, message }: Fault, values: Table): string | null {
+  const [top = "", key = ""] = [path[0], path.at(-1)].map(String);
+  const value = path.reduce<unknown>((table, step) => (table as Table | undefined)?.[step], values);
+  const isLimit = entriesOf(value).some(([inner]) => LIMIT_KEYS.includes(inner));
+  if (isLimit && (top === "facts" || message === UNKNOWN)) return "if it is a limit, move it below [limits]";
+  if (message === UNKNOWN) return nearestKey(key, top === "limits" && path.length > 1 ? LIMIT_KEYS : KEYS);
+  if (message.includes("over")) return "shorten it";
+  if (value instanceof Date) return "put a date in quotes, or limit a number of days";
+  const example = EXAMPLES.get(top);
+  return example ? `write it like ${example}` : null;
+}
+
+/** Advice on an unknown key. */
+function nearestKey(key: string, known: string[]): string {
+  const typed = key.toLowerCase();
+  const meant = known.find((one) => typed.startsWith(one.toLowerCase())) ?? closestMatch(typed, known);
+  return `the nearest is ${meant}, and the keys here are ${known.join(", ")}`;
+}

@@ -1,0 +1,68 @@
+// A principal's own side: their intents, briefs and conversation.
+import type { Brief, DealView, IntentView, Limit, Limits, Message } from "@proctor/negotiation";
+import type { Added } from "../deals/mandate-file.ts";
+import { indented, plain, quoted, valueText } from "./deals-words.ts";
+import type { Paint } from "./style.ts";
+
+export function addedText({ principal, intent, replaced }: Added): string {
+  const limits = limitLines(intent.standing?.limits ?? {});
+  const unlimited =
+    limits.length === 0 && intent.policy === "mandate" ? ["It has no limits, so no term is checked."] : [];
+  const head = `${replaced ? "Replaced" : "Added"} ${plain(intent.name)} for ${principal}, in ${intent.networks.join(", ")}.`;
+  return [
+    head,
+    ...indented([...limits, ...unlimited, ...(intent.state === "paused" ? ["It is still paused."] : [])]),
+  ].join("\n");
+}
+
+export function limitLines(limits: Limits): string[] {
+  return Object.entries(limits).map(([term, limit]) => `${plain(term)}: ${limitText(limit)}`);
+}
+
+function limitText({ min, max, oneOf, ideal }: Limit): string {
+  const parts = [
+    min !== undefined && `at least ${min}`,
+    max !== undefined && `at most ${max}`,
+    oneOf?.map(valueText).join(" or "),
+    ideal !== undefined && `ideally ${valueText(ideal)}`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}
+
+export function briefLines(brief: Brief | null, paint: Paint): string[] {
+  if (!brief) return ["There is no brief yet."];
+  const title = brief.opportunity === null ? "Your standing brief" : "Your brief for this deal";
+  const writer = brief.source === "principal" ? "you" : "your agent";
+  const lacking = brief.needs.filter((name) => !Object.hasOwn(brief.facts, name));
+  const details = [
+    ...quoted(brief.text, paint),
+    ...limitLines(brief.limits).map((line) => `limit  ${line}`),
+    ...Object.entries(brief.facts).map(([name, value]) => `fact   ${plain(name)}: ${valueText(value)}`),
+    ...lacking.map((name) => `needs  ${plain(name)}`),
+    brief.may === "agree" ? "Your agent may agree." : "Your agent may only discuss.",
+  ];
+  return [`${paint("bold", title)} (private, written by ${writer})`, ...indented(details)];
+}
+
+export function intentText(intent: IntentView, deals: DealView[], paint: Paint): string {
+  const state = intent.revoked ? `${intent.state}, authority revoked` : intent.state;
+  const messageLines = ({ author, opportunity, text }: Message) => {
+    const deal = deals.findLast((one) => one.opportunity === opportunity);
+    const who = author === "principal" ? "You" : "Your agent";
+    return [deal ? `${who}, about deal ${deal.id}` : who, ...indented(quoted(text, paint))];
+  };
+  const questions = intent.questions.flatMap(({ id, state, text }) => [
+    `${id} (${state})`,
+    ...indented(quoted(text, paint)),
+  ]);
+  return [
+    `${paint("bold", plain(intent.name))}: ${state}, ${intent.policy} policy, public in ${intent.networks.join(", ")}`,
+    ...indented(quoted(intent.text, paint)),
+    "",
+    ...briefLines(intent.standing, paint),
+    "",
+    paint("bold", "Conversation"),
+    ...indented(intent.conversation.flatMap(messageLines)),
+    ...(questions.length > 0 ? ["", paint("bold", "Questions"), ...indented(questions)] : []),
+  ].join("\n");
+}

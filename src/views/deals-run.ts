@@ -1,0 +1,75 @@
+// What `deal run` says as it goes, and at its end.
+import type { DealView, Inbox, IntentView, RunEvent } from "@proctor/negotiation";
+import { quote } from "../text/shell.ts";
+import { statusText } from "./deals.ts";
+import { indented, moveLines, plain, quoted } from "./deals-words.ts";
+import type { Paint } from "./style.ts";
+
+export interface FailedReview {
+  principal: string;
+  intent: string;
+  cause: string;
+}
+
+interface Outcome {
+  executor: string;
+  /** By principal. */
+  executors: Map<string, string>;
+  principals: { principal: string; deals: DealView[]; questions: Inbox["questions"]; intents: IntentView[] }[];
+  failedReviews: FailedReview[];
+}
+
+/** Empty for an event that is not worth a line. */
+export function eventText(event: RunEvent, paint: Paint): string {
+  const lines = eventLines(event, paint);
+  if (event.type !== "turn") return lines.join("\n");
+  const [first, ...rest] = lines;
+  return [`${paint("dim", event.deal)}  ${first}`, ...indented(rest)].join("\n");
+}
+
+export function eventLines(event: RunEvent, paint: Paint): string[] {
+  const withCause = (head: string, cause: string) => [head, ...indented(quoted(cause, paint))];
+  if (event.type === "venue") {
+    const venue = plain(event.venue);
+    return event.fault === null
+      ? [`${venue} can be reached again.`]
+      : withCause(`${venue} cannot be reached:`, event.fault);
+  }
+  const who = plain(event.principal);
+  if (event.type === "review")
+    return event.outcome === "refused"
+      ? withCause(`A review of ${who}'s ${plain(event.intent)} failed:`, event.cause)
+      : [];
+  switch (event.outcome) {
+    case "recorded":
+    case "pending":
+      return moveLines(event.principal, event.move, paint);
+    case "asked":
+      return withCause(`${paint("yellow", "?")} ${who}'s agent asks:`, event.question);
+    case "refused":
+      return withCause(`${paint("red", "✗")} ${who}'s turn was refused, and not sent:`, event.cause);
+    case "stale":
+      return [`${paint("yellow", "⊘")} ${who}'s turn was dropped: things changed while the agent thought.`];
+  }
+}
+
+export function runSummary({ executor, executors, principals, failedReviews }: Outcome, paint: Paint): string {
+  if (executors.size === 0) return "There is no mandate here yet; add one with proctor deal add FILE.";
+  const standings = principals.flatMap(({ principal, deals, questions, intents }) => {
+    const latest = new Map(deals.map((deal) => [deal.opportunity, deal]));
+    const current = deals.filter((deal) => deal.state !== "declined" || latest.get(deal.opportunity) === deal);
+    const status = statusText(principal, current, questions, intents, paint);
+    return ["", paint("bold", `For ${principal}`), ...indented(status.split("\n"))];
+  });
+  const failures = failedReviews.flatMap(({ principal, intent, cause }) => [
+    "",
+    paint("red", `The review of ${principal}'s ${plain(intent)} kept failing, so what it had to read stays held.`),
+    ...indented([...quoted(cause, paint), "The next proctor deal run tries again."]),
+  ]);
+  const others = new Set([...executors.values()].filter((name) => name !== executor));
+  const elsewhere =
+    principals.length > 0
+      ? []
+      : [`Nobody here is handed over to ${plain(executor)}; try --executor ${[...others].map(quote).join(" or ")}.`];
+  return ["Nothing more can move now.", ...elsewhere, ...standings, ...failures].join("\n");
+}

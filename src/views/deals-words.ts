@@ -1,0 +1,49 @@
+// The pieces that every view of a deal shares. Whatever someone else wrote passes through here.
+import type { Move, Terms, Value } from "@proctor/negotiation";
+import { printable } from "../text/printable.ts";
+import { quote } from "../text/shell.ts";
+import type { Paint } from "./style.ts";
+
+const WIDTH = 72;
+const WRAP = new RegExp(`(.{1,${WIDTH}})(?: |$)|(.{${WIDTH}})`, "gu");
+
+/** Text that stays within the line that it is put in. */
+export function plain(text: string): string {
+  return printable(text).replace(/\s+/g, " ").trim();
+}
+
+/** Each line is behind a bar, and short enough that a terminal does not wrap it out from there. */
+export function quoted(text: string, paint: Paint = (_, same) => same): string[] {
+  const lines = printable(text)
+    .trim()
+    .split(/[\n\u2028\u2029]+/);
+  return lines
+    .flatMap((line) => [...line.replace(/\s+/g, " ").matchAll(WRAP)])
+    .map(([, words, run]) => `${paint("dim", "│")} ${words ?? run}`);
+}
+
+/** Text is shown in quotes, so that a value cannot pass for another term. */
+export function valueText(value: Value): string {
+  return plain(JSON.stringify(value));
+}
+
+export function termsText(terms: Terms | null): string {
+  return Object.entries(terms ?? {})
+    .map(([name, value]) => `${plain(name)} = ${valueText(value)}`)
+    .join(", ");
+}
+
+const VERBS = { propose: "proposes", counter: "counters", accept: "accepts", decline: "declines" };
+
+export function moveLines(by: string, { action, terms, message }: Move, paint: Paint): string[] {
+  const said = `${paint("bold", plain(by))} ${VERBS[action]} ${termsText(terms)}`.trimEnd();
+  return [said, ...indented(quoted(message, paint))];
+}
+
+export function indented(lines: string[], spaces = 2): string[] {
+  return lines.map((line) => " ".repeat(spaces) + line);
+}
+
+export function commandLine(principal: string, ...words: string[]): string {
+  return `proctor deal ${words.join(" ")} --as ${quote(principal)}`;
+}

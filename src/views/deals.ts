@@ -1,0 +1,132 @@
+// Deals as one principal sees them.
+import type { DealState, DealView, Inbox, IntentView } from "@proctor/negotiation";
+import { count } from "../text/clip.ts";
+import { quote } from "../text/shell.ts";
+import { briefLines } from "./deals-briefs.ts";
+import { commandLine, indented, moveLines, plain, quoted, termsText } from "./deals-words.ts";
+import type { Colour, Paint } from "./style.ts";
+
+type Questions = Inbox["questions"];
+
+const COLOURS: Record<DealState, Colour> = {
+  open: "cyan",
+  paused: "yellow",
+  declined: "dim",
+  agreed: "yellow",
+  approved: "green",
+  done: "green",
+};
+
+export function statusText(
+  me: string,
+  deals: DealView[],
+  questions: Questions,
+  intents: IntentView[],
+  paint: Paint,
+): string {
+  const rows = deals.flatMap((deal) => [headline(deal, paint), ...indented(standing(me, deal, questions, paint))]);
+  const idle = intents
+    .filter(({ name, state, revoked }) => revoked || state !== "active" || !deals.some((deal) => deal.intent === name))
+    .map((intent) => `${plain(intent.name)} ${idleness(intent)}`);
+  const asked =
+    questions.length > 0 ? [`Your agent has ${count(questions.length, "question")}: ${commandLine(me, "inbox")}`] : [];
+  return [...rows, ...idle, ...asked].join("\n");
+}
+
+function idleness({ state, revoked, awake, networks }: IntentView): string {
+  if (state !== "active") return `is ${state}.`;
+  if (revoked) return "is revoked; add its mandate again to go on.";
+  return awake
+    ? "has no deals yet; it waits for proctor deal run."
+    : `has no deals yet; it can be found in ${networks.join(", ")}.`;
+}
+
+function headline(deal: DealView, paint: Paint): string {
+  const terms = termsText(deal.terms);
+  const label = deal.termsHash === null ? "; last offer " : ": ";
+  return `${deal.id}  ${paint(COLOURS[deal.state], deal.state)} with ${plain(deal.with)}${terms && label + terms}`;
+}
+
+/** What the deal waits for, and the command that moves it. */
+function standing(me: string, deal: DealView, questions: Questions, paint: Paint): string[] {
+  const { id, state, reason, opportunity } = deal;
+  const other = plain(deal.with);
+  if (state === "done") return [];
+  if (state === "approved") return [`Once it is carried out: ${commandLine(me, "done", id)}`];
+  if (state === "agreed")
+    return deal.approvedBy.includes(me) ? [`It waits for ${other} to approve.`] : approveLines(me, deal);
+  if (reason === null)
+    return [state === "paused" ? `It is held up on ${other}'s side.` : `It is ${plain(deal.next ?? other)}'s turn.`];
+  const why = quoted(reason, paint);
+  if (state !== "paused" || questions.some((asked) => asked.opportunity === opportunity)) return why;
+  // Only a stall is cleared by a wake; the other reasons say what they need.
+  return reason.includes("were refused")
+    ? [...why, `To try again: ${commandLine(me, "wake", "--intent", quote(plain(deal.intent)))}`]
+    : why;
+}
+
+function approveLines(me: string, deal: DealView): string[] {
+  const command = commandLine(me, "approve", deal.id, "--terms", deal.termsHash ?? "");
+  return [unnamedText(deal), `To approve: ${command}`].filter(Boolean);
+}
+
+export function unnamedText({ unnamedTerms }: DealView): string {
+  return unnamedTerms.length > 0
+    ? `Your limits do not name these terms, so nothing has checked them: ${unnamedTerms.map(plain).join(", ")}.`
+    : "";
+}
+
+export function approvalText(me: string, deal: DealView): string {
+  const terms = Object.entries(deal.terms ?? {}).map(([name, value]) => termsText({ [name]: value }));
+  const head = `Deal ${deal.id}, agreed with ${plain(deal.with)}${terms.length > 0 ? ":" : ", has no terms."}`;
+  return [head, ...indented(terms), ...approveLines(me, deal)].join("\n");
+}
+
+export function dealText(me: string, deal: DealView, sessions: DealView[], questions: Questions, paint: Paint): string {
+  const turns = deal.turns.flatMap((turn, index) => {
+    const [said, ...message] = moveLines(turn.by, turn, paint);
+    return [`${String(index + 1).padStart(2)}. ${said}`, ...indented(message, 4)];
+  });
+  const asked = questions.filter(({ opportunity }) => opportunity === deal.opportunity);
+  const sections = [
+    [headline(deal, paint), ...indented(standing(me, deal, questions, paint))],
+    [paint("bold", `What ${plain(deal.with)} wants`), ...indented(quoted(deal.theirIntent, paint))],
+    [paint("bold", "Turns"), ...indented(turns.length > 0 ? turns : ["None yet."])],
+    [
+      ...briefLines(deal.brief, paint),
+      ...(deal.decision === "continue" ? [] : [`  The decision is to ${deal.decision}.`]),
+    ],
+    sessions.length > 0
+      ? [paint("bold", "Other sessions"), ...indented(sessions.map((one) => headline(one, paint)))]
+      : [],
+    asked.length > 0 ? [`Your agent has a question about it: ${commandLine(me, "inbox")}`] : [],
+  ];
+  return paragraphs(sections);
+}
+
+export function inboxText(
+  me: string,
+  { questions, approvals, paused }: Inbox,
+  deals: DealView[],
+  paint: Paint,
+): string {
+  const asked = questions.flatMap(({ id, opportunity, intent, text }) => {
+    const deal = deals.findLast((one) => one.opportunity === opportunity);
+    const about = deal ? `deal ${deal.id} with ${plain(deal.with)}` : plain(intent);
+    return [`${paint("yellow", `Question ${id}`)}, about ${about}`, ...indented(quoted(text, paint))];
+  });
+  const answer = `To answer: ${commandLine(me, "answer", ...questions.map(({ id }) => `${id} "..."`))}`;
+  const stalled = paused.filter(
+    ({ opportunity }) => !questions.some((one) => [null, opportunity].includes(one.opportunity)),
+  );
+  const sections = [
+    asked.length > 0 ? [...asked, answer] : [],
+    ...approvals.map((deal) => [approvalText(me, deal)]),
+    ...stalled.map((deal) => [headline(deal, paint), ...indented(standing(me, deal, questions, paint))]),
+  ];
+  return paragraphs(sections) || `Nothing waits for ${me}.`;
+}
+
+function paragraphs(sections: string[][]): string {
+  return sections.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
+}
