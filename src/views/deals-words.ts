@@ -5,6 +5,7 @@ import { quote } from "../text/shell.ts";
 import type { Paint } from "./style.ts";
 
 const WIDTH = 72;
+const SHORT_TERMS = 48;
 const WRAP = new RegExp(`(.{1,${WIDTH}})(?: |$)|(.{${WIDTH}})`, "gu");
 
 /** Text that stays within the line that it is put in. */
@@ -36,8 +37,19 @@ export function termsText(terms: Terms | null): string {
 const VERBS = { propose: "proposes", counter: "counters", accept: "accepts", decline: "declines" };
 
 export function moveLines(by: string, { action, terms, message }: Move, paint: Paint): string[] {
-  const said = `${paint("bold", plain(by))} ${VERBS[action]} ${termsText(terms)}`.trimEnd();
-  return [said, ...indented(quoted(message, paint))];
+  const said = withTerms(`${paint("bold", plain(by))} ${VERBS[action]}`, " ", terms, paint);
+  return [...said, ...indented(quoted(message, paint))];
+}
+
+/** Terms that are too long for the line go below it, set off like any other words of a counterpart. */
+export function withTerms(head: string, joint: string, terms: Terms | null, paint: Paint): string[] {
+  const text = termsText(terms);
+  if (text.length <= SHORT_TERMS) return [text ? head + joint + text : head];
+  return [head + joint.trimEnd(), ...indented(termLines(terms, paint))];
+}
+
+export function termLines(terms: Terms | null, paint?: Paint): string[] {
+  return Object.entries(terms ?? {}).flatMap(([name, value]) => quoted(termsText({ [name]: value }), paint));
 }
 
 export function indented(lines: string[], spaces = 2): string[] {

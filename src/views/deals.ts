@@ -3,7 +3,7 @@ import type { DealState, DealView, Inbox, IntentView } from "@proctor/negotiatio
 import { count } from "../text/clip.ts";
 import { quote } from "../text/shell.ts";
 import { briefLines } from "./deals-briefs.ts";
-import { commandLine, indented, moveLines, plain, quoted, termsText } from "./deals-words.ts";
+import { commandLine, indented, moveLines, plain, quoted, termLines, withTerms } from "./deals-words.ts";
 import type { Colour, Paint } from "./style.ts";
 
 type Questions = Inbox["questions"];
@@ -24,7 +24,7 @@ export function statusText(
   intents: IntentView[],
   paint: Paint,
 ): string {
-  const rows = deals.flatMap((deal) => [headline(deal, paint), ...indented(standing(me, deal, questions, paint))]);
+  const rows = deals.flatMap((deal) => [...headline(deal, paint), ...indented(standing(me, deal, questions, paint))]);
   const idle = intents
     .filter(({ name, state, revoked }) => revoked || state !== "active" || !deals.some((deal) => deal.intent === name))
     .map((intent) => `${plain(intent.name)} ${idleness(intent)}`);
@@ -41,10 +41,9 @@ function idleness({ state, revoked, awake, networks }: IntentView): string {
     : `has no deals yet; it can be found in ${networks.join(", ")}.`;
 }
 
-function headline(deal: DealView, paint: Paint): string {
-  const terms = termsText(deal.terms);
-  const label = deal.termsHash === null ? "; last offer " : ": ";
-  return `${deal.id}  ${paint(COLOURS[deal.state], deal.state)} with ${plain(deal.with)}${terms && label + terms}`;
+function headline(deal: DealView, paint: Paint): string[] {
+  const head = `${deal.id}  ${paint(COLOURS[deal.state], deal.state)} with ${plain(deal.with)}`;
+  return withTerms(head, deal.termsHash === null ? "; last offer: " : ": ", deal.terms, paint);
 }
 
 /** What the deal waits for, and the command that moves it. */
@@ -77,7 +76,7 @@ export function unnamedText({ unnamedTerms }: DealView): string {
 }
 
 export function approvalText(me: string, deal: DealView): string {
-  const terms = Object.entries(deal.terms ?? {}).map(([name, value]) => termsText({ [name]: value }));
+  const terms = termLines(deal.terms);
   const head = `Deal ${deal.id}, agreed with ${plain(deal.with)}${terms.length > 0 ? ":" : ", has no terms."}`;
   return [head, ...indented(terms), ...approveLines(me, deal)].join("\n");
 }
@@ -89,7 +88,7 @@ export function dealText(me: string, deal: DealView, sessions: DealView[], quest
   });
   const asked = questions.filter(({ opportunity }) => opportunity === deal.opportunity);
   const sections = [
-    [headline(deal, paint), ...indented(standing(me, deal, questions, paint))],
+    [...headline(deal, paint), ...indented(standing(me, deal, questions, paint))],
     [paint("bold", `What ${plain(deal.with)} wants`), ...indented(quoted(deal.theirIntent, paint))],
     [paint("bold", "Turns"), ...indented(turns.length > 0 ? turns : ["None yet."])],
     [
@@ -97,7 +96,7 @@ export function dealText(me: string, deal: DealView, sessions: DealView[], quest
       ...(deal.decision === "continue" ? [] : [`  The decision is to ${deal.decision}.`]),
     ],
     sessions.length > 0
-      ? [paint("bold", "Other sessions"), ...indented(sessions.map((one) => headline(one, paint)))]
+      ? [paint("bold", "Other sessions"), ...indented(sessions.flatMap((one) => headline(one, paint)))]
       : [],
     asked.length > 0 ? [`Your agent has a question about it: ${commandLine(me, "inbox")}`] : [],
   ];
@@ -122,7 +121,7 @@ export function inboxText(
   const sections = [
     asked.length > 0 ? [...asked, answer] : [],
     ...approvals.map((deal) => [approvalText(me, deal)]),
-    ...stalled.map((deal) => [headline(deal, paint), ...indented(standing(me, deal, questions, paint))]),
+    ...stalled.map((deal) => [...headline(deal, paint), ...indented(standing(me, deal, questions, paint))]),
   ];
   return paragraphs(sections) || `Nothing waits for ${me}.`;
 }

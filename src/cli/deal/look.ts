@@ -28,7 +28,8 @@ export function showCommand(id: string | undefined, flags: Flags): Promise<numbe
       );
     }
     const intents = me.intents().filter(({ name }) => flags.intent === undefined || name === intentName(me, flags));
-    return print(flags, { intents }, (paint) => intents.map((one) => intentText(one, me.deals(), paint)).join("\n\n"));
+    const deals = me.deals();
+    return print(flags, { intents }, (paint) => intents.map((one) => intentText(one, deals, paint)).join("\n\n"));
   });
 }
 

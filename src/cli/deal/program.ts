@@ -28,6 +28,11 @@ export function addDealCommands(program: Command): void {
   const steer = () => import("./steer.ts");
 
   deal.commandsGroup("Start:");
+  command(
+    "demo",
+    "watch an agent fail to pass its limits, with no key or network",
+    async () => (await import("./demo.ts")).demoCommand,
+  );
   command("add <files...>", "add mandates, or replace them", async () => (await import("./add.ts")).addCommand);
   command(
     "run",
