@@ -27,6 +27,7 @@ export function readToml(file: string, shownAs = file): { text: string; values: 
   }
 }
 
+const MAX_DEPTH = 4;
 const STRING_OR_COMMENT = /"""(?:\\.|[^\\])*?"{3,5}|'''.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*/gs;
 const KEY = /"(?:\\.|[^"\\])*"|'[^']*'|[\w-]/.source;
 const HEADER_OR_KEY = new RegExp(`^(?:\\[\\[?((?:${KEY}|[ \\t.])+)\\]|((?:${KEY}|[ \\t.])+)=)`);
@@ -40,9 +41,9 @@ export function lineFinder(text: string): (path: KeyPath) => number {
   let table: string[] = [];
   for (const [index, line] of code.split("\n").entries()) {
     const [, header, key] = HEADER_OR_KEY.exec(line.trim()) ?? [];
-    if (header) table = keysOf(header);
+    if (header) table = keysOf(header).slice(0, MAX_DEPTH);
     const path = key ? [...table, ...keysOf(key)] : table;
-    for (let depth = Math.min(path.length, 4); depth > 0; depth--) {
+    for (let depth = Math.min(path.length, MAX_DEPTH); depth > 0; depth--) {
       const name = path.slice(0, depth).join("\0");
       if (!lines.has(name)) lines.set(name, index + 1);
     }

@@ -16,6 +16,8 @@ export function limitsFrom(changes: string[], present: Limits): Limits {
     const value = name === "oneOf" && !text.startsWith("[") ? text.split(",").map(typed) : typed(text);
     if (!key || (!name && typeof value !== "object"))
       throw new UserError(`--limit ${change} is not a limit; ${LIMIT_FORMS}.`);
+    if ((name === "min" || name === "max") && typeof value !== "number")
+      throw new UserError(`--limit ${change} needs a plain number, such as 4500 or 0.5, with no unit or comma.`);
     const earlier = limits.get(term) ?? (Object.hasOwn(present, term) ? present[term] : {});
     limits.set(term, (name ? { ...earlier, [name]: value } : value) as Limit);
     if (!name || name === "ideal") idealsGiven.add(term);

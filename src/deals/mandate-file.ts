@@ -39,7 +39,9 @@ export function addMandateFile(host: Host, file: string): Added {
       return work();
     } catch (error) {
       if (!(error instanceof DealError)) throw error;
-      const issues = error.issues.length > 0 ? error.issues : [{ path: ["policy"], message: `: ${error.message}` }];
+      // The one fault that has no place of its own is a new policy under an old name.
+      const issues =
+        error.issues.length > 0 ? error.issues : [{ path: ["policy"], message: `cannot change. ${error.message}` }];
       const isExplained = (issue: Fault) =>
         faults.some((fault) => fault.path.every((key, at) => key === issue.path[at]));
       const placed = issues.map((issue) => ({ ...issue, path: [...place, ...issue.path] }));
@@ -59,7 +61,7 @@ export function addMandateFile(host: Host, file: string): Added {
     .sort((one, other) => lineOf(one.path) - lineOf(other.path))
     .slice(0, MAX_FAULTS)
     .map(({ path, message }) => `${file}:${lineOf(path)}: ${oneLine(path.join("."))} ${message}`);
-  throw new UserError(lines.map((line) => line.replace(" policy : ", " ").replace(/\.?$/, ".")).join("\n"));
+  throw new UserError(lines.map((line) => line.replace(/\.?$/, ".")).join("\n"));
 }
 
 const isTable = (value: unknown): value is Table =>

@@ -64,4 +64,5 @@ test("a change to part of a limit keeps the rest, but for an ideal out of reach"
     os: { oneOf: ["Linux", "BSD"] },
   });
   expect(() => limitsFrom(["price=45"], present)).toThrow("price.max=4500");
+  expect(() => limitsFrom(["price.max=4,500"], present)).toThrow("plain number");
 });

@@ -128,6 +128,7 @@ test("no speaker outlives Ctrl-C, or the run after a killed one", async ({ proje
 test("the demo shows real refusals, and leaves the user's store empty", async ({ project }) => {
   const { stdout } = (await project.proctor("deal", "demo")).exits(0);
   expect(stdout).toMatch(/outside your limits: price.*quotes your private brief.*turn was dropped/s);
+  expect(stdout).toMatch(/limits do not name these terms.*deposit/s);
   expect(stdout).toContain("Deal approved: price = 3600");
   expect((await project.proctor("deal", "status", "--as", "buyer", "--json")).exits(0).json).toEqual({ deals: [] });
 });

@@ -18,7 +18,8 @@ export function addCommand(files: string[]): Promise<number> {
         faults.push(error.message);
       }
     }
-    if (faults.length > 0) throw new UserError([...faults, "Nothing was added."].join("\n"));
+    if (faults.length > 0)
+      throw new UserError([...faults, ...(files.length > 1 ? ["Nothing was added."] : [])].join("\n"));
     return [...[...added.values()].map(addedText), "Next: proctor deal run"].join("\n");
   });
 }
