@@ -37,6 +37,15 @@ export interface Brief extends BriefContent {
   at: number;
 }
 
+/** What a principal typed in person: a whole mandate, or some entries. Every ceiling is worked out from these. */
+export interface Grant extends Partial<Omit<BriefContent, "text">> {
+  kind: "mandate" | "amendment";
+  opportunity: string | null;
+  /** The message and the brief that it gave rise to. */
+  seq: number;
+  brief: number;
+}
+
 export interface Decision {
   directive: Directive;
   source: Source;
@@ -94,6 +103,11 @@ export interface Side {
   decision: Decision | null;
   /** The latest of the principal's messages that concerns this deal. */
   lastInput: number;
+  /** What `lastInput` was when the present session opened. */
+  openedAfter: number;
+  /** The principal has said something about this opportunity alone. */
+  singledOut: boolean;
+  grants: Grant[];
   question: string | null;
   refusals: number;
   refused: string | null;
@@ -135,8 +149,8 @@ export interface Message {
   seq: number;
   opportunity: string | null;
   author: "principal" | "agent";
-  /** `mandate` and `decision` are typed input, whose text is for display alone. */
-  kind: "message" | "answer" | "mandate" | "decision";
+  /** `mandate`, `amendment` and `decision` are typed input, whose text is for display alone. */
+  kind: "message" | "answer" | "mandate" | "amendment" | "decision";
   text: string;
   question: string | null;
   at: number;

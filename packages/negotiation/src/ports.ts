@@ -39,7 +39,8 @@ export interface ReviewContext {
   intent: string;
   policy: PolicyName;
   standing: Brief & { stale: boolean };
-  conversation: (Message & { unread: boolean })[];
+  /** `sets` names the facts that a mandate or an amendment gave. */
+  conversation: (Message & { unread: boolean; sets?: string[] })[];
   questions: Question[];
   /** Those still being bargained. */
   deals: ReviewedDeal[];

@@ -2,10 +2,19 @@
 import { randomBytes } from "node:crypto";
 import { invalid, refused } from "../errors.ts";
 import type { Deal, Directive, Intent, Message, Question } from "../model.ts";
+import { amended } from "../rules/briefs.ts";
 import { POLICIES } from "../rules/policies.ts";
 import * as schemas from "../schemas.ts";
-import { addBrief, addDecision, ceilingFor, latestBrief } from "../store/briefs.ts";
-import { addMessage, answerQuestion, lastInputOn, questionsOf, retireQuestions } from "../store/conversation.ts";
+import { addBrief, addDecision, addGrant, ceilingFor, latestBrief } from "../store/briefs.ts";
+import {
+  addMessage,
+  answerQuestion,
+  lastInputAbout,
+  lastInputOn,
+  messagesOf,
+  questionsOf,
+  retireQuestions,
+} from "../store/conversation.ts";
 import type { Database } from "../store/database.ts";
 import * as intents from "../store/intents.ts";
 import { interruptSide, restartSide, restartStalledSides } from "../store/sides.ts";
@@ -36,7 +45,8 @@ export function addMandate(db: Database, principal: string, input: schemas.Manda
   const intent: Intent = { ...(intents.intentById(db, id) as Intent), state, revoked: false };
   const said = `${earlier ? "Replaced" : "Added"} the mandate.`;
   const basis = hear(db, intent, { opportunity: null, kind: "mandate", text: said });
-  addBrief(db, id, { ...rest, text: brief, opportunity: null, source: "principal", basis });
+  const saved = addBrief(db, id, { ...rest, text: brief, opportunity: null, source: "principal", basis });
+  addGrant(db, id, { ...rest, kind: "mandate", opportunity: null, seq: basis, brief: saved });
   retireQuestions(db, id, null);
   restartStalledSides(db, id);
   return intent;
@@ -47,21 +57,17 @@ export function amend(db: Database, intent: Intent, opportunity: string | null, 
   const change = schemas.parse(schemas.amendment, input, "The change");
   if (!POLICIES[intent.policy].hasTerms && Object.keys(change.limits ?? {}).length > 0)
     throw invalid("An introduction has no terms, and so no limits.");
-  const current =
-    (opportunity === null ? null : latestBrief(db, intent.id, opportunity)) ?? latestBrief(db, intent.id, null);
-  const wasCurrent = (current?.basis ?? 0) >= lastInputOn(db, intent.id, opportunity);
-  const seq = hear(db, intent, { opportunity, kind: "mandate", text: describe(change) });
-  const base = ceilingFor(db, intent.id, opportunity);
-  addBrief(db, intent.id, {
-    ...base,
-    facts: { ...base.facts, ...change.facts },
-    limits: { ...base.limits, ...change.limits },
-    may: change.may ?? base.may,
-    opportunity,
-    source: "principal",
-    // Words that the old brief had not taken in are missing from this one too.
-    basis: wasCurrent ? seq : (current?.basis ?? 0),
-  });
+  const own = latestBrief(db, intent.id, opportunity);
+  const isCurrent = own
+    ? own.basis >= lastInputOn(db, intent.id, opportunity)
+    : lastInputAbout(db, intent.id, opportunity) === 0 &&
+      (latestBrief(db, intent.id, null)?.basis ?? 0) >= lastInputAbout(db, intent.id, null);
+  const seq = hear(db, intent, { opportunity, kind: "amendment", text: describe(change) });
+  const content = amended(ceilingFor(db, intent.id, opportunity), change);
+  // Words that the old brief had not taken in are missing from this one too.
+  const basis = isCurrent ? seq : (own?.basis ?? 0);
+  const brief = addBrief(db, intent.id, { ...content, opportunity, source: "principal", basis });
+  addGrant(db, intent.id, { ...change, kind: "amendment", opportunity, seq, brief });
   retireQuestions(db, intent.id, opportunity);
   if (opportunity === null) restartStalledSides(db, intent.id);
   else restartSide(db, intent.id, opportunity);
@@ -83,7 +89,8 @@ export function decide(db: Database, intent: Intent, deal: Deal, directive: Dire
 
 /** `answers` are by question id, and all for this intent. */
 export function answer(db: Database, intent: Intent, answers: Map<string, string>): void {
-  const isRepeat = ({ id, answer }: Question) => answer === answers.get(id);
+  const lastReplies = new Map(messagesOf(db, intent.id).map(({ question, text }) => [question, text]));
+  const isRepeat = ({ id }: Question) => lastReplies.get(id) === answers.get(id);
   const given = questionsOf(db, intent.id).filter((question) => answers.has(question.id) && !isRepeat(question));
   if (given.length > 0 && POLICIES[intent.policy].batch !== null) requireWholeBatch(given, askedNow(db, intent));
   for (const { id, opportunity, state } of given) {

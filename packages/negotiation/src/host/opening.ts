@@ -1,6 +1,7 @@
 import { BOUNDS } from "../bounds.ts";
 import { refused } from "../errors.ts";
 import type { Deal, Intent } from "../model.ts";
+import { needsBrief } from "../rules/authority.ts";
 import { POLICIES } from "../rules/policies.ts";
 import { fenceOf, opportunityId } from "../rules/protocol.ts";
 import type { Database } from "../store/database.ts";
@@ -36,7 +37,9 @@ function mayMeet(db: Database, intent: Intent, other: string): boolean {
 function openSession(db: Database, intent: Intent, other: string, session: number): Deal {
   const deal = dealById(db, addSession(db, intent.id, other, session)) as Deal;
   post(db, deal, { op: "open", intent: intent.id, other, session }, fenceOf(deal, deal.opener));
-  welcome(db, deal.responder.intent);
+  // What the responder said between two sessions has reached no brief of this one.
+  if (session > 1 && !deal.responder.intent.away && needsBrief(deal.responder)) wakeReview(db, other);
+  else welcome(db, deal.responder.intent);
   return deal;
 }
 

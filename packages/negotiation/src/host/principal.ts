@@ -7,7 +7,7 @@ import * as schemas from "../schemas.ts";
 import { addDecision } from "../store/briefs.ts";
 import { questionsOf, retireQuestions } from "../store/conversation.ts";
 import type { Database } from "../store/database.ts";
-import { dealById, dealsOf } from "../store/deals.ts";
+import { dealById, dealsOf, latestDeal } from "../store/deals.ts";
 import { intentsOf, moveIntent, noteEvent, putPrincipal, wakeReview } from "../store/intents.ts";
 import { restartStalledSides } from "../store/sides.ts";
 import * as input from "./input.ts";
@@ -131,7 +131,7 @@ export class Principal {
     this.#db.write(() => {
       if (id === undefined) return moveIntent(this.#db, this.#intent(name), { revoked: true });
       const [deal, side] = this.#deal(id);
-      if (deal.id !== this.deals().findLast(({ opportunity }) => opportunity === deal.opportunity)?.id)
+      if (deal.id !== latestDeal(this.#db, deal.opportunity)?.id)
         throw refused(`Deal ${id} has a later session; revoke that one.`);
       verdicts.withdraw(this.#db, deal, side);
       addDecision(this.#db, side.intent.id, deal, "principal", "stop");

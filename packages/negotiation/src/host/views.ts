@@ -1,6 +1,7 @@
 // What one principal may see. Nothing here reads the other side's brief, decision or questions.
 import type { Brief, Deal, Directive, Intent, Message, Move, PolicyName, Question, Side, Terms } from "../model.ts";
 import { directiveOf, obstacleOf } from "../rules/authority.ts";
+import { ownLimits } from "../rules/briefs.ts";
 import { unnamed } from "../rules/limits.ts";
 import { POLICIES } from "../rules/policies.ts";
 import { isOpen, lastOffer, otherSide, sidesOf, sideToMove } from "../rules/protocol.ts";
@@ -32,7 +33,7 @@ export interface DealView {
   /** Whose turn it is. */
   next: string | null;
   approvedBy: string[];
-  /** Terms that the viewer's limits do not name, and so that nothing has checked. */
+  /** Terms on which the viewer set no limit in person. A review cannot take one off this list by limiting it. */
   unnamedTerms: string[];
   brief: Brief | null;
   decision: Directive;
@@ -78,7 +79,7 @@ export function dealView(deal: Deal, side: Side): DealView {
     opener: deal.opener.intent.principal,
     next: isOpen(deal) ? sideToMove(deal).intent.principal : null,
     approvedBy: deal.approvals.map((intent) => nameOf(deal, intent)),
-    unnamedTerms: unnamed(side.brief?.limits ?? {}, terms ?? {}),
+    unnamedTerms: unnamed(ownLimits(side.grants), terms ?? {}),
     brief: side.brief,
     decision: directiveOf(deal, side),
     venue: deal.venue,

@@ -1,5 +1,6 @@
 // Whether a side may act at all, and whether it may make a given move.
 import type { Action, BriefContent, Deal, Directive, Move, Side, Terms } from "../model.ts";
+import { isTakenBack } from "./briefs.ts";
 import { breaches, own } from "./limits.ts";
 import { POLICIES } from "./policies.ts";
 import { isOpen, lastOffer, otherSide, protocolActions, protocolFault, sideToMove } from "./protocol.ts";
@@ -31,8 +32,13 @@ export function obstacleOf(deal: Deal, side: Side): Obstacle | null {
 }
 
 /** A stale brief never falls back to the standing one. */
-export function needsBrief({ intent, brief, lastInput }: Side): boolean {
-  return !brief || (POLICIES[intent.policy].standsOnBrief && brief.basis < lastInput);
+export function needsBrief({ intent, brief, lastInput, openedAfter, singledOut, grants }: Side): boolean {
+  if (!brief) return true;
+  const { standsOnBrief, briefLength } = POLICIES[intent.policy];
+  // The standing brief is towards anyone, so it cannot have taken in what was said about one counterpart.
+  if (standsOnBrief) return brief.basis < lastInput || (brief.opportunity === null && singledOut);
+  // Here a brief outlasts new words, unless no review could revise it, or they took back some of its authority.
+  return brief.basis < openedAfter || isTakenBack(brief, grants) || [...brief.text].length > briefLength;
 }
 
 /** A decision to accept is about one offer, and one to decline about one session. Only `stop` outlasts them. */
@@ -62,7 +68,9 @@ export function moveFault(deal: Deal, side: Side, move: Move): string | null {
   const { brief } = side;
   if (side.intent.away) return protocolFault(deal, move);
   if (!brief) return "There is no brief.";
-  const publicWords = `${side.intent.text} ${otherSide(deal, side).intent.text}`;
+  const other = otherSide(deal, side).intent;
+  const theirWords = deal.turns.filter((turn) => turn.side === other.id).map((turn) => turn.message);
+  const publicWords = [side.intent.text, other.text, ...theirWords].join(" ");
   const said = [move.message, ...(move.action === "accept" ? [] : newTerms(deal, brief, move))].join(" ");
   return (
     protocolFault(deal, move, legalActions(deal, side)) ??

@@ -1,62 +1,71 @@
 // What a review may write. It can narrow what the principal granted, and never widen it.
-import type { Brief, BriefContent, Message, PolicyName } from "../model.ts";
-import { intersection, own, widenings } from "./limits.ts";
+import type { Brief, BriefContent, Grant, Limits, PolicyName } from "../model.ts";
+import { intersection, widenings } from "./limits.ts";
 import { POLICIES } from "./policies.ts";
-import { letters } from "./quoting.ts";
 
-interface History {
-  standing: Brief;
-  specific: Brief | null;
-  /** The latest of each that the principal wrote in person. */
-  ownStanding: Brief | null;
-  ownSpecific: Brief | null;
+type Entries = Pick<Grant, "limits" | "facts" | "may">;
+
+/**
+ * The widest brief that a review may write for one opportunity: its present brief, with whatever the principal has
+ * typed for the whole intent since. That never undoes what they ruled out for this opportunity.
+ */
+export function ceilingOf(standing: Brief, specific: Brief | null, grants: Grant[]): BriefContent {
+  if (!specific) return contentOf(standing);
+  const own = together(grants.filter(({ opportunity }) => opportunity !== null));
+  const since = grants.filter(({ opportunity, brief }) => opportunity === null && brief > specific.id);
+  const isReplaced = since.some(({ kind }) => kind === "mandate");
+  const { limits = {}, facts, may } = isReplaced ? standing : together(since);
+  const ownHere = Object.entries(own.limits ?? {}).filter(([name]) => isReplaced || Object.hasOwn(limits, name));
+  return amended(isReplaced ? { ...standing, facts: own.facts ?? {} } : specific, {
+    facts,
+    limits: intersection(limits, Object.fromEntries(ownHere)),
+    may: may && own.may === "discuss" ? "discuss" : may,
+  });
 }
 
-/** The widest brief that a review may write for one opportunity. */
-export function ceilingOf({ standing, specific, ownStanding, ownSpecific }: History): BriefContent {
-  if (specific && specific.id > (ownStanding?.id ?? 0)) return contentOf(specific);
-  if (!ownSpecific) return contentOf(standing);
-  // A new mandate binds every deal, and does not undo what the principal ruled out for this one.
+export function amended(brief: BriefContent, change: Entries): BriefContent {
+  const { facts = {}, limits = {}, may = brief.may } = together([brief, change]);
+  return { ...contentOf(brief), facts, limits, may };
+}
+
+/** Later entries replace their namesakes. */
+function together(changes: Entries[]): Entries {
   return {
-    ...contentOf(standing),
-    facts: { ...ownSpecific.facts, ...standing.facts },
-    limits: intersection(standing.limits, ownSpecific.limits),
-    may: ownSpecific.may === "discuss" ? "discuss" : standing.may,
+    facts: Object.fromEntries(changes.flatMap(({ facts = {} }) => Object.entries(facts))),
+    limits: Object.fromEntries(changes.flatMap(({ limits = {} }) => Object.entries(limits))),
+    may: changes.findLast(({ may }) => may)?.may,
   };
+}
+
+/** The limits that the principal set in person, and has not since dropped. */
+export function ownLimits(grants: Grant[]): Limits {
+  const mandate = grants.findLastIndex(({ kind }) => kind === "mandate");
+  return together(grants.filter(({ opportunity }, index) => opportunity !== null || index >= mandate)).limits ?? {};
+}
+
+/** Whether the principal has since withdrawn the leave to agree, or named another fact as needed. */
+export function isTakenBack(brief: Brief, grants: Grant[]): boolean {
+  const since = grants.filter((grant) => grant.brief > brief.id);
+  const needs = since.findLast(({ kind }) => kind === "mandate")?.needs ?? [];
+  return widened({ limits: {}, needs, may: together(since).may ?? brief.may }, brief).length > 0;
 }
 
 export function contentOf({ text, facts, needs, limits, may }: BriefContent): BriefContent {
   return { text, facts, needs, limits, may };
 }
 
-export function concerns(message: Pick<Message, "opportunity">, opportunity: string | null): boolean {
-  return message.opportunity === null || message.opportunity === opportunity;
-}
-
-/** `heard` is what the principal has said that concerns the brief's scope. */
-export function briefFault(
-  next: BriefContent,
-  ceiling: BriefContent,
-  policy: PolicyName,
-  heard: string[],
-): string | null {
+export function briefFault(next: BriefContent, ceiling: BriefContent, policy: PolicyName): string | null {
   const { briefLength, hasTerms } = POLICIES[policy];
   if ([...next.text].length > briefLength) return `A brief may have at most ${briefLength} characters.`;
   if (!hasTerms && Object.keys(next.limits).length > 0) return "An introduction has no terms, and so no limits.";
+  const parts = widened(ceiling, next);
+  return parts.length > 0 ? `Only the principal can widen ${parts.join(", ")}; ask them.` : null;
+}
 
-  const widened = [
+function widened(ceiling: Pick<BriefContent, "limits" | "may" | "needs">, next: BriefContent): string[] {
+  return [
     ...widenings(ceiling.limits, next.limits),
     ...(ceiling.may === "discuss" && next.may === "agree" ? ["may"] : []),
     ...(ceiling.needs.every((fact) => next.needs.includes(fact)) ? [] : ["needs"]),
   ];
-  if (widened.length > 0) return `Only the principal can widen ${widened.join(", ")}; ask them.`;
-
-  const invented = Object.entries(next.facts).find(
-    ([name, value]) => own(ceiling.facts, name) !== value && !heard.some((words) => says(words, String(value))),
-  );
-  return invented ? `The fact "${invented[0]}" is not in the principal's own words; quote them, or ask.` : null;
-}
-
-function says(words: string, value: string): boolean {
-  return words === value || (letters(value) !== "" && letters(words).includes(letters(value)));
 }

@@ -64,4 +64,6 @@ export function opportunityId(intent: string, other: string): string {
 export const dealId = (opportunity: string, session: number) =>
   session === 1 ? opportunity : `${opportunity}-${session}`;
 
+export const isFirstSession = (deal: string) => !deal.includes("-");
+
 const sha256 = (value: unknown) => createHash("sha256").update(JSON.stringify(value)).digest("hex");

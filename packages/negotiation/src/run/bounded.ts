@@ -15,7 +15,13 @@ export async function bounded<T>(think: (signal: AbortSignal) => T | Promise<T>,
   const abort = () => stop.abort(new Error("It was stopped."));
   const late = () => stop.abort(new Error(`It gave no reply within ${bounds.deadlineMs / 1000} seconds.`));
   const deadline = setTimeout(late, bounds.deadlineMs);
-  const watch = setInterval(() => bounds.isCurrent() || abort(), LOOK_MS);
+  const watch = setInterval(() => {
+    try {
+      if (!bounds.isCurrent()) abort();
+    } catch (error) {
+      stop.abort(error);
+    }
+  }, LOOK_MS);
   bounds.signal.addEventListener("abort", abort);
   try {
     return await Promise.race([think(stop.signal), stopped]);

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { Venue } from "../away/link.ts";
 import type { ReviewOutcome } from "../host/reviews.ts";
 import type { TurnOutcome } from "../host/turns.ts";
@@ -31,11 +32,13 @@ export type RunEvent =
   /** `fault` is null when it can be reached again. */
   | { type: "venue"; venue: string; fault: string | null };
 
+/** The random part tells this process from a dead one that had its pid, as is usual in a container. */
 export const THIS_PROCESS: Holder = {
-  id: String(process.pid),
+  id: `${process.pid} ${randomUUID()}`,
   isAlive(id) {
+    const pid = Number.parseInt(id, 10);
     try {
-      return process.kill(Number.parseInt(id, 10), 0);
+      return pid === process.pid ? id === THIS_PROCESS.id : process.kill(pid, 0);
     } catch {
       return false;
     }

@@ -9,7 +9,7 @@ import { isDue } from "../host/turns.ts";
 import { stateOf } from "../host/views.ts";
 import { sidesOf } from "../rules/protocol.ts";
 import { claim, type Holder, release } from "../store/claims.ts";
-import type { Database } from "../store/database.ts";
+import { type Database, stampOf } from "../store/database.ts";
 import { dealById, openDealIds } from "../store/deals.ts";
 import { HOST, wokenIntents } from "../store/intents.ts";
 import { type Agent, bargain, review } from "./agent.ts";
@@ -35,6 +35,8 @@ export class Runner {
   /** Links with nothing new since anything last moved here. */
   readonly #quiet = new Set<Link>();
   #queue: Job[] = [];
+  /** The store's stamp when it last held nothing to do. Until that moves, there is no need to look again. */
+  #idleAt: string | null = null;
   #failure: { error: unknown } | undefined;
   #movedAt = Date.now();
   #wake = () => {};
@@ -96,11 +98,14 @@ export class Runner {
 
   #dueJobs(): Job[] {
     const { db, executor } = this.#agent;
+    const stamp = stampOf(db);
+    if (stamp === this.#idleAt) return [];
     return db.read(() => {
       const intents = wokenIntents(db, executor).filter(
         (one) => isAwake(one) && this.#givenUp.get(one.id) !== one.wakes,
       );
       const deals = this.#openDeals().filter((deal) => isDue(deal, executor));
+      if (intents.length + deals.length === 0) this.#idleAt = stamp;
       return [
         ...intents.map((intent) => ({
           subject: `review ${intent.id}`,
@@ -118,7 +123,10 @@ export class Runner {
       if (fault !== (this.#faults.get(link) ?? null)) this.#agent.emit({ type: "venue", venue: name, fault });
       if (fault !== null) this.#faults.set(link, fault);
       // A review that could not search there deserves another try.
-      else if (this.#faults.delete(link)) this.#givenUp.clear();
+      else if (this.#faults.delete(link)) {
+        this.#givenUp.clear();
+        this.#idleAt = null;
+      }
     };
     this.#syncing.add(link);
     this.#quiet.add(link);
@@ -142,6 +150,8 @@ export class Runner {
       subject,
       ended.finally(() => {
         this.#running.delete(subject);
+        // A deal is passed over while it is being bargained.
+        if (subject.startsWith("deal ")) this.#idleAt = null;
         this.#wake();
       }),
     );

@@ -1,12 +1,12 @@
-import type { Brief, BriefContent, Deal, Decision, Directive, Source } from "../model.ts";
+import type { Brief, BriefContent, Deal, Decision, Directive, Grant, Source } from "../model.ts";
 import { ceilingOf, contentOf } from "../rules/briefs.ts";
 import type { Database } from "./database.ts";
 
-export function latestBrief(db: Database, intent: string, opportunity: string | null, source?: Source): Brief | null {
+export function latestBrief(db: Database, intent: string, opportunity: string | null): Brief | null {
   const row = db.get<Omit<Brief, keyof BriefContent> & { content: string }>(
     `SELECT id, opportunity, source, basis, at, content FROM deal_briefs
-     WHERE intent = ? AND opportunity IS ? AND source = coalesce(?, source) ORDER BY id DESC LIMIT 1`,
-    ...[intent, opportunity, source ?? null],
+     WHERE intent = ? AND opportunity IS ? ORDER BY id DESC LIMIT 1`,
+    ...[intent, opportunity],
   );
   if (!row) return null;
   const { content, ...record } = row;
@@ -22,19 +22,29 @@ export function standingBrief(db: Database, intent: string): Brief {
 export function ceilingFor(db: Database, intent: string, opportunity: string | null): BriefContent {
   const standing = standingBrief(db, intent);
   if (opportunity === null) return contentOf(standing);
-  return ceilingOf({
-    standing,
-    specific: latestBrief(db, intent, opportunity),
-    ownStanding: latestBrief(db, intent, null, "principal"),
-    ownSpecific: latestBrief(db, intent, opportunity, "principal"),
-  });
+  return ceilingOf(standing, latestBrief(db, intent, opportunity), grantsOn(db, intent, opportunity));
 }
 
-export function addBrief(db: Database, intent: string, brief: Omit<Brief, "id" | "at">): void {
-  db.run(
+export function addBrief(db: Database, intent: string, brief: Omit<Brief, "id" | "at">): number {
+  return db.run(
     "INSERT INTO deal_briefs (intent, opportunity, source, basis, content, at) VALUES (?, ?, ?, ?, ?, ?)",
     ...[intent, brief.opportunity, brief.source, brief.basis, JSON.stringify(contentOf(brief)), Date.now()],
   );
+}
+
+export function addGrant(db: Database, intent: string, grant: Grant): void {
+  db.run("INSERT INTO deal_grants VALUES (?, ?, ?, ?)", grant.brief, intent, grant.opportunity, JSON.stringify(grant));
+}
+
+const GRANTS = "SELECT brief, content FROM deal_grants WHERE intent = ?1";
+const parsed = (rows: { content: string }[]): Grant[] => rows.map(({ content }) => JSON.parse(content));
+
+export const grantsOf = (db: Database, intent: string) => parsed(db.all(GRANTS, intent));
+
+/** Those about everything or about that opportunity, oldest first. */
+export function grantsOn(db: Database, intent: string, opportunity: string): Grant[] {
+  const sql = `${GRANTS} AND opportunity IS NULL UNION ALL ${GRANTS} AND opportunity = ?2 ORDER BY brief`;
+  return parsed(db.all(sql, intent, opportunity));
 }
 
 export function latestDecision(db: Database, intent: string, opportunity: string): Decision | null {

@@ -23,11 +23,14 @@ export function lastInput(db: Database, intent: string): number {
   return db.get<{ seq: number | null }>(LAST_INPUT, intent)?.seq ?? 0;
 }
 
+/** The latest input about that opportunity alone or, given null, about everything. */
+export function lastInputAbout(db: Database, intent: string, scope: string | null): number {
+  return db.get<{ seq: number | null }>(`${LAST_INPUT} AND opportunity IS ?`, intent, scope)?.seq ?? 0;
+}
+
 /** The latest input about everything, or about that opportunity. */
 export function lastInputOn(db: Database, intent: string, opportunity: string | null): number {
-  const about = (scope: string | null) =>
-    db.get<{ seq: number | null }>(`${LAST_INPUT} AND opportunity IS ?`, intent, scope)?.seq ?? 0;
-  return Math.max(about(null), about(opportunity));
+  return Math.max(lastInputAbout(db, intent, null), lastInputAbout(db, intent, opportunity));
 }
 
 export function questionsOf(db: Database, intent: string): Question[] {

@@ -63,3 +63,8 @@ export function openDatabase(connection: Connection): Database {
   });
   return db;
 }
+
+/** Moves whenever this connection, or any other, has written. */
+export function stampOf(db: Database): string {
+  return JSON.stringify(db.get("SELECT data_version, total_changes() FROM pragma_data_version"));
+}

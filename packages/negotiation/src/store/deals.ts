@@ -1,8 +1,8 @@
 // Reads a deal whole, with each side's private standing.
 import type { Deal, Side, Turn } from "../model.ts";
 import { POLICIES } from "../rules/policies.ts";
-import { latestBrief, latestDecision } from "./briefs.ts";
-import { lastInputOn, openQuestionOn } from "./conversation.ts";
+import { grantsOn, latestBrief, latestDecision } from "./briefs.ts";
+import { lastInputAbout, openQuestionOn } from "./conversation.ts";
 import type { Database } from "./database.ts";
 import { intentById } from "./intents.ts";
 
@@ -53,18 +53,22 @@ export function turnsOf(db: Database, deal: string): Turn[] {
 
 function sideOf(db: Database, id: string, opportunity: string): Side {
   const intent = intentById(db, id);
-  const row = db.get<Pick<Side, "version" | "refusals" | "refused" | "stall" | "stalls">>(
-    "SELECT version, refusals, refused, stall, stalls FROM deal_sides WHERE intent = ? AND opportunity = ?",
+  const row = db.get<Pick<Side, "version" | "refusals" | "refused" | "stall" | "stalls" | "openedAfter">>(
+    `SELECT version, refusals, refused, stall, stalls, opened_after AS openedAfter FROM deal_sides
+     WHERE intent = ? AND opportunity = ?`,
     ...[id, opportunity],
   );
   if (!intent || !row) throw new Error(`The opportunity ${opportunity} has lost a side.`);
   const { standsOnBrief } = POLICIES[intent.policy];
+  const lastOwnInput = lastInputAbout(db, id, opportunity);
   return {
     ...row,
     intent,
     brief: latestBrief(db, id, opportunity) ?? (standsOnBrief ? latestBrief(db, id, null) : null),
     decision: latestDecision(db, id, opportunity),
-    lastInput: lastInputOn(db, id, opportunity),
+    lastInput: Math.max(lastInputAbout(db, id, null), lastOwnInput),
+    singledOut: lastOwnInput > 0,
+    grants: grantsOn(db, id, opportunity),
     question: openQuestionOn(db, id, opportunity),
   };
 }

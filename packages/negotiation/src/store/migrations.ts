@@ -42,6 +42,7 @@ export const MIGRATIONS = [
     refused      TEXT,
     stall        TEXT,
     stalls       INTEGER NOT NULL DEFAULT 0,
+    opened_after INTEGER NOT NULL DEFAULT 0,  -- the principal's last input when the present session opened
     PRIMARY KEY (intent, opportunity)
   ) STRICT, WITHOUT ROWID;
 
@@ -104,6 +105,15 @@ export const MIGRATIONS = [
     at           INTEGER NOT NULL
   ) STRICT;
   CREATE INDEX deal_briefs_by_scope ON deal_briefs (intent, opportunity);
+
+  -- What principals typed in person, apart from whatever their briefs inherited.
+  CREATE TABLE deal_grants (
+    brief        INTEGER PRIMARY KEY REFERENCES deal_briefs,
+    intent       TEXT NOT NULL REFERENCES deal_intents (id),
+    opportunity  TEXT,
+    content      TEXT NOT NULL            -- JSON
+  ) STRICT;
+  CREATE INDEX deal_grants_by_scope ON deal_grants (intent, opportunity);
 
   CREATE TABLE deal_decisions (
     id           INTEGER PRIMARY KEY,

@@ -1,7 +1,7 @@
 // Writes to a deal's public record. The caller has checked the rules, in the same transaction.
 import type { Deal, Move, Side } from "../model.ts";
 import { dealId, endingAfter, hashOf, opportunityId, sidesOf, sideToMove } from "../rules/protocol.ts";
-import { retireQuestions } from "./conversation.ts";
+import { lastInputOn, retireQuestions } from "./conversation.ts";
 import type { Database } from "./database.ts";
 import { restartSide } from "./sides.ts";
 
@@ -9,7 +9,11 @@ export function addSession(db: Database, opener: string, responder: string, sess
   const opportunity = opportunityId(opener, responder);
   const id = dealId(opportunity, session);
   for (const intent of [opener, responder]) {
-    db.run("INSERT OR IGNORE INTO deal_sides (opportunity, intent) VALUES (?, ?)", opportunity, intent);
+    db.run(
+      `INSERT INTO deal_sides (opportunity, intent, opened_after) VALUES (?, ?, ?)
+       ON CONFLICT DO UPDATE SET stalls = 0, opened_after = excluded.opened_after`,
+      ...[opportunity, intent, lastInputOn(db, intent, opportunity)],
+    );
     restartSide(db, intent, opportunity);
   }
   db.run(

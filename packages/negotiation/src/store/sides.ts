@@ -12,8 +12,14 @@ export function restartSide(db: Database, intent: string, opportunity: string): 
   db.run(`${MOVE}, refusals = 0, refused = NULL, stall = NULL ${ONE}`, intent, opportunity);
 }
 
+/** One that waits for an answer stays stalled, or retiring its question would let it go on. */
 export function restartStalledSides(db: Database, intent: string): void {
-  db.run(`${MOVE}, refusals = 0, refused = NULL, stall = NULL, stalls = 0 WHERE intent = ? AND stall NOT NULL`, intent);
+  db.run(
+    `${MOVE}, refusals = 0, refused = NULL, stall = NULL, stalls = 0 WHERE intent = ? AND stall NOT NULL AND NOT EXISTS (
+       SELECT 1 FROM deal_questions q
+       WHERE q.intent = deal_sides.intent AND q.opportunity = deal_sides.opportunity AND state = 'open')`,
+    intent,
+  );
 }
 
 export function addRefusal(db: Database, intent: string, opportunity: string, cause: string): void {

@@ -1,0 +1,84 @@
+// What the built-in review makes of a conversation, without understanding a word of it.
+import type { BriefContent, Question } from "../model.ts";
+import type { ReviewContext, ReviewedDeal } from "../ports.ts";
+import { own } from "../rules/limits.ts";
+import { POLICIES } from "../rules/policies.ts";
+import type { BriefDraft } from "../schemas.ts";
+import { yesOrNo } from "./answers.ts";
+
+/** The fact behind the built-in review's one question. */
+export const GO_ON = "may go on under the typed limits";
+
+type Said = ReviewContext["conversation"][number];
+type Scope = string | null;
+
+export class Notes {
+  readonly #context: ReviewContext;
+  readonly #byScope = new Map<Scope, Said[]>();
+  readonly #questions: Map<Scope, Question>;
+  readonly #replacedAt: number;
+
+  constructor(context: ReviewContext) {
+    this.#context = context;
+    this.#questions = new Map(context.questions.map((question) => [question.id, question]));
+    this.#replacedAt = context.conversation.findLast(({ kind }) => kind === "mandate")?.seq ?? 0;
+    for (const message of context.conversation.filter(({ author }) => author === "principal")) {
+      if (!this.#byScope.has(message.opportunity)) this.#byScope.set(message.opportunity, []);
+      this.#about(message.opportunity).push(message);
+    }
+  }
+
+  hasUnread(opportunity: string): boolean {
+    return [null, opportunity].some((scope) => this.#about(scope).at(-1)?.unread);
+  }
+
+  /** The latest prose of exactly that scope, unless typed input or leave to go on has followed it. */
+  unheeded(scope: Scope): { text: string; isHalted: boolean } | null {
+    let isHalted = false;
+    for (const message of this.#about(scope).toReversed()) {
+      if (message.seq <= this.#replacedAt) break;
+      if (message.kind === "message") return { text: message.text, isHalted };
+      if (message.kind !== "answer") break;
+      const leave = this.#factOf(message) === GO_ON ? yesOrNo(message.text) : null;
+      if (leave) break;
+      isHalted ||= leave === false;
+    }
+    return null;
+  }
+
+  /** The ceiling of a deal, or the standing brief, with answers as facts and later words added to its text. */
+  draft(deal?: ReviewedDeal): BriefDraft {
+    const { standing, policy } = this.#context;
+    const ceiling = deal?.ceiling ?? standing;
+    const said = [...this.#about(null), ...(deal ? this.#about(deal.opportunity) : [])].sort((a, b) => a.seq - b.seq);
+    // A new mandate withdraws what was said about everything. What was said about one deal has to be added again.
+    const kept = deal?.brief?.opportunity && deal.brief.basis >= this.#replacedAt ? deal.brief.basis : null;
+    const isNew = ({ seq, opportunity }: Said) => seq > (kept ?? (opportunity === null ? standing.basis : 0));
+    const notes = said.filter((message) => message.kind === "message" && isNew(message)).map(({ text }) => text);
+    // If it must be cut, the latest words are the ones to keep.
+    const text = [...[ceiling.text, ...notes].filter(Boolean).join("\n")];
+    const { briefLength } = POLICIES[policy];
+    const cut = notes.length > 0 ? text.slice(-briefLength) : text.slice(0, briefLength);
+    return { facts: this.#facts(ceiling, said), text: cut.join("") };
+  }
+
+  /** Of an answer and a typed value for the same fact, the later counts. */
+  #facts(ceiling: BriefContent, said: Said[]): BriefContent["facts"] {
+    const answers = new Map<string, string>();
+    for (const message of said) {
+      if (message.kind === "answer") answers.set(this.#factOf(message), message.text);
+      for (const name of message.sets ?? []) if (own(ceiling.facts, name) !== undefined) answers.delete(name);
+    }
+    answers.delete(GO_ON);
+    return { ...ceiling.facts, ...Object.fromEntries(answers) };
+  }
+
+  #factOf(answer: Said): string {
+    const question = this.#questions.get(answer.question);
+    return question?.fact ?? question?.text ?? "";
+  }
+
+  #about(scope: Scope): Said[] {
+    return this.#byScope.get(scope) ?? [];
+  }
+}
