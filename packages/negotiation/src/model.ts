@@ -115,7 +115,7 @@ export interface Side {
   stalls: number;
 }
 
-export interface Agreement {
+interface Agreement {
   terms: Terms;
   hash: string;
 }

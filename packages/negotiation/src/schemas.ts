@@ -42,7 +42,7 @@ const number = z.number(expected("a number, without quotes"));
 const value = (limit: number) =>
   z.union([text(limit), number, z.boolean()], expected("text, a number or true or false"));
 const term = value(BOUNDS.termValue);
-export const terms = table(name, term, BOUNDS.terms);
+const terms = table(name, term, BOUNDS.terms);
 
 const limit = z
   .strictObject(

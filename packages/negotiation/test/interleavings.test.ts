@@ -39,7 +39,8 @@ class World {
     const live = deals.filter(({ next, state }) => (act === "verdict" ? /agreed|approved/.test(state) : next));
     const deal = pick(live.length > 0 && act !== "reopen" ? live : deals, c);
     // A review under introduce commits in parts, and so do the steps that are several acts.
-    const isAtomic = writes !== null && (this.isMandate || !/review/i.test(act)) && !/^(turn|review)$/.test(act);
+    const isAtomic =
+      writes !== null && (this.isMandate || !/review/i.test(act)) && !/^(turn|review|handover)$/.test(act);
     const before = isAtomic && this.snapshot();
     this.fuse.writes = writes ?? PLENTY;
     try {
@@ -89,7 +90,7 @@ class World {
 
   tell({ name, me, deal, a, b }) {
     const about = a % 2 ? deal : undefined;
-    const [text, event] = [`Remember point ${this.oracle.tick()} please`, `${name} ${b % 4}`];
+    const [text, event] = [`Remember point ${this.oracle.tick()} please`, `${name} ${b % 8}`];
     let acted = false;
     me.once(event, () => {
       me.tell(text, { deal: about?.id });
@@ -135,9 +136,10 @@ class World {
   }
 
   handover({ name, me, a }) {
-    const executor = pick(["host", "laptop"], a);
-    me.handover(executor);
-    if (executor !== this.oracle.of(name).executor) this.oracle.moved(name, null, { executor });
+    for (const executor of pick([["host"], ["laptop"], ["laptop", "host"], ["laptop", "host"]], a)) {
+      me.handover(executor);
+      if (executor !== this.oracle.of(name).executor) this.oracle.moved(name, null, { executor });
+    }
   }
 
   lifecycle({ name, me, a }) {
@@ -245,12 +247,7 @@ class World {
         { limits: limitsOf(pick(RANGES, b)) },
         pick([{ may: "agree" }, { needs: [] }, { limits: {} }], b),
         { facts: { start: "March" } },
-        {
-          text: conversation
-            .slice(-3)
-            .map(({ text }) => text)
-            .join("\n"),
-        },
+        ...Array(3).fill({ text: conversation.findLast(({ kind }) => kind === "message")?.text }),
       ],
       a,
     );
@@ -292,7 +289,7 @@ class World {
 
 const WEIGHTS = {
   ...{ turn: 22, beginTurn: 10, finishTurn: 10, review: 26, beginReview: 5, finishReview: 5, verdict: 10, reopen: 6 },
-  ...{ add: 4, tell: 3, amend: 6, decide: 2, answer: 3, revoke: 1, handover: 2, lifecycle: 3, restart: 1 },
+  ...{ add: 4, tell: 6, amend: 6, decide: 2, answer: 3, revoke: 1, handover: 5, lifecycle: 3, restart: 1 },
 };
 const roll = fc.nat(999);
 const step = fc.noBias(

@@ -41,8 +41,12 @@ export class Oracle {
 
   /** `grant` has a `range` of prices, what the agent `may` do, or both. */
   granted(name, opportunity, grant) {
+    const about = this.of(name, opportunity);
+    const wasCurrent = about.briefedAt >= about.saidAt;
     this.said(name, opportunity, grant);
-    if (opportunity !== null) return void Object.assign(this.of(name, opportunity).own, grant);
+    // An amendment is itself a brief, and lacks only what the last one lacked.
+    if (wasCurrent) about.briefedAt = this.now;
+    if (opportunity !== null) return void Object.assign(about.own, grant);
     for (const deal of this.of(name).about.values()) {
       if (grant.range) deal.range = common(grant.range, deal.own.range);
       if (grant.may) deal.may = deal.own.may === "discuss" ? "discuss" : grant.may;
