@@ -46,6 +46,8 @@ export class MockModel {
   turns = [];
   /** The other addresses that a CLI tried to reach. */
   strays = [];
+  /** Set it to script the requests that offer no tools as well. */
+  toolless = false;
 
   /** The pinned packages must have been installed: see real-clis.ts. */
   static async start() {
@@ -82,10 +84,15 @@ export class MockModel {
   async #answer(request) {
     const tools = (request.tools ?? []).map((tool) => tool.function.name);
     // A request with no tools is the CLI's own business, such as a title for the conversation.
-    if (tools.length === 0) return { content: "Untitled" };
+    if (tools.length === 0 && !this.toolless) return { content: "Untitled" };
 
     const textsBy = (role) => request.messages.filter((message) => message.role === role).map(textOf);
-    const turn = { prompt: textsBy("user").join("\n"), results: textsBy("tool"), tools };
+    const turn = {
+      system: textsBy("system").join("\n"),
+      prompt: textsBy("user").join("\n"),
+      results: textsBy("tool"),
+      tools,
+    };
     this.turns.push(turn);
     const reply = await this.#script(turn);
     if (reply.error) return reply;

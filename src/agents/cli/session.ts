@@ -38,6 +38,10 @@ export class Session {
     return this.#usage;
   }
 
+  get message(): string {
+    return this.#message;
+  }
+
   get report(): Report {
     return reportInMessage(this.#message);
   }

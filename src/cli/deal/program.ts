@@ -39,7 +39,11 @@ export function addDealCommands(program: Command): void {
     "find counterparts and bargain until nothing can move",
     async () => (await import("./run.ts")).runCommand,
   )
-    .option("--speaker-cmd <command>", "a shell command takes each turn (default: the built-in speaker)")
+    .option("--speaker <name>", "anthropic:MODEL, openai:MODEL, local:MODEL or a coding agent (default: built-in)")
+    .option("--speaker-cmd <command>", "a shell command takes each turn")
+    .option("--reviewer <name>", "as --speaker, for reviews (default: the same as the speaker)")
+    .option("--base-url <url>", "the model's server, like http://127.0.0.1:11434/v1")
+    .option("--key-env <name>", "the variable that holds the model's key")
     .option("--executor <name>", "act for the principals who were handed over to this name (default: host)")
     .option("-j, --jobs <n>", "turns and reviews at once (default: 16)")
     .option("--timeout <duration>", "one turn or review, like 90s (default: 5m)")

@@ -1,15 +1,14 @@
 import type { RunEvent } from "@proctor/negotiation";
 import { loadRunLimits } from "../../config/settings.ts";
 import { Holder } from "../../deals/holder.ts";
-import { commandSpeaker } from "../../deals/speakers/command.ts";
-import { Interrupted, UserError } from "../../errors.ts";
+import { chooseVoices, type SpeakerFlags } from "../../deals/speakers/choose.ts";
+import { Interrupted } from "../../errors.ts";
 import { eventText, type FailedReview, runSummary } from "../../views/deals-run.ts";
 import { paintFor } from "../../views/style.ts";
 import { interruptible } from "../interrupt.ts";
 import { localPrincipals, withDesk } from "./desk.ts";
 
-interface RunFlags {
-  speakerCmd?: string;
+interface RunFlags extends SpeakerFlags {
   executor?: string;
   jobs?: string;
   timeout?: string;
@@ -18,9 +17,8 @@ interface RunFlags {
 }
 
 export function runCommand(flags: RunFlags): Promise<number> {
-  const { speakerCmd, executor = "host", follow } = flags;
+  const { executor = "host", follow } = flags;
   const { jobs, timeout } = loadRunLimits({ jobs: flags.jobs, timeout: flags.timeout });
-  if (speakerCmd?.trim() === "") throw new UserError("--speaker-cmd is empty; give it a command, or leave it out.");
   const progress = flags.json ? process.stderr : process.stdout;
   const paint = paintFor(progress);
   const failed = new Map<string, FailedReview>();
@@ -39,9 +37,11 @@ export function runCommand(flags: RunFlags): Promise<number> {
     await interruptible(async (signal) => {
       const holder = new Holder(store.home);
       try {
-        const speaker = speakerCmd ? commandSpeaker(speakerCmd, holder.owner) : undefined;
+        const { unavailable, ...voices } = await chooseVoices(flags, { env: process.env, owner: holder.owner, signal });
+        const stop = AbortSignal.any([signal, unavailable]);
         if (follow) progress.write("Staying up for new work; Ctrl-C stops.\n");
-        await host.run({ speaker, executor, jobs, deadlineMs: timeout, follow, signal, holder, onEvent });
+        await host.run({ ...voices, executor, jobs, deadlineMs: timeout, follow, signal: stop, holder, onEvent });
+        unavailable.throwIfAborted();
       } finally {
         await holder.release();
       }

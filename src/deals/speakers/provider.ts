@@ -1,0 +1,113 @@
+// A model behind a provider's API.
+import type { LanguageModel } from "ai";
+import { failureOfApiError } from "../../agents/cli/api-error.ts";
+import { messageOf, UserError } from "../../errors.ts";
+import { oneLine, sentence } from "../../text/clip.ts";
+import { printable } from "../../text/printable.ts";
+import { type Ask, errorOf, Unavailable } from "./ask.ts";
+
+export interface Endpoint {
+  baseUrl?: string;
+  keyEnv?: string;
+}
+
+interface Provider {
+  keyEnv?: string;
+  maxOutputTokens?: number;
+  /** Never a bare id, which `ai` would send to its own gateway. */
+  load(model: string, settings: Settings): Promise<Exclude<LanguageModel, string>>;
+}
+type Settings = { baseURL?: string; apiKey?: string; fetch: typeof fetch };
+
+export const PROVIDERS = new Map<string, Provider>(
+  Object.entries<Provider>({
+    anthropic: {
+      keyEnv: "ANTHROPIC_API_KEY",
+      maxOutputTokens: 16_000,
+      load: async (model, settings) => (await import("@ai-sdk/anthropic")).createAnthropic(settings)(model),
+    },
+    openai: {
+      keyEnv: "OPENAI_API_KEY",
+      maxOutputTokens: 16_000,
+      load: async (model, settings) => (await import("@ai-sdk/openai")).createOpenAI(settings)(model),
+    },
+    local: {
+      async load(model, { baseURL = "", ...settings }) {
+        const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
+        return createOpenAICompatible({ name: "local", baseURL, ...settings })(model);
+      },
+    },
+  }),
+);
+
+/** Anything shorter is a placeholder for a server that wants none, and to hide it would garble ordinary words. */
+const SHORTEST_SECRET = 8;
+
+export async function askProvider(name: string, id: string, endpoint: Endpoint, env: NodeJS.ProcessEnv): Promise<Ask> {
+  const provider = PROVIDERS.get(name);
+  if (!provider || !id) throw new UserError(`Name the model too, as in ${name}:MODEL.`);
+  const label = `${name}:${id}`;
+  const keyEnv = endpoint.keyEnv ?? provider.keyEnv;
+  const baseURL = checkedUrl(name, endpoint.baseUrl);
+  const apiKey = keyEnv === undefined ? undefined : keyIn(keyEnv, label, env);
+  const hidden = (text: string) =>
+    apiKey && apiKey.length >= SHORTEST_SECRET ? text.replaceAll(apiKey, "[key]") : text;
+
+  const { APICallError, generateText, RetryError } = await import("ai");
+  globalThis.AI_SDK_LOG_WARNINGS = false; // They would go to stdout.
+  // A redirect would take the key and the brief to an address that nobody chose.
+  const model = await provider.load(id, {
+    baseURL,
+    apiKey,
+    fetch: (url, init) => fetch(url, { ...init, redirect: "manual" }),
+  });
+
+  function failure(thrown: unknown): Error {
+    const error = RetryError.isInstance(thrown) ? thrown.lastError : thrown;
+    const text = oneLine(printable(hidden(messageOf(error))), 400);
+    if (!APICallError.isInstance(error)) return new Error(`${label} failed: ${text}`);
+    const { statusCode: status, url } = error;
+    const message = `${label} ${status ? `answered ${status}` : "gave no answer"} at ${hidden(url)}: ${text}`;
+    if (status === undefined || status < 400 || status === 404 || status === 405)
+      return new Unavailable(`${sentence(message)} Check the model's name, --base-url, and that the server is up.`);
+    const aboutKey = keyEnv ? `Check the key in ${keyEnv}.` : "Name the variable that holds its key with --key-env.";
+    return errorOf(failureOfApiError({ text, status }).kind, message, aboutKey);
+  }
+
+  return async ({ system, data }, abortSignal) => {
+    try {
+      const { text } = await generateText({
+        ...{ model, system, prompt: data, abortSignal, maxOutputTokens: provider.maxOutputTokens },
+        providerOptions: { openai: { store: false } },
+      });
+      return hidden(text);
+    } catch (error) {
+      abortSignal.throwIfAborted();
+      throw failure(error);
+    }
+  };
+}
+
+function checkedUrl(provider: string, given: string | undefined): string | undefined {
+  const example = "such as http://127.0.0.1:11434/v1";
+  if (given === undefined && provider !== "local") return undefined;
+  if (given === undefined) throw new UserError(`A local model needs --base-url, ${example}.`);
+  const url = URL.canParse(given) ? new URL(given) : null;
+  if (!url || !/^https?:$/.test(url.protocol)) throw new UserError(`--base-url must be an HTTP address, ${example}.`);
+  if (url.username || url.password || url.search || url.hash)
+    throw new UserError("--base-url must hold no password, query or fragment; give a key with --key-env.");
+  return url.href;
+}
+
+function keyIn(variable: string, label: string, env: NodeJS.ProcessEnv): string {
+  const key = env[variable]?.trim();
+  // The key itself may have been typed here, so only what looks like a name is repeated.
+  if (!key && !/^[A-Z_][A-Z\d_]*$/.test(variable))
+    throw new UserError(
+      "--key-env takes the name of a variable that is set, such as MY_KEY, and never the key itself.",
+    );
+  if (!key) throw new UserError(`${label} needs a key; set ${variable}, or name another variable with --key-env.`);
+  if (!/^[!-~]+$/.test(key))
+    throw new UserError(`${variable} holds a space or a character that no key has; set it again.`);
+  return key;
+}
