@@ -7,7 +7,7 @@ const LAYERS = [
   ["cli"],
   ["serve"],
   ["views"],
-  ["supervisor"],
+  ["supervisor", "queries"],
   ["control", "deals"],
   ["verify", "agents"],
   ["worktree", "config"],

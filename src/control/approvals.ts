@@ -3,11 +3,19 @@ import { UserError } from "../errors.ts";
 import type { Step } from "../plan/plan.ts";
 import type { Fact } from "../rules/facts.ts";
 import { waitingEdits } from "../rules/review.ts";
-import { type LandedEdit, type RunState, recordOf } from "../rules/state.ts";
+import { type Attempt, type LandedEdit, type RunState, recordOf } from "../rules/state.ts";
 import { stepState, stepsIn } from "../rules/step-state.ts";
 import type { Decision } from "./decisions.ts";
 
+/** Names one thing that waits, and changes when its content does. */
+export const approvalKey = {
+  start: (step: string, fingerprint: string) => `start ${step} ${fingerprint}`,
+  held: ({ serial }: Attempt) => `held ${serial}`,
+  edit: ({ id, findings }: LandedEdit) => `edit ${findings.length} ${id}`,
+};
+
 interface Approval {
+  key: string;
   fact: Fact;
   what: string;
   /** Whether `proctor review` has shown it; null for what it does not show. */
@@ -25,11 +33,22 @@ export function approve(state: RunState, id: string, step: Step | undefined): De
 }
 
 export function approveAll(state: RunState): Decision {
-  const approvals = [
+  const approvals = allWaiting(state);
+  return approvals.length > 0 ? grant(state, approvals) : { facts: [], says: "Nothing waits for approval." };
+}
+
+/** For a view that has shown the person what `key` names. */
+export function approveExactly(state: RunState, key: string): Decision {
+  const approval = allWaiting(state).find((one) => one.key === key);
+  if (!approval) throw new UserError("That no longer waits for approval, or has changed; look again.");
+  return grant(state, [{ ...approval, shown: true }]);
+}
+
+function allWaiting(state: RunState): Approval[] {
+  return [
     ...stepsIn(state, "input-required").flatMap((step) => forStep(state, step)),
     ...waitingEdits(state).map(forEdit),
   ];
-  return approvals.length > 0 ? grant(state, approvals) : { facts: [], says: "Nothing waits for approval." };
 }
 
 /** Once a person has looked, what arrived after that look is not theirs to approve unseen. */
@@ -47,14 +66,34 @@ function forStep(state: RunState, { id, needsApproval, fingerprint }: Step): App
   if (waiting?.for === "test-change") {
     const { number } = waiting.attempt;
     const what = `the edits of ${id} to ${waiting.refusal.files?.join(", ")}, which now go on to be verified`;
-    return [{ fact: { type: "step.excused", step: id, attempt: number }, what, shown: waiting.shown }];
+    return [
+      {
+        key: approvalKey.held(waiting.attempt),
+        fact: { type: "step.excused", step: id, attempt: number },
+        what,
+        shown: waiting.shown,
+      },
+    ];
   }
   const gated = waiting?.for === "approval" || (needsApproval && approved !== fingerprint);
   return gated
-    ? [{ fact: { type: "step.approved", step: id, fingerprint }, what: `the start of ${id}`, shown: null }]
+    ? [
+        {
+          key: approvalKey.start(id, fingerprint),
+          fact: { type: "step.approved", step: id, fingerprint },
+          what: `the start of ${id}`,
+          shown: null,
+        },
+      ]
     : [];
 }
 
-function forEdit({ id, path, landing, shown }: LandedEdit): Approval {
-  return { fact: { type: "review.approved", edits: [id] }, what: `the edit of ${landing.step} to ${path}`, shown };
+function forEdit(edit: LandedEdit): Approval {
+  const { id, path, landing, shown } = edit;
+  return {
+    key: approvalKey.edit(edit),
+    fact: { type: "review.approved", edits: [id] },
+    what: `the edit of ${landing.step} to ${path}`,
+    shown,
+  };
 }

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { UserError } from "../errors.ts";
 import { attemptRef } from "../git/branch.ts";
+import type { Repository } from "../git/repository.ts";
 import { patchBetween } from "../git/trees.ts";
 import type { Evidence } from "../rules/claims.ts";
 import { type Attempt, recordOf } from "../rules/state.ts";
@@ -31,18 +32,23 @@ export function attemptsOf(journal: Journal, step: string, number?: number | str
 }
 
 export async function filesOf({ store, repository }: Scope, journal: Journal, attempt: Attempt): Promise<AttemptFiles> {
-  const { serial, work, verification } = attempt;
+  const { serial } = attempt;
   const read = (name: "prompt.md" | "output.log" | "review.log") => {
     const file = store.home.attemptFile(journal.state.id, serial, name);
     return existsSync(file) ? readFileSync(file, "utf8") : "";
   };
-  const change = verification ? { base: verification.parent, commit: verification.commit } : work;
-  const kept = change && (await repository.objects.info(change.commit));
-  const diff = kept ? await patchBetween(repository, change.base, change.commit) : "";
+  const diff = await diffOf(repository, attempt);
   const ref = attemptRef(journal.state.id, serial);
   const keptAs = (await repository.objects.info(ref)) && ref;
   const evidence = journal.evidenceOf(attempt);
   return { prompt: read("prompt.md"), output: read("output.log"), review: read("review.log"), diff, evidence, keptAs };
+}
+
+/** As it was verified if it got that far, and else as the agent left it. */
+export async function diffOf(repository: Repository, { work, verification }: Attempt): Promise<string> {
+  const change = verification ? { base: verification.parent, commit: verification.commit } : work;
+  const kept = change && (await repository.objects.info(change.commit));
+  return kept ? patchBetween(repository, change.base, change.commit) : "";
 }
 
 export function resultsOf({ end, verification }: Attempt): CheckResult[] {

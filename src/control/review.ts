@@ -1,10 +1,12 @@
+import { UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import { patchBetween } from "../git/trees.ts";
-import type { Fact } from "../rules/facts.ts";
+import type { Fact, Refusal } from "../rules/facts.ts";
 import { gravest, waitingEdits } from "../rules/review.ts";
-import { recordOf } from "../rules/state.ts";
+import { type Attempt, type LandedEdit, type RunState, recordOf } from "../rules/state.ts";
 import type { Finding } from "../rules/verification.ts";
 import type { Journal } from "../store/journal.ts";
+import { approvalKey } from "./approvals.ts";
 
 /** One edit to tests that waits for a person. */
 export interface ReviewItem {
@@ -25,14 +27,14 @@ export async function reviewOf(
   journal: Journal,
 ): Promise<{ items: ReviewItem[]; shown: Fact }> {
   const { state } = journal;
-  const held = [...state.records.values()].flatMap(({ waiting }) => (waiting?.for === "test-change" ? waiting : []));
+  const held = heldIn(state);
   const edits = waitingEdits(state);
   const items: ReviewItem[] = [];
 
   for (const { attempt, refusal } of held) {
     const { step, base, work, report } = attempt;
     const [files, commit] = [refusal.files ?? [], work?.commit ?? base];
-    const diff = await patchBetween(repository, work?.base ?? base, commit, files);
+    const diff = await heldDiff(repository, attempt, refusal);
     const stepText = journal.step(step)?.text ?? "";
     items.push({
       step,
@@ -45,9 +47,9 @@ export async function reviewOf(
       diff,
     });
   }
-  for (const { path, landing, findings, before, after } of edits) {
+  for (const edit of edits) {
+    const { path, landing, findings } = edit;
     const { step, commit } = landing;
-    const [parent = commit] = (await repository.objects.commit(commit)).parents;
     items.push({
       step,
       stepText: journal.step(step)?.text ?? landing.title,
@@ -56,8 +58,7 @@ export async function reviewOf(
       commit,
       findings: findings.map(({ text }) => text),
       agentsReason: recordOf(state, step).attempts[landing.attempt - 1]?.report.test_change ?? null,
-      // Where tests stopped running with no guarded file edited, the cause is somewhere in the whole change.
-      diff: await patchBetween(repository, parent, commit, before || after ? [path] : []),
+      diff: await landedDiff(repository, edit),
     });
   }
   const shown: Fact = {
@@ -66,4 +67,30 @@ export async function reviewOf(
     held: held.map(({ attempt }) => attempt.serial),
   };
   return { items, shown };
+}
+
+/** The diff of what waits under an `approvalKey`. */
+export function diffAwaiting(repository: Repository, state: RunState, key: string): Promise<string> {
+  const held = heldIn(state).find(({ attempt }) => approvalKey.held(attempt) === key);
+  if (held) return heldDiff(repository, held.attempt, held.refusal);
+  const edit = waitingEdits(state).find((one) => approvalKey.edit(one) === key);
+  if (edit) return landedDiff(repository, edit);
+  throw new UserError("That edit no longer waits.");
+}
+
+function heldIn({ records }: RunState) {
+  return [...records.values()].flatMap(({ waiting }) => (waiting?.for === "test-change" ? waiting : []));
+}
+
+function heldDiff(repository: Repository, { base, work }: Attempt, { files }: Refusal): Promise<string> {
+  return patchBetween(repository, work?.base ?? base, work?.commit ?? base, files);
+}
+
+async function landedDiff(
+  repository: Repository,
+  { path, landing: { commit }, before, after }: LandedEdit,
+): Promise<string> {
+  const [parent = commit] = (await repository.objects.commit(commit)).parents;
+  // Where tests stopped running with no guarded file edited, the cause is somewhere in the whole change.
+  return patchBetween(repository, parent, commit, before || after ? [path] : []);
 }

@@ -40,6 +40,10 @@ export class Store {
     return this.#db.all(`${IDENTITY} ORDER BY started_at DESC`);
   }
 
+  replacedRuns(): Set<string> {
+    return new Set(this.#db.all<{ id: string }>("SELECT id FROM runs WHERE retired").map(({ id }) => id));
+  }
+
   run(id: string): RunIdentity | undefined {
     return this.#db.get(`${IDENTITY} WHERE id = ?`, id);
   }

@@ -1,0 +1,52 @@
+// What a run needs from a person.
+import { approvalKey } from "../control/approvals.ts";
+import { waitingEdits } from "../rules/review.ts";
+import { type RunState, recordOf } from "../rules/state.ts";
+import { waitingReason } from "../rules/step-state.ts";
+
+interface About {
+  run: string;
+  plan: string;
+  step: string;
+  title: string;
+  /** The question, the step's own text, or what was found in the edit. */
+  text: string;
+}
+
+/** An approval gives back `key`, so that it covers exactly what was shown. */
+export type Waiting = About &
+  (
+    | { kind: "question"; question: string }
+    | { kind: "approval"; key: string }
+    | { kind: "test-edit"; key: string; files: string[]; landed: boolean }
+  );
+
+export function waitingIn(state: RunState): Waiting[] {
+  const inRun = { run: state.id, plan: state.planPath };
+  const steps = state.plan.steps.flatMap(({ id, title, text, fingerprint, done }): Waiting[] => {
+    const record = recordOf(state, id);
+    const { waiting } = record;
+    if (!waiting || record.outcome || state.canceled || (done && !record.reopened)) return [];
+    const about = { ...inRun, step: id, title, text: waitingReason(record) ?? "" };
+    if (waiting.for === "answer") return [{ ...about, kind: "question", question: waiting.question.id }];
+    if (waiting.for === "approval")
+      return [{ ...about, text, kind: "approval", key: approvalKey.start(id, fingerprint) }];
+    const files = waiting.refusal.files ?? [];
+    return [{ ...about, kind: "test-edit", key: approvalKey.held(waiting.attempt), files, landed: false }];
+  });
+  const edits = waitingEdits(state).map((edit): Waiting => {
+    const { step, title } = edit.landing;
+    const text = edit.findings.map((finding) => finding.text).join("\n");
+    return {
+      ...inRun,
+      step,
+      title,
+      text,
+      kind: "test-edit",
+      key: approvalKey.edit(edit),
+      files: [edit.path],
+      landed: true,
+    };
+  });
+  return [...steps, ...edits];
+}

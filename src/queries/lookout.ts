@@ -1,0 +1,148 @@
+// The one door through which `watch`, the dashboard and reports read runs and act on them.
+import { statSync } from "node:fs";
+import { act } from "../control/act.ts";
+import { approveExactly } from "../control/approvals.ts";
+import { attemptsOf, diffOf } from "../control/attempt-log.ts";
+import { Catalog } from "../control/catalog.ts";
+import * as decisions from "../control/decisions.ts";
+import { diffAwaiting } from "../control/review.ts";
+import { stepNamed } from "../control/select.ts";
+import { UserError } from "../errors.ts";
+import { openRepository, type Repository } from "../git/repository.ts";
+import type { Attempt } from "../rules/state.ts";
+import type { Journal } from "../store/journal.ts";
+import type { Store } from "../store/store.ts";
+import { writeNotes } from "../verify/notes.ts";
+import { type Waiting, waitingIn } from "./inbox.ts";
+import { type RunDetail, type RunSummary, runDetail, runSummary } from "./run.ts";
+import { type Excerpt, headOf, type StepDetail, stepDetail, tailOf } from "./step.ts";
+
+const EXCERPT_BYTES = 256 * 1024;
+
+export type Steering =
+  | { act: "answer"; step: string; question: string; text: string }
+  | { act: "approve"; key: string }
+  | { act: "reject"; step: string; text: string }
+  | { act: "tell"; step?: string; text: string }
+  | { act: "retry" | "skip"; step: string }
+  | { act: "cancel"; step?: string };
+
+/** Every method throws a `UserError` for a run, step or attempt that is not there. */
+export class Lookout {
+  readonly #store: Store;
+  readonly #catalog: Catalog;
+  /** For each run that is not up, what it came to at its latest fact. */
+  readonly #settled = new Map<string, { seq: number; summary: RunSummary; waiting: Waiting[] }>();
+
+  constructor(store: Store, catalog = new Catalog(store)) {
+    this.#store = store;
+    this.#catalog = catalog;
+  }
+
+  /** Calls `listener` after each change to the store, deals included, until stopped. An agent's output is no change. */
+  watch(listener: () => void): () => void {
+    return this.#catalog.watch(listener);
+  }
+
+  /** The latest to start first. */
+  runs(): RunSummary[] {
+    return this.#overview().map(({ summary }) => summary);
+  }
+
+  /** Of every run that a fresh one has not replaced. */
+  waiting(): Waiting[] {
+    const replaced = this.#store.replacedRuns();
+    return this.#overview().flatMap(({ summary, waiting }) => (replaced.has(summary.run) ? [] : waiting));
+  }
+
+  run(id: string): RunDetail {
+    const journal = this.#journal(id);
+    const status = journal.status();
+    return runDetail(journal.state, status);
+  }
+
+  step(run: string, id: string): StepDetail {
+    const journal = this.#journal(run);
+    const { steps } = journal.status();
+    const step = stepNamed(journal, id);
+    return stepDetail(journal.state, step, steps.find((one) => one.id === step.id) as StepDetail);
+  }
+
+  /** The end of an attempt's prompt or output. */
+  log(run: string, step: string, attempt: number, name: "prompt.md" | "output.log", maxBytes = EXCERPT_BYTES): Excerpt {
+    return tailOf(this.#store.home.attemptFile(run, this.#attempt(run, step, attempt).serial, name), maxBytes);
+  }
+
+  /** Differs whenever an attempt's output has grown. It is cheap enough to ask often. */
+  outputStamp(run: string, step: string, attempt: number): string {
+    const file = this.#store.home.attemptFile(run, this.#attempt(run, step, attempt).serial, "output.log");
+    const stats = statSync(file, { throwIfNoEntry: false });
+    return `${stats?.size} ${stats?.mtimeMs}`;
+  }
+
+  async diff(run: string, step: string, attempt: number): Promise<Excerpt> {
+    const subject = this.#attempt(run, step, attempt);
+    return headOf(await this.#inRepository(run, (repository) => diffOf(repository, subject)), EXCERPT_BYTES);
+  }
+
+  /** The test edit that waits under `key`. */
+  async testEdit(run: string, key: string): Promise<Excerpt> {
+    const { state } = this.#journal(run);
+    return headOf(await this.#inRepository(run, (repository) => diffAwaiting(repository, state, key)), EXCERPT_BYTES);
+  }
+
+  /** Does what the command of the same name does, and returns what to tell the person. */
+  async steer(run: string, steering: Steering): Promise<string> {
+    const journal = this.#journal(run);
+    const says = await act(this.#store, journal, () => decisionFor(journal, steering));
+    if (steering.act === "approve")
+      await this.#inRepository(run, (repository) => writeNotes(repository, journal.state));
+    const { canceled, ending, terms, root } = journal.state;
+    const isStopped = !journal.isLive() && !canceled && !ending;
+    return isStopped && terms ? `${says}\nThe run is not up. To carry on, in ${root}: ${terms.command}` : says;
+  }
+
+  #overview() {
+    return this.#store.latestFacts().map(({ id, seq }) => {
+      const known = this.#settled.get(id);
+      if (known?.seq === seq) return known;
+      const journal = this.#journal(id);
+      const status = journal.status();
+      const entry = { seq, summary: runSummary(journal.state, status), waiting: waitingIn(journal.state) };
+      if (status.state !== "running") this.#settled.set(id, entry);
+      return entry;
+    });
+  }
+
+  #journal(id: string): Journal {
+    const journal = this.#catalog.journal(id);
+    if (!journal) throw new UserError("There is no such run.");
+    return journal;
+  }
+
+  #attempt(run: string, step: string, number: number): Attempt {
+    return attemptsOf(this.#journal(run), step, number)[0] as Attempt;
+  }
+
+  async #inRepository<T>(run: string, read: (repository: Repository) => Promise<T>): Promise<T> {
+    const { root } = this.#journal(run).state;
+    if (!statSync(root, { throwIfNoEntry: false })) throw new UserError(`The checkout ${root} is no longer there.`);
+    const repository = await openRepository(root, process.env);
+    try {
+      return await read(repository);
+    } finally {
+      repository.objects.close();
+    }
+  }
+}
+
+function decisionFor(journal: Journal, steering: Steering): decisions.Decision {
+  const { state } = journal;
+  if (steering.act === "approve") return approveExactly(state, steering.key);
+  if (steering.step === undefined)
+    return steering.act === "tell" ? decisions.tellAll(steering.text) : decisions.cancelAll(state);
+  const step = stepNamed(journal, steering.step);
+  if (steering.act === "answer") return decisions.answer(state, step, steering.text, steering.question);
+  if (steering.act === "tell" || steering.act === "reject") return decisions[steering.act](state, step, steering.text);
+  return decisions[steering.act](state, step);
+}

@@ -1,0 +1,84 @@
+// One run as the views show it: its status, with the plan's shape and what is under way.
+import path from "node:path";
+import type { RunState } from "../rules/state.ts";
+import type { RunStatus, StepStatus } from "../rules/status.ts";
+import type { StepState } from "../rules/step-state.ts";
+import type { Grade } from "../rules/verification.ts";
+import { type Span, type SpendPoint, spendOverTime, timelineOf } from "./timeline.ts";
+
+export interface RunSummary extends Omit<RunStatus, "steps"> {
+  /** The name of its repository's folder. */
+  project: string;
+  startedAt: number;
+  updatedAt: number;
+  total: number;
+  states: Partial<Record<StepState, number>>;
+  grades: Partial<Record<Grade, number>>;
+  /** Steps that wait for a person, or whose test edits do. */
+  waiting: number;
+}
+
+export interface RunDetail extends RunSummary {
+  root: string;
+  /** The command line that resumes it, at `root`. */
+  command: string | null;
+  jobs: number;
+  /** Plan-wide. */
+  checks: string[];
+  finalChecks: string[];
+  groups: { title: string; parent: number | null }[];
+  /** A step waits for all of its barrier, and for those in its `after`. Barriers are shared, to keep wide plans small. */
+  barriers: string[][];
+  steps: (StepStatus & { group: number; barrier: number | null; after: string[] })[];
+  timeline: Span[];
+  /** Attempts whose agent is at work. */
+  workers: Span[];
+  /** Candidates that wait for a verdict, oldest first. */
+  queue: Span[];
+  spend: SpendPoint[];
+}
+
+export function runSummary(state: RunState, { steps, ...status }: RunStatus): RunSummary {
+  return {
+    ...status,
+    project: path.basename(state.root),
+    startedAt: state.attempts[0]?.startedAt ?? state.updatedAt,
+    updatedAt: state.updatedAt,
+    total: steps.length,
+    states: tally(steps.map((step) => step.state)),
+    grades: tally(steps.flatMap((step) => step.grade ?? [])),
+    waiting: steps.filter((step) => step.state === "input-required" || step.review.length > 0).length,
+  };
+}
+
+export function runDetail(state: RunState, status: RunStatus): RunDetail {
+  const { plan, terms, root } = state;
+  const timeline = timelineOf(state, status.state === "running");
+  const open = timeline.filter(({ endedAt }) => endedAt === null);
+  return {
+    ...runSummary(state, status),
+    root,
+    command: terms?.command ?? null,
+    jobs: terms?.jobs ?? 0,
+    checks: terms?.checks ?? [],
+    finalChecks: terms?.finalChecks ?? [],
+    groups: plan.groups.map(({ title, parent }) => ({ title, parent })),
+    barriers: plan.barriers,
+    steps: status.steps.map((step, index) => {
+      const { group = 0, barrier = null, after = [] } = plan.steps[index] ?? {};
+      return { ...step, group, barrier, after };
+    }),
+    timeline,
+    workers: open.filter(({ returnedAt }) => returnedAt === null),
+    queue: open
+      .filter(({ returnedAt }) => returnedAt !== null)
+      .sort((a, b) => Number(a.returnedAt) - Number(b.returnedAt)),
+    spend: spendOverTime(state),
+  };
+}
+
+function tally<Name extends string>(names: Name[]): Partial<Record<Name, number>> {
+  const counts: Partial<Record<Name, number>> = {};
+  for (const name of names) counts[name] = (counts[name] ?? 0) + 1;
+  return counts;
+}

@@ -1,0 +1,84 @@
+// One step as the views show it. Whatever can be large is read apart, in bounded pieces.
+import { closeSync, existsSync, fstatSync, openSync, readSync } from "node:fs";
+import { resultsOf } from "../control/attempt-log.ts";
+import { describeCheck, type Step } from "../plan/plan.ts";
+import type { Report } from "../rules/claims.ts";
+import { type Attempt, type AttemptEnd, type Note, type RunState, recordOf } from "../rules/state.ts";
+import { type StepStatus, totalSpent } from "../rules/status.ts";
+import type { CheckResult } from "../rules/verification.ts";
+import { receiptOf } from "../verify/notes.ts";
+
+export interface StepDetail extends StepStatus {
+  text: string;
+  /** Its own. */
+  checks: string[];
+  /** What people have said to it. */
+  notes: Note[];
+  tries: AttemptDetail[];
+  receipts: ReturnType<typeof receiptOf>[];
+}
+
+export interface AttemptDetail extends Pick<Attempt, "number" | "agent" | "startedAt" | "returnedAt" | "endedAt"> {
+  outcome: AttemptEnd["as"] | null;
+  reason: string | null;
+  /** Such as the output of the check that failed. */
+  detail: string | null;
+  costUsd: number | null;
+  tokens: number | null;
+  /** The agent's word, which proves nothing. */
+  claimed: Report;
+  measured: CheckResult[];
+}
+
+export interface Excerpt {
+  text: string;
+  /** What was left out before it, or for a diff after it. */
+  omittedBytes: number;
+}
+
+export function stepDetail(state: RunState, step: Step, status: StepStatus): StepDetail {
+  const { attempts, notes } = recordOf(state, step.id);
+  return {
+    ...status,
+    text: step.text,
+    checks: step.checks.map(describeCheck),
+    notes,
+    tries: attempts.map(attemptDetail),
+    receipts: state.landings.filter((one) => one.step === step.id).map((landing) => receiptOf(state, landing)),
+  };
+}
+
+function attemptDetail(attempt: Attempt): AttemptDetail {
+  const { number, agent, startedAt, returnedAt, endedAt, end } = attempt;
+  const refusal = end && "refusal" in end ? end.refusal : null;
+  return {
+    ...{ number, agent, startedAt, returnedAt, endedAt },
+    outcome: end?.as ?? null,
+    reason: refusal?.reason ?? (end?.as === "dropped" ? end.why : end?.as === "asked" ? end.question.text : null),
+    detail: refusal?.detail || null,
+    costUsd: totalSpent([attempt], "costUsd"),
+    tokens: totalSpent([attempt], "tokens"),
+    claimed: attempt.report,
+    measured: resultsOf(attempt),
+  };
+}
+
+/** The end of a file that may still be growing, from the start of a line where there is one. */
+export function tailOf(file: string, maxBytes: number): Excerpt {
+  if (!existsSync(file)) return { text: "", omittedBytes: 0 };
+  const descriptor = openSync(file, "r");
+  try {
+    const { size } = fstatSync(descriptor);
+    const start = Math.max(0, size - maxBytes);
+    const buffer = Buffer.alloc(size - start);
+    const bytes = buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, start));
+    const partLine = start > 0 ? bytes.subarray(0, -1).indexOf("\n") + 1 : 0;
+    return { text: bytes.toString("utf8", partLine), omittedBytes: start + partLine };
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function headOf(text: string, maxLength: number): Excerpt {
+  return { text: text.slice(0, maxLength), omittedBytes: Buffer.byteLength(text.slice(maxLength)) };
+}

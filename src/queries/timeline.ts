@@ -1,0 +1,61 @@
+// When each attempt and each check ran, and what the run had cost by then.
+import { resultsOf } from "../control/attempt-log.ts";
+import type { Attempt, AttemptEnd, RunState } from "../rules/state.ts";
+import type { CheckResult } from "../rules/verification.ts";
+
+export interface Span {
+  step: string;
+  attempt: number;
+  agent: string;
+  /** From 1: the first worker that was free when it began. */
+  worker: number;
+  startedAt: number;
+  /** When its agent ended, and when it had its verdict. Null while that is still to come. */
+  returnedAt: number | null;
+  endedAt: number | null;
+  outcome: AttemptEnd["as"] | null;
+  checks: Pick<CheckResult, "check" | "passed" | "startedAt" | "durationMs">[];
+}
+
+export interface SpendPoint {
+  at: number;
+  /** Totals so far. */
+  costUsd: number;
+  tokens: number;
+}
+
+/** Nothing goes on in a run that is not `alive`, whatever was left open. */
+export function timelineOf(state: RunState, alive: boolean): Span[] {
+  const freeAt: number[] = [];
+  const stoppedAt = alive ? null : state.updatedAt;
+  return state.attempts.map((attempt) => {
+    const { step, agent, startedAt } = attempt;
+    const endedAt = attempt.endedAt ?? stoppedAt;
+    const returnedAt = attempt.returnedAt ?? endedAt;
+    const free = freeAt.findIndex((time) => time <= startedAt);
+    const lane = free === -1 ? freeAt.length : free;
+    freeAt[lane] = returnedAt ?? Infinity;
+    const checks = resultsOf(attempt).map(({ check, passed, startedAt, durationMs }) => ({
+      check,
+      passed,
+      startedAt,
+      durationMs,
+    }));
+    const outcome = attempt.end?.as ?? null;
+    return { step, attempt: attempt.number, agent, worker: lane + 1, startedAt, returnedAt, endedAt, outcome, checks };
+  });
+}
+
+/** An attempt's spend is placed at the time when its agent ended. */
+export function spendOverTime({ attempts, updatedAt }: RunState): SpendPoint[] {
+  const timeOf = (attempt: Attempt) => attempt.returnedAt ?? attempt.endedAt ?? updatedAt;
+  const total = { costUsd: 0, tokens: 0 };
+  return attempts
+    .filter(({ usage, reviewUsage }) => [usage, reviewUsage].some((one) => one.costUsd !== null || one.tokens !== null))
+    .sort((a, b) => timeOf(a) - timeOf(b))
+    .map((attempt) => {
+      for (const key of ["costUsd", "tokens"] as const)
+        total[key] += (attempt.usage[key] ?? 0) + (attempt.reviewUsage[key] ?? 0);
+      return { at: timeOf(attempt), ...total };
+    });
+}
