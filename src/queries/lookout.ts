@@ -4,7 +4,7 @@ import { act } from "../control/act.ts";
 import { approveExactly } from "../control/approvals.ts";
 import { attemptsOf, diffOf } from "../control/attempt-log.ts";
 import { Catalog } from "../control/catalog.ts";
-import * as decisions from "../control/decisions.ts";
+import { answer, cancel, cancelAll, type Decision, reject, retry, skip, tell, tellAll } from "../control/decisions.ts";
 import { diffAwaiting } from "../control/review.ts";
 import { stepNamed } from "../control/select.ts";
 import { UserError } from "../errors.ts";
@@ -136,13 +136,13 @@ export class Lookout {
   }
 }
 
-function decisionFor(journal: Journal, steering: Steering): decisions.Decision {
+function decisionFor(journal: Journal, steering: Steering): Decision {
   const { state } = journal;
   if (steering.act === "approve") return approveExactly(state, steering.key);
-  if (steering.step === undefined)
-    return steering.act === "tell" ? decisions.tellAll(steering.text) : decisions.cancelAll(state);
+  if (steering.step === undefined) return steering.act === "tell" ? tellAll(steering.text) : cancelAll(state);
   const step = stepNamed(journal, steering.step);
-  if (steering.act === "answer") return decisions.answer(state, step, steering.text, steering.question);
-  if (steering.act === "tell" || steering.act === "reject") return decisions[steering.act](state, step, steering.text);
-  return decisions[steering.act](state, step);
+  if (steering.act === "answer") return answer(state, step, steering.text, steering.question);
+  if (steering.act === "tell" || steering.act === "reject")
+    return { tell, reject }[steering.act](state, step, steering.text);
+  return { cancel, retry, skip }[steering.act](state, step);
 }
