@@ -1,11 +1,11 @@
 // Who is calling, and whether they may. No other file looks at a credential.
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { HttpBindings } from "@hono/node-server";
+import type { Guest } from "@proctor/negotiation";
 import type { HonoRequest, MiddlewareHandler } from "hono";
+import type { Invitations } from "../deals/network/invitations.ts";
 
-interface Caller {
-  role: "owner";
-}
+type Caller = { role: "owner" } | { role: "guest"; guest: Guest };
 
 export interface Env {
   Bindings: HttpBindings;
@@ -15,14 +15,16 @@ export interface Env {
 export class Access {
   readonly #token: Buffer;
   readonly #hosts: Set<string>;
+  readonly #invitations: Invitations;
 
-  constructor(token: string, hosts: Set<string>) {
+  constructor(token: string, hosts: Set<string>, invitations: Invitations) {
+    this.#invitations = invitations;
     this.#token = digest(token);
     this.#hosts = hosts;
   }
 
-  /** Lets only callers in `role` through to the routes after it. */
-  only(role: Caller["role"]): MiddlewareHandler<Env> {
+  /** Lets only callers in one of `roles` through to the routes after it. */
+  only(...roles: Caller["role"][]): MiddlewareHandler<Env> {
     return async (c, next) => {
       // A web page can point a name of its own at this machine, but cannot choose the Host that its browser sends.
       if (!this.#hosts.has(c.req.header("host")?.toLowerCase() ?? ""))
@@ -31,7 +33,7 @@ export class Access {
           403,
         );
       const caller = this.#callerOf(c.req);
-      if (caller?.role !== role) {
+      if (!caller || !roles.includes(caller.role)) {
         const error = "Send Authorization: Bearer TOKEN, with the token that `proctor serve` printed.";
         return c.json({ error }, 401, { "WWW-Authenticate": "Bearer" });
       }
@@ -42,7 +44,10 @@ export class Access {
 
   #callerOf(request: HonoRequest): Caller | null {
     const token = /^Bearer +(\S+)$/i.exec(request.header("authorization") ?? "")?.[1];
-    return token && timingSafeEqual(digest(token), this.#token) ? { role: "owner" } : null;
+    if (!token) return null;
+    if (timingSafeEqual(digest(token), this.#token)) return { role: "owner" };
+    const guest = this.#invitations.guestWith(token);
+    return guest ? { role: "guest", guest } : null;
   }
 }
 

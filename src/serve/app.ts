@@ -1,3 +1,4 @@
+import type { Host } from "@proctor/negotiation";
 import { Hono } from "hono";
 import type { Catalog } from "../control/catalog.ts";
 import type { Access, Env } from "./access.ts";
@@ -13,10 +14,11 @@ interface Parts {
   catalog: Catalog;
   board: Board;
   desk: Desk;
+  host: Host;
   onFault(error: unknown): void;
 }
 
-export function createApp({ origin, access, catalog, board, desk, onFault }: Parts): Hono<Env> {
+export function createApp({ origin, access, catalog, board, desk, host, onFault }: Parts): Hono<Env> {
   return (
     new Hono<Env>({ strict: false })
       .use((c, next) => {
@@ -25,10 +27,11 @@ export function createApp({ origin, access, catalog, board, desk, onFault }: Par
         return next();
       })
       .route("/", publicRoutes(origin))
+      .use("/a2a", access.only("owner", "guest"))
+      .route("/a2a", a2aRoutes(board, desk, host, onFault))
       // Whatever comes after this line is the owner's, unknown paths too.
       .use(access.only("owner"))
       .route("/api/runs", runRoutes(catalog))
-      .route("/a2a", a2aRoutes(board, desk, onFault))
       .notFound((c) => c.json({ error: "There is nothing at this path." }, 404))
       .onError((error, c) => {
         if (!c.env.outgoing.destroyed) onFault(error);

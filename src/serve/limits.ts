@@ -2,6 +2,11 @@
 export const LIMITS = {
   /** Room for the largest plan, in base64 or with every letter escaped. */
   bodyBytes: 32 * 2 ** 20,
+  /** Room for the longest turn, with every letter escaped. */
+  guestBodyBytes: 2 ** 19,
+  /** One guest's requests: a second, and in a burst. */
+  guestRate: 50,
+  guestBurst: 200,
   idLength: 256,
   parts: 100,
   connections: 256,

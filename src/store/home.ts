@@ -35,6 +35,10 @@ export class Home {
     return path.join(this.path, "serve-token");
   }
 
+  guestToken({ url, principal }: { url: string; principal: string }): string {
+    return path.join(this.path, "guest-tokens", createHash("sha256").update(`${url} ${principal}`).digest("hex"));
+  }
+
   /** The folder of one plan that was sent to the server. */
   servedPlan(key: string): string {
     return path.join(this.path, "served", key);

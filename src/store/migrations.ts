@@ -66,6 +66,20 @@ export const MIGRATIONS = [
   ) STRICT;
   CREATE INDEX served_messages_of_task ON served_messages (task_id, seq);
 
+  -- Guests on other machines, and the hosts at which this store's principals are guests. Neither holds a token.
+  CREATE TABLE invitations (
+    principal   TEXT PRIMARY KEY,
+    executor    TEXT NOT NULL,
+    networks    TEXT NOT NULL,         -- JSON
+    token_hash  TEXT NOT NULL UNIQUE
+  ) STRICT;
+  CREATE TABLE memberships (
+    url        TEXT NOT NULL,
+    principal  TEXT NOT NULL,
+    networks   TEXT NOT NULL,          -- JSON
+    PRIMARY KEY (url, principal)
+  ) STRICT;
+
   ${DEALS[0]}
 
   -- The runs in which a deal's price has been spent.

@@ -5,6 +5,7 @@ import { HireRecords } from "./hires.ts";
 import { Home } from "./home.ts";
 import { Journal } from "./journal.ts";
 import { MIGRATIONS } from "./migrations.ts";
+import { NetworkRecords } from "./networks.ts";
 import { EMPTY_PLAN } from "./plans.ts";
 import { ServedTasks } from "./served.ts";
 
@@ -17,6 +18,7 @@ type Origin = "head" | "base" | "branch";
 export class Store {
   readonly home: Home;
   readonly served: ServedTasks;
+  readonly networks: NetworkRecords;
   readonly hires: HireRecords;
   /** For `@proctor/negotiation`, which keeps its own tables here. */
   readonly deals: Database;
@@ -27,6 +29,7 @@ export class Store {
     this.#db = new Database(this.home.database, MIGRATIONS);
     this.deals = this.#db;
     this.hires = new HireRecords(this.#db);
+    this.networks = new NetworkRecords(this.#db);
     this.served = new ServedTasks(this.#db);
   }
 

@@ -18,5 +18,9 @@ export const BOUNDS = {
   /** Times that one deal may wake a review with no turn taken in between. */
   stallWakes: 3,
   guestIntents: 100,
+  /** With the closed ones. */
+  guestIntentsEver: 1000,
+  /** Open at once, for one guest at one host. */
+  guestDeals: 1000,
   dealsPerPage: 25,
 } as const;

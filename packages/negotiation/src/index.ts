@@ -1,4 +1,4 @@
-export type { Venue } from "./away/link.ts";
+export { greet, type Venue } from "./away/link.ts";
 export type { Guest } from "./away/venue.ts";
 export { builtInReviewer } from "./built-in/reviewer.ts";
 export { builtInSpeaker } from "./built-in/speaker.ts";

@@ -5,6 +5,7 @@ import { UserError } from "../../errors.ts";
 import { Store } from "../../store/store.ts";
 import { few } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
+import { exchangeNews, venuesOf } from "./news.ts";
 
 const REFUSED = 1;
 
@@ -43,7 +44,17 @@ export async function withDesk(work: (desk: Desk) => Promise<number> | number): 
 export function act(work: (desk: Desk) => string): Promise<number> {
   return withDesk(async (desk) => {
     console.log(desk.store.atomically(() => work(desk)));
+    const unheard = "This is recorded here, and the next deal command that reaches that host tells it.";
+    await exchangeNews(desk.host, venuesOf(desk.store), unheard);
     return 0;
+  });
+}
+
+/** For a command that only reads. It first fetches what is new at other hosts. */
+export function withNews(work: (desk: Desk) => number): Promise<number> {
+  return withDesk(async (desk) => {
+    await exchangeNews(desk.host, venuesOf(desk.store), "Its deals are shown as they were last seen.");
+    return work(desk);
   });
 }
 

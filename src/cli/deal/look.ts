@@ -2,10 +2,10 @@ import type { DealView, Principal } from "@proctor/negotiation";
 import { dealText, inboxText, statusText } from "../../views/deals.ts";
 import { intentText } from "../../views/deals-briefs.ts";
 import { type Paint, paintFor } from "../../views/style.ts";
-import { aboutOf, type Flags, intentName, principalOf, withDesk } from "./desk.ts";
+import { aboutOf, type Flags, intentName, principalOf, withNews } from "./desk.ts";
 
 export function statusCommand(flags: Flags): Promise<number> {
-  return withDesk(({ host }) => {
+  return withNews(({ host }) => {
     const isEmpty = host.principals().length === 0;
     const isStranger = flags.as !== undefined && host.as(flags.as).intents().length === 0;
     if (!isEmpty && !isStranger) {
@@ -19,7 +19,7 @@ export function statusCommand(flags: Flags): Promise<number> {
 }
 
 export function showCommand(id: string | undefined, flags: Flags): Promise<number> {
-  return withDesk(({ host }) => {
+  return withNews(({ host }) => {
     const me = principalOf(host, flags);
     if (id !== undefined) {
       const deal = me.deal(aboutOf(me, id, flags).deal ?? id);
@@ -34,7 +34,7 @@ export function showCommand(id: string | undefined, flags: Flags): Promise<numbe
 }
 
 export function inboxCommand(flags: Flags): Promise<number> {
-  return withDesk(({ host }) => {
+  return withNews(({ host }) => {
     const me = principalOf(host, flags);
     const inbox = me.inbox();
     return print(flags, inbox, (paint) => inboxText(me.name, inbox, me.deals(), paint));

@@ -47,6 +47,7 @@ export function addDealCommands(program: Command): void {
     .option("--executor <name>", "act for the principals who were handed over to this name (default: host)")
     .option("-j, --jobs <n>", "turns and reviews at once (default: 16)")
     .option("--timeout <duration>", "one turn or review, like 90s (default: 5m)")
+    .option("--wait <duration>", "for a side on another machine, once nothing moves (default: 30s)")
     .option("--follow", "stay up for new work")
     .option("--json", "print one JSON object at the end; progress goes to stderr");
 
@@ -97,4 +98,32 @@ export function addDealCommands(program: Command): void {
     "let only that executor act for you; host takes it back",
     async () => (await steer()).handoverCommand,
   );
+
+  deal.commandsGroup("Deal with other machines:");
+  const network = () => import("./network.ts");
+  command(
+    "invite <name>",
+    "give a guest a token for networks that you host",
+    async () => (await network()).inviteCommand,
+  )
+    .option("--network <names...>", "the networks that they may enter")
+    .option("--url <url>", "where proctor serve is reached, for the command that you send")
+    .option("--handover", "the name is a principal here, who moves to the other machine")
+    .option("--json", "print JSON");
+  command("uninvite <name>", "end a guest's token", async () => (await network()).uninviteCommand);
+  command(
+    "join <url>",
+    "join a host, with the token on stdin or in PROCTOR_DEAL_TOKEN",
+    async () => (await network()).joinCommand,
+  ).option("--as <name>", "the principal who was invited");
+  personal(
+    "leave [url]",
+    "end your open deals at a host, and forget its token",
+    async () => (await network()).leaveCommand,
+  );
+  command(
+    "networks",
+    "list your guests, and the hosts that you have joined",
+    async () => (await network()).networksCommand,
+  ).option("--json", "print JSON");
 }

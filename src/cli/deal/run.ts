@@ -2,16 +2,19 @@ import type { RunEvent } from "@proctor/negotiation";
 import { loadRunLimits } from "../../config/settings.ts";
 import { Holder } from "../../deals/holder.ts";
 import { chooseVoices, type SpeakerFlags } from "../../deals/speakers/choose.ts";
-import { Interrupted } from "../../errors.ts";
+import { Interrupted, UserError } from "../../errors.ts";
+import { parseDuration } from "../../text/duration.ts";
 import { eventText, type FailedReview, runSummary } from "../../views/deals-run.ts";
 import { paintFor } from "../../views/style.ts";
 import { interruptible } from "../interrupt.ts";
 import { localPrincipals, withDesk } from "./desk.ts";
+import { venuesOf } from "./news.ts";
 
 interface RunFlags extends SpeakerFlags {
   executor?: string;
   jobs?: string;
   timeout?: string;
+  wait?: string;
   follow?: boolean;
   json?: boolean;
 }
@@ -19,6 +22,8 @@ interface RunFlags extends SpeakerFlags {
 export function runCommand(flags: RunFlags): Promise<number> {
   const { executor = "host", follow } = flags;
   const { jobs, timeout } = loadRunLimits({ jobs: flags.jobs, timeout: flags.timeout });
+  const patienceMs = flags.wait?.trim() === "0" ? 0 : parseDuration(flags.wait ?? "30s");
+  if (patienceMs === null) throw new UserError("--wait takes a duration such as 0s, 90s or 5m.");
   const progress = flags.json ? process.stderr : process.stdout;
   const paint = paintFor(progress);
   const failed = new Map<string, FailedReview>();
@@ -40,7 +45,18 @@ export function runCommand(flags: RunFlags): Promise<number> {
         const { unavailable, ...voices } = await chooseVoices(flags, { env: process.env, owner: holder.owner, signal });
         const stop = AbortSignal.any([signal, unavailable]);
         if (follow) progress.write("Staying up for new work; Ctrl-C stops.\n");
-        await host.run({ ...voices, executor, jobs, deadlineMs: timeout, follow, signal: stop, holder, onEvent });
+        const away = { venues: venuesOf(store), patienceMs };
+        await host.run({
+          ...voices,
+          ...away,
+          executor,
+          jobs,
+          deadlineMs: timeout,
+          follow,
+          signal: stop,
+          holder,
+          onEvent,
+        });
         unavailable.throwIfAborted();
       } finally {
         await holder.release();

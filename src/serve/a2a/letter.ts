@@ -17,7 +17,7 @@ interface Sending {
   historyLength: number | undefined;
 }
 
-export function readSending(params: object): Sending {
+export function readMessage(params: object) {
   const { message, configuration, metadata } = decode(SendMessageRequest, params);
   if (!message) throw new RequestMalformedError("The params must hold a message.");
   const { messageId, taskId, contextId, role, parts } = message;
@@ -28,7 +28,12 @@ export function readSending(params: object): Sending {
   if (parts.length === 0 || parts.length > LIMITS.parts)
     throw new RequestMalformedError(`The message must have from 1 to ${LIMITS.parts} parts.`);
   if (configuration?.taskPushNotificationConfig) throw new PushNotificationNotSupportedError();
+  return { message, configuration, metadata };
+}
 
+export function readSending(params: object): Sending {
+  const { message, configuration, metadata } = readMessage(params);
+  const { messageId, taskId, contextId, parts } = message;
   const contents = parts.map(contentOf);
   const texts = contents.filter((content) => typeof content === "string");
   const named = [metadata, message.metadata, ...contents].filter(isObject).flatMap(Object.entries);

@@ -1,23 +1,31 @@
 // A2A's JSON-RPC binding over HTTP.
 import { A2AError, ContentTypeNotSupportedError } from "@a2a-js/sdk/errors";
-import { Hono } from "hono";
+import type { Host } from "@proctor/negotiation";
+import { Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { answer, errorReply, refusal } from "../../control/a2a/rpc.ts";
+import { dealMethods } from "../a2a/deals.ts";
 import { Feed } from "../a2a/feed.ts";
 import { taskMethods } from "../a2a/methods.ts";
 import type { Env } from "../access.ts";
+import { Allowance } from "../allowance.ts";
 import { LIMITS } from "../limits.ts";
 import type { Board } from "../tasks/board.ts";
 import type { Desk } from "../tasks/desk.ts";
 
 const JSON_TYPE = /^application\/(a2a\+)?json\s*(;|$)/i;
 
-export function a2aRoutes(board: Board, desk: Desk, onFault: (error: unknown) => void): Hono<Env> {
+export function a2aRoutes(board: Board, desk: Desk, host: Host, onFault: (error: unknown) => void): Hono<Env> {
   const followers = new Set<AbortSignal>();
-  const bounded = bodyLimit({
-    maxSize: LIMITS.bodyBytes,
-    onError: (c) => c.json(refusal(`The body is over the limit of ${LIMITS.bodyBytes / 2 ** 20} MB.`), 413),
-  });
+  const allowance = new Allowance();
+  const bounded: MiddlewareHandler<Env> = async (c, next) => {
+    const caller = c.get("caller");
+    if (caller.role === "guest" && !allowance.take(caller.guest.principal))
+      return c.json(refusal(`A guest may send ${LIMITS.guestRate} requests a second.`), 429, { "Retry-After": "1" });
+    const maxSize = caller.role === "guest" ? LIMITS.guestBodyBytes : LIMITS.bodyBytes;
+    const onError = () => c.json(refusal(`The body is over the limit of ${maxSize / 2 ** 20} MB.`), 413);
+    return bodyLimit({ maxSize, onError })(c, next);
+  };
 
   return new Hono<Env>()
     .post("/", bounded, async (c) => {
@@ -41,7 +49,10 @@ export function a2aRoutes(board: Board, desk: Desk, onFault: (error: unknown) =>
 
       const version = c.req.header("a2a-version") ?? c.req.query("A2A-Version");
       const body = new Uint8Array(await c.req.arrayBuffer());
-      const reply = await answer(body, version, taskMethods(board, desk, admitFollower), onFault);
+      const caller = c.get("caller");
+      const methods =
+        caller.role === "guest" ? dealMethods(host, caller.guest) : taskMethods(board, desk, admitFollower);
+      const reply = await answer(body, version, methods, onFault);
       if (!("result" in reply && reply.result instanceof Feed)) return c.json(reply);
       const headers = { "Content-Type": reply.result.mediaType, "X-Accel-Buffering": "no" };
       return c.body(reply.result.body(reply.id, onFault), 200, headers);

@@ -1,16 +1,15 @@
 // A guest's half of a deal between two machines. All that it owes is stored, so either side may restart at any point.
-import { BOUNDS } from "../bounds.ts";
-import { refuse } from "../host/turns.ts";
-import type { Candidate, Deal, Intent, Side } from "../model.ts";
-import { dealId, fenceHolds, isOpen, opportunityId } from "../rules/protocol.ts";
-import { parse } from "../schemas.ts";
+import { refused } from "../errors.ts";
+import type { Candidate, Intent } from "../model.ts";
+import { quotes } from "../rules/quoting.ts";
+import * as schemas from "../schemas.ts";
+import { latestBrief } from "../store/briefs.ts";
 import type { Database } from "../store/database.ts";
-import { dealById } from "../store/deals.ts";
-import { intentById, intentsOf, networksOf } from "../store/intents.ts";
-import { type Letter, markLetter, post, unfinishedLetters } from "../store/outbox.ts";
-import { closeSession } from "../store/record.ts";
-import { answerConfirmation, copyDeal, copyIntent } from "./mirror.ts";
-import { changes, found, type Receipt, type Request, receipt } from "./requests.ts";
+import { intentById, intentsOf, networksOf, wakeReview } from "../store/intents.ts";
+import { forgetSearch, type Letter, noteSearch, unfinishedLetters } from "../store/outbox.ts";
+import { answerConfirmation, clearForSending, endPendingAcceptance, settle } from "./letters.ts";
+import { copyDeal, copyIntent } from "./mirror.ts";
+import { changes, found, type Greeting, greeting, type Request, receipt } from "./requests.ts";
 
 /** A principal's membership of networks that another machine hosts. */
 export interface Venue {
@@ -23,128 +22,184 @@ export interface Venue {
 }
 
 /** A host that never runs out of pages must not hold a run for ever. */
-const PAGES_A_SYNC = 40;
+const PAGES_A_SYNC = 200;
+const LONGEST_REST_MS = 3000;
+const REPLY = "The host's reply";
+
+/** Asks a host whom a credential stands for. */
+export async function greet(call: Venue["call"], signal?: AbortSignal): Promise<Greeting> {
+  return schemas.parse(greeting, await call({ op: "hello" }, signal), REPLY);
+}
 
 export class Link {
   readonly venue: Venue;
   readonly #db: Database;
-  readonly #published = new Map<string, string>();
-  /** Deals in which an acceptance waits for our word. */
-  readonly #confirming = new Set<string>();
+  /** Each intent of ours that the host has, and what it was last told of it. Null until it has been asked. */
+  #published: Map<string, string> | null = null;
+  /** The revision of each deal in which an acceptance waits for the opener's word. */
+  readonly #confirming = new Map<string, number>();
+  /** Intents that were woken to search there, so that a search that always fails cannot wake them for ever. */
+  readonly #woken = new Set<string>();
   #since = 0;
   #queue: Promise<unknown> = Promise.resolve();
+  #newsAt = Date.now();
+  #rest = { until: 0, result: Promise.resolve(false), local: "" };
 
   constructor(db: Database, venue: Venue) {
     this.#db = db;
     this.venue = venue;
   }
 
-  /** Sends what is owed and copies what is new. Tells whether anything was. */
-  sync(signal?: AbortSignal): Promise<boolean> {
-    return this.#inTurn(async () => {
-      const before = this.#since;
-      await this.#publish(signal);
-      await this.#pull(signal);
-      for (const id of this.#confirming) this.#db.write(() => answerConfirmation(this.#db, id));
-      const sent = await this.#push(signal);
-      if (sent) await this.#pull(signal);
-      return sent || this.#since !== before;
-    });
+  /** `sync`, less and less often while nothing happens at either end. */
+  async poll(signal: AbortSignal): Promise<boolean> {
+    const local = JSON.stringify([this.#intents().map(({ version, wakesSeen }) => [version, wakesSeen]), this.#owed()]);
+    if (local !== this.#rest.local) this.#newsAt = Date.now();
+    else if (Date.now() < this.#rest.until) return this.#rest.result;
+    const until = Date.now() + Math.min(LONGEST_REST_MS, (Date.now() - this.#newsAt) / 10);
+    const result = this.sync(signal);
+    this.#rest = { until, result, local };
+    if (!(await result)) return false;
+    this.#newsAt = Date.now();
+    this.#rest.until = 0;
+    return true;
   }
 
-  search(id: string, queries: string[], signal?: AbortSignal): Promise<Candidate[]> {
-    return this.#inTurn(async () => {
-      const intent = this.#ownIntent(id);
-      if (!intent || this.#networksOf(intent).length === 0) return [];
+  /** Sends what is owed and copies what is new. Tells whether anything was. */
+  async sync(signal?: AbortSignal): Promise<boolean> {
+    const { isNews, refusal } = await this.#inTurn(async () => {
+      const refusal = await this.#publish(signal);
+      const before = this.#since;
+      await this.#pull(signal);
+      for (const [id, revision] of this.#confirming) this.#db.write(() => answerConfirmation(this.#db, id, revision));
+      const sent = await this.#push(signal);
+      return { isNews: this.#wakeToSearch() || sent || this.#since !== before, refusal };
+    }).catch((error) => {
+      this.#woken.clear();
+      throw error;
+    });
+    // Said last, so that one intent that the host will not take holds up no deal.
+    if (refusal) throw refused(refusal);
+    return isNews;
+  }
+
+  /** Finds nothing if the host is down. The review is then woken again once it is back. */
+  async search(id: string, queries: string[], signal?: AbortSignal): Promise<Candidate[]> {
+    const intent = this.#ownIntent(id);
+    if (!intent || this.#networksOf(intent).length === 0) return [];
+    // A reviewer that has read the brief wrote these.
+    const brief = latestBrief(this.#db, id, null)?.text ?? "";
+    const fit = schemas.parse(schemas.queries, queries, "queries").filter((one) => !quotes(one, brief, intent.text));
+    const reply = await this.#inTurn(async () => {
       await this.#publish(signal);
-      const reply = parse(found, await this.venue.call({ op: "search", intent: id, queries }, signal), "The reply");
-      return this.#db.write(() => reply.candidates.filter((one) => copyIntent(this.#db, this.venue.name, intent, one)));
+      return schemas.parse(found, await this.venue.call({ op: "search", intent: id, queries: fit }, signal), REPLY);
+    }).catch(() => null);
+    return this.#db.write(() => {
+      if (reply) noteSearch(this.#db, id, this.venue.name, this.#networksOf(intent));
+      else forgetSearch(this.#db, id, this.venue.name);
+      return reply?.candidates.filter((one) => copyIntent(this.#db, this.venue.name, intent, one)) ?? [];
     });
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
     const result = this.#queue.then(work);
-    this.#queue = result.catch(() => {});
+    // After a failure, nothing is assumed of what the host has.
+    this.#queue = result.catch(() => {
+      this.#published = null;
+    });
     return result;
   }
 
-  async #publish(signal?: AbortSignal): Promise<void> {
-    for (const intent of intentsOf(this.#db, this.venue.principal)) {
-      const { id, policy, text } = intent;
-      const networks = this.#networksOf(intent);
-      const state = intent.revoked && intent.state === "active" ? "paused" : intent.state;
-      // One that is in none of this host's networks may once have been, and is withdrawn without its words.
-      const request: Request = { op: "publish", id, policy, state, networks, intent: networks[0] ? text : "Withdrawn" };
-      if (this.#published.get(id) === JSON.stringify(request)) continue;
-      parse(receipt, await this.venue.call(request, signal), "The reply");
-      this.#published.set(id, JSON.stringify(request));
+  /** Returns the host's words if it refused an intent. */
+  async #publish(signal?: AbortSignal): Promise<string | undefined> {
+    this.#published ??= new Map((await greet(this.venue.call, signal)).intents.map((id) => [id, ""]));
+    const published = this.#published;
+    let refusal: string | undefined;
+    for (const id of new Set([...published.keys(), ...this.#intents().map((intent) => intent.id)])) {
+      const intent = this.#ownIntent(id);
+      const request = this.#listing(id, intent);
+      // With the version, because another process may have told the host of a change that has since been undone.
+      const mark = JSON.stringify([request, intent?.version]);
+      if (published.has(id) ? published.get(id) === mark : request.op === "unlist") continue;
+      const { outcome, cause } = await this.#send(request, signal);
+      if (outcome === "recorded") published.set(id, mark);
+      else refusal = `It did not take the intent ${intent?.name ?? id}. ${cause ?? ""}`;
     }
+    return refusal;
+  }
+
+  /** An intent that this store has lost is paused, since nobody could take its turns. */
+  #listing(id: string, intent: Intent | undefined): Request {
+    if (!intent) return { op: "unlist", id, state: "paused" };
+    const state = intent.revoked && intent.state === "active" ? "paused" : intent.state;
+    const networks = this.#networksOf(intent);
+    if (state !== "active" || networks.length === 0) return { op: "unlist", id, state };
+    return { op: "publish", id, intent: intent.text, policy: intent.policy, networks };
   }
 
   async #pull(signal?: AbortSignal): Promise<void> {
+    const [db, pending] = [this.#db, this.#owed().filter(({ state }) => state === "pending")];
     for (let page = 0; page < PAGES_A_SYNC; page++) {
-      const { deals } = parse(
-        changes,
-        await this.venue.call({ op: "changes", since: this.#since }, signal),
-        "The reply",
-      );
-      for (const theirs of deals) {
+      const reply = schemas.parse(changes, await this.venue.call({ op: "changes", since: this.#since }, signal), REPLY);
+      for (const theirs of reply.deals) {
+        if (theirs.revision <= this.#since) continue;
         const intent = this.#ownIntent(theirs.intent);
-        if (intent) this.#db.write(() => copyDeal(this.#db, this.venue.name, intent, theirs));
-        const id = dealId(opportunityId(theirs.intent, theirs.counterpart.id), theirs.session);
-        if (intent && theirs.confirming && theirs.youOpen) this.#confirming.add(id);
-        else this.#confirming.delete(id);
-        this.#since = Math.max(this.#since, theirs.revision);
+        const id = intent && db.write(() => copyDeal(db, this.venue.name, intent, theirs));
+        if (id && theirs.confirming) this.#confirming.set(id, theirs.revision);
+        else if (id) this.#confirming.delete(id);
+        this.#since = theirs.revision;
       }
-      if (deals.length < BOUNDS.dealsPerPage) return;
+      if (reply.more) continue;
+      for (const letter of pending.filter(({ deal }) => !this.#confirming.has(deal)))
+        db.write(() => endPendingAcceptance(db, letter));
+      return;
     }
+    throw refused("It has more news than one exchange takes.");
   }
 
   async #push(signal?: AbortSignal): Promise<boolean> {
+    const db = this.#db;
     let sent = false;
-    for (const letter of unfinishedLetters(this.#db)) {
-      if (!this.#db.write(() => this.#clear(letter))) continue;
-      const reply = parse(receipt, await this.venue.call(letter.request, signal), "The reply");
+    // Clearing one letter can post another, such as the retraction of an acceptance.
+    for (let after = 0, letter = this.#owed(0, 1)[0]; letter; letter = this.#owed(after, 1)[0]) {
+      const { seq, request } = letter;
+      after = seq;
+      if (!db.write(() => clearForSending(db, seq))) continue;
+      const reply = await this.#send(request, signal);
       if (reply.outcome === "later") continue;
       sent = true;
       // Until the result is copied the deal stays in transit, so that no speaker takes the same turn again.
-      if (reply.outcome !== "pending") await this.#pull(signal);
-      this.#db.write(() => this.#settle(letter, reply));
+      await this.#pull(signal);
+      db.write(() => settle(db, seq, reply));
     }
     return sent;
   }
 
-  /** Whether to send `letter` now. What an agent said is dropped if its authority has moved since. */
-  #clear(letter: Letter): boolean {
-    const [deal, side] = this.#dealOf(letter);
-    if (deal.venue !== this.venue.name || side.intent.principal !== this.venue.principal) return false;
-    const { fence, request, state, tried } = letter;
-    const isOpening = request.op === "open";
-    if (isOpening && isOpen(deal) && (side.intent.revoked || side.intent.epoch !== fence?.epoch) && !tried)
-      closeSession(this.#db, deal, "It was not opened, because the agent's authority had ended.");
-    if (fence && !isOpening && !fenceHolds(deal, side, fence)) {
-      markLetter(this.#db, { ...letter, state: "over" });
-      if (tried && isOpen(deal) && request.op === "move" && request.move.action === "accept")
-        post(this.#db, deal, { op: "retract", deal: deal.id, turns: request.turns });
-      return false;
-    }
-    const isNeverOpened = isOpening && !tried && !isOpen(this.#dealOf(letter)[0]);
-    markLetter(this.#db, { ...letter, tried: !isNeverOpened, state: isNeverOpened ? "over" : state });
-    return state === "due" && !isNeverOpened;
+  /** For an intent that was last reviewed before it could search there. */
+  #wakeToSearch(): boolean {
+    const woken = this.#intents().filter((intent) => {
+      const networks = this.#networksOf(intent);
+      const isIdle = intent.state === "active" && !intent.revoked && intent.wakes === intent.wakesSeen;
+      if (!isIdle || networks.length === 0 || this.#woken.has(intent.id)) return false;
+      return this.#db.write(() => {
+        const isOwed = noteSearch(this.#db, intent.id, this.venue.name, networks);
+        if (isOwed) wakeReview(this.#db, intent.id);
+        return isOwed;
+      });
+    });
+    for (const { id } of woken) this.#woken.add(id);
+    return woken.length > 0;
   }
 
-  #settle(letter: Letter, { outcome, cause = "The host refused it." }: Receipt): void {
-    markLetter(this.#db, { ...letter, state: outcome === "pending" ? "pending" : "over" });
-    const [deal, side] = this.#dealOf(letter);
-    if (outcome === "recorded" || outcome === "pending" || !isOpen(deal)) return;
-    if (letter.request.op === "open") closeSession(this.#db, deal, `It could not be opened. ${cause}`);
-    if (letter.request.op === "move" && letter.fence && fenceHolds(deal, side, letter.fence))
-      refuse(this.#db, deal, side, cause);
+  async #send(request: Request, signal?: AbortSignal) {
+    return schemas.parse(receipt, await this.venue.call(request, signal), REPLY);
   }
 
-  #dealOf({ deal: id }: Letter): [Deal, Side] {
-    const deal = dealById(this.#db, id) as Deal;
-    return [deal, deal.opener.intent.venue === null ? deal.opener : deal.responder];
+  #owed(after = 0, limit = -1): Letter[] {
+    return unfinishedLetters(this.#db, this.venue.name, this.venue.principal, after, limit);
+  }
+
+  #intents(): Intent[] {
+    return intentsOf(this.#db, this.venue.principal);
   }
 
   #ownIntent(id: string): Intent | undefined {

@@ -1,18 +1,17 @@
 // A guest's copy of the public record. The host is not trusted with this side's part of it: a turn, a confirmation or
 // an approval of ours counts only if it really left from here.
 import { isDeepStrictEqual } from "node:util";
+import { BOUNDS } from "../bounds.ts";
 import { welcome } from "../host/opening.ts";
-import { OFFER_GONE, refuse } from "../host/turns.ts";
 import { stateOf } from "../host/views.ts";
 import type { Candidate, Deal, Intent, Move } from "../model.ts";
-import { obstacleOf, offerStands } from "../rules/authority.ts";
 import * as protocol from "../rules/protocol.ts";
 import type { Database } from "../store/database.ts";
 import { dealById, latestDeal } from "../store/deals.ts";
-import { intentById, putIntent } from "../store/intents.ts";
-import { lettersOf, markLetter, post } from "../store/outbox.ts";
+import { intentById, putIntent, wakeReview } from "../store/intents.ts";
+import { countOpenDeals, lettersOf, postAgain } from "../store/outbox.ts";
 import * as record from "../store/record.ts";
-import type { PublicDeal, Request } from "./requests.ts";
+import type { PublicDeal } from "./requests.ts";
 
 /** False if the id is one that this store knows from elsewhere, or the name could pass for the guest's own. */
 export function copyIntent(db: Database, venue: string, mine: Intent, { id, principal, intent }: Candidate): boolean {
@@ -22,10 +21,10 @@ export function copyIntent(db: Database, venue: string, mine: Intent, { id, prin
   return true;
 }
 
-export function copyDeal(db: Database, venue: string, mine: Intent, theirs: PublicDeal): void {
-  if (!copyIntent(db, venue, mine, theirs.counterpart)) return;
-  const id = sessionFor(db, mine, theirs);
-  if (id === null) return;
+/** Returns the deal's id, or null if it is not taken. */
+export function copyDeal(db: Database, venue: string, mine: Intent, theirs: PublicDeal): string | null {
+  const id = copyIntent(db, venue, mine, theirs.counterpart) ? sessionFor(db, venue, mine, theirs) : null;
+  if (id === null) return null;
   const now = () => dealById(db, id) as Deal;
   if (now().turns.length === 0 && now().opener.intent.away === theirs.youOpen) record.swapRoles(db, now());
 
@@ -41,43 +40,36 @@ export function copyDeal(db: Database, venue: string, mine: Intent, theirs: Publ
   if (theirs.ending !== null && deal.ending === null && !deal.done) record.closeSession(db, deal, theirs.ending);
   if (theirs.theyApproved && deal.agreement) record.addApproval(db, deal, other, deal.agreement.hash);
   if (theirs.done && !deal.hired && stateOf(now()) === "approved") record.addCompletion(db, deal, other);
-  if (!theirs.confirming) endPendingAcceptance(db, now());
+  if (deal.ending !== null && theirs.ending === null && !theirs.done) postAgain(db, deal, { op: "end", deal: id });
+  return id;
 }
 
-/** Says whether our offer stands. While this side is held, the answer waits. */
-export function answerConfirmation(db: Database, id: string): void {
-  const deal = dealById(db, id);
-  if (!deal || !protocol.isOpen(deal) || deal.inTransit || deal.opener.intent.away) return;
-  if (obstacleOf(deal, deal.opener)?.pauses === false) return;
-  const request: Request = { op: "confirm", deal: id, turns: deal.turns.length, stands: offerStands(deal) };
-  post(db, deal, request, protocol.fenceOf(deal, deal.opener));
-}
-
-function sessionFor(db: Database, mine: Intent, { counterpart, session, youOpen }: PublicDeal): string | null {
+function sessionFor(db: Database, venue: string, mine: Intent, theirs: PublicDeal): string | null {
+  const { counterpart, session, youOpen } = theirs;
   const opportunity = protocol.opportunityId(mine.id, counterpart.id);
   const id = protocol.dealId(opportunity, session);
-  if (dealById(db, id)) return id;
   const last = latestDeal(db, opportunity);
-  if (last && protocol.isOpen(last) && last.session < session) record.closeSession(db, last, "A later session began.");
-  else if (last && protocol.isOpen(last)) return null;
-  welcome(db, mine);
-  return record.addSession(db, youOpen ? mine.id : counterpart.id, youOpen ? counterpart.id : mine.id, session);
+  // A deal's id is a short hash, which a host could make collide with another pair's.
+  if (last && !protocol.sidesOf(last).every(({ intent }) => [mine.id, counterpart.id].includes(intent.id))) return null;
+  if (dealById(db, id)) return id;
+  if (last && last.session > session) return null;
+  if (last && protocol.isOpen(last)) record.closeSession(db, last, "A later session began.");
+  const isFull = countOpenDeals(db, mine.principal, venue) >= BOUNDS.guestDeals;
+  record.addSession(db, youOpen ? mine.id : counterpart.id, youOpen ? counterpart.id : mine.id, session);
+  const deal = dealById(db, id) as Deal;
+  if (isFull) record.closeSession(db, deal, `${BOUNDS.guestDeals} deals are open at that host, which is the limit.`);
+  // What was said between two sessions has reached no brief of this one.
+  else if (session > 1) wakeReview(db, mine.id);
+  else welcome(db, mine);
+  return id;
 }
 
 function isGenuine(db: Database, deal: Deal, move: Move): boolean {
-  const about = { deal: deal.id, turns: deal.turns.length };
-  const wasSent = (request: Request) =>
-    lettersOf(db, deal.id).some((letter) => letter.tried && isDeepStrictEqual(letter.request, request));
   if (protocol.protocolFault(deal, move)) return false;
-  if (!protocol.sideToMove(deal).intent.away) return wasSent({ op: "move", ...about, move });
-  return move.action !== "accept" || wasSent({ op: "confirm", ...about, stands: true });
-}
-
-/** Our acceptance no longer waits at the host. If the deal is still open, the opener turned it down. */
-function endPendingAcceptance(db: Database, deal: Deal): void {
-  for (const letter of lettersOf(db, deal.id).filter(({ state }) => state === "pending")) {
-    markLetter(db, { ...letter, state: "over" });
-    if (letter.fence && protocol.fenceHolds(deal, deal.responder, letter.fence))
-      refuse(db, deal, deal.responder, OFFER_GONE);
-  }
+  const sent = lettersOf(db, deal.id).flatMap(({ tried, request }) =>
+    tried && "turns" in request && request.turns === deal.turns.length ? request : [],
+  );
+  if (!protocol.sideToMove(deal).intent.away)
+    return sent.some((request) => request.op === "move" && isDeepStrictEqual(request.move, move));
+  return move.action !== "accept" || sent.some((request) => request.op === "confirm" && request.stands);
 }

@@ -11,18 +11,25 @@ const ask = <Op extends string, Shape extends z.ZodRawShape>(op: Op, shape: Shap
   z.object({ op: z.literal(op), ...shape });
 
 export const request = z.discriminatedUnion("op", [
-  ask("publish", { id, intent, policy, state, networks }),
+  ask("hello", {}),
+  ask("publish", { id, intent, policy, networks }),
+  ask("unlist", { id, state }),
   ask("search", { intent: id, queries }),
   ask("changes", { since: count }),
   ask("open", { intent: id, other: id, session }),
   ask("move", { deal: id, turns: count, move }),
   ask("retract", { deal: id, turns: count }),
-  ask("confirm", { deal: id, turns: count, stands: z.boolean() }),
+  // The revision names one acceptance, so that a late answer cannot confirm the next.
+  ask("confirm", { deal: id, turns: count, revision: count, stands: z.boolean() }),
   ask("approve", { deal: id, hash: text(64) }),
   ask("end", { deal: id }),
   ask("done", { deal: id }),
 ]);
 export type Request = z.output<typeof request>;
+
+/** `intents` are the guest's that the host has, and that are not closed. */
+export const greeting = z.object({ principal: name, networks, intents: z.array(id).max(BOUNDS.guestIntentsEver) });
+export type Greeting = z.output<typeof greeting>;
 
 const candidate = z.object({ id, principal: name, intent });
 export const found = z.object({ candidates: z.array(candidate).max(BOUNDS.candidates) });
@@ -41,7 +48,7 @@ const publicDeal = z.object({
   revision: count,
 });
 export type PublicDeal = z.output<typeof publicDeal>;
-export const changes = z.object({ deals: z.array(publicDeal).max(BOUNDS.dealsPerPage) });
+export const changes = z.object({ deals: z.array(publicDeal).max(BOUNDS.dealsPerPage), more: z.boolean() });
 
 /** `later`: the other side is held, so send it again. */
 export const receipt = z.object({

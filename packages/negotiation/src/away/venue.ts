@@ -10,8 +10,9 @@ import { canMove } from "../rules/authority.ts";
 import * as protocol from "../rules/protocol.ts";
 import { parse } from "../schemas.ts";
 import type { Database } from "../store/database.ts";
-import { dealById, dealsChangedSince } from "../store/deals.ts";
-import { intentById, intentsOf, principalNamed, putIntent } from "../store/intents.ts";
+import { dealById, dealsChangedSince, latestDeal } from "../store/deals.ts";
+import { intentById, intentsOf, networksOf, principalNamed, putIntent } from "../store/intents.ts";
+import { countOpenDeals } from "../store/outbox.ts";
 import { setAcceptance } from "../store/record.ts";
 import { search } from "../store/search.ts";
 import { type PublicDeal, type Receipt, type Request, request } from "./requests.ts";
@@ -23,38 +24,60 @@ export interface Guest {
   networks: string[];
 }
 
+/** In characters of JSON. A page ends with the deal that passes it. */
+const PAGE_LENGTH = 500_000;
 const RECORDED: Receipt = { outcome: "recorded" };
 const STALE: Receipt = { outcome: "stale" };
 
-/** Every request may be sent twice, and has its effect once. Throws a `DealError` if it is not this guest's to make. */
+/** Every request may be sent twice, and has its effect once. Throws a `DealError` if it is malformed or the credential is dead. */
 export function receive(db: Database, guest: Guest, input: unknown): object {
   const asked = parse(request, input, "The request");
-  const handle = () => {
+  const admitted = (answer: () => object) => () => {
     const principal = principalNamed(db, guest.principal);
     if (!principal?.away || principal.executor !== guest.executor)
       throw refused("This credential no longer acts for its principal; ask the host for a new one.");
-    return answer(db, guest, asked);
+    return answer();
   };
-  return asked.op === "search" || asked.op === "changes" ? db.read(handle) : db.write(handle);
+  if (asked.op === "hello" || asked.op === "search" || asked.op === "changes")
+    return db.read(admitted(() => look(db, guest, asked)));
+  return db.write(admitted(() => orRefusal(() => write(db, guest, asked))));
 }
 
-function answer(db: Database, guest: Guest, asked: Request): object {
+type Look = Extract<Request, { op: "hello" | "search" | "changes" }>;
+
+function look(db: Database, guest: Guest, asked: Look): object {
+  const { principal, networks } = guest;
+  switch (asked.op) {
+    case "hello":
+      return { principal, networks, intents: liveIntents(db, guest).map(({ id }) => id) };
+    case "search":
+      return { candidates: search(db, listedIntent(db, guest, asked.intent), asked.queries) };
+    case "changes": {
+      const changed = dealsChangedSince(db, principal, asked.since, BOUNDS.dealsPerPage);
+      const deals: PublicDeal[] = [];
+      let length = 0;
+      for (const deal of changed) {
+        if (length > PAGE_LENGTH) break;
+        deals.push(publicDeal(deal, ownSide(deal, guest)));
+        length += JSON.stringify(deals.at(-1)).length;
+      }
+      return { deals, more: deals.length < changed.length || changed.length === BOUNDS.dealsPerPage };
+    }
+  }
+}
+
+function write(db: Database, guest: Guest, asked: Exclude<Request, Look>): Receipt {
   switch (asked.op) {
     case "publish":
       return publish(db, guest, asked);
-    case "search":
-      return { candidates: search(db, ownIntent(db, guest, asked.intent), asked.queries) };
-    case "changes": {
-      const deals = dealsChangedSince(db, guest.principal, asked.since, BOUNDS.dealsPerPage);
-      return { deals: deals.map((deal) => publicDeal(deal, ownSide(deal, guest))) };
+    case "unlist": {
+      const intent = ownIntent(db, guest, asked.id);
+      putIntent(db, intent, []);
+      verdicts.setState(db, intent, asked.state);
+      return RECORDED;
     }
-    case "open": {
-      const intent = ownIntent(db, guest, asked.intent);
-      const id = protocol.dealId(protocol.opportunityId(intent.id, asked.other), asked.session);
-      if (dealById(db, id)) return RECORDED;
-      if (intentById(db, asked.other)?.venue !== null) return { outcome: "refused", cause: "There is no such intent." };
-      return orRefusal(() => openNextSession(db, intent, asked.other));
-    }
+    case "open":
+      return open(db, guest, asked);
     default: {
       const deal = dealById(db, asked.deal);
       // A deal's own host alone takes requests about it.
@@ -62,6 +85,21 @@ function answer(db: Database, guest: Guest, asked: Request): object {
       return act(db, deal, ownSide(deal, guest), asked);
     }
   }
+}
+
+function open(db: Database, guest: Guest, { intent: id, other, session }: Extract<Request, { op: "open" }>): Receipt {
+  const opportunity = protocol.opportunityId(ownIntent(db, guest, id).id, other);
+  const last = latestDeal(db, opportunity);
+  if (last) ownSide(last, guest);
+  if (dealById(db, protocol.dealId(opportunity, session))) return RECORDED;
+  if (last && last.session > session) return STALE;
+  // The same words as for an intent that exists, out of this guest's sight.
+  if (intentById(db, other)?.venue !== null) throw refused("Both intents must be active, and still share a network.");
+  if (countOpenDeals(db, guest.principal) >= BOUNDS.guestDeals)
+    throw refused(`A guest may have ${BOUNDS.guestDeals} open deals here, which is the limit.`);
+  // The guest may have numbered sessions that never arrived.
+  openNextSession(db, listedIntent(db, guest, id), other, session);
+  return RECORDED;
 }
 
 function act(db: Database, deal: Deal, side: Side, asked: Extract<Request, { deal: string }>): Receipt {
@@ -74,13 +112,18 @@ function act(db: Database, deal: Deal, side: Side, asked: Extract<Request, { dea
       setAcceptance(db, deal, null);
       return RECORDED;
     case "confirm":
-      return isConfirming && side === deal.opener && settleAcceptance(db, deal, asked.stands) ? RECORDED : STALE;
+      if (!isConfirming || side !== deal.opener || asked.revision !== deal.revision) return STALE;
+      settleAcceptance(db, deal, asked.stands);
+      return RECORDED;
     case "approve":
-      return orRefusal(() => verdicts.approve(db, deal, side, asked.hash));
+      verdicts.approve(db, deal, side, asked.hash);
+      return RECORDED;
     case "end":
-      return orRefusal(() => verdicts.withdraw(db, deal, side));
+      verdicts.withdraw(db, deal, side);
+      return RECORDED;
     case "done":
-      return orRefusal(() => verdicts.complete(db, deal, side));
+      verdicts.complete(db, deal, side);
+      return RECORDED;
   }
 }
 
@@ -98,15 +141,17 @@ function move(db: Database, deal: Deal, side: Side, turns: number, given: Move):
 }
 
 function publish(db: Database, guest: Guest, asked: Extract<Request, { op: "publish" }>): Receipt {
-  const { id, intent: text, policy, networks, state } = asked;
+  const { id, intent: text, policy, networks } = asked;
   const earlier = intentById(db, id) && ownIntent(db, guest, id);
   if (earlier && earlier.policy !== policy) throw refused("An intent cannot change its policy.");
-  if (!earlier && intentsOf(db, guest.principal).length >= BOUNDS.guestIntents)
-    throw refused(`A guest may have ${BOUNDS.guestIntents} intents here, which is the limit.`);
+  if ((!earlier || earlier.state === "closed") && liveIntents(db, guest).length >= BOUNDS.guestIntents)
+    throw refused(`A guest may have ${BOUNDS.guestIntents} intents here; close one.`);
+  if (!earlier && intentsOf(db, guest.principal).length >= BOUNDS.guestIntentsEver)
+    throw refused(`A guest may bring ${BOUNDS.guestIntentsEver} intents here in all, which is the limit.`);
   const closed = networks.find((network) => !guest.networks.includes(network));
   if (closed) throw refused(`This credential is not for the network ${closed}.`);
   putIntent(db, { id, principal: guest.principal, name: id, venue: null, text, policy }, networks);
-  verdicts.setState(db, ownIntent(db, guest, id), state);
+  verdicts.setState(db, ownIntent(db, guest, id), "active");
   return RECORDED;
 }
 
@@ -134,6 +179,17 @@ function ownIntent(db: Database, guest: Guest, id: string): Intent {
   return intent;
 }
 
+/** One that was listed under an earlier credential may be in networks that this one is not for. */
+function listedIntent(db: Database, guest: Guest, id: string): Intent {
+  const intent = ownIntent(db, guest, id);
+  if (networksOf(db, id).every((network) => guest.networks.includes(network))) return intent;
+  throw refused("That intent is in a network that this credential is not for; publish it again.");
+}
+
+function liveIntents(db: Database, guest: Guest): Intent[] {
+  return intentsOf(db, guest.principal).filter(({ state }) => state !== "closed");
+}
+
 function ownSide(deal: Deal, guest: Guest): Side {
   const side = protocol.sidesOf(deal).find(({ intent }) => belongs(intent, guest));
   if (!side) throw invalid("There is no such deal.");
@@ -141,10 +197,9 @@ function ownSide(deal: Deal, guest: Guest): Side {
 }
 
 /** `write` checks before it writes, so a refusal leaves nothing behind. */
-function orRefusal(write: () => unknown): Receipt {
+function orRefusal(write: () => Receipt): Receipt {
   try {
-    write();
-    return RECORDED;
+    return write();
   } catch (error) {
     if (!(error instanceof DealError)) throw error;
     return { outcome: "refused", cause: error.message };

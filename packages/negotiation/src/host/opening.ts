@@ -17,12 +17,12 @@ export function openOpportunity(db: Database, intent: Intent, other: string): De
   return openSession(db, intent, other, 1);
 }
 
-export function openNextSession(db: Database, intent: Intent, other: string): Deal {
+export function openNextSession(db: Database, intent: Intent, other: string, atLeast = 1): Deal {
   const last = latestDeal(db, opportunityId(intent.id, other));
   if (last && last.ending === null && !last.done)
     throw refused(`Deal ${last.id} is not over; reject it, or mark it done, before another session.`);
   if (!mayMeet(db, intent, other)) throw refused("Both intents must be active, and still share a network.");
-  const session = (last?.session ?? 0) + 1;
+  const session = Math.max((last?.session ?? 0) + 1, atLeast);
   if (session > BOUNDS.sessions) throw refused(`These two have had ${BOUNDS.sessions} sessions, which is the limit.`);
   return openSession(db, intent, other, session);
 }

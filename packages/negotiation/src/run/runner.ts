@@ -132,7 +132,7 @@ export class Runner {
     this.#quiet.add(link);
     this.#track(`venue ${name} ${principal}`, async () => {
       try {
-        if (await link.sync(this.#stop.signal)) this.#moved();
+        if (await link.poll(this.#stop.signal)) this.#moved();
         report(null);
       } catch (error) {
         if (!this.#stop.signal.aborted) report(messageOf(error));

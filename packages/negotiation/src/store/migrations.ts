@@ -166,6 +166,14 @@ export const MIGRATIONS = [
     holder   TEXT NOT NULL
   ) STRICT, WITHOUT ROWID;
 
+  -- Where an intent has searched on another host. With no row, it is woken once that host can be reached.
+  CREATE TABLE deal_searches (
+    intent    TEXT NOT NULL REFERENCES deal_intents (id),
+    venue     TEXT NOT NULL,
+    networks  TEXT NOT NULL,              -- JSON
+    PRIMARY KEY (intent, venue)
+  ) STRICT, WITHOUT ROWID;
+
   -- What is owed to another host. Rows stay, as proof of what this side really said.
   CREATE TABLE deal_outbox (
     seq      INTEGER PRIMARY KEY,

@@ -19,16 +19,50 @@ export function post(db: Database, deal: Deal, request: Request, fence: Fence | 
   db.run(sql, deal.id, JSON.stringify(request), fence && JSON.stringify(fence));
 }
 
-export const lettersOf = (db: Database, deal: string) => select(db, "deal = ?", deal);
-export const unfinishedLetters = (db: Database) => select(db, "state != 'over'");
-
-export function markLetter(db: Database, { seq, tried, state }: Letter): void {
-  db.run("UPDATE deal_outbox SET tried = max(tried, ?), state = ? WHERE seq = ?", +tried, state, seq);
+/** For a letter that need never be kept twice. */
+export function postAgain(db: Database, deal: Deal, request: Request): void {
+  const sql = "UPDATE deal_outbox SET state = 'due' WHERE deal = ? AND request = ? RETURNING seq";
+  if (db.all(sql, deal.id, JSON.stringify(request)).length === 0) post(db, deal, request);
 }
 
-function select(db: Database, where: string, ...values: string[]): Letter[] {
+export const letterAt = (db: Database, seq: number) => select(db, "seq = ?", [seq])[0] as Letter;
+export const lettersOf = (db: Database, deal: string) => select(db, "deal = ?", [deal]);
+
+/** What one principal owes one host. */
+export function unfinishedLetters(db: Database, venue: string, principal: string, after: number, limit: number) {
+  const hasSide = (where: string) => `EXISTS (SELECT 1 FROM deal_sessions s JOIN deal_intents i
+    ON i.id IN (opener, responder) WHERE s.id = deal AND ${where})`;
+  const sides = `${hasSide("venue = ?")} AND ${hasSide("venue IS NULL AND principal = ?")}`;
+  return select(db, `state != 'over' AND seq > ? AND ${sides}`, [after, venue, principal], limit);
+}
+
+/** One that is over stays so, whatever another process goes on to hear of it. */
+export function markLetter(db: Database, { seq, tried, state }: Letter): void {
+  db.run("UPDATE deal_outbox SET tried = ?, state = ? WHERE seq = ? AND state != 'over'", +tried, state, seq);
+}
+
+/** False if that was noted already. */
+export function noteSearch(db: Database, intent: string, venue: string, networks: string[]): boolean {
+  const sql = `INSERT INTO deal_searches VALUES (?, ?, ?)
+    ON CONFLICT DO UPDATE SET networks = excluded.networks WHERE networks != excluded.networks RETURNING 1`;
+  return db.all(sql, intent, venue, JSON.stringify(networks)).length > 0;
+}
+
+export function forgetSearch(db: Database, intent: string, venue: string): void {
+  db.run("DELETE FROM deal_searches WHERE intent = ? AND venue = ?", intent, venue);
+}
+
+/** Those that `venue` keeps, or with none, this host. */
+export function countOpenDeals(db: Database, principal: string, venue: string | null = null): number {
+  const sql = `SELECT count(*) AS deals FROM deal_intents mine JOIN deal_sides ON intent = mine.id
+    JOIN deal_sessions USING (opportunity) JOIN deal_intents other ON other.id = iif(opener = mine.id, responder, opener)
+    WHERE mine.principal = ? AND mine.venue IS NULL AND open AND other.venue IS ?`;
+  return db.get<{ deals: number }>(sql, principal, venue)?.deals ?? 0;
+}
+
+function select(db: Database, where: string, values: (string | number)[], limit = -1): Letter[] {
   type Row = Omit<Letter, "request" | "fence"> & { request: string; fence: string | null };
-  return db.all<Row>(`SELECT * FROM deal_outbox WHERE ${where} ORDER BY seq`, ...values).map((row) => ({
+  return db.all<Row>(`SELECT * FROM deal_outbox WHERE ${where} ORDER BY seq LIMIT ?`, ...values, limit).map((row) => ({
     ...row,
     tried: Boolean(row.tried),
     request: JSON.parse(row.request),

@@ -1,0 +1,55 @@
+// How a guest's request reaches its host: one data part each way, over the strict transport.
+import { randomUUID } from "node:crypto";
+import { isIPv4 } from "node:net";
+import { setTimeout } from "node:timers/promises";
+import { SendMessageRequest } from "@a2a-js/sdk";
+import { type Peer, sendMessage, TransportError } from "@proctor/a2a-transport";
+import type { Venue } from "@proctor/negotiation";
+import { UserError } from "../../errors.ts";
+
+const TIMEOUT_MS = 15_000;
+const SLOW_DOWN = { tries: 3, ms: 1000 };
+
+export function callerOf(url: string, token: string): Venue["call"] {
+  const peer: Peer = {
+    endpoint: `${url}/a2a`,
+    maxRequestBytes: 2 ** 20,
+    maxResponseBytes: 8 * 2 ** 20,
+    interceptors: [({ headers }) => headers.set("authorization", `Bearer ${token}`)],
+  };
+  return async (data, signal) => {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await exchange(peer, data, signal);
+      } catch (error) {
+        const status = error instanceof TransportError ? error.status : undefined;
+        if (status === 401)
+          throw new UserError("It does not take this token. Ask its owner for a new invitation, and join again.");
+        if (status !== 429 || tries === SLOW_DOWN.tries) throw error;
+        await setTimeout(SLOW_DOWN.ms, undefined, { signal });
+      }
+    }
+  };
+}
+
+async function exchange(peer: Peer, data: object, signal: AbortSignal | undefined): Promise<unknown> {
+  const message = { messageId: randomUUID(), role: "ROLE_USER", parts: [{ data, mediaType: "application/json" }] };
+  const reply = await sendMessage(peer, SendMessageRequest.fromJSON({ message }), { signal, timeoutMs: TIMEOUT_MS });
+  const { payload } = reply.value;
+  const content = payload?.$case === "message" ? payload.value.parts[0]?.content : undefined;
+  if (content?.$case === "data") return content.value;
+  throw new UserError("It did not answer as a host of deals. The token must be one from proctor deal invite.");
+}
+
+/** The origin that names a host, from its address as a person types it. */
+export function hostOrigin(typed: string): string {
+  const url = URL.canParse(typed.trim()) ? new URL(typed.trim()) : null;
+  // What was typed is not repeated, as it may hold the token.
+  if (!url || !/^https?:$/.test(url.protocol) || !["/", "/a2a", "/a2a/"].includes(url.href.replace(url.origin, "")))
+    throw new UserError("Give the host's address with nothing after it, such as https://proctor.example.com.");
+  const { hostname } = url;
+  const isLoopback = ["localhost", "[::1]"].includes(hostname) || (isIPv4(hostname) && hostname.startsWith("127."));
+  if (url.protocol === "http:" && !isLoopback)
+    throw new UserError("The token must not travel in the clear; use the host's https address.");
+  return url.origin;
+}

@@ -1,0 +1,73 @@
+// A host's guests. Each has one token, of which only the hash is kept.
+import { createHash, randomUUID } from "node:crypto";
+import { DealError, type Guest, greet, Host, type Principal } from "@proctor/negotiation";
+import { UserError } from "../../errors.ts";
+import type { Store } from "../../store/store.ts";
+import { newToken } from "../../text/tokens.ts";
+
+const MAX_GUESTS = 1000;
+
+export class Invitations {
+  readonly #store: Store;
+  readonly #host: Host;
+
+  constructor(store: Store) {
+    this.#store = store;
+    this.#host = new Host(store.deals);
+  }
+
+  /** Any earlier token of that principal is dead from here on. */
+  async invite(name: string, typed: string[], { handover = false } = {}): Promise<{ guest: Guest; token: string }> {
+    const me = this.#host.as(name);
+    const networks = [...new Set(await validNetworks(me.name, typed))];
+    return this.#store.atomically(() => {
+      if (!handover && this.#host.principals().some((one) => one.name === me.name && !one.away))
+        throw new UserError(
+          `${me.name} has mandates on this machine, and a token would act in their name. Choose another name, or add --handover to move them to the other machine.`,
+        );
+      if (this.#store.networks.guests().filter(({ principal }) => principal !== me.name).length >= MAX_GUESTS)
+        throw new UserError(`There are ${MAX_GUESTS} guests, which is the limit; uninvite one first.`);
+      const [guest, token] = [{ principal: me.name, executor: dismiss(me), networks }, newToken()];
+      this.#store.networks.invite(guest, hashOf(token));
+      return { guest, token };
+    });
+  }
+
+  withdraw(name: string): string {
+    const me = this.#host.as(name);
+    return this.#store.atomically(() => {
+      if (!this.#store.networks.guests().some(({ principal }) => principal === me.name))
+        throw new UserError(`${me.name} has no invitation; proctor deal networks lists the guests.`);
+      dismiss(me);
+      this.#store.networks.uninvite(me.name);
+      return me.name;
+    });
+  }
+
+  guestWith(token: string): Guest | undefined {
+    return this.#store.networks.guestWith(hashOf(token));
+  }
+}
+
+/** Ends the authority of whoever acts for `me`, and hides their intents until a new executor lists them again. */
+function dismiss(me: Principal): string {
+  const executor = `guest-${randomUUID()}`;
+  for (const { name, state } of me.intents()) if (state === "active") me.pause(name);
+  me.handover(executor, { away: true });
+  return executor;
+}
+
+/** Read as the guest will read them, so that no invitation is made that could not be taken up. */
+async function validNetworks(principal: string, networks: string[]): Promise<string[]> {
+  try {
+    return (await greet(async () => ({ principal, networks, intents: [] }))).networks;
+  } catch (error) {
+    if (!(error instanceof DealError)) throw error;
+    throw new UserError(`--network ${error.issues[0]?.message}.`);
+  }
+}
+
+/** A token is 128 random bits, so a plain hash cannot be searched. */
+function hashOf(token: string): string {
+  return createHash("sha256").update(token).digest("hex");
+}
