@@ -83,6 +83,7 @@ test("two stores reach an approved deal, each side dying midway, and the host ke
   const dealAt = async (side) => (await side("status", "--json")).exits(0).json.deals[0];
   const { id, termsHash, state } = await dealAt(host);
   expect(state).toBe("agreed");
+  expect((await host("approve", id, "--terms", termsHash, "--as", "buyer")).exits(2).stderr).toContain("is a guest");
   (await host("approve", id, "--terms", termsHash)).exits(0);
   (await guest("approve", id, "--terms", termsHash)).exits(0);
   for (const deal of await Promise.all([host, guest].map(dealAt)))

@@ -190,6 +190,14 @@ test("a host that is down stops no local search, and is searched once it is back
   expect(await run()).toEqual(["neighbour", "seller"]);
 });
 
+test("taking a guest's name back closes the intents whose briefs it never had", async () => {
+  const { hub, seller } = await offered(visitor, resident);
+  hub.host.as("buyer").handover("host");
+  hub.host.as("buyer").wake();
+  await hub.host.run();
+  expect(seller.deal().state).toBe("declined");
+});
+
 test("a guest's new store pauses what its old one left at the host", async () => {
   const { hub, seller } = await offered(visitor, resident);
   const again = visitor(hub, "buyer", { max: 4000 });

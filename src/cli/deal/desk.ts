@@ -59,7 +59,12 @@ export function withNews(work: (desk: Desk) => number): Promise<number> {
 }
 
 export function actAs(flags: Flags, work: (me: Principal) => string): Promise<number> {
-  return act(({ host }) => work(principalOf(host, flags)));
+  return act(({ host }) => {
+    const me = principalOf(host, flags);
+    if (host.principals().some(({ name, away }) => away && name === me.name))
+      throw new UserError(`${me.name} is a guest here, and does this on their own machine.`);
+    return work(me);
+  });
 }
 
 /** Those whose briefs are kept here. */

@@ -1,7 +1,7 @@
 // What a person does to their agent as a whole, or to one intent.
 import { quote } from "../../text/shell.ts";
 import { plain } from "../../views/deals-words.ts";
-import { aboutOf, actAs, type Flags, intentName } from "./desk.ts";
+import { aboutOf, act, actAs, type Flags, intentName, principalOf } from "./desk.ts";
 
 const onIntent = (verb: "wake" | "pause" | "resume" | "close", says: string) => (flags: Flags) =>
   actAs(flags, (me) => {
@@ -26,7 +26,8 @@ export function revokeCommand(id: string | undefined, flags: Flags): Promise<num
 }
 
 export function handoverCommand(executor: string, flags: Flags): Promise<number> {
-  return actAs(flags, (me) => {
+  return act(({ host }) => {
+    const me = principalOf(host, flags);
     me.handover(executor);
     const name = executor.trim();
     return `Only ${name} acts for ${me.name} now.\nNext: proctor deal run${name === "host" ? "" : ` --executor ${quote(name)}`}`;

@@ -4,7 +4,7 @@ import type { Deal, Directive, Intent, Question, Side } from "../model.ts";
 import { POLICIES } from "../rules/policies.ts";
 import { isOpen, otherSide, sidesOf } from "../rules/protocol.ts";
 import * as schemas from "../schemas.ts";
-import { addDecision } from "../store/briefs.ts";
+import { addDecision, latestBrief } from "../store/briefs.ts";
 import { questionsOf, retireQuestions } from "../store/conversation.ts";
 import type { Database } from "../store/database.ts";
 import { dealById, dealsOf, latestDeal } from "../store/deals.ts";
@@ -172,7 +172,12 @@ export class Principal {
   /** From now on only `executor` acts for this principal. `away` says that it keeps their briefs on its own machine. */
   handover(executor: string, { away = false } = {}): void {
     const name = schemas.parse(schemas.name, executor, "The executor");
-    this.#db.write(() => putPrincipal(this.#db, { name: this.name, executor: name, away }));
+    this.#db.write(() => {
+      putPrincipal(this.#db, { name: this.name, executor: name, away });
+      // Nobody here could act for an intent whose brief stayed on another machine.
+      for (const intent of away ? [] : this.#intents())
+        if (!latestBrief(this.#db, intent.id, null)) verdicts.setState(this.#db, intent, "closed");
+    });
   }
 
   #setState(name: string | undefined, state: Intent["state"]): void {
