@@ -173,7 +173,7 @@ export function createProgram(): Command {
     .option("--sandbox", "confine the checks");
 
   program.commandsGroup("Talk to other agents:");
-  command("serve", "take plans from other agents, over A2A", async () => (await import("./serve.ts")).serveCommand)
+  command("serve", "show the dashboard, and take plans over A2A", async () => (await import("./serve.ts")).serveCommand)
     .option("--port <n>", "0 picks a free one (default: 7420)")
     .option("--host <address>", "where to listen (default: 127.0.0.1)")
     .option("--public-url <url>", "the https address of the proxy by which other machines reach it")

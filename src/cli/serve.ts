@@ -58,5 +58,5 @@ function welcome(url: string, token: string, { projects }: Launcher): string {
     projects.length === 0
       ? "No plans are taken; list a repository with --repo."
       : `Plans may run in ${projects.map(({ name }) => name).join(", ")}. Whoever has the token can run code as you.`;
-  return `Serving at ${url}\nToken: ${token}\n\n${plans}\nCtrl-C stops the server, and leaves runs going.`;
+  return `Open the dashboard: ${url}/#token=${token}\nOver A2A: ${url}/a2a, with that token\n\n${plans}\nCtrl-C stops the server, and leaves runs going.`;
 }

@@ -2,8 +2,9 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { HttpBindings } from "@hono/node-server";
 import type { Guest } from "@proctor/negotiation";
-import type { HonoRequest, MiddlewareHandler } from "hono";
+import type { Context, MiddlewareHandler } from "hono";
 import type { Invitations } from "../deals/network/invitations.ts";
+import { isForeignChange, SessionCookie } from "./browser.ts";
 
 type Caller = { role: "owner" } | { role: "guest"; guest: Guest };
 
@@ -13,11 +14,13 @@ export interface Env {
 }
 
 export class Access {
+  readonly cookie: SessionCookie;
   readonly #token: Buffer;
   readonly #hosts: Set<string>;
   readonly #invitations: Invitations;
 
-  constructor(token: string, hosts: Set<string>, invitations: Invitations) {
+  constructor(token: string, origin: string, hosts: Set<string>, invitations: Invitations) {
+    this.cookie = new SessionCookie(token, origin);
     this.#invitations = invitations;
     this.#token = digest(token);
     this.#hosts = hosts;
@@ -32,19 +35,23 @@ export class Access {
           { error: "This server does not answer to that Host; its owner can name one with --public-url." },
           403,
         );
-      const caller = this.#callerOf(c.req);
+      const caller = this.#callerOf(c);
       if (!caller || !roles.includes(caller.role)) {
         const error = "Send Authorization: Bearer TOKEN, with the token that `proctor serve` printed.";
         return c.json({ error }, 401, { "WWW-Authenticate": "Bearer" });
       }
+      if (isForeignChange(c)) return c.json({ error: "A page of another origin cannot change anything here." }, 403);
       c.set("caller", caller);
       return next();
     };
   }
 
-  #callerOf(request: HonoRequest): Caller | null {
-    const token = /^Bearer +(\S+)$/i.exec(request.header("authorization") ?? "")?.[1];
-    if (!token) return null;
+  #callerOf(c: Context): Caller | null {
+    const token = /^Bearer +(\S+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
+    if (!token) {
+      const isLoggedIn = timingSafeEqual(digest(this.cookie.sentWith(c) ?? ""), digest(this.cookie.value));
+      return isLoggedIn ? { role: "owner" } : null;
+    }
     if (timingSafeEqual(digest(token), this.#token)) return { role: "owner" };
     const guest = this.#invitations.guestWith(token);
     return guest ? { role: "guest", guest } : null;

@@ -1,8 +1,15 @@
-import type { Host } from "@proctor/negotiation";
+import { DealError, type Host } from "@proctor/negotiation";
 import { Hono } from "hono";
+import { HTTPException } from "hono/http-exception";
 import type { Catalog } from "../control/catalog.ts";
+import { UserError } from "../errors.ts";
+import type { Lookout } from "../queries/lookout.ts";
+import { overviewOf } from "../queries/overview.ts";
 import type { Access, Env } from "./access.ts";
+import { confinePages } from "./browser.ts";
 import { a2aRoutes } from "./routes/a2a.ts";
+import { eventRoutes } from "./routes/events.ts";
+import { principalRoutes } from "./routes/principals.ts";
 import { publicRoutes } from "./routes/public.ts";
 import { runRoutes } from "./routes/runs.ts";
 import type { Board } from "./tasks/board.ts";
@@ -12,28 +19,42 @@ interface Parts {
   origin: string;
   access: Access;
   catalog: Catalog;
+  lookout: Lookout;
   board: Board;
   desk: Desk;
   host: Host;
+  passOn(): Promise<string[]>;
   onFault(error: unknown): void;
 }
 
-export function createApp({ origin, access, catalog, board, desk, host, onFault }: Parts): Hono<Env> {
+export function createApp(parts: Parts): Hono<Env> {
+  const { origin, access, catalog, lookout, board, desk, host, passOn, onFault } = parts;
   return (
     new Hono<Env>({ strict: false })
       .use((c, next) => {
         c.header("Cache-Control", "no-store");
-        c.header("X-Content-Type-Options", "nosniff");
         return next();
       })
+      .use(confinePages)
       .route("/", publicRoutes(origin))
       .use("/a2a", access.only("owner", "guest"))
       .route("/a2a", a2aRoutes(board, desk, host, onFault))
       // Whatever comes after this line is the owner's, unknown paths too.
       .use(access.only("owner"))
-      .route("/api/runs", runRoutes(catalog))
+      .post("/api/session", (c) => {
+        access.cookie.set(c);
+        return c.json({});
+      })
+      .get("/api/overview", (c) => c.json(overviewOf(lookout, host)))
+      .route("/api/events", eventRoutes(lookout))
+      .route("/api/runs", runRoutes(catalog, lookout))
+      .route("/api/principals", principalRoutes(host, passOn))
       .notFound((c) => c.json({ error: "There is nothing at this path." }, 404))
       .onError((error, c) => {
+        if (error instanceof HTTPException) return c.json({ error: error.message }, error.status);
+        const isForOwner = c.get("caller")?.role === "owner" && c.req.path.startsWith("/api/");
+        if (isForOwner && (error instanceof UserError || error instanceof DealError))
+          return c.json({ error: error.message }, 409);
         if (!c.env.outgoing.destroyed) onFault(error);
         return c.json({ error: "The request could not be carried out." }, 500);
       })

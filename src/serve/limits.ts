@@ -7,6 +7,8 @@ export const LIMITS = {
   /** One guest's requests: a second, and in a burst. */
   guestRate: 50,
   guestBurst: 200,
+  /** Of what the dashboard sends. */
+  actBytes: 2 ** 20,
   idLength: 256,
   parts: 100,
   connections: 256,

@@ -1,6 +1,7 @@
 import type { RunEvent } from "@proctor/negotiation";
 import { loadRunLimits } from "../../config/settings.ts";
 import { Holder } from "../../deals/holder.ts";
+import { venuesOf } from "../../deals/network/news.ts";
 import { chooseVoices, type SpeakerFlags } from "../../deals/speakers/choose.ts";
 import { Interrupted, UserError } from "../../errors.ts";
 import { parseDuration } from "../../text/duration.ts";
@@ -8,7 +9,6 @@ import { eventText, type FailedReview, runSummary } from "../../views/deals-run.
 import { paintFor } from "../../views/style.ts";
 import { interruptible } from "../interrupt.ts";
 import { localPrincipals, withDesk } from "./desk.ts";
-import { venuesOf } from "./news.ts";
 
 interface RunFlags extends SpeakerFlags {
   executor?: string;

@@ -1,0 +1,24 @@
+import type { Context } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { HTTPException } from "hono/http-exception";
+import type * as z from "zod";
+import { LIMITS } from "../limits.ts";
+
+export const smallBody = bodyLimit({
+  maxSize: LIMITS.actBytes,
+  onError(c) {
+    // The rest of the body is not read, so the connection cannot be used again.
+    c.header("Connection", "close");
+    throw new HTTPException(413, { message: `The body is over the limit of ${LIMITS.actBytes / 2 ** 20} MB.` });
+  },
+});
+
+/** No form on another site can send this media type. */
+export async function jsonBody<Schema extends z.ZodType>(c: Context, schema: Schema): Promise<z.output<Schema>> {
+  if (!/^application\/json\s*(;|$)/i.test(c.req.header("content-type") ?? ""))
+    throw new HTTPException(415, { message: "Send Content-Type: application/json." });
+  const result = schema.safeParse(await c.req.json().catch(() => undefined));
+  if (result.success) return result.data;
+  const [{ path, message } = { path: [], message: "" }] = result.error.issues;
+  throw new HTTPException(400, { message: `${path.join(".") || "The body"}: ${message}.` });
+}

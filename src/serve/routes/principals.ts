@@ -1,0 +1,51 @@
+// The owner's view of their own principals' deals. Each reply holds one principal's side alone.
+import type { Host, Principal } from "@proctor/negotiation";
+import { type Context, Hono } from "hono";
+import { HTTPException } from "hono/http-exception";
+import * as z from "zod";
+import { jsonBody, smallBody } from "./body.ts";
+
+const deal = z.string();
+const acts = z.discriminatedUnion("act", [
+  z.strictObject({ act: z.literal("approve"), deal, hash: z.string() }),
+  z.strictObject({ act: z.literal("reject"), deal }),
+  z.strictObject({ act: z.literal("answer"), answers: z.record(z.string(), z.string()) }),
+  z.strictObject({ act: z.literal("tell"), text: z.string(), deal: deal.optional(), intent: z.string().optional() }),
+]);
+
+/** `passOn` tells other machines of an act, and resolves to a sentence for each that it could not reach. */
+export function principalRoutes(host: Host, passOn: () => Promise<string[]>): Hono {
+  function principalOf(c: Context): Principal {
+    const name = c.req.param("name") ?? "";
+    if (host.principals().some((one) => one.name === name && !one.away)) return host.as(name);
+    throw new HTTPException(404, { message: "There is no such principal here." });
+  }
+  return new Hono()
+    .get("/:name", (c) => c.json({ intents: principalOf(c).intents(), deals: principalOf(c).deals() }))
+    .get("/:name/deals/:id", (c) => c.json(principalOf(c).deal(c.req.param("id"))))
+    .post("/:name/act", smallBody, async (c) => {
+      const says = perform(principalOf(c), await jsonBody(c, acts));
+      return c.json({ says: [says, ...(await passOn())].join("\n") });
+    });
+}
+
+function perform(me: Principal, asked: z.output<typeof acts>): string {
+  switch (asked.act) {
+    case "approve": {
+      me.approve(asked.deal, asked.hash);
+      const { state, with: other } = me.deal(asked.deal);
+      return state === "agreed"
+        ? `You approved the terms. ${other} has yet to.`
+        : "Both sides have approved the terms.";
+    }
+    case "reject":
+      me.reject(asked.deal);
+      return "You rejected the deal.";
+    case "answer":
+      me.answer(asked.answers);
+      return "Answered. Your agent goes on when `proctor deal run` is up.";
+    case "tell":
+      me.tell(asked.text, asked);
+      return "Told your agent. It does nothing more until it has read this.";
+  }
+}
