@@ -25,3 +25,18 @@ await build({
   logLevel: "warning",
 });
 chmodSync("dist/proctor.js", 0o755);
+
+await build({
+  entryPoints: [
+    { in: "dashboard/main.tsx", out: "app" },
+    ...["app.css", "index.html", "icon.svg"].map((name) => `dashboard/${name}`),
+  ],
+  outdir: "dist/dashboard",
+  bundle: true,
+  format: "esm",
+  target: ["chrome123", "firefox120", "safari17.5"],
+  loader: { ".html": "copy", ".svg": "copy" },
+  alias: { "node:util": "./dashboard/node-util.ts" },
+  minify: true,
+  logLevel: "warning",
+});

@@ -1,0 +1,31 @@
+import type { Steering } from "../../src/queries/lookout.ts";
+import { api, parse, request } from "./api.ts";
+import { noteChange } from "./changes.ts";
+import { Signal } from "./signal.ts";
+
+type DealAct =
+  | { act: "approve"; deal: string; hash: string }
+  | { act: "reject"; deal: string }
+  | { act: "answer"; answers: Record<string, string> }
+  | { act: "tell"; text: string; deal?: string; intent?: string };
+
+/** What the server said of the latest act. */
+export const notice = new Signal<{ text: string; failed: boolean } | null>(null);
+
+export const steer = (run: string, steering: Steering) => post(api.run(run, "steer"), steering);
+export const actAs = (principal: string, act: DealAct) => post(api.principal(principal, "act"), act);
+
+/** Whether it was done. */
+async function post(url: string, act: object): Promise<boolean> {
+  try {
+    const headers = { "content-type": "application/json" };
+    const body = await request(url, { method: "POST", headers, body: JSON.stringify(act) });
+    notice.set({ text: parse<{ says: string }>(body).says, failed: false });
+    return true;
+  } catch (error) {
+    notice.set({ text: (error as Error).message, failed: true });
+    return false;
+  } finally {
+    noteChange();
+  }
+}

@@ -1,0 +1,63 @@
+import { useEffect, useState } from "react";
+import { parse, request } from "./api.ts";
+import { changes } from "./changes.ts";
+
+export interface Loaded<T> {
+  data?: T;
+  error?: string;
+}
+
+/** When to read again: after each change to the store, each second, or only after a failure. */
+type Refresh = "on-change" | "each-second" | "never";
+
+const MIN_REST_MS = 200;
+
+/** What `url` gives. The last good reply stays while a new one is awaited, and if that one fails. */
+export function useData<T>(url: string | null, refresh: Refresh = "on-change"): Loaded<T> {
+  const [loaded, setLoaded] = useState<Loaded<T> & { url?: string }>({});
+
+  useEffect(() => {
+    if (url === null) return;
+    const stop = new AbortController();
+    let lastBody: string | undefined;
+    let isBusy = false;
+    let isStale = false;
+
+    const read = async () => {
+      try {
+        const body = await request(url, { signal: stop.signal });
+        if (body !== lastBody && !stop.signal.aborted) setLoaded({ url, data: parse<T>(body) });
+        lastBody = body;
+      } catch (error) {
+        lastBody = undefined;
+        const { message } = error as Error;
+        if (!stop.signal.aborted) setLoaded((last) => ({ ...(last.url === url && last), url, error: message }));
+      }
+    };
+
+    // One read at a time, with a rest that grows with its cost, so that a flood of changes slows nobody down.
+    const catchUp = async () => {
+      isStale = true;
+      if (isBusy) return;
+      isBusy = true;
+      while (isStale && !stop.signal.aborted) {
+        isStale = false;
+        const began = performance.now();
+        await read();
+        await new Promise((resolve) => setTimeout(resolve, Math.max(MIN_REST_MS, 3 * (performance.now() - began))));
+      }
+      isBusy = false;
+    };
+
+    void catchUp();
+    const unsubscribe = changes.subscribe(() => (refresh === "on-change" || lastBody === undefined) && catchUp());
+    const poll = refresh === "each-second" ? window.setInterval(() => document.hidden || catchUp(), 1000) : undefined;
+    return () => {
+      stop.abort();
+      unsubscribe();
+      clearInterval(poll);
+    };
+  }, [url, refresh]);
+
+  return loaded.url === url ? loaded : {};
+}

@@ -1,0 +1,103 @@
+import type { DealView, Inbox, Question } from "@proctor/negotiation";
+import { actAs } from "../data/acts.ts";
+import { Action, Compose } from "../parts/forms.tsx";
+import { to } from "../routes.ts";
+import type { Need } from "../run/figures.tsx";
+import { TermsTable } from "./terms.tsx";
+
+interface Owned {
+  name: string;
+  inbox: Inbox;
+}
+
+/** A paused deal is listed in the inbox, but what it waits for is counted instead. */
+export function dealNeeds({ name, inbox }: Owned): Need[] {
+  return [
+    ...inbox.questions.map(({ id, text }) => ({ key: `${name} ${id}`, kind: "Question", text, href: to.inbox })),
+    ...inbox.approvals.map((deal) => ({
+      key: `${name} ${deal.id}`,
+      kind: "Deal",
+      text: `${name} with ${deal.with}`,
+      href: to.deals(name, deal.id),
+    })),
+  ];
+}
+
+export function DealInbox({ name, inbox: { questions, approvals, paused } }: Owned) {
+  const batchOf = ({ intent, batch }: Inbox["questions"][number]) => `${intent} ${batch}`;
+  return (
+    <>
+      {[...new Set(questions.map(batchOf))].map((batch) => (
+        <Questions key={batch} principal={name} questions={questions.filter((one) => batchOf(one) === batch)} />
+      ))}
+      {approvals.map((deal) => (
+        <article key={deal.id} className="panel waiting" aria-label={`Deal: ${name} with ${deal.with}`}>
+          <header>
+            <h2>
+              <em>Deal</em> <a href={to.deals(name, deal.id)}>Agreed with {deal.with}</a>
+            </h2>
+            <span className="quiet">as {name}</span>
+          </header>
+          <p className="words">{deal.theirIntent}</p>
+          <TermsTable deal={deal} />
+          <Verdict principal={name} deal={deal} />
+        </article>
+      ))}
+      {paused.map((deal) => (
+        <article key={deal.id} className="panel">
+          <header>
+            <h2>
+              <a href={to.deals(name, deal.id)}>Paused with {deal.with}</a>
+            </h2>
+            <span className="quiet">as {name}</span>
+          </header>
+          <p className="words">{deal.reason}</p>
+        </article>
+      ))}
+    </>
+  );
+}
+
+function Questions({ principal, questions }: { principal: string; questions: (Question & { intent: string })[] }) {
+  return (
+    <article className="panel waiting" aria-label={`Questions for ${principal}`}>
+      <header>
+        <h2>
+          <em>{questions.length > 1 ? "Questions" : "Question"}</em>{" "}
+          <a href={to.deals(principal)}>Your agent asks, about {questions[0]?.intent}</a>
+        </h2>
+        <span className="quiet">as {principal}</span>
+      </header>
+      <Compose
+        fields={questions.map(({ id, text }) => ({ id: `${principal} ${id}`, label: text, hint: "Your answer" }))}
+        verb={questions.length > 1 ? "Answer all" : "Answer"}
+        primary
+        send={(...texts) =>
+          actAs(principal, {
+            act: "answer",
+            answers: Object.fromEntries(questions.map(({ id }, index) => [id, texts[index] ?? ""])),
+          })
+        }
+      />
+    </article>
+  );
+}
+
+/** An approval names the hash of the terms on the screen, so it cannot cover any others. */
+export function Verdict({ principal, deal }: { principal: string; deal: DealView }) {
+  const { id, state, termsHash: hash, approvedBy } = deal;
+  if (state === "declined" || state === "done") return null;
+  return (
+    <div className="buttons">
+      {state === "agreed" && hash && !approvedBy.includes(principal) && (
+        <Action primary act={() => actAs(principal, { act: "approve", deal: id, hash })}>
+          Approve these terms
+        </Action>
+      )}
+      <Action confirm={`End the deal with ${deal.with}?`} act={() => actAs(principal, { act: "reject", deal: id })}>
+        Reject
+      </Action>
+      {approvedBy.length > 0 && <span className="quiet">Approved by {approvedBy.join(" and ")}</span>}
+    </div>
+  );
+}

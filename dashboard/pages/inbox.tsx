@@ -1,0 +1,36 @@
+import { useState } from "react";
+import type { Overview } from "../../src/queries/overview.ts";
+import { DealInbox, dealNeeds } from "../deals/waiting.tsx";
+import { Empty, Heading } from "../parts/layout.tsx";
+import { keyOf, WaitingCard } from "../run/waiting.tsx";
+
+/** Each test edit asks the server for a diff. */
+const PAGE = 25;
+
+export const inboxSize = ({ waiting, principals }: Overview) => waiting.length + principals.flatMap(dealNeeds).length;
+
+export function InboxPage({ overview }: { overview: Overview }) {
+  const [shown, setShown] = useState(PAGE);
+  const { waiting, principals } = overview;
+  return (
+    <div className="stack narrow">
+      <Heading title="Inbox" />
+      {inboxSize(overview) === 0 && (
+        <Empty title="Nothing waits for you">
+          Agents' questions, steps to approve, edits to tests and agreed deals come here.
+        </Empty>
+      )}
+      {waiting.slice(0, shown).map((item) => (
+        <WaitingCard key={keyOf(item)} item={item} />
+      ))}
+      {waiting.length > shown && (
+        <button type="button" onClick={() => setShown(shown + PAGE)}>
+          Show more ({waiting.length - shown})
+        </button>
+      )}
+      {principals.map((principal) => (
+        <DealInbox key={principal.name} {...principal} />
+      ))}
+    </div>
+  );
+}

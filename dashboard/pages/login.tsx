@@ -1,0 +1,40 @@
+import { logIn, tokenIn } from "../data/session.ts";
+
+const TROUBLES = {
+  out: null,
+  refused: "That token is not the server's. It may have been replaced.",
+  unreachable: "proctor serve did not take the login. Is it still running at this address?",
+};
+
+export function LoginPage({ state }: { state: keyof typeof TROUBLES }) {
+  function enter(form: FormData) {
+    const given = String(form.get("token")).trim();
+    void logIn(tokenIn(given) ?? given);
+  }
+  return (
+    <main className="login">
+      <form className="panel" action={enter}>
+        <h1>Log in to proctor</h1>
+        <p>
+          Open the link that <code>proctor serve</code> printed when it started, or paste it here.
+        </p>
+        {TROUBLES[state] && (
+          <p className="callout failed" role="alert">
+            {TROUBLES[state]}
+          </p>
+        )}
+        <input
+          name="token"
+          type="password"
+          aria-label="Link or token"
+          placeholder="Link or token"
+          autoComplete="off"
+          required
+        />
+        <button type="submit" className="primary">
+          Log in
+        </button>
+      </form>
+    </main>
+  );
+}

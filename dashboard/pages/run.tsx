@@ -1,0 +1,122 @@
+import type { Waiting } from "../../src/queries/inbox.ts";
+import type { RunDetail } from "../../src/queries/run.ts";
+import type { Span } from "../../src/queries/timeline.ts";
+import { steer } from "../data/acts.ts";
+import { api } from "../data/api.ts";
+import { useData } from "../data/use-data.ts";
+import { Elapsed, fileName, when } from "../parts/format.tsx";
+import { Action, Compose } from "../parts/forms.tsx";
+import { Await, Facts, Heading, Panel } from "../parts/layout.tsx";
+import { Mark, RunPill } from "../parts/marks.tsx";
+import { to } from "../routes.ts";
+import { Figures } from "../run/figures.tsx";
+import { Graph } from "../run/graph.tsx";
+import { Spend } from "../run/spend.tsx";
+import { Timeline } from "../run/timeline.tsx";
+import { needOf } from "../run/waiting.tsx";
+
+export function RunPage({ id, waiting }: { id: string; waiting: Waiting[] }) {
+  const loaded = useData<RunDetail>(api.run(id, "detail"));
+  return <Await loaded={loaded}>{(run) => <Run run={run} waiting={waiting} />}</Await>;
+}
+
+function Run({ run, waiting }: { run: RunDetail; waiting: Waiting[] }) {
+  const isUp = run.state === "running";
+  const isOver = run.state === "completed" || run.state === "canceled";
+  const about = (
+    <>
+      <code>{run.branch}</code> · started {when(run.startedAt)} ·{" "}
+      <Elapsed from={run.startedAt} to={isUp ? null : run.updatedAt} />
+    </>
+  );
+  return (
+    <>
+      <Heading
+        trail={[[run.project, to.home]]}
+        title={fileName(run.plan)}
+        status={<RunPill state={run.state} />}
+        about={about}
+      >
+        {!isOver && (
+          <Action
+            confirm="Cancel the whole run? Its agents stop, and nothing more lands."
+            act={() => steer(run.run, { act: "cancel" })}
+          >
+            Cancel run
+          </Action>
+        )}
+      </Heading>
+      {run.reason && <p className={`callout words ${run.state === "failed" ? "failed" : "pending"}`}>{run.reason}</p>}
+      <Figures runs={[run]} needs={waiting.map(needOf)} />
+      <Graph run={run} />
+      <div className="split">
+        <Timeline run={run} />
+        <Spend run={run} />
+      </div>
+      <div className="halves">
+        <Panel
+          title="Workers"
+          aside={
+            <span className="quiet">
+              {run.workers.length} at work, {run.jobs} at most
+            </span>
+          }
+        >
+          <Spans run={run.run} spans={run.workers} none="No agent is at work." />
+        </Panel>
+        <Panel title="Merge queue">
+          <Spans run={run.run} spans={run.queue} none="No candidate waits for a verdict." />
+        </Panel>
+        <Panel title="Details">
+          <Facts
+            of={[
+              ["Checkout", <code key="root">{run.root}</code>],
+              [
+                "Commits",
+                <code key="range">
+                  {run.base.slice(0, 10)}..{run.tip.slice(0, 10)}
+                </code>,
+              ],
+              ["Checks", run.checks.length > 0 && <code>{run.checks.join("\n")}</code>],
+              ["Final checks", run.finalChecks.length > 0 && <code>{run.finalChecks.join("\n")}</code>],
+              ["To carry on", !isUp && !isOver && run.command && <code>{run.command}</code>],
+              ["Warnings", run.warnings.join("\n")],
+            ]}
+          />
+        </Panel>
+        {!isOver && (
+          <Panel title="Correct the run">
+            <Compose
+              fields={[
+                {
+                  id: run.run,
+                  label: "Tell every step that has not landed",
+                  hint: "No work begun without this will land.",
+                },
+              ]}
+              verb="Tell all"
+              send={(text) => steer(run.run, { act: "tell", text })}
+            />
+          </Panel>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Spans({ run, spans, none }: { run: string; spans: Span[]; none: string }) {
+  if (spans.length === 0) return <p className="quiet">{none}</p>;
+  return (
+    <ul className="rows">
+      {spans.map(({ step, attempt, agent, startedAt, returnedAt }) => (
+        <li key={`${step} ${attempt}`}>
+          <Mark look="working" />
+          <a href={to.step(run, step)}>{step}</a>
+          <span className="quiet">
+            {agent} · attempt {attempt} · <Elapsed from={returnedAt ?? startedAt} to={null} />
+          </span>
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,94 @@
+import { useLayoutEffect, useMemo, useRef } from "react";
+import type { Excerpt } from "../../src/queries/step.ts";
+import { count } from "../../src/text/clip.ts";
+import { useData } from "../data/use-data.ts";
+import { Await, numbered } from "./layout.tsx";
+
+interface LogProps {
+  url: string;
+  none: string;
+  /** Keep its end in view, unless the reader has scrolled away. */
+  follow?: boolean;
+  growing?: boolean;
+}
+
+export function Log({ url, none, follow = false, growing = false }: LogProps) {
+  const loaded = useData<Excerpt>(url, growing ? "each-second" : "never");
+  const box = useRef<HTMLPreElement>(null);
+  const atEnd = useRef(true);
+  const text = loaded.data?.text;
+  useLayoutEffect(() => {
+    if (text && follow && atEnd.current) box.current?.scrollTo({ top: box.current.scrollHeight });
+  }, [text, follow]);
+
+  return (
+    <Await loaded={loaded}>
+      {({ omittedBytes }) => (
+        <>
+          {omittedBytes > 0 && (
+            <p className="quiet">This is the end. The first {count(omittedBytes, "byte")} are left out.</p>
+          )}
+          {text ? (
+            <pre
+              ref={box}
+              className={follow ? "code" : "code words"}
+              onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
+                atEnd.current = scrollHeight - scrollTop - clientHeight < 24;
+              }}
+            >
+              {text}
+            </pre>
+          ) : (
+            <p className="quiet">{none}</p>
+          )}
+        </>
+      )}
+    </Await>
+  );
+}
+
+export function Diff({ url }: { url: string }) {
+  const loaded = useData<Excerpt>(url, "never");
+  const text = loaded.data?.text ?? "";
+  const blocks = useMemo(() => numbered(blocksOf(text)), [text]);
+  return (
+    <Await loaded={loaded}>
+      {({ omittedBytes }) =>
+        text.trim() ? (
+          <>
+            <pre className="code diff">
+              <code>
+                {blocks.map(([place, { kind, lines }]) => (
+                  <span key={place} className={kind}>{`${lines.join("\n")}\n`}</span>
+                ))}
+              </code>
+            </pre>
+            {omittedBytes > 0 && (
+              <p className="callout input-required">
+                The diff goes on for {count(omittedBytes, "more byte")}. Read the rest in git.
+              </p>
+            )}
+          </>
+        ) : (
+          <p className="quiet">No change to show.</p>
+        )
+      }
+    </Await>
+  );
+}
+
+const LINE_KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
+
+/** Neighbouring lines of one kind share an element. */
+function blocksOf(diff: string) {
+  const blocks: { kind: string; lines: string[] }[] = [];
+  let inHeader = true;
+  for (const line of diff.replace(/\n$/, "").split("\n")) {
+    inHeader = line.startsWith("diff ") || (inHeader && !line.startsWith("@@"));
+    const kind = inHeader ? "file" : (LINE_KINDS[line.charAt(0)] ?? "same");
+    const last = blocks.at(-1);
+    if (last?.kind === kind) last.lines.push(line);
+    else blocks.push({ kind, lines: [line] });
+  }
+  return blocks;
+}

@@ -1,0 +1,111 @@
+import { type ReactNode, useId, useRef, useState } from "react";
+
+/** Unsent text, which outlives a visit to another page. */
+const drafts = new Map<string, string>();
+
+/** Runs one act at a time. Buttons stay enabled meanwhile, since a disabled one loses the focus. */
+function useAct() {
+  const [busy, setBusy] = useState(false);
+  async function run(act: () => Promise<unknown>) {
+    if (busy) return;
+    setBusy(true);
+    await act().finally(() => setBusy(false));
+  }
+  return { busy, run };
+}
+
+interface ActionProps {
+  children: string;
+  act: () => Promise<boolean>;
+  primary?: boolean;
+  /** What to ask first, for an act that is hard to undo. */
+  confirm?: string;
+}
+
+export function Action({ children, act, primary, confirm }: ActionProps) {
+  const { busy, run } = useAct();
+  const dialog = useRef<HTMLDialogElement>(null);
+  const onClick = () => (confirm ? dialog.current?.showModal() : run(act));
+  return (
+    <>
+      <button type="button" className={primary ? "primary" : undefined} aria-busy={busy} onClick={onClick}>
+        {children}
+      </button>
+      {confirm && (
+        <dialog ref={dialog} aria-label={children}>
+          <form method="dialog" className="stack">
+            <p>{confirm}</p>
+            <div className="buttons">
+              <button type="submit">Go back</button>
+              <button type="submit" className="danger" onClick={() => run(act)}>
+                {children}
+              </button>
+            </div>
+          </form>
+        </dialog>
+      )}
+    </>
+  );
+}
+
+interface ComposeProps {
+  /** `id` names the field's draft, so it is unique in the whole dashboard. */
+  fields: { id: string; label: string; hint?: string }[];
+  verb: string;
+  primary?: boolean;
+  send: (...texts: string[]) => Promise<boolean>;
+  children?: ReactNode;
+}
+
+/** Fields that are sent together. Their text is kept until the server has taken it. */
+export function Compose({ fields, verb, primary, send, children }: ComposeProps) {
+  const { busy, run } = useAct();
+  const prefix = useId();
+
+  async function submit(form: HTMLFormElement) {
+    const boxes = [...form.querySelectorAll("textarea")];
+    const texts = boxes.map(({ value }) => value);
+    if (!(await send(...texts))) return;
+    for (const [index, box] of boxes.entries()) {
+      if (box.value !== texts[index]) continue;
+      drafts.delete(box.name);
+      box.value = "";
+    }
+  }
+
+  return (
+    <form
+      className="compose"
+      onSubmit={(event) => {
+        event.preventDefault();
+        void run(() => submit(event.currentTarget));
+      }}
+    >
+      {fields.map(({ id, label, hint }, index) => (
+        <div key={id}>
+          <label className="words" htmlFor={prefix + index}>
+            {label}
+          </label>
+          <textarea
+            id={prefix + index}
+            name={id}
+            rows={2}
+            required
+            placeholder={hint}
+            defaultValue={drafts.get(id)}
+            onChange={({ target }) => drafts.set(id, target.value)}
+            onKeyDown={({ key, ctrlKey, metaKey, currentTarget }) => {
+              if (key === "Enter" && (ctrlKey || metaKey)) currentTarget.form?.requestSubmit();
+            }}
+          />
+        </div>
+      ))}
+      <div className="buttons">
+        <button type="submit" className={primary ? "primary" : undefined} aria-busy={busy} title="Ctrl+Enter">
+          {verb}
+        </button>
+        {children}
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,88 @@
+// Each state and grade has a shape and a word as well as a colour.
+import type { RunSummary } from "../../src/queries/run.ts";
+import type { StepDetail } from "../../src/queries/step.ts";
+import { grouped } from "../../src/text/clip.ts";
+
+const TICK = "M5 8.3l2.1 2.1L11 6";
+
+const LOOKS = {
+  checked: { word: "checked", path: TICK, means: "Landed: one of its own checks went from red to green" },
+  suite: { word: "suite", path: TICK, means: "Landed: it broke no check that already passed" },
+  judgment: {
+    word: "judgment",
+    path: "M4.8 8.8q1.6-3 3.2-.8t3.2-.8",
+    means: "Landed, but no check proves it: read the commit",
+  },
+  working: { word: "working", path: "M8 4.8V8l2.2 1.4", means: "An agent or the checks are at work" },
+  submitted: { word: "starting", path: "M8 8h.01", means: "Given to an agent" },
+  "input-required": { word: "needs you", path: "M8 4.7v3.8M8 11.2h.01", means: "It waits for a person" },
+  failed: { word: "failed", path: "M5.7 5.7l4.6 4.6m0-4.6l-4.6 4.6", means: "Its work did not land" },
+  canceled: { word: "canceled", path: "M5.5 10.5l5-5", means: "Canceled by a person" },
+  skipped: { word: "skipped", path: "M5.3 8h5.4", means: "Not run, and not verified" },
+  pending: { word: "pending", path: "", means: "Not started" },
+};
+
+export type Look = keyof typeof LOOKS;
+export type Tally = Partial<Record<Look, number>>;
+
+export const wordFor = (look: Look) => LOOKS[look].word;
+export const meaningOf = (look: Look) => LOOKS[look].means;
+
+export function lookOf({ state, grade }: Pick<StepDetail, "state" | "grade">): Look {
+  return state === "completed" ? (grade ?? "judgment") : state;
+}
+
+export const tallyOf = ({ states, grades }: RunSummary): Tally => ({ ...states, ...grades });
+
+const present = (tally: Tally) => (Object.keys(LOOKS) as Look[]).filter((look) => tally[look]);
+
+export function Mark({ look }: { look: Look }) {
+  return (
+    <svg className={`mark ${look}`} viewBox="0 0 16 16" aria-hidden="true">
+      <circle cx="8" cy="8" r="6.75" />
+      <path d={LOOKS[look].path} />
+    </svg>
+  );
+}
+
+export function Pill({ look, children = wordFor(look) }: { look: Look; children?: string }) {
+  return (
+    <span className={`pill ${look}`}>
+      <Mark look={look} />
+      {children}
+    </span>
+  );
+}
+
+const RUN_LOOKS: Record<string, Look> = {
+  running: "working",
+  completed: "checked",
+  failed: "failed",
+  canceled: "canceled",
+};
+
+export function RunPill({ state }: Pick<RunSummary, "state">) {
+  return <Pill look={RUN_LOOKS[state] ?? "input-required"}>{state.replace("-", " ")}</Pill>;
+}
+
+export function Legend({ tally }: { tally: Tally }) {
+  return (
+    <ul className="legend">
+      {present(tally).map((look) => (
+        <li key={look} title={meaningOf(look)}>
+          <Mark look={look} /> <b>{grouped(tally[look] ?? 0)}</b> {wordFor(look)}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function Progress({ tally }: { tally: Tally }) {
+  return (
+    <div className="progress" aria-hidden="true">
+      {present(tally).map((look) => (
+        <span key={look} className={look} style={{ flexGrow: tally[look] }} />
+      ))}
+    </div>
+  );
+}

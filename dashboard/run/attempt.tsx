@@ -1,0 +1,125 @@
+import { useState } from "react";
+import type { AttemptDetail, StepDetail } from "../../src/queries/step.ts";
+import { formatDuration } from "../../src/text/duration.ts";
+import { api } from "../data/api.ts";
+import { Diff, Log } from "../parts/excerpts.tsx";
+import { Elapsed, spent, when } from "../parts/format.tsx";
+import { Choice, Facts, numbered, Panel } from "../parts/layout.tsx";
+import { Mark, Pill } from "../parts/marks.tsx";
+import { verdictOf } from "./timeline.tsx";
+
+type View = "output" | "diff" | "prompt";
+
+export function Attempts({ run, step }: { run: string; step: StepDetail }) {
+  // Until one is chosen, the latest is followed.
+  const [chosen, setChosen] = useState<number | null>(null);
+  const [view, setView] = useState<View>("output");
+  const attempt = step.tries.find(({ number }) => number === chosen) ?? step.tries.at(-1);
+  if (!attempt)
+    return (
+      <Panel title="Attempts">
+        <p className="quiet">No agent has been given this step. Its prompt, output and diff will appear here.</p>
+      </Panel>
+    );
+
+  const isUnderWay = (one: AttemptDetail) =>
+    one === step.tries.at(-1) && (step.state === "working" || step.state === "submitted");
+  // A run that died leaves its attempts without an end.
+  const endOf = (one: AttemptDetail) => one.endedAt ?? (isUnderWay(one) ? null : (one.returnedAt ?? one.startedAt));
+  const verdictOn = (one: AttemptDetail) => verdictOf({ ...one, endedAt: endOf(one) });
+  const [look, verdict] = verdictOn(attempt);
+  const isAtWork = isUnderWay(attempt) && attempt.returnedAt === null;
+  const url = api.run(run, view, { step: step.id, attempt: String(attempt.number) });
+  const picker = step.tries.length > 1 && (
+    <Choice
+      label="Attempt"
+      value={attempt.number}
+      onChange={setChosen}
+      options={step.tries.map((one) => [
+        one.number,
+        <>
+          <Mark look={verdictOn(one)[0]} /> {one.number}
+        </>,
+      ])}
+    />
+  );
+
+  return (
+    <>
+      <Panel title={`Attempt ${attempt.number}`} aside={picker}>
+        <div className="buttons">
+          <Pill look={look}>{verdict}</Pill>
+          <span className="quiet">
+            {attempt.agent} · {when(attempt.startedAt)} · <Elapsed from={attempt.startedAt} to={endOf(attempt)} />
+            {spent(attempt) && ` · ${spent(attempt)}`}
+          </span>
+        </div>
+        {attempt.reason && <p className="words">{attempt.reason}</p>}
+        {attempt.detail && <pre className="code short">{attempt.detail}</pre>}
+        <Choice<View>
+          label="Show"
+          value={view}
+          onChange={setView}
+          options={[
+            ["output", "Output"],
+            ["diff", "Diff"],
+            ["prompt", "Prompt"],
+          ]}
+        />
+        {view === "output" && (
+          <Log key={url} url={url} follow growing={isAtWork} none="The agent has printed nothing." />
+        )}
+        {view === "prompt" && <Log key={`${url} ${step.state}`} url={url} none="No prompt was kept." />}
+        {view === "diff" &&
+          (isAtWork ? (
+            <p className="quiet">The diff appears when the agent has ended.</p>
+          ) : (
+            <Diff key={attempt.outcome} url={url} />
+          ))}
+      </Panel>
+      <div className="halves">
+        <Claimed claimed={attempt.claimed} />
+        <Panel title="Measured" aside={<span className="quiet">by proctor</span>}>
+          {attempt.measured.length > 0 ? (
+            <Checks results={attempt.measured} />
+          ) : (
+            <p className="quiet">No check has run on this attempt.</p>
+          )}
+        </Panel>
+      </div>
+    </>
+  );
+}
+
+function Claimed({ claimed }: Pick<AttemptDetail, "claimed">) {
+  const claims = Object.entries(claimed).map(([name, value]): [string, string] => [
+    name.replace("_", " "),
+    [value].flat().join("\n"),
+  ]);
+  return (
+    <Panel title="Claimed" aside={<span className="quiet">by the agent, and proof of nothing</span>}>
+      {claims.length > 0 ? <Facts of={claims} /> : <p className="quiet">The agent made no report.</p>}
+    </Panel>
+  );
+}
+
+interface Result extends Pick<AttemptDetail["measured"][number], "check" | "passed" | "exitCode" | "durationMs"> {
+  flaky?: boolean;
+}
+
+export function Checks({ results }: { results: Result[] }) {
+  return (
+    <ul className="rows">
+      {numbered(results).map(([place, { check, passed, exitCode, durationMs, flaky }]) => (
+        <li key={place}>
+          <Mark look={passed ? "checked" : "failed"} />
+          <code>{check}</code>
+          <span className="quiet">
+            {passed ? "passed" : exitCode ? `failed, exit ${exitCode}` : "failed"}
+            {flaky && ", flaky"} · {formatDuration(durationMs)}
+          </span>
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,74 @@
+// The three things to know first, of one run or of several.
+import type { RunSummary } from "../../src/queries/run.ts";
+import { count, grouped } from "../../src/text/clip.ts";
+import { spent } from "../parts/format.tsx";
+import { Figure } from "../parts/layout.tsx";
+import { Legend, Progress, type Tally, tallyOf } from "../parts/marks.tsx";
+import { to } from "../routes.ts";
+
+export interface Need {
+  key: string;
+  kind: string;
+  text: string;
+  href: string;
+}
+
+const MAX_NEEDS = 3;
+
+export function Figures({ runs, needs }: { runs: RunSummary[]; needs: Need[] }) {
+  const sum = (of: (run: RunSummary) => number | null | undefined) =>
+    runs.reduce((total, run) => total + (of(run) ?? 0), 0);
+  const known = (key: "costUsd" | "tokens") => (runs.some((run) => run[key] !== null) ? sum((run) => run[key]) : null);
+  const tally: Tally = {};
+  for (const [look, amount] of runs.flatMap((run) => Object.entries(tallyOf(run)) as [keyof Tally, number][]))
+    tally[look] = (tally[look] ?? 0) + amount;
+  const { checked, suite, judgment, failed } = tally;
+  const usage = { costUsd: known("costUsd"), tokens: known("tokens") };
+  const unpriced = sum((run) => run.unpricedAttempts);
+
+  return (
+    <div className="figures">
+      <Figure
+        label="Landed"
+        value={
+          <>
+            {grouped(sum((run) => run.states.completed))}{" "}
+            <small>
+              of{" "}
+              {count(
+                sum((run) => run.total),
+                "step",
+              )}
+            </small>
+          </>
+        }
+      >
+        <Progress tally={tally} />
+        <Legend tally={{ checked, suite, judgment, failed }} />
+      </Figure>
+      <section className={needs.length > 0 ? "panel figure needs" : "panel figure"} aria-label="Needs you">
+        <div>
+          <h2>Needs you</h2>
+          <p className="value">{grouped(needs.length)}</p>
+          {needs.length > 0 ? <a href={to.inbox}>Open inbox</a> : <p className="quiet">Nothing waits for you.</p>}
+        </div>
+        <ul>
+          {needs.slice(0, MAX_NEEDS).map(({ key, kind, text, href }) => (
+            <li key={key}>
+              <a href={href} title={text}>
+                <em>{kind}</em> <span>{text}</span>
+              </a>
+            </li>
+          ))}
+        </ul>
+      </section>
+      <Figure label="Cost" value={spent(usage) ?? "–"}>
+        <p className="quiet">
+          {spent(usage) === null && "No agent has reported any. "}
+          {usage.costUsd !== null && usage.tokens !== null && `${count(usage.tokens, "token")}. `}
+          {usage.costUsd !== null && unpriced > 0 && `Leaves out ${count(unpriced, "attempt")} with no price.`}
+        </p>
+      </Figure>
+    </div>
+  );
+}

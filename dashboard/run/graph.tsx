@@ -1,0 +1,178 @@
+import { memo, useMemo, useState } from "react";
+import type { RunDetail } from "../../src/queries/run.ts";
+import { count, grouped } from "../../src/text/clip.ts";
+import { spent } from "../parts/format.tsx";
+import { numbered, Panel } from "../parts/layout.tsx";
+import { Legend, type Look, lookOf, Mark, tallyOf, wordFor } from "../parts/marks.tsx";
+import { to } from "../routes.ts";
+import { type Box, nodes, type Outline, shapeOf } from "./shape.ts";
+import { Wires } from "./wires.tsx";
+
+type Step = RunDetail["steps"][number];
+
+/** In a larger plan a step is a small tile, until its group is opened. */
+const MAX_CARDS = 48;
+const MAX_LEVELS_ACROSS = 4;
+const MAX_FOUND = 60;
+
+export function Graph({ run }: { run: RunDetail }) {
+  const outline = JSON.stringify({
+    groups: run.groups,
+    barriers: run.barriers,
+    steps: run.steps.map(({ id, group, barrier, after }) => ({ id, group, barrier, after })),
+  } satisfies Outline);
+  const { levels, wires } = useMemo(() => shapeOf(JSON.parse(outline)), [outline]);
+  const [opened, setOpened] = useState<number | null>(null);
+  const [query, setQuery] = useState("");
+  const steps = new Map(run.steps.map((step) => [step.id, step]));
+  const isLarge = run.total > MAX_CARDS;
+  const isAcross = !isLarge && levels.length > 1 && levels.length <= MAX_LEVELS_ACROSS;
+
+  return (
+    <Panel title="Plan" aside={<Legend tally={tallyOf(run)} />}>
+      {isLarge && (
+        <input
+          type="search"
+          aria-label="Find steps"
+          placeholder="Find steps by name, state or grade"
+          value={query}
+          onChange={({ target }) => setQuery(target.value)}
+        />
+      )}
+      {query.trim() ? (
+        <Found run={run} query={query.trim().toLowerCase()} />
+      ) : (
+        <div className="canvas">
+          <div className={isAcross ? "graph across" : "graph"}>
+            <Wires wires={wires} />
+            {numbered(levels).map(([place, boxes]) => (
+              <div
+                key={place}
+                className="level"
+                data-node={nodes.level(place - 1)}
+                style={{ flexGrow: columnsOf(boxes) }}
+              >
+                {boxes.map((box) => (
+                  <Group
+                    key={box.group}
+                    {...{ box, steps, run: run.run }}
+                    isOpen={!isLarge || opened === box.group}
+                    toggle={isLarge ? () => setOpened(opened === box.group ? null : box.group) : undefined}
+                  />
+                ))}
+              </div>
+            ))}
+          </div>
+        </div>
+      )}
+    </Panel>
+  );
+}
+
+/** How many cards wide a level would like to be. */
+function columnsOf(boxes: Box[]): number {
+  const widest = Math.max(...boxes.flatMap(({ stages }) => stages.map(({ length }) => length)));
+  return Math.min(3, Math.ceil(widest / 4));
+}
+
+interface GroupProps {
+  run: string;
+  box: Box;
+  steps: Map<string, Step>;
+  isOpen: boolean;
+  toggle?: () => void;
+}
+
+function Group({ run, box, steps, isOpen, toggle }: GroupProps) {
+  const stepsOf = (ids: string[]) => ids.flatMap((id) => steps.get(id) ?? []);
+  const all = stepsOf(box.stages.flat());
+  const landed = all.filter(({ state }) => state === "completed").length;
+  return (
+    <div className={toggle && isOpen ? "group opened" : "group"} data-node={nodes.group(box.group)}>
+      <h3>
+        {toggle ? (
+          <button type="button" aria-expanded={isOpen} onClick={toggle}>
+            {box.title}
+          </button>
+        ) : (
+          box.title
+        )}
+        <span className="quiet">
+          {grouped(landed)}/{grouped(all.length)}
+        </span>
+      </h3>
+      {isOpen ? (
+        <div className="stages">
+          <Wires wires={box.wires} />
+          {numbered(box.stages).map(([place, ids]) => (
+            <div
+              key={place}
+              className={ids.length > 1 && box.stages.length > 1 ? "stage framed" : "stage"}
+              data-node={nodes.stage(place - 1)}
+            >
+              {stepsOf(ids).map((step) => (
+                <Card key={step.id} {...cardOf(run, step)} />
+              ))}
+            </div>
+          ))}
+        </div>
+      ) : (
+        <div className="tiles">
+          {all.map((step) => (
+            <Tile key={step.id} run={run} id={step.id} title={step.title} look={lookOf(step)} />
+          ))}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Found({ run, query }: { run: RunDetail; query: string }) {
+  const found = run.steps.filter((step) =>
+    `${step.id} ${step.title} ${wordFor(lookOf(step))}`.toLowerCase().includes(query),
+  );
+  return (
+    <>
+      <p className="quiet" role="status">
+        {count(found.length, "step")} found{found.length > MAX_FOUND && `; these are the first ${MAX_FOUND}`}.
+      </p>
+      <div className="stage">
+        {found.slice(0, MAX_FOUND).map((step) => (
+          <Card key={step.id} {...cardOf(run.run, step)} />
+        ))}
+      </div>
+    </>
+  );
+}
+
+interface TileProps {
+  run: string;
+  id: string;
+  title: string;
+  look: Look;
+}
+
+/** Only plain values, so that a step that has not changed is not drawn again. */
+function cardOf(run: string, step: Step) {
+  const { id, title, attempts, review, flaky } = step;
+  const about = [attempts > 1 && `${attempts} tries`, spent(step)].filter(Boolean).join(" · ");
+  const flag = review.length > 0 ? "test edit" : flaky.length > 0 ? "flaky" : "";
+  return { run, id, title, look: lookOf(step), about, flag };
+}
+
+const Card = memo(({ run, id, title, look, about, flag }: TileProps & { about: string; flag: string }) => (
+  <a className={`card ${look}`} href={to.step(run, id)} title={`${id}: ${title}`} data-node={nodes.step(id)}>
+    <Mark look={look} />
+    <span className="name">{title}</span>
+    <span className="about">
+      <b>{wordFor(look)}</b> {about && `· ${about}`} {flag && <em>{flag}</em>}
+    </span>
+  </a>
+));
+
+/** A keyboard reaches the same steps by opening their group. */
+const Tile = memo(({ run, id, title, look }: TileProps) => (
+  <a href={to.step(run, id)} title={`${title}: ${wordFor(look)}`} tabIndex={-1}>
+    <Mark look={look} />
+  </a>
+));

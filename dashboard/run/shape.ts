@@ -1,0 +1,127 @@
+// Where the plan's groups and steps go in the graph, and which arrows join them. No state enters into it.
+import type { RunDetail } from "../../src/queries/run.ts";
+
+type Step = Pick<RunDetail["steps"][number], "id" | "group" | "barrier" | "after">;
+export interface Outline extends Pick<RunDetail, "groups" | "barriers"> {
+  steps: Step[];
+}
+
+/** From one node to another, by the names that `nodes` gives them. */
+export type Wire = [from: string, to: string];
+
+export interface Box {
+  group: number;
+  title: string;
+  /** Step ids. No step waits for another of its own stage, or of a later one. */
+  stages: string[][];
+  wires: Wire[];
+}
+
+export interface Shape {
+  levels: Box[][];
+  wires: Wire[];
+}
+
+export const nodes = {
+  step: (id: string) => `step ${id}`,
+  stage: (index: number) => `stage ${index}`,
+  group: (index: number) => `group ${index}`,
+  level: (index: number) => `level ${index}`,
+};
+
+/** Past this many arrows for each node, only the order of the layers is drawn. */
+const MAX_WIRES_PER_NODE = 4;
+
+export function shapeOf(plan: Outline): Shape {
+  const depths = depthsOf(plan);
+  const inOrder = plan.steps.toSorted((a, b) => Number(depths.get(a.id)) - Number(depths.get(b.id)));
+  const groupOf = new Map(plan.steps.map(({ id, group }) => [id, group]));
+  const barrierGroups = plan.barriers.map((ids) => [...new Set(ids.map((id) => groupOf.get(id)))]);
+  const levelOf = new Map<number | undefined, number>();
+  const levels: Box[][] = [];
+  const wires: Wire[] = [];
+
+  for (const [group, steps] of gather(inOrder, (step) => step.group)) {
+    const awaited = new Set([
+      ...[...new Set(steps.map(({ barrier }) => barrier))].flatMap((barrier) => barrierGroups[barrier ?? -1] ?? []),
+      ...steps.flatMap(({ after }) => after.map((id) => groupOf.get(id))),
+    ]);
+    // Groups may wait for each other's steps. The one that starts first goes first.
+    const earlier = [...awaited].filter((other) => levelOf.has(other));
+    const level = Math.max(0, ...earlier.map((other) => Number(levelOf.get(other)) + 1));
+    levelOf.set(group, level);
+    for (const other of earlier) wires.push([nodes.group(Number(other)), nodes.group(group)]);
+    const stages = [...gather(steps, ({ id }) => depths.get(id)).values()];
+    levels[level] ??= [];
+    levels[level].push({
+      group,
+      title: titleOf(plan, group),
+      stages: stages.map((stage) => stage.map(({ id }) => id)),
+      wires: legible(wiresWithin(stages, plan.barriers), stages, nodes.stage),
+    });
+  }
+  return { levels, wires: legible(wires, levels, nodes.level) };
+}
+
+/** The length of the longest chain before each step. Barriers are vertices, so the work is linear in the plan. */
+function depthsOf({ steps, barriers }: Outline): Map<string | number, number> {
+  const needs = new Map<string | number, (string | number)[]>(barriers.entries());
+  for (const { id, barrier, after } of steps) needs.set(id, barrier === null ? after : [barrier, ...after]);
+  const edges = [...needs].flatMap(([to, all]) => all.map((from) => ({ from, to })));
+  const followers = gather(edges, ({ from }) => from);
+  const unmet = new Map([...needs].map(([vertex, all]) => [vertex, all.length]));
+  const depths = new Map([...needs.keys()].map((vertex) => [vertex, 0]));
+  const ready = [...needs.keys()].filter((vertex) => unmet.get(vertex) === 0);
+  for (const vertex of ready) {
+    const next = Number(depths.get(vertex)) + (typeof vertex === "string" ? 1 : 0);
+    for (const { to } of followers.get(vertex) ?? []) {
+      depths.set(to, Math.max(Number(depths.get(to)), next));
+      unmet.set(to, Number(unmet.get(to)) - 1);
+      if (unmet.get(to) === 0) ready.push(to);
+    }
+  }
+  return depths;
+}
+
+/** A whole stage stands for its steps wherever all of them are meant. */
+function wiresWithin(stages: Step[][], barriers: string[][]): Wire[] {
+  const stageOf = new Map(stages.flatMap((stage, index) => stage.map(({ id }) => [id, index])));
+  const nodesFor = (ids: string[]) =>
+    [...gather(ids, (id) => stageOf.get(id))].flatMap(([stage, some]) => {
+      if (stage === undefined) return [];
+      return some.length > 1 && some.length === stages[stage]?.length ? nodes.stage(stage) : some.map(nodes.step);
+    });
+  const join = (from: string[], to: string[]) =>
+    nodesFor(from).flatMap((source) => nodesFor(to).map((target): Wire => [source, target]));
+  const steps = stages.flat();
+  return [
+    ...[...gather(steps, ({ barrier }) => barrier)].flatMap(([barrier, waiters]) =>
+      join(
+        barriers[barrier ?? -1] ?? [],
+        waiters.map(({ id }) => id),
+      ),
+    ),
+    ...steps.flatMap(({ id, after }) => join(after, [id])),
+  ];
+}
+
+function legible(wires: Wire[], layers: unknown[][], name: (index: number) => string): Wire[] {
+  if (wires.length <= MAX_WIRES_PER_NODE * layers.flat().length) return wires;
+  return layers.slice(1).map((_, index) => [name(index), name(index + 1)]);
+}
+
+function titleOf(plan: Outline, index: number): string {
+  const { title = "", parent = null } = plan.groups[index] ?? {};
+  const above = plan.groups[parent ?? -1];
+  // An outermost group with subgroups is mostly the plan's own title.
+  return (above?.title && above.parent !== null ? `${above.title} / ${title}` : title) || "Steps";
+}
+
+function gather<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
+  const found = new Map<Key, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!found.get(key)?.push(item)) found.set(key, [item]);
+  }
+  return found;
+}

@@ -1,0 +1,152 @@
+import { useState } from "react";
+import type { RunDetail } from "../../src/queries/run.ts";
+import type { Span } from "../../src/queries/timeline.ts";
+import { formatDuration } from "../../src/text/duration.ts";
+import { clock, TICK_MS, useNow } from "../parts/format.tsx";
+import { Choice, numbered, Panel } from "../parts/layout.tsx";
+import { type Look, Mark } from "../parts/marks.tsx";
+import { to } from "../routes.ts";
+
+const PAGE = 100;
+const ZOOMS = [1, 4, 16];
+
+const OUTCOMES: Record<NonNullable<Span["outcome"]>, Look> = {
+  landed: "checked",
+  refused: "failed",
+  asked: "input-required",
+  held: "input-required",
+  dropped: "canceled",
+};
+
+export function verdictOf({
+  outcome,
+  returnedAt,
+  endedAt,
+}: Pick<Span, "outcome" | "returnedAt" | "endedAt">): [Look, string] {
+  if (outcome) return [OUTCOMES[outcome], outcome];
+  if (endedAt !== null) return ["canceled", "interrupted"];
+  return ["working", returnedAt === null ? "at work" : "being verified"];
+}
+
+export function Timeline({ run }: { run: RunDetail }) {
+  const [zoom, setZoom] = useState(1);
+  // Where the attempts in view end, or null to follow the latest.
+  const [until, setUntil] = useState<number | null>(null);
+  const total = run.timeline.length;
+  const last = until ?? total;
+  const spans = run.timeline.slice(Math.max(0, last - PAGE), last);
+  const now = useNow(spans.some(({ endedAt }) => endedAt === null) ? TICK_MS : null);
+  if (total === 0)
+    return (
+      <Panel title="Timeline">
+        <p className="quiet">Attempts and their checks appear here once an agent starts.</p>
+      </Panel>
+    );
+
+  const start = Math.min(...spans.map(({ startedAt }) => startedAt));
+  const length = Math.max(1, ...spans.map(({ endedAt }) => (endedAt ?? now) - start));
+  const percent = (ms: number) => `${(100 * Math.max(0, ms)) / length}%`;
+  const extent = (from: number, end: number) => ({ left: percent(from - start), width: percent(end - from) });
+  const workers = [...new Set(spans.map(({ worker }) => worker))].sort((a, b) => a - b);
+  const ticks = Array.from({ length: 2 * zoom + 1 }, (_, index) => start + (length * index) / (2 * zoom));
+
+  const aside = (
+    <div className="buttons">
+      <ul className="legend">
+        <li>
+          <i className="key attempt-key" /> agent
+        </li>
+        <li>
+          <i className="key check checked" /> check passed
+        </li>
+        <li>
+          <i className="key check failed" /> failed
+        </li>
+      </ul>
+      <Choice label="Zoom" options={ZOOMS.map((one) => [one, `${one}×`])} value={zoom} onChange={setZoom} />
+    </div>
+  );
+  return (
+    <Panel title="Timeline" aside={aside}>
+      <div className="timeline">
+        <div className="lane-names" aria-hidden="true">
+          {workers.map((worker) => (
+            <span key={worker}>Worker {worker}</span>
+          ))}
+        </div>
+        <div className="lanes">
+          <div style={{ width: `${zoom * 100}%` }}>
+            {workers.map((worker) => (
+              <div key={worker} className="lane">
+                {spans
+                  .filter((span) => span.worker === worker)
+                  .map((span) => (
+                    <Attempt key={`${span.step} ${span.attempt}`} {...{ run: run.run, span, now, extent }} />
+                  ))}
+              </div>
+            ))}
+            <div className="axis">
+              {numbered(ticks).map(([place, at]) => (
+                <span key={place}>{clock(at, length / zoom)}</span>
+              ))}
+            </div>
+          </div>
+        </div>
+      </div>
+      {total > PAGE && (
+        <div className="buttons">
+          <button type="button" disabled={last <= PAGE} onClick={() => setUntil(Math.max(PAGE, last - PAGE))}>
+            Earlier
+          </button>
+          <button
+            type="button"
+            disabled={until === null}
+            onClick={() => setUntil(last + PAGE < total ? last + PAGE : null)}
+          >
+            Later
+          </button>
+          <span className="quiet">
+            Attempts {last - spans.length + 1} to {last} of {total}
+          </span>
+        </div>
+      )}
+    </Panel>
+  );
+}
+
+interface AttemptProps {
+  run: string;
+  span: Span;
+  now: number;
+  extent: (from: number, end: number) => { left: string; width: string };
+}
+
+function Attempt({ run, span, now, extent }: AttemptProps) {
+  const [look, verdict] = verdictOf(span);
+  const returnedAt = span.returnedAt ?? now;
+  const title = `${span.step}, attempt ${span.attempt} by ${span.agent}: ${verdict}, ${formatDuration(Math.max(0, returnedAt - span.startedAt))}`;
+  return (
+    <>
+      <a
+        className={`attempt ${look}`}
+        href={to.step(run, span.step)}
+        title={title}
+        aria-label={title}
+        style={extent(span.startedAt, returnedAt)}
+      >
+        <span>
+          <Mark look={look} /> {span.step}
+        </span>
+      </a>
+      <i className="verifying" style={extent(returnedAt, span.endedAt ?? now)} />
+      {numbered(span.checks).map(([place, { check, passed, startedAt, durationMs }]) => (
+        <i
+          key={place}
+          className={passed ? "check checked" : "check failed"}
+          title={`${span.step}: ${check} ${passed ? "passed" : "failed"} in ${formatDuration(durationMs)}`}
+          style={extent(startedAt, startedAt + durationMs)}
+        />
+      ))}
+    </>
+  );
+}

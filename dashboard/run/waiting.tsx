@@ -1,0 +1,78 @@
+import { useState } from "react";
+import type { Waiting } from "../../src/queries/inbox.ts";
+import { steer } from "../data/acts.ts";
+import { api } from "../data/api.ts";
+import { Diff } from "../parts/excerpts.tsx";
+import { fileName } from "../parts/format.tsx";
+import { Action, Compose } from "../parts/forms.tsx";
+import { to } from "../routes.ts";
+import type { Need } from "./figures.tsx";
+
+const KINDS = { question: "Question", approval: "Approval", "test-edit": "Test edit" };
+
+export const keyOf = (item: Waiting) =>
+  `${item.run} ${item.step} ${item.kind === "question" ? item.question : item.key}`;
+
+export function needOf(item: Waiting): Need {
+  const text = item.kind === "question" ? item.text : item.title;
+  return { key: keyOf(item), kind: KINDS[item.kind], text, href: to.step(item.run, item.step) };
+}
+
+export function WaitingCard({ item }: { item: Waiting }) {
+  const { run, step } = item;
+  return (
+    <article className="panel waiting" aria-label={`${KINDS[item.kind]}: ${item.title}`}>
+      <header>
+        <h2>
+          <em>{KINDS[item.kind]}</em> <a href={to.step(run, step)}>{item.title}</a>
+        </h2>
+        <a className="quiet" href={to.run(run)}>
+          {fileName(item.plan)}
+        </a>
+      </header>
+      {item.kind === "question" ? (
+        <Compose
+          fields={[{ id: keyOf(item), label: item.text, hint: "Your answer" }]}
+          verb="Answer"
+          primary
+          send={(text) => steer(run, { act: "answer", step, question: item.question, text })}
+        />
+      ) : (
+        <Approval item={item} />
+      )}
+    </article>
+  );
+}
+
+function Approval({ item }: { item: Exclude<Waiting, { kind: "question" }> }) {
+  const { run, step, key } = item;
+  const [isRejecting, setRejecting] = useState(false);
+  return (
+    <>
+      <p className="words">{item.text}</p>
+      {item.kind === "test-edit" && <Diff url={api.run(run, "test-edit", { key })} />}
+      <div className="buttons">
+        <Action primary act={() => steer(run, { act: "approve", key })}>
+          Approve
+        </Action>
+        <button type="button" aria-expanded={isRejecting} onClick={() => setRejecting(!isRejecting)}>
+          Reject…
+        </button>
+        <span className="quiet">
+          {item.kind === "approval"
+            ? "It starts once you approve."
+            : item.landed
+              ? "It is on the run's branch. Rejecting reopens the step."
+              : "It lands only if you approve."}
+        </span>
+      </div>
+      {isRejecting && (
+        <Compose
+          fields={[{ id: keyOf(item), label: "Why?" }]}
+          verb="Reject"
+          send={(text) => steer(run, { act: "reject", step, text })}
+        />
+      )}
+    </>
+  );
+}
