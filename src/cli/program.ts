@@ -105,6 +105,13 @@ export function createProgram(): Command {
     "print JSON",
   );
   onRun(
+    "watch",
+    "follow and steer runs and deals, live in the terminal",
+    async () => (await import("./watch.ts")).watchCommand,
+  )
+    .option("--deals", "open on the deals")
+    .option("--as <principal>", "open on this principal's deals");
+  onRun(
     "log <step>",
     "show each attempt's prompt, output, diff and verdict",
     async () => (await import("./log.ts")).logCommand,

@@ -40,7 +40,7 @@ function claimsText(evidence: Evidence[], report: Report): string {
   ].join("\n");
 }
 
-function resultText({ check, commit, passed, exitCode, durationMs, flaky }: CheckResult, paint: Paint): string {
+export function resultText({ check, commit, passed, exitCode, durationMs, flaky }: CheckResult, paint: Paint): string {
   const facts = [
     `on ${short(commit)}`,
     ...(exitCode === null ? [] : [`exit ${exitCode}`, formatDuration(durationMs)]),

@@ -34,7 +34,7 @@ export function termsText(terms: Terms | null): string {
     .join(", ");
 }
 
-const VERBS = { propose: "proposes", counter: "counters", accept: "accepts", decline: "declines" };
+export const VERBS = { propose: "proposes", counter: "counters", accept: "accepts", decline: "declines" };
 
 export function moveLines(by: string, { action, terms, message }: Move, paint: Paint): string[] {
   const said = withTerms(`${paint("bold", plain(by))} ${VERBS[action]}`, " ", terms, paint);

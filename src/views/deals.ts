@@ -8,7 +8,7 @@ import type { Colour, Paint } from "./style.ts";
 
 type Questions = Inbox["questions"];
 
-const COLOURS: Record<DealState, Colour> = {
+export const COLOURS: Record<DealState, Colour> = {
   open: "cyan",
   paused: "yellow",
   declined: "dim",

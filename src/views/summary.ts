@@ -10,7 +10,7 @@ import { type Colour, indent, lastLines, mark, type Paint, short, spendText } fr
 /** A closing summary of a longer plan lists only the steps that need attention. */
 const LISTED_IN_FULL = 30;
 
-const HEADLINES: Record<RunStatus["state"], [string, Colour]> = {
+export const HEADLINES: Record<RunStatus["state"], [string, Colour]> = {
   running: ["Running", "cyan"],
   completed: ["Completed", "green"],
   failed: ["Failed", "red"],

@@ -6,7 +6,7 @@ import { UserError } from "../../errors.ts";
 import { Store } from "../../store/store.ts";
 import { few } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
-import { exchangeNews } from "./news.ts";
+import { exchangeNews, type Output } from "./news.ts";
 
 const REFUSED = 1;
 
@@ -21,16 +21,20 @@ export interface Flags {
   json?: boolean;
 }
 
+export function deskAt(store: Store): Desk {
+  // An agent could otherwise approve its own terms, or read the other side's limits.
+  if (startedByARun(store.home, undefined))
+    throw new UserError(
+      "Only a person can do this, and this command was started by one of proctor's agents or speakers.",
+    );
+  return { store, host: new Host(store.deals) };
+}
+
 /** Resolves to the exit code. */
 export async function withDesk(work: (desk: Desk) => Promise<number> | number): Promise<number> {
   const store = new Store(process.env);
   try {
-    // An agent could otherwise approve its own terms, or read the other side's limits.
-    if (startedByARun(store.home, undefined))
-      throw new UserError(
-        "Only a person can do this, and this command was started by one of proctor's agents or speakers.",
-      );
-    return await work({ store, host: new Host(store.deals) });
+    return await work(deskAt(store));
   } catch (error) {
     if (!(error instanceof DealError)) throw error;
     if (error.kind === "invalid") throw new UserError(error.message);
@@ -42,13 +46,14 @@ export async function withDesk(work: (desk: Desk) => Promise<number> | number): 
 }
 
 /** Every act of a person goes through here, as one transaction. What `work` returns is printed once that has committed. */
+export async function perform(desk: Desk, work: (desk: Desk) => string, output: Output = console): Promise<void> {
+  output.log(desk.store.atomically(() => work(desk)));
+  const unheard = "This is recorded here, and the next deal command that reaches that host tells it.";
+  await exchangeNews(desk.host, venuesOf(desk.store), unheard, output);
+}
+
 export function act(work: (desk: Desk) => string): Promise<number> {
-  return withDesk(async (desk) => {
-    console.log(desk.store.atomically(() => work(desk)));
-    const unheard = "This is recorded here, and the next deal command that reaches that host tells it.";
-    await exchangeNews(desk.host, venuesOf(desk.store), unheard);
-    return 0;
-  });
+  return withDesk((desk) => perform(desk, work).then(() => 0));
 }
 
 /** For a command that only reads. It first fetches what is new at other hosts. */
@@ -60,12 +65,14 @@ export function withNews(work: (desk: Desk) => number): Promise<number> {
 }
 
 export function actAs(flags: Flags, work: (me: Principal) => string): Promise<number> {
-  return act(({ host }) => {
-    const me = principalOf(host, flags);
-    if (host.principals().some(({ name, away }) => away && name === me.name))
-      throw new UserError(`${me.name} is a guest here, and does this on their own machine.`);
-    return work(me);
-  });
+  return act(({ host }) => work(actorOf(host, flags)));
+}
+
+export function actorOf(host: Host, flags: Flags): Principal {
+  const me = principalOf(host, flags);
+  if (host.principals().some(({ name, away }) => away && name === me.name))
+    throw new UserError(`${me.name} is a guest here, and does this on their own machine.`);
+  return me;
 }
 
 /** Those whose briefs are kept here. */

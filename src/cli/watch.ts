@@ -1,0 +1,37 @@
+import { constants } from "node:os";
+import { latestRun } from "../control/select.ts";
+import { UserError } from "../errors.ts";
+import { Lookout } from "../queries/lookout.ts";
+import { Store } from "../store/store.ts";
+import { App } from "../views/watch/app.ts";
+import { deskForWatch } from "./deal/watch.ts";
+import { inScope } from "./scope.ts";
+
+const SIGNALLED = 128;
+
+export async function watchCommand(options: { run?: string; deals?: boolean; as?: string }): Promise<number> {
+  if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === "dumb")
+    throw new UserError(
+      "proctor watch needs a terminal. Without one, use proctor status --json, proctor log STEP or proctor deal status; or proctor serve, for a browser.",
+    );
+  const run = await runHere(options.run);
+  const store = new Store(process.env);
+  try {
+    const app = new App(new Lookout(store), deskForWatch(store));
+    const deals = options.deals || options.as !== undefined ? { principal: options.as } : undefined;
+    const signal = await app.run({ run, deals });
+    return signal ? SIGNALLED + constants.signals[signal] : 0;
+  } finally {
+    store.close();
+  }
+}
+
+/** The run that was named, or else this repository's latest, if this is a repository and it has one. */
+async function runHere(plan: string | undefined): Promise<string | undefined> {
+  try {
+    return await inScope(plan, (scope) => latestRun(scope).state.id);
+  } catch (error) {
+    if (plan !== undefined || !(error instanceof UserError)) throw error;
+    return undefined;
+  }
+}

@@ -1,0 +1,195 @@
+// The stack of screens, and the loop around it. It draws after a key, a resize or a change, and at no other time.
+import stringWidth from "string-width";
+import { messageOf, UserError } from "../../errors.ts";
+import type { Lookout } from "../../queries/lookout.ts";
+import { type Colour, paintFor } from "../style.ts";
+import { type DealDesk, DealsScreen } from "./deals.ts";
+import { Dialog } from "./dialog.ts";
+import { help, legend } from "./help.ts";
+import { filled, fit, type Size, spread, wrap } from "./layout.ts";
+import { PlanScreen } from "./plan.ts";
+import { RunsScreen } from "./runs.ts";
+import type { Binding, Request, Screen, Shell } from "./screen.ts";
+import { type Press, Terminal } from "./terminal.ts";
+import { linesOf } from "./words.ts";
+
+const FOLLOW_EVERY_MS = 250;
+const NOTICE_ROWS = 4;
+const SMALLEST: Size = { width: 24, height: 7 };
+
+export interface Opening {
+  run?: string;
+  deals?: { principal?: string };
+}
+
+export class App implements Shell {
+  readonly paint = paintFor(process.stdout);
+  readonly #lookout: Lookout;
+  readonly #desk: DealDesk;
+  readonly #screens: Screen[] = [];
+  readonly #terminal = new Terminal({
+    press: (press) => void this.#attempt(() => this.#press(press)),
+    paste: (text) => void this.#attempt(() => this.#dialog?.editor?.paste(text)),
+    redraw: () => this.redraw(),
+    end: (signal) => this.#leave(signal),
+  });
+  #dialog: Dialog | undefined;
+  #notice: { colour: Colour; words: string } | undefined;
+  #frame: NodeJS.Immediate | undefined;
+  #isSubmitting = false;
+  #isOpen = false;
+  #leave: (signal: NodeJS.Signals | null) => void = () => {};
+  #fail: (error: unknown) => void = () => {};
+
+  constructor(lookout: Lookout, desk: DealDesk) {
+    this.#lookout = lookout;
+    this.#desk = desk;
+  }
+
+  /** Resolves, once the terminal is as it was, to the signal that ended it, if one did. */
+  async run({ run, deals }: Opening): Promise<NodeJS.Signals | null> {
+    this.open(new RunsScreen(this, this.#lookout));
+    if (run !== undefined) this.open(new PlanScreen(this, this.#lookout, run));
+    if (deals) this.open(new DealsScreen(this, this.#desk, deals.principal));
+    const unwatch = this.#lookout.watch(() => this.#attempt(() => this.#screen.load()));
+    const timer = setInterval(() => this.#guarded(() => this.#screen.follow?.() && this.redraw()), FOLLOW_EVERY_MS);
+    try {
+      return await new Promise((resolve, reject) => {
+        [this.#leave, this.#fail, this.#isOpen] = [resolve, reject, true];
+        this.#terminal.open();
+      });
+    } finally {
+      this.#isOpen = false;
+      unwatch();
+      clearInterval(timer);
+      clearImmediate(this.#frame);
+      this.#terminal.close();
+    }
+  }
+
+  open(screen: Screen): void {
+    screen.load();
+    this.#screens.push(screen);
+  }
+
+  ask(request: Request): void {
+    this.#dialog ??= new Dialog(request);
+  }
+
+  tell(words: string): void {
+    this.#notice = { colour: "green", words };
+  }
+
+  /** A burst of keys makes one frame. */
+  redraw(): void {
+    if (!this.#isOpen) return;
+    this.#frame ??= setImmediate(() => {
+      this.#frame = undefined;
+      this.#guarded(() => this.#terminal.draw(this.#rows(this.#terminal.size)));
+    });
+  }
+
+  get #screen(): Screen {
+    return this.#screens.at(-1) as Screen;
+  }
+
+  #press(press: Press): unknown {
+    if (press.name === "ctrl-c" && !this.#dialog) return this.#leave(null);
+    if (this.#isSubmitting) return;
+    this.#notice = undefined;
+    const name = press.name === "ctrl-c" ? "escape" : press.name;
+    const binding = [...this.#bindings(), ...this.#constantBindings()].find(({ keys }) => keys.includes(name));
+    return binding ? binding.run() : this.#dialog?.editor?.press(press);
+  }
+
+  #bindings(): Binding[] {
+    const dialog = this.#dialog;
+    const close = () => {
+      this.#dialog = undefined;
+    };
+    if (dialog) return dialog.bindings(() => this.#submit(dialog), close);
+    const back = () => this.#screens.length > 1 && this.#screens.pop() && this.#screen.load();
+    const isInDeals = this.#screen instanceof DealsScreen;
+    return [
+      ...this.#screen.bindings(),
+      { keys: ["escape", "left", "h", "backspace"], hint: this.#screens.length > 1 && "back", run: back },
+      {
+        keys: ["d"],
+        hint: !isInDeals && "deals",
+        run: () => isInDeals || this.open(new DealsScreen(this, this.#desk)),
+      },
+    ];
+  }
+
+  #constantBindings(): Binding[] {
+    if (this.#dialog) return [];
+    return [
+      { keys: ["?"], hint: "keys", run: () => this.ask(help(this.paint)) },
+      { keys: ["q"], hint: "quit", run: () => this.#leave(null) },
+    ];
+  }
+
+  async #submit({ request, editor }: Dialog): Promise<void> {
+    this.#isSubmitting = true;
+    try {
+      const pending = request.submit?.(editor?.text ?? "") ?? "";
+      const outcome = pending instanceof Promise ? await pending : pending;
+      this.#dialog = undefined;
+      if (typeof outcome === "string") this.tell(outcome);
+      else this.ask(outcome);
+      this.#screen.load();
+    } finally {
+      this.#isSubmitting = false;
+    }
+  }
+
+  /** A refusal is shown, and the view goes on. So is any other failure while there are typed words to lose. */
+  async #attempt(work: () => unknown): Promise<void> {
+    try {
+      this.redraw();
+      await work();
+    } catch (error) {
+      if (!(error instanceof UserError || this.#dialog?.editor)) this.#fail(error);
+      this.#notice = { colour: "red", words: messageOf(error) };
+    }
+    this.redraw();
+  }
+
+  #guarded(work: () => unknown): void {
+    try {
+      work();
+    } catch (error) {
+      // A step has left the plan since the last `load`, and the next one is on its way.
+      if (!(error instanceof UserError)) this.#fail(error);
+    }
+  }
+
+  #rows({ width, height }: Size): string[] {
+    if (width < SMALLEST.width || height < SMALLEST.height) return filled(wrap("Too small; q quits.", width), height);
+    const { paint } = this;
+    const [where, status] = this.#screen.heading();
+    const trail = [paint("cyan", paint("bold", "proctor")), ...where].join(paint("dim", " › "));
+    const notice = this.#noticeRows({ width: width - 2, height: Math.min(NOTICE_ROWS, height >> 2) });
+    const room = height - notice.length - 2;
+    const dialog = this.#dialog?.rows(paint, { width, height: room }) ?? [];
+    const left = room - dialog.length;
+    const body = filled(left >= 3 ? this.#screen.rows({ width, height: left }) : [], left);
+    const constant = legend(paint, this.#constantBindings(), width >> 1);
+    const keys = legend(paint, this.#bindings(), width - stringWidth(constant) - 4);
+    const padded = (row: string) => ` ${fit(row, width - 2)}`;
+    return [
+      padded(spread(trail, status, width - 2)),
+      ...body,
+      ...dialog,
+      ...notice.map(padded),
+      padded(spread(keys, constant, width - 2)),
+    ];
+  }
+
+  #noticeRows({ width, height }: Size): string[] {
+    if (!this.#notice?.words) return [];
+    const { colour, words } = this.#notice;
+    const lines = linesOf(words).slice(0, height);
+    return lines.flatMap((line) => wrap(this.paint(colour, line), width)).slice(0, height);
+  }
+}

@@ -1,0 +1,76 @@
+// What a principal can say and do from the deals screen.
+import type { DealView, IntentView, Principal, Question } from "@proctor/negotiation";
+import { UserError } from "../../errors.ts";
+import { count } from "../../text/clip.ts";
+import type { Paint } from "../style.ts";
+import { agreementLines } from "./deals-text.ts";
+import type { Request } from "./screen.ts";
+import { label, quotation } from "./words.ts";
+
+export type DealAct = (work: (me: Principal) => string) => Promise<string>;
+
+const NEXT = "Your agent acts on it under proctor deal run.";
+
+export function messageRequest(intent: IntentView, deal: DealView | undefined, act: DealAct): Request {
+  return {
+    title: `Tell your agent, about ${deal ? `the deal with ${label(deal.with)}` : label(intent.name)}`,
+    body: [`${deal ? "This deal is" : "Your deals are"} held until it has read this. No counterpart sees it.`],
+    wants: "text",
+    verb: "send",
+    submit: (text) =>
+      act((me) => {
+        me.tell(text, deal ? { deal: deal.id } : { intent: intent.name });
+        return `Sent. ${NEXT}`;
+      }),
+  };
+}
+
+/** Asks one question after another, and records nothing until the last has its answer. */
+export function answerRequest(paint: Paint, batch: Question[], act: DealAct, given: [string, string][] = []): Request {
+  const question = batch[given.length] as Question;
+  const isLast = given.length === batch.length - 1;
+  return {
+    title: `Question ${given.length + 1} of ${batch.length} from your agent`,
+    body: quotation(paint, question.text),
+    wants: "text",
+    verb: isLast ? "send" : "next question",
+    submit(text) {
+      if (!text.trim()) throw new UserError("The answer is empty.");
+      const answers: [string, string][] = [...given, [question.id, text]];
+      if (!isLast) return answerRequest(paint, batch, act, answers);
+      return act((me) => {
+        me.answer(Object.fromEntries(answers));
+        return `${count(answers.length, "answer")} recorded. ${NEXT}`;
+      });
+    },
+  };
+}
+
+export function approvalRequest(paint: Paint, deal: DealView, act: DealAct): Request {
+  const hash = deal.termsHash ?? "";
+  return {
+    title: `Approve the deal with ${label(deal.with)}`,
+    body: [...agreementLines(paint, deal), paint("dim", `You approve exactly these terms: ${label(hash)}`)],
+    wants: "yes",
+    verb: "approve",
+    submit: () =>
+      act((me) => {
+        me.approve(deal.id, hash);
+        return `You have approved deal ${deal.id}.`;
+      }),
+  };
+}
+
+export function rejectionRequest(deal: DealView, act: DealAct): Request {
+  return {
+    title: `End the deal with ${label(deal.with)}`,
+    body: ["They are told that it has ended. To bargain again, there is proctor deal reopen."],
+    wants: "yes",
+    verb: "end it",
+    submit: () =>
+      act((me) => {
+        me.reject(deal.id);
+        return `Deal ${deal.id} has ended.`;
+      }),
+  };
+}

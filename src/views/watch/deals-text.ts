@@ -1,0 +1,67 @@
+// A principal's conversation, and a deal's transcript.
+import type { DealView, IntentView, Question, Terms } from "@proctor/negotiation";
+import { COLOURS, unnamedText } from "../deals.ts";
+import { limitLines } from "../deals-briefs.ts";
+import { termsText, VERBS } from "../deals-words.ts";
+import type { Paint } from "../style.ts";
+import type { Line } from "./layout.ts";
+import { label, linesOf, quotation, sections, when } from "./words.ts";
+
+export function dealState(paint: Paint, me: string, { state, approvedBy }: DealView): string {
+  return paint(COLOURS[state], state === "agreed" && !approvedBy.includes(me) ? "to approve" : state);
+}
+
+export function conversationLines(paint: Paint, intent: IntentView, deals: DealView[], asked: Question[]): Line[] {
+  const about = (opportunity: string | null) => {
+    const deal = deals.findLast((one) => one.opportunity === opportunity);
+    return deal ? `, about the deal with ${label(deal.with)}` : "";
+  };
+  const messages = intent.conversation.flatMap(({ author, opportunity, text, at }) => [
+    `${author === "principal" ? paint("cyan", "You") : "Your agent"}${paint("dim", `${about(opportunity)}, ${when(at)}`)}`,
+    ...quotation(paint, text),
+  ]);
+  const due = paint("dim", "Your agent has yet to read this. It does so under proctor deal run.");
+  return sections(paint, {
+    "What you want": quotation(paint, intent.text),
+    "Your limits, which are private": limitLines(intent.standing?.limits ?? {}),
+    Conversation: [...messages, ...(intent.awake ? [due] : [])],
+    "Your agent asks": asked.flatMap(({ text }) => quotation(paint, text)),
+  });
+}
+
+export function transcriptLines(paint: Paint, me: string, deal: DealView, asked: Question[]): Line[] {
+  const turns = deal.turns.flatMap(({ by, action, terms, message, at }) => [
+    `${by === me ? paint("cyan", "Your agent") : label(by)} ${VERBS[action]}${paint("dim", `, ${when(at)}`)}`,
+    ...(terms ? linesOf(termsText(terms)).map((text) => ({ lead: "  ", text })) : []),
+    ...quotation(paint, message, "  "),
+  ]);
+  const mine = asked.filter(({ opportunity }) => opportunity === deal.opportunity);
+  return sections(paint, {
+    [`What ${label(deal.with)} wants`]: quotation(paint, deal.theirIntent),
+    "Your limits, which are private": limitLines(deal.brief?.limits ?? {}),
+    Turns: turns.length > 0 ? turns : ["None yet."],
+    "Agreed terms": deal.termsHash === null ? [] : agreementLines(paint, deal),
+    "Where it stands": [standing(paint, me, deal), ...quotation(paint, deal.reason ?? "")],
+    "Your agent asks": mine.flatMap(({ text }) => quotation(paint, text)),
+  });
+}
+
+export function agreementLines(paint: Paint, deal: DealView): Line[] {
+  const terms: Terms = deal.terms ?? {};
+  const lines = Object.entries(terms).flatMap(([name, value]) => quotation(paint, termsText({ [name]: value })));
+  const unnamed = unnamedText(deal);
+  return [...(lines.length > 0 ? lines : ["There are no terms."]), ...(unnamed ? [paint("yellow", unnamed)] : [])];
+}
+
+function standing(paint: Paint, me: string, deal: DealView): string {
+  const other = label(deal.with);
+  const words = {
+    open: `It is ${label(deal.next ?? "")}'s turn. Turns are taken under proctor deal run.`,
+    paused: deal.reason === null ? `It is held up on ${other}'s side.` : "It is held up on your side.",
+    declined: "It has ended.",
+    agreed: deal.approvedBy.includes(me) ? `It waits for ${other} to approve.` : "It waits for you to approve.",
+    approved: "Both of you have approved it.",
+    done: "It is done.",
+  };
+  return paint(COLOURS[deal.state], words[deal.state]);
+}

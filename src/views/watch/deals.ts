@@ -1,0 +1,195 @@
+// One principal's deals: the conversation with their agent, its questions, and each transcript.
+import type { DealView, Inbox, IntentView, Principal } from "@proctor/negotiation";
+import { messageOf, UserError } from "../../errors.ts";
+import { count, few } from "../../text/clip.ts";
+import { answerRequest, approvalRequest, type DealAct, messageRequest, rejectionRequest } from "./deals-requests.ts";
+import { conversationLines, dealState, transcriptLines } from "./deals-text.ts";
+import { beside, box, FRAME, inside, type Line, type Size, spread, wrap } from "./layout.ts";
+import { Pager } from "./pager.ts";
+import type { Binding, Screen, Shell } from "./screen.ts";
+import { Selection } from "./selection.ts";
+import { dotted, label, pointer } from "./words.ts";
+
+const EMPTY = [
+  "Nobody has a mandate here yet. A mandate tells your agent what you want, and within which limits.",
+  "",
+  "  proctor deal demo        watch two agents bargain",
+  "  proctor deal add FILE    add a mandate",
+  "  proctor deal run         let the agents take their turns",
+];
+/** From this width, the list stands beside the text. */
+const WIDE = 104;
+const NEWS_EVERY_MS = 5000;
+
+/** It throws a `UserError` for whatever it refuses. */
+export interface DealDesk {
+  principals(): Principal[];
+  /** From other machines. Resolves to a sentence for each that could not be reached. */
+  fetchNews(): Promise<string[]>;
+  act(principal: string, work: (me: Principal) => string): Promise<string>;
+}
+
+interface Entry {
+  id: string;
+  intent: IntentView;
+  deal?: DealView;
+}
+
+export class DealsScreen implements Screen {
+  readonly #shell: Shell;
+  readonly #desk: DealDesk;
+  #me: string | undefined;
+  #names: string[] = [];
+  #entries: Entry[] = [];
+  #inbox: Inbox = { questions: [], approvals: [], paused: [] };
+  #newsDueAt = 0;
+  #faults: string[] = [];
+  #selection = new Selection();
+  #reading: { id: string; pager: Pager; of?: Entry; lines: Line[] } | undefined;
+
+  constructor(shell: Shell, desk: DealDesk, principal?: string) {
+    this.#shell = shell;
+    this.#desk = desk;
+    this.#me = principal;
+  }
+
+  load(): void {
+    const principals = this.#desk.principals();
+    this.#names = principals.map(({ name }) => name);
+    this.#me ??= this.#names[0];
+    const me = principals.find(({ name }) => name === this.#me);
+    if (!me && this.#names.length > 0)
+      throw new UserError(
+        `${this.#me} has no mandate here. Say who you are with --as: ${few(this.#names).join(", ")}.`,
+      );
+    const deals = me?.deals() ?? [];
+    this.#inbox = me?.inbox() ?? { questions: [], approvals: [], paused: [] };
+    this.#entries = (me?.intents() ?? []).flatMap((intent) => [
+      { id: intent.id, intent },
+      ...deals.filter((deal) => deal.intent === intent.name).map((deal) => ({ id: deal.id, intent, deal })),
+    ]);
+    this.#selection.id ??= this.#inbox.approvals[0]?.id;
+    this.#selection.update(this.#entries.map(({ id }) => id));
+  }
+
+  follow(): boolean {
+    if (Date.now() < this.#newsDueAt) return false;
+    this.#newsDueAt = Infinity;
+    // News changes the store, which is what has it shown.
+    void this.#desk
+      .fetchNews()
+      .catch((error) => [messageOf(error)])
+      .then((faults) => {
+        if (faults.join() !== this.#faults.join()) this.#shell.redraw();
+        [this.#faults, this.#newsDueAt] = [faults, Date.now() + NEWS_EVERY_MS];
+      });
+    return false;
+  }
+
+  heading(): [string[], string] {
+    const { paint } = this.#shell;
+    const { questions, approvals } = this.#inbox;
+    const waits = [
+      questions.length > 0 && paint("yellow", count(questions.length, "question")),
+      approvals.length > 0 && paint("yellow", `${approvals.length} to approve`),
+      ...this.#faults.map((fault) => paint("red", label(fault))),
+    ];
+    return [["deals", ...(this.#me ? [paint("bold", label(this.#me))] : [])], dotted(paint, waits)];
+  }
+
+  rows(size: Size): string[] {
+    const { paint } = this.#shell;
+    const { width, height } = size;
+    if (this.#entries.length === 0) {
+      const rows = EMPTY.flatMap((line) => wrap(line, inside(size).width));
+      return box(paint, { title: paint("bold", "Deals") }, rows, size);
+    }
+    if (width >= WIDE) {
+      const side = Math.floor(width / 3);
+      return beside(this.#list({ width: side, height }), this.#text({ width: width - side, height }));
+    }
+    const listed = Math.min(this.#entries.length, Math.max(1, height >> 2)) + FRAME.height;
+    const list = height >= 8 ? this.#list({ width, height: listed }) : [];
+    return [...list, ...this.#text({ width, height: height - list.length })];
+  }
+
+  bindings(): Binding[] {
+    const next = { keys: ["p"], hint: this.#names.length > 1 && "principal", run: () => this.#nextPrincipal() };
+    const isPaging = ({ keys }: Binding) => !keys.includes("up") && !keys.includes("down");
+    const paging = this.#reading?.pager.bindings().filter(isPaging) ?? [];
+    return [...this.#acts(), next, ...paging, ...this.#selection.bindings()];
+  }
+
+  #acts(): Binding[] {
+    const [me, entry] = [this.#me, this.#selected()];
+    if (!me || !entry) return [];
+    const shell = this.#shell;
+    const { intent, deal } = entry;
+    const act: DealAct = (work) => this.#desk.act(me, work);
+    const questions = this.#questionsOf(intent);
+    const toApprove = this.#inbox.approvals.find(({ id }) => id === deal?.id);
+    const attend = () => {
+      if (toApprove) return shell.ask(approvalRequest(shell.paint, toApprove, act));
+      if (questions.length === 0) throw new UserError("Nothing here waits for you.");
+      shell.ask(answerRequest(shell.paint, questions, act));
+    };
+    const canEnd = deal && deal.state !== "declined" && deal.state !== "done";
+    return [
+      { keys: ["a"], hint: toApprove ? "approve" : questions.length > 0 && "answer", run: attend },
+      { keys: ["m", "t"], hint: "message", run: () => shell.ask(messageRequest(intent, deal, act)) },
+      { keys: ["x"], hint: canEnd && "end deal", run: () => deal && shell.ask(rejectionRequest(deal, act)) },
+    ];
+  }
+
+  #nextPrincipal(): void {
+    this.#me = this.#names[(this.#names.indexOf(this.#me ?? "") + 1) % this.#names.length];
+    this.#selection = new Selection();
+    this.load();
+  }
+
+  #selected(): Entry | undefined {
+    return this.#entries.find(({ id }) => id === this.#selection.id);
+  }
+
+  #questionsOf({ name }: IntentView): Inbox["questions"] {
+    return this.#inbox.questions.filter(({ intent }) => intent === name);
+  }
+
+  #list(size: Size): string[] {
+    const { paint } = this.#shell;
+    const { width, height } = inside(size);
+    const rows = this.#selection.window(this.#entries, height).map(({ id, intent, deal }) => {
+      const start = pointer(paint, id === this.#selection.id);
+      if (deal) return spread(`${start}   with ${label(deal.with)}`, dealState(paint, this.#me ?? "", deal), width);
+      const asked = this.#questionsOf(intent).length;
+      const status = asked > 0 ? paint("yellow", count(asked, "question")) : paint("dim", intent.state);
+      return spread(`${start} ${paint("bold", label(intent.name))}`, status, width);
+    });
+    return box(paint, { title: paint("bold", "Intents and deals") }, rows, size);
+  }
+
+  #text(size: Size): string[] {
+    const { paint } = this.#shell;
+    const entry = this.#selected();
+    if (!entry) return box(paint, { title: "" }, [], size);
+    const { id, intent, deal } = entry;
+    if (this.#reading?.id !== id) this.#reading = { id, pager: new Pager({ follows: true }), lines: [] };
+    const reading = this.#reading;
+    if (reading.of !== entry) {
+      const questions = this.#questionsOf(intent);
+      const deals = this.#entries.flatMap((one) => one.deal ?? []);
+      reading.of = entry;
+      reading.lines = deal
+        ? transcriptLines(paint, this.#me ?? "", deal, questions)
+        : conversationLines(paint, intent, deals, questions);
+    }
+    const rows = reading.pager.rows(reading.lines, inside(size));
+    const title = paint("bold", deal ? `Deal ${label(deal.id)} with ${label(deal.with)}` : "You and your agent");
+    return box(
+      paint,
+      { title, note: reading.pager.note && paint("dim", `${reading.pager.note}: PgUp, PgDn`) },
+      rows,
+      size,
+    );
+  }
+}

@@ -1,0 +1,45 @@
+import stringWidth from "string-width";
+import type { Paint } from "../style.ts";
+import type { Binding, Request } from "./screen.ts";
+
+const KEY_NAMES: Record<string, string> = { return: "enter", escape: "esc" };
+
+const HELP: Record<string, [keys: string, does: string][]> = {
+  Anywhere: [
+    ["↑ ↓  j k", "move; also PgUp, PgDn, and g or G for the ends"],
+    ["enter  esc", "go in, go back"],
+    ["d", "deals"],
+    ["q", "leave; runs carry on"],
+  ],
+  "A plan or a step": [
+    ["a", "answer its question, or see and approve what waits"],
+    ["n  /", "go to the next step that needs you; find a step"],
+    ["t  T", "correct the step; correct every step"],
+    ["r  s  R", "retry, skip or reject the step"],
+    ["x  X", "cancel the step; cancel the run"],
+    ["tab  1-5", "output, diff, checks, prompt, text"],
+    ["[  ]", "earlier and later attempts"],
+  ],
+  Deals: [
+    ["a", "approve the deal, or answer your agent's questions"],
+    ["m  x  p", "message your agent; end the deal; next principal"],
+  ],
+  Typing: [["ctrl-j", "a new line; the other keys are a shell's"]],
+};
+
+export function help(paint: Paint): Request {
+  const body = Object.entries(HELP).flatMap(([title, keys]) => [
+    paint("bold", title),
+    ...keys.map(([key, does]) => `  ${paint("cyan", key.padEnd(12))}${does}`),
+  ]);
+  return { title: "Keys", body, wants: "nothing" };
+}
+
+/** As many of the hints as there is room for. */
+export function legend(paint: Paint, bindings: Binding[], width: number): string {
+  const hints = bindings.flatMap(({ keys: [key = ""], hint }) =>
+    hint ? `${paint("cyan", KEY_NAMES[key] ?? key)} ${paint("dim", hint)}` : [],
+  );
+  while (hints.length > 1 && stringWidth(hints.join("  ")) > width) hints.pop();
+  return hints.join("  ");
+}

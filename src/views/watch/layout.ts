@@ -1,0 +1,79 @@
+// Rows of an exact width, counted in a terminal's cells.
+import cliTruncate from "cli-truncate";
+import stringWidth from "string-width";
+import wrapAnsi from "wrap-ansi";
+import type { Colour, Paint } from "../style.ts";
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+/** A `lead` starts every row that the text wraps to, so that no row of a quotation can pass for proctor's own. */
+export type Line = string | { lead: string; text: string };
+
+/** What a box's border and padding take. */
+export const FRAME: Size = { width: 4, height: 2 };
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a row may begin with its colour.
+const SPACE_AT_BREAK = /^((?:\x1b\[\d+m)*) (?=\S)/;
+
+export function fit(text: string, width: number): string {
+  if (width <= 0) return "";
+  const spare = width - stringWidth(text);
+  if (spare >= 0) return text + " ".repeat(spare);
+  const cut = cliTruncate(text, width);
+  return cut + " ".repeat(Math.max(0, width - stringWidth(cut)));
+}
+
+/** `left` gives way to `right`, down to half of the row. */
+export function spread(left: string, right: string, width: number): string {
+  const room = Math.max(width - stringWidth(right) - 1, Math.min(stringWidth(left), width >> 1));
+  return right ? fit(`${fit(left, room)} ${right}`, width) : fit(left, width);
+}
+
+export function wrap(line: Line, width: number): string[] {
+  const { lead, text } = typeof line === "string" ? { lead: "", text: line } : line;
+  const room = Math.max(2, width - stringWidth(lead));
+  if (stringWidth(text) <= room) return [lead + text];
+  return wrapAnsi(text, room, { hard: true, trim: false })
+    .split("\n")
+    .map((row, at) => lead + (at > 0 ? row.replace(SPACE_AT_BREAK, "$1") : row));
+}
+
+export function widest(cells: string[], limit: number): number {
+  return cells.reduce((most, cell) => Math.min(limit, Math.max(most, stringWidth(cell))), 0);
+}
+
+/** Exactly `height` rows. */
+export function filled(rows: string[], height: number): string[] {
+  return Array.from({ length: Math.max(0, height) }, (_, at) => rows[at] ?? "");
+}
+
+export function inside({ width, height }: Size): Size {
+  return { width: Math.max(1, width - FRAME.width), height: Math.max(0, height - FRAME.height) };
+}
+
+interface Trim {
+  title: string;
+  /** Goes in the lower border. */
+  note?: string;
+  colour?: Colour;
+}
+
+export function box(paint: Paint, { title, note = "", colour = "dim" }: Trim, rows: string[], size: Size): string[] {
+  const { width, height } = inside(size);
+  const edge = (text: string) => paint(colour, text);
+  const label = (text: string) => (text && width > 2 ? ` ${cliTruncate(text, width - 2)} ` : "");
+  const rule = (text: string) => "─".repeat(Math.max(0, width - stringWidth(text)));
+  const [top, bottom] = [label(title), label(note)];
+  return [
+    edge("╭─") + top + edge(`${rule(top)}─╮`),
+    ...filled(rows, height).map((row) => `${edge("│")} ${fit(row, width)} ${edge("│")}`),
+    edge(`╰─${rule(bottom)}`) + bottom + edge("─╯"),
+  ].slice(0, Math.max(0, size.height));
+}
+
+export function beside(left: string[], right: string[]): string[] {
+  return left.map((row, at) => row + (right[at] ?? ""));
+}

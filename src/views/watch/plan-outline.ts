@@ -1,0 +1,81 @@
+// A plan's steps under the headings of their groups.
+import type { Waiting } from "../../queries/inbox.ts";
+import type { RunDetail } from "../../queries/run.ts";
+import type { Span } from "../../queries/timeline.ts";
+import type { StepStatus } from "../../rules/status.ts";
+import { mark, type Paint } from "../style.ts";
+import { fit, spread } from "./layout.ts";
+import { NEEDS } from "./steering.ts";
+import { cost, label, pointer } from "./words.ts";
+
+const ID_WIDTH = 20;
+/** Narrower than this, a row has no title and no cost. */
+const FULL_ROW = 50;
+
+interface Heading {
+  id?: undefined;
+  title: string;
+  verified: number;
+  total: number;
+}
+
+export interface Outline {
+  entries: (Heading | StepStatus)[];
+  idWidth: number;
+}
+
+export function outlineOf({ steps, groups }: RunDetail): Outline {
+  const pathTo = (index: number | null): string[] => {
+    const group = index === null ? undefined : groups[index];
+    return group ? [...pathTo(group.parent), group.title].filter(Boolean) : [];
+  };
+  const entries: Outline["entries"] = [];
+  let heading: Heading = { title: "", verified: 0, total: 0 };
+  for (const [at, step] of steps.entries()) {
+    if (step.group !== steps[at - 1]?.group) {
+      heading = { title: pathTo(step.group).slice(-2).join(" › "), verified: 0, total: 0 };
+      if (heading.title) entries.push(heading);
+    }
+    heading.total++;
+    if (step.state === "completed") heading.verified++;
+    entries.push(step);
+  }
+  return { entries, idWidth: steps.reduce((most, { id }) => Math.min(ID_WIDTH, Math.max(most, id.length)), 0) };
+}
+
+interface Setting {
+  selected: string | undefined;
+  waiting: Waiting[];
+  queue: Span[];
+  idWidth: number;
+  width: number;
+}
+
+export function outlineRows(paint: Paint, entries: Outline["entries"], setting: Setting): string[] {
+  const { selected, idWidth, width } = setting;
+  return entries.map((entry) => {
+    if (entry.id === undefined)
+      return `${paint("bold", label(entry.title))} ${paint("dim", `${entry.verified}/${entry.total}`)}`;
+    const isSelected = entry.id === selected;
+    const stress = (text: string) => (isSelected ? paint("cyan", paint("bold", text)) : text);
+    const start = `${pointer(paint, isSelected)} ${mark(paint, entry.state)} ${stress(fit(label(entry.id), idWidth))}`;
+    const word = standing(paint, entry, setting);
+    if (width < FULL_ROW) return spread(start, word, width);
+    const title = entry.state === "pending" && !isSelected ? paint("dim", label(entry.title)) : label(entry.title);
+    const tries = entry.attempts > 1 ? paint("dim", ` ×${entry.attempts}`) : "";
+    return spread(
+      `${start}  ${stress(title)}`,
+      `${word}${tries} ${paint("dim", cost(entry.costUsd).padStart(6))}`,
+      width,
+    );
+  });
+}
+
+function standing(paint: Paint, { id, state, grade }: StepStatus, { waiting, queue }: Setting): string {
+  const awaited = waiting.find(({ step }) => step === id);
+  if (awaited) return paint("yellow", NEEDS[awaited.kind].need);
+  if (grade) return paint(grade === "checked" ? "green" : "dim", grade);
+  if (queue.some(({ step }) => step === id)) return paint("cyan", "verifying");
+  if (state === "working" || state === "submitted") return paint("cyan", "working");
+  return state === "pending" ? "" : paint(state === "failed" ? "red" : "dim", state);
+}

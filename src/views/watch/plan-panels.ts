@@ -1,0 +1,128 @@
+// What stands beside a plan's steps, or under them in a narrow terminal.
+import type { Waiting } from "../../queries/inbox.ts";
+import type { RunDetail } from "../../queries/run.ts";
+import type { StepStatus } from "../../rules/status.ts";
+import { count } from "../../text/clip.ts";
+import { mark, type Paint, short } from "../style.ts";
+import { box, FRAME, filled, fit, inside, type Line, type Size, widest, wrap } from "./layout.ts";
+import { cost, dotted, label, quotation, when } from "./words.ts";
+
+const EVIDENCE_LINES = 6;
+
+export interface Glance {
+  run: RunDetail;
+  waiting: Waiting[];
+  selected: StepStatus | undefined;
+  /** Of the selected step, if it has failed: the output of the check that refused it. */
+  refusal: string;
+  lastWords(step: string): string;
+}
+
+export function widePanels(paint: Paint, glance: Glance, size: Size): string[] {
+  const { run, waiting, selected } = glance;
+  const { width } = inside(size);
+  const most = Math.max(1, Math.floor(size.height / 4) - FRAME.height);
+  const panel = (title: string, rows: string[], total: number, none: string, height = Math.min(most, total || 1)) => {
+    const note = total > height ? paint("dim", `and ${total - height} more`) : "";
+    const shown = total > 0 ? rows : [paint("dim", none)];
+    return box(paint, { title, note }, shown, { width: size.width, height: height + FRAME.height });
+  };
+  const table = (rows: [mark: string, step: string, words: string][]) => {
+    const stepWidth = widest(
+      rows.map(([, step]) => label(step)),
+      width >> 1,
+    );
+    return rows.map(
+      ([symbol, step, words]) => `${symbol} ${fit(label(step), stepWidth)}  ${paint("dim", label(words))}`,
+    );
+  };
+  const titled = (title: string, figure: string | number) => `${paint("bold", title)} ${paint("dim", `${figure}`)}`;
+
+  const needs = waiting.slice(0, most).map((one): [string, string, string] => {
+    const words = {
+      question: one.text,
+      approval: "may it start?",
+      "test-edit": "files" in one && one.files.join(", "),
+    };
+    return [mark(paint, "input-required"), one.step, words[one.kind] || ""];
+  });
+  const workers = run.workers
+    .slice(0, most)
+    .map(({ step, agent, startedAt }): [string, string, string] => [
+      mark(paint, "working"),
+      step,
+      glance.lastWords(step) || `${agent}, since ${when(startedAt)}`,
+    ]);
+  const queue = run.queue
+    .slice(0, most)
+    .map(({ step, returnedAt }, at): [string, string, string] => [
+      paint("cyan", `${at + 1}`),
+      step,
+      `returned at ${when(returnedAt ?? 0)}`,
+    ]);
+  const lower = [
+    ...panel(titled("For you", waiting.length), table(needs), waiting.length, "Nothing waits for you."),
+    ...panel(titled("Workers", `${run.workers.length}/${run.jobs}`), table(workers), run.workers.length, "All idle."),
+    ...panel(titled("Merge queue", run.queue.length), table(queue), run.queue.length, "Empty."),
+  ];
+  const about = [
+    ...(selected
+      ? [
+          label(selected.title),
+          paint("dim", facts(selected)),
+          "",
+          ...reasons(paint, glance),
+          ...evidence(paint, glance),
+          "",
+        ]
+      : []),
+    ...runNotes(paint, run),
+  ];
+  const trim = { title: paint("bold", label(selected?.id ?? "No step is selected")) };
+  const rows = about.flatMap((line) => wrap(line, width));
+  return [...box(paint, trim, rows, { width: size.width, height: size.height - lower.length }), ...lower];
+}
+
+/** Its height depends only on the room, so that the steps above it hold still. */
+export function narrowPanels(paint: Paint, glance: Glance, size: Size): string[] {
+  const { run } = glance;
+  const names = (spans: RunDetail["workers"]) =>
+    spans.map(({ step }) => label(step)).join(", ") || paint("dim", "none");
+  const underWay = dotted(paint, [
+    `${paint("bold", "Workers")} ${names(run.workers)}`,
+    `${paint("bold", "Merge queue")} ${names(run.queue)}`,
+  ]);
+  const lines = [...(run.state === "running" ? [underWay] : []), ...reasons(paint, glance), ...runNotes(paint, run)];
+  const rows = lines.flatMap((line) => wrap(line, size.width - 2));
+  return filled(rows, Math.min(4, size.height)).map((row) => ` ${row}`);
+}
+
+function facts({ state, grade, commit, attempts, costUsd }: StepStatus): string {
+  const parts = [grade ?? state, commit && short(commit), attempts > 0 && count(attempts, "attempt"), cost(costUsd)];
+  return parts.filter(Boolean).join(" · ");
+}
+
+function reasons(paint: Paint, { selected, lastWords }: Glance): string[] {
+  if (!selected) return [];
+  const { id, state, reason, review, flaky } = selected;
+  return [
+    ...(reason ? [paint(state === "failed" ? "red" : "yellow", label(reason))] : []),
+    ...(review.length > 0 ? [paint("yellow", label(`To review: ${review.join(", ")}`))] : []),
+    ...flaky.map((check) => paint("yellow", label(`Flaky: ${check}`))),
+    ...(lastWords(id) ? [paint("dim", label(lastWords(id)))] : []),
+  ];
+}
+
+function evidence(paint: Paint, { selected, waiting, refusal }: Glance): Line[] {
+  const shown = waiting.filter(({ step, kind }) => step === selected?.id && kind !== "question");
+  return quotation(paint, refusal || shown.map(({ text }) => text).join("\n")).slice(-EVIDENCE_LINES);
+}
+
+function runNotes(paint: Paint, { state, reason, command, warnings }: RunDetail): string[] {
+  const canResume = command && state !== "running" && state !== "completed";
+  return [
+    ...(reason ? [label(reason)] : []),
+    ...(canResume ? [`${paint("dim", "To carry on:")} ${label(command)}`] : []),
+    ...warnings.slice(0, 5).map((warning) => `${paint("yellow", "!")} ${label(warning)}`),
+  ];
+}

@@ -1,0 +1,88 @@
+// Every run in the store, with its progress and spend.
+import type { Lookout } from "../../queries/lookout.ts";
+import type { RunSummary } from "../../queries/run.ts";
+import { count } from "../../text/clip.ts";
+import { box, fit, inside, type Size, spread, widest, wrap } from "./layout.ts";
+import { PlanScreen } from "./plan.ts";
+import type { Binding, Screen, Shell } from "./screen.ts";
+import { Selection } from "./selection.ts";
+import { cost, dotted, headline, label, pointer, progressBar, when } from "./words.ts";
+
+const EMPTY = [
+  "Nothing has been run yet. A run shows here as soon as it starts.",
+  "",
+  "  proctor init         write a sample plan",
+  "  proctor run PLAN     run one; add --detach to keep this terminal free",
+];
+/** Narrower than this, a row has no bar and no time. */
+const FULL_ROW = 72;
+
+export class RunsScreen implements Screen {
+  readonly #shell: Shell;
+  readonly #lookout: Lookout;
+  readonly #selection = new Selection();
+  #runs: RunSummary[] = [];
+
+  constructor(shell: Shell, lookout: Lookout) {
+    this.#shell = shell;
+    this.#lookout = lookout;
+  }
+
+  load(): void {
+    this.#runs = this.#lookout.runs();
+    this.#selection.update(this.#runs.map(({ run }) => run));
+  }
+
+  heading(): [string[], string] {
+    const { paint } = this.#shell;
+    const up = this.#runs.filter(({ state }) => state === "running").length;
+    const costs = this.#runs.flatMap(({ costUsd }) => costUsd ?? []);
+    const total = costs.length > 0 && `${cost(costs.reduce((sum, one) => sum + one))} in all`;
+    return [["all runs"], dotted(paint, [up > 0 && paint("cyan", `${up} running`), total])];
+  }
+
+  rows(size: Size): string[] {
+    const { paint } = this.#shell;
+    const { width, height } = inside(size);
+    const all = this.#runs.map((run) => ({ id: run.run, run }));
+    const shown = this.#selection.window(all, height).map(({ run }) => run);
+    const rows = all.length > 0 ? this.#table(shown, width) : EMPTY.flatMap((line) => wrap(line, width));
+    return box(paint, { title: paint("bold", "Runs"), note: paint("dim", count(all.length, "run")) }, rows, size);
+  }
+
+  bindings(): Binding[] {
+    const run = this.#runs.find(({ run }) => run === this.#selection.id)?.run;
+    const open = () => run && this.#shell.open(new PlanScreen(this.#shell, this.#lookout, run));
+    return [{ keys: ["return", "right", "l"], hint: run && "open", run: open }, ...this.#selection.bindings()];
+  }
+
+  #table(runs: RunSummary[], width: number): string[] {
+    const { paint } = this.#shell;
+    const isFull = width >= FULL_ROW;
+    const cells = runs.map((run) => [
+      headline(paint, run),
+      isFull ? progressBar(paint, run, Math.floor(width / 8)) : "",
+      `${run.states.completed ?? 0}/${run.total}`,
+      run.waiting > 0 ? paint("yellow", `? ${run.waiting}`) : "",
+      run.states.failed ? paint("red", `✗ ${run.states.failed}`) : "",
+      cost(run.costUsd),
+      isFull ? paint("dim", when(run.updatedAt)) : "",
+    ]);
+    const widthOf = (column: number) =>
+      widest(
+        cells.map((row) => row[column] ?? ""),
+        width,
+      );
+    const widths = cells[0]?.map((_, column) => widthOf(column)) ?? [];
+    return runs.map((run, at) => {
+      const isSelected = run.run === this.#selection.id;
+      const name = `${label(run.project)}/${label(run.plan)}`;
+      const facts = widths.map((cellWidth, column) => fit(cells[at]?.[column] ?? "", cellWidth)).filter(Boolean);
+      return spread(
+        `${pointer(paint, isSelected)} ${isSelected ? paint("bold", name) : name}`,
+        facts.join("  "),
+        width,
+      );
+    });
+  }
+}

@@ -1,0 +1,121 @@
+// The keys that act on a run. Whether an act is allowed is for `Lookout` to say; a step's state only picks the hints.
+import { UserError } from "../../errors.ts";
+import type { Waiting } from "../../queries/inbox.ts";
+import type { Lookout, Steering } from "../../queries/lookout.ts";
+import type { StepStatus } from "../../rules/status.ts";
+import type { Binding, Request, Shell } from "./screen.ts";
+import { diffLines, label, linesOf, quotation } from "./words.ts";
+
+export interface Helm {
+  shell: Shell;
+  lookout: Lookout;
+  run: string;
+}
+
+export const NEEDS: Record<Waiting["kind"], { need: string; hint: string }> = {
+  question: { need: "question", hint: "answer" },
+  approval: { need: "approval", hint: "approve" },
+  "test-edit": { need: "test edit", hint: "review" },
+};
+
+export function stepBindings(helm: Helm, step: StepStatus, waiting: Waiting | undefined): Binding[] {
+  const { shell, lookout, run } = helm;
+  const { id, state } = step;
+  const ask = (verb: string, wants: Request["wants"], effect: string, steering: (text: string) => Steering) => () =>
+    shell.ask({
+      title: `${verb.charAt(0).toUpperCase()}${verb.slice(1)} ${label(id)}: ${label(step.title)}`,
+      body: [effect],
+      wants,
+      verb,
+      submit: (text) => lookout.steer(run, steering(text)),
+    });
+  const retry = { act: "retry", step: id } as const;
+  const hasStopped = state === "failed" || state === "canceled";
+  const isOpen = !hasStopped && state !== "completed" && state !== "skipped";
+  return [
+    { keys: ["a"], hint: waiting && NEEDS[waiting.kind].hint, run: () => attend(helm, id, waiting) },
+    {
+      keys: ["r"],
+      hint: hasStopped && "retry",
+      run: isOpen
+        ? ask("retry", "yes", "It starts again, and any work under way is set aside.", () => retry)
+        : async () => shell.tell(await lookout.steer(run, retry)),
+    },
+    {
+      keys: ["t"],
+      hint: "correct",
+      run: ask("correct", "text", "What should its agent know? No work begun without it will land.", (text) => ({
+        act: "tell",
+        step: id,
+        text,
+      })),
+    },
+    {
+      keys: ["R"],
+      hint: waiting?.kind === "test-edit" && "reject",
+      run: ask("reject", "text", "Why? A landed step is reopened, and any other fails.", (text) => ({
+        act: "reject",
+        step: id,
+        text,
+      })),
+    },
+    {
+      keys: ["s"],
+      hint: hasStopped && "skip",
+      run: ask("skip", "yes", "The steps after it go on without it.", () => ({ act: "skip", step: id })),
+    },
+    {
+      keys: ["x"],
+      hint: isOpen && "cancel",
+      run: ask("cancel", "yes", "Its agent is stopped, and its work will not land.", () => ({
+        act: "cancel",
+        step: id,
+      })),
+    },
+  ];
+}
+
+export function runBindings({ shell, lookout, run }: Helm): Binding[] {
+  const tellAll: Request = {
+    title: "Correct every step that has not landed",
+    body: ["What should the agents know? No work begun without it will land."],
+    wants: "text",
+    verb: "correct",
+    submit: (text) => lookout.steer(run, { act: "tell", text }),
+  };
+  const cancelAll: Request = {
+    title: "Cancel the whole run",
+    body: ["Every agent is stopped, and nothing more will land. What has landed stays."],
+    wants: "yes",
+    verb: "cancel the run",
+    submit: () => lookout.steer(run, { act: "cancel" }),
+  };
+  return [
+    { keys: ["T"], run: () => shell.ask(tellAll) },
+    { keys: ["X"], run: () => shell.ask(cancelAll) },
+  ];
+}
+
+async function attend({ shell, lookout, run }: Helm, step: string, waiting: Waiting | undefined): Promise<void> {
+  if (!waiting) throw new UserError(`${step} does not wait for you.`);
+  const { paint } = shell;
+  const about = `${label(step)}: ${label(waiting.title)}`;
+  if (waiting.kind === "question")
+    return shell.ask({
+      title: `Answer ${about}`,
+      body: quotation(paint, waiting.text),
+      wants: "text",
+      verb: "send",
+      submit: (text) => lookout.steer(run, { act: "answer", step, question: waiting.question, text }),
+    });
+  const submit = () => lookout.steer(run, { act: "approve", key: waiting.key });
+  if (waiting.kind === "approval") {
+    const body = ["This step starts only once you approve it.", ...quotation(paint, waiting.text)];
+    return shell.ask({ title: `Approve ${about}`, body, wants: "yes", verb: "approve", submit });
+  }
+  const diff = await lookout.testEdit(run, waiting.key);
+  if (diff.omittedBytes > 0) throw new UserError("This edit is too large to show here; see it with proctor review.");
+  const body = [...linesOf(waiting.text), "", ...diffLines(paint, diff)];
+  const title = `Test edit, ${waiting.landed ? "landed" : "held"}, in ${about}`;
+  shell.ask({ title, body, wants: "yes", verb: "approve", submit });
+}

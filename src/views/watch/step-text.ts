@@ -1,0 +1,45 @@
+// What the tabs of a step hold.
+import type { AttemptDetail, Excerpt, StepDetail } from "../../queries/step.ts";
+import { grouped } from "../../text/clip.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { resultText } from "../attempt.ts";
+import { plain } from "../deals-words.ts";
+import type { Paint } from "../style.ts";
+import type { Line } from "./layout.ts";
+import { cost, label, linesOf, quotation, sections, when } from "./words.ts";
+
+export function attemptFacts(paint: Paint, attempt: AttemptDetail, attempts: number): string {
+  const { number, agent, startedAt, returnedAt, outcome, costUsd } = attempt;
+  const time = returnedAt === null ? `since ${when(startedAt)}` : formatDuration(returnedAt - startedAt);
+  const facts = [outcome, label(agent), time, cost(costUsd)].filter(Boolean);
+  return `attempt ${number} of ${attempts}${paint("dim", ` · ${facts.join(" · ")}`)}`;
+}
+
+export function logLines(paint: Paint, { text, omittedBytes }: Excerpt): Line[] {
+  if (!text.trim()) return [paint("dim", "Nothing so far.")];
+  const omitted = `${grouped(omittedBytes)} earlier bytes are left out; proctor log --full has them.`;
+  return [...(omittedBytes > 0 ? [paint("dim", omitted)] : []), ...linesOf(text)];
+}
+
+export function checkLines(paint: Paint, step: StepDetail, attempt: AttemptDetail | undefined): Line[] {
+  const { measured = [], claimed = {}, reason, detail } = attempt ?? {};
+  const results = measured.map((result) => resultText({ ...result, check: label(result.check) }, paint));
+  const unrun = step.checks.filter((check) => !measured.some((result) => result.check === check));
+  const checks = [...results, ...unrun.map((check) => `· ${label(check)}  ${paint("dim", "no result")}`)];
+  const claims = Object.entries(claimed).map(([key, value]) => `${key}: ${[value].flat().join(", ")}`);
+  const verdict = attempt?.outcome ? [`${attempt.outcome}${reason ? `: ${plain(reason)}` : ""}`] : [];
+  return sections(paint, {
+    "Proctor measured": checks.length > 0 ? checks : ["Nothing so far, and the step has no check of its own."],
+    Verdict: [...verdict.flatMap(linesOf), ...quotation(paint, detail ?? "")],
+    "The agent claimed": quotation(paint, claims.join("\n")),
+  });
+}
+
+export function textLines(paint: Paint, { text, notes, reason }: StepDetail): Line[] {
+  const said = notes.flatMap((note) => [paint("dim", note.kind), ...quotation(paint, note.text)]);
+  return sections(paint, {
+    "The plan says": quotation(paint, text),
+    "Where it stands": quotation(paint, reason ?? ""),
+    "It was told": said,
+  });
+}

@@ -1,0 +1,142 @@
+// One step, an attempt at a time: its live output, diff, checks and prompt.
+import { messageOf } from "../../errors.ts";
+import type { Waiting } from "../../queries/inbox.ts";
+import type { AttemptDetail, StepDetail } from "../../queries/step.ts";
+import { mark, spendText } from "../style.ts";
+import { box, inside, type Line, type Size, spread } from "./layout.ts";
+import { Pager } from "./pager.ts";
+import type { Binding, Screen } from "./screen.ts";
+import { type Helm, runBindings, stepBindings } from "./steering.ts";
+import { attemptFacts, checkLines, logLines, textLines } from "./step-text.ts";
+import { diffLines, dotted, label, linesOf } from "./words.ts";
+
+const TABS = ["Output", "Diff", "Checks", "Prompt", "Text"] as const;
+type Tab = (typeof TABS)[number];
+
+export class StepScreen implements Screen {
+  readonly #helm: Helm;
+  readonly #plan: string;
+  readonly #id: string;
+  #step!: StepDetail;
+  #waiting: Waiting | undefined;
+  #tab: Tab = "Output";
+  /** 0 before the first attempt. */
+  #number = 0;
+  #pager = new Pager({ follows: true });
+  #lines: Line[] = [];
+  /** What `#lines` was read from. */
+  #source = "";
+
+  constructor(helm: Helm, plan: string, id: string) {
+    this.#helm = helm;
+    this.#plan = plan;
+    this.#id = id;
+  }
+
+  load(): void {
+    const { lookout, run } = this.#helm;
+    const wasOnLatest = this.#number === (this.#step?.tries.length ?? 0);
+    this.#step = lookout.step(run, this.#id);
+    this.#waiting = lookout.waiting().find((one) => one.run === run && one.step === this.#id);
+    // A new attempt takes over only from one that is being followed, never from one that is being read.
+    if (this.#number === 0 || (wasOnLatest && this.#isFollowing())) this.#number = this.#step.tries.length;
+    this.#read();
+  }
+
+  follow(): boolean {
+    return this.#isFollowing() && this.#attempt()?.endedAt === null && this.#read();
+  }
+
+  heading(): [string[], string] {
+    const { paint } = this.#helm.shell;
+    const { id, state, grade } = this.#step;
+    const status = dotted(paint, [`${mark(paint, state)} ${grade ?? state}`, spendText(this.#step)]);
+    return [[this.#plan, paint("bold", label(id))], status];
+  }
+
+  rows({ width, height }: Size): string[] {
+    const { paint } = this.#helm.shell;
+    const { title, reason, state, tries } = this.#step;
+    const attempt = this.#attempt();
+    const top = [
+      spread(label(title), attempt ? attemptFacts(paint, attempt, tries.length) : "", width - 2),
+      ...(reason ? [spread(paint(state === "failed" ? "red" : "yellow", label(reason)), "", width - 2)] : []),
+    ].slice(0, Math.max(0, height - 4));
+    const size = { width, height: height - top.length };
+    const tabs = TABS.map((tab) => (tab === this.#tab ? paint("cyan", paint("bold", `[${tab}]`)) : paint("dim", tab)));
+    const rows = this.#pager.rows(this.#lines, inside(size));
+    const isLive = this.#tab === "Output" && attempt?.returnedAt === null && /working|submitted/.test(state);
+    const live = isLive && (this.#pager.isAtEnd ? paint("cyan", "live") : paint("yellow", "paused; G follows"));
+    const trim = {
+      title: width < 48 ? (tabs[TABS.indexOf(this.#tab)] ?? "") : tabs.join("  "),
+      note: dotted(paint, [this.#pager.note && paint("dim", this.#pager.note), live]),
+    };
+    return [...top.map((row) => ` ${row}`), ...box(paint, trim, rows, size)];
+  }
+
+  bindings(): Binding[] {
+    const { length } = this.#step.tries;
+    const turn = (by: number) => () => this.#show(TABS.at((TABS.indexOf(this.#tab) + by) % TABS.length) ?? this.#tab);
+    const visit = (number: number) => () => number >= 1 && number <= length && this.#show(this.#tab, number);
+    return [
+      { keys: ["tab", "right", "l"], hint: "view", run: turn(1) },
+      { keys: ["shift-tab"], run: turn(-1) },
+      ...TABS.map((tab, at) => ({ keys: [`${at + 1}`], run: () => this.#show(tab) })),
+      { keys: ["["], hint: this.#number > 1 && "earlier", run: visit(this.#number - 1) },
+      { keys: ["]"], hint: this.#number < length && "later", run: visit(this.#number + 1) },
+      ...stepBindings(this.#helm, this.#step, this.#waiting),
+      ...runBindings(this.#helm),
+      ...this.#pager.bindings(),
+    ];
+  }
+
+  #attempt(): AttemptDetail | undefined {
+    return this.#step.tries.find(({ number }) => number === this.#number);
+  }
+
+  #isFollowing(): boolean {
+    return this.#tab === "Output" && this.#pager.isAtEnd;
+  }
+
+  #show(tab: Tab, number = this.#number): void {
+    [this.#tab, this.#number, this.#source] = [tab, number, ""];
+    this.#pager = new Pager({ follows: tab === "Output" });
+    this.#read();
+  }
+
+  /** Logs and diffs are read again only once they may differ. True if one was. */
+  #read(): boolean {
+    const { shell, lookout, run } = this.#helm;
+    const { paint } = shell;
+    const attempt = this.#attempt();
+    const tab = this.#tab;
+    if (tab === "Checks" || tab === "Text" || !attempt) {
+      const intro = tab === "Text" || attempt ? [] : [paint("dim", "It has not started."), ""];
+      const lines = tab === "Checks" ? checkLines(paint, this.#step, attempt) : textLines(paint, this.#step);
+      this.#lines = [...intro, ...lines];
+      return false;
+    }
+    // Output that has been scrolled back holds still, though the end of the file moves on.
+    if (tab === "Output" && this.#source && !this.#pager.isAtEnd) return false;
+    const at = [run, this.#id, attempt.number] as const;
+    const version = tab === "Diff" ? `${attempt.returnedAt} ${attempt.endedAt}` : lookout.outputStamp(...at);
+    const source = `${tab} ${attempt.number} ${version}`;
+    if (source === this.#source) return false;
+    this.#source = source;
+    if (tab === "Diff") void this.#readDiff(attempt, source);
+    else this.#lines = logLines(paint, lookout.log(...at, tab === "Output" ? "output.log" : "prompt.md"));
+    return true;
+  }
+
+  async #readDiff({ number, returnedAt }: AttemptDetail, source: string): Promise<void> {
+    const { shell, lookout, run } = this.#helm;
+    const none = returnedAt === null ? "The diff is taken when the agent ends." : "It changed nothing.";
+    this.#lines = [shell.paint("dim", "Reading…")];
+    const lines = await lookout.diff(run, this.#id, number).then(
+      (diff) => (diff.text ? diffLines(shell.paint, diff) : [shell.paint("dim", none)]),
+      (error) => linesOf(messageOf(error)),
+    );
+    if (source === this.#source) this.#lines = lines;
+    shell.redraw();
+  }
+}

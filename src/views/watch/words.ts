@@ -1,0 +1,102 @@
+// The pieces that the screens share. Whatever someone else wrote passes through `linesOf` or `plain`.
+import type { RunSummary } from "../../queries/run.ts";
+import type { Excerpt } from "../../queries/step.ts";
+import { count, grouped } from "../../text/clip.ts";
+import { formatCost } from "../../text/cost.ts";
+import { printable } from "../../text/printable.ts";
+import { plain } from "../deals-words.ts";
+import type { Colour, Paint } from "../style.ts";
+import { HEADLINES } from "../summary.ts";
+import type { Line } from "./layout.ts";
+
+/** A longer line is broken up, so that showing a screenful never means measuring megabytes. */
+const PIECE = /[^\n]{1,2000}|^$/gmu;
+const LABEL_LENGTH = 400;
+
+export function linesOf(text: string): string[] {
+  const tidy = printable(text)
+    .replace(/[\u2028\u2029]/g, " ")
+    .replaceAll("\t", "    ");
+  return tidy.trimEnd().match(PIECE) ?? [];
+}
+
+/** For one cell of a row. */
+export function label(text: string): string {
+  return plain(text.slice(0, LABEL_LENGTH));
+}
+
+export function quotation(paint: Paint, text: string, indent = ""): Line[] {
+  const lead = `${indent}${paint("dim", "│")} `;
+  return text.trim() ? linesOf(text).map((line) => ({ lead, text: line })) : [];
+}
+
+export function diffLines(paint: Paint, { text, omittedBytes }: Excerpt): Line[] {
+  // Dropping an escape sequence, as elsewhere, would hide part of what is to be approved.
+  const visible = text
+    .replaceAll("\x1b", "␛")
+    .replaceAll("\x9b", "�")
+    .replace(/\r(?!\n)/g, "␍");
+  const lines = linesOf(visible).map((line) => {
+    if (/^(diff --git|index|new file|deleted file|--- (a\/|\/dev)|\+\+\+ (b\/|\/dev))/.test(line))
+      return paint(line.startsWith("diff") ? "bold" : "dim", line);
+    const colour = ({ "+": "green", "-": "red", "@": "cyan" } as const)[line.charAt(0)];
+    return colour ? paint(colour, line) : line;
+  });
+  return omittedBytes > 0 ? [...lines, paint("yellow", `${grouped(omittedBytes)} more bytes are left out.`)] : lines;
+}
+
+export function pointer(paint: Paint, isSelected: boolean): string {
+  return isSelected ? paint("cyan", "❯") : " ";
+}
+
+export function cost(costUsd: number | null): string {
+  return costUsd === null ? "" : formatCost(costUsd);
+}
+
+export function dotted(paint: Paint, parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join(paint("dim", " · "));
+}
+
+export function headline(paint: Paint, { state }: RunSummary): string {
+  const [words, colour] = HEADLINES[state];
+  return paint(colour, words);
+}
+
+/** The time of day, or the date if it was not today. */
+export function when(at: number): string {
+  const date = new Date(at);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return isToday ? date.toTimeString().slice(0, 5) : date.toDateString().slice(4, 10);
+}
+
+export function progressBar(paint: Paint, { states, total }: RunSummary, width: number): string {
+  const parts: [number | undefined, Colour, string][] = [
+    [states.completed, "green", "━"],
+    [states.skipped, "dim", "━"],
+    [(states.failed ?? 0) + (states.canceled ?? 0), "red", "╍"],
+    [states["input-required"], "yellow", "╍"],
+    [(states.working ?? 0) + (states.submitted ?? 0), "cyan", "╍"],
+    [states.pending, "dim", "─"],
+  ];
+  const cellsFor = (steps: number) => Math.round((steps / Math.max(1, total)) * width);
+  let before = 0;
+  const segments = parts.map(([steps = 0, colour, cell]) => {
+    const cells = cellsFor(before + steps) - cellsFor(before);
+    before += steps;
+    return cells > 0 ? paint(colour, cell.repeat(cells)) : "";
+  });
+  return segments.join("");
+}
+
+export function tally(paint: Paint, { states, total, waiting }: RunSummary): string {
+  return dotted(paint, [
+    `${grouped(states.completed ?? 0)} of ${count(total, "step")} verified`,
+    waiting > 0 && paint("yellow", `${grouped(waiting)} for you`),
+    states.failed ? paint("red", `${grouped(states.failed)} failed`) : null,
+  ]);
+}
+
+export function sections(paint: Paint, parts: Record<string, Line[]>): Line[] {
+  const present = Object.entries(parts).filter(([, lines]) => lines.length > 0);
+  return present.flatMap(([title, lines]) => ["", paint("bold", title), ...lines]).slice(1);
+}
