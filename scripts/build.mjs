@@ -16,6 +16,9 @@ await build({
   external: ["@photostructure/sqlite"],
   // Its default build hides its own imports from a bundler.
   alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
+  // The HTML report holds its styles, and is rendered by React's smaller and faster build.
+  loader: { ".css": "text" },
+  define: { "process.env.NODE_ENV": '"production"' },
   // Bundled CommonJS libraries call require() for Node's own modules.
   banner: { js: 'import { createRequire as __req } from "node:module"; const require = __req(import.meta.url);' },
   // Names are kept, for stack traces.

@@ -7,6 +7,7 @@ import { asChecks } from "../rules/checks.ts";
 import { auditCommits, readCommits } from "../supervisor/audit.ts";
 import { auditLine, auditPreamble, auditVerdict } from "../views/audit.ts";
 import { paintFor } from "../views/style.ts";
+import { addToJobSummary } from "./github-actions.ts";
 import { interruptible } from "./interrupt.ts";
 import { inScope } from "./scope.ts";
 
@@ -35,6 +36,7 @@ export function auditCommand(
       ),
     );
     out.write(auditVerdict(findings, paint));
+    await addToJobSummary(async (room) => (await import("../views/report/markdown.ts")).markdownAudit(findings, room));
     const passed = findings.every(({ fault }) => fault === null);
     if (json)
       console.log(

@@ -2,6 +2,7 @@
 import { CommanderError } from "commander";
 import { codeOf, diskFull, Interrupted, messageOf, UserError } from "../errors.ts";
 import { printable } from "../text/printable.ts";
+import { shieldJob } from "./github-actions.ts";
 import { createProgram } from "./program.ts";
 
 const BAD_INPUT = 2;
@@ -9,6 +10,8 @@ const INTERRUPTED = 130;
 
 // A reader that has gone away, or a closed terminal, must not stop a run from ending its agents in good order.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+shieldJob();
 
 try {
   await createProgram().parseAsync();

@@ -50,6 +50,7 @@ export function createProgram(): Command {
     .option("--branch <name>", "where to land (default: proctor/<plan's name>)")
     .option("--base <ref>", "where a new run starts (default: HEAD)")
     .option("--fresh", "start over, keeping the old tip under refs/proctor/")
+    .option("--pr", "push it and open or update a pull request, as a draft unless the run completes")
     .optionsGroup("Limits, with durations like 90s, 5m or 2h:")
     .option("--stall <duration>", "an agent's silence (default: chosen for each agent)")
     .option("--timeout <duration>", "one attempt (default: 30m)")
@@ -120,6 +121,14 @@ export function createProgram(): Command {
     .option("--full", "do not shorten long parts")
     .option("--json", "print JSON");
 
+  onRun(
+    "report [plan]",
+    "write a run's report (default: Markdown, to standard output)",
+    async () => (await import("./report.ts")).reportCommand,
+  )
+    .option("--html <file>", "one self-contained page")
+    .option("--markdown <file>", "for a pull request's body")
+    .option("--junit <file>", "for CI; any one of these files may be - for standard output");
   onRun(
     "review",
     "show the test edits that wait for you",

@@ -2,11 +2,13 @@ import type { Command } from "commander";
 import { type Flags, loadSettings } from "../config/settings.ts";
 import { announceStart } from "../control/background.ts";
 import { planPathOf } from "../control/select.ts";
+import { runReport } from "../queries/report.ts";
 import type { RunStatus } from "../rules/status.ts";
 import { runPlan } from "../supervisor/run.ts";
 import { Progress } from "../views/progress.ts";
 import { resumeCommand } from "./advice.ts";
 import { detach } from "./detach.ts";
+import { addToJobSummary } from "./github-actions.ts";
 import { interruptible } from "./interrupt.ts";
 import { inScope } from "./scope.ts";
 import { printSummary } from "./status.ts";
@@ -20,7 +22,7 @@ const EXIT_CODES: Record<RunStatus["state"], number> = {
   running: 130,
 };
 
-export function runCommand(planFile: string, { background, ...flags }: Flags, run: Command): Promise<number> {
+export function runCommand(planFile: string, { background, pr, ...flags }: Flags, run: Command): Promise<number> {
   return inScope(undefined, async (scope) => {
     const given = loadSettings(scope.repository.root, flags);
     if (given.detach && !background) return detach(scope, given.json ?? false);
@@ -28,13 +30,15 @@ export function runCommand(planFile: string, { background, ...flags }: Flags, ru
     const settings = { ...given, wait: given.wait ?? Boolean(background || (process.stdin.isTTY && out.isTTY)) };
     const command = resumeCommand(run, planFile, planPathOf(scope.repository, planFile));
 
+    const pullRequest = pr ? await (await import("./run-pr.ts")).preparePullRequest(scope, settings.base, out) : null;
+
     const progress = new Progress(out);
     const journal = await interruptible((signal) =>
       runPlan({
         ...scope,
         planFile,
         settings,
-        env: process.env,
+        env: pullRequest?.agentsEnv ?? process.env,
         command,
         signal,
         onEvent: (event, { state }) => {
@@ -47,7 +51,11 @@ export function runCommand(planFile: string, { background, ...flags }: Flags, ru
     const status = journal.status();
     out.write("\n");
     await printSummary(scope, journal, out, false);
-    if (given.json) console.log(JSON.stringify(status));
-    return EXIT_CODES[status.state];
+    await addToJobSummary(async (room) =>
+      (await import("../views/report/markdown.ts")).markdownReport(runReport(journal.state, status), room),
+    );
+    const published = await pullRequest?.publish(runReport(journal.state, status));
+    if (given.json) console.log(JSON.stringify({ ...status, pullRequest: published?.url }));
+    return EXIT_CODES[status.state] || (published?.failed ? EXIT_CODES.failed : 0);
   });
 }

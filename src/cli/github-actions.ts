@@ -1,0 +1,40 @@
+// In GitHub Actions a step steers its job through what it prints, and through files that its environment names.
+// Plans, agents and checks get neither.
+import { appendFileSync, statSync } from "node:fs";
+import { messageOf } from "../errors.ts";
+
+const STEERING_FILES = ["GITHUB_STEP_SUMMARY", "GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE"];
+/** GitHub drops the whole of a step's summary if it is larger. */
+const SUMMARY_BYTES = 1024 * 1024;
+const LEAST_SUMMARY_BYTES = 16 * 1024;
+
+let summaryFile: string | undefined;
+
+export function shieldJob(): void {
+  summaryFile = process.env.GITHUB_STEP_SUMMARY;
+  for (const name of STEERING_FILES) delete process.env[name];
+  if (process.env.GITHUB_ACTIONS !== "true") return;
+  // `::stop-commands::` would not do: it has to be printed, and cannot be among JSON, nor cover both streams in order.
+  for (const stream of [process.stdout, process.stderr]) {
+    const write = stream.write.bind(stream) as (...args: unknown[]) => boolean;
+    stream.write = (chunk: unknown, ...rest: unknown[]) =>
+      write(typeof chunk === "string" ? withoutCommands(chunk) : chunk, ...rest);
+  }
+}
+
+/** The runner obeys `::` at the start of a line, and `##[` anywhere. JSON means the same after this as before. */
+function withoutCommands(text: string): string {
+  return text.replace(/((?:^|[\r\n])[^\S\r\n]*:):/g, "$1 :").replaceAll("##[", "##\\u005b");
+}
+
+/** Does nothing outside Actions. A summary that cannot be written fails nothing. */
+export async function addToJobSummary(render: (maxBytes: number) => Promise<string>): Promise<void> {
+  if (!summaryFile) return;
+  try {
+    const room = SUMMARY_BYTES - (statSync(summaryFile, { throwIfNoEntry: false })?.size ?? 0) - 1;
+    if (room < LEAST_SUMMARY_BYTES) throw new Error("this step's summary is full");
+    appendFileSync(summaryFile, `\n${await render(room)}`);
+  } catch (error) {
+    console.error(`Nothing was added to the job's page: ${messageOf(error)}.`);
+  }
+}

@@ -1,0 +1,90 @@
+// A whole run, for readers who do not have the store. It names no folder of this machine, and no command line.
+import type { Step } from "../plan/plan.ts";
+import { type RunState, recordOf, type Spend } from "../rules/state.ts";
+import type { RunStatus } from "../rules/status.ts";
+import { type Waiting, waitingIn } from "./inbox.ts";
+import { type RunSummary, runSummary } from "./run.ts";
+import { type StepDetail, stepDetail } from "./step.ts";
+
+export interface RunReport extends RunSummary {
+  /** The heading that all of its steps stand under, if there is one. */
+  title: string | null;
+  /** Plan-wide. */
+  checks: string[];
+  finalChecks: string[];
+  /** Plan-wide checks that failed on the latest landing, through no fault of its step. */
+  red: string[];
+  steps: ReportedStep[];
+  needs: Need[];
+  /** Changes to passing tests that `--test-edits allow` let through. */
+  allowedEdits: { step: string; path: string }[];
+  agents: ({ name: string } & Spend)[];
+}
+
+export interface ReportedStep extends StepDetail {
+  /** The heading that it stands under. */
+  group: string;
+  /** What went with its failure, such as a check's output. */
+  output: string | null;
+  /** Of all its attempts, from start to verdict. */
+  durationMs: number;
+}
+
+/** Something that only a person can move on. */
+export interface Need {
+  kind: Waiting["kind"] | "failure";
+  step: string;
+  title: string;
+  text: string;
+  files: string[];
+  output: string | null;
+}
+
+export function runReport(state: RunState, status: RunStatus): RunReport {
+  const { plan, terms } = state;
+  const steps = status.steps.map((stepStatus, index): ReportedStep => {
+    const step = plan.steps[index] as Step;
+    const detail = stepDetail(state, step, stepStatus);
+    return {
+      ...detail,
+      group: plan.groups[step.group]?.title ?? "",
+      output: (detail.state === "failed" && recordOf(state, step.id).refusal?.detail) || null,
+      durationMs: detail.tries.reduce(
+        (sum, { startedAt, returnedAt, endedAt }) => sum + (endedAt ?? returnedAt ?? startedAt) - startedAt,
+        0,
+      ),
+    };
+  });
+  const failures = steps
+    .filter((step) => step.state === "failed")
+    .map(
+      ({ id, title, reason, output }): Need => ({
+        kind: "failure",
+        step: id,
+        title,
+        text: reason ?? "",
+        files: [],
+        output,
+      }),
+    );
+  const waits = waitingIn(state).map((one): Need => {
+    const { kind, step, title, text } = one;
+    return { kind, step, title, text, files: one.kind === "test-edit" ? one.files : [], output: null };
+  });
+  const outermost = plan.groups.filter(
+    ({ parent, title }) => title && !(parent !== null && plan.groups[parent]?.title),
+  );
+  return {
+    ...runSummary(state, status),
+    title: (outermost.length === 1 && outermost[0]?.title) || null,
+    checks: terms?.checks ?? [],
+    finalChecks: terms?.finalChecks ?? [],
+    red: status.state === "completed" ? [] : (state.landings.at(-1)?.red ?? []),
+    steps,
+    needs: [...failures, ...waits],
+    allowedEdits: state.edits
+      .filter((edit) => edit.status === "listed")
+      .map(({ landing, path }) => ({ step: landing.step, path })),
+    agents: [...state.spendByAgent].map(([name, spend]) => ({ name, ...spend })),
+  };
+}

@@ -1,0 +1,216 @@
+// A run as one page that needs no script, and no other file.
+import type { ReactNode } from "react";
+import { renderToStaticMarkup } from "react-dom/server";
+import { Legend, Mark, Progress, RunPill, tallyOf } from "../../../dashboard/parts/marks.tsx";
+import baseStyles from "../../../dashboard/styles/base.css";
+import partStyles from "../../../dashboard/styles/parts.css";
+import type { Need, RunReport } from "../../queries/report.ts";
+import { count, few, grouped } from "../../text/clip.ts";
+import { formatCost } from "../../text/cost.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { short, spendText } from "../style.ts";
+import { HEADLINES } from "../summary.ts";
+import { anchorOf, each, Output, Prose, Steps } from "./html-steps.tsx";
+import reportStyles from "./report.css";
+import {
+  cautionsOf,
+  commandFor,
+  excerpt,
+  GRADES,
+  gradesIn,
+  moment,
+  NEEDS,
+  reasonBeyondNeeds,
+  unpricedText,
+  verifiedText,
+} from "./words.ts";
+
+const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+
+interface Props {
+  report: RunReport;
+}
+
+export function htmlReport(report: RunReport): string {
+  return `<!doctype html>\n${renderToStaticMarkup(<Page report={report} />)}\n`;
+}
+
+function Page({ report }: Props) {
+  const { project, plan, state, branch, base, tip, startedAt, updatedAt, needs } = report;
+  const reason = reasonBeyondNeeds(report);
+  return (
+    <html lang="en">
+      <head>
+        <meta charSet="utf-8" />
+        <meta httpEquiv="Content-Security-Policy" content={POLICY} />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <title>{excerpt(`${HEADLINES[state][0]}: ${verifiedText(report)} · ${project}/${plan}`)}</title>
+        <link rel="icon" href="data:," />
+        <style>{baseStyles + partStyles + reportStyles}</style>
+      </head>
+      <body>
+        <main className="report">
+          <header>
+            <div className="title">
+              <span className="crumb">{excerpt(project)}</span>
+              <h1>{excerpt(plan)}</h1>
+              <RunPill state={state} />
+            </div>
+            <p className="quiet">
+              <code>{excerpt(branch)}</code> at <code>{short(tip)}</code>, from <code>{short(base)}</code> ·{" "}
+              {moment(startedAt)} · {formatDuration(Math.max(0, updatedAt - startedAt))}
+            </p>
+          </header>
+          <Answers report={report} />
+          {reason && (
+            <div className={`callout ${state === "failed" ? "failed" : "input-required"}`}>
+              <Prose text={reason} />
+            </div>
+          )}
+          {each(few(cautionsOf(report), 20), (text) => (
+            <div className="callout input-required">
+              <Prose text={text} />
+            </div>
+          ))}
+          {needs.length > 0 && (
+            <section className="panel" id="needs">
+              <h2>Needs a person</h2>
+              <ul className="asks">
+                {each(needs, (need) => (
+                  <Ask need={need} />
+                ))}
+              </ul>
+            </section>
+          )}
+          <Steps steps={report.steps} />
+          <Proof report={report} />
+          <footer className="quiet">
+            Proctor's run <code>{report.run}</code>, as it stood at {moment(updatedAt)}.
+          </footer>
+        </main>
+      </body>
+    </html>
+  );
+}
+
+function Answers({ report }: Props) {
+  const { state, states, total, needs, costUsd, tokens, steps } = report;
+  const kinds = (Object.keys(NEEDS) as Need["kind"][]).flatMap((kind) => {
+    const amount = needs.filter((need) => need.kind === kind).length;
+    return amount > 0 ? { kind, amount } : [];
+  });
+  const attempts = steps.reduce((sum, step) => sum + step.attempts, 0);
+  const isStuck = state === "failed" || state === "interrupted" || state === "input-required";
+  return (
+    <div className="answers">
+      <Answer label="Landed" value={grouped(states.completed ?? 0)} unit={`of ${count(total, "step")}`}>
+        <Progress tally={tallyOf(report)} />
+        <Legend tally={tallyOf(report)} />
+      </Answer>
+      <Answer label="Needs a person" value={needs.length > 0 ? grouped(needs.length) : isStuck ? "The run" : "Nothing"}>
+        {needs.length === 0 && isStuck && <p className="quiet">It stopped for the reason below.</p>}
+        <ul className="legend">
+          {each(kinds, ({ kind, amount }) => (
+            <li>
+              <Mark look={kind === "failure" ? "failed" : "input-required"} />
+              <a href="#needs">{kind === "failure" ? `${grouped(amount)} failed` : count(amount, NEEDS[kind])}</a>
+            </li>
+          ))}
+        </ul>
+      </Answer>
+      <Answer label="Cost" value={costUsd === null ? "Unknown" : formatCost(costUsd)}>
+        <p className="quiet">
+          {count(attempts, "attempt")}
+          {tokens !== null && `, ${count(tokens, "token")}`}.{" "}
+          {costUsd === null ? "No agent gave a price." : unpricedText(report)}
+        </p>
+      </Answer>
+    </div>
+  );
+}
+
+function Answer({
+  label,
+  value,
+  unit,
+  children,
+}: {
+  label: string;
+  value: string;
+  unit?: string;
+  children: ReactNode;
+}) {
+  return (
+    <section className="panel answer">
+      <h2 className="quiet">{label}</h2>
+      <p className="amount">
+        {value} {unit && <small>{unit}</small>}
+      </p>
+      {children}
+    </section>
+  );
+}
+
+function Ask({ need }: { need: Need }) {
+  const { kind, step, title, text, files, output } = need;
+  return (
+    <li>
+      <em className={kind === "failure" ? "failed" : "input-required"}>{NEEDS[kind]}</em>
+      <div>
+        <div className="heading">
+          <a href={`#${anchorOf(step)}`}>
+            <b>{excerpt(title, 300)}</b>
+          </a>
+          <code className="quiet">{commandFor(need)}</code>
+        </div>
+        {files.length > 0 && <code>{excerpt(files.join(", "))}</code>}
+        {text !== title && <Prose text={text} />}
+        <Output text={output} />
+      </div>
+    </li>
+  );
+}
+
+function Proof({ report }: Props) {
+  const { checks, finalChecks, agents, base, tip } = report;
+  const commands = (all: string[]) => each(all, (command) => <code>{excerpt(command)}</code>);
+  return (
+    <section className="panel">
+      <h2>How it was proved</h2>
+      <dl className="facts">
+        {each(gradesIn(report), (grade) => (
+          <>
+            <dt>
+              <Mark look={grade} /> {grade}
+            </dt>
+            <dd>Landed, and {GRADES[grade]}.</dd>
+          </>
+        ))}
+        <dt>Every landing must pass</dt>
+        <dd>{checks.length > 0 ? commands(checks) : "Only its own checks: there was no plan-wide one."}</dd>
+        {finalChecks.length > 0 && (
+          <>
+            <dt>The final tip must pass</dt>
+            <dd>{commands(finalChecks)}</dd>
+          </>
+        )}
+        {tip !== base && (
+          <>
+            <dt>To run the checks again</dt>
+            <dd>{commands([`proctor audit ${short(tip)} --base ${short(base)}`])}</dd>
+          </>
+        )}
+        {agents.length > 0 && (
+          <>
+            <dt>Agents</dt>
+            <dd>
+              {each(agents, (agent) => (
+                <p>{`${excerpt(agent.name)}: ${spendText(agent)}, ${formatDuration(agent.ms)} at work`}</p>
+              ))}
+            </dd>
+          </>
+        )}
+      </dl>
+    </section>
+  );
+}

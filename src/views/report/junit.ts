@@ -1,0 +1,92 @@
+// A run as JUnit XML: a case for each step, and one for the run, so that unfinished work never reads as all green.
+import builder, { type XMLElement } from "xmlbuilder";
+import type { ReportedStep, RunReport } from "../../queries/report.ts";
+import type { StepState } from "../../rules/step-state.ts";
+import { oneLine } from "../../text/clip.ts";
+import { printable } from "../../text/printable.ts";
+import { cautionsOf, excerpt, GRADES, resultText, verifiedText } from "./words.ts";
+
+interface Case {
+  name: string;
+  durationMs: number;
+  /** Null for a pass. */
+  outcome: { as: "failure" | "error" | "skipped"; message: string; detail?: string | null } | null;
+  properties: Record<string, string | number | null>;
+  output: string[];
+}
+
+const NOT_VERIFIED: Record<Exclude<StepState, "completed" | "failed">, string> = {
+  pending: "Not verified: no agent is at work on it.",
+  submitted: "Not verified yet: an agent is starting.",
+  working: "Not verified yet: an agent or the checks are at work.",
+  "input-required": "Waits for a person.",
+  canceled: "Canceled.",
+  skipped: "Skipped: not run, and not verified.",
+};
+
+const line = (text: string) => oneLine(printable(text), 500);
+const seconds = (ms: number) => (Math.max(0, ms) / 1000).toFixed(3);
+
+export function junitReport(report: RunReport): string {
+  const { run, plan, state, branch, base, tip, costUsd, tokens } = report;
+  const cases = [...report.steps.map(stepCase), runCase(report)];
+  const ending = (as: string) => cases.filter(({ outcome }) => outcome?.as === as).length;
+  const time = seconds(cases.reduce((sum, { durationMs }) => sum + durationMs, 0));
+  const totals = { tests: cases.length, failures: ending("failure"), errors: ending("error"), time };
+
+  const root = builder.create("testsuites", { encoding: "UTF-8", invalidCharReplacement: "�" });
+  const suite = root.att({ name: "proctor", ...totals }).ele("testsuite", {
+    name: line(plan),
+    ...totals,
+    skipped: ending("skipped"),
+    timestamp: new Date(report.startedAt).toISOString().slice(0, 19),
+  });
+  addProperties(suite, { run, state, branch, base, tip, costUsd, tokens });
+  for (const { name, durationMs, outcome, properties, output } of cases) {
+    const element = suite.ele("testcase", { name: line(name), classname: line(plan), time: seconds(durationMs) });
+    addProperties(element, properties);
+    if (outcome)
+      element.ele(outcome.as, { message: line(outcome.message) }, outcome.detail ? excerpt(outcome.detail) : undefined);
+    if (output.length > 0) element.ele("system-out", {}, excerpt(output.join("\n")));
+  }
+  return `${root.end({ pretty: true })}\n`;
+}
+
+function addProperties(element: XMLElement, properties: Case["properties"]): void {
+  const list = element.ele("properties");
+  for (const [name, value] of Object.entries(properties))
+    if (value !== null) list.ele("property", { name, value: line(String(value)) });
+}
+
+function stepCase(step: ReportedStep): Case {
+  const { id, title, state, grade, commit, attempts, costUsd, durationMs, tries } = step;
+  return {
+    name: `${id}: ${title}`,
+    durationMs,
+    outcome: outcomeOf(step),
+    properties: { state, grade, commit, attempts, costUsd },
+    output: [
+      ...(grade ? [`Graded ${grade}: ${GRADES[grade]}.`] : []),
+      ...(tries.at(-1)?.measured ?? []).map((result) => `${result.check}: ${resultText(result)}`),
+    ],
+  };
+}
+
+function outcomeOf({ state, reason, output, review }: ReportedStep): Case["outcome"] {
+  if (state === "failed") return { as: "failure", message: reason ?? "Failed.", detail: output ?? reason };
+  if (state !== "completed") return { as: "skipped", message: `${NOT_VERIFIED[state]} ${reason ?? ""}` };
+  if (review.length === 0) return null;
+  return { as: "skipped", message: `Landed, but its edits to tests wait for a person: ${review.join(", ")}` };
+}
+
+function runCase(report: RunReport): Case {
+  const { state, reason } = report;
+  const message = reason ?? "The run is still going.";
+  return {
+    name: "The run completed, and its final tip passed",
+    durationMs: 0,
+    outcome: state === "completed" ? null : { as: state === "failed" ? "failure" : "error", message, detail: message },
+    properties: { state },
+    output: [`${verifiedText(report)}.`, ...cautionsOf(report)],
+  };
+}

@@ -1,0 +1,161 @@
+// A run or an audit, for a pull request's body or a job's page.
+import type { Need, ReportedStep, RunReport } from "../../queries/report.ts";
+import type { StepState } from "../../rules/step-state.ts";
+import type { AuditFinding } from "../../supervisor/audit.ts";
+import { count, grouped } from "../../text/clip.ts";
+import { formatCost } from "../../text/cost.ts";
+import { short, spendText } from "../style.ts";
+import { HEADLINES } from "../summary.ts";
+import { block, row, span } from "./inert.ts";
+import {
+  cautionsOf,
+  commandFor,
+  GRADES,
+  gradesIn,
+  NEEDS,
+  reasonBeyondNeeds,
+  unpricedText,
+  verifiedText,
+} from "./words.ts";
+
+/** GitHub takes 65,536 characters. Bytes are the stricter count, and the rest is room for a person's own words. */
+export const BODY_BYTES = 60_000;
+
+const MARKS: Record<StepState | RunReport["state"], string> = {
+  completed: "✅",
+  failed: "❌",
+  "input-required": "✋",
+  canceled: "🚫",
+  skipped: "➖",
+  interrupted: "⏸️",
+  pending: "⚪",
+  submitted: "🔵",
+  working: "🔵",
+  running: "🔵",
+};
+/** Beyond this many steps, the table is folded. */
+const UNFOLDED = 30;
+/** For the headings and tags around a list, and the line that says how much of it was left out. */
+const FRAME_BYTES = 400;
+
+const bytes = (text: string) => Buffer.byteLength(text);
+const paragraphs = (...parts: (string | false | null)[]) => parts.filter(Boolean).join("\n\n");
+
+/** What does not fit in `maxBytes` is counted instead. */
+export function markdownReport(report: RunReport, maxBytes = BODY_BYTES): string {
+  const { needs, steps } = report;
+  const top = overview(report, maxBytes);
+  const end = footer(report, maxBytes);
+  const room = maxBytes - bytes(top + end);
+  const needed = needs.length > 0 ? `### Needs a person\n\n${within(room / 2, needs.map(needText), "\n\n")}` : "";
+  const table = stepTable(steps, room - bytes(needed));
+  const listed =
+    steps.length > UNFOLDED
+      ? `<details><summary>${count(steps.length, "step")}</summary>\n\n${table}\n\n</details>`
+      : `### Steps\n\n${table}`;
+  return `${paragraphs(top, needed, listed, end)}\n`;
+}
+
+function overview(report: RunReport, maxBytes: number): string {
+  const { state, needs, grades } = report;
+  const proof = gradesIn(report).map((grade) => `${grouped(grades[grade] ?? 0)} ${grade}`);
+  const reason = reasonBeyondNeeds(report);
+  const cautions = cautionsOf(report).map((text) => `- ⚠️ ${span(text, 400)}`);
+  return paragraphs(
+    `## ${MARKS[state]} ${HEADLINES[state][0]}: ${verifiedText(report)}`,
+    [
+      `- **Landed:** ${proof.join(", ") || "nothing"}`,
+      `- **Needs a person:** ${needs.length > 0 ? count(needs.length, "item") : reason && state !== "canceled" ? "see below" : "nothing"}`,
+      `- **Cost:** ${spendText(report).replace("cost ", "")}${unpricedText(report) ? `. ${unpricedText(report)}` : ""}`,
+    ].join("\n"),
+    reason && block(reason, maxBytes / 30),
+    cautions.length > 0 && `### Cautions\n\n${within(maxBytes / 10, cautions, "\n")}`,
+  );
+}
+
+function needText(need: Need): string {
+  const { kind, title, text, files, output } = need;
+  const said = [files.join(", "), text === title ? "" : text].filter(Boolean).join("\n");
+  return paragraphs(
+    `${MARKS[kind === "failure" ? "failed" : "input-required"]} **${NEEDS[kind]}** ${span(title)} · next: ${span(commandFor(need))}`,
+    said && block(said, 1000),
+    output && `<details><summary>Output</summary>\n\n${block(output, 2000)}\n\n</details>`,
+  );
+}
+
+function stepTable(steps: ReportedStep[], maxBytes: number): string {
+  const head = `${row(["Step", "Result", "Own checks", "Commit", "Attempts", "Cost"])}\n|---|---|---|---|--:|--:|`;
+  const rowOf = ({ title, state, grade, review, checks, commit, attempts, costUsd }: ReportedStep) =>
+    row([
+      span(title, 100),
+      `${review.length > 0 ? MARKS["input-required"] : grade === "judgment" ? "👀" : MARKS[state]} ${grade ?? state.replace("input-required", "waiting")}${review.length > 0 ? ", test edit to review" : ""}`,
+      [
+        ...checks.slice(0, 3).map((check) => span(check, 80)),
+        ...(checks.length > 3 ? [`and ${checks.length - 3} more`] : []),
+      ].join(", "),
+      // Left bare, so that GitHub links it.
+      commit ? short(commit) : state === "completed" ? "no change" : "",
+      attempts > 0 ? String(attempts) : "",
+      costUsd === null ? "" : formatCost(costUsd),
+    ]);
+  const rows = steps.map(rowOf);
+  if (bytes(rows.join("\n")) <= maxBytes - FRAME_BYTES) return [head, ...rows].join("\n");
+  // With too little room for all, those that are well proved or not begun give way.
+  const isRoutine = ({ state, grade, review }: ReportedStep) =>
+    Number(review.length === 0 && (grade === "checked" || state === "pending" || state === "skipped"));
+  return `${head}\n${within(maxBytes, steps.toSorted((a, b) => isRoutine(a) - isRoutine(b)).map(rowOf), "\n")}`;
+}
+
+function footer(report: RunReport, maxBytes: number): string {
+  const { run, plan, branch, base, tip, checks, finalChecks } = report;
+  const lines = [
+    ...gradesIn(report).map((grade) => `- **${grade}**: ${GRADES[grade]}.`),
+    ...(checks.length > 0 ? [] : ["- There was no plan-wide check."]),
+    ...checks.map((check) => `- Every landing must pass ${span(check)}.`),
+    ...finalChecks.map((check) => `- The final tip must pass ${span(check)}.`),
+  ];
+  return paragraphs(
+    "### How it was proved",
+    within(maxBytes / 10, lines, "\n"),
+    `Proctor's run ${span(run)} of ${span(plan)}, on ${span(branch)} at ${short(tip)}.` +
+      (tip === base
+        ? ""
+        : ` To run each commit's checks again: ${span(`proctor audit ${short(tip)} --base ${short(base)}`)}`),
+  );
+}
+
+export function markdownAudit(findings: AuditFinding[], maxBytes: number): string {
+  const failed = findings.filter(({ fault }) => fault);
+  if (findings.length === 0) return "## Audit: the branch has no commits since its base\n";
+  const faults = failed.map(({ id, subject, fault, output }) =>
+    paragraphs(`${MARKS.failed} ${short(id)} ${span(subject)}`, block(`${fault}\n${output}`, 2000)),
+  );
+  const rows = findings.map(({ id, subject, fault, results, receipt }) =>
+    row([
+      `${MARKS[fault ? "failed" : "completed"]} ${short(id)}`,
+      span(subject, 100),
+      [
+        count(results.length, "check"),
+        ...(receipt?.red ?? []).map((check) => `known to be red: ${span(check, 80)}`),
+      ].join("; "),
+    ]),
+  );
+  return `${paragraphs(
+    failed.length > 0
+      ? `## ${MARKS.failed} Audit failed: ${failed.length} of ${count(findings.length, "commit")}`
+      : `## ${MARKS.completed} Audit passed: ${count(findings.length, "commit")}, each with a receipt whose checks pass again`,
+    failed.length > 0 && within(maxBytes / 2, faults, "\n\n"),
+    `${row(["Commit", "Subject", "Ran"])}\n|---|---|---|\n${within(maxBytes / 2, rows, "\n")}`,
+  )}\n`;
+}
+
+/** The first `items`, each one whole, so that no cut opens a code block or a table. */
+function within(maxBytes: number, items: string[], separator: string): string {
+  let room = maxBytes - FRAME_BYTES;
+  const over = items.findIndex((item) => {
+    room -= bytes(item + separator);
+    return room < 0;
+  });
+  if (over < 0) return items.join(separator);
+  return `${items.slice(0, over).join(separator)}\n\n_${grouped(items.length - over)} more did not fit here._`;
+}

@@ -1,0 +1,78 @@
+// What every format of the report says in the same words.
+import type { Need, ReportedStep, RunReport } from "../../queries/report.ts";
+import type { Grade } from "../../rules/verification.ts";
+import { clip, count } from "../../text/clip.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { printable } from "../../text/printable.ts";
+import { quote } from "../../text/shell.ts";
+
+export const GRADES: Record<Grade, string> = {
+  checked: "one of its own checks went from red to green",
+  suite: "it broke no check that already passed",
+  judgment: "no check proves it, so read the commit",
+};
+
+export const NEEDS: Record<Need["kind"], string> = {
+  failure: "failed",
+  question: "question",
+  approval: "approval",
+  "test-edit": "test edit",
+};
+
+/** A plan's, an agent's or a check's text, fit to show, in about `limit` characters. */
+export const excerpt = (text: string, limit = 4000) => clip(printable(text).trimEnd(), limit);
+
+export function gradesIn({ grades }: RunReport): Grade[] {
+  return (Object.keys(GRADES) as Grade[]).filter((grade) => grades[grade]);
+}
+
+export function verifiedText({ states, total }: RunReport): string {
+  return `${states.completed ?? 0} of ${count(total, "step")} verified`;
+}
+
+export function commandFor({ kind, step }: Need): string {
+  const id = quote(step);
+  const commands = {
+    failure: `log ${id}`,
+    question: `answer ${id} "…"`,
+    approval: `approve ${id}`,
+    "test-edit": "review",
+  };
+  return `proctor ${commands[kind]}`;
+}
+
+/** Null when the total leaves nothing out. */
+export function unpricedText({ costUsd, unpricedAttempts }: RunReport): string | null {
+  return costUsd !== null && unpricedAttempts > 0
+    ? `Leaves out ${count(unpricedAttempts, "attempt")} with no price.`
+    : null;
+}
+
+/** Why the run stands as it does, unless its needs say so already. */
+export function reasonBeyondNeeds({ reason, needs }: RunReport): string | null {
+  const said = needs.some(({ step }) => reason?.startsWith(`Step ${step} `));
+  return said ? null : reason;
+}
+
+/** What a reader should know before trusting the grades. */
+export function cautionsOf({ warnings, red, allowedEdits, steps }: RunReport): string[] {
+  return [
+    ...warnings,
+    ...red.map((check) => `The plan-wide check \`${check}\` was still red at the last landing.`),
+    ...allowedEdits.map(({ step, path }) => `${step} changed the existing test ${path}, as --test-edits allows.`),
+    ...steps.flatMap(({ id, flaky }) =>
+      flaky.map((check) => `\`${check}\` both failed and passed on the commit of ${id}.`),
+    ),
+  ];
+}
+
+export function resultText(
+  result: ReportedStep["receipts"][number]["checks"][number] | ReportedStep["tries"][number]["measured"][number],
+): string {
+  const { passed, exitCode, flaky, durationMs } = result;
+  const verdict = passed ? "passed" : exitCode ? `failed, exit ${exitCode}` : "failed";
+  return `${verdict}${flaky ? ", flaky" : ""} · ${formatDuration(durationMs)}`;
+}
+
+/** In UTC, since the reader may be anywhere. */
+export const moment = (at: number) => `${new Date(at).toISOString().slice(0, 16).replace("T", " ")} UTC`;
