@@ -1,7 +1,8 @@
 import type { Steering } from "../../src/queries/lookout.ts";
-import { api, parse, request } from "./api.ts";
+import { api, request } from "./api.ts";
 import { noteChange } from "./changes.ts";
 import { Signal } from "./signal.ts";
+import { parse } from "./text.ts";
 
 type DealAct =
   | { act: "approve"; deal: string; hash: string }

@@ -1,5 +1,5 @@
-import { printable } from "../../src/text/printable.ts";
 import { session } from "./session.ts";
+import { parse } from "./text.ts";
 
 const part = encodeURIComponent;
 
@@ -20,9 +20,4 @@ export async function request(url: string, init: RequestInit = {}): Promise<stri
   if (reply.status === 401 && session.get() === "in") session.set("out");
   const isJson = reply.headers.get("content-type")?.includes("json");
   throw new Error(isJson ? parse<{ error: string }>(body).error : `The server answered ${reply.status}.`);
-}
-
-/** Escape codes are dropped here, once for all text. An approval's `key` must go back as it came. */
-export function parse<T>(body: string): T {
-  return JSON.parse(body, (name, value) => (typeof value === "string" && name !== "key" ? printable(value) : value));
 }

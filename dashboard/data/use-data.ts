@@ -1,6 +1,7 @@
 import { useEffect, useState } from "react";
-import { parse, request } from "./api.ts";
+import { request } from "./api.ts";
 import { changes } from "./changes.ts";
+import { parse } from "./text.ts";
 
 export interface Loaded<T> {
   data?: T;
@@ -13,7 +14,11 @@ type Refresh = "on-change" | "each-second" | "never";
 const MIN_REST_MS = 200;
 
 /** What `url` gives. The last good reply stays while a new one is awaited, and if that one fails. */
-export function useData<T>(url: string | null, refresh: Refresh = "on-change"): Loaded<T> {
+export function useData<T>(
+  url: string | null,
+  refresh: Refresh = "on-change",
+  clean?: (text: string) => string,
+): Loaded<T> {
   const [loaded, setLoaded] = useState<Loaded<T> & { url?: string }>({});
 
   useEffect(() => {
@@ -26,7 +31,7 @@ export function useData<T>(url: string | null, refresh: Refresh = "on-change"): 
     const read = async () => {
       try {
         const body = await request(url, { signal: stop.signal });
-        if (body !== lastBody && !stop.signal.aborted) setLoaded({ url, data: parse<T>(body) });
+        if (body !== lastBody && !stop.signal.aborted) setLoaded({ url, data: parse<T>(body, clean) });
         lastBody = body;
       } catch (error) {
         lastBody = undefined;
@@ -57,7 +62,7 @@ export function useData<T>(url: string | null, refresh: Refresh = "on-change"): 
       unsubscribe();
       clearInterval(poll);
     };
-  }, [url, refresh]);
+  }, [url, refresh, clean]);
 
   return loaded.url === url ? loaded : {};
 }

@@ -1,6 +1,6 @@
 import type { DealState, DealView, Limit, Limits, Terms, Value } from "@proctor/negotiation";
 import { grouped } from "../../src/text/clip.ts";
-import { printable } from "../../src/text/printable.ts";
+import { unabridged } from "../data/text.ts";
 import { type Look, Pill } from "../parts/marks.tsx";
 
 const DEAL_LOOKS: Record<DealState, Look> = {
@@ -14,7 +14,7 @@ const DEAL_LOOKS: Record<DealState, Look> = {
 
 export const DealPill = ({ state }: { state: DealState }) => <Pill look={DEAL_LOOKS[state]}>{state}</Pill>;
 
-export const valueText = (value: Value) => (typeof value === "number" ? grouped(value) : printable(String(value)));
+export const valueText = (value: Value) => (typeof value === "number" ? grouped(value) : unabridged(String(value)));
 
 export const termsText = (terms: Terms | null) =>
   Object.entries(terms ?? {})

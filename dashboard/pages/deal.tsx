@@ -44,8 +44,8 @@ function Deal({ principal, deal }: { principal: string; deal: DealView }) {
                   <p className="quiet" title={when(at)}>
                     <b>{by}</b> · {action} · turn {turn}
                   </p>
-                  <p className="words">{message}</p>
                   {terms && <code>{termsText(terms)}</code>}
+                  <p className="words">{message}</p>
                 </li>
               ))}
             </ol>

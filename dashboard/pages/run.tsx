@@ -6,7 +6,7 @@ import { api } from "../data/api.ts";
 import { useData } from "../data/use-data.ts";
 import { Elapsed, fileName, when } from "../parts/format.tsx";
 import { Action, Compose } from "../parts/forms.tsx";
-import { Await, Facts, Heading, Panel } from "../parts/layout.tsx";
+import { Await, Facts, Heading, Panel, Prose } from "../parts/layout.tsx";
 import { Mark, RunPill } from "../parts/marks.tsx";
 import { to } from "../routes.ts";
 import { Figures } from "../run/figures.tsx";
@@ -46,7 +46,7 @@ function Run({ run, waiting }: { run: RunDetail; waiting: Waiting[] }) {
           </Action>
         )}
       </Heading>
-      {run.reason && <p className={`callout words ${run.state === "failed" ? "failed" : "pending"}`}>{run.reason}</p>}
+      {run.reason && <Prose callout={run.state === "failed" ? "failed" : "pending"}>{run.reason}</Prose>}
       <Figures runs={[run]} needs={waiting.map(needOf)} />
       <Graph run={run} />
       <div className="split">

@@ -6,7 +6,7 @@ import { api } from "../data/api.ts";
 import { useData } from "../data/use-data.ts";
 import { spent } from "../parts/format.tsx";
 import { Action, Compose } from "../parts/forms.tsx";
-import { Await, Facts, Heading, numbered, Panel } from "../parts/layout.tsx";
+import { Await, Facts, Heading, numbered, Panel, Prose } from "../parts/layout.tsx";
 import { lookOf, meaningOf, Pill } from "../parts/marks.tsx";
 import { to } from "../routes.ts";
 import { Attempts, Checks } from "../run/attempt.tsx";
@@ -46,7 +46,7 @@ function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: 
           </Action>
         )}
       </Heading>
-      {step.reason && waiting.length === 0 && <p className={`callout words ${look}`}>{step.reason}</p>}
+      {step.reason && waiting.length === 0 && <Prose callout={look}>{step.reason}</Prose>}
       {waiting.map((item) => (
         <WaitingCard key={keyOf(item)} item={item} />
       ))}
@@ -59,7 +59,7 @@ function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: 
             <Receipt key={receipt.attempt} receipt={receipt} />
           ))}
           <Panel title="In the plan">
-            <p className="words">{step.text}</p>
+            <Prose>{step.text}</Prose>
             <Facts of={[["Its checks", step.checks.length > 0 ? <code>{step.checks.join("\n")}</code> : "None"]]} />
           </Panel>
           {state !== "skipped" && (

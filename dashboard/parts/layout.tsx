@@ -1,6 +1,8 @@
 import { Fragment, type ReactNode } from "react";
 import type { Loaded } from "../data/use-data.ts";
 
+import type { Look } from "./marks.tsx";
+
 export function Await<T>({ loaded, children }: { loaded: Loaded<T>; children: (data: T) => ReactNode }) {
   const { data, error } = loaded;
   return (
@@ -63,6 +65,17 @@ export function Figure({ label, value, children }: { label: string; value: React
       <p className="value">{value}</p>
       {children}
     </section>
+  );
+}
+
+/** Words with their `code spans` set apart, and with a look if they are a callout. No other markup is read. */
+export function Prose({ children, callout }: { children: string; callout?: Look }) {
+  return (
+    <p className={callout ? `words callout ${callout}` : "words"}>
+      {numbered(children.split(/(?<!`)`([^`\n]+)`(?!`)/)).map(([place, part]) =>
+        place % 2 === 0 ? <code key={place}>{part}</code> : part,
+      )}
+    </p>
   );
 }
 

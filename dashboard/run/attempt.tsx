@@ -1,10 +1,11 @@
 import { useState } from "react";
 import type { AttemptDetail, StepDetail } from "../../src/queries/step.ts";
+import { formatCost } from "../../src/text/cost.ts";
 import { formatDuration } from "../../src/text/duration.ts";
 import { api } from "../data/api.ts";
 import { Diff, Log } from "../parts/excerpts.tsx";
 import { Elapsed, spent, when } from "../parts/format.tsx";
-import { Choice, Facts, numbered, Panel } from "../parts/layout.tsx";
+import { Choice, Facts, numbered, Panel, Prose } from "../parts/layout.tsx";
 import { Mark, Pill } from "../parts/marks.tsx";
 import { verdictOf } from "./timeline.tsx";
 
@@ -54,7 +55,7 @@ export function Attempts({ run, step }: { run: string; step: StepDetail }) {
             {spent(attempt) && ` · ${spent(attempt)}`}
           </span>
         </div>
-        {attempt.reason && <p className="words">{attempt.reason}</p>}
+        {attempt.reason && <Prose>{attempt.reason}</Prose>}
         {attempt.detail && <pre className="code short">{attempt.detail}</pre>}
         <Choice<View>
           label="Show"
@@ -91,11 +92,10 @@ export function Attempts({ run, step }: { run: string; step: StepDetail }) {
   );
 }
 
-function Claimed({ claimed }: Pick<AttemptDetail, "claimed">) {
-  const claims = Object.entries(claimed).map(([name, value]): [string, string] => [
-    name.replace("_", " "),
-    [value].flat().join("\n"),
-  ]);
+function Claimed({ claimed: { cost_usd: cost, ...said } }: Pick<AttemptDetail, "claimed">) {
+  const claims = Object.entries({ ...said, ...(cost !== undefined && { cost: formatCost(cost) }) }).map(
+    ([name, value]): [string, string] => [name.replace("_", " "), [value].flat().join("\n")],
+  );
   return (
     <Panel title="Claimed" aside={<span className="quiet">by the agent, and proof of nothing</span>}>
       {claims.length > 0 ? <Facts of={claims} /> : <p className="quiet">The agent made no report.</p>}

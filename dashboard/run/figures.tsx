@@ -66,7 +66,7 @@ export function Figures({ runs, needs }: { runs: RunSummary[]; needs: Need[] }) 
         <p className="quiet">
           {spent(usage) === null && "No agent has reported any. "}
           {usage.costUsd !== null && usage.tokens !== null && `${count(usage.tokens, "token")}. `}
-          {usage.costUsd !== null && unpriced > 0 && `Leaves out ${count(unpriced, "attempt")} with no price.`}
+          {usage.costUsd !== null && unpriced > 0 && `Plus ${count(unpriced, "unpriced attempt")}.`}
         </p>
       </Figure>
     </div>

@@ -134,9 +134,8 @@ function Attempt({ run, span, now, extent }: AttemptProps) {
         aria-label={title}
         style={extent(span.startedAt, returnedAt)}
       >
-        <span>
-          <Mark look={look} /> {span.step}
-        </span>
+        <Mark look={look} />
+        <span>{span.step}</span>
       </a>
       <i className="verifying" style={extent(returnedAt, span.endedAt ?? now)} />
       {numbered(span.checks).map(([place, { check, passed, startedAt, durationMs }]) => (

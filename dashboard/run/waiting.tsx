@@ -5,6 +5,7 @@ import { api } from "../data/api.ts";
 import { Diff } from "../parts/excerpts.tsx";
 import { fileName } from "../parts/format.tsx";
 import { Action, Compose } from "../parts/forms.tsx";
+import { Prose } from "../parts/layout.tsx";
 import { to } from "../routes.ts";
 import type { Need } from "./figures.tsx";
 
@@ -49,7 +50,7 @@ function Approval({ item }: { item: Exclude<Waiting, { kind: "question" }> }) {
   const [isRejecting, setRejecting] = useState(false);
   return (
     <>
-      <p className="words">{item.text}</p>
+      <Prose>{item.text}</Prose>
       {item.kind === "test-edit" && <Diff url={api.run(run, "test-edit", { key })} />}
       <div className="buttons">
         <Action primary act={() => steer(run, { act: "approve", key })}>

@@ -62,10 +62,10 @@ export function outlineRows(paint: Paint, entries: Outline["entries"], setting: 
     const word = standing(paint, entry, setting);
     if (width < FULL_ROW) return spread(start, word, width);
     const title = entry.state === "pending" && !isSelected ? paint("dim", label(entry.title)) : label(entry.title);
-    const tries = entry.attempts > 1 ? paint("dim", ` ×${entry.attempts}`) : "";
+    const tries = entry.attempts > 1 ? paint("dim", `×${entry.attempts} `) : "";
     return spread(
       `${start}  ${stress(title)}`,
-      `${word}${tries} ${paint("dim", cost(entry.costUsd).padStart(6))}`,
+      `${tries}${word} ${paint("dim", cost(entry.costUsd).padStart(6))}`,
       width,
     );
   });
