@@ -67,6 +67,17 @@ export function hugeRun(dir) {
   return start(dir, { "plan.md": groups.join("") }, agent, []);
 }
 
+/** Proctor keeps only the two ends of a long log. This writes all of `flood`'s in their place, and returns its size in MB. */
+export function swellLog({ PROCTOR_HOME: store }) {
+  const [log] = fs
+    .readdirSync(store, { recursive: true })
+    .filter((name) => name.endsWith("output.log"))
+    .map((name) => path.join(store, name))
+    .sort((a, b) => fs.statSync(b).size - fs.statSync(a).size);
+  fs.writeFileSync(log, Array.from({ length: 530_000 }, (_, at) => `line ${String(at).padStart(90)}\n`).join(""));
+  return Math.round(fs.statSync(log).size / 1e6);
+}
+
 function start(dir, files, agent, flags) {
   const repo = path.join(dir, "invoices");
   const home = path.join(dir, "home");

@@ -1,0 +1,115 @@
+// The dashboard on a run of 1,000 steps with 50 MB of output, against a run of 14. Needs Linux, a build and chromium.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { chromium } from "playwright-core";
+import { busyRun, hugeRun, PROCTOR, swellLog } from "./scenes.mjs";
+import { importSource, median } from "./support.mjs";
+
+const ROUNDS = 9;
+const IDLE_SECONDS = 20;
+const TICKS_A_SECOND = 100;
+
+const { which } = await importSource("src/process/which.ts");
+const dir = fs.mkdtempSync(path.join(os.tmpdir(), "proctor-bench-"));
+const executablePath = which("chromium", process.env);
+if (!executablePath) throw new Error("Install chromium, and put it on the PATH.");
+const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+const children = [];
+
+async function open(start, stepId) {
+  const { env, run } = start(path.join(dir, stepId));
+  const server = spawn(process.execPath, [PROCTOR, "serve", "--port", "0", "--json"], { env });
+  children.push(run, server);
+  const { url, token } = JSON.parse((await once(server.stdout, "data"))[0]);
+  const get = async (route) => (await fetch(url + route, { headers: { authorization: `Bearer ${token}` } })).json();
+  const summary = async () => (await get("/api/overview")).runs[0];
+  while (!(await summary())) await sleep(200);
+  const page = await browser.newPage();
+  await page.goto(`${url}/#token=${token}`);
+  await page.waitForSelector("h1");
+  const runHash = `#/runs/${(await summary()).run}`;
+  return { env, page, server, summary, runHash, stepHash: `${runHash}/${stepId}` };
+}
+
+/** Milliseconds from a change of address to the frame after `selector` is there. */
+const visit = (page, hash, selector) =>
+  page.evaluate(
+    async ([hash, selector]) => {
+      const began = performance.now();
+      location.hash = hash;
+      while (!document.querySelector(selector)) await new Promise(requestAnimationFrame);
+      await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+      return performance.now() - began;
+    },
+    [hash, selector],
+  );
+
+/** Milliseconds from a key press in the run's page to the next frame. */
+async function type(page) {
+  await page.focus("textarea");
+  const began = performance.now();
+  await page.keyboard.press("a");
+  await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))));
+  return performance.now() - began;
+}
+
+/** The scenes take turns, so that both meet the same load. */
+async function compare(name, scenes, measure) {
+  const times = scenes.map(() => []);
+  for (let round = 0; round < ROUNDS; round++)
+    for (const [at, scene] of scenes.entries()) times[at].push(await measure(scene));
+  const [small, huge] = times.map(median);
+  console.log(`${name}: ${(huge / small).toFixed(1)} times (${huge.toFixed(0)} ms against ${small.toFixed(0)} ms)`);
+}
+
+function cpuSeconds(pid) {
+  const fields = fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ");
+  return (Number(fields[11]) + Number(fields[12])) / TICKS_A_SECOND;
+}
+
+async function idle(name, { server }) {
+  const devtools = await browser.newBrowserCDPSession();
+  const used = async () => {
+    const { processInfo } = await devtools.send("SystemInfo.getProcessInfo");
+    return [processInfo.reduce((sum, { cpuTime }) => sum + cpuTime, 0), cpuSeconds(server.pid)];
+  };
+  await sleep(5000);
+  const before = await used();
+  await sleep(IDLE_SECONDS * 1000);
+  const [inBrowser, inServer] = (await used()).map((now, at) => ((100 * (now - before[at])) / IDLE_SECONDS).toFixed(1));
+  console.log(`Idle on ${name}: browser ${inBrowser}%, server ${inServer}% of a core`);
+}
+
+const showRun = ({ page, runHash }) => visit(page, runHash, ".graph");
+const showStep = ({ page, stepHash }) => visit(page, stepHash, "pre");
+const fromHome = (show) => async (scene) => {
+  await visit(scene.page, "#/", ".list");
+  return show(scene);
+};
+
+try {
+  const scenes = [await open(busyRun, "search"), await open(hugeRun, "flood")];
+  const [small, huge] = scenes;
+  const landed = async (steps) => {
+    while (((await huge.summary()).states.completed ?? 0) < steps) await sleep(1000);
+  };
+  await landed(500);
+  for (const scene of scenes) await showRun(scene);
+  await compare("A key press, while steps land", scenes, ({ page }) => type(page));
+  await landed(999);
+  await compare("Opening the run", scenes, fromHome(showRun));
+  await compare("Opening a step, with the log as it is kept", scenes, fromHome(showStep));
+  await compare(`Opening a step, with a log of ${swellLog(huge.env)} MB`, scenes, fromHome(showStep));
+  await small.page.close();
+  await idle("the step at work", huge);
+  await showRun(huge);
+  await idle("the run", huge);
+} finally {
+  await browser.close();
+  await Promise.all(children.map((child) => child.kill() && once(child, "close")));
+  fs.rmSync(dir, { recursive: true, force: true });
+}
