@@ -3,6 +3,7 @@ import type { Scope } from "../control/select.ts";
 import { latestRun } from "../control/select.ts";
 import { UserError } from "../errors.ts";
 import { resolveCommit } from "../git/repository.ts";
+import { withoutSecrets } from "../queries/secrets.ts";
 import { asChecks } from "../rules/checks.ts";
 import { auditCommits, readCommits } from "../supervisor/audit.ts";
 import { auditLine, auditPreamble, auditVerdict } from "../views/audit.ts";
@@ -36,7 +37,9 @@ export function auditCommand(
       ),
     );
     out.write(auditVerdict(findings, paint));
-    await addToJobSummary(async (room) => (await import("../views/report/markdown.ts")).markdownAudit(findings, room));
+    await addToJobSummary(async (room) =>
+      (await import("../views/report/markdown.ts")).markdownAudit(withoutSecrets(findings, process.env), room),
+    );
     const passed = findings.every(({ fault }) => fault === null);
     if (json)
       console.log(

@@ -27,7 +27,7 @@ export function reportCommand(
     vetTargets(scope, asked);
     const journal = chosenRun(scope);
     const status = journal.status();
-    const report = runReport(journal.state, status);
+    const report = runReport(journal.state, status, process.env);
     for (const [format, file] of asked.length > 0 ? asked : [["markdown", STDOUT] as const])
       deliver(file, (await FORMATS[format]())(report));
     return 0;

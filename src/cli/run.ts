@@ -30,7 +30,9 @@ export function runCommand(planFile: string, { background, pr, ...flags }: Flags
     const settings = { ...given, wait: given.wait ?? Boolean(background || (process.stdin.isTTY && out.isTTY)) };
     const command = resumeCommand(run, planFile, planPathOf(scope.repository, planFile));
 
-    const pullRequest = pr ? await (await import("./run-pr.ts")).preparePullRequest(scope, settings.base, out) : null;
+    const publisher = pr
+      ? await (await import("./pull-request/publisher.ts")).publisherFor(scope.repository, settings.base, out)
+      : null;
 
     const progress = new Progress(out);
     const journal = await interruptible((signal) =>
@@ -38,10 +40,11 @@ export function runCommand(planFile: string, { background, pr, ...flags }: Flags
         ...scope,
         planFile,
         settings,
-        env: pullRequest?.agentsEnv ?? process.env,
+        env: publisher?.agentsEnv ?? process.env,
         command,
         signal,
         onEvent: (event, { state }) => {
+          if (event.type === "run.started") publisher?.vet(state);
           if (background && event.type === "run.started") announceStart(state.id);
           progress.show(event, state);
         },
@@ -51,10 +54,9 @@ export function runCommand(planFile: string, { background, pr, ...flags }: Flags
     const status = journal.status();
     out.write("\n");
     await printSummary(scope, journal, out, false);
-    await addToJobSummary(async (room) =>
-      (await import("../views/report/markdown.ts")).markdownReport(runReport(journal.state, status), room),
-    );
-    const published = await pullRequest?.publish(runReport(journal.state, status));
+    const report = () => runReport(journal.state, status, process.env);
+    await addToJobSummary(async (room) => (await import("../views/report/markdown.ts")).markdownReport(report(), room));
+    const published = await publisher?.publish(status, report());
     if (given.json) console.log(JSON.stringify({ ...status, pullRequest: published?.url }));
     return EXIT_CODES[status.state] || (published?.failed ? EXIT_CODES.failed : 0);
   });

@@ -1,9 +1,10 @@
-// A whole run, for readers who do not have the store. It names no folder of this machine, and no command line.
+// A whole run, for readers who do not have the store.
 import type { Step } from "../plan/plan.ts";
 import { type RunState, recordOf, type Spend } from "../rules/state.ts";
 import type { RunStatus } from "../rules/status.ts";
 import { type Waiting, waitingIn } from "./inbox.ts";
 import { type RunSummary, runSummary } from "./run.ts";
+import { withoutSecrets } from "./secrets.ts";
 import { type StepDetail, stepDetail } from "./step.ts";
 
 export interface RunReport extends RunSummary {
@@ -40,7 +41,8 @@ export interface Need {
   output: string | null;
 }
 
-export function runReport(state: RunState, status: RunStatus): RunReport {
+/** The secrets in `env` are masked. */
+export function runReport(state: RunState, status: RunStatus, env: NodeJS.ProcessEnv): RunReport {
   const { plan, terms } = state;
   const steps = status.steps.map((stepStatus, index): ReportedStep => {
     const step = plan.steps[index] as Step;
@@ -74,7 +76,7 @@ export function runReport(state: RunState, status: RunStatus): RunReport {
   const outermost = plan.groups.filter(
     ({ parent, title }) => title && !(parent !== null && plan.groups[parent]?.title),
   );
-  return {
+  const report: RunReport = {
     ...runSummary(state, status),
     title: (outermost.length === 1 && outermost[0]?.title) || null,
     checks: terms?.checks ?? [],
@@ -87,4 +89,5 @@ export function runReport(state: RunState, status: RunStatus): RunReport {
       .map(({ landing, path }) => ({ step: landing.step, path })),
     agents: [...state.spendByAgent].map(([name, spend]) => ({ name, ...spend })),
   };
+  return withoutSecrets(report, env);
 }

@@ -7,7 +7,7 @@ import { count } from "../../text/clip.ts";
 import { formatCost } from "../../text/cost.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { short } from "../style.ts";
-import { excerpt, resultText } from "./words.ts";
+import { beyondTitle, excerpt, resultText } from "./words.ts";
 
 const ATTEMPTS_SHOWN = 5;
 
@@ -67,7 +67,7 @@ function Step({ step }: { step: ReportedStep }) {
       <dl className="facts" id={anchorOf(id)}>
         <Fact name="Step">
           <code>{id}</code>
-          {text !== title && <Prose text={text} />}
+          {beyondTitle(step) && <Prose text={text} />}
         </Fact>
         {reason && (
           <Fact name="Reason">

@@ -23,6 +23,7 @@ import {
   reasonBeyondNeeds,
   unpricedText,
   verifiedText,
+  wordsOf,
 } from "./words.ts";
 
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
@@ -152,7 +153,7 @@ function Answer({
 }
 
 function Ask({ need }: { need: Need }) {
-  const { kind, step, title, text, files, output } = need;
+  const { kind, step, title, files, output } = need;
   return (
     <li>
       <em className={kind === "failure" ? "failed" : "input-required"}>{NEEDS[kind]}</em>
@@ -164,7 +165,7 @@ function Ask({ need }: { need: Need }) {
           <code className="quiet">{commandFor(need)}</code>
         </div>
         {files.length > 0 && <code>{excerpt(files.join(", "))}</code>}
-        {text !== title && <Prose text={text} />}
+        <Prose text={wordsOf(need)} />
         <Output text={output} />
       </div>
     </li>

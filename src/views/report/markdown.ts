@@ -16,10 +16,13 @@ import {
   reasonBeyondNeeds,
   unpricedText,
   verifiedText,
+  wordsOf,
 } from "./words.ts";
 
 /** GitHub takes 65,536 characters. Bytes are the stricter count, and the rest is room for a person's own words. */
 export const BODY_BYTES = 60_000;
+/** With less room than this, a report might not keep within it. */
+export const LEAST_BYTES = 16_000;
 
 const MARKS: Record<StepState | RunReport["state"], string> = {
   completed: "✅",
@@ -74,8 +77,8 @@ function overview(report: RunReport, maxBytes: number): string {
 }
 
 function needText(need: Need): string {
-  const { kind, title, text, files, output } = need;
-  const said = [files.join(", "), text === title ? "" : text].filter(Boolean).join("\n");
+  const { kind, title, files, output } = need;
+  const said = [files.join(", "), wordsOf(need)].filter(Boolean).join("\n");
   return paragraphs(
     `${MARKS[kind === "failure" ? "failed" : "input-required"]} **${NEEDS[kind]}** ${span(title)} · next: ${span(commandFor(need))}`,
     said && block(said, 1000),

@@ -30,6 +30,15 @@ export function verifiedText({ states, total }: RunReport): string {
   return `${states.completed ?? 0} of ${count(total, "step")} verified`;
 }
 
+/** A step's own text, unless it is one line that its title and its checks already give. */
+export function beyondTitle({ title, text }: { title: string; text: string }): string {
+  return text.trim().includes("\n") || title.endsWith("…") ? text : "";
+}
+
+export function wordsOf(need: Need): string {
+  return need.kind === "approval" ? beyondTitle(need) || "It may not start until a person approves." : need.text;
+}
+
 export function commandFor({ kind, step }: Need): string {
   const id = quote(step);
   const commands = {

@@ -1,0 +1,35 @@
+name: Audit a branch
+
+on: pull_request
+
+permissions:
+  contents: read
+
+jobs:
+  audit:
+    if: startsWith(github.head_ref, 'proctor/') && github.event.pull_request.head.repo.full_name == github.repository
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          ref: ${{ github.event.pull_request.base.sha }} # Settings come from the base's proctor.toml.
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - name: Install proctor
+        env:
+          PROCTOR_SOURCE: ${{ vars.PROCTOR_SOURCE }}
+        run: |
+          git clone --depth 1 "$PROCTOR_SOURCE" "$RUNNER_TEMP/proctor"
+          cd "$RUNNER_TEMP/proctor"
+          npm ci
+          npm run build
+          npm link
+      - name: Run each commit's checks again
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+          TIP: ${{ github.event.pull_request.head.sha }}
+        run: proctor audit "$TIP" --base "$BASE"
