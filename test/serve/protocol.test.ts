@@ -24,7 +24,8 @@ test("only the card and the front page are public, and the rest wants the token 
   expect((await request(`${url}/api/runs`, { ...headers, host: `LocalHost:${new URL(url).port}` })).body).toBe("[]");
   expect((await request(`${url}/api/runs/x`, headers)).status).toBe(404);
   const [page, card] = [await request(url), await request(`${url}/.well-known/agent-card.json`)];
-  expect(page.body).toContain("/assets/app.js");
+  expect(page.body).toContain('src="assets/app.js"');
+  expect((await request(`${url}/assets/app.js`)).status).toBe(200);
   expect(card.headers).toMatchObject({ "cache-control": "max-age=300", etag: expect.any(String) });
   expect(JSON.stringify([page, card])).not.toContain(token);
   expect(fs.statSync(`${project.env.PROCTOR_HOME}/serve-token`).mode & 0o777).toBe(0o600);

@@ -131,7 +131,7 @@ test("foreign text stays text at any size, and a detached run carries on", async
 test("a principal answers a batch, writes to their agent and approves", async ({ project, skip, onTestFinished }) => {
   project.write({
     "buyer.toml": example("buyer"),
-    "seller.toml": `${example("seller")}\nweeks = { min = 2, ideal = 6 }\n`,
+    "seller.toml": `${example("seller").replace("for hire", "\\u001b]2;taken\\u0007for hire")}\nweeks = { min = 2, ideal = 6 }\n`,
   });
   const deal = async (...args) => (await project.proctor("deal", ...args)).exits(0);
   await deal("add", "buyer.toml", "seller.toml");
@@ -158,6 +158,10 @@ test("a principal answers a batch, writes to their agent and approves", async ({
   await view.shows("1 to approve");
   await view.press("Down");
   expect(await view.shows("It waits for you to approve")).not.toContain("free month");
+  await view.press(...Array(8).fill("PageUp"));
+  await view.shows(/│ Developer .*for hire/);
+  expect(await view.tmux("display", "-p", "#{pane_title}")).not.toContain("taken");
+  await view.press(...Array(8).fill("PageDown"));
   const [{ termsHash, terms }] = (await deal("status", "--as", "buyer", "--json")).json.deals;
   await view.press("a");
   await view.shows(new RegExp(`Approve the deal.*price = ${terms.price}.*checked them: weeks.*${termsHash}`, "s"));
