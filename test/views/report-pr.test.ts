@@ -134,3 +134,13 @@ test("a detached run opens one too, from a fork", async ({ project }) => {
   await until(() => fs.readFileSync(log, "utf8").includes(`Opened ${URL}`));
   expect(github.calls()).toEqual([expect.stringMatching(/--head=buyer:proctor\/plan --base=main .* --body-file=-$/)]);
 });
+
+test("Ctrl-C pushes nothing", async ({ project }) => {
+  const github = onGitHub(project, inOrder(writes("a"), writes("b")));
+  project.agent(`test $STEP = b && raise working && wait_for never; ${WRITE}`);
+  const run = project.run("--pr");
+  await project.raised("working");
+  run.child.kill("SIGINT");
+  expect((await run).exits(130).states[0]).toBe("completed");
+  expect([github.tip(), github.calls()]).toEqual(["", []]);
+});
