@@ -108,6 +108,8 @@ try {
   await idle("the step at work", huge);
   await showRun(huge);
   await idle("the run", huge);
+  await huge.page.goto("about:blank");
+  await idle("a blank page", huge);
 } finally {
   await browser.close();
   await Promise.all(children.map((child) => child.kill() && once(child, "close")));

@@ -1,8 +1,8 @@
-import { useEffect, useState } from "react";
 import type { RunSummary } from "../../src/queries/run.ts";
 import { count } from "../../src/text/clip.ts";
 import { formatCost } from "../../src/text/cost.ts";
 import { formatDuration } from "../../src/text/duration.ts";
+import { Signal, useSignal } from "../data/signal.ts";
 
 const DAY_MS = 86_400_000;
 const dayAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -23,20 +23,19 @@ export function spent({ costUsd, tokens }: Pick<RunSummary, "costUsd" | "tokens"
   return tokens === null ? null : count(tokens, "token");
 }
 
-/** The time, renewed every `everyMs` while the tab is in view. */
-export function useNow(everyMs: number | null): number {
-  const [, setTick] = useState(0);
-  useEffect(() => {
-    if (everyMs === null) return;
-    const timer = setInterval(() => document.hidden || setTick(Date.now()), everyMs);
-    return () => clearInterval(timer);
-  }, [everyMs]);
+const TICK_MS = 5000;
+const ticks = new Signal(0);
+const never = new Signal(0);
+// One timer for all, so that a tick costs one frame.
+setInterval(() => document.hidden || ticks.set(Date.now()), TICK_MS);
+
+/** The time, renewed while `isTicking` and the tab is in view. */
+export function useNow(isTicking: boolean): number {
+  useSignal(isTicking ? ticks : never);
   return Date.now();
 }
 
-export const TICK_MS = 5000;
-
 export function Elapsed({ from, to }: { from: number; to: number | null }) {
-  const now = useNow(to === null ? TICK_MS : null);
+  const now = useNow(to === null);
   return formatDuration(Math.max(0, (to ?? now) - from));
 }

@@ -42,7 +42,7 @@ export function Graph({ run }: { run: RunDetail }) {
       {query.trim() ? (
         <Found run={run} query={query.trim().toLowerCase()} />
       ) : (
-        <div className="canvas">
+        <div className="canvas" ref={isLarge ? scrollToWork : undefined}>
           <div className={isAcross ? "graph across" : "graph"}>
             <Wires wires={wires} />
             {numbered(levels).map(([place, boxes]) => (
@@ -67,6 +67,13 @@ export function Graph({ run }: { run: RunDetail }) {
       )}
     </Panel>
   );
+}
+
+/** A large plan opens on the first group that has work left. */
+function scrollToWork(canvas: HTMLElement | null): void {
+  const group = canvas?.querySelector(".mark:not(.checked, .suite, .judgment, .skipped)")?.closest(".group");
+  if (!canvas || !group) return;
+  canvas.scrollTop += group.getBoundingClientRect().top - canvas.getBoundingClientRect().top - canvas.clientHeight / 3;
 }
 
 /** How many cards wide a level would like to be. */

@@ -2,7 +2,7 @@ import { useState } from "react";
 import type { RunDetail } from "../../src/queries/run.ts";
 import type { Span } from "../../src/queries/timeline.ts";
 import { formatDuration } from "../../src/text/duration.ts";
-import { clock, TICK_MS, useNow } from "../parts/format.tsx";
+import { clock, useNow } from "../parts/format.tsx";
 import { Choice, numbered, Panel } from "../parts/layout.tsx";
 import { type Look, Mark } from "../parts/marks.tsx";
 import { to } from "../routes.ts";
@@ -35,7 +35,7 @@ export function Timeline({ run }: { run: RunDetail }) {
   const total = run.timeline.length;
   const last = until ?? total;
   const spans = run.timeline.slice(Math.max(0, last - PAGE), last);
-  const now = useNow(spans.some(({ endedAt }) => endedAt === null) ? TICK_MS : null);
+  const now = useNow(spans.some(({ endedAt }) => endedAt === null));
   if (total === 0)
     return (
       <Panel title="Timeline">
