@@ -13,7 +13,7 @@ await build({
   target: "node20",
   // The packages of this workspace are taken from their source.
   conditions: ["proctor-source"],
-  external: ["@photostructure/sqlite"],
+  external: ["@photostructure/sqlite", "@proctor/temporal"],
   // Its default build hides its own imports from a bundler.
   alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
   // The HTML report holds its styles, and is rendered by React's smaller and faster build.
@@ -41,5 +41,19 @@ await build({
   loader: { ".html": "copy", ".svg": "copy" },
   alias: { "node:util": "./dashboard/node-util.ts" },
   minify: true,
+  logLevel: "warning",
+});
+
+// It is installed apart from the command, so it is built apart.
+rmSync("packages/temporal/dist", { recursive: true, force: true });
+await build({
+  entryPoints: ["packages/temporal/src/index.ts"],
+  outdir: "packages/temporal/dist",
+  bundle: true,
+  splitting: true,
+  packages: "external",
+  format: "esm",
+  platform: "node",
+  target: "node20",
   logLevel: "warning",
 });

@@ -6,9 +6,9 @@ import path from "node:path";
 const LAYERS = [
   ["cli"],
   ["serve"],
-  ["views"],
+  ["views", "worker"],
   ["supervisor", "queries"],
-  ["control", "deals"],
+  ["control", "deals", "fleet"],
   ["verify", "agents"],
   ["worktree", "config"],
   ["git", "store"],

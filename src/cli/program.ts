@@ -51,6 +51,13 @@ export function createProgram(): Command {
     .option("--base <ref>", "where a new run starts (default: HEAD)")
     .option("--fresh", "start over, keeping the old tip under refs/proctor/")
     .option("--pr", "push it and open or update a pull request, as a draft unless the run completes")
+    .optionsGroup("Many machines:")
+    .option("--temporal <host:port>", "send attempts to workers, through this Temporal server")
+    .option("--git-remote <url>", "the repository through which commits travel")
+    .option("--task-queue <name>", "the stem of the queues' names (default: proctor)")
+    .option("--worker-silence <duration>", "replace a worker that is silent for this long (default: 20s)")
+    .option("--verifiers", "send checks to trusted workers too")
+    .option("--verifier-namespace <name>", "the same, in a Temporal namespace of their own")
     .optionsGroup("Limits, with durations like 90s, 5m or 2h:")
     .option("--stall <duration>", "an agent's silence (default: chosen for each agent)")
     .option("--timeout <duration>", "one attempt (default: 30m)")
@@ -198,6 +205,18 @@ export function createProgram(): Command {
     .option("--agent-cmd <command>", "as for run")
     .option("--new-token", "replace the token that was kept")
     .option("--json", "print the address and the token as JSON");
+  command("worker", "take attempts, or checks, from other machines' runs", async () => (await import("./worker.ts")).workerCommand)
+    .option("--temporal <host:port>", "the Temporal server")
+    .option("--agent <name>", "as for run")
+    .option("--agent-cmd <command>", "as for run")
+    .option("--verifier", "run checks instead of an agent; runs take this machine's word")
+    .option("-j, --jobs <n>", "jobs at once (default: 4)")
+    .option("--name <name>", "what logs and receipts call this machine (default: its host name)")
+    .option("--task-queue <name>", "as for run")
+    .option("--verifier-namespace <name>", "as for run")
+    .option("--git-remote <url>", "work for this repository alone (default: any)")
+    .option("--sandbox", "confine agents, checks and set-up to their worktrees")
+    .option("--sandbox-write <path>", "let them write here too; repeatable", collect);
   const a2a = program.command("a2a").description("send a message to an A2A agent, or show its card");
   const toPeer = (usage: string, description: string, load: () => Promise<Action>) =>
     command(usage, description, load, a2a)

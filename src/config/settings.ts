@@ -28,6 +28,8 @@ export function loadSettings(root: string, flags: Flags = {}): Settings & Presen
   const given = { ...inherited, ...fromFlags };
   if (given.agent && given.agentCmd) throw new UserError("Both agent and agent-cmd are set; keep one of them.");
 
+  if (given.verifierNamespace) given.verifiers ??= true;
+
   const jobs = given.jobs ?? 4;
   return {
     agents: {},
@@ -48,6 +50,9 @@ export function loadSettings(root: string, flags: Flags = {}): Settings & Presen
     strict: false,
     sandbox: false,
     sandboxWrite: [],
+    taskQueue: "proctor",
+    workerSilence: 20_000,
+    verifiers: false,
     commitMessage: "{title}",
     ...given,
     guards: { add: [], except: [], ...given.guards },

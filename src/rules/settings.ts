@@ -41,6 +41,13 @@ export interface Settings extends Caps {
   wait?: boolean;
   sandbox: boolean;
   sandboxWrite: string[];
+  /** The address of a Temporal server. With it, attempts run on workers. */
+  temporal?: string;
+  gitRemote?: string;
+  taskQueue: string;
+  workerSilence: number;
+  verifiers: boolean;
+  verifierNamespace?: string;
   commitMessage: string;
   notify?: string;
 }

@@ -188,6 +188,11 @@ export function isOpen(state: RunState, attempt: Pick<Attempt, "step" | "number"
   return recordOf(state, attempt.step).open?.number === attempt.number;
 }
 
+/** The open attempts whose agents have not returned. */
+export function atWork({ records }: RunState): Attempt[] {
+  return [...records.values()].flatMap(({ open }) => (open && !open.proposed ? open : []));
+}
+
 export function changedSomething(landing: Verification): boolean {
   return landing.commit !== landing.parent;
 }

@@ -12,6 +12,8 @@ export interface CheckResult {
   durationMs: number;
   /** It also failed on this commit. */
   flaky?: true;
+  /** The verifier that ran it, if the supervisor did not. */
+  machine?: string;
 }
 
 /** A file in a git tree. */

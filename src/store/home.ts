@@ -31,6 +31,11 @@ export class Home {
     return path.join(this.path, "installs");
   }
 
+  /** A worker's. */
+  get clones(): string {
+    return path.join(this.path, "clones");
+  }
+
   get serveToken(): string {
     return path.join(this.path, "serve-token");
   }

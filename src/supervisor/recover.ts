@@ -4,7 +4,7 @@ import { removeSockets } from "../control/socket/folder.ts";
 import type { Branch } from "../git/branch.ts";
 import { endOrphans } from "../process/end.ts";
 import type { Fact } from "../rules/facts.ts";
-import { type Attempt, CUT_OFF } from "../rules/state.ts";
+import { type Attempt, atWork, CUT_OFF } from "../rules/state.ts";
 import { removeFolder } from "../worktree/remove.ts";
 import type { Context } from "./context.ts";
 import { about } from "./lease.ts";
@@ -13,13 +13,14 @@ import { receive } from "./propose.ts";
 
 type Parts = Opened & Pick<Context, "home" | "repository" | "settings">;
 
-export async function clearUpAfter(parts: Parts, branch: Branch): Promise<void> {
+/** An attempt that `goesOn` elsewhere stays open, to be rejoined. */
+export async function clearUpAfter(parts: Parts, branch: Branch, goesOn = (_: Attempt) => false): Promise<void> {
   const { lease, home, predecessor } = parts;
   if (!predecessor) return;
   if (predecessor.holder?.socket) removeSockets(home, predecessor.holder.socket);
   await endOrphans(home.owner(predecessor.id));
   if (predecessor.holder) branch.breakLock();
-  for (const { open } of [...lease.state.records.values()]) if (open && !open.proposed) await saveWork(parts, open);
+  for (const attempt of atWork(lease.state)) if (!goesOn(attempt)) await saveWork(parts, attempt);
 
   // One of its git commands may still be writing there. This start has folders of its own, so that harms nothing.
   await removeFolder(home.worktrees(predecessor.id)).catch(() => {});

@@ -1,6 +1,7 @@
 import type { Agent, Job } from "../agents/agent.ts";
 import { createAgent, installedAgents, KNOWN_AGENTS } from "../agents/registry.ts";
 import { UserError } from "../errors.ts";
+import { ANY_AGENT, workersAgent } from "../fleet/agent.ts";
 import type { Plan, Step } from "../plan/plan.ts";
 import { unenforceableCaps } from "../rules/availability.ts";
 import { agentsOf, rivalsOf } from "../rules/eligibility.ts";
@@ -20,7 +21,9 @@ export class Roster {
   constructor(settings: Settings, env: NodeJS.ProcessEnv) {
     this.#settings = settings;
     this.#env = env;
-    const main = settings.agentCmd
+    if (settings.temporal && settings.agentCmd)
+      throw new UserError("With --temporal each worker runs its own agent; give --agent-cmd to `proctor worker` instead.");
+    const main = settings.temporal ? (settings.agent ?? ANY_AGENT) : settings.agentCmd
       ? COMMAND
       : (settings.agent ?? installedAgents(env)[0]?.name ?? Object.keys(settings.agents)[0]);
     if (!main) {
@@ -38,6 +41,7 @@ export class Roster {
   named(name: string): Agent {
     const { agentCmd, agents } = this.#settings;
     const own = Object.hasOwn(agents, name) ? agents[name] : undefined;
+    if (this.#settings.temporal && !own?.endpoint) return workersAgent(name);
     const agent =
       this.#agents.get(name) ??
       createAgent(name, name === COMMAND && agentCmd ? { ...own, command: agentCmd } : own, this.#env);

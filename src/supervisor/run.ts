@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import path from "node:path";
 import { planPathOf } from "../control/select.ts";
 import { RunSocket } from "../control/socket/run-socket.ts";
-import { diskFull, messageOf } from "../errors.ts";
+import { diskFull, messageOf, UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import { readPlanFile } from "../plan/read.ts";
 import { processTable } from "../process/table.ts";
@@ -53,6 +53,10 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
   planSource.vet = (edited) => roster.vet(edited, planFile);
   const isHiring = Object.values(settings.agents).some(({ deal }) => deal);
   const hires = isHiring ? new (await import("../deals/hires.ts")).Hires(store, settings.agents) : null;
+  if (settings.verifiers && !settings.temporal) throw new UserError("--verifiers needs --temporal.");
+  const joinFleet = settings.temporal
+    ? await (await import("../fleet/fleet.ts")).prepareFleet(settings.temporal, { ...request, home: store.home })
+    : null;
   sandboxFor({ ...request, home: store.home }); // To refuse before there is a run or a branch.
 
   const termsAt = async (base: string): Promise<Terms> => {
@@ -77,7 +81,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
       emit(opened.started);
       lease.journal.subscribe(emit);
       mkdirSync(store.home.logs(lease.state.id), { recursive: true });
-      await supervise({ ...request, ...opened, home: store.home, planSource, roster, hires, bell, socket, emit });
+      await supervise({ ...request, ...opened, home: store.home, planSource, roster, hires, joinFleet, bell, socket, emit });
     } catch (error) {
       const obstacle = signal.aborted
         ? ({ state: "interrupted", reason: "The run was interrupted." } as const)

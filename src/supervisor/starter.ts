@@ -4,7 +4,7 @@ import type { AgentFailure, Usage } from "../rules/claims.ts";
 import { rivalsOf } from "../rules/eligibility.ts";
 import type { Fact } from "../rules/facts.ts";
 import type { Schedule } from "../rules/schedule.ts";
-import { type Attempt, recordOf } from "../rules/state.ts";
+import { type Attempt, atWork, isOpen, recordOf } from "../rules/state.ts";
 import { stepState } from "../rules/step-state.ts";
 import type { Context } from "./context.ts";
 import type { Tasks } from "./tasks.ts";
@@ -23,6 +23,8 @@ export class Starter {
   readonly #context: Context;
   readonly #tasks: Tasks;
   readonly #availability: Availability;
+  /** Begun by an earlier supervisor, on a machine that outlived it. */
+  readonly #inherited: Attempt[];
   #delays: Delays = { retryAt: null, obstacle: null };
   /** The latest fact that the schedule in hand accounts for. */
   #seq = 0;
@@ -31,6 +33,7 @@ export class Starter {
     this.#context = context;
     this.#tasks = tasks;
     const { settings, hires, lease } = context;
+    this.#inherited = atWork(lease.state);
     this.#availability = new Availability(settings, (agent) => hires?.obstacle(agent, lease.state) ?? null);
   }
 
@@ -39,6 +42,10 @@ export class Starter {
     const { lease } = this.#context;
     this.#delays = { retryAt: null, obstacle: null };
     this.#seq = lease.journal.seq;
+    for (const attempt of this.#inherited.splice(0)) {
+      const step = lease.journal.step(attempt.step);
+      if (step && isOpen(lease.state, attempt)) this.#tasks.start(step, attempt);
+    }
     for (const attempt of lease.state.candidates) this.#verify(attempt);
     for (const step of schedule.gated) {
       if (this.#isPending(step) && !this.#isApproved(step)) this.#claim([{ type: "step.gated", step: step.id }]);

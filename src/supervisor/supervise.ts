@@ -1,9 +1,12 @@
 // Assembles a run that this process holds, and sees it through to its end.
 import { watch } from "node:fs";
 import path from "node:path";
+import type { Fleet, JoinFleet } from "../fleet/fleet.ts";
+import { withoutTemporalSettings } from "../fleet/temporal.ts";
 import { Branch } from "../git/branch.ts";
 import { conclude } from "../rules/conclusion.ts";
 import type { Fact } from "../rules/facts.ts";
+import { atWork } from "../rules/state.ts";
 import { writeNotes } from "../verify/notes.ts";
 import type { Bell } from "./bell.ts";
 import { uncommittedWarning, watchCheckout } from "./checkout-watch.ts";
@@ -21,14 +24,26 @@ type Parts = Opened &
     env: NodeJS.ProcessEnv;
     signal: AbortSignal;
     bell: Bell;
+    joinFleet: JoinFleet | null;
   };
 
 export async function supervise(parts: Parts): Promise<void> {
+  const { lease, joinFleet, env } = parts;
+  if (!joinFleet) return seeThrough(parts, null);
+  const fleet = await joinFleet(lease.state, (text) => lease.note(text));
+  try {
+    await seeThrough({ ...parts, env: withoutTemporalSettings(env) }, fleet);
+  } finally {
+    await fleet.close(atWork(lease.state));
+  }
+}
+
+async function seeThrough(parts: Parts, fleet: Fleet | null): Promise<void> {
   const { lease, home, repository, signal, bell } = parts;
   const { id, epoch, planPath, plan } = lease.state;
   const branch = new Branch(repository, lease.state.branch, home.owner(id, epoch));
   if (parts.keptAs) lease.warn(`The old tip is kept as ${parts.keptAs}.`);
-  await clearUpAfter(parts, branch);
+  await clearUpAfter(parts, branch, (attempt) => fleet?.holds(attempt) ?? false);
   if (parts.resumed) {
     await reconcile(repository, lease, branch, parts.head);
     for (const warning of await ignoredBaseWarning(repository, lease.state, parts.settings.base)) lease.warn(warning);
@@ -38,15 +53,18 @@ export async function supervise(parts: Parts): Promise<void> {
   }
 
   const onInstall = (command: string) => lease.note(`Setting up: ${command}`);
-  const workshop = new Workshop({ ...parts, run: id, name: String(epoch), onInstall });
+  const workshop = new Workshop({ ...parts, run: id, name: String(epoch), verifiers: fleet?.checkRunner, onInstall });
   const planName = path.basename(parts.planSource.file);
   const planWatcher = watch(path.dirname(parts.planSource.file), (_, name) => name === planName && bell.ring());
   try {
     const { dirt, strayEditWarning } = await watchCheckout(repository, planPath, home.path);
     for (const warning of [...plan.warnings, ...parts.roster.warnings(plan), ...uncommittedWarning(dirt)])
       lease.warn(warning);
-    const equipment = await unlessCanceled(parts, (either) => equip({ ...parts, branch }, workshop, either));
-    const context = { ...parts, branch, ...equipment };
+    const equipment = await unlessCanceled(parts, async (either) => {
+      await fleet?.ready(parts.predecessor?.id, atWork(lease.state), either);
+      return equip({ ...parts, branch }, workshop, either);
+    });
+    const context = { ...parts, branch, ...equipment, runner: fleet?.attemptRunner(equipment.runner) ?? equipment.runner };
     const dispatcher = new Dispatcher(context, bell, signal);
 
     // A word from a person can arrive at the last moment, and then the run goes on.

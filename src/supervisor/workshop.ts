@@ -6,6 +6,7 @@ import type { Repository } from "../git/repository.ts";
 import { runProcess } from "../process/run.ts";
 import type { Settings } from "../rules/settings.ts";
 import type { Home } from "../store/home.ts";
+import type { CheckRunner } from "../verify/check-runner.ts";
 import { Checks } from "../verify/checks.ts";
 import { LocalCheckRunner } from "../verify/local-runner.ts";
 import { type Launcher, Pool } from "../worktree/pool.ts";
@@ -23,6 +24,8 @@ interface Options {
   run: string;
   /** Names its folder among those of the run. Nothing that an earlier start left alive can write to a new one. */
   name: string;
+  /** Runs checks in this machine's stead. */
+  verifiers?: CheckRunner | null;
   onInstall(command: string): void;
 }
 
@@ -42,6 +45,7 @@ export class Workshop {
   readonly env: NodeJS.ProcessEnv;
   readonly launch: Launcher;
   readonly agentPool: Pool;
+  readonly checkRunner: CheckRunner;
   readonly checks: Checks;
   readonly #checkPool: Pool;
   readonly #folder: string;
@@ -70,12 +74,13 @@ export class Workshop {
     this.launch = launch;
     this.agentPool = new Pool(repository, this.#folder, "agent", provisioner);
     this.#checkPool = new Pool(repository, this.#folder, "check", provisioner);
-    const runner = new LocalCheckRunner({ pool: this.#checkPool, launch, env, timeoutMs: settings.checkTimeout });
-    this.checks = new Checks(runner, repository.objects, settings.verifyJobs);
+    this.checkRunner = options.verifiers ?? new LocalCheckRunner({ pool: this.#checkPool, launch, env, timeoutMs: settings.checkTimeout });
+    this.checks = new Checks(this.checkRunner, repository.objects, settings.verifyJobs);
   }
 
   /** Sets up one worktree for `commit`, so that a set-up which cannot work is found before an attempt is spent. */
   async tryOut(commit: string, signal: AbortSignal): Promise<void> {
+    if (!(this.checkRunner instanceof LocalCheckRunner)) return;
     try {
       await this.#checkPool.lend({ commit, signal }, async () => {});
     } catch (error) {

@@ -23,4 +23,6 @@ export interface CheckRun {
   output: string;
   /** Null unless it printed them in a form that proctor reads. */
   tests: TestResults | null;
+  /** Set if it did not run on the supervisor's. */
+  machine?: string;
 }

@@ -83,8 +83,10 @@ export class Checks {
 }
 
 /** What is kept of a measurement. */
-export function resultOf({ check, commit, passed, exitCode, startedAt, durationMs, flaky }: Measurement): CheckResult {
-  return { check: describeCheck(check), commit, passed, exitCode, startedAt, durationMs, ...(flaky && { flaky }) };
+export function resultOf(measurement: Measurement): CheckResult {
+  const { check, commit, passed, exitCode, startedAt, durationMs, flaky, machine } = measurement;
+  const rare = { ...(flaky && { flaky }), ...(machine && { machine }) };
+  return { check: describeCheck(check), commit, passed, exitCode, startedAt, durationMs, ...rare };
 }
 
 /** "The check `npm test` exited 1", to be ended or continued by the caller. */

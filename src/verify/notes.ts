@@ -21,12 +21,13 @@ export function receiptOf(state: RunState, landing: Landing) {
     agent: attempt?.agent,
     commit,
     grade,
-    checks: results.map(({ check, passed, exitCode, durationMs, flaky = false }) => ({
+    checks: results.map(({ check, passed, exitCode, durationMs, flaky = false, machine }) => ({
       check,
       passed,
       exitCode,
       durationMs,
       flaky,
+      ...(machine && { machine }),
     })),
     guardedFiles: guarded.map(({ path, status }) => ({ path, status })),
     approvals: [

@@ -1,0 +1,54 @@
+import os from "node:os";
+import { type Flags, loadSettings } from "../config/settings.ts";
+import { messageOf, UserError } from "../errors.ts";
+import { ANY_AGENT } from "../fleet/agent.ts";
+import { attemptQueue, verifierQueue } from "../fleet/format.ts";
+import { loadTemporal, serverAt, withoutTemporalSettings } from "../fleet/temporal.ts";
+import { gitVersion } from "../git/repository.ts";
+import { Home } from "../store/home.ts";
+import { Roster } from "../supervisor/roster.ts";
+import { count } from "../text/clip.ts";
+import { printable } from "../text/printable.ts";
+import { Depots } from "../worker/depots.ts";
+import { perform } from "../worker/jobs.ts";
+import { interruptible } from "./interrupt.ts";
+
+export async function workerCommand({ verifier, name, ...flags }: Flags): Promise<number> {
+  const { temporal: address, ...settings } = loadSettings(process.cwd(), flags);
+  if (!address) throw new UserError("Give --temporal HOST:PORT, the address of the Temporal server.");
+  if (verifier && (flags.agent || flags.agentCmd))
+    throw new UserError("A verifier's word is trusted, so it runs no agent; start a separate worker for that.");
+  const env = withoutTemporalSettings(process.env);
+  const roster = verifier ? null : new Roster({ ...settings, fallback: [], reviewer: undefined }, env);
+  const agent = roster?.named(roster.main) ?? null;
+  const agents = settings.agentCmd || !agent ? [ANY_AGENT] : [ANY_AGENT, agent.name];
+  const queues = agent ? agents.map((one) => attemptQueue(settings.taskQueue, one)) : [verifierQueue(settings.taskQueue)];
+  const [temporal] = await Promise.all([loadTemporal(), gitVersion(env)]);
+
+  const say = (text: string) => console.log(printable(text));
+  const machine = String(name ?? os.hostname());
+  const depots = new Depots(new Home(env), settings, env, say);
+  const post = { machine, agent, remote: settings.gitRemote, depots, say };
+  const server = serverAt(address, process.env, say, verifier ? settings.verifierNamespace : undefined);
+  await depots.clearUp();
+  await interruptible((signal) =>
+    temporal
+      .serve(server, {
+        queues: [...new Set(queues)],
+        slots: settings.jobs,
+        identity: `${process.pid}@${machine}`,
+        signal,
+        onReady: () => say(`Taking ${count(settings.jobs, agent ? "attempt" : "check")} at a time from ${queues.join(" and ")}.`),
+        perform: (task) =>
+          perform(post, task).catch((error) => {
+            say(`A job goes back to the queue. ${messageOf(error)}`);
+            // Only the words go to Temporal: a stack would name this machine's files.
+            throw Object.assign(new Error(messageOf(error).slice(0, 500)), { stack: "" });
+          }),
+      })
+      .catch((error) => {
+        throw new UserError(`Temporal at ${address} cannot be used: ${messageOf(error)}`);
+      }),
+  ).finally(() => depots.close());
+  return 130;
+}

@@ -1,0 +1,42 @@
+import type { AgentEvent } from "../agents/agent.ts";
+import { type Progress, WINDOW_BYTES } from "../fleet/format.ts";
+import { Capture } from "../process/capture.ts";
+import type { Usage } from "../rules/claims.ts";
+
+const MAX_WARNINGS = 20;
+
+/** Collects an agent's events on a worker: the latest for each heartbeat, and the whole for the result. */
+export class AttemptLog {
+  outputBytes = 0;
+  readonly warnings: string[] = [];
+  readonly #output = new Capture(2 * 2 ** 20, 2 ** 20);
+  #window: Buffer = Buffer.alloc(0);
+  #usage: Usage = { tokens: null, costUsd: null };
+  #activity: string;
+
+  constructor(activity: string) {
+    this.#activity = activity;
+  }
+
+  readonly emit = (event: AgentEvent): void => {
+    if (event.type === "activity") this.#activity = event.summary.slice(0, 300);
+    else if (event.type === "usage") this.#usage = event.usage;
+    else if (event.type === "output") this.#print(Buffer.from(event.data));
+    else if (this.warnings.length < MAX_WARNINGS) this.warnings.push(event.text);
+  };
+
+  progress(round: number): Progress {
+    const { outputBytes } = this;
+    return { round, activity: this.#activity, usage: this.#usage, outputBytes, window: this.#window.toString("base64") };
+  }
+
+  text(): string {
+    return this.#output.text();
+  }
+
+  #print(bytes: Buffer): void {
+    this.outputBytes += bytes.length;
+    this.#output.write(bytes);
+    this.#window = Buffer.concat([this.#window, bytes.subarray(-WINDOW_BYTES)]).subarray(-WINDOW_BYTES);
+  }
+}

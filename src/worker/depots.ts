@@ -1,0 +1,114 @@
+// A worker's cached clones, and the pooled worktrees on each.
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import path from "node:path";
+import type { Workplace } from "../fleet/format.ts";
+import { Remote } from "../fleet/remote.ts";
+import { Git } from "../git/git.ts";
+import { openRepository, type Repository } from "../git/repository.ts";
+import { endOrphans } from "../process/end.ts";
+import { processTable } from "../process/table.ts";
+import type { Settings } from "../rules/settings.ts";
+import type { Home } from "../store/home.ts";
+import { Workshop } from "../supervisor/workshop.ts";
+import { removeFolder } from "../worktree/remove.ts";
+
+const IDLE_WORKSHOPS = 4;
+
+export interface Clone {
+  repository: Repository;
+  remote: Remote;
+}
+
+export class Depots {
+  readonly #home: Home;
+  readonly #settings: Settings;
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #say: (text: string) => void;
+  readonly #clones = new Map<string, Promise<Clone>>();
+  /** The most recently used last. */
+  readonly #workshops = new Map<string, { workshop: Workshop; users: number }>();
+  #made = 0;
+
+  constructor(home: Home, settings: Settings, env: NodeJS.ProcessEnv, say: (text: string) => void) {
+    this.#home = home;
+    this.#settings = settings;
+    this.#env = env;
+    this.#say = say;
+  }
+
+  /** Ends the agents of this store's workers that were killed, and removes their worktrees. */
+  async clearUp(): Promise<void> {
+    const names = existsSync(this.#home.worktrees()) ? readdirSync(this.#home.worktrees()) : [];
+    for (const name of names.filter(isDeadWorker)) {
+      await endOrphans(this.#home.owner(name));
+      await removeFolder(this.#home.worktrees(name));
+    }
+  }
+
+  /** `commit` shows which kind of hash the repository uses. */
+  cloneOf(url: string, commit: string): Promise<Clone> {
+    const clone = this.#clones.get(url) ?? this.#open(url, commit.length === 64 ? "sha256" : "sha1");
+    this.#clones.set(url, clone);
+    clone.catch(() => this.#clones.delete(url));
+    return clone;
+  }
+
+  async use<T>({ repository }: Clone, workplace: Workplace, work: (workshop: Workshop) => Promise<T>): Promise<T> {
+    const key = JSON.stringify([repository.root, workplace]);
+    const entry = this.#workshops.get(key) ?? { workshop: this.#workshopFor(repository, workplace), users: 0 };
+    this.#workshops.delete(key);
+    this.#workshops.set(key, entry);
+    entry.users++;
+    try {
+      return await work(entry.workshop);
+    } finally {
+      entry.users--;
+      await this.#closeIdle(IDLE_WORKSHOPS);
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#closeIdle(0);
+    for (const clone of await Promise.allSettled(this.#clones.values()))
+      if (clone.status === "fulfilled") clone.value.repository.objects.close();
+    await removeFolder(this.#home.worktrees(workerName(process.pid)));
+  }
+
+  async #open(url: string, hash: string): Promise<Clone> {
+    const name = /([\w-]+?)(\.git)?\/*$/.exec(url)?.[1] ?? "repository";
+    const folder = path.join(this.#home.clones, digest(url), name);
+    mkdirSync(folder, { recursive: true });
+    if (!existsSync(path.join(folder, ".git/objects")))
+      await new Git(folder, this.#env).run(["init", "--quiet", "--template=", `--object-format=${hash}`]);
+    const repository = await openRepository(folder, this.#env);
+    return { repository, remote: new Remote(repository, url) };
+  }
+
+  #workshopFor(repository: Repository, workplace: Workplace): Workshop {
+    return new Workshop({
+      ...{ repository, home: this.#home, env: this.#env },
+      settings: { ...this.#settings, ...workplace, copy: [] },
+      run: workerName(process.pid),
+      name: String(++this.#made),
+      onInstall: (command) => this.#say(`Setting up: ${command}`),
+    });
+  }
+
+  async #closeIdle(kept: number): Promise<void> {
+    const idle = [...this.#workshops].filter(([, { users }]) => users === 0);
+    const surplus = idle.slice(0, Math.max(0, idle.length - kept));
+    for (const [key] of surplus) this.#workshops.delete(key);
+    await Promise.all(surplus.map(([, { workshop }]) => workshop.close()));
+  }
+}
+
+const digest = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 12);
+
+/** Stands where a run's id would, in the names of its folders and the marks of its processes. */
+const workerName = (pid: number) => `worker-${pid}-${digest(processTable.find(pid)?.started ?? "")}`;
+
+function isDeadWorker(name: string): boolean {
+  const pid = /^worker-(\d+)-/.exec(name)?.[1];
+  return pid !== undefined && workerName(Number(pid)) !== name;
+}
