@@ -1,6 +1,6 @@
 // `proctor clean`: removes what runs have left behind and no longer need, in every repository.
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, renameSync } from "node:fs";
+import { existsSync, renameSync } from "node:fs";
 import { UserError } from "../errors.ts";
 import { attemptRef, deleteRefs, listRefs } from "../git/branch.ts";
 import { openRepository } from "../git/repository.ts";
@@ -10,10 +10,10 @@ import { processTable } from "../process/table.ts";
 import type { RunState } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
 import { Store } from "../store/store.ts";
-import { recheckPid } from "../supervisor/workshops.ts";
 import { count } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { removeFolder } from "../worktree/remove.ts";
+import { tenantsIn } from "../worktree/tenants.ts";
 import { carryOnCommand } from "./advice.ts";
 import { formatBytes } from "./bytes.ts";
 
@@ -54,28 +54,20 @@ class Cleaner {
       await this.#removeWorktrees(journal);
       await this.#deleteLandedRefs(journal.state);
     }
-    for (const { name, isLive } of this.#rechecks()) {
+    const tenants = () => tenantsIn(store.home.worktrees());
+    for (const { name, kind, isLive } of tenants()) {
       if (isLive()) continue;
-      const what = "an interrupted audit, sync or draft";
+      const what = kind === "worker" ? "a worker that was killed" : "an interrupted audit, sync or draft";
       await this.#endProcesses([store.home.owner(name)], what);
       await this.#remove(store.home.worktrees(name), `the worktrees of ${what}`, () => !isLive());
     }
     const allIsQuiet = () =>
-      !store.allRuns().some((run) => store.journal(run).isLive()) && !this.#rechecks().some(({ isLive }) => isLive());
+      !store.allRuns().some((run) => store.journal(run).isLive()) && !tenants().some(({ isLive }) => isLive());
     await this.#remove(store.home.installs, "the install cache", allIsQuiet);
+    await this.#remove(store.home.clones, "the workers' clones", allIsQuiet);
 
     if (!this.#foundAnything) say("There is nothing to clean.");
     else say(`${this.#dryRun ? "Would free" : "Freed"} ${formatBytes(this.#freedBytes)}.`);
-  }
-
-  /** The commands that have worktrees but no run. */
-  #rechecks(): { name: string; isLive(): boolean }[] {
-    const folder = this.#store.home.worktrees();
-    const names = existsSync(folder) ? readdirSync(folder).map((name) => name.replace(/\.removing$/, "")) : [];
-    return [...new Set(names)].flatMap((name) => {
-      const pid = recheckPid(name);
-      return pid === null ? [] : { name, isLive: () => processTable.find(pid) !== null };
-    });
   }
 
   async #endProcesses(owners: string[], whose: string): Promise<void> {

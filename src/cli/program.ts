@@ -205,7 +205,11 @@ export function createProgram(): Command {
     .option("--agent-cmd <command>", "as for run")
     .option("--new-token", "replace the token that was kept")
     .option("--json", "print the address and the token as JSON");
-  command("worker", "take attempts, or checks, from other machines' runs", async () => (await import("./worker.ts")).workerCommand)
+  command(
+    "worker",
+    "take attempts, or checks, from other machines' runs",
+    async () => (await import("./worker.ts")).workerCommand,
+  )
     .option("--temporal <host:port>", "the Temporal server")
     .option("--agent <name>", "as for run")
     .option("--agent-cmd <command>", "as for run")

@@ -22,7 +22,9 @@ export async function workerCommand({ verifier, name, ...flags }: Flags): Promis
   const roster = verifier ? null : new Roster({ ...settings, fallback: [], reviewer: undefined }, env);
   const agent = roster?.named(roster.main) ?? null;
   const agents = settings.agentCmd || !agent ? [ANY_AGENT] : [ANY_AGENT, agent.name];
-  const queues = agent ? agents.map((one) => attemptQueue(settings.taskQueue, one)) : [verifierQueue(settings.taskQueue)];
+  const queues = agent
+    ? agents.map((one) => attemptQueue(settings.taskQueue, one))
+    : [verifierQueue(settings.taskQueue)];
   const [temporal] = await Promise.all([loadTemporal(), gitVersion(env)]);
 
   const say = (text: string) => console.log(printable(text));
@@ -30,7 +32,7 @@ export async function workerCommand({ verifier, name, ...flags }: Flags): Promis
   const depots = new Depots(new Home(env), settings, env, say);
   const post = { machine, agent, remote: settings.gitRemote, depots, say };
   const server = serverAt(address, process.env, say, verifier ? settings.verifierNamespace : undefined);
-  await depots.clearUp();
+  await depots.open();
   await interruptible((signal) =>
     temporal
       .serve(server, {
@@ -38,7 +40,8 @@ export async function workerCommand({ verifier, name, ...flags }: Flags): Promis
         slots: settings.jobs,
         identity: `${process.pid}@${machine}`,
         signal,
-        onReady: () => say(`Taking ${count(settings.jobs, agent ? "attempt" : "check")} at a time from ${queues.join(" and ")}.`),
+        onReady: () =>
+          say(`Taking ${count(settings.jobs, agent ? "attempt" : "check")} at a time from ${queues.join(" and ")}.`),
         perform: (task) =>
           perform(post, task).catch((error) => {
             say(`A job goes back to the queue. ${messageOf(error)}`);

@@ -141,7 +141,10 @@ export const settingsSchema = table({
   detach: flag,
   sandbox: flag,
   "sandbox-write": texts,
-  temporal: name.regex(/^(\[[\da-f:]+\]|[\w.-]+)(:\d{1,5})?$/i, "must be HOST:PORT, such as 127.0.0.1:7233, with no scheme"),
+  temporal: name.regex(
+    /^(\[[\da-f:]+\]|[\w.-]+)(:\d{1,5})?$/i,
+    "must be HOST:PORT, such as 127.0.0.1:7233, with no scheme",
+  ),
   "git-remote": name,
   "task-queue": name.max(200, "must have at most 200 characters"),
   "worker-silence": duration.refine((ms) => ms >= 2000, "must be at least 2s"),

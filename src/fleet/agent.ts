@@ -12,6 +12,7 @@ export function workersAgent(name: string): Agent {
     name,
     capabilities: { reportsCost: null, reportsTokens: null, subagents: null, stallMs: Infinity },
     howToReport: HOW_TO_REPORT,
-    work: () => Promise.reject(new UserError("This needs an agent on this machine; remove temporal from proctor.toml.")),
+    work: () =>
+      Promise.reject(new UserError("This needs an agent on this machine; remove temporal from proctor.toml.")),
   };
 }

@@ -25,7 +25,8 @@ interface Errand extends Pick<Job, "queue" | "timeoutMs" | "signal"> {
   onProgress?(sealed: unknown, round: number): void;
 }
 
-type Delivery<Result> = { result: Result; round: number; parent: string; read(name: string): Promise<string> } | { fault: string };
+type Delivery<Result> =
+  { result: Result; round: number; parent: string; read(name: string): Promise<string> } | { fault: string };
 
 export class Courier {
   readonly #remote: Remote;
@@ -84,7 +85,9 @@ export class Courier {
     try {
       const parcel = await this.#persist(() => remote.receive(ref, pointer.commit, { strict: true }), signal);
       const result = schema.safeParse(JSON.parse(await parcel.read(RESULT_FILE)));
-      return result.success ? { ...parcel, round: pointer.round, result: result.data } : { fault: "The worker's result is malformed." };
+      return result.success
+        ? { ...parcel, round: pointer.round, result: result.data }
+        : { fault: "The worker's result is malformed." };
     } catch (error) {
       if (!(error instanceof GitError || error instanceof SyntaxError)) throw error;
       return { fault: `The worker's result was refused: ${oneLine(error.message, 500)}.` };
@@ -122,7 +125,10 @@ export class Courier {
         this.#standing.delete(empty);
         onProgress?.(progress, round);
       } else if (queued % LOOKS_BEFORE_ASKING === 0 && !this.#standing.has(empty)) {
-        dispatcher.isListening(queue).then((is) => is || this.#sayOnce(empty)).catch(() => {});
+        dispatcher
+          .isListening(queue)
+          .then((is) => is || this.#sayOnce(empty))
+          .catch(() => {});
       }
     };
   }

@@ -34,7 +34,13 @@ export async function prepareFleet(address: string, { repository, home, settings
     await courier.open(tip);
     const lineTo = async (namespace?: string): Promise<Line> => {
       const dispatcher = await temporal.connect(serverAt(address, env, say, namespace)).catch(asUserError);
-      return { repository, settings, courier, dispatcher, workplace: { setup, setupInputs, setupTimeout, checkTimeout } };
+      return {
+        repository,
+        settings,
+        courier,
+        dispatcher,
+        workplace: { setup, setupInputs, setupTimeout, checkTimeout },
+      };
     };
     const attempts = await lineTo();
     const checks = settings.verifierNamespace ? await lineTo(settings.verifierNamespace) : attempts;
@@ -78,7 +84,11 @@ export class Fleet {
 
   /** `stillOpen` are attempts that the next start may rejoin. */
   async close(stillOpen: Attempt[]): Promise<void> {
-    await this.#attempts.courier.sweep(this.#dispatchers, this.#run, stillOpen.length > 0 ? stillOpen.map(jobOf) : null);
+    await this.#attempts.courier.sweep(
+      this.#dispatchers,
+      this.#run,
+      stillOpen.length > 0 ? stillOpen.map(jobOf) : null,
+    );
     await Promise.all(this.#dispatchers.map((dispatcher) => dispatcher.close()));
   }
 }

@@ -10,7 +10,8 @@ export const MAX_FILE_BYTES = 64 * 2 ** 20;
 /** How much of an agent's latest output each heartbeat holds. */
 export const WINDOW_BYTES = 8 * 1024;
 
-export const attemptQueue = (prefix: string, agent: string) => (agent === ANY_AGENT ? prefix : `${prefix}.agent.${agent}`);
+export const attemptQueue = (prefix: string, agent: string) =>
+  agent === ANY_AGENT ? prefix : `${prefix}.agent.${agent}`;
 export const verifierQueue = (prefix: string) => `${prefix}.verifier`;
 
 export const refsOfRun = (run: string) => `refs/proctor/fleet/${run}`;

@@ -8,7 +8,15 @@ import type { Repository } from "../git/repository.ts";
 import { MAX_FILE_BYTES } from "./format.ts";
 
 const TRANSFER_MS = 10 * 60_000;
-const PUSH = ["push", "--quiet", "--force", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no"];
+const PUSH = [
+  "push",
+  "--quiet",
+  "--force",
+  "--no-verify",
+  "--no-signed",
+  "--no-follow-tags",
+  "--recurse-submodules=no",
+];
 const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
 
 export class Remote {
@@ -20,7 +28,9 @@ export class Remote {
     const url = await repository.git.text(["ls-remote", "--get-url", "--", given]);
     const folder = [path.resolve(url), path.resolve(repository.root, url)].find((place) => existsSync(place));
     if (/^(https?:\/\/[^/]*@|[\w+]+:\/\/[^/]*:[^/]*@)/i.test(url))
-      throw new UserError("The git remote's address is sent to workers, so it must hold no credentials; use a credential helper or SSH.");
+      throw new UserError(
+        "The git remote's address is sent to workers, so it must hold no credentials; use a credential helper or SSH.",
+      );
     return new Remote(repository, folder ?? url);
   }
 

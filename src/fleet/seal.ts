@@ -8,7 +8,9 @@ const [NONCE_BYTES, TAG_BYTES] = [12, 16];
 export function seal(key: string, value: Progress): string {
   const nonce = randomBytes(NONCE_BYTES);
   const cipher = createCipheriv(CIPHER, Buffer.from(key, "hex"), nonce);
-  return Buffer.concat([nonce, cipher.update(JSON.stringify(value)), cipher.final(), cipher.getAuthTag()]).toString("base64");
+  return Buffer.concat([nonce, cipher.update(JSON.stringify(value)), cipher.final(), cipher.getAuthTag()]).toString(
+    "base64",
+  );
 }
 
 /** Null for anything that the holder of `key` did not seal in this format. */

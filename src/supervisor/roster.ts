@@ -22,10 +22,14 @@ export class Roster {
     this.#settings = settings;
     this.#env = env;
     if (settings.temporal && settings.agentCmd)
-      throw new UserError("With --temporal each worker runs its own agent; give --agent-cmd to `proctor worker` instead.");
-    const main = settings.temporal ? (settings.agent ?? ANY_AGENT) : settings.agentCmd
-      ? COMMAND
-      : (settings.agent ?? installedAgents(env)[0]?.name ?? Object.keys(settings.agents)[0]);
+      throw new UserError(
+        "With --temporal each worker runs its own agent; give --agent-cmd to `proctor worker` instead.",
+      );
+    const main = settings.temporal
+      ? (settings.agent ?? ANY_AGENT)
+      : settings.agentCmd
+        ? COMMAND
+        : (settings.agent ?? installedAgents(env)[0]?.name ?? Object.keys(settings.agents)[0]);
     if (!main) {
       throw new UserError(
         `No coding agent is on PATH; install one of ${KNOWN_AGENTS.join(", ")}, or give a command with --agent-cmd.`,

@@ -81,7 +81,18 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
       emit(opened.started);
       lease.journal.subscribe(emit);
       mkdirSync(store.home.logs(lease.state.id), { recursive: true });
-      await supervise({ ...request, ...opened, home: store.home, planSource, roster, hires, joinFleet, bell, socket, emit });
+      await supervise({
+        ...request,
+        ...opened,
+        home: store.home,
+        planSource,
+        roster,
+        hires,
+        joinFleet,
+        bell,
+        socket,
+        emit,
+      });
     } catch (error) {
       const obstacle = signal.aborted
         ? ({ state: "interrupted", reason: "The run was interrupted." } as const)

@@ -64,7 +64,12 @@ async function seeThrough(parts: Parts, fleet: Fleet | null): Promise<void> {
       await fleet?.ready(parts.predecessor?.id, atWork(lease.state), either);
       return equip({ ...parts, branch }, workshop, either);
     });
-    const context = { ...parts, branch, ...equipment, runner: fleet?.attemptRunner(equipment.runner) ?? equipment.runner };
+    const context = {
+      ...parts,
+      branch,
+      ...equipment,
+      runner: fleet?.attemptRunner(equipment.runner) ?? equipment.runner,
+    };
     const dispatcher = new Dispatcher(context, bell, signal);
 
     // A word from a person can arrive at the last moment, and then the run goes on.

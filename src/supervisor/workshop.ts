@@ -74,7 +74,9 @@ export class Workshop {
     this.launch = launch;
     this.agentPool = new Pool(repository, this.#folder, "agent", provisioner);
     this.#checkPool = new Pool(repository, this.#folder, "check", provisioner);
-    this.checkRunner = options.verifiers ?? new LocalCheckRunner({ pool: this.#checkPool, launch, env, timeoutMs: settings.checkTimeout });
+    this.checkRunner =
+      options.verifiers ??
+      new LocalCheckRunner({ pool: this.#checkPool, launch, env, timeoutMs: settings.checkTimeout });
     this.checks = new Checks(this.checkRunner, repository.objects, settings.verifyJobs);
   }
 

@@ -1,20 +1,15 @@
 import type { Scope } from "../control/select.ts";
 import type { Settings } from "../rules/settings.ts";
 import { removeFolder } from "../worktree/remove.ts";
+import { tenantName } from "../worktree/tenants.ts";
 import { Workshop } from "./workshop.ts";
 
 type Options = Scope & { settings: Settings; env: NodeJS.ProcessEnv };
 
-/** The process that a folder of worktrees belongs to, if it is one of these. */
-export function recheckPid(folder: string): number | null {
-  const pid = /^recheck-(\d+)$/.exec(folder)?.[1];
-  return pid ? Number(pid) : null;
-}
-
 /** For checking commits outside a run: one workshop for each set-up command that their receipts name. */
 export class Workshops {
   readonly #options: Options;
-  readonly #run = `recheck-${process.pid}`;
+  readonly #run = tenantName("recheck");
   readonly #bySetup = new Map<string | undefined, Workshop>();
 
   constructor(options: Options) {

@@ -27,7 +27,13 @@ export class AttemptLog {
 
   progress(round: number): Progress {
     const { outputBytes } = this;
-    return { round, activity: this.#activity, usage: this.#usage, outputBytes, window: this.#window.toString("base64") };
+    return {
+      round,
+      activity: this.#activity,
+      usage: this.#usage,
+      outputBytes,
+      window: this.#window.toString("base64"),
+    };
   }
 
   text(): string {

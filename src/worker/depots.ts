@@ -1,17 +1,17 @@
 // A worker's cached clones, and the pooled worktrees on each.
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import path from "node:path";
 import type { Workplace } from "../fleet/format.ts";
 import { Remote } from "../fleet/remote.ts";
 import { Git } from "../git/git.ts";
 import { openRepository, type Repository } from "../git/repository.ts";
 import { endOrphans } from "../process/end.ts";
-import { processTable } from "../process/table.ts";
 import type { Settings } from "../rules/settings.ts";
 import type { Home } from "../store/home.ts";
 import { Workshop } from "../supervisor/workshop.ts";
 import { removeFolder } from "../worktree/remove.ts";
+import { tenantName, tenantsIn } from "../worktree/tenants.ts";
 
 const IDLE_WORKSHOPS = 4;
 
@@ -28,6 +28,7 @@ export class Depots {
   readonly #clones = new Map<string, Promise<Clone>>();
   /** The most recently used last. */
   readonly #workshops = new Map<string, { workshop: Workshop; users: number }>();
+  readonly #name = tenantName("worker");
   #made = 0;
 
   constructor(home: Home, settings: Settings, env: NodeJS.ProcessEnv, say: (text: string) => void) {
@@ -38,9 +39,10 @@ export class Depots {
   }
 
   /** Ends the agents of this store's workers that were killed, and removes their worktrees. */
-  async clearUp(): Promise<void> {
-    const names = existsSync(this.#home.worktrees()) ? readdirSync(this.#home.worktrees()) : [];
-    for (const name of names.filter(isDeadWorker)) {
+  async open(): Promise<void> {
+    mkdirSync(this.#home.worktrees(this.#name), { recursive: true }); // From here on `proctor clean` sees this worker.
+    for (const { name, kind, isLive } of tenantsIn(this.#home.worktrees())) {
+      if (kind !== "worker" || isLive()) continue;
       await endOrphans(this.#home.owner(name));
       await removeFolder(this.#home.worktrees(name));
     }
@@ -48,7 +50,7 @@ export class Depots {
 
   /** `commit` shows which kind of hash the repository uses. */
   cloneOf(url: string, commit: string): Promise<Clone> {
-    const clone = this.#clones.get(url) ?? this.#open(url, commit.length === 64 ? "sha256" : "sha1");
+    const clone = this.#clones.get(url) ?? this.#clone(url, commit.length === 64 ? "sha256" : "sha1");
     this.#clones.set(url, clone);
     clone.catch(() => this.#clones.delete(url));
     return clone;
@@ -72,10 +74,10 @@ export class Depots {
     await this.#closeIdle(0);
     for (const clone of await Promise.allSettled(this.#clones.values()))
       if (clone.status === "fulfilled") clone.value.repository.objects.close();
-    await removeFolder(this.#home.worktrees(workerName(process.pid)));
+    await removeFolder(this.#home.worktrees(this.#name));
   }
 
-  async #open(url: string, hash: string): Promise<Clone> {
+  async #clone(url: string, hash: string): Promise<Clone> {
     const name = /([\w-]+?)(\.git)?\/*$/.exec(url)?.[1] ?? "repository";
     const folder = path.join(this.#home.clones, digest(url), name);
     mkdirSync(folder, { recursive: true });
@@ -89,7 +91,7 @@ export class Depots {
     return new Workshop({
       ...{ repository, home: this.#home, env: this.#env },
       settings: { ...this.#settings, ...workplace, copy: [] },
-      run: workerName(process.pid),
+      run: this.#name,
       name: String(++this.#made),
       onInstall: (command) => this.#say(`Setting up: ${command}`),
     });
@@ -104,11 +106,3 @@ export class Depots {
 }
 
 const digest = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 12);
-
-/** Stands where a run's id would, in the names of its folders and the marks of its processes. */
-const workerName = (pid: number) => `worker-${pid}-${digest(processTable.find(pid)?.started ?? "")}`;
-
-function isDeadWorker(name: string): boolean {
-  const pid = /^worker-(\d+)-/.exec(name)?.[1];
-  return pid !== undefined && workerName(Number(pid)) !== name;
-}

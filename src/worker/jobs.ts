@@ -44,7 +44,9 @@ export async function perform(post: Post, task: Task): Promise<format.Stub> {
     throw new Error(`${post.machine} works only for another git remote; give each its own --task-queue.`);
 
   const clone = await post.depots.cloneOf(ticket.remote, ticket.commit);
-  const { parent: start, read } = await clone.remote.receive(format.orderRef(ticket.run, ticket.job), ticket.commit, { strict: false });
+  const { parent: start, read } = await clone.remote.receive(format.orderRef(ticket.run, ticket.job), ticket.commit, {
+    strict: false,
+  });
   const order = format.order.parse(JSON.parse(await read(format.ORDER_FILE)));
   // With a ref here, the next fetch brings only what is new. Two jobs may race for it, and either will do.
   await clone.repository.git.run(["update-ref", "refs/proctor/latest", start], { allow: [128] });
@@ -71,7 +73,12 @@ export async function perform(post: Post, task: Task): Promise<format.Stub> {
   }
 }
 
-async function attempt(post: Post, agent: Agent, site: Site, order: format.Order & { kind: "attempt" }): Promise<Result> {
+async function attempt(
+  post: Post,
+  agent: Agent,
+  site: Site,
+  order: format.Order & { kind: "attempt" },
+): Promise<Result> {
   const { task, workshop, repository, start } = site;
   const { step, attempt, base, key } = order;
   const log = new AttemptLog(`Taken by ${post.machine}`);
@@ -85,19 +92,28 @@ async function attempt(post: Post, agent: Agent, site: Site, order: format.Order
   });
   const prompt = order.prompt.replaceAll(HOW_TO_REPORT, () => agent.howToReport);
   const assignment = { step, attempt, base, start, prompt, agent: agent.name, signal: task.signal, emit: log.emit };
-  const { commit, ...outcome } = await runner.run({ ...assignment, ref: order.readOnly ? null : site.ref }).catch((error) => {
-    if (!(error instanceof SetupError)) throw error;
-    const failure = { kind: "crashed" as const, message: `Set-up failed. ${error.explanation}` };
-    return { failure, report: {}, usage: { tokens: null, costUsd: null }, commit: null };
-  });
+  const { commit, ...outcome } = await runner
+    .run({ ...assignment, ref: order.readOnly ? null : site.ref })
+    .catch((error) => {
+      if (!(error instanceof SetupError)) throw error;
+      const failure = { kind: "crashed" as const, message: `Set-up failed. ${error.explanation}` };
+      return { failure, report: {}, usage: { tokens: null, costUsd: null }, commit: null };
+    });
   post.say(`${step}: ${task.signal.aborted ? "stopped" : oneLine(outcome.failure?.message ?? "handed in")}`);
 
   const { outputBytes, warnings } = log;
   const result: z.input<typeof format.attemptResult> = { ...outcome, machine: post.machine, outputBytes, warnings };
-  return { parent: commit ?? base, files: { [format.RESULT_FILE]: JSON.stringify(result), [format.OUTPUT_FILE]: log.text() } };
+  return {
+    parent: commit ?? base,
+    files: { [format.RESULT_FILE]: JSON.stringify(result), [format.OUTPUT_FILE]: log.text() },
+  };
 }
 
-async function check(post: Post, { task, workshop, start }: Site, order: format.Order & { kind: "check" }): Promise<Result> {
+async function check(
+  post: Post,
+  { task, workshop, start }: Site,
+  order: format.Order & { kind: "check" },
+): Promise<Result> {
   const { command, base } = order;
   const { tests, ...run } = await workshop.checkRunner.run({ commit: start, base, command, signal: task.signal });
   post.say(`${start.slice(0, 7)}: \`${oneLine(command, 80)}\` ${run.fault ?? "passed"}`);

@@ -22,7 +22,10 @@ const PERMANENT = new Map([
   [3, "Temporal refused the request"],
   [5, "Temporal has no such namespace; create it, or correct TEMPORAL_NAMESPACE"],
   [7, "Temporal denied access; check TEMPORAL_API_KEY and the namespace"],
-  [12, "This Temporal server has no standalone activities; use server 1.31 or later, with activity.enableStandalone on"],
+  [
+    12,
+    "This Temporal server has no standalone activities; use server 1.31 or later, with activity.enableStandalone on",
+  ],
   [16, "Temporal refused the credentials; check TEMPORAL_API_KEY and the TEMPORAL_TLS settings"],
 ]);
 
@@ -121,7 +124,8 @@ export class Dispatcher {
         // The cancel may have overtaken the start.
         if (job.signal.aborted) await this.cancel(job.id);
       }
-      const result = () => this.#connection.withAbortSignal(over, () => this.#client.activity.getHandle(job.id).result());
+      const result = () =>
+        this.#connection.withAbortSignal(over, () => this.#client.activity.getHandle(job.id).result());
       try {
         return { result: await this.#persist(over, result) };
       } catch (error) {

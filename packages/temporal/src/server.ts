@@ -15,7 +15,10 @@ export interface Server {
 /** As the `temporal` command reads them, from its profile file and the environment. */
 export function settingsOf({ address, namespace, env }: Server) {
   const config = loadClientConnectConfig({ overrideEnvVars: env });
-  return { connection: { ...config.connectionOptions, address }, namespace: namespace ?? config.namespace ?? "default" };
+  return {
+    connection: { ...config.connectionOptions, address },
+    namespace: namespace ?? config.namespace ?? "default",
+  };
 }
 
 /** Passes on only changes. */

@@ -35,7 +35,11 @@ export interface Task {
 export async function serve(server: Server, service: Service): Promise<void> {
   const report = outageReporter(server);
   const logger = new DefaultLogger("WARN", ({ message }) => /poll|gRPC/.test(message) && report(message));
-  Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging: { filter: { core: "WARN" }, forward: {} } } });
+  Runtime.install({
+    logger,
+    shutdownSignals: [],
+    telemetryOptions: { logging: { filter: { core: "WARN" }, forward: {} } },
+  });
   const { connection: options, namespace } = settingsOf(server);
   const connection = await connectTo(options, report, service.signal);
   if (!connection) return;
@@ -53,7 +57,7 @@ export async function serve(server: Server, service: Service): Promise<void> {
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,
   };
   const workers = await Promise.all(service.queues.map((taskQueue) => Worker.create({ ...settings, taskQueue })));
-  const stopped = service.signal.aborted ? Promise.resolve() : once(service.signal, "abort");
+  const stopped: Promise<unknown> = service.signal.aborted ? Promise.resolve() : once(service.signal, "abort");
   service.onReady();
   await Promise.all(workers.map((worker) => worker.runUntil(stopped)));
   await connection.close();

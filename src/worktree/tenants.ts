@@ -1,0 +1,26 @@
+// Processes that have worktrees but no run. Each has a name that stands where a run's id would, in folders and marks.
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync } from "node:fs";
+import { processTable } from "../process/table.ts";
+
+export interface Tenant {
+  name: string;
+  /** A recheck is an audit, a sync or a draft. */
+  kind: "recheck" | "worker";
+  isLive(): boolean;
+}
+
+/** It includes the start time, since a pid is used again. */
+export function tenantName(kind: Tenant["kind"], pid = process.pid): string {
+  const started = createHash("sha256").update(processTable.find(pid)?.started ?? "");
+  return `${kind}-${pid}-${started.digest("hex").slice(0, 8)}`;
+}
+
+export function tenantsIn(folder: string): Tenant[] {
+  const names = existsSync(folder) ? readdirSync(folder).map((name) => name.replace(/\.removing$/, "")) : [];
+  return [...new Set(names)].flatMap((name) => {
+    const [, kind, pid] = /^(\w+)-(\d+)-/.exec(name) ?? [];
+    if (kind !== "recheck" && kind !== "worker") return [];
+    return { name, kind, isLive: () => tenantName(kind, Number(pid)) === name };
+  });
+}

@@ -1,0 +1,168 @@
+import fs from "node:fs";
+import path from "node:path";
+import { describe, expect } from "vitest";
+import { inOrder, item, sideBySide, until, writes } from "../support/project.ts";
+import { fleetTest, isAlive, says } from "./support.ts";
+
+const test = fleetTest();
+const SIGN = 'echo "$WORKER" > "$STEP.txt"';
+
+describe.concurrent("attempts on workers", () => {
+  test("a run waits for a worker, verifies its work, and leaves no ref and no secret behind", async ({
+    project,
+    fleet,
+  }) => {
+    project.create(inOrder(writes("a"), writes("liar")), { "proctor.toml": "attempts = 2\ncheck = []\n" });
+    project.agent(`env | grep -c ^TEMPORAL_ > "$NOTES/temporal-settings"
+      echo "the password is swordfish"
+      if [ $STEP = a ]; then wait_for seen; ${SIGN}; else echo "$TRY" > other.txt; report '{"status":"completed"}'; fi`);
+    const run = fleet.run();
+    await says(run, `No worker is listening on the queue ${fleet.queue}`);
+    fleet.worker("one", undefined, { TEMPORAL_NAMESPACE: "default" });
+
+    await until(async () => (await project.proctor("logs", "a")).stdout.includes("swordfish"));
+    const listed = JSON.parse(
+      await fleet.server.cli("activity", "list", "--query", `TaskQueue="${fleet.queue}"`, "-o", "json"),
+    );
+    const stored = await fleet.server.cli("activity", "describe", "--activity-id", listed[0].activityId, "-o", "json");
+    const decoded = stored.replace(/[\w+/]{16,}=*/g, (text) => Buffer.from(text, "base64").toString());
+    expect(stored + decoded).toContain(fleet.remote);
+    expect(stored + decoded).not.toMatch(/swordfish|Build a/);
+    project.raise("seen");
+
+    const result = (await run).exits(1);
+    expect(result.states).toEqual(["completed", "failed"]);
+    expect(result.step("liar").reason).toContain("test -f liar.txt");
+    expect([project.onBranch("a.txt"), project.onBranch("other.txt")]).toEqual(["one", null]);
+    expect(project.prompt("liar", 2)).toContain("test -f liar.txt");
+    expect(project.prompt("a")).toContain("PROCTOR_REPORT");
+    expect(project.note("temporal-settings")).toBe("0\n");
+    expect(fleet.refs()).toBe("");
+  });
+
+  test("a killed worker costs no attempt, and its agent is ended when a worker next starts there", async ({
+    project,
+    fleet,
+  }) => {
+    project.create(inOrder(writes("a")));
+    project.agent(`if [ ! -e "$NOTES/pid" ]; then echo $$ > "$NOTES/pid"; raise taken; wait_for never; fi; ${SIGN}`);
+    const doomed = fleet.worker("one");
+    const run = fleet.run("--attempts", "1", "--worker-silence", "4s");
+    await project.raised("taken");
+    doomed.child.kill("SIGKILL");
+    fleet.worker("one");
+
+    const result = (await run).exits(0);
+    expect(result.step("a").attempts).toBe(1);
+    expect(project.starts()).toEqual(["a", "a"]);
+    expect(isAlive(project.note("pid"))).toBe(false);
+  });
+
+  test("the late result of a worker that was replaced is refused", async ({ project, fleet }) => {
+    project.create(inOrder(writes("a")));
+    project.agent(`raise $WORKER-began; wait_for $WORKER-may-end; ${SIGN}`);
+    const frozen = fleet.worker("frozen", ["--agent-cmd", project.agentCommand, "-j", "1"]);
+    const run = fleet.run("--worker-silence", "4s");
+    await project.raised("frozen-began");
+    frozen.child.kill("SIGSTOP");
+    fleet.worker("second");
+    await project.raised("second-began").finally(() => {
+      project.raise("frozen-may-end");
+      frozen.child.kill("SIGCONT");
+    });
+    await until(() => /a: (handed in|stopped)/.test(frozen.output.stdout));
+    await says(run, "goes back to the queue, at no cost in attempts");
+    project.raise("second-may-end");
+
+    (await run).exits(0);
+    expect(project.onBranch("a.txt")).toBe("second");
+  });
+
+  test("a restarted supervisor rejoins an attempt that goes on, and one that ended meanwhile", async ({
+    project,
+    fleet,
+  }) => {
+    project.create(sideBySide(writes("slow"), writes("quick")));
+    project.agent(`raise $STEP-began; wait_for $STEP-may-end; ${SIGN}`);
+    const worker = fleet.worker("one");
+    const first = fleet.run();
+    await Promise.all([project.raised("slow-began"), project.raised("quick-began")]);
+    first.child.kill("SIGKILL");
+    await first;
+    project.raise("quick-may-end");
+    await says(worker, "quick: handed in");
+
+    const second = fleet.run();
+    await says(second, "quick landed");
+    project.raise("slow-may-end");
+    expect((await second).exits(0).json.steps.map((step) => step.attempts)).toEqual([1, 1]);
+    expect(project.starts().sort()).toEqual(["quick", "slow"]);
+    expect(fleet.refs()).toBe("");
+  });
+
+  test("a correction and a cancel reach the agent's whole process tree", async ({ project, fleet }) => {
+    project.create(inOrder(writes("a")));
+    project.agent(
+      `setsid sleep 600 > /dev/null 2>&1 & echo $! > "$NOTES/pid-$TRY"; ${SIGN}; raise began-$TRY; wait_for never`,
+    );
+    fleet.worker("one");
+    const run = fleet.run();
+    await project.raised("began-1");
+    (await project.proctor("tell", "a", "Use tabs.")).exits(0);
+    await project.raised("began-2");
+    await until(() => !isAlive(project.note("pid-1")));
+    expect(project.prompt("a", 2)).toContain("Use tabs.");
+
+    (await project.proctor("cancel")).exits(0);
+    expect((await run).states).toEqual(["canceled"]);
+    await until(() => !isAlive(project.note("pid-2")));
+    expect(project.onBranch("a.txt")).toBeNull();
+  });
+
+  test("a step goes to a worker that has its agent, with a prompt over the payload limit, and its cost returns", async ({
+    project,
+    fleet,
+  }) => {
+    // Each of these characters takes three bytes.
+    const body = `\n\n   ${"€".repeat(800_000)}`;
+    project.create(inOrder(`${writes("a", "agent: special")}${body}`, writes("b")));
+    project.agent(`${SIGN}; report '{"costUsd": 0.25}'`);
+    fs.writeFileSync(path.join(project.dir, "proctor.toml"), `[agents.special]\ncommand = "${project.agentCommand}"\n`);
+    fleet.worker("plain");
+    const run = fleet.run();
+    await says(run, `No worker is listening on the queue ${fleet.queue}.agent.special`);
+    fleet.worker("special", ["--agent", "special"]);
+
+    const result = (await run).exits(0);
+    expect(project.onBranch("a.txt")).toBe("special");
+    expect(Buffer.byteLength(project.prompt("a"))).toBeGreaterThan(2 * 2 ** 20);
+    expect(result.json.costUsd).toBe(0.5);
+  });
+
+  test("a verifier in its own namespace runs the checks, and the receipt names it", async ({ project, fleet }) => {
+    project.create(inOrder(item("a", 'accept: grep 2 a.txt && test "$WORKER" = judge')));
+    project.agent('echo "$TRY" > a.txt');
+    fleet.worker("one");
+    fleet.worker("judge", ["--verifier", "--verifier-namespace", "trusted"]);
+
+    expect((await fleet.run("--verifier-namespace", "trusted")).exits(0).step("a").attempts).toBe(2);
+    const receipt = JSON.parse(project.git("notes", "--ref=proctor", "show", "proctor/plan"));
+    expect(receipt.checks).toMatchObject([{ passed: true, machine: "judge" }]);
+    expect(fleet.refs()).toBe("");
+  });
+
+  test("mistakes are refused with their cause", async ({ project, fleet }) => {
+    project.create(inOrder(writes("a")));
+    const run = (flags, env) => project.start(["run", "plan.md", ...fleet.flags, ...flags], { env });
+    expect((await run([])).exits(2).stderr).toContain("needs --git-remote");
+    expect((await run(["--git-remote", "https://me:secret@127.0.0.1/x"])).exits(2).stderr).toContain("no credentials");
+    expect((await run(["--git-remote", "/no/such/folder"])).all).toContain("Check --git-remote");
+    expect((await run(["--git-remote", fleet.remote], { TEMPORAL_NAMESPACE: "typo" })).all).toContain(
+      "no such namespace",
+    );
+    expect((await fleet.worker("one", ["--verifier", "--agent-cmd", "true"])).exits(2).stderr).toContain(
+      "runs no agent",
+    );
+    expect((await fleet.worker("one", undefined, { TEMPORAL_NAMESPACE: "typo" })).exits(2).stderr).toContain("typo");
+  });
+});
