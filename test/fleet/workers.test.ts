@@ -1,7 +1,8 @@
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect } from "vitest";
-import { inOrder, item, sideBySide, until, writes } from "../support/project.ts";
+import { inOrder, item, PROCTOR, sideBySide, until, writes } from "../support/project.ts";
 import { fleetTest, isAlive, says } from "./support.ts";
 
 const test = fleetTest();
@@ -20,7 +21,7 @@ describe.concurrent("attempts on workers", () => {
     await says(run, `No worker is listening on the queue ${fleet.queue}`);
     fleet.worker("one", undefined, { TEMPORAL_NAMESPACE: "default" });
 
-    await until(async () => (await project.proctor("logs", "a")).stdout.includes("swordfish"));
+    await until(async () => (await project.proctor("log", "a")).stdout.includes("swordfish"));
     const listed = JSON.parse(
       await fleet.server.cli("activity", "list", "--query", `TaskQueue="${fleet.queue}"`, "-o", "json"),
     );
@@ -125,7 +126,7 @@ describe.concurrent("attempts on workers", () => {
   }) => {
     // Each of these characters takes three bytes.
     const body = `\n\n   ${"€".repeat(800_000)}`;
-    project.create(inOrder(`${writes("a", "agent: special")}${body}`, writes("b")));
+    project.create(inOrder(`${writes("a", "step-agent: special")}${body}`, writes("b")));
     project.agent(`${SIGN}; report '{"costUsd": 0.25}'`);
     fs.writeFileSync(path.join(project.dir, "proctor.toml"), `[agents.special]\ncommand = "${project.agentCommand}"\n`);
     fleet.worker("plain");
@@ -149,6 +150,23 @@ describe.concurrent("attempts on workers", () => {
     const receipt = JSON.parse(project.git("notes", "--ref=proctor", "show", "proctor/plan"));
     expect(receipt.checks).toMatchObject([{ passed: true, machine: "judge" }]);
     expect(fleet.refs()).toBe("");
+  });
+
+  test("without the optional package, the error gives the install command", async ({ project }) => {
+    fs.cpSync(path.dirname(PROCTOR), path.join(project.dir, "dist"), { recursive: true });
+    fs.writeFileSync(path.join(project.dir, "package.json"), '{ "type": "module" }');
+    fs.mkdirSync(path.join(project.dir, "node_modules"));
+    fs.symlinkSync(
+      path.join(PROCTOR, "../../node_modules/@photostructure"),
+      path.join(project.dir, "node_modules/@photostructure"),
+    );
+    const args = ["dist/proctor.js", "worker", "--temporal", "127.0.0.1:1", "--agent-cmd", "true"];
+    const { status, stderr } = spawnSync(process.execPath, args, {
+      cwd: project.dir,
+      env: project.env,
+      encoding: "utf8",
+    });
+    expect([status, stderr]).toEqual([2, expect.stringContaining("npm install --global")]);
   });
 
   test("mistakes are refused with their cause", async ({ project, fleet }) => {

@@ -7,6 +7,7 @@ import {
   Client,
   Connection,
   isGrpcServiceError,
+  NamespaceNotFoundError,
 } from "@temporalio/client";
 import { ACTIVITY, outageReporter, type Server, settingsOf } from "./server.ts";
 
@@ -20,7 +21,6 @@ const ACTIVITY_QUEUE = 2;
 
 const PERMANENT = new Map([
   [3, "Temporal refused the request"],
-  [5, "Temporal has no such namespace; create it, or correct TEMPORAL_NAMESPACE"],
   [7, "Temporal denied access; check TEMPORAL_API_KEY and the namespace"],
   [
     12,
@@ -197,6 +197,10 @@ export class Dispatcher {
         this.#report(null);
         return result;
       } catch (error) {
+        if (error instanceof NamespaceNotFoundError)
+          throw new Error(
+            `Temporal has no such namespace as ${error.namespace}; create it, or correct TEMPORAL_NAMESPACE.`,
+          );
         const cause = [error, (error as Error).cause].find(isGrpcServiceError);
         if (!cause || signal.aborted) throw error;
         const advice = PERMANENT.get(cause.code);
