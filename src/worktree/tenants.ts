@@ -21,6 +21,10 @@ export function tenantsIn(folder: string): Tenant[] {
   return [...new Set(names)].flatMap((name) => {
     const [, kind, pid] = /^(\w+)-(\d+)-/.exec(name) ?? [];
     if (kind !== "recheck" && kind !== "worker") return [];
-    return { name, kind, isLive: () => tenantName(kind, Number(pid)) === name };
+    return {
+      name,
+      kind,
+      isLive: () => processTable.find(Number(pid)) !== null && tenantName(kind, Number(pid)) === name,
+    };
   });
 }

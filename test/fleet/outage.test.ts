@@ -1,4 +1,3 @@
-import path from "node:path";
 import { describe, expect } from "vitest";
 import { need } from "../support/programs.ts";
 import { inOrder, test, writes } from "../support/project.ts";
@@ -7,7 +6,7 @@ import { Fleet, Server, says } from "./support.ts";
 describe.concurrent("a run carries on when Temporal returns", () => {
   async function outage(project, context, ...flags) {
     const server = await Server.on(need(context, "temporal"), ...flags);
-    context.onTestFinished(() => server.kill());
+    context.onTestFinished(() => server.dispose());
     const fleet = new Fleet(project, server);
     project.create(inOrder(writes("a"), writes("b")));
     project.agent('raise began; wait_for may-end; echo done > "$STEP.txt"');
@@ -29,7 +28,7 @@ describe.concurrent("a run carries on when Temporal returns", () => {
   }
 
   test("with its jobs, so that nothing is paid for twice", async ({ project, skip, onTestFinished }) => {
-    await outage(project, { skip, onTestFinished }, "--db-filename", path.join(project.dir, "temporal.db"));
+    await outage(project, { skip, onTestFinished }, "--db-filename", "temporal.db");
     expect(project.starts()).toEqual(["a", "b"]);
   });
 

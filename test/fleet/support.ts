@@ -1,14 +1,17 @@
 // A real Temporal server on loopback, and a project with workers of its own.
-import { execFile, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
+import fs from "node:fs";
 import net from "node:net";
+import os from "node:os";
 import path from "node:path";
-import { promisify } from "node:util";
 import { afterAll } from "vitest";
 import { need } from "../support/programs.ts";
 import { test as projectTest, until } from "../support/project.ts";
 
 export class Server {
+  dir = fs.mkdtempSync(path.join(os.tmpdir(), "temporal-"));
+
   static async on(program, ...flags) {
     const probe = net.createServer().listen(0, "127.0.0.1");
     await once(probe, "listening");
@@ -20,6 +23,7 @@ export class Server {
   async start() {
     const args = ["server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", this.port, ...this.flags];
     this.child = spawn(this.program, args, {
+      cwd: this.dir,
       env: { TEMPORAL_VERSION_CHECK_DISABLED: "1" },
       stdio: ["ignore", "pipe", "ignore"],
     });
@@ -30,10 +34,17 @@ export class Server {
     return this;
   }
 
-  async cli(...args) {
-    return (
-      await promisify(execFile)(this.program, [...args, "--address", this.address], { env: { HOME: "/nonexistent" } })
-    ).stdout;
+  /** The bytes of its database. */
+  stored() {
+    return fs
+      .readdirSync(this.dir)
+      .map((name) => fs.readFileSync(path.join(this.dir, name), "latin1"))
+      .join("");
+  }
+
+  async dispose() {
+    await this.kill();
+    fs.rmSync(this.dir, { recursive: true });
   }
 
   async kill() {
@@ -71,11 +82,13 @@ export class Fleet {
 /** Returns a `test` whose cases share one server, each with queues of its own. */
 export function fleetTest() {
   let shared;
-  afterAll(async () => (await shared)?.kill());
+  afterAll(async () => (await shared)?.dispose());
   return projectTest.extend({
     fleet: async ({ project, skip }, use) => {
       const program = need({ skip }, "temporal");
-      shared ??= Server.on(program, "--namespace", "trusted").then((server) => server.start());
+      shared ??= Server.on(program, "--namespace", "trusted", "--db-filename", "temporal.db").then((server) =>
+        server.start(),
+      );
       await use(new Fleet(project, await shared));
     },
   });

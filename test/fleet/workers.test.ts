@@ -22,13 +22,13 @@ describe.concurrent("attempts on workers", () => {
     fleet.worker("one", undefined, { TEMPORAL_NAMESPACE: "default" });
 
     await until(async () => (await project.proctor("log", "a")).stdout.includes("swordfish"));
-    const listed = JSON.parse(
-      await fleet.server.cli("activity", "list", "--query", `TaskQueue="${fleet.queue}"`, "-o", "json"),
-    );
-    const stored = await fleet.server.cli("activity", "describe", "--activity-id", listed[0].activityId, "-o", "json");
-    const decoded = stored.replace(/[\w+/]{16,}=*/g, (text) => Buffer.from(text, "base64").toString());
-    expect(stored + decoded).toContain(fleet.remote);
-    expect(stored + decoded).not.toMatch(/swordfish|Build a/);
+    const stored = fleet.server.stored();
+    const decoded = stored.replace(/[\w+/]{16,}/g, (text) => Buffer.from(text, "base64").toString());
+    expect([fleet.remote, "swordfish", "Build a"].map((text) => (stored + decoded).includes(text))).toEqual([
+      true,
+      false,
+      false,
+    ]);
     project.raise("seen");
 
     const result = (await run).exits(1);
@@ -127,7 +127,7 @@ describe.concurrent("attempts on workers", () => {
     // Each of these characters takes three bytes.
     const body = `\n\n   ${"€".repeat(800_000)}`;
     project.create(inOrder(`${writes("a", "step-agent: special")}${body}`, writes("b")));
-    project.agent(`${SIGN}; report '{"costUsd": 0.25}'`);
+    project.agent(`${SIGN}; report '{"cost_usd": 0.25}'`);
     fs.writeFileSync(path.join(project.dir, "proctor.toml"), `[agents.special]\ncommand = "${project.agentCommand}"\n`);
     fleet.worker("plain");
     const run = fleet.run();

@@ -34,7 +34,7 @@ export interface Task {
 
 export async function serve(server: Server, service: Service): Promise<void> {
   const report = outageReporter(server);
-  const logger = new DefaultLogger("WARN", ({ message }) => /poll|gRPC/.test(message) && report(message));
+  const logger = new DefaultLogger("WARN", ({ message }) => /poll|gRPC/.test(message) && report(wordsOf(message)));
   Runtime.install({
     logger,
     shutdownSignals: [],
@@ -43,7 +43,20 @@ export async function serve(server: Server, service: Service): Promise<void> {
   const { connection: options, namespace } = settingsOf(server);
   const connection = await connectTo(options, report, service.signal);
   if (!connection) return;
+  try {
+    await poll({ connection, namespace }, service, report);
+  } catch (error) {
+    throw new Error(wordsOf(error));
+  } finally {
+    await connection.close();
+  }
+}
 
+async function poll(
+  place: { connection: NativeConnection; namespace: string },
+  service: Service,
+  report: Server["onOutage"],
+) {
   const slots = { free: service.slots };
   const activities = {
     [ACTIVITY](input: unknown) {
@@ -52,7 +65,9 @@ export async function serve(server: Server, service: Service): Promise<void> {
     },
   };
   const settings = {
-    ...{ connection, namespace, activities, identity: service.identity },
+    ...place,
+    activities,
+    identity: service.identity,
     maxConcurrentActivityTaskExecutions: service.slots,
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,
   };
@@ -60,7 +75,6 @@ export async function serve(server: Server, service: Service): Promise<void> {
   const stopped: Promise<unknown> = service.signal.aborted ? Promise.resolve() : once(service.signal, "abort");
   service.onReady();
   await Promise.all(workers.map((worker) => worker.runUntil(stopped)));
-  await connection.close();
 }
 
 async function connectTo(
@@ -74,8 +88,8 @@ async function connectTo(
       report(null);
       return connection;
     } catch (error) {
-      if (/Unauthenticated|PermissionDenied|InvalidUri|invalid/i.test(String(error))) throw error;
-      report(String(error));
+      if (/Unauthenticated|PermissionDenied|InvalidUri|invalid/i.test(String(error))) throw new Error(wordsOf(error));
+      report(wordsOf(error));
     }
   } while (await sleep(RETRY_MS, true, { signal }).catch(() => false));
   return null;
@@ -103,4 +117,9 @@ async function perform(service: Service, slots: { free: number }, input: unknown
   } finally {
     clearInterval(beat);
   }
+}
+
+/** The SDK's native core wraps the server's words in a dump of the whole reply. */
+function wordsOf(error: unknown): string {
+  return /message: "([^"]+)"/.exec(String(error))?.[1] ?? String(error);
 }
