@@ -11,6 +11,9 @@ const RETRY_MS = 1000;
 /** Each queue is polled as if it had all the slots. A job that finds none free goes back after this long. */
 const SLOT_WAIT_MS = 3000;
 
+/** The native core gives these only as text. */
+const HOPELESS = /valid authentication|not have permission|InvalidUri|InvalidCertificate/;
+
 export interface Service {
   queues: string[];
   slots: number;
@@ -34,7 +37,10 @@ export interface Task {
 
 export async function serve(server: Server, service: Service): Promise<void> {
   const report = outageReporter(server);
-  const logger = new DefaultLogger("WARN", ({ message }) => /poll|gRPC/.test(message) && report(wordsOf(message)));
+  const logger = new DefaultLogger(
+    "WARN",
+    ({ message }) => /^gRPC call poll_/.test(message) && report(wordsOf(message)),
+  );
   Runtime.install({
     logger,
     shutdownSignals: [],
@@ -88,7 +94,7 @@ async function connectTo(
       report(null);
       return connection;
     } catch (error) {
-      if (/Unauthenticated|PermissionDenied|InvalidUri|invalid/i.test(String(error))) throw new Error(wordsOf(error));
+      if (HOPELESS.test(String(error))) throw new Error(wordsOf(error));
       report(wordsOf(error));
     }
   } while (await sleep(RETRY_MS, true, { signal }).catch(() => false));
