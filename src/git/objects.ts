@@ -1,4 +1,5 @@
 import { type Git, GitError } from "./git.ts";
+import { Memo } from "./memo.ts";
 
 export interface GitObject {
   id: string;
@@ -34,10 +35,17 @@ interface Request {
 /** Blobs past this size are never read into memory. */
 const MAX_TEXT_BYTES = 16 * 2 ** 20;
 
+/** A step asks about the same few commits and folders many times over. */
+const REMEMBERED_COMMITS = 100;
+const REMEMBERED_ENTRIES = 30_000;
+const OBJECT_ID = /^([\da-f]{40}|[\da-f]{64})$/;
+
 /** Reads a repository's objects through one long-lived `git cat-file`, so that a look-up starts no process. */
 export class Objects {
   readonly #git: Git;
   readonly #waiting: Request[] = [];
+  readonly #commits = new Memo<Commit>(REMEMBERED_COMMITS);
+  readonly #trees = new Memo<ReadonlyMap<string, TreeEntry>>(REMEMBERED_ENTRIES, ({ size }) => size);
   #child: ReturnType<Git["start"]> | undefined;
   #unread: Buffer[] = [];
   #unreadBytes = 0;
@@ -59,7 +67,20 @@ export class Objects {
     return (await this.#ask("contents", found.id))?.content.toString() ?? null;
   }
 
-  async commit(name: string): Promise<Commit> {
+  commit(name: string): Promise<Commit> {
+    return OBJECT_ID.test(name) ? this.#commits.get(name, () => this.#readCommit(name)) : this.#readCommit(name);
+  }
+
+  /** The entries of one folder, by name. */
+  tree(id: string): Promise<ReadonlyMap<string, TreeEntry>> {
+    return this.#trees.get(id, () => this.#readTree(id));
+  }
+
+  close(): void {
+    this.#child?.stdin.end();
+  }
+
+  async #readCommit(name: string): Promise<Commit> {
     const object = await this.#ask("contents", `${name}^{commit}`);
     if (!object) throw new GitError(`The commit ${name} is not in this repository.`);
     const raw = object.content.toString();
@@ -75,8 +96,7 @@ export class Objects {
     };
   }
 
-  /** The entries of one folder, by name. */
-  async tree(id: string): Promise<Map<string, TreeEntry>> {
+  async #readTree(id: string): Promise<Map<string, TreeEntry>> {
     const raw = (await this.#ask("contents", id))?.content;
     if (!raw) throw new GitError(`The tree ${id} is not in this repository.`);
     const entries = new Map<string, TreeEntry>();
@@ -88,10 +108,6 @@ export class Objects {
       entries.set(raw.toString("utf8", space + 1, nameEnd), { id: raw.toString("hex", nameEnd + 1, at), type });
     }
     return entries;
-  }
-
-  close(): void {
-    this.#child?.stdin.end();
   }
 
   #ask(verb: "info" | "contents", name: string): Promise<GitObject | null> {

@@ -43,7 +43,14 @@ export async function stage(
   if (conflicts.length > 0)
     return refuse("conflict", `It conflicts with work that landed meanwhile, in ${few(conflicts).join(", ")}.`);
 
-  const all = await changesBetween(repository, parent, merge.tree);
+  const red = knownRed.filter((command) => !candidate.checks.some((check) => describeCheck(check) === command));
+  const checks = distinct([...candidate.checks, ...planChecks]);
+  const message = withReceipt(candidate.message, { ...candidate.author, checks, red, setup });
+  // Nearly every candidate lands whole, so that commit is made while its changes are read.
+  const [all, whole] = await Promise.all([
+    changesBetween(repository, parent, merge.tree),
+    candidate.work ? tools.commit(merge.tree, parent, message) : parent,
+  ]);
   const undone = all.filter(({ path }) => isRulebook(path));
   const changes = all.filter(({ path }) => !isRulebook(path));
   const dropped = undone.map(({ path }) => path);
@@ -59,16 +66,10 @@ export async function stage(
   );
   if (marked.length > 0) return refuse("conflict", `It leaves conflict markers in ${few(marked).join(", ")}.`);
 
-  const red = knownRed.filter((command) => !candidate.checks.some((check) => describeCheck(check) === command));
-  const tree = undone.length > 0 ? await treeWith(repository, merge.tree, undoing(undone)) : merge.tree;
-  const message = withReceipt(candidate.message, {
-    ...candidate.author,
-    checks: distinct([...candidate.checks, ...planChecks]),
-    red,
-    setup,
-  });
+  const commitOfChanges = async () =>
+    undone.length > 0 ? tools.commit(await treeWith(repository, merge.tree, undoing(undone)), parent, message) : whole;
   const [commit, inspection] = await Promise.all([
-    changes.length > 0 ? tools.commit(tree, parent, message) : parent,
+    changes.length > 0 ? commitOfChanges() : parent,
     guards.inspect(parent, changes, tools.commands()),
   ]);
   const suspects = candidate.excused ? [] : inspection.edits.filter(({ path }) => !allowed(path));

@@ -1,42 +1,57 @@
-import { chmodSync, lstatSync } from "node:fs";
-import path from "node:path";
+import { chmodSync, lstatSync, readdirSync } from "node:fs";
+import { Memo } from "../git/memo.ts";
 import type { Objects } from "../git/objects.ts";
 import { removeFolder } from "./remove.ts";
 
 const OWNER_RIGHTS = 0o700;
+const REMEMBERED_CHARACTERS = 20_000_000;
 
-/** Undoes what a reset and a clean overlook in a commit's folders: lost permissions, and a `.git` made inside one. */
-export class FolderMender {
+/** "littered": a folder holds more than it should. "broken": one is missing, or is a link. */
+export type Finding = "exact" | "littered" | "broken";
+
+interface Outline {
+  /** In one text, which takes far less memory than a set. */
+  names: string;
+  subfolders: [name: string, tree: string][];
+}
+
+const joined = (names: string[]) => names.sort().join("/");
+
+/** Walks the folders of a checkout beside those of its tree. A commit costs only the trees that are new in it. */
+export class Folders {
   readonly #objects: Objects;
-  /** By tree, so that a commit costs only the trees that are new in it. */
-  readonly #subfolders = new Map<string, [name: string, tree: string][]>();
+  readonly #outlines = new Memo<Outline>(REMEMBERED_CHARACTERS, ({ names }) => names.length);
 
   constructor(objects: Objects) {
     this.#objects = objects;
   }
 
-  /** Resolves to false if one of them is missing, or is not a real folder. */
-  async mend(folder: string, tree: string): Promise<boolean> {
-    const stats = lstatSync(folder, { throwIfNoEntry: false });
-    if (!stats?.isDirectory()) return false;
-    if ((stats.mode & OWNER_RIGHTS) !== OWNER_RIGHTS) chmodSync(folder, stats.mode | OWNER_RIGHTS);
-    const mended = await Promise.all(
-      (await this.#subfoldersOf(tree)).map(async ([name, subtree]) => {
-        const sound = await this.mend(path.join(folder, name), subtree);
-        if (sound) await removeFolder(path.join(folder, name, ".git"));
-        return sound;
-      }),
-    );
-    return mended.every(Boolean);
+  /** Undoes what `git clean` overlooks: lost permissions, and a `.git` made inside a folder. */
+  async mend(root: string, tree: string, expected: ReadonlySet<string>): Promise<Finding> {
+    let finding: Finding = "exact";
+    for (let level = [{ prefix: "", tree }]; level.length > 0; ) {
+      const outlined = level.map(async ({ prefix, tree }) => ({ prefix, ...(await this.#outlineOf(tree)) }));
+      level = [];
+      for (const { prefix, names, subfolders } of await Promise.all(outlined)) {
+        const folder = `${root}/${prefix}`.slice(0, -1);
+        const stats = lstatSync(folder, { throwIfNoEntry: false });
+        if (!stats?.isDirectory()) return "broken";
+        if ((stats.mode & OWNER_RIGHTS) !== OWNER_RIGHTS) chmodSync(folder, stats.mode | OWNER_RIGHTS);
+        if (joined(readdirSync(folder).filter((name) => !expected.has(prefix + name))) !== names) {
+          finding = "littered";
+          if (prefix) await removeFolder(`${folder}/.git`);
+        }
+        for (const [name, tree] of subfolders) level.push({ prefix: `${prefix}${name}/`, tree });
+      }
+    }
+    return finding;
   }
 
-  async #subfoldersOf(tree: string): Promise<[name: string, tree: string][]> {
-    let subfolders = this.#subfolders.get(tree);
-    if (!subfolders) {
-      const entries = [...(await this.#objects.tree(tree))];
-      subfolders = entries.filter(([, { type }]) => type === "tree").map(([name, { id }]) => [name, id]);
-      this.#subfolders.set(tree, subfolders);
-    }
-    return subfolders;
+  #outlineOf(tree: string): Promise<Outline> {
+    return this.#outlines.get(tree, async () => {
+      const entries = await this.#objects.tree(tree);
+      const subfolders = [...entries].filter(([, { type }]) => type === "tree");
+      return { names: joined([...entries.keys()]), subfolders: subfolders.map(([name, { id }]) => [name, id]) };
+    });
   }
 }

@@ -4,7 +4,7 @@ import type { ProcessResult, ProcessSpec } from "../process/run.ts";
 import { innerTemplate, type Template } from "./inner-repository.ts";
 import { type Provisioner, SetupError, type Site } from "./provisioner.ts";
 import type { Needs } from "./sandbox/policy.ts";
-import { Worktree } from "./worktree.ts";
+import { treeReaders, Worktree } from "./worktree.ts";
 
 /** Starts a process that is to work in `sites`, and only there. */
 export type Launcher = (
@@ -27,6 +27,7 @@ export class Pool {
   readonly #folder: string;
   readonly #role: Site["role"];
   readonly #provisioner: Provisioner;
+  readonly #readers: ReturnType<typeof treeReaders>;
   readonly #idle: Worktree[] = [];
   #template: Promise<Template> | undefined;
   #made = 0;
@@ -36,12 +37,14 @@ export class Pool {
     this.#folder = folder;
     this.#role = role;
     this.#provisioner = provisioner;
+    this.#readers = treeReaders(repository);
   }
 
   /** Lends `work` a worktree that holds the commit and what set-up makes for it, and nothing else. */
   async lend<T>({ commit, head = commit, signal, at }: Checkout, work: (worktree: Worktree) => Promise<T>): Promise<T> {
     const worktree =
-      (at ? undefined : this.#idle.pop()) ?? new Worktree(this.#repository, this.newFolder(this.#role), this.#role, at);
+      (at ? undefined : this.#idle.pop()) ??
+      new Worktree(this.#repository, this.newFolder(this.#role), this.#role, at, this.#readers);
     try {
       this.#template ??= innerTemplate(this.#repository);
       const template = await this.#template;

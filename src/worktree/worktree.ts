@@ -1,15 +1,29 @@
-import { appendFileSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { codeOf } from "../errors.ts";
 import { GitError } from "../git/git.ts";
 import { configValue, type Repository } from "../git/repository.ts";
-import { FolderMender } from "./folders.ts";
+import { type Finding, Folders } from "./folders.ts";
 import { Gitlinks } from "./gitlinks.ts";
 import { type Template, writeInnerRepository } from "./inner-repository.ts";
 import type { Provisioner, Site } from "./provisioner.ts";
 import { removeFolder } from "./remove.ts";
 import { explainLfs } from "./setup/lfs.ts";
+
+/** What all the worktrees of a pool can share of their knowledge of trees. */
+export function treeReaders({ objects }: Repository) {
+  return { folders: new Folders(objects), gitlinks: new Gitlinks(objects) };
+}
 
 /**
  * A folder that can be made to hold any commit, and be read back as a tree. Both go through the user's object store
@@ -20,17 +34,25 @@ export class Worktree {
   /** Holds the checkout, and proctor's own files for it. */
   readonly folder: string;
   readonly #repository: Repository;
-  readonly #mender: FolderMender;
-  readonly #gitlinks: Gitlinks;
+  readonly #readers: ReturnType<typeof treeReaders>;
   readonly #index: string;
   readonly #ignoreFile: string;
   /** Untracked paths that set-up made: they survive a reset, and never enter a snapshot. */
   #provided: string[] = [];
+  /** The tree in its index, for as long as the index's file still has this stamp. */
+  #indexed: { tree: string; stamp: string } | null = null;
+  /** The second in which all of its files were written. */
+  #filledAt = 0;
 
-  constructor(repository: Repository, folder: string, role: Site["role"], at?: string) {
+  constructor(
+    repository: Repository,
+    folder: string,
+    role: Site["role"],
+    at?: string,
+    readers = treeReaders(repository),
+  ) {
     this.#repository = repository;
-    this.#mender = new FolderMender(repository.objects);
-    this.#gitlinks = new Gitlinks(repository.objects);
+    this.#readers = readers;
     this.folder = folder;
     this.#index = path.join(folder, "index");
     this.#ignoreFile = path.join(folder, "ignore");
@@ -46,6 +68,8 @@ export class Worktree {
     for (const folder of [this.site.path, this.site.scratch]) mkdirSync(folder, { recursive: true });
     this.#provided = [];
     await this.#git(["read-tree", "--reset", "-u", commit]).catch(explainLfs);
+    this.#indexed = null;
+    this.#filledAt = Math.floor(Date.now() / 1000);
     writeInnerRepository(this.site.path, template, head, this.#index);
   }
 
@@ -67,22 +91,44 @@ export class Worktree {
     if (added === null || added.some((file) => file.endsWith("/") || this.#isProvided(file))) {
       await this.#addWithCare(start);
     }
-    return this.#git(["write-tree"]);
+    const tree = await this.#git(["write-tree"]);
+    this.#noteIndex(tree);
+    return tree;
   }
 
   async #reuse(commit: string, head: string, template: Template): Promise<boolean> {
     if (!this.#isIntact()) return false;
     try {
-      await this.#git(["read-tree", "--reset", "-u", commit]);
-      await this.#git(["clean", "-ffdxq", ...this.#provided.flatMap((file) => ["-e", ignorePattern(file)])]);
-      const { tree } = await this.#repository.objects.commit(commit);
-      if (!(await this.#mender.mend(this.site.path, tree))) return false;
+      const finding = await this.#restoreFiles((await this.#repository.objects.commit(commit)).tree);
+      if (finding === "broken") return false;
+      const kept = this.#provided.flatMap((file) => ["-e", ignorePattern(file)]);
+      if (finding === "littered") await this.#git(["clean", "-ffdxq", ...kept]);
       writeInnerRepository(this.site.path, template, head, this.#index);
       return true;
     } catch (error) {
       if (error instanceof GitError || codeOf(error)) return false; // A folder without write permission, say.
       throw error;
     }
+  }
+
+  async #restoreFiles(tree: string): Promise<Finding> {
+    const expected = new Set([".git", ...this.#provided.map((file) => file.replace(/\/$/, ""))]);
+    const mend = () => this.#readers.folders.mend(this.site.path, tree, expected);
+    if (this.#indexed?.tree === tree && this.#indexed.stamp === stampOf(this.#index)) {
+      // Looking costs a fraction of a reset, and most checks leave the files as they found them.
+      const look = this.#run(["diff-files", "--quiet", "--ignore-submodules=dirty"], [1, 128]);
+      const [{ status }, finding] = await Promise.all([look, mend()]);
+      if (status === 0) return finding;
+    }
+    await this.#git(["read-tree", "--reset", "-u", tree]);
+    this.#noteIndex(tree);
+    return mend();
+  }
+
+  #noteIndex(tree: string): void {
+    // Git reads the whole of each file that is no older than the index, until a reset has rewritten that.
+    const isSettled = Math.floor(statSync(this.#index).mtimeMs / 1000) > this.#filledAt;
+    this.#indexed = isSettled ? { tree, stamp: stampOf(this.#index) } : null;
   }
 
   /** A link in its place could lead to the user's own checkout. */
@@ -95,7 +141,7 @@ export class Worktree {
   async #addAll(start: string): Promise<string[]> {
     const ignores = existsSync(this.#ignoreFile) ? ["-c", `core.excludesFile=${this.#ignoreFile}`] : [];
     // `git add` would run `git status` in each submodule, with whatever filters the agent has configured there.
-    const submodules = await this.#gitlinks.pathsIn((await this.#repository.objects.commit(start)).tree);
+    const submodules = await this.#readers.gitlinks.pathsIn((await this.#repository.objects.commit(start)).tree);
     const rest = ["--", ...submodules.map((folder) => `:(exclude,literal)${folder}`)];
     const output = await this.#git([...ignores, "-c", "core.safecrlf=false", "add", "--all", "--verbose", ...rest]);
     if (submodules.length > 0) await this.#git(["update-index", "--add", "--remove", "--", ...submodules]);
@@ -130,11 +176,20 @@ export class Worktree {
     return this.#provided.some((provided) => `${file}/`.startsWith(`${provided.replace(/\/$/, "")}/`));
   }
 
-  #git(args: string[], allow: number[] = [], input = ""): Promise<string> {
+  async #git(args: string[], allow: number[] = [], input = ""): Promise<string> {
+    return (await this.#run(args, allow, input)).stdout.replace(/\n$/, "");
+  }
+
+  #run(args: string[], allow: number[], input = "") {
     const { git, gitDir } = this.#repository;
     const env = { GIT_DIR: gitDir, GIT_WORK_TREE: this.site.path, GIT_INDEX_FILE: this.#index };
-    return git.text(args, { cwd: this.site.path, env, allow, input });
+    return git.run(args, { cwd: this.site.path, env, allow, input });
   }
+}
+
+function stampOf(file: string): string {
+  const { ino, size, ctimeNs } = statSync(file, { bigint: true });
+  return `${ino} ${size} ${ctimeNs}`;
 }
 
 function ignorePattern(file: string): string {

@@ -1,11 +1,12 @@
 import { readFileSync, statSync } from "node:fs";
 import path from "node:path";
 import picomatch from "picomatch";
+import { Memo } from "../../git/memo.ts";
 import { which } from "../../process/which.ts";
 import { findCopies, untrackedParts } from "./copies.ts";
+import { digest } from "./digest.ts";
 import { INPUTS } from "./installers.ts";
 import { buildsOnInstall, type Command, findInstalls, type Install } from "./installs.ts";
-import { digest, Memo } from "./memo.ts";
 import type { SetupOptions } from "./options.ts";
 import type { Tracked, Trees } from "./trees.ts";
 

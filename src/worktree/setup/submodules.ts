@@ -2,11 +2,12 @@ import { existsSync } from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { messageOf } from "../../errors.ts";
+import { Memo } from "../../git/memo.ts";
 import { quote } from "../../text/shell.ts";
 import { SetupError } from "../provisioner.ts";
 import { Checkout } from "./checkout.ts";
+import { digest } from "./digest.ts";
 import { clearWay, remove } from "./files.ts";
-import { digest, Memo } from "./memo.ts";
 import type { SetupOptions } from "./options.ts";
 
 interface Gitlink {
