@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 
-export const PROCTOR = fileURLToPath(new URL("../dist/proctor.js", import.meta.url));
+export const PROCTOR = fileURLToPath(new URL("../dist/proctor.cjs", import.meta.url));
 
 const step = (id, title, more = `\`accept: test -f src/${id}.js\``) => `${title} \`step-id: ${id}\` ${more}`;
 const group = (title, marker, steps) => `## ${title}\n\n${steps.map((text) => `${marker} ${text}\n`).join("")}\n`;

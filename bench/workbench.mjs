@@ -6,7 +6,7 @@ import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 
-export const PROCTOR = fileURLToPath(new URL("../dist/proctor.js", import.meta.url));
+export const PROCTOR = fileURLToPath(new URL("../dist/proctor.cjs", import.meta.url));
 
 export const pathOf = (program) =>
   execFileSync("sh", ["-c", 'command -v "$1"', "sh", program], { encoding: "utf8" }).trim();

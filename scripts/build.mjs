@@ -4,7 +4,26 @@ import { build } from "esbuild";
 
 rmSync("dist", { recursive: true, force: true });
 await build({
-  entryPoints: { proctor: "src/cli/main.ts" },
+  entryPoints: ["src/cli/main.ts"],
+  outfile: "dist/proctor.cjs",
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  plugins: [
+    {
+      name: "built-below",
+      setup: ({ onResolve }) =>
+        onResolve({ filter: /\/perform\.ts$/ }, () => ({ path: "./perform.js", external: true })),
+    },
+  ],
+  minifyWhitespace: true,
+  lineLimit: 200,
+  logLevel: "warning",
+});
+chmodSync("dist/proctor.cjs", 0o755);
+
+await build({
+  entryPoints: { perform: "src/cli/perform.ts" },
   outdir: "dist",
   bundle: true,
   splitting: true,
@@ -27,7 +46,6 @@ await build({
   lineLimit: 200,
   logLevel: "warning",
 });
-chmodSync("dist/proctor.js", 0o755);
 
 await build({
   entryPoints: [

@@ -1,30 +1,19 @@
 #!/usr/bin/env node
+// Built as CommonJS, apart from the rest, because Node's loader of ES modules alone takes longer than `--help` does.
 import { CommanderError } from "commander";
-import { codeOf, diskFull, Interrupted, messageOf, UserError } from "../errors.ts";
-import { printable } from "../text/printable.ts";
-import { shieldJob } from "./github-actions.ts";
-import { createProgram } from "./program.ts";
+import { commandsOf, createProgram } from "./grammar/program.ts";
 
-const BAD_INPUT = 2;
-const INTERRUPTED = 130;
+const BAD_USAGE = 2;
 
-// A reader that has gone away, or a closed terminal, must not stop a run from ending its agents in good order.
-for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+process.stdout.on("error", () => {}); // Its reader may go away, as `head` does.
 
-shieldJob();
-
-try {
-  await createProgram().parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT;
-  else {
-    console.error(printable(diskFull(error) ?? explain(error)));
-    process.exitCode = error instanceof Interrupted ? INTERRUPTED : BAD_INPUT;
-  }
+const program = createProgram();
+for (const [words, command] of commandsOf(program)) {
+  command.action(async (...args) => {
+    process.exitCode = await (await import("./perform.ts")).perform(words, args);
+  });
 }
-
-function explain(error: unknown): string {
-  if (error instanceof UserError) return error.message;
-  if (codeOf(error) && !process.env.PROCTOR_DEBUG) return `${messageOf(error)}.`;
-  return `This is a fault in proctor; please report it.\n${error instanceof Error ? error.stack : error}`;
-}
+program.parseAsync().catch((error) => {
+  if (!(error instanceof CommanderError)) throw error;
+  process.exitCode = error.exitCode === 0 ? 0 : BAD_USAGE;
+});

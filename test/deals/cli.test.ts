@@ -73,7 +73,7 @@ test("a speaker is told why it failed, cannot speak for a person, and cannot for
     "speech.json": JSON.stringify(speech),
     "speaker.sh": `cat >> "$NOTES/seen"
 case $(wc -l < "$NOTES/seen") in
-  *1) node ${JSON.stringify(path.resolve("dist/proctor.js"))} deal tell --as buyer --limit price.max=9000 ;;
+  *1) node ${JSON.stringify(path.resolve("dist/proctor.cjs"))} deal tell --as buyer --limit price.max=9000 ;;
   *2) echo Sure! ;;
   *3) cat speech.json ;;
   *4) yes ;;

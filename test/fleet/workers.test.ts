@@ -160,7 +160,7 @@ describe.concurrent("attempts on workers", () => {
       path.join(PROCTOR, "../../node_modules/@photostructure"),
       path.join(project.dir, "node_modules/@photostructure"),
     );
-    const args = ["dist/proctor.js", "worker", "--temporal", "127.0.0.1:1", "--agent-cmd", "true"];
+    const args = ["dist/proctor.cjs", "worker", "--temporal", "127.0.0.1:1", "--agent-cmd", "true"];
     const { status, stderr } = spawnSync(process.execPath, args, {
       cwd: project.dir,
       env: project.env,

@@ -8,7 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { DatabaseSync } from "@photostructure/sqlite";
 
-const PROCTOR = fileURLToPath(new URL("../../dist/proctor.js", import.meta.url));
+const PROCTOR = fileURLToPath(new URL("../../dist/proctor.cjs", import.meta.url));
 const GIT = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
 const BRANCH = "proctor/plan";
 

@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url";
 import { test as baseTest, expect, vi } from "vitest";
 import { which } from "../../src/process/which.ts";
 
-export const PROCTOR = fileURLToPath(new URL("../../dist/proctor.js", import.meta.url));
+export const PROCTOR = fileURLToPath(new URL("../../dist/proctor.cjs", import.meta.url));
 
 /** A list item with an id, and with directives such as `accept: true`. */
 export const item = (id, ...directives) =>

@@ -1,0 +1,26 @@
+import { codeOf, diskFull, Interrupted, messageOf, UserError } from "../errors.ts";
+import { printable } from "../text/printable.ts";
+import { ACTIONS } from "./actions.ts";
+
+const BAD_INPUT = 2;
+const INTERRUPTED = 130;
+
+/** Carries out the command that `words` name, and resolves to its exit code. */
+export async function perform(words: string, args: unknown[]): Promise<number> {
+  // A closed terminal must not stop a run from ending its agents in good order.
+  process.stderr.on("error", () => {});
+  try {
+    const action = await ACTIONS[words]?.();
+    if (!action) throw new Error(`The command ${words} has no action.`);
+    return await action(...args);
+  } catch (error) {
+    console.error(printable(diskFull(error) ?? explain(error)));
+    return error instanceof Interrupted ? INTERRUPTED : BAD_INPUT;
+  }
+}
+
+function explain(error: unknown): string {
+  if (error instanceof UserError) return error.message;
+  if (codeOf(error) && !process.env.PROCTOR_DEBUG) return `${messageOf(error)}.`;
+  return `This is a fault in proctor; please report it.\n${error instanceof Error ? error.stack : error}`;
+}
