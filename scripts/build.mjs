@@ -38,6 +38,16 @@ await build({
   // The HTML report holds its styles, and is rendered by React's smaller and faster build.
   loader: { ".css": "text" },
   define: { "process.env.NODE_ENV": '"production"' },
+  plugins: [
+    {
+      // Zod's other languages would be half of all that a run loads of it.
+      name: "english-only",
+      setup: ({ onLoad }) =>
+        onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({
+          contents: 'export { default as en } from "./en.js"',
+        })),
+    },
+  ],
   // Bundled CommonJS libraries call require() for Node's own modules.
   banner: { js: 'import { createRequire as __req } from "node:module"; const require = __req(import.meta.url);' },
   // Names are kept, for stack traces.

@@ -4,6 +4,7 @@ import { CONFIG_FILE } from "../config/settings.ts";
 import { userCommitter } from "../git/commits.ts";
 import { describeCheck, type Plan } from "../plan/plan.ts";
 import { asChecks } from "../rules/checks.ts";
+import { Schedule } from "../rules/schedule.ts";
 import { describeFailure } from "../verify/checks.ts";
 import { Guards } from "../verify/guards/guards.ts";
 import { MergeQueue } from "../verify/merge-queue.ts";
@@ -25,6 +26,9 @@ export async function equip(
   const { checks } = workshop;
   const planChecks = asChecks(terms?.checks ?? []);
 
+  // The first agents' checkouts overlap the trial of set-up and the first run of the suite.
+  const firstAgents = settings.temporal ? 0 : Math.min(settings.jobs, new Schedule(lease.state).unblocked.size);
+  for (let stocked = 0; stocked < firstAgents; stocked++) workshop.agentPool.stock(tip);
   const [commit] = await Promise.all([userCommitter(repository), workshop.tryOut(tip, signal)]);
   const suite = new Suite(repository, checks);
   for (const failure of await suite.survey(tip, planChecks, owedTests, signal)) {

@@ -92,7 +92,7 @@ export class Workshop {
   }
 
   async close(): Promise<void> {
-    await this.checks.drained();
+    await Promise.all([this.checks.drained(), this.agentPool.settled()]);
     await removeFolder(this.#folder);
   }
 }

@@ -29,6 +29,7 @@ export class Pool {
   readonly #provisioner: Provisioner;
   readonly #readers: ReturnType<typeof treeReaders>;
   readonly #idle: Worktree[] = [];
+  readonly #coming = new Set<Promise<unknown>>();
   #template: Promise<Template> | undefined;
   #made = 0;
 
@@ -42,12 +43,10 @@ export class Pool {
 
   /** Lends `work` a worktree that holds the commit and what set-up makes for it, and nothing else. */
   async lend<T>({ commit, head = commit, signal, at }: Checkout, work: (worktree: Worktree) => Promise<T>): Promise<T> {
-    const worktree =
-      (at ? undefined : this.#idle.pop()) ??
-      new Worktree(this.#repository, this.newFolder(this.#role), this.#role, at, this.#readers);
+    while (!at && this.#idle.length === 0 && this.#coming.size > 0) await Promise.race(this.#coming);
+    const worktree = (at ? undefined : this.#idle.pop()) ?? this.#newWorktree(at);
     try {
-      this.#template ??= innerTemplate(this.#repository);
-      const template = await this.#template;
+      const template = await this.#innerTemplate();
       try {
         await worktree.reset(commit, head, template);
         await worktree.provide(this.#provisioner, commit, signal);
@@ -64,8 +63,33 @@ export class Pool {
     }
   }
 
+  /** Checks `commit` out ahead of need, without set-up. A fault is left to be met again by the next borrower. */
+  stock(commit: string): void {
+    const worktree = this.#newWorktree();
+    const ready: Promise<unknown> = this.#innerTemplate()
+      .then((template) => worktree.reset(commit, commit, template))
+      .then(() => this.#idle.push(worktree))
+      .catch(() => {})
+      .finally(() => this.#coming.delete(ready));
+    this.#coming.add(ready);
+  }
+
+  /** Resolves once nothing is being stocked. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#coming);
+  }
+
   /** The path of an unused folder that goes when the pool does. */
   newFolder(name: string): string {
     return path.join(this.#folder, `${name}-${++this.#made}`);
+  }
+
+  #newWorktree(at?: string): Worktree {
+    return new Worktree(this.#repository, this.newFolder(this.#role), this.#role, at, this.#readers);
+  }
+
+  #innerTemplate(): Promise<Template> {
+    this.#template ??= innerTemplate(this.#repository);
+    return this.#template;
   }
 }

@@ -1,0 +1,105 @@
+// What supervision costs, as ratios within one run. Use a quiet machine. Names as arguments choose some of the parts.
+import path from "node:path";
+import { median } from "../support.mjs";
+import { range, Workbench } from "../workbench.mjs";
+import { Contestants } from "./contestants.mjs";
+
+const UNEVEN_SECONDS = [6, 2, 4, 4, 4, 2, 2, 6, 6, 4, 4, 4];
+const SUITE_SECONDS = 1.5;
+
+const show = (what, ratio, target = "") =>
+  console.log(`${ratio.toFixed(2).padStart(7)}  ${what}${target && ` (target: ${target})`}`);
+
+/** Runs each of `timers` in turn, `rounds` times over, and gives the median of each one's ratio to the first. */
+async function ratios(rounds, ...timers) {
+  const rows = [];
+  for (const _ of range(rounds)) {
+    const row = [];
+    for (const timer of timers) row.push(await timer());
+    rows.push(row);
+  }
+  return timers.slice(1).map((_, index) => median(rows.map((row) => row[index + 1] / row[0])));
+}
+
+const PARTS = {
+  async overhead(run) {
+    const job = { ids: range(60), files: 1000 };
+    const [proctor, ralphy] = await ratios(
+      5,
+      () => run.loop(job),
+      () => run.proctor(job),
+      () => run.ralphy(job),
+    );
+    show("proctor over a shell loop, on 60 instant steps in 1,000 files", proctor, "at most 2");
+    show("ralphy, which checks nothing, over that loop", ralphy);
+  },
+
+  async parallel(run) {
+    const job = { ids: UNEVEN_SECONDS.map((seconds, index) => `s${index}-${seconds}`), files: 100, together: true };
+    const slots = [0, 0, 0, 0];
+    for (const seconds of UNEVEN_SECONDS) slots[slots.indexOf(Math.min(...slots))] += seconds;
+    const ideal = Math.max(...slots) + SUITE_SECONDS;
+    const flags = ["--jobs", "4", "--check", `sleep ${SUITE_SECONDS}`];
+    show(
+      "proctor over the ideal, on 12 uneven steps with a suite",
+      (await run.proctor({ ...job, flags })) / ideal,
+      "at most 1.2",
+    );
+    show("ralphy, which runs no suite, over that ideal", (await run.ralphy(job)) / ideal);
+  },
+
+  async steps(run) {
+    const perStep = (count) => async () => (await run.proctor({ ids: range(count), files: 100 })) / count;
+    show("a step among 300, over one among 30", ...(await ratios(3, perStep(30), perStep(300))), "at most 1.2");
+  },
+
+  async files(run) {
+    const job = (files) => ({ ids: range(30), files });
+    const both = (files) => [() => run.proctor(job(files)), () => run.loop(job(files))];
+    const [smallLoop, large, largeLoop] = await ratios(1, ...both(2000), ...both(20_000));
+    show("proctor in 20,000 files, over 2,000", large, "at most 10");
+    show("the shell loop in 20,000 files, over 2,000", largeLoop / smallLoop);
+  },
+
+  async history(run, bench) {
+    const storeAfter = async (runs) => {
+      const env = { PROCTOR_HOME: path.join(bench.dir, `after-${runs}`) };
+      for (const _ of range(runs)) await run.proctor({ ids: range(30), files: 1, env });
+      return () => run.proctor({ ids: range(10), files: 100, env });
+    };
+    show(
+      "a run after 900 stored steps, over one after 90",
+      ...(await ratios(5, await storeAfter(3), await storeAfter(30))),
+    );
+  },
+
+  async start(_, bench) {
+    const node = () => bench.start(process.execPath, ["-e", "0"]).ended;
+    show(
+      "--help over an empty Node process",
+      ...(await ratios(41, node, () => bench.proctor(["--help"]).ended)),
+      "at most 1.5",
+    );
+  },
+
+  async memory(run) {
+    const nodeFlags = [
+      "--import",
+      'data:text/javascript,process.on("exit",()=>console.log("peak",process.resourceUsage().maxRSS))',
+    ];
+    const onOutput = (text) =>
+      show(
+        "MB at the supervisor's peak, on 100 steps with four agents",
+        /^peak (\d+)/m.exec(text)[1] / 1024,
+        "under 120",
+      );
+    await run.proctor({ ids: range(100).map((id) => `${id}-0.5`), files: 1000, together: true, nodeFlags, onOutput });
+  },
+};
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+if (chosen.some((name) => !PARTS[name])) throw new Error(`The parts are ${Object.keys(PARTS).join(", ")}.`);
+for (const name of chosen) {
+  const bench = new Workbench();
+  await PARTS[name](new Contestants(bench), bench).finally(() => bench.close());
+}
