@@ -1,6 +1,7 @@
 import { codeOf, diskFull, Interrupted, messageOf, UserError } from "../errors.ts";
 import { printable } from "../text/printable.ts";
 import { ACTIONS } from "./actions.ts";
+import { shieldJob } from "./github-actions.ts";
 
 const BAD_INPUT = 2;
 const INTERRUPTED = 130;
@@ -9,6 +10,7 @@ const INTERRUPTED = 130;
 export async function perform(words: string, args: unknown[]): Promise<number> {
   // A closed terminal must not stop a run from ending its agents in good order.
   process.stderr.on("error", () => {});
+  shieldJob();
   try {
     const action = await ACTIONS[words]?.();
     if (!action) throw new Error(`The command ${words} has no action.`);
