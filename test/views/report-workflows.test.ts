@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { createProgram } from "../../src/cli/program.ts";
+import { createProgram } from "../../src/cli/grammar/program.ts";
 
 const read = (file) => fs.readFileSync(new URL(`../../${file}`, import.meta.url), "utf8");
 
