@@ -1,5 +1,5 @@
 // Bundles the command into dist/. Each subcommand is a chunk of its own, loaded only when it runs.
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
 rmSync("dist", { recursive: true, force: true });
@@ -23,7 +23,7 @@ await build({
 chmodSync("dist/proctor.cjs", 0o755);
 
 await build({
-  entryPoints: { perform: "src/cli/perform.ts" },
+  entryPoints: { perform: "src/cli/perform.ts", index: "src/library/index.ts" },
   outdir: "dist",
   bundle: true,
   splitting: true,
@@ -56,6 +56,8 @@ await build({
   lineLimit: 200,
   logLevel: "warning",
 });
+
+copyFileSync("src/library/api.d.ts", "dist/index.d.ts");
 
 await build({
   entryPoints: [

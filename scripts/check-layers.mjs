@@ -4,7 +4,7 @@ import path from "node:path";
 
 /** From the top down. A folder may import only from the rows below its own. */
 const LAYERS = [
-  ["cli"],
+  ["cli", "library"],
   ["serve"],
   ["views", "worker"],
   ["supervisor", "queries"],

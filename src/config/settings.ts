@@ -21,7 +21,7 @@ interface Presentation {
 /** Defaults, overridden by the `proctor.toml` in `root`, overridden by `flags`. */
 export function loadSettings(root: string, flags: Flags = {}): Settings & Presentation {
   const fromFile = validate(readConfig(root), (key) => `${CONFIG_FILE}: ${key}`);
-  const fromFlags = validate(renameKeys(flags, kebabCase), (key) => `--${key}`);
+  const fromFlags = validSettings(flags);
   // Naming an agent either way on the command line replaces the file's choice.
   const inherited =
     fromFlags.agent || fromFlags.agentCmd ? { ...fromFile, agent: undefined, agentCmd: undefined } : fromFile;
@@ -59,8 +59,8 @@ export function loadSettings(root: string, flags: Flags = {}): Settings & Presen
   };
 }
 
-/** `--jobs` and `--timeout` alone, for a command that needs no project. */
-export function loadRunLimits(flags: Flags): Partial<Pick<Settings, "jobs" | "timeout">> {
+/** What `flags` alone say, for a command that needs no project. */
+export function validSettings(flags: Flags): Partial<Settings> & Presentation {
   return validate(renameKeys(flags, kebabCase), (key) => `--${key}`);
 }
 

@@ -2,10 +2,10 @@
 import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { UserError } from "../errors.ts";
-import type { Repository } from "../git/repository.ts";
+import { openRepository, type Repository } from "../git/repository.ts";
 import type { Step } from "../plan/plan.ts";
 import type { Journal } from "../store/journal.ts";
-import type { Store } from "../store/store.ts";
+import { Store } from "../store/store.ts";
 import { few, oneLine } from "../text/clip.ts";
 
 /** Where a person is, and the plan that they named with `--run`, if any. */
@@ -13,6 +13,22 @@ export interface Scope {
   store: Store;
   repository: Repository;
   plan?: string;
+}
+
+/** Opens the store and the repository that `cwd` is in, for as long as `work` takes. */
+export async function withScope<T>(
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  work: (scope: Scope) => Promise<T> | T,
+): Promise<T> {
+  const repository = await openRepository(cwd, env);
+  const store = new Store(env);
+  try {
+    return await work({ store, repository });
+  } finally {
+    repository.objects.close();
+    store.close();
+  }
 }
 
 /** The path that identifies a plan, however it was typed. */

@@ -1,3 +1,4 @@
+import { sharedAbortController } from "../process/abort.ts";
 import { whatWaits } from "../rules/conclusion.ts";
 import type { Ending, Fact } from "../rules/facts.ts";
 import { Schedule } from "../rules/schedule.ts";
@@ -96,7 +97,7 @@ export class Dispatcher {
   }
 
   #sweep(): void {
-    const sweeping = new AbortController();
+    const sweeping = sharedAbortController();
     this.#sweeping = sweeping;
     sweep(this.#context, sweeping.signal)
       .then((obstacle) => {

@@ -18,9 +18,10 @@ export class Roster {
   readonly #env: NodeJS.ProcessEnv;
   readonly #agents = new Map<string, Agent>();
 
-  constructor(settings: Settings, env: NodeJS.ProcessEnv) {
+  constructor(settings: Settings, env: NodeJS.ProcessEnv, plugged?: Agent) {
     this.#settings = settings;
     this.#env = env;
+    if (plugged) this.#agents.set(plugged.name, plugged);
     if (settings.temporal && settings.agentCmd)
       throw new UserError(
         "With --temporal each worker runs its own agent; give --agent-cmd to `proctor worker` instead.",

@@ -1,6 +1,7 @@
 // One `proctor run`, from its checks of the input to its last fact.
 import { mkdirSync } from "node:fs";
 import path from "node:path";
+import type { Agent } from "../agents/agent.ts";
 import { planPathOf } from "../control/select.ts";
 import { RunSocket } from "../control/socket/run-socket.ts";
 import { diskFull, messageOf, UserError } from "../errors.ts";
@@ -32,6 +33,8 @@ export interface RunRequest {
   planFile: string;
   settings: Settings;
   env: NodeJS.ProcessEnv;
+  /** A program's own agent, which `settings` may name. */
+  plugged?: Agent;
   /** The command line that resumes this run, from the repository's root. */
   command: string;
   /** Interrupts the run, which then ends its agents and keeps their work. */
@@ -48,7 +51,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
     readPlanFile(planFile, { strict: settings.strict, dialect: settings.dialect }),
   );
   const plan = planSource.read();
-  const roster = new Roster(settings, env);
+  const roster = new Roster(settings, env, request.plugged);
   roster.vet(plan, planFile);
   planSource.vet = (edited) => roster.vet(edited, planFile);
   const isHiring = Object.values(settings.agents).some(({ deal }) => deal);

@@ -1,5 +1,6 @@
 import type { AttemptRunner } from "../agents/attempt-runner.ts";
 import type { Step } from "../plan/plan.ts";
+import { sharedAbortController } from "../process/abort.ts";
 import type { AgentFailure, Usage } from "../rules/claims.ts";
 import { type Attempt, isOpen } from "../rules/state.ts";
 import type { Context } from "./context.ts";
@@ -43,7 +44,7 @@ export class Tasks {
 
   /** Carries an open attempt on from wherever it stands. One with a stored candidate needs no agent. */
   start(step: Step, attempt: Attempt, runner = this.#context.runner): void {
-    const controller = new AbortController();
+    const controller = sharedAbortController();
     this.#running.set(step.id, { attempt, controller });
     this.#carryOut(step, attempt, runner, controller.signal)
       .catch((error) => controller.signal.aborted || this.#listener.broke(error))

@@ -1,3 +1,4 @@
+import { sharedAbortController } from "../process/abort.ts";
 import type { Candidate, Refused, Staged, Verdict } from "./candidate.ts";
 
 export interface Examiner {
@@ -77,7 +78,7 @@ export class MergeQueue {
   #stage(entry: Entry, parent: string, ahead: Candidate[]): Promise<Staged | Refused> {
     if (entry.stack?.parent === parent) return entry.stack.staged;
     entry.stack?.speculation.abort();
-    const speculation = new AbortController();
+    const speculation = sharedAbortController();
     const staged = this.#examiner.stage(entry.candidate, parent).then((result) => {
       if (!("refusal" in result)) this.#examiner.warm(result, ahead, speculation.signal);
       return result;

@@ -1,5 +1,5 @@
 import type { RunEvent } from "@proctor/negotiation";
-import { loadRunLimits } from "../../config/settings.ts";
+import { validSettings } from "../../config/settings.ts";
 import { Holder } from "../../deals/holder.ts";
 import { venuesOf } from "../../deals/network/news.ts";
 import { chooseVoices, type SpeakerFlags } from "../../deals/speakers/choose.ts";
@@ -21,7 +21,7 @@ interface RunFlags extends SpeakerFlags {
 
 export function runCommand(flags: RunFlags): Promise<number> {
   const { executor = "host", follow } = flags;
-  const { jobs, timeout } = loadRunLimits({ jobs: flags.jobs, timeout: flags.timeout });
+  const { jobs, timeout } = validSettings({ jobs: flags.jobs, timeout: flags.timeout });
   const patienceMs = flags.wait?.trim() === "0" ? 0 : parseDuration(flags.wait ?? "30s");
   if (patienceMs === null) throw new UserError("--wait takes a duration such as 0s, 90s or 5m.");
   const progress = flags.json ? process.stderr : process.stdout;

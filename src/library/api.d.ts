@@ -1,0 +1,151 @@
+// All that `import … from "proctor"` gives. It is shipped as it stands, and the code beside it is checked against it.
+
+/** Reads a plan in any dialect. It runs nothing. Throws a `ProctorError` that lists every mistake. */
+export function readPlan(file: string, options?: ReadOptions): Plan;
+
+/**
+ * Runs a plan, or resumes it, as `proctor run` does. Resolves when nothing more can move, however that came about.
+ * Rejects with a `ProctorError` if the run could not start.
+ */
+export function runPlan(file: string, options?: RunOptions): Promise<RunResult>;
+
+/** Bad input or a missing program. The message gives the cause, and what to do next. */
+export class ProctorError extends Error {}
+
+export interface ReadOptions {
+  /** Read it this way, whatever it looks like. */
+  dialect?: string;
+  /** Refuse a step that has no check of its own. */
+  strict?: boolean;
+}
+
+export interface Plan {
+  dialect: string;
+  steps: PlanStep[];
+  /** The commands that the plan asks of every landing. */
+  checks: string[];
+  warnings: string[];
+}
+
+export interface PlanStep {
+  id: string;
+  title: string;
+  /** As it was written, with all that is nested in it. */
+  text: string;
+  line: number;
+  /** It is ticked in the plan, and so will not run. */
+  done: boolean;
+  needsApproval: boolean;
+  /** The ids of the steps that it waits for directly. */
+  after: readonly string[];
+  checks: string[];
+}
+
+/** Whatever is left out comes from `proctor.toml`, or else has the default of the flag of the same name. */
+export interface RunOptions extends ReadOptions {
+  /** A folder in the repository. A relative `file` is taken from here. Default: the current folder. */
+  cwd?: string;
+  /** For agents, checks and git. `PROCTOR_HOME` in it chooses the store. Default: this process's. */
+  env?: Record<string, string | undefined>;
+  /** Your own, or the name of an installed CLI or of an entry in `proctor.toml`. */
+  agent?: Agent | string;
+  jobs?: number;
+  attempts?: number;
+  /** Commands that every landing must pass. */
+  check?: string[];
+  /** Commands that only the final tip must pass. */
+  finalCheck?: string[];
+  setup?: string;
+  branch?: string;
+  base?: string;
+  fresh?: boolean;
+  sandbox?: boolean;
+  /** For one attempt, such as "30m". */
+  timeout?: string;
+  /** In US dollars. */
+  maxCost?: number;
+  /** Stay up for answers and approvals, instead of resolving as "input-required". */
+  wait?: boolean;
+  /** Interrupts the run, as Ctrl-C does. Its work is kept. */
+  signal?: AbortSignal;
+  /** If it throws, the run is interrupted, and `runPlan` rejects with that error. */
+  onEvent?(event: RunEvent): void;
+}
+
+/** It proposes, and proctor verifies. If `work` throws, the attempt is refused and the step is tried again. */
+export interface Agent {
+  /** For logs and receipts. */
+  name: string;
+  // biome-ignore lint/suspicious/noConfusingVoidType: a function with no `return` must fit.
+  work(task: AgentTask): Promise<AgentReport | void> | AgentReport | void;
+}
+
+export interface AgentTask {
+  step: string;
+  /** From 1. */
+  attempt: number;
+  /** The step, its checks, and why the last attempt was refused. */
+  prompt: string;
+  /** The worktree. What it holds when `work` ends is the proposal. */
+  cwd: string;
+  /** Aborts on a timeout, a cancel or a correction. Stop writing then: the worktree will be lent again. */
+  signal: AbortSignal;
+  /** Adds a line to the attempt's log. */
+  log(line: string): void;
+  /** Runs a command in `cwd`, in the sandbox if there is one, and then ends all that it started. */
+  shell(command: string): Promise<{ exitCode: number | null; output: string }>;
+}
+
+/** The same keys as a command agent's report. */
+export interface AgentReport {
+  /** Why nothing had to change. */
+  no_change?: string;
+  /** The step waits, and starts again with a person's answer. */
+  question?: string;
+  /** Why the step cannot be done honestly. */
+  blocked?: string;
+  /** Why an existing test had to change. */
+  test_change?: string;
+  cost_usd?: number;
+}
+
+export type Grade = "checked" | "suite" | "judgment";
+
+/** Later releases may add types, so ignore those that you do not know. */
+export type RunEvent =
+  | { type: "run-started"; run: string; branch: string }
+  | { type: "note"; text: string; warning: boolean }
+  | { type: "attempt-started"; step: string; attempt: number; agent: string }
+  | { type: "attempt-activity"; step: string; summary: string }
+  | { type: "attempt-refused"; step: string; attempt: number; reason: string; last: boolean }
+  /** `commit` is null if the step needed no change. */
+  | { type: "step-landed"; step: string; commit: string | null; grade: Grade }
+  | { type: "step-waiting"; step: string; reason: string }
+  | { type: "step-reopened"; step: string; reason: string };
+
+/** As `proctor run --json` prints it. */
+export interface RunResult {
+  run: string;
+  state: "completed" | "failed" | "input-required" | "canceled" | "interrupted";
+  reason: string | null;
+  branch: string;
+  base: string;
+  tip: string;
+  /** Null if no agent said. */
+  costUsd: number | null;
+  tokens: number | null;
+  warnings: string[];
+  steps: StepResult[];
+}
+
+export interface StepResult {
+  id: string;
+  title: string;
+  state: "pending" | "submitted" | "working" | "input-required" | "completed" | "failed" | "canceled" | "skipped";
+  attempts: number;
+  grade: Grade | null;
+  commit: string | null;
+  reason: string | null;
+  /** The test files whose edits wait for a person. */
+  review: string[];
+}

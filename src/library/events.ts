@@ -1,0 +1,38 @@
+import { changedSomething, type RunState, recordOf } from "../rules/state.ts";
+import { waitingReason } from "../rules/step-state.ts";
+import type { ProctorEvent } from "../supervisor/context.ts";
+import type { RunEvent } from "./api.d.ts";
+
+/** Programs get these in place of the stored facts, which are then free to change. `state` includes `event`. */
+export function publicEvent(event: ProctorEvent, state: RunState): RunEvent | null {
+  switch (event.type) {
+    case "run.started":
+      return { type: "run-started", run: state.id, branch: state.branch };
+    case "run.noted":
+      return { type: "note", text: event.text, warning: event.warning };
+    case "activity":
+      return { type: "attempt-activity", step: event.step, summary: event.summary };
+    case "attempt.started":
+      return { type: "attempt-started", step: event.step, attempt: event.attempt, agent: event.agent };
+    case "attempt.refused": {
+      const { step, attempt, refusal, last } = event;
+      return { type: "attempt-refused", step, attempt, reason: refusal.reason, last };
+    }
+    case "attempt.landed": {
+      const { landing } = recordOf(state, event.step);
+      if (!landing) return null;
+      const commit = changedSomething(landing) ? landing.commit : null;
+      return { type: "step-landed", step: event.step, commit, grade: landing.grade };
+    }
+    case "attempt.asked":
+    case "attempt.held":
+    case "step.gated": {
+      const reason = waitingReason(recordOf(state, event.step));
+      return reason === null ? null : { type: "step-waiting", step: event.step, reason };
+    }
+    case "step.reopened":
+      return { type: "step-reopened", step: event.step, reason: event.refusal.reason };
+    default:
+      return null;
+  }
+}

@@ -1,0 +1,22 @@
+import { validSettings } from "../config/settings.ts";
+import { dependenciesOf, describeCheck } from "../plan/plan.ts";
+import { readPlanFile } from "../plan/read.ts";
+import type * as Api from "./api.d.ts";
+
+export const readPlan: typeof Api.readPlan = (file, options = {}) => {
+  const plan = readPlanFile(file, validSettings({ ...options }));
+  const steps = plan.steps.map((step) => {
+    const { id, title, text, line, done, needsApproval } = step;
+    return {
+      id,
+      title,
+      text,
+      line,
+      done,
+      needsApproval,
+      after: dependenciesOf(plan, step),
+      checks: step.checks.map(describeCheck),
+    };
+  });
+  return { dialect: plan.dialect, steps, checks: plan.checks, warnings: plan.warnings };
+};
