@@ -10,6 +10,7 @@ import { busyRun, hugeRun, PROCTOR, swellLog } from "./scenes.mjs";
 import { importSource, median } from "./support.mjs";
 
 const ROUNDS = 9;
+const SETTLE_MS = 12_000;
 const IDLE_SECONDS = 20;
 const TICKS_A_SECOND = 100;
 
@@ -77,7 +78,7 @@ async function idle(name, { server }) {
     const { processInfo } = await devtools.send("SystemInfo.getProcessInfo");
     return [processInfo.reduce((sum, { cpuTime }) => sum + cpuTime, 0), cpuSeconds(server.pid)];
   };
-  await sleep(5000);
+  await sleep(SETTLE_MS);
   const before = await used();
   await sleep(IDLE_SECONDS * 1000);
   const [inBrowser, inServer] = (await used()).map((now, at) => ((100 * (now - before[at])) / IDLE_SECONDS).toFixed(1));

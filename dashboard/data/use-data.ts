@@ -12,6 +12,9 @@ export interface Loaded<T> {
 type Refresh = "on-change" | "each-second" | "never";
 
 const MIN_REST_MS = 200;
+/** What has not changed for this long is polled only each `QUIET_EVERY` seconds. */
+const QUIET_MS = 10_000;
+const QUIET_EVERY = 4;
 
 /** What `url` gives. The last good reply stays while a new one is awaited, and if that one fails. */
 export function useData<T>(
@@ -25,13 +28,16 @@ export function useData<T>(
     if (url === null) return;
     const stop = new AbortController();
     let lastBody: string | undefined;
+    let changedAt = Date.now();
     let isBusy = false;
     let isStale = false;
 
     const read = async () => {
       try {
         const body = await request(url, { signal: stop.signal });
-        if (body !== lastBody && !stop.signal.aborted) setLoaded({ url, data: parse<T>(body, clean) });
+        if (body === lastBody || stop.signal.aborted) return;
+        setLoaded({ url, data: parse<T>(body, clean) });
+        changedAt = Date.now();
         lastBody = body;
       } catch (error) {
         lastBody = undefined;
@@ -56,7 +62,9 @@ export function useData<T>(
 
     void catchUp();
     const unsubscribe = changes.subscribe(() => (refresh === "on-change" || lastBody === undefined) && catchUp());
-    const poll = refresh === "each-second" ? window.setInterval(() => document.hidden || catchUp(), 1000) : undefined;
+    let seconds = 0;
+    const isDue = () => !document.hidden && (++seconds % QUIET_EVERY === 0 || Date.now() - changedAt < QUIET_MS);
+    const poll = refresh === "each-second" ? window.setInterval(() => isDue() && catchUp(), 1000) : undefined;
     return () => {
       stop.abort();
       unsubscribe();

@@ -23,19 +23,23 @@ export function spent({ costUsd, tokens }: Pick<RunSummary, "costUsd" | "tokens"
   return tokens === null ? null : count(tokens, "token");
 }
 
-const TICK_MS = 5000;
-const ticks = new Signal(0);
-const never = new Signal(0);
-// One timer for all, so that a tick costs one frame.
-setInterval(() => document.hidden || ticks.set(Date.now()), TICK_MS);
+/** Shared, so that a tick costs one frame however many clocks there are. */
+function ticksEvery(ms: number): Signal<number> {
+  const ticks = new Signal(0);
+  setInterval(() => document.hidden || ticks.set(Date.now()), ms);
+  return ticks;
+}
 
-/** The time, renewed while `isTicking` and the tab is in view. */
-export function useNow(isTicking: boolean): number {
-  useSignal(isTicking ? ticks : never);
-  return Date.now();
+const [often, seldom, never] = [ticksEvery(5000), ticksEvery(20_000), new Signal(0)];
+
+/** The time, renewed while something that began at `since` goes on: often in its first minute, then seldom. */
+export function useNow(since: number | null): number {
+  const now = Date.now();
+  useSignal(since === null ? never : now - since < 60_000 ? often : seldom);
+  return now;
 }
 
 export function Elapsed({ from, to }: { from: number; to: number | null }) {
-  const now = useNow(to === null);
+  const now = useNow(to === null ? from : null);
   return formatDuration(Math.max(0, (to ?? now) - from));
 }

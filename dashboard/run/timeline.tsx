@@ -35,7 +35,7 @@ export function Timeline({ run }: { run: RunDetail }) {
   const total = run.timeline.length;
   const last = until ?? total;
   const spans = run.timeline.slice(Math.max(0, last - PAGE), last);
-  const now = useNow(spans.some(({ endedAt }) => endedAt === null));
+  const now = useNow(spans.findLast(({ endedAt }) => endedAt === null)?.startedAt ?? null);
   if (total === 0)
     return (
       <Panel title="Timeline">
