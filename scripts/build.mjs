@@ -1,6 +1,10 @@
 // Bundles the command into dist/. Each subcommand is a chunk of its own, loaded only when it runs.
-import { chmodSync, copyFileSync, rmSync } from "node:fs";
-import { build } from "esbuild";
+import { chmodSync, copyFileSync, rmSync, writeFileSync } from "node:fs";
+import * as esbuild from "esbuild";
+import { noticesFor } from "./notices.mjs";
+
+const metafiles = [];
+const build = async (options) => metafiles.push((await esbuild.build({ ...options, metafile: true })).metafile);
 
 rmSync("dist", { recursive: true, force: true });
 await build({
@@ -73,6 +77,8 @@ await build({
   minify: true,
   logLevel: "warning",
 });
+
+writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor(metafiles));
 
 // It is installed apart from the command, so it is built apart.
 rmSync("packages/temporal/dist", { recursive: true, force: true });

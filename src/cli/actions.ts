@@ -32,6 +32,8 @@ export const ACTIONS: Record<string, () => Promise<Action>> = {
   init: async () => (await import("./init.ts")).initCommand,
   doctor: async () => (await import("./doctor.ts")).doctorCommand,
   clean: async () => (await import("./clean.ts")).cleanCommand,
+  backup: async () => (await import("./backup.ts")).backupCommand,
+  completion: async () => (await import("./completion.ts")).completionCommand,
   "deal demo": async () => (await import("./deal/demo.ts")).demoCommand,
   "deal add": async () => (await import("./deal/add.ts")).addCommand,
   "deal run": async () => (await import("./deal/run.ts")).runCommand,

@@ -85,6 +85,16 @@ export class Hires {
   }
 }
 
+/** Whether more work could yet be done under a deal, so that what has been spent under it still matters. */
+export function isSpendable(store: Store, deal: string): boolean {
+  const host = new Host(store.deals);
+  const parties = host
+    .principals()
+    .map(({ name }) => host.as(name))
+    .filter((one) => isPartyTo(one, deal));
+  return parties.some((party) => !["declined", "done"].includes(party.deal(deal).state));
+}
+
 const spentBy = (agent: string, state: RunState | undefined) => state?.spendByAgent.get(agent)?.costUsd ?? 0;
 
 function termsFault({ state, terms }: DealView, { endpoint }: Hire): string | null {

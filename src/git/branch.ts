@@ -90,11 +90,11 @@ export function attemptRef(run: string, serial: number): string {
   return `refs/proctor/attempts/${run}/${serial}`;
 }
 
-export async function deleteRefs({ git }: Repository, refs: string[]): Promise<void> {
+export async function deleteRefs({ git }: Pick<Repository, "git">, refs: string[]): Promise<void> {
   if (refs.length > 0)
     await git.run(["update-ref", "--stdin"], { input: refs.map((ref) => `delete ${ref}\n`).join("") });
 }
 
-export async function listRefs({ git }: Repository, prefix: string): Promise<string[]> {
+export async function listRefs({ git }: Pick<Repository, "git">, prefix: string): Promise<string[]> {
   return (await git.text(["for-each-ref", "--format=%(refname)", prefix])).split("\n").filter(Boolean);
 }

@@ -50,6 +50,11 @@ export class Database {
     return this.#transaction("BEGIN", body);
   }
 
+  /** Writes one snapshot to `file`, which must be empty if it exists. Writers do not wait for it. */
+  copyInto(file: string): void {
+    this.run("VACUUM INTO ?", file);
+  }
+
   close(): void {
     this.#connection.close();
   }

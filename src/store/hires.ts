@@ -23,6 +23,10 @@ export class HireRecords {
     return this.#db.all(sql, deal);
   }
 
+  dealsOf(run: string): string[] {
+    return this.#db.all<HireRecord>("SELECT DISTINCT deal FROM hires WHERE run_id = ?", run).map(({ deal }) => deal);
+  }
+
   add({ deal, run, agent, attemptsBefore, spentBefore }: HireRecord): void {
     this.#db.run("INSERT OR IGNORE INTO hires VALUES (?, ?, ?, ?, ?)", deal, run, agent, attemptsBefore, spentBefore);
   }

@@ -27,6 +27,10 @@ export class Home {
     return path.join(this.path, "proctor.db");
   }
 
+  get backups(): string {
+    return path.join(this.path, "backups");
+  }
+
   get installs(): string {
     return path.join(this.path, "installs");
   }

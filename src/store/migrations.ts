@@ -49,7 +49,7 @@ export const MIGRATIONS = [
     id          TEXT PRIMARY KEY,
     message_id  TEXT NOT NULL UNIQUE,
     context_id  TEXT NOT NULL,
-    run_id      TEXT REFERENCES runs,  -- null if it was rejected
+    run_id      TEXT REFERENCES runs,  -- null if it was rejected, or its run was pruned
     dialect     TEXT,
     updated_at  INTEGER NOT NULL,
     ended_as    TEXT,

@@ -4,7 +4,7 @@ import type { Database } from "./database.ts";
 export interface ServedTask {
   id: string;
   contextId: string;
-  /** Null for a plan that was rejected. */
+  /** Null for a plan that was rejected, and once its run has been pruned. */
   run: string | null;
   dialect: string | null;
   /** When it was last sent a message, or when it ended. */
@@ -43,6 +43,11 @@ export class ServedTasks {
   /** The longest neglected first. */
   open(): ServedTask[] {
     return this.#db.all(`${TASKS} WHERE ended_as IS NULL ORDER BY updated_at`);
+  }
+
+  /** Whether a task that has not ended is waiting on `run`. */
+  isOpen(run: string): boolean {
+    return this.#db.get(`${TASKS} WHERE ended_as IS NULL AND run_id = ?`, run) !== undefined;
   }
 
   /** The number of the latest fact of a task's run. */

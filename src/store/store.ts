@@ -88,6 +88,20 @@ export class Store {
     return this.#db.get<{ origin: Origin }>("SELECT origin FROM runs WHERE id = ?", run.id)?.origin;
   }
 
+  /** The git folder that holds a run's refs. It outlasts the checkout that the run was started from. */
+  repositoryOf(run: RunIdentity): string | undefined {
+    return this.#db.get<{ repository: string }>("SELECT repository FROM runs WHERE id = ?", run.id)?.repository;
+  }
+
+  /** Deletes all that is stored of a run. A served task keeps the end that it reported. */
+  forget({ id }: RunIdentity): void {
+    this.#db.write(() => {
+      this.#db.run("UPDATE served_tasks SET run_id = NULL WHERE run_id = ? AND ended_as IS NOT NULL", id);
+      this.#db.run("DELETE FROM hires WHERE run_id = ?", id);
+      this.#db.run("DELETE FROM runs WHERE id = ?", id);
+    });
+  }
+
   /** Makes a run the latest, and notes the checkout that it is now run from. */
   touch(run: RunIdentity, root: string): RunIdentity {
     this.#db.run("UPDATE runs SET started_at = ?, root = ? WHERE id = ?", Date.now(), root, run.id);
@@ -101,6 +115,10 @@ export class Store {
   /** Runs `body` as one transaction, which journals' own writes join. */
   atomically<T>(body: () => T): T {
     return this.#db.write(body);
+  }
+
+  copyInto(file: string): void {
+    this.#db.copyInto(file);
   }
 
   close(): void {

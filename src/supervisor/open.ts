@@ -87,7 +87,7 @@ export async function openRun(opening: Opening): Promise<Opened> {
 
     if (tip && !settings.fresh && !settings.branch) {
       throw new UserError(
-        `The branch ${name} exists, but no run here made it; build on it with --branch ${name}, or start over with --fresh.`,
+        `The branch ${name} exists, but no run here made it, or its run was pruned; run the whole plan on top of it with --branch ${name}, or start over with --fresh.`,
       );
     }
     const buildsOn = settings.fresh ? null : tip;

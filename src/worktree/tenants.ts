@@ -17,8 +17,8 @@ export function tenantName(kind: Tenant["kind"], pid = process.pid): string {
 }
 
 export function tenantsIn(folder: string): Tenant[] {
-  const names = existsSync(folder) ? readdirSync(folder).map((name) => name.replace(/\.removing$/, "")) : [];
-  return [...new Set(names)].flatMap((name) => {
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => !name.endsWith(".removing")) : [];
+  return names.flatMap((name) => {
     const [, kind, pid] = /^(\w+)-(\d+)-/.exec(name) ?? [];
     if (kind !== "recheck" && kind !== "worker") return [];
     return {

@@ -48,6 +48,11 @@ test("the price caps every run under the deal", async ({ project }) => {
   expect((await run()).exits(3).states).toEqual(["completed", "pending"]);
   expect((await run("--fresh")).exits(3).json.reason).toContain("has spent $2.00 of its price of $2.00");
   expect([project.starts(), buyer.deal(id).state]).toEqual([["a"], "approved"]);
+
+  const prune = async () => (await project.proctor("clean", "--older-than", "0s")).exits(0).stdout;
+  expect(await prune()).toMatch(/Kept an earlier run.*counts against the price/);
+  buyer.revoke({ deal: id });
+  expect(await prune()).toContain("Pruned an earlier run");
 });
 
 test("a revocation in mid-run stops the next step", async ({ project }) => {

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { Argument, type Command } from "commander";
 
 export function addSetupCommands(program: Command): void {
   program.commandsGroup("Set up:");
@@ -11,5 +11,19 @@ export function addSetupCommands(program: Command): void {
   program
     .command("clean")
     .description("remove the worktrees, processes and caches that runs have left")
+    .option("--older-than <duration>", "also prune the runs that ended this long ago, like 90d")
     .option("--dry-run", "only say what would be removed");
+  program.command("backup [file]").description("copy the database of runs and deals, even while they run");
+  program
+    .command("completion")
+    .description("print a script that completes commands in your shell")
+    .addArgument(new Argument("<shell>", "the shell that will read it").choices(["bash", "zsh", "fish"]))
+    .addHelpText(
+      "after",
+      `
+Add one line to your shell's start-up file:
+  ~/.bashrc                   eval "$(proctor completion bash)"
+  ~/.zshrc, after compinit    eval "$(proctor completion zsh)"
+  ~/.config/fish/config.fish  proctor completion fish | source`,
+    );
 }

@@ -1,0 +1,35 @@
+// The licences of the libraries that are bundled, which must travel with the bundle.
+import { readdirSync, readFileSync } from "node:fs";
+import path from "node:path";
+
+/** `metafiles` are esbuild's accounts of its builds. Throws if a library has no licence to pass on. */
+export function noticesFor(metafiles) {
+  const sources = metafiles.flatMap(({ outputs }) =>
+    Object.values(outputs).flatMap(({ inputs }) => Object.keys(inputs)),
+  );
+  const folders = new Set(sources.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+  const libraries = [...folders].map(libraryIn).sort((a, b) => (a.title < b.title ? -1 : 1));
+  const notices = libraries.map((library) => `${library.title}\n\n${library.text || pointer(library, libraries)}\n`);
+  return ["Proctor's bundle holds these libraries.\n", ...new Set(notices)].join(`\n${"=".repeat(80)}\n`);
+}
+
+function libraryIn(folder) {
+  const read = (file) => readFileSync(path.join(folder, file), "utf8").trim();
+  const { name, version, license, author, repository } = JSON.parse(read("package.json"));
+  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|copying|notice)/i.test(file));
+  return {
+    title: `${name} ${version} (${license ?? "see below"})`,
+    license,
+    origin: [author?.name ?? author, repository?.url ?? repository].filter(Boolean).join(", "),
+    text: files.map(read).join("\n\n"),
+  };
+}
+
+/** For a package that names its licence and holds no copy of it. */
+function pointer({ title, license, origin }, libraries) {
+  const [fullest] = libraries
+    .filter((other) => other.license === license)
+    .sort((a, b) => b.text.length - a.text.length);
+  if (!license || !fullest.text) throw new Error(`${title} comes with no licence text, so it cannot be bundled.`);
+  return `From ${origin}\nIts package holds no copy of this licence. The terms are those given under ${fullest.title}.`;
+}

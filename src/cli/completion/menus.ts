@@ -1,0 +1,73 @@
+// What may be typed after each command, in terms that every shell has.
+import type { Argument, Command, Option } from "commander";
+import { KNOWN_AGENTS } from "../../agents/registry.ts";
+import { DIALECT_NAMES } from "../../plan/dialects/names.ts";
+
+/** Fixed choices, of which free text has none, or the names of files. */
+export type Values = readonly string[] | "files";
+
+export interface Flag {
+  /** Such as `-j` and `--jobs`. */
+  names: string[];
+  description: string;
+  /** Null if it takes no value. */
+  values: Values | null;
+}
+
+export interface Menu {
+  /** Such as `proctor deal tell`. */
+  words: string;
+  commands: { name: string; description: string }[];
+  flags: Flag[];
+  operands: Values;
+}
+
+const FILE_PLACEHOLDERS = new Set(["plan", "file", "files", "path"]);
+
+/** The choices that the grammar leaves to a schema, which `proctor.toml` or a mandate shares. */
+const CHOICES: Record<string, readonly string[]> = {
+  "--agent <name>": KNOWN_AGENTS,
+  "--fallback <agent>": KNOWN_AGENTS,
+  "--reviewer <agent>": KNOWN_AGENTS,
+  "--dialect <name>": DIALECT_NAMES,
+  "--fanout <mode>": ["squad", "native"],
+  "--test-edits <mode>": ["review", "allow"],
+  "--protocol <version>": ["1.0", "0.3"],
+  "--may <what>": ["agree", "discuss"],
+  "--decide <decision>": ["continue", "accept", "decline", "stop"],
+};
+
+/** The menu of `command`, then those of all the commands under it. */
+export function menusOf(command: Command, words = command.name()): Menu[] {
+  const help = command.createHelp();
+  const commands = help.visibleCommands(command);
+  const menu = {
+    words,
+    commands: commands.map((one) => ({ name: one.name(), description: one.description() })),
+    flags: help.visibleOptions(command).map(flagOf),
+    operands: operandsOf(command.registeredArguments[0]),
+  };
+  const below = commands.flatMap((one): Menu[] => {
+    const its = `${words} ${one.name()}`;
+    if (one.name() !== "help") return menusOf(one, its);
+    return [{ words: its, commands: [], flags: [], operands: command.commands.map((other) => other.name()) }];
+  });
+  return [menu, ...below];
+}
+
+function flagOf({ short, long, flags, description, argChoices }: Option): Flag {
+  const placeholder = /<(\w+)/.exec(flags)?.[1];
+  return {
+    names: [short ?? [], long ?? []].flat(),
+    description,
+    values: placeholder === undefined ? null : (argChoices ?? CHOICES[flags] ?? valuesFor(placeholder)),
+  };
+}
+
+function operandsOf(argument: Argument | undefined): Values {
+  return argument ? (argument.argChoices ?? valuesFor(argument.name())) : [];
+}
+
+function valuesFor(placeholder: string): Values {
+  return FILE_PLACEHOLDERS.has(placeholder) ? "files" : [];
+}

@@ -1,0 +1,43 @@
+import { quote } from "../../text/shell.ts";
+import type { Flag, Menu, Values } from "./menus.ts";
+
+/** It works both from a file named `_proctor` on `$fpath` and when it is sourced. */
+export function zshScript(menus: Menu[]): string {
+  return `#compdef proctor
+${menus.map(functionOf).join("\n")}
+if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _proctor "$@"; else compdef _proctor proctor; fi`;
+}
+
+function functionOf({ words, commands, flags, operands }: Menu): string {
+  const name = `_${words.replaceAll(" ", "_")}`;
+  const specs = (...more: string[]) => [...flags.flatMap(specsOf), ...more].map(quote).join(" \\\n    ");
+  if (commands.length === 0) return `${name}() {\n  _arguments -S ${specs(`*: :${actionFor(operands)}`)}\n}`;
+
+  const described = commands.map((command) => quote(`${command.name}:${command.description}`));
+  return `${name}() {
+  local -a choices=(
+    ${described.join("\n    ")}
+  )
+  if (( CURRENT > 2 )); then
+    shift words && (( CURRENT-- ))
+    (( $+functions[${name}_$words[1]] )) && ${name}_$words[1]
+  elif [[ $PREFIX == -* ]]; then
+    _arguments ${specs()}
+  else
+    _describe command choices
+  fi
+}`;
+}
+
+/** Each is marked as repeatable, since one that is not would only be left off the list once it had been typed. */
+function specsOf({ names, description, values }: Flag): string[] {
+  const help = `[${description.replace(/[\\[\]:$`]/g, "\\$&")}]`;
+  return names.map((name) =>
+    values ? `*${name}${name.startsWith("--") ? "=" : "+"}${help}: :${actionFor(values)}` : `*${name}${help}`,
+  );
+}
+
+function actionFor(values: Values): string {
+  if (values === "files") return "_files";
+  return values.length > 0 ? `(${values.join(" ")})` : " ";
+}
