@@ -39,5 +39,5 @@ function specsOf({ names, description, values }: Flag): string[] {
 
 function actionFor(values: Values): string {
   if (values === "files") return "_files";
-  return values.length > 0 ? `(${values.join(" ")})` : " ";
+  return `(${values.join(" ")} )`;
 }
