@@ -1,10 +1,14 @@
-// Run by npm before it packs or installs this folder. A global install from git gets here with no build tools.
+// Run by npm before it packs or installs this folder, which in a new clone has no build tools yet.
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
+
+/** The outer command's flags reach the inner one through the environment. */
+const HERE = ["--global=false", "--location=project", "--prefix=.", "--install-links=false", "--dry-run=false"];
+/** Temporal's SDK would double the time, and the build does not read it. */
+const BUNDLED = ["--include-workspace-root", "--workspace=packages/a2a-transport", "--workspace=packages/negotiation"];
 
 if (!existsSync("node_modules/esbuild")) {
-  // The outer command's flags reach this one through the environment.
-  const here = ["--global=false", "--location=project", "--prefix=.", "--install-links=false", "--dry-run=false"];
-  execFileSync("npm", ["ci", "--ignore-scripts", "--include=dev", ...here], { stdio: ["ignore", 2, 2] });
+  execFileSync("npm", ["ci", "--ignore-scripts", "--include=dev", ...HERE, ...BUNDLED], { stdio: ["ignore", 2, 2] });
+  rmSync("node_modules/.package-lock.json"); // So that bootstrap.mjs does not take this for a whole install.
 }
 await import("./build.mjs");

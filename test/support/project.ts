@@ -45,6 +45,8 @@ export class Project {
     PROCTOR_HOME: path.join(this.dir, "store"),
     npm_config_update_notifier: "false",
   };
+  /** What starts proctor. */
+  command = [process.execPath, PROCTOR];
   agentCommand = `sh ${path.join(this.dir, "agent.sh")}`;
 
   constructor() {
@@ -102,7 +104,8 @@ export class Project {
 
   /** Starts `proctor`. The result is a promise of its end, which also holds `child` and the `output` so far. */
   start(args, { cwd = this.repo, env = {} } = {}) {
-    const child = spawn(process.execPath, [PROCTOR, ...args], { cwd, env: { ...this.env, ...env }, stdio: "pipe" });
+    const [program, ...words] = [...this.command, ...args];
+    const child = spawn(program, words, { cwd, env: { ...this.env, ...env }, stdio: "pipe" });
     child.stdin.end();
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"])
