@@ -1,40 +1,40 @@
 import type { Command } from "commander";
-import { collect } from "./parts.ts";
+import { collect, HELP } from "./parts.ts";
 
 export function addPeerCommands(program: Command): void {
   program.commandsGroup("Talk to other agents:");
   program
     .command("serve")
     .description("show the dashboard, and take plans over A2A")
-    .option("--port <n>", "0 picks a free one (default: 7420)")
-    .option("--host <address>", "where to listen (default: 127.0.0.1)")
+    .option("--port <n>", "the port to listen on; 0 picks a free one (default: 7420)")
+    .option("--host <address>", "the address to listen on (default: 127.0.0.1)")
     .option("--public-url <url>", "the https address of the proxy by which other machines reach it")
     .option("--repo <path>", "a repository that plans may run in; repeatable (default: none)", collect)
-    .option("--agent <name>", "as for run")
-    .option("--agent-cmd <command>", "as for run")
-    .option("--new-token", "replace the token that was kept")
+    .option("--agent <name>", HELP.agent)
+    .option("--agent-cmd <command>", HELP.agentCmd)
+    .option("--new-token", "replace the token, which logs everyone out")
     .option("--json", "print the address and the token as JSON");
   program
     .command("worker")
     .description("take attempts, or checks, from other machines' runs")
-    .option("--temporal <host:port>", "the Temporal server")
-    .option("--agent <name>", "as for run")
-    .option("--agent-cmd <command>", "as for run")
+    .option("--temporal <host:port>", "take jobs from this Temporal server")
+    .option("--agent <name>", HELP.agent)
+    .option("--agent-cmd <command>", HELP.agentCmd)
     .option("--verifier", "run checks instead of an agent; runs take this machine's word")
     .option("-j, --jobs <n>", "jobs at once (default: 4)")
     .option("--name <name>", "what logs and receipts call this machine (default: its host name)")
-    .option("--task-queue <name>", "as for run")
-    .option("--verifier-namespace <name>", "as for run")
+    .option("--task-queue <name>", HELP.taskQueue)
+    .option("--verifier-namespace <name>", "with --verifier, take checks from this Temporal namespace")
     .option("--git-remote <url>", "work for this repository alone (default: any)")
-    .option("--sandbox", "confine agents, checks and set-up to their worktrees")
-    .option("--sandbox-write <path>", "let them write here too; repeatable", collect);
+    .option("--sandbox", HELP.sandbox)
+    .option("--sandbox-write <path>", HELP.sandboxWrite, collect);
   const a2a = program.command("a2a").description("send a message to an A2A agent, or show its card");
   const toPeer = (usage: string, description: string) =>
     a2a
       .command(usage)
       .description(description)
-      .option("--max-bytes <n>", "the bound on a reply or one event, once unpacked (default: 16777216)")
-      .option("--timeout <duration>", "the limit on the whole call, like 90s or 5m (default: none)")
+      .option("--max-bytes <n>", "size of one reply or event, once unpacked (default: 16777216)")
+      .option("--timeout <duration>", "time for the whole call, like 90s or 5m (default: none)")
       .option("--token-env <name>", "send this environment variable as a bearer token")
       .option("--json", "print each result on one line, as the agent sent it");
   toPeer("send <endpoint> <text>", "send a message to that exact URL")
@@ -45,6 +45,6 @@ export function addPeerCommands(program: Command): void {
     .command("mcp")
     .description("serve proctor's tools to an editor or agent, over stdio")
     .option("--repo <path>", "the repository (default: this folder's)")
-    .option("--agent <name>", "as for run")
-    .option("--agent-cmd <command>", "as for run");
+    .option("--agent <name>", HELP.agent)
+    .option("--agent-cmd <command>", HELP.agentCmd);
 }

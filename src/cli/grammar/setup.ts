@@ -12,7 +12,7 @@ export function addSetupCommands(program: Command): void {
     .command("clean")
     .description("remove the worktrees, processes and caches that runs have left")
     .option("--older-than <duration>", "also prune the runs that ended this long ago, like 90d")
-    .option("--dry-run", "only say what would be removed");
+    .option("--dry-run", "only list what would be removed");
   program.command("backup [file]").description("copy the database of runs and deals, even while they run");
   program
     .command("completion")

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { onRun } from "./parts.ts";
+import { HELP, onRun } from "./parts.ts";
 
 export function addSteeringCommands(program: Command): void {
   program.commandsGroup("Steer a run:");
@@ -7,7 +7,7 @@ export function addSteeringCommands(program: Command): void {
     "--question <id>",
     "answer only if this is still the open question",
   );
-  onRun(program, "approve [step]", "let a step start, or accept its edits to tests").option(
+  onRun(program, "approve [step]", "let a step start, or accept its test edits").option(
     "--all",
     "approve everything that waits",
   );
@@ -23,6 +23,6 @@ export function addSteeringCommands(program: Command): void {
   onRun(program, "socket", "show the run's A2A socket and your token for it").option("--json", "print JSON");
   onRun(program, "sync [ref]", "replay the landed steps onto a base that has moved (default: HEAD)")
     .option("--redo", "reopen the steps that no longer hold, instead of stopping")
-    .option("--check-timeout <duration>", "the limit on one check (default: 10m)")
-    .option("--sandbox", "confine the checks");
+    .option("--check-timeout <duration>", HELP.checkTimeout)
+    .option("--sandbox", HELP.sandboxChecks);
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { collect, onRun } from "./parts.ts";
+import { collect, HELP, onRun } from "./parts.ts";
 
 export function addViewCommands(program: Command): void {
   program.commandsGroup("Look at a run:");
@@ -12,17 +12,17 @@ export function addViewCommands(program: Command): void {
     .option("--full", "do not shorten long parts")
     .option("--json", "print JSON");
 
-  onRun(program, "report [plan]", "write a run's report (default: Markdown, to standard output)")
-    .option("--html <file>", "one self-contained page")
-    .option("--markdown <file>", "for a pull request's body")
-    .option("--junit <file>", "for CI; any one of these files may be - for standard output");
+  onRun(program, "report [plan]", "write a run's report (default: Markdown, to stdout)")
+    .option("--html <file>", "write one self-contained page; - is stdout")
+    .option("--markdown <file>", "write a pull request's body; - is stdout")
+    .option("--junit <file>", "write JUnit XML, for CI; - is stdout");
   onRun(program, "review", "show the test edits that wait for you").option("--json", "print JSON");
   onRun(program, "audit [branch]", "run the checks in each commit's receipt again")
     .option("--base <ref>", "where the branch starts (default: its run's base)")
-    .option("--check <command>", "every commit must pass this too; repeatable", collect)
-    .option("--setup <command>", "prepares a worktree (default: as each receipt says)")
+    .option("--check <command>", "every commit must pass it too; repeatable", collect)
+    .option("--setup <command>", "prepare each worktree with this command (default: as each receipt says)")
     .option("--verify-jobs <n>", "checks at once (default: 4)")
-    .option("--check-timeout <duration>", "the limit on one check (default: 10m)")
-    .option("--sandbox", "confine the checks")
+    .option("--check-timeout <duration>", HELP.checkTimeout)
+    .option("--sandbox", HELP.sandboxChecks)
     .option("--json", "print JSON");
 }
