@@ -1,4 +1,4 @@
-/** What the server takes. docs/serve.md states each. */
+/** What the server takes. docs/limits.md states each. */
 export const LIMITS = {
   /** Room for the largest plan, in base64 or with every letter escaped. */
   bodyBytes: 32 * 2 ** 20,
