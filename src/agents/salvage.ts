@@ -1,5 +1,5 @@
 // Turning a worktree into a commit: when its agent ends, or on resume if proctor died first.
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import { diskFull } from "../errors.ts";
 import { scratchCommit } from "../git/commits.ts";
@@ -11,7 +11,7 @@ import type { Assignment, Submission } from "./attempt-runner.ts";
 
 type Work = Pick<Assignment, "step" | "attempt" | "base" | "start" | "ref">;
 
-/** Lies beside a worktree until its next attempt begins, since a crash can come before the store knows of this one. */
+/** Lies beside a worktree, since a crash can come before the store knows of this one. */
 interface Ticket extends Work {
   checkout: string;
   /** Set once the agent has ended by itself. */
@@ -20,7 +20,8 @@ interface Ticket extends Work {
   commit?: string | null;
 }
 
-const TICKET = "ticket.json";
+/** A line for each issue, of which the last whole one counts. Appending is far cheaper than replacing a file. */
+const TICKETS = "tickets.jsonl";
 
 /** Runs `work`, then stores what the worktree holds. A crash at any point in between leaves enough for `salvage`. */
 export async function keepingWork(
@@ -31,11 +32,10 @@ export async function keepingWork(
 ): Promise<Submission> {
   const { step, attempt, base, start, ref, signal } = assignment;
   if (!ref) return { ...(await work()), commit: null };
-  const file = path.join(worktree.folder, TICKET);
+  const file = path.join(worktree.folder, TICKETS);
   const issue = (progress: Pick<Ticket, "outcome" | "commit">) => {
     const ticket: Ticket = { step, attempt, base, start, ref, checkout: worktree.site.path, ...progress };
-    writeFileSync(`${file}.new`, JSON.stringify(ticket));
-    renameSync(`${file}.new`, file);
+    appendFileSync(file, `${JSON.stringify(ticket)}\n`);
   };
 
   issue({ outcome: null });
@@ -74,7 +74,7 @@ export async function salvage(
 
 function readTicket(slot: string): Ticket | null {
   try {
-    return JSON.parse(readFileSync(path.join(slot, TICKET), "utf8"));
+    return JSON.parse(readFileSync(path.join(slot, TICKETS), "utf8").split("\n").at(-2) ?? "");
   } catch {
     return null; // It held no work, or a power cut came before the disk had it.
   }

@@ -1,6 +1,6 @@
 // The operating system's list of processes: /proc on Linux, `ps` elsewhere.
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readSync } from "node:fs";
 import { type Mark, marksIn } from "./marks.ts";
 
 export interface ProcessEntry {
@@ -19,12 +19,19 @@ interface ProcessTable {
 }
 
 function procTable(): ProcessTable {
+  // These files state no size, so `readFileSync` would take 64 kB anew for each of them.
+  const buffer = Buffer.alloc(64 * 1024);
   const read = (file: string) => {
+    let [text, fd] = ["", -1];
     try {
-      return readFileSync(`/proc/${file}`, "latin1");
+      fd = openSync(`/proc/${file}`, "r");
+      for (let size = readSync(fd, buffer); size > 0; size = readSync(fd, buffer))
+        text += buffer.toString("latin1", 0, size);
     } catch {
-      return ""; // It has just ended, or is another user's.
+      // It has just ended, or is another user's.
     }
+    if (fd >= 0) closeSync(fd);
+    return text;
   };
   const boot = read("sys/kernel/random/boot_id").trim();
   const ticksOf = (entry: ProcessEntry | null) => Number(entry?.started.split("@")[0]);

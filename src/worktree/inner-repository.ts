@@ -1,7 +1,6 @@
 // The `.git` that an agent or a check sees. It borrows the user's objects and shares nothing else, whereas a linked
 // worktree would share the stash, the refs and the configuration. Proctor itself never reads it.
 import {
-  copyFileSync,
   existsSync,
   lstatSync,
   mkdirSync,
@@ -69,13 +68,19 @@ export function writeInnerRepository(folder: string, template: Template, head: s
     for (const part of FOLDERS) mkdirSync(path.join(gitDir, part), { recursive: true });
     for (const [file, text] of files) writeFileSync(path.join(gitDir, file), text);
   }
-  // Removed first, in case one has been made a hard link to some other file.
-  for (const file of [HEAD_FILE, "index"]) rmSync(path.join(gitDir, file), { force: true });
-  writeFileSync(path.join(gitDir, HEAD_FILE), `${head}\n`);
+  overwrite(path.join(gitDir, HEAD_FILE), Buffer.from(`${head}\n`));
+  overwrite(path.join(gitDir, "index"), readFileSync(index));
   // Git compares an index's own time with its files' to notice edits made within one tick of the clock.
   const { atime, mtime } = statSync(index);
-  copyFileSync(index, path.join(gitDir, "index"));
   utimesSync(path.join(gitDir, "index"), atime, mtime);
+}
+
+/** In place, which spares the file system a new file, unless it has been made a hard link to some other one. */
+function overwrite(file: string, bytes: Buffer): void {
+  const stats = lstatSync(file, { throwIfNoEntry: false });
+  const isReusable = stats?.nlink === 1 && stats.size <= bytes.length;
+  if (!isReusable) rmSync(file, { force: true });
+  writeFileSync(file, bytes, { flag: isReusable ? "r+" : "w" });
 }
 
 /** Most checks never touch it, and reading it is far cheaper than making it again. */

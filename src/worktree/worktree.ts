@@ -13,7 +13,7 @@ import path from "node:path";
 import { codeOf } from "../errors.ts";
 import { GitError } from "../git/git.ts";
 import { configValue, type Repository } from "../git/repository.ts";
-import { type Finding, Folders } from "./folders.ts";
+import { type Finding, Folders, type Sightings } from "./folders.ts";
 import { Gitlinks } from "./gitlinks.ts";
 import { type Template, writeInnerRepository } from "./inner-repository.ts";
 import type { Provisioner, Site } from "./provisioner.ts";
@@ -41,6 +41,7 @@ export class Worktree {
   #provided: string[] = [];
   /** The tree in its index, for as long as the index's file still has this stamp. */
   #indexed: { tree: string; stamp: string } | null = null;
+  readonly #sightings: Sightings = new Map();
   /** The second in which all of its files were written. */
   #filledAt = 0;
 
@@ -74,7 +75,9 @@ export class Worktree {
   }
 
   async provide(provisioner: Provisioner, commit: string, signal: AbortSignal): Promise<void> {
-    this.#provided = await provisioner.provide(this.site, commit, signal);
+    const provided = await provisioner.provide(this.site, commit, signal);
+    if (provided.join("\0") !== this.#provided.join("\0")) this.#sightings.clear();
+    this.#provided = provided;
     if (this.#provided.length === 0) return rmSync(this.#ignoreFile, { force: true });
     const patterns = `\n${this.#provided.map(ignorePattern).join("\n")}\n`;
     appendFileSync(path.join(this.site.path, ".git/info/exclude"), patterns);
@@ -113,7 +116,7 @@ export class Worktree {
 
   async #restoreFiles(tree: string): Promise<Finding> {
     const expected = new Set([".git", ...this.#provided.map((file) => file.replace(/\/$/, ""))]);
-    const mend = () => this.#readers.folders.mend(this.site.path, tree, expected);
+    const mend = () => this.#readers.folders.mend(this.site.path, tree, expected, this.#sightings);
     if (this.#indexed?.tree === tree && this.#indexed.stamp === stampOf(this.#index)) {
       // Looking costs a fraction of a reset, and most checks leave the files as they found them.
       const look = this.#run(["diff-files", "--quiet", "--ignore-submodules=dirty"], [1, 128]);
