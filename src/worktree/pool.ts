@@ -4,6 +4,7 @@ import type { ProcessResult, ProcessSpec } from "../process/run.ts";
 import { innerTemplate, type Template } from "./inner-repository.ts";
 import { type Provisioner, SetupError, type Site } from "./provisioner.ts";
 import type { Needs } from "./sandbox/policy.ts";
+import { Shelf } from "./shelf.ts";
 import { treeReaders, Worktree } from "./worktree.ts";
 
 /** Starts a process that is to work in `sites`, and only there. */
@@ -28,10 +29,13 @@ export class Pool {
   readonly #role: Site["role"];
   readonly #provisioner: Provisioner;
   readonly #readers: ReturnType<typeof treeReaders>;
-  readonly #idle: Worktree[] = [];
+  readonly #shelf = new Shelf<Worktree>();
   readonly #coming = new Set<Promise<unknown>>();
   #template: Promise<Template> | undefined;
   #made = 0;
+  /** How long the latest new checkout took, and the latest borrower's work. */
+  #checkoutMs = 0;
+  #workMs = 0;
 
   constructor(repository: Repository, folder: string, role: Site["role"], provisioner: Provisioner) {
     this.#repository = repository;
@@ -43,12 +47,15 @@ export class Pool {
 
   /** Lends `work` a worktree that holds the commit and what set-up makes for it, and nothing else. */
   async lend<T>({ commit, head = commit, signal, at }: Checkout, work: (worktree: Worktree) => Promise<T>): Promise<T> {
-    while (!at && this.#idle.length === 0 && this.#coming.size > 0) await Promise.race(this.#coming);
-    const worktree = (at ? undefined : this.#idle.pop()) ?? this.#newWorktree(at);
+    const used = at ? undefined : await this.#take();
+    const worktree = used ?? this.#newWorktree(at);
+    const began = performance.now();
+    let workBegan = began;
     try {
       const template = await this.#innerTemplate();
       try {
         await worktree.reset(commit, head, template);
+        if (!used) this.#checkoutMs = performance.now() - began;
         await worktree.provide(this.#provisioner, commit, signal);
       } catch (error) {
         if (!(error instanceof SetupError) || head === commit) throw error;
@@ -57,9 +64,11 @@ export class Pool {
         await worktree.provide(this.#provisioner, head, signal);
         await worktree.reset(commit, head, template);
       }
+      workBegan = performance.now();
       return await work(worktree);
     } finally {
-      if (!at) this.#idle.push(worktree);
+      this.#workMs = performance.now() - workBegan;
+      if (!at) this.#shelf.put(worktree);
     }
   }
 
@@ -68,7 +77,7 @@ export class Pool {
     const worktree = this.#newWorktree();
     const ready: Promise<unknown> = this.#innerTemplate()
       .then((template) => worktree.reset(commit, commit, template))
-      .then(() => this.#idle.push(worktree))
+      .then(() => this.#shelf.put(worktree))
       .catch(() => {})
       .finally(() => this.#coming.delete(ready));
     this.#coming.add(ready);
@@ -82,6 +91,12 @@ export class Pool {
   /** The path of an unused folder that goes when the pool does. */
   newFolder(name: string): string {
     return path.join(this.#folder, `${name}-${++this.#made}`);
+  }
+
+  async #take(): Promise<Worktree | undefined> {
+    while (this.#shelf.isEmpty && this.#coming.size > 0) await Promise.race(this.#coming);
+    // While borrowers are quick, one of them will be done before another checkout would be.
+    return this.#shelf.take(this.#workMs < this.#checkoutMs / 2 ? this.#checkoutMs : 0);
   }
 
   #newWorktree(at?: string): Worktree {

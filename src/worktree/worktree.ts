@@ -40,7 +40,7 @@ export class Worktree {
   /** Untracked paths that set-up made: they survive a reset, and never enter a snapshot. */
   #provided: string[] = [];
   /** The tree in its index, for as long as the index's file still has this stamp. */
-  #indexed: { tree: string; stamp: string } | null = null;
+  #indexed: { tree: string; stamp: string; fromFiles: boolean } | null = null;
   readonly #sightings: Sightings = new Map();
   /** The second in which all of its files were written. */
   #filledAt = 0;
@@ -95,7 +95,7 @@ export class Worktree {
       await this.#addWithCare(start);
     }
     const tree = await this.#git(["write-tree"]);
-    this.#noteIndex(tree);
+    this.#indexed = { tree, stamp: stampOf(this.#index), fromFiles: true };
     return tree;
   }
 
@@ -118,6 +118,10 @@ export class Worktree {
     const expected = new Set([".git", ...this.#provided.map((file) => file.replace(/\/$/, ""))]);
     const mend = () => this.#readers.folders.mend(this.site.path, tree, expected, this.#sightings);
     if (this.#indexed?.tree === tree && this.#indexed.stamp === stampOf(this.#index)) {
+      if (this.#indexed.fromFiles) {
+        this.#indexed = null;
+        return mend(); // Nothing has worked here since the snapshot.
+      }
       // Looking costs a fraction of a reset, and most checks leave the files as they found them.
       const look = this.#run(["diff-files", "--quiet", "--ignore-submodules=dirty"], [1, 128]);
       const [{ status }, finding] = await Promise.all([look, mend()]);
@@ -131,7 +135,7 @@ export class Worktree {
   #noteIndex(tree: string): void {
     // Git reads the whole of each file that is no older than the index, until a reset has rewritten that.
     const isSettled = Math.floor(statSync(this.#index).mtimeMs / 1000) > this.#filledAt;
-    this.#indexed = isSettled ? { tree, stamp: stampOf(this.#index) } : null;
+    this.#indexed = isSettled ? { tree, stamp: stampOf(this.#index), fromFiles: false } : null;
   }
 
   /** A link in its place could lead to the user's own checkout. */
