@@ -1,6 +1,6 @@
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { UserError } from "../errors.ts";
-import { Shells } from "../process/shells.ts";
+import { type ShellResult, Shells } from "../process/shells.ts";
 import { oneLine } from "../text/clip.ts";
 
 export interface GitOptions {
@@ -15,6 +15,7 @@ export interface GitOptions {
 export class GitError extends UserError {}
 
 const TIMEOUT_MS = 30 * 60_000;
+const SYNC_TIMEOUT_MS = 30_000;
 
 /** Variables that would point git at the user's own checkout, as they do inside a hook or an alias. */
 const LOCATING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|\w+_PATHSPECS)$/;
@@ -63,10 +64,7 @@ export class Git {
   async run(args: string[], options: GitOptions = {}): Promise<{ status: number; stdout: string }> {
     const { cwd = this.#cwd, env, input, allow, timeoutMs = TIMEOUT_MS } = options;
     const words = ["git", ...OVERRIDES, ...args];
-    const { status, stdout, stderr } = await this.#shells.run({ words, cwd, env, input, timeoutMs });
-    if (status === null) throw failure(args, "it did not finish in time");
-    if (status === 0 || allow?.includes(status)) return { status, stdout };
-    throw failure(args, stderr || `exit ${status}`);
+    return answerOf(args, await this.#shells.run({ words, cwd, env, input, timeoutMs }), allow);
   }
 
   /** The user's effective configuration, in order. Section and key names are in lower case. */
@@ -81,23 +79,25 @@ export class Git {
 
   /** For the few calls that are made while holding the store's write lock. */
   runSync(args: string[], env?: NodeJS.ProcessEnv): string {
-    const result = spawnSync("git", [...OVERRIDES, ...args], {
-      ...this.#settings(env),
-      timeout: 30_000,
-      encoding: "utf8",
-    });
-    if (result.status !== 0) throw failure(args, result.stderr || String(result.error?.message ?? result.signal));
-    return result.stdout.replace(/\n$/, "");
+    const command = { words: ["git", ...OVERRIDES, ...args], cwd: this.#cwd, env, timeoutMs: SYNC_TIMEOUT_MS };
+    return answerOf(args, this.#shells.runSync(command)).stdout.replace(/\n$/, "");
   }
 
   /** Starts a git command that keeps running and answers on its pipes. */
   start(args: string[]) {
-    return spawn("git", [...OVERRIDES, ...args], { ...this.#settings(), stdio: ["pipe", "pipe", "ignore"] });
+    return spawn("git", [...OVERRIDES, ...args], {
+      cwd: this.#cwd,
+      env: this.#env,
+      detached: true,
+      stdio: ["pipe", "pipe", "ignore"],
+    });
   }
+}
 
-  #settings(env?: NodeJS.ProcessEnv) {
-    return { cwd: this.#cwd, env: { ...this.#env, ...env }, detached: true };
-  }
+function answerOf(args: string[], { status, stdout, stderr }: ShellResult, allow: number[] = []) {
+  if (status === null) throw failure(args, "it did not finish in time");
+  if (status === 0 || allow.includes(status)) return { status, stdout };
+  throw failure(args, stderr || `exit ${status}`);
 }
 
 function failure(args: string[], cause: string): GitError {

@@ -2,7 +2,10 @@
 // own, of which a step needs a dozen, therefore go through shells that stay up.
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
+import { readSync } from "node:fs";
 import type { Socket } from "node:net";
+import type { Readable } from "node:stream";
+import { codeOf } from "../errors.ts";
 import { quote } from "../text/shell.ts";
 import { sendSignal } from "./end.ts";
 
@@ -23,6 +26,9 @@ export interface ShellResult {
 }
 
 const IDLE_MS = 10_000;
+const NAP_MS = 0.25;
+const NEVER_WOKEN = new Int32Array(new SharedArrayBuffer(4));
+const SCRATCH = Buffer.alloc(64 * 1024);
 
 export class Shells {
   readonly #env: NodeJS.ProcessEnv;
@@ -33,12 +39,24 @@ export class Shells {
   }
 
   async run(command: ShellCommand): Promise<ShellResult> {
-    let shell = this.#idle.pop();
-    while (shell && !shell.alive) shell = this.#idle.pop();
-    shell ??= new Shell(this.#env);
+    const shell = this.#take();
     const result = await shell.run(command);
     this.#idle.push(shell);
     return result;
+  }
+
+  /** For a short command only: it has to fit in the pipe to its shell. */
+  runSync(command: ShellCommand): ShellResult {
+    const shell = this.#take();
+    const result = shell.runSync(command);
+    this.#idle.push(shell);
+    return result;
+  }
+
+  #take(): Shell {
+    let shell = this.#idle.pop();
+    while (shell && !shell.alive) shell = this.#idle.pop();
+    return shell ?? new Shell(this.#env);
   }
 }
 
@@ -69,32 +87,61 @@ class Shell {
   }
 
   run(command: ShellCommand): Promise<ShellResult> {
-    clearTimeout(this.#retirement);
-    const { pid, stdin } = this.#child;
-    // The whole group, since the command may have started others. This timer is also what keeps Node waiting.
-    const limit = setTimeout(() => pid && sendSignal(-pid, "SIGKILL"), command.timeoutMs);
-    // In braces, so that a line which proctor's death cuts short is not run at all.
-    stdin.write(`{ ${script(command)}; printf '%03d${this.#mark}' $?; printf ${this.#mark} >&2; cd /; }\n`);
-
+    // This timer is also what keeps Node waiting.
+    const limit = setTimeout(() => this.#kill(), command.timeoutMs);
+    this.#send(command);
     return new Promise((resolve) => {
       this.#onChange = () => {
-        const finished = this.#isClosed(this.#stdout) && this.#isClosed(this.#stderr);
-        if (!finished && this.alive) return;
+        if (this.alive && !this.#hasFinished()) return;
         clearTimeout(limit);
         this.#onChange = () => {};
-        this.#retirement = setTimeout(() => this.#retire(), IDLE_MS).unref();
-        const [stdout = "", stderr = ""] = [this.#stdout, this.#stderr].map((chunks) =>
-          Buffer.concat(chunks.splice(0)).toString(),
-        );
-        if (!finished) return resolve({ status: null, stdout, stderr });
-        const end = -this.#mark.length;
-        resolve({
-          status: Number(stdout.slice(end - 3, end)),
-          stdout: stdout.slice(0, end - 3),
-          stderr: stderr.slice(0, end),
-        });
+        resolve(this.#collect());
       };
     });
+  }
+
+  runSync(command: ShellCommand): ShellResult {
+    const { pid, stdout, stderr } = this.#child;
+    const deadline = performance.now() + command.timeoutMs;
+    this.#send(command);
+    while (this.alive && !this.#hasFinished()) {
+      Atomics.wait(NEVER_WOKEN, 0, 0, NAP_MS);
+      const isOpen = pid !== undefined && drain(stdout, this.#stdout) && drain(stderr, this.#stderr);
+      if (!isOpen || performance.now() > deadline) this.#kill();
+    }
+    return this.#collect();
+  }
+
+  #send(command: ShellCommand): void {
+    clearTimeout(this.#retirement);
+    // In braces, so that a line which proctor's death cuts short is not run at all.
+    this.#child.stdin.write(`{ ${script(command)}; printf '%03d${this.#mark}' $?; printf ${this.#mark} >&2; cd /; }\n`);
+  }
+
+  #hasFinished(): boolean {
+    return this.#isClosed(this.#stdout) && this.#isClosed(this.#stderr);
+  }
+
+  #collect(): ShellResult {
+    const finished = this.#hasFinished();
+    this.#retirement = setTimeout(() => this.#retire(), IDLE_MS).unref();
+    const [stdout = "", stderr = ""] = [this.#stdout, this.#stderr].map((chunks) =>
+      Buffer.concat(chunks.splice(0)).toString(),
+    );
+    if (!finished) return { status: null, stdout, stderr };
+    const end = -this.#mark.length;
+    return {
+      status: Number(stdout.slice(end - 3, end)),
+      stdout: stdout.slice(0, end - 3),
+      stderr: stderr.slice(0, end),
+    };
+  }
+
+  /** The whole group, since the command may have started others. */
+  #kill(): void {
+    if (this.#child.pid) sendSignal(-this.#child.pid, "SIGKILL");
+    this.alive = false;
+    this.#onChange();
   }
 
   #retire(): void {
@@ -106,6 +153,18 @@ class Shell {
     const { length } = this.#mark;
     const tail = chunks.slice(-length).map((chunk) => chunk.toString("latin1", Math.max(0, chunk.length - length)));
     return tail.join("").endsWith(this.#mark);
+  }
+}
+
+/** Takes what waits in a pipe, and returns whether it is still open. Node has no public way to do so without awaiting. */
+function drain(pipe: Readable, chunks: Buffer[]): boolean {
+  const { fd } = (pipe as Readable & { _handle: { fd: number } | null })._handle ?? { fd: -1 };
+  try {
+    for (let size = readSync(fd, SCRATCH); size > 0; size = readSync(fd, SCRATCH))
+      chunks.push(Buffer.from(SCRATCH.subarray(0, size)));
+    return false;
+  } catch (error) {
+    return codeOf(error) === "EAGAIN";
   }
 }
 

@@ -45,6 +45,19 @@ export class Database {
     return this.#transaction("BEGIN IMMEDIATE", body);
   }
 
+  /**
+   * What `body` writes does not wait for the disk. It outlasts any crash of proctor, and reaches the disk with the next
+   * ordinary write, or when the system writes back. A power cut before then undoes it, whole.
+   */
+  unflushed<T>(body: () => T): T {
+    this.#exec("PRAGMA synchronous = NORMAL");
+    try {
+      return body();
+    } finally {
+      this.#exec("PRAGMA synchronous = FULL");
+    }
+  }
+
   /** Runs `body` on one snapshot of the store. */
   read<T>(body: () => T): T {
     return this.#transaction("BEGIN", body);

@@ -86,6 +86,11 @@ export class Journal {
     return appending;
   }
 
+  /** For a write that a resumed run can make up for, and which is therefore not worth a wait for the disk. */
+  unflushed<T>(write: () => T): T {
+    return this.#db.unflushed(write);
+  }
+
   /** Within `write`: stores a new reading of the plan, and returns the fact that says how it differs. */
   replacePlan(plan: Plan): Fact[] {
     return JSON.stringify(plan) === JSON.stringify(this.#state.plan) ? [] : [savePlan(this.#db, this.#state.id, plan)];

@@ -14,21 +14,24 @@ import { about, type Lease } from "./lease.ts";
 export function land(lease: Lease, branch: Branch, attempt: Attempt, verification: Verification): void {
   // Stored first, so that a crash just after the move leaves proof of what moved.
   lease.writeWhileOpen(attempt, () => [{ type: "attempt.verified", ...about(attempt), verification }]);
-  lease.writeWhileOpen(attempt, ({ tip }) => {
-    if (verification.parent !== tip) throw new Error(`${attempt.step} was verified on a commit that is not the tip.`);
-    const landed: Fact = { type: "attempt.landed", ...about(attempt) };
-    if (!changedSomething(verification)) return [landed];
-    refuseIfCheckedOut(branch);
-    try {
-      branch.move(tip, verification.commit, attempt.step);
-      return [landed];
-    } catch (error) {
-      const notes = error instanceof GitError ? undoStrayMove(branch, tip) : [];
-      if (notes.length === 0) throw error;
-      branch.move(tip, verification.commit, attempt.step);
-      return [...notes, landed];
-    }
-  });
+  // That proof is also why the landing itself need not be flushed.
+  lease.journal.unflushed(() => lease.writeWhileOpen(attempt, ({ tip }) => move(branch, tip, attempt, verification)));
+}
+
+function move(branch: Branch, tip: string, attempt: Attempt, verification: Verification): Fact[] {
+  if (verification.parent !== tip) throw new Error(`${attempt.step} was verified on a commit that is not the tip.`);
+  const landed: Fact = { type: "attempt.landed", ...about(attempt) };
+  if (!changedSomething(verification)) return [landed];
+  refuseIfCheckedOut(branch);
+  try {
+    branch.move(tip, verification.commit, attempt.step);
+    return [landed];
+  } catch (error) {
+    const notes = error instanceof GitError ? undoStrayMove(branch, tip) : [];
+    if (notes.length === 0) throw error;
+    branch.move(tip, verification.commit, attempt.step);
+    return [...notes, landed];
+  }
 }
 
 /** Puts the branch back at `tip` if something else has moved it, and returns the warning that says so. */

@@ -6,7 +6,7 @@ import type { Step } from "../plan/plan.ts";
 import type { AgentFailure } from "../rules/claims.ts";
 import type { Fact } from "../rules/facts.ts";
 import { afterRefusal } from "../rules/retry.ts";
-import { type Attempt, isOpen, recordOf } from "../rules/state.ts";
+import { type Attempt, isOpen, type RunState, recordOf } from "../rules/state.ts";
 import { dispose } from "../rules/submission.ts";
 import { withoutTokens } from "../text/tokens.ts";
 import { carryOver } from "./carry.ts";
@@ -70,7 +70,7 @@ export async function receive(
   const tree = commit && (await repository.objects.commit(commit)).tree;
   const subject = about(attempt);
 
-  lease.write((state): Fact[] => {
+  const decide = (state: RunState): Fact[] => {
     const open = isOpen(state, attempt);
     const work = commit ? { base: attempt.base, commit } : null;
     const proposed = open && !cutShort && disposition.next === "verify";
@@ -91,6 +91,9 @@ export async function receive(
       signature: failure?.kind === "crashed" || !failure ? `${tree} ${disposition.refusal.kind}` : undefined,
     };
     return [returned, afterRefusal(recordOf(state, attempt.step), attempt, refusal, settings.attempts)];
-  });
+  };
+  // A candidate's commit is not flushed by git either, and its worktree's ticket says the same.
+  if (disposition.next === "verify") lease.journal.unflushed(() => lease.write(decide));
+  else lease.write(decide);
   return disposition.next === "excuse" ? disposition.failure : null;
 }

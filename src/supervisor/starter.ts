@@ -96,7 +96,8 @@ export class Starter {
   /** Writes only on the very facts that led to the decision. Newer ones wake the loop, which decides again. */
   #claim(facts: Fact[], isAllowed = () => true): boolean {
     const { lease } = this.#context;
-    const claimed = lease.write(() => (lease.journal.seq === this.#seq && isAllowed() ? facts : []));
+    const decide = () => (lease.journal.seq === this.#seq && isAllowed() ? facts : []);
+    const claimed = lease.journal.unflushed(() => lease.write(decide));
     if (claimed) this.#seq = lease.journal.seq;
     return claimed;
   }
