@@ -1,69 +1,64 @@
-// Bundles the command into dist/. Each subcommand is a chunk of its own, loaded only when it runs.
+// Bundles the command, the library and the dashboard's page into dist/.
 import { chmodSync, copyFileSync, rmSync, writeFileSync } from "node:fs";
 import * as esbuild from "esbuild";
+import * as rolldown from "rolldown";
 import { noticesFor } from "./notices.mjs";
 
-const metafiles = [];
-const build = async (options) => metafiles.push((await esbuild.build({ ...options, metafile: true })).metafile);
+/** Parts of libraries that proctor never uses, and that would slow each start. */
+const trim = {
+  name: "trim",
+  transform: {
+    filter: { id: /zod\/v4\/locales\/index\.js$|commander\/lib\/command\.js$/ },
+    handler: (code, file) =>
+      file.endsWith("index.js")
+        ? 'export { default as en } from "./en.js"'
+        : code.replace("require('node:child_process')", "null"),
+  },
+};
+
+// Node loads CommonJS chunks several times faster than ES modules, and esbuild cannot split those.
+const forNode = (input, external) => ({
+  input,
+  makeAbsoluteExternalsRelative: false,
+  platform: "node",
+  external,
+  resolve: {
+    // The packages of this workspace are taken from their source.
+    conditionNames: ["proctor-source", "node", "default"],
+    // Its default build hides its own imports from a bundler.
+    alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
+  },
+  // The HTML report holds its styles, and is rendered by React's smaller and faster build.
+  moduleTypes: { ".css": "text" },
+  transform: { target: "node20", define: { "process.env.NODE_ENV": '"production"' } },
+  plugins: [trim],
+  output: {
+    dir: "dist",
+    format: "cjs",
+    strict: true,
+    entryFileNames: "[name].cjs",
+    chunkFileNames: "[name]-[hash].cjs",
+    comments: false,
+    dynamicImportInCjs: !input.proctor,
+    paths: (id) => (id.endsWith("/perform.ts") ? "./perform.cjs" : id),
+    // Names and lines are kept, for stack traces.
+    minify: { mangle: false, codegen: { removeWhitespace: false } },
+  },
+});
 
 rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: ["src/cli/main.ts"],
-  outfile: "dist/proctor.cjs",
-  bundle: true,
-  platform: "node",
-  target: "node20",
-  plugins: [
-    {
-      name: "built-below",
-      setup: ({ onResolve }) =>
-        onResolve({ filter: /\/perform\.ts$/ }, () => ({ path: "./perform.js", external: true })),
-    },
-  ],
-  minifyWhitespace: true,
-  lineLimit: 200,
-  logLevel: "warning",
-});
+const builds = await rolldown.build([
+  // The entry is one file that holds the grammar alone. The rest has a chunk for each command, loaded when it runs.
+  forNode({ proctor: "src/cli/main.ts" }, [/\/perform\.ts$/]),
+  forNode({ perform: "src/cli/perform.ts", index: "src/library/index.ts" }, [
+    "@photostructure/sqlite",
+    "@proctor/temporal",
+  ]),
+]);
 chmodSync("dist/proctor.cjs", 0o755);
+copyFileSync("src/library/api.d.ts", "dist/index.d.cts");
 
-await build({
-  entryPoints: { perform: "src/cli/perform.ts", index: "src/library/index.ts" },
-  outdir: "dist",
-  bundle: true,
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
-  // The packages of this workspace are taken from their source.
-  conditions: ["proctor-source"],
-  external: ["@photostructure/sqlite", "@proctor/temporal"],
-  // Its default build hides its own imports from a bundler.
-  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
-  // The HTML report holds its styles, and is rendered by React's smaller and faster build.
-  loader: { ".css": "text" },
-  define: { "process.env.NODE_ENV": '"production"' },
-  plugins: [
-    {
-      // Zod's other languages would be half of all that a run loads of it.
-      name: "english-only",
-      setup: ({ onLoad }) =>
-        onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({
-          contents: 'export { default as en } from "./en.js"',
-        })),
-    },
-  ],
-  // Bundled CommonJS libraries call require() for Node's own modules.
-  banner: { js: 'import { createRequire as __req } from "node:module"; const require = __req(import.meta.url);' },
-  // Names are kept, for stack traces.
-  minifyWhitespace: true,
-  minifySyntax: true,
-  lineLimit: 200,
-  logLevel: "warning",
-});
-
-copyFileSync("src/library/api.d.ts", "dist/index.d.ts");
-
-await build({
+const { metafile: page } = await esbuild.build({
   entryPoints: [
     { in: "dashboard/main.tsx", out: "app" },
     ...["app.css", "index.html", "icon.svg"].map((name) => `dashboard/${name}`),
@@ -75,14 +70,19 @@ await build({
   loader: { ".html": "copy", ".svg": "copy" },
   alias: { "node:util": "./dashboard/node-util.ts" },
   minify: true,
+  metafile: true,
   logLevel: "warning",
 });
 
-writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor(metafiles));
+const bundled = [
+  ...builds.flatMap(({ output }) => output).flatMap(({ moduleIds = [] }) => moduleIds),
+  ...Object.values(page.outputs).flatMap(({ inputs }) => Object.keys(inputs)),
+];
+writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor(bundled));
 
 // It is installed apart from the command, so it is built apart.
 rmSync("packages/temporal/dist", { recursive: true, force: true });
-await build({
+await esbuild.build({
   entryPoints: ["packages/temporal/src/index.ts"],
   outdir: "packages/temporal/dist",
   bundle: true,

@@ -2,11 +2,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 
-/** `metafiles` are esbuild's accounts of its builds. Throws if a library has no licence to pass on. */
-export function noticesFor(metafiles) {
-  const sources = metafiles.flatMap(({ outputs }) =>
-    Object.values(outputs).flatMap(({ inputs }) => Object.keys(inputs)),
-  );
+/** `sources` are the files in the bundle. Throws if a library has no licence to pass on. */
+export function noticesFor(sources) {
   const folders = new Set(sources.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
   const libraries = [...folders].map(libraryIn).sort((a, b) => (a.title < b.title ? -1 : 1));
   const notices = libraries.map((library) => `${library.title}\n\n${library.text || pointer(library, libraries)}\n`);

@@ -59,7 +59,7 @@ export class FanOut implements AttemptRunner {
         this.#members.add(member);
         ready = true;
         this.#countReady();
-        return keepingWork(this.#bench.repository, worktree, assignment, () => this.#shareOf(member));
+        return keepingWork(this.#bench, worktree, assignment, () => this.#shareOf(member));
       });
     } finally {
       if (!ready) this.#countReady();

@@ -13,6 +13,8 @@ export interface Bench {
   env: NodeJS.ProcessEnv;
   agentNamed(name: string): Agent;
   limitsFor(agent: Agent): Job["limits"];
+  /** Hears of an agent's files as soon as they have been read, before they are a commit. */
+  onWork?(tree: string, base: string): void;
 }
 
 interface Invocation extends Pick<Job, "prompt" | "cwd" | "source" | "signal" | "emit" | "limits"> {

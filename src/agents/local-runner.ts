@@ -21,7 +21,7 @@ export class LocalAttemptRunner implements AttemptRunner {
       const job = { prompt, cwd: site.path, env, limits: bench.limitsFor(agent), signal, emit, folder, sites: [site] };
       const readOnlyExcept = assignment.ref === null ? [] : undefined;
       const source = { repository: bench.repository, base, start };
-      return keepingWork(bench.repository, worktree, assignment, () =>
+      return keepingWork(bench, worktree, assignment, () =>
         invoke(bench, agent, { ...job, source, socket: credential?.socket, readOnlyExcept }),
       );
     });

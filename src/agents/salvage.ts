@@ -8,7 +8,9 @@ import type { Repository } from "../git/repository.ts";
 import { Worktree } from "../worktree/worktree.ts";
 import type { Outcome } from "./agent.ts";
 import type { Assignment, Submission } from "./attempt-runner.ts";
+import type { Bench } from "./invoke.ts";
 
+type Keeper = Pick<Bench, "repository" | "onWork">;
 type Work = Pick<Assignment, "step" | "attempt" | "base" | "start" | "ref">;
 
 /** Lies beside a worktree, since a crash can come before the store knows of this one. */
@@ -25,7 +27,7 @@ const TICKETS = "tickets.jsonl";
 
 /** Runs `work`, then stores what the worktree holds. A crash at any point in between leaves enough for `salvage`. */
 export async function keepingWork(
-  repository: Repository,
+  keeper: Keeper,
   worktree: Worktree,
   assignment: Assignment,
   work: () => Promise<Outcome>,
@@ -42,7 +44,7 @@ export async function keepingWork(
   const outcome = await work();
   const finished = !signal.aborted;
   if (finished) issue({ outcome });
-  const submission = await submissionOf(repository, worktree, assignment, outcome);
+  const submission = await submissionOf(keeper, worktree, assignment, outcome);
   issue({ outcome: finished ? submission : null, commit: submission.commit });
   return submission;
 }
@@ -64,9 +66,11 @@ export async function salvage(
     // Git leaves these if it dies too, as in a power cut.
     for (const lock of [path.join(slot, "index.lock"), path.join(repository.gitDir, `${ticket.ref}.lock`)])
       rmSync(lock, { force: true });
-    const commit = await commitOf(repository, new Worktree(repository, slot, "agent", ticket.checkout), ticket).catch(
-      () => undefined,
-    );
+    const commit = await commitOf(
+      { repository },
+      new Worktree(repository, slot, "agent", ticket.checkout),
+      ticket,
+    ).catch(() => undefined);
     if (commit !== undefined) return { commit, outcome: ticket.outcome };
   }
   return { commit: null, outcome: null };
@@ -80,14 +84,9 @@ function readTicket(slot: string): Ticket | null {
   }
 }
 
-async function submissionOf(
-  repository: Repository,
-  worktree: Worktree,
-  work: Work,
-  outcome: Outcome,
-): Promise<Submission> {
+async function submissionOf(keeper: Keeper, worktree: Worktree, work: Work, outcome: Outcome): Promise<Submission> {
   try {
-    return { ...outcome, commit: await commitOf(repository, worktree, work) };
+    return { ...outcome, commit: await commitOf(keeper, worktree, work) };
   } catch (error) {
     if (!(error instanceof GitError) || diskFull(error)) throw error;
     const failure = { kind: "crashed" as const, message: `The agent's work could not be read: ${error.message}.` };
@@ -97,12 +96,13 @@ async function submissionOf(
 
 /** A commit on `base`, kept under `ref`. Null if the worktree holds no change. */
 async function commitOf(
-  repository: Repository,
+  { repository, onWork }: Keeper,
   worktree: Worktree,
   { step, attempt, base, start, ref }: Work,
 ): Promise<string | null> {
   const tree = await worktree.snapshot(start);
   if (!ref || tree === (await repository.objects.commit(base)).tree) return null;
+  onWork?.(tree, base);
   const commit = await scratchCommit(repository, tree, base, `Attempt ${attempt} of ${step}`);
   await repository.git.run(["update-ref", ref, commit]);
   return commit;

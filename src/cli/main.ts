@@ -1,19 +1,16 @@
 #!/usr/bin/env node
-// Built as CommonJS, apart from the rest, because Node's loader of ES modules alone takes longer than `--help` does.
 import { CommanderError } from "commander";
 import { commandsOf, createProgram } from "./grammar/program.ts";
 
 const BAD_USAGE = 2;
 
-process.stdout.on("error", () => {}); // Its reader may go away, as `head` does.
-
-const program = createProgram();
+const program = createProgram(process.argv.slice(2));
 for (const [words, command] of commandsOf(program)) {
   command.action(async (...args) => {
     process.exitCode = await (await import("./perform.ts")).perform(words, args);
   });
 }
 program.parseAsync().catch((error) => {
-  if (!(error instanceof CommanderError)) throw error;
-  process.exitCode = error.exitCode === 0 ? 0 : BAD_USAGE;
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : BAD_USAGE;
+  else if (error.code !== "EPIPE") throw error;
 });

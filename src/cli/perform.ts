@@ -8,8 +8,8 @@ const INTERRUPTED = 130;
 
 /** Carries out the command that `words` name, and resolves to its exit code. */
 export async function perform(words: string, args: unknown[]): Promise<number> {
-  // A closed terminal must not stop a run from ending its agents in good order.
-  process.stderr.on("error", () => {});
+  // A reader that has gone away, or a closed terminal, must not stop a run from ending its agents in good order.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   shieldJob();
   try {
     const action = await ACTIONS[words]?.();

@@ -76,6 +76,7 @@ export async function equip(
       env: workshop.env,
       agentNamed: (name) => roster.named(name),
       limitsFor: (agent) => roster.limitsFor(agent),
+      onWork: (tree, on) => on === lease.state.tip && workshop.checkPool.anticipate(tree),
     }),
   };
 }

@@ -47,7 +47,7 @@ export class Workshop {
   readonly agentPool: Pool;
   readonly checkRunner: CheckRunner;
   readonly checks: Checks;
-  readonly #checkPool: Pool;
+  readonly checkPool: Pool;
   readonly #folder: string;
 
   constructor({ repository, home, settings, run, name, onInstall, ...options }: Options) {
@@ -73,10 +73,10 @@ export class Workshop {
     this.env = env;
     this.launch = launch;
     this.agentPool = new Pool(repository, this.#folder, "agent", provisioner);
-    this.#checkPool = new Pool(repository, this.#folder, "check", provisioner);
+    this.checkPool = new Pool(repository, this.#folder, "check", provisioner);
     this.checkRunner =
       options.verifiers ??
-      new LocalCheckRunner({ pool: this.#checkPool, launch, env, timeoutMs: settings.checkTimeout });
+      new LocalCheckRunner({ pool: this.checkPool, launch, env, timeoutMs: settings.checkTimeout });
     this.checks = new Checks(this.checkRunner, repository.objects, settings.verifyJobs);
   }
 
@@ -84,7 +84,7 @@ export class Workshop {
   async tryOut(commit: string, signal: AbortSignal): Promise<void> {
     if (!(this.checkRunner instanceof LocalCheckRunner)) return;
     try {
-      await this.#checkPool.lend({ commit, signal }, async () => {});
+      await this.checkPool.lend({ commit, signal }, async () => {});
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
       throw new UserError(`Set-up failed, so no agent was started. ${error.explanation}`);
@@ -92,7 +92,7 @@ export class Workshop {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.checks.drained(), this.agentPool.settled()]);
+    await Promise.all([this.checks.drained(), this.agentPool.settled(), this.checkPool.settled()]);
     await removeFolder(this.#folder);
   }
 }

@@ -75,15 +75,19 @@ export class Pool {
   /** Checks `commit` out ahead of need, without set-up. A fault is left to be met again by the next borrower. */
   stock(commit: string): void {
     const worktree = this.#newWorktree();
-    const ready: Promise<unknown> = this.#innerTemplate()
-      .then((template) => worktree.reset(commit, commit, template))
-      .then(() => this.#shelf.put(worktree))
-      .catch(() => {})
-      .finally(() => this.#coming.delete(ready));
-    this.#coming.add(ready);
+    this.#prepare(
+      worktree,
+      this.#innerTemplate().then((template) => worktree.reset(commit, commit, template)),
+    );
   }
 
-  /** Resolves once nothing is being stocked. */
+  /** Starts to bring an idle worktree to `tree`, which is likely to be asked for. Its borrower still gets a reset. */
+  anticipate(tree: string): void {
+    const worktree = this.#shelf.takeIdle();
+    if (worktree) this.#prepare(worktree, worktree.approach(tree));
+  }
+
+  /** Resolves once nothing is being prepared. */
   async settled(): Promise<void> {
     await Promise.all(this.#coming);
   }
@@ -93,7 +97,18 @@ export class Pool {
     return path.join(this.#folder, `${name}-${++this.#made}`);
   }
 
+  #prepare(worktree: Worktree, work: Promise<unknown>): void {
+    const ready: Promise<unknown> = work
+      .catch(() => {})
+      .then(() => {
+        this.#coming.delete(ready);
+        this.#shelf.put(worktree);
+      });
+    this.#coming.add(ready);
+  }
+
   async #take(): Promise<Worktree | undefined> {
+    if (this.#coming.size > 0) await Promise.race(this.#coming);
     while (this.#shelf.isEmpty && this.#coming.size > 0) await Promise.race(this.#coming);
     // While borrowers are quick, one of them will be done before another checkout would be.
     return this.#shelf.take(this.#workMs < this.#checkoutMs / 2 ? this.#checkoutMs : 0);

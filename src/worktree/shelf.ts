@@ -13,6 +13,10 @@ export class Shelf<T> {
     else this.#idle.push(thing);
   }
 
+  takeIdle(): T | undefined {
+    return this.#idle.pop();
+  }
+
   /** The one that was put back last, or the next to be within `patienceMs`. */
   take(patienceMs: number): Promise<T | undefined> {
     if (!this.isEmpty || patienceMs === 0) return Promise.resolve(this.#idle.pop());

@@ -74,6 +74,11 @@ export class Worktree {
     writeInnerRepository(this.site.path, template, head, this.#index);
   }
 
+  /** Does the slow part of a reset to `tree` early, so that the reset itself only has to look. */
+  async approach(tree: string): Promise<void> {
+    if (this.#indexed && this.#isIntact()) await this.#readTree(tree);
+  }
+
   async provide(provisioner: Provisioner, commit: string, signal: AbortSignal): Promise<void> {
     const provided = await provisioner.provide(this.site, commit, signal);
     if (provided.join("\0") !== this.#provided.join("\0")) this.#sightings.clear();
@@ -127,12 +132,12 @@ export class Worktree {
       const [{ status }, finding] = await Promise.all([look, mend()]);
       if (status === 0) return finding;
     }
-    await this.#git(["read-tree", "--reset", "-u", tree]);
-    this.#noteIndex(tree);
+    await this.#readTree(tree);
     return mend();
   }
 
-  #noteIndex(tree: string): void {
+  async #readTree(tree: string): Promise<void> {
+    await this.#git(["read-tree", "--reset", "-u", tree]);
     // Git reads the whole of each file that is no older than the index, until a reset has rewritten that.
     const isSettled = Math.floor(statSync(this.#index).mtimeMs / 1000) > this.#filledAt;
     this.#indexed = isSettled ? { tree, stamp: stampOf(this.#index), fromFiles: false } : null;

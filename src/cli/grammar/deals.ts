@@ -1,10 +1,7 @@
 import type { Command } from "commander";
 import { collect } from "./parts.ts";
 
-export function addDealCommands(program: Command): void {
-  const deal = program
-    .command("deal")
-    .description("have your agent bargain for you, within limits that it cannot pass");
+export function addDealCommands(deal: Command): void {
   const command = (usage: string, description: string) => deal.command(usage).description(description);
   const personal = (...args: Parameters<typeof command>) =>
     command(...args).option("--as <name>", "the principal (default: the only one here)");

@@ -1,4 +1,5 @@
 // Every command and flag, and nothing of what they do, so that `--help` loads no more than this folder.
+import { fstatSync, writeFileSync } from "node:fs";
 import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addDealCommands } from "./deals.ts";
@@ -8,13 +9,26 @@ import { addSetupCommands } from "./setup.ts";
 import { addSteeringCommands } from "./steering.ts";
 import { addViewCommands } from "./views.ts";
 
-export function createProgram(): Command {
+const STDOUT = 1;
+
+/** Given the words that were `typed`, it leaves out the largest parts unless they are named, which shortens start-up. */
+export function createProgram(typed?: string[]): Command {
+  const isTyped = (word: string) => typed?.includes(word) ?? true;
   const program = new Command("proctor").description(manifest.description).version(manifest.version).exitOverride();
-  addPlanCommands(program);
+  // Setting up `process.stdout` takes longer than writing the help does, so it is asked only for a terminal's width.
+  program.configureOutput({
+    writeOut: (text) => writeFileSync(STDOUT, text),
+    getOutHelpWidth: () => (fstatSync(STDOUT).isCharacterDevice() && process.stdout.columns) || 80,
+    getOutHasColors: () => false,
+  });
+  addPlanCommands(program, isTyped);
   addViewCommands(program);
   addSteeringCommands(program);
   addPeerCommands(program);
-  addDealCommands(program);
+  const deal = program
+    .command("deal")
+    .description("have your agent bargain for you, within limits that it cannot pass");
+  if (isTyped("deal")) addDealCommands(deal);
   addSetupCommands(program);
   return program.helpCommand("help [command]", "show a command's flags");
 }
