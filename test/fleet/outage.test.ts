@@ -15,8 +15,8 @@ describe.concurrent("a run carries on when Temporal returns", () => {
     await Promise.all([says(worker, "cannot be reached"), says(run, "cannot be reached")]);
     await server.start();
     await project.raised("began");
-    await server.kill();
     run.output.stderr = "";
+    await server.kill();
     await says(run, "cannot be reached");
     await server.start();
     await says(run, "is back");

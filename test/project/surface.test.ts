@@ -43,7 +43,12 @@ test("exports", async () => {
       }
       const source = entry["proctor-source"];
       const values = await import(path.join(ROOT, folder, source ?? entry.default));
-      lines.push(...Object.keys(values).map((value) => `${specifier}: ${value}`));
+      // Node gives every CommonJS module a `default`.
+      lines.push(
+        ...Object.keys(values)
+          .filter((value) => value !== "default")
+          .map((value) => `${specifier}: ${value}`),
+      );
       lines.push(...typesIn(path.join(folder, source ?? entry.types)).map((type) => `${specifier}: type ${type}`));
     }
   }

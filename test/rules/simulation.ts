@@ -29,6 +29,10 @@ export class Simulation {
     this.resume();
   }
 
+  unflushed(write) {
+    return write();
+  }
+
   write(decide) {
     const facts = decide(this.state);
     for (const fact of facts) {
