@@ -1,7 +1,5 @@
-import fs from "node:fs";
-import path from "node:path";
 import { expect } from "vitest";
-import { item, sideBySide, test, writes } from "../support/project.ts";
+import { bytesUnder, item, sideBySide, test, writes } from "../support/project.ts";
 import { example, TOKEN } from "./a2a-support.ts";
 
 const settings = (endpoint, more = "") =>
@@ -41,11 +39,9 @@ test("a remote agent's honest work lands, and its lies are caught", async ({ pro
   ]);
   expect(run.json.costUsd).toBe(0.75);
 
-  const stored = fs
-    .readdirSync(project.env.PROCTOR_HOME, { recursive: true, withFileTypes: true })
-    .flatMap((entry) => (entry.isFile() ? fs.readFileSync(path.join(entry.parentPath, entry.name), "latin1") : []));
-  expect(stored.join()).toContain("I was given [token]");
-  expect(stored.join() + run.all).not.toContain(TOKEN);
+  const stored = bytesUnder(project.env.PROCTOR_HOME);
+  expect(stored).toContain("I was given [token]");
+  expect(stored + run.all).not.toContain(TOKEN);
 });
 
 test("a missing or wrong token stops a run, doctor reads the card, and draft is refused", async ({ project }) => {

@@ -15,7 +15,7 @@ import { listen } from "../../src/control/socket/listener.ts";
 import { newToken, TokenFilter } from "../../src/text/tokens.ts";
 import { confined, needSandbox } from "../sandbox/support.ts";
 import { need } from "../support/programs.ts";
-import { inOrder, PROCTOR, sideBySide, test, until, WRITE, writes } from "../support/project.ts";
+import { bytesUnder, inOrder, PROCTOR, sideBySide, test, until, WRITE, writes } from "../support/project.ts";
 
 const SHARE_CREDENTIAL = `printf '{"socket":"%s","token":"%s"}' "$PROCTOR_SOCKET" "$PROCTOR_TOKEN" > "$NOTES/key-$STEP-$TRY"
   raise "up-$STEP-$TRY"`;
@@ -109,11 +109,7 @@ test("a worker reads and reports on its own attempt only, and the owner sees and
   const log = (await project.proctor("log", "a", "--json")).json.attempts[0];
   expect(log.evidence).toEqual([{ messageId: "m1", data: { ...claim, token: "[token]" } }]);
   expect(log).toMatchObject({ output: "my token is [token]\n", claimed: { ran: "[token]" } });
-  const stored = fs
-    .readdirSync(project.env.PROCTOR_HOME, { recursive: true })
-    .map((name) => path.join(project.env.PROCTOR_HOME, name))
-    .filter((file) => fs.statSync(file).isFile());
-  for (const file of stored) expect(fs.readFileSync(file, "latin1"), file).not.toContain("ptk_");
+  expect(bytesUnder(project.env.PROCTOR_HOME).includes("ptk_")).toBe(false);
   expect(ended.all).not.toContain("ptk_");
 });
 

@@ -1,17 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "vitest";
+import { kill } from "../recovery/support.ts";
 import { message, serve } from "../serve/support.ts";
-import { test, until } from "../support/project.ts";
+import { bytesUnder, test, until } from "../support/project.ts";
 
 const mandate = (principal, rest) =>
   `principal = "${principal}"\nnetworks = ["makers"]\nintent = "Port a Python tool to TypeScript"\n${rest}\n`;
-
-const filesIn = (folder) =>
-  fs
-    .readdirSync(folder, { recursive: true })
-    .map((name) => path.join(folder, name))
-    .filter((file) => fs.statSync(file).isFile());
 
 /** `proctor deal` with the project's store, and with a second one. */
 function twoMachines(project) {
@@ -19,16 +14,12 @@ function twoMachines(project) {
   const host = (...args) => project.start(["deal", ...args]);
   const guestWith = (env, ...args) => project.start(["deal", ...args], { env: { PROCTOR_HOME: away, ...env } });
   return {
-    ...{ away, host },
+    away,
+    host,
     guest: (...args) => guestWith({}, ...args),
     join: (token, ...args) => guestWith({ PROCTOR_DEAL_TOKEN: token }, "join", ...args),
     invite: async (name) => (await host("invite", name, "--network", "makers", "--json")).exits(0).json.token,
   };
-}
-
-function kill(running) {
-  running.child.kill("SIGKILL");
-  return running;
 }
 
 test("two stores reach an approved deal, each side dying midway, and the host keeps nothing private", async ({
@@ -89,12 +80,12 @@ test("two stores reach an approved deal, each side dying midway, and the host ke
   for (const deal of await Promise.all([host, guest].map(dealAt)))
     expect([deal.state, deal.terms, deal.turns.length]).toEqual(["approved", { price: 3502 }, 4]);
 
-  const bytesIn = (folder) => filesIn(folder).map((file) => fs.readFileSync(file, "latin1"));
   expect(fs.existsSync(path.join(project.env.PROCTOR_HOME, "proctor.db-wal"))).toBe(true);
-  const [atHost, atGuest] = [project.env.PROCTOR_HOME, away].map((folder) => bytesIn(folder).join());
+  const [atHost, atGuest] = [project.env.PROCTOR_HOME, away].map(bytesUnder);
   for (const secret of ["zeppelin", "Brumaire", "4187.125", "buyer.toml", token])
     expect([secret, atGuest.includes(secret), atHost.includes(secret)]).toEqual([secret, true, false]);
-  const [tokenFile] = filesIn(path.join(away, "guest-tokens"));
+  const tokens = path.join(away, "guest-tokens");
+  const tokenFile = path.join(tokens, fs.readdirSync(tokens)[0]);
   expect(fs.statSync(tokenFile).mode & 0o777).toBe(0o600);
 
   (await guest("leave")).exits(0);

@@ -1,6 +1,5 @@
 // Models as speaker and reviewer, through the real provider clients, against a server on loopback.
 import { once } from "node:events";
-import fs from "node:fs";
 import http from "node:http";
 import { json } from "node:stream/consumers";
 import { DatabaseSync } from "@photostructure/sqlite";
@@ -9,7 +8,7 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished } from "vitest";
 import { chooseVoices } from "../../src/deals/speakers/choose.ts";
 import { quote } from "../../src/deals/speakers/quote.ts";
-import { test } from "../support/project.ts";
+import { bytesUnder, test } from "../support/project.ts";
 
 const KEY = "sk-not-a-real-key";
 const BRIEF = "We are desperate because the launch is next week.";
@@ -244,9 +243,5 @@ test("a bad key or a server that is down stops the run, costs no deal a try, and
 
   const { deals } = (await project.proctor("deal", "status", "--as", "buyer", "--json")).json;
   expect(deals).toMatchObject([{ state: "open", turns: [] }]);
-  const store = fs
-    .readdirSync(project.env.PROCTOR_HOME, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile());
-  for (const file of store)
-    expect(fs.readFileSync(`${file.parentPath}/${file.name}`, "latin1")).not.toMatch(/sk-not|No use for/);
+  expect(bytesUnder(project.env.PROCTOR_HOME).match(/sk-not|No use for/g)).toBeNull();
 });

@@ -4,9 +4,8 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { describe, expect } from "vitest";
 import { isAlive } from "../fleet/support.ts";
-import { inOrder, PROCTOR, sideBySide, test, writes } from "../support/project.ts";
+import { inOrder, ROOT, sideBySide, test, writes } from "../support/project.ts";
 
-const ROOT = path.join(PROCTOR, "../..");
 const exec = promisify(execFile);
 
 /** Runs `code` as a program that depends on proctor. */

@@ -1,13 +1,12 @@
 // The manual against the product: its links lead somewhere, and it names what exists and nothing else.
 import fs from "node:fs";
 import path from "node:path";
-import { fileURLToPath } from "node:url";
 import { Parser } from "commonmark";
 import { expect, test } from "vitest";
 import { commandsOf, createProgram } from "../../src/cli/grammar/program.ts";
 import { agentSchema, guardsSchema, settingsSchema } from "../../src/config/schema.ts";
+import { ROOT } from "../support/project.ts";
 
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const read = (file) => fs.readFileSync(path.join(ROOT, file), "utf8");
 const inside = (folder) => fs.readdirSync(path.join(ROOT, folder)).map((name) => `${folder}/${name}`);
 

@@ -2,13 +2,11 @@
 import { execFile, execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { expect } from "vitest";
 import { serve } from "../serve/support.ts";
-import { test } from "../support/project.ts";
+import { ROOT, test } from "../support/project.ts";
 
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const README = fs.readFileSync(path.join(ROOT, "README.md"), "utf8");
 const exec = promisify(execFile);
 

@@ -1,7 +1,6 @@
 // All that people can come to depend on. A line may be added to a snapshot, with `-u`, and never taken out or changed.
 import fs from "node:fs";
 import path from "node:path";
-import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { expect, test } from "vitest";
@@ -14,8 +13,8 @@ import { dealMethods } from "../../src/serve/a2a/deals.ts";
 import { taskMethods } from "../../src/serve/a2a/methods.ts";
 import { createApp } from "../../src/serve/app.ts";
 import { createMcpServer } from "../../src/serve/mcp/server.ts";
+import { ROOT } from "../support/project.ts";
 
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const read = (file) => fs.readFileSync(path.join(ROOT, file), "utf8");
 const holds = (name, lines) =>
   expect(`${[...new Set(lines)].sort().join("\n")}\n`).toMatchFileSnapshot(`surface/${name}.txt`);

@@ -8,7 +8,8 @@ import { fileURLToPath } from "node:url";
 import { test as baseTest, expect, vi } from "vitest";
 import { which } from "../../src/process/which.ts";
 
-export const PROCTOR = fileURLToPath(new URL("../../dist/proctor.cjs", import.meta.url));
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const PROCTOR = path.join(ROOT, "dist/proctor.cjs");
 
 /** A list item with an id, and with directives such as `accept: true`. */
 export const item = (id, ...directives) =>
@@ -28,6 +29,13 @@ report() { printf %s "$1" > "$PROCTOR_REPORT"; }
 `;
 
 export const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 25 });
+
+/** The bytes of every file under `folder`, to search for what must not be kept. */
+export const bytesUnder = (folder) =>
+  fs
+    .readdirSync(folder, { recursive: true, withFileTypes: true })
+    .flatMap((entry) => (entry.isFile() ? fs.readFileSync(path.join(entry.parentPath, entry.name), "latin1") : []))
+    .join("\n");
 
 export class Project {
   #running = new Set();
