@@ -25,7 +25,7 @@ export class Workbench {
   constructor() {
     // The PATH holds these alone, so no real agent can be found.
     fs.mkdirSync(this.bin);
-    for (const name of ["node", "git", "sh", "cat", "sleep", "env"])
+    for (const name of ["node", "git", "sh", "cat", "sleep", "env", "rm"])
       fs.symlinkSync(pathOf(name), path.join(this.bin, name));
     const config = "[user]\nname = Bench\nemail = bench@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n";
     fs.writeFileSync(path.join(this.dir, ".gitconfig"), config);

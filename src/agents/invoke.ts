@@ -1,4 +1,5 @@
 import { mkdtempSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import path from "node:path";
 import type { Repository } from "../git/repository.ts";
 import type { Launcher, Pool } from "../worktree/pool.ts";
@@ -30,7 +31,7 @@ interface Invocation extends Pick<Job, "prompt" | "cwd" | "source" | "signal" | 
 }
 
 /** Starts an agent once, and resolves when it and all that it started have ended. */
-export function invoke(
+export async function invoke(
   { launch, env }: Pick<Bench, "launch" | "env">,
   agent: Agent,
   { folder, sites, socket, readOnlyExcept, ...job }: Invocation,
@@ -39,7 +40,7 @@ export function invoke(
   const reports = mkdtempSync(path.join(folder, "report-"));
   const reportFile = path.join(reports, "report.json");
 
-  return agent.work({
+  const outcome = await agent.work({
     ...job,
     env: { ...env, ...job.env, PWD: cwd, PROCTOR_REPORT: reportFile, PROCTOR_SOCKET: socket },
     reportFile,
@@ -51,4 +52,7 @@ export function invoke(
       return launch({ ...spec, ...limits, needs, cwd, signal: either }, ...sites);
     },
   });
+  // What an agent has made impossible to remove goes with its worktree.
+  await rm(reports, { recursive: true, force: true }).catch(() => {});
+  return outcome;
 }

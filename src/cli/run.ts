@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { type Flags, loadSettings } from "../config/settings.ts";
 import { announceStart } from "../control/background.ts";
@@ -23,6 +24,8 @@ const EXIT_CODES: Record<RunStatus["state"], number> = {
 };
 
 export function runCommand(planFile: string, { background, pr, ...flags }: Flags, run: Command): Promise<number> {
+  // V8 would grow its young generation to 32 MB, which a supervisor that mostly waits has no use for.
+  setFlagsFromString("--semi-space-growth-factor=1");
   return inScope(undefined, async (scope) => {
     const given = loadSettings(scope.repository.root, flags);
     if (given.detach && !background) return detach(scope, given.json ?? false);
