@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import type { Commission } from "../agents/draft-prompt.ts";
+import { MAX_TEXT } from "../config/schema.ts";
 import { type Flags, loadSettings } from "../config/settings.ts";
 import { codeOf, UserError } from "../errors.ts";
 import { resolveCommit } from "../git/repository.ts";
@@ -31,6 +32,10 @@ export function draftCommand(
   if (!goal && from === undefined)
     throw new UserError(
       'Say what the plan is for, as in `proctor draft "Add CSV export"`, or give a plan with --from FILE.',
+    );
+  if (goal.length > MAX_TEXT)
+    throw new UserError(
+      `The goal is over the limit of ${count(MAX_TEXT, "character")}; put it in a file, and give that with --from.`,
     );
   const source = from === undefined ? null : readSource(from);
   const wanted =

@@ -5,7 +5,7 @@ import { messageOf, UserError } from "../errors.ts";
 import { runReport } from "../queries/report.ts";
 import type { Journal } from "../store/journal.ts";
 import { printable } from "../text/printable.ts";
-import { inScope } from "./scope.ts";
+import { inScope, runFlagFor } from "./scope.ts";
 
 const STDOUT = "-";
 
@@ -27,7 +27,7 @@ export function reportCommand(
     vetTargets(scope, asked);
     const journal = chosenRun(scope);
     const status = journal.status();
-    const report = runReport(journal.state, status, process.env);
+    const report = runReport(journal.state, status, runFlagFor(scope, status.plan), process.env);
     for (const [format, file] of asked.length > 0 ? asked : [["markdown", STDOUT] as const])
       deliver(file, (await FORMATS[format]())(report));
     return 0;

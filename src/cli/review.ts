@@ -12,7 +12,7 @@ export function reviewCommand(options: { run?: string; json?: boolean }): Promis
     console.log(
       options.json
         ? JSON.stringify({ items })
-        : reviewText(items, paintFor(process.stdout), runFlagFor(scope, journal)),
+        : reviewText(items, paintFor(process.stdout), runFlagFor(scope, journal.state.planPath)),
     );
     if (items.length > 0 && !isAgent(scope.store, journal)) journal.write(() => [shown]);
     return 0;

@@ -11,7 +11,7 @@ import { resumeCommand } from "./advice.ts";
 import { detach } from "./detach.ts";
 import { addToJobSummary } from "./github-actions.ts";
 import { interruptible } from "./interrupt.ts";
-import { inScope } from "./scope.ts";
+import { inScope, runFlagFor } from "./scope.ts";
 import { printSummary } from "./status.ts";
 
 const EXIT_CODES: Record<RunStatus["state"], number> = {
@@ -23,7 +23,7 @@ const EXIT_CODES: Record<RunStatus["state"], number> = {
   running: 130,
 };
 
-export function runCommand(planFile: string, { background, pr, ...flags }: Flags, run: Command): Promise<number> {
+export function runCommand(planFile: string, { background, ...flags }: Flags, run: Command): Promise<number> {
   // V8 would grow its young generation to 32 MB, which a supervisor that mostly waits has no use for.
   setFlagsFromString("--semi-space-growth-factor=1");
   return inScope(undefined, async (scope) => {
@@ -31,13 +31,14 @@ export function runCommand(planFile: string, { background, pr, ...flags }: Flags
     if (given.detach && !background) return detach(scope, given.json ?? false);
     const out = given.json ? process.stderr : process.stdout;
     const settings = { ...given, wait: given.wait ?? Boolean(background || (process.stdin.isTTY && out.isTTY)) };
-    const command = resumeCommand(run, planFile, planPathOf(scope.repository, planFile));
+    const planPath = planPathOf(scope.repository, planFile);
+    const command = resumeCommand(run, planFile, planPath);
 
-    const publisher = pr
+    const publisher = given.pr
       ? await (await import("./pull-request/publisher.ts")).publisherFor(scope.repository, settings.base, out)
       : null;
 
-    const progress = new Progress(out);
+    const progress = new Progress(out, runFlagFor(scope, planPath));
     const journal = await interruptible((signal) =>
       runPlan({
         ...scope,
@@ -57,7 +58,7 @@ export function runCommand(planFile: string, { background, pr, ...flags }: Flags
     const status = journal.status();
     out.write("\n");
     await printSummary(scope, journal, out, false);
-    const report = () => runReport(journal.state, status, process.env);
+    const report = () => runReport(journal.state, status, runFlagFor(scope, planPath), process.env);
     await addToJobSummary(async (room) => (await import("../views/report/markdown.ts")).markdownReport(report(), room));
     const published = await publisher?.publish(status, report());
     if (given.json) console.log(JSON.stringify({ ...status, pullRequest: published?.url }));

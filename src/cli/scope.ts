@@ -1,5 +1,4 @@
 import { type Scope, withScope } from "../control/select.ts";
-import type { Journal } from "../store/journal.ts";
 import { quote } from "../text/shell.ts";
 
 /** Opens the store and the repository that this folder is in, for the length of one command. */
@@ -7,7 +6,8 @@ export function inScope<T>(plan: string | undefined, command: (scope: Scope) => 
   return withScope(process.cwd(), process.env, (scope) => command({ ...scope, plan }));
 }
 
-/** What a suggested command needs in order to mean this run. */
-export function runFlagFor({ store, repository }: Scope, journal: Journal): string {
-  return store.runsOf(repository.gitDir).length > 1 ? ` --run ${quote(journal.state.planPath)}` : "";
+/** What a suggested command needs in order to mean the run of `planPath`. */
+export function runFlagFor({ store, repository }: Scope, planPath: string): string {
+  const hasOthers = store.runsOf(repository.gitDir).some((run) => run.planPath !== planPath);
+  return hasOthers ? ` --run ${quote(planPath)}` : "";
 }

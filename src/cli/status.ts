@@ -23,7 +23,7 @@ export async function printSummary(
 ): Promise<void> {
   const status = journal.status();
   const outlook = await outlookOf(scope.repository, `refs/heads/${status.branch}`);
-  const runFlag = runFlagFor(scope, journal);
+  const runFlag = runFlagFor(scope, journal.state.planPath);
   const carryOn = carryOnCommand(journal.state);
   stream.write(summaryText(journal.state, status, { outlook, paint: paintFor(stream), everyStep, runFlag, carryOn }));
 }

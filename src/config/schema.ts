@@ -5,8 +5,8 @@ import { DIALECT_NAMES } from "../plan/dialects/names.ts";
 import { grouped } from "../text/clip.ts";
 import { parseDuration } from "../text/duration.ts";
 
-const MAX_DURATION_MS = 20 * 86_400_000;
-const MAX_TEXT = 100_000;
+export const MAX_DURATION_MS = 20 * 86_400_000;
+export const MAX_TEXT = 100_000;
 
 const TEXT = "must be text in quotes";
 const text = z
@@ -122,6 +122,7 @@ export const settingsSchema = table({
   branch: name,
   base: name,
   fresh: flag,
+  pr: flag,
   setup: text.trim(),
   "setup-inputs": texts,
   copy: texts,

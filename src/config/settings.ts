@@ -12,14 +12,15 @@ const MINUTE = 60_000;
 /** Settings by their names in camel case, as the command line gives them. */
 export type Flags = Record<string, unknown>;
 
-/** What the command line alone acts on. */
-interface Presentation {
+/** What `proctor run` alone acts on. Whatever else reads the file passes over these. */
+interface CommandOnly {
   json?: boolean;
   detach?: boolean;
+  pr?: boolean;
 }
 
 /** Defaults, overridden by the `proctor.toml` in `root`, overridden by `flags`. */
-export function loadSettings(root: string, flags: Flags = {}): Settings & Presentation {
+export function loadSettings(root: string, flags: Flags = {}): Settings & CommandOnly {
   const fromFile = validate(readConfig(root), (key) => `${CONFIG_FILE}: ${key}`);
   const fromFlags = validSettings(flags);
   // Naming an agent either way on the command line replaces the file's choice.
@@ -60,7 +61,7 @@ export function loadSettings(root: string, flags: Flags = {}): Settings & Presen
 }
 
 /** What `flags` alone say, for a command that needs no project. */
-export function validSettings(flags: Flags): Partial<Settings> & Presentation {
+export function validSettings(flags: Flags): Partial<Settings> & CommandOnly {
   return validate(renameKeys(flags, kebabCase), (key) => `--${key}`);
 }
 
@@ -69,7 +70,7 @@ function readConfig(root: string): unknown {
   return existsSync(file) ? readToml(file, CONFIG_FILE).values : {};
 }
 
-function validate(input: unknown, place: (key: string) => string): Partial<Settings> & Presentation {
+function validate(input: unknown, place: (key: string) => string): Partial<Settings> & CommandOnly {
   const result = settingsSchema.safeParse(input);
   if (!result.success) throw new UserError(result.error.issues.flatMap((issue) => explain(issue, place)).join("\n"));
   const { agents, ...rest } = result.data;

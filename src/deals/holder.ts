@@ -15,6 +15,17 @@ function idOf(pid: number): string | null {
 
 const isAlive = (id: string) => idOf(Number.parseInt(id, 10)) === id;
 
+function holdersWithSpeakers(home: Home): string[] {
+  const marks = processTable.list(false).flatMap((entry) => entry.marks);
+  const ids = marks.filter((mark) => belongsTo(mark, home.owner(DEALS))).map(({ owner }) => owner.split("/")[2] ?? "");
+  return [...new Set(ids)];
+}
+
+/** The owners of the speakers that dead runs have left. */
+export function orphanedSpeakers(home: Home): string[] {
+  return holdersWithSpeakers(home).flatMap((id) => (isAlive(id) ? [] : home.owner(DEALS, id)));
+}
+
 export class Holder {
   readonly id = idOf(process.pid) ?? String(process.pid);
   /** Of the processes that this run starts. */
@@ -26,8 +37,7 @@ export class Holder {
   constructor(home: Home) {
     this.#home = home;
     this.owner = home.owner(DEALS, this.id);
-    const marks = processTable.list(false).flatMap((entry) => entry.marks);
-    for (const mark of marks) if (belongsTo(mark, home.owner(DEALS))) this.isAlive(mark.owner.split("/")[2] ?? "");
+    for (const id of holdersWithSpeakers(home)) this.isAlive(id);
   }
 
   isAlive(id: string): boolean {

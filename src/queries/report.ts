@@ -17,6 +17,8 @@ export interface RunReport extends RunSummary {
   red: string[];
   steps: ReportedStep[];
   needs: Need[];
+  /** ` --run PLAN` where the repository has other runs, else nothing. */
+  runFlag: string;
   /** Changes to passing tests that `--test-edits allow` let through. */
   allowedEdits: { step: string; path: string }[];
   agents: ({ name: string } & Spend)[];
@@ -42,7 +44,7 @@ export interface Need {
 }
 
 /** The secrets in `env` are masked. */
-export function runReport(state: RunState, status: RunStatus, env: NodeJS.ProcessEnv): RunReport {
+export function runReport(state: RunState, status: RunStatus, runFlag: string, env: NodeJS.ProcessEnv): RunReport {
   const { plan, terms } = state;
   const steps = status.steps.map((stepStatus, index): ReportedStep => {
     const step = plan.steps[index] as Step;
@@ -84,6 +86,7 @@ export function runReport(state: RunState, status: RunStatus, env: NodeJS.Proces
     red: status.state === "completed" ? [] : (state.landings.at(-1)?.red ?? []),
     steps,
     needs: [...failures, ...waits],
+    runFlag,
     allowedEdits: state.edits
       .filter((edit) => edit.status === "listed")
       .map(({ landing, path }) => ({ step: landing.step, path })),

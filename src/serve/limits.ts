@@ -1,9 +1,10 @@
+import { GUEST_REQUEST_BYTES } from "../deals/network/limits.ts";
+
 /** What the server takes. docs/limits.md states each. */
 export const LIMITS = {
   /** Room for the largest plan, in base64 or with every letter escaped. */
   bodyBytes: 32 * 2 ** 20,
-  /** Room for the longest turn, with every letter escaped. */
-  guestBodyBytes: 2 ** 19,
+  guestBodyBytes: GUEST_REQUEST_BYTES,
   /** One guest's requests: a second, and in a burst. */
   guestRate: 50,
   guestBurst: 200,

@@ -4,8 +4,8 @@ import type { Branch } from "../git/branch.ts";
 import { commitsBetween, isAncestor, type Repository } from "../git/repository.ts";
 import { changesBetween } from "../git/trees.ts";
 import type { Rewrites } from "../rules/facts.ts";
-import { changedSomething, type Landing } from "../rules/state.ts";
-import { count } from "../text/clip.ts";
+import { changedSomething, type Landing, recordOf } from "../rules/state.ts";
+import { count, few } from "../text/clip.ts";
 import { readReceipt } from "../verify/receipt.ts";
 import { about, type Lease } from "./lease.ts";
 
@@ -42,13 +42,30 @@ async function adoptHiddenLanding(repository: Repository, lease: Lease, actual: 
 }
 
 async function adoptCommits(repository: Repository, lease: Lease, actual: string): Promise<void> {
-  const { base, tip, branch } = lease.state;
+  const { id, base, tip, branch } = lease.state;
   const changedFiles = (await changesBetween(repository, tip, actual)).map(({ path }) => path);
   const added = await commitsBetween(repository, tip, actual);
+  const forgotten: string[] = [];
+  for (const commit of added) {
+    const receipt = readReceipt((await repository.objects.commit(commit)).message);
+    if (receipt?.run === id && isUnfinished(lease, receipt.step)) forgotten.push(receipt.step);
+  }
   lease.record({ type: "branch.moved", base, tip: actual, rewritten: {}, changedFiles });
-  lease.warn(
-    `Building on ${count(added.length, "commit")} that somebody added to ${branch}; proctor did not verify them.`,
-  );
+  const foreign = added.length - forgotten.length;
+  if (foreign > 0)
+    lease.warn(
+      `Building on ${count(foreign, "commit")} that somebody added to ${branch}; proctor did not verify them.`,
+    );
+  // Anyone can write a receipt, so it completes nothing.
+  if (forgotten.length > 0)
+    lease.warn(
+      `${branch} has this run's receipts for ${few([...new Set(forgotten)], 20).join(", ")}, but the store has no record of those landings, as after a restore from a backup. ` +
+        "Each such step runs again, and may fail with nothing left to change; check the commits with `proctor audit`, then use `proctor skip STEP`.",
+    );
+}
+
+function isUnfinished({ journal, state }: Lease, step: string): boolean {
+  return journal.step(step) !== undefined && recordOf(state, step).outcome?.state !== "completed";
 }
 
 /** After a rebase, an amend or a reset, landings are found again by their receipts. Those that are gone are redone. */

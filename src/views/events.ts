@@ -10,9 +10,10 @@ import { mark, type Paint, short } from "./style.ts";
 const plain = (text: string) => oneLine(printable(text), 400);
 
 /** Null for a fact that is not worth a line. `state` already includes it. */
-export function eventLine(fact: Recorded, state: RunState, paint: Paint): string | null {
+export function eventLine(fact: Recorded, state: RunState, paint: Paint, runFlag: string): string | null {
   const line = (symbol: string, text: string) =>
     `${symbol} ${paint("bold", "step" in fact ? fact.step : "")} ${plain(text)}`;
+  const suggest = (command: string) => paint("dim", printable(`    proctor ${command}${runFlag}`));
   switch (fact.type) {
     case "run.started":
       return heading(state, paint);
@@ -40,11 +41,11 @@ export function eventLine(fact: Recorded, state: RunState, paint: Paint): string
     case "attempt.held":
       return line(mark(paint, "input-required"), `waits for a person. ${fact.refusal.reason}`);
     case "attempt.asked":
-      return `${line(mark(paint, "input-required"), `asks: ${fact.question.text}`)}\n${paint("dim", `    proctor answer ${fact.step} "…"`)}`;
+      return `${line(mark(paint, "input-required"), `asks: ${fact.question.text}`)}\n${suggest(`answer ${fact.step} "…"`)}`;
     case "attempt.dropped":
       return line(mark(paint, "pending"), `set aside: ${fact.why}`);
     case "step.gated":
-      return `${line(mark(paint, "input-required"), "waits for approval")}\n${paint("dim", `    proctor approve ${fact.step}`)}`;
+      return `${line(mark(paint, "input-required"), "waits for approval")}\n${suggest(`approve ${fact.step}`)}`;
     case "step.reopened":
       return line(mark(paint, "failed"), `${fact.last ? "failed" : "reopened"}. ${fact.refusal.reason}`);
     case "step.answered":

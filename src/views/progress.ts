@@ -15,12 +15,15 @@ const [WRAP_OFF, WRAP_ON] = ["\x1b[?7l", "\x1b[?7h"];
 export class Progress {
   readonly #stream: NodeJS.WriteStream;
   readonly #paint: Paint;
+  readonly #runFlag: string;
   readonly #activity = new Map<string, string>();
   readonly #timer: NodeJS.Timeout | undefined;
   #state: RunState | undefined;
   #showsRows = false;
 
-  constructor(stream: NodeJS.WriteStream) {
+  /** `runFlag` ends each command that is suggested. */
+  constructor(stream: NodeJS.WriteStream, runFlag = "") {
+    this.#runFlag = runFlag;
     this.#stream = stream;
     this.#paint = paintFor(stream);
     if (stream.isTTY && process.env.TERM !== "dumb") this.#timer = setInterval(() => this.#draw(""), FRAME_MS);
@@ -31,7 +34,7 @@ export class Progress {
     if (event.type === "activity") this.#activity.set(event.step, event.summary);
     else {
       if (event.type === "attempt.returned") this.#activity.delete(event.step);
-      const line = eventLine(event, state, this.#paint);
+      const line = eventLine(event, state, this.#paint, this.#runFlag);
       if (line !== null) this.#draw(`${line}\n`);
     }
   }

@@ -3,6 +3,14 @@ import path from "node:path";
 import { expect } from "vitest";
 import { inOrder, test, WRITE, writes } from "../support/project.ts";
 
+/** As docs/install.md says. */
+function restore(project, file) {
+  const home = project.env.PROCTOR_HOME;
+  for (const name of fs.readdirSync(home).filter((name) => name.startsWith("proctor.db")))
+    fs.renameSync(path.join(home, name), path.join(project.notes, name));
+  fs.copyFileSync(file, path.join(home, "proctor.db"));
+}
+
 test.concurrent("a backup taken in mid-run restores to that moment, and the run resumes", async ({ project }) => {
   project.create(inOrder(writes("a"), writes("b")));
   project.agent(`if [ "$STEP" = b ]; then raise working; wait_for copied; fi; ${WRITE}`);
@@ -17,16 +25,20 @@ test.concurrent("a backup taken in mid-run restores to that moment, and the run 
   (await project.proctor("clean")).exits(0);
   project.raise("copied");
 
-  // As docs/install.md says.
-  const home = project.env.PROCTOR_HOME;
-  for (const name of fs.readdirSync(home).filter((name) => name.startsWith("proctor.db")))
-    fs.renameSync(path.join(home, name), path.join(project.notes, name));
-  fs.copyFileSync(file, path.join(home, "proctor.db"));
-
+  restore(project, file);
   const restored = await project.status();
   expect([restored.json.state, ...restored.states]).toEqual(["interrupted", "completed", "pending"]);
   expect((await project.run()).exits(0).states).toEqual(["completed", "completed"]);
   expect(project.starts().filter((step) => step === "a")).toHaveLength(1);
+
+  // This time b has landed since the backup.
+  restore(project, file);
+  project.agent("true");
+  const forgetful = (await project.run("--attempts", "1")).exits(1);
+  expect(forgetful.states).toEqual(["completed", "failed"]);
+  expect(forgetful.json.warnings).toEqual([expect.stringMatching(/receipts for b, but the store.*proctor skip/)]);
+  for (const advice of [["audit"], ["skip", "b"]]) (await project.proctor(...advice)).exits(0);
+  (await project.run()).exits(0);
 });
 
 test.concurrent("a backup names its own file if asked to, and never overwrites", async ({ project }) => {

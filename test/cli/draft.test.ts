@@ -42,6 +42,7 @@ test("a draft that never becomes valid is kept, and a question ends the drafting
   expect((await draft(project, "Goal", "-o", "mine.md", "--attempts", "2")).exits(1).stderr).toContain("in 2 tries");
   expect(read(project, "mine.md")).toBe("- No check here\n");
   expect((await draft(project, "Goal", "-o", "mine.md")).exits(2).stderr).toContain("already exists");
+  expect((await draft(project, "x".repeat(100_001))).exits(2).stderr).toContain("limit of 100,000 characters");
 
   project.agent(`report '{"question": "Which format?"}'`);
   expect((await draft(project, "Goal")).exits(1).stderr).toContain("Which format?");

@@ -105,7 +105,7 @@ esac`,
   for (const line of lines) expect(line).toMatch(/^ +│ /);
 });
 
-test("no speaker outlives Ctrl-C, or the run after a killed one", async ({ project }) => {
+test("no speaker outlives Ctrl-C, or the clean or the run after a killed one", async ({ project }) => {
   const { deal, of } = await market(project);
   async function stuckRun(note) {
     const run = deal("run", "--speaker-cmd", `echo $$ > "$NOTES/${note}"; exec sleep 100`);
@@ -116,6 +116,14 @@ test("no speaker outlives Ctrl-C, or the run after a killed one", async ({ proje
   (await first.run).exits(130);
   expect(processTable.find(first.pid)).toBeNull();
 
+  const cleaned = await stuckRun("cleaned");
+  (await project.proctor("clean")).exits(0);
+  expect(processTable.find(cleaned.pid)).not.toBeNull();
+  cleaned.run.child.kill("SIGKILL");
+  await cleaned.run;
+  expect((await project.proctor("clean")).exits(0).stdout).toContain("Ended 1 leftover process of a `deal run`");
+  expect(processTable.find(cleaned.pid)).toBeNull();
+
   const second = await stuckRun("second");
   second.run.child.kill("SIGKILL");
   await second.run;
@@ -123,6 +131,10 @@ test("no speaker outlives Ctrl-C, or the run after a killed one", async ({ proje
   (await deal("run")).exits(0);
   expect(processTable.find(second.pid)).toBeNull();
   expect((await of("buyer")).state).toBe("agreed");
+});
+
+test("--wait has the same cap as other durations", async ({ project }) => {
+  expect((await project.proctor("deal", "run", "--wait", "21d")).exits(2).stderr).toContain("at most 20 days");
 });
 
 test("the demo shows real refusals, and leaves the user's store empty", async ({ project }) => {

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "vitest";
+import { callerOf } from "../../src/deals/network/call.ts";
 import { kill } from "../recovery/support.ts";
 import { message, serve } from "../serve/support.ts";
 import { bytesUnder, test, until } from "../support/project.ts";
@@ -115,6 +116,7 @@ test("a token acts for its own principal's deals alone, until it is replaced or 
   for (const method of ["ListTasks", "GetTask", "CancelTask", "SendStreamingMessage"])
     expect(await codeOf({ id: "1" }, method)).toBe(-32004);
   expect((await post(token, data({ op: "hello", padding: "x".repeat(2 ** 19) }))).status).toBe(413);
+  await expect(callerOf(server.url, token)({ padding: "x".repeat(2 ** 19) })).rejects.toThrow("its bound is 524288");
 
   const refusals = await Promise.all([
     join(server.token, server.url),
@@ -134,4 +136,7 @@ test("a token acts for its own principal's deals alone, until it is replaced or 
     await Promise.all(replies.map((reply) => reply.text()));
     return replies.some(({ status }) => status === 429);
   });
+
+  project.command = ["sh", "-c", 'exec "$@" < /dev/zero', "sh", ...project.command];
+  expect((await join("", server.url)).exits(2).stderr).toContain("at most 512 characters");
 }, 120_000);

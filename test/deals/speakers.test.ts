@@ -212,6 +212,24 @@ test("a long history is cut from its start, and the last offer stays whole", asy
   expect(calls).toMatchObject([{ body: { model: "llama3:8b" }, data: { turnsLeftOut: 9, turns: turns.slice(9) } }]);
 });
 
+test.for(["anthropic", "openai", "local"])(
+  "a reply from %s that is over the limit fails that turn alone",
+  async (provider) => {
+    const { baseUrl, calls } = await serve(() => "x".repeat(8 * 2 ** 20));
+    const { speaker, unavailable } = await voicesOf({ speaker: `${provider}:m`, baseUrl, keyEnv: "KEY" });
+    const context = {
+      policy: "mandate",
+      decision: "continue",
+      legalActions: [],
+      turns: [],
+      earlier: [],
+      refused: null,
+    };
+    await expect(speaker(context, new AbortController().signal)).rejects.toThrow("over the limit of 8 MB");
+    expect([calls.length, unavailable.aborted]).toEqual([1, false]);
+  },
+);
+
 test.for([
   [{ speaker: "gpt-5" }, /use one of built-in, anthropic:MODEL/],
   [{ speaker: "openai" }, /as in openai:MODEL/],

@@ -19,6 +19,7 @@ test("the official client validates, starts, follows, answers and cancels, and c
   project,
 }) => {
   project.create(inOrder(writes("asks"), `${writes("gated")} [approval]`));
+  project.write({ "proctor.toml": "pr = true\n" }); // With no remote, a run that heeded this would not start.
   project.agent(`if [ $TRY = 1 ]; then report '{"question":"Which colour?"}'; else ${WRITE}; fi`);
   const { client, call } = await connect(project);
   const { tools } = await client.listTools();

@@ -16,7 +16,7 @@ const NOW = { returnImmediately: true };
 test.concurrent("a plan streams its steps, ends with receipts, starts once and stays completed", async ({
   project,
 }) => {
-  project.create("");
+  project.create("", { "proctor.toml": "pr = true\n" }); // With no remote, a run that heeded this would not start.
   project.agent(`${WRITE}; env > "$NOTES/env"; node ${PROCTOR} serve --port 0 2> "$NOTES/nested"; wait_for seen`);
   const server = await serve(project, withRepo(project), { PROCTOR_SERVE_TOKEN: "a-token-of-my-own-choice" });
   const raw = Buffer.from(`\uFEFF${inOrder(writes("a")).replaceAll("\n", "\r\n")}`).toString("base64");

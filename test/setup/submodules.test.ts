@@ -1,4 +1,5 @@
 import { describe, expect } from "vitest";
+import { holdGit } from "../recovery/support.ts";
 import { need } from "../support/programs.ts";
 import { sh, test } from "./sites.ts";
 
@@ -54,11 +55,18 @@ describe("submodules", () => {
     expect(site.sh("cat libs/outer/built libs/outer/file")).toBe("outer\nouter");
   });
 
-  test("one that cannot be had is named, with what to type", async ({ project, sites }) => {
+  test("one that cannot be had is named, with what to type, within the time for set-up", async ({ project, sites }) => {
     create(project);
     sh(project, "git submodule --quiet deinit --force --all; rm -rf .git/modules ../outer");
     sites.start();
     await expect(sites.site().use()).rejects.toThrow(/libs\/outer .*`git submodule update --init --recursive`/);
+
+    holdGit(project, " fetch ");
+    sites.start({ timeoutMs: 1000 });
+    await expect(sites.site().use()).rejects.toHaveProperty(
+      "explanation",
+      expect.stringContaining("not finish in time"),
+    );
   });
 });
 

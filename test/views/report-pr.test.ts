@@ -135,6 +135,14 @@ test("a detached run opens one too, from a fork", async ({ project }) => {
   expect(github.calls()).toEqual([expect.stringMatching(/--head=buyer:proctor\/plan --base=main .* --body-file=-$/)]);
 });
 
+test("proctor.toml can ask for one, and --no-pr wins", async ({ project }) => {
+  const github = onGitHub(project);
+  project.write({ "proctor.toml": "pr = true\n" });
+  (await project.run("--no-pr")).exits(0);
+  expect([github.tip(), project.note("gh-calls")]).toEqual(["", null]);
+  expect((await project.run()).exits(0).json).toMatchObject({ pullRequest: URL, tip: github.tip() });
+});
+
 test("Ctrl-C pushes nothing", async ({ project }) => {
   const github = onGitHub(project, inOrder(writes("a"), writes("b")));
   project.agent(`test $STEP = b && raise working && wait_for never; ${WRITE}`);

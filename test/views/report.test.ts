@@ -219,6 +219,7 @@ describe("whatever text a run holds", () => {
       finalChecks: [text],
       red: [text],
       allowedEdits: [],
+      runFlag: ` --run ${text}`,
       steps: [stepOf(text)],
       needs: [needOf(text)],
     },
@@ -282,4 +283,18 @@ describe("whatever text a run holds", () => {
       `Above\n${pullRequestBody(reportOf("new"), "")}\nBelow`,
     );
   });
+});
+
+test("suggested commands name their run once the repository has several", async ({ onTestFinished }) => {
+  const project = new Project();
+  onTestFinished(() => project.dispose());
+  const plan = inOrder(`${writes("a")} [approval]`);
+  project.create(plan, { "my other.md": plan });
+  expect((await project.run()).exits(3).stderr).not.toContain("--run");
+
+  const other = (await project.proctor("run", "my other.md", "--agent-cmd", project.agentCommand)).exits(3);
+  expect(other.stdout).toContain("    proctor approve a --run 'my other.md'\n");
+  const html = path.join(project.notes, "report.html");
+  const { stdout } = (await project.proctor("report", "plan.md", "--markdown", "-", "--html", html)).exits(0);
+  for (const text of [stdout, project.note("report.html")]) expect(text).toContain("proctor approve a --run plan.md");
 });

@@ -1,5 +1,6 @@
 // What every clean removes: processes, worktrees, caches and refs that hold nothing of their own.
 import { existsSync } from "node:fs";
+import { orphanedSpeakers } from "../../deals/holder.ts";
 import type { RunState } from "../../rules/state.ts";
 import type { Home } from "../../store/home.ts";
 import type { Journal } from "../../store/journal.ts";
@@ -43,6 +44,8 @@ export async function clearShared(broom: Broom): Promise<void> {
   const { home } = store;
   for (const parent of [home.path, home.worktrees(), home.logs(""), home.servedPlan("")])
     await broom.finishRemovals(parent);
+
+  await broom.endProcesses(orphanedSpeakers(home), "a `deal run` that was killed");
 
   const tenants = () => tenantsIn(home.worktrees());
   for (const { name, kind, isLive } of tenants()) {

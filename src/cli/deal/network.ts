@@ -1,16 +1,15 @@
 // Deals between machines: a host's invitations, and a guest's memberships.
-import { createInterface } from "node:readline";
 import { greet } from "@proctor/negotiation";
 import { callerOf, hostOrigin } from "../../deals/network/call.ts";
 import { Invitations } from "../../deals/network/invitations.ts";
 import { join, leave, venueOf } from "../../deals/network/memberships.ts";
-import { Interrupted, messageOf, UserError } from "../../errors.ts";
+import { messageOf, UserError } from "../../errors.ts";
 import { printable } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";
 import { type Flags, withDesk } from "./desk.ts";
 import { exchangeNews } from "./news.ts";
+import { readToken } from "./token.ts";
 
-const TOKEN_VARIABLE = "PROCTOR_DEAL_TOKEN";
 const UNHEARD = "It may not have heard that you left; ask its owner to uninvite you.";
 
 interface InviteFlags {
@@ -108,26 +107,5 @@ export function networksCommand({ json }: Flags): Promise<number> {
     const none = "Nobody is invited, and nothing is joined. See proctor deal invite and proctor deal join.";
     console.log(json ? JSON.stringify({ guests, memberships }) : printable(lines.join("\n") || none));
     return 0;
-  });
-}
-
-/** Never from the command line, which other users can read. */
-async function readToken(): Promise<string> {
-  const token = (process.env[TOKEN_VARIABLE] || (await readSecretLine("Token: "))).trim();
-  if (/^[!-~]{1,512}$/.test(token)) return token;
-  throw new UserError(`Give the invitation's token on standard input, or in ${TOKEN_VARIABLE}.`);
-}
-
-function readSecretLine(prompt: string): Promise<string> {
-  const terminal = Boolean(process.stdin.isTTY);
-  // With no output, what is typed is not echoed.
-  const lines = createInterface({ input: process.stdin, terminal });
-  if (terminal) process.stderr.write(prompt);
-  return new Promise<string>((resolve, reject) => {
-    lines.once("line", resolve).once("close", () => resolve(""));
-    lines.once("SIGINT", () => reject(new Interrupted("Interrupted.")));
-  }).finally(() => {
-    lines.close();
-    if (terminal) process.stderr.write("\n");
   });
 }

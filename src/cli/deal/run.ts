@@ -1,4 +1,5 @@
 import type { RunEvent } from "@proctor/negotiation";
+import { MAX_DURATION_MS } from "../../config/schema.ts";
 import { validSettings } from "../../config/settings.ts";
 import { Holder } from "../../deals/holder.ts";
 import { venuesOf } from "../../deals/network/news.ts";
@@ -23,7 +24,8 @@ export function runCommand(flags: RunFlags): Promise<number> {
   const { executor = "host", follow } = flags;
   const { jobs, timeout } = validSettings({ jobs: flags.jobs, timeout: flags.timeout });
   const patienceMs = flags.wait?.trim() === "0" ? 0 : parseDuration(flags.wait ?? "30s");
-  if (patienceMs === null) throw new UserError("--wait takes a duration such as 0s, 90s or 5m.");
+  if (patienceMs === null || patienceMs > MAX_DURATION_MS)
+    throw new UserError('--wait must be a duration with its unit, such as "0s", "90s" or "5m", of at most 20 days.');
   const progress = flags.json ? process.stderr : process.stdout;
   const paint = paintFor(progress);
   const failed = new Map<string, FailedReview>();

@@ -22,6 +22,7 @@ export function addRunFlags(run: Command): void {
     .option("--base <ref>", "where a new run starts (default: HEAD)")
     .option("--fresh", "start over, keeping the old tip under refs/proctor/")
     .option("--pr", "push the branch, and open or update a pull request")
+    .option("--no-pr", "push nothing, whatever proctor.toml says")
     .optionsGroup("Sandbox:")
     .option("--sandbox", HELP.sandbox)
     .option("--no-sandbox", "confine nothing, whatever proctor.toml says")

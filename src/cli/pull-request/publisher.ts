@@ -17,7 +17,7 @@ const AGAIN = "When that is put right, run the same command again: no landed ste
 export async function publisherFor(repository: Repository, base: string | undefined, out: NodeJS.WriteStream) {
   if (!which("gh", process.env))
     throw new UserError(
-      "--pr needs GitHub's gh, which is not on PATH; install it from https://cli.github.com, or leave out --pr.",
+      "--pr needs GitHub's gh, which is not on PATH; install it from https://cli.github.com, or run with --no-pr.",
     );
   const remote = await Remote.of(repository);
   const gh = new Gh(repository.root);
@@ -26,7 +26,7 @@ export async function publisherFor(repository: Repository, base: string | undefi
     .catch(
       advising(
         "--pr cannot see this repository on GitHub.",
-        "Check `gh auth status` and `gh repo view`, or leave out --pr.",
+        "Check `gh auth status` and `gh repo view`, or run with --no-pr.",
       ),
     );
   const shutOut = advising(

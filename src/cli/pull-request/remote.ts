@@ -25,7 +25,7 @@ export class Remote {
     const names = (await repository.git.text(["remote"])).split("\n").filter(Boolean);
     if (names.length === 0)
       throw new UserError(
-        "--pr needs a remote to push to; add one with `git remote add origin URL`, or leave out --pr.",
+        "--pr needs a remote to push to; add one with `git remote add origin URL`, or run with --no-pr.",
       );
     const choices = [configValue(repository, "remote.pushdefault"), "origin", names.length === 1 ? names[0] : ""];
     const name = choices.find((choice) => choice && names.includes(choice));

@@ -6,6 +6,7 @@ import { SendMessageRequest } from "@a2a-js/sdk";
 import { type Peer, sendMessage, TransportError } from "@proctor/a2a-transport";
 import type { Venue } from "@proctor/negotiation";
 import { UserError } from "../../errors.ts";
+import { GUEST_REQUEST_BYTES } from "./limits.ts";
 
 const TIMEOUT_MS = 15_000;
 const SLOW_DOWN = { tries: 3, ms: 1000 };
@@ -13,7 +14,7 @@ const SLOW_DOWN = { tries: 3, ms: 1000 };
 export function callerOf(url: string, token: string): Venue["call"] {
   const peer: Peer = {
     endpoint: `${url}/a2a`,
-    maxRequestBytes: 2 ** 20,
+    maxRequestBytes: GUEST_REQUEST_BYTES,
     maxResponseBytes: 8 * 2 ** 20,
     interceptors: [({ headers }) => headers.set("authorization", `Bearer ${token}`)],
   };

@@ -42,6 +42,8 @@ export const PROVIDERS = new Map<string, Provider>(
 
 /** Anything shorter is a placeholder for a server that wants none, and to hide it would garble ordinary words. */
 const SHORTEST_SECRET = 8;
+/** Once unpacked, and with the model's reasoning. */
+const MAX_REPLY_BYTES = 8 * 2 ** 20;
 
 export async function askProvider(name: string, id: string, endpoint: Endpoint, env: NodeJS.ProcessEnv): Promise<Ask> {
   const provider = PROVIDERS.get(name);
@@ -55,15 +57,12 @@ export async function askProvider(name: string, id: string, endpoint: Endpoint, 
 
   const { APICallError, generateText, RetryError } = await import("ai");
   globalThis.AI_SDK_LOG_WARNINGS = false; // They would go to stdout.
-  // A redirect would take the key and the brief to an address that nobody chose.
-  const model = await provider.load(id, {
-    baseURL,
-    apiKey,
-    fetch: (url, init) => fetch(url, { ...init, redirect: "manual" }),
-  });
+  const model = await provider.load(id, { baseURL, apiKey, fetch: boundedFetch });
 
   function failure(thrown: unknown): Error {
     const error = RetryError.isInstance(thrown) ? thrown.lastError : thrown;
+    if (error instanceof Error && error.cause instanceof TooLarge)
+      return new Error(`${label} failed: ${error.cause.message}`);
     const text = oneLine(printable(hidden(messageOf(error))), 400);
     if (!APICallError.isInstance(error)) return new Error(`${label} failed: ${text}`);
     const { statusCode: status, url } = error;
@@ -86,6 +85,23 @@ export async function askProvider(name: string, id: string, endpoint: Endpoint, 
       throw failure(error);
     }
   };
+}
+
+class TooLarge extends Error {}
+
+async function boundedFetch(...[url, init]: Parameters<typeof fetch>): Promise<Response> {
+  // A redirect would take the key and the brief to an address that nobody chose.
+  const response = await fetch(url, { ...init, redirect: "manual" });
+  let bytes = 0;
+  const bound = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, stream) {
+      bytes += chunk.length;
+      if (bytes > MAX_REPLY_BYTES)
+        throw new TooLarge(`Its reply is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MB.`);
+      stream.enqueue(chunk);
+    },
+  });
+  return new Response(response.body?.pipeThrough(bound), response);
 }
 
 function checkedUrl(provider: string, given: string | undefined): string | undefined {

@@ -54,7 +54,8 @@ export class Desk {
   start({ plan, dialect }: { plan: string; dialect?: DialectName }) {
     if (startedByARun(this.#store.home, undefined)) throw new UserError("One of proctor's agents cannot start a run.");
     return this.#inScope(plan, async (scope) => {
-      const args = [...this.#runFlags, ...(dialect ? ["--dialect", dialect] : []), fileIn(scope)];
+      // A push is for a person to ask for.
+      const args = ["--no-pr", ...this.#runFlags, ...(dialect ? ["--dialect", dialect] : []), fileIn(scope)];
       return brief((await startInBackground(this.#store, scope.repository.root, args)).journal.status());
     });
   }

@@ -94,13 +94,14 @@ export class Launcher {
     }
   }
 
-  /** A run that needs a person exits, so a task that waits holds no process. */
+  /** A run that needs a person exits, so a task that waits holds no process. No caller can make it push. */
   async resume({ root, planPath, branch }: Omit<RunIdentity, "id">, dialect: string | undefined): Promise<string> {
     const flags = Object.entries({ branch, dialect, agent: this.#agent.agent, "agent-cmd": this.#agent.agentCmd });
     const given = flags.flatMap(([flag, value]) => (value === undefined ? [] : `--${flag}=${value}`));
     const { journal } = await startInBackground(this.#store, root, [
       path.resolve(root, planPath),
       "--no-wait",
+      "--no-pr",
       ...given,
     ]);
     return journal.state.id;

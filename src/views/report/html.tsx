@@ -78,7 +78,7 @@ function Page({ report }: Props) {
               <h2>Needs a person</h2>
               <ul className="asks">
                 {each(needs, (need) => (
-                  <Ask need={need} />
+                  <Ask need={need} report={report} />
                 ))}
               </ul>
             </section>
@@ -152,7 +152,7 @@ function Answer({
   );
 }
 
-function Ask({ need }: { need: Need }) {
+function Ask({ need, report }: Props & { need: Need }) {
   const { kind, step, title, files, output } = need;
   return (
     <li>
@@ -162,7 +162,7 @@ function Ask({ need }: { need: Need }) {
           <a href={`#${anchorOf(step)}`}>
             <b>{excerpt(title, 300)}</b>
           </a>
-          <code className="quiet">{commandFor(need)}</code>
+          <code className="quiet">{excerpt(commandFor(need, report))}</code>
         </div>
         {files.length > 0 && <code>{excerpt(files.join(", "))}</code>}
         <Prose text={wordsOf(need)} />

@@ -50,7 +50,8 @@ export function markdownReport(report: RunReport, maxBytes = BODY_BYTES): string
   const top = overview(report, maxBytes);
   const end = footer(report, maxBytes);
   const room = maxBytes - bytes(top + end);
-  const needed = needs.length > 0 ? `### Needs a person\n\n${within(room / 2, needs.map(needText), "\n\n")}` : "";
+  const asks = needs.map((need) => needText(need, report));
+  const needed = needs.length > 0 ? `### Needs a person\n\n${within(room / 2, asks, "\n\n")}` : "";
   const table = stepTable(steps, room - bytes(needed));
   const listed =
     steps.length > UNFOLDED
@@ -76,11 +77,11 @@ function overview(report: RunReport, maxBytes: number): string {
   );
 }
 
-function needText(need: Need): string {
+function needText(need: Need, report: RunReport): string {
   const { kind, title, files, output } = need;
   const said = [files.join(", "), wordsOf(need)].filter(Boolean).join("\n");
   return paragraphs(
-    `${MARKS[kind === "failure" ? "failed" : "input-required"]} **${NEEDS[kind]}** ${span(title)} · next: ${span(commandFor(need))}`,
+    `${MARKS[kind === "failure" ? "failed" : "input-required"]} **${NEEDS[kind]}** ${span(title)} · next: ${span(commandFor(need, report), 1000)}`,
     said && block(said, 1000),
     output && `<details><summary>Output</summary>\n\n${block(output, 2000)}\n\n</details>`,
   );

@@ -39,7 +39,7 @@ export function wordsOf(need: Need): string {
   return need.kind === "approval" ? beyondTitle(need) || "It may not start until a person approves." : need.text;
 }
 
-export function commandFor({ kind, step }: Need): string {
+export function commandFor({ kind, step }: Need, { runFlag }: RunReport): string {
   const id = quote(step);
   const commands = {
     failure: `log ${id}`,
@@ -47,7 +47,7 @@ export function commandFor({ kind, step }: Need): string {
     approval: `approve ${id}`,
     "test-edit": "review",
   };
-  return `proctor ${commands[kind]}`;
+  return `proctor ${commands[kind]}${runFlag}`;
 }
 
 /** Null when the total leaves nothing out. */

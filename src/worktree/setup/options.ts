@@ -18,7 +18,7 @@ export interface SetupOptions {
   setupInputs: string[];
   /** Ignored files, folders or globs to copy from `root`. */
   copy: string[];
-  /** For one command. */
+  /** For one command, or one fetch of a submodule. */
   timeoutMs: number;
   env: NodeJS.ProcessEnv;
   /** The one way to run an installer, a package's script or `--setup`. */

@@ -33,8 +33,6 @@ export interface Submodule {
   lender: string;
 }
 
-const FETCH_TIMEOUT_MS = 10 * 60_000;
-
 /** Finds the commits that gitlinks name: in the user's own clones if possible, else by a fetch into the cache. */
 export class Submodules {
   readonly #options: SetupOptions;
@@ -109,7 +107,7 @@ export class Submodules {
   }
 
   async #fetch(where: string, url: string, commit: string, chosenByUser: boolean): Promise<string> {
-    const { git, cacheDir } = this.#options;
+    const { git, cacheDir, timeoutMs } = this.#options;
     const mirror = path.join(cacheDir, "submodules", digest(url));
     if (existsSync(mirror) && (await this.#has(mirror, commit))) return mirror;
     await fs.mkdir(mirror, { recursive: true });
@@ -120,7 +118,7 @@ export class Submodules {
     // Not every server hands out a commit by its id.
     for (const refspec of [`${commit}:refs/kept/${commit}`, "+refs/heads/*:refs/heads/*"]) {
       try {
-        await git.run(["fetch", "--quiet", "--", url, refspec], { env, timeoutMs: FETCH_TIMEOUT_MS });
+        await git.run(["fetch", "--quiet", "--", url, refspec], { env, timeoutMs });
         if (await this.#has(mirror, commit)) return mirror;
       } catch (error) {
         cause ||= messageOf(error);
