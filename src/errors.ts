@@ -2,7 +2,11 @@
 export class UserError extends Error {}
 
 /** A signal ended the command before it had finished. */
-export class Interrupted extends UserError {}
+export class Interrupted extends UserError {
+  constructor() {
+    super("Interrupted.");
+  }
+}
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

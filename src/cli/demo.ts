@@ -4,16 +4,16 @@ import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { loadSettings } from "../config/settings.ts";
+import { withScope } from "../control/select.ts";
 import { Git } from "../git/git.ts";
-import { gitVersion, openRepository } from "../git/repository.ts";
+import { gitVersion } from "../git/repository.ts";
 import type { Attempt, RunState } from "../rules/state.ts";
-import { Store } from "../store/store.ts";
 import { runPlan } from "../supervisor/run.ts";
-import { oneLine } from "../text/clip.ts";
+import { oneLine, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { quote } from "../text/shell.ts";
 import { Progress } from "../views/progress.ts";
-import { type Paint, paintFor, short } from "../views/style.ts";
+import { type Paint, paintFor } from "../views/style.ts";
 import { summaryText } from "../views/summary.ts";
 import { removeFolder } from "../worktree/remove.ts";
 import { adviceText, ownCommand } from "./advice.ts";
@@ -64,13 +64,10 @@ async function runExample(folder: string, signal: AbortSignal) {
 
   const agents = { scripted: { command: `node ${quote(path.join(EXAMPLE, "agent.mjs"))}` } };
   const settings = { ...loadSettings(root), agents, agent: "scripted", wait: false };
-  const store = new Store(env);
-  const repository = await openRepository(root, env);
   const progress = new Progress(process.stdout);
-  try {
+  return withScope(root, env, async (scope) => {
     const journal = await runPlan({
-      store,
-      repository,
+      ...scope,
       planFile: path.join(root, "plan.md"),
       settings,
       env,
@@ -79,11 +76,7 @@ async function runExample(folder: string, signal: AbortSignal) {
       onEvent: (event, { state }) => progress.show(event, state),
     });
     return { state: journal.state, status: journal.status() };
-  } finally {
-    progress.close();
-    repository.objects.close();
-    store.close();
-  }
+  }).finally(() => progress.close());
 }
 
 /** The user's environment without their store or their settings for git and Node, and with this Node on PATH. */

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { CONFIG_FILE, loadSettings } from "../config/settings.ts";
-import { gitVersion, openRepository, type Repository } from "../git/repository.ts";
+import { gitVersion, type Repository, withRepository } from "../git/repository.ts";
 import type { Settings } from "../rules/settings.ts";
 import { count } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
@@ -31,7 +31,7 @@ async function diagnose(): Promise<Finding[]> {
   const machine = [nodeFinding(), ...git, ...(await storeFindings())];
   const place =
     git[0]?.status === "ok"
-      ? await examine("repository", async () => repositoryFindings(await openRepository(process.cwd(), process.env)))
+      ? await examine("repository", () => withRepository(process.cwd(), process.env, repositoryFindings))
       : [];
   if (place[0]?.status === "ok") return [...machine, ...place];
   // Nothing can lie under the null device, so these are the default settings.
@@ -49,11 +49,7 @@ async function repositoryFindings(repository: Repository): Promise<Finding[]> {
     const source = existsSync(path.join(root, CONFIG_FILE)) ? CONFIG_FILE : "the defaults";
     return [ok("settings", source), ...found.flat()];
   };
-  try {
-    return [ok("repository", root), ...(await examine("settings", () => withSettings(loadSettings(root))))];
-  } finally {
-    repository.objects.close();
-  }
+  return [ok("repository", root), ...(await examine("settings", () => withSettings(loadSettings(root))))];
 }
 
 function findingsText(findings: Finding[], stream: NodeJS.WriteStream): string {

@@ -15,7 +15,7 @@ import { count, oneLine } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { readTextFile } from "../text/read.ts";
 import { quote } from "../text/shell.ts";
-import { projectCheck } from "../verify/project-check.ts";
+import { defaultChecks } from "../verify/default-checks.ts";
 import { planText } from "../views/plan.ts";
 import { indent, spendText } from "../views/style.ts";
 import { interruptible } from "./interrupt.ts";
@@ -50,7 +50,7 @@ export function draftCommand(
     const roster = new Roster(settings, process.env);
     const commit = await resolveCommit(repository, "HEAD");
     if (!commit) throw new UserError("This repository has no commit to study; make one with `git commit` first.");
-    const planChecks = settings.check ?? [(await projectCheck(repository.objects, commit, process.env)) ?? []].flat();
+    const planChecks = settings.check ?? (await defaultChecks(repository.objects, commit, process.env));
     const workshops = new Workshops({ ...scope, settings, env: process.env });
 
     return interruptible(async (signal) => {

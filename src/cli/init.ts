@@ -4,23 +4,21 @@ import path from "node:path";
 import { KNOWN_AGENTS } from "../agents/registry.ts";
 import { CONFIG_FILE, loadSettings } from "../config/settings.ts";
 import { codeOf, messageOf, UserError } from "../errors.ts";
-import { openRepository, resolveCommit } from "../git/repository.ts";
+import { resolveCommit, withRepository } from "../git/repository.ts";
 import type { Settings } from "../rules/settings.ts";
 import { Roster } from "../supervisor/roster.ts";
 import { printable } from "../text/printable.ts";
 import { quote } from "../text/shell.ts";
-import { projectCheck } from "../verify/project-check.ts";
+import { defaultChecks } from "../verify/default-checks.ts";
 import { paintFor } from "../views/style.ts";
 import { adviceText, ownCommand } from "./advice.ts";
 import { SAMPLE_PLAN, sampleConfig } from "./init-files.ts";
 
-export async function initCommand(): Promise<number> {
-  const repository = await openRepository(process.cwd(), process.env);
-  try {
+export function initCommand(): Promise<number> {
+  return withRepository(process.cwd(), process.env, async (repository) => {
     const settings = loadSettings(repository.root);
     const head = await resolveCommit(repository, "HEAD");
-    const checks =
-      settings.check ?? [(head && (await projectCheck(repository.objects, head, process.env))) ?? []].flat();
+    const checks = settings.check ?? (head ? await defaultChecks(repository.objects, head, process.env) : []);
     const agent = chosenAgent(settings);
     const fromHere = (name: string) => path.relative(process.cwd(), path.join(repository.root, name));
     const plan = fromHere("plan.md");
@@ -42,9 +40,7 @@ export async function initCommand(): Promise<number> {
     );
     console.log(adviceText(next, paintFor(process.stdout)));
     return 0;
-  } finally {
-    repository.objects.close();
-  }
+  });
 }
 
 function chosenAgent(settings: Settings): { name?: string; trouble?: string } {

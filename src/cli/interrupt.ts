@@ -17,7 +17,7 @@ export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>
   try {
     return await work(controller.signal);
   } catch (error) {
-    throw controller.signal.aborted ? new Interrupted("Interrupted.") : error;
+    throw controller.signal.aborted ? new Interrupted() : error;
   } finally {
     for (const name of SIGNALS) process.off(name, abort);
   }

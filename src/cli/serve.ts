@@ -28,7 +28,7 @@ export async function serveCommand({
 
   const store = new Store(process.env);
   try {
-    if (startedByARun(store.home, undefined))
+    if (startedByARun(store.home))
       throw new UserError(
         "Only a person can start the server, and this command was started by one of proctor's agents or checks.",
       );

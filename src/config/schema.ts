@@ -4,6 +4,7 @@ import * as z from "zod";
 import { DIALECT_NAMES } from "../plan/dialects/names.ts";
 import { grouped } from "../text/clip.ts";
 import { parseDuration } from "../text/duration.ts";
+import { httpUrl } from "../text/url.ts";
 
 export const MAX_DURATION_MS = 20 * 86_400_000;
 export const MAX_TEXT = 100_000;
@@ -55,8 +56,8 @@ const caps = {
 };
 
 const endpoint = name.refine((value) => {
-  const url = URL.canParse(value) ? new URL(value) : null;
-  return url && /^https?:$/.test(url.protocol) && !url.username && !url.password;
+  const url = httpUrl(value);
+  return url && !url.username && !url.password;
 }, "must be an http or https URL with no user or password in it");
 
 const REMOTE_KEYS = ["token-env", "protocol", "repository", "deal", "principal"] as const;

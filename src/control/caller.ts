@@ -9,7 +9,7 @@ export const NOTIFIER = "notify";
  * Whether one of this store's agents or checks started this process, going by the marks on it and on its ancestors.
  * That stops an agent which tries the obvious. Only `--sandbox` stops one that hides.
  */
-export function startedByARun(home: Home, supervisor: number | undefined): boolean {
+export function startedByARun(home: Home, supervisor?: number): boolean {
   for (let entry = processTable.find(process.pid); entry; entry = processTable.find(entry.parent)) {
     if (entry.marks.some((mark) => belongsTo(mark, home.id))) return true;
     // This finds one that has cleared its environment.

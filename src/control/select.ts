@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { UserError } from "../errors.ts";
-import { openRepository, type Repository } from "../git/repository.ts";
+import { type Repository, withRepository } from "../git/repository.ts";
 import type { Step } from "../plan/plan.ts";
 import type { Journal } from "../store/journal.ts";
 import { Store } from "../store/store.ts";
@@ -16,19 +16,15 @@ export interface Scope {
 }
 
 /** Opens the store and the repository that `cwd` is in, for as long as `work` takes. */
-export async function withScope<T>(
-  cwd: string,
-  env: NodeJS.ProcessEnv,
-  work: (scope: Scope) => Promise<T> | T,
-): Promise<T> {
-  const repository = await openRepository(cwd, env);
-  const store = new Store(env);
-  try {
-    return await work({ store, repository });
-  } finally {
-    repository.objects.close();
-    store.close();
-  }
+export function withScope<T>(cwd: string, env: NodeJS.ProcessEnv, work: (scope: Scope) => Promise<T> | T): Promise<T> {
+  return withRepository(cwd, env, async (repository) => {
+    const store = new Store(env);
+    try {
+      return await work({ store, repository });
+    } finally {
+      store.close();
+    }
+  });
 }
 
 /** The path that identifies a plan, however it was typed. */

@@ -1,16 +1,16 @@
 // Names one `deal run` for good, so that its claims lapse and its speakers are ended once it has died.
-import { createHash } from "node:crypto";
 import { endOrphans } from "../process/end.ts";
 import { belongsTo } from "../process/marks.ts";
 import { processTable } from "../process/table.ts";
 import type { Home } from "../store/home.ts";
+import { sha256 } from "../text/hash.ts";
 
 const DEALS = "deals";
 
 /** A pid alone would come to name another process. The start time is hashed to fit in a mark. */
 function idOf(pid: number): string | null {
   const entry = processTable.find(pid);
-  return entry && `${pid}-${createHash("sha256").update(entry.started).digest("hex").slice(0, 12)}`;
+  return entry && `${pid}-${sha256(entry.started).slice(0, 12)}`;
 }
 
 const isAlive = (id: string) => idOf(Number.parseInt(id, 10)) === id;

@@ -29,7 +29,21 @@ export async function gitVersion(env: NodeJS.ProcessEnv): Promise<string> {
   return version;
 }
 
-/** The repository that `cwd` lies in. Close its `objects` when done. */
+/** Opens the repository that `cwd` lies in, for as long as `work` takes. */
+export async function withRepository<T>(
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  work: (repository: Repository) => Promise<T> | T,
+): Promise<T> {
+  const repository = await openRepository(cwd, env);
+  try {
+    return await work(repository);
+  } finally {
+    repository.objects.close();
+  }
+}
+
+/** For a repository that stays open. Close its `objects` when done. */
 export async function openRepository(cwd: string, env: NodeJS.ProcessEnv): Promise<Repository> {
   const here = new Git(cwd, env);
   const [version, places, settings] = await Promise.allSettled([

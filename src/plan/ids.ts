@@ -1,7 +1,7 @@
+import { digest } from "../text/hash.ts";
 import type { DraftPlan, DraftStep } from "./draft.ts";
 import { LIMITS } from "./limits.ts";
 import { cite, type Problems } from "./problems.ts";
-import { digest } from "./words.ts";
 
 const VALID_ID = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]*$/u;
 const SLUG_LENGTH = 32;

@@ -1,6 +1,6 @@
 // What a step's words come to: a title for people, and a fingerprint for telling whether they have changed.
-import { createHash } from "node:crypto";
 import { oneLine } from "../text/clip.ts";
+import { digest } from "../text/hash.ts";
 import { printable } from "../text/printable.ts";
 import { plainText } from "./markdown/commonmark.ts";
 import type { Check } from "./plan.ts";
@@ -24,10 +24,6 @@ export function fingerprintOf(words: string[], checks: Check[]): string {
     .replace(/\s+/g, " ")
     .replace(/(?<![\p{L}\p{N}]) | (?![\p{L}\p{N}])/gu, "");
   return digest(text, ...checks.map(spell).sort());
-}
-
-export function digest(...parts: string[]): string {
-  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32);
 }
 
 function spell(check: Check): string {

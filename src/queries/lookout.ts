@@ -8,7 +8,7 @@ import { answer, cancel, cancelAll, type Decision, reject, retry, skip, tell, te
 import { diffAwaiting } from "../control/review.ts";
 import { stepNamed } from "../control/select.ts";
 import { UserError } from "../errors.ts";
-import { openRepository, type Repository } from "../git/repository.ts";
+import { type Repository, withRepository } from "../git/repository.ts";
 import type { Attempt } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
@@ -127,12 +127,7 @@ export class Lookout {
   async #inRepository<T>(run: string, read: (repository: Repository) => Promise<T>): Promise<T> {
     const { root } = this.#journal(run).state;
     if (!statSync(root, { throwIfNoEntry: false })) throw new UserError(`The checkout ${root} is no longer there.`);
-    const repository = await openRepository(root, process.env);
-    try {
-      return await read(repository);
-    } finally {
-      repository.objects.close();
-    }
+    return withRepository(root, process.env, read);
   }
 }
 

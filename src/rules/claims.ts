@@ -30,6 +30,12 @@ export interface Usage {
   costUsd: number | null;
 }
 
+/** A figure stays unknown only if both are. */
+export function addUsage(a: Usage, b: Usage): Usage {
+  const sum = (key: keyof Usage) => (b[key] === null ? a[key] : b[key] + (a[key] ?? 0));
+  return { tokens: sum("tokens"), costUsd: sum("costUsd") };
+}
+
 /** Why an agent's run ended badly. Only the first three are the step's fault. */
 export interface AgentFailure {
   kind: "crashed" | "stalled" | "timed-out" | "usage-limit" | "overloaded" | "bad-key" | "unusable";

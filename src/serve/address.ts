@@ -1,6 +1,7 @@
 // Where the server listens, and the names that it answers to.
 import { isIPv4, isIPv6 } from "node:net";
 import { UserError } from "../errors.ts";
+import { httpUrl } from "../text/url.ts";
 
 export interface Address {
   host: string;
@@ -43,8 +44,8 @@ export function hostsOf({ host, port, publicUrl }: Address): Set<string> {
 }
 
 function originFrom(text: string): URL {
-  const url = URL.canParse(text) ? new URL(text) : null;
-  if (url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`) return url;
+  const url = httpUrl(text);
+  if (url && url.href === `${url.origin}/`) return url;
   throw new UserError("--public-url must be an origin with no path, such as https://proctor.example.com.");
 }
 

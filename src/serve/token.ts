@@ -1,8 +1,7 @@
-import { randomUUID } from "node:crypto";
-import { chmodSync, existsSync, renameSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { UserError } from "../errors.ts";
 import type { Home } from "../store/home.ts";
-import { readTextFile } from "../text/read.ts";
+import { readTokenFile, writeTokenFile } from "../store/token-file.ts";
 import { newToken } from "../text/tokens.ts";
 
 const SHAPE = /^[\w.~+/=-]{16,512}$/;
@@ -16,13 +15,9 @@ export function ownerToken({ serveToken: file }: Home, supplied: string | undefi
     if (!SHAPE.test(supplied.trim())) throw new UserError(`PROCTOR_SERVE_TOKEN must be ${SHAPE_IN_WORDS}`);
     return supplied.trim();
   }
-  if (renew || !existsSync(file)) {
-    const draft = `${file}.${randomUUID()}`;
-    writeFileSync(draft, `${newToken()}\n`, { mode: 0o600 });
-    renameSync(draft, file);
-  }
+  if (renew || !existsSync(file)) writeTokenFile(file, newToken());
   chmodSync(file, 0o600);
-  const token = readTextFile(file, 2 ** 20).trim();
+  const token = readTokenFile(file);
   if (!SHAPE.test(token)) throw new UserError(`${file} does not hold a token; replace it with --new-token.`);
   return token;
 }

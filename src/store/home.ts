@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { mkdirSync, realpathSync } from "node:fs";
 import path from "node:path";
 import envPaths from "env-paths";
 import { messageOf, UserError } from "../errors.ts";
+import { sha256 } from "../text/hash.ts";
 
 /** The folder that holds everything proctor keeps for one user, and where each thing lies in it. */
 export class Home {
@@ -20,7 +20,7 @@ export class Home {
         `Cannot use ${folder} for proctor's state (${messageOf(error)}); set PROCTOR_HOME to another folder.`,
       );
     }
-    this.id = createHash("sha256").update(this.path).digest("hex").slice(0, 12);
+    this.id = sha256(this.path).slice(0, 12);
   }
 
   get database(): string {
@@ -45,7 +45,7 @@ export class Home {
   }
 
   guestToken({ url, principal }: { url: string; principal: string }): string {
-    return path.join(this.path, "guest-tokens", createHash("sha256").update(`${url} ${principal}`).digest("hex"));
+    return path.join(this.path, "guest-tokens", sha256(`${url} ${principal}`));
   }
 
   /** The folder of one plan that was sent to the server. */

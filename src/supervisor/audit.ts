@@ -5,6 +5,7 @@ import type { Repository } from "../git/repository.ts";
 import type { Check } from "../plan/plan.ts";
 import type { Settings } from "../rules/settings.ts";
 import type { CheckResult } from "../rules/verification.ts";
+import { short } from "../text/clip.ts";
 import { recheck } from "../verify/audit.ts";
 import { describeFailure, resultOf } from "../verify/checks.ts";
 import { type Receipt, readReceipt } from "../verify/receipt.ts";
@@ -37,7 +38,7 @@ export async function readCommits(
       // The commits that a shallow clone lacks would otherwise pass unseen.
       if (fetchedParents.length < commit.parents.length) {
         throw new UserError(
-          `This clone is shallow, and lacks the history before ${id.slice(0, 7)}; get it with \`git fetch --unshallow\`.`,
+          `This clone is shallow, and lacks the history before ${short(id)}; get it with \`git fetch --unshallow\`.`,
         );
       }
       return commit;

@@ -1,5 +1,6 @@
 import { fstatSync, lstatSync, type Stats } from "node:fs";
 import path from "node:path";
+import { CONFIG_FILE } from "../config/settings.ts";
 import { type Repository, resolveCommit } from "../git/repository.ts";
 import { few } from "../text/clip.ts";
 
@@ -24,7 +25,7 @@ export async function dirtIn({ git, root }: Repository, ...ownPaths: string[]): 
 }
 
 function excluding(root: string, ownPaths: string[]): string[] {
-  return ["proctor.toml", ...ownPaths]
+  return [CONFIG_FILE, ...ownPaths]
     .map((file) => path.resolve(root, file))
     .filter((file) => file.startsWith(root + path.sep))
     .map((file) => `:(exclude,literal)${file}`);

@@ -8,7 +8,7 @@ import { UserError } from "../errors.ts";
 import { LIMITS } from "../plan/limits.ts";
 import type { Check, Plan, Step } from "../plan/plan.ts";
 import { parsePlan } from "../plan/read.ts";
-import type { Usage } from "../rules/claims.ts";
+import { addUsage, type Usage } from "../rules/claims.ts";
 import { dispose } from "../rules/submission.ts";
 import { readTextFile } from "../text/read.ts";
 import type { Worktree } from "../worktree/worktree.ts";
@@ -37,7 +37,7 @@ async function draftIn({ site, folder }: Worktree, request: Request): Promise<Dr
   const { commission, roster, workshop, signal } = request;
   const agent = roster.named(roster.main);
   const file = path.join(site.path, DRAFT_FILE);
-  const usage: Usage = { tokens: null, costUsd: null };
+  let usage: Usage = { tokens: null, costUsd: null };
   let text: string | null = null;
   let errors: string | null = null;
 
@@ -55,8 +55,7 @@ async function draftIn({ site, folder }: Worktree, request: Request): Promise<Dr
       readOnlyExcept: [file],
     });
     signal.throwIfAborted();
-    for (const key of ["tokens", "costUsd"] as const)
-      usage[key] = outcome.usage[key] === null ? usage[key] : outcome.usage[key] + (usage[key] ?? 0);
+    usage = addUsage(usage, outcome.usage);
 
     try {
       if (!lstatSync(file, { throwIfNoEntry: false })?.isFile()) throw new UserError(`${DRAFT_FILE} was not written.`);

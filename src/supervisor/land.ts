@@ -4,6 +4,7 @@ import { GitError } from "../git/git.ts";
 import type { Fact } from "../rules/facts.ts";
 import { type Attempt, changedSomething } from "../rules/state.ts";
 import type { Verification } from "../rules/verification.ts";
+import { short } from "../text/clip.ts";
 import { about, type Lease } from "./lease.ts";
 
 /**
@@ -39,7 +40,7 @@ export function undoStrayMove(branch: Branch, tip: string): Fact[] {
   const stray = branch.read();
   if (stray === tip) return [];
   refuseIfCheckedOut(branch);
-  const kept = stray ? `moved to ${stray.slice(0, 7)}, which is kept as ${branch.keep(stray, "stray")}` : "deleted";
+  const kept = stray ? `moved to ${short(stray)}, which is kept as ${branch.keep(stray, "stray")}` : "deleted";
   branch.move(stray, tip, "undo a stray move");
   return [
     {

@@ -8,6 +8,7 @@ import type { Fact, Holder, Recorded, Terms } from "../rules/facts.ts";
 import type { Settings } from "../rules/settings.ts";
 import type { RunIdentity, RunState } from "../rules/state.ts";
 import type { Store } from "../store/store.ts";
+import { short } from "../text/clip.ts";
 import { quote } from "../text/shell.ts";
 import { Lease } from "./lease.ts";
 
@@ -122,7 +123,7 @@ export async function ignoredBaseWarning(
 ): Promise<string[]> {
   if (asked === undefined || (await resolveCommit(repository, asked)) === base) return [];
   return [
-    `--base ${asked} has no effect, as ${branch} already starts from ${base.slice(0, 7)}. ` +
+    `--base ${asked} has no effect, as ${branch} already starts from ${short(base)}. ` +
       `Replay its steps there with \`proctor sync ${quote(asked)}\`, or start over with --fresh.`,
   ];
 }

@@ -14,7 +14,7 @@ import type { Settings } from "../rules/settings.ts";
 import type { RunState } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
-import { projectCheck } from "../verify/project-check.ts";
+import { defaultChecks } from "../verify/default-checks.ts";
 import { SetupError } from "../worktree/provisioner.ts";
 import { Bell } from "./bell.ts";
 import type { ProctorEvent } from "./context.ts";
@@ -64,7 +64,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
 
   const termsAt = async (base: string): Promise<Terms> => {
     const given = settings.check ?? (plan.checks.length > 0 ? plan.checks : null);
-    const checks = given ?? [(await projectCheck(repository.objects, base, env)) ?? []].flat();
+    const checks = given ?? (await defaultChecks(repository.objects, base, env));
     const { finalCheck: finalChecks, setup = null, jobs } = settings;
     return { agent: roster.main, checks, finalChecks, setup, jobs, command: request.command };
   };

@@ -3,7 +3,7 @@ import { reviewPrompt } from "../agents/review-prompt.ts";
 import { patchBetween } from "../git/trees.ts";
 import type { Step } from "../plan/plan.ts";
 import { LogFile } from "../process/log-file.ts";
-import type { AgentFailure } from "../rules/claims.ts";
+import { type AgentFailure, addUsage } from "../rules/claims.ts";
 import { type Attempt, recordOf } from "../rules/state.ts";
 import { dispose } from "../rules/submission.ts";
 import type { Context } from "./context.ts";
@@ -33,13 +33,11 @@ export async function secondOpinion(
     .run({ ...about(attempt), agent: reviewer, base, start: work?.commit ?? base, prompt, ref: null, signal, emit })
     .finally(() => log.close());
 
-  const sum = (key: "tokens" | "costUsd") =>
-    opinion.usage[key] === null ? attempt.reviewUsage[key] : opinion.usage[key] + (attempt.reviewUsage[key] ?? 0);
   lease.record({
     type: "attempt.spent",
     ...about(attempt),
     reviewer,
-    usage: { tokens: sum("tokens"), costUsd: sum("costUsd") },
+    usage: addUsage(attempt.reviewUsage, opinion.usage),
   });
   signal.throwIfAborted();
 

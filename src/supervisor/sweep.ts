@@ -4,7 +4,7 @@ import { finalChecks } from "../rules/checks.ts";
 import type { Ending, Fact } from "../rules/facts.ts";
 import { changedSomething, type RunState, recordOf } from "../rules/state.ts";
 import { stepsIn } from "../rules/step-state.ts";
-import { clip, few } from "../text/clip.ts";
+import { clip, few, short } from "../text/clip.ts";
 import { findBreakage } from "../verify/bisect.ts";
 import { describeFailure, type Measurement } from "../verify/checks.ts";
 import { tryFinalTip } from "../verify/final-trial.ts";
@@ -61,10 +61,10 @@ async function blame(context: Context, failures: Measurement[], signal: AbortSig
     // A step that failed or waits may yet mend it, and is then what the run has to report. A person's commit is news.
     if (unfinished && (step || !commit)) continue;
     const cause = commit
-      ? `It broke at ${commit.slice(0, 7)}, which belongs to no completed step.`
+      ? `It broke at ${short(commit)}, which belongs to no completed step.`
       : owed.length > 0
         ? `No step made the tests in ${few(owed).join(", ")} pass.`
-        : `It fails on ${good.slice(0, 7)} too, so no step is to blame; add one that makes it pass.`;
+        : `It fails on ${short(good)} too, so no step is to blame; add one that makes it pass.`;
     unowned ??= `${describeFailure(failure)} on the final tip. ${cause}\n${clip(failure.output, 1500)}`.trim();
   }
 

@@ -12,6 +12,11 @@ export function oneLine(text: string, limit = 200): string {
   return line.length <= limit ? line : `${line.slice(0, limit - 1)}…`;
 }
 
+/** A commit's id as people read it. */
+export function short(commit: string): string {
+  return commit.slice(0, 7);
+}
+
 /** `count(2, "step")` is "2 steps". */
 export function count(amount: number, noun: string): string {
   return `${grouped(amount)} ${noun}${amount === 1 ? "" : "s"}`;

@@ -1,5 +1,4 @@
 // From a candidate to the commit that would land.
-import picomatch from "picomatch";
 import { type Committer, variantOf } from "../git/commits.ts";
 import { applyWork } from "../git/merge.ts";
 import type { Repository } from "../git/repository.ts";
@@ -10,6 +9,7 @@ import type { Refusal } from "../rules/facts.ts";
 import type { Change, Entry } from "../rules/verification.ts";
 import { few } from "../text/clip.ts";
 import type { Candidate, Refused, Staged } from "./candidate.ts";
+import { matcherOf } from "./globs.ts";
 import type { Guards } from "./guards/guards.ts";
 import { withNewMarkers } from "./markers.ts";
 import { withReceipt } from "./receipt.ts";
@@ -34,7 +34,7 @@ export async function stage(
   knownRed: string[],
 ): Promise<Staged | Refused> {
   const { repository, guards, planChecks, setup } = tools;
-  const allowed = allowedFor(candidate);
+  const allowed = matcherOf(candidate.step.edits);
   const isRulebook = (path: string) => tools.rulebooks.includes(path) && !allowed(path);
   const refuse = (kind: Refusal["kind"], reason: string): Refused => ({ refusal: { kind, reason, detail: "" } });
 
@@ -86,15 +86,4 @@ export async function puttingBack(
   const files = new Map<string, Entry | null>();
   for (const edit of edits) files.set(edit.path, await guards.putBack(parent, edit, commands()));
   return files;
-}
-
-/** A glob that names a folder covers all that is in it. */
-function allowedFor({ step }: Candidate): (path: string) => boolean {
-  const globs = step.edits.map((glob) => glob.replace(/^\.?\/|\/$/g, "")).filter(Boolean);
-  return globs.length > 0
-    ? picomatch(
-        globs.flatMap((glob) => [glob, `${glob}/**`]),
-        { dot: true },
-      )
-    : () => false;
 }

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { variantOf } from "../git/commits.ts";
 import { type Check, describeCheck } from "../plan/plan.ts";
 import { distinct, lastingChecks } from "../rules/checks.ts";
@@ -7,6 +6,7 @@ import { gradeOf } from "../rules/grade.ts";
 import type { Settings } from "../rules/settings.ts";
 import type { GuardedEdit } from "../rules/verification.ts";
 import { few } from "../text/clip.ts";
+import { sha256 } from "../text/hash.ts";
 import type { Candidate, Refused, Staged, Verdict } from "./candidate.ts";
 import { type Checks, type Measurement, refusalFor, resultOf } from "./checks.ts";
 import { names } from "./guards/guards.ts";
@@ -147,7 +147,5 @@ function explainDropped(refusal: Refusal, dropped: string[]): Refusal {
 }
 
 function signatureOf({ changes }: Staged, { reason }: Refusal): string {
-  return createHash("sha256")
-    .update(JSON.stringify([changes, reason]))
-    .digest("hex");
+  return sha256(JSON.stringify([changes, reason]));
 }

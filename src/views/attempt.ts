@@ -3,10 +3,10 @@ import { type AttemptFiles, resultsOf } from "../control/attempt-log.ts";
 import type { Evidence, Report } from "../rules/claims.ts";
 import type { Attempt } from "../rules/state.ts";
 import type { CheckResult } from "../rules/verification.ts";
-import { clip } from "../text/clip.ts";
+import { clip, short } from "../text/clip.ts";
 import { formatDuration } from "../text/duration.ts";
 import { printable } from "../text/printable.ts";
-import { indent, mark, type Paint, short, spendText } from "./style.ts";
+import { indent, mark, type Paint, spendText } from "./style.ts";
 
 const EXCERPT = 8000;
 

@@ -1,10 +1,10 @@
 import type { Check } from "../plan/plan.ts";
 import { distinct } from "../rules/checks.ts";
 import type { AuditedCommit, AuditFinding } from "../supervisor/audit.ts";
-import { count, oneLine } from "../text/clip.ts";
+import { count, oneLine, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { promisedBy } from "../verify/audit.ts";
-import { indent, lastLines, mark, type Paint, short } from "./style.ts";
+import { indent, lastLines, mark, type Paint } from "./style.ts";
 
 interface Choices {
   more: Check[];

@@ -2,10 +2,10 @@
 import type { Recorded } from "../rules/facts.ts";
 import { changedSomething, type RunState, recordOf } from "../rules/state.ts";
 import { stepsIn } from "../rules/step-state.ts";
-import { count, oneLine } from "../text/clip.ts";
+import { count, oneLine, short } from "../text/clip.ts";
 import { formatDuration } from "../text/duration.ts";
 import { printable } from "../text/printable.ts";
-import { mark, type Paint, short } from "./style.ts";
+import { mark, type Paint } from "./style.ts";
 
 const plain = (text: string) => oneLine(printable(text), 400);
 

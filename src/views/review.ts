@@ -1,7 +1,7 @@
 import type { ReviewItem } from "../control/review.ts";
-import { count } from "../text/clip.ts";
+import { count, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
-import { indent, type Paint, short } from "./style.ts";
+import { indent, type Paint } from "./style.ts";
 
 const LABELS: Record<ReviewItem["kind"], string> = {
   held: "A failing test was changed",

@@ -29,10 +29,6 @@ export function mark(paint: Paint, state: StepState): string {
   return paint(colour, symbol);
 }
 
-export function short(commit: string): string {
-  return commit.slice(0, 7);
-}
-
 export function indent(text: string, spaces = 4): string {
   return text.replace(/^(?=.)/gm, " ".repeat(spaces));
 }

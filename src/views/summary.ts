@@ -2,10 +2,10 @@
 import type { Outlook } from "../git/outlook.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
 import type { RunStatus, StepStatus } from "../rules/status.ts";
-import { clip, count, few, oneLine } from "../text/clip.ts";
+import { clip, count, few, oneLine, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { quote } from "../text/shell.ts";
-import { type Colour, indent, lastLines, mark, type Paint, short, spendText } from "./style.ts";
+import { type Colour, indent, lastLines, mark, type Paint, spendText } from "./style.ts";
 
 /** A closing summary of a longer plan lists only the steps that need attention. */
 const LISTED_IN_FULL = 30;

@@ -1,5 +1,6 @@
 import { UserError } from "../../errors.ts";
 import type { AgentSettings } from "../../rules/claims.ts";
+import { isLoopback } from "../../text/url.ts";
 
 /** Where a remote agent is, and what lets proctor in. */
 export interface Address {
@@ -8,8 +9,6 @@ export interface Address {
   protocol: "1.0" | "0.3";
 }
 
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
-
 /** Throws if the token is missing, or would cross a network in the clear. */
 export function addressOf(name: string, settings: AgentSettings, env: NodeJS.ProcessEnv): Address {
   const { tokenEnv, protocol = "1.0" } = settings;
@@ -17,7 +16,7 @@ export function addressOf(name: string, settings: AgentSettings, env: NodeJS.Pro
   if (tokenEnv === undefined) return { endpoint, token: null, protocol };
 
   const place = `under [agents.${name}] in proctor.toml`;
-  if (endpoint.protocol === "http:" && !LOOPBACK.test(endpoint.hostname))
+  if (endpoint.protocol === "http:" && !isLoopback(endpoint.hostname))
     throw new UserError(`A token is not sent over plain HTTP to ${endpoint.host}; give an https endpoint ${place}.`);
   // What does not look like a variable's name may be the token itself, pasted in the wrong place.
   const variable = /[a-z]/.test(tokenEnv) ? "The variable" : `The variable ${tokenEnv}`;

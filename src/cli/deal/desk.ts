@@ -23,7 +23,7 @@ export interface Flags {
 
 export function deskAt(store: Store): Desk {
   // An agent could otherwise approve its own terms, or read the other side's limits.
-  if (startedByARun(store.home, undefined))
+  if (startedByARun(store.home))
     throw new UserError(
       "Only a person can do this, and this command was started by one of proctor's agents or speakers.",
     );

@@ -63,7 +63,7 @@ export function runCommand(flags: RunFlags): Promise<number> {
       } finally {
         await holder.release();
       }
-      if (signal.aborted) throw new Interrupted("Interrupted.");
+      if (signal.aborted) throw new Interrupted();
     });
 
     const executors = new Map(host.principals().map((record) => [record.name, record.executor]));

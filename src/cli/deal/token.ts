@@ -24,7 +24,7 @@ function readSecretLine(prompt: string): Promise<string> {
   return new Promise<string>((resolve, reject) => {
     let bytes = 0;
     lines.once("line", resolve).once("close", () => resolve(""));
-    lines.once("SIGINT", () => reject(new Interrupted("Interrupted.")));
+    lines.once("SIGINT", () => reject(new Interrupted()));
     process.stdin.on("data", (chunk) => {
       bytes += chunk.length;
       if (bytes > MAX_LINE_BYTES) resolve("");

@@ -5,9 +5,8 @@ import { userCommitter } from "../../git/commits.ts";
 import { type Repository, resolveCommit } from "../../git/repository.ts";
 import type { Settings } from "../../rules/settings.ts";
 import { dirtIn, uncommittedWarning } from "../../supervisor/checkout-watch.ts";
-import { few, oneLine } from "../../text/clip.ts";
-import { projectCheck } from "../../verify/project-check.ts";
-import { short } from "../../views/style.ts";
+import { few, oneLine, short } from "../../text/clip.ts";
+import { defaultChecks } from "../../verify/default-checks.ts";
 import { findCopies } from "../../worktree/setup/copies.ts";
 import { createProvisioner } from "../../worktree/setup/index.ts";
 import type { SetupOptions } from "../../worktree/setup/options.ts";
@@ -59,7 +58,7 @@ async function setupFindings(options: SetupOptions, commit: string): Promise<Fin
 }
 
 async function testFindings({ objects, root }: Repository, settings: Settings, commit: string): Promise<Finding[]> {
-  const checks = settings.check ?? [(await projectCheck(objects, commit, process.env)) ?? []].flat();
+  const checks = settings.check ?? (await defaultChecks(objects, commit, process.env));
   const findings = await Promise.all([
     ...checks.map((command) => commandFinding("tests", command, root, warning)),
     ...settings.finalCheck.map((command) => commandFinding("final check", command, root, warning)),

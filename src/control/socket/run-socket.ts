@@ -1,16 +1,13 @@
-import { createHash } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import type { Socket } from "node:net";
 import path from "node:path";
 import type { Credential } from "../../agents/attempt-runner.ts";
 import type { Home } from "../../store/home.ts";
+import { sha256 } from "../../text/hash.ts";
 import { newToken } from "../../text/tokens.ts";
 import type { HeldRun, Worker } from "./callers.ts";
 import { newSocketFolder, ownerTokenFile, removeSockets } from "./folder.ts";
 import { listen } from "./listener.ts";
-
-/** Tokens are compared by digest, so that the time a comparison takes says nothing about them. */
-const digest = (token: string) => createHash("sha256").update(token).digest("hex");
 
 /**
  * A run's A2A endpoint. Its agents have a socket apart from the owner's, so that nothing they do to theirs can keep
@@ -22,6 +19,7 @@ export class RunSocket {
   readonly #agentPath: string;
   readonly #home: Home;
   readonly #ownerToken = newToken();
+  /** Tokens are compared by hash, so that the time a comparison takes says nothing about them. */
   readonly #workers = new Map<string, Worker>();
   readonly #closers: (() => Promise<void>)[] = [];
   #run: HeldRun | null = null;
@@ -49,11 +47,11 @@ export class RunSocket {
   /** Lets one attempt's agent in, for as long as `work` takes. */
   async admit<T>(worker: Omit<Worker, "stored">, work: (credential: Credential) => Promise<T>): Promise<T> {
     const token = newToken();
-    this.#workers.set(digest(token), { ...worker, stored: new Set() });
+    this.#workers.set(sha256(token), { ...worker, stored: new Set() });
     try {
       return await work({ socket: this.#agentPath, token });
     } finally {
-      this.#workers.delete(digest(token));
+      this.#workers.delete(sha256(token));
     }
   }
 
@@ -66,14 +64,14 @@ export class RunSocket {
   async #serveOwner(connection: Socket): Promise<void> {
     const [{ serveHttp }, { ownerMethods }] = await Promise.all([import("./http.ts"), import("./owner.ts")]);
     serveHttp(connection, (token) =>
-      this.#run && digest(token) === digest(this.#ownerToken) ? ownerMethods(this.#run) : null,
+      this.#run && sha256(token) === sha256(this.#ownerToken) ? ownerMethods(this.#run) : null,
     );
   }
 
   async #serveWorker(connection: Socket): Promise<void> {
     const [{ serveHttp }, { workerMethods }] = await Promise.all([import("./http.ts"), import("./worker.ts")]);
     serveHttp(connection, (token) => {
-      const worker = this.#workers.get(digest(token));
+      const worker = this.#workers.get(sha256(token));
       return this.#run && worker ? workerMethods(this.#run, worker) : null;
     });
   }

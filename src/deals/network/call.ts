@@ -1,11 +1,11 @@
 // How a guest's request reaches its host: one data part each way, over the strict transport.
 import { randomUUID } from "node:crypto";
-import { isIPv4 } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import { SendMessageRequest } from "@a2a-js/sdk";
 import { type Peer, sendMessage, TransportError } from "@proctor/a2a-transport";
 import type { Venue } from "@proctor/negotiation";
 import { UserError } from "../../errors.ts";
+import { httpUrl, isLoopback } from "../../text/url.ts";
 import { GUEST_REQUEST_BYTES } from "./limits.ts";
 
 const TIMEOUT_MS = 15_000;
@@ -44,13 +44,11 @@ async function exchange(peer: Peer, data: object, signal: AbortSignal | undefine
 
 /** The origin that names a host, from its address as a person types it. */
 export function hostOrigin(typed: string): string {
-  const url = URL.canParse(typed.trim()) ? new URL(typed.trim()) : null;
+  const url = httpUrl(typed.trim());
   // What was typed is not repeated, as it may hold the token.
-  if (!url || !/^https?:$/.test(url.protocol) || !["/", "/a2a", "/a2a/"].includes(url.href.replace(url.origin, "")))
+  if (!url || !["/", "/a2a", "/a2a/"].includes(url.href.replace(url.origin, "")))
     throw new UserError("Give the host's address with nothing after it, such as https://proctor.example.com.");
-  const { hostname } = url;
-  const isLoopback = ["localhost", "[::1]"].includes(hostname) || (isIPv4(hostname) && hostname.startsWith("127."));
-  if (url.protocol === "http:" && !isLoopback)
+  if (url.protocol === "http:" && !isLoopback(url.hostname))
     throw new UserError("The token must not travel in the clear; use the host's https address.");
   return url.origin;
 }

@@ -1,8 +1,10 @@
 // A host's guests. Each has one token, of which only the hash is kept.
-import { createHash, randomUUID } from "node:crypto";
+// A token is 128 random bits, so a plain hash cannot be searched.
+import { randomUUID } from "node:crypto";
 import { DealError, type Guest, greet, Host, type Principal } from "@proctor/negotiation";
 import { UserError } from "../../errors.ts";
 import type { Store } from "../../store/store.ts";
+import { sha256 } from "../../text/hash.ts";
 import { newToken } from "../../text/tokens.ts";
 
 const MAX_GUESTS = 1000;
@@ -28,7 +30,7 @@ export class Invitations {
       if (this.#store.networks.guests().filter(({ principal }) => principal !== me.name).length >= MAX_GUESTS)
         throw new UserError(`There are ${MAX_GUESTS} guests, which is the limit; uninvite one first.`);
       const [guest, token] = [{ principal: me.name, executor: dismiss(me), networks }, newToken()];
-      this.#store.networks.invite(guest, hashOf(token));
+      this.#store.networks.invite(guest, sha256(token));
       return { guest, token };
     });
   }
@@ -45,7 +47,7 @@ export class Invitations {
   }
 
   guestWith(token: string): Guest | undefined {
-    return this.#store.networks.guestWith(hashOf(token));
+    return this.#store.networks.guestWith(sha256(token));
   }
 }
 
@@ -65,9 +67,4 @@ async function validNetworks(principal: string, networks: string[]): Promise<str
     if (!(error instanceof DealError)) throw error;
     throw new UserError(`--network ${error.issues[0]?.message}.`);
   }
-}
-
-/** A token is 128 random bits, so a plain hash cannot be searched. */
-function hashOf(token: string): string {
-  return createHash("sha256").update(token).digest("hex");
 }

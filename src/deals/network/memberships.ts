@@ -1,18 +1,12 @@
 // The hosts at which this store's principals are guests. Tokens are kept in files, apart from the database and its backups.
-import { randomUUID } from "node:crypto";
-import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import path from "node:path";
+import { rmSync } from "node:fs";
 import type { Venue } from "@proctor/negotiation";
 import type { Membership } from "../../store/networks.ts";
 import type { Store } from "../../store/store.ts";
-import { readTextFile } from "../../text/read.ts";
+import { readTokenFile, writeTokenFile } from "../../store/token-file.ts";
 
 export function join(store: Store, membership: Membership, token: string): void {
-  const file = store.home.guestToken(membership);
-  const draft = `${file}.${randomUUID()}`;
-  mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(draft, `${token}\n`, { mode: 0o600 });
-  renameSync(draft, file);
+  writeTokenFile(store.home.guestToken(membership), token);
   store.networks.join(membership);
 }
 
@@ -30,7 +24,7 @@ export function venueOf({ home }: Store, membership: Membership): Venue {
     // The token is read each time, so that a run that stays up takes a new one. Most commands never load the transport.
     async call(request, signal) {
       const { callerOf } = await import("./call.ts");
-      return callerOf(url, readTextFile(home.guestToken(membership), 2 ** 20).trim())(request, signal);
+      return callerOf(url, readTokenFile(home.guestToken(membership)))(request, signal);
     },
   };
 }

@@ -4,6 +4,7 @@ import { failureOfApiError } from "../../agents/cli/api-error.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { oneLine, sentence } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
+import { httpUrl } from "../../text/url.ts";
 import { type Ask, errorOf, Unavailable } from "./ask.ts";
 
 export interface Endpoint {
@@ -108,8 +109,8 @@ function checkedUrl(provider: string, given: string | undefined): string | undef
   const example = "such as http://127.0.0.1:11434/v1";
   if (given === undefined && provider !== "local") return undefined;
   if (given === undefined) throw new UserError(`A local model needs --base-url, ${example}.`);
-  const url = URL.canParse(given) ? new URL(given) : null;
-  if (!url || !/^https?:$/.test(url.protocol)) throw new UserError(`--base-url must be an HTTP address, ${example}.`);
+  const url = httpUrl(given);
+  if (!url) throw new UserError(`--base-url must be an HTTP address, ${example}.`);
   if (url.username || url.password || url.search || url.hash)
     throw new UserError("--base-url must hold no password, query or fragment; give a key with --key-env.");
   return url.href;

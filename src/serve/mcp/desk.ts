@@ -8,7 +8,7 @@ import { startedByARun } from "../../control/caller.ts";
 import * as decisions from "../../control/decisions.ts";
 import { intendedRun, latestRun, planPathOf, type Scope, stepNamed } from "../../control/select.ts";
 import { UserError } from "../../errors.ts";
-import { openRepository } from "../../git/repository.ts";
+import { withRepository } from "../../git/repository.ts";
 import type { DialectName } from "../../plan/dialects/names.ts";
 import { describeCheck } from "../../plan/plan.ts";
 import { parsePlan, readPlanFile } from "../../plan/read.ts";
@@ -52,7 +52,7 @@ export class Desk {
   }
 
   start({ plan, dialect }: { plan: string; dialect?: DialectName }) {
-    if (startedByARun(this.#store.home, undefined)) throw new UserError("One of proctor's agents cannot start a run.");
+    if (startedByARun(this.#store.home)) throw new UserError("One of proctor's agents cannot start a run.");
     return this.#inScope(plan, async (scope) => {
       // A push is for a person to ask for.
       const args = ["--no-pr", ...this.#runFlags, ...(dialect ? ["--dialect", dialect] : []), fileIn(scope)];
@@ -116,13 +116,10 @@ export class Desk {
   }
 
   /** The repository is opened for each call, so that a server started in the wrong folder can still say so. */
-  async #inScope<T>(plan: string | undefined, body: (scope: Scope) => T | Promise<T>): Promise<T> {
-    const repository = await openRepository(this.#folder, process.env);
-    try {
-      return await body({ store: this.#store, repository, plan: plan && path.resolve(repository.root, plan) });
-    } finally {
-      repository.objects.close();
-    }
+  #inScope<T>(plan: string | undefined, body: (scope: Scope) => T | Promise<T>): Promise<T> {
+    return withRepository(this.#folder, process.env, (repository) =>
+      body({ store: this.#store, repository, plan: plan && path.resolve(repository.root, plan) }),
+    );
   }
 }
 

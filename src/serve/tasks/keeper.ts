@@ -1,4 +1,6 @@
 // Sees to it that every task that can move has a supervisor.
+
+import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../errors.ts";
 import { endOrphans } from "../../process/end.ts";
 import type { Journal } from "../../store/journal.ts";
@@ -76,7 +78,7 @@ export class Keeper {
     } catch (error) {
       this.#onFault(error);
       // The store itself is the trouble. Trying again at once would only spin.
-      await new Promise((resolve) => setTimeout(resolve, 1000));
+      await sleep(1000);
     }
   }
 

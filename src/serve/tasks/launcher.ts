@@ -1,15 +1,15 @@
 // Starts runs in the repositories that the owner listed, with the agent that the owner chose.
-import { createHash } from "node:crypto";
 import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { CONFIG_FILE, loadSettings } from "../../config/settings.ts";
 import { startInBackground } from "../../control/background.ts";
 import { planPathOf } from "../../control/select.ts";
 import { UserError } from "../../errors.ts";
-import { openRepository } from "../../git/repository.ts";
+import { withRepository } from "../../git/repository.ts";
 import type { RunIdentity } from "../../rules/state.ts";
 import type { Store } from "../../store/store.ts";
 import { Roster } from "../../supervisor/roster.ts";
+import { sha256 } from "../../text/hash.ts";
 
 export interface Project {
   /** What callers know it as. */
@@ -71,7 +71,7 @@ export class Launcher {
 
   /** Returns the run's id. The plan's place follows from `messageId`, so a run that a dying server began is found again. */
   async start(messageId: string, { project, text, name, dialect }: NewPlan): Promise<string> {
-    const key = createHash("sha256").update(messageId).digest("hex").slice(0, 24);
+    const key = sha256(messageId).slice(0, 24);
     const folder = this.#store.home.servedPlan(key);
     const file = path.join(folder, `${name}.md`);
     const begun = () =>
@@ -125,8 +125,7 @@ export class Launcher {
 async function placeOf(folder: string, agent: AgentChoice): Promise<Omit<Project, "name">> {
   try {
     if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw new UserError("There is no such folder.");
-    const { root, gitDir, objects } = await openRepository(path.resolve(folder), process.env);
-    objects.close();
+    const { root, gitDir } = await withRepository(path.resolve(folder), process.env, (repository) => repository);
     const settings = loadSettings(root, { ...agent });
     if (settings.fresh)
       throw new UserError(`${CONFIG_FILE} sets fresh, so every answer would start its run over; remove it.`);

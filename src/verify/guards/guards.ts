@@ -1,7 +1,7 @@
 // Which changes touch tests or what runs them, and how to take those changes back.
-import picomatch from "picomatch";
 import type { Repository } from "../../git/repository.ts";
 import type { Change, Entry, Finding } from "../../rules/verification.ts";
+import { matcherOf } from "../globs.ts";
 import { BaseTests } from "./base-tests.ts";
 import { Comparison } from "./comparison.ts";
 import { isRegular, reachIn, textOf } from "./contents.ts";
@@ -41,8 +41,8 @@ export class Guards {
   constructor(options: { repository: Repository; base: string; add: string[]; except: string[] }) {
     this.#repository = options.repository;
     this.#baseTests = new BaseTests(options.repository.objects, options.base);
-    this.#isListed = matcher(options.add);
-    this.#isExcepted = matcher(options.except);
+    this.#isListed = matcherOf(options.add);
+    this.#isExcepted = matcherOf(options.except);
   }
 
   /** `commands`: the checks in play. It reads through the repository's long-lived reader, and starts no process. */
@@ -183,14 +183,4 @@ function mayBeReached(path: string): boolean {
   return (
     mayBeCheckScript(path) || formatOf(path) !== undefined || /\.(sh|ini|cfg|toml|json|ya?ml|opts)$|conf/.test(path)
   );
-}
-
-/** A glob that names a folder covers all that is in it. */
-function matcher(globs: string[]): (path: string) => boolean {
-  const patterns = globs.map((glob) => glob.replace(/^\.?\/|\/$/g, "")).filter(Boolean);
-  const matches = picomatch(
-    patterns.flatMap((glob) => [glob, `${glob}/**`]),
-    { dot: true },
-  );
-  return (path) => matches(path);
 }

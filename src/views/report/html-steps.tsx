@@ -3,10 +3,9 @@ import { Fragment, type ReactNode } from "react";
 import { lookOf, Mark, wordFor } from "../../../dashboard/parts/marks.tsx";
 import type { ReportedStep } from "../../queries/report.ts";
 import type { AttemptDetail } from "../../queries/step.ts";
-import { count } from "../../text/clip.ts";
+import { count, short } from "../../text/clip.ts";
 import { formatCost } from "../../text/cost.ts";
 import { formatDuration } from "../../text/duration.ts";
-import { short } from "../style.ts";
 import { beyondTitle, excerpt, resultText } from "./words.ts";
 
 const ATTEMPTS_SHOWN = 5;

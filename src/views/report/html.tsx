@@ -5,10 +5,10 @@ import { Legend, Mark, Progress, RunPill, tallyOf } from "../../../dashboard/par
 import baseStyles from "../../../dashboard/styles/base.css";
 import partStyles from "../../../dashboard/styles/parts.css";
 import type { Need, RunReport } from "../../queries/report.ts";
-import { count, few, grouped } from "../../text/clip.ts";
+import { count, few, grouped, short } from "../../text/clip.ts";
 import { formatCost } from "../../text/cost.ts";
 import { formatDuration } from "../../text/duration.ts";
-import { short, spendText } from "../style.ts";
+import { spendText } from "../style.ts";
 import { HEADLINES } from "../summary.ts";
 import { anchorOf, each, Output, Prose, Steps } from "./html-steps.tsx";
 import reportStyles from "./report.css";

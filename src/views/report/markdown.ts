@@ -2,9 +2,9 @@
 import type { Need, ReportedStep, RunReport } from "../../queries/report.ts";
 import type { StepState } from "../../rules/step-state.ts";
 import type { AuditFinding } from "../../supervisor/audit.ts";
-import { count, grouped } from "../../text/clip.ts";
+import { count, grouped, short } from "../../text/clip.ts";
 import { formatCost } from "../../text/cost.ts";
-import { short, spendText } from "../style.ts";
+import { spendText } from "../style.ts";
 import { HEADLINES } from "../summary.ts";
 import { block, row, span } from "./inert.ts";
 import {

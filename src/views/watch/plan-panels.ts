@@ -2,8 +2,8 @@
 import type { Waiting } from "../../queries/inbox.ts";
 import type { RunDetail } from "../../queries/run.ts";
 import type { StepStatus } from "../../rules/status.ts";
-import { count } from "../../text/clip.ts";
-import { mark, type Paint, short } from "../style.ts";
+import { count, short } from "../../text/clip.ts";
+import { mark, type Paint } from "../style.ts";
 import { box, FRAME, filled, fit, inside, type Line, type Size, widest, wrap } from "./layout.ts";
 import { cost, dotted, label, quotation, when } from "./words.ts";
 

@@ -3,10 +3,10 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import { messageOf } from "../../errors.ts";
 import { Memo } from "../../git/memo.ts";
+import { digest } from "../../text/hash.ts";
 import { quote } from "../../text/shell.ts";
 import { SetupError } from "../provisioner.ts";
 import { Checkout } from "./checkout.ts";
-import { digest } from "./digest.ts";
 import { clearWay, remove } from "./files.ts";
 import type { SetupOptions } from "./options.ts";
 

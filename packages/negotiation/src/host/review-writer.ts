@@ -1,13 +1,13 @@
 // The writes of one review. Its caller holds the transaction, and has checked the review's fence.
 import { isDeepStrictEqual } from "node:util";
 import { invalid, refused } from "../errors.ts";
-import type { BriefContent, Deal, Intent, Side } from "../model.ts";
+import type { BriefContent, Deal, Intent } from "../model.ts";
 import type { ReviewContext } from "../ports.ts";
 import { directiveOf, needsBrief } from "../rules/authority.ts";
 import { briefFault, contentOf } from "../rules/briefs.ts";
 import { Heard } from "../rules/heard.ts";
 import { POLICIES } from "../rules/policies.ts";
-import { isOpen } from "../rules/protocol.ts";
+import { isOpen, sideIn } from "../rules/protocol.ts";
 import type * as schemas from "../schemas.ts";
 import { addBrief, addDecision, ceilingFor, standingBrief } from "../store/briefs.ts";
 import * as conversation from "../store/conversation.ts";
@@ -24,9 +24,6 @@ export class Stale extends Error {
     super("Things have moved on since this review began.");
   }
 }
-
-export const sideIn = ({ opener, responder }: Deal, { id }: Intent): Side =>
-  opener.intent.id === id ? opener : responder;
 
 export function standingIsStale(db: Database, { id, policy }: Intent): boolean {
   return POLICIES[policy].standsOnBrief && standingBrief(db, id).basis < conversation.lastInputAbout(db, id, null);

@@ -4,7 +4,7 @@ import type { Candidate, Intent } from "../model.ts";
 import type { ReviewContext } from "../ports.ts";
 import { needsBrief } from "../rules/authority.ts";
 import { POLICIES } from "../rules/policies.ts";
-import { opportunityId } from "../rules/protocol.ts";
+import { opportunityId, sideIn } from "../rules/protocol.ts";
 import * as schemas from "../schemas.ts";
 import { ceilingFor, grantsOf, standingBrief } from "../store/briefs.ts";
 import * as conversation from "../store/conversation.ts";
@@ -12,7 +12,7 @@ import type { Database } from "../store/database.ts";
 import { latestDeal, openDealsOf } from "../store/deals.ts";
 import { intentById } from "../store/intents.ts";
 import { merged, search } from "../store/search.ts";
-import { ReviewWriter, Stale, sideIn, standingIsStale } from "./review-writer.ts";
+import { ReviewWriter, Stale, standingIsStale } from "./review-writer.ts";
 import { dealView } from "./views.ts";
 
 export type ReviewOutcome = { outcome: "recorded" | "stale" } | { outcome: "refused"; cause: string };

@@ -1,6 +1,7 @@
 // What only a person can do to a deal. No speaker or reviewer reaches this file.
 import { refused } from "../errors.ts";
 import type { Deal, Intent, Side } from "../model.ts";
+import { sideIn } from "../rules/protocol.ts";
 import type { Database } from "../store/database.ts";
 import { openDealsOf } from "../store/deals.ts";
 import { moveIntent } from "../store/intents.ts";
@@ -45,6 +46,5 @@ export function complete(db: Database, deal: Deal, side: Side, isVerified = fals
 export function setState(db: Database, intent: Intent, state: Intent["state"]): void {
   if (intent.state === state) return;
   moveIntent(db, intent, { state });
-  for (const deal of state === "closed" ? openDealsOf(db, intent.id) : [])
-    withdraw(db, deal, deal.opener.intent.id === intent.id ? deal.opener : deal.responder);
+  for (const deal of state === "closed" ? openDealsOf(db, intent.id) : []) withdraw(db, deal, sideIn(deal, intent));
 }

@@ -4,7 +4,7 @@ import { directiveOf, obstacleOf } from "../rules/authority.ts";
 import { ownLimits } from "../rules/briefs.ts";
 import { unnamed } from "../rules/limits.ts";
 import { POLICIES } from "../rules/policies.ts";
-import { isOpen, lastOffer, otherSide, sidesOf, sideToMove } from "../rules/protocol.ts";
+import { isOpen, lastOffer, otherSide, sideIn, sidesOf, sideToMove } from "../rules/protocol.ts";
 import { latestBrief } from "../store/briefs.ts";
 import { messagesOf, questionsOf } from "../store/conversation.ts";
 import type { Database } from "../store/database.ts";
@@ -57,7 +57,7 @@ export function stateOf(deal: Deal): DealState {
 }
 
 export function nameOf(deal: Deal, intent: string): string {
-  return (deal.opener.intent.id === intent ? deal.opener : deal.responder).intent.principal;
+  return sideIn(deal, { id: intent }).intent.principal;
 }
 
 export function dealView(deal: Deal, side: Side): DealView {

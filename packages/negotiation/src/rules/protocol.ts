@@ -1,13 +1,15 @@
 // What both sides can see: whose turn it is, what they may do, and what the turns add up to.
 import { createHash } from "node:crypto";
 import { BOUNDS } from "../bounds.ts";
-import type { Action, Deal, Fence, Move, Side, Terms } from "../model.ts";
+import type { Action, Deal, Fence, Intent, Move, Side, Terms } from "../model.ts";
 import { POLICIES } from "./policies.ts";
 
 export const isOpen = (deal: Deal) => deal.ending === null && deal.agreement === null;
 export const sidesOf = (deal: Deal) => [deal.opener, deal.responder];
 export const sideToMove = (deal: Deal) => (deal.turns.length % 2 === 0 ? deal.opener : deal.responder);
 export const otherSide = (deal: Deal, side: Side) => (side === deal.opener ? deal.responder : deal.opener);
+export const sideIn = ({ opener, responder }: Deal, { id }: Pick<Intent, "id">) =>
+  opener.intent.id === id ? opener : responder;
 export const lastOffer = (deal: Deal) => deal.turns.findLast((turn) => turn.terms)?.terms ?? null;
 
 export function protocolActions(deal: Deal): Action[] {

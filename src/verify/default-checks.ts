@@ -1,8 +1,8 @@
 import type { Objects } from "../git/objects.ts";
 import { which } from "../process/which.ts";
 
-/** The command that runs a project's tests, going by the files at the top of `commit`, if its program is installed. */
-export async function projectCheck(objects: Objects, commit: string, env: NodeJS.ProcessEnv): Promise<string | null> {
+/** The one command that runs a project's tests, going by the files at the top of `commit` and what is installed, or none. */
+export async function defaultChecks(objects: Objects, commit: string, env: NodeJS.ProcessEnv): Promise<string[]> {
   const has = async (file: string) => (await objects.info(`${commit}:${file}`)) !== null;
   const says = async (file: string, pattern: RegExp) => pattern.test((await objects.text(`${commit}:${file}`)) ?? "");
 
@@ -29,7 +29,8 @@ export async function projectCheck(objects: Objects, commit: string, env: NodeJS
     ["bundle exec rake test", await says("Rakefile", /TestTask/)],
   ];
   const installed = (command: string) => command.startsWith("./") || which(command.split(" ")[0] ?? "", env);
-  return conventions.find(([command, fits]) => fits && installed(command))?.[0] ?? null;
+  const [command] = conventions.find(([command, fits]) => fits && installed(command)) ?? [];
+  return command ? [command] : [];
 }
 
 function hasTestScript(manifest: string | null): boolean {
