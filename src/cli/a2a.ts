@@ -14,7 +14,7 @@ import {
 import { oneLine } from "../text/clip.ts";
 import { parseDuration } from "../text/duration.ts";
 import { printable } from "../text/printable.ts";
-import { describeCard, describeEvent } from "./a2a-text.ts";
+import { describeCard, describeEvent } from "../views/a2a.ts";
 import { interruptible } from "./interrupt.ts";
 
 const DEFAULT_MAX_BYTES = 16 * 1024 * 1024;

@@ -38,7 +38,7 @@ export function auditCommand(
     );
     out.write(auditVerdict(findings, paint));
     await addToJobSummary(async (room) =>
-      (await import("../views/report/markdown.ts")).markdownAudit(withoutSecrets(findings, process.env), room),
+      (await import("../views/report/markdown/audit.ts")).markdownAudit(withoutSecrets(findings, process.env), room),
     );
     const passed = findings.every(({ fault }) => fault === null);
     if (json)

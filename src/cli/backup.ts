@@ -4,8 +4,8 @@ import path from "node:path";
 import { codeOf, diskFull, messageOf, UserError } from "../errors.ts";
 import { Home } from "../store/home.ts";
 import { Store } from "../store/store.ts";
+import { formatBytes } from "../text/bytes.ts";
 import { printable } from "../text/printable.ts";
-import { formatBytes } from "./bytes.ts";
 
 const PRIVATE = { flag: "wx", mode: 0o600 };
 

@@ -16,7 +16,7 @@ import { printable } from "../text/printable.ts";
 import { readTextFile } from "../text/read.ts";
 import { quote } from "../text/shell.ts";
 import { defaultChecks } from "../verify/default-checks.ts";
-import { planText } from "../views/plan.ts";
+import { planText } from "../views/plan/text.ts";
 import { indent, spendText } from "../views/style.ts";
 import { interruptible } from "./interrupt.ts";
 import { inScope } from "./scope.ts";

@@ -12,7 +12,7 @@ import { quote } from "../text/shell.ts";
 import { defaultChecks } from "../verify/default-checks.ts";
 import { paintFor } from "../views/style.ts";
 import { adviceText, ownCommand } from "./advice.ts";
-import { SAMPLE_PLAN, sampleConfig } from "./init-files.ts";
+import { SAMPLE_PLAN, sampleConfig } from "./init/samples.ts";
 
 export function initCommand(): Promise<number> {
   return withRepository(process.cwd(), process.env, async (repository) => {

@@ -1,6 +1,7 @@
 import type { DialectName } from "../plan/dialects/names.ts";
 import { readPlanFile } from "../plan/read.ts";
-import { planJson, planText } from "../views/plan.ts";
+import { planJson } from "../views/plan/json.ts";
+import { planText } from "../views/plan/text.ts";
 
 /** `proctor plan FILE`: shows what would run, and runs nothing. */
 export function planCommand(

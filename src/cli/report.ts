@@ -10,8 +10,8 @@ import { inScope, runFlagFor } from "./scope.ts";
 const STDOUT = "-";
 
 const FORMATS = {
-  html: async () => (await import("../views/report/html.tsx")).htmlReport,
-  markdown: async () => (await import("../views/report/markdown.ts")).markdownReport,
+  html: async () => (await import("../views/report/html/page.tsx")).htmlReport,
+  markdown: async () => (await import("../views/report/markdown/run.ts")).markdownReport,
   junit: async () => (await import("../views/report/junit.ts")).junitReport,
 };
 type Format = keyof typeof FORMATS;

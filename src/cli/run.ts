@@ -59,7 +59,9 @@ export function runCommand(planFile: string, { background, ...flags }: Flags, ru
     out.write("\n");
     await printSummary(scope, journal, out, false);
     const report = () => runReport(journal.state, status, runFlagFor(scope, planPath), process.env);
-    await addToJobSummary(async (room) => (await import("../views/report/markdown.ts")).markdownReport(report(), room));
+    await addToJobSummary(async (room) =>
+      (await import("../views/report/markdown/run.ts")).markdownReport(report(), room),
+    );
     const published = await publisher?.publish(status, report());
     if (given.json) console.log(JSON.stringify({ ...status, pullRequest: published?.url }));
     return EXIT_CODES[status.state] || (published?.failed ? EXIT_CODES.failed : 0);

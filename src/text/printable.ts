@@ -6,3 +6,8 @@ export function printable(text: string): string {
     .replace(/\r\n?/g, "\n")
     .replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, "�");
 }
+
+/** Text that stays within the line that it is put in. */
+export function plain(text: string): string {
+  return printable(text).replace(/\s+/g, " ").trim();
+}

@@ -7,22 +7,22 @@ import { formatDuration } from "../text/duration.ts";
 import { printable } from "../text/printable.ts";
 import { mark, type Paint } from "./style.ts";
 
-const plain = (text: string) => oneLine(printable(text), 400);
+const brief = (text: string) => oneLine(printable(text), 400);
 
 /** Null for a fact that is not worth a line. `state` already includes it. */
 export function eventLine(fact: Recorded, state: RunState, paint: Paint, runFlag: string): string | null {
   const line = (symbol: string, text: string) =>
-    `${symbol} ${paint("bold", "step" in fact ? fact.step : "")} ${plain(text)}`;
+    `${symbol} ${paint("bold", "step" in fact ? fact.step : "")} ${brief(text)}`;
   const suggest = (command: string) => paint("dim", printable(`    proctor ${command}${runFlag}`));
   switch (fact.type) {
     case "run.started":
       return heading(state, paint);
     case "run.noted":
-      return fact.warning ? `${paint("yellow", "!")} ${printable(fact.text)}` : paint("dim", `· ${plain(fact.text)}`);
+      return fact.warning ? `${paint("yellow", "!")} ${printable(fact.text)}` : paint("dim", `· ${brief(fact.text)}`);
     case "plan.changed":
       return paint(
         "dim",
-        `· The plan was edited${fact.reworded.length > 0 ? `; reworded: ${plain(fact.reworded.join(", "))}` : ""}.`,
+        `· The plan was edited${fact.reworded.length > 0 ? `; reworded: ${brief(fact.reworded.join(", "))}` : ""}.`,
       );
     case "attempt.started":
       return line(
@@ -58,11 +58,11 @@ export function eventLine(fact: Recorded, state: RunState, paint: Paint, runFlag
     case "step.retried":
       return line(mark(paint, "pending"), `was ${BY_A_PERSON[fact.type] ?? fact.type.replace("step.", "")}`);
     case "run.rested":
-      return `${paint("yellow", "!")} ${plain(fact.agent)} is unavailable, and will be tried again in ${formatDuration(Math.ceil((fact.until - fact.at) / 1000) * 1000)}.`;
+      return `${paint("yellow", "!")} ${brief(fact.agent)} is unavailable, and will be tried again in ${formatDuration(Math.ceil((fact.until - fact.at) / 1000) * 1000)}.`;
     case "run.told":
       return paint("dim", "· A correction arrived for every step.");
     case "review.raised":
-      return `${paint("yellow", "!")} With the original tests put back, \`${plain(fact.check)}\` fails on the final tip.`;
+      return `${paint("yellow", "!")} With the original tests put back, \`${brief(fact.check)}\` fails on the final tip.`;
     case "run.ended":
     case "run.canceled":
     case "branch.moved":
@@ -84,10 +84,10 @@ function heading(state: RunState, paint: Paint): string {
   const { plan, planPath, branch, terms } = state;
   const left = plan.steps.length - stepsIn(state, "completed", "skipped").length;
   const steps = `${count(plan.steps.length, "step")} (${plan.dialect})${left < plan.steps.length ? `, ${left} to do` : ""}`;
-  const checks = (label: string, commands: string[] = []) => commands.map((command) => `${label} ${plain(command)}`);
+  const checks = (label: string, commands: string[] = []) => commands.map((command) => `${label} ${brief(command)}`);
   const everyLanding = checks("Every landing must pass:", terms?.checks);
   return [
-    `${paint("bold", plain(planPath))}: ${steps}, on ${branch}, with ${plain(terms?.agent ?? "")}, ${terms?.jobs} at a time`,
+    `${paint("bold", brief(planPath))}: ${steps}, on ${branch}, with ${brief(terms?.agent ?? "")}, ${terms?.jobs} at a time`,
     ...(everyLanding.length > 0 ? everyLanding : ["There is no plan-wide check; --check adds one."]),
     ...checks("The final tip must pass:", terms?.finalChecks),
     "",

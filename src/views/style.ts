@@ -1,3 +1,4 @@
+import type { RunStatus } from "../rules/status.ts";
 import type { StepState } from "../rules/step-state.ts";
 import { grouped } from "../text/clip.ts";
 import { formatCost } from "../text/cost.ts";
@@ -22,6 +23,15 @@ const MARKS: Record<StepState, [symbol: string, colour: Colour]> = {
   failed: ["✗", "red"],
   canceled: ["⊘", "yellow"],
   skipped: ["–", "dim"],
+};
+
+export const HEADLINES: Record<RunStatus["state"], [string, Colour]> = {
+  running: ["Running", "cyan"],
+  completed: ["Completed", "green"],
+  failed: ["Failed", "red"],
+  "input-required": ["Waiting for you", "yellow"],
+  canceled: ["Canceled", "yellow"],
+  interrupted: ["Interrupted", "yellow"],
 };
 
 export function mark(paint: Paint, state: StepState): string {

@@ -5,19 +5,10 @@ import type { RunStatus, StepStatus } from "../rules/status.ts";
 import { clip, count, few, oneLine, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { quote } from "../text/shell.ts";
-import { type Colour, indent, lastLines, mark, type Paint, spendText } from "./style.ts";
+import { HEADLINES, indent, lastLines, mark, type Paint, spendText } from "./style.ts";
 
 /** A closing summary of a longer plan lists only the steps that need attention. */
 const LISTED_IN_FULL = 30;
-
-export const HEADLINES: Record<RunStatus["state"], [string, Colour]> = {
-  running: ["Running", "cyan"],
-  completed: ["Completed", "green"],
-  failed: ["Failed", "red"],
-  "input-required": ["Waiting for you", "yellow"],
-  canceled: ["Canceled", "yellow"],
-  interrupted: ["Interrupted", "yellow"],
-};
 
 interface Options {
   outlook: Outlook | null;

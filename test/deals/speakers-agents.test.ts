@@ -6,7 +6,7 @@ import path from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished } from "vitest";
 import { askCodingAgent } from "../../src/deals/speakers/coding-agent.ts";
-import { quote } from "../../src/deals/speakers/quote.ts";
+import { quote } from "../../src/deals/speakers/data.ts";
 import { until } from "../support/project.ts";
 import { MAY_INSTALL, REAL_CLIS, setUpCli, test } from "../support/real-clis.ts";
 

@@ -7,7 +7,7 @@ import { Host, openDatabase } from "@proctor/negotiation";
 import fc from "fast-check";
 import { describe, expect, onTestFinished } from "vitest";
 import { chooseVoices } from "../../src/deals/speakers/choose.ts";
-import { quote } from "../../src/deals/speakers/quote.ts";
+import { asData } from "../../src/deals/speakers/data.ts";
 import { bytesUnder, test } from "../support/project.ts";
 
 const KEY = "sk-not-a-real-key";
@@ -192,7 +192,7 @@ test("quoted data reads back the same, and holds nothing that could end it or na
     unit: fc.oneof(fc.constantFrom(...'"\\<>`@$a\n\u2028\u202e\u{e0041}'), fc.string({ unit: "binary", maxLength: 1 })),
   });
   const property = fc.property(text, text, (name, value) => {
-    const quoted = quote({ [name]: value });
+    const quoted = asData({ [name]: value });
     expect(JSON.parse(quoted)).toEqual({ [name]: value });
     expect(quoted).not.toMatch(/[<>`@\n\u2028\u202e\u{e0041}]|\$a/u);
   });

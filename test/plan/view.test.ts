@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { planJson, planText } from "../../src/views/plan.ts";
+import { planJson } from "../../src/views/plan/json.ts";
+import { planText } from "../../src/views/plan/text.ts";
 import { read } from "./support.ts";
 
 const PLAN = read(`- An aside

@@ -7,8 +7,8 @@ import { chromium } from "playwright-core";
 import { SaxesParser } from "saxes";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { junitReport } from "../../src/views/report/junit.ts";
-import { LEAST_BYTES, markdownReport } from "../../src/views/report/markdown.ts";
-import { pullRequestBody, pullRequestTitle } from "../../src/views/report/pull-request.ts";
+import { pullRequestBody, pullRequestTitle } from "../../src/views/report/markdown/pull-request.ts";
+import { LEAST_BYTES, markdownReport } from "../../src/views/report/markdown/run.ts";
 import { need } from "../support/programs.ts";
 import { inOrder, item, Project, sideBySide, WRITE, writes } from "../support/project.ts";
 

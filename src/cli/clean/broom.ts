@@ -10,9 +10,9 @@ import { belongsTo } from "../../process/marks.ts";
 import { processTable } from "../../process/table.ts";
 import type { Attempt, RunState } from "../../rules/state.ts";
 import type { Store } from "../../store/store.ts";
+import { formatBytes } from "../../text/bytes.ts";
 import { printable } from "../../text/printable.ts";
 import { removeFolder } from "../../worktree/remove.ts";
-import { formatBytes } from "../bytes.ts";
 
 const ASIDE = ".removing";
 

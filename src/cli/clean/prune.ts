@@ -6,8 +6,8 @@ import { whatWaits } from "../../rules/conclusion.ts";
 import type { Attempt, RunState } from "../../rules/state.ts";
 import { runStatus } from "../../rules/status.ts";
 import type { Journal } from "../../store/journal.ts";
+import { formatBytes } from "../../text/bytes.ts";
 import { sentence } from "../../text/clip.ts";
-import { formatBytes } from "../bytes.ts";
 import type { Broom } from "./broom.ts";
 import { hasUnsavedEdits } from "./leftovers.ts";
 

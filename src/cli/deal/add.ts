@@ -1,6 +1,6 @@
 import { type Added, addMandateFile } from "../../deals/mandate-file.ts";
 import { UserError } from "../../errors.ts";
-import { addedText } from "../../views/deals-briefs.ts";
+import { addedText } from "../../views/deals/briefs.ts";
 import { act } from "./desk.ts";
 
 /** All of the files are added, or none. */

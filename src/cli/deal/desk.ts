@@ -6,7 +6,7 @@ import { UserError } from "../../errors.ts";
 import { Store } from "../../store/store.ts";
 import { few } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
-import { exchangeNews, type Output } from "./news.ts";
+import { exchangeAndWarn, type Output } from "./news.ts";
 
 const REFUSED = 1;
 
@@ -49,7 +49,7 @@ export async function withDesk(work: (desk: Desk) => Promise<number> | number): 
 export async function perform(desk: Desk, work: (desk: Desk) => string, output: Output = console): Promise<void> {
   output.log(desk.store.atomically(() => work(desk)));
   const unheard = "This is recorded here, and the next deal command that reaches that host tells it.";
-  await exchangeNews(desk.host, venuesOf(desk.store), unheard, output);
+  await exchangeAndWarn(desk.host, venuesOf(desk.store), unheard, output);
 }
 
 export function act(work: (desk: Desk) => string): Promise<number> {
@@ -59,7 +59,7 @@ export function act(work: (desk: Desk) => string): Promise<number> {
 /** For a command that only reads. It first fetches what is new at other hosts. */
 export function withNews(work: (desk: Desk) => number): Promise<number> {
   return withDesk(async (desk) => {
-    await exchangeNews(desk.host, venuesOf(desk.store), "Its deals are shown as they were last seen.");
+    await exchangeAndWarn(desk.host, venuesOf(desk.store), "Its deals are shown as they were last seen.");
     return work(desk);
   });
 }

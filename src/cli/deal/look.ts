@@ -1,6 +1,6 @@
 import type { DealView, Principal } from "@proctor/negotiation";
-import { dealText, inboxText, statusText } from "../../views/deals.ts";
-import { intentText } from "../../views/deals-briefs.ts";
+import { intentText } from "../../views/deals/briefs.ts";
+import { dealText, inboxText, statusText } from "../../views/deals/status.ts";
 import { type Paint, paintFor } from "../../views/style.ts";
 import { aboutOf, type Flags, intentName, principalOf, withNews } from "./desk.ts";
 

@@ -7,7 +7,7 @@ import { messageOf, UserError } from "../../errors.ts";
 import { printable } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";
 import { type Flags, withDesk } from "./desk.ts";
-import { exchangeNews } from "./news.ts";
+import { exchangeAndWarn } from "./news.ts";
 import { readToken } from "./token.ts";
 
 const UNHEARD = "It may not have heard that you left; ask its owner to uninvite you.";
@@ -66,7 +66,7 @@ export function joinCommand(address: string, flags: Flags): Promise<number> {
     join(store, membership, token);
     console.log(`${principal} has joined ${networks.join(", ")} at ${url}.`);
     console.log("Intents in those networks are listed there. Briefs, facts and limits stay on this machine.");
-    await exchangeNews(host, [venueOf(store, membership)], "The next proctor deal run tries again.");
+    await exchangeAndWarn(host, [venueOf(store, membership)], "The next proctor deal run tries again.");
     console.log(`Next: proctor deal ${known ? "run" : "add FILE"}`);
     return 0;
   });
@@ -86,10 +86,10 @@ export function leaveCommand(address: string | undefined, flags: Flags): Promise
     const me = host.as(membership.principal);
     // With no networks, its intents are unlisted. That comes first, so that no deal opens behind the last that is ended.
     const venues = [venueOf(store, { ...membership, networks: [] })];
-    const isHeard = await exchangeNews(host, venues, UNHEARD);
+    const isHeard = await exchangeAndWarn(host, venues, UNHEARD);
     for (const { id, venue, state } of me.deals())
       if (venue === membership.url && (state === "open" || state === "paused")) me.reject(id);
-    if (isHeard) await exchangeNews(host, venues, UNHEARD);
+    if (isHeard) await exchangeAndWarn(host, venues, UNHEARD);
     leave(store, membership);
     console.log(`${me.name} has left ${membership.url}. Open deals there have ended; agreements stand.`);
     return 0;

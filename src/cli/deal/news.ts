@@ -1,17 +1,17 @@
 import type { Host, Venue } from "@proctor/negotiation";
-import * as news from "../../deals/network/news.ts";
+import { exchangeNews } from "../../deals/network/news.ts";
 import { printable } from "../../text/printable.ts";
 
 export type Output = Record<"log" | "error", (words: string) => void>;
 
 /** A host that is down is named, with `consequence`, and the result is false. */
-export async function exchangeNews(
+export async function exchangeAndWarn(
   host: Host,
   venues: Venue[],
   consequence: string,
   output: Output = console,
 ): Promise<boolean> {
-  const faults = await news.exchangeNews(host, venues);
+  const faults = await exchangeNews(host, venues);
   for (const fault of faults) output.error(printable(`${fault}\n${consequence}`));
   return faults.length === 0;
 }

@@ -6,7 +6,7 @@ import { venuesOf } from "../../deals/network/news.ts";
 import { chooseVoices, type SpeakerFlags } from "../../deals/speakers/choose.ts";
 import { Interrupted, UserError } from "../../errors.ts";
 import { parseDuration } from "../../text/duration.ts";
-import { eventText, type FailedReview, runSummary } from "../../views/deals-run.ts";
+import { closingText, eventText, type FailedReview } from "../../views/deals/run.ts";
 import { paintFor } from "../../views/style.ts";
 import { interruptible } from "../interrupt.ts";
 import { localPrincipals, withDesk } from "./desk.ts";
@@ -74,7 +74,7 @@ export function runCommand(flags: RunFlags): Promise<number> {
     if (flags.json) {
       const brief = principals.map(({ intents: _, ...rest }) => rest);
       console.log(JSON.stringify({ principals: brief, failedReviews }));
-    } else console.log(runSummary({ executor, executors, principals, failedReviews }, paint));
+    } else console.log(closingText({ executor, executors, principals, failedReviews }, paint));
     return 0;
   });
 }

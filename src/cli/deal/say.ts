@@ -3,7 +3,7 @@ import type { Amendment, Directive, Principal } from "@proctor/negotiation";
 import { factsFrom, limitsFrom } from "../../deals/changes.ts";
 import { UserError } from "../../errors.ts";
 import { count } from "../../text/clip.ts";
-import { limitLines } from "../../views/deals-briefs.ts";
+import { limitLines } from "../../views/deals/briefs.ts";
 import { aboutOf, actAs, type Flags } from "./desk.ts";
 
 const NEXT = "Next: proctor deal run";

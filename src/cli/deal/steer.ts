@@ -1,6 +1,7 @@
 // What a person does to their agent as a whole, or to one intent.
+
+import { plain } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";
-import { plain } from "../../views/deals-words.ts";
 import { aboutOf, act, actAs, type Flags, intentName, principalOf } from "./desk.ts";
 
 const onIntent = (verb: "wake" | "pause" | "resume" | "close", says: string) => (flags: Flags) =>

@@ -3,7 +3,7 @@ import { DealError } from "@proctor/negotiation";
 import { exchangeNews, venuesOf } from "../../deals/network/news.ts";
 import { UserError } from "../../errors.ts";
 import type { Store } from "../../store/store.ts";
-import type { DealDesk } from "../../views/watch/deals.ts";
+import type { DealDesk } from "../../views/watch/deals/screen.ts";
 import { actorOf, type Desk, deskAt, localPrincipals, perform } from "./desk.ts";
 
 export function deskForWatch(store: Store): DealDesk {

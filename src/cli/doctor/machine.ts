@@ -6,9 +6,9 @@ import { which } from "../../process/which.ts";
 import type { Settings } from "../../rules/settings.ts";
 import { Store } from "../../store/store.ts";
 import { Roster } from "../../supervisor/roster.ts";
+import { formatBytes } from "../../text/bytes.ts";
 import { oneLine } from "../../text/clip.ts";
 import { workingMechanism } from "../../worktree/sandbox/mechanism.ts";
-import { formatBytes } from "../bytes.ts";
 import { examine, type Finding, ok, problem, warning } from "./finding.ts";
 import { ask, missingProgram } from "./programs.ts";
 

@@ -8,7 +8,7 @@ import type { RunState } from "../../rules/state.ts";
 import type { RunStatus } from "../../rules/status.ts";
 import { count } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
-import { pullRequestBody, pullRequestTitle } from "../../views/report/pull-request.ts";
+import { pullRequestBody, pullRequestTitle } from "../../views/report/markdown/pull-request.ts";
 import { Gh, sameAccount } from "./gh.ts";
 import { Remote } from "./remote.ts";
 

@@ -2,7 +2,7 @@
 import type { ReviewContext, ReviewTools } from "@proctor/negotiation";
 import { oneLine } from "../../text/clip.ts";
 import type { Prompt } from "./ask.ts";
-import { DATA_RULE, latest, quote } from "./quote.ts";
+import { asData, DATA_RULE, latest } from "./data.ts";
 
 export type Found = Awaited<ReturnType<ReviewTools["search"]>>;
 type Deal = ReviewContext["deals"][number];
@@ -44,7 +44,7 @@ export function searchPrompt(context: ReviewContext): Prompt {
   const task = `First, search for counterparts. The search matches words in other people's public intents, so write 2 to 5 short queries that differ, in the words that the other side would use. ${POLICIES[context.policy].search} Queries may go to other hosts: put nothing private in them. Give none if the principal wants nobody new.
 
 Reply with one JSON object and nothing else: {"queries": ["...", "..."]}`;
-  return { system: `${opening(context)}\n\n${task}`, data: quote(background(context)) };
+  return { system: `${opening(context)}\n\n${task}`, data: asData(background(context)) };
 }
 
 /** `candidates` is null after the first page, when only deals are left to settle. */
@@ -52,7 +52,7 @@ export function decisionPrompt(context: ReviewContext, page: Page, candidates: F
   const { rules, form } = POLICIES[context.policy];
   const system = `${opening(context)}
 
-Your side of each deal, with those parts of its brief that differ from the standing one: ${quote(page.map((deal) => ourSide(context, deal)))}
+Your side of each deal, with those parts of its brief that differ from the standing one: ${asData(page.map((deal) => ourSide(context, deal)))}
 
 ${BRIEFS}
 
@@ -60,7 +60,7 @@ ${rules}
 
 Reply with one JSON object and nothing else. Leave out any key that you do not need.
 ${candidates ? form : `The rest of the review is done, so give only: {${DEALS}}`}`;
-  return { system, data: quote({ ...background(context), candidates: candidates ?? [], deals: page.map(theirSide) }) };
+  return { system, data: asData({ ...background(context), candidates: candidates ?? [], deals: page.map(theirSide) }) };
 }
 
 function opening({ principal, intent, standing, conversation, refused }: ReviewContext): string {
@@ -75,9 +75,9 @@ function opening({ principal, intent, standing, conversation, refused }: ReviewC
 
 ${DATA_RULE}
 
-Your principal, and their public intent: ${quote({ principal, intent })}
-Their private standing brief: ${quote({ text, facts, needs, limits, may, stale })}
-What they have said, oldest first; one with an "opportunity" is about that deal alone: ${quote(shown)}${refused === null ? "" : `\n\nYour last try at this review was refused. The data's "refused" says why; put that right.`}`;
+Your principal, and their public intent: ${asData({ principal, intent })}
+Their private standing brief: ${asData({ text, facts, needs, limits, may, stale })}
+What they have said, oldest first; one with an "opportunity" is about that deal alone: ${asData(shown)}${refused === null ? "" : `\n\nYour last try at this review was refused. The data's "refused" says why; put that right.`}`;
 }
 
 /** A model wrote these after reading a counterpart's words, so they are data too. */
@@ -95,7 +95,7 @@ function background({ conversation, questions, refused }: ReviewContext) {
 function ourSide({ standing }: ReviewContext, deal: Page[number]) {
   if (!("ceiling" in deal)) return { deal: deal.deal, needsBrief: true };
   const { id, opportunity, needsBrief, decision, ceiling } = deal;
-  const differs = ([key, value]: [string, unknown]) => quote(value) !== quote(standing[key as keyof typeof ceiling]);
+  const differs = ([key, value]: [string, unknown]) => asData(value) !== asData(standing[key as keyof typeof ceiling]);
   const brief = Object.fromEntries(Object.entries(ceiling).filter(differs));
   return { deal: id, opportunity, needsBrief, decision, brief };
 }

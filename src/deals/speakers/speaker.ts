@@ -1,7 +1,7 @@
 // A model takes one turn. The prompt only helps it to do well: the host checks whatever it says.
 import type { Directive, Speaker, Speech, TurnContext } from "@proctor/negotiation";
 import { type Ask, askForObject } from "./ask.ts";
-import { DATA_RULE, latest, quote } from "./quote.ts";
+import { asData, DATA_RULE, latest } from "./data.ts";
 
 const TURNS_CHARS = 60_000;
 const EARLIER_CHARS = 10_000;
@@ -35,8 +35,8 @@ ${AIMS[context.policy]}
 
 ${DATA_RULE}
 
-Your principal, and their public intent: ${quote({ principal, intent })}
-Their private brief: ${quote({ brief, facts, needs, limits, may })}
+Your principal, and their public intent: ${asData({ principal, intent })}
+Their private brief: ${asData({ brief, facts, needs, limits, may })}
 Never quote or reveal the brief, its limits or your questions. Share a fact only where the deal calls for it.
 If a fact that matters is not in the brief, or one named in "needs" is not in "facts", ask your principal. Never invent it or talk around it.
 
@@ -51,7 +51,7 @@ A question, which only your principal sees: {"question": "...", "fact": "a short
 
 function data({ counterpart, turns, earlier, refused }: TurnContext): string {
   const shown = latest(turns, TURNS_CHARS);
-  return quote({
+  return asData({
     counterpart,
     earlierSessions: latest(earlier.flat(), EARLIER_CHARS),
     turnsLeftOut: turns.length - shown.length,

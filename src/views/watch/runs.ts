@@ -3,7 +3,7 @@ import type { Lookout } from "../../queries/lookout.ts";
 import type { RunSummary } from "../../queries/run.ts";
 import { count } from "../../text/clip.ts";
 import { box, fit, inside, type Size, spread, widest, wrap } from "./layout.ts";
-import { PlanScreen } from "./plan.ts";
+import { PlanScreen } from "./plan/screen.ts";
 import type { Binding, Screen, Shell } from "./screen.ts";
 import { Selection } from "./selection.ts";
 import { cost, dotted, headline, label, pointer, progressBar, when } from "./words.ts";

@@ -3,10 +3,9 @@ import type { RunSummary } from "../../queries/run.ts";
 import type { Excerpt } from "../../queries/step.ts";
 import { count, grouped } from "../../text/clip.ts";
 import { formatCost } from "../../text/cost.ts";
-import { printable } from "../../text/printable.ts";
-import { plain } from "../deals-words.ts";
+import { plain, printable } from "../../text/printable.ts";
 import type { Colour, Paint } from "../style.ts";
-import { HEADLINES } from "../summary.ts";
+import { HEADLINES } from "../style.ts";
 import type { Line } from "./layout.ts";
 
 /** A longer line is broken up, so that showing a screenful never means measuring megabytes. */

@@ -3,7 +3,6 @@ import { setMaxListeners } from "node:events";
 import { Link } from "../away/link.ts";
 import { builtInReviewer } from "../built-in/reviewer.ts";
 import { builtInSpeaker } from "../built-in/speaker.ts";
-import { messageOf } from "../errors.ts";
 import { isAwake } from "../host/reviews.ts";
 import { isDue } from "../host/turns.ts";
 import { stateOf } from "../host/views.ts";
@@ -14,6 +13,7 @@ import { dealById, openDealIds } from "../store/deals.ts";
 import { HOST, wokenIntents } from "../store/intents.ts";
 import { type Agent, bargain, review } from "./agent.ts";
 import { type RunOptions, THIS_PROCESS } from "./options.ts";
+import { Poller } from "./poller.ts";
 
 const LOOK_MS = 250;
 
@@ -26,14 +26,11 @@ export class Runner {
   readonly #agent: Agent;
   readonly #options: RunOptions;
   readonly #holder: Holder;
+  readonly #poller: Poller;
   readonly #stop = new AbortController();
   readonly #running = new Map<string, Promise<unknown>>();
   /** For each intent whose review kept failing, the wake that it failed on. */
   readonly #givenUp = new Map<string, number>();
-  readonly #faults = new Map<Link, string>();
-  readonly #syncing = new Set<Link>();
-  /** Links with nothing new since anything last moved here. */
-  readonly #quiet = new Set<Link>();
   #queue: Job[] = [];
   /** The store's stamp when it last held nothing to do. Until that moves, there is no need to look again. */
   #idleAt: string | null = null;
@@ -53,13 +50,21 @@ export class Runner {
       signal: this.#stop.signal,
       emit: (event) => options.onEvent?.(event),
     };
+    this.#poller = new Poller(this.#agent, {
+      moved: () => this.#moved(),
+      // A review that could not search there deserves another try.
+      recovered: () => {
+        this.#givenUp.clear();
+        this.#idleAt = null;
+      },
+    });
   }
 
   async run(): Promise<void> {
     const { signal, follow } = this.#options;
     const stop = () => this.#stop.abort();
     const timer = setInterval(() => {
-      this.#quiet.clear();
+      this.#poller.stir();
       this.#wake();
     }, LOOK_MS);
     signal?.addEventListener("abort", stop);
@@ -69,7 +74,7 @@ export class Runner {
           this.#wake = resolve;
         });
         this.#startJobs();
-        for (const link of this.#agent.links) this.#sync(link);
+        this.#startPolls();
         if (this.#running.size === 0 && !follow && !this.#expectsMore()) break;
         await woken;
       }
@@ -83,7 +88,7 @@ export class Runner {
   }
 
   #startJobs(): void {
-    const hasRoom = () => this.#running.size - this.#syncing.size < (this.#options.jobs ?? 16);
+    const hasRoom = () => this.#running.size - this.#poller.underWay < (this.#options.jobs ?? 16);
     for (let looked = false; hasRoom(); ) {
       if (this.#queue.length === 0 && !looked) [this.#queue, looked] = [this.#dueJobs().reverse(), true];
       const job = this.#queue.pop();
@@ -94,6 +99,11 @@ export class Runner {
         this.#moved();
       });
     }
+  }
+
+  #startPolls(): void {
+    for (const link of this.#poller.due())
+      this.#track(`venue ${link.venue.name} ${link.venue.principal}`, () => this.#poller.poll(link));
   }
 
   #dueJobs(): Job[] {
@@ -116,31 +126,6 @@ export class Runner {
     });
   }
 
-  #sync(link: Link): void {
-    if (this.#syncing.has(link) || this.#quiet.has(link)) return;
-    const { name, principal } = link.venue;
-    const report = (fault: string | null) => {
-      if (fault !== (this.#faults.get(link) ?? null)) this.#agent.emit({ type: "venue", venue: name, fault });
-      if (fault !== null) this.#faults.set(link, fault);
-      // A review that could not search there deserves another try.
-      else if (this.#faults.delete(link)) {
-        this.#givenUp.clear();
-        this.#idleAt = null;
-      }
-    };
-    this.#syncing.add(link);
-    this.#quiet.add(link);
-    this.#track(`venue ${name} ${principal}`, async () => {
-      try {
-        if (await link.poll(this.#stop.signal)) this.#moved();
-        report(null);
-      } catch (error) {
-        if (!this.#stop.signal.aborted) report(messageOf(error));
-      }
-      this.#syncing.delete(link);
-    });
-  }
-
   #track(subject: string, work: () => Promise<void>): void {
     const ended = work().catch((error) => {
       this.#failure ??= { error };
@@ -159,7 +144,7 @@ export class Runner {
 
   #moved(): void {
     this.#movedAt = Date.now();
-    this.#quiet.clear();
+    this.#poller.stir();
   }
 
   #expectsMore(): boolean {
@@ -167,7 +152,7 @@ export class Runner {
     const isAway = this.#openDeals().some(
       (deal) => stateOf(deal) === "open" && sidesOf(deal).some(({ intent }) => intent.away),
     );
-    return isAway || this.#faults.size > 0;
+    return isAway || this.#poller.hasFault;
   }
 
   #openDeals() {

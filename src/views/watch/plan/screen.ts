@@ -1,17 +1,17 @@
 // One run: its steps by group, with the workers, the merge queue and what waits for the person.
-import { UserError } from "../../errors.ts";
-import type { Waiting } from "../../queries/inbox.ts";
-import type { Lookout } from "../../queries/lookout.ts";
-import type { RunDetail } from "../../queries/run.ts";
-import { spendText } from "../style.ts";
-import { beside, box, FRAME, inside, type Size, spread } from "./layout.ts";
-import { type Outline, outlineOf, outlineRows } from "./plan-outline.ts";
-import { type Glance, narrowPanels, widePanels } from "./plan-panels.ts";
-import type { Binding, Request, Screen, Shell } from "./screen.ts";
-import { Selection } from "./selection.ts";
-import { type Helm, runBindings, stepBindings } from "./steering.ts";
-import { StepScreen } from "./step.ts";
-import { dotted, headline, label, linesOf, progressBar, tally } from "./words.ts";
+import { UserError } from "../../../errors.ts";
+import type { Waiting } from "../../../queries/inbox.ts";
+import type { Lookout } from "../../../queries/lookout.ts";
+import type { RunDetail } from "../../../queries/run.ts";
+import { spendText } from "../../style.ts";
+import { beside, box, FRAME, inside, type Size, spread } from "../layout.ts";
+import type { Binding, Request, Screen, Shell } from "../screen.ts";
+import { Selection } from "../selection.ts";
+import { type Helm, runBindings, stepBindings } from "../steering.ts";
+import { StepScreen } from "../step/screen.ts";
+import { dotted, headline, label, linesOf, progressBar, tally } from "../words.ts";
+import { type Outline, outlineOf, outlineRows } from "./outline.ts";
+import { type Glance, narrowPanels, widePanels } from "./panels.ts";
 
 /** From this size, the panels stand beside the steps. */
 const WIDE: Size = { width: 104, height: 18 };

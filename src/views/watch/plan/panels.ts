@@ -1,11 +1,11 @@
 // What stands beside a plan's steps, or under them in a narrow terminal.
-import type { Waiting } from "../../queries/inbox.ts";
-import type { RunDetail } from "../../queries/run.ts";
-import type { StepStatus } from "../../rules/status.ts";
-import { count, short } from "../../text/clip.ts";
-import { mark, type Paint } from "../style.ts";
-import { box, FRAME, filled, fit, inside, type Line, type Size, widest, wrap } from "./layout.ts";
-import { cost, dotted, label, quotation, when } from "./words.ts";
+import type { Waiting } from "../../../queries/inbox.ts";
+import type { RunDetail } from "../../../queries/run.ts";
+import type { StepStatus } from "../../../rules/status.ts";
+import { count, short } from "../../../text/clip.ts";
+import { mark, type Paint } from "../../style.ts";
+import { box, FRAME, filled, fit, inside, type Line, type Size, widest, wrap } from "../layout.ts";
+import { cost, dotted, label, quotation, when } from "../words.ts";
 
 const EVIDENCE_LINES = 6;
 

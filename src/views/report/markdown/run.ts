@@ -1,12 +1,8 @@
-// A run or an audit, for a pull request's body or a job's page.
-import type { Need, ReportedStep, RunReport } from "../../queries/report.ts";
-import type { StepState } from "../../rules/step-state.ts";
-import type { AuditFinding } from "../../supervisor/audit.ts";
-import { count, grouped, short } from "../../text/clip.ts";
-import { formatCost } from "../../text/cost.ts";
-import { spendText } from "../style.ts";
-import { HEADLINES } from "../summary.ts";
-import { block, row, span } from "./inert.ts";
+// A run, for a pull request's body or a job's page.
+import type { Need, ReportedStep, RunReport } from "../../../queries/report.ts";
+import { count, grouped, short } from "../../../text/clip.ts";
+import { formatCost } from "../../../text/cost.ts";
+import { HEADLINES, spendText } from "../../style.ts";
 import {
   cautionsOf,
   commandFor,
@@ -17,32 +13,17 @@ import {
   unpricedText,
   verifiedText,
   wordsOf,
-} from "./words.ts";
+} from "../words.ts";
+import { block, row, span } from "./inert.ts";
+import { bytes, FRAME_BYTES, MARKS, paragraphs, within } from "./parts.ts";
 
 /** GitHub takes 65,536 characters. Bytes are the stricter count, and the rest is room for a person's own words. */
 export const BODY_BYTES = 60_000;
 /** With less room than this, a report might not keep within it. */
 export const LEAST_BYTES = 16_000;
 
-const MARKS: Record<StepState | RunReport["state"], string> = {
-  completed: "✅",
-  failed: "❌",
-  "input-required": "✋",
-  canceled: "🚫",
-  skipped: "➖",
-  interrupted: "⏸️",
-  pending: "⚪",
-  submitted: "🔵",
-  working: "🔵",
-  running: "🔵",
-};
 /** Beyond this many steps, the table is folded. */
 const UNFOLDED = 30;
-/** For the headings and tags around a list, and the line that says how much of it was left out. */
-const FRAME_BYTES = 400;
-
-const bytes = (text: string) => Buffer.byteLength(text);
-const paragraphs = (...parts: (string | false | null)[]) => parts.filter(Boolean).join("\n\n");
 
 /** What does not fit in `maxBytes` is counted instead. */
 export function markdownReport(report: RunReport, maxBytes = BODY_BYTES): string {
@@ -126,40 +107,4 @@ function footer(report: RunReport, maxBytes: number): string {
         ? ""
         : ` To run each commit's checks again: ${span(`proctor audit ${short(tip)} --base ${short(base)}`)}`),
   );
-}
-
-export function markdownAudit(findings: AuditFinding[], maxBytes: number): string {
-  const failed = findings.filter(({ fault }) => fault);
-  if (findings.length === 0) return "## Audit: the branch has no commits since its base\n";
-  const faults = failed.map(({ id, subject, fault, output }) =>
-    paragraphs(`${MARKS.failed} ${short(id)} ${span(subject)}`, block(`${fault}\n${output}`, 2000)),
-  );
-  const rows = findings.map(({ id, subject, fault, results, receipt }) =>
-    row([
-      `${MARKS[fault ? "failed" : "completed"]} ${short(id)}`,
-      span(subject, 100),
-      [
-        count(results.length, "check"),
-        ...(receipt?.red ?? []).map((check) => `known to be red: ${span(check, 80)}`),
-      ].join("; "),
-    ]),
-  );
-  return `${paragraphs(
-    failed.length > 0
-      ? `## ${MARKS.failed} Audit failed: ${failed.length} of ${count(findings.length, "commit")}`
-      : `## ${MARKS.completed} Audit passed: ${count(findings.length, "commit")}, each with a receipt whose checks pass again`,
-    failed.length > 0 && within(maxBytes / 2, faults, "\n\n"),
-    `${row(["Commit", "Subject", "Ran"])}\n|---|---|---|\n${within(maxBytes / 2, rows, "\n")}`,
-  )}\n`;
-}
-
-/** The first `items`, each one whole, so that no cut opens a code block or a table. */
-function within(maxBytes: number, items: string[], separator: string): string {
-  let room = maxBytes - FRAME_BYTES;
-  const over = items.findIndex((item) => {
-    room -= bytes(item + separator);
-    return room < 0;
-  });
-  if (over < 0) return items.join(separator);
-  return `${items.slice(0, over).join(separator)}\n\n_${grouped(items.length - over)} more did not fit here._`;
 }

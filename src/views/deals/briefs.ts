@@ -1,8 +1,9 @@
 // A principal's own side: their intents, briefs and conversation.
 import type { Brief, DealView, IntentView, Limit, Limits, Message } from "@proctor/negotiation";
-import type { Added } from "../deals/mandate-file.ts";
-import { indented, plain, quoted, valueText } from "./deals-words.ts";
-import type { Paint } from "./style.ts";
+import type { Added } from "../../deals/mandate-file.ts";
+import { plain } from "../../text/printable.ts";
+import type { Paint } from "../style.ts";
+import { indented, quoted, valueText } from "./words.ts";
 
 export function addedText({ principal, intent, replaced }: Added): string {
   const limits = limitLines(intent.standing?.limits ?? {});

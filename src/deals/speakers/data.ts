@@ -5,7 +5,7 @@
 const ACTIVE = /[<>`@\p{Cc}\p{Cf}\p{Zl}\p{Zp}]|\$(?![\d\s])/gu;
 
 /** `value` as one line of JSON, in which no string can be taken for anything but a string. */
-export function quote(value: unknown): string {
+export function asData(value: unknown): string {
   const escaped = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return JSON.stringify(value).replace(ACTIVE, (character) => character.split("").map(escaped).join(""));
 }
@@ -14,7 +14,7 @@ export function quote(value: unknown): string {
 export function latest<Item>(items: Item[], limit: number): Item[] {
   let room = limit;
   const tooMany = items.findLastIndex((item) => {
-    room -= quote(item).length;
+    room -= asData(item).length;
     return room < 0;
   });
   return items.slice(Math.min(tooMany + 1, items.length - 1));

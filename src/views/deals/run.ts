@@ -1,9 +1,10 @@
 // What `deal run` says as it goes, and at its end.
 import type { DealView, Inbox, IntentView, RunEvent } from "@proctor/negotiation";
-import { quote } from "../text/shell.ts";
-import { statusText } from "./deals.ts";
-import { indented, moveLines, plain, quoted } from "./deals-words.ts";
-import type { Paint } from "./style.ts";
+import { plain } from "../../text/printable.ts";
+import { quote } from "../../text/shell.ts";
+import type { Paint } from "../style.ts";
+import { statusText } from "./status.ts";
+import { indented, moveLines, quoted } from "./words.ts";
 
 export interface FailedReview {
   principal: string;
@@ -53,7 +54,7 @@ export function eventLines(event: RunEvent, paint: Paint): string[] {
   }
 }
 
-export function runSummary({ executor, executors, principals, failedReviews }: Outcome, paint: Paint): string {
+export function closingText({ executor, executors, principals, failedReviews }: Outcome, paint: Paint): string {
   if (executors.size === 0) return "There is no mandate here yet; add one with proctor deal add FILE.";
   const standings = principals.flatMap(({ principal, deals, questions, intents }) => {
     const latest = new Map(deals.map((deal) => [deal.opportunity, deal]));

@@ -1,12 +1,12 @@
 // What the tabs of a step hold.
-import type { AttemptDetail, Excerpt, StepDetail } from "../../queries/step.ts";
-import { grouped } from "../../text/clip.ts";
-import { formatDuration } from "../../text/duration.ts";
-import { resultText } from "../attempt.ts";
-import { plain } from "../deals-words.ts";
-import type { Paint } from "../style.ts";
-import type { Line } from "./layout.ts";
-import { cost, label, linesOf, quotation, sections, when } from "./words.ts";
+import type { AttemptDetail, Excerpt, StepDetail } from "../../../queries/step.ts";
+import { grouped } from "../../../text/clip.ts";
+import { formatDuration } from "../../../text/duration.ts";
+import { plain } from "../../../text/printable.ts";
+import { resultText } from "../../attempt.ts";
+import type { Paint } from "../../style.ts";
+import type { Line } from "../layout.ts";
+import { cost, label, linesOf, quotation, sections, when } from "../words.ts";
 
 export function attemptFacts(paint: Paint, attempt: AttemptDetail, attempts: number): string {
   const { number, agent, startedAt, returnedAt, outcome, costUsd } = attempt;

@@ -1,17 +1,12 @@
 // The pieces that every view of a deal shares. Whatever someone else wrote passes through here.
 import type { Move, Terms, Value } from "@proctor/negotiation";
-import { printable } from "../text/printable.ts";
-import { quote } from "../text/shell.ts";
-import type { Paint } from "./style.ts";
+import { plain, printable } from "../../text/printable.ts";
+import { quote } from "../../text/shell.ts";
+import type { Paint } from "../style.ts";
 
 const WIDTH = 72;
 const SHORT_TERMS = 48;
 const WRAP = new RegExp(`(.{1,${WIDTH}})(?: |$)|(.{${WIDTH}})`, "gu");
-
-/** Text that stays within the line that it is put in. */
-export function plain(text: string): string {
-  return printable(text).replace(/\s+/g, " ").trim();
-}
 
 /** Each line is behind a bar, and short enough that a terminal does not wrap it out from there. */
 export function quoted(text: string, paint: Paint = (_, same) => same): string[] {

@@ -1,12 +1,12 @@
 // The page's list of steps. Each one unfolds to its checks, receipts and attempts.
 import { Fragment, type ReactNode } from "react";
-import { lookOf, Mark, wordFor } from "../../../dashboard/parts/marks.tsx";
-import type { ReportedStep } from "../../queries/report.ts";
-import type { AttemptDetail } from "../../queries/step.ts";
-import { count, short } from "../../text/clip.ts";
-import { formatCost } from "../../text/cost.ts";
-import { formatDuration } from "../../text/duration.ts";
-import { beyondTitle, excerpt, resultText } from "./words.ts";
+import { lookOf, Mark, wordFor } from "../../../../dashboard/parts/marks.tsx";
+import type { ReportedStep } from "../../../queries/report.ts";
+import type { AttemptDetail } from "../../../queries/step.ts";
+import { count, short } from "../../../text/clip.ts";
+import { formatCost } from "../../../text/cost.ts";
+import { formatDuration } from "../../../text/duration.ts";
+import { beyondTitle, excerpt, resultText } from "../words.ts";
 
 const ATTEMPTS_SHOWN = 5;
 

@@ -1,14 +1,14 @@
 // One step, an attempt at a time: its live output, diff, checks and prompt.
-import { messageOf } from "../../errors.ts";
-import type { Waiting } from "../../queries/inbox.ts";
-import type { AttemptDetail, StepDetail } from "../../queries/step.ts";
-import { mark, spendText } from "../style.ts";
-import { box, inside, type Line, type Size, spread } from "./layout.ts";
-import { Pager } from "./pager.ts";
-import type { Binding, Screen } from "./screen.ts";
-import { type Helm, runBindings, stepBindings } from "./steering.ts";
-import { attemptFacts, checkLines, logLines, textLines } from "./step-text.ts";
-import { diffLines, dotted, label, linesOf } from "./words.ts";
+import { messageOf } from "../../../errors.ts";
+import type { Waiting } from "../../../queries/inbox.ts";
+import type { AttemptDetail, StepDetail } from "../../../queries/step.ts";
+import { mark, spendText } from "../../style.ts";
+import { box, inside, type Line, type Size, spread } from "../layout.ts";
+import { Pager } from "../pager.ts";
+import type { Binding, Screen } from "../screen.ts";
+import { type Helm, runBindings, stepBindings } from "../steering.ts";
+import { diffLines, dotted, label, linesOf } from "../words.ts";
+import { attemptFacts, checkLines, logLines, textLines } from "./text.ts";
 
 const TABS = ["Output", "Diff", "Checks", "Prompt", "Text"] as const;
 type Tab = (typeof TABS)[number];

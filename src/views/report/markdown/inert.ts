@@ -1,9 +1,9 @@
 // Other people's text in GitHub's Markdown. GitHub finds links, mentions and references after it has undone any
 // escapes, and everywhere but in code. So all such text is written as code.
-import { oneLine } from "../../text/clip.ts";
-import { fenced } from "../../text/markdown.ts";
-import { printable } from "../../text/printable.ts";
-import { excerpt } from "./words.ts";
+import { oneLine } from "../../../text/clip.ts";
+import { fenced } from "../../../text/markdown.ts";
+import { printable } from "../../../text/printable.ts";
+import { excerpt } from "../words.ts";
 
 /** It has no width. */
 const JOINER = "\u2060";

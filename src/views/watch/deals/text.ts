@@ -1,11 +1,11 @@
 // A principal's conversation, and a deal's transcript.
 import type { DealView, IntentView, Question, Terms } from "@proctor/negotiation";
-import { COLOURS, unnamedText } from "../deals.ts";
-import { limitLines } from "../deals-briefs.ts";
-import { termsText, VERBS } from "../deals-words.ts";
-import type { Paint } from "../style.ts";
-import type { Line } from "./layout.ts";
-import { label, linesOf, quotation, sections, when } from "./words.ts";
+import { limitLines } from "../../deals/briefs.ts";
+import { COLOURS, unnamedText } from "../../deals/status.ts";
+import { termsText, VERBS } from "../../deals/words.ts";
+import type { Paint } from "../../style.ts";
+import type { Line } from "../layout.ts";
+import { label, linesOf, quotation, sections, when } from "../words.ts";
 
 export function dealState(paint: Paint, me: string, { state, approvedBy }: DealView): string {
   return paint(COLOURS[state], state === "agreed" && !approvedBy.includes(me) ? "to approve" : state);

@@ -1,17 +1,14 @@
 // A run as one page that needs no script, and no other file.
 import type { ReactNode } from "react";
 import { renderToStaticMarkup } from "react-dom/server";
-import { Legend, Mark, Progress, RunPill, tallyOf } from "../../../dashboard/parts/marks.tsx";
-import baseStyles from "../../../dashboard/styles/base.css";
-import partStyles from "../../../dashboard/styles/parts.css";
-import type { Need, RunReport } from "../../queries/report.ts";
-import { count, few, grouped, short } from "../../text/clip.ts";
-import { formatCost } from "../../text/cost.ts";
-import { formatDuration } from "../../text/duration.ts";
-import { spendText } from "../style.ts";
-import { HEADLINES } from "../summary.ts";
-import { anchorOf, each, Output, Prose, Steps } from "./html-steps.tsx";
-import reportStyles from "./report.css";
+import { Legend, Mark, Progress, RunPill, tallyOf } from "../../../../dashboard/parts/marks.tsx";
+import baseStyles from "../../../../dashboard/styles/base.css";
+import partStyles from "../../../../dashboard/styles/parts.css";
+import type { Need, RunReport } from "../../../queries/report.ts";
+import { count, few, grouped, short } from "../../../text/clip.ts";
+import { formatCost } from "../../../text/cost.ts";
+import { formatDuration } from "../../../text/duration.ts";
+import { HEADLINES, spendText } from "../../style.ts";
 import {
   cautionsOf,
   commandFor,
@@ -24,7 +21,9 @@ import {
   unpricedText,
   verifiedText,
   wordsOf,
-} from "./words.ts";
+} from "../words.ts";
+import reportStyles from "./report.css";
+import { anchorOf, each, Output, Prose, Steps } from "./steps.tsx";
 
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 

@@ -1,10 +1,11 @@
 // Deals as one principal sees them.
 import type { DealState, DealView, Inbox, IntentView } from "@proctor/negotiation";
-import { count } from "../text/clip.ts";
-import { quote } from "../text/shell.ts";
-import { briefLines } from "./deals-briefs.ts";
-import { commandLine, indented, moveLines, plain, quoted, termLines, withTerms } from "./deals-words.ts";
-import type { Colour, Paint } from "./style.ts";
+import { count } from "../../text/clip.ts";
+import { plain } from "../../text/printable.ts";
+import { quote } from "../../text/shell.ts";
+import type { Colour, Paint } from "../style.ts";
+import { briefLines } from "./briefs.ts";
+import { commandLine, indented, moveLines, quoted, termLines, withTerms } from "./words.ts";
 
 type Questions = Inbox["questions"];
 

@@ -1,12 +1,12 @@
 // A plan's steps under the headings of their groups.
-import type { Waiting } from "../../queries/inbox.ts";
-import type { RunDetail } from "../../queries/run.ts";
-import type { Span } from "../../queries/timeline.ts";
-import type { StepStatus } from "../../rules/status.ts";
-import { mark, type Paint } from "../style.ts";
-import { fit, spread } from "./layout.ts";
-import { NEEDS } from "./steering.ts";
-import { cost, label, pointer } from "./words.ts";
+import type { Waiting } from "../../../queries/inbox.ts";
+import type { RunDetail } from "../../../queries/run.ts";
+import type { Span } from "../../../queries/timeline.ts";
+import type { StepStatus } from "../../../rules/status.ts";
+import { mark, type Paint } from "../../style.ts";
+import { fit, spread } from "../layout.ts";
+import { NEEDS } from "../steering.ts";
+import { cost, label, pointer } from "../words.ts";
 
 const ID_WIDTH = 20;
 /** Narrower than this, a row has no title and no cost. */

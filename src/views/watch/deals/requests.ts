@@ -1,11 +1,11 @@
 // What a principal can say and do from the deals screen.
 import type { DealView, IntentView, Principal, Question } from "@proctor/negotiation";
-import { UserError } from "../../errors.ts";
-import { count } from "../../text/clip.ts";
-import type { Paint } from "../style.ts";
-import { agreementLines } from "./deals-text.ts";
-import type { Request } from "./screen.ts";
-import { label, quotation } from "./words.ts";
+import { UserError } from "../../../errors.ts";
+import { count } from "../../../text/clip.ts";
+import type { Paint } from "../../style.ts";
+import type { Request } from "../screen.ts";
+import { label, quotation } from "../words.ts";
+import { agreementLines } from "./text.ts";
 
 export type DealAct = (work: (me: Principal) => string) => Promise<string>;
 

@@ -1,6 +1,6 @@
-import type { RunReport } from "../../queries/report.ts";
+import type { RunReport } from "../../../queries/report.ts";
 import { plainTitle } from "./inert.ts";
-import { BODY_BYTES, LEAST_BYTES, markdownReport } from "./markdown.ts";
+import { BODY_BYTES, LEAST_BYTES, markdownReport } from "./run.ts";
 
 const OPENS = "<!-- proctor's report: each run rewrites it -->";
 const CLOSES = "<!-- end of proctor's report -->";

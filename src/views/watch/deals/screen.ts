@@ -1,14 +1,14 @@
 // One principal's deals: the conversation with their agent, its questions, and each transcript.
 import type { DealView, Inbox, IntentView, Principal } from "@proctor/negotiation";
-import { messageOf, UserError } from "../../errors.ts";
-import { count, few } from "../../text/clip.ts";
-import { answerRequest, approvalRequest, type DealAct, messageRequest, rejectionRequest } from "./deals-requests.ts";
-import { conversationLines, dealState, transcriptLines } from "./deals-text.ts";
-import { beside, box, FRAME, inside, type Line, type Size, spread, wrap } from "./layout.ts";
-import { Pager } from "./pager.ts";
-import type { Binding, Screen, Shell } from "./screen.ts";
-import { Selection } from "./selection.ts";
-import { dotted, label, pointer } from "./words.ts";
+import { messageOf, UserError } from "../../../errors.ts";
+import { count, few } from "../../../text/clip.ts";
+import { beside, box, FRAME, inside, type Line, type Size, spread, wrap } from "../layout.ts";
+import { Pager } from "../pager.ts";
+import type { Binding, Screen, Shell } from "../screen.ts";
+import { Selection } from "../selection.ts";
+import { dotted, label, pointer } from "../words.ts";
+import { answerRequest, approvalRequest, type DealAct, messageRequest, rejectionRequest } from "./requests.ts";
+import { conversationLines, dealState, transcriptLines } from "./text.ts";
 
 const EMPTY = [
   "Nobody has a mandate here yet. A mandate tells your agent what you want, and within which limits.",

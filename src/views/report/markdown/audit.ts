@@ -1,0 +1,30 @@
+// An audit, for a job's page.
+import type { AuditFinding } from "../../../supervisor/audit.ts";
+import { count, short } from "../../../text/clip.ts";
+import { block, row, span } from "./inert.ts";
+import { MARKS, paragraphs, within } from "./parts.ts";
+
+export function markdownAudit(findings: AuditFinding[], maxBytes: number): string {
+  const failed = findings.filter(({ fault }) => fault);
+  if (findings.length === 0) return "## Audit: the branch has no commits since its base\n";
+  const faults = failed.map(({ id, subject, fault, output }) =>
+    paragraphs(`${MARKS.failed} ${short(id)} ${span(subject)}`, block(`${fault}\n${output}`, 2000)),
+  );
+  const rows = findings.map(({ id, subject, fault, results, receipt }) =>
+    row([
+      `${MARKS[fault ? "failed" : "completed"]} ${short(id)}`,
+      span(subject, 100),
+      [
+        count(results.length, "check"),
+        ...(receipt?.red ?? []).map((check) => `known to be red: ${span(check, 80)}`),
+      ].join("; "),
+    ]),
+  );
+  return `${paragraphs(
+    failed.length > 0
+      ? `## ${MARKS.failed} Audit failed: ${failed.length} of ${count(findings.length, "commit")}`
+      : `## ${MARKS.completed} Audit passed: ${count(findings.length, "commit")}, each with a receipt whose checks pass again`,
+    failed.length > 0 && within(maxBytes / 2, faults, "\n\n"),
+    `${row(["Commit", "Subject", "Ran"])}\n|---|---|---|\n${within(maxBytes / 2, rows, "\n")}`,
+  )}\n`;
+}
