@@ -12,7 +12,7 @@ const SIGNALLED = 128;
 export async function watchCommand(options: { run?: string; deals?: boolean; as?: string }): Promise<number> {
   if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === "dumb")
     throw new UserError(
-      "proctor watch needs a terminal. Without one, use proctor status --json, proctor log STEP or proctor deal status; or proctor serve, for a browser.",
+      "`proctor watch` needs a terminal. Without one, use `proctor status --json`, `proctor log STEP` or `proctor deal status`; or `proctor serve`, for a browser.",
     );
   const run = await runHere(options.run);
   const store = new Store(process.env);

@@ -12,7 +12,7 @@ export const MAX_TEXT = 100_000;
 const TEXT = "must be text in quotes";
 const text = z
   .string(TEXT)
-  .max(MAX_TEXT, `must be at most ${MAX_TEXT} characters`)
+  .max(MAX_TEXT, `must be at most ${grouped(MAX_TEXT)} characters`)
   .regex(/^[^\0]*$/, TEXT);
 const name = text.trim().min(1, "must not be empty");
 const flag = z.boolean("must be true or false");

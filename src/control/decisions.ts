@@ -5,7 +5,7 @@ import type { Fact } from "../rules/facts.ts";
 import { builtOn } from "../rules/review.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
 import { type StepState, stepState } from "../rules/step-state.ts";
-import { few } from "../text/clip.ts";
+import { count, few } from "../text/clip.ts";
 
 export interface Decision {
   facts: Fact[];
@@ -97,6 +97,8 @@ function stateFor(state: RunState, step: Step, verb: string, allows: (current: S
 function words(text: string): string {
   if (!text.trim()) throw new UserError("The text is empty; say what the agent should know.");
   if (text.length > MAX_TEXT)
-    throw new UserError(`The text is over the limit of ${MAX_TEXT} characters; put it in a file and name that.`);
+    throw new UserError(
+      `The text is over the limit of ${count(MAX_TEXT, "character")}; put it in a file and name that.`,
+    );
   return text.trim();
 }

@@ -1,6 +1,11 @@
 /** What proctor itself does to see that a step is done. */
 export type Check =
-  | { kind: "command"; command: string /** Asked when the step lands, and never again. */; once?: true }
+  | {
+      kind: "command";
+      command: string;
+      /** Asked when the step lands, and never again. */
+      once?: true;
+    }
   | { kind: "file"; path: string };
 
 export interface Step {

@@ -52,7 +52,11 @@ function attemptDetail(attempt: Attempt): AttemptDetail {
   const { number, agent, startedAt, returnedAt, endedAt, end } = attempt;
   const refusal = end && "refusal" in end ? end.refusal : null;
   return {
-    ...{ number, agent, startedAt, returnedAt, endedAt },
+    number,
+    agent,
+    startedAt,
+    returnedAt,
+    endedAt,
     outcome: end?.as ?? null,
     reason: refusal?.reason ?? (end?.as === "dropped" ? end.why : end?.as === "asked" ? end.question.text : null),
     detail: refusal?.detail || null,

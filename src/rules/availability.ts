@@ -11,8 +11,14 @@ const LONGEST_BACKOFF_MS = 15 * 60_000;
 
 export type Choice =
   | { agent: string }
-  | { /** In milliseconds since 1970. */ retryAt: number }
-  | { /** Only a person can lift this. */ obstacle: string };
+  | {
+      /** In milliseconds since 1970. */
+      retryAt: number;
+    }
+  | {
+      /** Only a person can lift this. */
+      obstacle: string;
+    };
 
 interface Rest {
   since: number;

@@ -12,16 +12,28 @@ export type RunFact =
   | { type: "run.started"; holder: Holder; terms: Terms }
   | { type: "run.ended"; ending: Ending }
   | { type: "run.noted"; text: string; warning: boolean }
-  | { type: "run.rested"; agent: string /** When it will be tried again. */; until: number }
+  | {
+      type: "run.rested";
+      agent: string;
+      /** When it will be tried again. */
+      until: number;
+    }
   | { type: "run.told"; text: string }
   | { type: "run.canceled" }
-  | { type: "plan.changed"; reworded: string[] /** Removed, or ticked by hand. */; withdrawn: string[] }
+  | {
+      type: "plan.changed";
+      reworded: string[];
+      /** Removed, or ticked by hand. */
+      withdrawn: string[];
+    }
   | {
       type: "branch.moved";
       base: string;
       tip: string;
-      rewritten: Rewrites /** By people. */;
-      changedFiles: string[] /** By new commit, after a sync. */;
+      rewritten: Rewrites;
+      /** By people. */
+      changedFiles: string[];
+      /** By new commit, after a sync. */
       results?: Record<string, CheckResult[]>;
     };
 
@@ -29,15 +41,22 @@ export type AttemptFact = { step: string; attempt: number } & (
   | {
       type: "attempt.started";
       agent: string;
-      base: string /** It shares one invocation with others. */;
+      base: string;
+      /** It shares one invocation with others. */
       fannedOut?: true;
     }
   | { type: "attempt.active" }
-  | { type: "attempt.spent"; usage: Usage /** Set when it was not the attempt's own agent. */; reviewer?: string }
+  | {
+      type: "attempt.spent";
+      usage: Usage;
+      /** Set when it was not the attempt's own agent. */
+      reviewer?: string;
+    }
   | {
       type: "attempt.returned";
       work: Work | null;
-      report: Report /** Whether it goes on to be verified. */;
+      report: Report;
+      /** Whether it goes on to be verified. */
       proposed: boolean;
     }
   | { type: "attempt.reviewed" }
@@ -52,21 +71,46 @@ export type AttemptFact = { step: string; attempt: number } & (
 export type StepFact = { step: string } & (
   | { type: "step.gated" }
   | { type: "step.approved"; fingerprint: string }
-  | { type: "step.excused" /** The held attempt whose test edits a person allowed. */; attempt: number }
-  | { type: "step.answered" /** Null if no question was open any more. */; question: Question | null; text: string }
+  | {
+      type: "step.excused";
+      /** The held attempt whose test edits a person allowed. */
+      attempt: number;
+    }
+  | {
+      type: "step.answered";
+      /** Null if no question was open any more. */
+      question: Question | null;
+      text: string;
+    }
   | { type: "step.told"; text: string }
   | { type: "step.rejected"; text: string }
   | { type: "step.canceled" }
   | { type: "step.skipped" }
   | { type: "step.retried" }
-  | { type: "step.reopened"; refusal: Refusal; owes: Check[]; last: boolean /** Edits to start from. */; carry?: Work }
+  | {
+      type: "step.reopened";
+      refusal: Refusal;
+      owes: Check[];
+      last: boolean;
+      /** Edits to start from. */
+      carry?: Work;
+    }
 );
 
 /** `edits` are ids of `LandedEdit`s. */
 export type ReviewFact = { edits: string[] } & (
-  | { type: "review.raised" /** The check that fails with the originals put back. */; check: string; listOnly: boolean }
+  | {
+      type: "review.raised";
+      /** The check that fails with the originals put back. */
+      check: string;
+      listOnly: boolean;
+    }
   | { type: "review.cleared" }
-  | { type: "review.shown" /** The serials of the held attempts that were shown too. */; held: number[] }
+  | {
+      type: "review.shown";
+      /** The serials of the held attempts that were shown too. */
+      held: number[];
+    }
   | { type: "review.approved" }
 );
 

@@ -10,6 +10,7 @@ import type { Check, Plan, Step } from "../plan/plan.ts";
 import { parsePlan } from "../plan/read.ts";
 import { addUsage, type Usage } from "../rules/claims.ts";
 import { dispose } from "../rules/submission.ts";
+import { count } from "../text/clip.ts";
 import { readTextFile } from "../text/read.ts";
 import type { Worktree } from "../worktree/worktree.ts";
 import type { Roster } from "./roster.ts";
@@ -79,7 +80,7 @@ async function draftIn({ site, folder }: Worktree, request: Request): Promise<Dr
       errors = disposition.refusal.reason;
     }
   }
-  return { text, usage, fault: `The agent wrote no valid plan in ${request.attempts} tries.\n${errors}` };
+  return { text, usage, fault: `The agent wrote no valid plan in ${count(request.attempts, "attempt")}.\n${errors}` };
 }
 
 function validate(text: string, roster: Roster): Plan {

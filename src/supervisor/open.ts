@@ -32,7 +32,11 @@ export interface Opened {
   /** The ref that keeps the old tip, after `--fresh`. */
   keptAs: string | null;
   /** The run that held the plan before, whose processes may have outlived it. */
-  predecessor: { id: string /** Set if its supervisor died. */; holder: Holder | null } | null;
+  predecessor: {
+    id: string;
+    /** Set if its supervisor died. */
+    holder: Holder | null;
+  } | null;
 }
 
 export async function openRun(opening: Opening): Promise<Opened> {

@@ -32,7 +32,12 @@ interface Sync extends Scope {
 }
 
 export type Replay = { old: string; step: string | null; work: Work } & (
-  | { commit: string; results: CheckResult[] /** The new base has its changes already. */; empty: boolean }
+  | {
+      commit: string;
+      results: CheckResult[];
+      /** The new base has its changes already. */
+      empty: boolean;
+    }
   | { refusal: Refusal }
 );
 

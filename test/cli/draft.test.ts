@@ -39,7 +39,7 @@ test("--from hands over the old plan, and says when a step may have been lost", 
 test("a draft that never becomes valid is kept, and a question ends the drafting", async ({ project }) => {
   project.create("");
   project.agent(writing("- No check here"));
-  expect((await draft(project, "Goal", "-o", "mine.md", "--attempts", "2")).exits(1).stderr).toContain("in 2 tries");
+  expect((await draft(project, "Goal", "-o", "mine.md", "--attempts", "2")).exits(1).stderr).toContain("in 2 attempts");
   expect(read(project, "mine.md")).toBe("- No check here\n");
   expect((await draft(project, "Goal", "-o", "mine.md")).exits(2).stderr).toContain("already exists");
   expect((await draft(project, "x".repeat(100_001))).exits(2).stderr).toContain("limit of 100,000 characters");

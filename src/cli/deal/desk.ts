@@ -82,22 +82,21 @@ export function localPrincipals(host: Host): Principal[] {
 
 export function principalOf(host: Host, flags: Flags): Principal {
   const local = localPrincipals(host);
-  const names = few(
-    local.map(({ name }) => name),
-    20,
-  ).join(", ");
+  const names = local.map(({ name }) => name);
   const [only, rival] = local;
   const me = flags.as === undefined ? !rival && only : host.as(flags.as);
   if (me && host.principals().some(({ name }) => name === me.name)) return me;
-  if (!only) throw new UserError("There is no mandate here yet; add one with proctor deal add FILE.");
-  throw new UserError(`${me ? `${me.name} has no mandate here. ` : ""}Say who you are with --as: ${names}.`);
+  if (!only) throw new UserError("There is no mandate here yet; add one with `proctor deal add FILE`.");
+  throw new UserError(
+    `${me ? `${me.name} has no mandate here. ` : ""}Say who you are with --as: ${few(names, 20).join(", ")}.`,
+  );
 }
 
 /** A deal's id may be cut short, as long as it names just one. */
 export function dealId(me: Principal, typed: string): string {
   const ids = me.deals().map(({ id }) => id);
   const [id, ...rivals] = ids.includes(typed) ? [typed] : ids.filter((one) => typed && one.startsWith(typed));
-  if (!id) throw new UserError(`${me.name} has no deal ${typed}; proctor deal status lists them.`);
+  if (!id) throw new UserError(`${me.name} has no deal ${typed}; \`proctor deal status\` lists them.`);
   if (rivals.length > 0) throw new UserError(`${typed} could be ${few([id, ...rivals]).join(", ")}; give more of it.`);
   return id;
 }
@@ -110,7 +109,7 @@ export function intentName(me: Principal, { intent: typed }: Flags): string {
   const named = all.find(({ name }) => name === file) ?? all.find(({ name }) => name === `${file}.toml`);
   const [intent, rival] = typed === undefined ? (live.length > 0 ? live : all) : [named];
   if (intent && !rival) return intent.name;
-  if (all.length === 0) throw new UserError(`${me.name} has no intent yet; add one with proctor deal add FILE.`);
+  if (all.length === 0) throw new UserError(`${me.name} has no intent yet; add one with \`proctor deal add FILE\`.`);
   throw new UserError(`Name one of ${me.name}'s intents with --intent: ${all.map(({ name }) => name).join(", ")}.`);
 }
 

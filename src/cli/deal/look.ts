@@ -14,7 +14,7 @@ export function statusCommand(flags: Flags): Promise<number> {
       return print(flags, { deals }, (paint) => statusText(me.name, deals, me.inbox().questions, me.intents(), paint));
     }
     const who = isEmpty ? "Nobody has a" : `${host.as(flags.as ?? "").name} has no`;
-    return print(flags, { deals: [] }, () => `No deals. ${who} mandate here; add one with proctor deal add FILE.`);
+    return print(flags, { deals: [] }, () => `No deals. ${who} mandate here; add one with \`proctor deal add FILE\`.`);
   });
 }
 

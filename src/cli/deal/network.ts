@@ -30,8 +30,8 @@ export function inviteCommand(name: string, { network = [], handover, json, ...f
       `${principal} is invited to ${networks.join(", ")}. Any earlier token of theirs is dead.`,
       `Send them this command, and the token that it asks for. The token is not shown again.\n`,
       `  ${command}\n  ${token}\n`,
-      ...(flags.url ? [] : ["From another machine, the address is the --public-url of proctor serve."]),
-      "Keep up both proctor serve and, for your own turns, proctor deal run --follow.",
+      ...(flags.url ? [] : ["From another machine, the address is the --public-url of `proctor serve`."]),
+      "Keep up both `proctor serve` and, for your own turns, `proctor deal run --follow`.",
     ];
     console.log(json ? JSON.stringify({ principal, networks, token, command }) : lines.join("\n"));
     return 0;
@@ -66,7 +66,7 @@ export function joinCommand(address: string, flags: Flags): Promise<number> {
     join(store, membership, token);
     console.log(`${principal} has joined ${networks.join(", ")} at ${url}.`);
     console.log("Intents in those networks are listed there. Briefs, facts and limits stay on this machine.");
-    await exchangeAndWarn(host, [venueOf(store, membership)], "The next proctor deal run tries again.");
+    await exchangeAndWarn(host, [venueOf(store, membership)], "The next `proctor deal run` tries again.");
     console.log(`Next: proctor deal ${known ? "run" : "add FILE"}`);
     return 0;
   });
@@ -81,7 +81,7 @@ export function leaveCommand(address: string | undefined, flags: Flags): Promise
       .filter((one) => (url ?? one.url) === one.url && (name ?? one.principal) === one.principal);
     if (!membership || rival)
       throw new UserError(
-        `${rival ? "Give the host's address and --as" : "There is no such membership"}; proctor deal networks lists them.`,
+        `${rival ? "Give the host's address and --as" : "There is no such membership"}; \`proctor deal networks\` lists them.`,
       );
     const me = host.as(membership.principal);
     // With no networks, its intents are unlisted. That comes first, so that no deal opens behind the last that is ended.
@@ -104,7 +104,7 @@ export function networksCommand({ json }: Flags): Promise<number> {
       ...guests.map(({ principal, networks }) => `${principal} is a guest here, in ${networks.join(", ")}.`),
       ...memberships.map((one) => `${one.principal} has joined ${one.networks.join(", ")} at ${one.url}.`),
     ];
-    const none = "Nobody is invited, and nothing is joined. See proctor deal invite and proctor deal join.";
+    const none = "Nobody is invited, and nothing is joined. See `proctor deal invite` and `proctor deal join`.";
     console.log(json ? JSON.stringify({ guests, memberships }) : printable(lines.join("\n") || none));
     return 0;
   });

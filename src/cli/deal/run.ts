@@ -47,10 +47,10 @@ export function runCommand(flags: RunFlags): Promise<number> {
         const { unavailable, ...voices } = await chooseVoices(flags, { env: process.env, owner: holder.owner, signal });
         const stop = AbortSignal.any([signal, unavailable]);
         if (follow) progress.write("Staying up for new work; Ctrl-C stops.\n");
-        const away = { venues: venuesOf(store), patienceMs };
         await host.run({
           ...voices,
-          ...away,
+          venues: venuesOf(store),
+          patienceMs,
           executor,
           jobs,
           deadlineMs: timeout,

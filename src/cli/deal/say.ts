@@ -66,7 +66,7 @@ function answersIn(words: string[], me: Principal): Record<string, string> {
     } else if (answer) answer.push(word);
     else
       throw new UserError(
-        `${me.name} has no question ${word}. Start each answer with its id, from proctor deal inbox.`,
+        `${me.name} has no question ${word}. Start each answer with its id, from \`proctor deal inbox\`.`,
       );
   }
   return Object.fromEntries([...answers].map(([id, said]) => [id, said.join(" ")]));

@@ -17,7 +17,13 @@ export function call(cwd: string, command: "gh" | "git", args: string[], input?:
   const [stdout, stderr] = [new Capture(64 << 20, 0), new Capture(500, 1500)];
   return interruptible(async (signal) => {
     const result = await runProcess({
-      ...{ command, args, input, signal, cwd, owner: "pull-request", timeoutMs: TIMEOUT_MS[command] },
+      command,
+      args,
+      input,
+      signal,
+      cwd,
+      owner: "pull-request",
+      timeoutMs: TIMEOUT_MS[command],
       env: { ...withoutGitLocation(process.env), ...UNATTENDED },
       onStdout: stdout.write,
       onStderr: stderr.write,

@@ -39,7 +39,7 @@ async function exchange(peer: Peer, data: object, signal: AbortSignal | undefine
   const { payload } = reply.value;
   const content = payload?.$case === "message" ? payload.value.parts[0]?.content : undefined;
   if (content?.$case === "data") return content.value;
-  throw new UserError("It did not answer as a host of deals. The token must be one from proctor deal invite.");
+  throw new UserError("It did not answer as a host of deals. The token must be one from `proctor deal invite`.");
 }
 
 /** The origin that names a host, from its address as a person types it. */

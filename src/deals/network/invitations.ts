@@ -39,7 +39,7 @@ export class Invitations {
     const me = this.#host.as(name);
     return this.#store.atomically(() => {
       if (!this.#store.networks.guests().some(({ principal }) => principal === me.name))
-        throw new UserError(`${me.name} has no invitation; proctor deal networks lists the guests.`);
+        throw new UserError(`${me.name} has no invitation; \`proctor deal networks\` lists the guests.`);
       dismiss(me);
       this.#store.networks.uninvite(me.name);
       return me.name;

@@ -54,8 +54,14 @@ export async function askCodingAgent(name: string, model: string, around: Surrou
         },
       };
       const { failure } = await cliAgent(name, adapter, program, { model }).work({
-        ...{ prompt: data, cwd, signal, env: { ...env, ...call.env }, limits: NO_LIMITS },
-        ...{ reportFile: path.join(folder, "report"), writable: [], readOnly: true },
+        prompt: data,
+        cwd,
+        signal,
+        env: { ...env, ...call.env },
+        limits: NO_LIMITS,
+        reportFile: path.join(folder, "report"),
+        writable: [],
+        readOnly: true,
         emit({ type }) {
           hasBegun ||= type === "activity";
         },
@@ -75,8 +81,15 @@ function queryOf(command: string, { env, owner, signal }: Surroundings): Query {
     inScratch(async (cwd) => {
       const [printed, errors] = [new Capture(QUERY_BYTES, 0), new Capture(0, 400)];
       const result = await runProcess({
-        ...{ command, args, cwd, env: { ...env, PWD: cwd }, owner, signal, timeoutMs: QUERY_MS },
-        ...{ onStdout: printed.write, onStderr: errors.write },
+        command,
+        args,
+        cwd,
+        env: { ...env, PWD: cwd },
+        owner,
+        signal,
+        timeoutMs: QUERY_MS,
+        onStdout: printed.write,
+        onStderr: errors.write,
       });
       if (!succeeded(result)) throw new Error(`Its command \`${args.join(" ")}\` failed. ${errors.text()}`);
       try {

@@ -11,7 +11,12 @@ export function commandSpeaker(command: string, owner: string): Speaker {
   return async (context, signal) => {
     const [reply, errors] = [new Capture(MAX_REPLY_BYTES, 0), new Capture(0, 500)];
     const { exitCode, exitSignal } = await runProcess({
-      ...{ command: "sh", args: ["-c", command], cwd: process.cwd(), env: process.env, owner, signal },
+      command: "sh",
+      args: ["-c", command],
+      cwd: process.cwd(),
+      env: process.env,
+      owner,
+      signal,
       input: `${JSON.stringify(context)}\n`,
       timeoutMs: Infinity, // The host keeps the deadline, and aborts.
       onStdout(chunk) {

@@ -77,7 +77,11 @@ export async function askProvider(name: string, id: string, endpoint: Endpoint, 
   return async ({ system, data }, abortSignal) => {
     try {
       const { text } = await generateText({
-        ...{ model, system, prompt: data, abortSignal, maxOutputTokens: provider.maxOutputTokens },
+        model,
+        system,
+        prompt: data,
+        abortSignal,
+        maxOutputTokens: provider.maxOutputTokens,
         providerOptions: { openai: { store: false } },
       });
       return hidden(text);

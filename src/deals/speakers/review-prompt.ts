@@ -107,7 +107,11 @@ function theirSide(deal: Page[number]) {
     typeof value === "string" ? oneLine(value, TERM_CHARS) : value,
   ]);
   return {
-    ...{ deal: deal.id, with: deal.with, theirIntent: deal.theirIntent, state: deal.state, reason: deal.reason },
+    deal: deal.id,
+    with: deal.with,
+    theirIntent: deal.theirIntent,
+    state: deal.state,
+    reason: deal.reason,
     lastOffer: Object.fromEntries(terms),
     lastTurns: deal.turns
       .slice(-2)

@@ -43,12 +43,8 @@ export function questionMeant({ options }: Letter, open: Question[]): Question {
   const [meant, rival] = open.filter(({ step: asker, id }) => (step ?? asker) === asker && (question ?? id) === id);
   if (meant && !rival) return meant;
   const cause = meant ? "Several steps ask" : "That question is not open";
-  throw new UserError(
-    `${cause}; set "step" in the metadata to one of: ${few(
-      open.map(({ step }) => step),
-      20,
-    ).join(", ")}.`,
-  );
+  const steps = open.map(({ step }) => step);
+  throw new UserError(`${cause}; set "step" in the metadata to one of: ${few(steps, 20).join(", ")}.`);
 }
 
 function optionsAmong<Key extends string>(options: Letter["options"], keys: Key[]): Partial<Record<Key, string>> {

@@ -55,7 +55,7 @@ export function eventLines(event: RunEvent, paint: Paint): string[] {
 }
 
 export function closingText({ executor, executors, principals, failedReviews }: Outcome, paint: Paint): string {
-  if (executors.size === 0) return "There is no mandate here yet; add one with proctor deal add FILE.";
+  if (executors.size === 0) return "There is no mandate here yet; add one with `proctor deal add FILE`.";
   const standings = principals.flatMap(({ principal, deals, questions, intents }) => {
     const latest = new Map(deals.map((deal) => [deal.opportunity, deal]));
     const current = deals.filter((deal) => deal.state !== "declined" || latest.get(deal.opportunity) === deal);
@@ -65,7 +65,7 @@ export function closingText({ executor, executors, principals, failedReviews }: 
   const failures = failedReviews.flatMap(({ principal, intent, cause }) => [
     "",
     paint("red", `The review of ${principal}'s ${plain(intent)} kept failing, so what it had to read stays held.`),
-    ...indented([...quoted(cause, paint), "The next proctor deal run tries again."]),
+    ...indented([...quoted(cause, paint), "The next `proctor deal run` tries again."]),
   ]);
   const others = new Set([...executors.values()].filter((name) => name !== executor));
   const elsewhere =

@@ -38,7 +38,7 @@ function idleness({ state, revoked, awake, networks }: IntentView): string {
   if (state !== "active") return `is ${state}.`;
   if (revoked) return "is revoked; add its mandate again to go on.";
   return awake
-    ? "has no deals yet; it waits for proctor deal run."
+    ? "has no deals yet; it waits for `proctor deal run`."
     : `has no deals yet; it can be found in ${networks.join(", ")}.`;
 }
 

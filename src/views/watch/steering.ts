@@ -114,7 +114,7 @@ async function attend({ shell, lookout, run }: Helm, step: string, waiting: Wait
     return shell.ask({ title: `Approve ${about}`, body, wants: "yes", verb: "approve", submit });
   }
   const diff = await lookout.testEdit(run, waiting.key);
-  if (diff.omittedBytes > 0) throw new UserError("This edit is too large to show here; see it with proctor review.");
+  if (diff.omittedBytes > 0) throw new UserError("This edit is too large to show here; see it with `proctor review`.");
   const body = [...linesOf(waiting.text), "", ...diffLines(paint, diff)];
   const title = `Test edit, ${waiting.landed ? "landed" : "held"}, in ${about}`;
   shell.ask({ title, body, wants: "yes", verb: "approve", submit });

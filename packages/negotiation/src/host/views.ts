@@ -89,7 +89,12 @@ export function dealView(deal: Deal, side: Side): DealView {
 export function intentView(db: Database, intent: Intent): IntentView {
   const { id, name, text, policy, state, revoked } = intent;
   return {
-    ...{ id, name, text, policy, state, revoked },
+    id,
+    name,
+    text,
+    policy,
+    state,
+    revoked,
     networks: networksOf(db, id),
     standing: latestBrief(db, id, null),
     awake: intent.wakes > intent.wakesSeen,

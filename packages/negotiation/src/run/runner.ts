@@ -44,7 +44,10 @@ export class Runner {
     this.#options = options;
     this.#holder = options.holder ?? THIS_PROCESS;
     this.#agent = {
-      ...{ db, speaker, executor, deadlineMs },
+      db,
+      speaker,
+      executor,
+      deadlineMs,
       reviewer: options.reviewer ?? builtInReviewer({ speakerReads: speaker !== builtInSpeaker }),
       links: venues.map((venue) => new Link(db, venue)),
       signal: this.#stop.signal,

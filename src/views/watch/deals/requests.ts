@@ -9,7 +9,7 @@ import { agreementLines } from "./text.ts";
 
 export type DealAct = (work: (me: Principal) => string) => Promise<string>;
 
-const NEXT = "Your agent acts on it under proctor deal run.";
+const NEXT = "Your agent acts on it under `proctor deal run`.";
 
 export function messageRequest(intent: IntentView, deal: DealView | undefined, act: DealAct): Request {
   return {
@@ -64,7 +64,7 @@ export function approvalRequest(paint: Paint, deal: DealView, act: DealAct): Req
 export function rejectionRequest(deal: DealView, act: DealAct): Request {
   return {
     title: `End the deal with ${label(deal.with)}`,
-    body: ["They are told that it has ended. To bargain again, there is proctor deal reopen."],
+    body: ["They are told that it has ended. To bargain again, there is `proctor deal reopen`."],
     wants: "yes",
     verb: "end it",
     submit: () =>

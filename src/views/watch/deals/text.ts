@@ -20,7 +20,7 @@ export function conversationLines(paint: Paint, intent: IntentView, deals: DealV
     `${author === "principal" ? paint("cyan", "You") : "Your agent"}${paint("dim", `${about(opportunity)}, ${when(at)}`)}`,
     ...quotation(paint, text),
   ]);
-  const due = paint("dim", "Your agent has yet to read this. It does so under proctor deal run.");
+  const due = paint("dim", "Your agent has yet to read this. It does so under `proctor deal run`.");
   return sections(paint, {
     "What you want": quotation(paint, intent.text),
     "Your limits, which are private": limitLines(intent.standing?.limits ?? {}),
@@ -56,7 +56,7 @@ export function agreementLines(paint: Paint, deal: DealView): Line[] {
 function standing(paint: Paint, me: string, deal: DealView): string {
   const other = label(deal.with);
   const words = {
-    open: `It is ${label(deal.next ?? "")}'s turn. Turns are taken under proctor deal run.`,
+    open: `It is ${label(deal.next ?? "")}'s turn. Turns are taken under \`proctor deal run\`.`,
     paused: deal.reason === null ? `It is held up on ${other}'s side.` : "It is held up on your side.",
     declined: "It has ended.",
     agreed: deal.approvedBy.includes(me) ? `It waits for ${other} to approve.` : "It waits for you to approve.",
