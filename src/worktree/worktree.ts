@@ -39,11 +39,13 @@ export class Worktree {
   readonly #ignoreFile: string;
   /** Untracked paths that set-up made: they survive a reset, and never enter a snapshot. */
   #provided: string[] = [];
-  /** The tree in its index, for as long as the index's file still has this stamp. */
-  #indexed: { tree: string; stamp: string; fromFiles: boolean } | null = null;
+  /** Of the index as proctor left it. One that others have written to can make git overlook any edit. */
+  #stamp: string | null = null;
+  /** The tree in its index. */
+  #indexed: { tree: string; fromFiles: boolean } | null = null;
   readonly #sightings: Sightings = new Map();
-  /** The second in which all of its files were written. */
-  #filledAt = 0;
+  /** The commit from which all of its files were written, and the second in which they were. */
+  #filled = { commit: "", at: 0 };
 
   constructor(
     repository: Repository,
@@ -65,18 +67,19 @@ export class Worktree {
   /** Makes its files those of `commit`, with `head` as the commit that they appear to be edits to. */
   async reset(commit: string, head: string, template: Template): Promise<void> {
     if (await this.#reuse(commit, head, template)) return;
-    await removeFolder(this.folder);
+    this.#stamp = this.#indexed = null;
+    for (const folder of [this.folder, this.site.path]) await removeFolder(folder);
     for (const folder of [this.site.path, this.site.scratch]) mkdirSync(folder, { recursive: true });
     this.#provided = [];
     await this.#git(["read-tree", "--reset", "-u", commit]).catch(explainLfs);
-    this.#indexed = null;
-    this.#filledAt = Math.floor(Date.now() / 1000);
+    this.#stamp = stampOf(this.#index);
+    this.#filled = { commit, at: Math.floor(Date.now() / 1000) };
     writeInnerRepository(this.site.path, template, head, this.#index);
   }
 
   /** Does the slow part of a reset to `tree` early, so that the reset itself only has to look. */
   async approach(tree: string): Promise<void> {
-    if (this.#indexed && this.#isIntact()) await this.#readTree(tree);
+    if (this.#indexed && (await this.#canBecome(tree))) await this.#readTree(tree);
   }
 
   async provide(provisioner: Provisioner, commit: string, signal: AbortSignal): Promise<void> {
@@ -92,6 +95,10 @@ export class Worktree {
   /** The tree of what it holds now, ignored files aside. `start` is the commit that it was reset to. */
   async snapshot(start: string): Promise<string> {
     if (!this.#isIntact()) throw new GitError("its worktree is gone");
+    if (this.#stamp !== stampOf(this.#index)) {
+      rmSync(this.#index, { recursive: true, force: true });
+      await this.#git(["read-tree", start]);
+    }
     const added = await this.#addAll(start).catch((error) => {
       if (error instanceof GitError) return null;
       throw error;
@@ -100,14 +107,16 @@ export class Worktree {
       await this.#addWithCare(start);
     }
     const tree = await this.#git(["write-tree"]);
-    this.#indexed = { tree, stamp: stampOf(this.#index), fromFiles: true };
+    this.#stamp = stampOf(this.#index);
+    this.#indexed = { tree, fromFiles: true };
     return tree;
   }
 
   async #reuse(commit: string, head: string, template: Template): Promise<boolean> {
-    if (!this.#isIntact()) return false;
     try {
-      const finding = await this.#restoreFiles((await this.#repository.objects.commit(commit)).tree);
+      const { tree } = await this.#repository.objects.commit(commit);
+      if (!(await this.#canBecome(tree))) return false;
+      const finding = await this.#restoreFiles(tree);
       if (finding === "broken") return false;
       const kept = this.#provided.flatMap((file) => ["-e", ignorePattern(file)]);
       if (finding === "littered") await this.#git(["clean", "-ffdxq", ...kept]);
@@ -119,10 +128,18 @@ export class Worktree {
     }
   }
 
+  /** Git rewrites only the files whose content differs, so the rest would keep the form that older attributes gave. */
+  async #canBecome(tree: string): Promise<boolean> {
+    if (!this.#isIntact() || this.#stamp !== stampOf(this.#index)) return false;
+    const { folders } = this.#readers;
+    const first = await this.#repository.objects.commit(this.#filled.commit);
+    return (await folders.attributesOf(tree)) === (await folders.attributesOf(first.tree));
+  }
+
   async #restoreFiles(tree: string): Promise<Finding> {
     const expected = new Set([".git", ...this.#provided.map((file) => file.replace(/\/$/, ""))]);
     const mend = () => this.#readers.folders.mend(this.site.path, tree, expected, this.#sightings);
-    if (this.#indexed?.tree === tree && this.#indexed.stamp === stampOf(this.#index)) {
+    if (this.#indexed?.tree === tree) {
       if (this.#indexed.fromFiles) {
         this.#indexed = null;
         return mend(); // Nothing has worked here since the snapshot.
@@ -137,10 +154,12 @@ export class Worktree {
   }
 
   async #readTree(tree: string): Promise<void> {
+    this.#stamp = null; // A failure leaves the files half-way.
     await this.#git(["read-tree", "--reset", "-u", tree]);
+    this.#stamp = stampOf(this.#index);
     // Git reads the whole of each file that is no older than the index, until a reset has rewritten that.
-    const isSettled = Math.floor(statSync(this.#index).mtimeMs / 1000) > this.#filledAt;
-    this.#indexed = isSettled ? { tree, stamp: stampOf(this.#index), fromFiles: false } : null;
+    const isSettled = Math.floor(statSync(this.#index).mtimeMs / 1000) > this.#filled.at;
+    this.#indexed = isSettled ? { tree, fromFiles: false } : null;
   }
 
   /** A link in its place could lead to the user's own checkout. */
@@ -200,8 +219,8 @@ export class Worktree {
 }
 
 function stampOf(file: string): string {
-  const { ino, size, ctimeNs } = statSync(file, { bigint: true });
-  return `${ino} ${size} ${ctimeNs}`;
+  const stats = lstatSync(file, { bigint: true, throwIfNoEntry: false });
+  return stats ? `${stats.ino} ${stats.size} ${stats.ctimeNs}` : "missing";
 }
 
 function ignorePattern(file: string): string {

@@ -101,6 +101,47 @@ describe.concurrent("attempts on workers", () => {
     expect(fleet.refs()).toBe("");
   });
 
+  test("with the supervisor dead, a cancel or a run on this machine stops the agents that it left", async ({
+    project,
+    fleet,
+  }) => {
+    project.create(sideBySide(writes("a"), writes("b")));
+    project.agent(`${SIGN}; test -z "$WORKER" || { echo $$ > "$NOTES/pid-$STEP"; raise $STEP-began; wait_for never; }`);
+    const worker = fleet.worker("one", ["--agent-cmd", project.agentCommand, "--git-remote", "remote.git"]);
+    const run = fleet.run();
+    await Promise.all([project.raised("a-began"), project.raised("b-began")]);
+    run.child.kill("SIGKILL");
+    await run;
+
+    (await project.proctor("cancel", "--step", "a")).exits(0);
+    await says(worker, "a: stopped");
+    expect([isAlive(project.note("pid-a")), isAlive(project.note("pid-b"))]).toEqual([false, true]);
+    expect((await project.run()).states).toEqual(["canceled", "completed"]);
+    await until(() => worker.output.stdout.match(/one was stopped/g)?.length === 2);
+    expect(fleet.refs()).toBe("");
+  });
+
+  test("Ctrl-C does not wait for a git remote that hangs", async ({ project, fleet }) => {
+    project.create(inOrder(writes("a")));
+    const hook = `#!/bin/sh\ntouch "$NOTES/hung"; exec sleep 80`;
+    fs.writeFileSync(path.join(project.bin, "git-remote-hung"), hook, { mode: 0o755 });
+    const run = fleet.run("--git-remote", "hung::remote");
+    await project.raised("hung");
+    run.child.kill("SIGINT");
+    await until(() => run.child.exitCode !== null);
+    expect((await run).json.state).toBe("interrupted");
+  });
+
+  test("doctor and draft take temporal in proctor.toml for what it is", async ({ project }) => {
+    const settings = 'temporal = "127.0.0.1:1"\n';
+    project.create("", { "proctor.toml": settings });
+    expect((await project.proctor("doctor")).exits(1).stdout).toContain("needs --git-remote");
+    project.commit({ "proctor.toml": `${settings}git-remote = "origin"\n` });
+    expect((await project.proctor("doctor")).exits(0).stdout).toContain("on workers, through Temporal");
+    project.agent("echo '- Do it `accept: false`' > \"$PROCTOR_DRAFT\"");
+    (await project.proctor("draft", "Goal", "--agent-cmd", project.agentCommand)).exits(0);
+  });
+
   test("a correction and a cancel reach the agent's whole process tree", async ({ project, fleet }) => {
     project.create(inOrder(writes("a")));
     project.agent(
@@ -182,5 +223,11 @@ describe.concurrent("attempts on workers", () => {
       "runs no agent",
     );
     expect((await fleet.worker("one", undefined, { TEMPORAL_NAMESPACE: "typo" })).exits(2).stderr).toContain("typo");
+    expect((await fleet.worker("x".repeat(101))).exits(2).stderr).toContain("1 to 100 characters");
+    project.commit({});
+    fs.writeFileSync(path.join(project.repo, ".git/shallow"), `${project.git("rev-parse", "HEAD")}\n`);
+    const empty = path.join(project.dir, "empty.git");
+    project.git("init", "--quiet", "--bare", empty);
+    expect((await run(["--git-remote", empty, "--fresh"])).all).toContain("git fetch --unshallow");
   });
 });

@@ -72,18 +72,22 @@ describe.concurrent("the library", () => {
     project,
   }) => {
     const checks = Array.from({ length: 12 }, (_, index) => `accept: true ${index}`);
-    project.create(inOrder(writes("a"), writes("b"), writes("c", ...checks)), { "empty.md": "Nothing." });
+    project.create(inOrder(writes("a"), writes("b"), writes("c", ...checks), writes("d")), {
+      "empty.md": "Nothing.",
+      "proctor.toml": 'temporal = "127.0.0.1:1"',
+    });
     const outcomes = await resultOf(
       project,
-      `const agent = { name: "mine", work: ({ step, shell }) => shell("touch " + step + ".txt") };
+      `const agent = { name: "mine", work: ({ step, shell }) => shell("touch " + step + ".txt").then(() => ({ agent, bytes: 1n })) };
       const stop = new AbortController();
       const outcomes = [];
       for (const call of [
-        () => readPlan("empty.md"),
+        () => readPlan("empty.md", { agent }),
         () => runPlan("plan.md", { agent, jobs: 0 }),
         () => runPlan("plan.md", { agent: { name: "mine" } }),
         () => runPlan("plan.md", { agent, signal: stop.signal, onEvent: ({ type }) => type === "step-landed" && stop.abort() }),
         () => runPlan("plan.md", { agent, onEvent({ type }) { if (type === "step-landed") throw new Error("my bug") } }),
+        () => runPlan("plan.md", { agent, async onEvent({ type }) { if (type === "step-landed") throw new Error("later") } }),
         () => runPlan("plan.md", { agent, jobs: 1, cwd: "../repo" }),
       ]) {
         try { outcomes.push((await call()).state) } catch (error) { outcomes.push([error instanceof ProctorError, error.message]) }
@@ -96,8 +100,9 @@ describe.concurrent("the library", () => {
       [true, expect.stringContaining("needs a `work` function")],
       "interrupted",
       [false, "my bug"],
+      [false, "later"],
       "completed",
     ]);
-    expect((await project.status()).json.steps.map(({ attempts }) => attempts)).toEqual([1, 1, 1]);
+    expect((await project.status()).json.steps.map(({ attempts }) => attempts)).toEqual([1, 1, 1, 1]);
   });
 });

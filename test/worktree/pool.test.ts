@@ -1,0 +1,91 @@
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import fc from "fast-check";
+import { expect } from "vitest";
+import { openRepository } from "../../src/git/repository.ts";
+import { Pool } from "../../src/worktree/pool.ts";
+import { test, until } from "../support/project.ts";
+
+const FILES = ["top", "src/main", "src/deep/leaf"];
+const FOLDERS = [".", "src", "src/deep"];
+const inPlace = 'touch -r "$F" "$NOTES/time"; printf X 1<> "$F"; touch -r "$NOTES/time" "$F"';
+const ownIndex = "GIT_INDEX_FILE=$PWD/../../index git update-index";
+
+/** What a check might do to the file `$F` or the folder `$D`. */
+const LITTER = [
+  inPlace,
+  `${ownIndex} --skip-worktree "$F"; ${inPlace}`,
+  `${ownIndex} --assume-unchanged "$F"; ${inPlace}`,
+  `git update-index --skip-worktree "$F"; git stash; ${inPlace}`,
+  "rm ../../index",
+  'rm "$F"',
+  'chmod +x "$F"',
+  'mv "$F" "$NOTES/file"; ln -s "$NOTES/file" "$F"',
+  'rm "$F"; git init "$F"',
+  'echo "* text eol=crlf" > "$D/.gitattributes"; rm "$D"/*',
+  'touch "$D/new" "$D/ignored"',
+  'echo "*" > "$D/.gitignore"; mkdir -p "$D/empty/too"',
+  'mkfifo "$D/pipe"',
+  'git init "$D"; git init "$D/nested"; touch "$D/nested/file"',
+  'ln -s nowhere "$D/.git"',
+  'chmod 500 "$D"',
+  'rm -r src; echo "" > src',
+  'rm -rf "$NOTES/folder"; mv src "$NOTES/folder"; ln -s "$NOTES/folder" src',
+];
+
+function contentsOf(root, prefix = "") {
+  const names = fs.readdirSync(path.join(root, prefix)).filter((name) => prefix + name !== ".git");
+  return names.sort().flatMap((name) => {
+    const file = path.join(root, prefix, name);
+    const stats = fs.lstatSync(file);
+    const line = `${prefix}${name} ${(stats.mode & ~0o77).toString(8)} ${stats.isFile() ? fs.readFileSync(file, "utf8") : ""}`;
+    return [line, ...(stats.isDirectory() ? contentsOf(root, `${prefix}${name}/`) : [])];
+  });
+}
+
+test("whatever a borrower left, the next one gets what a new checkout would hold", async ({ project }) => {
+  project.create("", { ".gitignore": "ignored\n", ...Object.fromEntries(FILES.map((file) => [file, "one\n"])) });
+  const first = project.base;
+  const edited = project.commit({ "src/main": "two\n", "src/added": "two\n" });
+  const converted = project.commit({ "src/.gitattributes": "* text eol=crlf\n" });
+  const repository = await openRepository(project.repo, project.env);
+  const { signal } = new AbortController();
+  let pools = 0;
+  const newPool = () =>
+    new Pool(repository, path.join(project.dir, `pool-${++pools}`), "check", { provide: async () => [] });
+  const look = (pool, commit) => pool.lend({ commit, signal }, async ({ site }) => contentsOf(site.path));
+  const exact = {};
+  for (const commit of [first, edited, converted]) exact[commit] = await look(newPool(), commit);
+
+  // Each kind alone on the quick path, where the worktree is old and the tree is the same, and then mixtures on both.
+  const place = { F: fc.constantFrom(...FILES), D: fc.constantFrom(...FOLDERS) };
+  const mixture = fc.record({
+    acts: fc.array(fc.record({ script: fc.constantFrom(...LITTER), ...place }), { maxLength: 4 }),
+    next: fc.constantFrom(first, first, edited, edited, converted),
+    isOld: fc.boolean(),
+    isAnticipated: fc.boolean(),
+  });
+  const cases = [
+    // Git sees lost write permission only by its time, in whole seconds.
+    ...[...LITTER, 'chmod 444 "$F"'].map((script) => ({
+      acts: [{ script, F: "src/main", D: "src" }],
+      next: first,
+      isOld: true,
+    })),
+    ...fc.sample(mixture, { seed: 1, numRuns: 40 }),
+  ].map((one) => ({ ...one, pool: newPool() }));
+
+  for (const { pool, isOld } of cases) if (isOld) await look(pool, first);
+  const filledAt = Date.now();
+  await until(() => Date.now() > filledAt + 1050);
+  for (const { pool, acts, next, isAnticipated } of cases) {
+    await pool.lend({ commit: first, signal }, async ({ site }) => {
+      const script = acts.map(({ script, F, D }) => `F=${F} D=${D}; ${script}`).join("\n");
+      execFileSync("sh", ["-c", `${script}\ntrue`], { cwd: site.path, env: project.env, stdio: "ignore" });
+    });
+    if (isAnticipated) pool.anticipate((await repository.objects.commit(edited)).tree);
+    expect.soft(await look(pool, next), JSON.stringify(acts)).toEqual(exact[next]);
+  }
+  repository.objects.close();
+});
