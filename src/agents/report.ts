@@ -33,13 +33,16 @@ const FIELDS: { [Key in keyof Report]-?: (value: unknown) => Report[Key] } = {
 
 /** The fields of `json` that can be used. Anything but one JSON object is an empty report. */
 export function parseReport(json: string): Report {
-  let claimed: Record<string, unknown> | null;
   try {
-    claimed = JSON.parse(json);
+    return reportOf(JSON.parse(json));
   } catch {
     return {};
   }
-  const fields = Object.entries(FIELDS).map(([key, read]) => [key, read(claimed?.[key])]);
+}
+
+/** The fields of `claimed` that can be used, whatever else it holds. */
+export function reportOf(claimed: unknown): Report {
+  const fields = Object.entries(FIELDS).map(([key, read]) => [key, read(Object(claimed)[key])]);
   return Object.fromEntries(fields.filter(([, value]) => value !== undefined));
 }
 

@@ -60,6 +60,11 @@ export function loadSettings(root: string, flags: Flags = {}): Settings & Comman
   };
 }
 
+/** For work that only this machine can do, whatever `proctor.toml` says of workers. */
+export function withoutFleet<Given extends Settings>(settings: Given): Given {
+  return { ...settings, temporal: undefined, verifiers: false };
+}
+
 /** What `flags` alone say, for a command that needs no project. */
 export function validSettings(flags: Flags): Partial<Settings> & CommandOnly {
   return validate(renameKeys(flags, kebabCase), (key) => `--${key}`);

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent, Job } from "../agents/agent.ts";
-import { parseReport } from "../agents/report.ts";
+import { reportOf } from "../agents/report.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { Capture } from "../process/capture.ts";
 import { startStopwatch } from "../process/stopwatch.ts";
@@ -50,7 +50,7 @@ async function withinLimits(agent: Api.Agent, job: Job): Promise<{ failure: Agen
   });
   if (timedOut) return failed("timed-out", `timed out after ${formatDuration(job.limits.timeoutMs)}.`);
   if (result.status === "rejected") return failed("crashed", `threw: ${oneLine(messageOf(result.reason), 300)}`);
-  return { failure: null, report: parseReport(JSON.stringify(result.value ?? null)) };
+  return { failure: null, report: reportOf(result.value) };
 }
 
 function taskFor(job: Job, signal: AbortSignal, commands: Set<Promise<unknown>>): Api.AgentTask {

@@ -37,7 +37,7 @@ export interface PlanStep {
   done: boolean;
   needsApproval: boolean;
   /** The ids of the steps that it waits for directly. */
-  after: readonly string[];
+  after: string[];
   checks: string[];
 }
 
@@ -47,7 +47,7 @@ export interface RunOptions extends ReadOptions {
   cwd?: string;
   /** For agents, checks and git. `PROCTOR_HOME` in it chooses the store. Default: this process's. */
   env?: Record<string, string | undefined>;
-  /** Your own, or the name of an installed CLI or of an entry in `proctor.toml`. */
+  /** Your own, which keeps the run on this machine, or the name of a CLI or of an entry in `proctor.toml`. */
   agent?: Agent | string;
   jobs?: number;
   attempts?: number;
@@ -68,7 +68,7 @@ export interface RunOptions extends ReadOptions {
   wait?: boolean;
   /** Interrupts the run, as Ctrl-C does. Its work is kept. */
   signal?: AbortSignal;
-  /** If it throws, the run is interrupted, and `runPlan` rejects with that error. */
+  /** It is not awaited. If it throws or rejects, the run is interrupted, and `runPlan` rejects with that error. */
   onEvent?(event: RunEvent): void;
 }
 

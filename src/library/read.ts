@@ -3,8 +3,8 @@ import { dependenciesOf, describeCheck } from "../plan/plan.ts";
 import { readPlanFile } from "../plan/read.ts";
 import type * as Api from "./api.d.ts";
 
-export const readPlan: typeof Api.readPlan = (file, options = {}) => {
-  const plan = readPlanFile(file, validSettings({ ...options }));
+export const readPlan: typeof Api.readPlan = (file, { dialect, strict } = {}) => {
+  const plan = readPlanFile(file, validSettings({ dialect, strict }));
   const steps = plan.steps.map((step) => {
     const { id, title, text, line, done, needsApproval } = step;
     return {
@@ -14,7 +14,7 @@ export const readPlan: typeof Api.readPlan = (file, options = {}) => {
       line,
       done,
       needsApproval,
-      after: dependenciesOf(plan, step),
+      after: [...dependenciesOf(plan, step)],
       checks: step.checks.map(describeCheck),
     };
   });

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { loadSettings } from "../config/settings.ts";
+import { loadSettings, withoutFleet } from "../config/settings.ts";
 import { planPathOf, withScope } from "../control/select.ts";
 import * as supervisor from "../supervisor/run.ts";
 import { quote } from "../text/shell.ts";
@@ -12,19 +12,21 @@ export const runPlan: typeof Api.runPlan = async (file, options = {}) => {
   const planFile = path.resolve(cwd, file);
   const plugged = typeof agent === "object" ? pluggedAgent(agent) : undefined;
   const listenerFailed = new AbortController();
+  const fail = (error: unknown) => listenerFailed.abort(error);
 
   return withScope(path.resolve(cwd), env, async (scope) => {
+    const settings = loadSettings(scope.repository.root, { ...flags, agent: plugged?.name ?? agent });
     const journal = await supervisor.runPlan({
       ...{ ...scope, planFile, env, plugged },
-      settings: loadSettings(scope.repository.root, { ...flags, agent: plugged?.name ?? agent }),
+      settings: plugged ? withoutFleet(settings) : settings,
       command: `proctor run ${quote(planPathOf(scope.repository, planFile))}`,
       signal: AbortSignal.any([listenerFailed.signal, ...(signal ? [signal] : [])]),
       onEvent(event, { state }) {
         const news = publicEvent(event, state);
         try {
-          if (news && !listenerFailed.signal.aborted) onEvent?.(news);
+          if (news && !listenerFailed.signal.aborted) Promise.resolve(onEvent?.(news)).catch(fail);
         } catch (error) {
-          listenerFailed.abort(error);
+          fail(error);
         }
       },
     });
