@@ -6,7 +6,7 @@ import { intendedRun, stepNamed } from "../control/select.ts";
 import { UserError } from "../errors.ts";
 import type { Step } from "../plan/plan.ts";
 import { waitingEdits } from "../rules/review.ts";
-import type { RunState } from "../rules/state.ts";
+import { atWork, type RunState } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
 import { printable } from "../text/printable.ts";
 import { writeNotes } from "../verify/notes.ts";
@@ -71,10 +71,16 @@ function onRun(
   return inScope(options.run, async (scope) => {
     const journal = intendedRun(scope, ...preferences);
     const approvals = () => journal.state.edits.filter(({ approved }) => approved).length;
-    const before = approvals();
+    const [before, wereAtWork] = [approvals(), atWork(journal.state).length];
     console.log(printable(await act(scope.store, journal, () => decide(journal))));
     if (approvals() !== before) await writeNotes(scope.repository, journal.state);
     const { canceled, ending } = journal.state;
+    const stillOpen = canceled ? [] : atWork(journal.state);
+    if (!journal.isLive() && stillOpen.length < wereAtWork) {
+      const { recall } = await import("../fleet/recall.ts");
+      const say = (text: string) => console.error(printable(text));
+      await recall({ ...scope, home: scope.store.home, env: process.env, say }, journal.state.id, stillOpen);
+    }
     const carryOn = carryOnCommand(journal.state);
     if (!journal.isLive() && carryOn && !canceled && !ending) console.log(printable(`To carry on: ${carryOn}`));
     return 0;

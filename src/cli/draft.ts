@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import type { Commission } from "../agents/draft-prompt.ts";
 import { MAX_TEXT } from "../config/schema.ts";
-import { type Flags, loadSettings } from "../config/settings.ts";
+import { type Flags, loadSettings, withoutFleet } from "../config/settings.ts";
 import { codeOf, UserError } from "../errors.ts";
 import { resolveCommit } from "../git/repository.ts";
 import { LIMITS } from "../plan/limits.ts";
@@ -46,7 +46,7 @@ export function draftCommand(
 
   return inScope(undefined, async (scope) => {
     const { repository } = scope;
-    const settings = loadSettings(repository.root, flags);
+    const settings = withoutFleet(loadSettings(repository.root, flags));
     const roster = new Roster(settings, process.env);
     const commit = await resolveCommit(repository, "HEAD");
     if (!commit) throw new UserError("This repository has no commit to study; make one with `git commit` first.");

@@ -2,8 +2,10 @@ import os from "node:os";
 import { type Flags, loadSettings } from "../config/settings.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { ANY_AGENT } from "../fleet/agent.ts";
-import { attemptQueue, verifierQueue } from "../fleet/format.ts";
+import { attemptQueue, MAX_NAME, verifierQueue } from "../fleet/format.ts";
+import { addressOf } from "../fleet/remote.ts";
 import { loadTemporal, serverAt, withoutTemporalSettings } from "../fleet/temporal.ts";
+import { Git } from "../git/git.ts";
 import { gitVersion } from "../git/repository.ts";
 import { Home } from "../store/home.ts";
 import { Roster } from "../supervisor/roster.ts";
@@ -11,6 +13,7 @@ import { count } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { Depots } from "../worker/depots.ts";
 import { perform } from "../worker/jobs.ts";
+import { workingMechanism } from "../worktree/sandbox/mechanism.ts";
 import { interruptible } from "./interrupt.ts";
 
 export async function workerCommand({ verifier, name, ...flags }: Flags): Promise<number> {
@@ -18,7 +21,10 @@ export async function workerCommand({ verifier, name, ...flags }: Flags): Promis
   if (!address) throw new UserError("Give --temporal HOST:PORT, the address of the Temporal server.");
   if (verifier && (flags.agent || flags.agentCmd))
     throw new UserError("A verifier's word is trusted, so it runs no agent; start a separate worker for that.");
+  const machine = String(name ?? os.hostname()).trim();
+  if (!machine || machine.length > MAX_NAME) throw new UserError(`--name must have 1 to ${MAX_NAME} characters.`);
   const env = withoutTemporalSettings(process.env);
+  if (settings.sandbox) workingMechanism(env); // Or it would take every job, only to give it back.
   const roster = verifier ? null : new Roster({ ...settings, fallback: [], reviewer: undefined }, env);
   const agent = roster?.named(roster.main) ?? null;
   const agents = settings.agentCmd || !agent ? [ANY_AGENT] : [ANY_AGENT, agent.name];
@@ -28,9 +34,10 @@ export async function workerCommand({ verifier, name, ...flags }: Flags): Promis
   const [temporal] = await Promise.all([loadTemporal(), gitVersion(env)]);
 
   const say = (text: string) => console.log(printable(text));
-  const machine = String(name ?? os.hostname());
+  const remote =
+    settings.gitRemote && (await addressOf(new Git(process.cwd(), env), process.cwd(), settings.gitRemote));
   const depots = new Depots(new Home(env), settings, env, say);
-  const post = { machine, agent, remote: settings.gitRemote, depots, say };
+  const post = { machine, agent, remote, depots, say };
   const server = serverAt(address, process.env, say, verifier ? settings.verifierNamespace : undefined);
   await depots.open();
   await interruptible((signal) =>

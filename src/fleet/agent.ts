@@ -1,5 +1,4 @@
 import type { Agent } from "../agents/agent.ts";
-import { UserError } from "../errors.ts";
 
 /** The agent of a run that names none: whichever a worker has. */
 export const ANY_AGENT = "worker";
@@ -12,7 +11,6 @@ export function workersAgent(name: string): Agent {
     name,
     capabilities: { reportsCost: null, reportsTokens: null, subagents: null, stallMs: Infinity },
     howToReport: HOW_TO_REPORT,
-    work: () =>
-      Promise.reject(new UserError("This needs an agent on this machine; remove temporal from proctor.toml.")),
+    work: () => Promise.reject(new Error(`Only a worker can run ${name}.`)),
   };
 }

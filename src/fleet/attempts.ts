@@ -1,10 +1,11 @@
 import { createHash, createHmac, randomBytes } from "node:crypto";
 import type { Dispatcher } from "@proctor/temporal";
 import type { Assignment, AttemptRunner, Submission } from "../agents/attempt-runner.ts";
-import { parseReport } from "../agents/report.ts";
+import { reportOf } from "../agents/report.ts";
 import { scratchCommit } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Settings } from "../rules/settings.ts";
+import type { Attempt } from "../rules/state.ts";
 import type { Courier } from "./courier.ts";
 import { attemptQueue, attemptResult, type Order, OUTPUT_FILE, type Workplace } from "./format.ts";
 import { Relay } from "./relay.ts";
@@ -22,10 +23,12 @@ export interface Line {
 }
 
 /** The same for a restarted supervisor, which is how it finds the attempt again. */
-export function jobNameOf({ step, attempt }: Pick<Assignment, "step" | "attempt">): string {
+function jobNameOf({ step, attempt }: Pick<Assignment, "step" | "attempt">): string {
   const digest = createHash("sha256").update(step).digest("hex").slice(0, 8);
   return `${step.replace(/[^\w-]/g, "").slice(0, 40)}-${digest}-${attempt}`;
 }
+
+export const jobOf = ({ step, number }: Attempt) => jobNameOf({ step, attempt: number });
 
 /** Runs attempts on workers. A worker is as untrusted as its agent: all that is taken from it is a tree and claims. */
 export class FleetAttemptRunner implements AttemptRunner {
@@ -56,6 +59,8 @@ export class FleetAttemptRunner implements AttemptRunner {
         label: step,
         queue: attemptQueue(settings.taskQueue, agent),
         timeoutMs: settings.timeout + settings.setupTimeout + SLACK_MS,
+        silenceMs: settings.workerSilence,
+        onSend: () => relay.startAnew(),
         onProgress: (sealed, round) => relay.progress(unseal(key, sealed), round),
       },
       attemptResult,
@@ -68,7 +73,7 @@ export class FleetAttemptRunner implements AttemptRunner {
     for (const text of warnings) emit({ type: "warning", text: `On ${machine}: ${text}` });
     return {
       failure: failure && { ...failure, message: `On ${machine}: ${failure.message}` },
-      report: parseReport(JSON.stringify(report ?? null)),
+      report: reportOf(report),
       usage: relay.total(),
       commit: await this.#adopt(delivery.parent, assignment),
     };

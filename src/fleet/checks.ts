@@ -24,6 +24,7 @@ export class FleetCheckRunner implements CheckRunner {
         order: { kind: "check", workplace, base, command },
         queue: verifierQueue(settings.taskQueue),
         timeoutMs: settings.checkTimeout + settings.setupTimeout + SLACK_MS,
+        silenceMs: settings.workerSilence,
       },
       checkResult,
     );

@@ -13,8 +13,11 @@ const RETRY_MS = 2000;
 const LOOKS_BEFORE_ASKING = 2;
 /** Refs are removed in batches, which also leaves git recent commits to send differences against. */
 const REFS_A_BATCH = 40;
+/** A history can be of any size, and a person can interrupt its transfer. */
+const HISTORY_MS = 24 * 3_600_000;
+const SLOW_MS = 5000;
 
-interface Errand extends Pick<Job, "queue" | "timeoutMs" | "signal"> {
+interface Errand extends Pick<Job, "queue" | "timeoutMs" | "silenceMs" | "signal"> {
   dispatcher: Dispatcher;
   job: string;
   /** What to call it in a note. */
@@ -22,6 +25,8 @@ interface Errand extends Pick<Job, "queue" | "timeoutMs" | "signal"> {
   /** The commit to work on. */
   start: string;
   order: Order;
+  /** Called again if Temporal forgets the job, whose rounds then start anew. */
+  onSend?(): void;
   onProgress?(sealed: unknown, round: number): void;
 }
 
@@ -31,28 +36,36 @@ type Delivery<Result> =
 export class Courier {
   readonly #remote: Remote;
   readonly #run: string;
-  readonly #silenceMs: number;
   readonly #say: (text: string) => void;
   readonly #standing = new Set<string>();
   /** Jobs that an earlier supervisor of this run sent. */
   #inherited = new Set<string>();
+  /** The queue of each job that a worker has. */
+  readonly #taken = new Map<string, string>();
+  readonly #interrupt: AbortSignal | undefined;
   #spent: string[] = [];
   #removing: Promise<unknown> = Promise.resolve();
 
-  constructor(remote: Remote, run: string, silenceMs: number, say: (text: string) => void) {
+  constructor(remote: Remote, run: string, say: (text: string) => void, interrupt?: AbortSignal) {
     this.#remote = remote;
     this.#run = run;
-    this.#silenceMs = silenceMs;
+    this.#interrupt = interrupt;
     this.#say = say;
   }
 
   /** Sends the history once, and so finds out before any attempt whether the remote can be used. */
-  async open(tip: string): Promise<void> {
+  async open(tip: string, signal: AbortSignal): Promise<void> {
+    const slow = setTimeout(() => this.#say(`Sending the history to ${this.#remote.url}.`), SLOW_MS);
     try {
-      this.#inherited = new Set((await this.#remote.refsUnder(refsOfRun(this.#run))).map(jobOf));
-      await this.#remote.push(`${refsOfRun(this.#run)}/base`, tip);
+      this.#inherited = new Set((await this.#remote.refsUnder(refsOfRun(this.#run), signal)).map(jobOf));
+      await this.#remote.push(`${refsOfRun(this.#run)}/base`, tip, { signal, timeoutMs: HISTORY_MS });
     } catch (error) {
-      throw new UserError(`${messageOf(error)}\nCheck --git-remote: proctor must be able to push refs/proctor/ there.`);
+      const advice = /shallow update not allowed/.test(messageOf(error))
+        ? "This clone is shallow, and the remote lacks the rest of its history; run `git fetch --unshallow`."
+        : "Check --git-remote: proctor must be able to push refs/proctor/ there.";
+      throw new UserError(`${messageOf(error)}\n${advice}`);
+    } finally {
+      clearTimeout(slow);
     }
   }
 
@@ -61,29 +74,30 @@ export class Courier {
   }
 
   async carry<Schema extends z.ZodType>(errand: Errand, schema: Schema): Promise<Delivery<z.output<Schema>>> {
-    const { dispatcher, job, queue, timeoutMs, signal, start, order } = errand;
+    const { dispatcher, job, queue, timeoutMs, silenceMs, signal, start, order } = errand;
     const [run, remote] = [this.#run, this.#remote];
     const input = async (): Promise<Ticket> => {
-      const send = () => remote.send(orderRef(run, job), start, { [ORDER_FILE]: JSON.stringify(order) });
+      const send = () => remote.send(orderRef(run, job), start, { [ORDER_FILE]: JSON.stringify(order) }, { signal });
+      errand.onSend?.();
       return { version: 1, remote: remote.url, run, job, commit: await this.#persist(send, signal) };
     };
     const reply = await dispatcher
       .run({
-        ...{ id: activityId(run, job), queue, input, timeoutMs, signal },
+        ...{ id: activityId(run, job), queue, input, timeoutMs, silenceMs, signal },
         mayExist: this.inherited(job),
-        silenceMs: this.#silenceMs,
         onLook: this.#narrator(errand),
       })
       .catch((error) => {
         throw new UserError(messageOf(error));
-      });
+      })
+      .finally(() => this.#taken.delete(job));
     if (!reply) return { fault: "It was stopped in Temporal before it had a result." };
     const pointer = stub.safeParse(reply.result).data;
     if (!pointer) return { fault: "The worker's reply could not be read." };
 
     const ref = resultRef(run, job, pointer.round);
     try {
-      const parcel = await this.#persist(() => remote.receive(ref, pointer.commit, { strict: true }), signal);
+      const parcel = await this.#persist(() => remote.receive(ref, pointer.commit, { strict: true, signal }), signal);
       const result = schema.safeParse(JSON.parse(await parcel.read(RESULT_FILE)));
       return result.success
         ? { ...parcel, round: pointer.round, result: result.data }
@@ -96,22 +110,28 @@ export class Courier {
     }
   }
 
-  /** Stops the jobs of `run` that are still out, apart from those in `keep`, and removes their refs. */
-  async sweep(dispatchers: Dispatcher[], run: string, keep: string[] | null): Promise<void> {
+  /** Stops the jobs of `run` that are still out, apart from those in `keep`, and removes their refs. False if it could not. */
+  async sweep(dispatchers: Dispatcher[], run: string, keep: string[] | null): Promise<boolean> {
     await this.#removing;
+    const leftBehind = (why: string) => this.#say(`Refs under ${refsOfRun(run)} are left at the remote. ${why}`);
     try {
       const isKept = (ref: string) => keep !== null && [...keep, "base"].includes(jobOf(ref));
-      const refs = (await this.#remote.refsUnder(refsOfRun(run))).filter((ref) => !isKept(ref));
+      const refs = (await this.#remote.refsUnder(refsOfRun(run), this.#interrupt)).filter((ref) => !isKept(ref));
       const out = refs.filter((ref) => ref.endsWith("/order") && !this.#spent.includes(ref)).map(jobOf);
-      await Promise.all(out.flatMap((job) => dispatchers.map((dispatcher) => dispatcher.cancel(activityId(run, job)))));
-      await this.#remote.remove(refs);
+      const endings = out.flatMap((job) => dispatchers.map((dispatcher) => dispatcher.terminate(activityId(run, job))));
+      // The refs are how a later sweep finds the jobs.
+      const haveEnded = (await Promise.all(endings)).every(Boolean);
+      if (haveEnded) await this.#remote.remove(refs, this.#interrupt);
+      else leftBehind("Temporal could not be told to stop their jobs, so agents may still be at work.");
+      return haveEnded;
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
-      this.#say(`Refs under ${refsOfRun(run)} are left at the remote, until this plan next runs. ${error.message}`);
+      leftBehind(error.message);
+      return false;
     }
   }
 
-  #narrator({ dispatcher, queue, label, onProgress }: Errand): Job["onLook"] {
+  #narrator({ dispatcher, job, queue, label, onProgress }: Errand): Job["onLook"] {
     let [queued, told] = [0, 1];
     const empty = `No worker is listening on the queue ${queue}, so the run waits for one; start it with \`proctor worker\`.`;
     return ({ round, worker, progress, setback }) => {
@@ -122,9 +142,14 @@ export class Courier {
       told = round;
       queued = worker === null ? queued + 1 : 0;
       if (worker !== null) {
+        this.#taken.set(job, queue);
         this.#standing.delete(empty);
-        onProgress?.(progress, round);
-      } else if (queued % LOOKS_BEFORE_ASKING === 0 && !this.#standing.has(empty)) {
+        return onProgress?.(progress, round);
+      }
+      this.#taken.delete(job);
+      // A worker whose slots are all taken does not listen either.
+      const isServed = () => [...this.#taken.values()].includes(queue);
+      if (queued % LOOKS_BEFORE_ASKING === 0 && !this.#standing.has(empty) && !isServed()) {
         dispatcher
           .isListening(queue)
           .then((is) => is || this.#sayOnce(empty))
@@ -143,8 +168,9 @@ export class Courier {
         return result;
       } catch (error) {
         if (!(error instanceof GitError) || answered || signal.aborted) throw error;
-        answered = await this.#remote.refsUnder(refsOfRun(this.#run)).then(Boolean, () => false);
+        answered = await this.#remote.refsUnder(refsOfRun(this.#run), signal).then(Boolean, () => false);
         if (answered) continue;
+        if (signal.aborted) throw error;
         this.#sayOnce(away);
         await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
       }
@@ -156,7 +182,7 @@ export class Courier {
     if (this.#spent.length < 2 * REFS_A_BATCH) return;
     // The newest stay, in case the run dies before it has stored their results. The sweep takes whatever is missed.
     const batch = this.#spent.splice(0, REFS_A_BATCH);
-    this.#removing = this.#removing.then(() => this.#remote.remove(batch)).catch(() => {});
+    this.#removing = this.#removing.then(() => this.#remote.remove(batch, this.#interrupt)).catch(() => {});
   }
 
   #sayOnce(text: string): void {

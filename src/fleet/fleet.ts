@@ -9,29 +9,34 @@ import type { Settings } from "../rules/settings.ts";
 import type { Attempt, RunState } from "../rules/state.ts";
 import type { Home } from "../store/home.ts";
 import type { CheckRunner } from "../verify/check-runner.ts";
-import { FleetAttemptRunner, jobNameOf, type Line } from "./attempts.ts";
+import { FleetAttemptRunner, jobOf, type Line } from "./attempts.ts";
 import { FleetCheckRunner } from "./checks.ts";
 import { Courier } from "./courier.ts";
-import { Remote } from "./remote.ts";
+import { forgetWhereabouts, noteWhereabouts } from "./recall.ts";
+import { Remote, requireGitRemote } from "./remote.ts";
 import { loadTemporal, serverAt } from "./temporal.ts";
+
+const ABOUT_LFS =
+  "Git LFS content does not travel through the git remote: workers need lfs.url in .lfsconfig to read it, and cannot hand in new content.";
 
 interface Options {
   repository: Repository;
   home: Home;
   settings: Settings;
   env: NodeJS.ProcessEnv;
+  signal: AbortSignal;
 }
 
 /** Refuses what is wrong with the settings before there is a run, and returns the way to join one to the fleet. */
-export async function prepareFleet(address: string, { repository, home, settings, env }: Options) {
-  if (!settings.gitRemote)
-    throw new UserError("--temporal needs --git-remote: a repository that this machine and every worker can push to.");
-  const [temporal, remote] = await Promise.all([loadTemporal(), Remote.named(repository, settings.gitRemote)]);
+export async function prepareFleet(address: string, { repository, home, settings, env, signal }: Options) {
+  const given = requireGitRemote(settings);
+  const [temporal, remote] = await Promise.all([loadTemporal(), Remote.named(repository, given)]);
   const { setup, setupInputs, setupTimeout, checkTimeout } = settings;
 
-  return async ({ id, tip }: RunState, say: (text: string) => void): Promise<Fleet> => {
-    const courier = new Courier(remote, id, settings.workerSilence, say);
-    await courier.open(tip);
+  return async ({ id, tip }: RunState, say: (text: string) => void, givenUp: AbortSignal): Promise<Fleet> => {
+    if ((await repository.objects.text(`${tip}:.gitattributes`))?.includes("filter=lfs")) say(ABOUT_LFS);
+    const courier = new Courier(remote, id, say, signal);
+    await courier.open(tip, givenUp);
     const lineTo = async (namespace?: string): Promise<Line> => {
       const dispatcher = await temporal.connect(serverAt(address, env, say, namespace)).catch(asUserError);
       return {
@@ -44,7 +49,9 @@ export async function prepareFleet(address: string, { repository, home, settings
     };
     const attempts = await lineTo();
     const checks = settings.verifierNamespace ? await lineTo(settings.verifierNamespace) : attempts;
-    return new Fleet(id, secretIn(home.logs(id)), attempts, settings.verifiers ? checks : null);
+    const namespaces = [...new Set([attempts, checks].map(({ dispatcher }) => dispatcher.namespace))];
+    noteWhereabouts(home, id, { address, namespaces, remote: remote.url });
+    return new Fleet(id, home, attempts, settings.verifiers ? checks : null);
   };
 }
 
@@ -54,20 +61,20 @@ export class Fleet {
   /** Null unless checks go to verifiers. */
   readonly checkRunner: CheckRunner | null;
   readonly #run: string;
-  readonly #secret: Buffer;
+  readonly #home: Home;
   readonly #attempts: Line;
   readonly #dispatchers: Line["dispatcher"][];
 
-  constructor(run: string, secret: Buffer, attempts: Line, checks: Line | null) {
+  constructor(run: string, home: Home, attempts: Line, checks: Line | null) {
     this.checkRunner = checks && new FleetCheckRunner(checks);
     this.#run = run;
-    this.#secret = secret;
+    this.#home = home;
     this.#attempts = attempts;
     this.#dispatchers = [...new Set([attempts.dispatcher, (checks ?? attempts).dispatcher])];
   }
 
   attemptRunner(local: AttemptRunner): AttemptRunner {
-    return new FleetAttemptRunner(this.#attempts, this.#secret, local);
+    return new FleetAttemptRunner(this.#attempts, secretIn(this.#home.logs(this.#run)), local);
   }
 
   /** Whether an earlier supervisor sent `attempt` to a worker, where it may have gone on. */
@@ -84,16 +91,12 @@ export class Fleet {
 
   /** `stillOpen` are attempts that the next start may rejoin. */
   async close(stillOpen: Attempt[]): Promise<void> {
-    await this.#attempts.courier.sweep(
-      this.#dispatchers,
-      this.#run,
-      stillOpen.length > 0 ? stillOpen.map(jobOf) : null,
-    );
+    const keep = stillOpen.length > 0 ? stillOpen.map(jobOf) : null;
+    const isSwept = await this.#attempts.courier.sweep(this.#dispatchers, this.#run, keep);
+    if (isSwept && !keep) forgetWhereabouts(this.#home, this.#run);
     await Promise.all(this.#dispatchers.map((dispatcher) => dispatcher.close()));
   }
 }
-
-const jobOf = ({ step, number }: Attempt) => jobNameOf({ step, attempt: number });
 
 function asUserError(error: unknown): never {
   throw new UserError(messageOf(error));

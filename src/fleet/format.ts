@@ -9,6 +9,7 @@ export const OUTPUT_FILE = "output.log";
 export const MAX_FILE_BYTES = 64 * 2 ** 20;
 /** How much of an agent's latest output each heartbeat holds. */
 export const WINDOW_BYTES = 8 * 1024;
+export const MAX_NAME = 100;
 
 export const attemptQueue = (prefix: string, agent: string) =>
   agent === ANY_AGENT ? prefix : `${prefix}.agent.${agent}`;
@@ -72,7 +73,7 @@ export type Progress = z.output<typeof progress>;
 
 /** In a commit whose parent holds the work. */
 export const attemptResult = z.object({
-  machine: words(100),
+  machine: words(MAX_NAME),
   failure: z
     .object({
       kind: z.enum(["crashed", "stalled", "timed-out", "usage-limit", "overloaded", "bad-key", "unusable"]),
@@ -87,7 +88,7 @@ export const attemptResult = z.object({
 });
 
 export const checkResult = z.object({
-  machine: words(100),
+  machine: words(MAX_NAME),
   fault: words(1000).nullable(),
   exitCode: z.int().nullable(),
   timedOut: z.boolean(),

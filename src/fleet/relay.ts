@@ -7,6 +7,8 @@ export class Relay {
   readonly #emit: (event: AgentEvent) => void;
   /** By round: a worker that died had spent money too. */
   readonly #usage = new Map<number, Usage>();
+  /** Of the rounds that Temporal has forgotten. */
+  readonly #forgotten: Usage[] = [];
   #round = 0;
   #shownBytes = 0;
   #hasGap = false;
@@ -14,6 +16,13 @@ export class Relay {
 
   constructor(emit: (event: AgentEvent) => void) {
     this.#emit = emit;
+  }
+
+  /** The job is sent, perhaps again, and its rounds count from 1. */
+  startAnew(): void {
+    this.#forgotten.push(...this.#usage.values());
+    this.#usage.clear();
+    this.#round = 0;
   }
 
   /** Temporal keeps a dead worker's last heartbeat until its successor sends one. */
@@ -42,7 +51,7 @@ export class Relay {
 
   total(): Usage {
     const sum = (key: keyof Usage) => {
-      const known = [...this.#usage.values()].flatMap((usage) => usage[key] ?? []);
+      const known = [...this.#forgotten, ...this.#usage.values()].flatMap((usage) => usage[key] ?? []);
       return known.length === 0 ? null : known.reduce((a, b) => a + b);
     };
     return { tokens: sum("tokens"), costUsd: sum("costUsd") };
@@ -51,7 +60,7 @@ export class Relay {
   #enter(round: number, usage: Usage): void {
     this.#usage.set(round, usage);
     if (round === this.#round) return;
-    if (this.#round > 0) this.#print("\n[Another worker has taken over.]\n");
+    if (this.#round > 0 || this.#forgotten.length > 0) this.#print("\n[Another worker has taken over.]\n");
     [this.#round, this.#shownBytes, this.#hasGap] = [round, 0, false];
   }
 

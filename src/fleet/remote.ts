@@ -3,11 +3,16 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import { UserError } from "../errors.ts";
 import { scratchCommit } from "../git/commits.ts";
-import { GitError } from "../git/git.ts";
+import { type Git, GitError } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
+import type { Settings } from "../rules/settings.ts";
 import { MAX_FILE_BYTES } from "./format.ts";
 
-const TRANSFER_MS = 10 * 60_000;
+export const TRANSFER_MS = 10 * 60_000;
+/** For an exchange that moves no objects. */
+const ANSWER_MS = 60_000;
+/** What is under way when a run or a job stops may be the last of an agent's work, or the clearing up. */
+const GRACE_MS = 5000;
 const PUSH = [
   "push",
   "--quiet",
@@ -19,19 +24,33 @@ const PUSH = [
 ];
 const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
 
+interface Patience {
+  signal?: AbortSignal | undefined;
+  timeoutMs?: number;
+}
+
+export function requireGitRemote({ gitRemote }: Settings): string {
+  if (gitRemote) return gitRemote;
+  throw new UserError("--temporal needs --git-remote: a repository that this machine and every worker can push to.");
+}
+
+/** The address as tickets give it. `given` is a remote's name, a URL, or a path from here or from `root`. */
+export async function addressOf(git: Git, root: string, given: string): Promise<string> {
+  const url = await git.text(["ls-remote", "--get-url", "--", given]);
+  return [path.resolve(url), path.resolve(root, url)].find((place) => existsSync(place)) ?? url;
+}
+
 export class Remote {
   readonly url: string;
   readonly #repository: Repository;
 
-  /** `given` is a remote's name, a path or a URL. */
   static async named(repository: Repository, given: string): Promise<Remote> {
-    const url = await repository.git.text(["ls-remote", "--get-url", "--", given]);
-    const folder = [path.resolve(url), path.resolve(repository.root, url)].find((place) => existsSync(place));
+    const url = await addressOf(repository.git, repository.root, given);
     if (/^(https?:\/\/[^/]*@|[\w+]+:\/\/[^/]*:[^/]*@)/i.test(url))
       throw new UserError(
         "The git remote's address is sent to workers, so it must hold no credentials; use a credential helper or SSH.",
       );
-    return new Remote(repository, folder ?? url);
+    return new Remote(repository, url);
   }
 
   constructor(repository: Repository, url: string) {
@@ -40,39 +59,42 @@ export class Remote {
   }
 
   /** Pushes `files` as a commit on `parent`, and returns that commit. */
-  async send(ref: string, parent: string, files: Record<string, string>): Promise<string> {
+  async send(ref: string, parent: string, files: Record<string, string>, patience: Patience): Promise<string> {
     const { git } = this.#repository;
     const entries = Object.entries(files).map(
       async ([name, input]) => `100644 blob ${await git.text(["hash-object", "-w", "--stdin"], { input })}\t${name}\n`,
     );
     const tree = await git.text(["mktree"], { input: (await Promise.all(entries)).join("") });
     const commit = await scratchCommit(this.#repository, tree, parent, ref);
-    await this.push(ref, commit);
+    await this.push(ref, commit, patience);
     return commit;
   }
 
-  async push(ref: string, commit: string): Promise<void> {
-    await this.#transfer([...PUSH, "--", this.url, `${commit}:${ref}`]);
+  async push(ref: string, commit: string, patience: Patience): Promise<void> {
+    await this.#transfer([...PUSH, "--", this.url, `${commit}:${ref}`], patience);
   }
 
   /** Fetches `commit` from `ref`. With `strict`, git refuses malformed objects, such as a tree that holds `.git`. */
-  async receive(ref: string, commit: string, { strict }: { strict: boolean }) {
+  async receive(ref: string, commit: string, { strict, ...patience }: Patience & { strict: boolean }) {
     const { objects } = this.#repository;
     const checks = strict ? ["-c", "fetch.fsckObjects=true", "-c", "maintenance.auto=false"] : [];
-    await this.#transfer([...checks, ...FETCH, "--", this.url, ref]);
+    await this.#transfer([...checks, ...FETCH, "--", this.url, ref], patience);
     const [parent] = (await objects.info(commit))?.type === "commit" ? (await objects.commit(commit)).parents : [];
     if (!parent) throw new GitError(`${ref} does not hold the commit that was promised`);
     return { parent, read: (name: string) => this.#read(`${commit}:${name}`) };
   }
 
-  async refsUnder(prefix: string): Promise<string[]> {
-    const lines = (await this.#transfer(["ls-remote", "--refs", "--", this.url, `${prefix}/*`])).split("\n");
+  async refsUnder(prefix: string, signal?: AbortSignal): Promise<string[]> {
+    const args = ["ls-remote", "--refs", "--", this.url, `${prefix}/*`];
+    const lines = (await this.#transfer(args, { signal, timeoutMs: ANSWER_MS })).split("\n");
     return lines.map((line) => line.split("\t")[1] ?? "").filter((ref) => ref.startsWith(`${prefix}/`));
   }
 
-  async remove(refs: string[]): Promise<void> {
-    for (let start = 0; start < refs.length; start += 200)
-      await this.#transfer([...PUSH, "--", this.url, ...refs.slice(start, start + 200).map((ref) => `:${ref}`)]);
+  async remove(refs: string[], signal?: AbortSignal): Promise<void> {
+    for (let start = 0; start < refs.length; start += 200) {
+      const deletions = refs.slice(start, start + 200).map((ref) => `:${ref}`);
+      await this.#transfer([...PUSH, "--", this.url, ...deletions], { signal, timeoutMs: ANSWER_MS });
+    }
   }
 
   async #read(name: string): Promise<string> {
@@ -82,7 +104,15 @@ export class Remote {
     return (await git.run(["cat-file", "blob", info.id])).stdout;
   }
 
-  #transfer(args: string[]): Promise<string> {
-    return this.#repository.git.text(args, { timeoutMs: TRANSFER_MS });
+  async #transfer(args: string[], { signal, timeoutMs = TRANSFER_MS }: Patience): Promise<string> {
+    const overdue = new AbortController();
+    const hurry = () => setTimeout(() => overdue.abort(), GRACE_MS).unref();
+    if (signal?.aborted) hurry();
+    signal?.addEventListener("abort", hurry);
+    try {
+      return await this.#repository.git.text(args, { timeoutMs, signal: overdue.signal });
+    } finally {
+      signal?.removeEventListener("abort", hurry);
+    }
   }
 }

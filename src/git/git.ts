@@ -10,6 +10,7 @@ export interface GitOptions {
   /** Exit statuses that are answers, not faults. */
   allow?: number[];
   timeoutMs?: number;
+  signal?: AbortSignal;
 }
 
 export class GitError extends UserError {}
@@ -62,9 +63,9 @@ export class Git {
   }
 
   async run(args: string[], options: GitOptions = {}): Promise<{ status: number; stdout: string }> {
-    const { cwd = this.#cwd, env, input, allow, timeoutMs = TIMEOUT_MS } = options;
+    const { cwd = this.#cwd, env, input, allow, signal, timeoutMs = TIMEOUT_MS } = options;
     const words = ["git", ...OVERRIDES, ...args];
-    return answerOf(args, await this.#shells.run({ words, cwd, env, input, timeoutMs }), allow);
+    return answerOf(args, await this.#shells.run({ words, cwd, env, input, timeoutMs, signal }), allow);
   }
 
   /** The user's effective configuration, in order. Section and key names are in lower case. */

@@ -16,6 +16,8 @@ export interface ShellCommand {
   env?: NodeJS.ProcessEnv;
   input?: string;
   timeoutMs: number;
+  /** Ends the wait as `timeoutMs` does. */
+  signal?: AbortSignal;
 }
 
 export interface ShellResult {
@@ -88,12 +90,15 @@ class Shell {
 
   run(command: ShellCommand): Promise<ShellResult> {
     // This timer is also what keeps Node waiting.
-    const limit = setTimeout(() => this.#kill(), command.timeoutMs);
+    const kill = () => this.#kill();
+    const limit = setTimeout(kill, command.timeoutMs);
+    command.signal?.addEventListener("abort", kill);
     this.#send(command);
     return new Promise((resolve) => {
       this.#onChange = () => {
         if (this.alive && !this.#hasFinished()) return;
         clearTimeout(limit);
+        command.signal?.removeEventListener("abort", kill);
         this.#onChange = () => {};
         resolve(this.#collect());
       };

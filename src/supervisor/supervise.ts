@@ -28,9 +28,13 @@ type Parts = Opened &
   };
 
 export async function supervise(parts: Parts): Promise<void> {
-  const { lease, joinFleet, env } = parts;
-  if (!joinFleet) return seeThrough(parts, null);
-  const fleet = await joinFleet(lease.state, (text) => lease.note(text));
+  const { lease, joinFleet, predecessor, env } = parts;
+  const say = (text: string) => lease.note(text);
+  if (!joinFleet) {
+    if (predecessor) await (await import("../fleet/recall.ts")).recall({ ...parts, say }, predecessor.id, []);
+    return seeThrough(parts, null);
+  }
+  const fleet = await unlessCanceled(parts, (either) => joinFleet(lease.state, say, either));
   try {
     await seeThrough({ ...parts, env: withoutTemporalSettings(env) }, fleet);
   } finally {
@@ -109,8 +113,7 @@ async function unlessCanceled<T>(
     bell.ring();
   };
   result.then(ended, ended);
-  while (working) {
-    await bell.wait();
+  for (; working; await bell.wait()) {
     lease.journal.refresh();
     if (lease.state.canceled) cancel.abort();
   }

@@ -6,6 +6,7 @@ import type { Agent } from "../agents/agent.ts";
 import { LocalAttemptRunner } from "../agents/local-runner.ts";
 import { HOW_TO_REPORT } from "../fleet/agent.ts";
 import * as format from "../fleet/format.ts";
+import { TRANSFER_MS } from "../fleet/remote.ts";
 import { seal } from "../fleet/seal.ts";
 import { GitError } from "../git/git.ts";
 import type { Workshop } from "../supervisor/workshop.ts";
@@ -17,6 +18,7 @@ import type { Clone, Depots } from "./depots.ts";
 /** The work is paid for by then, so it is worth waiting for a remote that is away. */
 const PUSH_TRIES = 30;
 const PUSH_RETRY_MS = 2000;
+const MOST_PATIENT_ROUND = 100;
 
 export interface Post {
   machine: string;
@@ -43,8 +45,11 @@ export async function perform(post: Post, task: Task): Promise<format.Stub> {
   if (post.remote !== undefined && post.remote !== ticket.remote)
     throw new Error(`${post.machine} works only for another git remote; give each its own --task-queue.`);
 
+  // A first fetch brings the whole history, so each round allows longer than the last.
+  const patience = { signal: task.signal, timeoutMs: TRANSFER_MS * Math.min(task.round, MOST_PATIENT_ROUND) };
   const clone = await post.depots.cloneOf(ticket.remote, ticket.commit);
   const { parent: start, read } = await clone.remote.receive(format.orderRef(ticket.run, ticket.job), ticket.commit, {
+    ...patience,
     strict: false,
   });
   const order = format.order.parse(JSON.parse(await read(format.ORDER_FILE)));
@@ -59,13 +64,13 @@ export async function perform(post: Post, task: Task): Promise<format.Stub> {
     throw new Error(`${post.machine} does not take ${order.kind}s.`);
   });
 
+  if (order.kind === "attempt") await clone.repository.git.run(["update-ref", "-d", ref]);
+
   for (let tries = 1; ; tries++) {
     // A worker that was replaced, or is stopping, hands in nothing.
     if (task.signal.aborted && !task.isAwaited()) throw new Error(`${post.machine} was stopped.`);
     try {
-      const commit = await clone.remote.send(ref, parent, files);
-      if (order.kind === "attempt") await clone.repository.git.run(["update-ref", "-d", ref]);
-      return { round: task.round, commit };
+      return { round: task.round, commit: await clone.remote.send(ref, parent, files, patience) };
     } catch (error) {
       if (!(error instanceof GitError) || tries === PUSH_TRIES) throw error;
       await sleep(PUSH_RETRY_MS);

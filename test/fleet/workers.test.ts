@@ -114,9 +114,9 @@ describe.concurrent("attempts on workers", () => {
     await run;
 
     (await project.proctor("cancel", "--step", "a")).exits(0);
-    await says(worker, "a: stopped");
-    expect([isAlive(project.note("pid-a")), isAlive(project.note("pid-b"))]).toEqual([false, true]);
-    expect((await project.run()).states).toEqual(["canceled", "completed"]);
+    await until(() => !isAlive(project.note("pid-a")));
+    expect(isAlive(project.note("pid-b"))).toBe(true);
+    (await project.run()).exits(0);
     await until(() => worker.output.stdout.match(/one was stopped/g)?.length === 2);
     expect(fleet.refs()).toBe("");
   });
@@ -224,10 +224,10 @@ describe.concurrent("attempts on workers", () => {
     );
     expect((await fleet.worker("one", undefined, { TEMPORAL_NAMESPACE: "typo" })).exits(2).stderr).toContain("typo");
     expect((await fleet.worker("x".repeat(101))).exits(2).stderr).toContain("1 to 100 characters");
-    project.commit({});
+    project.commit({ ".gitattributes": "*.bin filter=lfs\n" });
     fs.writeFileSync(path.join(project.repo, ".git/shallow"), `${project.git("rev-parse", "HEAD")}\n`);
     const empty = path.join(project.dir, "empty.git");
     project.git("init", "--quiet", "--bare", empty);
-    expect((await run(["--git-remote", empty, "--fresh"])).all).toContain("git fetch --unshallow");
+    expect((await run(["--git-remote", empty, "--fresh"])).all).toMatch(/Git LFS.*git fetch --unshallow/s);
   });
 });

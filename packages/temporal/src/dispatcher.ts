@@ -1,4 +1,5 @@
 // The supervisor's half. A job is a standalone activity, so Temporal queues it, times it and replaces a dead worker.
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   ActivityExecutionAlreadyStartedError,
@@ -18,6 +19,8 @@ const WIND_UP_MS = 8000;
 /** A worker's poll lasts a minute. */
 const POLLER_GONE_MS = 75_000;
 const ACTIVITY_QUEUE = 2;
+const FAILED_PRECONDITION = 9;
+const WHY_STOPPED = "Its work can no longer land.";
 
 const PERMANENT = new Map([
   [3, "Temporal refused the request"],
@@ -54,10 +57,13 @@ interface Look {
   setback: string | null;
 }
 
+const grpcErrorIn = (error: unknown) => [error, (error as Error).cause].find(isGrpcServiceError);
+
 export class Dispatcher {
+  readonly namespace: string;
   readonly #connection: Connection;
   readonly #client: Client;
-  readonly #namespace: string;
+  readonly #closed = new AbortController();
   readonly #report: Server["onOutage"];
 
   constructor(server: Server) {
@@ -66,8 +72,9 @@ export class Dispatcher {
     const channelArgs = { "grpc.max_reconnect_backoff_ms": 2000 };
     this.#connection = Connection.lazy({ ...connection, interceptors: [], channelArgs });
     this.#client = new Client({ connection: this.#connection, namespace });
-    this.#namespace = namespace;
+    this.namespace = namespace;
     this.#report = outageReporter(server);
+    setMaxListeners(0, this.#closed.signal);
   }
 
   /** Waits for the server. Throws if waiting cannot help. */
@@ -82,13 +89,14 @@ export class Dispatcher {
     let canceled: Promise<void> | undefined;
     const cancel = () => {
       windUp = setTimeout(() => over.abort(), WIND_UP_MS);
-      canceled = this.cancel(job.id);
+      canceled = this.#cancel(job.id);
     };
     job.signal.addEventListener("abort", cancel);
     const watching = this.#watch(job, over.signal);
     try {
       return await this.#seeThrough(job, over.signal);
     } catch (error) {
+      if (job.signal.aborted) void this.#abandon(job.id);
       if (job.signal.aborted || error instanceof ActivityExecutionFailedError) return null;
       throw error;
     } finally {
@@ -99,20 +107,34 @@ export class Dispatcher {
     }
   }
 
-  /** Never fails: the job may be over, and an outage must not hold up a person who is stopping a run. */
-  async cancel(id: string): Promise<void> {
-    const request = () => this.#client.activity.getHandle(id).cancel("Its work can no longer land.");
-    await this.#briefly(request).catch(() => {});
+  /** Ends a job that nobody waits for, so that its worker hands in nothing. False if the server could not be told. */
+  terminate(id: string): Promise<boolean> {
+    return this.#briefly(() => this.#client.activity.getHandle(id).terminate(WHY_STOPPED)).then(
+      () => true,
+      (error) => error instanceof ActivityNotFoundError || grpcErrorIn(error)?.code === FAILED_PRECONDITION,
+    );
   }
 
   async isListening(queue: string): Promise<boolean> {
-    const request = { namespace: this.#namespace, taskQueue: { name: queue }, taskQueueType: ACTIVITY_QUEUE };
+    const request = { namespace: this.namespace, taskQueue: { name: queue }, taskQueueType: ACTIVITY_QUEUE };
     const { pollers } = await this.#briefly(() => this.#client.workflowService.describeTaskQueue(request));
     return pollers.some(({ lastAccessTime }) => Date.now() - Number(lastAccessTime?.seconds) * 1000 < POLLER_GONE_MS);
   }
 
   close(): Promise<void> {
+    this.#closed.abort();
     return this.#connection.close();
+  }
+
+  /** Never fails: the job may be over, and an outage must not hold up a person who is stopping a run. */
+  async #cancel(id: string): Promise<void> {
+    await this.#briefly(() => this.#client.activity.getHandle(id).cancel(WHY_STOPPED)).catch(() => {});
+  }
+
+  /** A cancel may have been lost in an outage, while the agent works on. */
+  async #abandon(id: string): Promise<void> {
+    const { signal } = this.#closed;
+    while (!signal.aborted && !(await this.terminate(id))) await sleep(LOOK_MS, null, { signal }).catch(() => {});
   }
 
   async #seeThrough(job: Job, over: AbortSignal): Promise<{ result: unknown }> {
@@ -122,7 +144,7 @@ export class Dispatcher {
         const input = await job.input();
         await this.#persist(job.signal, () => this.#start(job, input));
         // The cancel may have overtaken the start.
-        if (job.signal.aborted) await this.cancel(job.id);
+        if (job.signal.aborted) await this.#cancel(job.id);
       }
       const result = () =>
         this.#connection.withAbortSignal(over, () => this.#client.activity.getHandle(job.id).result());
@@ -201,7 +223,7 @@ export class Dispatcher {
           throw new Error(
             `Temporal has no such namespace as ${error.namespace}; create it, or correct TEMPORAL_NAMESPACE.`,
           );
-        const cause = [error, (error as Error).cause].find(isGrpcServiceError);
+        const cause = grpcErrorIn(error);
         if (!cause || signal.aborted) throw error;
         const advice = PERMANENT.get(cause.code);
         if (advice) throw new Error(`${advice} (${cause.details}).`);

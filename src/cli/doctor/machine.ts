@@ -2,6 +2,8 @@
 import { accessSync, constants, statfsSync } from "node:fs";
 import { addressOf, shown } from "../../agents/a2a/address.ts";
 import { acpProgram, installedAgents } from "../../agents/registry.ts";
+import { requireGitRemote } from "../../fleet/remote.ts";
+import { loadTemporal } from "../../fleet/temporal.ts";
 import { which } from "../../process/which.ts";
 import type { Settings } from "../../rules/settings.ts";
 import { Store } from "../../store/store.ts";
@@ -42,7 +44,11 @@ export function storeFindings(): Promise<Finding[]> {
 export function agentFindings(settings: Settings, cwd: string): Promise<Finding[]> {
   return examine("agent", async () => {
     const roster = new Roster(settings, process.env);
-    const installed = installedAgents(process.env).map(({ name }) => name);
+    if (settings.temporal) {
+      requireGitRemote(settings);
+      await loadTemporal();
+    }
+    const installed = settings.temporal ? [] : installedAgents(process.env).map(({ name }) => name);
     const names = new Set([roster.main, ...installed, ...Object.keys(settings.agents)]);
     const findings = [...names].map((name) => examine("agent", () => describe(name, roster, settings, cwd), warning));
     return (await Promise.all(findings)).flat();
@@ -63,6 +69,7 @@ async function describe(name: string, roster: Roster, settings: Settings, cwd: s
     if (answered) return [ok("agent", `${label}: ${text}, over A2A ${address.protocol}, at ${shown(address)}`)];
     return [warning("agent", `${label}: ${shown(address)} has no agent card; check that it is up. ${text}`)];
   }
+  if (settings.temporal) return [ok("agent", `${label}: on workers, through Temporal at ${settings.temporal}`)];
   if (own?.kind === "acp") {
     const program = acpProgram(name, { ...own, command: (isMain && settings.agentCmd) || configured }, process.env);
     const { identify } = await import("../../agents/acp/identify.ts");
