@@ -71,9 +71,13 @@ export class Depots {
   }
 
   async close(): Promise<void> {
-    await this.#closeIdle(0);
-    for (const clone of await Promise.allSettled(this.#clones.values()))
-      if (clone.status === "fulfilled") clone.value.repository.objects.close();
+    try {
+      await this.#closeIdle(0);
+    } finally {
+      // An open reader would keep the worker from exiting.
+      for (const clone of await Promise.allSettled(this.#clones.values()))
+        if (clone.status === "fulfilled") clone.value.repository.objects.close();
+    }
     await removeFolder(this.#home.worktrees(this.#name));
   }
 

@@ -16,7 +16,17 @@ function copyCheckout(project) {
   for (const file of files.filter((file) => file && fs.existsSync(path.join(ROOT, file))))
     fs.cpSync(path.join(ROOT, file), path.join(project.repo, file));
   project.git("init", "--quiet");
-  project.commit({});
+  project.commit({ "package-lock.json": withAddresses(fs.readFileSync(path.join(ROOT, "package-lock.json"), "utf8")) });
+}
+
+/** Spares npm reading the whole history of 300 packages to find their tarballs. It puts its own registry's host in. */
+function withAddresses(lockfile) {
+  const lock = JSON.parse(lockfile);
+  for (const [folder, entry] of Object.entries(lock.packages).filter(([, { integrity }]) => integrity)) {
+    const name = entry.name ?? folder.split("node_modules/").at(-1);
+    entry.resolved ??= `https://registry.npmjs.org/${name}/-/${path.basename(name)}-${entry.version}.tgz`;
+  }
+  return JSON.stringify(lock);
 }
 
 /** Returns the prefix that it was installed under. The copy is gone by then, so nothing can lean on it. */
@@ -28,7 +38,12 @@ async function install(project, line) {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^npm_(?!config_)|^npm_config_.*prefix/i.test(name),
   );
-  const settings = { npm_config_prefix: prefix, npm_config_prefer_offline: "true", NOTES: project.notes };
+  const settings = {
+    npm_config_prefix: prefix,
+    npm_config_prefer_offline: "true",
+    npm_config_audit: "false",
+    NOTES: project.notes,
+  };
   const env = { ...Object.fromEntries(inherited), ...settings, PATH: project.env.PATH };
   await exec("sh", ["-c", line], { cwd: project.repo, env });
   fs.rmSync(project.repo, { recursive: true });

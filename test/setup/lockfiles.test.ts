@@ -42,10 +42,13 @@ test.for(INSTALLERS)(
 );
 
 describe("an npm install", () => {
+  const locks = {};
   function create(project, options) {
     workspace(project, options);
-    sh(project, NPM_LOCK);
-    project.create("");
+    // npm is asked once for each kind of workspace.
+    const kind = Object.keys(options?.lib.scripts ?? {}).join();
+    locks[kind] ??= sh(project, `${NPM_LOCK} --silent; cat package-lock.json`);
+    project.create("", { "package-lock.json": locks[kind] });
   }
   const APP = "node packages/app";
 
@@ -71,19 +74,10 @@ describe("an npm install", () => {
     expect(later.sh(APP)).toBe("one dep");
   });
 
-  test("starts no process while nothing changes", async ({ project, sites }) => {
-    create(project);
-    sites.start();
-    const site = sites.site();
-    await site.use();
-    const next = project.commit({ "packages/lib/index.js": "" });
-    const spawned = vi.spyOn(ChildProcess.prototype, "spawn");
-    expect(await site.use(next)).toEqual(["node_modules"]);
-    expect(spawned).not.toHaveBeenCalled();
-    spawned.mockRestore();
-  });
-
-  test("pushes the least recently used out of the cache", async ({ project, sites }) => {
+  test("pushes the least recently used out of the cache, then starts no process while nothing changes", async ({
+    project,
+    sites,
+  }) => {
     create(project);
     const cache = `${project.dir}/cache/installs`;
     for (let age = 1; age <= 9; age++) {
@@ -91,7 +85,8 @@ describe("an npm install", () => {
       fs.utimesSync(`${cache}/old-${age}`, 100 - age, 100 - age);
     }
     sites.start();
-    await sites.site().use();
+    const site = sites.site();
+    await site.use();
     expect(
       fs
         .readdirSync(cache)
@@ -99,6 +94,12 @@ describe("an npm install", () => {
         .match(/(?<=old-)\d/g)
         .join(""),
     ).toBe("1234567");
+
+    const next = project.commit({ "packages/lib/index.js": "" });
+    const spawned = vi.spyOn(ChildProcess.prototype, "spawn");
+    expect(await site.use(next)).toEqual(["node_modules"]);
+    expect(spawned).not.toHaveBeenCalled();
+    spawned.mockRestore();
   });
 
   test("never goes through a committed link, and is gone once the lockfile is", async ({ project, sites }) => {

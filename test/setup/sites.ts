@@ -94,13 +94,20 @@ export function sh(project, command, cwd = project.repo) {
   return execFileSync("sh", ["-ec", command], { cwd, env: project.env, encoding: "utf8", stdio: "pipe" }).trimEnd();
 }
 
+/** The same bytes each time, so that one lockfile serves several tests. */
+const TARBALLS = new Map();
+
 /** Writes vendor/NAME.tgz, an npm package whose export is `value`. */
 export function tarball(project, name, value) {
+  const file = `vendor/${name}.tgz`;
+  const packed = TARBALLS.get(`${name} ${value}`);
+  if (packed) return project.write({ [file]: packed });
   const folder = fs.mkdtempSync(path.join(project.dir, "pack-"));
   fs.mkdirSync(`${folder}/package`);
   fs.writeFileSync(`${folder}/package/package.json`, JSON.stringify({ name, version: "1.0.0" }));
   fs.writeFileSync(`${folder}/package/index.js`, `module.exports = ${JSON.stringify(value)};\n`);
-  sh(project, `mkdir -p vendor; tar -czf vendor/${name}.tgz -C '${folder}' package`);
+  sh(project, `mkdir -p vendor; tar -czf ${file} -C '${folder}' package`);
+  TARBALLS.set(`${name} ${value}`, fs.readFileSync(path.join(project.repo, file)));
 }
 
 /** A workspace in which `app` prints the export of its sibling `lib`, and that of the installed `dep`. */

@@ -51,7 +51,12 @@ const CLIS = {
   gemini: {
     program: ".bin/gemini",
     model: "gemini-2.5-pro",
-    env: (url) => ({ GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: KEY, GEMINI_CLI_NO_RELAUNCH: "1" }),
+    env: (url) => ({
+      GOOGLE_GEMINI_BASE_URL: url,
+      GEMINI_API_KEY: KEY,
+      GEMINI_CLI_NO_RELAUNCH: "1",
+      NODE_OPTIONS: "--max-semi-space-size=64", // Spares it collecting garbage all through its start.
+    }),
     files: () => ({
       ".gemini/settings.json": JSON.stringify({
         general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
