@@ -40,10 +40,10 @@ function ms(seconds) {
   return `${Math.round(seconds * 1000)} ms`;
 }
 
-/** The difference between 120 steps and 20, which leaves start-up out. */
+/** The difference between 160 steps and 60, which leaves out start-up and the filling of the merge queue. */
 async function perStep(marker, where) {
-  const few = await run({ ...where, plan: planOf(range(20), marker), agent: WRITE });
-  const many = await run({ ...where, plan: planOf(range(120), marker), agent: WRITE });
+  const few = await run({ ...where, plan: planOf(range(60), marker), agent: WRITE });
+  const many = await run({ ...where, plan: planOf(range(160), marker), agent: WRITE });
   return Object.fromEntries(Object.keys(few).map((key) => [key, (many[key] - few[key]) / 100]));
 }
 

@@ -53,6 +53,12 @@ const PARTS = {
     show("a step among 300, over one among 30", ...(await ratios(3, perStep(30), perStep(300))), "at most 1.2");
   },
 
+  async width(run) {
+    const perStep = (count) => async () =>
+      (await run.proctor({ ids: range(count), files: 100, together: true })) / count;
+    show("a step among 500 side by side, over one among 50", ...(await ratios(1, perStep(50), perStep(500))));
+  },
+
   async files(run) {
     const job = (files) => ({ ids: range(30), files });
     const both = (files) => [() => run.proctor(job(files)), () => run.loop(job(files))];

@@ -9,8 +9,11 @@ import { stepState } from "../rules/step-state.ts";
 import type { Context } from "./context.ts";
 import type { Tasks } from "./tasks.ts";
 
-/** Past this many candidates for each slot, more agents would only make work that conflicts while it queues. */
-const BACKLOG_PER_JOB = 8;
+/**
+ * How many candidates may queue behind those being verified. A landing owes the checks of all that landed since its
+ * base, so with no bound a wide group would cost the square of its size, in work that goes stale while it waits.
+ */
+const MAX_BACKLOG = 16;
 
 /** Why a step that was ready did not start. */
 export interface Delays {
@@ -144,7 +147,8 @@ export class Starter {
 
   #freeSlots(): number {
     const { settings, queue } = this.#context;
-    return queue.length < settings.jobs * BACKLOG_PER_JOB ? Math.max(0, settings.jobs - this.#tasks.agents) : 0;
+    const isBackedUp = queue.length >= settings.verifyJobs + MAX_BACKLOG;
+    return isBackedUp ? 0 : Math.max(0, settings.jobs - this.#tasks.agents);
   }
 
   #mayStart(step: Step): boolean {

@@ -28,6 +28,17 @@ test("candidates are verified side by side, each on those ahead, and restacked w
   expect(project.onBranch("a.txt", ref)).toBe("1");
 });
 
+test("agents run ahead of a slow queue by 16 candidates and no further", async ({ project }) => {
+  const ids = Array.from({ length: 22 }, (_, index) => `s${index + 1}`);
+  project.create(sideBySide(...ids.map((id) => item(id))));
+  project.agent(`ls | grep -c txt > "$NOTES/landed-before-$STEP"; ${WRITE}`);
+
+  (await project.run("--jobs=1", "--check", `test ! -f s1.txt || { ${waitFor("landed-before-s17")}; }`)).exits(0);
+
+  const leads = ids.map((id, started) => started - Number(project.note(`landed-before-${id}`)));
+  expect(Math.max(...leads)).toBe(16);
+});
+
 test("a check that fails only in company is run again alone, and nobody is blamed", async ({ project }) => {
   const port = `test -f a.txt || exit 0
     mkdir "$NOTES/port" || { touch "$NOTES/clash"; exit 1; }
