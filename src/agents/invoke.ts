@@ -53,6 +53,6 @@ export async function invoke(
     },
   });
   // What an agent has made impossible to remove goes with its worktree.
-  await rm(reports, { recursive: true, force: true }).catch(() => {});
+  void rm(reports, { recursive: true, force: true }).catch(() => {});
   return outcome;
 }

@@ -93,7 +93,7 @@ async function seeThrough(parts: Parts, fleet: Fleet | null): Promise<void> {
         ];
       });
     }
-    await writeNotes(repository, lease.state);
+    await Promise.all([writeNotes(repository, lease.state), workshop.close()]);
   } finally {
     planWatcher.close();
     await workshop.close();

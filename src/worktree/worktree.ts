@@ -20,6 +20,9 @@ import type { Provisioner, Site } from "./provisioner.ts";
 import { removeFolder } from "./remove.ts";
 import { explainLfs } from "./setup/lfs.ts";
 
+/** A borrower who comes this soon after an early reset is as well served as by a reset of its own. */
+const FRESH_MS = 50;
+
 /** What all the worktrees of a pool can share of their knowledge of trees. */
 export function treeReaders({ objects }: Repository) {
   return { folders: new Folders(objects), gitlinks: new Gitlinks(objects) };
@@ -41,8 +44,10 @@ export class Worktree {
   #provided: string[] = [];
   /** Of the index as proctor left it. One that others have written to can make git overlook any edit. */
   #stamp: string | null = null;
-  /** The tree in its index. */
-  #indexed: { tree: string; fromFiles: boolean } | null = null;
+  /** The tree in its index, if git can tell from file times alone whether the files still match it. */
+  #settled: string | null = null;
+  /** A tree that its files were made or seen to match. Nothing has worked here since, and that holds `until` a time. */
+  #matched: { tree: string; until: number } | null = null;
   readonly #sightings: Sightings = new Map();
   /** The commit from which all of its files were written, and the second in which they were. */
   #filled = { commit: "", at: 0 };
@@ -66,8 +71,10 @@ export class Worktree {
 
   /** Makes its files those of `commit`, with `head` as the commit that they appear to be edits to. */
   async reset(commit: string, head: string, template: Template): Promise<void> {
-    if (await this.#reuse(commit, head, template)) return;
-    this.#stamp = this.#indexed = null;
+    const isReused = await this.#reuse(commit, head, template);
+    this.#matched = null;
+    if (isReused) return;
+    this.#stamp = this.#settled = null;
     for (const folder of [this.folder, this.site.path]) await removeFolder(folder);
     for (const folder of [this.site.path, this.site.scratch]) mkdirSync(folder, { recursive: true });
     this.#provided = [];
@@ -77,9 +84,11 @@ export class Worktree {
     writeInnerRepository(this.site.path, template, head, this.#index);
   }
 
-  /** Does the slow part of a reset to `tree` early, so that the reset itself only has to look. */
+  /** Does the slow part of a reset to `tree` early, so that little is left for the reset itself. */
   async approach(tree: string): Promise<void> {
-    if (this.#indexed && (await this.#canBecome(tree))) await this.#readTree(tree);
+    if (!(await this.#canBecome(tree))) return;
+    await this.#readTree(tree);
+    this.#matched = { tree, until: performance.now() + FRESH_MS };
   }
 
   async provide(provisioner: Provisioner, commit: string, signal: AbortSignal): Promise<void> {
@@ -108,7 +117,8 @@ export class Worktree {
     }
     const tree = await this.#git(["write-tree"]);
     this.#stamp = stampOf(this.#index);
-    this.#indexed = { tree, fromFiles: true };
+    this.#settled = null;
+    this.#matched = { tree, until: Infinity };
     return tree;
   }
 
@@ -139,11 +149,8 @@ export class Worktree {
   async #restoreFiles(tree: string): Promise<Finding> {
     const expected = new Set([".git", ...this.#provided.map((file) => file.replace(/\/$/, ""))]);
     const mend = () => this.#readers.folders.mend(this.site.path, tree, expected, this.#sightings);
-    if (this.#indexed?.tree === tree) {
-      if (this.#indexed.fromFiles) {
-        this.#indexed = null;
-        return mend(); // Nothing has worked here since the snapshot.
-      }
+    if (this.#matched?.tree === tree && performance.now() < this.#matched.until) return mend();
+    if (this.#settled === tree) {
       // Looking costs a fraction of a reset, and most checks leave the files as they found them.
       const look = this.#run(["diff-files", "--quiet", "--ignore-submodules=dirty"], [1, 128]);
       const [{ status }, finding] = await Promise.all([look, mend()]);
@@ -154,12 +161,12 @@ export class Worktree {
   }
 
   async #readTree(tree: string): Promise<void> {
-    this.#stamp = null; // A failure leaves the files half-way.
+    this.#stamp = this.#matched = null; // A failure leaves the files half-way.
     await this.#git(["read-tree", "--reset", "-u", tree]);
     this.#stamp = stampOf(this.#index);
     // Git reads the whole of each file that is no older than the index, until a reset has rewritten that.
     const isSettled = Math.floor(statSync(this.#index).mtimeMs / 1000) > this.#filled.at;
-    this.#indexed = isSettled ? { tree, fromFiles: false } : null;
+    this.#settled = isSettled ? tree : null;
   }
 
   /** A link in its place could lead to the user's own checkout. */
