@@ -2,6 +2,7 @@
 import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import { diskFull } from "../errors.ts";
+import { setRef } from "../git/branch.ts";
 import { scratchCommit } from "../git/commits.ts";
 import { GitError } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
@@ -104,6 +105,6 @@ async function commitOf(
   if (!ref || tree === (await repository.objects.commit(base)).tree) return null;
   onWork?.(tree, base);
   const commit = await scratchCommit(repository, tree, base, `Attempt ${attempt} of ${step}`);
-  await repository.git.run(["update-ref", ref, commit]);
+  await setRef(repository, ref, commit);
   return commit;
 }

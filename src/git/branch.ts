@@ -90,6 +90,10 @@ export function attemptRef(run: string, serial: number): string {
   return `refs/proctor/attempts/${run}/${serial}`;
 }
 
+export async function setRef({ git }: Pick<Repository, "git">, ref: string, commit: string): Promise<void> {
+  await git.ask(["update-ref", "-z", "--stdin"], `start\0update ${ref}\0${commit}\0\0commit\0`, "commit: ok\n");
+}
+
 export async function deleteRefs({ git }: Pick<Repository, "git">, refs: string[]): Promise<void> {
   if (refs.length > 0)
     await git.run(["update-ref", "--stdin"], { input: refs.map((ref) => `delete ${ref}\n`).join("") });

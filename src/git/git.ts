@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { UserError } from "../errors.ts";
+import { Conversation } from "../process/conversation.ts";
 import { type ShellResult, Shells } from "../process/shells.ts";
 import { oneLine } from "../text/clip.ts";
 
@@ -45,6 +46,7 @@ export class Git {
   readonly #cwd: string;
   readonly #env: NodeJS.ProcessEnv;
   readonly #shells: Shells;
+  readonly #conversations = new Map<string, Conversation>();
 
   constructor(cwd: string, env: NodeJS.ProcessEnv) {
     this.#cwd = cwd;
@@ -84,13 +86,21 @@ export class Git {
     return answerOf(args, this.#shells.runSync(command)).stdout.replace(/\n$/, "");
   }
 
+  /** Puts `request` to a command that stays up between calls, and returns what it printed before `ending`. */
+  async ask(args: string[], request: string, ending: string): Promise<string> {
+    const conversation = this.#conversations.get(args.join(" ")) ?? new Conversation(() => this.start(args));
+    this.#conversations.set(args.join(" "), conversation);
+    const reply = await conversation.ask(request, ending);
+    if ("fault" in reply) throw failure(args, reply.fault);
+    return reply.answer;
+  }
+
   /** Starts a git command that keeps running and answers on its pipes. */
   start(args: string[]) {
     return spawn("git", [...OVERRIDES, ...args], {
       cwd: this.#cwd,
-      env: this.#env,
+      env: { ...this.#env, GIT_FLUSH: "1" },
       detached: true,
-      stdio: ["pipe", "pipe", "ignore"],
     });
   }
 }

@@ -126,6 +126,7 @@ export class Objects {
     };
     child.on("error", ended).on("close", ended);
     child.stdin.on("error", () => {});
+    child.stderr.resume();
     child.stdout.on("data", (chunk: Buffer) => {
       this.#unread.push(chunk);
       this.#unreadBytes += chunk.length;

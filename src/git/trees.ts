@@ -1,14 +1,25 @@
 // Comparing and building trees, with no checkout.
+import { randomUUID } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
 import type { Change, Entry } from "../rules/verification.ts";
+import { GitError } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
+/** No file's name can be made to end in this. */
+const END_OF_CHANGES = `-${randomUUID()}\n`;
+
 /** Every file that differs between two commits or trees. A rename is a deletion and an addition. */
-export async function changesBetween({ git }: Repository, from: string, to: string): Promise<Change[]> {
+export async function changesBetween({ git, objects }: Repository, from: string, to: string): Promise<Change[]> {
   if (from === to) return [];
-  const fields = await git.list(["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to, "--"]);
+  const trees = await Promise.all([from, to].map((name) => objects.info(`${name}^{tree}`)));
+  const pair = `${trees.map((tree) => tree?.id).join(" ")}\n`;
+  const args = ["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--ignore-submodules=none"];
+  // Git repeats each pair of trees before their changes, and passes on any line that names no object.
+  const answer = trees.every(Boolean) ? await git.ask(args, pair + END_OF_CHANGES, END_OF_CHANGES) : "";
+  if (!answer.startsWith(pair)) throw new GitError(`git could not compare ${from} with ${to}.`);
+  const fields = answer.slice(pair.length).split("\0").slice(0, -1);
   const entry = (mode = "", id = "") => (Number(mode) === 0 ? null : { mode, id });
   return fields.flatMap((field, index) => {
     if (index % 2 === 1) return [];

@@ -7,8 +7,11 @@ const GIVE_UP_MS = 10_000;
 
 /** Ends the process group `group`, whatever carries `mark`, and all their descendants. A `wrapper` is not asked. */
 export function endTree(group: number, mark: Mark, wrapper?: number): Promise<number> {
-  const isRoot = (entry: ProcessEntry) => entry.group === group || entry.marks.some(({ name }) => name === mark.name);
-  return endAll(true, isRoot, wrapper);
+  return endAll(true, (entry) => isInTree(entry, group, mark), wrapper);
+}
+
+export function isInTree(entry: ProcessEntry, group: number, mark: Mark): boolean {
+  return entry.group === group || entry.marks.some(({ name }) => name === mark.name);
 }
 
 /** Ends what an earlier proctor started for `owner` and left behind. Resolves to the number of processes. */

@@ -1,21 +1,9 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import type { Readable, Writable } from "node:stream";
-import { endTree } from "./end.ts";
-import { newMark } from "./marks.ts";
+import { type Child, fork, type Program, type Starter } from "./child.ts";
+import { endTree, isInTree } from "./end.ts";
 import { startStopwatch } from "./stopwatch.ts";
+import { type ProcessEntry, processTable } from "./table.ts";
 
-export interface ProcessSpec {
-  command: string;
-  args: string[];
-  cwd: string;
-  env: NodeJS.ProcessEnv;
-  /** Whose process this is: see `Mark`. */
-  owner: string;
-  /** Written to its standard input, which is then closed. A stream keeps it open for as long as it lasts. */
-  input?: string | Readable;
-  /** Takes its standard output, and holds it back by being slow to. */
-  output?: Writable;
+export interface ProcessSpec extends Program {
   timeoutMs: number;
   /** How long it may print nothing. */
   stallMs?: number;
@@ -42,27 +30,21 @@ const DRAIN_MS = 1000;
 const WIND_UP_MS = 2000;
 
 /** Runs a program within its limits. When this resolves, nothing that it started is still alive. */
-export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
+export async function runProcess(spec: ProcessSpec, start: Starter = fork): Promise<ProcessResult> {
   if (spec.signal?.aborted) return { stopped: "aborted", exitCode: null, exitSignal: null, durationMs: 0 };
   const began = performance.now();
-  const mark = newMark(spec.owner);
-  const env = { ...spec.env, [mark.name]: mark.owner };
-  const child = spawn(spec.command, spec.args, { cwd: spec.cwd, env, detached: true, stdio: "pipe" });
-  const { pid } = child;
-  if (pid === undefined) throw (await once(child, "error"))[0];
-
-  const exited = once(child, "exit");
-  const closed = once(child, "close");
-  child.stdin.on("error", () => {}); // It need not read its input.
-  if (typeof spec.input === "object") spec.input.pipe(child.stdin);
-  else child.stdin.end(spec.input);
-  if (spec.output) child.stdout.pipe(spec.output);
+  const newcomers = processTable.watch();
+  const child = await start(spec);
+  const { group, mark, exited, closed, host } = child;
+  const end = async () => {
+    await host?.dismiss();
+    await endTree(group, mark, spec.wrapper ? group : undefined);
+  };
 
   let stopped: ProcessResult["stopped"] = null;
   let ending: Promise<unknown> | undefined;
   const stop = (why: ProcessResult["stopped"]) => {
     stopped ??= why;
-    const end = () => endTree(pid, mark, spec.wrapper ? pid : undefined);
     ending ??= spec.windUp ? firstOf([spec.windUp(), exited], WIND_UP_MS).then(end) : end();
   };
 
@@ -89,12 +71,14 @@ export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
   });
   const abort = () => stop("aborted");
   spec.signal?.addEventListener("abort", abort);
+  if (spec.signal?.aborted) abort();
 
   const [exitCode, exitSignal] = await exited;
   const durationMs = Math.round(performance.now() - began);
   stopStopwatch();
   spec.signal?.removeEventListener("abort", abort);
-  await (ending ?? endTree(pid, mark));
+  if (!ending && leftNothing(child, newcomers())) host?.keep();
+  else await (ending ?? end());
 
   const drain = setTimeout(() => {
     child.stdout.destroy();
@@ -104,6 +88,10 @@ export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
   clearTimeout(drain);
   if (listenerFault) throw listenerFault;
   return { stopped, exitCode, exitSignal, durationMs };
+}
+
+function leftNothing({ group, mark }: Child, newcomers: ProcessEntry[] | null): boolean {
+  return newcomers?.every((entry) => entry.pid === group || !isInTree(entry, group, mark)) ?? false;
 }
 
 /** Resolves when one of `events` has settled, or `limitMs` has passed. */

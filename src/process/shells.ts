@@ -2,19 +2,13 @@
 // own, of which a step needs a dozen, therefore go through shells that stay up.
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { readSync } from "node:fs";
-import type { Socket } from "node:net";
-import type { Readable } from "node:stream";
-import { codeOf } from "../errors.ts";
-import { quote } from "../text/shell.ts";
+import { setAwaited } from "./awaited.ts";
+import { drain } from "./drain.ts";
 import { sendSignal } from "./end.ts";
+import { endsWith } from "./ends-with.ts";
+import { type Script, scriptOf } from "./script.ts";
 
-export interface ShellCommand {
-  words: string[];
-  cwd: string;
-  /** Added to the shells' own environment. */
-  env?: NodeJS.ProcessEnv;
-  input?: string;
+export interface ShellCommand extends Script {
   timeoutMs: number;
   /** Ends the wait as `timeoutMs` does. */
   signal?: AbortSignal;
@@ -30,7 +24,6 @@ export interface ShellResult {
 const IDLE_MS = 10_000;
 const NAP_MS = 0.25;
 const NEVER_WOKEN = new Int32Array(new SharedArrayBuffer(4));
-const SCRATCH = Buffer.alloc(64 * 1024);
 
 export class Shells {
   readonly #env: NodeJS.ProcessEnv;
@@ -81,11 +74,11 @@ class Shell {
       this.alive = false;
       this.#onChange();
     };
-    this.#child.on("error", ended).on("exit", ended).unref();
+    this.#child.on("error", ended).on("exit", ended);
     stdin.on("error", () => {});
     stdout.on("data", (chunk) => this.#stdout.push(chunk) && this.#onChange());
     stderr.on("data", (chunk) => this.#stderr.push(chunk) && this.#onChange());
-    for (const pipe of [stdin, stdout, stderr]) (pipe as Socket).unref();
+    setAwaited(this.#child, false);
   }
 
   run(command: ShellCommand): Promise<ShellResult> {
@@ -111,7 +104,7 @@ class Shell {
     this.#send(command);
     while (this.alive && !this.#hasFinished()) {
       Atomics.wait(NEVER_WOKEN, 0, 0, NAP_MS);
-      const isOpen = pid !== undefined && drain(stdout, this.#stdout) && drain(stderr, this.#stderr);
+      const isOpen = pid !== undefined && drain(stdout) && drain(stderr);
       if (!isOpen || performance.now() > deadline) this.#kill();
     }
     return this.#collect();
@@ -120,11 +113,13 @@ class Shell {
   #send(command: ShellCommand): void {
     clearTimeout(this.#retirement);
     // In braces, so that a line which proctor's death cuts short is not run at all.
-    this.#child.stdin.write(`{ ${script(command)}; printf '%03d${this.#mark}' $?; printf ${this.#mark} >&2; cd /; }\n`);
+    this.#child.stdin.write(
+      `{ ${scriptOf(command)}; printf '%03d${this.#mark}' $?; printf ${this.#mark} >&2; cd /; }\n`,
+    );
   }
 
   #hasFinished(): boolean {
-    return this.#isClosed(this.#stdout) && this.#isClosed(this.#stderr);
+    return endsWith(this.#stdout, this.#mark) && endsWith(this.#stderr, this.#mark);
   }
 
   #collect(): ShellResult {
@@ -153,38 +148,4 @@ class Shell {
     this.alive = false;
     this.#child.stdin.end();
   }
-
-  #isClosed(chunks: Buffer[]): boolean {
-    const { length } = this.#mark;
-    const tail = chunks.slice(-length).map((chunk) => chunk.toString("latin1", Math.max(0, chunk.length - length)));
-    return tail.join("").endsWith(this.#mark);
-  }
-}
-
-/** Takes what waits in a pipe, and returns whether it is still open. Node has no public way to do so without awaiting. */
-function drain(pipe: Readable, chunks: Buffer[]): boolean {
-  const { fd } = (pipe as Readable & { _handle: { fd: number } | null })._handle ?? { fd: -1 };
-  try {
-    for (let size = readSync(fd, SCRATCH); size > 0; size = readSync(fd, SCRATCH))
-      chunks.push(Buffer.from(SCRATCH.subarray(0, size)));
-    return false;
-  } catch (error) {
-    return codeOf(error) === "EAGAIN";
-  }
-}
-
-function script({ words, cwd, env = {}, input }: ShellCommand): string {
-  const settings = Object.entries(env).flatMap(([name, value]) =>
-    value === undefined ? [] : `${name}=${quote(value)}`,
-  );
-  const line = [...settings, ...words.map(quote)].join(" ");
-  if (line.includes("\0")) throw new TypeError("A command cannot hold a NUL character.");
-  return `cd -P ${quote(cwd)} && ${input ? `${printing(input)} | ${line}` : `${line} </dev/null`}`;
-}
-
-/** A shell word cannot hold a NUL, so that goes through printf's format instead. */
-function printing(text: string): string {
-  const parts = text.split("\0").map(quote);
-  const last = `printf %s ${parts.pop()}`;
-  return parts.length > 0 ? `{ printf '%s\\000' ${parts.join(" ")}; ${last}; }` : last;
 }

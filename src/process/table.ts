@@ -1,6 +1,6 @@
 // The operating system's list of processes: /proc on Linux, `ps` elsewhere.
 import { spawnSync } from "node:child_process";
-import { closeSync, openSync, readdirSync, readSync } from "node:fs";
+import { closeSync, existsSync, openSync, readdirSync, readSync } from "node:fs";
 import { type Mark, marksIn } from "./marks.ts";
 
 export interface ProcessEntry {
@@ -16,7 +16,13 @@ interface ProcessTable {
   find(pid: number): ProcessEntry | null;
   /** Live processes; with `youngOnly`, those older than this one may be left out. */
   list(youngOnly: boolean): ProcessEntry[];
+  /** Returns a look at the live processes that start from now on. It gives null once only `list` can tell. */
+  watch(): () => ProcessEntry[] | null;
 }
+
+const FEW_PIDS = 32;
+/** No machine uses up its pids this fast. */
+const BEFORE_PIDS_WRAP_MS = 100;
 
 function procTable(): ProcessTable {
   // These files state no size, so `readFileSync` would take 64 kB anew for each of them.
@@ -62,7 +68,25 @@ function procTable(): ProcessTable {
     for (const entry of entries) if (ticksOf(entry) < ownStart) older.add(entry.pid);
     return entries;
   }
-  return { find, list };
+
+  // Linux hands pids out in order, so the processes that started just now can be looked up by number.
+  function watch(): () => ProcessEntry[] | null {
+    const lastPid = () => Number(read("sys/kernel/ns_last_pid"));
+    const [first, began] = [lastPid(), performance.now()];
+    return () => {
+      const entries: ProcessEntry[] = [];
+      // The last pid is read anew, since a process may start another and end before it is looked up.
+      for (let pid = first, last = lastPid(); first > 0 && last >= pid && last <= first + FEW_PIDS; last = lastPid()) {
+        if (last === pid) return performance.now() - began < BEFORE_PIDS_WRAP_MS ? entries : null;
+        while (pid < last) {
+          const entry = existsSync(`/proc/${++pid}`) && find(pid);
+          if (entry) entries.push(entry);
+        }
+      }
+      return null;
+    };
+  }
+  return { find, list, watch };
 }
 
 /** `environmentFlag` makes this system's `ps` print each environment after the command. */
@@ -80,7 +104,7 @@ export function psTable(environmentFlag: string): ProcessTable {
       marks: marksIn(command),
     }));
   }
-  return { find: (pid) => query(["-p", String(pid)])[0] ?? null, list: () => query(["-A"]) };
+  return { find: (pid) => query(["-p", String(pid)])[0] ?? null, list: () => query(["-A"]), watch: () => () => null };
 }
 
 export const processTable = process.platform === "linux" ? procTable() : psTable("-E");

@@ -3,6 +3,8 @@ import { SOCKET_FOLDER } from "../control/socket/folder.ts";
 import { UserError } from "../errors.ts";
 import { withoutGitLocation } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
+import { fork, type Starter } from "../process/child.ts";
+import { Hosts } from "../process/hosts.ts";
 import { runProcess } from "../process/run.ts";
 import type { Settings } from "../rules/settings.ts";
 import type { Home } from "../store/home.ts";
@@ -49,16 +51,21 @@ export class Workshop {
   readonly checks: Checks;
   readonly checkPool: Pool;
   readonly #folder: string;
+  readonly #hosts: Hosts;
 
   constructor({ repository, home, settings, run, name, onInstall, ...options }: Options) {
     this.#folder = path.join(home.worktrees(run), name);
     // Should a worktree lose its .git, git must not go on up to whatever repository holds the store.
     const env = { ...withoutGitLocation(options.env), GIT_CEILING_DIRECTORIES: home.worktrees() };
     const sandbox = sandboxFor({ repository, home, settings, env });
-    const launch: Launcher = ({ needs, ...rest }, ...sites) => {
-      const spec = { ...rest, owner: home.owner(run, name) };
-      return sandbox ? sandbox.run(spec, sites, needs) : runProcess(spec);
-    };
+    const launcher =
+      (start: Starter): Launcher =>
+      ({ needs, ...rest }, ...sites) => {
+        const spec = { ...rest, owner: home.owner(run, name) };
+        return sandbox ? sandbox.run(spec, sites, needs) : runProcess(spec, start);
+      };
+    const launch = launcher(fork);
+    this.#hosts = new Hosts(env);
     const provisioner = createProvisioner({
       ...repository,
       cacheDir: sandbox?.installs ?? home.installs,
@@ -76,7 +83,12 @@ export class Workshop {
     this.checkPool = new Pool(repository, this.#folder, "check", provisioner);
     this.checkRunner =
       options.verifiers ??
-      new LocalCheckRunner({ pool: this.checkPool, launch, env, timeoutMs: settings.checkTimeout });
+      new LocalCheckRunner({
+        pool: this.checkPool,
+        launch: launcher(this.#hosts.start),
+        env,
+        timeoutMs: settings.checkTimeout,
+      });
     this.checks = new Checks(this.checkRunner, repository.objects, settings.verifyJobs);
   }
 
@@ -93,6 +105,6 @@ export class Workshop {
 
   async close(): Promise<void> {
     await Promise.all([this.checks.drained(), this.agentPool.settled(), this.checkPool.settled()]);
-    await removeFolder(this.#folder);
+    await Promise.all([this.#hosts.close(), removeFolder(this.#folder)]);
   }
 }

@@ -46,6 +46,15 @@ describe.concurrent("a process", () => {
     expect(await other).toMatchObject({ stopped: "aborted" });
   });
 
+  test("takes them with it even if it ends at once, while they still start one another", async ({ project }) => {
+    for (const [index, script] of ["sleep 100 &", "( (sleep 100 &) &) &", "(sh -c 'sleep 100 &' &)"].entries()) {
+      const owner = `test/brief/${process.pid}-${index}`;
+      await shell(project, script, { owner });
+      const survivors = processTable.list(true).filter(({ marks }) => marks.some((mark) => mark.owner === owner));
+      expect(survivors, script).toEqual([]);
+    }
+  });
+
   test("is killed if it ignores SIGTERM", async ({ project }) => {
     const controller = new AbortController();
     const running = shell(project, `trap '' TERM; ${lingerer("deaf")}; :`, { signal: controller.signal });

@@ -48,7 +48,7 @@ test.concurrent("an agent that ended just before the crash is not started again,
 }) => {
   project.create(inOrder(writes("a")));
   project.agent(`${WRITE}; report '{"cost_usd":0.25}'`);
-  holdGit(project, "update-ref refs/proctor/attempts");
+  holdGit(project, "update-ref -z --stdin");
   const running = project.run();
   await project.raised("held");
   await kill(running);

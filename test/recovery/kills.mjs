@@ -18,7 +18,7 @@ const byClock = fc.record({ lines: fc.constantFrom(0, 1, 1, 3, 4, 5, 6, 7, 8, 10
 const byTrap = fc.record({
   words: fc.constantFrom(
     ...Array(3).fill("update-ref --no-deref"),
-    ...["update-ref refs/proctor/", "write-tree", "commit-tree", "read-tree", " add "],
+    ...["write-tree", "commit-tree", "read-tree", " add "],
   ),
   when: fc.constantFrom("before", "after"),
   nth: fc.constantFrom(1, 1, 2, 3),
