@@ -28,7 +28,7 @@ test.concurrent("a plan streams its steps, ends with receipts, starts once and s
   const events = [];
   for await (const event of server.stream(plan)) {
     events.push(event);
-    if (event.statusUpdate?.metadata.step) project.raise("seen");
+    project.raise("seen");
   }
   const { id, metadata } = events[0].task;
   expect(metadata).toMatchObject({ run: id, branch: expect.stringMatching(/^proctor\/my-plan-\w{8}$/) });
