@@ -20,6 +20,9 @@ interface ProcessTable {
   watch(): () => ProcessEntry[] | null;
 }
 
+/** A busy machine may never stop starting processes. */
+const MAX_LISTINGS = 32;
+const EXEC_MS = 100;
 const FEW_PIDS = 32;
 /** No machine uses up its pids this fast. */
 const BEFORE_PIDS_WRAP_MS = 100;
@@ -40,21 +43,41 @@ function procTable(): ProcessTable {
     return text;
   };
   const boot = read("sys/kernel/random/boot_id").trim();
+  const listPids = () => readdirSync("/proc").map(Number).filter(Number.isInteger);
   const ticksOf = (entry: ProcessEntry | null) => Number(entry?.started.split("@")[0]);
 
-  function find(pid: number): ProcessEntry | null {
+  function statOf(pid: number) {
     const stat = read(`${pid}/stat`);
     // The program's name comes first, in brackets, and may itself hold spaces and brackets.
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    if (!stat || fields[0] === "Z") return null;
-    const started = `${fields[19]}@${boot}`;
+    const field = (numberInManual: number) => Number(fields[numberInManual - 3]);
     return {
-      pid,
-      parent: Number(fields[1]),
-      group: Number(fields[2]),
-      started,
-      marks: marksIn(read(`${pid}/environ`)),
+      hasEnded: !stat || fields[0] === "Z",
+      parent: field(4),
+      group: field(5),
+      ticks: field(22),
+      isLoading: field(23) > 0 && field(26) === 0,
+      hasEnvironment: field(51) > field(50),
     };
+  }
+
+  // Emulated kernels give no code address, so there every process would seem to be loading.
+  const showsLoading = !statOf(process.pid).isLoading;
+
+  /** It reads as empty in the middle of an exec, which would hide the marks of a daemon that is just starting. */
+  function environmentOf(pid: number): string {
+    for (let waitedMs = 0; ; waitedMs++) {
+      const text = read(`${pid}/environ`);
+      if (text || !showsLoading || waitedMs === EXEC_MS) return text;
+      const { isLoading, hasEnvironment } = statOf(pid);
+      if (!isLoading && !hasEnvironment) return text;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
+  }
+
+  function find(pid: number): ProcessEntry | null {
+    const { hasEnded, parent, group, ticks } = statOf(pid);
+    return hasEnded ? null : { pid, parent, group, started: `${ticks}@${boot}`, marks: marksIn(environmentOf(pid)) };
   }
 
   // Every check ends with a scan, so the hundreds of older processes on a desktop are read only once.
@@ -62,9 +85,19 @@ function procTable(): ProcessTable {
   let older = new Set<number>();
 
   function list(youngOnly: boolean): ProcessEntry[] {
-    const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
-    older = new Set(pids.filter((pid) => older.has(pid)));
-    const entries = pids.flatMap((pid) => (youngOnly && older.has(pid) ? [] : (find(pid) ?? [])));
+    let unread = listPids();
+    older = new Set(unread.filter((pid) => older.has(pid)));
+    const seen = new Set<number>();
+    const entries: ProcessEntry[] = [];
+    // A process may start another and end before it is read, so the listing is repeated until it shows nobody new.
+    for (let round = 0; unread.length > 0 && round < MAX_LISTINGS; round++) {
+      for (const pid of unread) {
+        seen.add(pid);
+        const entry = youngOnly && older.has(pid) ? null : find(pid);
+        if (entry) entries.push(entry);
+      }
+      unread = listPids().filter((pid) => !seen.has(pid));
+    }
     for (const entry of entries) if (ticksOf(entry) < ownStart) older.add(entry.pid);
     return entries;
   }

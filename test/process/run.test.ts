@@ -47,7 +47,9 @@ describe.concurrent("a process", () => {
   });
 
   test("takes them with it even if it ends at once, while they still start one another", async ({ project }) => {
-    for (const [index, script] of ["sleep 100 &", "( (sleep 100 &) &) &", "(sh -c 'sleep 100 &' &)"].entries()) {
+    const relay = "pass() { if [ $1 = 0 ]; then exec sleep 100; fi; pass $(($1 - 1)) & }; pass 12";
+    const scripts = ["sleep 100 &", "( (sleep 100 &) &) &", "(sh -c 'sleep 100 &' &)", ...Array(10).fill(relay)];
+    for (const [index, script] of scripts.entries()) {
       const owner = `test/brief/${process.pid}-${index}`;
       await shell(project, script, { owner });
       const survivors = processTable.list(true).filter(({ marks }) => marks.some((mark) => mark.owner === owner));
