@@ -4,6 +4,7 @@ import http from "node:http";
 import net from "node:net";
 import path from "node:path";
 import { json } from "node:stream/consumers";
+import { setImmediate } from "node:timers/promises";
 import { ListTasksRequest, SendMessageRequest, TaskState } from "@a2a-js/sdk";
 import { Client, JsonRpcTransportFactory } from "@a2a-js/sdk/client";
 import { TaskNotCancelableError, TaskNotFoundError, UnsupportedOperationError } from "@a2a-js/sdk/errors";
@@ -11,6 +12,7 @@ import fc from "fast-check";
 import { expect, onTestFinished, vi } from "vitest";
 import { answer } from "../../src/control/a2a/rpc.ts";
 import { ownerTokenFile } from "../../src/control/socket/folder.ts";
+import { serveHttp } from "../../src/control/socket/http.ts";
 import { listen } from "../../src/control/socket/listener.ts";
 import { newToken, TokenFilter } from "../../src/text/tokens.ts";
 import { confined, needSandbox } from "../sandbox/support.ts";
@@ -203,6 +205,17 @@ test("idle clients are limited in number and time, and keep no wake out", async 
   await Promise.all(idle.map((client) => once(client, "close")));
   expect(handlers.spoke).not.toHaveBeenCalled();
   await close();
+});
+
+test("a client that is still writing when its answer comes meets no broken pipe", async ({ project }) => {
+  const file = path.join(project.dir, "s");
+  onTestFinished(await listen(file, { spoke: async (connection) => serveHttp(connection, () => null) }));
+  const client = net.connect({ path: file, allowHalfOpen: true });
+  client.write("POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 2\r\n\r\n{}");
+  await once(client.resume(), "end");
+  await setImmediate();
+
+  expect(await once(client.end("\r\n"), "close")).toEqual([false]);
 });
 
 test("an internal error's text is not sent", async () => {

@@ -20,6 +20,8 @@ export function serveHttp(connection: Socket, authorize: Authorizer): void {
     );
   });
   server.maxRequestsPerSocket = 1;
+  // Only our half is closed. Node's client may write once more after a long body, and dies of the broken pipe.
+  connection.destroySoon = () => void connection.end();
   server.emit("connection", connection);
   connection.resume();
 }
