@@ -6,6 +6,7 @@ import { setAwaited } from "./awaited.ts";
 import { drain } from "./drain.ts";
 import { sendSignal } from "./end.ts";
 import { endsWith } from "./ends-with.ts";
+import { nap } from "./nap.ts";
 import { type Script, scriptOf } from "./script.ts";
 
 export interface ShellCommand extends Script {
@@ -23,7 +24,6 @@ export interface ShellResult {
 
 const IDLE_MS = 10_000;
 const NAP_MS = 0.25;
-const NEVER_WOKEN = new Int32Array(new SharedArrayBuffer(4));
 
 export class Shells {
   readonly #env: NodeJS.ProcessEnv;
@@ -103,7 +103,7 @@ class Shell {
     const deadline = performance.now() + command.timeoutMs;
     this.#send(command);
     while (this.alive && !this.#hasFinished()) {
-      Atomics.wait(NEVER_WOKEN, 0, 0, NAP_MS);
+      nap(NAP_MS);
       const isOpen = pid !== undefined && drain(stdout) && drain(stderr);
       if (!isOpen || performance.now() > deadline) this.#kill();
     }

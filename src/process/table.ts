@@ -2,6 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { closeSync, existsSync, openSync, readdirSync, readSync } from "node:fs";
 import { type Mark, marksIn } from "./marks.ts";
+import { nap } from "./nap.ts";
 
 export interface ProcessEntry {
   pid: number;
@@ -22,6 +23,7 @@ interface ProcessTable {
 
 /** A busy machine may never stop starting processes. */
 const MAX_LISTINGS = 32;
+/** How long to wait for a process to finish an exec. */
 const EXEC_MS = 100;
 const FEW_PIDS = 32;
 /** No machine uses up its pids this fast. */
@@ -44,7 +46,7 @@ function procTable(): ProcessTable {
   };
   const boot = read("sys/kernel/random/boot_id").trim();
   const listPids = () => readdirSync("/proc").map(Number).filter(Number.isInteger);
-  const ticksOf = (entry: ProcessEntry | null) => Number(entry?.started.split("@")[0]);
+  const ticksOf = (entry: ProcessEntry) => Number(entry.started.split("@")[0]);
 
   function statOf(pid: number) {
     const stat = read(`${pid}/stat`);
@@ -61,8 +63,9 @@ function procTable(): ProcessTable {
     };
   }
 
-  // Emulated kernels give no code address, so there every process would seem to be loading.
-  const showsLoading = !statOf(process.pid).isLoading;
+  const own = statOf(process.pid);
+  // If a kernel gives no code addresses, every process seems to be loading, even this one.
+  const showsLoading = !own.isLoading;
 
   /** It reads as empty in the middle of an exec, which would hide the marks of a daemon that is just starting. */
   function environmentOf(pid: number): string {
@@ -71,7 +74,7 @@ function procTable(): ProcessTable {
       if (text || !showsLoading || waitedMs === EXEC_MS) return text;
       const { isLoading, hasEnvironment } = statOf(pid);
       if (!isLoading && !hasEnvironment) return text;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+      nap(1);
     }
   }
 
@@ -81,7 +84,6 @@ function procTable(): ProcessTable {
   }
 
   // Every check ends with a scan, so the hundreds of older processes on a desktop are read only once.
-  const ownStart = ticksOf(find(process.pid));
   let older = new Set<number>();
 
   function list(youngOnly: boolean): ProcessEntry[] {
@@ -98,7 +100,7 @@ function procTable(): ProcessTable {
       }
       unread = listPids().filter((pid) => !seen.has(pid));
     }
-    for (const entry of entries) if (ticksOf(entry) < ownStart) older.add(entry.pid);
+    for (const entry of entries) if (ticksOf(entry) < own.ticks) older.add(entry.pid);
     return entries;
   }
 
