@@ -68,6 +68,7 @@ export class Database {
     this.run("VACUUM INTO ?", file);
   }
 
+  /** The binding cannot finalize statements, so SQLite keeps the file open, with no transaction, until they are collected. */
   close(): void {
     this.#connection.close();
   }

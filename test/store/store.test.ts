@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { Message, Role, TaskState, TaskStatusUpdateEvent } from "@a2a-js/sdk";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { expect } from "vitest";
 import { Database } from "../../src/store/database.ts";
 import { MIGRATIONS } from "../../src/store/migrations.ts";
@@ -79,7 +80,10 @@ test("a newer or a damaged store is refused, and left as it is", async ({ projec
     return stderr;
   };
 
-  new Database(storeOf(project), [...MIGRATIONS, "CREATE TABLE future (id)"]).close();
+  // It prepares no statement, so that the file is really closed before its bytes are read.
+  const newer = new DatabaseSync(storeOf(project));
+  newer.exec(`PRAGMA journal_mode = WAL; CREATE TABLE future (id); PRAGMA user_version = ${MIGRATIONS.length + 1}`);
+  newer.close();
   expect(await refusal()).toMatch(/^.* was written by a newer proctor; upgrade proctor to open it\.\n$/);
   project.env.PROCTOR_HOME = project.notes;
   fs.writeFileSync(storeOf(project), "Not a database. ".repeat(100));
