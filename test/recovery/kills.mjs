@@ -4,6 +4,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
+import { processesOf, removeScratch, signalEach } from "../support/scratch.mjs";
 import { Round, STEPS } from "./round.mjs";
 
 const KILLS_A_ROUND = 10;
@@ -65,11 +66,11 @@ export async function playRound(aims, pace = { startMs: 300 }) {
       round.noteLandings();
     }
   } catch (error) {
-    round.endProcesses();
+    signalEach(processesOf(round.dir), "SIGKILL");
     const log = fs.readFileSync(path.join(round.dir, "log"), { encoding: "utf8", flag: "a+" });
     throw new Error(`A round failed, and is kept in ${round.dir}\n${log}\n${error.message}`, { cause: error });
   }
-  round.remove();
+  await removeScratch(round.dir);
   return phases;
 }
 
@@ -109,7 +110,7 @@ async function startAndKill(round, aim, pace) {
   const [code, signal] = await once(child, "close");
   for (const timer of [fuse, limit]) clearTimeout(timer);
   lookout.close();
-  fs.rmSync(trap, { recursive: true, maxRetries: 5 });
+  await fs.promises.rm(trap, { recursive: true, maxRetries: 5 });
   if (hung) throw new Error(`The run hung.\n${output.stderr}`);
   // A kill that comes too late leaves an exit code, and is not counted.
   return { ...output, code, pid: child.pid, killed: signal === "SIGKILL" };

@@ -7,6 +7,7 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { DatabaseSync } from "@photostructure/sqlite";
+import { processesOf } from "../support/scratch.mjs";
 
 const PROCTOR = fileURLToPath(new URL("../../dist/proctor.cjs", import.meta.url));
 const GIT = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
@@ -152,37 +153,8 @@ export class Round {
 
     assert.equal(this.#git("status", "--porcelain"), "", "The user's checkout has changed.");
     // Git commands that a kill has orphaned end by themselves. An agent's `sleep 600` does not.
-    for (let tries = 200; tries > 0 && this.#processes().length > 0; tries--) await sleep(100);
-    assert.deepEqual(this.#processes(), [], "Processes were left alive.");
-  }
-
-  endProcesses() {
-    for (const pid of this.#processes()) {
-      try {
-        process.kill(pid, "SIGKILL");
-      } catch {} // It has just ended.
-    }
-  }
-
-  remove() {
-    fs.rmSync(this.dir, { recursive: true, force: true, maxRetries: 5 });
-  }
-
-  /** Found by a variable of the harness's own, and not by the marks that proctor itself goes by. */
-  #processes() {
-    const variable = `ROUND=${this.dir}`;
-    if (process.platform !== "linux") {
-      const rows = execFileSync("ps", ["-AEww", "-o", "pid=,command="], { encoding: "latin1", maxBuffer: 2 ** 28 });
-      return rows.split("\n").flatMap((row) => (row.includes(variable) ? Number.parseInt(row, 10) : []));
-    }
-    const carries = (pid) => {
-      try {
-        return fs.readFileSync(`/proc/${pid}/environ`, "latin1").includes(variable);
-      } catch {
-        return false;
-      }
-    };
-    return fs.readdirSync("/proc").map(Number).filter(Number.isInteger).filter(carries);
+    for (let tries = 200; tries > 0 && processesOf(this.dir).length > 0; tries--) await sleep(100);
+    assert.deepEqual(processesOf(this.dir), [], "Processes were left alive.");
   }
 
   #starts(step) {

@@ -7,6 +7,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { test as baseTest, expect, vi } from "vitest";
 import { which } from "../../src/process/which.ts";
+import { removeScratch } from "./scratch.mjs";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const PROCTOR = path.join(ROOT, "dist/proctor.cjs");
@@ -162,7 +163,7 @@ export class Project {
   async dispose() {
     for (const { child } of this.#running) child.kill("SIGTERM");
     await Promise.all(this.#running);
-    fs.rmSync(this.dir, { recursive: true, force: true, maxRetries: 5 });
+    await removeScratch(this.dir);
   }
 }
 

@@ -6,6 +6,7 @@ import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { DatabaseSync } from "@photostructure/sqlite";
+import { removeScratch } from "../../support/scratch.mjs";
 
 const PROCTOR = fileURLToPath(new URL("../../../dist/proctor.cjs", import.meta.url));
 
@@ -100,7 +101,7 @@ export class Site {
   async dispose() {
     for (const { child } of this.#servers) child.kill();
     await Promise.all(this.#servers.map(({ ended }) => ended));
-    fs.rmSync(this.dir, { recursive: true, force: true, maxRetries: 5 });
+    await removeScratch(this.dir);
   }
 }
 
