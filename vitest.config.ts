@@ -22,7 +22,8 @@ export default defineConfig({
     isolate: false,
     restoreMocks: true,
     maxConcurrency: 2,
-    testTimeout: 90_000,
-    hookTimeout: 90_000,
+    // These only catch a hang, so they are several times what the slowest test takes on a busy machine.
+    testTimeout: 240_000,
+    hookTimeout: 240_000,
   },
 });

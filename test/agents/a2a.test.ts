@@ -103,12 +103,12 @@ describe("following a task", () => {
 
   test("stalls when polls show no change", async ({ repo }) => {
     const methods = { ...streams(), GetTask: (reply) => reply.result(task("WORKING")) };
-    const done = await workWith(repo, methods, { limits: { stallMs: 400 } });
+    const done = await workWith(repo, methods, { limits: { stallMs: 3000 } });
     expect([done.failure.kind, done.asked().at(-1)]).toEqual(["stalled", "CancelTask"]);
   });
 
   test("times out, and cancels the task", async ({ repo }) => {
-    const done = await workWith(repo, { SendStreamingMessage: hangs }, { limits: { timeoutMs: 700 } });
+    const done = await workWith(repo, { SendStreamingMessage: hangs }, { limits: { timeoutMs: 3000 } });
     expect([done.failure.kind, done.asked().at(-1)]).toEqual(["timed-out", "CancelTask"]);
   });
 

@@ -1,5 +1,7 @@
 import fs from "node:fs";
+import net from "node:net";
 import path from "node:path";
+import { text } from "node:stream/consumers";
 import { expect } from "vitest";
 import { callerOf } from "../../src/deals/network/call.ts";
 import { kill } from "../recovery/support.ts";
@@ -21,6 +23,18 @@ function twoMachines(project) {
     join: (token, ...args) => guestWith({ PROCTOR_DEAL_TOKEN: token }, "join", ...args),
     invite: async (name) => (await host("invite", name, "--network", "makers", "--json")).exits(0).json.token,
   };
+}
+
+/** The statuses of empty calls that are all sent in one write, since `fetch` on a busy machine is slower than the limit. */
+async function burst(url, headers, count) {
+  const { host, hostname, port } = new URL(url);
+  const request = (connection) => {
+    const lines = Object.entries({ ...headers, host, connection, "content-length": 0 }).map((pair) => pair.join(": "));
+    return ["POST /a2a HTTP/1.1", ...lines, "", ""].join("\r\n");
+  };
+  const socket = net.connect(Number(port), hostname);
+  socket.write(request("keep-alive").repeat(count - 1) + request("close"));
+  return [...(await text(socket)).matchAll(/HTTP\/1\.1 (\d+)/g)].map(([, status]) => Number(status));
 }
 
 test("two stores reach an approved deal, each side dying midway, and the host keeps nothing private", async ({
@@ -91,7 +105,7 @@ test("two stores reach an approved deal, each side dying midway, and the host ke
 
   (await guest("leave")).exits(0);
   expect(fs.existsSync(tokenFile)).toBe(false);
-}, 120_000);
+});
 
 test("a token acts for its own principal's deals alone, until it is replaced or withdrawn", async ({ project }) => {
   const { host, join, invite } = twoMachines(project);
@@ -130,13 +144,9 @@ test("a token acts for its own principal's deals alone, until it is replaced or 
   (await host("uninvite", "buyer")).exits(0);
   expect((await post(token)).status).toBe(401);
 
-  const hasty = await invite("hasty");
-  await until(async () => {
-    const replies = await Promise.all(Array.from({ length: 50 }, () => post(hasty)));
-    await Promise.all(replies.map((reply) => reply.text()));
-    return replies.some(({ status }) => status === 429);
-  });
+  const statuses = await burst(server.url, headers(await invite("hasty")), 1000);
+  expect([new Set(statuses.slice(0, 200)), statuses.includes(429)]).toEqual([new Set([200]), true]);
 
   project.command = ["sh", "-c", 'exec "$@" < /dev/zero', "sh", ...project.command];
   expect((await join("", server.url)).exits(2).stderr).toContain("at most 512 characters");
-}, 120_000);
+});

@@ -54,7 +54,7 @@ async function install(project, line) {
 test.for([
   ["a tarball", /^npm pack .*/m],
   ["a git URL", /^npm install .*git\+file.*/m],
-])("installed from %s, both demos and the dashboard work", { timeout: 400_000 }, async ([from, line], { project }) => {
+])("installed from %s, both demos and the dashboard work", { timeout: 600_000 }, async ([from, line], { project }) => {
   copyCheckout(project);
   // Fetching the build's tools is most of the cost, and the git URL covers that.
   if (from === "a tarball") fs.symlinkSync(path.join(ROOT, "node_modules"), path.join(project.repo, "node_modules"));

@@ -1,7 +1,7 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, onTestFinished } from "vitest";
-import { inOrder, PROCTOR, test, WRITE, writes } from "../support/project.ts";
+import { inOrder, PROCTOR, test, until, WRITE, writes } from "../support/project.ts";
 
 async function connect(project) {
   const client = new Client({ name: "test", version: "1" });
@@ -52,6 +52,6 @@ test("the official client validates, starts, follows, answers and cancels, and c
   } finally {
     expect((await call("cancel_run")).result).toMatch(/Canceled/);
   }
-  await expect.poll(async () => (await call("list_runs")).runs[0].state, { timeout: 30_000 }).toBe("canceled");
+  await until(async () => (await call("list_runs")).runs[0].state === "canceled");
   expect(project.starts()).toEqual(["asks", "asks"]);
 });

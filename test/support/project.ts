@@ -25,11 +25,11 @@ const AGENT_HEADER = `STEP=$PROCTOR_STEP TRY=$PROCTOR_ATTEMPT
 cat > "$NOTES/prompt-$STEP-$TRY"
 echo "$STEP" >> "$NOTES/starts"
 raise() { touch "$NOTES/$1"; }
-wait_for() { for _ in $(seq 1200); do test -e "$NOTES/$1" && return; test -d "$NOTES" || break; sleep 0.05; done; exit 9; }
+wait_for() { for _ in $(seq 2400); do test -e "$NOTES/$1" && return; test -d "$NOTES" || break; sleep 0.05; done; exit 9; }
 report() { printf %s "$1" > "$PROCTOR_REPORT"; }
 `;
 
-export const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 25 });
+export const until = (condition) => vi.waitUntil(condition, { timeout: 120_000, interval: 25 });
 
 /** The bytes of every file under `folder`, to search for what must not be kept. */
 export const bytesUnder = (folder) =>

@@ -22,4 +22,4 @@ test("the tarball installs alone, with types, and the README's example runs", as
   const peer = await serve((id) => [200, SSE_TYPE, events(id, task("WORKING"), update("COMPLETED"))]);
   expect(await runExample(peer.endpoint)).toMatch(/^task \(\d+ bytes\)\nstatusUpdate /);
   expect(peer.requests[0].headers.authorization).toBe("Bearer t0ken");
-}, 180_000);
+});

@@ -369,4 +369,4 @@ test("under losses, restarts, corrections and revocations, no agreement passes a
     endOnFailure: true,
   });
   expect(agreements).toBeGreaterThan(5);
-}, 120_000);
+});

@@ -7,4 +7,4 @@ test("the tarball installs alone, and the README's example runs", async () => {
   const { dir, modules, runExample } = await installAlone("negotiation");
   fs.symlinkSync(path.join(modules, "@photostructure"), path.join(dir, "node_modules/@photostructure"));
   expect(await runExample()).toMatch(/^approved \{ price: 3\d{3} \}\n$/);
-}, 180_000);
+});

@@ -11,7 +11,7 @@ test("one slow speaker holds up no other, and a correction ends it", async () =>
   const speaker = (context, signal) =>
     context.counterpart.principal === "seller" && signals.push(signal) ? never() : builtInSpeaker(context);
   const running = host.run({ speaker });
-  await vi.waitUntil(() => buyer.deal(sibling).state === "agreed");
+  await vi.waitUntil(() => buyer.deal(sibling).state === "agreed", 20_000);
   expect(signals.map(({ aborted }) => aborted)).toEqual([false]);
   buyer.decide(deal, "stop");
   await running;
