@@ -138,10 +138,12 @@ test("what is captured does not depend on how the stream was cut", () => {
 
 test("time spent on a flood of output counts towards a limit", async () => {
   const ticks = [];
+  const wall = vi.spyOn(performance, "now").mockReturnValue(0);
+  const busy = vi.spyOn(process, "cpuUsage").mockReturnValue({ user: 0, system: 0 });
+  onTestFinished(() => vi.restoreAllMocks());
   onTestFinished(startStopwatch((awakeMs) => ticks.push(awakeMs)));
-  vi.spyOn(performance, "now").mockReturnValue(performance.now() + 60_000);
-  vi.spyOn(process, "cpuUsage").mockReturnValue({ user: process.cpuUsage().user + 30e6, system: 0 });
+  wall.mockReturnValue(60_000);
+  busy.mockReturnValue({ user: 20e6, system: 10e6 });
   await vi.waitUntil(() => ticks.length > 0, { timeout: 30_000 });
-  expect(ticks[0]).toBeGreaterThan(20_000);
-  expect(ticks[0]).toBeLessThan(40_000);
+  expect(ticks[0]).toBe(30_250); // The busy time, and one tick.
 });
