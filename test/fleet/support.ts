@@ -34,14 +34,6 @@ export class Server {
     return this;
   }
 
-  /** The bytes of its database. */
-  stored() {
-    return fs
-      .readdirSync(this.dir)
-      .map((name) => fs.readFileSync(path.join(this.dir, name), "latin1"))
-      .join("");
-  }
-
   async dispose() {
     await this.kill();
     fs.rmSync(this.dir, { recursive: true });

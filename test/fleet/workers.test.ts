@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect } from "vitest";
-import { inOrder, item, PROCTOR, sideBySide, until, writes } from "../support/project.ts";
+import { bytesUnder, inOrder, item, PROCTOR, sideBySide, until, writes } from "../support/project.ts";
 import { fleetTest, isAlive, says } from "./support.ts";
 
 const test = fleetTest();
@@ -22,7 +22,7 @@ describe.concurrent("attempts on workers", () => {
     fleet.worker("one", undefined, { TEMPORAL_NAMESPACE: "default" });
 
     await until(async () => (await project.proctor("log", "a")).stdout.includes("swordfish"));
-    const stored = fleet.server.stored();
+    const stored = bytesUnder(fleet.server.dir);
     const decoded = stored.replace(/[\w+/]{16,}/g, (text) => Buffer.from(text, "base64").toString());
     expect([fleet.remote, "swordfish", "Build a"].map((text) => (stored + decoded).includes(text))).toEqual([
       true,

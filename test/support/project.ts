@@ -35,8 +35,18 @@ export const until = (condition) => vi.waitUntil(condition, { timeout: 120_000, 
 export const bytesUnder = (folder) =>
   fs
     .readdirSync(folder, { recursive: true, withFileTypes: true })
-    .flatMap((entry) => (entry.isFile() ? fs.readFileSync(path.join(entry.parentPath, entry.name), "latin1") : []))
+    .flatMap((entry) => (entry.isFile() ? bytesOf(path.join(entry.parentPath, entry.name)) : []))
     .join("\n");
+
+/** A live database's journal comes and goes. */
+function bytesOf(file) {
+  try {
+    return fs.readFileSync(file, "latin1");
+  } catch (error) {
+    if (error.code === "ENOENT") return "";
+    throw error;
+  }
+}
 
 export class Project {
   #running = new Set();
