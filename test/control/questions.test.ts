@@ -1,6 +1,5 @@
 import fs from "node:fs";
-import { expect, onTestFinished } from "vitest";
-import { sendSignal } from "../../src/process/end.ts";
+import { expect } from "vitest";
 import { processTable } from "../../src/process/table.ts";
 import { inOrder, PROCTOR, sideBySide, test, until, WRITE, writes } from "../support/project.ts";
 
@@ -48,7 +47,6 @@ test.concurrent("--detach returns at once, holds the plan, and stays up for an a
   project.agent(`wait_for go; ${WRITE}`);
   const { json, stderr } = (await project.run("--detach", "--notify", RECORD)).exits(0);
   const [, pid, log] = stderr.match(/as process (\d+)\.\nIts progress goes to (.*)/);
-  onTestFinished(() => processTable.find(Number(pid)) && sendSignal(Number(pid), "SIGTERM"));
   expect(json.state).toBe("running");
   expect(processTable.find(Number(pid)).group).toBe(Number(pid));
   expect((await project.run("--detach")).exits(2).stderr).toContain(`already running, as process ${pid}`);

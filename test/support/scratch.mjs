@@ -3,7 +3,10 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** The pids of the processes whose environment names `folder`, and whose command line holds `word`. */
+/**
+ * The pids of the processes whose environment names `folder`, and whose command line holds `word`.
+ * It does not go by proctor's own marks, so that it finds what proctor has lost track of.
+ */
 export function processesOf(folder, word = "") {
   const fits = (text) => text.includes(`=${folder}`) && text.includes(word);
   if (process.platform !== "linux") {
