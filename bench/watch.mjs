@@ -41,9 +41,10 @@ function watch({ repo, env }, name) {
     async time(key, sign) {
       output = "";
       const start = performance.now();
+      const signal = AbortSignal.timeout(10_000);
       client.stdin.write(`send-keys ${key}\n`);
       while (!output.includes(sign) || !output.slice(output.indexOf(sign)).includes("[?2026l"))
-        await once(client.stdout, "data", { signal: AbortSignal.timeout(10_000) });
+        await once(client.stdout, "data", { signal });
       return performance.now() - start;
     },
   };
@@ -72,6 +73,8 @@ async function idle(what, view) {
 async function measureOutput(what) {
   await compare(`Opening a step with ${what}`, ["Enter", "[Output]"], ["Left", "Steps"]);
   for (const view of views) await view.time("Enter", "[Output]");
+  // A log that fits the screen has no page to go back to.
+  for (const view of views) await view.shows(/↑ more/);
   await compare(`Paging through ${what}`, ["PageUp", "paused"], ["End", "live"]);
   for (const view of views) await view.time("Left", "Steps");
 }
