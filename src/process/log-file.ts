@@ -1,5 +1,6 @@
 import { closeSync, ftruncateSync, openSync, writeSync } from "node:fs";
 import { Capture } from "./capture.ts";
+import { Throttle } from "./throttle.ts";
 
 const HEAD_BYTES = 4 * 2 ** 20;
 const TAIL_BYTES = 2 ** 20;
@@ -9,8 +10,8 @@ const TAIL_REFRESH_MS = 1000;
 export class LogFile {
   readonly #fd: number;
   readonly #tail = new Capture(0, TAIL_BYTES);
+  readonly #refresh = new Throttle(TAIL_REFRESH_MS, () => this.#writeTail());
   #headBytes = 0;
-  #tailWrittenAt = 0;
 
   constructor(file: string) {
     this.#fd = openSync(file, "w", 0o600);
@@ -22,12 +23,12 @@ export class LogFile {
     if (head.length > 0) this.#headBytes += writeSync(this.#fd, head);
     if (head.length === chunk.length) return;
     this.#tail.write(chunk.subarray(head.length));
-    if (performance.now() - this.#tailWrittenAt > TAIL_REFRESH_MS) this.#writeTail();
+    this.#refresh.request();
   }
 
   close(): void {
     try {
-      if (this.#headBytes === HEAD_BYTES) this.#writeTail();
+      this.#refresh.flush();
     } finally {
       closeSync(this.#fd);
     }
@@ -37,6 +38,5 @@ export class LogFile {
     const tail = this.#tail.bytes();
     writeSync(this.#fd, tail, 0, tail.length, HEAD_BYTES);
     ftruncateSync(this.#fd, HEAD_BYTES + tail.length);
-    this.#tailWrittenAt = performance.now();
   }
 }

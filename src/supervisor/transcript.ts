@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import type { AgentEvent } from "../agents/agent.ts";
 import { LogFile } from "../process/log-file.ts";
+import { Throttle } from "../process/throttle.ts";
 import type { Usage } from "../rules/claims.ts";
 import type { Attempt } from "../rules/state.ts";
 import { TokenFilter, withoutTokens } from "../text/tokens.ts";
@@ -16,11 +17,15 @@ export class Transcript {
   readonly #attempt: Attempt;
   readonly #log: LogFile;
   readonly #tokens = new TokenFilter();
-  #usageStoredAt = Number.NEGATIVE_INFINITY;
+  readonly #usageUpdates = new Throttle(USAGE_INTERVAL_MS, () =>
+    this.#context.lease.record({ type: "attempt.spent", ...about(this.#attempt), usage: this.#usage }),
+  );
+  #usage: Usage;
 
   constructor(context: Context, attempt: Attempt, prompt: string) {
     this.#context = context;
     this.#attempt = attempt;
+    this.#usage = attempt.usage;
     const file = context.home.attemptFile.bind(context.home, context.lease.state.id, attempt.serial);
     writeFileSync(file("prompt.md"), prompt, { mode: 0o600 });
     this.#log = new LogFile(file("output.log"));
@@ -32,22 +37,26 @@ export class Transcript {
     if (event.type === "output") this.#log.write(this.#tokens.pass(event.data));
     else if (event.type === "activity") emit({ ...withoutTokens(event), step: this.#attempt.step });
     else if (event.type === "warning") lease.warn(withoutTokens(event.text));
-    else if (performance.now() - this.#usageStoredAt > USAGE_INTERVAL_MS) this.storeUsage(event.usage);
+    else this.#noteUsage(event.usage);
   };
 
   storeUsage(usage: Usage): void {
-    const known = this.#attempt.usage;
-    const latest = { tokens: usage.tokens ?? known.tokens, costUsd: usage.costUsd ?? known.costUsd };
-    if (latest.tokens === known.tokens && latest.costUsd === known.costUsd) return;
-    this.#usageStoredAt = performance.now();
-    this.#context.lease.record({ type: "attempt.spent", ...about(this.#attempt), usage: latest });
+    this.#noteUsage(usage);
+    this.#usageUpdates.flush();
   }
 
   close(): void {
     try {
+      this.#usageUpdates.flush();
       this.#log.write(this.#tokens.rest);
     } finally {
       this.#log.close();
     }
+  }
+
+  #noteUsage(usage: Usage): void {
+    const known = this.#usage;
+    this.#usage = { tokens: usage.tokens ?? known.tokens, costUsd: usage.costUsd ?? known.costUsd };
+    if (this.#usage.tokens !== known.tokens || this.#usage.costUsd !== known.costUsd) this.#usageUpdates.request();
   }
 }

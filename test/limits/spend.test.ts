@@ -1,5 +1,6 @@
 import { describe, expect } from "vitest";
-import { inOrder, test, WRITE, writes } from "../support/project.ts";
+import { prints } from "../agents/job.ts";
+import { inOrder, test, until, WRITE, writes } from "../support/project.ts";
 import { attemptsOf, configured, runPlan, scriptedCli, succeeds } from "./support.ts";
 
 describe.concurrent("spend", () => {
@@ -22,6 +23,19 @@ describe.concurrent("spend", () => {
     ]);
     expect((await runPlan(project, "--max-tokens", "1100")).exits(3).json.reason).toContain("1100 tokens");
     expect((await runPlan(project, "--max-cost", "1")).exits(0).json).toMatchObject({ costUsd: 0.5, tokens: 2100 });
+  });
+
+  test("is up to date while an agent that spent in a burst is silent", async ({ project }) => {
+    const spends = (id) => prints({ type: "assistant", message: { id, content: [], usage: { input_tokens: 100 } } });
+    project.create(inOrder(writes("a")), configured({ agent: "main", agents: { main: scriptedCli(project, "main") } }));
+    project.agent(`${spends("one")}; ${spends("two")}; wait_for seen; ${WRITE}; ${succeeds(0.1, 300)}`);
+    const run = runPlan(project);
+
+    const isCounted = async () => (await project.proctor("status", "--json")).stdout.match(/"tokens": ?200\b/);
+    await until(isCounted, 1000);
+    project.raise("seen");
+
+    expect((await run).exits(0).json).toMatchObject({ tokens: 300, steps: [{ attempts: 1 }] });
   });
 
   test("past an agent's own cap goes to its fallback, whose unknown cost is shown as such", async ({ project }) => {

@@ -108,18 +108,22 @@ describe.concurrent("a process", () => {
   });
 });
 
-test("a log keeps the start and the end of any amount of output", ({ project }) => {
+test("a log keeps the start and the end of any amount of output, and shows them while it is open", async ({
+  project,
+}) => {
   const file = path.join(project.dir, "log");
   const log = new LogFile(file);
   log.write("first\n");
   expect(fs.readFileSync(file, "utf8")).toBe("first\n");
   for (let index = 0; index < 40; index++) log.write(Buffer.alloc(2 ** 20, "x"));
+  log.write("quiet\n");
+  await until(() => fs.readFileSync(file, "latin1").endsWith("quiet\n"), 200);
   log.write("last\n");
   log.close();
 
   const text = fs.readFileSync(file, "utf8");
   expect(text.replace(/x+/g, (run) => `<${run.length}>`)).toBe(
-    `first\n<${4 * 2 ** 20 - 6}>\n[… ${35 * 2 ** 20 + 11} bytes left out …]\n<${2 ** 20 - 5}>last\n`,
+    `first\n<${4 * 2 ** 20 - 6}>\n[… ${35 * 2 ** 20 + 17} bytes left out …]\n<${2 ** 20 - 11}>quiet\nlast\n`,
   );
 });
 

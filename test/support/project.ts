@@ -29,7 +29,7 @@ wait_for() { for _ in $(seq 2400); do test -e "$NOTES/$1" && return; test -d "$N
 report() { printf %s "$1" > "$PROCTOR_REPORT"; }
 `;
 
-export const until = (condition) => vi.waitUntil(condition, { timeout: 120_000, interval: 25 });
+export const until = (condition, interval = 25) => vi.waitUntil(condition, { timeout: 120_000, interval });
 
 /** The bytes of every file under `folder`, to search for what must not be kept. */
 export const bytesUnder = (folder) =>
