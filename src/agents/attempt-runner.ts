@@ -1,3 +1,4 @@
+import type { IgnoredFile } from "../rules/facts.ts";
 import type { AgentEvent, Outcome } from "./agent.ts";
 
 /** A base and a prompt go in, and a commit comes out. Where the agent runs is the runner's business. */
@@ -34,4 +35,5 @@ export interface Credential {
 export interface Submission extends Outcome {
   /** A child of `base` with all that the worktree held, even after a failure. Null if that was no different. */
   commit: string | null;
+  ignored?: IgnoredFile[];
 }

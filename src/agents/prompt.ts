@@ -33,7 +33,10 @@ function stepBrief(briefing: Briefing): string {
     section("From the person in charge (this overrides the plan)", instructions.map(noteText).join("\n\n")),
     section("How it will be checked", checksText(briefing)),
     section("What earlier steps did", earlierSteps(state)),
-    section("Where things stand", [followUp(record), lastTry(briefing), cutOff(record)].filter(Boolean).join("\n\n")),
+    section(
+      "Where things stand",
+      [followUp(record), lastTry(briefing), ignoredFiles(record), cutOff(record)].filter(Boolean).join("\n\n"),
+    ),
   ]
     .filter(Boolean)
     .join("\n\n");
@@ -104,6 +107,18 @@ function earlierSteps({ landings }: RunState): string {
 
 function followUp({ landing }: StepRecord): string {
   return landing ? `An earlier version of this step has landed, as ${landing.commit}. Make a follow-up change.` : "";
+}
+
+function ignoredFiles({ attempts }: StepRecord): string {
+  const files = attempts.at(-2)?.ignored ?? [];
+  if (files.length === 0) return "";
+  const list = files.map(({ path, rule, text }) => `- ${path}, by ${rule}${text ? `\n\n${fenced(text)}\n` : ""}`);
+  return [
+    "Git ignores these files that the last try made, so they were left out and are not in the worktree:",
+    list.join("\n"),
+    "If one is source, write it again, and narrow the rule or add a `!` rule to .gitignore; `git add -f` is not enough. " +
+      "If it is generated, leave it out.",
+  ].join("\n\n");
 }
 
 function cutOff({ attempts }: StepRecord): string {

@@ -6,6 +6,8 @@ import { setRef } from "../git/branch.ts";
 import { scratchCommit } from "../git/commits.ts";
 import { GitError } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
+import { describeIgnored, listIgnored } from "../worktree/ignored.ts";
+import { withoutNormalisation } from "../worktree/normalised.ts";
 import { Worktree } from "../worktree/worktree.ts";
 import type { Outcome } from "./agent.ts";
 import type { Assignment, Submission } from "./attempt-runner.ts";
@@ -67,12 +69,9 @@ export async function salvage(
     // Git leaves these if it dies too, as in a power cut.
     for (const lock of [path.join(slot, "index.lock"), path.join(repository.gitDir, `${ticket.ref}.lock`)])
       rmSync(lock, { force: true });
-    const commit = await commitOf(
-      { repository },
-      new Worktree(repository, slot, "agent", ticket.checkout),
-      ticket,
-    ).catch(() => undefined);
-    if (commit !== undefined) return { commit, outcome: ticket.outcome };
+    const worktree = new Worktree(repository, slot, "agent", ticket.checkout);
+    const found = await collect({ repository }, worktree, ticket).catch(() => null);
+    if (found) return { commit: found.commit, outcome: ticket.outcome && { ...ticket.outcome, ...found } };
   }
   return { commit: null, outcome: null };
 }
@@ -87,7 +86,7 @@ function readTicket(slot: string): Ticket | null {
 
 async function submissionOf(keeper: Keeper, worktree: Worktree, work: Work, outcome: Outcome): Promise<Submission> {
   try {
-    return { ...outcome, commit: await commitOf(keeper, worktree, work) };
+    return { ...outcome, ...(await collect(keeper, worktree, work)) };
   } catch (error) {
     if (!(error instanceof GitError) || diskFull(error)) throw error;
     const failure = { kind: "crashed" as const, message: `The agent's work could not be read: ${error.message}.` };
@@ -95,16 +94,21 @@ async function submissionOf(keeper: Keeper, worktree: Worktree, work: Work, outc
   }
 }
 
-/** A commit on `base`, kept under `ref`. Null if the worktree holds no change. */
-async function commitOf(
+/** Commits the worktree's files on `base`, under `ref`. The commit is null if nothing changed. */
+async function collect(
   { repository, onWork }: Keeper,
   worktree: Worktree,
   { step, attempt, base, start, ref }: Work,
-): Promise<string | null> {
-  const tree = await worktree.snapshot(start);
-  if (!ref || tree === (await repository.objects.commit(base)).tree) return null;
+): Promise<Pick<Submission, "commit" | "ignored">> {
+  const snapshot = await worktree.snapshot(start);
+  const [tree, ignoredPaths] = await Promise.all([
+    withoutNormalisation(repository, worktree, start, snapshot),
+    listIgnored(worktree),
+  ]);
+  const ignored = await describeIgnored(repository, worktree, ignoredPaths, { base, tree });
+  if (!ref || tree === (await repository.objects.commit(base)).tree) return { commit: null, ignored };
   onWork?.(tree, base);
   const commit = await scratchCommit(repository, tree, base, `Attempt ${attempt} of ${step}`);
   await setRef(repository, ref, commit);
-  return commit;
+  return { commit, ignored };
 }

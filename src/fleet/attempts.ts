@@ -68,13 +68,14 @@ export class FleetAttemptRunner implements AttemptRunner {
     if ("fault" in delivery)
       return { failure: { kind: "crashed", message: delivery.fault }, report: {}, usage: relay.total(), commit: null };
 
-    const { machine, failure, report, usage, outputBytes, warnings } = delivery.result;
+    const { machine, failure, report, usage, outputBytes, warnings, ignored } = delivery.result;
     relay.finish(delivery.round, await delivery.read(OUTPUT_FILE).catch(() => ""), outputBytes, usage);
     for (const text of warnings) emit({ type: "warning", text: `On ${machine}: ${text}` });
     return {
       failure: failure && { ...failure, message: `On ${machine}: ${failure.message}` },
       report: reportOf(report),
       usage: relay.total(),
+      ignored,
       commit: await this.#adopt(delivery.parent, assignment),
     };
   }

@@ -1,6 +1,7 @@
 // What passes between a supervisor and its workers. Temporal carries only pointers; the rest travels as git commits.
 import * as z from "zod";
 import { clip } from "../text/clip.ts";
+import { MAX_IGNORED_FILES, MAX_IGNORED_TEXT } from "../worktree/ignored.ts";
 import { ANY_AGENT } from "./agent.ts";
 
 export const ORDER_FILE = "order.json";
@@ -85,6 +86,17 @@ export const attemptResult = z.object({
   usage,
   outputBytes: z.int().min(0),
   warnings: z.array(words(1000)).max(20),
+  ignored: z
+    .array(
+      z.object({
+        path: words(1000),
+        rule: words(1000),
+        importedBy: words(1000).optional(),
+        text: words(MAX_IGNORED_TEXT).optional(),
+      }),
+    )
+    .max(MAX_IGNORED_FILES)
+    .optional(),
 });
 
 export const checkResult = z.object({

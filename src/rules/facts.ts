@@ -58,6 +58,7 @@ export type AttemptFact = { step: string; attempt: number } & (
       report: Report;
       /** Whether it goes on to be verified. */
       proposed: boolean;
+      ignored?: IgnoredFile[];
     }
   | { type: "attempt.reviewed" }
   | { type: "attempt.asked"; question: Question }
@@ -146,13 +147,24 @@ export interface Work {
   commit: string;
 }
 
+/** A new file that an ignore rule kept out of an agent's work. */
+export interface IgnoredFile {
+  path: string;
+  /** The pattern, and the file and line that hold it. */
+  rule: string;
+  /** A file of the candidate that seems to import it. */
+  importedBy?: string;
+  /** Kept for the next attempt if it is imported, and small. */
+  text?: string;
+}
+
 export interface Question {
   id: string;
   text: string;
 }
 
 export interface Refusal {
-  kind: "agent" | "blocked" | "empty" | "conflict" | "check" | "guard" | "reviewer" | "regression";
+  kind: "agent" | "blocked" | "empty" | "ignored" | "conflict" | "check" | "guard" | "reviewer" | "regression";
   /** One sentence. */
   reason: string;
   /** What the next attempt needs in order to do better, such as a check's output. Bounded. */

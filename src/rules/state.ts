@@ -1,7 +1,7 @@
 // What a run's facts add up to. `apply` is the only code that changes it.
 import type { Check, Plan } from "../plan/plan.ts";
 import type { Report, Usage } from "./claims.ts";
-import type { Ending, Holder, Question, Refusal, Terms, Work } from "./facts.ts";
+import type { Ending, Holder, IgnoredFile, Question, Refusal, Terms, Work } from "./facts.ts";
 import type { Change, GuardedEdit, Verification } from "./verification.ts";
 
 export interface RunIdentity {
@@ -104,6 +104,7 @@ export interface Attempt {
   reviewUsage: Usage;
   report: Report;
   work: Work | null;
+  ignored: IgnoredFile[];
   proposed: boolean;
   /** The reviewer had no objection. */
   reviewed: boolean;

@@ -3,6 +3,7 @@ import type { Step } from "../plan/plan.ts";
 import type { Usage } from "./claims.ts";
 import { conclude } from "./conclusion.ts";
 import type { Ending } from "./facts.ts";
+import { ignoredFileWarnings } from "./ignored.ts";
 import { type Attempt, changedSomething, type RunState, recordOf, type StepRecord } from "./state.ts";
 import { type StepState, stepState, waitingReason } from "./step-state.ts";
 import type { Grade } from "./verification.ts";
@@ -61,7 +62,7 @@ export function runStatus(state: RunState, alive: boolean): RunStatus {
       ({ usage, active, returnedAt }) => usage.costUsd === null && (active || returnedAt),
     ).length,
     reason,
-    warnings: state.warnings,
+    warnings: [...state.warnings, ...ignoredFileWarnings(state)],
     steps: state.plan.steps.map((step) => ({
       ...stepStatus(step, recordOf(state, step.id), alive),
       commit: commits.get(step.id) ?? null,

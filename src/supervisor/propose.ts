@@ -5,6 +5,7 @@ import { attemptRef } from "../git/branch.ts";
 import type { Step } from "../plan/plan.ts";
 import type { AgentFailure } from "../rules/claims.ts";
 import type { Fact } from "../rules/facts.ts";
+import { withIgnoredFiles } from "../rules/ignored.ts";
 import { afterRefusal } from "../rules/retry.ts";
 import { type Attempt, isOpen, type RunState, recordOf } from "../rules/state.ts";
 import { dispose } from "../rules/submission.ts";
@@ -65,8 +66,13 @@ export async function receive(
   cutShort: boolean,
 ): Promise<AgentFailure | null> {
   const { lease, repository, settings } = context;
-  const { commit, report, failure } = withoutTokens(submission);
-  const disposition = dispose(failure, report, commit !== null);
+  const { commit, report, failure, ignored = [] } = withoutTokens(submission);
+  const disposition = withIgnoredFiles(
+    dispose(failure, report, commit !== null),
+    recordOf(lease.state, attempt.step),
+    ignored,
+    settings.attempts,
+  );
   const tree = commit && (await repository.objects.commit(commit)).tree;
   const subject = about(attempt);
 
@@ -74,7 +80,14 @@ export async function receive(
     const open = isOpen(state, attempt);
     const work = commit ? { base: attempt.base, commit } : null;
     const proposed = open && !cutShort && disposition.next === "verify";
-    const returned: Fact = { type: "attempt.returned", ...subject, work, report, proposed };
+    const returned: Fact = {
+      type: "attempt.returned",
+      ...subject,
+      work,
+      report,
+      proposed,
+      ...(ignored.length > 0 && { ignored }),
+    };
     if (!open || proposed) return [returned];
     if (cutShort || disposition.next === "verify")
       return [returned, { type: "attempt.dropped", ...subject, why: "the run was interrupted" }];

@@ -78,7 +78,7 @@ export class Worktree {
     for (const folder of [this.folder, this.site.path]) await removeFolder(folder);
     for (const folder of [this.site.path, this.site.scratch]) mkdirSync(folder, { recursive: true });
     this.#provided = [];
-    await this.#git(["read-tree", "--reset", "-u", commit]).catch(explainLfs);
+    await this.git(["read-tree", "--reset", "-u", commit]).catch(explainLfs);
     this.#stamp = stampOf(this.#index);
     this.#filled = { commit, at: Math.floor(Date.now() / 1000) };
     writeInnerRepository(this.site.path, template, head, this.#index);
@@ -106,16 +106,16 @@ export class Worktree {
     if (!this.#isIntact()) throw new GitError("its worktree is gone");
     if (this.#stamp !== stampOf(this.#index)) {
       rmSync(this.#index, { recursive: true, force: true });
-      await this.#git(["read-tree", start]);
+      await this.git(["read-tree", start]);
     }
     const added = await this.#addAll(start).catch((error) => {
       if (error instanceof GitError) return null;
       throw error;
     });
-    if (added === null || added.some((file) => file.endsWith("/") || this.#isProvided(file))) {
+    if (added === null || added.some((file) => file.endsWith("/") || this.isProvided(file))) {
       await this.#addWithCare(start);
     }
-    const tree = await this.#git(["write-tree"]);
+    const tree = await this.git(["write-tree"]);
     this.#stamp = stampOf(this.#index);
     this.#settled = null;
     this.#matched = { tree, until: Infinity };
@@ -129,7 +129,7 @@ export class Worktree {
       const finding = await this.#restoreFiles(tree);
       if (finding === "broken") return false;
       const kept = this.#provided.flatMap((file) => ["-e", ignorePattern(file)]);
-      if (finding === "littered") await this.#git(["clean", "-ffdxq", ...kept]);
+      if (finding === "littered") await this.git(["clean", "-ffdxq", ...kept]);
       writeInnerRepository(this.site.path, template, head, this.#index);
       return true;
     } catch (error) {
@@ -162,7 +162,7 @@ export class Worktree {
 
   async #readTree(tree: string): Promise<void> {
     this.#stamp = this.#matched = null; // A failure leaves the files half-way.
-    await this.#git(["read-tree", "--reset", "-u", tree]);
+    await this.git(["read-tree", "--reset", "-u", tree]);
     this.#stamp = stampOf(this.#index);
     // Git reads the whole of each file that is no older than the index, until a reset has rewritten that.
     const isSettled = Math.floor(statSync(this.#index).mtimeMs / 1000) > this.#filled.at;
@@ -181,8 +181,8 @@ export class Worktree {
     // `git add` would run `git status` in each submodule, with whatever filters the agent has configured there.
     const submodules = await this.#readers.gitlinks.pathsIn((await this.#repository.objects.commit(start)).tree);
     const rest = ["--", ...submodules.map((folder) => `:(exclude,literal)${folder}`)];
-    const output = await this.#git([...ignores, "-c", "core.safecrlf=false", "add", "--all", "--verbose", ...rest]);
-    if (submodules.length > 0) await this.#git(["update-index", "--add", "--remove", "--", ...submodules]);
+    const output = await this.git([...ignores, "-c", "core.safecrlf=false", "add", "--all", "--verbose", ...rest]);
+    if (submodules.length > 0) await this.git(["update-index", "--add", "--remove", "--", ...submodules]);
     return [...output.matchAll(/^add '(.*)'$/gm)].map(([, file = ""]) => file);
   }
 
@@ -191,30 +191,28 @@ export class Worktree {
    * losing its files. And a `.gitignore` can un-ignore what set-up provided.
    */
   async #addWithCare(start: string): Promise<void> {
-    await this.#git(["read-tree", "--reset", start]);
-    const submodules = await this.#git(["config", "-f", ".gitmodules", "--get-regexp", "\\.path$"], [1]);
+    await this.git(["read-tree", "--reset", start]);
+    const submodules = await this.git(["config", "-f", ".gitmodules", "--get-regexp", "\\.path$"], [1]);
     for (let flattened = true; flattened; ) {
-      const untracked = (await this.#git(["ls-files", "-z", "--others", "--exclude-standard"])).split("\0");
+      const untracked = (await this.git(["ls-files", "-z", "--others", "--exclude-standard"])).split("\0");
       const nested = untracked.filter(
         (file) =>
-          file.endsWith("/") && !this.#isProvided(file) && !`${submodules}\n`.includes(` ${file.slice(0, -1)}\n`),
+          file.endsWith("/") && !this.isProvided(file) && !`${submodules}\n`.includes(` ${file.slice(0, -1)}\n`),
       );
       for (const folder of nested) await removeFolder(path.join(this.site.path, folder, ".git"));
       flattened = nested.length > 0;
     }
-    const leaked = (await this.#addAll(start)).filter((file) => this.#isProvided(file));
-    await this.#git(
-      ["update-index", "--force-remove", "-z", "--stdin"],
-      [],
-      leaked.map((file) => `${file}\0`).join(""),
-    );
+    const leaked = (await this.#addAll(start)).filter((file) => this.isProvided(file));
+    await this.git(["update-index", "--force-remove", "-z", "--stdin"], [], leaked.map((file) => `${file}\0`).join(""));
   }
 
-  #isProvided(file: string): boolean {
+  /** Whether set-up made this path. */
+  isProvided(file: string): boolean {
     return this.#provided.some((provided) => `${file}/`.startsWith(`${provided.replace(/\/$/, "")}/`));
   }
 
-  async #git(args: string[], allow: number[] = [], input = ""): Promise<string> {
+  /** Runs git on its files, with the index and objects that proctor trusts. */
+  async git(args: string[], allow: number[] = [], input = ""): Promise<string> {
     return (await this.#run(args, allow, input)).stdout.replace(/\n$/, "");
   }
 

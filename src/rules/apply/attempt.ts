@@ -30,6 +30,7 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
     }
     case "attempt.returned":
       Object.assign(attempt, { work: fact.work, report: fact.report, proposed: fact.proposed, returnedAt: fact.at });
+      attempt.ignored = fact.ignored ?? [];
       spendOf(state, attempt.agent).ms += fact.at - attempt.startedAt;
       if (record.open === attempt && fact.work) record.carry = fact.work;
       break;
@@ -104,6 +105,7 @@ function newAttempt(state: RunState, fact: Recorded<Extract<AttemptFact, { type:
     reviewUsage: UNKNOWN,
     report: {},
     work: null,
+    ignored: [],
     proposed: false,
     reviewed: false,
     excused: false,
