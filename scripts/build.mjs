@@ -1,5 +1,5 @@
 // Bundles the command, the library and the dashboard's page into dist/.
-import { chmodSync, copyFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, cpSync, rmSync, writeFileSync } from "node:fs";
 import * as esbuild from "esbuild";
 import * as rolldown from "rolldown";
 import { noticesFor } from "./notices.mjs";
@@ -57,6 +57,7 @@ const builds = await rolldown.build([
 ]);
 chmodSync("dist/proctor.cjs", 0o755);
 copyFileSync("src/library/api.d.ts", "dist/index.d.cts");
+cpSync("src/verify/reports/hooks", "dist/hooks", { recursive: true });
 
 const { metafile: page } = await esbuild.build({
   entryPoints: [

@@ -107,4 +107,6 @@ export const checkResult = z.object({
   durationMs: z.number().min(0),
   output: words(20_000),
   tests: z.array(z.tuple([z.string(), z.enum(["passed", "failed", "skipped"])])).nullable(),
+  testFiles: z.array(z.tuple([z.string(), z.string()])).default([]),
+  stoppedEarly: z.boolean().default(false),
 });

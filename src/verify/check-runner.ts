@@ -19,10 +19,17 @@ export interface CheckRun {
   exitCode: number | null;
   timedOut: boolean;
   durationMs: number;
-  /** The start and the end of what it printed. */
+  /** The tests that failed and why, if it failed. Then the start and the end of what it printed. */
   output: string;
-  /** Null unless it printed them in a form that proctor reads. */
+  /**
+   * Empty if a test runner started and reported no test, or if it stopped early and the check passed all the same.
+   * Null if no runner was seen, or if the check failed part of the way through its tests, as `pytest -x` does.
+   */
   tests: TestResults | null;
+  /** The file of each of `tests`, from the top of the worktree, where the runner says. */
+  testFiles?: ReadonlyMap<string, string>;
+  /** A runner started, and did not get to the end of its tests. */
+  stoppedEarly?: boolean;
   /** Set if it did not run on the supervisor's. */
   machine?: string;
 }

@@ -1,15 +1,20 @@
+import { realpathSync } from "node:fs";
+import path from "node:path";
 import { Capture } from "../process/capture.ts";
 import { type ProcessResult, succeeded } from "../process/run.ts";
 import { formatDuration } from "../text/duration.ts";
 import type { Launcher, Pool } from "../worktree/pool.ts";
 import { SetupError, type Site } from "../worktree/provisioner.ts";
 import type { CheckRequest, CheckRun, CheckRunner } from "./check-runner.ts";
-import { readTestResults } from "./reports/read.ts";
+import { failuresFirst } from "./reports/failures.ts";
+import { installHooks } from "./reports/hooks.ts";
+import { type Report, readReport } from "./reports/read.ts";
+import { readRecords } from "./reports/records.ts";
 
 const OUTPUT_HEAD_BYTES = 4000;
 const OUTPUT_TAIL_BYTES = 12_000;
-/** A suite that prints more than this is judged as a whole. */
-const MAX_REPORT_BYTES = 16 * 2 ** 20;
+/** Reports are not looked for in more output than this. */
+const MAX_PRINTED_BYTES = 16 * 2 ** 20;
 
 interface Options {
   pool: Pool;
@@ -39,34 +44,53 @@ export class LocalCheckRunner implements CheckRunner {
   async #runIn(site: Site, { command, base, signal }: CheckRequest): Promise<CheckRun> {
     const { launch, env, timeoutMs } = this.#options;
     const output = new Capture(OUTPUT_HEAD_BYTES, OUTPUT_TAIL_BYTES);
-    const stdout = new Capture(MAX_REPORT_BYTES, 0);
+    const [stdout, stderr] = [new Capture(MAX_PRINTED_BYTES, 0), new Capture(MAX_PRINTED_BYTES, 0)];
+    const worktree = realpathSync(site.path);
+    const folder = path.join(site.scratch, "results");
+    const hooks = installHooks(folder, env);
     const result = await launch(
       {
         command: "/bin/sh",
         args: ["-c", command],
         cwd: site.path,
         // CI keeps test runners out of watch mode, and stops them from writing new snapshots.
-        env: { CI: "true", ...env, PWD: site.path, PROCTOR_BASE: base },
+        env: { CI: "true", ...hooks.env, PWD: site.path, PROCTOR_BASE: base },
+        needs: { write: [folder] },
         timeoutMs,
         signal,
         onStdout: (chunk) => {
           output.write(chunk);
           stdout.write(chunk);
         },
-        onStderr: output.write,
+        onStderr: (chunk) => {
+          output.write(chunk);
+          stderr.write(chunk);
+        },
       },
       site,
     );
     const portable = (capture: Capture) => capture.text().replaceAll(`${site.path}/`, "");
+    const printed = (stream: Capture) => (stream.whole ? portable(stream) : "");
+    const report = readReport(readRecords(hooks.records, worktree), printed(stdout), printed(stderr));
     return {
       fault: faultOf(result, timeoutMs),
       exitCode: result.exitCode,
       timedOut: result.stopped === "timeout",
       durationMs: result.durationMs,
-      output: portable(output),
-      tests: stdout.whole && !result.stopped ? readTestResults(portable(stdout)) : null,
+      output: succeeded(result) ? portable(output) : failuresFirst(report, portable(output)),
+      ...testsOf(result.stopped ? null : report, succeeded(result)),
     };
   }
+}
+
+function testsOf(report: Report | null, passed: boolean): Pick<CheckRun, "tests" | "testFiles" | "stoppedEarly"> {
+  if (!report) return { tests: null };
+  const outcomes = [...report.outcomes];
+  if (!report.complete) return { tests: passed || outcomes.length === 0 ? new Map() : null, stoppedEarly: true };
+  return {
+    tests: new Map(outcomes.map(([name, { status }]) => [name, status])),
+    testFiles: new Map(outcomes.flatMap(([name, { file }]) => (file ? [[name, file]] : []))),
+  };
 }
 
 function faultOf(result: ProcessResult, timeoutMs: number): string | null {

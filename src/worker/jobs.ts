@@ -120,8 +120,17 @@ async function check(
   order: format.Order & { kind: "check" },
 ): Promise<Result> {
   const { command, base } = order;
-  const { tests, ...run } = await workshop.checkRunner.run({ commit: start, base, command, signal: task.signal });
+  const {
+    tests,
+    testFiles = [],
+    ...run
+  } = await workshop.checkRunner.run({ commit: start, base, command, signal: task.signal });
   post.say(`${start.slice(0, 7)}: \`${oneLine(command, 80)}\` ${run.fault ?? "passed"}`);
-  const result: z.input<typeof format.checkResult> = { ...run, machine: post.machine, tests: tests && [...tests] };
+  const result: z.input<typeof format.checkResult> = {
+    ...run,
+    machine: post.machine,
+    tests: tests && [...tests],
+    testFiles: [...testFiles],
+  };
   return { parent: start, files: { [format.RESULT_FILE]: JSON.stringify(result) } };
 }

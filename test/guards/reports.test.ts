@@ -1,12 +1,12 @@
 import fs from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readTestResults } from "../../src/verify/reports/read.ts";
+import { readReport } from "../../src/verify/reports/read.ts";
 
 const recorded = (name) => fs.readFileSync(new URL(`fixtures/${name}.txt`, import.meta.url), "utf8");
-const read = (output) => {
-  const results = readTestResults(output);
-  return results && Object.fromEntries(results);
+const read = (stdout, stderr = "") => {
+  const report = readReport([], stdout, stderr);
+  return report?.complete ? Object.fromEntries([...report.outcomes].map(([name, { status }]) => [name, status])) : null;
 };
 const three = (prefix) => ({
   [`${prefix}adds`]: "passed",
@@ -78,7 +78,7 @@ test.each(RECORDINGS)("%s is read, alone, amid other output, with CRLF and twice
   expect(read(output)).toEqual(expected);
   expect(read(`\n> app@1.0.0 test\nok then\n\x1b[32m${output}\x1b[0m\nok\nnpm error code 1\n`)).toEqual(expected);
   expect(read(output.replaceAll("\n", "\r\n"))).toEqual(expected);
-  expect(readTestResults(`${output}\n${output}`).size).toBe(2 * Object.keys(expected).length);
+  expect(Object.keys(read(`${output}\n${output}`)).length).toBe(2 * Object.keys(expected).length);
 });
 
 // These print one report for each package or file, so that output can stop between two whole ones.
@@ -105,6 +105,10 @@ test.each([
   ["a Rust test that aborts", "running 2 tests\ntest a ... ok\nerror: test failed\n"],
 ])("%s gives no results", (_, output) => {
   expect(read(output)).toBeNull();
+});
+
+test("unittest -v is read from standard error, where it prints", () => {
+  expect(read("", recorded("unittest"))).toEqual(three("u.Sum.test_"));
 });
 
 test("a parent that fails while its subtests pass is a failure", () => {
@@ -162,7 +166,7 @@ test("any suite reads alike as TAP and as XML, and a new test disturbs no other"
 test("any mixture of reports is read without a fault", () => {
   const lines = RECORDINGS.flatMap(([name]) => recorded(name).split("\n"));
   const property = fc.property(fc.array(fc.constantFrom(...lines), { maxLength: 40, size: "max" }), (mixed) => {
-    expect(readTestResults(mixed.join("\n"))?.size).not.toBe(0);
+    expect(read(mixed.join("\n"))).not.toEqual({});
   });
   fc.assert(property, { seed: 3, numRuns: 500 });
 });

@@ -3,7 +3,14 @@ export type Status = "passed" | "failed" | "skipped";
 export interface Outcome {
   name: string;
   status: Status;
+  /** From the top of the worktree. */
+  file?: string | undefined;
+  /** Why it failed. */
+  message?: string | undefined;
 }
+
+/** A suite that prints or records more than this is judged as a whole. */
+export const MAX_REPORT_BYTES = 64 * 2 ** 20;
 
 /** What one format's reader found. `null` means that its report is there but stops early. */
 export type Reading = Outcome[] | null;

@@ -3,29 +3,63 @@ import { readCargo } from "./cargo.ts";
 import { readGo } from "./go.ts";
 import { readJunit } from "./junit.ts";
 import { readNodeSpec } from "./node-spec.ts";
-import type { Status } from "./outcome.ts";
+import type { Outcome, Reading } from "./outcome.ts";
 import { readPytest, readUnittest } from "./python.ts";
+import type { Recorded } from "./records.ts";
 import { readTap } from "./tap.ts";
 
-export type TestResults = Map<string, Status>;
+/** Formats that only one runner prints, by the name that its hook records. */
+const OWN_FORMATS = { go: readGo, cargo: readCargo, pytest: readPytest, unittest: readUnittest };
 
-const READERS = [readTap, readNodeSpec, readGo, readCargo, readPytest, readUnittest];
+export interface Report {
+  /** The tests that were reported, by a name that is unique among them. */
+  outcomes: Map<string, Outcome>;
+  /** False if a runner left tests out, or its report stops early. */
+  complete: boolean;
+}
 
-/** Each test's result, from every report in what a suite printed. Null if there are none, or if one stops early. */
-export function readTestResults(output: string): TestResults | null {
-  const junit = readJunit(stripVTControlCharacters(output));
-  const lines = junit.rest.split("\n").map((line) => line.trimEnd());
-  const results: TestResults = new Map();
+/** What the hooks recorded of a check, and the reports of other runners in its output. Null if there is neither. */
+export function readReport(recorded: Recorded[], stdout: string, stderr = ""): Report | null {
+  const readings = [...recorded.map(({ outcomes }) => outcomes), ...printedOnly(recorded, stdout, stderr)];
+  const outcomes = new Map<string, Outcome>();
   const repeats = new Map<string, number>();
-  for (const outcomes of [junit.outcomes, ...READERS.map((read) => read(lines))]) {
-    if (!outcomes) return null;
-    for (const { name, status } of outcomes) {
-      // Counted among its namesakes alone, so that other tests may come and go.
-      let [key, count] = [name, repeats.get(name) ?? 1];
-      while (results.has(key)) key = `${name} (${++count})`;
-      repeats.set(name, count);
-      results.set(key, status);
-    }
+  for (const outcome of readings.flatMap((reading) => reading ?? [])) {
+    // Counted among its namesakes alone, so that other tests may come and go.
+    const { name } = outcome;
+    let [key, count] = [name, repeats.get(name) ?? 1];
+    while (outcomes.has(key)) key = `${name} (${++count})`;
+    repeats.set(name, count);
+    outcomes.set(key, outcome);
   }
-  return results.size > 0 ? results : null;
+  const complete = recorded.every((run) => run.complete) && !readings.includes(null);
+  // Some other program may have printed what looks like the start of a report.
+  return recorded.length > 0 || outcomes.size > 0 ? { outcomes, complete } : null;
+}
+
+function printedOnly(recorded: Recorded[], stdout: string, stderr: string): Reading[] {
+  const junit = readJunit(stripVTControlCharacters(stdout));
+  const lines = linesOf(junit.rest);
+  const isRecorded = (runner: string) => recorded.some((run) => run.runner === runner);
+  const own = Object.entries(OWN_FORMATS).flatMap(([runner, read]) => (isRecorded(runner) ? [] : [read(lines)]));
+  if (!isRecorded("unittest")) own.push(readUnittest(linesOf(stripVTControlCharacters(stderr))));
+
+  // A runner that was recorded may have printed the same tests in a common format.
+  const known = new Set(recorded.flatMap(({ outcomes }) => outcomes.flatMap(spellingsOf)));
+  const common = [junit.outcomes, readTap(lines), readNodeSpec(lines)].map((reading) => {
+    if (recorded.length === 0) return reading;
+    return (reading ?? []).filter(({ name }) => !known.has(lastPart(name)) && !SCRIPT.test(name));
+  });
+  return [...common, ...own];
+}
+
+/** `node --test` prints a file in which no test ran as a test. */
+const SCRIPT = /^(test > )?[^>]+\.[cm]?[jt]sx?$/;
+
+const linesOf = (text: string) => text.split("\n").map((line) => line.trimEnd());
+const lastPart = (name: string) => name.split(" > ").at(-1)?.trim() ?? "";
+
+/** The ways in which a common format may end this test's name. */
+function spellingsOf({ name }: Outcome): string[] {
+  const asOneTitle = name.split(" > ").slice(1).join(" ");
+  return [lastPart(name), asOneTitle, name.split("::").at(-1) ?? "", name.split(".").at(-1) ?? ""];
 }

@@ -1,0 +1,37 @@
+import { clip, count, few, oneLine } from "../../text/clip.ts";
+import type { Report } from "./read.ts";
+
+const MAX_EXPLAINED = 8;
+const MAX_MESSAGE = 2000;
+/** For all the messages together. */
+const MAX_MESSAGES = 4000;
+const MAX_OUTPUT = 4000;
+
+/** `output`, after the tests that failed and their assertions. With those known, less of it is needed. */
+export function failuresFirst(report: Report | null, output: string): string {
+  const failed = [...(report?.outcomes ?? [])].filter(([, { status }]) => status === "failed");
+  if (failed.length === 0) return output;
+
+  // One fault often fails many tests with the same words.
+  const namesByMessage = new Map<string, string[]>();
+  for (const [name, { message = "" }] of failed) {
+    const names = namesByMessage.get(message.trim()) ?? [];
+    names.push(oneLine(name));
+    namesByMessage.set(message.trim(), names);
+  }
+  const groups = [...namesByMessage];
+  const explained = groups.slice(0, MAX_EXPLAINED);
+  const room = Math.min(MAX_MESSAGE, Math.floor(MAX_MESSAGES / explained.length));
+  const others = groups.slice(MAX_EXPLAINED).flatMap(([, names]) => names);
+  const list = [
+    `${count(failed.length, "test")} failed:`,
+    ...explained.map(([message, names]) => [...few(names, 3), indent(shorten(message, room))].join("\n").trimEnd()),
+    ...(others.length > 0 ? [few(others, 10).join("\n")] : []),
+  ].join("\n\n");
+  const isExplained = !namesByMessage.has("");
+  return `${shorten(list, 9000)}\n\nThe check printed:\n${clip(output, isExplained ? MAX_OUTPUT : 2 * MAX_OUTPUT)}`;
+}
+
+/** An assertion is at the start of its message. */
+const shorten = (text: string, limit: number) => (text.length <= limit ? text : `${text.slice(0, limit)}…`);
+const indent = (text: string) => text.replace(/^(?=.)/gm, "  ");

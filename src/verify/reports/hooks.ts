@@ -1,0 +1,45 @@
+// Asks test runners for their results through the environment, so that a check's text and output
+// stay as they are, however deep in scripts the runner is started.
+import fs from "node:fs";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { which } from "../../process/which.ts";
+
+/** The build copies this folder to the same place beside the bundle. */
+const SOURCE = fileURLToPath(new URL("hooks", import.meta.url));
+
+/** The programs that hooks/wrapper.sh stands in for, where they are installed. */
+const WRAPPED = ["python", "python3", "pytest", "coverage", "uv", "poetry"];
+
+export interface Hooks {
+  env: NodeJS.ProcessEnv;
+  /** Where the hooks write one file for each run of a runner. */
+  records: string;
+}
+
+/** Fills `folder` anew, so that nothing an earlier check wrote there is used. */
+export function installHooks(folder: string, env: NodeJS.ProcessEnv): Hooks {
+  fs.rmSync(folder, { recursive: true, force: true });
+  fs.mkdirSync(folder, { recursive: true });
+  const [hooks, records] = [path.join(fs.realpathSync(folder), "hooks"), path.join(folder, "records")];
+  fs.mkdirSync(hooks);
+  fs.mkdirSync(records);
+  for (const file of fs.readdirSync(SOURCE)) fs.copyFileSync(path.join(SOURCE, file), path.join(hooks, file));
+  fs.chmodSync(path.join(hooks, "wrapper.sh"), 0o755);
+
+  // Each has a folder of its own, so that it can leave PATH without the others.
+  const wrappers = WRAPPED.filter((name) => which(name, env)).map((name) => {
+    fs.mkdirSync(path.join(hooks, name));
+    fs.linkSync(path.join(hooks, "wrapper.sh"), path.join(hooks, name, name));
+    return path.join(hooks, name);
+  });
+  const list = (...parts: (string | undefined)[]) => parts.filter(Boolean).join(path.delimiter);
+  return {
+    records,
+    env: {
+      ...env,
+      ...(env.PATH && { PATH: list(...wrappers, env.PATH) }),
+      PYTHONPATH: list(hooks, env.PYTHONPATH),
+    },
+  };
+}

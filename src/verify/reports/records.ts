@@ -1,0 +1,87 @@
+// Reads what the hooks wrote. Each run of a runner is one file of JSON lines:
+//   {"runner": "pytest"}                       as it starts
+//   {"name", "file", "status", "message"}      for each result; a file that did not load has no name
+//   {"complete": true}                         as it ends, unless it left tests out
+import fs from "node:fs";
+import path from "node:path";
+import { z } from "zod";
+import { MAX_REPORT_BYTES, type Outcome, type Status } from "./outcome.ts";
+
+const event = z.union([
+  z.object({
+    name: z.string(),
+    file: z.string().nullish(),
+    status: z.enum(["passed", "failed", "skipped"]),
+    message: z.string().optional(),
+  }),
+  z.object({ runner: z.string() }),
+  z.object({ complete: z.boolean() }),
+]);
+
+export interface Recorded {
+  runner: string;
+  outcomes: Outcome[];
+  complete: boolean;
+}
+
+/** The runs recorded in `folder`, oldest first. Paths in them are made relative to `worktree`. */
+export function readRecords(folder: string, worktree: string): Recorded[] {
+  let room = MAX_REPORT_BYTES;
+  try {
+    return fs
+      .readdirSync(folder)
+      .sort()
+      .map((name) => {
+        const file = path.join(folder, name);
+        const stats = fs.lstatSync(file);
+        room -= stats.size;
+        return parse(stats.isFile() && room >= 0 ? fs.readFileSync(file, "utf8") : "", worktree);
+      });
+  } catch {
+    // The check removed its records, or made them unreadable.
+    return [parse("", worktree)];
+  }
+}
+
+function parse(text: string, worktree: string): Recorded {
+  const run: Recorded = { runner: "", outcomes: [], complete: false };
+  const portable = (words: string) => words.replaceAll(`file://${worktree}/`, "").replaceAll(`${worktree}/`, "");
+  for (const line of text.split("\n").filter(Boolean)) {
+    const data = eventIn(line);
+    if (!data) return { ...run, complete: false };
+    if ("runner" in data) run.runner = data.runner;
+    else if ("complete" in data) run.complete = data.complete;
+    else {
+      const file = data.file?.startsWith(`${worktree}/`) ? path.relative(worktree, data.file) : undefined;
+      const name = fullName(run.runner, file, portable(data.name)) || path.basename(data.file ?? "");
+      run.outcomes.push({ name, status: data.status, file, message: data.message && portable(data.message) });
+    }
+  }
+  return /^(pytest|unittest)$/.test(run.runner) ? { ...run, outcomes: merged(run.outcomes) } : run;
+}
+
+function eventIn(line: string) {
+  try {
+    return event.parse(JSON.parse(line));
+  } catch {
+    return null;
+  }
+}
+
+/** A test's name as its runner spells it. That of unittest holds the module already. */
+function fullName(runner: string, file: string | undefined, name: string): string {
+  if (runner === "unittest" && name) return name;
+  return [file, name].filter(Boolean).join(runner === "pytest" ? "::" : " > ");
+}
+
+const SEVERITY: Status[] = ["passed", "skipped", "failed"];
+
+/** Python's runners report a test's subtests and its teardown apart. The worst result stands. */
+function merged(outcomes: Outcome[]): Outcome[] {
+  const worst = new Map<string, Outcome>();
+  for (const outcome of outcomes) {
+    const known = worst.get(outcome.name);
+    if (!known || SEVERITY.indexOf(outcome.status) > SEVERITY.indexOf(known.status)) worst.set(outcome.name, outcome);
+  }
+  return [...worst.values()];
+}
