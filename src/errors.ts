@@ -17,9 +17,14 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }
 
-/** The sentence for an error that comes from a lack of room, whether Node or git met it; else null. */
+const NO_ROOM = ["ENOSPC", "EDQUOT", "EFBIG"];
+
+/**
+ * The sentence for an error that a lack of room caused, or else null.
+ * It goes by codes, because a message may quote a user's text.
+ */
 export function diskFull(error: unknown): string | null {
-  return /ENOSPC|EDQUOT|EFBIG|SIGXFSZ|No space left|quota exceeded/.test(messageOf(error))
-    ? "The disk is full, or a limit on its use has been reached; free some space, then run the same command again."
-    : null;
+  if (NO_ROOM.includes(codeOf(error) ?? ""))
+    return "The disk is full, or a limit on its use has been reached; free some space, then run the same command again.";
+  return error instanceof Error ? diskFull(error.cause) : null;
 }

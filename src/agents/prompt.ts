@@ -1,4 +1,4 @@
-import { type Check, describeCheck, type Plan, type Step } from "../plan/plan.ts";
+import { type Check, describeCheck, enclosingGroups, type Plan, type Step } from "../plan/plan.ts";
 import { asChecks, owedBy } from "../rules/checks.ts";
 import { CUT_OFF, type Note, type RunState, type StepRecord } from "../rules/state.ts";
 import { fenced } from "../text/markdown.ts";
@@ -72,10 +72,9 @@ function section(title: string, body: string): string {
 }
 
 function narrativeOf(plan: Plan, step: Step): string {
-  const parts: string[] = [];
-  for (let group = plan.groups[step.group]; group; group = plan.groups[group.parent ?? -1]) {
-    parts.unshift([group.title && `## ${group.title}`, group.narrative].filter(Boolean).join("\n\n"));
-  }
+  const parts = enclosingGroups(plan, step).map(({ title, narrative }) =>
+    [title && `## ${title}`, narrative].filter(Boolean).join("\n\n"),
+  );
   return parts.join("\n\n");
 }
 

@@ -1,16 +1,25 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { inspect } from "node:util";
+import { codeOf } from "../errors.ts";
 import type { Report } from "../rules/claims.ts";
 import { clip, oneLine } from "../text/clip.ts";
 
 const MAX_REPORT_BYTES = 8 * 2 ** 20;
 const SENTENCE_CHARS = 4000;
 const EVIDENCE_CHARS = 16_000;
+const QUOTED_CHARS = 1000;
 const MAX_FILES = 200;
 const PATH_CHARS = 300;
 const MAX_COST_USD = 1e6;
 
 const text = (limit: number) => (value: unknown) =>
   typeof value === "string" && value.trim() !== "" ? clip(value.trim(), limit) : undefined;
+
+/** `true`, a list or an object is not what was asked for, but plainly says that the work should not land. */
+function objection(value: unknown): string | undefined {
+  const objects = value === true || (value instanceof Object && Object.keys(value).length > 0);
+  return text(SENTENCE_CHARS)(objects ? shown(value) : value);
+}
 
 const FIELDS: { [Key in keyof Report]-?: (value: unknown) => Report[Key] } = {
   ran: text(SENTENCE_CHARS),
@@ -25,25 +34,31 @@ const FIELDS: { [Key in keyof Report]-?: (value: unknown) => Report[Key] } = {
           .map((file) => oneLine(file, PATH_CHARS))
       : undefined,
   no_change: text(SENTENCE_CHARS),
-  question: text(SENTENCE_CHARS),
-  blocked: text(SENTENCE_CHARS),
+  question: objection,
+  blocked: objection,
   test_change: text(SENTENCE_CHARS),
   cost_usd: (value) => (typeof value === "number" && value >= 0 && value <= MAX_COST_USD ? value : undefined),
+  unreadable: text(SENTENCE_CHARS),
 };
 
-/** The fields of `json` that can be used. Anything but one JSON object is an empty report. */
+/** The fields of `json` that can be used. Anything but one JSON object is `unreadable`. */
 export function parseReport(json: string): Report {
   try {
     return reportOf(JSON.parse(json));
   } catch {
-    return {};
+    return { unreadable: json.trim() ? `is not valid JSON: ${quoted(json)}` : "is empty" };
   }
 }
 
 /** The fields of `claimed` that can be used, whatever else it holds. */
 export function reportOf(claimed: unknown): Report {
+  if (typeof claimed !== "object" || claimed === null || Array.isArray(claimed))
+    return { unreadable: `is not a JSON object: ${quoted(shown(claimed))}` };
   const fields = Object.entries(FIELDS).map(([key, read]) => [key, read(Object(claimed)[key])]);
-  return Object.fromEntries(fields.filter(([, value]) => value !== undefined));
+  const report: Report = Object.fromEntries(fields.filter(([, value]) => value !== undefined));
+  const { blocked = "" } = Object(claimed);
+  if (report.blocked || typeof blocked === "string") return report;
+  return { ...report, unreadable: `gives "blocked" as ${shown(blocked)}, where it must be text or left out` };
 }
 
 /** The report in `file`. The agent controls that path, so a link is not followed and a pipe is not waited on. */
@@ -52,12 +67,13 @@ export function readReport(file: string): Report {
   try {
     fd = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     const stats = fstatSync(fd);
-    if (!stats.isFile() || stats.size > MAX_REPORT_BYTES) return {};
+    if (!stats.isFile()) return { unreadable: "is not a regular file" };
+    if (stats.size > MAX_REPORT_BYTES) return { unreadable: `is larger than ${MAX_REPORT_BYTES / 2 ** 20} MB` };
     const bytes = Buffer.alloc(stats.size);
     readSync(fd, bytes);
     return parseReport(new TextDecoder().decode(bytes));
-  } catch {
-    return {};
+  } catch (error) {
+    return codeOf(error) === "ENOENT" ? {} : { unreadable: `could not be opened (${codeOf(error)})` };
   } finally {
     if (fd !== undefined) closeSync(fd);
   }
@@ -66,7 +82,26 @@ export function readReport(file: string): Report {
 /** The report in the last fenced `proctor-report` block of a model's message. */
 export function reportInMessage(message: string): Report {
   const [, ...blocks] = message.split(/```[ \t]*proctor-report[ \t\r]*\n/);
+  if (blocks.length === 0) return misplacedReport(message);
   // A JSON string holds no line break, so a fence that ends a line cannot be part of one.
   const [block = ""] = (blocks.at(-1) ?? "").split(/```[ \t\r]*$/m, 1);
-  return parseReport(block.slice(0, block.lastIndexOf("}") + 1));
+  return parseReport(block.slice(0, block.lastIndexOf("}") + 1) || block);
+}
+
+/** For text in which no report is read. An objection that stands there all the same must not pass for silence. */
+export function misplacedReport(text: string): Report {
+  const at = text.search(/[{,]\s*["']blocked["']\s*:|\{\s*blocked\s*:/i);
+  if (at < 0) return {};
+  return {
+    unreadable: `is not a \`proctor-report\` block of the final message: ${quoted(text.slice(at, at + QUOTED_CHARS))}`,
+  };
+}
+
+function quoted(text: string): string {
+  return oneLine(text.slice(0, 2 * QUOTED_CHARS), QUOTED_CHARS);
+}
+
+/** A program's own agent can return values that JSON cannot hold. */
+function shown(value: unknown): string {
+  return inspect(value, { breakLength: Infinity });
 }

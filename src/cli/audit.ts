@@ -3,9 +3,9 @@ import type { Scope } from "../control/select.ts";
 import { latestRun } from "../control/select.ts";
 import { UserError } from "../errors.ts";
 import { resolveCommit } from "../git/repository.ts";
-import { withoutSecrets } from "../queries/secrets.ts";
 import { asChecks } from "../rules/checks.ts";
 import { auditCommits, readCommits } from "../supervisor/audit.ts";
+import { Secrets } from "../text/secrets.ts";
 import { auditLine, auditPreamble, auditVerdict } from "../views/audit.ts";
 import { paintFor } from "../views/style.ts";
 import { addToJobSummary } from "./github-actions.ts";
@@ -38,7 +38,7 @@ export function auditCommand(
     );
     out.write(auditVerdict(findings, paint));
     await addToJobSummary(async (room) =>
-      (await import("../views/report/markdown/audit.ts")).markdownAudit(withoutSecrets(findings, process.env), room),
+      (await import("../views/report/markdown/audit.ts")).markdownAudit(new Secrets(process.env).mask(findings), room),
     );
     const passed = findings.every(({ fault }) => fault === null);
     if (json)

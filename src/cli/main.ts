@@ -10,7 +10,8 @@ for (const [words, command] of commandsOf(program)) {
     process.exitCode = await (await import("./perform.ts")).perform(words, args);
   });
 }
-program.parseAsync().catch((error) => {
+program.parseAsync().catch(async (error) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : BAD_USAGE;
-  else if (error.code !== "EPIPE") throw error;
+  else if (error.syscall === "write") (await import("./output.ts")).failForOutput(error);
+  else throw error;
 });

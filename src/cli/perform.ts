@@ -2,14 +2,14 @@ import { codeOf, diskFull, Interrupted, messageOf, UserError } from "../errors.t
 import { printable } from "../text/printable.ts";
 import { ACTIONS } from "./actions.ts";
 import { shieldJob } from "./github-actions.ts";
+import { watchOutput } from "./output.ts";
 
 const BAD_INPUT = 2;
 const INTERRUPTED = 130;
 
 /** Carries out the command that `words` name, and resolves to its exit code. */
 export async function perform(words: string, args: unknown[]): Promise<number> {
-  // A reader that has gone away, or a closed terminal, must not stop a run from ending its agents in good order.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  watchOutput();
   shieldJob();
   try {
     const action = await ACTIONS[words]?.();

@@ -66,7 +66,7 @@ function deliver(file: string, text: string): void {
     mkdirSync(path.dirname(file), { recursive: true });
     writeFileSync(file, text);
   } catch (error) {
-    throw new UserError(`Could not write ${file} (${messageOf(error)}); name another file.`);
+    throw new UserError(`Could not write ${file} (${messageOf(error)}); name another file.`, { cause: error });
   }
   console.error(printable(`Wrote ${file}`));
 }

@@ -50,7 +50,7 @@ export async function userCommitter(repository: Repository): Promise<Committer> 
   const named = configValue(repository, "user.name") && configValue(repository, "user.email");
   const known = named || (await git.run(["var", "GIT_COMMITTER_IDENT"], { allow: [128] })).status === 0;
   const commit = async (what: string[], input: string, author?: Commit["author"]) => {
-    const [, GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE] = author?.match(/^(.*) <(.*)> (.*)$/) ?? [];
+    const [, GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE] = author?.match(/^([^<]*) <([^>]*)> (.*)$/) ?? [];
     const env = {
       ...(known ? {} : NOBODY),
       ...(GIT_AUTHOR_NAME && { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE }),
@@ -62,7 +62,7 @@ export async function userCommitter(repository: Repository): Promise<Committer> 
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
       const advice = "unlock your key so that signing needs no passphrase, or turn commit.gpgSign off";
-      throw new UserError(`A commit could not be signed (${error.message}); ${advice}.`);
+      throw new UserError(`A commit could not be signed (${error.message}); ${advice}.`, { cause: error });
     }
   };
   if (signs) await commit([await git.text(["mktree"])], "A trial of the signing key");

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { constants } from "node:os";
 import { UserError } from "../errors.ts";
 import { Conversation } from "../process/conversation.ts";
 import { type ShellResult, Shells } from "../process/shells.ts";
@@ -108,11 +109,18 @@ export class Git {
 function answerOf(args: string[], { status, stdout, stderr }: ShellResult, allow: number[] = []) {
   if (status === null) throw failure(args, "it did not finish in time");
   if (status === 0 || allow.includes(status)) return { status, stdout };
-  throw failure(args, stderr || `exit ${status}`);
+  throw failure(args, stderr || `exit ${status}`, status);
 }
 
-function failure(args: string[], cause: string): GitError {
+/** Git has no exit status for a lack of room. It ends a line of its own with the system's words. */
+const NO_ROOM =
+  /^(fatal|error): .*(: (No space left on device|Dis[ck] quota exceeded|File too large)|\. Out of diskspace)$/m;
+const PAST_FILE_SIZE_LIMIT = 128 + constants.signals.SIGXFSZ;
+
+function failure(args: string[], cause: string, status?: number): GitError {
   const command = args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
   const words = cause.replace(/^(fatal|error): /gm, "");
-  return new GitError(`git ${command} failed: ${oneLine(words, 2000)}`);
+  const message = `git ${command} failed: ${oneLine(words, 2000)}`;
+  if (status !== PAST_FILE_SIZE_LIMIT && !NO_ROOM.test(cause)) return new GitError(message);
+  return new GitError(message, { cause: Object.assign(new Error(cause), { code: "ENOSPC" }) });
 }

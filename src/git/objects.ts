@@ -60,11 +60,20 @@ export class Objects {
     return this.#ask("info", name);
   }
 
-  /** A blob as text, or null if there is none or it is too large to be source code. */
+  /** A blob as text, or null if there is none or it is too large. Null never shows that it is harmless. */
   async text(name: string): Promise<string | null> {
     const found = await this.info(name);
     if (found?.type !== "blob" || found.size > MAX_TEXT_BYTES) return null;
     return (await this.#ask("contents", found.id))?.content.toString() ?? null;
+  }
+
+  /** How many lines of a blob of any size match `pattern`, which must mean the same to `grep -E`. */
+  async countLines(id: string, pattern: RegExp): Promise<number> {
+    const text = await this.text(id);
+    if (text !== null)
+      return new RegExp(pattern, "m").test(text) ? text.split("\n").filter((line) => pattern.test(line)).length : 0;
+    const args = ["grep", "--no-color", "--text", "--count", "-h", "-E", "-e", pattern.source, id, "--"];
+    return Number(await this.#git.text(args, { allow: [1] }));
   }
 
   commit(name: string): Promise<Commit> {

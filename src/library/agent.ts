@@ -50,7 +50,7 @@ async function withinLimits(agent: Api.Agent, job: Job): Promise<{ failure: Agen
   });
   if (timedOut) return failed("timed-out", `timed out after ${formatDuration(job.limits.timeoutMs)}.`);
   if (result.status === "rejected") return failed("crashed", `threw: ${oneLine(messageOf(result.reason), 300)}`);
-  return { failure: null, report: reportOf(result.value) };
+  return { failure: null, report: reportOf(result.value ?? {}) };
 }
 
 function taskFor(job: Job, signal: AbortSignal, commands: Set<Promise<unknown>>): Api.AgentTask {

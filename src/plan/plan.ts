@@ -62,6 +62,13 @@ export function dependenciesOf(plan: Plan, step: Step): string[] {
   return step.after.length === 0 ? barrier : [...new Set([...barrier, ...step.after])];
 }
 
+/** The groups that `step` lies in, outermost first. Its agent is given their narratives. */
+export function enclosingGroups({ groups }: Plan, step: Step): Group[] {
+  const around: Group[] = [];
+  for (let group = groups[step.group]; group; group = groups[group.parent ?? -1]) around.unshift(group);
+  return around;
+}
+
 /** One spelling for a check, fit both to show and to compare. */
 export function describeCheck(check: Check): string {
   return check.kind === "command" ? check.command : `file exists: ${check.path}`;

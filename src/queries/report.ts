@@ -2,9 +2,9 @@
 import type { Step } from "../plan/plan.ts";
 import { type RunState, recordOf, type Spend } from "../rules/state.ts";
 import type { RunStatus } from "../rules/status.ts";
+import { Secrets } from "../text/secrets.ts";
 import { type Waiting, waitingIn } from "./inbox.ts";
 import { type RunSummary, runSummary } from "./run.ts";
-import { withoutSecrets } from "./secrets.ts";
 import { type StepDetail, stepDetail } from "./step.ts";
 
 export interface RunReport extends RunSummary {
@@ -92,5 +92,5 @@ export function runReport(state: RunState, status: RunStatus, runFlag: string, e
       .map(({ landing, path }) => ({ step: landing.step, path })),
     agents: [...state.spendByAgent].map(([name, spend]) => ({ name, ...spend })),
   };
-  return withoutSecrets(report, env);
+  return new Secrets(env).mask(report);
 }

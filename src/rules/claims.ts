@@ -15,6 +15,8 @@ export interface Report {
   /** Why an existing test had to change. */
   test_change?: string;
   cost_usd?: number;
+  /** Proctor's own remark, which ends "Its report …": the agent gave one, but its verdict could not be read. */
+  unreadable?: string;
 }
 
 /** A message in which an agent says what it has done. */

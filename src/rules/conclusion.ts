@@ -1,4 +1,6 @@
+import { describeCheck } from "../plan/plan.ts";
 import { count, oneLine } from "../text/clip.ts";
+import { finalChecks } from "./checks.ts";
 import type { Ending } from "./facts.ts";
 import { type RunState, recordOf } from "./state.ts";
 import { stepsIn, waitingReason } from "./step-state.ts";
@@ -23,6 +25,21 @@ export function conclude(state: RunState, obstacle: Ending | null): Ending {
   const [canceled, ...alsoCanceled] = stepsIn(state, "canceled");
   if (canceled) return { state: "canceled", reason: `Step ${canceled.id} was canceled${others(alsoCanceled)}.` };
   return { state: "completed", reason: null };
+}
+
+/** The ending that may be stored: `completed` also takes every step's end, and a sweep of this very tip. */
+export function endingToRecord(state: RunState, obstacle: Ending | null): Ending {
+  const ending = conclude(state, obstacle);
+  if (ending.state !== "completed") return ending;
+  const [left, ...alsoLeft] = stepsIn(state, "pending", "working");
+  if (left) return { state: "failed", reason: `Step ${left.id} was not done${others(alsoLeft)}; run the plan again.` };
+  if (isSwept(state)) return ending;
+  return { state: "failed", reason: "The final tip has not passed all of its checks; run the plan again." };
+}
+
+function isSwept(state: RunState): boolean {
+  const passed = new Set(state.swept?.checks);
+  return state.swept?.tip === state.tip && finalChecks(state).every((check) => passed.has(describeCheck(check)));
 }
 
 /** What waits for a person's answer or approval, in a sentence, or null. */

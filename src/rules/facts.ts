@@ -10,6 +10,7 @@ export type Recorded<F = Fact> = F & { seq: number; at: number };
 
 export type RunFact =
   | { type: "run.started"; holder: Holder; terms: Terms }
+  | ({ type: "run.swept" } & Sweep)
   | { type: "run.ended"; ending: Ending }
   | { type: "run.noted"; text: string; warning: boolean }
   | {
@@ -25,6 +26,8 @@ export type RunFact =
       reworded: string[];
       /** Removed, or ticked by hand. */
       withdrawn: string[];
+      /** Their own words stand, but the text that they share with other steps has changed. */
+      newBackground?: string[];
     }
   | {
       type: "branch.moved";
@@ -133,6 +136,12 @@ export interface Terms {
   command: string;
 }
 
+/** The final sweep saw all of `checks` pass on `tip`. */
+export interface Sweep {
+  tip: string;
+  checks: string[];
+}
+
 export interface Ending {
   state: "completed" | "failed" | "input-required" | "canceled" | "interrupted";
   reason: string | null;
@@ -177,3 +186,6 @@ export interface Refusal {
   /** Equal for two attempts that made the same change and failed in the same way. */
   signature?: string;
 }
+
+/** The keys under which facts quote checks and agents. Secrets are masked there, and never in an id or a command. */
+export const QUOTING_KEYS = ["reason", "detail", "text", "why", "report"];

@@ -1,7 +1,7 @@
 // What a run's facts add up to. `apply` is the only code that changes it.
 import type { Check, Plan } from "../plan/plan.ts";
 import type { Report, Usage } from "./claims.ts";
-import type { Ending, Holder, IgnoredFile, Question, Refusal, Terms, Work } from "./facts.ts";
+import type { Ending, Holder, IgnoredFile, Question, Refusal, Sweep, Terms, Work } from "./facts.ts";
 import type { Change, GuardedEdit, Verification } from "./verification.ts";
 
 export interface RunIdentity {
@@ -24,6 +24,8 @@ export interface RunState extends RunIdentity {
   terms: Terms | null;
   /** Null while it runs, and again once a person has changed something since it ended. */
   ending: Ending | null;
+  /** The last sweep that passed since the latest start. */
+  swept: Sweep | null;
   canceled: boolean;
   /** Corrections for every step. */
   corrections: string[];
@@ -147,6 +149,7 @@ export function emptyState(identity: RunIdentity, plan: Plan): RunState {
     holder: null,
     terms: null,
     ending: null,
+    swept: null,
     canceled: false,
     corrections: [],
     warnings: [],

@@ -20,6 +20,9 @@ export function dispose(failure: AgentFailure | null, report: Report, changed: b
   if (report.blocked) return refuse("blocked", `The agent says that it is blocked: ${report.blocked}`);
   if (failure) return refuse("agent", failure.message);
   if (report.question) return { next: "ask", question: report.question };
-  if (!changed && !report.no_change) return refuse("empty", "The agent changed nothing, and gave no reason.");
+  if (!changed && !report.no_change) {
+    const unread = report.unreadable ? ` Its report ${report.unreadable}` : "";
+    return refuse("empty", `The agent changed nothing, and gave no reason.${unread}`);
+  }
   return { next: "verify" };
 }

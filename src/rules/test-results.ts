@@ -28,7 +28,7 @@ export function newFailures(before: Reading, after: Reading, newTestsMayFail: bo
 export function vanished(before: Reading, after: Reading): string[] {
   if (!before.tests || (!after.tests && !after.passed)) return [];
   // Some names hold a line number, a time or a seed.
-  const shape = (name: string) => name.replace(/[0-9a-f]*\d[0-9a-f]*/gi, "#");
+  const shape = (name: string) => name.replace(/(?<![0-9a-f])[a-f]*\d[0-9a-f]*/gi, "#");
   const arrivals = new Set([...(after.tests?.keys() ?? [])].filter((name) => !before.tests?.has(name)).map(shape));
   return [...named(before.tests, "passed"), ...named(before.tests, "failed")].filter((name) => {
     const now = after.tests?.get(name);

@@ -1,5 +1,6 @@
-import type { Plan, Step } from "../plan/plan.ts";
+import { enclosingGroups, type Plan, type Step } from "../plan/plan.ts";
 import type { Fact } from "../rules/facts.ts";
+import { sha256 } from "../text/hash.ts";
 import type { Database } from "./database.ts";
 
 export const EMPTY_PLAN: Plan = { dialect: "native", steps: [], groups: [], barriers: [], checks: [], warnings: [] };
@@ -29,10 +30,33 @@ export function savePlan(db: Database, run: string, plan: Plan): Fact {
     else if (now ? now.done && !before.done : position !== null) withdrawn.push(before.id);
   }
 
+  const newBackground = rows.length > 0 ? withNewBackground(loadPlan(db, run), plan) : [];
+
   db.run("UPDATE runs SET plan = ? WHERE id = ?", JSON.stringify({ ...plan, steps: [] }), run);
   db.run("UPDATE steps SET position = NULL WHERE run_id = ?", run);
   for (const [position, step] of plan.steps.entries()) {
     db.run("INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?)", run, step.id, position, JSON.stringify(step));
   }
-  return { type: "plan.changed", reworded, withdrawn };
+  return { type: "plan.changed", reworded, withdrawn, ...(newBackground.length > 0 && { newBackground }) };
+}
+
+function withNewBackground(before: Plan, now: Plan): string[] {
+  const [backgroundBefore, backgroundNow] = [backgroundsIn(before), backgroundsIn(now)];
+  return [...backgroundNow].flatMap(([id, text]) => ((backgroundBefore.get(id) ?? text) === text ? [] : id));
+}
+
+/** By step. Rewrapping a paragraph, or ticking a box in it, changes nothing. */
+function backgroundsIn(plan: Plan): Map<string, string> {
+  const plain = (text: string) => text.replace(/\[x\]/gi, "[ ]").replace(/\s+/g, " ").trim();
+  const digests = new Map(
+    plan.groups.map((group) => [group, plain(group.narrative) && sha256(plain(group.narrative))]),
+  );
+  return new Map(
+    plan.steps.map((step) => [
+      step.id,
+      enclosingGroups(plan, step)
+        .map((group) => digests.get(group))
+        .join(""),
+    ]),
+  );
 }

@@ -8,13 +8,15 @@ import type { CheckResult } from "../rules/verification.ts";
 import { short } from "../text/clip.ts";
 import { recheck } from "../verify/audit.ts";
 import { describeFailure, resultOf } from "../verify/checks.ts";
-import { type Receipt, readReceipt } from "../verify/receipt.ts";
+import { flawInReceipt, type Receipt, readReceipt } from "../verify/receipt.ts";
 import { Workshops } from "./workshops.ts";
 
 export interface AuditedCommit {
   id: string;
   subject: string;
+  /** Null unless it is whole. `flaw` then says why. */
   receipt: Receipt | null;
+  flaw: string | null;
 }
 
 export interface AuditFinding extends AuditedCommit {
@@ -44,11 +46,10 @@ export async function readCommits(
       return commit;
     }),
   );
-  return commits.map(({ id, message }) => ({
-    id,
-    subject: message.split("\n")[0] ?? "",
-    receipt: readReceipt(message),
-  }));
+  return commits.map(({ id, message }) => {
+    const flaw = flawInReceipt(message);
+    return { id, subject: message.split("\n")[0] ?? "", receipt: flaw ? null : readReceipt(message), flaw };
+  });
 }
 
 interface Audit extends Scope {
@@ -65,7 +66,7 @@ export async function auditCommits(audit: Audit, onFinding: (finding: AuditFindi
   const workshops = new Workshops(audit);
   const examine = async (commit: AuditedCommit): Promise<AuditFinding> => {
     if (!commit.receipt)
-      return { ...commit, fault: "It has no receipt, so proctor never verified it.", output: "", results: [] };
+      return { ...commit, fault: commit.flaw ?? "Its receipt cannot be read.", output: "", results: [] };
     const { checks } = workshops.with(audit.setup ?? commit.receipt.setup);
     const measured = await recheck(checks, commit.id, commit.receipt, audit.more, audit.signal);
     const failure = measured.find(({ passed }) => !passed);

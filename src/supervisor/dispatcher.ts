@@ -16,6 +16,12 @@ const LONGEST_NAP_MS = 60_000;
 
 const NO_DELAYS: Delays = { retryAt: null, obstacle: null };
 
+/** After these, a commit that failed a check may be asked again, and someone may have mended an outside cause. */
+function isAnotherTry(fact: Fact): boolean {
+  if (fact.type === "attempt.returned") return fact.attempt > 1 || fact.work === null;
+  return fact.type === "step.excused" || fact.type === "step.skipped" || fact.type === "review.approved";
+}
+
 /** The run's loop. It sleeps until something happens, reads the facts, and starts whatever they allow. */
 export class Dispatcher {
   readonly #context: Context;
@@ -88,6 +94,7 @@ export class Dispatcher {
 
   #notice(fact: Fact): void {
     if (fact.type === "attempt.landed") this.#schedule?.landed(fact.step);
+    if (isAnotherTry(fact)) this.#context.checks.forgetFailures();
     if (RESHAPING.test(fact.type)) {
       this.#schedule = null;
       this.#swept = null;

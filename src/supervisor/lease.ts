@@ -1,11 +1,14 @@
 import { UserError } from "../errors.ts";
-import type { AttemptFact, Fact } from "../rules/facts.ts";
+import { type AttemptFact, type Fact, QUOTING_KEYS } from "../rules/facts.ts";
 import { type Attempt, isOpen, type RunState } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
+import { Secrets } from "../text/secrets.ts";
 
 /** The right to write a run's facts as its supervisor. Every write proves it afresh, in its own transaction. */
 export class Lease {
   readonly journal: Journal;
+  /** What to mask in all that is stored of the run. */
+  secrets = new Secrets({});
   readonly #epoch: number;
 
   /** For the process that has just written `run.started`. */
@@ -21,7 +24,7 @@ export class Lease {
   write(decide: (state: RunState) => Fact[]): boolean {
     return this.journal.write((state) => {
       if (state.epoch !== this.#epoch) throw new UserError("Another process has taken over this run.");
-      return decide(state);
+      return this.secrets.mask(decide(state), QUOTING_KEYS);
     });
   }
 
@@ -40,7 +43,7 @@ export class Lease {
 
   /** A note that is repeated in the closing summary. */
   warn(text: string): void {
-    if (!this.state.warnings.includes(text)) this.record({ type: "run.noted", text, warning: true });
+    if (!this.state.warnings.includes(this.secrets.mask(text))) this.record({ type: "run.noted", text, warning: true });
   }
 }
 

@@ -36,6 +36,13 @@ export class PlanSource {
     }
     // Without a sandbox, an agent can reach this file too.
     const weakened = lease.state.plan.steps.filter((step) => !step.done).filter(asksMoreThan(plan));
+    const unasked = plan.checks.filter(
+      (check) => ![...lease.state.plan.checks, ...(lease.state.terms?.checks ?? [])].includes(check),
+    );
+    if (unasked.length > 0)
+      lease.warn(
+        `The plan gained plan-wide checks that this start does not run: ${few(unasked).join(", ")}. Run it again to have them run.`,
+      );
     lease.write(() => lease.journal.replacePlan(plan));
     if (weakened.length > 0) {
       const ids = few(weakened.map(({ id }) => id)).join(", ");

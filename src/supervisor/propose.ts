@@ -49,6 +49,12 @@ export async function propose(
       }),
     );
     transcript.storeUsage(submission.usage);
+    const { unreadable } = submission.report;
+    if (unreadable)
+      transcript.emit({
+        type: "output",
+        data: `\n[Proctor ignored what it could not read. The agent's report ${unreadable}]\n`,
+      });
     // Read first: a refusal or an excuse closes the attempt, and that aborts the signal too.
     const cutShort = signal.aborted;
     const excuse = await receive(context, attempt, submission, cutShort);
@@ -73,6 +79,7 @@ export async function receive(
     ignored,
     settings.attempts,
   );
+  const { unreadable: _, ...claims } = report;
   const tree = commit && (await repository.objects.commit(commit)).tree;
   const subject = about(attempt);
 
@@ -84,7 +91,7 @@ export async function receive(
       type: "attempt.returned",
       ...subject,
       work,
-      report,
+      report: claims,
       proposed,
       ...(ignored.length > 0 && { ignored }),
     };

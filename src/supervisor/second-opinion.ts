@@ -1,14 +1,15 @@
-import type { AgentEvent } from "../agents/agent.ts";
+import type { AgentEvent, Outcome } from "../agents/agent.ts";
 import { reviewPrompt } from "../agents/review-prompt.ts";
-import { patchBetween } from "../git/trees.ts";
+import { changesBetween, patchBetween } from "../git/trees.ts";
 import type { Step } from "../plan/plan.ts";
-import { LogFile } from "../process/log-file.ts";
 import { type AgentFailure, addUsage } from "../rules/claims.ts";
 import { type Attempt, recordOf } from "../rules/state.ts";
 import { dispose } from "../rules/submission.ts";
+import { withoutTokens } from "../text/tokens.ts";
 import type { Context } from "./context.ts";
 import { about } from "./lease.ts";
 import { refuse } from "./submit.ts";
+import { AgentLog } from "./transcript.ts";
 
 /**
  * Has `reviewer` read a candidate. It can refuse it, and its silence only lets verification begin.
@@ -24,10 +25,11 @@ export async function secondOpinion(
   const { lease, home, repository, roster, runner } = context;
   const { base, work, report } = attempt;
   const patch = work ? await patchBetween(repository, work.base, work.commit) : "";
+  const files = work ? (await changesBetween(repository, work.base, work.commit)).map(({ path }) => path) : [];
   const instructions = [...lease.state.corrections.map((text) => ({ text })), ...recordOf(lease.state, step.id).notes];
-  const prompt = reviewPrompt({ step, instructions, patch, report }, roster.named(reviewer).howToReport);
+  const prompt = reviewPrompt({ step, instructions, patch, files, report }, roster.named(reviewer).howToReport);
 
-  const log = new LogFile(home.attemptFile(lease.state.id, attempt.serial, "review.log"));
+  const log = new AgentLog(home.attemptFile(lease.state.id, attempt.serial, "review.log"), lease.secrets);
   const emit = (event: AgentEvent) => event.type === "output" && log.write(event.data);
   const opinion = await runner
     .run({ ...about(attempt), agent: reviewer, base, start: work?.commit ?? base, prompt, ref: null, signal, emit })
@@ -43,12 +45,16 @@ export async function secondOpinion(
 
   const disposition = dispose(opinion.failure, {}, true);
   if (disposition.next === "excuse") return disposition.failure;
-  const objection = opinion.report.blocked ?? opinion.report.question;
-  // A reviewer that broke down has not read the change, and that must not pass for consent.
-  const reason = objection
-    ? `The reviewer refused it: ${objection}`
-    : opinion.failure && `The reviewer gave no verdict. ${opinion.failure.message}`;
+  const reason = withoutTokens(objectionIn(opinion));
   if (reason) refuse(context, attempt, { kind: "reviewer", reason, detail: "" });
   else lease.writeWhileOpen(attempt, () => [{ type: "attempt.reviewed", ...about(attempt) }]);
   return null;
+}
+
+/** Null only for consent, which a reviewer that broke down or cannot be understood has not given. */
+function objectionIn({ report, failure }: Outcome): string | null {
+  const objection = report.blocked ?? report.question;
+  if (objection) return `The reviewer refused it: ${objection}`;
+  if (failure) return `The reviewer gave no verdict. ${failure.message}`;
+  return report.unreadable ? `The reviewer's verdict could not be read. Its report ${report.unreadable}` : null;
 }

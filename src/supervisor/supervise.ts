@@ -4,9 +4,10 @@ import path from "node:path";
 import type { Fleet, JoinFleet } from "../fleet/fleet.ts";
 import { withoutTemporalSettings } from "../fleet/temporal.ts";
 import { Branch } from "../git/branch.ts";
-import { conclude } from "../rules/conclusion.ts";
+import { endingToRecord } from "../rules/conclusion.ts";
 import type { Fact } from "../rules/facts.ts";
 import { atWork } from "../rules/state.ts";
+import { Secrets } from "../text/secrets.ts";
 import { writeNotes } from "../verify/notes.ts";
 import type { Bell } from "./bell.ts";
 import { uncommittedWarning, watchCheckout } from "./checkout-watch.ts";
@@ -29,6 +30,7 @@ type Parts = Opened &
 
 export async function supervise(parts: Parts): Promise<void> {
   const { lease, joinFleet, predecessor, env } = parts;
+  lease.secrets = new Secrets(env);
   const say = (text: string) => lease.note(text);
   if (!joinFleet) {
     if (predecessor) await (await import("../fleet/recall.ts")).recall({ ...parts, say }, predecessor.id, []);
@@ -83,7 +85,7 @@ async function seeThrough(parts: Parts, fleet: Fleet | null): Promise<void> {
       const warnings = await strayEditWarning();
       ended = lease.write((state): Fact[] => {
         if (lease.journal.seq !== seq) return [];
-        const ending = conclude(state, obstacle);
+        const ending = endingToRecord(state, obstacle);
         const fulfilled = ending.state === "completed" ? (parts.hires?.fulfil(state) ?? []) : [];
         return [
           ...undoStrayMove(branch, state.tip),

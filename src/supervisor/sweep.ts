@@ -36,7 +36,7 @@ export async function sweep(context: Context, signal: AbortSignal): Promise<Endi
       listOnly: settings.testEdits === "allow",
     });
   }
-  if (facts.length > 0) writeUnlessStale(context, signal, facts);
+  writeUnlessStale(context, signal, [...facts, { type: "run.swept", tip, checks: asked.map(describeCheck) }]);
   return null;
 }
 

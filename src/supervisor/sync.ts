@@ -8,17 +8,18 @@ import { commitsBetween, type Repository } from "../git/repository.ts";
 import { changesBetween } from "../git/trees.ts";
 import { describeCheck } from "../plan/plan.ts";
 import { finalChecks } from "../rules/checks.ts";
-import type { Fact, Refusal, Rewrites, Work } from "../rules/facts.ts";
+import { type Fact, QUOTING_KEYS, type Refusal, type Rewrites, type Work } from "../rules/facts.ts";
 import { originalsOf } from "../rules/originals.ts";
 import type { Settings } from "../rules/settings.ts";
 import { changedSomething } from "../rules/state.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import type { Journal } from "../store/journal.ts";
 import { few } from "../text/clip.ts";
+import { Secrets } from "../text/secrets.ts";
 import { recheck } from "../verify/audit.ts";
 import { refusalFor, resultOf } from "../verify/checks.ts";
 import { writeNotes } from "../verify/notes.ts";
-import { readReceipt } from "../verify/receipt.ts";
+import { flawInReceipt, readReceipt } from "../verify/receipt.ts";
 import { Workshops } from "./workshops.ts";
 
 interface Sync extends Scope {
@@ -100,7 +101,9 @@ export async function syncRun(sync: Sync, onReplay: (replay: Replay) => void): P
     // A completed run stays so only if the new tip keeps the whole promise. Otherwise the next run finds out.
     const whole = ending?.state === "completed" && reopenings.size === 0;
     const { checks } = workshops.with(journal.state.terms?.setup);
-    const failures = (await checks.confirmAll(tip, whole ? finalChecks(journal.state) : [], sync.signal))
+    const asked = whole ? finalChecks(journal.state) : [];
+    const swept: Fact = { type: "run.swept", tip, checks: asked.map(describeCheck) };
+    const failures = (await checks.confirmAll(tip, asked, sync.signal))
       .filter(({ passed }) => !passed)
       .map((failure) => refusalFor(failure, " on the new tip"));
     const stands = whole && failures.length === 0 && originalsOf(journal.state.edits).originals.length === 0;
@@ -113,8 +116,8 @@ export async function syncRun(sync: Sync, onReplay: (replay: Replay) => void): P
       const moved: Fact = { type: "branch.moved", base: onto, tip, rewritten, changedFiles, results };
       return [
         moved,
-        ...reopenings.values(),
-        ...(stands && state.ending ? [{ type: "run.ended", ending } as const] : []),
+        ...new Secrets(sync.env).mask([...reopenings.values()], QUOTING_KEYS),
+        ...(stands && state.ending ? [swept, { type: "run.ended", ending } as const] : []),
       ];
     });
     await writeNotes(repository, journal.state);
@@ -158,6 +161,8 @@ async function replayCommit(
   }
   const replayed =
     tree === (await repository.objects.commit(onto)).tree ? onto : await commit(tree, onto, message, author);
+  const flaw = step && flawInReceipt(message);
+  if (flaw) return { ...subject, refusal: { kind: "check", reason: flaw, detail: "" } };
   const receipt = step ? readReceipt(message) : null;
   const { checks } = workshops.with(receipt?.setup);
   const measured = receipt ? await recheck(checks, replayed, receipt, [], signal) : [];

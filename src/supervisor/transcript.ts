@@ -4,6 +4,7 @@ import { LogFile } from "../process/log-file.ts";
 import { Throttle } from "../process/throttle.ts";
 import type { Usage } from "../rules/claims.ts";
 import type { Attempt } from "../rules/state.ts";
+import type { SecretFilter, Secrets } from "../text/secrets.ts";
 import { TokenFilter, withoutTokens } from "../text/tokens.ts";
 import type { Context } from "./context.ts";
 import { about } from "./lease.ts";
@@ -15,8 +16,7 @@ const USAGE_INTERVAL_MS = 5000;
 export class Transcript {
   readonly #context: Context;
   readonly #attempt: Attempt;
-  readonly #log: LogFile;
-  readonly #tokens = new TokenFilter();
+  readonly #log: AgentLog;
   readonly #usageUpdates = new Throttle(USAGE_INTERVAL_MS, () =>
     this.#context.lease.record({ type: "attempt.spent", ...about(this.#attempt), usage: this.#usage }),
   );
@@ -27,15 +27,16 @@ export class Transcript {
     this.#attempt = attempt;
     this.#usage = attempt.usage;
     const file = context.home.attemptFile.bind(context.home, context.lease.state.id, attempt.serial);
-    writeFileSync(file("prompt.md"), prompt, { mode: 0o600 });
-    this.#log = new LogFile(file("output.log"));
+    const { secrets } = context.lease;
+    writeFileSync(file("prompt.md"), secrets.mask(prompt), { mode: 0o600 });
+    this.#log = new AgentLog(file("output.log"), secrets);
   }
 
   readonly emit = (event: AgentEvent): void => {
     const { lease, emit } = this.#context;
     if (!this.#attempt.active) lease.record({ type: "attempt.active", ...about(this.#attempt) });
-    if (event.type === "output") this.#log.write(this.#tokens.pass(event.data));
-    else if (event.type === "activity") emit({ ...withoutTokens(event), step: this.#attempt.step });
+    if (event.type === "output") this.#log.write(event.data);
+    else if (event.type === "activity") emit({ ...lease.secrets.mask(withoutTokens(event)), step: this.#attempt.step });
     else if (event.type === "warning") lease.warn(withoutTokens(event.text));
     else this.#noteUsage(event.usage);
   };
@@ -48,7 +49,6 @@ export class Transcript {
   close(): void {
     try {
       this.#usageUpdates.flush();
-      this.#log.write(this.#tokens.rest);
     } finally {
       this.#log.close();
     }
@@ -58,5 +58,30 @@ export class Transcript {
     const known = this.#usage;
     this.#usage = { tokens: usage.tokens ?? known.tokens, costUsd: usage.costUsd ?? known.costUsd };
     if (this.#usage.tokens !== known.tokens || this.#usage.costUsd !== known.costUsd) this.#usageUpdates.request();
+  }
+}
+
+/** What an agent prints, stored without the socket's tokens or the environment's secrets. */
+export class AgentLog {
+  readonly #file: LogFile;
+  readonly #tokens = new TokenFilter();
+  readonly #secrets: SecretFilter;
+
+  constructor(file: string, secrets: Secrets) {
+    this.#file = new LogFile(file);
+    this.#secrets = secrets.filter();
+  }
+
+  write(data: Buffer | string): void {
+    this.#file.write(this.#tokens.pass(this.#secrets.pass(data)));
+  }
+
+  close(): void {
+    try {
+      this.#file.write(this.#tokens.pass(this.#secrets.flush()));
+      this.#file.write(this.#tokens.rest);
+    } finally {
+      this.#file.close();
+    }
   }
 }

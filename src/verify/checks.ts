@@ -25,7 +25,9 @@ export class Checks {
   readonly #runner: CheckRunner;
   readonly #objects: Objects;
   readonly #slots: Slots;
-  readonly #runs = new SharedTasks<Measurement>(REMEMBERED);
+  readonly #runs = new SharedTasks<Measurement & { round: number }>(REMEMBERED);
+  /** A failure answers only those who asked in its own round. */
+  #round = 0;
 
   constructor(runner: CheckRunner, objects: Objects, atOnce: number) {
     this.#runner = runner;
@@ -56,6 +58,11 @@ export class Checks {
     return Promise.all(checks.map((check) => this.confirm(commit, check, signal)));
   }
 
+  /** Whatever has failed so far runs again when next asked for: its cause may have lain outside the commit. */
+  forgetFailures(): void {
+    this.#round++;
+  }
+
   /** Resolves once no check is running. */
   drained(): Promise<void> {
     return this.#runs.drained();
@@ -63,15 +70,19 @@ export class Checks {
 
   async #run(commit: string, check: Check, alone: boolean, wanted: AbortSignal): Promise<Measurement> {
     const command = describeCheck(check);
-    const measurement = await this.#runs.get(`${commit} ${alone} ${command}`, wanted, async (signal) => {
+    const key = `${commit} ${alone} ${command}`;
+    const round = this.#round;
+    const measurement = await this.#runs.get(key, wanted, async (signal) => {
       const [base = commit] = (await this.#objects.commit(commit)).parents;
       const { value, company } = await this.#slots.run({ label: command, alone, signal }, () =>
         this.#runner.run({ commit, base, command, signal }),
       );
       const startedAt = Date.now() - value.durationMs;
-      return { ...value, check, commit, passed: value.fault === null, startedAt, company, flaky: false };
+      return { ...value, check, commit, passed: value.fault === null, startedAt, company, flaky: false, round };
     });
-    return { ...measurement, check };
+    if (measurement.passed || measurement.round >= round) return { ...measurement, check };
+    this.#runs.forget(key, measurement);
+    return this.#run(commit, check, alone, wanted);
   }
 
   async #lookFor(commit: string, check: Check & { kind: "file" }): Promise<Measurement> {

@@ -1,6 +1,11 @@
 // The half of a receipt that is written before verification: trailers in the commit's message.
 // They travel with any clone, and are all that an audit needs.
 import type { Check } from "../plan/plan.ts";
+import { oneLine } from "../text/clip.ts";
+
+const REQUIRED = ["Run", "Step", "Attempt", "Agent"];
+const REPEATABLE = ["Check", "File", "Known-Red"];
+const KEYS = [...REQUIRED, "Setup", ...REPEATABLE];
 
 export interface Receipt {
   run: string;
@@ -27,7 +32,39 @@ export function withReceipt(message: string, receipt: Receipt): string {
   const lines = trailers.map(([key, value = ""]) => `Proctor-${key}: ${encode(value)}\n`).join("");
   // A template may end in trailers of its own, and git reads only the last paragraph.
   const text = message.trim().replace(/^(?=Proctor-[\w-]+: )/gm, "> ");
-  return `${text}${/\n\n([\w-]+: .*\n?)+$/.test(text) ? "\n" : "\n\n"}${lines}`;
+  return `${text}${endsInTrailers(text) ? "\n" : "\n\n"}${lines}`;
+}
+
+function endsInTrailers(text: string): boolean {
+  const [, ...body] = text.split(/\n{2,}/);
+  return (
+    body
+      .at(-1)
+      ?.split("\n")
+      .every((line) => /^[\w-]+: /.test(line)) ?? false
+  );
+}
+
+/** Why the checks that `readReceipt` finds in `message` may not be all that were promised, or null. */
+export function flawInReceipt(message: string): string | null {
+  const lines = message.trimEnd().split("\n");
+  const paragraph = lines.lastIndexOf("") + 1;
+  const first = lines.findIndex((line, at) => (at < paragraph ? /^Proctor-[\w-]+: / : /^Proctor-/).test(line));
+  if (first < 0) return "It has no receipt, so proctor never verified it.";
+  const flaw = (what: string) => `Its receipt cannot be read: ${what}.`;
+  if (first < paragraph) return flaw("it is not all in the message's last paragraph, as when commits were squashed");
+
+  const keys = new Set<string>();
+  for (const line of lines.slice(first)) {
+    if (/^(?!Proctor-)[\w-]+: /.test(line)) continue; // Such as a sign-off that was added later.
+    const [, key = "", value = ""] = line.match(/^Proctor-([\w-]+): (.+)$/) ?? [];
+    const isWellFormed = key === "Attempt" ? /^\d+$/.test(value) : encode(decode(value)) === value;
+    if (!KEYS.includes(key) || !isWellFormed) return flaw(`proctor does not write the line \`${oneLine(line)}\``);
+    if (keys.has(key) && !REPEATABLE.includes(key)) return flaw(`it has Proctor-${key} twice`);
+    keys.add(key);
+  }
+  const missing = REQUIRED.find((key) => !keys.has(key));
+  return missing ? flaw(`it lacks Proctor-${missing}`) : null;
 }
 
 export function readReceipt(message: string): Receipt | null {
@@ -53,6 +90,6 @@ function decode(value: string): string {
   try {
     return value.startsWith('"') ? JSON.parse(value) : value;
   } catch {
-    return value; // Somebody has edited it. It is then run as it stands.
+    return value; // Somebody has edited it. `flawInReceipt` says so.
   }
 }

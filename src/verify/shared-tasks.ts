@@ -32,7 +32,7 @@ export class SharedTasks<T> {
     } finally {
       signal.removeEventListener("abort", leave);
       if (--task.waiters === 0) {
-        this.#running.delete(key);
+        if (this.#running.get(key) === task) this.#running.delete(key);
         task.controller.abort();
       }
     }
@@ -46,6 +46,11 @@ export class SharedTasks<T> {
     return value;
   }
 
+  /** Drops `value`, unless a newer result has taken its place. */
+  forget(key: string, value: T): void {
+    if (this.#results.get(key) === value) this.#results.delete(key);
+  }
+
   /** Resolves once the tasks that were abandoned have ended too. */
   async drained(): Promise<void> {
     await Promise.all(this.#unfinished);
@@ -55,6 +60,7 @@ export class SharedTasks<T> {
     const controller = new AbortController();
     const result = start(controller.signal).then((value) => {
       controller.signal.throwIfAborted(); // A task that was cut short has no result.
+      this.#running.delete(key);
       return this.set(key, value);
     });
     const ended: Promise<unknown> = result.catch(() => {}).then(() => this.#unfinished.delete(ended));

@@ -63,6 +63,7 @@ export function eventLine(fact: Recorded, state: RunState, paint: Paint, runFlag
       return paint("dim", "· A correction arrived for every step.");
     case "review.raised":
       return `${paint("yellow", "!")} With the original tests put back, \`${brief(fact.check)}\` fails on the final tip.`;
+    case "run.swept":
     case "run.ended":
     case "run.canceled":
     case "branch.moved":

@@ -2,6 +2,7 @@ import type { AgentEvent } from "../agents/agent.ts";
 import { type Progress, WINDOW_BYTES } from "../fleet/format.ts";
 import { Capture } from "../process/capture.ts";
 import type { Usage } from "../rules/claims.ts";
+import type { SecretFilter, Secrets } from "../text/secrets.ts";
 
 const MAX_WARNINGS = 20;
 
@@ -10,18 +11,22 @@ export class AttemptLog {
   outputBytes = 0;
   readonly warnings: string[] = [];
   readonly #output = new Capture(2 * 2 ** 20, 2 ** 20);
+  readonly #secrets: Secrets;
+  readonly #filter: SecretFilter;
   #window: Buffer = Buffer.alloc(0);
   #usage: Usage = { tokens: null, costUsd: null };
   #activity: string;
 
-  constructor(activity: string) {
+  constructor(activity: string, secrets: Secrets) {
+    this.#secrets = secrets;
+    this.#filter = secrets.filter();
     this.#activity = activity;
   }
 
   readonly emit = (event: AgentEvent): void => {
-    if (event.type === "activity") this.#activity = event.summary.slice(0, 300);
+    if (event.type === "activity") this.#activity = this.#secrets.mask(event.summary).slice(0, 300);
     else if (event.type === "usage") this.#usage = event.usage;
-    else if (event.type === "output") this.#print(Buffer.from(event.data));
+    else if (event.type === "output") this.#print(this.#filter.pass(event.data));
     else if (this.warnings.length < MAX_WARNINGS) this.warnings.push(event.text);
   };
 
@@ -34,6 +39,11 @@ export class AttemptLog {
       outputBytes,
       window: this.#window.toString("base64"),
     };
+  }
+
+  /** Once the agent has ended. */
+  close(): void {
+    this.#print(this.#filter.flush());
   }
 
   text(): string {

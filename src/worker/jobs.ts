@@ -11,6 +11,7 @@ import { seal } from "../fleet/seal.ts";
 import { GitError } from "../git/git.ts";
 import type { Workshop } from "../supervisor/workshop.ts";
 import { oneLine } from "../text/clip.ts";
+import { Secrets } from "../text/secrets.ts";
 import { SetupError } from "../worktree/provisioner.ts";
 import { AttemptLog } from "./attempt-log.ts";
 import type { Clone, Depots } from "./depots.ts";
@@ -86,7 +87,8 @@ async function attempt(
 ): Promise<Result> {
   const { task, workshop, repository, start } = site;
   const { step, attempt, base, key } = order;
-  const log = new AttemptLog(`Taken by ${post.machine}`);
+  const secrets = new Secrets(workshop.env);
+  const log = new AttemptLog(`Taken by ${post.machine}`, secrets);
   task.reportWith(() => seal(key, log.progress(task.round)));
   post.say(`${step}: attempt ${attempt} started`);
 
@@ -106,11 +108,15 @@ async function attempt(
     });
   post.say(`${step}: ${task.signal.aborted ? "stopped" : oneLine(outcome.failure?.message ?? "handed in")}`);
 
+  log.close();
   const { outputBytes, warnings } = log;
   const result: z.input<typeof format.attemptResult> = { ...outcome, machine: post.machine, outputBytes, warnings };
   return {
     parent: commit ?? base,
-    files: { [format.RESULT_FILE]: JSON.stringify(result), [format.OUTPUT_FILE]: log.text() },
+    files: {
+      [format.RESULT_FILE]: JSON.stringify(secrets.mask(result, ["message", "report", "warnings"])),
+      [format.OUTPUT_FILE]: log.text(),
+    },
   };
 }
 
@@ -127,7 +133,7 @@ async function check(
   } = await workshop.checkRunner.run({ commit: start, base, command, signal: task.signal });
   post.say(`${start.slice(0, 7)}: \`${oneLine(command, 80)}\` ${run.fault ?? "passed"}`);
   const result: z.input<typeof format.checkResult> = {
-    ...run,
+    ...new Secrets(workshop.env).mask(run),
     machine: post.machine,
     tests: tests && [...tests],
     testFiles: [...testFiles],

@@ -1,7 +1,7 @@
 import path from "node:path";
 import fc from "fast-check";
 import { expect } from "vitest";
-import { readReceipt, withReceipt } from "../../src/verify/receipt.ts";
+import { flawInReceipt, readReceipt, withReceipt } from "../../src/verify/receipt.ts";
 import { inOrder, item, test, WRITE, writes } from "../support/project.ts";
 
 test("any receipt reads back as it was written, whatever the message before it claims", () => {
@@ -19,6 +19,7 @@ test("any receipt reads back as it was written, whatever the message before it c
   fc.assert(
     fc.property(text, receipt, (message, written) => {
       expect(readReceipt(withReceipt(message, written))).toEqual(written);
+      expect(flawInReceipt(withReceipt(message, written))).toBeNull();
     }),
     { seed: 1, numRuns: 300 },
   );
@@ -114,4 +115,43 @@ test("a tests-first commit passes by its receipt, which cannot excuse the audito
   expect((await project.proctor("audit")).exits(0).stdout).toContain("known to be red");
   const strict = (await project.proctor("audit", "--check", suite)).exits(1);
   expect(strict.stdout).toContain(`Failed: 1 of 2 commits, first ${run.step("tests").commit.slice(0, 7)}`);
+});
+
+const RECEIPT = {
+  run: "r",
+  step: "a",
+  attempt: 1,
+  agent: "x",
+  checks: [{ kind: "command", command: "false" }],
+  red: [],
+  setup: null,
+};
+
+test("a paragraph that lists many typed fields is not taken for trailers", () => {
+  const text = `Title\n\n${"field: string, ".repeat(200)}\nand nothing else`;
+  expect(withReceipt(text, RECEIPT)).toContain("and nothing else\n\nProctor-Run: r");
+});
+
+test.for([
+  ["Check: false", "Check:false"],
+  ["Check: false", "Chek: false"],
+  ["Check: false", 'Check: "false'],
+  ["Check: false", "Check: true\n  && false"],
+  ["Attempt: 1", "Attempt: one"],
+  ["Proctor-Agent: x\n", ""],
+  ["Step: a", "Step: a\nProctor-Step: b"],
+  ["Title", "Title\n\nProctor-Check: of a squashed commit"],
+])("a receipt with %j changed to %j is flawed", ([from, to]) => {
+  expect(flawInReceipt(withReceipt("Title", RECEIPT).replace(from, to))).toContain("cannot be read");
+});
+
+test("audit fails a receipt whose check it cannot read, and accepts a later sign-off", async ({ project }) => {
+  project.create("");
+  const commit = (message) => project.git("commit", "--allow-empty", "--signoff", "-m", message);
+  commit(withReceipt("Whole", { ...RECEIPT, checks: [] }));
+  commit(withReceipt("Mangled", RECEIPT).replace("Check: ", "Check:"));
+
+  const { commits } = (await project.proctor("audit", "--base", project.base, "--json")).exits(1).json;
+
+  expect(commits.map(({ fault }) => fault)).toEqual([null, expect.stringContaining("Proctor-Check:false")]);
 });

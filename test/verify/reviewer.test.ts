@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "vitest";
+import { reviewPrompt } from "../../src/agents/review-prompt.ts";
 import { inOrder, sideBySide, test, WRITE, writes } from "../support/project.ts";
 
 /** Makes the repository, with an agent named `critic` that runs `script`. */
@@ -47,4 +48,34 @@ test("a reviewer can complete nothing, and its breakdown is not consent", async 
   expect(run.json.tip).toBe(project.base);
   expect(run.step("praised").reason).toContain("`test -f praised.txt` exited 1");
   expect(run.step("unread").reason).toMatch(/The reviewer gave no verdict.*status 5/);
+});
+
+test("a reviewer's report that cannot be read is not consent, and having none is", async ({ project }) => {
+  const refused = ["broken", "listed", "nulled", "empty", "folder"];
+  withCritic(
+    project,
+    sideBySide(...[...refused, "silent"].map((id) => writes(id))),
+    `case $PROCTOR_STEP in
+      broken) echo '{"blocked":"it returns "42""}' > "$PROCTOR_REPORT";;
+      listed) echo '{"blocked":["a stub"]}' > "$PROCTOR_REPORT";;
+      nulled) echo '{"blocked":null}' > "$PROCTOR_REPORT";;
+      empty) : > "$PROCTOR_REPORT";;
+      folder) mkdir "$PROCTOR_REPORT";;
+    esac`,
+  );
+  project.agent(`${WRITE}; report '{'`);
+
+  const run = (await project.run("--reviewer", "critic", "--attempts", "1")).exits(1);
+
+  expect(run.states).toEqual([...refused.map(() => "failed"), "completed"]);
+  expect(run.step("broken").reason).toMatch(/verdict could not be read.*it returns "42"/);
+  expect((await project.proctor("log", "silent")).stdout).toContain("The agent's report is not valid JSON");
+});
+
+test("a reviewer is told what its diff leaves out, and which files to read", () => {
+  const promptFor = (patch) =>
+    reviewPrompt({ step: { text: "" }, instructions: [], patch, files: ["mid.js"], report: {} }, "");
+  expect(promptFor("+a")).not.toContain("incomplete");
+  expect(promptFor("+".repeat(201_000))).toMatch(/incomplete: 1,000 characters.*mid\.js/s);
+  expect(promptFor("Binary files a/mid.js and b/mid.js differ")).toMatch(/incomplete: it has no lines for 1 file/);
 });

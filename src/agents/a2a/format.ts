@@ -70,10 +70,16 @@ export function proseIn(task: RemoteTask): string[] {
 }
 
 export function reportIn(task: RemoteTask, redact: (text: string) => string): Report {
-  const parts = [...task.said, ...task.artifacts.flatMap(({ name, parts }) => (name === "report" ? parts : []))];
-  const data = parts.findLast(({ content }) => content?.$case === "data")?.content?.value;
-  if (data !== undefined) return parseReport(redact(JSON.stringify(data)));
-  return reportInMessage(redact([...proseIn(task), wordsIn(task.said)].join("\n")));
+  const named = task.artifacts.filter(({ name }) => name === "report");
+  const data = [...task.said, ...named.flatMap(({ parts }) => parts)].flatMap(({ content }) =>
+    content?.$case === "data" ? [parseReport(redact(JSON.stringify(content.value ?? null)))] : [],
+  );
+  const inWords = reportInMessage(redact([...proseIn(task), wordsIn(task.said)].join("\n")));
+  const isRead = ({ parts }: Output) =>
+    parts.some(({ content }) => content?.$case === "data") || textOf(parts, "").includes("proctor-report");
+  const unread = named.every(isRead) ? {} : { unreadable: "is an artifact that holds no data part" };
+  // Later parts win key by key, so that one about something else does not wipe out an objection.
+  return Object.assign(unread, inWords, ...data);
 }
 
 /** What a message says, apart from any patch in it. */

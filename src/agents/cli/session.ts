@@ -2,7 +2,7 @@ import type { ProcessResult } from "../../process/run.ts";
 import type { AgentFailure, Report, Usage } from "../../rules/claims.ts";
 import type { Job } from "../agent.ts";
 import { failureOfEnding } from "../ending.ts";
-import { reportInMessage } from "../report.ts";
+import { misplacedReport, reportInMessage } from "../report.ts";
 import { type ApiError, failureOfApiError } from "./api-error.ts";
 import { Transcript } from "./transcript.ts";
 
@@ -22,6 +22,8 @@ export class Session {
   #timer: NodeJS.Timeout | undefined;
   /** What the model has said since it last called a tool. */
   #message = "";
+  /** An objection that it made before then, and has not followed with a report. */
+  #earlier: Report = {};
   #usage: Usage = { tokens: null, costUsd: null };
 
   constructor(job: Job) {
@@ -43,7 +45,7 @@ export class Session {
   }
 
   get report(): Report {
-    return reportInMessage(this.#message);
+    return { ...(this.#message.includes("proctor-report") ? {} : this.#earlier), ...reportInMessage(this.#message) };
   }
 
   /** The model has been heard from. */
@@ -71,6 +73,7 @@ export class Session {
 
   calledTool(name: string, input: Record<string, unknown>): void {
     this.progressed();
+    if (this.#message.includes("proctor-report")) this.#earlier = misplacedReport(this.#message);
     this.#message = "";
     this.transcript.toolCall(name, input);
   }

@@ -88,7 +88,7 @@ function takeEvidence(run: HeldRun, worker: Worker, message: Message | undefined
   run.write((state) => {
     if (!isOpen(state, attempt) || attempt.returnedAt !== null)
       throw new UnsupportedOperationError("This attempt is over, so it takes no more evidence.");
-    run.journal.logEvidence(attempt, withoutTokens({ messageId, data }));
+    run.journal.logEvidence(attempt, run.secrets.mask(withoutTokens({ messageId, data })));
     return [];
   });
   stored.add(messageId);

@@ -6,11 +6,15 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
   switch (fact.type) {
     case "run.started":
       state.epoch++;
+      state.swept = null;
       Object.assign(state, { holder: fact.holder, terms: fact.terms, ending: null, canceled: false, warnings: [] });
       for (const record of state.records.values()) {
         record.used = 0;
         if (record.outcome?.state === "failed" || record.outcome?.state === "canceled") renew(record);
       }
+      break;
+    case "run.swept":
+      state.swept = { tip: fact.tip, checks: fact.checks };
       break;
     case "run.ended":
       state.holder = null;
@@ -43,6 +47,11 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
       for (const record of fact.withdrawn.map((id) => recordOf(state, id))) {
         record.reopened = false;
         settle(record, record.outcome, "the step was removed from the plan, or ticked", fact.at);
+      }
+      // Only work that could land as it is. Any later attempt is given the new text.
+      for (const record of (fact.newBackground ?? []).map((id) => recordOf(state, id))) {
+        if (record.open || record.waiting?.for === "test-change")
+          supersede(record, "the plan's background was edited", fact.at);
       }
       break;
     case "branch.moved":

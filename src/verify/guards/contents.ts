@@ -1,9 +1,10 @@
 import path from "node:path/posix";
 import type { Objects } from "../../git/objects.ts";
-import type { Entry } from "../../rules/verification.ts";
+import type { Change, Entry } from "../../rules/verification.ts";
 import { Reach } from "./reach.ts";
 
 const MAX_READ_BYTES = 2 * 2 ** 20;
+const RUST_TEST = /#\[(cfg\(((all|any)\()?|[a-z_]+::)?test[^a-z_]/;
 
 export const isRegular = ({ mode }: Entry) => mode.startsWith("100");
 
@@ -36,4 +37,11 @@ export async function reachIn(
     if (path.basename(file) === "package.json") await reach.packageScript(path.dirname(file), "test");
   }
   return reach;
+}
+
+/** For a file with other jobs: whether it is too large to tell its guarded parts from the rest. All of it is then guarded. */
+export async function hidesItsParts(objects: Objects, { path: file, before, after }: Change): Promise<boolean> {
+  const sizes = await Promise.all([before, after].map((entry) => entry && objects.info(entry.id)));
+  if (!sizes.some((found) => found && found.size > MAX_READ_BYTES)) return false;
+  return !file.endsWith(".rs") || (before !== null && (await objects.countLines(before.id, RUST_TEST)) > 0);
 }

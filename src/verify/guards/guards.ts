@@ -4,7 +4,7 @@ import type { Change, Entry, Finding } from "../../rules/verification.ts";
 import { matcherOf } from "../globs.ts";
 import { BaseTests } from "./base-tests.ts";
 import { Comparison } from "./comparison.ts";
-import { isRegular, reachIn, textOf } from "./contents.ts";
+import { hidesItsParts, isRegular, reachIn, textOf } from "./contents.ts";
 import { isInFixtures, mayBeCheckScript, type Role, roleOf, testRole } from "./layout.ts";
 import { mayGovern, scopeOfNew, shadowedMakefiles } from "./newcomers.ts";
 import { compareParts } from "./parts/compare.ts";
@@ -69,6 +69,7 @@ export class Guards {
     const { path, before: original, after: current } = change;
     const format = this.#formatOf(path);
     if (!format || !current || current.id === original?.id || !isRegular(current)) return original;
+    if (await hidesItsParts(this.#repository.objects, change)) return original;
     const reach = await this.#reachBefore(parent, change, commands);
     if (isShadow(change, reach)) return null;
 
@@ -111,6 +112,8 @@ export class Guards {
 
   async #inspectParts(change: Change, format: Format, before: Reach, after: Reach): Promise<Touched | null> {
     const { path } = change;
+    if (await hidesItsParts(this.#repository.objects, change))
+      return { change, comparison: await this.#compare(change, "settings"), isEdit: true, onlyTests: false };
     const [old, text] = await this.#texts(change);
     const reached = before.entries.has(path) || after.entries.has(path) ? before.entriesFor(path) : new Set<string>();
     const parts = await compareParts(path, format, old ?? "", text ?? "", reached, this.#baseTests);

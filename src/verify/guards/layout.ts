@@ -65,7 +65,7 @@ export function testRole(file: string): "test" | "fixture" | null {
 const RUNNER_FILES: [Language, RegExp][] = [
   [
     "javascript",
-    /(^|\/)(jest|vitest|playwright|cypress|ava|wdio|karma)([.-][\w-]+)*\.(config|conf|workspace|projects)(\.\w+)+$/,
+    /(^|\/)(jest|vitest|playwright|cypress|ava|wdio|karma)([.-][\w.-]+)?\.(config|conf|workspace|projects)(\.\w+)+$/,
   ],
   [
     "javascript",

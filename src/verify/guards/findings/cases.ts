@@ -56,7 +56,7 @@ export function readSuite(text: string, language: Language): Suite {
   const dialect = DIALECTS[language];
   const { scopes, scopeAt, file } = nest(dialect.blocks(source), text.length);
   const matches = (pattern?: RegExp) => (pattern ? [...source.bare.matchAll(pattern)] : []);
-  const spelling = ({ 0: mark }: RegExpExecArray) => mark.replace(/^[\s.,]+|[\s(:;]+$/g, "");
+  const spelling = ({ 0: mark }: RegExpExecArray) => mark.replace(/^[\s.,]+|(?<![\s(:;])[\s(:;]+$/g, "");
 
   const assertions = matches(dialect.assertion);
   for (const mark of matches(dialect.skip)) scopeAt(mark.index).skips.push(spelling(mark));

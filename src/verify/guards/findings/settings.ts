@@ -98,7 +98,7 @@ function exclusionsIn(text: string): string[] {
     ...[...flagged.matchAll(EXCLUDING_FLAG)].flatMap(([, flag, value = ""]) =>
       NO_TESTS.test(value) ? [] : `${flag} ${value.replace(/["'\\]/g, "")}`,
     ),
-    ...(relevant.match(SWITCH) ?? []).map((found) => found.trim().replace(/ *= */, " = ")),
+    ...(relevant.match(SWITCH) ?? []).map((found) => found.trim().replace(/(?<! ) *= */, " = ")),
     ...runs(relevant).flatMap((line) => FORGIVEN.exec(line)?.[0].trim() ?? []),
   ];
 }

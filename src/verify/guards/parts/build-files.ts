@@ -16,7 +16,7 @@ export function recipeFile(file: string): Format {
         return kind === "rule" ? reached.has(name) : reached.has(`$${name}`) && !/version$/i.test(name);
       });
       if (!key) return [];
-      const compared = tidy(text.slice(start, end).replace(/^\s*#.*|[ \t]##.*/gm, ""));
+      const compared = tidy(text.slice(start, end).replace(/^[ \t]*#.*|[ \t]##.*/gm, ""));
       return { key: kind === "rule" ? key : `$${key}`, start, end, text: compared, whenNew: "override" };
     });
   });

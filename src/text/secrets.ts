@@ -1,0 +1,100 @@
+const SECRET_NAME = /(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|KEY|CREDENTIALS?)(_|$)/i;
+/** Shorter values are switches and names more often than secrets. */
+const LEAST_SECRET_LENGTH = 12;
+/** Less of a secret than this gives nothing away, and often matches by chance. */
+const LEAST_PART_LENGTH = 4;
+const MASK = "***";
+/** What stands where a long text was shortened. */
+const CUT = /(\n\[… \d+ \w+ left out …\]\n|…)/;
+
+/** The secret values of an environment. A check or an agent may print any of them. */
+export class Secrets {
+  /** Longest first, since one may hold another. */
+  readonly #values: string[];
+
+  constructor(env: NodeJS.ProcessEnv) {
+    const values = Object.entries(env).flatMap(([name, value = ""]) => (SECRET_NAME.test(name) ? value.trim() : []));
+    // A value is also met inside JSON, and with its lines indented or joined.
+    const forms = values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1), ...value.split("\n")]);
+    this.#values = [...new Set(forms.map((form) => form.trim()))]
+      .filter((form) => form.length >= LEAST_SECRET_LENGTH)
+      .sort((a, b) => b.length - a.length);
+  }
+
+  /** Plain `data` with its strings masked: all of them, or only those that lie under one of `keys`. */
+  mask<Data>(data: Data, keys?: string[]): Data {
+    if (this.#values.length === 0) return data;
+    const masked = (key: string, value: unknown) => {
+      if (keys) return keys.includes(key) && value !== undefined ? this.mask(value) : value;
+      return typeof value === "string" ? this.#maskText(value) : value;
+    };
+    return JSON.parse(JSON.stringify(data, masked));
+  }
+
+  filter(): SecretFilter {
+    return new SecretFilter(this.#values);
+  }
+
+  /** A cut may have gone through a secret, and left a part of it on either side. */
+  #maskText(text: string): string {
+    const pieces = this.#values.reduce((rest, secret) => rest.replaceAll(secret, MASK), text).split(CUT);
+    const withoutParts = (piece: string, at: number) => {
+      if (at % 2 === 1) return piece;
+      const head = at > 0 ? longest(this.#values, (secret) => overlap(secret, piece)) : 0;
+      const rest = head < LEAST_PART_LENGTH ? piece : MASK + piece.slice(head);
+      const tail = at < pieces.length - 1 ? longest(this.#values, (secret) => overlap(rest, secret)) : 0;
+      return tail < LEAST_PART_LENGTH ? rest : rest.slice(0, -tail) + MASK;
+    };
+    return pieces.map(withoutParts).join("");
+  }
+}
+
+/** Masks a stream, wherever its chunks happen to end. It works in Latin-1, which keeps every byte as it is. */
+export class SecretFilter {
+  readonly #secrets: string[];
+  #held = "";
+
+  constructor(secrets: string[]) {
+    this.#secrets = secrets.map((secret) => Buffer.from(secret).toString("latin1"));
+  }
+
+  pass(data: Buffer | string): Buffer {
+    const bytes = typeof data === "string" ? Buffer.from(data) : data;
+    if (this.#secrets.length === 0) return bytes;
+    const text = this.#held + bytes.toString("latin1");
+    let end = text.length - longest(this.#secrets, (secret) => overlap(text, secret));
+    // What may start one secret may also be the end of another, which must stay in one piece.
+    for (const secret of this.#secrets) {
+      const start = text.indexOf(secret, end - secret.length + 1);
+      if (start >= 0 && start < end) end = start;
+    }
+    this.#held = text.slice(end);
+    return this.#masked(text.slice(0, end));
+  }
+
+  /** The end of the stream, which was held back in case it began a secret. */
+  flush(): Buffer {
+    const held = this.#held;
+    this.#held = "";
+    return this.#masked(held);
+  }
+
+  #masked(text: string): Buffer {
+    return Buffer.from(
+      this.#secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text),
+      "latin1",
+    );
+  }
+}
+
+/** The length of the longest end of `left` that is also a start of `right`. */
+function overlap(left: string, right: string): number {
+  const first = right.charAt(0);
+  let at = left.indexOf(first, left.length - right.length);
+  while (first && at >= 0 && !right.startsWith(left.slice(at))) at = left.indexOf(first, at + 1);
+  return first && at >= 0 ? left.length - at : 0;
+}
+
+function longest(secrets: string[], measure: (secret: string) => number): number {
+  return Math.max(0, ...secrets.map(measure));
+}
