@@ -88,7 +88,11 @@ test("the log reads well whatever is printed, and only the agent's last words ar
     { stop: { stopReason: "end_turn", usage: { totalTokens: 0 } } },
   ]);
   const done = await work(project, agent);
-  expect([done.failure, done.report, done.usage]).toEqual([null, {}, UNKNOWN]);
+  expect([done.failure, done.report, done.usage]).toEqual([
+    null,
+    { unreadable: expect.stringContaining("too early") },
+    UNKNOWN,
+  ]);
   expect(String(done.output)).toMatch(/^Error 429.*\n.*"id":77.*\n\[… a line of 9,000,000 bytes left out …\]\n/);
   expect(String(done.output)).toContain("```\n> execute: ls -l\n  a.txt\nAll done.\n");
   expect(done.activities.slice(2)).toEqual(["execute: ls -l", "thinking", "Sum up", "All"]);

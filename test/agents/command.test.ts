@@ -45,8 +45,8 @@ describe.concurrent("a command as the agent", () => {
     ["a folder", 'mkdir "$PROCTOR_REPORT"'],
     ["a link", `echo '{"ran": "x"}' > real; ln -s "$PWD/real" "$PROCTOR_REPORT"`],
     ["huge", `{ echo '{"ran": "x"}'; head -c 9000000 /dev/zero | tr '\\0' ' '; } > "$PROCTOR_REPORT"`],
-  ])("has no report if that is %s", async ([, command], { project }) => {
+  ])("has an unreadable report if that is %s", async ([, command], { project }) => {
     const { failure, report } = await run(project, command);
-    expect([failure, report]).toEqual([null, {}]);
+    expect([failure, report]).toEqual([null, { unreadable: expect.any(String) }]);
   });
 });

@@ -91,7 +91,7 @@ describe.concurrent.for(KNOWN_AGENTS)("%s", (kind) => {
     const block = fenced({ blocked: "quoted" });
     const echo = prints({ type: "message", role: "user", content: block });
     const { report } = await run(project, [says(block), tool(block), echo, prints(block), says("Done."), succeeds]);
-    expect(report).toEqual({});
+    expect(report).toEqual({ unreadable: expect.stringContaining("final message") });
   });
 
   test("joins the report in its message to the one in its file", async ({ project }) => {
