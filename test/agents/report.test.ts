@@ -111,3 +111,11 @@ test("JSON in any other block is not a report, and not silence either", () => {
   expect(reportInMessage("Nothing is blocked: all is well.")).toEqual({});
   expect(reportInMessage('Use `proctor-report`:\n```json\n{"blocked": "no"}\n```')).toEqual(UNREADABLE);
 });
+
+test("silence after a line that was too long to read is not taken for having no report", () => {
+  const session = new Session({ emit() {} });
+  session.missedLine();
+  expect(session.report).toEqual(UNREADABLE);
+  session.said(fenced({}));
+  expect(session.report).toEqual({});
+});

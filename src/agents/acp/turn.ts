@@ -70,6 +70,7 @@ export class Turn {
       { ...launch, onStderr: stderr.write, windUp: () => this.#cancel() },
       {
         stray,
+        missed: () => this.#session.missedLine(),
         update: (params) => this.#update(params),
         permit: (request) => this.#permit(request),
         talk: (agent) => this.#talk(agent).finally(() => (this.#over = true)),

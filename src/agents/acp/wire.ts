@@ -16,6 +16,8 @@ export interface Listener {
   update(params: unknown): void;
   /** A line that is no part of the protocol. */
   stray(line: string): void;
+  /** A message was too long to read. */
+  missed?(): void;
 }
 
 /**
@@ -53,7 +55,10 @@ export class Wire {
     let handled = 0;
     const handleBatch = async () => {
       for (const { text, note } of batch.splice(0)) {
-        if (note) this.#listener.stray(note);
+        if (note) {
+          this.#listener.stray(note);
+          this.#listener.missed?.();
+        }
         if (!(await this.#deliver(text)) && !note) this.#listener.stray(text);
         // Or a flood of short lines would hold up the watchdog, and every other step.
         if (++handled % LINES_AT_A_TIME === 0) await breathe();

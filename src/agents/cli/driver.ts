@@ -78,11 +78,17 @@ async function drive(job: Job, adapter: Adapter, session: Session, launch: Launc
   const { transcript } = session;
   const interpreter = adapter.interpret(session);
   const leftOut = (bytes: number) => transcript.line(`[… a line of ${count(bytes, "byte")} left out …]`);
-  const stdout = new Lines((line) => {
-    const event = parseEvent(line);
-    if (event === undefined) transcript.line(line);
-    else interpreter.event(event);
-  }, leftOut);
+  const stdout = new Lines(
+    (line) => {
+      const event = parseEvent(line);
+      if (event === undefined) transcript.line(line);
+      else interpreter.event(event);
+    },
+    (bytes) => {
+      leftOut(bytes);
+      session.missedLine();
+    },
+  );
   const stderr = new Lines((line) => {
     transcript.line(line);
     interpreter.stderr?.(line);

@@ -22,7 +22,7 @@ export class Session {
   #timer: NodeJS.Timeout | undefined;
   /** What the model has said since it last called a tool. */
   #message = "";
-  /** An objection that it made before then, and has not followed with a report. */
+  /** Why having no report in that message would not show that it has no objection. */
   #earlier: Report = {};
   #usage: Usage = { tokens: null, costUsd: null };
 
@@ -76,6 +76,11 @@ export class Session {
     if (this.#message.includes("proctor-report")) this.#earlier = misplacedReport(this.#message);
     this.#message = "";
     this.transcript.toolCall(name, input);
+  }
+
+  /** A line of its protocol was too long to read. Only a report that is read makes up for that. */
+  missedLine(): void {
+    this.#earlier = { unreadable: "may have been in a line that was too long to read", ...this.#earlier };
   }
 
   /** The run's totals so far. CLIs print zero for what they do not know, such as the price of a model. */
