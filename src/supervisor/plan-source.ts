@@ -41,7 +41,7 @@ export class PlanSource {
     );
     if (unasked.length > 0)
       lease.warn(
-        `The plan gained plan-wide checks that this start does not run: ${few(unasked).join(", ")}. Run it again to have them run.`,
+        `The plan gained plan-wide checks that this start does not run: ${few(unasked).join(", ")}. They are read when a run starts.`,
       );
     lease.write(() => lease.journal.replacePlan(plan));
     if (weakened.length > 0) {

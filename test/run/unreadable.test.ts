@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect } from "vitest";
 import { diskFull } from "../../src/errors.ts";
+import { Git } from "../../src/git/git.ts";
 import { endingToRecord } from "../../src/rules/conclusion.ts";
 import { emptyState } from "../../src/rules/state.ts";
 import { EMPTY_PLAN } from "../../src/store/plans.ts";
@@ -30,6 +31,16 @@ test("a full disk is known by its code, however deep, and never by a message", (
   expect(diskFull(new Error("Could not save.", { cause }))).toContain("The disk is full");
   expect(diskFull(new Error("plan.md:3: Handle ENOSPC: No space left on device"))).toBeNull();
 });
+
+test.skipIf(!fs.existsSync("/dev/full"))(
+  "git's lack of room is told from a name that speaks of it",
+  async ({ project }) => {
+    project.create("");
+    const faultOf = (...args) => new Git(project.repo, project.env).run(args).then(() => "none", diskFull);
+    expect(await faultOf("archive", "--output=/dev/full", "HEAD")).toContain("The disk is full");
+    expect(await faultOf("add", "ENOSPC: No space left on device")).toBeNull();
+  },
+);
 
 test("a run completes only with a sweep of its very tip and all of its checks", () => {
   const state = { ...emptyState({}, EMPTY_PLAN), tip: "new", terms: { checks: ["a"], finalChecks: ["b"] } };
