@@ -59,7 +59,7 @@ function Row({ run }: { run: RunSummary }) {
           <Legend tally={tallyOf(run)} />
         </div>
         <span>{spent(run)}</span>
-        <RunPill state={run.state} />
+        <RunPill run={run} />
       </a>
     </li>
   );

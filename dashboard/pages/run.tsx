@@ -31,12 +31,7 @@ function Run({ run, waiting }: { run: RunDetail; waiting: Waiting[] }) {
   );
   return (
     <>
-      <Heading
-        trail={[[run.project, to.home]]}
-        title={fileName(run.plan)}
-        status={<RunPill state={run.state} />}
-        about={about}
-      >
+      <Heading trail={[[run.project, to.home]]} title={fileName(run.plan)} status={<RunPill run={run} />} about={about}>
         {!isOver && (
           <Action
             confirm="Cancel the whole run? Its agents stop, and nothing more lands."

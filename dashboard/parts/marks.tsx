@@ -61,8 +61,9 @@ const RUN_LOOKS: Record<string, Look> = {
   canceled: "canceled",
 };
 
-export function RunPill({ state }: Pick<RunSummary, "state">) {
-  return <Pill look={RUN_LOOKS[state] ?? "input-required"}>{state.replace("-", " ")}</Pill>;
+export function RunPill({ run }: { run: Pick<RunSummary, "state" | "resumable" | "replaced"> }) {
+  const words = run.resumable ? "ready to resume" : run.state.replace("-", " ");
+  return <Pill look={RUN_LOOKS[run.state] ?? "input-required"}>{run.replaced ? `${words}, replaced` : words}</Pill>;
 }
 
 export function Legend({ tally }: { tally: Tally }) {

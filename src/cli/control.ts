@@ -1,12 +1,13 @@
 // The commands by which a person steers a run.
-import { act } from "../control/act.ts";
+
 import { approve, approveAll } from "../control/approvals.ts";
 import * as decisions from "../control/decisions.ts";
 import { intendedRun, stepNamed } from "../control/select.ts";
 import { UserError } from "../errors.ts";
 import type { Step } from "../plan/plan.ts";
+import { steer } from "../queries/steer.ts";
 import { waitingEdits } from "../rules/review.ts";
-import { atWork, type RunState } from "../rules/state.ts";
+import type { RunState } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
 import { printable } from "../text/printable.ts";
 import { writeNotes } from "../verify/notes.ts";
@@ -71,16 +72,10 @@ function onRun(
   return inScope(options.run, async (scope) => {
     const journal = intendedRun(scope, ...preferences);
     const approvals = () => journal.state.edits.filter(({ approved }) => approved).length;
-    const [before, wereAtWork] = [approvals(), atWork(journal.state).length];
-    console.log(printable(await act(scope.store, journal, () => decide(journal))));
+    const before = approvals();
+    console.log(printable(await steer(scope.store, journal, () => decide(journal))));
     if (approvals() !== before) await writeNotes(scope.repository, journal.state);
     const { canceled, ending } = journal.state;
-    const stillOpen = canceled ? [] : atWork(journal.state);
-    if (!journal.isLive() && stillOpen.length < wereAtWork) {
-      const { recall } = await import("../fleet/recall.ts");
-      const say = (text: string) => console.error(printable(text));
-      await recall({ ...scope, home: scope.store.home, env: process.env, say }, journal.state.id, stillOpen);
-    }
     const carryOn = carryOnCommand(journal.state);
     if (!journal.isLive() && carryOn && !canceled && !ending) console.log(printable(`To carry on: ${carryOn}`));
     return 0;

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { latestRun, planPathOf, type Scope } from "../control/select.ts";
+import { statusOf } from "../control/status.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { runReport } from "../queries/report.ts";
 import type { Journal } from "../store/journal.ts";
@@ -26,7 +27,7 @@ export function reportCommand(
     const asked = Object.entries(files) as [Format, string][];
     vetTargets(scope, asked);
     const journal = chosenRun(scope);
-    const status = journal.status();
+    const status = statusOf(scope, journal);
     const report = runReport(journal.state, status, runFlagFor(scope, status.plan), process.env);
     for (const [format, file] of asked.length > 0 ? asked : [["markdown", STDOUT] as const])
       deliver(file, (await FORMATS[format]())(report));
@@ -41,7 +42,11 @@ function chosenRun(scope: Scope): Journal {
 }
 
 function vetTargets({ store, repository }: Scope, asked: [Format, string][]): void {
-  const plans = new Set(store.runsOf(repository.gitDir).map(({ planPath }) => planPath));
+  const plans = new Set(
+    store
+      .runsOf(repository.gitDir)
+      .map(({ planPath }) => planPathOf(repository, path.resolve(repository.root, planPath))),
+  );
   const taken = new Map<string, Format>();
   for (const [format, file] of asked) {
     if (!file || file.startsWith("--"))

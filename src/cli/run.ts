@@ -3,6 +3,7 @@ import type { Command } from "commander";
 import { type Flags, loadSettings } from "../config/settings.ts";
 import { announceStart } from "../control/background.ts";
 import { planPathOf } from "../control/select.ts";
+import { statusOf } from "../control/status.ts";
 import { runReport } from "../queries/report.ts";
 import type { RunStatus } from "../rules/status.ts";
 import { runPlan } from "../supervisor/run.ts";
@@ -55,10 +56,10 @@ export function runCommand(planFile: string, { background, ...flags }: Flags, ru
       }),
     ).finally(() => progress.close());
 
-    const status = journal.status();
+    const status = statusOf(scope, journal);
     out.write("\n");
     await printSummary(scope, journal, out, false);
-    const report = () => runReport(journal.state, status, runFlagFor(scope, planPath), process.env);
+    const report = () => runReport(journal.state, status, runFlagFor(scope, status.plan), process.env);
     await addToJobSummary(async (room) =>
       (await import("../views/report/markdown/run.ts")).markdownReport(report(), room),
     );

@@ -1,4 +1,5 @@
 import { latestRun, type Scope } from "../control/select.ts";
+import { statusOf } from "../control/status.ts";
 import { outlookOf } from "../git/outlook.ts";
 import type { Journal } from "../store/journal.ts";
 import { paintFor } from "../views/style.ts";
@@ -9,7 +10,7 @@ import { inScope, runFlagFor } from "./scope.ts";
 export function statusCommand(options: { run?: string; json?: boolean }): Promise<number> {
   return inScope(options.run, async (scope) => {
     const journal = latestRun(scope);
-    if (options.json) console.log(JSON.stringify(journal.status()));
+    if (options.json) console.log(JSON.stringify(statusOf(scope, journal)));
     else await printSummary(scope, journal, process.stdout, true);
     return 0;
   });
@@ -21,8 +22,8 @@ export async function printSummary(
   stream: NodeJS.WriteStream,
   everyStep: boolean,
 ): Promise<void> {
-  const status = journal.status();
-  const outlook = await outlookOf(scope.repository, `refs/heads/${status.branch}`);
+  const status = statusOf(scope, journal);
+  const outlook = status.merged ? null : await outlookOf(scope.repository, `refs/heads/${status.branch}`);
   const runFlag = runFlagFor(scope, journal.state.planPath);
   const carryOn = carryOnCommand(journal.state);
   stream.write(summaryText(journal.state, status, { outlook, paint: paintFor(stream), everyStep, runFlag, carryOn }));

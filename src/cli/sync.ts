@@ -1,8 +1,10 @@
+import { withRemembered } from "../config/remembered.ts";
 import { type Flags, loadSettings } from "../config/settings.ts";
 import { requirePerson } from "../control/act.ts";
 import { intendedRun } from "../control/select.ts";
 import { UserError } from "../errors.ts";
-import { isAncestor, resolveCommit } from "../git/repository.ts";
+import { Branch } from "../git/branch.ts";
+import { branchNamed, isAncestor, resolveCommit } from "../git/repository.ts";
 import type { Refusal } from "../rules/facts.ts";
 import { type Replay, syncRun } from "../supervisor/sync.ts";
 import { count, short } from "../text/clip.ts";
@@ -20,19 +22,21 @@ export function syncCommand(
     const { store, repository } = scope;
     const journal = intendedRun(scope);
     requirePerson(store, journal);
-    const { branch, tip } = journal.state;
+    const { branch, terms } = journal.state;
+    const tip = new Branch(repository, branch).read();
     const onto = await resolveCommit(repository, ref);
     if (!onto) throw new UserError(`"${ref}" is not a commit in this repository; give a branch, a tag or a hash.`);
-    if (await isAncestor(repository, onto, tip)) {
+    if (tip && (await isAncestor(repository, onto, tip))) {
       console.log(`${branch} already holds all of ${printable(ref)}.`);
       return 0;
     }
 
     const paint = paintFor(process.stdout);
     const refused: Replay[] = [];
-    const settings = loadSettings(repository.root, flags);
+    const { settings } = withRemembered(loadSettings(repository.root, flags), terms);
+    const baseBranch = await branchNamed(repository, ref);
     const synced = await interruptible((signal) =>
-      syncRun({ ...scope, journal, settings, env: process.env, onto, redo, signal }, (replay) => {
+      syncRun({ ...scope, journal, settings, env: process.env, onto, baseBranch, redo, signal }, (replay) => {
         if ("refusal" in replay) refused.push(replay);
         console.log(replayText(replay, paint));
       }),

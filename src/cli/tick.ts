@@ -2,10 +2,12 @@ import { chmodSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } 
 import path from "node:path";
 import { requirePerson } from "../control/act.ts";
 import { intendedRun } from "../control/select.ts";
+import { statusOf } from "../control/status.ts";
 import { DIALECT_NAMES } from "../plan/dialects/names.ts";
 import { LIMITS } from "../plan/limits.ts";
 import { parsePlan } from "../plan/read.ts";
 import { tick } from "../plan/tick.ts";
+import { recordOf } from "../rules/state.ts";
 import { count, few } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { readTextFile } from "../text/read.ts";
@@ -23,7 +25,11 @@ export function tickCommand(plan: string | undefined, options: { run?: string; d
     const open = new Map(
       parsePlan(text, { shownAs: planPath, dialect }).steps.flatMap((step) => (step.done ? [] : [[step.id, step]])),
     );
-    const verified = journal.status().steps.filter(({ id, state }) => state === "completed" && open.has(id));
+    const steps = statusOf(scope, journal).steps.filter(({ id }) => open.has(id));
+    const verified = steps.filter(({ state }) => state === "completed");
+    const lost = steps.filter(
+      ({ id, state }) => state !== "completed" && recordOf(journal.state, id).outcome?.state === "completed",
+    );
     const reworded = verified.filter(({ id }) => open.get(id)?.fingerprint !== journal.step(id)?.fingerprint);
     const inReview = verified.filter(({ review }) => review.length > 0);
     const heldBack = new Set([...reworded, ...inReview]);
@@ -32,12 +38,16 @@ export function tickCommand(plan: string | undefined, options: { run?: string; d
     const { text: marked, ticked, unmarkable } = tick(text, planPath, ids, dialect);
     if (ticked.length > 0 && !options.dryRun) replace(file, marked);
 
-    const leftOpen = (why: string, steps: string[]) =>
-      steps.length > 0 ? [`Left open, ${why}: ${few(steps).join(", ")}`] : [];
+    const leftOpen = (why: string, left: string[]) =>
+      left.length > 0 ? [`Left open, ${why}: ${few(left).join(", ")}`] : [];
     const lines = [
       ticked.length > 0
         ? `${options.dryRun ? "Would tick" : "Ticked"} ${count(ticked.length, "step")} in ${planPath}: ${few(ticked, 10).join(", ")}`
         : `Nothing to tick in ${planPath}.`,
+      ...leftOpen(
+        `since its commit is no longer on ${journal.state.branch}`,
+        lost.map(({ id }) => id),
+      ),
       ...leftOpen(
         "reworded since it was verified",
         reworded.map(({ id }) => id),

@@ -3,6 +3,7 @@ import path from "node:path";
 import type * as z from "zod";
 import { UserError } from "../errors.ts";
 import type { Settings } from "../rules/settings.ts";
+import { kebabCase, rememberable, turnedOff } from "./remembered.ts";
 import { agentSchema, guardsSchema, settingsSchema } from "./schema.ts";
 import { readToml } from "./toml.ts";
 
@@ -56,6 +57,7 @@ export function loadSettings(root: string, flags: Flags = {}): Settings & Comman
     verifiers: false,
     commitMessage: "{title}",
     ...given,
+    flags: rememberable(fromFlags),
     guards: { add: [], except: [], ...given.guards },
   };
 }
@@ -67,7 +69,9 @@ export function withoutFleet<Given extends Settings>(settings: Given): Given {
 
 /** What `flags` alone say, for a command that needs no project. */
 export function validSettings(flags: Flags): Partial<Settings> & CommandOnly {
-  return validate(renameKeys(flags, kebabCase), (key) => `--${key}`);
+  const off = turnedOff(flags);
+  const rest = Object.fromEntries(Object.entries(flags).filter(([name]) => !(name in off)));
+  return { ...validate(renameKeys(rest, kebabCase), (key) => `--${key}`), ...off };
 }
 
 function readConfig(root: string): unknown {
@@ -96,7 +100,6 @@ function explain(issue: z.core.$ZodIssue, place: (key: string) => string): strin
   });
 }
 
-const kebabCase = (key: string) => key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 const camelCase = (key: string) => key.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
 
 function renameKeys(values: object, rename: (key: string) => string): Flags {

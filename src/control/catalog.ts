@@ -1,17 +1,30 @@
 // Every run in the store, for a process that stays up to show them.
+
+import { existsSync } from "node:fs";
+import { Git, GitError } from "../git/git.ts";
+import { type Ref, readBranches } from "../git/placement.ts";
+import type { RunIdentity } from "../rules/state.ts";
 import type { RunStatus } from "../rules/status.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
+import { sha256 } from "../text/hash.ts";
+import { statusOf } from "./status.ts";
 
 /** SQLite cannot tell one process of another's commit, and a death is no commit at all. A look costs microseconds. */
 const LOOK_EVERY_MS = 200;
+/** Reading a repository's branches costs a process. */
+const BRANCHES_EVERY_MS = 2000;
 const JOURNALS_KEPT = 32;
+
+/** A checkout's branches at one moment. Null if it cannot be read. */
+type Reading = { git: Git; branches: Ref[]; stamp: string } | null;
 
 export class Catalog {
   readonly #store: Store;
   /** The most recently used last. */
   readonly #journals = new Map<string, Journal>();
-  readonly #statuses = new Map<string, { seq: number; status: RunStatus }>();
+  readonly #statuses = new Map<string, { stamp: string; status: RunStatus }>();
+  readonly #gits = new Map<string, Git>();
 
   constructor(store: Store) {
     this.#store = store;
@@ -30,30 +43,71 @@ export class Catalog {
     return journal;
   }
 
-  /** The latest to start first. Only runs that are up, or that have changed, are worked out again. */
+  status(journal: Journal): RunStatus {
+    return journal.isLive() ? journal.status() : this.#statusOf(journal.state, journal.seq, new Map());
+  }
+
+  /** The latest to start first. Only runs that are up, or whose facts or branches have changed, are worked out again. */
   statuses(): RunStatus[] {
+    const readings = new Map<string, Reading>();
     return this.#store.latestFacts().flatMap(({ id, seq }) => {
-      const known = this.#statuses.get(id);
-      if (known?.seq === seq && known.status.state !== "running") return known.status;
-      const status = this.journal(id)?.status();
-      if (status) this.#statuses.set(id, { seq, status });
-      return status ?? [];
+      const run = this.#store.run(id);
+      return run ? this.#statusOf(run, seq, readings) : [];
     });
   }
 
-  /** Calls `listener` after each change to the store, and after the death of a run that was looked at, until stopped. */
+  /** Calls `listener` after each change to the store, and after a run that was looked at dies or its branches move. */
   watch(listener: () => void): () => void {
-    const look = () => {
-      const live = [...this.#journals.values()].filter((journal) => journal.isLive());
-      return `${this.#store.revision()} ${live.map(({ state }) => state.id).sort()}`;
+    const stops = [
+      poll(LOOK_EVERY_MS, listener, () => {
+        const live = [...this.#journals.values()].filter((journal) => journal.isLive());
+        return `${this.#store.revision()} ${live.map(({ state }) => state.id).sort()}`;
+      }),
+      poll(BRANCHES_EVERY_MS, listener, () => [...this.#gits.keys()].map((folder) => this.#read(folder)?.stamp).join()),
+    ];
+    return () => {
+      for (const stop of stops) stop();
     };
-    let seen = look();
-    const timer = setInterval(() => {
-      const now = look();
-      if (now === seen) return;
-      seen = now;
-      listener();
-    }, LOOK_EVERY_MS);
-    return () => clearInterval(timer);
   }
+
+  #statusOf(run: RunIdentity, seq: number, readings: Map<string, Reading>): RunStatus {
+    const store = this.#store;
+    const folder = existsSync(run.root) ? run.root : (store.repositoryOf(run) ?? run.root);
+    if (!readings.has(folder)) readings.set(folder, this.#read(folder));
+    const reading = readings.get(folder);
+    const stamp = `${seq} ${store.isReplaced(run)} ${reading?.stamp}`;
+    const known = this.#statuses.get(run.id);
+    if (known?.stamp === stamp && known.status.state !== "running") return known.status;
+
+    const journal = this.journal(run.id) ?? store.journal(run);
+    const status = reading ? statusOf({ store, repository: reading }, journal, reading.branches) : journal.status();
+    if (!reading)
+      status.warnings = [...status.warnings, `${run.root} cannot be read, so ${run.branch} may have changed since.`];
+    this.#statuses.set(run.id, { stamp, status });
+    return status;
+  }
+
+  #read(folder: string): Reading {
+    if (!existsSync(folder)) return null;
+    const git = this.#gits.get(folder) ?? new Git(folder, process.env);
+    this.#gits.set(folder, git);
+    try {
+      const branches = readBranches(git);
+      return { git, branches, stamp: sha256(JSON.stringify(branches)) };
+    } catch (error) {
+      if (error instanceof GitError) return null;
+      throw error;
+    }
+  }
+}
+
+function poll(everyMs: number, onChange: () => void, look: () => string): () => void {
+  let seen = look();
+  const timer = setInterval(() => {
+    const now = look();
+    if (now === seen) return;
+    seen = now;
+    onChange();
+  }, everyMs);
+  return () => clearInterval(timer);
 }

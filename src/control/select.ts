@@ -1,4 +1,5 @@
 // Which run a command means.
+
 import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { UserError } from "../errors.ts";
@@ -7,6 +8,7 @@ import type { Step } from "../plan/plan.ts";
 import type { Journal } from "../store/journal.ts";
 import { Store } from "../store/store.ts";
 import { few, oneLine } from "../text/clip.ts";
+import { adoptMovedRuns } from "./moved.ts";
 
 /** Where a person is, and the plan that they named with `--run`, if any. */
 export interface Scope {
@@ -20,6 +22,7 @@ export function withScope<T>(cwd: string, env: NodeJS.ProcessEnv, work: (scope: 
   return withRepository(cwd, env, async (repository) => {
     const store = new Store(env);
     try {
+      await adoptMovedRuns(store, repository);
       return await work({ store, repository });
     } finally {
       store.close();
@@ -62,7 +65,9 @@ export function stepNamed(journal: Journal, id: string): Step {
 
 function runsIn({ store, repository, plan }: Scope) {
   // A plan may be named as it is from here, or as `status` shows it.
-  const names = plan === undefined ? null : [planPathOf(repository, plan), plan];
+  // The absolute path comes first: it names this worktree's plan where another worktree's has the same name.
+  const planPath = planPathOf(repository, plan ?? "");
+  const names = plan === undefined ? null : [path.resolve(repository.root, planPath), planPath, plan];
   const runs = store.runsOf(repository.gitDir);
   const [first, ...rest] = names
     ? names.flatMap((name) => runs.filter((run) => run.planPath === name)).slice(0, 1)

@@ -81,10 +81,10 @@ export class Git {
     });
   }
 
-  /** For the few calls that are made while holding the store's write lock. */
-  runSync(args: string[], env?: NodeJS.ProcessEnv): string {
+  /** For the few calls that are made while holding the store's write lock, or by a view. */
+  runSync(args: string[], env?: NodeJS.ProcessEnv, allow?: number[]): string {
     const command = { words: ["git", ...OVERRIDES, ...args], cwd: this.#cwd, env, timeoutMs: SYNC_TIMEOUT_MS };
-    return answerOf(args, this.#shells.runSync(command)).stdout.replace(/\n$/, "");
+    return answerOf(args, this.#shells.runSync(command), allow).stdout.replace(/\n$/, "");
   }
 
   /** Puts `request` to a command that stays up between calls, and returns what it printed before `ending`. */

@@ -77,6 +77,12 @@ export async function resolveCommit({ git }: Repository, revision: string): Prom
   return (await git.text(args, { allow: [1, 128] })) || null;
 }
 
+/** The full name of the local or remote-tracking branch that `revision` names, if it names one. */
+export async function branchNamed({ git }: Repository, revision: string): Promise<string | undefined> {
+  const args = ["rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision];
+  return /^refs\/(heads|remotes)\/.*/.exec(await git.text(args, { allow: [1, 128] }))?.[0];
+}
+
 export async function isAncestor({ git }: Repository, ancestor: string, descendant: string): Promise<boolean> {
   return (await git.run(["merge-base", "--is-ancestor", ancestor, descendant], { allow: [1, 128] })).status === 0;
 }

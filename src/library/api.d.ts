@@ -128,6 +128,8 @@ export interface RunResult {
   run: string;
   state: "completed" | "failed" | "input-required" | "canceled" | "interrupted";
   reason: string | null;
+  /** All that it landed has reached the branch that it started from. */
+  merged: boolean;
   branch: string;
   base: string;
   tip: string;

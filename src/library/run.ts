@@ -1,6 +1,7 @@
 import path from "node:path";
 import { loadSettings, withoutFleet } from "../config/settings.ts";
 import { planPathOf, withScope } from "../control/select.ts";
+import { statusOf } from "../control/status.ts";
 import * as supervisor from "../supervisor/run.ts";
 import { quote } from "../text/shell.ts";
 import { pluggedAgent } from "./agent.ts";
@@ -31,7 +32,7 @@ export const runPlan: typeof Api.runPlan = async (file, options = {}) => {
       },
     });
     listenerFailed.signal.throwIfAborted();
-    const status = journal.status();
+    const status = statusOf(scope, journal);
     // It reads as running only if another process has resumed it already.
     return { ...status, state: status.state === "running" ? "interrupted" : status.state };
   });

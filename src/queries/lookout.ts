@@ -1,6 +1,5 @@
 // The one door through which `watch`, the dashboard and reports read runs and act on them.
 import { statSync } from "node:fs";
-import { act } from "../control/act.ts";
 import { approveExactly } from "../control/approvals.ts";
 import { attemptsOf, diffOf } from "../control/attempt-log.ts";
 import { Catalog } from "../control/catalog.ts";
@@ -10,11 +9,13 @@ import { stepNamed } from "../control/select.ts";
 import { UserError } from "../errors.ts";
 import { type Repository, withRepository } from "../git/repository.ts";
 import type { Attempt } from "../rules/state.ts";
+import type { RunStatus } from "../rules/status.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 import { writeNotes } from "../verify/notes.ts";
 import { type Waiting, waitingIn } from "./inbox.ts";
 import { type RunDetail, type RunSummary, runDetail, runSummary } from "./run.ts";
+import { steer } from "./steer.ts";
 import { type Excerpt, headOf, type StepDetail, stepDetail, tailOf } from "./step.ts";
 
 const EXCERPT_BYTES = 256 * 1024;
@@ -31,8 +32,8 @@ export type Steering =
 export class Lookout {
   readonly #store: Store;
   readonly #catalog: Catalog;
-  /** For each run that is not up, what it came to at its latest fact. */
-  readonly #settled = new Map<string, { seq: number; summary: RunSummary; waiting: Waiting[] }>();
+  /** The catalog gives the same status for as long as a run has not changed. */
+  readonly #settled = new WeakMap<RunStatus, { summary: RunSummary; waiting: Waiting[] }>();
 
   constructor(store: Store, catalog = new Catalog(store)) {
     this.#store = store;
@@ -57,13 +58,13 @@ export class Lookout {
 
   run(id: string): RunDetail {
     const journal = this.#journal(id);
-    const status = journal.status();
+    const status = this.#catalog.status(journal);
     return runDetail(journal.state, status);
   }
 
   step(run: string, id: string): StepDetail {
     const journal = this.#journal(run);
-    const { steps } = journal.status();
+    const { steps } = this.#catalog.status(journal);
     const step = stepNamed(journal, id);
     return stepDetail(journal.state, step, steps.find((one) => one.id === step.id) as StepDetail);
   }
@@ -94,7 +95,7 @@ export class Lookout {
   /** Does what the command of the same name does, and returns what to tell the person. */
   async steer(run: string, steering: Steering): Promise<string> {
     const journal = this.#journal(run);
-    const says = await act(this.#store, journal, () => decisionFor(journal, steering));
+    const says = await steer(this.#store, journal, () => decisionFor(journal, steering));
     if (steering.act === "approve")
       await this.#inRepository(run, (repository) => writeNotes(repository, journal.state));
     const { canceled, ending, terms, root } = journal.state;
@@ -103,13 +104,12 @@ export class Lookout {
   }
 
   #overview() {
-    return this.#store.latestFacts().map(({ id, seq }) => {
-      const known = this.#settled.get(id);
-      if (known?.seq === seq) return known;
-      const journal = this.#journal(id);
-      const status = journal.status();
-      const entry = { seq, summary: runSummary(journal.state, status), waiting: waitingIn(journal.state) };
-      if (status.state !== "running") this.#settled.set(id, entry);
+    return this.#catalog.statuses().map((status) => {
+      const known = this.#settled.get(status);
+      if (known) return known;
+      const { state } = this.#journal(status.run);
+      const entry = { summary: runSummary(state, status), waiting: waitingIn(state) };
+      this.#settled.set(status, entry);
       return entry;
     });
   }

@@ -1,6 +1,8 @@
 // A run is the list of its facts. They are stored as they are written here, so fields may be added but never changed.
+
 import type { Check } from "../plan/plan.ts";
 import type { Report, Usage } from "./claims.ts";
+import type { Settings } from "./settings.ts";
 import type { CheckResult, Verification } from "./verification.ts";
 
 export type Fact = RunFact | AttemptFact | StepFact | ReviewFact;
@@ -38,6 +40,10 @@ export type RunFact =
       changedFiles: string[];
       /** By new commit, after a sync. */
       results?: Record<string, CheckResult[]>;
+      /** The full name of the branch that `base` was taken from, where that is known. */
+      baseBranch?: string;
+      /** The landings so far were merged, and `base` has their work. */
+      merged?: true;
     };
 
 export type AttemptFact = { step: string; attempt: number } & (
@@ -134,6 +140,8 @@ export interface Terms {
   jobs: number;
   /** The command line, for a person to type again at the repository's root. */
   command: string;
+  /** The flags that the next start keeps. Absent in store 0.1.0. */
+  flags?: Partial<Settings>;
 }
 
 /** The final sweep saw all of `checks` pass on `tip`. */

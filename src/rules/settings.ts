@@ -50,4 +50,6 @@ export interface Settings extends Caps {
   verifierNamespace?: string;
   commitMessage: string;
   notify?: string;
+  /** Of the settings that a run remembers, those that flags gave or turned off. */
+  flags?: Partial<Settings>;
 }

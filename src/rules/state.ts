@@ -16,6 +16,8 @@ export interface RunIdentity {
 export interface RunState extends RunIdentity {
   plan: Plan;
   base: string;
+  /** The full name of the branch that it started from, if that is known. */
+  baseBranch: string | null;
   tip: string;
   /** Counts the times that it was started. Only the latest start may write. */
   epoch: number;
@@ -128,6 +130,8 @@ export type AttemptEnd =
 export interface Landing extends Verification {
   step: string;
   attempt: number;
+  /** Its work is in the run's base now, perhaps under another commit. */
+  merged?: true;
 }
 
 export interface LandedEdit extends GuardedEdit {
@@ -144,6 +148,7 @@ export function emptyState(identity: RunIdentity, plan: Plan): RunState {
     ...identity,
     plan,
     base: "",
+    baseBranch: null,
     tip: "",
     epoch: 0,
     holder: null,

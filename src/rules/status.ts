@@ -1,10 +1,12 @@
 // The status of a run and of its steps, as every view shows it. None of it is stored.
+
 import type { Step } from "../plan/plan.ts";
+import { short } from "../text/clip.ts";
 import type { Usage } from "./claims.ts";
 import { conclude } from "./conclusion.ts";
 import type { Ending } from "./facts.ts";
 import { ignoredFileWarnings } from "./ignored.ts";
-import { type Attempt, changedSomething, type RunState, recordOf, type StepRecord } from "./state.ts";
+import { type Attempt, changedSomething, type Landing, type RunState, recordOf, type StepRecord } from "./state.ts";
 import { type StepState, stepState, waitingReason } from "./step-state.ts";
 import type { Grade } from "./verification.ts";
 
@@ -12,6 +14,12 @@ export interface RunStatus {
   run: string;
   plan: string;
   state: "running" | Ending["state"];
+  /** Its state is `interrupted` only because something changed after it stopped, and it has to run again. */
+  resumable: boolean;
+  /** All that it landed has reached the branch that it started from. */
+  merged: boolean;
+  /** A later run of its plan has taken its place, so this is only history. */
+  replaced: boolean;
   branch: string;
   base: string;
   tip: string;
@@ -41,18 +49,38 @@ export interface StepStatus {
   tokens: number | null;
 }
 
+/** How the repository differs from what a run's facts say. */
+export interface Placement {
+  branch: "unchanged" | "extended" | "rewritten" | "deleted";
+  /** The branch that all of the run's work has reached. */
+  mergedInto: string | null;
+  /** Neither on the run's branch nor merged. */
+  lost: Landing[];
+}
+
+const AS_RECORDED: Placement = { branch: "unchanged", mergedInto: null, lost: [] };
+
 /** `alive` says whether the process that holds the run still exists. */
-export function runStatus(state: RunState, alive: boolean): RunStatus {
+export function runStatus(state: RunState, alive: boolean, placement = AS_RECORDED): RunStatus {
+  const lost = new Set(placement.lost);
+  const lostSteps = new Set(placement.lost.map(({ step }) => step));
+  const change = changeOf(state, placement);
   const review = new Map<string, Set<string>>();
   for (const { status, landing, path } of state.edits) {
     if (status === "review") review.set(landing.step, (review.get(landing.step) ?? new Set()).add(path));
   }
-  const commits = new Map(state.landings.filter(changedSomething).map(({ step, commit }) => [step, commit]));
-  const { state: runState, reason } = alive ? { state: "running" as const, reason: null } : endingOf(state);
+  const landings = state.landings.filter((landing) => changedSomething(landing) && !lost.has(landing));
+  const commits = new Map(landings.map(({ step, commit }) => [step, commit]));
+  const ending = alive ? { state: "running" as const, reason: null } : endingOf(state);
+  const undone = ending.state === "completed" && change !== null && placement.branch !== "extended";
+  const { state: runState, reason } = undone ? { state: "interrupted" as const, reason: change } : ending;
   return {
     run: state.id,
     plan: state.planPath,
     state: runState,
+    resumable: runState === "interrupted" && !state.holder && state.ending?.state !== "interrupted",
+    merged: placement.mergedInto !== null,
+    replaced: false,
     branch: state.branch,
     base: state.base,
     tip: state.tip,
@@ -62,13 +90,31 @@ export function runStatus(state: RunState, alive: boolean): RunStatus {
       ({ usage, active, returnedAt }) => usage.costUsd === null && (active || returnedAt),
     ).length,
     reason,
-    warnings: [...state.warnings, ...ignoredFileWarnings(state)],
+    warnings: [...state.warnings, ...ignoredFileWarnings(state), ...(change && !undone ? [change] : [])],
     steps: state.plan.steps.map((step) => ({
       ...stepStatus(step, recordOf(state, step.id), alive),
+      ...(lostSteps.has(step.id) && recordOf(state, step.id).outcome?.state === "completed"
+        ? {
+            state: "pending",
+            grade: null,
+            flaky: [],
+            reason: `The commit that was verified is no longer on ${state.branch}.`,
+          }
+        : {}),
       commit: commits.get(step.id) ?? null,
       review: [...(review.get(step.id) ?? [])],
     })),
   };
+}
+
+function changeOf({ branch, base, tip }: RunState, placement: Placement): string | null {
+  if (placement.mergedInto || placement.branch === "unchanged") return null;
+  if (placement.branch === "extended")
+    return `${branch} has commits that proctor has not verified. Run the plan again to check its tip.`;
+  if (placement.branch === "rewritten")
+    return `${branch} has been moved or rewritten. Run the plan again to check it, and to redo what has left it.`;
+  const was = tip === base ? "" : ` Its tip was ${short(tip)}.`;
+  return `${branch} has been deleted, so the next run starts over.${was}`;
 }
 
 function endingOf(state: RunState): Ending {
@@ -78,7 +124,7 @@ function endingOf(state: RunState): Ending {
   // Only a run that has swept its tip may say `completed`.
   const ending = conclude(state, null);
   if (ending.state !== "completed") return ending;
-  return { state: "interrupted", reason: "Nothing waits for a person any more. Run the plan again to carry on." };
+  return { state: "interrupted", reason: "The run has changed since it stopped. Run the plan again to carry on." };
 }
 
 function stepStatus(step: Step, record: StepRecord, alive: boolean): Omit<StepStatus, "commit" | "review"> {

@@ -47,6 +47,10 @@ export class Store {
     return new Set(this.#db.all<{ id: string }>("SELECT id FROM runs WHERE retired").map(({ id }) => id));
   }
 
+  isReplaced({ id }: RunIdentity): boolean {
+    return this.#db.get("SELECT 1 FROM runs WHERE id = ? AND retired", id) !== undefined;
+  }
+
   run(id: string): RunIdentity | undefined {
     return this.#db.get(`${IDENTITY} WHERE id = ?`, id);
   }
@@ -91,6 +95,29 @@ export class Store {
   /** The git folder that holds a run's refs. It outlasts the checkout that the run was started from. */
   repositoryOf(run: RunIdentity): string | undefined {
     return this.#db.get<{ repository: string }>("SELECT repository FROM runs WHERE id = ?", run.id)?.repository;
+  }
+
+  /** The git folders that have runs, the latest to start one first. */
+  repositories(): string[] {
+    const sql = "SELECT repository FROM runs GROUP BY repository ORDER BY max(started_at) DESC";
+    return this.#db.all<{ repository: string }>(sql).map(({ repository }) => repository);
+  }
+
+  /** The commit that a run was made on, without reading all of its facts. */
+  firstBaseOf({ id }: RunIdentity): string {
+    const sql = "SELECT fact ->> '$.base' AS base FROM facts WHERE run_id = ? ORDER BY seq LIMIT 1";
+    return this.#db.get<{ base: string | null }>(sql, id)?.base ?? "";
+  }
+
+  /** Files the runs of the git folder `former` under a repository that has none. */
+  relocate(former: string, { gitDir, root }: { gitDir: string; root: string }): void {
+    this.#db.write(() => {
+      if (this.runsOf(gitDir).length > 0) return;
+      // A linked worktree stays where it was when the main checkout moves.
+      const sql =
+        "UPDATE runs SET repository = ?, root = iif(root || '/.git' = repository, ?, root) WHERE repository = ?";
+      this.#db.run(sql, gitDir, root, former);
+    });
   }
 
   /** Deletes all that is stored of a run. A served task keeps the end that it reported. */

@@ -1,6 +1,8 @@
 // Builds the parts that do a run's work, and makes sure of them before any agent starts.
+
 import { LocalAttemptRunner } from "../agents/local-runner.ts";
 import { CONFIG_FILE } from "../config/settings.ts";
+import { planPathOf } from "../control/select.ts";
 import { userCommitter } from "../git/commits.ts";
 import { describeCheck, type Plan } from "../plan/plan.ts";
 import { asChecks } from "../rules/checks.ts";
@@ -22,7 +24,8 @@ export async function equip(
   signal: AbortSignal,
 ): Promise<Equipment> {
   const { lease, repository, settings, roster } = parts;
-  const { base, tip, planPath, terms, owedTests } = lease.state;
+  const { base, tip, terms, owedTests } = lease.state;
+  const planPath = planPathOf(repository, parts.planSource.file);
   const { checks } = workshop;
   const planChecks = asChecks(terms?.checks ?? []);
 

@@ -1,21 +1,25 @@
 // Finds or makes the run for a plan, and takes its lease.
+
 import path from "node:path";
 import { UserError } from "../errors.ts";
 import { Branch } from "../git/branch.ts";
-import { type Repository, resolveCommit } from "../git/repository.ts";
+import { branchNamed, type Repository, resolveCommit } from "../git/repository.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Fact, Holder, Recorded, Terms } from "../rules/facts.ts";
 import type { Settings } from "../rules/settings.ts";
 import type { RunIdentity, RunState } from "../rules/state.ts";
+import { isSettled } from "../rules/step-state.ts";
 import type { Store } from "../store/store.ts";
-import { short } from "../text/clip.ts";
+import { few, short } from "../text/clip.ts";
 import { quote } from "../text/shell.ts";
+import { readReceipt } from "../verify/receipt.ts";
+import type { Identity } from "./identify.ts";
 import { Lease } from "./lease.ts";
 
 export interface Opening {
   store: Store;
   repository: Repository;
-  planPath: string;
+  identity: Identity;
   plan: Plan;
   settings: Pick<Settings, "branch" | "base" | "fresh">;
   holder: Holder;
@@ -23,10 +27,21 @@ export interface Opening {
   termsAt(base: string): Promise<Terms>;
 }
 
+export interface Restart {
+  at: string;
+  /** `at` has all that the run has landed. */
+  merged: boolean;
+}
+
 export interface Opened {
   lease: Lease;
   /** Where the run would start now, if nothing of it had landed. */
   head: string;
+  /** The branch that `head` was taken from, if any. */
+  baseBranch?: string;
+  /** Where a resumed run goes on from, if its earlier work was merged or its branch is gone. */
+  restart: Restart | null;
+  warnings: string[];
   started: Recorded;
   resumed: boolean;
   /** The ref that keeps the old tip, after `--fresh`. */
@@ -40,13 +55,15 @@ export interface Opened {
 }
 
 export async function openRun(opening: Opening): Promise<Opened> {
-  const { store, repository, planPath, plan, settings, holder } = opening;
-  const head = await startingCommit(repository, settings.base);
+  const { store, repository, identity, plan, settings, holder } = opening;
+  const { planPath, head, mergedAt, replaces } = identity;
+  const baseBranch = await branchNamed(repository, settings.base ?? "HEAD");
+  const warnings = [...identity.warnings];
   if (settings.branch) await checkBranchName(repository, settings.branch);
 
   const started: Fact = { type: "run.started", holder, terms: await opening.termsAt(head) };
 
-  const opened = store.atomically((): Omit<Opened, "started"> => {
+  const opened = store.atomically((): Omit<Opened, "started" | "baseBranch"> => {
     const runs = store.runsOf(repository.gitDir);
     const existing = runs.find((run) => run.planPath === planPath);
     const earlier = existing && store.journal(store.touch(existing, repository.root));
@@ -55,6 +72,8 @@ export async function openRun(opening: Opening): Promise<Opened> {
         `${planPath} is already running, as process ${earlier.state.holder?.pid}; see \`proctor status\`, or stop it with \`proctor cancel\`.`,
       );
     }
+    if (earlier?.state.id !== identity.earlier?.id || earlier?.state.tip !== identity.earlier?.tip)
+      throw new UserError(`Another process has just run ${planPath}; see \`proctor status\`, or run it again.`);
     const predecessor = earlier ? { id: earlier.state.id, holder: earlier.state.holder } : null;
 
     const others = runs.filter((run) => run !== existing);
@@ -76,13 +95,21 @@ export async function openRun(opening: Opening): Promise<Opened> {
         `Git cannot have a branch ${name} beside your branch ${obstacle}; choose another with --branch.`,
       );
     }
-    if (earlier && existing.branch === name && tip && !settings.fresh) {
+    const isOwn = earlier !== undefined && existing?.branch === name;
+    // Deleting the branch starts the plan over, but not the steps that were merged.
+    const hasMergedWork = mergedAt !== null || earlier?.state.landings.some(({ merged }) => merged);
+    if (isOwn && (tip || hasMergedWork) && !settings.fresh && !replaces) {
       earlier.write(() => [...earlier.replacePlan(plan), started]);
       // A branch that was there before is its person's, and a base that they chose stands until they name another.
-      const origin = store.originOf(existing);
+      const origin = store.originOf(earlier.state);
       const follows = origin === "head" || (origin === "base" && settings.base !== undefined);
+      const { state } = earlier;
+      const hasWorkLeft = plan.steps.some((step) => !isSettled(state, step));
+      const restarts = !tip || (mergedAt !== null && tip === state.tip && origin !== "branch" && hasWorkLeft);
       return {
         lease: new Lease(earlier),
+        restart: restarts ? { at: mergedAt ?? state.base, merged: mergedAt !== null } : null,
+        warnings,
         head: follows ? head : earlier.state.base,
         resumed: true,
         keptAs: null,
@@ -90,33 +117,38 @@ export async function openRun(opening: Opening): Promise<Opened> {
       };
     }
 
-    if (tip && !settings.fresh && !settings.branch) {
+    // A replaced run's branch makes way, unless it was its person's before it was the run's.
+    const startsOver = settings.fresh || (replaces && isOwn && store.originOf(earlier.state) !== "branch");
+    if (tip && !startsOver && !replaces) refuseToRepeat(repository, plan, name, tip, head);
+    if (tip && !startsOver && !isOwn && !settings.branch) {
       throw new UserError(
         `The branch ${name} exists, but no run here made it, or its run was pruned; run the whole plan on top of it with --branch ${name}, or start over with --fresh.`,
       );
     }
-    const buildsOn = settings.fresh ? null : tip;
+    const buildsOn = startsOver ? null : tip;
     if (buildsOn && settings.base && buildsOn !== head) {
       throw new UserError(
         `The branch ${name} exists, so it cannot start at ${settings.base}; leave out --base, or start over with --fresh.`,
       );
     }
-    const keptAs = tip && settings.fresh ? branch.keep(tip, "old") : null;
+    const keptAs = tip && startsOver ? branch.keep(tip, "old") : null;
     if (tip && keptAs) branch.delete(tip);
+    if (isOwn && !tip && !startsOver && earlier.state.landings.length > 0)
+      warnings.push(`${name} was deleted, so the plan starts over. Its tip was ${short(earlier.state.tip)}.`);
     const base = buildsOn ?? head;
     const origin = buildsOn ? "branch" : settings.base ? "base" : "head";
     const journal = store.journal(
       store.createRun(repository.gitDir, { root: repository.root, planPath, branch: name }, origin),
     );
     journal.write(() => [
-      { type: "branch.moved", base, tip: base, rewritten: {}, changedFiles: [] },
+      { type: "branch.moved", base, baseBranch, tip: base, rewritten: {}, changedFiles: [] },
       ...journal.replacePlan(plan),
       started,
     ]);
-    return { lease: new Lease(journal), head, resumed: false, keptAs, predecessor };
+    return { lease: new Lease(journal), head, restart: null, warnings, resumed: false, keptAs, predecessor };
   });
 
-  return { ...opened, started: { ...started, seq: opened.lease.journal.seq, at: Date.now() } };
+  return { ...opened, baseBranch, started: { ...started, seq: opened.lease.journal.seq, at: Date.now() } };
 }
 
 /** For a resumed run, which keeps the base that it has. */
@@ -132,12 +164,31 @@ export async function ignoredBaseWarning(
   ];
 }
 
-async function startingCommit(repository: Repository, base: string | undefined): Promise<string> {
-  const commit = await resolveCommit(repository, base ?? "HEAD");
-  if (commit) return commit;
-  if (base)
-    throw new UserError(`The base "${base}" is not a commit in this repository; give a branch, a tag or a hash.`);
-  throw new UserError("This repository has no commit to start from; make one with `git commit` first.");
+/** A run that this store does not know may have landed some of these steps, as in a copy of the repository. */
+function refuseToRepeat({ git }: Repository, plan: Plan, name: string, tip: string, head: string): void {
+  const messages = (...range: string[]) =>
+    git.runSync(["log", "--no-show-signature", "-z", "--format=%B", "-F", ...range, "--"]).split("\0");
+  // On a branch of proctor's own naming, the last run counts even if it has been merged.
+  const lastRun = name.startsWith("proctor/") && readReceipt(messages("-1", tip)[0] ?? "")?.run;
+  const landed = new Map<string | undefined, string>();
+  for (const message of [
+    ...messages("--grep=Proctor-Run: ", tip, `^${head}`),
+    ...(lastRun ? messages(`--grep=Proctor-Run: ${lastRun}`, tip) : []),
+  ]) {
+    const step = readReceipt(message)?.step;
+    landed.set(step, `${landed.get(step) ?? ""}${message}`);
+  }
+  // Unrelated plans share ids such as T001, so the title has to match too.
+  const repeated = plan.steps.filter(({ id, title, done }) => !done && landed.get(id)?.includes(title));
+  if (repeated.length === 0) return;
+  const ids = few(
+    repeated.map(({ id }) => id),
+    20,
+  ).join(", ");
+  throw new UserError(
+    `The branch ${name} already has commits for ${ids}, but no run here made it, or its run was pruned. ` +
+      `Check them with \`proctor audit\`, tick those steps in the plan, and run the rest with --branch ${name}; or start over with --fresh.`,
+  );
 }
 
 async function checkBranchName({ git }: Repository, name: string): Promise<void> {

@@ -1,22 +1,30 @@
 // Brings the store and the branch back into line when a run is resumed.
+
 import { UserError } from "../errors.ts";
 import type { Branch } from "../git/branch.ts";
 import { commitsBetween, isAncestor, type Repository } from "../git/repository.ts";
 import { changesBetween } from "../git/trees.ts";
 import type { Rewrites } from "../rules/facts.ts";
 import { changedSomething, type Landing, recordOf } from "../rules/state.ts";
-import { count, few } from "../text/clip.ts";
+import { count, few, short } from "../text/clip.ts";
 import { readReceipt } from "../verify/receipt.ts";
 import { about, type Lease } from "./lease.ts";
+import type { Restart } from "./open.ts";
 
-/** `head` is where a new run would start. */
-export async function reconcile(repository: Repository, lease: Lease, branch: Branch, head: string): Promise<void> {
+/** `head` is where a new run would start, and `baseBranch` the branch that it was taken from. */
+export async function reconcile(
+  repository: Repository,
+  lease: Lease,
+  branch: Branch,
+  head: string,
+  baseBranch?: string,
+): Promise<void> {
   const actual = branch.read() ?? lease.state.tip;
   if (actual !== lease.state.tip) await adoptHiddenLanding(repository, lease, actual);
   const { tip, base, landings, attempts } = lease.state;
   const untouched = tip === base && landings.length === 0;
   const followHead = () =>
-    lease.record({ type: "branch.moved", base: head, tip: head, rewritten: {}, changedFiles: [] });
+    lease.record({ type: "branch.moved", base: head, baseBranch, tip: head, rewritten: {}, changedFiles: [] });
 
   if (untouched && actual === head && head !== base) {
     followHead(); // A crash came between the move below and its record.
@@ -29,6 +37,34 @@ export async function reconcile(repository: Repository, lease: Lease, branch: Br
     branch.move(tip, head, "start");
     followHead();
   }
+}
+
+/** Starts the branch again where its merged work now is, so that further steps see what has happened there since. */
+export async function restart(
+  repository: Repository,
+  lease: Lease,
+  branch: Branch,
+  { at, merged }: Restart,
+): Promise<void> {
+  const { tip, landings, edits } = lease.state;
+  const actual = branch.read();
+  if (await repository.objects.info(tip)) branch.keep(tip, "old");
+  const lost = merged ? [] : landings.filter((landing) => !landing.merged);
+  // Deleting first leaves, after a crash at any point, a run that the next start restarts in the same way.
+  if (actual) branch.delete(tip);
+  lease.record({
+    type: "branch.moved",
+    base: at,
+    tip: at,
+    rewritten: Object.fromEntries(lost.map(({ commit }) => [commit, null])),
+    // A person has taken these edits to tests, so they are the originals now.
+    changedFiles: edits.map(({ path }) => path),
+    ...(merged && { merged }),
+  });
+  branch.move(null, at, "start");
+  lease.note(`The steps that were merged stay done, and ${branch.name} starts again from ${short(at)}.`);
+  if (lost.length > 0)
+    lease.warn(`${branch.name} was deleted with ${count(lost.length, "unmerged landing")}, which will be redone.`);
 }
 
 /** A crash can fall between moving the branch and storing that it moved. The verification was stored before both. */

@@ -2,7 +2,7 @@
 import { mkdirSync } from "node:fs";
 import path from "node:path";
 import type { Agent } from "../agents/agent.ts";
-import { planPathOf } from "../control/select.ts";
+import { flagsText, withRemembered } from "../config/remembered.ts";
 import { RunSocket } from "../control/socket/run-socket.ts";
 import { diskFull, messageOf, UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
@@ -18,6 +18,7 @@ import { defaultChecks } from "../verify/default-checks.ts";
 import { SetupError } from "../worktree/provisioner.ts";
 import { Bell } from "./bell.ts";
 import type { ProctorEvent } from "./context.ts";
+import { identify } from "./identify.ts";
 import { about } from "./lease.ts";
 import { notifyThrough } from "./notify.ts";
 import { openRun } from "./open.ts";
@@ -44,13 +45,15 @@ export interface RunRequest {
 }
 
 /** Resolves when the run has ended, however it did. Throws only if no agent was started. */
-export async function runPlan(request: RunRequest): Promise<Journal> {
-  const { store, repository, planFile, settings, env, signal } = request;
-  const planPath = planPathOf(repository, planFile);
-  const planSource = new PlanSource(path.resolve(planFile), () =>
-    readPlanFile(planFile, { strict: settings.strict, dialect: settings.dialect }),
-  );
+export async function runPlan(given: RunRequest): Promise<Journal> {
+  const { store, repository, planFile, env, signal } = given;
+  const { strict, dialect, fresh } = given.settings;
+  const planSource = new PlanSource(path.resolve(planFile), () => readPlanFile(planFile, { strict, dialect }));
   const plan = planSource.read();
+  const identity = await identify(given, planFile, plan, given.settings);
+  const lastTerms = identity.earlier?.terms ?? null;
+  const { settings, kept } = withRemembered(given.settings, fresh || identity.replaces ? null : lastTerms);
+  const request = { ...given, settings };
   const roster = new Roster(settings, env, request.plugged);
   roster.vet(plan, planFile);
   planSource.vet = (edited) => roster.vet(edited, planFile);
@@ -63,10 +66,10 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
   sandboxFor({ ...request, home: store.home }); // To refuse before there is a run or a branch.
 
   const termsAt = async (base: string): Promise<Terms> => {
-    const given = settings.check ?? (plan.checks.length > 0 ? plan.checks : null);
-    const checks = given ?? (await defaultChecks(repository.objects, base, env));
-    const { finalCheck: finalChecks, setup = null, jobs } = settings;
-    return { agent: roster.main, checks, finalChecks, setup, jobs, command: request.command };
+    const named = settings.check ?? (plan.checks.length > 0 ? plan.checks : null);
+    const checks = named ?? (await defaultChecks(repository.objects, base, env));
+    const { finalCheck: finalChecks, setup = null, jobs, flags } = settings;
+    return { agent: roster.main, checks, finalChecks, setup, jobs, command: request.command, flags };
   };
 
   const bell = new Bell();
@@ -74,7 +77,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
   try {
     await socket.listen(bell.ring);
     const holder = { pid: process.pid, started: processTable.find(process.pid)?.started ?? "", socket: socket.path };
-    const opened = await openRun({ store, repository, planPath, plan, settings, holder, termsAt });
+    const opened = await openRun({ store, repository, identity, plan, settings, holder, termsAt });
     const { lease } = opened;
     socket.answerFor(lease);
     const emit = (event: ProctorEvent) => request.onEvent(event, lease.journal);
@@ -83,6 +86,9 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
     try {
       emit(opened.started);
       lease.journal.subscribe(emit);
+      if (flagsText(kept)) lease.note(`Keeping ${flagsText(kept)} from the last start; --no-NAME turns a flag off.`);
+      if (identity.replaces) lease.warn(replacementWarning(identity.planPath, settings, lastTerms));
+      for (const warning of opened.warnings) lease.warn(warning);
       mkdirSync(store.home.logs(lease.state.id), { recursive: true });
       await supervise({
         ...request,
@@ -114,6 +120,11 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
   } finally {
     await socket.close();
   }
+}
+
+function replacementWarning(planPath: string, settings: Settings, lastTerms: Terms | null): string {
+  const dropped = flagsText(withRemembered(settings, lastTerms).kept);
+  return `${planPath} replaces a plan that was merged, so this is a new run${dropped && `, without the old one's ${dropped}`}.`;
 }
 
 function explain(error: unknown): string {

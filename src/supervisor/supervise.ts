@@ -1,6 +1,8 @@
 // Assembles a run that this process holds, and sees it through to its end.
+
 import { watch } from "node:fs";
 import path from "node:path";
+import { planPathOf } from "../control/select.ts";
 import type { Fleet, JoinFleet } from "../fleet/fleet.ts";
 import { withoutTemporalSettings } from "../fleet/temporal.ts";
 import { Branch } from "../git/branch.ts";
@@ -16,7 +18,7 @@ import { Dispatcher } from "./dispatcher.ts";
 import { equip } from "./equip.ts";
 import { undoStrayMove } from "./land.ts";
 import { ignoredBaseWarning, type Opened } from "./open.ts";
-import { reconcile } from "./reconcile.ts";
+import { reconcile, restart } from "./reconcile.ts";
 import { clearUpAfter } from "./recover.ts";
 import { Workshop } from "./workshop.ts";
 
@@ -46,12 +48,14 @@ export async function supervise(parts: Parts): Promise<void> {
 
 async function seeThrough(parts: Parts, fleet: Fleet | null): Promise<void> {
   const { lease, home, repository, signal, bell } = parts;
-  const { id, epoch, planPath, plan } = lease.state;
+  const { id, epoch, plan } = lease.state;
+  const planPath = planPathOf(repository, parts.planSource.file);
   const branch = new Branch(repository, lease.state.branch, home.owner(id, epoch));
   if (parts.keptAs) lease.warn(`The old tip is kept as ${parts.keptAs}.`);
   await clearUpAfter(parts, branch, (attempt) => fleet?.holds(attempt) ?? false);
   if (parts.resumed) {
-    await reconcile(repository, lease, branch, parts.head);
+    if (parts.restart) await restart(repository, lease, branch, parts.restart);
+    else await reconcile(repository, lease, branch, parts.head, parts.baseBranch);
     for (const warning of await ignoredBaseWarning(repository, lease.state, parts.settings.base)) lease.warn(warning);
   } else if (!branch.read()) {
     // Only now, so that a crash never leaves a branch that no run knows, and no dead run's git can race this one.

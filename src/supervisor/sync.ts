@@ -2,7 +2,7 @@
 import type { Scope } from "../control/select.ts";
 import { UserError } from "../errors.ts";
 import { Branch } from "../git/branch.ts";
-import { type Committer, userCommitter } from "../git/commits.ts";
+import { type Committer, scratchCommit, userCommitter } from "../git/commits.ts";
 import { applyWork } from "../git/merge.ts";
 import { commitsBetween, type Repository } from "../git/repository.ts";
 import { changesBetween } from "../git/trees.ts";
@@ -11,7 +11,7 @@ import { finalChecks } from "../rules/checks.ts";
 import { type Fact, QUOTING_KEYS, type Refusal, type Rewrites, type Work } from "../rules/facts.ts";
 import { originalsOf } from "../rules/originals.ts";
 import type { Settings } from "../rules/settings.ts";
-import { changedSomething } from "../rules/state.ts";
+import { changedSomething, recordOf } from "../rules/state.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import type { Journal } from "../store/journal.ts";
 import { few } from "../text/clip.ts";
@@ -27,6 +27,8 @@ interface Sync extends Scope {
   settings: Settings;
   env: NodeJS.ProcessEnv;
   onto: string;
+  /** The branch that `onto` was taken from, if any. */
+  baseBranch?: string;
   /** Go ahead without the steps that no longer hold, and reopen them. */
   redo: boolean;
   signal: AbortSignal;
@@ -78,24 +80,34 @@ export async function syncRun(sync: Sync, onReplay: (replay: Replay) => void): P
     let tip = onto;
 
     const own = new Set(await commitsBetween(repository, base, oldTip));
-    for (const old of (await commitsBetween(repository, onto, oldTip)).filter((id) => own.has(id))) {
-      const replay = await replayCommit(
-        { repository, workshops, commit, planChecks: journal.state.terms?.checks ?? [], signal: sync.signal },
-        old,
-        steps.get(old) ?? null,
-        tip,
-      );
+    const olds = (await commitsBetween(repository, onto, oldTip)).filter((id) => own.has(id));
+    const tools = { repository, workshops, commit, planChecks: journal.state.terms?.checks ?? [], signal: sync.signal };
+    /** The new tip before each of `olds`. */
+    const tips: string[] = [];
+    for (let index = 0; index < olds.length; index++) {
+      const old = olds[index] as string;
+      const step = steps.get(old) ?? null;
+      tips[index] = tip;
+      rewritten[old] = null;
+      if (step && reopenings.has(step)) continue;
+      const replay = await replayCommit(tools, old, step, tip);
       onReplay(replay);
       if ("commit" in replay) {
         if (replay.commit !== tip) results[replay.commit] = replay.results;
         tip = replay.commit;
-      } else if (sync.redo && replay.step) {
-        const { step, refusal, work: carry } = replay;
-        // Its first commit is the work to start from, and a follow-up makes no sense without it.
-        if (!reopenings.has(step))
-          reopenings.set(step, { type: "step.reopened", step, refusal, owes: [], last: false, carry });
-      } else return null;
-      rewritten[old] = "commit" in replay ? tip : null;
+        rewritten[old] = tip;
+        continue;
+      }
+      if (!sync.redo || !step) return null;
+
+      // A step goes back whole: its first commit without the follow-up is the very work that a person rejected.
+      const commits = olds.filter((one) => steps.get(one) === step);
+      const stillStands = recordOf(journal.state, step).outcome?.state === "completed";
+      const carry = stillStands ? await combinedWork(repository, commits) : undefined;
+      reopenings.set(step, { type: "step.reopened", step, refusal: replay.refusal, owes: [], last: false, carry });
+      const first = olds.indexOf(commits[0] as string);
+      tip = tips[first] as string;
+      index = first - 1;
     }
 
     // A completed run stays so only if the new tip keeps the whole promise. Otherwise the next run finds out.
@@ -113,7 +125,15 @@ export async function syncRun(sync: Sync, onReplay: (replay: Replay) => void): P
     journal.write((state): Fact[] => {
       ensureFree();
       branch.move(oldTip, tip, "sync");
-      const moved: Fact = { type: "branch.moved", base: onto, tip, rewritten, changedFiles, results };
+      const moved: Fact = {
+        type: "branch.moved",
+        base: onto,
+        baseBranch: sync.baseBranch,
+        tip,
+        rewritten,
+        changedFiles,
+        results,
+      };
       return [
         moved,
         ...new Secrets(sync.env).mask([...reopenings.values()], QUOTING_KEYS),
@@ -125,6 +145,22 @@ export async function syncRun(sync: Sync, onReplay: (replay: Replay) => void): P
   } finally {
     await workshops.close();
   }
+}
+
+/** One step's commits as one change. Undefined if they cannot be told apart from the commits between them. */
+async function combinedWork(repository: Repository, commits: string[]): Promise<Work | undefined> {
+  let work: Work | undefined;
+  for (const commit of commits) {
+    const [base = commit] = (await repository.objects.commit(commit)).parents;
+    if (!work) {
+      work = { base, commit };
+      continue;
+    }
+    const { tree, conflicts } = await applyWork(repository, { base, commit }, work.commit);
+    if (conflicts.length > 0) return undefined;
+    work.commit = await scratchCommit(repository, tree, work.base, "A step's commits, combined");
+  }
+  return work;
 }
 
 interface Tools {

@@ -1,6 +1,6 @@
 import type { RunStatus } from "../rules/status.ts";
 import type { StepState } from "../rules/step-state.ts";
-import { grouped } from "../text/clip.ts";
+import { count, grouped } from "../text/clip.ts";
 import { formatCost } from "../text/cost.ts";
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
@@ -25,7 +25,7 @@ const MARKS: Record<StepState, [symbol: string, colour: Colour]> = {
   skipped: ["–", "dim"],
 };
 
-export const HEADLINES: Record<RunStatus["state"], [string, Colour]> = {
+const HEADLINES: Record<RunStatus["state"], [string, Colour]> = {
   running: ["Running", "cyan"],
   completed: ["Completed", "green"],
   failed: ["Failed", "red"],
@@ -33,6 +33,22 @@ export const HEADLINES: Record<RunStatus["state"], [string, Colour]> = {
   canceled: ["Canceled", "yellow"],
   interrupted: ["Interrupted", "yellow"],
 };
+
+export function headlineOf(run: Pick<RunStatus, "state" | "resumable" | "replaced">): [string, Colour] {
+  if (run.resumable) return ["Ready to resume", "yellow"];
+  return run.replaced ? [`${HEADLINES[run.state][0]}, then replaced`, "dim"] : HEADLINES[run.state];
+}
+
+/** A run can fail with no failed step, as on a final check. Its steps then prove too little to be called verified. */
+export function tallyText(
+  { state }: Pick<RunStatus, "state">,
+  completed: number,
+  failed: number,
+  total: number,
+): string {
+  const verb = state === "failed" && failed === 0 && completed > 0 ? "landed" : "verified";
+  return `${completed} of ${count(total, "step")} ${verb}`;
+}
 
 export function mark(paint: Paint, state: StepState): string {
   const [symbol, colour] = MARKS[state];

@@ -5,7 +5,7 @@ import type { RunStatus, StepStatus } from "../rules/status.ts";
 import { clip, count, few, oneLine, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { quote } from "../text/shell.ts";
-import { HEADLINES, indent, lastLines, mark, type Paint, spendText } from "./style.ts";
+import { headlineOf, indent, lastLines, mark, type Paint, spendText, tallyText } from "./style.ts";
 
 /** A closing summary of a longer plan lists only the steps that need attention. */
 const LISTED_IN_FULL = 30;
@@ -32,8 +32,9 @@ export function summaryText(state: RunState, status: RunStatus, options: Options
     ),
     title: widthOf(listed.map(titleOf), 60),
   };
-  const [headline, colour] = HEADLINES[status.state];
-  const verified = steps.filter((step) => step.state === "completed").length;
+  const [headline, colour] = headlineOf(status);
+  const inState = (wanted: string) => steps.filter((step) => step.state === wanted).length;
+  const tally = tallyText(status, inState("completed"), inState("failed"), steps.length);
   const allowed = state.edits
     .filter(({ status }) => status === "listed")
     .map(({ path, landing }) => `${path} (${landing.step})`);
@@ -50,13 +51,13 @@ export function summaryText(state: RunState, status: RunStatus, options: Options
   const paragraphs = [
     listed.map((step) => stepText(state, step, widths, paint)),
     [
-      `${paint(colour, paint("bold", headline))}: ${verified} of ${count(steps.length, "step")} verified on ${status.branch} (${spendText(status)}${unpriced}).`,
+      `${paint(colour, paint("bold", headline))}: ${tally} on ${status.branch} (${spendText(status)}${unpriced}).`,
       ...(status.reason ? [printable(status.reason)] : []),
       ...(allowed.length > 0
         ? [printable(`Existing tests were changed, as --test-edits allows: ${allowed.join(", ")}`)]
         : []),
       ...status.warnings.map((warning) => `${paint("yellow", "!")} ${printable(warning)}`),
-      ...outlookText(options.outlook),
+      ...(status.merged ? ["What it landed has been merged."] : outlookText(options.outlook)),
     ],
     commands.map(
       ([command, why]) => `  ${paint("bold", printable(command).padEnd(commandWidth))}  ${paint("dim", `# ${why}`)}`,
@@ -118,12 +119,14 @@ function nextCommands(
     suggest("review", "see the test edits, then approve or reject them");
 
   if (status.state === "running") return commands;
-  if (status.state !== "completed" && carryOn) commands.push([carryOn, "carry on"]);
+  // Only the final sweep shows that a tip is sound, and only for the very commit that it saw.
+  const isSound = status.state === "completed" && (!outlook || outlook.tip === status.tip);
+  if (!isSound && carryOn) commands.push([carryOn, "carry on"]);
   if (outlook?.ahead) {
     if (outlook.behind > 0)
       suggest(`sync ${quote(outlook.into)}`, "replay the steps on top of it, verifying each again");
     const merge = `git merge ${outlook.behind === 0 ? "--ff-only " : ""}${quote(status.branch)}`;
-    commands.push([merge, status.state === "completed" ? "take the work" : "take what has landed so far"]);
+    if (isSound && outlook.conflicts.length === 0) commands.push([merge, "take the work"]);
   }
   return commands;
 }

@@ -2,6 +2,8 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect } from "vitest";
+import { Lookout } from "../../src/queries/lookout.ts";
+import { Store } from "../../src/store/store.ts";
 import { bytesUnder, inOrder, item, PROCTOR, sideBySide, until, writes } from "../support/project.ts";
 import { fleetTest, isAlive, says } from "./support.ts";
 
@@ -105,19 +107,23 @@ describe.concurrent("attempts on workers", () => {
     project,
     fleet,
   }) => {
-    project.create(sideBySide(writes("a"), writes("b")));
+    project.create(sideBySide(writes("a"), writes("b"), writes("c")));
     project.agent(`${SIGN}; test -z "$WORKER" || { echo $$ > "$NOTES/pid-$STEP"; raise $STEP-began; wait_for never; }`);
-    const worker = fleet.worker("one", ["--agent-cmd", project.agentCommand, "--git-remote", "remote.git"]);
+    const worker = fleet.worker("one", ["--agent-cmd", project.agentCommand, "--git-remote", "remote.git", "-j3"]);
     const run = fleet.run();
-    await Promise.all([project.raised("a-began"), project.raised("b-began")]);
+    await Promise.all(["a", "b", "c"].map((step) => project.raised(`${step}-began`)));
     run.child.kill("SIGKILL");
     await run;
 
     (await project.proctor("cancel", "--step", "a")).exits(0);
     await until(() => !isAlive(project.note("pid-a")));
+    // As watch and the dashboard do it.
+    const store = new Store(project.env);
+    await new Lookout(store).steer(store.allRuns()[0].id, { act: "cancel", step: "c" }).finally(() => store.close());
+    await until(() => !isAlive(project.note("pid-c")));
     expect(isAlive(project.note("pid-b"))).toBe(true);
     (await project.run()).exits(0);
-    await until(() => worker.output.stdout.match(/one was stopped/g)?.length === 2);
+    await until(() => worker.output.stdout.match(/one was stopped/g)?.length === 3);
     expect(fleet.refs()).toBe("");
   });
 

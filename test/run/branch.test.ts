@@ -135,5 +135,6 @@ test("the summary says how far behind the branch is, and whether it merges", asy
   project.commit({ "a.txt": "mine\n" });
   const { stdout } = await project.proctor("status");
   expect(stdout).toContain("2 commits behind main, and it would conflict in a.txt");
-  expect(stdout).toContain("git merge proctor/plan");
+  expect(stdout).toContain("proctor sync main");
+  expect(stdout).not.toContain("git merge");
 });

@@ -24,5 +24,6 @@ export function addSteeringCommands(program: Command): void {
   onRun(program, "sync [ref]", "replay the landed steps onto a base that has moved (default: HEAD)")
     .option("--redo", "reopen the steps that no longer hold, instead of stopping")
     .option("--check-timeout <duration>", HELP.checkTimeout)
-    .option("--sandbox", HELP.sandboxChecks);
+    .option("--sandbox", HELP.sandboxChecks)
+    .option("--no-sandbox", "confine nothing, even if the run had --sandbox");
 }

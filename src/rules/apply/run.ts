@@ -64,11 +64,14 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
 
 function moveBranch(state: RunState, fact: Extract<RunFact, { type: "branch.moved" }>): void {
   state.base = fact.base;
+  state.baseBranch = fact.baseBranch ?? state.baseBranch;
   state.tip = fact.tip;
   state.ending = null;
-  const lost = new Set(state.landings.filter(({ commit }) => fact.rewritten[commit] === null));
+  const lost = new Set(state.landings.filter(({ commit, merged }) => !merged && fact.rewritten[commit] === null));
   state.landings = state.landings.filter((landing) => !lost.has(landing));
   for (const landing of state.landings) {
+    if (fact.merged) landing.merged = true;
+    if (landing.merged) continue;
     const commit = fact.rewritten[landing.commit] ?? landing.commit;
     const parent = landing.parent === landing.commit ? commit : (fact.rewritten[landing.parent] ?? landing.parent);
     Object.assign(landing, { commit, parent });

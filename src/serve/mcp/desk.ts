@@ -1,17 +1,19 @@
 // What the MCP tools do, in the one repository that the server was started for.
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { act } from "../../control/act.ts";
 import { attemptJson, attemptsOf, filesOf } from "../../control/attempt-log.ts";
 import { startInBackground } from "../../control/background.ts";
 import { startedByARun } from "../../control/caller.ts";
 import * as decisions from "../../control/decisions.ts";
+import { adoptMovedRuns } from "../../control/moved.ts";
 import { intendedRun, latestRun, planPathOf, type Scope, stepNamed } from "../../control/select.ts";
+import { statusOf } from "../../control/status.ts";
 import { UserError } from "../../errors.ts";
 import { withRepository } from "../../git/repository.ts";
 import type { DialectName } from "../../plan/dialects/names.ts";
 import { describeCheck } from "../../plan/plan.ts";
 import { parsePlan, readPlanFile } from "../../plan/read.ts";
+import { steer } from "../../queries/steer.ts";
 import { whatWaits } from "../../rules/conclusion.ts";
 import type { RunStatus } from "../../rules/status.ts";
 import type { Store } from "../../store/store.ts";
@@ -63,7 +65,7 @@ export class Desk {
   list() {
     return this.#inScope(undefined, ({ store, repository }) => ({
       runs: store.runsOf(repository.gitDir).map((run) => {
-        const { steps, ...status } = store.journal(run).status();
+        const { steps, ...status } = statusOf({ store, repository }, store.journal(run));
         return { ...status, stepCount: steps.length };
       }),
     }));
@@ -75,7 +77,7 @@ export class Desk {
       const deadline = Date.now() + waitSeconds * 1000;
       for (;;) {
         journal.refresh();
-        const status = journal.status();
+        const status = statusOf(scope, journal);
         const needsSomeone = whatWaits(journal.state) !== null;
         if (status.state !== "running" || needsSomeone || Date.now() >= deadline || signal.aborted)
           return brief(status);
@@ -98,7 +100,7 @@ export class Desk {
   answer({ plan, step, text, question }: OnRun & { step: string; text: string; question?: string }) {
     return this.#inScope(plan, async (scope) => {
       const journal = intendedRun(scope, (run) => run.step(step) !== undefined);
-      const says = await act(this.#store, journal, (state) =>
+      const says = await steer(this.#store, journal, (state) =>
         decisions.answer(state, stepNamed(journal, step), text, question),
       );
       return { result: journal.isLive() ? says : `${says} The run is not up; start_run resumes it.` };
@@ -108,7 +110,7 @@ export class Desk {
   cancel({ plan, step }: OnRun & { step?: string }) {
     return this.#inScope(plan, async (scope) => {
       const journal = intendedRun(scope, (run) => (step === undefined ? run.isLive() : run.step(step) !== undefined));
-      const result = await act(this.#store, journal, (state) =>
+      const result = await steer(this.#store, journal, (state) =>
         step === undefined ? decisions.cancelAll(state) : decisions.cancel(state, stepNamed(journal, step)),
       );
       return { result };
@@ -117,9 +119,10 @@ export class Desk {
 
   /** The repository is opened for each call, so that a server started in the wrong folder can still say so. */
   #inScope<T>(plan: string | undefined, body: (scope: Scope) => T | Promise<T>): Promise<T> {
-    return withRepository(this.#folder, process.env, (repository) =>
-      body({ store: this.#store, repository, plan: plan && path.resolve(repository.root, plan) }),
-    );
+    return withRepository(this.#folder, process.env, async (repository) => {
+      await adoptMovedRuns(this.#store, repository);
+      return body({ store: this.#store, repository, plan: plan && path.resolve(repository.root, plan) });
+    });
   }
 }
 

@@ -24,7 +24,10 @@ export function runRoutes(catalog: Catalog, lookout: Lookout): Hono {
     .use("/:run/*", async (c, next) =>
       catalog.journal(runOf(c)) ? next() : c.json({ error: "There is no such run." }, 404),
     )
-    .get("/:run", (c) => c.json(catalog.journal(runOf(c))?.status()))
+    .get("/:run", (c) => {
+      const journal = catalog.journal(runOf(c));
+      return c.json(journal && catalog.status(journal));
+    })
     .get("/:run/detail", (c) => c.json(lookout.run(runOf(c))))
     .get("/:run/step", (c) => c.json(lookout.step(runOf(c), query(c, "id"))))
     .get("/:run/prompt", (c) => c.json(lookout.log(...attemptOf(c), "prompt.md")))

@@ -1,10 +1,10 @@
 // What a caller can do to a task: start it, answer it or cancel it. Approving is not among them.
 import { randomBytes } from "node:crypto";
 import { A2AError, RequestMalformedError, TaskNotCancelableError, UnsupportedOperationError } from "@a2a-js/sdk/errors";
-import { act } from "../../control/act.ts";
 import * as decisions from "../../control/decisions.ts";
 import { stepNamed } from "../../control/select.ts";
 import { UserError } from "../../errors.ts";
+import { steer } from "../../queries/steer.ts";
 import { runStatus } from "../../rules/status.ts";
 import type { Journal } from "../../store/journal.ts";
 import type { ServedTask } from "../../store/served.ts";
@@ -53,7 +53,7 @@ export class Desk {
       const standing = board.standing(task);
       if (hasEnded(standing)) throw new TaskNotCancelableError(`The task has ended as ${standing.state}.`);
       const journal = board.journal(task);
-      await act(store, journal, (state) => {
+      await steer(store, journal, (state) => {
         if (!isOpen(journal)) throw new TaskNotCancelableError("The task has ended.");
         return decisions.cancelAll(state);
       });
@@ -125,7 +125,7 @@ export class Desk {
 
     const journal = board.journal(task);
     const text = letter.texts.join("\n\n");
-    await act(store, journal, (state) => {
+    await steer(store, journal, (state) => {
       const open = isOpen(journal) ? openQuestions(state) : [];
       if (open.length === 0)
         throw new UnsupportedOperationError(

@@ -1,10 +1,12 @@
 // What every format of the report says in the same words.
+
 import type { Need, ReportedStep, RunReport } from "../../queries/report.ts";
 import type { Grade } from "../../rules/verification.ts";
 import { clip, count } from "../../text/clip.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { printable } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";
+import { tallyText } from "../style.ts";
 
 export const GRADES: Record<Grade, string> = {
   checked: "one of its own checks went from red to green",
@@ -26,8 +28,8 @@ export function gradesIn({ grades }: RunReport): Grade[] {
   return (Object.keys(GRADES) as Grade[]).filter((grade) => grades[grade]);
 }
 
-export function verifiedText({ states, total }: RunReport): string {
-  return `${states.completed ?? 0} of ${count(total, "step")} verified`;
+export function verifiedText(report: RunReport): string {
+  return tallyText(report, report.states.completed ?? 0, report.states.failed ?? 0, report.total);
 }
 
 /** A step's own text, unless it is one line that its title and its checks already give. */

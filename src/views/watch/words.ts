@@ -5,7 +5,7 @@ import { count, grouped } from "../../text/clip.ts";
 import { formatCost } from "../../text/cost.ts";
 import { plain, printable } from "../../text/printable.ts";
 import type { Colour, Paint } from "../style.ts";
-import { HEADLINES } from "../style.ts";
+import { headlineOf } from "../style.ts";
 import type { Line } from "./layout.ts";
 
 /** A longer line is broken up, so that showing a screenful never means measuring megabytes. */
@@ -56,8 +56,8 @@ export function dotted(paint: Paint, parts: (string | false | null | undefined)[
   return parts.filter(Boolean).join(paint("dim", " · "));
 }
 
-export function headline(paint: Paint, { state }: RunSummary): string {
-  const [words, colour] = HEADLINES[state];
+export function headline(paint: Paint, run: RunSummary): string {
+  const [words, colour] = headlineOf(run);
   return paint(colour, words);
 }
 

@@ -8,7 +8,7 @@ import type { Need, RunReport } from "../../../queries/report.ts";
 import { count, few, grouped, short } from "../../../text/clip.ts";
 import { formatCost } from "../../../text/cost.ts";
 import { formatDuration } from "../../../text/duration.ts";
-import { HEADLINES, spendText } from "../../style.ts";
+import { headlineOf, spendText } from "../../style.ts";
 import {
   cautionsOf,
   commandFor,
@@ -44,7 +44,7 @@ function Page({ report }: Props) {
         <meta charSet="utf-8" />
         <meta httpEquiv="Content-Security-Policy" content={POLICY} />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
-        <title>{excerpt(`${HEADLINES[state][0]}: ${verifiedText(report)} · ${project}/${plan}`)}</title>
+        <title>{excerpt(`${headlineOf(report)[0]}: ${verifiedText(report)} · ${project}/${plan}`)}</title>
         <link rel="icon" href="data:," />
         <style>{baseStyles + partStyles + reportStyles}</style>
       </head>
@@ -54,7 +54,7 @@ function Page({ report }: Props) {
             <div className="title">
               <span className="crumb">{excerpt(project)}</span>
               <h1>{excerpt(plan)}</h1>
-              <RunPill state={state} />
+              <RunPill run={report} />
             </div>
             <p className="quiet">
               <code>{excerpt(branch)}</code> at <code>{short(tip)}</code>, from <code>{short(base)}</code> ·{" "}

@@ -2,7 +2,7 @@
 import type { Need, ReportedStep, RunReport } from "../../../queries/report.ts";
 import { count, grouped, short } from "../../../text/clip.ts";
 import { formatCost } from "../../../text/cost.ts";
-import { HEADLINES, spendText } from "../../style.ts";
+import { headlineOf, spendText } from "../../style.ts";
 import {
   cautionsOf,
   commandFor,
@@ -47,7 +47,7 @@ function overview(report: RunReport, maxBytes: number): string {
   const reason = reasonBeyondNeeds(report);
   const cautions = cautionsOf(report).map((text) => `- ⚠️ ${span(text, 400)}`);
   return paragraphs(
-    `## ${MARKS[state]} ${HEADLINES[state][0]}: ${verifiedText(report)}`,
+    `## ${MARKS[state]} ${headlineOf(report)[0]}: ${verifiedText(report)}`,
     [
       `- **Landed:** ${proof.join(", ") || "nothing"}`,
       `- **Needs a person:** ${needs.length > 0 ? count(needs.length, "item") : reason && state !== "canceled" ? "see below" : "nothing"}`,

@@ -1,0 +1,67 @@
+// The flags that make a run safer or stricter. A run keeps them, so that a shorter command cannot drop one.
+import type { Terms } from "../rules/facts.ts";
+import type { Settings } from "../rules/settings.ts";
+import { quote } from "../text/shell.ts";
+
+/** Each remembered setting, with the value that `--no-NAME` gives it. */
+const OFF: Partial<Settings> = { sandbox: false, check: [], finalCheck: [], reviewer: undefined };
+const NAMES = Object.keys(OFF) as (keyof Settings)[];
+
+export const kebabCase = (key: string) => key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+
+/** The settings that `flags` turn off. The command line gives `--no-NAME` as false. */
+export function turnedOff(flags: Record<string, unknown>): Partial<Settings> {
+  return filter(OFF, (name) => flags[name] === false);
+}
+
+export function rememberable(flags: Partial<Settings>): Partial<Settings> {
+  return filter(flags, () => true);
+}
+
+/** `settings`, with the flags of the run's last start that were neither given again nor turned off. */
+export function withRemembered(
+  settings: Settings,
+  last: Terms | null,
+): { settings: Settings; kept: Partial<Settings> } {
+  const kept = filter(flagsOf(last), (name) => !(name in (settings.flags ?? {})));
+  const all = { ...kept, ...settings.flags };
+  const flags = filter(all, (name) => [all[name]].flat().some(Boolean));
+  return { settings: { ...settings, ...kept, flags }, kept };
+}
+
+/** As a person would type them. */
+export function flagsText(flags: Partial<Settings>): string {
+  return Object.entries(flags)
+    .flatMap(([name, value]) =>
+      [value].flat().map((one) => `--${kebabCase(name)}${one === true ? "" : ` ${quote(String(one))}`}`),
+    )
+    .join(" ");
+}
+
+function flagsOf(terms: Terms | null): Partial<Settings> {
+  return terms?.flags ?? flagsIn(terms?.command ?? "");
+}
+
+/** Store 0.1.0 holds a run's flags only in its command line, where `quote` wrote each word. */
+function flagsIn(command: string): Partial<Settings> {
+  const words = (command.match(/(?:'[^']*'|\\.|[^\s'\\])+/g) ?? []).map((word) =>
+    word.replace(/'([^']*)'|\\(.)/g, "$1$2"),
+  );
+  const flags: Record<string, unknown> = {};
+  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+    const [, no, flag, attached] = /^--(no-)?([\w-]+)(?:=(.*))?$/s.exec(word) ?? [];
+    const name = NAMES.find((known) => kebabCase(known) === flag);
+    if (!name) continue;
+    if (no) delete flags[name];
+    else if (OFF[name] === false) flags[name] = true;
+    else {
+      const value = (attached ?? words.shift())?.trim();
+      if (value) flags[name] = Array.isArray(OFF[name]) ? [flags[name] ?? [], value].flat() : value;
+    }
+  }
+  return flags;
+}
+
+function filter(flags: Partial<Settings>, keep: (name: keyof Settings) => boolean): Partial<Settings> {
+  return Object.fromEntries(NAMES.filter((name) => name in flags && keep(name)).map((name) => [name, flags[name]]));
+}

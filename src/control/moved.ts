@@ -1,0 +1,24 @@
+// The store knows a repository by its path, so one that was renamed, moved or cloned anew has to be recognised.
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { Branch } from "../git/branch.ts";
+import type { Repository } from "../git/repository.ts";
+import type { RunState } from "../rules/state.ts";
+import type { Store } from "../store/store.ts";
+
+/** Gives a repository with no runs those of one that is no longer at its path, if it holds their work. */
+export async function adoptMovedRuns(store: Store, repository: Repository): Promise<void> {
+  if (store.runsOf(repository.gitDir).length > 0) return;
+  for (const former of store.repositories().filter((gitDir) => !existsSync(path.join(gitDir, "HEAD")))) {
+    for (const run of store.runsOf(former)) {
+      if (!(await repository.objects.info(store.firstBaseOf(run)))) continue;
+      if (await holdsRun(repository, store.journal(run).state)) return store.relocate(former, repository);
+    }
+  }
+}
+
+async function holdsRun(repository: Repository, { id, branch, base, tip }: RunState): Promise<boolean> {
+  if (new Branch(repository, branch).read() === tip) return true;
+  const search = ["-1", "-F", `--grep=Proctor-Run: ${id}`, "--ignore-missing", "--branches", "--remotes", `^${base}`];
+  return (await repository.git.text(["rev-list", ...search, "--"])) !== "";
+}

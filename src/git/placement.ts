@@ -1,0 +1,97 @@
+// Where a run's work is now. Between runs, people move, delete and merge its branch, and no fact records that.
+// These calls are synchronous, since the views read that way.
+import { changedSomething, type RunState } from "../rules/state.ts";
+import type { Placement } from "../rules/status.ts";
+import type { Git } from "./git.ts";
+
+/** How many commits are tried as the squash of a run, where no message names the run. */
+const SQUASHES_TRIED = 40;
+
+export interface Ref {
+  /** In full, as in refs/heads/main. */
+  name: string;
+  commit: string;
+  upstream: string;
+  checkedOut: boolean;
+}
+
+/** Local and remote-tracking branches. */
+export function readBranches(git: Git): Ref[] {
+  const format = "--format=%(objectname) %(refname) %(upstream) %(HEAD)";
+  return linesOf(git, ["for-each-ref", format, "refs/heads", "refs/remotes"]).map((line) => {
+    const [commit = "", name = "", upstream = "", mark] = line.split(" ");
+    return { name, commit, upstream, checkedOut: mark === "*" };
+  });
+}
+
+/** The remote-tracking branch that `local` follows, or else origin's branch of the same name. */
+export function upstreamOf(local: Ref, branches: Ref[]): Ref | undefined {
+  const name = local.upstream || local.name.replace(/^refs\/heads\//, "refs/remotes/origin/");
+  return branches.find((ref) => ref.name === name && ref !== local);
+}
+
+export function placementOf(git: Git, state: RunState, branches = readBranches(git)): Placement {
+  const { base, tip, landings } = state;
+  const actual = branches.find(({ name }) => name === `refs/heads/${state.branch}`)?.commit;
+  const mergedInto = mergeTarget(git, state, branches)?.name.replace(/^refs\/(heads|remotes)\//, "") ?? null;
+  if (actual === tip) return { branch: "unchanged", mergedInto, lost: [] };
+
+  const held = new Set(
+    actual ? [base, ...linesOf(git, ["rev-list", "--ignore-missing", actual, `^${base}`, "--"])] : [],
+  );
+  const lost = mergedInto ? [] : landings.filter(({ commit, merged }) => !merged && !held.has(commit));
+  return { branch: !actual ? "deleted" : held.has(tip) ? "extended" : "rewritten", mergedInto, lost };
+}
+
+/**
+ * The branch that the run started from, or its upstream, if that has all of the run's work. Where that branch is
+ * unknown or gone, the one that is checked out stands in for it.
+ */
+export function mergeTarget(git: Git, state: RunState, branches: Ref[]): Ref | undefined {
+  const own = `refs/heads/${state.branch}`;
+  const local = branches.find(({ name }) => name === state.baseBranch) ?? branches.find((ref) => ref.checkedOut);
+  if (!local || local.name === own) return undefined;
+  return [local, upstreamOf(local, branches)].find((ref) => ref && hasWork(git, state, ref.commit));
+}
+
+/** Whether all that the run landed has reached `target`, by a merge, a rebase or a squash. */
+export function hasWork(git: Git, state: RunState, target: string): boolean {
+  const { base, tip } = state;
+  const work = state.landings.filter(changedSomething);
+  if (work.length === 0) return false;
+  const open = work.filter(({ merged }) => !merged);
+  const ask = (...args: string[]) => git.runSync(args, undefined, [1, 128]);
+  const isAncestor = (commit: string) => ask("merge-base", commit, target) === commit;
+  // Earlier merged work is part of the base.
+  if (open.length === 0) return isAncestor(base);
+  if (target === base) return false;
+  if (isAncestor(tip)) return true;
+
+  // Receipts survive a rebase, and a squash usually quotes them, even one whose conflicts were resolved by hand.
+  const range = ["--ignore-missing", target, `^${base}`, "--"];
+  const messages = ask("log", "--no-show-signature", "--format=%B", "-F", `--grep=Proctor-Run: ${state.id}`, ...range);
+  const quoted = `${messages.replace(/\s+/g, " ")} `;
+  const isQuoted = ({ step, attempt }: (typeof open)[number]) =>
+    quoted.includes(`Proctor-Run: ${state.id} Proctor-Step: ${step} Proctor-Attempt: ${attempt} `);
+  if (open.every(isQuoted)) return true;
+
+  // Otherwise it is a squash if merging the tip into some commit would change nothing. That commit is no earlier
+  // than the one by which each of the run's files had been changed.
+  const files = new Set(ask("diff-tree", "-r", "-z", "--name-only", base, tip).split("\0").filter(Boolean));
+  const untouched = new Set(files);
+  const listing = ["--no-show-signature", "--first-parent", "-m", "--reverse", "--no-renames", "--name-only", "-z"];
+  const candidates = ask("log", ...listing, "--format=%x01%H %T", ...range)
+    .split("\x01")
+    .flatMap((entry) => {
+      const [header = "", ...paths] = entry.split(/\0\n?/);
+      for (const path of paths) untouched.delete(path);
+      return untouched.size === 0 && paths.some((path) => files.has(path)) ? [header.split(" ")] : [];
+    });
+  return candidates
+    .slice(0, SQUASHES_TRIED)
+    .some(([commit = "", tree]) => ask("merge-tree", "--write-tree", "--name-only", commit, tip) === tree);
+}
+
+function linesOf(git: Git, args: string[]): string[] {
+  return git.runSync(args).split("\n").filter(Boolean);
+}

@@ -1,0 +1,41 @@
+// Whether the plan in a file is still the plan of that file's run. People reuse one file for the next piece of work.
+import type { Plan, Step } from "../plan/plan.ts";
+import { type RunState, recordOf } from "./state.ts";
+
+export type Succession =
+  | { is: "same" }
+  | { is: "new" }
+  | {
+      is: "unclear";
+      /** The completed steps that the plan no longer holds as they were. */
+      missing: string[];
+    };
+
+export function successionOf(state: RunState, plan: Plan, merged: boolean): Succession {
+  const completed = state.plan.steps.filter(({ id }) => recordOf(state, id).outcome?.state === "completed");
+  const unchanged = unchangedIn(plan);
+  const missing = completed.filter((step) => !unchanged(step)).map(({ id }) => id);
+  if (missing.length === 0) return { is: "same" };
+
+  const ids = new Set(state.plan.steps.map(({ id }) => id));
+  const hasNewSteps = plan.steps.some(({ id }) => !ids.has(id));
+  const retitled = titleOf(plan) !== titleOf(state.plan);
+  if (merged) {
+    // A new run would do these again, and the old run would not. With none of them, nothing is in doubt.
+    const repeated = completed.some((step) => unchanged(step)?.done === false);
+    return !repeated || (retitled && hasNewSteps) ? { is: "new" } : { is: "unclear", missing };
+  }
+  // Steps may be reworded, added and removed between runs, so it takes more than that to doubt an unmerged run.
+  const sharesNothing = completed.length > 1 && !state.plan.steps.some(unchanged);
+  return hasNewSteps && (retitled || sharesNothing) ? { is: "unclear", missing } : { is: "same" };
+}
+
+/** Finds a step in `plan`, if it is there with the same words. */
+export function unchangedIn(plan: Plan): (step: Step) => Step | undefined {
+  const steps = new Map(plan.steps.map((step) => [step.id, step]));
+  return ({ id, fingerprint }) => (steps.get(id)?.fingerprint === fingerprint ? steps.get(id) : undefined);
+}
+
+function titleOf({ groups }: Plan): string | undefined {
+  return groups.find(({ title }) => title)?.title;
+}
