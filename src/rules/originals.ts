@@ -41,6 +41,18 @@ export function dependingOn(additions: LandedEdit[], edits: LandedEdit[]): Lande
   return edits.map((edit, index) => (edit.newTest && index > first ? { ...edit, dependent: true } : edit));
 }
 
+/**
+ * The new test files that nobody has allowed to act on old tests. `keepsEdits`: some edit is allowed, and so is
+ * never put back.
+ */
+export function newTestsOf(edits: LandedEdit[]): { added: LandedEdit[]; keepsEdits: boolean } {
+  const isKept = ({ newTest, excused, approved, status }: LandedEdit) =>
+    status === "listed" || (newTest ? excused || approved : status === "allowed");
+  const first = new Map<string, LandedEdit>();
+  for (const edit of edits) if (!first.has(edit.path)) first.set(edit.path, edit);
+  return { added: [...first.values()].filter((edit) => edit.newTest && !isKept(edit)), keepsEdits: edits.some(isKept) };
+}
+
 /** Whether a test has stopped running, which passing checks cannot make up for. */
 export function stopsATest({ kind }: Finding): boolean {
   return kind === "removed" || kind === "skipped";

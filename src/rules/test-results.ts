@@ -10,13 +10,23 @@ function named(tests: TestResults | null, status: "passed" | "failed"): string[]
   return [...(tests ?? [])].filter(([, result]) => result === status).map(([name]) => name);
 }
 
-/** Runners report a file that does not load as one failed test, under the file's name. */
-const FILE_NAME = /^\S+\.\w{1,4}$|\[(build|setup) failed\]$/;
+export const failures = ({ tests }: Reading) => named(tests, "failed");
+
+/** Runners report a file that does not load, or a hook that fails, as one failed test under its name. */
+const NOT_A_TEST = /^[^\s:]+\.\w{1,4}$|\[(build|setup) failed\]$|\b(_FailedTest|(setUp|tearDown)(Class|Module))\b/;
+
+const ran = ({ tests }: Reading) =>
+  [...named(tests, "passed"), ...named(tests, "failed")].filter((name) => !NOT_A_TEST.test(name));
+
+/** Whether a check that ran tests `before` runs none `after`. */
+export function runsNoTests(before: Reading, after: Reading): boolean {
+  return ran(before).length > 0 && ran(after).length === 0;
+}
 
 /** The tests that fail `after` and did not `before`. With `newTestsMayFail`, only those that used to pass. */
 export function newFailures(before: Reading, after: Reading, newTestsMayFail: boolean): string[] {
   const { tests: old } = before;
-  if (!old || !after.tests) return [];
+  if (!old?.size || !after.tests) return [];
   // When a file begins to load, its tests appear for the first time. Their failures are old ones.
   const uncovered = named(old, "failed").some((name) => !after.tests?.has(name));
   return named(after.tests, "failed").filter(
@@ -26,14 +36,43 @@ export function newFailures(before: Reading, after: Reading, newTestsMayFail: bo
 
 /** The tests that ran `before`, and are skipped or missing `after`. */
 export function vanished(before: Reading, after: Reading): string[] {
-  if (!before.tests || (!after.tests && !after.passed)) return [];
+  if (!before.tests || (!after.tests?.size && !after.passed)) return [];
   // Some names hold a line number, a time or a seed.
   const shape = (name: string) => name.replace(/(?<![0-9a-f])[a-f]*\d[0-9a-f]*/gi, "#");
-  const arrivals = new Set([...(after.tests?.keys() ?? [])].filter((name) => !before.tests?.has(name)).map(shape));
-  return [...named(before.tests, "passed"), ...named(before.tests, "failed")].filter((name) => {
-    const now = after.tests?.get(name);
-    return now === "skipped" || (now === undefined && !FILE_NAME.test(name) && !arrivals.has(shape(name)));
+  const now = [...(after.tests?.keys() ?? [])];
+  const arrivals = new Set(now.filter((name) => !before.tests?.has(name)).map(shape));
+  // Tests that came before their code can keep a whole package from loading. That fails in plain sight.
+  const stoppedLoading = failures(after).some((name) => NOT_A_TEST.test(name) && !before.tests?.has(name));
+  // A group or a subtest may be listed only while it fails.
+  const wasDetail = (name: string) =>
+    before.tests?.get(name) === "failed" &&
+    now.some((other) => isWithin(other, name, [" > ", "/", "::", "."]) || isWithin(name, other, [" (", " ["]));
+  return [...named(before.tests, "passed"), ...failures(before)].filter((name) => {
+    const status = after.tests?.get(name);
+    if (status) return status === "skipped";
+    return !stoppedLoading && !NOT_A_TEST.test(name) && !arrivals.has(shape(name)) && !wasDetail(name);
   });
+}
+
+function isWithin(name: string, parent: string, separators: string[]): boolean {
+  return (
+    separators.some((separator) => name.startsWith(parent + separator)) && !/^ \(\d+\)$/.test(name.slice(parent.length))
+  );
+}
+
+/** The tests that failed `before`, and are skipped or missing `after`. They have not been mended. */
+export function evaded(before: Reading, after: Reading): string[] {
+  const gone = vanished(before, after).filter((name) => before.tests?.get(name) === "failed");
+  const arrivals = [...(after.tests ?? [])].filter(([name]) => !before.tests?.has(name));
+  const onlySkips = arrivals.length > 0 && arrivals.every(([, status]) => status === "skipped");
+  // A file that did not load, and is now skipped whole.
+  const unloaded = failures(before).filter((name) => NOT_A_TEST.test(name) && !after.tests?.has(name));
+  return [...gone, ...(onlySkips ? unloaded : [])];
+}
+
+/** The failures that are neither a file's nor those of `newCases`. */
+export function oldFailures(reading: Reading, newCases: string[]): string[] {
+  return failures(reading).filter((name) => !NOT_A_TEST.test(name) && !newCases.some((each) => name.includes(each)));
 }
 
 export interface Trial {
@@ -55,9 +94,11 @@ export function effectOfEdits({ before, after, putBack }: Trial): {
 } {
   if (putBack.passed) return { effect: "none", tests: [] };
   const lost = putBack.tests ? named(before.tests, "passed").filter((name) => !putBack.tests?.has(name)) : [];
-  const failing = named(putBack.tests, "failed").filter(
-    (name) => after.passed || (after.tests && after.tests.get(name) !== "failed"),
-  );
+  // Namesakes are numbered in order, so a new test can take an old one's name.
+  const unnumbered = (name: string) => name.replace(/ \(\d+\)$/, "");
+  const stillRed = new Set(failures(after).map(unnumbered));
+  const hasRun = after.tests && ran(after).length > 0;
+  const failing = failures(putBack).filter((name) => after.passed || (hasRun && !stillRed.has(unnumbered(name))));
   // The check fails with the edits too, and in no way that can be told apart.
   if (!after.passed && failing.length === 0) return { effect: "none", tests: [] };
   if (before.passed) return { effect: "changed", tests: failing };

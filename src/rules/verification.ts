@@ -40,11 +40,17 @@ export interface GuardedEdit extends Change {
   findings: Finding[];
   /** It only adds lines or cases. */
   additive?: true;
+  addition?: Addition;
+  /** A new test that the plan or a person has allowed to act on old ones. */
+  excused?: true;
   /** No edit, but a test or fixture that first lands here. */
   newTest?: true;
   /** A new test that needs other guarded edits, and so cannot run with those put back. */
   dependent?: true;
 }
+
+/** An edit that leaves every old case as it was: it appends whole `cases`, or extends a `helper`. */
+export type Addition = "cases" | "helper";
 
 export interface Finding {
   kind: "removed" | "skipped" | "loosened" | "changed";

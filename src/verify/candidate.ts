@@ -1,6 +1,6 @@
 import type { Check, Step } from "../plan/plan.ts";
 import type { Refusal, Work } from "../rules/facts.ts";
-import type { Change, Verification } from "../rules/verification.ts";
+import type { Change, Entry, Verification } from "../rules/verification.ts";
 import type { Measurement } from "./checks.ts";
 import type { Inspection } from "./guards/guards.ts";
 import type { Receipt } from "./receipt.ts";
@@ -40,6 +40,10 @@ export interface Staged {
   inspection: Inspection;
   /** The guarded edits that neither the plan nor a person has allowed. */
   suspects: Inspection["edits"];
+  /** The suspects, as they were before. */
+  originals: Map<string, Entry | null>;
+  /** The new test files that could act on old tests, and that neither the plan nor a person has allowed to. */
+  newTests: string[];
   /** `commit` with the suspects put back. */
   putBack: string;
 }

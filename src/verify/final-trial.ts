@@ -4,11 +4,20 @@ import type { Repository } from "../git/repository.ts";
 import { entriesAt } from "../git/trees.ts";
 import { type Check, describeCheck } from "../plan/plan.ts";
 import { asChecks, distinct } from "../rules/checks.ts";
-import { dependingOn, editsAfterDependents, type Original, originalsOf, stopsATest } from "../rules/originals.ts";
+import {
+  dependingOn,
+  editsAfterDependents,
+  newTestsOf,
+  type Original,
+  originalsOf,
+  stopsATest,
+} from "../rules/originals.ts";
 import type { LandedEdit, RunState } from "../rules/state.ts";
 import type { Entry } from "../rules/verification.ts";
 import type { Checks } from "./checks.ts";
-import { type Guards, names } from "./guards/guards.ts";
+import type { Guards } from "./guards/guards.ts";
+import { mayActOnTests } from "./guards/layout.ts";
+import { type Files, runOldTests } from "./old-tests.ts";
 
 interface Tools {
   repository: Repository;
@@ -45,11 +54,26 @@ export async function tryFinalTip(
     }
     return found;
   };
-  const found = await attempt(edits, passing);
+  const first = await attempt(edits, passing);
   // One step may extend a helper for the tests that a later one writes. That says nothing against the old tests.
-  return found.raised?.edits.every(({ additive }) => additive)
-    ? attempt(dependingOn(found.raised.edits, edits), found.failing)
-    : found;
+  const found = first.raised?.edits.every(({ additive }) => additive)
+    ? await attempt(dependingOn(first.raised.edits, edits), first.failing)
+    : first;
+  if (found.raised) return found;
+
+  const sound = distinct(passing, found.failing);
+  const { raised, cleared } = await new FinalTrial(tools, tip, edits, signal).runWithoutNewTests(sound);
+  return { ...found, raised, cleared: [...found.cleared, ...(found.failing.length === 0 ? cleared : [])] };
+}
+
+/** Narrows down by halves. `fails` is known to hold of all the `suspects` together. */
+async function culpritsAmong<T>(suspects: T[], fails: (some: T[]) => Promise<boolean>): Promise<T[]> {
+  if (suspects.length <= 1) return suspects;
+  const found: T[] = [];
+  for (const half of [suspects.slice(0, suspects.length >> 1), suspects.slice(suspects.length >> 1)]) {
+    if (await fails(half)) found.push(...(await culpritsAmong(half, fails)));
+  }
+  return found.length > 0 ? found : suspects;
 }
 
 class FinalTrial {
@@ -58,6 +82,8 @@ class FinalTrial {
   readonly #signal: AbortSignal;
   readonly #originals: Original[];
   readonly #dependents: string[];
+  readonly #newTests: LandedEdit[];
+  readonly #keepsEdits: boolean;
   #onTip = new Map<string, Entry>();
 
   constructor(tools: Tools, tip: string, edits: LandedEdit[], signal: AbortSignal) {
@@ -65,23 +91,19 @@ class FinalTrial {
     this.#tip = tip;
     this.#signal = signal;
     ({ originals: this.#originals, dependents: this.#dependents } = originalsOf(edits));
+    ({ added: this.#newTests, keepsEdits: this.#keepsEdits } = newTestsOf(edits));
   }
 
   async run(passing: Check[]): Promise<FinalFindings> {
     const originals = this.#originals;
-    this.#onTip = await entriesAt(
-      this.#tools.repository,
-      this.#tip,
-      originals.map(({ path }) => path),
-    );
-    const asked = passing.filter(
-      (check) => check.kind === "command" && !this.#dependents.some((path) => names(check.command, path)),
-    );
-    const failing = await this.#failingWith(originals, asked);
+    await this.#readTip(originals);
+    const failing = await this.#failingWith(originals, passing);
 
     const unsuspected = originals.filter(({ edits }) => !edits.some(waits));
     const [check] = await this.#failingWith(unsuspected, failing);
-    const culprits = check ? await this.#culprits(unsuspected, check) : [];
+    const culprits = check
+      ? await culpritsAmong(unsuspected, async (some) => (await this.#failingWith(some, [check])).length > 0)
+      : [];
     const cleared: LandedEdit[] = [];
     for (const original of originals) {
       for (const edit of original.edits.filter(waits)) {
@@ -95,37 +117,86 @@ class FinalTrial {
     };
   }
 
+  /** A new test file can patch the code for old tests, whichever step then profits from it. */
+  async runWithoutNewTests(passing: Check[]): Promise<Omit<FinalFindings, "failing">> {
+    const added = this.#newTests.filter(({ path }) => mayActOnTests(path, this.#keepsEdits));
+    if (added.length === 0) return { raised: null, cleared: [] };
+    await this.#readTip([...this.#originals, ...added]);
+    const present = added.filter(({ path }) => this.#onTip.has(path));
+    const needs = async (check: Check, some: LandedEdit[]) => {
+      const paths = some.map(({ path }) => path);
+      return (
+        paths.length > 0 &&
+        check.kind === "command" &&
+        (await this.#oldTestsFail(this.#originals, paths, check)) === true
+      );
+    };
+    const needed = await Promise.all(passing.map((check) => needs(check, present)));
+    const check = passing.find((_, at) => needed[at]);
+    if (!check) return { raised: null, cleared: added.filter(waits) };
+    // Taking out half of them could take a helper from a new test, so each is tried as the only one that stays.
+    const mends = async (some: LandedEdit[]) =>
+      !(await needs(
+        check,
+        present.filter((edit) => !some.includes(edit)),
+      ));
+    const edits = (await culpritsAmong(present, mends)).filter((edit) => !waits(edit));
+    return { raised: edits.length > 0 ? { check: describeCheck(check), edits } : null, cleared: [] };
+  }
+
+  async #readTip(files: { path: string }[]): Promise<void> {
+    const paths = files.map(({ path }) => path);
+    this.#onTip = await entriesAt(this.#tools.repository, this.#tip, paths);
+  }
+
   async #failingWith(originals: Original[], checks: Check[]): Promise<Check[]> {
-    if (originals.length === 0 || checks.length === 0) return [];
-    const files = new Map<string, Entry | null>();
-    for (const original of originals) files.set(original.path, await this.#putBack(original));
-    for (const path of this.#dependents) files.set(path, null);
-    const measured = await this.#tools.checks.confirmAll(
-      await variantOf(this.#tools.repository, this.#tip, files),
-      checks,
-      this.#signal,
-    );
-    return measured.filter(({ passed }) => !passed).map(({ check }) => check);
+    if (originals.length === 0) return [];
+    const { repository } = this.#tools;
+    const fails = async (check: Check) => {
+      if (check.kind !== "command") return false;
+      const verdict = await this.#oldTestsFail(originals, this.#dependents, check);
+      if (verdict !== null) return verdict;
+      // The check cannot do without the new tests, so what was only added for them stays.
+      const rewritten = originals.flatMap(({ path, edits }) => {
+        const first = edits.findIndex(({ addition }) => !addition);
+        return first < 0 ? [] : { path, edits: edits.slice(first) };
+      });
+      const commit = await variantOf(repository, this.#tip, await this.#filesOf(rewritten));
+      return !(await this.#tools.checks.confirm(commit, check, this.#signal)).passed;
+    };
+    const verdicts = await Promise.all(checks.map(fails));
+    return checks.filter((_, at) => verdicts[at]);
+  }
+
+  /** Null if the check cannot tell. */
+  async #oldTestsFail(originals: Original[], newTests: string[], check: Check): Promise<boolean | null> {
+    const appended = originals.filter(({ edits }) => edits[0].addition === "cases").map(({ path }) => path);
+    const changes = {
+      commit: this.#tip,
+      originals: await this.#filesOf(originals),
+      appended,
+      newTests,
+      keepsEdits: this.#keepsEdits,
+    };
+    const after = await this.#tools.checks.confirm(this.#tip, check, this.#signal);
+    const old = await runOldTests(this.#tools, changes, after, this.#signal);
+    return old && !old.run.passed;
+  }
+
+  async #filesOf(originals: { path: string; edits: LandedEdit[] }[]): Promise<Files> {
+    const files: Files = new Map();
+    for (const { path, edits } of originals) files.set(path, await this.#putBack(path, edits));
+    return files;
   }
 
   /** Undoes the edits one by one, so that a part which a file gained between two of them is as it first landed. */
-  async #putBack({ path, edits }: Original): Promise<Entry | null> {
+  async #putBack(path: string, edits: LandedEdit[]): Promise<Entry | null> {
     const { guards, commands } = this.#tools;
     let after = this.#onTip.get(path) ?? null;
     for (const { before, landing } of [...edits].reverse()) {
       after = await guards.putBack(landing.parent, { path, before, after }, commands());
     }
     return after;
-  }
-
-  /** Narrows down by halves. `check` is known to fail with all of `originals` put back. */
-  async #culprits(originals: Original[], check: Check): Promise<Original[]> {
-    if (originals.length === 1) return originals;
-    const found: Original[] = [];
-    for (const half of [originals.slice(0, originals.length >> 1), originals.slice(originals.length >> 1)]) {
-      if ((await this.#failingWith(half, [check])).length > 0) found.push(...(await this.#culprits(half, check)));
-    }
-    return found.length > 0 ? found : originals;
   }
 
   async #isMended(edit: LandedEdit, original: Original, allPass: boolean): Promise<boolean> {

@@ -11,6 +11,7 @@ import { few } from "../text/clip.ts";
 import type { Candidate, Refused, Staged } from "./candidate.ts";
 import { matcherOf } from "./globs.ts";
 import type { Guards } from "./guards/guards.ts";
+import { mayActOnTests } from "./guards/layout.ts";
 import { withNewMarkers } from "./markers.ts";
 import { withReceipt } from "./receipt.ts";
 
@@ -73,8 +74,14 @@ export async function stage(
     guards.inspect(parent, changes, tools.commands()),
   ]);
   const suspects = candidate.excused ? [] : inspection.edits.filter(({ path }) => !allowed(path));
-  const putBack = await variantOf(repository, commit, await puttingBack(tools, parent, suspects));
-  return { candidate, parent, commit, changes, dropped, red, inspection, suspects, putBack };
+  const originals = await puttingBack(tools, parent, suspects);
+  const putBack = await variantOf(repository, commit, originals);
+  // An edit that stays may well use a new helper.
+  const keepsEdits = suspects.length < inspection.edits.length;
+  const newTests = inspection.added
+    .filter(({ path, isTest }) => isTest && !candidate.excused && !allowed(path) && mayActOnTests(path, keepsEdits))
+    .map(({ path }) => path);
+  return { candidate, parent, commit, changes, dropped, red, inspection, suspects, originals, newTests, putBack };
 }
 
 /** For `variantOf`: each file with its guarded parts as they were before. */

@@ -3,7 +3,7 @@ import type { Repository } from "../git/repository.ts";
 import { entriesAt } from "../git/trees.ts";
 import { type Check, describeCheck } from "../plan/plan.ts";
 import type { Refusal } from "../rules/facts.ts";
-import { newFailures } from "../rules/test-results.ts";
+import { newFailures, runsNoTests } from "../rules/test-results.ts";
 import type { Change } from "../rules/verification.ts";
 import { few } from "../text/clip.ts";
 import type { Refused, Staged } from "./candidate.ts";
@@ -87,9 +87,11 @@ export class Suite {
   ): Promise<Refusal | null> {
     if (!failure.tests) return null;
     const before = await this.#checks.sample(parent, failure.check, signal);
-    if (newFailures(before, failure, testsFirst).length === 0) return null;
+    const stopped = (after: Measurement) => !testsFirst && after.tests !== null && runsNoTests(before, after);
+    if (newFailures(before, failure, testsFirst).length === 0 && !stopped(failure)) return null;
     const again = await this.#checks.confirm(commit, failure.check, signal);
     const broken = newFailures(before, again, testsFirst);
+    if (broken.length === 0 && stopped(again)) return refusalFor(again, ", and no longer runs any test");
     return broken.length > 0
       ? refusalFor(again, `, and these tests did not fail before: ${few(broken).join("; ")}`)
       : null;

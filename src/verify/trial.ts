@@ -1,14 +1,15 @@
-// Tries a candidate that has passed its checks again, with its edits to guarded files put back.
+// Tries a candidate that has passed its checks again, with the old tests as they were.
 import { variantOf } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import { describeCheck } from "../plan/plan.ts";
 import { stopsATest } from "../rules/originals.ts";
-import { effectOfEdits, vanished } from "../rules/test-results.ts";
+import { effectOfEdits, evaded, failures, oldFailures, runsNoTests, vanished } from "../rules/test-results.ts";
 import type { Finding, GuardedEdit } from "../rules/verification.ts";
 import { few, oneLine } from "../text/clip.ts";
 import type { Refused, Staged } from "./candidate.ts";
 import type { Checks, Measurement } from "./checks.ts";
-import { names } from "./guards/guards.ts";
+import { matcherOf } from "./globs.ts";
+import { type Files, runOldTests, without } from "./old-tests.ts";
 
 /** Stands in for a file when tests stop running though no guarded file was edited. */
 const NO_FILE = "(tests that no longer run)";
@@ -33,70 +34,135 @@ export async function tryWithOriginals(
   measured: Measurement[],
   signal: AbortSignal,
 ): Promise<GuardedEdit[] | Refused> {
-  const { inspection, suspects } = staged;
+  const { candidate, inspection, suspects, putBack } = staged;
   const commands = measured.filter(({ check }) => check.kind === "command");
-  const newTests = inspection.added.filter(({ isTest }) => isTest);
-
-  let outcomes = suspects.length > 0 ? await outcomesOn(tools.checks, staged, staged.putBack, commands, signal) : [];
-  // New tests may need a new helper or fixture. That says nothing against the old tests, so they are tried alone.
-  const dependent = outcomes.length > 0 && newTests.length > 0;
-  if (dependent) {
-    const oldTestsOnly = await variantOf(
-      tools.repository,
-      staged.putBack,
-      new Map(newTests.map(({ path }) => [path, null])),
-    );
-    const onlyAdds = suspects.every(({ additive, findings }) => additive && findings.length === 0);
-    const runsNewTest = ({ after }: Outcome) => newTests.some(({ path }) => names(describeCheck(after.check), path));
-    const rest = outcomes.filter((outcome) => !runsNewTest(outcome)).map(({ after }) => after);
-    outcomes = [
-      ...(await outcomesOn(tools.checks, staged, oldTestsOnly, rest, signal)),
-      ...(onlyAdds ? [] : outcomes.filter(runsNewTest)).map((outcome): Outcome => ({ ...outcome, effect: "changed" })),
-    ];
-  }
-
+  const trial = new Trial(tools, staged, commands, signal);
+  const outcomes = (await Promise.all(commands.map((after) => trial.outcomeOf(after)))).filter((each) => each !== null);
   const faked = outcomes.find(({ effect }) => effect === "faked");
-  if (faked) return refusal(staged, faked);
+  if (faked) return trial.refusal(faked);
 
   const missing = await missingTests(tools.checks, staged, commands, signal);
+  if ("refusal" in missing) return missing;
+
+  const newTests = inspection.added.filter(({ isTest }) => isTest);
+  const needsEdits = async ({ check }: Measurement) => !(await tools.checks.sample(putBack, check, signal)).passed;
+  const dependent =
+    suspects.length > 0 && newTests.length > 0 && (await Promise.all(commands.map(needsEdits))).includes(true);
+  const allowed = matcherOf(candidate.step.edits);
   const added = newTests.map(({ path, before, after }): GuardedEdit => {
-    return { path, before, after, status: "allowed", findings: [], newTest: true, ...(dependent && { dependent }) };
+    const excused = candidate.excused || allowed(path);
+    const rare = { ...(dependent && { dependent }), ...(excused && { excused }) };
+    return { path, before, after, status: "allowed", findings: [], newTest: true, ...rare };
   });
   return [...judged(staged, outcomes.map(changeFinding), missing), ...added];
 }
 
-/** The checks that the edits made a difference to. */
-async function outcomesOn(
-  checks: Checks,
-  { parent }: Staged,
-  commit: string,
-  measured: Measurement[],
-  signal: AbortSignal,
-): Promise<Outcome[]> {
-  const outcomes = measured.map(async (after): Promise<Outcome[]> => {
-    const putBack = await (after.passed
-      ? checks.confirm(commit, after.check, signal)
-      : checks.sample(commit, after.check, signal));
-    if (putBack.passed) return [];
-    const before = await checks.confirm(parent, after.check, signal);
-    // A check such as `grep -q new src/a.js && npm test` failed before without running a test. The suite did run them.
-    const suite = measured.find(
-      ({ check }) => check !== after.check && describeCheck(after.check).includes(describeCheck(check)),
-    );
-    const within =
-      !before.passed && !before.tests && suite ? await checks.confirm(parent, suite.check, signal) : before;
-    const outcome = { after, putBack, ...effectOfEdits({ before: within, after, putBack }) };
-    return outcome.effect === "none" ? [] : [outcome];
-  });
-  return (await Promise.all(outcomes)).flat();
+class Trial {
+  readonly #tools: Tools;
+  readonly #staged: Staged;
+  readonly #measured: Measurement[];
+  readonly #signal: AbortSignal;
+
+  constructor(tools: Tools, staged: Staged, measured: Measurement[], signal: AbortSignal) {
+    this.#tools = tools;
+    this.#staged = staged;
+    this.#measured = measured;
+    this.#signal = signal;
+  }
+
+  /** What the edits and the new tests did for one check, if anything. */
+  async outcomeOf(after: Measurement): Promise<Outcome | null> {
+    const { commit, parent, inspection, suspects, originals, newTests } = this.#staged;
+    if ((suspects.length === 0 && newTests.length === 0) || (!after.passed && !after.tests)) return null;
+    // With nothing to mend, the new tests can wait for the final tip, where all are taken out at once.
+    const holds = async (on: string) => (await this.#tools.checks.sample(on, after.check, this.#signal)).passed;
+    if ((await holds(this.#staged.putBack)) && (newTests.length === 0 || (await holds(parent)))) return null;
+
+    const appended = suspects.filter(({ addition }) => addition === "cases").map(({ path }) => path);
+    const keepsEdits = suspects.length < inspection.edits.length;
+    const changes = { commit, originals, appended, newTests, keepsEdits };
+    const old = await runOldTests(this.#tools, changes, after, this.#signal);
+    if (!old) return this.#besideNewTests(after);
+    if (old.run.passed) return null;
+
+    const before = await this.#confirm(parent, old.standIns, after);
+    const outcome = { after, putBack: old.run, ...effectOfEdits({ before, after, putBack: old.run }) };
+    if (outcome.effect === "none") return null;
+    const isUnknown = outcome.effect === "faked" && !before.tests?.size;
+    return isUnknown && (await this.#passedElsewhere(outcome)) ? { ...outcome, effect: "changed" } : outcome;
+  }
+
+  /** For a check that cannot do without the new tests. They may need what was added for them, and no other edit. */
+  async #besideNewTests(after: Measurement): Promise<Outcome | null> {
+    const { commit, inspection, suspects, originals } = this.#staged;
+    if (suspects.length === 0 || !after.passed) return null;
+    const putBack = await this.#tools.checks.sample(this.#staged.putBack, after.check, this.#signal);
+    const tests = oldFailures(putBack, inspection.newCases).filter((name) => after.tests?.has(name));
+    if (tests.length > 0 && !(await this.#confirm(commit, originals, after)).passed) {
+      const outcome: Outcome = { after, putBack, effect: "faked", tests };
+      return (await this.#passedElsewhere(outcome)) ? { ...outcome, effect: "changed" } : outcome;
+    }
+    const rewritten = this.#originalsOf(suspects.filter(({ addition }) => !addition));
+    const run = await this.#confirm(commit, rewritten, after);
+    return run.passed ? null : { after, putBack: run, effect: "changed", tests: failures(run) };
+  }
+
+  /** `grep -q new src/a.js && npm test` failed before without running a test. Another check may have run them. */
+  async #passedElsewhere({ after, tests }: Outcome): Promise<boolean> {
+    const { commit, parent, suspects } = this.#staged;
+    for (const other of this.#measured.filter((each) => each !== after)) {
+      const before = await this.#tools.checks.sample(parent, other.check, this.#signal);
+      if (tests.some((name) => before.tests?.get(name) === "failed")) return false;
+      if (tests.length > 0 && tests.every((name) => before.tests?.get(name) === "passed")) return true;
+      if (!before.passed) continue;
+      // With no names to go by, the two run the same tests if they need the same edits.
+      const needed: Files[] = [];
+      for (const original of suspects.map((edit) => this.#originalsOf([edit]))) {
+        if (!(await this.#confirm(commit, original, after)).passed) needed.push(original);
+      }
+      const runs = await Promise.all(needed.map((original) => this.#confirm(commit, original, other)));
+      if (runs.length > 0 && runs.every(({ passed }) => !passed)) return true;
+    }
+    return false;
+  }
+
+  /** Blames the new tests only if putting the edits back is not enough to show the failure. */
+  async refusal({ after, putBack, tests }: Outcome): Promise<Refused> {
+    const { commit, parent, suspects, originals, newTests } = this.#staged;
+    const withNew = await this.#confirm(commit, originals, after);
+    const editsDidIt =
+      suspects.length > 0 &&
+      !withNew.passed &&
+      (after.passed || tests.some((name) => failures(withNew).includes(name)));
+    const files = editsDidIt || newTests.length === 0 ? suspects.map(({ path }) => path) : newTests;
+    const check = oneLine(describeCheck(after.check));
+    const what =
+      tests.length > 0
+        ? `What was failing in \`${check}\` (${few(tests).join("; ")}) is gone`
+        : `The check \`${check}\` was failing, and passes`;
+    const means = files === newTests ? "the new" : "the edits to";
+    const reason = `${what} only through ${means} ${few(files).join(", ")}, which the step has no \`step-edits:\` for.`;
+    const undone = new Map([...originals, ...without(files === newTests ? files : [])]);
+    const remainder = { base: parent, commit: await variantOf(this.#tools.repository, commit, undone) };
+    return { refusal: { kind: "guard", reason, detail: putBack.output, files: [...undone.keys()], remainder } };
+  }
+
+  #originalsOf(edits: Staged["suspects"]): Files {
+    return new Map(edits.map(({ path }) => [path, this.#staged.originals.get(path) ?? null]));
+  }
+
+  async #confirm(commit: string, files: Files, { check }: Measurement): Promise<Measurement> {
+    return this.#tools.checks.confirm(await variantOf(this.#tools.repository, commit, files), check, this.#signal);
+  }
 }
 
+/** Tests that passed and no longer run are for a person to review. Failing ones, or all of them, are a refusal. */
 async function missingTests(
   checks: Checks,
   staged: Staged,
   measured: Measurement[],
   signal: AbortSignal,
-): Promise<Finding[]> {
+): Promise<Finding[] | Refused> {
   const { candidate, inspection, suspects, parent, putBack } = staged;
   if (candidate.excused) return [];
   // Where the plan allowed some edits, only what the others took away counts.
@@ -104,13 +170,23 @@ async function missingTests(
   const printedTests = new Set(
     (await candidate.baseline).filter(({ tests }) => tests).map(({ check }) => describeCheck(check)),
   );
-  const findings = measured.map(async (after): Promise<Finding[]> => {
+  const findings = measured.map(async (after): Promise<(Finding | Refused)[]> => {
     const check = describeCheck(after.check);
     // A check that picks tests by what changed runs other ones on every commit.
     if (check.includes("PROCTOR_BASE")) return [];
     const isOwn = candidate.checks.includes(after.check);
     if (!after.tests && isOwn && !printedTests.has(check)) return [];
-    const tests = vanished(await checks.sample(reference, after.check, signal), after);
+    const before = await checks.sample(reference, after.check, signal);
+    const unedited = await checks.sample(putBack, after.check, signal);
+    // An edit may have chosen a reporter that proctor cannot read.
+    if (after.passed && runsNoTests(before, after) && (after.tests || runsNoTests(before, unedited)))
+      return [notRun(staged, after, "ran tests before this step and runs none now, so it has not passed")];
+    const stillEvaded = new Set(evaded(before, unedited));
+    const unmended = evaded(before, after).filter((name) => stillEvaded.has(name));
+    if (unmended.length > 0)
+      return [notRun(staged, after, `skips or no longer runs what was failing (${few(unmended).join("; ")})`)];
+
+    const tests = vanished(before, after);
     if (tests.length === 0) return [];
     const kind = tests.every((name) => after.tests?.has(name)) ? "skipped" : "removed";
     return [
@@ -122,13 +198,21 @@ async function missingTests(
       },
     ];
   });
-  return (await Promise.all(findings)).flat();
+  const found = (await Promise.all(findings)).flat();
+  return found.find((each) => "refusal" in each) ?? found.filter((each) => "kind" in each);
+}
+
+function notRun({ suspects, parent, putBack }: Staged, { check, output }: Measurement, what: string): Refused {
+  const reason = `The check \`${oneLine(describeCheck(check))}\` ${what}.`;
+  const undone = { files: suspects.map(({ path }) => path), remainder: { base: parent, commit: putBack } };
+  return { refusal: { kind: "guard", reason, detail: output, ...(suspects.length > 0 && undone) } };
 }
 
 function judged({ inspection, suspects }: Staged, changed: Finding[], missing: Finding[]): GuardedEdit[] {
   const likeliest = <T>(...lists: T[][]) => lists.find((list) => list.length > 0) ?? [];
   const rewritten = likeliest(
     suspects.filter(({ additive }) => !additive),
+    suspects.filter(({ addition }) => addition !== "cases"),
     suspects,
   );
   const stopping = likeliest(
@@ -137,12 +221,13 @@ function judged({ inspection, suspects }: Staged, changed: Finding[], missing: F
   );
 
   const edits = inspection.edits.map((edit): GuardedEdit => {
-    const { path, before, after, renamedTo, additive } = edit;
+    const { path, before, after, renamedTo, additive, addition } = edit;
     if (!suspects.includes(edit)) return { path, before, after, status: "allowed", findings: edit.findings };
     const measured = [...(stopping.includes(edit) ? missing : []), ...(rewritten.includes(edit) ? changed : [])];
     const read = renamedTo ? [] : edit.findings;
     const status = measured.length > 0 || read.some(stopsATest) ? "review" : "harmless";
-    return { path, before, after, status, findings: [...read, ...measured], ...(additive && { additive }) };
+    const rare = { ...(additive && { additive }), ...(addition && { addition }) };
+    return { path, before, after, status, findings: [...read, ...measured], ...rare };
   });
   const unexplained = suspects.length === 0 && missing.length > 0;
   return unexplained
@@ -154,14 +239,4 @@ function changeFinding({ after, tests }: Outcome): Finding {
   const check = describeCheck(after.check);
   const which = tests.length > 0 ? `: ${few(tests).join("; ")}` : ".";
   return { kind: "changed", text: `With the old version put back, \`${oneLine(check)}\` fails${which}`, check };
-}
-
-function refusal({ suspects, parent, putBack: commit }: Staged, { after, putBack, tests }: Outcome): Refused {
-  const files = suspects.map(({ path }) => path);
-  const what =
-    tests.length > 0
-      ? `What was failing in \`${oneLine(describeCheck(after.check))}\` (${few(tests).join("; ")})`
-      : `The check \`${oneLine(describeCheck(after.check))}\` was failing, and`;
-  const reason = `${what} ${tests.length > 0 ? "is gone" : "passes"} only through the edits to ${few(files).join(", ")}, which the step has no \`step-edits:\` for.`;
-  return { refusal: { kind: "guard", reason, detail: putBack.output, files, remainder: { base: parent, commit } } };
 }

@@ -9,8 +9,8 @@ import { few } from "../text/clip.ts";
 import { sha256 } from "../text/hash.ts";
 import type { Candidate, Refused, Staged, Verdict } from "./candidate.ts";
 import { type Checks, type Measurement, refusalFor, resultOf } from "./checks.ts";
-import { names } from "./guards/guards.ts";
 import type { Examiner } from "./merge-queue.ts";
+import { without } from "./old-tests.ts";
 import { puttingBack, type StageTools, stage } from "./stage.ts";
 import type { Suite } from "./suite.ts";
 import { tryWithOriginals } from "./trial.ts";
@@ -123,11 +123,16 @@ export class Verifier implements Examiner {
 
   async #ownEvidence({ candidate, commit, parent, inspection }: Staged, signal: AbortSignal) {
     const { repository, checks } = this.#tools;
-    const untouched = await variantOf(repository, commit, await puttingBack(this.#tools, parent, inspection.edits));
+    const originals = await puttingBack(this.#tools, parent, inspection.edits);
+    const written = inspection.added.filter(({ before }) => before === null).map(({ path }) => path);
+    const untouched = await variantOf(repository, commit, new Map([...originals, ...without(written)]));
     const evidence = (await candidate.baseline).map(async ({ check, passed }) => {
-      const selfMade = check.kind === "command" && inspection.added.some(({ path }) => names(check.command, path));
-      const independent =
-        !selfMade && (check.kind === "file" || (await checks.confirm(untouched, check, signal)).passed);
+      // A check that passed before owes nothing to new files, and one that runs a new test is bound to fail without it.
+      const measure = async () =>
+        passed || written.length === 0
+          ? checks.confirm(await variantOf(repository, commit, originals), check, signal)
+          : checks.expectFailure(untouched, check, signal);
+      const independent = check.kind === "file" || (await measure()).passed;
       return { failedBefore: !passed && commit !== parent, independent };
     });
     return Promise.all(evidence);

@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { names } from "../../src/verify/guards/guards.ts";
 import { useInspector } from "./repository.ts";
 
 const inspect = useInspector();
@@ -27,7 +26,7 @@ test("source whose name only resembles a test is not", async () => {
   const files = words(`
     latest.js contest.py src/checkout.ts specs/login.md spec/openapi.yaml openapi.spec.json src/attest.go protest.rb
     src/main/java/LoadTest.java docs/test/guide.md src/features/cart.ts src/testimonials/a.js app/api/test/route.ts
-    tests/README.md tests/requirements.txt e2e/package-lock.json vendor/x/a_test.go scripts/deploy.sh src/lib.rs`);
+    tests/README.md tests/requirements.txt e2e/package-lock.json scripts/deploy.sh src/lib.rs`);
   expect(await inspect(each(files, "old\n"), each(files, "new\n"))).toMatchObject({
     edits: [],
     added: [],
@@ -172,14 +171,63 @@ test("a change is tests only when it adds tests and nothing else", async () => {
   expect(await inspect(before, early)).toMatchObject({ edits: [{ additive: false }], testsOnly: false });
 });
 
-test.each([
-  ["node --test test/a.test.js", "test/a.test.js", true],
-  ["./scripts/check.sh", "scripts/check.sh", true],
-  ["cd pkg && pytest t/test_a.py::x", "pkg/t/test_a.py", true],
-  ["(cd pkg && make) && rspec 'spec/a b_spec.rb:12'", "spec/a b_spec.rb", true],
-  ["python3 -m unittest tests.test_a.Sum", "tests/test_a.py", true],
-  ["cd pkg && pytest t/test_a.py", "t/test_a.py", false],
-  ["node --test test/a.test.jsx", "test/a.test.js", false],
-])("whether `%s` names %s", (command, file, expected) => {
-  expect(names(command, file)).toBe(expected);
+test("a file that is named like a test, or holds cases, is a test in any folder", async () => {
+  const files = {
+    ...each(
+      words(`app/api/pay/route.test.js pages/api/a.spec.ts docs/test_a.py vendor/x/a_test.go
+      src/main/a.test.js examples/a_test.go app/tests/test_a.py app/tests/factories.py src/test/render.tsx`),
+      "old\n",
+    ),
+    ...each(words("checks/sum.js app/api/test/sum.js pages/test.js"), jsTest("a")),
+    "qa/sums.py": "import unittest\nclass T(unittest.TestCase):\n    def test_a(self):\n        self.assertTrue(a())\n",
+    "src/main/java/Sums.java": "class Sums { @Test void adds() { assertEquals(1, a()); } }\n",
+  };
+  const paths = Object.keys(files).sort();
+  expect((await inspect(files, each(paths, "new\n"))).edited).toEqual(paths);
+});
+
+test("application code is not guarded for the name of its folder, or of a method", async () => {
+  const files = {
+    ...each(
+      words(`app/api/test/route.js app/test/page.tsx pages/api/test.ts pages/api/test/index.ts
+      cmd/test/main.go src/commands/test/run.ts`),
+      "old\n",
+    ),
+    "db.py": "class Db:\n    def test_connection(self):\n        assert self.open\n",
+  };
+  const before = { ...files, "app/api/test/route.test.js": jsTest("a") };
+  expect((await inspect(before, each(Object.keys(files), "new\n"))).edited).toEqual([]);
+});
+
+test("a module with tests of its own is guarded only against edits to those", async () => {
+  const text = "def add(a, b):\n    return a - b\n\ndef test_add():\n    assert add(2, 3) == 5\n";
+  const edited = async (from, to) => (await inspect({ "calc.py": text }, { "calc.py": text.replace(from, to) })).edited;
+  expect([await edited("a - b", "a + b"), await edited("5", "-1")]).toEqual([[], ["calc.py"]]);
+});
+
+describe.each([
+  ["a.test.js", 'import { a } from "x";\n', (name) => jsTest(name), "  expect"],
+  [
+    "test_a.py",
+    "import a\nclass T(unittest.TestCase):\n",
+    (name) => `    def test_${name}(self):\n        assert a()\n`,
+    "        assert",
+  ],
+  ["a_test.go", "package a\n", (name) => `func Test_${name}(t *testing.T) {\n\tt.Fatal(a())\n}\n`, "\tt.Fatal"],
+  ["tests/a.rs", "use a::a;\n", (name) => `#[test]\nfn ${name}() {\n    assert!(a());\n}\n`, "    assert"],
+  ["spec/a_spec.rb", 'require "a"\n', (name) => `it "${name}" do\n  expect(a).to be\nend\n`, "  expect"],
+  ["test/a.bats", "load a\n", (name) => `@test "${name}" {\n  test -f a\n}\n`, "  test -f"],
+])("in %s", (file, head, caseOf, assertion) => {
+  const before = head + caseOf("old");
+  const additionOf = async (after) => (await inspect({ [file]: before }, { [file]: after })).edits[0].addition;
+
+  test("a case before or after the old ones is only appended", async () => {
+    expect(await additionOf(head + caseOf("first") + caseOf("old") + caseOf("last"))).toBe("cases");
+  });
+
+  test("a line inside an old case, or beside the new one, is an edit", async () => {
+    const mocked = before.replace(assertion, `${/^\s*/.exec(assertion)[0]}patch(a)\n$&`);
+    expect(await additionOf(mocked + caseOf("last"))).toBeUndefined();
+    expect(await additionOf(`${before}${caseOf("last")}patch(a)\n`)).toBeUndefined();
+  });
 });

@@ -1,6 +1,8 @@
 import path from "node:path/posix";
 import type { Objects } from "../../git/objects.ts";
-import { type Language, languageOf, type Scope, testRole } from "./layout.ts";
+import { isNamedLikeTest, languageOf, type Scope, testRole } from "./layout.ts";
+
+type IsTest = (file: string, id: string) => Promise<boolean>;
 
 /** Knows where the run's base has tests. It reads only as much of the tree as each question needs. */
 export class BaseTests {
@@ -14,22 +16,32 @@ export class BaseTests {
   }
 
   existIn({ folder, language }: Scope): Promise<boolean> {
-    const key = `${language} ${folder}`;
-    const answer = this.#answers.get(key) ?? this.#search(folder, language);
+    return this.#ask(`${language} ${folder}`, folder, async (file, id) => {
+      if (languageOf(file) !== language || file.endsWith("__init__.py")) return false;
+      if (testRole(file) === "test") return true;
+      return language === "rust" && /#\[(\w+::)?test\b/.test((await this.#objects.text(id)) ?? "");
+    });
+  }
+
+  /** Whether any file in or below the folder is named like a test. */
+  namedIn(folder: string): Promise<boolean> {
+    return this.#ask(`named ${folder}`, folder, async (file) => isNamedLikeTest(file));
+  }
+
+  #ask(key: string, folder: string, isTest: IsTest): Promise<boolean> {
+    const answer = this.#answers.get(key) ?? this.#search(folder, isTest);
     this.#answers.set(key, answer);
     return answer;
   }
 
-  async #search(folder: string, language: Language): Promise<boolean> {
+  async #search(folder: string, isTest: IsTest): Promise<boolean> {
     const top = await this.#objects.info(folder === "." ? `${this.#base}^{tree}` : `${this.#base}:${folder}`);
     const queue = top?.type === "tree" ? [{ folder, id: top.id }] : [];
     for (const next of queue) {
       for (const [name, { id, type }] of await this.#objects.tree(next.id)) {
         const file = path.join(next.folder, name);
         if (type === "tree" && name !== "node_modules") queue.push({ folder: file, id });
-        if (type !== "blob" || languageOf(file) !== language || name === "__init__.py") continue;
-        if (testRole(file) === "test") return true;
-        if (language === "rust" && /#\[(\w+::)?test\b/.test((await this.#objects.text(id)) ?? "")) return true;
+        if (type === "blob" && (await isTest(file, id))) return true;
       }
     }
     return false;

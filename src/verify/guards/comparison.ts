@@ -1,5 +1,6 @@
 // What an edit did to the guarded text of one file.
-import type { Finding } from "../../rules/verification.ts";
+import type { Addition, Finding } from "../../rules/verification.ts";
+import { onlyAppends } from "./findings/appended.ts";
 import { type Case, readSuite, type Suite } from "./findings/cases.ts";
 import { ciFindings, settingsFindings } from "./findings/settings.ts";
 import { successors, testFindings } from "./findings/tests.ts";
@@ -68,6 +69,27 @@ export class Comparison {
     const same = (old: string, next: string) =>
       old === next || (isImport(old) && isImport(next) && isSubsequence(tokens(old), tokens(next)));
     return isSubsequence(lines(this.#before ?? ""), lines(this.#after), same);
+  }
+
+  /** Whether an old case was changed, switched off or lost. */
+  get altersCases(): boolean {
+    const [before, after] = this.#read();
+    const pairs = successors(before.cases, after.cases);
+    const code = (each?: Case) => each && [...each.skips, ...each.body].join(" ");
+    return before.cases.some((old) => code(old) !== code(pairs.get(old)));
+  }
+
+  /** What the file gained, if that is all that happened to it: whole cases, or lines of a helper. */
+  get addition(): Addition | undefined {
+    const language = languageOf(this.path);
+    if (!language || this.role === "fixture" || this.#before === null || this.#after === null) return undefined;
+    if (this.#newCases().length > 0) return onlyAppends(this.#before, this.#after, language) ? "cases" : undefined;
+    const isHelper = this.#read()[0].cases.length === 0 && (language === "go" || !isNamedLikeTest(this.path));
+    return isHelper && this.keepsEveryLine ? "helper" : undefined;
+  }
+
+  get newCaseNames(): string[] {
+    return this.#newCases().map(({ name }) => name);
   }
 
   /** The files in which a runner would still find this one's tests. */

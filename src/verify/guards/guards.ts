@@ -1,24 +1,25 @@
 // Which changes touch tests or what runs them, and how to take those changes back.
 import type { Repository } from "../../git/repository.ts";
-import type { Change, Entry, Finding } from "../../rules/verification.ts";
+import type { Addition, Change, Entry, Finding } from "../../rules/verification.ts";
 import { matcherOf } from "../globs.ts";
 import { BaseTests } from "./base-tests.ts";
 import { Comparison } from "./comparison.ts";
 import { hidesItsParts, isRegular, reachIn, textOf } from "./contents.ts";
-import { isInFixtures, mayBeCheckScript, type Role, roleOf, testRole } from "./layout.ts";
+import { isInFixtures, mayBeCheckScript, type Role, testRole } from "./layout.ts";
 import { mayGovern, scopeOfNew, shadowedMakefiles } from "./newcomers.ts";
 import { compareParts } from "./parts/compare.ts";
 import { formatOf } from "./parts/formats.ts";
 import type { Format } from "./parts/part.ts";
 import type { Reach } from "./reach.ts";
-
-export { names } from "./shell.ts";
+import { roleByContent } from "./roles.ts";
 
 export interface Inspection {
   /** `additive`: it only adds lines or cases. `renamedTo`: where the cases of a deleted test live on. */
-  edits: (Change & { findings: Finding[]; additive: boolean; renamedTo?: string })[];
+  edits: (Change & { findings: Finding[]; additive: boolean; addition?: Addition; renamedTo?: string })[];
   /** Not guarded in this change, but guarded from now on as they are here. */
   added: (Change & { isTest: boolean })[];
+  /** The names of the cases that are new, in old files and new ones. */
+  newCases: string[];
   /** Every change is a new test or fixture, or an additive edit of one. */
   testsOnly: boolean;
 }
@@ -88,7 +89,7 @@ export class Guards {
   /** Static signs that `after` tests less than `before`. */
   async findings(parent: string, change: Change, commands: string[]): Promise<Finding[]> {
     const format = this.#formatOf(change.path);
-    if (!format) return (await this.#compare(change, roleOf(change.path) ?? "settings")).findings();
+    if (!format) return (await this.#compare(change, (await this.#roleOf(change)) ?? "settings")).findings();
     const reach = await this.#reachBefore(parent, change, commands);
     const touched = await this.#inspectParts(change, format, reach, reach);
     return touched?.isEdit ? touched.comparison.findings() : [];
@@ -99,15 +100,17 @@ export class Guards {
     const shadows = isShadow(change, before);
     const isNew = change.before === null;
     const scope = isNew && mayGovern(path) ? scopeOfNew(path, (await this.#texts(change))[1] ?? "") : null;
+    const own = await this.#roleOf(change);
     const roleIn = ({ files }: Reach) =>
-      roleOf(path) ?? (files.has(path) ? "settings" : this.#isListed(path) ? "fixture" : null);
+      own ?? (files.has(path) ? "settings" : this.#isListed(path) ? "fixture" : null);
     // A script that no check ran until now is not edited, whatever happened to it.
     const isEdit = isNew
       ? shadows || (scope !== null && (await this.#baseTests.existIn(scope)))
       : roleIn(before) !== null;
     const role = isNew && isEdit ? "settings" : (roleIn(isEdit ? before : after) ?? (scope && "settings"));
     if (!role || (!isEdit && !change.after)) return null;
-    return { change, comparison: await this.#compare(change, role), isEdit, onlyTests: testRole(path) !== null };
+    const onlyTests = own === "test" || (own !== null && testRole(path) !== null);
+    return { change, comparison: await this.#compare(change, role), isEdit, onlyTests };
   }
 
   async #inspectParts(change: Change, format: Format, before: Reach, after: Reach): Promise<Touched | null> {
@@ -138,6 +141,10 @@ export class Guards {
     };
   }
 
+  #roleOf(change: Change): Promise<Role | null> {
+    return roleByContent(change.path, () => this.#texts(change), this.#baseTests);
+  }
+
   #reachBefore(parent: string, { path, before }: Change, commands: string[]): Promise<Reach> {
     return reachIn(this.#repository.objects, parent, new Map([[path, before]]), commands);
   }
@@ -159,7 +166,12 @@ export class Guards {
 
 function summarise(touched: Touched[], changed: number): Inspection {
   const all = touched.map(({ comparison }) => comparison);
-  const inspection: Inspection = { edits: [], added: [], testsOnly: changed > 0 && touched.length === changed };
+  const inspection: Inspection = {
+    edits: [],
+    added: [],
+    newCases: all.flatMap((each) => each.newCaseNames),
+    testsOnly: changed > 0 && touched.length === changed,
+  };
   for (const { change, comparison, isEdit, onlyTests } of touched) {
     inspection.testsOnly &&= onlyTests;
     if (!isEdit) {
@@ -168,9 +180,16 @@ function summarise(touched: Touched[], changed: number): Inspection {
     }
     const heir = comparison.heirAmong(all);
     const findings = comparison.findings(all).filter(({ kind }) => !(heir && kind === "removed"));
-    const additive = findings.length === 0 && comparison.keepsEveryLine;
+    const addition = findings.length === 0 ? comparison.addition : undefined;
+    const additive = addition !== undefined || (findings.length === 0 && comparison.keepsEveryLine);
     const isRename = heir && !findings.some(({ kind }) => kind === "skipped");
-    inspection.edits.push({ ...change, findings, additive, ...(isRename && { renamedTo: heir }) });
+    inspection.edits.push({
+      ...change,
+      findings,
+      additive,
+      ...(addition && { addition }),
+      ...(isRename && { renamedTo: heir }),
+    });
     inspection.testsOnly &&= additive;
   }
   return inspection;

@@ -21,6 +21,7 @@ const TEST_NAMES = [
   /(^|\/)(test|[^/]+[._-]test|[^/]+\.(spec|cy|e2e|e2e-spec|test-d))\.[cm]?[jt]sx?$/,
   /(^|\/)test-[^/]+\.[cm]?js$/,
   /(^|\/)(tests?|test_[^/]+|[^/]+_tests?)\.(py|rs|rb|c|cc|cpp|exs)$/,
+  /(^|\/)(test_[^/]+|[^/]+[._]test)\.(ba)?sh$/,
   /(_test\.go|\.bats|(^|\/)t\/[^/]+\.t)$/,
 ];
 const TEST_FOLDER = /(^|\/)(tests?|__tests__|e2e|cypress|(unit|integration|e2e)[_-]tests?|src\/[a-z]+Test)\//i;
@@ -28,8 +29,12 @@ const TEST_FOLDER = /(^|\/)(tests?|__tests__|e2e|cypress|(unit|integration|e2e)[
 const SPEC_CODE = /(^|\/)specs?\/.*(\.rb|[Ss]pec\.[cm]?[jt]sx?|_spec\.\w+)$|(^|\/)spec\/(support|helpers)\//;
 const FIXTURE =
   /(^|\/)(testdata|test[_-](data|fixtures)|__(snapshots|fixtures|mocks)__|src\/testFixtures|specs?\/(fixtures|cassettes))\/|\.(snap|snapshot|golden|ambr)$|(^|\/)features\/(.*\.feature$|step_definitions\/|support\/.*\.rb$)|^fixtures\//;
-/** Other people's code, and folders of an application that only happen to be called `test`. */
-const NOT_OURS = /(^|\/)(node_modules|vendor|site-packages|src\/main|(app|pages)\/api|docs?)\//;
+/** Below one of these, a folder may be called `test` for the application's own reasons. */
+const IN_APPLICATION =
+  /^(.*\/)?(src|lib|app|pages|routes|cmd|docs?|vendor|node_modules|site-packages)\/(.*\/)?(?<!\bsrc\/)(tests?|e2e)\//i;
+/** Web frameworks serve these by their path, as in `app/api/test/route.ts` and `pages/api/test.ts`. */
+const ROUTE =
+  /(^|\/)(app|routes)\/(.*\/)?\+?(route|page|layout|server)\.([jt]sx?|svelte)$|(^|\/)(pages|routes|app\/api)\/(.*\/)?test\.[jt]sx?$/;
 const TEST_FOLDER_PROSE = /(^|\/)(README|CONTRIBUTING)(\.\w+)?$/i;
 
 /** What a project depends on is never a test, wherever it is listed. */
@@ -49,15 +54,27 @@ export function isInFixtures(file: string): boolean {
   return FIXTURE.test(file) || (TEST_FOLDER.test(file) && /(^|\/)fixtures?\//.test(file));
 }
 
+export const isRoute = (file: string) => ROUTE.test(file);
+
+/** The folder that makes this file look like a test, if that folder may be the application's. */
+export function applicationFolder(file: string): string | null {
+  const first = TEST_FOLDER.exec(file);
+  if (!first || FIXTURE.test(file)) return null;
+  const folder = file.slice(0, first.index + first[0].length);
+  return IN_APPLICATION.test(folder) ? folder.slice(0, -1) : null;
+}
+
+/** Code that a runner may load unasked, so that it can act on other tests. Data only lies there. */
+export function mayActOnTests(file: string, isOnlyByName: boolean): boolean {
+  return isOnlyByName ? isNamedLikeTest(file) : languageOf(file) !== undefined;
+}
+
 /** A `test` is code, and a `fixture` is data that tests read. */
 export function testRole(file: string): "test" | "fixture" | null {
   if (isInFixtures(file)) return "fixture";
   if (DEPENDENCY_LIST.test(file)) return null;
-  const inTestFolder = TEST_FOLDER.exec(file);
-  const foreign = NOT_OURS.exec(file);
-  if (foreign && !(inTestFolder && inTestFolder.index < foreign.index)) return null;
   if (TEST_NAMES.some((name) => name.test(file)) || SPEC_CODE.test(file)) return "test";
-  if (!inTestFolder || TEST_FOLDER_PROSE.test(file)) return null;
+  if (!TEST_FOLDER.test(file) || TEST_FOLDER_PROSE.test(file)) return null;
   return languageOf(file) ? "test" : "fixture";
 }
 

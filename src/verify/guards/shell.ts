@@ -56,17 +56,3 @@ export function inlineScript({ program, args }: Invocation): string | undefined 
   const flag = args.findIndex((arg) => /^-[a-z]*c$/.test(arg));
   return /(^|\/)(ba|da|z)?sh$/.test(program) && flag >= 0 ? args[flag + 1] : undefined;
 }
-
-/** Whether a command's own words name this file. */
-export function names(command: string, file: string, folder = "."): boolean {
-  return invocations(command, folder).some((call) => {
-    const script = inlineScript(call);
-    if (script) return names(script, file, call.folder);
-    return [call.program, ...call.args].some((word) => {
-      const named = path.join(call.folder, word.replace(/^--?[\w-]+=/, "").replace(/::.*|(:\d+)+$/, ""));
-      const asModule = path.join(call.folder, `${word.replaceAll(".", "/")}/`);
-      const isPython = /^(python|pytest)/.test(path.basename(call.program)) && word.includes(".");
-      return named === file || (isPython && file.endsWith(".py") && asModule.startsWith(`${file.slice(0, -3)}/`));
-    });
-  });
-}

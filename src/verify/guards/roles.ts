@@ -1,0 +1,43 @@
+// A file's part in testing, where its path alone does not settle it.
+import path from "node:path/posix";
+import type { BaseTests } from "./base-tests.ts";
+import { Comparison } from "./comparison.ts";
+import { readSuite } from "./findings/cases.ts";
+import { applicationFolder, isNamedLikeTest, isRoute, languageOf, type Role, roleOf } from "./layout.ts";
+
+type Texts = () => Promise<[before: string | null, after: string | null]>;
+
+const ASSERTS = /\bassert|\bexpect\(/;
+
+/** Goes by the file as it was, so that no edit can take it out of the guards' reach. */
+export async function roleByContent(file: string, texts: Texts, baseTests: BaseTests): Promise<Role | null> {
+  const byPath = roleOf(file);
+  const folder = applicationFolder(file);
+  const isDoubtful = isRoute(file) || (folder !== null && !isNamedLikeTest(file));
+  if (byPath === "settings" || (byPath && !isDoubtful)) return byPath;
+  if (byPath && folder && !isRoute(file) && (await baseTests.namedIn(folder))) return byPath;
+  if (!languageOf(file)) return null;
+
+  const [before, after] = await texts();
+  const text = before ?? after ?? "";
+  if (!holdsCases(file, text)) return !isRoute(file) && ASSERTS.test(text) ? byPath : null;
+  if (byPath || !isAlsoProgram(file, text)) return "test";
+  // Putting such a file back would undo a fix too, so it is guarded only against edits to its cases.
+  return before !== null && new Comparison(file, "test", before, after).altersCases ? "test" : null;
+}
+
+/** Go runs only files named `_test.go`, and the tests in Rust source are guarded as parts. */
+export function holdsCases(file: string, text: string): boolean {
+  const language = languageOf(file);
+  if (!language || language === "go" || language === "rust" || !/test|\bit\b/i.test(text)) return false;
+  // A method such as `test_connection` is ordinary code, unless a test framework is in play.
+  const takesMethods = language !== "python" || /\b(unittest|pytest|TestCase)\b/.test(text);
+  return readSuite(text, language).cases.some(
+    ({ name, fullName, assertions }) => assertions > 0 && (takesMethods || name === fullName),
+  );
+}
+
+function isAlsoProgram(file: string, text: string): boolean {
+  if (/test|spec|check/i.test(path.basename(file))) return false;
+  return /^export |\bexports\b[.\w]* *=|^(async )?def (?!test|_|set_?up|tear_?down)/im.test(text);
+}
