@@ -9,6 +9,7 @@ import { count } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { type Colour, paintFor } from "../views/style.ts";
 import { examine, type Finding, ok } from "./doctor/finding.ts";
+import { isolationFindings } from "./doctor/isolation.ts";
 import { agentFindings, nodeFinding, sandboxFindings, storeFindings } from "./doctor/machine.ts";
 import { projectFindings } from "./doctor/project.ts";
 
@@ -47,7 +48,9 @@ async function repositoryFindings(repository: Repository): Promise<Finding[]> {
       sandboxFindings(settings),
     ]);
     const source = existsSync(path.join(root, CONFIG_FILE)) ? CONFIG_FILE : "the defaults";
-    return [ok("settings", source), ...found.flat()];
+    const findings = [ok("settings", source), ...found.flat()];
+    const canRunChecks = found.slice(1).every((group) => group.every(({ status }) => status !== "problem"));
+    return canRunChecks ? [...findings, ...(await isolationFindings(repository, settings))] : findings;
   };
   return [ok("repository", root), ...(await examine("settings", () => withSettings(loadSettings(root))))];
 }

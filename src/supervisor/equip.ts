@@ -33,12 +33,6 @@ export async function equip(
   const firstAgents = settings.temporal ? 0 : Math.min(settings.jobs, new Schedule(lease.state).unblocked.size);
   for (let stocked = 0; stocked < firstAgents; stocked++) workshop.agentPool.stock(tip);
   const [commit] = await Promise.all([userCommitter(repository), workshop.tryOut(tip, signal)]);
-  const suite = new Suite(repository, checks);
-  for (const failure of await suite.survey(tip, planChecks, owedTests, signal)) {
-    lease.warn(
-      `${describeFailure(failure)} before any agent started. It counts against no step until it has passed, and must pass in the end.`,
-    );
-  }
 
   const commandsOf = new WeakMap<Plan, string[]>();
   const commands = () => {
@@ -50,6 +44,21 @@ export async function equip(
     commandsOf.set(plan, all);
     return all;
   };
+
+  const suite = new Suite(repository, checks);
+  const over = new AbortController(); // If the experiment stops the run, no check is to be waited for.
+  const either = AbortSignal.any([signal, over.signal]);
+  const [failures, doubts] = await Promise.all([
+    suite.survey(tip, planChecks, owedTests, either),
+    workshop.experiment(tip, terms?.checks ?? [], commands(), either),
+  ]).finally(() => over.abort());
+  for (const doubt of doubts ?? []) lease.warn(doubt);
+  for (const failure of failures) {
+    lease.warn(
+      `${describeFailure(failure)} before any agent started. It counts against no step until it has passed, and must pass in the end.`,
+    );
+  }
+
   const guards = new Guards({ repository, base, ...settings.guards });
   const { setup = null, testEdits } = settings;
   const rulebooks = [planPath, CONFIG_FILE];

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { SOCKET_FOLDER } from "../control/socket/folder.ts";
 import { UserError } from "../errors.ts";
-import { withoutGitLocation } from "../git/git.ts";
+import { type Git, withoutGitLocation } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
 import { fork, type Starter } from "../process/child.ts";
 import { Hosts } from "../process/hosts.ts";
@@ -10,10 +10,14 @@ import type { Settings } from "../rules/settings.ts";
 import type { Home } from "../store/home.ts";
 import type { CheckRunner } from "../verify/check-runner.ts";
 import { Checks } from "../verify/checks.ts";
+import { experiment } from "../verify/experiment.ts";
 import { LocalCheckRunner } from "../verify/local-runner.ts";
+import { Checkouts } from "../worktree/environment/checkouts.ts";
+import { Environments } from "../worktree/environment/environments.ts";
 import { type Launcher, Pool } from "../worktree/pool.ts";
 import { SetupError } from "../worktree/provisioner.ts";
 import { removeFolder } from "../worktree/remove.ts";
+import { contains } from "../worktree/sandbox/policy.ts";
 import { Sandbox } from "../worktree/sandbox/sandbox.ts";
 import { createProvisioner } from "../worktree/setup/index.ts";
 
@@ -28,6 +32,8 @@ interface Options {
   name: string;
   /** Runs checks in this machine's stead. */
   verifiers?: CheckRunner | null;
+  /** Finds the checkout that `env` may point at, if that is not the repository's own. */
+  checkout?(): Promise<Git>;
   onInstall(command: string): void;
 }
 
@@ -50,19 +56,29 @@ export class Workshop {
   readonly checkRunner: CheckRunner;
   readonly checks: Checks;
   readonly checkPool: Pool;
+  readonly #repository: Repository;
   readonly #folder: string;
   readonly #hosts: Hosts;
 
   constructor({ repository, home, settings, run, name, onInstall, ...options }: Options) {
+    this.#repository = repository;
     this.#folder = path.join(home.worktrees(run), name);
     // Should a worktree lose its .git, git must not go on up to whatever repository holds the store.
     const env = { ...withoutGitLocation(options.env), GIT_CEILING_DIRECTORIES: home.worktrees() };
     const sandbox = sandboxFor({ repository, home, settings, env });
+    const environments = Promise.resolve(options.checkout?.() ?? repository.git)
+      .then((git) => Checkouts.read(git))
+      .then((checkouts) => new Environments(checkouts, home.worktrees()));
+    environments.catch(() => {}); // The first launch meets the error.
     const launcher =
       (start: Starter): Launcher =>
-      ({ needs, ...rest }, ...sites) => {
-        const spec = { ...rest, owner: home.owner(run, name) };
-        return sandbox ? sandbox.run(spec, sites, needs) : runProcess(spec, start);
+      async ({ needs, ...rest }, ...sites) => {
+        const site = sites.find((site) => contains(site.path, rest.cwd)) ?? sites[0];
+        const own = site && (await (await environments).of(site, rest.env));
+        const spec = { ...rest, env: own?.env ?? rest.env, owner: home.owner(run, name) };
+        if (!sandbox) return runProcess(spec, start);
+        const write = [...(needs?.write ?? []), ...(own?.needs.write ?? [])];
+        return sandbox.run(spec, sites, { ...needs, ...own?.needs, write });
       };
     const launch = launcher(fork);
     this.#hosts = new Hosts(env);
@@ -101,6 +117,12 @@ export class Workshop {
       if (!(error instanceof SetupError)) throw error;
       throw new UserError(`Set-up failed, so no agent was started. ${error.explanation}`);
     }
+  }
+
+  /** See `experiment`. Checks on other machines are out of this checkout's reach. */
+  async experiment(commit: string, suite: string[], others: string[], signal: AbortSignal): Promise<string[] | null> {
+    if (!(this.checkRunner instanceof LocalCheckRunner)) return null;
+    return experiment({ repository: this.#repository, checks: this.checks, commit, signal }, suite, others);
   }
 
   async close(): Promise<void> {

@@ -97,8 +97,17 @@ export class Depots {
       settings: { ...this.#settings, ...workplace, copy: [] },
       run: this.#name,
       name: String(++this.#made),
+      checkout: () => this.#checkoutOf(repository),
       onInstall: (command) => this.#say(`Setting up: ${command}`),
     });
+  }
+
+  /** A worker is often started in a checkout of the project, with that checkout's environment active. */
+  async #checkoutOf(clone: Repository): Promise<Git> {
+    const here = new Git(process.cwd(), this.#env);
+    const top = await here.text(["rev-parse", "--show-toplevel"], { allow: [128] });
+    const first = top && (await here.text(["rev-list", "--max-parents=0", "-1", "HEAD", "--"], { allow: [128] }));
+    return first && (await clone.objects.info(first)) ? new Git(top, this.#env) : clone.git;
   }
 
   async #closeIdle(kept: number): Promise<void> {

@@ -2,6 +2,8 @@
 export interface Needs {
   /** Folders and files that it may write to, and sockets that it may connect to. */
   write?: string[];
+  /** Folders that it may read, though they lie in one that is hidden. */
+  read?: string[];
   state?: StateFolder[];
   /** In place of its usual arguments, for a program whose own sandbox cannot start inside another. */
   args?: string[];

@@ -47,7 +47,7 @@ export class Sandbox {
     // One for each role, or an agent could alter what the checks of its work are built from.
     const cache = ensure(path.join(this.#folder, `${site.role}-cache`));
     const writable = [cache, ...sites.map(({ path }) => path), ...(needs.write ?? []), ...this.#granted];
-    const rules = [...this.#commonRules(), ...rulesFor("write", writable)];
+    const rules = [...this.#commonRules(), ...rulesFor("read", needs.read ?? []), ...rulesFor("write", writable)];
     const state = (needs.state ?? []).flatMap((folder) => this.#stateToGuard(folder));
     const invocation = { ...spec, args: needs.args ?? spec.args, env: withCachesIn(cache, spec.env, this.#granted) };
 

@@ -1,0 +1,35 @@
+// The one part of `doctor` that runs the project's commands: whether its checks measure the commit.
+import { type Repository, resolveCommit } from "../../git/repository.ts";
+import type { Settings } from "../../rules/settings.ts";
+import { Workshops } from "../../supervisor/workshops.ts";
+import { defaultChecks } from "../../verify/default-checks.ts";
+import { interruptible } from "../interrupt.ts";
+import { inScope } from "../scope.ts";
+import { examine, type Finding, ok, warning } from "./finding.ts";
+
+const TOPIC = "isolation";
+
+export async function isolationFindings(repository: Repository, settings: Settings): Promise<Finding[]> {
+  const commit = await resolveCommit(repository, settings.base ?? "HEAD");
+  if (!commit || settings.verifiers) return [];
+  return examine(TOPIC, async () => {
+    const suite = settings.check ?? (await defaultChecks(repository.objects, commit, process.env));
+    if (suite.length + settings.finalCheck.length === 0) return [];
+    const doubts = await inScope(undefined, (scope) =>
+      interruptible(async (signal) => {
+        const workshops = new Workshops({ ...scope, settings, env: process.env });
+        const over = new AbortController();
+        try {
+          const either = AbortSignal.any([signal, over.signal]);
+          return await workshops.with(settings.setup).experiment(commit, suite, settings.finalCheck, either);
+        } finally {
+          over.abort();
+          await workshops.close();
+        }
+      }),
+    );
+    if (doubts === null) return [];
+    if (doubts.length > 0) return doubts.map((doubt) => warning(TOPIC, doubt));
+    return [ok(TOPIC, "no check was seen to read your checkout")];
+  });
+}

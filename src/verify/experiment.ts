@@ -1,0 +1,168 @@
+// Finds out whether a check measures the commit that it is given, or the user's checkout. The check is run with the
+// commit's source spoiled, where it should fail, and with the checkout's source spoiled, where it should not notice.
+import { setTimeout as delay } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
+import { UserError } from "../errors.ts";
+import type { Repository } from "../git/repository.ts";
+import { treeWith } from "../git/trees.ts";
+import { few, oneLine } from "../text/clip.ts";
+import { quote } from "../text/shell.ts";
+import type { Checks, Measurement } from "./checks.ts";
+import { isNamedLikeTest, languageOf, mayBeCheckScript, roleOf } from "./guards/layout.ts";
+
+const MARK = "proctor-spoiled-this-file";
+/** No language accepts it, and most quote the line in their error. */
+const SPOILED = `) ${MARK} (\n`;
+const OTHER_SOURCE = /\.(c|cc|cpp|h|hpp|cs|swift|php|exs?|lua|pl|pm|dart|hs|ml|zig|vue|svelte)$/;
+/** Tools read these to learn what to do, so a failure over one says nothing about the source. */
+const TOOL_SETTINGS = /(^|\/)(\.[^/]+\/|\.[^/]+$|[^/]+\.config\.\w+$|setup\.py$|(node_modules|vendor)\/)/;
+/** Each takes a mount. Entry points lie near the top, so the shallowest files are taken. */
+const MAX_MOUNTS = 200;
+const MAX_OTHER_CHECKS = 8;
+/** Spoiled source can leave a suite waiting for a server. It gets as long again as the real run took, and this. */
+const GRACE_MS = 5000;
+
+interface Setting {
+  repository: Repository;
+  checks: Checks;
+  commit: string;
+  signal: AbortSignal;
+}
+
+/**
+ * Tries each command of the `suite`, and those `others` that name the checkout. Throws on evidence that one reads the
+ * checkout. Otherwise resolves to warnings, or to null if there was nothing to try.
+ */
+export async function experiment(setting: Setting, suite: string[], others: string[]): Promise<string[] | null> {
+  const { repository, commit } = setting;
+  const suspects = others.filter((command) => command.includes(repository.root)).slice(0, MAX_OTHER_CHECKS);
+  const commands = [...new Set([...suite, ...suspects])];
+  const source = commands.length > 0 ? await sourceFiles(repository, commit) : [];
+  if (source.length === 0) return null;
+
+  const id = await repository.git.text(["hash-object", "-w", "--stdin"], { input: SPOILED });
+  const spoiled = await treeWith(repository, commit, new Map(source.map((file) => [file, { mode: "100755", id }])));
+  const trial = new Experiment(setting, source, spoiled);
+  const blind = await Promise.all(commands.map((command) => trial.isBlind(command)));
+  return suite
+    .filter((command) => blind[commands.indexOf(command)])
+    .map(
+      (command) =>
+        `The check \`${oneLine(command, 300)}\` still passes with the source spoiled, so it may not catch broken code. If it tests a built or installed copy, make sure that each commit renews that copy.`,
+    );
+}
+
+/** The code that is neither a test nor a part of how tests are run, the shallowest first. */
+async function sourceFiles({ git }: Repository, commit: string): Promise<string[]> {
+  const depth = (file: string) => file.split("/").length;
+  const isScript = (file: string) => languageOf(file) === "shell" && mayBeCheckScript(file);
+  return (await git.list(["ls-tree", "-r", "-z", "--full-tree", commit]))
+    .filter((row) => row.startsWith("100"))
+    .map((row) => row.slice(row.indexOf("\t") + 1))
+    .filter((file) => languageOf(file) || OTHER_SOURCE.test(file))
+    .filter((file) => !roleOf(file) && !isNamedLikeTest(file) && !isScript(file) && !TOOL_SETTINGS.test(file))
+    .sort((a, b) => depth(a) - depth(b));
+}
+
+class Experiment {
+  readonly #setting: Setting;
+  readonly #source: string[];
+  readonly #spoiled: string;
+
+  constructor(setting: Setting, source: string[], spoiled: string) {
+    this.#setting = setting;
+    this.#source = source;
+    this.#spoiled = spoiled;
+  }
+
+  /** Whether `command` passes on spoiled source. Throws if that, or anything else, is because it reads the checkout. */
+  async isBlind(command: string): Promise<boolean> {
+    const [onSpoiled, masked] = await Promise.all([this.#onSpoiledSource(command), this.#onMaskedCheckout(command)]);
+    const evidence = masked ?? (onSpoiled && this.#tracesIn(onSpoiled, command));
+    if (!evidence) return onSpoiled?.passed ?? false;
+    throw new UserError(
+      `The check \`${oneLine(command, 300)}\` reads your checkout (${this.#setting.repository.root}), so it would not measure a step's work: ${evidence}. ` +
+        "Make it find the source from the folder that it runs in: look for the checkout's path in the command, its scripts and settings, links, and installed packages.",
+    );
+  }
+
+  /** Null if it took too long. */
+  async #onSpoiledSource(command: string): Promise<Measurement | null> {
+    const { repository, checks, commit, signal } = this.#setting;
+    const over = new AbortController();
+    const either = AbortSignal.any([signal, over.signal]);
+    const late = checks
+      .sample(commit, asCheck(command), signal)
+      .then(({ durationMs }) => delay(durationMs + GRACE_MS, null, { signal: either }));
+    // Spoiled only after set-up, which could keep the spoiled source for later checks, or install it somewhere.
+    const spoil = `git read-tree --reset -u ${this.#spoiled} || exit`;
+    const check = asCheck(`${spoil}\n${traced(command, repository.root)}`);
+    try {
+      return await Promise.race([checks.sample(commit, check, either), late]);
+    } finally {
+      over.abort();
+    }
+  }
+
+  /** Evidence from running it on the real commit while the checkout looks spoiled, where the system allows that. */
+  async #onMaskedCheckout(command: string): Promise<string | null> {
+    if (process.platform !== "linux") return null;
+    const { repository, checks, commit, signal } = this.#setting;
+    const withMasks = (count: number) => asCheck(masked(command, repository.root, this.#source.slice(0, count)));
+    const first = await checks.sample(commit, withMasks(MAX_MOUNTS), signal);
+    if (first.passed || !first.output.includes(MASKED)) return null;
+    if (first.output.includes(MARK)) return "it printed a line that only the checkout's files were made to show";
+    // The failure may be the commit's own, or chance, or the namespace's.
+    const passes = async (check: Check) => (await checks.confirm(commit, check, signal)).passed;
+    const isDueToMasks =
+      (await passes(asCheck(command))) && !(await passes(withMasks(MAX_MOUNTS))) && (await passes(withMasks(0)));
+    return isDueToMasks ? "it fails when, and only when, the checkout's source is made to look spoiled" : null;
+  }
+
+  #tracesIn({ passed, output }: Measurement, command: string): string | null {
+    const { root } = this.#setting.repository;
+    const urls = new Set(output.split("\n").filter((line) => line.startsWith(LOADED)));
+    const isLoaded = (file: string) => urls.has(LOADED + pathToFileURL(`${root}/${file}`).href);
+    const loaded = urls.size > 0 ? this.#source.filter(isLoaded) : [];
+    if (loaded.length > 0) return `Node loaded ${few(loaded).join(", ")} from there`;
+    if (!passed) return null;
+    const text = `${command}\n${output}`;
+    const named = text.includes(root) ? this.#source.filter((file) => text.includes(`${root}/${file}`)) : [];
+    if (named.length > 0) return `it passes on spoiled source, and names ${few(named).join(", ")} there`;
+    const folders = [...text.matchAll(/(?:\bcd|^rootdir:) +(?:"([^"]+)"|'([^']+)'|([^\s;&|]+))/gm)];
+    const goesThere = folders.some((match) => match.slice(1).join("").replace(/\/$/, "") === root);
+    return goesThere ? "it passes on spoiled source, and runs there" : null;
+  }
+}
+
+type Check = Measurement["check"];
+
+const asCheck = (command: string): Check => ({ kind: "command", command });
+
+const LOADED = "proctor: loaded ";
+const MASKED = "proctor: masked\n";
+
+/** `command`, followed by a list of the files under `root` that any Node process loaded. */
+function traced(command: string, root: string): string {
+  return `trace=$(mktemp -d) || exit
+NODE_V8_COVERAGE=$trace /bin/sh -c ${quote(command)}
+status=$?
+echo
+grep -rohE '"url":"file://[^"]+' "$trace" | cut -c8- | grep -F ${quote(`${pathToFileURL(root).href}/`)} |
+  grep -v /node_modules/ | sort -u | head -n 50 | sed 's/^/${LOADED}/'
+rm -rf "$trace"
+exit $status`;
+}
+
+/** `command`, in a mount namespace where each of `files` under `root` is covered. The files themselves stay as they are. */
+function masked(command: string, root: string, files: string[]): string {
+  const script = `root=$1 command=$2 user=$3 group=$4; shift 4
+cover=$(mktemp) && printf %s ${quote(SPOILED)} > "$cover" && chmod +x "$cover" || exit
+for file; do
+  if test -f "$root/$file"; then mount -n --bind "$cover" "$root/$file" || { rm "$cover"; exit 1; }; fi
+done
+rm "$cover"
+exec unshare --map-user="$user" --map-group="$group" /bin/sh -c 'printf %s "$1"; exec /bin/sh -c "$0"' "$command" ${quote(MASKED)}`;
+  const words = [script, "sh", root, command].map(quote).join(" ");
+  return `unshare --map-root-user --mount /bin/sh -c ${words} "$(id -u)" "$(id -g)" ${files.map(quote).join(" ")}`;
+}

@@ -1,0 +1,67 @@
+// The user's own checkouts of a repository, and which of their paths are source.
+import { existsSync } from "node:fs";
+import path from "node:path";
+import type { Git } from "../../git/git.ts";
+import { realPaths } from "../sandbox/paths.ts";
+import { contains } from "../sandbox/policy.ts";
+
+/** A path in a checkout. */
+export interface Place {
+  /** From the checkout's root, which is itself "". */
+  relative: string;
+  /** Whether git tracks it, or something in it. */
+  tracked: boolean;
+}
+
+export class Checkouts {
+  /** The longest first, since one checkout can lie inside another. */
+  readonly roots: string[];
+  readonly files: ReadonlySet<string>;
+  readonly folders: ReadonlySet<string>;
+
+  /** Linked worktrees count too: an environment is often made in one and used from another. */
+  static async read(git: Git): Promise<Checkouts> {
+    const [rows, files] = await Promise.all([
+      git.list(["worktree", "list", "--porcelain", "-z"]),
+      git.list(["ls-files", "-z"]),
+    ]);
+    const listed = rows.filter((row, at) => row.startsWith("worktree ") && rows[at + 1] !== "bare");
+    const here = await git.text(["rev-parse", "--show-toplevel"]);
+    return new Checkouts(realPaths([here, ...listed.map((row) => row.slice("worktree ".length))]), files);
+  }
+
+  constructor(roots: string[], files: string[]) {
+    const folders = new Set([""]);
+    for (const file of files) {
+      for (let folder = parentOf(file); !folders.has(folder); folder = parentOf(folder)) folders.add(folder);
+    }
+    this.roots = [...new Set(roots)].sort((a, b) => b.length - a.length);
+    this.files = new Set(files);
+    this.folders = folders;
+  }
+
+  /** Where an absolute path lies in a checkout, as it is written or through links. */
+  locate(file: string): Place | null {
+    const written = this.#place(path.resolve(file));
+    return written?.tracked ? written : (this.#place(withLinksResolved(file)) ?? written);
+  }
+
+  #place(file: string): Place | null {
+    const root = this.roots.find((root) => contains(root, file));
+    if (root === undefined) return null;
+    const relative = path.relative(root, file);
+    // A submodule is listed as one file, so whatever lies below a listed file is tracked too.
+    let known = relative;
+    while (!this.files.has(known) && !this.folders.has(known)) known = parentOf(known);
+    return { relative, tracked: known === relative || this.files.has(known) };
+  }
+}
+
+const parentOf = (file: string) => file.slice(0, Math.max(0, file.lastIndexOf("/")));
+
+/** The end of `file` need not exist. */
+function withLinksResolved(file: string): string {
+  let existing = path.resolve(file);
+  while (!existsSync(existing)) existing = path.dirname(existing);
+  return path.join(realPaths([existing])[0] ?? existing, path.relative(existing, file));
+}
