@@ -11,6 +11,7 @@ import type { Fact } from "../rules/facts.ts";
 import { atWork } from "../rules/state.ts";
 import { Secrets } from "../text/secrets.ts";
 import { writeNotes } from "../verify/notes.ts";
+import { repointedWarning } from "../worktree/environment/python.ts";
 import type { Bell } from "./bell.ts";
 import { uncommittedWarning, watchCheckout } from "./checkout-watch.ts";
 import type { Context } from "./context.ts";
@@ -86,7 +87,7 @@ async function seeThrough(parts: Parts, fleet: Fleet | null): Promise<void> {
     for (let ended = false; !ended; ) {
       const obstacle = await dispatcher.runUntilIdle();
       const { seq } = lease.journal;
-      const warnings = await strayEditWarning();
+      const warnings = [...(await strayEditWarning()), ...repointedWarning(parts.env, home.worktrees(id))];
       ended = lease.write((state): Fact[] => {
         if (lease.journal.seq !== seq) return [];
         const ending = endingToRecord(state, obstacle);

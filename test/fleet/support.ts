@@ -56,10 +56,10 @@ export class Fleet {
   }
 
   /** Its agent and checks know it as `$WORKER`. */
-  worker(name, flags = ["--agent-cmd", this.project.agentCommand], env = {}) {
+  worker(name, flags = ["--agent-cmd", this.project.agentCommand], env = {}, cwd = this.project.dir) {
     const { dir } = this.project;
     const own = { WORKER: name, PROCTOR_HOME: path.join(dir, name), ...env };
-    return this.project.start(["worker", ...this.flags, "--name", name, ...flags], { cwd: dir, env: own });
+    return this.project.start(["worker", ...this.flags, "--name", name, ...flags], { cwd, env: own });
   }
 
   run(...flags) {

@@ -11,6 +11,13 @@ const test = fleetTest();
 const SIGN = 'echo "$WORKER" > "$STEP.txt"';
 
 describe.concurrent("attempts on workers", () => {
+  test("a worker that is started in a checkout points its variables at the worktree", async ({ project, fleet }) => {
+    project.create(inOrder(writes("a")), { "src/lib.txt": "" });
+    project.agent('test "$SOURCE" = "$PWD/src" && touch a.txt');
+    fleet.worker("one", undefined, { SOURCE: `${project.repo}/src` }, project.repo);
+    (await fleet.run("--attempts", "1")).exits(0);
+  });
+
   test("a run waits for a worker, verifies its work, and leaves no ref and no secret behind", async ({
     project,
     fleet,

@@ -171,6 +171,15 @@ test("bytecode under a prefix is not taken for a file of the same size and time"
   expect(fs.existsSync(`${project.dir}/bytecode`)).toBe(false);
 });
 
+test("an agent's own editable install misleads no check, and is reported", async ({ project, skip }) => {
+  const check = `accept: python -c 'import os, till; assert till.__file__.startswith(os.getcwd())'`;
+  project.create(inOrder(item("a", check)), PACKAGE);
+  const site = activate({ skip }, project, `${project.dir}/venv`);
+  project.agent(`touch a.txt; echo "$PWD/src" > ${site}/till.pth`);
+  const { warnings } = (await project.run("--attempts", "1")).exits(0).json;
+  expect(warnings).toEqual([expect.stringContaining("now imports from a worktree")]);
+});
+
 for (const flags of [[], ["--sandbox"]]) {
   test(`under pip install -e, a good step lands and a broken one is refused ${flags}`, async ({ project, skip }) => {
     if (flags.length > 0 && process.platform === "linux") project.link(need({ skip }, "bwrap"));

@@ -21,12 +21,12 @@ export class Checkouts {
 
   /** Linked worktrees count too: an environment is often made in one and used from another. */
   static async read(git: Git): Promise<Checkouts> {
-    const [rows, files] = await Promise.all([
+    const [here, rows, files] = await Promise.all([
+      git.text(["rev-parse", "--show-toplevel"]),
       git.list(["worktree", "list", "--porcelain", "-z"]),
-      git.list(["ls-files", "-z"]),
+      git.list(["ls-files", "-z", "--recurse-submodules"]),
     ]);
     const listed = rows.filter((row, at) => row.startsWith("worktree ") && rows[at + 1] !== "bare");
-    const here = await git.text(["rev-parse", "--show-toplevel"]);
     return new Checkouts(realPaths([here, ...listed.map((row) => row.slice("worktree ".length))]), files);
   }
 
@@ -50,10 +50,7 @@ export class Checkouts {
     const root = this.roots.find((root) => contains(root, file));
     if (root === undefined) return null;
     const relative = path.relative(root, file);
-    // A submodule is listed as one file, so whatever lies below a listed file is tracked too.
-    let known = relative;
-    while (!this.files.has(known) && !this.folders.has(known)) known = parentOf(known);
-    return { relative, tracked: known === relative || this.files.has(known) };
+    return { relative, tracked: this.files.has(relative) || this.folders.has(relative) };
   }
 }
 

@@ -21,7 +21,7 @@ export function linksIn(folder: string, checkouts: Checkouts): Link[] {
   });
 }
 
-function entriesOf(folder: string): Dirent[] {
+export function entriesOf(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
   } catch {

@@ -1,9 +1,11 @@
 // An editable install is a note in the user's Python environment that leads to their checkout. That environment is not
 // ours to change, so each Python process is corrected as it starts, by a `sitecustomize` module on PYTHONPATH.
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { which } from "../../process/which.ts";
 import { quote } from "../../text/shell.ts";
 import type { Checkouts } from "./checkouts.ts";
+import { entriesOf } from "./links.ts";
 
 /** The virtual or conda environment that `file` is, or lies in. */
 export function pythonEnvironmentOf(file: string): string | null {
@@ -11,6 +13,22 @@ export function pythonEnvironmentOf(file: string): string | null {
     if (["pyvenv.cfg", "conda-meta"].some((mark) => existsSync(path.join(folder, mark)))) return folder;
   }
   return null;
+}
+
+/** A warning, if an agent or set-up has made the active environment import from one of `worktrees`. */
+export function repointedWarning(env: NodeJS.ProcessEnv, worktrees: string): string[] {
+  const python = which("python3", env);
+  const environment = env.VIRTUAL_ENV || (python && pythonEnvironmentOf(python));
+  if (!environment) return [];
+  const inside = (folder: string) => entriesOf(folder).map((entry) => ({ entry, file: path.join(folder, entry.name) }));
+  const isRepointed = inside(path.join(environment, "lib"))
+    .flatMap(({ file }) => inside(path.join(file, "site-packages")))
+    .filter(({ entry }) => entry.isFile() && /\.(pth|egg-link)$|^_.*editable.*\.py$/.test(entry.name))
+    .some(({ file }) => readFileSync(file, "utf8").includes(worktrees));
+  const advice = "Install your project again from your checkout. --sandbox prevents this.";
+  return isRepointed
+    ? [`Your virtual environment (${environment}) now imports from a worktree of this run. ${advice}`]
+    : [];
 }
 
 /**
