@@ -137,3 +137,158 @@ describe.concurrent("Python", () => {
     expect((await check(context, { "a.py": "import unittest\n" }, "python3 a.py")).tests).toBeNull();
   });
 });
+
+const JS_TESTS = `describe("sum", () => {
+  it("adds", () => {
+    const { NODE_TEST_CONTEXT, ...env } = process.env;
+    spawnSync(process.execPath, ["--test", "inner.cjs"], { env });
+  });
+  it("breaks", () => assert.equal(2, 1, "wrong sum"));
+  it.skip("later", () => {});
+});
+`;
+const JS_HEAD = 'const assert = require("node:assert"), { spawnSync } = require("node:child_process");\n';
+const NODE_HEAD = `${JS_HEAD}const { describe, it } = require("node:test");\n`;
+const VITEST = `node ${path.resolve("node_modules/vitest/vitest.mjs")} run --globals`;
+const jsFiles = (source, script = "") => ({
+  "package.json": JSON.stringify({ scripts: { test: script } }),
+  "inner.cjs": 'require("node:test")("inner", () => {});\n',
+  "lib/sum.test.js": source,
+});
+
+describe.concurrent("JavaScript", () => {
+  test.for([
+    ["node --test", NODE_HEAD],
+    ["cd lib && node --test --test-reporter=spec", NODE_HEAD],
+    ["node --test --test-reporter=junit", NODE_HEAD],
+    ["NODE_OPTIONS=--no-warnings jest --silent", JS_HEAD],
+    [`${VITEST} --reporter=tap`, JS_HEAD],
+  ])("%s in a script names each test once, and none that a test runs", async ([script, head], context) => {
+    need(context, "jest");
+    const run = await check(context, jsFiles(head + JS_TESTS, script), "npm test");
+    expect(run.tests).toEqual(three("lib/sum.test.js > sum > "));
+    expect(run.testFiles.get("lib/sum.test.js > sum > adds")).toBe("lib/sum.test.js");
+    expect(run.failures).toMatch(/^1 test failed:\n\n.*breaks\n.*wrong sum.*lib\/sum.test.js:\d/s);
+  });
+
+  test("node --test prints what it always does", async (context) => {
+    await expectSameOutput(context, jsFiles(`${NODE_HEAD}it("adds", () => {});\n`), "node --test");
+  });
+
+  test("the reporter in vitest's configuration still writes its file", async (context) => {
+    const config = 'export default { test: { reporters: [["junit", { outputFile: "r.xml" }]] } };\n';
+    const run = await check(context, { ...jsFiles(JS_HEAD + JS_TESTS), "vitest.config.mjs": config }, VITEST);
+    expect(run.read("r.xml")).toContain("<testcase");
+    expect(run.tests).toEqual(three("lib/sum.test.js > sum > "));
+  });
+
+  test.for(["node --test", "jest -i"])("%s that exits early has run no tests", async (command, context) => {
+    need(context, "jest");
+    const run = await check(context, jsFiles("process.exit(0);\n"), command);
+    expect([run.fault, run.tests]).toEqual([null, {}]);
+  });
+
+  test.for(["node --test", "jest", VITEST])("%s names a file that does not load", async (command, context) => {
+    need(context, "jest");
+    const run = await check(context, jsFiles('throw new Error("cannot load");\n'), command);
+    expect(run.tests).toEqual({ "lib/sum.test.js": "failed" });
+    expect(run.failures).toContain("cannot load");
+  });
+
+  test("vitest --bail is not complete", async (context) => {
+    const source = `${JS_HEAD + JS_TESTS}it("last", () => {});\n`;
+    const run = await check(context, jsFiles(source), `${VITEST} --bail=1`);
+    expect([run.tests, run.stoppedEarly]).toEqual([null, true]);
+  });
+
+  test("several runners in one command add up, with those that only print a report", async (context) => {
+    need(context, "python3");
+    const files = { ...jsFiles(NODE_HEAD + JS_TESTS), "test_sum.py": PYTHON };
+    const run = await check(context, files, "node --test; python3 -m unittest; printf '1..1\\nok 1 - shell\\n'");
+    expect(run.tests).toEqual({
+      ...three("lib/sum.test.js > sum > "),
+      ...three("test_sum.Sum.test_"),
+      shell: "passed",
+    });
+  });
+});
+
+const goTests = (body) => `package m\n\nimport "testing"\n\n${body}\n`;
+const GO_FILES = {
+  "go.mod": "module m\n\ngo 1.20\n",
+  "a_test.go": goTests(`func Test_adds(t *testing.T) { t.Log("unseen"); println("direct") }
+func Test_later(t *testing.T) { t.Skip("later") }
+func Test_group(t *testing.T) {
+	t.Log("first")
+	t.Run("adds", func(t *testing.T) {})
+	t.Run("breaks", func(t *testing.T) { t.Error("wrong sum\\nof two lines") })
+}`),
+  "none/a.go": "package none\n",
+  "sub/a_test.go": goTests('func Test_adds(t *testing.T) { println("unseen") }'),
+};
+
+describe.concurrent("Go", () => {
+  test.for(["go test -count=1 ./...", "go test -v -count 1 ./..."])(
+    "%s is read and unchanged",
+    async (command, context) => {
+      need(context, "go");
+      const run = await expectSameOutput(context, GO_FILES, command);
+      expect(run.tests).toEqual({
+        "m > Test_adds": "passed",
+        "m > Test_later": "skipped",
+        "m > Test_group/adds": "passed",
+        "m > Test_group/breaks": "failed",
+        "m/sub > Test_adds": "passed",
+      });
+    },
+  );
+
+  test("one folder's tests, and a package that does not build, print what they always do", async (context) => {
+    need(context, "go");
+    await expectSameOutput(context, GO_FILES, "go -C sub test -run adds");
+    const run = await expectSameOutput(context, { ...GO_FILES, "a_test.go": goTests("var x = y") }, "go test .");
+    expect(run.tests).toEqual({ "m [build failed]": "failed" });
+  });
+
+  test("a failure comes first, a panic is not complete, and an early exit runs no tests", async (context) => {
+    need(context, "go");
+    const run = (body) => check(context, { ...GO_FILES, "a_test.go": body }, "go test .");
+    expect((await run(GO_FILES["a_test.go"])).failures).toMatch(/Test_group\/breaks\n {2}a_test.go:10: wrong sum/);
+    const panicked = await run(goTests('func TestA(t *testing.T) { panic("no sum") }'));
+    expect([panicked.tests, panicked.failures]).toEqual([null, expect.stringContaining("no sum")]);
+    const left = await run(goTests("func TestMain(m *testing.M) {}\nfunc TestA(t *testing.T) {}"));
+    expect([left.fault, left.tests]).toEqual([null, {}]);
+  });
+});
+
+const RUST_FILES = {
+  "Cargo.toml": '[package]\nname = "sum"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n',
+  "src/lib.rs": `#[test] fn adds() { print!("noise"); }
+#[test] fn breaks() { assert_eq!(2, 1, "wrong sum"); }
+#[test] #[ignore] fn later() {}
+`,
+  "tests/more.rs": "#[test] fn beyond() {}\n",
+};
+
+describe.concurrent("Rust", () => {
+  const tests = { ...three(""), beyond: "passed" };
+
+  test.for(["cargo test", "cargo test -q", "cargo test -- --nocapture"])(
+    "%s is read past a failure, and unchanged",
+    async (command, context) => {
+      need(context, "cargo");
+      const built = `cargo test --no-run 2> /dev/null; ${command}`;
+      expect((await expectSameOutput(context, RUST_FILES, built, { RUST_TEST_THREADS: "1" })).tests).toEqual(tests);
+    },
+  );
+
+  test("a failure comes first, and an early exit runs no tests", async (context) => {
+    need(context, "cargo");
+    const run = await check(context, RUST_FILES, "cargo test 2>&1");
+    expect(run.failures).toMatch(/^1 test failed:\n\nbreaks\n.*src\/lib.rs:2.*wrong sum/s);
+    expect(run.output).toMatch(/to rerun pass `--lib`\n$/);
+    const source = "#[test] fn adds() { std::process::exit(0) }\n";
+    const left = await check(context, { ...RUST_FILES, "src/lib.rs": source }, "cargo test");
+    expect([left.fault, left.tests]).toEqual([null, {}]);
+  });
+});

@@ -1,31 +1,52 @@
 import type { Outcome, Reading } from "./outcome.ts";
 
-const RESULT = /^test (.+?) \.\.\. (ok$|FAILED$|ignored\b)/;
+/** What tests print may come before it, and between it and the result. */
+const RESULT = /test (\S+(?: - .+?)?) \.\.\. (ignored\b)?/g;
 
 /** `cargo test`. The names of its test programs go to another stream, in no fixed order, and so are not used. */
 export function readCargo(lines: string[]): Reading {
   const outcomes: Outcome[] = [];
-  let program: { size: number; tests: Outcome[] } | undefined;
-  for (const line of lines) {
+  let program: { size: number; start: number; tests: Outcome[] } | undefined;
+  for (const [at, line] of lines.entries()) {
     const size = /^running (\d+) tests?$/.exec(line)?.[1];
-    if (size && program?.tests.length) return null;
-    if (size) program = { size: Number(size), tests: [] };
+    // A test's own output, shown again below the results, may look like any of these lines.
+    if (size && program?.tests.length && program.tests.length < program.size) return null;
+    if (size && !program?.tests.length) program = { size: Number(size), start: at, tests: [] };
     if (!program) continue;
 
-    const [, name, word] = RESULT.exec(line) ?? [];
-    // A test's own output, shown again below the results, may look like one.
-    if (name && program.tests.length < program.size) {
-      program.tests.push({ name, status: word === "ok" ? "passed" : word === "FAILED" ? "failed" : "skipped" });
-    }
-    if (!line.startsWith("test result: ")) continue;
+    for (const name of namesIn(line)) if (program.tests.length < program.size) program.tests.push(name);
+    const [, ...counts] = /^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored; (\d+)/.exec(line) ?? [];
+    if (counts.length === 0 || counts.reduce((sum, count) => sum + Number(count), 0) !== program.size) continue;
     if (program.tests.length < program.size) return null;
+
+    const failures = failuresIn(lines.slice(program.start, at), Number(counts[1]));
     // Tests finish in any order, and the examples in one doc comment differ only in their line.
     for (const test of program.tests.sort((a, b) => lineOf(a) - lineOf(b))) {
-      outcomes.push({ ...test, name: test.name.replace(/ ?\(line \d+\)| - should panic$/g, "") });
+      const message = failures.get(test.name);
+      const name = test.name.replace(/ ?\(line \d+\)/, "");
+      outcomes.push(message === undefined ? { ...test, name } : { name, status: "failed", message });
     }
     program = undefined;
   }
-  return program?.tests.length ? null : outcomes;
+  return program && program.size > 0 ? null : outcomes;
+}
+
+function namesIn(line: string): Outcome[] {
+  return [...`${line.slice(0, 2000)} `.matchAll(RESULT)].map(([, name = "", ignored]) => ({
+    name: name.replace(/ - (should panic|compile fail|compile)$/, ""),
+    status: ignored ? "skipped" : "passed",
+  }));
+}
+
+/** The messages of the tests that a program lists as failed, just above its totals. */
+function failuresIn(lines: string[], count: number): Map<string, string> {
+  const list = lines.lastIndexOf("failures:");
+  const names = lines.slice(list + 1, list + 1 + count).map((line) => line.trim());
+  const text = lines.slice(0, list).join("\n");
+  const [, ...sections] = text.split(/^---- (.+) stdout ----$/m);
+  const printed = new Map(sections.flatMap((name, at) => (at % 2 ? [] : [[name, sections[at + 1] ?? ""] as const])));
+  const panicOf = (output: string) => output.slice(Math.max(0, output.search(/^thread .* panicked at/m)));
+  return new Map(names.map((name) => [name, panicOf(printed.get(name) ?? "").replace(/^note: run with .*/m, "")]));
 }
 
 const lineOf = ({ name }: Outcome) => Number(/\(line (\d+)\)/.exec(name)?.[1] ?? 0);

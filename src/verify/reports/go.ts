@@ -2,31 +2,48 @@ import type { Outcome, Reading, Status } from "./outcome.ts";
 
 const STATUSES: Record<string, Status> = { PASS: "passed", FAIL: "failed", SKIP: "skipped" };
 const RESULT = /--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$/;
-const PACKAGE = /^(ok {2}|FAIL)\t(\S+)/;
+const PACKAGE = /^(ok {2}|FAIL)\t(\S+)( \[\w+ failed\])?/;
+const MAX_LOG_LINES = 40;
 
 /** `go test -v` and `go test -json`. Without either flag only failures are named, which is not enough. */
 export function readGo(all: string[]): Reading {
-  const lines = withoutJson(all);
-  if (!lines.some((line) => line.startsWith("=== RUN "))) return [];
+  if (!withoutJson(all).some((line) => line.startsWith("=== RUN "))) return [];
+  const { outcomes, complete } = readGoRun(all);
+  return complete ? outcomes : null;
+}
+
+/** As `readGo`, for output that is known to be go's. It gives what there is of a report that stops early. */
+export function readGoRun(all: string[]): { outcomes: Outcome[]; complete: boolean } {
   const outcomes: Outcome[] = [];
   let tests: Outcome[] = [];
-  let running = 0;
+  let logs = new Map<string, string[]>();
+  let log: string[] = [];
+  let [running, complete, panic] = [0, true, ""];
 
-  for (const line of lines) {
-    if (line.startsWith("=== RUN ")) running++;
+  for (const line of withoutJson(all)) {
+    const [, frame, speaker] = /=== (RUN|CONT|NAME) +(\S+)$/.exec(line.slice(-2000)) ?? [];
     const [, word = "", test] = RESULT.exec(line.slice(-2000)) ?? [];
-    if (test) tests.push({ name: test, status: STATUSES[word] ?? "failed" });
-    // A panic ends the package's run, so that its later tests say nothing.
-    if (line.startsWith("panic: ")) return null;
-    const [, verdict, name] = PACKAGE.exec(line) ?? [];
+    const [, verdict, name, cause] = PACKAGE.exec(line) ?? [];
+    if (frame === "RUN") running++;
+    if (speaker) {
+      log = logs.get(speaker) ?? [];
+      logs.set(speaker, log);
+    } else if (test) tests.push({ name: test, status: STATUSES[word] ?? "failed" });
+    else if (line.startsWith("panic: ")) panic = line;
+    else if (line.startsWith("    ") && log.push(line.slice(4)) > MAX_LOG_LINES) log.shift();
     if (!name) continue;
-    if (tests.length < running) return null;
-    for (const each of leaves(tests)) outcomes.push({ ...each, name: `${name} > ${each.name}` });
+
+    // A panic ends the package's run, so that its later tests say nothing.
+    if (tests.length < running || (panic && verdict === "FAIL")) complete = false;
+    for (const each of leaves(tests)) {
+      const message = each.status === "failed" ? [...(logs.get(each.name) ?? []), panic].join("\n") : undefined;
+      outcomes.push({ ...each, name: `${name} > ${each.name}`, message });
+    }
     if (verdict === "FAIL" && !tests.some(({ status }) => status === "failed"))
-      outcomes.push({ name, status: "failed" });
-    [tests, running] = [[], 0];
+      outcomes.push({ name: `${name}${cause ?? " [setup failed]"}`, status: "failed", message: panic });
+    [tests, running, logs, panic] = [[], 0, new Map(), ""];
   }
-  return running > 0 ? null : outcomes;
+  return { outcomes, complete: complete && running === 0 };
 }
 
 function leaves(tests: Outcome[]): Outcome[] {

@@ -9,7 +9,7 @@ import { which } from "../../process/which.ts";
 const SOURCE = fileURLToPath(new URL("hooks", import.meta.url));
 
 /** The programs that hooks/wrapper.sh stands in for, where they are installed. */
-const WRAPPED = ["python", "python3", "pytest", "coverage", "uv", "poetry"];
+const WRAPPED = ["python", "python3", "pytest", "coverage", "uv", "poetry", "node", "go", "cargo"];
 
 export interface Hooks {
   env: NodeJS.ProcessEnv;
@@ -26,6 +26,7 @@ export function installHooks(folder: string, env: NodeJS.ProcessEnv): Hooks {
   fs.mkdirSync(records);
   for (const file of fs.readdirSync(SOURCE)) fs.copyFileSync(path.join(SOURCE, file), path.join(hooks, file));
   fs.chmodSync(path.join(hooks, "wrapper.sh"), 0o755);
+  fs.symlinkSync(process.execPath, path.join(hooks, "runtime"));
 
   // Each has a folder of its own, so that it can leave PATH without the others.
   const wrappers = WRAPPED.filter((name) => which(name, env)).map((name) => {
@@ -40,6 +41,7 @@ export function installHooks(folder: string, env: NodeJS.ProcessEnv): Hooks {
       ...env,
       ...(env.PATH && { PATH: list(...wrappers, env.PATH) }),
       PYTHONPATH: list(hooks, env.PYTHONPATH),
+      NODE_OPTIONS: `--require "${hooks}/node.cjs" ${env.NODE_OPTIONS ?? ""}`.trim(),
     },
   };
 }

@@ -1,10 +1,14 @@
 // Reads what the hooks wrote. Each run of a runner is one file of JSON lines:
 //   {"runner": "pytest"}                       as it starts
 //   {"name", "file", "status", "message"}      for each result; a file that did not load has no name
+//   {"printed": "..."}                         in their place, for each line from go or cargo
 //   {"complete": true}                         as it ends, unless it left tests out
 import fs from "node:fs";
 import path from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
+import { readCargo } from "./cargo.ts";
+import { readGoRun } from "./go.ts";
 import { MAX_REPORT_BYTES, type Outcome, type Status } from "./outcome.ts";
 
 const event = z.union([
@@ -14,6 +18,7 @@ const event = z.union([
     status: z.enum(["passed", "failed", "skipped"]),
     message: z.string().optional(),
   }),
+  z.object({ printed: z.string() }),
   z.object({ runner: z.string() }),
   z.object({ complete: z.boolean() }),
 ]);
@@ -45,17 +50,28 @@ export function readRecords(folder: string, worktree: string): Recorded[] {
 
 function parse(text: string, worktree: string): Recorded {
   const run: Recorded = { runner: "", outcomes: [], complete: false };
-  const portable = (words: string) => words.replaceAll(`file://${worktree}/`, "").replaceAll(`${worktree}/`, "");
+  const portable = (words: string) =>
+    stripVTControlCharacters(words).replaceAll(`file://${worktree}/`, "").replaceAll(`${worktree}/`, "");
+  const printed: string[] = [];
   for (const line of text.split("\n").filter(Boolean)) {
     const data = eventIn(line);
     if (!data) return { ...run, complete: false };
     if ("runner" in data) run.runner = data.runner;
     else if ("complete" in data) run.complete = data.complete;
+    else if ("printed" in data) printed.push(portable(data.printed).trimEnd());
     else {
       const file = data.file?.startsWith(`${worktree}/`) ? path.relative(worktree, data.file) : undefined;
       const name = fullName(run.runner, file, portable(data.name)) || path.basename(data.file ?? "");
       run.outcomes.push({ name, status: data.status, file, message: data.message && portable(data.message) });
     }
+  }
+  if (run.runner === "go") {
+    const { outcomes, complete } = readGoRun(printed);
+    return { ...run, outcomes, complete: complete && run.complete };
+  }
+  if (run.runner === "cargo") {
+    const outcomes = readCargo(printed);
+    return { ...run, outcomes: outcomes ?? [], complete: outcomes !== null && run.complete };
   }
   return /^(pytest|unittest)$/.test(run.runner) ? { ...run, outcomes: merged(run.outcomes) } : run;
 }

@@ -21,4 +21,14 @@ case :${PYTHONPATH-}: in
   *":$proctor_hooks:"*) ;;
   *) export PYTHONPATH="$proctor_hooks${PYTHONPATH:+:$PYTHONPATH}" ;;
 esac
+case ${NODE_OPTIONS-} in
+  *"$proctor_hooks/node.cjs"*) ;;
+  *) export NODE_OPTIONS="--require \"$proctor_hooks/node.cjs\"${NODE_OPTIONS:+ $NODE_OPTIONS}" ;;
+esac
+
+case "$proctor_name $* " in
+  go*" test "* | cargo*" test "* | cargo*" t "*)
+    set -- "$NODE_OPTIONS" "$proctor_name" "$@"
+    NODE_OPTIONS= exec "$proctor_hooks/runtime" "$proctor_hooks/relay.cjs" "$@" ;;
+esac
 exec "$proctor_name" "$@"
