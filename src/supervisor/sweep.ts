@@ -4,6 +4,7 @@ import { finalChecks } from "../rules/checks.ts";
 import type { Ending, Fact } from "../rules/facts.ts";
 import { changedSomething, type RunState, recordOf } from "../rules/state.ts";
 import { stepsIn } from "../rules/step-state.ts";
+import { clipOutput } from "../text/check-output.ts";
 import { clip, few, short } from "../text/clip.ts";
 import { findBreakage } from "../verify/bisect.ts";
 import { describeFailure, type Measurement } from "../verify/checks.ts";
@@ -65,7 +66,7 @@ async function blame(context: Context, failures: Measurement[], signal: AbortSig
       : owed.length > 0
         ? `No step made the tests in ${few(owed).join(", ")} pass.`
         : `It fails on ${short(good)} too, so no step is to blame; add one that makes it pass.`;
-    unowned ??= `${describeFailure(failure)} on the final tip. ${cause}\n${clip(failure.output, 1500)}`.trim();
+    unowned ??= `${describeFailure(failure)} on the final tip. ${cause}\n${clipOutput(failure.output, 1500)}`.trim();
   }
 
   const facts = [...broken].map(

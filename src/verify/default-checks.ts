@@ -1,6 +1,8 @@
 import type { Objects } from "../git/objects.ts";
 import { which } from "../process/which.ts";
 
+const MAX_FILES_READ = 20;
+
 /** The one command that runs a project's tests, going by the files at the top of `commit` and what is installed, or none. */
 export async function defaultChecks(objects: Objects, commit: string, env: NodeJS.ProcessEnv): Promise<string[]> {
   const has = async (file: string) => (await objects.info(`${commit}:${file}`)) !== null;
@@ -9,8 +11,13 @@ export async function defaultChecks(objects: Objects, commit: string, env: NodeJ
   const scripted = hasTestScript(await objects.text(`${commit}:package.json`));
   const pytest =
     (await has("pytest.ini")) ||
+    (await has("pytest.toml")) ||
+    (await has("conftest.py")) ||
+    (await has("tests/conftest.py")) ||
+    (await says("tox.ini", /^\[pytest\]/m)) ||
     (await says("pyproject.toml", /\bpytest\b/)) ||
     (await says("setup.cfg", /^\[tool:pytest\]/m));
+  const unittest = await unittestArguments(objects, commit);
 
   const conventions: [command: string, fits: boolean][] = [
     ["pnpm test", scripted && (await has("pnpm-lock.yaml"))],
@@ -22,6 +29,7 @@ export async function defaultChecks(objects: Objects, commit: string, env: NodeJ
     ["go test ./...", await has("go.mod")],
     ["uv run pytest", pytest && (await has("uv.lock"))],
     ["pytest", pytest],
+    [`python3 -m unittest${unittest}`, unittest !== null],
     ["./gradlew test", await has("gradlew")],
     ["./mvnw test", await has("mvnw")],
     ["mvn test", await has("pom.xml")],
@@ -40,4 +48,19 @@ function hasTestScript(manifest: string | null): boolean {
   } catch {
     return false;
   }
+}
+
+/** What `python3 -m unittest` needs to find the project's tests, or null if it has none. */
+async function unittestArguments(objects: Objects, commit: string): Promise<string | null> {
+  for (const folder of ["tests", "test", ""]) {
+    const tree = await objects.info(`${commit}:${folder}`);
+    if (tree?.type !== "tree") continue;
+    const entries = await objects.tree(tree.id);
+    const tests = [...entries].filter(([name]) => /^test\w*\.py$/.test(name)).slice(0, MAX_FILES_READ);
+    const sources = await Promise.all(tests.map(([, { id }]) => objects.text(id)));
+    if (!sources.some((source) => /\bunittest\b/.test(source ?? "") && source?.includes("TestCase"))) continue;
+    // Discovery from the top enters only packages.
+    return folder && !entries.has("__init__.py") ? ` discover -s ${folder}` : "";
+  }
+  return null;
 }

@@ -1,5 +1,6 @@
 import type { RunStatus } from "../rules/status.ts";
 import type { StepState } from "../rules/step-state.ts";
+import { tellingLines } from "../text/check-output.ts";
 import { count, grouped } from "../text/clip.ts";
 import { formatCost } from "../text/cost.ts";
 
@@ -64,8 +65,8 @@ export function spendText({ costUsd, tokens }: { costUsd: number | null; tokens:
   return tokens === null ? cost : `${cost}, ${grouped(Math.round(tokens))} tokens`;
 }
 
-/** The end of a command's output, set off from proctor's own words. */
+/** A command's failed tests, or else the end of its output, set off from proctor's own words. */
 export function lastLines(output: string): string {
-  const lines = output.trim() ? output.trimEnd().split("\n").slice(-8) : [];
+  const lines = tellingLines(output, 8);
   return lines.map((line) => `│ ${line.slice(0, 200)}`).join("\n");
 }

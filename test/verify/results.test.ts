@@ -7,6 +7,7 @@ import { describe, expect, test } from "vitest";
 import { runProcess } from "../../src/process/run.ts";
 import { LocalCheckRunner } from "../../src/verify/local-runner.ts";
 import { need } from "../support/programs.ts";
+import { inOrder, item, test as projectTest } from "../support/project.ts";
 
 /** Runs `command` as a check, in a folder that holds `files`. */
 async function check(context, files, command, more = {}) {
@@ -85,7 +86,7 @@ describe.concurrent("Python", () => {
     const run = await check(context, PYTHON_FILES, command);
     expect(run.tests).toEqual(three(prefix));
     expect(run.testFiles.get(`${prefix}adds`)).toBe("sub/test_sum.py");
-    expect(run.failures).toMatch(/^1 test failed:\n\n\S+test_breaks\n.*wrong sum.*test_sum.py:11/s);
+    expect(run.failures).toMatch(/^1 test failed:\n\S+test_breaks\n.*wrong sum.*test_sum.py:11/s);
   });
 
   test.for(["python3 -m unittest discover -s sub", "pytest -v"])(
@@ -132,6 +133,11 @@ describe.concurrent("Python", () => {
     expect(run.tests).toEqual(three("test_sum.py::Sum::test_"));
   });
 
+  test("pytest -v is read from its output where no hook reaches it, subtests and all", async (context) => {
+    const run = await check(context, { "test_sum.py": PYTHON }, `PYTHONPATH= ${need(context, "pytest")} -v`);
+    expect(run.tests).toEqual(three("test_sum.py::Sum::test_"));
+  });
+
   test("a script that runs no tests has no results", async (context) => {
     need(context, "python3");
     expect((await check(context, { "a.py": "import unittest\n" }, "python3 a.py")).tests).toBeNull();
@@ -168,7 +174,7 @@ describe.concurrent("JavaScript", () => {
     const run = await check(context, jsFiles(head + JS_TESTS, script), "npm test");
     expect(run.tests).toEqual(three("lib/sum.test.js > sum > "));
     expect(run.testFiles.get("lib/sum.test.js > sum > adds")).toBe("lib/sum.test.js");
-    expect(run.failures).toMatch(/^1 test failed:\n\n.*breaks\n.*wrong sum.*lib\/sum.test.js:\d/s);
+    expect(run.failures).toMatch(/^1 test failed:\n.*breaks\n.*wrong sum.*lib\/sum.test.js:\d/s);
   });
 
   test("node --test prints what it always does", async (context) => {
@@ -285,10 +291,34 @@ describe.concurrent("Rust", () => {
   test("a failure comes first, and an early exit runs no tests", async (context) => {
     need(context, "cargo");
     const run = await check(context, RUST_FILES, "cargo test 2>&1");
-    expect(run.failures).toMatch(/^1 test failed:\n\nbreaks\n.*src\/lib.rs:2.*wrong sum/s);
+    expect(run.failures).toMatch(/^1 test failed:\nbreaks\n.*src\/lib.rs:2.*wrong sum/s);
     expect(run.output).toMatch(/to rerun pass `--lib`\n$/);
     const source = "#[test] fn adds() { std::process::exit(0) }\n";
     const left = await check(context, { ...RUST_FILES, "src/lib.rs": source }, "cargo test");
     expect([left.fault, left.tests]).toEqual([null, {}]);
   });
 });
+
+projectTest.for([
+  ["tests/test_sum.py", "python3 -m unittest discover -s tests"],
+  ["test_sum.py", "python3 -m unittest"],
+])(
+  "with %s, unittest is detected and its failure leads the retry and the reports",
+  async ([file, command], { project, skip }) => {
+    project.link(need({ skip }, "python3"));
+    const source = `import unittest, lib
+class Sum(unittest.TestCase):
+    def test_adds(self): self.assertEqual(lib.SUM, 5, "wrong " + "sum")
+def tearDownModule(): print("noise\\n" * 20000)
+`;
+    project.create(inOrder(item("a")), { [file]: source, "lib.py": "SUM = 5\n", ".gitignore": "__pycache__\n" });
+    project.agent('echo "SUM = 1$TRY" > lib.py');
+    const run = (await project.run("--attempts", "2")).exits(1);
+    expect(run.step("a").reason).toContain(`\`${command}\` exited 1`);
+    expect(project.prompt("a", 2)).toMatch(/1 test failed:\ntest_sum.Sum.test_adds\n.*wrong sum/);
+    expect(project.prompt("a", 2).length).toBeLessThan(8000);
+    for (const args of [["status"], ["log", "a"], ["report"]]) {
+      expect((await project.proctor(...args)).stdout).toContain("wrong sum");
+    }
+  },
+);

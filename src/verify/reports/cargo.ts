@@ -6,13 +6,16 @@ const RESULT = /test (\S+(?: - .+?)?) \.\.\. (ignored\b)?/g;
 /** `cargo test`. The names of its test programs go to another stream, in no fixed order, and so are not used. */
 export function readCargo(lines: string[]): Reading {
   const outcomes: Outcome[] = [];
-  let program: { size: number; start: number; tests: Outcome[] } | undefined;
+  let program: { size: number; start: number; tests: Outcome[]; isQuoting?: true } | undefined;
   for (const [at, line] of lines.entries()) {
     const size = /^running (\d+) tests?$/.exec(line)?.[1];
     // A test's own output, shown again below the results, may look like any of these lines.
-    if (size && program?.tests.length && program.tests.length < program.size) return null;
-    if (size && !program?.tests.length) program = { size: Number(size), start: at, tests: [] };
+    if (size && !program?.isQuoting) {
+      if (program?.size) return null;
+      program = { size: Number(size), start: at, tests: [] };
+    }
     if (!program) continue;
+    if (line === "failures:" || line === "successes:") program.isQuoting = true;
 
     for (const name of namesIn(line)) if (program.tests.length < program.size) program.tests.push(name);
     const [, ...counts] = /^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored; (\d+)/.exec(line) ?? [];

@@ -1,10 +1,12 @@
-import { clip, count, few, oneLine } from "../../text/clip.ts";
+import { withFailures } from "../../text/check-output.ts";
+import { clip, few, oneLine } from "../../text/clip.ts";
 import type { Report } from "./read.ts";
 
 const MAX_EXPLAINED = 8;
 const MAX_MESSAGE = 2000;
 /** For all the messages together. */
 const MAX_MESSAGES = 4000;
+const MAX_LIST = 9000;
 const MAX_OUTPUT = 4000;
 
 /** `output`, after the tests that failed and their assertions. With those known, less of it is needed. */
@@ -24,12 +26,11 @@ export function failuresFirst(report: Report | null, output: string): string {
   const room = Math.min(MAX_MESSAGE, Math.floor(MAX_MESSAGES / explained.length));
   const others = groups.slice(MAX_EXPLAINED).flatMap(([, names]) => names);
   const list = [
-    `${count(failed.length, "test")} failed:`,
     ...explained.map(([message, names]) => [...few(names, 3), indent(shorten(message, room))].join("\n").trimEnd()),
     ...(others.length > 0 ? [few(others, 10).join("\n")] : []),
   ].join("\n\n");
   const isExplained = !namesByMessage.has("");
-  return `${shorten(list, 9000)}\n\nThe check printed:\n${clip(output, isExplained ? MAX_OUTPUT : 2 * MAX_OUTPUT)}`;
+  return withFailures(failed.length, shorten(list, MAX_LIST), clip(output, isExplained ? MAX_OUTPUT : 2 * MAX_OUTPUT));
 }
 
 /** An assertion is at the start of its message. */

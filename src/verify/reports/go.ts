@@ -60,14 +60,14 @@ function leaves(tests: Outcome[]): Outcome[] {
 /** The events of `-json` carry the text of `-v`, with packages interleaved. */
 function withoutJson(lines: string[]): string[] {
   const packages = new Map<unknown, string>();
-  for (const line of lines) {
-    if (!/^\{"(Time|Action)":/.test(line) || !line.endsWith("}")) continue;
+  const isEvent = (line: string) => /^\{"(Time|Action|ImportPath)":/.test(line) && line.endsWith("}");
+  for (const line of lines.filter(isEvent)) {
     try {
       const { Package, Output } = JSON.parse(line);
-      if (typeof Output === "string") packages.set(Package, (packages.get(Package) ?? "") + Output);
+      if (Package && typeof Output === "string") packages.set(Package, (packages.get(Package) ?? "") + Output);
     } catch {
       // Some other program's line.
     }
   }
-  return packages.size === 0 ? lines : lines.concat([...packages.values()].join("\n").split("\n"));
+  return lines.filter((line) => !isEvent(line)).concat([...packages.values()].join("\n").split("\n"));
 }

@@ -30,7 +30,7 @@ function readDocument(text: string, into: Outcome[]): number | null {
   parser.on("error", ({ message }) => {
     if (!/disallowed character|entity/.test(message)) throw STOP;
   });
-  parser.on("opentag", ({ name: tag, attributes: { name = "", classname = "", status } }) => {
+  parser.on("opentag", ({ name: tag, attributes: { name = "", classname = "", status, message } }) => {
     if (++depth > MAX_DEPTH) throw STOP;
     if (tag === "testsuite") suites.push(name);
     else if (tag === "testcase") {
@@ -41,7 +41,10 @@ function readDocument(text: string, into: Outcome[]): number | null {
       };
       into.push(current);
     } else if (current && tag === "skipped") current.status = "skipped";
-    else if (current?.status === "passed" && (tag === "failure" || tag === "error")) current.status = "failed";
+    else if (current?.status === "passed" && (tag === "failure" || tag === "error")) {
+      current.status = "failed";
+      current.message = message;
+    }
   });
   parser.on("closetag", ({ name: tag, isSelfClosing }) => {
     if (tag === "testsuite") suites.pop();

@@ -31,13 +31,13 @@ export interface Node extends Outcome {
 
 /** The leaves. A parent counts only if it failed for a reason of its own, such as a hook. */
 export function flatten(nodes: Node[], parents: string[] = [], into: Outcome[] = []): Outcome[] {
-  for (const { name, status, children } of nodes) {
+  for (const { name, status, message, children } of nodes) {
     const start = into.length;
     flatten(children, [...parents, name], into);
     const inside = into.slice(start);
     if (status === "skipped") for (const outcome of inside) outcome.status = "skipped";
     const unexplained = status === "failed" && !inside.some((outcome) => outcome.status === "failed");
-    if (children.length === 0 || unexplained) into.push({ name: nestedName(parents, name), status });
+    if (children.length === 0 || unexplained) into.push({ name: nestedName(parents, name), status, message });
   }
   return into;
 }

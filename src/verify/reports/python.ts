@@ -3,19 +3,24 @@ import type { Outcome, Reading, Status } from "./outcome.ts";
 const WORD = "(?<word>PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)";
 const PLAIN = new RegExp(`^(?<name>[^\\s:]+::\\S.*?)(?: <- \\S+)? ${WORD}(?: |$)`);
 const XDIST = new RegExp(`^\\[gw\\d+\\](?: \\[[ \\d%/]+\\])? ${WORD} (?<name>.+)`);
+const SUBTEST_FAILED = /^([^\s:]+::\S.*?) SUBFAILED/;
 const TOTALS = /^=+ .* in [\d.]+s(?: \([\d:]+\))? =+$/;
 
 /** `pytest -v`. */
 export function readPytest(lines: string[]): Reading {
   const outcomes: Outcome[] = [];
   let tests = new Map<string, Status>();
-  let isListing = false;
+  let [isListing, failedSubtests] = [false, 0];
   for (const line of lines) {
     if (/^=+ test session starts =+$/.test(line)) isListing = true;
     else if (/^=+ (FAILURES|ERRORS|PASSES|short test summary info) =+$/.test(line)) isListing = false;
     if (/^!{3,} (Interrupted|stopping after|KeyboardInterrupt|_pytest\.outcomes\.Exit)/.test(line)) return null;
 
     const { name, word } = (isListing && (XDIST.exec(line) ?? PLAIN.exec(line.slice(0, 2000)))?.groups) || {};
+    // pytest 9 lists a test as passed after its subtests, even if one of them failed.
+    const parent = isListing && SUBTEST_FAILED.exec(line.slice(0, 2000))?.[1];
+    if (parent) tests.set(parent, "failed");
+    if (isListing && line.includes("SUBFAILED")) failedSubtests++;
     // A test whose teardown fails is listed twice.
     if (name && tests.get(name) !== "failed") {
       tests.set(name, word === "PASSED" ? "passed" : word === "FAILED" || word === "ERROR" ? "failed" : "skipped");
@@ -23,9 +28,9 @@ export function readPytest(lines: string[]): Reading {
     if (tests.size === 0 || !TOTALS.test(line.slice(0, 500))) continue;
     // With -s, what a test prints can come between its name and its result.
     const counted = [...line.matchAll(/ (\d+) (?:passed|failed)/g)].reduce((sum, [, count]) => sum + Number(count), 0);
-    if (tests.size < counted) return null;
+    if (tests.size + failedSubtests < counted) return null;
     for (const [name, status] of tests) outcomes.push({ name, status });
-    [tests, isListing] = [new Map(), false];
+    [tests, isListing, failedSubtests] = [new Map(), false, 0];
   }
   return tests.size > 0 ? null : outcomes;
 }

@@ -76,7 +76,8 @@ export function readTap(lines: string[]): Reading {
       level.count = 0;
       if (level === top) awaitsPlan = false;
     } else if (point) {
-      const node = { ...describe(point), children };
+      const end = endOfYaml(lines, at, indent);
+      const node = { ...describe(point), children, message: point[1] && diagnostics(lines, at, end) };
       sawNumber = point[2] !== undefined;
       // tape names a test in a comment, and numbers its assertions without a dash.
       if (level === top) headings.set(node, file || (versioned && !point[3] ? comment : ""));
@@ -84,7 +85,7 @@ export function readTap(lines: string[]): Reading {
         opened.push({ node, indent });
       level.nodes.push(node);
       if (++level.count === level.planned) [level.count, level.planned] = [0, undefined];
-      at = endOfYaml(lines, at, indent);
+      at = end;
     }
   }
   if (awaitsPlan || opened.length > 0 || top.count > 0 || top.planned !== undefined || levels.length > 1) return null;
@@ -98,6 +99,14 @@ function describe([, not, , , description = ""]: RegExpExecArray): Omit<Node, "c
     .replace(TIMING, "")
     .replace(/\\([\\#])/g, "$1");
   return { name: name.trim() || "(unnamed)", status: directive >= 0 ? "skipped" : not ? "failed" : "passed" };
+}
+
+/** What follows a failed point: its YAML block, or else its comments or indented lines. */
+function diagnostics(lines: string[], at: number, yamlEnd: number): string {
+  if (yamlEnd > at) return lines.slice(at + 2, yamlEnd).join("\n");
+  const below = lines.slice(at + 1, at + 20);
+  const end = below.findIndex((line) => !/^[# ]/.test(line) || POINT.test(line.trimStart()));
+  return below.slice(0, end < 0 ? undefined : end).join("\n");
 }
 
 /** The last line of the diagnostics below the point at `at`, which may quote anything, TAP included. */

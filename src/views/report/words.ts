@@ -2,7 +2,8 @@
 
 import type { Need, ReportedStep, RunReport } from "../../queries/report.ts";
 import type { Grade } from "../../rules/verification.ts";
-import { clip, count } from "../../text/clip.ts";
+import { clipOutput } from "../../text/check-output.ts";
+import { count } from "../../text/clip.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { printable } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";
@@ -22,7 +23,7 @@ export const NEEDS: Record<Need["kind"], string> = {
 };
 
 /** A plan's, an agent's or a check's text, fit to show, in about `limit` characters. */
-export const excerpt = (text: string, limit = 4000) => clip(printable(text).trimEnd(), limit);
+export const excerpt = (text: string, limit = 4000) => clipOutput(printable(text).trimEnd(), limit);
 
 export function gradesIn({ grades }: RunReport): Grade[] {
   return (Object.keys(GRADES) as Grade[]).filter((grade) => grades[grade]);

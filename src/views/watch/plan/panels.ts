@@ -1,7 +1,9 @@
 // What stands beside a plan's steps, or under them in a narrow terminal.
+
 import type { Waiting } from "../../../queries/inbox.ts";
 import type { RunDetail } from "../../../queries/run.ts";
 import type { StepStatus } from "../../../rules/status.ts";
+import { tellingLines } from "../../../text/check-output.ts";
 import { count, short } from "../../../text/clip.ts";
 import { mark, type Paint } from "../../style.ts";
 import { box, FRAME, filled, fit, inside, type Line, type Size, widest, wrap } from "../layout.ts";
@@ -115,7 +117,8 @@ function reasons(paint: Paint, { selected, lastWords }: Glance): string[] {
 
 function evidence(paint: Paint, { selected, waiting, refusal }: Glance): Line[] {
   const shown = waiting.filter(({ step, kind }) => step === selected?.id && kind !== "question");
-  return quotation(paint, refusal || shown.map(({ text }) => text).join("\n")).slice(-EVIDENCE_LINES);
+  const text = tellingLines(refusal, EVIDENCE_LINES).join("\n") || shown.map(({ text }) => text).join("\n");
+  return quotation(paint, text).slice(-EVIDENCE_LINES);
 }
 
 function runNotes(paint: Paint, { state, reason, command, warnings }: RunDetail): string[] {

@@ -1,0 +1,26 @@
+// A failed check's output begins with its failed tests, where they are known. Whatever shortens it
+// must then keep its start. Otherwise the cause is likeliest to be at its end.
+import { clip, count } from "./clip.ts";
+
+const BEGINS_WITH_FAILURES = /^[\d,]+ tests? failed:\n/;
+const DIVIDER = "\n\nThe check printed:\n";
+
+export function withFailures(failed: number, failures: string, output: string): string {
+  return `${count(failed, "test")} failed:\n${failures}${DIVIDER}${output}`;
+}
+
+/** As `clip`, but the failed tests are the last to go. */
+export function clipOutput(output: string, limit: number): string {
+  const end = BEGINS_WITH_FAILURES.test(output) ? output.indexOf(DIVIDER) : -1;
+  if (end < 0 || output.length <= limit) return clip(output, limit);
+  if (end >= limit) return `${output.slice(0, limit)}…`;
+  const rest = end + DIVIDER.length;
+  return output.slice(0, rest) + clip(output.slice(rest), limit - end);
+}
+
+/** The `limit` lines that best say why a check failed. */
+export function tellingLines(output: string, limit: number): string[] {
+  if (!BEGINS_WITH_FAILURES.test(output)) return output.trim() ? output.trimEnd().split("\n").slice(-limit) : [];
+  const [failures = ""] = output.split(DIVIDER);
+  return failures.split("\n").filter(Boolean).slice(0, limit);
+}
