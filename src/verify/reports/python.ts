@@ -3,7 +3,7 @@ import type { Outcome, Reading, Status } from "./outcome.ts";
 const WORD = "(?<word>PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)";
 const PLAIN = new RegExp(`^(?<name>[^\\s:]+::\\S.*?)(?: <- \\S+)? ${WORD}(?: |$)`);
 const XDIST = new RegExp(`^\\[gw\\d+\\](?: \\[[ \\d%/]+\\])? ${WORD} (?<name>.+)`);
-const SUBTEST_FAILED = /^([^\s:]+::\S.*?) SUBFAILED/;
+const SUBTEST_FAILED = /^SUBFAILED.*? ([^\s:]+::\S.*?)(?: - |$)/;
 const TOTALS = /^=+ .* in [\d.]+s(?: \([\d:]+\))? =+$/;
 
 /** `pytest -v`. */
@@ -17,10 +17,12 @@ export function readPytest(lines: string[]): Reading {
     if (/^!{3,} (Interrupted|stopping after|KeyboardInterrupt|_pytest\.outcomes\.Exit)/.test(line)) return null;
 
     const { name, word } = (isListing && (XDIST.exec(line) ?? PLAIN.exec(line.slice(0, 2000)))?.groups) || {};
-    // pytest 9 lists a test as passed after its subtests, even if one of them failed.
-    const parent = isListing && SUBTEST_FAILED.exec(line.slice(0, 2000))?.[1];
-    if (parent) tests.set(parent, "failed");
-    if (isListing && line.includes("SUBFAILED")) failedSubtests++;
+    // pytest 9 may list a test as passed though a subtest failed. Its summary names those.
+    const parent = SUBTEST_FAILED.exec(line.slice(0, 2000))?.[1];
+    if (parent && tests.has(parent)) {
+      tests.set(parent, "failed");
+      failedSubtests++;
+    }
     // A test whose teardown fails is listed twice.
     if (name && tests.get(name) !== "failed") {
       tests.set(name, word === "PASSED" ? "passed" : word === "FAILED" || word === "ERROR" ? "failed" : "skipped");
