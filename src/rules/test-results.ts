@@ -47,9 +47,17 @@ export function vanished(before: Reading, after: Reading): string[] {
   const wasDetail = (name: string) =>
     before.tests?.get(name) === "failed" &&
     now.some((other) => isWithin(other, name, [" > ", "/", "::", "."]) || isWithin(name, other, [" (", " ["]));
+  // A name begins with its file, which may be renamed or split.
+  const title = (name: string) => name.replace(/^[^>:]+\.\w{1,4}( > |::)/, "");
+  const newlyPassing = new Set(
+    named(after.tests, "passed")
+      .filter((name) => !before.tests?.has(name))
+      .map(title),
+  );
   return [...named(before.tests, "passed"), ...failures(before)].filter((name) => {
     const status = after.tests?.get(name);
     if (status) return status === "skipped";
+    if (before.tests?.get(name) === "passed" && newlyPassing.has(title(name))) return false;
     return !stoppedLoading && !NOT_A_TEST.test(name) && !arrivals.has(shape(name)) && !wasDetail(name);
   });
 }

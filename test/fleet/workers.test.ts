@@ -206,6 +206,17 @@ describe.concurrent("attempts on workers", () => {
     expect(fleet.refs()).toBe("");
   });
 
+  test("a verifier's result for each test reaches the supervisor", async ({ project, fleet }) => {
+    const files = { "lib.js": "\n", "a.test.js": 'require("./lib.js");\nrequire("node:test")("adds", () => {});\n' };
+    project.create(inOrder(item("a")), files);
+    project.agent('echo "process.exit(0);" > lib.js');
+    fleet.worker("one");
+    fleet.worker("judge", ["--verifier", "--verifier-namespace", "trusted"]);
+
+    const flags = ["--verifier-namespace", "trusted", "--check", "node --test > /dev/null", "--attempts", "1"];
+    expect((await fleet.run(...flags)).exits(1).step("a").reason).toMatch(/no tests?/);
+  });
+
   test("without the optional package, the error gives the install command", async ({ project }) => {
     fs.cpSync(path.dirname(PROCTOR), path.join(project.dir, "dist"), { recursive: true });
     fs.writeFileSync(path.join(project.dir, "package.json"), '{ "type": "module" }');

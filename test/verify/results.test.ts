@@ -6,6 +6,7 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { runProcess } from "../../src/process/run.ts";
 import { LocalCheckRunner } from "../../src/verify/local-runner.ts";
+import { confined, needSandbox } from "../sandbox/support.ts";
 import { need } from "../support/programs.ts";
 import { inOrder, item, test as projectTest } from "../support/project.ts";
 
@@ -322,3 +323,22 @@ def tearDownModule(): print("noise\\n" * 20000)
     }
   },
 );
+
+const ADDS = 'require("node:test")("adds", () => require("node:assert").equal(require("../lib.js"), 5));\n';
+const ADDER = { "lib.js": "module.exports = 5;\n", "test/a.test.js": ADDS };
+
+projectTest("a passing test may move to another file", async ({ project }) => {
+  project.create(inOrder(item("a")), ADDER);
+  project.agent("mv test/a.test.js test/sum.test.js");
+  const run = (await project.run("--check", "node --test", "--attempts", "1")).exits(0);
+  expect(run.step("a").review).toEqual([]);
+});
+
+projectTest("results are recorded in the sandbox", async ({ project, skip }) => {
+  needSandbox(project, skip);
+  project.create(inOrder(item("a")), ADDER);
+  project.agent('echo "module.exports = 6;" > lib.js');
+  const run = (await project.run("--check", "node --test > /dev/null", ...confined(project))).exits(1);
+  expect(run.step("a").state).toBe("failed");
+  expect((await project.proctor("log", "a")).stdout).toContain("1 test failed:\ntest/a.test.js > adds");
+});
