@@ -214,7 +214,7 @@ describe.concurrent("attempts on workers", () => {
     fleet.worker("judge", ["--verifier", "--verifier-namespace", "trusted"]);
 
     const flags = ["--verifier-namespace", "trusted", "--check", "node --test > /dev/null", "--attempts", "1"];
-    expect((await fleet.run(...flags)).exits(1).step("a").reason).toMatch(/no tests?/);
+    expect((await fleet.run(...flags)).exits(3).step("a").reason).toContain("runs none now");
   });
 
   test("without the optional package, the error gives the install command", async ({ project }) => {

@@ -141,7 +141,9 @@ describe.concurrent("Python", () => {
 
   test("a script that runs no tests has no results", async (context) => {
     need(context, "python3");
-    expect((await check(context, { "a.py": "import unittest\n" }, "python3 a.py")).tests).toBeNull();
+    expect(
+      (await check(context, { "a.py": "import unittest\n" }, "python3 a.py && python3 -m unittest -h")).tests,
+    ).toBeNull();
   });
 });
 
@@ -200,6 +202,12 @@ describe.concurrent("JavaScript", () => {
     const run = await check(context, jsFiles('throw new Error("cannot load");\n'), command);
     expect(run.tests).toEqual({ "lib/sum.test.js": "failed" });
     expect(run.failures).toContain("cannot load");
+  });
+
+  test("node --test is not complete if a test exits", async (context) => {
+    const exits = 'it("exits", () => new Promise(() => setTimeout(() => process.exit(0), 200)));\n';
+    const run = await check(context, jsFiles(`${NODE_HEAD}it("adds", () => {});\n${exits}`), "node --test");
+    expect([run.fault, run.tests]).toEqual([null, {}]);
   });
 
   test("vitest --bail is not complete", async (context) => {
@@ -340,5 +348,17 @@ projectTest("results are recorded in the sandbox", async ({ project, skip }) => 
   project.agent('echo "module.exports = 6;" > lib.js');
   const run = (await project.run("--check", "node --test > /dev/null", ...confined(project))).exits(1);
   expect(run.step("a").state).toBe("failed");
-  expect((await project.proctor("log", "a")).stdout).toContain("1 test failed:\ntest/a.test.js > adds");
+  expect((await project.proctor("log", "a")).stdout).toMatch(/1 test failed:\s+test.a.test.js > adds/);
+});
+
+projectTest("results are recorded in an activated environment", async ({ project, skip }) => {
+  const source = "import unittest, lib\nclass Sum(unittest.TestCase):\n    def test_adds(self): assert lib.SUM == 5\n";
+  const files = { "test_sum.py": source, "src/lib.py": "SUM = 5\n", ".gitignore": "__pycache__\n.venv\n" };
+  project.create(inOrder(item("a")), files);
+  const venv = path.join(project.repo, ".venv");
+  execFileSync(need({ skip }, "python3"), ["-m", "venv", "--without-pip", venv]);
+  Object.assign(project.env, { VIRTUAL_ENV: venv, PATH: `${venv}/bin:${project.env.PATH}` });
+  project.agent('echo "SUM = 6" > src/lib.py');
+  const run = await project.run("--check", "PYTHONPATH=src python -m unittest", "--attempts", "1");
+  expect(run.exits(1).step("a").reason).toContain("test_sum.Sum.test_adds");
 });

@@ -42,14 +42,22 @@ function hookNodeTest({ startRecord }) {
     return failed || hasFailure;
   };
   const stderr = new Map();
+  /** The tests that began and have no result, as when one calls `process.exit(0)`. */
+  const running = new Set();
+  let hasFailed = false;
   const listen = (type, data) => {
     record ??= startRecord("node");
     if (type === "test:stderr") {
       const key = path.resolve(data.file);
       stderr.set(key, `${stderr.get(key) ?? ""}${data.message}`.slice(-4000));
     }
-    if (type === "test:plan" && data.nesting === 0 && !data.file) record.write({ complete: true });
+    if (type === "test:plan" && data.nesting === 0 && !data.file)
+      record.write({ complete: hasFailed || running.size === 0 });
+    const id = `${data.file} ${data.line} ${data.name}`;
+    if (type === "test:dequeue" && path.resolve(data.name) !== data.file) running.add(id);
     if (type !== "test:pass" && type !== "test:fail") return;
+    running.delete(id);
+    hasFailed ||= type === "test:fail" && !data.todo;
     const status = data.skip || data.todo ? "skipped" : type === "test:pass" ? "passed" : "failed";
     const result = { data, status, children: waiting.splice(data.nesting + 1).flat() };
     if (data.nesting > 0) {

@@ -199,7 +199,7 @@ def hook_unittest(unittest):
 
     # This is called before the tests are imported, which may already end the process.
     def begin(program):
-        if Record.current is None:
+        if Record.current is None and not {"-h", "--help"} & set(sys.argv):
             loading.append(Record("unittest"))
         return init_parsers(program)
 
