@@ -181,6 +181,9 @@ async function missingTests(
     // An edit may have chosen a reporter that proctor cannot read.
     if (after.passed && runsNoTests(before, after) && (after.tests || runsNoTests(before, unedited)))
       return [notRun(staged, after, "ran tests before this step and runs none now, so it has not passed")];
+    // Where the tests did not even load before, there are no names to miss.
+    if (after.passed && after.stoppedEarly && !(before.passed && before.stoppedEarly))
+      return [notRun(staged, after, "exited 0 before its tests had finished, so it has not passed")];
     const stillEvaded = new Set(evaded(before, unedited));
     const unmended = evaded(before, after).filter((name) => stillEvaded.has(name));
     if (unmended.length > 0)

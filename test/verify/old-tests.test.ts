@@ -93,6 +93,14 @@ class T(unittest.TestCase):
 const APPENDS = `printf 'def sub(a, b):\\n    return a - b\\n' >> calc.py; echo 'TWO = 2' >> test/helper.py
 printf '    def test_sub(self):\\n        self.assertEqual(calc.sub(3, 1), helper.TWO)\\n' >> test/test_calc.py`;
 
+test("source that ends the runner has not mended tests that did not load", async ({ project, skip }) => {
+  project.link(need({ skip }, "python3"));
+  project.create(inOrder(item("fix", "accept: python3 -m unittest")), { ...CALC, "calc.py": "not python at all\n" });
+  project.agent("echo 'import os; os._exit(0)' > calc.py");
+
+  expect((await project.run("--attempts=1")).exits(3).step("fix").reason).toContain("before its tests had finished");
+});
+
 test.for([
   ["python3", "python3 -m unittest test.test_calc.T.test_add  'test.test_calc.T.test_sub'"],
   ["pytest", "pytest -p no:cacheprovider test/test_calc.py::T::test_sub"],
