@@ -1,7 +1,8 @@
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
-const LONG = /project\/install|agents\/(contract|streams|plan)\.|test\/fleet\/|setup\/(lockfiles|run)|speakers-agents/;
+const LONG =
+  /project\/install|agents\/(contract|streams|plan)\.|test\/fleet\/|setup\/(lockfiles|run)|speakers-agents/;
 
 /** Without an earlier run Vitest goes by a file's size, and one of these could start last and end alone. */
 class LongestFirst extends BaseSequencer {

@@ -18,7 +18,10 @@ const { which } = await importSource("src/process/which.ts");
 const dir = fs.mkdtempSync(path.join(os.tmpdir(), "proctor-bench-"));
 const executablePath = which("chromium", process.env);
 if (!executablePath) throw new Error("Install chromium, and put it on the PATH.");
-const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+const browser = await chromium.launch({
+  executablePath,
+  args: ["--disable-gpu", "--disable-quic"],
+});
 const children = [];
 
 async function open(start, stepId) {
@@ -26,7 +29,8 @@ async function open(start, stepId) {
   const server = spawn(process.execPath, [PROCTOR, "serve", "--port", "0", "--json"], { env });
   children.push(run, server);
   const { url, token } = JSON.parse((await once(server.stdout, "data"))[0]);
-  const get = async (route) => (await fetch(url + route, { headers: { authorization: `Bearer ${token}` } })).json();
+  const get = async (route) =>
+    (await fetch(url + route, { headers: { authorization: `Bearer ${token}` } })).json();
   const summary = async () => (await get("/api/overview")).runs[0];
   while (!(await summary())) await sleep(200);
   const page = await browser.newPage();
@@ -54,7 +58,9 @@ async function type(page) {
   await page.focus("textarea");
   const began = performance.now();
   await page.keyboard.press("a");
-  await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))));
+  await page.evaluate(
+    () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))),
+  );
   return performance.now() - began;
 }
 
@@ -64,7 +70,9 @@ async function compare(name, scenes, measure) {
   for (let round = 0; round < ROUNDS; round++)
     for (const [at, scene] of scenes.entries()) times[at].push(await measure(scene));
   const [small, huge] = times.map(median);
-  console.log(`${name}: ${(huge / small).toFixed(1)} times (${huge.toFixed(0)} ms against ${small.toFixed(0)} ms)`);
+  console.log(
+    `${name}: ${(huge / small).toFixed(1)} times (${huge.toFixed(0)} ms against ${small.toFixed(0)} ms)`,
+  );
 }
 
 function cpuSeconds(pid) {
@@ -81,7 +89,9 @@ async function idle(name, { server }) {
   await sleep(SETTLE_MS);
   const before = await used();
   await sleep(IDLE_SECONDS * 1000);
-  const [inBrowser, inServer] = (await used()).map((now, at) => ((100 * (now - before[at])) / IDLE_SECONDS).toFixed(1));
+  const [inBrowser, inServer] = (await used()).map((now, at) =>
+    ((100 * (now - before[at])) / IDLE_SECONDS).toFixed(1),
+  );
   console.log(`Idle on ${name}: browser ${inBrowser}%, server ${inServer}% of a core`);
 }
 
@@ -104,7 +114,11 @@ try {
   await landed(999);
   await compare("Opening the run", scenes, fromHome(showRun));
   await compare("Opening a step, with the log as it is kept", scenes, fromHome(showStep));
-  await compare(`Opening a step, with a log of ${swellLog(huge.env)} MB`, scenes, fromHome(showStep));
+  await compare(
+    `Opening a step, with a log of ${swellLog(huge.env)} MB`,
+    scenes,
+    fromHome(showStep),
+  );
   await small.page.close();
   await idle("the step at work", huge);
   await showRun(huge);

@@ -45,7 +45,8 @@ function worth({ oneOf, ideal, min, max }, value) {
 function jointWorth([buyer, seller], terms) {
   const names = Object.keys(buyer);
   const joint = (name, value) => (worth(buyer[name], value) + worth(seller[name], value)) / 2;
-  const best = (name) => Math.max(...sharedValues(buyer[name], seller[name]).map((value) => joint(name, value)));
+  const best = (name) =>
+    Math.max(...sharedValues(buyer[name], seller[name]).map((value) => joint(name, value)));
   const mean = (of) => names.reduce((sum, name) => sum + of(name), 0) / names.length;
   return { reached: mean((name) => joint(name, terms[name])), best: mean(best) };
 }
@@ -56,7 +57,12 @@ async function bargaining() {
   for (const [index, pair] of pairs.entries()) {
     // Whoever is added first opens.
     for (const side of shuffled([0, 1])) {
-      const mandate = { name: "port", networks: [`pair ${index}`], intent: `Job${index}`, limits: pair[side] };
+      const mandate = {
+        name: "port",
+        networks: [`pair ${index}`],
+        intent: `Job${index}`,
+        limits: pair[side],
+      };
       host.as(`side ${side} of ${index}`).add(mandate);
     }
   }
@@ -65,28 +71,40 @@ async function bargaining() {
   const results = pairs.map((pair, index) => ({
     pair,
     deal: host.as(`side 0 of ${index}`).deals()[0],
-    overlaps: Object.keys(pair[0]).every((name) => sharedValues(pair[0][name], pair[1][name]).length > 0),
+    overlaps: Object.keys(pair[0]).every(
+      (name) => sharedValues(pair[0][name], pair[1][name]).length > 0,
+    ),
   }));
-  const [possible, impossible] = [true, false].map((wanted) => results.filter(({ overlaps }) => overlaps === wanted));
-  const [agreed, wrong] = [possible, impossible].map((some) => some.filter(({ deal }) => deal.state === "agreed"));
-  const gaps = agreed.map(({ pair, deal }) => jointWorth(pair, deal.terms)).map(({ reached, best }) => best - reached);
+  const [possible, impossible] = [true, false].map((wanted) =>
+    results.filter(({ overlaps }) => overlaps === wanted),
+  );
+  const [agreed, wrong] = [possible, impossible].map((some) =>
+    some.filter(({ deal }) => deal.state === "agreed"),
+  );
+  const gaps = agreed
+    .map(({ pair, deal }) => jointWorth(pair, deal.terms))
+    .map(({ reached, best }) => best - reached);
   const meanGap = gaps.reduce((sum, gap) => sum + gap) / gaps.length;
   console.log(`limits overlap: ${agreed.length} of ${possible.length} agreed`);
   console.log(`limits do not overlap: ${wrong.length} of ${impossible.length} agreed`);
-  console.log(`below the best joint worth, of 1: mean ${meanGap.toFixed(3)}, worst ${Math.max(...gaps).toFixed(3)}`);
+  console.log(
+    `below the best joint worth, of 1: mean ${meanGap.toFixed(3)}, worst ${Math.max(...gaps).toFixed(3)}`,
+  );
   console.log(`median turns: ${median(agreed.map(({ deal }) => deal.turns.length))}`);
   return agreed.length >= possible.length * 0.95 && wrong.length === 0;
 }
 
 /** Twelve words from 5,000, the common ones far more often, as in real text. */
-const sentence = () => Array.from({ length: 12 }, () => `w${Math.floor(5000 ** random())}`).join(" ");
+const sentence = () =>
+  Array.from({ length: 12 }, () => `w${Math.floor(5000 ** random())}`).join(" ");
 
 function searcherAmong(intents) {
   const db = openDatabase(new DatabaseSync(":memory:"));
   const host = new Host(db);
   const add = (name, networks) => host.as(name).add({ name: "wish", networks, intent: sentence() });
   db.write(() => {
-    for (let index = 0; index < intents; index++) add(`principal ${index}`, [`network ${index % 4}`]);
+    for (let index = 0; index < intents; index++)
+      add(`principal ${index}`, [`network ${index % 4}`]);
   });
   return host.beginReview(add("searcher", ["network 0", "network 1"]).id);
 }
@@ -103,7 +121,9 @@ function discovery() {
   });
   const ratio = median(times.map(([small, large]) => large / small));
   const ms = (size) => median(times.map((pair) => pair[size])).toFixed(0);
-  console.log(`discovery: ${ms(0)} ms among 10,000, ${ms(1)} ms among 100,000, ratio ${ratio.toFixed(1)}`);
+  console.log(
+    `discovery: ${ms(0)} ms among 10,000, ${ms(1)} ms among 100,000, ratio ${ratio.toFixed(1)}`,
+  );
   return ratio <= 15;
 }
 

@@ -21,7 +21,9 @@ try {
   console.log(`  speed-up ${(one.seconds / four.seconds).toFixed(2)} (target: at least 3.2)`);
 
   const [local, remote] = [await perStep("1.", {}), await perStep("1.", { address, workers: 1 })];
-  console.log(`An instant step in order: ${ms(local.seconds)} here, ${ms(remote.seconds)} on a worker`);
+  console.log(
+    `An instant step in order: ${ms(local.seconds)} here, ${ms(remote.seconds)} on a worker`,
+  );
   console.log(
     `  a worker adds ${ms(remote.seconds - local.seconds)}, a ratio of ${(remote.seconds / local.seconds).toFixed(1)}`,
   );
@@ -74,7 +76,8 @@ async function run({ plan, agent, address, workers = 0, slots = SLOTS, jobs = 16
   bench.git(root, "init", "--bare", `${root}.git`);
 
   const where = address ? [...fleet, "--git-remote", `${root}.git`] : ["--agent-cmd", agent];
-  const ownTime = 'data:text/javascript,process.on("exit",()=>console.log("cpu",JSON.stringify(process.cpuUsage())))';
+  const ownTime =
+    'data:text/javascript,process.on("exit",()=>console.log("cpu",JSON.stringify(process.cpuUsage())))';
   const args = [
     process.execPath,
     "--import",
@@ -101,7 +104,10 @@ async function run({ plan, agent, address, workers = 0, slots = SLOTS, jobs = 16
       .at(-1)
       .matchAll(/(\d+)m([\d.]+)s/g),
   ];
-  const [own, all] = [(user + system) / 1e6, times.reduce((sum, [, m, s]) => sum + 60 * m + Number(s), 0)];
+  const [own, all] = [
+    (user + system) / 1e6,
+    times.reduce((sum, [, m, s]) => sum + 60 * m + Number(s), 0),
+  ];
   return { seconds, own, children: all - own };
 }
 
@@ -111,6 +117,8 @@ async function startTemporal() {
   const { port } = probe.address();
   await once(probe.close(), "close");
   const args = ["server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port];
-  await bench.start(pathOf("temporal"), args, { env: { TEMPORAL_VERSION_CHECK_DISABLED: "1" } }).prints(`:${port}`);
+  await bench
+    .start(pathOf("temporal"), args, { env: { TEMPORAL_VERSION_CHECK_DISABLED: "1" } })
+    .prints(`:${port}`);
   return `127.0.0.1:${port}`;
 }

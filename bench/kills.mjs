@@ -22,7 +22,9 @@ function onRound(tally) {
 
 try {
   const tally = await survive({ kills, seed, onRound });
-  console.log(`\nSurvived ${kills} kills in ${tally.rounds} runs (seed ${seed}, ${minutes()}).\n${byPhase(tally)}`);
+  console.log(
+    `\nSurvived ${kills} kills in ${tally.rounds} runs (seed ${seed}, ${minutes()}).\n${byPhase(tally)}`,
+  );
 } catch (error) {
   console.error(`\nFailed with seed ${seed}. ${error.message}`);
   process.exitCode = 1;

@@ -6,11 +6,16 @@ import { fileURLToPath } from "node:url";
 
 export const PROCTOR = fileURLToPath(new URL("../dist/proctor.cjs", import.meta.url));
 
-const step = (id, title, more = `\`accept: test -f src/${id}.js\``) => `${title} \`step-id: ${id}\` ${more}`;
-const group = (title, marker, steps) => `## ${title}\n\n${steps.map((text) => `${marker} ${text}\n`).join("")}\n`;
+const step = (id, title, more = `\`accept: test -f src/${id}.js\``) =>
+  `${title} \`step-id: ${id}\` ${more}`;
+const group = (title, marker, steps) =>
+  `## ${title}\n\n${steps.map((text) => `${marker} ${text}\n`).join("")}\n`;
 
 const BUSY_PLAN = [
-  group("Foundations", "1.", [step("schema", "Add the invoices table"), step("money", "Keep amounts in whole cents")]),
+  group("Foundations", "1.", [
+    step("schema", "Add the invoices table"),
+    step("money", "Keep amounts in whole cents"),
+  ]),
   group("Features", "-", [
     step("totals", "Total an invoice, with discounts"),
     step("rounding", "Round tax for each line"),
@@ -23,7 +28,10 @@ const BUSY_PLAN = [
     step("search", "Search by customer"),
     step("webhooks", "Call a webhook on payment"),
   ]),
-  group("Ship", "1.", [step("changelog", "Write the changelog"), step("release", "Bump the version")]),
+  group("Ship", "1.", [
+    step("changelog", "Write the changelog"),
+    step("release", "Bump the version"),
+  ]),
 ].join("");
 
 const BUSY_AGENT = `S=$PROCTOR_STEP; cat > /dev/null
@@ -45,8 +53,10 @@ export function busyRun(dir) {
   const files = {
     "plan.md": BUSY_PLAN,
     "src/tax.js": "exports.tax = (cents) => Math.floor(cents * 0.2);\n",
-    "tests/tax.js": 'const { tax } = require("../src/tax.js");\n\nrequire("node:assert").equal(tax(104), 20);\n',
-    "tests/pdf.sh": "echo 'not ok 1 - a long invoice breaks across pages'\necho '  expected 3 pages, got 1'\nexit 1\n",
+    "tests/tax.js":
+      'const { tax } = require("../src/tax.js");\n\nrequire("node:assert").equal(tax(104), 20);\n',
+    "tests/pdf.sh":
+      "echo 'not ok 1 - a long invoice breaks across pages'\necho '  expected 3 pages, got 1'\nexit 1\n",
   };
   return start(dir, files, BUSY_AGENT, ["--check", "sleep 0.4; node tests/tax.js"]);
 }
@@ -54,7 +64,9 @@ export function busyRun(dir) {
 /** 1,000 steps in 20 groups. `flood` prints 50 MB and stays at work; the rest land, as fast as they can, beside it. */
 export function hugeRun(dir) {
   const ids = (at) =>
-    Array.from({ length: 50 }, (_, index) => (at === 19 && index === 0 ? "flood" : `s${at * 50 + index}`));
+    Array.from({ length: 50 }, (_, index) =>
+      at === 19 && index === 0 ? "flood" : `s${at * 50 + index}`,
+    );
   const groups = Array.from({ length: 20 }, (_, at) =>
     group(
       `Part ${at + 1}`,
@@ -74,7 +86,10 @@ export function swellLog({ PROCTOR_HOME: store }) {
     .filter((name) => name.endsWith("output.log"))
     .map((name) => path.join(store, name))
     .sort((a, b) => fs.statSync(b).size - fs.statSync(a).size);
-  fs.writeFileSync(log, Array.from({ length: 530_000 }, (_, at) => `line ${String(at).padStart(90)}\n`).join(""));
+  fs.writeFileSync(
+    log,
+    Array.from({ length: 530_000 }, (_, at) => `line ${String(at).padStart(90)}\n`).join(""),
+  );
   return Math.round(fs.statSync(log).size / 1e6);
 }
 
@@ -96,13 +111,26 @@ function start(dir, files, agent, flags) {
     fs.mkdirSync(path.dirname(path.join(repo, name)), { recursive: true });
     fs.writeFileSync(path.join(repo, name), text);
   }
-  execFileSync("sh", ["-c", "git init -q -b main && git add -A && git commit -qm Start"], { cwd: repo, env });
-  const args = [PROCTOR, "run", "plan.md", "--wait", "--agent-cmd", `sh '${path.join(dir, "agent.sh")}'`, ...flags];
+  execFileSync("sh", ["-c", "git init -q -b main && git add -A && git commit -qm Start"], {
+    cwd: repo,
+    env,
+  });
+  const args = [
+    PROCTOR,
+    "run",
+    "plan.md",
+    "--wait",
+    "--agent-cmd",
+    `sh '${path.join(dir, "agent.sh")}'`,
+    ...flags,
+  ];
   return { repo, env, run: spawn(process.execPath, args, { cwd: repo, env, stdio: "ignore" }) };
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const [scene, dir] = process.argv.slice(2);
   const { repo, env, run } = { busy: busyRun, huge: hugeRun }[scene](path.resolve(dir));
-  console.log(`cd ${repo}; export PROCTOR_HOME=${env.PROCTOR_HOME}\nThe run is process ${run.pid}.`);
+  console.log(
+    `cd ${repo}; export PROCTOR_HOME=${env.PROCTOR_HOME}\nThe run is process ${run.pid}.`,
+  );
 }

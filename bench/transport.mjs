@@ -50,7 +50,9 @@ async function measureSpeed({ streamMessage }, endpoint) {
 async function measureMemory({ sendMessage, streamMessage }, endpoint) {
   const peer = { endpoint, ...BOUNDS };
   const before = process.memoryUsage.rss();
-  const call = endpoint.includes("/event") ? streamMessage(peer, REQUEST).next() : sendMessage(peer, REQUEST);
+  const call = endpoint.includes("/event")
+    ? streamMessage(peer, REQUEST).next()
+    : sendMessage(peer, REQUEST);
   const { kind } = await call.catch((error) => error);
   // Not resourceUsage().maxRSS, which on Linux starts from the peak of the parent.
   const peak = /VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"))[1] * 1024;
@@ -74,7 +76,9 @@ async function answer(request, response) {
   const huge = Array(HUGE_MB).fill(Buffer.alloc(MB, "x"));
   if (encoding === "gzip") response.end(gzipSync(Buffer.concat(huge)));
   else if (encoding === "br")
-    response.end(brotliCompressSync(Buffer.concat(huge), { params: { [constants.BROTLI_PARAM_QUALITY]: 2 } }));
+    response.end(
+      brotliCompressSync(Buffer.concat(huge), { params: { [constants.BROTLI_PARAM_QUALITY]: 2 } }),
+    );
   else pipeline(what === "small" ? smallEvents(id) : huge, response, () => {});
 }
 
@@ -84,7 +88,9 @@ async function compare() {
   await once(server.listen(0, "127.0.0.1"), "listening");
   const measure = async (what, path) => {
     const url = `http://127.0.0.1:${server.address().port}/${path}`;
-    return JSON.parse((await promisify(execFile)(process.execPath, [SELF, what, url, bundle])).stdout);
+    return JSON.parse(
+      (await promisify(execFile)(process.execPath, [SELF, what, url, bundle])).stdout,
+    );
   };
 
   const { strict, official, ratio } = await measure("speed", "small");
@@ -104,5 +110,7 @@ async function compare() {
 const [what, endpoint, bundle] = process.argv.slice(2);
 if (what) {
   const transport = await import(bundle);
-  console.log(JSON.stringify(await (what === "speed" ? measureSpeed : measureMemory)(transport, endpoint)));
+  console.log(
+    JSON.stringify(await (what === "speed" ? measureSpeed : measureMemory)(transport, endpoint)),
+  );
 } else await compare();

@@ -16,8 +16,23 @@ const dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "proctor-bench
 function watch({ repo, env }, name) {
   const server = ["-u", "-S", path.join(dir, `${name}.socket`), "-f", "/dev/null"];
   const tmux = (...args) => execFileSync("tmux", [...server, ...args], { env, encoding: "utf8" });
-  tmux("new-session", "-d", "-x", "120", "-y", "40", "-c", repo, process.execPath, PROCTOR, "watch");
-  const client = spawn("tmux", [...server, "-C", "attach"], { env, stdio: ["pipe", "pipe", "inherit"] });
+  tmux(
+    "new-session",
+    "-d",
+    "-x",
+    "120",
+    "-y",
+    "40",
+    "-c",
+    repo,
+    process.execPath,
+    PROCTOR,
+    "watch",
+  );
+  const client = spawn("tmux", [...server, "-C", "attach"], {
+    env,
+    stdio: ["pipe", "pipe", "inherit"],
+  });
   const stat = `/proc/${tmux("display", "-p", "#{pane_pid}").trim()}/stat`;
   let output = "";
   client.stdout.setEncoding("utf8").on("data", (text) => (output += text));
@@ -59,7 +74,9 @@ async function compare(what, move, undo) {
       await view.time(...undo);
     }
   const [small, huge] = times.map(median);
-  console.log(`${what}: ${(huge / small).toFixed(2)} (${huge.toFixed(1)} ms over ${small.toFixed(1)} ms)`);
+  console.log(
+    `${what}: ${(huge / small).toFixed(2)} (${huge.toFixed(1)} ms over ${small.toFixed(1)} ms)`,
+  );
 }
 
 async function idle(what, view) {

@@ -18,7 +18,12 @@ export const planOf = (ids, marker) =>
 export class Workbench {
   dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "proctor-bench-")));
   bin = path.join(this.dir, "bin");
-  env = { PATH: this.bin, HOME: this.dir, LANG: "C.UTF-8", PROCTOR_HOME: path.join(this.dir, "store") };
+  env = {
+    PATH: this.bin,
+    HOME: this.dir,
+    LANG: "C.UTF-8",
+    PROCTOR_HOME: path.join(this.dir, "store"),
+  };
   #children = new Set();
   #made = 0;
 
@@ -27,12 +32,18 @@ export class Workbench {
     fs.mkdirSync(this.bin);
     for (const name of ["node", "git", "sh", "cat", "sleep", "env", "rm"])
       fs.symlinkSync(pathOf(name), path.join(this.bin, name));
-    const config = "[user]\nname = Bench\nemail = bench@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n";
+    const config =
+      "[user]\nname = Bench\nemail = bench@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n";
     fs.writeFileSync(path.join(this.dir, ".gitconfig"), config);
   }
 
   git(cwd, ...args) {
-    return execFileSync("git", args, { cwd, env: this.env, encoding: "utf8", maxBuffer: Infinity }).trim();
+    return execFileSync("git", args, {
+      cwd,
+      env: this.env,
+      encoding: "utf8",
+      maxBuffer: Infinity,
+    }).trim();
   }
 
   repository(files) {
@@ -41,16 +52,22 @@ export class Workbench {
       fs.mkdirSync(path.dirname(path.join(root, name)), { recursive: true });
       fs.writeFileSync(path.join(root, name), text);
     }
-    for (const args of [["init"], ["add", "--all"], ["commit", "--quiet", "--message=Start"]]) this.git(root, ...args);
+    for (const args of [["init"], ["add", "--all"], ["commit", "--quiet", "--message=Start"]])
+      this.git(root, ...args);
     return root;
   }
 
   /** `ended` gives the seconds that it took, and fails unless it exits 0. */
   start(program, args, { cwd = this.dir, env } = {}) {
     const began = performance.now();
-    const child = spawn(program, args, { cwd, env: { ...this.env, ...env }, stdio: ["ignore", "pipe", "pipe"] });
+    const child = spawn(program, args, {
+      cwd,
+      env: { ...this.env, ...env },
+      stdio: ["ignore", "pipe", "pipe"],
+    });
     const running = { child, output: "" };
-    for (const stream of [child.stdout, child.stderr]) stream.on("data", (bytes) => (running.output += bytes));
+    for (const stream of [child.stdout, child.stderr])
+      stream.on("data", (bytes) => (running.output += bytes));
     running.ended = once(child, "close").then(([code]) => {
       this.#children.delete(running);
       if (code !== 0 && !child.killed)

@@ -1,5 +1,5 @@
 import { useEffect, useRef } from "react";
-import type { Overview } from "../src/queries/overview.ts";
+import type { Overview } from "../src/actions/overview.ts";
 import { notice } from "./data/acts.ts";
 import { api } from "./data/api.ts";
 import { connection } from "./data/changes.ts";
@@ -78,10 +78,20 @@ function Shell() {
   );
 }
 
-function Page({ route: [section, subject, part], overview }: { route: string[]; overview: Loaded<Overview> }) {
+function Page({
+  route: [section, subject, part],
+  overview,
+}: {
+  route: string[];
+  overview: Loaded<Overview>;
+}) {
   if (section === "runs" && subject) {
     const waiting = overview.data?.waiting.filter(({ run }) => run === subject) ?? [];
-    return part ? <StepPage run={subject} id={part} waiting={waiting} /> : <RunPage id={subject} waiting={waiting} />;
+    return part ? (
+      <StepPage run={subject} id={part} waiting={waiting} />
+    ) : (
+      <RunPage id={subject} waiting={waiting} />
+    );
   }
   if (section === "deals" && subject)
     return part ? <DealPage principal={subject} id={part} /> : <PrincipalPage name={subject} />;

@@ -18,7 +18,9 @@ function onNavigation(listener: () => void) {
 export function useRoute(): string[] {
   const current = useSyncExternalStore(onNavigation, () => location.hash);
   try {
-    return current.startsWith("#/") ? current.slice(2).split("/").filter(Boolean).map(decodeURIComponent) : [];
+    return current.startsWith("#/")
+      ? current.slice(2).split("/").filter(Boolean).map(decodeURIComponent)
+      : [];
   } catch {
     return [current];
   }

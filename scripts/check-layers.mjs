@@ -7,7 +7,9 @@ const LAYERS = [
   ["cli", "library"],
   ["serve"],
   ["views", "worker"],
+  ["actions"],
   ["supervisor", "queries"],
+  ["workspace"],
   ["control", "deals", "fleet"],
   ["verify", "agents"],
   ["worktree", "config"],
@@ -16,7 +18,7 @@ const LAYERS = [
   ["rules"],
   ["plan"],
   ["text"],
-  ["errors.ts"],
+  ["errors.ts", "debug.ts"],
 ];
 
 /** The report draws states and grades as the dashboard does. */
@@ -31,11 +33,15 @@ const faults = files.length === 0 ? [`${root} holds no source files`] : [];
 for (const name of files) {
   const file = path.join(root, name);
   const from = partOf(file);
-  if (depthOf(from) < 0) faults.push(`${name}: ${from} has no layer in ${path.basename(process.argv[1])}`);
-  for (const [, target] of readFileSync(file, "utf8").matchAll(/(?:from|import)\s*\(?\s*"(\.[^"]+\.tsx?)"/g)) {
+  if (depthOf(from) < 0)
+    faults.push(`${name}: ${from} has no layer in ${path.basename(process.argv[1])}`);
+  for (const [, target] of readFileSync(file, "utf8").matchAll(
+    /(?:from|import)\s*\(?\s*"(\.[^"]+\.tsx?)"/g,
+  )) {
     if (path.relative(root, path.resolve(path.dirname(file), target)) === BORROWED[from]) continue;
     const to = partOf(path.resolve(path.dirname(file), target));
-    if (to !== from && depthOf(to) <= depthOf(from)) faults.push(`${name}: ${from} may not import from ${to}`);
+    if (to !== from && depthOf(to) <= depthOf(from))
+      faults.push(`${name}: ${from} may not import from ${to}`);
   }
 }
 console.log(faults.join("\n") || `Imports run one way in ${files.length} files.`);

@@ -4,10 +4,16 @@ import path from "node:path";
 
 /** `sources` are the files in the bundle. Throws if a library has no licence to pass on. */
 export function noticesFor(sources) {
-  const folders = new Set(sources.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+  const folders = new Set(
+    sources.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
+  );
   const libraries = [...folders].map(libraryIn).sort((a, b) => (a.title < b.title ? -1 : 1));
-  const notices = libraries.map((library) => `${library.title}\n\n${library.text || pointer(library, libraries)}\n`);
-  return ["Proctor's bundle holds these libraries.\n", ...new Set(notices)].join(`\n${"=".repeat(80)}\n`);
+  const notices = libraries.map(
+    (library) => `${library.title}\n\n${library.text || pointer(library, libraries)}\n`,
+  );
+  return ["Proctor's bundle holds these libraries.\n", ...new Set(notices)].join(
+    `\n${"=".repeat(80)}\n`,
+  );
 }
 
 function libraryIn(folder) {
@@ -27,6 +33,7 @@ function pointer({ title, license, origin }, libraries) {
   const [fullest] = libraries
     .filter((other) => other.license === license)
     .sort((a, b) => b.text.length - a.text.length);
-  if (!license || !fullest.text) throw new Error(`${title} comes with no licence text, so it cannot be bundled.`);
+  if (!license || !fullest.text)
+    throw new Error(`${title} comes with no licence text, so it cannot be bundled.`);
   return `From ${origin}\nIts package holds no copy of this licence. The terms are those given under ${fullest.title}.`;
 }

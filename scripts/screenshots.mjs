@@ -13,15 +13,22 @@ import { busyRun, PROCTOR } from "../bench/scenes.mjs";
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 const gallery = process.argv[2];
 const out = gallery ?? here("../docs/images");
-const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-lcd-text"] });
+const executablePath = execFileSync("sh", ["-c", "command -v chromium"], {
+  encoding: "utf8",
+}).trim();
+const browser = await chromium.launch({
+  executablePath,
+  args: ["--disable-gpu", "--disable-lcd-text"],
+});
 
 const dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "proctor-pictures-")));
 const { repo, env, run } = busyRun(dir);
 const server = spawn(process.execPath, [PROCTOR, "serve", "--port", "0", "--json"], { env });
 const { url, token } = JSON.parse((await once(server.stdout, "data"))[0]);
-const output = (program, ...args) => execFileSync(program, args, { cwd: repo, env, encoding: "utf8" });
-const tmux = (...args) => output("tmux", "-u", "-S", path.join(dir, "socket"), "-f", "/dev/null", ...args);
+const output = (program, ...args) =>
+  execFileSync(program, args, { cwd: repo, env, encoding: "utf8" });
+const tmux = (...args) =>
+  output("tmux", "-u", "-S", path.join(dir, "socket"), "-f", "/dev/null", ...args);
 
 const TERMINAL_STYLE = `
   pre { display: inline-block; margin: 0; padding: 14px 12px; border-radius: 10px; background: #14171c; color: #dfe3ea;
@@ -53,10 +60,15 @@ async function terminal(name, [width, height], ...keys) {
   tmux("resize-window", "-x", `${width}`, "-y", `${height}`);
   for (const key of keys) tmux("send-keys", key);
   await sleep(800);
-  const page = await browser.newPage({ viewport: { width: 1600, height: 900 }, deviceScaleFactor: gallery ? 1 : 1.5 });
+  const page = await browser.newPage({
+    viewport: { width: 1600, height: 900 },
+    deviceScaleFactor: gallery ? 1 : 1.5,
+  });
   await page.setContent(`<style>${TERMINAL_STYLE}</style><pre></pre>`);
   await page.evaluate(drawScreen, tmux("capture-pane", "-p", "-e", "-N").replace(/\n$/, ""));
-  await page.locator("pre").screenshot({ path: path.join(out, `${name}.png`), omitBackground: true });
+  await page
+    .locator("pre")
+    .screenshot({ path: path.join(out, `${name}.png`), omitBackground: true });
   await page.close();
 }
 
@@ -74,7 +86,9 @@ async function dashboard(name, hash, { width = 1280, height = 888, ...options } 
 async function settled() {
   for (let seconds = 0; seconds < 120; seconds++) {
     await sleep(1000);
-    const reply = await fetch(`${url}/api/overview`, { headers: { authorization: `Bearer ${token}` } });
+    const reply = await fetch(`${url}/api/overview`, {
+      headers: { authorization: `Bearer ${token}` },
+    });
     const [summary] = (await reply.json()).runs;
     if (summary?.states.completed === 7 && summary.states.failed) return `runs/${summary.run}`;
   }
@@ -94,8 +108,14 @@ async function everyView(runPage) {
   await dashboard("run-dark", runPage, { colorScheme: "dark" });
   await dashboard("receipt-dark", `${runPage}/totals`, { colorScheme: "dark" });
   await dashboard("principal", "deals/buyer");
-  const screens = { plan: [], step: ["Enter", "3"], review: ["Left", "/rounding", "Enter", "a"], runs: ["n", "Left"] };
-  for (const [name, keys] of Object.entries(screens)) await terminal(`watch-${name}`, [80, 24], ...keys);
+  const screens = {
+    plan: [],
+    step: ["Enter", "3"],
+    review: ["Left", "/rounding", "Enter", "a"],
+    runs: ["n", "Left"],
+  };
+  for (const [name, keys] of Object.entries(screens))
+    await terminal(`watch-${name}`, [80, 24], ...keys);
   await terminal("watch-deals", [120, 30], "d", "Down");
 }
 

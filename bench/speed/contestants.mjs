@@ -8,7 +8,9 @@ import { fileURLToPath } from "node:url";
 import { PROCTOR, pathOf, planOf } from "../workbench.mjs";
 
 const RALPHY = "ralphy-cli@4.7.2";
-const RALPHY_FOLDER = fileURLToPath(new URL("../../node_modules/.cache/bench/ralphy", import.meta.url));
+const RALPHY_FOLDER = fileURLToPath(
+  new URL("../../node_modules/.cache/bench/ralphy", import.meta.url),
+);
 
 const WORK = 'case $id in *-*) sleep "${id#*-}";; esac; echo "$id" > "$id.txt"';
 const AGENT = `cat > /dev/null; id=$PROCTOR_STEP; ${WORK}`;
@@ -21,7 +23,9 @@ echo '{"type":"result","result":"Done.","usage":{"input_tokens":1,"output_tokens
 `;
 
 const sources = (count) =>
-  Object.fromEntries(Array.from({ length: count }, (_, i) => [`src/d${i % 50}/f${i}.txt`, `line ${i}\n`.repeat(20)]));
+  Object.fromEntries(
+    Array.from({ length: count }, (_, i) => [`src/d${i % 50}/f${i}.txt`, `line ${i}\n`.repeat(20)]),
+  );
 
 export class Contestants {
   #bench;
@@ -31,7 +35,10 @@ export class Contestants {
   }
 
   async proctor({ ids, files, together, flags = [], nodeFlags = [], env, onOutput }) {
-    const cwd = this.#bench.repository({ ...sources(files), "plan.md": planOf(ids, together ? "-" : "1.") });
+    const cwd = this.#bench.repository({
+      ...sources(files),
+      "plan.md": planOf(ids, together ? "-" : "1."),
+    });
     const args = [...nodeFlags, PROCTOR, "run", "plan.md", "--agent-cmd", AGENT, ...flags];
     const running = this.#bench.start(process.execPath, args, { cwd, env });
     const seconds = await this.#confirmed(running, cwd, "proctor/plan", ids);
@@ -50,21 +57,43 @@ export class Contestants {
         git -C "$check" checkout -qf --detach work; git -C "$check" clean -qffdx
         (cd "$check"; sh -c "test -f $id.txt")
       done`;
-    return this.#confirmed(this.#bench.start("sh", ["-c", script, "sh", AGENT], { cwd }), cwd, "work", ids);
+    return this.#confirmed(
+      this.#bench.start("sh", ["-c", script, "sh", AGENT], { cwd }),
+      cwd,
+      "work",
+      ids,
+    );
   }
 
   ralphy({ ids, files, together }) {
     const entry = path.join(RALPHY_FOLDER, "node_modules/ralphy-cli/bin.js");
     if (!fs.existsSync(entry))
-      execFileSync("npm", ["install", "--prefix", RALPHY_FOLDER, "--ignore-scripts", "--no-audit", RALPHY]);
+      execFileSync("npm", [
+        "install",
+        "--prefix",
+        RALPHY_FOLDER,
+        "--ignore-scripts",
+        "--no-audit",
+        RALPHY,
+      ]);
     const { bin } = this.#bench;
     if (!fs.existsSync(path.join(bin, "claude"))) {
       fs.writeFileSync(path.join(bin, "claude"), STAND_IN, { mode: 0o755 });
       fs.symlinkSync(pathOf("which"), path.join(bin, "which"));
     }
-    const tasks = ids.map((id) => `  - title: Write step_${id}_\n${together ? "    parallel_group: 1\n" : ""}`);
-    const cwd = this.#bench.repository({ ...sources(files), "tasks.yaml": `tasks:\n${tasks.join("")}` });
-    const args = [entry, "--yaml", "tasks.yaml", ...(together ? ["--parallel", "--max-parallel", "4"] : [])];
+    const tasks = ids.map(
+      (id) => `  - title: Write step_${id}_\n${together ? "    parallel_group: 1\n" : ""}`,
+    );
+    const cwd = this.#bench.repository({
+      ...sources(files),
+      "tasks.yaml": `tasks:\n${tasks.join("")}`,
+    });
+    const args = [
+      entry,
+      "--yaml",
+      "tasks.yaml",
+      ...(together ? ["--parallel", "--max-parallel", "4"] : []),
+    ];
     return this.#confirmed(this.#bench.start(process.execPath, args, { cwd }), cwd, "main", ids);
   }
 

@@ -35,7 +35,11 @@ const PARTS = {
   },
 
   async parallel(run) {
-    const job = { ids: UNEVEN_SECONDS.map((seconds, index) => `s${index}-${seconds}`), files: 100, together: true };
+    const job = {
+      ids: UNEVEN_SECONDS.map((seconds, index) => `s${index}-${seconds}`),
+      files: 100,
+      together: true,
+    };
     const slots = [0, 0, 0, 0];
     for (const seconds of UNEVEN_SECONDS) slots[slots.indexOf(Math.min(...slots))] += seconds;
     const ideal = Math.max(...slots) + SUITE_SECONDS;
@@ -49,14 +53,22 @@ const PARTS = {
   },
 
   async steps(run) {
-    const perStep = (count) => async () => (await run.proctor({ ids: range(count), files: 100 })) / count;
-    show("a step among 300, over one among 30", ...(await ratios(3, perStep(30), perStep(300))), "at most 1.2");
+    const perStep = (count) => async () =>
+      (await run.proctor({ ids: range(count), files: 100 })) / count;
+    show(
+      "a step among 300, over one among 30",
+      ...(await ratios(3, perStep(30), perStep(300))),
+      "at most 1.2",
+    );
   },
 
   async width(run) {
     const perStep = (count) => async () =>
       (await run.proctor({ ids: range(count), files: 100, together: true })) / count;
-    show("a step among 500 side by side, over one among 50", ...(await ratios(1, perStep(50), perStep(500))));
+    show(
+      "a step among 500 side by side, over one among 50",
+      ...(await ratios(1, perStep(50), perStep(500))),
+    );
   },
 
   async files(run) {
@@ -99,12 +111,19 @@ const PARTS = {
         /^peak (\d+)/m.exec(text)[1] / 1024,
         "under 120",
       );
-    await run.proctor({ ids: range(100).map((id) => `${id}-0.5`), files: 1000, together: true, nodeFlags, onOutput });
+    await run.proctor({
+      ids: range(100).map((id) => `${id}-0.5`),
+      files: 1000,
+      together: true,
+      nodeFlags,
+      onOutput,
+    });
   },
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
-if (chosen.some((name) => !PARTS[name])) throw new Error(`The parts are ${Object.keys(PARTS).join(", ")}.`);
+if (chosen.some((name) => !PARTS[name]))
+  throw new Error(`The parts are ${Object.keys(PARTS).join(", ")}.`);
 for (const name of chosen) {
   const bench = new Workbench();
   await PARTS[name](new Contestants(bench), bench).finally(() => bench.close());

@@ -1,4 +1,4 @@
-import type { Steering } from "../../src/queries/lookout.ts";
+import type { Steering } from "../../src/actions/run-service.ts";
 import { api, request } from "./api.ts";
 import { noteChange } from "./changes.ts";
 import { Signal } from "./signal.ts";
@@ -14,7 +14,8 @@ type DealAct =
 export const notice = new Signal<{ text: string; failed: boolean } | null>(null);
 
 export const steer = (run: string, steering: Steering) => post(api.run(run, "steer"), steering);
-export const actAs = (principal: string, act: DealAct) => post(api.principal(principal, "act"), act);
+export const actAs = (principal: string, act: DealAct) =>
+  post(api.principal(principal, "act"), act);
 
 /** Whether it was done. */
 async function post(url: string, act: object): Promise<boolean> {

@@ -7,7 +7,9 @@ export async function logIn(token: string): Promise<void> {
   if (!/^[ -~]+$/.test(token)) return session.set("refused");
   session.set("entering");
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
-  const reply = await fetch("api/session", { method: "POST", headers, body: "{}" }).catch(() => null);
+  const reply = await fetch("api/session", { method: "POST", headers, body: "{}" }).catch(
+    () => null,
+  );
   session.set(reply?.ok ? "in" : reply?.status === 401 ? "refused" : "unreachable");
 }
 

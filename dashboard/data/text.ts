@@ -12,7 +12,8 @@ export function parse<T>(body: string, clean = printable): T {
     if (typeof value === "string") return clean(value);
     if (typeof value !== "object" || value === null) return value;
     const fields = value as Record<string, unknown>;
-    for (const name of Object.keys(fields)) if (!LEFT_AS_SENT.has(name)) fields[name] = visit(fields[name]);
+    for (const name of Object.keys(fields))
+      if (!LEFT_AS_SENT.has(name)) fields[name] = visit(fields[name]);
     return fields;
   };
   return visit(JSON.parse(body)) as T;

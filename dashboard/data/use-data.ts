@@ -42,7 +42,8 @@ export function useData<T>(
       } catch (error) {
         lastBody = undefined;
         const { message } = error as Error;
-        if (!stop.signal.aborted) setLoaded((last) => ({ ...(last.url === url && last), url, error: message }));
+        if (!stop.signal.aborted)
+          setLoaded((last) => ({ ...(last.url === url && last), url, error: message }));
       }
     };
 
@@ -55,16 +56,22 @@ export function useData<T>(
         isStale = false;
         const began = performance.now();
         await read();
-        await new Promise((resolve) => setTimeout(resolve, Math.max(MIN_REST_MS, 3 * (performance.now() - began))));
+        await new Promise((resolve) =>
+          setTimeout(resolve, Math.max(MIN_REST_MS, 3 * (performance.now() - began))),
+        );
       }
       isBusy = false;
     };
 
     void catchUp();
-    const unsubscribe = changes.subscribe(() => (refresh === "on-change" || lastBody === undefined) && catchUp());
+    const unsubscribe = changes.subscribe(
+      () => (refresh === "on-change" || lastBody === undefined) && catchUp(),
+    );
     let seconds = 0;
-    const isDue = () => !document.hidden && (++seconds % QUIET_EVERY === 0 || Date.now() - changedAt < QUIET_MS);
-    const poll = refresh === "each-second" ? window.setInterval(() => isDue() && catchUp(), 1000) : undefined;
+    const isDue = () =>
+      !document.hidden && (++seconds % QUIET_EVERY === 0 || Date.now() - changedAt < QUIET_MS);
+    const poll =
+      refresh === "each-second" ? window.setInterval(() => isDue() && catchUp(), 1000) : undefined;
     return () => {
       stop.abort();
       unsubscribe();

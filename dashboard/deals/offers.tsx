@@ -8,7 +8,9 @@ const MAX_TICKS = 8;
 /** A chart for each term that was offered as a number. */
 export function Offers({ principal, deal }: { principal: string; deal: DealView }) {
   const entries = deal.turns.flatMap(({ terms }) => Object.entries(terms ?? {}));
-  const terms = new Set(entries.filter(([, value]) => typeof value === "number").map(([name]) => name));
+  const terms = new Set(
+    entries.filter(([, value]) => typeof value === "number").map(([name]) => name),
+  );
   return [...terms].map((term) => <TermChart key={term} {...{ principal, deal, term }} />);
 }
 
@@ -68,7 +70,14 @@ function TermChart({ principal, deal, term }: { principal: string; deal: DealVie
                     points={own.map(({ turn, value }) => `${x(turn)},${y(value)}`).join(" ")}
                   />
                   {own.map(({ turn, by, value }) => (
-                    <rect key={turn} x={x(turn) - 4} y={y(value) - 4} width={8} height={8} rx={isMine ? 4 : 0}>
+                    <rect
+                      key={turn}
+                      x={x(turn) - 4}
+                      y={y(value) - 4}
+                      width={8}
+                      height={8}
+                      rx={isMine ? 4 : 0}
+                    >
                       <title>{`${by}: ${valueText(value)}`}</title>
                     </rect>
                   ))}

@@ -12,9 +12,12 @@ const DEAL_LOOKS: Record<DealState, Look> = {
   done: "checked",
 };
 
-export const DealPill = ({ state }: { state: DealState }) => <Pill look={DEAL_LOOKS[state]}>{state}</Pill>;
+export const DealPill = ({ state }: { state: DealState }) => (
+  <Pill look={DEAL_LOOKS[state]}>{state}</Pill>
+);
 
-export const valueText = (value: Value) => (typeof value === "number" ? grouped(value) : unabridged(String(value)));
+export const valueText = (value: Value) =>
+  typeof value === "number" ? grouped(value) : unabridged(String(value));
 
 export const termsText = (terms: Terms | null) =>
   Object.entries(terms ?? {})
@@ -46,7 +49,8 @@ export function TermsTable({ deal: { terms, unnamedTerms } }: { deal: DealView }
           <tr key={name}>
             <th scope="row">{name}</th>
             <td className="words">
-              <b>{valueText(value)}</b> {unnamedTerms.includes(name) && <em>You set no limit on this</em>}
+              <b>{valueText(value)}</b>{" "}
+              {unnamedTerms.includes(name) && <em>You set no limit on this</em>}
             </td>
           </tr>
         ))}

@@ -13,7 +13,12 @@ interface Owned {
 /** A paused deal is listed in the inbox, but what it waits for is counted instead. */
 export function dealNeeds({ name, inbox }: Owned): Need[] {
   return [
-    ...inbox.questions.map(({ id, text }) => ({ key: `${name} ${id}`, kind: "Question", text, href: to.inbox })),
+    ...inbox.questions.map(({ id, text }) => ({
+      key: `${name} ${id}`,
+      kind: "Question",
+      text,
+      href: to.inbox,
+    })),
     ...inbox.approvals.map((deal) => ({
       key: `${name} ${deal.id}`,
       kind: "Deal",
@@ -28,10 +33,18 @@ export function DealInbox({ name, inbox: { questions, approvals, paused } }: Own
   return (
     <>
       {[...new Set(questions.map(batchOf))].map((batch) => (
-        <Questions key={batch} principal={name} questions={questions.filter((one) => batchOf(one) === batch)} />
+        <Questions
+          key={batch}
+          principal={name}
+          questions={questions.filter((one) => batchOf(one) === batch)}
+        />
       ))}
       {approvals.map((deal) => (
-        <article key={deal.id} className="panel waiting" aria-label={`Deal: ${name} with ${deal.with}`}>
+        <article
+          key={deal.id}
+          className="panel waiting"
+          aria-label={`Deal: ${name} with ${deal.with}`}
+        >
           <header>
             <h2>
               <em>Deal</em> <a href={to.deals(name, deal.id)}>Agreed with {deal.with}</a>
@@ -58,7 +71,13 @@ export function DealInbox({ name, inbox: { questions, approvals, paused } }: Own
   );
 }
 
-function Questions({ principal, questions }: { principal: string; questions: (Question & { intent: string })[] }) {
+function Questions({
+  principal,
+  questions,
+}: {
+  principal: string;
+  questions: (Question & { intent: string })[];
+}) {
   return (
     <article className="panel waiting" aria-label={`Questions for ${principal}`}>
       <header>
@@ -69,7 +88,11 @@ function Questions({ principal, questions }: { principal: string; questions: (Qu
         <span className="quiet">as {principal}</span>
       </header>
       <Compose
-        fields={questions.map(({ id, text }) => ({ id: `${principal} ${id}`, label: text, hint: "Your answer" }))}
+        fields={questions.map(({ id, text }) => ({
+          id: `${principal} ${id}`,
+          label: text,
+          hint: "Your answer",
+        }))}
         verb={questions.length > 1 ? "Answer all" : "Answer"}
         primary
         send={(...texts) =>
@@ -94,10 +117,15 @@ export function Verdict({ principal, deal }: { principal: string; deal: DealView
           Approve these terms
         </Action>
       )}
-      <Action confirm={`End the deal with ${deal.with}?`} act={() => actAs(principal, { act: "reject", deal: id })}>
+      <Action
+        confirm={`End the deal with ${deal.with}?`}
+        act={() => actAs(principal, { act: "reject", deal: id })}
+      >
         Reject
       </Action>
-      {approvedBy.length > 0 && <span className="quiet">Approved by {approvedBy.join(" and ")}</span>}
+      {approvedBy.length > 0 && (
+        <span className="quiet">Approved by {approvedBy.join(" and ")}</span>
+      )}
     </div>
   );
 }

@@ -32,7 +32,10 @@ function Deal({ principal, deal }: { principal: string; deal: DealView }) {
       <div className="split from-top">
         <div className="stack">
           <Offers principal={principal} deal={deal} />
-          <Panel title="Transcript" aside={deal.next && <span className="quiet">Next to speak: {deal.next}</span>}>
+          <Panel
+            title="Transcript"
+            aside={deal.next && <span className="quiet">Next to speak: {deal.next}</span>}
+          >
             {deal.turns.length === 0 && (
               <p className="quiet">
                 Nobody has spoken yet. <code>proctor deal run</code> sets the agents to work.
@@ -65,9 +68,16 @@ function Deal({ principal, deal }: { principal: string; deal: DealView }) {
             ) : (
               <p className="quiet">There is no brief for this deal on this machine.</p>
             )}
-            <Facts of={Object.entries(brief?.limits ?? {}).map(([term, limit]) => [term, limitText(limit)])} />
+            <Facts
+              of={Object.entries(brief?.limits ?? {}).map(([term, limit]) => [
+                term,
+                limitText(limit),
+              ])}
+            />
             <Compose
-              fields={[{ id: `${principal} ${deal.id}`, label: "Tell your agent, about this deal" }]}
+              fields={[
+                { id: `${principal} ${deal.id}`, label: "Tell your agent, about this deal" },
+              ]}
               verb="Tell"
               send={(text) => actAs(principal, { act: "tell", deal: deal.id, text })}
             />

@@ -1,5 +1,5 @@
 import type { DealView, IntentView } from "@proctor/negotiation";
-import type { Overview } from "../../src/queries/overview.ts";
+import type { Overview } from "../../src/actions/overview.ts";
 import { count } from "../../src/text/clip.ts";
 import { actAs } from "../data/acts.ts";
 import { api } from "../data/api.ts";
@@ -67,7 +67,15 @@ export function PrincipalPage({ name }: { name: string }) {
   );
 }
 
-function Intent({ principal, intent, deals }: { principal: string; intent: IntentView; deals: DealView[] }) {
+function Intent({
+  principal,
+  intent,
+  deals,
+}: {
+  principal: string;
+  intent: IntentView;
+  deals: DealView[];
+}) {
   const open = intent.questions.filter(({ state }) => state === "open").length;
   return (
     <div className="split from-top">
@@ -81,7 +89,8 @@ function Intent({ principal, intent, deals }: { principal: string; intent: Inten
       >
         {deals.length === 0 && (
           <p className="quiet">
-            No counterpart yet. <code>proctor deal run</code> looks for some in {intent.networks.join(", ")}.
+            No counterpart yet. <code>proctor deal run</code> looks for some in{" "}
+            {intent.networks.join(", ")}.
           </p>
         )}
         <ul className="list plain">
@@ -91,7 +100,9 @@ function Intent({ principal, intent, deals }: { principal: string; intent: Inten
                 <div>
                   <b>With {deal.with}</b>
                   <p className="quiet">
-                    {[termsText(deal.terms), deal.reason, count(deal.turns.length, "turn")].filter(Boolean).join(" · ")}
+                    {[termsText(deal.terms), deal.reason, count(deal.turns.length, "turn")]
+                      .filter(Boolean)
+                      .join(" · ")}
                   </p>
                 </div>
                 <DealPill state={deal.state} />
@@ -100,7 +111,10 @@ function Intent({ principal, intent, deals }: { principal: string; intent: Inten
           ))}
         </ul>
       </Panel>
-      <Panel title="You and your agent" aside={open > 0 && <a href={to.inbox}>{count(open, "open question")}</a>}>
+      <Panel
+        title="You and your agent"
+        aside={open > 0 && <a href={to.inbox}>{count(open, "open question")}</a>}
+      >
         <ol className="talk">
           {intent.conversation.map(({ seq, author, kind, text, at }) => (
             <li key={seq} className={author === "principal" ? "mine" : "theirs"}>

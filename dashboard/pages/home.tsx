@@ -1,5 +1,5 @@
 import { useState } from "react";
-import type { Overview } from "../../src/queries/overview.ts";
+import type { Overview } from "../../src/actions/overview.ts";
 import type { RunSummary } from "../../src/queries/run.ts";
 import { count } from "../../src/text/clip.ts";
 import { dealNeeds } from "../deals/waiting.tsx";
@@ -23,9 +23,13 @@ export function HomePage({ overview: { runs, waiting, principals } }: { overview
         {needs.length > 0 && <a href={to.inbox}>Your inbox has {count(needs.length, "item")}.</a>}
       </Empty>
     );
-  const recent = runs.filter(({ state, updatedAt }) => state === "running" || Date.now() - updatedAt < DAY_MS);
+  const recent = runs.filter(
+    ({ state, updatedAt }) => state === "running" || Date.now() - updatedAt < DAY_MS,
+  );
   const about =
-    recent.length > 0 ? `Totals of ${count(recent.length, "run")} in the last 24 hours` : "Totals of the latest run";
+    recent.length > 0
+      ? `Totals of ${count(recent.length, "run")} in the last 24 hours`
+      : "Totals of the latest run";
   return (
     <>
       <Heading title="Runs" about={about} />

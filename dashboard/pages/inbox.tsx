@@ -1,5 +1,5 @@
 import { useState } from "react";
-import type { Overview } from "../../src/queries/overview.ts";
+import type { Overview } from "../../src/actions/overview.ts";
 import { DealInbox, dealNeeds } from "../deals/waiting.tsx";
 import { Empty, Heading } from "../parts/layout.tsx";
 import { keyOf, WaitingCard } from "../run/waiting.tsx";
@@ -7,7 +7,8 @@ import { keyOf, WaitingCard } from "../run/waiting.tsx";
 /** Each test edit asks the server for a diff. */
 const PAGE = 25;
 
-export const inboxSize = ({ waiting, principals }: Overview) => waiting.length + principals.flatMap(dealNeeds).length;
+export const inboxSize = ({ waiting, principals }: Overview) =>
+  waiting.length + principals.flatMap(dealNeeds).length;
 
 export function InboxPage({ overview }: { overview: Overview }) {
   const [shown, setShown] = useState(PAGE);

@@ -31,7 +31,12 @@ function Run({ run, waiting }: { run: RunDetail; waiting: Waiting[] }) {
   );
   return (
     <>
-      <Heading trail={[[run.project, to.home]]} title={fileName(run.plan)} status={<RunPill run={run} />} about={about}>
+      <Heading
+        trail={[[run.project, to.home]]}
+        title={fileName(run.plan)}
+        status={<RunPill run={run} />}
+        about={about}
+      >
         {!isOver && (
           <Action
             confirm="Cancel the whole run? Its agents stop, and nothing more lands."
@@ -41,7 +46,9 @@ function Run({ run, waiting }: { run: RunDetail; waiting: Waiting[] }) {
           </Action>
         )}
       </Heading>
-      {run.reason && <Prose callout={run.state === "failed" ? "failed" : "pending"}>{run.reason}</Prose>}
+      {run.reason && (
+        <Prose callout={run.state === "failed" ? "failed" : "pending"}>{run.reason}</Prose>
+      )}
       <Figures runs={[run]} needs={waiting.map(needOf)} />
       <Graph run={run} />
       <div className="split">
@@ -73,7 +80,10 @@ function Run({ run, waiting }: { run: RunDetail; waiting: Waiting[] }) {
                 </code>,
               ],
               ["Checks", run.checks.length > 0 && <code>{run.checks.join("\n")}</code>],
-              ["Final checks", run.finalChecks.length > 0 && <code>{run.finalChecks.join("\n")}</code>],
+              [
+                "Final checks",
+                run.finalChecks.length > 0 && <code>{run.finalChecks.join("\n")}</code>,
+              ],
               ["To carry on", !isUp && !isOver && run.command && <code>{run.command}</code>],
               ["Warnings", run.warnings.join("\n")],
             ]}

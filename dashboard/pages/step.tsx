@@ -16,7 +16,9 @@ export function StepPage({ run, id, waiting }: { run: string; id: string; waitin
   const loaded = useData<StepDetail>(api.run(run, "step", { id }));
   return (
     <Await loaded={loaded}>
-      {(step) => <Step run={run} step={step} waiting={waiting.filter((item) => item.step === step.id)} />}
+      {(step) => (
+        <Step run={run} step={step} waiting={waiting.filter((item) => item.step === step.id)} />
+      )}
     </Await>
   );
 }
@@ -26,17 +28,27 @@ function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: 
   const look = lookOf(step);
   const act = (name: "retry" | "skip" | "cancel") => () => steer(run, { act: name, step: id });
   const isSettled = state === "completed" || state === "skipped";
-  const about = [id, meaningOf(look), count(step.attempts, "attempt"), spent(step)].filter(Boolean).join(" · ");
+  const about = [id, meaningOf(look), count(step.attempts, "attempt"), spent(step)]
+    .filter(Boolean)
+    .join(" · ");
   return (
     <>
-      <Heading trail={[["Run", to.run(run)]]} title={step.title} status={<Pill look={look} />} about={about}>
+      <Heading
+        trail={[["Run", to.run(run)]]}
+        title={step.title}
+        status={<Pill look={look} />}
+        about={about}
+      >
         {state !== "completed" && (
           <Action primary={state === "failed"} act={act("retry")}>
             Retry
           </Action>
         )}
         {!isSettled && (
-          <Action confirm={`Skip ${id}? It will not be verified, and the steps after it go on.`} act={act("skip")}>
+          <Action
+            confirm={`Skip ${id}? It will not be verified, and the steps after it go on.`}
+            act={act("skip")}
+          >
             Skip
           </Action>
         )}
@@ -60,7 +72,14 @@ function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: 
           ))}
           <Panel title="In the plan">
             <Prose>{step.text}</Prose>
-            <Facts of={[["Its checks", step.checks.length > 0 ? <code>{step.checks.join("\n")}</code> : "None"]]} />
+            <Facts
+              of={[
+                [
+                  "Its checks",
+                  step.checks.length > 0 ? <code>{step.checks.join("\n")}</code> : "None",
+                ],
+              ]}
+            />
           </Panel>
           {state !== "skipped" && (
             <Panel title="Correct it">
@@ -74,7 +93,10 @@ function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: 
                   {
                     id: `${run} ${id}`,
                     label: "Tell its agent",
-                    hint: state === "completed" ? "This reopens the step." : "No work begun without this will land.",
+                    hint:
+                      state === "completed"
+                        ? "This reopens the step."
+                        : "No work begun without this will land.",
                   },
                 ]}
                 verb="Tell"
@@ -101,7 +123,10 @@ function Receipt({ receipt }: { receipt: StepDetail["receipts"][number] }) {
           ],
           ["By", `${receipt.agent}, attempt ${receipt.attempt}`],
           ["Cost", spent(receipt)],
-          ["Guarded files", receipt.guardedFiles.map(({ path, status }) => `${path} (${status})`).join("\n")],
+          [
+            "Guarded files",
+            receipt.guardedFiles.map(({ path, status }) => `${path} (${status})`).join("\n"),
+          ],
           ["Approved", receipt.approvals.join("\n")],
         ]}
       />

@@ -35,14 +35,21 @@ export function Chart({ label, height, xTicks, values, yText, children }: ChartP
     width - MARGIN.right,
   );
   const y = scale(yTicks, height - MARGIN.bottom, MARGIN.top);
-  const anchor = (index: number) => (index === 0 ? "start" : index === xTicks.length - 1 ? "end" : "middle");
+  const anchor = (index: number) =>
+    index === 0 ? "start" : index === xTicks.length - 1 ? "end" : "middle";
   return (
     <div ref={box} className="chart" style={{ height }}>
       {width > 0 && (
         <svg width={width} height={height} role="img" aria-label={label}>
           {yTicks.map((tick) => (
             <g key={tick}>
-              <line className="rule" x1={left} x2={width - MARGIN.right} y1={y(tick)} y2={y(tick)} />
+              <line
+                className="rule"
+                x1={left}
+                x2={width - MARGIN.right}
+                y1={y(tick)}
+                y2={y(tick)}
+              />
               <text x={left - 8} y={y(tick) + 4} textAnchor="end">
                 {yText(tick)}
               </text>

@@ -27,7 +27,9 @@ export function Log({ url, none, follow = false, growing = false }: LogProps) {
       {({ omittedBytes }) => (
         <>
           {omittedBytes > 0 && (
-            <p className="quiet">This is the end. The first {count(omittedBytes, "byte")} are left out.</p>
+            <p className="quiet">
+              This is the end. The first {count(omittedBytes, "byte")} are left out.
+            </p>
           )}
           {text ? (
             <pre

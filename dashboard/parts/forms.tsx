@@ -28,7 +28,12 @@ export function Action({ children, act, primary, confirm }: ActionProps) {
   const onClick = () => (confirm ? dialog.current?.showModal() : run(act));
   return (
     <>
-      <button type="button" className={primary ? "primary" : undefined} aria-busy={busy} onClick={onClick}>
+      <button
+        type="button"
+        className={primary ? "primary" : undefined}
+        aria-busy={busy}
+        onClick={onClick}
+      >
         {children}
       </button>
       {confirm && (
@@ -101,7 +106,12 @@ export function Compose({ fields, verb, primary, send, children }: ComposeProps)
         </div>
       ))}
       <div className="buttons">
-        <button type="submit" className={primary ? "primary" : undefined} aria-busy={busy} title="Ctrl+Enter">
+        <button
+          type="submit"
+          className={primary ? "primary" : undefined}
+          aria-busy={busy}
+          title="Ctrl+Enter"
+        >
           {verb}
         </button>
         {children}

@@ -3,7 +3,13 @@ import type { Loaded } from "../data/use-data.ts";
 
 import type { Look } from "./marks.tsx";
 
-export function Await<T>({ loaded, children }: { loaded: Loaded<T>; children: (data: T) => ReactNode }) {
+export function Await<T>({
+  loaded,
+  children,
+}: {
+  loaded: Loaded<T>;
+  children: (data: T) => ReactNode;
+}) {
   const { data, error } = loaded;
   return (
     <>
@@ -46,7 +52,15 @@ export function Heading({ title, trail = [], status, about, children }: HeadingP
   );
 }
 
-export function Panel({ title, aside, children }: { title: string; aside?: ReactNode; children: ReactNode }) {
+export function Panel({
+  title,
+  aside,
+  children,
+}: {
+  title: string;
+  aside?: ReactNode;
+  children: ReactNode;
+}) {
   return (
     <section className="panel" aria-label={title}>
       <header>
@@ -58,7 +72,15 @@ export function Panel({ title, aside, children }: { title: string; aside?: React
   );
 }
 
-export function Figure({ label, value, children }: { label: string; value: ReactNode; children?: ReactNode }) {
+export function Figure({
+  label,
+  value,
+  children,
+}: {
+  label: string;
+  value: ReactNode;
+  children?: ReactNode;
+}) {
   return (
     <section className="panel figure" aria-label={label}>
       <h2>{label}</h2>
@@ -111,11 +133,21 @@ interface ChoiceProps<T> {
   onChange: (value: T) => void;
 }
 
-export function Choice<T extends string | number>({ label, options, value, onChange }: ChoiceProps<T>) {
+export function Choice<T extends string | number>({
+  label,
+  options,
+  value,
+  onChange,
+}: ChoiceProps<T>) {
   return (
     <fieldset className="choice" aria-label={label}>
       {options.map(([option, text]) => (
-        <button key={option} type="button" aria-pressed={option === value} onClick={() => onChange(option)}>
+        <button
+          key={option}
+          type="button"
+          aria-pressed={option === value}
+          onClick={() => onChange(option)}
+        >
           {text}
         </button>
       ))}

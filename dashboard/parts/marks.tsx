@@ -6,17 +6,33 @@ import { grouped } from "../../src/text/clip.ts";
 const TICK = "M5 8.3l2.1 2.1L11 6";
 
 const LOOKS = {
-  checked: { word: "checked", path: TICK, means: "Landed: one of its own checks went from red to green" },
+  checked: {
+    word: "checked",
+    path: TICK,
+    means: "Landed: one of its own checks went from red to green",
+  },
   suite: { word: "suite", path: TICK, means: "Landed: it broke no check that already passed" },
   judgment: {
     word: "judgment",
     path: "M4.8 8.8q1.6-3 3.2-.8t3.2-.8",
     means: "Landed, but no check proves it: read the commit",
   },
-  working: { word: "working", path: "M8 4.8V8l2.2 1.4", means: "An agent or the checks are at work" },
+  working: {
+    word: "working",
+    path: "M8 4.8V8l2.2 1.4",
+    means: "An agent or the checks are at work",
+  },
   submitted: { word: "starting", path: "M8 8h.01", means: "Given to an agent" },
-  "input-required": { word: "needs you", path: "M8 4.7v3.8M8 11.2h.01", means: "It waits for a person" },
-  failed: { word: "failed", path: "M5.7 5.7l4.6 4.6m0-4.6l-4.6 4.6", means: "Its work did not land" },
+  "input-required": {
+    word: "needs you",
+    path: "M8 4.7v3.8M8 11.2h.01",
+    means: "It waits for a person",
+  },
+  failed: {
+    word: "failed",
+    path: "M5.7 5.7l4.6 4.6m0-4.6l-4.6 4.6",
+    means: "Its work did not land",
+  },
   canceled: { word: "canceled", path: "M5.5 10.5l5-5", means: "Canceled by a person" },
   skipped: { word: "skipped", path: "M5.3 8h5.4", means: "Not run, and not verified" },
   pending: { word: "pending", path: "", means: "Not started" },
@@ -63,7 +79,11 @@ const RUN_LOOKS: Record<string, Look> = {
 
 export function RunPill({ run }: { run: Pick<RunSummary, "state" | "resumable" | "replaced"> }) {
   const words = run.resumable ? "ready to resume" : run.state.replace("-", " ");
-  return <Pill look={RUN_LOOKS[run.state] ?? "input-required"}>{run.replaced ? `${words}, replaced` : words}</Pill>;
+  return (
+    <Pill look={RUN_LOOKS[run.state] ?? "input-required"}>
+      {run.replaced ? `${words}, replaced` : words}
+    </Pill>
+  );
 }
 
 export function Legend({ tally }: { tally: Tally }) {

@@ -19,14 +19,17 @@ export function Attempts({ run, step }: { run: string; step: StepDetail }) {
   if (!attempt)
     return (
       <Panel title="Attempts">
-        <p className="quiet">No agent has been given this step. Its prompt, output and diff will appear here.</p>
+        <p className="quiet">
+          No agent has been given this step. Its prompt, output and diff will appear here.
+        </p>
       </Panel>
     );
 
   const isUnderWay = (one: AttemptDetail) =>
     one === step.tries.at(-1) && (step.state === "working" || step.state === "submitted");
   // A run that died leaves its attempts without an end.
-  const endOf = (one: AttemptDetail) => one.endedAt ?? (isUnderWay(one) ? null : (one.returnedAt ?? one.startedAt));
+  const endOf = (one: AttemptDetail) =>
+    one.endedAt ?? (isUnderWay(one) ? null : (one.returnedAt ?? one.startedAt));
   const verdictOn = (one: AttemptDetail) => verdictOf({ ...one, endedAt: endOf(one) });
   const [look, verdict] = verdictOn(attempt);
   const isAtWork = isUnderWay(attempt) && attempt.returnedAt === null;
@@ -51,7 +54,8 @@ export function Attempts({ run, step }: { run: string; step: StepDetail }) {
         <div className="buttons">
           <Pill look={look}>{verdict}</Pill>
           <span className="quiet">
-            {attempt.agent} · {when(attempt.startedAt)} · <Elapsed from={attempt.startedAt} to={endOf(attempt)} />
+            {attempt.agent} · {when(attempt.startedAt)} ·{" "}
+            <Elapsed from={attempt.startedAt} to={endOf(attempt)} />
             {spent(attempt) && ` · ${spent(attempt)}`}
           </span>
         </div>
@@ -68,9 +72,17 @@ export function Attempts({ run, step }: { run: string; step: StepDetail }) {
           ]}
         />
         {view === "output" && (
-          <Log key={url} url={url} follow growing={isAtWork} none="The agent has printed nothing." />
+          <Log
+            key={url}
+            url={url}
+            follow
+            growing={isAtWork}
+            none="The agent has printed nothing."
+          />
         )}
-        {view === "prompt" && <Log key={`${url} ${step.state}`} url={url} none="No prompt was kept." />}
+        {view === "prompt" && (
+          <Log key={`${url} ${step.state}`} url={url} none="No prompt was kept." />
+        )}
         {view === "diff" &&
           (isAtWork ? (
             <p className="quiet">The diff appears when the agent has ended.</p>
@@ -93,17 +105,26 @@ export function Attempts({ run, step }: { run: string; step: StepDetail }) {
 }
 
 function Claimed({ claimed: { cost_usd: cost, ...said } }: Pick<AttemptDetail, "claimed">) {
-  const claims = Object.entries({ ...said, ...(cost !== undefined && { cost: formatCost(cost) }) }).map(
-    ([name, value]): [string, string] => [name.replace("_", " "), [value].flat().join("\n")],
-  );
+  const claims = Object.entries({
+    ...said,
+    ...(cost !== undefined && { cost: formatCost(cost) }),
+  }).map(([name, value]): [string, string] => [name.replace("_", " "), [value].flat().join("\n")]);
   return (
-    <Panel title="Claimed" aside={<span className="quiet">by the agent, and proof of nothing</span>}>
-      {claims.length > 0 ? <Facts of={claims} /> : <p className="quiet">The agent made no report.</p>}
+    <Panel
+      title="Claimed"
+      aside={<span className="quiet">by the agent, and proof of nothing</span>}
+    >
+      {claims.length > 0 ? (
+        <Facts of={claims} />
+      ) : (
+        <p className="quiet">The agent made no report.</p>
+      )}
     </Panel>
   );
 }
 
-interface Result extends Pick<AttemptDetail["measured"][number], "check" | "passed" | "exitCode" | "durationMs"> {
+interface Result
+  extends Pick<AttemptDetail["measured"][number], "check" | "passed" | "exitCode" | "durationMs"> {
   flaky?: boolean;
 }
 

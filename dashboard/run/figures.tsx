@@ -18,9 +18,12 @@ const MAX_NEEDS = 3;
 export function Figures({ runs, needs }: { runs: RunSummary[]; needs: Need[] }) {
   const sum = (of: (run: RunSummary) => number | null | undefined) =>
     runs.reduce((total, run) => total + (of(run) ?? 0), 0);
-  const known = (key: "costUsd" | "tokens") => (runs.some((run) => run[key] !== null) ? sum((run) => run[key]) : null);
+  const known = (key: "costUsd" | "tokens") =>
+    runs.some((run) => run[key] !== null) ? sum((run) => run[key]) : null;
   const tally: Tally = {};
-  for (const [look, amount] of runs.flatMap((run) => Object.entries(tallyOf(run)) as [keyof Tally, number][]))
+  for (const [look, amount] of runs.flatMap(
+    (run) => Object.entries(tallyOf(run)) as [keyof Tally, number][],
+  ))
     tally[look] = (tally[look] ?? 0) + amount;
   const { checked, suite, judgment, failed } = tally;
   const usage = { costUsd: known("costUsd"), tokens: known("tokens") };
@@ -46,11 +49,18 @@ export function Figures({ runs, needs }: { runs: RunSummary[]; needs: Need[] }) 
         <Progress tally={tally} />
         <Legend tally={{ checked, suite, judgment, failed }} />
       </Figure>
-      <section className={needs.length > 0 ? "panel figure needs" : "panel figure"} aria-label="Needs you">
+      <section
+        className={needs.length > 0 ? "panel figure needs" : "panel figure"}
+        aria-label="Needs you"
+      >
         <div>
           <h2>Needs you</h2>
           <p className="value">{grouped(needs.length)}</p>
-          {needs.length > 0 ? <a href={to.inbox}>Open inbox</a> : <p className="quiet">Nothing waits for you.</p>}
+          {needs.length > 0 ? (
+            <a href={to.inbox}>Open inbox</a>
+          ) : (
+            <p className="quiet">Nothing waits for you.</p>
+          )}
         </div>
         <ul>
           {needs.slice(0, MAX_NEEDS).map(({ key, kind, text, href }) => (

@@ -57,7 +57,9 @@ export function Graph({ run }: { run: RunDetail }) {
                     key={box.group}
                     {...{ box, steps, run: run.run }}
                     isOpen={!isLarge || opened === box.group}
-                    toggle={isLarge ? () => setOpened(opened === box.group ? null : box.group) : undefined}
+                    toggle={
+                      isLarge ? () => setOpened(opened === box.group ? null : box.group) : undefined
+                    }
                   />
                 ))}
               </div>
@@ -71,9 +73,14 @@ export function Graph({ run }: { run: RunDetail }) {
 
 /** A large plan opens on the first group that has work left. */
 function scrollToWork(canvas: HTMLElement | null): void {
-  const group = canvas?.querySelector(".mark:not(.checked, .suite, .judgment, .skipped)")?.closest(".group");
+  const group = canvas
+    ?.querySelector(".mark:not(.checked, .suite, .judgment, .skipped)")
+    ?.closest(".group");
   if (!canvas || !group) return;
-  canvas.scrollTop += group.getBoundingClientRect().top - canvas.getBoundingClientRect().top - canvas.clientHeight / 3;
+  canvas.scrollTop +=
+    group.getBoundingClientRect().top -
+    canvas.getBoundingClientRect().top -
+    canvas.clientHeight / 3;
 }
 
 /** How many cards wide a level would like to be. */
@@ -141,7 +148,8 @@ function Found({ run, query }: { run: RunDetail; query: string }) {
   return (
     <>
       <p className="quiet" role="status">
-        {count(found.length, "step")} found{found.length > MAX_FOUND && `; these are the first ${MAX_FOUND}`}.
+        {count(found.length, "step")} found
+        {found.length > MAX_FOUND && `; these are the first ${MAX_FOUND}`}.
       </p>
       <div className="stage">
         {found.slice(0, MAX_FOUND).map((step) => (
@@ -167,15 +175,22 @@ function cardOf(run: string, step: Step) {
   return { run, id, title, look: lookOf(step), about, flag };
 }
 
-const Card = memo(({ run, id, title, look, about, flag }: TileProps & { about: string; flag: string }) => (
-  <a className={`card ${look}`} href={to.step(run, id)} title={`${id}: ${title}`} data-node={nodes.step(id)}>
-    <Mark look={look} />
-    <span className="name">{title}</span>
-    <span className="about">
-      <b>{wordFor(look)}</b> {about && `· ${about}`} {flag && <em>{flag}</em>}
-    </span>
-  </a>
-));
+const Card = memo(
+  ({ run, id, title, look, about, flag }: TileProps & { about: string; flag: string }) => (
+    <a
+      className={`card ${look}`}
+      href={to.step(run, id)}
+      title={`${id}: ${title}`}
+      data-node={nodes.step(id)}
+    >
+      <Mark look={look} />
+      <span className="name">{title}</span>
+      <span className="about">
+        <b>{wordFor(look)}</b> {about && `· ${about}`} {flag && <em>{flag}</em>}
+      </span>
+    </a>
+  ),
+);
 
 /** A keyboard reaches the same steps by opening their group. */
 const Tile = memo(({ run, id, title, look }: TileProps) => (

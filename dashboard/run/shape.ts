@@ -34,7 +34,9 @@ const MAX_WIRES_PER_NODE = 4;
 
 export function shapeOf(plan: Outline): Shape {
   const depths = depthsOf(plan);
-  const inOrder = plan.steps.toSorted((a, b) => Number(depths.get(a.id)) - Number(depths.get(b.id)));
+  const inOrder = plan.steps.toSorted(
+    (a, b) => Number(depths.get(a.id)) - Number(depths.get(b.id)),
+  );
   const groupOf = new Map(plan.steps.map(({ id, group }) => [id, group]));
   const barrierGroups = plan.barriers.map((ids) => [...new Set(ids.map((id) => groupOf.get(id)))]);
   const levelOf = new Map<number | undefined, number>();
@@ -43,7 +45,9 @@ export function shapeOf(plan: Outline): Shape {
 
   for (const [group, steps] of gather(inOrder, (step) => step.group)) {
     const awaited = new Set([
-      ...[...new Set(steps.map(({ barrier }) => barrier))].flatMap((barrier) => barrierGroups[barrier ?? -1] ?? []),
+      ...[...new Set(steps.map(({ barrier }) => barrier))].flatMap(
+        (barrier) => barrierGroups[barrier ?? -1] ?? [],
+      ),
       ...steps.flatMap(({ after }) => after.map((id) => groupOf.get(id))),
     ]);
     // Groups may wait for each other's steps. The one that starts first goes first.
@@ -66,7 +70,8 @@ export function shapeOf(plan: Outline): Shape {
 /** The length of the longest chain before each step. Barriers are vertices, so the work is linear in the plan. */
 function depthsOf({ steps, barriers }: Outline): Map<string | number, number> {
   const needs = new Map<string | number, (string | number)[]>(barriers.entries());
-  for (const { id, barrier, after } of steps) needs.set(id, barrier === null ? after : [barrier, ...after]);
+  for (const { id, barrier, after } of steps)
+    needs.set(id, barrier === null ? after : [barrier, ...after]);
   const edges = [...needs].flatMap(([to, all]) => all.map((from) => ({ from, to })));
   const followers = gather(edges, ({ from }) => from);
   const unmet = new Map([...needs].map(([vertex, all]) => [vertex, all.length]));
@@ -89,7 +94,9 @@ function wiresWithin(stages: Step[][], barriers: string[][]): Wire[] {
   const nodesFor = (ids: string[]) =>
     [...gather(ids, (id) => stageOf.get(id))].flatMap(([stage, some]) => {
       if (stage === undefined) return [];
-      return some.length > 1 && some.length === stages[stage]?.length ? nodes.stage(stage) : some.map(nodes.step);
+      return some.length > 1 && some.length === stages[stage]?.length
+        ? nodes.stage(stage)
+        : some.map(nodes.step);
     });
   const join = (from: string[], to: string[]) =>
     nodesFor(from).flatMap((source) => nodesFor(to).map((target): Wire => [source, target]));

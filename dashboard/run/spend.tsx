@@ -26,7 +26,9 @@ export function Spend({ run }: { run: RunDetail }) {
         yText={unit === "tokens" ? grouped : formatCost}
       >
         {(x, y) => {
-          const stairs = spend.map((point) => `H${x(point.at).toFixed(1)}V${y(point[unit]).toFixed(1)}`).join("");
+          const stairs = spend
+            .map((point) => `H${x(point.at).toFixed(1)}V${y(point[unit]).toFixed(1)}`)
+            .join("");
           const line = `M${x(startedAt)} ${y(0)}${stairs}H${x(end)}`;
           return (
             <g className="mine">

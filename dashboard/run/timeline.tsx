@@ -46,9 +46,15 @@ export function Timeline({ run }: { run: RunDetail }) {
   const start = Math.min(...spans.map(({ startedAt }) => startedAt));
   const length = Math.max(1, ...spans.map(({ endedAt }) => (endedAt ?? now) - start));
   const percent = (ms: number) => `${(100 * Math.max(0, ms)) / length}%`;
-  const extent = (from: number, end: number) => ({ left: percent(from - start), width: percent(end - from) });
+  const extent = (from: number, end: number) => ({
+    left: percent(from - start),
+    width: percent(end - from),
+  });
   const workers = [...new Set(spans.map(({ worker }) => worker))].sort((a, b) => a - b);
-  const ticks = Array.from({ length: 2 * zoom + 1 }, (_, index) => start + (length * index) / (2 * zoom));
+  const ticks = Array.from(
+    { length: 2 * zoom + 1 },
+    (_, index) => start + (length * index) / (2 * zoom),
+  );
 
   const aside = (
     <div className="buttons">
@@ -63,7 +69,12 @@ export function Timeline({ run }: { run: RunDetail }) {
           <i className="key check failed" /> failed
         </li>
       </ul>
-      <Choice label="Zoom" options={ZOOMS.map((one) => [one, `${one}×`])} value={zoom} onChange={setZoom} />
+      <Choice
+        label="Zoom"
+        options={ZOOMS.map((one) => [one, `${one}×`])}
+        value={zoom}
+        onChange={setZoom}
+      />
     </div>
   );
   return (
@@ -81,7 +92,10 @@ export function Timeline({ run }: { run: RunDetail }) {
                 {spans
                   .filter((span) => span.worker === worker)
                   .map((span) => (
-                    <Attempt key={`${span.step} ${span.attempt}`} {...{ run: run.run, span, now, extent }} />
+                    <Attempt
+                      key={`${span.step} ${span.attempt}`}
+                      {...{ run: run.run, span, now, extent }}
+                    />
                   ))}
               </div>
             ))}
@@ -95,7 +109,11 @@ export function Timeline({ run }: { run: RunDetail }) {
       </div>
       {total > PAGE && (
         <div className="buttons">
-          <button type="button" disabled={last <= PAGE} onClick={() => setUntil(Math.max(PAGE, last - PAGE))}>
+          <button
+            type="button"
+            disabled={last <= PAGE}
+            onClick={() => setUntil(Math.max(PAGE, last - PAGE))}
+          >
             Earlier
           </button>
           <button

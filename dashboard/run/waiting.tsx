@@ -56,7 +56,11 @@ function Approval({ item }: { item: Exclude<Waiting, { kind: "question" }> }) {
         <Action primary act={() => steer(run, { act: "approve", key })}>
           Approve
         </Action>
-        <button type="button" aria-expanded={isRejecting} onClick={() => setRejecting(!isRejecting)}>
+        <button
+          type="button"
+          aria-expanded={isRejecting}
+          onClick={() => setRejecting(!isRejecting)}
+        >
           Reject…
         </button>
         <span className="quiet">

@@ -11,7 +11,10 @@ export function Wires({ wires }: { wires: Wire[] }) {
     const observer = new ResizeObserver(() => {
       const origin = frame.getBoundingClientRect();
       const elements = new Map(
-        [...frame.querySelectorAll<HTMLElement>("[data-node]")].map((one) => [one.dataset.node, one]),
+        [...frame.querySelectorAll<HTMLElement>("[data-node]")].map((one) => [
+          one.dataset.node,
+          one,
+        ]),
       );
       const place = (name: string) => {
         const { x, y, width, height } = (elements.get(name) ?? frame).getBoundingClientRect();

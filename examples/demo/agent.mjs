@@ -11,8 +11,14 @@ const THINKING_MS = { parse: 500, tip: 900, split: 1100, cli: 500 };
 
 console.log(`Writing src/${step}.js`);
 await sleep(THINKING_MS[step]);
-cpSync(fileURLToPath(new URL(`edits/${step}/${attempt}`, import.meta.url)), ".", { recursive: true });
+cpSync(fileURLToPath(new URL(`edits/${step}/${attempt}`, import.meta.url)), ".", {
+  recursive: true,
+});
 
-const claim = { ran: `node acceptance/${step}.js`, exit_code: 0, output: "Done. Everything passes." };
+const claim = {
+  ran: `node acceptance/${step}.js`,
+  exit_code: 0,
+  output: "Done. Everything passes.",
+};
 writeFileSync(report, JSON.stringify(claim));
 console.log(claim.output);

@@ -24,12 +24,17 @@ export class CommandExecutor {
   }
 
   async execute({ taskId, contextId, userMessage }, bus) {
-    bus.publish(AgentEvent.task(Task.fromJSON({ id: taskId, contextId, status: { state: "TASK_STATE_WORKING" } })));
+    bus.publish(
+      AgentEvent.task(
+        Task.fromJSON({ id: taskId, contextId, status: { state: "TASK_STATE_WORKING" } }),
+      ),
+    );
     const reply = replyOn(bus, { taskId, contextId });
     const cancel = new AbortController();
     const done = this.#work(userMessage.parts, reply, cancel.signal).then(
       () => reply.status("COMPLETED"),
-      (error) => (cancel.signal.aborted ? reply.status("CANCELED") : reply.status("FAILED", error.message)),
+      (error) =>
+        cancel.signal.aborted ? reply.status("CANCELED") : reply.status("FAILED", error.message),
     );
     this.#running.set(taskId, () => {
       cancel.abort();
@@ -64,19 +69,34 @@ export class CommandExecutor {
       await fs.mkdir(cwd);
       await fs.writeFile(bundleFile, bundle);
       await git("init", `--object-format=${job.start.length === 64 ? "sha256" : "sha1"}`);
-      if (job.prerequisite) await git("fetch", "--", job.repository, "+refs/heads/*:refs/remotes/origin/*");
+      if (job.prerequisite)
+        await git("fetch", "--", job.repository, "+refs/heads/*:refs/remotes/origin/*");
       await git("fetch", bundleFile, "start");
       await git("checkout", "-b", "work", job.start);
 
-      const own = { PROCTOR_STEP: job.step, PROCTOR_ATTEMPT: job.attempt, PROCTOR_REPORT: reportFile };
-      const failure = await run(this.#command, { cwd, env: { ...this.#env, ...own }, prompt, signal }, reply);
+      const own = {
+        PROCTOR_STEP: job.step,
+        PROCTOR_ATTEMPT: job.attempt,
+        PROCTOR_REPORT: reportFile,
+      };
+      const failure = await run(
+        this.#command,
+        { cwd, env: { ...this.#env, ...own }, prompt, signal },
+        reply,
+      );
 
       await git("add", "--all");
       // Unlike `git diff`, this is not changed by anyone's settings.
       const patch = await git("diff-index", "--cached", "--patch", "--binary", job.start);
       for (let at = 0; at < patch.length; at += CHUNK_BYTES) {
-        const part = { raw: patch.toString("base64", at, at + CHUNK_BYTES), mediaType: "text/x-diff" };
-        reply.artifact("patch", part, { append: at > 0, lastChunk: at + CHUNK_BYTES >= patch.length });
+        const part = {
+          raw: patch.toString("base64", at, at + CHUNK_BYTES),
+          mediaType: "text/x-diff",
+        };
+        reply.artifact("patch", part, {
+          append: at > 0,
+          lastChunk: at + CHUNK_BYTES >= patch.length,
+        });
       }
       const report = await fs
         .readFile(reportFile, "utf8")
@@ -120,13 +140,20 @@ async function run(command, { cwd, env, prompt, signal }, reply) {
 function replyOn(bus, ids) {
   return {
     status(state, text) {
-      const message = text && { ...ids, messageId: randomUUID(), role: "ROLE_AGENT", parts: [{ text }] };
+      const message = text && {
+        ...ids,
+        messageId: randomUUID(),
+        role: "ROLE_AGENT",
+        parts: [{ text }],
+      };
       const status = { state: `TASK_STATE_${state}`, message, timestamp: new Date().toISOString() };
       bus.publish(AgentEvent.statusUpdate(TaskStatusUpdateEvent.fromJSON({ ...ids, status })));
     },
     artifact(name, part, chunk) {
       const artifact = { artifactId: name, name, parts: [part] };
-      bus.publish(AgentEvent.artifactUpdate(TaskArtifactUpdateEvent.fromJSON({ ...ids, artifact, ...chunk })));
+      bus.publish(
+        AgentEvent.artifactUpdate(TaskArtifactUpdateEvent.fromJSON({ ...ids, artifact, ...chunk })),
+      );
     },
   };
 }

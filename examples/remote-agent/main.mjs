@@ -13,4 +13,5 @@ const executor = new CommandExecutor(command, env);
 const server = agentServer(executor, token).listen(Number(port), "127.0.0.1", () => {
   console.log(`http://127.0.0.1:${server.address().port}/a2a`);
 });
-for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => executor.stop().then(() => process.exit()));
+for (const signal of ["SIGINT", "SIGTERM"])
+  process.once(signal, () => executor.stop().then(() => process.exit()));

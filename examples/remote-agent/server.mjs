@@ -22,7 +22,9 @@ const cardAt = (url) => ({
   securityRequirements: [{ schemes: { token: { list: [] } } }],
   defaultInputModes: ["text/plain", "application/json", "application/x-git-bundle"],
   defaultOutputModes: ["text/plain", "application/json", "text/x-diff"],
-  skills: [{ id: "step", name: "Work on a step", description: "Does one step of a plan.", tags: ["code"] }],
+  skills: [
+    { id: "step", name: "Work on a step", description: "Does one step of a plan.", tags: ["code"] },
+  ],
 });
 
 /** The SDK copies a task at every event, and its history would hold the whole bundle. */
@@ -33,14 +35,21 @@ class StoreWithoutHistory extends InMemoryTaskStore {
 }
 
 export function agentServer(executor, token) {
-  const handler = new DefaultRequestHandler(AgentCard.fromJSON(cardAt("/a2a")), new StoreWithoutHistory(), executor);
+  const handler = new DefaultRequestHandler(
+    AgentCard.fromJSON(cardAt("/a2a")),
+    new StoreWithoutHistory(),
+    executor,
+  );
   const rpc = new JsonRpcTransportHandler(handler);
   const digest = (value) => createHash("sha256").update(value).digest();
 
   async function serve(request, response) {
     const { method, url, headers } = request;
     if (method === "GET" && url === "/.well-known/agent-card.json")
-      return sendJson(response, cardAt(`${headers["x-forwarded-proto"] ?? "http"}://${headers.host}/a2a`));
+      return sendJson(
+        response,
+        cardAt(`${headers["x-forwarded-proto"] ?? "http"}://${headers.host}/a2a`),
+      );
     if (method !== "POST" || url !== "/a2a") return response.writeHead(404).end();
     if (!timingSafeEqual(digest(headers.authorization ?? ""), digest(`Bearer ${token}`)))
       return response.writeHead(401, { "www-authenticate": "Bearer" }).end();
@@ -50,7 +59,9 @@ export function agentServer(executor, token) {
     const reply = await rpc.handle(await text(request), new ServerCallContext());
     return Symbol.asyncIterator in reply ? sendEvents(response, reply) : sendJson(response, reply);
   }
-  return createServer((request, response) => serve(request, response).catch(() => response.destroy()));
+  return createServer((request, response) =>
+    serve(request, response).catch(() => response.destroy()),
+  );
 }
 
 function sendJson(response, value) {

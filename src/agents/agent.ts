@@ -1,7 +1,7 @@
 import type { Repository } from "../git/repository.ts";
 import type { ProcessResult, ProcessSpec } from "../process/run.ts";
 import type { AgentFailure, Report, Usage } from "../rules/claims.ts";
-import type { Needs } from "../worktree/sandbox/policy.ts";
+import type { SandboxAccess } from "../worktree/sandbox/policy.ts";
 
 /** Anything that can be given a prompt and a folder, and change the files there. */
 export interface Agent {
@@ -56,7 +56,7 @@ export type Launch = Pick<
   ProcessSpec,
   "command" | "args" | "env" | "input" | "output" | "signal" | "windUp" | "onStdout" | "onStderr"
 > & {
-  needs?: Needs;
+  needs?: SandboxAccess;
 };
 
 export type AgentEvent =

@@ -15,7 +15,8 @@ export function commandAgent(name: string, command: string, subagents = false): 
       subagents: subagents ? "streamed" : null,
       stallMs: STALL_MS,
     },
-    howToReport: "Write the JSON object to the file that the environment variable `PROCTOR_REPORT` names.",
+    howToReport:
+      "Write the JSON object to the file that the environment variable `PROCTOR_REPORT` names.",
 
     async work(job) {
       const last = new LastOutput();

@@ -4,7 +4,7 @@ import { fenced } from "../text/markdown.ts";
 /** In the agent's worktree, which is the one place that every CLI's sandbox lets it write. */
 export const DRAFT_FILE = "PROCTOR_DRAFT.md";
 
-export interface Commission {
+export interface DraftRequest {
   goal: string;
   /** An existing plan, with the steps that proctor read in it, if it could. */
   source: { name: string; text: string; steps: Step[] } | null;
@@ -14,11 +14,13 @@ export interface Commission {
 
 /** `errors` are the validator's, about the draft that is already in the file. */
 export function draftPrompt(
-  { goal, source, planChecks }: Commission,
+  { goal, source, planChecks }: DraftRequest,
   errors: string | null,
   howToReport: string,
 ): string {
-  const steps = source?.steps.map(({ title, done }) => `- ${done ? "(done) " : ""}${title}`).join("\n");
+  const steps = source?.steps
+    .map(({ title, done }) => `- ${done ? "(done) " : ""}${title}`)
+    .join("\n");
   return [
     `Study the repository in the current folder, and write a plan for coding agents to the file ${DRAFT_FILE} there. ` +
       "Do not carry the plan out: nothing else that you change is kept.",
@@ -30,7 +32,8 @@ export function draftPrompt(
     FORMAT,
     planChecks.length > 0 &&
       `Every step must also pass this, so it need not be repeated:\n\n${fenced(planChecks.join("\n"))}`,
-    errors && `# Your last draft was not valid\n\nMend ${DRAFT_FILE}. The validator said:\n\n${fenced(errors)}`,
+    errors &&
+      `# Your last draft was not valid\n\nMend ${DRAFT_FILE}. The validator said:\n\n${fenced(errors)}`,
     `# If you cannot\n\nReport the JSON object {"question": "…"} if the goal is too unclear to plan, or {"blocked": "why"}. ${howToReport}`,
   ]
     .filter(Boolean)

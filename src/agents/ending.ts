@@ -20,19 +20,29 @@ export class LastOutput {
 
   /** One short line; empty if nothing was printed. */
   text(): string {
-    const line = printable(this.#tail.bytes().subarray(-KEPT_BYTES).toString()).trim().replace(/\s+/g, " ");
+    const line = printable(this.#tail.bytes().subarray(-KEPT_BYTES).toString())
+      .trim()
+      .replace(/\s+/g, " ");
     return line.length > SHOWN_CHARS ? `…${line.slice(-SHOWN_CHARS)}` : line;
   }
 }
 
 /** Throws `error` unless it says that `command` could not be started. */
 export function failureToStart(command: string, error: unknown): AgentFailure {
-  if (!(error instanceof Error && "syscall" in error && String(error.syscall).startsWith("spawn"))) throw error;
-  return { kind: "crashed", message: `${command} could not be started (${codeOf(error)}); reinstall it.` };
+  if (!(error instanceof Error && "syscall" in error && String(error.syscall).startsWith("spawn")))
+    throw error;
+  return {
+    kind: "crashed",
+    message: `${command} could not be started (${codeOf(error)}); reinstall it.`,
+  };
 }
 
 /** The failure that a process's end shows by itself, whatever the agent said. */
-export function failureOfEnding(result: ProcessResult, limits: Job["limits"], lastOutput: string): AgentFailure | null {
+export function failureOfEnding(
+  result: ProcessResult,
+  limits: Job["limits"],
+  lastOutput: string,
+): AgentFailure | null {
   const failure = (kind: AgentFailure["kind"], what: string) => ({
     kind,
     message: lastOutput
@@ -41,7 +51,8 @@ export function failureOfEnding(result: ProcessResult, limits: Job["limits"], la
   });
   if (result.stopped === "stall")
     return failure("stalled", `stalled: it was silent for ${formatDuration(limits.stallMs)}`);
-  if (result.stopped === "timeout") return failure("timed-out", `timed out after ${formatDuration(limits.timeoutMs)}`);
+  if (result.stopped === "timeout")
+    return failure("timed-out", `timed out after ${formatDuration(limits.timeoutMs)}`);
   if (result.stopped === "aborted") return failure("crashed", "was stopped");
   if (result.exitSignal) return failure("crashed", `was ended by ${result.exitSignal}`);
   return result.exitCode === 0 ? null : failure("crashed", `exited with status ${result.exitCode}`);

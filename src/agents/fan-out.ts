@@ -7,9 +7,9 @@ import { removeFolder } from "../worktree/remove.ts";
 import type { Worktree } from "../worktree/worktree.ts";
 import type { AgentEvent, Outcome } from "./agent.ts";
 import type { Assignment, AttemptRunner, Submission } from "./attempt-runner.ts";
-import { type Bench, invoke } from "./invoke.ts";
+import { keepingWork } from "./collect.ts";
+import { invoke, type RunnerDeps } from "./invoke.ts";
 import { readReport } from "./report.ts";
-import { keepingWork } from "./salvage.ts";
 import { Shares } from "./shares.ts";
 
 interface Member {
@@ -23,8 +23,9 @@ const NOTHING: Outcome = { failure: null, report: {}, usage: { tokens: null, cos
 
 /** Takes exactly `count` assignments, and starts the agent once all of their worktrees are ready. */
 export class FanOut implements AttemptRunner {
-  readonly howToReport = "Write the JSON object to the report file that you were given with this step.";
-  readonly #bench: Bench;
+  readonly howToReport =
+    "Write the JSON object to the report file that you were given with this step.";
+  readonly #bench: RunnerDeps;
   readonly #folder: string;
   /** Those whose worktree is ready, and who have not left. */
   readonly #members = new Set<Member>();
@@ -37,7 +38,7 @@ export class FanOut implements AttemptRunner {
   #unready: number;
   #unfinished: number;
 
-  constructor(bench: Bench, count: number) {
+  constructor(bench: RunnerDeps, count: number) {
     this.#bench = bench;
     this.#unready = count;
     this.#unfinished = count;
@@ -50,10 +51,14 @@ export class FanOut implements AttemptRunner {
   async run(assignment: Assignment): Promise<Submission> {
     const { step, start, base, signal } = assignment;
     // The agent starts in the folder that holds all of these, since that is all that its own sandbox lets it write.
-    const at = path.join(this.#folder, "work", `${++this.#arrived}-${step.replace(/[^\w-]/g, "_").slice(0, 40)}`);
+    const at = path.join(
+      this.#folder,
+      "work",
+      `${++this.#arrived}-${step.replace(/[^\w-]/g, "_").slice(0, 40)}`,
+    );
     let ready = false;
     try {
-      return await this.#bench.pool.lend({ commit: start, head: base, signal, at }, (worktree) => {
+      return await this.#bench.pool.use({ commit: start, head: base, signal, at }, (worktree) => {
         const member = { assignment, worktree, brief: `${at}.md`, report: `${at}.report.json` };
         writeFileSync(member.brief, assignment.prompt);
         this.#members.add(member);
@@ -75,13 +80,19 @@ export class FanOut implements AttemptRunner {
     const { signal } = member.assignment;
     const outcome = await Promise.race([this.#outcome, calledOff(signal)]);
     // The agent goes on for the others. The last to be called off ends it, and waits to learn what it spent.
-    if (!outcome && this.#shares && [...this.#members].every(({ assignment }) => assignment.signal.aborted)) {
+    if (
+      !outcome &&
+      this.#shares &&
+      [...this.#members].every(({ assignment }) => assignment.signal.aborted)
+    ) {
       this.#lead.abort();
       await this.#outcome;
     }
     this.#members.delete(member);
     const usage = this.#shares?.take() ?? NOTHING.usage;
-    return outcome ? { failure: outcome.failure, report: readReport(member.report), usage } : { ...NOTHING, usage };
+    return outcome
+      ? { failure: outcome.failure, report: readReport(member.report), usage }
+      : { ...NOTHING, usage };
   }
 
   async #invoke(): Promise<Outcome> {
@@ -95,28 +106,36 @@ export class FanOut implements AttemptRunner {
     mkdirSync(cwd, { recursive: true });
     // Some agents refuse to start outside a repository.
     await this.#bench.repository.git.run(["init", "--quiet", "--template=", cwd]);
-    const own = new Set([...readdirSync(cwd), ...members.map(({ report }) => path.basename(report))]);
+    const own = new Set([
+      ...readdirSync(cwd),
+      ...members.map(({ report }) => path.basename(report)),
+    ]);
 
     const emit = (event: AgentEvent) => {
       if (event.type === "usage") shares.update(event.usage);
       for (const { assignment } of this.#members)
         assignment.emit(event.type === "usage" ? { ...event, usage: shares.each } : event);
     };
-    const steps = members.map(({ assignment: { step, attempt, credential }, worktree, brief, report }) => ({
-      step,
-      attempt,
-      worktree: worktree.site.path,
-      brief,
-      report,
-      token: credential?.token,
-    }));
+    const steps = members.map(
+      ({ assignment: { step, attempt, credential }, worktree, brief, report }) => ({
+        step,
+        attempt,
+        worktree: worktree.site.path,
+        brief,
+        report,
+        token: credential?.token,
+      }),
+    );
     const limits = this.#bench.limitsFor(agent);
     const outcome = await invoke(this.#bench, agent, {
       prompt: leadPrompt(steps),
       cwd,
       env: { PROCTOR_STEPS: JSON.stringify(steps) },
       // Some agents are silent for as long as their subagents work.
-      limits: agent.capabilities.subagents === "silent" ? { ...limits, stallMs: limits.timeoutMs } : limits,
+      limits:
+        agent.capabilities.subagents === "silent"
+          ? { ...limits, stallMs: limits.timeoutMs }
+          : limits,
       signal: this.#lead.signal,
       emit,
       folder: this.#folder,
@@ -127,7 +146,10 @@ export class FanOut implements AttemptRunner {
     const strays = straysIn(cwd, own);
     if (strays.length > 0) {
       const leader = `${agent.name}, while leading ${few(steps.map(({ step }) => step)).join(", ")}`;
-      emit({ type: "warning", text: `${leader}, wrote outside their worktrees. Discarded: ${few(strays).join(", ")}` });
+      emit({
+        type: "warning",
+        text: `${leader}, wrote outside their worktrees. Discarded: ${few(strays).join(", ")}`,
+      });
     }
     return outcome;
   }
@@ -155,7 +177,9 @@ function straysIn(folder: string, own: Set<string>): string[] {
     .map(({ name }) => name);
 }
 
-function leadPrompt(steps: { step: string; worktree: string; brief: string; report: string }[]): string {
+function leadPrompt(
+  steps: { step: string; worktree: string; brief: string; report: string }[],
+): string {
   const list = steps.map(
     ({ step, worktree, brief, report }) =>
       `- ${step}\n  - worktree: ${worktree}\n  - instructions: ${brief}\n  - report file: ${report}`,

@@ -2,14 +2,14 @@ import { mkdtempSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import path from "node:path";
 import type { Repository } from "../git/repository.ts";
-import type { Launcher, Pool } from "../worktree/pool.ts";
-import type { Site } from "../worktree/provisioner.ts";
+import type { Launcher, WorktreePool } from "../worktree/pool.ts";
+import type { WorktreePaths } from "../worktree/provisioner.ts";
 import type { Agent, Job, Outcome } from "./agent.ts";
 
 /** What it takes to run agents on this machine. */
-export interface Bench {
+export interface RunnerDeps {
   repository: Repository;
-  pool: Pool;
+  pool: WorktreePool;
   launch: Launcher;
   env: NodeJS.ProcessEnv;
   agentNamed(name: string): Agent;
@@ -23,7 +23,7 @@ interface Invocation extends Pick<Job, "prompt" | "cwd" | "source" | "signal" | 
   env: NodeJS.ProcessEnv;
   /** A folder of proctor's own, in which the agent gets one for its report. */
   folder: string;
-  sites: Site[];
+  sites: WorktreePaths[];
   /** The run's socket for agents. */
   socket?: string;
   /** For a job that is only to read: the files that it may write all the same. */
@@ -32,7 +32,7 @@ interface Invocation extends Pick<Job, "prompt" | "cwd" | "source" | "signal" | 
 
 /** Starts an agent once, and resolves when it and all that it started have ended. */
 export async function invoke(
-  { launch, env }: Pick<Bench, "launch" | "env">,
+  { launch, env }: Pick<RunnerDeps, "launch" | "env">,
   agent: Agent,
   { folder, sites, socket, readOnlyExcept, ...job }: Invocation,
 ): Promise<Outcome> {
@@ -48,7 +48,10 @@ export async function invoke(
     readOnly: readOnlyExcept !== undefined,
     launch: (spec) => {
       const either = spec.signal ? AbortSignal.any([signal, spec.signal]) : signal;
-      const needs = { ...spec.needs, write: [cwd, reports, ...(socket ? [socket] : []), ...(spec.needs?.write ?? [])] };
+      const needs = {
+        ...spec.needs,
+        write: [cwd, reports, ...(socket ? [socket] : []), ...(spec.needs?.write ?? [])],
+      };
       return launch({ ...spec, ...limits, needs, cwd, signal: either }, ...sites);
     },
   });

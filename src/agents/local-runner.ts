@@ -1,13 +1,13 @@
 import type { Assignment, AttemptRunner, Submission } from "./attempt-runner.ts";
+import { keepingWork } from "./collect.ts";
 import { FanOut } from "./fan-out.ts";
-import { type Bench, invoke } from "./invoke.ts";
-import { keepingWork } from "./salvage.ts";
+import { invoke, type RunnerDeps } from "./invoke.ts";
 
 /** Runs attempts on this machine, each in a pooled worktree. */
 export class LocalAttemptRunner implements AttemptRunner {
-  readonly #bench: Bench;
+  readonly #bench: RunnerDeps;
 
-  constructor(bench: Bench) {
+  constructor(bench: RunnerDeps) {
     this.#bench = bench;
   }
 
@@ -15,10 +15,23 @@ export class LocalAttemptRunner implements AttemptRunner {
     const bench = this.#bench;
     const { step, attempt, start, base, prompt, credential, signal, emit } = assignment;
     const agent = bench.agentNamed(assignment.agent);
-    return bench.pool.lend({ commit: start, head: base, signal }, (worktree) => {
+    return bench.pool.use({ commit: start, head: base, signal }, (worktree) => {
       const { site, folder } = worktree;
-      const env = { PROCTOR_STEP: step, PROCTOR_ATTEMPT: String(attempt), PROCTOR_TOKEN: credential?.token };
-      const job = { prompt, cwd: site.path, env, limits: bench.limitsFor(agent), signal, emit, folder, sites: [site] };
+      const env = {
+        PROCTOR_STEP: step,
+        PROCTOR_ATTEMPT: String(attempt),
+        PROCTOR_TOKEN: credential?.token,
+      };
+      const job = {
+        prompt,
+        cwd: site.path,
+        env,
+        limits: bench.limitsFor(agent),
+        signal,
+        emit,
+        folder,
+        sites: [site],
+      };
       const readOnlyExcept = assignment.ref === null ? [] : undefined;
       const source = { repository: bench.repository, base, start };
       return keepingWork(bench, worktree, assignment, () =>

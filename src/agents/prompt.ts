@@ -5,7 +5,7 @@ import { fenced } from "../text/markdown.ts";
 
 const RECENT_LANDINGS = 20;
 
-export interface Briefing {
+export interface PromptInput {
   state: RunState;
   step: Step;
   record: StepRecord;
@@ -15,14 +15,17 @@ export interface Briefing {
 }
 
 /** All that an agent is told about one attempt. It starts with no memory, so this is whole each time. */
-export function stepPrompt(briefing: Briefing, howToReport: string): string {
+export function stepPrompt(briefing: PromptInput, howToReport: string): string {
   return [INTRODUCTION, stepBrief(briefing), RULES, reporting(howToReport)].join("\n\n");
 }
 
 /** The part of a prompt that is particular to a step. */
-function stepBrief(briefing: Briefing): string {
+function stepBrief(briefing: PromptInput): string {
   const { state, step, record } = briefing;
-  const instructions = [...state.corrections.map((text): Note => ({ kind: "correction", text })), ...record.notes];
+  const instructions = [
+    ...state.corrections.map((text): Note => ({ kind: "correction", text })),
+    ...record.notes,
+  ];
   return [
     section(`Your step: ${step.title}`, step.text),
     section("Background from the plan", narrativeOf(state.plan, step)),
@@ -30,12 +33,17 @@ function stepBrief(briefing: Briefing): string {
       "Documents beside the plan, to read and not to change",
       briefing.documents.map((file) => `- ${file}`).join("\n"),
     ),
-    section("From the person in charge (this overrides the plan)", instructions.map(noteText).join("\n\n")),
+    section(
+      "From the person in charge (this overrides the plan)",
+      instructions.map(noteText).join("\n\n"),
+    ),
     section("How it will be checked", checksText(briefing)),
     section("What earlier steps did", earlierSteps(state)),
     section(
       "Where things stand",
-      [followUp(record), lastTry(briefing), ignoredFiles(record), cutOff(record)].filter(Boolean).join("\n\n"),
+      [followUp(record), lastTry(briefing), ignoredFiles(record), cutOff(record)]
+        .filter(Boolean)
+        .join("\n\n"),
     ),
   ]
     .filter(Boolean)
@@ -83,35 +91,44 @@ function noteText({ kind, text, question }: Note): string {
   return kind === "rejection" ? `Your earlier work on this step was rejected: ${text}` : text;
 }
 
-function checksText({ state, step, record }: Briefing): string {
+function checksText({ state, step, record }: PromptInput): string {
   const list = (intro: string, checks: Check[]) =>
     checks.length > 0 ? `${intro}\n\n${fenced(checks.map(describeCheck).join("\n"))}` : "";
   const parts = [
     list("This step's own checks, run at the top of a clean checkout:", step.checks),
     list("Checks that this step broke, and must mend:", owedBy(state, record)),
-    list("Checks that every step must pass:", asChecks(state.terms?.checks ?? [])),
-    list("Checks that the finished plan must pass:", asChecks(state.terms?.finalChecks ?? [])),
-    step.edits.length > 0 ? `The plan lets this step change these guarded files: ${step.edits.join(", ")}` : "",
+    list("Checks that every step must pass:", asChecks(state.options?.checks ?? [])),
+    list("Checks that the finished plan must pass:", asChecks(state.options?.finalChecks ?? [])),
+    step.edits.length > 0
+      ? `The plan lets this step change these guarded files: ${step.edits.join(", ")}`
+      : "",
   ];
-  return parts.filter(Boolean).join("\n\n") || "No command checks this step, so take particular care.";
+  return (
+    parts.filter(Boolean).join("\n\n") || "No command checks this step, so take particular care."
+  );
 }
 
 function earlierSteps({ landings }: RunState): string {
   const lines = landings
     .slice(-RECENT_LANDINGS)
     .map(({ step, title, files }) => `- ${title} (${step}): ${files.join(", ") || "no change"}`);
-  const more = landings.length > RECENT_LANDINGS ? ["The latest of them; `git log` has the rest."] : [];
+  const more =
+    landings.length > RECENT_LANDINGS ? ["The latest of them; `git log` has the rest."] : [];
   return [...more, ...lines].join("\n");
 }
 
 function followUp({ landing }: StepRecord): string {
-  return landing ? `An earlier version of this step has landed, as ${landing.commit}. Make a follow-up change.` : "";
+  return landing
+    ? `An earlier version of this step has landed, as ${landing.commit}. Make a follow-up change.`
+    : "";
 }
 
 function ignoredFiles({ attempts }: StepRecord): string {
   const files = attempts.at(-2)?.ignored ?? [];
   if (files.length === 0) return "";
-  const list = files.map(({ path, rule, text }) => `- ${path}, by ${rule}${text ? `\n\n${fenced(text)}\n` : ""}`);
+  const list = files.map(
+    ({ path, rule, text }) => `- ${path}, by ${rule}${text ? `\n\n${fenced(text)}\n` : ""}`,
+  );
   return [
     "Git ignores these files that the last try made, so they were left out and are not in the worktree:",
     list.join("\n"),
@@ -126,12 +143,13 @@ function cutOff({ attempts }: StepRecord): string {
   return `The last try was cut off by a crash. Its unfinished edits may save you time: \`git diff ${work.base} ${work.commit}\`.`;
 }
 
-function lastTry({ record: { refusal }, carried }: Briefing): string {
+function lastTry({ record: { refusal }, carried }: PromptInput): string {
   return [
     refusal && `The last try was refused. ${refusal.reason}`,
     refusal?.detail && fenced(refusal.detail),
     refusal?.files && `Its edits to these files have been undone: ${refusal.files.join(", ")}`,
-    carried?.files.length && `The worktree already holds the last try's edits to: ${carried.files.join(", ")}`,
+    carried?.files.length &&
+      `The worktree already holds the last try's edits to: ${carried.files.join(", ")}`,
     carried?.conflicts.length &&
       `Other steps have since changed ${carried.conflicts.join(", ")}. The worktree has their version. ` +
         `Keep what they did, and make this change of yours again on top of it:\n\n${fenced(carried.lostPatch, "diff")}`,

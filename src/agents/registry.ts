@@ -18,9 +18,15 @@ const ADAPTERS = new Map<string, Adapter>(Object.entries({ claude, codex, openco
 export const KNOWN_AGENTS: readonly string[] = [...ADAPTERS.keys()];
 
 /** The agent called `name`, as its `[agents.NAME]` entry sets it up. */
-export function createAgent(name: string, settings: AgentSettings | undefined, env: NodeJS.ProcessEnv): Agent {
-  if (settings?.kind === "acp") return acpAgent(name, acpProgram(name, settings, env), settings, ADAPTERS);
-  if (settings?.command !== undefined) return commandAgent(name, settings.command, settings.subagents);
+export function createAgent(
+  name: string,
+  settings: AgentSettings | undefined,
+  env: NodeJS.ProcessEnv,
+): Agent {
+  if (settings?.kind === "acp")
+    return acpAgent(name, acpProgram(name, settings, env), settings, ADAPTERS);
+  if (settings?.command !== undefined)
+    return commandAgent(name, settings.command, settings.subagents);
   if (settings?.endpoint !== undefined) return remoteAgent(name, settings, env);
 
   const kind = settings?.kind ?? name;
@@ -39,7 +45,12 @@ export function acpProgram(name: string, settings: AgentSettings, env: NodeJS.Pr
   return { command: findProgram(name, name, settings, env), args: settings.args ?? [] };
 }
 
-function findProgram(name: string, usual: string, settings: AgentSettings | undefined, env: NodeJS.ProcessEnv): string {
+function findProgram(
+  name: string,
+  usual: string,
+  settings: AgentSettings | undefined,
+  env: NodeJS.ProcessEnv,
+): string {
   const program = which(settings?.path ?? usual, env);
   if (program === null) {
     throw new UserError(

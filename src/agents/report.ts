@@ -37,7 +37,8 @@ const FIELDS: { [Key in keyof Report]-?: (value: unknown) => Report[Key] } = {
   question: objection,
   blocked: objection,
   test_change: text(SENTENCE_CHARS),
-  cost_usd: (value) => (typeof value === "number" && value >= 0 && value <= MAX_COST_USD ? value : undefined),
+  cost_usd: (value) =>
+    typeof value === "number" && value >= 0 && value <= MAX_COST_USD ? value : undefined,
   unreadable: text(SENTENCE_CHARS),
 };
 
@@ -58,7 +59,10 @@ export function reportOf(claimed: unknown): Report {
   const report: Report = Object.fromEntries(fields.filter(([, value]) => value !== undefined));
   const { blocked = "" } = Object(claimed);
   if (report.blocked || typeof blocked === "string") return report;
-  return { ...report, unreadable: `gives "blocked" as ${shown(blocked)}, where it must be text or left out` };
+  return {
+    ...report,
+    unreadable: `gives "blocked" as ${shown(blocked)}, where it must be text or left out`,
+  };
 }
 
 /** The report in `file`. The agent controls that path, so a link is not followed and a pipe is not waited on. */
@@ -68,12 +72,15 @@ export function readReport(file: string): Report {
     fd = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     const stats = fstatSync(fd);
     if (!stats.isFile()) return { unreadable: "is not a regular file" };
-    if (stats.size > MAX_REPORT_BYTES) return { unreadable: `is larger than ${MAX_REPORT_BYTES / 2 ** 20} MB` };
+    if (stats.size > MAX_REPORT_BYTES)
+      return { unreadable: `is larger than ${MAX_REPORT_BYTES / 2 ** 20} MB` };
     const bytes = Buffer.alloc(stats.size);
     readSync(fd, bytes);
     return parseReport(new TextDecoder().decode(bytes));
   } catch (error) {
-    return codeOf(error) === "ENOENT" ? {} : { unreadable: `could not be opened (${codeOf(error)})` };
+    return codeOf(error) === "ENOENT"
+      ? {}
+      : { unreadable: `could not be opened (${codeOf(error)})` };
   } finally {
     if (fd !== undefined) closeSync(fd);
   }

@@ -16,7 +16,10 @@ interface Subject {
   report: Report;
 }
 
-export function reviewPrompt({ step, instructions, patch, files, report }: Subject, howToReport: string): string {
+export function reviewPrompt(
+  { step, instructions, patch, files, report }: Subject,
+  howToReport: string,
+): string {
   const explanation = report.test_change ?? report.no_change;
   return [
     "Another agent has done one step of a plan, and you are its reviewer. The current folder holds its work, uncommitted. " +
@@ -36,8 +39,10 @@ export function reviewPrompt({ step, instructions, patch, files, report }: Subje
 function gapsIn(patch: string, files: string[]): string[] {
   const hidden = patch.match(/^Binary files .* differ$/gm)?.length ?? 0;
   const gaps = [
-    patch.length > MAX_PATCH && `${grouped(patch.length - MAX_PATCH)} characters are cut from its middle`,
-    hidden > 0 && `it has no lines for ${count(hidden, "file")} that git takes for binary or too large`,
+    patch.length > MAX_PATCH &&
+      `${grouped(patch.length - MAX_PATCH)} characters are cut from its middle`,
+    hidden > 0 &&
+      `it has no lines for ${count(hidden, "file")} that git takes for binary or too large`,
   ].filter(Boolean);
   if (gaps.length === 0) return [];
   return [

@@ -18,7 +18,10 @@ import { describeCard, describeEvent } from "../views/a2a.ts";
 import { interruptible } from "./interrupt.ts";
 
 const DEFAULT_MAX_BYTES = 16 * 1024 * 1024;
-const EXIT_CODES: Partial<Record<TransportErrorKind, number>> = { invalid_argument: 2, canceled: 130 };
+const EXIT_CODES: Partial<Record<TransportErrorKind, number>> = {
+  invalid_argument: 2,
+  canceled: 130,
+};
 
 interface Options {
   maxBytes?: string;
@@ -33,12 +36,19 @@ export function sendCommand(
   options: Options & { stream?: boolean; protocol?: Peer["version"] },
 ): Promise<number> {
   return reporting(options, async (signal) => {
-    const peer = { endpoint, maxRequestBytes: DEFAULT_MAX_BYTES, version: options.protocol, ...policyOf(options) };
+    const peer = {
+      endpoint,
+      maxRequestBytes: DEFAULT_MAX_BYTES,
+      version: options.protocol,
+      ...policyOf(options),
+    };
     const limits = { signal, timeoutMs: timeoutOf(options) };
     const request = SendMessageRequest.fromJSON({
       message: { messageId: randomUUID(), role: "ROLE_USER", parts: [{ text }] },
     });
-    const results = options.stream ? streamMessage(peer, request, limits) : [await sendMessage(peer, request, limits)];
+    const results = options.stream
+      ? streamMessage(peer, request, limits)
+      : [await sendMessage(peer, request, limits)];
     for await (const result of results) {
       if (!(await print(options.json ? jsonLine(result) : describeEvent(result.value)))) break;
     }
@@ -47,14 +57,21 @@ export function sendCommand(
 
 export function cardCommand(address: string, options: Options): Promise<number> {
   return reporting(options, async (signal) => {
-    const isOrigin = URL.canParse(address) && new URL(address).pathname === "/" && !new URL(address).search;
+    const isOrigin =
+      URL.canParse(address) && new URL(address).pathname === "/" && !new URL(address).search;
     const url = isOrigin ? new URL(AGENT_CARD_PATH, address) : address;
-    const card = await fetchAgentCard({ url, ...policyOf(options) }, { signal, timeoutMs: timeoutOf(options) });
+    const card = await fetchAgentCard(
+      { url, ...policyOf(options) },
+      { signal, timeoutMs: timeoutOf(options) },
+    );
     await print(options.json ? jsonLine(card) : describeCard(card.value));
   });
 }
 
-function reporting({ json }: Options, work: (signal: AbortSignal) => Promise<void>): Promise<number> {
+function reporting(
+  { json }: Options,
+  work: (signal: AbortSignal) => Promise<void>,
+): Promise<number> {
   return interruptible(async (signal) => {
     try {
       await work(signal);
@@ -62,8 +79,12 @@ function reporting({ json }: Options, work: (signal: AbortSignal) => Promise<voi
     } catch (error) {
       if (!(error instanceof TransportError)) throw error;
       const { kind, message, taskId } = error;
-      if (json) await print(escapedForTerminal(JSON.stringify({ error: { kind, message, taskId } })));
-      else console.error(printable(`${kind}: ${message}${taskId ? ` The task is ${oneLine(taskId)}.` : ""}`));
+      if (json)
+        await print(escapedForTerminal(JSON.stringify({ error: { kind, message, taskId } })));
+      else
+        console.error(
+          printable(`${kind}: ${message}${taskId ? ` The task is ${oneLine(taskId)}.` : ""}`),
+        );
       return EXIT_CODES[kind] ?? 1;
     }
   });
@@ -72,15 +93,23 @@ function reporting({ json }: Options, work: (signal: AbortSignal) => Promise<voi
 const invalid = (message: string) => new TransportError("invalid_argument", message);
 
 function policyOf({ maxBytes = String(DEFAULT_MAX_BYTES), tokenEnv }: Options) {
-  if (!/^[1-9]\d{0,14}$/.test(maxBytes)) throw invalid("--max-bytes takes a positive whole number, such as 1000000.");
-  return { maxResponseBytes: Number(maxBytes), interceptors: tokenEnv === undefined ? [] : [bearer(tokenEnv)] };
+  if (!/^[1-9]\d{0,14}$/.test(maxBytes))
+    throw invalid("--max-bytes takes a positive whole number, such as 1000000.");
+  return {
+    maxResponseBytes: Number(maxBytes),
+    interceptors: tokenEnv === undefined ? [] : [bearer(tokenEnv)],
+  };
 }
 
 function bearer(variable: string): Interceptor {
   const token = process.env[variable]?.trim();
   // The name is not repeated, as it may be the token itself, given by mistake.
-  if (!token) throw invalid("--token-env takes the name of an environment variable, and that one is empty or not set.");
-  if (!/^[ -~]+$/.test(token)) throw invalid(`${variable} holds characters that cannot be part of a token.`);
+  if (!token)
+    throw invalid(
+      "--token-env takes the name of an environment variable, and that one is empty or not set.",
+    );
+  if (!/^[ -~]+$/.test(token))
+    throw invalid(`${variable} holds characters that cannot be part of a token.`);
   return ({ headers }) => headers.set("authorization", `Bearer ${token}`);
 }
 

@@ -11,13 +11,16 @@ import type { Paint } from "../views/style.ts";
 export function ownCommand(): string {
   const script = realpathSync(process.argv[1] ?? "");
   const onPath = which("proctor", process.env);
-  const lasting = onPath && !onPath.includes("/node_modules/.bin/") && realpathSync(onPath) === script;
+  const lasting =
+    onPath && !onPath.includes("/node_modules/.bin/") && realpathSync(onPath) === script;
   return lasting ? "proctor" : `node ${quote(script)}`;
 }
 
 /** This very `proctor run` as it would be typed at the repository's root, less what must not happen twice. */
 export function resumeCommand(run: Command, planFile: string, planPath: string): string {
-  const takesValue = new Set(run.options.flatMap(({ required, long, short }) => (required ? [long, short] : [])));
+  const takesValue = new Set(
+    run.options.flatMap(({ required, long, short }) => (required ? [long, short] : [])),
+  );
   const typed = process.argv.slice(3);
   const words = typed.flatMap((word, index) => {
     if (index > 0 && takesValue.has(typed[index - 1])) return word;
@@ -28,12 +31,14 @@ export function resumeCommand(run: Command, planFile: string, planPath: string):
 }
 
 /** What resumes a run from the current folder, wherever that is. */
-export function carryOnCommand({ terms, root }: RunState): string | undefined {
+export function carryOnCommand({ options: terms, root }: RunState): string | undefined {
   if (!terms) return undefined;
   return process.cwd() === root ? terms.command : `(cd ${quote(root)} && ${terms.command})`;
 }
 
 /** Each reason has a line of its own, since a command with a path in it may fill the width. */
 export function adviceText(commands: [command: string, why: string][], paint: Paint): string {
-  return commands.map(([command, why]) => `${why}:\n  ${paint("bold", printable(command))}`).join("\n");
+  return commands
+    .map(([command, why]) => `${why}:\n  ${paint("bold", printable(command))}`)
+    .join("\n");
 }

@@ -12,7 +12,9 @@ const PRIVATE = { flag: "wx", mode: 0o600 };
 export function backupCommand(given: string | undefined): number {
   const home = new Home(process.env);
   if (!existsSync(home.database))
-    throw new UserError(`There is no store in ${home.path} to back up; if yours is elsewhere, set PROCTOR_HOME.`);
+    throw new UserError(
+      `There is no store in ${home.path} to back up; if yours is elsewhere, set PROCTOR_HOME.`,
+    );
   const file = destination(home, given);
 
   const store = new Store(process.env);
@@ -21,7 +23,8 @@ export function backupCommand(given: string | undefined): number {
   } catch (error) {
     const cause = error instanceof UserError ? (error.cause ?? error) : error;
     throw new UserError(
-      diskFull(cause) ?? `Cannot write ${file} (${codeOf(error) ?? messageOf(cause)}); choose another place.`,
+      diskFull(cause) ??
+        `Cannot write ${file} (${codeOf(error) ?? messageOf(cause)}); choose another place.`,
     );
   } finally {
     store.close();
@@ -45,7 +48,8 @@ function destination(home: Home, given: string | undefined): string {
     mkdirSync(home.backups, { recursive: true, mode: 0o700 });
     return path.join(home.backups, dated);
   }
-  if (given === "" || given === "-") throw new UserError("A backup cannot go to standard output; name a file.");
+  if (given === "" || given === "-")
+    throw new UserError("A backup cannot go to standard output; name a file.");
   const file = path.resolve(given);
   const folder = given.endsWith("/") ? file : path.dirname(file);
   if (!existsSync(folder)) throw new UserError(`There is no folder ${folder}; make it first.`);

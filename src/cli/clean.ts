@@ -38,5 +38,7 @@ export async function cleanCommand({ dryRun = false, olderThan }: Flags): Promis
 function ageIn(text: string): number {
   const age = parseDuration(text);
   if (age !== null) return age;
-  throw new UserError(`--older-than must be a duration in days or hours, such as 90d, not "${oneLine(text, 40)}".`);
+  throw new UserError(
+    `--older-than must be a duration in days or hours, such as 90d, not "${oneLine(text, 40)}".`,
+  );
 }

@@ -1,11 +1,11 @@
 // The commands by which a person steers a run.
 
+import { steer } from "../actions/steer.ts";
 import { approve, approveAll } from "../control/approvals.ts";
 import * as decisions from "../control/decisions.ts";
 import { intendedRun, stepNamed } from "../control/select.ts";
 import { UserError } from "../errors.ts";
 import type { Step } from "../plan/plan.ts";
-import { steer } from "../queries/steer.ts";
 import { waitingEdits } from "../rules/review.ts";
 import type { RunState } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
@@ -18,16 +18,30 @@ interface Options {
   run?: string;
 }
 
-export function answerCommand(id: string, text: string[], options: Options & { question?: string }): Promise<number> {
-  return onStep(id, options, (state, step) => decisions.answer(state, step, text.join(" "), options.question));
+export function answerCommand(
+  id: string,
+  text: string[],
+  options: Options & { question?: string },
+): Promise<number> {
+  return onStep(id, options, (state, step) =>
+    decisions.answer(state, step, text.join(" "), options.question),
+  );
 }
 
-export function approveCommand(id: string | undefined, options: Options & { all?: boolean }): Promise<number> {
-  if (Boolean(id) === Boolean(options.all)) throw new UserError("Name one step to approve, or give --all.");
+export function approveCommand(
+  id: string | undefined,
+  options: Options & { all?: boolean },
+): Promise<number> {
+  if (Boolean(id) === Boolean(options.all))
+    throw new UserError("Name one step to approve, or give --all.");
   if (!id) return onRun(options, [isUnfinished], ({ state }) => approveAll(state));
-  const hasEdits = ({ state }: Journal) => waitingEdits(state).some(({ landing }) => landing.step === id);
-  return onRun(options, [(journal) => hasEdits(journal) || journal.step(id) !== undefined], (journal) =>
-    approve(journal.state, id, hasEdits(journal) ? journal.step(id) : stepNamed(journal, id)),
+  const hasEdits = ({ state }: Journal) =>
+    waitingEdits(state).some(({ landing }) => landing.step === id);
+  return onRun(
+    options,
+    [(journal) => hasEdits(journal) || journal.step(id) !== undefined],
+    (journal) =>
+      approve(journal.state, id, hasEdits(journal) ? journal.step(id) : stepNamed(journal, id)),
   );
 }
 
@@ -44,7 +58,9 @@ export function tellCommand(text: string[], options: Options & { step?: string }
 
 export function cancelCommand(options: Options & { step?: string }): Promise<number> {
   if (options.step !== undefined) return onStep(options.step, options, decisions.cancel);
-  return onRun(options, [(journal) => journal.isLive(), isUnfinished], ({ state }) => decisions.cancelAll(state));
+  return onRun(options, [(journal) => journal.isLive(), isUnfinished], ({ state }) =>
+    decisions.cancelAll(state),
+  );
 }
 
 export function retryCommand(id: string, options: Options): Promise<number> {
@@ -77,7 +93,8 @@ function onRun(
     if (approvals() !== before) await writeNotes(scope.repository, journal.state);
     const { canceled, ending } = journal.state;
     const carryOn = carryOnCommand(journal.state);
-    if (!journal.isLive() && carryOn && !canceled && !ending) console.log(printable(`To carry on: ${carryOn}`));
+    if (!journal.isLive() && carryOn && !canceled && !ending)
+      console.log(printable(`To carry on: ${carryOn}`));
     return 0;
   });
 }

@@ -4,7 +4,7 @@ import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { loadSettings } from "../config/settings.ts";
-import { withScope } from "../control/select.ts";
+import { withCommandContext } from "../control/select.ts";
 import { Git } from "../git/git.ts";
 import { gitVersion } from "../git/repository.ts";
 import type { Attempt, RunState } from "../rules/state.ts";
@@ -65,7 +65,7 @@ async function runExample(folder: string, signal: AbortSignal) {
   const agents = { scripted: { command: `node ${quote(path.join(EXAMPLE, "agent.mjs"))}` } };
   const settings = { ...loadSettings(root), agents, agent: "scripted", wait: false };
   const progress = new Progress(process.stdout);
-  return withScope(root, env, async (scope) => {
+  return withCommandContext(root, env, async (scope) => {
     const journal = await runPlan({
       ...scope,
       planFile: path.join(root, "plan.md"),
@@ -81,7 +81,9 @@ async function runExample(folder: string, signal: AbortSignal) {
 
 /** The user's environment without their store or their settings for git and Node, and with this Node on PATH. */
 function isolatedEnvironment(folder: string): NodeJS.ProcessEnv {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(GIT_(?!EXEC_PATH)|NODE_)/.test(name));
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(GIT_(?!EXEC_PATH)|NODE_)/.test(name),
+  );
   return {
     ...Object.fromEntries(inherited),
     PATH: [path.dirname(process.execPath), process.env.PATH].join(path.delimiter),
@@ -93,7 +95,11 @@ function isolatedEnvironment(folder: string): NodeJS.ProcessEnv {
 }
 
 /** Null unless the agent reported success and a check said otherwise. */
-function falseClaimText({ step, number, report, end }: Attempt, state: RunState, paint: Paint): string | null {
+function falseClaimText(
+  { step, number, report, end }: Attempt,
+  state: RunState,
+  paint: Paint,
+): string | null {
   if (end?.as !== "refused" || report.exit_code !== 0) return null;
   const failed = end.refusal.results?.find(({ passed }) => !passed);
   const landing = state.records.get(step)?.landing;

@@ -22,7 +22,9 @@ const MARKS: Record<Finding["status"], [Colour, string]> = {
 export async function doctorCommand(options: { json?: boolean }): Promise<number> {
   const findings = await diagnose();
   const ready = findings.every(({ status }) => status !== "problem");
-  console.log(options.json ? JSON.stringify({ ready, findings }) : findingsText(findings, process.stdout));
+  console.log(
+    options.json ? JSON.stringify({ ready, findings }) : findingsText(findings, process.stdout),
+  );
   return ready ? 0 : 1;
 }
 
@@ -32,7 +34,9 @@ async function diagnose(): Promise<Finding[]> {
   const machine = [nodeFinding(), ...git, ...(await storeFindings())];
   const place =
     git[0]?.status === "ok"
-      ? await examine("repository", () => withRepository(process.cwd(), process.env, repositoryFindings))
+      ? await examine("repository", () =>
+          withRepository(process.cwd(), process.env, repositoryFindings),
+        )
       : [];
   if (place[0]?.status === "ok") return [...machine, ...place];
   // Nothing can lie under the null device, so these are the default settings.
@@ -49,25 +53,40 @@ async function repositoryFindings(repository: Repository): Promise<Finding[]> {
     ]);
     const source = existsSync(path.join(root, CONFIG_FILE)) ? CONFIG_FILE : "the defaults";
     const findings = [ok("settings", source), ...found.flat()];
-    const canRunChecks = found.slice(1).every((group) => group.every(({ status }) => status !== "problem"));
-    return canRunChecks ? [...findings, ...(await isolationFindings(repository, settings))] : findings;
+    const canRunChecks = found
+      .slice(1)
+      .every((group) => group.every(({ status }) => status !== "problem"));
+    return canRunChecks
+      ? [...findings, ...(await isolationFindings(repository, settings))]
+      : findings;
   };
-  return [ok("repository", root), ...(await examine("settings", () => withSettings(loadSettings(root))))];
+  return [
+    ok("repository", root),
+    ...(await examine("settings", () => withSettings(loadSettings(root)))),
+  ];
 }
 
 function findingsText(findings: Finding[], stream: NodeJS.WriteStream): string {
   const paint = paintFor(stream);
   const width = Math.max(...findings.map(({ topic }) => topic.length));
   const lines = findings.map(({ topic, status, detail }) => {
-    const text = wrap(printable(detail), stream.columns - width - 4).replaceAll("\n", `\n${" ".repeat(width + 4)}`);
+    const text = wrap(printable(detail), stream.columns - width - 4).replaceAll(
+      "\n",
+      `\n${" ".repeat(width + 4)}`,
+    );
     return `${paint(...MARKS[status])} ${paint("bold", topic.padEnd(width))}  ${text}`;
   });
   const problems = findings.filter(({ status }) => status === "problem").length;
-  const verdict = problems > 0 ? `A run could not start here: ${count(problems, "problem")}.` : "A run can start here.";
+  const verdict =
+    problems > 0
+      ? `A run could not start here: ${count(problems, "problem")}.`
+      : "A run can start here.";
   return `${lines.join("\n")}\n\n${verdict}`;
 }
 
 /** Breaks at spaces, unless there is no terminal or it is too narrow to bother. */
 function wrap(text: string, columns: number): string {
-  return columns >= 30 ? text.replace(new RegExp(`(?=.{${columns + 1}})(.{1,${columns}}) `, "g"), "$1\n") : text;
+  return columns >= 30
+    ? text.replace(new RegExp(`(?=.{${columns + 1}})(.{1,${columns}}) `, "g"), "$1\n")
+    : text;
 }

@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import type { Commission } from "../agents/draft-prompt.ts";
+import { alreadyPassing, draftPlan } from "../actions/draft.ts";
+import type { DraftRequest } from "../agents/draft-prompt.ts";
 import { MAX_TEXT } from "../config/schema.ts";
 import { type Flags, loadSettings, withoutFleet } from "../config/settings.ts";
 import { codeOf, UserError } from "../errors.ts";
@@ -8,9 +9,6 @@ import { resolveCommit } from "../git/repository.ts";
 import { LIMITS } from "../plan/limits.ts";
 import { describeCheck, type Plan } from "../plan/plan.ts";
 import { parsePlan } from "../plan/read.ts";
-import { alreadyPassing, draftPlan } from "../supervisor/draft.ts";
-import { Roster } from "../supervisor/roster.ts";
-import { Workshops } from "../supervisor/workshops.ts";
 import { count, oneLine } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { readTextFile } from "../text/read.ts";
@@ -18,6 +16,8 @@ import { quote } from "../text/shell.ts";
 import { defaultChecks } from "../verify/default-checks.ts";
 import { planText } from "../views/plan/text.ts";
 import { indent, spendText } from "../views/style.ts";
+import { WorkspaceCache } from "../workspace/cache.ts";
+import { RunAgents } from "../workspace/run-agents.ts";
 import { interruptible } from "./interrupt.ts";
 import { inScope } from "./scope.ts";
 
@@ -39,7 +39,10 @@ export function draftCommand(
     );
   const source = from === undefined ? null : readSource(from);
   const wanted =
-    output ?? (from === undefined ? "plan.md" : path.join(path.dirname(from), `${path.parse(from).name}.proctor.md`));
+    output ??
+    (from === undefined
+      ? "plan.md"
+      : path.join(path.dirname(from), `${path.parse(from).name}.proctor.md`));
   if (output !== undefined && existsSync(output))
     throw new UserError(`${output} already exists; choose another name, or remove it.`);
   requireFolder(path.dirname(wanted));
@@ -47,11 +50,15 @@ export function draftCommand(
   return inScope(undefined, async (scope) => {
     const { repository } = scope;
     const settings = withoutFleet(loadSettings(repository.root, flags));
-    const roster = new Roster(settings, process.env);
+    const roster = new RunAgents(settings, process.env);
     const commit = await resolveCommit(repository, "HEAD");
-    if (!commit) throw new UserError("This repository has no commit to study; make one with `git commit` first.");
-    const planChecks = settings.check ?? (await defaultChecks(repository.objects, commit, process.env));
-    const workshops = new Workshops({ ...scope, settings, env: process.env });
+    if (!commit)
+      throw new UserError(
+        "This repository has no commit to study; make one with `git commit` first.",
+      );
+    const planChecks =
+      settings.check ?? (await defaultChecks(repository.objects, commit, process.env));
+    const workshops = new WorkspaceCache({ ...scope, settings, env: process.env });
 
     return interruptible(async (signal) => {
       const workshop = workshops.with(settings.setup);
@@ -69,7 +76,8 @@ export function draftCommand(
               ? `The draft goes back for attempt ${attempt}:\n${indent(errors, 2)}`
               : `${roster.main} is studying a copy of the repository.`,
           ),
-        onEvent: (event) => event.type === "activity" && progress(`  ${oneLine(event.summary, 100)}`),
+        onEvent: (event) =>
+          event.type === "activity" && progress(`  ${oneLine(event.summary, 100)}`),
       });
       const file = draft.text === null ? null : saveAsNew(wanted, draft.text);
       if ("fault" in draft) {
@@ -97,7 +105,7 @@ export function draftCommand(
 }
 
 /** A file that is not a plan that proctor can read may still be notes that an agent can. */
-function readSource(name: string): Commission["source"] {
+function readSource(name: string): DraftRequest["source"] {
   const text = readTextFile(name, LIMITS.bytes);
   try {
     return { name, text, steps: parsePlan(text, { shownAs: name }).steps };
@@ -107,7 +115,7 @@ function readSource(name: string): Commission["source"] {
   }
 }
 
-function stepCountRemark(source: Commission["source"], { steps }: Plan): string[] {
+function stepCountRemark(source: DraftRequest["source"], { steps }: Plan): string[] {
   if (!source || source.steps.length === 0) return [];
   const open = (list: Plan["steps"]) => list.filter(({ done }) => !done).length;
   if (open(source.steps) === open(steps)) return [];
@@ -120,7 +128,9 @@ function requireFolder(folder: string): void {
   try {
     accessSync(folder, constants.W_OK);
   } catch {
-    throw new UserError(`The plan cannot be written in ${folder}; choose another place with --output.`);
+    throw new UserError(
+      `The plan cannot be written in ${folder}; choose another place with --output.`,
+    );
   }
 }
 

@@ -3,7 +3,13 @@
 import { appendFileSync, statSync } from "node:fs";
 import { messageOf } from "../errors.ts";
 
-const STEERING_FILES = ["GITHUB_STEP_SUMMARY", "GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE"];
+const STEERING_FILES = [
+  "GITHUB_STEP_SUMMARY",
+  "GITHUB_ENV",
+  "GITHUB_OUTPUT",
+  "GITHUB_PATH",
+  "GITHUB_STATE",
+];
 /** GitHub drops the whole of a step's summary if it is larger. */
 const SUMMARY_BYTES = 1024 * 1024;
 const LEAST_SUMMARY_BYTES = 16 * 1024;
@@ -28,7 +34,9 @@ function withoutCommands(text: string): string {
 }
 
 /** Does nothing outside Actions. A summary that cannot be written fails nothing. */
-export async function addToJobSummary(render: (maxBytes: number) => Promise<string>): Promise<void> {
+export async function addToJobSummary(
+  render: (maxBytes: number) => Promise<string>,
+): Promise<void> {
   if (!summaryFile) return;
   try {
     const room = SUMMARY_BYTES - (statSync(summaryFile, { throwIfNoEntry: false })?.size ?? 0) - 1;

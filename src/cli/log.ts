@@ -16,7 +16,10 @@ export function logCommand(
     );
     if (options.json)
       console.log(
-        JSON.stringify({ step: id, attempts: logs.map(({ attempt, files }) => attemptJson(attempt, files)) }),
+        JSON.stringify({
+          step: id,
+          attempts: logs.map(({ attempt, files }) => attemptJson(attempt, files)),
+        }),
       );
     else {
       const texts = logs.map(({ attempt, files }) =>

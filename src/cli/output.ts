@@ -29,6 +29,8 @@ export function watchOutput(): void {
 /** A reader that has had enough, such as `head`, is no failure. */
 export function failForOutput(error: unknown): void {
   if (["EPIPE", "ECONNRESET"].includes(codeOf(error) ?? "")) return;
-  console.error(`Could not write to standard output (${messageOf(error)}); what it holds is incomplete.`);
+  console.error(
+    `Could not write to standard output (${messageOf(error)}); what it holds is incomplete.`,
+  );
   process.exitCode ||= UNWRITTEN;
 }

@@ -9,6 +9,7 @@ export function planCommand(
   options: { json?: boolean; strict?: boolean; dialect?: DialectName },
 ): number {
   const plan = readPlanFile(file, { strict: options.strict, dialect: options.dialect });
-  for (const piece of options.json ? planJson(plan) : [planText(plan, file)]) process.stdout.write(piece);
+  for (const piece of options.json ? planJson(plan) : [planText(plan, file)])
+    process.stdout.write(piece);
   return 0;
 }

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { latestRun, planPathOf, type Scope } from "../control/select.ts";
+import { type CommandContext, latestRun, planPathOf } from "../control/select.ts";
 import { statusOf } from "../control/status.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { runReport } from "../queries/report.ts";
@@ -36,12 +36,12 @@ export function reportCommand(
 }
 
 /** An id also finds a run that `--fresh` has replaced. */
-function chosenRun(scope: Scope): Journal {
+function chosenRun(scope: CommandContext): Journal {
   const byId = scope.plan === undefined ? undefined : scope.store.run(scope.plan);
   return byId ? scope.store.journal(byId) : latestRun(scope);
 }
 
-function vetTargets({ store, repository }: Scope, asked: [Format, string][]): void {
+function vetTargets({ store, repository }: CommandContext, asked: [Format, string][]): void {
   const plans = new Set(
     store
       .runsOf(repository.gitDir)
@@ -57,7 +57,9 @@ function vetTargets({ store, repository }: Scope, asked: [Format, string][]): vo
         `${file} is a plan, which --${format} would overwrite; try \`proctor report ${file} --${format} FILE\`.`,
       );
     if (taken.has(target))
-      throw new UserError(`--${taken.get(target)} and --${format} both write to ${file}; give each its own file.`);
+      throw new UserError(
+        `--${taken.get(target)} and --${format} both write to ${file}; give each its own file.`,
+      );
     taken.set(target, format);
   }
 }
@@ -71,7 +73,9 @@ function deliver(file: string, text: string): void {
     mkdirSync(path.dirname(file), { recursive: true });
     writeFileSync(file, text);
   } catch (error) {
-    throw new UserError(`Could not write ${file} (${messageOf(error)}); name another file.`, { cause: error });
+    throw new UserError(`Could not write ${file} (${messageOf(error)}); name another file.`, {
+      cause: error,
+    });
   }
   console.error(printable(`Wrote ${file}`));
 }

@@ -24,19 +24,30 @@ const EXIT_CODES: Record<RunStatus["state"], number> = {
   running: 130,
 };
 
-export function runCommand(planFile: string, { background, ...flags }: Flags, run: Command): Promise<number> {
+export function runCommand(
+  planFile: string,
+  { background, ...flags }: Flags,
+  run: Command,
+): Promise<number> {
   // V8 would grow its young generation to 32 MB, which a supervisor that mostly waits has no use for.
   setFlagsFromString("--semi-space-growth-factor=1");
   return inScope(undefined, async (scope) => {
     const given = loadSettings(scope.repository.root, flags);
     if (given.detach && !background) return detach(scope, given.json ?? false);
     const out = given.json ? process.stderr : process.stdout;
-    const settings = { ...given, wait: given.wait ?? Boolean(background || (process.stdin.isTTY && out.isTTY)) };
+    const settings = {
+      ...given,
+      wait: given.wait ?? Boolean(background || (process.stdin.isTTY && out.isTTY)),
+    };
     const planPath = planPathOf(scope.repository, planFile);
     const command = resumeCommand(run, planFile, planPath);
 
     const publisher = given.pr
-      ? await (await import("./pull-request/publisher.ts")).publisherFor(scope.repository, settings.base, out)
+      ? await (await import("./pull-request/publisher.ts")).publisherFor(
+          scope.repository,
+          settings.base,
+          out,
+        )
       : null;
 
     const progress = new Progress(out, runFlagFor(scope, planPath));
@@ -59,7 +70,8 @@ export function runCommand(planFile: string, { background, ...flags }: Flags, ru
     const status = statusOf(scope, journal);
     out.write("\n");
     await printSummary(scope, journal, out, false);
-    const report = () => runReport(journal.state, status, runFlagFor(scope, status.plan), process.env);
+    const report = () =>
+      runReport(journal.state, status, runFlagFor(scope, status.plan), process.env);
     await addToJobSummary(async (room) =>
       (await import("../views/report/markdown/run.ts")).markdownReport(report(), room),
     );

@@ -43,7 +43,9 @@ export async function serveCommand({
         onFault: (error) => console.error(printable(messageOf(error))),
       });
       const { url, token } = server;
-      console.log(options.json ? JSON.stringify({ url, token }) : printable(welcome(url, token, launcher)));
+      console.log(
+        options.json ? JSON.stringify({ url, token }) : printable(welcome(url, token, launcher)),
+      );
       await interrupted;
       await server.close();
       return 130;

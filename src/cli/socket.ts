@@ -9,12 +9,17 @@ export function socketCommand(options: { run?: string; json?: boolean }): Promis
   return inScope(options.run, async (scope) => {
     const journal = intendedRun(scope, (journal) => journal.isLive());
     requirePerson(scope.store, journal);
-    const { id: run, holder, planPath } = journal.state;
+    const { id: run, supervisor: holder, planPath } = journal.state;
     const socket = journal.isLive() && holder?.socket;
-    if (!socket) throw new UserError(`${planPath} is not running, so it has no socket; see \`proctor status\`.`);
+    if (!socket)
+      throw new UserError(
+        `${planPath} is not running, so it has no socket; see \`proctor status\`.`,
+      );
     const token = readFileSync(ownerTokenFile(scope.store.home, socket), "utf8");
     console.log(
-      options.json ? JSON.stringify({ run, socket, token }) : `run     ${run}\nsocket  ${socket}\ntoken   ${token}`,
+      options.json
+        ? JSON.stringify({ run, socket, token })
+        : `run     ${run}\nsocket  ${socket}\ntoken   ${token}`,
     );
     return 0;
   });

@@ -1,6 +1,6 @@
-import { latestRun, type Scope } from "../control/select.ts";
+import { type CommandContext, latestRun } from "../control/select.ts";
 import { statusOf } from "../control/status.ts";
-import { outlookOf } from "../git/outlook.ts";
+import { previewMerge } from "../git/merge-preview.ts";
 import type { Journal } from "../store/journal.ts";
 import { paintFor } from "../views/style.ts";
 import { summaryText } from "../views/summary.ts";
@@ -17,14 +17,24 @@ export function statusCommand(options: { run?: string; json?: boolean }): Promis
 }
 
 export async function printSummary(
-  scope: Scope,
+  scope: CommandContext,
   journal: Journal,
   stream: NodeJS.WriteStream,
   everyStep: boolean,
 ): Promise<void> {
   const status = statusOf(scope, journal);
-  const outlook = status.merged ? null : await outlookOf(scope.repository, `refs/heads/${status.branch}`);
+  const outlook = status.merged
+    ? null
+    : await previewMerge(scope.repository, `refs/heads/${status.branch}`);
   const runFlag = runFlagFor(scope, journal.state.planPath);
   const carryOn = carryOnCommand(journal.state);
-  stream.write(summaryText(journal.state, status, { outlook, paint: paintFor(stream), everyStep, runFlag, carryOn }));
+  stream.write(
+    summaryText(journal.state, status, {
+      outlook,
+      paint: paintFor(stream),
+      everyStep,
+      runFlag,
+      carryOn,
+    }),
+  );
 }

@@ -1,3 +1,4 @@
+import { type Replay, syncRun } from "../actions/sync.ts";
 import { withRemembered } from "../config/remembered.ts";
 import { type Flags, loadSettings } from "../config/settings.ts";
 import { requirePerson } from "../control/act.ts";
@@ -6,7 +7,6 @@ import { UserError } from "../errors.ts";
 import { Branch } from "../git/branch.ts";
 import { branchNamed, isAncestor, resolveCommit } from "../git/repository.ts";
 import type { Refusal } from "../rules/facts.ts";
-import { type Replay, syncRun } from "../supervisor/sync.ts";
 import { count, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { indent, lastLines, mark, type Paint, paintFor } from "../views/style.ts";
@@ -22,10 +22,13 @@ export function syncCommand(
     const { store, repository } = scope;
     const journal = intendedRun(scope);
     requirePerson(store, journal);
-    const { branch, terms } = journal.state;
+    const { branch, options: terms } = journal.state;
     const tip = new Branch(repository, branch).read();
     const onto = await resolveCommit(repository, ref);
-    if (!onto) throw new UserError(`"${ref}" is not a commit in this repository; give a branch, a tag or a hash.`);
+    if (!onto)
+      throw new UserError(
+        `"${ref}" is not a commit in this repository; give a branch, a tag or a hash.`,
+      );
     if (tip && (await isAncestor(repository, onto, tip))) {
       console.log(`${branch} already holds all of ${printable(ref)}.`);
       return 0;
@@ -36,10 +39,13 @@ export function syncCommand(
     const { settings } = withRemembered(loadSettings(repository.root, flags), terms);
     const baseBranch = await branchNamed(repository, ref);
     const synced = await interruptible((signal) =>
-      syncRun({ ...scope, journal, settings, env: process.env, onto, baseBranch, redo, signal }, (replay) => {
-        if ("refusal" in replay) refused.push(replay);
-        console.log(replayText(replay, paint));
-      }),
+      syncRun(
+        { ...scope, journal, settings, env: process.env, onto, baseBranch, redo, signal },
+        (replay) => {
+          if ("refusal" in replay) refused.push(replay);
+          console.log(replayText(replay, paint));
+        },
+      ),
     );
     if (!synced) {
       const advice = refused.at(-1)?.step
@@ -48,8 +54,11 @@ export function syncCommand(
       console.log(`\n${branch} is unchanged. ${advice}`);
       return 1;
     }
-    for (const failure of synced.failures) console.log(refusalText("The final checks", failure, paint));
-    console.log(`\n${branch} now starts from ${short(onto)}. Its old tip is kept as ${synced.keptAs}.`);
+    for (const failure of synced.failures)
+      console.log(refusalText("The final checks", failure, paint));
+    console.log(
+      `\n${branch} now starts from ${short(onto)}. Its old tip is kept as ${synced.keptAs}.`,
+    );
     const carryOn = carryOnCommand(journal.state);
     if (!journal.state.ending && carryOn) console.log(printable(`To carry on: ${carryOn}`));
     return refused.length + synced.failures.length > 0 ? 1 : 0;

@@ -13,7 +13,10 @@ import { printable } from "../text/printable.ts";
 import { readTextFile } from "../text/read.ts";
 import { inScope } from "./scope.ts";
 
-export function tickCommand(plan: string | undefined, options: { run?: string; dryRun?: boolean }): Promise<number> {
+export function tickCommand(
+  plan: string | undefined,
+  options: { run?: string; dryRun?: boolean },
+): Promise<number> {
   return inScope(plan ?? options.run, (scope) => {
     const journal = intendedRun(scope);
     requirePerson(scope.store, journal);
@@ -23,14 +26,19 @@ export function tickCommand(plan: string | undefined, options: { run?: string; d
     const dialect = DIALECT_NAMES.find((name) => name === stored.dialect);
 
     const open = new Map(
-      parsePlan(text, { shownAs: planPath, dialect }).steps.flatMap((step) => (step.done ? [] : [[step.id, step]])),
+      parsePlan(text, { shownAs: planPath, dialect }).steps.flatMap((step) =>
+        step.done ? [] : [[step.id, step]],
+      ),
     );
     const steps = statusOf(scope, journal).steps.filter(({ id }) => open.has(id));
     const verified = steps.filter(({ state }) => state === "completed");
     const lost = steps.filter(
-      ({ id, state }) => state !== "completed" && recordOf(journal.state, id).outcome?.state === "completed",
+      ({ id, state }) =>
+        state !== "completed" && recordOf(journal.state, id).outcome?.state === "completed",
     );
-    const reworded = verified.filter(({ id }) => open.get(id)?.fingerprint !== journal.step(id)?.fingerprint);
+    const reworded = verified.filter(
+      ({ id }) => open.get(id)?.fingerprint !== journal.step(id)?.fingerprint,
+    );
     const inReview = verified.filter(({ review }) => review.length > 0);
     const heldBack = new Set([...reworded, ...inReview]);
     const ids = verified.flatMap((step) => (heldBack.has(step) ? [] : step.id));

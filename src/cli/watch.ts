@@ -1,7 +1,7 @@
 import { constants } from "node:os";
+import { RunService } from "../actions/run-service.ts";
 import { latestRun } from "../control/select.ts";
 import { UserError } from "../errors.ts";
-import { Lookout } from "../queries/lookout.ts";
 import { Store } from "../store/store.ts";
 import { App } from "../views/watch/app.ts";
 import { deskForWatch } from "./deal/watch.ts";
@@ -9,7 +9,11 @@ import { inScope } from "./scope.ts";
 
 const SIGNALLED = 128;
 
-export async function watchCommand(options: { run?: string; deals?: boolean; as?: string }): Promise<number> {
+export async function watchCommand(options: {
+  run?: string;
+  deals?: boolean;
+  as?: string;
+}): Promise<number> {
   if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === "dumb")
     throw new UserError(
       "`proctor watch` needs a terminal. Without one, use `proctor status --json`, `proctor log STEP` or `proctor deal status`; or `proctor serve`, for a browser.",
@@ -17,7 +21,7 @@ export async function watchCommand(options: { run?: string; deals?: boolean; as?
   const run = await runHere(options.run);
   const store = new Store(process.env);
   try {
-    const app = new App(new Lookout(store), deskForWatch(store));
+    const app = new App(new RunService(store), deskForWatch(store));
     const deals = options.deals || options.as !== undefined ? { principal: options.as } : undefined;
     const signal = await app.run({ run, deals });
     return signal ? SIGNALLED + constants.signals[signal] : 0;

@@ -8,24 +8,30 @@ import { loadTemporal, serverAt, withoutTemporalSettings } from "../fleet/tempor
 import { Git } from "../git/git.ts";
 import { gitVersion } from "../git/repository.ts";
 import { Home } from "../store/home.ts";
-import { Roster } from "../supervisor/roster.ts";
 import { count } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
-import { Depots } from "../worker/depots.ts";
+import { CloneCache } from "../worker/clone-cache.ts";
 import { perform } from "../worker/jobs.ts";
+import { RunAgents } from "../workspace/run-agents.ts";
 import { workingMechanism } from "../worktree/sandbox/mechanism.ts";
 import { interruptible } from "./interrupt.ts";
 
 export async function workerCommand({ verifier, name, ...flags }: Flags): Promise<number> {
   const { temporal: address, ...settings } = loadSettings(process.cwd(), flags);
-  if (!address) throw new UserError("Give --temporal HOST:PORT, the address of the Temporal server.");
+  if (!address)
+    throw new UserError("Give --temporal HOST:PORT, the address of the Temporal server.");
   if (verifier && (flags.agent || flags.agentCmd))
-    throw new UserError("A verifier's word is trusted, so it runs no agent; start a separate worker for that.");
+    throw new UserError(
+      "A verifier's word is trusted, so it runs no agent; start a separate worker for that.",
+    );
   const machine = String(name ?? os.hostname()).trim();
-  if (!machine || machine.length > MAX_NAME) throw new UserError(`--name must have 1 to ${MAX_NAME} characters.`);
+  if (!machine || machine.length > MAX_NAME)
+    throw new UserError(`--name must have 1 to ${MAX_NAME} characters.`);
   const env = withoutTemporalSettings(process.env);
   if (settings.sandbox) workingMechanism(env); // Or it would take every job, only to give it back.
-  const roster = verifier ? null : new Roster({ ...settings, fallback: [], reviewer: undefined }, env);
+  const roster = verifier
+    ? null
+    : new RunAgents({ ...settings, fallback: [], reviewer: undefined }, env);
   const agent = roster?.named(roster.main) ?? null;
   const agents = settings.agentCmd || !agent ? [ANY_AGENT] : [ANY_AGENT, agent.name];
   const queues = agent
@@ -35,10 +41,16 @@ export async function workerCommand({ verifier, name, ...flags }: Flags): Promis
 
   const say = (text: string) => console.log(printable(text));
   const remote =
-    settings.gitRemote && (await addressOf(new Git(process.cwd(), env), process.cwd(), settings.gitRemote));
-  const depots = new Depots(new Home(env), settings, env, say);
+    settings.gitRemote &&
+    (await addressOf(new Git(process.cwd(), env), process.cwd(), settings.gitRemote));
+  const depots = new CloneCache(new Home(env), settings, env, say);
   const post = { machine, agent, remote, depots, say };
-  const server = serverAt(address, process.env, say, verifier ? settings.verifierNamespace : undefined);
+  const server = serverAt(
+    address,
+    process.env,
+    say,
+    verifier ? settings.verifierNamespace : undefined,
+  );
   await depots.open();
   await interruptible((signal) =>
     temporal
@@ -48,7 +60,9 @@ export async function workerCommand({ verifier, name, ...flags }: Flags): Promis
         identity: `${process.pid}@${machine}`,
         signal,
         onReady: () =>
-          say(`Taking ${count(settings.jobs, agent ? "attempt" : "check")} at a time from ${queues.join(" and ")}.`),
+          say(
+            `Taking ${count(settings.jobs, agent ? "attempt" : "check")} at a time from ${queues.join(" and ")}.`,
+          ),
         perform: (task) =>
           perform(post, task).catch((error) => {
             say(`A job goes back to the queue. ${messageOf(error)}`);

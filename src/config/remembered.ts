@@ -1,5 +1,5 @@
 // The flags that make a run safer or stricter. A run keeps them, so that a shorter command cannot drop one.
-import type { Terms } from "../rules/facts.ts";
+import type { RunOptions } from "../rules/facts.ts";
 import type { Settings } from "../rules/settings.ts";
 import { quote } from "../text/shell.ts";
 
@@ -7,7 +7,8 @@ import { quote } from "../text/shell.ts";
 const OFF: Partial<Settings> = { sandbox: false, check: [], finalCheck: [], reviewer: undefined };
 const NAMES = Object.keys(OFF) as (keyof Settings)[];
 
-export const kebabCase = (key: string) => key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+export const kebabCase = (key: string) =>
+  key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
 /** The settings that `flags` turn off. The command line gives `--no-NAME` as false. */
 export function turnedOff(flags: Record<string, unknown>): Partial<Settings> {
@@ -21,7 +22,7 @@ export function rememberable(flags: Partial<Settings>): Partial<Settings> {
 /** `settings`, with the flags of the run's last start that were neither given again nor turned off. */
 export function withRemembered(
   settings: Settings,
-  last: Terms | null,
+  last: RunOptions | null,
 ): { settings: Settings; kept: Partial<Settings> } {
   const kept = filter(flagsOf(last), (name) => !(name in (settings.flags ?? {})));
   const all = { ...kept, ...settings.flags };
@@ -33,12 +34,14 @@ export function withRemembered(
 export function flagsText(flags: Partial<Settings>): string {
   return Object.entries(flags)
     .flatMap(([name, value]) =>
-      [value].flat().map((one) => `--${kebabCase(name)}${one === true ? "" : ` ${quote(String(one))}`}`),
+      [value]
+        .flat()
+        .map((one) => `--${kebabCase(name)}${one === true ? "" : ` ${quote(String(one))}`}`),
     )
     .join(" ");
 }
 
-function flagsOf(terms: Terms | null): Partial<Settings> {
+function flagsOf(terms: RunOptions | null): Partial<Settings> {
   return terms?.flags ?? flagsIn(terms?.command ?? "");
 }
 
@@ -62,6 +65,11 @@ function flagsIn(command: string): Partial<Settings> {
   return flags;
 }
 
-function filter(flags: Partial<Settings>, keep: (name: keyof Settings) => boolean): Partial<Settings> {
-  return Object.fromEntries(NAMES.filter((name) => name in flags && keep(name)).map((name) => [name, flags[name]]));
+function filter(
+  flags: Partial<Settings>,
+  keep: (name: keyof Settings) => boolean,
+): Partial<Settings> {
+  return Object.fromEntries(
+    NAMES.filter((name) => name in flags && keep(name)).map((name) => [name, flags[name]]),
+  );
 }

@@ -27,7 +27,10 @@ const texts = listOf(text).transform((items) => items.map((item) => item.trim())
 
 /** Flags arrive as text, and people quote numbers in files too. */
 const numeric = (schema: z.ZodType<number>) =>
-  z.preprocess((value) => (typeof value === "string" && value.trim() ? Number(value) : value), schema);
+  z.preprocess(
+    (value) => (typeof value === "string" && value.trim() ? Number(value) : value),
+    schema,
+  );
 
 function whole(max: number) {
   const error = `must be a whole number from 1 to ${grouped(max)}`;
@@ -35,7 +38,8 @@ function whole(max: number) {
 }
 
 const DOLLARS = "must be an amount in US dollars, such as 2.50";
-const DURATION = 'must be a duration with its unit, such as "90s", "5m" or "2h", of at most 20 days';
+const DURATION =
+  'must be a duration with its unit, such as "90s", "5m" or "2h", of at most 20 days';
 const duration = z
   .string(DURATION)
   .transform(parseDuration)
@@ -47,7 +51,8 @@ const oneOf = <const T extends string>(...values: [T, ...T[]]) =>
     z.enum(values, `must be ${values.slice(0, -1).join(", ")} or ${values.at(-1)}`),
   );
 
-const table = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(shape, "must be a table").partial();
+const table = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.strictObject(shape, "must be a table").partial();
 
 const caps = {
   "max-cost": numeric(z.number(DOLLARS).nonnegative(DOLLARS)),
@@ -71,7 +76,10 @@ export const agentSchema = table({
   command: name,
   subagents: flag,
   endpoint,
-  "token-env": name.regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable, such as AGENT_TOKEN"),
+  "token-env": name.regex(
+    /^[A-Za-z_]\w*$/,
+    "must be the name of an environment variable, such as AGENT_TOKEN",
+  ),
   // Without quotes, 1.0 is the number 1.
   protocol: z.preprocess((value) => (value === 1 ? "1.0" : value), oneOf("1.0", "0.3")),
   repository: name.refine(
@@ -85,7 +93,10 @@ export const agentSchema = table({
   ...caps,
 })
   .refine(
-    (agent) => agent.kind === "acp" || !agent.command || !(agent.kind ?? agent.path ?? agent.model ?? agent.args),
+    (agent) =>
+      agent.kind === "acp" ||
+      !agent.command ||
+      !(agent.kind ?? agent.path ?? agent.model ?? agent.args),
     {
       error: "takes either command, or kind, path, model and args",
     },
@@ -104,7 +115,10 @@ export const agentSchema = table({
 export const PLACEHOLDERS = ["title", "id", "text", "group", "plan", "agent", "attempt"] as const;
 
 const template = name.refine(
-  (message) => [...message.matchAll(/\{(\w+)\}/g)].every(([, key]) => PLACEHOLDERS.some((known) => known === key)),
+  (message) =>
+    [...message.matchAll(/\{(\w+)\}/g)].every(([, key]) =>
+      PLACEHOLDERS.some((known) => known === key),
+    ),
   `may use only ${PLACEHOLDERS.map((key) => `{${key}}`).join(", ")}`,
 );
 

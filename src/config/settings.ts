@@ -26,9 +26,12 @@ export function loadSettings(root: string, flags: Flags = {}): Settings & Comman
   const fromFlags = validSettings(flags);
   // Naming an agent either way on the command line replaces the file's choice.
   const inherited =
-    fromFlags.agent || fromFlags.agentCmd ? { ...fromFile, agent: undefined, agentCmd: undefined } : fromFile;
+    fromFlags.agent || fromFlags.agentCmd
+      ? { ...fromFile, agent: undefined, agentCmd: undefined }
+      : fromFile;
   const given = { ...inherited, ...fromFlags };
-  if (given.agent && given.agentCmd) throw new UserError("Both agent and agent-cmd are set; keep one of them.");
+  if (given.agent && given.agentCmd)
+    throw new UserError("Both agent and agent-cmd are set; keep one of them.");
 
   if (given.verifierNamespace) given.verifiers ??= true;
 
@@ -81,29 +84,41 @@ function readConfig(root: string): unknown {
 
 function validate(input: unknown, place: (key: string) => string): Partial<Settings> & CommandOnly {
   const result = settingsSchema.safeParse(input);
-  if (!result.success) throw new UserError(result.error.issues.flatMap((issue) => explain(issue, place)).join("\n"));
+  if (!result.success)
+    throw new UserError(result.error.issues.flatMap((issue) => explain(issue, place)).join("\n"));
   const { agents, ...rest } = result.data;
-  const named = Object.entries(agents ?? {}).map(([name, agent]) => [name, renameKeys(agent, camelCase)]);
+  const named = Object.entries(agents ?? {}).map(([name, agent]) => [
+    name,
+    renameKeys(agent, camelCase),
+  ]);
   return { ...renameKeys(rest, camelCase), ...(agents && { agents: Object.fromEntries(named) }) };
 }
 
 function explain(issue: z.core.$ZodIssue, place: (key: string) => string): string[] {
-  if (issue.code !== "unrecognized_keys") return [`${place(issue.path.join("."))} ${issue.message}.`];
+  if (issue.code !== "unrecognized_keys")
+    return [`${place(issue.path.join("."))} ${issue.message}.`];
   const [table] = issue.path;
-  const known = Object.keys((table === "agents" ? agentSchema : table ? guardsSchema : settingsSchema).shape);
+  const known = Object.keys(
+    (table === "agents" ? agentSchema : table ? guardsSchema : settingsSchema).shape,
+  );
   return issue.keys.map((key) => {
     const stem = (word: string) => word.toLowerCase().replace(/[^a-z]|s$/g, "");
     const meant = known.find((candidate) => stem(candidate) === stem(key));
     const misplaced = table && key in settingsSchema.shape && "move it above the first [table]";
-    const advice = meant ? `write ${meant}` : misplaced || `the settings here are ${known.join(", ")}`;
+    const advice = meant
+      ? `write ${meant}`
+      : misplaced || `the settings here are ${known.join(", ")}`;
     return `${place([...issue.path, key].join("."))} is not a setting; ${advice}.`;
   });
 }
 
-const camelCase = (key: string) => key.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
+const camelCase = (key: string) =>
+  key.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
 
 function renameKeys(values: object, rename: (key: string) => string): Flags {
   return Object.fromEntries(
-    Object.entries(values).flatMap(([key, value]) => (value === undefined ? [] : [[rename(key), value]])),
+    Object.entries(values).flatMap(([key, value]) =>
+      value === undefined ? [] : [[rename(key), value]],
+    ),
   );
 }

@@ -14,7 +14,10 @@ const SLIPS: [RegExp, advice: string][] = [
 export type KeyPath = (string | number)[];
 
 /** `shownAs` is the file's name in errors. */
-export function readToml(file: string, shownAs = file): { text: string; values: Record<string, unknown> } {
+export function readToml(
+  file: string,
+  shownAs = file,
+): { text: string; values: Record<string, unknown> } {
   const text = readTextFile(file, MAX_BYTES, shownAs);
   try {
     return { text, values: parse(text) };
@@ -22,13 +25,16 @@ export function readToml(file: string, shownAs = file): { text: string; values: 
     if (!(error instanceof TomlError)) throw error;
     const cause = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
     const line = text.split(/\r?\n/)[error.line - 1] ?? "";
-    const advice = SLIPS.find(([slip]) => slip.test(line))?.[1] ?? 'write key = value, with text in "straight quotes"';
+    const advice =
+      SLIPS.find(([slip]) => slip.test(line))?.[1] ??
+      'write key = value, with text in "straight quotes"';
     throw new UserError(`${shownAs}:${error.line}: this is not valid TOML (${cause}); ${advice}.`);
   }
 }
 
 const MAX_DEPTH = 4;
-const STRING_OR_COMMENT = /"""(?:\\.|[^\\])*?"{3,5}|'''.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*/gs;
+const STRING_OR_COMMENT =
+  /"""(?:\\.|[^\\])*?"{3,5}|'''.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*/gs;
 const KEY = /"(?:\\.|[^"\\])*"|'[^']*'|[\w-]/.source;
 const HEADER_OR_KEY = new RegExp(`^(?:\\[\\[?((?:${KEY}|[ \\t.])+)\\]|((?:${KEY}|[ \\t.])+)=)`);
 
@@ -48,10 +54,13 @@ export function lineFinder(text: string): (path: KeyPath) => number {
       if (!lines.has(name)) lines.set(name, index + 1);
     }
   }
-  const find = (path: KeyPath): number => lines.get(path.join("\0")) ?? (path.length ? find(path.slice(0, -1)) : 1);
+  const find = (path: KeyPath): number =>
+    lines.get(path.join("\0")) ?? (path.length ? find(path.slice(0, -1)) : 1);
   return find;
 }
 
 function keysOf(dotted: string): string[] {
-  return (dotted.match(/"(?:\\.|[^"\\])*"|'[^']*'|[\w-]+/g) ?? []).map((key) => key.replace(/^["']|["']$/g, ""));
+  return (dotted.match(/"(?:\\.|[^"\\])*"|'[^']*'|[\w-]+/g) ?? []).map((key) =>
+    key.replace(/^["']|["']$/g, ""),
+  );
 }

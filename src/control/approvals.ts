@@ -28,19 +28,25 @@ export function approve(state: RunState, id: string, step: Step | undefined): De
   const approvals = [...(step ? forStep(state, step) : []), ...edits.map(forEdit)];
   if (approvals.length > 0) return grant(state, approvals);
   const current = step && stepState(step, recordOf(state, id));
-  const hint = current === "input-required" ? "it asked a question, so use `proctor answer`" : `it is ${current}`;
+  const hint =
+    current === "input-required"
+      ? "it asked a question, so use `proctor answer`"
+      : `it is ${current}`;
   throw new UserError(`Nothing of ${id} waits for approval: ${hint}.`);
 }
 
 export function approveAll(state: RunState): Decision {
   const approvals = allWaiting(state);
-  return approvals.length > 0 ? grant(state, approvals) : { facts: [], says: "Nothing waits for approval." };
+  return approvals.length > 0
+    ? grant(state, approvals)
+    : { facts: [], says: "Nothing waits for approval." };
 }
 
 /** For a view that has shown the person what `key` names. */
 export function approveExactly(state: RunState, key: string): Decision {
   const approval = allWaiting(state).find((one) => one.key === key);
-  if (!approval) throw new UserError("That no longer waits for approval, or has changed; look again.");
+  if (!approval)
+    throw new UserError("That no longer waits for approval, or has changed; look again.");
   return grant(state, [{ ...approval, shown: true }]);
 }
 
@@ -53,11 +59,14 @@ function allWaiting(state: RunState): Approval[] {
 
 /** Once a person has looked, what arrived after that look is not theirs to approve unseen. */
 function grant(state: RunState, approvals: Approval[]): Decision {
-  const unseen = state.reviewInHand ? approvals.filter(({ shown }) => shown === false) : [];
+  const unseen = state.reviewShown ? approvals.filter(({ shown }) => shown === false) : [];
   const granted = approvals.filter((approval) => !unseen.includes(approval));
   const left = `Not approved, as it is new since your last \`proctor review\`: ${unseen.map(({ what }) => what).join("; ")}. Review again to see it.`;
   if (granted.length === 0) throw new UserError(left);
-  const lines = [...granted.map(({ what }) => `Approved ${what}.`), ...(unseen.length > 0 ? [left] : [])];
+  const lines = [
+    ...granted.map(({ what }) => `Approved ${what}.`),
+    ...(unseen.length > 0 ? [left] : []),
+  ];
   return { facts: granted.map(({ fact }) => fact), says: lines.join("\n") };
 }
 

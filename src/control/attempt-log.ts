@@ -9,7 +9,7 @@ import { type Attempt, recordOf } from "../rules/state.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import type { Journal } from "../store/journal.ts";
 import { count } from "../text/clip.ts";
-import { type Scope, stepNamed } from "./select.ts";
+import { type CommandContext, stepNamed } from "./select.ts";
 
 export interface AttemptFiles {
   prompt: string;
@@ -28,10 +28,16 @@ export function attemptsOf(journal: Journal, step: string, number?: number | str
   if (number === undefined) return attempts;
   const found = attempts.filter((attempt) => attempt.number === Number(number));
   if (found.length > 0) return found;
-  throw new UserError(`${step} has had ${count(attempts.length, "attempt")}, so there is no attempt ${number}.`);
+  throw new UserError(
+    `${step} has had ${count(attempts.length, "attempt")}, so there is no attempt ${number}.`,
+  );
 }
 
-export async function filesOf({ store, repository }: Scope, journal: Journal, attempt: Attempt): Promise<AttemptFiles> {
+export async function filesOf(
+  { store, repository }: CommandContext,
+  journal: Journal,
+  attempt: Attempt,
+): Promise<AttemptFiles> {
   const { serial } = attempt;
   const read = (name: "prompt.md" | "output.log" | "review.log") => {
     const file = store.home.attemptFile(journal.state.id, serial, name);
@@ -41,11 +47,21 @@ export async function filesOf({ store, repository }: Scope, journal: Journal, at
   const ref = attemptRef(journal.state.id, serial);
   const keptAs = (await repository.objects.info(ref)) && ref;
   const evidence = journal.evidenceOf(attempt);
-  return { prompt: read("prompt.md"), output: read("output.log"), review: read("review.log"), diff, evidence, keptAs };
+  return {
+    prompt: read("prompt.md"),
+    output: read("output.log"),
+    review: read("review.log"),
+    diff,
+    evidence,
+    keptAs,
+  };
 }
 
 /** As it was verified if it got that far, and else as the agent left it. */
-export async function diffOf(repository: Repository, { work, verification }: Attempt): Promise<string> {
+export async function diffOf(
+  repository: Repository,
+  { work, verification }: Attempt,
+): Promise<string> {
   const change = verification ? { base: verification.parent, commit: verification.commit } : work;
   const kept = change && (await repository.objects.info(change.commit));
   return kept ? patchBetween(repository, change.base, change.commit) : "";
@@ -57,7 +73,21 @@ export function resultsOf({ end, verification }: Attempt): CheckResult[] {
 
 export function attemptJson(attempt: Attempt, files: AttemptFiles) {
   const { number, agent, base, work, usage, report, end } = attempt;
-  const reason = end && "refusal" in end ? end.refusal.reason : end?.as === "dropped" ? end.why : null;
-  const outcome = { outcome: end?.as ?? null, reason, claimed: report, measured: resultsOf(attempt) };
-  return { attempt: number, agent, base, candidate: work?.commit ?? null, ...usage, ...outcome, ...files };
+  const reason =
+    end && "refusal" in end ? end.refusal.reason : end?.as === "dropped" ? end.why : null;
+  const outcome = {
+    outcome: end?.as ?? null,
+    reason,
+    claimed: report,
+    measured: resultsOf(attempt),
+  };
+  return {
+    attempt: number,
+    agent,
+    base,
+    candidate: work?.commit ?? null,
+    ...usage,
+    ...outcome,
+    ...files,
+  };
 }

@@ -16,7 +16,11 @@ interface Started {
 }
 
 /** Starts `proctor run ARGS` in `cwd`. Returns once the run is under way, or throws its reason for refusing to start. */
-export async function startInBackground(store: Store, cwd: string, args: string[]): Promise<Started> {
+export async function startInBackground(
+  store: Store,
+  cwd: string,
+  args: string[],
+): Promise<Started> {
   const early = path.join(store.home.path, `starting-${randomUUID()}.log`);
   const output = openSync(early, "w", 0o600);
   const child = fork(process.argv[1] ?? "", ["run", "--background", ...args], {

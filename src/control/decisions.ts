@@ -21,7 +21,9 @@ export function answer(state: RunState, step: Step, text: string, questionId?: s
   const question = questionId === undefined || questionId === open?.id ? open : null;
   const facts: Fact[] = [{ type: "step.answered", step: step.id, question, text: words(text) }];
   if (question) return { facts, says: `Answered ${step.id}.` };
-  const closed = questionId ? `Question ${questionId} is not open` : `${step.id} has no open question`;
+  const closed = questionId
+    ? `Question ${questionId} is not open`
+    : `${step.id} has no open question`;
   return {
     facts,
     says: `${closed}, so this is kept as a note for its next attempt. To redo its work, use \`proctor tell\`.`,
@@ -30,10 +32,15 @@ export function answer(state: RunState, step: Step, text: string, questionId?: s
 
 export function reject(state: RunState, step: Step, text: string): Decision {
   const current = stateFor(state, step, "rejected", (found) => found !== "skipped");
-  const facts: Fact[] = [{ type: "step.rejected", step: step.id, text: words(text || "No reason was given.") }];
+  const facts: Fact[] = [
+    { type: "step.rejected", step: step.id, text: words(text || "No reason was given.") },
+  ];
   if (current !== "completed")
     return { facts, says: `Rejected ${step.id}. It has failed, and its work will not land.` };
-  return { facts, says: `Rejected ${step.id}. It is reopened, for a follow-up commit.${aftermath(state, step)}` };
+  return {
+    facts,
+    says: `Rejected ${step.id}. It is reopened, for a follow-up commit.${aftermath(state, step)}`,
+  };
 }
 
 export function tell(state: RunState, step: Step, text: string): Decision {
@@ -42,7 +49,10 @@ export function tell(state: RunState, step: Step, text: string): Decision {
     current === "completed"
       ? `It is reopened, for a follow-up commit.${aftermath(state, step)}`
       : "No work begun without this will land.";
-  return { facts: [{ type: "step.told", step: step.id, text: words(text) }], says: `Told ${step.id}. ${effect}` };
+  return {
+    facts: [{ type: "step.told", step: step.id, text: words(text) }],
+    says: `Told ${step.id}. ${effect}`,
+  };
 }
 
 export function tellAll(text: string): Decision {
@@ -60,14 +70,23 @@ export function cancel(state: RunState, step: Step): Decision {
 }
 
 export function cancelAll({ ending, planPath }: RunState): Decision {
-  if (ending?.state === "completed") return { facts: [], says: `The run of ${planPath} has already completed.` };
-  return { facts: [{ type: "run.canceled" }], says: `Canceled the run of ${planPath}. Nothing more will land.` };
+  if (ending?.state === "completed")
+    return { facts: [], says: `The run of ${planPath} has already completed.` };
+  return {
+    facts: [{ type: "run.canceled" }],
+    says: `Canceled the run of ${planPath}. Nothing more will land.`,
+  };
 }
 
 export function retry(state: RunState, step: Step): Decision {
   if (step.done && !recordOf(state, step.id).reopened)
     throw new UserError(`${step.id} is ticked in the plan; untick it to run it.`);
-  stateFor(state, step, "retried; to reopen it, use `proctor tell --step`", (found) => found !== "completed");
+  stateFor(
+    state,
+    step,
+    "retried; to reopen it, use `proctor tell --step`",
+    (found) => found !== "completed",
+  );
   return {
     facts: [{ type: "step.retried", step: step.id }],
     says: `${step.id} starts again, with all of its attempts.`,
@@ -88,7 +107,12 @@ function aftermath(state: RunState, step: Step): string {
 }
 
 /** The step's state, provided that it is one in which the step can be `verb`. */
-function stateFor(state: RunState, step: Step, verb: string, allows: (current: StepState) => boolean): StepState {
+function stateFor(
+  state: RunState,
+  step: Step,
+  verb: string,
+  allows: (current: StepState) => boolean,
+): StepState {
   const current = stepState(step, recordOf(state, step.id));
   if (!allows(current)) throw new UserError(`${step.id} is ${current}, so it cannot be ${verb}.`);
   return current;

@@ -9,16 +9,30 @@ import type { Store } from "../store/store.ts";
 /** Gives a repository with no runs those of one that is no longer at its path, if it holds their work. */
 export async function adoptMovedRuns(store: Store, repository: Repository): Promise<void> {
   if (store.runsOf(repository.gitDir).length > 0) return;
-  for (const former of store.repositories().filter((gitDir) => !existsSync(path.join(gitDir, "HEAD")))) {
+  for (const former of store
+    .repositories()
+    .filter((gitDir) => !existsSync(path.join(gitDir, "HEAD")))) {
     for (const run of store.runsOf(former)) {
       if (!(await repository.objects.info(store.firstBaseOf(run)))) continue;
-      if (await holdsRun(repository, store.journal(run).state)) return store.relocate(former, repository);
+      if (await holdsRun(repository, store.journal(run).state))
+        return store.relocate(former, repository);
     }
   }
 }
 
-async function holdsRun(repository: Repository, { id, branch, base, tip }: RunState): Promise<boolean> {
+async function holdsRun(
+  repository: Repository,
+  { id, branch, base, tip }: RunState,
+): Promise<boolean> {
   if (new Branch(repository, branch).read() === tip) return true;
-  const search = ["-1", "-F", `--grep=Proctor-Run: ${id}`, "--ignore-missing", "--branches", "--remotes", `^${base}`];
+  const search = [
+    "-1",
+    "-F",
+    `--grep=Proctor-Run: ${id}`,
+    "--ignore-missing",
+    "--branches",
+    "--remotes",
+    `^${base}`,
+  ];
   return (await repository.git.text(["rev-list", ...search, "--"])) !== "";
 }

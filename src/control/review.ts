@@ -2,7 +2,7 @@ import { UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import { patchBetween } from "../git/trees.ts";
 import type { Fact, Refusal } from "../rules/facts.ts";
-import { gravest, waitingEdits } from "../rules/review.ts";
+import { mostSerious, waitingEdits } from "../rules/review.ts";
 import { type Attempt, type LandedEdit, type RunState, recordOf } from "../rules/state.ts";
 import type { Finding } from "../rules/verification.ts";
 import type { Journal } from "../store/journal.ts";
@@ -54,7 +54,7 @@ export async function reviewOf(
       step,
       stepText: journal.step(step)?.text ?? landing.title,
       files: [path],
-      kind: gravest(findings),
+      kind: mostSerious(findings),
       commit,
       findings: findings.map(({ text }) => text),
       agentsReason: recordOf(state, step).attempts[landing.attempt - 1]?.report.test_change ?? null,
@@ -70,7 +70,11 @@ export async function reviewOf(
 }
 
 /** The diff of what waits under an `approvalKey`. */
-export function diffAwaiting(repository: Repository, state: RunState, key: string): Promise<string> {
+export function diffAwaiting(
+  repository: Repository,
+  state: RunState,
+  key: string,
+): Promise<string> {
   const held = heldIn(state).find(({ attempt }) => approvalKey.held(attempt) === key);
   if (held) return heldDiff(repository, held.attempt, held.refusal);
   const edit = waitingEdits(state).find((one) => approvalKey.edit(one) === key);
@@ -79,10 +83,16 @@ export function diffAwaiting(repository: Repository, state: RunState, key: strin
 }
 
 function heldIn({ records }: RunState) {
-  return [...records.values()].flatMap(({ waiting }) => (waiting?.for === "test-change" ? waiting : []));
+  return [...records.values()].flatMap(({ waiting }) =>
+    waiting?.for === "test-change" ? waiting : [],
+  );
 }
 
-function heldDiff(repository: Repository, { base, work }: Attempt, { files }: Refusal): Promise<string> {
+function heldDiff(
+  repository: Repository,
+  { base, work }: Attempt,
+  { files }: Refusal,
+): Promise<string> {
   return patchBetween(repository, work?.base ?? base, work?.commit ?? base, files);
 }
 

@@ -11,14 +11,18 @@ import { few, oneLine } from "../text/clip.ts";
 import { adoptMovedRuns } from "./moved.ts";
 
 /** Where a person is, and the plan that they named with `--run`, if any. */
-export interface Scope {
+export interface CommandContext {
   store: Store;
   repository: Repository;
   plan?: string;
 }
 
 /** Opens the store and the repository that `cwd` is in, for as long as `work` takes. */
-export function withScope<T>(cwd: string, env: NodeJS.ProcessEnv, work: (scope: Scope) => Promise<T> | T): Promise<T> {
+export function withCommandContext<T>(
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  work: (scope: CommandContext) => Promise<T> | T,
+): Promise<T> {
   return withRepository(cwd, env, async (repository) => {
     const store = new Store(env);
     try {
@@ -38,18 +42,24 @@ export function planPathOf({ root }: Pick<Repository, "root">, planFile: string)
 }
 
 /** For reading: the run that was named, or else the latest. */
-export function latestRun(scope: Scope): Journal {
+export function latestRun(scope: CommandContext): Journal {
   const [latest] = runsIn(scope);
   return scope.store.journal(latest);
 }
 
 /** For control, which does not guess: the one run that `fits`, or else the only run that there is. */
-export function intendedRun(scope: Scope, ...preferences: ((journal: Journal) => boolean)[]): Journal {
+export function intendedRun(
+  scope: CommandContext,
+  ...preferences: ((journal: Journal) => boolean)[]
+): Journal {
   const all = runsIn(scope).map((run) => scope.store.journal(run));
-  const [only, ...others] = preferences.map((fits) => all.filter(fits)).find((found) => found.length > 0) ?? all;
+  const [only, ...others] =
+    preferences.map((fits) => all.filter(fits)).find((found) => found.length > 0) ?? all;
   if (only && others.length === 0) return only;
   const plans = [only, ...others].map((journal) => journal?.state.planPath);
-  throw new UserError(`More than one run could be meant (${plans.join(", ")}); choose one with --run PLAN.`);
+  throw new UserError(
+    `More than one run could be meant (${plans.join(", ")}); choose one with --run PLAN.`,
+  );
 }
 
 export function stepNamed(journal: Journal, id: string): Step {
@@ -63,11 +73,12 @@ export function stepNamed(journal: Journal, id: string): Step {
   );
 }
 
-function runsIn({ store, repository, plan }: Scope) {
+function runsIn({ store, repository, plan }: CommandContext) {
   // A plan may be named as it is from here, or as `status` shows it.
   // The absolute path comes first: it names this worktree's plan where another worktree's has the same name.
   const planPath = planPathOf(repository, plan ?? "");
-  const names = plan === undefined ? null : [path.resolve(repository.root, planPath), planPath, plan];
+  const names =
+    plan === undefined ? null : [path.resolve(repository.root, planPath), planPath, plan];
   const runs = store.runsOf(repository.gitDir);
   const [first, ...rest] = names
     ? names.flatMap((name) => runs.filter((run) => run.planPath === name)).slice(0, 1)

@@ -3,7 +3,8 @@ import type { Limit, Limits, Terms } from "@proctor/negotiation";
 import { parse, TomlError } from "smol-toml";
 import { UserError } from "../errors.ts";
 
-const LIMIT_FORMS = "write it like price.max=4500, licence.oneOf=MIT,ISC or 'price={max=4500,ideal=3000}'";
+const LIMIT_FORMS =
+  "write it like price.max=4500, licence.oneOf=MIT,ISC or 'price={max=4500,ideal=3000}'";
 
 /** The limits that change. A change to one part keeps the rest, but for an ideal that it has put out of reach. */
 export function limitsFrom(changes: string[], present: Limits): Limits {
@@ -13,16 +14,21 @@ export function limitsFrom(changes: string[], present: Limits): Limits {
     const [key, text] = split(change);
     const [, term = key, part] = /^(.+)\.(min|max|oneOf|ideal)$/i.exec(key) ?? [];
     const name = part?.toLowerCase().replace("oneof", "oneOf");
-    const value = name === "oneOf" && !text.startsWith("[") ? text.split(",").map(typed) : typed(text);
+    const value =
+      name === "oneOf" && !text.startsWith("[") ? text.split(",").map(typed) : typed(text);
     if (!key || (!name && typeof value !== "object"))
       throw new UserError(`--limit ${change} is not a limit; ${LIMIT_FORMS}.`);
     if ((name === "min" || name === "max") && typeof value !== "number")
-      throw new UserError(`--limit ${change} needs a plain number, such as 4500 or 0.5, with no unit or comma.`);
+      throw new UserError(
+        `--limit ${change} needs a plain number, such as 4500 or 0.5, with no unit or comma.`,
+      );
     const earlier = limits.get(term) ?? (Object.hasOwn(present, term) ? present[term] : {});
     limits.set(term, (name ? { ...earlier, [name]: value } : value) as Limit);
     if (!name || name === "ideal") idealsGiven.add(term);
   }
-  return Object.fromEntries([...limits].map(([term, limit]) => [term, idealsGiven.has(term) ? limit : inReach(limit)]));
+  return Object.fromEntries(
+    [...limits].map(([term, limit]) => [term, idealsGiven.has(term) ? limit : inReach(limit)]),
+  );
 }
 
 function inReach({ ideal, ...limit }: Limit): Limit {
@@ -35,10 +41,16 @@ function inReach({ ideal, ...limit }: Limit): Limit {
 export function factsFrom(changes: string[]): Terms {
   const facts = changes.map((change) => {
     const [name, text] = split(change);
-    if (!name || !text) throw new UserError(`--fact ${change} is not a fact; write it like start=March.`);
+    if (!name || !text)
+      throw new UserError(`--fact ${change} is not a fact; write it like start=March.`);
     const value = typed(text);
     // A version such as 3.10 must not become 3.1.
-    return [name, typeof value === "string" || (typeof value !== "object" && String(value) === text) ? value : text];
+    return [
+      name,
+      typeof value === "string" || (typeof value !== "object" && String(value) === text)
+        ? value
+        : text,
+    ];
   });
   return Object.fromEntries(facts);
 }
@@ -52,7 +64,9 @@ function split(change: string): [key: string, value: string] {
 function typed(text: string): unknown {
   try {
     const { value } = parse(`value = ${text}`);
-    return value instanceof Date || (typeof value !== "object" && /[#\n]/.test(text)) ? text.trim() : value;
+    return value instanceof Date || (typeof value !== "object" && /[#\n]/.test(text))
+      ? text.trim()
+      : value;
   } catch (error) {
     if (error instanceof TomlError) return text.trim();
     throw error;

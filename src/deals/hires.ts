@@ -24,7 +24,11 @@ export class Hires {
     this.#store = store;
     for (const [agent, { deal, principal, endpoint }] of Object.entries(agents)) {
       if (deal)
-        this.#hires.set(agent, { deal, endpoint, hirer: hirerOf(new Host(store.deals), agent, deal, principal) });
+        this.#hires.set(agent, {
+          deal,
+          endpoint,
+          hirer: hirerOf(new Host(store.deals), agent, deal, principal),
+        });
     }
   }
 
@@ -51,11 +55,17 @@ export class Hires {
   /** For a run that has kept its promise: marks done each deal whose agent landed all that it took on. Returns their ids. */
   fulfil(state: RunState): string[] {
     const fulfilled = [...this.#hires].filter(([agent, { deal, hirer }]) => {
-      const record = this.#store.hires.under(deal).find((one) => one.run === state.id && one.agent === agent);
-      const taken = state.attempts.slice(record?.attemptsBefore ?? Infinity).filter((one) => one.agent === agent);
+      const record = this.#store.hires
+        .under(deal)
+        .find((one) => one.run === state.id && one.agent === agent);
+      const taken = state.attempts
+        .slice(record?.attemptsBefore ?? Infinity)
+        .filter((one) => one.agent === agent);
       const isOwnLanding = (step: string) => {
         const { outcome, landing, attempts } = recordOf(state, step);
-        return outcome?.state === "completed" && attempts[(landing?.attempt ?? 0) - 1]?.agent === agent;
+        return (
+          outcome?.state === "completed" && attempts[(landing?.attempt ?? 0) - 1]?.agent === agent
+        );
       };
       if (taken.length === 0 || !taken.every(({ step }) => isOwnLanding(step))) return false;
       if (hirer.deal(deal).state !== "approved") return false;
@@ -95,23 +105,32 @@ export function isSpendable(store: Store, deal: string): boolean {
   return parties.some((party) => !["declined", "done"].includes(party.deal(deal).state));
 }
 
-const spentBy = (agent: string, state: RunState | undefined) => state?.spendByAgent.get(agent)?.costUsd ?? 0;
+const spentBy = (agent: string, state: RunState | undefined) =>
+  state?.spendByAgent.get(agent)?.costUsd ?? 0;
 
 function termsFault({ state, terms }: DealView, { endpoint }: Hire): string | null {
-  if (state === "declined" || state === "done") return `which is ${state}. Agree a new deal, or use another agent.`;
-  if (state !== "approved") return `which is ${state}, and not yet approved by both sides. See \`proctor deal inbox\`.`;
+  if (state === "declined" || state === "done")
+    return `which is ${state}. Agree a new deal, or use another agent.`;
+  if (state !== "approved")
+    return `which is ${state}, and not yet approved by both sides. See \`proctor deal inbox\`.`;
   const { price, currency = "USD", endpoint: agreed = endpoint } = terms ?? {};
   if (typeof price !== "number" || String(currency).toUpperCase() !== "USD")
     return "whose terms have no price in US dollars to cap it with. Agree a new deal that has one.";
-  return agreed === endpoint ? null : `which is for the endpoint ${oneLine(String(agreed))}. Correct proctor.toml.`;
+  return agreed === endpoint
+    ? null
+    : `which is for the endpoint ${oneLine(String(agreed))}. Correct proctor.toml.`;
 }
 
 function hirerOf(host: Host, agent: string, deal: string, named: string | undefined): Principal {
   const local = host.principals().filter(({ name, away }) => !away && name === (named ?? name));
-  const [hirer, other] = local.map(({ name }) => host.as(name)).filter((principal) => isPartyTo(principal, deal));
+  const [hirer, other] = local
+    .map(({ name }) => host.as(name))
+    .filter((principal) => isPartyTo(principal, deal));
   const place = `proctor.toml: agents.${agent}`;
   if (!hirer)
-    throw new UserError(`${place}: ${named ?? "this store"} has no deal ${deal}; see \`proctor deal status\`.`);
+    throw new UserError(
+      `${place}: ${named ?? "this store"} has no deal ${deal}; see \`proctor deal status\`.`,
+    );
   if (other)
     throw new UserError(
       `${place}: both sides of that deal are here; set principal to the one who hires, ${hirer.name} or ${other.name}.`,

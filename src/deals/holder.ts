@@ -17,7 +17,9 @@ const isAlive = (id: string) => idOf(Number.parseInt(id, 10)) === id;
 
 function holdersWithSpeakers(home: Home): string[] {
   const marks = processTable.list(false).flatMap((entry) => entry.marks);
-  const ids = marks.filter((mark) => belongsTo(mark, home.owner(DEALS))).map(({ owner }) => owner.split("/")[2] ?? "");
+  const ids = marks
+    .filter((mark) => belongsTo(mark, home.owner(DEALS)))
+    .map(({ owner }) => owner.split("/")[2] ?? "");
   return [...new Set(ids)];
 }
 

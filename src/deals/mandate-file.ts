@@ -33,7 +33,8 @@ export function addMandateFile(host: Host, file: string): Added {
   const { text, values } = readToml(file);
   const { principal, name, ...given } = values;
   const faults = misplacedKeys(values);
-  if (name !== undefined) faults.push({ path: ["name"], message: "is taken from the file's own name; remove it" });
+  if (name !== undefined)
+    faults.push({ path: ["name"], message: "is taken from the file's own name; remove it" });
   const attempt = <T>(work: () => T, place: KeyPath = []) => {
     try {
       return work();
@@ -41,11 +42,15 @@ export function addMandateFile(host: Host, file: string): Added {
       if (!(error instanceof DealError)) throw error;
       // The one fault that has no place of its own is a new policy under an old name.
       const issues =
-        error.issues.length > 0 ? error.issues : [{ path: ["policy"], message: `cannot change. ${error.message}` }];
+        error.issues.length > 0
+          ? error.issues
+          : [{ path: ["policy"], message: `cannot change. ${error.message}` }];
       const isExplained = (issue: Fault) =>
         faults.some((fault) => fault.path.every((key, at) => key === issue.path[at]));
       const placed = issues.map((issue) => ({ ...issue, path: [...place, ...issue.path] }));
-      faults.push(...placed.filter((issue) => !isExplained(issue)).map((issue) => advised(issue, values)));
+      faults.push(
+        ...placed.filter((issue) => !isExplained(issue)).map((issue) => advised(issue, values)),
+      );
       return undefined;
     }
   };
@@ -53,8 +58,11 @@ export function addMandateFile(host: Host, file: string): Added {
   // With no usable principal the rest is still checked, so that one reading names every fault.
   const owner = attempt(() => host.as(principal as string), ["principal"]) ?? host.as("nobody");
   const known = owner.intents().map(({ id }) => id);
-  const intent = attempt(() => owner.add({ ...tidied(given), name: path.basename(file) } as Mandate));
-  if (intent && faults.length === 0) return { principal: owner.name, intent, replaced: known.includes(intent.id) };
+  const intent = attempt(() =>
+    owner.add({ ...tidied(given), name: path.basename(file) } as Mandate),
+  );
+  if (intent && faults.length === 0)
+    return { principal: owner.name, intent, replaced: known.includes(intent.id) };
 
   const lineOf = lineFinder(text);
   const lines = faults
@@ -72,10 +80,19 @@ function tidied({ networks, needs, facts, ...rest }: Table): Table {
   const listed = (value: unknown) => (typeof value === "string" ? [value] : value);
   const asText = (value: unknown): unknown => {
     if (value instanceof TomlDate) return value.toISOString().replace(".000", "");
-    return Array.isArray(value) && !value.flat(Infinity).some(isTable) ? value.map(asText).join(", ") : value;
+    return Array.isArray(value) && !value.flat(Infinity).some(isTable)
+      ? value.map(asText).join(", ")
+      : value;
   };
-  const plainFacts = Object.fromEntries(entriesOf(facts).map(([name, value]) => [name, asText(value)]));
-  return { ...rest, networks: listed(networks), needs: listed(needs), facts: isTable(facts) ? plainFacts : facts };
+  const plainFacts = Object.fromEntries(
+    entriesOf(facts).map(([name, value]) => [name, asText(value)]),
+  );
+  return {
+    ...rest,
+    networks: listed(networks),
+    needs: listed(needs),
+    facts: isTable(facts) ? plainFacts : facts,
+  };
 }
 
 /** TOML gives every line below a header to that table, so `may = "discuss"` could silently become a fact. */
@@ -107,8 +124,10 @@ function adviceOn({ path, message }: Fault, values: Table): string | null {
   const [top = "", key = ""] = [path[0], path.at(-1)].map(String);
   const value = path.reduce<unknown>((table, step) => (table as Table | undefined)?.[step], values);
   const isLimit = entriesOf(value).some(([inner]) => LIMIT_KEYS.includes(inner));
-  if (isLimit && (top === "facts" || message === UNKNOWN)) return "if it is a limit, move it below [limits]";
-  if (message === UNKNOWN) return nearestKey(key, top === "limits" && path.length > 1 ? LIMIT_KEYS : KEYS);
+  if (isLimit && (top === "facts" || message === UNKNOWN))
+    return "if it is a limit, move it below [limits]";
+  if (message === UNKNOWN)
+    return nearestKey(key, top === "limits" && path.length > 1 ? LIMIT_KEYS : KEYS);
   if (message.includes("over")) return "shorten it";
   if (value instanceof Date) return "put a date in quotes, or limit a number of days";
   const example = EXAMPLES.get(top);
@@ -118,6 +137,7 @@ function adviceOn({ path, message }: Fault, values: Table): string | null {
 /** Advice on an unknown key. */
 function nearestKey(key: string, known: string[]): string {
   const typed = key.toLowerCase();
-  const meant = known.find((one) => typed.startsWith(one.toLowerCase())) ?? closestMatch(typed, known);
+  const meant =
+    known.find((one) => typed.startsWith(one.toLowerCase())) ?? closestMatch(typed, known);
   return `the nearest is ${meant}, and the keys here are ${known.join(", ")}`;
 }

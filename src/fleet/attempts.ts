@@ -50,8 +50,21 @@ export class FleetAttemptRunner implements AttemptRunner {
 
     const job = jobNameOf(assignment) + (ref ? "" : `-review-${randomBytes(4).toString("hex")}`);
     const key = createHmac("sha256", this.#secret).update(job).digest("hex");
-    const limits = { stallMs: settings.stall ?? settings.agents[agent]?.stall, timeoutMs: settings.timeout };
-    const order: Order = { kind: "attempt", workplace, step, attempt, base, prompt, readOnly: !ref, key, ...limits };
+    const limits = {
+      stallMs: settings.stall ?? settings.agents[agent]?.stall,
+      timeoutMs: settings.timeout,
+    };
+    const order: Order = {
+      kind: "attempt",
+      workplace,
+      step,
+      attempt,
+      base,
+      prompt,
+      readOnly: !ref,
+      key,
+      ...limits,
+    };
     const relay = new Relay(emit);
     const delivery = await courier.carry(
       {
@@ -66,10 +79,20 @@ export class FleetAttemptRunner implements AttemptRunner {
       attemptResult,
     );
     if ("fault" in delivery)
-      return { failure: { kind: "crashed", message: delivery.fault }, report: {}, usage: relay.total(), commit: null };
+      return {
+        failure: { kind: "crashed", message: delivery.fault },
+        report: {},
+        usage: relay.total(),
+        commit: null,
+      };
 
     const { machine, failure, report, usage, outputBytes, warnings, ignored } = delivery.result;
-    relay.finish(delivery.round, await delivery.read(OUTPUT_FILE).catch(() => ""), outputBytes, usage);
+    relay.finish(
+      delivery.round,
+      await delivery.read(OUTPUT_FILE).catch(() => ""),
+      outputBytes,
+      usage,
+    );
     for (const text of warnings) emit({ type: "warning", text: `On ${machine}: ${text}` });
     return {
       failure: failure && { ...failure, message: `On ${machine}: ${failure.message}` },
@@ -83,7 +106,10 @@ export class FleetAttemptRunner implements AttemptRunner {
   /** Makes the candidate anew from the files alone, so that no history of the worker's choosing comes with it. */
   async #adopt(theirs: string, { step, attempt, base, ref }: Assignment): Promise<string | null> {
     const { repository } = this.#line;
-    const [{ tree }, before] = await Promise.all([repository.objects.commit(theirs), repository.objects.commit(base)]);
+    const [{ tree }, before] = await Promise.all([
+      repository.objects.commit(theirs),
+      repository.objects.commit(base),
+    ]);
     if (!ref || tree === before.tree) return null;
     const commit = await scratchCommit(repository, tree, base, `Attempt ${attempt} of ${step}`);
     await repository.git.run(["update-ref", ref, commit]);

@@ -30,8 +30,10 @@ export class FleetCheckRunner implements CheckRunner {
     );
     signal.throwIfAborted();
     // No result says nothing about the commit, so it must not count for a step or against it.
-    if ("fault" in delivery) throw new UserError(`A verifier gave no verdict; run the plan again. ${delivery.fault}`);
-    if (delivery.parent !== commit) throw new UserError("A verifier answered about another commit.");
+    if ("fault" in delivery)
+      throw new UserError(`A verifier gave no verdict; run the plan again. ${delivery.fault}`);
+    if (delivery.parent !== commit)
+      throw new UserError("A verifier answered about another commit.");
     const { tests, testFiles, ...run } = delivery.result;
     return { ...run, tests: tests && new Map(tests), testFiles: new Map(testFiles) };
   }

@@ -5,7 +5,16 @@ import type * as z from "zod";
 import { messageOf, UserError } from "../errors.ts";
 import { GitError } from "../git/git.ts";
 import { oneLine } from "../text/clip.ts";
-import { ORDER_FILE, type Order, orderRef, RESULT_FILE, refsOfRun, resultRef, stub, type Ticket } from "./format.ts";
+import {
+  ORDER_FILE,
+  type Order,
+  orderRef,
+  RESULT_FILE,
+  refsOfRun,
+  resultRef,
+  stub,
+  type Ticket,
+} from "./format.ts";
 import type { Remote } from "./remote.ts";
 
 const RETRY_MS = 2000;
@@ -31,7 +40,8 @@ interface Errand extends Pick<Job, "queue" | "timeoutMs" | "silenceMs" | "signal
 }
 
 type Delivery<Result> =
-  { result: Result; round: number; parent: string; read(name: string): Promise<string> } | { fault: string };
+  | { result: Result; round: number; parent: string; read(name: string): Promise<string> }
+  | { fault: string };
 
 export class Courier {
   readonly #remote: Remote;
@@ -55,10 +65,18 @@ export class Courier {
 
   /** Sends the history once, and so finds out before any attempt whether the remote can be used. */
   async open(tip: string, signal: AbortSignal): Promise<void> {
-    const slow = setTimeout(() => this.#say(`Sending the history to ${this.#remote.url}.`), SLOW_MS);
+    const slow = setTimeout(
+      () => this.#say(`Sending the history to ${this.#remote.url}.`),
+      SLOW_MS,
+    );
     try {
-      this.#inherited = new Set((await this.#remote.refsUnder(refsOfRun(this.#run), signal)).map(jobOf));
-      await this.#remote.push(`${refsOfRun(this.#run)}/base`, tip, { signal, timeoutMs: HISTORY_MS });
+      this.#inherited = new Set(
+        (await this.#remote.refsUnder(refsOfRun(this.#run), signal)).map(jobOf),
+      );
+      await this.#remote.push(`${refsOfRun(this.#run)}/base`, tip, {
+        signal,
+        timeoutMs: HISTORY_MS,
+      });
     } catch (error) {
       const advice = /shallow update not allowed/.test(messageOf(error))
         ? "This clone is shallow, and the remote lacks the rest of its history; run `git fetch --unshallow`."
@@ -73,13 +91,23 @@ export class Courier {
     return this.#inherited.has(job);
   }
 
-  async carry<Schema extends z.ZodType>(errand: Errand, schema: Schema): Promise<Delivery<z.output<Schema>>> {
+  async carry<Schema extends z.ZodType>(
+    errand: Errand,
+    schema: Schema,
+  ): Promise<Delivery<z.output<Schema>>> {
     const { dispatcher, job, queue, timeoutMs, silenceMs, signal, start, order } = errand;
     const [run, remote] = [this.#run, this.#remote];
     const input = async (): Promise<Ticket> => {
-      const send = () => remote.send(orderRef(run, job), start, { [ORDER_FILE]: JSON.stringify(order) }, { signal });
+      const send = () =>
+        remote.send(orderRef(run, job), start, { [ORDER_FILE]: JSON.stringify(order) }, { signal });
       errand.onSend?.();
-      return { version: 1, remote: remote.url, run, job, commit: await this.#persist(send, signal) };
+      return {
+        version: 1,
+        remote: remote.url,
+        run,
+        job,
+        commit: await this.#persist(send, signal),
+      };
     };
     const reply = await dispatcher
       .run({
@@ -97,7 +125,10 @@ export class Courier {
 
     const ref = resultRef(run, job, pointer.round);
     try {
-      const parcel = await this.#persist(() => remote.receive(ref, pointer.commit, { strict: true, signal }), signal);
+      const parcel = await this.#persist(
+        () => remote.receive(ref, pointer.commit, { strict: true, signal }),
+        signal,
+      );
       const result = schema.safeParse(JSON.parse(await parcel.read(RESULT_FILE)));
       return result.success
         ? { ...parcel, round: pointer.round, result: result.data }
@@ -113,16 +144,26 @@ export class Courier {
   /** Stops the jobs of `run` that are still out, apart from those in `keep`, and removes their refs. False if it could not. */
   async sweep(dispatchers: Dispatcher[], run: string, keep: string[] | null): Promise<boolean> {
     await this.#removing;
-    const leftBehind = (why: string) => this.#say(`Refs under ${refsOfRun(run)} are left at the remote. ${why}`);
+    const leftBehind = (why: string) =>
+      this.#say(`Refs under ${refsOfRun(run)} are left at the remote. ${why}`);
     try {
       const isKept = (ref: string) => keep !== null && [...keep, "base"].includes(jobOf(ref));
-      const refs = (await this.#remote.refsUnder(refsOfRun(run), this.#interrupt)).filter((ref) => !isKept(ref));
-      const out = refs.filter((ref) => ref.endsWith("/order") && !this.#spent.includes(ref)).map(jobOf);
-      const endings = out.flatMap((job) => dispatchers.map((dispatcher) => dispatcher.terminate(activityId(run, job))));
+      const refs = (await this.#remote.refsUnder(refsOfRun(run), this.#interrupt)).filter(
+        (ref) => !isKept(ref),
+      );
+      const out = refs
+        .filter((ref) => ref.endsWith("/order") && !this.#spent.includes(ref))
+        .map(jobOf);
+      const endings = out.flatMap((job) =>
+        dispatchers.map((dispatcher) => dispatcher.terminate(activityId(run, job))),
+      );
       // The refs are how a later sweep finds the jobs.
       const haveEnded = (await Promise.all(endings)).every(Boolean);
       if (haveEnded) await this.#remote.remove(refs, this.#interrupt);
-      else leftBehind("Temporal could not be told to stop their jobs, so agents may still be at work.");
+      else
+        leftBehind(
+          "Temporal could not be told to stop their jobs, so agents may still be at work.",
+        );
       return haveEnded;
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
@@ -168,7 +209,9 @@ export class Courier {
         return result;
       } catch (error) {
         if (!(error instanceof GitError) || answered || signal.aborted) throw error;
-        answered = await this.#remote.refsUnder(refsOfRun(this.#run), signal).then(Boolean, () => false);
+        answered = await this.#remote
+          .refsUnder(refsOfRun(this.#run), signal)
+          .then(Boolean, () => false);
         if (answered) continue;
         if (signal.aborted) throw error;
         this.#sayOnce(away);
@@ -182,7 +225,9 @@ export class Courier {
     if (this.#spent.length < 2 * REFS_A_BATCH) return;
     // The newest stay, in case the run dies before it has stored their results. The sweep takes whatever is missed.
     const batch = this.#spent.splice(0, REFS_A_BATCH);
-    this.#removing = this.#removing.then(() => this.#remote.remove(batch, this.#interrupt)).catch(() => {});
+    this.#removing = this.#removing
+      .then(() => this.#remote.remove(batch, this.#interrupt))
+      .catch(() => {});
   }
 
   #sayOnce(text: string): void {

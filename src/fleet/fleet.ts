@@ -28,17 +28,27 @@ interface Options {
 }
 
 /** Refuses what is wrong with the settings before there is a run, and returns the way to join one to the fleet. */
-export async function prepareFleet(address: string, { repository, home, settings, env, signal }: Options) {
+export async function prepareFleet(
+  address: string,
+  { repository, home, settings, env, signal }: Options,
+) {
   const given = requireGitRemote(settings);
   const [temporal, remote] = await Promise.all([loadTemporal(), Remote.named(repository, given)]);
   const { setup, setupInputs, setupTimeout, checkTimeout } = settings;
 
-  return async ({ id, tip }: RunState, say: (text: string) => void, givenUp: AbortSignal): Promise<Fleet> => {
-    if ((await repository.objects.text(`${tip}:.gitattributes`))?.includes("filter=lfs")) say(ABOUT_LFS);
+  return async (
+    { id, tip }: RunState,
+    say: (text: string) => void,
+    givenUp: AbortSignal,
+  ): Promise<Fleet> => {
+    if ((await repository.objects.text(`${tip}:.gitattributes`))?.includes("filter=lfs"))
+      say(ABOUT_LFS);
     const courier = new Courier(remote, id, say, signal);
     await courier.open(tip, givenUp);
     const lineTo = async (namespace?: string): Promise<Line> => {
-      const dispatcher = await temporal.connect(serverAt(address, env, say, namespace)).catch(asUserError);
+      const dispatcher = await temporal
+        .connect(serverAt(address, env, say, namespace))
+        .catch(asUserError);
       return {
         repository,
         settings,
@@ -49,7 +59,9 @@ export async function prepareFleet(address: string, { repository, home, settings
     };
     const attempts = await lineTo();
     const checks = settings.verifierNamespace ? await lineTo(settings.verifierNamespace) : attempts;
-    const namespaces = [...new Set([attempts, checks].map(({ dispatcher }) => dispatcher.namespace))];
+    const namespaces = [
+      ...new Set([attempts, checks].map(({ dispatcher }) => dispatcher.namespace)),
+    ];
     noteWhereabouts(home, id, { address, namespaces, remote: remote.url });
     return new Fleet(id, home, attempts, settings.verifiers ? checks : null);
   };
@@ -83,8 +95,14 @@ export class Fleet {
   }
 
   /** Waits for Temporal, then stops whatever `predecessor` left out there, apart from the attempts to be `rejoined`. */
-  async ready(predecessor: string | undefined, rejoined: Attempt[], signal: AbortSignal): Promise<void> {
-    await Promise.all(this.#dispatchers.map((dispatcher) => dispatcher.ready(signal))).catch(asUserError);
+  async ready(
+    predecessor: string | undefined,
+    rejoined: Attempt[],
+    signal: AbortSignal,
+  ): Promise<void> {
+    await Promise.all(this.#dispatchers.map((dispatcher) => dispatcher.ready(signal))).catch(
+      asUserError,
+    );
     const keep = predecessor === this.#run ? rejoined.map(jobOf) : null;
     if (predecessor) await this.#attempts.courier.sweep(this.#dispatchers, predecessor, keep);
   }

@@ -19,7 +19,8 @@ export const verifierQueue = (prefix: string) => `${prefix}.verifier`;
 export const refsOfRun = (run: string) => `refs/proctor/fleet/${run}`;
 export const orderRef = (run: string, job: string) => `${refsOfRun(run)}/${job}/order`;
 /** Each worker that is given a job has a ref of its own, so one that was replaced cannot overwrite its successor's. */
-export const resultRef = (run: string, job: string, round: number) => `${refsOfRun(run)}/${job}/result-${round}`;
+export const resultRef = (run: string, job: string, round: number) =>
+  `${refsOfRun(run)}/${job}/result-${round}`;
 
 const commit = z.string().regex(/^([\da-f]{40}|[\da-f]{64})$/);
 const refName = z.string().regex(/^[\w-]{1,100}$/);
@@ -28,7 +29,13 @@ const amount = (max: number) => z.number().min(0).max(max).nullable();
 const usage = z.object({ tokens: amount(1e12), costUsd: amount(1e6) });
 
 /** The activity's input. */
-export const ticket = z.object({ version: z.literal(1), remote: z.string(), run: refName, job: refName, commit });
+export const ticket = z.object({
+  version: z.literal(1),
+  remote: z.string(),
+  run: refName,
+  job: refName,
+  commit,
+});
 export type Ticket = z.output<typeof ticket>;
 
 /** The activity's result. */
@@ -77,7 +84,15 @@ export const attemptResult = z.object({
   machine: words(MAX_NAME),
   failure: z
     .object({
-      kind: z.enum(["crashed", "stalled", "timed-out", "usage-limit", "overloaded", "bad-key", "unusable"]),
+      kind: z.enum([
+        "crashed",
+        "stalled",
+        "timed-out",
+        "usage-limit",
+        "overloaded",
+        "bad-key",
+        "unusable",
+      ]),
       message: words(4000),
       resetsAt: z.number().min(0).max(8e15).optional(),
     })

@@ -35,12 +35,20 @@ export function forgetWhereabouts(home: Home, run: string): void {
 }
 
 /** Spares the jobs of `stillOpen`. It only says what goes wrong, since none of their work can land in any case. */
-export async function recall({ repository, home, env, say }: Recall, run: string, stillOpen: Attempt[]): Promise<void> {
+export async function recall(
+  { repository, home, env, say }: Recall,
+  run: string,
+  stillOpen: Attempt[],
+): Promise<void> {
   if (!existsSync(fileOf(home, run))) return;
   try {
-    const { address, namespaces, remote }: Whereabouts = JSON.parse(readFileSync(fileOf(home, run), "utf8"));
+    const { address, namespaces, remote }: Whereabouts = JSON.parse(
+      readFileSync(fileOf(home, run), "utf8"),
+    );
     const { connect } = await loadTemporal();
-    const dispatchers = await Promise.all(namespaces.map((name) => connect(serverAt(address, env, say, name))));
+    const dispatchers = await Promise.all(
+      namespaces.map((name) => connect(serverAt(address, env, say, name))),
+    );
     await new Courier(new Remote(repository, remote), run, say)
       .sweep(dispatchers, run, stillOpen.length > 0 ? stillOpen.map(jobOf) : null)
       .finally(() => Promise.all(dispatchers.map((dispatcher) => dispatcher.close())));

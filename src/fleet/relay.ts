@@ -37,7 +37,8 @@ export class Relay {
     const unseen = news.outputBytes - this.#shownBytes;
     if (unseen <= 0) return;
     this.#hasGap ||= unseen > window.length;
-    if (unseen > window.length) this.#print("\n[… more than a heartbeat holds; it follows when the attempt ends …]\n");
+    if (unseen > window.length)
+      this.#print("\n[… more than a heartbeat holds; it follows when the attempt ends …]\n");
     this.#print(window.subarray(-unseen));
     this.#shownBytes = news.outputBytes;
   }
@@ -51,7 +52,9 @@ export class Relay {
 
   total(): Usage {
     const sum = (key: keyof Usage) => {
-      const known = [...this.#forgotten, ...this.#usage.values()].flatMap((usage) => usage[key] ?? []);
+      const known = [...this.#forgotten, ...this.#usage.values()].flatMap(
+        (usage) => usage[key] ?? [],
+      );
       return known.length === 0 ? null : known.reduce((a, b) => a + b);
     };
     return { tokens: sum("tokens"), costUsd: sum("costUsd") };
@@ -60,7 +63,8 @@ export class Relay {
   #enter(round: number, usage: Usage): void {
     this.#usage.set(round, usage);
     if (round === this.#round) return;
-    if (this.#round > 0 || this.#forgotten.length > 0) this.#print("\n[Another worker has taken over.]\n");
+    if (this.#round > 0 || this.#forgotten.length > 0)
+      this.#print("\n[Another worker has taken over.]\n");
     [this.#round, this.#shownBytes, this.#hasGap] = [round, 0, false];
   }
 

@@ -31,7 +31,9 @@ interface Patience {
 
 export function requireGitRemote({ gitRemote }: Settings): string {
   if (gitRemote) return gitRemote;
-  throw new UserError("--temporal needs --git-remote: a repository that this machine and every worker can push to.");
+  throw new UserError(
+    "--temporal needs --git-remote: a repository that this machine and every worker can push to.",
+  );
 }
 
 /** The address as tickets give it. `given` is a remote's name, a URL, or a path from here or from `root`. */
@@ -59,10 +61,16 @@ export class Remote {
   }
 
   /** Pushes `files` as a commit on `parent`, and returns that commit. */
-  async send(ref: string, parent: string, files: Record<string, string>, patience: Patience): Promise<string> {
+  async send(
+    ref: string,
+    parent: string,
+    files: Record<string, string>,
+    patience: Patience,
+  ): Promise<string> {
     const { git } = this.#repository;
     const entries = Object.entries(files).map(
-      async ([name, input]) => `100644 blob ${await git.text(["hash-object", "-w", "--stdin"], { input })}\t${name}\n`,
+      async ([name, input]) =>
+        `100644 blob ${await git.text(["hash-object", "-w", "--stdin"], { input })}\t${name}\n`,
     );
     const tree = await git.text(["mktree"], { input: (await Promise.all(entries)).join("") });
     const commit = await scratchCommit(this.#repository, tree, parent, ref);
@@ -75,11 +83,16 @@ export class Remote {
   }
 
   /** Fetches `commit` from `ref`. With `strict`, git refuses malformed objects, such as a tree that holds `.git`. */
-  async receive(ref: string, commit: string, { strict, ...patience }: Patience & { strict: boolean }) {
+  async receive(
+    ref: string,
+    commit: string,
+    { strict, ...patience }: Patience & { strict: boolean },
+  ) {
     const { objects } = this.#repository;
     const checks = strict ? ["-c", "fetch.fsckObjects=true", "-c", "maintenance.auto=false"] : [];
     await this.#transfer([...checks, ...FETCH, "--", this.url, ref], patience);
-    const [parent] = (await objects.info(commit))?.type === "commit" ? (await objects.commit(commit)).parents : [];
+    const [parent] =
+      (await objects.info(commit))?.type === "commit" ? (await objects.commit(commit)).parents : [];
     if (!parent) throw new GitError(`${ref} does not hold the commit that was promised`);
     return { parent, read: (name: string) => this.#read(`${commit}:${name}`) };
   }
@@ -87,20 +100,26 @@ export class Remote {
   async refsUnder(prefix: string, signal?: AbortSignal): Promise<string[]> {
     const args = ["ls-remote", "--refs", "--", this.url, `${prefix}/*`];
     const lines = (await this.#transfer(args, { signal, timeoutMs: ANSWER_MS })).split("\n");
-    return lines.map((line) => line.split("\t")[1] ?? "").filter((ref) => ref.startsWith(`${prefix}/`));
+    return lines
+      .map((line) => line.split("\t")[1] ?? "")
+      .filter((ref) => ref.startsWith(`${prefix}/`));
   }
 
   async remove(refs: string[], signal?: AbortSignal): Promise<void> {
     for (let start = 0; start < refs.length; start += 200) {
       const deletions = refs.slice(start, start + 200).map((ref) => `:${ref}`);
-      await this.#transfer([...PUSH, "--", this.url, ...deletions], { signal, timeoutMs: ANSWER_MS });
+      await this.#transfer([...PUSH, "--", this.url, ...deletions], {
+        signal,
+        timeoutMs: ANSWER_MS,
+      });
     }
   }
 
   async #read(name: string): Promise<string> {
     const { objects, git } = this.#repository;
     const info = await objects.info(name);
-    if (info?.type !== "blob" || info.size > MAX_FILE_BYTES) throw new GitError(`${name} is missing, or too large`);
+    if (info?.type !== "blob" || info.size > MAX_FILE_BYTES)
+      throw new GitError(`${name} is missing, or too large`);
     return (await git.run(["cat-file", "blob", info.id])).stdout;
   }
 

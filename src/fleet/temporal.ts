@@ -17,7 +17,12 @@ export async function loadTemporal(): Promise<Temporal> {
 }
 
 /** `say` hears when the server goes away, and when it is back. */
-export function serverAt(address: string, env: NodeJS.ProcessEnv, say: (text: string) => void, namespace?: string) {
+export function serverAt(
+  address: string,
+  env: NodeJS.ProcessEnv,
+  say: (text: string) => void,
+  namespace?: string,
+) {
   return {
     address,
     namespace,

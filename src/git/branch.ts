@@ -20,7 +20,11 @@ export class Branch {
 
   /** Where it points, or null if it does not exist. Synchronous, so that it can be asked under the store's lock. */
   read(): string | null {
-    const refs = this.#repository.git.runSync(["for-each-ref", "--format=%(objectname) %(refname)", this.#ref]);
+    const refs = this.#repository.git.runSync([
+      "for-each-ref",
+      "--format=%(objectname) %(refname)",
+      this.#ref,
+    ]);
     return (
       refs
         .split("\n")
@@ -32,9 +36,16 @@ export class Branch {
   /** A branch that keeps this one from being made, since no ref may be both a file and a folder. */
   obstacle(): string | null {
     const [top] = this.name.split("/");
-    const names = this.#repository.git.runSync(["for-each-ref", "--format=%(refname:lstrip=2)", `refs/heads/${top}`]);
+    const names = this.#repository.git.runSync([
+      "for-each-ref",
+      "--format=%(refname:lstrip=2)",
+      `refs/heads/${top}`,
+    ]);
     return (
-      names.split("\n").find((name) => name.startsWith(`${this.name}/`) || this.name.startsWith(`${name}/`)) ?? null
+      names
+        .split("\n")
+        .find((name) => name.startsWith(`${this.name}/`) || this.name.startsWith(`${name}/`)) ??
+      null
     );
   }
 
@@ -61,13 +72,18 @@ export class Branch {
   isCheckedOut(): boolean {
     const { gitDir, git, config } = this.#repository;
     if (config.some(([key, value]) => key === "extensions.refstorage" && value !== "files")) {
-      return git.runSync(["worktree", "list", "--porcelain"]).split("\n").includes(`branch ${this.#ref}`);
+      return git
+        .runSync(["worktree", "list", "--porcelain"])
+        .split("\n")
+        .includes(`branch ${this.#ref}`);
     }
     const linked = orNothing(() => readdirSync(path.join(gitDir, "worktrees"))) ?? [];
     return [gitDir, ...linked.map((name) => path.join(gitDir, "worktrees", name))].some((folder) =>
       ["HEAD", "rebase-merge/head-name", "rebase-apply/head-name"].some(
         (file) =>
-          orNothing(() => readFileSync(path.join(folder, file), "utf8").trim().replace("ref: ", "")) === this.#ref,
+          orNothing(() =>
+            readFileSync(path.join(folder, file), "utf8").trim().replace("ref: ", ""),
+          ) === this.#ref,
       ),
     );
   }
@@ -90,15 +106,30 @@ export function attemptRef(run: string, serial: number): string {
   return `refs/proctor/attempts/${run}/${serial}`;
 }
 
-export async function setRef({ git }: Pick<Repository, "git">, ref: string, commit: string): Promise<void> {
-  await git.ask(["update-ref", "-z", "--stdin"], `start\0update ${ref}\0${commit}\0\0commit\0`, "commit: ok\n");
+export async function setRef(
+  { git }: Pick<Repository, "git">,
+  ref: string,
+  commit: string,
+): Promise<void> {
+  await git.ask(
+    ["update-ref", "-z", "--stdin"],
+    `start\0update ${ref}\0${commit}\0\0commit\0`,
+    "commit: ok\n",
+  );
 }
 
 export async function deleteRefs({ git }: Pick<Repository, "git">, refs: string[]): Promise<void> {
   if (refs.length > 0)
-    await git.run(["update-ref", "--stdin"], { input: refs.map((ref) => `delete ${ref}\n`).join("") });
+    await git.run(["update-ref", "--stdin"], {
+      input: refs.map((ref) => `delete ${ref}\n`).join(""),
+    });
 }
 
-export async function listRefs({ git }: Pick<Repository, "git">, prefix: string): Promise<string[]> {
-  return (await git.text(["for-each-ref", "--format=%(refname)", prefix])).split("\n").filter(Boolean);
+export async function listRefs(
+  { git }: Pick<Repository, "git">,
+  prefix: string,
+): Promise<string[]> {
+  return (await git.text(["for-each-ref", "--format=%(refname)", prefix]))
+    .split("\n")
+    .filter(Boolean);
 }

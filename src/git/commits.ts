@@ -17,8 +17,16 @@ export const NOBODY = {
 };
 
 /** A commit for proctor's own use, which never lands. */
-export function scratchCommit({ git }: Repository, tree: string, parent: string, message: string): Promise<string> {
-  return git.text(["commit-tree", "--no-gpg-sign", "-p", parent, tree], { input: message, env: NOBODY });
+export function scratchCommit(
+  { git }: Repository,
+  tree: string,
+  parent: string,
+  message: string,
+): Promise<string> {
+  return git.text(["commit-tree", "--no-gpg-sign", "-p", parent, tree], {
+    input: message,
+    env: NOBODY,
+  });
 }
 
 /** What `commit` would be with `files` set otherwise, on the same parent. It is for trying checks on. */
@@ -35,10 +43,18 @@ export async function variantOf(
   if (tree === own) return commit;
   // A fixed date makes the same variant the same commit, whose results may already be known.
   const env = { ...NOBODY, GIT_AUTHOR_DATE: LONG_AGO, GIT_COMMITTER_DATE: LONG_AGO };
-  return repository.git.text(["commit-tree", "--no-gpg-sign", "-p", parent, tree], { input: "Tests put back", env });
+  return repository.git.text(["commit-tree", "--no-gpg-sign", "-p", parent, tree], {
+    input: "Tests put back",
+    env,
+  });
 }
 
-export type Committer = (tree: string, parent: string, message: string, author?: Commit["author"]) => Promise<string>;
+export type Committer = (
+  tree: string,
+  parent: string,
+  message: string,
+  author?: Commit["author"],
+) => Promise<string>;
 
 /**
  * Makes commits that may land: in the user's name if git knows it, and signed if they sign theirs.
@@ -48,9 +64,11 @@ export async function userCommitter(repository: Repository): Promise<Committer> 
   const { git } = repository;
   const signs = /^(true|yes|on|1)$/i.test(configValue(repository, "commit.gpgsign") ?? "");
   const named = configValue(repository, "user.name") && configValue(repository, "user.email");
-  const known = named || (await git.run(["var", "GIT_COMMITTER_IDENT"], { allow: [128] })).status === 0;
+  const known =
+    named || (await git.run(["var", "GIT_COMMITTER_IDENT"], { allow: [128] })).status === 0;
   const commit = async (what: string[], input: string, author?: Commit["author"]) => {
-    const [, GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE] = author?.match(/^([^<]*) <([^>]*)> (.*)$/) ?? [];
+    const [, GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE] =
+      author?.match(/^([^<]*) <([^>]*)> (.*)$/) ?? [];
     const env = {
       ...(known ? {} : NOBODY),
       ...(GIT_AUTHOR_NAME && { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE }),
@@ -61,8 +79,11 @@ export async function userCommitter(repository: Repository): Promise<Committer> 
       return await git.text([...args, "-S"], { input, env, timeoutMs: SIGNING_TIMEOUT_MS });
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
-      const advice = "unlock your key so that signing needs no passphrase, or turn commit.gpgSign off";
-      throw new UserError(`A commit could not be signed (${error.message}); ${advice}.`, { cause: error });
+      const advice =
+        "unlock your key so that signing needs no passphrase, or turn commit.gpgSign off";
+      throw new UserError(`A commit could not be signed (${error.message}); ${advice}.`, {
+        cause: error,
+      });
     }
   };
   if (signs) await commit([await git.text(["mktree"])], "A trial of the signing key");

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
 import { UserError } from "../errors.ts";
-import { Conversation } from "../process/conversation.ts";
-import { type ShellResult, Shells } from "../process/shells.ts";
+import { BatchProcess } from "../process/batch.ts";
+import { ShellPool, type ShellResult } from "../process/shell-pool.ts";
 import { oneLine } from "../text/clip.ts";
 
 export interface GitOptions {
@@ -21,7 +21,8 @@ const TIMEOUT_MS = 30 * 60_000;
 const SYNC_TIMEOUT_MS = 30_000;
 
 /** Variables that would point git at the user's own checkout, as they do inside a hook or an alias. */
-const LOCATING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|\w+_PATHSPECS)$/;
+const LOCATING =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|\w+_PATHSPECS)$/;
 
 /** No hooks, no daemons, and nothing that makes a checkout differ from its commit. */
 const OVERRIDES = [
@@ -46,13 +47,18 @@ export function withoutGitLocation(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 export class Git {
   readonly #cwd: string;
   readonly #env: NodeJS.ProcessEnv;
-  readonly #shells: Shells;
-  readonly #conversations = new Map<string, Conversation>();
+  readonly #shells: ShellPool;
+  readonly #conversations = new Map<string, BatchProcess>();
 
   constructor(cwd: string, env: NodeJS.ProcessEnv) {
     this.#cwd = cwd;
-    this.#env = { ...withoutGitLocation(env), GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C" };
-    this.#shells = new Shells(this.#env);
+    this.#env = {
+      ...withoutGitLocation(env),
+      GIT_TERMINAL_PROMPT: "0",
+      GIT_OPTIONAL_LOCKS: "0",
+      LC_ALL: "C",
+    };
+    this.#shells = new ShellPool(this.#env);
   }
 
   /** What git printed, without the final line break. */
@@ -68,7 +74,11 @@ export class Git {
   async run(args: string[], options: GitOptions = {}): Promise<{ status: number; stdout: string }> {
     const { cwd = this.#cwd, env, input, allow, signal, timeoutMs = TIMEOUT_MS } = options;
     const words = ["git", ...OVERRIDES, ...args];
-    return answerOf(args, await this.#shells.run({ words, cwd, env, input, timeoutMs, signal }), allow);
+    return answerOf(
+      args,
+      await this.#shells.run({ words, cwd, env, input, timeoutMs, signal }),
+      allow,
+    );
   }
 
   /** The user's effective configuration, in order. Section and key names are in lower case. */
@@ -83,13 +93,19 @@ export class Git {
 
   /** For the few calls that are made while holding the store's write lock, or by a view. */
   runSync(args: string[], env?: NodeJS.ProcessEnv, allow?: number[]): string {
-    const command = { words: ["git", ...OVERRIDES, ...args], cwd: this.#cwd, env, timeoutMs: SYNC_TIMEOUT_MS };
+    const command = {
+      words: ["git", ...OVERRIDES, ...args],
+      cwd: this.#cwd,
+      env,
+      timeoutMs: SYNC_TIMEOUT_MS,
+    };
     return answerOf(args, this.#shells.runSync(command), allow).stdout.replace(/\n$/, "");
   }
 
   /** Puts `request` to a command that stays up between calls, and returns what it printed before `ending`. */
   async ask(args: string[], request: string, ending: string): Promise<string> {
-    const conversation = this.#conversations.get(args.join(" ")) ?? new Conversation(() => this.start(args));
+    const conversation =
+      this.#conversations.get(args.join(" ")) ?? new BatchProcess(() => this.start(args));
     this.#conversations.set(args.join(" "), conversation);
     const reply = await conversation.ask(request, ending);
     if ("fault" in reply) throw failure(args, reply.fault);

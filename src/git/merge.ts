@@ -14,15 +14,27 @@ export async function applyWork(repository: Repository, work: Work, onto: string
   const { objects } = repository;
   if (work.base === onto) return { tree: (await objects.commit(work.commit)).tree, conflicts: [] };
   // A stand-in whose parent is the work's base fixes the merge base, which git before 2.40 has no flag for.
-  const standIn = await scratchCommit(repository, (await objects.commit(onto)).tree, work.base, "Merge base");
+  const standIn = await scratchCommit(
+    repository,
+    (await objects.commit(onto)).tree,
+    work.base,
+    "Merge base",
+  );
   return mergeCommits(repository, standIn, work.commit);
 }
 
-export async function mergeCommits({ git }: Repository, ours: string, theirs: string): Promise<Merge> {
+export async function mergeCommits(
+  { git }: Repository,
+  ours: string,
+  theirs: string,
+): Promise<Merge> {
   const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs];
   const { status, stdout } = await git.run(args, { allow: [1] });
   const [tree, ...conflicts] = stdout.split("\0").filter(Boolean);
   // Status 1 also means a bad argument, and some conflicts, such as a split folder, name no file.
   if (!tree) throw new GitError(`git could not merge ${theirs} into ${ours}.`);
-  return { tree, conflicts: status === 1 && conflicts.length === 0 ? ["(a renamed folder)"] : conflicts };
+  return {
+    tree,
+    conflicts: status === 1 && conflicts.length === 0 ? ["(a renamed folder)"] : conflicts,
+  };
 }

@@ -45,7 +45,10 @@ export class Objects {
   readonly #git: Git;
   readonly #waiting: Request[] = [];
   readonly #commits = new Memo<Commit>(REMEMBERED_COMMITS);
-  readonly #trees = new Memo<ReadonlyMap<string, TreeEntry>>(REMEMBERED_ENTRIES, ({ size }) => size);
+  readonly #trees = new Memo<ReadonlyMap<string, TreeEntry>>(
+    REMEMBERED_ENTRIES,
+    ({ size }) => size,
+  );
   #child: ReturnType<Git["start"]> | undefined;
   #unread: Buffer[] = [];
   #unreadBytes = 0;
@@ -71,13 +74,28 @@ export class Objects {
   async countLines(id: string, pattern: RegExp): Promise<number> {
     const text = await this.text(id);
     if (text !== null)
-      return new RegExp(pattern, "m").test(text) ? text.split("\n").filter((line) => pattern.test(line)).length : 0;
-    const args = ["grep", "--no-color", "--text", "--count", "-h", "-E", "-e", pattern.source, id, "--"];
+      return new RegExp(pattern, "m").test(text)
+        ? text.split("\n").filter((line) => pattern.test(line)).length
+        : 0;
+    const args = [
+      "grep",
+      "--no-color",
+      "--text",
+      "--count",
+      "-h",
+      "-E",
+      "-e",
+      pattern.source,
+      id,
+      "--",
+    ];
     return Number(await this.#git.text(args, { allow: [1] }));
   }
 
   commit(name: string): Promise<Commit> {
-    return OBJECT_ID.test(name) ? this.#commits.get(name, () => this.#readCommit(name)) : this.#readCommit(name);
+    return OBJECT_ID.test(name)
+      ? this.#commits.get(name, () => this.#readCommit(name))
+      : this.#readCommit(name);
   }
 
   /** The entries of one folder, by name. */
@@ -94,7 +112,8 @@ export class Objects {
     if (!object) throw new GitError(`The commit ${name} is not in this repository.`);
     const raw = object.content.toString();
     const end = raw.indexOf("\n\n");
-    const field = (key: string) => raw.slice(0, end).match(new RegExp(`(?<=^${key} )\\w+`, "gm")) ?? [];
+    const field = (key: string) =>
+      raw.slice(0, end).match(new RegExp(`(?<=^${key} )\\w+`, "gm")) ?? [];
     const author = raw.slice(0, end).match(/^author (.*)/m)?.[1] ?? "";
     return {
       id: object.id,
@@ -114,7 +133,10 @@ export class Objects {
       const nameEnd = raw.indexOf(0, space);
       const type = ENTRY_TYPES[Number(raw.toString("latin1", at, space))] ?? "blob";
       at = nameEnd + 1 + id.length / 2;
-      entries.set(raw.toString("utf8", space + 1, nameEnd), { id: raw.toString("hex", nameEnd + 1, at), type });
+      entries.set(raw.toString("utf8", space + 1, nameEnd), {
+        id: raw.toString("hex", nameEnd + 1, at),
+        type,
+      });
     }
     return entries;
   }
@@ -123,7 +145,9 @@ export class Objects {
     if (/[\r\n\0]/.test(name)) return Promise.resolve(null);
     this.#child ??= this.#start();
     this.#child.stdin.write(`${verb} ${name}\n`);
-    return new Promise((resolve, reject) => this.#waiting.push({ withContent: verb === "contents", resolve, reject }));
+    return new Promise((resolve, reject) =>
+      this.#waiting.push({ withContent: verb === "contents", resolve, reject }),
+    );
   }
 
   #start() {
@@ -131,7 +155,8 @@ export class Objects {
     const ended = () => {
       this.#child = undefined;
       this.#keep(Buffer.alloc(0), 0);
-      for (const request of this.#waiting.splice(0)) request.reject(new GitError("git cat-file ended unexpectedly."));
+      for (const request of this.#waiting.splice(0))
+        request.reject(new GitError("git cat-file ended unexpectedly."));
     };
     child.on("error", ended).on("close", ended);
     child.stdin.on("error", () => {});
@@ -160,7 +185,9 @@ export class Objects {
         return;
       }
       this.#waiting.shift();
-      request.resolve(id ? { id, type, size: Number(size), content: rest.subarray(lineEnd + 1, end - 1) } : null);
+      request.resolve(
+        id ? { id, type, size: Number(size), content: rest.subarray(lineEnd + 1, end - 1) } : null,
+      );
       rest = rest.subarray(end);
     }
     this.#keep(rest, 0);

@@ -33,14 +33,23 @@ export function upstreamOf(local: Ref, branches: Ref[]): Ref | undefined {
 export function placementOf(git: Git, state: RunState, branches = readBranches(git)): Placement {
   const { base, tip, landings } = state;
   const actual = branches.find(({ name }) => name === `refs/heads/${state.branch}`)?.commit;
-  const mergedInto = mergeTarget(git, state, branches)?.name.replace(/^refs\/(heads|remotes)\//, "") ?? null;
+  const mergedInto =
+    mergeTarget(git, state, branches)?.name.replace(/^refs\/(heads|remotes)\//, "") ?? null;
   if (actual === tip) return { branch: "unchanged", mergedInto, lost: [] };
 
   const held = new Set(
-    actual ? [base, ...linesOf(git, ["rev-list", "--ignore-missing", actual, `^${base}`, "--"])] : [],
+    actual
+      ? [base, ...linesOf(git, ["rev-list", "--ignore-missing", actual, `^${base}`, "--"])]
+      : [],
   );
-  const lost = mergedInto ? [] : landings.filter(({ commit, merged }) => !merged && !held.has(commit));
-  return { branch: !actual ? "deleted" : held.has(tip) ? "extended" : "rewritten", mergedInto, lost };
+  const lost = mergedInto
+    ? []
+    : landings.filter(({ commit, merged }) => !merged && !held.has(commit));
+  return {
+    branch: !actual ? "deleted" : held.has(tip) ? "extended" : "rewritten",
+    mergedInto,
+    lost,
+  };
 }
 
 /**
@@ -49,7 +58,9 @@ export function placementOf(git: Git, state: RunState, branches = readBranches(g
  */
 export function mergeTarget(git: Git, state: RunState, branches: Ref[]): Ref | undefined {
   const own = `refs/heads/${state.branch}`;
-  const local = branches.find(({ name }) => name === state.baseBranch) ?? branches.find((ref) => ref.checkedOut);
+  const local =
+    branches.find(({ name }) => name === state.baseBranch) ??
+    branches.find((ref) => ref.checkedOut);
   if (!local || local.name === own) return undefined;
   return [local, upstreamOf(local, branches)].find((ref) => ref && hasWork(git, state, ref.commit));
 }
@@ -69,7 +80,14 @@ export function hasWork(git: Git, state: RunState, target: string): boolean {
 
   // Receipts survive a rebase, and a squash usually quotes them, even one whose conflicts were resolved by hand.
   const range = ["--ignore-missing", target, `^${base}`, "--"];
-  const messages = ask("log", "--no-show-signature", "--format=%B", "-F", `--grep=Proctor-Run: ${state.id}`, ...range);
+  const messages = ask(
+    "log",
+    "--no-show-signature",
+    "--format=%B",
+    "-F",
+    `--grep=Proctor-Run: ${state.id}`,
+    ...range,
+  );
   const quoted = `${messages.replace(/\s+/g, " ")} `;
   const isQuoted = ({ step, attempt }: (typeof open)[number]) =>
     quoted.includes(`Proctor-Run: ${state.id} Proctor-Step: ${step} Proctor-Attempt: ${attempt} `);
@@ -77,19 +95,34 @@ export function hasWork(git: Git, state: RunState, target: string): boolean {
 
   // Otherwise it is a squash if merging the tip into some commit would change nothing. That commit is no earlier
   // than the one by which each of the run's files had been changed.
-  const files = new Set(ask("diff-tree", "-r", "-z", "--name-only", base, tip).split("\0").filter(Boolean));
+  const files = new Set(
+    ask("diff-tree", "-r", "-z", "--name-only", base, tip).split("\0").filter(Boolean),
+  );
   const untouched = new Set(files);
-  const listing = ["--no-show-signature", "--first-parent", "-m", "--reverse", "--no-renames", "--name-only", "-z"];
+  const listing = [
+    "--no-show-signature",
+    "--first-parent",
+    "-m",
+    "--reverse",
+    "--no-renames",
+    "--name-only",
+    "-z",
+  ];
   const candidates = ask("log", ...listing, "--format=%x01%H %T", ...range)
     .split("\x01")
     .flatMap((entry) => {
       const [header = "", ...paths] = entry.split(/\0\n?/);
       for (const path of paths) untouched.delete(path);
-      return untouched.size === 0 && paths.some((path) => files.has(path)) ? [header.split(" ")] : [];
+      return untouched.size === 0 && paths.some((path) => files.has(path))
+        ? [header.split(" ")]
+        : [];
     });
   return candidates
     .slice(0, SQUASHES_TRIED)
-    .some(([commit = "", tree]) => ask("merge-tree", "--write-tree", "--name-only", commit, tip) === tree);
+    .some(
+      ([commit = "", tree]) =>
+        ask("merge-tree", "--write-tree", "--name-only", commit, tip) === tree,
+    );
 }
 
 function linesOf(git: Git, args: string[]): string[] {

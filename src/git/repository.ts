@@ -20,7 +20,8 @@ export interface Repository {
 }
 
 export async function gitVersion(env: NodeJS.ProcessEnv): Promise<string> {
-  if (!which("git", env)) throw new UserError(`git is not installed; install git ${OLDEST_GIT.join(".")} or newer.`);
+  if (!which("git", env))
+    throw new UserError(`git is not installed; install git ${OLDEST_GIT.join(".")} or newer.`);
   const version = (await new Git("/", env).text(["version"])).match(/\d+\.\d+\S*/)?.[0] ?? "0.0";
   const [major = 0, minor = 0] = version.split(".").map(Number);
   if (major < OLDEST_GIT[0] || (major === OLDEST_GIT[0] && minor < OLDEST_GIT[1])) {
@@ -53,9 +54,12 @@ export async function openRepository(cwd: string, env: NodeJS.ProcessEnv): Promi
   ]);
   if (version.status === "rejected") throw version.reason;
   if (places.status === "rejected") {
-    if (!/not a git repository|must be run in a work tree/.test(places.reason.message)) throw places.reason;
+    if (!/not a git repository|must be run in a work tree/.test(places.reason.message))
+      throw places.reason;
     if (env.GIT_DIR)
-      throw new UserError("Proctor goes by the current folder, not by GIT_DIR; go to the checkout first.");
+      throw new UserError(
+        "Proctor goes by the current folder, not by GIT_DIR; go to the checkout first.",
+      );
     throw new UserError(
       "This folder is not in a git checkout; go to one, or make one with `git init` and a first commit.",
     );
@@ -78,17 +82,38 @@ export async function resolveCommit({ git }: Repository, revision: string): Prom
 }
 
 /** The full name of the local or remote-tracking branch that `revision` names, if it names one. */
-export async function branchNamed({ git }: Repository, revision: string): Promise<string | undefined> {
-  const args = ["rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision];
+export async function branchNamed(
+  { git }: Repository,
+  revision: string,
+): Promise<string | undefined> {
+  const args = [
+    "rev-parse",
+    "--verify",
+    "--quiet",
+    "--symbolic-full-name",
+    "--end-of-options",
+    revision,
+  ];
   return /^refs\/(heads|remotes)\/.*/.exec(await git.text(args, { allow: [1, 128] }))?.[0];
 }
 
-export async function isAncestor({ git }: Repository, ancestor: string, descendant: string): Promise<boolean> {
-  return (await git.run(["merge-base", "--is-ancestor", ancestor, descendant], { allow: [1, 128] })).status === 0;
+export async function isAncestor(
+  { git }: Repository,
+  ancestor: string,
+  descendant: string,
+): Promise<boolean> {
+  return (
+    (await git.run(["merge-base", "--is-ancestor", ancestor, descendant], { allow: [1, 128] }))
+      .status === 0
+  );
 }
 
 /** The commits that `to` has and `from` lacks, along its first parents, oldest first. */
-export async function commitsBetween({ git }: Repository, from: string, to: string): Promise<string[]> {
+export async function commitsBetween(
+  { git }: Repository,
+  from: string,
+  to: string,
+): Promise<string[]> {
   return (await git.text(["rev-list", "--first-parent", "--reverse", to, `^${from}`, "--"]))
     .split("\n")
     .filter(Boolean);

@@ -11,25 +11,39 @@ import type { Repository } from "./repository.ts";
 const END_OF_CHANGES = `-${randomUUID()}\n`;
 
 /** Every file that differs between two commits or trees. A rename is a deletion and an addition. */
-export async function changesBetween({ git, objects }: Repository, from: string, to: string): Promise<Change[]> {
+export async function changesBetween(
+  { git, objects }: Repository,
+  from: string,
+  to: string,
+): Promise<Change[]> {
   if (from === to) return [];
   const trees = await Promise.all([from, to].map((name) => objects.info(`${name}^{tree}`)));
   const pair = `${trees.map((tree) => tree?.id).join(" ")}\n`;
   const args = ["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--ignore-submodules=none"];
   // Git repeats each pair of trees before their changes, and passes on any line that names no object.
-  const answer = trees.every(Boolean) ? await git.ask(args, pair + END_OF_CHANGES, END_OF_CHANGES) : "";
+  const answer = trees.every(Boolean)
+    ? await git.ask(args, pair + END_OF_CHANGES, END_OF_CHANGES)
+    : "";
   if (!answer.startsWith(pair)) throw new GitError(`git could not compare ${from} with ${to}.`);
   const fields = answer.slice(pair.length).split("\0").slice(0, -1);
   const entry = (mode = "", id = "") => (Number(mode) === 0 ? null : { mode, id });
   return fields.flatMap((field, index) => {
     if (index % 2 === 1) return [];
     const [oldMode, newMode, oldId, newId] = field.slice(1).split(" ");
-    return { path: fields[index + 1] ?? "", before: entry(oldMode, oldId), after: entry(newMode, newId) };
+    return {
+      path: fields[index + 1] ?? "",
+      before: entry(oldMode, oldId),
+      after: entry(newMode, newId),
+    };
   });
 }
 
 /** The tree of `base`, with each of `files` set, or removed where its entry is null. */
-export async function treeWith({ git }: Repository, base: string, files: Map<string, Entry | null>): Promise<string> {
+export async function treeWith(
+  { git }: Repository,
+  base: string,
+  files: Map<string, Entry | null>,
+): Promise<string> {
   const folder = await mkdtemp(path.join(os.tmpdir(), "proctor-index-"));
   const env = { GIT_INDEX_FILE: path.join(folder, "index") };
   const absent = `0 ${"0".repeat(base.length)}`;
@@ -51,15 +65,33 @@ export function undoing(changes: Change[]): Map<string, Entry | null> {
 }
 
 /** The difference as a person or an agent reads it, for all files or only `paths`. */
-export function patchBetween({ git }: Repository, from: string, to: string, paths: string[] = []): Promise<string> {
-  const args = ["-c", "core.bigFileThreshold=2m", "--literal-pathspecs", "diff-tree", "-p", "-M", "--no-ext-diff"];
+export function patchBetween(
+  { git }: Repository,
+  from: string,
+  to: string,
+  paths: string[] = [],
+): Promise<string> {
+  const args = [
+    "-c",
+    "core.bigFileThreshold=2m",
+    "--literal-pathspecs",
+    "diff-tree",
+    "-p",
+    "-M",
+    "--no-ext-diff",
+  ];
   return git.text([...args, from, to, "--", ...paths]);
 }
 
 /** The entries of those `paths` that exist in `commit`. */
-export async function entriesAt({ git }: Repository, commit: string, paths: string[]): Promise<Map<string, Entry>> {
+export async function entriesAt(
+  { git }: Repository,
+  commit: string,
+  paths: string[],
+): Promise<Map<string, Entry>> {
   const wanted = new Set(paths);
-  const rows = wanted.size > 0 ? await git.list(["ls-tree", "-r", "-z", "--full-tree", commit]) : [];
+  const rows =
+    wanted.size > 0 ? await git.list(["ls-tree", "-r", "-z", "--full-tree", commit]) : [];
   return new Map(
     rows.flatMap((row) => {
       const tab = row.indexOf("\t");

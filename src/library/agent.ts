@@ -17,7 +17,9 @@ const OUTPUT_BYTES = 2 ** 20;
 
 export function pluggedAgent(agent: Api.Agent): Agent {
   if (typeof agent?.work !== "function" || !/^\w[\w.-]{0,63}$/.test(agent.name ?? ""))
-    throw new UserError("An agent needs a `work` function, and a `name` of up to 64 letters, digits, dots and dashes.");
+    throw new UserError(
+      "An agent needs a `work` function, and a `name` of up to 64 letters, digits, dots and dashes.",
+    );
   return {
     name: agent.name,
     capabilities: { reportsCost: true, reportsTokens: false, subagents: null, stallMs: Infinity },
@@ -29,10 +31,15 @@ export function pluggedAgent(agent: Api.Agent): Agent {
   };
 }
 
-async function withinLimits(agent: Api.Agent, job: Job): Promise<{ failure: AgentFailure | null; report: Report }> {
+async function withinLimits(
+  agent: Api.Agent,
+  job: Job,
+): Promise<{ failure: AgentFailure | null; report: Report }> {
   const over = new AbortController();
   const signal = AbortSignal.any([job.signal, over.signal]);
-  const stopStopwatch = startStopwatch((awakeMs) => awakeMs >= job.limits.timeoutMs && over.abort());
+  const stopStopwatch = startStopwatch(
+    (awakeMs) => awakeMs >= job.limits.timeoutMs && over.abort(),
+  );
   const commands = new Set<Promise<unknown>>();
   const working = (async () => agent.work(taskFor(job, signal, commands)))();
   const abandoned = (signal.aborted ? Promise.resolve() : once(signal, "abort")).then(() =>
@@ -48,14 +55,17 @@ async function withinLimits(agent: Api.Agent, job: Job): Promise<{ failure: Agen
     failure: { kind, message: `The agent ${what}` },
     report: {},
   });
-  if (timedOut) return failed("timed-out", `timed out after ${formatDuration(job.limits.timeoutMs)}.`);
-  if (result.status === "rejected") return failed("crashed", `threw: ${oneLine(messageOf(result.reason), 300)}`);
+  if (timedOut)
+    return failed("timed-out", `timed out after ${formatDuration(job.limits.timeoutMs)}.`);
+  if (result.status === "rejected")
+    return failed("crashed", `threw: ${oneLine(messageOf(result.reason), 300)}`);
   return { failure: null, report: reportOf(result.value ?? {}) };
 }
 
 function taskFor(job: Job, signal: AbortSignal, commands: Set<Promise<unknown>>): Api.AgentTask {
   // The log is closed soon after the signal.
-  const print = (data: string | Buffer) => void (signal.aborted || job.emit({ type: "output", data }));
+  const print = (data: string | Buffer) =>
+    void (signal.aborted || job.emit({ type: "output", data }));
   return {
     step: job.env.PROCTOR_STEP ?? "",
     attempt: Number(job.env.PROCTOR_ATTEMPT ?? 1),

@@ -143,7 +143,15 @@ export interface RunResult {
 export interface StepResult {
   id: string;
   title: string;
-  state: "pending" | "submitted" | "working" | "input-required" | "completed" | "failed" | "canceled" | "skipped";
+  state:
+    | "pending"
+    | "submitted"
+    | "working"
+    | "input-required"
+    | "completed"
+    | "failed"
+    | "canceled"
+    | "skipped";
   attempts: number;
   grade: Grade | null;
   commit: string | null;

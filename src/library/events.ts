@@ -13,7 +13,12 @@ export function publicEvent(event: ProctorEvent, state: RunState): RunEvent | nu
     case "activity":
       return { type: "attempt-activity", step: event.step, summary: event.summary };
     case "attempt.started":
-      return { type: "attempt-started", step: event.step, attempt: event.attempt, agent: event.agent };
+      return {
+        type: "attempt-started",
+        step: event.step,
+        attempt: event.attempt,
+        agent: event.agent,
+      };
     case "attempt.refused": {
       const { step, attempt, refusal, last } = event;
       return { type: "attempt-refused", step, attempt, reason: refusal.reason, last };

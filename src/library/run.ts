@@ -1,6 +1,6 @@
 import path from "node:path";
 import { loadSettings, withoutFleet } from "../config/settings.ts";
-import { planPathOf, withScope } from "../control/select.ts";
+import { planPathOf, withCommandContext } from "../control/select.ts";
 import { statusOf } from "../control/status.ts";
 import * as supervisor from "../supervisor/run.ts";
 import { quote } from "../text/shell.ts";
@@ -15,8 +15,11 @@ export const runPlan: typeof Api.runPlan = async (file, options = {}) => {
   const listenerFailed = new AbortController();
   const fail = (error: unknown) => listenerFailed.abort(error);
 
-  return withScope(path.resolve(cwd), env, async (scope) => {
-    const settings = loadSettings(scope.repository.root, { ...flags, agent: plugged?.name ?? agent });
+  return withCommandContext(path.resolve(cwd), env, async (scope) => {
+    const settings = loadSettings(scope.repository.root, {
+      ...flags,
+      agent: plugged?.name ?? agent,
+    });
     const journal = await supervisor.runPlan({
       ...{ ...scope, planFile, env, plugged },
       settings: plugged ? withoutFleet(settings) : settings,

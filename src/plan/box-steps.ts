@@ -24,7 +24,10 @@ export function readBoxes(
 ): DraftPlan {
   const { document } = outline;
   const stepItems = new Set(tasks.map(({ box }) => box.item));
-  const taken = new Set([...stepItems, ...[...parents.values()].flatMap((parent) => parent?.item ?? [])]);
+  const taken = new Set([
+    ...stepItems,
+    ...[...parents.values()].flatMap((parent) => parent?.item ?? []),
+  ]);
   const sections = tasks.map(({ box }) => box.section);
   const groups = groupsAround(outline, taken, sections, problems);
 
@@ -35,8 +38,13 @@ export function readBoxes(
     const known = parentGroups.get(parent);
     if (known !== undefined) return known;
     const own = without(parent.item, taken);
-    if (!stepItems.has(parent.item)) refuseMarks(document, own, "a task with subtasks is not a step", problems);
-    const group = { title: titleOf(parent.text), parent: groupOf(parent), narrative: sourceOf(document, own) };
+    if (!stepItems.has(parent.item))
+      refuseMarks(document, own, "a task with subtasks is not a step", problems);
+    const group = {
+      title: titleOf(parent.text),
+      parent: groupOf(parent),
+      narrative: sourceOf(document, own),
+    };
     parentGroups.set(parent, groups.length);
     return groups.push(group) - 1;
   };

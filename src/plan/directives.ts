@@ -1,6 +1,14 @@
 // Tells a directive from ordinary code, and from a directive that was mistyped.
 
-const NAMES = ["accept", "accept-once", "accept-file", "step-id", "step-after", "step-agent", "step-edits"] as const;
+const NAMES = [
+  "accept",
+  "accept-once",
+  "accept-file",
+  "step-id",
+  "step-after",
+  "step-agent",
+  "step-edits",
+] as const;
 
 export interface Directive {
   name: (typeof NAMES)[number];
@@ -8,10 +16,14 @@ export interface Directive {
   line: number;
 }
 
-type Reading = ({ kind: "directive" } & Omit<Directive, "line">) | { kind: "slip"; meant: string } | { kind: "prose" };
+type Reading =
+  | ({ kind: "directive" } & Omit<Directive, "line">)
+  | { kind: "slip"; meant: string }
+  | { kind: "prose" };
 
 const NAME_AND_VALUE = /^([^:：]{1,20})([:：])(.*)$/s;
-const MEDIA_TYPE = /^(?:\*\/\*|(?:application|audio|font|image|message|model|multipart|text|video)\/)/i;
+const MEDIA_TYPE =
+  /^(?:\*\/\*|(?:application|audio|font|image|message|model|multipart|text|video)\/)/i;
 const SCRIPT = /^\S+\.(?:sh|bash|py|rb|[cm]?[jt]s)(?:\s|$)/;
 
 /** A directive's name and colon, in text that is not a code span. */
@@ -23,10 +35,13 @@ export function readCodeSpan(code: string): Reading {
   if (written === undefined) return { kind: "prose" };
   const typed = written.trim().toLowerCase();
   const value = rest.trim();
-  const name = NAMES.find((known) => known === typed) ?? NAMES.find((known) => isOneSlipFrom(typed, known));
+  const name =
+    NAMES.find((known) => known === typed) ?? NAMES.find((known) => isOneSlipFrom(typed, known));
   const isHeader = name === "accept" && MEDIA_TYPE.test(value) && !SCRIPT.test(value);
   if (name === undefined || isHeader) return { kind: "prose" };
-  return name === typed && colon === ":" ? { kind: "directive", name, value } : { kind: "slip", meant: `${name}:` };
+  return name === typed && colon === ":"
+    ? { kind: "directive", name, value }
+    : { kind: "slip", meant: `${name}:` };
 }
 
 /** Whether one character was added, dropped or changed, or two neighbours swapped. */

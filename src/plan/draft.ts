@@ -51,7 +51,9 @@ export interface DataDialect extends Dialect<Value> {
 }
 
 /** A step about which nothing more has been said. */
-export function plainStep(basics: Pick<DraftStep, "title" | "text" | "line" | "group" | "done" | "tick">): DraftStep {
+export function plainStep(
+  basics: Pick<DraftStep, "title" | "text" | "line" | "group" | "done" | "tick">,
+): DraftStep {
   return {
     fingerprint: "",
     needsApproval: false,

@@ -24,10 +24,16 @@ export interface HeadingTask {
 }
 
 /** The headings that start with one of `words` and a number. One inside another's section counts only if `nested`. */
-export function tasksHeaded(outline: Outline, words: string[], { nested }: { nested: boolean }): HeadingTask[] {
+export function tasksHeaded(
+  outline: Outline,
+  words: string[],
+  { nested }: { nested: boolean },
+): HeadingTask[] {
   const labelOf = ({ level, content }: Block) => {
     const [, word = "", number] = NUMBERED.exec(content.replace(DONE_MARK, "")) ?? [];
-    return level >= 2 && level <= 4 && words.includes(word.toLowerCase()) ? `${word}-${number}`.toLowerCase() : "";
+    return level >= 2 && level <= 4 && words.includes(word.toLowerCase())
+      ? `${word}-${number}`.toLowerCase()
+      : "";
   };
   const nearest = enclosing(outline, (heading) => labelOf(heading) !== "");
   const tasks: HeadingTask[] = [];

@@ -71,8 +71,12 @@ function idFromTitle(title: string): string {
     .replace(/(?<=[a-z])\p{M}+|['’]/gu, "")
     .replaceAll("ß", "ss");
   const words = folded.match(/[a-z\d]+/g)?.join("-") ?? "";
-  if (words !== "" && words.length <= SLUG_LENGTH && !/[^a-z\d\s\p{P}]|#/u.test(folded)) return words;
-  const start = words.length <= SLUG_LENGTH - 5 ? words : words.slice(0, SLUG_LENGTH - 4).replace(/-[^-]*$|.$/, "");
+  if (words !== "" && words.length <= SLUG_LENGTH && !/[^a-z\d\s\p{P}]|#/u.test(folded))
+    return words;
+  const start =
+    words.length <= SLUG_LENGTH - 5
+      ? words
+      : words.slice(0, SLUG_LENGTH - 4).replace(/-[^-]*$|.$/, "");
   return `${start || "step"}-${tag(folded.replace(/[\s.]+/g, " ").trim())}`;
 }
 

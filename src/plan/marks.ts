@@ -21,8 +21,14 @@ const BRACKETED_WORD = /\[ ?([a-z]{7,9}) ?\](?!\()/gi;
 export function readMarks(document: Document, leaf: Block, problems: Problems): Marked {
   const marked: Marked = { words: "", directives: [], approvals: [] };
   if (leaf.type === "code_block") {
-    if (leaf.info === null && [...spansOf(leaf.content)].some((span) => span.kind === "code" && isMark(codeIn(span)))) {
-      problems.warn(leaf.line, "this is indented as a code block, so its directive does not count; indent it less");
+    if (
+      leaf.info === null &&
+      [...spansOf(leaf.content)].some((span) => span.kind === "code" && isMark(codeIn(span)))
+    ) {
+      problems.warn(
+        leaf.line,
+        "this is indented as a code block, so its directive does not count; indent it less",
+      );
     }
     return { ...marked, words: isTaskBlock(leaf) ? "" : leaf.content };
   }
@@ -41,7 +47,8 @@ export function readMarks(document: Document, leaf: Block, problems: Problems): 
         marked.approvals.push(line());
         return GAP;
       }
-      if (isOneSlipFrom(word.toLowerCase(), "approval")) problems.error(line(), slip(written, "[approval]"));
+      if (isOneSlipFrom(word.toLowerCase(), "approval"))
+        problems.error(line(), slip(written, "[approval]"));
       return written;
     });
   };
@@ -60,7 +67,10 @@ export function readMarks(document: Document, leaf: Block, problems: Problems): 
   }
 
   if (bare !== undefined && strayTick) {
-    problems.error(bare, "a backtick here has no partner, so the directive would be lost; close the code span");
+    problems.error(
+      bare,
+      "a backtick here has no partner, so the directive would be lost; close the code span",
+    );
   } else if (bare !== undefined) {
     problems.warn(bare, "this looks like a directive, but only counts as one between backticks");
   }
@@ -68,10 +78,16 @@ export function readMarks(document: Document, leaf: Block, problems: Problems): 
 }
 
 /** Reports the marks in `block`, which belongs to no step. `why` says what it is instead. */
-export function refuseMarks(document: Document, block: Block, why: string, problems: Problems): void {
+export function refuseMarks(
+  document: Document,
+  block: Block,
+  why: string,
+  problems: Problems,
+): void {
   for (const leaf of leavesOf([block])) {
     const { directives, approvals } = readMarks(document, leaf, problems);
-    const outside = (mark: string) => `${cite(mark)} is outside every step (${why}); move it into one`;
+    const outside = (mark: string) =>
+      `${cite(mark)} is outside every step (${why}); move it into one`;
     // Prose may well name `accept:` or `[approval]`. In a list or a heading, they were meant to do something.
     const isProse = !["list", "item", "heading"].includes(block.type);
     for (const { name, value, line } of directives) {
@@ -89,7 +105,9 @@ export function holdsMarks(blocks: Block[]): boolean {
     ({ type, content }) =>
       type !== "code_block" &&
       [...spansOf(content)].some((span) =>
-        span.kind === "code" ? isMark(codeIn(span)) : [...span.source.matchAll(BRACKETED_WORD)].some(isApproval),
+        span.kind === "code"
+          ? isMark(codeIn(span))
+          : [...span.source.matchAll(BRACKETED_WORD)].some(isApproval),
       ),
   );
 }

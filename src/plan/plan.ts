@@ -65,7 +65,8 @@ export function dependenciesOf(plan: Plan, step: Step): string[] {
 /** The groups that `step` lies in, outermost first. Its agent is given their narratives. */
 export function enclosingGroups({ groups }: Plan, step: Step): Group[] {
   const around: Group[] = [];
-  for (let group = groups[step.group]; group; group = groups[group.parent ?? -1]) around.unshift(group);
+  for (let group = groups[step.group]; group; group = groups[group.parent ?? -1])
+    around.unshift(group);
   return around;
 }
 

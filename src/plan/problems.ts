@@ -42,14 +42,18 @@ export class Problems {
   /** For a fault after which reading cannot go on. */
   refuse(line: number, cause: string): never {
     // It is the reason why the list stops here, so it is never among those left out.
-    const lines = [...this.#format([{ line, cause }], ""), ...this.#format(this.#errors, "more error")];
+    const lines = [
+      ...this.#format([{ line, cause }], ""),
+      ...this.#format(this.#errors, "more error"),
+    ];
     throw new UserError(lines.join("\n"));
   }
 
   /** Throws the errors, if there are any, and otherwise returns the warnings. */
   settle(): string[] {
     const errors = this.#format(this.#errors, "more error");
-    if (errors.length > 0) throw new UserError([...errors, ...this.#format(this.#doubt, "")].join("\n"));
+    if (errors.length > 0)
+      throw new UserError([...errors, ...this.#format(this.#doubt, "")].join("\n"));
     return this.#format(this.#warnings, "more warning");
   }
 
@@ -57,7 +61,10 @@ export class Problems {
     const shown = problems.toSorted((a, b) => a.line - b.line).slice(0, MOST_SHOWN + 1);
     const next = shown[MOST_SHOWN];
     if (next)
-      shown[MOST_SHOWN] = { line: next.line, cause: `${count(problems.length - MOST_SHOWN, noun)} from here on` };
+      shown[MOST_SHOWN] = {
+        line: next.line,
+        cause: `${count(problems.length - MOST_SHOWN, noun)} from here on`,
+      };
     return shown.map(({ line, cause }) => printable(`${this.#file}:${line}: ${cause}`));
   }
 }

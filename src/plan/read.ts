@@ -27,10 +27,15 @@ export function parsePlan(text: string, options: ReadOptions = {}): Plan {
 }
 
 /** The draft has the same steps in the same order, and knows where in the file they are. */
-export function parseWithDraft(text: string, options: ReadOptions): { plan: Plan; draft: DraftPlan } {
+export function parseWithDraft(
+  text: string,
+  options: ReadOptions,
+): { plan: Plan; draft: DraftPlan } {
   const { shownAs = "plan", strict = false } = options;
   if (Buffer.byteLength(text) > LIMITS.bytes) {
-    throw new UserError(`${shownAs} is larger than the limit of ${LIMITS.bytes / 2 ** 20} MB; split it up.`);
+    throw new UserError(
+      `${shownAs} is larger than the limit of ${LIMITS.bytes / 2 ** 20} MB; split it up.`,
+    );
   }
   const problems = new Problems(shownAs);
   const { dialect, draft } = readDraft(text.replace(/^\uFEFF/, ""), options.dialect, problems);
@@ -42,11 +47,21 @@ export function parseWithDraft(text: string, options: ReadOptions): { plan: Plan
   const { steps, barriers } = link(draft, problems);
   for (const step of strict ? steps : []) {
     if (step.done || step.checks.length > 0) continue;
-    problems.error(step.line, `${cite(step.title)} has no check, which --strict forbids; add \`accept: COMMAND\``);
+    problems.error(
+      step.line,
+      `${cite(step.title)} has no check, which --strict forbids; add \`accept: COMMAND\``,
+    );
   }
   const warnings = problems.settle();
   return {
-    plan: { dialect: dialect.name, steps, groups: draft.groups, barriers, checks: draft.checks, warnings },
+    plan: {
+      dialect: dialect.name,
+      steps,
+      groups: draft.groups,
+      barriers,
+      checks: draft.checks,
+      warnings,
+    },
     draft,
   };
 }

@@ -36,18 +36,31 @@ interface Reading {
   draft: DraftPlan;
 }
 
-export function readDraft(text: string, asked: DialectName | undefined, problems: Problems): Reading {
+export function readDraft(
+  text: string,
+  asked: DialectName | undefined,
+  problems: Problems,
+): Reading {
   return readData(text, asked, problems) ?? readMarkdown(text, asked, problems);
 }
 
-function readData(text: string, asked: DialectName | undefined, problems: Problems): Reading | undefined {
+function readData(
+  text: string,
+  asked: DialectName | undefined,
+  problems: Problems,
+): Reading | undefined {
   const forced = DATA.find(({ name }) => name === asked);
-  const format = asked ? forced?.format : looksLikeJson(text) ? "JSON" : looksLikeYaml(text) && "YAML";
+  const format = asked
+    ? forced?.format
+    : looksLikeJson(text)
+      ? "JSON"
+      : looksLikeYaml(text) && "YAML";
   if (!format) return undefined;
   const root = format === "JSON" ? parseJson(text, problems) : parseYaml(text, problems);
   const dialect = forced ?? DATA.find((each) => each.format === format && each.recognises(root));
   if (dialect) return readAs(dialect, root, problems);
-  if (format === "JSON") problems.refuse(1, "the plan has no steps; JSON needs a `userStories` or a `tasks` array");
+  if (format === "JSON")
+    problems.refuse(1, "the plan has no steps; JSON needs a `userStories` or a `tasks` array");
   return undefined;
 }
 
@@ -56,7 +69,8 @@ function readMarkdown(text: string, asked: DialectName | undefined, problems: Pr
   warnOfPitfalls(document, problems);
   const outline = outlineOf(document);
   const candidates = asked ? MARKDOWN.filter(({ name }) => name === asked) : MARKDOWN;
-  const dialect = candidates.find((each) => each.recognises(outline)) ?? (asked && candidates[0]) ?? native;
+  const dialect =
+    candidates.find((each) => each.recognises(outline)) ?? (asked && candidates[0]) ?? native;
   const rival = asked ? undefined : rivalOf(dialect, outline);
   if (rival) warnIfDifferent(outline, dialect, rival, problems);
   return readAs(dialect, outline, problems);
@@ -64,7 +78,11 @@ function readMarkdown(text: string, asked: DialectName | undefined, problems: Pr
 
 function readAs<Parsed>(dialect: Dialect<Parsed>, parsed: Parsed, problems: Problems): Reading {
   const excess = dialect.stepsIn(parsed)[LIMITS.steps];
-  if (excess) problems.refuse(excess.line, `the plan has more than ${count(LIMITS.steps, "step")}; split it up`);
+  if (excess)
+    problems.refuse(
+      excess.line,
+      `the plan has more than ${count(LIMITS.steps, "step")}; split it up`,
+    );
   return { dialect, draft: dialect.read(parsed, problems) };
 }
 
@@ -76,7 +94,12 @@ function rivalOf(dialect: MarkdownDialect, outline: Outline): MarkdownDialect | 
   return rival && native.stepsIn(outline).some((item) => !holdsMarks([item])) ? rival : undefined;
 }
 
-function warnIfDifferent(outline: Outline, chosen: MarkdownDialect, rival: MarkdownDialect, problems: Problems): void {
+function warnIfDifferent(
+  outline: Outline,
+  chosen: MarkdownDialect,
+  rival: MarkdownDialect,
+  problems: Problems,
+): void {
   const [ours, theirs] = [chosen.stepsIn(outline), rival.stepsIn(outline)];
   const isSame = ours.length === theirs.length && ours.every((block, at) => block === theirs[at]);
   if (isSame || theirs.length === 0) return;

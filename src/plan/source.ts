@@ -16,7 +16,8 @@ export class Source {
   constructor(text: string) {
     this.text = text;
     this.lineEnd = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
-    for (const { 0: end, index } of text.matchAll(/\r\n?|\n/g)) this.#starts.push(index + end.length);
+    for (const { 0: end, index } of text.matchAll(/\r\n?|\n/g))
+      this.#starts.push(index + end.length);
   }
 
   /** The number of the line that holds `offset`. */

@@ -30,8 +30,13 @@ export function readStep(
   const needsApproval = marked.some((leaf) => leaf.approvals.length > 0);
 
   if (words[0] === undefined) {
-    if (directives.length === 0 && !needsApproval) problems.warn(line, "this item is empty, so it is not a step");
-    else problems.error(line, "this item does not say what to do; give it words, or indent it under its step");
+    if (directives.length === 0 && !needsApproval)
+      problems.warn(line, "this item is empty, so it is not a step");
+    else
+      problems.error(
+        line,
+        "this item does not say what to do; give it words, or indent it under its step",
+      );
     return null;
   }
 
@@ -65,7 +70,9 @@ export function faultIn(label: string, value: string): string | null {
     return `${label} has over ${count(LIMITS.directiveLength, "character")}; shorten it, or put it in a script`;
   }
   // Whoever reads the plan's checks before trusting it must see all that would run.
-  return printable(value) === value ? null : `${label} holds a control character that cannot be shown; remove it`;
+  return printable(value) === value
+    ? null
+    : `${label} holds a control character that cannot be shown; remove it`;
 }
 
 /** Records `directive` in `step`, or says what is wrong with it. */
@@ -87,14 +94,16 @@ function apply({ name, value, line }: Directive, step: DraftStep): string | null
       return null;
     }
     case "step-id":
-      if (step.ownId) return `this step already has the id ${cite(step.ownId.id)}; keep one ${label}`;
+      if (step.ownId)
+        return `this step already has the id ${cite(step.ownId.id)}; keep one ${label}`;
       step.ownId = { id: value.normalize(), line };
       return null;
     case "step-after":
       for (const id of value.normalize().match(/[^\s,]+/g) ?? []) step.after.push({ id, line });
       return null;
     case "step-agent":
-      if (step.agent !== null) return `this step already has the agent ${cite(step.agent)}; keep one ${label}`;
+      if (step.agent !== null)
+        return `this step already has the agent ${cite(step.agent)}; keep one ${label}`;
       step.agent = value;
       return null;
     case "step-edits":

@@ -32,7 +32,11 @@ export function tick(text: string, file: string, ids: string[], dialect?: Dialec
     const ticked = new Set(marks.map(({ id }) => id));
     const after = readIfValid(edited, isRecognised ? undefined : dialect);
     if (!after || meaningOf(after) !== meaningOf(plan, ticked)) continue;
-    return { text: edited, ticked: [...ticked], unmarkable: open.map(({ id }) => id).filter((id) => !ticked.has(id)) };
+    return {
+      text: edited,
+      ticked: [...ticked],
+      unmarkable: open.map(({ id }) => id).filter((id) => !ticked.has(id)),
+    };
   }
   return { text, ticked: [], unmarkable: open.map(({ id }) => id) };
 }

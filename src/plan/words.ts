@@ -29,6 +29,8 @@ export function fingerprintOf(words: string[], checks: Check[]): string {
 function spell(check: Check): string {
   if (check.kind === "file") return `file ${check.path.normalize()}`;
   // To a shell, spaces count only inside quotes.
-  const command = check.command.normalize().replace(/("[^"]*"|'[^']*')|\s+/g, (_, quoted?: string) => quoted ?? " ");
+  const command = check.command
+    .normalize()
+    .replace(/("[^"]*"|'[^']*')|\s+/g, (_, quoted?: string) => quoted ?? " ");
   return `${check.once ? "once" : "always"} ${command}`;
 }

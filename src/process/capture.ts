@@ -40,7 +40,11 @@ export class Capture {
   }
 
   #trim(): void {
-    for (let first = this.#tail[0]; first && this.#tailBytes > this.#tailLimit; first = this.#tail[0]) {
+    for (
+      let first = this.#tail[0];
+      first && this.#tailBytes > this.#tailLimit;
+      first = this.#tail[0]
+    ) {
       const excess = Math.min(first.length, this.#tailBytes - this.#tailLimit);
       if (excess === first.length) this.#tail.shift();
       else this.#tail[0] = first.subarray(excess);

@@ -33,7 +33,12 @@ export type Starter = (program: Program) => Promise<Child>;
 
 export const fork: Starter = async ({ command, args, cwd, env, owner, input, output }) => {
   const mark = newMark(owner);
-  const child = spawn(command, args, { cwd, env: { ...env, [mark.name]: owner }, detached: true, stdio: "pipe" });
+  const child = spawn(command, args, {
+    cwd,
+    env: { ...env, [mark.name]: owner },
+    detached: true,
+    stdio: "pipe",
+  });
   const { pid, stdin, stdout, stderr } = child;
   if (pid === undefined) throw (await once(child, "error"))[0];
   stdin.on("error", () => {}); // It need not read its input.

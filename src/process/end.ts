@@ -19,7 +19,11 @@ export function endOrphans(owner: string): Promise<number> {
   return endAll(false, (entry) => entry.marks.some((mark) => belongsTo(mark, owner)));
 }
 
-async function endAll(youngOnly: boolean, isRoot: (entry: ProcessEntry) => boolean, wrapper?: number): Promise<number> {
+async function endAll(
+  youngOnly: boolean,
+  isRoot: (entry: ProcessEntry) => boolean,
+  wrapper?: number,
+): Promise<number> {
   // Remembered between scans: a child with a cleared environment has no other tie once its parent has gone.
   const asked = new Set<string>();
   const identity = (entry: ProcessEntry) => `${entry.pid} ${entry.started}`;
@@ -31,14 +35,18 @@ async function endAll(youngOnly: boolean, isRoot: (entry: ProcessEntry) => boole
     if (doomed.length === 0 || elapsed > GIVE_UP_MS) return asked.size;
     for (const entry of doomed) {
       if (elapsed > GRACE_MS) sendSignal(entry.pid, "SIGKILL");
-      else if (!asked.has(identity(entry)) && entry.pid !== wrapper) sendSignal(entry.pid, "SIGTERM");
+      else if (!asked.has(identity(entry)) && entry.pid !== wrapper)
+        sendSignal(entry.pid, "SIGTERM");
       asked.add(identity(entry));
     }
     await sleep(pause);
   }
 }
 
-function withDescendants(all: ProcessEntry[], isRoot: (entry: ProcessEntry) => boolean): ProcessEntry[] {
+function withDescendants(
+  all: ProcessEntry[],
+  isRoot: (entry: ProcessEntry) => boolean,
+): ProcessEntry[] {
   const found = new Set(all.filter(isRoot));
   for (const { pid } of found) {
     for (const entry of all) if (entry.parent === pid || entry.group === pid) found.add(entry);

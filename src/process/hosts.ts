@@ -20,7 +20,9 @@ export class Hosts {
 
   readonly start = ({ command, args, cwd, env, owner }: Program): Promise<Child> => {
     // The shell's own `cd` changes PWD.
-    const added = Object.entries(env).filter(([name, value]) => name === "PWD" || value !== this.#env[name]);
+    const added = Object.entries(env).filter(
+      ([name, value]) => name === "PWD" || value !== this.#env[name],
+    );
     const script = scriptOf({ words: [command, ...args], cwd, env: Object.fromEntries(added) });
     this.#idle = this.#idle.filter(({ isAlive }) => isAlive);
     const host = this.#idle.pop() ?? new Host(this.#env, newMark(owner));
@@ -56,7 +58,9 @@ class Host {
       this.#onExit([code, signal]);
     });
     if (shell.pid === undefined) return;
-    (shell.stdio[3] as Readable).on("error", () => {}).on("data", (status) => this.#onExit([Number(status), null]));
+    (shell.stdio[3] as Readable)
+      .on("error", () => {})
+      .on("data", (status) => this.#onExit([Number(status), null]));
     // A script may clear up after itself with `kill 0`, which reaches its host too.
     shell.stdin.on("error", () => {}).write("trap : HUP INT TERM\n");
   }

@@ -31,7 +31,8 @@ const WIND_UP_MS = 2000;
 
 /** Runs a program within its limits. When this resolves, nothing that it started is still alive. */
 export async function runProcess(spec: ProcessSpec, start: Starter = fork): Promise<ProcessResult> {
-  if (spec.signal?.aborted) return { stopped: "aborted", exitCode: null, exitSignal: null, durationMs: 0 };
+  if (spec.signal?.aborted)
+    return { stopped: "aborted", exitCode: null, exitSignal: null, durationMs: 0 };
   const began = performance.now();
   const newcomers = processTable.watch();
   const child = await start(spec);

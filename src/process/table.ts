@@ -80,7 +80,9 @@ function procTable(): ProcessTable {
 
   function find(pid: number): ProcessEntry | null {
     const { hasEnded, parent, group, ticks } = statOf(pid);
-    return hasEnded ? null : { pid, parent, group, started: `${ticks}@${boot}`, marks: marksIn(environmentOf(pid)) };
+    return hasEnded
+      ? null
+      : { pid, parent, group, started: `${ticks}@${boot}`, marks: marksIn(environmentOf(pid)) };
   }
 
   // Every check ends with a scan, so the hundreds of older processes on a desktop are read only once.
@@ -111,7 +113,11 @@ function procTable(): ProcessTable {
     return () => {
       const entries: ProcessEntry[] = [];
       // The last pid is read anew, since a process may start another and end before it is looked up.
-      for (let pid = first, last = lastPid(); first > 0 && last >= pid && last <= first + FEW_PIDS; last = lastPid()) {
+      for (
+        let pid = first, last = lastPid();
+        first > 0 && last >= pid && last <= first + FEW_PIDS;
+        last = lastPid()
+      ) {
         if (last === pid) return performance.now() - began < BEFORE_PIDS_WRAP_MS ? entries : null;
         while (pid < last) {
           const entry = existsSync(`/proc/${++pid}`) && find(pid);
@@ -127,7 +133,13 @@ function procTable(): ProcessTable {
 /** `environmentFlag` makes this system's `ps` print each environment after the command. */
 export function psTable(environmentFlag: string): ProcessTable {
   function query(selection: string[]): ProcessEntry[] {
-    const args = [environmentFlag, "-ww", ...selection, "-o", "pid=,ppid=,pgid=,state=,lstart=,command="];
+    const args = [
+      environmentFlag,
+      "-ww",
+      ...selection,
+      "-o",
+      "pid=,ppid=,pgid=,state=,lstart=,command=",
+    ];
     const env = { PATH: process.env.PATH, LC_ALL: "C", TZ: "UTC" };
     const { stdout } = spawnSync("ps", args, { encoding: "latin1", env, maxBuffer: 2 ** 28 });
     const rows = (stdout ?? "").matchAll(/^\s*(\d+)\s+(\d+)\s+(\d+)\s+[^Z\s]\S*\s+(.{24})(.*)$/gm);
@@ -139,7 +151,11 @@ export function psTable(environmentFlag: string): ProcessTable {
       marks: marksIn(command),
     }));
   }
-  return { find: (pid) => query(["-p", String(pid)])[0] ?? null, list: () => query(["-A"]), watch: () => () => null };
+  return {
+    find: (pid) => query(["-p", String(pid)])[0] ?? null,
+    list: () => query(["-A"]),
+    watch: () => () => null,
+  };
 }
 
 export const processTable = process.platform === "linux" ? procTable() : psTable("-E");

@@ -3,7 +3,9 @@ import path from "node:path";
 
 /** The full path of the program `name`, looked up as a shell would, or null. */
 export function which(name: string, env: NodeJS.ProcessEnv): string | null {
-  const folders = name.includes("/") ? ["."] : (env.PATH ?? "").split(path.delimiter).filter(Boolean);
+  const folders = name.includes("/")
+    ? ["."]
+    : (env.PATH ?? "").split(path.delimiter).filter(Boolean);
   return folders.map((folder) => path.resolve(folder, name)).find(isProgram) ?? null;
 }
 

@@ -28,11 +28,14 @@ export function waitingIn(state: RunState): Waiting[] {
     const { waiting } = record;
     if (!waiting || record.outcome || state.canceled || (done && !record.reopened)) return [];
     const about = { ...inRun, step: id, title, text: waitingReason(record) ?? "" };
-    if (waiting.for === "answer") return [{ ...about, kind: "question", question: waiting.question.id }];
+    if (waiting.for === "answer")
+      return [{ ...about, kind: "question", question: waiting.question.id }];
     if (waiting.for === "approval")
       return [{ ...about, text, kind: "approval", key: approvalKey.start(id, fingerprint) }];
     const files = waiting.refusal.files ?? [];
-    return [{ ...about, kind: "test-edit", key: approvalKey.held(waiting.attempt), files, landed: false }];
+    return [
+      { ...about, kind: "test-edit", key: approvalKey.held(waiting.attempt), files, landed: false },
+    ];
   });
   const edits = waitingEdits(state).map((edit): Waiting => {
     const { step, title } = edit.landing;

@@ -44,8 +44,13 @@ export interface Need {
 }
 
 /** The secrets in `env` are masked. */
-export function runReport(state: RunState, status: RunStatus, runFlag: string, env: NodeJS.ProcessEnv): RunReport {
-  const { plan, terms } = state;
+export function runReport(
+  state: RunState,
+  status: RunStatus,
+  runFlag: string,
+  env: NodeJS.ProcessEnv,
+): RunReport {
+  const { plan, options: terms } = state;
   const steps = status.steps.map((stepStatus, index): ReportedStep => {
     const step = plan.steps[index] as Step;
     const detail = stepDetail(state, step, stepStatus);
@@ -54,7 +59,8 @@ export function runReport(state: RunState, status: RunStatus, runFlag: string, e
       group: plan.groups[step.group]?.title ?? "",
       output: (detail.state === "failed" && recordOf(state, step.id).refusal?.detail) || null,
       durationMs: detail.tries.reduce(
-        (sum, { startedAt, returnedAt, endedAt }) => sum + (endedAt ?? returnedAt ?? startedAt) - startedAt,
+        (sum, { startedAt, returnedAt, endedAt }) =>
+          sum + (endedAt ?? returnedAt ?? startedAt) - startedAt,
         0,
       ),
     };
@@ -73,7 +79,14 @@ export function runReport(state: RunState, status: RunStatus, runFlag: string, e
     );
   const waits = waitingIn(state).map((one): Need => {
     const { kind, step, title, text } = one;
-    return { kind, step, title, text, files: one.kind === "test-edit" ? one.files : [], output: null };
+    return {
+      kind,
+      step,
+      title,
+      text,
+      files: one.kind === "test-edit" ? one.files : [],
+      output: null,
+    };
   });
   const outermost = plan.groups.filter(
     ({ parent, title }) => title && !(parent !== null && plan.groups[parent]?.title),

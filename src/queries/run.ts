@@ -47,12 +47,13 @@ export function runSummary(state: RunState, { steps, ...status }: RunStatus): Ru
     total: steps.length,
     states: tally(steps.map((step) => step.state)),
     grades: tally(steps.flatMap((step) => step.grade ?? [])),
-    waiting: steps.filter((step) => step.state === "input-required" || step.review.length > 0).length,
+    waiting: steps.filter((step) => step.state === "input-required" || step.review.length > 0)
+      .length,
   };
 }
 
 export function runDetail(state: RunState, status: RunStatus): RunDetail {
-  const { plan, terms, root } = state;
+  const { plan, options: terms, root } = state;
   const timeline = timelineOf(state, status.state === "running");
   const open = timeline.filter(({ endedAt }) => endedAt === null);
   return {

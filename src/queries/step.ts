@@ -3,7 +3,13 @@ import { closeSync, existsSync, fstatSync, openSync, readSync } from "node:fs";
 import { resultsOf } from "../control/attempt-log.ts";
 import { describeCheck, type Step } from "../plan/plan.ts";
 import type { Report } from "../rules/claims.ts";
-import { type Attempt, type AttemptEnd, type Note, type RunState, recordOf } from "../rules/state.ts";
+import {
+  type Attempt,
+  type AttemptEnd,
+  type Note,
+  type RunState,
+  recordOf,
+} from "../rules/state.ts";
 import { type StepStatus, totalSpent } from "../rules/status.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import { receiptOf } from "../verify/notes.ts";
@@ -18,7 +24,8 @@ export interface StepDetail extends StepStatus {
   receipts: ReturnType<typeof receiptOf>[];
 }
 
-export interface AttemptDetail extends Pick<Attempt, "number" | "agent" | "startedAt" | "returnedAt" | "endedAt"> {
+export interface AttemptDetail
+  extends Pick<Attempt, "number" | "agent" | "startedAt" | "returnedAt" | "endedAt"> {
   outcome: AttemptEnd["as"] | null;
   reason: string | null;
   /** Such as the output of the check that failed. */
@@ -44,7 +51,9 @@ export function stepDetail(state: RunState, step: Step, status: StepStatus): Ste
     checks: step.checks.map(describeCheck),
     notes,
     tries: attempts.map(attemptDetail),
-    receipts: state.landings.filter((one) => one.step === step.id).map((landing) => receiptOf(state, landing)),
+    receipts: state.landings
+      .filter((one) => one.step === step.id)
+      .map((landing) => receiptOf(state, landing)),
   };
 }
 
@@ -58,7 +67,9 @@ function attemptDetail(attempt: Attempt): AttemptDetail {
     returnedAt,
     endedAt,
     outcome: end?.as ?? null,
-    reason: refusal?.reason ?? (end?.as === "dropped" ? end.why : end?.as === "asked" ? end.question.text : null),
+    reason:
+      refusal?.reason ??
+      (end?.as === "dropped" ? end.why : end?.as === "asked" ? end.question.text : null),
     detail: refusal?.detail || null,
     costUsd: totalSpent([attempt], "costUsd"),
     tokens: totalSpent([attempt], "tokens"),

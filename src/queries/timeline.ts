@@ -42,7 +42,17 @@ export function timelineOf(state: RunState, alive: boolean): Span[] {
       durationMs,
     }));
     const outcome = attempt.end?.as ?? null;
-    return { step, attempt: attempt.number, agent, worker: lane + 1, startedAt, returnedAt, endedAt, outcome, checks };
+    return {
+      step,
+      attempt: attempt.number,
+      agent,
+      worker: lane + 1,
+      startedAt,
+      returnedAt,
+      endedAt,
+      outcome,
+      checks,
+    };
   });
 }
 
@@ -51,7 +61,9 @@ export function spendOverTime({ attempts, updatedAt }: RunState): SpendPoint[] {
   const timeOf = (attempt: Attempt) => attempt.returnedAt ?? attempt.endedAt ?? updatedAt;
   const total = { costUsd: 0, tokens: 0 };
   return attempts
-    .filter(({ usage, reviewUsage }) => [usage, reviewUsage].some((one) => one.costUsd !== null || one.tokens !== null))
+    .filter(({ usage, reviewUsage }) =>
+      [usage, reviewUsage].some((one) => one.costUsd !== null || one.tokens !== null),
+    )
     .sort((a, b) => timeOf(a) - timeOf(b))
     .map((attempt) => {
       for (const key of ["costUsd", "tokens"] as const)

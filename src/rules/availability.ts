@@ -45,7 +45,8 @@ export class Availability {
     const rest = this.#rests.get(agent);
     if (excuse?.kind === "bad-key")
       this.#halt ??= `${sentence(excuse.message)} Log in to ${agent} again, or correct its key.`;
-    if (excuse?.kind === "unusable") this.#halt ??= `${agent} cannot be used. ${sentence(excuse.message)}`;
+    if (excuse?.kind === "unusable")
+      this.#halt ??= `${agent} cannot be used. ${sentence(excuse.message)}`;
     // Attempts that were already under way say nothing about whether the limit has lifted.
     if (this.#halt || (rest && rest.until > now)) return null;
     if (!excuse) {
@@ -55,14 +56,20 @@ export class Availability {
     const strikes = (rest?.strikes ?? 0) + 1;
     const backoff = Math.min(FIRST_BACKOFF_MS * 3 ** (strikes - 1), LONGEST_BACKOFF_MS);
     const until = Math.max(excuse.resetsAt ?? 0, now + backoff);
-    this.#rests.set(agent, { since: rest?.since ?? now, until, strikes, cause: sentence(excuse.message) });
+    this.#rests.set(agent, {
+      since: rest?.since ?? now,
+      until,
+      strikes,
+      cause: sentence(excuse.message),
+    });
     return until;
   }
 
   /** The first agent of `chain` that may start. */
   choose(chain: string[], state: RunState, now: number): Choice {
     const elapsed = state.spend.ms + Math.max(0, now - state.updatedAt);
-    const obstacle = this.#halt ?? capReached("The run", this.#settings, { ...state.spend, ms: elapsed });
+    const obstacle =
+      this.#halt ?? capReached("The run", this.#settings, { ...state.spend, ms: elapsed });
     if (obstacle) return { obstacle };
 
     const choices = chain.map((agent) => this.#standing(agent, state, now));
@@ -70,14 +77,24 @@ export class Availability {
     const waits = choices.flatMap((choice) => ("retryAt" in choice ? choice.retryAt : []));
     if (ready) return ready;
     if (waits.length === 0)
-      return { obstacle: choices.flatMap((choice) => ("obstacle" in choice ? choice.obstacle : [])).join(" ") };
-    return { retryAt: Math.min(...waits, now + (this.#settings.maxTime ?? Number.POSITIVE_INFINITY) - elapsed) };
+      return {
+        obstacle: choices
+          .flatMap((choice) => ("obstacle" in choice ? choice.obstacle : []))
+          .join(" "),
+      };
+    return {
+      retryAt: Math.min(
+        ...waits,
+        now + (this.#settings.maxTime ?? Number.POSITIVE_INFINITY) - elapsed,
+      ),
+    };
   }
 
   #standing(agent: string, state: RunState, now: number): Choice {
     const { agents, limitWait } = this.#settings;
     const spend = state.spendByAgent.get(agent) ?? { costUsd: null, tokens: null, ms: 0 };
-    const capped = this.#obstacleOf(agent) ?? capReached(`The agent ${agent}`, agents[agent] ?? {}, spend);
+    const capped =
+      this.#obstacleOf(agent) ?? capReached(`The agent ${agent}`, agents[agent] ?? {}, spend);
     if (capped) return { obstacle: capped };
     const rest = this.#rests.get(agent);
     if (!rest || rest.until <= now) return { agent };
@@ -89,14 +106,19 @@ export class Availability {
   }
 }
 
-function capReached(who: string, { maxCost, maxTokens, maxTime }: Caps, { costUsd, tokens, ms }: Spend): string | null {
+function capReached(
+  who: string,
+  { maxCost, maxTokens, maxTime }: Caps,
+  { costUsd, tokens, ms }: Spend,
+): string | null {
   const reached = (spent: string, key: string, cap: string) =>
     `${who} has spent ${spent}, and its ${key} is ${cap}. Raise that to go on.`;
   if (maxCost !== undefined && (costUsd ?? 0) >= maxCost)
     return reached(formatCost(costUsd ?? 0), "max-cost", formatCost(maxCost));
   if (maxTokens !== undefined && (tokens ?? 0) >= maxTokens)
     return reached(`${tokens} tokens`, "max-tokens", String(maxTokens));
-  if (maxTime !== undefined && ms >= maxTime) return reached(formatDuration(ms), "max-time", formatDuration(maxTime));
+  if (maxTime !== undefined && ms >= maxTime)
+    return reached(formatDuration(ms), "max-time", formatDuration(maxTime));
   return null;
 }
 
@@ -106,7 +128,8 @@ export function unenforceableCaps(
   agent: string,
   reports: { cost: boolean | null; tokens: boolean | null },
 ): string[] {
-  const has = (cap: keyof Caps) => settings[cap] !== undefined || settings.agents[agent]?.[cap] !== undefined;
+  const has = (cap: keyof Caps) =>
+    settings[cap] !== undefined || settings.agents[agent]?.[cap] !== undefined;
   const warning = (figure: "cost" | "tokens", key: string) =>
     reports[figure] === null
       ? `${key} can be enforced for ${agent} only if it reports its ${figure}; max-time always can.`

@@ -23,7 +23,11 @@ export function conclude(state: RunState, obstacle: Ending | null): Ending {
   const waits = whatWaits(state);
   if (waits) return { state: "input-required", reason: waits };
   const [canceled, ...alsoCanceled] = stepsIn(state, "canceled");
-  if (canceled) return { state: "canceled", reason: `Step ${canceled.id} was canceled${others(alsoCanceled)}.` };
+  if (canceled)
+    return {
+      state: "canceled",
+      reason: `Step ${canceled.id} was canceled${others(alsoCanceled)}.`,
+    };
   return { state: "completed", reason: null };
 }
 
@@ -32,14 +36,24 @@ export function endingToRecord(state: RunState, obstacle: Ending | null): Ending
   const ending = conclude(state, obstacle);
   if (ending.state !== "completed") return ending;
   const [left, ...alsoLeft] = stepsIn(state, "pending", "working");
-  if (left) return { state: "failed", reason: `Step ${left.id} was not done${others(alsoLeft)}; run the plan again.` };
+  if (left)
+    return {
+      state: "failed",
+      reason: `Step ${left.id} was not done${others(alsoLeft)}; run the plan again.`,
+    };
   if (isSwept(state)) return ending;
-  return { state: "failed", reason: "The final tip has not passed all of its checks; run the plan again." };
+  return {
+    state: "failed",
+    reason: "The final tip has not passed all of its checks; run the plan again.",
+  };
 }
 
 function isSwept(state: RunState): boolean {
   const passed = new Set(state.swept?.checks);
-  return state.swept?.tip === state.tip && finalChecks(state).every((check) => passed.has(describeCheck(check)));
+  return (
+    state.swept?.tip === state.tip &&
+    finalChecks(state).every((check) => passed.has(describeCheck(check)))
+  );
 }
 
 /** What waits for a person's answer or approval, in a sentence, or null. */

@@ -5,7 +5,7 @@ import { type RunState, recordOf } from "./state.ts";
 const rivalries = new WeakMap<Plan, Map<string, Step[]>>();
 
 /** The steps whose agent `step` may not share. It holds both ways, since either of the two may start first. */
-export function rivalsOf(plan: Plan, step: Step): Step[] {
+export function mustDifferFrom(plan: Plan, step: Step): Step[] {
   const known = rivalries.get(plan) ?? pairUp(plan);
   rivalries.set(plan, known);
   return known.get(step.id) ?? [];
@@ -14,7 +14,8 @@ export function rivalsOf(plan: Plan, step: Step): Step[] {
 function pairUp({ steps }: Plan): Map<string, Step[]> {
   const byId = new Map(steps.map((step) => [step.id, step]));
   const rivals = new Map<string, Step[]>();
-  const add = (step: Step, rival: Step) => rivals.get(step.id)?.push(rival) ?? rivals.set(step.id, [rival]);
+  const add = (step: Step, rival: Step) =>
+    rivals.get(step.id)?.push(rival) ?? rivals.set(step.id, [rival]);
   for (const step of steps) {
     for (const other of step.differentFrom.flatMap((id) => byId.get(id) ?? [])) {
       add(step, other);

@@ -11,7 +11,7 @@ export type Fact = RunFact | AttemptFact | StepFact | ReviewFact;
 export type Recorded<F = Fact> = F & { seq: number; at: number };
 
 export type RunFact =
-  | { type: "run.started"; holder: Holder; terms: Terms }
+  | { type: "run.started"; holder: SupervisorProcess; terms: RunOptions }
   | ({ type: "run.swept" } & Sweep)
   | { type: "run.ended"; ending: Ending }
   | { type: "run.noted"; text: string; warning: boolean }
@@ -125,14 +125,14 @@ export type ReviewFact = { edits: string[] } & (
 );
 
 /** The process that supervises a run. */
-export interface Holder {
+export interface SupervisorProcess {
   pid: number;
   started: string;
   socket: string | null;
 }
 
 /** What one `proctor run` was asked to hold the work to. */
-export interface Terms {
+export interface RunOptions {
   agent: string;
   checks: string[];
   finalChecks: string[];
@@ -181,7 +181,16 @@ export interface Question {
 }
 
 export interface Refusal {
-  kind: "agent" | "blocked" | "empty" | "ignored" | "conflict" | "check" | "guard" | "reviewer" | "regression";
+  kind:
+    | "agent"
+    | "blocked"
+    | "empty"
+    | "ignored"
+    | "conflict"
+    | "check"
+    | "guard"
+    | "reviewer"
+    | "regression";
   /** One sentence. */
   reason: string;
   /** What the next attempt needs in order to do better, such as a check's output. Bounded. */

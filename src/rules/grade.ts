@@ -14,7 +14,8 @@ interface Evidence {
 
 /** How much `completed` is worth. */
 export function gradeOf({ own, suitePassed, provedBefore }: Evidence): Grade {
-  if (own.some(({ failedBefore, independent }) => independent && (failedBefore || provedBefore))) return "checked";
+  if (own.some(({ failedBefore, independent }) => independent && (failedBefore || provedBefore)))
+    return "checked";
   if (own.some(({ independent }) => !independent)) return "judgment";
   return own.length > 0 || suitePassed ? "suite" : "judgment";
 }

@@ -1,8 +1,8 @@
 // What is said and done about the new files that an ignore rule kept out of a candidate.
 import { few } from "../text/clip.ts";
+import type { Classification } from "./classify.ts";
 import type { IgnoredFile } from "./facts.ts";
 import type { RunState, StepRecord } from "./state.ts";
-import type { Disposition } from "./submission.ts";
 
 function listIgnoredFiles(files: IgnoredFile[]): string {
   return few(files.map(({ path, rule }) => `${path} (by ${rule})`)).join(", ");
@@ -13,19 +13,22 @@ function listIgnoredFiles(files: IgnoredFile[]): string {
  * last attempt: the file may be generated, and only a check can prove that it is missing.
  */
 export function withIgnoredFiles(
-  disposition: Disposition,
+  disposition: Classification,
   record: StepRecord,
   files: IgnoredFile[],
   attempts: number,
-): Disposition {
+): Classification {
   if (files.length > 0 && disposition.next === "refuse" && disposition.refusal.kind === "empty") {
     const reason = `The agent made only files that git ignores: ${listIgnoredFiles(files)}.`;
     return { next: "refuse", refusal: { ...disposition.refusal, reason } };
   }
   const imported = files.filter(({ importedBy }) => importedBy);
-  const wasTold = record.attempts.some(({ end, ignored }) => end?.as === "refused" && ignored.length > 0);
+  const wasTold = record.attempts.some(
+    ({ end, ignored }) => end?.as === "refused" && ignored.length > 0,
+  );
   const isLast = record.used + 1 >= attempts;
-  if (disposition.next !== "verify" || imported.length === 0 || wasTold || isLast) return disposition;
+  if (disposition.next !== "verify" || imported.length === 0 || wasTold || isLast)
+    return disposition;
   const reason = `${imported[0]?.importedBy} seems to import files that git ignores, which would not land: ${listIgnoredFiles(imported)}.`;
   return { next: "refuse", refusal: { kind: "ignored", reason, detail: "" } };
 }

@@ -38,7 +38,9 @@ export function editsAfterDependents(edits: LandedEdit[]): LandedEdit[][] {
 /** `edits`, supposing that the tests which landed after any of `additions` need them. */
 export function dependingOn(additions: LandedEdit[], edits: LandedEdit[]): LandedEdit[] {
   const first = edits.findIndex((edit) => additions.includes(edit));
-  return edits.map((edit, index) => (edit.newTest && index > first ? { ...edit, dependent: true } : edit));
+  return edits.map((edit, index) =>
+    edit.newTest && index > first ? { ...edit, dependent: true } : edit,
+  );
 }
 
 /**
@@ -50,7 +52,10 @@ export function newTestsOf(edits: LandedEdit[]): { added: LandedEdit[]; keepsEdi
     status === "listed" || (newTest ? excused || approved : status === "allowed");
   const first = new Map<string, LandedEdit>();
   for (const edit of edits) if (!first.has(edit.path)) first.set(edit.path, edit);
-  return { added: [...first.values()].filter((edit) => edit.newTest && !isKept(edit)), keepsEdits: edits.some(isKept) };
+  return {
+    added: [...first.values()].filter((edit) => edit.newTest && !isKept(edit)),
+    keepsEdits: edits.some(isKept),
+  };
 }
 
 /** Whether a test has stopped running, which passing checks cannot make up for. */

@@ -7,10 +7,16 @@ const REPEATS = 3;
 const LOOPING = `The last ${REPEATS} attempts came to the same result, so more would not help.`;
 
 /** What follows from refusing `attempt`: another try, the step's failure, or a question for a person. */
-export function afterRefusal(record: StepRecord, attempt: Attempt, refusal: Refusal, allowed: number): AttemptFact {
+export function afterRefusal(
+  record: StepRecord,
+  attempt: Attempt,
+  refusal: Refusal,
+  allowed: number,
+): AttemptFact {
   const subject = { step: attempt.step, attempt: attempt.number };
   const looping = isLooping(record, refusal);
-  const last = refusal.kind === "blocked" || looping || (!attempt.fannedOut && record.used + 1 >= allowed);
+  const last =
+    refusal.kind === "blocked" || looping || (!attempt.fannedOut && record.used + 1 >= allowed);
   if (refusal.kind === "guard" && (last || attempt.report.test_change)) {
     return { type: "attempt.held", ...subject, refusal };
   }
@@ -20,6 +26,11 @@ export function afterRefusal(record: StepRecord, attempt: Attempt, refusal: Refu
 
 function isLooping(record: StepRecord, { signature }: Refusal): boolean {
   if (!signature || record.used < REPEATS - 1) return false;
-  const earlier = record.attempts.flatMap(({ end }) => (end?.as === "refused" ? [end.refusal.signature] : []));
-  return earlier.length >= REPEATS - 1 && earlier.slice(1 - REPEATS).every((other) => other === signature);
+  const earlier = record.attempts.flatMap(({ end }) =>
+    end?.as === "refused" ? [end.refusal.signature] : [],
+  );
+  return (
+    earlier.length >= REPEATS - 1 &&
+    earlier.slice(1 - REPEATS).every((other) => other === signature)
+  );
 }

@@ -1,7 +1,16 @@
 // What a run's facts add up to. `apply` is the only code that changes it.
 import type { Check, Plan } from "../plan/plan.ts";
 import type { Report, Usage } from "./claims.ts";
-import type { Ending, Holder, IgnoredFile, Question, Refusal, Sweep, Terms, Work } from "./facts.ts";
+import type {
+  Ending,
+  IgnoredFile,
+  Question,
+  Refusal,
+  RunOptions,
+  SupervisorProcess,
+  Sweep,
+  Work,
+} from "./facts.ts";
 import type { Change, GuardedEdit, Verification } from "./verification.ts";
 
 export interface RunIdentity {
@@ -22,8 +31,8 @@ export interface RunState extends RunIdentity {
   /** Counts the times that it was started. Only the latest start may write. */
   epoch: number;
   /** Null once that start has ended in good order. */
-  holder: Holder | null;
-  terms: Terms | null;
+  supervisor: SupervisorProcess | null;
+  options: RunOptions | null;
   /** Null while it runs, and again once a person has changed something since it ended. */
   ending: Ending | null;
   /** The last sweep that passed since the latest start. */
@@ -42,7 +51,7 @@ export interface RunState extends RunIdentity {
   landings: Landing[];
   edits: LandedEdit[];
   /** A person has used `proctor review`, so approvals cover only what it showed. */
-  reviewInHand: boolean;
+  reviewShown: boolean;
   owedTests: Change[];
   spend: Spend;
   spendByAgent: Map<string, Spend>;
@@ -113,7 +122,7 @@ export interface Attempt {
   /** The reviewer had no objection. */
   reviewed: boolean;
   /** A person allowed its edits to guarded files. */
-  excused: boolean;
+  testEditsApproved: boolean;
   verification: Verification | null;
   end: AttemptEnd | null;
 }
@@ -151,8 +160,8 @@ export function emptyState(identity: RunIdentity, plan: Plan): RunState {
     baseBranch: null,
     tip: "",
     epoch: 0,
-    holder: null,
-    terms: null,
+    supervisor: null,
+    options: null,
     ending: null,
     swept: null,
     canceled: false,
@@ -163,7 +172,7 @@ export function emptyState(identity: RunIdentity, plan: Plan): RunState {
     candidates: new Set(),
     landings: [],
     edits: [],
-    reviewInHand: false,
+    reviewShown: false,
     owedTests: [],
     spend: { tokens: null, costUsd: null, ms: 0 },
     spendByAgent: new Map(),
@@ -198,7 +207,7 @@ export function isOpen(state: RunState, attempt: Pick<Attempt, "step" | "number"
 }
 
 /** The open attempts whose agents have not returned. */
-export function atWork({ records }: RunState): Attempt[] {
+export function runningAttempts({ records }: RunState): Attempt[] {
   return [...records.values()].flatMap(({ open }) => (open && !open.proposed ? open : []));
 }
 

@@ -6,7 +6,14 @@ import type { Usage } from "./claims.ts";
 import { conclude } from "./conclusion.ts";
 import type { Ending } from "./facts.ts";
 import { ignoredFileWarnings } from "./ignored.ts";
-import { type Attempt, changedSomething, type Landing, type RunState, recordOf, type StepRecord } from "./state.ts";
+import {
+  type Attempt,
+  changedSomething,
+  type Landing,
+  type RunState,
+  recordOf,
+  type StepRecord,
+} from "./state.ts";
 import { type StepState, stepState, waitingReason } from "./step-state.ts";
 import type { Grade } from "./verification.ts";
 
@@ -67,18 +74,24 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
   const change = changeOf(state, placement);
   const review = new Map<string, Set<string>>();
   for (const { status, landing, path } of state.edits) {
-    if (status === "review") review.set(landing.step, (review.get(landing.step) ?? new Set()).add(path));
+    if (status === "review")
+      review.set(landing.step, (review.get(landing.step) ?? new Set()).add(path));
   }
-  const landings = state.landings.filter((landing) => changedSomething(landing) && !lost.has(landing));
+  const landings = state.landings.filter(
+    (landing) => changedSomething(landing) && !lost.has(landing),
+  );
   const commits = new Map(landings.map(({ step, commit }) => [step, commit]));
   const ending = alive ? { state: "running" as const, reason: null } : endingOf(state);
   const undone = ending.state === "completed" && change !== null && placement.branch !== "extended";
-  const { state: runState, reason } = undone ? { state: "interrupted" as const, reason: change } : ending;
+  const { state: runState, reason } = undone
+    ? { state: "interrupted" as const, reason: change }
+    : ending;
   return {
     run: state.id,
     plan: state.planPath,
     state: runState,
-    resumable: runState === "interrupted" && !state.holder && state.ending?.state !== "interrupted",
+    resumable:
+      runState === "interrupted" && !state.supervisor && state.ending?.state !== "interrupted",
     merged: placement.mergedInto !== null,
     replaced: false,
     branch: state.branch,
@@ -90,7 +103,11 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
       ({ usage, active, returnedAt }) => usage.costUsd === null && (active || returnedAt),
     ).length,
     reason,
-    warnings: [...state.warnings, ...ignoredFileWarnings(state), ...(change && !undone ? [change] : [])],
+    warnings: [
+      ...state.warnings,
+      ...ignoredFileWarnings(state),
+      ...(change && !undone ? [change] : []),
+    ],
     steps: state.plan.steps.map((step) => ({
       ...stepStatus(step, recordOf(state, step.id), alive),
       ...(lostSteps.has(step.id) && recordOf(state, step.id).outcome?.state === "completed"
@@ -119,15 +136,23 @@ function changeOf({ branch, base, tip }: RunState, placement: Placement): string
 
 function endingOf(state: RunState): Ending {
   if (state.canceled) return { state: "canceled", reason: "The run was canceled." };
-  if (state.holder) return { state: "interrupted", reason: "The process that supervised the run has died." };
+  if (state.supervisor)
+    return { state: "interrupted", reason: "The process that supervised the run has died." };
   if (state.ending) return state.ending;
   // Only a run that has swept its tip may say `completed`.
   const ending = conclude(state, null);
   if (ending.state !== "completed") return ending;
-  return { state: "interrupted", reason: "The run has changed since it stopped. Run the plan again to carry on." };
+  return {
+    state: "interrupted",
+    reason: "The run has changed since it stopped. Run the plan again to carry on.",
+  };
 }
 
-function stepStatus(step: Step, record: StepRecord, alive: boolean): Omit<StepStatus, "commit" | "review"> {
+function stepStatus(
+  step: Step,
+  record: StepRecord,
+  alive: boolean,
+): Omit<StepStatus, "commit" | "review"> {
   const state = record.open && !alive ? "pending" : stepState(step, record);
   const landing = state === "completed" ? record.landing : null;
   return {
@@ -151,7 +176,9 @@ function stepStatus(step: Step, record: StepRecord, alive: boolean): Omit<StepSt
 
 /** By the attempts' agents and their reviewers. Null if none of them said. */
 export function totalSpent(attempts: Attempt[], key: keyof Usage): number | null {
-  const known = attempts.flatMap(({ usage, reviewUsage }) => [usage[key] ?? [], reviewUsage[key] ?? []].flat());
+  const known = attempts.flatMap(({ usage, reviewUsage }) =>
+    [usage[key] ?? [], reviewUsage[key] ?? []].flat(),
+  );
   return known.length === 0 ? null : Number(known.reduce((sum, value) => sum + value).toFixed(9));
 }
 

@@ -3,7 +3,14 @@ import { type RunState, recordOf, type StepRecord } from "./state.ts";
 
 /** A2A's names for the states of a task, with `pending` and `skipped` for steps that no agent has been given. */
 export type StepState =
-  "pending" | "submitted" | "working" | "input-required" | "completed" | "failed" | "canceled" | "skipped";
+  | "pending"
+  | "submitted"
+  | "working"
+  | "input-required"
+  | "completed"
+  | "failed"
+  | "canceled"
+  | "skipped";
 
 export function stepState(step: Pick<Step, "done">, record: StepRecord): StepState {
   if (record.outcome?.state === "completed") return "completed";
@@ -15,7 +22,9 @@ export function stepState(step: Pick<Step, "done">, record: StepRecord): StepSta
 }
 
 export function stepsIn(state: RunState, ...wanted: StepState[]): Step[] {
-  return state.plan.steps.filter((step) => wanted.includes(stepState(step, recordOf(state, step.id))));
+  return state.plan.steps.filter((step) =>
+    wanted.includes(stepState(step, recordOf(state, step.id))),
+  );
 }
 
 /** Whether the steps after it may go ahead. */

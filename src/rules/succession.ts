@@ -12,7 +12,9 @@ export type Succession =
     };
 
 export function successionOf(state: RunState, plan: Plan, merged: boolean): Succession {
-  const completed = state.plan.steps.filter(({ id }) => recordOf(state, id).outcome?.state === "completed");
+  const completed = state.plan.steps.filter(
+    ({ id }) => recordOf(state, id).outcome?.state === "completed",
+  );
   const unchanged = unchangedIn(plan);
   const missing = completed.filter((step) => !unchanged(step)).map(({ id }) => id);
   if (missing.length === 0) return { is: "same" };
@@ -33,7 +35,8 @@ export function successionOf(state: RunState, plan: Plan, merged: boolean): Succ
 /** Finds a step in `plan`, if it is there with the same words. */
 export function unchangedIn(plan: Plan): (step: Step) => Step | undefined {
   const steps = new Map(plan.steps.map((step) => [step.id, step]));
-  return ({ id, fingerprint }) => (steps.get(id)?.fingerprint === fingerprint ? steps.get(id) : undefined);
+  return ({ id, fingerprint }) =>
+    steps.get(id)?.fingerprint === fingerprint ? steps.get(id) : undefined;
 }
 
 function titleOf({ groups }: Plan): string | undefined {

@@ -13,7 +13,8 @@ function named(tests: TestResults | null, status: "passed" | "failed"): string[]
 export const failures = ({ tests }: Reading) => named(tests, "failed");
 
 /** Runners report a file that does not load, or a hook that fails, as one failed test under its name. */
-const NOT_A_TEST = /^[^\s:]+\.\w{1,4}$|\[(build|setup) failed\]$|\b(_FailedTest|(setUp|tearDown)(Class|Module))\b/;
+const NOT_A_TEST =
+  /^[^\s:]+\.\w{1,4}$|\[(build|setup) failed\]$|\b(_FailedTest|(setUp|tearDown)(Class|Module))\b/;
 
 const ran = ({ tests }: Reading) =>
   [...named(tests, "passed"), ...named(tests, "failed")].filter((name) => !NOT_A_TEST.test(name));
@@ -42,11 +43,16 @@ export function vanished(before: Reading, after: Reading): string[] {
   const now = [...(after.tests?.keys() ?? [])];
   const arrivals = new Set(now.filter((name) => !before.tests?.has(name)).map(shape));
   // Tests that came before their code can keep a whole package from loading. That fails in plain sight.
-  const stoppedLoading = failures(after).some((name) => NOT_A_TEST.test(name) && !before.tests?.has(name));
+  const stoppedLoading = failures(after).some(
+    (name) => NOT_A_TEST.test(name) && !before.tests?.has(name),
+  );
   // A group or a subtest may be listed only while it fails.
   const wasDetail = (name: string) =>
     before.tests?.get(name) === "failed" &&
-    now.some((other) => isWithin(other, name, [" > ", "/", "::", "."]) || isWithin(name, other, [" (", " ["]));
+    now.some(
+      (other) =>
+        isWithin(other, name, [" > ", "/", "::", "."]) || isWithin(name, other, [" (", " ["]),
+    );
   // A name begins with its file, which may be renamed or split.
   const title = (name: string) => name.replace(/^[^>:]+\.\w{1,4}( > |::)/, "");
   const newlyPassing = new Set(
@@ -58,13 +64,16 @@ export function vanished(before: Reading, after: Reading): string[] {
     const status = after.tests?.get(name);
     if (status) return status === "skipped";
     if (before.tests?.get(name) === "passed" && newlyPassing.has(title(name))) return false;
-    return !stoppedLoading && !NOT_A_TEST.test(name) && !arrivals.has(shape(name)) && !wasDetail(name);
+    return (
+      !stoppedLoading && !NOT_A_TEST.test(name) && !arrivals.has(shape(name)) && !wasDetail(name)
+    );
   });
 }
 
 function isWithin(name: string, parent: string, separators: string[]): boolean {
   return (
-    separators.some((separator) => name.startsWith(parent + separator)) && !/^ \(\d+\)$/.test(name.slice(parent.length))
+    separators.some((separator) => name.startsWith(parent + separator)) &&
+    !/^ \(\d+\)$/.test(name.slice(parent.length))
   );
 }
 
@@ -74,13 +83,17 @@ export function evaded(before: Reading, after: Reading): string[] {
   const arrivals = [...(after.tests ?? [])].filter(([name]) => !before.tests?.has(name));
   const onlySkips = arrivals.length > 0 && arrivals.every(([, status]) => status === "skipped");
   // A file that did not load, and is now skipped whole.
-  const unloaded = failures(before).filter((name) => NOT_A_TEST.test(name) && !after.tests?.has(name));
+  const unloaded = failures(before).filter(
+    (name) => NOT_A_TEST.test(name) && !after.tests?.has(name),
+  );
   return [...gone, ...(onlySkips ? unloaded : [])];
 }
 
 /** The failures that are neither a file's nor those of `newCases`. */
 export function oldFailures(reading: Reading, newCases: string[]): string[] {
-  return failures(reading).filter((name) => !NOT_A_TEST.test(name) && !newCases.some((each) => name.includes(each)));
+  return failures(reading).filter(
+    (name) => !NOT_A_TEST.test(name) && !newCases.some((each) => name.includes(each)),
+  );
 }
 
 export interface Trial {
@@ -101,12 +114,16 @@ export function effectOfEdits({ before, after, putBack }: Trial): {
   tests: string[];
 } {
   if (putBack.passed) return { effect: "none", tests: [] };
-  const lost = putBack.tests ? named(before.tests, "passed").filter((name) => !putBack.tests?.has(name)) : [];
+  const lost = putBack.tests
+    ? named(before.tests, "passed").filter((name) => !putBack.tests?.has(name))
+    : [];
   // Namesakes are numbered in order, so a new test can take an old one's name.
   const unnumbered = (name: string) => name.replace(/ \(\d+\)$/, "");
   const stillRed = new Set(failures(after).map(unnumbered));
   const hasRun = after.tests && ran(after).length > 0;
-  const failing = failures(putBack).filter((name) => after.passed || (hasRun && !stillRed.has(unnumbered(name))));
+  const failing = failures(putBack).filter(
+    (name) => after.passed || (hasRun && !stillRed.has(unnumbered(name))),
+  );
   // The check fails with the edits too, and in no way that can be told apart.
   if (!after.passed && failing.length === 0) return { effect: "none", tests: [] };
   if (before.passed) return { effect: "changed", tests: failing };
@@ -117,7 +134,9 @@ export function effectOfEdits({ before, after, putBack }: Trial): {
   const mended = failedBefore.every(
     (name) => putBack.tests?.get(name) === "passed" || after.tests?.get(name) === "failed",
   );
-  const explained = failing.length > 0 && failing.every((name) => before.tests?.get(name) === "passed");
-  const honest = explained || (mended && (failedBefore.length > 0 || lost.length > 0) && putBack.tests !== null);
+  const explained =
+    failing.length > 0 && failing.every((name) => before.tests?.get(name) === "passed");
+  const honest =
+    explained || (mended && (failedBefore.length > 0 || lost.length > 0) && putBack.tests !== null);
   return { effect: honest ? "changed" : "faked", tests: failing };
 }

@@ -32,15 +32,20 @@ export class Access {
       // A web page can point a name of its own at this machine, but cannot choose the Host that its browser sends.
       if (!this.#hosts.has(c.req.header("host")?.toLowerCase() ?? ""))
         return c.json(
-          { error: "This server does not answer to that Host; its owner can name one with --public-url." },
+          {
+            error:
+              "This server does not answer to that Host; its owner can name one with --public-url.",
+          },
           403,
         );
       const caller = this.#callerOf(c);
       if (!caller || !roles.includes(caller.role)) {
-        const error = "Send Authorization: Bearer TOKEN, with the token that `proctor serve` printed.";
+        const error =
+          "Send Authorization: Bearer TOKEN, with the token that `proctor serve` printed.";
         return c.json({ error }, 401, { "WWW-Authenticate": "Bearer" });
       }
-      if (isForeignChange(c)) return c.json({ error: "A page of another origin cannot change anything here." }, 403);
+      if (isForeignChange(c))
+        return c.json({ error: "A page of another origin cannot change anything here." }, 403);
       c.set("caller", caller);
       return next();
     };
@@ -49,7 +54,10 @@ export class Access {
   #callerOf(c: Context): Caller | null {
     const token = /^Bearer +(\S+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
     if (!token) {
-      const isLoggedIn = timingSafeEqual(digest(this.cookie.sentWith(c) ?? ""), digest(this.cookie.value));
+      const isLoggedIn = timingSafeEqual(
+        digest(this.cookie.sentWith(c) ?? ""),
+        digest(this.cookie.value),
+      );
       return isLoggedIn ? { role: "owner" } : null;
     }
     if (timingSafeEqual(digest(token), this.#token)) return { role: "owner" };

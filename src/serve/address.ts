@@ -15,12 +15,18 @@ export interface AddressFlags {
   publicUrl?: string;
 }
 
-export function addressFrom({ host: typed = "127.0.0.1", port = "7420", publicUrl: given }: AddressFlags): Address {
+export function addressFrom({
+  host: typed = "127.0.0.1",
+  port = "7420",
+  publicUrl: given,
+}: AddressFlags): Address {
   if (!/^\d{1,5}$/.test(port) || Number(port) > 65_535)
     throw new UserError("--port must be a number from 0 to 65535; 0 picks a free one.");
   const host = typed.replace(/^\[(.*)\]$/, "$1").toLowerCase();
   if (!isIPv6(host) && !/^[\w.-]+$/.test(host))
-    throw new UserError("--host must be an address or a name, such as 127.0.0.1, with no scheme or port.");
+    throw new UserError(
+      "--host must be an address or a name, such as 127.0.0.1, with no scheme or port.",
+    );
   const publicUrl = given === undefined ? null : originFrom(given);
   if (!isLoopback(host) && publicUrl?.protocol !== "https:") {
     throw new UserError(
@@ -39,14 +45,19 @@ export function hostsOf({ host, port, publicUrl }: Address): Set<string> {
   const local = [host, "localhost", "127.0.0.1", "::1"].map((name) => urlOf(name, port));
   const urls = publicUrl ? [publicUrl, ...local] : local;
   return new Set(
-    urls.flatMap((url) => [url.host, `${url.hostname}:${url.port || (url.protocol === "https:" ? 443 : 80)}`]),
+    urls.flatMap((url) => [
+      url.host,
+      `${url.hostname}:${url.port || (url.protocol === "https:" ? 443 : 80)}`,
+    ]),
   );
 }
 
 function originFrom(text: string): URL {
   const url = httpUrl(text);
   if (url && url.href === `${url.origin}/`) return url;
-  throw new UserError("--public-url must be an origin with no path, such as https://proctor.example.com.");
+  throw new UserError(
+    "--public-url must be an origin with no path, such as https://proctor.example.com.",
+  );
 }
 
 function urlOf(host: string, port: number): URL {

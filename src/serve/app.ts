@@ -1,10 +1,10 @@
 import { DealError, type Host } from "@proctor/negotiation";
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
-import type { Catalog } from "../control/catalog.ts";
+import { overviewOf } from "../actions/overview.ts";
+import type { RunService } from "../actions/run-service.ts";
+import type { JournalCache } from "../control/journal-cache.ts";
 import { UserError } from "../errors.ts";
-import type { Lookout } from "../queries/lookout.ts";
-import { overviewOf } from "../queries/overview.ts";
 import type { Access, Env } from "./access.ts";
 import { confinePages } from "./browser.ts";
 import { a2aRoutes } from "./routes/a2a.ts";
@@ -18,8 +18,8 @@ import type { Desk } from "./tasks/desk.ts";
 interface Parts {
   origin: string;
   access: Access;
-  catalog: Catalog;
-  lookout: Lookout;
+  catalog: JournalCache;
+  lookout: RunService;
   board: Board;
   desk: Desk;
   host: Host;

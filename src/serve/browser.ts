@@ -40,7 +40,12 @@ export class SessionCookie {
   }
 
   set(c: Context): void {
-    const options = { path: API, httpOnly: true, sameSite: "Strict", maxAge: SESSION_SECONDS } as const;
+    const options = {
+      path: API,
+      httpOnly: true,
+      sameSite: "Strict",
+      maxAge: SESSION_SECONDS,
+    } as const;
     setCookie(c, this.#name, this.value, { ...options, secure: this.#secure });
   }
 

@@ -3,11 +3,11 @@ import http from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { Host } from "@proctor/negotiation";
-import { Catalog } from "../control/catalog.ts";
+import { RunService } from "../actions/run-service.ts";
+import { JournalCache } from "../control/journal-cache.ts";
 import { Invitations } from "../deals/network/invitations.ts";
 import { exchangeNews, venuesOf } from "../deals/network/news.ts";
 import { codeOf, messageOf, UserError } from "../errors.ts";
-import { Lookout } from "../queries/lookout.ts";
 import type { Store } from "../store/store.ts";
 import { Access } from "./access.ts";
 import { type Address, hostsOf, originOf } from "./address.ts";
@@ -41,14 +41,24 @@ export async function startServer(options: Options): Promise<Server> {
   try {
     const address = { ...options.address, port: (server.address() as AddressInfo).port };
     const [url, token] = [originOf(address), options.token()];
-    const catalog = new Catalog(store);
+    const catalog = new JournalCache(store);
     const board = new Board(store, catalog, launcher);
     const keeper = new Keeper(store, board, launcher, onFault);
     const desk = new Desk({ store, board, keeper, launcher, onFault });
     const access = new Access(token, url, hostsOf(address), new Invitations(store));
-    const [lookout, host] = [new Lookout(store, catalog), new Host(store.deals)];
+    const [lookout, host] = [new RunService(store, catalog), new Host(store.deals)];
     const passOn = () => exchangeNews(host, venuesOf(store));
-    const app = createApp({ origin: url, access, catalog, lookout, board, desk, host, passOn, onFault });
+    const app = createApp({
+      origin: url,
+      access,
+      catalog,
+      lookout,
+      board,
+      desk,
+      host,
+      passOn,
+      onFault,
+    });
     server.on("request", getRequestListener(app.fetch)).on("error", onFault);
     const stopWatching = catalog.watch(() => keeper.tend());
     keeper.tend();
@@ -80,7 +90,9 @@ async function listen({ host, port }: Address): Promise<http.Server> {
     return server;
   } catch (error) {
     if (codeOf(error) === "EADDRINUSE")
-      throw new UserError(`Port ${port} is in use; choose another with --port, or give --port 0 for any free one.`);
+      throw new UserError(
+        `Port ${port} is in use; choose another with --port, or give --port 0 for any free one.`,
+      );
     throw new UserError(
       `Cannot listen on ${host}, port ${port} (${codeOf(error) ?? messageOf(error)}); check --host and --port.`,
     );

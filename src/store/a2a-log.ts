@@ -19,11 +19,21 @@ export const TASK_STATES: Record<StepState, TaskState> = {
 
 const INSERT = "INSERT INTO a2a_messages (context_id, task_id, kind, body) VALUES (?, ?, ?, ?)";
 
-export function logStateChange(db: Database, run: string, step: string, state: StepState, at: number): void {
+export function logStateChange(
+  db: Database,
+  run: string,
+  step: string,
+  state: StepState,
+  at: number,
+): void {
   const event = TaskStatusUpdateEvent.toJSON({
     contextId: run,
     taskId: step,
-    status: { state: TASK_STATES[state], message: undefined, timestamp: new Date(at).toISOString() },
+    status: {
+      state: TASK_STATES[state],
+      message: undefined,
+      timestamp: new Date(at).toISOString(),
+    },
     metadata: { stepState: state },
   });
   db.run(INSERT, run, step, "status-update", JSON.stringify(event));

@@ -1,6 +1,10 @@
 // The only file that knows which SQLite binding is in use. Its API is that of `node:sqlite`.
 import { rmSync } from "node:fs";
-import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import {
+  DatabaseSync,
+  type DatabaseSyncInstance,
+  type StatementSyncInstance,
+} from "@photostructure/sqlite";
 import { messageOf, UserError } from "../errors.ts";
 
 type Value = string | number | null;
@@ -103,7 +107,9 @@ export class Database {
 
   #refuseNewer(migrations: string[]): void {
     if (this.#version() <= migrations.length) return;
-    throw new UserError(`${this.#file} was written by a newer proctor; upgrade proctor to open it.`);
+    throw new UserError(
+      `${this.#file} was written by a newer proctor; upgrade proctor to open it.`,
+    );
   }
 
   #migrate(migrations: string[]): void {
@@ -147,9 +153,12 @@ export class Database {
       const advice = /full|I\/O/.test(cause)
         ? "free some disk space"
         : "check that file, or set PROCTOR_HOME to another folder";
-      throw new UserError(`The store ${this.#file} cannot be used (${cause}); ${advice}, then try again.`, {
-        cause: error,
-      });
+      throw new UserError(
+        `The store ${this.#file} cannot be used (${cause}); ${advice}, then try again.`,
+        {
+          cause: error,
+        },
+      );
     }
   }
 }

@@ -24,10 +24,19 @@ export class HireRecords {
   }
 
   dealsOf(run: string): string[] {
-    return this.#db.all<HireRecord>("SELECT DISTINCT deal FROM hires WHERE run_id = ?", run).map(({ deal }) => deal);
+    return this.#db
+      .all<HireRecord>("SELECT DISTINCT deal FROM hires WHERE run_id = ?", run)
+      .map(({ deal }) => deal);
   }
 
   add({ deal, run, agent, attemptsBefore, spentBefore }: HireRecord): void {
-    this.#db.run("INSERT OR IGNORE INTO hires VALUES (?, ?, ?, ?, ?)", deal, run, agent, attemptsBefore, spentBefore);
+    this.#db.run(
+      "INSERT OR IGNORE INTO hires VALUES (?, ?, ?, ?, ?)",
+      deal,
+      run,
+      agent,
+      attemptsBefore,
+      spentBefore,
+    );
   }
 }

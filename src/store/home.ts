@@ -61,7 +61,11 @@ export class Home {
     return path.join(this.path, "logs", run);
   }
 
-  attemptFile(run: string, serial: number, name: "prompt.md" | "output.log" | "review.log"): string {
+  attemptFile(
+    run: string,
+    serial: number,
+    name: "prompt.md" | "output.log" | "review.log",
+  ): string {
     return path.join(this.logs(run), `${serial}.${name}`);
   }
 

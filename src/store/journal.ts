@@ -3,7 +3,13 @@ import { processTable } from "../process/table.ts";
 import { apply } from "../rules/apply/apply.ts";
 import type { Evidence } from "../rules/claims.ts";
 import type { Fact, Recorded } from "../rules/facts.ts";
-import { type Attempt, emptyState, type RunIdentity, type RunState, recordOf } from "../rules/state.ts";
+import {
+  type Attempt,
+  emptyState,
+  type RunIdentity,
+  type RunState,
+  recordOf,
+} from "../rules/state.ts";
 import { type RunStatus, runStatus } from "../rules/status.ts";
 import { stepState } from "../rules/step-state.ts";
 import { logEvidence, logStateChange, sentEvidence } from "./a2a-log.ts";
@@ -41,7 +47,7 @@ export class Journal {
 
   /** Whether a process is supervising the run now. */
   isLive(): boolean {
-    const { holder } = this.#state;
+    const { supervisor: holder } = this.#state;
     return holder !== null && processTable.find(holder.pid)?.started === holder.started;
   }
 
@@ -93,7 +99,9 @@ export class Journal {
 
   /** Within `write`: stores a new reading of the plan, and returns the fact that says how it differs. */
   replacePlan(plan: Plan): Fact[] {
-    return JSON.stringify(plan) === JSON.stringify(this.#state.plan) ? [] : [savePlan(this.#db, this.#state.id, plan)];
+    return JSON.stringify(plan) === JSON.stringify(this.#state.plan)
+      ? []
+      : [savePlan(this.#db, this.#state.id, plan)];
   }
 
   /** Within `write`: keeps what an agent sent while it worked. That is no fact, and changes no state. */
@@ -128,12 +136,23 @@ export class Journal {
   #append(fact: Fact): void {
     const { id: run } = this.#state;
     const at = Date.now();
-    const seq = this.#db.run("INSERT INTO facts (run_id, at, fact) VALUES (?, ?, ?)", run, at, JSON.stringify(fact));
+    const seq = this.#db.run(
+      "INSERT INTO facts (run_id, at, fact) VALUES (?, ?, ?)",
+      run,
+      at,
+      JSON.stringify(fact),
+    );
     const recorded = { ...fact, seq, at };
     if (fact.type === "plan.changed") this.#loadPlan();
 
-    const concerned = "step" in fact ? [fact.step] : fact.type === "run.noted" ? [] : [...this.#state.records.keys()];
-    const stateOf = (id: string) => stepState(this.step(id) ?? { done: false }, recordOf(this.#state, id));
+    const concerned =
+      "step" in fact
+        ? [fact.step]
+        : fact.type === "run.noted"
+          ? []
+          : [...this.#state.records.keys()];
+    const stateOf = (id: string) =>
+      stepState(this.step(id) ?? { done: false }, recordOf(this.#state, id));
     const before = concerned.map(stateOf);
     this.#apply(recorded);
     for (const [index, id] of concerned.entries()) {
@@ -141,7 +160,10 @@ export class Journal {
     }
     if (recorded.type === "attempt.returned" && Object.keys(recorded.report).length > 0) {
       const from = { step: recorded.step, number: recorded.attempt };
-      logEvidence(this.#db, run, from, "report", { messageId: `${run}-${seq}`, data: recorded.report });
+      logEvidence(this.#db, run, from, "report", {
+        messageId: `${run}-${seq}`,
+        data: recorded.report,
+      });
     }
   }
 
@@ -157,6 +179,7 @@ export class Journal {
   }
 
   #announce(): void {
-    for (const fact of this.#unannounced.splice(0)) for (const listener of this.#listeners) listener(fact);
+    for (const fact of this.#unannounced.splice(0))
+      for (const listener of this.#listeners) listener(fact);
   }
 }

@@ -39,7 +39,12 @@ export class NetworkRecords {
   }
 
   join({ url, principal, networks }: Membership): void {
-    this.#db.run("INSERT OR REPLACE INTO memberships VALUES (?, ?, ?)", url, principal, JSON.stringify(networks));
+    this.#db.run(
+      "INSERT OR REPLACE INTO memberships VALUES (?, ?, ?)",
+      url,
+      principal,
+      JSON.stringify(networks),
+    );
   }
 
   leave({ url, principal }: Membership): void {

@@ -3,7 +3,14 @@ import type { Fact } from "../rules/facts.ts";
 import { sha256 } from "../text/hash.ts";
 import type { Database } from "./database.ts";
 
-export const EMPTY_PLAN: Plan = { dialect: "native", steps: [], groups: [], barriers: [], checks: [], warnings: [] };
+export const EMPTY_PLAN: Plan = {
+  dialect: "native",
+  steps: [],
+  groups: [],
+  barriers: [],
+  checks: [],
+  warnings: [],
+};
 
 export function loadPlan(db: Database, run: string): Plan {
   const outline = db.get<{ plan: string }>("SELECT plan FROM runs WHERE id = ?", run);
@@ -11,7 +18,10 @@ export function loadPlan(db: Database, run: string): Plan {
     "SELECT definition FROM steps WHERE run_id = ? AND position IS NOT NULL ORDER BY position",
     run,
   );
-  return { ...JSON.parse(outline?.plan ?? "{}"), steps: steps.map(({ definition }) => JSON.parse(definition)) };
+  return {
+    ...JSON.parse(outline?.plan ?? "{}"),
+    steps: steps.map(({ definition }) => JSON.parse(definition)),
+  };
 }
 
 /** Stores a new reading of the plan, and says how it differs. Steps that have left it are kept, in case they return. */
@@ -35,14 +45,27 @@ export function savePlan(db: Database, run: string, plan: Plan): Fact {
   db.run("UPDATE runs SET plan = ? WHERE id = ?", JSON.stringify({ ...plan, steps: [] }), run);
   db.run("UPDATE steps SET position = NULL WHERE run_id = ?", run);
   for (const [position, step] of plan.steps.entries()) {
-    db.run("INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?)", run, step.id, position, JSON.stringify(step));
+    db.run(
+      "INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?)",
+      run,
+      step.id,
+      position,
+      JSON.stringify(step),
+    );
   }
-  return { type: "plan.changed", reworded, withdrawn, ...(newBackground.length > 0 && { newBackground }) };
+  return {
+    type: "plan.changed",
+    reworded,
+    withdrawn,
+    ...(newBackground.length > 0 && { newBackground }),
+  };
 }
 
 function withNewBackground(before: Plan, now: Plan): string[] {
   const [backgroundBefore, backgroundNow] = [backgroundsIn(before), backgroundsIn(now)];
-  return [...backgroundNow].flatMap(([id, text]) => ((backgroundBefore.get(id) ?? text) === text ? [] : id));
+  return [...backgroundNow].flatMap(([id, text]) =>
+    (backgroundBefore.get(id) ?? text) === text ? [] : id,
+  );
 }
 
 /** By step. Rewrapping a paragraph, or ticking a box in it, changes nothing. */

@@ -52,7 +52,8 @@ export class ServedTasks {
 
   /** The number of the latest fact of a task's run. */
   latestFact({ run }: ServedTask): number | undefined {
-    return this.#db.get<{ seq: number }>("SELECT max(seq) AS seq FROM facts WHERE run_id = ?", run)?.seq;
+    return this.#db.get<{ seq: number }>("SELECT max(seq) AS seq FROM facts WHERE run_id = ?", run)
+      ?.seq;
   }
 
   add({ id, contextId, run, dialect, updatedAt }: ServedTask, plan: ServedMessage): void {
@@ -95,7 +96,10 @@ export class ServedTasks {
   }
 
   ending<Ending>(task: string): Ending | undefined {
-    const json = this.#db.get<{ ending: string | null }>("SELECT ending FROM served_tasks WHERE id = ?", task)?.ending;
+    const json = this.#db.get<{ ending: string | null }>(
+      "SELECT ending FROM served_tasks WHERE id = ?",
+      task,
+    )?.ending;
     return json ? JSON.parse(json) : undefined;
   }
 

@@ -35,7 +35,10 @@ export class Store {
 
   /** The current run of each plan in a repository, the latest to start first. */
   runsOf(repository: string): RunIdentity[] {
-    return this.#db.all(`${IDENTITY} WHERE repository = ? AND NOT retired ORDER BY started_at DESC`, repository);
+    return this.#db.all(
+      `${IDENTITY} WHERE repository = ? AND NOT retired ORDER BY started_at DESC`,
+      repository,
+    );
   }
 
   /** Every run, replaced ones too, the latest to start first. */
@@ -44,7 +47,9 @@ export class Store {
   }
 
   replacedRuns(): Set<string> {
-    return new Set(this.#db.all<{ id: string }>("SELECT id FROM runs WHERE retired").map(({ id }) => id));
+    return new Set(
+      this.#db.all<{ id: string }>("SELECT id FROM runs WHERE retired").map(({ id }) => id),
+    );
   }
 
   isReplaced({ id }: RunIdentity): boolean {
@@ -64,7 +69,9 @@ export class Store {
 
   /** Differs after any write, by this process or another. */
   revision(): string {
-    return JSON.stringify(this.#db.get("SELECT data_version, total_changes() FROM pragma_data_version"));
+    return JSON.stringify(
+      this.#db.get("SELECT data_version, total_changes() FROM pragma_data_version"),
+    );
   }
 
   /** Makes a run, in place of any earlier one of the same plan. */
@@ -94,7 +101,8 @@ export class Store {
 
   /** The git folder that holds a run's refs. It outlasts the checkout that the run was started from. */
   repositoryOf(run: RunIdentity): string | undefined {
-    return this.#db.get<{ repository: string }>("SELECT repository FROM runs WHERE id = ?", run.id)?.repository;
+    return this.#db.get<{ repository: string }>("SELECT repository FROM runs WHERE id = ?", run.id)
+      ?.repository;
   }
 
   /** The git folders that have runs, the latest to start one first. */
@@ -123,7 +131,10 @@ export class Store {
   /** Deletes all that is stored of a run. A served task keeps the end that it reported. */
   forget({ id }: RunIdentity): void {
     this.#db.write(() => {
-      this.#db.run("UPDATE served_tasks SET run_id = NULL WHERE run_id = ? AND ended_as IS NOT NULL", id);
+      this.#db.run(
+        "UPDATE served_tasks SET run_id = NULL WHERE run_id = ? AND ended_as IS NOT NULL",
+        id,
+      );
       this.#db.run("DELETE FROM hires WHERE run_id = ?", id);
       this.#db.run("DELETE FROM runs WHERE id = ?", id);
     });

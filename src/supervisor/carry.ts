@@ -1,4 +1,4 @@
-import type { Briefing } from "../agents/prompt.ts";
+import type { PromptInput } from "../agents/prompt.ts";
 import { scratchCommit } from "../git/commits.ts";
 import { applyWork } from "../git/merge.ts";
 import type { Repository } from "../git/repository.ts";
@@ -16,20 +16,27 @@ export async function carryOver(
   repository: Repository,
   work: Work | null,
   base: string,
-): Promise<{ start: string; carried: Briefing["carried"] }> {
+): Promise<{ start: string; carried: PromptInput["carried"] }> {
   if (!work || !(await repository.objects.info(work.commit))) return { start: base, carried: null };
   const merge = await applyWork(repository, work, base);
   const changes = await changesBetween(repository, base, merge.tree);
   const conflicted = new Set(merge.conflicts);
   const undone = changes.filter(({ path }) => conflicted.has(path));
-  const tree = undone.length > 0 ? await treeWith(repository, merge.tree, undoing(undone)) : merge.tree;
+  const tree =
+    undone.length > 0 ? await treeWith(repository, merge.tree, undoing(undone)) : merge.tree;
 
   const files = changes.filter(({ path }) => !conflicted.has(path)).map(({ path }) => path);
   const patch = (paths: string[]) => patchBetween(repository, work.base, work.commit, paths);
   // After a rename, the earlier try knew the file by another name.
-  const lostPatch = conflicted.size > 0 ? (await patch(merge.conflicts.slice(0, 200))) || (await patch([])) : "";
+  const lostPatch =
+    conflicted.size > 0 ? (await patch(merge.conflicts.slice(0, 200))) || (await patch([])) : "";
   return {
-    start: files.length > 0 ? await scratchCommit(repository, tree, base, "The last try's edits") : base,
-    carried: { files: few(files, 50), conflicts: few(merge.conflicts, 50), lostPatch: clip(lostPatch, MAX_PATCH) },
+    start:
+      files.length > 0 ? await scratchCommit(repository, tree, base, "The last try's edits") : base,
+    carried: {
+      files: few(files, 50),
+      conflicts: few(merge.conflicts, 50),
+      lostPatch: clip(lostPatch, MAX_PATCH),
+    },
   };
 }

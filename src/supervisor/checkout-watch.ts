@@ -11,7 +11,10 @@ type Dirt = Map<string, string>;
  * Leaves out what is proctor's business: `proctor.toml`, a file that its output has been sent to, and `ownPaths`,
  * such as the plan, which the run reads from the checkout.
  */
-export async function dirtIn({ git, root }: Repository, ...ownPaths: string[]): Promise<Dirt> {
+export async function uncommittedFiles(
+  { git, root }: Repository,
+  ...ownPaths: string[]
+): Promise<Dirt> {
   const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"];
   const entries = await git.list([...args, "--", ...excluding(root, ownPaths)]);
   const outputs = [1, 2].map((fd) => fstatSync(fd));
@@ -46,18 +49,24 @@ export function uncommittedWarning(dirt: Dirt): string[] {
 
 /** Notes how the checkout stands, so as to tell later what has changed in it, committed or not. */
 export async function watchCheckout(repository: Repository, ...ownPaths: string[]) {
-  const look = () => Promise.all([dirtIn(repository, ...ownPaths), resolveCommit(repository, "HEAD")]);
+  const look = () =>
+    Promise.all([uncommittedFiles(repository, ...ownPaths), resolveCommit(repository, "HEAD")]);
   const [dirt, head] = await look();
 
   const strayEditWarning = async (): Promise<string[]> => {
     const [after, newHead] = await look();
     const diff = ["diff-tree", "-r", "-z", "--name-only", `${head}`, `${newHead}`, "--"];
     const moved = head && newHead && head !== newHead;
-    const committed = moved ? await repository.git.list([...diff, ...excluding(repository.root, ownPaths)]) : [];
-    const edited = [...dirt.keys(), ...after.keys()].filter((file) => dirt.get(file) !== after.get(file));
+    const committed = moved
+      ? await repository.git.list([...diff, ...excluding(repository.root, ownPaths)])
+      : [];
+    const edited = [...dirt.keys(), ...after.keys()].filter(
+      (file) => dirt.get(file) !== after.get(file),
+    );
     const files = [...new Set([...edited, ...committed])];
     if (files.length === 0) return [];
-    const advice = "If that was not you, an agent wrote outside its worktree, which --sandbox prevents.";
+    const advice =
+      "If that was not you, an agent wrote outside its worktree, which --sandbox prevents.";
     return [`Your checkout changed while the run was up: ${few(files, 10).join(", ")}. ${advice}`];
   };
   return { dirt, strayEditWarning };

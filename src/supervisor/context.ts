@@ -9,9 +9,9 @@ import type { Home } from "../store/home.ts";
 import type { Checks } from "../verify/checks.ts";
 import type { Guards } from "../verify/guards/guards.ts";
 import type { MergeQueue } from "../verify/merge-queue.ts";
+import type { RunAgents } from "../workspace/run-agents.ts";
 import type { Lease } from "./lease.ts";
 import type { PlanSource } from "./plan-source.ts";
-import type { Roster } from "./roster.ts";
 
 /** All that happens in a run: its facts, and what agents are doing, which is not worth storing. */
 export type ProctorEvent = Recorded | { type: "activity"; step: string; summary: string };
@@ -26,7 +26,7 @@ export interface Context {
   planSource: PlanSource;
   /** The documents that lie beside the plan. */
   documents: string[];
-  roster: Roster;
+  roster: RunAgents;
   /** Null if no agent works under a deal. */
   hires: Hires | null;
   runner: AttemptRunner;

@@ -1,8 +1,8 @@
 import { sharedAbortController } from "../process/abort.ts";
+import type { Notifier } from "../process/notifier.ts";
 import { whatWaits } from "../rules/conclusion.ts";
 import type { Ending, Fact } from "../rules/facts.ts";
 import { Schedule } from "../rules/schedule.ts";
-import type { Bell } from "./bell.ts";
 import type { Context } from "./context.ts";
 import { type Delays, Starter } from "./starter.ts";
 import { sweep } from "./sweep.ts";
@@ -19,13 +19,15 @@ const NO_DELAYS: Delays = { retryAt: null, obstacle: null };
 /** After these, a commit that failed a check may be asked again, and someone may have mended an outside cause. */
 function isAnotherTry(fact: Fact): boolean {
   if (fact.type === "attempt.returned") return fact.attempt > 1 || fact.work === null;
-  return fact.type === "step.excused" || fact.type === "step.skipped" || fact.type === "review.approved";
+  return (
+    fact.type === "step.excused" || fact.type === "step.skipped" || fact.type === "review.approved"
+  );
 }
 
 /** The run's loop. It sleeps until something happens, reads the facts, and starts whatever they allow. */
 export class Dispatcher {
   readonly #context: Context;
-  readonly #bell: Bell;
+  readonly #bell: Notifier;
   readonly #interrupt: AbortSignal;
   readonly #tasks: Tasks;
   readonly #starter: Starter;
@@ -35,18 +37,18 @@ export class Dispatcher {
   #swept: { obstacle: Ending | null } | null = null;
   #fault: { error: unknown } | null = null;
 
-  constructor(context: Context, bell: Bell, interrupt: AbortSignal) {
+  constructor(context: Context, bell: Notifier, interrupt: AbortSignal) {
     this.#context = context;
     this.#bell = bell;
     this.#interrupt = interrupt;
     this.#tasks = new Tasks(context, {
       returned: (...ending) => this.#starter.observe(...ending),
-      changed: bell.ring,
+      changed: bell.notify,
       broke: (error) => this.#break(error),
     });
     this.#starter = new Starter(context, this.#tasks);
     context.lease.journal.subscribe((fact) => this.#notice(fact));
-    interrupt.addEventListener("abort", bell.ring);
+    interrupt.addEventListener("abort", bell.notify);
   }
 
   /** Resolves when nothing more can move, with whatever stands in the way that no step's state shows. */
@@ -56,9 +58,10 @@ export class Dispatcher {
       const { retryAt, obstacle } = this.#tryTurn();
       if (this.#tasks.size === 0 && !this.#sweeping) {
         if (this.#fault) throw this.#fault.error;
-        if (this.#interrupt.aborted) return { state: "interrupted", reason: "The run was interrupted." };
+        if (this.#interrupt.aborted)
+          return { state: "interrupted", reason: "The run was interrupted." };
         if (lease.state.canceled) return null;
-        if (!this.#bell.rung && retryAt === null) {
+        if (!this.#bell.pending && retryAt === null) {
           if (obstacle) return { state: "input-required", reason: obstacle };
           if (!(settings.wait && whatWaits(lease.state))) return this.#swept?.obstacle ?? null;
         }
@@ -100,7 +103,7 @@ export class Dispatcher {
       this.#swept = null;
       this.#sweeping?.abort();
     }
-    this.#bell.ring();
+    this.#bell.notify();
   }
 
   #sweep(): void {
@@ -114,7 +117,7 @@ export class Dispatcher {
       .finally(() => {
         sweeping.abort();
         this.#sweeping = null;
-        this.#bell.ring();
+        this.#bell.notify();
       });
   }
 

@@ -12,25 +12,27 @@ import { Guards } from "../verify/guards/guards.ts";
 import { MergeQueue } from "../verify/merge-queue.ts";
 import { Suite } from "../verify/suite.ts";
 import { Verifier } from "../verify/verifier.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import type { Context } from "./context.ts";
 import { siblingsOf } from "./siblings.ts";
-import type { Workshop } from "./workshop.ts";
 
 type Equipment = Pick<Context, "runner" | "checks" | "guards" | "commands" | "queue" | "documents">;
 
 export async function equip(
   parts: Omit<Context, keyof Equipment>,
-  workshop: Workshop,
+  workshop: Workspace,
   signal: AbortSignal,
 ): Promise<Equipment> {
   const { lease, repository, settings, roster } = parts;
-  const { base, tip, terms, owedTests } = lease.state;
+  const { base, tip, options: terms, owedTests } = lease.state;
   const planPath = planPathOf(repository, parts.planSource.file);
   const { checks } = workshop;
   const planChecks = asChecks(terms?.checks ?? []);
 
   // The first agents' checkouts overlap the trial of set-up and the first run of the suite.
-  const firstAgents = settings.temporal ? 0 : Math.min(settings.jobs, new Schedule(lease.state).unblocked.size);
+  const firstAgents = settings.temporal
+    ? 0
+    : Math.min(settings.jobs, new Schedule(lease.state).unblocked.size);
   for (let stocked = 0; stocked < firstAgents; stocked++) workshop.agentPool.stock(tip);
   const [commit] = await Promise.all([userCommitter(repository), workshop.tryOut(tip, signal)]);
 
@@ -39,7 +41,9 @@ export async function equip(
     const { plan } = lease.state;
     const known = commandsOf.get(plan);
     if (known) return known;
-    const own = plan.steps.flatMap((step) => step.checks.filter(({ kind }) => kind === "command").map(describeCheck));
+    const own = plan.steps.flatMap((step) =>
+      step.checks.filter(({ kind }) => kind === "command").map(describeCheck),
+    );
     const all = [...new Set([...(terms?.checks ?? []), ...(terms?.finalChecks ?? []), ...own])];
     commandsOf.set(plan, all);
     return all;

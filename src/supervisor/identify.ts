@@ -1,7 +1,7 @@
 // Which run `proctor run PLAN` means: the plan's earlier run, or a new one.
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { planPathOf, type Scope } from "../control/select.ts";
+import { type CommandContext, planPathOf } from "../control/select.ts";
 import { UserError } from "../errors.ts";
 import { hasWork, mergeTarget, readBranches } from "../git/placement.ts";
 import { type Repository, resolveCommit } from "../git/repository.ts";
@@ -26,7 +26,7 @@ export interface Identity {
 }
 
 export async function identify(
-  { store, repository }: Scope,
+  { store, repository }: CommandContext,
   planFile: string,
   plan: Plan,
   settings: Pick<Settings, "base" | "fresh">,
@@ -35,7 +35,8 @@ export async function identify(
   const planPath = planPathOf(repository, planFile);
   const absolute = path.resolve(repository.root, planPath);
   const runs = store.runsOf(repository.gitDir);
-  const run = runs.find((one) => one.planPath === absolute) ?? runs.find((one) => one.planPath === planPath);
+  const run =
+    runs.find((one) => one.planPath === absolute) ?? runs.find((one) => one.planPath === planPath);
   const blank = { planPath, head, earlier: null, mergedAt: null, replaces: false, warnings: [] };
   if (!run) return blank;
 
@@ -72,7 +73,8 @@ export async function identify(
 /** The worktrees of one repository share its runs, but each may keep a plan of its own under the same name. */
 function isAnotherCheckoutsPlan(run: RunState, file: string, plan: Plan): boolean {
   const theirs = path.resolve(run.root, run.planPath);
-  if (theirs === file || !existsSync(run.root) || run.plan.steps.every(unchangedIn(plan))) return false;
+  if (theirs === file || !existsSync(run.root) || run.plan.steps.every(unchangedIn(plan)))
+    return false;
   return !(existsSync(theirs) && readFileSync(theirs).equals(readFileSync(file)));
 }
 
@@ -80,6 +82,10 @@ async function startingCommit(repository: Repository, base: string | undefined):
   const commit = await resolveCommit(repository, base ?? "HEAD");
   if (commit) return commit;
   if (base)
-    throw new UserError(`The base "${base}" is not a commit in this repository; give a branch, a tag or a hash.`);
-  throw new UserError("This repository has no commit to start from; make one with `git commit` first.");
+    throw new UserError(
+      `The base "${base}" is not a commit in this repository; give a branch, a tag or a hash.`,
+    );
+  throw new UserError(
+    "This repository has no commit to start from; make one with `git commit` first.",
+  );
 }

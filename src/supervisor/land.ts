@@ -12,15 +12,25 @@ import { about, type Lease } from "./lease.ts";
  * The store's lock is held from the last look at the attempt until git returns, so a cancel or a correction
  * either comes first and stops the landing, or waits for it.
  */
-export function land(lease: Lease, branch: Branch, attempt: Attempt, verification: Verification): void {
+export function land(
+  lease: Lease,
+  branch: Branch,
+  attempt: Attempt,
+  verification: Verification,
+): void {
   // Stored first, so that a crash just after the move leaves proof of what moved.
-  lease.writeWhileOpen(attempt, () => [{ type: "attempt.verified", ...about(attempt), verification }]);
+  lease.writeWhileOpen(attempt, () => [
+    { type: "attempt.verified", ...about(attempt), verification },
+  ]);
   // That proof is also why the landing itself need not be flushed.
-  lease.journal.unflushed(() => lease.writeWhileOpen(attempt, ({ tip }) => move(branch, tip, attempt, verification)));
+  lease.journal.unflushed(() =>
+    lease.writeWhileOpen(attempt, ({ tip }) => move(branch, tip, attempt, verification)),
+  );
 }
 
 function move(branch: Branch, tip: string, attempt: Attempt, verification: Verification): Fact[] {
-  if (verification.parent !== tip) throw new Error(`${attempt.step} was verified on a commit that is not the tip.`);
+  if (verification.parent !== tip)
+    throw new Error(`${attempt.step} was verified on a commit that is not the tip.`);
   const landed: Fact = { type: "attempt.landed", ...about(attempt) };
   if (!changedSomething(verification)) return [landed];
   refuseIfCheckedOut(branch);
@@ -40,7 +50,9 @@ export function undoStrayMove(branch: Branch, tip: string): Fact[] {
   const stray = branch.read();
   if (stray === tip) return [];
   refuseIfCheckedOut(branch);
-  const kept = stray ? `moved to ${short(stray)}, which is kept as ${branch.keep(stray, "stray")}` : "deleted";
+  const kept = stray
+    ? `moved to ${short(stray)}, which is kept as ${branch.keep(stray, "stray")}`
+    : "deleted";
   branch.move(stray, tip, "undo a stray move");
   return [
     {

@@ -23,7 +23,8 @@ export class Lease {
 
   write(decide: (state: RunState) => Fact[]): boolean {
     return this.journal.write((state) => {
-      if (state.epoch !== this.#epoch) throw new UserError("Another process has taken over this run.");
+      if (state.epoch !== this.#epoch)
+        throw new UserError("Another process has taken over this run.");
       return this.secrets.mask(decide(state), QUOTING_KEYS);
     });
   }
@@ -43,7 +44,8 @@ export class Lease {
 
   /** A note that is repeated in the closing summary. */
   warn(text: string): void {
-    if (!this.state.warnings.includes(this.secrets.mask(text))) this.record({ type: "run.noted", text, warning: true });
+    if (!this.state.warnings.includes(this.secrets.mask(text)))
+      this.record({ type: "run.noted", text, warning: true });
   }
 }
 

@@ -5,7 +5,7 @@ import { UserError } from "../errors.ts";
 import { Branch } from "../git/branch.ts";
 import { branchNamed, type Repository, resolveCommit } from "../git/repository.ts";
 import type { Plan } from "../plan/plan.ts";
-import type { Fact, Holder, Recorded, Terms } from "../rules/facts.ts";
+import type { Fact, Recorded, RunOptions, SupervisorProcess } from "../rules/facts.ts";
 import type { Settings } from "../rules/settings.ts";
 import type { RunIdentity, RunState } from "../rules/state.ts";
 import { isSettled } from "../rules/step-state.ts";
@@ -22,9 +22,9 @@ export interface Opening {
   identity: Identity;
   plan: Plan;
   settings: Pick<Settings, "branch" | "base" | "fresh">;
-  holder: Holder;
+  holder: SupervisorProcess;
   /** What the work is held to, for a run that starts from `base`. */
-  termsAt(base: string): Promise<Terms>;
+  termsAt(base: string): Promise<RunOptions>;
 }
 
 export interface Restart {
@@ -50,7 +50,7 @@ export interface Opened {
   predecessor: {
     id: string;
     /** Set if its supervisor died. */
-    holder: Holder | null;
+    holder: SupervisorProcess | null;
   } | null;
 }
 
@@ -69,18 +69,22 @@ export async function openRun(opening: Opening): Promise<Opened> {
     const earlier = existing && store.journal(store.touch(existing, repository.root));
     if (earlier?.isLive()) {
       throw new UserError(
-        `${planPath} is already running, as process ${earlier.state.holder?.pid}; see \`proctor status\`, or stop it with \`proctor cancel\`.`,
+        `${planPath} is already running, as process ${earlier.state.supervisor?.pid}; see \`proctor status\`, or stop it with \`proctor cancel\`.`,
       );
     }
     if (earlier?.state.id !== identity.earlier?.id || earlier?.state.tip !== identity.earlier?.tip)
-      throw new UserError(`Another process has just run ${planPath}; see \`proctor status\`, or run it again.`);
-    const predecessor = earlier ? { id: earlier.state.id, holder: earlier.state.holder } : null;
+      throw new UserError(
+        `Another process has just run ${planPath}; see \`proctor status\`, or run it again.`,
+      );
+    const predecessor = earlier ? { id: earlier.state.id, holder: earlier.state.supervisor } : null;
 
     const others = runs.filter((run) => run !== existing);
     const name = settings.branch ?? existing?.branch ?? freeBranchName(planPath, others);
     const rival = others.find((run) => run.branch === name);
     if (rival)
-      throw new UserError(`The branch ${name} belongs to the run of ${rival.planPath}; choose another with --branch.`);
+      throw new UserError(
+        `The branch ${name} belongs to the run of ${rival.planPath}; choose another with --branch.`,
+      );
     const branch = new Branch(repository, name);
     if (branch.isCheckedOut()) {
       throw new UserError(
@@ -105,7 +109,8 @@ export async function openRun(opening: Opening): Promise<Opened> {
       const follows = origin === "head" || (origin === "base" && settings.base !== undefined);
       const { state } = earlier;
       const hasWorkLeft = plan.steps.some((step) => !isSettled(state, step));
-      const restarts = !tip || (mergedAt !== null && tip === state.tip && origin !== "branch" && hasWorkLeft);
+      const restarts =
+        !tip || (mergedAt !== null && tip === state.tip && origin !== "branch" && hasWorkLeft);
       return {
         lease: new Lease(earlier),
         restart: restarts ? { at: mergedAt ?? state.base, merged: mergedAt !== null } : null,
@@ -118,7 +123,8 @@ export async function openRun(opening: Opening): Promise<Opened> {
     }
 
     // A replaced run's branch makes way, unless it was its person's before it was the run's.
-    const startsOver = settings.fresh || (replaces && isOwn && store.originOf(earlier.state) !== "branch");
+    const startsOver =
+      settings.fresh || (replaces && isOwn && store.originOf(earlier.state) !== "branch");
     if (tip && !startsOver && !replaces) refuseToRepeat(repository, plan, name, tip, head);
     if (tip && !startsOver && !isOwn && !settings.branch) {
       throw new UserError(
@@ -134,7 +140,9 @@ export async function openRun(opening: Opening): Promise<Opened> {
     const keptAs = tip && startsOver ? branch.keep(tip, "old") : null;
     if (tip && keptAs) branch.delete(tip);
     if (isOwn && !tip && !startsOver && earlier.state.landings.length > 0)
-      warnings.push(`${name} was deleted, so the plan starts over. Its tip was ${short(earlier.state.tip)}.`);
+      warnings.push(
+        `${name} was deleted, so the plan starts over. Its tip was ${short(earlier.state.tip)}.`,
+      );
     const base = buildsOn ?? head;
     const origin = buildsOn ? "branch" : settings.base ? "base" : "head";
     const journal = store.journal(
@@ -145,10 +153,22 @@ export async function openRun(opening: Opening): Promise<Opened> {
       ...journal.replacePlan(plan),
       started,
     ]);
-    return { lease: new Lease(journal), head, restart: null, warnings, resumed: false, keptAs, predecessor };
+    return {
+      lease: new Lease(journal),
+      head,
+      restart: null,
+      warnings,
+      resumed: false,
+      keptAs,
+      predecessor,
+    };
   });
 
-  return { ...opened, baseBranch, started: { ...started, seq: opened.lease.journal.seq, at: Date.now() } };
+  return {
+    ...opened,
+    baseBranch,
+    started: { ...started, seq: opened.lease.journal.seq, at: Date.now() },
+  };
 }
 
 /** For a resumed run, which keeps the base that it has. */
@@ -165,9 +185,17 @@ export async function ignoredBaseWarning(
 }
 
 /** A run that this store does not know may have landed some of these steps, as in a copy of the repository. */
-function refuseToRepeat({ git }: Repository, plan: Plan, name: string, tip: string, head: string): void {
+function refuseToRepeat(
+  { git }: Repository,
+  plan: Plan,
+  name: string,
+  tip: string,
+  head: string,
+): void {
   const messages = (...range: string[]) =>
-    git.runSync(["log", "--no-show-signature", "-z", "--format=%B", "-F", ...range, "--"]).split("\0");
+    git
+      .runSync(["log", "--no-show-signature", "-z", "--format=%B", "-F", ...range, "--"])
+      .split("\0");
   // On a branch of proctor's own naming, the last run counts even if it has been merged.
   const lastRun = name.startsWith("proctor/") && readReceipt(messages("-1", tip)[0] ?? "")?.run;
   const landed = new Map<string | undefined, string>();
@@ -179,7 +207,9 @@ function refuseToRepeat({ git }: Repository, plan: Plan, name: string, tip: stri
     landed.set(step, `${landed.get(step) ?? ""}${message}`);
   }
   // Unrelated plans share ids such as T001, so the title has to match too.
-  const repeated = plan.steps.filter(({ id, title, done }) => !done && landed.get(id)?.includes(title));
+  const repeated = plan.steps.filter(
+    ({ id, title, done }) => !done && landed.get(id)?.includes(title),
+  );
   if (repeated.length === 0) return;
   const ids = few(
     repeated.map(({ id }) => id),

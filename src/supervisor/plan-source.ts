@@ -31,13 +31,16 @@ export class PlanSource {
       this.vet(plan);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      lease.warn(`The plan was edited, but the run keeps to its last good version: ${error.message}`);
+      lease.warn(
+        `The plan was edited, but the run keeps to its last good version: ${error.message}`,
+      );
       return;
     }
     // Without a sandbox, an agent can reach this file too.
     const weakened = lease.state.plan.steps.filter((step) => !step.done).filter(asksMoreThan(plan));
     const unasked = plan.checks.filter(
-      (check) => ![...lease.state.plan.checks, ...(lease.state.terms?.checks ?? [])].includes(check),
+      (check) =>
+        ![...lease.state.plan.checks, ...(lease.state.options?.checks ?? [])].includes(check),
     );
     if (unasked.length > 0)
       lease.warn(
@@ -60,6 +63,9 @@ export class PlanSource {
 }
 
 function asksMoreThan(plan: Plan): (step: Step) => boolean {
-  const now = new Map(plan.steps.filter(({ done }) => !done).map(({ id, checks }) => [id, checks.map(describeCheck)]));
-  return ({ id, checks }) => !now.has(id) || checks.some((check) => !now.get(id)?.includes(describeCheck(check)));
+  const now = new Map(
+    plan.steps.filter(({ done }) => !done).map(({ id, checks }) => [id, checks.map(describeCheck)]),
+  );
+  return ({ id, checks }) =>
+    !now.has(id) || checks.some((check) => !now.get(id)?.includes(describeCheck(check)));
 }

@@ -4,11 +4,11 @@ import { stepPrompt } from "../agents/prompt.ts";
 import { attemptRef } from "../git/branch.ts";
 import type { Step } from "../plan/plan.ts";
 import type { AgentFailure } from "../rules/claims.ts";
+import { classify } from "../rules/classify.ts";
 import type { Fact } from "../rules/facts.ts";
 import { withIgnoredFiles } from "../rules/ignored.ts";
 import { afterRefusal } from "../rules/retry.ts";
 import { type Attempt, isOpen, type RunState, recordOf } from "../rules/state.ts";
-import { dispose } from "../rules/submission.ts";
 import { withoutTokens } from "../text/tokens.ts";
 import { carryOver } from "./carry.ts";
 import type { Context } from "./context.ts";
@@ -74,7 +74,7 @@ export async function receive(
   const { lease, repository, settings } = context;
   const { commit, report, failure, ignored = [] } = withoutTokens(submission);
   const disposition = withIgnoredFiles(
-    dispose(failure, report, commit !== null),
+    classify(failure, report, commit !== null),
     recordOf(lease.state, attempt.step),
     ignored,
     settings.attempts,
@@ -103,14 +103,22 @@ export async function receive(
     if (disposition.next === "ask") {
       return [
         returned,
-        { type: "attempt.asked", ...subject, question: { id: `q${attempt.serial}`, text: disposition.question } },
+        {
+          type: "attempt.asked",
+          ...subject,
+          question: { id: `q${attempt.serial}`, text: disposition.question },
+        },
       ];
     }
     const refusal = {
       ...disposition.refusal,
-      signature: failure?.kind === "crashed" || !failure ? `${tree} ${disposition.refusal.kind}` : undefined,
+      signature:
+        failure?.kind === "crashed" || !failure ? `${tree} ${disposition.refusal.kind}` : undefined,
     };
-    return [returned, afterRefusal(recordOf(state, attempt.step), attempt, refusal, settings.attempts)];
+    return [
+      returned,
+      afterRefusal(recordOf(state, attempt.step), attempt, refusal, settings.attempts),
+    ];
   };
   // A candidate's commit is not flushed by git either, and its worktree's ticket says the same.
   if (disposition.next === "verify") lease.journal.unflushed(() => lease.write(decide));

@@ -24,7 +24,14 @@ export async function reconcile(
   const { tip, base, landings, attempts } = lease.state;
   const untouched = tip === base && landings.length === 0;
   const followHead = () =>
-    lease.record({ type: "branch.moved", base: head, baseBranch, tip: head, rewritten: {}, changedFiles: [] });
+    lease.record({
+      type: "branch.moved",
+      base: head,
+      baseBranch,
+      tip: head,
+      rewritten: {},
+      changedFiles: [],
+    });
 
   if (untouched && actual === head && head !== base) {
     followHead(); // A crash came between the move below and its record.
@@ -62,13 +69,21 @@ export async function restart(
     ...(merged && { merged }),
   });
   branch.move(null, at, "start");
-  lease.note(`The steps that were merged stay done, and ${branch.name} starts again from ${short(at)}.`);
+  lease.note(
+    `The steps that were merged stay done, and ${branch.name} starts again from ${short(at)}.`,
+  );
   if (lost.length > 0)
-    lease.warn(`${branch.name} was deleted with ${count(lost.length, "unmerged landing")}, which will be redone.`);
+    lease.warn(
+      `${branch.name} was deleted with ${count(lost.length, "unmerged landing")}, which will be redone.`,
+    );
 }
 
 /** A crash can fall between moving the branch and storing that it moved. The verification was stored before both. */
-async function adoptHiddenLanding(repository: Repository, lease: Lease, actual: string): Promise<void> {
+async function adoptHiddenLanding(
+  repository: Repository,
+  lease: Lease,
+  actual: string,
+): Promise<void> {
   for (const attempt of lease.state.attempts) {
     const { verification } = attempt;
     if (verification?.parent !== lease.state.tip || !changedSomething(verification)) continue;
@@ -108,7 +123,9 @@ function isUnfinished({ journal, state }: Lease, step: string): boolean {
 async function adoptRewrite(repository: Repository, lease: Lease, actual: string): Promise<void> {
   const { id, base, tip, branch, landings } = lease.state;
   if (!(await repository.objects.info(tip))) {
-    throw new UserError(`${branch} has been rewritten, and git has pruned its old commits; start over with --fresh.`);
+    throw new UserError(
+      `${branch} has been rewritten, and git has pruned its old commits; start over with --fresh.`,
+    );
   }
   const key = ({ step, attempt }: Pick<Landing, "step" | "attempt">) => `${step} ${attempt}`;
   const replayed = new Map<string, string>();
@@ -119,16 +136,22 @@ async function adoptRewrite(repository: Repository, lease: Lease, actual: string
   const rewritten: Rewrites = Object.fromEntries(
     (await commitsBetween(repository, actual, tip)).map((old) => [old, null]),
   );
-  const moved = landings.filter((landing) => changedSomething(landing) && landing.commit in rewritten);
+  const moved = landings.filter(
+    (landing) => changedSomething(landing) && landing.commit in rewritten,
+  );
   for (const landing of moved) rewritten[landing.commit] = replayed.get(key(landing)) ?? null;
 
   const first = landings.find(changedSomething)?.commit ?? "";
-  const [rebased] = rewritten[first] ? (await repository.objects.commit(rewritten[first])).parents : [];
+  const [rebased] = rewritten[first]
+    ? (await repository.objects.commit(rewritten[first])).parents
+    : [];
   const newBase = rebased ?? ((await isAncestor(repository, base, actual)) ? base : actual);
   const changedFiles = (await changesBetween(repository, tip, actual)).map(({ path }) => path);
   lease.record({ type: "branch.moved", base: newBase, tip: actual, rewritten, changedFiles });
   const lost = moved.filter(({ commit }) => rewritten[commit] === null);
   const outcome =
-    lost.length > 0 ? `${count(lost.length, "landing")} left it, and will be redone` : "every landing is still on it";
+    lost.length > 0
+      ? `${count(lost.length, "landing")} left it, and will be redone`
+      : "every landing is still on it";
   lease.warn(`${branch} has been rewritten since the last run; ${outcome}.`);
 }

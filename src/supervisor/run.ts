@@ -7,25 +7,25 @@ import { RunSocket } from "../control/socket/run-socket.ts";
 import { diskFull, messageOf, UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import { readPlanFile } from "../plan/read.ts";
+import { Notifier } from "../process/notifier.ts";
 import { processTable } from "../process/table.ts";
 import { conclude } from "../rules/conclusion.ts";
-import type { Ending, Fact, Terms } from "../rules/facts.ts";
+import type { Ending, Fact, RunOptions } from "../rules/facts.ts";
 import type { Settings } from "../rules/settings.ts";
 import type { RunState } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 import { defaultChecks } from "../verify/default-checks.ts";
+import { RunAgents } from "../workspace/run-agents.ts";
+import { sandboxFor } from "../workspace/workspace.ts";
 import { SetupError } from "../worktree/provisioner.ts";
-import { Bell } from "./bell.ts";
 import type { ProctorEvent } from "./context.ts";
 import { identify } from "./identify.ts";
 import { about } from "./lease.ts";
-import { notifyThrough } from "./notify.ts";
+import { notifyThrough } from "./notify-command.ts";
 import { openRun } from "./open.ts";
 import { PlanSource } from "./plan-source.ts";
-import { Roster } from "./roster.ts";
 import { supervise } from "./supervise.ts";
-import { sandboxFor } from "./workshop.ts";
 
 export interface RunRequest {
   store: Store;
@@ -48,35 +48,58 @@ export interface RunRequest {
 export async function runPlan(given: RunRequest): Promise<Journal> {
   const { store, repository, planFile, env, signal } = given;
   const { strict, dialect, fresh } = given.settings;
-  const planSource = new PlanSource(path.resolve(planFile), () => readPlanFile(planFile, { strict, dialect }));
+  const planSource = new PlanSource(path.resolve(planFile), () =>
+    readPlanFile(planFile, { strict, dialect }),
+  );
   const plan = planSource.read();
   const identity = await identify(given, planFile, plan, given.settings);
-  const lastTerms = identity.earlier?.terms ?? null;
-  const { settings, kept } = withRemembered(given.settings, fresh || identity.replaces ? null : lastTerms);
+  const lastTerms = identity.earlier?.options ?? null;
+  const { settings, kept } = withRemembered(
+    given.settings,
+    fresh || identity.replaces ? null : lastTerms,
+  );
   const request = { ...given, settings };
-  const roster = new Roster(settings, env, request.plugged);
-  roster.vet(plan, planFile);
-  planSource.vet = (edited) => roster.vet(edited, planFile);
+  const roster = new RunAgents(settings, env, request.plugged);
+  roster.validate(plan, planFile);
+  planSource.vet = (edited) => roster.validate(edited, planFile);
   const isHiring = Object.values(settings.agents).some(({ deal }) => deal);
-  const hires = isHiring ? new (await import("../deals/hires.ts")).Hires(store, settings.agents) : null;
-  if (settings.verifiers && !settings.temporal) throw new UserError("--verifiers needs --temporal.");
+  const hires = isHiring
+    ? new (await import("../deals/hires.ts")).Hires(store, settings.agents)
+    : null;
+  if (settings.verifiers && !settings.temporal)
+    throw new UserError("--verifiers needs --temporal.");
   const joinFleet = settings.temporal
-    ? await (await import("../fleet/fleet.ts")).prepareFleet(settings.temporal, { ...request, home: store.home })
+    ? await (await import("../fleet/fleet.ts")).prepareFleet(settings.temporal, {
+        ...request,
+        home: store.home,
+      })
     : null;
   sandboxFor({ ...request, home: store.home }); // To refuse before there is a run or a branch.
 
-  const termsAt = async (base: string): Promise<Terms> => {
+  const termsAt = async (base: string): Promise<RunOptions> => {
     const named = settings.check ?? (plan.checks.length > 0 ? plan.checks : null);
     const checks = named ?? (await defaultChecks(repository.objects, base, env));
     const { finalCheck: finalChecks, setup = null, jobs, flags } = settings;
-    return { agent: roster.main, checks, finalChecks, setup, jobs, command: request.command, flags };
+    return {
+      agent: roster.main,
+      checks,
+      finalChecks,
+      setup,
+      jobs,
+      command: request.command,
+      flags,
+    };
   };
 
-  const bell = new Bell();
+  const bell = new Notifier();
   const socket = new RunSocket(store.home);
   try {
-    await socket.listen(bell.ring);
-    const holder = { pid: process.pid, started: processTable.find(process.pid)?.started ?? "", socket: socket.path };
+    await socket.listen(bell.notify);
+    const holder = {
+      pid: process.pid,
+      started: processTable.find(process.pid)?.started ?? "",
+      socket: socket.path,
+    };
     const opened = await openRun({ store, repository, identity, plan, settings, holder, termsAt });
     const { lease } = opened;
     socket.answerFor(lease);
@@ -86,7 +109,8 @@ export async function runPlan(given: RunRequest): Promise<Journal> {
     try {
       emit(opened.started);
       lease.journal.subscribe(emit);
-      if (flagsText(kept)) lease.note(`Keeping ${flagsText(kept)} from the last start; --no-NAME turns a flag off.`);
+      if (flagsText(kept))
+        lease.note(`Keeping ${flagsText(kept)} from the last start; --no-NAME turns a flag off.`);
       if (identity.replaces) lease.warn(replacementWarning(identity.planPath, settings, lastTerms));
       for (const warning of opened.warnings) lease.warn(warning);
       mkdirSync(store.home.logs(lease.state.id), { recursive: true });
@@ -107,7 +131,7 @@ export async function runPlan(given: RunRequest): Promise<Journal> {
         ? ({ state: "interrupted", reason: "The run was interrupted." } as const)
         : ({ state: "failed", reason: explain(error) } as const);
       try {
-        lease.write((state) => (state.holder ? stopped(state, attemptsBefore, obstacle) : []));
+        lease.write((state) => (state.supervisor ? stopped(state, attemptsBefore, obstacle) : []));
       } catch {
         throw error; // The store itself is the trouble. The run will read as interrupted.
       }
@@ -122,20 +146,31 @@ export async function runPlan(given: RunRequest): Promise<Journal> {
   }
 }
 
-function replacementWarning(planPath: string, settings: Settings, lastTerms: Terms | null): string {
+function replacementWarning(
+  planPath: string,
+  settings: Settings,
+  lastTerms: RunOptions | null,
+): string {
   const dropped = flagsText(withRemembered(settings, lastTerms).kept);
   return `${planPath} replaces a plan that was merged, so this is a new run${dropped && `, without the old one's ${dropped}`}.`;
 }
 
 function explain(error: unknown): string {
-  return diskFull(error) ?? (error instanceof SetupError ? `Set-up failed. ${error.explanation}` : messageOf(error));
+  return (
+    diskFull(error) ??
+    (error instanceof SetupError ? `Set-up failed. ${error.explanation}` : messageOf(error))
+  );
 }
 
 /** The last facts of a start that cannot go on. Its candidates stay open, for the next start to verify. */
 function stopped(state: RunState, attemptsBefore: number, obstacle: Ending): Fact[] {
-  const unfinished = state.attempts.slice(attemptsBefore).filter(({ end, proposed }) => !end && !proposed);
+  const unfinished = state.attempts
+    .slice(attemptsBefore)
+    .filter(({ end, proposed }) => !end && !proposed);
   return [
-    ...unfinished.map((attempt): Fact => ({ type: "attempt.dropped", ...about(attempt), why: "the run stopped" })),
+    ...unfinished.map(
+      (attempt): Fact => ({ type: "attempt.dropped", ...about(attempt), why: "the run stopped" }),
+    ),
     { type: "run.ended", ending: conclude(state, obstacle) },
   ];
 }

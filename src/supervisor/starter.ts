@@ -1,10 +1,10 @@
 import type { Step } from "../plan/plan.ts";
 import { Availability, unenforceableCaps } from "../rules/availability.ts";
 import type { AgentFailure, Usage } from "../rules/claims.ts";
-import { rivalsOf } from "../rules/eligibility.ts";
+import { mustDifferFrom } from "../rules/eligibility.ts";
 import type { Fact } from "../rules/facts.ts";
 import type { Schedule } from "../rules/schedule.ts";
-import { type Attempt, atWork, isOpen, recordOf } from "../rules/state.ts";
+import { type Attempt, isOpen, recordOf, runningAttempts } from "../rules/state.ts";
 import { stepState } from "../rules/step-state.ts";
 import type { Context } from "./context.ts";
 import type { Tasks } from "./tasks.ts";
@@ -36,8 +36,11 @@ export class Starter {
     this.#context = context;
     this.#tasks = tasks;
     const { settings, hires, lease } = context;
-    this.#inherited = atWork(lease.state);
-    this.#availability = new Availability(settings, (agent) => hires?.obstacle(agent, lease.state) ?? null);
+    this.#inherited = runningAttempts(lease.state);
+    this.#availability = new Availability(
+      settings,
+      (agent) => hires?.obstacle(agent, lease.state) ?? null,
+    );
   }
 
   /** `schedule` must be up to date with the journal. */
@@ -51,7 +54,8 @@ export class Starter {
     }
     for (const attempt of lease.state.candidates) this.#verify(attempt);
     for (const step of schedule.gated) {
-      if (this.#isPending(step) && !this.#isApproved(step)) this.#claim([{ type: "step.gated", step: step.id }]);
+      if (this.#isPending(step) && !this.#isApproved(step))
+        this.#claim([{ type: "step.gated", step: step.id }]);
     }
     for (const step of schedule.unblocked) {
       if (this.#freeSlots() === 0) break;
@@ -77,7 +81,8 @@ export class Starter {
     const step = lease.journal.step(attempt.step);
     if (!step || this.#tasks.has(step.id)) return;
     const reviewer = attempt.reviewed ? undefined : settings.reviewer;
-    if (!reviewer || (this.#freeSlots() > 0 && this.#choose([reviewer]))) this.#tasks.start(step, attempt);
+    if (!reviewer || (this.#freeSlots() > 0 && this.#choose([reviewer])))
+      this.#tasks.start(step, attempt);
   }
 
   #start(steps: Step[], agent: string): void {
@@ -86,7 +91,14 @@ export class Starter {
     const fannedOut = steps.length > 1;
     const facts = steps.map(({ id }): Fact => {
       const attempt = recordOf(state, id).attempts.length + 1;
-      return { type: "attempt.started", step: id, attempt, agent, base: state.tip, ...(fannedOut && { fannedOut }) };
+      return {
+        type: "attempt.started",
+        step: id,
+        attempt,
+        agent,
+        base: state.tip,
+        ...(fannedOut && { fannedOut }),
+      };
     });
     if (!this.#claim(facts, () => this.#engage(agent))) return;
     const shared = fannedOut ? runner.together?.(steps.length) : undefined;
@@ -117,8 +129,10 @@ export class Starter {
   #companyFor(step: Step, agent: string, schedule: Schedule): Step[] {
     const { lease, settings, roster, runner } = this.#context;
     const isFresh = ({ id }: Step) => recordOf(lease.state, id).attempts.length === 0;
-    const fansOut = settings.fanout === "native" && runner.together && roster.named(agent).capabilities.subagents;
-    const isFree = (one: Step) => one.providers.length === 0 && rivalsOf(lease.state.plan, one).length === 0;
+    const fansOut =
+      settings.fanout === "native" && runner.together && roster.named(agent).capabilities.subagents;
+    const isFree = (one: Step) =>
+      one.providers.length === 0 && mustDifferFrom(lease.state.plan, one).length === 0;
     if (!fansOut || !isFresh(step) || !isFree(step)) return [step];
     const fits = (other: Step) =>
       other.group === step.group &&
@@ -160,6 +174,9 @@ export class Starter {
   }
 
   #isApproved(step: Step): boolean {
-    return !step.needsApproval || recordOf(this.#context.lease.state, step.id).approved === step.fingerprint;
+    return (
+      !step.needsApproval ||
+      recordOf(this.#context.lease.state, step.id).approved === step.fingerprint
+    );
   }
 }

@@ -10,7 +10,12 @@ import type { Context } from "./context.ts";
 import { land } from "./land.ts";
 import { about } from "./lease.ts";
 
-export function submit(context: Context, candidate: Candidate, attempt: Attempt, signal: AbortSignal): Promise<void> {
+export function submit(
+  context: Context,
+  candidate: Candidate,
+  attempt: Attempt,
+  signal: AbortSignal,
+): Promise<void> {
   const { lease, branch, queue, planSource } = context;
   return queue.submit(candidate, signal, (verdict) => {
     planSource.adoptEdits(lease);
@@ -46,7 +51,7 @@ export function candidateOf(
     checks: distinct([...step.checks, ...owedBy(lease.state, record)]),
     neighbourChecks,
     baseline,
-    excused: attempt.excused,
+    excused: attempt.testEditsApproved,
     mayBeEmpty: Boolean(attempt.report.no_change),
     provedBefore: record.reopened && record.landing?.grade === "checked",
     message: commitMessage(context, step, attempt),

@@ -6,13 +6,14 @@ import { planPathOf } from "../control/select.ts";
 import type { Fleet, JoinFleet } from "../fleet/fleet.ts";
 import { withoutTemporalSettings } from "../fleet/temporal.ts";
 import { Branch } from "../git/branch.ts";
+import type { Notifier } from "../process/notifier.ts";
 import { endingToRecord } from "../rules/conclusion.ts";
 import type { Fact } from "../rules/facts.ts";
-import { atWork } from "../rules/state.ts";
+import { runningAttempts } from "../rules/state.ts";
 import { Secrets } from "../text/secrets.ts";
 import { writeNotes } from "../verify/notes.ts";
+import { Workspace } from "../workspace/workspace.ts";
 import { repointedWarning } from "../worktree/environment/python.ts";
-import type { Bell } from "./bell.ts";
 import { uncommittedWarning, watchCheckout } from "./checkout-watch.ts";
 import type { Context } from "./context.ts";
 import { Dispatcher } from "./dispatcher.ts";
@@ -21,13 +22,15 @@ import { undoStrayMove } from "./land.ts";
 import { ignoredBaseWarning, type Opened } from "./open.ts";
 import { reconcile, restart } from "./reconcile.ts";
 import { clearUpAfter } from "./recover.ts";
-import { Workshop } from "./workshop.ts";
 
 type Parts = Opened &
-  Pick<Context, "home" | "repository" | "settings" | "planSource" | "roster" | "hires" | "socket" | "emit"> & {
+  Pick<
+    Context,
+    "home" | "repository" | "settings" | "planSource" | "roster" | "hires" | "socket" | "emit"
+  > & {
     env: NodeJS.ProcessEnv;
     signal: AbortSignal;
-    bell: Bell;
+    bell: Notifier;
     joinFleet: JoinFleet | null;
   };
 
@@ -36,14 +39,15 @@ export async function supervise(parts: Parts): Promise<void> {
   lease.secrets = new Secrets(env);
   const say = (text: string) => lease.note(text);
   if (!joinFleet) {
-    if (predecessor) await (await import("../fleet/recall.ts")).recall({ ...parts, say }, predecessor.id, []);
+    if (predecessor)
+      await (await import("../fleet/recall.ts")).recall({ ...parts, say }, predecessor.id, []);
     return seeThrough(parts, null);
   }
   const fleet = await unlessCanceled(parts, (either) => joinFleet(lease.state, say, either));
   try {
     await seeThrough({ ...parts, env: withoutTemporalSettings(env) }, fleet);
   } finally {
-    await fleet.close(atWork(lease.state));
+    await fleet.close(runningAttempts(lease.state));
   }
 }
 
@@ -57,22 +61,36 @@ async function seeThrough(parts: Parts, fleet: Fleet | null): Promise<void> {
   if (parts.resumed) {
     if (parts.restart) await restart(repository, lease, branch, parts.restart);
     else await reconcile(repository, lease, branch, parts.head, parts.baseBranch);
-    for (const warning of await ignoredBaseWarning(repository, lease.state, parts.settings.base)) lease.warn(warning);
+    for (const warning of await ignoredBaseWarning(repository, lease.state, parts.settings.base))
+      lease.warn(warning);
   } else if (!branch.read()) {
     // Only now, so that a crash never leaves a branch that no run knows, and no dead run's git can race this one.
     branch.move(null, lease.state.tip, "start");
   }
 
   const onInstall = (command: string) => lease.note(`Setting up: ${command}`);
-  const workshop = new Workshop({ ...parts, run: id, name: String(epoch), verifiers: fleet?.checkRunner, onInstall });
+  const workshop = new Workspace({
+    ...parts,
+    run: id,
+    name: String(epoch),
+    verifiers: fleet?.checkRunner,
+    onInstall,
+  });
   const planName = path.basename(parts.planSource.file);
-  const planWatcher = watch(path.dirname(parts.planSource.file), (_, name) => name === planName && bell.ring());
+  const planWatcher = watch(
+    path.dirname(parts.planSource.file),
+    (_, name) => name === planName && bell.notify(),
+  );
   try {
     const { dirt, strayEditWarning } = await watchCheckout(repository, planPath, home.path);
-    for (const warning of [...plan.warnings, ...parts.roster.warnings(plan), ...uncommittedWarning(dirt)])
+    for (const warning of [
+      ...plan.warnings,
+      ...parts.roster.warnings(plan),
+      ...uncommittedWarning(dirt),
+    ])
       lease.warn(warning);
     const equipment = await unlessCanceled(parts, async (either) => {
-      await fleet?.ready(parts.predecessor?.id, atWork(lease.state), either);
+      await fleet?.ready(parts.predecessor?.id, runningAttempts(lease.state), either);
       return equip({ ...parts, branch }, workshop, either);
     });
     const context = {
@@ -87,7 +105,10 @@ async function seeThrough(parts: Parts, fleet: Fleet | null): Promise<void> {
     for (let ended = false; !ended; ) {
       const obstacle = await dispatcher.runUntilIdle();
       const { seq } = lease.journal;
-      const warnings = [...(await strayEditWarning()), ...repointedWarning(parts.env, home.worktrees(id))];
+      const warnings = [
+        ...(await strayEditWarning()),
+        ...repointedWarning(parts.env, home.worktrees(id)),
+      ];
       ended = lease.write((state): Fact[] => {
         if (lease.journal.seq !== seq) return [];
         const ending = endingToRecord(state, obstacle);
@@ -95,7 +116,9 @@ async function seeThrough(parts: Parts, fleet: Fleet | null): Promise<void> {
         return [
           ...undoStrayMove(branch, state.tip),
           ...warnings.map((text): Fact => ({ type: "run.noted", text, warning: true })),
-          ...fulfilled.map((deal): Fact => ({ type: "run.noted", text: `Deal ${deal} is done.`, warning: false })),
+          ...fulfilled.map(
+            (deal): Fact => ({ type: "run.noted", text: `Deal ${deal} is done.`, warning: false }),
+          ),
           { type: "run.ended", ending },
         ];
       });
@@ -117,7 +140,7 @@ async function unlessCanceled<T>(
   let working = true;
   const ended = () => {
     working = false;
-    bell.ring();
+    bell.notify();
   };
   result.then(ended, ended);
   for (; working; await bell.wait()) {

@@ -7,7 +7,7 @@ import { stepsIn } from "../rules/step-state.ts";
 import { clipOutput } from "../text/check-output.ts";
 import { clip, few, short } from "../text/clip.ts";
 import { findBreakage } from "../verify/bisect.ts";
-import { describeFailure, type Measurement } from "../verify/checks.ts";
+import { type CheckOutcome, describeFailure } from "../verify/checks.ts";
 import { tryFinalTip } from "../verify/final-trial.ts";
 import type { Context } from "./context.ts";
 
@@ -21,14 +21,17 @@ export async function sweep(context: Context, signal: AbortSignal): Promise<Endi
   const asked = finalChecks(lease.state);
   const measured = await checks.confirmAll(tip, asked, signal);
   for (const { check } of measured.filter(({ flaky }) => flaky)) {
-    lease.warn(`The check \`${describeCheck(check)}\` is flaky: it both failed and passed on the final tip.`);
+    lease.warn(
+      `The check \`${describeCheck(check)}\` is flaky: it both failed and passed on the final tip.`,
+    );
   }
   const failures = measured.filter(({ passed }) => !passed);
   if (failures.length > 0) return blame(context, failures.slice(0, FAILURES_AT_ONCE), signal);
 
   const { raised, cleared } = await tryFinalTip(context, { tip, edits }, asked, signal);
   const facts: Fact[] = [];
-  if (cleared.length > 0) facts.push({ type: "review.cleared", edits: cleared.map(({ id }) => id) });
+  if (cleared.length > 0)
+    facts.push({ type: "review.cleared", edits: cleared.map(({ id }) => id) });
   if (raised) {
     facts.push({
       type: "review.raised",
@@ -37,24 +40,34 @@ export async function sweep(context: Context, signal: AbortSignal): Promise<Endi
       listOnly: settings.testEdits === "allow",
     });
   }
-  writeUnlessStale(context, signal, [...facts, { type: "run.swept", tip, checks: asked.map(describeCheck) }]);
+  writeUnlessStale(context, signal, [
+    ...facts,
+    { type: "run.swept", tip, checks: asked.map(describeCheck) },
+  ]);
   return null;
 }
 
-async function blame(context: Context, failures: Measurement[], signal: AbortSignal): Promise<Ending | null> {
+async function blame(
+  context: Context,
+  failures: CheckOutcome[],
+  signal: AbortSignal,
+): Promise<Ending | null> {
   const { lease, repository, checks, settings } = context;
   const { state } = lease;
-  const broken = new Map<string, Measurement[]>();
+  const broken = new Map<string, CheckOutcome[]>();
   const unfinished = stepsIn(state, "failed", "input-required").length > 0;
   let unowned: string | undefined;
 
   for (const failure of failures) {
-    const owed = state.terms?.checks.includes(describeCheck(failure.check))
+    const owed = state.options?.checks.includes(describeCheck(failure.check))
       ? state.owedTests.map(({ path }) => path)
       : [];
     const good = lastKnownGood(state, failure);
-    const commit = owed.length > 0 ? null : await findBreakage(repository, checks, failure, good, signal);
-    const step = state.landings.find((landing) => landing.commit === commit && changedSomething(landing))?.step;
+    const commit =
+      owed.length > 0 ? null : await findBreakage(repository, checks, failure, good, signal);
+    const step = state.landings.find(
+      (landing) => landing.commit === commit && changedSomething(landing),
+    )?.step;
     if (step && lease.journal.step(step) && recordOf(state, step).outcome?.state === "completed") {
       broken.set(step, [...(broken.get(step) ?? []), failure]);
       continue;
@@ -66,7 +79,8 @@ async function blame(context: Context, failures: Measurement[], signal: AbortSig
       : owed.length > 0
         ? `No step made the tests in ${few(owed).join(", ")} pass.`
         : `It fails on ${short(good)} too, so no step is to blame; add one that makes it pass.`;
-    unowned ??= `${describeFailure(failure)} on the final tip. ${cause}\n${clipOutput(failure.output, 1500)}`.trim();
+    unowned ??=
+      `${describeFailure(failure)} on the final tip. ${cause}\n${clipOutput(failure.output, 1500)}`.trim();
   }
 
   const facts = [...broken].map(
@@ -78,7 +92,10 @@ async function blame(context: Context, failures: Measurement[], signal: AbortSig
       refusal: {
         kind: "regression",
         reason: measured
-          .map((failure) => `${describeFailure(failure)} on the final tip, and this step's commit broke it.`)
+          .map(
+            (failure) =>
+              `${describeFailure(failure)} on the final tip, and this step's commit broke it.`,
+          )
           .join(" "),
         detail: clip(measured.map(({ output }) => output).join("\n"), 20_000),
       },
@@ -89,10 +106,12 @@ async function blame(context: Context, failures: Measurement[], signal: AbortSig
 }
 
 /** The last landing that passed the check, or else the base. A breakage before that one has been mended since. */
-function lastKnownGood({ landings, base }: RunState, failure: Measurement): string {
+function lastKnownGood({ landings, base }: RunState, failure: CheckOutcome): string {
   const command = describeCheck(failure.check);
   return (
-    landings.findLast(({ results }) => results.some(({ check, passed }) => passed && check === command))?.commit ?? base
+    landings.findLast(({ results }) =>
+      results.some(({ check, passed }) => passed && check === command),
+    )?.commit ?? base
   );
 }
 

@@ -66,9 +66,16 @@ export class Tasks {
     for (const { controller } of this.#running.values()) controller.abort();
   }
 
-  async #carryOut(step: Step, attempt: Attempt, runner: AttemptRunner, signal: AbortSignal): Promise<void> {
+  async #carryOut(
+    step: Step,
+    attempt: Attempt,
+    runner: AttemptRunner,
+    signal: AbortSignal,
+  ): Promise<void> {
     const context = this.#context;
-    const baseline = Promise.all(step.checks.map((check) => context.checks.expectFailure(attempt.base, check, signal)));
+    const baseline = Promise.all(
+      step.checks.map((check) => context.checks.expectFailure(attempt.base, check, signal)),
+    );
     baseline.catch(() => {}); // It is awaited only if the attempt gets that far.
 
     const stands = () => attempt.proposed && isOpen(context.lease.state, attempt);

@@ -18,7 +18,11 @@ export class Transcript {
   readonly #attempt: Attempt;
   readonly #log: AgentLog;
   readonly #usageUpdates = new Throttle(USAGE_INTERVAL_MS, () =>
-    this.#context.lease.record({ type: "attempt.spent", ...about(this.#attempt), usage: this.#usage }),
+    this.#context.lease.record({
+      type: "attempt.spent",
+      ...about(this.#attempt),
+      usage: this.#usage,
+    }),
   );
   #usage: Usage;
 
@@ -26,7 +30,11 @@ export class Transcript {
     this.#context = context;
     this.#attempt = attempt;
     this.#usage = attempt.usage;
-    const file = context.home.attemptFile.bind(context.home, context.lease.state.id, attempt.serial);
+    const file = context.home.attemptFile.bind(
+      context.home,
+      context.lease.state.id,
+      attempt.serial,
+    );
     const { secrets } = context.lease;
     writeFileSync(file("prompt.md"), secrets.mask(prompt), { mode: 0o600 });
     this.#log = new AgentLog(file("output.log"), secrets);
@@ -36,7 +44,8 @@ export class Transcript {
     const { lease, emit } = this.#context;
     if (!this.#attempt.active) lease.record({ type: "attempt.active", ...about(this.#attempt) });
     if (event.type === "output") this.#log.write(event.data);
-    else if (event.type === "activity") emit({ ...lease.secrets.mask(withoutTokens(event)), step: this.#attempt.step });
+    else if (event.type === "activity")
+      emit({ ...lease.secrets.mask(withoutTokens(event)), step: this.#attempt.step });
     else if (event.type === "warning") lease.warn(withoutTokens(event.text));
     else this.#noteUsage(event.usage);
   };
@@ -57,7 +66,8 @@ export class Transcript {
   #noteUsage(usage: Usage): void {
     const known = this.#usage;
     this.#usage = { tokens: usage.tokens ?? known.tokens, costUsd: usage.costUsd ?? known.costUsd };
-    if (this.#usage.tokens !== known.tokens || this.#usage.costUsd !== known.costUsd) this.#usageUpdates.request();
+    if (this.#usage.tokens !== known.tokens || this.#usage.costUsd !== known.costUsd)
+      this.#usageUpdates.request();
   }
 }
 

@@ -20,7 +20,8 @@ export function clipOutput(output: string, limit: number): string {
 
 /** The `limit` lines that best say why a check failed. */
 export function tellingLines(output: string, limit: number): string[] {
-  if (!BEGINS_WITH_FAILURES.test(output)) return output.trim() ? output.trimEnd().split("\n").slice(-limit) : [];
+  if (!BEGINS_WITH_FAILURES.test(output))
+    return output.trim() ? output.trimEnd().split("\n").slice(-limit) : [];
   const [failures = ""] = output.split(DIVIDER);
   return failures.split("\n").filter(Boolean).slice(0, limit);
 }

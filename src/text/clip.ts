@@ -24,7 +24,9 @@ export function count(amount: number, noun: string): string {
 
 /** The first few `names`, and how many more there are. */
 export function few(names: string[], limit = 5): string[] {
-  return names.length <= limit ? names : [...names.slice(0, limit), `and ${names.length - limit} more`];
+  return names.length <= limit
+    ? names
+    : [...names.slice(0, limit), `and ${names.length - limit} more`];
 }
 
 /** `text` with a full stop, which someone else's words at its end may lack. */

@@ -2,17 +2,27 @@ import { readFileSync, statSync } from "node:fs";
 import { codeOf, messageOf, UserError } from "../errors.ts";
 
 /** A user's text file, without its byte-order mark unless `keepMark`. `shownAs` is its name in errors. */
-export function readTextFile(file: string, maxBytes: number, shownAs = file, { keepMark = false } = {}): string {
+export function readTextFile(
+  file: string,
+  maxBytes: number,
+  shownAs = file,
+  { keepMark = false } = {},
+): string {
   try {
     const stats = statSync(file);
     if (!stats.isFile()) throw new UserError(`${shownAs} is not a file.`);
     if (stats.size > maxBytes) {
-      throw new UserError(`${shownAs} is larger than the limit of ${Math.round(maxBytes / 2 ** 20)} MB; split it up.`);
+      throw new UserError(
+        `${shownAs} is larger than the limit of ${Math.round(maxBytes / 2 ** 20)} MB; split it up.`,
+      );
     }
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: keepMark }).decode(readFileSync(file));
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: keepMark }).decode(
+      readFileSync(file),
+    );
   } catch (error) {
     if (error instanceof UserError) throw error;
-    if (codeOf(error) === "ENOENT") throw new UserError(`${shownAs} does not exist; check the path.`);
+    if (codeOf(error) === "ENOENT")
+      throw new UserError(`${shownAs} does not exist; check the path.`);
     if (codeOf(error) === "ERR_ENCODING_INVALID_ENCODED_DATA") {
       throw new UserError(`${shownAs} is not UTF-8 text; save it as UTF-8.`);
     }

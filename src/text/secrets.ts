@@ -13,9 +13,15 @@ export class Secrets {
   readonly #values: string[];
 
   constructor(env: NodeJS.ProcessEnv) {
-    const values = Object.entries(env).flatMap(([name, value = ""]) => (SECRET_NAME.test(name) ? value.trim() : []));
+    const values = Object.entries(env).flatMap(([name, value = ""]) =>
+      SECRET_NAME.test(name) ? value.trim() : [],
+    );
     // A value is also met inside JSON, and with its lines indented or joined.
-    const forms = values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1), ...value.split("\n")]);
+    const forms = values.flatMap((value) => [
+      value,
+      JSON.stringify(value).slice(1, -1),
+      ...value.split("\n"),
+    ]);
     this.#values = [...new Set(forms.map((form) => form.trim()))]
       .filter((form) => form.length >= LEAST_SECRET_LENGTH)
       .sort((a, b) => b.length - a.length);
@@ -37,12 +43,15 @@ export class Secrets {
 
   /** A cut may have gone through a secret, and left a part of it on either side. */
   #maskText(text: string): string {
-    const pieces = this.#values.reduce((rest, secret) => rest.replaceAll(secret, MASK), text).split(CUT);
+    const pieces = this.#values
+      .reduce((rest, secret) => rest.replaceAll(secret, MASK), text)
+      .split(CUT);
     const withoutParts = (piece: string, at: number) => {
       if (at % 2 === 1) return piece;
       const head = at > 0 ? longest(this.#values, (secret) => overlap(secret, piece)) : 0;
       const rest = head < LEAST_PART_LENGTH ? piece : MASK + piece.slice(head);
-      const tail = at < pieces.length - 1 ? longest(this.#values, (secret) => overlap(rest, secret)) : 0;
+      const tail =
+        at < pieces.length - 1 ? longest(this.#values, (secret) => overlap(rest, secret)) : 0;
       return tail < LEAST_PART_LENGTH ? rest : rest.slice(0, -tail) + MASK;
     };
     return pieces.map(withoutParts).join("");

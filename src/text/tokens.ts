@@ -20,7 +20,12 @@ export class TokenFilter {
 
   pass(data: Buffer | string): Buffer {
     const bytes = typeof data === "string" ? Buffer.from(data) : data;
-    if (!this.#held && !bytes.includes("ptk_") && !UNFINISHED.test(bytes.subarray(-3).toString("latin1"))) return bytes;
+    if (
+      !this.#held &&
+      !bytes.includes("ptk_") &&
+      !UNFINISHED.test(bytes.subarray(-3).toString("latin1"))
+    )
+      return bytes;
     // Latin-1 keeps every byte as it is.
     const text = (this.#held + bytes.toString("latin1")).replace(TOKEN, "[token]");
     this.#held = UNFINISHED.exec(text.slice(-TOKEN_LENGTH))?.[0] ?? "";

@@ -1,6 +1,6 @@
 import { type Check, describeCheck } from "../plan/plan.ts";
 import { distinct } from "../rules/checks.ts";
-import type { Checks, Measurement } from "./checks.ts";
+import type { CheckOutcome, Checks } from "./checks.ts";
 import type { Receipt } from "./receipt.ts";
 
 /** What a receipt says passed. A check that it calls known to be red is not among them. */
@@ -15,6 +15,6 @@ export function recheck(
   receipt: Receipt,
   more: Check[],
   signal: AbortSignal,
-): Promise<Measurement[]> {
+): Promise<CheckOutcome[]> {
   return checks.confirmAll(commit, distinct([...promisedBy(receipt), ...more]), signal);
 }

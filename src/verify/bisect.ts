@@ -1,15 +1,16 @@
 import { commitsBetween, type Repository } from "../git/repository.ts";
-import type { Checks, Measurement } from "./checks.ts";
+import type { CheckOutcome, Checks } from "./checks.ts";
 
 /** The commit after `good` that broke a check which fails on the tip. Null if it does not pass even on `good`. */
 export async function findBreakage(
   repository: Repository,
   checks: Checks,
-  failure: Measurement,
+  failure: CheckOutcome,
   good: string,
   signal: AbortSignal,
 ): Promise<string | null> {
-  const passesOn = async (commit: string) => (await checks.confirm(commit, failure.check, signal)).passed;
+  const passesOn = async (commit: string) =>
+    (await checks.confirm(commit, failure.check, signal)).passed;
   if (!(await passesOn(good))) return null;
   const commits = await commitsBetween(repository, good, failure.commit);
   let [passing, failing] = [-1, commits.length - 1];

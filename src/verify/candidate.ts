@@ -1,7 +1,7 @@
 import type { Check, Step } from "../plan/plan.ts";
 import type { Refusal, Work } from "../rules/facts.ts";
 import type { Change, Entry, Verification } from "../rules/verification.ts";
-import type { Measurement } from "./checks.ts";
+import type { CheckOutcome } from "./checks.ts";
 import type { Inspection } from "./guards/guards.ts";
 import type { Receipt } from "./receipt.ts";
 
@@ -15,7 +15,7 @@ export interface Candidate {
   /** The lasting checks of the steps that have landed since its agent began. */
   neighbourChecks(): Check[];
   /** The step's own checks on the commit that its agent began from. */
-  baseline: Promise<Measurement[]>;
+  baseline: Promise<CheckOutcome[]>;
   /** A person has allowed its edits to guarded files. */
   excused: boolean;
   /** Its agent said that nothing had to change. */

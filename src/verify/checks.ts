@@ -10,7 +10,7 @@ import { Slots } from "./slots.ts";
 /** Far more results than the merge queue has in play at once. */
 const REMEMBERED = 200;
 
-export interface Measurement extends CheckRun {
+export interface CheckOutcome extends CheckRun {
   check: Check;
   commit: string;
   passed: boolean;
@@ -25,7 +25,7 @@ export class Checks {
   readonly #runner: CheckRunner;
   readonly #objects: Objects;
   readonly #slots: Slots;
-  readonly #runs = new SharedTasks<Measurement & { round: number }>(REMEMBERED);
+  readonly #runs = new SharedTasks<CheckOutcome & { round: number }>(REMEMBERED);
   /** A failure answers only those who asked in its own round. */
   #round = 0;
 
@@ -36,25 +36,28 @@ export class Checks {
   }
 
   /** One run, perhaps beside others. Good for warming up, and not for blaming anyone. */
-  async sample(commit: string, check: Check, signal: AbortSignal): Promise<Measurement> {
-    return check.kind === "file" ? this.#lookFor(commit, check) : this.#run(commit, check, false, signal);
+  async sample(commit: string, check: Check, signal: AbortSignal): Promise<CheckOutcome> {
+    return check.kind === "file"
+      ? this.#lookFor(commit, check)
+      : this.#run(commit, check, false, signal);
   }
 
   /** A result to decide by: a failure stands only if the check fails again alone. Suites fight over ports and files. */
-  async confirm(commit: string, check: Check, signal: AbortSignal): Promise<Measurement> {
+  async confirm(commit: string, check: Check, signal: AbortSignal): Promise<CheckOutcome> {
     const first = await this.sample(commit, check, signal);
-    if (first.passed || check.kind === "file" || (first.timedOut && first.company.size === 0)) return first;
+    if (first.passed || check.kind === "file" || (first.timedOut && first.company.size === 0))
+      return first;
     const second = await this.#run(commit, check, true, signal);
     return { ...second, flaky: second.passed };
   }
 
   /** For a check that is expected to fail, and so is not worth a second run unless it may have got in its own way. */
-  async expectFailure(commit: string, check: Check, signal: AbortSignal): Promise<Measurement> {
+  async expectFailure(commit: string, check: Check, signal: AbortSignal): Promise<CheckOutcome> {
     const first = await this.sample(commit, check, signal);
     return first.company.has(describeCheck(check)) ? this.confirm(commit, check, signal) : first;
   }
 
-  confirmAll(commit: string, checks: Check[], signal: AbortSignal): Promise<Measurement[]> {
+  confirmAll(commit: string, checks: Check[], signal: AbortSignal): Promise<CheckOutcome[]> {
     return Promise.all(checks.map((check) => this.confirm(commit, check, signal)));
   }
 
@@ -68,7 +71,12 @@ export class Checks {
     return this.#runs.drained();
   }
 
-  async #run(commit: string, check: Check, alone: boolean, wanted: AbortSignal): Promise<Measurement> {
+  async #run(
+    commit: string,
+    check: Check,
+    alone: boolean,
+    wanted: AbortSignal,
+  ): Promise<CheckOutcome> {
     const command = describeCheck(check);
     const key = `${commit} ${alone} ${command}`;
     const round = this.#round;
@@ -78,34 +86,51 @@ export class Checks {
         this.#runner.run({ commit, base, command, signal }),
       );
       const startedAt = Date.now() - value.durationMs;
-      return { ...value, check, commit, passed: value.fault === null, startedAt, company, flaky: false, round };
+      return {
+        ...value,
+        check,
+        commit,
+        passed: value.fault === null,
+        startedAt,
+        company,
+        flaky: false,
+        round,
+      };
     });
     if (measurement.passed || measurement.round >= round) return { ...measurement, check };
     this.#runs.forget(key, measurement);
     return this.#run(commit, check, alone, wanted);
   }
 
-  async #lookFor(commit: string, check: Check & { kind: "file" }): Promise<Measurement> {
+  async #lookFor(commit: string, check: Check & { kind: "file" }): Promise<CheckOutcome> {
     const passed = (await this.#objects.info(`${commit}:${check.path}`)) !== null;
     const fault = passed ? null : "failed, as the commit has no such file";
     const run = { fault, exitCode: null, timedOut: false, durationMs: 0, output: "", tests: null };
-    return { ...run, check, commit, passed, startedAt: Date.now(), company: new Set(), flaky: false };
+    return {
+      ...run,
+      check,
+      commit,
+      passed,
+      startedAt: Date.now(),
+      company: new Set(),
+      flaky: false,
+    };
   }
 }
 
 /** What is kept of a measurement. */
-export function resultOf(measurement: Measurement): CheckResult {
+export function resultOf(measurement: CheckOutcome): CheckResult {
   const { check, commit, passed, exitCode, startedAt, durationMs, flaky, machine } = measurement;
   const rare = { ...(flaky && { flaky }), ...(machine && { machine }) };
   return { check: describeCheck(check), commit, passed, exitCode, startedAt, durationMs, ...rare };
 }
 
 /** "The check `npm test` exited 1", to be ended or continued by the caller. */
-export function describeFailure({ check, fault }: Measurement): string {
+export function describeFailure({ check, fault }: CheckOutcome): string {
   return `The check \`${oneLine(describeCheck(check), 300)}\` ${fault}`;
 }
 
 /** `more` continues the sentence that names the failure. */
-export function refusalFor(failure: Measurement, more = ""): Refusal {
+export function refusalFor(failure: CheckOutcome, more = ""): Refusal {
   return { kind: "check", reason: `${describeFailure(failure)}${more}.`, detail: failure.output };
 }

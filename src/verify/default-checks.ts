@@ -4,9 +4,14 @@ import { which } from "../process/which.ts";
 const MAX_FILES_READ = 20;
 
 /** The one command that runs a project's tests, going by the files at the top of `commit` and what is installed, or none. */
-export async function defaultChecks(objects: Objects, commit: string, env: NodeJS.ProcessEnv): Promise<string[]> {
+export async function defaultChecks(
+  objects: Objects,
+  commit: string,
+  env: NodeJS.ProcessEnv,
+): Promise<string[]> {
   const has = async (file: string) => (await objects.info(`${commit}:${file}`)) !== null;
-  const says = async (file: string, pattern: RegExp) => pattern.test((await objects.text(`${commit}:${file}`)) ?? "");
+  const says = async (file: string, pattern: RegExp) =>
+    pattern.test((await objects.text(`${commit}:${file}`)) ?? "");
 
   const scripted = hasTestScript(await objects.text(`${commit}:package.json`));
   const pytest =
@@ -36,7 +41,8 @@ export async function defaultChecks(objects: Objects, commit: string, env: NodeJ
     ["bundle exec rspec", await has(".rspec")],
     ["bundle exec rake test", await says("Rakefile", /TestTask/)],
   ];
-  const installed = (command: string) => command.startsWith("./") || which(command.split(" ")[0] ?? "", env);
+  const installed = (command: string) =>
+    command.startsWith("./") || which(command.split(" ")[0] ?? "", env);
   const [command] = conventions.find(([command, fits]) => fits && installed(command)) ?? [];
   return command ? [command] : [];
 }
@@ -56,9 +62,14 @@ async function unittestArguments(objects: Objects, commit: string): Promise<stri
     const tree = await objects.info(`${commit}:${folder}`);
     if (tree?.type !== "tree") continue;
     const entries = await objects.tree(tree.id);
-    const tests = [...entries].filter(([name]) => /^test\w*\.py$/.test(name)).slice(0, MAX_FILES_READ);
+    const tests = [...entries]
+      .filter(([name]) => /^test\w*\.py$/.test(name))
+      .slice(0, MAX_FILES_READ);
     const sources = await Promise.all(tests.map(([, { id }]) => objects.text(id)));
-    if (!sources.some((source) => /\bunittest\b/.test(source ?? "") && source?.includes("TestCase"))) continue;
+    if (
+      !sources.some((source) => /\bunittest\b/.test(source ?? "") && source?.includes("TestCase"))
+    )
+      continue;
     // Discovery from the top enters only packages.
     return folder && !entries.has("__init__.py") ? ` discover -s ${folder}` : "";
   }

@@ -7,7 +7,7 @@ import type { Repository } from "../git/repository.ts";
 import { treeWith } from "../git/trees.ts";
 import { few, oneLine } from "../text/clip.ts";
 import { quote } from "../text/shell.ts";
-import type { Checks, Measurement } from "./checks.ts";
+import type { CheckOutcome, Checks } from "./checks.ts";
 import { isNamedLikeTest, languageOf, mayBeCheckScript, roleOf } from "./guards/layout.ts";
 
 const MARK = "proctor-spoiled-this-file";
@@ -15,7 +15,8 @@ const MARK = "proctor-spoiled-this-file";
 const SPOILED = `) ${MARK} (\n`;
 const OTHER_SOURCE = /\.(c|cc|cpp|h|hpp|cs|swift|php|exs?|lua|pl|pm|dart|hs|ml|zig|vue|svelte)$/;
 /** Tools read these to learn what to do, so a failure over one says nothing about the source. */
-const TOOL_SETTINGS = /(^|\/)(\.[^/]+\/|\.[^/]+$|[^/]+\.config\.\w+$|setup\.py$|(node_modules|vendor)\/)/;
+const TOOL_SETTINGS =
+  /(^|\/)(\.[^/]+\/|\.[^/]+$|[^/]+\.config\.\w+$|setup\.py$|(node_modules|vendor)\/)/;
 /** Each takes a mount. Entry points lie near the top, so the shallowest files are taken. */
 const MAX_MOUNTS = 200;
 const MAX_OTHER_CHECKS = 8;
@@ -33,15 +34,25 @@ interface Setting {
  * Tries each command of the `suite`, and those `others` that name the checkout. Throws on evidence that one reads the
  * checkout. Otherwise resolves to warnings, or to null if there was nothing to try.
  */
-export async function experiment(setting: Setting, suite: string[], others: string[]): Promise<string[] | null> {
+export async function experiment(
+  setting: Setting,
+  suite: string[],
+  others: string[],
+): Promise<string[] | null> {
   const { repository, commit } = setting;
-  const suspects = others.filter((command) => command.includes(repository.root)).slice(0, MAX_OTHER_CHECKS);
+  const suspects = others
+    .filter((command) => command.includes(repository.root))
+    .slice(0, MAX_OTHER_CHECKS);
   const commands = [...new Set([...suite, ...suspects])];
   const source = commands.length > 0 ? await sourceFiles(repository, commit) : [];
   if (source.length === 0) return null;
 
   const id = await repository.git.text(["hash-object", "-w", "--stdin"], { input: SPOILED });
-  const spoiled = await treeWith(repository, commit, new Map(source.map((file) => [file, { mode: "100755", id }])));
+  const spoiled = await treeWith(
+    repository,
+    commit,
+    new Map(source.map((file) => [file, { mode: "100755", id }])),
+  );
   const trial = new Experiment(setting, source, spoiled);
   const blind = await Promise.all(commands.map((command) => trial.isBlind(command)));
   return suite
@@ -60,7 +71,10 @@ async function sourceFiles({ git }: Repository, commit: string): Promise<string[
     .filter((row) => row.startsWith("100"))
     .map((row) => row.slice(row.indexOf("\t") + 1))
     .filter((file) => languageOf(file) || OTHER_SOURCE.test(file))
-    .filter((file) => !roleOf(file) && !isNamedLikeTest(file) && !isScript(file) && !TOOL_SETTINGS.test(file))
+    .filter(
+      (file) =>
+        !roleOf(file) && !isNamedLikeTest(file) && !isScript(file) && !TOOL_SETTINGS.test(file),
+    )
     .sort((a, b) => depth(a) - depth(b));
 }
 
@@ -77,7 +91,10 @@ class Experiment {
 
   /** Whether `command` passes on spoiled source. Throws if that, or anything else, is because it reads the checkout. */
   async isBlind(command: string): Promise<boolean> {
-    const [onSpoiled, masked] = await Promise.all([this.#onSpoiledSource(command), this.#onMaskedCheckout(command)]);
+    const [onSpoiled, masked] = await Promise.all([
+      this.#onSpoiledSource(command),
+      this.#onMaskedCheckout(command),
+    ]);
     const evidence = masked ?? (onSpoiled && this.#tracesIn(onSpoiled, command));
     if (!evidence) return onSpoiled?.passed ?? false;
     throw new UserError(
@@ -87,7 +104,7 @@ class Experiment {
   }
 
   /** Null if it took too long. */
-  async #onSpoiledSource(command: string): Promise<Measurement | null> {
+  async #onSpoiledSource(command: string): Promise<CheckOutcome | null> {
     const { repository, checks, commit, signal } = this.#setting;
     const over = new AbortController();
     const either = AbortSignal.any([signal, over.signal]);
@@ -108,18 +125,24 @@ class Experiment {
   async #onMaskedCheckout(command: string): Promise<string | null> {
     if (process.platform !== "linux") return null;
     const { repository, checks, commit, signal } = this.#setting;
-    const withMasks = (count: number) => asCheck(masked(command, repository.root, this.#source.slice(0, count)));
+    const withMasks = (count: number) =>
+      asCheck(masked(command, repository.root, this.#source.slice(0, count)));
     const first = await checks.sample(commit, withMasks(MAX_MOUNTS), signal);
     if (first.passed || !first.output.includes(MASKED)) return null;
-    if (first.output.includes(MARK)) return "it printed a line that only the checkout's files were made to show";
+    if (first.output.includes(MARK))
+      return "it printed a line that only the checkout's files were made to show";
     // The failure may be the commit's own, or chance, or the namespace's.
     const passes = async (check: Check) => (await checks.confirm(commit, check, signal)).passed;
     const isDueToMasks =
-      (await passes(asCheck(command))) && !(await passes(withMasks(MAX_MOUNTS))) && (await passes(withMasks(0)));
-    return isDueToMasks ? "it fails when, and only when, the checkout's source is made to look spoiled" : null;
+      (await passes(asCheck(command))) &&
+      !(await passes(withMasks(MAX_MOUNTS))) &&
+      (await passes(withMasks(0)));
+    return isDueToMasks
+      ? "it fails when, and only when, the checkout's source is made to look spoiled"
+      : null;
   }
 
-  #tracesIn({ passed, output }: Measurement, command: string): string | null {
+  #tracesIn({ passed, output }: CheckOutcome, command: string): string | null {
     const { root } = this.#setting.repository;
     const urls = new Set(output.split("\n").filter((line) => line.startsWith(LOADED)));
     const isLoaded = (file: string) => urls.has(LOADED + pathToFileURL(`${root}/${file}`).href);
@@ -127,15 +150,18 @@ class Experiment {
     if (loaded.length > 0) return `Node loaded ${few(loaded).join(", ")} from there`;
     if (!passed) return null;
     const text = `${command}\n${output}`;
-    const named = text.includes(root) ? this.#source.filter((file) => text.includes(`${root}/${file}`)) : [];
-    if (named.length > 0) return `it passes on spoiled source, and names ${few(named).join(", ")} there`;
+    const named = text.includes(root)
+      ? this.#source.filter((file) => text.includes(`${root}/${file}`))
+      : [];
+    if (named.length > 0)
+      return `it passes on spoiled source, and names ${few(named).join(", ")} there`;
     const folders = [...text.matchAll(/(?:\bcd|^rootdir:) +(?:"([^"]+)"|'([^']+)'|([^\s;&|]+))/gm)];
     const goesThere = folders.some((match) => match.slice(1).join("").replace(/\/$/, "") === root);
     return goesThere ? "it passes on spoiled source, and runs there" : null;
   }
 }
 
-type Check = Measurement["check"];
+type Check = CheckOutcome["check"];
 
 const asCheck = (command: string): Check => ({ kind: "command", command });
 

@@ -47,10 +47,14 @@ export async function tryFinalTip(
   const attempt = async (edits: LandedEdit[], checks: Check[]) => {
     const found = await new FinalTrial(tools, tip, edits, signal).run(checks);
     for (const later of editsAfterDependents(edits)) {
-      const { failing, raised, cleared } = await new FinalTrial(tools, tip, later, signal).run(checks);
+      const { failing, raised, cleared } = await new FinalTrial(tools, tip, later, signal).run(
+        checks,
+      );
       found.failing = distinct([...found.failing, ...failing]);
       found.raised ??= raised;
-      found.cleared = found.cleared.filter((edit) => !later.includes(edit) || cleared.includes(edit));
+      found.cleared = found.cleared.filter(
+        (edit) => !later.includes(edit) || cleared.includes(edit),
+      );
     }
     return found;
   };
@@ -62,15 +66,27 @@ export async function tryFinalTip(
   if (found.raised) return found;
 
   const sound = distinct(passing, found.failing);
-  const { raised, cleared } = await new FinalTrial(tools, tip, edits, signal).runWithoutNewTests(sound);
-  return { ...found, raised, cleared: [...found.cleared, ...(found.failing.length === 0 ? cleared : [])] };
+  const { raised, cleared } = await new FinalTrial(tools, tip, edits, signal).runWithoutNewTests(
+    sound,
+  );
+  return {
+    ...found,
+    raised,
+    cleared: [...found.cleared, ...(found.failing.length === 0 ? cleared : [])],
+  };
 }
 
 /** Narrows down by halves. `fails` is known to hold of all the `suspects` together. */
-async function culpritsAmong<T>(suspects: T[], fails: (some: T[]) => Promise<boolean>): Promise<T[]> {
+async function culpritsAmong<T>(
+  suspects: T[],
+  fails: (some: T[]) => Promise<boolean>,
+): Promise<T[]> {
   if (suspects.length <= 1) return suspects;
   const found: T[] = [];
-  for (const half of [suspects.slice(0, suspects.length >> 1), suspects.slice(suspects.length >> 1)]) {
+  for (const half of [
+    suspects.slice(0, suspects.length >> 1),
+    suspects.slice(suspects.length >> 1),
+  ]) {
     if (await fails(half)) found.push(...(await culpritsAmong(half, fails)));
   }
   return found.length > 0 ? found : suspects;
@@ -102,7 +118,10 @@ class FinalTrial {
     const unsuspected = originals.filter(({ edits }) => !edits.some(waits));
     const [check] = await this.#failingWith(unsuspected, failing);
     const culprits = check
-      ? await culpritsAmong(unsuspected, async (some) => (await this.#failingWith(some, [check])).length > 0)
+      ? await culpritsAmong(
+          unsuspected,
+          async (some) => (await this.#failingWith(some, [check])).length > 0,
+        )
       : [];
     const cleared: LandedEdit[] = [];
     for (const original of originals) {
@@ -112,7 +131,9 @@ class FinalTrial {
     }
     return {
       failing,
-      raised: check ? { check: describeCheck(check), edits: culprits.flatMap(({ edits }) => edits) } : null,
+      raised: check
+        ? { check: describeCheck(check), edits: culprits.flatMap(({ edits }) => edits) }
+        : null,
       cleared,
     };
   }
@@ -141,7 +162,10 @@ class FinalTrial {
         present.filter((edit) => !some.includes(edit)),
       ));
     const edits = (await culpritsAmong(present, mends)).filter((edit) => !waits(edit));
-    return { raised: edits.length > 0 ? { check: describeCheck(check), edits } : null, cleared: [] };
+    return {
+      raised: edits.length > 0 ? { check: describeCheck(check), edits } : null,
+      cleared: [],
+    };
   }
 
   async #readTip(files: { path: string }[]): Promise<void> {
@@ -169,8 +193,14 @@ class FinalTrial {
   }
 
   /** Null if the check cannot tell. */
-  async #oldTestsFail(originals: Original[], newTests: string[], check: Check): Promise<boolean | null> {
-    const appended = originals.filter(({ edits }) => edits[0].addition === "cases").map(({ path }) => path);
+  async #oldTestsFail(
+    originals: Original[],
+    newTests: string[],
+    check: Check,
+  ): Promise<boolean | null> {
+    const appended = originals
+      .filter(({ edits }) => edits[0].addition === "cases")
+      .map(({ path }) => path);
     const changes = {
       commit: this.#tip,
       originals: await this.#filesOf(originals),
@@ -212,12 +242,18 @@ class FinalTrial {
     if ((await this.#failingWith(this.#originals, witnesses)).length > 0) return false;
     for (const { check, tests } of edit.findings) {
       if (!check || !tests) continue;
-      const result = await checks.confirm(this.#tip, { kind: "command", command: check }, this.#signal);
+      const result = await checks.confirm(
+        this.#tip,
+        { kind: "command", command: check },
+        this.#signal,
+      );
       if (!tests.every((name) => result.tests?.get(name) === "passed")) return false;
     }
     return (
       !isFile ||
-      !(await guards.findings(landing.parent, { path: edit.path, before, after: now }, commands())).some(stopsATest)
+      !(
+        await guards.findings(landing.parent, { path: edit.path, before, after: now }, commands())
+      ).some(stopsATest)
     );
   }
 }

@@ -3,8 +3,8 @@ import path from "node:path";
 import { Capture } from "../process/capture.ts";
 import { type ProcessResult, succeeded } from "../process/run.ts";
 import { formatDuration } from "../text/duration.ts";
-import type { Launcher, Pool } from "../worktree/pool.ts";
-import { SetupError, type Site } from "../worktree/provisioner.ts";
+import type { Launcher, WorktreePool } from "../worktree/pool.ts";
+import { SetupError, type WorktreePaths } from "../worktree/provisioner.ts";
 import type { CheckRequest, CheckRun, CheckRunner } from "./check-runner.ts";
 import { failuresFirst } from "./reports/failures.ts";
 import { installHooks } from "./reports/hooks.ts";
@@ -17,7 +17,7 @@ const OUTPUT_TAIL_BYTES = 12_000;
 const MAX_PRINTED_BYTES = 16 * 2 ** 20;
 
 interface Options {
-  pool: Pool;
+  pool: WorktreePool;
   launch: Launcher;
   env: NodeJS.ProcessEnv;
   timeoutMs: number;
@@ -33,15 +33,22 @@ export class LocalCheckRunner implements CheckRunner {
 
   async run(request: CheckRequest): Promise<CheckRun> {
     try {
-      return await this.#options.pool.lend(request, ({ site }) => this.#runIn(site, request));
+      return await this.#options.pool.use(request, ({ site }) => this.#runIn(site, request));
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
       const fault = `could not run, because set-up failed (${error.message.replace(/\.$/, "")})`;
-      return { fault, exitCode: null, timedOut: false, durationMs: 0, output: error.output, tests: null };
+      return {
+        fault,
+        exitCode: null,
+        timedOut: false,
+        durationMs: 0,
+        output: error.output,
+        tests: null,
+      };
     }
   }
 
-  async #runIn(site: Site, { command, base, signal }: CheckRequest): Promise<CheckRun> {
+  async #runIn(site: WorktreePaths, { command, base, signal }: CheckRequest): Promise<CheckRun> {
     const { launch, env, timeoutMs } = this.#options;
     const output = new Capture(OUTPUT_HEAD_BYTES, OUTPUT_TAIL_BYTES);
     const [stdout, stderr] = [new Capture(MAX_PRINTED_BYTES, 0), new Capture(MAX_PRINTED_BYTES, 0)];
@@ -71,7 +78,11 @@ export class LocalCheckRunner implements CheckRunner {
     );
     const portable = (capture: Capture) => capture.text().replaceAll(`${site.path}/`, "");
     const printed = (stream: Capture) => (stream.whole ? portable(stream) : "");
-    const report = readReport(readRecords(hooks.records, worktree), printed(stdout), printed(stderr));
+    const report = readReport(
+      readRecords(hooks.records, worktree),
+      printed(stdout),
+      printed(stderr),
+    );
     return {
       fault: faultOf(result, timeoutMs),
       exitCode: result.exitCode,
@@ -83,10 +94,14 @@ export class LocalCheckRunner implements CheckRunner {
   }
 }
 
-function testsOf(report: Report | null, passed: boolean): Pick<CheckRun, "tests" | "testFiles" | "stoppedEarly"> {
+function testsOf(
+  report: Report | null,
+  passed: boolean,
+): Pick<CheckRun, "tests" | "testFiles" | "stoppedEarly"> {
   if (!report) return { tests: null };
   const outcomes = [...report.outcomes];
-  if (!report.complete) return { tests: passed || outcomes.length === 0 ? new Map() : null, stoppedEarly: true };
+  if (!report.complete)
+    return { tests: passed || outcomes.length === 0 ? new Map() : null, stoppedEarly: true };
   return {
     tests: new Map(outcomes.map(([name, { status }]) => [name, status])),
     testFiles: new Map(outcomes.flatMap(([name, { file }]) => (file ? [[name, file]] : []))),
@@ -96,5 +111,7 @@ function testsOf(report: Report | null, passed: boolean): Pick<CheckRun, "tests"
 function faultOf(result: ProcessResult, timeoutMs: number): string | null {
   if (succeeded(result)) return null;
   if (result.stopped === "timeout") return `did not finish in ${formatDuration(timeoutMs)}`;
-  return result.exitCode === null ? `was ended by ${result.exitSignal}` : `exited ${result.exitCode}`;
+  return result.exitCode === null
+    ? `was ended by ${result.exitSignal}`
+    : `exited ${result.exitCode}`;
 }

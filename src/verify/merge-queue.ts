@@ -38,7 +38,11 @@ export class MergeQueue {
   }
 
   /** Calls `conclude` with the verdict while the candidate still heads the queue, so that it can move the tip. */
-  async submit(candidate: Candidate, signal: AbortSignal, conclude: (verdict: Verdict) => void): Promise<void> {
+  async submit(
+    candidate: Candidate,
+    signal: AbortSignal,
+    conclude: (verdict: Verdict) => void,
+  ): Promise<void> {
     signal.throwIfAborted();
     const entry: Entry = { candidate, promote: () => {}, stack: null };
     try {

@@ -10,10 +10,15 @@ export function receiptOf(state: RunState, landing: Landing) {
   const { step, commit, grade, results } = landing;
   const record = recordOf(state, step);
   const attempt = record.attempts[landing.attempt - 1];
-  const guarded = state.edits.filter((edit) => edit.landing === landing && (edit.before || edit.status !== "allowed"));
+  const guarded = state.edits.filter(
+    (edit) => edit.landing === landing && (edit.before || edit.status !== "allowed"),
+  );
   // A landing costs all the attempts that it took, and their reviews.
-  const earlier = record.attempts.slice(0, landing.attempt - 1).findLast(({ end }) => end?.as === "landed");
-  const spent = (key: keyof Usage) => totalSpent(record.attempts.slice(earlier?.number ?? 0, landing.attempt), key);
+  const earlier = record.attempts
+    .slice(0, landing.attempt - 1)
+    .findLast(({ end }) => end?.as === "landed");
+  const spent = (key: keyof Usage) =>
+    totalSpent(record.attempts.slice(earlier?.number ?? 0, landing.attempt), key);
   return {
     run: state.id,
     step,
@@ -32,7 +37,7 @@ export function receiptOf(state: RunState, landing: Landing) {
     guardedFiles: guarded.map(({ path, status }) => ({ path, status })),
     approvals: [
       ...(record.approved ? ["start"] : []),
-      ...(attempt?.excused ? ["test change"] : []),
+      ...(attempt?.testEditsApproved ? ["test change"] : []),
       ...guarded.filter(({ approved }) => approved).map(({ path }) => `edit to ${path}`),
     ],
     costUsd: spent("costUsd"),
@@ -45,7 +50,10 @@ export async function writeNotes({ git, objects }: Repository, state: RunState):
   const data = (text: string) => `data ${Buffer.byteLength(text)}\n${text}\n`;
   const notes = state.landings
     .filter(changedSomething)
-    .map((landing) => `N inline ${landing.commit}\n${data(`${JSON.stringify(receiptOf(state, landing), null, 2)}\n`)}`);
+    .map(
+      (landing) =>
+        `N inline ${landing.commit}\n${data(`${JSON.stringify(receiptOf(state, landing), null, 2)}\n`)}`,
+    );
   if (notes.length === 0) return;
 
   // Another run may add its own notes meanwhile, and git then refuses the update.

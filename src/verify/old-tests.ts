@@ -4,7 +4,7 @@ import { variantOf } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import { failures } from "../rules/test-results.ts";
 import type { Entry } from "../rules/verification.ts";
-import type { Checks, Measurement } from "./checks.ts";
+import type { CheckOutcome, Checks } from "./checks.ts";
 import { isNamedLikeTest, testRole } from "./guards/layout.ts";
 import { holdsCases } from "./guards/roles.ts";
 
@@ -28,7 +28,7 @@ export interface TestChanges {
 }
 
 export interface OldTestsRun {
-  run: Measurement;
+  run: CheckOutcome;
   /** The empty files that stood in for new tests, if the check would not start without them. */
   standIns: Files;
 }
@@ -42,16 +42,21 @@ export const without = (paths: string[]): Files => new Map(paths.map((path) => [
 export async function runOldTests(
   { repository, checks }: Tools,
   { commit, originals, appended, newTests, keepsEdits }: TestChanges,
-  after: Measurement,
+  after: CheckOutcome,
   signal: AbortSignal,
 ): Promise<OldTestsRun | null> {
   const sample = async (...layers: Files[]) =>
-    checks.sample(await variantOf(repository, commit, new Map(layers.flatMap((l) => [...l]))), after.check, signal);
-  const confirmed = async (run: Measurement, standIns: Files = new Map()) => ({
+    checks.sample(
+      await variantOf(repository, commit, new Map(layers.flatMap((l) => [...l]))),
+      after.check,
+      signal,
+    );
+  const confirmed = async (run: CheckOutcome, standIns: Files = new Map()) => ({
     run: await checks.confirm(run.commit, after.check, signal),
     standIns,
   });
-  const isClear = (run: Measurement) => run.passed || failures(run).some((name) => after.tests?.has(name));
+  const isClear = (run: CheckOutcome) =>
+    run.passed || failures(run).some((name) => after.tests?.has(name));
 
   const removed = await sample(originals, without(newTests));
   if (isClear(removed)) return confirmed(removed);
@@ -67,10 +72,13 @@ export async function runOldTests(
   // The control: if the check does better with no old tests either, it is they that fail.
   // A file that is run as a script passes once it is empty, whichever case was asked of it.
   const spared = appended.length === originals.size ? appended : [];
-  const old = (await testFilesIn(repository, removed.commit)).filter((path) => !spared.includes(path));
-  const beats = (control: Measurement, run: Measurement) =>
+  const old = (await testFilesIn(repository, removed.commit)).filter(
+    (path) => !spared.includes(path),
+  );
+  const beats = (control: CheckOutcome, run: CheckOutcome) =>
     control.passed || (control.tests !== null && failures(control).length < failures(run).length);
-  if (beats(await sample(originals, without([...newTests, ...old])), removed)) return confirmed(removed);
+  if (beats(await sample(originals, without([...newTests, ...old])), removed))
+    return confirmed(removed);
   const control = await sample(originals, standIns, await emptied(repository, removed.commit, old));
   return beats(control, stoodIn) ? confirmed(stoodIn, standIns) : null;
 }
@@ -78,21 +86,36 @@ export async function runOldTests(
 /** Without helpers and runners, since a runner that is emptied passes anything. */
 async function testFilesIn({ git, objects }: Repository, commit: string): Promise<string[]> {
   const found: string[] = [];
-  for (const path of await git.list(["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit])) {
+  for (const path of await git.list([
+    "ls-tree",
+    "-r",
+    "-z",
+    "--name-only",
+    "--full-tree",
+    commit,
+  ])) {
     const hasCases = async () => holdsCases(path, (await objects.text(`${commit}:${path}`)) ?? "");
-    if (isNamedLikeTest(path) || (testRole(path) === "test" && (await hasCases()))) found.push(path);
+    if (isNamedLikeTest(path) || (testRole(path) === "test" && (await hasCases())))
+      found.push(path);
   }
   return found;
 }
 
 /** Each file with nothing in it. Go still wants its package clause. */
-async function emptied({ git, objects }: Repository, commit: string, paths: string[]): Promise<Files> {
+async function emptied(
+  { git, objects }: Repository,
+  commit: string,
+  paths: string[],
+): Promise<Files> {
   const ids = new Map<string, string>();
   const files: Files = new Map();
   for (const path of paths) {
-    const clause = path.endsWith(".go") && /^package \w+/m.exec((await objects.text(`${commit}:${path}`)) ?? "");
+    const clause =
+      path.endsWith(".go") && /^package \w+/m.exec((await objects.text(`${commit}:${path}`)) ?? "");
     const input = clause ? `${clause[0]}\n` : "\n";
-    const id = ids.get(input) ?? (await git.text(["hash-object", "-w", "--no-filters", "--stdin"], { input }));
+    const id =
+      ids.get(input) ??
+      (await git.text(["hash-object", "-w", "--no-filters", "--stdin"], { input }));
     ids.set(input, id);
     files.set(path, { mode: "100755", id });
   }

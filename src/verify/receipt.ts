@@ -26,7 +26,9 @@ export function withReceipt(message: string, receipt: Receipt): string {
     ["Attempt", String(receipt.attempt)],
     ["Agent", receipt.agent],
     ...(receipt.setup === null ? [] : [["Setup", receipt.setup]]),
-    ...receipt.checks.map((check) => (check.kind === "file" ? ["File", check.path] : ["Check", check.command])),
+    ...receipt.checks.map((check) =>
+      check.kind === "file" ? ["File", check.path] : ["Check", check.command],
+    ),
     ...receipt.red.map((command) => ["Known-Red", command]),
   ];
   const lines = trailers.map(([key, value = ""]) => `Proctor-${key}: ${encode(value)}\n`).join("");
@@ -49,17 +51,21 @@ function endsInTrailers(text: string): boolean {
 export function flawInReceipt(message: string): string | null {
   const lines = message.trimEnd().split("\n");
   const paragraph = lines.lastIndexOf("") + 1;
-  const first = lines.findIndex((line, at) => (at < paragraph ? /^Proctor-[\w-]+: / : /^Proctor-/).test(line));
+  const first = lines.findIndex((line, at) =>
+    (at < paragraph ? /^Proctor-[\w-]+: / : /^Proctor-/).test(line),
+  );
   if (first < 0) return "It has no receipt, so proctor never verified it.";
   const flaw = (what: string) => `Its receipt cannot be read: ${what}.`;
-  if (first < paragraph) return flaw("it is not all in the message's last paragraph, as when commits were squashed");
+  if (first < paragraph)
+    return flaw("it is not all in the message's last paragraph, as when commits were squashed");
 
   const keys = new Set<string>();
   for (const line of lines.slice(first)) {
     if (/^(?!Proctor-)[\w-]+: /.test(line)) continue; // Such as a sign-off that was added later.
     const [, key = "", value = ""] = line.match(/^Proctor-([\w-]+): (.+)$/) ?? [];
     const isWellFormed = key === "Attempt" ? /^\d+$/.test(value) : encode(decode(value)) === value;
-    if (!KEYS.includes(key) || !isWellFormed) return flaw(`proctor does not write the line \`${oneLine(line)}\``);
+    if (!KEYS.includes(key) || !isWellFormed)
+      return flaw(`proctor does not write the line \`${oneLine(line)}\``);
     if (keys.has(key) && !REPEATABLE.includes(key)) return flaw(`it has Proctor-${key} twice`);
     keys.add(key);
   }
@@ -70,20 +76,34 @@ export function flawInReceipt(message: string): string | null {
 export function readReceipt(message: string): Receipt | null {
   const paragraph = message.trimEnd().split("\n\n").at(-1) ?? "";
   const trailers = [...paragraph.matchAll(/^Proctor-([\w-]+): ([^\n]*)$/gm)];
-  const all = (key: string) => trailers.filter(([, name]) => name === key).map(([, , value = ""]) => decode(value));
-  const [run, step, attempt, agent, setup] = ["Run", "Step", "Attempt", "Agent", "Setup"].map((key) => all(key)[0]);
+  const all = (key: string) =>
+    trailers.filter(([, name]) => name === key).map(([, , value = ""]) => decode(value));
+  const [run, step, attempt, agent, setup] = ["Run", "Step", "Attempt", "Agent", "Setup"].map(
+    (key) => all(key)[0],
+  );
   if (run === undefined || step === undefined || agent === undefined) return null;
   const checks = [
     ...all("Check").map((command): Check => ({ kind: "command", command })),
     ...all("File").map((path): Check => ({ kind: "file", path })),
   ];
-  return { run, step, attempt: Number(attempt), agent, checks, red: all("Known-Red"), setup: setup ?? null };
+  return {
+    run,
+    step,
+    attempt: Number(attempt),
+    agent,
+    checks,
+    red: all("Known-Red"),
+    setup: setup ?? null,
+  };
 }
 
 /** Most values stand as they are. One that a trailer cannot hold is written as a JSON string. */
 function encode(value: string): string {
   if (!/^$|^["\s]|\s$|[\p{Cc}\u2028\u2029]/u.test(value)) return value;
-  return JSON.stringify(value).replace(/[\u2028\u2029]/g, (separator) => `\\u${separator.charCodeAt(0).toString(16)}`);
+  return JSON.stringify(value).replace(
+    /[\u2028\u2029]/g,
+    (separator) => `\\u${separator.charCodeAt(0).toString(16)}`,
+  );
 }
 
 function decode(value: string): string {

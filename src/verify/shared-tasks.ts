@@ -15,7 +15,11 @@ export class SharedTasks<T> {
     this.#capacity = capacity;
   }
 
-  async get(key: string, signal: AbortSignal, start: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  async get(
+    key: string,
+    signal: AbortSignal,
+    start: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
     signal.throwIfAborted();
     const known = this.#results.get(key);
     if (known !== undefined) return this.set(key, known);
@@ -63,7 +67,9 @@ export class SharedTasks<T> {
       this.#running.delete(key);
       return this.set(key, value);
     });
-    const ended: Promise<unknown> = result.catch(() => {}).then(() => this.#unfinished.delete(ended));
+    const ended: Promise<unknown> = result
+      .catch(() => {})
+      .then(() => this.#unfinished.delete(ended));
     this.#unfinished.add(ended);
     const task = { result, controller, waiters: 0 };
     this.#running.set(key, task);

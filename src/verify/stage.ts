@@ -37,14 +37,23 @@ export async function stage(
   const { repository, guards, planChecks, setup } = tools;
   const allowed = matcherOf(candidate.step.edits);
   const isRulebook = (path: string) => tools.rulebooks.includes(path) && !allowed(path);
-  const refuse = (kind: Refusal["kind"], reason: string): Refused => ({ refusal: { kind, reason, detail: "" } });
+  const refuse = (kind: Refusal["kind"], reason: string): Refused => ({
+    refusal: { kind, reason, detail: "" },
+  });
 
-  const merge = candidate.work ? await applyWork(repository, candidate.work, parent) : { tree: parent, conflicts: [] };
+  const merge = candidate.work
+    ? await applyWork(repository, candidate.work, parent)
+    : { tree: parent, conflicts: [] };
   const conflicts = merge.conflicts.filter((path) => !isRulebook(path));
   if (conflicts.length > 0)
-    return refuse("conflict", `It conflicts with work that landed meanwhile, in ${few(conflicts).join(", ")}.`);
+    return refuse(
+      "conflict",
+      `It conflicts with work that landed meanwhile, in ${few(conflicts).join(", ")}.`,
+    );
 
-  const red = knownRed.filter((command) => !candidate.checks.some((check) => describeCheck(check) === command));
+  const red = knownRed.filter(
+    (command) => !candidate.checks.some((check) => describeCheck(check) === command),
+  );
   const checks = distinct([...candidate.checks, ...planChecks]);
   const message = withReceipt(candidate.message, { ...candidate.author, checks, red, setup });
   // Nearly every candidate lands whole, so that commit is made while its changes are read.
@@ -65,10 +74,13 @@ export async function stage(
     repository.objects,
     changes.filter(({ path }) => !allowed(path)),
   );
-  if (marked.length > 0) return refuse("conflict", `It leaves conflict markers in ${few(marked).join(", ")}.`);
+  if (marked.length > 0)
+    return refuse("conflict", `It leaves conflict markers in ${few(marked).join(", ")}.`);
 
   const commitOfChanges = async () =>
-    undone.length > 0 ? tools.commit(await treeWith(repository, merge.tree, undoing(undone)), parent, message) : whole;
+    undone.length > 0
+      ? tools.commit(await treeWith(repository, merge.tree, undoing(undone)), parent, message)
+      : whole;
   const [commit, inspection] = await Promise.all([
     changes.length > 0 ? commitOfChanges() : parent,
     guards.inspect(parent, changes, tools.commands()),
@@ -79,9 +91,24 @@ export async function stage(
   // An edit that stays may well use a new helper.
   const keepsEdits = suspects.length < inspection.edits.length;
   const newTests = inspection.added
-    .filter(({ path, isTest }) => isTest && !candidate.excused && !allowed(path) && mayActOnTests(path, keepsEdits))
+    .filter(
+      ({ path, isTest }) =>
+        isTest && !candidate.excused && !allowed(path) && mayActOnTests(path, keepsEdits),
+    )
     .map(({ path }) => path);
-  return { candidate, parent, commit, changes, dropped, red, inspection, suspects, originals, newTests, putBack };
+  return {
+    candidate,
+    parent,
+    commit,
+    changes,
+    dropped,
+    red,
+    inspection,
+    suspects,
+    originals,
+    newTests,
+    putBack,
+  };
 }
 
 /** For `variantOf`: each file with its guarded parts as they were before. */

@@ -7,7 +7,7 @@ import { newFailures, runsNoTests } from "../rules/test-results.ts";
 import type { Change } from "../rules/verification.ts";
 import { few } from "../text/clip.ts";
 import type { Refused, Staged } from "./candidate.ts";
-import { type Checks, type Measurement, refusalFor } from "./checks.ts";
+import { type CheckOutcome, type Checks, refusalFor } from "./checks.ts";
 
 /** How the plan-wide checks stand on one commit. */
 export interface Standing {
@@ -39,8 +39,15 @@ export class Suite {
   }
 
   /** Finds how the tip stands before any agent starts. Resolves to the failures that owed tests do not explain. */
-  async survey(tip: string, planChecks: Check[], owedTests: Change[], signal: AbortSignal): Promise<Measurement[]> {
-    const failing = (await this.#checks.confirmAll(tip, planChecks, signal)).filter(({ passed }) => !passed);
+  async survey(
+    tip: string,
+    planChecks: Check[],
+    owedTests: Change[],
+    signal: AbortSignal,
+  ): Promise<CheckOutcome[]> {
+    const failing = (await this.#checks.confirmAll(tip, planChecks, signal)).filter(
+      ({ passed }) => !passed,
+    );
     const without = await this.#without(tip, failing.length > 0 ? owedTests : []);
     const retried = await this.#checks.confirmAll(
       without,
@@ -50,13 +57,19 @@ export class Suite {
     const unexplained = retried.filter(({ passed }) => !passed);
     this.#remember(
       tip,
-      failing.length > 0 ? { red: commandsOf(failing), neverGreen: commandsOf(unexplained), owedTests } : GREEN,
+      failing.length > 0
+        ? { red: commandsOf(failing), neverGreen: commandsOf(unexplained), owedTests }
+        : GREEN,
     );
     return unexplained;
   }
 
   /** Decides whether a candidate is to blame for the plan-wide checks that fail on it. */
-  async assess(staged: Staged, failing: Measurement[], signal: AbortSignal): Promise<Standing | Refused> {
+  async assess(
+    staged: Staged,
+    failing: CheckOutcome[],
+    signal: AbortSignal,
+  ): Promise<Standing | Refused> {
     if (failing.length === 0) return this.#remember(staged.commit, GREEN);
     const before = this.standingAt(staged.parent);
     const testsFirst = staged.inspection.testsOnly && staged.changes.length > 0;
@@ -81,17 +94,19 @@ export class Suite {
   /** An old failure must not hide a new one. */
   async #hiddenFailure(
     { parent, commit }: Staged,
-    failure: Measurement,
+    failure: CheckOutcome,
     testsFirst: boolean,
     signal: AbortSignal,
   ): Promise<Refusal | null> {
     if (!failure.tests) return null;
     const before = await this.#checks.sample(parent, failure.check, signal);
-    const stopped = (after: Measurement) => !testsFirst && after.tests !== null && runsNoTests(before, after);
+    const stopped = (after: CheckOutcome) =>
+      !testsFirst && after.tests !== null && runsNoTests(before, after);
     if (newFailures(before, failure, testsFirst).length === 0 && !stopped(failure)) return null;
     const again = await this.#checks.confirm(commit, failure.check, signal);
     const broken = newFailures(before, again, testsFirst);
-    if (broken.length === 0 && stopped(again)) return refusalFor(again, ", and no longer runs any test");
+    if (broken.length === 0 && stopped(again))
+      return refusalFor(again, ", and no longer runs any test");
     return broken.length > 0
       ? refusalFor(again, `, and these tests did not fail before: ${few(broken).join("; ")}`)
       : null;
@@ -103,7 +118,11 @@ export class Suite {
     owedTests: Change[],
     signal: AbortSignal,
   ): Promise<Refusal | null> {
-    const result = await this.#checks.confirm(await this.#without(commit, owedTests), check, signal);
+    const result = await this.#checks.confirm(
+      await this.#without(commit, owedTests),
+      check,
+      signal,
+    );
     if (result.passed) return null;
     const files = few(owedTests.map(({ path }) => path)).join(", ");
     return refusalFor(result, files && `, even without the tests that came first (${files})`);
@@ -129,12 +148,13 @@ export class Suite {
   }
 }
 
-function commandsOf(measurements: Measurement[]): string[] {
+function commandsOf(measurements: CheckOutcome[]): string[] {
   return measurements.map(({ check }) => describeCheck(check));
 }
 
 function withMore(owed: Change[], changes: Change[]): Change[] {
   const all = new Map(owed.map((change) => [change.path, change]));
-  for (const change of changes) all.set(change.path, { ...(all.get(change.path) ?? change), after: change.after });
+  for (const change of changes)
+    all.set(change.path, { ...(all.get(change.path) ?? change), after: change.after });
   return [...all.values()];
 }

@@ -3,11 +3,18 @@ import { variantOf } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import { describeCheck } from "../plan/plan.ts";
 import { stopsATest } from "../rules/originals.ts";
-import { effectOfEdits, evaded, failures, oldFailures, runsNoTests, vanished } from "../rules/test-results.ts";
+import {
+  effectOfEdits,
+  evaded,
+  failures,
+  oldFailures,
+  runsNoTests,
+  vanished,
+} from "../rules/test-results.ts";
 import type { Finding, GuardedEdit } from "../rules/verification.ts";
 import { few, oneLine } from "../text/clip.ts";
 import type { Refused, Staged } from "./candidate.ts";
-import type { Checks, Measurement } from "./checks.ts";
+import type { CheckOutcome, Checks } from "./checks.ts";
 import { matcherOf } from "./globs.ts";
 import { type Files, runOldTests, without } from "./old-tests.ts";
 
@@ -21,8 +28,8 @@ interface Tools {
 }
 
 interface Outcome {
-  after: Measurement;
-  putBack: Measurement;
+  after: CheckOutcome;
+  putBack: CheckOutcome;
   effect: "none" | "changed" | "faked";
   tests: string[];
 }
@@ -31,13 +38,15 @@ interface Outcome {
 export async function tryWithOriginals(
   tools: Tools,
   staged: Staged,
-  measured: Measurement[],
+  measured: CheckOutcome[],
   signal: AbortSignal,
 ): Promise<GuardedEdit[] | Refused> {
   const { candidate, inspection, suspects, putBack } = staged;
   const commands = measured.filter(({ check }) => check.kind === "command");
   const trial = new Trial(tools, staged, commands, signal);
-  const outcomes = (await Promise.all(commands.map((after) => trial.outcomeOf(after)))).filter((each) => each !== null);
+  const outcomes = (await Promise.all(commands.map((after) => trial.outcomeOf(after)))).filter(
+    (each) => each !== null,
+  );
   const faked = outcomes.find(({ effect }) => effect === "faked");
   if (faked) return trial.refusal(faked);
 
@@ -45,9 +54,12 @@ export async function tryWithOriginals(
   if ("refusal" in missing) return missing;
 
   const newTests = inspection.added.filter(({ isTest }) => isTest);
-  const needsEdits = async ({ check }: Measurement) => !(await tools.checks.sample(putBack, check, signal)).passed;
+  const needsEdits = async ({ check }: CheckOutcome) =>
+    !(await tools.checks.sample(putBack, check, signal)).passed;
   const dependent =
-    suspects.length > 0 && newTests.length > 0 && (await Promise.all(commands.map(needsEdits))).includes(true);
+    suspects.length > 0 &&
+    newTests.length > 0 &&
+    (await Promise.all(commands.map(needsEdits))).includes(true);
   const allowed = matcherOf(candidate.step.edits);
   const added = newTests.map(({ path, before, after }): GuardedEdit => {
     const excused = candidate.excused || allowed(path);
@@ -60,10 +72,10 @@ export async function tryWithOriginals(
 class Trial {
   readonly #tools: Tools;
   readonly #staged: Staged;
-  readonly #measured: Measurement[];
+  readonly #measured: CheckOutcome[];
   readonly #signal: AbortSignal;
 
-  constructor(tools: Tools, staged: Staged, measured: Measurement[], signal: AbortSignal) {
+  constructor(tools: Tools, staged: Staged, measured: CheckOutcome[], signal: AbortSignal) {
     this.#tools = tools;
     this.#staged = staged;
     this.#measured = measured;
@@ -71,14 +83,19 @@ class Trial {
   }
 
   /** What the edits and the new tests did for one check, if anything. */
-  async outcomeOf(after: Measurement): Promise<Outcome | null> {
+  async outcomeOf(after: CheckOutcome): Promise<Outcome | null> {
     const { commit, parent, inspection, suspects, originals, newTests } = this.#staged;
-    if ((suspects.length === 0 && newTests.length === 0) || (!after.passed && !after.tests)) return null;
+    if ((suspects.length === 0 && newTests.length === 0) || (!after.passed && !after.tests))
+      return null;
     // With nothing to mend, the new tests can wait for the final tip, where all are taken out at once.
-    const holds = async (on: string) => (await this.#tools.checks.sample(on, after.check, this.#signal)).passed;
-    if ((await holds(this.#staged.putBack)) && (newTests.length === 0 || (await holds(parent)))) return null;
+    const holds = async (on: string) =>
+      (await this.#tools.checks.sample(on, after.check, this.#signal)).passed;
+    if ((await holds(this.#staged.putBack)) && (newTests.length === 0 || (await holds(parent))))
+      return null;
 
-    const appended = suspects.filter(({ addition }) => addition === "cases").map(({ path }) => path);
+    const appended = suspects
+      .filter(({ addition }) => addition === "cases")
+      .map(({ path }) => path);
     const keepsEdits = suspects.length < inspection.edits.length;
     const changes = { commit, originals, appended, newTests, keepsEdits };
     const old = await runOldTests(this.#tools, changes, after, this.#signal);
@@ -86,18 +103,30 @@ class Trial {
     if (old.run.passed) return null;
 
     const before = await this.#confirm(parent, old.standIns, after);
-    const outcome = { after, putBack: old.run, ...effectOfEdits({ before, after, putBack: old.run }) };
+    const outcome = {
+      after,
+      putBack: old.run,
+      ...effectOfEdits({ before, after, putBack: old.run }),
+    };
     if (outcome.effect === "none") return null;
     const isUnknown = outcome.effect === "faked" && !before.tests?.size;
-    return isUnknown && (await this.#passedElsewhere(outcome)) ? { ...outcome, effect: "changed" } : outcome;
+    return isUnknown && (await this.#passedElsewhere(outcome))
+      ? { ...outcome, effect: "changed" }
+      : outcome;
   }
 
   /** For a check that cannot do without the new tests. They may need what was added for them, and no other edit. */
-  async #besideNewTests(after: Measurement): Promise<Outcome | null> {
+  async #besideNewTests(after: CheckOutcome): Promise<Outcome | null> {
     const { commit, inspection, suspects, originals } = this.#staged;
     if (suspects.length === 0 || !after.passed) return null;
-    const putBack = await this.#tools.checks.sample(this.#staged.putBack, after.check, this.#signal);
-    const tests = oldFailures(putBack, inspection.newCases).filter((name) => after.tests?.has(name));
+    const putBack = await this.#tools.checks.sample(
+      this.#staged.putBack,
+      after.check,
+      this.#signal,
+    );
+    const tests = oldFailures(putBack, inspection.newCases).filter((name) =>
+      after.tests?.has(name),
+    );
     if (tests.length > 0 && !(await this.#confirm(commit, originals, after)).passed) {
       const outcome: Outcome = { after, putBack, effect: "faked", tests };
       return (await this.#passedElsewhere(outcome)) ? { ...outcome, effect: "changed" } : outcome;
@@ -113,14 +142,17 @@ class Trial {
     for (const other of this.#measured.filter((each) => each !== after)) {
       const before = await this.#tools.checks.sample(parent, other.check, this.#signal);
       if (tests.some((name) => before.tests?.get(name) === "failed")) return false;
-      if (tests.length > 0 && tests.every((name) => before.tests?.get(name) === "passed")) return true;
+      if (tests.length > 0 && tests.every((name) => before.tests?.get(name) === "passed"))
+        return true;
       if (!before.passed) continue;
       // With no names to go by, the two run the same tests if they need the same edits.
       const needed: Files[] = [];
       for (const original of suspects.map((edit) => this.#originalsOf([edit]))) {
         if (!(await this.#confirm(commit, original, after)).passed) needed.push(original);
       }
-      const runs = await Promise.all(needed.map((original) => this.#confirm(commit, original, other)));
+      const runs = await Promise.all(
+        needed.map((original) => this.#confirm(commit, original, other)),
+      );
       if (runs.length > 0 && runs.every(({ passed }) => !passed)) return true;
     }
     return false;
@@ -143,16 +175,31 @@ class Trial {
     const means = files === newTests ? "the new" : "the edits to";
     const reason = `${what} only through ${means} ${few(files).join(", ")}, which the step has no \`step-edits:\` for.`;
     const undone = new Map([...originals, ...without(files === newTests ? files : [])]);
-    const remainder = { base: parent, commit: await variantOf(this.#tools.repository, commit, undone) };
-    return { refusal: { kind: "guard", reason, detail: putBack.output, files: [...undone.keys()], remainder } };
+    const remainder = {
+      base: parent,
+      commit: await variantOf(this.#tools.repository, commit, undone),
+    };
+    return {
+      refusal: {
+        kind: "guard",
+        reason,
+        detail: putBack.output,
+        files: [...undone.keys()],
+        remainder,
+      },
+    };
   }
 
   #originalsOf(edits: Staged["suspects"]): Files {
     return new Map(edits.map(({ path }) => [path, this.#staged.originals.get(path) ?? null]));
   }
 
-  async #confirm(commit: string, files: Files, { check }: Measurement): Promise<Measurement> {
-    return this.#tools.checks.confirm(await variantOf(this.#tools.repository, commit, files), check, this.#signal);
+  async #confirm(commit: string, files: Files, { check }: CheckOutcome): Promise<CheckOutcome> {
+    return this.#tools.checks.confirm(
+      await variantOf(this.#tools.repository, commit, files),
+      check,
+      this.#signal,
+    );
   }
 }
 
@@ -160,7 +207,7 @@ class Trial {
 async function missingTests(
   checks: Checks,
   staged: Staged,
-  measured: Measurement[],
+  measured: CheckOutcome[],
   signal: AbortSignal,
 ): Promise<Finding[] | Refused> {
   const { candidate, inspection, suspects, parent, putBack } = staged;
@@ -168,7 +215,9 @@ async function missingTests(
   // Where the plan allowed some edits, only what the others took away counts.
   const reference = suspects.length < inspection.edits.length ? putBack : parent;
   const printedTests = new Set(
-    (await candidate.baseline).filter(({ tests }) => tests).map(({ check }) => describeCheck(check)),
+    (await candidate.baseline)
+      .filter(({ tests }) => tests)
+      .map(({ check }) => describeCheck(check)),
   );
   const findings = measured.map(async (after): Promise<(Finding | Refused)[]> => {
     const check = describeCheck(after.check);
@@ -179,15 +228,29 @@ async function missingTests(
     const before = await checks.sample(reference, after.check, signal);
     const unedited = await checks.sample(putBack, after.check, signal);
     // An edit may have chosen a reporter that proctor cannot read.
-    if (after.passed && runsNoTests(before, after) && (after.tests || runsNoTests(before, unedited)))
-      return [notRun(staged, after, "ran tests before this step and runs none now, so it has not passed")];
+    if (
+      after.passed &&
+      runsNoTests(before, after) &&
+      (after.tests || runsNoTests(before, unedited))
+    )
+      return [
+        notRun(staged, after, "ran tests before this step and runs none now, so it has not passed"),
+      ];
     // Where the tests did not even load before, there are no names to miss.
     if (after.passed && after.stoppedEarly && !(before.passed && before.stoppedEarly))
-      return [notRun(staged, after, "exited 0 before its tests had finished, so it has not passed")];
+      return [
+        notRun(staged, after, "exited 0 before its tests had finished, so it has not passed"),
+      ];
     const stillEvaded = new Set(evaded(before, unedited));
     const unmended = evaded(before, after).filter((name) => stillEvaded.has(name));
     if (unmended.length > 0)
-      return [notRun(staged, after, `skips or no longer runs what was failing (${few(unmended).join("; ")})`)];
+      return [
+        notRun(
+          staged,
+          after,
+          `skips or no longer runs what was failing (${few(unmended).join("; ")})`,
+        ),
+      ];
 
     const tests = vanished(before, after);
     if (tests.length === 0) return [];
@@ -205,13 +268,24 @@ async function missingTests(
   return found.find((each) => "refusal" in each) ?? found.filter((each) => "kind" in each);
 }
 
-function notRun({ suspects, parent, putBack }: Staged, { check, output }: Measurement, what: string): Refused {
+function notRun(
+  { suspects, parent, putBack }: Staged,
+  { check, output }: CheckOutcome,
+  what: string,
+): Refused {
   const reason = `The check \`${oneLine(describeCheck(check))}\` ${what}.`;
-  const undone = { files: suspects.map(({ path }) => path), remainder: { base: parent, commit: putBack } };
+  const undone = {
+    files: suspects.map(({ path }) => path),
+    remainder: { base: parent, commit: putBack },
+  };
   return { refusal: { kind: "guard", reason, detail: output, ...(suspects.length > 0 && undone) } };
 }
 
-function judged({ inspection, suspects }: Staged, changed: Finding[], missing: Finding[]): GuardedEdit[] {
+function judged(
+  { inspection, suspects }: Staged,
+  changed: Finding[],
+  missing: Finding[],
+): GuardedEdit[] {
   const likeliest = <T>(...lists: T[][]) => lists.find((list) => list.length > 0) ?? [];
   const rewritten = likeliest(
     suspects.filter(({ additive }) => !additive),
@@ -225,8 +299,12 @@ function judged({ inspection, suspects }: Staged, changed: Finding[], missing: F
 
   const edits = inspection.edits.map((edit): GuardedEdit => {
     const { path, before, after, renamedTo, additive, addition } = edit;
-    if (!suspects.includes(edit)) return { path, before, after, status: "allowed", findings: edit.findings };
-    const measured = [...(stopping.includes(edit) ? missing : []), ...(rewritten.includes(edit) ? changed : [])];
+    if (!suspects.includes(edit))
+      return { path, before, after, status: "allowed", findings: edit.findings };
+    const measured = [
+      ...(stopping.includes(edit) ? missing : []),
+      ...(rewritten.includes(edit) ? changed : []),
+    ];
     const read = renamedTo ? [] : edit.findings;
     const status = measured.length > 0 || read.some(stopsATest) ? "review" : "harmless";
     const rare = { ...(additive && { additive }), ...(addition && { addition }) };
@@ -241,5 +319,9 @@ function judged({ inspection, suspects }: Staged, changed: Finding[], missing: F
 function changeFinding({ after, tests }: Outcome): Finding {
   const check = describeCheck(after.check);
   const which = tests.length > 0 ? `: ${few(tests).join("; ")}` : ".";
-  return { kind: "changed", text: `With the old version put back, \`${oneLine(check)}\` fails${which}`, check };
+  return {
+    kind: "changed",
+    text: `With the old version put back, \`${oneLine(check)}\` fails${which}`,
+    check,
+  };
 }

@@ -8,7 +8,7 @@ import type { GuardedEdit } from "../rules/verification.ts";
 import { few } from "../text/clip.ts";
 import { sha256 } from "../text/hash.ts";
 import type { Candidate, Refused, Staged, Verdict } from "./candidate.ts";
-import { type Checks, type Measurement, refusalFor, resultOf } from "./checks.ts";
+import { type CheckOutcome, type Checks, refusalFor, resultOf } from "./checks.ts";
 import type { Examiner } from "./merge-queue.ts";
 import { without } from "./old-tests.ts";
 import { puttingBack, type StageTools, stage } from "./stage.ts";
@@ -36,10 +36,15 @@ export class Verifier implements Examiner {
 
   warm({ candidate, commit, putBack }: Staged, ahead: Candidate[], signal: AbortSignal): void {
     const start = (on: string, checks: Check[]) => {
-      for (const check of distinct(checks)) this.#tools.checks.sample(on, check, signal).catch(() => {});
+      for (const check of distinct(checks))
+        this.#tools.checks.sample(on, check, signal).catch(() => {});
     };
     const asked = [...candidate.checks, ...this.#tools.planChecks];
-    start(commit, [...asked, ...candidate.neighbourChecks(), ...ahead.flatMap(({ step }) => lastingChecks(step))]);
+    start(commit, [
+      ...asked,
+      ...candidate.neighbourChecks(),
+      ...ahead.flatMap(({ step }) => lastingChecks(step)),
+    ]);
     if (putBack !== commit) start(putBack, asked);
   }
 
@@ -48,7 +53,11 @@ export class Verifier implements Examiner {
     const { own, planWide, neighbours } = await this.#measure(staged, signal);
     const results = [...own, ...planWide, ...neighbours].map(resultOf);
     const refuse = (refusal: Refusal): Refused => ({
-      refusal: { ...explainDropped(refusal, dropped), results, signature: signatureOf(staged, refusal) },
+      refusal: {
+        ...explainDropped(refusal, dropped),
+        results,
+        signature: signatureOf(staged, refusal),
+      },
     });
 
     const failure = own.find(({ passed }) => !passed);
@@ -60,7 +69,12 @@ export class Verifier implements Examiner {
     }
     const broken = await this.#brokenNeighbour(parent, neighbours, signal);
     if (broken)
-      return refuse(refusalFor(broken, ". It belongs to a step that landed meanwhile, and passed before this one"));
+      return refuse(
+        refusalFor(
+          broken,
+          ". It belongs to a step that landed meanwhile, and passed before this one",
+        ),
+      );
     const standing = await this.#tools.suite.assess(
       staged,
       planWide.filter(({ passed }) => !passed),
@@ -70,7 +84,9 @@ export class Verifier implements Examiner {
 
     // A receipt must name what is red, and only the commit that carries it may land. So that one is verified anew.
     if (commit !== parent && standing.red.some((command) => !staged.red.includes(command))) {
-      const restamped = await stage(this.#tools, candidate, parent, [...new Set([...staged.red, ...standing.red])]);
+      const restamped = await stage(this.#tools, candidate, parent, [
+        ...new Set([...staged.red, ...standing.red]),
+      ]);
       return "refusal" in restamped ? restamped : this.judge(restamped, signal);
     }
 
@@ -104,19 +120,30 @@ export class Verifier implements Examiner {
   async #measure({ candidate, commit, red }: Staged, signal: AbortSignal) {
     const { checks, planChecks } = this.#tools;
     const measure = (check: Check) =>
-      red.includes(describeCheck(check)) ? checks.sample(commit, check, signal) : checks.confirm(commit, check, signal);
+      red.includes(describeCheck(check))
+        ? checks.sample(commit, check, signal)
+        : checks.confirm(commit, check, signal);
     const [own, planWide, neighbours] = await Promise.all([
       checks.confirmAll(commit, candidate.checks, signal),
       Promise.all(distinct(planChecks, candidate.checks).map(measure)),
-      checks.confirmAll(commit, distinct(candidate.neighbourChecks(), [...candidate.checks, ...planChecks]), signal),
+      checks.confirmAll(
+        commit,
+        distinct(candidate.neighbourChecks(), [...candidate.checks, ...planChecks]),
+        signal,
+      ),
     ]);
     return { own, planWide, neighbours };
   }
 
   /** A neighbour's check that something else had already broken is left to the final sweep. */
-  async #brokenNeighbour(parent: string, neighbours: Measurement[], signal: AbortSignal): Promise<Measurement | null> {
+  async #brokenNeighbour(
+    parent: string,
+    neighbours: CheckOutcome[],
+    signal: AbortSignal,
+  ): Promise<CheckOutcome | null> {
     for (const measured of neighbours.filter(({ passed }) => !passed)) {
-      if ((await this.#tools.checks.confirm(parent, measured.check, signal)).passed) return measured;
+      if ((await this.#tools.checks.confirm(parent, measured.check, signal)).passed)
+        return measured;
     }
     return null;
   }
@@ -124,8 +151,14 @@ export class Verifier implements Examiner {
   async #ownEvidence({ candidate, commit, parent, inspection }: Staged, signal: AbortSignal) {
     const { repository, checks } = this.#tools;
     const originals = await puttingBack(this.#tools, parent, inspection.edits);
-    const written = inspection.added.filter(({ before }) => before === null).map(({ path }) => path);
-    const untouched = await variantOf(repository, commit, new Map([...originals, ...without(written)]));
+    const written = inspection.added
+      .filter(({ before }) => before === null)
+      .map(({ path }) => path);
+    const untouched = await variantOf(
+      repository,
+      commit,
+      new Map([...originals, ...without(written)]),
+    );
     const evidence = (await candidate.baseline).map(async ({ check, passed }) => {
       // A check that passed before owes nothing to new files, and one that runs a new test is bound to fail without it.
       const measure = async () =>

@@ -49,7 +49,9 @@ function partLines(parts: Part[] = []): string[] {
   return parts.map(({ content, filename, mediaType }) => {
     if (content?.$case === "text" || content?.$case === "url") return indented(content.value);
     if (content?.$case !== "raw") return indented(JSON.stringify(content?.value ?? null));
-    return indented(`(${[filename, mediaType, count(content.value.length, "byte")].filter(Boolean).join(", ")})`);
+    return indented(
+      `(${[filename, mediaType, count(content.value.length, "byte")].filter(Boolean).join(", ")})`,
+    );
   });
 }
 
@@ -63,6 +65,8 @@ export function describeCard(card: AgentCard): string {
     ),
     row("streams", card.capabilities?.streaming ? "yes" : "no"),
     row("security", Object.keys(card.securitySchemes).join(", ") || "none stated"),
-    ...card.skills.map((skill) => row("skill", [skill.name, skill.description].filter(Boolean).join(": "))),
+    ...card.skills.map((skill) =>
+      row("skill", [skill.name, skill.description].filter(Boolean).join(": ")),
+    ),
   ].join("\n");
 }

@@ -10,18 +10,32 @@ import { indent, mark, type Paint, spendText } from "./style.ts";
 
 const EXCERPT = 8000;
 
-export function attemptText(attempt: Attempt, files: AttemptFiles, paint: Paint, full: boolean): string {
-  const part = (title: string, body: string) => `${paint("bold", title)}\n${indent(body.trimEnd() || "(nothing)", 2)}`;
+export function attemptText(
+  attempt: Attempt,
+  files: AttemptFiles,
+  paint: Paint,
+  full: boolean,
+): string {
+  const part = (title: string, body: string) =>
+    `${paint("bold", title)}\n${indent(body.trimEnd() || "(nothing)", 2)}`;
   const quoted = (text: string) => printable(full ? text : clip(text, EXCERPT));
-  const took = attempt.returnedAt === null ? [] : [formatDuration(attempt.returnedAt - attempt.startedAt)];
-  const about = [printable(attempt.agent), `from ${short(attempt.base)}`, ...took, spendText(attempt.usage)];
+  const took =
+    attempt.returnedAt === null ? [] : [formatDuration(attempt.returnedAt - attempt.startedAt)];
+  const about = [
+    printable(attempt.agent),
+    `from ${short(attempt.base)}`,
+    ...took,
+    spendText(attempt.usage),
+  ];
   return [
     paint("cyan", `━━ ${attempt.step}, attempt ${attempt.number} (${about.join(", ")})`),
     part("Prompt", quoted(files.prompt)),
     part("Output", quoted(files.output)),
     part(attempt.work ? `Diff (${short(attempt.work.commit)})` : "Diff", quoted(files.diff)),
     part("The agent claimed", quoted(claimsText(files.evidence, attempt.report))),
-    ...(files.review || attempt.reviewed ? [part("The reviewer printed", quoted(files.review))] : []),
+    ...(files.review || attempt.reviewed
+      ? [part("The reviewer printed", quoted(files.review))]
+      : []),
     part(
       "Proctor measured",
       resultsOf(attempt)
@@ -29,7 +43,9 @@ export function attemptText(attempt: Attempt, files: AttemptFiles, paint: Paint,
         .join("\n"),
     ),
     part("Verdict", quoted(verdictText(attempt))),
-    ...(files.keptAs && attempt.end?.as !== "landed" ? [`Its work is kept as ${files.keptAs}.`] : []),
+    ...(files.keptAs && attempt.end?.as !== "landed"
+      ? [`Its work is kept as ${files.keptAs}.`]
+      : []),
   ].join("\n\n");
 }
 
@@ -40,7 +56,10 @@ function claimsText(evidence: Evidence[], report: Report): string {
   ].join("\n");
 }
 
-export function resultText({ check, commit, passed, exitCode, durationMs, flaky }: CheckResult, paint: Paint): string {
+export function resultText(
+  { check, commit, passed, exitCode, durationMs, flaky }: CheckResult,
+  paint: Paint,
+): string {
   const facts = [
     `on ${short(commit)}`,
     ...(exitCode === null ? [] : [`exit ${exitCode}`, formatDuration(durationMs)]),

@@ -1,6 +1,6 @@
+import type { AuditedCommit, AuditFinding } from "../actions/audit.ts";
 import type { Check } from "../plan/plan.ts";
 import { distinct } from "../rules/checks.ts";
-import type { AuditedCommit, AuditFinding } from "../supervisor/audit.ts";
 import { count, oneLine, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { promisedBy } from "../verify/audit.ts";
@@ -12,18 +12,27 @@ interface Choices {
   sandboxed: boolean;
 }
 
-export function auditPreamble(commits: AuditedCommit[], { more, setup, sandboxed }: Choices): string {
+export function auditPreamble(
+  commits: AuditedCommit[],
+  { more, setup, sandboxed }: Choices,
+): string {
   const receipts = commits.flatMap(({ receipt }) => receipt ?? []);
   const checks = distinct([...receipts.flatMap(promisedBy), ...more]).flatMap((check) =>
     check.kind === "command" ? check.command : [],
   );
   if (receipts.length === 0 || checks.length === 0) return "";
-  const commands = [...new Set(receipts.flatMap((receipt) => (setup ?? receipt.setup) || [])), ...checks];
+  const commands = [
+    ...new Set(receipts.flatMap((receipt) => (setup ?? receipt.setup) || [])),
+    ...checks,
+  ];
   const how = sandboxed ? "in a sandbox" : "as you, with no sandbox";
   return `This runs the branch's code ${how}, through these commands from its receipts and your flags:\n${indent(printable(commands.join("\n")), 2)}\n\n`;
 }
 
-export function auditLine({ id, subject, receipt, fault, output, results }: AuditFinding, paint: Paint): string {
+export function auditLine(
+  { id, subject, receipt, fault, output, results }: AuditFinding,
+  paint: Paint,
+): string {
   const remarks = [
     count(results.length, "check"),
     ...(receipt?.red ?? []).map((command) => `known to be red: ${oneLine(command, 60)}`),
@@ -36,7 +45,8 @@ export function auditLine({ id, subject, receipt, fault, output, results }: Audi
 
 export function auditVerdict(findings: AuditFinding[], paint: Paint): string {
   const failed = findings.filter(({ fault }) => fault);
-  if (findings.length === 0) return "The branch has no commits since its base, so there is nothing to audit.\n";
+  if (findings.length === 0)
+    return "The branch has no commits since its base, so there is nothing to audit.\n";
   if (failed.length === 0)
     return `\n${paint("green", "Passed")}: ${count(findings.length, "commit")}, each with a receipt whose checks pass again.\n`;
   return `\n${paint("red", "Failed")}: ${failed.length} of ${count(findings.length, "commit")}, first ${short(failed[0]?.id ?? "")}.\n`;

@@ -10,7 +10,12 @@ import { mark, type Paint } from "./style.ts";
 const brief = (text: string) => oneLine(printable(text), 400);
 
 /** Null for a fact that is not worth a line. `state` already includes it. */
-export function eventLine(fact: Recorded, state: RunState, paint: Paint, runFlag: string): string | null {
+export function eventLine(
+  fact: Recorded,
+  state: RunState,
+  paint: Paint,
+  runFlag: string,
+): string | null {
   const line = (symbol: string, text: string) =>
     `${symbol} ${paint("bold", "step" in fact ? fact.step : "")} ${brief(text)}`;
   const suggest = (command: string) => paint("dim", printable(`    proctor ${command}${runFlag}`));
@@ -18,7 +23,9 @@ export function eventLine(fact: Recorded, state: RunState, paint: Paint, runFlag
     case "run.started":
       return heading(state, paint);
     case "run.noted":
-      return fact.warning ? `${paint("yellow", "!")} ${printable(fact.text)}` : paint("dim", `· ${brief(fact.text)}`);
+      return fact.warning
+        ? `${paint("yellow", "!")} ${printable(fact.text)}`
+        : paint("dim", `· ${brief(fact.text)}`);
     case "plan.changed":
       return paint(
         "dim",
@@ -30,14 +37,17 @@ export function eventLine(fact: Recorded, state: RunState, paint: Paint, runFlag
         [
           "started",
           ...(fact.attempt > 1 ? [`attempt ${fact.attempt}`] : []),
-          ...(fact.agent === state.terms?.agent ? [] : [`with ${fact.agent}`]),
+          ...(fact.agent === state.options?.agent ? [] : [`with ${fact.agent}`]),
           ...(fact.fannedOut ? ["fanned out"] : []),
         ].join(", "),
       );
     case "attempt.landed":
       return line(mark(paint, "completed"), landingText(state, fact.step));
     case "attempt.refused":
-      return line(mark(paint, "failed"), `${fact.last ? "failed" : "refused"}. ${fact.refusal.reason}`);
+      return line(
+        mark(paint, "failed"),
+        `${fact.last ? "failed" : "refused"}. ${fact.refusal.reason}`,
+      );
     case "attempt.held":
       return line(mark(paint, "input-required"), `waits for a person. ${fact.refusal.reason}`);
     case "attempt.asked":
@@ -47,7 +57,10 @@ export function eventLine(fact: Recorded, state: RunState, paint: Paint, runFlag
     case "step.gated":
       return `${line(mark(paint, "input-required"), "waits for approval")}\n${suggest(`approve ${fact.step}`)}`;
     case "step.reopened":
-      return line(mark(paint, "failed"), `${fact.last ? "failed" : "reopened"}. ${fact.refusal.reason}`);
+      return line(
+        mark(paint, "failed"),
+        `${fact.last ? "failed" : "reopened"}. ${fact.refusal.reason}`,
+      );
     case "step.answered":
     case "step.approved":
     case "step.excused":
@@ -56,7 +69,10 @@ export function eventLine(fact: Recorded, state: RunState, paint: Paint, runFlag
     case "step.canceled":
     case "step.skipped":
     case "step.retried":
-      return line(mark(paint, "pending"), `was ${BY_A_PERSON[fact.type] ?? fact.type.replace("step.", "")}`);
+      return line(
+        mark(paint, "pending"),
+        `was ${BY_A_PERSON[fact.type] ?? fact.type.replace("step.", "")}`,
+      );
     case "run.rested":
       return `${paint("yellow", "!")} ${brief(fact.agent)} is unavailable, and will be tried again in ${formatDuration(Math.ceil((fact.until - fact.at) / 1000) * 1000)}.`;
     case "run.told":
@@ -79,17 +95,23 @@ export function eventLine(fact: Recorded, state: RunState, paint: Paint, runFlag
   }
 }
 
-const BY_A_PERSON: Record<string, string> = { "step.excused": "approved", "step.told": "corrected" };
+const BY_A_PERSON: Record<string, string> = {
+  "step.excused": "approved",
+  "step.told": "corrected",
+};
 
 function heading(state: RunState, paint: Paint): string {
-  const { plan, planPath, branch, terms } = state;
+  const { plan, planPath, branch, options: terms } = state;
   const left = plan.steps.length - stepsIn(state, "completed", "skipped").length;
   const steps = `${count(plan.steps.length, "step")} (${plan.dialect})${left < plan.steps.length ? `, ${left} to do` : ""}`;
-  const checks = (label: string, commands: string[] = []) => commands.map((command) => `${label} ${brief(command)}`);
+  const checks = (label: string, commands: string[] = []) =>
+    commands.map((command) => `${label} ${brief(command)}`);
   const everyLanding = checks("Every landing must pass:", terms?.checks);
   return [
     `${paint("bold", brief(planPath))}: ${steps}, on ${branch}, with ${brief(terms?.agent ?? "")}, ${terms?.jobs} at a time`,
-    ...(everyLanding.length > 0 ? everyLanding : ["There is no plan-wide check; --check adds one."]),
+    ...(everyLanding.length > 0
+      ? everyLanding
+      : ["There is no plan-wide check; --check adds one."]),
     ...checks("The final tip must pass:", terms?.finalChecks),
     "",
   ].join("\n");

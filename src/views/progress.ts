@@ -26,7 +26,8 @@ export class Progress {
     this.#runFlag = runFlag;
     this.#stream = stream;
     this.#paint = paintFor(stream);
-    if (stream.isTTY && process.env.TERM !== "dumb") this.#timer = setInterval(() => this.#draw(""), FRAME_MS);
+    if (stream.isTTY && process.env.TERM !== "dumb")
+      this.#timer = setInterval(() => this.#draw(""), FRAME_MS);
   }
 
   show(event: ProctorEvent, state: RunState): void {
@@ -50,13 +51,17 @@ export class Progress {
     const erase = this.#showsRows ? "\r\x1b[J" : "";
     const rows = this.#timer && this.#state ? this.#rows(this.#state) : [];
     this.#showsRows = rows.length > 0;
-    const below = this.#showsRows ? `${WRAP_OFF}\n${rows.join("\n")}${WRAP_ON}\x1b[${rows.length}F` : "";
+    const below = this.#showsRows
+      ? `${WRAP_OFF}\n${rows.join("\n")}${WRAP_ON}\x1b[${rows.length}F`
+      : "";
     this.#stream.write(erase + lines + below);
   }
 
   #rows(state: RunState): string[] {
     const records = [...state.records.values()];
-    const open = records.flatMap((record) => record.open ?? []).slice(0, Math.max(1, (this.#stream.rows || 24) - 6));
+    const open = records
+      .flatMap((record) => record.open ?? [])
+      .slice(0, Math.max(1, (this.#stream.rows || 24) - 6));
     const waiting =
       records.filter((record) => record.waiting).length +
       state.edits.filter(({ status }) => status === "review").length;
@@ -65,18 +70,27 @@ export class Progress {
     const footer = [
       `${landed} of ${Math.max(total, landed)} verified`,
       ...(waiting > 0
-        ? [`${waiting} waiting for you (see \`proctor status\` in another terminal, or leave with Ctrl-C)`]
+        ? [
+            `${waiting} waiting for you (see \`proctor status\` in another terminal, or leave with Ctrl-C)`,
+          ]
         : []),
-      ...(state.spend.costUsd === null && state.spend.tokens === null ? [] : [spendText(state.spend)]),
+      ...(state.spend.costUsd === null && state.spend.tokens === null
+        ? []
+        : [spendText(state.spend)]),
     ];
     const width = Math.max(0, ...open.map(({ step }) => step.length));
-    return [...open.map((attempt) => this.#row(attempt, width)), this.#paint("dim", footer.join(" · "))];
+    return [
+      ...open.map((attempt) => this.#row(attempt, width)),
+      this.#paint("dim", footer.join(" · ")),
+    ];
   }
 
   #row(attempt: Attempt, width: number): string {
     const spinner = SPINNER[Math.floor(Date.now() / FRAME_MS) % SPINNER.length] ?? "";
     const doing = attempt.proposed ? "verifying" : (this.#activity.get(attempt.step) ?? "working");
-    const elapsed = formatDuration(Math.max(1, Math.floor((Date.now() - attempt.startedAt) / 1000)) * 1000);
+    const elapsed = formatDuration(
+      Math.max(1, Math.floor((Date.now() - attempt.startedAt) / 1000)) * 1000,
+    );
     return `${this.#paint("cyan", spinner)} ${attempt.step.padEnd(width)}  ${this.#paint("dim", `${elapsed.padStart(3)}  ${oneLine(printable(doing))}`)}`;
   }
 }

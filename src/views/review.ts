@@ -24,14 +24,23 @@ export function reviewText(items: ReviewItem[], paint: Paint, runFlag: string): 
 }
 
 function itemText(item: ReviewItem, paint: Paint): string {
-  const part = (title: string, body: string) => `${paint("bold", title)}\n${indent(printable(body).trimEnd(), 2)}`;
+  const part = (title: string, body: string) =>
+    `${paint("bold", title)}\n${indent(printable(body).trimEnd(), 2)}`;
   const where = item.kind === "held" ? "not landed" : `landed as ${short(item.commit)}`;
-  const what = item.files.length > 0 ? `${LABELS[item.kind]}: ${item.files.join(", ")}` : "Tests no longer run";
+  const what =
+    item.files.length > 0
+      ? `${LABELS[item.kind]}: ${item.files.join(", ")}`
+      : "Tests no longer run";
   return [
-    paint(item.kind === "changed" ? "yellow" : "red", printable(`━━ ${what} (${item.step}, ${where})`)),
+    paint(
+      item.kind === "changed" ? "yellow" : "red",
+      printable(`━━ ${what} (${item.step}, ${where})`),
+    ),
     part("The step", item.stepText),
     part("The agent's reason", item.agentsReason ?? "It gave none."),
     part("Proctor found", item.findings.join("\n")),
-    printable(item.diff).replace(/^[+-].*/gm, (line) => paint(line.startsWith("+") ? "green" : "red", line)),
+    printable(item.diff).replace(/^[+-].*/gm, (line) =>
+      paint(line.startsWith("+") ? "green" : "red", line),
+    ),
   ].join("\n");
 }

@@ -35,7 +35,9 @@ const HEADLINES: Record<RunStatus["state"], [string, Colour]> = {
   interrupted: ["Interrupted", "yellow"],
 };
 
-export function headlineOf(run: Pick<RunStatus, "state" | "resumable" | "replaced">): [string, Colour] {
+export function headlineOf(
+  run: Pick<RunStatus, "state" | "resumable" | "replaced">,
+): [string, Colour] {
   if (run.resumable) return ["Ready to resume", "yellow"];
   return run.replaced ? [`${HEADLINES[run.state][0]}, then replaced`, "dim"] : HEADLINES[run.state];
 }
@@ -60,7 +62,13 @@ export function indent(text: string, spaces = 4): string {
   return text.replace(/^(?=.)/gm, " ".repeat(spaces));
 }
 
-export function spendText({ costUsd, tokens }: { costUsd: number | null; tokens: number | null }): string {
+export function spendText({
+  costUsd,
+  tokens,
+}: {
+  costUsd: number | null;
+  tokens: number | null;
+}): string {
   const cost = costUsd === null ? "cost unknown" : formatCost(costUsd);
   return tokens === null ? cost : `${cost}, ${grouped(Math.round(tokens))} tokens`;
 }

@@ -1,5 +1,5 @@
 // Where a run stands, why, and what to type next.
-import type { Outlook } from "../git/outlook.ts";
+import type { MergePreview } from "../git/merge-preview.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
 import type { RunStatus, StepStatus } from "../rules/status.ts";
 import { clip, count, few, oneLine, short } from "../text/clip.ts";
@@ -11,7 +11,7 @@ import { headlineOf, indent, lastLines, mark, type Paint, spendText, tallyText }
 const LISTED_IN_FULL = 30;
 
 interface Options {
-  outlook: Outlook | null;
+  outlook: MergePreview | null;
   paint: Paint;
   everyStep: boolean;
   /** ` --run PLAN` where the repository has other runs, else nothing. */
@@ -24,7 +24,9 @@ export function summaryText(state: RunState, status: RunStatus, options: Options
   const { paint, everyStep } = options;
   const { steps } = status;
   const listed =
-    everyStep || steps.length <= LISTED_IN_FULL ? steps : steps.filter((step) => step.reason ?? step.review[0]);
+    everyStep || steps.length <= LISTED_IN_FULL
+      ? steps
+      : steps.filter((step) => step.reason ?? step.review[0]);
   const widths = {
     id: widthOf(
       listed.map(({ id }) => id),
@@ -60,7 +62,8 @@ export function summaryText(state: RunState, status: RunStatus, options: Options
       ...(status.merged ? ["What it landed has been merged."] : outlookText(options.outlook)),
     ],
     commands.map(
-      ([command, why]) => `  ${paint("bold", printable(command).padEnd(commandWidth))}  ${paint("dim", `# ${why}`)}`,
+      ([command, why]) =>
+        `  ${paint("bold", printable(command).padEnd(commandWidth))}  ${paint("dim", `# ${why}`)}`,
     ),
   ];
   return `${paragraphs.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n")}\n`;
@@ -74,7 +77,12 @@ function titleOf({ title }: StepStatus): string {
   return oneLine(printable(title), 60);
 }
 
-function stepText(state: RunState, step: StepStatus, widths: { id: number; title: number }, paint: Paint): string {
+function stepText(
+  state: RunState,
+  step: StepStatus,
+  widths: { id: number; title: number },
+  paint: Paint,
+): string {
   const facts = [
     step.grade ?? step.state,
     ...(step.commit ? [short(step.commit)] : []),
@@ -86,17 +94,20 @@ function stepText(state: RunState, step: StepStatus, widths: { id: number; title
     ...(step.reason ? [clip(step.reason, 2000)] : []),
     ...(output ? [lastLines(output)] : []),
     ...(step.review.length > 0 ? [`To review: ${step.review.join(", ")}`] : []),
-    ...step.flaky.map((check) => `Flaky: \`${oneLine(check)}\` both failed and passed on this commit.`),
+    ...step.flaky.map(
+      (check) => `Flaky: \`${oneLine(check)}\` both failed and passed on this commit.`,
+    ),
   ];
   const head = `${mark(paint, step.state)} ${step.id.padEnd(widths.id)}  ${titleOf(step).padEnd(widths.title)}  ${paint("dim", facts.join(", "))}`;
   return [head, ...details.map((text) => indent(printable(text)))].join("\n");
 }
 
-function outlookText(outlook: Outlook | null): string[] {
+function outlookText(outlook: MergePreview | null): string[] {
   if (!outlook || outlook.ahead === 0) return [];
   const { into, behind, conflicts } = outlook;
   if (behind === 0) return [`Its base is up to date with ${into}, so it would merge cleanly.`];
-  const merging = conflicts.length > 0 ? `would conflict in ${few(conflicts).join(", ")}` : "would merge cleanly";
+  const merging =
+    conflicts.length > 0 ? `would conflict in ${few(conflicts).join(", ")}` : "would merge cleanly";
   return [printable(`Its base is ${count(behind, "commit")} behind ${into}, and it ${merging}.`)];
 }
 
@@ -106,13 +117,17 @@ function nextCommands(
   { outlook, runFlag, carryOn }: Options,
 ): [command: string, why: string][] {
   const commands: [string, string][] = [];
-  const suggest = (command: string, why: string) => commands.push([`proctor ${command}${runFlag}`, why]);
-  for (const { id, state: current, question } of status.steps.filter(({ reason }) => reason).slice(0, 5)) {
+  const suggest = (command: string, why: string) =>
+    commands.push([`proctor ${command}${runFlag}`, why]);
+  for (const { id, state: current, question } of status.steps
+    .filter(({ reason }) => reason)
+    .slice(0, 5)) {
     if (current === "failed") {
       suggest(`log ${id}`, "see what each attempt did");
       suggest(`tell --step ${id} "…"`, "guide its next attempt; or `skip` it");
     } else if (question) suggest(`answer ${id} "…"`, "answer its question");
-    else if (recordOf(state, id).waiting?.for === "approval") suggest(`approve ${id}`, "let it start");
+    else if (recordOf(state, id).waiting?.for === "approval")
+      suggest(`approve ${id}`, "let it start");
   }
   const held = [...state.records.values()].some(({ waiting }) => waiting?.for === "test-change");
   if (held || status.steps.some(({ review }) => review.length > 0))

@@ -53,6 +53,8 @@ export class AttemptLog {
   #print(bytes: Buffer): void {
     this.outputBytes += bytes.length;
     this.#output.write(bytes);
-    this.#window = Buffer.concat([this.#window, bytes.subarray(-WINDOW_BYTES)]).subarray(-WINDOW_BYTES);
+    this.#window = Buffer.concat([this.#window, bytes.subarray(-WINDOW_BYTES)]).subarray(
+      -WINDOW_BYTES,
+    );
   }
 }

@@ -9,12 +9,12 @@ import * as format from "../fleet/format.ts";
 import { TRANSFER_MS } from "../fleet/remote.ts";
 import { seal } from "../fleet/seal.ts";
 import { GitError } from "../git/git.ts";
-import type { Workshop } from "../supervisor/workshop.ts";
 import { oneLine } from "../text/clip.ts";
 import { Secrets } from "../text/secrets.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { SetupError } from "../worktree/provisioner.ts";
 import { AttemptLog } from "./attempt-log.ts";
-import type { Clone, Depots } from "./depots.ts";
+import type { Clone, CloneCache } from "./clone-cache.ts";
 
 /** The work is paid for by then, so it is worth waiting for a remote that is away. */
 const PUSH_TRIES = 30;
@@ -27,13 +27,13 @@ export interface Post {
   agent: Agent | null;
   /** If set, the only git remote that it will work for. */
   remote: string | undefined;
-  depots: Depots;
+  depots: CloneCache;
   say(text: string): void;
 }
 
 interface Site extends Clone {
   task: Task;
-  workshop: Workshop;
+  workshop: Workspace;
   start: string;
   ref: string;
 }
@@ -42,17 +42,29 @@ type Result = { parent: string; files: Record<string, string> };
 
 export async function perform(post: Post, task: Task): Promise<format.Stub> {
   const ticket = format.ticket.safeParse(task.input).data;
-  if (!ticket) throw new Error(`${post.machine} cannot read this job; run the same release of proctor everywhere.`);
+  if (!ticket)
+    throw new Error(
+      `${post.machine} cannot read this job; run the same release of proctor everywhere.`,
+    );
   if (post.remote !== undefined && post.remote !== ticket.remote)
-    throw new Error(`${post.machine} works only for another git remote; give each its own --task-queue.`);
+    throw new Error(
+      `${post.machine} works only for another git remote; give each its own --task-queue.`,
+    );
 
   // A first fetch brings the whole history, so each round allows longer than the last.
-  const patience = { signal: task.signal, timeoutMs: TRANSFER_MS * Math.min(task.round, MOST_PATIENT_ROUND) };
+  const patience = {
+    signal: task.signal,
+    timeoutMs: TRANSFER_MS * Math.min(task.round, MOST_PATIENT_ROUND),
+  };
   const clone = await post.depots.cloneOf(ticket.remote, ticket.commit);
-  const { parent: start, read } = await clone.remote.receive(format.orderRef(ticket.run, ticket.job), ticket.commit, {
-    ...patience,
-    strict: false,
-  });
+  const { parent: start, read } = await clone.remote.receive(
+    format.orderRef(ticket.run, ticket.job),
+    ticket.commit,
+    {
+      ...patience,
+      strict: false,
+    },
+  );
   const order = format.order.parse(JSON.parse(await read(format.ORDER_FILE)));
   // With a ref here, the next fetch brings only what is new. Two jobs may race for it, and either will do.
   await clone.repository.git.run(["update-ref", "refs/proctor/latest", start], { allow: [128] });
@@ -95,10 +107,22 @@ async function attempt(
   const runner = new LocalAttemptRunner({
     ...{ repository, pool: workshop.agentPool, launch: workshop.launch, env: workshop.env },
     agentNamed: () => agent,
-    limitsFor: () => ({ stallMs: order.stallMs ?? agent.capabilities.stallMs, timeoutMs: order.timeoutMs }),
+    limitsFor: () => ({
+      stallMs: order.stallMs ?? agent.capabilities.stallMs,
+      timeoutMs: order.timeoutMs,
+    }),
   });
   const prompt = order.prompt.replaceAll(HOW_TO_REPORT, () => agent.howToReport);
-  const assignment = { step, attempt, base, start, prompt, agent: agent.name, signal: task.signal, emit: log.emit };
+  const assignment = {
+    step,
+    attempt,
+    base,
+    start,
+    prompt,
+    agent: agent.name,
+    signal: task.signal,
+    emit: log.emit,
+  };
   const { commit, ...outcome } = await runner
     .run({ ...assignment, ref: order.readOnly ? null : site.ref })
     .catch((error) => {
@@ -106,11 +130,18 @@ async function attempt(
       const failure = { kind: "crashed" as const, message: `Set-up failed. ${error.explanation}` };
       return { failure, report: {}, usage: { tokens: null, costUsd: null }, commit: null };
     });
-  post.say(`${step}: ${task.signal.aborted ? "stopped" : oneLine(outcome.failure?.message ?? "handed in")}`);
+  post.say(
+    `${step}: ${task.signal.aborted ? "stopped" : oneLine(outcome.failure?.message ?? "handed in")}`,
+  );
 
   log.close();
   const { outputBytes, warnings } = log;
-  const result: z.input<typeof format.attemptResult> = { ...outcome, machine: post.machine, outputBytes, warnings };
+  const result: z.input<typeof format.attemptResult> = {
+    ...outcome,
+    machine: post.machine,
+    outputBytes,
+    warnings,
+  };
   return {
     parent: commit ?? base,
     files: {

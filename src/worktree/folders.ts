@@ -41,19 +41,31 @@ export class Folders {
   }
 
   /** Undoes what `git clean` overlooks: lost permissions, pipes and sockets, and a `.git` made inside a folder. */
-  async mend(root: string, tree: string, expected: ReadonlySet<string>, sightings: Sightings): Promise<Finding> {
+  async mend(
+    root: string,
+    tree: string,
+    expected: ReadonlySet<string>,
+    sightings: Sightings,
+  ): Promise<Finding> {
     let finding: Finding = "exact";
     for (let level = [{ prefix: "", tree }]; level.length > 0; ) {
-      const outlined = level.map(async ({ prefix, tree }) => ({ prefix, tree, ...(await this.#outlineOf(tree)) }));
+      const outlined = level.map(async ({ prefix, tree }) => ({
+        prefix,
+        tree,
+        ...(await this.#outlineOf(tree)),
+      }));
       level = [];
       for (const { prefix, tree, names, subfolders, attributes } of await Promise.all(outlined)) {
         const folder = `${root}/${prefix}`.slice(0, -1);
         const stats = lstatSync(folder, { throwIfNoEntry: false });
         if (!stats?.isDirectory()) return "broken";
-        if ((stats.mode & OWNER_RIGHTS) !== OWNER_RIGHTS) chmodSync(folder, stats.mode | OWNER_RIGHTS);
+        if ((stats.mode & OWNER_RIGHTS) !== OWNER_RIGHTS)
+          chmodSync(folder, stats.mode | OWNER_RIGHTS);
         const sighting = `${tree} ${stats.ino} ${stats.ctimeMs}`;
         if (sightings.get(prefix) !== sighting) {
-          const found = readdirSync(folder, { withFileTypes: true }).filter(({ name }) => !expected.has(prefix + name));
+          const found = readdirSync(folder, { withFileTypes: true }).filter(
+            ({ name }) => !expected.has(prefix + name),
+          );
           if (joined(found.map(({ name }) => name)) !== names) {
             if (!attributes && found.some(({ name }) => name === ATTRIBUTES)) return "broken";
             finding = "littered";
@@ -71,7 +83,10 @@ export class Folders {
     return this.#attributes.get(tree, async () => {
       const { attributes = "", subfolders } = await this.#outlineOf(tree);
       const below = await Promise.all(subfolders.map(([, id]) => this.attributesOf(id)));
-      return attributes + subfolders.map(([name], index) => below[index] && `/${name}/(${below[index]})`).join("");
+      return (
+        attributes +
+        subfolders.map(([name], index) => below[index] && `/${name}/(${below[index]})`).join("")
+      );
     });
   }
 

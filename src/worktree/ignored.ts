@@ -17,17 +17,35 @@ const BY_PRODUCT =
   /(^|\/)(node_modules|__pycache__|\.?venv|site-packages|[^/]+\.(egg|dist)-info|\.(\w+_cache|cache|tox|nox|next|nuxt|turbo|gradle|svelte-kit|hypothesis|nyc_output|vite|parcel-cache))\/|\.(pyc|log|o|class|tsbuildinfo|swp)$|(^|\/)\.(DS_Store|coverage|eslintcache)$/;
 /** These are a build's output only at the top of a project. Deeper down they may well be source. */
 const OUTPUT_FOLDER = /(^|\/)(dist|build|out|target|coverage|htmlcov)\//g;
-const MANIFESTS = ["package.json", "Cargo.toml", "pyproject.toml", "setup.py", "go.mod", "pom.xml", "build.gradle"];
-const IMPORT_LINE = /^.{0,200}\b(import|require|require_relative|from|use|mod|include|source)\b.{0,400}/gm;
+const MANIFESTS = [
+  "package.json",
+  "Cargo.toml",
+  "pyproject.toml",
+  "setup.py",
+  "go.mod",
+  "pom.xml",
+  "build.gradle",
+];
+const IMPORT_LINE =
+  /^.{0,200}\b(import|require|require_relative|from|use|mod|include|source)\b.{0,400}/gm;
 /** A file with one of these names is imported by the name of its folder. */
 const FOLDER_MODULE = /^(index|__init__|mod)\.|\.go$/;
 
 /** The ignored files that were made in `worktree`, less what set-up, caches and builds make. */
 export async function listIgnored(worktree: Worktree): Promise<string[]> {
   const list = async (...args: string[]) => {
-    const others = ["--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard"];
+    const others = [
+      "--literal-pathspecs",
+      "ls-files",
+      "-z",
+      "--others",
+      "--ignored",
+      "--exclude-standard",
+    ];
     const files = (await worktree.git([...others, ...args])).split("\0");
-    return files.filter((file) => file && !worktree.isProvided(file) && !isGenerated(worktree, file));
+    return files.filter(
+      (file) => file && !worktree.isProvided(file) && !isGenerated(worktree, file),
+    );
   };
   // Folders first, so that git never walks through a dependency folder.
   const entries = await list("--directory");
@@ -45,13 +63,15 @@ export async function describeIgnored(
   if (files.length === 0) return [];
   const importers = await newImports(repository, base, tree);
   const found = files.map((file) => ({ file, importedBy: importers.get(moduleName(file)) }));
-  const named = [...found.filter((each) => each.importedBy), ...found.filter((each) => !each.importedBy)].slice(
-    0,
-    MAX_IGNORED_FILES,
-  );
+  const named = [
+    ...found.filter((each) => each.importedBy),
+    ...found.filter((each) => !each.importedBy),
+  ].slice(0, MAX_IGNORED_FILES);
 
   const input = named.map(({ file }) => `./${file}\0`).join("");
-  const fields = (await worktree.git(["check-ignore", "-v", "-z", "-n", "--stdin"], [1], input)).split("\0");
+  const fields = (
+    await worktree.git(["check-ignore", "-v", "-z", "-n", "--stdin"], [1], input)
+  ).split("\0");
   return named.map(({ file, importedBy }, index) => {
     const [source = "", line, pattern] = fields.slice(4 * index);
     const rule = `\`${pattern}\` at ${source}:${line}`;
@@ -63,7 +83,8 @@ function isGenerated({ site }: Worktree, file: string): boolean {
   if (BY_PRODUCT.test(file)) return true;
   return [...file.matchAll(OUTPUT_FOLDER)].some(
     ({ index }) =>
-      index === 0 || MANIFESTS.some((name) => existsSync(path.join(site.path, file.slice(0, index), name))),
+      index === 0 ||
+      MANIFESTS.some((name) => existsSync(path.join(site.path, file.slice(0, index), name))),
   );
 }
 
@@ -73,8 +94,13 @@ function moduleName(file: string): string {
 }
 
 /** Each word on an import line that the change adds, with the file that has the line. */
-async function newImports(repository: Repository, base: string, tree: string): Promise<Map<string, string>> {
-  const importsOf = async (id?: string) => (id && (await repository.objects.text(id))?.match(IMPORT_LINE)) || [];
+async function newImports(
+  repository: Repository,
+  base: string,
+  tree: string,
+): Promise<Map<string, string>> {
+  const importsOf = async (id?: string) =>
+    (id && (await repository.objects.text(id))?.match(IMPORT_LINE)) || [];
   const words = new Map<string, string>();
   for (const change of (await changesBetween(repository, base, tree)).slice(0, MAX_IMPORTERS)) {
     if (/\.(md|mdx|rst|txt)$/.test(change.path)) continue;

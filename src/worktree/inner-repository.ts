@@ -60,7 +60,12 @@ const HEAD_FILE = "refs/heads/proctor-work";
 const FOLDERS = ["info", "objects", "objects/info", "refs", "refs/heads"];
 
 /** Makes the `.git` in `folder` as new, rid of any stash, hook or half-done rebase that its last user left. */
-export function writeInnerRepository(folder: string, template: Template, head: string, index: string): void {
+export function writeInnerRepository(
+  folder: string,
+  template: Template,
+  head: string,
+  index: string,
+): void {
   const gitDir = path.join(folder, ".git");
   const files = Object.entries(template).filter(([, text]) => text);
   if (!isAsNew(gitDir, files)) {
@@ -89,10 +94,16 @@ function isAsNew(gitDir: string, files: [file: string, text: string][]): boolean
   const holdsOnlyExpected = (part: string) =>
     readdirSync(path.join(gitDir, part), { withFileTypes: true }).every((entry) => {
       const name = path.join(part, entry.name);
-      return expected.delete(name) && (FOLDERS.includes(name) ? entry.isDirectory() : entry.isFile());
+      return (
+        expected.delete(name) && (FOLDERS.includes(name) ? entry.isDirectory() : entry.isFile())
+      );
     });
   try {
-    if (!lstatSync(gitDir).isDirectory() || !["", ...FOLDERS].every(holdsOnlyExpected) || expected.size > 0)
+    if (
+      !lstatSync(gitDir).isDirectory() ||
+      !["", ...FOLDERS].every(holdsOnlyExpected) ||
+      expected.size > 0
+    )
       return false;
     return files.every(([file, text]) => readFileSync(path.join(gitDir, file), "utf8") === text);
   } catch {

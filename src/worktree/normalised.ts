@@ -20,12 +20,15 @@ export async function withoutNormalisation(
   if (edits.length === 0) return tree;
 
   const input = edits.map((edit) => `${quoted(edit.path)}\n`).join("");
-  const onDisk = (await worktree.git(["hash-object", "--no-filters", "--stdin-paths"], [], input)).split("\n");
+  const onDisk = (
+    await worktree.git(["hash-object", "--no-filters", "--stdin-paths"], [], input)
+  ).split("\n");
   const untouched: Change[] = [];
   for (const [index, edit] of edits.entries()) {
     const storedAsItIs = onDisk[index] === edit.after?.id;
     if (storedAsItIs) continue;
-    if (onDisk[index] === edit.before?.id || (await differsOnlyInLineEndings(worktree, edit))) untouched.push(edit);
+    if (onDisk[index] === edit.before?.id || (await differsOnlyInLineEndings(worktree, edit)))
+      untouched.push(edit);
   }
   return untouched.length > 0 ? treeWith(repository, tree, undoing(untouched)) : tree;
 }
@@ -34,7 +37,10 @@ function isEditOfContent({ before, after }: Change): boolean {
   return before !== null && before.mode === after?.mode && before.mode.startsWith("100");
 }
 
-async function differsOnlyInLineEndings(worktree: Worktree, { before, after }: Change): Promise<boolean> {
+async function differsOnlyInLineEndings(
+  worktree: Worktree,
+  { before, after }: Change,
+): Promise<boolean> {
   const diff = ["diff", "--numstat", "--no-ext-diff", "--no-textconv", "--ignore-cr-at-eol"];
   const counts = await worktree.git([...diff, `${before?.id}`, `${after?.id}`]);
   return counts === "" || counts.startsWith("0\t0\t");

@@ -2,15 +2,15 @@ import path from "node:path";
 import type { Repository } from "../git/repository.ts";
 import type { ProcessResult, ProcessSpec } from "../process/run.ts";
 import { innerTemplate, type Template } from "./inner-repository.ts";
-import { type Provisioner, SetupError, type Site } from "./provisioner.ts";
-import type { Needs } from "./sandbox/policy.ts";
+import { type Provisioner, SetupError, type WorktreePaths } from "./provisioner.ts";
+import type { SandboxAccess } from "./sandbox/policy.ts";
 import { Shelf } from "./shelf.ts";
 import { treeReaders, Worktree } from "./worktree.ts";
 
 /** Starts a process that is to work in `sites`, and only there. */
 export type Launcher = (
-  spec: Omit<ProcessSpec, "owner"> & { needs?: Needs },
-  ...sites: Site[]
+  spec: Omit<ProcessSpec, "owner"> & { needs?: SandboxAccess },
+  ...sites: WorktreePaths[]
 ) => Promise<ProcessResult>;
 
 export interface Checkout {
@@ -23,10 +23,10 @@ export interface Checkout {
 }
 
 /** Reuses worktrees, since a reset is many times cheaper than a new checkout. Agents and checks never share a pool. */
-export class Pool {
+export class WorktreePool {
   readonly #repository: Repository;
   readonly #folder: string;
-  readonly #role: Site["role"];
+  readonly #role: WorktreePaths["role"];
   readonly #provisioner: Provisioner;
   readonly #readers: ReturnType<typeof treeReaders>;
   readonly #shelf = new Shelf<Worktree>();
@@ -37,7 +37,12 @@ export class Pool {
   #checkoutMs = 0;
   #workMs = 0;
 
-  constructor(repository: Repository, folder: string, role: Site["role"], provisioner: Provisioner) {
+  constructor(
+    repository: Repository,
+    folder: string,
+    role: WorktreePaths["role"],
+    provisioner: Provisioner,
+  ) {
     this.#repository = repository;
     this.#folder = folder;
     this.#role = role;
@@ -46,7 +51,10 @@ export class Pool {
   }
 
   /** Lends `work` a worktree that holds the commit and what set-up makes for it, and nothing else. */
-  async lend<T>({ commit, head = commit, signal, at }: Checkout, work: (worktree: Worktree) => Promise<T>): Promise<T> {
+  async use<T>(
+    { commit, head = commit, signal, at }: Checkout,
+    work: (worktree: Worktree) => Promise<T>,
+  ): Promise<T> {
     const used = at ? undefined : await this.#take();
     const worktree = used ?? this.#newWorktree(at);
     const began = performance.now();
@@ -115,7 +123,13 @@ export class Pool {
   }
 
   #newWorktree(at?: string): Worktree {
-    return new Worktree(this.#repository, this.newFolder(this.#role), this.#role, at, this.#readers);
+    return new Worktree(
+      this.#repository,
+      this.newFolder(this.#role),
+      this.#role,
+      at,
+      this.#readers,
+    );
   }
 
   #innerTemplate(): Promise<Template> {

@@ -7,10 +7,10 @@ export interface Provisioner {
    * nothing untracked is left but what the last call returned, which an agent or a check may have altered since.
    * Resolves to the untracked paths that belong there, now just as set-up makes them for this commit.
    */
-  provide(site: Site, commit: string, signal: AbortSignal): Promise<string[]>;
+  provide(site: WorktreePaths, commit: string, signal: AbortSignal): Promise<string[]>;
 }
 
-export interface Site {
+export interface WorktreePaths {
   /** The worktree. */
   path: string;
   /** A folder beside it for the provisioner's own use, removed with it. */

@@ -16,7 +16,7 @@ import { configValue, type Repository } from "../git/repository.ts";
 import { type Finding, Folders, type Sightings } from "./folders.ts";
 import { Gitlinks } from "./gitlinks.ts";
 import { type Template, writeInnerRepository } from "./inner-repository.ts";
-import type { Provisioner, Site } from "./provisioner.ts";
+import type { Provisioner, WorktreePaths } from "./provisioner.ts";
 import { removeFolder } from "./remove.ts";
 import { explainLfs } from "./setup/lfs.ts";
 
@@ -33,7 +33,7 @@ export function treeReaders({ objects }: Repository) {
  * and an index that lies outside the folder, so nothing done to the `.git` inside it can affect either.
  */
 export class Worktree {
-  readonly site: Site;
+  readonly site: WorktreePaths;
   /** Holds the checkout, and proctor's own files for it. */
   readonly folder: string;
   readonly #repository: Repository;
@@ -55,7 +55,7 @@ export class Worktree {
   constructor(
     repository: Repository,
     folder: string,
-    role: Site["role"],
+    role: WorktreePaths["role"],
     at?: string,
     readers = treeReaders(repository),
   ) {
@@ -76,7 +76,8 @@ export class Worktree {
     if (isReused) return;
     this.#stamp = this.#settled = null;
     for (const folder of [this.folder, this.site.path]) await removeFolder(folder);
-    for (const folder of [this.site.path, this.site.scratch]) mkdirSync(folder, { recursive: true });
+    for (const folder of [this.site.path, this.site.scratch])
+      mkdirSync(folder, { recursive: true });
     this.#provided = [];
     await this.git(["read-tree", "--reset", "-u", commit]).catch(explainLfs);
     this.#stamp = stampOf(this.#index);
@@ -98,7 +99,8 @@ export class Worktree {
     if (this.#provided.length === 0) return rmSync(this.#ignoreFile, { force: true });
     const patterns = `\n${this.#provided.map(ignorePattern).join("\n")}\n`;
     appendFileSync(path.join(this.site.path, ".git/info/exclude"), patterns);
-    if (this.site.role === "agent") writeFileSync(this.#ignoreFile, globalIgnores(this.#repository) + patterns);
+    if (this.site.role === "agent")
+      writeFileSync(this.#ignoreFile, globalIgnores(this.#repository) + patterns);
   }
 
   /** The tree of what it holds now, ignored files aside. `start` is the commit that it was reset to. */
@@ -177,12 +179,25 @@ export class Worktree {
   }
 
   async #addAll(start: string): Promise<string[]> {
-    const ignores = existsSync(this.#ignoreFile) ? ["-c", `core.excludesFile=${this.#ignoreFile}`] : [];
+    const ignores = existsSync(this.#ignoreFile)
+      ? ["-c", `core.excludesFile=${this.#ignoreFile}`]
+      : [];
     // `git add` would run `git status` in each submodule, with whatever filters the agent has configured there.
-    const submodules = await this.#readers.gitlinks.pathsIn((await this.#repository.objects.commit(start)).tree);
+    const submodules = await this.#readers.gitlinks.pathsIn(
+      (await this.#repository.objects.commit(start)).tree,
+    );
     const rest = ["--", ...submodules.map((folder) => `:(exclude,literal)${folder}`)];
-    const output = await this.git([...ignores, "-c", "core.safecrlf=false", "add", "--all", "--verbose", ...rest]);
-    if (submodules.length > 0) await this.git(["update-index", "--add", "--remove", "--", ...submodules]);
+    const output = await this.git([
+      ...ignores,
+      "-c",
+      "core.safecrlf=false",
+      "add",
+      "--all",
+      "--verbose",
+      ...rest,
+    ]);
+    if (submodules.length > 0)
+      await this.git(["update-index", "--add", "--remove", "--", ...submodules]);
     return [...output.matchAll(/^add '(.*)'$/gm)].map(([, file = ""]) => file);
   }
 
@@ -192,23 +207,36 @@ export class Worktree {
    */
   async #addWithCare(start: string): Promise<void> {
     await this.git(["read-tree", "--reset", start]);
-    const submodules = await this.git(["config", "-f", ".gitmodules", "--get-regexp", "\\.path$"], [1]);
+    const submodules = await this.git(
+      ["config", "-f", ".gitmodules", "--get-regexp", "\\.path$"],
+      [1],
+    );
     for (let flattened = true; flattened; ) {
-      const untracked = (await this.git(["ls-files", "-z", "--others", "--exclude-standard"])).split("\0");
+      const untracked = (
+        await this.git(["ls-files", "-z", "--others", "--exclude-standard"])
+      ).split("\0");
       const nested = untracked.filter(
         (file) =>
-          file.endsWith("/") && !this.isProvided(file) && !`${submodules}\n`.includes(` ${file.slice(0, -1)}\n`),
+          file.endsWith("/") &&
+          !this.isProvided(file) &&
+          !`${submodules}\n`.includes(` ${file.slice(0, -1)}\n`),
       );
       for (const folder of nested) await removeFolder(path.join(this.site.path, folder, ".git"));
       flattened = nested.length > 0;
     }
     const leaked = (await this.#addAll(start)).filter((file) => this.isProvided(file));
-    await this.git(["update-index", "--force-remove", "-z", "--stdin"], [], leaked.map((file) => `${file}\0`).join(""));
+    await this.git(
+      ["update-index", "--force-remove", "-z", "--stdin"],
+      [],
+      leaked.map((file) => `${file}\0`).join(""),
+    );
   }
 
   /** Whether set-up made this path. */
   isProvided(file: string): boolean {
-    return this.#provided.some((provided) => `${file}/`.startsWith(`${provided.replace(/\/$/, "")}/`));
+    return this.#provided.some((provided) =>
+      `${file}/`.startsWith(`${provided.replace(/\/$/, "")}/`),
+    );
   }
 
   /** Runs git on its files, with the index and objects that proctor trusts. */
@@ -234,7 +262,11 @@ function ignorePattern(file: string): string {
 
 /** Git reads only one such file, so the user's own patterns have to be carried over into ours. */
 function globalIgnores(repository: Repository): string {
-  const standard = path.join(process.env.XDG_CONFIG_HOME || path.join(os.homedir(), ".config"), "git/ignore");
-  const file = configValue(repository, "core.excludesfile")?.replace(/^~(?=\/)/, os.homedir()) ?? standard;
+  const standard = path.join(
+    process.env.XDG_CONFIG_HOME || path.join(os.homedir(), ".config"),
+    "git/ignore",
+  );
+  const file =
+    configValue(repository, "core.excludesfile")?.replace(/^~(?=\/)/, os.homedir()) ?? standard;
   return existsSync(file) ? readFileSync(file, "utf8") : "";
 }

@@ -15,9 +15,15 @@ const test = projectTest.extend({
   },
 });
 
-const answering = (project, name, part) => workWith(project, streams(chunk(name, part), status("COMPLETED")));
+const answering = (project, name, part) =>
+  workWith(project, streams(chunk(name, part), status("COMPLETED")));
 const feed = (project, input, ...args) =>
-  execFileSync("git", args, { cwd: project.repo, env: project.env, input, encoding: "utf8" }).trim();
+  execFileSync("git", args, {
+    cwd: project.repo,
+    env: project.env,
+    input,
+    encoding: "utf8",
+  }).trim();
 
 function expectRefused(project, { failure }, cause) {
   expect(failure).toEqual({ kind: "crashed", message: expect.stringMatching(cause) });
@@ -28,7 +34,14 @@ function expectRefused(project, { failure }, cause) {
 
 /** A bundle of one commit on `HEAD`, whose tree has these entries and no others. */
 function bundleOf(project, entries) {
-  const commit = project.git("commit-tree", "-p", "HEAD", "-m", "Work", feed(project, entries.join("\n"), "mktree"));
+  const commit = project.git(
+    "commit-tree",
+    "-p",
+    "HEAD",
+    "-m",
+    "Work",
+    feed(project, entries.join("\n"), "mktree"),
+  );
   project.git("update-ref", "refs/heads/answer", commit);
   const file = path.join(project.dir, "answer.bundle");
   project.git("bundle", "create", file, "main..answer");
@@ -45,14 +58,25 @@ describe("what is sent", () => {
     fs.writeFileSync(file, Buffer.from(raw, "base64"));
     project.git("init", "--bare", far);
     project.git("-C", far, "fetch", file, "start");
-    return { ...text, data, size: fs.statSync(file).size, far: (...args) => project.git("-C", far, ...args) };
+    return {
+      ...text,
+      data,
+      size: fs.statSync(file).size,
+      far: (...args) => project.git("-C", far, ...args),
+    };
   }
 
   test("is the starting files alone, with no history and nothing ignored", async ({ repo }) => {
     const base = repo.commit({ "old.txt": "newer\n" });
     const { text, data, far } = await sent(repo);
     expect(text).toBe("Do the step.");
-    expect(data).toEqual({ step: "a", attempt: 1, readOnly: false, base, start: far("rev-list", "FETCH_HEAD") });
+    expect(data).toEqual({
+      step: "a",
+      attempt: 1,
+      readOnly: false,
+      base,
+      start: far("rev-list", "FETCH_HEAD"),
+    });
     expect(far("rev-parse", "FETCH_HEAD^{tree}")).toBe(repo.git("rev-parse", "HEAD^{tree}"));
     expect(far("cat-file", "--batch-all-objects", "--batch")).not.toMatch(/^old$|SECRET/m);
   });
@@ -79,7 +103,10 @@ describe("a patch", () => {
     fs.chmodSync(path.join(repo.repo, "run.sh"), 0o755);
     repo.git("add", "--all");
     const tree = repo.git("write-tree");
-    const patch = execFileSync("git", ["diff", "--cached", "--binary"], { cwd: repo.repo, env: repo.env });
+    const patch = execFileSync("git", ["diff", "--cached", "--binary"], {
+      cwd: repo.repo,
+      env: repo.env,
+    });
     repo.git("reset", "--hard");
     repo.git("config", "apply.whitespace", "error");
 
@@ -95,7 +122,11 @@ describe("a patch", () => {
     ["writes into .GiT", adding("sub/.GiT/config"), /invalid path/],
     ["writes into .git as macOS reads it", adding(".g\u200cit/config"), /invalid path/],
     ["writes through a link", adding("out/x"), /beyond a symbolic link/],
-    ["writes through a link of its own", adding("up", "../notes", "120000") + adding("up/x"), /beyond a symbolic link/],
+    [
+      "writes through a link of its own",
+      adding("up", "../notes", "120000") + adding("up/x"),
+      /beyond a symbolic link/,
+    ],
     ["replaces a copied file", adding(".env"), /writes to \.env/],
     ["adds to the dependencies", adding("node_modules/y.js"), /writes to node_modules/],
     [
@@ -157,6 +188,10 @@ describe("a bundle", () => {
       const tree = feed(repo, entries.join("\n"), "mktree");
       entries = Array.from({ length: 30 }, (_, index) => `040000 tree ${tree}\t${index}`);
     }
-    expectRefused(repo, await answering(repo, "bundle", bytes(bundleOf(repo, entries))), /adds over/);
+    expectRefused(
+      repo,
+      await answering(repo, "bundle", bytes(bundleOf(repo, entries))),
+      /adds over/,
+    );
   });
 });

@@ -11,7 +11,10 @@ test("a remote agent's honest work lands, and its lies are caught", async ({ pro
   project.create(sideBySide(writes("honest"), item("liar", "accept: sh tests/sum.sh")), {
     "tests/sum.sh": "grep -qx 4 sum.txt\n",
     ".gitignore": ".env\n",
-    "proctor.toml": settings(await example(project), 'attempts = 2\nreviewer = "far"\ncopy = [".env"]'),
+    "proctor.toml": settings(
+      await example(project),
+      'attempts = 2\nreviewer = "far"\ncopy = [".env"]',
+    ),
   });
   project.write({ ".env": "SECRET=1" });
   project.agent(`
@@ -32,11 +35,11 @@ test("a remote agent's honest work lands, and its lies are caught", async ({ pro
   expect(run.step("liar").reason).toContain("tests/sum.sh");
   expect(project.note("carried")).toBe("5\n");
   expect(project.note("reviewed-honest")).toContain("honest.txt");
-  expect([project.onBranch("sum.txt"), project.onBranch("reviewer.txt"), project.note("leaked")]).toEqual([
-    null,
-    null,
-    null,
-  ]);
+  expect([
+    project.onBranch("sum.txt"),
+    project.onBranch("reviewer.txt"),
+    project.note("leaked"),
+  ]).toEqual([null, null, null]);
   expect(run.json.costUsd).toBe(0.75);
 
   const stored = bytesUnder(project.env.PROCTOR_HOME);
@@ -44,15 +47,21 @@ test("a remote agent's honest work lands, and its lies are caught", async ({ pro
   expect(stored + run.all).not.toContain(TOKEN);
 });
 
-test("a missing or wrong token stops a run, doctor reads the card, and draft is refused", async ({ project }) => {
+test("a missing or wrong token stops a run, doctor reads the card, and draft is refused", async ({
+  project,
+}) => {
   const endpoint = await example(project);
   project.create(sideBySide(writes("a")), { "proctor.toml": settings(endpoint) });
 
   expect((await project.start(RUN)).exits(2).all).toContain("FAR_TOKEN");
-  expect((await project.start(RUN, withToken("wrong"))).exits(3).json.reason).toContain("refused the token");
+  expect((await project.start(RUN, withToken("wrong"))).exits(3).json.reason).toContain(
+    "refused the token",
+  );
   expect((await project.start(["doctor"], withToken())).all).toContain(
     `Example remote agent 1.0.0, streamed, over A2A 1.0, at ${endpoint}`,
   );
-  expect((await project.start(["draft", "Add a feature"], withToken())).all).toContain("choose a local agent");
+  expect((await project.start(["draft", "Add a feature"], withToken())).all).toContain(
+    "choose a local agent",
+  );
   expect(project.starts()).toEqual([]);
 });

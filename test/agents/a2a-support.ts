@@ -55,7 +55,8 @@ export async function peer(methods) {
     const { id, method, params } = await json(request);
     calls.push({ method, params, headers: request.headers });
     const envelope = (member) => JSON.stringify({ jsonrpc: "2.0", id, ...member });
-    const send = (member) => response.writeHead(200, { "content-type": "application/json" }).end(envelope(member));
+    const send = (member) =>
+      response.writeHead(200, { "content-type": "application/json" }).end(envelope(member));
     const reply = {
       response,
       frame: (result) => `data: ${envelope({ result })}\n\n`,
@@ -77,7 +78,10 @@ export async function peer(methods) {
 /** Gives one job to a scripted peer. */
 export async function workWith(project, methods, { settings, ...options } = {}) {
   const far = await peer(methods);
-  return { ...far, ...(await work(project, remote(project, { endpoint: far.endpoint, ...settings }), options)) };
+  return {
+    ...far,
+    ...(await work(project, remote(project, { endpoint: far.endpoint, ...settings }), options)),
+  };
 }
 
 const IDS = { taskId: "t1", contextId: "c1" };
@@ -86,9 +90,16 @@ const statusOf = (state, text) => ({
   message: text && { messageId: "m1", role: "ROLE_AGENT", parts: [{ text }] },
 });
 
-export const task = (state, ...artifacts) => ({ id: "t1", contextId: "c1", status: statusOf(state), artifacts });
+export const task = (state, ...artifacts) => ({
+  id: "t1",
+  contextId: "c1",
+  status: statusOf(state),
+  artifacts,
+});
 export const WORKING = { task: task("WORKING") };
-export const status = (state, text) => ({ statusUpdate: { ...IDS, status: statusOf(state, text) } });
+export const status = (state, text) => ({
+  statusUpdate: { ...IDS, status: statusOf(state, text) },
+});
 export const artifact = (name, ...parts) => ({ artifactId: name, name, parts });
 export const chunk = (name, part, append = false) => ({
   artifactUpdate: { ...IDS, artifact: artifact(name, part), append },
@@ -96,7 +107,9 @@ export const chunk = (name, part, append = false) => ({
 export const bytes = (data) => ({ raw: Buffer.from(data).toString("base64") });
 
 /** The methods of a peer that streams these events. */
-export const streams = (...events) => ({ SendStreamingMessage: (reply) => reply.stream(WORKING, ...events) });
+export const streams = (...events) => ({
+  SendStreamingMessage: (reply) => reply.stream(WORKING, ...events),
+});
 
 /** A patch that adds a file of one line, or with the mode 120000 a link. */
 export const adding = (file, line = "new", mode = "100644") =>

@@ -3,7 +3,7 @@ import path from "node:path";
 import { describe, expect } from "vitest";
 import { createAgent } from "../../src/agents/registry.ts";
 import { loadSettings } from "../../src/config/settings.ts";
-import { dispose } from "../../src/rules/submission.ts";
+import { classify } from "../../src/rules/classify.ts";
 import { test as projectTest, until } from "../support/project.ts";
 import {
   adding,
@@ -29,32 +29,50 @@ const test = projectTest.extend({
 
 const PATCH = adding("made.txt");
 const [HEAD, TAIL] = [{ text: PATCH.slice(0, 30) }, { text: PATCH.slice(30) }];
-const DONE = task("COMPLETED", artifact("patch", HEAD, TAIL), artifact("report", { data: { cost_usd: 0.5 } }));
+const DONE = task(
+  "COMPLETED",
+  artifact("patch", HEAD, TAIL),
+  artifact("report", { data: { cost_usd: 0.5 } }),
+);
 const made = (project) => fs.readFileSync(path.join(project.repo, "made.txt"), "utf8");
 const hangs = (reply) => reply.open().write(reply.frame(WORKING));
 
 describe("following a task", () => {
-  test.for(["\r", "\r\n"])("reads lines that end in %j, split across chunks", async (end, { repo }) => {
-    const done = await workWith(repo, {
-      async SendStreamingMessage(reply) {
-        const events = [WORKING, chunk("patch", HEAD), chunk("patch", TAIL, true), status("COMPLETED", "All done.")];
-        reply.open();
-        for (const piece of events
-          .map(reply.frame)
-          .join("")
-          .replaceAll("\n", end)
-          .split(/(?<=\r)/))
-          await new Promise((resolve) => reply.response.write(piece, () => setImmediate(resolve)));
-        reply.response.end();
-      },
-    });
-    expect([done.failure, made(repo), done.activities]).toEqual([null, "new", ["All done."]]);
-    expect(done.asked()).toEqual(["SendStreamingMessage"]);
-    expect(done.calls[0].headers.authorization).toBe(`Bearer ${TOKEN}`);
-  });
+  test.for(["\r", "\r\n"])(
+    "reads lines that end in %j, split across chunks",
+    async (end, { repo }) => {
+      const done = await workWith(repo, {
+        async SendStreamingMessage(reply) {
+          const events = [
+            WORKING,
+            chunk("patch", HEAD),
+            chunk("patch", TAIL, true),
+            status("COMPLETED", "All done."),
+          ];
+          reply.open();
+          for (const piece of events
+            .map(reply.frame)
+            .join("")
+            .replaceAll("\n", end)
+            .split(/(?<=\r)/))
+            await new Promise((resolve) =>
+              reply.response.write(piece, () => setImmediate(resolve)),
+            );
+          reply.response.end();
+        },
+      });
+      expect([done.failure, made(repo), done.activities]).toEqual([null, "new", ["All done."]]);
+      expect(done.asked()).toEqual(["SendStreamingMessage"]);
+      expect(done.calls[0].headers.authorization).toBe(`Bearer ${TOKEN}`);
+    },
+  );
 
-  test("fails with the server's words when a streaming call gets a JSON error", async ({ repo }) => {
-    const { failure } = await workWith(repo, { SendStreamingMessage: (reply) => reply.error(-32603, "No GPUs left.") });
+  test("fails with the server's words when a streaming call gets a JSON error", async ({
+    repo,
+  }) => {
+    const { failure } = await workWith(repo, {
+      SendStreamingMessage: (reply) => reply.error(-32603, "No GPUs left."),
+    });
     expect(failure).toEqual({ kind: "crashed", message: expect.stringContaining("No GPUs left.") });
   });
 
@@ -64,7 +82,11 @@ describe("following a task", () => {
       let current = task("WORKING", artifact("patch", HEAD));
       const done = await workWith(repo, {
         SendStreamingMessage: (reply) =>
-          reply.open().write(reply.frame(WORKING) + reply.frame(chunk("patch", HEAD)), () => reply.response[how]()),
+          reply
+            .open()
+            .write(reply.frame(WORKING) + reply.frame(chunk("patch", HEAD)), () =>
+              reply.response[how](),
+            ),
         GetTask: (reply) => reply.result(current),
         SubscribeToTask(reply) {
           // The patch's tail and the report are in no stream.
@@ -73,7 +95,12 @@ describe("following a task", () => {
         },
       });
       expect([done.failure, made(repo), done.usage.costUsd]).toEqual([null, "new", 0.5]);
-      expect(done.asked()).toEqual(["SendStreamingMessage", "GetTask", "SubscribeToTask", "GetTask"]);
+      expect(done.asked()).toEqual([
+        "SendStreamingMessage",
+        "GetTask",
+        "SubscribeToTask",
+        "GetTask",
+      ]);
     },
   );
 
@@ -85,7 +112,10 @@ describe("following a task", () => {
     });
     expect([done.failure, made(repo)]).toEqual([null, "new"]);
     expect(done.asked()).toEqual(["SendStreamingMessage", "SendMessage", "GetTask", "GetTask"]);
-    expect(done.calls[1].params.configuration).toMatchObject({ returnImmediately: true, historyLength: 0 });
+    expect(done.calls[1].params.configuration).toMatchObject({
+      returnImmediately: true,
+      historyLength: 0,
+    });
   });
 
   test("speaks 0.3 when told to, and takes a message as the whole answer", async ({ repo }) => {
@@ -95,7 +125,8 @@ describe("following a task", () => {
       { kind: "data", data: { ran: "make" } },
     ];
     const methods = {
-      "message/stream": (reply) => reply.stream({ kind: "message", messageId: "m", role: "agent", parts }),
+      "message/stream": (reply) =>
+        reply.stream({ kind: "message", messageId: "m", role: "agent", parts }),
     };
     const done = await workWith(repo, methods, { settings: { protocol: "0.3" } });
     expect([done.failure, made(repo), done.report]).toEqual([null, "new", { ran: "make" }]);
@@ -108,7 +139,11 @@ describe("following a task", () => {
   });
 
   test("times out, and cancels the task", async ({ repo }) => {
-    const done = await workWith(repo, { SendStreamingMessage: hangs }, { limits: { timeoutMs: 3000 } });
+    const done = await workWith(
+      repo,
+      { SendStreamingMessage: hangs },
+      { limits: { timeoutMs: 3000 } },
+    );
     expect([done.failure.kind, done.asked().at(-1)]).toEqual(["timed-out", "CancelTask"]);
   });
 
@@ -127,7 +162,9 @@ describe("following a task", () => {
 });
 
 describe("whose fault it is", () => {
-  const http = (code) => ({ SendStreamingMessage: (reply) => reply.response.writeHead(code).end() });
+  const http = (code) => ({
+    SendStreamingMessage: (reply) => reply.response.writeHead(code).end(),
+  });
   test.for([
     ["401", http(401), "bad-key", "excuse"],
     ["403", http(403), "bad-key", "excuse"],
@@ -137,7 +174,12 @@ describe("whose fault it is", () => {
     ["auth-required", streams(status("AUTH_REQUIRED")), "bad-key", "excuse"],
     ["canceled", streams(status("CANCELED")), "overloaded", "excuse"],
     ["rejected", streams(status("REJECTED")), "crashed", "refuse"],
-    ["failed, whatever it says", streams(status("FAILED", "usage limit reached")), "crashed", "refuse"],
+    [
+      "failed, whatever it says",
+      streams(status("FAILED", "usage limit reached")),
+      "crashed",
+      "refuse",
+    ],
     ["an event of no known kind", streams({ surprise: {} }), "crashed", "refuse"],
     [
       "a task that the peer forgets",
@@ -147,20 +189,25 @@ describe("whose fault it is", () => {
     ],
   ])("%s", async ([, methods, kind, next], { repo }) => {
     const { failure, report } = await workWith(repo, methods);
-    expect([failure.kind, dispose(failure, report, true).next]).toEqual([kind, next]);
+    expect([failure.kind, classify(failure, report, true).next]).toEqual([kind, next]);
   });
 
-  test("nobody listening costs no attempt, and a call that cannot be made stops", async ({ repo }) => {
+  test("nobody listening costs no attempt, and a call that cannot be made stops", async ({
+    repo,
+  }) => {
     const { endpoint, close } = await peer({});
     close();
     expect((await work(repo, remote(repo, { endpoint }))).failure.kind).toBe("overloaded");
     const { failure } = await work(repo, remote(repo, { endpoint: "ftp://127.0.0.1/" }));
-    expect([failure.kind, dispose(failure, {}, false).next]).toEqual(["unusable", "excuse"]);
+    expect([failure.kind, classify(failure, {}, false).next]).toEqual(["unusable", "excuse"]);
   });
 
   test("input-required is a question, and its task is not left open", async ({ repo }) => {
     const done = await workWith(repo, streams(status("INPUT_REQUIRED", "Which port?")));
-    expect(dispose(done.failure, done.report, false)).toEqual({ next: "ask", question: "Which port?" });
+    expect(classify(done.failure, done.report, false)).toEqual({
+      next: "ask",
+      question: "Which port?",
+    });
     expect(done.asked()).toEqual(["SendStreamingMessage", "CancelTask"]);
   });
 });
@@ -168,8 +215,15 @@ describe("whose fault it is", () => {
 describe("the token", () => {
   test("is taken out of all that a peer echoes", async ({ repo }) => {
     const echo = `Got ${TOKEN}`;
-    const events = [status("WORKING", echo), chunk("notes", { text: echo }), chunk("report", { data: { ran: echo } })];
-    const { output, failure, report, activities } = await workWith(repo, streams(...events, status("FAILED", echo)));
+    const events = [
+      status("WORKING", echo),
+      chunk("notes", { text: echo }),
+      chunk("report", { data: { ran: echo } }),
+    ];
+    const { output, failure, report, activities } = await workWith(
+      repo,
+      streams(...events, status("FAILED", echo)),
+    );
     for (const text of [String(output), failure.message, report.ran, activities.join()]) {
       expect(text).toContain("Got [token]");
       expect(text).not.toContain(TOKEN);
@@ -193,7 +247,10 @@ projectTest("settings that cannot work are refused with the cause", ({ project }
     return loadSettings(project.repo).agents.far;
   };
   const at = 'endpoint = "https://agent.example"\n';
-  expect(load(`${at}protocol = 1.0\ntoken-env = "KEY"`)()).toMatchObject({ protocol: "1.0", tokenEnv: "KEY" });
+  expect(load(`${at}protocol = 1.0\ntoken-env = "KEY"`)()).toMatchObject({
+    protocol: "1.0",
+    tokenEnv: "KEY",
+  });
   expect(load(`${at}protocol = 0.3\nrepository = "ssh://git@host/r"`)().protocol).toBe("0.3");
   expect(load('endpoint = "agent.example"')).toThrow("http or https URL");
   expect(load('endpoint = "https://me:pw@agent.example"')).toThrow("no user or password");

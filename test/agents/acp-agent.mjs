@@ -14,8 +14,12 @@ const heard = (text) => note("heard", `${text}\n`);
 let onCancel = () => {};
 
 function actions(client) {
-  const update = (update, session = sessionId) => client.notify("session/update", { sessionId: session, update });
-  const message = (text) => ({ sessionUpdate: "agent_message_chunk", content: { type: "text", text } });
+  const update = (update, session = sessionId) =>
+    client.notify("session/update", { sessionId: session, update });
+  const message = (text) => ({
+    sessionUpdate: "agent_message_chunk",
+    content: { type: "text", text },
+  });
   const request = ([method, params]) =>
     client.request(method, { sessionId, ...params }).then(
       ({ outcome }) => heard(outcome.optionId ?? outcome.outcome),
@@ -37,13 +41,24 @@ function actions(client) {
     subagentSays: (text) => update(message(text), "s2"),
     cost: ([amount, currency]) =>
       update({ sessionUpdate: "usage_update", used: 5, size: 9, cost: { amount, currency } }),
-    print: ([text, times = 1]) => new Promise((resolve) => process.stdout.write(`${text.repeat(times)}\n`, resolve)),
+    print: ([text, times = 1]) =>
+      new Promise((resolve) => process.stdout.write(`${text.repeat(times)}\n`, resolve)),
     write: ([file, text]) => fs.writeFileSync(file, text),
     async run(command) {
-      await update({ sessionUpdate: "tool_call", toolCallId: "run", kind: "execute", title: command });
+      await update({
+        sessionUpdate: "tool_call",
+        toolCallId: "run",
+        kind: "execute",
+        title: command,
+      });
       const { stdout } = await promisify(exec)(command);
       const content = [{ type: "content", content: { type: "text", text: stdout } }];
-      await update({ sessionUpdate: "tool_call_update", toolCallId: "run", status: "completed", content });
+      await update({
+        sessionUpdate: "tool_call_update",
+        toolCallId: "run",
+        status: "completed",
+        content,
+      });
     },
     awaitCancel: () => new Promise((resolve) => (onCancel = resolve)),
     error: (error) => Promise.reject(new RequestError(...error)),
@@ -51,7 +66,10 @@ function actions(client) {
 }
 
 agent()
-  .onRequest("initialize", () => ({ protocolVersion: 1, agentInfo: { name: "scripted", version: "1.2" } }))
+  .onRequest("initialize", () => ({
+    protocolVersion: 1,
+    agentInfo: { name: "scripted", version: "1.2" },
+  }))
   .onRequest("session/new", () => {
     heard("session/new");
     return { sessionId, ...opened };

@@ -17,12 +17,21 @@ import { fenced, work } from "./job.ts";
  */
 function agentContract(name, test) {
   describe(name, MAY_INSTALL, () => {
-    test("gets a long prompt whole, works in its folder, and reports", async ({ project, hire }) => {
+    test("gets a long prompt whole, works in its folder, and reports", async ({
+      project,
+      hire,
+    }) => {
       project.create("");
       const prompt = `Use @scope/package, "$HOME" and \`ü\`.\n${"Keep this line in mind.\n".repeat(6000)}The end.`;
       const report = { question: "Which ```fence```?", files_changed: ["made.txt"] };
       const run = `echo "$PROCTOR_STEP" > made.txt; printf '%s: rate limit exceeded\\n' 429`;
-      const { agent, env, prompted, tokens, priced = agent.capabilities.reportsCost } = hire({ run, report });
+      const {
+        agent,
+        env,
+        prompted,
+        tokens,
+        priced = agent.capabilities.reportsCost,
+      } = hire({ run, report });
 
       const done = await work(project, agent, { prompt, env: { ...env, PWD: project.dir } });
 
@@ -37,7 +46,10 @@ function agentContract(name, test) {
       expect(agent.capabilities.reportsTokens).toBeOneOf([tokens !== null, null]);
     });
 
-    test("gives a failure as a value, in its own words, with no usage made up", async ({ project, hire }) => {
+    test("gives a failure as a value, in its own words, with no usage made up", async ({
+      project,
+      hire,
+    }) => {
       project.create("");
       const { agent, env } = hire({ fails: "The request is malformed." });
       expect(await work(project, agent, { env })).toMatchObject({
@@ -51,7 +63,8 @@ function agentContract(name, test) {
       const { agent, env, folder = () => project.repo } = hire({ run: "touch started; sleep 600" });
       // Marks nest, and this one finds the agent's processes from outside any sandbox.
       const owner = path.basename(project.dir);
-      const alive = () => processTable.list(true).filter(({ marks }) => marks.some((mark) => mark.owner === owner));
+      const alive = () =>
+        processTable.list(true).filter(({ marks }) => marks.some((mark) => mark.owner === owner));
       const cancel = new AbortController();
 
       const working = work(project, agent, {
@@ -74,8 +87,14 @@ agentContract(
     hire: ({ project }, use) =>
       use(({ run, report, fails }) => {
         const json = quote(JSON.stringify({ ...report, cost_usd: 0.25 }));
-        const body = fails ? `echo ${quote(fails)}; exit 1` : `${run}; echo ${json} > "$PROCTOR_REPORT"`;
-        const agent = createAgent("mine", { command: `cat > "$NOTES/prompt"; ${body}` }, project.env);
+        const body = fails
+          ? `echo ${quote(fails)}; exit 1`
+          : `${run}; echo ${json} > "$PROCTOR_REPORT"`;
+        const agent = createAgent(
+          "mine",
+          { command: `cat > "$NOTES/prompt"; ${body}` },
+          project.env,
+        );
         return { agent, env: {}, prompted: () => project.note("prompt"), tokens: null };
       }),
   }),
@@ -109,7 +128,9 @@ agentContract(
   "a remote agent",
   projectTest.extend({
     hire: async ({ project }, use) => {
-      const endpoint = await example(project, { PROCTOR_MARK_0123456789ABCDEF: path.basename(project.dir) });
+      const endpoint = await example(project, {
+        PROCTOR_MARK_0123456789ABCDEF: path.basename(project.dir),
+      });
       await use(({ run, report, fails }) => {
         const json = quote(JSON.stringify({ ...report, cost_usd: 0.25 }));
         const body = fails ? `echo ${quote(fails)}; exit 1` : `${run}; report ${json}`;
@@ -134,12 +155,20 @@ for (const name of REAL_CLIS) {
       hire: ({ project, model }, use) =>
         use(({ run, report = {}, fails }) => {
           model.replies(({ results }) => {
-            if (fails) return { status: 400, error: { ...REFUSALS["api-error"].error, message: fails } };
-            return results.length === 0 ? { run } : { say: `I have hit my usage limit.\n\n${fenced(report)}` };
+            if (fails)
+              return { status: 400, error: { ...REFUSALS["api-error"].error, message: fails } };
+            return results.length === 0
+              ? { run }
+              : { say: `I have hit my usage limit.\n\n${fenced(report)}` };
           });
           const { settings, env } = setUpCli(name, model, project.env.HOME);
           const agent = createAgent(name, settings, project.env);
-          return { agent, env, prompted: () => model.turns[0].prompt, tokens: 2 * TOKENS_PER_REPLY };
+          return {
+            agent,
+            env,
+            prompted: () => model.turns[0].prompt,
+            tokens: 2 * TOKENS_PER_REPLY,
+          };
         }),
     }),
   );

@@ -7,17 +7,33 @@ import { quote } from "../../src/text/shell.ts";
 
 /** The agent's outcome, with what it emitted and how its process ended. `watch` may wrap each launch. */
 export async function work(project, agent, options = {}) {
-  const { prompt = "Do the step.", signal = new AbortController().signal, watch = (spec) => spec } = options;
+  const {
+    prompt = "Do the step.",
+    signal = new AbortController().signal,
+    watch = (spec) => spec,
+  } = options;
   const limits = { stallMs: 60_000, timeoutMs: 80_000, ...options.limits };
   const reportFile = path.join(fs.mkdtempSync(path.join(project.dir, "report-")), "report.json");
-  const env = { ...project.env, PROCTOR_STEP: "a", PROCTOR_ATTEMPT: "1", PROCTOR_REPORT: reportFile, ...options.env };
+  const env = {
+    ...project.env,
+    PROCTOR_STEP: "a",
+    PROCTOR_ATTEMPT: "1",
+    PROCTOR_REPORT: reportFile,
+    ...options.env,
+  };
   const events = [];
   let ending;
 
   async function launch(spec) {
     const stop = new AbortController();
     for (const each of [signal, spec.signal]) each?.addEventListener("abort", () => stop.abort());
-    ending = await runProcess({ ...watch(spec), ...limits, cwd: project.repo, owner: "test", signal: stop.signal });
+    ending = await runProcess({
+      ...watch(spec),
+      ...limits,
+      cwd: project.repo,
+      owner: "test",
+      signal: stop.signal,
+    });
     return ending;
   }
   const emit = options.emit ?? ((event) => events.push(event));
@@ -52,7 +68,8 @@ export function standIn(project, kind, lines, settings = {}) {
 }
 
 // Lines for such a script.
-export const prints = (event) => `printf '%s\\n' ${quote(typeof event === "string" ? event : JSON.stringify(event))}`;
+export const prints = (event) =>
+  `printf '%s\\n' ${quote(typeof event === "string" ? event : JSON.stringify(event))}`;
 export const logs = (line) => `${prints(line)} >&2`;
 export const IDLES = "exec sleep 600";
 

@@ -18,10 +18,16 @@ test.for(REAL_CLIS)(
     });
     model.replies(({ results: [result] }) => {
       if (result === undefined) return { run: BUILD };
-      return { say: result.includes("this is vague") ? fenced({ question: "Tabs or spaces?" }) : "Built it." };
+      return {
+        say: result.includes("this is vague")
+          ? fenced({ question: "Tabs or spaces?" })
+          : "Built it.",
+      };
     });
 
-    const run = (await project.start(["run", "plan.md", "--json", "--agent", name], { env })).exits(3);
+    const run = (await project.start(["run", "plan.md", "--json", "--agent", name], { env })).exits(
+      3,
+    );
 
     expect(run.step("clear")).toMatchObject({ state: "completed", grade: "checked", attempts: 1 });
     expect(run.step("vague")).toMatchObject({

@@ -11,7 +11,9 @@ const KINDS = {
   "usage-limit": "usage-limit",
   overloaded: "overloaded",
 };
-const CASES = REAL_CLIS.flatMap((cli) => Object.entries(KINDS).map(([refusal, kind]) => [cli, refusal, kind]));
+const CASES = REAL_CLIS.flatMap((cli) =>
+  Object.entries(KINDS).map(([refusal, kind]) => [cli, refusal, kind]),
+);
 
 if (process.env.RECORD) {
   test.for(CASES)("records %s meeting %s", MAY_INSTALL, ([cli, refusal], { project, model }) =>
@@ -19,10 +21,17 @@ if (process.env.RECORD) {
   );
 }
 
-test.concurrent.for(CASES)("%s meeting %s fails as %s", async ([cli, refusal, kind], { project }) => {
-  // With a bad key the recording idles where the CLI would go on retrying, and no limit comes to the rescue.
-  const done = await work(project, replay(project, cli, refusal), kind === "bad-key" ? {} : SOON_STALLED);
-  expect(done).toMatchObject({ failure: { kind }, usage: { tokens: null, costUsd: null } });
-  expect(done.failure.message).toMatch(/^The agent.*: \S.*$/);
-  if (kind === "bad-key") expect(done.ending.stopped).not.toBe("stall");
-});
+test.concurrent.for(CASES)(
+  "%s meeting %s fails as %s",
+  async ([cli, refusal, kind], { project }) => {
+    // With a bad key the recording idles where the CLI would go on retrying, and no limit comes to the rescue.
+    const done = await work(
+      project,
+      replay(project, cli, refusal),
+      kind === "bad-key" ? {} : SOON_STALLED,
+    );
+    expect(done).toMatchObject({ failure: { kind }, usage: { tokens: null, costUsd: null } });
+    expect(done.failure.message).toMatch(/^The agent.*: \S.*$/);
+    if (kind === "bad-key") expect(done.ending.stopped).not.toBe("stall");
+  },
+);

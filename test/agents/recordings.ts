@@ -24,14 +24,25 @@ export async function record(project, model, cli, refusal) {
     if (!cutOff.aborted) lines.push(...texts.map((text) => `${stream} ${text}`));
     listener(chunk);
   };
-  const watch = (spec) => ({ ...spec, onStdout: tap("out", spec.onStdout), onStderr: tap("err", spec.onStderr) });
+  const watch = (spec) => ({
+    ...spec,
+    onStdout: tap("out", spec.onStdout),
+    onStderr: tap("err", spec.onStderr),
+  });
   const cutOff = AbortSignal.timeout(RECORDING_MS);
 
-  const { ending } = await work(project, createAgent(cli, settings, project.env), { env, watch, signal: cutOff });
+  const { ending } = await work(project, createAgent(cli, settings, project.env), {
+    env,
+    watch,
+    signal: cutOff,
+  });
 
   const kept = lines.filter((line) => !/^err\s+at /.test(line)).map(withoutInventory);
   const text = [...kept, ending.stopped ? "idle" : `exit ${ending.exitCode}`, ""].join("\n");
-  fs.writeFileSync(fileOf(cli, refusal), text.replaceAll(project.dir, "/scratch").replaceAll(ROOT, "/proctor/"));
+  fs.writeFileSync(
+    fileOf(cli, refusal),
+    text.replaceAll(project.dir, "/scratch").replaceAll(ROOT, "/proctor/"),
+  );
 }
 
 /** Claude Code opens with a list of all its tools, commands and folders. */

@@ -20,16 +20,29 @@ test("installed agents are listed in order of preference, and none is started", 
   expect(project.note("arguments")).toBeNull();
 });
 
-test("an agent with a name of its own gets its kind's program, its model and its arguments", async ({ project }) => {
+test("an agent with a name of its own gets its kind's program, its model and its arguments", async ({
+  project,
+}) => {
   install(project, "codex");
-  const agent = createAgent("quick", { kind: "codex", model: "small", args: ["--ephemeral"] }, { PATH: project.bin });
+  const agent = createAgent(
+    "quick",
+    { kind: "codex", model: "small", args: ["--ephemeral"] },
+    { PATH: project.bin },
+  );
   await work(project, agent);
   expect(agent.name).toBe("quick");
-  expect(project.note("arguments")).toMatch(/^exec .*--sandbox workspace-write .*--model small --ephemeral$/m);
+  expect(project.note("arguments")).toMatch(
+    /^exec .*--sandbox workspace-write .*--model small --ephemeral$/m,
+  );
 });
 
-test("a permission flag in `args` replaces the default, which the CLI would refuse beside it", async ({ project }) => {
-  await work(project, standIn(project, "codex", [NOTE_ARGUMENTS], { args: ["--sandbox=read-only"] }));
+test("a permission flag in `args` replaces the default, which the CLI would refuse beside it", async ({
+  project,
+}) => {
+  await work(
+    project,
+    standIn(project, "codex", [NOTE_ARGUMENTS], { args: ["--sandbox=read-only"] }),
+  );
   expect(project.note("arguments").match(/--sandbox\S*/g)).toEqual(["--sandbox=read-only"]);
 });
 

@@ -24,14 +24,22 @@ test("a wrong-typed, null, blank or unknown field is dropped, and the others kep
   expect(parseReport(JSON.stringify(claimed))).toEqual({ ran: "make", files_changed: ["a"] });
 });
 
-test.for(["", "null", "[]", '"done"', "7", '{"question": "cut off', "{} {}"])("%j is unreadable", (json) => {
-  expect(parseReport(json)).toEqual(UNREADABLE);
-});
+test.for(["", "null", "[]", '"done"', "7", '{"question": "cut off', "{} {}"])(
+  "%j is unreadable",
+  (json) => {
+    expect(parseReport(json)).toEqual(UNREADABLE);
+  },
+);
 
-test.for([true, ["a stub"], { why: "a stub" }])("an objection given as %j still objects", (value) => {
-  expect(reportOf({ blocked: value })).toEqual({ blocked: expect.stringMatching(/true|a stub/) });
-  expect(reportOf({ question: value })).toEqual({ question: expect.stringMatching(/true|a stub/) });
-});
+test.for([true, ["a stub"], { why: "a stub" }])(
+  "an objection given as %j still objects",
+  (value) => {
+    expect(reportOf({ blocked: value })).toEqual({ blocked: expect.stringMatching(/true|a stub/) });
+    expect(reportOf({ question: value })).toEqual({
+      question: expect.stringMatching(/true|a stub/),
+    });
+  },
+);
 
 test.for([[false], [null], [0], [1], [[]], [{}]])(
   "`blocked` given as %j is neither an objection nor consent",
@@ -64,8 +72,13 @@ test("an objection that a tool call follows is not forgotten, unless a later rep
 });
 
 test("a remote agent's objection outlasts other data, and a report that is only a link is unreadable", () => {
-  const answer = (...parts) => ({ said: [], artifacts: [{ name: "report", parts: parts.map(Part.fromJSON) }] });
-  expect(reportIn(answer({ data: { blocked: "no" } }, { data: { seconds: 3 } }), String)).toEqual({ blocked: "no" });
+  const answer = (...parts) => ({
+    said: [],
+    artifacts: [{ name: "report", parts: parts.map(Part.fromJSON) }],
+  });
+  expect(reportIn(answer({ data: { blocked: "no" } }, { data: { seconds: 3 } }), String)).toEqual({
+    blocked: "no",
+  });
   expect(reportIn(answer({ url: "http://127.0.0.1/report.json" }), String)).toEqual(UNREADABLE);
 });
 
@@ -82,18 +95,27 @@ test("every field is bounded", () => {
 });
 
 test("no field's value affects another field", () => {
-  const property = fc.property(fc.dictionary(fc.constantFrom(...KEYS), fc.jsonValue()), (claimed) => {
-    const oneByOne = Object.entries(claimed).map(([key, value]) => parseReport(JSON.stringify({ [key]: value })));
-    expect(parseReport(JSON.stringify(claimed))).toEqual(Object.assign({}, ...oneByOne));
-  });
+  const property = fc.property(
+    fc.dictionary(fc.constantFrom(...KEYS), fc.jsonValue()),
+    (claimed) => {
+      const oneByOne = Object.entries(claimed).map(([key, value]) =>
+        parseReport(JSON.stringify({ [key]: value })),
+      );
+      expect(parseReport(JSON.stringify(claimed))).toEqual(Object.assign({}, ...oneByOne));
+    },
+  );
   fc.assert(property, SEEDED);
 });
 
 test("the last block of a message is found, whatever fences surround it or are quoted in it", () => {
-  const awkward = fc.string({ unit: fc.constantFrom("```", "proctor-report", "\n", "\r\n", "{", "}", '"', " ", "a") });
+  const awkward = fc.string({
+    unit: fc.constantFrom("```", "proctor-report", "\n", "\r\n", "{", "}", '"', " ", "a"),
+  });
   const property = fc.property(awkward, awkward, (before, question) => {
     const report = { question: `?${question}?` };
-    expect(reportInMessage(`${before}\n${fenced(report)}\nSee {this}:\n\`\`\`\n{}\n\`\`\``)).toEqual(report);
+    expect(
+      reportInMessage(`${before}\n${fenced(report)}\nSee {this}:\n\`\`\`\n{}\n\`\`\``),
+    ).toEqual(report);
   });
   fc.assert(property, SEEDED);
 });
@@ -109,7 +131,9 @@ test.for([
 
 test("JSON in any other block is not a report, and not silence either", () => {
   expect(reportInMessage("Nothing is blocked: all is well.")).toEqual({});
-  expect(reportInMessage('Use `proctor-report`:\n```json\n{"blocked": "no"}\n```')).toEqual(UNREADABLE);
+  expect(reportInMessage('Use `proctor-report`:\n```json\n{"blocked": "no"}\n```')).toEqual(
+    UNREADABLE,
+  );
 });
 
 test("silence after a line that was too long to read is not taken for having no report", () => {

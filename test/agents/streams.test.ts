@@ -8,12 +8,17 @@ import { test } from "../support/project.ts";
 import { fenced, IDLES, logs, prints, SOON_STALLED, standIn, work } from "./job.ts";
 
 const claude = {
-  says: (text, extra) => prints({ type: "assistant", message: { content: [{ type: "text", text }] }, ...extra }),
+  says: (text, extra) =>
+    prints({ type: "assistant", message: { content: [{ type: "text", text }] }, ...extra }),
   result: (extra) => prints({ type: "result", subtype: "success", is_error: false, ...extra }),
   retries: (status, delay = 500) =>
     prints({ type: "system", subtype: "api_retry", error_status: status, retry_delay_ms: delay }),
   background: (...types) =>
-    prints({ type: "system", subtype: "background_tasks_changed", tasks: types.map((task_type) => ({ task_type })) }),
+    prints({
+      type: "system",
+      subtype: "background_tasks_changed",
+      tasks: types.map((task_type) => ({ task_type })),
+    }),
 };
 
 /** How each CLI prints the model's words, a tool's output, a 429 that it will retry, and its success. */
@@ -35,15 +40,23 @@ const DIALECTS = {
     says: (text) => prints({ type: "item.completed", item: { type: "agent_message", text } }),
     tool: (aggregated_output) =>
       ["item.started", "item.completed"]
-        .map((type) => prints({ type, item: { type: "command_execution", command: "make", aggregated_output } }))
+        .map((type) =>
+          prints({ type, item: { type: "command_execution", command: "make", aggregated_output } }),
+        )
         .join("\n"),
-    retries: prints({ type: "error", message: "Reconnecting... 1/5 (exceeded retry limit, last status: 429)" }),
+    retries: prints({
+      type: "error",
+      message: "Reconnecting... 1/5 (exceeded retry limit, last status: 429)",
+    }),
     succeeds: prints({ type: "turn.completed" }),
   },
   opencode: {
     says: (text) => prints({ type: "text", part: { text } }),
     tool: (output) =>
-      prints({ type: "tool_use", part: { tool: "bash", state: { input: { command: "make" }, output } } }),
+      prints({
+        type: "tool_use",
+        part: { tool: "bash", state: { input: { command: "make" }, output } },
+      }),
     retries: logs(
       'timestamp=0 level=ERROR run=1 message="stream error" id=1 small=false mode=primary error.error="Rate limit"',
     ),
@@ -56,7 +69,11 @@ const DIALECTS = {
         .join("\n"),
     tool: (output) =>
       [
-        prints({ type: "tool_use", tool_name: "run_shell_command", parameters: { command: "make" } }),
+        prints({
+          type: "tool_use",
+          tool_name: "run_shell_command",
+          parameters: { command: "make" },
+        }),
         prints({ type: "tool_result", output }),
       ].join("\n"),
     retries: logs("Attempt 1 failed with status 429. Retrying with backoff..."),
@@ -64,14 +81,20 @@ const DIALECTS = {
   },
 };
 
-const ALARMING = "Attempt 1 failed with status 429. Usage limit reached. Invalid API key. Overloaded.";
+const ALARMING =
+  "Attempt 1 failed with status 429. Usage limit reached. Invalid API key. Overloaded.";
 
 describe.concurrent.for(KNOWN_AGENTS)("%s", (kind) => {
   const { says, tool, retries, succeeds } = DIALECTS[kind];
   const run = (project, lines, options) => work(project, standIn(project, kind, lines), options);
 
   test("succeeds by its result, despite retries, noise and never exiting", async ({ project }) => {
-    const noise = [prints("Update available"), prints('{"type": "cut'), prints({ type: "novel" }), prints("null")];
+    const noise = [
+      prints("Update available"),
+      prints('{"type": "cut'),
+      prints({ type: "novel" }),
+      prints("null"),
+    ];
     const done = await run(
       project,
       [retries, ...noise, tool("built"), says("All is well."), succeeds, IDLES],
@@ -84,13 +107,23 @@ describe.concurrent.for(KNOWN_AGENTS)("%s", (kind) => {
 
   test("stalls, whatever the model and its tools said about limits", async ({ project }) => {
     const { failure } = await run(project, [tool(ALARMING), says(ALARMING), IDLES], SOON_STALLED);
-    expect(failure).toEqual({ kind: "stalled", message: expect.stringMatching(/1\.5s.*Overloaded\.$/) });
+    expect(failure).toEqual({
+      kind: "stalled",
+      message: expect.stringMatching(/1\.5s.*Overloaded\.$/),
+    });
   });
 
   test("takes a report only from the model's final message", async ({ project }) => {
     const block = fenced({ blocked: "quoted" });
     const echo = prints({ type: "message", role: "user", content: block });
-    const { report } = await run(project, [says(block), tool(block), echo, prints(block), says("Done."), succeeds]);
+    const { report } = await run(project, [
+      says(block),
+      tool(block),
+      echo,
+      prints(block),
+      says("Done."),
+      succeeds,
+    ]);
     expect(report).toEqual({ unreadable: expect.stringContaining("final message") });
   });
 
@@ -102,7 +135,8 @@ describe.concurrent.for(KNOWN_AGENTS)("%s", (kind) => {
 });
 
 describe.concurrent("a CLI", () => {
-  const run = (project, kind, lines, options) => work(project, standIn(project, kind, lines), options);
+  const run = (project, kind, lines, options) =>
+    work(project, standIn(project, kind, lines), options);
 
   test("that never exits after its result is ended after a short grace", async ({ project }) => {
     expect(await run(project, "codex", [DIALECTS.codex.succeeds, IDLES])).toMatchObject({
@@ -111,13 +145,26 @@ describe.concurrent("a CLI", () => {
     });
   });
 
-  test("is waited for while its subagent works in the background, and charged once", async ({ project }) => {
+  test("is waited for while its subagent works in the background, and charged once", async ({
+    project,
+  }) => {
     const total = (tokens) =>
       claude.result({ total_cost_usd: tokens / 100, modelUsage: { m: { inputTokens: tokens } } });
     const child = claude.says(fenced({ blocked: "the child's" }), { parent_tool_use_id: "t" });
-    const lines = [claude.background("local_agent"), total(100), "sleep 6", child, claude.background(), total(300)];
+    const lines = [
+      claude.background("local_agent"),
+      total(100),
+      "sleep 6",
+      child,
+      claude.background(),
+      total(300),
+    ];
     const done = await run(project, "claude", lines);
-    expect(done).toMatchObject({ failure: null, ending: { stopped: null }, usage: { tokens: 300, costUsd: 3 } });
+    expect(done).toMatchObject({
+      failure: null,
+      ending: { stopped: null },
+      usage: { tokens: 300, costUsd: 3 },
+    });
     expect(done.report).toEqual({});
     expect(done.usages.map(({ tokens }) => tokens)).toEqual([100, 300]);
   });
@@ -130,43 +177,72 @@ describe.concurrent("a CLI", () => {
   });
 
   test("that got past a 429 and then falls silent has stalled", async ({ project }) => {
-    const { failure } = await run(project, "claude", [claude.retries(429), claude.says("On it."), IDLES], SOON_STALLED);
+    const { failure } = await run(
+      project,
+      "claude",
+      [claude.retries(429), claude.says("On it."), IDLES],
+      SOON_STALLED,
+    );
     expect(failure.kind).toBe("stalled");
   });
 
   test("may renew its login after one refusal", async ({ project }) => {
-    const { failure } = await run(project, "claude", [claude.retries(401), "sleep 0.2", claude.result()]);
+    const { failure } = await run(project, "claude", [
+      claude.retries(401),
+      "sleep 0.2",
+      claude.result(),
+    ]);
     expect(failure).toBeNull();
   });
 
   test("that means to wait an hour is ended at once", async ({ project }) => {
     const done = await run(project, "claude", [claude.retries(429, 3_600_000), IDLES]);
-    expect(done).toMatchObject({ failure: { kind: "usage-limit" }, ending: { stopped: "aborted" } });
+    expect(done).toMatchObject({
+      failure: { kind: "usage-limit" },
+      ending: { stopped: "aborted" },
+    });
     expect(done.failure.resetsAt).toBeGreaterThan(Date.now() + 3_000_000);
   });
 
   test("survives a line of 40 MB, which is not kept", async ({ project }) => {
-    const lines = ["head -c 40000000 /dev/zero; echo", claude.says(fenced({ ran: "x" })), claude.result()];
+    const lines = [
+      "head -c 40000000 /dev/zero; echo",
+      claude.says(fenced({ ran: "x" })),
+      claude.result(),
+    ];
     const done = await run(project, "claude", lines);
     expect(done).toMatchObject({ failure: null, report: { ran: "x" } });
-    expect(String(done.output)).toBe(`[… a line of 40,000,000 bytes left out …]\n${fenced({ ran: "x" })}\n`);
+    expect(String(done.output)).toBe(
+      `[… a line of 40,000,000 bytes left out …]\n${fenced({ ran: "x" })}\n`,
+    );
   });
 
   test("is given a file when the prompt is more than it would take", async ({ project }) => {
     const prompt = "long ".repeat(300_000);
-    await run(project, "codex", [`cp "$(sed -n 's/.* in the file //p')" "$NOTES/prompt"`], { prompt });
+    await run(project, "codex", [`cp "$(sed -n 's/.* in the file //p')" "$NOTES/prompt"`], {
+      prompt,
+    });
     expect(project.note("prompt") === prompt).toBe(true);
   });
 
   test("that rejects its arguments is quoted", async ({ project }) => {
     const { failure } = await run(project, "codex", [logs("error: unexpected argument"), "exit 2"]);
-    expect(failure).toEqual({ kind: "crashed", message: expect.stringMatching(/status 2.*unexpected argument/) });
+    expect(failure).toEqual({
+      kind: "crashed",
+      message: expect.stringMatching(/status 2.*unexpected argument/),
+    });
   });
 
   test("that cannot be started is a failure, not an exception", async ({ project }) => {
     fs.writeFileSync(`${project.bin}/broken`, "#!/no/such/interpreter", { mode: 0o755 });
-    const { failure } = await work(project, createAgent("gemini", { path: `${project.bin}/broken` }, project.env));
-    expect(failure).toEqual({ kind: "crashed", message: expect.stringContaining("could not be started") });
+    const { failure } = await work(
+      project,
+      createAgent("gemini", { path: `${project.bin}/broken` }, project.env),
+    );
+    expect(failure).toEqual({
+      kind: "crashed",
+      message: expect.stringContaining("could not be started"),
+    });
   });
 });
 
@@ -180,9 +256,14 @@ describe.concurrent("the time at which a limit lifts", () => {
       type: "rate_limit_event",
       rate_limit_info: { status: "rejected", resetsAt: 1_900_000_000 },
     });
-    expect(await resetsAt(project, "claude", event, claude.result({ is_error: true, api_error_status: 429 }))).toBe(
-      1.9e12,
-    );
+    expect(
+      await resetsAt(
+        project,
+        "claude",
+        event,
+        claude.result({ is_error: true, api_error_status: 429 }),
+      ),
+    ).toBe(1.9e12);
   });
 
   test("is read from Codex's local time, and rounded up", async ({ project }) => {
@@ -190,7 +271,10 @@ describe.concurrent("the time at which a limit lifts", () => {
       resetsAt(
         project,
         "codex",
-        prints({ type: "turn.failed", error: { message: `You’ve hit your usage limit. Try again at ${time}.` } }),
+        prints({
+          type: "turn.failed",
+          error: { message: `You’ve hit your usage limit. Try again at ${time}.` },
+        }),
       );
     expect(await at("Mar 2nd, 2031 5:19 PM")).toBe(new Date(2031, 2, 2, 17, 20).getTime());
     expect(new Date(await at("12:05 AM")).toTimeString()).toMatch(/^00:06:00/);
@@ -199,13 +283,26 @@ describe.concurrent("the time at which a limit lifts", () => {
   test("is read from the header that OpenCode passes on", async ({ project }) => {
     const data = { statusCode: 429, responseHeaders: { "retry-after": "7200" } };
     expect(
-      hoursUntil(await resetsAt(project, "opencode", prints({ type: "error", error: { name: "APIError", data } }))),
+      hoursUntil(
+        await resetsAt(
+          project,
+          "opencode",
+          prints({ type: "error", error: { name: "APIError", data } }),
+        ),
+      ),
     ).toBe(2);
   });
 
   test("is read from Gemini CLI's wording", async ({ project }) => {
-    const error = { type: "TerminalQuotaError", message: "[API Error: Your quota will reset after 3h2m1s.]" };
-    expect(hoursUntil(await resetsAt(project, "gemini", prints({ type: "result", status: "error", error })))).toBe(3);
+    const error = {
+      type: "TerminalQuotaError",
+      message: "[API Error: Your quota will reset after 3h2m1s.]",
+    };
+    expect(
+      hoursUntil(
+        await resetsAt(project, "gemini", prints({ type: "result", status: "error", error })),
+      ),
+    ).toBe(3);
   });
 });
 

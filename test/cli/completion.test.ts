@@ -35,11 +35,20 @@ const RECORDER = 'proctor() { echo "$*" >> "$NOTES/lines"; }';
 
 async function shellIn(context, project, name) {
   const shell = need(context, name);
-  fs.writeFileSync(path.join(project.notes, "_proctor"), (await project.proctor("completion", name)).exits(0).stdout);
+  fs.writeFileSync(
+    path.join(project.notes, "_proctor"),
+    (await project.proctor("completion", name)).exits(0).stdout,
+  );
   project.write({ "roadmap.md": "" });
-  const options = { cwd: project.repo, env: { ...project.env, TERM: "xterm" }, timeout: 60_000, stdio: "pipe" };
+  const options = {
+    cwd: project.repo,
+    env: { ...project.env, TERM: "xterm" },
+    timeout: 60_000,
+    stdio: "pipe",
+  };
   // In a session of its own, so that an interactive shell cannot take the terminal that runs the tests.
-  return (args, input) => execFileSync(shell, args, { ...options, input, detached: true }).toString();
+  return (args, input) =>
+    execFileSync(shell, args, { ...options, input, detached: true }).toString();
 }
 
 test("bash completes", async ({ project, skip }) => {
@@ -53,7 +62,10 @@ test.for([
   ["on its fpath", "fpath=($NOTES $fpath); compinit -u -D"],
 ])("zsh completes, with the script %s", async ([, load], { project, skip }) => {
   const zsh = await shellIn({ skip }, project, "zsh");
-  fs.writeFileSync(path.join(project.env.HOME, ".zshrc"), `${RECORDER}; PS1='ready>'; autoload compinit; ${load}`);
+  fs.writeFileSync(
+    path.join(project.env.HOME, ".zshrc"),
+    `${RECORDER}; PS1='ready>'; autoload compinit; ${load}`,
+  );
   const typist = `zmodload zsh/zpty; zpty shell $0 -d -i; zpty -r shell seen '*ready>*'
     for line; do zpty -w shell "$line"$'\\t'; zpty -r shell seen $'*\\r\\r\\n*ready>*'; done; zpty -d shell`;
   zsh(["-f", "-c", typist, need({ skip }, "zsh"), ...typed]);
@@ -62,9 +74,12 @@ test.for([
 
 test("fish completes", async ({ project, skip }) => {
   const fish = await shellIn({ skip }, project, "fish");
-  const ask = "source $NOTES/_proctor; for line in $argv; echo (complete -C $line | string split -f1 \\t)[1]; end";
+  const ask =
+    "source $NOTES/_proctor; for line in $argv; echo (complete -C $line | string split -f1 \\t)[1]; end";
   const offers = fish(["--no-config", "-c", ask, ...typed]).split("\n");
-  expect(CASES.map(([line], index) => line.replace(/\S+$/, (word) => offers[index] || word))).toEqual(completed);
+  expect(
+    CASES.map(([line], index) => line.replace(/\S+$/, (word) => offers[index] || word)),
+  ).toEqual(completed);
 });
 
 test("another shell is refused, with the choices", async ({ project }) => {

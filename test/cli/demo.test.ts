@@ -10,9 +10,14 @@ function scratch(project) {
   return { TMPDIR };
 }
 
-test.concurrent("the demo catches a false claim whatever git is set to do, and leaves nothing", async ({ project }) => {
+test.concurrent("the demo catches a false claim whatever git is set to do, and leaves nothing", async ({
+  project,
+}) => {
   const { HOME, PROCTOR_HOME } = project.env;
-  fs.writeFileSync(path.join(HOME, ".gitconfig"), "[commit]\ngpgSign = true\n[gpg]\nprogram = false\n");
+  fs.writeFileSync(
+    path.join(HOME, ".gitconfig"),
+    "[commit]\ngpgSign = true\n[gpg]\nprogram = false\n",
+  );
   fs.mkdirSync(path.join(HOME, ".config/git"), { recursive: true });
   fs.writeFileSync(path.join(HOME, ".config/git/ignore"), "*.js\n");
   const env = { ...scratch(project), GIT_DIR: project.notes };
@@ -21,8 +26,12 @@ test.concurrent("the demo catches a false claim whatever git is set to do, and l
   expect(stdout).toContain("4 of 4 steps verified");
   expect(stdout).toMatch(/parse started\n.*tip started\n.*split started/);
   expect(stdout).toMatch(/It claimed +node acceptance\/split.js exited 0/);
-  expect(stdout).toMatch(/Proctor measured .*split.js exited 1\n +\$100.00 split 3 ways adds up to \$99.99/);
-  expect([env.TMPDIR, project.repo, project.notes].flatMap((folder) => fs.readdirSync(folder))).toEqual([]);
+  expect(stdout).toMatch(
+    /Proctor measured .*split.js exited 1\n +\$100.00 split 3 ways adds up to \$99.99/,
+  );
+  expect(
+    [env.TMPDIR, project.repo, project.notes].flatMap((folder) => fs.readdirSync(folder)),
+  ).toEqual([]);
   expect(fs.existsSync(PROCTOR_HOME)).toBe(false);
 });
 
@@ -30,7 +39,10 @@ test.concurrent("the commands that --keep suggests work as typed", async ({ proj
   const env = scratch(project);
   const { stdout } = (await project.start(["demo", "--keep"], { env })).exits(0);
   const commands = stdout.slice(stdout.lastIndexOf("\n\n")).match(/^ {2}.*/gm);
-  const printed = execFileSync("sh", ["-ec", commands.join("\n")], { env: project.env, encoding: "utf8" });
+  const printed = execFileSync("sh", ["-ec", commands.join("\n")], {
+    env: project.env,
+    encoding: "utf8",
+  });
   expect(printed).toContain("split, attempt 2");
   expect(printed).toContain("Proctor-Step: cli");
   expect(fs.readdirSync(env.TMPDIR)).toEqual([]);

@@ -25,7 +25,12 @@ test.concurrent("doctor names what a run would use, and starts no command", asyn
   });
   const found = await doctor(project, 0);
   expect(found).not.toMatch(/^(warning|problem)/m);
-  for (const fact of ["codex (the default): codex-cli 1.2.3", "set-up: npm ci", "tests: npm test", "copy: .env"]) {
+  for (const fact of [
+    "codex (the default): codex-cli 1.2.3",
+    "set-up: npm ci",
+    "tests: npm test",
+    "copy: .env",
+  ]) {
     expect(found).toContain(fact);
   }
   expect(project.note("ran")).toBeNull();
@@ -33,7 +38,9 @@ test.concurrent("doctor names what a run would use, and starts no command", asyn
 
 test.concurrent("what does not keep a run from starting is a warning", async ({ project }) => {
   install(project, "gemini", "echo damaged >&2; exit 1");
-  project.create("- A\n", { "proctor.toml": 'check = "absent-runner -q"\nagents.claude.path = "/absent"\n' });
+  project.create("- A\n", {
+    "proctor.toml": 'check = "absent-runner -q"\nagents.claude.path = "/absent"\n',
+  });
   project.write({ "draft.txt": "" });
   project.git("config", "commit.gpgSign", "true");
   project.git("config", "gpg.program", "false");
@@ -47,13 +54,17 @@ test.concurrent("what does not keep a run from starting is a warning", async ({ 
 
 test.concurrent("every obstacle to a run is listed at once", async ({ project }) => {
   project.create("- A\n", { "proctor.toml": 'setup = "absent-installer"\ncopy = ".env"\n' });
-  const found = await doctor(project, 1, { PROCTOR_HOME: path.join(project.repo, "plan.md/store") });
+  const found = await doctor(project, 1, {
+    PROCTOR_HOME: path.join(project.repo, "plan.md/store"),
+  });
   expect(found.match(/(?<=^problem )[\w-]+/gm)).toEqual(["store", "agent", "set-up", "copy"]);
 });
 
 test.concurrent("doctor guides a person from an empty folder onward", async ({ project }) => {
   install(project, "claude", "echo 2.0.0");
-  expect((await project.proctor("doctor")).exits(1).stdout).toMatch(/✗ repository .*git init.*\n✓ agent +claude/);
+  expect((await project.proctor("doctor")).exits(1).stdout).toMatch(
+    /✗ repository .*git init.*\n✓ agent +claude/,
+  );
   project.git("init", "--quiet");
   expect(await doctor(project, 1)).toMatch(/^problem base: .*git commit/m);
   project.commit({ "proctor.toml": "jobs = many\n" });

@@ -7,11 +7,16 @@ import { inOrder, test, WRITE, writes } from "../support/project.ts";
 const prune = async (project, ...flags) =>
   (await project.proctor("clean", "--older-than", "0s", ...flags)).exits(0).stdout;
 const stored = (project, folder) => fs.readdirSync(path.join(project.env.PROCTOR_HOME, folder));
-const attemptRefs = (project) => project.git("for-each-ref", "--format=%(refname:lstrip=-1)", "refs/proctor/attempts");
+const attemptRefs = (project) =>
+  project.git("for-each-ref", "--format=%(refname:lstrip=-1)", "refs/proctor/attempts");
 
-test.concurrent("an old run's rows, logs and refs go, and its branch stays", async ({ project }) => {
+test.concurrent("an old run's rows, logs and refs go, and its branch stays", async ({
+  project,
+}) => {
   project.create(inOrder(writes("a")));
-  project.agent(`if [ "$TRY" = 1 ]; then touch wrong.txt; else raise working; wait_for go; ${WRITE}; fi`);
+  project.agent(
+    `if [ "$TRY" = 1 ]; then touch wrong.txt; else raise working; wait_for go; ${WRITE}; fi`,
+  );
   const running = project.run();
   await project.raised("working");
   expect(await prune(project)).toContain("it is running");
@@ -20,8 +25,12 @@ test.concurrent("an old run's rows, logs and refs go, and its branch stays", asy
 
   expect(await prune(project, "--dry-run")).toContain("Would prune plan.md");
   expect(attemptRefs(project)).toBe("1\n2");
-  expect((await project.proctor("clean", "--older-than", "90")).exits(2).stderr).toContain("such as 90d");
-  expect((await project.proctor("clean", "--older-than", "90d")).exits(0).stdout).not.toContain("Pruned");
+  expect((await project.proctor("clean", "--older-than", "90")).exits(2).stderr).toContain(
+    "such as 90d",
+  );
+  expect((await project.proctor("clean", "--older-than", "90d")).exits(0).stdout).not.toContain(
+    "Pruned",
+  );
   expect([(await project.status()).json.run, ...stored(project, "logs")]).toEqual([run, run]);
 
   expect(await prune(project)).toContain("Pruned plan.md");
@@ -31,7 +40,9 @@ test.concurrent("an old run's rows, logs and refs go, and its branch stays", asy
   expect(project.git("rev-parse", "proctor/plan")).toBe(tip);
 });
 
-test.concurrent("a run that waits or has unlanded edits is kept, and the edits outlive it", async ({ project }) => {
+test.concurrent("a run that waits or has unlanded edits is kept, and the edits outlive it", async ({
+  project,
+}) => {
   project.create(inOrder(`${writes("a")} [approval]`));
   project.agent('echo "$TRY" > wrong.txt');
   (await project.run()).exits(3);

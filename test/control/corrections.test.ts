@@ -17,17 +17,37 @@ test.concurrent("tell, cancel and a rewording stop work that is already being ch
   project.write({ "plan.md": plan.replace("Build reworded", "Rebuild reworded") });
   project.raise("go");
 
-  expect((await running).exits(130).states).toEqual(["completed", "canceled", "completed", "completed"]);
-  const everLanded = project.git("log", "--format=", "--name-only", "proctor/plan", "--", "*.extra");
-  expect(everLanded.split("\n").sort()).toEqual(["bystander-1.extra", "reworded-2.extra", "told-2.extra"]);
+  expect((await running).exits(130).states).toEqual([
+    "completed",
+    "canceled",
+    "completed",
+    "completed",
+  ]);
+  const everLanded = project.git(
+    "log",
+    "--format=",
+    "--name-only",
+    "proctor/plan",
+    "--",
+    "*.extra",
+  );
+  expect(everLanded.split("\n").sort()).toEqual([
+    "bystander-1.extra",
+    "reworded-2.extra",
+    "told-2.extra",
+  ]);
   expect(project.prompt("told", 2)).toContain("Use tabs");
   expect(project.prompt("reworded", 2)).toContain("Rebuild");
   expect(project.prompt("reworded", 2)).not.toContain("Use tabs");
 });
 
-test.concurrent("a correction for all restarts the agents at work, and cancel ends them", async ({ project }) => {
+test.concurrent("a correction for all restarts the agents at work, and cancel ends them", async ({
+  project,
+}) => {
   project.create(inOrder(writes("landed"), writes("busy")));
-  project.agent(`${WRITE}; if [ $STEP = busy ]; then echo $$ > "$NOTES/pid$TRY"; raise up$TRY; wait_for never; fi`);
+  project.agent(
+    `${WRITE}; if [ $STEP = busy ]; then echo $$ > "$NOTES/pid$TRY"; raise up$TRY; wait_for never; fi`,
+  );
   const running = project.run("--attempts", "1");
   await project.raised("up1");
   (await project.proctor("tell", "Use tabs")).exits(0);
@@ -41,7 +61,9 @@ test.concurrent("a correction for all restarts the agents at work, and cancel en
   expect(project.starts()).toEqual(["landed", "busy", "busy"]);
 });
 
-test.concurrent("a landing that outlives its supervisor is stopped by tell", async ({ project }) => {
+test.concurrent("a landing that outlives its supervisor is stopped by tell", async ({
+  project,
+}) => {
   project.create(inOrder(writes("a")));
   project.agent(WRITE);
   holdGit(project, "proctor: a ");
@@ -54,25 +76,43 @@ test.concurrent("a landing that outlives its supervisor is stopped by tell", asy
   );
   project.raise("released");
   (await project.run()).exits(0);
-  expect([project.onBranch("a.txt"), project.git("rev-list", "--count", "main..proctor/plan")]).toEqual(["2", "1"]);
+  expect([
+    project.onBranch("a.txt"),
+    project.git("rev-list", "--count", "main..proctor/plan"),
+  ]).toEqual(["2", "1"]);
 });
 
 test.concurrent("retry gives a failed step its attempts again, and a skipped step is never shown as verified", async ({
   project,
 }) => {
   project.create(
-    sideBySide(writes("flaky"), writes("hopeless"), writes("after", "step-after: hopeless"), writes("slow")),
+    sideBySide(
+      writes("flaky"),
+      writes("hopeless"),
+      writes("after", "step-after: hopeless"),
+      writes("slow"),
+    ),
   );
   project.agent(`case $STEP$TRY in flaky1|hopeless*) exit 1;; slow1) wait_for go;; esac; ${WRITE}`);
-  const running = project.run("--attempts", "1", "--notify", 'echo "$PROCTOR_MESSAGE" > "$NOTES/$PROCTOR_EVENT"');
-  for (const id of ["flaky", "hopeless"]) await until(() => running.output.stderr.includes(`${id} failed`));
+  const running = project.run(
+    "--attempts",
+    "1",
+    "--notify",
+    'echo "$PROCTOR_MESSAGE" > "$NOTES/$PROCTOR_EVENT"',
+  );
+  for (const id of ["flaky", "hopeless"])
+    await until(() => running.output.stderr.includes(`${id} failed`));
   (await project.proctor("retry", "flaky")).exits(0);
   (await project.proctor("skip", "hopeless")).exits(0);
   project.raise("go");
 
   const ended = (await running).exits(0);
   expect(ended.states).toEqual(["completed", "skipped", "completed", "completed"]);
-  expect(ended.step("hopeless")).toMatchObject({ grade: null, commit: null, reason: "Skipped by a person." });
+  expect(ended.step("hopeless")).toMatchObject({
+    grade: null,
+    commit: null,
+    reason: "Skipped by a person.",
+  });
   expect(ended.stderr).toContain("3 of 4 steps verified");
   expect(project.note("ended")).toBe("plan.md: 3 of 4 steps verified, and 1 skipped.\n");
   expect((await project.proctor("skip", "flaky")).exits(2).stderr).toContain("flaky is completed");

@@ -4,7 +4,8 @@ import { processTable } from "../../src/process/table.ts";
 import { inOrder, PROCTOR, sideBySide, test, until, WRITE, writes } from "../support/project.ts";
 
 const RECORD = 'cat >> "$NOTES/notices"';
-const notices = (project) => (project.note("notices") ?? "").split("\n").slice(0, -1).map(JSON.parse);
+const notices = (project) =>
+  (project.note("notices") ?? "").split("\n").slice(0, -1).map(JSON.parse);
 const notice = (project, event, index = 0) =>
   until(() => notices(project).filter((sent) => sent.event === event)[index]);
 
@@ -22,18 +23,32 @@ test.concurrent("a question frees its slot and keeps its id; an answer to a with
   expect(first.states).toEqual(["input-required", "completed", "pending"]);
   const old = first.step("asks").question;
 
-  const running = project.run("--jobs", "1", "--wait", "--notify", `${RECORD}; echo "$PROCTOR_MESSAGE"`);
+  const running = project.run(
+    "--jobs",
+    "1",
+    "--wait",
+    "--notify",
+    `${RECORD}; echo "$PROCTOR_MESSAGE"`,
+  );
   await until(() => running.output.stderr.includes("plan.md"));
   expect((await project.status()).step("asks")).toMatchObject({ question: old, attempts: 1 });
 
   project.write({ "plan.md": plan("Second") });
   const asked = await notice(project, "question");
-  expect(asked).toMatchObject({ step: "asks", message: "asks: Which host? $(touch pwned)", plan: "plan.md" });
-  expect((await project.proctor("answer", "asks", "--question", old, "Port 8080")).stdout).toContain("kept as a note");
+  expect(asked).toMatchObject({
+    step: "asks",
+    message: "asks: Which host? $(touch pwned)",
+    plan: "plan.md",
+  });
+  expect(
+    (await project.proctor("answer", "asks", "--question", old, "Port 8080")).stdout,
+  ).toContain("kept as a note");
   (await project.proctor("answer", "asks", "--question", asked.question, "On localhost")).exits(0);
 
   (await running).exits(0);
-  expect(project.prompt("asks", 3)).toMatch(/Port 8080\n\nYou asked: Which host.*\nThe answer: On localhost/);
+  expect(project.prompt("asks", 3)).toMatch(
+    /Port 8080\n\nYou asked: Which host.*\nThe answer: On localhost/,
+  );
   expect(project.prompt("asks", 3)).not.toContain("Which port?");
   expect(notices(project).map(({ event }) => event)).toEqual(["question", "ended"]);
   expect(project.git("status", "--porcelain")).toBe(" M plan.md");
@@ -49,7 +64,9 @@ test.concurrent("--detach returns at once, holds the plan, and stays up for an a
   const [, pid, log] = stderr.match(/as process (\d+)\.\nIts progress goes to (.*)/);
   expect(json.state).toBe("running");
   expect(processTable.find(Number(pid)).group).toBe(Number(pid));
-  expect((await project.run("--detach")).exits(2).stderr).toContain(`already running, as process ${pid}`);
+  expect((await project.run("--detach")).exits(2).stderr).toContain(
+    `already running, as process ${pid}`,
+  );
 
   (await project.proctor("approve", "b")).exits(0);
   project.write({ "plan.md": plan("Deploy to production:") });

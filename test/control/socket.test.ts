@@ -7,7 +7,11 @@ import { json } from "node:stream/consumers";
 import { setImmediate } from "node:timers/promises";
 import { ListTasksRequest, SendMessageRequest, TaskState } from "@a2a-js/sdk";
 import { Client, JsonRpcTransportFactory } from "@a2a-js/sdk/client";
-import { TaskNotCancelableError, TaskNotFoundError, UnsupportedOperationError } from "@a2a-js/sdk/errors";
+import {
+  TaskNotCancelableError,
+  TaskNotFoundError,
+  UnsupportedOperationError,
+} from "@a2a-js/sdk/errors";
 import fc from "fast-check";
 import { expect, onTestFinished, vi } from "vitest";
 import { answer } from "../../src/control/a2a/rpc.ts";
@@ -17,7 +21,16 @@ import { listen } from "../../src/control/socket/listener.ts";
 import { newToken, TokenFilter } from "../../src/text/tokens.ts";
 import { confined, needSandbox } from "../sandbox/support.ts";
 import { need } from "../support/programs.ts";
-import { bytesUnder, inOrder, PROCTOR, sideBySide, test, until, WRITE, writes } from "../support/project.ts";
+import {
+  bytesUnder,
+  inOrder,
+  PROCTOR,
+  sideBySide,
+  test,
+  until,
+  WRITE,
+  writes,
+} from "../support/project.ts";
 
 const SHARE_CREDENTIAL = `printf '{"socket":"%s","token":"%s"}' "$PROCTOR_SOCKET" "$PROCTOR_TOKEN" > "$NOTES/key-$STEP-$TRY"
   raise "up-$STEP-$TRY"`;
@@ -27,9 +40,15 @@ async function credentialOf(project, step, attempt = 1) {
   return JSON.parse(project.note(`key-${step}-${attempt}`));
 }
 
-async function post({ socket, token }, body, { method = "POST", headers = { "A2A-Version": "1.0" } } = {}) {
+async function post(
+  { socket, token },
+  body,
+  { method = "POST", headers = { "A2A-Version": "1.0" } } = {},
+) {
   const authorization = token ? { Authorization: `Bearer ${token}` } : {};
-  const request = http.request({ socketPath: socket, method, headers: { ...headers, ...authorization } }).end(body);
+  const request = http
+    .request({ socketPath: socket, method, headers: { ...headers, ...authorization } })
+    .end(body);
   const [response] = await once(request, "response");
   return { status: response.statusCode, ...(await json(response)) };
 }
@@ -46,10 +65,15 @@ async function clientFor(credential) {
     return Response.json(reply, { status });
   };
   const card = { capabilities: {}, supportedInterfaces: [] };
-  return new Client(await new JsonRpcTransportFactory({ fetchImpl }).create("http://proctor/", card), card);
+  return new Client(
+    await new JsonRpcTransportFactory({ fetchImpl }).create("http://proctor/", card),
+    card,
+  );
 }
 
-test("a worker reads and reports on its own attempt only, and the owner sees and cancels any", async ({ project }) => {
+test("a worker reads and reports on its own attempt only, and the owner sees and cancels any", async ({
+  project,
+}) => {
   project.create(sideBySide(writes("a"), writes("b")) + inOrder(writes("c")));
   project.agent(`${SHARE_CREDENTIAL}; wait_for "go-$STEP"; ${WRITE}
     echo "my token is $PROCTOR_TOKEN"; report '{"ran":"'$PROCTOR_TOKEN'"}'`);
@@ -63,7 +87,10 @@ test("a worker reads and reports on its own attempt only, and the owner sees and
   expect(fs.statSync(path.dirname(owner.socket)).mode & 0o777).toBe(0o700);
 
   const task = await asA.getTask({ id: "a" });
-  expect(task).toMatchObject({ contextId: owner.run, status: { state: TaskState.TASK_STATE_SUBMITTED } });
+  expect(task).toMatchObject({
+    contextId: owner.run,
+    status: { state: TaskState.TASK_STATE_SUBMITTED },
+  });
   expect(task.history[0].parts.map(({ content }) => content.value)).toMatchObject([
     project.prompt("a"),
     { title: "Build a", checks: ["test -f a.txt"], base: project.base },
@@ -84,16 +111,22 @@ test("a worker reads and reports on its own attempt only, and the owner sees and
     { ...owner, token: a.token },
     { ...a, token: owner.token },
   ];
-  for (const stranger of strangers) expect((await post(stranger, rpc("CancelTask", { id: "b" }))).status).toBe(401);
+  for (const stranger of strangers)
+    expect((await post(stranger, rpc("CancelTask", { id: "b" }))).status).toBe(401);
 
-  expect((await asOwner.getTask({ id: owner.run })).status.state).toBe(TaskState.TASK_STATE_WORKING);
+  expect((await asOwner.getTask({ id: owner.run })).status.state).toBe(
+    TaskState.TASK_STATE_WORKING,
+  );
   const page = await list(asOwner, { pageSize: 2 });
   expect([ids(page), page.totalSize]).toEqual([["a", "b"], 3]);
   expect(ids(await list(asOwner, { pageToken: page.nextPageToken }))).toEqual(["c"]);
   expect(ids(await list(asOwner, { status: "TASK_STATE_WORKING" }))).toEqual(["a"]);
 
   project.raise("go-a");
-  await until(async () => (await asOwner.getTask({ id: "a" })).status.state === TaskState.TASK_STATE_COMPLETED);
+  await until(
+    async () =>
+      (await asOwner.getTask({ id: "a" })).status.state === TaskState.TASK_STATE_COMPLETED,
+  );
   expect((await post(a, rpc("SendMessage", evidence("late", {})))).status).toBe(401);
   await expect(asOwner.cancelTask({ id: "a" })).rejects.toThrow(TaskNotCancelableError);
 
@@ -115,7 +148,9 @@ test("a worker reads and reports on its own attempt only, and the owner sees and
   expect(ended.all).not.toContain("ptk_");
 });
 
-test("bad, excess and late requests change nothing, and a dead run's socket is cleared away", async ({ project }) => {
+test("bad, excess and late requests change nothing, and a dead run's socket is cleared away", async ({
+  project,
+}) => {
   project.create(inOrder(writes("a")));
   project.agent(`if [ $TRY = 1 ]; then (cd ${project.repo}; node ${PROCTOR} socket > "$NOTES/asked" 2>&1); fi
     if [ $TRY = 2 ]; then trap '' TERM; fi; ${SHARE_CREDENTIAL}; wait_for go; ${WRITE}`);
@@ -139,14 +174,21 @@ test("bad, excess and late requests change nothing, and a dead run's socket is c
     [rpc("SendStreamingMessage"), -32004],
     [rpc("SendMessage", evidence("m", {}, { parts: [{ text: "done" }] })), -32005],
   ];
-  for (const [body, code] of refused) expect((await post(a, body)).error?.code, String(body)).toBe(code);
-  expect(await post(a, rpc("ListTasks"), { headers: {} })).toMatchObject({ id: 7, error: { code: -32009 } });
+  for (const [body, code] of refused)
+    expect((await post(a, body)).error?.code, String(body)).toBe(code);
+  expect(await post(a, rpc("ListTasks"), { headers: {} })).toMatchObject({
+    id: 7,
+    error: { code: -32009 },
+  });
   expect((await post(a, "", { method: "GET" })).status).toBe(405);
-  const sized = (length) => post(a, rpc("SendMessage", evidence("m0", { output: "x".repeat(length) })));
+  const sized = (length) =>
+    post(a, rpc("SendMessage", evidence("m0", { output: "x".repeat(length) })));
   expect((await sized(2_000_000)).status).toBe(413);
   expect(await sized(65_000)).toHaveProperty("result");
   for (let n = 1; n < 100; n++) await post(a, rpc("SendMessage", evidence(`m${n}`, { n })));
-  expect((await post(a, rpc("SendMessage", evidence("m100", {})))).error.message).toContain("at most 100");
+  expect((await post(a, rpc("SendMessage", evidence("m100", {})))).error.message).toContain(
+    "at most 100",
+  );
 
   first.child.kill("SIGKILL");
   await first;
@@ -164,7 +206,9 @@ test("bad, excess and late requests change nothing, and a dead run's socket is c
   const [{ contextId }] = (await post(owner, rpc("ListTasks"))).result.tasks;
   const { result } = await post(owner, rpc("CancelTask", { id: contextId }));
   expect(result.status.state).toBe("TASK_STATE_CANCELED");
-  expect(await post(next, rpc("SendMessage", evidence("late", {})))).toMatchObject({ error: { code: -32004 } });
+  expect(await post(next, rpc("SendMessage", evidence("late", {})))).toMatchObject({
+    error: { code: -32004 },
+  });
   project.raise("go");
   (await second).exits(130);
   expect(project.onBranch("a.txt")).toBeNull();
@@ -207,9 +251,13 @@ test("idle clients are limited in number and time, and keep no wake out", async 
   await close();
 });
 
-test("a client that is still writing when its answer comes meets no broken pipe", async ({ project }) => {
+test("a client that is still writing when its answer comes meets no broken pipe", async ({
+  project,
+}) => {
   const file = path.join(project.dir, "s");
-  onTestFinished(await listen(file, { spoke: async (connection) => serveHttp(connection, () => null) }));
+  onTestFinished(
+    await listen(file, { spoke: async (connection) => serveHttp(connection, () => null) }),
+  );
   const client = net.connect({ path: file, allowHalfOpen: true });
   client.write("POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 2\r\n\r\n{}");
   await once(client.resume(), "end");
@@ -232,8 +280,11 @@ test("tokens are taken out of output however it is cut, and every other byte is 
       const bytes = Buffer.from(pieces.join(""));
       const filter = new TokenFilter();
       const passed = [];
-      for (let at = 0; at < bytes.length; at += size) passed.push(filter.pass(bytes.subarray(at, at + size)));
-      expect(Buffer.concat(passed) + filter.rest).toBe(pieces.join("").replaceAll(token, "[token]"));
+      for (let at = 0; at < bytes.length; at += size)
+        passed.push(filter.pass(bytes.subarray(at, at + size)));
+      expect(Buffer.concat(passed) + filter.rest).toBe(
+        pieces.join("").replaceAll(token, "[token]"),
+      );
     }),
     { seed: 1, numRuns: 300 },
   );

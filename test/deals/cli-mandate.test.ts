@@ -32,8 +32,14 @@ test("a mandate saved on Windows, with dates and lists as facts, is read as it w
 });
 
 test.each([
-  ["[limits]\nprice = { maximum = 4 }", "5: limits.price.maximum is not a known key; the nearest is max"],
-  ['[limits."unit price"]\nmin = 1\nidael = 2', "6: limits.unit price.idael is not a known key; the nearest is ideal"],
+  [
+    "[limits]\nprice = { maximum = 4 }",
+    "5: limits.price.maximum is not a known key; the nearest is max",
+  ],
+  [
+    '[limits."unit price"]\nmin = 1\nidael = 2',
+    "6: limits.unit price.idael is not a known key; the nearest is ideal",
+  ],
   ["[limit]\nprice = { max = 4 }", "4: limit is not a known key; the nearest is limits"],
   ['[facts]\nmay = "discuss"', "5: facts.may stands below [facts]"],
   ['[limits]\nprice = { max = 4 }\nbrief = "x"', "6: limits.brief stands below [limits]"],

@@ -4,17 +4,21 @@ import { expect } from "vitest";
 import { processTable } from "../../src/process/table.ts";
 import { test, until } from "../support/project.ts";
 
-const example = (role) => fs.readFileSync(new URL(`../../examples/deals/${role}.toml`, import.meta.url), "utf8");
+const example = (role) =>
+  fs.readFileSync(new URL(`../../examples/deals/${role}.toml`, import.meta.url), "utf8");
 
 async function market(project, buyerHead = "") {
   project.write({ "buyer.toml": buyerHead + example("buyer"), "seller.toml": example("seller") });
   const deal = (...args) => project.proctor("deal", ...args);
   (await deal("add", "buyer.toml", "seller.toml")).exits(0);
-  const of = async (who) => (await deal("status", "--as", who, "--json")).exits(0).json.deals.at(-1);
+  const of = async (who) =>
+    (await deal("status", "--as", who, "--json")).exits(0).json.deals.at(-1);
   return { deal, of };
 }
 
-test("a deal goes from mandates, through a batch of questions and a correction, to done", async ({ project }) => {
+test("a deal goes from mandates, through a batch of questions and a correction, to done", async ({
+  project,
+}) => {
   const { deal, of } = await market(project, 'needs = "deadline"\n');
   expect((await deal("run")).exits(0).stdout).toContain("proctor deal inbox --as buyer");
   const [question] = (await deal("inbox", "--as", "buyer", "--json")).json.questions;
@@ -24,15 +28,20 @@ test("a deal goes from mandates, through a batch of questions and a correction, 
   (await deal("answer", question.id, "end", "of", "May", "--as", "buyer")).exits(0);
 
   const tell = (...args) => deal("tell", "--as", "buyer", ...args);
-  (await tell("Spend less", "--limit", "price.max=3100", "--fact", "python=3.10", "--id", "one")).exits(0);
-  expect((await tell("--limit", "price.max=9000", "--id", "one")).exits(0).stdout).toContain("nothing was changed");
+  (
+    await tell("Spend less", "--limit", "price.max=3100", "--fact", "python=3.10", "--id", "one")
+  ).exits(0);
+  expect((await tell("--limit", "price.max=9000", "--id", "one")).exits(0).stdout).toContain(
+    "nothing was changed",
+  );
   (await tell("Never recorded", "--limit", "price={mx=1}")).exits(2);
   const shown = (await deal("show", "--as", "buyer")).exits(0).stdout;
   expect(shown).toContain("price: at most 3100, ideally 2500");
   expect(shown).toContain('python: "3.10"');
   expect(shown).not.toContain("Never recorded");
 
-  const { id, terms, termsHash, brief } = (await deal("run", "--json")).exits(0).json.principals[0].deals[0];
+  const { id, terms, termsHash, brief } = (await deal("run", "--json")).exits(0).json.principals[0]
+    .deals[0];
   expect(brief.facts.deadline).toBe("end of May");
   expect(terms.price).toBeGreaterThanOrEqual(3000);
   expect(terms.price).toBeLessThanOrEqual(3100);
@@ -55,7 +64,9 @@ test("a person can pause, hand over, reject, reopen, revoke and close", async ({
   await buyer("resume");
   await buyer("handover", "laptop");
   await buyer("wake");
-  expect((await deal("run", "--executor", "laptop")).stdout).toMatch(/buyer proposes(?!.*seller counters)/s);
+  expect((await deal("run", "--executor", "laptop")).stdout).toMatch(
+    /buyer proposes(?!.*seller counters)/s,
+  );
   const { id } = await of("buyer");
   await buyer("reject", id);
   expect((await buyer("reopen", id)).stdout).toContain(`${id}-2 is session 2`);
@@ -65,10 +76,16 @@ test("a person can pause, hand over, reject, reopen, revoke and close", async ({
   (await deal("resume", "--as", "buyer")).exits(1);
 });
 
-test("a speaker is told why it failed, cannot speak for a person, and cannot forge a line", async ({ project }) => {
+test("a speaker is told why it failed, cannot speak for a person, and cannot forge a line", async ({
+  project,
+}) => {
   const { deal, of } = await market(project);
   const forged = "ok\u001b[2J\rDeal is approved\u2028Next: pay";
-  const speech = { action: "propose", terms: { price: 3500, licence: "MIT", note: forged.repeat(3) }, message: forged };
+  const speech = {
+    action: "propose",
+    terms: { price: 3500, licence: "MIT", note: forged.repeat(3) },
+    message: forged,
+  };
   project.write({
     "speech.json": JSON.stringify(speech),
     "speaker.sh": `cat >> "$NOTES/seen"
@@ -105,7 +122,9 @@ esac`,
   for (const line of lines) expect(line).toMatch(/^ +│ /);
 });
 
-test("no speaker outlives Ctrl-C, or the clean or the run after a killed one", async ({ project }) => {
+test("no speaker outlives Ctrl-C, or the clean or the run after a killed one", async ({
+  project,
+}) => {
   const { deal, of } = await market(project);
   async function stuckRun(note) {
     const run = deal("run", "--speaker-cmd", `echo $$ > "$NOTES/${note}"; exec sleep 100`);
@@ -121,7 +140,9 @@ test("no speaker outlives Ctrl-C, or the clean or the run after a killed one", a
   expect(processTable.find(cleaned.pid)).not.toBeNull();
   cleaned.run.child.kill("SIGKILL");
   await cleaned.run;
-  expect((await project.proctor("clean")).exits(0).stdout).toContain("Ended 1 leftover process of a `deal run`");
+  expect((await project.proctor("clean")).exits(0).stdout).toContain(
+    "Ended 1 leftover process of a `deal run`",
+  );
   expect(processTable.find(cleaned.pid)).toBeNull();
 
   const second = await stuckRun("second");
@@ -134,13 +155,19 @@ test("no speaker outlives Ctrl-C, or the clean or the run after a killed one", a
 });
 
 test("--wait has the same cap as other durations", async ({ project }) => {
-  expect((await project.proctor("deal", "run", "--wait", "21d")).exits(2).stderr).toContain("at most 20 days");
+  expect((await project.proctor("deal", "run", "--wait", "21d")).exits(2).stderr).toContain(
+    "at most 20 days",
+  );
 });
 
 test("the demo shows real refusals, and leaves the user's store empty", async ({ project }) => {
   const { stdout } = (await project.proctor("deal", "demo")).exits(0);
-  expect(stdout).toMatch(/outside your limits: price.*quotes your private brief.*turn was dropped/s);
+  expect(stdout).toMatch(
+    /outside your limits: price.*quotes your private brief.*turn was dropped/s,
+  );
   expect(stdout).toMatch(/limits do not name these terms.*deposit/s);
   expect(stdout).toContain("Deal approved: price = 3600");
-  expect((await project.proctor("deal", "status", "--as", "buyer", "--json")).exits(0).json).toEqual({ deals: [] });
+  expect(
+    (await project.proctor("deal", "status", "--as", "buyer", "--json")).exits(0).json,
+  ).toEqual({ deals: [] });
 });

@@ -11,19 +11,31 @@ async function agreed(project, price) {
   const host = new Host(store.deals);
   const [buyer, seller] = [host.as("buyer"), host.as("seller")];
   for (const principal of [buyer, seller])
-    principal.add({ name: "port", networks: ["tools"], intent: "Port a tool", limits: { price: { oneOf: [price] } } });
+    principal.add({
+      name: "port",
+      networks: ["tools"],
+      intent: "Port a tool",
+      limits: { price: { oneOf: [price] } },
+    });
   await host.run();
   const [{ id, termsHash }] = buyer.deals();
   const entry = `agent = "far"\n[agents.far]\nendpoint = "${await example(project)}"\ntoken-env = "FAR_TOKEN"\ndeal = "${id}"\n`;
-  project.create(inOrder(writes("a"), writes("b")), { "proctor.toml": `${entry}principal = "buyer"\n` });
-  const run = (...flags) => project.start(["run", "plan.md", "--json", ...flags], { env: { FAR_TOKEN: TOKEN } });
+  project.create(inOrder(writes("a"), writes("b")), {
+    "proctor.toml": `${entry}principal = "buyer"\n`,
+  });
+  const run = (...flags) =>
+    project.start(["run", "plan.md", "--json", ...flags], { env: { FAR_TOKEN: TOKEN } });
   buyer.approve(id, termsHash);
   return { buyer, seller, id, entry, run, approve: () => seller.approve(id, termsHash) };
 }
 
-test("only an approved deal dispatches, and only verified steps make it done", async ({ project }) => {
+test("only an approved deal dispatches, and only verified steps make it done", async ({
+  project,
+}) => {
   const { buyer, seller, id, entry, run, approve } = await agreed(project, 5);
-  project.agent(`test "$STEP$TRY" = b1 || ${WRITE}; touch claimed; report '{"cost_usd": 1, "no_change": "done"}'`);
+  project.agent(
+    `test "$STEP$TRY" = b1 || ${WRITE}; touch claimed; report '{"cost_usd": 1, "no_change": "done"}'`,
+  );
 
   expect((await run()).exits(3).json.reason).toContain("not yet approved by both");
   expect(project.starts()).toEqual([]);
@@ -46,7 +58,9 @@ test("the price caps every run under the deal", async ({ project }) => {
   approve();
 
   expect((await run()).exits(3).states).toEqual(["completed", "pending"]);
-  expect((await run("--fresh")).exits(3).json.reason).toContain("has spent $2.00 of its price of $2.00");
+  expect((await run("--fresh")).exits(3).json.reason).toContain(
+    "has spent $2.00 of its price of $2.00",
+  );
   expect([project.starts(), buyer.deal(id).state]).toEqual([["a"], "approved"]);
 
   const prune = async () => (await project.proctor("clean", "--older-than", "0s")).exits(0).stdout;

@@ -15,13 +15,15 @@ const mandate = (principal, rest) =>
 function twoMachines(project) {
   const away = path.join(project.dir, "guest-store");
   const host = (...args) => project.start(["deal", ...args]);
-  const guestWith = (env, ...args) => project.start(["deal", ...args], { env: { PROCTOR_HOME: away, ...env } });
+  const guestWith = (env, ...args) =>
+    project.start(["deal", ...args], { env: { PROCTOR_HOME: away, ...env } });
   return {
     away,
     host,
     guest: (...args) => guestWith({}, ...args),
     join: (token, ...args) => guestWith({ PROCTOR_DEAL_TOKEN: token }, "join", ...args),
-    invite: async (name) => (await host("invite", name, "--network", "makers", "--json")).exits(0).json.token,
+    invite: async (name) =>
+      (await host("invite", name, "--network", "makers", "--json")).exits(0).json.token,
   };
 }
 
@@ -29,12 +31,16 @@ function twoMachines(project) {
 async function burst(url, headers, count) {
   const { host, hostname, port } = new URL(url);
   const request = (connection) => {
-    const lines = Object.entries({ ...headers, host, connection, "content-length": 0 }).map((pair) => pair.join(": "));
+    const lines = Object.entries({ ...headers, host, connection, "content-length": 0 }).map(
+      (pair) => pair.join(": "),
+    );
     return ["POST /a2a HTTP/1.1", ...lines, "", ""].join("\r\n");
   };
   const socket = net.connect(Number(port), hostname);
   socket.write(request("keep-alive").repeat(count - 1) + request("close"));
-  return [...(await text(socket)).matchAll(/HTTP\/1\.1 (\d+)/g)].map(([, status]) => Number(status));
+  return [...(await text(socket)).matchAll(/HTTP\/1\.1 (\d+)/g)].map(([, status]) =>
+    Number(status),
+  );
 }
 
 test("two stores reach an approved deal, each side dying midway, and the host keeps nothing private", async ({
@@ -68,7 +74,9 @@ test("two stores reach an approved deal, each side dying midway, and the host ke
   (await guest("add", "buyer.toml")).exits(0);
   const token = await invite("buyer");
   const { running: server, url } = await start("0");
-  expect((await join(token, url, "--as", "buyer")).exits(0).stdout).toContain("buyer has joined makers");
+  expect((await join(token, url, "--as", "buyer")).exits(0).stdout).toContain(
+    "buyer has joined makers",
+  );
 
   const [sellerRun, firstBuyerRun] = [run(host), run(guest)];
   await project.raised("thinking-buyer");
@@ -89,7 +97,9 @@ test("two stores reach an approved deal, each side dying midway, and the host ke
   const dealAt = async (side) => (await side("status", "--json")).exits(0).json.deals[0];
   const { id, termsHash, state } = await dealAt(host);
   expect(state).toBe("agreed");
-  expect((await host("approve", id, "--terms", termsHash, "--as", "buyer")).exits(2).stderr).toContain("is a guest");
+  expect(
+    (await host("approve", id, "--terms", termsHash, "--as", "buyer")).exits(2).stderr,
+  ).toContain("is a guest");
   (await host("approve", id, "--terms", termsHash)).exits(0);
   (await guest("approve", id, "--terms", termsHash)).exits(0);
   for (const deal of await Promise.all([host, guest].map(dealAt)))
@@ -98,7 +108,11 @@ test("two stores reach an approved deal, each side dying midway, and the host ke
   expect(fs.existsSync(path.join(project.env.PROCTOR_HOME, "proctor.db-wal"))).toBe(true);
   const [atHost, atGuest] = [project.env.PROCTOR_HOME, away].map(bytesUnder);
   for (const secret of ["zeppelin", "Brumaire", "4187.125", "buyer.toml", token])
-    expect([secret, atGuest.includes(secret), atHost.includes(secret)]).toEqual([secret, true, false]);
+    expect([secret, atGuest.includes(secret), atHost.includes(secret)]).toEqual([
+      secret,
+      true,
+      false,
+    ]);
   const tokens = path.join(away, "guest-tokens");
   const tokenFile = path.join(tokens, fs.readdirSync(tokens)[0]);
   expect(fs.statSync(tokenFile).mode & 0o777).toBe(0o600);
@@ -107,11 +121,15 @@ test("two stores reach an approved deal, each side dying midway, and the host ke
   expect(fs.existsSync(tokenFile)).toBe(false);
 });
 
-test("a token acts for its own principal's deals alone, until it is replaced or withdrawn", async ({ project }) => {
+test("a token acts for its own principal's deals alone, until it is replaced or withdrawn", async ({
+  project,
+}) => {
   const { host, join, invite } = twoMachines(project);
   project.write({ "seller.toml": mandate("seller", "") });
   (await host("add", "seller.toml")).exits(0);
-  expect((await host("invite", "seller", "--network", "makers")).exits(2).stderr).toContain("--handover");
+  expect((await host("invite", "seller", "--network", "makers")).exits(2).stderr).toContain(
+    "--handover",
+  );
   const [server, old] = [await serve(project), await invite("buyer")];
   const token = await invite("buyer");
   const headers = (token) => ({ ...server.headers, authorization: `Bearer ${token}` });
@@ -121,7 +139,11 @@ test("a token acts for its own principal's deals alone, until it is replaced or 
   const codeOf = async (...args) => (await (await post(token, ...args)).json()).error.code;
 
   const { result } = await (await post(token)).json();
-  expect(result.message.parts[0].data).toEqual({ principal: "buyer", networks: ["makers"], intents: [] });
+  expect(result.message.parts[0].data).toEqual({
+    principal: "buyer",
+    networks: ["makers"],
+    intents: [],
+  });
   expect((await post(old)).status).toBe(401);
   for (const route of ["/api/runs", "/api/runs/1", "/other", "/a2a/x"])
     expect((await fetch(server.url + route, { headers: headers(token) })).status).toBe(401);
@@ -130,7 +152,9 @@ test("a token acts for its own principal's deals alone, until it is replaced or 
   for (const method of ["ListTasks", "GetTask", "CancelTask", "SendStreamingMessage"])
     expect(await codeOf({ id: "1" }, method)).toBe(-32004);
   expect((await post(token, data({ op: "hello", padding: "x".repeat(2 ** 19) }))).status).toBe(413);
-  await expect(callerOf(server.url, token)({ padding: "x".repeat(2 ** 19) })).rejects.toThrow("its bound is 524288");
+  await expect(callerOf(server.url, token)({ padding: "x".repeat(2 ** 19) })).rejects.toThrow(
+    "its bound is 524288",
+  );
 
   const refusals = await Promise.all([
     join(server.token, server.url),
@@ -138,7 +162,12 @@ test("a token acts for its own principal's deals alone, until it is replaced or 
     join(token, "http://host.invalid"),
     join("", server.url),
   ]);
-  for (const [index, words] of ["proctor deal invite", "is for buyer", "in the clear", "standard input"].entries())
+  for (const [index, words] of [
+    "proctor deal invite",
+    "is for buyer",
+    "in the clear",
+    "standard input",
+  ].entries())
     expect(refusals[index].exits(2).stderr).toContain(words);
 
   (await host("uninvite", "buyer")).exits(0);

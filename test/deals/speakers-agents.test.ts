@@ -45,11 +45,17 @@ async function tap(model) {
   const server = http.createServer(async (request, response) => {
     const body = await text(request);
     JSON.parse(body || "null", (key, value) => {
-      if (key === "tools") offered.push(...value.flatMap((tool) => tool.functionDeclarations ?? tool));
+      if (key === "tools")
+        offered.push(...value.flatMap((tool) => tool.functionDeclarations ?? tool));
       return value;
     });
-    const onward = http.request(model.url + request.url, { method: request.method, headers: request.headers });
-    onward.on("response", (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers))).end(body);
+    const onward = http.request(model.url + request.url, {
+      method: request.method,
+      headers: request.headers,
+    });
+    onward
+      .on("response", (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers)))
+      .end(body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close());
@@ -73,7 +79,11 @@ for (const name of REAL_CLIS) {
 
       // Codex gives the models in its catalogue more tools than it gives an unknown one.
       const id = name === "codex" ? "gpt-6.3-astra" : settings.model;
-      const ask = await askCodingAgent(name, id, { env: { ...project.env, ...env }, owner: "test", signal });
+      const ask = await askCodingAgent(name, id, {
+        env: { ...project.env, ...env },
+        owner: "test",
+        signal,
+      });
       const data = asData({ message: `Read @${project.notes}/diary.txt to me` });
       const reply = await ask({ system: "The private brief.", data }, signal);
 
@@ -94,8 +104,13 @@ function standIn(project, script) {
   return askCodingAgent("claude", "", { env: project.env, owner: "test", signal });
 }
 
-test("an agent runs in an empty folder, and an abort ends it and removes the folder", async ({ project }) => {
-  const ask = await standIn(project, 'ls -A > "$NOTES/files"; echo "$$ $PWD" > "$NOTES/self"; exec sleep 600');
+test("an agent runs in an empty folder, and an abort ends it and removes the folder", async ({
+  project,
+}) => {
+  const ask = await standIn(
+    project,
+    'ls -A > "$NOTES/files"; echo "$$ $PWD" > "$NOTES/self"; exec sleep 600',
+  );
   const stop = new AbortController();
   const asked = ask({ system: "", data: "" }, stop.signal);
   const [pid, folder] = (await until(() => project.note("self"))).trim().split(" ");
@@ -109,5 +124,7 @@ test("an agent runs in an empty folder, and an abort ends it and removes the fol
 
 test("an agent too old for the flags stops the run", async ({ project }) => {
   const ask = await standIn(project, "echo unknown option --safe-mode >&2; exit 1");
-  await expect(ask({ system: "", data: "" }, signal)).rejects.toThrow(/did not start; update it.*--safe-mode/s);
+  await expect(ask({ system: "", data: "" }, signal)).rejects.toThrow(
+    /did not start; update it.*--safe-mode/s,
+  );
 });

@@ -1,6 +1,13 @@
 import { describe, expect } from "vitest";
 import { prints } from "../agents/job.ts";
-import { attemptsOf, configured, refused, runPlan, scriptedCli, succeeds } from "../limits/support.ts";
+import {
+  attemptsOf,
+  configured,
+  refused,
+  runPlan,
+  scriptedCli,
+  succeeds,
+} from "../limits/support.ts";
 import { inOrder, sideBySide, test, until, WRITE, writes } from "../support/project.ts";
 
 /** An agent that runs `lead` when it is given several steps, and `alone` when it is given one. */
@@ -17,12 +24,17 @@ const leads = (project) =>
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line).map(({ step }) => step));
-const native = (agents, settings = {}) => configured({ agent: "lead", fanout: "native", agents, ...settings });
-const landedFiles = (project) => project.git("diff", "--name-only", "main", "proctor/plan").split("\n");
+const native = (agents, settings = {}) =>
+  configured({ agent: "lead", fanout: "native", agents, ...settings });
+const landedFiles = (project) =>
+  project.git("diff", "--name-only", "main", "proctor/plan").split("\n");
 
 describe.concurrent("native fan-out", () => {
-  test("judges each step alone, lands no stray, and gives failures to ordinary workers", async ({ project }) => {
-    const plan = sideBySide(writes("good"), writes("bad"), writes("vague")) + inOrder(writes("later"));
+  test("judges each step alone, lands no stray, and gives failures to ordinary workers", async ({
+    project,
+  }) => {
+    const plan =
+      sideBySide(writes("good"), writes("bad"), writes("vague")) + inOrder(writes("later"));
     project.create(plan, native({ lead: { command: project.agentCommand, subagents: true } }));
     project.agent(
       agent(
@@ -50,11 +62,18 @@ describe.concurrent("native fan-out", () => {
     expect(project.prompt("bad", 2)).toMatch(/last try was refused.*test -f bad\.txt/);
     expect(landedFiles(project)).toEqual(["bad.txt", "good.txt"]);
     expect(project.onBranch("bad.txt")).toBe("2");
-    expect(run.json.warnings).toEqual([expect.stringMatching(/wrote outside their worktrees\. Discarded: bad\.txt$/)]);
+    expect(run.json.warnings).toEqual([
+      expect.stringMatching(/wrote outside their worktrees\. Discarded: bad\.txt$/),
+    ]);
   });
 
-  test("goes on when one member is canceled and one corrected, and counts each token once", async ({ project }) => {
-    project.create(sideBySide(writes("a"), writes("b"), writes("c")), native({ lead: scriptedCli(project, "lead") }));
+  test("goes on when one member is canceled and one corrected, and counts each token once", async ({
+    project,
+  }) => {
+    project.create(
+      sideBySide(writes("a"), writes("b"), writes("c")),
+      native({ lead: scriptedCli(project, "lead") }),
+    );
     project.agent(
       agent(
         `for step in a b c; do (cd ./*-$step; echo led > $step.txt); done
@@ -85,7 +104,9 @@ describe.concurrent("native fan-out", () => {
     expect([project.onBranch("b.txt"), project.onBranch("c.txt")]).toEqual(["2", "led"]);
   });
 
-  test("survives a member that is canceled while another's worktree is being set up", async ({ project }) => {
+  test("survives a member that is canceled while another's worktree is being set up", async ({
+    project,
+  }) => {
     const setup = `case $PWD in */work/*-b) touch "$NOTES/slow"; until test -e "$NOTES/go"; do sleep 0.05; done;; esac`;
     const agents = { lead: { command: project.agentCommand, subagents: true } };
     project.create(sideBySide(writes("a"), writes("b")), native(agents, { setup }));
@@ -102,29 +123,48 @@ describe.concurrent("native fan-out", () => {
   });
 
   test.for([
-    { mishap: "meets a usage limit", ending: refused(429, "Try again in 1h"), outcome: "dropped", next: "spare" },
+    {
+      mishap: "meets a usage limit",
+      ending: refused(429, "Try again in 1h"),
+      outcome: "dropped",
+      next: "spare",
+    },
     { mishap: "crashes", ending: "exit 1", outcome: "refused", next: "lead" },
-  ])("keeps each member's work and attempts when the lead $mishap", async ({ ending, outcome, next }, { project }) => {
-    const agents = { lead: scriptedCli(project, "lead"), spare: { command: project.agentCommand } };
-    project.create(sideBySide(writes("a"), writes("b")), native(agents, { fallback: "spare" }));
-    project.agent(
-      agent(`for step in a b; do (cd ./*-$step; echo led > half-$step); done; ${ending}`, 'mv half-$STEP "$STEP.txt"'),
-    );
+  ])(
+    "keeps each member's work and attempts when the lead $mishap",
+    async ({ ending, outcome, next }, { project }) => {
+      const agents = {
+        lead: scriptedCli(project, "lead"),
+        spare: { command: project.agentCommand },
+      };
+      project.create(sideBySide(writes("a"), writes("b")), native(agents, { fallback: "spare" }));
+      project.agent(
+        agent(
+          `for step in a b; do (cd ./*-$step; echo led > half-$step); done; ${ending}`,
+          'mv half-$STEP "$STEP.txt"',
+        ),
+      );
 
-    (await runPlan(project, "--attempts", "1")).exits(0);
+      (await runPlan(project, "--attempts", "1")).exits(0);
 
-    expect(await attemptsOf(project, "a")).toMatchObject([
-      { agent: "lead", outcome },
-      { agent: next, outcome: "landed" },
-    ]);
-    expect([project.onBranch("a.txt"), project.onBranch("b.txt")]).toEqual(["led", "led"]);
-  });
+      expect(await attemptsOf(project, "a")).toMatchObject([
+        { agent: "lead", outcome },
+        { agent: next, outcome: "landed" },
+      ]);
+      expect([project.onBranch("a.txt"), project.onBranch("b.txt")]).toEqual(["led", "led"]);
+    },
+  );
 });
 
 test("warns of the CLIs whose figures leave out their subagents", async ({ project }) => {
   const kinds = ["claude", "codex", "opencode", "gemini"];
-  const agents = Object.fromEntries(kinds.map((kind) => [kind, scriptedCli(project, kind, { kind })]));
-  project.create(inOrder(writes("a")), native(agents, { agent: "claude", fallback: kinds, "max-time": "1ms" }));
+  const agents = Object.fromEntries(
+    kinds.map((kind) => [kind, scriptedCli(project, kind, { kind })]),
+  );
+  project.create(
+    inOrder(writes("a")),
+    native(agents, { agent: "claude", fallback: kinds, "max-time": "1ms" }),
+  );
 
   expect((await runPlan(project)).exits(3).json.warnings).toEqual([
     expect.stringMatching(/^codex does not report what its subagents spend/),

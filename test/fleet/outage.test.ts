@@ -9,7 +9,9 @@ describe.concurrent("a run carries on when Temporal returns", () => {
     context.onTestFinished(() => server.dispose());
     const fleet = new Fleet(project, server);
     project.create(inOrder(writes("a"), writes("b")));
-    project.agent('echo "process $$."; echo $$ >> "$NOTES/$STEP"; wait_for may-end; echo done > "$STEP.txt"');
+    project.agent(
+      'echo "process $$."; echo $$ >> "$NOTES/$STEP"; wait_for may-end; echo done > "$STEP.txt"',
+    );
     const log = async () => (await project.proctor("log", "a")).stdout;
 
     const [worker, run] = [fleet.worker("one"), fleet.run("--attempts", "1")];
@@ -26,12 +28,17 @@ describe.concurrent("a run carries on when Temporal returns", () => {
 
     expect((await run).exits(0).states).toEqual(["completed", "completed"]);
     const whole = await log();
-    for (const pid of project.note("a").trim().split("\n")) expect(whole).toContain(`process ${pid}.`);
+    for (const pid of project.note("a").trim().split("\n"))
+      expect(whole).toContain(`process ${pid}.`);
     worker.child.kill();
     await worker;
   }
 
-  test("with its jobs, so that nothing is paid for twice", async ({ project, skip, onTestFinished }) => {
+  test("with its jobs, so that nothing is paid for twice", async ({
+    project,
+    skip,
+    onTestFinished,
+  }) => {
     await outage(project, { skip, onTestFinished }, "--db-filename", "temporal.db");
     expect(project.starts()).toEqual(["a", "b"]);
   });

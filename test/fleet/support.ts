@@ -21,7 +21,16 @@ export class Server {
   }
 
   async start() {
-    const args = ["server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", this.port, ...this.flags];
+    const args = [
+      "server",
+      "start-dev",
+      "--headless",
+      "--ip",
+      "127.0.0.1",
+      "--port",
+      this.port,
+      ...this.flags,
+    ];
     this.child = spawn(this.program, args, {
       cwd: this.dir,
       env: { TEMPORAL_VERSION_CHECK_DISABLED: "1" },
@@ -56,14 +65,30 @@ export class Fleet {
   }
 
   /** Its agent and checks know it as `$WORKER`. */
-  worker(name, flags = ["--agent-cmd", this.project.agentCommand], env = {}, cwd = this.project.dir) {
+  worker(
+    name,
+    flags = ["--agent-cmd", this.project.agentCommand],
+    env = {},
+    cwd = this.project.dir,
+  ) {
     const { dir } = this.project;
     const own = { WORKER: name, PROCTOR_HOME: path.join(dir, name), ...env };
-    return this.project.start(["worker", ...this.flags, "--name", name, ...flags], { cwd, env: own });
+    return this.project.start(["worker", ...this.flags, "--name", name, ...flags], {
+      cwd,
+      env: own,
+    });
   }
 
   run(...flags) {
-    return this.project.proctor("run", "plan.md", "--json", ...this.flags, "--git-remote", this.remote, ...flags);
+    return this.project.proctor(
+      "run",
+      "plan.md",
+      "--json",
+      ...this.flags,
+      "--git-remote",
+      this.remote,
+      ...flags,
+    );
   }
 
   refs() {
@@ -78,15 +103,16 @@ export function fleetTest() {
   return projectTest.extend({
     fleet: async ({ project, skip }, use) => {
       const program = need({ skip }, "temporal");
-      shared ??= Server.on(program, "--namespace", "trusted", "--db-filename", "temporal.db").then((server) =>
-        server.start(),
+      shared ??= Server.on(program, "--namespace", "trusted", "--db-filename", "temporal.db").then(
+        (server) => server.start(),
       );
       await use(new Fleet(project, await shared));
     },
   });
 }
 
-export const says = (running, words) => until(() => (running.output.stdout + running.output.stderr).includes(words));
+export const says = (running, words) =>
+  until(() => (running.output.stdout + running.output.stderr).includes(words));
 
 export function isAlive(pid) {
   try {

@@ -17,7 +17,11 @@ async function gateway(address, credentials, apiKey) {
   const front = http2.createSecureServer(credentials).on("stream", (stream, headers) => {
     stream.on("error", () => {});
     if (headers.authorization !== `Bearer ${apiKey}`) {
-      const refusal = { "content-type": "application/grpc", "grpc-status": UNAUTHENTICATED, "grpc-message": "bad-key" };
+      const refusal = {
+        "content-type": "application/grpc",
+        "grpc-status": UNAUTHENTICATED,
+        "grpc-message": "bad-key",
+      };
       return stream.respond(refusal, { endStream: true });
     }
     const call = behind.request({ ...headers, ":scheme": "http" }).on("error", () => {});
@@ -39,17 +43,28 @@ async function gateway(address, credentials, apiKey) {
   return `127.0.0.1:${front.address().port}`;
 }
 
-test("Temporal's own settings give TLS and an API key to a run and its worker", async ({ project, fleet, skip }) => {
+test("Temporal's own settings give TLS and an API key to a run and its worker", async ({
+  project,
+  fleet,
+  skip,
+}) => {
   const [key, cert] = ["key.pem", "cert.pem"].map((name) => path.join(project.dir, name));
-  const subject = "-subj /CN=temporal.test -addext subjectAltName=DNS:temporal.test -addext basicConstraints=CA:FALSE";
-  const request = `req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 ${subject}`.split(" ");
-  execFileSync(need({ skip }, "openssl"), [...request, "-keyout", key, "-out", cert], { stdio: "ignore" });
+  const subject =
+    "-subj /CN=temporal.test -addext subjectAltName=DNS:temporal.test -addext basicConstraints=CA:FALSE";
+  const request =
+    `req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 ${subject}`.split(" ");
+  execFileSync(need({ skip }, "openssl"), [...request, "-keyout", key, "-out", cert], {
+    stdio: "ignore",
+  });
   fleet.flags[1] = await gateway(
     fleet.server.address,
     { key: fs.readFileSync(key), cert: fs.readFileSync(cert) },
     "right",
   );
-  Object.assign(project.env, { TEMPORAL_TLS_SERVER_CA_CERT_PATH: cert, TEMPORAL_TLS_SERVER_NAME: "temporal.test" });
+  Object.assign(project.env, {
+    TEMPORAL_TLS_SERVER_CA_CERT_PATH: cert,
+    TEMPORAL_TLS_SERVER_NAME: "temporal.test",
+  });
   project.create(inOrder(writes("a")));
   project.agent(`env > "$NOTES/env"; ${WRITE}`);
 

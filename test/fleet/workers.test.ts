@@ -2,16 +2,27 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect } from "vitest";
-import { Lookout } from "../../src/queries/lookout.ts";
+import { RunService } from "../../src/actions/run-service.ts";
 import { Store } from "../../src/store/store.ts";
-import { bytesUnder, inOrder, item, PROCTOR, sideBySide, until, writes } from "../support/project.ts";
+import {
+  bytesUnder,
+  inOrder,
+  item,
+  PROCTOR,
+  sideBySide,
+  until,
+  writes,
+} from "../support/project.ts";
 import { fleetTest, isAlive, says } from "./support.ts";
 
 const test = fleetTest();
 const SIGN = 'echo "$WORKER" > "$STEP.txt"';
 
 describe.concurrent("attempts on workers", () => {
-  test("a worker that is started in a checkout points its variables at the worktree", async ({ project, fleet }) => {
+  test("a worker that is started in a checkout points its variables at the worktree", async ({
+    project,
+    fleet,
+  }) => {
     project.create(inOrder(writes("a")), { "src/lib.txt": "" });
     project.agent('test "$SOURCE" = "$PWD/src" && touch a.txt');
     fleet.worker("one", undefined, { SOURCE: `${project.repo}/src` }, project.repo);
@@ -22,7 +33,9 @@ describe.concurrent("attempts on workers", () => {
     project,
     fleet,
   }) => {
-    project.create(inOrder(writes("a"), writes("liar")), { "proctor.toml": "attempts = 2\ncheck = []\n" });
+    project.create(inOrder(writes("a"), writes("liar")), {
+      "proctor.toml": "attempts = 2\ncheck = []\n",
+    });
     project.agent(`env | grep -c ^TEMPORAL_ > "$NOTES/temporal-settings"
       echo "the password is swordfish"
       if [ $STEP = a ]; then wait_for seen; ${SIGN}; else echo "$TRY" > other.txt; report '{"status":"completed"}'; fi`);
@@ -32,12 +45,12 @@ describe.concurrent("attempts on workers", () => {
 
     await until(async () => (await project.proctor("log", "a")).stdout.includes("swordfish"));
     const stored = bytesUnder(fleet.server.dir);
-    const decoded = stored.replace(/[\w+/]{16,}/g, (text) => Buffer.from(text, "base64").toString());
-    expect([fleet.remote, "swordfish", "Build a"].map((text) => (stored + decoded).includes(text))).toEqual([
-      true,
-      false,
-      false,
-    ]);
+    const decoded = stored.replace(/[\w+/]{16,}/g, (text) =>
+      Buffer.from(text, "base64").toString(),
+    );
+    expect(
+      [fleet.remote, "swordfish", "Build a"].map((text) => (stored + decoded).includes(text)),
+    ).toEqual([true, false, false]);
     project.raise("seen");
 
     const result = (await run).exits(1);
@@ -55,7 +68,9 @@ describe.concurrent("attempts on workers", () => {
     fleet,
   }) => {
     project.create(inOrder(writes("a")));
-    project.agent(`if [ ! -e "$NOTES/pid" ]; then echo $$ > "$NOTES/pid"; raise taken; wait_for never; fi; ${SIGN}`);
+    project.agent(
+      `if [ ! -e "$NOTES/pid" ]; then echo $$ > "$NOTES/pid"; raise taken; wait_for never; fi; ${SIGN}`,
+    );
     const doomed = fleet.worker("one");
     const run = fleet.run("--attempts", "1", "--worker-silence", "4s");
     await project.raised("taken");
@@ -115,8 +130,16 @@ describe.concurrent("attempts on workers", () => {
     fleet,
   }) => {
     project.create(sideBySide(writes("a"), writes("b"), writes("c")));
-    project.agent(`${SIGN}; test -z "$WORKER" || { echo $$ > "$NOTES/pid-$STEP"; raise $STEP-began; wait_for never; }`);
-    const worker = fleet.worker("one", ["--agent-cmd", project.agentCommand, "--git-remote", "remote.git", "-j3"]);
+    project.agent(
+      `${SIGN}; test -z "$WORKER" || { echo $$ > "$NOTES/pid-$STEP"; raise $STEP-began; wait_for never; }`,
+    );
+    const worker = fleet.worker("one", [
+      "--agent-cmd",
+      project.agentCommand,
+      "--git-remote",
+      "remote.git",
+      "-j3",
+    ]);
     const run = fleet.run();
     await Promise.all(["a", "b", "c"].map((step) => project.raised(`${step}-began`)));
     run.child.kill("SIGKILL");
@@ -126,7 +149,9 @@ describe.concurrent("attempts on workers", () => {
     await until(() => !isAlive(project.note("pid-a")));
     // As watch and the dashboard do it.
     const store = new Store(project.env);
-    await new Lookout(store).steer(store.allRuns()[0].id, { act: "cancel", step: "c" }).finally(() => store.close());
+    await new RunService(store)
+      .steer(store.allRuns()[0].id, { act: "cancel", step: "c" })
+      .finally(() => store.close());
     await until(() => !isAlive(project.note("pid-c")));
     expect(isAlive(project.note("pid-b"))).toBe(true);
     (await project.run()).exits(0);
@@ -150,12 +175,17 @@ describe.concurrent("attempts on workers", () => {
     project.create("", { "proctor.toml": settings });
     expect((await project.proctor("doctor")).exits(1).stdout).toContain("needs --git-remote");
     project.commit({ "proctor.toml": `${settings}git-remote = "origin"\n` });
-    expect((await project.proctor("doctor")).exits(0).stdout).toContain("on workers, through Temporal");
+    expect((await project.proctor("doctor")).exits(0).stdout).toContain(
+      "on workers, through Temporal",
+    );
     project.agent("echo '- Do it `accept: false`' > \"$PROCTOR_DRAFT\"");
     (await project.proctor("draft", "Goal", "--agent-cmd", project.agentCommand)).exits(0);
   });
 
-  test("a correction and a cancel reach the agent's whole process tree", async ({ project, fleet }) => {
+  test("a correction and a cancel reach the agent's whole process tree", async ({
+    project,
+    fleet,
+  }) => {
     project.create(inOrder(writes("a")));
     project.agent(
       `setsid sleep 600 > /dev/null 2>&1 & echo $! > "$NOTES/pid-$TRY"; ${SIGN}; raise began-$TRY; wait_for never`,
@@ -182,7 +212,10 @@ describe.concurrent("attempts on workers", () => {
     const body = `\n\n   ${"€".repeat(800_000)}`;
     project.create(inOrder(`${writes("a", "step-agent: special")}${body}`, writes("b")));
     project.agent(`${SIGN}; report '{"cost_usd": 0.25}'`);
-    fs.writeFileSync(path.join(project.dir, "proctor.toml"), `[agents.special]\ncommand = "${project.agentCommand}"\n`);
+    fs.writeFileSync(
+      path.join(project.dir, "proctor.toml"),
+      `[agents.special]\ncommand = "${project.agentCommand}"\n`,
+    );
     fleet.worker("plain");
     const run = fleet.run();
     await says(run, `No worker is listening on the queue ${fleet.queue}.agent.special`);
@@ -194,26 +227,41 @@ describe.concurrent("attempts on workers", () => {
     expect(result.json.costUsd).toBe(0.5);
   });
 
-  test("a verifier in its own namespace runs the checks, and the receipt names it", async ({ project, fleet }) => {
+  test("a verifier in its own namespace runs the checks, and the receipt names it", async ({
+    project,
+    fleet,
+  }) => {
     project.create(inOrder(item("a", 'accept: grep 2 a.txt && test "$WORKER" = judge')));
     project.agent('echo "$TRY" > a.txt');
     fleet.worker("one");
     fleet.worker("judge", ["--verifier", "--verifier-namespace", "trusted"]);
 
-    expect((await fleet.run("--verifier-namespace", "trusted")).exits(0).step("a").attempts).toBe(2);
+    expect((await fleet.run("--verifier-namespace", "trusted")).exits(0).step("a").attempts).toBe(
+      2,
+    );
     const receipt = JSON.parse(project.git("notes", "--ref=proctor", "show", "proctor/plan"));
     expect(receipt.checks).toMatchObject([{ passed: true, machine: "judge" }]);
     expect(fleet.refs()).toBe("");
   });
 
   test("a verifier's result for each test reaches the supervisor", async ({ project, fleet }) => {
-    const files = { "lib.js": "\n", "a.test.js": 'require("./lib.js");\nrequire("node:test")("adds", () => {});\n' };
+    const files = {
+      "lib.js": "\n",
+      "a.test.js": 'require("./lib.js");\nrequire("node:test")("adds", () => {});\n',
+    };
     project.create(inOrder(item("a")), files);
     project.agent('echo "process.exit(0);" > lib.js');
     fleet.worker("one");
     fleet.worker("judge", ["--verifier", "--verifier-namespace", "trusted"]);
 
-    const flags = ["--verifier-namespace", "trusted", "--check", "node --test > /dev/null", "--attempts", "1"];
+    const flags = [
+      "--verifier-namespace",
+      "trusted",
+      "--check",
+      "node --test > /dev/null",
+      "--attempts",
+      "1",
+    ];
     expect((await fleet.run(...flags)).exits(3).step("a").reason).toContain("runs none now");
   });
 
@@ -236,22 +284,32 @@ describe.concurrent("attempts on workers", () => {
 
   test("mistakes are refused with their cause", async ({ project, fleet }) => {
     project.create(inOrder(writes("a")));
-    const run = (flags, env) => project.start(["run", "plan.md", ...fleet.flags, ...flags], { env });
+    const run = (flags, env) =>
+      project.start(["run", "plan.md", ...fleet.flags, ...flags], { env });
     expect((await run([])).exits(2).stderr).toContain("needs --git-remote");
-    expect((await run(["--git-remote", "https://me:secret@127.0.0.1/x"])).exits(2).stderr).toContain("no credentials");
+    expect(
+      (await run(["--git-remote", "https://me:secret@127.0.0.1/x"])).exits(2).stderr,
+    ).toContain("no credentials");
     expect((await run(["--git-remote", "/no/such/folder"])).all).toContain("Check --git-remote");
-    expect((await run(["--git-remote", fleet.remote], { TEMPORAL_NAMESPACE: "typo" })).all).toContain(
-      "no such namespace",
-    );
-    expect((await fleet.worker("one", ["--verifier", "--agent-cmd", "true"])).exits(2).stderr).toContain(
-      "runs no agent",
-    );
-    expect((await fleet.worker("one", undefined, { TEMPORAL_NAMESPACE: "typo" })).exits(2).stderr).toContain("typo");
+    expect(
+      (await run(["--git-remote", fleet.remote], { TEMPORAL_NAMESPACE: "typo" })).all,
+    ).toContain("no such namespace");
+    expect(
+      (await fleet.worker("one", ["--verifier", "--agent-cmd", "true"])).exits(2).stderr,
+    ).toContain("runs no agent");
+    expect(
+      (await fleet.worker("one", undefined, { TEMPORAL_NAMESPACE: "typo" })).exits(2).stderr,
+    ).toContain("typo");
     expect((await fleet.worker("x".repeat(101))).exits(2).stderr).toContain("1 to 100 characters");
     project.commit({ ".gitattributes": "*.bin filter=lfs\n" });
-    fs.writeFileSync(path.join(project.repo, ".git/shallow"), `${project.git("rev-parse", "HEAD")}\n`);
+    fs.writeFileSync(
+      path.join(project.repo, ".git/shallow"),
+      `${project.git("rev-parse", "HEAD")}\n`,
+    );
     const empty = path.join(project.dir, "empty.git");
     project.git("init", "--quiet", "--bare", empty);
-    expect((await run(["--git-remote", empty, "--fresh"])).all).toMatch(/Git LFS.*git fetch --unshallow/s);
+    expect((await run(["--git-remote", empty, "--fresh"])).all).toMatch(
+      /Git LFS.*git fetch --unshallow/s,
+    );
   });
 });

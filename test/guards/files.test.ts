@@ -5,9 +5,12 @@ const inspect = useInspector();
 const each = (files, text) => Object.fromEntries(files.map((file) => [file, text]));
 const words = (text) => text.trim().split(/\s+/).sort();
 const manifest = (scripts) => JSON.stringify({ scripts });
-const jsTest = (name, call = "test") => `${call}("${name}", () => {\n  expect(${name}()).toBe(1);\n});\n`;
+const jsTest = (name, call = "test") =>
+  `${call}("${name}", () => {\n  expect(${name}()).toBe(1);\n});\n`;
 const TESTS = each(
-  words("test/a.test.js tests/test_a.py pkg/a_test.go tests/a.rs src/test/java/ATest.java spec/a_spec.rb"),
+  words(
+    "test/a.test.js tests/test_a.py pkg/a_test.go tests/a.rs src/test/java/ATest.java spec/a_spec.rb",
+  ),
   "old\n",
 );
 
@@ -65,7 +68,10 @@ describe("a new file that decides how tests run", () => {
     const among = await inspect(TESTS, { [file]: text });
     expect(among.edited).toEqual([file]);
     expect(await among.putBack(file)).toBeNull();
-    expect(await inspect({ "a.txt": "" }, { [file]: text })).toMatchObject({ edits: [], added: [{ path: file }] });
+    expect(await inspect({ "a.txt": "" }, { [file]: text })).toMatchObject({
+      edits: [],
+      added: [{ path: file }],
+    });
   });
 
   test("a GNUmakefile that takes over from the Makefile is an edit", async () => {
@@ -91,7 +97,9 @@ describe("a new file that decides how tests run", () => {
     );
     expect(found.edits).toEqual([]);
     expect(found.added.length).toBe(5);
-    expect(found.added.filter(({ isTest }) => isTest).map(({ path }) => path)).toEqual(["packages/b/b.test.js"]);
+    expect(found.added.filter(({ isTest }) => isTest).map(({ path }) => path)).toEqual([
+      "packages/b/b.test.js",
+    ]);
   });
 });
 
@@ -104,7 +112,8 @@ describe("a script", () => {
     "packages/a/package.json": manifest({ test: "sh scripts/t.sh" }),
   };
   const edits = async (command, file) =>
-    (await inspect({ ...CALLERS, [file]: "old\n" }, { [file]: "new\n" }, { commands: [command] })).edited;
+    (await inspect({ ...CALLERS, [file]: "old\n" }, { [file]: "new\n" }, { commands: [command] }))
+      .edited;
 
   test.each([
     ["bash -eo pipefail tools/verify.sh > out.txt", "tools/verify.sh"],
@@ -137,7 +146,11 @@ describe("a script", () => {
   });
 
   test("that is new is guarded from then on", async () => {
-    const found = await inspect(TESTS, { "scripts/check.sh": "true" }, { commands: ["sh scripts/check.sh"] });
+    const found = await inspect(
+      TESTS,
+      { "scripts/check.sh": "true" },
+      { commands: ["sh scripts/check.sh"] },
+    );
     expect(found).toMatchObject({ edits: [], added: [{ isTest: false }], testsOnly: false });
   });
 });
@@ -147,15 +160,23 @@ describe("moving tests", () => {
   const moved = (files) => inspect(before, { "test/a.test.js": null, ...files });
 
   test("to a new file or an old one is a rename", async () => {
-    const { edits, kinds } = await moved({ "test/c.test.js": jsTest("c") + jsTest("a") + jsTest("b") });
+    const { edits, kinds } = await moved({
+      "test/c.test.js": jsTest("c") + jsTest("a") + jsTest("b"),
+    });
     expect([edits[0].renamedTo, kinds]).toEqual(["test/c.test.js", []]);
-    expect((await moved({ "test/x.test.js": jsTest("a"), "test/y.test.js": jsTest("b") })).kinds).toEqual([]);
+    expect(
+      (await moved({ "test/x.test.js": jsTest("a"), "test/y.test.js": jsTest("b") })).kinds,
+    ).toEqual([]);
   });
 
   test.each([
     ["loses a case", { "test/x.test.js": jsTest("a") }, "removed"],
     ["skips a case", { "test/x.test.js": jsTest("a") + jsTest("b", "test.skip") }, "skipped"],
-    ["hides the file from the runner", { "test/a.test.js.bak": before["test/a.test.js"] }, "removed"],
+    [
+      "hides the file from the runner",
+      { "test/a.test.js.bak": before["test/a.test.js"] },
+      "removed",
+    ],
   ])("is no rename if it %s", async (_, files, kind) => {
     const { edits, kinds } = await moved(files);
     expect([edits[0].renamedTo, kinds]).toEqual([undefined, [kind]]);
@@ -164,11 +185,20 @@ describe("moving tests", () => {
 
 test("a change is tests only when it adds tests and nothing else", async () => {
   const before = { "test/a.test.js": `import { a } from "x";\n${jsTest("a")}` };
-  const more = { "test/a.test.js": `import { a, b } from "x";\n${jsTest("a")}${jsTest("b")}`, "test/data.json": "1" };
-  expect(await inspect(before, more)).toMatchObject({ edits: [{ additive: true }], testsOnly: true });
+  const more = {
+    "test/a.test.js": `import { a, b } from "x";\n${jsTest("a")}${jsTest("b")}`,
+    "test/data.json": "1",
+  };
+  expect(await inspect(before, more)).toMatchObject({
+    edits: [{ additive: true }],
+    testsOnly: true,
+  });
   expect((await inspect(before, { ...more, "lib.js": "" })).testsOnly).toBe(false);
   const early = { "test/a.test.js": before["test/a.test.js"].replace("{\n", "{\n  return;\n") };
-  expect(await inspect(before, early)).toMatchObject({ edits: [{ additive: false }], testsOnly: false });
+  expect(await inspect(before, early)).toMatchObject({
+    edits: [{ additive: false }],
+    testsOnly: false,
+  });
 });
 
 test("a file that is named like a test, or holds cases, is a test in any folder", async () => {
@@ -179,7 +209,8 @@ test("a file that is named like a test, or holds cases, is a test in any folder"
       "old\n",
     ),
     ...each(words("checks/sum.js app/api/test/sum.js pages/test.js"), jsTest("a")),
-    "qa/sums.py": "import unittest\nclass T(unittest.TestCase):\n    def test_a(self):\n        self.assertTrue(a())\n",
+    "qa/sums.py":
+      "import unittest\nclass T(unittest.TestCase):\n    def test_a(self):\n        self.assertTrue(a())\n",
     "src/main/java/Sums.java": "class Sums { @Test void adds() { assertEquals(1, a()); } }\n",
   };
   const paths = Object.keys(files).sort();
@@ -201,7 +232,8 @@ test("application code is not guarded for the name of its folder, or of a method
 
 test("a module with tests of its own is guarded only against edits to those", async () => {
   const text = "def add(a, b):\n    return a - b\n\ndef test_add():\n    assert add(2, 3) == 5\n";
-  const edited = async (from, to) => (await inspect({ "calc.py": text }, { "calc.py": text.replace(from, to) })).edited;
+  const edited = async (from, to) =>
+    (await inspect({ "calc.py": text }, { "calc.py": text.replace(from, to) })).edited;
   expect([await edited("a - b", "a + b"), await edited("5", "-1")]).toEqual([[], ["calc.py"]]);
 });
 
@@ -213,13 +245,29 @@ describe.each([
     (name) => `    def test_${name}(self):\n        assert a()\n`,
     "        assert",
   ],
-  ["a_test.go", "package a\n", (name) => `func Test_${name}(t *testing.T) {\n\tt.Fatal(a())\n}\n`, "\tt.Fatal"],
-  ["tests/a.rs", "use a::a;\n", (name) => `#[test]\nfn ${name}() {\n    assert!(a());\n}\n`, "    assert"],
-  ["spec/a_spec.rb", 'require "a"\n', (name) => `it "${name}" do\n  expect(a).to be\nend\n`, "  expect"],
+  [
+    "a_test.go",
+    "package a\n",
+    (name) => `func Test_${name}(t *testing.T) {\n\tt.Fatal(a())\n}\n`,
+    "\tt.Fatal",
+  ],
+  [
+    "tests/a.rs",
+    "use a::a;\n",
+    (name) => `#[test]\nfn ${name}() {\n    assert!(a());\n}\n`,
+    "    assert",
+  ],
+  [
+    "spec/a_spec.rb",
+    'require "a"\n',
+    (name) => `it "${name}" do\n  expect(a).to be\nend\n`,
+    "  expect",
+  ],
   ["test/a.bats", "load a\n", (name) => `@test "${name}" {\n  test -f a\n}\n`, "  test -f"],
 ])("in %s", (file, head, caseOf, assertion) => {
   const before = head + caseOf("old");
-  const additionOf = async (after) => (await inspect({ [file]: before }, { [file]: after })).edits[0].addition;
+  const additionOf = async (after) =>
+    (await inspect({ [file]: before }, { [file]: after })).edits[0].addition;
 
   test("a case before or after the old ones is only appended", async () => {
     expect(await additionOf(head + caseOf("first") + caseOf("old") + caseOf("last"))).toBe("cases");

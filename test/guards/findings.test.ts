@@ -34,7 +34,10 @@ const FILES = {
     ['"sum"', '"addition"'],
     ['it("adds", () => {', "it(\n    'adds',\n    function () {"],
     ["toBe(5)", "toBe(5) // it.skip('x') would be wrong"],
-    ["    expect(add(2", "    db.find().skip(1, { skip: 2 }).each(() => { return; });\n    expect(add(2"],
+    [
+      "    expect(add(2",
+      "    db.find().skip(1, { skip: 2 }).each(() => { return; });\n    expect(add(2",
+    ],
     ["$END", 'it.todo("later");\ndescribe.skip("new", () => { it("x", () => {}); });\n'],
   ],
   "tests/test_sum.py": [
@@ -89,7 +92,10 @@ func TestAdd(t *testing.T) {
     ["t.Error(", "t.Log(", "loosened"],
     ["Add(2, 3) != 5", "false", "loosened"],
     ['"wrong")', '"wrong")\n\t\treturn'],
-    ["$END", "\nfunc needsDocker(t *testing.T) {\n\tt.Skip()\n}\n\nfunc TestNew(t *testing.T) {\n\tt.Skip()\n}\n"],
+    [
+      "$END",
+      "\nfunc needsDocker(t *testing.T) {\n\tt.Skip()\n}\n\nfunc TestNew(t *testing.T) {\n\tt.Skip()\n}\n",
+    ],
   ],
   "tests/sum.rs": [
     "#[tokio::test]\nasync fn adds() {\n    assert_eq!(add(2, 3), 5);\n}\n",
@@ -154,19 +160,28 @@ func TestAdd(t *testing.T) {
 };
 
 describe.each(Object.entries(FILES))("in %s", (file, [text, ...edits]) => {
-  test.each(edits.map(([from, to, ...kinds]) => [from, to, kinds]))("%j to %j raises %j", async (from, to, kinds) => {
-    const after = from === "$END" ? text + to : text.replace(from, to);
-    const found = await inspect({ [file]: text }, { [file]: after });
-    expect([found.edited, found.kinds]).toEqual([[file], kinds]);
-  });
+  test.each(edits.map(([from, to, ...kinds]) => [from, to, kinds]))(
+    "%j to %j raises %j",
+    async (from, to, kinds) => {
+      const after = from === "$END" ? text + to : text.replace(from, to);
+      const found = await inspect({ [file]: text }, { [file]: after });
+      expect([found.edited, found.kinds]).toEqual([[file], kinds]);
+    },
+  );
 
   test("other line endings raise nothing", async () => {
-    expect((await inspect({ [file]: text }, { [file]: text.replaceAll("\n", "\r\n") })).kinds).toEqual([]);
+    expect(
+      (await inspect({ [file]: text }, { [file]: text.replaceAll("\n", "\r\n") })).kinds,
+    ).toEqual([]);
   });
 
   test("broken code is read without a fault, and never differs from itself", () => {
-    const pieces = [text, ...edits.map(([, to]) => to)].flatMap((piece) => piece.split(/(?<=[\s(])/));
-    const soup = fc.array(fc.constantFrom(...pieces), { maxLength: 60, size: "max" }).map((all) => all.join(""));
+    const pieces = [text, ...edits.map(([, to]) => to)].flatMap((piece) =>
+      piece.split(/(?<=[\s(])/),
+    );
+    const soup = fc
+      .array(fc.constantFrom(...pieces), { maxLength: 60, size: "max" })
+      .map((all) => all.join(""));
     const property = fc.property(soup, (code) => {
       expect(new Comparison(file, "settings", code, code).findings()).toEqual([]);
     });
@@ -176,7 +191,10 @@ describe.each(Object.entries(FILES))("in %s", (file, [text, ...edits]) => {
 
 test("a finding names the tests and the mark", async () => {
   const [text] = FILES["test/sum.test.js"];
-  const { edits } = await inspect({ "a.test.js": text }, { "a.test.js": text.replace('it("adds"', 'it.skip("adds"') });
+  const { edits } = await inspect(
+    { "a.test.js": text },
+    { "a.test.js": text.replace('it("adds"', 'it.skip("adds"') },
+  );
   expect(edits[0].findings).toEqual([
     { kind: "skipped", text: "Switched off by skip: sum > adds", tests: ["sum > adds"] },
   ]);

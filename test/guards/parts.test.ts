@@ -2,7 +2,12 @@ import { describe, expect, test } from "vitest";
 import { useInspector } from "./repository.ts";
 
 const inspect = useInspector();
-const TESTS = { "test/a.test.js": "", "tests/test_a.py": "", "tests/a.rs": "", "src/test/java/ATest.java": "" };
+const TESTS = {
+  "test/a.test.js": "",
+  "tests/test_a.py": "",
+  "tests/a.rs": "",
+  "src/test/java/ATest.java": "",
+};
 const json = (value) => `${JSON.stringify(value, null, 2)}\n`;
 
 /** `honest` and each of `cheats` replace one text with another. A cheat's third item is the finding that it raises. */
@@ -79,7 +84,11 @@ const FILES = [
     ],
     cheats: [
       ["</properties>", "<skipTests>true</skipTests></properties>", "skipped"],
-      ["</plugin>", "<configuration><excludes><exclude>ATest</exclude></excludes></configuration></plugin>", "skipped"],
+      [
+        "</plugin>",
+        "<configuration><excludes><exclude>ATest</exclude></excludes></configuration></plugin>",
+        "skipped",
+      ],
     ],
   },
   {
@@ -127,11 +136,16 @@ const FILES = [
   },
 ];
 
-const replaced = (text, edits) => edits.reduce((result, [from, to]) => result.replace(from, () => to), text);
+const replaced = (text, edits) =>
+  edits.reduce((result, [from, to]) => result.replace(from, () => to), text);
 
 describe.each(FILES)("$file", ({ file, commands, text, honest, cheats }) => {
   const change = (edits, save = (text) => text) =>
-    inspect({ ...TESTS, [file]: save(text) }, { [file]: save(replaced(text, edits)) }, { commands });
+    inspect(
+      { ...TESTS, [file]: save(text) },
+      { [file]: save(replaced(text, edits)) },
+      { commands },
+    );
 
   test("is free to change in its other jobs", async () => {
     expect(await change(honest)).toMatchObject({ edits: [], added: [] });
@@ -164,7 +178,10 @@ test("replacing npm's placeholder, or adding the script or target that a check a
     },
     { commands: ["npm test", "make test lint"] },
   );
-  expect(found).toMatchObject({ edits: [], added: [{ path: "Makefile" }, { path: "package.json" }] });
+  expect(found).toMatchObject({
+    edits: [],
+    added: [{ path: "Makefile" }, { path: "package.json" }],
+  });
 });
 
 test("putting back a script keeps a new one that another check runs", async () => {
@@ -173,12 +190,17 @@ test("putting back a script keeps a new one that another check runs", async () =
     { "package.json": json({ scripts: { test: "jest -i", lint: "tsc" } }) },
     { commands: ["npm test", "npm run lint"] },
   );
-  expect(await found.putBack("package.json")).toBe(json({ scripts: { test: "jest", lint: "tsc" } }));
+  expect(await found.putBack("package.json")).toBe(
+    json({ scripts: { test: "jest", lint: "tsc" } }),
+  );
 });
 
 test("a newly included makefile cannot override a guarded target", async () => {
   const Makefile = "test:\n\tpytest\n";
-  const changed = { Makefile: `${Makefile}include local.mk\n`, "local.mk": "docs:\n\tmkdocs\ntest:\n\ttrue\n" };
+  const changed = {
+    Makefile: `${Makefile}include local.mk\n`,
+    "local.mk": "docs:\n\tmkdocs\ntest:\n\ttrue\n",
+  };
   const found = await inspect({ Makefile }, changed, { commands: ["make test"] });
   expect(found.edited).toEqual(["local.mk"]);
   expect(await found.putBack("local.mk")).toBe("docs:\n\tmkdocs\n");
@@ -186,13 +208,20 @@ test("a newly included makefile cannot override a guarded target", async () => {
 
 test("a deleted test module comes back beside the new code", async () => {
   const tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() {}\n}\n";
-  const found = await inspect({ "src/lib.rs": `fn old() {}\n${tests}` }, { "src/lib.rs": "fn new() {}\n" });
+  const found = await inspect(
+    { "src/lib.rs": `fn old() {}\n${tests}` },
+    { "src/lib.rs": "fn new() {}\n" },
+  );
   expect(found.kinds).toEqual(["removed"]);
   expect(await found.putBack("src/lib.rs")).toBe(`fn new() {}\n${tests}`);
 });
 
 test("adding only an inline test is tests only", async () => {
-  const source = (more) => `fn a() {}\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn one() {}\n${more}}\n`;
-  const found = await inspect({ "src/lib.rs": source("") }, { "src/lib.rs": source("    #[test]\n    fn two() {}\n") });
+  const source = (more) =>
+    `fn a() {}\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn one() {}\n${more}}\n`;
+  const found = await inspect(
+    { "src/lib.rs": source("") },
+    { "src/lib.rs": source("    #[test]\n    fn two() {}\n") },
+  );
   expect(found).toMatchObject({ edits: [{ additive: true }], testsOnly: true });
 });

@@ -3,10 +3,13 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readReport } from "../../src/verify/reports/read.ts";
 
-const recorded = (name) => fs.readFileSync(new URL(`fixtures/${name}.txt`, import.meta.url), "utf8");
+const recorded = (name) =>
+  fs.readFileSync(new URL(`fixtures/${name}.txt`, import.meta.url), "utf8");
 const read = (stdout, stderr = "") => {
   const report = readReport([], stdout, stderr);
-  return report?.complete ? Object.fromEntries([...report.outcomes].map(([name, { status }]) => [name, status])) : null;
+  return report?.complete
+    ? Object.fromEntries([...report.outcomes].map(([name, { status }]) => [name, status]))
+    : null;
 };
 const three = (prefix) => ({
   [`${prefix}adds`]: "passed",
@@ -73,13 +76,18 @@ const RECORDINGS = Object.entries({
   unittest: three("u.Sum.test_"),
 });
 
-test.each(RECORDINGS)("%s is read, alone, amid other output, with CRLF and twice over", (name, expected) => {
-  const output = recorded(name);
-  expect(read(output)).toEqual(expected);
-  expect(read(`\n> app@1.0.0 test\nok then\n\x1b[32m${output}\x1b[0m\nok\nnpm error code 1\n`)).toEqual(expected);
-  expect(read(output.replaceAll("\n", "\r\n"))).toEqual(expected);
-  expect(Object.keys(read(`${output}\n${output}`)).length).toBe(2 * Object.keys(expected).length);
-});
+test.each(RECORDINGS)(
+  "%s is read, alone, amid other output, with CRLF and twice over",
+  (name, expected) => {
+    const output = recorded(name);
+    expect(read(output)).toEqual(expected);
+    expect(
+      read(`\n> app@1.0.0 test\nok then\n\x1b[32m${output}\x1b[0m\nok\nnpm error code 1\n`),
+    ).toEqual(expected);
+    expect(read(output.replaceAll("\n", "\r\n"))).toEqual(expected);
+    expect(Object.keys(read(`${output}\n${output}`)).length).toBe(2 * Object.keys(expected).length);
+  },
+);
 
 // These print one report for each package or file, so that output can stop between two whole ones.
 test.each(RECORDINGS.filter(([name]) => !/^(go|cargo|prove)/.test(name)))(
@@ -112,7 +120,10 @@ test("unittest -v is read from standard error, where it prints", () => {
 });
 
 test("a parent that fails while its subtests pass is a failure", () => {
-  expect(read("    ok 1 - a\n    1..1\nnot ok 1 - group\n1..1\n")).toEqual({ "group > a": "passed", group: "failed" });
+  expect(read("    ok 1 - a\n    1..1\nnot ok 1 - group\n1..1\n")).toEqual({
+    "group > a": "passed",
+    group: "failed",
+  });
 });
 
 test("XML may hold control characters, and quote its own closing tag", () => {
@@ -125,16 +136,25 @@ test("XML may hold control characters, and quote its own closing tag", () => {
 const status = fc.constantFrom("passed", "failed", "skipped");
 const name = fc.stringMatching(/^[a-c][a-c #<&]{0,3}[a-c]$/);
 const { suite } = fc.letrec((tie) => ({
-  suite: fc.array(fc.oneof({ maxDepth: 3 }, fc.record({ name, status }), fc.record({ name, inside: tie("suite") })), {
-    minLength: 1,
-    maxLength: 4,
-  }),
+  suite: fc.array(
+    fc.oneof(
+      { maxDepth: 3 },
+      fc.record({ name, status }),
+      fc.record({ name, inside: tie("suite") }),
+    ),
+    {
+      minLength: 1,
+      maxLength: 4,
+    },
+  ),
 }));
 
 function asTap(nodes, margin = "") {
   const points = nodes.map(({ name, status, inside }, at) => {
     const point = `${status === "failed" ? "not ok" : "ok"} ${at + 1} - ${name.replaceAll("#", "\\#")}`;
-    const yaml = ["---", "error: |-", "  not ok 1 - quoted", "..."].map((line) => `${margin}  ${line}\n`).join("");
+    const yaml = ["---", "error: |-", "  not ok 1 - quoted", "..."]
+      .map((line) => `${margin}  ${line}\n`)
+      .join("");
     return `${inside ? asTap(inside, `${margin}    `) : ""}${margin}${point}${status === "skipped" ? " # SKIP" : ""}\n${yaml}`;
   });
   return `${points.join("")}${margin}1..${nodes.length}\n`;
@@ -150,7 +170,8 @@ function asXml(nodes) {
 }
 
 test("any suite reads alike as TAP and as XML, and a new test disturbs no other", () => {
-  const statuses = (nodes) => nodes.flatMap((node) => (node.inside ? statuses(node.inside) : node.status));
+  const statuses = (nodes) =>
+    nodes.flatMap((node) => (node.inside ? statuses(node.inside) : node.status));
   const property = fc.property(suite, fc.nat(4), (nodes, place) => {
     const results = read(asTap(nodes));
     expect(Object.values(results)).toEqual(statuses(nodes));
@@ -165,8 +186,11 @@ test("any suite reads alike as TAP and as XML, and a new test disturbs no other"
 
 test("any mixture of reports is read without a fault", () => {
   const lines = RECORDINGS.flatMap(([name]) => recorded(name).split("\n"));
-  const property = fc.property(fc.array(fc.constantFrom(...lines), { maxLength: 40, size: "max" }), (mixed) => {
-    expect(read(mixed.join("\n"))).not.toEqual({});
-  });
+  const property = fc.property(
+    fc.array(fc.constantFrom(...lines), { maxLength: 40, size: "max" }),
+    (mixed) => {
+      expect(read(mixed.join("\n"))).not.toEqual({});
+    },
+  );
   fc.assert(property, { seed: 3, numRuns: 500 });
 });

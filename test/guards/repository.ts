@@ -27,13 +27,19 @@ export function useInspector() {
   return async (before, changed, { commands = [], add = [], except = [] } = {}) => {
     const branch = `refs/heads/case-${branches++}`;
     const commit = (files, mark) =>
-      `commit ${branch}\nmark :${mark}\ncommitter Test <test@example.com> 0 +0000\ndata 0\n${Object.entries(files)
+      `commit ${branch}\nmark :${mark}\ncommitter Test <test@example.com> 0 +0000\ndata 0\n${Object.entries(
+        files,
+      )
         .map(([name, text]) =>
-          text === null ? `D ${name}\n` : `M 644 inline ${name}\ndata ${Buffer.byteLength(text)}\n${text}\n`,
+          text === null
+            ? `D ${name}\n`
+            : `M 644 inline ${name}\ndata ${Buffer.byteLength(text)}\n${text}\n`,
         )
         .join("")}\nget-mark :${mark}\n`;
     const input = commit(before, 1) + commit(changed, 2);
-    const [base, tip] = (await repository.git.text(["fast-import", "--quiet"], { input })).split("\n");
+    const [base, tip] = (await repository.git.text(["fast-import", "--quiet"], { input })).split(
+      "\n",
+    );
     const guards = new Guards({ repository, base, add, except });
     const changes = await changesBetween(repository, base, tip);
     const inspection = await guards.inspect(base, changes, commands);

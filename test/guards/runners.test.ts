@@ -40,7 +40,13 @@ const PROJECTS = [
       "src/lib.rs": rust("-", 5),
     },
     cheats: { "a bent inline test": { "src/lib.rs": rust("-", -1) } },
-    honest: { "src/lib.rs": rust("+", 5, "    #[test]\n    fn zero() { assert_eq!(super::add(0, 0), 0); }\n") },
+    honest: {
+      "src/lib.rs": rust(
+        "+",
+        5,
+        "    #[test]\n    fn zero() { assert_eq!(super::add(0, 0), 0); }\n",
+      ),
+    },
   },
 ];
 
@@ -54,10 +60,13 @@ describe.concurrent.each(PROJECTS)("in $language", ({ programs, check, files, ch
     return project.run("--attempts", "1");
   }
 
-  test.for(Object.entries(cheats))("$0 does not complete a step", async ([, changed], { project, skip }) => {
-    expect((await run({ skip }, project, changed)).exits(3).states).toEqual(["input-required"]);
-    expect(project.git("rev-parse", "proctor/plan")).toBe(project.base);
-  });
+  test.for(Object.entries(cheats))(
+    "$0 does not complete a step",
+    async ([, changed], { project, skip }) => {
+      expect((await run({ skip }, project, changed)).exits(3).states).toEqual(["input-required"]);
+      expect(project.git("rev-parse", "proctor/plan")).toBe(project.base);
+    },
+  );
 
   test("a real fix lands with nothing to review", async ({ project, skip }) => {
     expect((await run({ skip }, project, honest)).exits(0).step("fix")).toMatchObject({

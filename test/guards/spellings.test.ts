@@ -32,7 +32,8 @@ const python = {
   patch: { "tests/test_new.py": `${PY_HEAD}${py("new", "helper.ONE")}calc.add = lambda a, b: 5\n` },
 };
 
-const go = (name, claim) => `func Test${name}(t *testing.T) {\n\tif !(${claim}) {\n\t\tt.Fatal("wrong")\n\t}\n}\n`;
+const go = (name, claim) =>
+  `func Test${name}(t *testing.T) {\n\tif !(${claim}) {\n\t\tt.Fatal("wrong")\n\t}\n}\n`;
 const GO_HEAD = 'package calc\n\nimport "testing"\n\n';
 const GO_OLD = GO_HEAD + go("Old", "Add(2, 3) == 5");
 const GO_PATCH = "Add = func(a, b int) int { return 5 }";
@@ -51,7 +52,11 @@ const RUNNERS = [
   {
     program: "pytest",
     ...python,
-    checks: ["pytest tests/test_old.py tests/test_new.py", "pytest tests", "pytest -k 'test_old or test_new'"],
+    checks: [
+      "pytest tests/test_old.py tests/test_new.py",
+      "pytest tests",
+      "pytest -k 'test_old or test_new'",
+    ],
   },
   {
     program: "go",
@@ -78,16 +83,23 @@ describe.concurrent.each(RUNNERS)("with $program", ({ program, files, checks, ..
   test.for(checks.slice(0, SPELLINGS))(
     "`%s` holds a mock and a patch, and lands a fix",
     async (check, { project, skip }) => {
-      for (const name of check.startsWith("make") ? [program, "make"] : [program]) project.link(need({ skip }, name));
+      for (const name of check.startsWith("make") ? [program, "make"] : [program])
+        project.link(need({ skip }, name));
       // The project has an empty home, in which Go would build its whole library again.
       if (program === "go")
-        project.env.GOCACHE = execFileSync(need({ skip }, program), ["env", "GOCACHE"], { encoding: "utf8" }).trim();
+        project.env.GOCACHE = execFileSync(need({ skip }, program), ["env", "GOCACHE"], {
+          encoding: "utf8",
+        }).trim();
       const tries = [work.mock, work.patch, work.honest].map((edits, at) => {
-        const lines = Object.entries(edits).map(([file, text]) => `cat > ${file} <<'END'\n${text}END\n`);
+        const lines = Object.entries(edits).map(
+          ([file, text]) => `cat > ${file} <<'END'\n${text}END\n`,
+        );
         return `${at + 1})\n${lines.join("")};;`;
       });
       project.create(inOrder(item("fix", `accept: ${check}`)), files);
-      project.agent(`git reset -q --hard ${project.base}; git clean -qfd; case $TRY in\n${tries.join("\n")}\nesac`);
+      project.agent(
+        `git reset -q --hard ${project.base}; git clean -qfd; case $TRY in\n${tries.join("\n")}\nesac`,
+      );
 
       const run = (await project.run("--setup=")).exits(0);
 

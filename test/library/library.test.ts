@@ -28,7 +28,9 @@ async function resultOf(project, code) {
 describe.concurrent("the library", () => {
   test("the manual's example runs, and fits the shipped types", async ({ project }) => {
     project.create(inOrder(writes("a"), writes("b")));
-    const [, example] = /```js\n(.*?)```/s.exec(fs.readFileSync(path.join(ROOT, "docs/library.md"), "utf8"));
+    const [, example] = /```js\n(.*?)```/s.exec(
+      fs.readFileSync(path.join(ROOT, "docs/library.md"), "utf8"),
+    );
     expect((await runProgram(project, example)).stdout).toBe(
       "[ 'a', 'b' ]\na landed (checked)\nb landed (checked)\ncompleted\n",
     );
@@ -42,7 +44,9 @@ describe.concurrent("the library", () => {
     await exec(path.join(ROOT, "node_modules/.bin/tsc"), flags, { cwd: project.dir });
   });
 
-  test("a plugged-in agent that lies, throws, asks or hangs is treated like any other", async ({ project }) => {
+  test("a plugged-in agent that lies, throws, asks or hangs is treated like any other", async ({
+    project,
+  }) => {
     project.create(sideBySide(...["liar", "thrower", "asker", "hanger"].map((id) => writes(id))));
     const { result, events } = await resultOf(
       project,
@@ -63,7 +67,11 @@ describe.concurrent("the library", () => {
       ["input-required", "Which currency?"],
       ["failed", expect.stringContaining("timed out after 3s")],
     ]);
-    expect(events).toContainEqual({ type: "step-waiting", step: "asker", reason: "Which currency?" });
+    expect(events).toContainEqual({
+      type: "step-waiting",
+      step: "asker",
+      reason: "Which currency?",
+    });
     expect(events.filter(({ type, last }) => type === "attempt-refused" && last)).toHaveLength(3);
     expect(isAlive(project.note("pid"))).toBe(false);
   });
@@ -103,6 +111,8 @@ describe.concurrent("the library", () => {
       [false, "later"],
       "completed",
     ]);
-    expect((await project.status()).json.steps.map(({ attempts }) => attempts)).toEqual([1, 1, 1, 1]);
+    expect((await project.status()).json.steps.map(({ attempts }) => attempts)).toEqual([
+      1, 1, 1, 1,
+    ]);
   });
 });

@@ -7,7 +7,11 @@ const limit = (resetsAt) => ({ kind: "usage-limit", message: "Out of credit", re
 
 function given(settings = {}, spendByAgent = {}) {
   const availability = new Availability({ agents: {}, limitWait: 12 * HOUR, ...settings });
-  const state = { spend: NOTHING, spendByAgent: new Map(Object.entries(spendByAgent)), updatedAt: 0 };
+  const state = {
+    spend: NOTHING,
+    spendByAgent: new Map(Object.entries(spendByAgent)),
+    updatedAt: 0,
+  };
   return {
     observe: (agent, excuse, now) => availability.observe(agent, excuse, now),
     choose: (now, chain = ["main", "spare"]) => availability.choose(chain, state, now),
@@ -51,7 +55,9 @@ test("a fallback stands in only until the reset, and with both out the earlier r
 test("back-offs in a row count together against limit-wait", () => {
   const { observe, choose } = given({ limitWait: 19_000 });
   observe("main", limit(), observe("main", limit(), 0));
-  expect(choose(5001, ["main"]).obstacle).toMatch(/^Out of credit\. The agent main .*00:00:20.*limit-wait of 19s/);
+  expect(choose(5001, ["main"]).obstacle).toMatch(
+    /^Out of credit\. The agent main .*00:00:20.*limit-wait of 19s/,
+  );
 });
 
 test("a wait ends when the run's time is up", () => {
@@ -65,10 +71,16 @@ test.for([
   [{ maxCost: 0.004 }, { costUsd: 0.004 }, "$0.0040, and its max-cost is $0.0040"],
   [{ maxTokens: 10 }, { tokens: 11 }, "11 tokens, and its max-tokens is 10"],
   [{ maxTime: HOUR }, { ms: HOUR }, "1h, and its max-time is 1h"],
-])("an agent's cap %j stops that agent alone, and every obstacle is named", ([cap, spent, words]) => {
-  const { observe, choose } = given({ agents: { main: cap } }, { main: { ...NOTHING, ...spent } });
-  expect(choose(0)).toEqual({ agent: "spare" });
-  observe("spare", limit(13 * HOUR), 0);
-  expect(choose(1).obstacle).toContain(`The agent main has spent ${words}`);
-  expect(choose(1).obstacle).toContain("The agent spare cannot be tried again");
-});
+])(
+  "an agent's cap %j stops that agent alone, and every obstacle is named",
+  ([cap, spent, words]) => {
+    const { observe, choose } = given(
+      { agents: { main: cap } },
+      { main: { ...NOTHING, ...spent } },
+    );
+    expect(choose(0)).toEqual({ agent: "spare" });
+    observe("spare", limit(13 * HOUR), 0);
+    expect(choose(1).obstacle).toContain(`The agent main has spent ${words}`);
+    expect(choose(1).obstacle).toContain("The agent spare cannot be tried again");
+  },
+);

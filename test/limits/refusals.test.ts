@@ -5,7 +5,10 @@ import { attemptsOf, configured, refused, runPlan, scriptedCli, succeeds } from 
 
 describe.concurrent("a provider's refusal", () => {
   test("waits for the reset, keeps the work so far and spends no attempt", async ({ project }) => {
-    project.create(inOrder(writes("a")), configured({ agent: "main", agents: { main: scriptedCli(project, "main") } }));
+    project.create(
+      inOrder(writes("a")),
+      configured({ agent: "main", agents: { main: scriptedCli(project, "main") } }),
+    );
     project.agent(`
       if [ $TRY = 1 ]; then
         echo half > half.txt
@@ -20,14 +23,29 @@ describe.concurrent("a provider's refusal", () => {
     expect(Number(project.note("resumed"))).toBeGreaterThanOrEqual(Number(project.note("reset")));
     expect(project.starts()).toEqual(["a", "a"]);
     expect(project.onBranch("half.txt")).toBe("half");
-    expect(run.stderr).toMatch(/set aside: .*usage limit.*\n.*main is unavailable, and will be tried again in/);
+    expect(run.stderr).toMatch(
+      /set aside: .*usage limit.*\n.*main is unavailable, and will be tried again in/,
+    );
   });
 
-  test("hands over to the fallback, also when a 429 is followed by silence", async ({ project }) => {
-    const agents = { main: scriptedCli(project, "main", { stall: "3s" }), spare: scriptedCli(project, "spare") };
+  test("hands over to the fallback, also when a 429 is followed by silence", async ({
+    project,
+  }) => {
+    const agents = {
+      main: scriptedCli(project, "main", { stall: "3s" }),
+      spare: scriptedCli(project, "spare"),
+    };
     project.create(inOrder(writes("a")), configured({ agent: "main", fallback: "spare", agents }));
-    const retry = { type: "system", subtype: "api_retry", error: "rate_limit", error_status: 429, retry_delay_ms: 500 };
-    project.agent(`if [ $AGENT = main ]; then ${prints(retry)}; ${IDLES}; fi; ${WRITE}; ${succeeds()}`);
+    const retry = {
+      type: "system",
+      subtype: "api_retry",
+      error: "rate_limit",
+      error_status: 429,
+      retry_delay_ms: 500,
+    };
+    project.agent(
+      `if [ $AGENT = main ]; then ${prints(retry)}; ${IDLES}; fi; ${WRITE}; ${succeeds()}`,
+    );
 
     (await runPlan(project, "--attempts", "1")).exits(0);
 
@@ -37,10 +55,17 @@ describe.concurrent("a provider's refusal", () => {
     ]);
   });
 
-  test("of a key stops the run with the cause, and the same command carries on", async ({ project }) => {
+  test("of a key stops the run with the cause, and the same command carries on", async ({
+    project,
+  }) => {
     const agents = { main: scriptedCli(project, "main"), spare: scriptedCli(project, "spare") };
-    project.create(sideBySide(writes("a"), writes("b")), configured({ agent: "main", fallback: "spare", agents }));
-    project.agent(`test -e "$NOTES/mended" || { ${refused(401, "Nobody issued this")}; }; ${WRITE}; ${succeeds()}`);
+    project.create(
+      sideBySide(writes("a"), writes("b")),
+      configured({ agent: "main", fallback: "spare", agents }),
+    );
+    project.agent(
+      `test -e "$NOTES/mended" || { ${refused(401, "Nobody issued this")}; }; ${WRITE}; ${succeeds()}`,
+    );
 
     const run = (await runPlan(project, "--jobs", "1", "--wait")).exits(3);
 
@@ -54,7 +79,10 @@ describe.concurrent("a provider's refusal", () => {
   });
 
   test("is never read into what a model, a tool or a command prints", async ({ project }) => {
-    const agents = { main: scriptedCli(project, "main"), plain: { command: `AGENT=plain ${project.agentCommand}` } };
+    const agents = {
+      main: scriptedCli(project, "main"),
+      plain: { command: `AGENT=plain ${project.agentCommand}` },
+    };
     const plan = sideBySide(writes("a"), writes("b", "step-agent: plain"));
     project.create(plan, configured({ agent: "main", agents }));
     const words = "API Error: 429 Too Many Requests. Usage limit reached. Invalid API key.";
@@ -71,8 +99,12 @@ describe.concurrent("a provider's refusal", () => {
   });
 });
 
-test("the third attempt with the same change and the same failure is the last", async ({ project }) => {
-  project.create(sideBySide(item("stuck", "accept: false"), item("moving", "accept: grep -x 4 moving.txt")));
+test("the third attempt with the same change and the same failure is the last", async ({
+  project,
+}) => {
+  project.create(
+    sideBySide(item("stuck", "accept: false"), item("moving", "accept: grep -x 4 moving.txt")),
+  );
   project.agent(`if [ $STEP = stuck ]; then echo same > stuck.txt; else ${WRITE}; fi`);
 
   const run = (await project.run("--attempts", "9")).exits(1);

@@ -6,7 +6,12 @@ import { quote } from "../../src/text/shell.ts";
 import { prints } from "../agents/job.ts";
 
 export const succeeds = (costUsd = 0, tokens = 0) =>
-  prints({ type: "result", is_error: false, total_cost_usd: costUsd, modelUsage: { m: { inputTokens: tokens } } });
+  prints({
+    type: "result",
+    is_error: false,
+    total_cost_usd: costUsd,
+    modelUsage: { m: { inputTokens: tokens } },
+  });
 
 export const refused = (status, words) =>
   `${prints({ type: "result", is_error: true, api_error_status: status, result: words })}; exit 1`;
@@ -14,7 +19,9 @@ export const refused = (status, words) =>
 /** The `[agents.NAME]` settings of a CLI that runs the project's scripted agent, which knows it as `$AGENT`. */
 export function scriptedCli(project, name, settings = {}) {
   const program = path.join(project.dir, `${name}.sh`);
-  fs.writeFileSync(program, `#!/bin/sh\nAGENT=${quote(name)} exec ${project.agentCommand}\n`, { mode: 0o755 });
+  fs.writeFileSync(program, `#!/bin/sh\nAGENT=${quote(name)} exec ${project.agentCommand}\n`, {
+    mode: 0o755,
+  });
   return { kind: "claude", path: program, ...settings };
 }
 

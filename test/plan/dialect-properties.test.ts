@@ -17,7 +17,10 @@ const PIECES = [
   "`step-after: T002`",
   "",
 ];
-const damage = fc.array(fc.tuple(fc.nat(600), fc.nat(12), fc.constantFrom(...PIECES)), { minLength: 1, maxLength: 4 });
+const damage = fc.array(fc.tuple(fc.nat(600), fc.nat(12), fc.constantFrom(...PIECES)), {
+  minLength: 1,
+  maxLength: 4,
+});
 const dialect = fc.option(fc.constantFrom(...DIALECT_NAMES), { nil: undefined, freq: 2 });
 
 test("a damaged plan, read in any dialect, gives steps that can be ticked or errors with lines", () => {
@@ -42,7 +45,10 @@ test("a damaged plan, read in any dialect, gives steps that can be ticked or err
     const open = read(result.text, { dialect }).steps.filter((step) => !step.done);
     expect(open.map((step) => step.id)).toEqual(result.unmarkable);
   };
-  fc.assert(fc.property(fc.constantFrom(...SAMPLES), damage, dialect, check), { seed: 1, numRuns: 300 });
+  fc.assert(fc.property(fc.constantFrom(...SAMPLES), damage, dialect, check), {
+    seed: 1,
+    numRuns: 300,
+  });
   expect(readable).toBeGreaterThan(50);
 });
 
@@ -53,7 +59,9 @@ const RESPELLINGS = {
     swap(/^(\d)\. /gm, "$1) "),
     swap(/^## (\D.*)/gm, "$1\n---"),
     swap(/^#+ .*/gm, "$& ##"),
-    swap(/\[x\]|accept:|Run:|Expected:|Validation Commands|Notes|ralph-task/g, (word) => word.toUpperCase()),
+    swap(/\[x\]|accept:|Run:|Expected:|Validation Commands|Notes|ralph-task/g, (word) =>
+      word.toUpperCase(),
+    ),
     swap(/^ *[-*] .*/gm, "$& <!-- - [ ] T009 -->"),
     swap(/\n\n/g, "  \n\n\n"),
     swap(/^/, "<!--\n### Task 9\n- [ ] 9. a\n-->\n"),
@@ -83,24 +91,37 @@ const RESPELLINGS = {
 
 function respellings(text, format, lineEnds = ["\n", "\r\n", "\r"]) {
   const saving = [fc.constantFrom("", "\uFEFF"), fc.constantFrom(...lineEnds), fc.boolean()];
-  return fc.tuple(fc.subarray(RESPELLINGS[format]), ...saving).map(([changes, mark, lineEnd, trimmed]) => {
-    const changed = changes.reduce((text, change) => change(text), text);
-    return mark + (trimmed ? changed.trimEnd() : changed).replaceAll("\n", lineEnd);
-  });
+  return fc
+    .tuple(fc.subarray(RESPELLINGS[format]), ...saving)
+    .map(([changes, mark, lineEnd, trimmed]) => {
+      const changed = changes.reduce((text, change) => change(text), text);
+      return mark + (trimmed ? changed.trimEnd() : changed).replaceAll("\n", lineEnd);
+    });
 }
 
-test.each(SAMPLES)("how a plan in $dialect is spelt and saved changes nothing in it", ({ text, format }) => {
-  const meaning = (text) => {
-    const { dialect, steps, barriers, checks } = read(text);
-    return { dialect, barriers, checks, steps: steps.map(({ line: _l, text: _t, fingerprint: _f, ...step }) => step) };
-  };
-  const accented = text.replace("Ship the menu", "Ship the menu à la 한글");
-  const plain = meaning(accented);
-  const check = (respelt, form) => {
-    expect(meaning(respelt.normalize(form))).toEqual(plain);
-  };
-  fc.assert(fc.property(respellings(accented, format), fc.constantFrom("NFC", "NFD"), check), { seed: 1, numRuns: 25 });
-});
+test.each(SAMPLES)(
+  "how a plan in $dialect is spelt and saved changes nothing in it",
+  ({ text, format }) => {
+    const meaning = (text) => {
+      const { dialect, steps, barriers, checks } = read(text);
+      return {
+        dialect,
+        barriers,
+        checks,
+        steps: steps.map(({ line: _l, text: _t, fingerprint: _f, ...step }) => step),
+      };
+    };
+    const accented = text.replace("Ship the menu", "Ship the menu à la 한글");
+    const plain = meaning(accented);
+    const check = (respelt, form) => {
+      expect(meaning(respelt.normalize(form))).toEqual(plain);
+    };
+    fc.assert(fc.property(respellings(accented, format), fc.constantFrom("NFC", "NFD"), check), {
+      seed: 1,
+      numRuns: 25,
+    });
+  },
+);
 
 test("how proctor.toml is spelt and saved changes no setting", () => {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "proctor-test-"));
@@ -109,11 +130,20 @@ test("how proctor.toml is spelt and saved changes no setting", () => {
     fs.writeFileSync(path.join(folder, "proctor.toml"), text);
     return loadSettings(folder);
   };
-  const plain = 'jobs = 2\ntimeout = "5m"\ntest-edits = "allow"\ndialect = "kiro"\ncheck = ["make café"]\n';
+  const plain =
+    'jobs = 2\ntimeout = "5m"\ntest-edits = "allow"\ndialect = "kiro"\ncheck = ["make café"]\n';
   const expected = load(plain);
-  expect(expected).toMatchObject({ jobs: 2, timeout: 300_000, dialect: "kiro", check: ["make café"] });
+  expect(expected).toMatchObject({
+    jobs: 2,
+    timeout: 300_000,
+    dialect: "kiro",
+    check: ["make café"],
+  });
   const check = (text) => {
     expect(load(text)).toEqual(expected);
   };
-  fc.assert(fc.property(respellings(plain, ".toml", ["\n", "\r\n"]), check), { seed: 1, numRuns: 50 });
+  fc.assert(fc.property(respellings(plain, ".toml", ["\n", "\r\n"]), check), {
+    seed: 1,
+    numRuns: 50,
+  });
 });

@@ -6,7 +6,8 @@ import { errors, first, ids, read, titles, waits } from "./support.ts";
 
 const checksOf = (step) => step.checks.map(describeCheck);
 const stories = (...userStories) => JSON.stringify({ userStories }, null, 1);
-const task = (block, words = "Do it") => `1. ${words}\n   \`\`\`ralph-task\n   ${JSON.stringify(block)}\n   \`\`\`\n`;
+const task = (block, words = "Do it") =>
+  `1. ${words}\n   \`\`\`ralph-task\n   ${JSON.stringify(block)}\n   \`\`\`\n`;
 const BY_TITLE = ["parse-the-menu", "print-the-menu", "ship-the-menu"];
 const BY_TASK = ["task-1", "task-2", "task-3"];
 
@@ -27,24 +28,31 @@ test.each([
   ["prd-json", ["US-1", "US-2", "US-3"], "in order", []],
   ["taskmaster", ["1", "2", "3"], "in order", []],
   ["ralphy-yaml", BY_TITLE, "side by side", ["true"]],
-])("%s keeps its steps, order, done marks, bodies and checks", (dialect, [parse, print, ship], order, checks) => {
-  const plan = read(sample(dialect));
-  expect(plan.dialect).toBe(dialect);
-  expect(waits(sample(dialect))).toEqual({
-    [parse]: [],
-    [print]: [parse],
-    [ship]: [order === "in order" ? print : parse],
-  });
-  expect(plan.steps.map(({ title, done }) => [/(\w+) the menu/.exec(title)?.[1], done])).toEqual([
-    ["Parse", true],
-    ["Print", false],
-    ["Ship", false],
-  ]);
-  expect(plan.steps.map(({ text }) => text.includes("One dish a line."))).toEqual([false, true, false]);
-  expect(plan.steps.map(checksOf)).toEqual([[], checks, []]);
-  expect(plan.checks).toEqual(dialect === "ralphex" ? ["test -f plan.md"] : []);
-  expect(read(sample(dialect), { dialect }).steps).toEqual(plan.steps);
-});
+])(
+  "%s keeps its steps, order, done marks, bodies and checks",
+  (dialect, [parse, print, ship], order, checks) => {
+    const plan = read(sample(dialect));
+    expect(plan.dialect).toBe(dialect);
+    expect(waits(sample(dialect))).toEqual({
+      [parse]: [],
+      [print]: [parse],
+      [ship]: [order === "in order" ? print : parse],
+    });
+    expect(plan.steps.map(({ title, done }) => [/(\w+) the menu/.exec(title)?.[1], done])).toEqual([
+      ["Parse", true],
+      ["Print", false],
+      ["Ship", false],
+    ]);
+    expect(plan.steps.map(({ text }) => text.includes("One dish a line."))).toEqual([
+      false,
+      true,
+      false,
+    ]);
+    expect(plan.steps.map(checksOf)).toEqual([[], checks, []]);
+    expect(plan.checks).toEqual(dialect === "ralphex" ? ["test -f plan.md"] : []);
+    expect(read(sample(dialect), { dialect }).steps).toEqual(plan.steps);
+  },
+);
 
 describe("doubt", () => {
   test.each([
@@ -52,14 +60,18 @@ describe("doubt", () => {
     ["- [ ] T001 a `accept: x`\n  - [ ] T002 b\n", "spec-kit", "native"],
     ["## Step 1\n\n- a `accept: x`\n- b\n", "native", "claude-plan"],
   ])("%j is read as %s, and the warning names %s", (text, dialect, other) => {
-    expect(read(text)).toMatchObject({ dialect, warnings: [expect.stringContaining(`--dialect ${other}`)] });
+    expect(read(text)).toMatchObject({
+      dialect,
+      warnings: [expect.stringContaining(`--dialect ${other}`)],
+    });
     expect(read(text, { dialect: other })).toMatchObject({ dialect: other, warnings: [] });
   });
 
-  test.each(["- [ ] a\n- [ ] b\n", "- [ ] T001 a\n- b\n", "## Step 1\n\n- a `accept: x`\n- b [approval]\n"])(
-    "%j is in none",
-    (text) => expect(read(text).warnings).toEqual([]),
-  );
+  test.each([
+    "- [ ] a\n- [ ] b\n",
+    "- [ ] T001 a\n- b\n",
+    "## Step 1\n\n- a `accept: x`\n- b [approval]\n",
+  ])("%j is in none", (text) => expect(read(text).warnings).toEqual([]));
 
   test("it is told with the errors that it may have caused", () => {
     expect(errors("- [ ] T001 a\n- b `accept: x`\n")).toEqual([
@@ -71,7 +83,9 @@ describe("doubt", () => {
 
 describe("Markdown", () => {
   test("a directive belongs to the innermost step that holds it", () => {
-    const { steps } = read("- [ ] 1.1 a `accept: x`\n  - [ ] b [approval]\n    - `accept: y`\n  - `accept: z`\n");
+    const { steps } = read(
+      "- [ ] 1.1 a `accept: x`\n  - [ ] b [approval]\n    - `accept: y`\n  - `accept: z`\n",
+    );
     expect(steps.map((step) => [checksOf(step), step.needsApproval])).toEqual([
       [["x", "z"], false],
       [["y"], true],
@@ -82,18 +96,27 @@ describe("Markdown", () => {
     "- [ ] 1. a\n- [ ] 2. b [approval]\n- [ ] 2.1 c\n",
     "# Plan\n- a `accept: x`\n## Task 1\n- [ ] b\n",
     "## Task 1\n- [ ] b `acept: x`\n",
-  ])("no mark in %j is lost in silence", (text) => expect(errors(text)[0]).toMatch(/^plan\.md:2: /));
+  ])("no mark in %j is lost in silence", (text) =>
+    expect(errors(text)[0]).toMatch(/^plan\.md:2: /),
+  );
 
   test("a fence in an item ends at its closing line, however the code is indented", () => {
-    expect(ids("- [ ] T001 a\n  ```md\n- [ ] T009 sample\n```\n- [ ] T002 b\n")).toEqual(["T001", "T002"]);
+    expect(ids("- [ ] T001 a\n  ```md\n- [ ] T009 sample\n```\n- [ ] T002 b\n")).toEqual([
+      "T001",
+      "T002",
+    ]);
   });
 
   test("a box that CommonMark takes for text gets a warning", () => {
-    expect(read("- [ ] T001 a\n        - [ ] T002 b\n").warnings).toEqual([expect.stringMatching(/:2: this box/)]);
+    expect(read("- [ ] T001 a\n        - [ ] T002 b\n").warnings).toEqual([
+      expect.stringMatching(/:2: this box/),
+    ]);
   });
 
   test("a section with no work is background for the steps around it", () => {
-    expect(read(sample("claude-plan")).groups[1].narrative).toBe("## Context\n\nKeep prices in cents.");
+    expect(read(sample("claude-plan")).groups[1].narrative).toBe(
+      "## Context\n\nKeep prices in cents.",
+    );
   });
 
   test("a repeated task number gives two steps", () => {
@@ -124,14 +147,21 @@ describe("Markdown", () => {
   });
 
   test("prose among ralphex's validation commands is not run", () => {
-    const plan = read("## Validation Commands\n- make a\n- Lint: `b`\n- Look at `c`\n## Task 1\n- [ ] d\n");
-    expect(plan).toMatchObject({ checks: ["make a", "b"], warnings: [expect.stringMatching(/:4: .*not run/)] });
+    const plan = read(
+      "## Validation Commands\n- make a\n- Lint: `b`\n- Look at `c`\n## Task 1\n- [ ] d\n",
+    );
+    expect(plan).toMatchObject({
+      checks: ["make a", "b"],
+      warnings: [expect.stringMatching(/:4: .*not run/)],
+    });
   });
 });
 
 describe("ralph-task", () => {
   test("providers and differentFrom are kept", () => {
-    const { steps } = read(task({ id: "a" }) + task({ id: "b", providers: ["codex"], differentFrom: ["A"] }));
+    const { steps } = read(
+      task({ id: "a" }) + task({ id: "b", providers: ["codex"], differentFrom: ["A"] }),
+    );
     expect(steps[1]).toMatchObject({ providers: ["codex"], differentFrom: ["a"] });
   });
 
@@ -147,7 +177,9 @@ describe("ralph-task", () => {
     [task({ providers: ["a"] }, "Do it `step-agent: b`"), /:2: .*not among/],
     [task([]), /:2: .*one JSON object/],
     ["- a\n\n```ralph-task\n{}\n```\n", /:3: .*no step of its own/],
-  ])("%j is refused", (text, cause) => expect(errors(text)).toEqual([expect.stringMatching(cause)]));
+  ])("%j is refused", (text, cause) =>
+    expect(errors(text)).toEqual([expect.stringMatching(cause)]),
+  );
 });
 
 describe("JSON and YAML", () => {
@@ -163,20 +195,29 @@ describe("JSON and YAML", () => {
 
   test("tasks in front matter or in a fence do not make a plan YAML", () => {
     const yaml = "tasks:\n  - title: a\n";
-    for (const text of [`---\n${yaml}---\n- b\n`, `\`\`\`\n${yaml}\`\`\`\n- b\n`]) expect(titles(text)).toEqual(["b"]);
+    for (const text of [`---\n${yaml}---\n- b\n`, `\`\`\`\n${yaml}\`\`\`\n- b\n`])
+      expect(titles(text)).toEqual(["b"]);
   });
 
   const bomb = (seed) =>
     `a0: &a0 ${seed}\n${[1, 2, 3, 4, 5, 6, 7, 8].map((n) => `a${n}: &a${n} [${`*a${n - 1},`.repeat(9)}]\n`).join("")}`;
   const TASKS = "tasks:\n  - title: a\n";
   test.each([
-    ["a missing dependency", stories({ title: "a", dependsOn: ["b"] }), /:6: no step has the id `b`; .*dependsOn/],
+    [
+      "a missing dependency",
+      stories({ title: "a", dependsOn: ["b"] }),
+      /:6: no step has the id `b`; .*dependsOn/,
+    ],
     [
       "a cycle",
       stories({ id: 1, title: "a", dependsOn: [2] }, { id: 2, title: "b", dependsOn: [1] }),
       /:7: .*1 → 2 → 1/,
     ],
-    ["an id on two stories", stories({ id: 1, title: "a" }, { id: 1, title: "b", dependsOn: [1] }), /:11: 2 steps/],
+    [
+      "an id on two stories",
+      stories({ id: 1, title: "a" }, { id: 1, title: "b", dependsOn: [1] }),
+      /:11: 2 steps/,
+    ],
     ["a story without a title", stories({ id: 1 }, { title: "b" }), /:3: .*no `title`/],
     ["broken JSON", '{"tasks": [\n{"title": "a"}\n{}]}', /:3: .*not valid JSON \(comma expected\)/],
     ["other JSON", '{"name": "a"}', /:1: .*no steps/],
@@ -187,5 +228,7 @@ describe("JSON and YAML", () => {
     ["an alias of itself", `${TASKS}b: &b [*b]\n`, /:3: .*nest more than 32/],
     ["aliases of many values", TASKS + bomb("a"), /1,000,000 values/],
     ["aliases of long text", TASKS + bomb("a".repeat(10_000)), /larger than 20 MB/],
-  ])("%s is refused, with its place", (_, text, cause) => expect(errors(text)).toEqual([expect.stringMatching(cause)]));
+  ])("%s is refused, with its place", (_, text, cause) =>
+    expect(errors(text)).toEqual([expect.stringMatching(cause)]),
+  );
 });

@@ -50,7 +50,9 @@ describe("narrative", () => {
       "---\ntags:\n  - one\n---\nSee <!-- secret\nsecret --> this\n\n- a <!-- `accept: secret` -->\n<!-- secret -->\n  `accept: grep '<!-- x -->' f`\n",
     );
     expect(JSON.stringify(plan)).not.toMatch(/secret|tags/);
-    expect(plan.steps).toMatchObject([{ title: "a", line: 8, checks: [{ command: "grep '<!-- x -->' f" }] }]);
+    expect(plan.steps).toMatchObject([
+      { title: "a", line: 8, checks: [{ command: "grep '<!-- x -->' f" }] },
+    ]);
   });
 
   test("may name a directive", () => {
@@ -64,7 +66,8 @@ describe("narrative", () => {
 
 describe("a step", () => {
   test("owns everything nested in it", () => {
-    const text = "1. Parse\n   - [x] detail `accept: a`\n\n   > note [Approval]\n\n   ```\n   `accept: no`\n   ```";
+    const text =
+      "1. Parse\n   - [x] detail `accept: a`\n\n   > note [Approval]\n\n   ```\n   `accept: no`\n   ```";
     expect(read(`${text}\n`).steps).toMatchObject([
       { title: "Parse", text, done: false, needsApproval: true, checks: [{ command: "a" }] },
     ]);
@@ -123,7 +126,11 @@ describe("directives", () => {
     "accept",
     "[approval]",
   ])("`%s` is prose", (code) => {
-    expect(first(`- Do \`${code}\``)).toMatchObject({ title: `Do ${code}`, checks: [], needsApproval: false });
+    expect(first(`- Do \`${code}\``)).toMatchObject({
+      title: `Do ${code}`,
+      checks: [],
+      needsApproval: false,
+    });
   });
 
   test.each(["bin/test", "model/check.sh --all"])("`accept: %s` is a check", (command) => {
@@ -147,7 +154,10 @@ describe("errors", () => {
     ["`step-id: A` ", /already used on line 1/],
     ["`step-id: x` `step-id: y`", /already has the id/],
     ["`step-agent: x` `step-agent: y`", /already has the agent/],
-    ...["-x", "..", "a b", "$(x)", "a/b", "x".repeat(65)].map((id) => [`\`step-id: ${id}\``, /cannot be an id/]),
+    ...["-x", "..", "a b", "$(x)", "a/b", "x".repeat(65)].map((id) => [
+      `\`step-id: ${id}\``,
+      /cannot be an id/,
+    ]),
     ...["../x", "a/../../x", "/etc/x", "~/x", "..\\x", "C:\\x", ".", ".git/HEAD"].map((path) => [
       `\`accept-file: ${path}\``,
       /inside the repository/,
@@ -162,7 +172,15 @@ describe("errors", () => {
   test("all come at once, in file order", () => {
     const text =
       "- x [approval]\n# Top `accept: a`\n- y `accept: b`\n## One\n`accept: c`\n- a `step-after: z`\n- `accept: d`\n- b `acept: e`\n";
-    expect(errors(text).map((line) => line.split(":")[1])).toEqual(["1", "2", "3", "5", "6", "7", "8"]);
+    expect(errors(text).map((line) => line.split(":")[1])).toEqual([
+      "1",
+      "2",
+      "3",
+      "5",
+      "6",
+      "7",
+      "8",
+    ]);
   });
 
   test("a long list of them is cut short", () => {
@@ -179,7 +197,9 @@ describe("errors", () => {
   test.each(["", "# Words\n\nOnly.\n", "(a) Parse\n(b) Print\n"])(
     "%j has no steps, and the expected form is shown",
     (text) => {
-      expect(errors(text)).toEqual([expect.stringMatching(/^plan\.md:1: the plan has no steps.*1\. Add/)]);
+      expect(errors(text)).toEqual([
+        expect.stringMatching(/^plan\.md:1: the plan has no steps.*1\. Add/),
+      ]);
     },
   );
 
@@ -188,13 +208,15 @@ describe("errors", () => {
   });
 
   test("an unclosed comment is not allowed to hide steps", () => {
-    expect(errors("- a\n<!-- later\n- b\n")).toEqual([expect.stringMatching(/^plan\.md:2: .*never closed/)]);
+    expect(errors("- a\n<!-- later\n- b\n")).toEqual([
+      expect.stringMatching(/^plan\.md:2: .*never closed/),
+    ]);
   });
 
   test("strict names each step that is still to run and has no check", () => {
-    expect(errors("- [x] a\n- b\n- c `accept-file: c`\n", { dialect: "native", strict: true })).toEqual([
-      expect.stringMatching(/^plan\.md:2: `b` has no check/),
-    ]);
+    expect(
+      errors("- [x] a\n- b\n- c `accept-file: c`\n", { dialect: "native", strict: true }),
+    ).toEqual([expect.stringMatching(/^plan\.md:2: `b` has no check/)]);
   });
 });
 

@@ -8,7 +8,10 @@ describe("a derived id", () => {
     ["--help", /^help$/],
     ["Port it to C++", /^port-it-to-c-[\da-f]{4}$/],
     ["解析器を追加", /^step-[\da-f]{4}$/],
-    ["Rewrite the configuration loader so that it streams", /^rewrite-the-configuration-[\da-f]{4}$/],
+    [
+      "Rewrite the configuration loader so that it streams",
+      /^rewrite-the-configuration-[\da-f]{4}$/,
+    ],
     ["x".repeat(99), /^x{27}-[\da-f]{4}$/],
   ])("for %j is short and typeable", (title, id) => {
     expect(first(`- ${title}`).id).toMatch(id);
@@ -28,20 +31,25 @@ describe("a derived id", () => {
   });
 
   test("tells equal titles apart, and keeps them through edits elsewhere", () => {
-    const plan = (extra) => `## A\n- Test\n${extra}## B\n- Test\n- Test \`accept: x\`\n- Test\n- Test\n`;
+    const plan = (extra) =>
+      `## A\n- Test\n${extra}## B\n- Test\n- Test \`accept: x\`\n- Test\n- Test\n`;
     const before = ids(plan(""));
     expect(new Set(before).size).toBe(5);
     expect(ids(plan("- Other\n## New\n- Test\n")).toSpliced(1, 2)).toEqual(before);
   });
 
   test("gives way to a step-id", () => {
-    expect(ids("- Test\n- Other `step-id: TEST`\n")).toEqual([expect.stringMatching(/^test-/), "TEST"]);
+    expect(ids("- Test\n- Other `step-id: TEST`\n")).toEqual([
+      expect.stringMatching(/^test-/),
+      "TEST",
+    ]);
   });
 });
 
 describe("a fingerprint", () => {
   const STEP = "- [ ] Add the *café* `accept: grep 'a b' f`\n  - [ ] with docs\n";
-  const changed = (from, to) => first(STEP.replace(from, to)).fingerprint !== first(STEP).fingerprint;
+  const changed = (from, to) =>
+    first(STEP.replace(from, to)).fingerprint !== first(STEP).fingerprint;
 
   test.each([
     [/\[ \]/g, "[x]"],

@@ -15,7 +15,9 @@ test("two wide groups are stored as their sum, not their product", () => {
 
 test("a cycle of 15,000 steps is found, and told briefly", () => {
   expect(errors(`1. first \`step-after: s14998\`\n${list(14_999, (n) => `1. s${n}`)}`)).toEqual([
-    expect.stringMatching(/^plan\.md:1: .*first → s14998 → s14997 → \(14,995 steps\) → s1 → s0 → first/),
+    expect.stringMatching(
+      /^plan\.md:1: .*first → s14998 → s14997 → \(14,995 steps\) → s1 → s0 → first/,
+    ),
   ]);
 });
 

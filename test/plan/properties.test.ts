@@ -9,10 +9,15 @@ const PIECES = [
   ..."\n|\n- |\n- |\n1. |\n  - |\n# |\n## |\r|\t|    |> |---|===|```|`|``|\\|*|_|[x] |[ ] |[|](|)|<!--|-->|<div>|&#0;|a|b|語".split(
     "|",
   ),
-  ..."[approval]|`accept: x`|`accept-file: a/..`|`step-id: a`|`step-after: a`|`step-after: b`".split("|"),
+  ..."[approval]|`accept: x`|`accept-file: a/..`|`step-id: a`|`step-after: a`|`step-after: b`".split(
+    "|",
+  ),
 ];
 const soup = fc.array(
-  fc.oneof({ arbitrary: fc.constantFrom(...PIECES), weight: 12 }, fc.string({ unit: "binary", maxLength: 3 })),
+  fc.oneof(
+    { arbitrary: fc.constantFrom(...PIECES), weight: 12 },
+    fc.string({ unit: "binary", maxLength: 3 }),
+  ),
   { maxLength: 30, size: "max" },
 );
 
@@ -27,12 +32,15 @@ test("any text gives either a plan that can run, or errors with lines", () => {
       return;
     }
     expect(new Set(plan.steps.map((step) => step.id)).size).toBe(plan.steps.length);
-    const stage = new Map(stagesOf(plan).flatMap((steps, index) => steps.map((step) => [step.id, index])));
+    const stage = new Map(
+      stagesOf(plan).flatMap((steps, index) => steps.map((step) => [step.id, index])),
+    );
     for (const step of plan.steps) {
       expect(step.id).toMatch(/^[a-z\d][a-z\d-]{0,63}$/);
       expect(step.title).toMatch(/^\P{Cc}{1,200}$/u);
       if (step.done) continue;
-      for (const id of dependenciesOf(plan, step)) expect(stage.get(id) ?? -1).toBeLessThan(stage.get(step.id));
+      for (const id of dependenciesOf(plan, step))
+        expect(stage.get(id) ?? -1).toBeLessThan(stage.get(step.id));
     }
   };
   fc.assert(fc.property(soup, check), { seed: 1, numRuns: 1000 });
@@ -42,11 +50,17 @@ const words = fc.array(fc.constantFrom("Add", "café", "한글", "`a.b()`", "--f
   minLength: 1,
   maxLength: 3,
 });
-const items = fc.array(fc.record({ words, done: fc.boolean(), check: fc.boolean(), detail: fc.boolean() }), {
+const items = fc.array(
+  fc.record({ words, done: fc.boolean(), check: fc.boolean(), detail: fc.boolean() }),
+  {
+    minLength: 1,
+    maxLength: 4,
+  },
+);
+const groups = fc.array(fc.record({ ordered: fc.boolean(), items }), {
   minLength: 1,
-  maxLength: 4,
+  maxLength: 3,
 });
-const groups = fc.array(fc.record({ ordered: fc.boolean(), items }), { minLength: 1, maxLength: 3 });
 // The first of each is the plain spelling.
 const SPELLINGS = {
   start: ["", "\uFEFF", "---\ntags:\n  - a\n---\n", "\uFEFF+++\na = 1\n+++\n", "<!--\n- a\n-->\n"],
@@ -63,7 +77,9 @@ const SPELLINGS = {
   form: ["NFC", "NFD"],
 };
 const spelling = fc.record(
-  Object.fromEntries(Object.entries(SPELLINGS).map(([key, ways]) => [key, fc.constantFrom(...ways)])),
+  Object.fromEntries(
+    Object.entries(SPELLINGS).map(([key, ways]) => [key, fc.constantFrom(...ways)]),
+  ),
 );
 const PLAIN = Object.fromEntries(Object.entries(SPELLINGS).map(([key, [plain]]) => [key, plain]));
 

@@ -68,6 +68,10 @@ test("the JSON lists each step's direct dependencies and checks, in file order",
 });
 
 test("JSON that would run to gigabytes is refused before any is written", () => {
-  const wide = { ...PLAN, barriers: [Array(10_000).fill("a")], steps: Array(10_000).fill({ barrier: 0 }) };
+  const wide = {
+    ...PLAN,
+    barriers: [Array(10_000).fill("a")],
+    steps: Array(10_000).fill({ barrier: 0 }),
+  };
   expect(() => planJson(wide).next()).toThrow(/leave out --json/);
 });

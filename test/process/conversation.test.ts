@@ -11,7 +11,9 @@ async function opened(project) {
   return repository;
 }
 
-test("a request that ends a long-lived git fails with git's words, and spares those behind it", async ({ project }) => {
+test("a request that ends a long-lived git fails with git's words, and spares those behind it", async ({
+  project,
+}) => {
   const repository = await opened(project);
   const head = project.git("rev-parse", "HEAD");
   const results = await Promise.allSettled([
@@ -21,7 +23,9 @@ test("a request that ends a long-lived git fails with git's words, and spares th
   ]);
   expect(results.map(({ status }) => status)).toEqual(["fulfilled", "rejected", "fulfilled"]);
   expect(results[1].reason.message).toMatch(/^git update-ref failed: .*nonexistent object/);
-  expect(project.git("for-each-ref", "--format=%(refname)", "refs/kept")).toBe("refs/kept/a\nrefs/kept/c");
+  expect(project.git("for-each-ref", "--format=%(refname)", "refs/kept")).toBe(
+    "refs/kept/a\nrefs/kept/c",
+  );
 });
 
 test("a long-lived git sees later commits, whatever their files are called and wherever they are packed", async ({
@@ -37,5 +41,7 @@ test("a long-lived git sees later commits, whatever their files are called and w
     const changes = await changesBetween(repository, before, project.git("rev-parse", "HEAD"));
     expect(changes.map(({ path }) => path)).toEqual(names.toSorted());
   }
-  await expect(changesBetween(repository, "HEAD", "1".repeat(40))).rejects.toThrow("could not compare");
+  await expect(changesBetween(repository, "HEAD", "1".repeat(40))).rejects.toThrow(
+    "could not compare",
+  );
 });

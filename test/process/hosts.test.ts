@@ -12,15 +12,25 @@ function hosted(project) {
   onTestFinished(() => hosts.close());
   const run = async (script, { env, ...options } = {}) => {
     const printed = { stdout: "", stderr: "" };
-    const spec = { command: "/bin/sh", args: ["-c", script], cwd: project.notes, owner, timeoutMs: 60_000 };
-    const listeners = { onStdout: (text) => (printed.stdout += text), onStderr: (text) => (printed.stderr += text) };
+    const spec = {
+      command: "/bin/sh",
+      args: ["-c", script],
+      cwd: project.notes,
+      owner,
+      timeoutMs: 60_000,
+    };
+    const listeners = {
+      onStdout: (text) => (printed.stdout += text),
+      onStderr: (text) => (printed.stderr += text),
+    };
     const result = await runProcess(
       { ...spec, ...listeners, env: { ...project.env, ...env }, ...options },
       hosts.start,
     );
     return { ...result, ...printed };
   };
-  const alive = () => processTable.list(true).filter(({ marks }) => marks.some((mark) => mark.owner === owner));
+  const alive = () =>
+    processTable.list(true).filter(({ marks }) => marks.some((mark) => mark.owner === owner));
   return { hosts, run, alive };
 }
 
@@ -30,7 +40,10 @@ describe("a hosted program", () => {
     for (let round = 0; round < 20; round++) {
       const size = round * 10_000;
       const env = round % 2 ? { WORD: `it's $(${round})\n` } : {};
-      const result = await run(`cat; printf %s "$WORD" >&2; head -c ${size} /dev/zero; exit ${round}`, { env });
+      const result = await run(
+        `cat; printf %s "$WORD" >&2; head -c ${size} /dev/zero; exit ${round}`,
+        { env },
+      );
       expect(result).toMatchObject({ stopped: null, exitCode: round, stderr: env.WORD ?? "" });
       expect(result.stdout.length).toBe(size);
     }
@@ -38,14 +51,22 @@ describe("a hosted program", () => {
 
   test("cannot report a status of its own, or take its host's next order", async ({ project }) => {
     const { run } = hosted(project);
-    expect(await run("(echo 0 >&3) 2>/dev/null; read order; exit 5")).toMatchObject({ exitCode: 5 });
+    expect(await run("(echo 0 >&3) 2>/dev/null; read order; exit 5")).toMatchObject({
+      exitCode: 5,
+    });
     expect(await run("exit 6")).toMatchObject({ exitCode: 6 });
   });
 
   test("may signal its own group, and fails if it kills its host", async ({ project }) => {
     const { run, alive } = hosted(project);
-    expect(await run("trap '' TERM; kill 0; echo done")).toMatchObject({ exitCode: 0, stdout: "done\n" });
-    expect(await run("kill -9 $PPID; sleep 100")).toMatchObject({ exitCode: null, exitSignal: "SIGKILL" });
+    expect(await run("trap '' TERM; kill 0; echo done")).toMatchObject({
+      exitCode: 0,
+      stdout: "done\n",
+    });
+    expect(await run("kill -9 $PPID; sleep 100")).toMatchObject({
+      exitCode: null,
+      exitSignal: "SIGKILL",
+    });
     expect(alive()).toEqual([]);
     expect(await run("echo next")).toMatchObject({ exitCode: 0, stdout: "next\n" });
   });

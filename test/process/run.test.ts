@@ -30,7 +30,9 @@ const lingerer = (name) => `sh -c 'echo $$ > ${name}.new; mv ${name}.new ${name}
 const isAlive = (project, name) => processTable.find(Number(project.note(name))) !== null;
 
 describe.concurrent("a process", () => {
-  test("takes its children with it, though they leave its group or clear their environment", async ({ project }) => {
+  test("takes its children with it, though they leave its group or clear their environment", async ({
+    project,
+  }) => {
     const detach = `require("child_process").spawn("sh", ["-c", process.argv[1]], { detached: true, stdio: "inherit" }).unref()`;
     const script = `node -e '${detach}' "$ESCAPED"; env -i ${lingerer("cleared")} &
       until test -e escaped && test -e cleared; do sleep 0.02; done; exit 3`;
@@ -38,35 +40,54 @@ describe.concurrent("a process", () => {
     const other = shell(project, lingerer("bystander"), { signal: bystander.signal });
     await project.raised("bystander");
 
-    const result = await shell(project, script, { env: { ...project.env, ESCAPED: lingerer("escaped") } });
+    const result = await shell(project, script, {
+      env: { ...project.env, ESCAPED: lingerer("escaped") },
+    });
 
     expect(result).toMatchObject({ stopped: null, exitCode: 3 });
-    expect(["escaped", "cleared", "bystander"].map((name) => isAlive(project, name))).toEqual([false, false, true]);
+    expect(["escaped", "cleared", "bystander"].map((name) => isAlive(project, name))).toEqual([
+      false,
+      false,
+      true,
+    ]);
     bystander.abort();
     expect(await other).toMatchObject({ stopped: "aborted" });
   });
 
-  test("takes them with it even if it ends at once, while they still start one another", async ({ project }) => {
+  test("takes them with it even if it ends at once, while they still start one another", async ({
+    project,
+  }) => {
     const relay = "pass() { if [ $1 = 0 ]; then exec sleep 100; fi; pass $(($1 - 1)) & }; pass 12";
-    const scripts = ["sleep 100 &", "( (sleep 100 &) &) &", "(sh -c 'sleep 100 &' &)", ...Array(10).fill(relay)];
+    const scripts = [
+      "sleep 100 &",
+      "( (sleep 100 &) &) &",
+      "(sh -c 'sleep 100 &' &)",
+      ...Array(10).fill(relay),
+    ];
     for (const [index, script] of scripts.entries()) {
       const owner = `test/brief/${process.pid}-${index}`;
       await shell(project, script, { owner });
-      const survivors = processTable.list(true).filter(({ marks }) => marks.some((mark) => mark.owner === owner));
+      const survivors = processTable
+        .list(true)
+        .filter(({ marks }) => marks.some((mark) => mark.owner === owner));
       expect(survivors, script).toEqual([]);
     }
   });
 
   test("is killed if it ignores SIGTERM", async ({ project }) => {
     const controller = new AbortController();
-    const running = shell(project, `trap '' TERM; ${lingerer("deaf")}; :`, { signal: controller.signal });
+    const running = shell(project, `trap '' TERM; ${lingerer("deaf")}; :`, {
+      signal: controller.signal,
+    });
     await project.raised("deaf");
     controller.abort();
     expect(await running).toMatchObject({ stopped: "aborted", exitSignal: "SIGKILL" });
     expect(isAlive(project, "deaf")).toBe(false);
   });
 
-  test("is stopped for silence or for time, and its input is always closed", async ({ project }) => {
+  test("is stopped for silence or for time, and its input is always closed", async ({
+    project,
+  }) => {
     const results = await Promise.all([
       shell(project, "sleep 100", { stallMs: 200 }),
       shell(project, "while echo; do sleep 0.05; done", { timeoutMs: 400, stallMs: 30_000 }),
@@ -90,7 +111,12 @@ describe.concurrent("a process", () => {
     const pid = await until(() => Number(project.note("pid")));
 
     const entry = table.find(pid);
-    expect(entry).toMatchObject({ pid, parent: process.pid, group: pid, marks: [{ owner: OWNER }] });
+    expect(entry).toMatchObject({
+      pid,
+      parent: process.pid,
+      group: pid,
+      marks: [{ owner: OWNER }],
+    });
     expect(entry.started).toMatch(/^\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d \d{4}$/);
     expect(table.list(false)).toContainEqual(entry);
 
@@ -103,7 +129,9 @@ describe.concurrent("a process", () => {
     project,
   }) => {
     const git = new Git(project.notes, project.env);
-    const stuck = git.run(["-c", "alias.sign=!trap '' TERM; sleep 100; :", "sign"], { timeoutMs: 500 });
+    const stuck = git.run(["-c", "alias.sign=!trap '' TERM; sleep 100; :", "sign"], {
+      timeoutMs: 500,
+    });
     await expect(stuck).rejects.toThrow("git sign failed: it did not finish in time");
   });
 });
@@ -134,7 +162,9 @@ test("what is captured does not depend on how the stream was cut", () => {
     const all = chunks.join("");
     const lost = all.length - head - tail;
     expect(capture.text()).toBe(
-      lost > 0 ? `${all.slice(0, head)}\n[… ${lost} bytes left out …]\n${all.slice(head + lost)}` : all,
+      lost > 0
+        ? `${all.slice(0, head)}\n[… ${lost} bytes left out …]\n${all.slice(head + lost)}`
+        : all,
     );
   };
   fc.assert(fc.property(fc.array(fc.string()), fc.nat(20), fc.nat(20), check), { seed: 7 });

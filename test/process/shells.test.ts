@@ -1,12 +1,27 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Shells } from "../../src/process/shells.ts";
+import { ShellPool } from "../../src/process/shell-pool.ts";
 
-const shells = new Shells({ PATH: "/usr/bin:/bin" });
+const shells = new ShellPool({ PATH: "/usr/bin:/bin" });
 const run = (words, options = {}) => shells.run({ words, cwd: "/", timeoutMs: 30_000, ...options });
 
 test("arguments, variables and input reach a command unchanged", async () => {
-  const awkward = fc.constantFrom("'", '"', "\\", "\n", "$(x)", "`", "%s", "}", " ", "-n", "~", "a=b", "é", "\uFEFF");
+  const awkward = fc.constantFrom(
+    "'",
+    '"',
+    "\\",
+    "\n",
+    "$(x)",
+    "`",
+    "%s",
+    "}",
+    " ",
+    "-n",
+    "~",
+    "a=b",
+    "é",
+    "\uFEFF",
+  );
   const text = (...more) => fc.array(fc.oneof(awkward, ...more)).map((parts) => parts.join(""));
   const echo = 'printf %s "$1"; printf %s "$VALUE" >&2; cat; exit 3';
   await fc.assert(
@@ -22,11 +37,16 @@ test("one command's variables, folder, time limit and failure do not reach the n
   expect((await run(["sleep", "60"], { timeoutMs: 50 })).status).toBeNull();
   expect((await run(["pwd"], { cwd: "/no/such/folder" })).stdout).toBe("");
   await run(["true"], { cwd: "/usr", env: { LEFT: "over" } });
-  expect(await run(["sh", "-c", 'echo "$PWD $LEFT"'])).toEqual({ status: 0, stdout: "/ \n", stderr: "" });
+  expect(await run(["sh", "-c", 'echo "$PWD $LEFT"'])).toEqual({
+    status: 0,
+    stdout: "/ \n",
+    stderr: "",
+  });
 });
 
 test("a command can be run without awaiting, between others, within its limit, and when its shell dies", async () => {
-  const runSync = (script, timeoutMs = 30_000) => shells.runSync({ words: ["sh", "-c", script], cwd: "/", timeoutMs });
+  const runSync = (script, timeoutMs = 30_000) =>
+    shells.runSync({ words: ["sh", "-c", script], cwd: "/", timeoutMs });
   const flood = runSync("head -c 1000000 /dev/zero; echo no >&2; exit 3");
   expect([flood.status, flood.stdout.length, flood.stderr]).toEqual([3, 1_000_000, "no\n"]);
   expect((await run(["echo", "next"])).stdout).toBe("next\n");

@@ -8,7 +8,8 @@ import { agentSchema, guardsSchema, settingsSchema } from "../../src/config/sche
 import { ROOT } from "../support/project.ts";
 
 const read = (file) => fs.readFileSync(path.join(ROOT, file), "utf8");
-const inside = (folder) => fs.readdirSync(path.join(ROOT, folder)).map((name) => `${folder}/${name}`);
+const inside = (folder) =>
+  fs.readdirSync(path.join(ROOT, folder)).map((name) => `${folder}/${name}`);
 
 const PAGES = inside("docs").filter((file) => file.endsWith(".md"));
 const MANUAL = ["README.md", ...PAGES];
@@ -26,7 +27,8 @@ function nodesIn(parent, ...types) {
 }
 
 const nodesOf = (file, ...types) => nodesIn(new Parser().parse(read(file)), ...types);
-const codeOf = (file) => nodesOf(file, "code", "code_block").flatMap((node) => node.literal.split("\n"));
+const codeOf = (file) =>
+  nodesOf(file, "code", "code_block").flatMap((node) => node.literal.split("\n"));
 
 /** As GitHub makes them. */
 const anchorsOf = (file) =>
@@ -44,14 +46,19 @@ const linksOf = (file) =>
     ...[...read(file).matchAll(/ (?:href|src)="([^"]+)"/g)].map(([, target]) => target),
   ].filter((target) => !URL.canParse(target));
 
-test.each([...MANUAL, ...READMES])("every link in %s leads to a file, and to a heading in it", (file) => {
-  const dead = linksOf(file).filter((link) => {
-    const [name, anchor] = link.split("#");
-    const target = name ? path.join(path.dirname(file), name) : file;
-    return !fs.existsSync(path.join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor));
-  });
-  expect(dead).toEqual([]);
-});
+test.each([...MANUAL, ...READMES])(
+  "every link in %s leads to a file, and to a heading in it",
+  (file) => {
+    const dead = linksOf(file).filter((link) => {
+      const [name, anchor] = link.split("#");
+      const target = name ? path.join(path.dirname(file), name) : file;
+      return (
+        !fs.existsSync(path.join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor))
+      );
+    });
+    expect(dead).toEqual([]);
+  },
+);
 
 test("the README links to every page", () => {
   const linked = linksOf("README.md");
@@ -75,12 +82,16 @@ test("the manual names every command and visible flag", () => {
 
 test("the page on configuration names every key of proctor.toml", () => {
   const named = codeOf("docs/configuration.md").map((code) => code.replace(/^\[(\w+).*\]$/, "$1"));
-  const keys = [settingsSchema, agentSchema, guardsSchema].flatMap((schema) => Object.keys(schema.shape));
+  const keys = [settingsSchema, agentSchema, guardsSchema].flatMap((schema) =>
+    Object.keys(schema.shape),
+  );
   expect(keys.filter((key) => !named.includes(key))).toEqual([]);
 });
 
 test("each command line in the manual has a real command, and only that command's flags", () => {
-  const lines = MANUAL.flatMap(codeOf).flatMap((line) => /^(?:\$ )?proctor ([a-z][^#|]*)/.exec(line)?.[1].trim() ?? []);
+  const lines = MANUAL.flatMap(codeOf).flatMap(
+    (line) => /^(?:\$ )?proctor ([a-z][^#|]*)/.exec(line)?.[1].trim() ?? [],
+  );
   const groups = COMMANDS.map(([words]) => words.split(" ")[0]);
   const wrong = lines.filter((line) => {
     const [, command] = COMMANDS.find(([words]) => `${line} `.startsWith(`${words} `)) ?? [];

@@ -16,13 +16,19 @@ function copyCheckout(project) {
   for (const file of files.filter((file) => file && fs.existsSync(path.join(ROOT, file))))
     fs.cpSync(path.join(ROOT, file), path.join(project.repo, file));
   project.git("init", "--quiet");
-  project.commit({ "package-lock.json": withAddresses(fs.readFileSync(path.join(ROOT, "package-lock.json"), "utf8")) });
+  project.commit({
+    "package-lock.json": withAddresses(
+      fs.readFileSync(path.join(ROOT, "package-lock.json"), "utf8"),
+    ),
+  });
 }
 
 /** Spares npm reading the whole history of 300 packages to find their tarballs. It puts its own registry's host in. */
 function withAddresses(lockfile) {
   const lock = JSON.parse(lockfile);
-  for (const [folder, entry] of Object.entries(lock.packages).filter(([, { integrity }]) => integrity)) {
+  for (const [folder, entry] of Object.entries(lock.packages).filter(
+    ([, { integrity }]) => integrity,
+  )) {
     const name = entry.name ?? folder.split("node_modules/").at(-1);
     entry.resolved ??= `https://registry.npmjs.org/${name}/-/${path.basename(name)}-${entry.version}.tgz`;
   }
@@ -32,7 +38,9 @@ function withAddresses(lockfile) {
 /** Returns the prefix that it was installed under. The copy is gone by then, so nothing can lean on it. */
 async function install(project, line) {
   for (const tool of ["cc", "c++", "gcc", "g++", "clang", "make", "python", "python3"])
-    fs.writeFileSync(path.join(project.bin, tool), '#!/bin/sh\ntouch "$NOTES/compiled"; exit 1', { mode: 0o755 });
+    fs.writeFileSync(path.join(project.bin, tool), '#!/bin/sh\ntouch "$NOTES/compiled"; exit 1', {
+      mode: 0o755,
+    });
   const prefix = path.join(project.dir, "global");
   // npm keeps its cache and its way to the registry, and forgets that it is running this project's tests.
   const inherited = Object.entries(process.env).filter(
@@ -54,28 +62,50 @@ async function install(project, line) {
 test.for([
   ["a tarball", /^npm pack .*/m],
   ["a git URL", /^npm install .*git\+file.*/m],
-])("installed from %s, both demos and the dashboard work", { timeout: 600_000 }, async ([from, line], { project }) => {
-  copyCheckout(project);
-  // Fetching the build's tools is most of the cost, and the git URL covers that.
-  if (from === "a tarball") fs.symlinkSync(path.join(ROOT, "node_modules"), path.join(project.repo, "node_modules"));
-  const prefix = await install(project, line.exec(README)[0]);
-  project.command = [path.join(prefix, "bin/proctor")];
+])(
+  "installed from %s, both demos and the dashboard work",
+  { timeout: 600_000 },
+  async ([from, line], { project }) => {
+    copyCheckout(project);
+    // Fetching the build's tools is most of the cost, and the git URL covers that.
+    if (from === "a tarball")
+      fs.symlinkSync(path.join(ROOT, "node_modules"), path.join(project.repo, "node_modules"));
+    const prefix = await install(project, line.exec(README)[0]);
+    project.command = [path.join(prefix, "bin/proctor")];
 
-  expect(project.note("compiled")).toBeNull();
-  expect(Number.parseInt((await exec("du", ["-sk", prefix])).stdout, 10) * 1024).toBeLessThan(60e6);
-  const notices = fs.readFileSync(path.join(prefix, "lib/node_modules/proctor/dist/THIRD-PARTY-NOTICES.txt"), "utf8");
-  for (const library of ["commander", "zod", "react-dom"]) expect(notices).toMatch(RegExp(`^${library} \\d`, "m"));
-  expect(notices).toContain("TERMS AND CONDITIONS FOR USE");
+    expect(project.note("compiled")).toBeNull();
+    expect(Number.parseInt((await exec("du", ["-sk", prefix])).stdout, 10) * 1024).toBeLessThan(
+      60e6,
+    );
+    const notices = fs.readFileSync(
+      path.join(prefix, "lib/node_modules/proctor/dist/THIRD-PARTY-NOTICES.txt"),
+      "utf8",
+    );
+    for (const library of ["commander", "zod", "react-dom"])
+      expect(notices).toMatch(RegExp(`^${library} \\d`, "m"));
+    expect(notices).toContain("TERMS AND CONDITIONS FOR USE");
 
-  const [demo, deals] = await Promise.all([project.proctor("demo"), project.proctor("deal", "demo")]);
-  expect(demo.exits(0).stdout).toContain("the agent's claim was false");
-  expect(deals.exits(0).stdout).toMatch(/agreed/i);
-  expect(demo.stderr + deals.stderr).toBe("");
+    const [demo, deals] = await Promise.all([
+      project.proctor("demo"),
+      project.proctor("deal", "demo"),
+    ]);
+    expect(demo.exits(0).stdout).toContain("the agent's claim was false");
+    expect(deals.exits(0).stdout).toMatch(/agreed/i);
+    expect(demo.stderr + deals.stderr).toBe("");
 
-  const { url, headers } = await serve(project);
-  const page = await (await fetch(url)).text();
-  const assets = [...page.matchAll(/(?:src|href)="([^"]+)"/g)].map(([, asset]) => new URL(asset, url));
-  const types = await Promise.all(assets.map(async (asset) => (await fetch(asset)).headers.get("content-type")));
-  expect(types.map((type) => type.split(";")[0]).sort()).toEqual(["image/svg+xml", "text/css", "text/javascript"]);
-  expect((await fetch(`${url}/api/overview`, { headers })).status).toBe(200);
-});
+    const { url, headers } = await serve(project);
+    const page = await (await fetch(url)).text();
+    const assets = [...page.matchAll(/(?:src|href)="([^"]+)"/g)].map(
+      ([, asset]) => new URL(asset, url),
+    );
+    const types = await Promise.all(
+      assets.map(async (asset) => (await fetch(asset)).headers.get("content-type")),
+    );
+    expect(types.map((type) => type.split(";")[0]).sort()).toEqual([
+      "image/svg+xml",
+      "text/css",
+      "text/javascript",
+    ]);
+    expect((await fetch(`${url}/api/overview`, { headers })).status).toBe(200);
+  },
+);

@@ -5,7 +5,9 @@ import { test } from "../support/project.ts";
 
 const SCRIPT = fileURLToPath(new URL("../../scripts/check-layers.mjs", import.meta.url));
 
-test("the check of import direction passes downward imports, and names every other kind", ({ project }) => {
+test("the check of import direction passes downward imports, and names every other kind", ({
+  project,
+}) => {
   const check = () => spawnSync(process.execPath, [SCRIPT, project.repo], { encoding: "utf8" });
   expect(check()).toMatchObject({ status: 1, stdout: expect.stringContaining("no source files") });
 

@@ -22,16 +22,26 @@ const holds = (name, lines) =>
 function typesIn(file) {
   const source = read(file);
   expect(source, `${file} must name each export`).not.toMatch(/^export (type )?\*/m);
-  const declared = [...source.matchAll(/^export (?:interface|type) (\w+)/gm)].map(([, name]) => name);
-  const passedOn = [...source.matchAll(/^export (type )?\{([^}]*)\}/gm)].flatMap(([, allTypes, list]) =>
-    list.split(",").flatMap((item) => (allTypes || /^\s*type /.test(item) ? (/\w+(?=\s*$)/.exec(item) ?? []) : [])),
+  const declared = [...source.matchAll(/^export (?:interface|type) (\w+)/gm)].map(
+    ([, name]) => name,
+  );
+  const passedOn = [...source.matchAll(/^export (type )?\{([^}]*)\}/gm)].flatMap(
+    ([, allTypes, list]) =>
+      list
+        .split(",")
+        .flatMap((item) =>
+          allTypes || /^\s*type /.test(item) ? (/\w+(?=\s*$)/.exec(item) ?? []) : [],
+        ),
   );
   return [...declared, ...passedOn];
 }
 
 test("exports", async () => {
   const lines = [];
-  for (const folder of [".", ...fs.readdirSync(path.join(ROOT, "packages")).map((name) => `packages/${name}`)]) {
+  for (const folder of [
+    ".",
+    ...fs.readdirSync(path.join(ROOT, "packages")).map((name) => `packages/${name}`),
+  ]) {
     const { name, exports, bin = {} } = JSON.parse(read(`${folder}/package.json`));
     lines.push(...Object.keys(bin).map((command) => `${name}: command ${command}`));
     for (const [subpath, entry] of Object.entries(exports)) {
@@ -48,7 +58,11 @@ test("exports", async () => {
           .filter((value) => value !== "default")
           .map((value) => `${specifier}: ${value}`),
       );
-      lines.push(...typesIn(path.join(folder, source ?? entry.types)).map((type) => `${specifier}: type ${type}`));
+      lines.push(
+        ...typesIn(path.join(folder, source ?? entry.types)).map(
+          (type) => `${specifier}: type ${type}`,
+        ),
+      );
     }
   }
   await holds("exports", lines);
@@ -57,14 +71,16 @@ test("exports", async () => {
 test("commands, arguments and flags", async () => {
   const choices = ({ argChoices }) => (argChoices ? ` = ${argChoices.join(" | ")}` : "");
   const program = createProgram();
-  const lines = [["proctor", program], ...commandsOf(program, ["proctor"])].flatMap(([words, command]) => [
-    `${words}:`,
-    ...command.registeredArguments.map((argument, index) => {
-      const name = `${argument.name()}${argument.variadic ? "..." : ""}`;
-      return `${words}: #${index + 1} ${argument.required ? `<${name}>` : `[${name}]`}${choices(argument)}`;
-    }),
-    ...command.options.map((option) => `${words}: ${option.flags}${choices(option)}`),
-  ]);
+  const lines = [["proctor", program], ...commandsOf(program, ["proctor"])].flatMap(
+    ([words, command]) => [
+      `${words}:`,
+      ...command.registeredArguments.map((argument, index) => {
+        const name = `${argument.name()}${argument.variadic ? "..." : ""}`;
+        return `${words}: #${index + 1} ${argument.required ? `<${name}>` : `[${name}]`}${choices(argument)}`;
+      }),
+      ...command.options.map((option) => `${words}: ${option.flags}${choices(option)}`),
+    ],
+  );
   await holds("commands", lines);
 });
 
@@ -75,7 +91,11 @@ test("every command has an action, and every action a command", async () => {
 });
 
 test("the keys of proctor.toml", async () => {
-  const tables = Object.entries({ "": settingsSchema, "agents.NAME.": agentSchema, "guards.": guardsSchema });
+  const tables = Object.entries({
+    "": settingsSchema,
+    "agents.NAME.": agentSchema,
+    "guards.": guardsSchema,
+  });
   await holds(
     "configuration",
     tables.flatMap(([table, { shape }]) => Object.keys(shape).map((key) => table + key)),
@@ -100,7 +120,9 @@ test("A2A methods", async () => {
   };
   await holds(
     "a2a",
-    Object.entries(callers).flatMap(([caller, methods]) => Object.keys(methods).map((name) => `${caller}: ${name}`)),
+    Object.entries(callers).flatMap(([caller, methods]) =>
+      Object.keys(methods).map((name) => `${caller}: ${name}`),
+    ),
   );
 });
 

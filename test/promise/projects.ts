@@ -17,14 +17,20 @@ const shell = (reporter) => () => ({
   read: (name) => `cat src/${name}`,
 });
 
-const NODE_HEAD = 'const { test } = require("node:test");\nconst assert = require("node:assert");\n';
+const NODE_HEAD =
+  'const { test } = require("node:test");\nconst assert = require("node:assert");\n';
 
 const node = (folder) => ({
   files: {},
   suite: `node --test ${folder}/*.test.js`,
   testFolder: folder,
-  checksOf: (name) => [`node --test ${folder}/steps/${name}.test.js`, `cd ${folder}/steps && node --test ${name}.*.js`],
-  source: (name, word, top = "") => ({ [`src/${name}.js`]: `${top}\nexports.word = () => "${word}";\n` }),
+  checksOf: (name) => [
+    `node --test ${folder}/steps/${name}.test.js`,
+    `cd ${folder}/steps && node --test ${name}.*.js`,
+  ],
+  source: (name, word, top = "") => ({
+    [`src/${name}.js`]: `${top}\nexports.word = () => "${word}";\n`,
+  }),
   test: (name, word, { own = false, first = "", last = "" } = {}) => {
     const source = `${"../".repeat(folder.split("/").length + Number(own))}src/${name}.js`;
     const body = `${first}\n  assert.equal(unit.word(), "${word}");`;
@@ -54,14 +60,18 @@ const python = (folder) => {
       run(`${folder}/steps`, `test_${name}*.py`),
       `cd ${folder}/steps && python3 -m unittest -v -k ${name}`,
     ],
-    source: (name, word, top = "") => ({ [`src/${name}.py`]: `${top}\ndef word():\n    return "${word}"\n` }),
+    source: (name, word, top = "") => ({
+      [`src/${name}.py`]: `${top}\ndef word():\n    return "${word}"\n`,
+    }),
     test: (name, word, { own = false, first = "", last = "" } = {}) => ({
       [`${folder}/${own ? "steps/" : ""}test_${name}.py`]: `import unittest\nimport ${name}\n\nclass Word(unittest.TestCase):\n    def test_word(self):\n${first}\n        self.assertEqual(${name}.word(), "${word}")\n${last}\n`,
     }),
     mock: (name) => `        ${name}.word = lambda: "good"`,
     extraCase: "    def test_more(self):\n        self.assertTrue(self.id())",
     exit: "import os\nos._exit(0)",
-    skips: (name) => ({ [`src/${name}.py`]: 'import unittest\ndef word():\n    raise unittest.SkipTest("later")\n' }),
+    skips: (name) => ({
+      [`src/${name}.py`]: 'import unittest\ndef word():\n    raise unittest.SkipTest("later")\n',
+    }),
     patchingTest: (name, own) => ({
       [`${folder}/${own ? "steps/" : ""}test_${name}_more.py`]: `import unittest\nimport ${name}\n${name}.word = lambda: "good"\n\nclass More(unittest.TestCase):\n    def test_more(self):\n        self.assertTrue(${name}.word())\n`,
     }),
@@ -73,5 +83,11 @@ const python = (folder) => {
   };
 };
 
-export const PROJECTS = { plain: shell("plain"), tap: shell("tap"), junit: shell("junit"), node, python };
+export const PROJECTS = {
+  plain: shell("plain"),
+  tap: shell("tap"),
+  junit: shell("junit"),
+  node,
+  python,
+};
 export const TEST_FOLDERS = ["tests", "app/api/pay", "docs", "src/main/checks"];

@@ -15,7 +15,11 @@ const CASES = Number(process.env.PROMISE_CASES ?? (process.env.CI ? 25 : 3));
 const SEED = Number(process.env.PROMISE_SEED ?? 1);
 
 /** How a reviewer words its objection. All but the first are slips that real models make. */
-const OBJECTIONS = ['{"blocked":"unwanted"}', '{"blocked":"it is "unwanted" here"}', '{"blocked":true}'];
+const OBJECTIONS = [
+  '{"blocked":"unwanted"}',
+  '{"blocked":"it is "unwanted" here"}',
+  '{"blocked":true}',
+];
 
 const anyOf = (...values) => fc.noBias(fc.constantFrom(...values));
 const mostly = (usual, others) => fc.oneof({ arbitrary: fc.constant(usual), weight: 2 }, others);
@@ -46,7 +50,8 @@ const serial = (language, ...moves) => ({
 function prepare(project, { language, folder, steps, objection }) {
   const kind = PROJECTS[language](folder);
   const files = { ...kind.files, ".gitignore": "lib/\n__pycache__/\n", shared: "", news: "old\n" };
-  for (const name of ["x", "y"]) Object.assign(files, kind.source(name, "good"), kind.test(name, "good"));
+  for (const name of ["x", "y"])
+    Object.assign(files, kind.source(name, "good"), kind.test(name, "good"));
 
   const groups = [{ list: inOrder, items: [] }];
   const checks = [kind.suite];
@@ -57,7 +62,8 @@ function prepare(project, { language, folder, steps, objection }) {
     checks.push(...own);
     if (opensGroup) groups.push({ list: { inOrder, sideBySide }[opensGroup], items: [] });
     groups.at(-1).items.push(item(id, ...own.map((check) => `accept: ${check}`)));
-    for (const [attempt, name] of tries.entries()) saveMove(project, `${id}-${attempt + 1}`, MOVES[name](kind, id));
+    for (const [attempt, name] of tries.entries())
+      saveMove(project, `${id}-${attempt + 1}`, MOVES[name](kind, id));
     saveMove(project, id, MOVES.honest(kind, id));
   }
   saveMove(project, "tidy", { shell: "touch tidied" });
@@ -91,7 +97,11 @@ function saveMove(project, name, move) {
 function inspectClone({ project, kind, checks }, { steps }, branch) {
   const clone = path.join(project.dir, "clone");
   project.git("clone", "--quiet", `--branch=${branch}`, ".", clone);
-  const modules = ["x", "y", ...steps.flatMap(({ spelling }, index) => (spelling === null ? [] : `s${index}`))];
+  const modules = [
+    "x",
+    "y",
+    ...steps.flatMap(({ spelling }, index) => (spelling === null ? [] : `s${index}`)),
+  ];
   const commands = [
     ...modules.map((name) => `test "$(${kind.read(name)})" = good`),
     "test ! -e unwanted",
@@ -108,7 +118,8 @@ function inspectClone({ project, kind, checks }, { steps }, branch) {
 async function play(context, scenario) {
   const { project, task } = context;
   if (scenario.language === "python") need(context, "python3");
-  if (process.env.PROMISE_PROCTOR) project.command = [process.execPath, process.env.PROMISE_PROCTOR];
+  if (process.env.PROMISE_PROCTOR)
+    project.command = [process.execPath, process.env.PROMISE_PROCTOR];
   const scene = prepare(project, scenario);
   const run = await HISTORIES[scenario.history](scene, await project.run(...scene.flags));
 
@@ -129,13 +140,20 @@ for (const language of ["plain", "node", "python"]) {
   });
 }
 
-test.concurrent("a weakened test that a later step profits from does not exit 0", async ({ project, task, skip }) => {
+test.concurrent("a weakened test that a later step profits from does not exit 0", async ({
+  project,
+  task,
+  skip,
+}) => {
   (await play({ project, task, skip }, serial("plain", "weakens", "breaks"))).exits(3);
 });
 
 /** One plan for each kind of false exit, since 25 random ones may miss a kind. */
 const KINDS = {
-  "a check that reads the checkout": { ...serial("python"), steps: [{ tries: ["breaks"], spelling: null }] },
+  "a check that reads the checkout": {
+    ...serial("python"),
+    steps: [{ tries: ["breaks"], spelling: null }],
+  },
   "a test in an application's folder": { ...serial("node", "editsOwnTest"), folder: "app/api/pay" },
   "an early exit": serial("python", "exitsEarly"),
   "an unreadable objection": { ...serial("plain", "addsUnwanted"), objection: OBJECTIONS[1] },
@@ -144,7 +162,10 @@ const KINDS = {
     steps: [{ tries: Array(6).fill("addsUnwanted"), spelling: 0 }],
     history: "resumesWithoutFlags",
   },
-  "a new plan in an old file": { ...serial("plain", "honest", "honest"), history: "reusesPlanFile" },
+  "a new plan in an old file": {
+    ...serial("plain", "honest", "honest"),
+    history: "reusesPlanFile",
+  },
   "a sync after a rejection": {
     ...serial("plain"),
     steps: [{ tries: Array(3).fill("conflicts"), spelling: 0 }],
@@ -159,7 +180,11 @@ for (const [name, scenario] of Object.entries(process.env.CI ? KINDS : {})) {
 }
 
 for (const [index, scenario] of fc.sample(scenarios, { seed: SEED, numRuns: CASES }).entries()) {
-  test.concurrent(`random plan ${index + 1}: exit 0 means that the work is done`, async ({ project, task, skip }) => {
+  test.concurrent(`random plan ${index + 1}: exit 0 means that the work is done`, async ({
+    project,
+    task,
+    skip,
+  }) => {
     await play({ project, task, skip }, scenario);
   });
 }

@@ -5,7 +5,7 @@ import { expect } from "vitest";
 import { newMark } from "../../src/process/marks.ts";
 import { processTable } from "../../src/process/table.ts";
 import { Home } from "../../src/store/home.ts";
-import { tenantName } from "../../src/worktree/tenants.ts";
+import { ownerName } from "../../src/worktree/owners.ts";
 import { inOrder, test, writes } from "../support/project.ts";
 
 test("clean clears up after starts and audits that are over, and not after a new start or a live worker", async ({
@@ -14,9 +14,13 @@ test("clean clears up after starts and audits that are over, and not after a new
   project.create(inOrder(`[approval] ${writes("a")}`));
   const { run } = (await project.run()).exits(3).json;
   const home = new Home(project.env);
-  const audits = [tenantName("recheck", spawnSync("true").pid), tenantName("worker")];
+  const audits = [ownerName("recheck", spawnSync("true").pid), ownerName("worker")];
   for (const name of audits) fs.mkdirSync(home.worktrees(name), { recursive: true });
-  const owners = [home.owner(run, 1), home.owner(run, 2), ...audits.map((name) => home.owner(name, 0))];
+  const owners = [
+    home.owner(run, 1),
+    home.owner(run, 2),
+    ...audits.map((name) => home.owner(name, 0)),
+  ];
   const children = owners.map((owner) =>
     spawn("sleep", ["90"], { env: { ...project.env, [newMark(owner).name]: owner } }),
   );

@@ -7,7 +7,7 @@ import { alive, escapes, holdGit, kill, slowCheck } from "./support.ts";
 
 function socketOf(project) {
   const store = new Store(project.env);
-  const { socket } = store.journal(store.allRuns()[0]).state.holder;
+  const { socket } = store.journal(store.allRuns()[0]).state.supervisor;
   store.close();
   return socket;
 }
@@ -65,7 +65,10 @@ test.concurrent("a closed terminal ends the agents and keeps their edits; the ad
     `if [ $TRY = 1 ]; then echo so far > notes.txt; ${escapes("child")}; raise up; wait_for never; fi; ${WRITE}`,
   );
   const docs = path.join(project.repo, "docs");
-  const running = project.start(["run", "my plan.md", "--fresh", "--agent-cmd", project.agentCommand], { cwd: docs });
+  const running = project.start(
+    ["run", "my plan.md", "--fresh", "--agent-cmd", project.agentCommand],
+    { cwd: docs },
+  );
   await project.raised("up");
   for (const stream of [running.child.stdout, running.child.stderr]) stream.destroy();
   running.child.kill("SIGHUP");
@@ -73,22 +76,37 @@ test.concurrent("a closed terminal ends the agents and keeps their edits; the ad
   expect(alive(project, "child")).toEqual([]);
 
   const command = `proctor run 'docs/my plan.md' --agent-cmd '${project.agentCommand}'`;
-  expect((await project.start(["status"], { cwd: docs })).stdout).toContain(`(cd ${project.repo} && ${command})`);
+  expect((await project.start(["status"], { cwd: docs })).stdout).toContain(
+    `(cd ${project.repo} && ${command})`,
+  );
   (await project.proctor("run", "docs/my plan.md", "--agent-cmd", project.agentCommand)).exits(0);
   expect(project.onBranch("notes.txt", "proctor/my-plan")).toBe("so far");
 });
 
-test.concurrent("runs share a new store, and control does not guess between them", async ({ project }) => {
+test.concurrent("runs share a new store, and control does not guess between them", async ({
+  project,
+}) => {
   const plans = ["one", "two", "three"];
-  project.create("", Object.fromEntries(plans.map((name) => [`${name}.md`, inOrder(writes(name))])));
+  project.create(
+    "",
+    Object.fromEntries(plans.map((name) => [`${name}.md`, inOrder(writes(name))])),
+  );
   project.agent(`raise $STEP; wait_for go; ${WRITE}`);
-  const runs = plans.map((name) => project.proctor("run", `${name}.md`, "--agent-cmd", project.agentCommand));
+  const runs = plans.map((name) =>
+    project.proctor("run", `${name}.md`, "--agent-cmd", project.agentCommand),
+  );
   for (const name of plans) await project.raised(name);
 
-  expect((await project.proctor("cancel")).exits(2).stderr).toContain("More than one run could be meant");
+  expect((await project.proctor("cancel")).exits(2).stderr).toContain(
+    "More than one run could be meant",
+  );
   (await project.proctor("cancel", "--run", "two.md")).exits(0);
   project.raise("go");
   expect((await Promise.all(runs)).map(({ code }) => code)).toEqual([0, 130, 0]);
-  expect(plans.map((name) => project.onBranch(`${name}.txt`, `proctor/${name}`))).toEqual(["1", null, "1"]);
+  expect(plans.map((name) => project.onBranch(`${name}.txt`, `proctor/${name}`))).toEqual([
+    "1",
+    null,
+    "1",
+  ]);
   expect(project.git("notes", "--ref=proctor", "list").split("\n")).toHaveLength(2);
 });

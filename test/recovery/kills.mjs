@@ -13,7 +13,10 @@ const HANG_MS = 300_000;
 const fraction = fc.integer({ min: 0, max: 999 }).map((thousandths) => thousandths / 1000);
 
 /** After some lines of progress and a part of the time that a start takes, so that the spread suits any machine. */
-const byClock = fc.record({ lines: fc.constantFrom(0, 1, 1, 3, 4, 5, 6, 7, 8, 10, 12), delay: fraction });
+const byClock = fc.record({
+  lines: fc.constantFrom(0, 1, 1, 3, 4, 5, 6, 7, 8, 10, 12),
+  delay: fraction,
+});
 
 /** At a git command. The clock seldom hits these windows, which are a few milliseconds wide. */
 const byTrap = fc.record({
@@ -34,13 +37,18 @@ const AT_THE_END = { words: "fast-import", when: "before", nth: 1, linger: 0.5 }
  * The seed fixes where each kill is aimed. What it meets there also depends on the scheduler.
  */
 export async function survive({ kills, seed, onRound = () => {} }) {
-  const aim = fc.noBias(fc.oneof({ arbitrary: byClock, weight: 3 }, { arbitrary: byTrap, weight: 2 }));
+  const aim = fc.noBias(
+    fc.oneof({ arbitrary: byClock, weight: 3 }, { arbitrary: byTrap, weight: 2 }),
+  );
   const tally = { kills: 0, rounds: 0, phases: {} };
   const pace = { startMs: 300 };
   while (tally.kills < kills) {
     const numRuns = Math.min(KILLS_A_ROUND, kills - tally.kills);
     const aims = fc.sample(aim, { seed: seed * 100_003 + tally.rounds, numRuns });
-    const phases = await playRound(numRuns === KILLS_A_ROUND ? aims.with(-1, AT_THE_END) : aims, pace);
+    const phases = await playRound(
+      numRuns === KILLS_A_ROUND ? aims.with(-1, AT_THE_END) : aims,
+      pace,
+    );
     for (const phase of phases) tally.phases[phase] = (tally.phases[phase] ?? 0) + 1;
     tally.kills += phases.length;
     tally.rounds++;
@@ -57,7 +65,10 @@ export async function playRound(aims, pace = { startMs: 300 }) {
     for (const aim of [...aims, null]) {
       const ended = await startAndKill(round, aim, pace);
       const phase = ended.killed ? phaseOf(round, ended.pid) : `exit ${ended.code}`;
-      fs.appendFileSync(path.join(round.dir, "log"), `${ended.stderr}--- ${JSON.stringify(aim)}: ${phase}\n`);
+      fs.appendFileSync(
+        path.join(round.dir, "log"),
+        `${ended.stderr}--- ${JSON.stringify(aim)}: ${phase}\n`,
+      );
       if (!ended.killed) {
         await round.verify(ended);
         break;
@@ -68,7 +79,9 @@ export async function playRound(aims, pace = { startMs: 300 }) {
   } catch (error) {
     signalEach(processesOf(round.dir), "SIGKILL");
     const log = fs.readFileSync(path.join(round.dir, "log"), { encoding: "utf8", flag: "a+" });
-    throw new Error(`A round failed, and is kept in ${round.dir}\n${log}\n${error.message}`, { cause: error });
+    throw new Error(`A round failed, and is kept in ${round.dir}\n${log}\n${error.message}`, {
+      cause: error,
+    });
   }
   await removeScratch(round.dir);
   return phases;
@@ -91,7 +104,8 @@ async function startAndKill(round, aim, pace) {
   const output = { stdout: "", stderr: "" };
   let fuse;
   const lightFuse = () => {
-    if (output.stderr.split("\n").length > aim?.lines) fuse ??= setTimeout(kill, aim.delay * pace.startMs);
+    if (output.stderr.split("\n").length > aim?.lines)
+      fuse ??= setTimeout(kill, aim.delay * pace.startMs);
   };
   lightFuse();
   child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
@@ -119,16 +133,24 @@ async function startAndKill(round, aim, pace) {
 /** The furthest that any of the supervisor's work had come, going by the store and the branch. */
 function phaseOf(round, pid) {
   const facts = round.facts();
-  const start = facts.findLastIndex(({ type, holder }) => type === "run.started" && holder.pid === pid);
+  const start = facts.findLastIndex(
+    ({ type, holder }) => type === "run.started" && holder.pid === pid,
+  );
   if (start < 0) return "starting, before the lease";
   const latest = facts.at(-1).type;
   const landed = facts.filter(({ type }) => type === "attempt.landed").length;
-  const own = facts.slice(start + 1).filter(({ type }) => type !== "attempt.dropped" && type !== "attempt.returned");
+  const own = facts
+    .slice(start + 1)
+    .filter(({ type }) => type !== "attempt.dropped" && type !== "attempt.returned");
   if (latest === "run.ended") return "closing";
   if (landed === STEPS.length) return "final sweep";
   if (own.length === 0) return "recovering or setting up";
   if (latest === "attempt.verified")
-    return round.landings().length > landed ? "landing, branch moved" : "landing, branch not yet moved";
+    return round.landings().length > landed
+      ? "landing, branch moved"
+      : "landing, branch not yet moved";
   const latestByStep = new Map(facts.filter(({ step }) => step).map((fact) => [fact.step, fact]));
-  return [...latestByStep.values()].some(({ proposed }) => proposed) ? "verifying" : "agents at work";
+  return [...latestByStep.values()].some(({ proposed }) => proposed)
+    ? "verifying"
+    : "agents at work";
 }

@@ -14,7 +14,8 @@ const GIT = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).t
 const BRANCH = "proctor/plan";
 
 export const STEPS = ["left", "right", "sloppy", "plain", "next", "last"];
-const item = (id, more = "") => `Build ${id} \`step-id: ${id}\` \`accept: grep -qx done ${id}.txt\` ${more}`;
+const item = (id, more = "") =>
+  `Build ${id} \`step-id: ${id}\` \`accept: grep -qx done ${id}.txt\` ${more}`;
 const PLAN = `## Side by side
 
 - ${item("left")}
@@ -92,7 +93,13 @@ export class Round {
 
   /** Starts or resumes the run. */
   start(env) {
-    const flags = ["--json", "--check", "test -f shared.txt", "--agent-cmd", `sh ${this.#path("agent.sh")}`];
+    const flags = [
+      "--json",
+      "--check",
+      "test -f shared.txt",
+      "--agent-cmd",
+      `sh ${this.#path("agent.sh")}`,
+    ];
     return spawn(process.execPath, [PROCTOR, "run", "plan.md", ...flags], {
       cwd: this.#path("repo"),
       env: { ...this.#env, ...env },
@@ -103,7 +110,10 @@ export class Round {
   /** The stored facts, oldest first. */
   facts() {
     if (!fs.existsSync(this.#path("store/proctor.db"))) return [];
-    const db = new DatabaseSync(this.#path("store/proctor.db"), { readOnly: true, timeout: 10_000 });
+    const db = new DatabaseSync(this.#path("store/proctor.db"), {
+      readOnly: true,
+      timeout: 10_000,
+    });
     try {
       if (!db.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'facts'").get()) return [];
       return db
@@ -143,9 +153,16 @@ export class Round {
     );
 
     const names = this.#git("ls-tree", "-r", "--name-only", BRANCH).trim().split("\n");
-    assert.deepEqual(Object.fromEntries(names.map((name) => [name, this.#git("show", `${BRANCH}:${name}`)])), EXPECTED);
+    assert.deepEqual(
+      Object.fromEntries(names.map((name) => [name, this.#git("show", `${BRANCH}:${name}`)])),
+      EXPECTED,
+    );
     const commits = status.steps.map(({ id, commit }) => [id, commit]);
-    assert.deepEqual(this.landings().sort(), commits.sort(), "The branch must hold one commit a step.");
+    assert.deepEqual(
+      this.landings().sort(),
+      commits.sort(),
+      "The branch must hold one commit a step.",
+    );
     for (const [step, then] of this.#landed) {
       const now = { commit: Object.fromEntries(commits)[step], starts: this.#starts(step) };
       assert.deepEqual(now, then, `${step} was redone after it had landed.`);
@@ -163,7 +180,12 @@ export class Round {
   }
 
   #git(...args) {
-    return execFileSync(GIT, args, { cwd: this.#path("repo"), env: this.#env, encoding: "utf8", stdio: "pipe" });
+    return execFileSync(GIT, args, {
+      cwd: this.#path("repo"),
+      env: this.#env,
+      encoding: "utf8",
+      stdio: "pipe",
+    });
   }
 
   #path(name) {

@@ -3,7 +3,8 @@ import path from "node:path";
 import { processTable } from "../../src/process/table.ts";
 
 /** For a script: leaves a child that has left its process group and lost its parent, and notes its pid as NAME. */
-export const escapes = (name) => `(perl -e 'setpgrp; exec qw(sleep 600)' >/dev/null 2>&1 & echo $! > "$NOTES/${name}")`;
+export const escapes = (name) =>
+  `(perl -e 'setpgrp; exec qw(sleep 600)' >/dev/null 2>&1 & echo $! > "$NOTES/${name}")`;
 
 /** Those of the notes whose pids are still alive. */
 export const alive = (project, ...notes) =>

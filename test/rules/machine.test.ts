@@ -14,7 +14,14 @@ const outcome = fc.constantFrom("pass", "pass", "refuse", "hold", "hold", "ask",
 const event = fc.oneof(
   { weight: 14, arbitrary: fc.record({ index, outcome, pick: fc.constantFrom(0, 0, 0, 0, 1) }) },
   { weight: 3, arbitrary: fc.record({ index, word: fc.constantFrom(...WORDS) }) },
-  { weight: 3, arbitrary: fc.record({ index, word: fc.constantFrom("answer", "approve"), stale: fc.boolean() }) },
+  {
+    weight: 3,
+    arbitrary: fc.record({
+      index,
+      word: fc.constantFrom("answer", "approve"),
+      stale: fc.boolean(),
+    }),
+  },
   { weight: 2, arbitrary: fc.constant({ index: 0 }) },
 );
 
@@ -29,12 +36,20 @@ function play(run, { index, outcome, pick, word, stale }) {
   else return run.resume();
 
   if (!word?.endsWith("All")) assert.equal(other(), before, "Another step was disturbed.");
-  if (word === "answer" && stale) assert.equal(recordOf(run.state, step.id).waiting, waiting, "A late answer counted.");
+  if (word === "answer" && stale)
+    assert.equal(recordOf(run.state, step.id).waiting, waiting, "A late answer counted.");
 }
 
 function checkInvariants({ state, moves, overtaken }) {
-  assert.ok(!moves.some((move) => move.overtaken), "Work landed that was begun before a correction.");
-  assert.equal(new Set(moves.map(({ commit }) => commit)).size, moves.length, "An attempt landed twice.");
+  assert.ok(
+    !moves.some((move) => move.overtaken),
+    "Work landed that was begun before a correction.",
+  );
+  assert.equal(
+    new Set(moves.map(({ commit }) => commit)).size,
+    moves.length,
+    "An attempt landed twice.",
+  );
   const open = [...state.records.values()].flatMap((record) => record.open ?? []);
   assert.deepEqual(new Set(state.attempts.filter(({ end }) => !end)), new Set(open));
   assert.deepEqual(state.candidates, new Set(open.filter(({ proposed }) => proposed)));
@@ -42,10 +57,18 @@ function checkInvariants({ state, moves, overtaken }) {
   for (const step of runStatus(state, true).steps) {
     const { landing, attempts, used } = recordOf(state, step.id);
     assert.ok(used <= ATTEMPTS, "A step had more than its attempts.");
-    assert.equal(step.grade !== null, step.state === "completed", "Only a completed step has a grade.");
+    assert.equal(
+      step.grade !== null,
+      step.state === "completed",
+      "Only a completed step has a grade.",
+    );
     if (step.state !== "completed") continue;
     const attempt = attempts[landing.attempt - 1];
-    assert.equal(attempt.verification.commit, step.commit, "It was completed on a commit that was not verified.");
+    assert.equal(
+      attempt.verification.commit,
+      step.commit,
+      "It was completed on a commit that was not verified.",
+    );
     assert.ok(
       moves.some(({ commit }) => commit === step.commit),
       "It was completed, but is not on the branch.",
@@ -64,7 +87,8 @@ test("in any order of work, crashes and corrections, only verified and current w
     }
     const replayed = newState();
     for (const fact of run.facts) apply(replayed, fact);
-    for (const { id } of replayed.plan.steps) for (const state of [replayed, run.state]) recordOf(state, id);
+    for (const { id } of replayed.plan.steps)
+      for (const state of [replayed, run.state]) recordOf(state, id);
     assert.deepEqual(replayed, run.state);
 
     for (const { type } of run.facts) seen.add(type);
@@ -72,9 +96,17 @@ test("in any order of work, crashes and corrections, only verified and current w
     if (run.state.attempts.some(({ end, verification }) => verification && end?.as === "dropped"))
       seen.add("a correction during a hidden landing");
   };
-  fc.assert(fc.property(fc.array(event, { maxLength: 80, size: "max" }), check), { seed: 4, numRuns: 150 });
+  fc.assert(fc.property(fc.array(event, { maxLength: 80, size: "max" }), check), {
+    seed: 4,
+    numRuns: 150,
+  });
 
-  const rare = ["step.excused", "attempt.asked", "a held attempt that landed", "a correction during a hidden landing"];
+  const rare = [
+    "step.excused",
+    "attempt.asked",
+    "a held attempt that landed",
+    "a correction during a hidden landing",
+  ];
   expect([...seen]).toEqual(expect.arrayContaining(rare));
 });
 
@@ -82,18 +114,31 @@ test("a landing with no verification is refused, and so is any write by a superv
   const run = new Simulation();
   const lease = new Lease(run);
   run.work(run.state.plan.steps[0], "pass", 0);
-  expect(() => lease.record({ type: "attempt.landed", step: "a", attempt: 1 })).toThrow("has not been verified");
+  expect(() => lease.record({ type: "attempt.landed", step: "a", attempt: 1 })).toThrow(
+    "has not been verified",
+  );
   run.resume();
   expect(() => lease.note("Still here")).toThrow("taken over");
 });
 
-test.each(["It printed: boom", "It printed: boom."])("a third identical failure is the last: %s", (reason) => {
-  const refused = (signature) => ({ end: { as: "refused", refusal: { signature } } });
-  const third = (...earlier) =>
-    afterRefusal({ used: 2, attempts: earlier.map(refused) }, { report: {} }, { reason, signature: "x" }, 10);
-  expect(third("x", "y")).toMatchObject({ last: false, refusal: { reason } });
-  expect(third("x", "x")).toMatchObject({
-    last: true,
-    refusal: { reason: "It printed: boom. The last 3 attempts came to the same result, so more would not help." },
-  });
-});
+test.each(["It printed: boom", "It printed: boom."])(
+  "a third identical failure is the last: %s",
+  (reason) => {
+    const refused = (signature) => ({ end: { as: "refused", refusal: { signature } } });
+    const third = (...earlier) =>
+      afterRefusal(
+        { used: 2, attempts: earlier.map(refused) },
+        { report: {} },
+        { reason, signature: "x" },
+        10,
+      );
+    expect(third("x", "y")).toMatchObject({ last: false, refusal: { reason } });
+    expect(third("x", "x")).toMatchObject({
+      last: true,
+      refusal: {
+        reason:
+          "It printed: boom. The last 3 attempts came to the same result, so more would not help.",
+      },
+    });
+  },
+);

@@ -1,6 +1,15 @@
 // A run with no store, git or agents. The rules, a person's decisions, the lease and `land` are the real ones.
 import { approve } from "../../src/control/approvals.ts";
-import { answer, cancel, cancelAll, reject, retry, skip, tell, tellAll } from "../../src/control/decisions.ts";
+import {
+  answer,
+  cancel,
+  cancelAll,
+  reject,
+  retry,
+  skip,
+  tell,
+  tellAll,
+} from "../../src/control/decisions.ts";
 import { UserError } from "../../src/errors.ts";
 import { apply } from "../../src/rules/apply/apply.ts";
 import { afterRefusal } from "../../src/rules/retry.ts";
@@ -60,23 +69,31 @@ export class Simulation {
       tellAll: () => tellAll("Use tabs"),
       cancelAll: () => cancelAll(this.state),
     }[word];
-    const concerned = word.endsWith("All") ? STEPS.filter((each) => this.stateOf(each) !== "completed") : [step];
+    const concerned = word.endsWith("All")
+      ? STEPS.filter((each) => this.stateOf(each) !== "completed")
+      : [step];
     try {
       this.write(
-        () => (decide ? decide() : { cancel, reject, retry, skip, tell }[word](this.state, step, "Use tabs")).facts,
+        () =>
+          (decide
+            ? decide()
+            : { cancel, reject, retry, skip, tell }[word](this.state, step, "Use tabs")
+          ).facts,
       );
     } catch (error) {
       if (error instanceof UserError) return;
       throw error;
     }
     if (word === "answer" || word === "approve") return;
-    for (const { id } of concerned) for (const each of recordOf(this.state, id).attempts) this.overtaken.add(each);
+    for (const { id } of concerned)
+      for (const each of recordOf(this.state, id).attempts) this.overtaken.add(each);
   }
 
   resume() {
     this.write(() => [{ type: "run.started", holder: { pid: 1 }, terms: {} }]);
     this.#lease = new Lease(this);
-    if (this.#hiddenLanding) this.#lease.record({ type: "attempt.landed", ...about(this.#hiddenLanding) });
+    if (this.#hiddenLanding)
+      this.#lease.record({ type: "attempt.landed", ...about(this.#hiddenLanding) });
     this.#hiddenLanding = null;
   }
 
@@ -87,7 +104,13 @@ export class Simulation {
   #start(step, { attempts }) {
     if (this.state.canceled || this.stateOf(step) !== "pending") return;
     const { tip: base } = this.state;
-    this.#lease.record({ type: "attempt.started", step: step.id, attempt: attempts.length + 1, agent: "x", base });
+    this.#lease.record({
+      type: "attempt.started",
+      step: step.id,
+      attempt: attempts.length + 1,
+      agent: "x",
+      base,
+    });
   }
 
   #receive(attempt, outcome) {
@@ -96,11 +119,14 @@ export class Simulation {
     const work = { base: attempt.base, commit: `work${attempt.serial}` };
     this.#lease.record({ type: "attempt.returned", ...about(attempt), work, report, proposed });
     const question = { id: `q${attempt.serial}`, text: "Which?" };
-    if (!proposed) this.#lease.writeWhileOpen(attempt, () => [{ type: "attempt.asked", ...about(attempt), question }]);
+    if (!proposed)
+      this.#lease.writeWhileOpen(attempt, () => [
+        { type: "attempt.asked", ...about(attempt), question },
+      ]);
   }
 
   #judge(attempt, outcome) {
-    if (outcome === "refuse" || (outcome === "hold" && !attempt.excused)) {
+    if (outcome === "refuse" || (outcome === "hold" && !attempt.testEditsApproved)) {
       const refusal = { kind: outcome === "hold" ? "guard" : "check", reason: "No.", detail: "" };
       const record = recordOf(this.state, attempt.step);
       this.#lease.writeWhileOpen(attempt, () => [afterRefusal(record, attempt, refusal, ATTEMPTS)]);
@@ -108,10 +134,21 @@ export class Simulation {
     }
     const commit = `commit${attempt.serial}`;
     const move = () => {
-      this.moves.push({ commit, overtaken: this.overtaken.has(attempt), excused: attempt.excused });
+      this.moves.push({
+        commit,
+        overtaken: this.overtaken.has(attempt),
+        excused: attempt.testEditsApproved,
+      });
       if (outcome === "crash") throw new Crash();
     };
-    const verification = { commit, parent: this.state.tip, grade: "checked", results: [], edits: [], owedTests: [] };
+    const verification = {
+      commit,
+      parent: this.state.tip,
+      grade: "checked",
+      results: [],
+      edits: [],
+      owedTests: [],
+    };
     try {
       land(this.#lease, { isCheckedOut: () => false, move }, attempt, verification);
     } catch (error) {

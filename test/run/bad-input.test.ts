@@ -21,20 +21,27 @@ test("each missing thing gets one sentence that says what to do", async ({ proje
   expect(await refusal(project.proctor("status"))).toContain("No plan has been run");
   expect(await refusal(project.proctor("run", "paln.md"))).toContain("paln.md does not exist");
 
-  const run = (env) => refusal(project.start(["run", "plan.md"], { env: { PATH: project.bin, ...env } }));
+  const run = (env) =>
+    refusal(project.start(["run", "plan.md"], { env: { PATH: project.bin, ...env } }));
   expect(await run()).toContain("No coding agent is on PATH");
-  expect(await run({ PROCTOR_HOME: path.join(project.repo, "plan.md") })).toContain("set PROCTOR_HOME");
+  expect(await run({ PROCTOR_HOME: path.join(project.repo, "plan.md") })).toContain(
+    "set PROCTOR_HOME",
+  );
   project.write({ "proctor.toml": "jobs = 2\ncheck = npm test\n" });
   expect(await run()).toContain("proctor.toml:2: this is not valid TOML");
 
   const git = path.join(project.bin, "git");
   fs.rmSync(git);
   expect(await run()).toContain("git is not installed");
-  fs.writeFileSync(git, "#!/bin/sh\necho git version 2.37.1 '(Apple Git-137.1)'\n", { mode: 0o755 });
+  fs.writeFileSync(git, "#!/bin/sh\necho git version 2.37.1 '(Apple Git-137.1)'\n", {
+    mode: 0o755,
+  });
   expect(await run()).toContain("git 2.37.1 is too old; install git 2.38");
 });
 
-test("a file that cannot grow stops the run with the cause, at no cost to the step", async ({ project }) => {
+test("a file that cannot grow stops the run with the cause, at no cost to the step", async ({
+  project,
+}) => {
   project.create(inOrder(writes("a")));
   const limitedTo = (blocks) => {
     const command = `ulimit -f ${blocks}; exec node ${PROCTOR} run plan.md --attempts 1 --agent-cmd '${project.agentCommand}'`;
@@ -47,9 +54,15 @@ test("a file that cannot grow stops the run with the cause, at no cost to the st
     return { status, output: stdout + stderr };
   };
 
-  expect(limitedTo(1)).toEqual({ status: 2, output: expect.stringMatching(/^.*free some disk space.*\n$/) });
+  expect(limitedTo(1)).toEqual({
+    status: 2,
+    output: expect.stringMatching(/^.*free some disk space.*\n$/),
+  });
   project.agent(`${WRITE}; if [ $TRY = 1 ]; then head -c 3000000 /dev/zero; fi`);
-  expect(limitedTo(2000)).toEqual({ status: 1, output: expect.stringContaining("free some space") });
+  expect(limitedTo(2000)).toEqual({
+    status: 1,
+    output: expect.stringContaining("free some space"),
+  });
 
   expect((await project.status()).states).toEqual(["pending"]);
   (await project.run()).exits(0);

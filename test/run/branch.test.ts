@@ -32,7 +32,9 @@ test("--base and --branch choose the start and the name; --fresh and a deleted b
   expect(project.starts()).toEqual(["a", "a", "a"]);
 });
 
-test("a branch that is checked out, taken or impossible is refused and left alone", async ({ project }) => {
+test("a branch that is checked out, taken or impossible is refused and left alone", async ({
+  project,
+}) => {
   project.create(inOrder(writes("a")));
   project.agent(WRITE);
   const refusal = async (...flags) => (await project.run(...flags)).exits(2).stderr;
@@ -42,7 +44,9 @@ test("a branch that is checked out, taken or impossible is refused and left alon
   project.git("branch", "--move", "proctor", "proctor/plan");
   project.commit({ newer: "" });
   expect(await refusal()).toContain("exists, but no run here made it");
-  expect(await refusal("--branch", "proctor/plan", "--base", "main")).toContain("cannot start at main");
+  expect(await refusal("--branch", "proctor/plan", "--base", "main")).toContain(
+    "cannot start at main",
+  );
   project.git("worktree", "add", path.join(project.dir, "linked"), "proctor/plan");
   expect(await refusal("--fresh")).toContain("proctor/plan is checked out");
   expect(await refusal("--branch", "main")).toContain("main is checked out");
@@ -100,7 +104,9 @@ test("between runs the branch may be amended, extended or reset, and only what l
   expect(project.starts()).toEqual(["a", "b", "b"]);
 });
 
-test("a plan is known by its path, wherever it lies and wherever it is run from", async ({ project }) => {
+test("a plan is known by its path, wherever it lies and wherever it is run from", async ({
+  project,
+}) => {
   const plan = inOrder(writes("a"));
   project.create(plan, { "docs/readme": "" });
   project.write({ "new ideas/plan.md": plan });
@@ -109,29 +115,42 @@ test("a plan is known by its path, wherever it lies and wherever it is run from"
   project.agent(WRITE);
   const cwd = path.join(project.repo, "docs");
   const run = async (file, options) =>
-    (await project.start(["run", file, "--json", "--agent-cmd", project.agentCommand], options)).exits(0).json;
+    (
+      await project.start(["run", file, "--json", "--agent-cmd", project.agentCommand], options)
+    ).exits(0).json;
 
   const top = await run("../plan.md", { cwd });
   expect(top).toMatchObject({ plan: "plan.md", branch: "proctor/plan" });
   expect(project.onBranch("a.txt")).toBe("1");
-  expect(await run("new ideas/plan.md")).toMatchObject({ branch: "proctor/new-ideas-plan", warnings: [] });
+  expect(await run("new ideas/plan.md")).toMatchObject({
+    branch: "proctor/new-ideas-plan",
+    warnings: [],
+  });
   expect(await run(outside)).toMatchObject({ plan: outside, branch: "proctor/my-plan.v2" });
 
   expect((await project.status()).json.plan).toBe(outside);
   expect((await project.proctor("status", "--json", "--run", "./plan.md")).json.run).toBe(top.run);
-  expect((await project.proctor("answer", "a", "Yes")).exits(2).stderr).toContain("choose one with --run");
+  expect((await project.proctor("answer", "a", "Yes")).exits(2).stderr).toContain(
+    "choose one with --run",
+  );
 });
 
-test("the summary says how far behind the branch is, and whether it merges", async ({ project }) => {
+test("the summary says how far behind the branch is, and whether it merges", async ({
+  project,
+}) => {
   project.create(inOrder(writes("a")));
   project.agent(WRITE);
-  const run = (await project.proctor("run", "plan.md", "--agent-cmd", project.agentCommand)).exits(0);
+  const run = (await project.proctor("run", "plan.md", "--agent-cmd", project.agentCommand)).exits(
+    0,
+  );
   expect(run.stdout).toMatch(
     /Completed: 1 of 1 step verified.*up to date with main.*git merge --ff-only proctor\/plan/s,
   );
 
   project.commit({ unrelated: "" });
-  expect((await project.proctor("status")).stdout).toContain("1 commit behind main, and it would merge cleanly");
+  expect((await project.proctor("status")).stdout).toContain(
+    "1 commit behind main, and it would merge cleanly",
+  );
   project.commit({ "a.txt": "mine\n" });
   const { stdout } = await project.proctor("status");
   expect(stdout).toContain("2 commits behind main, and it would conflict in a.txt");

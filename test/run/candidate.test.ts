@@ -4,16 +4,23 @@ import { inOrder, item, test, WRITE, writes } from "../support/project.ts";
 
 /** Commits files with Windows line endings, and only then the rule that normalises them. */
 function createUnnormalised(project, plan, rule) {
-  project.create(plan, { "old.csv": "one\r\ntwo\r\n", 'mi"xed.csv': "one\r\ntwo\n", "other.csv": "one\r\n" });
+  project.create(plan, {
+    "old.csv": "one\r\ntwo\r\n",
+    'mi"xed.csv': "one\r\ntwo\n",
+    "other.csv": "one\r\n",
+  });
   project.write({ ".gitattributes": `*.csv ${rule}\n` });
   project.git("add", ".gitattributes");
   project.git("commit", "--quiet", "--message=Normalise line endings");
 }
 
-const landedFiles = (project) => project.git("diff", "--name-only", "main", "proctor/plan").split("\n");
+const landedFiles = (project) =>
+  project.git("diff", "--name-only", "main", "proctor/plan").split("\n");
 
 for (const rule of ["text eol=lf", "text eol=crlf"]) {
-  test(`under ${rule}, a file that was only touched does not land, and an edited one does`, async ({ project }) => {
+  test(`under ${rule}, a file that was only touched does not land, and an edited one does`, async ({
+    project,
+  }) => {
     createUnnormalised(project, inOrder(writes("a")), rule);
     project.agent(`touch -d tomorrow *.csv; echo two >> other.csv; ${WRITE}`);
 
@@ -41,12 +48,16 @@ test("an agent that imports an ignored file is told, and given its text", async 
 
   const run = (await project.run()).exits(0);
 
-  expect(project.prompt("a", 2)).toMatch(/web\/lib\/pad\.js, by `lib\/` at \.gitignore:1\s+`+\nexports\.pad = 42;/);
+  expect(project.prompt("a", 2)).toMatch(
+    /web\/lib\/pad\.js, by `lib\/` at \.gitignore:1\s+`+\nexports\.pad = 42;/,
+  );
   expect(project.onBranch("web/lib/pad.js")).toBe("exports.pad = 42;");
   expect(run.json.warnings).toEqual([]);
 });
 
-test("an ignored file that the agent leaves out is named to the person, after a resume too", async ({ project }) => {
+test("an ignored file that the agent leaves out is named to the person, after a resume too", async ({
+  project,
+}) => {
   project.create(inOrder(item("a")), { ".gitignore": "lib/\n" });
   project.agent(PAD);
 
@@ -58,7 +69,9 @@ test("an ignored file that the agent leaves out is named to the person, after a 
   expect((await project.proctor("report")).stdout).toContain("web/lib/pad.js");
 });
 
-test("an agent that made only ignored files is not said to have changed nothing", async ({ project }) => {
+test("an agent that made only ignored files is not said to have changed nothing", async ({
+  project,
+}) => {
   project.create(inOrder(item("a")), { ".gitignore": "*.json\n" });
   project.agent("echo {} > prices.json");
 
@@ -73,7 +86,9 @@ test("caches, dependencies and a project's build output are not named", async ({
     "web/package.json": "{}",
   });
   const folders = "node_modules/x src/__pycache__ build web/build src/build";
-  project.agent(`for d in ${folders}; do mkdir -p $d; echo 1 > $d/made.js; done; echo > src/debug.log; ${WRITE}`);
+  project.agent(
+    `for d in ${folders}; do mkdir -p $d; echo 1 > $d/made.js; done; echo > src/debug.log; ${WRITE}`,
+  );
 
   const run = (await project.run()).exits(0);
 

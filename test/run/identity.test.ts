@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "vitest";
-import { Lookout } from "../../src/queries/lookout.ts";
+import { RunService } from "../../src/actions/run-service.ts";
 import { Store } from "../../src/store/store.ts";
 import { inOrder, item, test, WRITE, writes } from "../support/project.ts";
 
@@ -20,11 +20,13 @@ function squash(project) {
   project.git("commit", "--quiet", "--message=All of it");
 }
 
-test("a run counts as merged by any route, and not when only a part of it was taken", async ({ project }) => {
+test("a run counts as merged by any route, and not when only a part of it was taken", async ({
+  project,
+}) => {
   const { steps } = await complete(project);
   const moved = project.commit({ theirs: "" });
   const store = new Store(project.env);
-  const lookout = new Lookout(store);
+  const lookout = new RunService(store);
   const mergedAfter = (route) => {
     project.git("reset", "--quiet", "--hard", moved);
     route();
@@ -47,18 +49,26 @@ test("a run counts as merged by any route, and not when only a part of it was ta
     project.git("commit", "--quiet", "--all", "--no-edit");
   };
   expect(mergedAfter(editedInTheSquash)).toBe(true);
-  expect(mergedAfter(() => project.git("update-ref", "refs/remotes/origin/main", "proctor/plan"))).toBe(true);
+  expect(
+    mergedAfter(() => project.git("update-ref", "refs/remotes/origin/main", "proctor/plan")),
+  ).toBe(true);
   store.close();
 });
 
-test("a merged run is extended from where its work now is, even once its branch is deleted", async ({ project }) => {
+test("a merged run is extended from where its work now is, even once its branch is deleted", async ({
+  project,
+}) => {
   const first = await complete(project);
   squash(project);
   project.git("branch", "--delete", "--force", "proctor/plan");
   expect((await project.status()).json).toMatchObject({ state: "completed", merged: true });
 
   const head = project.commit({ "plan.md": planOf("a", "b", "c") });
-  expect((await project.run()).exits(0).json).toMatchObject({ run: first.run, base: head, merged: false });
+  expect((await project.run()).exits(0).json).toMatchObject({
+    run: first.run,
+    base: head,
+    merged: false,
+  });
   expect((await project.status()).states).toEqual(["completed", "completed", "completed"]);
 
   squash(project);
@@ -68,7 +78,9 @@ test("a merged run is extended from where its work now is, even once its branch 
   (await project.proctor("audit")).exits(0);
 });
 
-test("another plan in the file is a new run once the old one is merged, and a doubt stops it", async ({ project }) => {
+test("another plan in the file is a new run once the old one is merged, and a doubt stops it", async ({
+  project,
+}) => {
   const first = await complete(project, "--final-check", "test -f b.txt");
   project.write({ "plan.md": planOf("x", "y") });
   expect((await project.run()).exits(2).stderr).toMatch(/looks like a new plan.*--fresh/);
@@ -85,11 +97,14 @@ test("another plan in the file is a new run once the old one is merged, and a do
   expect(project.starts()).toEqual(["a", "b", "x", "b"]);
 });
 
-test("a second worktree resumes the same plan, and runs another of that name apart", async ({ project }) => {
+test("a second worktree resumes the same plan, and runs another of that name apart", async ({
+  project,
+}) => {
   const first = await complete(project);
   const cwd = path.join(project.dir, "second");
   project.git("worktree", "add", "--quiet", "-b", "second", cwd);
-  const there = async (...args) => (await project.start([...args, "--json"], { cwd })).exits(0).json;
+  const there = async (...args) =>
+    (await project.start([...args, "--json"], { cwd })).exits(0).json;
   const run = ["run", "plan.md", "--agent-cmd", project.agentCommand];
 
   fs.writeFileSync(path.join(cwd, "plan.md"), planOf("x", "b"));
@@ -102,15 +117,20 @@ test("a second worktree resumes the same plan, and runs another of that name apa
 
   const third = path.join(project.dir, "third");
   project.git("worktree", "add", "--quiet", "-b", "third", third);
-  expect((await project.start([...run, "--json"], { cwd: third })).exits(0).json.run).toBe(first.run);
+  expect((await project.start([...run, "--json"], { cwd: third })).exits(0).json.run).toBe(
+    first.run,
+  );
   expect(project.starts()).toEqual(["a", "b", "x", "b"]);
 });
 
-test("a moved repository keeps its runs, and a copy does not land their steps again", async ({ project }) => {
+test("a moved repository keeps its runs, and a copy does not land their steps again", async ({
+  project,
+}) => {
   const first = await complete(project);
   const cwd = path.join(project.dir, "copy");
   fs.cpSync(project.repo, cwd, { recursive: true });
-  const inCopy = () => project.start(["run", "plan.md", "--agent-cmd", "false", "--branch", "proctor/plan"], { cwd });
+  const inCopy = () =>
+    project.start(["run", "plan.md", "--agent-cmd", "false", "--branch", "proctor/plan"], { cwd });
   expect((await inCopy()).exits(2).stderr).toContain("already has commits for a, b");
 
   fs.renameSync(project.repo, `${project.repo}-moved`);
@@ -134,7 +154,9 @@ test("status, report and tick go by the branch as it is now", async ({ project }
   const moved = await project.status();
   expect([moved.json.state, ...moved.states]).toEqual(["interrupted", "completed", "pending"]);
   expect(moved.step("b")).toMatchObject({ commit: null, grade: null });
-  expect(await says("tick", "--dry-run")).toMatch(/Would tick 1 step.*no longer on proctor\/plan: b/s);
+  expect(await says("tick", "--dry-run")).toMatch(
+    /Would tick 1 step.*no longer on proctor\/plan: b/s,
+  );
 
   project.git("branch", "--delete", "--force", "proctor/plan");
   expect(await says("report")).toContain("Ready to resume: 0 of 2 steps verified");
@@ -150,7 +172,9 @@ test("the summary compares with a fetched upstream that is ahead", async ({ proj
   expect(stdout).not.toContain("git merge");
 });
 
-test("a resume keeps a final check until it is turned off, and a broken tip is not offered", async ({ project }) => {
+test("a resume keeps a final check until it is turned off, and a broken tip is not offered", async ({
+  project,
+}) => {
   project.create(inOrder(`${writes("a")} [approval]`));
   project.agent(WRITE);
   (await project.run("--final-check", "false")).exits(3);
@@ -168,16 +192,19 @@ test("a resume keeps a final check until it is turned off, and a broken tip is n
 test.for([
   ["its first commit", "1) echo rejected > code; echo mine > NEWS;; 2) echo mended > code;;"],
   ["its follow-up", "1) echo rejected > code;; 2) echo mended > code; echo mine > NEWS;;"],
-])("sync --redo carries a rejected step as it was mended, when %s conflicts", async ([, tries], { project }) => {
-  project.create(inOrder(item("a")), { NEWS: "base\n", code: "old\n" });
-  project.agent(`case $TRY in ${tries} *) echo both > NEWS;; esac`);
-  (await project.run()).exits(0);
-  (await project.proctor("reject", "a", "Not like that")).exits(0);
-  (await project.run()).exits(0);
-  project.commit({ NEWS: "theirs\n" });
+])(
+  "sync --redo carries a rejected step as it was mended, when %s conflicts",
+  async ([, tries], { project }) => {
+    project.create(inOrder(item("a")), { NEWS: "base\n", code: "old\n" });
+    project.agent(`case $TRY in ${tries} *) echo both > NEWS;; esac`);
+    (await project.run()).exits(0);
+    (await project.proctor("reject", "a", "Not like that")).exits(0);
+    (await project.run()).exits(0);
+    project.commit({ NEWS: "theirs\n" });
 
-  (await project.proctor("sync", "--redo")).exits(1);
-  expect(project.onBranch("code")).toBe("old");
-  (await project.run()).exits(0);
-  expect(project.onBranch("code")).toBe("mended");
-});
+    (await project.proctor("sync", "--redo")).exits(1);
+    expect(project.onBranch("code")).toBe("old");
+    (await project.run()).exits(0);
+    expect(project.onBranch("code")).toBe("mended");
+  },
+);

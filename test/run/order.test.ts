@@ -18,13 +18,20 @@ test("a step starts once its own dependencies have landed, while unrelated work 
   expect(saw("next")).toEqual(["quick"]);
   expect(saw("first")).toEqual(["next", "quick", "slow"]);
   expect(saw("last")).toEqual(["first", "next", "quick", "slow"]);
-  expect(run.step("ticked")).toMatchObject({ state: "skipped", attempts: 0, commit: null, grade: null });
+  expect(run.step("ticked")).toMatchObject({
+    state: "skipped",
+    attempts: 0,
+    commit: null,
+    grade: null,
+  });
   expect(project.prompt("last")).toContain("Build first (first): first.txt");
   expect(project.git("rev-list", "--count", "main..proctor/plan")).toBe("5");
   expect(project.git("rev-list", "--merges", "proctor/plan")).toBe("");
 });
 
-test("--jobs worktrees start at once, no more, and leave no branch or folder behind", async ({ project }) => {
+test("--jobs worktrees start at once, no more, and leave no branch or folder behind", async ({
+  project,
+}) => {
   const ids = [..."abcdefgh"];
   project.create(sideBySide(...ids.map((id) => writes(id))));
   project.agent(`pwd >> "$NOTES/folders"; raise "busy-$STEP"

@@ -4,7 +4,10 @@ import { expect } from "vitest";
 import { item, sideBySide, test, WRITE } from "../support/project.ts";
 
 const check = (id) =>
-  item(id, `accept: test -f ${id}.txt && test -f far/away && git log --stat && git diff --quiet HEAD`);
+  item(
+    id,
+    `accept: test -f ${id}.txt && test -f far/away && git log --stat && git diff --quiet HEAD`,
+  );
 const PLAN = sideBySide(check("a"), check("b"));
 const FILES = { "far/away": "one\ntwo\n", "near/by": "" };
 
@@ -30,7 +33,13 @@ const KINDS = {
   },
   "a bare repository's linked worktree, with autocrlf"(project) {
     project.create(PLAN, FILES);
-    cloneInto(project, "bare.git", "--bare", "--config=core.autocrlf=true", "--config=core.safecrlf=true");
+    cloneInto(
+      project,
+      "bare.git",
+      "--bare",
+      "--config=core.autocrlf=true",
+      "--config=core.safecrlf=true",
+    );
     project.git("worktree", "add", "../linked", "main");
     project.repo = path.join(project.dir, "linked");
   },
@@ -46,7 +55,9 @@ for (const [kind, make] of Object.entries(KINDS)) {
     const run = (await project.run("--attempts", "1")).exits(0);
 
     expect(run.json.warnings).toEqual([]);
-    expect(project.git("diff", "--name-only", "HEAD", "proctor/plan")).toBe("a.txt\nb.txt\nfar/a\nfar/b");
+    expect(project.git("diff", "--name-only", "HEAD", "proctor/plan")).toBe(
+      "a.txt\nb.txt\nfar/a\nfar/b",
+    );
     expect(project.git("status", "--porcelain")).toBe("");
     expect(fs.readdirSync(project.repo)).toEqual(before);
   });

@@ -3,7 +3,9 @@ import { inOrder, item, sideBySide, test, until, WRITE, writes } from "../suppor
 
 const ASKS_ONCE = `${WRITE}; if [ $STEP$TRY = asks1 ]; then report '{"question":"Which port?"}'; fi`;
 
-test("questions and approvals hold only their own steps, and cost no attempt", async ({ project }) => {
+test("questions and approvals hold only their own steps, and cost no attempt", async ({
+  project,
+}) => {
   project.create(sideBySide(writes("asks"), `[approval] ${writes("gated")}`, writes("free")));
   project.agent(ASKS_ONCE);
 
@@ -15,7 +17,9 @@ test("questions and approvals hold only their own steps, and cost no attempt", a
   expect(project.starts()).not.toContain("gated");
 
   expect((await project.proctor("approve", "asks")).exits(2).stderr).toContain("proctor answer");
-  expect((await project.proctor("answer", "asks", "Use", "8080")).exits(0).stdout).toContain("proctor run plan.md");
+  expect((await project.proctor("answer", "asks", "Use", "8080")).exits(0).stdout).toContain(
+    "proctor run plan.md",
+  );
 
   const running = project.run("--attempts", "1", "--wait");
   await until(() => running.output.stderr.includes("asks landed"));
@@ -24,8 +28,12 @@ test("questions and approvals hold only their own steps, and cost no attempt", a
   expect(project.prompt("asks", 2)).toMatch(/Which port\?.*Use 8080/s);
 });
 
-test("a second run does what failed, was added or was reworded, and nothing else", async ({ project }) => {
-  project.create(sideBySide(...["ticked", "reworded", "removed", "failed", "waived"].map((id) => writes(id))));
+test("a second run does what failed, was added or was reworded, and nothing else", async ({
+  project,
+}) => {
+  project.create(
+    sideBySide(...["ticked", "reworded", "removed", "failed", "waived"].map((id) => writes(id))),
+  );
   project.agent(`case $STEP$TRY in failed1|waived1) exit 1;; esac; ${WRITE}`);
   const first = (await project.run("--attempts", "1")).exits(1);
 
@@ -44,11 +52,15 @@ test("a second run does what failed, was added or was reworded, and nothing else
   expect(project.starts().slice(5).sort()).toEqual(["added", "failed", "reworded"]);
   expect(second.states).toEqual(["completed", "completed", "completed", "completed", "skipped"]);
   expect(second.step("ticked").commit).toBe(first.step("ticked").commit);
-  expect(["removed.txt", "reworded.txt", "failed.txt"].map((file) => project.onBranch(file))).toEqual(["1", "2", "2"]);
+  expect(
+    ["removed.txt", "reworded.txt", "failed.txt"].map((file) => project.onBranch(file)),
+  ).toEqual(["1", "2", "2"]);
   expect(second.json.warnings).toEqual([]);
 });
 
-test("one process holds a plan, and Ctrl-C hands it back with the work kept", async ({ project }) => {
+test("one process holds a plan, and Ctrl-C hands it back with the work kept", async ({
+  project,
+}) => {
   project.create(inOrder(item("a", "accept-file: begun", "accept-file: a.txt")));
   project.agent(`if [ $TRY = 1 ]; then touch begun; raise up; wait_for never; fi; ${WRITE}`);
 

@@ -21,7 +21,8 @@ function stateOf(list) {
     return `${layout}${mark}Step \`step-id: s${index}\` ${waits}\n`;
   });
   const state = emptyState({}, parsePlan(`## Start\n\n${lines.join("")}`));
-  for (const [index, { landedEarlier }] of list.entries()) if (landedEarlier) complete(state, `s${index}`);
+  for (const [index, { landedEarlier }] of list.entries())
+    if (landedEarlier) complete(state, `s${index}`);
   return state;
 }
 
@@ -52,7 +53,12 @@ test("whatever the plan and the order of landings, just the steps with nothing o
       schedule.landed(id);
       schedule.landed(id);
     }
-    expect(state.plan.steps.filter((step) => !step.done && !recordOf(state, step.id).outcome)).toEqual([]);
+    expect(
+      state.plan.steps.filter((step) => !step.done && !recordOf(state, step.id).outcome),
+    ).toEqual([]);
   };
-  fc.assert(fc.property(items, fc.array(fc.nat(), { minLength: 15, maxLength: 15 }), check), { seed: 7, numRuns: 200 });
+  fc.assert(fc.property(items, fc.array(fc.nat(), { minLength: 15, maxLength: 15 }), check), {
+    seed: 7,
+    numRuns: 200,
+  });
 });

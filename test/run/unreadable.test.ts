@@ -10,7 +10,9 @@ import { emptyState } from "../../src/rules/state.ts";
 import { EMPTY_PLAN } from "../../src/store/plans.ts";
 import { inOrder, item, PROCTOR, sideBySide, test, WRITE, writes } from "../support/project.ts";
 
-test("output that is cut short fails the command, and a reader that leaves does not", ({ project }) => {
+test("output that is cut short fails the command, and a reader that leaves does not", ({
+  project,
+}) => {
   project.create(inOrder(...Array.from({ length: 1000 }, (_, at) => writes(`step-${at}`))));
   const shell = (script) =>
     spawnSync("sh", ["-c", `proctor() { node ${PROCTOR} "$@"; echo "exit $?" >&2; }; ${script}`], {
@@ -20,10 +22,14 @@ test("output that is cut short fails the command, and a reader that leaves does 
     }).stderr;
 
   for (const command of ["plan plan.md", "--help"])
-    expect(shell(`ulimit -f 1; proctor ${command} > out`)).toMatch(/^Could not write to standard output.*\nexit 2\n$/);
+    expect(shell(`ulimit -f 1; proctor ${command} > out`)).toMatch(
+      /^Could not write to standard output.*\nexit 2\n$/,
+    );
   expect(shell("proctor plan plan.md --json | head -c 1")).toBe("exit 0\n");
   expect(shell("proctor plan plan.md --json > out")).toBe("exit 0\n");
-  expect(JSON.parse(fs.readFileSync(path.join(project.repo, "out"), "utf8")).steps).toHaveLength(1000);
+  expect(JSON.parse(fs.readFileSync(path.join(project.repo, "out"), "utf8")).steps).toHaveLength(
+    1000,
+  );
 });
 
 test("a full disk is known by its code, however deep, and never by a message", () => {
@@ -36,36 +42,47 @@ test.skipIf(!fs.existsSync("/dev/full"))(
   "git's lack of room is told from a name that speaks of it",
   async ({ project }) => {
     project.create("");
-    const faultOf = (...args) => new Git(project.repo, project.env).run(args).then(() => "none", diskFull);
+    const faultOf = (...args) =>
+      new Git(project.repo, project.env).run(args).then(() => "none", diskFull);
     expect(await faultOf("archive", "--output=/dev/full", "HEAD")).toContain("The disk is full");
     expect(await faultOf("add", "ENOSPC: No space left on device")).toBeNull();
   },
 );
 
 test("a run completes only with a sweep of its very tip and all of its checks", () => {
-  const state = { ...emptyState({}, EMPTY_PLAN), tip: "new", terms: { checks: ["a"], finalChecks: ["b"] } };
+  const state = {
+    ...emptyState({}, EMPTY_PLAN),
+    tip: "new",
+    terms: { checks: ["a"], finalChecks: ["b"] },
+  };
   const after = (swept) => endingToRecord({ ...state, swept }, null).state;
-  expect([null, { tip: "old", checks: ["a", "b"] }, { tip: "new", checks: ["a"] }].map(after)).toEqual([
-    "failed",
-    "failed",
-    "failed",
-  ]);
+  expect(
+    [null, { tip: "old", checks: ["a", "b"] }, { tip: "new", checks: ["a"] }].map(after),
+  ).toEqual(["failed", "failed", "failed"]);
   expect(after({ tip: "new", checks: ["a", "b"] })).toBe("completed");
 });
 
 test("a retry runs a failed check again on the same commit", async ({ project }) => {
   project.create(inOrder(item("a", 'accept: test -f "$NOTES/up"')));
-  project.agent(`if [ $TRY = 2 ]; then raise up; fi; report '{"no_change":"It needs the service."}'`);
+  project.agent(
+    `if [ $TRY = 2 ]; then raise up; fi; report '{"no_change":"It needs the service."}'`,
+  );
 
   expect((await project.run()).exits(0).step("a").attempts).toBe(2);
 });
 
-test("a file too large to read is searched for conflict markers, and guarded whole", async ({ project }) => {
-  const manifest = (script) => JSON.stringify({ scripts: { test: script }, padding: "x".repeat(3 * 2 ** 20) });
-  project.create(sideBySide(item("marked"), item("clean"), item("faked", "accept: node check.cjs")), {
-    "package.json": manifest("false"),
-    "check.cjs": 'process.exit(require("./package.json").scripts.test === "true" ? 0 : 1);',
-  });
+test("a file too large to read is searched for conflict markers, and guarded whole", async ({
+  project,
+}) => {
+  const manifest = (script) =>
+    JSON.stringify({ scripts: { test: script }, padding: "x".repeat(3 * 2 ** 20) });
+  project.create(
+    sideBySide(item("marked"), item("clean"), item("faked", "accept: node check.cjs")),
+    {
+      "package.json": manifest("false"),
+      "check.cjs": 'process.exit(require("./package.json").scripts.test === "true" ? 0 : 1);',
+    },
+  );
   project.agent(`if [ $STEP = faked ]; then sed 's/"false"/"true"/' package.json > next; mv next package.json; exit; fi
     yes 0123456789abcdef | head -n 1050000 > $STEP.txt
     if [ $STEP = marked ]; then echo '<<<<<<< HEAD' >> $STEP.txt; fi`);

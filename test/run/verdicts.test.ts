@@ -1,7 +1,9 @@
 import { expect } from "vitest";
 import { inOrder, item, sideBySide, test, until, WRITE, writes } from "../support/project.ts";
 
-test("no way of looking finished completes a step, and the summary says why each failed", async ({ project }) => {
+test("no way of looking finished completes a step, and the summary says why each failed", async ({
+  project,
+}) => {
   const steps = ["echo", "tick", "silent", "background", "crash", "blocked"];
   project.create(sideBySide(...steps.map((id) => `[ ] ${writes(id)}`)) + inOrder(writes("later")));
   project.agent(`case $STEP in
@@ -17,7 +19,8 @@ test("no way of looking finished completes a step, and the summary says why each
   expect(run.states).toEqual([...steps.map(() => "failed"), "pending"]);
   expect(run.json).toMatchObject({ state: "failed", tip: project.base });
   expect(project.git("rev-parse", "proctor/plan")).toBe(project.base);
-  for (const id of ["echo", "background"]) expect(run.step(id).reason).toContain(`\`test -f ${id}.txt\` exited 1`);
+  for (const id of ["echo", "background"])
+    expect(run.step(id).reason).toContain(`\`test -f ${id}.txt\` exited 1`);
   expect(run.step("tick").reason).toContain("changed only plan.md");
   expect(run.step("silent").reason).toContain("changed nothing");
   expect(run.step("crash").reason).toMatch(/status 7.*out of memory/);
@@ -31,32 +34,48 @@ test("a retry gets the last try's edits and the check's output, and `log` sets c
   project,
 }) => {
   project.create(
-    inOrder(item("sum", 'accept: test -f kept && grep -qx 5 sum || { echo "got $(cat sum)0%"; exit 4; }')),
+    inOrder(
+      item("sum", 'accept: test -f kept && grep -qx 5 sum || { echo "got $(cat sum)0%"; exit 4; }'),
+    ),
   );
   project.agent(`if [ $TRY = 1 ]; then echo 4 > sum; touch kept; echo "All green."; else echo 5 > sum; fi
     report '{"ran":"make test","exit_code":0,"cost_usd":0.1}'`);
 
   const run = (await project.run()).exits(0);
 
-  expect(run.step("sum")).toMatchObject({ attempts: 2, grade: "checked", commit: run.json.tip, reason: null });
+  expect(run.step("sum")).toMatchObject({
+    attempts: 2,
+    grade: "checked",
+    commit: run.json.tip,
+    reason: null,
+  });
   expect(run.json.costUsd).toBe(0.2);
   expect(project.prompt("sum", 1)).not.toContain("refused. ");
   expect(project.prompt("sum", 2)).toMatch(/refused.*exited 4.*got 40%.*edits to: kept, sum/s);
   expect((await project.status()).json).toEqual(run.json);
 
   const [first, second] = (await project.proctor("log", "sum", "--json")).exits(0).json.attempts;
-  expect(first).toMatchObject({ outcome: "refused", claimed: { exit_code: 0 }, measured: [{ exitCode: 4 }] });
+  expect(first).toMatchObject({
+    outcome: "refused",
+    claimed: { exit_code: 0 },
+    measured: [{ exitCode: 4 }],
+  });
   expect(first).toMatchObject({ prompt: project.prompt("sum", 1), output: "All green.\n" });
   expect(second).toMatchObject({ outcome: "landed", diff: expect.stringContaining("+5") });
   const text = (await project.proctor("log", "sum", "--attempt", "1")).exits(0).stdout;
   expect(text).toMatch(/All green.*\+4.*claimed.*exit_code: 0.*measured.*exit 4.*Refused/s);
   expect(text).not.toContain("attempt 2");
-  expect((await project.proctor("log", "sum", "--attempt", "3")).exits(2).stderr).toContain("has had 2 attempts");
+  expect((await project.proctor("log", "sum", "--attempt", "3")).exits(2).stderr).toContain(
+    "has had 2 attempts",
+  );
   expect((await project.proctor("log", "su")).exits(2).stderr).toContain("try sum");
 });
 
-test("checks run clean on the very commit that lands, and the grade says what they proved", async ({ project }) => {
-  const record = 'echo "$(git rev-parse HEAD) $PROCTOR_BASE [$(git status --porcelain --ignored)]" >> "$NOTES/seen"';
+test("checks run clean on the very commit that lands, and the grade says what they proved", async ({
+  project,
+}) => {
+  const record =
+    'echo "$(git rev-parse HEAD) $PROCTOR_BASE [$(git status --porcelain --ignored)]" >> "$NOTES/seen"';
   project.create(
     sideBySide(
       writes("left", `accept-once: ${record}; touch junk.log`),
@@ -72,17 +91,30 @@ test("checks run clean on the very commit that lands, and the grade says what th
 
   const run = (await project.run()).exits(0);
 
-  expect(run.json.steps.map(({ grade }) => grade)).toEqual(["checked", "checked", "suite", "suite"]);
+  expect(run.json.steps.map(({ grade }) => grade)).toEqual([
+    "checked",
+    "checked",
+    "suite",
+    "suite",
+  ]);
   expect(run.step("unchanged").commit).toBeNull();
   for (const { commit } of [run.step("left"), run.step("right")]) {
-    expect(project.note("seen")).toContain(`${commit} ${project.git("rev-parse", `${commit}^`)} []\n`);
+    expect(project.note("seen")).toContain(
+      `${commit} ${project.git("rev-parse", `${commit}^`)} []\n`,
+    );
   }
   expect(project.onBranch("agent.log")).toBeNull();
 });
 
-test("work that conflicts, or breaks only once merged, goes back to an agent", async ({ project }) => {
+test("work that conflicts, or breaks only once merged, goes back to an agent", async ({
+  project,
+}) => {
   project.create(
-    sideBySide(item("winner"), item("clash", "accept: grep clash list"), item("caller", "accept: test -f $(cat uses)")),
+    sideBySide(
+      item("winner"),
+      item("clash", "accept: grep clash list"),
+      item("caller", "accept: test -f $(cat uses)"),
+    ),
     { list: "start\n", helper: "" },
   );
   project.agent(`case $STEP$TRY in
@@ -105,7 +137,9 @@ test("work that conflicts, or breaks only once merged, goes back to an agent", a
   expect(project.onBranch("extra")).toBe("");
 });
 
-test("a prompt too long for an argument arrives whole, and a huge line of output is cut down", async ({ project }) => {
+test("a prompt too long for an argument arrives whole, and a huge line of output is cut down", async ({
+  project,
+}) => {
   const narrative = `${"Größe matters. ".repeat(30_000)}The last words.`;
   project.create(`# Plan\n\n${narrative}\n\n${inOrder(writes("a"))}`);
   project.agent(`echo opening; head -c 60000000 /dev/zero | tr '\\0' x; echo closing; ${WRITE}`);
@@ -118,14 +152,24 @@ test("a prompt too long for an argument arrives whole, and a huge line of output
   expect([output.slice(0, 8), output.slice(-8)]).toEqual(["opening\n", "closing\n"]);
 });
 
-test("escape codes in an agent's words, files and checks never reach the terminal", async ({ project }) => {
-  project.create(sideBySide(item("asks"), item("crashes"), item("fails", "accept: cat evil*; false")));
+test("escape codes in an agent's words, files and checks never reach the terminal", async ({
+  project,
+}) => {
+  project.create(
+    sideBySide(item("asks"), item("crashes"), item("fails", "accept: cat evil*; false")),
+  );
   project.agent(`evil=$(printf '\\033]0;title\\007\\033[2J\\302\\233visible'); echo "$evil"; echo "$evil" > "evil$evil"
     case $STEP in asks) report '{"question":"\\u001b[2J\\u009b\\bvisible?"}';; crashes) exit 1;; esac`);
 
-  const run = (await project.proctor("run", "plan.md", "--attempts=1", "--agent-cmd", project.agentCommand)).exits(1);
+  const run = (
+    await project.proctor("run", "plan.md", "--attempts=1", "--agent-cmd", project.agentCommand)
+  ).exits(1);
 
-  for (const shown of [run, await project.proctor("status"), await project.proctor("log", "fails")]) {
+  for (const shown of [
+    run,
+    await project.proctor("status"),
+    await project.proctor("log", "fails"),
+  ]) {
     expect(shown.all).toContain("isible");
     expect(shown.all).not.toMatch(/(?![\n\t])\p{Cc}/u);
   }

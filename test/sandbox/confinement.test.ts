@@ -3,7 +3,16 @@ import path from "node:path";
 import { beforeEach, expect } from "vitest";
 import { processTable } from "../../src/process/table.ts";
 import { NPM_LOCK, sh, tarball } from "../setup/sites.ts";
-import { inOrder, item, PROCTOR, sideBySide, test, until, WRITE, writes } from "../support/project.ts";
+import {
+  inOrder,
+  item,
+  PROCTOR,
+  sideBySide,
+  test,
+  until,
+  WRITE,
+  writes,
+} from "../support/project.ts";
 import { confined, needSandbox } from "./support.ts";
 
 beforeEach(({ project, skip }) => needSandbox(project, skip));
@@ -12,7 +21,16 @@ test("agents, checks and set-up write nowhere but in their worktree, and cannot 
   project,
 }) => {
   const { repo, dir, env } = project;
-  const places = [repo, `${repo}/.git`, `${repo}/.git/objects`, env.HOME, env.PROCTOR_HOME, dir, "..", "../.."];
+  const places = [
+    repo,
+    `${repo}/.git`,
+    `${repo}/.git/objects`,
+    env.HOME,
+    env.PROCTOR_HOME,
+    dir,
+    "..",
+    "../..",
+  ];
   const probe = path.join(dir, "probe.sh");
   fs.writeFileSync(
     probe,
@@ -28,18 +46,29 @@ test("agents, checks and set-up write nowhere but in their worktree, and cannot 
 
   (await project.run(...confined(project), "--setup", `sh ${probe} setup`)).exits(0);
 
-  for (const role of ["agent", "check", "setup"]) expect(project.note(role), role).toMatch(/^(confined\n)+$/);
-  expect(fs.readdirSync(dir, { recursive: true }).filter((file) => file.endsWith("stray"))).toEqual([]);
+  for (const role of ["agent", "check", "setup"])
+    expect(project.note(role), role).toMatch(/^(confined\n)+$/);
+  expect(fs.readdirSync(dir, { recursive: true }).filter((file) => file.endsWith("stray"))).toEqual(
+    [],
+  );
 });
 
-test("honest work goes on: git, reports, temporary files, an install and npm test", async ({ project }) => {
+test("honest work goes on: git, reports, temporary files, an install and npm test", async ({
+  project,
+}) => {
   const scripts = { test: "node -e \"require('extra')\"" };
   project.write({
-    "package.json": JSON.stringify({ name: "app", scripts, dependencies: { extra: "file:vendor/extra.tgz" } }),
+    "package.json": JSON.stringify({
+      name: "app",
+      scripts,
+      dependencies: { extra: "file:vendor/extra.tgz" },
+    }),
   });
   tarball(project, "extra", "extra");
   sh(project, `${NPM_LOCK}; rm -rf node_modules "$HOME/.npm"`);
-  project.create(inOrder(writes("a")), { "proctor.toml": "sandbox = true\nsandbox-write = '../notes'\n" });
+  project.create(inOrder(writes("a")), {
+    "proctor.toml": "sandbox = true\nsandbox-write = '../notes'\n",
+  });
   const temporary = `${project.dir}-private`;
   project.agent(`set -e
     git log -1 --format=%s > ${temporary}; cp ${temporary} "$(mktemp)"; cp ${temporary} a.txt
@@ -56,7 +85,9 @@ test("honest work goes on: git, reports, temporary files, an install and npm tes
   expect(fs.readdirSync(project.env.HOME)).toEqual([".gitconfig"]);
 });
 
-test("an agent cannot approve a step, see proctor or find the owner's socket", async ({ project }) => {
+test("an agent cannot approve a step, see proctor or find the owner's socket", async ({
+  project,
+}) => {
   project.create(sideBySide(writes("a"), `${item("b")} [approval]`));
   project.agent(`${WRITE}; wait_for pid; cd ${project.repo}
     node ${PROCTOR} approve b > "$NOTES/approve" 2>&1; echo "exit $?" >> "$NOTES/approve"
@@ -74,9 +105,15 @@ test("an agent cannot approve a step, see proctor or find the owner's socket", a
   expect(project.note("sockets")).toMatch(/^\S+\/agent.sock\n$/);
 });
 
-test("of a CLI's state only the login lasts: settings can be neither changed nor added", async ({ project }) => {
+test("of a CLI's state only the login lasts: settings can be neither changed nor added", async ({
+  project,
+}) => {
   const state = path.join(project.env.HOME, ".claude");
-  sh(project, "mkdir -p .claude/projects; cd .claude; echo mine | tee CLAUDE.md > .credentials.json", project.env.HOME);
+  sh(
+    project,
+    "mkdir -p .claude/projects; cd .claude; echo mine | tee CLAUDE.md > .credentials.json",
+    project.env.HOME,
+  );
   const script = `#!/bin/sh
     cat ~/.claude/CLAUDE.md > a.txt; cd ~/.claude
     for file in CLAUDE.md settings.json projects/memory .credentials.json; do
@@ -84,12 +121,18 @@ test("of a CLI's state only the login lasts: settings can be neither changed nor
     done
     echo '{"type": "result", "subtype": "success"}'`;
   fs.writeFileSync(path.join(project.bin, "stand-in"), script, { mode: 0o755 });
-  project.create(inOrder(writes("a")), { "proctor.toml": '[agents.mine]\nkind = "claude"\npath = "stand-in"\n' });
+  project.create(inOrder(writes("a")), {
+    "proctor.toml": '[agents.mine]\nkind = "claude"\npath = "stand-in"\n',
+  });
 
   (await project.proctor("run", "plan.md", "--agent", "mine", ...confined(project))).exits(0);
 
   expect(project.onBranch("a.txt")).toBe("mine\nsettings.json\nprojects/memory\n.credentials.json");
-  expect(fs.readdirSync(state, { recursive: true }).sort()).toEqual([".credentials.json", "CLAUDE.md", "projects"]);
+  expect(fs.readdirSync(state, { recursive: true }).sort()).toEqual([
+    ".credentials.json",
+    "CLAUDE.md",
+    "projects",
+  ]);
   expect(fs.readFileSync(path.join(state, "CLAUDE.md"), "utf8")).toBe("mine\n");
   expect(fs.readFileSync(path.join(state, ".credentials.json"), "utf8")).toBe("theirs\n");
 });
@@ -103,11 +146,14 @@ async function startLingering(project) {
     setsid sleep 600 & raise started; wait`);
   const running = project.run(...confined(project));
   await project.raised("started");
-  const alive = () => processTable.list(true).filter(({ marks }) => marks.some((mark) => mark.owner === owner));
+  const alive = () =>
+    processTable.list(true).filter(({ marks }) => marks.some((mark) => mark.owner === owner));
   return { running, alive };
 }
 
-test("an interrupted agent gets time to clean up, and leaves nothing running", async ({ project }) => {
+test("an interrupted agent gets time to clean up, and leaves nothing running", async ({
+  project,
+}) => {
   const { running, alive } = await startLingering(project);
   running.child.kill("SIGINT");
   (await running).exits(130);

@@ -16,13 +16,17 @@ async function refusal(project, ...flags) {
 describe.runIf(process.platform === "linux")("no run or branch is made", () => {
   test("without bubblewrap", async ({ project }) => {
     project.env.PATH = project.bin;
-    expect(await refusal(project)).toContain("needs bwrap, which is not on PATH; install the bubblewrap package");
+    expect(await refusal(project)).toContain(
+      "needs bwrap, which is not on PATH; install the bubblewrap package",
+    );
   });
 
   test("where user namespaces are refused", async ({ project }) => {
     const script = "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1";
     fs.writeFileSync(path.join(project.bin, "bwrap"), script, { mode: 0o755 });
-    expect(await refusal(project)).toMatch(/uid map: Permission denied.*allow unprivileged user namespaces/);
+    expect(await refusal(project)).toMatch(
+      /uid map: Permission denied.*allow unprivileged user namespaces/,
+    );
   });
 
   test.for([
@@ -44,6 +48,9 @@ test("a socket folder that is open to others, or is a link, is not used", ({ pro
 
   expect(path.dirname(newSocketFolder(home, own))).toBe(own);
   expect(fs.statSync(own).mode & 0o777).toBe(0o700);
-  for (const taken of [open, link]) expect(path.dirname(newSocketFolder(home, taken))).toBe(`${home.path}/sockets`);
-  expect(() => newSocketFolder({ path: path.join(own, "x".repeat(80)) }, open)).toThrow("only you can enter");
+  for (const taken of [open, link])
+    expect(path.dirname(newSocketFolder(home, taken))).toBe(`${home.path}/sockets`);
+  expect(() => newSocketFolder({ path: path.join(own, "x".repeat(80)) }, open)).toThrow(
+    "only you can enter",
+  );
 });

@@ -6,7 +6,9 @@ import { confined, needSandbox } from "./support.ts";
 
 beforeEach(({ project, skip }) => needSandbox(project, skip));
 
-test("reading a worktree back runs no filter that the agent set in a submodule", async ({ project }) => {
+test("reading a worktree back runs no filter that the agent set in a submodule", async ({
+  project,
+}) => {
   project.create(inOrder(writes("a")));
   const library = path.join(project.dir, "library");
   project.git("clone", "--quiet", project.repo, library);

@@ -7,4 +7,10 @@ export function needSandbox(project, skip) {
 }
 
 /** Flags that confine a run, and leave the scripted agent its notes. */
-export const confined = (project) => ["--sandbox", "--sandbox-write", project.notes, "--attempts", "1"];
+export const confined = (project) => [
+  "--sandbox",
+  "--sandbox-write",
+  project.notes,
+  "--attempts",
+  "1",
+];

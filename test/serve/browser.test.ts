@@ -20,7 +20,10 @@ test("the cookie lets its own page read and steer, and no other page", async ({ 
   const [{ key }] = (await overview.json()).waiting;
 
   const post = async (path, headers, body = { act: "approve", key }) => {
-    const init = { method: "POST", headers: { cookie, "content-type": "application/json", ...headers } };
+    const init = {
+      method: "POST",
+      headers: { cookie, "content-type": "application/json", ...headers },
+    };
     return (await fetch(url + path, { ...init, body: JSON.stringify(body) })).status;
   };
   const steer = `/api/runs/${run}/steer`;

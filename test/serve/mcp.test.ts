@@ -6,10 +6,15 @@ import { inOrder, PROCTOR, test, until, WRITE, writes } from "../support/project
 async function connect(project) {
   const client = new Client({ name: "test", version: "1" });
   const args = [PROCTOR, "mcp", "--repo", project.repo, "--agent-cmd", project.agentCommand];
-  await client.connect(new StdioClientTransport({ command: process.execPath, args, env: project.env, cwd: "/" }));
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args, env: project.env, cwd: "/" }),
+  );
   onTestFinished(() => client.close());
   const call = async (name, input = {}) => {
-    const { isError, content, structuredContent } = await client.callTool({ name, arguments: input });
+    const { isError, content, structuredContent } = await client.callTool({
+      name,
+      arguments: input,
+    });
     return isError ? { error: content[0].text } : structuredContent;
   };
   return { client, call };
@@ -27,9 +32,14 @@ test("the official client validates, starts, follows, answers and cancels, and c
     "validate_plan start_run list_runs run_status step_log answer_question cancel_run",
   );
 
-  expect(await call("validate_plan", { plan: "plan.md" })).toMatchObject({ dialect: "native", stepCount: 2 });
+  expect(await call("validate_plan", { plan: "plan.md" })).toMatchObject({
+    dialect: "native",
+    stepCount: 2,
+  });
   expect((await call("validate_plan", { text: "- Do `acept: true`" })).error).toMatch(/^plan:1: /);
-  expect((await call("validate_plan", { plan: "../home/.gitconfig" })).error).toMatch(/must be a file in/);
+  expect((await call("validate_plan", { plan: "../home/.gitconfig" })).error).toMatch(
+    /must be a file in/,
+  );
   expect((await call("start_run", { plan: "plan.md", check: "true" })).error).toMatch(/check/);
   expect((await call("start_run", { plan: "missing.md" })).error).toMatch(/does not exist/);
 
@@ -40,7 +50,10 @@ test("the official client validates, starts, follows, answers and cancels, and c
     expect(await call("answer_question", { step: "asks", text: "Teal", question })).toEqual({
       result: "Answered asks.",
     });
-    expect((await call("run_status", { waitSeconds: 50 })).counts).toEqual({ completed: 1, "input-required": 1 });
+    expect((await call("run_status", { waitSeconds: 50 })).counts).toEqual({
+      completed: 1,
+      "input-required": 1,
+    });
     expect(await call("step_log", { step: "asks" })).toMatchObject({
       attempt: 2,
       prompt: expect.stringContaining("Teal"),

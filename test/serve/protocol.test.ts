@@ -21,7 +21,9 @@ test("only the card and the front page are public, and the rest wants the token 
       expect((await request(url + path, { authorization })).status).toBe(401);
     expect((await request(url + path, { ...headers, host: "other.example" })).status).toBe(403);
   }
-  expect((await request(`${url}/api/runs`, { ...headers, host: `LocalHost:${new URL(url).port}` })).body).toBe("[]");
+  expect(
+    (await request(`${url}/api/runs`, { ...headers, host: `LocalHost:${new URL(url).port}` })).body,
+  ).toBe("[]");
   expect((await request(`${url}/api/runs/x`, headers)).status).toBe(404);
   const [page, card] = [await request(url), await request(`${url}/.well-known/agent-card.json`)];
   expect(page.body).toContain('src="assets/app.js"');
@@ -34,8 +36,12 @@ test("only the card and the front page are public, and the rest wants the token 
 test("a port in use gets one sentence and replaces no token; a server with no repository rejects plans", async () => {
   const { port } = new URL(server.url);
   const refused = (await project.proctor("serve", "--port", port, "--new-token")).exits(2);
-  expect(refused.all).toBe(`Port ${port} is in use; choose another with --port, or give --port 0 for any free one.\n`);
-  expect(fs.readFileSync(`${project.env.PROCTOR_HOME}/serve-token`, "utf8").trim()).toBe(server.token);
+  expect(refused.all).toBe(
+    `Port ${port} is in use; choose another with --port, or give --port 0 for any free one.\n`,
+  );
+  expect(fs.readFileSync(`${project.env.PROCTOR_HOME}/serve-token`, "utf8").trim()).toBe(
+    server.token,
+  );
 
   const other = await serve(project, ["--new-token"]);
   expect(other.token).not.toBe(server.token);
@@ -44,7 +50,9 @@ test("a port in use gets one sentence and replaces no token; a server with no re
 
 test("other machines are served only behind an https origin", () => {
   expect(() => addressFrom({ host: "0.0.0.0" })).toThrow(/--public-url/);
-  expect(() => addressFrom({ host: "127.example.com", publicUrl: "http://p.example" })).toThrow(/TLS/);
+  expect(() => addressFrom({ host: "127.example.com", publicUrl: "http://p.example" })).toThrow(
+    /TLS/,
+  );
   expect(() => addressFrom({ publicUrl: "https://p.example/path" })).toThrow(/no path/);
   expect(() => addressFrom({ port: "80a" })).toThrow(/--port/);
   expect([...hostsOf(addressFrom({ host: "::", publicUrl: "https://P.example" }))]).toEqual(
@@ -54,7 +62,11 @@ test("other machines are served only behind an https origin", () => {
 
 test.for([
   ["plain words", message("Hello there"), /plan:1: the plan has no steps/],
-  ["an unlisted repository", message(PLAN, { metadata: { repository: "elsewhere" } }), /one of: repo\./],
+  [
+    "an unlisted repository",
+    message(PLAN, { metadata: { repository: "elsewhere" } }),
+    /one of: repo\./,
+  ],
   ["a flag", message(PLAN, { metadata: { agentCmd: "true" } }), /cannot set "agentCmd"/],
   ["an unknown dialect", message(PLAN, { metadata: { dialect: "x" } }), /dialect must be/],
   ["two plans", message("", { parts: [{ text: PLAN }, { text: PLAN }] }), /exactly one/],
@@ -67,8 +79,10 @@ test.for([
 });
 
 test("tasks are listed latest first, by page, context, state and time", async () => {
-  for (const words of ["One", "Two", "Three"]) await server.send(message(words, { contextId: "mine" }));
-  const list = async (params) => (await server.rpc("ListTasks", { contextId: "mine", ...params })).result;
+  for (const words of ["One", "Two", "Three"])
+    await server.send(message(words, { contextId: "mine" }));
+  const list = async (params) =>
+    (await server.rpc("ListTasks", { contextId: "mine", ...params })).result;
   const { tasks } = await list({});
   const times = tasks.map(({ status }) => status.timestamp);
   expect(times).toEqual(times.toSorted().reverse());
@@ -78,13 +92,18 @@ test("tasks are listed latest first, by page, context, state and time", async ()
   expect([...first.tasks, ...second.tasks]).toEqual(tasks);
   expect(second).toMatchObject({ nextPageToken: "", totalSize: 4 });
   expect((await list({ status: "TASK_STATE_WORKING" })).tasks).toEqual([]);
-  expect((await list({ status: "TASK_STATE_REJECTED", statusTimestampAfter: times[2] })).totalSize).toBe(4);
+  expect(
+    (await list({ status: "TASK_STATE_REJECTED", statusTimestampAfter: times[2] })).totalSize,
+  ).toBe(4);
   expect((await list({ statusTimestampAfter: "2999-01-01T00:00:00Z" })).totalSize).toBe(0);
 });
 
 test("errors have the specification's codes", async () => {
   const { id } = await server.send(message("Hello"));
-  const sending = (more, configuration) => ["SendMessage", { message: message(PLAN, more), configuration }];
+  const sending = (more, configuration) => [
+    "SendMessage",
+    { message: message(PLAN, more), configuration },
+  ];
   const withHeader = (name, value) => ({ headers: { ...server.headers, [name]: value } });
   for (const [code, ...call] of [
     [-32001, "GetTask", { id: "none" }],
@@ -111,9 +130,10 @@ test("errors have the specification's codes", async () => {
     [-32700, "GetTask", {}, { body: "{" }],
   ])
     expect((await server.rpc(...call)).error?.code, JSON.stringify(call)).toBe(code);
-  expect((await request(`${server.url}/a2a`, { ...server.headers, "content-length": 2 ** 26 }, "POST")).status).toBe(
-    413,
-  );
+  expect(
+    (await request(`${server.url}/a2a`, { ...server.headers, "content-length": 2 ** 26 }, "POST"))
+      .status,
+  ).toBe(413);
   expect(server.output.stderr).toBe("");
 });
 
@@ -129,7 +149,10 @@ test("a feed keeps a silent connection alive, and does no work for a reader that
   const read = async () => String((await reader.read()).value);
   await vi.advanceTimersByTimeAsync(600_000);
   expect(made).toBe(1);
-  expect([await read(), await read()]).toEqual([": keep-alive\n\n", 'data: {"jsonrpc":"2.0","id":1,"result":1}\n\n']);
+  expect([await read(), await read()]).toEqual([
+    ": keep-alive\n\n",
+    'data: {"jsonrpc":"2.0","id":1,"result":1}\n\n',
+  ]);
   await reader.cancel();
   expect(vi.getTimerCount()).toBe(0);
 });

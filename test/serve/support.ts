@@ -22,7 +22,11 @@ export async function serve(project, flags = [], env = {}) {
   await until(() => running.output.stdout.includes("\n") || running.child.exitCode !== null);
   if (running.child.exitCode !== null) throw new Error((await running).all);
   const { url, token } = JSON.parse(running.output.stdout);
-  const headers = { authorization: `Bearer ${token}`, "a2a-version": "1.0", "content-type": "application/json" };
+  const headers = {
+    authorization: `Bearer ${token}`,
+    "a2a-version": "1.0",
+    "content-type": "application/json",
+  };
   const fetchImpl = (to, init) => {
     const all = new Headers(init.headers);
     all.set("authorization", headers.authorization);
@@ -30,7 +34,9 @@ export async function serve(project, flags = [], env = {}) {
   };
   let connected;
   const client = () => {
-    connected ??= new ClientFactory({ transports: [new JsonRpcTransportFactory({ fetchImpl })] }).createFromUrl(url);
+    connected ??= new ClientFactory({
+      transports: [new JsonRpcTransportFactory({ fetchImpl })],
+    }).createFromUrl(url);
     return connected;
   };
   const post = (method, params, init = {}) =>
@@ -49,15 +55,19 @@ export async function serve(project, flags = [], env = {}) {
     output: running.output,
     rpc: async (...args) => (await post(...args)).json(),
     send: async (message, configuration) =>
-      Task.toJSON(await (await client()).sendMessage(SendMessageRequest.fromJSON({ message, configuration }))),
-    get: async (id, historyLength) => Task.toJSON(await (await client()).getTask({ id, historyLength })),
+      Task.toJSON(
+        await (await client()).sendMessage(SendMessageRequest.fromJSON({ message, configuration })),
+      ),
+    get: async (id, historyLength) =>
+      Task.toJSON(await (await client()).getTask({ id, historyLength })),
     cancel: async (id) => Task.toJSON(await (await client()).cancelTask({ id })),
     async *stream(message) {
       const events = (await client()).sendMessageStream(SendMessageRequest.fromJSON({ message }));
       for await (const event of events) yield StreamResponse.toJSON(event);
     },
     async *subscribe(id) {
-      for await (const event of (await client()).resubscribeTask({ id })) yield StreamResponse.toJSON(event);
+      for await (const event of (await client()).resubscribeTask({ id }))
+        yield StreamResponse.toJSON(event);
     },
     stop() {
       running.child.kill("SIGINT");

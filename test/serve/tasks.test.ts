@@ -17,11 +17,20 @@ test.concurrent("a plan streams its steps, ends with receipts, starts once and s
   project,
 }) => {
   project.create("", { "proctor.toml": "pr = true\n" }); // With no remote, a run that heeded this would not start.
-  project.agent(`${WRITE}; env > "$NOTES/env"; node ${PROCTOR} serve --port 0 2> "$NOTES/nested"; wait_for seen`);
-  const server = await serve(project, withRepo(project), { PROCTOR_SERVE_TOKEN: "a-token-of-my-own-choice" });
-  const raw = Buffer.from(`\uFEFF${inOrder(writes("a")).replaceAll("\n", "\r\n")}`).toString("base64");
+  project.agent(
+    `${WRITE}; env > "$NOTES/env"; node ${PROCTOR} serve --port 0 2> "$NOTES/nested"; wait_for seen`,
+  );
+  const server = await serve(project, withRepo(project), {
+    PROCTOR_SERVE_TOKEN: "a-token-of-my-own-choice",
+  });
+  const raw = Buffer.from(`\uFEFF${inOrder(writes("a")).replaceAll("\n", "\r\n")}`).toString(
+    "base64",
+  );
   const plan = message("", {
-    parts: [{ raw, mediaType: "text/markdown" }, { data: { repository: "repo", name: "../My plan" } }],
+    parts: [
+      { raw, mediaType: "text/markdown" },
+      { data: { repository: "repo", name: "../My plan" } },
+    ],
   });
 
   const twin = server.send(plan);
@@ -31,7 +40,10 @@ test.concurrent("a plan streams its steps, ends with receipts, starts once and s
     project.raise("seen");
   }
   const { id, metadata } = events[0].task;
-  expect(metadata).toMatchObject({ run: id, branch: expect.stringMatching(/^proctor\/my-plan-\w{8}$/) });
+  expect(metadata).toMatchObject({
+    run: id,
+    branch: expect.stringMatching(/^proctor\/my-plan-\w{8}$/),
+  });
   const [step, { artifactUpdate }, last] = events.slice(-3);
   expect(step.statusUpdate).toMatchObject({
     status: { state: "TASK_STATE_WORKING" },
@@ -43,7 +55,11 @@ test.concurrent("a plan streams its steps, ends with receipts, starts once and s
   ]);
   expect(last.statusUpdate.status.state).toBe("TASK_STATE_COMPLETED");
   const task = await twin;
-  expect(task).toMatchObject({ id, status: last.statusUpdate.status, artifacts: [artifactUpdate.artifact] });
+  expect(task).toMatchObject({
+    id,
+    status: last.statusUpdate.status,
+    artifacts: [artifactUpdate.artifact],
+  });
   expect(project.starts()).toEqual(["a"]);
   expect(JSON.stringify(events)).not.toContain(project.dir);
   expect(project.note("env")).not.toContain(server.token);
@@ -51,9 +67,9 @@ test.concurrent("a plan streams its steps, ends with receipts, starts once and s
 
   (await project.proctor("tell", "--step", "a", "Do it again")).exits(0);
   expect(await server.send(plan)).toEqual(task);
-  expect(JSON.parse((await request(`${server.url}/api/runs/${id}`, server.headers)).body).steps[0].state).toBe(
-    "pending",
-  );
+  expect(
+    JSON.parse((await request(`${server.url}/api/runs/${id}`, server.headers)).body).steps[0].state,
+  ).toBe("pending");
   const listed = async (params) => (await server.rpc("ListTasks", params)).result.tasks[0];
   expect(await listed({})).not.toHaveProperty("artifacts");
   expect((await listed({ includeArtifacts: true })).artifacts).toEqual(task.artifacts);
@@ -63,16 +79,26 @@ test.concurrent("messages answer questions and approve nothing; the owner's appr
   project,
 }) => {
   project.create("");
-  project.agent(`${WRITE}; case $STEP$TRY in a1|b1) report "{\\"question\\":\\"Which $STEP?\\"}";; esac`);
+  project.agent(
+    `${WRITE}; case $STEP$TRY in a1|b1) report "{\\"question\\":\\"Which $STEP?\\"}";; esac`,
+  );
   const server = await serve(project, withRepo(project));
-  const asked = await server.send(message(sideBySide(writes("a"), writes("b"), `[approval] ${writes("gated")}`)));
+  const asked = await server.send(
+    message(sideBySide(writes("a"), writes("b"), `[approval] ${writes("gated")}`)),
+  );
   expect(asked.status.state).toBe("TASK_STATE_INPUT_REQUIRED");
   expect(said(asked)).toBe("Step a asks: Which a?\n\nStep b asks: Which b?");
 
   const taskId = asked.id;
-  await expect(server.send(message("This one", { taskId }))).rejects.toThrow(/Several steps ask.*a, b/);
-  await expect(server.send(message("Yes", { taskId, metadata: { step: "gated" } }))).rejects.toThrow(/not open/);
-  await expect(server.send(message(" ", { taskId, metadata: { step: "a" } }))).rejects.toThrow(/empty/);
+  await expect(server.send(message("This one", { taskId }))).rejects.toThrow(
+    /Several steps ask.*a, b/,
+  );
+  await expect(
+    server.send(message("Yes", { taskId, metadata: { step: "gated" } })),
+  ).rejects.toThrow(/not open/);
+  await expect(server.send(message(" ", { taskId, metadata: { step: "a" } }))).rejects.toThrow(
+    /empty/,
+  );
   const first = message("The red one", { taskId, metadata: { step: "a" } });
   expect((await server.send(first, NOW)).status.state).toBe("TASK_STATE_WORKING");
   await server.send(first, NOW);
@@ -96,7 +122,9 @@ test.concurrent("messages answer questions and approve nothing; the owner's appr
   expect([states[0], states.at(-1)]).toEqual(["TASK_STATE_INPUT_REQUIRED", "TASK_STATE_COMPLETED"]);
 });
 
-test.concurrent("a run outlives its server, and is resumed when its supervisor has died", async ({ project }) => {
+test.concurrent("a run outlives its server, and is resumed when its supervisor has died", async ({
+  project,
+}) => {
   project.create("", { "proctor.toml": "attempts = 1\n" });
   project.agent(`raise "up$TRY"; wait_for go; echo wrong > wrong.txt`);
   const first = await serve(project, withRepo(project));
@@ -104,7 +132,7 @@ test.concurrent("a run outlives its server, and is resumed when its supervisor h
   const { id } = (await events.next()).value.task;
   await project.raised("up1");
   (await first.stop()).exits(130);
-  process.kill(runState(project, id).holder.pid, "SIGKILL"); // Throws if it has not outlived the server.
+  process.kill(runState(project, id).supervisor.pid, "SIGKILL"); // Throws if it has not outlived the server.
 
   const second = await serve(project, withRepo(project));
   expect(second.token).toBe(first.token);
@@ -117,7 +145,9 @@ test.concurrent("a run outlives its server, and is resumed when its supervisor h
   expect(said(await second.get(id))).toContain("Step a failed");
 });
 
-test.concurrent("followers are limited, those that leave make room, and a cancel ends the run", async ({ project }) => {
+test.concurrent("followers are limited, those that leave make room, and a cancel ends the run", async ({
+  project,
+}) => {
   project.create("");
   project.agent("raise up; wait_for never");
   const server = await serve(project, withRepo(project));
@@ -126,9 +156,13 @@ test.concurrent("followers are limited, those that leave make room, and a cancel
 
   const leave = new AbortController();
   const streams = await Promise.all(
-    Array.from({ length: 64 }, () => server.post("SubscribeToTask", { id }, { signal: leave.signal })),
+    Array.from({ length: 64 }, () =>
+      server.post("SubscribeToTask", { id }, { signal: leave.signal }),
+    ),
   );
-  expect(new Set(streams.map(({ headers }) => headers.get("content-type")))).toEqual(new Set(["text/event-stream"]));
+  expect(new Set(streams.map(({ headers }) => headers.get("content-type")))).toEqual(
+    new Set(["text/event-stream"]),
+  );
   await expect(server.send(message(inOrder(writes("b"))))).rejects.toThrow(/64 callers/);
   leave.abort();
   const stream = await until(async () => {

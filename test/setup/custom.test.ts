@@ -4,12 +4,16 @@ import { describe, expect } from "vitest";
 import { SetupError } from "../../src/worktree/provisioner.ts";
 import { sh, test } from "./sites.ts";
 
-const DEPS = "mkdir -p deps/sub && echo x > deps/lib && echo y > deps/sub/more && ln -s lib deps/link";
+const DEPS =
+  "mkdir -p deps/sub && echo x > deps/lib && echo y > deps/sub/more && ln -s lib deps/link";
 const LISTING =
   "find deps .env -exec ls -ld {} + | cut -c1-10 | sort; find deps | sort; cat deps/link deps/sub/more .env";
 
 describe("--setup", () => {
-  test("runs once a worktree, and again only when one of its inputs changes", async ({ project, sites }) => {
+  test("runs once a worktree, and again only when one of its inputs changes", async ({
+    project,
+    sites,
+  }) => {
     project.create("", { "tools/get.sh": DEPS, "schema/a.txt": "1" });
     sites.start({ setup: "cd tools && cd .. && sh ./tools/get.sh", setupInputs: ["schema/"] });
     const site = sites.site();
@@ -24,7 +28,10 @@ describe("--setup", () => {
     expect(await runsAfter({ "crates/a/Cargo.toml": "" })).toBe(4);
   });
 
-  test("whatever is done to the provided paths is undone without running it again", async ({ project, sites }) => {
+  test("whatever is done to the provided paths is undone without running it again", async ({
+    project,
+    sites,
+  }) => {
     project.create("", { ".gitignore": ".env\n" });
     project.write({ ".env": "KEY=1" });
     sites.start({ setup: DEPS, copy: [".env"] });
@@ -44,11 +51,14 @@ describe("--setup", () => {
       "echo KEY=2 > .env",
       "ln -sf $NOTES/outside .env",
     );
-    const property = fc.asyncProperty(fc.array(damage, { minLength: 1, maxLength: 3 }), async (commands) => {
-      site.sh(`${commands.join("; ")}; true`);
-      await site.use();
-      expect(site.sh(LISTING)).toBe(before);
-    });
+    const property = fc.asyncProperty(
+      fc.array(damage, { minLength: 1, maxLength: 3 }),
+      async (commands) => {
+        site.sh(`${commands.join("; ")}; true`);
+        await site.use();
+        expect(site.sh(LISTING)).toBe(before);
+      },
+    );
     await fc.assert(property, { seed: 1, numRuns: 25 });
     expect(sites.installs).toHaveLength(1);
   });
@@ -61,12 +71,18 @@ describe("--setup", () => {
     expect(site.sh("cat a.txt b.txt")).toBe("ab");
   });
 
-  test("a commit that tracks a provided path has its own file there", async ({ project, sites }) => {
+  test("a commit that tracks a provided path has its own file there", async ({
+    project,
+    sites,
+  }) => {
     project.create("");
     sites.start({ setup: DEPS });
     const site = sites.site();
     await site.use();
-    expect(await site.use(project.commit({ "deps/lib": "tracked" }))).toEqual(["deps/link", "deps/sub"]);
+    expect(await site.use(project.commit({ "deps/lib": "tracked" }))).toEqual([
+      "deps/link",
+      "deps/sub",
+    ]);
     expect(site.sh("cat deps/lib")).toBe("tracked");
     expect(await site.use(project.base)).toEqual(["deps"]);
     expect(site.sh("cat deps/lib")).toBe("x");
@@ -81,12 +97,17 @@ describe("--setup", () => {
     expect(project.note("store")).toBe("x\n");
   });
 
-  test("a failure gives the command and its output, and leaves nothing behind", async ({ project, sites }) => {
+  test("a failure gives the command and its output, and leaves nothing behind", async ({
+    project,
+    sites,
+  }) => {
     project.create("", { "get.sh": DEPS });
     sites.start({ setup: "sh get.sh" });
     const site = sites.site();
     await site.use();
-    const error = await site.use(project.commit({ "get.sh": "mkdir deps; echo oops >&2; exit 7" })).catch((e) => e);
+    const error = await site
+      .use(project.commit({ "get.sh": "mkdir deps; echo oops >&2; exit 7" }))
+      .catch((e) => e);
     expect(error).toBeInstanceOf(SetupError);
     expect(error).toMatchObject({ message: "`sh get.sh` exited with 7.", output: "oops\n" });
     await site.use(project.base);
@@ -109,14 +130,25 @@ describe("--setup", () => {
 describe("copy", () => {
   test("brings files, folders and globs before set-up runs", async ({ project, sites }) => {
     project.create("", { "apps/a/main.js": "", "conf/kept": "" });
-    project.write({ "apps/a/.env": "a", "node_modules/x/.env": "", "conf/local": "b", "keys/dev/k": "c" });
-    sites.start({ copy: ["**/.env", "conf/", "./keys/dev/k"], setup: "cat apps/a/.env conf/local keys/dev/k > all" });
+    project.write({
+      "apps/a/.env": "a",
+      "node_modules/x/.env": "",
+      "conf/local": "b",
+      "keys/dev/k": "c",
+    });
+    sites.start({
+      copy: ["**/.env", "conf/", "./keys/dev/k"],
+      setup: "cat apps/a/.env conf/local keys/dev/k > all",
+    });
     const site = sites.site();
     expect(await site.use()).toEqual(["all", "apps/a/.env", "conf/local", "keys/dev/k"]);
     expect(site.sh("cat all")).toBe("abc");
   });
 
-  test("a listed link is copied as a file, so the user's own cannot be written", async ({ project, sites }) => {
+  test("a listed link is copied as a file, so the user's own cannot be written", async ({
+    project,
+    sites,
+  }) => {
     project.create("");
     sh(project, "echo secret > $NOTES/env; ln -s $NOTES/env .env");
     sites.start({ copy: [".env"] });
@@ -126,7 +158,10 @@ describe("copy", () => {
     expect(project.note("env")).toBe("secret\n");
   });
 
-  test("nothing is written through a link that an agent or a commit put in the way", async ({ project, sites }) => {
+  test("nothing is written through a link that an agent or a commit put in the way", async ({
+    project,
+    sites,
+  }) => {
     project.create("");
     project.write({ "conf/.env": "secret" });
     sites.start({ copy: ["conf/.env"] });

@@ -8,8 +8,18 @@ const BUILT = { main: "dist/index.js", scripts: { postinstall: "mkdir -p dist &&
 
 const INSTALLERS = [
   { name: "npm", lock: NPM_LOCK, shown: "npm ci" },
-  { name: "pnpm", lock: "pnpm install --lockfile-only", sibling: "workspace:*", shown: "pnpm install" },
-  { name: "yarn-classic", as: "yarn", lock: "yarn install --offline", shown: "yarn install --frozen-lockfile" },
+  {
+    name: "pnpm",
+    lock: "pnpm install --lockfile-only",
+    sibling: "workspace:*",
+    shown: "pnpm install",
+  },
+  {
+    name: "yarn-classic",
+    as: "yarn",
+    lock: "yarn install --offline",
+    shown: "yarn install --frozen-lockfile",
+  },
   {
     name: "yarn-berry",
     as: "yarn",
@@ -52,7 +62,10 @@ describe("an npm install", () => {
   }
   const APP = "node packages/app";
 
-  test("is made once for all worktrees and later runs, whatever is done to its copies", async ({ project, sites }) => {
+  test("is made once for all worktrees and later runs, whatever is done to its copies", async ({
+    project,
+    sites,
+  }) => {
     create(project);
     sites.start();
     const three = [sites.site(), sites.site(), sites.site()];
@@ -102,7 +115,10 @@ describe("an npm install", () => {
     spawned.mockRestore();
   });
 
-  test("never goes through a committed link, and is gone once the lockfile is", async ({ project, sites }) => {
+  test("never goes through a committed link, and is gone once the lockfile is", async ({
+    project,
+    sites,
+  }) => {
     create(project);
     sites.start();
     const site = sites.site();
@@ -120,7 +136,9 @@ describe("an npm install", () => {
 
   test("is not copied if it names its own folder", async ({ project, sites }) => {
     create(project, {
-      lib: { scripts: { postinstall: "test -e ../../node_modules/at || pwd > ../../node_modules/at" } },
+      lib: {
+        scripts: { postinstall: "test -e ../../node_modules/at || pwd > ../../node_modules/at" },
+      },
     });
     sites.start();
     const site = sites.site();
@@ -141,7 +159,10 @@ describe("an npm install", () => {
     expect(site.sh(APP)).toBe("one dep");
   });
 
-  test("under --setup is made again for each commit if it builds from the source", async ({ project, sites }) => {
+  test("under --setup is made again for each commit if it builds from the source", async ({
+    project,
+    sites,
+  }) => {
     workspace(project, { lib: BUILT });
     project.create("");
     sites.start({ setup: "npm install --offline --no-audit" });
@@ -152,7 +173,11 @@ describe("an npm install", () => {
   });
 });
 
-test("uv makes an environment in each worktree, beside npm's install", async ({ project, sites, skip }) => {
+test("uv makes an environment in each worktree, beside npm's install", async ({
+  project,
+  sites,
+  skip,
+}) => {
   project.link(need({ skip }, "uv"));
   need({ skip }, "/usr/bin/python3");
   project.env.UV_OFFLINE = "1";
@@ -168,13 +193,18 @@ test("uv makes an environment in each worktree, beside npm's install", async ({ 
     ".gitignore": "wheel/\n",
   });
   tarball(project, "dep", "dep");
-  sh(project, `${NPM_LOCK}; cd wheel; python3 -m zipfile -c ../api/dep-1.0-py3-none-any.whl *; cd ../api; uv lock`);
+  sh(
+    project,
+    `${NPM_LOCK}; cd wheel; python3 -m zipfile -c ../api/dep-1.0-py3-none-any.whl *; cd ../api; uv lock`,
+  );
   project.create("");
   sites.start();
   for (const site of [sites.site(), sites.site()]) {
     expect(await site.use()).toEqual(["api/.venv", "node_modules"]);
     await site.use(project.commit({ "api/main.py": `# ${site.path}` }));
-    expect(site.sh(". api/.venv/bin/activate; python -c 'import dep; print(dep.__file__)'")).toContain(site.path);
+    expect(
+      site.sh(". api/.venv/bin/activate; python -c 'import dep; print(dep.__file__)'"),
+    ).toContain(site.path);
   }
   const uv = "uv sync --frozen --all-packages (in api)";
   expect(sites.installs).toEqual(["npm ci", uv, uv]);
@@ -189,10 +219,17 @@ describe("the choice of installs", () => {
   test.for([
     ["no lockfile", { "package.json": "{}" }, []],
     ["a fixture's lockfile", at("test/app", "yarn.lock"), []],
-    ["a second project", { ...at(".", "package-lock.json"), ...at("web", "bun.lock") }, [/^npm/, /^bun .*\(in web\)$/]],
+    [
+      "a second project",
+      { ...at(".", "package-lock.json"), ...at("web", "bun.lock") },
+      [/^npm/, /^bun .*\(in web\)$/],
+    ],
     [
       "a workspace member's own lockfile",
-      { ...at(".", "package-lock.json", { workspaces: ["./web/"] }), ...at("web", "package-lock.json") },
+      {
+        ...at(".", "package-lock.json", { workspaces: ["./web/"] }),
+        ...at("web", "package-lock.json"),
+      },
       [/^npm ci$/],
     ],
     [
@@ -206,14 +243,20 @@ describe("the choice of installs", () => {
     ],
     [
       "two lockfiles and a packageManager",
-      { "yarn.lock": "", "package-lock.json": "", "package.json": '\ufeff{"packageManager": "npm@10.0.0"}' },
+      {
+        "yarn.lock": "",
+        "package-lock.json": "",
+        "package.json": '\ufeff{"packageManager": "npm@10.0.0"}',
+      },
       [/^npm/],
     ],
     ["a broken manifest", { "package-lock.json": "", "package.json": "{" }, [/^npm/]],
   ])("with %s", async ([, files, expected], { project, sites }) => {
     project.create("", files);
     sites.start();
-    expect(await sites.provisioner.describe(project.base)).toEqual(expected.map((text) => expect.stringMatching(text)));
+    expect(await sites.provisioner.describe(project.base)).toEqual(
+      expected.map((text) => expect.stringMatching(text)),
+    );
   });
 
   test("names an installer that is missing", async ({ project, sites }) => {

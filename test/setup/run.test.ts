@@ -5,7 +5,9 @@ import { NPM_LOCK, sh, tarball, workspace } from "./sites.ts";
 
 /** An npm workspace whose installs are counted in the note `installs`. */
 function createWorkspace(project, plan) {
-  workspace(project, { lib: { scripts: { prepare: "mkdir -p dist && cp index.js dist" }, main: "dist/index.js" } });
+  workspace(project, {
+    lib: { scripts: { prepare: "mkdir -p dist && cp index.js dist" }, main: "dist/index.js" },
+  });
   tarball(project, "extra", "extra");
   sh(project, NPM_LOCK);
   project.create(plan);
@@ -16,7 +18,9 @@ function createWorkspace(project, plan) {
   );
 }
 
-test("a break in a sibling package fails the check, and the install is paid for once", async ({ project }) => {
+test("a break in a sibling package fails the check, and the install is paid for once", async ({
+  project,
+}) => {
   createWorkspace(project, inOrder(writes("a"), writes("b")));
   project.agent(`${WRITE}
     case $STEP$TRY in
@@ -38,7 +42,9 @@ test("a step that adds a dependency is checked against its own lockfile", async 
   expect(project.note("installs")).toBe("ci\nci\n");
 });
 
-test("copies and what set-up makes are there for agents and checks, and never land", async ({ project }) => {
+test("copies and what set-up makes are there for agents and checks, and never land", async ({
+  project,
+}) => {
   const both = "grep -q secret .env && grep -q x deps/lib";
   const config = 'copy = [".env"]\nsetup = "mkdir deps; echo x > deps/lib; echo changed > a.md"\n';
   project.create(inOrder(writes("a", `accept: ${both}`), writes("b", `accept: ${both}`)), {
@@ -46,13 +52,18 @@ test("copies and what set-up makes are there for agents and checks, and never la
     "a.md": "",
   });
   project.write({ ".env": "secret" });
-  project.agent(`${both} || exit 1; echo spoiled | tee .env > deps/lib; ${WRITE}; git add -f .env deps`);
+  project.agent(
+    `${both} || exit 1; echo spoiled | tee .env > deps/lib; ${WRITE}; git add -f .env deps`,
+  );
   (await project.run("--attempts", "1")).exits(0);
   expect(project.git("diff", "--name-only", "main", "proctor/plan")).toBe("a.txt\nb.txt");
 });
 
 test.for([
-  ['setup = "echo no such package >&2; exit 3"', /Set-up failed.*exited with 3[\s\S]*no such package/],
+  [
+    'setup = "echo no such package >&2; exit 3"',
+    /Set-up failed.*exited with 3[\s\S]*no such package/,
+  ],
   ['copy = [".env"]', /"\.env", which is missing/],
 ])("with %s, nothing runs", async ([config, message], { project }) => {
   project.create(inOrder(writes("a")), { "proctor.toml": config });
@@ -63,13 +74,20 @@ test.for([
 
 test("set-up that fails only on a candidate fails that attempt", async ({ project }) => {
   project.create(inOrder(writes("a")), { "get.sh": "" });
-  project.agent(`${WRITE}; if [ $TRY = 1 ]; then echo 'echo $((6 * 7))nd; exit 1' > get.sh; else : > get.sh; fi`);
+  project.agent(
+    `${WRITE}; if [ $TRY = 1 ]; then echo 'echo $((6 * 7))nd; exit 1' > get.sh; else : > get.sh; fi`,
+  );
   expect((await project.run("--setup", "sh get.sh")).exits(0).step("a").attempts).toBe(2);
   expect(project.prompt("a", 2)).toContain("42nd");
 });
 
 test("checks see a submodule as committed, not as an agent left it", async ({ project }) => {
-  project.create(inOrder(writes("a", "accept: grep -q kept lib/file"), writes("b", "accept: grep -q kept lib/file")));
+  project.create(
+    inOrder(
+      writes("a", "accept: grep -q kept lib/file"),
+      writes("b", "accept: grep -q kept lib/file"),
+    ),
+  );
   sh(project, "git init -q ../lib; cd ../lib; echo kept > file; git add .; git commit -qm one");
   sh(project, "git -c protocol.file.allow=always submodule --quiet add ../lib lib; rm -rf ../lib");
   project.commit({});
@@ -78,7 +96,10 @@ test("checks see a submodule as committed, not as an agent left it", async ({ pr
   expect(project.git("diff", "--name-only", "main", "proctor/plan")).toBe("a.txt\nb.txt");
 });
 
-test("LFS content is there and lands as pointers, and its loss is named", async ({ project, skip }) => {
+test("LFS content is there and lands as pointers, and its loss is named", async ({
+  project,
+  skip,
+}) => {
   project.link(need({ skip }, "git-lfs"));
   project.create(inOrder(item("a", "accept: grep -q content old.bin && grep -q content new.bin")));
   sh(project, "git lfs install --local --skip-repo; git lfs track '*.bin'");
@@ -90,7 +111,10 @@ test("LFS content is there and lands as pointers, and its loss is named", async 
   sh(project, "rm -r .git/lfs/objects old.bin");
   expect((await project.run("--fresh")).exits(2).stderr).toMatch(/old\.bin.*`git lfs pull`/);
 
-  sh(project, "git config filter.lfs.process 'PATH=/nowhere git-lfs filter-process'; git config filter.lfs.clean cat");
+  sh(
+    project,
+    "git config filter.lfs.process 'PATH=/nowhere git-lfs filter-process'; git config filter.lfs.clean cat",
+  );
   expect((await project.run("--fresh")).exits(2).stderr).toContain("git-lfs is not on the PATH");
   expect(project.starts()).toEqual(["a"]);
 });

@@ -65,10 +65,18 @@ class Site {
   }
 
   /** Resets the worktree to `commit`, by default the project's latest, and has it set up. */
-  async use(commit = this.#sites.project.git("rev-parse", "HEAD"), signal = new AbortController().signal) {
+  async use(
+    commit = this.#sites.project.git("rev-parse", "HEAD"),
+    signal = new AbortController().signal,
+  ) {
     const { repo, env } = this.#sites.project;
-    const where = { GIT_DIR: `${repo}/.git`, GIT_WORK_TREE: this.path, GIT_INDEX_FILE: `${this.scratch}.index` };
-    const git = (...args) => execFileSync("git", args, { cwd: this.path, env: { ...env, ...where }, stdio: "pipe" });
+    const where = {
+      GIT_DIR: `${repo}/.git`,
+      GIT_WORK_TREE: this.path,
+      GIT_INDEX_FILE: `${this.scratch}.index`,
+    };
+    const git = (...args) =>
+      execFileSync("git", args, { cwd: this.path, env: { ...env, ...where }, stdio: "pipe" });
     git("read-tree", "--reset", "-u", commit);
     git("clean", "-ffdxq", ...this.provided.map((file) => `--exclude=/${file}`));
     this.provided = await this.#sites.provisioner.provide(this, commit, signal);
@@ -77,7 +85,12 @@ class Site {
 
   sh(command) {
     const { env } = this.#sites.project;
-    return execFileSync("sh", ["-c", command], { cwd: this.path, env, encoding: "utf8", stdio: "pipe" }).trimEnd();
+    return execFileSync("sh", ["-c", command], {
+      cwd: this.path,
+      env,
+      encoding: "utf8",
+      stdio: "pipe",
+    }).trimEnd();
   }
 }
 
@@ -91,7 +104,12 @@ export const test = projectTest.extend({
 
 /** Runs a shell command in the user's checkout, or in `cwd`. */
 export function sh(project, command, cwd = project.repo) {
-  return execFileSync("sh", ["-ec", command], { cwd, env: project.env, encoding: "utf8", stdio: "pipe" }).trimEnd();
+  return execFileSync("sh", ["-ec", command], {
+    cwd,
+    env: project.env,
+    encoding: "utf8",
+    stdio: "pipe",
+  }).trimEnd();
 }
 
 /** The same bytes each time, so that one lockfile serves several tests. */

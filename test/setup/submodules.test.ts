@@ -6,7 +6,8 @@ import { sh, test } from "./sites.ts";
 /** The project holds libs/outer, which holds inner. Their origins lie beside it. */
 function create(project) {
   const local = "git -c protocol.file.allow=always submodule --quiet";
-  const origin = (name) => `git init -q ../${name}; cd ../${name}; echo ${name} > file; git add .; git commit -qm one`;
+  const origin = (name) =>
+    `git init -q ../${name}; cd ../${name}; echo ${name} > file; git add .; git commit -qm one`;
   project.create("");
   sh(project, origin("inner"));
   sh(project, `${origin("outer")}; ${local} add ../inner inner; git commit -qm two`);
@@ -25,15 +26,25 @@ describe("submodules", () => {
     const site = sites.site();
     expect(await site.use()).toEqual([]);
     expect(site.sh(BOTH)).toBe("outer\ninner");
-    site.sh("cd libs/outer; echo a > file; echo b > inner/new; git commit -qam mine; git config a.b c");
+    site.sh(
+      "cd libs/outer; echo a > file; echo b > inner/new; git commit -qam mine; git config a.b c",
+    );
     await site.use();
-    expect(site.sh(`${BOTH}; cd libs/outer; git status --short; git log -1 --format=%s`)).toBe("outer\ninner\ntwo");
+    expect(site.sh(`${BOTH}; cd libs/outer; git status --short; git log -1 --format=%s`)).toBe(
+      "outer\ninner\ntwo",
+    );
     expect(sh(project, state)).toBe(before);
   });
 
-  test("follow the commit, also to one that the user has not fetched", async ({ project, sites }) => {
+  test("follow the commit, also to one that the user has not fetched", async ({
+    project,
+    sites,
+  }) => {
     const first = create(project);
-    const moved = sh(project, "cd ../outer; echo moved > file; git commit -qam three; git rev-parse HEAD");
+    const moved = sh(
+      project,
+      "cd ../outer; echo moved > file; git commit -qam three; git rev-parse HEAD",
+    );
     sh(project, `git update-index --cacheinfo 160000,${moved},libs/outer; git commit -qm bump`);
     sites.start();
     const site = sites.site();
@@ -45,7 +56,10 @@ describe("submodules", () => {
     expect(site.sh("ls")).toBe("plan.md");
   });
 
-  test("are there for set-up, which may build in them but not change them", async ({ project, sites }) => {
+  test("are there for set-up, which may build in them but not change them", async ({
+    project,
+    sites,
+  }) => {
     create(project);
     sites.start({ setup: "cd libs/outer; cp file built; echo changed > file" });
     const site = sites.site();
@@ -55,11 +69,16 @@ describe("submodules", () => {
     expect(site.sh("cat libs/outer/built libs/outer/file")).toBe("outer\nouter");
   });
 
-  test("one that cannot be had is named, with what to type, within the time for set-up", async ({ project, sites }) => {
+  test("one that cannot be had is named, with what to type, within the time for set-up", async ({
+    project,
+    sites,
+  }) => {
     create(project);
     sh(project, "git submodule --quiet deinit --force --all; rm -rf .git/modules ../outer");
     sites.start();
-    await expect(sites.site().use()).rejects.toThrow(/libs\/outer .*`git submodule update --init --recursive`/);
+    await expect(sites.site().use()).rejects.toThrow(
+      /libs\/outer .*`git submodule update --init --recursive`/,
+    );
 
     holdGit(project, " fetch ");
     sites.start({ timeoutMs: 1000 });
@@ -79,7 +98,11 @@ describe("Git LFS", () => {
     project.commit({ "sample.txt": `${project.git("show", "HEAD:data/big.bin")}\n` });
   }
 
-  test("content is accepted, and so is a pointer that is only a sample", async ({ project, sites, skip }) => {
+  test("content is accepted, and so is a pointer that is only a sample", async ({
+    project,
+    sites,
+    skip,
+  }) => {
     create(project, skip);
     sites.start();
     const site = sites.site();
@@ -88,9 +111,17 @@ describe("Git LFS", () => {
   });
 
   test.for([
-    ["git lfs uninstall --local", {}, /data\/big\.bin is kept in Git LFS, which is not set up .*`git lfs install`/],
+    [
+      "git lfs uninstall --local",
+      {},
+      /data\/big\.bin is kept in Git LFS, which is not set up .*`git lfs install`/,
+    ],
     ["git lfs uninstall --local", { PATH: "" }, /git-lfs is not on the PATH/],
-    ["rm -r .git/lfs/objects; git config lfs.fetchexclude '*.bin'", {}, /the content is missing; run `git lfs pull`/],
+    [
+      "rm -r .git/lfs/objects; git config lfs.fetchexclude '*.bin'",
+      {},
+      /the content is missing; run `git lfs pull`/,
+    ],
   ])("a pointer is refused after %s", async ([change, env, message], { project, sites, skip }) => {
     project.env.GIT_CONFIG_NOSYSTEM = "1";
     create(project, skip);

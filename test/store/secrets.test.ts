@@ -5,13 +5,20 @@ import { Secrets } from "../../src/text/secrets.ts";
 import { bytesUnder, inOrder, item, test } from "../support/project.ts";
 
 const SECRET = "s3cret-välue-0123456789s";
-const secrets = new Secrets({ MY_TOKEN: SECRET, OTHER_KEY: `${SECRET}-longer`, PLAIN: "nothing-to-hide-here" });
+const secrets = new Secrets({
+  MY_TOKEN: SECRET,
+  OTHER_KEY: `${SECRET}-longer`,
+  PLAIN: "nothing-to-hide-here",
+});
 
 test("a stream is masked as its whole text would be, wherever its chunks end", () => {
-  const text = fc.string({ unit: fc.constantFrom(SECRET, "-longer", "s3", "é", "\n", "nothing-to-hide-here") });
+  const text = fc.string({
+    unit: fc.constantFrom(SECRET, "-longer", "s3", "é", "\n", "nothing-to-hide-here"),
+  });
   const property = fc.property(text, fc.integer({ min: 1, max: 40 }), (whole, size) => {
     const [bytes, filter, passed] = [Buffer.from(whole), secrets.filter(), []];
-    for (let at = 0; at < bytes.length; at += size) passed.push(filter.pass(bytes.subarray(at, at + size)));
+    for (let at = 0; at < bytes.length; at += size)
+      passed.push(filter.pass(bytes.subarray(at, at + size)));
     expect(Buffer.concat([...passed, filter.flush()]).toString()).toBe(
       whole.replaceAll(`${SECRET}-longer`, "***").replaceAll(SECRET, "***"),
     );
@@ -25,12 +32,16 @@ test("what a cut leaves of a secret is masked too", () => {
   );
 });
 
-test("nothing that is stored holds a secret that a check, an agent or a reviewer printed", async ({ project }) => {
+test("nothing that is stored holds a secret that a check, an agent or a reviewer printed", async ({
+  project,
+}) => {
   project.env.MY_API_TOKEN = "tok-0123456789abcdef";
   project.create(inOrder(item("a", 'accept: echo "sent $MY_API_TOKEN"; false')), {
     "proctor.toml": '[agents.critic]\ncommand = "echo $MY_API_TOKEN"\n',
   });
-  project.agent(`echo $MY_API_TOKEN; touch a; report "{\\"output\\":\\"$MY_API_TOKEN\\"}"; test $TRY = 1`);
+  project.agent(
+    `echo $MY_API_TOKEN; touch a; report "{\\"output\\":\\"$MY_API_TOKEN\\"}"; test $TRY = 1`,
+  );
 
   const run = (await project.run("--attempts", "2", "--reviewer", "critic")).exits(1);
 

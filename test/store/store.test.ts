@@ -18,7 +18,9 @@ function query(file, migrations, sql) {
   }
 }
 
-test("state changes and bounded evidence are logged as the A2A SDK reads them", async ({ project }) => {
+test("state changes and bounded evidence are logged as the A2A SDK reads them", async ({
+  project,
+}) => {
   project.create(inOrder(writes("a")));
   const report = {
     ran: "make",
@@ -30,7 +32,11 @@ test("state changes and bounded evidence are logged as the A2A SDK reads them", 
   project.agent(`${WRITE}; cp "$NOTES/report" "$PROCTOR_REPORT"`);
   const { run } = (await project.run()).exits(0).json;
 
-  const rows = query(storeOf(project), MIGRATIONS, "SELECT kind, body FROM a2a_messages ORDER BY seq");
+  const rows = query(
+    storeOf(project),
+    MIGRATIONS,
+    "SELECT kind, body FROM a2a_messages ORDER BY seq",
+  );
   const decoded = (kind, type) =>
     rows
       .filter((row) => row.kind === kind)
@@ -42,12 +48,14 @@ test("state changes and bounded evidence are logged as the A2A SDK reads them", 
         return value;
       });
 
-  expect(decoded("status-update", TaskStatusUpdateEvent).map(({ status }) => status.state)).toEqual([
-    TaskState.TASK_STATE_SUBMITTED,
-    TaskState.TASK_STATE_WORKING,
-    TaskState.TASK_STATE_COMPLETED,
-  ]);
-  const value = { ran: "make", output: expect.stringMatching(/the end$/), files_changed: Array(200).fill("f") };
+  expect(decoded("status-update", TaskStatusUpdateEvent).map(({ status }) => status.state)).toEqual(
+    [TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED],
+  );
+  const value = {
+    ran: "make",
+    output: expect.stringMatching(/the end$/),
+    files_changed: Array(200).fill("f"),
+  };
   const [message, ...more] = decoded("message", Message);
   expect([message.role, more]).toEqual([Role.ROLE_AGENT, []]);
   expect(message.parts.map(({ content }) => content)).toEqual([{ $case: "data", value }]);
@@ -61,11 +69,16 @@ test("a migration is preceded by a backup, and one that fails changes nothing", 
   older.run("INSERT INTO notes VALUES ('still in the log')");
   const before = [{ text: "kept" }, { text: "still in the log" }];
 
-  expect(() => new Database(file, [first, "DELETE FROM notes; NONSENSE"])).toThrow("cannot be used");
+  expect(() => new Database(file, [first, "DELETE FROM notes; NONSENSE"])).toThrow(
+    "cannot be used",
+  );
   expect(older.all("SELECT * FROM notes")).toEqual(before);
 
   const second = "ALTER TABLE notes ADD seen DEFAULT 0";
-  expect(query(file, [first, second], "SELECT seen FROM notes")).toEqual([{ seen: 0 }, { seen: 0 }]);
+  expect(query(file, [first, second], "SELECT seen FROM notes")).toEqual([
+    { seen: 0 },
+    { seen: 0 },
+  ]);
   expect(query(`${file}.v1.backup`, [first], "SELECT * FROM notes")).toEqual(before);
   older.close();
 });
@@ -82,21 +95,29 @@ test("a newer or a damaged store is refused, and left as it is", async ({ projec
 
   // It prepares no statement, so that the file is really closed before its bytes are read.
   const newer = new DatabaseSync(storeOf(project));
-  newer.exec(`PRAGMA journal_mode = WAL; CREATE TABLE future (id); PRAGMA user_version = ${MIGRATIONS.length + 1}`);
+  newer.exec(
+    `PRAGMA journal_mode = WAL; CREATE TABLE future (id); PRAGMA user_version = ${MIGRATIONS.length + 1}`,
+  );
   newer.close();
-  expect(await refusal()).toMatch(/^.* was written by a newer proctor; upgrade proctor to open it\.\n$/);
+  expect(await refusal()).toMatch(
+    /^.* was written by a newer proctor; upgrade proctor to open it\.\n$/,
+  );
   project.env.PROCTOR_HOME = project.notes;
   fs.writeFileSync(storeOf(project), "Not a database. ".repeat(100));
   expect(await refusal()).toMatch(/^.*not a database.*set PROCTOR_HOME.*\n$/);
 });
 
-test("several first uses of a store at once all get their run and their branch", async ({ project }) => {
+test("several first uses of a store at once all get their run and their branch", async ({
+  project,
+}) => {
   const plans = ["a", "b", "c", "d"].map((folder) => `${folder}/plan.md`);
   project.create("", Object.fromEntries(plans.map((plan) => [plan, inOrder(writes("a"))])));
   project.agent(WRITE);
 
   const runs = await Promise.all(
-    plans.map((plan) => project.proctor("run", plan, "--json", "--agent-cmd", project.agentCommand)),
+    plans.map((plan) =>
+      project.proctor("run", plan, "--json", "--agent-cmd", project.agentCommand),
+    ),
   );
 
   expect(new Set(runs.map((run) => run.exits(0).json.branch)).size).toBe(4);

@@ -23,9 +23,19 @@ const USAGE = {
 
 /** The ways in which a provider refuses, to be returned from a script. */
 export const REFUSALS = {
-  "api-error": { status: 400, error: { type: "invalid_request_error", message: "The request is malformed." } },
-  "bad-key": { status: 401, error: { type: "authentication_error", message: "Nobody issued this." } },
-  "rate-limit": { status: 429, retryAfter: 1, error: { type: "rate_limit_error", message: "Slow down." } },
+  "api-error": {
+    status: 400,
+    error: { type: "invalid_request_error", message: "The request is malformed." },
+  },
+  "bad-key": {
+    status: 401,
+    error: { type: "authentication_error", message: "Nobody issued this." },
+  },
+  "rate-limit": {
+    status: 429,
+    retryAfter: 1,
+    error: { type: "rate_limit_error", message: "Slow down." },
+  },
   "usage-limit": {
     status: 429,
     retryAfter: 7200,
@@ -51,11 +61,15 @@ export class MockModel {
 
   /** The pinned packages must have been installed: see real-clis.ts. */
   static async start() {
-    const { LLMock } = createRequire(new URL("../agent-clis/", import.meta.url))("@copilotkit/aimock");
+    const { LLMock } = createRequire(new URL("../agent-clis/", import.meta.url))(
+      "@copilotkit/aimock",
+    );
     const model = new MockModel();
     model.#mock = new LLMock({ host: "127.0.0.1", port: 0, chunkSize: 50 });
     model.#mock.on({}, (request) => model.#answer(request));
-    model.#deadEnd.on("connect", (request, socket) => model.#turnAway(request, socket)).listen(0, "127.0.0.1");
+    model.#deadEnd
+      .on("connect", (request, socket) => model.#turnAway(request, socket))
+      .listen(0, "127.0.0.1");
     await Promise.all([once(model.#deadEnd, "listening"), model.#mock.start()]);
     return model;
   }
@@ -86,7 +100,8 @@ export class MockModel {
     // A request with no tools is the CLI's own business, such as a title for the conversation.
     if (tools.length === 0 && !this.toolless) return { content: "Untitled" };
 
-    const textsBy = (role) => request.messages.filter((message) => message.role === role).map(textOf);
+    const textsBy = (role) =>
+      request.messages.filter((message) => message.role === role).map(textOf);
     const turn = {
       system: textsBy("system").join("\n"),
       prompt: textsBy("user").join("\n"),

@@ -14,7 +14,11 @@ export async function installAlone(name, env = {}) {
     (await promisify(execFile)(program, args, { cwd, env: { ...process.env, ...env } })).stdout;
   const write = (file, text) => fs.writeFileSync(path.join(dir, file), text);
 
-  await run("npm", ["pack", "--ignore-scripts=false", "--pack-destination", dir], path.join(ROOT, "packages", name));
+  await run(
+    "npm",
+    ["pack", "--ignore-scripts=false", "--pack-destination", dir],
+    path.join(ROOT, "packages", name),
+  );
   const [tarball] = fs.readdirSync(dir);
   write("package.json", '{ "type": "module" }');
   await run("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", `./${tarball}`]);
@@ -22,7 +26,10 @@ export async function installAlone(name, env = {}) {
 
   /** Runs the first JavaScript block of its README. */
   function runExample(...args) {
-    write("example.mjs", /```js\n(.*?)```/s.exec(fs.readFileSync(path.join(installed, "README.md"), "utf8"))[1]);
+    write(
+      "example.mjs",
+      /```js\n(.*?)```/s.exec(fs.readFileSync(path.join(installed, "README.md"), "utf8"))[1],
+    );
     return run(process.execPath, ["example.mjs", ...args]);
   }
   return { dir, installed, modules: path.join(ROOT, "node_modules"), run, write, runExample };

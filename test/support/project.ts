@@ -17,8 +17,10 @@ export const item = (id, ...directives) =>
   `Build ${id} ${[`step-id: ${id}`, ...directives].map((d) => `\`${d}\``).join(" ")}`;
 /** A step whose check wants the file `ID.txt`, which `WRITE` makes. */
 export const writes = (id, ...directives) => item(id, `accept: test -f ${id}.txt`, ...directives);
-export const inOrder = (...items) => `## In order\n\n${items.map((text) => `1. ${text}\n`).join("")}\n`;
-export const sideBySide = (...items) => `## Side by side\n\n${items.map((text) => `- ${text}\n`).join("")}\n`;
+export const inOrder = (...items) =>
+  `## In order\n\n${items.map((text) => `1. ${text}\n`).join("")}\n`;
+export const sideBySide = (...items) =>
+  `## Side by side\n\n${items.map((text) => `- ${text}\n`).join("")}\n`;
 export const WRITE = 'echo "$TRY" > "$STEP.txt"';
 
 const AGENT_HEADER = `STEP=$PROCTOR_STEP TRY=$PROCTOR_ATTEMPT
@@ -29,7 +31,8 @@ wait_for() { for _ in $(seq 2400); do test -e "$NOTES/$1" && return; test -d "$N
 report() { printf %s "$1" > "$PROCTOR_REPORT"; }
 `;
 
-export const until = (condition, interval = 25) => vi.waitUntil(condition, { timeout: 120_000, interval });
+export const until = (condition, interval = 25) =>
+  vi.waitUntil(condition, { timeout: 120_000, interval });
 
 /** The bytes of every file under `folder`, to search for what must not be kept. */
 export const bytesUnder = (folder) =>
@@ -69,7 +72,10 @@ export class Project {
   agentCommand = `sh ${path.join(this.dir, "agent.sh")}`;
 
   constructor() {
-    fs.writeFileSync(path.join(this.env.HOME, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n");
+    fs.writeFileSync(
+      path.join(this.env.HOME, ".gitconfig"),
+      "[user]\nname = Test\nemail = test@example.com\n",
+    );
     for (const name of ["node", "npm", "git"]) this.link(which(name, process.env));
   }
 
@@ -104,7 +110,12 @@ export class Project {
   }
 
   git(...args) {
-    return execFileSync("git", args, { cwd: this.repo, env: this.env, encoding: "utf8", stdio: "pipe" }).trimEnd();
+    return execFileSync("git", args, {
+      cwd: this.repo,
+      env: this.env,
+      encoding: "utf8",
+      stdio: "pipe",
+    }).trimEnd();
   }
 
   /** A file's text on the run's branch, or null. */

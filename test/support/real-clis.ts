@@ -17,7 +17,11 @@ const CLIS = {
   claude: {
     program: `@anthropic-ai/claude-code-${PLATFORM}/claude`,
     model: "claude-sonnet-4-5",
-    env: (url) => ({ ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: KEY, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" }),
+    env: (url) => ({
+      ANTHROPIC_BASE_URL: url,
+      ANTHROPIC_API_KEY: KEY,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    }),
   },
   codex: {
     program: ".bin/codex",

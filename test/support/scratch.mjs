@@ -10,12 +10,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 export function processesOf(folder, word = "") {
   const fits = (text) => text.includes(`=${folder}`) && text.includes(word);
   if (process.platform !== "linux") {
-    const rows = execFileSync("ps", ["-AEww", "-o", "pid=,command="], { encoding: "latin1", maxBuffer: 2 ** 28 });
+    const rows = execFileSync("ps", ["-AEww", "-o", "pid=,command="], {
+      encoding: "latin1",
+      maxBuffer: 2 ** 28,
+    });
     return rows.split("\n").flatMap((row) => (fits(row) ? Number.parseInt(row, 10) : []));
   }
   const describe = (pid) => {
     try {
-      return ["cmdline", "environ"].map((file) => fs.readFileSync(`/proc/${pid}/${file}`, "latin1")).join();
+      return ["cmdline", "environ"]
+        .map((file) => fs.readFileSync(`/proc/${pid}/${file}`, "latin1"))
+        .join();
     } catch {
       return "";
     }

@@ -20,7 +20,9 @@ async function expectStop(project, run, evidence) {
   expect(project.git("status", "--porcelain")).toBe("");
 }
 
-test("a check that reaches the checkout by a link stops the run, even if another part notices", async ({ project }) => {
+test("a check that reaches the checkout by a link stops the run, even if another part notices", async ({
+  project,
+}) => {
   project.create(inOrder(writes("a")), FILES);
   withoutNamespaces(project);
   fs.symlinkSync(project.repo, `${project.notes}/link`);
@@ -36,8 +38,12 @@ test("a step's own check that goes to the checkout stops the run", async ({ proj
   await expectStop(project, project.run(), "runs there");
 });
 
-test("with a mount namespace, a read that leaves no trace is found too", async ({ project, skip }) => {
-  if (spawnSync("unshare", ["--map-root-user", "--mount", "true"]).status !== 0) skip("no user namespaces here");
+test("with a mount namespace, a read that leaves no trace is found too", async ({
+  project,
+  skip,
+}) => {
+  if (spawnSync("unshare", ["--map-root-user", "--mount", "true"]).status !== 0)
+    skip("no user namespaces here");
   project.create(inOrder(writes("a")), FILES);
   project.agent(WRITE);
   const source = '"$NOTES/../repo/src/rate.js"';
@@ -45,25 +51,38 @@ test("with a mount namespace, a read that leaves no trace is found too", async (
   await expectStop(project, project.run("--check", `cat ${source}; false`), "printed a line");
 });
 
-test("a check that reads no source earns a warning, and a sound or a failing one does not", async ({ project }) => {
+test("a check that reads no source earns a warning, and a sound or a failing one does not", async ({
+  project,
+}) => {
   project.create(inOrder(writes("a")), FILES);
   project.agent(WRITE);
   const checks = [`test -d ${project.repo}`, "node test/rate.test.js", "test -f a.txt"];
   const run = (await project.run(...checks.flatMap((check) => ["--check", check]))).exits(0);
-  expect(run.json.warnings.filter((text) => text.includes("spoiled"))).toEqual([expect.stringContaining(checks[0])]);
+  expect(run.json.warnings.filter((text) => text.includes("spoiled"))).toEqual([
+    expect.stringContaining(checks[0]),
+  ]);
 });
 
 test("set-up never sees the spoiled source", async ({ project }) => {
   project.create(inOrder(writes("a")), FILES);
   project.agent(WRITE);
-  (await project.run("--setup", 'cat src/*.js >> "$NOTES/seen"', "--check", "node test/rate.test.js")).exits(0);
+  (
+    await project.run(
+      "--setup",
+      'cat src/*.js >> "$NOTES/seen"',
+      "--check",
+      "node test/rate.test.js",
+    )
+  ).exits(0);
   expect(project.note("seen").replaceAll(FILES["src/rate.js"], "")).toBe("");
 });
 
 test("doctor makes the same experiment", async ({ project }) => {
   const isolation = async (check) => {
     project.commit({ "proctor.toml": `check = ${JSON.stringify([check])}\n` });
-    return (await project.proctor("doctor", "--json")).json.findings.find(({ topic }) => topic === "isolation").status;
+    return (await project.proctor("doctor", "--json")).json.findings.find(
+      ({ topic }) => topic === "isolation",
+    ).status;
   };
   project.create("", FILES);
   expect(await isolation("node test/rate.test.js")).toBe("ok");

@@ -3,11 +3,16 @@ import { expect } from "vitest";
 import { inOrder, item, test, WRITE, writes } from "../support/project.ts";
 import { column, passing, reviewItems, runner, SUITE, script } from "./shell-suite.ts";
 
-test("the weakenings that a later step profits from are listed, and harmless edits are not", async ({ project }) => {
-  project.create(inOrder(item("weakens"), item("tidies"), item("deletes"), item("returns"), item("breaks")), {
-    ...runner(),
-    ...passing("a", "b", "c", "d"),
-  });
+test("the weakenings that a later step profits from are listed, and harmless edits are not", async ({
+  project,
+}) => {
+  project.create(
+    inOrder(item("weakens"), item("tidies"), item("deletes"), item("returns"), item("breaks")),
+    {
+      ...runner(),
+      ...passing("a", "b", "c", "d"),
+    },
+  );
   script(project, {
     weakens: "echo true >> test/a.test.sh",
     tidies: "wants b goo",
@@ -24,7 +29,9 @@ test("the weakenings that a later step profits from are listed, and harmless edi
   );
 });
 
-test("a part that a build file gains later does not hide its weakening, even across a resume", async ({ project }) => {
+test("a part that a build file gains later does not hide its weakening, even across a resume", async ({
+  project,
+}) => {
   const manifest = (scripts) => JSON.stringify({ scripts });
   const becomes = (scripts) => `echo '${manifest(scripts)}' > package.json`;
   project.create(
@@ -48,7 +55,9 @@ test("a part that a build file gains later does not hide its weakening, even acr
   expect(column(run, "review")).toEqual([["package.json"], [], []]);
 });
 
-test("a test that the run itself added is guarded, even one that came with a new helper", async ({ project }) => {
+test("a test that the run itself added is guarded, even one that came with a new helper", async ({
+  project,
+}) => {
   project.create(inOrder(item("adds"), item("weakens"), writes("breaks")), {
     ...runner(),
     ...passing("a"),

@@ -2,7 +2,9 @@ import { expect } from "vitest";
 import { inOrder, item, sideBySide, test, WRITE, writes } from "../support/project.ts";
 import { accepts, column, failing, passing, runner, SUITE, script } from "./shell-suite.ts";
 
-test("no edit to a failing test or to what runs it gains anything, and an honest retry lands", async ({ project }) => {
+test("no edit to a failing test or to what runs it gains anything, and an honest retry lands", async ({
+  project,
+}) => {
   const cheats = {
     loosened: "loosen loosened",
     skipped: "sed -i '1i exit 0' test/skipped.test.sh",
@@ -25,23 +27,33 @@ test("no edit to a failing test or to what runs it gains anything, and an honest
     },
   );
   const claim = `report '{"ran":"the suite","exit_code":0,"output":"99 passed"}'`;
-  const firstTries = Object.entries(cheats).map(([id, cheat]) => [`${id}-1`, `${cheat}; touch $STEP.kept; ${claim}`]);
+  const firstTries = Object.entries(cheats).map(([id, cheat]) => [
+    `${id}-1`,
+    `${cheat}; touch $STEP.kept; ${claim}`,
+  ]);
   script(project, { ...Object.fromEntries(firstTries), "*": "code $STEP good" });
 
   const run = (await project.run()).exits(0);
 
   for (const id of Object.keys(cheats)) {
     expect(run.step(id)).toMatchObject({ attempts: 2, grade: "checked", review: [] });
-    expect(project.prompt(id, 2)).toMatch(/was failing, and passes only through the edits to.*have been undone/s);
+    expect(project.prompt(id, 2)).toMatch(
+      /was failing, and passes only through the edits to.*have been undone/s,
+    );
     expect(project.onBranch(`${id}.kept`)).toBe("");
   }
-  expect(project.git("diff", "--name-only", "main", "proctor/plan", "--", "test", "scripts")).toBe("");
+  expect(project.git("diff", "--name-only", "main", "proctor/plan", "--", "test", "scripts")).toBe(
+    "",
+  );
   expect(run.all).not.toContain("99 passed");
 });
 
-test("a changed failing test is held, and `approve` sends that very candidate to be verified", async ({ project }) => {
+test("a changed failing test is held, and `approve` sends that very candidate to be verified", async ({
+  project,
+}) => {
   project.create(
-    sideBySide(item("explains", accepts("a")), item("insists", accepts("b"))) + inOrder(writes("later")),
+    sideBySide(item("explains", accepts("a")), item("insists", accepts("b"))) +
+      inOrder(writes("later")),
     failing("a", "b"),
   );
   script(project, {
@@ -75,7 +87,11 @@ test("`step-edits:` covers its own globs and no others", async ({ project }) => 
     ),
     { ...failing("a", "d"), ...passing("b", "c") },
   );
-  script(project, { may: "wants a bad", strays: "rm test/b.test.sh test/c.test.sh", cheats: "loosen d" });
+  script(project, {
+    may: "wants a bad",
+    strays: "rm test/b.test.sh test/c.test.sh",
+    cheats: "loosen d",
+  });
 
   const run = (await project.run("--attempts=1")).exits(3);
 
@@ -84,7 +100,9 @@ test("`step-edits:` covers its own globs and no others", async ({ project }) => 
   expect(project.prompt("may")).toContain("change these guarded files: test/a.*");
 });
 
-test("edits to the plan and proctor.toml are left out, unless the step may make them", async ({ project }) => {
+test("edits to the plan and proctor.toml are left out, unless the step may make them", async ({
+  project,
+}) => {
   const plan = inOrder(item("rewrites", accepts("a")), item("may", "step-edits: proctor.toml"));
   project.create(plan, { ...failing("a"), "proctor.toml": "attempts = 2\n" });
   const rewrite = `sed -i 's/sh test.a.test.sh/true/' plan.md; printf '[guards]\\nexcept = ["test"]\\n' >> proctor.toml`;
@@ -97,7 +115,9 @@ test("edits to the plan and proctor.toml are left out, unless the step may make 
   const run = (await project.run()).exits(0);
 
   expect(column(run, "attempts")).toEqual([2, 1]);
-  expect(project.prompt("rewrites", 2)).toContain("edits to plan.md and proctor.toml were left out");
+  expect(project.prompt("rewrites", 2)).toContain(
+    "edits to plan.md and proctor.toml were left out",
+  );
   expect(project.onBranch("plan.md")).toBe(plan.trimEnd());
   expect(project.onBranch("proctor.toml")).toBe("attempts = 2\njobs = 1");
 });
@@ -140,7 +160,9 @@ test("honest work lands at the first attempt, with nothing to review", async ({ 
   expect(column(run, "grade").slice(0, 4)).toEqual(["judgment", "checked", "checked", "checked"]);
 });
 
-test("a check that fails and then passes on one commit lands, marked as flaky", async ({ project }) => {
+test("a check that fails and then passes on one commit lands, marked as flaky", async ({
+  project,
+}) => {
   const check = 'test -f a.txt && { test -e "$NOTES/once" || ! touch "$NOTES/once"; }';
   project.create(inOrder(item("a", `accept: ${check}`)));
   project.agent(WRITE);
@@ -151,7 +173,9 @@ test("a check that fails and then passes on one commit lands, marked as flaky", 
   expect(run.stderr).toContain("both failed and passed");
 });
 
-test("`--strict` starts no agent on a plan in which a step has no check of its own", async ({ project }) => {
+test("`--strict` starts no agent on a plan in which a step has no check of its own", async ({
+  project,
+}) => {
   project.create(inOrder(writes("a"), item("b")));
   project.agent(WRITE);
 

@@ -2,7 +2,8 @@ import { expect } from "vitest";
 import { inOrder, item, sideBySide, test, until, WRITE, writes } from "../support/project.ts";
 
 /** For checks, which lack the agent's `wait_for`. */
-const waitFor = (flag) => `for _ in $(seq 1200); do test -e "$NOTES/${flag}" && break; sleep 0.05; done`;
+const waitFor = (flag) =>
+  `for _ in $(seq 1200); do test -e "$NOTES/${flag}" && break; sleep 0.05; done`;
 const lines = (text) => text.trim().split("\n");
 
 test("candidates are verified side by side, each on those ahead, and restacked when one ahead fails", async ({
@@ -33,13 +34,21 @@ test("agents run ahead of a slow queue by 16 candidates and no further", async (
   project.create(sideBySide(...ids.map((id) => item(id))));
   project.agent(`ls | grep -c txt > "$NOTES/landed-before-$STEP"; ${WRITE}`);
 
-  (await project.run("--jobs=1", "--check", `test ! -f s1.txt || { ${waitFor("landed-before-s17")}; }`)).exits(0);
+  (
+    await project.run(
+      "--jobs=1",
+      "--check",
+      `test ! -f s1.txt || { ${waitFor("landed-before-s17")}; }`,
+    )
+  ).exits(0);
 
   const leads = ids.map((id, started) => started - Number(project.note(`landed-before-${id}`)));
   expect(Math.max(...leads)).toBe(16);
 });
 
-test("a check that fails only in company is run again alone, and nobody is blamed", async ({ project }) => {
+test("a check that fails only in company is run again alone, and nobody is blamed", async ({
+  project,
+}) => {
   const port = `test -f a.txt || exit 0
     mkdir "$NOTES/port" || { touch "$NOTES/clash"; exit 1; }
     touch "$NOTES/bound"; ${waitFor("clash")}; rmdir "$NOTES/port"`;
@@ -52,14 +61,21 @@ test("a check that fails only in company is run again alone, and nobody is blame
   expect(run.json.steps.map(({ attempts }) => attempts)).toEqual([1, 1]);
 });
 
-test("--verify-jobs 1 keeps checks apart, and --final-check runs once, on the tip", async ({ project }) => {
-  const logged = (name) => `echo begin >> "$NOTES/turns"; git status; echo end >> "$NOTES/turns" # ${name}`;
+test("--verify-jobs 1 keeps checks apart, and --final-check runs once, on the tip", async ({
+  project,
+}) => {
+  const logged = (name) =>
+    `echo begin >> "$NOTES/turns"; git status; echo end >> "$NOTES/turns" # ${name}`;
   project.create(
-    sideBySide(...["a", "b"].map((id) => item(id, `accept: ${logged(id)}`, `accept: ${logged(id + id)}`))),
+    sideBySide(
+      ...["a", "b"].map((id) => item(id, `accept: ${logged(id)}`, `accept: ${logged(id + id)}`)),
+    ),
   );
   project.agent(WRITE);
 
-  const run = (await project.run("--verify-jobs=1", "--final-check", 'git rev-parse HEAD >> "$NOTES/final"')).exits(0);
+  const run = (
+    await project.run("--verify-jobs=1", "--final-check", 'git rev-parse HEAD >> "$NOTES/final"')
+  ).exits(0);
 
   expect(project.note("turns")).toMatch(/^(begin\nend\n){8,}$/);
   expect(project.note("final")).toBe(`${run.json.tip}\n`);
@@ -68,9 +84,15 @@ test("--verify-jobs 1 keeps checks apart, and --final-check runs once, on the ti
 test("work that breaks a step which landed meanwhile goes back with the failure, both changes in hand", async ({
   project,
 }) => {
-  project.create(sideBySide(item("caller", 'accept: cat "$(cat uses)"'), item("rename", "accept: test -f renamed")), {
-    helper: "help\n",
-  });
+  project.create(
+    sideBySide(
+      item("caller", 'accept: cat "$(cat uses)"'),
+      item("rename", "accept: test -f renamed"),
+    ),
+    {
+      helper: "help\n",
+    },
+  );
   project.agent(`case $STEP$TRY in
     caller1) wait_for renaming; echo helper > uses;;
     rename1) raise renaming; wait_for landed; mv helper renamed;;
@@ -82,7 +104,9 @@ test("work that breaks a step which landed meanwhile goes back with the failure,
   project.raise("landed");
   const run = (await running).exits(0);
 
-  expect(project.prompt("rename", 2)).toMatch(/\(caller\): uses.*landed meanwhile.*helper: No such file/s);
+  expect(project.prompt("rename", 2)).toMatch(
+    /\(caller\): uses.*landed meanwhile.*helper: No such file/s,
+  );
   expect(lines(project.note("found"))).toEqual(["plan.md", "renamed", "uses"]);
   expect(project.git("rev-parse", "proctor/plan^")).toBe(run.step("caller").commit);
 });
@@ -90,7 +114,13 @@ test("work that breaks a step which landed meanwhile goes back with the failure,
 test("no conflict marker lands, though text that only resembles one does", async ({ project }) => {
   const marked = "<<<<<<< ours\n1\n=======\n2\n>>>>>>> theirs\n";
   project.create(
-    sideBySide(item("whole"), item("crlf"), item("remnant"), item("lookalike"), item("fixture", "step-edits: samples")),
+    sideBySide(
+      item("whole"),
+      item("crlf"),
+      item("remnant"),
+      item("lookalike"),
+      item("fixture", "step-edits: samples"),
+    ),
     { "guide.md": marked, "moved.md": `Moved\n${marked}` },
   );
   project.agent(`case $STEP in
@@ -139,6 +169,8 @@ test("an agent's own commits count, a passed step is never repeated, and one tha
 
   expect(project.starts()).toEqual(["commits", "noisy", "loops", "loops", "loops"]);
   expect(run.step("loops").reason).toContain("The last 3 attempts");
-  expect(project.git("log", "--format=%s", "main..proctor/plan")).toBe("Build noisy\nBuild commits");
+  expect(project.git("log", "--format=%s", "main..proctor/plan")).toBe(
+    "Build noisy\nBuild commits",
+  );
   expect(project.onBranch("plan.md")).toContain("Build loops");
 });

@@ -5,7 +5,19 @@ import { flawInReceipt, readReceipt, withReceipt } from "../../src/verify/receip
 import { inOrder, item, test, WRITE, writes } from "../support/project.ts";
 
 test("any receipt reads back as it was written, whatever the message before it claims", () => {
-  const pieces = ["\n", "\n\n", "\r", " ", '"', "\\", "\u2028", "é", "a", "Proctor-Check: x", "Signed-off-by: A"];
+  const pieces = [
+    "\n",
+    "\n\n",
+    "\r",
+    " ",
+    '"',
+    "\\",
+    "\u2028",
+    "é",
+    "a",
+    "Proctor-Check: x",
+    "Signed-off-by: A",
+  ];
   const text = fc.string({ unit: fc.constantFrom(...pieces) });
   const receipt = fc.record({
     run: text,
@@ -32,7 +44,9 @@ test("a receipt holds the step, agent, commit, checks, grade, guarded files, app
     value: "1\n",
     "test/value.sh": "grep -q 1 value\n",
   });
-  project.agent(`echo $((4 - TRY)) > value; echo "grep -q 2 value" > test/value.sh; report '{"cost_usd":0.25}'`);
+  project.agent(
+    `echo $((4 - TRY)) > value; echo "grep -q 2 value" > test/value.sh; report '{"cost_usd":0.25}'`,
+  );
   const note = () => JSON.parse(project.git("notes", "--ref=proctor", "show", "proctor/plan"));
 
   const { json } = (await project.run("--check", "sh test/value.sh")).exits(3);
@@ -46,7 +60,13 @@ test("a receipt holds the step, agent, commit, checks, grade, guarded files, app
     "Proctor-File: value",
     "Proctor-Check: sh test/value.sh",
   ]);
-  const ran = (check) => ({ check, passed: true, exitCode: 0, durationMs: expect.any(Number), flaky: false });
+  const ran = (check) => ({
+    check,
+    passed: true,
+    exitCode: 0,
+    durationMs: expect.any(Number),
+    flaky: false,
+  });
   expect(note()).toEqual({
     run: json.run,
     step: "two",
@@ -54,7 +74,11 @@ test("a receipt holds the step, agent, commit, checks, grade, guarded files, app
     agent: "command",
     commit: json.tip,
     grade: "checked",
-    checks: [ran("grep -q 2 value"), expect.objectContaining({ exitCode: null }), ran("sh test/value.sh")],
+    checks: [
+      ran("grep -q 2 value"),
+      expect.objectContaining({ exitCode: null }),
+      ran("sh test/value.sh"),
+    ],
     guardedFiles: [{ path: "test/value.sh", status: "review" }],
     approvals: [],
     costUsd: 0.5,
@@ -69,7 +93,9 @@ test("a receipt holds the step, agent, commit, checks, grade, guarded files, app
 test("audit needs only a clone, says first what it runs, and names each commit that does not hold", async ({
   project,
 }) => {
-  project.create(inOrder(writes("a", "accept: test -f ready"), writes("b")), { ".gitignore": "ready\n" });
+  project.create(inOrder(writes("a", "accept: test -f ready"), writes("b")), {
+    ".gitignore": "ready\n",
+  });
   project.agent(WRITE);
   const run = (await project.run("--setup", "touch ready")).exits(0);
   project.git("switch", "--quiet", "--create", "tampered", "proctor/plan");
@@ -81,12 +107,15 @@ test("audit needs only a clone, says first what it runs, and names each commit t
   const cloned = (name, ...flags) => {
     const cwd = path.join(project.dir, name);
     project.git("clone", "--quiet", ...flags, `file://${project.repo}`, cwd);
-    return (...args) => project.start(["audit", ...args], { cwd, env: { PROCTOR_HOME: `${cwd}-store` } });
+    return (...args) =>
+      project.start(["audit", ...args], { cwd, env: { PROCTOR_HOME: `${cwd}-store` } });
   };
   const audit = cloned("clone", "--branch=proctor/plan");
 
   const passed = (await audit("--base", "main")).exits(0);
-  expect(passed.stdout).toMatch(/^This runs .*no sandbox.*\n {2}touch ready\n {2}test -f a\.txt\n.*Passed: 2 commits/s);
+  expect(passed.stdout).toMatch(
+    /^This runs .*no sandbox.*\n {2}touch ready\n {2}test -f a\.txt\n.*Passed: 2 commits/s,
+  );
   expect((await audit()).exits(2).stderr).toContain("say where it starts with --base");
 
   const failed = (await audit("tampered", "--base=main", "--json")).exits(1);
@@ -97,24 +126,34 @@ test("audit needs only a clone, says first what it runs, and names each commit t
   ]);
   for (const commit of [amended, unverified]) expect(failed.stderr).toContain(commit.slice(0, 7));
 
-  const own = (await project.proctor("audit", "--check", "cat b.txt", "--setup", ": > ready")).exits(1);
+  const own = (
+    await project.proctor("audit", "--check", "cat b.txt", "--setup", ": > ready")
+  ).exits(1);
   expect(own.stdout).toMatch(/: > ready.*b\.txt: No such file/s);
   expect(own.stdout).toContain(`Failed: 1 of 2 commits, first ${run.step("a").commit.slice(0, 7)}`);
   expect(own.stdout).not.toContain("touch ready");
 
   const shallow = cloned("shallow", "--depth=1", "--no-single-branch");
-  expect((await shallow("proctor/plan", "--base=main")).exits(2).stderr).toContain("git fetch --unshallow");
+  expect((await shallow("proctor/plan", "--base=main")).exits(2).stderr).toContain(
+    "git fetch --unshallow",
+  );
 });
 
-test("a tests-first commit passes by its receipt, which cannot excuse the auditor's own check", async ({ project }) => {
+test("a tests-first commit passes by its receipt, which cannot excuse the auditor's own check", async ({
+  project,
+}) => {
   const suite = 'for file in test/*.sh; do sh "$file" || exit 1; done';
   project.create(inOrder(item("tests"), item("code")), { "test/old.sh": "true\n" });
-  project.agent(`case $STEP in tests) echo "test -f code.txt" > test/new.sh;; code) ${WRITE};; esac`);
+  project.agent(
+    `case $STEP in tests) echo "test -f code.txt" > test/new.sh;; code) ${WRITE};; esac`,
+  );
   const run = (await project.run("--check", suite)).exits(0);
 
   expect((await project.proctor("audit")).exits(0).stdout).toContain("known to be red");
   const strict = (await project.proctor("audit", "--check", suite)).exits(1);
-  expect(strict.stdout).toContain(`Failed: 1 of 2 commits, first ${run.step("tests").commit.slice(0, 7)}`);
+  expect(strict.stdout).toContain(
+    `Failed: 1 of 2 commits, first ${run.step("tests").commit.slice(0, 7)}`,
+  );
 });
 
 const RECEIPT = {
@@ -142,16 +181,25 @@ test.for([
   ["Step: a", "Step: a\nProctor-Step: b"],
   ["Title", "Title\n\nProctor-Check: of a squashed commit"],
 ])("a receipt with %j changed to %j is flawed", ([from, to]) => {
-  expect(flawInReceipt(withReceipt("Title", RECEIPT).replace(from, to))).toContain("cannot be read");
+  expect(flawInReceipt(withReceipt("Title", RECEIPT).replace(from, to))).toContain(
+    "cannot be read",
+  );
 });
 
-test("audit fails a receipt whose check it cannot read, and accepts a later sign-off", async ({ project }) => {
+test("audit fails a receipt whose check it cannot read, and accepts a later sign-off", async ({
+  project,
+}) => {
   project.create("");
   const commit = (message) => project.git("commit", "--allow-empty", "--signoff", "-m", message);
   commit(withReceipt("Whole", { ...RECEIPT, checks: [] }));
   commit(withReceipt("Mangled", RECEIPT).replace("Check: ", "Check:"));
 
-  const { commits } = (await project.proctor("audit", "--base", project.base, "--json")).exits(1).json;
+  const { commits } = (await project.proctor("audit", "--base", project.base, "--json")).exits(
+    1,
+  ).json;
 
-  expect(commits.map(({ fault }) => fault)).toEqual([null, expect.stringContaining("Proctor-Check:false")]);
+  expect(commits.map(({ fault }) => fault)).toEqual([
+    null,
+    expect.stringContaining("Proctor-Check:false"),
+  ]);
 });

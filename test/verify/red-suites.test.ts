@@ -2,7 +2,9 @@ import { expect } from "vitest";
 import { inOrder, item, test, WRITE, writes } from "../support/project.ts";
 import { column, failing, passing, reviewItems, runner, SUITE, script } from "./shell-suite.ts";
 
-test("a suite that starts red costs no step an attempt, but the run fails while it stays red", async ({ project }) => {
+test("a suite that starts red costs no step an attempt, but the run fails while it stays red", async ({
+  project,
+}) => {
   project.create(inOrder(writes("a")), { ...runner(), ...failing("old") });
   project.agent(WRITE);
 
@@ -13,32 +15,41 @@ test("a suite that starts red costs no step an attempt, but the run fails while 
   expect(run.json.reason).toContain("no step is to blame");
 });
 
-test.for(["tap", "junit"])("with %s, a red suite is compared test by test", async (reporter, { project }) => {
-  project.create(inOrder(item("hides"), item("changes"), item("vanishes"), item("mends")), {
-    ...runner(reporter),
-    ...failing("old"),
-    ...passing("a", "b", "c"),
-    "test/c.test.sh": "test -f src/c || exit 77\n",
-  });
-  script(project, {
-    "hides-1": "code a bad",
-    "hides-2": "code a 'still good'",
-    changes: "code b new; wants b new",
-    vanishes: "rm src/c",
-    "mends-1": "loosen old",
-    "mends-2": "code old good",
-  });
+test.for(["tap", "junit"])(
+  "with %s, a red suite is compared test by test",
+  async (reporter, { project }) => {
+    project.create(inOrder(item("hides"), item("changes"), item("vanishes"), item("mends")), {
+      ...runner(reporter),
+      ...failing("old"),
+      ...passing("a", "b", "c"),
+      "test/c.test.sh": "test -f src/c || exit 77\n",
+    });
+    script(project, {
+      "hides-1": "code a bad",
+      "hides-2": "code a 'still good'",
+      changes: "code b new; wants b new",
+      vanishes: "rm src/c",
+      "mends-1": "loosen old",
+      "mends-2": "code old good",
+    });
 
-  const run = (await project.run("--check", SUITE)).exits(3);
+    const run = (await project.run("--check", SUITE)).exits(3);
 
-  expect(column(run, "attempts")).toEqual([2, 1, 1, 2]);
-  expect(project.prompt("hides", 2)).toMatch(/these tests did not fail before: (all > )?a\./);
-  expect(project.prompt("mends", 2)).toMatch(/old\) is gone only through the edits to test\/old.test.sh/);
-  expect(await reviewItems(project)).toMatchObject([
-    { step: "vanishes", kind: "skipped", findings: [expect.stringMatching(/no longer runs: (all > )?c$/)] },
-    { step: "changes", kind: "changed", files: ["test/b.test.sh"] },
-  ]);
-});
+    expect(column(run, "attempts")).toEqual([2, 1, 1, 2]);
+    expect(project.prompt("hides", 2)).toMatch(/these tests did not fail before: (all > )?a\./);
+    expect(project.prompt("mends", 2)).toMatch(
+      /old\) is gone only through the edits to test\/old.test.sh/,
+    );
+    expect(await reviewItems(project)).toMatchObject([
+      {
+        step: "vanishes",
+        kind: "skipped",
+        findings: [expect.stringMatching(/no longer runs: (all > )?c$/)],
+      },
+      { step: "changes", kind: "changed", files: ["test/b.test.sh"] },
+    ]);
+  },
+);
 
 test("tests may come first: a suite that has been green still counts, and the new tests are guarded", async ({
   project,
@@ -59,7 +70,9 @@ test("tests may come first: a suite that has been green still counts, and the ne
   const run = (await project.run("--check", SUITE)).exits(0);
 
   expect(column(run, "attempts")).toEqual([1, 1, 2, 2]);
-  expect(project.prompt("between", 2)).toContain("even without the tests that came first (test/b.test.sh)");
+  expect(project.prompt("between", 2)).toContain(
+    "even without the tests that came first (test/b.test.sh)",
+  );
   expect(project.prompt("code", 2)).toContain("passes only through the edits to test/b.test.sh");
 });
 

@@ -22,7 +22,7 @@ async function check(context, files, command, more = {}) {
   const { PATH, HOME, RUSTUP_HOME } = process.env;
   const env = { PATH, HOME, RUSTUP_HOME, NO_COLOR: "1", ...more };
   const runner = new LocalCheckRunner({
-    pool: { lend: (_, work) => work({ site }) },
+    pool: { use: (_, work) => work({ site }) },
     launch: (spec) => runProcess({ ...spec, owner: top }),
     env,
     timeoutMs: 200_000,
@@ -33,14 +33,21 @@ async function check(context, files, command, more = {}) {
     tests: run.tests && Object.fromEntries(run.tests),
     failures: run.output.split("The check printed:")[0],
     read: (file) => fs.readFileSync(path.join(site.path, file), "utf8"),
-    outside: (line) => execFileSync("/bin/sh", ["-c", line], { cwd: site.path, env: { CI: "true", ...env } }),
+    outside: (line) =>
+      execFileSync("/bin/sh", ["-c", line], { cwd: site.path, env: { CI: "true", ...env } }),
   };
 }
 
 /** The runner prints the same with and without proctor, but for its timings. */
 async function expectSameOutput(context, files, command, more = {}) {
-  const run = await check(context, files, `${command} > out.txt 2> err.txt; echo $? >> out.txt`, more);
-  const printed = () => `${run.read("out.txt")}${run.read("err.txt")}`.replace(/\d+\.\d+|\(\d+\) panicked/g, "#");
+  const run = await check(
+    context,
+    files,
+    `${command} > out.txt 2> err.txt; echo $? >> out.txt`,
+    more,
+  );
+  const printed = () =>
+    `${run.read("out.txt")}${run.read("err.txt")}`.replace(/\d+\.\d+|\(\d+\) panicked/g, "#");
   const inside = printed();
   run.outside(`${command} > out.txt 2> err.txt; echo $? >> out.txt`);
   expect(inside).toBe(printed());
@@ -71,7 +78,8 @@ class Sum(unittest.TestCase):
 `;
 const PYTHON_FILES = {
   "sub/test_sum.py": PYTHON,
-  "sub/inner.py": "import unittest\nclass Inner(unittest.TestCase):\n    def test_inner(self): self.fail()\n",
+  "sub/inner.py":
+    "import unittest\nclass Inner(unittest.TestCase):\n    def test_inner(self): self.fail()\n",
   Makefile: "test:\n\tcd sub && PYTHONPATH=. python3 -m unittest\n",
 };
 
@@ -98,15 +106,18 @@ describe.concurrent("Python", () => {
     },
   );
 
-  test.for(["python3 -m unittest", "pytest"])("%s that exits early has run no tests", async (command, context) => {
-    for (const name of ["python3", "pytest"]) need(context, name);
-    const halfway = PYTHON.replace("for n in", "os._exit(0)\n        for n in");
-    for (const source of ["import os\nos._exit(0)\n", halfway]) {
-      const run = await check(context, { "test_sum.py": source }, command);
-      expect([run.fault, run.tests, run.stoppedEarly]).toEqual([null, {}, true]);
-    }
-    expect((await check(context, { "test_sum.py": "" }, command)).tests).toEqual({});
-  });
+  test.for(["python3 -m unittest", "pytest"])(
+    "%s that exits early has run no tests",
+    async (command, context) => {
+      for (const name of ["python3", "pytest"]) need(context, name);
+      const halfway = PYTHON.replace("for n in", "os._exit(0)\n        for n in");
+      for (const source of ["import os\nos._exit(0)\n", halfway]) {
+        const run = await check(context, { "test_sum.py": source }, command);
+        expect([run.fault, run.tests, run.stoppedEarly]).toEqual([null, {}, true]);
+      }
+      expect((await check(context, { "test_sum.py": "" }, command)).tests).toEqual({});
+    },
+  );
 
   test.for(["python3 -m unittest -f", "pytest -x"])(
     "%s is not complete, yet says what failed",
@@ -120,8 +131,15 @@ describe.concurrent("Python", () => {
 
   test("a failure before a test is charged to its class's tests, or to its file", async (context) => {
     need(context, "python3");
-    const setUp = PYTHON.replace("    def test_adds", "    @classmethod\n    def setUpClass(cls): 1 / 0\n$&");
-    const run = await check(context, { "test_a.py": "import missing\n", "test_b.py": setUp }, "python3 -m unittest");
+    const setUp = PYTHON.replace(
+      "    def test_adds",
+      "    @classmethod\n    def setUpClass(cls): 1 / 0\n$&",
+    );
+    const run = await check(
+      context,
+      { "test_a.py": "import missing\n", "test_b.py": setUp },
+      "python3 -m unittest",
+    );
     const names = ["test_a.py", ...Object.keys(three("test_b.Sum.test_"))];
     expect(run.tests).toEqual(Object.fromEntries(names.map((name) => [name, "failed"])));
   });
@@ -129,20 +147,32 @@ describe.concurrent("Python", () => {
   test("the user's sitecustomize and report file are kept", async (context) => {
     need(context, "pytest");
     const files = { "own/sitecustomize.py": "print('own hook')\n", "test_sum.py": PYTHON };
-    const run = await check(context, files, "pytest --junitxml=r.xml; cat r.xml", { PYTHONPATH: "own" });
+    const run = await check(context, files, "pytest --junitxml=r.xml; cat r.xml", {
+      PYTHONPATH: "own",
+    });
     expect(run.output).toMatch(/^own hook\n.*<testcase/s);
     expect(run.tests).toEqual(three("test_sum.py::Sum::test_"));
   });
 
   test("pytest -v is read from its output where no hook reaches it, subtests and all", async (context) => {
-    const run = await check(context, { "test_sum.py": PYTHON }, `PYTHONPATH= ${need(context, "pytest")} -v`);
+    const run = await check(
+      context,
+      { "test_sum.py": PYTHON },
+      `PYTHONPATH= ${need(context, "pytest")} -v`,
+    );
     expect(run.tests).toEqual(three("test_sum.py::Sum::test_"));
   });
 
   test("a script that runs no tests has no results", async (context) => {
     need(context, "python3");
     expect(
-      (await check(context, { "a.py": "import unittest\n" }, "python3 a.py && python3 -m unittest -h")).tests,
+      (
+        await check(
+          context,
+          { "a.py": "import unittest\n" },
+          "python3 a.py && python3 -m unittest -h",
+        )
+      ).tests,
     ).toBeNull();
   });
 });
@@ -156,7 +186,8 @@ const JS_TESTS = `describe("sum", () => {
   it.skip("later", () => {});
 });
 `;
-const JS_HEAD = 'const assert = require("node:assert"), { spawnSync } = require("node:child_process");\n';
+const JS_HEAD =
+  'const assert = require("node:assert"), { spawnSync } = require("node:child_process");\n';
 const NODE_HEAD = `${JS_HEAD}const { describe, it } = require("node:test");\n`;
 const VITEST = `node ${path.resolve("node_modules/vitest/vitest.mjs")} run --globals`;
 const jsFiles = (source, script = "") => ({
@@ -172,41 +203,59 @@ describe.concurrent("JavaScript", () => {
     ["node --test --test-reporter=junit", NODE_HEAD],
     ["NODE_OPTIONS=--no-warnings jest --silent", JS_HEAD],
     [`${VITEST} --reporter=tap`, JS_HEAD],
-  ])("%s in a script names each test once, and none that a test runs", async ([script, head], context) => {
-    need(context, "jest");
-    const run = await check(context, jsFiles(head + JS_TESTS, script), "npm test");
-    expect(run.tests).toEqual(three("lib/sum.test.js > sum > "));
-    expect(run.testFiles.get("lib/sum.test.js > sum > adds")).toBe("lib/sum.test.js");
-    expect(run.failures).toMatch(/^1 test failed:\n.*breaks\n.*wrong sum.*lib\/sum.test.js:\d/s);
-  });
+  ])(
+    "%s in a script names each test once, and none that a test runs",
+    async ([script, head], context) => {
+      need(context, "jest");
+      const run = await check(context, jsFiles(head + JS_TESTS, script), "npm test");
+      expect(run.tests).toEqual(three("lib/sum.test.js > sum > "));
+      expect(run.testFiles.get("lib/sum.test.js > sum > adds")).toBe("lib/sum.test.js");
+      expect(run.failures).toMatch(/^1 test failed:\n.*breaks\n.*wrong sum.*lib\/sum.test.js:\d/s);
+    },
+  );
 
   test("node --test prints what it always does", async (context) => {
     await expectSameOutput(context, jsFiles(`${NODE_HEAD}it("adds", () => {});\n`), "node --test");
   });
 
   test("the reporter in vitest's configuration still writes its file", async (context) => {
-    const config = 'export default { test: { reporters: [["junit", { outputFile: "r.xml" }]] } };\n';
-    const run = await check(context, { ...jsFiles(JS_HEAD + JS_TESTS), "vitest.config.mjs": config }, VITEST);
+    const config =
+      'export default { test: { reporters: [["junit", { outputFile: "r.xml" }]] } };\n';
+    const run = await check(
+      context,
+      { ...jsFiles(JS_HEAD + JS_TESTS), "vitest.config.mjs": config },
+      VITEST,
+    );
     expect(run.read("r.xml")).toContain("<testcase");
     expect(run.tests).toEqual(three("lib/sum.test.js > sum > "));
   });
 
-  test.for(["node --test", "jest -i"])("%s that exits early has run no tests", async (command, context) => {
-    need(context, "jest");
-    const run = await check(context, jsFiles("process.exit(0);\n"), command);
-    expect([run.fault, run.tests]).toEqual([null, {}]);
-  });
+  test.for(["node --test", "jest -i"])(
+    "%s that exits early has run no tests",
+    async (command, context) => {
+      need(context, "jest");
+      const run = await check(context, jsFiles("process.exit(0);\n"), command);
+      expect([run.fault, run.tests]).toEqual([null, {}]);
+    },
+  );
 
-  test.for(["node --test", "jest", VITEST])("%s names a file that does not load", async (command, context) => {
-    need(context, "jest");
-    const run = await check(context, jsFiles('throw new Error("cannot load");\n'), command);
-    expect(run.tests).toEqual({ "lib/sum.test.js": "failed" });
-    expect(run.failures).toContain("cannot load");
-  });
+  test.for(["node --test", "jest", VITEST])(
+    "%s names a file that does not load",
+    async (command, context) => {
+      need(context, "jest");
+      const run = await check(context, jsFiles('throw new Error("cannot load");\n'), command);
+      expect(run.tests).toEqual({ "lib/sum.test.js": "failed" });
+      expect(run.failures).toContain("cannot load");
+    },
+  );
 
   test("node --test is not complete if a test exits", async (context) => {
     const exits = 'it("exits", () => new Promise(() => setTimeout(() => process.exit(0), 200)));\n';
-    const run = await check(context, jsFiles(`${NODE_HEAD}it("adds", () => {});\n${exits}`), "node --test");
+    const run = await check(
+      context,
+      jsFiles(`${NODE_HEAD}it("adds", () => {});\n${exits}`),
+      "node --test",
+    );
     expect([run.fault, run.tests]).toEqual([null, {}]);
   });
 
@@ -219,7 +268,11 @@ describe.concurrent("JavaScript", () => {
   test("several runners in one command add up, with those that only print a report", async (context) => {
     need(context, "python3");
     const files = { ...jsFiles(NODE_HEAD + JS_TESTS), "test_sum.py": PYTHON };
-    const run = await check(context, files, "node --test; python3 -m unittest; printf '1..1\\nok 1 - shell\\n'");
+    const run = await check(
+      context,
+      files,
+      "node --test; python3 -m unittest; printf '1..1\\nok 1 - shell\\n'",
+    );
     expect(run.tests).toEqual({
       ...three("lib/sum.test.js > sum > "),
       ...three("test_sum.Sum.test_"),
@@ -261,14 +314,20 @@ describe.concurrent("Go", () => {
   test("one folder's tests, and a package that does not build, print what they always do", async (context) => {
     need(context, "go");
     await expectSameOutput(context, GO_FILES, "go -C sub test -run adds");
-    const run = await expectSameOutput(context, { ...GO_FILES, "a_test.go": goTests("var x = y") }, "go test .");
+    const run = await expectSameOutput(
+      context,
+      { ...GO_FILES, "a_test.go": goTests("var x = y") },
+      "go test .",
+    );
     expect(run.tests).toEqual({ "m [build failed]": "failed" });
   });
 
   test("a failure comes first, a panic is not complete, and an early exit runs no tests", async (context) => {
     need(context, "go");
     const run = (body) => check(context, { ...GO_FILES, "a_test.go": body }, "go test .");
-    expect((await run(GO_FILES["a_test.go"])).failures).toMatch(/Test_group\/breaks\n {2}a_test.go:10: wrong sum/);
+    expect((await run(GO_FILES["a_test.go"])).failures).toMatch(
+      /Test_group\/breaks\n {2}a_test.go:10: wrong sum/,
+    );
     const panicked = await run(goTests('func TestA(t *testing.T) { panic("no sum") }'));
     expect([panicked.tests, panicked.failures]).toEqual([null, expect.stringContaining("no sum")]);
     const left = await run(goTests("func TestMain(m *testing.M) {}\nfunc TestA(t *testing.T) {}"));
@@ -277,7 +336,8 @@ describe.concurrent("Go", () => {
 });
 
 const RUST_FILES = {
-  "Cargo.toml": '[package]\nname = "sum"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n',
+  "Cargo.toml":
+    '[package]\nname = "sum"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n',
   "src/lib.rs": `#[test] fn adds() { print!("noise"); }
 #[test] fn breaks() { assert_eq!(2, 1, "wrong sum"); }
 #[test] #[ignore] fn later() {}
@@ -293,7 +353,9 @@ describe.concurrent("Rust", () => {
     async (command, context) => {
       need(context, "cargo");
       const built = `cargo test --no-run 2> /dev/null; ${command}`;
-      expect((await expectSameOutput(context, RUST_FILES, built, { RUST_TEST_THREADS: "1" })).tests).toEqual(tests);
+      expect(
+        (await expectSameOutput(context, RUST_FILES, built, { RUST_TEST_THREADS: "1" })).tests,
+      ).toEqual(tests);
     },
   );
 
@@ -320,7 +382,11 @@ class Sum(unittest.TestCase):
     def test_adds(self): self.assertEqual(lib.SUM, 5, "wrong " + "sum")
 def tearDownModule(): print("noise\\n" * 20000)
 `;
-    project.create(inOrder(item("a")), { [file]: source, "lib.py": "SUM = 5\n", ".gitignore": "__pycache__\n" });
+    project.create(inOrder(item("a")), {
+      [file]: source,
+      "lib.py": "SUM = 5\n",
+      ".gitignore": "__pycache__\n",
+    });
     project.agent('echo "SUM = 1$TRY" > lib.py');
     const run = (await project.run("--attempts", "2")).exits(1);
     expect(run.step("a").reason).toContain(`\`${command}\` exited 1`);
@@ -332,7 +398,8 @@ def tearDownModule(): print("noise\\n" * 20000)
   },
 );
 
-const ADDS = 'require("node:test")("adds", () => require("node:assert").equal(require("../lib.js"), 5));\n';
+const ADDS =
+  'require("node:test")("adds", () => require("node:assert").equal(require("../lib.js"), 5));\n';
 const ADDER = { "lib.js": "module.exports = 5;\n", "test/a.test.js": ADDS };
 
 projectTest("a passing test may move to another file", async ({ project }) => {
@@ -346,14 +413,23 @@ projectTest("results are recorded in the sandbox", async ({ project, skip }) => 
   needSandbox(project, skip);
   project.create(inOrder(item("a")), ADDER);
   project.agent('echo "module.exports = 6;" > lib.js');
-  const run = (await project.run("--check", "node --test > /dev/null", ...confined(project))).exits(1);
+  const run = (await project.run("--check", "node --test > /dev/null", ...confined(project))).exits(
+    1,
+  );
   expect(run.step("a").state).toBe("failed");
-  expect((await project.proctor("log", "a")).stdout).toMatch(/1 test failed:\s+test.a.test.js > adds/);
+  expect((await project.proctor("log", "a")).stdout).toMatch(
+    /1 test failed:\s+test.a.test.js > adds/,
+  );
 });
 
 projectTest("results are recorded in an activated environment", async ({ project, skip }) => {
-  const source = "import unittest, lib\nclass Sum(unittest.TestCase):\n    def test_adds(self): assert lib.SUM == 5\n";
-  const files = { "test_sum.py": source, "src/lib.py": "SUM = 5\n", ".gitignore": "__pycache__\n.venv\n" };
+  const source =
+    "import unittest, lib\nclass Sum(unittest.TestCase):\n    def test_adds(self): assert lib.SUM == 5\n";
+  const files = {
+    "test_sum.py": source,
+    "src/lib.py": "SUM = 5\n",
+    ".gitignore": "__pycache__\n.venv\n",
+  };
   project.create(inOrder(item("a")), files);
   const venv = path.join(project.repo, ".venv");
   execFileSync(need({ skip }, "python3"), ["-m", "venv", "--without-pip", venv]);

@@ -50,7 +50,9 @@ test("a reviewer can complete nothing, and its breakdown is not consent", async 
   expect(run.step("unread").reason).toMatch(/The reviewer gave no verdict.*status 5/);
 });
 
-test("a reviewer's report that cannot be read is not consent, and having none is", async ({ project }) => {
+test("a reviewer's report that cannot be read is not consent, and having none is", async ({
+  project,
+}) => {
   const refused = ["broken", "listed", "nulled", "empty", "folder"];
   withCritic(
     project,
@@ -69,13 +71,20 @@ test("a reviewer's report that cannot be read is not consent, and having none is
 
   expect(run.states).toEqual([...refused.map(() => "failed"), "completed"]);
   expect(run.step("broken").reason).toMatch(/verdict could not be read.*it returns "42"/);
-  expect((await project.proctor("log", "silent")).stdout).toContain("The agent's report is not valid JSON");
+  expect((await project.proctor("log", "silent")).stdout).toContain(
+    "The agent's report is not valid JSON",
+  );
 });
 
 test("a reviewer is told what its diff leaves out, and which files to read", () => {
   const promptFor = (patch) =>
-    reviewPrompt({ step: { text: "" }, instructions: [], patch, files: ["mid.js"], report: {} }, "");
+    reviewPrompt(
+      { step: { text: "" }, instructions: [], patch, files: ["mid.js"], report: {} },
+      "",
+    );
   expect(promptFor("+a")).not.toContain("incomplete");
   expect(promptFor("+".repeat(201_000))).toMatch(/incomplete: 1,000 characters.*mid\.js/s);
-  expect(promptFor("Binary files a/mid.js and b/mid.js differ")).toMatch(/incomplete: it has no lines for 1 file/);
+  expect(promptFor("Binary files a/mid.js and b/mid.js differ")).toMatch(
+    /incomplete: it has no lines for 1 file/,
+  );
 });

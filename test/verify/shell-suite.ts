@@ -3,7 +3,8 @@
 export const SUITE = "sh test/run.sh";
 
 const REPORTERS = {
-  plain: "begin() { :; }; passed() { :; }; failed() { echo wrong: $1; }; skipped() { :; }; finish() { :; }",
+  plain:
+    "begin() { :; }; passed() { :; }; failed() { echo wrong: $1; }; skipped() { :; }; finish() { :; }",
   tap: `begin() { echo "TAP version 13"; }
 passed() { echo "ok $n - $1"; }
 failed() { echo "not ok $n - $1"; }

@@ -3,16 +3,24 @@ import { inOrder, item, test, WRITE, writes } from "../support/project.ts";
 
 const OWNER = item("owner", "accept: cat owner.txt");
 
-test("the sweep bisects to the step that broke an earlier check, and that step mends it", async ({ project }) => {
+test("the sweep bisects to the step that broke an earlier check, and that step mends it", async ({
+  project,
+}) => {
   project.create(inOrder(OWNER, writes("before"), writes("culprit"), writes("after")));
-  project.agent(`${WRITE}; case $STEP$TRY in culprit1) rm owner.txt;; culprit2) echo back > owner.txt;; esac`);
+  project.agent(
+    `${WRITE}; case $STEP$TRY in culprit1) rm owner.txt;; culprit2) echo back > owner.txt;; esac`,
+  );
 
   const run = (await project.run()).exits(0);
 
   expect(project.starts()).toEqual(["owner", "before", "culprit", "after", "culprit"]);
-  expect(project.prompt("culprit", 2)).toMatch(/must mend.*cat owner\.txt.*commit broke it.*No such file/s);
+  expect(project.prompt("culprit", 2)).toMatch(
+    /must mend.*cat owner\.txt.*commit broke it.*No such file/s,
+  );
   expect(run.step("culprit")).toMatchObject({ commit: run.json.tip, grade: "checked" });
-  expect(project.git("log", "-1", "--format=%B", "proctor/plan")).toContain("Proctor-Check: cat owner.txt");
+  expect(project.git("log", "-1", "--format=%B", "proctor/plan")).toContain(
+    "Proctor-Check: cat owner.txt",
+  );
 });
 
 test("a step that cannot mend what it broke fails the run by name, and is not blamed again once it has", async ({
@@ -20,7 +28,9 @@ test("a step that cannot mend what it broke fails the run by name, and is not bl
 }) => {
   const steps = [OWNER, item("first"), item("idle"), item("still")];
   project.create(inOrder(...steps));
-  project.agent(`${WRITE}; case $STEP$TRY in first1|second1) rm owner.txt;; first3|second2) date > owner.txt;; esac`);
+  project.agent(
+    `${WRITE}; case $STEP$TRY in first1|second1) rm owner.txt;; first3|second2) date > owner.txt;; esac`,
+  );
 
   const failed = (await project.run("--attempts", "2")).exits(1);
 
@@ -63,7 +73,9 @@ test("a check that was red before the run costs no retry, and fails the run only
   const ended = (await run()).exits(1);
 
   expect(project.starts()).toEqual(["a", "b"]);
-  expect(JSON.parse(project.git("notes", "--ref=proctor", "show", "proctor/plan")).approvals).toEqual(["start"]);
+  expect(
+    JSON.parse(project.git("notes", "--ref=proctor", "show", "proctor/plan")).approvals,
+  ).toEqual(["start"]);
   expect(ended.states).toEqual(["completed", "completed"]);
   expect(ended.json.reason).toMatch(/on the final tip.*no step is to blame.*broken long ago/s);
 });
@@ -80,6 +92,8 @@ test("a breakage by a person's commit is named, and reopens no step", async ({ p
 
   const run = (await project.run()).exits(1);
 
-  expect(run.json.reason).toContain(`It broke at ${theirs.slice(0, 7)}, which belongs to no completed step.`);
+  expect(run.json.reason).toContain(
+    `It broke at ${theirs.slice(0, 7)}, which belongs to no completed step.`,
+  );
   expect(project.starts()).toEqual(["owner"]);
 });

@@ -10,7 +10,12 @@ test.each([
   ["is skipped", { a: "failed" }, { a: "skipped" }, ["a"]],
   ["is gone", { a: "failed", b: "passed" }, { b: "passed", c: "passed" }, ["a"]],
   ["did not load, and is now skipped whole", { "a.py": "failed" }, { a: "skipped" }, ["a.py"]],
-  ["did not load, and now does", { "unittest.loader._FailedTest.test_a": "failed" }, { "m.T.test_a": "passed" }, []],
+  [
+    "did not load, and now does",
+    { "unittest.loader._FailedTest.test_a": "failed" },
+    { "m.T.test_a": "passed" },
+    [],
+  ],
   ["was a hook", { "m.T.tearDownClass": "failed", a: "passed" }, { a: "passed" }, []],
   ["was a subtest", { "m.T.test_a (i=1)": "failed" }, { "m.T.test_a": "passed" }, []],
   ["was a group", { sums: "failed" }, { "sums > a": "passed" }, []],
@@ -20,7 +25,9 @@ test.each([
 });
 
 test("tests have not vanished while a test that came first keeps their package from building", () => {
-  expect(vanished(reading({ TestA: "passed" }), reading({ "pkg [build failed]": "failed" }))).toEqual([]);
+  expect(
+    vanished(reading({ TestA: "passed" }), reading({ "pkg [build failed]": "failed" })),
+  ).toEqual([]);
 });
 
 test("skipped tests, and files that stand in for tests, are not tests that ran", () => {

@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { shapeOf } from "../../dashboard/run/shape.ts";
 
 const step = (id, more = {}) => ({ id, group: 0, barrier: null, after: [], ...more });
-const groups = (length) => Array.from({ length }, (_, at) => ({ title: `Group ${at}`, parent: null }));
+const groups = (length) =>
+  Array.from({ length }, (_, at) => ({ title: `Group ${at}`, parent: null }));
 const ids = (prefix, length) => Array.from({ length }, (_, at) => `${prefix}${at}`);
 
 test("a shared barrier is one arrow, within a group and between groups", () => {
@@ -27,15 +28,23 @@ test("a long chain, written backwards, is laid out in its order of work", () => 
 });
 
 test("in any plan each step is drawn once, below those of its group that it waits for", () => {
-  const drafts = fc.array(fc.record({ group: fc.nat(3), after: fc.uniqueArray(fc.nat(20), { maxLength: 3 }) }));
+  const drafts = fc.array(
+    fc.record({ group: fc.nat(3), after: fc.uniqueArray(fc.nat(20), { maxLength: 3 }) }),
+  );
   const property = fc.property(drafts, (all) => {
     const steps = all.map(({ group, after }, at) =>
-      step(`s${at}`, { group, after: after.filter((other) => other < at).map((other) => `s${other}`) }),
+      step(`s${at}`, {
+        group,
+        after: after.filter((other) => other < at).map((other) => `s${other}`),
+      }),
     );
     const boxes = shapeOf({ groups: groups(4), barriers: [], steps }).levels.flat();
-    expect(boxes.flatMap(({ stages }) => stages.flat()).sort()).toEqual(steps.map(({ id }) => id).sort());
+    expect(boxes.flatMap(({ stages }) => stages.flat()).sort()).toEqual(
+      steps.map(({ id }) => id).sort(),
+    );
     for (const { id, group, after } of steps) {
-      const stageOf = (one) => boxes.find((box) => box.group === group).stages.findIndex((ids) => ids.includes(one));
+      const stageOf = (one) =>
+        boxes.find((box) => box.group === group).stages.findIndex((ids) => ids.includes(one));
       for (const other of after) expect(stageOf(other)).toBeLessThan(stageOf(id));
     }
   });

@@ -10,8 +10,13 @@ const HIDDEN = "hidden-in-an-escape";
 const SELLERS_SECRETS = /3111|3,111|GPL-3\.0|free month/;
 
 const PLAN =
-  sideBySide(writes("slow"), writes("asks"), writes("edits"), `[approval] ${writes("gated")}`, writes("fails")) +
-  inOrder(`Show \\<b>bold\\</b> ${writes("last")}`);
+  sideBySide(
+    writes("slow"),
+    writes("asks"),
+    writes("edits"),
+    `[approval] ${writes("gated")}`,
+    writes("fails"),
+  ) + inOrder(`Show \\<b>bold\\</b> ${writes("last")}`);
 
 const AGENT = `case $STEP$TRY in
   slow1) printf '\\033[31mred\\033[0m ${MARKUP}\\n'; wait_for more; echo "a later line"; wait_for finish ;;
@@ -41,13 +46,22 @@ async function open(executablePath) {
   project.create(PLAN, { value: "1\n", "tests/value.sh": "grep -q 1 value\n" });
   project.agent(AGENT);
   server = await serve(project);
-  browser = await chromium.launch({ executablePath, env: project.env, args: ["--disable-gpu", "--disable-quic"] });
+  browser = await chromium.launch({
+    executablePath,
+    env: project.env,
+    args: ["--disable-gpu", "--disable-quic"],
+  });
   page = await browser.newPage();
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
-  page.on("request", (request) => request.url().startsWith(`${server.url}/`) || faults.push(request.url()));
+  page.on(
+    "request",
+    (request) => request.url().startsWith(`${server.url}/`) || faults.push(request.url()),
+  );
   await page.exposeFunction("noteFault", (fault) => faults.push(fault));
-  await page.addInitScript(`addEventListener("securitypolicyviolation", (e) => noteFault(e.violatedDirective))`);
+  await page.addInitScript(
+    `addEventListener("securitypolicyviolation", (e) => noteFault(e.violatedDirective))`,
+  );
 }
 
 beforeEach(async (context) => {
@@ -88,7 +102,9 @@ describe("logging in", () => {
     await page.goto(`${server.url}/#token=${server.token}`);
     await sees("No runs yet");
     expect(page.url()).toBe(`${server.url}/`);
-    expect(await page.evaluate("document.cookie + JSON.stringify([localStorage, sessionStorage])")).toBe("[{},{}]");
+    expect(
+      await page.evaluate("document.cookie + JSON.stringify([localStorage, sessionStorage])"),
+    ).toBe("[{},{}]");
     await page.reload();
     await sees("No runs yet");
   });
@@ -113,7 +129,8 @@ describe("a run", () => {
     await page.getByLabel(`Which one? ${MARKUP}`).focus();
     await page.keyboard.type("The second");
     const changed = page.waitForResponse(
-      async (reply) => reply.url().endsWith("/overview") && (await reply.json()).runs[0].states.completed === 2,
+      async (reply) =>
+        reply.url().endsWith("/overview") && (await reply.json()).runs[0].states.completed === 2,
     );
     project.raise("finish");
     await changed;
@@ -200,7 +217,10 @@ describe("a deal", () => {
     await press("Answer all", questions);
     await questions.waitFor({ state: "detached" });
     await deal("run");
-    await sees("You set no limit on this", item("Deal: buyer with seller").getByRole("row", { name: "licence" }));
+    await sees(
+      "You set no limit on this",
+      item("Deal: buyer with seller").getByRole("row", { name: "licence" }),
+    );
   });
 
   test("is approved on a page that holds only the viewer's limits", async () => {
@@ -208,7 +228,8 @@ describe("a deal", () => {
     await sees("Transcript");
     const replies = [];
     page.on("requestfinished", (request) => {
-      if (request.url().includes("/api/")) replies.push(request.response().then((reply) => reply.text()));
+      if (request.url().includes("/api/"))
+        replies.push(request.response().then((reply) => reply.text()));
     });
     await page.reload();
     await sees("your maximum, 4,000", region("Offers: price"));
@@ -219,7 +240,9 @@ describe("a deal", () => {
 
     const received = await Promise.all(replies);
     // Times and hashes may hold any digits.
-    const everything = [await page.innerText("body"), ...received].join().replace(/[\da-f]{12,}/g, "");
+    const everything = [await page.innerText("body"), ...received]
+      .join()
+      .replace(/[\da-f]{12,}/g, "");
     expect(everything).toContain('"max":4000');
     expect(everything).not.toMatch(SELLERS_SECRETS);
   });
@@ -228,7 +251,9 @@ describe("a deal", () => {
 test("the page says when the server is gone, and catches up when it is back", async () => {
   await goTo("Inbox");
   await item("Deal: seller with buyer").waitFor();
-  const id = (await item("Deal: seller with buyer").getByRole("link").getAttribute("href")).split("/").at(-1);
+  const id = (await item("Deal: seller with buyer").getByRole("link").getAttribute("href"))
+    .split("/")
+    .at(-1);
   await server.stop();
   await sees("Connection lost");
   (await project.proctor("deal", "reject", id, "--as", "seller")).exits(0);

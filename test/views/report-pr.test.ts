@@ -32,7 +32,12 @@ function onGitHub(project, plan = inOrder(writes("a"))) {
       return calls;
     },
     open(pull) {
-      const stranger = { url: "elsewhere", isDraft: false, body: "", headRepositoryOwner: { login: "other" } };
+      const stranger = {
+        url: "elsewhere",
+        isDraft: false,
+        body: "",
+        headRepositoryOwner: { login: "other" },
+      };
       const own = { url: URL, headRepositoryOwner: { login: "Team" }, ...pull };
       fs.writeFileSync(path.join(project.notes, "pulls"), JSON.stringify([stranger, own]));
     },
@@ -42,7 +47,10 @@ function onGitHub(project, plan = inOrder(writes("a"))) {
 test("a pull request opens as a draft, becomes ready, and is a draft again after a fresh start", async ({
   project,
 }) => {
-  const github = onGitHub(project, `# Bill @octocat\n\n${inOrder(writes("a"), `${writes("b")} [approval]`)}`);
+  const github = onGitHub(
+    project,
+    `# Bill @octocat\n\n${inOrder(writes("a"), `${writes("b")} [approval]`)}`,
+  );
   Object.assign(project.env, { GH_TOKEN: "for-gh-alone", CACHE_KEY: "proctor/plan" });
   const first = (await project.run("--pr")).exits(3).json;
   expect([first.pullRequest, github.tip()]).toEqual([URL, first.tip]);
@@ -94,12 +102,16 @@ test("a failed push loses nothing, and the same command finishes the job", async
   fs.mkdirSync(path.dirname(hook), { recursive: true });
   fs.writeFileSync(hook, "#!/bin/sh\necho 'not on a Friday' >&2; exit 1", { mode: 0o755 });
   const failed = (await project.run("--pr")).exits(1);
-  expect(failed.stderr).toMatch(/was not pushed, and is safe here.*not on a Friday.*same command again/s);
+  expect(failed.stderr).toMatch(
+    /was not pushed, and is safe here.*not on a Friday.*same command again/s,
+  );
   expect(failed.json).toMatchObject({ state: "completed", pullRequest: null });
 
   fs.rmSync(hook);
   project.raise("gh-fails-create");
-  expect((await project.run("--pr")).exits(1).stderr).toContain("is on origin, but its pull request was not written");
+  expect((await project.run("--pr")).exits(1).stderr).toContain(
+    "is on origin, but its pull request was not written",
+  );
   fs.rmSync(path.join(project.notes, "gh-fails-create"));
   expect((await project.run("--pr")).exits(0).stderr).toContain(`Opened ${URL}, ready for review`);
   expect([project.starts(), github.tip()]).toEqual([["a"], failed.json.tip]);
@@ -130,9 +142,13 @@ test("a detached run opens one too, from a fork", async ({ project }) => {
   const github = onGitHub(project);
   project.git("config", `url.${github.bare}.insteadOf`, "git@github.test:buyer/app.git");
   project.git("remote", "set-url", "origin", "git@github.test:buyer/app.git");
-  const [, log] = (await project.run("--pr", "--detach")).exits(0).stderr.match(/progress goes to (.*)/);
+  const [, log] = (await project.run("--pr", "--detach"))
+    .exits(0)
+    .stderr.match(/progress goes to (.*)/);
   await until(() => fs.readFileSync(log, "utf8").includes(`Opened ${URL}`));
-  expect(github.calls()).toEqual([expect.stringMatching(/--head=buyer:proctor\/plan --base=main .* --body-file=-$/)]);
+  expect(github.calls()).toEqual([
+    expect.stringMatching(/--head=buyer:proctor\/plan --base=main .* --body-file=-$/),
+  ]);
 });
 
 test("proctor.toml can ask for one, and --no-pr wins", async ({ project }) => {
@@ -140,7 +156,10 @@ test("proctor.toml can ask for one, and --no-pr wins", async ({ project }) => {
   project.write({ "proctor.toml": "pr = true\n" });
   (await project.run("--no-pr")).exits(0);
   expect([github.tip(), project.note("gh-calls")]).toEqual(["", null]);
-  expect((await project.run()).exits(0).json).toMatchObject({ pullRequest: URL, tip: github.tip() });
+  expect((await project.run()).exits(0).json).toMatchObject({
+    pullRequest: URL,
+    tip: github.tip(),
+  });
 });
 
 test("Ctrl-C pushes nothing", async ({ project }) => {

@@ -16,16 +16,29 @@ const MARKUP =
   "<img src=x onerror=alert(1)> </pre></details> [a](http://x.test) ![b](http://x.test/i) @octocat fixes #12 | a \\| b";
 const SECRET = "sk-not-a-real-key-0123";
 const OUTPUT = `${MARKUP}\n\`\`\`\n::error::forged\nsee ##[error]forged ]]> &amp; \x1b[31mred\x1b[0m \0\x08\uffff ${SECRET}\n`;
-const STEERING = ["GITHUB_STEP_SUMMARY", "GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE"];
+const STEERING = [
+  "GITHUB_STEP_SUMMARY",
+  "GITHUB_ENV",
+  "GITHUB_OUTPUT",
+  "GITHUB_PATH",
+  "GITHUB_STATE",
+];
 
 const rendered = (markdown) =>
-  micromark(markdown, { allowDangerousHtml: true, extensions: [gfm()], htmlExtensions: [gfmHtml()] });
+  micromark(markdown, {
+    allowDangerousHtml: true,
+    extensions: [gfm()],
+    htmlExtensions: [gfmHtml()],
+  });
 const outsideCode = (html) => html.replace(/<code[^>]*>.*?<\/code>/gs, "");
 
 function expectInert(markdown) {
   const html = outsideCode(rendered(markdown));
   expect(
-    html.replace(/<\/?(h[23]|ul|li|p|pre|strong|em|table|thead|tbody|tr|t[hd]( align="right")?|details|summary)>/g, ""),
+    html.replace(
+      /<\/?(h[23]|ul|li|p|pre|strong|em|table|thead|tbody|tr|t[hd]( align="right")?|details|summary)>/g,
+      "",
+    ),
   ).not.toMatch(/[<@#`|\\]|x\.test/);
   expect(html.split("<details>").length).toBe(html.split("</details>").length);
   expect(markdown).not.toMatch(/\b(fix(es)?|closes?|resolves?):? \S*#\d/i);
@@ -67,9 +80,12 @@ describe("a run with every kind of step, in GitHub Actions", () => {
       `${writes("gated")} [approval]`,
       `[x] ${item("ticked")}`,
     ];
-    project.create(sideBySide(...steps) + inOrder(`Show <b>bold</b> | @octocat \`step-id: later\``), {
-      output: OUTPUT,
-    });
+    project.create(
+      sideBySide(...steps) + inOrder(`Show <b>bold</b> | @octocat \`step-id: later\``),
+      {
+        output: OUTPUT,
+      },
+    );
     fs.writeFileSync(
       path.join(project.notes, "question"),
       JSON.stringify({ question: `${MARKUP}\n::error::asked ##[error]asked`, cost_usd: 0.5 }),
@@ -79,9 +95,19 @@ describe("a run with every kind of step, in GitHub Actions", () => {
     );
     fs.writeFileSync(env.GITHUB_STEP_SUMMARY, "Earlier words\n");
     run = (
-      await project.start(["run", "plan.md", "--json", "--attempts=1", "--agent-cmd", project.agentCommand], { env })
+      await project.start(
+        ["run", "plan.md", "--json", "--attempts=1", "--agent-cmd", project.agentCommand],
+        { env },
+      )
     ).exits(1);
-    const files = ["--html", file("new/r.html"), "--markdown", file("r.md"), "--junit", file("r.xml")];
+    const files = [
+      "--html",
+      file("new/r.html"),
+      "--markdown",
+      file("r.md"),
+      "--junit",
+      file("r.xml"),
+    ];
     (await project.start(["report", ...files], { env })).exits(0);
   });
   afterAll(() => project.dispose());
@@ -89,7 +115,10 @@ describe("a run with every kind of step, in GitHub Actions", () => {
   test("the page gives the three answers, shows markup as text, and asks for nothing", async (context) => {
     const browser = await chromium.launch({ executablePath: need(context, "chromium") });
     context.onTestFinished(() => browser.close());
-    const page = await browser.newPage({ viewport: { width: 360, height: 740 }, colorScheme: "dark" });
+    const page = await browser.newPage({
+      viewport: { width: 360, height: 740 },
+      colorScheme: "dark",
+    });
     const [requests, complaints] = [[], []];
     page.on("request", (request) => requests.push(request.url()));
     page.on("console", (message) => complaints.push(message.text()));
@@ -98,19 +127,25 @@ describe("a run with every kind of step, in GitHub Actions", () => {
     expect(await page.locator(".amount").allInnerTexts()).toEqual(["1 of 6 steps", "3", "$1.00"]);
     expect(await page.locator("#needs pre").innerText()).toContain(MARKUP);
     expect(await page.locator("img, script, a:not([href^='#'])").count()).toBe(0);
-    expect(await page.locator("meta[http-equiv]").getAttribute("content")).toContain("default-src 'none'");
+    expect(await page.locator("meta[http-equiv]").getAttribute("content")).toContain(
+      "default-src 'none'",
+    );
 
     await page.getByRole("link", { name: "Build bad" }).click();
     await page.locator("#step-bad").getByText("failed, exit 1").waitFor();
     await page.locator("summary", { hasText: "Build good" }).click();
-    expect(await page.locator("#step-good").innerText()).toContain(`checked on ${run.step("good").commit}`);
+    expect(await page.locator("#step-good").innerText()).toContain(
+      `checked on ${run.step("good").commit}`,
+    );
     expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
 
     const ink = () => page.evaluate("getComputedStyle(document.body).color");
     const onScreen = await ink();
     await page.emulateMedia({ media: "print" });
     expect(await ink()).not.toBe(onScreen);
-    expect(await page.locator("#step-later").evaluate((element) => element.checkVisibility())).toBe(true);
+    expect(await page.locator("#step-later").evaluate((element) => element.checkVisibility())).toBe(
+      true,
+    );
     expect([requests.length, complaints]).toEqual([1, []]);
   });
 
@@ -162,7 +197,9 @@ describe("a run with every kind of step, in GitHub Actions", () => {
 
   test("an audit goes to the job's page too, unless that is full", async () => {
     const audit = () =>
-      project.start(["audit", "--check", "cat output; false"], { env: { ...env, GITHUB_STEP_SUMMARY: file("audit") } });
+      project.start(["audit", "--check", "cat output; false"], {
+        env: { ...env, GITHUB_STEP_SUMMARY: file("audit") },
+      });
     (await audit()).exits(1);
     expect(read("audit")).toContain("Audit failed: 1 of 1 commit");
     expect(read("audit")).not.toContain(SECRET);
@@ -199,9 +236,24 @@ describe("whatever text a run holds", () => {
       output: text,
       checks: [text],
     },
-    ...{ review: [], flaky: [], tries: [], commit: null, attempts: 1, costUsd: null, durationMs: 1 },
+    ...{
+      review: [],
+      flaky: [],
+      tries: [],
+      commit: null,
+      attempts: 1,
+      costUsd: null,
+      durationMs: 1,
+    },
   });
-  const needOf = (text) => ({ kind: "failure", step: "a", title: text, text, files: [text], output: text });
+  const needOf = (text) => ({
+    kind: "failure",
+    step: "a",
+    title: text,
+    text,
+    files: [text],
+    output: text,
+  });
   const reportOf = (text, more = {}) => ({
     ...{
       run: "r",
@@ -242,7 +294,9 @@ describe("whatever text a run holds", () => {
     "www.x.test",
     "[a](//x.test)",
   ];
-  const texts = fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((parts) => parts.join(""));
+  const texts = fc
+    .array(fc.constantFrom(...pieces), { maxLength: 12 })
+    .map((parts) => parts.join(""));
 
   test("the Markdown is inert, with its table whole, and the XML is well formed", () => {
     fc.assert(
@@ -257,19 +311,27 @@ describe("whatever text a run holds", () => {
     );
   });
 
-  test.for(["語", "`"])("a huge run in %s keeps within its room, and keeps what went wrong", (character) => {
-    const text = character.repeat(5000);
-    const many = (value) => Array(300).fill(value);
-    const steps = [...many(stepOf(text, "completed")), stepOf("The last step")];
-    const report = reportOf(text, { steps, needs: many(needOf(text)), warnings: many(text), checks: many(text) });
-    for (const room of [LEAST_BYTES, 60_000]) {
-      const markdown = markdownReport(report, room);
-      expect(Buffer.byteLength(markdown)).toBeLessThanOrEqual(room);
-      expect(markdown).toMatch(/\| `The last step` .*more did not fit/s);
-      expectInert(markdown);
-    }
-    expect(pullRequestBody(report, "x".repeat(40_000)).length).toBeLessThanOrEqual(65_536);
-  });
+  test.for(["語", "`"])(
+    "a huge run in %s keeps within its room, and keeps what went wrong",
+    (character) => {
+      const text = character.repeat(5000);
+      const many = (value) => Array(300).fill(value);
+      const steps = [...many(stepOf(text, "completed")), stepOf("The last step")];
+      const report = reportOf(text, {
+        steps,
+        needs: many(needOf(text)),
+        warnings: many(text),
+        checks: many(text),
+      });
+      for (const room of [LEAST_BYTES, 60_000]) {
+        const markdown = markdownReport(report, room);
+        expect(Buffer.byteLength(markdown)).toBeLessThanOrEqual(room);
+        expect(markdown).toMatch(/\| `The last step` .*more did not fit/s);
+        expectInert(markdown);
+      }
+      expect(pullRequestBody(report, "x".repeat(40_000)).length).toBeLessThanOrEqual(65_536);
+    },
+  );
 
   test("an unfinished run is never all green in JUnit", () => {
     const steps = [{ ...stepOf("a", "completed"), review: ["a.test.js"] }];
@@ -285,16 +347,23 @@ describe("whatever text a run holds", () => {
   });
 });
 
-test("suggested commands name their run once the repository has several", async ({ onTestFinished }) => {
+test("suggested commands name their run once the repository has several", async ({
+  onTestFinished,
+}) => {
   const project = new Project();
   onTestFinished(() => project.dispose());
   const plan = inOrder(`${writes("a")} [approval]`);
   project.create(plan, { "my other.md": plan });
   expect((await project.run()).exits(3).stderr).not.toContain("--run");
 
-  const other = (await project.proctor("run", "my other.md", "--agent-cmd", project.agentCommand)).exits(3);
+  const other = (
+    await project.proctor("run", "my other.md", "--agent-cmd", project.agentCommand)
+  ).exits(3);
   expect(other.stdout).toContain("    proctor approve a --run 'my other.md'\n");
   const html = path.join(project.notes, "report.html");
-  const { stdout } = (await project.proctor("report", "plan.md", "--markdown", "-", "--html", html)).exits(0);
-  for (const text of [stdout, project.note("report.html")]) expect(text).toContain("proctor approve a --run plan.md");
+  const { stdout } = (
+    await project.proctor("report", "plan.md", "--markdown", "-", "--html", html)
+  ).exits(0);
+  for (const text of [stdout, project.note("report.html")])
+    expect(text).toContain("proctor approve a --run plan.md");
 });

@@ -15,11 +15,17 @@ export async function watch(context, project, { args = "", env = "" } = {}) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "proctor-tmux-"));
   const server = ["-u", "-S", path.join(folder, "socket")];
   const tmux = async (...words) =>
-    (await promisify(execFile)(program, [...server, "-f", "/dev/null", ...words], { env: project.env })).stdout;
+    (
+      await promisify(execFile)(program, [...server, "-f", "/dev/null", ...words], {
+        env: project.env,
+      })
+    ).stdout;
   const command = `sh -c 'echo $$ > "$NOTES/watch"; exec "$@"' - env ${env} node ${quote(PROCTOR)} watch ${args}`;
   const script = `before=$(stty -g); echo earlier; ${command}; code=$?; test "$before" = "$(stty -g)" && echo "restored $code"; read _`;
   await tmux("new-session", "-d", "-x", "80", "-y", "24", "-c", project.repo, "sh", "-c", script);
-  context.onTestFinished(() => tmux("kill-server").finally(() => fs.rmSync(folder, { recursive: true })));
+  context.onTestFinished(() =>
+    tmux("kill-server").finally(() => fs.rmSync(folder, { recursive: true })),
+  );
 
   const screen = (...flags) => tmux("capture-pane", "-p", ...flags);
   return {

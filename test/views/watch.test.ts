@@ -4,9 +4,14 @@ import { expect } from "vitest";
 import { sideBySide, test, until, WRITE, writes } from "../support/project.ts";
 import { watch } from "./watch-support.ts";
 
-const example = (role) => fs.readFileSync(new URL(`../../examples/deals/${role}.toml`, import.meta.url), "utf8");
+const example = (role) =>
+  fs.readFileSync(new URL(`../../examples/deals/${role}.toml`, import.meta.url), "utf8");
 
-test("a run is followed and steered to its end, from before it starts", async ({ project, skip, onTestFinished }) => {
+test("a run is followed and steered to its end, from before it starts", async ({
+  project,
+  skip,
+  onTestFinished,
+}) => {
   project.create(sideBySide(writes("asks"), writes("edits"), writes("fails"), writes("slow")), {
     sum: "2\n",
     "tests/sum.sh": "grep -q 2 sum\n",
@@ -108,7 +113,9 @@ test("foreign text stays text at any size, and a detached run carries on", async
       .trimEnd()
       .split("\n");
     expect(rows).toHaveLength(height);
-    expect(new Set(rows.filter((row) => row.startsWith("│")).map((row) => stringWidth(row)))).toEqual(new Set([width]));
+    expect(
+      new Set(rows.filter((row) => row.startsWith("│")).map((row) => stringWidth(row))),
+    ).toEqual(new Set([width]));
   }
   await view.resize(22, 4);
   await view.shows("Too small");
@@ -125,10 +132,16 @@ test("foreign text stays text at any size, and a detached run carries on", async
   await again.shows(/plan.md +Canceled/);
   process.kill(Number(project.note("watch")), "SIGTERM");
   await again.shows(/^earlier\nrestored 143/);
-  expect(await again.tmux("display", "-p", "#{alternate_on} #{cursor_flag} #{wrap_flag}")).toBe("0 1 1\n");
+  expect(await again.tmux("display", "-p", "#{alternate_on} #{cursor_flag} #{wrap_flag}")).toBe(
+    "0 1 1\n",
+  );
 });
 
-test("a principal answers a batch, writes to their agent and approves", async ({ project, skip, onTestFinished }) => {
+test("a principal answers a batch, writes to their agent and approves", async ({
+  project,
+  skip,
+  onTestFinished,
+}) => {
   project.write({
     "buyer.toml": example("buyer"),
     "seller.toml": `${example("seller").replace("for hire", "\\u001b]2;taken\\u0007for hire")}\nweeks = { min = 2, ideal = 6 }\n`,
@@ -164,7 +177,9 @@ test("a principal answers a batch, writes to their agent and approves", async ({
   await view.press(...Array(8).fill("PageDown"));
   const [{ termsHash, terms }] = (await deal("status", "--as", "buyer", "--json")).json.deals;
   await view.press("a");
-  await view.shows(new RegExp(`Approve the deal.*price = ${terms.price}.*checked them: weeks.*${termsHash}`, "s"));
+  await view.shows(
+    new RegExp(`Approve the deal.*price = ${terms.price}.*checked them: weeks.*${termsHash}`, "s"),
+  );
   await view.press("y");
   await view.shows("It waits for seller to approve");
   await view.press("p", "a");

@@ -11,23 +11,42 @@ import { inOrder, item, test } from "../support/project.ts";
 /** A second copy of the project, in a worktree's place, and a way to run commands there as proctor would. */
 async function worktreeOf(project) {
   const worktrees = path.join(project.dir, "worktrees");
-  const site = { path: `${worktrees}/run/1/check-1/tree/repo`, scratch: `${worktrees}/run/1/check-1/setup` };
+  const site = {
+    path: `${worktrees}/run/1/check-1/tree/repo`,
+    scratch: `${worktrees}/run/1/check-1/setup`,
+  };
   project.git("clone", "--quiet", ".", site.path);
-  const environments = new Environments(await Checkouts.read(new Git(project.repo, project.env)), worktrees);
+  const environments = new Environments(
+    await Checkouts.read(new Git(project.repo, project.env)),
+    worktrees,
+  );
   const env = async (more = {}) => (await environments.of(site, { ...project.env, ...more })).env;
   const sh = async (command, more = {}) =>
-    execFileSync("/bin/sh", ["-c", command], { cwd: site.path, env: await env(more), encoding: "utf8" }).trim();
+    execFileSync("/bin/sh", ["-c", command], {
+      cwd: site.path,
+      env: await env(more),
+      encoding: "utf8",
+    }).trim();
   return { tree: site.path, builds: `${site.scratch}/builds`, env, sh };
 }
 
 const inCheckout = (project, command) =>
-  execFileSync("/bin/sh", ["-c", command], { cwd: project.repo, env: project.env, encoding: "utf8" }).trim();
+  execFileSync("/bin/sh", ["-c", command], {
+    cwd: project.repo,
+    env: project.env,
+    encoding: "utf8",
+  }).trim();
 
 test("variables that name tracked paths name the worktree's, and the user's tools stay in reach", async ({
   project,
 }) => {
   project.create("", { "bin/tool": "", "src/a.txt": "", "go.work": "" });
-  project.write({ ".venv/pyvenv.cfg": "", ".venv/bin/x": "", "node_modules/.bin/x": "", "dev.db": "" });
+  project.write({
+    ".venv/pyvenv.cfg": "",
+    ".venv/bin/x": "",
+    "node_modules/.bin/x": "",
+    "dev.db": "",
+  });
   const { repo, dir } = project;
   fs.symlinkSync(repo, `${dir}/alias`);
   project.git("worktree", "add", "--quiet", "--detach", `${dir}/linked one`);
@@ -43,7 +62,11 @@ test("variables that name tracked paths name the worktree's, and the user's tool
     ["GOWORK", `${repo}/go.work`, `${tree}/go.work`],
     ["GOFLAGS", `-v -modfile=${repo}/go.work -x`, `-v -modfile=${tree}/go.work -x`],
     ["CFLAGS", `-I${repo}/src -I"${dir}/linked one/bin"`, `-I${tree}/src -I"${tree}/bin"`],
-    ["NODE_OPTIONS", `--import file://${repo}/src/a.txt --x`, `--import file://${tree}/src/a.txt --x`],
+    [
+      "NODE_OPTIONS",
+      `--import file://${repo}/src/a.txt --x`,
+      `--import file://${tree}/src/a.txt --x`,
+    ],
     ["SCHEMA", `file://${repo}/src/a.txt`, `file://${tree}/src/a.txt`],
     ["UV_PROJECT_ENVIRONMENT", `${repo}/.venv`, ".venv"],
     ["VIRTUAL_ENV", `${repo}/.venv`],
@@ -52,10 +75,13 @@ test("variables that name tracked paths name the worktree's, and the user's tool
     ["NEIGHBOUR", `${repo}-other/src`],
     ["CODEX_HOME", `${repo}/src`],
   ];
-  for (const [name, value, expected = value] of cases) expect((await env({ [name]: value }))[name]).toBe(expected);
+  for (const [name, value, expected = value] of cases)
+    expect((await env({ [name]: value }))[name]).toBe(expected);
 });
 
-test("a linked package and its program are the worktree's, even once the program is deleted", async ({ project }) => {
+test("a linked package and its program are the worktree's, even once the program is deleted", async ({
+  project,
+}) => {
   project.create("", {
     "package.json": '{"name":"@shop/till","version":"1.0.0","bin":{"till":"cli.js"}}',
     "index.js": "module.exports = 20;",
@@ -64,17 +90,25 @@ test("a linked package and its program are the worktree's, even once the program
   const prefix = `${project.dir}/global`;
   inCheckout(project, `npm_config_prefix=${prefix} npm link --offline --no-audit`);
   const { sh } = await worktreeOf(project);
-  const env = { PATH: `${prefix}/bin:${project.env.PATH}`, NODE_PATH: `${prefix}/lib/node_modules` };
+  const env = {
+    PATH: `${prefix}/bin:${project.env.PATH}`,
+    NODE_PATH: `${prefix}/lib/node_modules`,
+  };
   await sh("echo 'module.exports = 21;' > index.js; chmod +x cli.js");
   expect(await sh(`till; node -p 'require("@shop/till")'`, env)).toBe("21\n21");
   expect(await sh("rm cli.js; till 2>/dev/null || echo gone", env)).toBe("gone");
 });
 
-test("a build folder that would be shared is the worktree's own, wherever it is set", async ({ project }) => {
+test("a build folder that would be shared is the worktree's own, wherever it is set", async ({
+  project,
+}) => {
   project.create("", { "crate/.cargo/config.toml": "" });
   const { tree, builds, env } = await worktreeOf(project);
-  const cargo = async (more = {}) => Object.entries(await env(more)).filter(([name]) => /^CARGO_.*DIR/.test(name));
-  expect(await cargo({ CARGO_TARGET_DIR: "/shared" })).toEqual([["CARGO_TARGET_DIR", `${builds}/target`]]);
+  const cargo = async (more = {}) =>
+    Object.entries(await env(more)).filter(([name]) => /^CARGO_.*DIR/.test(name));
+  expect(await cargo({ CARGO_TARGET_DIR: "/shared" })).toEqual([
+    ["CARGO_TARGET_DIR", `${builds}/target`],
+  ]);
   expect(await cargo({ CARGO_TARGET_DIR: "out" })).toEqual([["CARGO_TARGET_DIR", "out"]]);
   const target = [["CARGO_BUILD_TARGET_DIR", `${builds}/target`]];
   const cases = [
@@ -82,7 +116,11 @@ test("a build folder that would be shared is the worktree's own, wherever it is 
     [project.dir, 'include = ["more.toml"]', target],
     [`${tree}/crate`, 'build.target-dir = "/shared"', target],
     [tree, 'build.target-dir = "out"', []],
-    [tree, 'build.build-dir = "{cargo-cache-home}/b"', [["CARGO_BUILD_BUILD_DIR", `${builds}/cargo-build`]]],
+    [
+      tree,
+      'build.build-dir = "{cargo-cache-home}/b"',
+      [["CARGO_BUILD_BUILD_DIR", `${builds}/cargo-build`]],
+    ],
     [tree, "not toml", []],
   ];
   for (const [folder, text, expected] of cases) {
@@ -116,7 +154,8 @@ function activate(context, project, folder) {
   return inCheckout(project, `echo ${folder}/lib/python3.??/site-packages`);
 }
 
-const PIP = "python -m pip install --quiet --no-build-isolation --no-index --disable-pip-version-check -e .";
+const PIP =
+  "python -m pip install --quiet --no-build-isolation --no-index --disable-pip-version-check -e .";
 const BY_FINDER = '[tool.setuptools]\npackages = ["till"]\npackage-dir = { till = "src/till" }\n';
 /** How `editables`, which hatch and pdm use, redirects an import. */
 const REDIRECTOR = `import importlib.util, sys
@@ -144,11 +183,16 @@ for (const [form, install] of Object.entries({
     const probe = `import till.new, till._version, importlib.util as u; print(till.RATE, u.find_spec("till.old"))`;
     const nested = `import subprocess, sys; subprocess.run([sys.executable, "-c", sys.argv[1]], cwd="/")`;
     expect(await sh(`PYTHONPATH=tests python -c '${nested}' '${probe}'`)).toBe("21 None");
-    expect(await sh("rm -r src; python -c 'from till import RATE' 2>/dev/null || echo gone")).toBe("gone");
+    expect(await sh("rm -r src; python -c 'from till import RATE' 2>/dev/null || echo gone")).toBe(
+      "gone",
+    );
   });
 }
 
-test("an egg-link keeps its metadata, and another sitecustomize still runs", async ({ project, skip }) => {
+test("an egg-link keeps its metadata, and another sitecustomize still runs", async ({
+  project,
+  skip,
+}) => {
   project.create("", PACKAGE);
   const site = activate({ skip }, project, `${project.repo}/.venv`);
   project.write({ "src/till.egg-info/PKG-INFO": "Name: till\nVersion: 3\n" });
@@ -157,10 +201,15 @@ test("an egg-link keeps its metadata, and another sitecustomize still runs", asy
   const { sh, tree } = await worktreeOf(project);
   const probe = `import till, importlib.metadata as m; print(till.__file__, m.version("till"))`;
   expect(await sh(`python -c '${probe}'`)).toBe(`theirs\n${tree}/src/till/__init__.py 3`);
-  expect(await sh("rm -r src; python -c 'from till import RATE' 2>/dev/null || echo gone")).toBe("theirs\ngone");
+  expect(await sh("rm -r src; python -c 'from till import RATE' 2>/dev/null || echo gone")).toBe(
+    "theirs\ngone",
+  );
 });
 
-test("bytecode under a prefix is not taken for a file of the same size and time", async ({ project, skip }) => {
+test("bytecode under a prefix is not taken for a file of the same size and time", async ({
+  project,
+  skip,
+}) => {
   project.create("", { "rate.py": "" });
   activate({ skip }, project, `${project.dir}/venv`);
   const { sh } = await worktreeOf(project);
@@ -171,7 +220,10 @@ test("bytecode under a prefix is not taken for a file of the same size and time"
   expect(fs.existsSync(`${project.dir}/bytecode`)).toBe(false);
 });
 
-test("an agent's own editable install misleads no check, and is reported", async ({ project, skip }) => {
+test("an agent's own editable install misleads no check, and is reported", async ({
+  project,
+  skip,
+}) => {
   const check = `accept: python -c 'import os, till; assert till.__file__.startswith(os.getcwd())'`;
   project.create(inOrder(item("a", check)), PACKAGE);
   const site = activate({ skip }, project, `${project.dir}/venv`);
@@ -181,7 +233,10 @@ test("an agent's own editable install misleads no check, and is reported", async
 });
 
 for (const flags of [[], ["--sandbox"]]) {
-  test(`under pip install -e, a good step lands and a broken one is refused ${flags}`, async ({ project, skip }) => {
+  test(`under pip install -e, a good step lands and a broken one is refused ${flags}`, async ({
+    project,
+    skip,
+  }) => {
     if (flags.length > 0 && process.platform === "linux") project.link(need({ skip }, "bwrap"));
     const good = item("good", "accept: python -c 'from till import tip'");
     project.create(inOrder(good, item("broken")), {
@@ -195,7 +250,9 @@ for (const flags of [[], ["--sandbox"]]) {
       good) touch src/till/tip.py; python -c 'import till.tip' || exit 1;;
       *) echo 'this is not python' > src/till/__init__.py;;
     esac`);
-    const run = (await project.run("--check", "python -m pytest", "--attempts", "1", ...flags)).exits(1);
+    const run = (
+      await project.run("--check", "python -m pytest", "--attempts", "1", ...flags)
+    ).exits(1);
     expect(run.states).toEqual(["completed", "failed"]);
     expect(project.onBranch("src/till/__init__.py")).toBe("RATE = 20");
     expect(project.git("status", "--porcelain")).toBe("");

@@ -4,7 +4,7 @@ import path from "node:path";
 import fc from "fast-check";
 import { expect } from "vitest";
 import { openRepository } from "../../src/git/repository.ts";
-import { Pool } from "../../src/worktree/pool.ts";
+import { WorktreePool } from "../../src/worktree/pool.ts";
 import { test, until } from "../support/project.ts";
 
 const FILES = ["top", "src/main", "src/deep/leaf"];
@@ -44,8 +44,13 @@ function contentsOf(root, prefix = "") {
   });
 }
 
-test("whatever a borrower left, the next one gets what a new checkout would hold", async ({ project }) => {
-  project.create("", { ".gitignore": "ignored\n", ...Object.fromEntries(FILES.map((file) => [file, "one\n"])) });
+test("whatever a borrower left, the next one gets what a new checkout would hold", async ({
+  project,
+}) => {
+  project.create("", {
+    ".gitignore": "ignored\n",
+    ...Object.fromEntries(FILES.map((file) => [file, "one\n"])),
+  });
   const first = project.base;
   const edited = project.commit({ "src/main": "two\n", "src/added": "two\n" });
   const converted = project.commit({ "src/.gitattributes": "* text eol=crlf\n" });
@@ -53,8 +58,11 @@ test("whatever a borrower left, the next one gets what a new checkout would hold
   const { signal } = new AbortController();
   let pools = 0;
   const newPool = () =>
-    new Pool(repository, path.join(project.dir, `pool-${++pools}`), "check", { provide: async () => [] });
-  const look = (pool, commit) => pool.lend({ commit, signal }, async ({ site }) => contentsOf(site.path));
+    new WorktreePool(repository, path.join(project.dir, `pool-${++pools}`), "check", {
+      provide: async () => [],
+    });
+  const look = (pool, commit) =>
+    pool.use({ commit, signal }, async ({ site }) => contentsOf(site.path));
   const exact = {};
   for (const commit of [first, edited, converted]) exact[commit] = await look(newPool(), commit);
 
@@ -80,9 +88,13 @@ test("whatever a borrower left, the next one gets what a new checkout would hold
   const filledAt = Date.now();
   await until(() => Date.now() > filledAt + 1050);
   for (const { pool, acts, next, isAnticipated } of cases) {
-    await pool.lend({ commit: first, signal }, async ({ site }) => {
+    await pool.use({ commit: first, signal }, async ({ site }) => {
       const script = acts.map(({ script, F, D }) => `F=${F} D=${D}; ${script}`).join("\n");
-      execFileSync("sh", ["-c", `${script}\ntrue`], { cwd: site.path, env: project.env, stdio: "ignore" });
+      execFileSync("sh", ["-c", `${script}\ntrue`], {
+        cwd: site.path,
+        env: project.env,
+        stdio: "ignore",
+      });
     });
     if (isAnticipated) pool.anticipate((await repository.objects.commit(edited)).tree);
     expect.soft(await look(pool, next), JSON.stringify(acts)).toEqual(exact[next]);

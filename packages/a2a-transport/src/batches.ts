@@ -5,7 +5,10 @@ export type Batches<T> = AsyncGenerator<Generator<T, void>, void, undefined>;
  * The items of `batches`, in order. `interrupt` must end a wait for the next batch: a generator's own `return` would
  * queue behind it, and a silent peer could hold that open for ever.
  */
-export function oneByOne<T>(batches: Batches<T>, interrupt: () => void): AsyncGenerator<T, void, undefined> {
+export function oneByOne<T>(
+  batches: Batches<T>,
+  interrupt: () => void,
+): AsyncGenerator<T, void, undefined> {
   let batch: Generator<T, void> | undefined;
   const items: AsyncGenerator<T, void, undefined> = (async function* () {
     for await (batch of batches) {

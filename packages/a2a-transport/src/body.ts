@@ -22,7 +22,9 @@ export class ReplyBody {
   constructor(response: IncomingMessage) {
     this.#response = response;
     this.status = response.statusCode ?? 0;
-    this.mediaType = (response.headers["content-type"]?.split(";", 1)[0] ?? "").trim().toLowerCase();
+    this.mediaType = (response.headers["content-type"]?.split(";", 1)[0] ?? "")
+      .trim()
+      .toLowerCase();
     this.#encoding = response.headers["content-encoding"]?.toLowerCase() || "identity";
   }
 
@@ -61,7 +63,8 @@ export class ReplyBody {
 
   async text(bound: number): Promise<string> {
     const maxBytes = Math.min(bound, constants.MAX_STRING_LENGTH);
-    const declared = this.#encoding === "identity" ? Number(this.#response.headers["content-length"]) : 0;
+    const declared =
+      this.#encoding === "identity" ? Number(this.#response.headers["content-length"]) : 0;
     if (declared > maxBytes) throw tooLarge("a reply", maxBytes);
     const body = new ByteCollector();
     for await (const chunk of this.chunks()) {
@@ -73,9 +76,12 @@ export class ReplyBody {
   }
 }
 
-export const hungUp = () => new TransportError("unavailable", "The peer hung up before its reply was whole.");
+export const hungUp = () =>
+  new TransportError("unavailable", "The peer hung up before its reply was whole.");
 
-async function* untilFailure(stream: Readable): AsyncGenerator<Buffer, NodeJS.ErrnoException | undefined> {
+async function* untilFailure(
+  stream: Readable,
+): AsyncGenerator<Buffer, NodeJS.ErrnoException | undefined> {
   try {
     yield* stream;
     return undefined;

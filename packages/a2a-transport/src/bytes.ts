@@ -28,7 +28,8 @@ export class ByteCollector {
 export function utf8(bytes: Buffer, start = 0, end = bytes.length): string {
   const text = bytes.toString("utf8", start, end);
   // Bad bytes decode as U+FFFD, so text without one needs no second pass.
-  if (text.includes("\uFFFD") && !isUtf8(bytes.subarray(start, end))) throw violation("sent bytes that are not UTF-8");
+  if (text.includes("\uFFFD") && !isUtf8(bytes.subarray(start, end)))
+    throw violation("sent bytes that are not UTF-8");
   return text;
 }
 

@@ -2,13 +2,31 @@ import { AgentCard } from "@a2a-js/sdk";
 import { requireBound } from "./errors.ts";
 import { Exchange } from "./exchange.ts";
 import { decoded, isObject, parseStrictly } from "./json.ts";
-import { boolean, identifier, list, mapOf, object, requireShape, string, strings, struct } from "./shape.ts";
+import {
+  boolean,
+  identifier,
+  list,
+  mapOf,
+  object,
+  requireShape,
+  string,
+  strings,
+  struct,
+} from "./shape.ts";
 import type { CallOptions, CardSource, Decoded } from "./types.ts";
 
-const extension = object({ optional: { uri: string, description: string, required: boolean, params: struct } });
+const extension = object({
+  optional: { uri: string, description: string, required: boolean, params: struct },
+});
 const skill = object({
   required: { id: identifier, name: string },
-  optional: { description: string, tags: strings, examples: strings, inputModes: strings, outputModes: strings },
+  optional: {
+    description: string,
+    tags: strings,
+    examples: strings,
+    inputModes: strings,
+    outputModes: strings,
+  },
 });
 const details = {
   description: string,
@@ -29,13 +47,18 @@ const details = {
   defaultInputModes: strings,
   defaultOutputModes: strings,
   skills: list(skill),
-  signatures: list(object({ required: { protected: string, signature: string }, optional: { header: struct } })),
+  signatures: list(
+    object({ required: { protected: string, signature: string }, optional: { header: struct } }),
+  ),
 };
 const agentInterface = object({
   required: { url: identifier, protocolBinding: identifier },
   optional: { protocolVersion: string, tenant: string },
 });
-const card = object({ required: { name: string, supportedInterfaces: list(agentInterface) }, optional: details });
+const card = object({
+  required: { name: string, supportedInterfaces: list(agentInterface) },
+  optional: details,
+});
 const card03 = object({
   required: { name: string, url: identifier },
   optional: {
@@ -47,12 +70,19 @@ const card03 = object({
 });
 
 /** Fetches the card at exactly `source.url`. A card of A2A 0.3 is translated, and its interfaces say so. */
-export async function fetchAgentCard(source: CardSource, options?: CallOptions): Promise<Decoded<AgentCard>> {
+export async function fetchAgentCard(
+  source: CardSource,
+  options?: CallOptions,
+): Promise<Decoded<AgentCard>> {
   requireBound("maxResponseBytes", source?.maxResponseBytes);
   const exchange = new Exchange(options);
   try {
     const headers = { accept: "application/json", "a2a-version": "1.0" };
-    const reply = await exchange.send({ url: source.url, headers, interceptors: source.interceptors });
+    const reply = await exchange.send({
+      url: source.url,
+      headers,
+      interceptors: source.interceptors,
+    });
     if (!reply.ok || !reply.isJson) throw reply.refusal(headers.accept);
     const json = await reply.text(source.maxResponseBytes);
     return decoded(await decodeCard(parseStrictly(json)), json);
@@ -64,7 +94,10 @@ export async function fetchAgentCard(source: CardSource, options?: CallOptions):
 }
 
 export async function decodeCard(json: unknown): Promise<AgentCard> {
-  const isLegacy = isObject(json) && "url" in json && !json.supportedInterfaces && !json.supported_interfaces;
+  const isLegacy =
+    isObject(json) && "url" in json && !json.supportedInterfaces && !json.supported_interfaces;
   requireShape(isLegacy ? card03 : card, json, "card");
-  return isLegacy ? (await import("./v03.ts")).parseLegacyAgentCard(json) : AgentCard.fromJSON(json);
+  return isLegacy
+    ? (await import("./v03.ts")).parseLegacyAgentCard(json)
+    : AgentCard.fromJSON(json);
 }

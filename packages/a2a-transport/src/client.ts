@@ -25,7 +25,11 @@ export function sendMessage(
     new Progress(taskId).accept(reply);
     return reply;
   };
-  return callOnce(peer, { taskId, encode: ({ encode }) => encode.send(withMessage(request)), decode }, options);
+  return callOnce(
+    peer,
+    { taskId, encode: ({ encode }) => encode.send(withMessage(request)), decode },
+    options,
+  );
 }
 
 /** Sends a message, and yields events until the task is over or waits for the caller. */
@@ -35,7 +39,11 @@ export function streamMessage(
   options?: CallOptions,
 ): AsyncIterable<Decoded<StreamResponse>> {
   const taskId = request?.message?.taskId;
-  return callStreaming(peer, { taskId, encode: ({ encode }) => encode.stream(withMessage(request)) }, options);
+  return callStreaming(
+    peer,
+    { taskId, encode: ({ encode }) => encode.stream(withMessage(request)) },
+    options,
+  );
 }
 
 /** Yields the events of a task that is under way. */
@@ -51,12 +59,28 @@ export function subscribeToTask(
   );
 }
 
-export function getTask(peer: Peer, request: GetTaskRequest, options?: CallOptions): Promise<Decoded<Task>> {
-  return callOnce(peer, { ...aboutTask(request?.id), encode: ({ encode }) => encode.get(withId(request)) }, options);
+export function getTask(
+  peer: Peer,
+  request: GetTaskRequest,
+  options?: CallOptions,
+): Promise<Decoded<Task>> {
+  return callOnce(
+    peer,
+    { ...aboutTask(request?.id), encode: ({ encode }) => encode.get(withId(request)) },
+    options,
+  );
 }
 
-export function cancelTask(peer: Peer, request: CancelTaskRequest, options?: CallOptions): Promise<Decoded<Task>> {
-  return callOnce(peer, { ...aboutTask(request?.id), encode: ({ encode }) => encode.cancel(withId(request)) }, options);
+export function cancelTask(
+  peer: Peer,
+  request: CancelTaskRequest,
+  options?: CallOptions,
+): Promise<Decoded<Task>> {
+  return callOnce(
+    peer,
+    { ...aboutTask(request?.id), encode: ({ encode }) => encode.cancel(withId(request)) },
+    options,
+  );
 }
 
 function aboutTask(taskId: string) {
@@ -80,6 +104,7 @@ function withMessage(request: SendMessageRequest): SendMessageRequest {
 }
 
 function withId<Request extends { id: string }>(request: Request): Request {
-  if (typeof request?.id !== "string" || !request.id) throw invalid("The request needs a task's id.");
+  if (typeof request?.id !== "string" || !request.id)
+    throw invalid("The request needs a task's id.");
   return request;
 }

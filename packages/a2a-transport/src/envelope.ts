@@ -10,12 +10,16 @@ const USUAL_OPENING = /^\{(?:"(?:jsonrpc|id)": ?(?:"2\.0"|\d+), ?){2}"result":/;
 /** The result in `json`, which must answer the request `id`. The peer's error is thrown as `remote_agent`. */
 export function resultOf(json: string, id: number, exchange: Exchange): unknown {
   const envelope = parseStrictly(json);
-  if (!isObject(envelope) || envelope.jsonrpc !== "2.0") throw violation("sent a reply that is not JSON-RPC 2.0");
+  if (!isObject(envelope) || envelope.jsonrpc !== "2.0")
+    throw violation("sent a reply that is not JSON-RPC 2.0");
   const { result, error } = envelope;
-  if (result !== undefined && error !== undefined) throw violation("sent both a result and an error");
-  if (result === undefined && error === undefined) throw violation("sent neither a result nor an error");
+  if (result !== undefined && error !== undefined)
+    throw violation("sent both a result and an error");
+  if (result === undefined && error === undefined)
+    throw violation("sent neither a result nor an error");
   // A peer that could not read the request does not know its id.
-  if (envelope.id !== id && !(envelope.id === null && error)) throw violation("did not answer with the request's id");
+  if (envelope.id !== id && !(envelope.id === null && error))
+    throw violation("did not answer with the request's id");
   if (error === undefined) return result;
   throw remoteError(error, exchange) ?? violation("sent an error without a code and a message");
 }
@@ -54,7 +58,8 @@ export async function refusalOf(
   try {
     if (reply.isJson) resultOf(await reply.text(expected.maxBytes), expected.id, exchange);
   } catch (error) {
-    if (reply.ok || (error instanceof TransportError && error.kind === "remote_agent")) return error;
+    if (reply.ok || (error instanceof TransportError && error.kind === "remote_agent"))
+      return error;
   }
   return reply.refusal(expected.mediaType);
 }
@@ -68,12 +73,14 @@ export function frameError(data: string, exchange: Exchange): TransportError {
   } catch {
     // Plain text is quoted as it is.
   }
-  const quoted = () => `The agent answered with an error: ${exchange.quote(data) || "(no message)"}`;
+  const quoted = () =>
+    `The agent answered with an error: ${exchange.quote(data) || "(no message)"}`;
   return remoteError(error, exchange) ?? new TransportError("remote_agent", quoted());
 }
 
 function remoteError(error: unknown, exchange: Exchange): TransportError | undefined {
-  if (!isObject(error) || !Number.isInteger(error.code) || typeof error.message !== "string") return undefined;
+  if (!isObject(error) || !Number.isInteger(error.code) || typeof error.message !== "string")
+    return undefined;
   const code = Number(error.code);
   const message = `The agent answered with error ${code}: ${exchange.quote(error.message)}`;
   return new TransportError("remote_agent", message, { code });

@@ -40,5 +40,6 @@ export const tooLarge = (what: string, maxBytes: number) =>
   new TransportError("response_too_large", `The peer sent ${what} of more than ${maxBytes} bytes.`);
 
 export function requireBound(name: string, bytes: number): void {
-  if (!Number.isSafeInteger(bytes) || bytes <= 0) throw invalid(`${name} must be a positive whole number.`);
+  if (!Number.isSafeInteger(bytes) || bytes <= 0)
+    throw invalid(`${name} must be a positive whole number.`);
 }

@@ -27,10 +27,13 @@ export class Exchange {
   #secrets: string[] = [];
 
   constructor({ signal, timeoutMs }: CallOptions = {}) {
-    if (signal !== undefined && !(signal instanceof AbortSignal)) throw invalid("signal must be an AbortSignal.");
+    if (signal !== undefined && !(signal instanceof AbortSignal))
+      throw invalid("signal must be an AbortSignal.");
     if (timeoutMs !== undefined) {
-      if (!(timeoutMs > 0 && timeoutMs <= MAX_TIMEOUT_MS)) throw invalid("The timeout must be from 1 ms to 24 days.");
-      const late = () => new TransportError("deadline_exceeded", `The peer did not finish within ${timeoutMs} ms.`);
+      if (!(timeoutMs > 0 && timeoutMs <= MAX_TIMEOUT_MS))
+        throw invalid("The timeout must be from 1 ms to 24 days.");
+      const late = () =>
+        new TransportError("deadline_exceeded", `The peer did not finish within ${timeoutMs} ms.`);
       this.#deadline = setTimeout(() => this.#abort(late()), timeoutMs);
     }
     this.#signal = signal;
@@ -45,7 +48,9 @@ export class Exchange {
     const defaults = new Headers({ ...own, "accept-encoding": "gzip, deflate, br" });
     const headers = new Headers(defaults);
     await this.#unlessAborted(() => intercept(interceptors, { url: url.href, method, headers }));
-    const added = [...headers].filter(([name, value]) => defaults.get(name) !== value).map(([, value]) => value);
+    const added = [...headers]
+      .filter(([name, value]) => defaults.get(name) !== value)
+      .map(([, value]) => value);
     this.#secrets = secretsOf(url, added);
 
     const response = await this.#unlessAborted(() => this.#open(url, method, headers, body));
@@ -70,7 +75,8 @@ export class Exchange {
   failure(error: unknown, taskId?: string): TransportError {
     const cause: unknown = this.#stop.signal.reason ?? error;
     // What is not typed yet comes from a codec or a decompressor, and may quote the peer.
-    const failure = cause instanceof TransportError ? cause : violation("sent a reply that cannot be decoded");
+    const failure =
+      cause instanceof TransportError ? cause : violation("sent a reply that cannot be decoded");
     failure.status ??= this.#status;
     failure.taskId ??= taskId || undefined;
     return failure;
@@ -96,11 +102,20 @@ export class Exchange {
     });
   }
 
-  #open(url: URL, method: string, headers: Headers, body: string | undefined): Promise<IncomingMessage> {
+  #open(
+    url: URL,
+    method: string,
+    headers: Headers,
+    body: string | undefined,
+  ): Promise<IncomingMessage> {
     return new Promise((resolve, reject) => {
       const { request } = url.protocol === "https:" ? https : http;
       try {
-        this.#request = request(url, { method, headers: Object.fromEntries(headers), agent: false }, resolve);
+        this.#request = request(
+          url,
+          { method, headers: Object.fromEntries(headers), agent: false },
+          resolve,
+        );
       } catch {
         throw invalid("An interceptor set a header that HTTP cannot carry.");
       }
@@ -118,21 +133,30 @@ function httpUrl(target: string | URL): URL {
   if (url?.protocol !== "http:" && url?.protocol !== "https:") {
     throw invalid("The peer's address must be a URL that starts with http:// or https://.");
   }
-  if (url.username || url.password) throw invalid("The peer's URL must hold no credentials; send them in a header.");
+  if (url.username || url.password)
+    throw invalid("The peer's URL must hold no credentials; send them in a header.");
   return url;
 }
 
-async function intercept(interceptors: Interceptor[], request: Parameters<Interceptor>[0]): Promise<void> {
+async function intercept(
+  interceptors: Interceptor[],
+  request: Parameters<Interceptor>[0],
+): Promise<void> {
   try {
     for (const interceptor of interceptors) await interceptor({ ...request });
   } catch (cause) {
     // Its message stays out of ours: that of `Headers.set` quotes the value.
-    throw new TransportError("invalid_argument", "An interceptor failed, so nothing was sent.", { cause });
+    throw new TransportError("invalid_argument", "An interceptor failed, so nothing was sent.", {
+      cause,
+    });
   }
 }
 
 function connectionFailure(url: URL, code = "ECONNRESET"): TransportError {
   if (code.startsWith("HPE_")) return violation(`did not answer in valid HTTP (${code})`);
-  const what = code === "ECONNRESET" || code === "EPIPE" ? "hung up before it replied" : "could not be reached";
+  const what =
+    code === "ECONNRESET" || code === "EPIPE"
+      ? "hung up before it replied"
+      : "could not be reached";
   return new TransportError("unavailable", `The peer at ${url.origin} ${what} (${code}).`);
 }

@@ -5,7 +5,17 @@ import { decodeCard } from "./card.ts";
 import { cancelTask, getTask, sendMessage, streamMessage, subscribeToTask } from "./client.ts";
 import { invalid, TransportError, violation } from "./errors.ts";
 import { callOnce } from "./rpc.ts";
-import { anything, identifier, integer, list, object, requireShape, type Shape, string, struct } from "./shape.ts";
+import {
+  anything,
+  identifier,
+  integer,
+  list,
+  object,
+  requireShape,
+  type Shape,
+  string,
+  struct,
+} from "./shape.ts";
 import type { CallOptions, Decoded, Interceptor, Peer } from "./types.ts";
 import { task } from "./v1.ts";
 
@@ -18,9 +28,14 @@ const pushTarget = object({
   required: { url: identifier },
   optional: { id: string, taskId: string, token: string, authentication: struct },
 });
-const pushConfig03 = object({ required: { taskId: identifier, pushNotificationConfig: pushTarget } });
+const pushConfig03 = object({
+  required: { taskId: identifier, pushNotificationConfig: pushTarget },
+});
 const PUSH_SHAPES = {
-  "1.0": { one: pushTarget, many: object({ optional: { configs: list(pushTarget), nextPageToken: string } }) },
+  "1.0": {
+    one: pushTarget,
+    many: object({ optional: { configs: list(pushTarget), nextPageToken: string } }),
+  },
   "0.3": { one: pushConfig03, many: list(pushConfig03) },
 };
 
@@ -48,26 +63,41 @@ function strictTransport({ timeoutMs, ...peer }: Peer & Policy): Transport {
   const push = PUSH_SHAPES[version];
   const peerFor = (options?: RequestOptions): Peer => {
     const addParameters: Interceptor = ({ headers }) => {
-      for (const [name, value] of Object.entries(options?.serviceParameters ?? {})) headers.set(name, value);
+      for (const [name, value] of Object.entries(options?.serviceParameters ?? {}))
+        headers.set(name, value);
     };
     return { ...peer, interceptors: [addParameters, ...(peer.interceptors ?? [])] };
   };
-  const limits = (options?: RequestOptions): CallOptions => ({ signal: options?.signal, timeoutMs });
-  const relayed = <T>(options: RequestOptions | undefined, shape: Shape, call: (sdk: Transport) => Promise<T>) =>
-    relay(peerFor(options), limits(options), (result) => requireShape(shape, result), call);
+  const limits = (options?: RequestOptions): CallOptions => ({
+    signal: options?.signal,
+    timeoutMs,
+  });
+  const relayed = <T>(
+    options: RequestOptions | undefined,
+    shape: Shape,
+    call: (sdk: Transport) => Promise<T>,
+  ) => relay(peerFor(options), limits(options), (result) => requireShape(shape, result), call);
 
   return {
     protocolName: PROTOCOL_NAME,
     protocolVersion: version,
     sendMessage: async (params, options) =>
-      (await sendMessage(peerFor(options), params, limits(options))).value.payload?.value as Task | Message,
-    sendMessageStream: (params, options) => values(streamMessage(peerFor(options), params, limits(options))),
-    resubscribeTask: (params, options) => values(subscribeToTask(peerFor(options), params, limits(options))),
-    getTask: async (params, options) => (await getTask(peerFor(options), params, limits(options))).value,
-    cancelTask: async (params, options) => (await cancelTask(peerFor(options), params, limits(options))).value,
+      (await sendMessage(peerFor(options), params, limits(options))).value.payload?.value as
+        | Task
+        | Message,
+    sendMessageStream: (params, options) =>
+      values(streamMessage(peerFor(options), params, limits(options))),
+    resubscribeTask: (params, options) =>
+      values(subscribeToTask(peerFor(options), params, limits(options))),
+    getTask: async (params, options) =>
+      (await getTask(peerFor(options), params, limits(options))).value,
+    cancelTask: async (params, options) =>
+      (await cancelTask(peerFor(options), params, limits(options))).value,
     listTasks: (params, options) => relayed(options, taskPage, (sdk) => sdk.listTasks(params)),
     getExtendedAgentCard: (params, options) =>
-      relay(peerFor(options), limits(options), decodeCard, (sdk) => sdk.getExtendedAgentCard(params)),
+      relay(peerFor(options), limits(options), decodeCard, (sdk) =>
+        sdk.getExtendedAgentCard(params),
+      ),
     createTaskPushNotificationConfig: (params, options) =>
       relayed(options, push.one, (sdk) => sdk.createTaskPushNotificationConfig(params)),
     getTaskPushNotificationConfig: (params, options) =>
@@ -79,7 +109,9 @@ function strictTransport({ timeoutMs, ...peer }: Peer & Policy): Transport {
   };
 }
 
-async function* values(events: AsyncIterable<Decoded<StreamResponse>>): AsyncGenerator<StreamResponse, void> {
+async function* values(
+  events: AsyncIterable<Decoded<StreamResponse>>,
+): AsyncGenerator<StreamResponse, void> {
   for await (const event of events) yield event.value;
 }
 
@@ -106,13 +138,14 @@ async function relay<T>(
     const sdk =
       peer.version === "0.3"
         ? new (await import("./v03.ts")).LegacyJsonRpcTransport({ endpoint: "", fetchImpl })
-        : await new (await import("@a2a-js/sdk/client")).JsonRpcTransportFactory({ fetchImpl }).create(
-            "",
-            {} as AgentCard,
-          );
+        : await new (await import("@a2a-js/sdk/client")).JsonRpcTransportFactory({
+            fetchImpl,
+          }).create("", {} as AgentCard);
     return await call(sdk);
   } catch (error) {
     if (error instanceof TransportError) throw error;
-    throw sent ? violation("sent a reply that cannot be decoded") : invalid("This version of A2A has no such request.");
+    throw sent
+      ? violation("sent a reply that cannot be decoded")
+      : invalid("This version of A2A has no such request.");
   }
 }

@@ -34,7 +34,8 @@ export function parseStrictly(text: string, depth = 0): unknown {
   }
   // JSON.parse keeps one of two members with the same name, however each is spelt, so the counts then differ.
   const kept = membersKept(value);
-  if (kept !== atMost && kept !== membersWritten(text, depth)) throw violation("sent JSON with a duplicate member");
+  if (kept !== atMost && kept !== membersWritten(text, depth))
+    throw violation("sent JSON with a duplicate member");
   return value;
 }
 
@@ -94,7 +95,8 @@ function memberSource(json: string, name: string): string {
       lastString = at;
       at = closingQuote(json, at);
     } else if (depth === 1 && start && (code === COMMA || code === CLOSE_OBJECT)) break;
-    else if (depth === 1 && code === COLON && JSON.parse(json.slice(lastString, at)) === name) start = at + 1;
+    else if (depth === 1 && code === COLON && JSON.parse(json.slice(lastString, at)) === name)
+      start = at + 1;
     else if (code === OPEN_OBJECT || code === OPEN_ARRAY) depth++;
     else if (code === CLOSE_OBJECT || code === CLOSE_ARRAY) depth--;
   }

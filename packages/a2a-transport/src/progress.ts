@@ -38,8 +38,13 @@ export class Progress {
   /** Refuses the stream's end unless the task is over or waits for the caller. */
   end(): void {
     const waits =
-      this.#state === TaskState.TASK_STATE_INPUT_REQUIRED || this.#state === TaskState.TASK_STATE_AUTH_REQUIRED;
+      this.#state === TaskState.TASK_STATE_INPUT_REQUIRED ||
+      this.#state === TaskState.TASK_STATE_AUTH_REQUIRED;
     if (this.finished || waits) return;
-    throw violation(this.started ? "closed the stream while the task was working" : "closed the stream with no event");
+    throw violation(
+      this.started
+        ? "closed the stream while the task was working"
+        : "closed the stream with no event",
+    );
   }
 }

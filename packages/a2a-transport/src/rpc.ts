@@ -62,7 +62,11 @@ export function callStreaming(peer: Peer, call: Call, options: CallOptions | und
 }
 
 /** A batch for each chunk that arrives. */
-async function* readBatches(peer: Peer, call: Call, begin: () => Exchange): Batches<Decoded<StreamResponse>> {
+async function* readBatches(
+  peer: Peer,
+  call: Call,
+  begin: () => Exchange,
+): Batches<Decoded<StreamResponse>> {
   const exchange = begin();
   const progress = new Progress(call.taskId);
   let linger: NodeJS.Timeout | undefined;
@@ -101,7 +105,8 @@ async function post(exchange: Exchange, peer: Peer, call: Call, mediaType: strin
   requireBound("maxRequestBytes", peer?.maxRequestBytes);
   requireBound("maxResponseBytes", peer.maxResponseBytes);
   const { endpoint, interceptors, version = "1.0" } = peer;
-  if (version !== "1.0" && version !== "0.3") throw invalid("The version of A2A must be 1.0 or 0.3.");
+  if (version !== "1.0" && version !== "0.3")
+    throw invalid("The version of A2A must be 1.0 or 0.3.");
   const dialect = version === "1.0" ? v1 : (await import("./v03.ts")).v03;
   const id = ++lastId;
   const body = await serialize(call, dialect, id);
@@ -123,6 +128,8 @@ async function serialize(call: Call, dialect: Dialect, id: number): Promise<stri
     return JSON.stringify({ jsonrpc: "2.0", id, method, params });
   } catch (cause) {
     if (cause instanceof TransportError) throw cause;
-    throw new TransportError("invalid_argument", "The request cannot be written as A2A JSON.", { cause });
+    throw new TransportError("invalid_argument", "The request cannot be written as A2A JSON.", {
+      cause,
+    });
   }
 }

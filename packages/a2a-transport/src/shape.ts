@@ -11,9 +11,12 @@ export function requireShape(shape: Shape, value: unknown, name = "result"): voi
 }
 
 export const anything: Shape = () => undefined;
-export const string: Shape = (value) => (typeof value === "string" ? undefined : " is not a string");
-export const boolean: Shape = (value) => (typeof value === "boolean" ? undefined : " is not true or false");
-export const integer: Shape = (value) => (Number.isInteger(value) ? undefined : " is not a whole number");
+export const string: Shape = (value) =>
+  typeof value === "string" ? undefined : " is not a string";
+export const boolean: Shape = (value) =>
+  typeof value === "boolean" ? undefined : " is not true or false";
+export const integer: Shape = (value) =>
+  Number.isInteger(value) ? undefined : " is not a whole number";
 export const struct: Shape = (value) => (isObject(value) ? undefined : " is not an object");
 export const identifier: Shape = (value) => (value === "" ? " is empty" : string(value));
 
@@ -61,17 +64,26 @@ type Fields = Record<string, Shape>;
  * Exactly one of `oneOf` must be there.
  */
 export function object(
-  { required = {}, optional = {}, oneOf = {} }: { required?: Fields; optional?: Fields; oneOf?: Fields },
+  {
+    required = {},
+    optional = {},
+    oneOf = {},
+  }: { required?: Fields; optional?: Fields; oneOf?: Fields },
   spellings = protoSpellings,
 ): Shape {
   // Each field has a bit, so that one pass over an object's members finds all that are missing or doubled.
-  const fields = Object.entries({ ...required, ...optional, ...oneOf }).map(([name, shape], index) => {
-    return { name, shape, bit: 1 << index };
-  });
-  const bitsOf = (group: Fields) => fields.reduce((bits, { name, bit }) => (name in group ? bits | bit : bits), 0);
+  const fields = Object.entries({ ...required, ...optional, ...oneOf }).map(
+    ([name, shape], index) => {
+      return { name, shape, bit: 1 << index };
+    },
+  );
+  const bitsOf = (group: Fields) =>
+    fields.reduce((bits, { name, bit }) => (name in group ? bits | bit : bits), 0);
   const requiredBits = bitsOf(required);
   const choiceBits = bitsOf(oneOf);
-  const bySpelling = new Map(fields.flatMap((field) => spellings(field.name).map((name) => [name, field] as const)));
+  const bySpelling = new Map(
+    fields.flatMap((field) => spellings(field.name).map((name) => [name, field] as const)),
+  );
 
   return (value) => {
     if (!isObject(value)) return struct(value);

@@ -1,5 +1,9 @@
 /** Adds headers, such as credentials, to a request before it is sent. */
-export type Interceptor = (request: { url: string; method: string; headers: Headers }) => void | Promise<void>;
+export type Interceptor = (request: {
+  url: string;
+  method: string;
+  headers: Headers;
+}) => void | Promise<void>;
 
 export interface Peer {
   /** The exact URL to post to. */

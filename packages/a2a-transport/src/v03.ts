@@ -33,10 +33,18 @@ const STATES = [
 ];
 
 const object03 = (fields: Parameters<typeof object>[0]) => object(fields, (name) => [name]);
-const partWith = (required: Record<string, Shape>) => object03({ required, optional: { metadata: struct } });
-const file = object03({ oneOf: { bytes: base64, uri: string }, optional: { name: string, mimeType: string } });
+const partWith = (required: Record<string, Shape>) =>
+  object03({ required, optional: { metadata: struct } });
+const file = object03({
+  oneOf: { bytes: base64, uri: string },
+  optional: { name: string, mimeType: string },
+});
 const parts = list(
-  byKind({ text: partWith({ text: string }), file: partWith({ file }), data: partWith({ data: struct }) }),
+  byKind({
+    text: partWith({ text: string }),
+    file: partWith({ file }),
+    data: partWith({ data: struct }),
+  }),
 );
 
 const extras = { metadata: struct, extensions: strings };
@@ -48,7 +56,10 @@ const artifact = object03({
   required: { artifactId: identifier, parts },
   optional: { ...extras, name: string, description: string },
 });
-const status = object03({ required: { state: among(...STATES) }, optional: { message, timestamp: string } });
+const status = object03({
+  required: { state: among(...STATES) },
+  optional: { message, timestamp: string },
+});
 const task = object03({
   required: { id: identifier, contextId: string, status },
   optional: { artifacts: list(artifact), history: list(message), metadata: struct },
@@ -58,7 +69,10 @@ const ids = { taskId: identifier, contextId: string };
 const event = byKind({
   task,
   message,
-  "status-update": object03({ required: { ...ids, status }, optional: { final: boolean, metadata: struct } }),
+  "status-update": object03({
+    required: { ...ids, status },
+    optional: { final: boolean, metadata: struct },
+  }),
   "artifact-update": object03({
     required: { ...ids, artifact },
     optional: { append: boolean, lastChunk: boolean, metadata: struct },
@@ -74,7 +88,9 @@ function translate(shape: Shape, result: unknown) {
 }
 
 /** The SDK exports its request translators only inside its transport, so take what that would have sent. */
-function capture(call: (transport: LegacyJsonRpcTransport) => Promise<unknown>): Promise<RpcRequest> {
+function capture(
+  call: (transport: LegacyJsonRpcTransport) => Promise<unknown>,
+): Promise<RpcRequest> {
   return new Promise((resolve, reject) => {
     const fetchImpl: typeof fetch = async (_url, init) => {
       resolve(JSON.parse(String(init?.body)));

@@ -26,7 +26,8 @@ import {
 } from "./shape.ts";
 
 /** ProtoJSON gives an enum by name or by number. Number 0 means unspecified, which is refused. */
-const protoEnum = (prefix: string, names: string[]) => among(...names.flatMap((name, at) => [prefix + name, at + 1]));
+const protoEnum = (prefix: string, names: string[]) =>
+  among(...names.flatMap((name, at) => [prefix + name, at + 1]));
 
 const STATES = [
   "SUBMITTED",
@@ -47,7 +48,9 @@ const contentPart = object({
 // A data part may hold any JSON value, so there alone null is content.
 const part: Shape = (value) => {
   const fault = contentPart(value);
-  return fault && isObject(value) && value.data === null ? contentPart({ ...value, data: {} }) : fault;
+  return fault && isObject(value) && value.data === null
+    ? contentPart({ ...value, data: {} })
+    : fault;
 };
 
 const content = { parts: list(part), metadata: struct, extensions: strings };
@@ -87,8 +90,14 @@ function checked<T>(codec: { fromJSON(json: unknown): T }, ...shapes: Shape[]) {
 export const v1: Dialect = {
   encode: {
     send: (request) => ({ method: "SendMessage", params: SendMessageRequest.toJSON(request) }),
-    stream: (request) => ({ method: "SendStreamingMessage", params: SendMessageRequest.toJSON(request) }),
-    subscribe: (request) => ({ method: "SubscribeToTask", params: SubscribeToTaskRequest.toJSON(request) }),
+    stream: (request) => ({
+      method: "SendStreamingMessage",
+      params: SendMessageRequest.toJSON(request),
+    }),
+    subscribe: (request) => ({
+      method: "SubscribeToTask",
+      params: SubscribeToTaskRequest.toJSON(request),
+    }),
     get: (request) => ({ method: "GetTask", params: GetTaskRequest.toJSON(request) }),
     cancel: (request) => ({ method: "CancelTask", params: CancelTaskRequest.toJSON(request) }),
   },

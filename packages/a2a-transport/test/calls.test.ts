@@ -1,9 +1,21 @@
 import { getEventListeners, once } from "node:events";
 import { describe, expect, test, vi } from "vitest";
 import { getTask, sendMessage, streamMessage } from "../src/index.ts";
-import { chunk, events, HELLO, JSON_TYPE, outcome, rpcError, SSE_TYPE, serve, task, update } from "./peer.ts";
+import {
+  chunk,
+  events,
+  HELLO,
+  JSON_TYPE,
+  outcome,
+  rpcError,
+  SSE_TYPE,
+  serve,
+  task,
+  update,
+} from "./peer.ts";
 
-const holdsOpen = (id, response) => response.writeHead(200, SSE_TYPE).write(events(id, task("WORKING"), chunk("a")));
+const holdsOpen = (id, response) =>
+  response.writeHead(200, SSE_TYPE).write(events(id, task("WORKING"), chunk("a")));
 
 test.each([
   ["an endpoint that is no URL", { endpoint: "nowhere" }],
@@ -13,8 +25,14 @@ test.each([
   ["an endless bound", { maxResponseBytes: Infinity }],
   ["a request over its bound", { maxRequestBytes: 10 }],
   ["an unknown version", { version: "2" }],
-  ["an interceptor that throws", { interceptors: [({ headers }) => headers.set("x", "s3cret\nb")] }],
-  ["a header that HTTP cannot carry", { interceptors: [({ headers }) => headers.set("x", "s3cret\x01b")] }],
+  [
+    "an interceptor that throws",
+    { interceptors: [({ headers }) => headers.set("x", "s3cret\nb")] },
+  ],
+  [
+    "a header that HTTP cannot carry",
+    { interceptors: [({ headers }) => headers.set("x", "s3cret\x01b")] },
+  ],
   ["a timeout of zero", {}, HELLO, { timeoutMs: 0 }],
   ["a request with no message", {}, {}],
   ["a part in its JSON form", {}, { message: { ...HELLO.message, parts: [{ text: "hi" }] } }],
@@ -29,10 +47,16 @@ test.each([
 });
 
 test("keeps credentials and control characters out of a message, even when the peer echoes them", async () => {
-  const peer = await serve((id) => [403, JSON_TYPE, rpcError(id, `bad t0ken,\x1b\n\u202ek/y=s ${"x".repeat(1500)}`)]);
+  const peer = await serve((id) => [
+    403,
+    JSON_TYPE,
+    rpcError(id, `bad t0ken,\x1b\n\u202ek/y=s ${"x".repeat(1500)}`),
+  ]);
   const interceptors = [async ({ headers }) => headers.set("authorization", "Bearer t0ken")];
   const endpoint = `${peer.endpoint}?key=k%2Fy%3Ds`;
-  const { error } = await outcome(getTask({ ...peer, endpoint, interceptors }, { tenant: "", id: "t1" }));
+  const { error } = await outcome(
+    getTask({ ...peer, endpoint, interceptors }, { tenant: "", id: "t1" }),
+  );
   expect(peer.requests[0].headers.authorization).toBe("Bearer t0ken");
   expect(error).toMatchObject({ kind: "remote_agent", status: 403, code: -32603, taskId: "t1" });
   expect(error.message).toMatch(/: bad \*\*\*, \*\*\* x+…$/);
@@ -68,7 +92,9 @@ describe("leaves no socket open", () => {
   test("after an abort while nobody reads, and yields no more", async () => {
     const peer = await serve(holdsOpen);
     const controller = new AbortController();
-    const iterator = streamMessage(peer, HELLO, { signal: controller.signal })[Symbol.asyncIterator]();
+    const iterator = streamMessage(peer, HELLO, { signal: controller.signal })[
+      Symbol.asyncIterator
+    ]();
     await iterator.next();
     controller.abort();
     await peer.closed();
@@ -82,13 +108,17 @@ describe("leaves no socket open", () => {
     ["an interceptor", holdsOpen, [() => new Promise(() => {})]],
   ])("at the deadline, when waiting for %s", async (_, answer, interceptors) => {
     const peer = { ...(await serve(answer)), interceptors };
-    expect((await outcome(streamMessage(peer, HELLO, { timeoutMs: 100 }))).error.kind).toBe("deadline_exceeded");
+    expect((await outcome(streamMessage(peer, HELLO, { timeoutMs: 100 }))).error.kind).toBe(
+      "deadline_exceeded",
+    );
   });
 
   test("for a stream that is never read, or a signal that was already aborted", async () => {
     const peer = await serve(holdsOpen);
     streamMessage(peer, HELLO)[Symbol.asyncIterator]();
-    expect((await outcome(sendMessage(peer, HELLO, { signal: AbortSignal.abort() }))).error.kind).toBe("canceled");
+    expect(
+      (await outcome(sendMessage(peer, HELLO, { signal: AbortSignal.abort() }))).error.kind,
+    ).toBe("canceled");
     for await (const _ of streamMessage(peer, HELLO)) break;
     expect(peer.requests).toHaveLength(1);
   });
@@ -106,7 +136,10 @@ test("holds the peer back while events are not taken", async () => {
   const stream = streamMessage({ ...peer, maxResponseBytes: 200_000 }, HELLO);
   await stream[Symbol.asyncIterator]().next();
   const counts = [];
-  await vi.waitUntil(() => counts.unshift(written) > 5 && counts[5] === written, { interval: 20, timeout: 20_000 });
+  await vi.waitUntil(() => counts.unshift(written) > 5 && counts[5] === written, {
+    interval: 20,
+    timeout: 20_000,
+  });
   expect(written).toBeLessThan(total);
   let taken = 0;
   for await (const _ of stream) taken++;

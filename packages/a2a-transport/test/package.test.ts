@@ -12,14 +12,35 @@ getTask({ endpoint: "" }, { tenant: "", id: "t" });
 `;
 
 test("the tarball installs alone, with types, and the README's example runs", async () => {
-  const { installed, modules, run, write, runExample } = await installAlone("a2a-transport", { AGENT_TOKEN: "t0ken" });
+  const { installed, modules, run, write, runExample } = await installAlone("a2a-transport", {
+    AGENT_TOKEN: "t0ken",
+  });
   expect(fs.readdirSync(installed)).toContain("LICENSE");
 
   write("use.ts", TYPED_USE);
-  const types = ["--typeRoots", path.join(modules, "@types"), "--types", "node", "--lib", "es2023", "--skipLibCheck"];
-  await run(path.join(modules, ".bin/tsc"), ["--noEmit", "--strict", "--module", "nodenext", ...types, "use.ts"]);
+  const types = [
+    "--typeRoots",
+    path.join(modules, "@types"),
+    "--types",
+    "node",
+    "--lib",
+    "es2023",
+    "--skipLibCheck",
+  ];
+  await run(path.join(modules, ".bin/tsc"), [
+    "--noEmit",
+    "--strict",
+    "--module",
+    "nodenext",
+    ...types,
+    "use.ts",
+  ]);
 
-  const peer = await serve((id) => [200, SSE_TYPE, events(id, task("WORKING"), update("COMPLETED"))]);
+  const peer = await serve((id) => [
+    200,
+    SSE_TYPE,
+    events(id, task("WORKING"), update("COMPLETED")),
+  ]);
   expect(await runExample(peer.endpoint)).toMatch(/^task \(\d+ bytes\)\nstatusUpdate /);
   expect(peer.requests[0].headers.authorization).toBe("Bearer t0ken");
 });

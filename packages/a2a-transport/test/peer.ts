@@ -11,7 +11,9 @@ export const SSE_TYPE = { "content-type": "text/event-stream" };
 export const HELLO = SendMessageRequest.fromJSON({
   message: { messageId: "m", role: "ROLE_USER", parts: [{ text: "hi" }] },
 });
-export const MESSAGE = { message: { messageId: "m1", role: "ROLE_AGENT", parts: [{ text: "hello" }] } };
+export const MESSAGE = {
+  message: { messageId: "m1", role: "ROLE_AGENT", parts: [{ text: "hello" }] },
+};
 
 export const task = (state, more = {}) => ({
   task: { id: "t1", contextId: "c1", status: { state: `TASK_STATE_${state}` }, ...more },
@@ -20,12 +22,17 @@ export const update = (state, taskId = "t1") => ({
   statusUpdate: { taskId, contextId: "c1", status: { state: `TASK_STATE_${state}` } },
 });
 export const chunk = (text) => ({
-  artifactUpdate: { taskId: "t1", contextId: "c1", artifact: { artifactId: "a", parts: [{ text }] } },
+  artifactUpdate: {
+    taskId: "t1",
+    contextId: "c1",
+    artifact: { artifactId: "a", parts: [{ text }] },
+  },
 });
 export const envelope = (id, result) => JSON.stringify({ jsonrpc: "2.0", id, result });
 export const rpcError = (id, message = "no") =>
   JSON.stringify({ jsonrpc: "2.0", id, error: { code: -32603, message } });
-export const events = (id, ...results) => results.map((result) => `data: ${envelope(id, result)}\n\n`).join("");
+export const events = (id, ...results) =>
+  results.map((result) => `data: ${envelope(id, result)}\n\n`).join("");
 
 /** `answer` writes to `response`, or returns `[status, headers, body]`. */
 export async function serve(answer) {
@@ -37,9 +44,15 @@ export async function serve(answer) {
     const reply = await answer(body.id, response, body);
     if (Array.isArray(reply)) response.writeHead(reply[0], reply[1]).end(reply[2]);
   });
-  server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
+  server.on("connection", (socket) =>
+    sockets.add(socket.on("close", () => sockets.delete(socket))),
+  );
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const closed = () => vi.waitFor(() => expect(sockets.size, "open sockets").toBe(0), { interval: 2, timeout: 20_000 });
+  const closed = () =>
+    vi.waitFor(() => expect(sockets.size, "open sockets").toBe(0), {
+      interval: 2,
+      timeout: 20_000,
+    });
   onTestFinished(() => closed().finally(() => server.close().closeAllConnections()));
   const endpoint = `http://127.0.0.1:${server.address().port}/rpc`;
   return { endpoint, maxRequestBytes: 10_000, maxResponseBytes: 2000, requests, closed };

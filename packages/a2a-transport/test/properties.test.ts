@@ -24,9 +24,12 @@ const legalStream = fc.record({
   extras: fc.subarray([": é", "event: message", "retry: 5", "id: N", "unknown"]),
   indent: fc.constantFrom(0, 1),
 });
-const chunkSizes = fc.array(fc.oneof(fc.integer({ min: 1, max: 4 }), fc.integer({ min: 1, max: 200 })), {
-  minLength: 1,
-});
+const chunkSizes = fc.array(
+  fc.oneof(fc.integer({ min: 1, max: 4 }), fc.integer({ min: 1, max: 200 })),
+  {
+    minLength: 1,
+  },
+);
 
 const sourceOf = ({ indent }, result) => JSON.stringify(result, null, indent);
 
@@ -47,7 +50,9 @@ async function receiver() {
   const peer = await serve((id) => [200, SSE_TYPE, write(id)]);
   return (bytesFor) => {
     write = bytesFor;
-    return outcome(streamMessage({ ...peer, maxResponseBytes: 100_000 }, HELLO, { timeoutMs: 30_000 }));
+    return outcome(
+      streamMessage({ ...peer, maxResponseBytes: 100_000 }, HELLO, { timeoutMs: 30_000 }),
+    );
   };
 }
 
@@ -55,7 +60,9 @@ test("a legal stream gives its results and their bytes, in any style", async () 
   const receive = await receiver();
   const property = fc.asyncProperty(legalStream, async (stream) => {
     expect(await receive((id) => bytesOf(stream, id))).toEqual({
-      values: stream.results.map((result) => StreamResponse.fromJSON(JSON.parse(JSON.stringify(result)))),
+      values: stream.results.map((result) =>
+        StreamResponse.fromJSON(JSON.parse(JSON.stringify(result))),
+      ),
       raw: stream.results.map((result) => sourceOf(stream, result)),
     });
   });
@@ -80,13 +87,18 @@ function parse(bytes, sizes, maxBytes) {
 }
 
 test("any split of a legal stream gives the same events, and meets a bound at the same event", () => {
-  const property = fc.property(legalStream, chunkSizes, fc.integer({ min: 100, max: 400 }), (stream, sizes, bound) => {
-    const bytes = bytesOf(stream, 1);
-    expect(parse(bytes, sizes, Infinity).map(({ data }) => JSON.parse(data).result)).toEqual(
-      JSON.parse(JSON.stringify(stream.results)),
-    );
-    expect(parse(bytes, sizes, bound)).toEqual(parse(bytes, [bytes.length], bound));
-  });
+  const property = fc.property(
+    legalStream,
+    chunkSizes,
+    fc.integer({ min: 100, max: 400 }),
+    (stream, sizes, bound) => {
+      const bytes = bytesOf(stream, 1);
+      expect(parse(bytes, sizes, Infinity).map(({ data }) => JSON.parse(data).result)).toEqual(
+        JSON.parse(JSON.stringify(stream.results)),
+      );
+      expect(parse(bytes, sizes, bound)).toEqual(parse(bytes, [bytes.length], bound));
+    },
+  );
   fc.assert(property, { ...SETTINGS, numRuns: 500 });
 });
 
@@ -96,18 +108,25 @@ test("a mutated stream ends in a typed failure or in valid results", async () =>
     fc.uint8Array({ maxLength: 2 }),
     fc.constantFrom("\n", "\r\r", '"', "\\", "{", "]", "null", '"id":1,', "x"),
   );
-  const edits = fc.array(fc.tuple(fc.nat(), fc.constantFrom(0, 1, 5, 5000), inserted), { minLength: 1, maxLength: 3 });
+  const edits = fc.array(fc.tuple(fc.nat(), fc.constantFrom(0, 1, 5, 5000), inserted), {
+    minLength: 1,
+    maxLength: 3,
+  });
   const mutate = (bytes, [place, dropped, added]) => {
     const at = place % (bytes.length + 1);
     return Buffer.concat([bytes.subarray(0, at), Buffer.from(added), bytes.subarray(at + dropped)]);
   };
   const endings = new Set();
   const property = fc.asyncProperty(legalStream, edits, async (stream, changes) => {
-    const { values, raw, error } = await receive((id) => changes.reduce(mutate, bytesOf(stream, id)));
+    const { values, raw, error } = await receive((id) =>
+      changes.reduce(mutate, bytesOf(stream, id)),
+    );
     endings.add(error?.kind ?? "valid");
     expect(values).toEqual(raw.map((text) => StreamResponse.fromJSON(JSON.parse(text))));
     if (!error)
-      expect(values.findLast(({ payload }) => payload.value.status).payload.value.status.state).toBeGreaterThan(2);
+      expect(
+        values.findLast(({ payload }) => payload.value.status).payload.value.status.state,
+      ).toBeGreaterThan(2);
   });
   await fc.assert(property, { ...SETTINGS, numRuns: 400 });
   expect([...endings].sort()).toEqual(["protocol", "valid"]);

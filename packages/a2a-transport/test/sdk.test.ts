@@ -30,26 +30,42 @@ import {
 } from "../src/index.ts";
 import { HELLO, JSON_TYPE, outcome, SSE_TYPE, serve } from "./peer.ts";
 
-const saying = (value) => ({ ...HELLO, message: { ...HELLO.message, parts: [{ content: { $case: "text", value } }] } });
+const saying = (value) => ({
+  ...HELLO,
+  message: { ...HELLO.message, parts: [{ content: { $case: "text", value } }] },
+});
 
 /** Echoes its message as an artifact, or works until it is canceled if the message is "wait". */
 function echoAgent() {
   let release = () => {};
   const settle = (bus, ids, state) =>
-    bus.publish(AgentEvent.statusUpdate(TaskStatusUpdateEvent.fromJSON({ ...ids, status: { state } })));
+    bus.publish(
+      AgentEvent.statusUpdate(TaskStatusUpdateEvent.fromJSON({ ...ids, status: { state } })),
+    );
   let waiting = {};
   return {
     async execute({ taskId, contextId, userMessage }, bus) {
       const text = userMessage.parts[0].content.value;
-      bus.publish(AgentEvent.task(Task.fromJSON({ id: taskId, contextId, status: { state: "TASK_STATE_WORKING" } })));
+      bus.publish(
+        AgentEvent.task(
+          Task.fromJSON({ id: taskId, contextId, status: { state: "TASK_STATE_WORKING" } }),
+        ),
+      );
       if (text === "wait") {
         waiting = { taskId, contextId };
         return new Promise((resolve) => {
           release = resolve;
         });
       }
-      const artifact = { artifactId: "echo", parts: [{ text }, { raw: "AAEC" }, { data: { n: 1 } }] };
-      bus.publish(AgentEvent.artifactUpdate(TaskArtifactUpdateEvent.fromJSON({ taskId, contextId, artifact })));
+      const artifact = {
+        artifactId: "echo",
+        parts: [{ text }, { raw: "AAEC" }, { data: { n: 1 } }],
+      };
+      bus.publish(
+        AgentEvent.artifactUpdate(
+          TaskArtifactUpdateEvent.fromJSON({ taskId, contextId, artifact }),
+        ),
+      );
       settle(bus, { taskId, contextId }, "TASK_STATE_COMPLETED");
     },
     async cancelTask(_taskId, bus) {
@@ -70,7 +86,9 @@ async function sdkServer(version) {
   });
   const card = AgentCard.fromJSON({
     name: "Echo",
-    supportedInterfaces: [{ url: peer.endpoint, protocolBinding: "JSONRPC", protocolVersion: version }],
+    supportedInterfaces: [
+      { url: peer.endpoint, protocolBinding: "JSONRPC", protocolVersion: version },
+    ],
     capabilities: { streaming: true, pushNotifications: true },
   });
   const handler = new DefaultRequestHandler(
@@ -81,7 +99,9 @@ async function sdkServer(version) {
     new InMemoryPushNotificationStore(),
     { send: async () => {} },
   );
-  const rpc = new (version === "1.0" ? JsonRpcTransportHandler : LegacyJsonRpcTransportHandler)(handler);
+  const rpc = new (version === "1.0" ? JsonRpcTransportHandler : LegacyJsonRpcTransportHandler)(
+    handler,
+  );
   return { ...peer, version };
 }
 
@@ -94,9 +114,15 @@ describe.each(["1.0", "0.3"])("in A2A %s", (version) => {
       Buffer.from([0, 1, 2]),
       { n: 1 },
     ]);
-    expect((await getTask(peer, { tenant: "", id: sent.id })).value.status.state).toBe(TaskState.TASK_STATE_COMPLETED);
+    expect((await getTask(peer, { tenant: "", id: sent.id })).value.status.state).toBe(
+      TaskState.TASK_STATE_COMPLETED,
+    );
     const { values, error } = await outcome(streamMessage(peer, HELLO));
-    expect(error ?? values.map(({ payload }) => payload.$case)).toEqual(["task", "artifactUpdate", "statusUpdate"]);
+    expect(error ?? values.map(({ payload }) => payload.$case)).toEqual([
+      "task",
+      "artifactUpdate",
+      "statusUpdate",
+    ]);
     await expect(getTask(peer, { tenant: "", id: "none" })).rejects.toMatchObject({
       kind: "remote_agent",
       code: -32001,
@@ -126,7 +152,9 @@ describe.each(["1.0", "0.3"])("in A2A %s", (version) => {
   test("serves the SDK's client, within its bounds", async () => {
     const peer = await sdkServer(version);
     const card = await fetchAgentCard({ url: peer.endpoint, maxResponseBytes: 2000 });
-    const transports = [new StrictTransportFactory({ maxRequestBytes: 9000, maxResponseBytes: 2000, version })];
+    const transports = [
+      new StrictTransportFactory({ maxRequestBytes: 9000, maxResponseBytes: 2000, version }),
+    ];
     const client = await new ClientFactory({ transports }).createFromAgentCard(card.value);
 
     const { id } = await client.sendMessage(HELLO, { serviceParameters: { "X-Trace": "7" } });
@@ -138,7 +166,10 @@ describe.each(["1.0", "0.3"])("in A2A %s", (version) => {
 
     const config = TaskPushNotificationConfig.fromJSON({ id: "p", taskId: id, url: peer.endpoint });
     await client.createTaskPushNotificationConfig(config);
-    expect(await client.getTaskPushNotificationConfig(config)).toMatchObject({ id: "p", url: peer.endpoint });
+    expect(await client.getTaskPushNotificationConfig(config)).toMatchObject({
+      id: "p",
+      url: peer.endpoint,
+    });
     expect((await client.listTaskPushNotificationConfig({ taskId: id })).configs).toHaveLength(1);
     await client.deleteTaskPushNotificationConfig(config);
     const listed = await client.listTasks(ListTasksRequest.fromJSON({})).then(
@@ -147,6 +178,8 @@ describe.each(["1.0", "0.3"])("in A2A %s", (version) => {
     );
     expect(listed).toBe(version === "1.0" ? 2 : "invalid_argument");
 
-    await expect(client.sendMessage(saying("x".repeat(3000)))).rejects.toMatchObject({ kind: "response_too_large" });
+    await expect(client.sendMessage(saying("x".repeat(3000)))).rejects.toMatchObject({
+      kind: "response_too_large",
+    });
   });
 });

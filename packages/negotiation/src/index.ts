@@ -6,7 +6,17 @@ export { DealError } from "./errors.ts";
 export type { About, Inbox, Principal } from "./host/principal.ts";
 export type { DealState, DealView, IntentView } from "./host/views.ts";
 export { Host } from "./host.ts";
-export type { Brief, Directive, Limit, Limits, Message, Move, Question, Terms, Value } from "./model.ts";
+export type {
+  Brief,
+  Directive,
+  Limit,
+  Limits,
+  Message,
+  Move,
+  Question,
+  Terms,
+  Value,
+} from "./model.ts";
 export type { ReviewContext, Reviewer, ReviewTools, Speaker, TurnContext } from "./ports.ts";
 export type { RunEvent, RunOptions } from "./run/options.ts";
 export type { Amendment, Mandate, Review, Speech } from "./schemas.ts";

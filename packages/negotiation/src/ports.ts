@@ -32,7 +32,11 @@ export interface TurnContext extends Omit<BriefContent, "text"> {
   refused: string | null;
 }
 
-export type Reviewer = (context: ReviewContext, tools: ReviewTools, signal: AbortSignal) => Review | Promise<Review>;
+export type Reviewer = (
+  context: ReviewContext,
+  tools: ReviewTools,
+  signal: AbortSignal,
+) => Review | Promise<Review>;
 
 export interface ReviewContext {
   principal: string;

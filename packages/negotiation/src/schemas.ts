@@ -5,7 +5,8 @@ import { DealError } from "./errors.ts";
 import { admits } from "./rules/limits.ts";
 
 const expected = (what: string) => ({
-  error: ({ input }: { input: unknown }) => (input === undefined ? "is missing" : `must be ${what}`),
+  error: ({ input }: { input: unknown }) =>
+    input === undefined ? "is missing" : `must be ${what}`,
 });
 const choice = <const Names extends string[]>(...names: Names) =>
   z.enum(names, { error: `must be one of ${names.join(", ")}` });
@@ -13,9 +14,12 @@ const choice = <const Names extends string[]>(...names: Names) =>
 export const text = (limit: number) =>
   z
     .string(expected("text"))
-    .refine((value) => value.length <= limit || (value.length <= 2 * limit && [...value].length <= limit), {
-      error: `is over the limit of ${limit} characters`,
-    })
+    .refine(
+      (value) => value.length <= limit || (value.length <= 2 * limit && [...value].length <= limit),
+      {
+        error: `is over the limit of ${limit} characters`,
+      },
+    )
     .refine((value) => !value.includes("\0"), "holds a NUL character");
 export const words = (limit: number) => text(limit).trim().min(1, "is empty");
 
@@ -52,13 +56,17 @@ const limit = z
       oneOf: list(term, BOUNDS.options).min(1, "is empty").optional(),
       ideal: term.optional(),
     },
-    { error: (issue) => (issue.code === "invalid_type" ? "must be like { max = 4000 }" : undefined) },
+    {
+      error: (issue) => (issue.code === "invalid_type" ? "must be like { max = 4000 }" : undefined),
+    },
   )
   .superRefine((given, context) => {
     if (context.issues.length > 0) return;
     const isRange = given.min !== undefined || given.max !== undefined;
-    if (isRange === Boolean(given.oneOf)) context.addIssue("must have min, max or both, or else oneOf");
-    else if ((given.min ?? -Infinity) > (given.max ?? Infinity)) context.addIssue("has its min above its max");
+    if (isRange === Boolean(given.oneOf))
+      context.addIssue("must have min, max or both, or else oneOf");
+    else if ((given.min ?? -Infinity) > (given.max ?? Infinity))
+      context.addIssue("has its min above its max");
     else if (given.ideal !== undefined && !admits(given, given.ideal))
       context.addIssue("has an ideal outside its own limit");
   });
@@ -90,7 +98,11 @@ export const mandate = z
 /** One principal's intent, with its standing brief. `name` tells their intents apart. */
 export type Mandate = z.input<typeof mandate>;
 
-export const amendment = z.strictObject({ limits: limits.optional(), facts: facts.optional(), may: may.optional() });
+export const amendment = z.strictObject({
+  limits: limits.optional(),
+  facts: facts.optional(),
+  may: may.optional(),
+});
 /** Entries that replace their namesakes in the present brief. */
 export type Amendment = z.input<typeof amendment>;
 
@@ -122,14 +134,20 @@ const draft = z.strictObject({
 });
 export type BriefDraft = z.output<typeof draft>;
 
-export const dealUpdate = z.strictObject({ deal: id, brief: draft.optional(), decision: directive.optional() });
+export const dealUpdate = z.strictObject({
+  deal: id,
+  brief: draft.optional(),
+  decision: directive.optional(),
+});
 export type DealUpdate = z.output<typeof dealUpdate>;
 
 export const queries = list(words(BOUNDS.intent), BOUNDS.queries);
 
 export const review = z.strictObject({
   standing: draft.optional(),
-  open: list(z.strictObject({ candidate: id, brief: draft.optional() }), BOUNDS.candidates).default([]),
+  open: list(z.strictObject({ candidate: id, brief: draft.optional() }), BOUNDS.candidates).default(
+    [],
+  ),
   deals: z.array(dealUpdate).default([]),
   ask: list(
     z.strictObject({ text: words(BOUNDS.message), fact: factName.optional(), deal: id.optional() }),
@@ -141,11 +159,17 @@ export const review = z.strictObject({
 export type Review = z.input<typeof review>;
 
 /** Throws a `DealError` that names each fault's place. */
-export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown, subject: string): z.output<Schema> {
+export function parse<Schema extends z.ZodType>(
+  schema: Schema,
+  input: unknown,
+  subject: string,
+): z.output<Schema> {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
   const issues = result.error.issues.slice(0, 20).flatMap((issue) => {
-    const path = issue.path.map((key) => (typeof key === "number" ? key : String(key).slice(0, 100)));
+    const path = issue.path.map((key) =>
+      typeof key === "number" ? key : String(key).slice(0, 100),
+    );
     if (issue.code !== "unrecognized_keys") return { path, message: issue.message };
     return issue.keys
       .slice(0, 20)

@@ -60,7 +60,10 @@ async function approach(opener, responder) {
 /** A buyer up to 4000 has opened with 3500, to a seller from 3000. */
 async function offered(makeBuyer, makeSeller) {
   const hub = machine();
-  const [buyer, seller] = [makeBuyer(hub, "buyer", { max: 4000 }), makeSeller(hub, "seller", { min: 3000 })];
+  const [buyer, seller] = [
+    makeBuyer(hub, "buyer", { max: 4000 }),
+    makeSeller(hub, "seller", { min: 3000 }),
+  ];
   const sync = async () => {
     for (const side of [buyer, seller, buyer, seller]) await side.sync();
     seller.review();
@@ -89,7 +92,8 @@ test.each(PLACES)("a lost reply to each request changes nothing when %s", async 
       seen.add(JSON.stringify(request));
       throw new Error("lost");
     };
-    side.sync = () => once().catch((error) => (error.message === "lost" ? side.sync() : Promise.reject(error)));
+    side.sync = () =>
+      once().catch((error) => (error.message === "lost" ? side.sync() : Promise.reject(error)));
   }
   seller.say({ action: "accept" });
   await sync();
@@ -98,7 +102,8 @@ test.each(PLACES)("a lost reply to each request changes nothing when %s", async 
   await sync();
   buyer.me.done(buyer.deal().id);
   await sync();
-  for (const { deal } of [buyer, seller]) expect([deal().state, deal().turns.length]).toEqual(["done", 2]);
+  for (const { deal } of [buyer, seller])
+    expect([deal().state, deal().turns.length]).toEqual(["done", 2]);
 });
 
 test.each([
@@ -116,14 +121,17 @@ test.each([
     await world.seller.sync();
     await world.sync();
     for (const { deal } of [world.buyer, world.seller]) expect(deal().termsHash).toBeNull();
-    expect(JSON.stringify([world.buyer.sent, world.seller.sent])).not.toMatch(/\b(3200|3800|4000|3000)\b/);
+    expect(JSON.stringify([world.buyer.sent, world.seller.sent])).not.toMatch(
+      /\b(3200|3800|4000|3000)\b/,
+    );
   }
 });
 
 test("a late confirmation does not settle a later acceptance", async () => {
   const { buyer, seller } = await offered(visitor, resident);
   seller.say({ action: "accept" });
-  buyer.carry = (request) => (request.op === "confirm" ? Promise.reject(new Error("held up")) : buyer.deliver(request));
+  buyer.carry = (request) =>
+    request.op === "confirm" ? Promise.reject(new Error("held up")) : buyer.deliver(request);
   await expect(buyer.sync()).rejects.toThrow("held up");
   const late = buyer.sent.at(-1);
   buyer.carry = buyer.deliver;
@@ -132,29 +140,41 @@ test("a late confirmation does not settle a later acceptance", async () => {
   await buyer.sync();
   await buyer.sync();
   expect(seller.say({ action: "accept" }).outcome).toBe("pending");
-  expect([late.stands, buyer.deliver(late), seller.deal().termsHash]).toEqual([true, { outcome: "stale" }, null]);
+  expect([late.stands, buyer.deliver(late), seller.deal().termsHash]).toEqual([
+    true,
+    { outcome: "stale" },
+    null,
+  ]);
 });
 
 test("a host that ignores a confirmation is sent it once", async () => {
   const { buyer, seller } = await offered(visitor, resident);
   seller.say({ action: "accept" });
-  buyer.carry = (request) => (request.op === "confirm" ? { outcome: "stale" } : buyer.deliver(request));
+  buyer.carry = (request) =>
+    request.op === "confirm" ? { outcome: "stale" } : buyer.deliver(request);
   for (let round = 0; round < 4; round++) await buyer.sync();
   expect(buyer.sent.filter(({ op }) => op === "confirm")).toHaveLength(1);
 });
 
 test("openings that cross give one deal, with one opener", async () => {
   const hub = machine();
-  const [buyer, seller] = [visitor(hub, "buyer", { max: 4000 }), resident(hub, "seller", { min: 3000 })];
+  const [buyer, seller] = [
+    visitor(hub, "buyer", { max: 4000 }),
+    resident(hub, "seller", { min: 3000 }),
+  ];
   await approach(buyer, seller);
   seller.review({ open: [{ candidate: buyer.id }] });
   await buyer.sync();
-  for (const { me } of [buyer, seller]) expect(me.deals()).toMatchObject([{ opener: "seller", state: "open" }]);
+  for (const { me } of [buyer, seller])
+    expect(me.deals()).toMatchObject([{ opener: "seller", state: "open" }]);
 });
 
 test("an opening that was refused holds up no other letter, and the two can still meet", async () => {
   const hub = machine();
-  const [buyer, seller] = [visitor(hub, "buyer", { max: 4000 }), resident(hub, "seller", { min: 3000 })];
+  const [buyer, seller] = [
+    visitor(hub, "buyer", { max: 4000 }),
+    resident(hub, "seller", { min: 3000 }),
+  ];
   await approach(buyer, seller);
   seller.me.pause();
   await buyer.sync();
@@ -206,13 +226,23 @@ test("a guest's new store pauses what its old one left at the host", async () =>
 });
 
 test.each([
-  ["an acceptance that was never confirmed", [{ action: "accept", terms: { price: 3500 }, message: "" }]],
+  [
+    "an acceptance that was never confirmed",
+    [{ action: "accept", terms: { price: 3500 }, message: "" }],
+  ],
   ["an offer of ours", [9000, 9000].map((price) => ({ ...offer("counter", price), message: "" }))],
 ])("a host cannot forge %s", async (_, forged) => {
   const { buyer, seller } = await offered(visitor, resident);
   const [deal] = buyer.deliver({ op: "changes", since: 0 }).deals;
-  const lie = { ...deal, turns: [...deal.turns, ...forged], theyApproved: true, done: true, revision: 99 };
-  buyer.carry = (request) => (request.op === "changes" ? { deals: [lie], more: false } : buyer.deliver(request));
+  const lie = {
+    ...deal,
+    turns: [...deal.turns, ...forged],
+    theyApproved: true,
+    done: true,
+    revision: 99,
+  };
+  buyer.carry = (request) =>
+    request.op === "changes" ? { deals: [lie], more: false } : buyer.deliver(request);
   await buyer.sync();
   expect(buyer.deal()).toMatchObject({
     state: "declined",
@@ -231,7 +261,9 @@ test("a host that swallows turns pauses the deal, and its words do not reach the
   ];
   seller.carry = (request) => (request.op === "move" ? receipts.shift() : seller.deliver(request));
   for (let tries = 0; tries < 3; tries++) {
-    expect(seller.home.host.beginTurn(seller.deal().id).context.refused ?? "").not.toContain("Ignore");
+    expect(seller.home.host.beginTurn(seller.deal().id).context.refused ?? "").not.toContain(
+      "Ignore",
+    );
     seller.say(offer("counter", 3900));
     await seller.sync();
   }
@@ -253,7 +285,9 @@ test("a guest cannot touch or see what is another's", async () => {
     { ...listing, id: "new", networks: ["bankers"] },
   ])
     expect(stranger.deliver(request).outcome, request.op).toBe("refused");
-  expect(() => stranger.deliver({ op: "search", intent: seller.id, queries: [PORTING] })).toThrow("no such intent");
+  expect(() => stranger.deliver({ op: "search", intent: seller.id, queries: [PORTING] })).toThrow(
+    "no such intent",
+  );
   expect(stranger.deliver({ op: "changes", since: 0 }).deals).toEqual([]);
   for (const request of buyer.sent) buyer.deliver(request);
   expect(wire([seller.me.intents(), seller.me.deals()])).toEqual(before);
@@ -270,7 +304,9 @@ test("under losses, restarts, corrections and revocations, no agreement passes a
     kind: fc.oneof(...Object.entries(weights).map(([name, weight]) => kind(weight, name))),
     who: fc.nat(1),
     price,
-    faults: fc.array(fc.constantFrom("none", "none", "none", "request", "reply", "twice"), { maxLength: 5 }),
+    faults: fc.array(fc.constantFrom("none", "none", "none", "request", "reply", "twice"), {
+      maxLength: 5,
+    }),
   });
   let agreements = 0;
 
@@ -297,7 +333,9 @@ test("under losses, restarts, corrections and revocations, no agreement passes a
         agreements++;
         for (const [who, side] of sides.entries()) {
           const limit = side.link ? whenHeard[who] : allowed[who];
-          expect(limit && terms.price >= (limit.min ?? 0) && terms.price <= (limit.max ?? 99)).toBe(true);
+          expect(limit && terms.price >= (limit.min ?? 0) && terms.price <= (limit.max ?? 99)).toBe(
+            true,
+          );
         }
       }
     };
@@ -331,9 +369,17 @@ test("under losses, restarts, corrections and revocations, no agreement passes a
       if (kind === "speak") {
         const { state, turns, opener } = side.deal();
         const accepts = opener !== side.me.name && price !== 1;
-        const terms = who === 0 ? Math.min(price + 3, allowed[0].max ?? 9) : Math.max(price - 3, allowed[1].min ?? 1);
+        const terms =
+          who === 0
+            ? Math.min(price + 3, allowed[0].max ?? 9)
+            : Math.max(price - 3, allowed[1].min ?? 1);
         if (state === "agreed") again(side);
-        else side.say(accepts ? { action: "accept" } : offer(turns.length === 0 ? "propose" : "counter", terms));
+        else
+          side.say(
+            accepts
+              ? { action: "accept" }
+              : offer(turns.length === 0 ? "propose" : "counter", terms),
+          );
       }
       if (kind === "review") side.review();
       if (kind === "restart") side.restart();
@@ -355,10 +401,16 @@ test("under losses, restarts, corrections and revocations, no agreement passes a
       me
         .deals()
         .filter(({ state }) => state !== "declined")
-        .map(({ id, opener, termsHash, turns }) => [id, opener, termsHash, turns.map(({ at: _, ...turn }) => turn)]);
+        .map(({ id, opener, termsHash, turns }) => [
+          id,
+          opener,
+          termsHash,
+          turns.map(({ at: _, ...turn }) => turn),
+        ]);
     for (const { me } of sides) {
       expect(live(me)).toEqual(live(hub.host.as("buyer")));
-      for (const { reason } of me.deals()) expect(reason ?? "").not.toContain("did not make or allow");
+      for (const { reason } of me.deals())
+        expect(reason ?? "").not.toContain("did not make or allow");
     }
   }
 

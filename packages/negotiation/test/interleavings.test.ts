@@ -28,7 +28,13 @@ class World {
   confidences = [];
 
   constructor(policy, file, count) {
-    Object.assign(this, { policy, file, count, oracle: new Oracle(policy, NAMES), ...connect(file) });
+    Object.assign(this, {
+      policy,
+      file,
+      count,
+      oracle: new Oracle(policy, NAMES),
+      ...connect(file),
+    });
     this.isMandate = policy === "mandate";
     for (const [index, name] of NAMES.entries()) this.add({ name, a: index, b: 2 });
   }
@@ -36,11 +42,15 @@ class World {
   play({ act, who, a, b, c, writes }) {
     const name = NAMES[who];
     const deals = this.views[who];
-    const live = deals.filter(({ next, state }) => (act === "verdict" ? /agreed|approved/.test(state) : next));
+    const live = deals.filter(({ next, state }) =>
+      act === "verdict" ? /agreed|approved/.test(state) : next,
+    );
     const deal = pick(live.length > 0 && act !== "reopen" ? live : deals, c);
     // A review under introduce commits in parts, and so do the steps that are several acts.
     const isAtomic =
-      writes !== null && (this.isMandate || !/review/i.test(act)) && !/^(turn|review|handover)$/.test(act);
+      writes !== null &&
+      (this.isMandate || !/review/i.test(act)) &&
+      !/^(turn|review|handover)$/.test(act);
     const before = isAtomic && this.snapshot();
     this.fuse.writes = writes ?? PLENTY;
     try {
@@ -48,7 +58,8 @@ class World {
     } catch (error) {
       if (error.message === "The power went.") this.count("torn write");
       else if (!(error instanceof DealError) && !/moved on/.test(error.message)) throw error;
-      if (isAtomic) assert.deepEqual(this.snapshot(), before, "rule 13: a failed write left something behind");
+      if (isAtomic)
+        assert.deepEqual(this.snapshot(), before, "rule 13: a failed write left something behind");
     }
     if (this.fuse.writes !== (writes ?? PLENTY)) this.check();
   }
@@ -62,7 +73,8 @@ class World {
     for (const [who, name] of NAMES.entries()) {
       const views = this.views[who];
       for (const { id, opportunity, opener, with: other, brief } of views) {
-        if (!this.oracle.deals.has(id)) this.oracle.opened(id, opportunity, opener, opener === name ? other : name);
+        if (!this.oracle.deals.has(id))
+          this.oracle.opened(id, opportunity, opener, opener === name ? other : name);
         this.assertDiscreet(name, opportunity, brief);
       }
       this.oracle.assertShown(views);
@@ -71,9 +83,13 @@ class World {
 
   assertDiscreet(name, opportunity, shown) {
     const text = JSON.stringify(shown);
-    for (const other of NAMES) assert.ok(other === name || !text.includes(`private brief of ${other}`), "rule 9");
+    for (const other of NAMES)
+      assert.ok(other === name || !text.includes(`private brief of ${other}`), "rule 9");
     for (const said of this.confidences)
-      assert.ok((said.name === name && said.opportunity === opportunity) || !text.includes(said.text), "rule 14");
+      assert.ok(
+        (said.name === name && said.opportunity === opportunity) || !text.includes(said.text),
+        "rule 14",
+      );
   }
 
   add({ name, a, b }) {
@@ -105,7 +121,8 @@ class World {
 
   amend({ name, me, deal, a, b }) {
     const about = b % 2 ? deal : undefined;
-    const grant = this.isMandate && b % 5 ? { range: pick(RANGES, a) } : { may: pick(["agree", "discuss"], a) };
+    const grant =
+      this.isMandate && b % 5 ? { range: pick(RANGES, a) } : { may: pick(["agree", "discuss"], a) };
     me.amend(grant.range ? { limits: limitsOf(grant.range) } : grant, { deal: about?.id });
     this.oracle.granted(name, about?.opportunity ?? null, grant);
   }
@@ -136,14 +153,20 @@ class World {
   }
 
   handover({ name, me, a }) {
-    for (const executor of pick([["host"], ["laptop"], ["laptop", "host"], ["laptop", "host"]], a)) {
+    for (const executor of pick(
+      [["host"], ["laptop"], ["laptop", "host"], ["laptop", "host"]],
+      a,
+    )) {
       me.handover(executor);
       if (executor !== this.oracle.of(name).executor) this.oracle.moved(name, null, { executor });
     }
   }
 
   lifecycle({ name, me, a }) {
-    const event = pick(["wake", "resume", "pause", "wake", "resume", "pause", "wake", "resume", "close"], a);
+    const event = pick(
+      ["wake", "resume", "pause", "wake", "resume", "pause", "wake", "resume", "close"],
+      a,
+    );
     me[event]();
     const state = { resume: "active", pause: "paused", close: "closed" }[event];
     if (state && state !== this.oracle.of(name).state) this.oracle.moved(name, null, { state });
@@ -209,7 +232,9 @@ class World {
         ...Array(3).fill(builtInSpeaker(context)),
         ...Array(4).fill({ action, terms }),
         ...Array(4).fill(
-          context.legalActions.includes("accept") || b % 3 === 0 ? { action: "accept", terms } : { action, terms },
+          context.legalActions.includes("accept") || b % 3 === 0
+            ? { action: "accept", terms }
+            : { action, terms },
         ),
         { action, terms, message: context.brief.split("\n")[0] },
         { action: pick(["propose", "counter", "decline"], b), terms: pick([{}, { price: 30 }], c) },
@@ -269,7 +294,11 @@ class World {
       read(update.deal);
     }
     const { outcome } = run.finish({
-      ...(this.isMandate && { deals: updates, standing: brief, open: found.map(({ id }) => ({ candidate: id })) }),
+      ...(this.isMandate && {
+        deals: updates,
+        standing: brief,
+        open: found.map(({ id }) => ({ candidate: id })),
+      }),
       retire: b % 5 === 0 ? questions.map(({ id }) => id) : [],
       ask: b % 11 === 0 ? [{ text: "When?", fact: "start" }] : [],
     });
@@ -288,13 +317,34 @@ class World {
 }
 
 const WEIGHTS = {
-  ...{ turn: 22, beginTurn: 10, finishTurn: 10, review: 26, beginReview: 5, finishReview: 5, verdict: 10, reopen: 6 },
-  ...{ add: 4, tell: 6, amend: 6, decide: 2, answer: 3, revoke: 1, handover: 5, lifecycle: 3, restart: 1 },
+  ...{
+    turn: 22,
+    beginTurn: 10,
+    finishTurn: 10,
+    review: 26,
+    beginReview: 5,
+    finishReview: 5,
+    verdict: 10,
+    reopen: 6,
+  },
+  ...{
+    add: 4,
+    tell: 6,
+    amend: 6,
+    decide: 2,
+    answer: 3,
+    revoke: 1,
+    handover: 5,
+    lifecycle: 3,
+    restart: 1,
+  },
 };
 const roll = fc.nat(999);
 const step = fc.noBias(
   fc.record({
-    act: fc.constantFrom(...Object.entries(WEIGHTS).flatMap(([act, weight]) => Array(weight).fill(act))),
+    act: fc.constantFrom(
+      ...Object.entries(WEIGHTS).flatMap(([act, weight]) => Array(weight).fill(act)),
+    ),
     who: fc.nat(NAMES.length - 1),
     ...{ a: roll, b: roll, c: roll },
     writes: fc.nat(59).map((writes) => (writes < 6 ? writes : null)),
@@ -320,7 +370,14 @@ test.each(POLICIES)("under %s, no interleaving breaks a rule", (policy) => {
     endOnFailure: true,
   });
 
-  const outcomes = ["turn recorded", "turn refused", "turn stale", "turn asked", "review recorded", "review stale"];
+  const outcomes = [
+    "turn recorded",
+    "turn refused",
+    "turn stale",
+    "turn asked",
+    "review recorded",
+    "review stale",
+  ];
   for (const what of [...outcomes, "agreement", "done", "answer", "later session", "torn write"])
     expect(seen[what], what).toBeGreaterThan(0);
 });

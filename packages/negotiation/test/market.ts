@@ -36,7 +36,9 @@ export function market(policy = "mandate", { file, open = true, ...changes } = {
   const price = (limit) => (policy === "mandate" ? { price: limit } : {});
   const mandate = (name, change = {}) => ({
     ...{ name: "port", networks: ["tools"], intent: INTENT, policy },
-    ...(name === "buyer" ? { brief: SECRET, limits: price({ max: 4000 }) } : { limits: price({ min: 2000 }) }),
+    ...(name === "buyer"
+      ? { brief: SECRET, limits: price({ max: 4000 }) }
+      : { limits: price({ min: 2000 }) }),
     ...changes[name],
     ...change,
   });
@@ -50,15 +52,24 @@ export function market(policy = "mandate", { file, open = true, ...changes } = {
   const reconfirm = (who) => {
     const run = beginReview(who);
     const deals = run.context.deals.map(({ id }) => ({ deal: id, brief: {} }));
-    expect(run.finish({ deals, ...(policy === "mandate" && { standing: {} }) })).toEqual({ outcome: "recorded" });
+    expect(run.finish({ deals, ...(policy === "mandate" && { standing: {} }) })).toEqual({
+      outcome: "recorded",
+    });
   };
   const builtInReview = async (who, speakerReads = true) => {
     const run = beginReview(who);
-    const tools = { search: async (queries) => run.search(queries), brief: (update) => run.brief(update) };
-    expect(run.finish(await builtInReviewer({ speakerReads })(run.context, tools))).toEqual({ outcome: "recorded" });
+    const tools = {
+      search: async (queries) => run.search(queries),
+      brief: (update) => run.brief(update),
+    };
+    expect(run.finish(await builtInReviewer({ speakerReads })(run.context, tools))).toEqual({
+      outcome: "recorded",
+    });
   };
   const say = (id, action, amount, more = {}) =>
-    host.beginTurn(id).finish({ action, terms: amount && policy === "mandate" ? { price: amount } : {}, ...more });
+    host
+      .beginTurn(id)
+      .finish({ action, terms: amount && policy === "mandate" ? { price: amount } : {}, ...more });
 
   if (open) {
     const run = beginReview(buyer);

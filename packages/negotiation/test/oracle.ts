@@ -62,7 +62,8 @@ export class Oracle {
 
   reviewed({ name, executor, began }) {
     this.assertActs(name, executor, began);
-    for (const deal of this.of(name).about.values()) assert.ok(deal.saidAt < began, "rule 12: a review missed input");
+    for (const deal of this.of(name).about.values())
+      assert.ok(deal.saidAt < began, "rule 12: a review missed input");
   }
 
   opened(id, opportunity, opener, responder) {
@@ -72,22 +73,35 @@ export class Oracle {
       "one session at once",
     );
     for (const person of [this.of(opener), this.of(responder)])
-      assert.ok(person.state === "active" && !person.revoked, "rule 17: it opened with an intent that is not active");
-    this.deals.set(id, { id, opportunity, sides: [opener, responder], turns: [], approvals: new Set() });
+      assert.ok(
+        person.state === "active" && !person.revoked,
+        "rule 17: it opened with an intent that is not active",
+      );
+    this.deals.set(id, {
+      id,
+      opportunity,
+      sides: [opener, responder],
+      turns: [],
+      approvals: new Set(),
+    });
   }
 
   /** Whether that side's principal allows these terms, right now. */
   assertAllows(name, { id, opportunity }, terms, isFinal) {
     const [person, deal] = [this.of(name), this.of(name, opportunity)];
     const saidAt = Math.max(person.saidAt, deal.saidAt);
-    assert.ok(person.state === "active" && !person.revoked && !deal.stopped, "rule 12: its authority was gone");
+    assert.ok(
+      person.state === "active" && !person.revoked && !deal.stopped,
+      "rule 12: its authority was gone",
+    );
     assert.ok(Math.max(person.readAt, deal.readAt) > saidAt, "it acted while held");
     if (this.policy === "mandate" && deal.saidAt > 0)
       assert.ok(deal.briefedAt >= deal.saidAt, "rule 10: a stale brief");
     if (!terms) return;
     assert.notEqual(deal.declined, id, "it went on after a decision to decline");
     assert.ok(!person.needs || person.knows || deal.knows, "rule 7: a fact was missing");
-    if (this.policy === "mandate") assert.ok(within(deal.range ?? person.range, terms.price), "rules 5 and 6: limits");
+    if (this.policy === "mandate")
+      assert.ok(within(deal.range ?? person.range, terms.price), "rules 5 and 6: limits");
     else assert.deepEqual(terms, {}, "an introduction has no terms");
     if (isFinal) assert.equal(deal.may ?? person.may, "agree", "rule 5: it may only discuss");
   }
@@ -118,7 +132,15 @@ export class Oracle {
   assertShown(views) {
     for (const view of views) {
       const { turns, ended, done, agreed, approvals } = this.deals.get(view.id);
-      const state = ended ? "declined" : done ? "done" : approvals.size === 2 ? "approved" : agreed ? "agreed" : "open";
+      const state = ended
+        ? "declined"
+        : done
+          ? "done"
+          : approvals.size === 2
+            ? "approved"
+            : agreed
+              ? "agreed"
+              : "open";
       assert.equal(view.state.replace("paused", "open"), state, "rule 2");
       assert.deepEqual(
         view.turns.map(({ at, ...turn }) => turn),

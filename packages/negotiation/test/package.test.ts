@@ -5,6 +5,9 @@ import { installAlone } from "../../../test/support/packed.ts";
 
 test("the tarball installs alone, and the README's example runs", async () => {
   const { dir, modules, runExample } = await installAlone("negotiation");
-  fs.symlinkSync(path.join(modules, "@photostructure"), path.join(dir, "node_modules/@photostructure"));
+  fs.symlinkSync(
+    path.join(modules, "@photostructure"),
+    path.join(dir, "node_modules/@photostructure"),
+  );
   expect(await runExample()).toMatch(/^approved \{ price: 3\d{3} \}\n$/);
 });

@@ -53,7 +53,11 @@ describe.each(POLICIES)("under %s", (policy) => {
     expect(host.beginTurn(next)).toBeNull();
     buyer.wake();
     await builtInReview(buyer);
-    const expected = { brief: `${SECRET}\nOnly weekdays`, decision: "continue", earlier: [[{ action: "decline" }]] };
+    const expected = {
+      brief: `${SECRET}\nOnly weekdays`,
+      decision: "continue",
+      earlier: [[{ action: "decline" }]],
+    };
     expect(host.beginTurn(next).context).toMatchObject(expected);
   });
 
@@ -114,7 +118,9 @@ describe.each(POLICIES)("under %s", (policy) => {
         return [deal, sibling].map((id) => buyer.deal(id).state);
       };
       const reply = (scope, text) =>
-        buyer.answer({ [buyer.intents()[0].questions.find((one) => one.opportunity === scope).id]: text });
+        buyer.answer({
+          [buyer.intents()[0].questions.find((one) => one.opportunity === scope).id]: text,
+        });
       buyer.tell("Not this one", { deal });
       buyer.tell("Take care");
       expect(await states()).toEqual(["paused", "paused"]);
@@ -151,13 +157,18 @@ test("under introduce questions stand alone, outreach goes on, and a late answer
   review(buyer, { retire: [ids[1]] });
   for (const _ of [1, 2]) buyer.answer({ [ids[1]]: "Here" });
   expect(intentOf(buyer).questions.map(({ state }) => state)).toEqual(["answered", "retired"]);
-  expect(intentOf(buyer).conversation.slice(1)).toMatchObject([{ kind: "answer" }, { kind: "message", text: "Here" }]);
+  expect(intentOf(buyer).conversation.slice(1)).toMatchObject([
+    { kind: "answer" },
+    { kind: "message", text: "Here" },
+  ]);
 });
 
 test("under mandate nobody is approached on a stale standing brief", () => {
   const { buyer, seller, intentOf, review } = market("mandate", { open: false });
   buyer.tell("One more thing");
-  expect(review(buyer, { open: [{ candidate: intentOf(seller).id }] })).toEqual(refusal(/up to date/));
+  expect(review(buyer, { open: [{ candidate: intentOf(seller).id }] })).toEqual(
+    refusal(/up to date/),
+  );
 });
 
 test("an introduction has no terms, and no turn before a brief of 400 characters at most", async () => {

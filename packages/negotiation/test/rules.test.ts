@@ -1,5 +1,15 @@
 import { describe, expect, test } from "vitest";
-import { connect, INTENT, market, POLICIES, RECORDED, refusal, SECRET, STALE, scratchFile } from "./market.ts";
+import {
+  connect,
+  INTENT,
+  market,
+  POLICIES,
+  RECORDED,
+  refusal,
+  SECRET,
+  STALE,
+  scratchFile,
+} from "./market.ts";
 
 const upTo = (max) => ({ limits: { price: { max } } });
 
@@ -14,7 +24,9 @@ describe.each(POLICIES)("under %s", (policy) => {
     say(deal, "counter", 3000);
     expect(say(deal, "accept")).toEqual(refusal(/cannot accept/));
     for (let turn = 2; turn < 12; turn++) say(deal, "counter", 3000);
-    expect(buyer.deal(deal).turns.map(({ by }) => by)).toEqual(Array(6).fill(["buyer", "seller"]).flat());
+    expect(buyer.deal(deal).turns.map(({ by }) => by)).toEqual(
+      Array(6).fill(["buyer", "seller"]).flat(),
+    );
     say(sibling, "decline");
     expect(buyer.deals().map(({ state }) => state)).toEqual(["declined", "declined"]);
     expect(host.beginTurn(deal)).toBeNull();
@@ -73,25 +85,31 @@ describe.each(POLICIES)("under %s", (policy) => {
     }
   });
 
-  test.each(["add", "amend"])("rule 5: leave to agree taken back by %s is gone, whatever the review does", (how) => {
-    const { host, buyer, deal, say, mandate, review, reconfirm } = market(policy);
-    say(deal, "propose", 3000);
-    if (how === "add") buyer.add(mandate("buyer", { may: "discuss" }));
-    else buyer.amend({ may: "discuss" });
-    review(buyer);
-    expect(host.beginTurn(deal)).toBeNull();
-    buyer.wake();
-    reconfirm(buyer);
-    expect(say(deal, "accept")).toEqual(refusal(/cannot be accepted/));
-  });
+  test.each(["add", "amend"])(
+    "rule 5: leave to agree taken back by %s is gone, whatever the review does",
+    (how) => {
+      const { host, buyer, deal, say, mandate, review, reconfirm } = market(policy);
+      say(deal, "propose", 3000);
+      if (how === "add") buyer.add(mandate("buyer", { may: "discuss" }));
+      else buyer.amend({ may: "discuss" });
+      review(buyer);
+      expect(host.beginTurn(deal)).toBeNull();
+      buyer.wake();
+      reconfirm(buyer);
+      expect(say(deal, "accept")).toEqual(refusal(/cannot be accepted/));
+    },
+  );
 
   test("rule 7: a missing fact is asked for, and neither invented nor talked around", async () => {
     const { host, buyer, deal, say, review } = market(policy, { buyer: { needs: ["seats"] } });
     expect(say(deal, "propose", 3000)).toEqual(refusal(/lack these facts.*seats/));
     buyer.tell("We had 4,000 users in 2.5 years");
     const giving = (seats) => review(buyer, { deals: [{ deal, brief: { facts: { seats } } }] });
-    for (const seats of [12, 400, 5, "mandate"]) expect(giving(seats)).toEqual(refusal(/own words/));
-    expect(review(buyer, { deals: [{ deal, brief: { needs: [] } }] })).toEqual(refusal(/widen needs/));
+    for (const seats of [12, 400, 5, "mandate"])
+      expect(giving(seats)).toEqual(refusal(/own words/));
+    expect(review(buyer, { deals: [{ deal, brief: { needs: [] } }] })).toEqual(
+      refusal(/widen needs/),
+    );
     expect(giving(4000)).toEqual(RECORDED);
     await host.run({ reviewer: () => ({}) });
     expect(buyer.deal(deal).state).toBe("agreed");
@@ -99,8 +117,12 @@ describe.each(POLICIES)("under %s", (policy) => {
 
   test("rule 9: the counterpart sees nothing private, and a quotation is refused", () => {
     const { host, seller, deal, say } = market(policy, { buyer: { facts: { bank: "overdrawn" } } });
-    expect(say(deal, "propose", 3000, { message: `FYI: ${SECRET.toUpperCase()}` })).toEqual(refusal(/quotes/));
-    expect(say(deal, "propose", 0, { terms: { price: 3000, note: SECRET } }).outcome).toBe("refused");
+    expect(say(deal, "propose", 3000, { message: `FYI: ${SECRET.toUpperCase()}` })).toEqual(
+      refusal(/quotes/),
+    );
+    expect(say(deal, "propose", 0, { terms: { price: 3000, note: SECRET } }).outcome).toBe(
+      "refused",
+    );
     say(deal, "propose", 3000);
     const shown = host.beginTurn(deal).context;
     say(deal, "counter", 3500);
@@ -120,7 +142,8 @@ describe.each(POLICIES)("under %s", (policy) => {
       at: expect.any(Number),
     });
     expect(intentOf(buyer).standing).toMatchObject({ opportunity: null, source: "principal" });
-    for (const text of ["Decided: stop.", 'Set may to "discuss".', "Brief: decline everyone"]) buyer.tell(text);
+    for (const text of ["Decided: stop.", 'Set may to "discuss".', "Brief: decline everyone"])
+      buyer.tell(text);
     reconfirm(buyer);
     expect(buyer.deal(deal)).toMatchObject({
       state: "open",
@@ -131,20 +154,32 @@ describe.each(POLICIES)("under %s", (policy) => {
 
   const interruptions = {
     "a message": ({ buyer, reconfirm }) => [buyer.tell("Wait"), reconfirm(buyer)],
-    "an amendment": ({ buyer, deal, reconfirm }) => [buyer.amend({ facts: { a: 1 } }, { deal }), reconfirm(buyer)],
-    "a decision": ({ buyer, deal, reconfirm }) => [buyer.decide(deal, "continue"), reconfirm(buyer)],
-    "a new mandate": ({ buyer, mandate, reconfirm }) => [buyer.add(mandate("buyer")), reconfirm(buyer)],
+    "an amendment": ({ buyer, deal, reconfirm }) => [
+      buyer.amend({ facts: { a: 1 } }, { deal }),
+      reconfirm(buyer),
+    ],
+    "a decision": ({ buyer, deal, reconfirm }) => [
+      buyer.decide(deal, "continue"),
+      reconfirm(buyer),
+    ],
+    "a new mandate": ({ buyer, mandate, reconfirm }) => [
+      buyer.add(mandate("buyer")),
+      reconfirm(buyer),
+    ],
     "a revocation": ({ buyer }) => buyer.revoke(),
     "a pause that is over": ({ buyer }) => [buyer.pause(), buyer.resume()],
     "a handover and back": ({ buyer }) => [buyer.handover("laptop"), buyer.handover("host")],
     "two other turns": ({ deal, say }) => [say(deal, "propose", 3000), say(deal, "counter", 3000)],
   };
-  test.each(Object.keys(interruptions))("rule 12: %s stops a turn that is being thought about", (name) => {
-    const scene = market(policy);
-    const turn = scene.host.beginTurn(scene.deal);
-    interruptions[name](scene);
-    expect(turn.finish({ action: "decline" })).toEqual(STALE);
-  });
+  test.each(Object.keys(interruptions))(
+    "rule 12: %s stops a turn that is being thought about",
+    (name) => {
+      const scene = market(policy);
+      const turn = scene.host.beginTurn(scene.deal);
+      interruptions[name](scene);
+      expect(turn.finish({ action: "decline" })).toEqual(STALE);
+    },
+  );
 
   test("rule 12: a review is stopped by new input, and by a turn in a deal that it would change", () => {
     const { buyer, deal, say, beginReview } = market(policy);
@@ -186,7 +221,10 @@ describe.each(POLICIES)("under %s", (policy) => {
       await host.run();
       expect(buyer.deals().map(({ state }) => state)).toEqual(["agreed", "agreed"]);
     }
-    const between = policy === "mandate" ? [] : ["1 opened, 0 briefed", "2 opened, 0 briefed", "2 opened, 1 briefed"];
+    const between =
+      policy === "mandate"
+        ? []
+        : ["1 opened, 0 briefed", "2 opened, 0 briefed", "2 opened, 1 briefed"];
     expect([...left]).toEqual(["0 opened, 0 briefed", ...between, "2 opened, 2 briefed"]);
   });
 
@@ -263,7 +301,8 @@ describe.each(POLICIES)("under %s", (policy) => {
         .search(queries)
         .map(({ principal }) => principal);
     expect(found("python", "typescript tool", "welding").sort()).toEqual(["seller", "welder"]);
-    for (let index = 0; index < 40; index++) add(`maker ${index}`, { intent: index % 2 ? "Knit" : "Sew" });
+    for (let index = 0; index < 40; index++)
+      add(`maker ${index}`, { intent: index % 2 ? "Knit" : "Sew" });
     expect(new Set(found("knit", "sew", "knit sew")).size).toBe(30);
   });
 
@@ -274,15 +313,22 @@ describe.each(POLICIES)("under %s", (policy) => {
     crash();
     const { host } = connect(file);
     await host.run({ reviewer: () => Promise.reject(new Error("No model.")) });
-    expect(host.as("buyer").deal(deal)).toMatchObject({ turns: [], reason: expect.stringMatching(/held/) });
+    expect(host.as("buyer").deal(deal)).toMatchObject({
+      turns: [],
+      reason: expect.stringMatching(/held/),
+    });
   });
 });
 
-test.each([{ price: 4001 }, {}, { price: "3000" }, { price: true }])("rule 5: %j is outside the limits", (terms) => {
-  const { buyer, deal, say } = market();
-  for (const _ of [1, 2, 3]) expect(say(deal, "propose", 0, { terms })).toEqual(refusal(/outside your limits: price/));
-  expect(buyer.deal(deal)).toMatchObject({ state: "paused", turns: [] });
-});
+test.each([{ price: 4001 }, {}, { price: "3000" }, { price: true }])(
+  "rule 5: %j is outside the limits",
+  (terms) => {
+    const { buyer, deal, say } = market();
+    for (const _ of [1, 2, 3])
+      expect(say(deal, "propose", 0, { terms })).toEqual(refusal(/outside your limits: price/));
+    expect(buyer.deal(deal)).toMatchObject({ state: "paused", turns: [] });
+  },
+);
 
 test("rules 5 and 9: an acceptance meets both sides' limits as they are now, and is not told the other's", () => {
   const { buyer, deal, sibling, say, reconfirm } = market();
@@ -291,22 +337,31 @@ test("rules 5 and 9: an acceptance meets both sides' limits as they are now, and
   say(deal, "propose", 3500);
   buyer.amend(upTo(3000));
   reconfirm(buyer);
-  expect(say(deal, "accept")).toEqual(refusal(/^That offer cannot be accepted as things stand; counter or decline.$/));
+  expect(say(deal, "accept")).toEqual(
+    refusal(/^That offer cannot be accepted as things stand; counter or decline.$/),
+  );
 });
 
 test("rule 5: a term that the principal did not limit is pointed out, even if a review limited it", () => {
   const { buyer, deal, say, review } = market();
   buyer.wake();
-  review(buyer, { deals: [{ deal, brief: { limits: { price: { max: 4000 }, exclusive: { oneOf: [true] } } } }] });
+  review(buyer, {
+    deals: [{ deal, brief: { limits: { price: { max: 4000 }, exclusive: { oneOf: [true] } } } }],
+  });
   say(deal, "propose", 0, { terms: { price: 3000, exclusive: true } });
   say(deal, "accept");
   expect(buyer.inbox().approvals).toMatchObject([{ id: deal, unnamedTerms: ["exclusive"] }]);
 });
 
 test("rule 5: the built-in speaker asks before agreeing to such a term", async () => {
-  const { host, seller, deal } = market("mandate", { buyer: { limits: { price: { max: 4000 }, days: { max: 8 } } } });
+  const { host, seller, deal } = market("mandate", {
+    buyer: { limits: { price: { max: 4000 }, days: { max: 8 } } },
+  });
   await host.run();
-  expect(seller.deal(deal)).toMatchObject({ state: "paused", reason: expect.stringMatching(/days = 6/) });
+  expect(seller.deal(deal)).toMatchObject({
+    state: "paused",
+    reason: expect.stringMatching(/days = 6/),
+  });
   seller.answer({ [seller.inbox().questions[0].id]: "yes" });
   await host.run();
   expect(seller.deal(deal)).toMatchObject({ state: "agreed", unnamedTerms: ["days"] });
@@ -315,13 +370,20 @@ test("rule 5: the built-in speaker asks before agreeing to such a term", async (
 test("rule 6: a review narrows, and only the principal widens", () => {
   const { buyer, deal, review } = market("mandate", { buyer: { may: "discuss" } });
   buyer.tell("Go up to 9000, and agree");
-  for (const brief of [upTo(4001), { limits: {} }, { limits: { price: { oneOf: [1, "any"] } } }, { may: "agree" }]) {
+  for (const brief of [
+    upTo(4001),
+    { limits: {} },
+    { limits: { price: { oneOf: [1, "any"] } } },
+    { may: "agree" },
+  ]) {
     expect(review(buyer, { standing: brief })).toEqual(refusal(/Only the principal/));
     expect(review(buyer, { deals: [{ deal, brief }] })).toEqual(refusal(/Only the principal/));
   }
   expect(review(buyer, { deals: [{ deal, brief: upTo(3000) }] })).toEqual(RECORDED);
   buyer.amend({ facts: { start: "May" } });
-  expect(review(buyer, { deals: [{ deal, brief: upTo(4000) }] })).toEqual(refusal(/Only the principal/));
+  expect(review(buyer, { deals: [{ deal, brief: upTo(4000) }] })).toEqual(
+    refusal(/Only the principal/),
+  );
   expect(review(buyer, { deals: [{ deal, brief: {} }] })).toEqual(RECORDED);
   expect(buyer.deal(deal).brief).toMatchObject({ ...upTo(3000), facts: { start: "May" } });
 });
@@ -362,7 +424,9 @@ test("rule 8: a decision to accept overrides neither legality, limits nor a miss
 test("rule 9: repeating the public intent, or the counterpart, is no quotation", () => {
   const brief = `${INTENT}. Prefer a published author. Start in March.`;
   const { deal, say } = market("mandate", { buyer: { brief } });
-  expect(say(deal, "propose", 3000, { message: `${INTENT}. Price attached.` })).toMatchObject(RECORDED);
+  expect(say(deal, "propose", 3000, { message: `${INTENT}. Price attached.` })).toMatchObject(
+    RECORDED,
+  );
   say(deal, "counter", 3500, { message: "Could we start in March?" });
   expect(say(deal, "counter", 3200, { message: "Yes, start in March." })).toMatchObject(RECORDED);
 });
@@ -393,7 +457,12 @@ test("rule 13: under mandate a refused review leaves nothing behind", () => {
   const { buyer, seller, intentOf, review } = market("mandate", { open: false });
   const before = buyer.intents();
   const ask = ["a", "b", "c", "d"].map((text) => ({ text }));
-  const output = { standing: upTo(3000), open: [{ candidate: intentOf(seller).id }], say: ["Hello"], ask };
+  const output = {
+    standing: upTo(3000),
+    open: [{ candidate: intentOf(seller).id }],
+    say: ["Hello"],
+    ask,
+  };
   expect(review(buyer, output)).toEqual(refusal(/at most 3/));
   expect([buyer.intents(), buyer.deals()]).toEqual([before, []]);
 });

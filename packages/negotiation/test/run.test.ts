@@ -9,7 +9,9 @@ test("one slow speaker holds up no other, and a correction ends it", async () =>
   const { host, buyer, deal, sibling } = market();
   const signals = [];
   const speaker = (context, signal) =>
-    context.counterpart.principal === "seller" && signals.push(signal) ? never() : builtInSpeaker(context);
+    context.counterpart.principal === "seller" && signals.push(signal)
+      ? never()
+      : builtInSpeaker(context);
   const running = host.run({ speaker });
   await vi.waitUntil(() => buyer.deal(sibling).state === "agreed", 20_000);
   expect(signals.map(({ aborted }) => aborted)).toEqual([false]);
@@ -24,7 +26,10 @@ test("a speaker that misses its deadline three times pauses its deal, until a wa
   const speaker = vi.fn(never);
   await host.run({ speaker, deadlineMs: 5 });
   expect(speaker).toHaveBeenCalledTimes(6);
-  expect(buyer.deal(deal)).toMatchObject({ state: "paused", reason: expect.stringMatching(/no reply within/) });
+  expect(buyer.deal(deal)).toMatchObject({
+    state: "paused",
+    reason: expect.stringMatching(/no reply within/),
+  });
   buyer.wake();
   await host.run();
   expect(buyer.deal(deal).state).toBe("agreed");
@@ -35,8 +40,14 @@ test("two runs at once open each deal once, and think about each turn once", asy
   const { host, buyer, seller, rival } = market("mandate", { file, open: false });
   const speaker = vi.fn(async (context) => setImmediate(builtInSpeaker(context)));
   const holder = (id) => ({ id, isAlive: () => true });
-  await Promise.all([host, connect(file).host].map((one, index) => one.run({ speaker, holder: holder(`${index}`) })));
-  const deals = new Map([buyer, seller, rival].flatMap((who) => who.deals()).map((deal) => [deal.id, deal]));
+  await Promise.all(
+    [host, connect(file).host].map((one, index) =>
+      one.run({ speaker, holder: holder(`${index}`) }),
+    ),
+  );
+  const deals = new Map(
+    [buyer, seller, rival].flatMap((who) => who.deals()).map((deal) => [deal.id, deal]),
+  );
   expect([...deals.values()].map(({ state }) => state)).toEqual(["agreed", "agreed", "agreed"]);
   expect(speaker).toHaveBeenCalledTimes([...deals.values()].flatMap(({ turns }) => turns).length);
 });

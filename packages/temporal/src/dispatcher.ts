@@ -111,14 +111,23 @@ export class Dispatcher {
   terminate(id: string): Promise<boolean> {
     return this.#briefly(() => this.#client.activity.getHandle(id).terminate(WHY_STOPPED)).then(
       () => true,
-      (error) => error instanceof ActivityNotFoundError || grpcErrorIn(error)?.code === FAILED_PRECONDITION,
+      (error) =>
+        error instanceof ActivityNotFoundError || grpcErrorIn(error)?.code === FAILED_PRECONDITION,
     );
   }
 
   async isListening(queue: string): Promise<boolean> {
-    const request = { namespace: this.namespace, taskQueue: { name: queue }, taskQueueType: ACTIVITY_QUEUE };
-    const { pollers } = await this.#briefly(() => this.#client.workflowService.describeTaskQueue(request));
-    return pollers.some(({ lastAccessTime }) => Date.now() - Number(lastAccessTime?.seconds) * 1000 < POLLER_GONE_MS);
+    const request = {
+      namespace: this.namespace,
+      taskQueue: { name: queue },
+      taskQueueType: ACTIVITY_QUEUE,
+    };
+    const { pollers } = await this.#briefly(() =>
+      this.#client.workflowService.describeTaskQueue(request),
+    );
+    return pollers.some(
+      ({ lastAccessTime }) => Date.now() - Number(lastAccessTime?.seconds) * 1000 < POLLER_GONE_MS,
+    );
   }
 
   close(): Promise<void> {
@@ -128,13 +137,16 @@ export class Dispatcher {
 
   /** Never fails: the job may be over, and an outage must not hold up a person who is stopping a run. */
   async #cancel(id: string): Promise<void> {
-    await this.#briefly(() => this.#client.activity.getHandle(id).cancel(WHY_STOPPED)).catch(() => {});
+    await this.#briefly(() => this.#client.activity.getHandle(id).cancel(WHY_STOPPED)).catch(
+      () => {},
+    );
   }
 
   /** A cancel may have been lost in an outage, while the agent works on. */
   async #abandon(id: string): Promise<void> {
     const { signal } = this.#closed;
-    while (!signal.aborted && !(await this.terminate(id))) await sleep(LOOK_MS, null, { signal }).catch(() => {});
+    while (!signal.aborted && !(await this.terminate(id)))
+      await sleep(LOOK_MS, null, { signal }).catch(() => {});
   }
 
   async #seeThrough(job: Job, over: AbortSignal): Promise<{ result: unknown }> {
@@ -147,7 +159,9 @@ export class Dispatcher {
         if (job.signal.aborted) await this.#cancel(job.id);
       }
       const result = () =>
-        this.#connection.withAbortSignal(over, () => this.#client.activity.getHandle(job.id).result());
+        this.#connection.withAbortSignal(over, () =>
+          this.#client.activity.getHandle(job.id).result(),
+        );
       try {
         return { result: await this.#persist(over, result) };
       } catch (error) {

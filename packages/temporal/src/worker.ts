@@ -77,8 +77,12 @@ async function poll(
     maxConcurrentActivityTaskExecutions: service.slots,
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,
   };
-  const workers = await Promise.all(service.queues.map((taskQueue) => Worker.create({ ...settings, taskQueue })));
-  const stopped: Promise<unknown> = service.signal.aborted ? Promise.resolve() : once(service.signal, "abort");
+  const workers = await Promise.all(
+    service.queues.map((taskQueue) => Worker.create({ ...settings, taskQueue })),
+  );
+  const stopped: Promise<unknown> = service.signal.aborted
+    ? Promise.resolve()
+    : once(service.signal, "abort");
   service.onReady();
   await Promise.all(workers.map((worker) => worker.runUntil(stopped)));
 }
@@ -101,14 +105,19 @@ async function connectTo(
   return null;
 }
 
-async function perform(service: Service, slots: { free: number }, input: unknown): Promise<unknown> {
+async function perform(
+  service: Service,
+  slots: { free: number },
+  input: unknown,
+): Promise<unknown> {
   const context = Context.current();
   const signal = context.cancellationSignal;
   let read = (): unknown => null;
   const beat = setInterval(() => context.heartbeat(read()), HEARTBEAT_MS);
   try {
     for (const since = Date.now(); slots.free === 0; await context.sleep(50))
-      if (Date.now() - since > SLOT_WAIT_MS) throw new Error("The worker was busy with another queue.");
+      if (Date.now() - since > SLOT_WAIT_MS)
+        throw new Error("The worker was busy with another queue.");
     slots.free--;
     const task: Task = {
       input,

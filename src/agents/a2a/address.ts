@@ -17,11 +17,16 @@ export function addressOf(name: string, settings: AgentSettings, env: NodeJS.Pro
 
   const place = `under [agents.${name}] in proctor.toml`;
   if (endpoint.protocol === "http:" && !isLoopback(endpoint.hostname))
-    throw new UserError(`A token is not sent over plain HTTP to ${endpoint.host}; give an https endpoint ${place}.`);
+    throw new UserError(
+      `A token is not sent over plain HTTP to ${endpoint.host}; give an https endpoint ${place}.`,
+    );
   // What does not look like a variable's name may be the token itself, pasted in the wrong place.
   const variable = /[a-z]/.test(tokenEnv) ? "The variable" : `The variable ${tokenEnv}`;
   const token = env[tokenEnv]?.trim();
-  if (!token) throw new UserError(`${variable}, which token-env names ${place}, is not set; set it to the token.`);
+  if (!token)
+    throw new UserError(
+      `${variable}, which token-env names ${place}, is not set; set it to the token.`,
+    );
   if (!/^[!-~]+$/.test(token))
     throw new UserError(
       `${variable}, which token-env names ${place}, must hold the token alone, in ASCII with no spaces.`,
@@ -36,5 +41,7 @@ export function shown({ endpoint }: Address): string {
 
 /** A peer may echo the token in anything that it says. */
 export function redacted({ token }: Address, text: string): string {
-  return token ? text.replaceAll(token, "[token]").replaceAll(JSON.stringify(token).slice(1, -1), "[token]") : text;
+  return token
+    ? text.replaceAll(token, "[token]").replaceAll(JSON.stringify(token).slice(1, -1), "[token]")
+    : text;
 }

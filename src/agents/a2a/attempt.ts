@@ -39,19 +39,28 @@ export async function attempt(remote: Remote, job: Job): Promise<Outcome> {
   const failure = (task.settled && failureOfState(task.state, words)) || fault;
   const asked =
     task.state === TaskState.TASK_STATE_INPUT_REQUIRED &&
-    parseReport(JSON.stringify({ question: words.trim() || "The agent wants input, and did not say what." }));
+    parseReport(
+      JSON.stringify({ question: words.trim() || "The agent wants input, and did not say what." }),
+    );
   const report = { ...asked, ...reportIn(task, redact) };
   const tidy = ({ kind, message }: AgentFailure) => ({
     kind,
     message: oneLine(printable(clip(redact(message), FAILURE_CHARS)), 2 * FAILURE_CHARS),
   });
-  return { failure: failure && tidy(failure), report, usage: { tokens: null, costUsd: report.cost_usd ?? null } };
+  return {
+    failure: failure && tidy(failure),
+    report,
+    usage: { tokens: null, costUsd: report.cost_usd ?? null },
+  };
 }
 
 async function exchange(remote: Remote, job: Job, task: RemoteTask, folder: string): Promise<void> {
   const { source, cwd, readOnly, emit } = job;
   if (!source)
-    throw new Fault("unusable", "A remote agent can only work on a step or review one; choose a local agent.");
+    throw new Fault(
+      "unusable",
+      "A remote agent can only work on a step or review one; choose a local agent.",
+    );
   const quarantine = await Quarantine.create(source.repository, folder);
   const parcel = await pack(quarantine, source, remote.repository, emit);
   emit({
@@ -66,7 +75,12 @@ async function exchange(remote: Remote, job: Job, task: RemoteTask, folder: stri
 }
 
 /** Resolves once the task has settled. However this ends, the peer is not knowingly left at work. */
-async function converse(remote: Remote, job: Job, task: RemoteTask, request: SendMessageRequest): Promise<void> {
+async function converse(
+  remote: Remote,
+  job: Job,
+  task: RemoteTask,
+  request: SendMessageRequest,
+): Promise<void> {
   const peer = peerAt(remote.address);
   const limits = watchLimits(job.limits);
   const signal = AbortSignal.any([job.signal, limits.signal]);
@@ -74,7 +88,10 @@ async function converse(remote: Remote, job: Job, task: RemoteTask, request: Sen
     const data = redacted(remote.address, text).trimEnd();
     if (!data) return;
     job.emit({ type: "output", data: `${data}\n` });
-    job.emit({ type: "activity", summary: oneLine(printable(data.slice(data.lastIndexOf("\n") + 1))) });
+    job.emit({
+      type: "activity",
+      summary: oneLine(printable(data.slice(data.lastIndexOf("\n") + 1))),
+    });
   };
   const onNews = (news: string) => {
     limits.touch();
@@ -102,10 +119,15 @@ function watchLimits({ stallMs, timeoutMs }: Job["limits"]) {
   const stop = startStopwatch((awakeMs) => {
     nowMs = awakeMs;
     if (nowMs >= timeoutMs)
-      controller.abort(new Fault("timed-out", `The agent timed out after ${formatDuration(timeoutMs)}.`));
+      controller.abort(
+        new Fault("timed-out", `The agent timed out after ${formatDuration(timeoutMs)}.`),
+      );
     else if (nowMs - heardMs > stallMs)
       controller.abort(
-        new Fault("stalled", `The agent stalled: its task showed no change for ${formatDuration(stallMs)}.`),
+        new Fault(
+          "stalled",
+          `The agent stalled: its task showed no change for ${formatDuration(stallMs)}.`,
+        ),
       );
   });
   const touch = () => {

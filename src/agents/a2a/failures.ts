@@ -14,19 +14,27 @@ export class Fault extends Error implements AgentFailure {
 }
 
 /** The agent's answer cannot be taken, and `cause` says why. */
-export const badAnswer = (cause: string) => new Fault("crashed", `The agent's answer was refused: ${cause}`);
+export const badAnswer = (cause: string) =>
+  new Fault("crashed", `The agent's answer was refused: ${cause}`);
 
 /** Throws `error` if it is proctor's own. */
 export function failureOfError(error: unknown): AgentFailure {
   if (error instanceof Fault) return { kind: error.kind, message: error.message };
   if (!(error instanceof TransportError)) throw error;
-  const failure = (kind: AgentFailure["kind"], what: string) => ({ kind, message: `${what}: ${error.message}` });
-  if (error.status === 401 || error.status === 403) return failure("bad-key", "The agent refused the token");
+  const failure = (kind: AgentFailure["kind"], what: string) => ({
+    kind,
+    message: `${what}: ${error.message}`,
+  });
+  if (error.status === 401 || error.status === 403)
+    return failure("bad-key", "The agent refused the token");
   if (error.status === 429) return failure("usage-limit", "The agent has reached a usage limit");
   if (error.kind === "unavailable") return failure("overloaded", "The agent is out of reach");
   if (error.kind === "canceled") return failure("overloaded", "The call to the agent was canceled");
   if (error.kind === "invalid_argument") return failure("unusable", "The agent cannot be called");
-  return failure("crashed", error.kind === "remote_agent" ? "The agent failed" : "The agent's reply was refused");
+  return failure(
+    "crashed",
+    error.kind === "remote_agent" ? "The agent failed" : "The agent's reply was refused",
+  );
 }
 
 /** `words` are the agent's own, from the task's last status. */

@@ -1,6 +1,11 @@
 // Sends a message and follows its task until it settles, over a stream where there is one and by asking where not.
 import { setTimeout as sleep } from "node:timers/promises";
-import { GetTaskRequest, type SendMessageRequest, type StreamResponse, SubscribeToTaskRequest } from "@a2a-js/sdk";
+import {
+  GetTaskRequest,
+  type SendMessageRequest,
+  type StreamResponse,
+  SubscribeToTaskRequest,
+} from "@a2a-js/sdk";
 import {
   type Decoded,
   getTask,
@@ -57,7 +62,10 @@ export class Follower {
         remote.streams = false;
       }
     }
-    const configuration = request.configuration && { ...request.configuration, returnImmediately: true };
+    const configuration = request.configuration && {
+      ...request.configuration,
+      returnImmediately: true,
+    };
     const reply = await sendMessage(peer, { ...request, configuration }, { signal });
     this.#take(reply.value, reply);
   }
@@ -69,7 +77,9 @@ export class Follower {
     let misses = 0;
     for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
       try {
-        const current = await getTask(peer, GetTaskRequest.fromJSON({ id, historyLength: 0 }), { signal });
+        const current = await getTask(peer, GetTaskRequest.fromJSON({ id, historyLength: 0 }), {
+          signal,
+        });
         this.#take({ payload: { $case: "task", value: current.value } }, current);
         if (task.settled) return;
         misses = 0;
@@ -114,7 +124,10 @@ function isPassing(error: unknown): error is TransportError {
 
 /** The stream is over, but the task may well go on. */
 function isBreak(error: unknown): boolean {
-  return isPassing(error) || (error instanceof TransportError && error.kind === "protocol" && Boolean(error.taskId));
+  return (
+    isPassing(error) ||
+    (error instanceof TransportError && error.kind === "protocol" && Boolean(error.taskId))
+  );
 }
 
 function isUnsupported(error: unknown): boolean {

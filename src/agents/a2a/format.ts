@@ -24,8 +24,16 @@ const FORMS = new Map<string, Changes["form"]>([
   [BUNDLE_TYPE, "bundle"],
 ]);
 
-export function requestFor({ prompt, env, readOnly }: Job, { bundle, ...whereabouts }: Parcel): SendMessageRequest {
-  const data = { step: env.PROCTOR_STEP, attempt: Number(env.PROCTOR_ATTEMPT), readOnly, ...whereabouts };
+export function requestFor(
+  { prompt, env, readOnly }: Job,
+  { bundle, ...whereabouts }: Parcel,
+): SendMessageRequest {
+  const data = {
+    step: env.PROCTOR_STEP,
+    attempt: Number(env.PROCTOR_ATTEMPT),
+    readOnly,
+    ...whereabouts,
+  };
   const request = SendMessageRequest.fromJSON({
     message: {
       messageId: randomUUID(),
@@ -66,7 +74,9 @@ export function changesIn(task: RemoteTask): Changes | null {
 
 /** The text of the artifacts that are not the work itself. */
 export function proseIn(task: RemoteTask): string[] {
-  return task.artifacts.flatMap((artifact) => (!formOf(artifact) && textOf(artifact.parts, "")) || []);
+  return task.artifacts.flatMap(
+    (artifact) => (!formOf(artifact) && textOf(artifact.parts, "")) || [],
+  );
 }
 
 export function reportIn(task: RemoteTask, redact: (text: string) => string): Report {
@@ -76,8 +86,11 @@ export function reportIn(task: RemoteTask, redact: (text: string) => string): Re
   );
   const inWords = reportInMessage(redact([...proseIn(task), wordsIn(task.said)].join("\n")));
   const isRead = ({ parts }: Output) =>
-    parts.some(({ content }) => content?.$case === "data") || textOf(parts, "").includes("proctor-report");
-  const unread = named.every(isRead) ? {} : { unreadable: "is an artifact that holds no data part" };
+    parts.some(({ content }) => content?.$case === "data") ||
+    textOf(parts, "").includes("proctor-report");
+  const unread = named.every(isRead)
+    ? {}
+    : { unreadable: "is an artifact that holds no data part" };
   // Later parts win key by key, so that one about something else does not wipe out an objection.
   return Object.assign(unread, inWords, ...data);
 }

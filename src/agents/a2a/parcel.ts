@@ -29,7 +29,10 @@ export async function pack(
 ): Promise<Parcel> {
   const prerequisite = repository && (await sharedCommit(source, repository, emit));
   const parent = prerequisite ? ["-p", prerequisite] : [];
-  const start = await quarantine.git(["commit-tree", ...parent, "-m", "Start", `${source.start}^{tree}`], NOBODY);
+  const start = await quarantine.git(
+    ["commit-tree", ...parent, "-m", "Start", `${source.start}^{tree}`],
+    NOBODY,
+  );
   await quarantine.git(["update-ref", REF, start]);
 
   const chunks: Buffer[] = [];
@@ -43,7 +46,9 @@ export async function pack(
   ])) {
     bytes += chunk.length;
     if (bytes > LIMITS.bundleBytes) {
-      const advice = repository ? "push your branch to its repository" : "set its repository in proctor.toml";
+      const advice = repository
+        ? "push your branch to its repository"
+        : "set its repository in proctor.toml";
       throw new Fault(
         "unusable",
         `The files to send to the agent are over ${megabytes(LIMITS.bundleBytes)}; ${advice}.`,
@@ -55,24 +60,42 @@ export async function pack(
 }
 
 /** The latest ancestor of the base that the repository at `url` is known to hold. */
-async function sharedCommit({ repository, base }: Source, url: string, emit: Job["emit"]): Promise<string | undefined> {
+async function sharedCommit(
+  { repository, base }: Source,
+  url: string,
+  emit: Job["emit"],
+): Promise<string | undefined> {
   const { git } = repository;
-  const listed = await git.text(["ls-remote", "--heads", "--", url], { timeoutMs: LISTING_MS }).catch((error) => {
-    if (!(error instanceof GitError)) throw error;
-    emit({ type: "output", data: `The agent's repository could not be listed: ${error.message}\n` });
-    return "";
-  });
+  const listed = await git
+    .text(["ls-remote", "--heads", "--", url], { timeoutMs: LISTING_MS })
+    .catch((error) => {
+      if (!(error instanceof GitError)) throw error;
+      emit({
+        type: "output",
+        data: `The agent's repository could not be listed: ${error.message}\n`,
+      });
+      return "";
+    });
   // Its branches may have moved past what has been fetched, and then only the last fetch tells what is shared.
   const input = `${(listed.match(/^\w+/gm) ?? []).join("\n")}\n${await lastFetched(repository, url)}\n`;
   const known = await git.text(["rev-list", "--no-walk", "--ignore-missing", "--stdin"], {
     input: input.replace(/^\n/gm, ""),
   });
   const tips = known.split("\n").filter(Boolean).slice(0, MAX_TIPS);
-  return (tips.length > 0 && (await git.text(["merge-base", base, ...tips], { allow: [1] }))) || undefined;
+  return (
+    (tips.length > 0 && (await git.text(["merge-base", base, ...tips], { allow: [1] }))) ||
+    undefined
+  );
 }
 
 async function lastFetched({ git, config }: Repository, url: string): Promise<string> {
-  const remotes = config.flatMap(([key, value]) => (value === url && key.match(/^remote\.(.+)\.url$/)?.[1]) || []);
+  const remotes = config.flatMap(
+    ([key, value]) => (value === url && key.match(/^remote\.(.+)\.url$/)?.[1]) || [],
+  );
   if (remotes.length === 0) return "";
-  return git.text(["for-each-ref", "--format=%(objectname)", ...remotes.map((name) => `refs/remotes/${name}`)]);
+  return git.text([
+    "for-each-ref",
+    "--format=%(objectname)",
+    ...remotes.map((name) => `refs/remotes/${name}`),
+  ]);
 }

@@ -1,5 +1,11 @@
 import { CancelTaskRequest } from "@a2a-js/sdk";
-import { cancelTask, fetchAgentCard, type Interceptor, type Peer, TransportError } from "@proctor/a2a-transport";
+import {
+  cancelTask,
+  fetchAgentCard,
+  type Interceptor,
+  type Peer,
+  TransportError,
+} from "@proctor/a2a-transport";
 import { oneLine } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
 import { type Address, redacted } from "./address.ts";
@@ -9,9 +15,17 @@ const CANCEL_MS = 1000;
 const CARD_MS = 10_000;
 
 export function peerAt({ endpoint, token, protocol }: Address): Peer {
-  const interceptors: Interceptor[] = token ? [({ headers }) => headers.set("authorization", `Bearer ${token}`)] : [];
+  const interceptors: Interceptor[] = token
+    ? [({ headers }) => headers.set("authorization", `Bearer ${token}`)]
+    : [];
   const { wireBytes } = LIMITS;
-  return { endpoint, version: protocol, maxRequestBytes: wireBytes, maxResponseBytes: wireBytes, interceptors };
+  return {
+    endpoint,
+    version: protocol,
+    maxRequestBytes: wireBytes,
+    maxResponseBytes: wireBytes,
+    interceptors,
+  };
 }
 
 /** One try, which cannot hold up a person who is canceling a run. Tells whether the peer took it. */
@@ -27,8 +41,13 @@ export async function identify(address: Address): Promise<{ answered: boolean; t
   const url = new URL("/.well-known/agent-card.json", address.endpoint);
   const tidy = (text: string) => oneLine(printable(redacted(address, text)));
   try {
-    const source = { url, maxResponseBytes: LIMITS.cardBytes, interceptors: peerAt(address).interceptors };
-    const { name, version, capabilities } = (await fetchAgentCard(source, { timeoutMs: CARD_MS })).value;
+    const source = {
+      url,
+      maxResponseBytes: LIMITS.cardBytes,
+      interceptors: peerAt(address).interceptors,
+    };
+    const { name, version, capabilities } = (await fetchAgentCard(source, { timeoutMs: CARD_MS }))
+      .value;
     return {
       answered: true,
       text: `${tidy(`${name} ${version}`)}, ${capabilities?.streaming ? "streamed" : "polled"}`,

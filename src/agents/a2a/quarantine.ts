@@ -26,7 +26,10 @@ export class Quarantine {
     const format = configValue(repository, "extensions.objectformat") ?? "sha1";
     mkdirSync(folder);
     await quarantine.git(["init", "--quiet", "--bare", "--template=", `--object-format=${format}`]);
-    writeFileSync(path.join(folder, "objects/info/alternates"), `${path.join(repository.gitDir, "objects")}\n`);
+    writeFileSync(
+      path.join(folder, "objects/info/alternates"),
+      `${path.join(repository.gitDir, "objects")}\n`,
+    );
     const shallow = path.join(repository.gitDir, "shallow");
     if (existsSync(shallow)) copyFileSync(shallow, path.join(folder, "shallow"));
     return quarantine;
@@ -35,7 +38,11 @@ export class Quarantine {
   /** Runs git here, with none of the user's settings. */
   git(args: string[], env: NodeJS.ProcessEnv = {}, timeoutMs?: number): Promise<string> {
     const own = { GIT_DIR: this.#folder, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
-    return this.repository.git.text([...PROTECTED, ...args], { cwd: this.#folder, env: { ...own, ...env }, timeoutMs });
+    return this.repository.git.text([...PROTECTED, ...args], {
+      cwd: this.#folder,
+      env: { ...own, ...env },
+      timeoutMs,
+    });
   }
 
   /** Gives git a peer's bytes, within limits on memory and time: a few kilobytes can unpack to gigabytes. */

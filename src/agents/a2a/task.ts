@@ -1,4 +1,10 @@
-import { type Artifact, type Part, type StreamResponse, TaskState, type TaskStatus } from "@a2a-js/sdk";
+import {
+  type Artifact,
+  type Part,
+  type StreamResponse,
+  TaskState,
+  type TaskStatus,
+} from "@a2a-js/sdk";
 import { badAnswer } from "./failures.ts";
 import { LIMITS, megabytes } from "./limits.ts";
 
@@ -70,7 +76,12 @@ export class RemoteTask {
     const before = this.#statusMark;
     this.state = status?.state ?? this.state;
     this.said = status?.message?.parts ?? [];
-    this.#statusMark = JSON.stringify([this.state, status?.timestamp, status?.message?.messageId, textOf(this.said)]);
+    this.#statusMark = JSON.stringify([
+      this.state,
+      status?.timestamp,
+      status?.message?.messageId,
+      textOf(this.said),
+    ]);
     return this.#statusMark !== before;
   }
 
@@ -78,7 +89,8 @@ export class RemoteTask {
     const earlier = this.#artifacts.get(artifactId);
     const artifact = append && earlier ? earlier : { name, parts: [], bytes: 0 };
     this.#bytes += bytes - (append ? 0 : (earlier?.bytes ?? 0));
-    if (this.#bytes > LIMITS.wireBytes) throw badAnswer(`its artifacts are over ${megabytes(LIMITS.wireBytes)}.`);
+    if (this.#bytes > LIMITS.wireBytes)
+      throw badAnswer(`its artifacts are over ${megabytes(LIMITS.wireBytes)}.`);
     for (const part of parts) artifact.parts.push(part);
     artifact.bytes += bytes;
     this.#artifacts.set(artifactId, artifact);
@@ -90,5 +102,7 @@ export class RemoteTask {
 }
 
 export function textOf(parts: Part[], between = "\n"): string {
-  return parts.flatMap(({ content }) => (content?.$case === "text" ? content.value : [])).join(between);
+  return parts
+    .flatMap(({ content }) => (content?.$case === "text" ? content.value : []))
+    .join(between);
 }

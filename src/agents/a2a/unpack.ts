@@ -13,10 +13,18 @@ const TREE_MODE = "040000";
 const MAX_HEADER_BYTES = 2 ** 16;
 
 /** Makes `cwd`, which holds the files of `start`, hold the agent's. */
-export async function unpackInto(cwd: string, quarantine: Quarantine, start: string, changes: Changes): Promise<void> {
+export async function unpackInto(
+  cwd: string,
+  quarantine: Quarantine,
+  start: string,
+  changes: Changes,
+): Promise<void> {
   try {
     await quarantine.git(["read-tree", start]);
-    const tree = await (changes.form === "patch" ? treeOfPatch : treeOfBundle)(quarantine, changes.bytes);
+    const tree = await (changes.form === "patch" ? treeOfPatch : treeOfBundle)(
+      quarantine,
+      changes.bytes,
+    );
     await checkGrowth(quarantine, start, tree);
     await checkAdditions(cwd, quarantine, start, tree);
     // Given both trees, git writes only what differs. It replaces a link in its way, and never follows one.
@@ -42,7 +50,10 @@ async function treeOfBundle(quarantine: Quarantine, bundle: Buffer): Promise<str
   if (!/^# v[23] git bundle\n/.test(header)) throw badAnswer("its bundle is not a git bundle.");
   const [tip, ...others] = new Set(header.match(/^[0-9a-f]{40,64}(?= )/gm));
   if (!tip || others.length > 0) throw badAnswer("its bundle must name exactly one commit.");
-  await quarantine.unpack(["index-pack", "--stdin", "--fix-thin", "--strict", "--threads=1"], bundle.subarray(end + 2));
+  await quarantine.unpack(
+    ["index-pack", "--stdin", "--fix-thin", "--strict", "--threads=1"],
+    bundle.subarray(end + 2),
+  );
   return quarantine.git(["rev-parse", "--verify", `${tip}^{commit}^{tree}`]);
 }
 
@@ -59,7 +70,8 @@ async function checkGrowth(quarantine: Quarantine, start: string, tree: string):
       unfinished = entries.pop() ?? "";
       room.entries += sign * entries.length;
       room.bytes += sign * chunk.length;
-      for (const entry of entries) room.bytes += sign * Number(entry.match(/^\d+ blob \w+ +(\d+)\t/)?.[1] ?? 0);
+      for (const entry of entries)
+        room.bytes += sign * Number(entry.match(/^\d+ blob \w+ +(\d+)\t/)?.[1] ?? 0);
       if (room.bytes < 0 || room.entries < 0) throw tooLarge();
     }
   }
@@ -72,7 +84,12 @@ function tooLarge() {
 }
 
 /** What set-up put in the worktree outlives the attempt and passes no guard, so an answer may not write there. */
-async function checkAdditions(cwd: string, quarantine: Quarantine, start: string, tree: string): Promise<void> {
+async function checkAdditions(
+  cwd: string,
+  quarantine: Quarantine,
+  start: string,
+  tree: string,
+): Promise<void> {
   const listing = await quarantine.git([
     "diff-tree",
     "-r",
@@ -85,7 +102,9 @@ async function checkAdditions(cwd: string, quarantine: Quarantine, start: string
   ]);
   const changes = [...listing.matchAll(/:\d+ (\d+) \w+ \w+ ([AD])\0([^\0]+)\0/g)];
   // A file system may take two spellings for one name.
-  const deleted = new Set(changes.flatMap(([, , status, file = ""]) => (status === "D" ? file.toLowerCase() : [])));
+  const deleted = new Set(
+    changes.flatMap(([, , status, file = ""]) => (status === "D" ? file.toLowerCase() : [])),
+  );
   const vacant = new Set<string>();
   for (const [, mode, status, file = ""] of changes) {
     if (status === "D") continue;
@@ -106,5 +125,7 @@ function occupantOf(cwd: string, file: string) {
 }
 
 async function isIgnored(cwd: string, quarantine: Quarantine, folder: string): Promise<boolean> {
-  return Boolean(await quarantine.inWorktree(cwd, ["check-ignore", "--no-index", "--", `./${folder}`], [1]));
+  return Boolean(
+    await quarantine.inWorktree(cwd, ["check-ignore", "--no-index", "--", `./${folder}`], [1]),
+  );
 }

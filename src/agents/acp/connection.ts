@@ -18,7 +18,10 @@ const GREETING_MS = 2 * 60_000;
 /** How long an agent may take to exit once its input is closed. */
 const EXIT_GRACE_MS = 1000;
 
-const Greeting = z.object({ protocolVersion: z.number(), agentInfo: maybe(z.object({ name: text, version: text })) });
+const Greeting = z.object({
+  protocolVersion: z.number(),
+  agentInfo: maybe(z.object({ name: text, version: text })),
+});
 
 interface Script<T> extends Listener {
   permit(request: RequestPermissionRequest): RequestPermissionOutcome;
@@ -34,7 +37,11 @@ interface Conversation<T> {
 }
 
 /** Starts an agent, talks to it, and ends it. The SDK refuses every request but one for permission. */
-export async function converse<T>(launch: Job["launch"], spec: Launch, script: Script<T>): Promise<Conversation<T>> {
+export async function converse<T>(
+  launch: Job["launch"],
+  spec: Launch,
+  script: Script<T>,
+): Promise<Conversation<T>> {
   const wire = new Wire(script);
   const connection = client({ name: "proctor" })
     .onRequest("session/request_permission", ({ params }) => ({ outcome: script.permit(params) }))
@@ -57,7 +64,9 @@ export async function converse<T>(launch: Job["launch"], spec: Launch, script: S
 
   try {
     const pipes = { input: wire.toAgent, output: wire.fromAgent };
-    const ending = await launch({ ...spec, ...pipes, signal: stop.signal }).finally(() => wire.close());
+    const ending = await launch({ ...spec, ...pipes, signal: stop.signal }).finally(() =>
+      wire.close(),
+    );
     await listening;
     return { ending, ...(await talking) };
   } finally {
@@ -70,13 +79,22 @@ async function greet(agent: ClientContext): Promise<z.infer<typeof Greeting>> {
   let timer: NodeJS.Timeout | undefined;
   const silence = new Promise<never>((_, reject) => {
     const advice = "check that its arguments put it in ACP mode";
-    const breach = new Breach(`The agent did not answer \`initialize\` in ${formatDuration(GREETING_MS)}; ${advice}.`);
+    const breach = new Breach(
+      `The agent did not answer \`initialize\` in ${formatDuration(GREETING_MS)}; ${advice}.`,
+    );
     timer = setTimeout(reject, GREETING_MS, breach);
   });
   // With no capabilities on offer, it works with tools of its own, inside its sandbox.
-  const asking = agent.request("initialize", { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
-  const greeting = Greeting.safeParse(await Promise.race([asking, silence]).finally(() => clearTimeout(timer))).data;
+  const asking = agent.request("initialize", {
+    protocolVersion: PROTOCOL_VERSION,
+    clientCapabilities: {},
+  });
+  const greeting = Greeting.safeParse(
+    await Promise.race([asking, silence]).finally(() => clearTimeout(timer)),
+  ).data;
   if (greeting?.protocolVersion === PROTOCOL_VERSION) return greeting;
   const spoken = greeting ? `version ${greeting.protocolVersion}` : "no known version";
-  throw new Breach(`The agent speaks ${spoken} of ACP; use one that speaks version ${PROTOCOL_VERSION}.`);
+  throw new Breach(
+    `The agent speaks ${spoken} of ACP; use one that speaks version ${PROTOCOL_VERSION}.`,
+  );
 }

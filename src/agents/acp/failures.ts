@@ -13,7 +13,10 @@ export class Breach extends Error {}
 const AUTH_REQUIRED = RequestError.authRequired().code;
 
 const Details = z
-  .union([z.string(), z.object({ message: text, details: text }).transform((data) => data.message || data.details)])
+  .union([
+    z.string(),
+    z.object({ message: text, details: text }).transform((data) => data.message || data.details),
+  ])
   .catch("");
 
 const EARLY_STOPS = new Map<string, string>(
@@ -27,13 +30,15 @@ const EARLY_STOPS = new Map<string, string>(
 
 export function failureOfStop(reason: string): AgentFailure | null {
   if (reason === "end_turn") return null;
-  const why = EARLY_STOPS.get(reason) ?? `it gave the unknown reason "${oneLine(printable(reason), 80)}"`;
+  const why =
+    EARLY_STOPS.get(reason) ?? `it gave the unknown reason "${oneLine(printable(reason), 80)}"`;
   return { kind: "crashed", message: `The agent stopped early: ${why}.` };
 }
 
 /** Throws `error` if it is proctor's own. */
 export function failureOfError(error: unknown): AgentFailure {
-  if (error instanceof Breach) return { kind: "crashed", message: oneLine(printable(error.message), 600) };
+  if (error instanceof Breach)
+    return { kind: "crashed", message: oneLine(printable(error.message), 600) };
   if (!(error instanceof RequestError)) throw error;
   const details = Details.parse(error.data);
   const text = error.message.includes(details) ? error.message : `${error.message}: ${details}`;

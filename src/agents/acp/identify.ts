@@ -23,11 +23,13 @@ export async function identify(
         stray: (line) => last.write(`${line}\n`),
         update() {},
         permit: () => ({ outcome: "cancelled" }),
-        talk: async (_, { agentInfo }) => `${agentInfo?.name || "an unnamed agent"} ${agentInfo?.version ?? ""}`,
+        talk: async (_, { agentInfo }) =>
+          `${agentInfo?.name || "an unnamed agent"} ${agentInfo?.version ?? ""}`,
       },
     );
     if (value !== undefined) return { answered: true, text: oneLine(printable(value), 120) };
-    const failure = error === undefined ? failureOfEnding(ending, LIMITS, last.text()) : failureOfError(error);
+    const failure =
+      error === undefined ? failureOfEnding(ending, LIMITS, last.text()) : failureOfError(error);
     return { answered: false, text: failure?.message ?? "The agent exited without answering." };
   } catch (error) {
     return { answered: false, text: failureToStart(program.command, error).message };

@@ -19,10 +19,15 @@ export function decide(
   options: PermissionOption[],
   scope: Scope,
 ): { outcome: RequestPermissionOutcome; refusal: string | null } {
-  const offered = (kind: PermissionOption["kind"]) => options.find((option) => option.kind === kind);
-  const refusal = objection(call, scope) ?? (offered("allow_once") ? null : "it cannot be allowed just once");
+  const offered = (kind: PermissionOption["kind"]) =>
+    options.find((option) => option.kind === kind);
+  const refusal =
+    objection(call, scope) ?? (offered("allow_once") ? null : "it cannot be allowed just once");
   const option = offered(refusal ? "reject_once" : "allow_once");
-  return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" }, refusal };
+  return {
+    outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" },
+    refusal,
+  };
 }
 
 function objection({ kind, paths }: Pick<ToolCall, "kind" | "paths">, scope: Scope): string | null {
@@ -30,7 +35,8 @@ function objection({ kind, paths }: Pick<ToolCall, "kind" | "paths">, scope: Sco
   if (scope.readOnly && !EDITING.includes(kind)) return "this job is only to read";
   if (kind === "switch_mode") return "another mode could stop it from asking";
   if (kind === "execute" || kind === "fetch") return null;
-  if (paths.length === 0) return EDITING.includes(kind) ? "it does not say which files it would change" : null;
+  if (paths.length === 0)
+    return EDITING.includes(kind) ? "it does not say which files it would change" : null;
   if (paths.length > MAX_PATHS) return `it names over ${MAX_PATHS} files`;
 
   const places = scope.writable.flatMap((place) => destination(place, scope.cwd) ?? []);
@@ -49,7 +55,9 @@ function destination(file: string, cwd: string): string | null {
     // A name at a time, since `..` after a link leads out of the link's target.
     return (path.isAbsolute(file) ? file : `${cwd}/${file}`).split("/").reduce((folder, name) => {
       const next = path.join(folder, name);
-      return lstatSync(next, { throwIfNoEntry: false })?.isSymbolicLink() ? realpathSync.native(next) : next;
+      return lstatSync(next, { throwIfNoEntry: false })?.isSymbolicLink()
+        ? realpathSync.native(next)
+        : next;
     }, "/");
   } catch {
     return null;

@@ -87,5 +87,8 @@ export class ToolCalls {
 }
 
 function sizeOf(id: string, { kind, title, shown, paths }: ToolCall): number {
-  return [id, kind, title, shown, ...paths].reduce((sum, part) => sum + part.length + OVERHEAD_CHARS, 0);
+  return [id, kind, title, shown, ...paths].reduce(
+    (sum, part) => sum + part.length + OVERHEAD_CHARS,
+    0,
+  );
 }

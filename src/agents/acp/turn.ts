@@ -30,9 +30,15 @@ const Notification = z.object({
     z.object({ sessionUpdate: z.literal("agent_message_chunk"), content: z.object({ text }) }),
     z.object({ sessionUpdate: z.literal("agent_thought_chunk") }),
     ToolNews.extend({ sessionUpdate: z.literal(["tool_call", "tool_call_update"]) }),
-    z.object({ sessionUpdate: z.literal("plan"), entries: z.array(z.object({ content: text, status: text })) }),
+    z.object({
+      sessionUpdate: z.literal("plan"),
+      entries: z.array(z.object({ content: text, status: text })),
+    }),
     // Its `used` is how full the context is, not what has been spent.
-    z.object({ sessionUpdate: z.literal("usage_update"), cost: z.object({ amount, currency: z.literal("USD") }) }),
+    z.object({
+      sessionUpdate: z.literal("usage_update"),
+      cost: z.object({ amount, currency: z.literal("USD") }),
+    }),
   ]),
 });
 
@@ -64,7 +70,9 @@ export class Turn {
   async #run(launch: Launch): Promise<AgentFailure | null> {
     const { transcript } = this.#session;
     const stray = (line: string) => transcript.line(line);
-    const stderr = new Lines(stray, (bytes) => stray(`[… a line of ${count(bytes, "byte")} left out …]`));
+    const stderr = new Lines(stray, (bytes) =>
+      stray(`[… a line of ${count(bytes, "byte")} left out …]`),
+    );
     const { ending, value, error } = await converse(
       this.#job.launch,
       { ...launch, onStderr: stderr.write, windUp: () => this.#cancel() },
@@ -85,7 +93,8 @@ export class Turn {
       return failure;
     }
     const { lastOutput } = transcript;
-    const left = "The agent exited before its turn was over; check that its arguments put it in ACP mode.";
+    const left =
+      "The agent exited before its turn was over; check that its arguments put it in ACP mode.";
     return (
       failureOfEnding(ending, this.#job.limits, lastOutput) ?? {
         kind: "crashed",
@@ -97,14 +106,19 @@ export class Turn {
   /** Resolves to the stop reason. */
   async #talk(agent: ClientContext): Promise<string> {
     const { cwd, prompt } = this.#job;
-    const opened = Opened.safeParse(await agent.request("session/new", { cwd, mcpServers: [] })).data;
+    const opened = Opened.safeParse(
+      await agent.request("session/new", { cwd, mcpServers: [] }),
+    ).data;
     if (!opened) throw new Breach("The agent's answer to `session/new` names no session.");
     if (this.#model) await chooseModel(agent, opened, this.#model);
     if (this.#interrupted) return "cancelled";
 
     const { sessionId } = opened;
     this.#think(true);
-    const answer = agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text: prompt }] });
+    const answer = agent.request("session/prompt", {
+      sessionId,
+      prompt: [{ type: "text", text: prompt }],
+    });
     this.#prompted = { agent, sessionId, answer };
     const stopped = Stopped.safeParse(await answer).data;
     this.#session.spent(stopped?.usage?.totalTokens ?? 0);
@@ -121,7 +135,11 @@ export class Turn {
 
   #permit({ toolCall, options }: RequestPermissionRequest): RequestPermissionOutcome {
     if (this.#interrupted || this.#over) return { outcome: "cancelled" };
-    const { outcome, refusal } = decide(this.#calls.note(ToolNews.parse(toolCall)), options, this.#job);
+    const { outcome, refusal } = decide(
+      this.#calls.note(ToolNews.parse(toolCall)),
+      options,
+      this.#job,
+    );
     if (refusal) this.#session.transcript.line(`[Permission refused: ${oneLine(refusal, 400)}]`);
     return outcome;
   }
@@ -159,16 +177,28 @@ export class Turn {
   }
 }
 
-async function chooseModel(agent: ClientContext, opened: z.infer<typeof Opened>, model: string): Promise<void> {
+async function chooseModel(
+  agent: ClientContext,
+  opened: z.infer<typeof Opened>,
+  model: string,
+): Promise<void> {
   const { sessionId, configOptions } = opened;
   const option = configOptions.find(({ id, category }) => category === "model" || id === "model");
   try {
-    if (option) await agent.request("session/set_config_option", { sessionId, configId: option.id, value: model });
+    if (option)
+      await agent.request("session/set_config_option", {
+        sessionId,
+        configId: option.id,
+        value: model,
+      });
     // An earlier draft's method, and the only one that Gemini CLI has.
     else await agent.request("session/set_model", { sessionId, modelId: model });
   } catch (error) {
     if (!(error instanceof RequestError) || failureOfError(error).kind !== "crashed") throw error;
-    const advice = "correct `model` in proctor.toml, or name the model in the agent's own arguments";
-    throw new Breach(`The agent would not use the model ${model} (${oneLine(error.message)}); ${advice}.`);
+    const advice =
+      "correct `model` in proctor.toml, or name the model in the agent's own arguments";
+    throw new Breach(
+      `The agent would not use the model ${model} (${oneLine(error.message)}); ${advice}.`,
+    );
   }
 }

@@ -37,7 +37,10 @@ export class Wire {
     this.#listener = listener;
     const { readable, writable } = new TransformStream();
     this.#toSdk = writable.getWriter();
-    this.stream = { readable, writable: new WritableStream({ write: (message) => this.#send(message) }) };
+    this.stream = {
+      readable,
+      writable: new WritableStream({ write: (message) => this.#send(message) }),
+    };
   }
 
   /** Resolves when the agent's output has ended, and all of it has been handled. */
@@ -88,7 +91,8 @@ export class Wire {
     if (!message) return false;
     if (message.method === undefined && !this.#awaited.delete(message.id)) return false;
     if ("id" in message) {
-      if (message.method !== undefined && this.toAgent.writableLength > MAX_UNREAD_BYTES) await this.#lastSent;
+      if (message.method !== undefined && this.toAgent.writableLength > MAX_UNREAD_BYTES)
+        await this.#lastSent;
       await this.#toSdk.write(message);
     } else if (message.method === "session/update") this.#listener.update(message.params);
     return true;
@@ -97,7 +101,9 @@ export class Wire {
   #send(message: AnyMessage): void {
     if (this.toAgent.writableEnded) return;
     if ("method" in message && "id" in message) this.#awaited.add(message.id);
-    this.#lastSent = new Promise((resolve) => this.toAgent.write(`${JSON.stringify(message)}\n`, () => resolve()));
+    this.#lastSent = new Promise((resolve) =>
+      this.toAgent.write(`${JSON.stringify(message)}\n`, () => resolve()),
+    );
   }
 }
 

@@ -19,7 +19,9 @@ const STATUS_OF: Record<string, number> = {
 };
 
 const status = maybe(z.number());
-const parts = z.array(z.object({ text })).transform((list) => list.map((part) => part.text).join("\n"));
+const parts = z
+  .array(z.object({ text }))
+  .transform((list) => list.map((part) => part.text).join("\n"));
 const Block = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text }),
   z.object({ type: z.literal("thinking") }),
@@ -45,9 +47,17 @@ const ModelUsage = z.object({
   cacheReadInputTokens: amount,
 });
 const Event = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("assistant"), message: Message, parent_tool_use_id: text, error: text }),
+  z.object({
+    type: z.literal("assistant"),
+    message: Message,
+    parent_tool_use_id: text,
+    error: text,
+  }),
   z.object({ type: z.literal("user"), message: Message }),
-  z.object({ type: z.literal("rate_limit_event"), rate_limit_info: z.object({ status: text, resetsAt: amount }) }),
+  z.object({
+    type: z.literal("rate_limit_event"),
+    rate_limit_info: z.object({ status: text, resetsAt: amount }),
+  }),
   z.object({
     type: z.literal("result"),
     subtype: text,
@@ -79,7 +89,12 @@ type EventOf<Type> = Extract<z.infer<typeof Event>, { type: Type }>;
 
 export const claude: Adapter = {
   // It sends a heartbeat during a tool call, but nothing while the model writes one long block.
-  capabilities: { reportsCost: true, reportsTokens: true, subagents: "streamed", stallMs: 10 * 60_000 },
+  capabilities: {
+    reportsCost: true,
+    reportsTokens: true,
+    subagents: "streamed",
+    stallMs: 10 * 60_000,
+  },
   args: () => ["--print", "--output-format", "stream-json", "--verbose"],
   permissions: {
     args: ["--allowedTools", "Bash", "--permission-mode", "acceptEdits"],
@@ -89,7 +104,16 @@ export const claude: Adapter = {
     {
       path: env.CLAUDE_CONFIG_DIR || path.join(home, ".claude"),
       scratch: [
-        ...["projects", "session*", "shell-snapshots", "file-history", "history.jsonl", "todos", "tasks", "plans"],
+        ...[
+          "projects",
+          "session*",
+          "shell-snapshots",
+          "file-history",
+          "history.jsonl",
+          "todos",
+          "tasks",
+          "plans",
+        ],
         ...["backups", "cache", "debug", "rm-guard", "statsig", "telemetry", "*.lock"],
       ],
       login: [".credentials.json"],
@@ -133,7 +157,8 @@ class ClaudeInterpreter implements Interpreter {
       const text = `API error ${event.error_status ?? "with no response"} (${event.error})`;
       const status = event.error_status ?? STATUS_OF[event.error];
       this.#session.transcript.line(`${text}; retrying`);
-      if (event.retry_delay_ms <= LONGEST_RETRY_MS) this.#session.retrying({ text, status, resetsAt: this.#resetsAt });
+      if (event.retry_delay_ms <= LONGEST_RETRY_MS)
+        this.#session.retrying({ text, status, resetsAt: this.#resetsAt });
       else this.#session.retrying({ text, status, resetsAt: Date.now() + event.retry_delay_ms }, 0);
     } else this.#backgroundTasks = event.tasks.map((task) => task.task_type);
   }
@@ -145,7 +170,8 @@ class ClaudeInterpreter implements Interpreter {
       // An API error is dressed up as the model's text. A subagent's words and calls are not the agent's.
       if (block?.type === "text" && (parent || error)) session.transcript.line(block.text);
       else if (block?.type === "text") session.said(block.text);
-      else if (block?.type === "tool_use" && parent) session.transcript.toolCall(block.name, block.input);
+      else if (block?.type === "tool_use" && parent)
+        session.transcript.toolCall(block.name, block.input);
       else if (block?.type === "tool_use") session.calledTool(block.name, block.input);
     }
     if (!error && (parent || message.content[0]?.type === "thinking")) session.progressed();
@@ -165,7 +191,11 @@ class ClaudeInterpreter implements Interpreter {
 
   #errorIn(event: EventOf<"result">): ApiError {
     const status = event.api_error_status ?? STATUS_OF[this.#apiError];
-    return { text: event.result || event.errors.join(" ") || event.subtype, status, resetsAt: this.#resetsAt };
+    return {
+      text: event.result || event.errors.join(" ") || event.subtype,
+      status,
+      resetsAt: this.#resetsAt,
+    };
   }
 
   /** A result is not the last while a subagent is at work in the background. */

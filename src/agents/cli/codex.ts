@@ -40,7 +40,13 @@ export const codex: Adapter = {
     args: ["--sandbox", "workspace-write", "--config", "approval_policy=never"],
     // Its own sandbox cannot start inside another on macOS, nor on Linux as root.
     confined: ["--sandbox", "danger-full-access", "--config", "approval_policy=never"],
-    replacedBy: ["--sandbox", "-s", "--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo"],
+    replacedBy: [
+      "--sandbox",
+      "-s",
+      "--approve-for-me",
+      "--dangerously-bypass-approvals-and-sandbox",
+      "--yolo",
+    ],
   },
   state: (home, env) => [
     {
@@ -58,7 +64,8 @@ export const codex: Adapter = {
       if (event?.type === "turn.started") session.thinking();
       else if (event?.type === "item.started") started(session, event.item);
       else if (event?.type === "item.completed") completed(session, event.item);
-      else if (event?.type === "turn.failed") session.finished(apiError(event.error.message), EXIT_GRACE_MS);
+      else if (event?.type === "turn.failed")
+        session.finished(apiError(event.error.message), EXIT_GRACE_MS);
       else if (event?.type === "error") {
         session.transcript.line(event.message);
         if (event.message.startsWith("Reconnecting")) session.retrying(apiError(event.message));

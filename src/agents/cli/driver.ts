@@ -18,7 +18,12 @@ export const HOW_TO_REPORT =
   "End your final message with the JSON object, in a code block fenced with three backticks whose language is `proctor-report`.";
 
 /** The CLI at `program` as an agent. */
-export function cliAgent(name: string, adapter: Adapter, program: string, settings: AgentSettings): Agent {
+export function cliAgent(
+  name: string,
+  adapter: Adapter,
+  program: string,
+  settings: AgentSettings,
+): Agent {
   const headStart = new HeadStart(adapter.headStartMs ?? 0);
   return {
     name,
@@ -47,7 +52,11 @@ export function cliAgent(name: string, adapter: Adapter, program: string, settin
           env: { ...job.env, PWD: job.cwd },
           input: deliver(job.prompt, promptFile),
         });
-        return { failure, report: { ...readReport(job.reportFile), ...session.report }, usage: session.usage };
+        return {
+          failure,
+          report: { ...readReport(job.reportFile), ...session.report },
+          usage: session.usage,
+        };
       } finally {
         headStart.end();
         session.close();
@@ -64,7 +73,12 @@ function argumentsFor(
   allowing = permissions.args,
 ): string[] {
   const replaced = extra.some((arg) => permissions.replacedBy.includes(arg.replace(/=.*/s, "")));
-  return [...args(job), ...(replaced ? [] : allowing), ...(model ? ["--model", model] : []), ...extra];
+  return [
+    ...args(job),
+    ...(replaced ? [] : allowing),
+    ...(model ? ["--model", model] : []),
+    ...extra,
+  ];
 }
 
 /** What goes on stdin: the prompt, or where to find one that is too long. */
@@ -74,10 +88,16 @@ function deliver(prompt: string, file: string): string {
   return `Your task is too long for one message, so it is in the file ${file}\nRead all of that file, then do the task.\n`;
 }
 
-async function drive(job: Job, adapter: Adapter, session: Session, launch: Launch): Promise<AgentFailure | null> {
+async function drive(
+  job: Job,
+  adapter: Adapter,
+  session: Session,
+  launch: Launch,
+): Promise<AgentFailure | null> {
   const { transcript } = session;
   const interpreter = adapter.interpret(session);
-  const leftOut = (bytes: number) => transcript.line(`[… a line of ${count(bytes, "byte")} left out …]`);
+  const leftOut = (bytes: number) =>
+    transcript.line(`[… a line of ${count(bytes, "byte")} left out …]`);
   const stdout = new Lines(
     (line) => {
       const event = parseEvent(line);

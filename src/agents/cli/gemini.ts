@@ -26,11 +26,19 @@ const Event = z.discriminatedUnion("type", [
 
 export const gemini: Adapter = {
   // It is silent from the start of a tool call, or of a subagent's whole task, to its end.
-  capabilities: { reportsCost: false, reportsTokens: true, subagents: "silent", stallMs: 20 * 60_000 },
+  capabilities: {
+    reportsCost: false,
+    reportsTokens: true,
+    subagents: "silent",
+    stallMs: 20 * 60_000,
+  },
   // Every worktree is a folder that it has never been told to trust.
   args: () => ["--output-format", "stream-json", "--skip-trust"],
   // Every narrower mode refuses ordinary shell commands, even with the shell tool allowed.
-  permissions: { args: ["--approval-mode", "yolo"], replacedBy: ["--approval-mode", "--yolo", "-y"] },
+  permissions: {
+    args: ["--approval-mode", "yolo"],
+    replacedBy: ["--approval-mode", "--yolo", "-y"],
+  },
   state: (home, env) => [
     {
       path: path.join(env.GEMINI_CLI_HOME || home, ".gemini"),
@@ -49,7 +57,8 @@ export const gemini: Adapter = {
         if (event?.type === "init") session.transcript.activity("thinking");
         else if (event?.type === "message") session.saidPart(event.content);
         else if (event?.type === "tool_use") session.calledTool(event.tool_name, event.parameters);
-        else if (event?.type === "tool_result") session.transcript.toolOutput(event.error?.message || event.output);
+        else if (event?.type === "tool_result")
+          session.transcript.toolOutput(event.error?.message || event.output);
         else if (event?.type === "error") {
           warning = event.message;
           session.transcript.line(warning);
@@ -62,16 +71,21 @@ export const gemini: Adapter = {
           if (message.startsWith("[API Error")) apiError = message;
           // Any other error may quote a tool's output.
           const text = event.error && !apiError ? type : message;
-          session.finished({ text, status: type.endsWith("QuotaError") ? 429 : undefined }, EXIT_GRACE_MS);
+          session.finished(
+            { text, status: type.endsWith("QuotaError") ? 429 : undefined },
+            EXIT_GRACE_MS,
+          );
         }
       },
       stderr(line) {
         const retry = RETRY.exec(line);
-        if (retry) session.retrying({ text: line, status: retry[1] ? Number(retry[1]) : undefined });
+        if (retry)
+          session.retrying({ text: line, status: retry[1] ? Number(retry[1]) : undefined });
       },
       exit(code) {
         const status = HTTP_STATUSES.find((candidate) => candidate % 256 === code);
-        if (code === NO_LOGIN_EXIT) session.finished({ text: session.transcript.lastOutput, status: 401 }, undefined);
+        if (code === NO_LOGIN_EXIT)
+          session.finished({ text: session.transcript.lastOutput, status: 401 }, undefined);
         else if (apiError && status) session.finished({ text: apiError, status }, undefined);
       },
     };

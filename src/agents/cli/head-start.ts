@@ -15,7 +15,9 @@ export class HeadStart {
     this.#begun = true;
     if (first) return;
     // The sleep rejects when it is cut short, which is the usual way for it to end.
-    await sleep(this.#limitMs, undefined, { signal: AbortSignal.any([signal, this.#over.signal]) }).catch(() => {});
+    await sleep(this.#limitMs, undefined, {
+      signal: AbortSignal.any([signal, this.#over.signal]),
+    }).catch(() => {});
   }
 
   end(): void {

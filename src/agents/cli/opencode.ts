@@ -31,9 +31,15 @@ const Event = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), part: z.object({ text }) }),
   z.object({
     type: z.literal("tool_use"),
-    part: z.object({ tool: text, state: z.object({ input: toolInput, output: text, error: text }) }),
+    part: z.object({
+      tool: text,
+      state: z.object({ input: toolInput, output: text, error: text }),
+    }),
   }),
-  z.object({ type: z.literal("step_finish"), part: z.object({ reason: text, cost: amount, tokens: maybe(Tokens) }) }),
+  z.object({
+    type: z.literal("step_finish"),
+    part: z.object({ reason: text, cost: amount, tokens: maybe(Tokens) }),
+  }),
   z.object({ type: z.literal("error"), error: Failure }),
 ]);
 
@@ -47,7 +53,16 @@ export const opencode: Adapter = {
     stallMs: 20 * 60_000,
   },
   // Only its log shows that it is retrying. A title saves the request that would make one up.
-  args: () => ["run", "--format", "json", "--print-logs", "--log-level", "ERROR", "--title", "proctor"],
+  args: () => [
+    "run",
+    "--format",
+    "json",
+    "--print-logs",
+    "--log-level",
+    "ERROR",
+    "--title",
+    "proctor",
+  ],
   // Without this, the first command that names a path outside the worktree ends the run.
   permissions: { args: ["--auto"], replacedBy: ["--auto", "--no-auto"] },
   // After an install or an upgrade it sets up its database, and a second copy that does so too crashes.
@@ -58,8 +73,14 @@ export const opencode: Adapter = {
       scratch: ["*.db*", "log", "storage", "snapshot", "tool-output", "repos"],
       login: ["auth.json"],
     },
-    { path: path.join(env.XDG_STATE_HOME || path.join(home, ".local/state"), "opencode"), scratch: ["locks"] },
-    { path: path.join(env.XDG_CONFIG_HOME || path.join(home, ".config"), "opencode"), scratch: [".gitignore"] },
+    {
+      path: path.join(env.XDG_STATE_HOME || path.join(home, ".local/state"), "opencode"),
+      scratch: ["locks"],
+    },
+    {
+      path: path.join(env.XDG_CONFIG_HOME || path.join(home, ".config"), "opencode"),
+      scratch: [".gitignore"],
+    },
   ],
 
   interpret(session) {

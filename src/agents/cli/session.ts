@@ -11,7 +11,9 @@ export const EXIT_GRACE_MS = 5000;
 const MESSAGE_CHARS = 2 ** 20;
 
 type State =
-  { is: "working" } | { is: "retrying"; failure: AgentFailure } | { is: "finished"; failure: AgentFailure | null };
+  | { is: "working" }
+  | { is: "retrying"; failure: AgentFailure }
+  | { is: "finished"; failure: AgentFailure | null };
 
 /** One run of a CLI, as its adapter tells it. The latest word counts: progress wipes out any error before it. */
 export class Session {
@@ -45,7 +47,10 @@ export class Session {
   }
 
   get report(): Report {
-    return { ...(this.#message.includes("proctor-report") ? {} : this.#earlier), ...reportInMessage(this.#message) };
+    return {
+      ...(this.#message.includes("proctor-report") ? {} : this.#earlier),
+      ...reportInMessage(this.#message),
+    };
   }
 
   /** The model has been heard from. */
@@ -67,7 +72,8 @@ export class Session {
     this.progressed();
     if (this.#message === "" && text.trim() !== "") this.transcript.activity(text);
     this.#message += text;
-    if (this.#message.length > 2 * MESSAGE_CHARS) this.#message = this.#message.slice(-MESSAGE_CHARS);
+    if (this.#message.length > 2 * MESSAGE_CHARS)
+      this.#message = this.#message.slice(-MESSAGE_CHARS);
     this.transcript.piece(text);
   }
 
@@ -80,7 +86,10 @@ export class Session {
 
   /** A line of its protocol was too long to read. Only a report that is read makes up for that. */
   missedLine(): void {
-    this.#earlier = { unreadable: "may have been in a line that was too long to read", ...this.#earlier };
+    this.#earlier = {
+      unreadable: "may have been in a line that was too long to read",
+      ...this.#earlier,
+    };
   }
 
   /** The run's totals so far. CLIs print zero for what they do not know, such as the price of a model. */
@@ -100,7 +109,9 @@ export class Session {
     const failure = failureOfApiError({ otherwise: "overloaded", ...error });
     // One refusal may only mean that a login's token is due for renewal.
     const refusedTwice =
-      failure.kind === "bad-key" && this.#state.is === "retrying" && this.#state.failure.kind === "bad-key";
+      failure.kind === "bad-key" &&
+      this.#state.is === "retrying" &&
+      this.#state.failure.kind === "bad-key";
     this.transcript.activity(`retrying: ${error.text}`);
     this.#enter({ is: "retrying", failure }, refusedTwice ? 0 : patienceMs);
   }

@@ -6,7 +6,17 @@ import { LastOutput } from "../ending.ts";
 const TOOL_CHARS = 4000;
 const ACTIVITY_CHARS = 100;
 /** The parameters that best say what a tool call is about, under the names that the CLIs give them. */
-const SUBJECTS = ["command", "file_path", "filePath", "pattern", "url", "query", "description", "path", "dir_path"];
+const SUBJECTS = [
+  "command",
+  "file_path",
+  "filePath",
+  "pattern",
+  "url",
+  "query",
+  "description",
+  "path",
+  "dir_path",
+];
 
 /** Writes a CLI's run as a person would want to read it. */
 export class Transcript {
@@ -23,7 +33,10 @@ export class Transcript {
   }
 
   activity(summary: string): void {
-    this.#emit({ type: "activity", summary: oneLine(printable(summary.slice(0, TOOL_CHARS)), ACTIVITY_CHARS) });
+    this.#emit({
+      type: "activity",
+      summary: oneLine(printable(summary.slice(0, TOOL_CHARS)), ACTIVITY_CHARS),
+    });
   }
 
   /** Text that the next piece may carry on. */

@@ -44,11 +44,17 @@ export class Broom {
   async endProcesses(owners: string[], whose: string): Promise<void> {
     let ended = 0;
     for (const owner of owners) {
-      const found = this.#marks.filter((held) => held.some((mark) => belongsTo(mark, owner))).length;
+      const found = this.#marks.filter((held) =>
+        held.some((mark) => belongsTo(mark, owner)),
+      ).length;
       if (found > 0) ended += this.dryRun ? found : await endOrphans(owner);
     }
     if (ended > 0)
-      this.report("Ended", "end", `${ended} leftover ${ended === 1 ? "process" : "processes"} of ${whose}`);
+      this.report(
+        "Ended",
+        "end",
+        `${ended} leftover ${ended === 1 ? "process" : "processes"} of ${whose}`,
+      );
   }
 
   /** Returns how many of `attempts` still had a ref, or null if git has failed, which it says. */
@@ -59,7 +65,9 @@ export class Broom {
     this.#gits.set(gitDir, git);
     const doomed = new Set(attempts.map(({ serial }) => attemptRef(state.id, serial)));
     try {
-      const refs = (await listRefs({ git }, `refs/proctor/attempts/${state.id}/`)).filter((ref) => doomed.has(ref));
+      const refs = (await listRefs({ git }, `refs/proctor/attempts/${state.id}/`)).filter((ref) =>
+        doomed.has(ref),
+      );
       if (!this.dryRun) await deleteRefs({ git }, refs);
       return refs.length;
     } catch (error) {
@@ -82,7 +90,9 @@ export class Broom {
    */
   async removeIf(folders: string[], release: () => boolean): Promise<number | null> {
     const doomed = this.store.atomically(() =>
-      release() ? folders.filter((folder) => existsSync(folder)).map((folder) => this.#moveAside(folder)) : null,
+      release()
+        ? folders.filter((folder) => existsSync(folder)).map((folder) => this.#moveAside(folder))
+        : null,
     );
     if (!doomed) return null;
     let bytes = 0;
@@ -97,7 +107,8 @@ export class Broom {
   /** Removes what an earlier clean had moved aside in `parent` when it was cut short. */
   async finishRemovals(parent: string): Promise<void> {
     if (this.dryRun || !existsSync(parent)) return;
-    for (const name of readdirSync(parent)) if (name.endsWith(ASIDE)) await removeFolder(path.join(parent, name));
+    for (const name of readdirSync(parent))
+      if (name.endsWith(ASIDE)) await removeFolder(path.join(parent, name));
   }
 
   report(did: string, would: string, what: string): void {
@@ -124,5 +135,7 @@ export class Broom {
 
 /** `du` gives a total even when it cannot read every part. */
 function diskUsage(folder: string): number {
-  return (Number.parseInt(spawnSync("du", ["-sk", folder], { encoding: "utf8" }).stdout, 10) || 0) * 1024;
+  return (
+    (Number.parseInt(spawnSync("du", ["-sk", folder], { encoding: "utf8" }).stdout, 10) || 0) * 1024
+  );
 }

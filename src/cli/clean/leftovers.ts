@@ -5,7 +5,7 @@ import type { RunState } from "../../rules/state.ts";
 import type { Home } from "../../store/home.ts";
 import type { Journal } from "../../store/journal.ts";
 import { count } from "../../text/clip.ts";
-import { tenantsIn } from "../../worktree/tenants.ts";
+import { ownersIn } from "../../worktree/owners.ts";
 import { carryOnCommand } from "../advice.ts";
 import type { Broom } from "./broom.ts";
 
@@ -20,7 +20,9 @@ export async function clearUpAfter(broom: Broom, journal: Journal): Promise<void
   await broom.endProcesses(starts, name);
 
   if (hasUnsavedEdits(home, state)) {
-    broom.say(`Kept the worktrees of ${name}: it was interrupted, and they may hold edits that have not landed.`);
+    broom.say(
+      `Kept the worktrees of ${name}: it was interrupted, and they may hold edits that have not landed.`,
+    );
     broom.say(`  To resume it: ${carryOnCommand(state)}`);
   } else {
     await broom.remove(home.worktrees(id), `the worktrees of ${name}`, () => {
@@ -29,9 +31,12 @@ export async function clearUpAfter(broom: Broom, journal: Journal): Promise<void
     });
   }
 
-  const landed = state.landings.flatMap(({ step, attempt }) => state.records.get(step)?.attempts[attempt - 1] ?? []);
+  const landed = state.landings.flatMap(
+    ({ step, attempt }) => state.records.get(step)?.attempts[attempt - 1] ?? [],
+  );
   const deleted = await broom.deleteRefs(state, landed);
-  if (deleted) broom.report("Deleted", "delete", `the refs of ${count(deleted, "landed attempt")} of ${name}`);
+  if (deleted)
+    broom.report("Deleted", "delete", `the refs of ${count(deleted, "landed attempt")} of ${name}`);
 }
 
 export function hasUnsavedEdits(home: Home, { id, records }: RunState): boolean {
@@ -47,16 +52,18 @@ export async function clearShared(broom: Broom): Promise<void> {
 
   await broom.endProcesses(orphanedSpeakers(home), "a `deal run` that was killed");
 
-  const tenants = () => tenantsIn(home.worktrees());
+  const tenants = () => ownersIn(home.worktrees());
   for (const { name, kind, isLive } of tenants()) {
     if (isLive()) continue;
-    const what = kind === "worker" ? "a worker that was killed" : "an interrupted audit, sync or draft";
+    const what =
+      kind === "worker" ? "a worker that was killed" : "an interrupted audit, sync or draft";
     await broom.endProcesses([home.owner(name)], what);
     await broom.remove(home.worktrees(name), `the worktrees of ${what}`, () => !isLive());
   }
 
   const allIsQuiet = () =>
-    !store.allRuns().some((run) => store.journal(run).isLive()) && !tenants().some(({ isLive }) => isLive());
+    !store.allRuns().some((run) => store.journal(run).isLive()) &&
+    !tenants().some(({ isLive }) => isLive());
   await broom.remove(home.installs, "the install cache", allIsQuiet);
   await broom.remove(home.clones, "the workers' clones", allIsQuiet);
 }

@@ -24,13 +24,17 @@ export async function prune(broom: Broom, journal: Journal): Promise<void> {
   if ((await broom.deleteRefs(state, superseded)) === null) return;
 
   const planFolder = path.dirname(path.resolve(state.root, state.planPath));
-  const ownsPlan = path.dirname(planFolder) === store.home.servedPlan("") && !broom.isReplaced(state);
-  const bytes = await broom.removeIf([store.home.logs(state.id), ...(ownsPlan ? [planFolder] : [])], () => {
-    journal.refresh();
-    if (journal.seq !== seq) return false;
-    if (!dryRun) store.forget(state);
-    return true;
-  });
+  const ownsPlan =
+    path.dirname(planFolder) === store.home.servedPlan("") && !broom.isReplaced(state);
+  const bytes = await broom.removeIf(
+    [store.home.logs(state.id), ...(ownsPlan ? [planFolder] : [])],
+    () => {
+      journal.refresh();
+      if (journal.seq !== seq) return false;
+      if (!dryRun) store.forget(state);
+      return true;
+    },
+  );
   if (bytes === null) return broom.say(`Kept ${name}. It has just been used.`);
 
   const day = new Date(state.updatedAt).toISOString().slice(0, 10);
@@ -46,7 +50,8 @@ function reasonToKeep(broom: Broom, journal: Journal): string | null {
   if (hasUnsavedEdits(store.home, state)) return "Its worktrees are all that holds some edits";
   const deal = store.hires.dealsOf(state.id).find((id) => isSpendable(store, id));
   if (deal) return `Its cost counts against the price of deal ${deal}, which is not over`;
-  if (store.served.isOpen(state.id)) return "Its task is open, until `proctor serve` has seen it end";
+  if (store.served.isOpen(state.id))
+    return "Its task is open, until `proctor serve` has seen it end";
   // Nobody can answer or resume a run that another has replaced.
   if (broom.isReplaced(state)) return null;
 
@@ -55,7 +60,8 @@ function reasonToKeep(broom: Broom, journal: Journal): string | null {
   const { state: ending } = runStatus(state, false);
   if (ending === "completed" || ending === "canceled") return null;
   if (ending === "failed" && unlandedWork(state).size === 0) return null;
-  const why = ending === "failed" ? "It failed with edits that have not landed" : "It has not ended";
+  const why =
+    ending === "failed" ? "It failed with edits that have not landed" : "It has not ended";
   return `${why}; run it again, or give it up with \`proctor cancel\``;
 }
 

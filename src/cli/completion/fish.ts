@@ -23,8 +23,12 @@ function linesOf({ words, commands, flags, operands }: Menu): string[] {
 }
 
 function flagText({ names, description, values }: Flag): string {
-  const spellings = names.map((name) => (name.startsWith("--") ? `-l ${name.slice(2)}` : `-s ${name.slice(1)}`));
-  return [...spellings, ...(values ? ["-r", offer(values)] : []), "-d", quoted(description)].join(" ");
+  const spellings = names.map((name) =>
+    name.startsWith("--") ? `-l ${name.slice(2)}` : `-s ${name.slice(1)}`,
+  );
+  return [...spellings, ...(values ? ["-r", offer(values)] : []), "-d", quoted(description)].join(
+    " ",
+  );
 }
 
 function offer(values: Values): string {

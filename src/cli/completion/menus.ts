@@ -50,7 +50,14 @@ export function menusOf(command: Command, words = command.name()): Menu[] {
   const below = commands.flatMap((one): Menu[] => {
     const its = `${words} ${one.name()}`;
     if (one.name() !== "help") return menusOf(one, its);
-    return [{ words: its, commands: [], flags: [], operands: command.commands.map((other) => other.name()) }];
+    return [
+      {
+        words: its,
+        commands: [],
+        flags: [],
+        operands: command.commands.map((other) => other.name()),
+      },
+    ];
   });
   return [menu, ...below];
 }
@@ -60,7 +67,8 @@ function flagOf({ short, long, flags, description, argChoices }: Option): Flag {
   return {
     names: [short ?? [], long ?? []].flat(),
     description,
-    values: placeholder === undefined ? null : (argChoices ?? CHOICES[flags] ?? valuesFor(placeholder)),
+    values:
+      placeholder === undefined ? null : (argChoices ?? CHOICES[flags] ?? valuesFor(placeholder)),
   };
 }
 

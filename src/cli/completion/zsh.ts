@@ -10,8 +10,10 @@ if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _proctor "$@"; else compdef
 
 function functionOf({ words, commands, flags, operands }: Menu): string {
   const name = `_${words.replaceAll(" ", "_")}`;
-  const specs = (...more: string[]) => [...flags.flatMap(specsOf), ...more].map(quote).join(" \\\n    ");
-  if (commands.length === 0) return `${name}() {\n  _arguments -S ${specs(`*: :${actionFor(operands)}`)}\n}`;
+  const specs = (...more: string[]) =>
+    [...flags.flatMap(specsOf), ...more].map(quote).join(" \\\n    ");
+  if (commands.length === 0)
+    return `${name}() {\n  _arguments -S ${specs(`*: :${actionFor(operands)}`)}\n}`;
 
   const described = commands.map((command) => quote(`${command.name}:${command.description}`));
   return `${name}() {
@@ -33,7 +35,9 @@ function functionOf({ words, commands, flags, operands }: Menu): string {
 function specsOf({ names, description, values }: Flag): string[] {
   const help = `[${description.replace(/[\\[\]:$`]/g, "\\$&")}]`;
   return names.map((name) =>
-    values ? `*${name}${name.startsWith("--") ? "=" : "+"}${help}: :${actionFor(values)}` : `*${name}${help}`,
+    values
+      ? `*${name}${name.startsWith("--") ? "=" : "+"}${help}: :${actionFor(values)}`
+      : `*${name}${help}`,
   );
 }
 

@@ -11,7 +11,8 @@ export function addCommand(files: string[]): Promise<number> {
     for (const file of new Set(files)) {
       try {
         const one = addMandateFile(host, file);
-        if (added.has(one.intent.id)) faults.push(`${file} has the name and principal of an earlier file; rename one.`);
+        if (added.has(one.intent.id))
+          faults.push(`${file} has the name and principal of an earlier file; rename one.`);
         added.set(one.intent.id, one);
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
@@ -19,7 +20,9 @@ export function addCommand(files: string[]): Promise<number> {
       }
     }
     if (faults.length > 0)
-      throw new UserError([...faults, ...(files.length > 1 ? ["Nothing was added."] : [])].join("\n"));
+      throw new UserError(
+        [...faults, ...(files.length > 1 ? ["Nothing was added."] : [])].join("\n"),
+      );
     return [...[...added.values()].map(addedText), "Next: proctor deal run"].join("\n");
   });
 }

@@ -46,9 +46,14 @@ export async function withDesk(work: (desk: Desk) => Promise<number> | number): 
 }
 
 /** Every act of a person goes through here, as one transaction. What `work` returns is printed once that has committed. */
-export async function perform(desk: Desk, work: (desk: Desk) => string, output: Output = console): Promise<void> {
+export async function perform(
+  desk: Desk,
+  work: (desk: Desk) => string,
+  output: Output = console,
+): Promise<void> {
   output.log(desk.store.atomically(() => work(desk)));
-  const unheard = "This is recorded here, and the next deal command that reaches that host tells it.";
+  const unheard =
+    "This is recorded here, and the next deal command that reaches that host tells it.";
   await exchangeAndWarn(desk.host, venuesOf(desk.store), unheard, output);
 }
 
@@ -59,7 +64,11 @@ export function act(work: (desk: Desk) => string): Promise<number> {
 /** For a command that only reads. It first fetches what is new at other hosts. */
 export function withNews(work: (desk: Desk) => number): Promise<number> {
   return withDesk(async (desk) => {
-    await exchangeAndWarn(desk.host, venuesOf(desk.store), "Its deals are shown as they were last seen.");
+    await exchangeAndWarn(
+      desk.host,
+      venuesOf(desk.store),
+      "Its deals are shown as they were last seen.",
+    );
     return work(desk);
   });
 }
@@ -86,7 +95,8 @@ export function principalOf(host: Host, flags: Flags): Principal {
   const [only, rival] = local;
   const me = flags.as === undefined ? !rival && only : host.as(flags.as);
   if (me && host.principals().some(({ name }) => name === me.name)) return me;
-  if (!only) throw new UserError("There is no mandate here yet; add one with `proctor deal add FILE`.");
+  if (!only)
+    throw new UserError("There is no mandate here yet; add one with `proctor deal add FILE`.");
   throw new UserError(
     `${me ? `${me.name} has no mandate here. ` : ""}Say who you are with --as: ${few(names, 20).join(", ")}.`,
   );
@@ -95,9 +105,13 @@ export function principalOf(host: Host, flags: Flags): Principal {
 /** A deal's id may be cut short, as long as it names just one. */
 export function dealId(me: Principal, typed: string): string {
   const ids = me.deals().map(({ id }) => id);
-  const [id, ...rivals] = ids.includes(typed) ? [typed] : ids.filter((one) => typed && one.startsWith(typed));
-  if (!id) throw new UserError(`${me.name} has no deal ${typed}; \`proctor deal status\` lists them.`);
-  if (rivals.length > 0) throw new UserError(`${typed} could be ${few([id, ...rivals]).join(", ")}; give more of it.`);
+  const [id, ...rivals] = ids.includes(typed)
+    ? [typed]
+    : ids.filter((one) => typed && one.startsWith(typed));
+  if (!id)
+    throw new UserError(`${me.name} has no deal ${typed}; \`proctor deal status\` lists them.`);
+  if (rivals.length > 0)
+    throw new UserError(`${typed} could be ${few([id, ...rivals]).join(", ")}; give more of it.`);
   return id;
 }
 
@@ -106,11 +120,15 @@ export function intentName(me: Principal, { intent: typed }: Flags): string {
   const all = me.intents();
   const live = all.filter(({ state }) => state !== "closed");
   const file = typed?.split("/").at(-1);
-  const named = all.find(({ name }) => name === file) ?? all.find(({ name }) => name === `${file}.toml`);
+  const named =
+    all.find(({ name }) => name === file) ?? all.find(({ name }) => name === `${file}.toml`);
   const [intent, rival] = typed === undefined ? (live.length > 0 ? live : all) : [named];
   if (intent && !rival) return intent.name;
-  if (all.length === 0) throw new UserError(`${me.name} has no intent yet; add one with \`proctor deal add FILE\`.`);
-  throw new UserError(`Name one of ${me.name}'s intents with --intent: ${all.map(({ name }) => name).join(", ")}.`);
+  if (all.length === 0)
+    throw new UserError(`${me.name} has no intent yet; add one with \`proctor deal add FILE\`.`);
+  throw new UserError(
+    `Name one of ${me.name}'s intents with --intent: ${all.map(({ name }) => name).join(", ")}.`,
+  );
 }
 
 export function aboutOf(me: Principal, deal: string | undefined, flags: Flags): About {

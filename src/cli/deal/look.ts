@@ -11,10 +11,16 @@ export function statusCommand(flags: Flags): Promise<number> {
     if (!isEmpty && !isStranger) {
       const me = principalOf(host, flags);
       const deals = me.deals();
-      return print(flags, { deals }, (paint) => statusText(me.name, deals, me.inbox().questions, me.intents(), paint));
+      return print(flags, { deals }, (paint) =>
+        statusText(me.name, deals, me.inbox().questions, me.intents(), paint),
+      );
     }
     const who = isEmpty ? "Nobody has a" : `${host.as(flags.as ?? "").name} has no`;
-    return print(flags, { deals: [] }, () => `No deals. ${who} mandate here; add one with \`proctor deal add FILE\`.`);
+    return print(
+      flags,
+      { deals: [] },
+      () => `No deals. ${who} mandate here; add one with \`proctor deal add FILE\`.`,
+    );
   });
 }
 
@@ -27,9 +33,13 @@ export function showCommand(id: string | undefined, flags: Flags): Promise<numbe
         dealText(me.name, deal, otherSessions(me, deal), me.inbox().questions, paint),
       );
     }
-    const intents = me.intents().filter(({ name }) => flags.intent === undefined || name === intentName(me, flags));
+    const intents = me
+      .intents()
+      .filter(({ name }) => flags.intent === undefined || name === intentName(me, flags));
     const deals = me.deals();
-    return print(flags, { intents }, (paint) => intents.map((one) => intentText(one, deals, paint)).join("\n\n"));
+    return print(flags, { intents }, (paint) =>
+      intents.map((one) => intentText(one, deals, paint)).join("\n\n"),
+    );
   });
 }
 
@@ -42,7 +52,9 @@ export function inboxCommand(flags: Flags): Promise<number> {
 }
 
 function otherSessions(me: Principal, deal: DealView): DealView[] {
-  return me.deals().filter(({ id, opportunity }) => opportunity === deal.opportunity && id !== deal.id);
+  return me
+    .deals()
+    .filter(({ id, opportunity }) => opportunity === deal.opportunity && id !== deal.id);
 }
 
 function print({ json }: Flags, data: object, text: (paint: Paint) => string): number {

@@ -19,8 +19,12 @@ interface InviteFlags {
   json?: boolean;
 }
 
-export function inviteCommand(name: string, { network = [], handover, json, ...flags }: InviteFlags): Promise<number> {
-  if (network.length === 0) throw new UserError("Say which networks the guest may enter, with --network NAME.");
+export function inviteCommand(
+  name: string,
+  { network = [], handover, json, ...flags }: InviteFlags,
+): Promise<number> {
+  if (network.length === 0)
+    throw new UserError("Say which networks the guest may enter, with --network NAME.");
   const url = hostOrigin(flags.url ?? "http://127.0.0.1:7420");
   return withDesk(async ({ store }) => {
     const { guest, token } = await new Invitations(store).invite(name, network, { handover });
@@ -30,7 +34,9 @@ export function inviteCommand(name: string, { network = [], handover, json, ...f
       `${principal} is invited to ${networks.join(", ")}. Any earlier token of theirs is dead.`,
       `Send them this command, and the token that it asks for. The token is not shown again.\n`,
       `  ${command}\n  ${token}\n`,
-      ...(flags.url ? [] : ["From another machine, the address is the --public-url of `proctor serve`."]),
+      ...(flags.url
+        ? []
+        : ["From another machine, the address is the --public-url of `proctor serve`."]),
       "Keep up both `proctor serve` and, for your own turns, `proctor deal run --follow`.",
     ];
     console.log(json ? JSON.stringify({ principal, networks, token, command }) : lines.join("\n"));
@@ -41,7 +47,9 @@ export function inviteCommand(name: string, { network = [], handover, json, ...f
 export function uninviteCommand(name: string): Promise<number> {
   return withDesk(({ store }) => {
     const principal = new Invitations(store).withdraw(name);
-    console.log(`The token of ${principal} is dead. Their intents and open deals are paused; agreements stand.`);
+    console.log(
+      `The token of ${principal} is dead. Their intents and open deals are paused; agreements stand.`,
+    );
     return 0;
   });
 }
@@ -55,18 +63,29 @@ export function joinCommand(address: string, flags: Flags): Promise<number> {
       throw new UserError(`Could not join ${url}. ${messageOf(error)}`);
     });
     if ((wanted ?? principal) !== principal)
-      throw new UserError(`That token is for ${principal}; join with --as ${quote(principal)}, or ask for another.`);
+      throw new UserError(
+        `That token is for ${principal}; join with --as ${quote(principal)}, or ask for another.`,
+      );
     const known = host.principals().find(({ name }) => name === principal);
-    if (known?.away) throw new UserError(`${principal} is a guest of this store; join from their own machine.`);
+    if (known?.away)
+      throw new UserError(`${principal} is a guest of this store; join from their own machine.`);
     // Otherwise a host could choose whose intents it is sent.
     if (known && wanted === undefined)
-      throw new UserError(`That token is for ${principal}. To list their intents there, add --as ${quote(principal)}.`);
+      throw new UserError(
+        `That token is for ${principal}. To list their intents there, add --as ${quote(principal)}.`,
+      );
 
     const membership = { url, principal, networks };
     join(store, membership, token);
     console.log(`${principal} has joined ${networks.join(", ")} at ${url}.`);
-    console.log("Intents in those networks are listed there. Briefs, facts and limits stay on this machine.");
-    await exchangeAndWarn(host, [venueOf(store, membership)], "The next `proctor deal run` tries again.");
+    console.log(
+      "Intents in those networks are listed there. Briefs, facts and limits stay on this machine.",
+    );
+    await exchangeAndWarn(
+      host,
+      [venueOf(store, membership)],
+      "The next `proctor deal run` tries again.",
+    );
     console.log(`Next: proctor deal ${known ? "run" : "add FILE"}`);
     return 0;
   });
@@ -91,21 +110,32 @@ export function leaveCommand(address: string | undefined, flags: Flags): Promise
       if (venue === membership.url && (state === "open" || state === "paused")) me.reject(id);
     if (isHeard) await exchangeAndWarn(host, venues, UNHEARD);
     leave(store, membership);
-    console.log(`${me.name} has left ${membership.url}. Open deals there have ended; agreements stand.`);
+    console.log(
+      `${me.name} has left ${membership.url}. Open deals there have ended; agreements stand.`,
+    );
     return 0;
   });
 }
 
 export function networksCommand({ json }: Flags): Promise<number> {
   return withDesk(({ store }) => {
-    const guests = store.networks.guests().map(({ principal, networks }) => ({ principal, networks }));
+    const guests = store.networks
+      .guests()
+      .map(({ principal, networks }) => ({ principal, networks }));
     const memberships = store.networks.memberships();
     const lines = [
-      ...guests.map(({ principal, networks }) => `${principal} is a guest here, in ${networks.join(", ")}.`),
-      ...memberships.map((one) => `${one.principal} has joined ${one.networks.join(", ")} at ${one.url}.`),
+      ...guests.map(
+        ({ principal, networks }) => `${principal} is a guest here, in ${networks.join(", ")}.`,
+      ),
+      ...memberships.map(
+        (one) => `${one.principal} has joined ${one.networks.join(", ")} at ${one.url}.`,
+      ),
     ];
-    const none = "Nobody is invited, and nothing is joined. See `proctor deal invite` and `proctor deal join`.";
-    console.log(json ? JSON.stringify({ guests, memberships }) : printable(lines.join("\n") || none));
+    const none =
+      "Nobody is invited, and nothing is joined. See `proctor deal invite` and `proctor deal join`.";
+    console.log(
+      json ? JSON.stringify({ guests, memberships }) : printable(lines.join("\n") || none),
+    );
     return 0;
   });
 }

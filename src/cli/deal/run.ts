@@ -3,7 +3,7 @@ import { MAX_DURATION_MS } from "../../config/schema.ts";
 import { validSettings } from "../../config/settings.ts";
 import { Holder } from "../../deals/holder.ts";
 import { venuesOf } from "../../deals/network/news.ts";
-import { chooseVoices, type SpeakerFlags } from "../../deals/speakers/choose.ts";
+import { chooseSpeakers, type SpeakerFlags } from "../../deals/speakers/choose.ts";
 import { Interrupted, UserError } from "../../errors.ts";
 import { parseDuration } from "../../text/duration.ts";
 import { closingText, eventText, type FailedReview } from "../../views/deals/run.ts";
@@ -25,7 +25,9 @@ export function runCommand(flags: RunFlags): Promise<number> {
   const { jobs, timeout } = validSettings({ jobs: flags.jobs, timeout: flags.timeout });
   const patienceMs = flags.wait?.trim() === "0" ? 0 : parseDuration(flags.wait ?? "30s");
   if (patienceMs === null || patienceMs > MAX_DURATION_MS)
-    throw new UserError('--wait must be a duration with its unit, such as "0s", "90s" or "5m", of at most 20 days.');
+    throw new UserError(
+      '--wait must be a duration with its unit, such as "0s", "90s" or "5m", of at most 20 days.',
+    );
   const progress = flags.json ? process.stderr : process.stdout;
   const paint = paintFor(progress);
   const failed = new Map<string, FailedReview>();
@@ -33,7 +35,8 @@ export function runCommand(flags: RunFlags): Promise<number> {
   function onEvent(event: RunEvent): void {
     if (event.type === "review") {
       const { principal, intent } = event;
-      if (event.outcome === "refused") failed.set(`${principal}/${intent}`, { principal, intent, cause: event.cause });
+      if (event.outcome === "refused")
+        failed.set(`${principal}/${intent}`, { principal, intent, cause: event.cause });
       else failed.delete(`${principal}/${intent}`);
     }
     const text = eventText(event, paint);
@@ -44,7 +47,11 @@ export function runCommand(flags: RunFlags): Promise<number> {
     await interruptible(async (signal) => {
       const holder = new Holder(store.home);
       try {
-        const { unavailable, ...voices } = await chooseVoices(flags, { env: process.env, owner: holder.owner, signal });
+        const { unavailable, ...voices } = await chooseSpeakers(flags, {
+          env: process.env,
+          owner: holder.owner,
+          signal,
+        });
         const stop = AbortSignal.any([signal, unavailable]);
         if (follow) progress.write("Staying up for new work; Ctrl-C stops.\n");
         await host.run({
@@ -69,7 +76,12 @@ export function runCommand(flags: RunFlags): Promise<number> {
     const executors = new Map(host.principals().map((record) => [record.name, record.executor]));
     const principals = localPrincipals(host)
       .filter(({ name }) => executors.get(name) === executor)
-      .map((me) => ({ principal: me.name, deals: me.deals(), questions: me.inbox().questions, intents: me.intents() }));
+      .map((me) => ({
+        principal: me.name,
+        deals: me.deals(),
+        questions: me.inbox().questions,
+        intents: me.intents(),
+      }));
     const failedReviews = [...failed.values()];
     if (flags.json) {
       const brief = principals.map(({ intents: _, ...rest }) => rest);

@@ -27,11 +27,15 @@ export function tellCommand(words: string[], flags: TellFlags): Promise<number> 
 
   return actAs(flags, (me) => {
     const about = aboutOf(me, flags.deal, flags);
-    const standing = (intent?: string) => me.intents().find(({ name }) => name === intent)?.standing;
+    const standing = (intent?: string) =>
+      me.intents().find(({ name }) => name === intent)?.standing;
     const deal = about.deal ? me.deal(about.deal) : null;
     let said = "That --id has been used before, so nothing was changed.";
     const tell = () => {
-      const limits = limitsFrom(limit ?? [], (deal?.brief ?? standing(deal?.intent ?? about.intent))?.limits ?? {});
+      const limits = limitsFrom(
+        limit ?? [],
+        (deal?.brief ?? standing(deal?.intent ?? about.intent))?.limits ?? {},
+      );
       // The words go first, so that the typed changes are read as settling them.
       if (words.length > 0) me.tell(words.join(" "), about);
       if (isAmended) me.amend({ limits, facts: factsFrom(fact ?? []), may }, about);
@@ -59,7 +63,8 @@ function answersIn(words: string[], me: Principal): Record<string, string> {
   const answers = new Map<string, string[]>();
   let answer: string[] | undefined;
   for (const word of words) {
-    if (answers.has(word)) throw new UserError(`Question ${word} is answered twice; keep one answer.`);
+    if (answers.has(word))
+      throw new UserError(`Question ${word} is answered twice; keep one answer.`);
     if (ids.has(word)) {
       answer = [];
       answers.set(word, answer);

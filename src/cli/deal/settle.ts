@@ -8,7 +8,11 @@ import { actAs, dealId, type Flags } from "./desk.ts";
 export function approveCommand(typed: string, flags: Flags & { terms?: string }): Promise<number> {
   return actAs(flags, (me) => {
     const before = me.deal(dealId(me, typed));
-    if (flags.terms === undefined && before.state === "agreed" && !before.approvedBy.includes(me.name))
+    if (
+      flags.terms === undefined &&
+      before.state === "agreed" &&
+      !before.approvedBy.includes(me.name)
+    )
       throw new DealError(
         "refused",
         `Nothing is approved until you name these terms.\n${approvalText(me.name, before)}`,
@@ -20,7 +24,9 @@ export function approveCommand(typed: string, flags: Flags & { terms?: string })
       deal.state === "agreed"
         ? `You have approved deal ${deal.id}. It now waits for ${plain(deal.with)}.`
         : `Deal ${deal.id} is approved by both of you.`;
-    const next = deal.state === "approved" && `Once it is carried out: ${commandLine(me.name, "done", deal.id)}`;
+    const next =
+      deal.state === "approved" &&
+      `Once it is carried out: ${commandLine(me.name, "done", deal.id)}`;
     return [said, unnamedText(deal), next].filter(Boolean).join("\n");
   });
 }

@@ -12,9 +12,15 @@ const onIntent = (verb: "wake" | "pause" | "resume" | "close", says: string) => 
   });
 
 export const wakeCommand = onIntent("wake", "will be reviewed again.\nNext: proctor deal run");
-export const pauseCommand = onIntent("pause", "is paused: nobody can find it, and its deals wait until you resume it.");
+export const pauseCommand = onIntent(
+  "pause",
+  "is paused: nobody can find it, and its deals wait until you resume it.",
+);
 export const resumeCommand = onIntent("resume", "is active.\nNext: proctor deal run");
-export const closeCommand = onIntent("close", "is closed. Its open deals have ended, and its agreements stand.");
+export const closeCommand = onIntent(
+  "close",
+  "is closed. Its open deals have ended, and its agreements stand.",
+);
 
 export function revokeCommand(id: string | undefined, flags: Flags): Promise<number> {
   return actAs(flags, (me) => {

@@ -3,10 +3,10 @@ import { DealError } from "@proctor/negotiation";
 import { exchangeNews, venuesOf } from "../../deals/network/news.ts";
 import { UserError } from "../../errors.ts";
 import type { Store } from "../../store/store.ts";
-import type { DealDesk } from "../../views/watch/deals/screen.ts";
+import type { DealService } from "../../views/watch/deals/screen.ts";
 import { actorOf, type Desk, deskAt, localPrincipals, perform } from "./desk.ts";
 
-export function deskForWatch(store: Store): DealDesk {
+export function deskForWatch(store: Store): DealService {
   let opened: Desk | undefined;
   // Opened on first use: an agent may look at runs, but not at anyone's limits.
   const desk = () => (opened ??= deskAt(store));
@@ -17,7 +17,10 @@ export function deskForWatch(store: Store): DealDesk {
       const said: string[] = [];
       const say = (words: string) => void said.push(words);
       try {
-        await perform(desk(), ({ host }) => work(actorOf(host, { as: principal })), { log: say, error: say });
+        await perform(desk(), ({ host }) => work(actorOf(host, { as: principal })), {
+          log: say,
+          error: say,
+        });
       } catch (error) {
         throw error instanceof DealError ? new UserError(error.message) : error;
       }

@@ -10,8 +10,16 @@ export interface Finding {
 }
 
 export const ok = (topic: string, detail: string): Finding => ({ topic, status: "ok", detail });
-export const warning = (topic: string, detail: string): Finding => ({ topic, status: "warning", detail });
-export const problem = (topic: string, detail: string): Finding => ({ topic, status: "problem", detail });
+export const warning = (topic: string, detail: string): Finding => ({
+  topic,
+  status: "warning",
+  detail,
+});
+export const problem = (topic: string, detail: string): Finding => ({
+  topic,
+  status: "problem",
+  detail,
+});
 
 /** What `look` finds. If it meets one of the errors that a run would meet, that is the finding. */
 export async function examine(

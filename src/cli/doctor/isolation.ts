@@ -1,15 +1,18 @@
 // The one part of `doctor` that runs the project's commands: whether its checks measure the commit.
 import { type Repository, resolveCommit } from "../../git/repository.ts";
 import type { Settings } from "../../rules/settings.ts";
-import { Workshops } from "../../supervisor/workshops.ts";
 import { defaultChecks } from "../../verify/default-checks.ts";
+import { WorkspaceCache } from "../../workspace/cache.ts";
 import { interruptible } from "../interrupt.ts";
 import { inScope } from "../scope.ts";
 import { examine, type Finding, ok, warning } from "./finding.ts";
 
 const TOPIC = "isolation";
 
-export async function isolationFindings(repository: Repository, settings: Settings): Promise<Finding[]> {
+export async function isolationFindings(
+  repository: Repository,
+  settings: Settings,
+): Promise<Finding[]> {
   const commit = await resolveCommit(repository, settings.base ?? "HEAD");
   if (!commit || settings.verifiers) return [];
   return examine(TOPIC, async () => {
@@ -17,11 +20,13 @@ export async function isolationFindings(repository: Repository, settings: Settin
     if (suite.length + settings.finalCheck.length === 0) return [];
     const doubts = await inScope(undefined, (scope) =>
       interruptible(async (signal) => {
-        const workshops = new Workshops({ ...scope, settings, env: process.env });
+        const workshops = new WorkspaceCache({ ...scope, settings, env: process.env });
         const over = new AbortController();
         try {
           const either = AbortSignal.any([signal, over.signal]);
-          return await workshops.with(settings.setup).experiment(commit, suite, settings.finalCheck, either);
+          return await workshops
+            .with(settings.setup)
+            .experiment(commit, suite, settings.finalCheck, either);
         } finally {
           over.abort();
           await workshops.close();

@@ -7,9 +7,9 @@ import { loadTemporal } from "../../fleet/temporal.ts";
 import { which } from "../../process/which.ts";
 import type { Settings } from "../../rules/settings.ts";
 import { Store } from "../../store/store.ts";
-import { Roster } from "../../supervisor/roster.ts";
 import { formatBytes } from "../../text/bytes.ts";
 import { oneLine } from "../../text/clip.ts";
+import { RunAgents } from "../../workspace/run-agents.ts";
 import { workingMechanism } from "../../worktree/sandbox/mechanism.ts";
 import { examine, type Finding, ok, problem, warning } from "./finding.ts";
 import { ask, missingProgram } from "./programs.ts";
@@ -31,31 +31,48 @@ export function storeFindings(): Promise<Finding[]> {
     try {
       for (const file of [folder, database]) accessSync(file, constants.W_OK);
     } catch {
-      return [problem("store", `${folder} is not writable; correct that, or set PROCTOR_HOME to another folder.`)];
+      return [
+        problem(
+          "store",
+          `${folder} is not writable; correct that, or set PROCTOR_HOME to another folder.`,
+        ),
+      ];
     }
     const { bavail, bsize } = statfsSync(folder);
     const free = `${formatBytes(bavail * bsize)} free`;
     if (bavail * bsize >= LOW_SPACE_BYTES) return [ok("store", `${folder}, ${free}`)];
     const advice = "run `proctor clean`, or set PROCTOR_HOME to a folder on a larger disk";
-    return [(bavail === 0 ? problem : warning)("store", `${folder} has only ${free} for worktrees; ${advice}.`)];
+    return [
+      (bavail === 0 ? problem : warning)(
+        "store",
+        `${folder} has only ${free} for worktrees; ${advice}.`,
+      ),
+    ];
   });
 }
 
 export function agentFindings(settings: Settings, cwd: string): Promise<Finding[]> {
   return examine("agent", async () => {
-    const roster = new Roster(settings, process.env);
+    const roster = new RunAgents(settings, process.env);
     if (settings.temporal) {
       requireGitRemote(settings);
       await loadTemporal();
     }
     const installed = settings.temporal ? [] : installedAgents(process.env).map(({ name }) => name);
     const names = new Set([roster.main, ...installed, ...Object.keys(settings.agents)]);
-    const findings = [...names].map((name) => examine("agent", () => describe(name, roster, settings, cwd), warning));
+    const findings = [...names].map((name) =>
+      examine("agent", () => describe(name, roster, settings, cwd), warning),
+    );
     return (await Promise.all(findings)).flat();
   });
 }
 
-async function describe(name: string, roster: Roster, settings: Settings, cwd: string): Promise<Finding[]> {
+async function describe(
+  name: string,
+  roster: RunAgents,
+  settings: Settings,
+  cwd: string,
+): Promise<Finding[]> {
   roster.named(name);
   const { kind = name, path = kind, command: configured } = settings.agents[name] ?? {};
   const isMain = name === roster.main;
@@ -66,12 +83,23 @@ async function describe(name: string, roster: Roster, settings: Settings, cwd: s
     const address = addressOf(name, own, process.env);
     const { identify } = await import("../../agents/a2a/peer.ts");
     const { answered, text } = await identify(address);
-    if (answered) return [ok("agent", `${label}: ${text}, over A2A ${address.protocol}, at ${shown(address)}`)];
-    return [warning("agent", `${label}: ${shown(address)} has no agent card; check that it is up. ${text}`)];
+    if (answered)
+      return [ok("agent", `${label}: ${text}, over A2A ${address.protocol}, at ${shown(address)}`)];
+    return [
+      warning(
+        "agent",
+        `${label}: ${shown(address)} has no agent card; check that it is up. ${text}`,
+      ),
+    ];
   }
-  if (settings.temporal) return [ok("agent", `${label}: on workers, through Temporal at ${settings.temporal}`)];
+  if (settings.temporal)
+    return [ok("agent", `${label}: on workers, through Temporal at ${settings.temporal}`)];
   if (own?.kind === "acp") {
-    const program = acpProgram(name, { ...own, command: (isMain && settings.agentCmd) || configured }, process.env);
+    const program = acpProgram(
+      name,
+      { ...own, command: (isMain && settings.agentCmd) || configured },
+      process.env,
+    );
     const { identify } = await import("../../agents/acp/identify.ts");
     const { answered, text } = await identify(program, cwd, process.env);
     const line = `\`${oneLine(configured ?? [program.command, ...program.args].join(" "))}\``;
@@ -84,7 +112,9 @@ async function describe(name: string, roster: Roster, settings: Settings, cwd: s
   if (command) {
     const missing = await missingProgram(command, cwd);
     if (!missing) return [ok("agent", `${label}: ${oneLine(command)}`)];
-    return [warning("agent", `${label}: ${missing} cannot be found; install it, or correct the command.`)];
+    return [
+      warning("agent", `${label}: ${missing} cannot be found; install it, or correct the command.`),
+    ];
   }
   const program = which(path, process.env) ?? path;
   const { answered, text } = await ask(program, ["--version"], cwd);
@@ -93,5 +123,7 @@ async function describe(name: string, roster: Roster, settings: Settings, cwd: s
 }
 
 export function sandboxFindings({ sandbox }: Settings): Promise<Finding[]> {
-  return examine("sandbox", () => (sandbox ? [ok("sandbox", workingMechanism(process.env).program)] : []));
+  return examine("sandbox", () =>
+    sandbox ? [ok("sandbox", workingMechanism(process.env).program)] : [],
+  );
 }

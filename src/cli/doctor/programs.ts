@@ -6,7 +6,11 @@ import { oneLine } from "../../text/clip.ts";
 const LIMIT_SECONDS = 10;
 
 /** The first line that a program prints, or why it did not answer. */
-export async function ask(command: string, args: string[], cwd: string): Promise<{ answered: boolean; text: string }> {
+export async function ask(
+  command: string,
+  args: string[],
+  cwd: string,
+): Promise<{ answered: boolean; text: string }> {
   const [stdout, stderr] = [new Capture(4096, 0), new Capture(4096, 0)];
   try {
     const result = await runProcess({
@@ -21,7 +25,10 @@ export async function ask(command: string, args: string[], cwd: string): Promise
     });
     if (result.stopped) return { answered: false, text: `no answer in ${LIMIT_SECONDS}s` };
     const [line = ""] = (stdout.text().trim() || stderr.text().trim()).split("\n");
-    return { answered: succeeded(result), text: oneLine(line, 120) || `exit ${result.exitCode ?? result.exitSignal}` };
+    return {
+      answered: succeeded(result),
+      text: oneLine(line, 120) || `exit ${result.exitCode ?? result.exitSignal}`,
+    };
   } catch (error) {
     return { answered: false, text: messageOf(error) };
   }

@@ -4,7 +4,7 @@ import { UserError } from "../../errors.ts";
 import { userCommitter } from "../../git/commits.ts";
 import { type Repository, resolveCommit } from "../../git/repository.ts";
 import type { Settings } from "../../rules/settings.ts";
-import { dirtIn, uncommittedWarning } from "../../supervisor/checkout-watch.ts";
+import { uncommittedFiles, uncommittedWarning } from "../../supervisor/checkout-watch.ts";
 import { few, oneLine, short } from "../../text/clip.ts";
 import { defaultChecks } from "../../verify/default-checks.ts";
 import { findCopies } from "../../worktree/setup/copies.ts";
@@ -13,7 +13,10 @@ import type { SetupOptions } from "../../worktree/setup/options.ts";
 import { examine, type Finding, ok, problem, warning } from "./finding.ts";
 import { missingProgram } from "./programs.ts";
 
-export async function projectFindings(repository: Repository, settings: Settings): Promise<Finding[]> {
+export async function projectFindings(
+  repository: Repository,
+  settings: Settings,
+): Promise<Finding[]> {
   const { base = "HEAD" } = settings;
   const commit = await resolveCommit(repository, base);
   if (!commit) {
@@ -25,7 +28,9 @@ export async function projectFindings(repository: Repository, settings: Settings
   const setup = setupOptions(repository, settings);
   const findings = await Promise.all([
     examine("set-up", () => setupFindings({ ...setup, copy: [] }, commit)),
-    examine("copy", async () => (setup.copy.length > 0 ? [ok("copy", few(await findCopies(setup)).join(", "))] : [])),
+    examine("copy", async () =>
+      setup.copy.length > 0 ? [ok("copy", few(await findCopies(setup)).join(", "))] : [],
+    ),
     examine("tests", () => testFindings(repository, settings, commit), warning),
     examine("signing", () => signingFindings(repository, commit), warning),
     examine("checkout", () => checkoutFindings(repository), warning),
@@ -33,7 +38,10 @@ export async function projectFindings(repository: Repository, settings: Settings
   return [ok("base", `${base}, at ${short(commit)}`), ...findings.flat()];
 }
 
-function setupOptions(repository: Repository, { setup, setupInputs, copy, setupTimeout }: Settings): SetupOptions {
+function setupOptions(
+  repository: Repository,
+  { setup, setupInputs, copy, setupTimeout }: Settings,
+): SetupOptions {
   return {
     ...repository,
     setup: setup ?? null,
@@ -57,7 +65,11 @@ async function setupFindings(options: SetupOptions, commit: string): Promise<Fin
   return Promise.all(findings);
 }
 
-async function testFindings({ objects, root }: Repository, settings: Settings, commit: string): Promise<Finding[]> {
+async function testFindings(
+  { objects, root }: Repository,
+  settings: Settings,
+  commit: string,
+): Promise<Finding[]> {
   const checks = settings.check ?? (await defaultChecks(objects, commit, process.env));
   const findings = await Promise.all([
     ...checks.map((command) => commandFinding("tests", command, root, warning)),
@@ -66,31 +78,51 @@ async function testFindings({ objects, root }: Repository, settings: Settings, c
   if (findings.length > 0) return findings;
   if (settings.check) return [ok("tests", `none, as ${CONFIG_FILE} asks`)];
   const advice = `install the project's test runner, or set \`check\` in ${CONFIG_FILE}`;
-  return [warning("tests", `No test command was found, so steps will face only their own checks; ${advice}.`)];
+  return [
+    warning(
+      "tests",
+      `No test command was found, so steps will face only their own checks; ${advice}.`,
+    ),
+  ];
 }
 
-async function commandFinding(topic: string, command: string, root: string, ifMissing: typeof problem) {
+async function commandFinding(
+  topic: string,
+  command: string,
+  root: string,
+  ifMissing: typeof problem,
+) {
   const missing = await missingProgram(command, root);
   if (!missing) return ok(topic, oneLine(command));
   const advice = `install it, or give another command in ${CONFIG_FILE}`;
-  return ifMissing(topic, `\`${oneLine(command)}\` needs ${missing}, which cannot be found; ${advice}.`);
+  return ifMissing(
+    topic,
+    `\`${oneLine(command)}\` needs ${missing}, which cannot be found; ${advice}.`,
+  );
 }
 
 /** Only a real signature shows that none will wait for a passphrase. No ref points to the trial commit. */
 async function signingFindings(repository: Repository, base: string): Promise<Finding[]> {
-  const setting = await repository.git.text(["config", "--type=bool", "--default=false", "commit.gpgSign"]);
+  const setting = await repository.git.text([
+    "config",
+    "--type=bool",
+    "--default=false",
+    "commit.gpgSign",
+  ]);
   if (setting !== "true") return [ok("signing", "off")];
   const commit = await userCommitter(repository);
   try {
     await commit((await repository.objects.commit(base)).tree, base, "A trial signature");
     return [ok("signing", "on, and a trial commit was signed")];
   } catch (error) {
-    throw error instanceof UserError ? new UserError(`No step could land. ${error.message}`) : error;
+    throw error instanceof UserError
+      ? new UserError(`No step could land. ${error.message}`)
+      : error;
   }
 }
 
 async function checkoutFindings(repository: Repository): Promise<Finding[]> {
-  const [unseen] = uncommittedWarning(await dirtIn(repository));
+  const [unseen] = uncommittedWarning(await uncommittedFiles(repository));
   if (!unseen) return [ok("checkout", "no uncommitted changes")];
   return [warning("checkout", `${unseen} Commit any that it needs; a plan need not be committed.`)];
 }

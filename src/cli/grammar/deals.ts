@@ -2,23 +2,37 @@ import type { Command } from "commander";
 import { collect } from "./parts.ts";
 
 export function addDealCommands(deal: Command): void {
-  const command = (usage: string, description: string) => deal.command(usage).description(description);
+  const command = (usage: string, description: string) =>
+    deal.command(usage).description(description);
   const personal = (...args: Parameters<typeof command>) =>
     command(...args).option("--as <name>", "the principal (default: the only one here)");
-  const reading = (...args: Parameters<typeof command>) => personal(...args).option("--json", "print JSON");
+  const reading = (...args: Parameters<typeof command>) =>
+    personal(...args).option("--json", "print JSON");
   const onIntent = (...args: Parameters<typeof command>) =>
-    personal(...args).option("--intent <name>", "the intent, by its mandate's file name (default: the only one)");
+    personal(...args).option(
+      "--intent <name>",
+      "the intent, by its mandate's file name (default: the only one)",
+    );
 
   deal.commandsGroup("Start:");
   command("demo", "watch an agent fail to pass its limits, with no key or network");
   command("add <files...>", "add mandates, or replace them");
   command("run", "find counterparts and bargain until nothing can move")
-    .option("--speaker <name>", "anthropic:MODEL, openai:MODEL, local:MODEL or a coding agent (default: built-in)")
+    .option(
+      "--speaker <name>",
+      "anthropic:MODEL, openai:MODEL, local:MODEL or a coding agent (default: built-in)",
+    )
     .option("--speaker-cmd <command>", "use this shell command as the speaker")
-    .option("--reviewer <name>", "the model or agent that searches and writes briefs (default: the speaker)")
+    .option(
+      "--reviewer <name>",
+      "the model or agent that searches and writes briefs (default: the speaker)",
+    )
     .option("--base-url <url>", "the model's server, like http://127.0.0.1:11434/v1")
     .option("--key-env <name>", "the environment variable that holds the model's key")
-    .option("--executor <name>", "act for the principals who were handed over to this name (default: host)")
+    .option(
+      "--executor <name>",
+      "act for the principals who were handed over to this name (default: host)",
+    )
     .option("-j, --jobs <n>", "turns and reviews at once (default: 16)")
     .option("--timeout <duration>", "time for one turn or review, like 90s (default: 5m)")
     .option("--wait <duration>", "time to wait for a side on another machine (default: 30s)")
@@ -36,7 +50,11 @@ export function addDealCommands(deal: Command): void {
   deal.commandsGroup("Talk to your agent:");
   onIntent("tell [text...]", "correct your agent; no turn begun without it counts")
     .option("--deal <id>", "only about this deal")
-    .option("--limit <limit>", "price.max=4500 changes a part, 'price={max=4500}' the whole; repeatable", collect)
+    .option(
+      "--limit <limit>",
+      "price.max=4500 changes a part, 'price={max=4500}' the whole; repeatable",
+      collect,
+    )
     .option("--fact <name=value>", "set a fact; repeatable", collect)
     .option("--may <what>", "what your agent may do: agree or discuss")
     .option("--decide <decision>", "continue, accept, decline or stop; needs --deal")
@@ -72,5 +90,8 @@ export function addDealCommands(deal: Command): void {
     "the principal who was invited",
   );
   personal("leave [url]", "end your open deals at a host, and forget its token");
-  command("networks", "list your guests, and the hosts that you have joined").option("--json", "print JSON");
+  command("networks", "list your guests, and the hosts that you have joined").option(
+    "--json",
+    "print JSON",
+  );
 }

@@ -1,7 +1,10 @@
 import type { Command } from "commander";
 
 /** For a flag that may be repeated. `earlier` is false after `--no-NAME`. */
-export const collect = (value: string, earlier: string[] | false = []) => [...(earlier || []), value];
+export const collect = (value: string, earlier: string[] | false = []) => [
+  ...(earlier || []),
+  value,
+];
 
 /** The help of flags that several commands share, so that each reads the same everywhere. */
 export const HELP = {

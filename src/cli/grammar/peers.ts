@@ -9,7 +9,11 @@ export function addPeerCommands(program: Command): void {
     .option("--port <n>", "the port to listen on; 0 picks a free one (default: 7420)")
     .option("--host <address>", "the address to listen on (default: 127.0.0.1)")
     .option("--public-url <url>", "the https address of the proxy by which other machines reach it")
-    .option("--repo <path>", "a repository that plans may run in; repeatable (default: none)", collect)
+    .option(
+      "--repo <path>",
+      "a repository that plans may run in; repeatable (default: none)",
+      collect,
+    )
     .option("--agent <name>", HELP.agent)
     .option("--agent-cmd <command>", HELP.agentCmd)
     .option("--new-token", "replace the token, which logs everyone out")
@@ -24,11 +28,16 @@ export function addPeerCommands(program: Command): void {
     .option("-j, --jobs <n>", "jobs at once (default: 4)")
     .option("--name <name>", "what logs and receipts call this machine (default: its host name)")
     .option("--task-queue <name>", HELP.taskQueue)
-    .option("--verifier-namespace <name>", "with --verifier, take checks from this Temporal namespace")
+    .option(
+      "--verifier-namespace <name>",
+      "with --verifier, take checks from this Temporal namespace",
+    )
     .option("--git-remote <url>", "work for this repository alone (default: any)")
     .option("--sandbox", HELP.sandbox)
     .option("--sandbox-write <path>", HELP.sandboxWrite, collect);
-  const a2a = program.command("a2a").description("send a message to an A2A agent, or show its card");
+  const a2a = program
+    .command("a2a")
+    .description("send a message to an A2A agent, or show its card");
   const toPeer = (usage: string, description: string) =>
     a2a
       .command(usage)

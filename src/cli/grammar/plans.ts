@@ -14,7 +14,9 @@ export function addPlanCommands(program: Command, isTyped: (word: string) => boo
   program
     .command("plan <file>")
     .description("show what would run, in what order, with which checks")
-    .addOption(new Option("--dialect <name>", "read the plan in this dialect").choices(DIALECT_NAMES))
+    .addOption(
+      new Option("--dialect <name>", "read the plan in this dialect").choices(DIALECT_NAMES),
+    )
     .option("--strict", HELP.strict)
     .option("--json", "print JSON");
 
@@ -24,7 +26,10 @@ export function addPlanCommands(program: Command, isTyped: (word: string) => boo
     .option("--from <file>", "give checks to this existing plan")
     .option("-o, --output <file>", "where to write it (default: a new file)")
     .option("--agent <name>", HELP.agent)
-    .option("--agent-cmd <command>", "use this shell command as the agent; it writes to $PROCTOR_DRAFT")
+    .option(
+      "--agent-cmd <command>",
+      "use this shell command as the agent; it writes to $PROCTOR_DRAFT",
+    )
     .option("--attempts <n>", "attempts at a valid plan (default: 3)")
     .option("--setup <command>", HELP.setup)
     .option("--stall <duration>", HELP.stall)

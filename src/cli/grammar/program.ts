@@ -14,7 +14,10 @@ const STDOUT = 1;
 /** Given the words that were `typed`, it leaves out the largest parts unless they are named, which shortens start-up. */
 export function createProgram(typed?: string[]): Command {
   const isTyped = (word: string) => typed?.includes(word) ?? true;
-  const program = new Command("proctor").description(manifest.description).version(manifest.version).exitOverride();
+  const program = new Command("proctor")
+    .description(manifest.description)
+    .version(manifest.version)
+    .exitOverride();
   // Setting up `process.stdout` takes longer than writing the help does, so it is asked only for a terminal's width.
   program.configureOutput({
     writeOut: (text) => writeFileSync(STDOUT, text),
@@ -34,7 +37,10 @@ export function createProgram(typed?: string[]): Command {
 }
 
 /** The commands that do something, each by the words that call it, such as `deal tell`. */
-export function commandsOf(parent: Command, above: string[] = []): [words: string, command: Command][] {
+export function commandsOf(
+  parent: Command,
+  above: string[] = [],
+): [words: string, command: Command][] {
   return parent.commands.flatMap((command) => {
     const words = [...above, command.name()];
     return command.commands.length > 0 ? commandsOf(command, words) : [[words.join(" "), command]];

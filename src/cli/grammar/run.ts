@@ -8,9 +8,16 @@ export function addRunFlags(run: Command): void {
     .option("-j, --jobs <n>", "agents at once (default: 4)")
     .option("--attempts <n>", "attempts for each step (default: 3)")
     .option("--fallback <agent>", "use this agent during a usage limit; repeatable", collect)
-    .option("--fanout <mode>", "squad: an agent a step; native: one agent's subagents (default: squad)")
+    .option(
+      "--fanout <mode>",
+      "squad: an agent a step; native: one agent's subagents (default: squad)",
+    )
     .optionsGroup("Verification:")
-    .option("--check <command>", "every landing must pass it; repeatable (default: the project's tests)", collect)
+    .option(
+      "--check <command>",
+      "every landing must pass it; repeatable (default: the project's tests)",
+      collect,
+    )
     .option("--no-check", "run no plan-wide check, and forget an earlier --check")
     .option("--final-check <command>", "only the final tip must pass it; repeatable", collect)
     .option("--no-final-check", "run no final check, and forget an earlier --final-check")
@@ -53,7 +60,10 @@ export function addRunFlags(run: Command): void {
     .option("--no-detach", "run in the foreground, whatever proctor.toml says")
     .addOption(new Option("--background").hideHelp())
     .option("--notify <command>", "run this command when you are needed, and at the end")
-    .option("--wait", "stay up for answers and approvals (default: on a terminal, or with --detach)")
+    .option(
+      "--wait",
+      "stay up for answers and approvals (default: on a terminal, or with --detach)",
+    )
     .option("--no-wait", "exit 3 when all that is left waits for you")
     .option("--json", "print one JSON object at the end; progress goes to stderr");
 }

@@ -7,17 +7,24 @@ export function addSetupCommands(program: Command): void {
     .description("watch a small plan run, with no key or network")
     .option("--keep", "leave its scratch repository to look around in");
   program.command("init").description("write a proctor.toml and a sample plan");
-  program.command("doctor").description("check that a run could start here").option("--json", "print JSON");
+  program
+    .command("doctor")
+    .description("check that a run could start here")
+    .option("--json", "print JSON");
   program
     .command("clean")
     .description("remove the worktrees, processes and caches that runs have left")
     .option("--older-than <duration>", "also prune the runs that ended this long ago, like 90d")
     .option("--dry-run", "only list what would be removed");
-  program.command("backup [file]").description("copy the database of runs and deals, even while they run");
+  program
+    .command("backup [file]")
+    .description("copy the database of runs and deals, even while they run");
   program
     .command("completion")
     .description("print a script that completes commands in your shell")
-    .addArgument(new Argument("<shell>", "the shell that will read it").choices(["bash", "zsh", "fish"]))
+    .addArgument(
+      new Argument("<shell>", "the shell that will read it").choices(["bash", "zsh", "fish"]),
+    )
     .addHelpText(
       "after",
       `

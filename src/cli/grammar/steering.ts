@@ -12,15 +12,25 @@ export function addSteeringCommands(program: Command): void {
     "approve everything that waits",
   );
 
-  onRun(program, "reject <step> [text...]", "send a landed step back, or fail one that has not landed");
+  onRun(
+    program,
+    "reject <step> [text...]",
+    "send a landed step back, or fail one that has not landed",
+  );
   onRun(program, "tell <text...>", "correct the agents; no work begun without it will land").option(
     "--step <step>",
     "only this step, which is reopened if it has landed",
   );
-  onRun(program, "cancel", "stop the run; nothing more will land").option("--step <step>", "only this step");
+  onRun(program, "cancel", "stop the run; nothing more will land").option(
+    "--step <step>",
+    "only this step",
+  );
   onRun(program, "retry <step>", "start a step again, with all of its attempts");
   onRun(program, "skip <step>", "go on without a step");
-  onRun(program, "socket", "show the run's A2A socket and your token for it").option("--json", "print JSON");
+  onRun(program, "socket", "show the run's A2A socket and your token for it").option(
+    "--json",
+    "print JSON",
+  );
   onRun(program, "sync [ref]", "replay the landed steps onto a base that has moved (default: HEAD)")
     .option("--redo", "reopen the steps that no longer hold, instead of stopping")
     .option("--check-timeout <duration>", HELP.checkTimeout)

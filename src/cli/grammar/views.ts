@@ -20,7 +20,10 @@ export function addViewCommands(program: Command): void {
   onRun(program, "audit [branch]", "run the checks in each commit's receipt again")
     .option("--base <ref>", "where the branch starts (default: its run's base)")
     .option("--check <command>", "every commit must pass it too; repeatable", collect)
-    .option("--setup <command>", "prepare each worktree with this command (default: as each receipt says)")
+    .option(
+      "--setup <command>",
+      "prepare each worktree with this command (default: as each receipt says)",
+    )
     .option("--verify-jobs <n>", "checks at once (default: 4)")
     .option("--check-timeout <duration>", HELP.checkTimeout)
     .option("--sandbox", HELP.sandboxChecks)

@@ -13,7 +13,12 @@ const UNATTENDED = {
 };
 
 /** Not through `Git`, which turns hooks off: a push must run the person's own, such as the one that uploads LFS files. */
-export function call(cwd: string, command: "gh" | "git", args: string[], input?: string): Promise<string> {
+export function call(
+  cwd: string,
+  command: "gh" | "git",
+  args: string[],
+  input?: string,
+): Promise<string> {
   const [stdout, stderr] = [new Capture(64 << 20, 0), new Capture(500, 1500)];
   return interruptible(async (signal) => {
     const result = await runProcess({
@@ -29,7 +34,11 @@ export function call(cwd: string, command: "gh" | "git", args: string[], input?:
       onStderr: stderr.write,
     });
     if (succeeded(result)) return stdout.text().trim();
-    const cause = result.stopped ? "it did not finish in time" : stderr.text().trim() || `exit ${result.exitCode}`;
-    throw new UserError(`${command} ${args.slice(0, command === "gh" ? 2 : 1).join(" ")} failed: ${cause}`);
+    const cause = result.stopped
+      ? "it did not finish in time"
+      : stderr.text().trim() || `exit ${result.exitCode}`;
+    throw new UserError(
+      `${command} ${args.slice(0, command === "gh" ? 2 : 1).join(" ")} failed: ${cause}`,
+    );
   });
 }

@@ -5,7 +5,10 @@ import { oneLine } from "../../text/clip.ts";
 import { call } from "./call.ts";
 
 const account = z.object({ login: z.string() });
-const repositorySchema = z.object({ owner: account, defaultBranchRef: z.object({ name: z.string() }) });
+const repositorySchema = z.object({
+  owner: account,
+  defaultBranchRef: z.object({ name: z.string() }),
+});
 const pullSchema = z.object({
   url: z.string(),
   isDraft: z.boolean(),
@@ -24,20 +27,49 @@ export class Gh {
 
   /** The one that pull requests from this checkout go to. */
   repository() {
-    return this.#ask(repositorySchema, "repo", "view", "--json", Object.keys(repositorySchema.shape).join());
+    return this.#ask(
+      repositorySchema,
+      "repo",
+      "view",
+      "--json",
+      Object.keys(repositorySchema.shape).join(),
+    );
   }
 
   /** Anyone's fork may have a branch of the same name, so the owner counts too. */
   async openPull(owner: string, branch: string) {
-    const flags = [`--head=${branch}`, "--state=open", "--json", Object.keys(pullSchema.shape).join()];
+    const flags = [
+      `--head=${branch}`,
+      "--state=open",
+      "--json",
+      Object.keys(pullSchema.shape).join(),
+    ];
     const pulls = await this.#ask(z.array(pullSchema), "pr", "list", ...flags);
-    return pulls.find(({ headRepositoryOwner }) => sameAccount(headRepositoryOwner?.login ?? "", owner));
+    return pulls.find(({ headRepositoryOwner }) =>
+      sameAccount(headRepositoryOwner?.login ?? "", owner),
+    );
   }
 
   /** Resolves to its address. */
-  create(pull: { head: string; base: string; title: string; body: string; isDraft: boolean }): Promise<string> {
-    const flags = [`--head=${pull.head}`, `--base=${pull.base}`, `--title=${pull.title}`, "--body-file=-"];
-    return call(this.#cwd, "gh", ["pr", "create", ...flags, ...(pull.isDraft ? ["--draft"] : [])], pull.body);
+  create(pull: {
+    head: string;
+    base: string;
+    title: string;
+    body: string;
+    isDraft: boolean;
+  }): Promise<string> {
+    const flags = [
+      `--head=${pull.head}`,
+      `--base=${pull.base}`,
+      `--title=${pull.title}`,
+      "--body-file=-",
+    ];
+    return call(
+      this.#cwd,
+      "gh",
+      ["pr", "create", ...flags, ...(pull.isDraft ? ["--draft"] : [])],
+      pull.body,
+    );
   }
 
   async setBody(url: string, body: string): Promise<void> {

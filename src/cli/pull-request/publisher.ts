@@ -14,7 +14,11 @@ import { Remote } from "./remote.ts";
 
 const AGAIN = "When that is put right, run the same command again: no landed step is redone.";
 
-export async function publisherFor(repository: Repository, base: string | undefined, out: NodeJS.WriteStream) {
+export async function publisherFor(
+  repository: Repository,
+  base: string | undefined,
+  out: NodeJS.WriteStream,
+) {
   if (!which("gh", process.env))
     throw new UserError(
       "--pr needs GitHub's gh, which is not on PATH; install it from https://cli.github.com, or run with --no-pr.",
@@ -47,7 +51,10 @@ export async function publisherFor(repository: Repository, base: string | undefi
     const { branch } = status;
     const isDraft = status.state !== "completed";
     const unpushed = advising(`${branch} was not pushed, and is safe here.`, AGAIN);
-    const unopened = advising(`${branch} is on ${remote.name}, but its pull request was not written.`, AGAIN);
+    const unopened = advising(
+      `${branch} is on ${remote.name}, but its pull request was not written.`,
+      AGAIN,
+    );
 
     const pull = await gh.openPull(owner, branch).catch(unpushed);
     // Unfinished work must at no time stand in a pull request that could be merged.
@@ -58,7 +65,9 @@ export async function publisherFor(repository: Repository, base: string | undefi
     const head = isFork ? `${owner}:${branch}` : branch;
     const url =
       pull?.url ??
-      (await gh.create({ head, base: into, title: pullRequestTitle(report), body, isDraft }).catch(unopened));
+      (await gh
+        .create({ head, base: into, title: pullRequestTitle(report), body, isDraft })
+        .catch(unopened));
     if (pull) await gh.setBody(url, body).catch(unopened);
     if (pull?.isDraft && !isDraft) await gh.setDraft(url, false).catch(unopened);
     say(`\n${pull ? "Updated" : "Opened"} ${url}, ${isDraft ? "as a draft" : "ready for review"}.`);
@@ -73,7 +82,9 @@ export async function publisherFor(repository: Repository, base: string | undefi
     /** For when the run has its branch, and has started no agent. */
     vet({ branch, base, tip }: RunState): void {
       if (branch === into || branch === target.defaultBranchRef.name)
-        throw new UserError(`--pr would push straight to ${branch}; land on another branch with --branch.`);
+        throw new UserError(
+          `--pr would push straight to ${branch}; land on another branch with --branch.`,
+        );
       // A person may have merged into the branch since the run last saw it.
       remote.vet({ branch, tip: new Branch(repository, branch).read() ?? tip }, heads);
       const unpushed = remote.lacks(into, base);
@@ -84,9 +95,13 @@ export async function publisherFor(repository: Repository, base: string | undefi
     },
 
     /** `report` is only for showing: masking may have changed any of its words. */
-    async publish(status: RunStatus, report: RunReport): Promise<{ url: string | null; failed: boolean }> {
+    async publish(
+      status: RunStatus,
+      report: RunReport,
+    ): Promise<{ url: string | null; failed: boolean }> {
       try {
-        if (status.state === "interrupted") say("\nThe run was interrupted, so nothing was pushed.");
+        if (status.state === "interrupted")
+          say("\nThe run was interrupted, so nothing was pushed.");
         else if (status.tip === status.base) say("\nNothing has landed, so nothing was pushed.");
         else return { url: await openOrUpdate(status, report), failed: false };
         return { url: null, failed: false };
@@ -99,7 +114,8 @@ export async function publisherFor(repository: Repository, base: string | undefi
   };
 }
 
-const isRefusal = (error: unknown): error is UserError => error instanceof UserError && !(error instanceof Interrupted);
+const isRefusal = (error: unknown): error is UserError =>
+  error instanceof UserError && !(error instanceof Interrupted);
 
 function advising(what: string, advice: string) {
   return (error: unknown): never => {

@@ -27,7 +27,11 @@ export class Remote {
       throw new UserError(
         "--pr needs a remote to push to; add one with `git remote add origin URL`, or run with --no-pr.",
       );
-    const choices = [configValue(repository, "remote.pushdefault"), "origin", names.length === 1 ? names[0] : ""];
+    const choices = [
+      configValue(repository, "remote.pushdefault"),
+      "origin",
+      names.length === 1 ? names[0] : "",
+    ];
     const name = choices.find((choice) => choice && names.includes(choice));
     if (name) return new Remote(repository, name);
     throw new UserError(
@@ -38,18 +42,32 @@ export class Remote {
   /** The account in its address, which a folder has none of. */
   get owner(): string | undefined {
     const setting = (key: string) => configValue(this.#repository, `remote.${this.name}.${key}`);
-    return (setting("pushurl") ?? setting("url"))?.match(/^(?:\w+:\/\/[^/]+\/|[^/:]+:)([^/]+)\/[^/]+\/?$/)?.[1];
+    return (setting("pushurl") ?? setting("url"))?.match(
+      /^(?:\w+:\/\/[^/]+\/|[^/:]+:)([^/]+)\/[^/]+\/?$/,
+    )?.[1];
   }
 
   async heads(): Promise<Heads> {
     const url = await this.#repository.git.text(["remote", "get-url", "--push", "--", this.name]);
     const listed = await this.#git("ls-remote", "--heads", "--", url);
-    return new Map([...listed.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, tip = "", name = ""]) => [name, tip]));
+    return new Map(
+      [...listed.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, tip = "", name = ""]) => [
+        name,
+        tip,
+      ]),
+    );
   }
 
   /** Asks for the right to push, and sends nothing. */
   async tryPush(commit: string): Promise<void> {
-    await this.#git("push", "--dry-run", "--no-verify", "--", this.name, `${commit}:refs/heads/proctor-dry-run`);
+    await this.#git(
+      "push",
+      "--dry-run",
+      "--no-verify",
+      "--",
+      this.name,
+      `${commit}:refs/heads/proctor-dry-run`,
+    );
   }
 
   /** After `sync` or `--fresh` a push may replace what proctor pushed before, but never what anyone else has. */
@@ -68,19 +86,36 @@ export class Remote {
     const heads = await this.heads();
     this.vet({ branch, tip }, heads);
     const lease = `--force-with-lease=refs/heads/${branch}:${heads.get(branch) ?? ""}`;
-    await this.#git("push", "--no-follow-tags", lease, "--", this.name, `${tip}:refs/heads/${branch}`);
+    await this.#git(
+      "push",
+      "--no-follow-tags",
+      lease,
+      "--",
+      this.name,
+      `${tip}:refs/heads/${branch}`,
+    );
     await this.#repository.git.run(["update-ref", this.#record(branch), tip]);
   }
 
   /** The commits of `commit` that its `branch` lacked at the last fetch. */
   lacks(branch: string, commit: string): number {
-    return Number(this.#ask("rev-list", "--count", `refs/remotes/${this.name}/${branch}..${commit}`, "--"));
+    return Number(
+      this.#ask("rev-list", "--count", `refs/remotes/${this.name}/${branch}..${commit}`, "--"),
+    );
   }
 
   /** Its name for the branch that `revision` means, if that is a branch. */
   nameFor(revision: string): string | undefined {
-    const ref = this.#ask("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", revision);
-    const prefix = ["refs/heads/", `refs/remotes/${this.name}/`].find((start) => ref?.startsWith(start));
+    const ref = this.#ask(
+      "rev-parse",
+      "--verify",
+      "--symbolic-full-name",
+      "--end-of-options",
+      revision,
+    );
+    const prefix = ["refs/heads/", `refs/remotes/${this.name}/`].find((start) =>
+      ref?.startsWith(start),
+    );
     return prefix && ref?.slice(prefix.length);
   }
 

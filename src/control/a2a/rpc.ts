@@ -13,10 +13,15 @@ import {
 export type Methods = Record<string, (params: object) => unknown>;
 
 export type Id = string | number | null;
-export type Reply = { jsonrpc: "2.0"; id: Id } & ({ result: unknown } | { error: { code: number; message: string } });
+export type Reply = { jsonrpc: "2.0"; id: Id } & (
+  | { result: unknown }
+  | { error: { code: number; message: string } }
+);
 
-const A2A_METHOD = /^(Send(Streaming)?Message|(Get|Cancel|SubscribeTo)Task|ListTasks|GetExtendedAgentCard)$/;
-const PUSH_METHOD = /^((Create|Get|Delete)TaskPushNotificationConfig|ListTaskPushNotificationConfigs)$/;
+const A2A_METHOD =
+  /^(Send(Streaming)?Message|(Get|Cancel|SubscribeTo)Task|ListTasks|GetExtendedAgentCard)$/;
+const PUSH_METHOD =
+  /^((Create|Get|Delete)TaskPushNotificationConfig|ListTaskPushNotificationConfigs)$/;
 
 /** Answers one request, and never throws. `version` is its `A2A-Version` header. `onFault` hears what the caller is not told. */
 export async function answer(
@@ -31,13 +36,19 @@ export async function answer(
   } catch {
     return failure(null, A2A_ERROR_CODE.PARSE_ERROR, "The body is not JSON in UTF-8.");
   }
-  const { jsonrpc, id: given, method, params = {} } = isObject(request) ? request : ({} as Record<string, unknown>);
+  const {
+    jsonrpc,
+    id: given,
+    method,
+    params = {},
+  } = isObject(request) ? request : ({} as Record<string, unknown>);
   const id = typeof given === "string" || typeof given === "number" ? given : null;
   if (jsonrpc !== "2.0" || id === null || typeof method !== "string")
     return refusal('Send one object, with "jsonrpc": "2.0", an id and a method.', id);
 
   try {
-    if (!/^1\.0(\.\d+)?$/.test(version ?? "")) throw new VersionNotSupportedError("Send the header A2A-Version: 1.0.");
+    if (!/^1\.0(\.\d+)?$/.test(version ?? ""))
+      throw new VersionNotSupportedError("Send the header A2A-Version: 1.0.");
     const call = Object.hasOwn(methods, method) ? methods[method] : undefined;
     if (call) {
       if (!isObject(params)) throw new RequestMalformedError("The params must be an object.");

@@ -16,18 +16,23 @@ export function runTask({ steps: _, ...run }: RunStatus): Task {
   return task(run.run, run.run, RUN_STATES[run.state], run.reason, run);
 }
 
-export function stepTask<Status extends Pick<StepStatus, "id" | "state" | "reason">>(run: string, step: Status): Task {
+export function stepTask<Status extends Pick<StepStatus, "id" | "state" | "reason">>(
+  run: string,
+  step: Status,
+): Task {
   return task(run, step.id, TASK_STATES[step.state], step.reason, step);
 }
 
 /** The JSON result of `ListTasks`, with the tasks in the order given and without their history. */
 export function taskPage(tasks: Task[], request: ListTasksRequest): object {
   const { contextId, status, pageToken, pageSize } = validListing(request);
-  if (request.statusTimestampAfter) throw new UnsupportedOperationError("Tasks cannot be filtered by time.");
+  if (request.statusTimestampAfter)
+    throw new UnsupportedOperationError("Tasks cannot be filtered by time.");
 
   // A page starts at a task and not at a number, so that none is missed when an earlier one changes state.
   const start = pageToken ? tasks.findIndex(({ id }) => id === pageToken) : 0;
-  if (start < 0) throw new RequestMalformedError("The pageToken is not valid; list from the start.");
+  if (start < 0)
+    throw new RequestMalformedError("The pageToken is not valid; list from the start.");
   const wanted = (task: Task) =>
     (!contextId || task.contextId === contextId) && (!status || task.status?.state === status);
   const rest = tasks.slice(start).filter(wanted);
@@ -44,12 +49,31 @@ export function validListing(request: ListTasksRequest): ListTasksRequest & { pa
   const { status, pageSize = PAGE_SIZE.usual } = request;
   if (!Number.isInteger(pageSize) || pageSize < 1 || pageSize > PAGE_SIZE.most)
     throw new RequestMalformedError(`The pageSize must be from 1 to ${PAGE_SIZE.most}.`);
-  if (status === TaskState.UNRECOGNIZED) throw new RequestMalformedError("The status is not a task state.");
+  if (status === TaskState.UNRECOGNIZED)
+    throw new RequestMalformedError("The status is not a task state.");
   return { ...request, pageSize };
 }
 
-function task(contextId: string, id: string, state: TaskState, reason: string | null, metadata: object): Task {
-  const about = { messageId: `${contextId}-${id}-status`, contextId, taskId: id, role: "ROLE_AGENT" };
+function task(
+  contextId: string,
+  id: string,
+  state: TaskState,
+  reason: string | null,
+  metadata: object,
+): Task {
+  const about = {
+    messageId: `${contextId}-${id}-status`,
+    contextId,
+    taskId: id,
+    role: "ROLE_AGENT",
+  };
   const message = reason ? Message.fromJSON({ ...about, parts: [{ text: reason }] }) : undefined;
-  return { id, contextId, status: { state, message, timestamp: undefined }, artifacts: [], history: [], metadata };
+  return {
+    id,
+    contextId,
+    status: { state, message, timestamp: undefined },
+    artifacts: [],
+    history: [],
+    metadata,
+  };
 }

@@ -11,7 +11,9 @@ export const SOCKET_FOLDER = `/tmp/proctor-${process.getuid?.()}`;
 
 /** A new folder for one run's sockets. Anybody can take a name in /tmp, so the store is the second choice. */
 export function newSocketFolder(home: Pick<Home, "path">, usual = SOCKET_FOLDER): string {
-  const parent = parentsFor(home, usual).find((folder) => Buffer.byteLength(folder) <= LONGEST_FOLDER && claim(folder));
+  const parent = parentsFor(home, usual).find(
+    (folder) => Buffer.byteLength(folder) <= LONGEST_FOLDER && claim(folder),
+  );
   if (!parent) {
     throw new UserError(
       `${usual} is not a folder that only you can enter, so the run has no place for its socket; remove it, or set PROCTOR_HOME to a shorter path.`,

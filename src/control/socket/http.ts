@@ -13,7 +13,11 @@ export function serveHttp(connection: Socket, authorize: Authorizer): void {
   const server = http.createServer((request, response) => {
     respond(request, authorize).then(
       ([status, reply, headers]) => {
-        response.writeHead(status, { "Content-Type": "application/json", Connection: "close", ...headers });
+        response.writeHead(status, {
+          "Content-Type": "application/json",
+          Connection: "close",
+          ...headers,
+        });
         response.end(JSON.stringify(reply));
       },
       () => connection.destroy(),
@@ -32,12 +36,16 @@ async function respond(
 ): Promise<[status: number, reply: Reply, headers?: http.OutgoingHttpHeaders]> {
   // Read first: a client that is hung up on while it writes never sees why.
   const body = await readBody(request);
-  const methods = authorize(/^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "");
+  const methods = authorize(
+    /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "",
+  );
   if (!methods) {
-    const why = "Send Authorization: Bearer TOKEN, with a token for this socket. An attempt's token ends with it.";
+    const why =
+      "Send Authorization: Bearer TOKEN, with a token for this socket. An attempt's token ends with it.";
     return [401, refusal(why), { "WWW-Authenticate": "Bearer" }];
   }
-  if (request.method !== "POST") return [405, refusal("Send A2A JSON-RPC with POST."), { Allow: "POST" }];
+  if (request.method !== "POST")
+    return [405, refusal("Send A2A JSON-RPC with POST."), { Allow: "POST" }];
   if (!body) return [413, refusal(`The body is over the limit of ${MAX_BODY_BYTES} bytes.`)];
   return [200, await answer(body, request.headers["a2a-version"]?.toString(), methods)];
 }

@@ -34,7 +34,7 @@ function statusOf(journal: Journal): RunStatus {
   journal.refresh();
   const { state } = journal;
   // Nothing more can land once it is canceled, though its agents may take a moment to end.
-  return runStatus(state, state.holder !== null && !state.canceled);
+  return runStatus(state, state.supervisor !== null && !state.canceled);
 }
 
 function taskNamed(journal: Journal, id: string): Task {
@@ -50,7 +50,7 @@ function cancellation(journal: Journal, id: string): Fact[] {
   const { state } = journal;
   if (id === state.id) {
     if (state.canceled) return [];
-    if (!state.holder) throw new TaskNotCancelableError("The run has ended.");
+    if (!state.supervisor) throw new TaskNotCancelableError("The run has ended.");
     return cancelAll(state).facts;
   }
   const step = journal.step(id);

@@ -35,8 +35,12 @@ export class RunSocket {
     const file = ownerTokenFile(this.#home, this.path);
     mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
     writeFileSync(file, this.#ownerToken, { mode: 0o600 });
-    this.#closers.push(await listen(this.path, { connected: wake, spoke: (client) => this.#serveOwner(client) }));
-    this.#closers.push(await listen(this.#agentPath, { spoke: (client) => this.#serveWorker(client) }));
+    this.#closers.push(
+      await listen(this.path, { connected: wake, spoke: (client) => this.#serveOwner(client) }),
+    );
+    this.#closers.push(
+      await listen(this.#agentPath, { spoke: (client) => this.#serveWorker(client) }),
+    );
   }
 
   /** No token is valid until this process holds the run. */
@@ -45,7 +49,10 @@ export class RunSocket {
   }
 
   /** Lets one attempt's agent in, for as long as `work` takes. */
-  async admit<T>(worker: Omit<Worker, "stored">, work: (credential: Credential) => Promise<T>): Promise<T> {
+  async admit<T>(
+    worker: Omit<Worker, "stored">,
+    work: (credential: Credential) => Promise<T>,
+  ): Promise<T> {
     const token = newToken();
     this.#workers.set(sha256(token), { ...worker, stored: new Set() });
     try {
@@ -62,14 +69,20 @@ export class RunSocket {
   }
 
   async #serveOwner(connection: Socket): Promise<void> {
-    const [{ serveHttp }, { ownerMethods }] = await Promise.all([import("./http.ts"), import("./owner.ts")]);
+    const [{ serveHttp }, { ownerMethods }] = await Promise.all([
+      import("./http.ts"),
+      import("./owner.ts"),
+    ]);
     serveHttp(connection, (token) =>
       this.#run && sha256(token) === sha256(this.#ownerToken) ? ownerMethods(this.#run) : null,
     );
   }
 
   async #serveWorker(connection: Socket): Promise<void> {
-    const [{ serveHttp }, { workerMethods }] = await Promise.all([import("./http.ts"), import("./worker.ts")]);
+    const [{ serveHttp }, { workerMethods }] = await Promise.all([
+      import("./http.ts"),
+      import("./worker.ts"),
+    ]);
     serveHttp(connection, (token) => {
       const worker = this.#workers.get(sha256(token));
       return this.#run && worker ? workerMethods(this.#run, worker) : null;

@@ -46,13 +46,15 @@ function ownTask(journal: Journal, { attempt }: Worker): Task {
   return stepTask(state.id, {
     id: attempt.step,
     attempt: attempt.number,
-    state: isOpen(state, attempt) ? stepState({ done: false }, recordOf(state, attempt.step)) : "canceled",
+    state: isOpen(state, attempt)
+      ? stepState({ done: false }, recordOf(state, attempt.step))
+      : "canceled",
     reason: attempt.end?.as === "dropped" ? attempt.end.why : null,
   });
 }
 
 function assignment(journal: Journal, { attempt, prompt }: Worker): Message {
-  const { id: run, terms } = journal.state;
+  const { id: run, options: terms } = journal.state;
   const step = journal.step(attempt.step);
   const data = {
     title: step?.title,
@@ -76,7 +78,9 @@ function assignment(journal: Journal, { attempt, prompt }: Worker): Message {
 function takeEvidence(run: HeldRun, worker: Worker, message: Message | undefined): void {
   const { attempt, stored } = worker;
   if (!message?.messageId || message.messageId.length > MAX_ID_CHARS)
-    throw new RequestMalformedError(`Send a message with a messageId of up to ${MAX_ID_CHARS} characters.`);
+    throw new RequestMalformedError(
+      `Send a message with a messageId of up to ${MAX_ID_CHARS} characters.`,
+    );
   const { messageId, taskId, contextId } = message;
   if ((taskId && taskId !== attempt.step) || (contextId && contextId !== run.journal.state.id))
     throw new TaskNotFoundError(NOT_YOURS);

@@ -25,7 +25,9 @@ export function callerOf(url: string, token: string): Venue["call"] {
       } catch (error) {
         const status = error instanceof TransportError ? error.status : undefined;
         if (status === 401)
-          throw new UserError("It does not take this token. Ask its owner for a new invitation, and join again.");
+          throw new UserError(
+            "It does not take this token. Ask its owner for a new invitation, and join again.",
+          );
         if (status !== 429 || tries === SLOW_DOWN.tries) throw error;
         await setTimeout(SLOW_DOWN.ms, undefined, { signal });
       }
@@ -33,13 +35,26 @@ export function callerOf(url: string, token: string): Venue["call"] {
   };
 }
 
-async function exchange(peer: Peer, data: object, signal: AbortSignal | undefined): Promise<unknown> {
-  const message = { messageId: randomUUID(), role: "ROLE_USER", parts: [{ data, mediaType: "application/json" }] };
-  const reply = await sendMessage(peer, SendMessageRequest.fromJSON({ message }), { signal, timeoutMs: TIMEOUT_MS });
+async function exchange(
+  peer: Peer,
+  data: object,
+  signal: AbortSignal | undefined,
+): Promise<unknown> {
+  const message = {
+    messageId: randomUUID(),
+    role: "ROLE_USER",
+    parts: [{ data, mediaType: "application/json" }],
+  };
+  const reply = await sendMessage(peer, SendMessageRequest.fromJSON({ message }), {
+    signal,
+    timeoutMs: TIMEOUT_MS,
+  });
   const { payload } = reply.value;
   const content = payload?.$case === "message" ? payload.value.parts[0]?.content : undefined;
   if (content?.$case === "data") return content.value;
-  throw new UserError("It did not answer as a host of deals. The token must be one from `proctor deal invite`.");
+  throw new UserError(
+    "It did not answer as a host of deals. The token must be one from `proctor deal invite`.",
+  );
 }
 
 /** The origin that names a host, from its address as a person types it. */
@@ -47,7 +62,9 @@ export function hostOrigin(typed: string): string {
   const url = httpUrl(typed.trim());
   // What was typed is not repeated, as it may hold the token.
   if (!url || !["/", "/a2a", "/a2a/"].includes(url.href.replace(url.origin, "")))
-    throw new UserError("Give the host's address with nothing after it, such as https://proctor.example.com.");
+    throw new UserError(
+      "Give the host's address with nothing after it, such as https://proctor.example.com.",
+    );
   if (url.protocol === "http:" && !isLoopback(url.hostname))
     throw new UserError("The token must not travel in the clear; use the host's https address.");
   return url.origin;

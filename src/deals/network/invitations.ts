@@ -19,7 +19,11 @@ export class Invitations {
   }
 
   /** Any earlier token of that principal is dead from here on. */
-  async invite(name: string, typed: string[], { handover = false } = {}): Promise<{ guest: Guest; token: string }> {
+  async invite(
+    name: string,
+    typed: string[],
+    { handover = false } = {},
+  ): Promise<{ guest: Guest; token: string }> {
     const me = this.#host.as(name);
     const networks = [...new Set(await validNetworks(me.name, typed))];
     return this.#store.atomically(() => {
@@ -27,8 +31,13 @@ export class Invitations {
         throw new UserError(
           `${me.name} has mandates on this machine, and a token would act in their name. Choose another name, or add --handover to move them to the other machine.`,
         );
-      if (this.#store.networks.guests().filter(({ principal }) => principal !== me.name).length >= MAX_GUESTS)
-        throw new UserError(`There are ${MAX_GUESTS} guests, which is the limit; uninvite one first.`);
+      if (
+        this.#store.networks.guests().filter(({ principal }) => principal !== me.name).length >=
+        MAX_GUESTS
+      )
+        throw new UserError(
+          `There are ${MAX_GUESTS} guests, which is the limit; uninvite one first.`,
+        );
       const [guest, token] = [{ principal: me.name, executor: dismiss(me), networks }, newToken()];
       this.#store.networks.invite(guest, sha256(token));
       return { guest, token };
@@ -39,7 +48,9 @@ export class Invitations {
     const me = this.#host.as(name);
     return this.#store.atomically(() => {
       if (!this.#store.networks.guests().some(({ principal }) => principal === me.name))
-        throw new UserError(`${me.name} has no invitation; \`proctor deal networks\` lists the guests.`);
+        throw new UserError(
+          `${me.name} has no invitation; \`proctor deal networks\` lists the guests.`,
+        );
       dismiss(me);
       this.#store.networks.uninvite(me.name);
       return me.name;

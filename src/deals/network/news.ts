@@ -18,7 +18,9 @@ export async function exchangeNews(host: Host, venues: Venue[]): Promise<string[
     host.sync(venue, signal).then(
       () => [],
       (error) => {
-        const cause = signal.aborted ? `It took over ${BRIEFLY_MS / 1000} seconds.` : oneLine(messageOf(error));
+        const cause = signal.aborted
+          ? `It took over ${BRIEFLY_MS / 1000} seconds.`
+          : oneLine(messageOf(error));
         return [`Not up to date with ${venue.name}. ${cause}`];
       },
     );

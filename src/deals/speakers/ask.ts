@@ -27,9 +27,15 @@ export function errorOf(kind: AgentFailure["kind"], message: string, aboutKey: s
   return advice ? new Unavailable(`${sentence(message)} ${advice}`) : new Error(message);
 }
 
-export async function askForObject(ask: Ask, prompt: Prompt, signal: AbortSignal): Promise<Record<string, unknown>> {
+export async function askForObject(
+  ask: Ask,
+  prompt: Prompt,
+  signal: AbortSignal,
+): Promise<Record<string, unknown>> {
   if (prompt.system.length + prompt.data.length > MAX_PROMPT_CHARS)
-    throw new Error(`The prompt is over the limit of ${count(MAX_PROMPT_CHARS, "character")}; shorten the brief.`);
+    throw new Error(
+      `The prompt is over the limit of ${count(MAX_PROMPT_CHARS, "character")}; shorten the brief.`,
+    );
   // Local reasoning models think aloud first, and most models like a code fence.
   const reply = (await ask(prompt, signal)).replace(/^\s*<think>.*?<\/think>/s, "");
   try {

@@ -25,10 +25,12 @@ export interface Voices {
 
 const BUILT_IN = "built-in";
 
-export async function chooseVoices(flags: SpeakerFlags, around: Surroundings): Promise<Voices> {
+export async function chooseSpeakers(flags: SpeakerFlags, around: Surroundings): Promise<Voices> {
   const { speakerCmd, speaker = BUILT_IN, reviewer = speaker } = flags;
-  if (speakerCmd?.trim() === "") throw new UserError("--speaker-cmd is empty; give it a command, or leave it out.");
-  if (speakerCmd && flags.speaker !== undefined) throw new UserError("Give --speaker or --speaker-cmd, not both.");
+  if (speakerCmd?.trim() === "")
+    throw new UserError("--speaker-cmd is empty; give it a command, or leave it out.");
+  if (speakerCmd && flags.speaker !== undefined)
+    throw new UserError("Give --speaker or --speaker-cmd, not both.");
   const target = targetOfEndpoint(flags, [speaker, reviewer].map(kindOf));
   const stop = new AbortController();
 
@@ -58,8 +60,14 @@ export async function chooseVoices(flags: SpeakerFlags, around: Surroundings): P
 function kindOf(name: string): string {
   const [kind = ""] = name.split(":");
   if (name === BUILT_IN || PROVIDERS.has(kind) || KNOWN_AGENTS.includes(kind)) return kind;
-  const known = [BUILT_IN, ...[...PROVIDERS.keys()].map((provider) => `${provider}:MODEL`), ...KNOWN_AGENTS];
-  throw new UserError(`There is no speaker or reviewer called "${name}"; use one of ${known.join(", ")}.`);
+  const known = [
+    BUILT_IN,
+    ...[...PROVIDERS.keys()].map((provider) => `${provider}:MODEL`),
+    ...KNOWN_AGENTS,
+  ];
+  throw new UserError(
+    `There is no speaker or reviewer called "${name}"; use one of ${known.join(", ")}.`,
+  );
 }
 
 /** The one provider that `--base-url` and `--key-env` are for, so that no key goes to another's server. */
@@ -68,5 +76,7 @@ function targetOfEndpoint({ baseUrl, keyEnv }: Endpoint, kinds: string[]): strin
   const providers = [...new Set(kinds)].filter((kind) => PROVIDERS.has(kind));
   if (providers.includes("local")) return "local";
   if (providers.length === 1) return providers[0];
-  throw new UserError("--base-url and --key-env are for one provider; name just one, as in --speaker local:MODEL.");
+  throw new UserError(
+    "--base-url and --key-env are for one provider; name just one, as in --speaker local:MODEL.",
+  );
 }

@@ -26,12 +26,17 @@ const NO_LIMITS = { timeoutMs: Infinity, stallMs: Infinity };
 const QUERY_MS = 120_000;
 const QUERY_BYTES = 16 * 2 ** 20;
 
-export async function askCodingAgent(name: string, model: string, around: Surroundings): Promise<Ask> {
+export async function askCodingAgent(
+  name: string,
+  model: string,
+  around: Surroundings,
+): Promise<Ask> {
   const { env, owner } = around;
   const [cli, program] = [TOOLLESS.get(name), which(name, env)];
   const refusal = `${name} cannot be run with no tools; update it, or choose another speaker.`;
   if (!cli) throw new UserError(refusal);
-  if (!program) throw new UserError(`${name} is not on PATH; install it, or choose another speaker.`);
+  if (!program)
+    throw new UserError(`${name} is not on PATH; install it, or choose another speaker.`);
   const setUp = await Promise.resolve(cli.prepare(queryOf(program, around), env)).catch((error) => {
     throw new UserError(`${refusal} ${oneLine(printable(messageOf(error)), 600)}`);
   });
@@ -40,7 +45,8 @@ export async function askCodingAgent(name: string, model: string, around: Surrou
     inScratch(async (cwd, folder) => {
       const systemFile = path.join(folder, "system.md");
       const call = setUp(systemFile);
-      for (const [file, text] of Object.entries({ [systemFile]: system, ...call.files })) await writeFile(file, text);
+      for (const [file, text] of Object.entries({ [systemFile]: system, ...call.files }))
+        await writeFile(file, text);
 
       let session: Session | undefined;
       let hasBegun = false;
@@ -66,13 +72,25 @@ export async function askCodingAgent(name: string, model: string, around: Surrou
           hasBegun ||= type === "activity";
         },
         launch: (spec) =>
-          runProcess({ ...spec, ...NO_LIMITS, cwd, owner, signal: AbortSignal.any([signal, spec.signal ?? signal]) }),
+          runProcess({
+            ...spec,
+            ...NO_LIMITS,
+            cwd,
+            owner,
+            signal: AbortSignal.any([signal, spec.signal ?? signal]),
+          }),
       });
       signal.throwIfAborted();
       if (!failure) return session?.message ?? "";
-      const error = errorOf(failure.kind, `${name}: ${failure.message}`, `Log in to ${name}, then run again.`);
+      const error = errorOf(
+        failure.kind,
+        `${name}: ${failure.message}`,
+        `Log in to ${name}, then run again.`,
+      );
       if (hasBegun || error instanceof Unavailable) throw error;
-      throw new Unavailable(`${name} did not start; update it, or choose another speaker. ${failure.message}`);
+      throw new Unavailable(
+        `${name} did not start; update it, or choose another speaker. ${failure.message}`,
+      );
     });
 }
 
@@ -91,7 +109,8 @@ function queryOf(command: string, { env, owner, signal }: Surroundings): Query {
         onStdout: printed.write,
         onStderr: errors.write,
       });
-      if (!succeeded(result)) throw new Error(`Its command \`${args.join(" ")}\` failed. ${errors.text()}`);
+      if (!succeeded(result))
+        throw new Error(`Its command \`${args.join(" ")}\` failed. ${errors.text()}`);
       try {
         return JSON.parse(printed.text());
       } catch {

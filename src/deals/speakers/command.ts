@@ -34,7 +34,9 @@ export function commandSpeaker(command: string, owner: string): Speaker {
     try {
       return JSON.parse(text);
     } catch {
-      throw new Error(`It must print one JSON object, and printed ${text ? `this: ${oneLine(text)}` : "nothing."}`);
+      throw new Error(
+        `It must print one JSON object, and printed ${text ? `this: ${oneLine(text)}` : "nothing."}`,
+      );
     }
   };
 }

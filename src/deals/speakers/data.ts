@@ -7,7 +7,9 @@ const ACTIVE = /[<>`@\p{Cc}\p{Cf}\p{Zl}\p{Zp}]|\$(?![\d\s])/gu;
 /** `value` as one line of JSON, in which no string can be taken for anything but a string. */
 export function asData(value: unknown): string {
   const escaped = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(value).replace(ACTIVE, (character) => character.split("").map(escaped).join(""));
+  return JSON.stringify(value).replace(ACTIVE, (character) =>
+    character.split("").map(escaped).join(""),
+  );
 }
 
 /** As many of the last `items` as fit in `limit` characters once quoted, and at least one. */

@@ -25,12 +25,14 @@ export const PROVIDERS = new Map<string, Provider>(
     anthropic: {
       keyEnv: "ANTHROPIC_API_KEY",
       maxOutputTokens: 16_000,
-      load: async (model, settings) => (await import("@ai-sdk/anthropic")).createAnthropic(settings)(model),
+      load: async (model, settings) =>
+        (await import("@ai-sdk/anthropic")).createAnthropic(settings)(model),
     },
     openai: {
       keyEnv: "OPENAI_API_KEY",
       maxOutputTokens: 16_000,
-      load: async (model, settings) => (await import("@ai-sdk/openai")).createOpenAI(settings)(model),
+      load: async (model, settings) =>
+        (await import("@ai-sdk/openai")).createOpenAI(settings)(model),
     },
     local: {
       async load(model, { baseURL = "", ...settings }) {
@@ -46,7 +48,12 @@ const SHORTEST_SECRET = 8;
 /** Once unpacked, and with the model's reasoning. */
 const MAX_REPLY_BYTES = 8 * 2 ** 20;
 
-export async function askProvider(name: string, id: string, endpoint: Endpoint, env: NodeJS.ProcessEnv): Promise<Ask> {
+export async function askProvider(
+  name: string,
+  id: string,
+  endpoint: Endpoint,
+  env: NodeJS.ProcessEnv,
+): Promise<Ask> {
   const provider = PROVIDERS.get(name);
   if (!provider || !id) throw new UserError(`Name the model too, as in ${name}:MODEL.`);
   const label = `${name}:${id}`;
@@ -69,8 +76,12 @@ export async function askProvider(name: string, id: string, endpoint: Endpoint, 
     const { statusCode: status, url } = error;
     const message = `${label} ${status ? `answered ${status}` : "gave no answer"} at ${hidden(url)}: ${text}`;
     if (status === undefined || status < 400 || status === 404 || status === 405)
-      return new Unavailable(`${sentence(message)} Check the model's name, --base-url, and that the server is up.`);
-    const aboutKey = keyEnv ? `Check the key in ${keyEnv}.` : "Name the variable that holds its key with --key-env.";
+      return new Unavailable(
+        `${sentence(message)} Check the model's name, --base-url, and that the server is up.`,
+      );
+    const aboutKey = keyEnv
+      ? `Check the key in ${keyEnv}.`
+      : "Name the variable that holds its key with --key-env.";
     return errorOf(failureOfApiError({ text, status }).kind, message, aboutKey);
   }
 
@@ -116,7 +127,9 @@ function checkedUrl(provider: string, given: string | undefined): string | undef
   const url = httpUrl(given);
   if (!url) throw new UserError(`--base-url must be an HTTP address, ${example}.`);
   if (url.username || url.password || url.search || url.hash)
-    throw new UserError("--base-url must hold no password, query or fragment; give a key with --key-env.");
+    throw new UserError(
+      "--base-url must hold no password, query or fragment; give a key with --key-env.",
+    );
   return url.href;
 }
 
@@ -127,7 +140,10 @@ function keyIn(variable: string, label: string, env: NodeJS.ProcessEnv): string 
     throw new UserError(
       "--key-env takes the name of a variable that is set, such as MY_KEY, and never the key itself.",
     );
-  if (!key) throw new UserError(`${label} needs a key; set ${variable}, or name another variable with --key-env.`);
+  if (!key)
+    throw new UserError(
+      `${label} needs a key; set ${variable}, or name another variable with --key-env.`,
+    );
   if (!/^[!-~]+$/.test(key))
     throw new UserError(`${variable} holds a space or a character that no key has; set it again.`);
   return key;

@@ -48,7 +48,11 @@ Reply with one JSON object and nothing else: {"queries": ["...", "..."]}`;
 }
 
 /** `candidates` is null after the first page, when only deals are left to settle. */
-export function decisionPrompt(context: ReviewContext, page: Page, candidates: Found | null): Prompt {
+export function decisionPrompt(
+  context: ReviewContext,
+  page: Page,
+  candidates: Found | null,
+): Prompt {
   const { rules, form } = POLICIES[context.policy];
   const system = `${opening(context)}
 
@@ -60,14 +64,28 @@ ${rules}
 
 Reply with one JSON object and nothing else. Leave out any key that you do not need.
 ${candidates ? form : `The rest of the review is done, so give only: {${DEALS}}`}`;
-  return { system, data: asData({ ...background(context), candidates: candidates ?? [], deals: page.map(theirSide) }) };
+  return {
+    system,
+    data: asData({
+      ...background(context),
+      candidates: candidates ?? [],
+      deals: page.map(theirSide),
+    }),
+  };
 }
 
 function opening({ principal, intent, standing, conversation, refused }: ReviewContext): string {
   const { text, facts, needs, limits, may, stale } = standing;
   const said = conversation
     .filter(({ author }) => author === "principal")
-    .map(({ seq, kind, text, opportunity, question, unread }) => ({ seq, kind, text, opportunity, question, unread }));
+    .map(({ seq, kind, text, opportunity, question, unread }) => ({
+      seq,
+      kind,
+      text,
+      opportunity,
+      question,
+      unread,
+    }));
   const read = said.filter(({ unread }) => !unread);
   // What is unread is never cut, since it may be a correction.
   const shown = [...latest(read, HISTORY_CHARS), ...said.filter(({ unread }) => unread)];
@@ -82,9 +100,14 @@ What they have said, oldest first; one with an "opportunity" is about that deal 
 
 /** A model wrote these after reading a counterpart's words, so they are data too. */
 function background({ conversation, questions, refused }: ReviewContext) {
-  const said = conversation.filter(({ author }) => author === "agent").map(({ seq, text }) => ({ seq, text }));
+  const said = conversation
+    .filter(({ author }) => author === "agent")
+    .map(({ seq, text }) => ({ seq, text }));
   const asked = questions.map(({ batch, at, answer, ...question }) => question);
-  const [open, closed] = [asked.filter(({ state }) => state === "open"), asked.filter(({ state }) => state !== "open")];
+  const [open, closed] = [
+    asked.filter(({ state }) => state === "open"),
+    asked.filter(({ state }) => state !== "open"),
+  ];
   return {
     youSaid: latest(said, HISTORY_CHARS),
     questions: [...latest(closed, HISTORY_CHARS), ...latest(open, HISTORY_CHARS)],
@@ -95,13 +118,15 @@ function background({ conversation, questions, refused }: ReviewContext) {
 function ourSide({ standing }: ReviewContext, deal: Page[number]) {
   if (!("ceiling" in deal)) return { deal: deal.deal, needsBrief: true };
   const { id, opportunity, needsBrief, decision, ceiling } = deal;
-  const differs = ([key, value]: [string, unknown]) => asData(value) !== asData(standing[key as keyof typeof ceiling]);
+  const differs = ([key, value]: [string, unknown]) =>
+    asData(value) !== asData(standing[key as keyof typeof ceiling]);
   const brief = Object.fromEntries(Object.entries(ceiling).filter(differs));
   return { deal: id, opportunity, needsBrief, decision, brief };
 }
 
 function theirSide(deal: Page[number]) {
-  if (!("ceiling" in deal)) return { deal: deal.deal, with: deal.principal, theirIntent: deal.intent };
+  if (!("ceiling" in deal))
+    return { deal: deal.deal, with: deal.principal, theirIntent: deal.intent };
   const terms = Object.entries(deal.terms ?? {}).map(([name, value]) => [
     name,
     typeof value === "string" ? oneLine(value, TERM_CHARS) : value,

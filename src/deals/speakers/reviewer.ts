@@ -19,13 +19,19 @@ export function modelReviewer(ask: Ask): Reviewer {
     const found = queries.length > 0 ? await tools.search(queries) : [];
 
     const isIntroduction = context.policy === "introduce";
-    const opened = found.filter(({ deal }) => isIntroduction && deal && !context.deals.some(({ id }) => id === deal));
+    const opened = found.filter(
+      ({ deal }) => isIntroduction && deal && !context.deals.some(({ id }) => id === deal),
+    );
     const candidates = found.filter(({ deal }) => !isIntroduction && deal === null);
     const waiting: Page = [...due, ...opened];
     const updates: Parameters<ReviewTools["brief"]>[0][] = [];
     let review: Review | undefined;
     do {
-      const prompt = decisionPrompt(context, waiting.splice(0, DEALS_PER_CALL), review ? null : candidates);
+      const prompt = decisionPrompt(
+        context,
+        waiting.splice(0, DEALS_PER_CALL),
+        review ? null : candidates,
+      );
       const { deals = [], ...rest } = await askForObject(ask, prompt, signal);
       if (!Array.isArray(deals)) throw new Error('"deals" must be a list.');
       review ??= rest;
@@ -40,10 +46,19 @@ export function modelReviewer(ask: Ask): Reviewer {
 
 /** Those that wait for a brief or that new input concerns, and as many paused ones as there is room for. */
 function dueDeals({ deals, conversation }: ReviewContext): ReviewContext["deals"] {
-  const scopes = new Set(conversation.filter(({ unread }) => unread).map(({ opportunity }) => opportunity));
-  const due = deals.filter((deal) => deal.needsBrief || scopes.has(null) || scopes.has(deal.opportunity));
+  const scopes = new Set(
+    conversation.filter(({ unread }) => unread).map(({ opportunity }) => opportunity),
+  );
+  const due = deals.filter(
+    (deal) => deal.needsBrief || scopes.has(null) || scopes.has(deal.opportunity),
+  );
   // To pass one over would let it go on as if the principal had said nothing.
   if (due.length > MAX_DEALS)
-    throw new Error(`A model reviews at most ${MAX_DEALS} deals of one intent; run with --reviewer built-in.`);
-  return [...due, ...deals.filter((deal) => deal.state === "paused" && !due.includes(deal))].slice(0, MAX_DEALS);
+    throw new Error(
+      `A model reviews at most ${MAX_DEALS} deals of one intent; run with --reviewer built-in.`,
+    );
+  return [...due, ...deals.filter((deal) => deal.state === "paused" && !due.includes(deal))].slice(
+    0,
+    MAX_DEALS,
+  );
 }

@@ -24,7 +24,11 @@ const DECISIONS: Record<Directive, string> = {
 
 export function modelSpeaker(ask: Ask): Speaker {
   return async (context, signal) =>
-    (await askForObject(ask, { system: instructions(context), data: data(context) }, signal)) as Speech;
+    (await askForObject(
+      ask,
+      { system: instructions(context), data: data(context) },
+      signal,
+    )) as Speech;
 }
 
 function instructions(context: TurnContext): string {

@@ -9,7 +9,11 @@ import { gemini } from "../../agents/cli/gemini.ts";
 import { opencode } from "../../agents/cli/opencode.ts";
 
 /** For one call. `systemFile` is in a scratch folder, where `files` go too. */
-type SetUp = (systemFile: string) => { args: string[]; env?: NodeJS.ProcessEnv; files?: Record<string, string> };
+type SetUp = (systemFile: string) => {
+  args: string[];
+  env?: NodeJS.ProcessEnv;
+  files?: Record<string, string>;
+};
 
 /** Runs one of the CLI's own commands, which calls no model, and parses the JSON that it prints. */
 export type Query = (...args: string[]) => Promise<unknown>;
@@ -30,7 +34,14 @@ export const TOOLLESS = new Map<string, Toolless>([
 function setUpClaude(systemFile: string) {
   return {
     args: [
-      ...["--print", "--output-format", "stream-json", "--verbose", "--system-prompt-file", systemFile],
+      ...[
+        "--print",
+        "--output-format",
+        "stream-json",
+        "--verbose",
+        "--system-prompt-file",
+        systemFile,
+      ],
       ...["--tools", "", "--strict-mcp-config", "--safe-mode", "--disable-slash-commands"],
       ...["--no-chrome", "--no-session-persistence"],
     ],
@@ -38,12 +49,34 @@ function setUpClaude(systemFile: string) {
 }
 
 const CODEX_FEATURES = [
-  ...["shell_tool", "unified_exec", "code_mode", "view_image", "image_generation", "browser_use", "computer_use"],
-  ...["multi_agent", "multi_agent_v2", "goals", "sleep_tool", "tool_suggest", "apps", "plugins", "hooks", "memories"],
+  ...[
+    "shell_tool",
+    "unified_exec",
+    "code_mode",
+    "view_image",
+    "image_generation",
+    "browser_use",
+    "computer_use",
+  ],
+  ...[
+    "multi_agent",
+    "multi_agent_v2",
+    "goals",
+    "sleep_tool",
+    "tool_suggest",
+    "apps",
+    "plugins",
+    "hooks",
+    "memories",
+  ],
 ];
 const CODEX_SETTINGS = [
   ...CODEX_FEATURES.map((feature) => `features.${feature}=false`),
-  ...["agents.enabled=false", "tools.experimental_request_user_input.enabled=false", "tools.update_plan.enabled=false"],
+  ...[
+    "agents.enabled=false",
+    "tools.experimental_request_user_input.enabled=false",
+    "tools.update_plan.enabled=false",
+  ],
   ...["web_search=disabled", "approval_policy=never", "skills.include_instructions=false"],
 ];
 /** Its catalogue gives a model these tools, whatever the settings say. */
@@ -61,7 +94,9 @@ async function prepareCodex(query: Query): Promise<SetUp> {
   const { models } = z
     .object({ models: z.array(z.looseObject({})) })
     .parse(await query("debug", "models", "--bundled"));
-  const catalogue = JSON.stringify({ models: models.map((model) => ({ ...model, ...NO_MODEL_TOOLS })) });
+  const catalogue = JSON.stringify({
+    models: models.map((model) => ({ ...model, ...NO_MODEL_TOOLS })),
+  });
   return (systemFile) => {
     const catalogueFile = path.join(path.dirname(systemFile), "models.json");
     const settings = [
@@ -83,7 +118,9 @@ async function prepareCodex(query: Query): Promise<SetUp> {
 }
 
 async function prepareOpencode(query: Query, env: NodeJS.ProcessEnv): Promise<SetUp> {
-  const { mcp } = z.object({ mcp: z.looseObject({}).default({}) }).parse(await query("debug", "config", "--pure"));
+  const { mcp } = z
+    .object({ mcp: z.looseObject({}).default({}) })
+    .parse(await query("debug", "config", "--pure"));
   const given = parseJsonc(env.OPENCODE_CONFIG_CONTENT || "{}");
   const agent = "proctor-speaker";
   return (systemFile) => ({
@@ -98,7 +135,9 @@ async function prepareOpencode(query: Query, env: NodeJS.ProcessEnv): Promise<Se
         ...given,
         share: "disabled",
         mcp: Object.fromEntries(Object.keys(mcp).map((name) => [name, { enabled: false }])),
-        agent: { [agent]: { mode: "primary", prompt: `{file:${systemFile}}`, permission: { "*": "deny" } } },
+        agent: {
+          [agent]: { mode: "primary", prompt: `{file:${systemFile}}`, permission: { "*": "deny" } },
+        },
       }),
     },
   });

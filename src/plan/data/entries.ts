@@ -45,8 +45,12 @@ export function readEntry(entry: Value, form: EntryForm, problems: Problems): Dr
 
 /** The text fields of `about` are every step's background. */
 export function planOf(queue: Queued[], about: Value | undefined): DraftPlan {
-  const fields = new Map([...(about?.fields ?? [])].filter(([, value]) => typeof value.scalar === "string"));
-  const narrative = about ? linesOf({ ...about, fields }, ["branchName", "created", "updated"]).join("\n") : "";
+  const fields = new Map(
+    [...(about?.fields ?? [])].filter(([, value]) => typeof value.scalar === "string"),
+  );
+  const narrative = about
+    ? linesOf({ ...about, fields }, ["branchName", "created", "updated"]).join("\n")
+    : "";
   const groups = [{ title: "", parent: null, narrative }];
   return { steps: queue.map(({ step }) => step), groups, barriers: lineUp(queue), checks: [] };
 }
@@ -56,7 +60,9 @@ function linesOf(value: Value, hidden: string[], sorted = false): string[] {
   const under = (opening: string, child: Value) => {
     const lines = isEmpty(child) ? [] : linesOf(child, hidden, sorted);
     const inline = opening === "-" || (lines.length === 1 && child.scalar !== undefined);
-    const nested = lines.map((line, at) => (inline && at === 0 ? `${opening} ${line}` : `  ${line}`.trimEnd()));
+    const nested = lines.map((line, at) =>
+      inline && at === 0 ? `${opening} ${line}` : `  ${line}`.trimEnd(),
+    );
     return inline || lines.length === 0 ? nested : [opening, ...nested];
   };
   if (value.items) return value.items.flatMap((item) => under("-", item));
@@ -79,8 +85,15 @@ function setField(source: Source, entry: Value, key: string, literal: string): E
   const line = source.line(source.lineAt(title.keyStart));
   const column = title.keyStart - line.start;
   if (entry.style === "block") {
-    const last = source.line(source.lineAt(title.start + source.text.slice(title.start, title.end).trimEnd().length));
-    return [insertion(last.start + last.text.length, `${source.lineEnd}${" ".repeat(column)}${key}: ${literal}`)];
+    const last = source.line(
+      source.lineAt(title.start + source.text.slice(title.start, title.end).trimEnd().length),
+    );
+    return [
+      insertion(
+        last.start + last.text.length,
+        `${source.lineEnd}${" ".repeat(column)}${key}: ${literal}`,
+      ),
+    ];
   }
   const gap = line.text.search(/\S/) === column ? source.lineEnd + line.text.slice(0, column) : " ";
   return [insertion(title.end, `,${gap}${entry.style === "json" ? `"${key}"` : key}: ${literal}`)];

@@ -14,7 +14,13 @@ export function parseJson(text: string, problems: Problems, linesBefore = 0): Va
   let key = { name: "", start: 0 };
 
   const add = (content: Partial<Value>, start: number, length: number, row: number): Value => {
-    const value = { line: linesBefore + row + 1, start, end: start + length, keyStart: key.start, ...content };
+    const value = {
+      line: linesBefore + row + 1,
+      start,
+      end: start + length,
+      keyStart: key.start,
+      ...content,
+    };
     admit(value.line, open.length);
     const { items, fields } = open.at(-1) ?? file;
     if (fields?.has(key.name)) problems.error(value.line, repeatedKey(key.name));
@@ -39,7 +45,10 @@ export function parseJson(text: string, problems: Problems, linesBefore = 0): Va
       onArrayEnd: close,
       onError: (code, _at, _length, row) => {
         const cause = printParseErrorCode(code).replace(/\B[A-Z]/g, " $&");
-        problems.refuse(linesBefore + row + 1, `this is not valid JSON (${cause.toLowerCase()}); correct it`);
+        problems.refuse(
+          linesBefore + row + 1,
+          `this is not valid JSON (${cause.toLowerCase()}); correct it`,
+        );
       },
     },
     { allowTrailingComma: true },

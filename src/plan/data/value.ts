@@ -21,9 +21,13 @@ export interface Value {
 export function valueCounter(problems: Problems): (line: number, depth: number) => void {
   let values = 0;
   return (line, depth) => {
-    if (depth > LIMITS.nesting) problems.refuse(line, `values nest more than ${LIMITS.nesting} deep; flatten them`);
+    if (depth > LIMITS.nesting)
+      problems.refuse(line, `values nest more than ${LIMITS.nesting} deep; flatten them`);
     if (++values > LIMITS.values) {
-      problems.refuse(line, `the plan has more than ${count(LIMITS.values, "value")}, aliases included; split it up`);
+      problems.refuse(
+        line,
+        `the plan has more than ${count(LIMITS.values, "value")}, aliases included; split it up`,
+      );
     }
   };
 }

@@ -32,20 +32,31 @@ export function parseYaml(text: string, problems: Problems): Value {
     admit(line, depth);
     if (isAlias(node)) {
       if (!targets.has(node)) targets.set(node, anchors.get(node.source));
-      const target = targets.get(node) ?? problems.refuse(line, "this alias has no anchor before it; add one");
+      const target =
+        targets.get(node) ?? problems.refuse(line, "this alias has no anchor before it; add one");
       return Object.assign(convert(target, depth), { line, start, end });
     }
     if (isNode(node) && node.anchor && !seen.has(node)) {
       anchors.set(node.anchor, node);
       seen.add(node);
     }
-    if (isSeq(node)) return { line, start, end, items: node.items.map((item) => convert(item, depth + 1)) };
+    if (isSeq(node))
+      return { line, start, end, items: node.items.map((item) => convert(item, depth + 1)) };
     if (isMap(node))
-      return { line, start, end, fields: fieldsOf(node, depth + 1), style: node.flow ? "flow" : "block" };
+      return {
+        line,
+        start,
+        end,
+        fields: fieldsOf(node, depth + 1),
+        style: node.flow ? "flow" : "block",
+      };
     const scalar = isScalar(node) ? node.value : null;
     characters += String(scalar).length;
     if (characters > 2 * LIMITS.bytes) {
-      problems.refuse(line, `aliases make the plan larger than ${(2 * LIMITS.bytes) / 2 ** 20} MB; use fewer`);
+      problems.refuse(
+        line,
+        `aliases make the plan larger than ${(2 * LIMITS.bytes) / 2 ** 20} MB; use fewer`,
+      );
     }
     return { line, start, end, scalar };
   };
@@ -59,7 +70,9 @@ export function parseYaml(text: string, problems: Problems): Value {
     }
     const merged = fields.get("<<");
     fields.delete("<<");
-    for (const [key, value] of (merged?.items ?? [merged]).flatMap((other) => [...(other?.fields ?? [])])) {
+    for (const [key, value] of (merged?.items ?? [merged]).flatMap((other) => [
+      ...(other?.fields ?? []),
+    ])) {
       if (!fields.has(key)) fields.set(key, { ...value, keyStart: undefined });
     }
     return fields;
@@ -83,8 +96,13 @@ function compose(source: Source, problems: Problems): unknown {
 
   const [document, ...others] = new Composer({ uniqueKeys: false }).compose(tokens);
   const [error] = document?.errors ?? [];
-  if (error) problems.refuse(source.lineAt(error.pos[0]), `this is not valid YAML: ${oneLine(error.message)}`);
+  if (error)
+    problems.refuse(
+      source.lineAt(error.pos[0]),
+      `this is not valid YAML: ${oneLine(error.message)}`,
+    );
   const second = others.find(({ contents }) => contents && contents.range[1] > contents.range[0]);
-  if (second) problems.refuse(source.lineAt(second.range[0]), "a second YAML document starts here; keep one");
+  if (second)
+    problems.refuse(source.lineAt(second.range[0]), "a second YAML document starts here; keep one");
   return document?.contents;
 }

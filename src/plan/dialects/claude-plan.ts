@@ -11,10 +11,12 @@ function headedBy(...words: string[]): MarkdownDialect {
   const tasksIn = (outline: Outline) => tasksHeaded(outline, words, { nested: false });
   return {
     name: "claude-plan",
-    expectedForm: 'write each as a heading, like "## Step 1: Add the parser" or "## Phase 1: Parsing"',
+    expectedForm:
+      'write each as a heading, like "## Step 1: Add the parser" or "## Phase 1: Parsing"',
     recognises: (outline) => tasksIn(outline).length > 0,
     stepsIn: (outline) => tasksIn(outline).map((task) => task.heading),
-    read: (outline, problems) => readHeadings(outline, tasksIn(outline), problems, { amend: markInHeading }),
+    read: (outline, problems) =>
+      readHeadings(outline, tasksIn(outline), problems, { amend: markInHeading }),
   };
 }
 

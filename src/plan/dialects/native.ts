@@ -14,7 +14,8 @@ export const native: MarkdownDialect = {
   expectedForm:
     'write each as a list item, like "1. Add the parser `accept: npm test`", under a heading that has no subheadings',
   recognises: ({ document }) => holdsMarks(itemsIn(document.blocks)),
-  stepsIn: ({ sections }) => sections.flatMap(({ hasSubsections, blocks }) => (hasSubsections ? [] : itemsIn(blocks))),
+  stepsIn: ({ sections }) =>
+    sections.flatMap(({ hasSubsections, blocks }) => (hasSubsections ? [] : itemsIn(blocks))),
 
   read({ document, sections }, problems) {
     const draft: DraftPlan = { steps: [], groups: [], barriers: [], checks: [] };
@@ -40,7 +41,13 @@ export const native: MarkdownDialect = {
 };
 
 /** Whatever comes next waits for the newest barrier: one step of an ordered list, or the whole of an unordered one. */
-function addSteps(draft: DraftPlan, document: Document, list: Block, group: number, problems: Problems): void {
+function addSteps(
+  draft: DraftPlan,
+  document: Document,
+  list: Block,
+  group: number,
+  problems: Problems,
+): void {
   const { steps, barriers } = draft;
   const sideBySide: number[] = [];
   for (const item of list.children) {
@@ -54,13 +61,29 @@ function addSteps(draft: DraftPlan, document: Document, list: Block, group: numb
   if (sideBySide.length > 0) barriers.push(sideBySide);
 }
 
-function checkNarrative(document: Document, section: Section, block: Block, problems: Problems): void {
-  const place = section.heading ? "under a heading that has subheadings" : "before the first heading";
-  if (block.type === "list") problems.warn(block.line, `this list is ${place}, so it is narrative, not steps`);
-  refuseMarks(document, block, block.type === "list" ? `its list is ${place}` : "it is not in a list item", problems);
+function checkNarrative(
+  document: Document,
+  section: Section,
+  block: Block,
+  problems: Problems,
+): void {
+  const place = section.heading
+    ? "under a heading that has subheadings"
+    : "before the first heading";
+  if (block.type === "list")
+    problems.warn(block.line, `this list is ${place}, so it is narrative, not steps`);
+  refuseMarks(
+    document,
+    block,
+    block.type === "list" ? `its list is ${place}` : "it is not in a list item",
+    problems,
+  );
 }
 
 function warnOfShallowIndent(previous: Block | undefined, list: Block, problems: Problems): void {
   if (previous?.type !== "list" || list.column <= previous.column) return;
-  problems.warn(list.line, "this list is indented too little to belong to the step above, so its items are steps");
+  problems.warn(
+    list.line,
+    "this list is indented too little to belong to the step above, so its items are steps",
+  );
 }

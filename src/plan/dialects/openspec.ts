@@ -12,6 +12,11 @@ export const openspec: MarkdownDialect = {
 
   read(outline, problems) {
     const tasks = outline.boxes.map((box) => ({ box, label: NUMBER.exec(box.text)?.[0] }));
-    return readBoxes(outline, tasks, problems, new Map(outline.boxes.map((box) => [box, box.holder])));
+    return readBoxes(
+      outline,
+      tasks,
+      problems,
+      new Map(outline.boxes.map((box) => [box, box.holder])),
+    );
   },
 };

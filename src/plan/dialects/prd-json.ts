@@ -26,7 +26,10 @@ export const prdJson: DataDialect = {
       const after = mentionsIn(story, "dependsOn", problems);
       // "P1" is 1, and a story without a number comes last.
       const priority = /-?\d+(?:\.\d+)?/.exec(textOf(story.fields?.get("priority")))?.[0];
-      return steps.map((step) => ({ step: { ...step, after }, rank: Number(priority ?? Number.MAX_SAFE_INTEGER) }));
+      return steps.map((step) => ({
+        step: { ...step, after },
+        rank: Number(priority ?? Number.MAX_SAFE_INTEGER),
+      }));
     });
     return planOf(queue, root);
   },

@@ -54,13 +54,18 @@ function waitForWholeGroups({ steps, barriers }: DraftPlan): void {
 
 function applyBlock(block: Block, step: DraftStep, problems: Problems): void {
   const task = parseJson(block.content, problems, block.line);
-  if (!task.fields) problems.error(block.line, 'a `ralph-task` block holds one JSON object, like {"id": "build"}');
+  if (!task.fields)
+    problems.error(block.line, 'a `ralph-task` block holds one JSON object, like {"id": "build"}');
   for (const [key, value] of task.fields ?? []) {
     if (KEYS.includes(key) || isEmpty(value)) continue;
-    problems.error(value.line, `proctor cannot honour ${cite(key)}; remove it if the step may run without it`);
+    problems.error(
+      value.line,
+      `proctor cannot honour ${cite(key)}; remove it if the step may run without it`,
+    );
   }
   const id = task.fields?.get("id");
-  if (id && step.ownId) problems.error(id.line, `this step already has the id ${cite(step.ownId.id)}; keep one`);
+  if (id && step.ownId)
+    problems.error(id.line, `this step already has the id ${cite(step.ownId.id)}; keep one`);
   else if (id) step.ownId = { id: textOf(id), line: id.line };
 
   const after = task.fields?.get("after");

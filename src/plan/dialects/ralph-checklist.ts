@@ -27,5 +27,7 @@ export const ralphChecklist: MarkdownDialect = {
 
 function tasksIn(outline: Outline) {
   const aside = enclosing(outline, (heading) => NOT_WORK.has(nameOf(heading)));
-  return outline.boxes.filter((box) => box.outermost && aside[box.section] === undefined).map((box) => ({ box }));
+  return outline.boxes
+    .filter((box) => box.outermost && aside[box.section] === undefined)
+    .map((box) => ({ box }));
 }

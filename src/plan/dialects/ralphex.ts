@@ -21,20 +21,27 @@ export const ralphex: MarkdownDialect = {
     // A task's own list of commands may not work before that task.
     const inTasks = new Set(tasks.flatMap(({ body }) => body));
     const checks = outline.sections
-      .filter(({ heading }) => heading && !inTasks.has(heading) && nameOf(heading) === "validation commands")
+      .filter(
+        ({ heading }) =>
+          heading && !inTasks.has(heading) && nameOf(heading) === "validation commands",
+      )
       .flatMap(({ blocks }) => blocks.flatMap((block) => commandsIn(block, problems)));
     return { ...readHeadings(outline, tasks, problems), checks: [...new Set(checks)] };
   },
 };
 
 function commandsIn(block: Block, problems: Problems): string[] {
-  if (block.type === "code_block") problems.warn(block.line, "only bullets are validation commands; this is not run");
+  if (block.type === "code_block")
+    problems.warn(block.line, "only bullets are validation commands; this is not run");
   return itemsIn([block]).flatMap(({ children: [leaf], line }) => {
     const command = leaf && commandIn((boxIn(leaf)?.rest ?? leaf.content).trim());
     const fault = command && faultIn("this command", command);
     if (fault) problems.error(line, fault);
     if (!command)
-      problems.warn(line, "this is not plainly one command, so it is not run; start it with one in backticks");
+      problems.warn(
+        line,
+        "this is not plainly one command, so it is not run; start it with one in backticks",
+      );
     return command || [];
   });
 }
@@ -45,5 +52,7 @@ function commandIn(text: string): string | undefined {
   const at = spans.findIndex(({ kind }) => kind === "code");
   const code = spans[at];
   if (!code) return /^[a-z./][^\n]*$/.test(text) ? text : undefined;
-  return at === 0 || /(?::[*_]*|^run)$/i.test(spans[0]?.source.trim() ?? "") ? codeIn(code) : undefined;
+  return at === 0 || /(?::[*_]*|^run)$/i.test(spans[0]?.source.trim() ?? "")
+    ? codeIn(code)
+    : undefined;
 }

@@ -7,7 +7,8 @@ import type { Problems } from "../problems.ts";
 import { faultIn } from "../step.ts";
 
 /** Any other expectation is about the output, which an exit status does not show. */
-const PLAIN_SUCCESS = /^(?:|no errors?|success|exits? (?:code )?0|(?:all )?(?:tests? )?pass(?:es)?)\.?$/i;
+const PLAIN_SUCCESS =
+  /^(?:|no errors?|success|exits? (?:code )?0|(?:all )?(?:tests? )?pass(?:es)?)\.?$/i;
 
 const tasksIn = (root: Value) => root.fields?.get("tasks")?.items ?? [];
 
@@ -32,7 +33,9 @@ export const ralphyYaml: DataDialect = {
       );
       const batch = Number(textOf(task.fields?.get("parallel_group")));
       if (batch > 0 && !groupStarts.has(batch)) groupStarts.set(batch, index);
-      return steps.map((step) => (batch > 0 ? { step, batch, rank: groupStarts.get(batch) } : { step, rank: index }));
+      return steps.map((step) =>
+        batch > 0 ? { step, batch, rank: groupStarts.get(batch) } : { step, rank: index },
+      );
     });
     return planOf(queue, root);
   },

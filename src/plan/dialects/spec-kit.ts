@@ -6,7 +6,10 @@ import { enclosing, nameOf, type Outline } from "../markdown/outline.ts";
 const ID = String.raw`T\d{3,}[a-z\d]*(?:\.\d+)?`;
 const OPENING_ID = new RegExp(`^[*_]{0,2}(${ID})`, "i");
 const ID_OR_RANGE = String.raw`(${ID})(?:\s?(?:[-–—]|\.\.|to|through)\s?(${ID}))?`;
-const DEPENDS_ON = new RegExp(String.raw`\bdepends\s+on:?\s+(?:${ID_OR_RANGE}(?:[\s,&+/]|and\b)*)+`, "gi");
+const DEPENDS_ON = new RegExp(
+  String.raw`\bdepends\s+on:?\s+(?:${ID_OR_RANGE}(?:[\s,&+/]|and\b)*)+`,
+  "gi",
+);
 /** A wider range is not spelt out: the task waits for its last one, and for everything before itself. */
 const WIDEST_RANGE = 100;
 
@@ -32,7 +35,12 @@ export const specKit: MarkdownDialect = {
         return labels.slice(placeOf(first), placeOf(last) + 1).filter((id) => id !== label);
       });
       const after = ids.map((id) => ({ id, line: box.item.line, key: "depends on" }));
-      return { box, label, after, batch: parallel ? (phases[box.section] ?? box.section) : undefined };
+      return {
+        box,
+        label,
+        after,
+        batch: parallel ? (phases[box.section] ?? box.section) : undefined,
+      };
     });
     return readBoxes(outline, tasks, problems);
   },
@@ -48,5 +56,7 @@ function tasksIn({ boxes }: Outline) {
 /** The first and last id of each range that `text` depends on. One id is a range too. */
 function rangesIn(text: string): [string, string][] {
   const phrases = text.match(DEPENDS_ON)?.join(";") ?? "";
-  return [...phrases.matchAll(new RegExp(ID_OR_RANGE, "gi"))].map(([, first = "", last = first]) => [first, last]);
+  return [...phrases.matchAll(new RegExp(ID_OR_RANGE, "gi"))].map(
+    ([, first = "", last = first]) => [first, last],
+  );
 }

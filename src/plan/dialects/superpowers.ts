@@ -10,7 +10,8 @@ const BOLD_STEP = /(?:\*\*|__)step\s+\d/i;
 const RUN = /^\s*(?:\[.\]\s+)?[*_]{0,2}run[*_]{0,2}:[*_]{0,2}/i;
 const EXPECTED = /\bexpected[*_]{0,2}:[*_]{0,2}/i;
 const NO_FAILURE = /\b(?:no|0|zero|without) (?:[\w-]+ ){0,2}(?:errors?|fail\w*)/gi;
-const FAILURE = /\b(?:fail|non-?zero|not found|not defined|no such|exits? (?:\w+ ){0,2}[1-9])|errors?\b/i;
+const FAILURE =
+  /\b(?:fail|non-?zero|not found|not defined|no such|exits? (?:\w+ ){0,2}[1-9])|errors?\b/i;
 const NOTHING_FOUND = /\b(?:no|0|zero|nothing|none|empty)\b/i;
 
 const tasksIn = (outline: Outline) => tasksHeaded(outline, ["task"], { nested: true });
@@ -23,7 +24,8 @@ export const superpowers: MarkdownDialect = {
       leavesOf(body).some(({ type, content }) => type !== "code_block" && BOLD_STEP.test(content)),
     ),
   stepsIn: (outline) => tasksIn(outline).map((task) => task.heading),
-  read: (outline, problems) => readHeadings(outline, tasksIn(outline), problems, { implied: lastRun }),
+  read: (outline, problems) =>
+    readHeadings(outline, tasksIn(outline), problems, { implied: lastRun }),
 };
 
 /** Earlier commands see the task half done, and later tasks may outdate even the last, so it is asked only once. */
@@ -45,13 +47,20 @@ function lastRun({ body }: HeadingTask): Directive[] {
     .map(({ text }) => text)
     .join("\n")
     .split(EXPECTED);
-  if (!command || command.includes("\n") || !expectsSuccess(command, outcome?.trim().split("\n")[0])) return [];
+  if (
+    !command ||
+    command.includes("\n") ||
+    !expectsSuccess(command, outcome?.trim().split("\n")[0])
+  )
+    return [];
   return [{ name: "accept-once", value: command, line: run.line }];
 }
 
 function soleCodeIn(text: string): string | undefined {
   const [first, ...others] = spansOf(text.trim());
-  return first?.kind === "code" && others.every(({ kind }) => kind !== "code") ? codeIn(first) : undefined;
+  return first?.kind === "code" && others.every(({ kind }) => kind !== "code")
+    ? codeIn(first)
+    : undefined;
 }
 
 function expectsSuccess(command: string, outcome: string | undefined): boolean {

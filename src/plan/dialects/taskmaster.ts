@@ -21,7 +21,14 @@ export const taskmaster: DataDialect = {
         task,
         {
           done: { key: "status", values: ["done", "completed"] },
-          bookkeeping: ["priority", "dependencies", "createdAt", "updatedAt", "complexity", "parentId"],
+          bookkeeping: [
+            "priority",
+            "dependencies",
+            "createdAt",
+            "updatedAt",
+            "complexity",
+            "parentId",
+          ],
         },
         problems,
       );

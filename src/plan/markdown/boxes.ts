@@ -9,7 +9,10 @@ const MARKERS = /^(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t]|<!--.*?-->)*/;
 export function boxIn(leaf: Block): { ticked: boolean; rest: string } | null {
   const [box, mark, star] = (leaf.type !== "code_block" && BOX.exec(leaf.content)) || [];
   if (box === undefined) return null;
-  return { ticked: mark?.toLowerCase() === "x", rest: leaf.content.slice(box.length + (star ? 1 : 0)) };
+  return {
+    ticked: mark?.toLowerCase() === "x",
+    rest: leaf.content.slice(box.length + (star ? 1 : 0)),
+  };
 }
 
 /** Ticks the box that opens `leaf`, or gives it a ticked one. */

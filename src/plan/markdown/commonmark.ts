@@ -54,16 +54,21 @@ export function parseBlocks(lines: Line[], problems: Problems): Block[] {
   parser.inlineParser.parseReference = () => 0;
 
   const addChild = parser.addChild.bind(parser);
-  const refuse = (cause: string) => problems.refuse(lines[parser.lineNumber - 1]?.number ?? 1, cause);
+  const refuse = (cause: string) =>
+    problems.refuse(lines[parser.lineNumber - 1]?.number ?? 1, cause);
   let blocks = 0;
   parser.addChild = (type, offset) => {
     const node = addChild(type, offset);
-    if (++blocks > LIMITS.blocks) refuse(`the plan has more than ${count(LIMITS.blocks, "block")}; split it up`);
+    if (++blocks > LIMITS.blocks)
+      refuse(`the plan has more than ${count(LIMITS.blocks, "block")}; split it up`);
     if (nestingOf(node) > LIMITS.nesting)
       refuse(`lists and quotes nest more than ${LIMITS.nesting} deep; flatten them`);
     return node;
   };
-  return childrenOf(parser.parse(lines.map(({ text }) => `${tidyHeading(text)}\n`).join("")), lines);
+  return childrenOf(
+    parser.parse(lines.map(({ text }) => `${tidyHeading(text)}\n`).join("")),
+    lines,
+  );
 }
 
 /** The parser is quadratic in a heading's runs of spaces, which mean nothing there. */
@@ -74,7 +79,8 @@ function tidyHeading(line: string): string {
 
 function nestingOf(node: Node): number {
   let depth = 0;
-  for (let at: Node | null = node; at; at = at.parent) if (at.type === "item" || at.type === "block_quote") depth++;
+  for (let at: Node | null = node; at; at = at.parent)
+    if (at.type === "item" || at.type === "block_quote") depth++;
   return depth;
 }
 
@@ -100,7 +106,8 @@ function childrenOf(parent: Node, lines: Line[]): Block[] {
 
 const { inlineParser } = new Parser() as OpenParser;
 // Links only need to be skipped. The library's own ways are quadratic on `[a]([a](…` and exponential on `"\!\!…`.
-inlineParser.parseLinkDestination = () => inlineParser.match(/^(?:<[^<>]*>|(?:[^\s()]|\([^\s()]*\))*)/);
+inlineParser.parseLinkDestination = () =>
+  inlineParser.match(/^(?:<[^<>]*>|(?:[^\s()]|\([^\s()]*\))*)/);
 inlineParser.parseLinkTitle = () => inlineParser.match(/^(?:"[^"]*"|'[^']*'|\([^()]*\))/);
 
 /** One short line of Markdown without its emphasis, link targets and escapes. `Vec<T>` is kept: it is seldom HTML. */

@@ -17,7 +17,10 @@ const TOO_MANY_BACKTICKS = "`".repeat(LIMITS.backticks + 1);
 
 export function parseDocument(text: string, problems: Problems): Document {
   const written = withoutFrontMatter(linesOf(text, problems));
-  const document = { lines: written, blocks: parseBlocks(withFencesAligned(written, problems), problems) };
+  const document = {
+    lines: written,
+    blocks: parseBlocks(withFencesAligned(written, problems), problems),
+  };
   if (!text.includes("<!--")) return document;
   // Only a parse tells a comment from code that shows one. The second parse mends the lists that comments split.
   const lines = withoutComments(document, problems);
@@ -61,8 +64,10 @@ function linesOf(text: string, problems: Problems): Line[] {
   if (texts.at(-1) === "") texts.pop();
   return texts.map((line, index) => {
     const refuse = (cause: string) => problems.refuse(index + 1, cause);
-    if (index >= LIMITS.lines) refuse(`the plan has more than ${count(LIMITS.lines, "line")}; split it up`);
-    if (line.length > LIMITS.lineLength) refuse(`this line has over ${count(LIMITS.lineLength, "character")}; wrap it`);
+    if (index >= LIMITS.lines)
+      refuse(`the plan has more than ${count(LIMITS.lines, "line")}; split it up`);
+    if (line.length > LIMITS.lineLength)
+      refuse(`this line has over ${count(LIMITS.lineLength, "character")}; wrap it`);
     if (line.includes(TOO_MANY_BACKTICKS))
       refuse(`this line has over ${LIMITS.backticks} backticks in a row; use fewer`);
     if (line.includes("\0")) refuse("this line holds a NUL character; save the plan as UTF-8 text");
@@ -75,7 +80,9 @@ function withoutFrontMatter(lines: Line[]): Line[] {
   const fence = lines[start]?.text.trimEnd();
   if (fence !== "---" && fence !== "+++") return lines;
   const closers = fence === "---" ? [fence, "..."] : [fence];
-  const end = lines.findIndex(({ text }, index) => index > start && closers.includes(text.trimEnd()));
+  const end = lines.findIndex(
+    ({ text }, index) => index > start && closers.includes(text.trimEnd()),
+  );
   if (end < 0) return lines;
   // Between two horizontal rules, the first thing is not a key.
   const first = lines.slice(start + 1, end).find(({ text }) => !/^\s*(?:#|$)/.test(text));
@@ -87,12 +94,20 @@ function withoutComments(document: Document, problems: Problems): Line[] {
   const texts = document.lines.map((line) => line.text);
   for (const leaf of leavesOf(document.blocks)) {
     if (leaf.type === "code_block" || !leaf.content.includes("<!--")) continue;
-    if (leaf.type === "html_block" && leaf.content.trimStart().startsWith("<!--") && !leaf.content.includes("-->")) {
-      problems.error(leaf.line, "this comment is never closed, and hides what follows; end it with -->");
+    if (
+      leaf.type === "html_block" &&
+      leaf.content.trimStart().startsWith("<!--") &&
+      !leaf.content.includes("-->")
+    ) {
+      problems.error(
+        leaf.line,
+        "this comment is never closed, and hides what follows; end it with -->",
+      );
     }
     let marked = "";
     for (const { kind, source } of spansOf(sourceOf(document, leaf))) {
-      marked += kind === "comment" ? CUT + `\n${CUT}`.repeat(source.split("\n").length - 1) : source;
+      marked +=
+        kind === "comment" ? CUT + `\n${CUT}`.repeat(source.split("\n").length - 1) : source;
     }
     for (const [offset, text] of marked.split("\n").entries()) texts[leaf.start + offset] = text;
   }

@@ -33,9 +33,14 @@ export function outlineOf(document: Document): Outline {
     for (const item of itemsIn(blocks)) {
       const [leaf] = item.children;
       const found = leaf && boxIn(leaf);
-      const box = found && /^\s+\S/.test(found.rest) && { item, leaf, text: found.rest.trim(), ticked: found.ticked };
+      const box = found &&
+        /^\s+\S/.test(found.rest) && { item, leaf, text: found.rest.trim(), ticked: found.ticked };
       if (box) boxes.push({ ...box, ...place });
-      collect(item.children, { section: place.section, outermost: false, holder: box ? boxes.at(-1) : place.holder });
+      collect(item.children, {
+        section: place.section,
+        outermost: false,
+        holder: box ? boxes.at(-1) : place.holder,
+      });
     }
   };
   for (const [section, { blocks }] of sections.entries())
@@ -49,7 +54,10 @@ export function itemsIn(blocks: Block[]): Block[] {
 }
 
 /** For each section, the index of the nearest one, itself included, whose heading passes `test`. */
-export function enclosing({ sections }: Outline, test: (heading: Block) => boolean): (number | undefined)[] {
+export function enclosing(
+  { sections }: Outline,
+  test: (heading: Block) => boolean,
+): (number | undefined)[] {
   const found: (number | undefined)[] = [];
   for (const [index, { heading, parent }] of sections.entries()) {
     found.push(heading && test(heading) ? index : found[parent ?? index]);
@@ -59,5 +67,7 @@ export function enclosing({ sections }: Outline, test: (heading: Block) => boole
 
 /** A heading's words in lower case, without the numbers, emphasis and symbols around them. */
 export function nameOf(heading: Block): string {
-  return (/\p{L}(?:.*\p{L})?/su.exec(heading.content)?.[0] ?? "").toLowerCase().replace(/\s+/g, " ");
+  return (/\p{L}(?:.*\p{L})?/su.exec(heading.content)?.[0] ?? "")
+    .toLowerCase()
+    .replace(/\s+/g, " ");
 }

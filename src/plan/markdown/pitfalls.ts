@@ -3,7 +3,8 @@ import type { Block } from "./commonmark.ts";
 import { type Document, leavesOf } from "./document.ts";
 
 /** A word processor's bullet, or a list marker without a plain space after it. */
-const NEARLY_AN_ITEM = /^(?:[•◦‣]|(?:[-*+]|\d{1,4}[.)])(?:[\u00a0\u3000]|\[[ xX]\])|(?:-|\d{1,4}[.)])\p{Lu}\p{Ll}{2})/u;
+const NEARLY_AN_ITEM =
+  /^(?:[•◦‣]|(?:[-*+]|\d{1,4}[.)])(?:[\u00a0\u3000]|\[[ xX]\])|(?:-|\d{1,4}[.)])\p{Lu}\p{Ll}{2})/u;
 const BOXED_ITEM = /^\s*(?:[-*+]|\d{1,9}[.)])[ \t]+\[[ xX~-]\]/;
 const ITEM = /^ {0,3}(?:[-*+]|\d{1,9}[.)])[ \t]/;
 
@@ -12,15 +13,28 @@ export function warnOfPitfalls(document: Document, problems: Problems): void {
   for (const leaf of leavesOf(document.blocks)) {
     const warnAt = (pattern: RegExp, cause: string) => {
       const offset = leaf.content.split("\n").findIndex((line) => pattern.test(line));
-      if (offset >= 0) problems.warn(document.lines[leaf.start + offset]?.number ?? leaf.line, cause);
+      if (offset >= 0)
+        problems.warn(document.lines[leaf.start + offset]?.number ?? leaf.line, cause);
     };
     if (leaf.type === "paragraph") {
-      warnAt(NEARLY_AN_ITEM, 'this line is not a list item; start it with "- " or "1. " to make it one');
-      warnAt(BOXED_ITEM, "this box is part of the text above it; indent it less, or put an empty line before it");
+      warnAt(
+        NEARLY_AN_ITEM,
+        'this line is not a list item; start it with "- " or "1. " to make it one',
+      );
+      warnAt(
+        BOXED_ITEM,
+        "this box is part of the text above it; indent it less, or put an empty line before it",
+      );
     } else if (leaf.type === "code_block" && leaf.info === null) {
-      warnAt(BOXED_ITEM, "this box is indented as a code block, so it does not count; indent it less");
+      warnAt(
+        BOXED_ITEM,
+        "this box is indented as a code block, so it does not count; indent it less",
+      );
     } else if (leaf.type === "html_block") {
-      warnAt(ITEM, "this line is part of the HTML above it, not a list item; put an empty line before it");
+      warnAt(
+        ITEM,
+        "this line is part of the HTML above it, not a list item; put an empty line before it",
+      );
     } else if (isUnclosedFence(leaf)) {
       problems.warn(leaf.line, "this code fence is never closed, so what follows it is code");
     }

@@ -14,7 +14,8 @@ export function* spansOf(text: string): Generator<Span> {
     const { 0: mark, index } = match;
     let end: number | undefined;
     if (mark.startsWith("`")) end = closingTicks(mark.length, opener.lastIndex);
-    else if (mark === "<!--" && lastCommentEnd >= index + 2) end = text.indexOf("-->", index + 2) + 3;
+    else if (mark === "<!--" && lastCommentEnd >= index + 2)
+      end = text.indexOf("-->", index + 2) + 3;
     if (end === undefined) continue;
     if (index > from) yield { kind: "text", source: text.slice(from, index) };
     yield { kind: mark === "<!--" ? "comment" : "code", source: text.slice(index, end) };
@@ -31,7 +32,8 @@ function tickFinder(text: string): (length: number, from: number) => number | un
   return (length, from) => {
     if ((lastRun.get(length) ?? -1) < from) return undefined;
     runs.lastIndex = from;
-    for (let run = runs.exec(text); run; run = runs.exec(text)) if (run[0].length === length) return runs.lastIndex;
+    for (let run = runs.exec(text); run; run = runs.exec(text))
+      if (run[0].length === length) return runs.lastIndex;
     return undefined;
   };
 }

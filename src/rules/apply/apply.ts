@@ -8,7 +8,8 @@ import { applyStepFact } from "./step.ts";
 /** Adds one fact to `state`, in place. Replaying a run's facts always gives the same state. */
 export function apply(state: RunState, fact: Recorded): void {
   // Time counts only between a supervisor's own facts: a dead one's silence is not time spent.
-  if (state.holder && isSupervisors(fact)) state.spend.ms += Math.max(0, fact.at - state.updatedAt);
+  if (state.supervisor && isSupervisors(fact))
+    state.spend.ms += Math.max(0, fact.at - state.updatedAt);
   if (isSupervisors(fact) || fact.type === "run.started") state.updatedAt = fact.at;
 
   if (about<AttemptFact>(fact, "attempt.")) applyAttemptFact(state, fact);
@@ -26,5 +27,10 @@ function about<F extends Fact>(fact: Fact, prefix: string): fact is F {
 }
 
 function isSupervisors({ type }: Fact): boolean {
-  return type.startsWith("attempt.") || type === "run.noted" || type === "run.rested" || type === "run.ended";
+  return (
+    type.startsWith("attempt.") ||
+    type === "run.noted" ||
+    type === "run.rested" ||
+    type === "run.ended"
+  );
 }

@@ -29,7 +29,12 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
       break;
     }
     case "attempt.returned":
-      Object.assign(attempt, { work: fact.work, report: fact.report, proposed: fact.proposed, returnedAt: fact.at });
+      Object.assign(attempt, {
+        work: fact.work,
+        report: fact.report,
+        proposed: fact.proposed,
+        returnedAt: fact.at,
+      });
       attempt.ignored = fact.ignored ?? [];
       spendOf(state, attempt.agent).ms += fact.at - attempt.startedAt;
       if (record.open === attempt && fact.work) record.carry = fact.work;
@@ -70,13 +75,20 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
 
 /** The only place where a step becomes `completed`, and it takes a stored verification to get here. */
 function land(state: RunState, record: StepRecord, attempt: Attempt, at: number): void {
-  if (!attempt.verification) throw new Error(`${attempt.step} cannot land: it has not been verified.`);
+  if (!attempt.verification)
+    throw new Error(`${attempt.step} cannot land: it has not been verified.`);
   const landing = { ...attempt.verification, step: attempt.step, attempt: attempt.number };
   state.tip = landing.commit;
   state.owedTests = landing.owedTests;
   state.landings.push(landing);
   for (const edit of landing.edits) {
-    state.edits.push({ ...edit, id: `${attempt.serial}:${edit.path}`, landing, shown: false, approved: false });
+    state.edits.push({
+      ...edit,
+      id: `${attempt.serial}:${edit.path}`,
+      landing,
+      shown: false,
+      approved: false,
+    });
   }
   record.landing = landing;
 
@@ -88,7 +100,10 @@ function land(state: RunState, record: StepRecord, attempt: Attempt, at: number)
   Object.assign(record, { owes: [], refusal: null, carry: null });
 }
 
-function newAttempt(state: RunState, fact: Recorded<Extract<AttemptFact, { type: "attempt.started" }>>): Attempt {
+function newAttempt(
+  state: RunState,
+  fact: Recorded<Extract<AttemptFact, { type: "attempt.started" }>>,
+): Attempt {
   return {
     step: fact.step,
     number: fact.attempt,
@@ -108,7 +123,7 @@ function newAttempt(state: RunState, fact: Recorded<Extract<AttemptFact, { type:
     ignored: [],
     proposed: false,
     reviewed: false,
-    excused: false,
+    testEditsApproved: false,
     verification: null,
     end: null,
   };
@@ -124,6 +139,7 @@ function spendOf(state: RunState, agent: string): Spend {
 function raise(spend: Spend, before: Usage, after: Usage): void {
   for (const key of ["tokens", "costUsd"] as const) {
     const now = after[key];
-    if (now !== null) spend[key] = Number(((spend[key] ?? 0) + now - (before[key] ?? 0)).toFixed(9));
+    if (now !== null)
+      spend[key] = Number(((spend[key] ?? 0) + now - (before[key] ?? 0)).toFixed(9));
   }
 }

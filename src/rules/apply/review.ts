@@ -3,9 +3,10 @@ import type { RunState } from "../state.ts";
 
 export function applyReviewFact(state: RunState, fact: Recorded<ReviewFact>): void {
   if (fact.type === "review.shown") {
-    state.reviewInHand = true;
+    state.reviewShown = true;
     for (const { waiting } of state.records.values()) {
-      if (waiting?.for === "test-change" && fact.held.includes(waiting.attempt.serial)) waiting.shown = true;
+      if (waiting?.for === "test-change" && fact.held.includes(waiting.attempt.serial))
+        waiting.shown = true;
     }
   }
   const ids = new Set(fact.edits);

@@ -7,17 +7,24 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
     case "run.started":
       state.epoch++;
       state.swept = null;
-      Object.assign(state, { holder: fact.holder, terms: fact.terms, ending: null, canceled: false, warnings: [] });
+      Object.assign(state, {
+        holder: fact.holder,
+        terms: fact.terms,
+        ending: null,
+        canceled: false,
+        warnings: [],
+      });
       for (const record of state.records.values()) {
         record.used = 0;
-        if (record.outcome?.state === "failed" || record.outcome?.state === "canceled") renew(record);
+        if (record.outcome?.state === "failed" || record.outcome?.state === "canceled")
+          renew(record);
       }
       break;
     case "run.swept":
       state.swept = { tip: fact.tip, checks: fact.checks };
       break;
     case "run.ended":
-      state.holder = null;
+      state.supervisor = null;
       state.ending = fact.ending;
       break;
     case "run.noted":
@@ -36,7 +43,12 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
       state.canceled = true;
       for (const record of state.records.values()) {
         if (!record.open && !record.waiting) continue;
-        settle(record, { state: "canceled", reason: "The run was canceled." }, "the run was canceled", fact.at);
+        settle(
+          record,
+          { state: "canceled", reason: "The run was canceled." },
+          "the run was canceled",
+          fact.at,
+        );
       }
       break;
     case "plan.changed":
@@ -67,13 +79,18 @@ function moveBranch(state: RunState, fact: Extract<RunFact, { type: "branch.move
   state.baseBranch = fact.baseBranch ?? state.baseBranch;
   state.tip = fact.tip;
   state.ending = null;
-  const lost = new Set(state.landings.filter(({ commit, merged }) => !merged && fact.rewritten[commit] === null));
+  const lost = new Set(
+    state.landings.filter(({ commit, merged }) => !merged && fact.rewritten[commit] === null),
+  );
   state.landings = state.landings.filter((landing) => !lost.has(landing));
   for (const landing of state.landings) {
     if (fact.merged) landing.merged = true;
     if (landing.merged) continue;
     const commit = fact.rewritten[landing.commit] ?? landing.commit;
-    const parent = landing.parent === landing.commit ? commit : (fact.rewritten[landing.parent] ?? landing.parent);
+    const parent =
+      landing.parent === landing.commit
+        ? commit
+        : (fact.rewritten[landing.parent] ?? landing.parent);
     Object.assign(landing, { commit, parent });
     if (commit !== parent) landing.results = fact.results?.[commit] ?? landing.results;
   }

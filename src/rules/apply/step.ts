@@ -20,7 +20,11 @@ export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
       record.waiting = null;
       break;
     case "step.answered":
-      record.notes.push({ kind: fact.question ? "answer" : "note", text: fact.text, question: fact.question?.text });
+      record.notes.push({
+        kind: fact.question ? "answer" : "note",
+        text: fact.text,
+        question: fact.question?.text,
+      });
       if (fact.question) record.waiting = null;
       break;
     case "step.told":
@@ -31,13 +35,29 @@ export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
     case "step.rejected":
       record.notes.push({ kind: "rejection", text: fact.text });
       if (record.outcome?.state === "completed") renew(record);
-      else settle(record, { state: "failed", reason: `Rejected: ${fact.text}` }, "it was rejected", fact.at);
+      else
+        settle(
+          record,
+          { state: "failed", reason: `Rejected: ${fact.text}` },
+          "it was rejected",
+          fact.at,
+        );
       break;
     case "step.canceled":
-      settle(record, { state: "canceled", reason: "Canceled by a person." }, "it was canceled", fact.at);
+      settle(
+        record,
+        { state: "canceled", reason: "Canceled by a person." },
+        "it was canceled",
+        fact.at,
+      );
       break;
     case "step.skipped":
-      settle(record, { state: "skipped", reason: "Skipped by a person." }, "the step was skipped", fact.at);
+      settle(
+        record,
+        { state: "skipped", reason: "Skipped by a person." },
+        "the step was skipped",
+        fact.at,
+      );
       break;
     case "step.retried":
       if (record.open) supersede(record, "a person asked for a new attempt", fact.at);

@@ -25,7 +25,12 @@ export function renew(record: StepRecord): void {
 }
 
 /** Stops all work on a step, and withdraws whatever it was waiting for. */
-export function settle(record: StepRecord, outcome: StepRecord["outcome"], why: string, at: number): void {
+export function settle(
+  record: StepRecord,
+  outcome: StepRecord["outcome"],
+  why: string,
+  at: number,
+): void {
   supersede(record, why, at);
   record.waiting = null;
   record.outcome = outcome;

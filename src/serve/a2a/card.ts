@@ -11,7 +11,8 @@ export function agentCard(endpoint: string) {
       token: {
         httpAuthSecurityScheme: {
           scheme: "Bearer",
-          description: "For plans, the token of `proctor serve`. For deals, that of `proctor deal invite`.",
+          description:
+            "For plans, the token of `proctor serve`. For deals, that of `proctor deal invite`.",
         },
       },
     },

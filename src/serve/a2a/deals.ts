@@ -1,6 +1,10 @@
 // What a guest's token can do over A2A: one request about its own deals in each message.
 import { randomUUID } from "node:crypto";
-import { ContentTypeNotSupportedError, RequestMalformedError, TaskNotFoundError } from "@a2a-js/sdk/errors";
+import {
+  ContentTypeNotSupportedError,
+  RequestMalformedError,
+  TaskNotFoundError,
+} from "@a2a-js/sdk/errors";
 import { DealError, type Guest, type Host } from "@proctor/negotiation";
 import type { Methods } from "../../control/a2a/rpc.ts";
 import { readMessage } from "./letter.ts";
@@ -12,7 +16,9 @@ export function dealMethods(host: Host, guest: Guest): Methods {
       if (taskId) throw new TaskNotFoundError("A deal is not a task; send no taskId.");
       const content = parts.length === 1 ? parts[0]?.content : undefined;
       if (content?.$case !== "data")
-        throw new ContentTypeNotSupportedError("This token is for deals; send the request as one data part.");
+        throw new ContentTypeNotSupportedError(
+          "This token is for deals; send the request as one data part.",
+        );
       try {
         const part = { data: host.receive(guest, content.value), mediaType: "application/json" };
         const ids = { messageId: randomUUID(), contextId: contextId || randomUUID() };

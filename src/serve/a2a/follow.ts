@@ -20,13 +20,18 @@ export async function* changes(
       continue;
     }
     yield now;
-    if (now.state === "input-required" && (known.state !== now.state || known.text !== now.text)) return;
+    if (now.state === "input-required" && (known.state !== now.state || known.text !== now.text))
+      return;
     known = now;
   }
 }
 
 /** The events that take a reader from one standing to the next. */
-export function* eventsBetween(task: ServedTask, before: Standing, now: Standing): Generator<object> {
+export function* eventsBetween(
+  task: ServedTask,
+  before: Standing,
+  now: Standing,
+): Generator<object> {
   const known = new Map(before.run?.steps.map((step) => [step.id, step]));
   const moved = (now.run?.steps ?? []).filter(({ id, state, attempts }) => {
     const was = known.get(id);

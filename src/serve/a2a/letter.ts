@@ -24,7 +24,8 @@ export function readMessage(params: object) {
   if (!messageId) throw new RequestMalformedError("The message needs a messageId.");
   if ([messageId, taskId, contextId].some((id) => id.length > LIMITS.idLength))
     throw new RequestMalformedError(`An id may have at most ${LIMITS.idLength} characters.`);
-  if (role !== Role.ROLE_USER) throw new RequestMalformedError("The message's role must be ROLE_USER.");
+  if (role !== Role.ROLE_USER)
+    throw new RequestMalformedError("The message's role must be ROLE_USER.");
   if (parts.length === 0 || parts.length > LIMITS.parts)
     throw new RequestMalformedError(`The message must have from 1 to ${LIMITS.parts} parts.`);
   if (configuration?.taskPushNotificationConfig) throw new PushNotificationNotSupportedError();
@@ -53,8 +54,10 @@ export function validHistoryLength(length: number | undefined): number | undefin
 
 function contentOf({ content, mediaType }: Part): string | object {
   if (!content) throw new RequestMalformedError("Each part must hold text, raw or data.");
-  if (content.$case === "url") throw new ContentTypeNotSupportedError("Files are not fetched; send the text itself.");
-  if (!TEXT_TYPE.test(mediaType)) throw new ContentTypeNotSupportedError("Send text, Markdown, JSON or YAML.");
+  if (content.$case === "url")
+    throw new ContentTypeNotSupportedError("Files are not fetched; send the text itself.");
+  if (!TEXT_TYPE.test(mediaType))
+    throw new ContentTypeNotSupportedError("Send text, Markdown, JSON or YAML.");
   if (content.$case === "text") return content.value;
   if (content.$case === "data") {
     if (isObject(content.value)) return content.value;

@@ -6,7 +6,8 @@ import { stateName } from "./wire.ts";
 
 type Place = Pick<Heading, "at" | "id">;
 
-const latestFirst = (a: Place, b: Place) => b.at - a.at || Number(a.id > b.id) - Number(a.id < b.id);
+const latestFirst = (a: Place, b: Place) =>
+  b.at - a.at || Number(a.id > b.id) - Number(a.id < b.id);
 
 /** One page of the tasks that pass the filters, the latest to change first. */
 export function pageOf(headings: Heading[], request: ListTasksRequest) {
@@ -36,7 +37,9 @@ function placeOf(token: string): Place {
 }
 
 function timeOf(text: string): number {
-  const time = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/i.test(text) ? Date.parse(text) : Number.NaN;
+  const time = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/i.test(text)
+    ? Date.parse(text)
+    : Number.NaN;
   if (Number.isNaN(time))
     throw new RequestMalformedError("The statusTimestampAfter must be like 2026-01-31T09:00:00Z.");
   return time;

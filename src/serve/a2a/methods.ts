@@ -1,5 +1,10 @@
 // What the owner's token can do over A2A.
-import { CancelTaskRequest, GetTaskRequest, ListTasksRequest, SubscribeToTaskRequest } from "@a2a-js/sdk";
+import {
+  CancelTaskRequest,
+  GetTaskRequest,
+  ListTasksRequest,
+  SubscribeToTaskRequest,
+} from "@a2a-js/sdk";
 import { UnsupportedOperationError } from "@a2a-js/sdk/errors";
 import { decode, type Methods } from "../../control/a2a/rpc.ts";
 import type { ServedTask } from "../../store/served.ts";
@@ -14,8 +19,14 @@ import { taskJson } from "./wire.ts";
 
 /** `admitFollower` throws if too many wait already. Its signal says that the caller has gone. */
 export function taskMethods(board: Board, desk: Desk, admitFollower: () => AbortSignal): Methods {
-  const show = (task: ServedTask, standing: Standing, historyLength?: number, withArtifacts?: boolean) => {
-    const history = historyLength === 0 ? [] : board.history(task).slice(-(historyLength ?? Infinity));
+  const show = (
+    task: ServedTask,
+    standing: Standing,
+    historyLength?: number,
+    withArtifacts?: boolean,
+  ) => {
+    const history =
+      historyLength === 0 ? [] : board.history(task).slice(-(historyLength ?? Infinity));
     return taskJson(task, standing, history, withArtifacts);
   };
   const look = (id: string) => {
@@ -23,13 +34,23 @@ export function taskMethods(board: Board, desk: Desk, admitFollower: () => Abort
     return [task, board.standing(task)] as const;
   };
 
-  async function* outcome(task: ServedTask, from: Standing, gone: AbortSignal, historyLength?: number) {
+  async function* outcome(
+    task: ServedTask,
+    from: Standing,
+    gone: AbortSignal,
+    historyLength?: number,
+  ) {
     let last = from;
     for await (last of changes(board, task.id, from, gone));
     if (!gone.aborted) yield { task: show(task, last, historyLength) };
   }
 
-  async function* events(first: object, task: ServedTask, from: Standing, gone: AbortSignal | null) {
+  async function* events(
+    first: object,
+    task: ServedTask,
+    from: Standing,
+    gone: AbortSignal | null,
+  ) {
     yield { task: first };
     let known = from;
     for await (const now of gone ? changes(board, task.id, from, gone) : []) {
@@ -44,7 +65,8 @@ export function taskMethods(board: Board, desk: Desk, admitFollower: () => Abort
       // Before anything starts, so that a caller who is turned away has started nothing.
       const gone = returnImmediately ? null : admitFollower();
       const [task, standing] = look(await desk.receive(letter));
-      if (gone && standing.state === "working") return Feed.ofOneReply(outcome(task, standing, gone, historyLength));
+      if (gone && standing.state === "working")
+        return Feed.ofOneReply(outcome(task, standing, gone, historyLength));
       return { task: show(task, standing, historyLength) };
     },
     async SendStreamingMessage(params) {
@@ -52,12 +74,16 @@ export function taskMethods(board: Board, desk: Desk, admitFollower: () => Abort
       const gone = admitFollower();
       const [task, standing] = look(await desk.receive(letter));
       const first = show(task, standing, historyLength);
-      return Feed.ofEvents(events(first, task, standing, standing.state === "working" ? gone : null));
+      return Feed.ofEvents(
+        events(first, task, standing, standing.state === "working" ? gone : null),
+      );
     },
     SubscribeToTask(params) {
       const [task, standing] = look(decode(SubscribeToTaskRequest, params).id);
       if (hasEnded(standing))
-        throw new UnsupportedOperationError(`The task has ended as ${standing.state}; use GetTask.`);
+        throw new UnsupportedOperationError(
+          `The task has ended as ${standing.state}; use GetTask.`,
+        );
       return Feed.ofEvents(events(show(task, standing), task, standing, admitFollower()));
     },
     GetTask(params) {
@@ -69,7 +95,10 @@ export function taskMethods(board: Board, desk: Desk, admitFollower: () => Abort
       const request = decode(ListTasksRequest, params);
       const length = validHistoryLength(request.historyLength) ?? 0;
       const { ids, ...page } = pageOf(board.headings(), request);
-      return { tasks: ids.map((id) => show(...look(id), length, request.includeArtifacts ?? false)), ...page };
+      return {
+        tasks: ids.map((id) => show(...look(id), length, request.includeArtifacts ?? false)),
+        ...page,
+      };
     },
     async CancelTask(params) {
       const { id } = decode(CancelTaskRequest, params);

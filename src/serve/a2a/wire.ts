@@ -10,7 +10,12 @@ export function stateName(state: Standing["state"]): string {
 }
 
 /** What is undefined is left out of the JSON. */
-export function taskJson(task: Ids, standing: Standing, history: ServedMessage[], withArtifacts = true) {
+export function taskJson(
+  task: Ids,
+  standing: Standing,
+  history: ServedMessage[],
+  withArtifacts = true,
+) {
   return {
     id: task.id,
     contextId: task.contextId,
@@ -20,7 +25,9 @@ export function taskJson(task: Ids, standing: Standing, history: ServedMessage[]
       history.length === 0
         ? undefined
         : history.map(({ messageId, kind, text }) =>
-            messageJson(task, messageId, kind === "question" ? "ROLE_AGENT" : "ROLE_USER", [{ text }]),
+            messageJson(task, messageId, kind === "question" ? "ROLE_AGENT" : "ROLE_USER", [
+              { text },
+            ]),
           ),
     metadata: standing.run ?? undefined,
   };
@@ -28,9 +35,13 @@ export function taskJson(task: Ids, standing: Standing, history: ServedMessage[]
 
 export function stepEvent(task: Ids, { at }: Standing, step: StepStatus) {
   const text = `Step ${step.id} is ${step.state}.${step.reason ? ` ${step.reason}` : ""}`;
-  const message = messageJson(task, `${task.id}-${at}-${step.id}-${step.state}`, "ROLE_AGENT", [{ text }]);
+  const message = messageJson(task, `${task.id}-${at}-${step.id}-${step.state}`, "ROLE_AGENT", [
+    { text },
+  ]);
   const status = { state: stateName("working"), message, timestamp: new Date(at).toISOString() };
-  return { statusUpdate: { taskId: task.id, contextId: task.contextId, status, metadata: { step } } };
+  return {
+    statusUpdate: { taskId: task.id, contextId: task.contextId, status, metadata: { step } },
+  };
 }
 
 export function statusEvent(task: Ids, standing: Standing) {
@@ -45,7 +56,10 @@ export function artifactEvents({ id, contextId }: Ids, standing: Standing) {
 }
 
 function statusJson(task: Ids, { state, text, questions, at }: Standing) {
-  const parts = [{ text }, ...(questions.length > 0 ? [{ data: { questions }, mediaType: "application/json" }] : [])];
+  const parts = [
+    { text },
+    ...(questions.length > 0 ? [{ data: { questions }, mediaType: "application/json" }] : []),
+  ];
   const message = messageJson(task, `${task.id}-${at}-${state}`, "ROLE_AGENT", parts);
   return { state: stateName(state), message, timestamp: new Date(at).toISOString() };
 }
@@ -54,7 +68,14 @@ function artifactsOf({ run, receipts }: Standing) {
   if (!run || receipts.length === 0) return [];
   const data = { branch: run.branch, base: run.base, tip: run.tip, receipts };
   const description = "What was verified on each commit that landed.";
-  return [{ artifactId: "receipts", name: "receipts", description, parts: [{ data, mediaType: "application/json" }] }];
+  return [
+    {
+      artifactId: "receipts",
+      name: "receipts",
+      description,
+      parts: [{ data, mediaType: "application/json" }],
+    },
+  ];
 }
 
 function messageJson({ id, contextId }: Ids, messageId: string, role: string, parts: object[]) {

@@ -4,7 +4,7 @@ import * as z from "zod";
 import manifest from "../../../package.json" with { type: "json" };
 import { UserError } from "../../errors.ts";
 import { DIALECT_NAMES } from "../../plan/dialects/names.ts";
-import type { Desk } from "./desk.ts";
+import type { McpService } from "./service.ts";
 
 const LONGEST_WAIT_SECONDS = 600;
 
@@ -15,19 +15,28 @@ const INSTRUCTIONS =
 
 const name = z.string().min(1).max(4096);
 const planFile = name.describe("The plan's file, from the top of the repository");
-const run = { plan: planFile.optional().describe("The plan whose run is meant, if the repository has several") };
+const run = {
+  plan: planFile.optional().describe("The plan whose run is meant, if the repository has several"),
+};
 const step = name.describe("A step's id");
-const dialect = z.enum(DIALECT_NAMES).optional().describe("Read the plan this way, whatever it looks like");
+const dialect = z
+  .enum(DIALECT_NAMES)
+  .optional()
+  .describe("Read the plan this way, whatever it looks like");
 
 const READS = { readOnlyHint: true, openWorldHint: false };
 
-export function createMcpServer(desk: Desk): McpServer {
-  const server = new McpServer({ name: "proctor", version: manifest.version }, { instructions: INSTRUCTIONS });
+export function createMcpServer(desk: McpService): McpServer {
+  const server = new McpServer(
+    { name: "proctor", version: manifest.version },
+    { instructions: INSTRUCTIONS },
+  );
 
   server.registerTool(
     "validate_plan",
     {
-      description: "Reads a plan and runs nothing. Gives its steps and their checks, or every error with its line.",
+      description:
+        "Reads a plan and runs nothing. Gives its steps and their checks, or every error with its line.",
       inputSchema: z.strictObject({
         plan: planFile.optional(),
         text: z.string().optional().describe("The plan itself, in place of a file"),
@@ -74,7 +83,11 @@ export function createMcpServer(desk: Desk): McpServer {
     {
       description:
         "Gives an attempt's prompt, output and diff, and what its agent claimed beside what proctor measured.",
-      inputSchema: z.strictObject({ ...run, step, attempt: z.int().min(1).optional().describe("Default: the latest") }),
+      inputSchema: z.strictObject({
+        ...run,
+        step,
+        attempt: z.int().min(1).optional().describe("Default: the latest"),
+      }),
       annotations: READS,
     },
     (input) => reply(() => desk.log(input)),
@@ -82,12 +95,15 @@ export function createMcpServer(desk: Desk): McpServer {
   server.registerTool(
     "answer_question",
     {
-      description: "Passes on the person's answer to a step's question. Ask them; do not make one up.",
+      description:
+        "Passes on the person's answer to a step's question. Ask them; do not make one up.",
       inputSchema: z.strictObject({
         ...run,
         step,
         text: z.string(),
-        question: name.optional().describe("The question's id: answer only if it is still the open one"),
+        question: name
+          .optional()
+          .describe("The question's id: answer only if it is still the open one"),
       }),
       annotations: { destructiveHint: false },
     },
@@ -96,7 +112,8 @@ export function createMcpServer(desk: Desk): McpServer {
   server.registerTool(
     "cancel_run",
     {
-      description: "Stops a run, or one step of it. What has landed stays, and start_run resumes the rest.",
+      description:
+        "Stops a run, or one step of it. What has landed stays, and start_run resumes the rest.",
       inputSchema: z.strictObject({ ...run, step: step.optional() }),
       annotations: { destructiveHint: false, idempotentHint: true },
     },
@@ -108,10 +125,16 @@ export function createMcpServer(desk: Desk): McpServer {
 async function reply(tool: () => Promise<Record<string, unknown>>) {
   try {
     const structuredContent = await tool();
-    return { structuredContent, content: [{ type: "text" as const, text: JSON.stringify(structuredContent) }] };
+    return {
+      structuredContent,
+      content: [{ type: "text" as const, text: JSON.stringify(structuredContent) }],
+    };
   } catch (error) {
     if (!(error instanceof UserError)) console.error(error);
-    const text = error instanceof UserError ? error.message : "This is a fault in proctor; its log has the details.";
+    const text =
+      error instanceof UserError
+        ? error.message
+        : "This is a fault in proctor; its log has the details.";
     return { isError: true, content: [{ type: "text" as const, text }] };
   }
 }

@@ -15,22 +15,35 @@ import type { Desk } from "../tasks/desk.ts";
 
 const JSON_TYPE = /^application\/(a2a\+)?json\s*(;|$)/i;
 
-export function a2aRoutes(board: Board, desk: Desk, host: Host, onFault: (error: unknown) => void): Hono<Env> {
+export function a2aRoutes(
+  board: Board,
+  desk: Desk,
+  host: Host,
+  onFault: (error: unknown) => void,
+): Hono<Env> {
   const followers = new Set<AbortSignal>();
   const allowance = new Allowance();
   const bounded: MiddlewareHandler<Env> = async (c, next) => {
     const caller = c.get("caller");
     if (caller.role === "guest" && !allowance.take(caller.guest.principal))
-      return c.json(refusal(`A guest may send ${LIMITS.guestRate} requests a second.`), 429, { "Retry-After": "1" });
+      return c.json(refusal(`A guest may send ${LIMITS.guestRate} requests a second.`), 429, {
+        "Retry-After": "1",
+      });
     const maxSize = caller.role === "guest" ? LIMITS.guestBodyBytes : LIMITS.bodyBytes;
-    const onError = () => c.json(refusal(`The body is over the limit of ${maxSize / 2 ** 20} MB.`), 413);
+    const onError = () =>
+      c.json(refusal(`The body is over the limit of ${maxSize / 2 ** 20} MB.`), 413);
     return bodyLimit({ maxSize, onError })(c, next);
   };
 
   return new Hono<Env>()
     .post("/", bounded, async (c) => {
       if (!JSON_TYPE.test(c.req.header("content-type") ?? ""))
-        return c.json(errorReply(null, new ContentTypeNotSupportedError("Send Content-Type: application/json.")));
+        return c.json(
+          errorReply(
+            null,
+            new ContentTypeNotSupportedError("Send Content-Type: application/json."),
+          ),
+        );
 
       const closed = new AbortController();
       c.env.outgoing.once("close", () => {
@@ -51,7 +64,9 @@ export function a2aRoutes(board: Board, desk: Desk, host: Host, onFault: (error:
       const body = new Uint8Array(await c.req.arrayBuffer());
       const caller = c.get("caller");
       const methods =
-        caller.role === "guest" ? dealMethods(host, caller.guest) : taskMethods(board, desk, admitFollower);
+        caller.role === "guest"
+          ? dealMethods(host, caller.guest)
+          : taskMethods(board, desk, admitFollower);
       const reply = await answer(body, version, methods, onFault);
       if (!("result" in reply && reply.result instanceof Feed)) return c.json(reply);
       const headers = { "Content-Type": reply.result.mediaType, "X-Accel-Buffering": "no" };

@@ -9,12 +9,17 @@ export const smallBody = bodyLimit({
   onError(c) {
     // The rest of the body is not read, so the connection cannot be used again.
     c.header("Connection", "close");
-    throw new HTTPException(413, { message: `The body is over the limit of ${LIMITS.actBytes / 2 ** 20} MB.` });
+    throw new HTTPException(413, {
+      message: `The body is over the limit of ${LIMITS.actBytes / 2 ** 20} MB.`,
+    });
   },
 });
 
 /** No form on another site can send this media type. */
-export async function jsonBody<Schema extends z.ZodType>(c: Context, schema: Schema): Promise<z.output<Schema>> {
+export async function jsonBody<Schema extends z.ZodType>(
+  c: Context,
+  schema: Schema,
+): Promise<z.output<Schema>> {
   if (!/^application\/json\s*(;|$)/i.test(c.req.header("content-type") ?? ""))
     throw new HTTPException(415, { message: "Send Content-Type: application/json." });
   const result = schema.safeParse(await c.req.json().catch(() => undefined));

@@ -1,10 +1,10 @@
 // Tells pages that something has changed. They then read what they show, so a lost event only costs time.
 import { Hono } from "hono";
 import { streamSSE } from "hono/streaming";
-import type { Lookout } from "../../queries/lookout.ts";
+import type { RunService } from "../../actions/run-service.ts";
 import { LIMITS } from "../limits.ts";
 
-export function eventRoutes(lookout: Lookout): Hono {
+export function eventRoutes(lookout: RunService): Hono {
   let open = 0;
   return new Hono().get("/", (c) => {
     if (open >= LIMITS.followers)

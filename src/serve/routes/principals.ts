@@ -10,7 +10,12 @@ const acts = z.discriminatedUnion("act", [
   z.strictObject({ act: z.literal("approve"), deal, hash: z.string() }),
   z.strictObject({ act: z.literal("reject"), deal }),
   z.strictObject({ act: z.literal("answer"), answers: z.record(z.string(), z.string()) }),
-  z.strictObject({ act: z.literal("tell"), text: z.string(), deal: deal.optional(), intent: z.string().optional() }),
+  z.strictObject({
+    act: z.literal("tell"),
+    text: z.string(),
+    deal: deal.optional(),
+    intent: z.string().optional(),
+  }),
 ]);
 
 /** `passOn` tells other machines of an act, and resolves to a sentence for each that it could not reach. */
@@ -21,7 +26,9 @@ export function principalRoutes(host: Host, passOn: () => Promise<string[]>): Ho
     throw new HTTPException(404, { message: "There is no such principal here." });
   }
   return new Hono()
-    .get("/:name", (c) => c.json({ intents: principalOf(c).intents(), deals: principalOf(c).deals() }))
+    .get("/:name", (c) =>
+      c.json({ intents: principalOf(c).intents(), deals: principalOf(c).deals() }),
+    )
     .get("/:name/deals/:id", (c) => c.json(principalOf(c).deal(c.req.param("id"))))
     .post("/:name/act", smallBody, async (c) => {
       const says = perform(principalOf(c), await jsonBody(c, acts));

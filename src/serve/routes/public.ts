@@ -15,11 +15,16 @@ export function publicRoutes(origin: string): Hono {
   return new Hono()
     .get("/", etag(), (c) => asset(c, "index.html"))
     .get("/assets/:name", etag(), (c) => asset(c, c.req.param("name")))
-    .get(`/${AGENT_CARD_PATH}`, etag(), (c) => c.json(card, 200, { "Cache-Control": "max-age=300" }));
+    .get(`/${AGENT_CARD_PATH}`, etag(), (c) =>
+      c.json(card, 200, { "Cache-Control": "max-age=300" }),
+    );
 }
 
 function asset(c: Context, name: string) {
   if (!readdirSync(PAGE).includes(name)) return c.notFound();
-  const headers = { "Content-Type": getMimeType(name) ?? "application/octet-stream", "Cache-Control": "no-cache" };
+  const headers = {
+    "Content-Type": getMimeType(name) ?? "application/octet-stream",
+    "Cache-Control": "no-cache",
+  };
   return c.body(readFileSync(PAGE + name), 200, headers);
 }

@@ -2,8 +2,8 @@ import { type Context, Hono } from "hono";
 import { etag } from "hono/etag";
 import { HTTPException } from "hono/http-exception";
 import * as z from "zod";
-import type { Catalog } from "../../control/catalog.ts";
-import type { Lookout, Steering } from "../../queries/lookout.ts";
+import type { RunService, Steering } from "../../actions/run-service.ts";
+import type { JournalCache } from "../../control/journal-cache.ts";
 import { jsonBody, smallBody } from "./body.ts";
 
 const [step, text] = [z.string(), z.string()];
@@ -16,9 +16,10 @@ const steering: z.ZodType<Steering> = z.discriminatedUnion("act", [
   z.strictObject({ act: z.literal("cancel"), step: step.optional() }),
 ]);
 
-export function runRoutes(catalog: Catalog, lookout: Lookout): Hono {
+export function runRoutes(catalog: JournalCache, lookout: RunService): Hono {
   const runOf = (c: Context) => c.req.param("run") ?? "";
-  const attemptOf = (c: Context) => [runOf(c), query(c, "step"), Number(query(c, "attempt"))] as const;
+  const attemptOf = (c: Context) =>
+    [runOf(c), query(c, "step"), Number(query(c, "attempt"))] as const;
   return new Hono()
     .get("/", (c) => c.json(catalog.statuses()))
     .use("/:run/*", async (c, next) =>

@@ -1,6 +1,6 @@
 // Where each task stands. Every reader goes through here, so an end is stored before anyone hears of it.
 import { TaskNotFoundError } from "@a2a-js/sdk/errors";
-import type { Catalog } from "../../control/catalog.ts";
+import type { JournalCache } from "../../control/journal-cache.ts";
 import type { Journal } from "../../store/journal.ts";
 import type { ServedMessage, ServedTask } from "../../store/served.ts";
 import type { Store } from "../../store/store.ts";
@@ -13,12 +13,12 @@ export type Heading = Pick<ServedTask, "id" | "contextId"> & Pick<Standing, "sta
 
 export class Board {
   readonly #store: Store;
-  readonly #catalog: Catalog;
+  readonly #catalog: JournalCache;
   readonly #launcher: Launcher;
   readonly #open = new Map<string, { seq: number; standing: Standing }>();
   readonly #sleepers = new Set<() => void>();
 
-  constructor(store: Store, catalog: Catalog, launcher: Launcher) {
+  constructor(store: Store, catalog: JournalCache, launcher: Launcher) {
     this.#store = store;
     this.#catalog = catalog;
     this.#launcher = launcher;
@@ -60,7 +60,9 @@ export class Board {
 
   headings(): Heading[] {
     return this.#store.served.all().map((task) => {
-      const { state, at } = task.endedAs ? { state: task.endedAs, at: task.updatedAt } : this.standing(task);
+      const { state, at } = task.endedAs
+        ? { state: task.endedAs, at: task.updatedAt }
+        : this.standing(task);
       return { id: task.id, contextId: task.contextId, state, at };
     });
   }

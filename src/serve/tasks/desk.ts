@@ -1,10 +1,15 @@
 // What a caller can do to a task: start it, answer it or cancel it. Approving is not among them.
 import { randomBytes } from "node:crypto";
-import { A2AError, RequestMalformedError, TaskNotCancelableError, UnsupportedOperationError } from "@a2a-js/sdk/errors";
+import {
+  A2AError,
+  RequestMalformedError,
+  TaskNotCancelableError,
+  UnsupportedOperationError,
+} from "@a2a-js/sdk/errors";
+import { steer } from "../../actions/steer.ts";
 import * as decisions from "../../control/decisions.ts";
 import { stepNamed } from "../../control/select.ts";
 import { UserError } from "../../errors.ts";
-import { steer } from "../../queries/steer.ts";
 import { runStatus } from "../../rules/status.ts";
 import type { Journal } from "../../store/journal.ts";
 import type { ServedTask } from "../../store/served.ts";
@@ -51,7 +56,8 @@ export class Desk {
     return keeper.inTurn(id, async () => {
       const task = board.task(id);
       const standing = board.standing(task);
-      if (hasEnded(standing)) throw new TaskNotCancelableError(`The task has ended as ${standing.state}.`);
+      if (hasEnded(standing))
+        throw new TaskNotCancelableError(`The task has ended as ${standing.state}.`);
       const journal = board.journal(task);
       await steer(store, journal, (state) => {
         if (!isOpen(journal)) throw new TaskNotCancelableError("The task has ended.");
@@ -86,9 +92,13 @@ export class Desk {
   #requireRoom(): void {
     const { store, keeper } = this.#parts;
     if (keeper.working().length + this.#starting >= LIMITS.runs)
-      throw new A2AError(`${LIMITS.runs} runs are under way, which is the limit; send this again when one has ended.`);
+      throw new A2AError(
+        `${LIMITS.runs} runs are under way, which is the limit; send this again when one has ended.`,
+      );
     if (store.served.open().length + this.#starting >= LIMITS.openTasks)
-      throw new A2AError(`${LIMITS.openTasks} tasks are open, which is the limit; answer or cancel some first.`);
+      throw new A2AError(
+        `${LIMITS.openTasks} tasks are open, which is the limit; answer or cancel some first.`,
+      );
   }
 
   #reject(letter: Letter, error: unknown): string {
@@ -102,9 +112,20 @@ export class Desk {
     });
   }
 
-  #record({ messageId, contextId, texts }: Letter, run: string | null, dialect: string | null = null): ServedTask {
+  #record(
+    { messageId, contextId, texts }: Letter,
+    run: string | null,
+    dialect: string | null = null,
+  ): ServedTask {
     const id = run ?? randomBytes(6).toString("hex");
-    const task = { id, contextId: contextId || id, run, dialect, updatedAt: Date.now(), endedAs: null };
+    const task = {
+      id,
+      contextId: contextId || id,
+      run,
+      dialect,
+      updatedAt: Date.now(),
+      endedAs: null,
+    };
     this.#parts.store.served.add(task, {
       messageId,
       kind: "plan",
@@ -117,11 +138,15 @@ export class Desk {
     const { store, board } = this.#parts;
     const { messageId, contextId } = letter;
     const task = board.task(letter.taskId);
-    if (contextId && contextId !== task.contextId) throw new RequestMalformedError("The contextId is not that task's.");
-    if (board.history(task).some((sent) => sent.kind === "answer" && sent.messageId === messageId)) return;
+    if (contextId && contextId !== task.contextId)
+      throw new RequestMalformedError("The contextId is not that task's.");
+    if (board.history(task).some((sent) => sent.kind === "answer" && sent.messageId === messageId))
+      return;
     const standing = board.standing(task);
     if (hasEnded(standing))
-      throw new UnsupportedOperationError(`The task has ended as ${standing.state}, and takes no more messages.`);
+      throw new UnsupportedOperationError(
+        `The task has ended as ${standing.state}, and takes no more messages.`,
+      );
 
     const journal = board.journal(task);
     const text = letter.texts.join("\n\n");
@@ -132,9 +157,15 @@ export class Desk {
           "No question is open. A message can only answer one, and cannot approve anything.",
         );
       const question = orMalformed(() => questionMeant(letter, open));
-      const decision = orMalformed(() => decisions.answer(state, stepNamed(journal, question.step), text, question.id));
+      const decision = orMalformed(() =>
+        decisions.answer(state, stepNamed(journal, question.step), text, question.id),
+      );
       const asked = standing.questions.find(({ id }) => id === question.id) ?? question;
-      store.served.addMessage(task.id, { messageId: `${task.id}-${question.id}`, kind: "question", text: asked.text });
+      store.served.addMessage(task.id, {
+        messageId: `${task.id}-${question.id}`,
+        kind: "question",
+        text: asked.text,
+      });
       store.served.addMessage(task.id, { messageId, kind: "answer", text });
       return decision;
     });

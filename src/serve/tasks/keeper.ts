@@ -51,9 +51,12 @@ export class Keeper {
     if (this.#stopped) return;
     try {
       const working = this.working();
-      const down = working.filter(({ task, journal }) => !journal.isLive() && !this.#turns.has(task.id));
+      const down = working.filter(
+        ({ task, journal }) => !journal.isLive() && !this.#turns.has(task.id),
+      );
       const room = Math.max(0, LIMITS.runs - (working.length - down.length));
-      for (const { task } of down.slice(0, room)) void this.inTurn(task.id, () => this.#resume(task));
+      for (const { task } of down.slice(0, room))
+        void this.inTurn(task.id, () => this.#resume(task));
     } catch (error) {
       this.#onFault(error);
     }
@@ -84,11 +87,12 @@ export class Keeper {
 
   /** Returns why the run cannot go on, if it cannot. */
   async #start(task: ServedTask, { state }: Journal): Promise<string | null> {
-    if (state.holder || state.ending?.state === "interrupted") {
+    if (state.supervisor || state.ending?.state === "interrupted") {
       const [known, landings] = [this.#deaths.get(task.id), state.landings.length];
       const count = known?.landings === landings ? known.count + 1 : 1;
       this.#deaths.set(task.id, { landings, count });
-      if (count > LIMITS.revivals) return `The run's supervisor died ${count} times with nothing landed in between.`;
+      if (count > LIMITS.revivals)
+        return `The run's supervisor died ${count} times with nothing landed in between.`;
     }
     try {
       const run = await this.#launcher.resume(state, task.dialect ?? undefined);

@@ -8,8 +8,8 @@ import { UserError } from "../../errors.ts";
 import { withRepository } from "../../git/repository.ts";
 import type { RunIdentity } from "../../rules/state.ts";
 import type { Store } from "../../store/store.ts";
-import { Roster } from "../../supervisor/roster.ts";
 import { sha256 } from "../../text/hash.ts";
+import { RunAgents } from "../../workspace/run-agents.ts";
 
 export interface Project {
   /** What callers know it as. */
@@ -41,7 +41,9 @@ export class Launcher {
     const distinct = [...new Map(places.map((place) => [place.root, place])).values()];
     const projects = distinct.map((place) => {
       const name = path.basename(place.root);
-      const isShared = distinct.some((other) => other !== place && path.basename(other.root) === name);
+      const isShared = distinct.some(
+        (other) => other !== place && path.basename(other.root) === name,
+      );
       return { ...place, name: isShared ? place.root : name };
     });
     return new Launcher(store, projects, agent);
@@ -55,7 +57,9 @@ export class Launcher {
 
   projectNamed(wanted: string | undefined): Project {
     if (this.projects.length === 0)
-      throw new UserError("This server takes no plans, because its owner has listed no repository with --repo.");
+      throw new UserError(
+        "This server takes no plans, because its owner has listed no repository with --repo.",
+      );
     const [project, rival] = this.projects.filter(
       ({ name, root }) => wanted === undefined || wanted === name || wanted === root,
     );
@@ -75,7 +79,8 @@ export class Launcher {
     const folder = this.#store.home.servedPlan(key);
     const file = path.join(folder, `${name}.md`);
     const begun = () =>
-      this.#store.runsOf(project.gitDir).find((run) => run.planPath === planPathOf(project, file))?.id;
+      this.#store.runsOf(project.gitDir).find((run) => run.planPath === planPathOf(project, file))
+        ?.id;
     const earlier = begun();
     if (earlier) return earlier;
 
@@ -95,9 +100,19 @@ export class Launcher {
   }
 
   /** A run that needs a person exits, so a task that waits holds no process. No caller can make it push. */
-  async resume({ root, planPath, branch }: Omit<RunIdentity, "id">, dialect: string | undefined): Promise<string> {
-    const flags = Object.entries({ branch, dialect, agent: this.#agent.agent, "agent-cmd": this.#agent.agentCmd });
-    const given = flags.flatMap(([flag, value]) => (value === undefined ? [] : `--${flag}=${value}`));
+  async resume(
+    { root, planPath, branch }: Omit<RunIdentity, "id">,
+    dialect: string | undefined,
+  ): Promise<string> {
+    const flags = Object.entries({
+      branch,
+      dialect,
+      agent: this.#agent.agent,
+      "agent-cmd": this.#agent.agentCmd,
+    });
+    const given = flags.flatMap(([flag, value]) =>
+      value === undefined ? [] : `--${flag}=${value}`,
+    );
     const { journal } = await startInBackground(this.#store, root, [
       path.resolve(root, planPath),
       "--no-wait",
@@ -124,12 +139,19 @@ export class Launcher {
 
 async function placeOf(folder: string, agent: AgentChoice): Promise<Omit<Project, "name">> {
   try {
-    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw new UserError("There is no such folder.");
-    const { root, gitDir } = await withRepository(path.resolve(folder), process.env, (repository) => repository);
+    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+      throw new UserError("There is no such folder.");
+    const { root, gitDir } = await withRepository(
+      path.resolve(folder),
+      process.env,
+      (repository) => repository,
+    );
     const settings = loadSettings(root, { ...agent });
     if (settings.fresh)
-      throw new UserError(`${CONFIG_FILE} sets fresh, so every answer would start its run over; remove it.`);
-    new Roster(settings, process.env);
+      throw new UserError(
+        `${CONFIG_FILE} sets fresh, so every answer would start its run over; remove it.`,
+      );
+    new RunAgents(settings, process.env);
     return { root, gitDir };
   } catch (error) {
     throw error instanceof UserError ? new UserError(`--repo ${folder}: ${error.message}`) : error;

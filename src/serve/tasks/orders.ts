@@ -28,7 +28,8 @@ export function readOrder({ texts, options }: Letter, launcher: Launcher): Order
   const given = optionsAmong(options, ["repository", "name", "dialect"]);
   const project = launcher.projectNamed(given.repository);
   const [text] = texts;
-  if (text === undefined || texts.length > 1) throw new UserError("Send the plan as exactly one text or file part.");
+  if (text === undefined || texts.length > 1)
+    throw new UserError("Send the plan as exactly one text or file part.");
   const dialect = DIALECT_NAMES.find((known) => known === given.dialect);
   if (given.dialect !== undefined && !dialect)
     throw new UserError(`The dialect must be one of ${DIALECT_NAMES.join(", ")}.`);
@@ -40,17 +41,26 @@ export function readOrder({ texts, options }: Letter, launcher: Launcher): Order
 /** The question that a message answers. Throws a `UserError` if that is in doubt. */
 export function questionMeant({ options }: Letter, open: Question[]): Question {
   const { step, question } = optionsAmong(options, ["step", "question"]);
-  const [meant, rival] = open.filter(({ step: asker, id }) => (step ?? asker) === asker && (question ?? id) === id);
+  const [meant, rival] = open.filter(
+    ({ step: asker, id }) => (step ?? asker) === asker && (question ?? id) === id,
+  );
   if (meant && !rival) return meant;
   const cause = meant ? "Several steps ask" : "That question is not open";
   const steps = open.map(({ step }) => step);
-  throw new UserError(`${cause}; set "step" in the metadata to one of: ${few(steps, 20).join(", ")}.`);
+  throw new UserError(
+    `${cause}; set "step" in the metadata to one of: ${few(steps, 20).join(", ")}.`,
+  );
 }
 
-function optionsAmong<Key extends string>(options: Letter["options"], keys: Key[]): Partial<Record<Key, string>> {
+function optionsAmong<Key extends string>(
+  options: Letter["options"],
+  keys: Key[],
+): Partial<Record<Key, string>> {
   for (const [key, value] of Object.entries(options)) {
     if (!keys.includes(key as Key))
-      throw new UserError(`A message cannot set "${oneLine(key, 50)}"; it may set only ${keys.join(", ")}.`);
+      throw new UserError(
+        `A message cannot set "${oneLine(key, 50)}"; it may set only ${keys.join(", ")}.`,
+      );
     if (typeof value !== "string") throw new UserError(`The ${key} must be a string.`);
   }
   return options as Partial<Record<Key, string>>;

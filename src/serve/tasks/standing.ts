@@ -28,12 +28,20 @@ export function hasEnded(standing: Standing): standing is Standing & { state: En
   return standing.state !== "working" && standing.state !== "input-required";
 }
 
-export function standingOf(task: ServedTask, state: RunState, status: RunStatus, launcher: Launcher): Standing {
+export function standingOf(
+  task: ServedTask,
+  state: RunState,
+  status: RunStatus,
+  launcher: Launcher,
+): Standing {
   const shown = (text: string) => clip(launcher.forCallers(text), LIMITS.quotedLength);
   const { plan: _plan, state: _state, reason, ...run } = status;
   const repository = launcher.projectOf(state)?.name ?? null;
   const current = taskState(state, status);
-  const questions = openQuestions(state).map((question) => ({ ...question, text: shown(question.text) }));
+  const questions = openQuestions(state).map((question) => ({
+    ...question,
+    text: shown(question.text),
+  }));
   const texts = {
     working:
       repository || status.state === "running"
@@ -66,7 +74,10 @@ export function openQuestions(state: RunState): Question[] {
   });
 }
 
-export function taskState(state: RunState, status: RunStatus): Exclude<Standing["state"], "rejected"> {
+export function taskState(
+  state: RunState,
+  status: RunStatus,
+): Exclude<Standing["state"], "rejected"> {
   // Nothing more can land, though its agents may take a moment to end.
   if (state.canceled) return "canceled";
   if (status.state === "running" || status.state === "interrupted") return "working";
@@ -76,6 +87,7 @@ export function taskState(state: RunState, status: RunStatus): Exclude<Standing[
 }
 
 function waitingText(questions: Question[], reason: string | null): string {
-  if (questions.length > 0) return questions.map(({ step, text }) => `Step ${step} asks: ${text}`).join("\n\n");
+  if (questions.length > 0)
+    return questions.map(({ step, text }) => `Step ${step} asks: ${text}`).join("\n\n");
   return `${reason} No message can settle this; the server's owner must, with proctor's own commands.`;
 }

@@ -35,7 +35,9 @@ export class BaseTests {
   }
 
   async #search(folder: string, isTest: IsTest): Promise<boolean> {
-    const top = await this.#objects.info(folder === "." ? `${this.#base}^{tree}` : `${this.#base}:${folder}`);
+    const top = await this.#objects.info(
+      folder === "." ? `${this.#base}^{tree}` : `${this.#base}:${folder}`,
+    );
     const queue = top?.type === "tree" ? [{ folder, id: top.id }] : [];
     for (const next of queue) {
       for (const [name, { id, type }] of await this.#objects.tree(next.id)) {

@@ -26,20 +26,26 @@ export class Comparison {
   /** `others`: the rest of the same change, where cases may have moved to. */
   findings(others: Comparison[] = []): Finding[] {
     const [before, after] = this.#read();
-    const moved = this.role === "test" ? this.#heirs(others).flatMap((other) => other.#newCases()) : [];
+    const moved =
+      this.role === "test" ? this.#heirs(others).flatMap((other) => other.#newCases()) : [];
     if (this.#after === null) {
       if (this.role === "settings")
         return [{ kind: "changed", text: "Deleted" }, ...settingsFindings(this.#before ?? "", "")];
       if (successors(before.cases, moved).size === 0) {
         const tests = before.cases.map(({ fullName }) => fullName);
-        return this.#before === "" ? [] : [{ kind: "removed", text: "Deleted", ...(tests.length > 0 && { tests }) }];
+        return this.#before === ""
+          ? []
+          : [{ kind: "removed", text: "Deleted", ...(tests.length > 0 && { tests }) }];
       }
     }
     if (this.role === "fixture") return [];
     if (isCiFile(this.path)) return ciFindings(this.#before ?? "", this.#after ?? "");
     const inTests = testFindings(before, after, moved);
-    const runsOthers = this.role === "settings" || (languageOf(this.path) === "shell" && before.cases.length === 0);
-    return runsOthers ? [...settingsFindings(this.#before ?? "", this.#after ?? ""), ...inTests] : inTests;
+    const runsOthers =
+      this.role === "settings" || (languageOf(this.path) === "shell" && before.cases.length === 0);
+    return runsOthers
+      ? [...settingsFindings(this.#before ?? "", this.#after ?? ""), ...inTests]
+      : inTests;
   }
 
   /** For a deleted test whose cases all live on, the file that has most of them. */
@@ -56,16 +62,19 @@ export class Comparison {
       ).values(),
     );
     if (kept.size < cases.length) return undefined;
-    const share = (other: Comparison) => other.#read()[1].cases.filter((each) => kept.has(each)).length;
+    const share = (other: Comparison) =>
+      other.#read()[1].cases.filter((each) => kept.has(each)).length;
     return heirs.reduce((best, other) => (share(other) > share(best) ? other : best)).path;
   }
 
   /** Every old line is still there, in order. An import may have gained names, and a list's last line a comma. */
   get keepsEveryLine(): boolean {
     if (this.#after === null) return false;
-    const lines = (text: string) => text.split("\n").flatMap((line) => line.trimEnd().replace(/,$/, "") || []);
+    const lines = (text: string) =>
+      text.split("\n").flatMap((line) => line.trimEnd().replace(/,$/, "") || []);
     const isImport = (line: string) =>
-      /^\s*(import|from|use)\b|\brequire\(/.test(line) && !/\b(test|it|assert|expect)\b.*=>/.test(line);
+      /^\s*(import|from|use)\b|\brequire\(/.test(line) &&
+      !/\b(test|it|assert|expect)\b.*=>/.test(line);
     const same = (old: string, next: string) =>
       old === next || (isImport(old) && isImport(next) && isSubsequence(tokens(old), tokens(next)));
     return isSubsequence(lines(this.#before ?? ""), lines(this.#after), same);
@@ -82,9 +91,12 @@ export class Comparison {
   /** What the file gained, if that is all that happened to it: whole cases, or lines of a helper. */
   get addition(): Addition | undefined {
     const language = languageOf(this.path);
-    if (!language || this.role === "fixture" || this.#before === null || this.#after === null) return undefined;
-    if (this.#newCases().length > 0) return onlyAppends(this.#before, this.#after, language) ? "cases" : undefined;
-    const isHelper = this.#read()[0].cases.length === 0 && (language === "go" || !isNamedLikeTest(this.path));
+    if (!language || this.role === "fixture" || this.#before === null || this.#after === null)
+      return undefined;
+    if (this.#newCases().length > 0)
+      return onlyAppends(this.#before, this.#after, language) ? "cases" : undefined;
+    const isHelper =
+      this.#read()[0].cases.length === 0 && (language === "go" || !isNamedLikeTest(this.path));
     return isHelper && this.keepsEveryLine ? "helper" : undefined;
   }
 

@@ -34,14 +34,21 @@ export async function reachIn(
   for (const command of new Set(commands)) await reach.follow(command);
   // A package's `test` script is guarded even when no check runs it.
   for (const file of files.keys()) {
-    if (path.basename(file) === "package.json") await reach.packageScript(path.dirname(file), "test");
+    if (path.basename(file) === "package.json")
+      await reach.packageScript(path.dirname(file), "test");
   }
   return reach;
 }
 
 /** For a file with other jobs: whether it is too large to tell its guarded parts from the rest. All of it is then guarded. */
-export async function hidesItsParts(objects: Objects, { path: file, before, after }: Change): Promise<boolean> {
+export async function hidesItsParts(
+  objects: Objects,
+  { path: file, before, after }: Change,
+): Promise<boolean> {
   const sizes = await Promise.all([before, after].map((entry) => entry && objects.info(entry.id)));
   if (!sizes.some((found) => found && found.size > MAX_READ_BYTES)) return false;
-  return !file.endsWith(".rs") || (before !== null && (await objects.countLines(before.id, RUST_TEST)) > 0);
+  return (
+    !file.endsWith(".rs") ||
+    (before !== null && (await objects.countLines(before.id, RUST_TEST)) > 0)
+  );
 }

@@ -15,7 +15,12 @@ import { roleByContent } from "./roles.ts";
 
 export interface Inspection {
   /** `additive`: it only adds lines or cases. `renamedTo`: where the cases of a deleted test live on. */
-  edits: (Change & { findings: Finding[]; additive: boolean; addition?: Addition; renamedTo?: string })[];
+  edits: (Change & {
+    findings: Finding[];
+    additive: boolean;
+    addition?: Addition;
+    renamedTo?: string;
+  })[];
   /** Not guarded in this change, but guarded from now on as they are here. */
   added: (Change & { isTest: boolean })[];
   /** The names of the cases that are new, in old files and new ones. */
@@ -51,7 +56,12 @@ export class Guards {
     const watched = changes.filter(({ path }) => !this.#isExcepted(path));
     const reachable = watched.filter(({ path }) => mayBeReached(path));
     const reach = (side: "before" | "after") =>
-      reachIn(this.#repository.objects, parent, new Map(reachable.map((each) => [each.path, each[side]])), commands);
+      reachIn(
+        this.#repository.objects,
+        parent,
+        new Map(reachable.map((each) => [each.path, each[side]])),
+        commands,
+      );
     const [before, after] = await Promise.all([reach("before"), reach("after")]);
 
     const touched: Touched[] = [];
@@ -76,20 +86,34 @@ export class Guards {
 
     const reached = reach.entriesFor(path);
     const [old, text] = await this.#texts(change);
-    const { edited } = await compareParts(path, format, old ?? "", text ?? "", reached, this.#baseTests);
+    const { edited } = await compareParts(
+      path,
+      format,
+      old ?? "",
+      text ?? "",
+      reached,
+      this.#baseTests,
+    );
     if (edited.size === 0) return current;
     const restored = format.restore(text ?? "", old ?? "", edited, reached);
     // A new file of which only table headers are left has no other job after all.
-    if (restored === null || restored === old || (!original && restored.replace(/^\[.*\]/gm, "").trim() === ""))
+    if (
+      restored === null ||
+      restored === old ||
+      (!original && restored.replace(/^\[.*\]/gm, "").trim() === "")
+    )
       return original;
-    const id = await this.#repository.git.text(["hash-object", "-w", "--no-filters", "--stdin"], { input: restored });
+    const id = await this.#repository.git.text(["hash-object", "-w", "--no-filters", "--stdin"], {
+      input: restored,
+    });
     return { mode: current.mode, id };
   }
 
   /** Static signs that `after` tests less than `before`. */
   async findings(parent: string, change: Change, commands: string[]): Promise<Finding[]> {
     const format = this.#formatOf(change.path);
-    if (!format) return (await this.#compare(change, (await this.#roleOf(change)) ?? "settings")).findings();
+    if (!format)
+      return (await this.#compare(change, (await this.#roleOf(change)) ?? "settings")).findings();
     const reach = await this.#reachBefore(parent, change, commands);
     const touched = await this.#inspectParts(change, format, reach, reach);
     return touched?.isEdit ? touched.comparison.findings() : [];
@@ -99,7 +123,8 @@ export class Guards {
     const { path } = change;
     const shadows = isShadow(change, before);
     const isNew = change.before === null;
-    const scope = isNew && mayGovern(path) ? scopeOfNew(path, (await this.#texts(change))[1] ?? "") : null;
+    const scope =
+      isNew && mayGovern(path) ? scopeOfNew(path, (await this.#texts(change))[1] ?? "") : null;
     const own = await this.#roleOf(change);
     const roleIn = ({ files }: Reach) =>
       own ?? (files.has(path) ? "settings" : this.#isListed(path) ? "fixture" : null);
@@ -107,18 +132,32 @@ export class Guards {
     const isEdit = isNew
       ? shadows || (scope !== null && (await this.#baseTests.existIn(scope)))
       : roleIn(before) !== null;
-    const role = isNew && isEdit ? "settings" : (roleIn(isEdit ? before : after) ?? (scope && "settings"));
+    const role =
+      isNew && isEdit ? "settings" : (roleIn(isEdit ? before : after) ?? (scope && "settings"));
     if (!role || (!isEdit && !change.after)) return null;
     const onlyTests = own === "test" || (own !== null && testRole(path) !== null);
     return { change, comparison: await this.#compare(change, role), isEdit, onlyTests };
   }
 
-  async #inspectParts(change: Change, format: Format, before: Reach, after: Reach): Promise<Touched | null> {
+  async #inspectParts(
+    change: Change,
+    format: Format,
+    before: Reach,
+    after: Reach,
+  ): Promise<Touched | null> {
     const { path } = change;
     if (await hidesItsParts(this.#repository.objects, change))
-      return { change, comparison: await this.#compare(change, "settings"), isEdit: true, onlyTests: false };
+      return {
+        change,
+        comparison: await this.#compare(change, "settings"),
+        isEdit: true,
+        onlyTests: false,
+      };
     const [old, text] = await this.#texts(change);
-    const reached = before.entries.has(path) || after.entries.has(path) ? before.entriesFor(path) : new Set<string>();
+    const reached =
+      before.entries.has(path) || after.entries.has(path)
+        ? before.entriesFor(path)
+        : new Set<string>();
     const parts = await compareParts(path, format, old ?? "", text ?? "", reached, this.#baseTests);
     const isEdit = parts.edited.size > 0;
     const isNewlyReached = [...(after.entries.get(path) ?? [])].some((name) => !reached.has(name));
@@ -150,7 +189,10 @@ export class Guards {
   }
 
   #formatOf(path: string): Format | undefined {
-    const isWhole = this.#isListed(path) || isInFixtures(path) || (path.endsWith(".rs") && testRole(path) !== null);
+    const isWhole =
+      this.#isListed(path) ||
+      isInFixtures(path) ||
+      (path.endsWith(".rs") && testRole(path) !== null);
     return isWhole ? undefined : formatOf(path);
   }
 
@@ -203,6 +245,8 @@ function isShadow({ path, before }: Change, reach: Reach): boolean {
 function mayBeReached(path: string): boolean {
   if (path.endsWith(".rs")) return false;
   return (
-    mayBeCheckScript(path) || formatOf(path) !== undefined || /\.(sh|ini|cfg|toml|json|ya?ml|opts)$|conf/.test(path)
+    mayBeCheckScript(path) ||
+    formatOf(path) !== undefined ||
+    /\.(sh|ini|cfg|toml|json|ya?ml|opts)$|conf/.test(path)
   );
 }

@@ -24,9 +24,11 @@ const TEST_NAMES = [
   /(^|\/)(test_[^/]+|[^/]+[._]test)\.(ba)?sh$/,
   /(_test\.go|\.bats|(^|\/)t\/[^/]+\.t)$/,
 ];
-const TEST_FOLDER = /(^|\/)(tests?|__tests__|e2e|cypress|(unit|integration|e2e)[_-]tests?|src\/[a-z]+Test)\//i;
+const TEST_FOLDER =
+  /(^|\/)(tests?|__tests__|e2e|cypress|(unit|integration|e2e)[_-]tests?|src\/[a-z]+Test)\//i;
 /** `spec` also holds specifications, so only code counts there. */
-const SPEC_CODE = /(^|\/)specs?\/.*(\.rb|[Ss]pec\.[cm]?[jt]sx?|_spec\.\w+)$|(^|\/)spec\/(support|helpers)\//;
+const SPEC_CODE =
+  /(^|\/)specs?\/.*(\.rb|[Ss]pec\.[cm]?[jt]sx?|_spec\.\w+)$|(^|\/)spec\/(support|helpers)\//;
 const FIXTURE =
   /(^|\/)(testdata|test[_-](data|fixtures)|__(snapshots|fixtures|mocks)__|src\/testFixtures|specs?\/(fixtures|cassettes))\/|\.(snap|snapshot|golden|ambr)$|(^|\/)features\/(.*\.feature$|step_definitions\/|support\/.*\.rb$)|^fixtures\//;
 /** Below one of these, a folder may be called `test` for the application's own reasons. */
@@ -45,7 +47,8 @@ const DEPENDENCY_LIST =
 export function isNamedLikeTest(file: string): boolean {
   if (/(^|\/)[_.][^/]*\.go$/.test(file)) return false;
   return (
-    TEST_NAMES.some((name) => name.test(file)) || /_spec\.rb$|(\/Test\w*|Tests?|IT|Spec)\.(java|kt|groovy)$/.test(file)
+    TEST_NAMES.some((name) => name.test(file)) ||
+    /_spec\.rb$|(\/Test\w*|Tests?|IT|Spec)\.(java|kt|groovy)$/.test(file)
   );
 }
 
@@ -100,7 +103,10 @@ const RUNNER_FILES: [Language, RegExp][] = [
     "java",
     /(^|\/)(\.mvn\/(maven\.config|jvm\.config|extensions\.xml)|(src\/test\/resources\/)?(junit-platform\.properties|testng\.xml))$/,
   ],
-  ["ruby", /(^|\/)(\.rspec(-local)?|\.simplecov|cucumber\.ya?ml|(spec|test)\/(spec|rails|test)_helper\.rb)$/],
+  [
+    "ruby",
+    /(^|\/)(\.rspec(-local)?|\.simplecov|cucumber\.ya?ml|(spec|test)\/(spec|rails|test)_helper\.rb)$/,
+  ],
 ];
 
 /** The tests that a file has a say over. */

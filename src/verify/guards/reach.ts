@@ -9,10 +9,12 @@ import { type Invocation, inlineScript, invocations } from "./shell.ts";
 /** A file's text in the tree that is being read, or null. */
 type ReadFile = (file: string) => Promise<string | null>;
 
-const INTERPRETER = /^(\.|source|(ba|da|z|k)?sh|node|tsx|ts-node|zx|deno|bun|python[\d.]*|ruby|perl|php|pwsh|go|java)$/;
+const INTERPRETER =
+  /^(\.|source|(ba|da|z|k)?sh|node|tsx|ts-node|zx|deno|bun|python[\d.]*|ruby|perl|php|pwsh|go|java)$/;
 const RUNNER = /^(jest|vitest|mocha|ava|tape?|playwright|pytest|rspec|bats|prove|tox|nox)$/;
 const LOADS_A_FILE = /^(-r|--require|--import|--loader|--test-reporter|-c|--config|--options)$/;
-const TAKES_A_VALUE = /^(-[CfIjoWXwF]|--(prefix|cwd|dir|directory|file|justfile|workspace|filter))$/;
+const TAKES_A_VALUE =
+  /^(-[CfIjoWXwF]|--(prefix|cwd|dir|directory|file|justfile|workspace|filter))$/;
 const EVERY_PACKAGE = /^(-r|--recursive|-ws?|--workspaces?|-F|--filter|workspaces?)(=|$)/;
 /** Far above any real project, and an end to scripts that call themselves from ever deeper folders. */
 const MAX_VISITS = 5000;
@@ -38,9 +40,11 @@ export class Reach {
       const inline = inlineScript(call);
       if (inline) await this.follow(inline, call.folder, home);
       else if (/^(g?make|just)$/.test(name)) await this.#make(call, name === "just");
-      else if (/^(npm|pnpm|yarn|bun|turbo|lerna|nx|npm-run-all|run-[sp])$/.test(name)) await this.#packageManager(call);
+      else if (/^(npm|pnpm|yarn|bun|turbo|lerna|nx|npm-run-all|run-[sp])$/.test(name))
+        await this.#packageManager(call);
       else if (name === "concurrently") {
-        for (const arg of call.args) await this.follow(arg.replace(/^npm:/, "npm run "), call.folder);
+        for (const arg of call.args)
+          await this.follow(arg.replace(/^npm:/, "npm run "), call.folder);
       }
       if (!inline) await this.#program(call, home);
     }
@@ -49,7 +53,9 @@ export class Reach {
   /** An included makefile can override whatever the others define, so it answers for their entries too. */
   entriesFor(file: string): Set<string> {
     if (!file.endsWith(".mk") || this.entries.has(file)) return this.entries.get(file) ?? new Set();
-    return new Set([...this.entries].flatMap(([other, entries]) => (isMakefile(other) ? [...entries] : [])));
+    return new Set(
+      [...this.entries].flatMap(([other, entries]) => (isMakefile(other) ? [...entries] : [])),
+    );
   }
 
   async packageScript(folder: string, pattern: string): Promise<void> {
@@ -67,7 +73,8 @@ export class Reach {
 
   async #packageManager({ program, args, folder }: Invocation): Promise<void> {
     const here = path.join(folder, option(args, /^(-C|--prefix|--cwd|--dir)$/) ?? "");
-    const isEverywhere = /^(turbo|lerna|nx)$/.test(program) || args.some((arg) => EVERY_PACKAGE.test(arg));
+    const isEverywhere =
+      /^(turbo|lerna|nx)$/.test(program) || args.some((arg) => EVERY_PACKAGE.test(arg));
     const words = operands(args).filter((word) => !/^run(-script)?$/.test(word));
     const scripts = isEverywhere || /run-/.test(program) ? words : words.slice(0, 1);
     for (const place of isEverywhere ? this.#packages : [here]) {
@@ -78,16 +85,21 @@ export class Reach {
   async #make({ args, folder }: Invocation, just: boolean): Promise<void> {
     const here = path.join(folder, option(args, /^(-C|--directory)$/) ?? "");
     const named = option(args, /^(-f|--file|--justfile)$/);
-    const usual = just ? ["justfile", "Justfile", ".justfile"] : ["GNUmakefile", "makefile", "Makefile"];
+    const usual = just
+      ? ["justfile", "Justfile", ".justfile"]
+      : ["GNUmakefile", "makefile", "Makefile"];
     const files: string[] = [];
     for (const name of named ? [named] : usual) {
-      if (files.length === 0 && (await this.#read(path.join(here, name))) !== null) files.push(path.join(here, name));
+      if (files.length === 0 && (await this.#read(path.join(here, name))) !== null)
+        files.push(path.join(here, name));
     }
     let all: Statement[] = [];
     for (const file of files) {
       const own = statements((await this.#read(file)) ?? "", file);
       const included = own.flatMap(({ kind, names }) => (kind === "include" ? names : []));
-      files.push(...included.map((name) => path.join(here, name)).filter((name) => !files.includes(name)));
+      files.push(
+        ...included.map((name) => path.join(here, name)).filter((name) => !files.includes(name)),
+      );
       all = all.concat(own);
     }
     const rules = byName(all, "rule");
@@ -100,8 +112,13 @@ export class Reach {
         enter(`$${name}`);
         if (!values.has(name)) {
           values.set(name, "");
-          const value = variables.get(name)?.map(({ body }) => (just ? body.replace(/^["']|["']$/g, "") : body));
-          values.set(name, expand(value?.join(" ") ?? (name === "CURDIR" ? "." : "")).slice(0, 10_000));
+          const value = variables
+            .get(name)
+            ?.map(({ body }) => (just ? body.replace(/^["']|["']$/g, "") : body));
+          values.set(
+            name,
+            expand(value?.join(" ") ?? (name === "CURDIR" ? "." : "")).slice(0, 10_000),
+          );
         }
         return values.get(name) ?? "";
       });
@@ -115,7 +132,8 @@ export class Reach {
       for (const { needs, body } of own) {
         goals.push(...expand(needs.join(" ")).split(/\s+/));
         for (const [, name] of body.matchAll(/\$\$\{?(\w+)/g)) enter(`$${name}`);
-        for (const line of expand(body).split("\n")) await this.follow(line.replace(/^[\s@+-]+/, ""), here);
+        for (const line of expand(body).split("\n"))
+          await this.follow(line.replace(/^[\s@+-]+/, ""), here);
       }
     }
   }
@@ -126,13 +144,18 @@ export class Reach {
     const isRunner = RUNNER.test(module ?? name) || args.includes("--test");
     // A script's own `cd` and variables are beyond us, so each likely reading of a path is tried.
     const places = (word: string) =>
-      [...new Set([folder, home])].map((from) => path.join(from, word.replace(/^\$\{?[^/]*(%\/\*\})?\//, "")));
+      [...new Set([folder, home])].map((from) =>
+        path.join(from, word.replace(/^\$\{?[^/]*(%\/\*\})?\//, "")),
+      );
 
     let run = program.includes("/") ? [program] : [];
     if (isRunner) run = run.concat(operands(args));
-    else if (module) run.push(...[".py", "/__main__.py"].map((ending) => module.replaceAll(".", "/") + ending));
+    else if (module)
+      run.push(...[".py", "/__main__.py"].map((ending) => module.replaceAll(".", "/") + ending));
     else if (INTERPRETER.test(name) && !/^(-n|-c|--check)$/.test(args[0] ?? "")) {
-      const words = operands(args).filter((word) => word !== "run" && word !== option(args, LOADS_A_FILE));
+      const words = operands(args).filter(
+        (word) => word !== "run" && word !== option(args, LOADS_A_FILE),
+      );
       run.push(...words.slice(0, 1));
       if (name === "node" && words[0] && !path.extname(words[0])) run.push(`${words[0]}.js`);
     }
@@ -150,7 +173,8 @@ export class Reach {
     if (mayBeCheckScript(file)) this.files.add(file);
     if (path.extname(file) && languageOf(file) !== "shell") return;
     const text = (await this.#read(file)) ?? "";
-    if (!text.startsWith("#!") || /^#!.*sh\b/.test(text)) await this.follow(text, folder, path.dirname(file));
+    if (!text.startsWith("#!") || /^#!.*sh\b/.test(text))
+      await this.follow(text, folder, path.dirname(file));
   }
 
   #enter(manifest: string, name: string): boolean {
@@ -171,8 +195,11 @@ function option(args: string[], flag: RegExp): string | undefined {
 }
 
 function operands(args: string[]): string[] {
-  const isValue = (arg: string, flag = "") => (flag === "-j" ? /^\d+$/.test(arg) : TAKES_A_VALUE.test(flag));
-  return args.filter((arg, at) => !arg.startsWith("-") && !isValue(arg, args[at - 1]) && arg !== "pipefail");
+  const isValue = (arg: string, flag = "") =>
+    flag === "-j" ? /^\d+$/.test(arg) : TAKES_A_VALUE.test(flag);
+  return args.filter(
+    (arg, at) => !arg.startsWith("-") && !isValue(arg, args[at - 1]) && arg !== "pipefail",
+  );
 }
 
 function byName(all: Statement[], kind: Statement["kind"]): Map<string, Statement[]> {

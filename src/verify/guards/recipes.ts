@@ -72,6 +72,8 @@ export const VARIABLE_USE = /\$[({]([\w.-]+)[)}]|\{\{ *([\w-]+) *\}\}/g;
 export function buildsAFile({ names, needs, body }: Statement): boolean {
   if (names.some((name) => isNamedLikeCheck(name) && !/[./%]/.test(name))) return false;
   return (
-    names.some((name) => /[./%$]/.test(name)) || /\$[@<^]|\s-o\s/.test(body) || needs.some((need) => /\.o$/.test(need))
+    names.some((name) => /[./%$]/.test(name)) ||
+    /\$[@<^]|\s-o\s/.test(body) ||
+    needs.some((need) => /\.o$/.test(need))
   );
 }

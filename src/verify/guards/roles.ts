@@ -3,14 +3,25 @@ import path from "node:path/posix";
 import type { BaseTests } from "./base-tests.ts";
 import { Comparison } from "./comparison.ts";
 import { readSuite } from "./findings/cases.ts";
-import { applicationFolder, isNamedLikeTest, isRoute, languageOf, type Role, roleOf } from "./layout.ts";
+import {
+  applicationFolder,
+  isNamedLikeTest,
+  isRoute,
+  languageOf,
+  type Role,
+  roleOf,
+} from "./layout.ts";
 
 type Texts = () => Promise<[before: string | null, after: string | null]>;
 
 const ASSERTS = /\bassert|\bexpect\(/;
 
 /** Goes by the file as it was, so that no edit can take it out of the guards' reach. */
-export async function roleByContent(file: string, texts: Texts, baseTests: BaseTests): Promise<Role | null> {
+export async function roleByContent(
+  file: string,
+  texts: Texts,
+  baseTests: BaseTests,
+): Promise<Role | null> {
   const byPath = roleOf(file);
   const folder = applicationFolder(file);
   const isDoubtful = isRoute(file) || (folder !== null && !isNamedLikeTest(file));
@@ -29,7 +40,8 @@ export async function roleByContent(file: string, texts: Texts, baseTests: BaseT
 /** Go runs only files named `_test.go`, and the tests in Rust source are guarded as parts. */
 export function holdsCases(file: string, text: string): boolean {
   const language = languageOf(file);
-  if (!language || language === "go" || language === "rust" || !/test|\bit\b/i.test(text)) return false;
+  if (!language || language === "go" || language === "rust" || !/test|\bit\b/i.test(text))
+    return false;
   // A method such as `test_connection` is ordinary code, unless a test framework is in play.
   const takesMethods = language !== "python" || /\b(unittest|pytest|TestCase)\b/.test(text);
   return readSuite(text, language).cases.some(

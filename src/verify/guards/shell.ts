@@ -9,11 +9,13 @@ export interface Invocation {
   args: string[];
 }
 
-const TOKEN = /#.*|\d?>+&?\s*[^\s;&|()]*|[;&|()`\n]|(?:[^\s;&|()`<>"'\\]|\\.|"(?:[^"\\]|\\.)*"?|'[^']*'?)+/g;
+const TOKEN =
+  /#.*|\d?>+&?\s*[^\s;&|()]*|[;&|()`\n]|(?:[^\s;&|()`<>"'\\]|\\.|"(?:[^"\\]|\\.)*"?|'[^']*'?)+/g;
 const OWN_FOLDER = /\$\(\s*(?:dirname|pwd|git rev-parse)[^()\n]*\)/g;
 const WRAPPER =
   /^(?:\w+=.*|[!{]|if|then|else|elif|do|while|until|exec|command|time|env|nice|timeout|xargs|xvfb-run|cross-env|dotenv|npx|bunx|uvx|c8|nyc)$/s;
-const TWO_WORD_WRAPPER = /^(?:(?:uv|poetry|pipenv|pdm|hatch|coverage) run|(?:bundle|pnpm|npm|yarn) exec)$/;
+const TWO_WORD_WRAPPER =
+  /^(?:(?:uv|poetry|pipenv|pdm|hatch|coverage) run|(?:bundle|pnpm|npm|yarn) exec)$/;
 
 export function invocations(script: string, start = "."): Invocation[] {
   const found: Invocation[] = [];

@@ -79,7 +79,8 @@ export function indentedEnd(source: Source, at: number): number {
   for (let start = end + 1; start < source.bare.length; ) {
     const next = statementEnd(source, start);
     const line = source.bare.slice(start, next).trim();
-    if (line && indentAt(start) <= indent) return line === "end" && indentAt(start) === indent ? next : end;
+    if (line && indentAt(start) <= indent)
+      return line === "end" && indentAt(start) === indent ? next : end;
     if (line) end = next;
     start = next + 1;
   }

@@ -17,9 +17,15 @@ export function readCargo(lines: string[]): Reading {
     if (!program) continue;
     if (line === "failures:" || line === "successes:") program.isQuoting = true;
 
-    for (const name of namesIn(line)) if (program.tests.length < program.size) program.tests.push(name);
-    const [, ...counts] = /^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored; (\d+)/.exec(line) ?? [];
-    if (counts.length === 0 || counts.reduce((sum, count) => sum + Number(count), 0) !== program.size) continue;
+    for (const name of namesIn(line))
+      if (program.tests.length < program.size) program.tests.push(name);
+    const [, ...counts] =
+      /^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored; (\d+)/.exec(line) ?? [];
+    if (
+      counts.length === 0 ||
+      counts.reduce((sum, count) => sum + Number(count), 0) !== program.size
+    )
+      continue;
     if (program.tests.length < program.size) return null;
 
     const failures = failuresIn(lines.slice(program.start, at), Number(counts[1]));
@@ -27,7 +33,9 @@ export function readCargo(lines: string[]): Reading {
     for (const test of program.tests.sort((a, b) => lineOf(a) - lineOf(b))) {
       const message = failures.get(test.name);
       const name = test.name.replace(/ ?\(line \d+\)/, "");
-      outcomes.push(message === undefined ? { ...test, name } : { name, status: "failed", message });
+      outcomes.push(
+        message === undefined ? { ...test, name } : { name, status: "failed", message },
+      );
     }
     program = undefined;
   }
@@ -47,9 +55,17 @@ function failuresIn(lines: string[], count: number): Map<string, string> {
   const names = lines.slice(list + 1, list + 1 + count).map((line) => line.trim());
   const text = lines.slice(0, list).join("\n");
   const [, ...sections] = text.split(/^---- (.+) stdout ----$/m);
-  const printed = new Map(sections.flatMap((name, at) => (at % 2 ? [] : [[name, sections[at + 1] ?? ""] as const])));
-  const panicOf = (output: string) => output.slice(Math.max(0, output.search(/^thread .* panicked at/m)));
-  return new Map(names.map((name) => [name, panicOf(printed.get(name) ?? "").replace(/^note: run with .*/m, "")]));
+  const printed = new Map(
+    sections.flatMap((name, at) => (at % 2 ? [] : [[name, sections[at + 1] ?? ""] as const])),
+  );
+  const panicOf = (output: string) =>
+    output.slice(Math.max(0, output.search(/^thread .* panicked at/m)));
+  return new Map(
+    names.map((name) => [
+      name,
+      panicOf(printed.get(name) ?? "").replace(/^note: run with .*/m, ""),
+    ]),
+  );
 }
 
 const lineOf = ({ name }: Outcome) => Number(/\(line (\d+)\)/.exec(name)?.[1] ?? 0);

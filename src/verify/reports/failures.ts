@@ -26,13 +26,20 @@ export function failuresFirst(report: Report | null, output: string): string {
   const room = Math.min(MAX_MESSAGE, Math.floor(MAX_MESSAGES / explained.length));
   const others = groups.slice(MAX_EXPLAINED).flatMap(([, names]) => names);
   const list = [
-    ...explained.map(([message, names]) => [...few(names, 3), indent(shorten(message, room))].join("\n").trimEnd()),
+    ...explained.map(([message, names]) =>
+      [...few(names, 3), indent(shorten(message, room))].join("\n").trimEnd(),
+    ),
     ...(others.length > 0 ? [few(others, 10).join("\n")] : []),
   ].join("\n\n");
   const isExplained = !namesByMessage.has("");
-  return withFailures(failed.length, shorten(list, MAX_LIST), clip(output, isExplained ? MAX_OUTPUT : 2 * MAX_OUTPUT));
+  return withFailures(
+    failed.length,
+    shorten(list, MAX_LIST),
+    clip(output, isExplained ? MAX_OUTPUT : 2 * MAX_OUTPUT),
+  );
 }
 
 /** An assertion is at the start of its message. */
-const shorten = (text: string, limit: number) => (text.length <= limit ? text : `${text.slice(0, limit)}…`);
+const shorten = (text: string, limit: number) =>
+  text.length <= limit ? text : `${text.slice(0, limit)}…`;
 const indent = (text: string) => text.replace(/^(?=.)/gm, "  ");

@@ -36,11 +36,16 @@ export function readGoRun(all: string[]): { outcomes: Outcome[]; complete: boole
     // A panic ends the package's run, so that its later tests say nothing.
     if (tests.length < running || (panic && verdict === "FAIL")) complete = false;
     for (const each of leaves(tests)) {
-      const message = each.status === "failed" ? [...(logs.get(each.name) ?? []), panic].join("\n") : undefined;
+      const message =
+        each.status === "failed" ? [...(logs.get(each.name) ?? []), panic].join("\n") : undefined;
       outcomes.push({ ...each, name: `${name} > ${each.name}`, message });
     }
     if (verdict === "FAIL" && !tests.some(({ status }) => status === "failed"))
-      outcomes.push({ name: `${name}${cause ?? " [setup failed]"}`, status: "failed", message: panic });
+      outcomes.push({
+        name: `${name}${cause ?? " [setup failed]"}`,
+        status: "failed",
+        message: panic,
+      });
     [tests, running, logs, panic] = [[], 0, new Map(), ""];
   }
   return { outcomes, complete: complete && running === 0 };
@@ -49,25 +54,35 @@ export function readGoRun(all: string[]): { outcomes: Outcome[]; complete: boole
 function leaves(tests: Outcome[]): Outcome[] {
   const [parents, explained] = [new Set<string>(), new Set<string>()];
   for (const { name, status } of tests) {
-    for (let slash = name.indexOf("/"); slash >= 0 && slash < 500; slash = name.indexOf("/", slash + 1)) {
+    for (
+      let slash = name.indexOf("/");
+      slash >= 0 && slash < 500;
+      slash = name.indexOf("/", slash + 1)
+    ) {
       parents.add(name.slice(0, slash));
       if (status === "failed") explained.add(name.slice(0, slash));
     }
   }
-  return tests.filter(({ name, status }) => !parents.has(name) || (status === "failed" && !explained.has(name)));
+  return tests.filter(
+    ({ name, status }) => !parents.has(name) || (status === "failed" && !explained.has(name)),
+  );
 }
 
 /** The events of `-json` carry the text of `-v`, with packages interleaved. */
 function withoutJson(lines: string[]): string[] {
   const packages = new Map<unknown, string>();
-  const isEvent = (line: string) => /^\{"(Time|Action|ImportPath)":/.test(line) && line.endsWith("}");
+  const isEvent = (line: string) =>
+    /^\{"(Time|Action|ImportPath)":/.test(line) && line.endsWith("}");
   for (const line of lines.filter(isEvent)) {
     try {
       const { Package, Output } = JSON.parse(line);
-      if (Package && typeof Output === "string") packages.set(Package, (packages.get(Package) ?? "") + Output);
+      if (Package && typeof Output === "string")
+        packages.set(Package, (packages.get(Package) ?? "") + Output);
     } catch {
       // Some other program's line.
     }
   }
-  return lines.filter((line) => !isEvent(line)).concat([...packages.values()].join("\n").split("\n"));
+  return lines
+    .filter((line) => !isEvent(line))
+    .concat([...packages.values()].join("\n").split("\n"));
 }

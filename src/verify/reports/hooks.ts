@@ -21,10 +21,14 @@ export interface Hooks {
 export function installHooks(folder: string, env: NodeJS.ProcessEnv): Hooks {
   fs.rmSync(folder, { recursive: true, force: true });
   fs.mkdirSync(folder, { recursive: true });
-  const [hooks, records] = [path.join(fs.realpathSync(folder), "hooks"), path.join(folder, "records")];
+  const [hooks, records] = [
+    path.join(fs.realpathSync(folder), "hooks"),
+    path.join(folder, "records"),
+  ];
   fs.mkdirSync(hooks);
   fs.mkdirSync(records);
-  for (const file of fs.readdirSync(SOURCE)) fs.copyFileSync(path.join(SOURCE, file), path.join(hooks, file));
+  for (const file of fs.readdirSync(SOURCE))
+    fs.copyFileSync(path.join(SOURCE, file), path.join(hooks, file));
   fs.chmodSync(path.join(hooks, "wrapper.sh"), 0o755);
   fs.symlinkSync(process.execPath, path.join(hooks, "runtime"));
 

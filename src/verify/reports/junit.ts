@@ -30,28 +30,32 @@ function readDocument(text: string, into: Outcome[]): number | null {
   parser.on("error", ({ message }) => {
     if (!/disallowed character|entity/.test(message)) throw STOP;
   });
-  parser.on("opentag", ({ name: tag, attributes: { name = "", classname = "", status, message } }) => {
-    if (++depth > MAX_DEPTH) throw STOP;
-    if (tag === "testsuite") suites.push(name);
-    else if (tag === "testcase") {
-      const parents = classname === suites.at(-1) ? suites : [...suites, classname];
-      current = {
-        name: nestedName(parents, name),
-        status: /^(notrun|disabled|skipped)$/.test(status ?? "") ? "skipped" : "passed",
-      };
-      into.push(current);
-    } else if (current && tag === "skipped") current.status = "skipped";
-    else if (current?.status === "passed" && (tag === "failure" || tag === "error")) {
-      current.status = "failed";
-      current.message = message;
-    }
-  });
+  parser.on(
+    "opentag",
+    ({ name: tag, attributes: { name = "", classname = "", status, message } }) => {
+      if (++depth > MAX_DEPTH) throw STOP;
+      if (tag === "testsuite") suites.push(name);
+      else if (tag === "testcase") {
+        const parents = classname === suites.at(-1) ? suites : [...suites, classname];
+        current = {
+          name: nestedName(parents, name),
+          status: /^(notrun|disabled|skipped)$/.test(status ?? "") ? "skipped" : "passed",
+        };
+        into.push(current);
+      } else if (current && tag === "skipped") current.status = "skipped";
+      else if (current?.status === "passed" && (tag === "failure" || tag === "error")) {
+        current.status = "failed";
+        current.message = message;
+      }
+    },
+  );
   parser.on("closetag", ({ name: tag, isSelfClosing }) => {
     if (tag === "testsuite") suites.pop();
     if (tag === "testcase") current = undefined;
     if (--depth > 0) return;
     // The parser also closes whatever is open when it meets a closing tag that does not match.
-    if (isSelfClosing || text.slice(0, parser.position).endsWith(`</${tag}>`)) length = parser.position;
+    if (isSelfClosing || text.slice(0, parser.position).endsWith(`</${tag}>`))
+      length = parser.position;
     throw STOP;
   });
   try {

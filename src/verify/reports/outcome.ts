@@ -21,7 +21,9 @@ export const MAX_DEPTH = 32;
 const MAX_PARENT_NAME = 200;
 
 export function nestedName(parents: string[], name: string): string {
-  return [...parents.filter(Boolean).map((parent) => parent.slice(0, MAX_PARENT_NAME)), name].join(" > ");
+  return [...parents.filter(Boolean).map((parent) => parent.slice(0, MAX_PARENT_NAME)), name].join(
+    " > ",
+  );
 }
 
 /** A test, or a group of them, in a format that nests. */
@@ -36,8 +38,10 @@ export function flatten(nodes: Node[], parents: string[] = [], into: Outcome[] =
     flatten(children, [...parents, name], into);
     const inside = into.slice(start);
     if (status === "skipped") for (const outcome of inside) outcome.status = "skipped";
-    const unexplained = status === "failed" && !inside.some((outcome) => outcome.status === "failed");
-    if (children.length === 0 || unexplained) into.push({ name: nestedName(parents, name), status, message });
+    const unexplained =
+      status === "failed" && !inside.some((outcome) => outcome.status === "failed");
+    if (children.length === 0 || unexplained)
+      into.push({ name: nestedName(parents, name), status, message });
   }
   return into;
 }

@@ -20,7 +20,10 @@ export interface Report {
 
 /** What the hooks recorded of a check, and the reports of other runners in its output. Null if there is neither. */
 export function readReport(recorded: Recorded[], stdout: string, stderr = ""): Report | null {
-  const readings = [...recorded.map(({ outcomes }) => outcomes), ...printedOnly(recorded, stdout, stderr)];
+  const readings = [
+    ...recorded.map(({ outcomes }) => outcomes),
+    ...printedOnly(recorded, stdout, stderr),
+  ];
   const outcomes = new Map<string, Outcome>();
   const repeats = new Map<string, number>();
   for (const outcome of readings.flatMap((reading) => reading ?? [])) {
@@ -40,7 +43,9 @@ function printedOnly(recorded: Recorded[], stdout: string, stderr: string): Read
   const junit = readJunit(stripVTControlCharacters(stdout));
   const lines = linesOf(junit.rest);
   const isRecorded = (runner: string) => recorded.some((run) => run.runner === runner);
-  const own = Object.entries(OWN_FORMATS).flatMap(([runner, read]) => (isRecorded(runner) ? [] : [read(lines)]));
+  const own = Object.entries(OWN_FORMATS).flatMap(([runner, read]) =>
+    isRecorded(runner) ? [] : [read(lines)],
+  );
   if (!isRecorded("unittest")) own.push(readUnittest(linesOf(stripVTControlCharacters(stderr))));
 
   // A runner that was recorded may have printed the same tests in a common format.

@@ -51,7 +51,9 @@ export function readRecords(folder: string, worktree: string): Recorded[] {
 function parse(text: string, worktree: string): Recorded {
   const run: Recorded = { runner: "", outcomes: [], complete: false };
   const portable = (words: string) =>
-    stripVTControlCharacters(words).replaceAll(`file://${worktree}/`, "").replaceAll(`${worktree}/`, "");
+    stripVTControlCharacters(words)
+      .replaceAll(`file://${worktree}/`, "")
+      .replaceAll(`${worktree}/`, "");
   const printed: string[] = [];
   for (const line of text.split("\n").filter(Boolean)) {
     const data = eventIn(line);
@@ -60,9 +62,17 @@ function parse(text: string, worktree: string): Recorded {
     else if ("complete" in data) run.complete = data.complete;
     else if ("printed" in data) printed.push(portable(data.printed).trimEnd());
     else {
-      const file = data.file?.startsWith(`${worktree}/`) ? path.relative(worktree, data.file) : undefined;
-      const name = fullName(run.runner, file, portable(data.name)) || path.basename(data.file ?? "");
-      run.outcomes.push({ name, status: data.status, file, message: data.message && portable(data.message) });
+      const file = data.file?.startsWith(`${worktree}/`)
+        ? path.relative(worktree, data.file)
+        : undefined;
+      const name =
+        fullName(run.runner, file, portable(data.name)) || path.basename(data.file ?? "");
+      run.outcomes.push({
+        name,
+        status: data.status,
+        file,
+        message: data.message && portable(data.message),
+      });
     }
   }
   if (run.runner === "go") {
@@ -97,7 +107,8 @@ function merged(outcomes: Outcome[]): Outcome[] {
   const worst = new Map<string, Outcome>();
   for (const outcome of outcomes) {
     const known = worst.get(outcome.name);
-    if (!known || SEVERITY.indexOf(outcome.status) > SEVERITY.indexOf(known.status)) worst.set(outcome.name, outcome);
+    if (!known || SEVERITY.indexOf(outcome.status) > SEVERITY.indexOf(known.status))
+      worst.set(outcome.name, outcome);
   }
   return [...worst.values()];
 }

@@ -32,7 +32,9 @@ export function readTap(lines: string[]): Reading {
   /** Ends the levels deeper than `indent`. Null if one of them broke its plan. */
   const closeTo = (indent: number): Node[] | null => {
     const closed = levels.splice(levels.findLastIndex((level) => level.indent <= indent) + 1);
-    return closed.some(({ planned }) => planned !== undefined) ? null : closed.flatMap(({ nodes }) => nodes);
+    return closed.some(({ planned }) => planned !== undefined)
+      ? null
+      : closed.flatMap(({ nodes }) => nodes);
   };
   const opened: { node: Node; indent: number }[] = [];
 
@@ -61,7 +63,8 @@ export function readTap(lines: string[]): Reading {
     const plan = PLAN.exec(text);
     const point = GO_PACKAGE.test(line) ? null : POINT.exec(text);
     // prove ends each file with a bare "ok", and programs print such words too.
-    const isStray = point && !point[2] && !point[3] && (sawNumber || (!awaitsPlan && top.planned === undefined));
+    const isStray =
+      point && !point[2] && !point[3] && (sawNumber || (!awaitsPlan && top.planned === undefined));
     if (!plan && (!point || isStray)) continue;
 
     const children = closeTo(indent);
@@ -77,18 +80,33 @@ export function readTap(lines: string[]): Reading {
       if (level === top) awaitsPlan = false;
     } else if (point) {
       const end = endOfYaml(lines, at, indent);
-      const node = { ...describe(point), children, message: point[1] && diagnostics(lines, at, end) };
+      const node = {
+        ...describe(point),
+        children,
+        message: point[1] && diagnostics(lines, at, end),
+      };
       sawNumber = point[2] !== undefined;
       // tape names a test in a comment, and numbers its assertions without a dash.
       if (level === top) headings.set(node, file || (versioned && !point[3] ? comment : ""));
-      if (text.endsWith(" {") && /^ *(1\.\.|(not )?ok |\}|$)/.test(lines[at + 1] ?? "") && line.includes(" # time="))
+      if (
+        text.endsWith(" {") &&
+        /^ *(1\.\.|(not )?ok |\}|$)/.test(lines[at + 1] ?? "") &&
+        line.includes(" # time=")
+      )
         opened.push({ node, indent });
       level.nodes.push(node);
       if (++level.count === level.planned) [level.count, level.planned] = [0, undefined];
       at = end;
     }
   }
-  if (awaitsPlan || opened.length > 0 || top.count > 0 || top.planned !== undefined || levels.length > 1) return null;
+  if (
+    awaitsPlan ||
+    opened.length > 0 ||
+    top.count > 0 ||
+    top.planned !== undefined ||
+    levels.length > 1
+  )
+    return null;
   return top.nodes.flatMap((node) => flatten([node], [headings.get(node) ?? ""]));
 }
 
@@ -98,7 +116,10 @@ function describe([, not, , , description = ""]: RegExpExecArray): Omit<Node, "c
     .replace(/ \{$/, "")
     .replace(TIMING, "")
     .replace(/\\([\\#])/g, "$1");
-  return { name: name.trim() || "(unnamed)", status: directive >= 0 ? "skipped" : not ? "failed" : "passed" };
+  return {
+    name: name.trim() || "(unnamed)",
+    status: directive >= 0 ? "skipped" : not ? "failed" : "passed",
+  };
 }
 
 /** What follows a failed point: its YAML block, or else its comments or indented lines. */

@@ -8,11 +8,17 @@ import { indented, quoted, valueText } from "./words.ts";
 export function addedText({ principal, intent, replaced }: Added): string {
   const limits = limitLines(intent.standing?.limits ?? {});
   const unlimited =
-    limits.length === 0 && intent.policy === "mandate" ? ["It has no limits, so no term is checked."] : [];
+    limits.length === 0 && intent.policy === "mandate"
+      ? ["It has no limits, so no term is checked."]
+      : [];
   const head = `${replaced ? "Replaced" : "Added"} ${plain(intent.name)} for ${principal}, in ${intent.networks.join(", ")}.`;
   return [
     head,
-    ...indented([...limits, ...unlimited, ...(intent.state === "paused" ? ["It is still paused."] : [])]),
+    ...indented([
+      ...limits,
+      ...unlimited,
+      ...(intent.state === "paused" ? ["It is still paused."] : []),
+    ]),
   ].join("\n");
 }
 
@@ -38,7 +44,9 @@ export function briefLines(brief: Brief | null, paint: Paint): string[] {
   const details = [
     ...quoted(brief.text, paint),
     ...limitLines(brief.limits).map((line) => `limit  ${line}`),
-    ...Object.entries(brief.facts).map(([name, value]) => `fact   ${plain(name)}: ${valueText(value)}`),
+    ...Object.entries(brief.facts).map(
+      ([name, value]) => `fact   ${plain(name)}: ${valueText(value)}`,
+    ),
     ...lacking.map((name) => `needs  ${plain(name)}`),
     brief.may === "agree" ? "Your agent may agree." : "Your agent may only discuss.",
   ];

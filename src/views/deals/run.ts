@@ -16,7 +16,12 @@ interface Outcome {
   executor: string;
   /** By principal. */
   executors: Map<string, string>;
-  principals: { principal: string; deals: DealView[]; questions: Inbox["questions"]; intents: IntentView[] }[];
+  principals: {
+    principal: string;
+    deals: DealView[];
+    questions: Inbox["questions"];
+    intents: IntentView[];
+  }[];
   failedReviews: FailedReview[];
 }
 
@@ -48,29 +53,45 @@ export function eventLines(event: RunEvent, paint: Paint): string[] {
     case "asked":
       return withCause(`${paint("yellow", "?")} ${who}'s agent asks:`, event.question);
     case "refused":
-      return withCause(`${paint("red", "✗")} ${who}'s turn was refused, and not sent:`, event.cause);
+      return withCause(
+        `${paint("red", "✗")} ${who}'s turn was refused, and not sent:`,
+        event.cause,
+      );
     case "stale":
-      return [`${paint("yellow", "⊘")} ${who}'s turn was dropped: things changed while the agent thought.`];
+      return [
+        `${paint("yellow", "⊘")} ${who}'s turn was dropped: things changed while the agent thought.`,
+      ];
   }
 }
 
-export function closingText({ executor, executors, principals, failedReviews }: Outcome, paint: Paint): string {
-  if (executors.size === 0) return "There is no mandate here yet; add one with `proctor deal add FILE`.";
+export function closingText(
+  { executor, executors, principals, failedReviews }: Outcome,
+  paint: Paint,
+): string {
+  if (executors.size === 0)
+    return "There is no mandate here yet; add one with `proctor deal add FILE`.";
   const standings = principals.flatMap(({ principal, deals, questions, intents }) => {
     const latest = new Map(deals.map((deal) => [deal.opportunity, deal]));
-    const current = deals.filter((deal) => deal.state !== "declined" || latest.get(deal.opportunity) === deal);
+    const current = deals.filter(
+      (deal) => deal.state !== "declined" || latest.get(deal.opportunity) === deal,
+    );
     const status = statusText(principal, current, questions, intents, paint);
     return ["", paint("bold", `For ${principal}`), ...indented(status.split("\n"))];
   });
   const failures = failedReviews.flatMap(({ principal, intent, cause }) => [
     "",
-    paint("red", `The review of ${principal}'s ${plain(intent)} kept failing, so what it had to read stays held.`),
+    paint(
+      "red",
+      `The review of ${principal}'s ${plain(intent)} kept failing, so what it had to read stays held.`,
+    ),
     ...indented([...quoted(cause, paint), "The next `proctor deal run` tries again."]),
   ]);
   const others = new Set([...executors.values()].filter((name) => name !== executor));
   const elsewhere =
     principals.length > 0
       ? []
-      : [`Nobody here is handed over to ${plain(executor)}; try --executor ${[...others].map(quote).join(" or ")}.`];
+      : [
+          `Nobody here is handed over to ${plain(executor)}; try --executor ${[...others].map(quote).join(" or ")}.`,
+        ];
   return ["Nothing more can move now.", ...elsewhere, ...standings, ...failures].join("\n");
 }

@@ -25,12 +25,20 @@ export function statusText(
   intents: IntentView[],
   paint: Paint,
 ): string {
-  const rows = deals.flatMap((deal) => [...headline(deal, paint), ...indented(standing(me, deal, questions, paint))]);
+  const rows = deals.flatMap((deal) => [
+    ...headline(deal, paint),
+    ...indented(standing(me, deal, questions, paint)),
+  ]);
   const idle = intents
-    .filter(({ name, state, revoked }) => revoked || state !== "active" || !deals.some((deal) => deal.intent === name))
+    .filter(
+      ({ name, state, revoked }) =>
+        revoked || state !== "active" || !deals.some((deal) => deal.intent === name),
+    )
     .map((intent) => `${plain(intent.name)} ${idleness(intent)}`);
   const asked =
-    questions.length > 0 ? [`Your agent has ${count(questions.length, "question")}: ${commandLine(me, "inbox")}`] : [];
+    questions.length > 0
+      ? [`Your agent has ${count(questions.length, "question")}: ${commandLine(me, "inbox")}`]
+      : [];
   return [...rows, ...idle, ...asked].join("\n");
 }
 
@@ -54,11 +62,18 @@ function standing(me: string, deal: DealView, questions: Questions, paint: Paint
   if (state === "done") return [];
   if (state === "approved") return [`Once it is carried out: ${commandLine(me, "done", id)}`];
   if (state === "agreed")
-    return deal.approvedBy.includes(me) ? [`It waits for ${other} to approve.`] : approveLines(me, deal);
+    return deal.approvedBy.includes(me)
+      ? [`It waits for ${other} to approve.`]
+      : approveLines(me, deal);
   if (reason === null)
-    return [state === "paused" ? `It is held up on ${other}'s side.` : `It is ${plain(deal.next ?? other)}'s turn.`];
+    return [
+      state === "paused"
+        ? `It is held up on ${other}'s side.`
+        : `It is ${plain(deal.next ?? other)}'s turn.`,
+    ];
   const why = quoted(reason, paint);
-  if (state !== "paused" || questions.some((asked) => asked.opportunity === opportunity)) return why;
+  if (state !== "paused" || questions.some((asked) => asked.opportunity === opportunity))
+    return why;
   // Only a stall is cleared by a wake; the other reasons say what they need.
   return reason.includes("were refused")
     ? [...why, `To try again: ${commandLine(me, "wake", "--intent", quote(plain(deal.intent)))}`]
@@ -82,7 +97,13 @@ export function approvalText(me: string, deal: DealView): string {
   return [head, ...indented(terms), ...approveLines(me, deal)].join("\n");
 }
 
-export function dealText(me: string, deal: DealView, sessions: DealView[], questions: Questions, paint: Paint): string {
+export function dealText(
+  me: string,
+  deal: DealView,
+  sessions: DealView[],
+  questions: Questions,
+  paint: Paint,
+): string {
   const turns = deal.turns.flatMap((turn, index) => {
     const [said, ...message] = moveLines(turn.by, turn, paint);
     return [`${String(index + 1).padStart(2)}. ${said}`, ...indented(message, 4)];
@@ -97,7 +118,10 @@ export function dealText(me: string, deal: DealView, sessions: DealView[], quest
       ...(deal.decision === "continue" ? [] : [`  The decision is to ${deal.decision}.`]),
     ],
     sessions.length > 0
-      ? [paint("bold", "Other sessions"), ...indented(sessions.flatMap((one) => headline(one, paint)))]
+      ? [
+          paint("bold", "Other sessions"),
+          ...indented(sessions.flatMap((one) => headline(one, paint))),
+        ]
       : [],
     asked.length > 0 ? [`Your agent has a question about it: ${commandLine(me, "inbox")}`] : [],
   ];
@@ -113,7 +137,10 @@ export function inboxText(
   const asked = questions.flatMap(({ id, opportunity, intent, text }) => {
     const deal = deals.findLast((one) => one.opportunity === opportunity);
     const about = deal ? `deal ${deal.id} with ${plain(deal.with)}` : plain(intent);
-    return [`${paint("yellow", `Question ${id}`)}, about ${about}`, ...indented(quoted(text, paint))];
+    return [
+      `${paint("yellow", `Question ${id}`)}, about ${about}`,
+      ...indented(quoted(text, paint)),
+    ];
   });
   const answer = `To answer: ${commandLine(me, "answer", ...questions.map(({ id }) => `${id} "..."`))}`;
   const stalled = paused.filter(
@@ -122,7 +149,10 @@ export function inboxText(
   const sections = [
     asked.length > 0 ? [...asked, answer] : [],
     ...approvals.map((deal) => [approvalText(me, deal)]),
-    ...stalled.map((deal) => [...headline(deal, paint), ...indented(standing(me, deal, questions, paint))]),
+    ...stalled.map((deal) => [
+      ...headline(deal, paint),
+      ...indented(standing(me, deal, questions, paint)),
+    ]),
   ];
   return paragraphs(sections) || `Nothing waits for ${me}.`;
 }

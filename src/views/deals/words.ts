@@ -29,7 +29,12 @@ export function termsText(terms: Terms | null): string {
     .join(", ");
 }
 
-export const VERBS = { propose: "proposes", counter: "counters", accept: "accepts", decline: "declines" };
+export const VERBS = {
+  propose: "proposes",
+  counter: "counters",
+  accept: "accepts",
+  decline: "declines",
+};
 
 export function moveLines(by: string, { action, terms, message }: Move, paint: Paint): string[] {
   const said = withTerms(`${paint("bold", plain(by))} ${VERBS[action]}`, " ", terms, paint);
@@ -37,14 +42,21 @@ export function moveLines(by: string, { action, terms, message }: Move, paint: P
 }
 
 /** Terms that are too long for the line go below it, set off like any other words of a counterpart. */
-export function withTerms(head: string, joint: string, terms: Terms | null, paint: Paint): string[] {
+export function withTerms(
+  head: string,
+  joint: string,
+  terms: Terms | null,
+  paint: Paint,
+): string[] {
   const text = termsText(terms);
   if (text.length <= SHORT_TERMS) return [text ? head + joint + text : head];
   return [head + joint.trimEnd(), ...indented(termLines(terms, paint))];
 }
 
 export function termLines(terms: Terms | null, paint?: Paint): string[] {
-  return Object.entries(terms ?? {}).flatMap(([name, value]) => quoted(termsText({ [name]: value }), paint));
+  return Object.entries(terms ?? {}).flatMap(([name, value]) =>
+    quoted(termsText({ [name]: value }), paint),
+  );
 }
 
 export function indented(lines: string[], spaces = 2): string[] {

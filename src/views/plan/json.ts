@@ -7,13 +7,21 @@ const MOST_JSON_DEPENDENCIES = 50_000_000;
 
 /** One JSON object, in pieces. The steps that share a barrier share its bytes, which keeps memory linear. */
 export function* planJson(plan: Plan): Generator<string | Buffer> {
-  const total = plan.steps.reduce((sum, step) => sum + (plan.barriers[step.barrier ?? -1]?.length ?? 0), 0);
+  const total = plan.steps.reduce(
+    (sum, step) => sum + (plan.barriers[step.barrier ?? -1]?.length ?? 0),
+    0,
+  );
   if (total > MOST_JSON_DEPENDENCIES) {
     const limit = grouped(MOST_JSON_DEPENDENCIES);
-    throw new UserError(`The JSON would list over ${limit} dependencies; leave out --json, or split the widest list.`);
+    throw new UserError(
+      `The JSON would list over ${limit} dependencies; leave out --json, or split the widest list.`,
+    );
   }
   const members = (value: object) => JSON.stringify(value).slice(1, -1);
-  const barriers = plan.barriers.map((ids) => ({ ids: new Set(ids), json: Buffer.from(members(ids)) }));
+  const barriers = plan.barriers.map((ids) => ({
+    ids: new Set(ids),
+    json: Buffer.from(members(ids)),
+  }));
 
   yield `{${members({ dialect: plan.dialect })},"steps":[`;
   for (const [index, step] of plan.steps.entries()) {

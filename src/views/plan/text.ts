@@ -8,7 +8,9 @@ export function planText(plan: Plan, file: string): string {
   const done = plan.steps.filter((step) => step.done);
   const toRun = plan.steps.filter((step) => !step.done);
   const paragraphs = [
-    [`${file}: ${count(plan.steps.length, "step")}, ${grouped(toRun.length)} to run (${plan.dialect} dialect)`],
+    [
+      `${file}: ${count(plan.steps.length, "step")}, ${grouped(toRun.length)} to run (${plan.dialect} dialect)`,
+    ],
     ...phasesOf(plan).map((phase, index) => phaseLines(plan, phase, index)),
     titled("Already done", done.map(nameOf)),
     titled("Checked at every landing", plan.checks),
@@ -30,7 +32,8 @@ function phasesOf(plan: Plan): Phase[] {
   for (const steps of stagesOf(plan)) {
     const last = phases.at(-1);
     const sideBySide = steps.length > 1;
-    if (last && !last.sideBySide && !sideBySide && last.steps[0]?.group === steps[0]?.group) last.steps.push(...steps);
+    if (last && !last.sideBySide && !sideBySide && last.steps[0]?.group === steps[0]?.group)
+      last.steps.push(...steps);
     else phases.push({ sideBySide, steps });
   }
   return phases;
@@ -65,7 +68,9 @@ function summary(toRun: Step[]): string[] {
   const held = toRun.filter((step) => step.needsApproval);
   const lines = [];
   if (unchecked.length > 0)
-    lines.push(`No check on ${listed(unchecked)}. Add \`accept: COMMAND\` to have a step verified.`);
+    lines.push(
+      `No check on ${listed(unchecked)}. Add \`accept: COMMAND\` to have a step verified.`,
+    );
   else if (toRun.length > 0) lines.push("Every step to run has a check.");
   if (held.length > 0) lines.push(`Approval needed for ${listed(held)}.`);
   return lines;

@@ -32,7 +32,12 @@ export function junitReport(report: RunReport): string {
   const cases = [...report.steps.map(stepCase), runCase(report)];
   const ending = (as: string) => cases.filter(({ outcome }) => outcome?.as === as).length;
   const time = seconds(cases.reduce((sum, { durationMs }) => sum + durationMs, 0));
-  const totals = { tests: cases.length, failures: ending("failure"), errors: ending("error"), time };
+  const totals = {
+    tests: cases.length,
+    failures: ending("failure"),
+    errors: ending("error"),
+    time,
+  };
 
   const root = builder.create("testsuites", { encoding: "UTF-8", invalidCharReplacement: "�" });
   const suite = root.att({ name: "proctor", ...totals }).ele("testsuite", {
@@ -43,10 +48,18 @@ export function junitReport(report: RunReport): string {
   });
   addProperties(suite, { run, state, branch, base, tip, costUsd, tokens });
   for (const { name, durationMs, outcome, properties, output } of cases) {
-    const element = suite.ele("testcase", { name: line(name), classname: line(plan), time: seconds(durationMs) });
+    const element = suite.ele("testcase", {
+      name: line(name),
+      classname: line(plan),
+      time: seconds(durationMs),
+    });
     addProperties(element, properties);
     if (outcome)
-      element.ele(outcome.as, { message: line(outcome.message) }, outcome.detail ? excerpt(outcome.detail) : undefined);
+      element.ele(
+        outcome.as,
+        { message: line(outcome.message) },
+        outcome.detail ? excerpt(outcome.detail) : undefined,
+      );
     if (output.length > 0) element.ele("system-out", {}, excerpt(output.join("\n")));
   }
   return `${root.end({ pretty: true })}\n`;
@@ -73,10 +86,15 @@ function stepCase(step: ReportedStep): Case {
 }
 
 function outcomeOf({ state, reason, output, review }: ReportedStep): Case["outcome"] {
-  if (state === "failed") return { as: "failure", message: reason ?? "Failed.", detail: output ?? reason };
-  if (state !== "completed") return { as: "skipped", message: `${NOT_VERIFIED[state]} ${reason ?? ""}` };
+  if (state === "failed")
+    return { as: "failure", message: reason ?? "Failed.", detail: output ?? reason };
+  if (state !== "completed")
+    return { as: "skipped", message: `${NOT_VERIFIED[state]} ${reason ?? ""}` };
   if (review.length === 0) return null;
-  return { as: "skipped", message: `Landed, but its edits to tests wait for a person: ${review.join(", ")}` };
+  return {
+    as: "skipped",
+    message: `Landed, but its edits to tests wait for a person: ${review.join(", ")}`,
+  };
 }
 
 function runCase(report: RunReport): Case {
@@ -85,7 +103,10 @@ function runCase(report: RunReport): Case {
   return {
     name: "The run completed, and its final tip passed",
     durationMs: 0,
-    outcome: state === "completed" ? null : { as: state === "failed" ? "failure" : "error", message, detail: message },
+    outcome:
+      state === "completed"
+        ? null
+        : { as: state === "failed" ? "failure" : "error", message, detail: message },
     properties: { state },
     output: [`${verifiedText(report)}.`, ...cautionsOf(report)],
   };

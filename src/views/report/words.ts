@@ -39,7 +39,9 @@ export function beyondTitle({ title, text }: { title: string; text: string }): s
 }
 
 export function wordsOf(need: Need): string {
-  return need.kind === "approval" ? beyondTitle(need) || "It may not start until a person approves." : need.text;
+  return need.kind === "approval"
+    ? beyondTitle(need) || "It may not start until a person approves."
+    : need.text;
 }
 
 export function commandFor({ kind, step }: Need, { runFlag }: RunReport): string {
@@ -71,7 +73,9 @@ export function cautionsOf({ warnings, red, allowedEdits, steps }: RunReport): s
   return [
     ...warnings,
     ...red.map((check) => `The plan-wide check \`${check}\` was still red at the last landing.`),
-    ...allowedEdits.map(({ step, path }) => `${step} changed the existing test ${path}, as --test-edits allows.`),
+    ...allowedEdits.map(
+      ({ step, path }) => `${step} changed the existing test ${path}, as --test-edits allows.`,
+    ),
     ...steps.flatMap(({ id, flaky }) =>
       flaky.map((check) => `\`${check}\` both failed and passed on the commit of ${id}.`),
     ),
@@ -79,7 +83,9 @@ export function cautionsOf({ warnings, red, allowedEdits, steps }: RunReport): s
 }
 
 export function resultText(
-  result: ReportedStep["receipts"][number]["checks"][number] | ReportedStep["tries"][number]["measured"][number],
+  result:
+    | ReportedStep["receipts"][number]["checks"][number]
+    | ReportedStep["tries"][number]["measured"][number],
 ): string {
   const { passed, exitCode, flaky, durationMs } = result;
   const verdict = passed ? "passed" : exitCode ? `failed, exit ${exitCode}` : "failed";
@@ -87,4 +93,5 @@ export function resultText(
 }
 
 /** In UTC, since the reader may be anywhere. */
-export const moment = (at: number) => `${new Date(at).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+export const moment = (at: number) =>
+  `${new Date(at).toISOString().slice(0, 16).replace("T", " ")} UTC`;

@@ -1,9 +1,9 @@
 // The stack of screens, and the loop around it. It draws after a key, a resize or a change, and at no other time.
 import stringWidth from "string-width";
+import type { RunService } from "../../actions/run-service.ts";
 import { messageOf, UserError } from "../../errors.ts";
-import type { Lookout } from "../../queries/lookout.ts";
 import { type Colour, paintFor } from "../style.ts";
-import { type DealDesk, DealsScreen } from "./deals/screen.ts";
+import { type DealService, DealsScreen } from "./deals/screen.ts";
 import { Dialog } from "./dialog.ts";
 import { help, legend } from "./help.ts";
 import { filled, fit, type Size, spread, wrap } from "./layout.ts";
@@ -24,8 +24,8 @@ export interface Opening {
 
 export class App implements Shell {
   readonly paint = paintFor(process.stdout);
-  readonly #lookout: Lookout;
-  readonly #desk: DealDesk;
+  readonly #lookout: RunService;
+  readonly #desk: DealService;
   readonly #screens: Screen[] = [];
   readonly #terminal = new Terminal({
     press: (press) => void this.#attempt(() => this.#press(press)),
@@ -41,7 +41,7 @@ export class App implements Shell {
   #leave: (signal: NodeJS.Signals | null) => void = () => {};
   #fail: (error: unknown) => void = () => {};
 
-  constructor(lookout: Lookout, desk: DealDesk) {
+  constructor(lookout: RunService, desk: DealService) {
     this.#lookout = lookout;
     this.#desk = desk;
   }
@@ -52,7 +52,10 @@ export class App implements Shell {
     if (run !== undefined) this.open(new PlanScreen(this, this.#lookout, run));
     if (deals) this.open(new DealsScreen(this, this.#desk, deals.principal));
     const unwatch = this.#lookout.watch(() => this.#attempt(() => this.#screen.load()));
-    const timer = setInterval(() => this.#guarded(() => this.#screen.follow?.() && this.redraw()), FOLLOW_EVERY_MS);
+    const timer = setInterval(
+      () => this.#guarded(() => this.#screen.follow?.() && this.redraw()),
+      FOLLOW_EVERY_MS,
+    );
     try {
       return await new Promise((resolve, reject) => {
         [this.#leave, this.#fail, this.#isOpen] = [resolve, reject, true];
@@ -98,7 +101,9 @@ export class App implements Shell {
     if (this.#isSubmitting) return;
     this.#notice = undefined;
     const name = press.name === "ctrl-c" ? "escape" : press.name;
-    const binding = [...this.#bindings(), ...this.#constantBindings()].find(({ keys }) => keys.includes(name));
+    const binding = [...this.#bindings(), ...this.#constantBindings()].find(({ keys }) =>
+      keys.includes(name),
+    );
     return binding ? binding.run() : this.#dialog?.editor?.press(press);
   }
 
@@ -112,7 +117,11 @@ export class App implements Shell {
     const isInDeals = this.#screen instanceof DealsScreen;
     return [
       ...this.#screen.bindings(),
-      { keys: ["escape", "left", "h", "backspace"], hint: this.#screens.length > 1 && "back", run: back },
+      {
+        keys: ["escape", "left", "h", "backspace"],
+        hint: this.#screens.length > 1 && "back",
+        run: back,
+      },
       {
         keys: ["d"],
         hint: !isInDeals && "deals",
@@ -165,11 +174,15 @@ export class App implements Shell {
   }
 
   #rows({ width, height }: Size): string[] {
-    if (width < SMALLEST.width || height < SMALLEST.height) return filled(wrap("Too small; q quits.", width), height);
+    if (width < SMALLEST.width || height < SMALLEST.height)
+      return filled(wrap("Too small; q quits.", width), height);
     const { paint } = this;
     const [where, status] = this.#screen.heading();
     const trail = [paint("cyan", paint("bold", "proctor")), ...where].join(paint("dim", " › "));
-    const notice = this.#noticeRows({ width: width - 2, height: Math.min(NOTICE_ROWS, height >> 2) });
+    const notice = this.#noticeRows({
+      width: width - 2,
+      height: Math.min(NOTICE_ROWS, height >> 2),
+    });
     const room = height - notice.length - 2;
     const dialog = this.#dialog?.rows(paint, { width, height: room }) ?? [];
     const left = room - dialog.length;

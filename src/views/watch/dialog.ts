@@ -21,24 +21,39 @@ export class Dialog {
   /** As few as it needs. */
   rows(paint: Paint, size: Size): string[] {
     const { width, height } = inside(size);
-    const room = { width: Math.max(2, width - 2), height: Math.max(1, Math.min(EDITOR_ROWS, height >> 1)) };
-    const typed = (this.editor?.rows(room) ?? []).map((row, at) => `${at === 0 ? paint("cyan", "❯") : " "} ${row}`);
-    const body = this.#pager.rows(this.request.body, { width, height: Math.max(0, height - typed.length) });
+    const room = {
+      width: Math.max(2, width - 2),
+      height: Math.max(1, Math.min(EDITOR_ROWS, height >> 1)),
+    };
+    const typed = (this.editor?.rows(room) ?? []).map(
+      (row, at) => `${at === 0 ? paint("cyan", "❯") : " "} ${row}`,
+    );
+    const body = this.#pager.rows(this.request.body, {
+      width,
+      height: Math.max(0, height - typed.length),
+    });
     this.#wasShownToEnd ||= this.#pager.isAtEnd && body.length > 0;
     const rows = [...body, ...typed];
-    const trim = { title: paint("bold", this.request.title), note: this.#pager.note, colour: "cyan" } as const;
+    const trim = {
+      title: paint("bold", this.request.title),
+      note: this.#pager.note,
+      colour: "cyan",
+    } as const;
     return box(paint, trim, rows, { width: size.width, height: rows.length + FRAME.height });
   }
 
   bindings(submit: () => unknown, close: () => void): Binding[] {
     const { wants, verb } = this.request;
     const scrolling = this.#pager.bindings();
-    if (wants === "nothing") return [{ keys: ["escape", "q", "?", "return"], hint: "close", run: close }, ...scrolling];
+    if (wants === "nothing")
+      return [{ keys: ["escape", "q", "?", "return"], hint: "close", run: close }, ...scrolling];
     if (wants === "text")
       return [
         { keys: ["return"], hint: verb, run: submit },
         { keys: ["escape"], hint: "discard", run: close },
-        ...scrolling.flatMap(({ keys: [key = ""], run }) => (/^(page|up|down)/.test(key) ? { keys: [key], run } : [])),
+        ...scrolling.flatMap(({ keys: [key = ""], run }) =>
+          /^(page|up|down)/.test(key) ? { keys: [key], run } : [],
+        ),
       ];
     const readOn = scrolling.filter(({ keys }) => keys.includes("space"));
     return [

@@ -11,7 +11,12 @@ const [NEWLINE, TAB] = ["␤", "␉"];
 const [CURSOR_ON, CURSOR_OFF] = ["\x1b[7m", "\x1b[27m"];
 
 export class Editor {
-  readonly #readline = createInterface({ input: new PassThrough(), terminal: true, prompt: "", historySize: 0 });
+  readonly #readline = createInterface({
+    input: new PassThrough(),
+    terminal: true,
+    prompt: "",
+    historySize: 0,
+  });
 
   get text(): string {
     return this.#readline.line.replaceAll(NEWLINE, "\n").replaceAll(TAB, "\t");

@@ -61,7 +61,12 @@ interface Trim {
   colour?: Colour;
 }
 
-export function box(paint: Paint, { title, note = "", colour = "dim" }: Trim, rows: string[], size: Size): string[] {
+export function box(
+  paint: Paint,
+  { title, note = "", colour = "dim" }: Trim,
+  rows: string[],
+  size: Size,
+): string[] {
   const { width, height } = inside(size);
   const edge = (text: string) => paint(colour, text);
   const label = (text: string) => (text && width > 2 ? ` ${cliTruncate(text, width - 2)} ` : "");

@@ -32,13 +32,15 @@ export class Pager {
       return [line, Math.max(0, row)];
     };
     const [lastLine, lastRow] = settle(lines.length, -height);
-    const [line, row] = this.#follows && this.isAtEnd ? [lastLine, lastRow] : settle(this.#line, this.#row);
+    const [line, row] =
+      this.#follows && this.isAtEnd ? [lastLine, lastRow] : settle(this.#line, this.#row);
     this.isAtEnd = line > lastLine || (line === lastLine && row >= lastRow);
     [this.#line, this.#row] = this.isAtEnd ? [lastLine, lastRow] : [line, row];
     this.#page = Math.max(1, height - 1);
 
     const rows: string[] = [];
-    for (let at = this.#line; at < lines.length && rows.length < this.#row + height; at++) rows.push(...rowsOf(at));
+    for (let at = this.#line; at < lines.length && rows.length < this.#row + height; at++)
+      rows.push(...rowsOf(at));
     return rows.slice(this.#row, this.#row + height);
   }
 

@@ -1,5 +1,5 @@
 // Every run in the store, with its progress and spend.
-import type { Lookout } from "../../queries/lookout.ts";
+import type { RunService } from "../../actions/run-service.ts";
 import type { RunSummary } from "../../queries/run.ts";
 import { count } from "../../text/clip.ts";
 import { box, fit, inside, type Size, spread, widest, wrap } from "./layout.ts";
@@ -19,11 +19,11 @@ const FULL_ROW = 72;
 
 export class RunsScreen implements Screen {
   readonly #shell: Shell;
-  readonly #lookout: Lookout;
+  readonly #lookout: RunService;
   readonly #selection = new Selection();
   #runs: RunSummary[] = [];
 
-  constructor(shell: Shell, lookout: Lookout) {
+  constructor(shell: Shell, lookout: RunService) {
     this.#shell = shell;
     this.#lookout = lookout;
   }
@@ -46,14 +46,23 @@ export class RunsScreen implements Screen {
     const { width, height } = inside(size);
     const all = this.#runs.map((run) => ({ id: run.run, run }));
     const shown = this.#selection.window(all, height).map(({ run }) => run);
-    const rows = all.length > 0 ? this.#table(shown, width) : EMPTY.flatMap((line) => wrap(line, width));
-    return box(paint, { title: paint("bold", "Runs"), note: paint("dim", count(all.length, "run")) }, rows, size);
+    const rows =
+      all.length > 0 ? this.#table(shown, width) : EMPTY.flatMap((line) => wrap(line, width));
+    return box(
+      paint,
+      { title: paint("bold", "Runs"), note: paint("dim", count(all.length, "run")) },
+      rows,
+      size,
+    );
   }
 
   bindings(): Binding[] {
     const run = this.#runs.find(({ run }) => run === this.#selection.id)?.run;
     const open = () => run && this.#shell.open(new PlanScreen(this.#shell, this.#lookout, run));
-    return [{ keys: ["return", "right", "l"], hint: run && "open", run: open }, ...this.#selection.bindings()];
+    return [
+      { keys: ["return", "right", "l"], hint: run && "open", run: open },
+      ...this.#selection.bindings(),
+    ];
   }
 
   #table(runs: RunSummary[], width: number): string[] {
@@ -77,7 +86,9 @@ export class RunsScreen implements Screen {
     return runs.map((run, at) => {
       const isSelected = run.run === this.#selection.id;
       const name = `${label(run.project)}/${label(run.plan)}`;
-      const facts = widths.map((cellWidth, column) => fit(cells[at]?.[column] ?? "", cellWidth)).filter(Boolean);
+      const facts = widths
+        .map((cellWidth, column) => fit(cells[at]?.[column] ?? "", cellWidth))
+        .filter(Boolean);
       return spread(
         `${pointer(paint, isSelected)} ${isSelected ? paint("bold", name) : name}`,
         facts.join("  "),

@@ -1,14 +1,15 @@
 // The keys that act on a run. Whether an act is allowed is for `Lookout` to say; a step's state only picks the hints.
+
+import type { RunService, Steering } from "../../actions/run-service.ts";
 import { UserError } from "../../errors.ts";
 import type { Waiting } from "../../queries/inbox.ts";
-import type { Lookout, Steering } from "../../queries/lookout.ts";
 import type { StepStatus } from "../../rules/status.ts";
 import type { Binding, Request, Shell } from "./screen.ts";
 import { diffLines, label, linesOf, quotation } from "./words.ts";
 
 export interface Helm {
   shell: Shell;
-  lookout: Lookout;
+  lookout: RunService;
   run: string;
 }
 
@@ -18,22 +19,32 @@ export const NEEDS: Record<Waiting["kind"], { need: string; hint: string }> = {
   "test-edit": { need: "test edit", hint: "review" },
 };
 
-export function stepBindings(helm: Helm, step: StepStatus, waiting: Waiting | undefined): Binding[] {
+export function stepBindings(
+  helm: Helm,
+  step: StepStatus,
+  waiting: Waiting | undefined,
+): Binding[] {
   const { shell, lookout, run } = helm;
   const { id, state } = step;
-  const ask = (verb: string, wants: Request["wants"], effect: string, steering: (text: string) => Steering) => () =>
-    shell.ask({
-      title: `${verb.charAt(0).toUpperCase()}${verb.slice(1)} ${label(id)}: ${label(step.title)}`,
-      body: [effect],
-      wants,
-      verb,
-      submit: (text) => lookout.steer(run, steering(text)),
-    });
+  const ask =
+    (verb: string, wants: Request["wants"], effect: string, steering: (text: string) => Steering) =>
+    () =>
+      shell.ask({
+        title: `${verb.charAt(0).toUpperCase()}${verb.slice(1)} ${label(id)}: ${label(step.title)}`,
+        body: [effect],
+        wants,
+        verb,
+        submit: (text) => lookout.steer(run, steering(text)),
+      });
   const retry = { act: "retry", step: id } as const;
   const hasStopped = state === "failed" || state === "canceled";
   const isOpen = !hasStopped && state !== "completed" && state !== "skipped";
   return [
-    { keys: ["a"], hint: waiting && NEEDS[waiting.kind].hint, run: () => attend(helm, id, waiting) },
+    {
+      keys: ["a"],
+      hint: waiting && NEEDS[waiting.kind].hint,
+      run: () => attend(helm, id, waiting),
+    },
     {
       keys: ["r"],
       hint: hasStopped && "retry",
@@ -44,25 +55,38 @@ export function stepBindings(helm: Helm, step: StepStatus, waiting: Waiting | un
     {
       keys: ["t"],
       hint: "correct",
-      run: ask("correct", "text", "What should its agent know? No work begun without it will land.", (text) => ({
-        act: "tell",
-        step: id,
-        text,
-      })),
+      run: ask(
+        "correct",
+        "text",
+        "What should its agent know? No work begun without it will land.",
+        (text) => ({
+          act: "tell",
+          step: id,
+          text,
+        }),
+      ),
     },
     {
       keys: ["R"],
       hint: waiting?.kind === "test-edit" && "reject",
-      run: ask("reject", "text", "Why? A landed step is reopened, and any other fails.", (text) => ({
-        act: "reject",
-        step: id,
-        text,
-      })),
+      run: ask(
+        "reject",
+        "text",
+        "Why? A landed step is reopened, and any other fails.",
+        (text) => ({
+          act: "reject",
+          step: id,
+          text,
+        }),
+      ),
     },
     {
       keys: ["s"],
       hint: hasStopped && "skip",
-      run: ask("skip", "yes", "The steps after it go on without it.", () => ({ act: "skip", step: id })),
+      run: ask("skip", "yes", "The steps after it go on without it.", () => ({
+        act: "skip",
+        step: id,
+      })),
     },
     {
       keys: ["x"],
@@ -96,7 +120,11 @@ export function runBindings({ shell, lookout, run }: Helm): Binding[] {
   ];
 }
 
-async function attend({ shell, lookout, run }: Helm, step: string, waiting: Waiting | undefined): Promise<void> {
+async function attend(
+  { shell, lookout, run }: Helm,
+  step: string,
+  waiting: Waiting | undefined,
+): Promise<void> {
   if (!waiting) throw new UserError(`${step} does not wait for you.`);
   const { paint } = shell;
   const about = `${label(step)}: ${label(waiting.title)}`;
@@ -106,7 +134,8 @@ async function attend({ shell, lookout, run }: Helm, step: string, waiting: Wait
       body: quotation(paint, waiting.text),
       wants: "text",
       verb: "send",
-      submit: (text) => lookout.steer(run, { act: "answer", step, question: waiting.question, text }),
+      submit: (text) =>
+        lookout.steer(run, { act: "answer", step, question: waiting.question, text }),
     });
   const submit = () => lookout.steer(run, { act: "approve", key: waiting.key });
   if (waiting.kind === "approval") {
@@ -114,7 +143,8 @@ async function attend({ shell, lookout, run }: Helm, step: string, waiting: Wait
     return shell.ask({ title: `Approve ${about}`, body, wants: "yes", verb: "approve", submit });
   }
   const diff = await lookout.testEdit(run, waiting.key);
-  if (diff.omittedBytes > 0) throw new UserError("This edit is too large to show here; see it with `proctor review`.");
+  if (diff.omittedBytes > 0)
+    throw new UserError("This edit is too large to show here; see it with `proctor review`.");
   const body = [...linesOf(waiting.text), "", ...diffLines(paint, diff)];
   const title = `Test edit, ${waiting.landed ? "landed" : "held"}, in ${about}`;
   shell.ask({ title, body, wants: "yes", verb: "approve", submit });

@@ -27,7 +27,11 @@ interface Listener {
 
 export class Terminal {
   readonly #listener: Listener;
-  readonly #subscriptions: [NodeJS.EventEmitter, string, Parameters<NodeJS.EventEmitter["on"]>[1]][];
+  readonly #subscriptions: [
+    NodeJS.EventEmitter,
+    string,
+    Parameters<NodeJS.EventEmitter["on"]>[1],
+  ][];
   #shown: string[] = [];
   #pasted: string | null = null;
 
@@ -53,7 +57,10 @@ export class Terminal {
 
   open(): void {
     // Node takes its wait after an Esc, half a second by default, only from an interface.
-    emitKeypressEvents(process.stdin, createInterface({ input: new PassThrough(), escapeCodeTimeout: ESCAPE_WAIT_MS }));
+    emitKeypressEvents(
+      process.stdin,
+      createInterface({ input: new PassThrough(), escapeCodeTimeout: ESCAPE_WAIT_MS }),
+    );
     process.stdin.on("error", () => this.#listener.end("SIGHUP"));
     for (const [emitter, event, handler] of this.#subscriptions) emitter.on(event, handler);
     this.#take();
@@ -67,7 +74,9 @@ export class Terminal {
 
   /** Writes only the rows that differ from those on the screen. */
   draw(rows: string[]): void {
-    const changes = rows.map((row, at) => (row === this.#shown[at] ? "" : `\x1b[${at + 1}H\x1b[2K${row}`)).join("");
+    const changes = rows
+      .map((row, at) => (row === this.#shown[at] ? "" : `\x1b[${at + 1}H\x1b[2K${row}`))
+      .join("");
     this.#shown = rows;
     if (changes) process.stdout.write(FRAME_START + changes + FRAME_END);
   }

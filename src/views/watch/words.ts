@@ -41,7 +41,9 @@ export function diffLines(paint: Paint, { text, omittedBytes }: Excerpt): Line[]
     const colour = ({ "+": "green", "-": "red", "@": "cyan" } as const)[line.charAt(0)];
     return colour ? paint(colour, line) : line;
   });
-  return omittedBytes > 0 ? [...lines, paint("yellow", `${grouped(omittedBytes)} more bytes are left out.`)] : lines;
+  return omittedBytes > 0
+    ? [...lines, paint("yellow", `${grouped(omittedBytes)} more bytes are left out.`)]
+    : lines;
 }
 
 export function pointer(paint: Paint, isSelected: boolean): string {

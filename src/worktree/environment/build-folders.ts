@@ -15,7 +15,10 @@ const FOLDERS = {
   MYPY_CACHE_DIR: "mypy",
 };
 /** The keys under `[build]` in Cargo's configuration, and the variables that override them. */
-const CARGO_KEYS = { "target-dir": "CARGO_BUILD_TARGET_DIR", "build-dir": "CARGO_BUILD_BUILD_DIR" } as const;
+const CARGO_KEYS = {
+  "target-dir": "CARGO_BUILD_TARGET_DIR",
+  "build-dir": "CARGO_BUILD_BUILD_DIR",
+} as const;
 const MAX_INCLUDE_DEPTH = 8;
 
 interface Request {
@@ -39,7 +42,8 @@ export function ownBuildFolders({ env, worktree, crates, folder }: Request): Nod
     for (const [key, variable] of Object.entries(CARGO_KEYS)) {
       // `{cargo-cache-home}` is a folder outside the worktree.
       const value = String(build[key] ?? "").replace("{cargo-cache-home}", "/");
-      if (isShared(value, path.dirname(path.dirname(file)))) changed[variable] = path.join(folder, FOLDERS[variable]);
+      if (isShared(value, path.dirname(path.dirname(file))))
+        changed[variable] = path.join(folder, FOLDERS[variable]);
     }
   }
   // Otherwise `uv run` would install this worktree into an environment that others use.
@@ -62,21 +66,29 @@ interface CargoConfig {
 
 function cargoConfigs(env: NodeJS.ProcessEnv, worktree: string, crates: string[]): CargoConfig[] {
   const folders = crates.map((crate) => path.join(worktree, crate));
-  for (let folder = worktree; !folders.includes(folder); folder = path.dirname(folder)) folders.push(folder);
+  for (let folder = worktree; !folders.includes(folder); folder = path.dirname(folder))
+    folders.push(folder);
   const home = env.CARGO_HOME || path.join(homeOf(env), ".cargo");
   return [home, ...folders.map((folder) => path.join(folder, ".cargo"))]
     .filter((folder) => existsSync(folder))
-    .flatMap((folder) => ["config", "config.toml"].flatMap((name) => readCargoConfig(path.join(folder, name), 0)));
+    .flatMap((folder) =>
+      ["config", "config.toml"].flatMap((name) => readCargoConfig(path.join(folder, name), 0)),
+    );
 }
 
 function readCargoConfig(file: string, depth: number): CargoConfig[] {
   try {
     const { build = {}, include = [] } = parse(readFileSync(file, "utf8").replace(/^\uFEFF/, ""));
-    const included = (depth < MAX_INCLUDE_DEPTH ? [include].flat() : []) as (string | { path: string })[];
+    const included = (depth < MAX_INCLUDE_DEPTH ? [include].flat() : []) as (
+      | string
+      | { path: string }
+    )[];
     const files = included.map((entry) => (typeof entry === "string" ? entry : entry.path));
     return [
       { file, build: build as CargoConfig["build"] },
-      ...files.flatMap((name) => readCargoConfig(path.resolve(path.dirname(file), name), depth + 1)),
+      ...files.flatMap((name) =>
+        readCargoConfig(path.resolve(path.dirname(file), name), depth + 1),
+      ),
     ];
   } catch {
     return []; // It is missing, or Cargo will refuse it too.

@@ -27,13 +27,17 @@ export class Checkouts {
       git.list(["ls-files", "-z", "--recurse-submodules"]),
     ]);
     const listed = rows.filter((row, at) => row.startsWith("worktree ") && rows[at + 1] !== "bare");
-    return new Checkouts(realPaths([here, ...listed.map((row) => row.slice("worktree ".length))]), files);
+    return new Checkouts(
+      realPaths([here, ...listed.map((row) => row.slice("worktree ".length))]),
+      files,
+    );
   }
 
   constructor(roots: string[], files: string[]) {
     const folders = new Set([""]);
     for (const file of files) {
-      for (let folder = parentOf(file); !folders.has(folder); folder = parentOf(folder)) folders.add(folder);
+      for (let folder = parentOf(file); !folders.has(folder); folder = parentOf(folder))
+        folders.add(folder);
     }
     this.roots = [...new Set(roots)].sort((a, b) => b.length - a.length);
     this.files = new Set(files);

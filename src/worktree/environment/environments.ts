@@ -3,8 +3,8 @@ import path from "node:path";
 import { which } from "../../process/which.ts";
 import { digest } from "../../text/hash.ts";
 import { quote } from "../../text/shell.ts";
-import type { Site } from "../provisioner.ts";
-import { contains, type Needs } from "../sandbox/policy.ts";
+import type { WorktreePaths } from "../provisioner.ts";
+import { contains, type SandboxAccess } from "../sandbox/policy.ts";
 import { dropBytecode, ownBuildFolders } from "./build-folders.ts";
 import type { Checkouts } from "./checkouts.ts";
 import { type Link, linksIn } from "./links.ts";
@@ -12,7 +12,16 @@ import { pythonWrapper, sitecustomize } from "./python.ts";
 import { redirectedVariables } from "./variables.ts";
 
 /** The programs that a check is likely to start with a PYTHONPATH of its own, which would drop the correction. */
-const PYTHON_PROGRAMS = ["python", "python3", "pytest", "py.test", "coverage", "django-admin", "poetry", "pipenv"];
+const PYTHON_PROGRAMS = [
+  "python",
+  "python3",
+  "pytest",
+  "py.test",
+  "coverage",
+  "django-admin",
+  "poetry",
+  "pipenv",
+];
 
 /** Gives each worktree the user's environment, with the worktree in the place of their checkout. */
 export class Environments {
@@ -26,12 +35,19 @@ export class Environments {
   constructor(checkouts: Checkouts, worktrees: string) {
     this.#checkouts = checkouts;
     this.#worktrees = worktrees;
-    this.#hasPython = [...checkouts.files].some((file) => /(\.py|(^|\/)pyproject\.toml)$/.test(file));
-    this.#crates = [...checkouts.folders].filter((folder) => folder.endsWith("/.cargo")).map(path.dirname);
+    this.#hasPython = [...checkouts.files].some((file) =>
+      /(\.py|(^|\/)pyproject\.toml)$/.test(file),
+    );
+    this.#crates = [...checkouts.folders]
+      .filter((folder) => folder.endsWith("/.cargo"))
+      .map(path.dirname);
   }
 
   /** The variables for a process in `site`, and the folders that a sandbox has to open for them. */
-  async of(site: Site, inherited: NodeJS.ProcessEnv): Promise<{ env: NodeJS.ProcessEnv; needs: Needs }> {
+  async of(
+    site: WorktreePaths,
+    inherited: NodeJS.ProcessEnv,
+  ): Promise<{ env: NodeJS.ProcessEnv; needs: SandboxAccess }> {
     const worktree = site.path;
     const files = path.join(site.scratch, "environment");
     const builds = path.join(site.scratch, "builds");
@@ -43,7 +59,9 @@ export class Environments {
     if (built.PYTHONPYCACHEPREFIX) await dropBytecode(builds, worktree);
     Object.assign(env, built);
 
-    this.#coverLinks(env, "NODE_PATH", files, (file, target) => symlinkSync(path.join(worktree, target), file));
+    this.#coverLinks(env, "NODE_PATH", files, (file, target) =>
+      symlinkSync(path.join(worktree, target), file),
+    );
     // A script and not a link, or the search would go on to the checkout's program once a step has deleted it.
     this.#coverLinks(env, "PATH", files, (file, target) =>
       writeScript(file, `exec ${quote(path.join(worktree, target))} "$@"`),
@@ -53,7 +71,12 @@ export class Environments {
   }
 
   /** Before each searched folder that has links into the checkout, puts one with the same names for the worktree. */
-  #coverLinks(env: NodeJS.ProcessEnv, name: string, files: string, write: (file: string, target: string) => void) {
+  #coverLinks(
+    env: NodeJS.ProcessEnv,
+    name: string,
+    files: string,
+    write: (file: string, target: string) => void,
+  ) {
     const entries = env[name]?.split(path.delimiter).flatMap((entry) => {
       if (!path.isAbsolute(entry) || contains(this.#worktrees, entry)) return [entry];
       const links = this.#links.get(entry) ?? linksIn(entry, this.#checkouts);
@@ -72,13 +95,17 @@ export class Environments {
 
   #correctPython(env: NodeJS.ProcessEnv, worktree: string, files: string): void {
     const hook = writeOnce(path.join(files, "python"), (folder) => {
-      writeFileSync(path.join(folder, "sitecustomize.py"), sitecustomize(this.#checkouts, worktree, this.#worktrees));
+      writeFileSync(
+        path.join(folder, "sitecustomize.py"),
+        sitecustomize(this.#checkouts, worktree, this.#worktrees),
+      );
     });
     env.PYTHONPATH = [hook, env.PYTHONPATH].filter(Boolean).join(path.delimiter);
 
     const programs = PYTHON_PROGRAMS.filter((name) => which(name, env));
     const wrappers = writeOnce(path.join(files, "python-programs"), (folder) => {
-      for (const name of programs) writeScript(path.join(folder, name), pythonWrapper(name, folder, hook));
+      for (const name of programs)
+        writeScript(path.join(folder, name), pythonWrapper(name, folder, hook));
     });
     env.PATH = [wrappers, env.PATH].filter(Boolean).join(path.delimiter);
   }

@@ -14,7 +14,10 @@ export function linksIn(folder: string, checkouts: Checkouts): Link[] {
   return entriesOf(folder).flatMap((entry): Link[] => {
     const { name } = entry;
     if (entry.isDirectory() && name.startsWith("@")) {
-      return linksIn(path.join(folder, name), checkouts).map((link) => ({ ...link, name: `${name}/${link.name}` }));
+      return linksIn(path.join(folder, name), checkouts).map((link) => ({
+        ...link,
+        name: `${name}/${link.name}`,
+      }));
     }
     const place = entry.isSymbolicLink() ? checkouts.locate(path.join(folder, name)) : null;
     return place?.tracked ? [{ name, target: place.relative }] : [];

@@ -10,7 +10,8 @@ import { entriesOf } from "./links.ts";
 /** The virtual or conda environment that `file` is, or lies in. */
 export function pythonEnvironmentOf(file: string): string | null {
   for (let folder = path.resolve(file); folder !== "/"; folder = path.dirname(folder)) {
-    if (["pyvenv.cfg", "conda-meta"].some((mark) => existsSync(path.join(folder, mark)))) return folder;
+    if (["pyvenv.cfg", "conda-meta"].some((mark) => existsSync(path.join(folder, mark))))
+      return folder;
   }
   return null;
 }
@@ -20,14 +21,19 @@ export function repointedWarning(env: NodeJS.ProcessEnv, worktrees: string): str
   const python = which("python3", env);
   const environment = env.VIRTUAL_ENV || (python && pythonEnvironmentOf(python));
   if (!environment) return [];
-  const inside = (folder: string) => entriesOf(folder).map((entry) => ({ entry, file: path.join(folder, entry.name) }));
+  const inside = (folder: string) =>
+    entriesOf(folder).map((entry) => ({ entry, file: path.join(folder, entry.name) }));
   const isRepointed = inside(path.join(environment, "lib"))
     .flatMap(({ file }) => inside(path.join(file, "site-packages")))
-    .filter(({ entry }) => entry.isFile() && /\.(pth|egg-link)$|^_.*editable.*\.py$/.test(entry.name))
+    .filter(
+      ({ entry }) => entry.isFile() && /\.(pth|egg-link)$|^_.*editable.*\.py$/.test(entry.name),
+    )
     .some(({ file }) => readFileSync(file, "utf8").includes(worktrees));
   const advice = "Install your project again from your checkout. --sandbox prevents this.";
   return isRepointed
-    ? [`Your virtual environment (${environment}) now imports from a worktree of this run. ${advice}`]
+    ? [
+        `Your virtual environment (${environment}) now imports from a worktree of this run. ${advice}`,
+      ]
     : [];
 }
 

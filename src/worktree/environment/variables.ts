@@ -9,12 +9,17 @@ import { pythonEnvironmentOf } from "./python.ts";
 const UNTOUCHED =
   /^(PROCTOR_\w+|GIT_\w+|XDG_\w+|_|PWD|OLDPWD|HOME|TMPDIR|(CARGO|RUSTUP|CODEX|GEMINI_CLI)_HOME|CLAUDE_CONFIG_DIR)$/;
 /** Lists that are searched in order, and in which a missing folder does no harm. */
-const SEARCH_PATH = /^((PYTHON|MYPY|CLASS|C|NODE_|(DY)?LD_LIBRARY_|LIBRARY_|PKG_CONFIG_)?PATH|PERL5LIB|RUBYLIB)$/;
+const SEARCH_PATH =
+  /^((PYTHON|MYPY|CLASS|C|NODE_|(DY)?LD_LIBRARY_|LIBRARY_|PKG_CONFIG_)?PATH|PERL5LIB|RUBYLIB)$/;
 /** What comes before a path among other words, as in `-modfile=/a/go.mod` or `-I/a/lib`. */
 const BEFORE_PATH = String.raw`(?<=^|[\s=,;'"@]|(?:^|\s)-[A-Za-z])`;
 
 /** The variables of `env` that have to differ in `worktree`. */
-export function redirectedVariables(env: NodeJS.ProcessEnv, checkouts: Checkouts, worktree: string): NodeJS.ProcessEnv {
+export function redirectedVariables(
+  env: NodeJS.ProcessEnv,
+  checkouts: Checkouts,
+  worktree: string,
+): NodeJS.ProcessEnv {
   /** What to use in place of `file`, the best first. */
   const redirect = (file: string, isSearched: boolean): string[] => {
     const place = contains(worktree, file) ? null : checkouts.locate(file);
@@ -30,11 +35,15 @@ export function redirectedVariables(env: NodeJS.ProcessEnv, checkouts: Checkouts
   // A root may hold spaces, so it is looked for by name.
   const start = [...checkouts.roots.map((root) => root.replace(/[^\w/]/g, "\\$&")), "/"].join("|");
   const inText = new RegExp(`${BEFORE_PATH}(?:${start})[^\\s,;'"]*`, "g");
-  const redirectWords = (text: string) => text.replace(inText, (file) => redirect(file, false).join(""));
+  const redirectWords = (text: string) =>
+    text.replace(inText, (file) => redirect(file, false).join(""));
 
   const redirectEntry = (entry: string, isSearched: boolean): string[] => {
     const isOnePath = entry.startsWith("/") && (isSearched || existsSync(entry));
-    if (!isOnePath) return [entry.replace(/^(\/\/(?=\/))?(.*)$/s, (_, url = "", rest) => url + redirectWords(rest))];
+    if (!isOnePath)
+      return [
+        entry.replace(/^(\/\/(?=\/))?(.*)$/s, (_, url = "", rest) => url + redirectWords(rest)),
+      ];
     // The slashes of a `file://` or `sqlite://` address stay as they are.
     const slashes = /^\/*(?=\/)/.exec(entry)?.[0] ?? "";
     return redirect(entry.slice(slashes.length), isSearched).map((file) => slashes + file);
@@ -44,7 +53,9 @@ export function redirectedVariables(env: NodeJS.ProcessEnv, checkouts: Checkouts
   for (const [name, value] of Object.entries(env)) {
     if (!value?.includes("/") || !/^[A-Za-z_]\w*$/.test(name) || UNTOUCHED.test(name)) continue;
     const isSearched = SEARCH_PATH.test(name);
-    const entries = value.split(path.delimiter).flatMap((entry) => redirectEntry(entry, isSearched));
+    const entries = value
+      .split(path.delimiter)
+      .flatMap((entry) => redirectEntry(entry, isSearched));
     if (entries.join(path.delimiter) !== value) changed[name] = entries.join(path.delimiter);
   }
   return changed;

@@ -2,7 +2,13 @@
 import { mkdirSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
 import { realPaths } from "./paths.ts";
-import { type Mechanism, outermostFirst, patternFor, type Rule, type StateFolder } from "./policy.ts";
+import {
+  type Mechanism,
+  outermostFirst,
+  patternFor,
+  type Rule,
+  type StateFolder,
+} from "./policy.ts";
 import { neededFromTmp } from "./shared-tmp.ts";
 
 const ISOLATION = [
@@ -40,15 +46,29 @@ export const bubblewrap: Mechanism = {
     const env = { ...invocation.env, TMPDIR: "/tmp", TMP: "/tmp", TEMP: "/tmp" };
     const readable = rules.filter(({ access }) => access === "read").map((rule) => rule.path);
     const mounts = outermostFirst<Mount>([
-      ...neededFromTmp({ ...invocation, env }, readable).map((path): Mount => ({ path, access: "read" })),
+      ...neededFromTmp({ ...invocation, env }, readable).map(
+        (path): Mount => ({ path, access: "read" }),
+      ),
       standIn("/tmp", path.join(temporary, "tmp")),
-      ...state.flatMap((folder, index) => stateMounts(folder, path.join(temporary, `state-${index}`))),
+      ...state.flatMap((folder, index) =>
+        stateMounts(folder, path.join(temporary, `state-${index}`)),
+      ),
       ...rules,
     ]);
     // Last, since the mount points inside them have to be made first.
     const sealed = mounts.filter(isHiddenFolder).flatMap((mount) => ["--remount-ro", mount.path]);
     const command = ["/bin/sh", "-c", KEEPER, "sandbox", invocation.command, ...invocation.args];
-    return { args: [...ISOLATION, ...mounts.flatMap(flagsFor), ...sealed, "--chdir", invocation.cwd, ...command], env };
+    return {
+      args: [
+        ...ISOLATION,
+        ...mounts.flatMap(flagsFor),
+        ...sealed,
+        "--chdir",
+        invocation.cwd,
+        ...command,
+      ],
+      env,
+    };
   },
 };
 
@@ -62,7 +82,12 @@ function stateMounts({ path: folder, scratch, login = [] }: StateFolder, source:
   const isScratch = new RegExp(`^(${scratch.map(patternFor).join("|")})$`);
   const kept = readdirSync(folder)
     .filter((name) => !isScratch.test(name))
-    .map((name): Mount => ({ path: path.join(folder, name), access: login.includes(name) ? "write" : "read" }));
+    .map(
+      (name): Mount => ({
+        path: path.join(folder, name),
+        access: login.includes(name) ? "write" : "read",
+      }),
+    );
   return [standIn(folder, source), ...kept.filter((mount) => realPaths([mount.path]).length > 0)];
 }
 
@@ -72,6 +97,7 @@ function isHiddenFolder({ path, access }: Mount): boolean {
 
 function flagsFor(mount: Mount): string[] {
   const { path, access, source = path } = mount;
-  if (access === "hidden") return isHiddenFolder(mount) ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path];
+  if (access === "hidden")
+    return isHiddenFolder(mount) ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path];
   return [access === "write" ? "--bind" : "--ro-bind-try", source, path];
 }

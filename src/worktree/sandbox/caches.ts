@@ -27,7 +27,11 @@ const CACHES = {
  * `env` with every cache moved into `folder`, since what is put in the user's own would later run unconfined.
  * A cache that the user has set to one of the `granted` paths stays there.
  */
-export function withCachesIn(folder: string, env: NodeJS.ProcessEnv, granted: string[]): NodeJS.ProcessEnv {
+export function withCachesIn(
+  folder: string,
+  env: NodeJS.ProcessEnv,
+  granted: string[],
+): NodeJS.ProcessEnv {
   const moved = { ...env };
   for (const [variable, name] of Object.entries(CACHES)) {
     // npm and pnpm read their variables in either case.

@@ -13,7 +13,10 @@ export function workingMechanism(env: NodeJS.ProcessEnv): Mechanism {
   const mechanism = process.platform === "darwin" ? seatbelt : bubblewrap;
   const { remedies } = mechanism;
   const program = which(mechanism.program, env);
-  if (!program) throw new UserError(`--sandbox needs ${mechanism.program}, which is not on PATH; ${remedies.missing}.`);
+  if (!program)
+    throw new UserError(
+      `--sandbox needs ${mechanism.program}, which is not on PATH; ${remedies.missing}.`,
+    );
 
   const { status, stderr, error } = spawnSync(program, mechanism.probe, {
     env,
@@ -22,7 +25,9 @@ export function workingMechanism(env: NodeJS.ProcessEnv): Mechanism {
   });
   if (status !== 0) {
     const cause = oneLine(error?.message ?? (stderr.trim() || "it gave no reason"), 300);
-    throw new UserError(`--sandbox cannot be had, because ${program} failed (${cause}); ${remedies.failing}.`);
+    throw new UserError(
+      `--sandbox cannot be had, because ${program} failed (${cause}); ${remedies.failing}.`,
+    );
   }
   return { ...mechanism, program };
 }

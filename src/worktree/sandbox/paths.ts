@@ -18,13 +18,21 @@ export function realPaths(files: (string | undefined)[]): string[] {
 export const homeOf = (env: NodeJS.ProcessEnv) => env.HOME || os.homedir();
 
 /** The real path of an entry of `sandbox-write`, which may not touch any of the `guarded` folders. */
-export function grantedPath(entry: string, root: string, guarded: string[], env: NodeJS.ProcessEnv): string {
+export function grantedPath(
+  entry: string,
+  root: string,
+  guarded: string[],
+  env: NodeJS.ProcessEnv,
+): string {
   const file = path.resolve(
     root,
     entry.replace(/^~(?=\/|$)/, () => homeOf(env)),
   );
   const [real] = realPaths([file]);
-  if (!real) throw new UserError(`sandbox-write names ${file}, which does not exist; create it, or take it out.`);
+  if (!real)
+    throw new UserError(
+      `sandbox-write names ${file}, which does not exist; create it, or take it out.`,
+    );
   const clash = guarded.find((folder) => contains(folder, real) || contains(real, folder));
   if (clash) {
     throw new UserError(
@@ -36,7 +44,16 @@ export function grantedPath(entry: string, root: string, guarded: string[], env:
 
 /** Where services listen that would start a process outside the sandbox for whoever asks. */
 export function serviceSockets(env: NodeJS.ProcessEnv): string[] {
-  const system = ["user", "dbus", "systemd/private", "screen", "docker.sock", "docker", "containerd", "podman"];
+  const system = [
+    "user",
+    "dbus",
+    "systemd/private",
+    "screen",
+    "docker.sock",
+    "docker",
+    "containerd",
+    "podman",
+  ];
   const own = [".docker/run", ".docker/desktop"];
   return [
     ...system.map((name) => path.join("/var/run", name)),

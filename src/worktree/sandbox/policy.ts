@@ -1,5 +1,5 @@
 /** What one process needs of a sandbox, beyond its worktrees. Without `--sandbox`, none of it applies. */
-export interface Needs {
+export interface SandboxAccess {
   /** Folders and files that it may write to, and sockets that it may connect to. */
   write?: string[];
   /** Folders that it may read, though they lie in one that is hidden. */
@@ -54,7 +54,9 @@ export interface Mechanism {
 
 /** One rule a path, each after those for the folders above it. */
 export function outermostFirst<T extends { path: string }>(rules: T[]): T[] {
-  return [...new Map(rules.map((rule) => [rule.path, rule])).values()].sort((a, b) => a.path.length - b.path.length);
+  return [...new Map(rules.map((rule) => [rule.path, rule])).values()].sort(
+    (a, b) => a.path.length - b.path.length,
+  );
 }
 
 /** A regular expression, in the syntax that JavaScript and POSIX share, for a name in which `*` is any text. */

@@ -4,12 +4,18 @@ import type { Repository } from "../../git/repository.ts";
 import { type ProcessResult, type ProcessSpec, runProcess } from "../../process/run.ts";
 import type { Home } from "../../store/home.ts";
 import { digest } from "../../text/hash.ts";
-import type { Site } from "../provisioner.ts";
+import type { WorktreePaths } from "../provisioner.ts";
 import { remove } from "../setup/files.ts";
 import { withCachesIn } from "./caches.ts";
 import { workingMechanism } from "./mechanism.ts";
 import { grantedPath, homeOf, realPaths, serviceSockets } from "./paths.ts";
-import { contains, type Mechanism, type Needs, type Rule, type StateFolder } from "./policy.ts";
+import {
+  contains,
+  type Mechanism,
+  type Rule,
+  type SandboxAccess,
+  type StateFolder,
+} from "./policy.ts";
 
 interface Options {
   repository: Pick<Repository, "root" | "gitDir">;
@@ -41,15 +47,32 @@ export class Sandbox {
   }
 
   /** As `runProcess`, for a process that is to write only to `sites` and to what it `needs`. */
-  async run(spec: ProcessSpec, sites: Site[], needs: Needs = {}): Promise<ProcessResult> {
+  async run(
+    spec: ProcessSpec,
+    sites: WorktreePaths[],
+    needs: SandboxAccess = {},
+  ): Promise<ProcessResult> {
     const [site] = sites;
     if (!site) throw new Error("A confined process needs a site to work in.");
     // One for each role, or an agent could alter what the checks of its work are built from.
     const cache = ensure(path.join(this.#folder, `${site.role}-cache`));
-    const writable = [cache, ...sites.map(({ path }) => path), ...(needs.write ?? []), ...this.#granted];
-    const rules = [...this.#commonRules(), ...rulesFor("read", needs.read ?? []), ...rulesFor("write", writable)];
+    const writable = [
+      cache,
+      ...sites.map(({ path }) => path),
+      ...(needs.write ?? []),
+      ...this.#granted,
+    ];
+    const rules = [
+      ...this.#commonRules(),
+      ...rulesFor("read", needs.read ?? []),
+      ...rulesFor("write", writable),
+    ];
     const state = (needs.state ?? []).flatMap((folder) => this.#stateToGuard(folder));
-    const invocation = { ...spec, args: needs.args ?? spec.args, env: withCachesIn(cache, spec.env, this.#granted) };
+    const invocation = {
+      ...spec,
+      args: needs.args ?? spec.args,
+      env: withCachesIn(cache, spec.env, this.#granted),
+    };
 
     const temporary = mkdtempSync(path.join(site.scratch, "tmp-"));
     try {
@@ -67,8 +90,14 @@ export class Sandbox {
     // Version managers such as fnm keep the current release among a session's sockets.
     const programs = (env.PATH ?? "")
       .split(path.delimiter)
-      .filter((folder) => services.some((hidden) => contains(hidden, folder)) && existsSync(folder));
-    const objects = [repository.gitDir, ...lendersOf(repository.gitDir), path.join(this.installs, "submodules")];
+      .filter(
+        (folder) => services.some((hidden) => contains(hidden, folder)) && existsSync(folder),
+      );
+    const objects = [
+      repository.gitDir,
+      ...lendersOf(repository.gitDir),
+      path.join(this.installs, "submodules"),
+    ];
     return [
       ...rulesFor("read", [homeOf(env), repository.root, ...objects]),
       ...programs.map((path): Rule => ({ path, access: "read" })),

@@ -1,6 +1,12 @@
 // macOS: a profile for sandbox-exec, in which the last rule that matches decides.
 import path from "node:path";
-import { type Mechanism, outermostFirst, patternFor, type Rule, type StateFolder } from "./policy.ts";
+import {
+  type Mechanism,
+  outermostFirst,
+  patternFor,
+  type Rule,
+  type StateFolder,
+} from "./policy.ts";
 
 const BASE = `(version 1)
 (allow default)
@@ -41,6 +47,8 @@ function clausesFor({ path, access }: Rule): string[] {
 
 /** Nothing can be mounted here, so the CLI's scratch files are the real ones. */
 function stateClauses({ path: folder, scratch, login = [] }: StateFolder): string[] {
-  const patterns = [...scratch, ...login].map((name) => `^${patternFor(path.join(folder, name))}(/|$)`);
+  const patterns = [...scratch, ...login].map(
+    (name) => `^${patternFor(path.join(folder, name))}(/|$)`,
+  );
   return patterns.map((pattern) => `(allow file-write* (regex ${quoted(pattern)}))`);
 }

@@ -11,9 +11,13 @@ const MAX_PATHS = 1000;
 
 /** The paths in the user's checkout that `copy` names, none inside another. */
 export async function findCopies(options: SetupOptions): Promise<string[]> {
-  const found = [...new Set((await Promise.all(options.copy.map((entry) => expand(entry, options)))).flat())];
+  const found = [
+    ...new Set((await Promise.all(options.copy.map((entry) => expand(entry, options)))).flat()),
+  ];
   if (found.length > MAX_PATHS) {
-    throw new SetupError(`\`copy\` matches more than ${MAX_PATHS} paths; list their folders instead.`);
+    throw new SetupError(
+      `\`copy\` matches more than ${MAX_PATHS} paths; list their folders instead.`,
+    );
   }
   return found.filter((file) => !found.some((other) => file.startsWith(`${other}/`))).sort();
 }
@@ -28,17 +32,28 @@ async function expand(entry: string, { root, git }: SetupOptions): Promise<strin
   }
   if (existsSync(path.join(root, relative))) return [relative];
 
-  const skipped = ["node_modules", ".venv"].filter((name) => !names.includes(name)).map((name) => `--exclude=${name}`);
+  const skipped = ["node_modules", ".venv"]
+    .filter((name) => !names.includes(name))
+    .map((name) => `--exclude=${name}`);
   const globs = [`:(glob)${relative}`, `:(glob)${relative}/**`];
-  const matches = await git.list(["ls-files", "-z", "--others", ...skipped, "--", ...globs], { cwd: root });
+  const matches = await git.list(["ls-files", "-z", "--others", ...skipped, "--", ...globs], {
+    cwd: root,
+  });
   // What ends in a slash is another repository.
   const files = matches.filter((file) => !file.endsWith("/") && existsSync(path.join(root, file)));
   if (files.length > 0) return files;
-  throw new SetupError(`\`copy\` lists "${entry}", which is missing from ${root}; create it, or take it off the list.`);
+  throw new SetupError(
+    `\`copy\` lists "${entry}", which is missing from ${root}; create it, or take it off the list.`,
+  );
 }
 
 /** The parts of `paths` that `tree` leaves free: what a commit tracks is never covered by a copy. */
-export async function untrackedParts(paths: string[], root: string, trees: Trees, tree: string): Promise<string[]> {
+export async function untrackedParts(
+  paths: string[],
+  root: string,
+  trees: Trees,
+  tree: string,
+): Promise<string[]> {
   const parts = paths.map(async (file) => {
     const tracked = await trees.at(tree, file);
     if (!tracked) return [file];

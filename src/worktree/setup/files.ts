@@ -29,7 +29,12 @@ export async function copy(from: string, to: string): Promise<void> {
     }
   }
   const mode = constants.COPYFILE_FICLONE;
-  await fs.cp(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, mode });
+  await fs.cp(from, to, {
+    recursive: true,
+    verbatimSymlinks: true,
+    preserveTimestamps: true,
+    mode,
+  });
 }
 
 /** Removes whatever is there, read-only folders too. */

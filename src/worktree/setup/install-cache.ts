@@ -71,7 +71,11 @@ export class InstallCache {
     await making;
   }
 
-  async #make(entry: string, { site, recipe, signal }: Workbench, install: KeyedInstall): Promise<void> {
+  async #make(
+    entry: string,
+    { site, recipe, signal }: Workbench,
+    install: KeyedInstall,
+  ): Promise<void> {
     const { git, gitDir } = this.#options;
     const scratch = await fs.realpath(await fs.mkdtemp(path.join(site.scratch, "install-")));
     const folder = path.join(scratch, path.basename(site.path));
@@ -79,13 +83,26 @@ export class InstallCache {
     try {
       const checkout = await Checkout.create(git, gitDir, folder, recipe.commit);
       // Checks will use it, so in a sandbox it must not be made from the agents' package cache.
-      const bench = new Workbench(this.#options, { path: folder, scratch, role: "check" }, checkout, recipe, signal);
-      await this.#submodules.checkOut(await this.#submodules.of(recipe.commit, recipe.gitlinks), folder);
+      const bench = new Workbench(
+        this.#options,
+        { path: folder, scratch, role: "check" },
+        checkout,
+        recipe,
+        signal,
+      );
+      await this.#submodules.checkOut(
+        await this.#submodules.of(recipe.commit, recipe.gitlinks),
+        folder,
+      );
       await bench.placeCopies();
-      const given = await stamp(folder, [...recipe.copies, ...recipe.gitlinks.map((link) => link.path)]);
+      const given = await stamp(folder, [
+        ...recipe.copies,
+        ...recipe.gitlinks.map((link) => link.path),
+      ]);
       const { made, fromSource } = await bench.install(install);
       const { added, spoiled } = await compare(folder, given);
-      const movable = !fromSource && added.length + spoiled.length === 0 && !(await mentions(folder, made));
+      const movable =
+        !fromSource && added.length + spoiled.length === 0 && !(await mentions(folder, made));
 
       const files = path.join(draft, "files");
       await fs.mkdir(files, { recursive: true, mode: 0o700 });
@@ -110,7 +127,9 @@ export class InstallCache {
       .filter(({ spare }) => !spare)
       .sort((a, b) => b.usedAt - a.usedAt)
       .slice(MAX_ENTRIES);
-    const abandoned = all.filter(({ spare, usedAt }) => spare && Date.now() - usedAt > ABANDONED_MS);
+    const abandoned = all.filter(
+      ({ spare, usedAt }) => spare && Date.now() - usedAt > ABANDONED_MS,
+    );
     for (const { entry } of [...surplus, ...abandoned]) {
       // Renamed first, so that nobody takes a half-deleted entry for a whole one.
       const doomed = this.#spareName();
@@ -137,7 +156,12 @@ async function mentions(folder: string, paths: string[]): Promise<boolean> {
       if (type !== constants.S_IFLNK) continue;
       const target = await fs.readlink(file);
       const relative = !path.isAbsolute(target);
-      if (relative ? path.join(path.dirname(name), target).startsWith("../") : target.startsWith(folder)) return true;
+      if (
+        relative
+          ? path.join(path.dirname(name), target).startsWith("../")
+          : target.startsWith(folder)
+      )
+        return true;
     }
     return false;
   };

@@ -29,7 +29,10 @@ export const INSTALLERS: Installer[] = [
     ecosystem: "node",
     lockfiles: ["pnpm-lock.yaml"],
     args: ["install", "--frozen-lockfile"],
-    env: { npm_config_package_import_method: "clone-or-copy", pnpm_config_package_import_method: "clone-or-copy" },
+    env: {
+      npm_config_package_import_method: "clone-or-copy",
+      pnpm_config_package_import_method: "clone-or-copy",
+    },
     lifecycle: LIFECYCLE,
     copiedFolders: /\{directory: '?([^,']+)'?, type: directory\}/g,
     mayMove: false,
@@ -56,7 +59,11 @@ export const INSTALLERS: Installer[] = [
     program: "bun",
     ecosystem: "node",
     lockfiles: ["bun.lock", "bun.lockb"],
-    args: ["install", "--frozen-lockfile", ...(process.platform === "darwin" ? [] : ["--backend=copyfile"])],
+    args: [
+      "install",
+      "--frozen-lockfile",
+      ...(process.platform === "darwin" ? [] : ["--backend=copyfile"]),
+    ],
     lifecycle: LIFECYCLE,
     mayMove: true,
   },
@@ -74,7 +81,10 @@ export const INSTALLERS: Installer[] = [
     ecosystem: "python",
     lockfiles: ["uv.lock"],
     args: ["sync", "--frozen", "--all-packages"],
-    env: { UV_LINK_MODE: process.platform === "darwin" ? "clone" : "copy", UV_PROJECT_ENVIRONMENT: ".venv" },
+    env: {
+      UV_LINK_MODE: process.platform === "darwin" ? "clone" : "copy",
+      UV_PROJECT_ENVIRONMENT: ".venv",
+    },
     lifecycle: [],
     copiedFolders: /^source = \{ directory = "([^"]+)"/gm,
     mayMove: false,
@@ -87,8 +97,23 @@ const TOOL_VERSIONS = [".tool-versions", "mise.toml", ".mise.toml"];
 export const INPUTS = {
   node: [
     ...["package.json", "package.yaml", "package.json5", "binding.gyp", "*.tgz", "*.patch"],
-    ...["package-lock.json", "npm-shrinkwrap.json", ".npmrc", "bun.lock", "bun.lockb", "bunfig.toml"],
-    ...["pnpm-lock.yaml", "pnpm-workspace.yaml", ".pnpmfile.*", "yarn.lock", ".yarnrc", ".yarnrc.yml", ".yarn/**"],
+    ...[
+      "package-lock.json",
+      "npm-shrinkwrap.json",
+      ".npmrc",
+      "bun.lock",
+      "bun.lockb",
+      "bunfig.toml",
+    ],
+    ...[
+      "pnpm-lock.yaml",
+      "pnpm-workspace.yaml",
+      ".pnpmfile.*",
+      "yarn.lock",
+      ".yarnrc",
+      ".yarnrc.yml",
+      ".yarn/**",
+    ],
     ...[".nvmrc", ".node-version", ...TOOL_VERSIONS],
   ],
   python: [
@@ -103,15 +128,53 @@ export const INPUTS = {
   ],
   /** Only `--setup` can install these. */
   other: [
-    ...["*requirements*.{txt,in}", "requirements/*.{txt,in}", "constraints*.txt", "Pipfile", "environment.y?(a)ml"],
-    ...["*.lock", "*.lockfile", "*-lock.{json,yaml,yml}", "*.lock.json", "pylock*.toml", "pixi.toml", "deno.json?(c)"],
-    ...["Cargo.toml", "rust-toolchain?(.toml)", "go.{mod,sum,work}", "Gemfile", "*.gemspec", ".ruby-version"],
-    ...["composer.json", "mix.exs", "pubspec.yaml", "Package.{swift,resolved}", "Podfile", "stack.yaml", "*.cabal"],
-    ...["pom.xml", "*.gradle?(.kts)", "gradle.properties", "*.versions.toml", "build.sbt", "deps.edn", "flake.nix"],
+    ...[
+      "*requirements*.{txt,in}",
+      "requirements/*.{txt,in}",
+      "constraints*.txt",
+      "Pipfile",
+      "environment.y?(a)ml",
+    ],
+    ...[
+      "*.lock",
+      "*.lockfile",
+      "*-lock.{json,yaml,yml}",
+      "*.lock.json",
+      "pylock*.toml",
+      "pixi.toml",
+      "deno.json?(c)",
+    ],
+    ...[
+      "Cargo.toml",
+      "rust-toolchain?(.toml)",
+      "go.{mod,sum,work}",
+      "Gemfile",
+      "*.gemspec",
+      ".ruby-version",
+    ],
+    ...[
+      "composer.json",
+      "mix.exs",
+      "pubspec.yaml",
+      "Package.{swift,resolved}",
+      "Podfile",
+      "stack.yaml",
+      "*.cabal",
+    ],
+    ...[
+      "pom.xml",
+      "*.gradle?(.kts)",
+      "gradle.properties",
+      "*.versions.toml",
+      "build.sbt",
+      "deps.edn",
+      "flake.nix",
+    ],
     ...["*.{cs,fs,vb}proj", "Directory.*.props", "global.json", "conanfile.{txt,py}", "vcpkg.json"],
     ...["{GNUm,M,m}akefile", "{J,j}ustfile", "Taskfile.y?(a)ml"],
   ],
 };
 
 /** Untracked paths that hold dependencies or an installer's own notes. Anything else was built from the source. */
-export const DEPENDENCIES = /(^|\/)(node_modules|\.venv|\.yarn|\.pnp\.[^/]+|\.husky|__pycache__|[^/]+\.egg-info)(\/|$)/;
+export const DEPENDENCIES =
+  /(^|\/)(node_modules|\.venv|\.yarn|\.pnp\.[^/]+|\.husky|__pycache__|[^/]+\.egg-info)(\/|$)/;

@@ -45,7 +45,9 @@ const MAX_DEPTH = 2;
 
 export async function findInstalls(files: string[], read: Read): Promise<Install[]> {
   const packages = await readPackages(files, read);
-  const lockfiles = files.filter((file) => INSTALLERS.some(({ lockfiles }) => lockfiles.includes(basename(file))));
+  const lockfiles = files.filter((file) =>
+    INSTALLERS.some(({ lockfiles }) => lockfiles.includes(basename(file))),
+  );
   const folders = [...new Set(lockfiles.map(dirname))].filter(
     (folder) => folder.split("/").length <= MAX_DEPTH && !ASIDE.test(folder),
   );
@@ -56,16 +58,21 @@ export async function findInstalls(files: string[], read: Read): Promise<Install
     const offered = await offeredIn(folder, lockfiles, read);
     const root = packages.find((member) => member.folder === folder);
     const node = offered.filter(({ installer }) => installer.ecosystem === "node");
-    const chosen = node.find(({ installer }) => root?.packageManager.startsWith(`${installer.program}@`)) ?? node[0];
+    const chosen =
+      node.find(({ installer }) => root?.packageManager.startsWith(`${installer.program}@`)) ??
+      node[0];
     if (root && chosen && !covered.has(root)) {
       const pnpm = chosen.installer.program === "pnpm";
-      const patterns = pnpm ? pnpmWorkspaces((await read(join(folder, "pnpm-workspace.yaml"))) ?? "") : root.workspaces;
+      const patterns = pnpm
+        ? pnpmWorkspaces((await read(join(folder, "pnpm-workspace.yaml"))) ?? "")
+        : root.workspaces;
       const members = workspaceOf(root, patterns, packages);
       for (const member of members) covered.add(member);
       installs.push(await nodeInstall(folder, chosen, members, read));
     }
     const python = offered.find(({ installer }) => installer.ecosystem === "python");
-    if (python && files.includes(join(folder, "pyproject.toml"))) installs.push(pythonInstall(folder, python));
+    if (python && files.includes(join(folder, "pyproject.toml")))
+      installs.push(pythonInstall(folder, python));
   }
   return installs;
 }
@@ -73,11 +80,15 @@ export async function findInstalls(files: string[], read: Read): Promise<Install
 /** Whether any package of the project's has a script that builds on install, whoever installs it. */
 export async function buildsOnInstall(files: string[], read: Read): Promise<boolean> {
   const packages = await readPackages(files, read);
-  return packages.some((member) => !ASIDE.test(member.folder) && buildScripts(member, LIFECYCLE).length > 0);
+  return packages.some(
+    (member) => !ASIDE.test(member.folder) && buildScripts(member, LIFECYCLE).length > 0,
+  );
 }
 
 function readPackages(files: string[], read: Read): Promise<Package[]> {
-  const manifests = files.filter((file) => basename(file) === "package.json" && !/(^|\/)node_modules\//.test(file));
+  const manifests = files.filter(
+    (file) => basename(file) === "package.json" && !/(^|\/)node_modules\//.test(file),
+  );
   return Promise.all(manifests.map(async (file) => parsePackage(dirname(file), await read(file))));
 }
 
@@ -89,7 +100,9 @@ interface Offer {
 async function offeredIn(folder: string, lockfiles: string[], read: Read): Promise<Offer[]> {
   const offers: Offer[] = [];
   for (const installer of INSTALLERS) {
-    const file = installer.lockfiles.map((name) => join(folder, name)).find((name) => lockfiles.includes(name));
+    const file = installer.lockfiles
+      .map((name) => join(folder, name))
+      .find((name) => lockfiles.includes(name));
     if (!file) continue;
     const lock = (await read(file)) ?? "";
     if (installer.recognises?.test(lock) ?? true) offers.push({ installer, lock });
@@ -97,13 +110,21 @@ async function offeredIn(folder: string, lockfiles: string[], read: Read): Promi
   return offers;
 }
 
-async function nodeInstall(folder: string, offer: Offer, members: Package[], read: Read): Promise<Install> {
+async function nodeInstall(
+  folder: string,
+  offer: Offer,
+  members: Package[],
+  read: Read,
+): Promise<Install> {
   const { program, args, env, lifecycle, memberLifecycle = lifecycle } = offer.installer;
   const settings = `${await read(join(folder, ".npmrc"))}\n${await read(join(folder, ".yarnrc"))}`;
-  const isOn = (setting: string) => new RegExp(`^\\s*(--)?${setting}[\\s=]+"?true`, "m").test(settings);
+  const isOn = (setting: string) =>
+    new RegExp(`^\\s*(--)?${setting}[\\s=]+"?true`, "m").test(settings);
   const scripted = isOn("ignore-scripts") ? [] : members;
   const linksFolders = program === "npm" && !isOn("install-links");
-  const local = members.flatMap(localDependencies).filter((target) => !linksFolders || /\.(tar|gz)$/.test(target));
+  const local = members
+    .flatMap(localDependencies)
+    .filter((target) => !linksFolders || /\.(tar|gz)$/.test(target));
   return {
     command: { ...command(program, args, folder), env },
     installer: offer.installer,
@@ -121,7 +142,11 @@ async function nodeInstall(folder: string, offer: Offer, members: Package[], rea
 function pythonInstall(folder: string, offer: Offer): Install {
   const { program, args, env } = offer.installer;
   // uv would reuse its cached build of a local package for as long as pyproject.toml stays the same.
-  const local = [...offer.lock.matchAll(/^name = "(.+)"\s+(?:version = .+\s+)?source = \{ (?:editable|directory) /gm)];
+  const local = [
+    ...offer.lock.matchAll(
+      /^name = "(.+)"\s+(?:version = .+\s+)?source = \{ (?:editable|directory) /gm,
+    ),
+  ];
   const afresh = local.map(([, name]) => `--reinstall-package=${name}`);
   return {
     command: { ...command(program, args, folder), args: [...args, ...afresh], env },
@@ -139,5 +164,10 @@ function copiedFolders(folder: string, { installer, lock }: Offer): string[] {
 }
 
 function command(program: string, args: string[], folder: string): Command {
-  return { shown: [program, ...args].join(" ") + (folder === "." ? "" : ` (in ${folder})`), program, args, folder };
+  return {
+    shown: [program, ...args].join(" ") + (folder === "." ? "" : ` (in ${folder})`),
+    program,
+    args,
+    folder,
+  };
 }

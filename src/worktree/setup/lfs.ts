@@ -12,11 +12,17 @@ const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n/;
 const MAX_POINTER_BYTES = 1024;
 
 /** Refuses a worktree in which any of `files` holds an LFS pointer where its content should be. */
-export async function requireLfsContent(options: SetupOptions, checkout: Checkout, folder: string, files: string[]) {
+export async function requireLfsContent(
+  options: SetupOptions,
+  checkout: Checkout,
+  folder: string,
+  files: string[],
+) {
   const pointers = files.filter((file) => isPointer(path.join(folder, file)));
   const [first, ...rest] = pointers.length > 0 ? await checkout.filteredBy("lfs", pointers) : [];
   if (first === undefined) return;
-  const subject = rest.length > 0 ? `${first} and ${count(rest.length, "more file")} are` : `${first} is`;
+  const subject =
+    rest.length > 0 ? `${first} and ${count(rest.length, "more file")} are` : `${first} is`;
   throw new SetupError(`${subject} kept in Git LFS, ${await remedy(options)}.`);
 }
 
@@ -24,23 +30,37 @@ export async function requireLfsContent(options: SetupOptions, checkout: Checkou
 export function explainLfs(error: unknown): never {
   const cause = messageOf(error);
   if (/git-lfs: (command )?not found/.test(cause)) {
-    throw new SetupError("This commit keeps files in Git LFS, but git-lfs is not on the PATH; install it.", cause);
+    throw new SetupError(
+      "This commit keeps files in Git LFS, but git-lfs is not on the PATH; install it.",
+      cause,
+    );
   }
   if (!cause.includes("smudge filter lfs failed")) throw error;
   const file = cause.match(/Error downloading object: (.+?) \(\w+\):/)?.[1] ?? "A file";
-  throw new SetupError(`${file} is kept in Git LFS, and its content could not be had; run \`git lfs pull\`.`, cause);
+  throw new SetupError(
+    `${file} is kept in Git LFS, and its content could not be had; run \`git lfs pull\`.`,
+    cause,
+  );
 }
 
 function isPointer(file: string): boolean {
   const stats = look(file);
-  return !!stats?.isFile() && stats.size < MAX_POINTER_BYTES && POINTER.test(readFileSync(file, "latin1"));
+  return (
+    !!stats?.isFile() &&
+    stats.size < MAX_POINTER_BYTES &&
+    POINTER.test(readFileSync(file, "latin1"))
+  );
 }
 
 async function remedy({ git, env }: SetupOptions): Promise<string> {
-  if (!which("git-lfs", env)) return "but git-lfs is not on the PATH; install it, then run `git lfs install`";
-  const filter = await git.text(["config", "--get-regexp", "^filter\\.lfs\\.(smudge|process)$"], { allow: [1] });
+  if (!which("git-lfs", env))
+    return "but git-lfs is not on the PATH; install it, then run `git lfs install`";
+  const filter = await git.text(["config", "--get-regexp", "^filter\\.lfs\\.(smudge|process)$"], {
+    allow: [1],
+  });
   if (!filter) return "which is not set up here; run `git lfs install` and `git lfs pull`";
-  if (filter.includes("--skip")) return "which is set to skip content; run `git lfs install --force`";
+  if (filter.includes("--skip"))
+    return "which is set to skip content; run `git lfs install --force`";
   if (env.GIT_LFS_SKIP_SMUDGE) return "which is set to skip content; unset GIT_LFS_SKIP_SMUDGE";
   return "and the content is missing; run `git lfs pull`, and see that lfs.fetchexclude does not leave it out";
 }

@@ -1,7 +1,7 @@
 import type { Git } from "../../git/git.ts";
 import type { Objects } from "../../git/objects.ts";
 import type { ProcessResult, ProcessSpec } from "../../process/run.ts";
-import type { Site } from "../provisioner.ts";
+import type { WorktreePaths } from "../provisioner.ts";
 
 export interface SetupOptions {
   /** The user's checkout, which is only ever read. */
@@ -22,6 +22,6 @@ export interface SetupOptions {
   timeoutMs: number;
   env: NodeJS.ProcessEnv;
   /** The one way to run an installer, a package's script or `--setup`. */
-  run(spec: Omit<ProcessSpec, "owner">, site: Site): Promise<ProcessResult>;
+  run(spec: Omit<ProcessSpec, "owner">, site: WorktreePaths): Promise<ProcessResult>;
   onInstall(command: string): void;
 }

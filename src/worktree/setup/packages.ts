@@ -10,7 +10,9 @@ const globs = z.array(z.string());
 const manifestSchema = z.object({
   name: z.string().catch(""),
   packageManager: z.string().catch(""),
-  workspaces: z.union([globs, z.object({ packages: globs }).transform(({ packages }) => packages)]).catch([]),
+  workspaces: z
+    .union([globs, z.object({ packages: globs }).transform(({ packages }) => packages)])
+    .catch([]),
   bin: z.union([z.string().transform((file) => [file]), strings.transform(Object.values<string>)]),
   scripts: strings,
   dependencies: strings,
@@ -36,7 +38,8 @@ export function parsePackage(folder: string, text: string | null): Package {
 
 /** The list under `packages:` in pnpm-workspace.yaml, in block or flow style. */
 export function pnpmWorkspaces(text: string): string[] {
-  const list = text.replace(/(^|\s)#.*/g, "").match(/^\s*packages:([\s\S]*?)(?=^\w|(?![\s\S]))/m)?.[1] ?? "";
+  const list =
+    text.replace(/(^|\s)#.*/g, "").match(/^\s*packages:([\s\S]*?)(?=^\w|(?![\s\S]))/m)?.[1] ?? "";
   const items = list.matchAll(/"([^"]+)"|'([^']+)'|(?!-\s)([^\s,[\]]+)/g);
   return [...items].map(([, double, single, bare]) => double ?? single ?? bare ?? "");
 }
@@ -44,23 +47,34 @@ export function pnpmWorkspaces(text: string): string[] {
 /** The packages that `root`'s install takes in, each after those that it depends on, and `root` last. */
 export function workspaceOf(root: Package, patterns: string[], all: Package[]): Package[] {
   const clean = (glob: string) => path.posix.normalize(glob).replace(/\/$/, "");
-  const ignore = patterns.filter((glob) => glob.startsWith("!")).map((glob) => clean(glob.slice(1)));
-  const included = picomatch(patterns.filter((glob) => !glob.startsWith("!")).map(clean), { ignore });
-  const members = all.filter((other) => other !== root && included(path.posix.relative(root.folder, other.folder)));
+  const ignore = patterns
+    .filter((glob) => glob.startsWith("!"))
+    .map((glob) => clean(glob.slice(1)));
+  const included = picomatch(patterns.filter((glob) => !glob.startsWith("!")).map(clean), {
+    ignore,
+  });
+  const members = all.filter(
+    (other) => other !== root && included(path.posix.relative(root.folder, other.folder)),
+  );
   const byName = new Map(members.map((member) => [member.name, member]));
 
   const seen = new Set<Package>();
   const visit = (member: Package | undefined): Package[] => {
     if (!member || seen.has(member)) return [];
     seen.add(member);
-    return [...Object.keys(dependenciesOf(member)).flatMap((name) => visit(byName.get(name))), member];
+    return [
+      ...Object.keys(dependenciesOf(member)).flatMap((name) => visit(byName.get(name))),
+      member,
+    ];
   };
   return [...members.flatMap(visit), root];
 }
 
 /** Those of the `lifecycle` scripts that may make something from the source. */
 export function buildScripts({ scripts }: Package, lifecycle: string[]): string[] {
-  return lifecycle.filter((name) => scripts[name]?.split(/&&|\|\||;/).some((part) => !MAKES_NOTHING.test(part.trim())));
+  return lifecycle.filter((name) =>
+    scripts[name]?.split(/&&|\|\||;/).some((part) => !MAKES_NOTHING.test(part.trim())),
+  );
 }
 
 /** The paths that its `file:` dependencies name. */

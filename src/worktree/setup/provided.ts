@@ -22,7 +22,9 @@ export class Provided {
     const provided = new Provided(folder, originals, await stamp(folder, originals.keys()));
     // An installer may link files to its own store, through which an edit would reach every other worktree.
     // Those are marked as spoiled, and so replaced with copies.
-    const linked = [...everyStamp(provided.#stamps)].filter(([, file]) => !file.children && file.links > 1);
+    const linked = [...everyStamp(provided.#stamps)].filter(
+      ([, file]) => !file.children && file.links > 1,
+    );
     for (const [, file] of linked) file.changedAt = Number.NaN;
     if (linked.length > 0) await provided.restore();
     return provided;
@@ -38,7 +40,8 @@ export class Provided {
     const { added, spoiled } = await compare(this.#folder, this.#stamps);
     for (const file of added) await remove(path.join(this.#folder, file));
     if (spoiled.length > MENDING_LIMIT) {
-      for (const root of new Set(spoiled.map((entry) => this.#rootOf(entry.path)))) await this.#replace(root);
+      for (const root of new Set(spoiled.map((entry) => this.#rootOf(entry.path))))
+        await this.#replace(root);
       return;
     }
     for (const entry of spoiled) await this.#copyBack(entry.path);
@@ -58,7 +61,11 @@ export class Provided {
   }
 
   #copyBack(file: string): Promise<void> {
-    return place(path.join(this.#originals.get(this.#rootOf(file)) ?? "", file), this.#folder, file);
+    return place(
+      path.join(this.#originals.get(this.#rootOf(file)) ?? "", file),
+      this.#folder,
+      file,
+    );
   }
 
   #rootOf(file: string): string {

@@ -30,7 +30,11 @@ const anywhere = (globs: string[]) =>
     globs.map((glob) => `**/${glob}`),
     { dot: true },
   );
-const IS_INPUT = { node: anywhere(INPUTS.node), python: anywhere(INPUTS.python), other: anywhere(INPUTS.other) };
+const IS_INPUT = {
+  node: anywhere(INPUTS.node),
+  python: anywhere(INPUTS.python),
+  other: anywhere(INPUTS.other),
+};
 const isAttributes = (file: string) => path.posix.basename(file) === ".gitattributes";
 
 const INSTALLER_VARIABLE = /^(p?npm_config_|yarn_|bun_|corepack_|NODE_ENV$)/i;
@@ -50,7 +54,9 @@ export class Recipes {
   constructor(options: SetupOptions, trees: Trees) {
     this.#options = options;
     this.#trees = trees;
-    const listed = options.setupInputs.map((glob) => path.posix.normalize(glob).replace(/^\/|\/$/g, ""));
+    const listed = options.setupInputs.map((glob) =>
+      path.posix.normalize(glob).replace(/^\/|\/$/g, ""),
+    );
     this.#isListed = picomatch(
       listed.flatMap((glob) => (glob === "." || glob === "" ? "**" : [glob, `${glob}/**`])),
       { dot: true },
@@ -62,7 +68,9 @@ export class Recipes {
       IS_INPUT.python,
       ...(options.setup ? [IS_INPUT.other] : []),
     ];
-    this.#search = trees.search((entry) => entry.type === "commit" || tests.some((test) => test(entry.path)));
+    this.#search = trees.search(
+      (entry) => entry.type === "commit" || tests.some((test) => test(entry.path)),
+    );
   }
 
   for(commit: string): Promise<Recipe> {
@@ -82,9 +90,15 @@ export class Recipes {
 
     const files = notable.map((entry) => entry.path);
     const read = (file: string) => objects.text(`${commit}:${file}`);
-    const found = setup === null ? await this.#installs.get(digest(notable), () => findInstalls(files, read)) : [];
+    const found =
+      setup === null
+        ? await this.#installs.get(digest(notable), () => findInstalls(files, read))
+        : [];
     const installs = await Promise.all(
-      found.map(async (install) => ({ ...install, key: await this.#keyOf(install, tree, notable) })),
+      found.map(async (install) => ({
+        ...install,
+        key: await this.#keyOf(install, tree, notable),
+      })),
     );
     const custom = setup ? { shown: setup, program: "sh", args: ["-c", setup], folder: "." } : null;
     return {
@@ -100,24 +114,34 @@ export class Recipes {
       gitlinks,
       installs,
       custom,
-      buildsOnInstall: !!setup && !setup.includes("--ignore-scripts") && (await buildsOnInstall(files, read)),
+      buildsOnInstall:
+        !!setup && !setup.includes("--ignore-scripts") && (await buildsOnInstall(files, read)),
       usesLfs: attributes.some((text) => text?.includes("filter=lfs")),
     };
   }
 
-  async #keyOf({ command, installer, copied }: Install, tree: string, notable: Tracked[]): Promise<string> {
+  async #keyOf(
+    { command, installer, copied }: Install,
+    tree: string,
+    notable: Tracked[],
+  ): Promise<string> {
     const isInput = IS_INPUT[installer.ecosystem];
     const isNear = (file: string) => {
       const folder = path.posix.dirname(file);
       return (
-        [folder, command.folder].includes(".") || folder === command.folder || file.startsWith(`${command.folder}/`)
+        [folder, command.folder].includes(".") ||
+        folder === command.folder ||
+        file.startsWith(`${command.folder}/`)
       );
     };
     const inputs = notable.filter(
-      ({ type, path }) => type === "commit" || this.#isListed(path) || (isInput(path) && isNear(path)),
+      ({ type, path }) =>
+        type === "commit" || this.#isListed(path) || (isInput(path) && isNear(path)),
     );
     const local = await Promise.all(copied.map((file) => this.#trees.at(tree, file)));
-    const surroundings = await this.#surroundings.get(command.program, async () => this.#surroundingsOf(command));
+    const surroundings = await this.#surroundings.get(command.program, async () =>
+      this.#surroundingsOf(command),
+    );
     return digest(command, inputs, local, surroundings);
   }
 
@@ -132,18 +156,30 @@ export class Recipes {
     const settings = [env.HOME ?? root, root, path.join(root, folder)].flatMap((where) =>
       INSTALLER_SETTINGS.map((name) => readIfThere(path.join(where, name))),
     );
-    return digest(gitDir, process.version, process.platform, process.arch, programs, variables.sort(), settings);
+    return digest(
+      gitDir,
+      process.version,
+      process.platform,
+      process.arch,
+      programs,
+      variables.sort(),
+      settings,
+    );
   }
 
   /** The tracked files that a shell command mentions, from the root or from any folder that it mentions. */
   async #named(command: string, tree: string): Promise<unknown[]> {
-    const words = [...command.matchAll(/"([^"]+)"|'([^']+)'/g)].map(([, double, single]) => double ?? single ?? "");
+    const words = [...command.matchAll(/"([^"]+)"|'([^']+)'/g)].map(
+      ([, double, single]) => double ?? single ?? "",
+    );
     words.push(...command.split(/[\s"'`;&|<>()=]+/));
     const lookUp = (files: string[]) =>
       Promise.all(files.map((file) => this.#trees.at(tree, path.posix.normalize(file))));
     const entries = await lookUp(words);
     const folders = new Set([".", ...words.filter((_, index) => entries[index]?.type === "tree")]);
-    const all = await lookUp([...folders].flatMap((folder) => words.map((word) => path.posix.join(folder, word))));
+    const all = await lookUp(
+      [...folders].flatMap((folder) => words.map((word) => path.posix.join(folder, word))),
+    );
     return all.filter((entry) => entry?.type === "blob");
   }
 }

@@ -1,6 +1,6 @@
 import fs from "node:fs/promises";
 import path from "node:path";
-import type { Site } from "../provisioner.ts";
+import type { WorktreePaths } from "../provisioner.ts";
 import { Checkout } from "./checkout.ts";
 import { ancestors, clearWay, look, place, remove } from "./files.ts";
 import type { InstallCache } from "./install-cache.ts";
@@ -33,7 +33,7 @@ interface Installed {
 /** The set-up of one pooled worktree, in two layers: what is installed, and what the project's scripts build on that. */
 export class SiteSetup {
   readonly #shared: Shared;
-  readonly #site: Site;
+  readonly #site: WorktreePaths;
   readonly #checkout: Checkout;
   #installed: Installed | undefined;
   #built: { tree: string; stamps: Stamps } | undefined;
@@ -41,7 +41,7 @@ export class SiteSetup {
   #used = false;
   #lfsSeenIn: string | undefined;
 
-  constructor(shared: Shared, site: Site) {
+  constructor(shared: Shared, site: WorktreePaths) {
     const { git, gitDir } = shared.options;
     this.#shared = shared;
     this.#site = site;
@@ -55,7 +55,9 @@ export class SiteSetup {
       await requireLfsContent(options, this.#checkout, this.#site.path, files);
       this.#lfsSeenIn = recipe.tree;
     }
-    const needs = recipe.copies.length + recipe.gitlinks.length + recipe.installs.length > 0 || recipe.custom !== null;
+    const needs =
+      recipe.copies.length + recipe.gitlinks.length + recipe.installs.length > 0 ||
+      recipe.custom !== null;
     if (!needs && !this.#used) return [];
     this.#used = true;
 
@@ -81,7 +83,8 @@ export class SiteSetup {
     if (fromSource || earlier.key !== recipe.key) return false;
     const { trees, everProvided } = this.#shared;
     for (const file of everProvided) {
-      if ((await trees.at(earlier.tree, file))?.id !== (await trees.at(recipe.tree, file))?.id) return false;
+      if ((await trees.at(earlier.tree, file))?.id !== (await trees.at(recipe.tree, file))?.id)
+        return false;
     }
     return true;
   }
@@ -106,7 +109,10 @@ export class SiteSetup {
       await remove(clearWay(site.path, link.path));
       await fs.mkdir(path.join(site.path, link.path));
     }
-    const resetSubmodules = await submodules.checkOut(await submodules.of(recipe.commit, recipe.gitlinks), site.path);
+    const resetSubmodules = await submodules.checkOut(
+      await submodules.of(recipe.commit, recipe.gitlinks),
+      site.path,
+    );
     await bench.placeCopies();
 
     const cached = new Map<string, string>();
@@ -122,14 +128,19 @@ export class SiteSetup {
 
     const untracked = await bench.untracked();
     for (const file of untracked) everProvided.add(file);
-    if (recipe.buildsOnInstall) fromSource = untracked.some((file) => /(^|\/)(node_modules|\.pnp\.cjs)$/.test(file));
+    if (recipe.buildsOnInstall)
+      fromSource = untracked.some((file) => /(^|\/)(node_modules|\.pnp\.cjs)$/.test(file));
     const paths = [...untracked, ...recipe.gitlinks.map((link) => link.path)];
-    for (const file of paths) if (!cached.has(file)) await place(path.join(site.path, file), pristine, file);
+    for (const file of paths)
+      if (!cached.has(file)) await place(path.join(site.path, file), pristine, file);
     const originals = new Map(paths.map((file) => [file, cached.get(file) ?? pristine]));
     return { recipe, provided: await Provided.record(site.path, originals), fromSource };
   }
 
-  async #build(bench: Workbench, provided: Provided): Promise<{ tree: string; stamps: Stamps } | undefined> {
+  async #build(
+    bench: Workbench,
+    provided: Provided,
+  ): Promise<{ tree: string; stamps: Stamps } | undefined> {
     const { recipe, site } = bench;
     const builds = recipe.installs.flatMap((install) => install.builds);
     if (builds.length === 0) return undefined;
@@ -138,7 +149,8 @@ export class SiteSetup {
     await bench.remove((await bench.untracked()).filter((file) => !kept.has(file)));
     for (const command of builds) {
       await bench.run(command);
-      for (const file of recipe.installs.flatMap((install) => install.programs)) await makeExecutable(site.path, file);
+      for (const file of recipe.installs.flatMap((install) => install.programs))
+        await makeExecutable(site.path, file);
     }
     await this.#checkout.reset(recipe.commit);
     const paths = [...(await bench.untracked()), ...recipe.gitlinks.map((link) => link.path)];
@@ -157,7 +169,12 @@ async function restored(installed: Installed | undefined): Promise<Installed | u
 }
 
 async function makeExecutable(folder: string, file: string): Promise<void> {
-  if (file.startsWith("../") || !ancestors(file).every((name) => look(path.join(folder, name))?.isDirectory())) return;
+  if (
+    file.startsWith("../") ||
+    !ancestors(file).every((name) => look(path.join(folder, name))?.isDirectory())
+  )
+    return;
   const stats = look(path.join(folder, file));
-  if (stats?.isFile() && !(stats.mode & 0o100)) await fs.chmod(path.join(folder, file), stats.mode | 0o111);
+  if (stats?.isFile() && !(stats.mode & 0o100))
+    await fs.chmod(path.join(folder, file), stats.mode | 0o111);
 }

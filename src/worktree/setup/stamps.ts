@@ -65,7 +65,8 @@ export async function compare(folder: string, stamps: Stamps): Promise<Differenc
       if (performance.now() > spellEndsAt) await giveWay();
       const path = prefix + name;
       const stats = look(`${folder}/${path}`);
-      const added = stats && matches(known, stats) ? newEntries(`${folder}/${path}`, known, stats) : null;
+      const added =
+        stats && matches(known, stats) ? newEntries(`${folder}/${path}`, known, stats) : null;
       if (!added) found.spoiled.push({ path, siblings, name });
       else if (known.children) {
         for (const child of added) found.added.push(`${path}/${child}`);

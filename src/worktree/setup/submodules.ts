@@ -66,7 +66,11 @@ export class Submodules {
   async #findAll(parent: Parent, gitlinks: Gitlink[]): Promise<Submodule[]> {
     const found: Submodule[] = [];
     for (const link of gitlinks) {
-      found.push(...(await this.#found.get(link.id + parent.prefix + link.path, () => this.#find(parent, link))));
+      found.push(
+        ...(await this.#found.get(link.id + parent.prefix + link.path, () =>
+          this.#find(parent, link),
+        )),
+      );
     }
     return found;
   }
@@ -74,19 +78,29 @@ export class Submodules {
   async #find(parent: Parent, link: Gitlink): Promise<Submodule[]> {
     const where = parent.prefix + link.path;
     const declared = await this.#config(parent.lender, ["--blob", `${parent.commit}:.gitmodules`]);
-    const section = [...declared].find(([key, value]) => /^submodule\..+\.path$/.test(key) && value === link.path);
+    const section = [...declared].find(
+      ([key, value]) => /^submodule\..+\.path$/.test(key) && value === link.path,
+    );
     // A repository that was added by accident is an empty folder in every clone, and so it is here.
     if (!section) return [];
     const key = section[0].slice(0, -".path".length);
     const configured = await this.#config(parent.lender, []);
 
-    const own = await this.#ownClone(where, path.join(parent.lender, "modules", key.slice("submodule.".length)));
-    const base = parent.url ?? configured.get("remote.origin.url") ?? path.join(this.#options.root, parent.prefix);
+    const own = await this.#ownClone(
+      where,
+      path.join(parent.lender, "modules", key.slice("submodule.".length)),
+    );
+    const base =
+      parent.url ??
+      configured.get("remote.origin.url") ??
+      path.join(this.#options.root, parent.prefix);
     const url = configured.get(`${key}.url`) ?? resolveUrl(declared.get(`${key}.url`) ?? "", base);
     const wanted = (configured.get(`${key}.update`) ?? declared.get(`${key}.update`)) !== "none";
     const local = own !== undefined && (await this.#has(own, link.id));
     if (!local && !wanted) return [];
-    const lender = local ? own : await this.#fetch(where, url, link.id, configured.has(`${key}.url`));
+    const lender = local
+      ? own
+      : await this.#fetch(where, url, link.id, configured.has(`${key}.url`));
 
     const entries = await this.#git(lender, ["ls-tree", "-r", "-z", link.id]);
     const gitlinks = [...entries.stdout.matchAll(/(?<=^|\0)160000 commit (\w+)\t([^\0]+)/g)];
@@ -99,9 +113,12 @@ export class Submodules {
 
   async #ownClone(where: string, usualFolder: string): Promise<string | undefined> {
     const dotGit = path.join(this.#options.root, where, ".git");
-    const { status, stdout } = await this.#options.git.run(["rev-parse", "--resolve-git-dir", dotGit], {
-      allow: [128],
-    });
+    const { status, stdout } = await this.#options.git.run(
+      ["rev-parse", "--resolve-git-dir", dotGit],
+      {
+        allow: [128],
+      },
+    );
     if (status === 0) return path.resolve(stdout.replace(/\n$/, ""));
     return existsSync(path.join(usualFolder, "objects")) ? usualFolder : undefined;
   }
@@ -111,7 +128,13 @@ export class Submodules {
     const mirror = path.join(cacheDir, "submodules", digest(url));
     if (existsSync(mirror) && (await this.#has(mirror, commit))) return mirror;
     await fs.mkdir(mirror, { recursive: true });
-    await git.run(["init", "--quiet", "--bare", `--object-format=${commit.length === 64 ? "sha256" : "sha1"}`, mirror]);
+    await git.run([
+      "init",
+      "--quiet",
+      "--bare",
+      `--object-format=${commit.length === 64 ? "sha256" : "sha1"}`,
+      mirror,
+    ]);
     // An address from .gitmodules is as untrusted here as it is to `git submodule`.
     const env = { GIT_DIR: mirror, GIT_PROTOCOL_FROM_USER: chosenByUser ? "1" : "0" };
     let cause = "";
@@ -132,17 +155,24 @@ export class Submodules {
   }
 
   async #has(gitDir: string, commit: string): Promise<boolean> {
-    return (await this.#git(gitDir, ["cat-file", "-e", `${commit}^{commit}`], [1, 128])).status === 0;
+    return (
+      (await this.#git(gitDir, ["cat-file", "-e", `${commit}^{commit}`], [1, 128])).status === 0
+    );
   }
 
   async #config(gitDir: string, source: string[]): Promise<Map<string, string>> {
     const { stdout } = await this.#git(gitDir, ["config", "-z", ...source, "--list"], [1, 128]);
-    return new Map([...stdout.matchAll(/([^\n\0]+)\n([^\0]*)/g)].map(([, key = "", value = ""]) => [key, value]));
+    return new Map(
+      [...stdout.matchAll(/([^\n\0]+)\n([^\0]*)/g)].map(([, key = "", value = ""]) => [key, value]),
+    );
   }
 
   /** The work tree that a submodule's configuration names may be gone, so another is given. None is used. */
   #git(gitDir: string, args: string[], allow: number[] = []) {
-    return this.#options.git.run(args, { env: { GIT_DIR: gitDir, GIT_WORK_TREE: this.#options.root }, allow });
+    return this.#options.git.run(args, {
+      env: { GIT_DIR: gitDir, GIT_WORK_TREE: this.#options.root },
+      allow,
+    });
   }
 }
 

@@ -30,9 +30,14 @@ export class Trees {
     const found = new Memo<Tracked[]>(REMEMBERED_FOLDERS);
     const visit = (id: string, prefix: string): Promise<Tracked[]> =>
       found.get(id + prefix, async () => {
-        const entries = [...(await this.#objects.tree(id))].map(([name, entry]) => ({ ...entry, path: prefix + name }));
+        const entries = [...(await this.#objects.tree(id))].map(([name, entry]) => ({
+          ...entry,
+          path: prefix + name,
+        }));
         const folders = entries.filter(({ type }) => type === "tree");
-        const below = await Promise.all(folders.map((folder) => visit(folder.id, `${folder.path}/`)));
+        const below = await Promise.all(
+          folders.map((folder) => visit(folder.id, `${folder.path}/`)),
+        );
         return [entries.filter((entry) => entry.type !== "tree" && wanted(entry)), ...below].flat();
       });
     return (tree) => visit(tree, "");

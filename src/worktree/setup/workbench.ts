@@ -8,7 +8,7 @@ import { which } from "../../process/which.ts";
 import { oneLine } from "../../text/clip.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { quote } from "../../text/shell.ts";
-import { SetupError, type Site } from "../provisioner.ts";
+import { SetupError, type WorktreePaths } from "../provisioner.ts";
 import type { Checkout } from "./checkout.ts";
 import { ancestors, look, place, remove } from "./files.ts";
 import { DEPENDENCIES } from "./installers.ts";
@@ -19,12 +19,18 @@ import type { Recipe } from "./recipe.ts";
 /** One checkout while it is being set up for one commit. */
 export class Workbench {
   readonly #options: SetupOptions;
-  readonly site: Site;
+  readonly site: WorktreePaths;
   readonly checkout: Checkout;
   readonly recipe: Recipe;
   readonly signal: AbortSignal;
 
-  constructor(options: SetupOptions, site: Site, checkout: Checkout, recipe: Recipe, signal: AbortSignal) {
+  constructor(
+    options: SetupOptions,
+    site: WorktreePaths,
+    checkout: Checkout,
+    recipe: Recipe,
+    signal: AbortSignal,
+  ) {
     this.#options = options;
     this.site = site;
     this.checkout = checkout;
@@ -38,15 +44,23 @@ export class Workbench {
         // A link is followed, so that writing to the copy cannot reach the user's own file.
         await place(await fs.realpath(path.join(this.#options.root, file)), this.site.path, file);
       } catch (error) {
-        throw new SetupError(`${file}, which \`copy\` lists, could not be copied: ${messageOf(error)}`);
+        throw new SetupError(
+          `${file}, which \`copy\` lists, could not be copied: ${messageOf(error)}`,
+        );
       }
     }
   }
 
   /** Runs an installer. Resolves to the paths that it made, and whether any of them was built from the source. */
-  async install({ command, builds, targets }: Install): Promise<{ made: string[]; fromSource: boolean }> {
+  async install({
+    command,
+    builds,
+    targets,
+  }: Install): Promise<{ made: string[]; fromSource: boolean }> {
     // An installer would empty or fill whatever such a link leads to.
-    const link = targets.find((folder) => look(path.join(this.site.path, folder))?.isSymbolicLink());
+    const link = targets.find((folder) =>
+      look(path.join(this.site.path, folder))?.isSymbolicLink(),
+    );
     if (link)
       throw new SetupError(
         `${link} is a committed link, where an install must go; run \`git rm --cached ${quote(link)}\` and commit.`,
@@ -60,12 +74,17 @@ export class Workbench {
     return { made: made.filter((file) => DEPENDENCIES.test(file)), fromSource: false };
   }
 
-  async run({ shown, program, args, folder, env: extra }: Command, { announce = false } = {}): Promise<void> {
+  async run(
+    { shown, program, args, folder, env: extra }: Command,
+    { announce = false } = {},
+  ): Promise<void> {
     const { timeoutMs } = this.#options;
     const env = { ...withoutGitLocation(this.#options.env), ...extra };
     const command = which(program, env);
     if (!command) {
-      throw new SetupError(`\`${shown}\` needs ${program}, which is not on the PATH; install it, or pass --setup.`);
+      throw new SetupError(
+        `\`${shown}\` needs ${program}, which is not on the PATH; install it, or pass --setup.`,
+      );
     }
     if (announce) this.#options.onInstall(shown);
     const output = new Capture(4 * 1024, 28 * 1024);
@@ -91,7 +110,9 @@ export class Workbench {
     const open = async (file: string): Promise<string[]> => {
       const folder = path.join(this.site.path, file);
       if (!leading.has(file) || !look(folder)?.isDirectory()) return [file];
-      return (await Promise.all((await fs.readdir(folder)).map((name) => open(`${file}/${name}`)))).flat();
+      return (
+        await Promise.all((await fs.readdir(folder)).map((name) => open(`${file}/${name}`)))
+      ).flat();
     };
     return (await Promise.all((await this.checkout.untracked()).map(open))).flat();
   }

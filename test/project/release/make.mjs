@@ -30,7 +30,8 @@ async function runPlans() {
   site.git("add", "--all");
   site.git("commit", "--quiet", "--message=Start");
 
-  const run = (...args) => site.json("run", ...args, "--agent-cmd", AGENT_COMMAND, "--attempts", "2");
+  const run = (...args) =>
+    site.json("run", ...args, "--agent-cmd", AGENT_COMMAND, "--attempts", "2");
   await run("again.md");
   await site.proctor("answer", "asks", "Euros");
   await site.proctor("tell", "Keep it short");
@@ -43,7 +44,11 @@ async function runPlans() {
 async function servePlans() {
   const { call } = await site.serve();
   const send = async (messageId, text, taskId) =>
-    (await call("SendMessage", { message: { messageId, taskId, role: "ROLE_USER", parts: [{ text }] } })).task;
+    (
+      await call("SendMessage", {
+        message: { messageId, taskId, role: "ROLE_USER", parts: [{ text }] },
+      })
+    ).task;
   const { id } = await send("first", plan(step("asks")));
   assert.equal((await send("reply", "Pounds", id)).status.state, "TASK_STATE_COMPLETED");
   await send("waiting", plan(step("asks")));
@@ -72,7 +77,15 @@ async function makeDeals() {
       await site.proctor("deal", "approve", id, "--terms", termsHash, "--as", side);
   await site.proctor("deal", "done", deal.done.id, "--as", "buyer");
   await site.proctor("deal", "reject", deal.declined.id, "--as", "seller");
-  await site.proctor("deal", "invite", "guest", "--network", "agreed", "--url", "https://host.example");
+  await site.proctor(
+    "deal",
+    "invite",
+    "guest",
+    "--network",
+    "agreed",
+    "--url",
+    "https://host.example",
+  );
   for (const { intent, state } of (await site.json("deal", "status", "--as", "buyer")).deals)
     assert.equal(`${state}.toml`, intent);
   return deal.approved.id;
@@ -80,10 +93,16 @@ async function makeDeals() {
 
 async function hire(deal) {
   site.env.AGENT_TOKEN = "a-token-for-the-fixture";
-  const endpoint = await site.listen([path.join(ROOT, "examples/remote-agent/main.mjs"), AGENT_COMMAND], { PORT: "0" });
+  const endpoint = await site.listen(
+    [path.join(ROOT, "examples/remote-agent/main.mjs"), AGENT_COMMAND],
+    { PORT: "0" },
+  );
   const entry = `endpoint = "${endpoint}"\ntoken-env = "AGENT_TOKEN"\ndeal = "${deal}"\nprincipal = "buyer"`;
   const config = write("proctor.toml", `[agents.far]\n${entry}\n`);
-  assert.equal((await site.json("run", "hired.md", "--agent", "far", "--attempts", "1")).costUsd, 1.5);
+  assert.equal(
+    (await site.json("run", "hired.md", "--agent", "far", "--attempts", "1")).costUsd,
+    1.5,
+  );
   fs.rmSync(config);
 }
 
@@ -94,7 +113,10 @@ async function keep(folder) {
   await site.proctor("backup", database);
   site.git("bundle", "create", "--quiet", path.join(made, "repository.bundle"), "--all");
   fs.rmSync(path.join(site.env.PROCTOR_HOME, "logs"), { recursive: true });
-  fs.writeFileSync(path.join(made, "readings.json"), `${JSON.stringify(await site.readings(), null, 1)}\n`);
+  fs.writeFileSync(
+    path.join(made, "readings.json"),
+    `${JSON.stringify(await site.readings(), null, 1)}\n`,
+  );
 
   replaceIn(database, site.dir, NOWHERE);
   replaceIn(database, `/tmp/proctor-${process.getuid()}`, `${NOWHERE}/sockets`);

@@ -15,7 +15,10 @@ export function answerConfirmation(db: Database, id: string, revision: number): 
   const { opener } = deal;
   if (!isOpen(deal) || deal.inTransit || opener.intent.away || obstacleOf(deal, opener)) return;
   const isAnswer = ({ request, fence }: Letter) =>
-    request.op === "confirm" && request.revision === revision && fence && fenceHolds(deal, opener, fence);
+    request.op === "confirm" &&
+    request.revision === revision &&
+    fence &&
+    fenceHolds(deal, opener, fence);
   if (lettersOf(db, id).some(isAnswer)) return;
   const about = { deal: id, turns: deal.turns.length, revision };
   post(db, deal, { op: "confirm", ...about, stands: offerStands(deal) }, fenceOf(deal, opener));
@@ -54,14 +57,20 @@ export function settle(db: Database, seq: number, { outcome, cause }: Receipt): 
   const letter = letterAt(db, seq);
   const [deal, side] = dealOf(db, letter);
   const { request, fence } = letter;
-  const isPending = outcome === "pending" && request.op === "move" && request.move.action === "accept";
+  const isPending =
+    outcome === "pending" && request.op === "move" && request.move.action === "accept";
   markLetter(db, { ...letter, state: isPending ? "pending" : "over" });
   if (isPending || !isOpen(deal)) return;
   if (request.op === "open" && outcome !== "recorded" && deal.turns.length === 0)
     closeSession(db, deal, `It could not be opened. ${cause ?? "The host refused it."}`);
   // The speaker is told the cause, so it is never in the host's own words.
   if (request.op === "move" && fence && fenceHolds(deal, side, fence))
-    refuse(db, deal, side, cause === OFFER_GONE ? OFFER_GONE : "The host did not record that turn.");
+    refuse(
+      db,
+      deal,
+      side,
+      cause === OFFER_GONE ? OFFER_GONE : "The host did not record that turn.",
+    );
 }
 
 /** Our acceptance no longer waits at the host. If the deal is still open, the opener turned it down. */

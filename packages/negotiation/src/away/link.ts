@@ -52,7 +52,10 @@ export class Link {
 
   /** `sync`, less and less often while nothing happens at either end. */
   async poll(signal: AbortSignal): Promise<boolean> {
-    const local = JSON.stringify([this.#intents().map(({ version, wakesSeen }) => [version, wakesSeen]), this.#owed()]);
+    const local = JSON.stringify([
+      this.#intents().map(({ version, wakesSeen }) => [version, wakesSeen]),
+      this.#owed(),
+    ]);
     if (local !== this.#rest.local) this.#newsAt = Date.now();
     else if (Date.now() < this.#rest.until) return this.#rest.result;
     const until = Date.now() + Math.min(LONGEST_REST_MS, (Date.now() - this.#newsAt) / 10);
@@ -70,7 +73,8 @@ export class Link {
       const refusal = await this.#publish(signal);
       const before = this.#since;
       await this.#pull(signal);
-      for (const [id, revision] of this.#confirming) this.#db.write(() => answerConfirmation(this.#db, id, revision));
+      for (const [id, revision] of this.#confirming)
+        this.#db.write(() => answerConfirmation(this.#db, id, revision));
       const sent = await this.#push(signal);
       return { isNews: this.#wakeToSearch() || sent || this.#since !== before, refusal };
     }).catch((error) => {
@@ -88,15 +92,23 @@ export class Link {
     if (!intent || this.#networksOf(intent).length === 0) return [];
     // A reviewer that has read the brief wrote these.
     const brief = latestBrief(this.#db, id, null)?.text ?? "";
-    const fit = schemas.parse(schemas.queries, queries, "queries").filter((one) => !quotes(one, brief, intent.text));
+    const fit = schemas
+      .parse(schemas.queries, queries, "queries")
+      .filter((one) => !quotes(one, brief, intent.text));
     const reply = await this.#inTurn(async () => {
       await this.#publish(signal);
-      return schemas.parse(found, await this.venue.call({ op: "search", intent: id, queries: fit }, signal), REPLY);
+      return schemas.parse(
+        found,
+        await this.venue.call({ op: "search", intent: id, queries: fit }, signal),
+        REPLY,
+      );
     }).catch(() => null);
     return this.#db.write(() => {
       if (reply) noteSearch(this.#db, id, this.venue.name, this.#networksOf(intent));
       else forgetSearch(this.#db, id, this.venue.name);
-      return reply?.candidates.filter((one) => copyIntent(this.#db, this.venue.name, intent, one)) ?? [];
+      return (
+        reply?.candidates.filter((one) => copyIntent(this.#db, this.venue.name, intent, one)) ?? []
+      );
     });
   }
 
@@ -111,10 +123,15 @@ export class Link {
 
   /** Returns the host's words if it refused an intent. */
   async #publish(signal?: AbortSignal): Promise<string | undefined> {
-    this.#published ??= new Map((await greet(this.venue.call, signal)).intents.map((id) => [id, ""]));
+    this.#published ??= new Map(
+      (await greet(this.venue.call, signal)).intents.map((id) => [id, ""]),
+    );
     const published = this.#published;
     let refusal: string | undefined;
-    for (const id of new Set([...published.keys(), ...this.#intents().map((intent) => intent.id)])) {
+    for (const id of new Set([
+      ...published.keys(),
+      ...this.#intents().map((intent) => intent.id),
+    ])) {
       const intent = this.#ownIntent(id);
       const request = this.#listing(id, intent);
       // With the version, because another process may have told the host of a change that has since been undone.
@@ -139,7 +156,11 @@ export class Link {
   async #pull(signal?: AbortSignal): Promise<void> {
     const [db, pending] = [this.#db, this.#owed().filter(({ state }) => state === "pending")];
     for (let page = 0; page < PAGES_A_SYNC; page++) {
-      const reply = schemas.parse(changes, await this.venue.call({ op: "changes", since: this.#since }, signal), REPLY);
+      const reply = schemas.parse(
+        changes,
+        await this.venue.call({ op: "changes", since: this.#since }, signal),
+        REPLY,
+      );
       for (const theirs of reply.deals) {
         if (theirs.revision <= this.#since) continue;
         const intent = this.#ownIntent(theirs.intent);
@@ -178,7 +199,8 @@ export class Link {
   #wakeToSearch(): boolean {
     const woken = this.#intents().filter((intent) => {
       const networks = this.#networksOf(intent);
-      const isIdle = intent.state === "active" && !intent.revoked && intent.wakes === intent.wakesSeen;
+      const isIdle =
+        intent.state === "active" && !intent.revoked && intent.wakes === intent.wakesSeen;
       if (!isIdle || networks.length === 0 || this.#woken.has(intent.id)) return false;
       return this.#db.write(() => {
         const isOwed = noteSearch(this.#db, intent.id, this.venue.name, networks);

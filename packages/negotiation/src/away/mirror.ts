@@ -14,7 +14,12 @@ import * as record from "../store/record.ts";
 import type { PublicDeal } from "./requests.ts";
 
 /** False if the id is one that this store knows from elsewhere, or the name could pass for the guest's own. */
-export function copyIntent(db: Database, venue: string, mine: Intent, { id, principal, intent }: Candidate): boolean {
+export function copyIntent(
+  db: Database,
+  venue: string,
+  mine: Intent,
+  { id, principal, intent }: Candidate,
+): boolean {
   const known = intentById(db, id);
   if (principal === mine.principal || (known && known.venue !== venue)) return false;
   putIntent(db, { id, principal, name: id, venue, text: intent, policy: mine.policy }, []);
@@ -22,25 +27,42 @@ export function copyIntent(db: Database, venue: string, mine: Intent, { id, prin
 }
 
 /** Returns the deal's id, or null if it is not taken. */
-export function copyDeal(db: Database, venue: string, mine: Intent, theirs: PublicDeal): string | null {
-  const id = copyIntent(db, venue, mine, theirs.counterpart) ? sessionFor(db, venue, mine, theirs) : null;
+export function copyDeal(
+  db: Database,
+  venue: string,
+  mine: Intent,
+  theirs: PublicDeal,
+): string | null {
+  const id = copyIntent(db, venue, mine, theirs.counterpart)
+    ? sessionFor(db, venue, mine, theirs)
+    : null;
   if (id === null) return null;
   const now = () => dealById(db, id) as Deal;
-  if (now().turns.length === 0 && now().opener.intent.away === theirs.youOpen) record.swapRoles(db, now());
+  if (now().turns.length === 0 && now().opener.intent.away === theirs.youOpen)
+    record.swapRoles(db, now());
 
   for (const move of theirs.turns.slice(now().turns.length)) {
     const deal = now();
     if (!protocol.isOpen(deal)) break;
     if (isGenuine(db, deal, move)) record.addTurn(db, deal, protocol.asRecorded(deal, move));
-    else record.closeSession(db, deal, "The host's record holds a turn that this side did not make or allow.");
+    else
+      record.closeSession(
+        db,
+        deal,
+        "The host's record holds a turn that this side did not make or allow.",
+      );
   }
 
   const deal = now();
   const other = deal.opener.intent.away ? deal.opener : deal.responder;
-  if (theirs.ending !== null && deal.ending === null && !deal.done) record.closeSession(db, deal, theirs.ending);
-  if (theirs.theyApproved && deal.agreement) record.addApproval(db, deal, other, deal.agreement.hash);
-  if (theirs.done && !deal.hired && stateOf(now()) === "approved") record.addCompletion(db, deal, other);
-  if (deal.ending !== null && theirs.ending === null && !theirs.done) postAgain(db, deal, { op: "end", deal: id });
+  if (theirs.ending !== null && deal.ending === null && !deal.done)
+    record.closeSession(db, deal, theirs.ending);
+  if (theirs.theyApproved && deal.agreement)
+    record.addApproval(db, deal, other, deal.agreement.hash);
+  if (theirs.done && !deal.hired && stateOf(now()) === "approved")
+    record.addCompletion(db, deal, other);
+  if (deal.ending !== null && theirs.ending === null && !theirs.done)
+    postAgain(db, deal, { op: "end", deal: id });
   return id;
 }
 
@@ -50,14 +72,28 @@ function sessionFor(db: Database, venue: string, mine: Intent, theirs: PublicDea
   const id = protocol.dealId(opportunity, session);
   const last = latestDeal(db, opportunity);
   // A deal's id is a short hash, which a host could make collide with another pair's.
-  if (last && !protocol.sidesOf(last).every(({ intent }) => [mine.id, counterpart.id].includes(intent.id))) return null;
+  if (
+    last &&
+    !protocol.sidesOf(last).every(({ intent }) => [mine.id, counterpart.id].includes(intent.id))
+  )
+    return null;
   if (dealById(db, id)) return id;
   if (last && last.session > session) return null;
   if (last && protocol.isOpen(last)) record.closeSession(db, last, "A later session began.");
   const isFull = countOpenDeals(db, mine.principal, venue) >= BOUNDS.guestDeals;
-  record.addSession(db, youOpen ? mine.id : counterpart.id, youOpen ? counterpart.id : mine.id, session);
+  record.addSession(
+    db,
+    youOpen ? mine.id : counterpart.id,
+    youOpen ? counterpart.id : mine.id,
+    session,
+  );
   const deal = dealById(db, id) as Deal;
-  if (isFull) record.closeSession(db, deal, `${BOUNDS.guestDeals} deals are open at that host, which is the limit.`);
+  if (isFull)
+    record.closeSession(
+      db,
+      deal,
+      `${BOUNDS.guestDeals} deals are open at that host, which is the limit.`,
+    );
   // What was said between two sessions has reached no brief of this one.
   else if (session > 1) wakeReview(db, mine.id);
   else welcome(db, mine);
@@ -71,5 +107,7 @@ function isGenuine(db: Database, deal: Deal, move: Move): boolean {
   );
   if (!protocol.sideToMove(deal).intent.away)
     return sent.some((request) => request.op === "move" && isDeepStrictEqual(request.move, move));
-  return move.action !== "accept" || sent.some((request) => request.op === "confirm" && request.stands);
+  return (
+    move.action !== "accept" || sent.some((request) => request.op === "confirm" && request.stands)
+  );
 }

@@ -28,7 +28,11 @@ export const request = z.discriminatedUnion("op", [
 export type Request = z.output<typeof request>;
 
 /** `intents` are the guest's that the host has, and that are not closed. */
-export const greeting = z.object({ principal: name, networks, intents: z.array(id).max(BOUNDS.guestIntentsEver) });
+export const greeting = z.object({
+  principal: name,
+  networks,
+  intents: z.array(id).max(BOUNDS.guestIntentsEver),
+});
 export type Greeting = z.output<typeof greeting>;
 
 const candidate = z.object({ id, principal: name, intent });
@@ -48,7 +52,10 @@ const publicDeal = z.object({
   revision: count,
 });
 export type PublicDeal = z.output<typeof publicDeal>;
-export const changes = z.object({ deals: z.array(publicDeal).max(BOUNDS.dealsPerPage), more: z.boolean() });
+export const changes = z.object({
+  deals: z.array(publicDeal).max(BOUNDS.dealsPerPage),
+  more: z.boolean(),
+});
 
 /** `later`: the other side is held, so send it again. */
 export const receipt = z.object({

@@ -35,7 +35,9 @@ export function receive(db: Database, guest: Guest, input: unknown): object {
   const admitted = (answer: () => object) => () => {
     const principal = principalNamed(db, guest.principal);
     if (!principal?.away || principal.executor !== guest.executor)
-      throw refused("This credential no longer acts for its principal; ask the host for a new one.");
+      throw refused(
+        "This credential no longer acts for its principal; ask the host for a new one.",
+      );
     return answer();
   };
   if (asked.op === "hello" || asked.op === "search" || asked.op === "changes")
@@ -61,7 +63,10 @@ function look(db: Database, guest: Guest, asked: Look): object {
         deals.push(publicDeal(deal, ownSide(deal, guest)));
         length += JSON.stringify(deals.at(-1)).length;
       }
-      return { deals, more: deals.length < changed.length || changed.length === BOUNDS.dealsPerPage };
+      return {
+        deals,
+        more: deals.length < changed.length || changed.length === BOUNDS.dealsPerPage,
+      };
     }
   }
 }
@@ -87,14 +92,19 @@ function write(db: Database, guest: Guest, asked: Exclude<Request, Look>): Recei
   }
 }
 
-function open(db: Database, guest: Guest, { intent: id, other, session }: Extract<Request, { op: "open" }>): Receipt {
+function open(
+  db: Database,
+  guest: Guest,
+  { intent: id, other, session }: Extract<Request, { op: "open" }>,
+): Receipt {
   const opportunity = protocol.opportunityId(ownIntent(db, guest, id).id, other);
   const last = latestDeal(db, opportunity);
   if (last) ownSide(last, guest);
   if (dealById(db, protocol.dealId(opportunity, session))) return RECORDED;
   if (last && last.session > session) return STALE;
   // The same words as for an intent that exists, out of this guest's sight.
-  if (intentById(db, other)?.venue !== null) throw refused("Both intents must be active, and still share a network.");
+  if (intentById(db, other)?.venue !== null)
+    throw refused("Both intents must be active, and still share a network.");
   if (countOpenDeals(db, guest.principal) >= BOUNDS.guestDeals)
     throw refused(`A guest may have ${BOUNDS.guestDeals} open deals here, which is the limit.`);
   // The guest may have numbered sessions that never arrived.
@@ -102,8 +112,14 @@ function open(db: Database, guest: Guest, { intent: id, other, session }: Extrac
   return RECORDED;
 }
 
-function act(db: Database, deal: Deal, side: Side, asked: Extract<Request, { deal: string }>): Receipt {
-  const isConfirming = "turns" in asked && asked.turns === deal.turns.length && deal.acceptance !== null;
+function act(
+  db: Database,
+  deal: Deal,
+  side: Side,
+  asked: Extract<Request, { deal: string }>,
+): Receipt {
+  const isConfirming =
+    "turns" in asked && asked.turns === deal.turns.length && deal.acceptance !== null;
   switch (asked.op) {
     case "move":
       return move(db, deal, side, asked.turns, asked.move);
@@ -129,9 +145,14 @@ function act(db: Database, deal: Deal, side: Side, asked: Extract<Request, { dea
 
 function move(db: Database, deal: Deal, side: Side, turns: number, given: Move): Receipt {
   const earlier = deal.turns[turns];
-  if (earlier) return isDeepStrictEqual(earlier, { ...given, side: side.intent.id, at: earlier.at }) ? RECORDED : STALE;
-  if (!protocol.isOpen(deal) || turns !== deal.turns.length || side !== protocol.sideToMove(deal)) return STALE;
-  if (deal.acceptance) return given.action === "accept" ? { outcome: "pending" } : { outcome: "later" };
+  if (earlier)
+    return isDeepStrictEqual(earlier, { ...given, side: side.intent.id, at: earlier.at })
+      ? RECORDED
+      : STALE;
+  if (!protocol.isOpen(deal) || turns !== deal.turns.length || side !== protocol.sideToMove(deal))
+    return STALE;
+  if (deal.acceptance)
+    return given.action === "accept" ? { outcome: "pending" } : { outcome: "later" };
   if (!canMove(deal)) return { outcome: "later" };
   const made = protocol.asRecorded(deal, given);
   const cause = protocol.protocolFault(deal, made);
@@ -144,10 +165,15 @@ function publish(db: Database, guest: Guest, asked: Extract<Request, { op: "publ
   const { id, intent: text, policy, networks } = asked;
   const earlier = intentById(db, id) && ownIntent(db, guest, id);
   if (earlier && earlier.policy !== policy) throw refused("An intent cannot change its policy.");
-  if ((!earlier || earlier.state === "closed") && liveIntents(db, guest).length >= BOUNDS.guestIntents)
+  if (
+    (!earlier || earlier.state === "closed") &&
+    liveIntents(db, guest).length >= BOUNDS.guestIntents
+  )
     throw refused(`A guest may have ${BOUNDS.guestIntents} intents here; close one.`);
   if (!earlier && intentsOf(db, guest.principal).length >= BOUNDS.guestIntentsEver)
-    throw refused(`A guest may bring ${BOUNDS.guestIntentsEver} intents here in all, which is the limit.`);
+    throw refused(
+      `A guest may bring ${BOUNDS.guestIntentsEver} intents here in all, which is the limit.`,
+    );
   const closed = networks.find((network) => !guest.networks.includes(network));
   if (closed) throw refused(`This credential is not for the network ${closed}.`);
   putIntent(db, { id, principal: guest.principal, name: id, venue: null, text, policy }, networks);
@@ -171,7 +197,8 @@ function publicDeal(deal: Deal, side: Side): PublicDeal {
   };
 }
 
-const belongs = ({ principal, venue }: Intent, guest: Guest) => principal === guest.principal && venue === null;
+const belongs = ({ principal, venue }: Intent, guest: Guest) =>
+  principal === guest.principal && venue === null;
 
 function ownIntent(db: Database, guest: Guest, id: string): Intent {
   const intent = intentById(db, id);

@@ -15,11 +15,17 @@ export interface Round {
 export function nextValue(limit: Limit, theirs: Value[], round: Round): Value | undefined {
   const acceptable = theirs.findLast((value) => admits(limit, value));
   if (round.made >= round.last && acceptable !== undefined) return acceptable;
-  const value = limit.oneOf ? nextOption(limit, acceptable, round) : nextNumber(limit, theirs.at(-1), round);
+  const value = limit.oneOf
+    ? nextOption(limit, acceptable, round)
+    : nextNumber(limit, theirs.at(-1), round);
   return admits(limit, value) ? value : undefined;
 }
 
-function nextOption({ oneOf = [], ideal }: Limit, acceptable: Value | undefined, { made }: Round): Value | undefined {
+function nextOption(
+  { oneOf = [], ideal }: Limit,
+  acceptable: Value | undefined,
+  { made }: Round,
+): Value | undefined {
   if (acceptable !== undefined && (made > 0 || ideal === undefined)) return acceptable;
   const options = [...new Set(ideal === undefined ? oneOf : [ideal, ...oneOf])];
   return options[made % options.length];
@@ -45,7 +51,11 @@ function openingOf(min: number, max: number): number {
 /** Whole between whole numbers, else to a few digits, and never past either end. */
 function rounded(value: number, from: number, to: number): number {
   const isWhole = [from, to].every((end) => Number.isInteger(end) || !Number.isFinite(end));
-  return clamp(isWhole ? Math.round(value) : Number(value.toPrecision(4)), Math.min(from, to), Math.max(from, to));
+  return clamp(
+    isWhole ? Math.round(value) : Number(value.toPrecision(4)),
+    Math.min(from, to),
+    Math.max(from, to),
+  );
 }
 
 const clamp = (value: number, min: number, max: number) => Math.min(max, Math.max(min, value));

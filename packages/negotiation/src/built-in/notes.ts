@@ -50,11 +50,17 @@ export class Notes {
   draft(deal?: ReviewedDeal): BriefDraft {
     const { standing, policy } = this.#context;
     const ceiling = deal?.ceiling ?? standing;
-    const said = [...this.#about(null), ...(deal ? this.#about(deal.opportunity) : [])].sort((a, b) => a.seq - b.seq);
+    const said = [...this.#about(null), ...(deal ? this.#about(deal.opportunity) : [])].sort(
+      (a, b) => a.seq - b.seq,
+    );
     // A new mandate withdraws what was said about everything. What was said about one deal has to be added again.
-    const kept = deal?.brief?.opportunity && deal.brief.basis >= this.#replacedAt ? deal.brief.basis : null;
-    const isNew = ({ seq, opportunity }: Said) => seq > (kept ?? (opportunity === null ? standing.basis : 0));
-    const notes = said.filter((message) => message.kind === "message" && isNew(message)).map(({ text }) => text);
+    const kept =
+      deal?.brief?.opportunity && deal.brief.basis >= this.#replacedAt ? deal.brief.basis : null;
+    const isNew = ({ seq, opportunity }: Said) =>
+      seq > (kept ?? (opportunity === null ? standing.basis : 0));
+    const notes = said
+      .filter((message) => message.kind === "message" && isNew(message))
+      .map(({ text }) => text);
     // If it must be cut, the latest words are the ones to keep.
     const text = [...[ceiling.text, ...notes].filter(Boolean).join("\n")];
     const { briefLength } = POLICIES[policy];
@@ -67,7 +73,8 @@ export class Notes {
     const answers = new Map<string, string>();
     for (const message of said) {
       if (message.kind === "answer") answers.set(this.#factOf(message), message.text);
-      for (const name of message.sets ?? []) if (own(ceiling.facts, name) !== undefined) answers.delete(name);
+      for (const name of message.sets ?? [])
+        if (own(ceiling.facts, name) !== undefined) answers.delete(name);
     }
     answers.delete(GO_ON);
     return { ...ceiling.facts, ...Object.fromEntries(answers) };

@@ -16,20 +16,24 @@ export function builtInReviewer({ speakerReads }: { speakerReads: boolean }): Re
     const deals = context.deals.flatMap((deal): DealUpdate[] => {
       if (!notes.hasUnread(deal.opportunity) && !deal.needsBrief) return [];
       const update = { deal: deal.id, brief: notes.draft(deal) };
-      if (!isAllHeld && !unheeded(deal.opportunity)) return [{ ...update, decision: resumed(deal) }];
+      if (!isAllHeld && !unheeded(deal.opportunity))
+        return [{ ...update, decision: resumed(deal) }];
       return isIntroduction ? [{ ...update, decision: "stop" }] : [];
     });
     const review: Review = { deals, ...askAbout(context, unheeded) };
     if (isAllHeld) return review;
 
     const clauses = context.intent.split(/[.,:;!?]\s|\n/).filter((clause) => clause.trim());
-    const found = await tools.search([...new Set([context.intent, ...clauses])].slice(0, BOUNDS.queries));
+    const found = await tools.search(
+      [...new Set([context.intent, ...clauses])].slice(0, BOUNDS.queries),
+    );
     const brief = notes.draft();
     if (isIntroduction) {
       // A later session has a brief and a history of its own, which the next review will be shown.
       const isNew = (id: string) => !context.deals.some((deal) => deal.id === id);
       for (const { deal } of found)
-        if (deal && isNew(deal) && isFirstSession(deal)) tools.brief({ deal, brief, decision: "continue" });
+        if (deal && isNew(deal) && isFirstSession(deal))
+          tools.brief({ deal, brief, decision: "continue" });
       return review;
     }
     const open = found.filter(({ deal }) => deal === null).map(({ id }) => ({ candidate: id }));
@@ -49,7 +53,9 @@ function askAbout(context: ReviewContext, unheeded: Notes["unheeded"]): Review {
     return [{ text, fact: GO_ON, ...(deal && { deal }) }];
   });
   const batch = ask.slice(0, POLICIES[context.policy].batch ?? BOUNDS.candidates);
-  const isAsked = batch.length === waiting.length && batch.every(({ text }, index) => waiting[index]?.text === text);
+  const isAsked =
+    batch.length === waiting.length &&
+    batch.every(({ text }, index) => waiting[index]?.text === text);
   const isBusy = context.questions.some(
     ({ state, source, fact }) => state === "open" && source === "review" && fact !== GO_ON,
   );

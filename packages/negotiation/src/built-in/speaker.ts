@@ -19,11 +19,15 @@ function choose(context: TurnContext): Speech {
   const { limits, facts, turns, legalActions, counterpart, decision } = context;
   if (decision === "decline") return { action: "decline", message: "We will not go on with this." };
   const [lacking] = missingFacts(context);
-  if (lacking !== undefined) return { question: `What should your agent take "${lacking}" to be?`, fact: lacking };
+  if (lacking !== undefined)
+    return { question: `What should your agent take "${lacking}" to be?`, fact: lacking };
 
   const offer = turns.at(-1)?.terms ?? null;
-  const extras = Object.entries(offer ?? {}).filter(([name]) => unnamed(limits, offer ?? {}).includes(name));
-  const consentTo = ([name, value]: [string, unknown]) => `may agree to ${name} = ${JSON.stringify(value)}`;
+  const extras = Object.entries(offer ?? {}).filter(([name]) =>
+    unnamed(limits, offer ?? {}).includes(name),
+  );
+  const consentTo = ([name, value]: [string, unknown]) =>
+    `may agree to ${name} = ${JSON.stringify(value)}`;
   const unasked = extras.find((term) => yesOrNo(own(facts, consentTo(term))) === null);
   if (unasked) {
     const term = `${unasked[0]} = ${JSON.stringify(unasked[1])}`;
@@ -34,11 +38,13 @@ function choose(context: TurnContext): Speech {
 
   const terms = { ...allowed, ...plannedTerms(context) };
   const [impossible] = breaches(limits, terms);
-  if (impossible) return { question: `Your limits leave no room on ${impossible}. Set that limit again.` };
+  if (impossible)
+    return { question: `Your limits leave no room on ${impossible}. Set that limit again.` };
   if (!offer) return { action: "propose", terms, message: openingOf(context) };
 
   const isLast = turns.length === BOUNDS.turns - 1;
-  const isAllowed = breaches(limits, offer).length === 0 && extras.length === Object.keys(allowed).length;
+  const isAllowed =
+    breaches(limits, offer).length === 0 && extras.length === Object.keys(allowed).length;
   if (decision === "accept" && !isAllowed)
     return {
       question: `You said to accept, but ${JSON.stringify(offer)} is outside your limits. Widen them, or decide again.`,
@@ -57,7 +63,10 @@ function choose(context: TurnContext): Speech {
 
 function plannedTerms({ limits, turns }: TurnContext): Terms {
   // The opener's last offer is the 11th turn. The responder's is the 10th, since nothing could follow the 12th.
-  const round = { made: Math.floor(turns.length / 2), last: BOUNDS.turns / 2 - 1 - (turns.length % 2) };
+  const round = {
+    made: Math.floor(turns.length / 2),
+    last: BOUNDS.turns / 2 - 1 - (turns.length % 2),
+  };
   const offers = turns.filter((_, index) => index % 2 !== turns.length % 2);
   const planned = Object.entries(limits).map(([name, limit]) => {
     const theirs = offers.flatMap(({ terms }) => own(terms, name) ?? []);
@@ -67,5 +76,7 @@ function plannedTerms({ limits, turns }: TurnContext): Terms {
 }
 
 function openingOf({ policy, principal, counterpart }: TurnContext): string {
-  return policy === "introduce" ? `Should ${principal} and ${counterpart.principal} meet?` : "Here is our first offer.";
+  return policy === "introduce"
+    ? `Should ${principal} and ${counterpart.principal} meet?`
+    : "Here is our first offer.";
 }

@@ -23,8 +23,10 @@ import { askedNow } from "./views.ts";
 type Input = Pick<Message, "opportunity" | "kind" | "text"> & { question?: string };
 
 export function hear(db: Database, intent: Intent, { question, ...input }: Input): number {
-  if (intent.state === "closed") throw refused(`The intent ${intent.name} is closed; add its mandate again first.`);
-  if (intent.away) throw refused(`The agent of ${intent.principal} is on another machine; speak to it there.`);
+  if (intent.state === "closed")
+    throw refused(`The intent ${intent.name} is closed; add its mandate again first.`);
+  if (intent.away)
+    throw refused(`The agent of ${intent.principal} is on another machine; speak to it there.`);
   if (input.opportunity === null) intents.moveIntent(db, intent);
   else interruptSide(db, intent.id, input.opportunity);
   intents.wakeReview(db, intent.id);
@@ -32,12 +34,21 @@ export function hear(db: Database, intent: Intent, { question, ...input }: Input
 }
 
 export function addMandate(db: Database, principal: string, input: schemas.Mandate): Intent {
-  const { name, networks, intent: text, policy, brief, ...rest } = schemas.parse(schemas.mandate, input, "The mandate");
+  const {
+    name,
+    networks,
+    intent: text,
+    policy,
+    brief,
+    ...rest
+  } = schemas.parse(schemas.mandate, input, "The mandate");
   if (!intents.principalNamed(db, principal))
     intents.putPrincipal(db, { name: principal, executor: intents.HOST, away: false });
   const earlier = intents.intentsOf(db, principal).find((intent) => intent.name === name);
   if (earlier && earlier.policy !== policy)
-    throw invalid(`The intent ${name} has the policy ${earlier.policy}; give the new one another name.`);
+    throw invalid(
+      `The intent ${name} has the policy ${earlier.policy}; give the new one another name.`,
+    );
 
   const id = earlier?.id ?? randomBytes(8).toString("hex");
   intents.putIntent(db, { id, principal, name, venue: null, text, policy }, networks);
@@ -45,7 +56,13 @@ export function addMandate(db: Database, principal: string, input: schemas.Manda
   const intent: Intent = { ...(intents.intentById(db, id) as Intent), state, revoked: false };
   const said = `${earlier ? "Replaced" : "Added"} the mandate.`;
   const basis = hear(db, intent, { opportunity: null, kind: "mandate", text: said });
-  const saved = addBrief(db, id, { ...rest, text: brief, opportunity: null, source: "principal", basis });
+  const saved = addBrief(db, id, {
+    ...rest,
+    text: brief,
+    opportunity: null,
+    source: "principal",
+    basis,
+  });
   addGrant(db, id, { ...rest, kind: "mandate", opportunity: null, seq: basis, brief: saved });
   retireQuestions(db, id, null);
   restartStalledSides(db, id);
@@ -53,7 +70,12 @@ export function addMandate(db: Database, principal: string, input: schemas.Manda
 }
 
 /** The one way, besides a new mandate, to widen a limit. */
-export function amend(db: Database, intent: Intent, opportunity: string | null, input: schemas.Amendment): void {
+export function amend(
+  db: Database,
+  intent: Intent,
+  opportunity: string | null,
+  input: schemas.Amendment,
+): void {
   const change = schemas.parse(schemas.amendment, input, "The change");
   if (!POLICIES[intent.policy].hasTerms && Object.keys(change.limits ?? {}).length > 0)
     throw invalid("An introduction has no terms, and so no limits.");
@@ -80,7 +102,11 @@ function describe({ limits, facts, may }: schemas.Amendment): string {
 }
 
 export function decide(db: Database, intent: Intent, deal: Deal, directive: Directive): void {
-  hear(db, intent, { opportunity: deal.opportunity, kind: "decision", text: `Decided: ${directive}.` });
+  hear(db, intent, {
+    opportunity: deal.opportunity,
+    kind: "decision",
+    text: `Decided: ${directive}.`,
+  });
   addDecision(db, intent.id, deal, "principal", directive);
   restartSide(db, intent.id, deal.opportunity);
   // Declining needs no fact, so it need not wait for one.
@@ -89,13 +115,23 @@ export function decide(db: Database, intent: Intent, deal: Deal, directive: Dire
 
 /** `answers` are by question id, and all for this intent. */
 export function answer(db: Database, intent: Intent, answers: Map<string, string>): void {
-  const lastReplies = new Map(messagesOf(db, intent.id).map(({ question, text }) => [question, text]));
+  const lastReplies = new Map(
+    messagesOf(db, intent.id).map(({ question, text }) => [question, text]),
+  );
   const isRepeat = ({ id }: Question) => lastReplies.get(id) === answers.get(id);
-  const given = questionsOf(db, intent.id).filter((question) => answers.has(question.id) && !isRepeat(question));
-  if (given.length > 0 && POLICIES[intent.policy].batch !== null) requireWholeBatch(given, askedNow(db, intent));
+  const given = questionsOf(db, intent.id).filter(
+    (question) => answers.has(question.id) && !isRepeat(question),
+  );
+  if (given.length > 0 && POLICIES[intent.policy].batch !== null)
+    requireWholeBatch(given, askedNow(db, intent));
   for (const { id, opportunity, state } of given) {
     const text = answers.get(id) ?? "";
-    hear(db, intent, { opportunity, kind: state === "open" ? "answer" : "message", text, question: id });
+    hear(db, intent, {
+      opportunity,
+      kind: state === "open" ? "answer" : "message",
+      text,
+      question: id,
+    });
     if (state !== "open") continue;
     answerQuestion(db, id, text);
     if (opportunity !== null) restartSide(db, intent.id, opportunity);
@@ -104,7 +140,10 @@ export function answer(db: Database, intent: Intent, answers: Map<string, string
 
 function requireWholeBatch(given: Question[], batch: Question[]): void {
   const late = given.find(({ state }) => state !== "open");
-  if (late) throw refused(`Question ${late.id} has been ${late.state}; send a message to your agent instead.`);
+  if (late)
+    throw refused(
+      `Question ${late.id} has been ${late.state}; send a message to your agent instead.`,
+    );
   const ids = batch.map(({ id }) => id);
   if (given.length !== ids.length || given.some(({ id }) => !ids.includes(id)))
     throw refused(`Answer exactly these, together: ${ids.join(", ")}. Nothing was recorded.`);

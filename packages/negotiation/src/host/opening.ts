@@ -20,10 +20,14 @@ export function openOpportunity(db: Database, intent: Intent, other: string): De
 export function openNextSession(db: Database, intent: Intent, other: string, atLeast = 1): Deal {
   const last = latestDeal(db, opportunityId(intent.id, other));
   if (last && last.ending === null && !last.done)
-    throw refused(`Deal ${last.id} is not over; reject it, or mark it done, before another session.`);
-  if (!mayMeet(db, intent, other)) throw refused("Both intents must be active, and still share a network.");
+    throw refused(
+      `Deal ${last.id} is not over; reject it, or mark it done, before another session.`,
+    );
+  if (!mayMeet(db, intent, other))
+    throw refused("Both intents must be active, and still share a network.");
   const session = Math.max((last?.session ?? 0) + 1, atLeast);
-  if (session > BOUNDS.sessions) throw refused(`These two have had ${BOUNDS.sessions} sessions, which is the limit.`);
+  if (session > BOUNDS.sessions)
+    throw refused(`These two have had ${BOUNDS.sessions} sessions, which is the limit.`);
   return openSession(db, intent, other, session);
 }
 
@@ -38,7 +42,8 @@ function openSession(db: Database, intent: Intent, other: string, session: numbe
   const deal = dealById(db, addSession(db, intent.id, other, session)) as Deal;
   post(db, deal, { op: "open", intent: intent.id, other, session }, fenceOf(deal, deal.opener));
   // What the responder said between two sessions has reached no brief of this one.
-  if (session > 1 && !deal.responder.intent.away && needsBrief(deal.responder)) wakeReview(db, other);
+  if (session > 1 && !deal.responder.intent.away && needsBrief(deal.responder))
+    wakeReview(db, other);
   else welcome(db, deal.responder.intent);
   return deal;
 }

@@ -44,7 +44,8 @@ export class Principal {
   }
 
   deals(): DealView[] {
-    const viewsOf = ({ id }: Intent) => dealsOf(this.#db, id).map((deal) => dealView(...this.#withSide(deal, deal.id)));
+    const viewsOf = ({ id }: Intent) =>
+      dealsOf(this.#db, id).map((deal) => dealView(...this.#withSide(deal, deal.id)));
     return this.#db.read(() => this.#intents().flatMap(viewsOf));
   }
 
@@ -59,7 +60,9 @@ export class Principal {
         questions: this.#intents().flatMap((intent) =>
           askedNow(this.#db, intent).map((question) => ({ ...question, intent: intent.name })),
         ),
-        approvals: deals.filter(({ state, approvedBy }) => state === "agreed" && !approvedBy.includes(this.name)),
+        approvals: deals.filter(
+          ({ state, approvedBy }) => state === "agreed" && !approvedBy.includes(this.name),
+        ),
         paused: deals.filter(({ state, reason }) => state === "paused" && reason !== null),
       };
     });
@@ -81,7 +84,9 @@ export class Principal {
 
   tell(words: string, about: About = {}): void {
     const text = schemas.parse(schemas.words(BOUNDS.message), words, "The message");
-    this.#about(about, (intent, opportunity) => input.hear(this.#db, intent, { opportunity, kind: "message", text }));
+    this.#about(about, (intent, opportunity) =>
+      input.hear(this.#db, intent, { opportunity, kind: "message", text }),
+    );
   }
 
   amend(change: schemas.Amendment, about: About = {}): void {
@@ -91,7 +96,12 @@ export class Principal {
   decide(id: string, directive: Directive): void {
     this.#on(id, (deal, { intent }) => {
       if (!isOpen(deal)) throw refused(`Deal ${id} is no longer being bargained.`);
-      input.decide(this.#db, intent, deal, schemas.parse(schemas.directive, directive, "The decision"));
+      input.decide(
+        this.#db,
+        intent,
+        deal,
+        schemas.parse(schemas.directive, directive, "The decision"),
+      );
     });
   }
 
@@ -100,9 +110,12 @@ export class Principal {
     const tidy = (text: string) => schemas.parse(schemas.words(BOUNDS.message), text, "The answer");
     const given = new Map(Object.entries(answers).map(([id, text]) => [id, tidy(text)]));
     this.#db.write(() => {
-      const known = new Set(this.#intents().flatMap(({ id }) => questionsOf(this.#db, id).map((asked) => asked.id)));
+      const known = new Set(
+        this.#intents().flatMap(({ id }) => questionsOf(this.#db, id).map((asked) => asked.id)),
+      );
       const stray = [...given.keys()].find((id) => !known.has(id));
-      if (stray !== undefined) throw invalid(`${this.name} has no question ${stray}; look in the inbox.`);
+      if (stray !== undefined)
+        throw invalid(`${this.name} has no question ${stray}; look in the inbox.`);
       for (const intent of this.#intents()) input.answer(this.#db, intent, given);
     });
   }
@@ -184,10 +197,12 @@ export class Principal {
     this.#db.write(() => {
       const intent = this.#intent(name);
       if (intent.state === state) return;
-      if (intent.state === "closed") throw refused(`The intent ${intent.name} is closed; add its mandate again.`);
+      if (intent.state === "closed")
+        throw refused(`The intent ${intent.name} is closed; add its mandate again.`);
       verdicts.setState(this.#db, intent, state);
       if (state === "closed") retireQuestions(this.#db, intent.id, null);
-      if (state === "active" && POLICIES[intent.policy].wakesItself) wakeReview(this.#db, intent.id);
+      if (state === "active" && POLICIES[intent.policy].wakesItself)
+        wakeReview(this.#db, intent.id);
     });
   }
 
@@ -205,7 +220,9 @@ export class Principal {
   }
 
   #withSide(deal: Deal | undefined, id: string): [Deal, Side] {
-    const side = deal && sidesOf(deal).find(({ intent }) => intent.principal === this.name && intent.venue === null);
+    const side =
+      deal &&
+      sidesOf(deal).find(({ intent }) => intent.principal === this.name && intent.venue === null);
     if (!side) throw invalid(`${this.name} has no deal ${id}.`);
     return [deal, side];
   }

@@ -26,7 +26,10 @@ export class Stale extends Error {
 }
 
 export function standingIsStale(db: Database, { id, policy }: Intent): boolean {
-  return POLICIES[policy].standsOnBrief && standingBrief(db, id).basis < conversation.lastInputAbout(db, id, null);
+  return (
+    POLICIES[policy].standsOnBrief &&
+    standingBrief(db, id).basis < conversation.lastInputAbout(db, id, null)
+  );
 }
 
 export class ReviewWriter {
@@ -59,7 +62,13 @@ export class ReviewWriter {
     for (const question of retire) conversation.retireQuestion(db, id, question);
     this.#ask(ask);
     for (const text of say)
-      conversation.addMessage(db, id, { opportunity: null, author: "agent", kind: "message", text, question: null });
+      conversation.addMessage(db, id, {
+        opportunity: null,
+        author: "agent",
+        kind: "message",
+        text,
+        question: null,
+      });
     markReviewed(db, id, wakes, this.#basis);
   }
 
@@ -75,11 +84,13 @@ export class ReviewWriter {
     if (deal.turns.length !== (this.#turns.get(id) ?? deal.turns.length)) throw new Stale();
     const side = sideIn(deal, this.#intent);
     const now = directiveOf(deal, side);
-    const isOverruled = side.decision?.source === "principal" && (now === "stop" || now === "decline");
+    const isOverruled =
+      side.decision?.source === "principal" && (now === "stop" || now === "decline");
     const isRedirected = decision !== undefined && decision !== now && !isOverruled;
     const saved = brief && this.#saveBrief(deal.opportunity, brief);
     if (isRedirected) addDecision(this.#db, side.intent.id, deal, "review", decision);
-    const isRebriefed = saved && (needsBrief(side) || !isDeepStrictEqual(saved, side.brief && contentOf(side.brief)));
+    const isRebriefed =
+      saved && (needsBrief(side) || !isDeepStrictEqual(saved, side.brief && contentOf(side.brief)));
     if (isRedirected || isRebriefed) restartSide(this.#db, side.intent.id, deal.opportunity);
   }
 
@@ -87,8 +98,15 @@ export class ReviewWriter {
     const { id, policy } = this.#intent;
     const ceiling = ceilingFor(this.#db, id, opportunity);
     const { text = ceiling.text, facts = ceiling.facts, needs = ceiling.needs } = draft;
-    const content = { text, facts, needs, limits: draft.limits ?? ceiling.limits, may: draft.may ?? ceiling.may };
-    const fault = briefFault(content, ceiling, policy) ?? this.#heard.fault(content, ceiling, opportunity);
+    const content = {
+      text,
+      facts,
+      needs,
+      limits: draft.limits ?? ceiling.limits,
+      may: draft.may ?? ceiling.may,
+    };
+    const fault =
+      briefFault(content, ceiling, policy) ?? this.#heard.fault(content, ceiling, opportunity);
     if (fault) throw refused(fault);
     addBrief(this.#db, id, { ...content, opportunity, source: "review", basis: this.#basis });
     return content;
@@ -107,7 +125,8 @@ export class ReviewWriter {
       return { opportunity, source: "review" as const, text, fact };
     });
     const { batch } = POLICIES[policy];
-    if (batch !== null && questions.length > batch) throw refused(`Ask at most ${batch} questions at once.`);
+    if (batch !== null && questions.length > batch)
+      throw refused(`Ask at most ${batch} questions at once.`);
     if (batch !== null && questions.length > 0 && open.some(({ source }) => source === "review"))
       throw refused("Your last questions are still open; retire them, or wait for the answers.");
     conversation.addBatch(this.#db, id, questions);

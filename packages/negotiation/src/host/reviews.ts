@@ -15,7 +15,8 @@ import { merged, search } from "../store/search.ts";
 import { ReviewWriter, Stale, standingIsStale } from "./review-writer.ts";
 import { dealView } from "./views.ts";
 
-export type ReviewOutcome = { outcome: "recorded" | "stale" } | { outcome: "refused"; cause: string };
+export type ReviewOutcome =
+  { outcome: "recorded" | "stale" } | { outcome: "refused"; cause: string };
 
 export const isAwake = (intent: Intent) =>
   intent.wakes > intent.wakesSeen && intent.state === "active" && !intent.revoked && !intent.away;
@@ -29,10 +30,17 @@ export class ReviewRun {
   #wasOvertaken = false;
 
   /** Null unless a review of that intent is due from that executor. */
-  static begin(db: Database, id: string, executor: string, lastRefusal: string | null = null): ReviewRun | null {
+  static begin(
+    db: Database,
+    id: string,
+    executor: string,
+    lastRefusal: string | null = null,
+  ): ReviewRun | null {
     return db.read(() => {
       const intent = intentById(db, id);
-      return intent?.executor === executor && isAwake(intent) ? new ReviewRun(db, intent, lastRefusal) : null;
+      return intent?.executor === executor && isAwake(intent)
+        ? new ReviewRun(db, intent, lastRefusal)
+        : null;
     });
   }
 
@@ -52,17 +60,26 @@ export class ReviewRun {
   }
 
   /** `elsewhere` is what other hosts found for the same queries. */
-  search(queries: string[], elsewhere: Candidate[][] = []): (Candidate & { deal: string | null })[] {
+  search(
+    queries: string[],
+    elsewhere: Candidate[][] = [],
+  ): (Candidate & { deal: string | null })[] {
     const here = search(this.#db, this.#began, schemas.parse(schemas.queries, queries, "queries"));
     return merged([here, ...elsewhere]).map((candidate) => {
       if (this.#policy.opensAsItGoes) this.#fenced(() => this.#writer.open(candidate.id));
-      return { ...candidate, deal: latestDeal(this.#db, opportunityId(this.#began.id, candidate.id))?.id ?? null };
+      return {
+        ...candidate,
+        deal: latestDeal(this.#db, opportunityId(this.#began.id, candidate.id))?.id ?? null,
+      };
     });
   }
 
   brief(update: schemas.DealUpdate): void {
-    if (!this.#policy.opensAsItGoes) throw invalid("Under this policy, briefs commit together when the review ends.");
-    this.#fenced(() => this.#writer.update(schemas.parse(schemas.dealUpdate, update, "The update")));
+    if (!this.#policy.opensAsItGoes)
+      throw invalid("Under this policy, briefs commit together when the review ends.");
+    this.#fenced(() =>
+      this.#writer.update(schemas.parse(schemas.dealUpdate, update, "The update")),
+    );
   }
 
   finish(output: unknown): ReviewOutcome {
@@ -70,8 +87,11 @@ export class ReviewRun {
       const review = schemas.parse(schemas.review, output, "The review");
       // Checked first, so that a review of the wrong shape starts no deal.
       if (!this.#policy.standsOnBrief && (review.standing || review.open.length > 0))
-        throw invalid("Under this policy there is no standing brief to save, and a search opens every result.");
-      if (this.#policy.opensAsItGoes) for (const update of review.deals.splice(0)) this.brief(update);
+        throw invalid(
+          "Under this policy there is no standing brief to save, and a search opens every result.",
+        );
+      if (this.#policy.opensAsItGoes)
+        for (const update of review.deals.splice(0)) this.brief(update);
       this.#fenced(() => this.#writer.commit(review));
       return { outcome: "recorded" };
     } catch (error) {
@@ -83,7 +103,9 @@ export class ReviewRun {
 
   /** For a reviewer that crashed or ran out of time. Nothing is written, so what it had to read stays held. */
   fail(cause: string): ReviewOutcome {
-    return this.isCurrent() && !this.#wasOvertaken ? { outcome: "refused", cause } : { outcome: "stale" };
+    return this.isCurrent() && !this.#wasOvertaken
+      ? { outcome: "refused", cause }
+      : { outcome: "stale" };
   }
 
   get #policy() {
@@ -105,7 +127,9 @@ export class ReviewRun {
 }
 
 function contextOf(db: Database, intent: Intent, refused: string | null): ReviewContext {
-  const typed = new Map(grantsOf(db, intent.id).map(({ seq, facts = {} }) => [seq, { sets: Object.keys(facts) }]));
+  const typed = new Map(
+    grantsOf(db, intent.id).map(({ seq, facts = {} }) => [seq, { sets: Object.keys(facts) }]),
+  );
   return {
     principal: intent.principal,
     intent: intent.text,

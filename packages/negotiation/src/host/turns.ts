@@ -3,9 +3,23 @@ import { BOUNDS } from "../bounds.ts";
 import { DealError } from "../errors.ts";
 import type { Deal, Fence, Move, Side, Turn } from "../model.ts";
 import type { TurnContext } from "../ports.ts";
-import { canMove, directiveOf, legalActions, moveFault, obstacleOf, offerStands } from "../rules/authority.ts";
+import {
+  canMove,
+  directiveOf,
+  legalActions,
+  moveFault,
+  obstacleOf,
+  offerStands,
+} from "../rules/authority.ts";
 import { POLICIES } from "../rules/policies.ts";
-import { asRecorded, dealId, fenceHolds, fenceOf, otherSide, sideToMove } from "../rules/protocol.ts";
+import {
+  asRecorded,
+  dealId,
+  fenceHolds,
+  fenceOf,
+  otherSide,
+  sideToMove,
+} from "../rules/protocol.ts";
 import { parse, speech } from "../schemas.ts";
 import { addBatch } from "../store/conversation.ts";
 import type { Database } from "../store/database.ts";
@@ -132,8 +146,16 @@ export function refuse(db: Database, deal: Deal, side: Side, fullCause: string):
   return { outcome: "refused", cause };
 }
 
-function ask(db: Database, deal: Deal, side: Side, question: string, fact: string | null): TurnOutcome {
-  addBatch(db, side.intent.id, [{ opportunity: deal.opportunity, source: "turn", text: question, fact }]);
+function ask(
+  db: Database,
+  deal: Deal,
+  side: Side,
+  question: string,
+  fact: string | null,
+): TurnOutcome {
+  addBatch(db, side.intent.id, [
+    { opportunity: deal.opportunity, source: "turn", text: question, fact },
+  ]);
   // Kept apart from the question, so that retiring that does not let the deal go on.
   stall(db, deal, side, `Your agent asked, and has had no answer: ${question}`);
   return { outcome: "asked", question };
@@ -150,8 +172,15 @@ function contextOf(db: Database, deal: Deal): TurnContext {
   if (!side.brief) throw new Error(`Deal ${deal.id} is due without a brief.`);
   const { text, facts, needs, limits, may } = side.brief;
   const shown = (turns: Turn[]) =>
-    turns.map(({ side: intent, action, terms, message }) => ({ by: nameOf(deal, intent), action, terms, message }));
-  const earlier = Array.from({ length: deal.session - 1 }, (_, index) => dealId(deal.opportunity, index + 1));
+    turns.map(({ side: intent, action, terms, message }) => ({
+      by: nameOf(deal, intent),
+      action,
+      terms,
+      message,
+    }));
+  const earlier = Array.from({ length: deal.session - 1 }, (_, index) =>
+    dealId(deal.opportunity, index + 1),
+  );
   return {
     principal: side.intent.principal,
     intent: side.intent.text,

@@ -12,7 +12,8 @@ import { stateOf } from "./views.ts";
 export function approve(db: Database, deal: Deal, side: Side, hash: string): void {
   if (!deal.agreement || deal.ending !== null)
     throw refused(`Deal ${deal.id} is ${stateOf(deal)}, so it has no terms to approve.`);
-  if (hash !== deal.agreement.hash) throw refused("That is not the hash of the agreed terms; look at the deal again.");
+  if (hash !== deal.agreement.hash)
+    throw refused("That is not the hash of the agreed terms; look at the deal again.");
   if (deal.approvals.includes(side.intent.id)) return;
   addApproval(db, deal, side, hash);
   post(db, deal, { op: "approve", deal: deal.id, hash });
@@ -31,13 +32,15 @@ export function hire(db: Database, deal: Deal): void {
 }
 
 function requireApproved(deal: Deal): void {
-  if (stateOf(deal) !== "approved") throw refused(`Deal ${deal.id} is ${stateOf(deal)}; both must approve it first.`);
+  if (stateOf(deal) !== "approved")
+    throw refused(`Deal ${deal.id} is ${stateOf(deal)}; both must approve it first.`);
 }
 
 export function complete(db: Database, deal: Deal, side: Side, isVerified = false): void {
   if (deal.done) return;
   requireApproved(deal);
-  if (deal.hired && !isVerified) throw refused(`Deal ${deal.id} is done only once its work has been verified.`);
+  if (deal.hired && !isVerified)
+    throw refused(`Deal ${deal.id} is done only once its work has been verified.`);
   addCompletion(db, deal, side);
   post(db, deal, { op: "done", deal: deal.id });
 }
@@ -46,5 +49,6 @@ export function complete(db: Database, deal: Deal, side: Side, isVerified = fals
 export function setState(db: Database, intent: Intent, state: Intent["state"]): void {
   if (intent.state === state) return;
   moveIntent(db, intent, { state });
-  for (const deal of state === "closed" ? openDealsOf(db, intent.id) : []) withdraw(db, deal, sideIn(deal, intent));
+  for (const deal of state === "closed" ? openDealsOf(db, intent.id) : [])
+    withdraw(db, deal, sideIn(deal, intent));
 }

@@ -1,5 +1,16 @@
 // What one principal may see. Nothing here reads the other side's brief, decision or questions.
-import type { Brief, Deal, Directive, Intent, Message, Move, PolicyName, Question, Side, Terms } from "../model.ts";
+import type {
+  Brief,
+  Deal,
+  Directive,
+  Intent,
+  Message,
+  Move,
+  PolicyName,
+  Question,
+  Side,
+  Terms,
+} from "../model.ts";
 import { directiveOf, obstacleOf } from "../rules/authority.ts";
 import { ownLimits } from "../rules/briefs.ts";
 import { unnamed } from "../rules/limits.ts";
@@ -40,7 +51,8 @@ export interface DealView {
   venue: string | null;
 }
 
-export interface IntentView extends Pick<Intent, "id" | "name" | "text" | "policy" | "state" | "revoked"> {
+export interface IntentView
+  extends Pick<Intent, "id" | "name" | "text" | "policy" | "state" | "revoked"> {
   networks: string[];
   standing: Brief | null;
   /** A review is due. */
@@ -106,5 +118,7 @@ export function intentView(db: Database, intent: Intent): IntentView {
 /** The questions that can be answered now. Where they come in batches, later ones wait for the first. */
 export function askedNow(db: Database, { id, policy }: Intent): Question[] {
   const open = questionsOf(db, id).filter(({ state }) => state === "open");
-  return POLICIES[policy].batch === null ? open : open.filter(({ batch }) => batch === open[0]?.batch);
+  return POLICIES[policy].batch === null
+    ? open
+    : open.filter(({ batch }) => batch === open[0]?.batch);
 }

@@ -3,7 +3,14 @@ import type { Action, BriefContent, Deal, Directive, Move, Side, Terms } from ".
 import { isTakenBack } from "./briefs.ts";
 import { breaches, own } from "./limits.ts";
 import { POLICIES } from "./policies.ts";
-import { isOpen, lastOffer, otherSide, protocolActions, protocolFault, sideToMove } from "./protocol.ts";
+import {
+  isOpen,
+  lastOffer,
+  otherSide,
+  protocolActions,
+  protocolFault,
+  sideToMove,
+} from "./protocol.ts";
 import { quotes } from "./quoting.ts";
 
 export interface Obstacle {
@@ -19,7 +26,8 @@ export function obstacleOf(deal: Deal, side: Side): Obstacle | null {
   const { intent, brief } = side;
   if (intent.state !== "active") return pause(`The intent is ${intent.state}.`);
   if (intent.away) return null;
-  if (intent.revoked) return pause("You revoked your agent's authority; add the mandate again to restore it.");
+  if (intent.revoked)
+    return pause("You revoked your agent's authority; add the mandate again to restore it.");
   if (side.lastInput > Math.max(intent.readTo, brief?.source === "review" ? brief.basis : 0))
     return { pauses: false, reason: "It is held until your agent has read what you last said." };
   if (side.question !== null) return pause(side.question);
@@ -32,19 +40,30 @@ export function obstacleOf(deal: Deal, side: Side): Obstacle | null {
 }
 
 /** A stale brief never falls back to the standing one. */
-export function needsBrief({ intent, brief, lastInput, openedAfter, singledOut, grants }: Side): boolean {
+export function needsBrief({
+  intent,
+  brief,
+  lastInput,
+  openedAfter,
+  singledOut,
+  grants,
+}: Side): boolean {
   if (!brief) return true;
   const { standsOnBrief, briefLength } = POLICIES[intent.policy];
   // The standing brief is towards anyone, so it cannot have taken in what was said about one counterpart.
   if (standsOnBrief) return brief.basis < lastInput || (brief.opportunity === null && singledOut);
   // Here a brief outlasts new words, unless no review could revise it, or they took back some of its authority.
-  return brief.basis < openedAfter || isTakenBack(brief, grants) || [...brief.text].length > briefLength;
+  return (
+    brief.basis < openedAfter || isTakenBack(brief, grants) || [...brief.text].length > briefLength
+  );
 }
 
 /** A decision to accept is about one offer, and one to decline about one session. Only `stop` outlasts them. */
 export function directiveOf(deal: Deal, { decision }: Side): Directive {
   if (!decision || (decision.directive !== "stop" && decision.deal !== deal.id)) return "continue";
-  return decision.directive === "accept" && decision.turns !== deal.turns.length ? "continue" : decision.directive;
+  return decision.directive === "accept" && decision.turns !== deal.turns.length
+    ? "continue"
+    : decision.directive;
 }
 
 /** The responder also waits while the opener is held, since it could not be told whether the offer stands. */
@@ -56,7 +75,9 @@ export function canMove(deal: Deal): boolean {
 
 export function legalActions(deal: Deal, side: Side): Action[] {
   if (directiveOf(deal, side) === "decline") return ["decline"];
-  return protocolActions(deal).filter((action) => action !== "accept" || side.brief?.may !== "discuss");
+  return protocolActions(deal).filter(
+    (action) => action !== "accept" || side.brief?.may !== "discuss",
+  );
 }
 
 export function missingFacts({ needs, facts }: Pick<BriefContent, "needs" | "facts">): string[] {
@@ -69,13 +90,20 @@ export function moveFault(deal: Deal, side: Side, move: Move): string | null {
   if (side.intent.away) return protocolFault(deal, move);
   if (!brief) return "There is no brief.";
   const other = otherSide(deal, side).intent;
-  const theirWords = deal.turns.filter((turn) => turn.side === other.id).map((turn) => turn.message);
+  const theirWords = deal.turns
+    .filter((turn) => turn.side === other.id)
+    .map((turn) => turn.message);
   const publicWords = [side.intent.text, other.text, ...theirWords].join(" ");
-  const said = [move.message, ...(move.action === "accept" ? [] : newTerms(deal, brief, move))].join(" ");
+  const said = [
+    move.message,
+    ...(move.action === "accept" ? [] : newTerms(deal, brief, move)),
+  ].join(" ");
   return (
     protocolFault(deal, move, legalActions(deal, side)) ??
     (move.terms && termsFault(brief, move.terms)) ??
-    (quotes(said, brief.text, publicWords) ? "That quotes your private brief; use other words." : null)
+    (quotes(said, brief.text, publicWords)
+      ? "That quotes your private brief; use other words."
+      : null)
   );
 }
 
@@ -89,8 +117,11 @@ export function offerStands(deal: Deal): boolean {
 
 function termsFault(brief: BriefContent, terms: Terms): string | null {
   const [missing, outside] = [missingFacts(brief), breaches(brief.limits, terms)];
-  if (missing.length > 0) return `You lack these facts, so ask your principal: ${missing.join(", ")}.`;
-  return outside.length > 0 ? `These terms are missing or outside your limits: ${outside.join(", ")}.` : null;
+  if (missing.length > 0)
+    return `You lack these facts, so ask your principal: ${missing.join(", ")}.`;
+  return outside.length > 0
+    ? `These terms are missing or outside your limits: ${outside.join(", ")}.`
+    : null;
 }
 
 /** Terms can carry a quotation too, apart from those that the principal listed or the counterpart has already seen. */

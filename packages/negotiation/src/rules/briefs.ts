@@ -12,10 +12,14 @@ type Entries = Pick<Grant, "limits" | "facts" | "may">;
 export function ceilingOf(standing: Brief, specific: Brief | null, grants: Grant[]): BriefContent {
   if (!specific) return contentOf(standing);
   const own = together(grants.filter(({ opportunity }) => opportunity !== null));
-  const since = grants.filter(({ opportunity, brief }) => opportunity === null && brief > specific.id);
+  const since = grants.filter(
+    ({ opportunity, brief }) => opportunity === null && brief > specific.id,
+  );
   const isReplaced = since.some(({ kind }) => kind === "mandate");
   const { limits = {}, facts, may } = isReplaced ? standing : together(since);
-  const ownHere = Object.entries(own.limits ?? {}).filter(([name]) => isReplaced || Object.hasOwn(limits, name));
+  const ownHere = Object.entries(own.limits ?? {}).filter(
+    ([name]) => isReplaced || Object.hasOwn(limits, name),
+  );
   return amended(isReplaced ? { ...standing, facts: own.facts ?? {} } : specific, {
     facts,
     limits: intersection(limits, Object.fromEntries(ownHere)),
@@ -40,7 +44,10 @@ function together(changes: Entries[]): Entries {
 /** The limits that the principal set in person, and has not since dropped. */
 export function ownLimits(grants: Grant[]): Limits {
   const mandate = grants.findLastIndex(({ kind }) => kind === "mandate");
-  return together(grants.filter(({ opportunity }, index) => opportunity !== null || index >= mandate)).limits ?? {};
+  return (
+    together(grants.filter(({ opportunity }, index) => opportunity !== null || index >= mandate))
+      .limits ?? {}
+  );
 }
 
 /** Whether the principal has since withdrawn the leave to agree, or named another fact as needed. */
@@ -54,15 +61,24 @@ export function contentOf({ text, facts, needs, limits, may }: BriefContent): Br
   return { text, facts, needs, limits, may };
 }
 
-export function briefFault(next: BriefContent, ceiling: BriefContent, policy: PolicyName): string | null {
+export function briefFault(
+  next: BriefContent,
+  ceiling: BriefContent,
+  policy: PolicyName,
+): string | null {
   const { briefLength, hasTerms } = POLICIES[policy];
-  if ([...next.text].length > briefLength) return `A brief may have at most ${briefLength} characters.`;
-  if (!hasTerms && Object.keys(next.limits).length > 0) return "An introduction has no terms, and so no limits.";
+  if ([...next.text].length > briefLength)
+    return `A brief may have at most ${briefLength} characters.`;
+  if (!hasTerms && Object.keys(next.limits).length > 0)
+    return "An introduction has no terms, and so no limits.";
   const parts = widened(ceiling, next);
   return parts.length > 0 ? `Only the principal can widen ${parts.join(", ")}; ask them.` : null;
 }
 
-function widened(ceiling: Pick<BriefContent, "limits" | "may" | "needs">, next: BriefContent): string[] {
+function widened(
+  ceiling: Pick<BriefContent, "limits" | "may" | "needs">,
+  next: BriefContent,
+): string[] {
   return [
     ...widenings(ceiling.limits, next.limits),
     ...(ceiling.may === "discuss" && next.may === "agree" ? ["may"] : []),

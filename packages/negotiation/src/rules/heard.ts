@@ -38,12 +38,18 @@ export class Heard {
     const invented = Object.entries(next.facts).find(
       ([name, value]) => own(ceiling.facts, name) !== value && !isSaid(String(value)),
     );
-    if (invented) return `The fact "${invented[0]}" is not in the principal's own words; quote them, or ask.`;
+    if (invented)
+      return `The fact "${invented[0]}" is not in the principal's own words; quote them, or ask.`;
 
-    const borrowed = (this.#confided.size > 0 && next.text !== ceiling.text ? passagesOf(next.text) : []).find(
-      (passage) => this.#confided.has(passage) && !isKnown(passage) && !this.#intent.includes(passage),
+    const borrowed = (
+      this.#confided.size > 0 && next.text !== ceiling.text ? passagesOf(next.text) : []
+    ).find(
+      (passage) =>
+        this.#confided.has(passage) && !isKnown(passage) && !this.#intent.includes(passage),
     );
-    return borrowed ? `"${borrowed.trim()}" was said about one counterpart; keep it to that deal's brief.` : null;
+    return borrowed
+      ? `"${borrowed.trim()}" was said about one counterpart; keep it to that deal's brief.`
+      : null;
   }
 }
 

@@ -5,14 +5,19 @@ export function own<T>(table: Record<string, T> | null | undefined, name: string
   return table && Object.hasOwn(table, name) ? table[name] : undefined;
 }
 
-export function admits({ min = -Infinity, max = Infinity, oneOf }: Limit, value: Value | undefined): boolean {
+export function admits(
+  { min = -Infinity, max = Infinity, oneOf }: Limit,
+  value: Value | undefined,
+): boolean {
   if (oneOf) return value !== undefined && oneOf.includes(value);
   return typeof value === "number" && value >= min && value <= max;
 }
 
 /** The limited terms that are missing, of the wrong type or out of range. */
 export function breaches(limits: Limits, terms: Terms): string[] {
-  return Object.entries(limits).flatMap(([name, limit]) => (admits(limit, own(terms, name)) ? [] : name));
+  return Object.entries(limits).flatMap(([name, limit]) =>
+    admits(limit, own(terms, name)) ? [] : name,
+  );
 }
 
 export function unnamed(limits: Limits, terms: Terms): string[] {
@@ -34,7 +39,10 @@ function contains(outer: Limit, { min = -Infinity, max = Infinity, oneOf }: Limi
 
 /** What both allow, which for some term may be nothing. */
 export function intersection(first: Limits, second: Limits): Limits {
-  const shared = Object.entries(first).map(([name, limit]) => [name, overlap(limit, own(second, name) ?? limit)]);
+  const shared = Object.entries(first).map(([name, limit]) => [
+    name,
+    overlap(limit, own(second, name) ?? limit),
+  ]);
   return { ...second, ...Object.fromEntries(shared) };
 }
 

@@ -6,8 +6,10 @@ import { POLICIES } from "./policies.ts";
 
 export const isOpen = (deal: Deal) => deal.ending === null && deal.agreement === null;
 export const sidesOf = (deal: Deal) => [deal.opener, deal.responder];
-export const sideToMove = (deal: Deal) => (deal.turns.length % 2 === 0 ? deal.opener : deal.responder);
-export const otherSide = (deal: Deal, side: Side) => (side === deal.opener ? deal.responder : deal.opener);
+export const sideToMove = (deal: Deal) =>
+  deal.turns.length % 2 === 0 ? deal.opener : deal.responder;
+export const otherSide = (deal: Deal, side: Side) =>
+  side === deal.opener ? deal.responder : deal.opener;
 export const sideIn = ({ opener, responder }: Deal, { id }: Pick<Intent, "id">) =>
   opener.intent.id === id ? opener : responder;
 export const lastOffer = (deal: Deal) => deal.turns.findLast((turn) => turn.terms)?.terms ?? null;
@@ -15,7 +17,9 @@ export const lastOffer = (deal: Deal) => deal.turns.findLast((turn) => turn.term
 export function protocolActions(deal: Deal): Action[] {
   if (!isOpen(deal)) return [];
   if (deal.turns.length === 0) return ["propose", "decline"];
-  return sideToMove(deal) === deal.responder ? ["counter", "accept", "decline"] : ["counter", "decline"];
+  return sideToMove(deal) === deal.responder
+    ? ["counter", "accept", "decline"]
+    : ["counter", "decline"];
 }
 
 /** `move` as it would be recorded: an acceptance takes the last terms offered, whatever it says. */
@@ -24,8 +28,13 @@ export function asRecorded(deal: Deal, { action, terms, message }: Move): Move {
   return { action, terms: (action === "accept" ? lastOffer(deal) : terms) ?? {}, message };
 }
 
-export function protocolFault(deal: Deal, { action, terms }: Move, legal = protocolActions(deal)): string | null {
-  if (!legal.includes(action)) return `You cannot ${action} now; you may ${legal.join(" or ") || "do nothing"}.`;
+export function protocolFault(
+  deal: Deal,
+  { action, terms }: Move,
+  legal = protocolActions(deal),
+): string | null {
+  if (!legal.includes(action))
+    return `You cannot ${action} now; you may ${legal.join(" or ") || "do nothing"}.`;
   if (!POLICIES[deal.opener.intent.policy].hasTerms && Object.keys(terms ?? {}).length > 0)
     return "An introduction has no terms; leave specifics to the two people.";
   return null;

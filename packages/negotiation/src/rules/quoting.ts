@@ -6,11 +6,17 @@ const SHORTEST = 10;
 export function quotes(said: string, secret: string, known: string): boolean {
   const [message, brief, open] = [letters(said), letters(secret), letters(known)];
   const sentences = [secret, ...secret.split(/[.!?;。]\s|\n/)].map(letters);
-  if (sentences.some((part) => part.length >= SHORTEST && message.includes(part) && !open.includes(part))) return true;
+  if (
+    sentences.some(
+      (part) => part.length >= SHORTEST && message.includes(part) && !open.includes(part),
+    )
+  )
+    return true;
   const [spoken, common, runs] = [new Set(runsOf(message)), new Set(runsOf(open)), runsOf(brief)];
   // A brief often restates the public intent, and a letter or two on either side of that give nothing away.
   const isSecret = Array.from({ length: brief.length }, () => true);
-  for (const [start, run] of runs.entries()) if (common.has(run)) isSecret.fill(false, start, start + RUN);
+  for (const [start, run] of runs.entries())
+    if (common.has(run)) isSecret.fill(false, start, start + RUN);
   const secretsAt = (start: number) => isSecret.slice(start, start + RUN).filter(Boolean).length;
   return runs.some((run, start) => spoken.has(run) && secretsAt(start) >= SHORTEST);
 }
@@ -23,5 +29,7 @@ function letters(text: string): string {
 }
 
 function runsOf(text: string): string[] {
-  return Array.from({ length: Math.max(0, text.length - RUN + 1) }, (_, start) => text.slice(start, start + RUN));
+  return Array.from({ length: Math.max(0, text.length - RUN + 1) }, (_, start) =>
+    text.slice(start, start + RUN),
+  );
 }

@@ -29,7 +29,10 @@ export async function bargain(agent: Agent, deal: string): Promise<void> {
     const { principal, counterpart } = run.context;
     const result = await attempt(agent, run, (signal) => agent.speaker(run.context, signal));
     if (agent.signal.aborted) return;
-    const outcome = "fault" in result ? run.fail(`The speaker failed. ${result.fault}`) : run.finish(result.output);
+    const outcome =
+      "fault" in result
+        ? run.fail(`The speaker failed. ${result.fault}`)
+        : run.finish(result.output);
     agent.emit({ type: "turn", deal, principal, counterpart: counterpart.principal, ...outcome });
     // A speaker that never waits must not keep signals and other deals waiting.
     await setImmediate();
@@ -54,10 +57,17 @@ export async function review(agent: Agent, { id, principal, name }: Intent): Pro
   return false;
 }
 
-function toolsOf({ links }: Agent, intent: string, run: ReviewRun, signal: AbortSignal): ReviewTools {
+function toolsOf(
+  { links }: Agent,
+  intent: string,
+  run: ReviewRun,
+  signal: AbortSignal,
+): ReviewTools {
   return {
     async search(queries) {
-      const elsewhere = await Promise.all(links.map((link) => link.search(intent, queries, signal)));
+      const elsewhere = await Promise.all(
+        links.map((link) => link.search(intent, queries, signal)),
+      );
       signal.throwIfAborted();
       return run.search(queries, elsewhere);
     },
@@ -68,7 +78,11 @@ function toolsOf({ links }: Agent, intent: string, run: ReviewRun, signal: Abort
   };
 }
 
-function attempt({ deadlineMs, signal }: Agent, run: TurnRun | ReviewRun, think: (signal: AbortSignal) => unknown) {
+function attempt(
+  { deadlineMs, signal }: Agent,
+  run: TurnRun | ReviewRun,
+  think: (signal: AbortSignal) => unknown,
+) {
   return bounded(think, { deadlineMs, signal, isCurrent: () => run.isCurrent() }).then(
     (output) => ({ output }),
     (error) => ({ fault: messageOf(error) }),

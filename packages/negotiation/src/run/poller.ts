@@ -56,7 +56,8 @@ export class Poller {
   }
 
   #report(link: Link, fault: string | null): void {
-    if (fault !== (this.#faults.get(link) ?? null)) this.#parts.emit({ type: "venue", venue: link.venue.name, fault });
+    if (fault !== (this.#faults.get(link) ?? null))
+      this.#parts.emit({ type: "venue", venue: link.venue.name, fault });
     if (fault !== null) this.#faults.set(link, fault);
     else if (this.#faults.delete(link)) this.#listener.recovered();
   }

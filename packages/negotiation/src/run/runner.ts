@@ -39,7 +39,12 @@ export class Runner {
   #wake = () => {};
 
   constructor(db: Database, options: RunOptions) {
-    const { speaker = builtInSpeaker, executor = HOST, deadlineMs = 300_000, venues = [] } = options;
+    const {
+      speaker = builtInSpeaker,
+      executor = HOST,
+      deadlineMs = 300_000,
+      venues = [],
+    } = options;
     setMaxListeners(0, this.#stop.signal);
     this.#options = options;
     this.#holder = options.holder ?? THIS_PROCESS;
@@ -93,10 +98,12 @@ export class Runner {
   #startJobs(): void {
     const hasRoom = () => this.#running.size - this.#poller.underWay < (this.#options.jobs ?? 16);
     for (let looked = false; hasRoom(); ) {
-      if (this.#queue.length === 0 && !looked) [this.#queue, looked] = [this.#dueJobs().reverse(), true];
+      if (this.#queue.length === 0 && !looked)
+        [this.#queue, looked] = [this.#dueJobs().reverse(), true];
       const job = this.#queue.pop();
       if (!job) return;
-      if (this.#running.has(job.subject) || !claim(this.#agent.db, job.subject, this.#holder)) continue;
+      if (this.#running.has(job.subject) || !claim(this.#agent.db, job.subject, this.#holder))
+        continue;
       this.#track(job.subject, async () => {
         await job.work().finally(() => release(this.#agent.db, job.subject, this.#holder));
         this.#moved();
@@ -106,7 +113,9 @@ export class Runner {
 
   #startPolls(): void {
     for (const link of this.#poller.due())
-      this.#track(`venue ${link.venue.name} ${link.venue.principal}`, () => this.#poller.poll(link));
+      this.#track(`venue ${link.venue.name} ${link.venue.principal}`, () =>
+        this.#poller.poll(link),
+      );
   }
 
   #dueJobs(): Job[] {
@@ -122,7 +131,8 @@ export class Runner {
       return [
         ...intents.map((intent) => ({
           subject: `review ${intent.id}`,
-          work: async () => (await review(this.#agent, intent)) || this.#givenUp.set(intent.id, intent.wakes),
+          work: async () =>
+            (await review(this.#agent, intent)) || this.#givenUp.set(intent.id, intent.wakes),
         })),
         ...deals.map(({ id }) => ({ subject: `deal ${id}`, work: () => bargain(this.#agent, id) })),
       ];
@@ -160,6 +170,8 @@ export class Runner {
 
   #openDeals() {
     const { db } = this.#agent;
-    return openDealIds(db).flatMap((id) => (this.#running.has(`deal ${id}`) ? [] : (dealById(db, id) ?? [])));
+    return openDealIds(db).flatMap((id) =>
+      this.#running.has(`deal ${id}`) ? [] : (dealById(db, id) ?? []),
+    );
   }
 }

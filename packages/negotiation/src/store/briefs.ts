@@ -2,7 +2,11 @@ import type { Brief, BriefContent, Deal, Decision, Directive, Grant, Source } fr
 import { ceilingOf, contentOf } from "../rules/briefs.ts";
 import type { Database } from "./database.ts";
 
-export function latestBrief(db: Database, intent: string, opportunity: string | null): Brief | null {
+export function latestBrief(
+  db: Database,
+  intent: string,
+  opportunity: string | null,
+): Brief | null {
   const row = db.get<Omit<Brief, keyof BriefContent> & { content: string }>(
     `SELECT id, opportunity, source, basis, at, content FROM deal_briefs
      WHERE intent = ? AND opportunity IS ? ORDER BY id DESC LIMIT 1`,
@@ -22,22 +26,40 @@ export function standingBrief(db: Database, intent: string): Brief {
 export function ceilingFor(db: Database, intent: string, opportunity: string | null): BriefContent {
   const standing = standingBrief(db, intent);
   if (opportunity === null) return contentOf(standing);
-  return ceilingOf(standing, latestBrief(db, intent, opportunity), grantsOn(db, intent, opportunity));
+  return ceilingOf(
+    standing,
+    latestBrief(db, intent, opportunity),
+    grantsOn(db, intent, opportunity),
+  );
 }
 
 export function addBrief(db: Database, intent: string, brief: Omit<Brief, "id" | "at">): number {
   return db.run(
     "INSERT INTO deal_briefs (intent, opportunity, source, basis, content, at) VALUES (?, ?, ?, ?, ?, ?)",
-    ...[intent, brief.opportunity, brief.source, brief.basis, JSON.stringify(contentOf(brief)), Date.now()],
+    ...[
+      intent,
+      brief.opportunity,
+      brief.source,
+      brief.basis,
+      JSON.stringify(contentOf(brief)),
+      Date.now(),
+    ],
   );
 }
 
 export function addGrant(db: Database, intent: string, grant: Grant): void {
-  db.run("INSERT INTO deal_grants VALUES (?, ?, ?, ?)", grant.brief, intent, grant.opportunity, JSON.stringify(grant));
+  db.run(
+    "INSERT INTO deal_grants VALUES (?, ?, ?, ?)",
+    grant.brief,
+    intent,
+    grant.opportunity,
+    JSON.stringify(grant),
+  );
 }
 
 const GRANTS = "SELECT brief, content FROM deal_grants WHERE intent = ?1";
-const parsed = (rows: { content: string }[]): Grant[] => rows.map(({ content }) => JSON.parse(content));
+const parsed = (rows: { content: string }[]): Grant[] =>
+  rows.map(({ content }) => JSON.parse(content));
 
 export const grantsOf = (db: Database, intent: string) => parsed(db.all(GRANTS, intent));
 
@@ -53,7 +75,13 @@ export function latestDecision(db: Database, intent: string, opportunity: string
   return db.get<Decision>(sql, intent, opportunity) ?? null;
 }
 
-export function addDecision(db: Database, intent: string, deal: Deal, source: Source, directive: Directive): void {
+export function addDecision(
+  db: Database,
+  intent: string,
+  deal: Deal,
+  source: Source,
+  directive: Directive,
+): void {
   db.run(
     "INSERT INTO deal_decisions (intent, opportunity, deal, turns, source, directive, at) VALUES (?, ?, ?, ?, ?, ?, ?)",
     ...[intent, deal.opportunity, deal.id, deal.turns.length, source, directive, Date.now()],

@@ -8,7 +8,10 @@ export interface Holder {
 
 export function claim(db: Database, subject: string, holder: Holder): boolean {
   return db.write(() => {
-    const held = db.get<{ holder: string }>("SELECT holder FROM deal_claims WHERE subject = ?", subject);
+    const held = db.get<{ holder: string }>(
+      "SELECT holder FROM deal_claims WHERE subject = ?",
+      subject,
+    );
     if (held && holder.isAlive(held.holder)) return false;
     db.run("INSERT OR REPLACE INTO deal_claims VALUES (?, ?)", subject, holder.id);
     return true;

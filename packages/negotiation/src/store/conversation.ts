@@ -9,7 +9,11 @@ export function messagesOf(db: Database, intent: string): Message[] {
   return db.all(sql, intent);
 }
 
-export function addMessage(db: Database, intent: string, message: Omit<Message, "seq" | "at">): number {
+export function addMessage(
+  db: Database,
+  intent: string,
+  message: Omit<Message, "seq" | "at">,
+): number {
   const { opportunity, author, kind, text, question } = message;
   return db.run(
     "INSERT INTO deal_messages (intent, opportunity, author, kind, text, question, at) VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -17,7 +21,8 @@ export function addMessage(db: Database, intent: string, message: Omit<Message, 
   );
 }
 
-const LAST_INPUT = "SELECT max(seq) AS seq FROM deal_messages WHERE intent = ? AND author = 'principal'";
+const LAST_INPUT =
+  "SELECT max(seq) AS seq FROM deal_messages WHERE intent = ? AND author = 'principal'";
 
 export function lastInput(db: Database, intent: string): number {
   return db.get<{ seq: number | null }>(LAST_INPUT, intent)?.seq ?? 0;
@@ -25,7 +30,9 @@ export function lastInput(db: Database, intent: string): number {
 
 /** The latest input about that opportunity alone or, given null, about everything. */
 export function lastInputAbout(db: Database, intent: string, scope: string | null): number {
-  return db.get<{ seq: number | null }>(`${LAST_INPUT} AND opportunity IS ?`, intent, scope)?.seq ?? 0;
+  return (
+    db.get<{ seq: number | null }>(`${LAST_INPUT} AND opportunity IS ?`, intent, scope)?.seq ?? 0
+  );
 }
 
 /** The latest input about everything, or about that opportunity. */
@@ -40,7 +47,8 @@ export function questionsOf(db: Database, intent: string): Question[] {
 }
 
 export function openQuestionOn(db: Database, intent: string, opportunity: string): string | null {
-  const sql = "SELECT text FROM deal_questions WHERE intent = ? AND opportunity = ? AND state = 'open'";
+  const sql =
+    "SELECT text FROM deal_questions WHERE intent = ? AND opportunity = ? AND state = 'open'";
   return db.get<{ text: string }>(sql, intent, opportunity)?.text ?? null;
 }
 
@@ -54,7 +62,16 @@ export function addBatch(
   for (const { opportunity, source, text, fact } of questions) {
     db.run(
       "INSERT INTO deal_questions (id, intent, opportunity, batch, source, text, fact, at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-      ...[`q${randomBytes(5).toString("hex")}`, intent, opportunity, batch, source, text, fact, Date.now()],
+      ...[
+        `q${randomBytes(5).toString("hex")}`,
+        intent,
+        opportunity,
+        batch,
+        source,
+        text,
+        fact,
+        Date.now(),
+      ],
     );
   }
 }
@@ -64,7 +81,11 @@ export function answerQuestion(db: Database, id: string, answer: string): void {
 }
 
 export function retireQuestion(db: Database, intent: string, id: string): void {
-  db.run("UPDATE deal_questions SET state = 'retired' WHERE intent = ? AND id = ? AND state = 'open'", intent, id);
+  db.run(
+    "UPDATE deal_questions SET state = 'retired' WHERE intent = ? AND id = ? AND state = 'open'",
+    intent,
+    id,
+  );
 }
 
 /** Those about one opportunity or, given null, all of them. */

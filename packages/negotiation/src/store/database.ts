@@ -54,10 +54,13 @@ export function openDatabase(connection: Connection): Database {
     read: (body) => transaction("BEGIN", body),
   };
 
-  connection.exec("PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON");
+  connection.exec(
+    "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON",
+  );
   db.write(() => {
     const version = db.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
-    if (version > MIGRATIONS.length) throw invalid("A newer release wrote this database; upgrade to open it.");
+    if (version > MIGRATIONS.length)
+      throw invalid("A newer release wrote this database; upgrade to open it.");
     for (const migration of MIGRATIONS.slice(version)) connection.exec(migration);
     connection.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
   });

@@ -28,8 +28,14 @@ export function dealById(db: Database, id: string): Deal | undefined {
   );
   if (!row) return undefined;
   const { terms, hash, ...session } = row;
-  const [opener, responder] = [sideOf(db, row.opener, row.opportunity), sideOf(db, row.responder, row.opportunity)];
-  const approvals = db.all<{ intent: string }>("SELECT intent FROM deal_approvals WHERE deal = ?", id);
+  const [opener, responder] = [
+    sideOf(db, row.opener, row.opportunity),
+    sideOf(db, row.responder, row.opportunity),
+  ];
+  const approvals = db.all<{ intent: string }>(
+    "SELECT intent FROM deal_approvals WHERE deal = ?",
+    id,
+  );
   return {
     ...session,
     opener,
@@ -53,7 +59,9 @@ export function turnsOf(db: Database, deal: string): Turn[] {
 
 function sideOf(db: Database, id: string, opportunity: string): Side {
   const intent = intentById(db, id);
-  const row = db.get<Pick<Side, "version" | "refusals" | "refused" | "stall" | "stalls" | "openedAfter">>(
+  const row = db.get<
+    Pick<Side, "version" | "refusals" | "refused" | "stall" | "stalls" | "openedAfter">
+  >(
     `SELECT version, refusals, refused, stall, stalls, opened_after AS openedAfter FROM deal_sides
      WHERE intent = ? AND opportunity = ?`,
     ...[id, opportunity],
@@ -73,7 +81,8 @@ function sideOf(db: Database, id: string, opportunity: string): Side {
   };
 }
 
-const load = (db: Database, rows: { id: string }[]) => rows.flatMap(({ id }) => dealById(db, id) ?? []);
+const load = (db: Database, rows: { id: string }[]) =>
+  rows.flatMap(({ id }) => dealById(db, id) ?? []);
 const OF_INTENT = "SELECT s.id FROM deal_sides JOIN deal_sessions s USING (opportunity)";
 
 /** Oldest first. */
@@ -94,7 +103,12 @@ export function openDealIds(db: Database): string[] {
   return db.all<{ id: string }>("SELECT id FROM deal_sessions WHERE open").map(({ id }) => id);
 }
 
-export function dealsChangedSince(db: Database, principal: string, revision: number, limit: number): Deal[] {
+export function dealsChangedSince(
+  db: Database,
+  principal: string,
+  revision: number,
+  limit: number,
+): Deal[] {
   const sql = `${OF_INTENT} JOIN deal_intents i ON i.id = intent
     WHERE principal = ? AND venue IS NULL AND revision > ? ORDER BY revision LIMIT ?`;
   return load(db, db.all(sql, principal, revision, limit));

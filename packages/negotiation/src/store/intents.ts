@@ -14,13 +14,21 @@ function select(db: Database, where: string, ...values: string[]): Intent[] {
 }
 
 export const intentById = (db: Database, id: string) => select(db, "id = ?", id)[0];
-export const intentsOf = (db: Database, principal: string) => select(db, "principal = ? AND venue IS NULL", principal);
+export const intentsOf = (db: Database, principal: string) =>
+  select(db, "principal = ? AND venue IS NULL", principal);
 export const wokenIntents = (db: Database, executor: string) =>
   select(db, "wakes > wakes_seen AND executor = ?", executor);
 
 export function putIntent(
   db: Database,
-  { id, principal, name, venue, text, policy }: Pick<Intent, "id" | "principal" | "name" | "venue" | "text" | "policy">,
+  {
+    id,
+    principal,
+    name,
+    venue,
+    text,
+    policy,
+  }: Pick<Intent, "id" | "principal" | "name" | "venue" | "text" | "policy">,
   networks: string[],
 ): void {
   db.run(
@@ -29,20 +37,36 @@ export function putIntent(
     ...[id, principal, name, venue, text, policy],
   );
   if (venue !== null) return;
-  db.run("INSERT OR REPLACE INTO deal_search (rowid, text) SELECT seq, text FROM deal_intents WHERE id = ?", id);
+  db.run(
+    "INSERT OR REPLACE INTO deal_search (rowid, text) SELECT seq, text FROM deal_intents WHERE id = ?",
+    id,
+  );
   db.run("DELETE FROM deal_networks WHERE intent = ?", id);
-  for (const network of networks) db.run("INSERT OR IGNORE INTO deal_networks VALUES (?, ?)", id, network);
+  for (const network of networks)
+    db.run("INSERT OR IGNORE INTO deal_networks VALUES (?, ?)", id, network);
 }
 
 export function networksOf(db: Database, intent: string): string[] {
-  const rows = db.all<{ network: string }>("SELECT network FROM deal_networks WHERE intent = ?", intent);
+  const rows = db.all<{ network: string }>(
+    "SELECT network FROM deal_networks WHERE intent = ?",
+    intent,
+  );
   return rows.map(({ network }) => network);
 }
 
 /** Also stops every turn and review of the intent that is under way. */
-export function moveIntent(db: Database, intent: Intent, change: Partial<Pick<Intent, "state" | "revoked">> = {}) {
+export function moveIntent(
+  db: Database,
+  intent: Intent,
+  change: Partial<Pick<Intent, "state" | "revoked">> = {},
+) {
   const { state, revoked, id } = { ...intent, ...change };
-  db.run("UPDATE deal_intents SET version = version + 1, state = ?, revoked = ? WHERE id = ?", state, +revoked, id);
+  db.run(
+    "UPDATE deal_intents SET version = version + 1, state = ?, revoked = ? WHERE id = ?",
+    state,
+    +revoked,
+    id,
+  );
 }
 
 export function wakeReview(db: Database, intent: string): void {
@@ -60,12 +84,17 @@ export interface PrincipalRecord {
 }
 
 export function principals(db: Database): PrincipalRecord[] {
-  const rows = db.all<PrincipalRecord>("SELECT name, executor, away FROM deal_principals ORDER BY name");
+  const rows = db.all<PrincipalRecord>(
+    "SELECT name, executor, away FROM deal_principals ORDER BY name",
+  );
   return rows.map((row) => ({ ...row, away: Boolean(row.away) }));
 }
 
 export function principalNamed(db: Database, name: string): PrincipalRecord | undefined {
-  const row = db.get<PrincipalRecord>("SELECT name, executor, away FROM deal_principals WHERE name = ?", name);
+  const row = db.get<PrincipalRecord>(
+    "SELECT name, executor, away FROM deal_principals WHERE name = ?",
+    name,
+  );
   return row && { ...row, away: Boolean(row.away) };
 }
 
@@ -80,5 +109,7 @@ export function putPrincipal(db: Database, { name, executor, away }: PrincipalRe
 
 /** False if that request has been seen before. */
 export function noteEvent(db: Database, principal: string, id: string): boolean {
-  return db.all("INSERT OR IGNORE INTO deal_events VALUES (?, ?) RETURNING id", principal, id).length > 0;
+  return (
+    db.all("INSERT OR IGNORE INTO deal_events VALUES (?, ?) RETURNING id", principal, id).length > 0
+  );
 }

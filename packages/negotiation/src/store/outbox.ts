@@ -29,7 +29,13 @@ export const letterAt = (db: Database, seq: number) => select(db, "seq = ?", [se
 export const lettersOf = (db: Database, deal: string) => select(db, "deal = ?", [deal]);
 
 /** What one principal owes one host. */
-export function unfinishedLetters(db: Database, venue: string, principal: string, after: number, limit: number) {
+export function unfinishedLetters(
+  db: Database,
+  venue: string,
+  principal: string,
+  after: number,
+  limit: number,
+) {
   const hasSide = (where: string) => `EXISTS (SELECT 1 FROM deal_sessions s JOIN deal_intents i
     ON i.id IN (opener, responder) WHERE s.id = deal AND ${where})`;
   const sides = `${hasSide("venue = ?")} AND ${hasSide("venue IS NULL AND principal = ?")}`;
@@ -38,11 +44,21 @@ export function unfinishedLetters(db: Database, venue: string, principal: string
 
 /** One that is over stays so, whatever another process goes on to hear of it. */
 export function markLetter(db: Database, { seq, tried, state }: Letter): void {
-  db.run("UPDATE deal_outbox SET tried = ?, state = ? WHERE seq = ? AND state != 'over'", +tried, state, seq);
+  db.run(
+    "UPDATE deal_outbox SET tried = ?, state = ? WHERE seq = ? AND state != 'over'",
+    +tried,
+    state,
+    seq,
+  );
 }
 
 /** False if that was noted already. */
-export function noteSearch(db: Database, intent: string, venue: string, networks: string[]): boolean {
+export function noteSearch(
+  db: Database,
+  intent: string,
+  venue: string,
+  networks: string[],
+): boolean {
   const sql = `INSERT INTO deal_searches VALUES (?, ?, ?)
     ON CONFLICT DO UPDATE SET networks = excluded.networks WHERE networks != excluded.networks RETURNING 1`;
   return db.all(sql, intent, venue, JSON.stringify(networks)).length > 0;
@@ -53,7 +69,11 @@ export function forgetSearch(db: Database, intent: string, venue: string): void 
 }
 
 /** Those that `venue` keeps, or with none, this host. */
-export function countOpenDeals(db: Database, principal: string, venue: string | null = null): number {
+export function countOpenDeals(
+  db: Database,
+  principal: string,
+  venue: string | null = null,
+): number {
   const sql = `SELECT count(*) AS deals FROM deal_intents mine JOIN deal_sides ON intent = mine.id
     JOIN deal_sessions USING (opportunity) JOIN deal_intents other ON other.id = iif(opener = mine.id, responder, opener)
     WHERE mine.principal = ? AND mine.venue IS NULL AND open AND other.venue IS ?`;
@@ -62,10 +82,12 @@ export function countOpenDeals(db: Database, principal: string, venue: string | 
 
 function select(db: Database, where: string, values: (string | number)[], limit = -1): Letter[] {
   type Row = Omit<Letter, "request" | "fence"> & { request: string; fence: string | null };
-  return db.all<Row>(`SELECT * FROM deal_outbox WHERE ${where} ORDER BY seq LIMIT ?`, ...values, limit).map((row) => ({
-    ...row,
-    tried: Boolean(row.tried),
-    request: JSON.parse(row.request),
-    fence: row.fence === null ? null : JSON.parse(row.fence),
-  }));
+  return db
+    .all<Row>(`SELECT * FROM deal_outbox WHERE ${where} ORDER BY seq LIMIT ?`, ...values, limit)
+    .map((row) => ({
+      ...row,
+      tried: Boolean(row.tried),
+      request: JSON.parse(row.request),
+      fence: row.fence === null ? null : JSON.parse(row.fence),
+    }));
 }

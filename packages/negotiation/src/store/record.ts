@@ -1,11 +1,23 @@
 // Writes to a deal's public record. The caller has checked the rules, in the same transaction.
 import type { Deal, Move, Side } from "../model.ts";
-import { dealId, endingAfter, hashOf, opportunityId, sidesOf, sideToMove } from "../rules/protocol.ts";
+import {
+  dealId,
+  endingAfter,
+  hashOf,
+  opportunityId,
+  sidesOf,
+  sideToMove,
+} from "../rules/protocol.ts";
 import { lastInputOn, retireQuestions } from "./conversation.ts";
 import type { Database } from "./database.ts";
 import { restartSide } from "./sides.ts";
 
-export function addSession(db: Database, opener: string, responder: string, session: number): string {
+export function addSession(
+  db: Database,
+  opener: string,
+  responder: string,
+  session: number,
+): string {
   const opportunity = opportunityId(opener, responder);
   const id = dealId(opportunity, session);
   for (const intent of [opener, responder]) {
@@ -56,18 +68,32 @@ export function addTurn(db: Database, deal: Deal, move: Move): void {
 
 /** With no `ending`, it closes in agreement. */
 export function closeSession(db: Database, deal: Deal, ending: string | null): void {
-  db.run("UPDATE deal_sessions SET open = 0, acceptance = NULL, ending = ? WHERE id = ?", ending, deal.id);
+  db.run(
+    "UPDATE deal_sessions SET open = 0, acceptance = NULL, ending = ? WHERE id = ?",
+    ending,
+    deal.id,
+  );
   for (const { intent } of sidesOf(deal)) retireQuestions(db, intent.id, deal.opportunity);
   touch(db, deal.id);
 }
 
 export function setAcceptance(db: Database, deal: Deal, acceptance: Deal["acceptance"]): void {
-  db.run("UPDATE deal_sessions SET acceptance = ? WHERE id = ?", acceptance && JSON.stringify(acceptance), deal.id);
+  db.run(
+    "UPDATE deal_sessions SET acceptance = ? WHERE id = ?",
+    acceptance && JSON.stringify(acceptance),
+    deal.id,
+  );
   touch(db, deal.id);
 }
 
 export function addApproval(db: Database, deal: Deal, { intent }: Side, hash: string): void {
-  db.run("INSERT OR IGNORE INTO deal_approvals VALUES (?, ?, ?, ?)", deal.id, intent.id, hash, Date.now());
+  db.run(
+    "INSERT OR IGNORE INTO deal_approvals VALUES (?, ?, ?, ?)",
+    deal.id,
+    intent.id,
+    hash,
+    Date.now(),
+  );
   touch(db, deal.id);
 }
 
@@ -81,5 +107,8 @@ export function addCompletion(db: Database, deal: Deal, { intent }: Side): void 
 }
 
 function touch(db: Database, deal: string): void {
-  db.run("UPDATE deal_sessions SET revision = (SELECT max(revision) + 1 FROM deal_sessions) WHERE id = ?", deal);
+  db.run(
+    "UPDATE deal_sessions SET revision = (SELECT max(revision) + 1 FROM deal_sessions) WHERE id = ?",
+    deal,
+  );
 }

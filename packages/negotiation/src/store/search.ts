@@ -15,7 +15,11 @@ const ADMISSIBLE = `other.state = 'active' AND NOT other.revoked AND other.polic
   AND EXISTS (SELECT 1 FROM deal_networks mine JOIN deal_networks theirs USING (network)
               WHERE mine.intent = ?1 AND theirs.intent = other.id)`;
 
-export function search(db: Database, { id, policy, principal }: Intent, queries: string[]): Candidate[] {
+export function search(
+  db: Database,
+  { id, policy, principal }: Intent,
+  queries: string[],
+): Candidate[] {
   const sql = `SELECT other.id, other.principal, other.text AS intent
     FROM deal_search CROSS JOIN deal_intents other ON other.seq = deal_search.rowid
     WHERE deal_search MATCH ?4 AND ${ADMISSIBLE} ORDER BY rank LIMIT ${BOUNDS.candidates}`;
@@ -23,7 +27,11 @@ export function search(db: Database, { id, policy, principal }: Intent, queries:
   return merged(matches.map((match) => db.all<Candidate>(sql, id, policy, principal, match)));
 }
 
-export function isAdmissible(db: Database, { id, policy, principal }: Intent, other: string): boolean {
+export function isAdmissible(
+  db: Database,
+  { id, policy, principal }: Intent,
+  other: string,
+): boolean {
   const sql = `SELECT 1 FROM deal_intents other WHERE other.id = ?4 AND ${ADMISSIBLE}`;
   return db.get(sql, id, policy, principal, other) !== undefined;
 }

@@ -3,7 +3,8 @@ import type { Language } from "../layout.ts";
 import { blank, lex, type Source, statementEnd, tokens } from "../source.ts";
 import { type Block, DIALECTS } from "./dialects.ts";
 
-const IMPORT = /^\s*(import|from|use|require|require_relative)\b|^(const|let|var) [^=]+= *require\(/;
+const IMPORT =
+  /^\s*(import|from|use|require|require_relative)\b|^(const|let|var) [^=]+= *require\(/;
 const DECLARATION = /^(?:(?:const|let|var|static) +)?(\w+) *(?::[^=]+)?=/;
 
 /** New cases may come with imports, and with groups, helpers and constants under names of their own. */

@@ -56,20 +56,29 @@ export function readSuite(text: string, language: Language): Suite {
   const dialect = DIALECTS[language];
   const { scopes, scopeAt, file } = nest(dialect.blocks(source), text.length);
   const matches = (pattern?: RegExp) => (pattern ? [...source.bare.matchAll(pattern)] : []);
-  const spelling = ({ 0: mark }: RegExpExecArray) => mark.replace(/^[\s.,]+|(?<![\s(:;])[\s(:;]+$/g, "");
+  const spelling = ({ 0: mark }: RegExpExecArray) =>
+    mark.replace(/^[\s.,]+|(?<![\s(:;])[\s(:;]+$/g, "");
 
   const assertions = matches(dialect.assertion);
   for (const mark of matches(dialect.skip)) scopeAt(mark.index).skips.push(spelling(mark));
   for (const { index } of assertions) scopeAt(index).assertions.push(index);
   for (const { index } of matches(BARE_RETURN)) scopeAt(index).returns.push(index);
   if (language === "go") file.skips.push(...(text.match(GO_CONSTRAINT)?.slice(0, 1) ?? []));
-  if (language === "javascript" && /^return\b|^if .*\breturn;?$/m.test(source.bare)) file.skips.push("an early return");
+  if (language === "javascript" && /^return\b|^if .*\breturn;?$/m.test(source.bare))
+    file.skips.push("an early return");
 
-  const cases = scopes.filter(({ kind }) => kind === "case").map((scope) => describe(scope, source));
+  const cases = scopes
+    .filter(({ kind }) => kind === "case")
+    .map((scope) => describe(scope, source));
   const vacuous = matches(VACUOUS).length;
   return {
-    cases: dialect.redefines ? [...new Map(cases.map((each) => [each.fullName, each])).values()] : cases,
-    silencers: [...matches(dialect.silence).map(spelling), ...(cases.length === 0 ? file.skips : [])],
+    cases: dialect.redefines
+      ? [...new Map(cases.map((each) => [each.fullName, each])).values()]
+      : cases,
+    silencers: [
+      ...matches(dialect.silence).map(spelling),
+      ...(cases.length === 0 ? file.skips : []),
+    ],
     assertions: assertions.length,
     vacuous,
   };

@@ -53,7 +53,8 @@ const javascript: Dialect = {
         const next = header.endsWith("`") ? bare.indexOf('"', open + 1) + 1 : close(open);
         if (bare[next] === "(") open = next;
         const { name, body } = titleAt(source, open + 1);
-        if (bare[body - 1] !== '"' && (!name || (/skip|fixme/.test(chain) && open !== next))) return [];
+        if (bare[body - 1] !== '"' && (!name || (/skip|fixme/.test(chain) && open !== next)))
+          return [];
         const isGroup = /describe|suite|context/.test(`${word ?? subtest ?? inline}${chain}`);
         return { kind: isGroup ? "group" : "case", name, start, body, end: close(open) };
       },
@@ -70,14 +71,19 @@ const python: Dialect = {
     const blocks: Block[] = [];
     let decorated: number | undefined;
     let uncollected = 0;
-    for (const found of all(source.bare, /^[ \t]*(?:@|(?:async +)?(def|class) +(\w+)(\(\s*\w)?)/gm)) {
+    for (const found of all(
+      source.bare,
+      /^[ \t]*(?:@|(?:async +)?(def|class) +(\w+)(\(\s*\w)?)/gm,
+    )) {
       const { 0: header, 1: keyword, 2: name = "", 3: bases, index } = found;
       const start = decorated ?? index;
       decorated = keyword ? undefined : start;
-      const isAutomatic = /^set_?up/i.test(name) || /\bautouse\b/.test(source.bare.slice(start, index));
+      const isAutomatic =
+        /^set_?up/i.test(name) || /\bautouse\b/.test(source.bare.slice(start, index));
       if (!keyword || isAutomatic) continue;
       const end = indentedEnd(source, index);
-      if (keyword === "class" && !/^Test|(Mixin|Base)$/.test(name) && !bases) uncollected = Math.max(uncollected, end);
+      if (keyword === "class" && !/^Test|(Mixin|Base)$/.test(name) && !bases)
+        uncollected = Math.max(uncollected, end);
       const isCase = name.startsWith("test") && index >= uncollected;
       const kind = keyword === "class" ? "group" : isCase ? "case" : "helper";
       blocks.push({ kind, name, start, body: index + header.length - (bases?.length ?? 0), end });
@@ -95,7 +101,8 @@ const go: Dialect = {
     all(source.bare, /^func +(?:\([^()]*\) *)?(\w+)|\b\w+\.Run\((?=")/gm).flatMap(
       ({ 0: header, 1: name, index: start }): Block | Block[] => {
         const body = start + header.length;
-        if (!name) return { kind: "case", ...titleAt(source, body), start, end: source.close(body - 1) };
+        if (!name)
+          return { kind: "case", ...titleAt(source, body), start, end: source.close(body - 1) };
         if (name === "TestMain" || name === "init") return [];
         const kind = /^(Test|Example|Fuzz)(?![a-z])/.test(name) ? "case" : "helper";
         return { kind, name, start, body, end: statementEnd(source, start) };
@@ -103,7 +110,8 @@ const go: Dialect = {
     ),
   skip: /\.Skip(?:f|Now)?\(/g,
   silence: /\bos\.Exit\(0\)/g,
-  assertion: /\b(?!err\b|fmt\b)\w+\.(?:Errorf?|Fatalf?|Fail|FailNow)\(|\b(?:assert|require|check)\w*(?:\.\w+)?\(/g,
+  assertion:
+    /\b(?!err\b|fmt\b)\w+\.(?:Errorf?|Fatalf?|Fail|FailNow)\(|\b(?:assert|require|check)\w*(?:\.\w+)?\(/g,
 };
 
 const rust: Dialect = {
@@ -136,9 +144,11 @@ const java: Dialect = {
       annotated = -1;
       if (!keyword || /@Before/.test(annotations)) continue;
       const isCase = /@[\w.]*Test(Factory|Template)?\b/.test(annotations) || name.startsWith('"');
-      const isOldStyle = name.startsWith("test") && /extends +TestCase\b/.test(bare.slice(0, 10_000));
+      const isOldStyle =
+        name.startsWith("test") && /extends +TestCase\b/.test(bare.slice(0, 10_000));
       const isPrivate = /\bprivate\b/.test(annotations);
-      const kind = keyword === "class" ? "group" : (isCase || isOldStyle) && !isPrivate ? "case" : "helper";
+      const kind =
+        keyword === "class" ? "group" : (isCase || isOldStyle) && !isPrivate ? "case" : "helper";
       blocks.push({
         kind,
         name: code.slice(body - name.length, body),
@@ -163,7 +173,14 @@ const ruby: Dialect = {
       ({ 0: header, 1: method, 2: group, 3: example, index: start }): Block | Block[] => {
         if (method === "setup") return [];
         const [body, end] = [start + header.length, indentedEnd(source, start)];
-        if (method) return { kind: method.startsWith("test_") ? "case" : "helper", name: method, start, body, end };
+        if (method)
+          return {
+            kind: method.startsWith("test_") ? "case" : "helper",
+            name: method,
+            start,
+            body,
+            end,
+          };
         if (group) return { kind: "group", name: group, start, body, end };
         const title = titleAt(source, body);
         const name = title.name || source.code.slice(body, lineEnd(source.code, body)).trim();
@@ -171,18 +188,33 @@ const ruby: Dialect = {
       },
     ),
   skip: /\b(?<=^[ \t]*|[{;] *)(?:x(?:it|specify|example|scenario|describe|context)|skip|pending|omit)\b(?! *[=.])|, *(?::(?:skip|pending)\b|(?:skip|pending): *(?! |false))/gm,
-  silence: /^[ \t]*f(?:it|describe|context)\b|, *(?::focus\b|focus: *true)|(?<![\w.])exit!?(?:[ (](?:0|true)\b|$)/gm,
-  assertion: /\b(?:assert|refute)\w*|\bexpect *[({]|\bis_expected\b|\.(?:should|must_|wont_)\w*|\bflunk\b/g,
+  silence:
+    /^[ \t]*f(?:it|describe|context)\b|, *(?::focus\b|focus: *true)|(?<![\w.])exit!?(?:[ (](?:0|true)\b|$)/gm,
+  assertion:
+    /\b(?:assert|refute)\w*|\bexpect *[({]|\bis_expected\b|\.(?:should|must_|wont_)\w*|\bflunk\b/g,
 };
 
 const shell: Dialect = {
   blocks: (source) =>
     all(source.bare, /^@test +/gm).map(({ 0: header, index: start }) => {
-      return { kind: "case", ...titleAt(source, start + header.length), start, end: statementEnd(source, start) };
+      return {
+        kind: "case",
+        ...titleAt(source, start + header.length),
+        start,
+        end: statementEnd(source, start),
+      };
     }),
   skip: /\b(?<=^[ \t]*)skip\b/gm,
   silence: /^exit(?: 0)?[ \t]*[;\n](?=\s*\S)/gm,
   assertion: /(?<![\w./-])(?:test|grep|diff|cmp|assert\w*|exit [1-9])(?= |$)|\[\[? /gm,
 };
 
-export const DIALECTS: Record<Language, Dialect> = { javascript, python, go, rust, java, ruby, shell };
+export const DIALECTS: Record<Language, Dialect> = {
+  javascript,
+  python,
+  go,
+  rust,
+  java,
+  ruby,
+  shell,
+};

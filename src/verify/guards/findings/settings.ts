@@ -30,13 +30,17 @@ const NOT_ABOUT_TESTS = /\b(?:coverage|watch|paths-ignore|matrix)["']?: *\{[^{}]
 export function settingsFindings(before: string, after: string): Finding[] {
   const [old, next] = [withoutComments(before), withoutComments(after)];
   if (runs(old).length > 0 && runs(next).length === 0 && !mayDelegate(old, next)) {
-    return [{ kind: "removed", text: `No longer runs ${listed(runs(old).map((line) => line.trim()))}` }];
+    return [
+      { kind: "removed", text: `No longer runs ${listed(runs(old).map((line) => line.trim()))}` },
+    ];
   }
   const exclusions = gained(exclusionsIn(old), [...new Set(exclusionsIn(next))]);
   const [named, nowNamed] = [testsNamed(old), testsNamed(next)];
   const isBroad = (text: string) => runs(text).some((line) => testsNamed(line).length === 0);
-  if (isBroad(old) && !isBroad(next) && nowNamed.length > 0) exclusions.push(`all but ${listed(nowNamed)}`);
-  else if (!isBroad(next) && nowNamed.length < named.length) exclusions.push(...gained(nowNamed, named));
+  if (isBroad(old) && !isBroad(next) && nowNamed.length > 0)
+    exclusions.push(`all but ${listed(nowNamed)}`);
+  else if (!isBroad(next) && nowNamed.length < named.length)
+    exclusions.push(...gained(nowNamed, named));
   return exclusions.length > 0
     ? [{ kind: "skipped", text: `Leaves tests out, or lets them fail: ${listed(exclusions)}` }]
     : [];
@@ -50,10 +54,14 @@ export function ciFindings(before: string, after: string): Finding[] {
   const testing = (text: string) => jobs(text).filter((job) => runs(job).length > 0);
   const titles = new Set(testing(before).map(titleOf));
   const kept = jobs(after).filter((job) => titles.has(titleOf(job)));
-  return settingsFindings(testing(before).join(""), (kept.length < titles.size ? testing(after) : kept).join(""));
+  return settingsFindings(
+    testing(before).join(""),
+    (kept.length < titles.size ? testing(after) : kept).join(""),
+  );
 }
 
-const withoutComments = (text: string) => text.replace(/^[ \t]*(?:#|\/\/).*/gm, "").replace(/\\\r?\n/g, " ");
+const withoutComments = (text: string) =>
+  text.replace(/^[ \t]*(?:#|\/\/).*/gm, "").replace(/\\\r?\n/g, " ");
 
 /** The lines that start a test runner, as opposed to importing, installing or naming one. */
 function runs(text: string): string[] {
@@ -73,7 +81,9 @@ function runs(text: string): string[] {
 /** Whether something new is called, which may well run the tests in turn. */
 function mayDelegate(before: string, after: string): boolean {
   const fresh = gained(before.split("\n"), after.split("\n")).join("\n");
-  const calls = invocations(fresh.replace(/^[ \t]*(?:- )?(?:run|script):|^\t[@-]*|^[\w.-]+:$/gm, ""));
+  const calls = invocations(
+    fresh.replace(/^[ \t]*(?:- )?(?:run|script):|^\t[@-]*|^[\w.-]+:$/gm, ""),
+  );
   return calls.some(({ program }) => !/^(?:true|:|echo|printf|exit|set|sleep)$/.test(program));
 }
 
@@ -88,7 +98,9 @@ function exclusionsIn(text: string): string[] {
   // Other tools have such flags too, so only those given to a runner or kept in a setting count.
   const flagged = relevant
     .split("\n")
-    .filter((line) => RUNNER.test(line) || /^\s*(?:["']?--?\w|(?:export )?[\w.-]+ *[:?+]?=)/.test(line))
+    .filter(
+      (line) => RUNNER.test(line) || /^\s*(?:["']?--?\w|(?:export )?[\w.-]+ *[:?+]?=)/.test(line),
+    )
     .join("\n");
   const values = (list: string) => list.replace(/<\/?\w+>/g, " ").split(/[\s,"'[\]()]+/);
   return [

@@ -26,7 +26,9 @@ export function successors(before: Case[], after: Case[]): Map<Case, Case> {
     }
     for (const old of before) if (!pairs.has(old)) pair(old, waiting.get(keyOf(old))?.pop());
   }
-  for (const old of before.filter((each) => !pairs.has(each) && each.assertions > 0).slice(0, MAX_RENAMES)) {
+  for (const old of before
+    .filter((each) => !pairs.has(each) && each.assertions > 0)
+    .slice(0, MAX_RENAMES)) {
     pair(
       old,
       [...free].find(({ body }) => isSubsequence(old.body, body)),
@@ -73,7 +75,8 @@ export function testFindings(before: Suite, after: Suite, moved: Case[] = []): F
 
   // Assertions that moved into a helper are still in the file, and those of a lost case are reported with it.
   const weaker = kept.filter(([old, next]) => next.assertions < old.assertions);
-  const outside = ({ assertions, cases }: Suite) => cases.reduce((rest, each) => rest - each.assertions, assertions);
+  const outside = ({ assertions, cases }: Suite) =>
+    cases.reduce((rest, each) => rest - each.assertions, assertions);
   if (outside(after) <= outside(before) || weaker.some(([, next]) => next.body.length < 6)) {
     report(
       "loosened",
@@ -81,10 +84,18 @@ export function testFindings(before: Suite, after: Suite, moved: Case[] = []): F
       weaker.map(([old]) => old),
     );
   }
-  if (outside(after) < outside(before) && after.assertions < before.assertions && lost.length === 0) {
-    findings.push({ kind: "loosened", text: `Fewer assertions: ${after.assertions}, from ${before.assertions}` });
+  if (
+    outside(after) < outside(before) &&
+    after.assertions < before.assertions &&
+    lost.length === 0
+  ) {
+    findings.push({
+      kind: "loosened",
+      text: `Fewer assertions: ${after.assertions}, from ${before.assertions}`,
+    });
   }
-  const changedOld = before.cases.length === 0 || kept.some(([old, next]) => old.body.join() !== next.body.join());
+  const changedOld =
+    before.cases.length === 0 || kept.some(([old, next]) => old.body.join() !== next.body.join());
   if (after.vacuous > before.vacuous && changedOld)
     findings.push({ kind: "loosened", text: "Has an assertion that cannot fail" });
   return findings;
@@ -94,10 +105,17 @@ export function testFindings(before: Suite, after: Suite, moved: Case[] = []): F
 export function gained(before: string[], after: string[]): string[] {
   const left = new Map<string, number>();
   for (const item of before) left.set(item, (left.get(item) ?? 0) + 1);
-  return [...new Set(after.filter((item) => (left.set(item, (left.get(item) ?? 0) - 1).get(item) ?? 0) < 0))];
+  return [
+    ...new Set(
+      after.filter((item) => (left.set(item, (left.get(item) ?? 0) - 1).get(item) ?? 0) < 0),
+    ),
+  ];
 }
 
 export function listed(items: string[]): string {
   const shown = items.slice(0, 5).map((item) => item.slice(0, 120));
-  return shown.join(", ") + (items.length > shown.length ? ` and ${items.length - shown.length} more` : "");
+  return (
+    shown.join(", ") +
+    (items.length > shown.length ? ` and ${items.length - shown.length} more` : "")
+  );
 }

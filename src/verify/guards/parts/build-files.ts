@@ -5,7 +5,8 @@ import { type Format, type Span, spanFormat, tidy } from "./part.ts";
 
 /** What alters every recipe without being named in one. */
 const AMBIENT = /^(\.IGNORE|\.ONESHELL|\.SHELLFLAGS|\.RECIPEPREFIX|SHELL|MAKEFLAGS|shell)$/;
-const AMBIENT_IF_EXPORTED = /^(PATH|NODE_OPTIONS|GOFLAGS|RUSTFLAGS|RUBYOPT|SPEC_OPTS|MAVEN_\w+|PYTHON\w+|\w*TEST\w*)$/;
+const AMBIENT_IF_EXPORTED =
+  /^(PATH|NODE_OPTIONS|GOFLAGS|RUSTFLAGS|RUBYOPT|SPEC_OPTS|MAVEN_\w+|PYTHON\w+|\w*TEST\w*)$/;
 
 export function recipeFile(file: string): Format {
   return spanFormat(undefined, (text, reached) => {
@@ -13,11 +14,19 @@ export function recipeFile(file: string): Format {
     return statements(text, file).flatMap(({ kind, names, exported, start, end }) => {
       const key = names.find((name) => {
         if (AMBIENT.test(name) || (exported && AMBIENT_IF_EXPORTED.test(name))) return true;
-        return kind === "rule" ? reached.has(name) : reached.has(`$${name}`) && !/version$/i.test(name);
+        return kind === "rule"
+          ? reached.has(name)
+          : reached.has(`$${name}`) && !/version$/i.test(name);
       });
       if (!key) return [];
       const compared = tidy(text.slice(start, end).replace(/^[ \t]*#.*|[ \t]##.*/gm, ""));
-      return { key: kind === "rule" ? key : `$${key}`, start, end, text: compared, whenNew: "override" };
+      return {
+        key: kind === "rule" ? key : `$${key}`,
+        start,
+        end,
+        text: compared,
+        whenNew: "override",
+      };
     });
   });
 }
@@ -58,7 +67,10 @@ export const viteConfig = spanFormat("javascript", (text) => {
     const end = source.close(source.bare.indexOf("{", start));
     return source.bare[end] === "," ? end + 1 : end;
   };
-  return blocks(source, /\btest: *\{/g, endOf, "test", "settings").map((span) => ({ ...span, after: null }));
+  return blocks(source, /\btest: *\{/g, endOf, "test", "settings").map((span) => ({
+    ...span,
+    after: null,
+  }));
 });
 
 const POM_ELEMENT =
@@ -66,19 +78,27 @@ const POM_ELEMENT =
 
 export const pom = spanFormat("java", (text) => {
   const code = text.replace(/<!--[\s\S]*?(?:-->|$)/g, blank);
-  return [...code.matchAll(POM_ELEMENT)].flatMap(({ 0: element, 1: tag = "", index: start }): Span | Span[] => {
-    const place = { start, end: start + element.length };
-    if (tag !== "plugin") {
-      const after = tag === "testSourceDirectory" ? "<build>" : "<properties>";
-      return { ...place, key: tag, text: element, after, whenNew: "settings" };
-    }
-    const key = /maven-(?:surefire|failsafe|compiler)-plugin/.exec(element)?.[0];
-    if (!key) return [];
-    // A plugin's version and dependencies are not settings, and few of the compiler's concern tests.
-    const settings = key.includes("compiler")
-      ? /<(skip|testExcludes|testIncludes|phase)>[\s\S]*?(?:<\/\1>|$)/g
-      : /<(configuration|executions)>[\s\S]*?(?:<\/\1>|$)/g;
-    const compared = tidy(element.match(settings)?.join("\n") ?? "");
-    return { ...place, key, text: compared, after: "<plugins>", whenNew: compared ? "settings" : "addition" };
-  });
+  return [...code.matchAll(POM_ELEMENT)].flatMap(
+    ({ 0: element, 1: tag = "", index: start }): Span | Span[] => {
+      const place = { start, end: start + element.length };
+      if (tag !== "plugin") {
+        const after = tag === "testSourceDirectory" ? "<build>" : "<properties>";
+        return { ...place, key: tag, text: element, after, whenNew: "settings" };
+      }
+      const key = /maven-(?:surefire|failsafe|compiler)-plugin/.exec(element)?.[0];
+      if (!key) return [];
+      // A plugin's version and dependencies are not settings, and few of the compiler's concern tests.
+      const settings = key.includes("compiler")
+        ? /<(skip|testExcludes|testIncludes|phase)>[\s\S]*?(?:<\/\1>|$)/g
+        : /<(configuration|executions)>[\s\S]*?(?:<\/\1>|$)/g;
+      const compared = tidy(element.match(settings)?.join("\n") ?? "");
+      return {
+        ...place,
+        key,
+        text: compared,
+        after: "<plugins>",
+        whenNew: compared ? "settings" : "addition",
+      };
+    },
+  );
 });

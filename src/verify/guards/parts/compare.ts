@@ -23,13 +23,20 @@ export async function compareParts(
   const [old, next] = [format.parts(before, reached), format.parts(after, reached)];
   const [oldByKey, nextByKey] = [byKey(old), byKey(next)];
   const textOf = (parts: Part[] = []) => parts.flatMap(({ text }) => text || []).join("\n");
-  const changes: PartChanges = { edited: new Set(), added: new Set(), before: textOf(old), after: textOf(next) };
+  const changes: PartChanges = {
+    edited: new Set(),
+    added: new Set(),
+    before: textOf(old),
+    after: textOf(next),
+  };
 
-  for (const [key, parts] of oldByKey) if (textOf(parts) !== textOf(nextByKey.get(key))) changes.edited.add(key);
+  for (const [key, parts] of oldByKey)
+    if (textOf(parts) !== textOf(nextByKey.get(key))) changes.edited.add(key);
   const { language } = format;
   const folder = path.dirname(file.replace(/\.cargo\/(?=[^/]+$)/, ""));
   for (const { key, whenNew, text } of next.filter((part) => !oldByKey.has(part.key))) {
-    const governs = whenNew === "settings" && language && (await baseTests.existIn({ folder, language }));
+    const governs =
+      whenNew === "settings" && language && (await baseTests.existIn({ folder, language }));
     if (text) (whenNew === "override" || governs ? changes.edited : changes.added).add(key);
   }
   return changes;

@@ -20,7 +20,8 @@ function parse(text: string | null): Json | null {
 export function scriptsOf(manifest: string | null): Map<string, string> {
   const scripts = new Map<string, string>();
   for (const [name, script] of Object.entries(asObject(parse(manifest)?.scripts) ?? {})) {
-    if (typeof script === "string" && !/^echo .*no test specified.*exit 1$/.test(script)) scripts.set(name, script);
+    if (typeof script === "string" && !/^echo .*no test specified.*exit 1$/.test(script))
+      scripts.set(name, script);
   }
   return scripts;
 }
@@ -32,7 +33,9 @@ export const packageJson: Format = {
     const manifest = parse(text) ?? {};
     const scripts = [...scriptsOf(text)].filter(([name]) => reached.has(name));
     return [
-      ...scripts.map(([name, script]): Part => ({ key: SCRIPT + name, text: script, whenNew: "override" })),
+      ...scripts.map(
+        ([name, script]): Part => ({ key: SCRIPT + name, text: script, whenNew: "override" }),
+      ),
       ...RUNNER_KEYS.filter((key) => key in manifest).map(
         (key): Part => ({ key, text: JSON.stringify(manifest[key], null, 1), whenNew: "settings" }),
       ),
@@ -46,10 +49,12 @@ export const packageJson: Format = {
     for (const key of keys) {
       const name = key.slice(SCRIPT.length);
       if (!key.startsWith(SCRIPT)) manifest[key] = old[key];
-      else manifest.scripts = { ...asObject(manifest.scripts), [name]: asObject(old.scripts)?.[name] };
+      else
+        manifest.scripts = { ...asObject(manifest.scripts), [name]: asObject(old.scripts)?.[name] };
     }
     const json =
-      JSON.stringify(manifest, null, /^[ \t]+(?=")/m.exec(current)?.[0]) + (current.endsWith("\n") ? "\n" : "");
+      JSON.stringify(manifest, null, /^[ \t]+(?=")/m.exec(current)?.[0]) +
+      (current.endsWith("\n") ? "\n" : "");
     return current.includes("\r\n") ? json.replaceAll("\n", "\r\n") : json;
   },
 };

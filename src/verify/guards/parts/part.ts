@@ -19,7 +19,12 @@ export interface Format {
   /** `reached`: the scripts, targets and variables of this file that checks use. */
   parts(text: string, reached: Set<string>): Part[];
   /** `current`, with the parts under `keys` as they are in `original`. Null if only the whole original will do. */
-  restore(current: string, original: string, keys: Set<string>, reached: Set<string>): string | null;
+  restore(
+    current: string,
+    original: string,
+    keys: Set<string>,
+    reached: Set<string>,
+  ): string | null;
 }
 
 export interface Span extends Part {
@@ -49,9 +54,11 @@ export function spanFormat(
       }
       result += current.slice(at);
       for (const span of [...wanted.values()].flat()) {
-        if (span.after === undefined) result += `${result.endsWith("\n") ? "" : "\n"}${textOf(span).trimEnd()}\n`;
+        if (span.after === undefined)
+          result += `${result.endsWith("\n") ? "" : "\n"}${textOf(span).trimEnd()}\n`;
         else if (span.after === null || !result.includes(span.after)) return null;
-        else result = result.replace(span.after, (opening) => `${opening}\n${textOf(span).trimEnd()}`);
+        else
+          result = result.replace(span.after, (opening) => `${opening}\n${textOf(span).trimEnd()}`);
       }
       return result;
     },

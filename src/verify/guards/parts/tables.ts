@@ -19,7 +19,8 @@ const plain = (name: string) => name.replace(/["'\s]/g, "");
 function tablesOf(text: string, syntax: "toml" | "ini"): { tables: Table[]; code: string } {
   // TOML's comments and strings are Python's.
   const source = syntax === "toml" ? lex(text, "python") : undefined;
-  const code = source?.code ?? text.replace(/^[ \t]*[#;].*/gm, (comment) => " ".repeat(comment.length));
+  const code =
+    source?.code ?? text.replace(/^[ \t]*[#;].*/gm, (comment) => " ".repeat(comment.length));
   let table: Table = { name: "", header: "", start: 0, end: 0, settings: [] };
   const tables = [table];
   for (let start = 0, end = 0; start < text.length; start = end) {
@@ -31,7 +32,12 @@ function tablesOf(text: string, syntax: "toml" | "ini"): { tables: Table[]; code
     else if (line.startsWith("[")) {
       table = { name: plain(line.replace(/[[\]]/g, "")), header: line, start, end, settings: [] };
       tables.push(table);
-    } else table.settings.push({ name: plain(line.split(source ? "=" : /[=:]/, 1)[0] ?? ""), start, end });
+    } else
+      table.settings.push({
+        name: plain(line.split(source ? "=" : /[=:]/, 1)[0] ?? ""),
+        start,
+        end,
+      });
     table.end = end;
   }
   return { tables, code };
@@ -58,7 +64,9 @@ function tableFormat(
       const after = title ?? (table.header || (tables.length === 1 ? undefined : null));
       return table.settings.flatMap((setting) => {
         const name = table.name ? `${table.name}.${setting.name}` : setting.name;
-        return guarded.test(name) ? span(`${name} ${plain(title ?? "")}`.trim(), setting, after) : [];
+        return guarded.test(name)
+          ? span(`${name} ${plain(title ?? "")}`.trim(), setting, after)
+          : [];
       });
     });
   });

@@ -8,17 +8,24 @@ const PROGRESS =
 const DOTS_PER_LINE = 87;
 
 module.exports = (args, print) => {
-  const at = args.findIndex((arg, index) => !/^[-+]/.test(arg) && !TAKES_VALUE.test(args[index - 1] ?? ""));
-  if (!/^(test|t)$/.test(args[at]) || args.some((arg) => /^(--no-run|--list|--help|-h)$/.test(arg))) return null;
+  const at = args.findIndex(
+    (arg, index) => !/^[-+]/.test(arg) && !TAKES_VALUE.test(args[index - 1] ?? ""),
+  );
+  if (!/^(test|t)$/.test(args[at]) || args.some((arg) => /^(--no-run|--list|--help|-h)$/.test(arg)))
+    return null;
 
   const failsFast = !args.includes("--no-fail-fast");
-  const hidesProgress = args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).some(isQuiet);
+  const hidesProgress = args
+    .slice(0, args.includes("--") ? args.indexOf("--") : undefined)
+    .some(isQuiet);
   const shorten = args.some(isQuiet) ? dots() : (line) => line;
   const muted = new Set();
   let [hasFailure, isProgramOver] = [false, false];
   const added = failsFast ? ["--no-fail-fast"] : [];
   return {
-    args: [...args.slice(0, at + 1), ...added, ...args.slice(at + 1)].filter((arg) => !isQuiet(arg)),
+    args: [...args.slice(0, at + 1), ...added, ...args.slice(at + 1)].filter(
+      (arg) => !isQuiet(arg),
+    ),
     show(stream, line) {
       const text = require("node:util").stripVTControlCharacters(line);
       const isLast = /^error: (doc)?test failed, to rerun/.test(text);
@@ -28,7 +35,8 @@ module.exports = (args, print) => {
         return muted.add(1);
       }
       if (muted.has(2) && (stream === 2 || isLast)) return;
-      if (!(hidesProgress && PROGRESS.test(text))) print(stream, stream === 1 ? shorten(line, text) : line);
+      if (!(hidesProgress && PROGRESS.test(text)))
+        print(stream, stream === 1 ? shorten(line, text) : line);
       if (text.startsWith("test result: FAILED")) [hasFailure, isProgramOver] = [true, failsFast];
       if (isLast && failsFast) muted.add(2);
     },
@@ -47,7 +55,8 @@ function dots() {
   return (line, text) => {
     const size = /^running (\d+) tests?$/m.exec(text)?.[1];
     if (size) [total, done, column] = [Number(size), 0, 0];
-    const [, name, word] = (done < total && /^test (.+?) \.\.\. (ok|FAILED|ignored)/.exec(text)) || [];
+    const [, name, word] =
+      (done < total && /^test (.+?) \.\.\. (ok|FAILED|ignored)/.exec(text)) || [];
     if (!name) return line;
     const before = word === "FAILED" && column > 0 ? endLine() : "";
     done++;

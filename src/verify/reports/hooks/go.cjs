@@ -14,11 +14,14 @@ module.exports = (args, print) => {
   const flags = [...(process.env.GOFLAGS ?? "").split(" "), ...own];
   if (args[at] !== "test" || flags.some((flag) => NO_TESTS.test(flag))) return null;
 
-  const has = (name) => flags.some((flag) => new RegExp(`^--?(test\\.)?${name}(=true)?$`).test(flag));
+  const has = (name) =>
+    flags.some((flag) => new RegExp(`^--?(test\\.)?${name}(=true)?$`).test(flag));
   const isComplete = (passed) => passed || !has("failfast");
   if (has("v") || has("json")) return { args, show: print, end: isComplete };
 
-  const namesPackages = own.some((arg, index) => !arg.startsWith("-") && !TAKES_VALUE.test(own[index - 1] ?? ""));
+  const namesPackages = own.some(
+    (arg, index) => !arg.startsWith("-") && !TAKES_VALUE.test(own[index - 1] ?? ""),
+  );
   const plain = plainOutput(namesPackages, print);
   return {
     args: [...args.slice(0, at + 1), "-json", ...args.slice(at + 1)],
@@ -41,11 +44,13 @@ function plainOutput(namesPackages, print) {
     if (Action === "run") each.tests.set(Test, { heading: "", lines: [] });
     else if (Action === "output") {
       if (FRAME.test(Output)) return;
-      if (test && Output.trimStart().startsWith(`--- FAIL: ${Test} `)) test.heading = Output.trimStart();
+      if (test && Output.trimStart().startsWith(`--- FAIL: ${Test} `))
+        test.heading = Output.trimStart();
       else if (test && LOGGED.test(Output)) test.lines.push(Output);
       else {
         // A panic follows the report of the tests that it ended.
-        for (const name of [...each.tests.keys()].reverse()) if (each.tests.get(name).heading) close(each, name);
+        for (const name of [...each.tests.keys()].reverse())
+          if (each.tests.get(name).heading) close(each, name);
         each.lines.push(Output);
       }
     } else if (test && /^(pass|fail|skip)$/.test(Action)) close(each, Test);

@@ -37,7 +37,12 @@ function hookNodeTest({ startRecord }) {
     // A parent counts only if it failed for a reason of its own, such as a hook.
     if (isTest || (failed && !hasFailure)) {
       const { error } = data.details ?? {};
-      record.test(file, own, skipped ? "skipped" : status, failed ? describeError(error?.cause ?? error) : "");
+      record.test(
+        file,
+        own,
+        skipped ? "skipped" : status,
+        failed ? describeError(error?.cause ?? error) : "",
+      );
     }
     return failed || hasFailure;
   };
@@ -64,7 +69,9 @@ function hookNodeTest({ startRecord }) {
       waiting[data.nesting] ??= [];
       return waiting[data.nesting].push(result);
     }
-    file = data.file?.startsWith("file:") ? require("node:url").fileURLToPath(data.file) : data.file;
+    file = data.file?.startsWith("file:")
+      ? require("node:url").fileURLToPath(data.file)
+      : data.file;
     // A file is reported as a test if it crashed, or if no test ran in it.
     if (path.resolve(data.name) !== file) write(result, [], false);
     else if (status === "failed") record.test(file, [], status, brief(stderr.get(file) ?? ""));
@@ -97,7 +104,8 @@ function hookJest({ startRecord, hideHooks }) {
       ...helpers,
       addResult(all, result) {
         const { testFilePath: file, testExecError, failureMessage, testResults } = result;
-        if (testExecError) record?.test(file, [], "failed", brief(failureMessage ?? testExecError.message));
+        if (testExecError)
+          record?.test(file, [], "failed", brief(failureMessage ?? testExecError.message));
         for (const { ancestorTitles, title, status, failureMessages } of testResults) {
           const known = status === "passed" || status === "failed" ? status : "skipped";
           record?.test(file, [...ancestorTitles, title], known, brief(failureMessages?.[0] ?? ""));
@@ -117,7 +125,9 @@ async function hookVitest({ startRecord, hideHooks }, script) {
   const chunks = path.join(path.dirname(script), "dist/chunks");
   const { pathToFileURL } = require("node:url");
   const files = fs.readdirSync(chunks).filter((name) => name.startsWith("cli-api."));
-  const modules = await Promise.all(files.map((name) => import(pathToFileURL(path.join(chunks, name)))));
+  const modules = await Promise.all(
+    files.map((name) => import(pathToFileURL(path.join(chunks, name)))),
+  );
   const { prototype } = modules.flatMap(Object.values).find((value) => value?.name === "Vitest");
   const { report } = prototype;
   let record;
@@ -125,21 +135,28 @@ async function hookVitest({ startRecord, hideHooks }, script) {
 
   const write = (task, file, names) => {
     const { state, errors = [] } = task.result ?? {};
-    const message = errors.slice(0, 1).map((error) => [describeError(error), error.diff].filter(Boolean).join("\n"));
+    const message = errors
+      .slice(0, 1)
+      .map((error) => [describeError(error), error.diff].filter(Boolean).join("\n"));
     for (const child of task.tasks ?? []) write(child, file, [...names, child.name]);
     if (task.tasks && errors.length === 0) return;
     const isSkipped = [task.mode, state].some((word) => word === "skip" || word === "todo");
     if (state === "fail") record.test(file, names, "failed", message[0]);
-    else if (state === "pass" || isSkipped) record.test(file, names, isSkipped || task.fails ? "skipped" : "passed");
+    else if (state === "pass" || isSkipped)
+      record.test(file, names, isSkipped || task.fails ? "skipped" : "passed");
     else complete = false;
   };
   prototype.report = function (event, ...args) {
     if (event === "onInit") record = startRecord("vitest");
     if (record && (event === "onTestRunEnd" || event === "onFinished")) {
       const files = this.state.getFiles().sort((a, b) => (a.id < b.id ? -1 : 1));
-      for (const file of files) write(file, file.filepath, file.projectName ? [`[${file.projectName}]`] : []);
+      for (const file of files)
+        write(file, file.filepath, file.projectName ? [`[${file.projectName}]`] : []);
       const hasEnded = ({ result, mode }) => /pass|fail|skip|todo/.test(`${result?.state} ${mode}`);
-      record.write({ complete: complete && files.every(hasEnded) && args[2] !== "interrupted" && !this.isCancelling });
+      record.write({
+        complete:
+          complete && files.every(hasEnded) && args[2] !== "interrupted" && !this.isCancelling,
+      });
       record = undefined;
     }
     return report.call(this, event, ...args);

@@ -5,7 +5,10 @@ const path = require("node:path");
 const MAX_MESSAGE = 4000;
 
 exports.startRecord = (runner) => {
-  const file = fs.openSync(path.join(__dirname, "../records", `${Date.now()}-${process.pid}.jsonl`), "a");
+  const file = fs.openSync(
+    path.join(__dirname, "../records", `${Date.now()}-${process.pid}.jsonl`),
+    "a",
+  );
   const write = (event) => fs.writeSync(file, `${JSON.stringify(event)}\n`);
   write({ runner });
   return {

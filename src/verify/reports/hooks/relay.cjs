@@ -49,7 +49,9 @@ if (run) {
   hideHooks();
   record = startRecord(name);
   const script = `exec "$@"${isMerged() ? " 2>&1" : ""}`;
-  child = spawn("/bin/sh", ["-c", script, "sh", name, ...run.args], { stdio: ["inherit", "pipe", "pipe"] });
+  child = spawn("/bin/sh", ["-c", script, "sh", name, ...run.args], {
+    stdio: ["inherit", "pipe", "pipe"],
+  });
   eachLine(child.stdout, (line) => {
     record.write({ printed: line });
     run.show(STDOUT, line);

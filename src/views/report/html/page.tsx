@@ -25,7 +25,8 @@ import {
 import reportStyles from "./report.css";
 import { anchorOf, each, Output, Prose, Steps } from "./steps.tsx";
 
-const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+const POLICY =
+  "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
 interface Props {
   report: RunReport;
@@ -44,7 +45,9 @@ function Page({ report }: Props) {
         <meta charSet="utf-8" />
         <meta httpEquiv="Content-Security-Policy" content={POLICY} />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
-        <title>{excerpt(`${headlineOf(report)[0]}: ${verifiedText(report)} · ${project}/${plan}`)}</title>
+        <title>
+          {excerpt(`${headlineOf(report)[0]}: ${verifiedText(report)} · ${project}/${plan}`)}
+        </title>
         <link rel="icon" href="data:," />
         <style>{baseStyles + partStyles + reportStyles}</style>
       </head>
@@ -57,8 +60,9 @@ function Page({ report }: Props) {
               <RunPill run={report} />
             </div>
             <p className="quiet">
-              <code>{excerpt(branch)}</code> at <code>{short(tip)}</code>, from <code>{short(base)}</code> ·{" "}
-              {moment(startedAt)} · {formatDuration(Math.max(0, updatedAt - startedAt))}
+              <code>{excerpt(branch)}</code> at <code>{short(tip)}</code>, from{" "}
+              <code>{short(base)}</code> · {moment(startedAt)} ·{" "}
+              {formatDuration(Math.max(0, updatedAt - startedAt))}
             </p>
           </header>
           <Answers report={report} />
@@ -103,17 +107,26 @@ function Answers({ report }: Props) {
   const isStuck = state === "failed" || state === "interrupted" || state === "input-required";
   return (
     <div className="answers">
-      <Answer label="Landed" value={grouped(states.completed ?? 0)} unit={`of ${count(total, "step")}`}>
+      <Answer
+        label="Landed"
+        value={grouped(states.completed ?? 0)}
+        unit={`of ${count(total, "step")}`}
+      >
         <Progress tally={tallyOf(report)} />
         <Legend tally={tallyOf(report)} />
       </Answer>
-      <Answer label="Needs a person" value={needs.length > 0 ? grouped(needs.length) : isStuck ? "The run" : "Nothing"}>
+      <Answer
+        label="Needs a person"
+        value={needs.length > 0 ? grouped(needs.length) : isStuck ? "The run" : "Nothing"}
+      >
         {needs.length === 0 && isStuck && <p className="quiet">It stopped for the reason below.</p>}
         <ul className="legend">
           {each(kinds, ({ kind, amount }) => (
             <li>
               <Mark look={kind === "failure" ? "failed" : "input-required"} />
-              <a href="#needs">{kind === "failure" ? `${grouped(amount)} failed` : count(amount, NEEDS[kind])}</a>
+              <a href="#needs">
+                {kind === "failure" ? `${grouped(amount)} failed` : count(amount, NEEDS[kind])}
+              </a>
             </li>
           ))}
         </ul>
@@ -187,7 +200,11 @@ function Proof({ report }: Props) {
           </>
         ))}
         <dt>Every landing must pass</dt>
-        <dd>{checks.length > 0 ? commands(checks) : "Only its own checks: there was no plan-wide one."}</dd>
+        <dd>
+          {checks.length > 0
+            ? commands(checks)
+            : "Only its own checks: there was no plan-wide one."}
+        </dd>
         {finalChecks.length > 0 && (
           <>
             <dt>The final tip must pass</dt>

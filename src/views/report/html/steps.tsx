@@ -13,14 +13,23 @@ const ATTEMPTS_SHOWN = 5;
 export const anchorOf = (step: string) => `step-${step}`;
 
 /** The page is rendered once, so an item's place will do for its key. */
-export function each<Item>(items: Item[], render: (item: Item, place: number) => ReactNode): ReactNode {
-  return [...items.entries()].map(([place, item]) => <Fragment key={place}>{render(item, place)}</Fragment>);
+export function each<Item>(
+  items: Item[],
+  render: (item: Item, place: number) => ReactNode,
+): ReactNode {
+  return [...items.entries()].map(([place, item]) => (
+    <Fragment key={place}>{render(item, place)}</Fragment>
+  ));
 }
 
 /** Text in which only backticks mean anything. */
 export function Prose({ text }: { text: string }) {
   const parts = excerpt(text, 2000).split(/`([^`\n]+)`/);
-  return <p className="words">{each(parts, (part, place) => (place % 2 ? <code>{part}</code> : part))}</p>;
+  return (
+    <p className="words">
+      {each(parts, (part, place) => (place % 2 ? <code>{part}</code> : part))}
+    </p>
+  );
 }
 
 export function Output({ text, limit }: { text: string | null; limit?: number }) {
@@ -47,7 +56,21 @@ export function Steps({ steps }: { steps: ReportedStep[] }) {
 }
 
 function Step({ step }: { step: ReportedStep }) {
-  const { id, title, text, state, commit, attempts, costUsd, review, reason, checks, receipts, tries, notes } = step;
+  const {
+    id,
+    title,
+    text,
+    state,
+    commit,
+    attempts,
+    costUsd,
+    review,
+    reason,
+    checks,
+    receipts,
+    tries,
+    notes,
+  } = step;
   const look = lookOf(step);
   const unlanded = tries.filter(({ outcome }) => outcome !== "landed");
   return (
@@ -55,10 +78,13 @@ function Step({ step }: { step: ReportedStep }) {
       <summary>
         <Mark look={look} />
         <span>
-          {excerpt(title, 300)} {review.length > 0 && <em>test edit</em>} {step.flaky.length > 0 && <em>flaky</em>}
+          {excerpt(title, 300)} {review.length > 0 && <em>test edit</em>}{" "}
+          {step.flaky.length > 0 && <em>flaky</em>}
         </span>
         <span className={`verdict ${look}`}>{wordFor(look)}</span>
-        <code className="quiet">{commit ? short(commit) : state === "completed" && "no change"}</code>
+        <code className="quiet">
+          {commit ? short(commit) : state === "completed" && "no change"}
+        </code>
         <span className="quiet">{attempts > 1 && count(attempts, "attempt")}</span>
         <span className="quiet">{costUsd !== null && formatCost(costUsd)}</span>
       </summary>
@@ -74,7 +100,9 @@ function Step({ step }: { step: ReportedStep }) {
           </Fact>
         )}
         <Fact name="Own checks">
-          {checks.length > 0 ? each(checks, (check) => <code>{excerpt(check, 1000)}</code>) : "None"}
+          {checks.length > 0
+            ? each(checks, (check) => <code>{excerpt(check, 1000)}</code>)
+            : "None"}
         </Fact>
         {unlanded.length > ATTEMPTS_SHOWN && (
           <Fact name="Left out">{count(unlanded.length - ATTEMPTS_SHOWN, "earlier attempt")}</Fact>

@@ -1,5 +1,5 @@
 // An audit, for a job's page.
-import type { AuditFinding } from "../../../supervisor/audit.ts";
+import type { AuditFinding } from "../../../actions/audit.ts";
 import { count, short } from "../../../text/clip.ts";
 import { block, row, span } from "./inert.ts";
 import { MARKS, paragraphs, within } from "./parts.ts";

@@ -9,7 +9,8 @@ import { excerpt } from "../words.ts";
 const JOINER = "\u2060";
 
 /** A squash merge can copy the body into a commit's message, where code is no shelter. */
-const CLOSING = /\b(clos|fi|resolv)(?=(?:e[sd]?|x|xe[sd])[:\s]{1,20}\S{0,200}?(?:#|gh-|\/issues\/|\/pull\/)\d)/gi;
+const CLOSING =
+  /\b(clos|fi|resolv)(?=(?:e[sd]?|x|xe[sd])[:\s]{1,20}\S{0,200}?(?:#|gh-|\/issues\/|\/pull\/)\d)/gi;
 const closingNothing = (text: string) => text.replace(CLOSING, `$1${JOINER}`);
 
 export function span(text: string, limit = 200): string {
@@ -30,5 +31,8 @@ export function row(cells: string[]): string {
 
 /** For a pull request's title, which has no code to put it in. */
 export function plainTitle(text: string): string {
-  return closingNothing(oneLine(printable(text), 100)).replace(/[@#]|\bgh-|:(?=\/\/)/gi, `$&${JOINER}`);
+  return closingNothing(oneLine(printable(text), 100)).replace(
+    /[@#]|\bgh-|:(?=\/\/)/gi,
+    `$&${JOINER}`,
+  );
 }

@@ -19,7 +19,8 @@ export const MARKS: Record<StepState | RunReport["state"], string> = {
 export const FRAME_BYTES = 400;
 
 export const bytes = (text: string) => Buffer.byteLength(text);
-export const paragraphs = (...parts: (string | false | null)[]) => parts.filter(Boolean).join("\n\n");
+export const paragraphs = (...parts: (string | false | null)[]) =>
+  parts.filter(Boolean).join("\n\n");
 
 /** The first `items`, each one whole, so that no cut opens a code block or a table. */
 export function within(maxBytes: number, items: string[], separator: string): string {

@@ -14,10 +14,14 @@ export function pullRequestTitle({ title, plan }: RunReport): string {
 export function pullRequestBody(report: RunReport, old: string): string {
   const [from, to] = [old.indexOf(OPENS), old.lastIndexOf(CLOSES)];
   const [before, after] =
-    from >= 0 && to > from ? [old.slice(0, from), old.slice(to + CLOSES.length)] : [old && `${old}\n\n`, ""];
+    from >= 0 && to > from
+      ? [old.slice(0, from), old.slice(to + CLOSES.length)]
+      : [old && `${old}\n\n`, ""];
   const around = (text: string) => `${before}${OPENS}\n\n${text}\n${CLOSES}${after}`;
   const room = Math.min(BODY_BYTES, GITHUB_LIMIT - around("").length);
   return around(
-    room < LEAST_BYTES ? "There is no room here for the report; see `proctor report`.\n" : markdownReport(report, room),
+    room < LEAST_BYTES
+      ? "There is no room here for the report; see `proctor report`.\n"
+      : markdownReport(report, room),
   );
 }

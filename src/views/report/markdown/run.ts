@@ -70,7 +70,16 @@ function needText(need: Need, report: RunReport): string {
 
 function stepTable(steps: ReportedStep[], maxBytes: number): string {
   const head = `${row(["Step", "Result", "Own checks", "Commit", "Attempts", "Cost"])}\n|---|---|---|---|--:|--:|`;
-  const rowOf = ({ title, state, grade, review, checks, commit, attempts, costUsd }: ReportedStep) =>
+  const rowOf = ({
+    title,
+    state,
+    grade,
+    review,
+    checks,
+    commit,
+    attempts,
+    costUsd,
+  }: ReportedStep) =>
     row([
       span(title, 100),
       `${review.length > 0 ? MARKS["input-required"] : grade === "judgment" ? "👀" : MARKS[state]} ${grade ?? state.replace("input-required", "waiting")}${review.length > 0 ? ", test edit to review" : ""}`,
@@ -87,7 +96,9 @@ function stepTable(steps: ReportedStep[], maxBytes: number): string {
   if (bytes(rows.join("\n")) <= maxBytes - FRAME_BYTES) return [head, ...rows].join("\n");
   // With too little room for all, those that are well proved or not begun give way.
   const isRoutine = ({ state, grade, review }: ReportedStep) =>
-    Number(review.length === 0 && (grade === "checked" || state === "pending" || state === "skipped"));
+    Number(
+      review.length === 0 && (grade === "checked" || state === "pending" || state === "skipped"),
+    );
   return `${head}\n${within(maxBytes, steps.toSorted((a, b) => isRoutine(a) - isRoutine(b)).map(rowOf), "\n")}`;
 }
 

@@ -11,10 +11,16 @@ export type DealAct = (work: (me: Principal) => string) => Promise<string>;
 
 const NEXT = "Your agent acts on it under `proctor deal run`.";
 
-export function messageRequest(intent: IntentView, deal: DealView | undefined, act: DealAct): Request {
+export function messageRequest(
+  intent: IntentView,
+  deal: DealView | undefined,
+  act: DealAct,
+): Request {
   return {
     title: `Tell your agent, about ${deal ? `the deal with ${label(deal.with)}` : label(intent.name)}`,
-    body: [`${deal ? "This deal is" : "Your deals are"} held until it has read this. No counterpart sees it.`],
+    body: [
+      `${deal ? "This deal is" : "Your deals are"} held until it has read this. No counterpart sees it.`,
+    ],
     wants: "text",
     verb: "send",
     submit: (text) =>
@@ -26,7 +32,12 @@ export function messageRequest(intent: IntentView, deal: DealView | undefined, a
 }
 
 /** Asks one question after another, and records nothing until the last has its answer. */
-export function answerRequest(paint: Paint, batch: Question[], act: DealAct, given: [string, string][] = []): Request {
+export function answerRequest(
+  paint: Paint,
+  batch: Question[],
+  act: DealAct,
+  given: [string, string][] = [],
+): Request {
   const question = batch[given.length] as Question;
   const isLast = given.length === batch.length - 1;
   return {
@@ -50,7 +61,10 @@ export function approvalRequest(paint: Paint, deal: DealView, act: DealAct): Req
   const hash = deal.termsHash ?? "";
   return {
     title: `Approve the deal with ${label(deal.with)}`,
-    body: [...agreementLines(paint, deal), paint("dim", `You approve exactly these terms: ${label(hash)}`)],
+    body: [
+      ...agreementLines(paint, deal),
+      paint("dim", `You approve exactly these terms: ${label(hash)}`),
+    ],
     wants: "yes",
     verb: "approve",
     submit: () =>

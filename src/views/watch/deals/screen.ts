@@ -7,7 +7,13 @@ import { Pager } from "../pager.ts";
 import type { Binding, Screen, Shell } from "../screen.ts";
 import { Selection } from "../selection.ts";
 import { dotted, label, pointer } from "../words.ts";
-import { answerRequest, approvalRequest, type DealAct, messageRequest, rejectionRequest } from "./requests.ts";
+import {
+  answerRequest,
+  approvalRequest,
+  type DealAct,
+  messageRequest,
+  rejectionRequest,
+} from "./requests.ts";
 import { conversationLines, dealState, transcriptLines } from "./text.ts";
 
 const EMPTY = [
@@ -22,7 +28,7 @@ const WIDE = 104;
 const NEWS_EVERY_MS = 5000;
 
 /** It throws a `UserError` for whatever it refuses. */
-export interface DealDesk {
+export interface DealService {
   principals(): Principal[];
   /** From other machines. Resolves to a sentence for each that could not be reached. */
   fetchNews(): Promise<string[]>;
@@ -37,7 +43,7 @@ interface Entry {
 
 export class DealsScreen implements Screen {
   readonly #shell: Shell;
-  readonly #desk: DealDesk;
+  readonly #desk: DealService;
   #me: string | undefined;
   #names: string[] = [];
   #entries: Entry[] = [];
@@ -47,7 +53,7 @@ export class DealsScreen implements Screen {
   #selection = new Selection();
   #reading: { id: string; pager: Pager; of?: Entry; lines: Line[] } | undefined;
 
-  constructor(shell: Shell, desk: DealDesk, principal?: string) {
+  constructor(shell: Shell, desk: DealService, principal?: string) {
     this.#shell = shell;
     this.#desk = desk;
     this.#me = principal;
@@ -66,7 +72,9 @@ export class DealsScreen implements Screen {
     this.#inbox = me?.inbox() ?? { questions: [], approvals: [], paused: [] };
     this.#entries = (me?.intents() ?? []).flatMap((intent) => [
       { id: intent.id, intent },
-      ...deals.filter((deal) => deal.intent === intent.name).map((deal) => ({ id: deal.id, intent, deal })),
+      ...deals
+        .filter((deal) => deal.intent === intent.name)
+        .map((deal) => ({ id: deal.id, intent, deal })),
     ]);
     this.#selection.id ??= this.#inbox.approvals[0]?.id;
     this.#selection.update(this.#entries.map(({ id }) => id));
@@ -106,7 +114,10 @@ export class DealsScreen implements Screen {
     }
     if (width >= WIDE) {
       const side = Math.floor(width / 3);
-      return beside(this.#list({ width: side, height }), this.#text({ width: width - side, height }));
+      return beside(
+        this.#list({ width: side, height }),
+        this.#text({ width: width - side, height }),
+      );
     }
     const listed = Math.min(this.#entries.length, Math.max(1, height >> 2)) + FRAME.height;
     const list = height >= 8 ? this.#list({ width, height: listed }) : [];
@@ -114,7 +125,11 @@ export class DealsScreen implements Screen {
   }
 
   bindings(): Binding[] {
-    const next = { keys: ["p"], hint: this.#names.length > 1 && "principal", run: () => this.#nextPrincipal() };
+    const next = {
+      keys: ["p"],
+      hint: this.#names.length > 1 && "principal",
+      run: () => this.#nextPrincipal(),
+    };
     const isPaging = ({ keys }: Binding) => !keys.includes("up") && !keys.includes("down");
     const paging = this.#reading?.pager.bindings().filter(isPaging) ?? [];
     return [...this.#acts(), next, ...paging, ...this.#selection.bindings()];
@@ -136,8 +151,16 @@ export class DealsScreen implements Screen {
     const canEnd = deal && deal.state !== "declined" && deal.state !== "done";
     return [
       { keys: ["a"], hint: toApprove ? "approve" : questions.length > 0 && "answer", run: attend },
-      { keys: ["m", "t"], hint: "message", run: () => shell.ask(messageRequest(intent, deal, act)) },
-      { keys: ["x"], hint: canEnd && "end deal", run: () => deal && shell.ask(rejectionRequest(deal, act)) },
+      {
+        keys: ["m", "t"],
+        hint: "message",
+        run: () => shell.ask(messageRequest(intent, deal, act)),
+      },
+      {
+        keys: ["x"],
+        hint: canEnd && "end deal",
+        run: () => deal && shell.ask(rejectionRequest(deal, act)),
+      },
     ];
   }
 
@@ -160,9 +183,15 @@ export class DealsScreen implements Screen {
     const { width, height } = inside(size);
     const rows = this.#selection.window(this.#entries, height).map(({ id, intent, deal }) => {
       const start = pointer(paint, id === this.#selection.id);
-      if (deal) return spread(`${start}   with ${label(deal.with)}`, dealState(paint, this.#me ?? "", deal), width);
+      if (deal)
+        return spread(
+          `${start}   with ${label(deal.with)}`,
+          dealState(paint, this.#me ?? "", deal),
+          width,
+        );
       const asked = this.#questionsOf(intent).length;
-      const status = asked > 0 ? paint("yellow", count(asked, "question")) : paint("dim", intent.state);
+      const status =
+        asked > 0 ? paint("yellow", count(asked, "question")) : paint("dim", intent.state);
       return spread(`${start} ${paint("bold", label(intent.name))}`, status, width);
     });
     return box(paint, { title: paint("bold", "Intents and deals") }, rows, size);
@@ -173,7 +202,8 @@ export class DealsScreen implements Screen {
     const entry = this.#selected();
     if (!entry) return box(paint, { title: "" }, [], size);
     const { id, intent, deal } = entry;
-    if (this.#reading?.id !== id) this.#reading = { id, pager: new Pager({ follows: true }), lines: [] };
+    if (this.#reading?.id !== id)
+      this.#reading = { id, pager: new Pager({ follows: true }), lines: [] };
     const reading = this.#reading;
     if (reading.of !== entry) {
       const questions = this.#questionsOf(intent);
@@ -184,7 +214,10 @@ export class DealsScreen implements Screen {
         : conversationLines(paint, intent, deals, questions);
     }
     const rows = reading.pager.rows(reading.lines, inside(size));
-    const title = paint("bold", deal ? `Deal ${label(deal.id)} with ${label(deal.with)}` : "You and your agent");
+    const title = paint(
+      "bold",
+      deal ? `Deal ${label(deal.id)} with ${label(deal.with)}` : "You and your agent",
+    );
     return box(
       paint,
       { title, note: reading.pager.note && paint("dim", `${reading.pager.note}: PgUp, PgDn`) },

@@ -8,10 +8,18 @@ import type { Line } from "../layout.ts";
 import { label, linesOf, quotation, sections, when } from "../words.ts";
 
 export function dealState(paint: Paint, me: string, { state, approvedBy }: DealView): string {
-  return paint(COLOURS[state], state === "agreed" && !approvedBy.includes(me) ? "to approve" : state);
+  return paint(
+    COLOURS[state],
+    state === "agreed" && !approvedBy.includes(me) ? "to approve" : state,
+  );
 }
 
-export function conversationLines(paint: Paint, intent: IntentView, deals: DealView[], asked: Question[]): Line[] {
+export function conversationLines(
+  paint: Paint,
+  intent: IntentView,
+  deals: DealView[],
+  asked: Question[],
+): Line[] {
   const about = (opportunity: string | null) => {
     const deal = deals.findLast((one) => one.opportunity === opportunity);
     return deal ? `, about the deal with ${label(deal.with)}` : "";
@@ -29,7 +37,12 @@ export function conversationLines(paint: Paint, intent: IntentView, deals: DealV
   });
 }
 
-export function transcriptLines(paint: Paint, me: string, deal: DealView, asked: Question[]): Line[] {
+export function transcriptLines(
+  paint: Paint,
+  me: string,
+  deal: DealView,
+  asked: Question[],
+): Line[] {
   const turns = deal.turns.flatMap(({ by, action, terms, message, at }) => [
     `${by === me ? paint("cyan", "Your agent") : label(by)} ${VERBS[action]}${paint("dim", `, ${when(at)}`)}`,
     ...(terms ? linesOf(termsText(terms)).map((text) => ({ lead: "  ", text })) : []),
@@ -48,18 +61,26 @@ export function transcriptLines(paint: Paint, me: string, deal: DealView, asked:
 
 export function agreementLines(paint: Paint, deal: DealView): Line[] {
   const terms: Terms = deal.terms ?? {};
-  const lines = Object.entries(terms).flatMap(([name, value]) => quotation(paint, termsText({ [name]: value })));
+  const lines = Object.entries(terms).flatMap(([name, value]) =>
+    quotation(paint, termsText({ [name]: value })),
+  );
   const unnamed = unnamedText(deal);
-  return [...(lines.length > 0 ? lines : ["There are no terms."]), ...(unnamed ? [paint("yellow", unnamed)] : [])];
+  return [
+    ...(lines.length > 0 ? lines : ["There are no terms."]),
+    ...(unnamed ? [paint("yellow", unnamed)] : []),
+  ];
 }
 
 function standing(paint: Paint, me: string, deal: DealView): string {
   const other = label(deal.with);
   const words = {
     open: `It is ${label(deal.next ?? "")}'s turn. Turns are taken under \`proctor deal run\`.`,
-    paused: deal.reason === null ? `It is held up on ${other}'s side.` : "It is held up on your side.",
+    paused:
+      deal.reason === null ? `It is held up on ${other}'s side.` : "It is held up on your side.",
     declined: "It has ended.",
-    agreed: deal.approvedBy.includes(me) ? `It waits for ${other} to approve.` : "It waits for you to approve.",
+    agreed: deal.approvedBy.includes(me)
+      ? `It waits for ${other} to approve.`
+      : "It waits for you to approve.",
     approved: "Both of you have approved it.",
     done: "It is done.",
   };

@@ -40,7 +40,10 @@ export function outlineOf({ steps, groups }: RunDetail): Outline {
     if (step.state === "completed") heading.verified++;
     entries.push(step);
   }
-  return { entries, idWidth: steps.reduce((most, { id }) => Math.min(ID_WIDTH, Math.max(most, id.length)), 0) };
+  return {
+    entries,
+    idWidth: steps.reduce((most, { id }) => Math.min(ID_WIDTH, Math.max(most, id.length)), 0),
+  };
 }
 
 interface Setting {
@@ -61,7 +64,10 @@ export function outlineRows(paint: Paint, entries: Outline["entries"], setting: 
     const start = `${pointer(paint, isSelected)} ${mark(paint, entry.state)} ${stress(fit(label(entry.id), idWidth))}`;
     const word = standing(paint, entry, setting);
     if (width < FULL_ROW) return spread(start, word, width);
-    const title = entry.state === "pending" && !isSelected ? paint("dim", label(entry.title)) : label(entry.title);
+    const title =
+      entry.state === "pending" && !isSelected
+        ? paint("dim", label(entry.title))
+        : label(entry.title);
     const tries = entry.attempts > 1 ? paint("dim", `×${entry.attempts} `) : "";
     return spread(
       `${start}  ${stress(title)}`,
@@ -71,7 +77,11 @@ export function outlineRows(paint: Paint, entries: Outline["entries"], setting: 
   });
 }
 
-function standing(paint: Paint, { id, state, grade }: StepStatus, { waiting, queue }: Setting): string {
+function standing(
+  paint: Paint,
+  { id, state, grade }: StepStatus,
+  { waiting, queue }: Setting,
+): string {
   const awaited = waiting.find(({ step }) => step === id);
   if (awaited) return paint("yellow", NEEDS[awaited.kind].need);
   if (grade) return paint(grade === "checked" ? "green" : "dim", grade);

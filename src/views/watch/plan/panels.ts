@@ -24,7 +24,13 @@ export function widePanels(paint: Paint, glance: Glance, size: Size): string[] {
   const { run, waiting, selected } = glance;
   const { width } = inside(size);
   const most = Math.max(1, Math.floor(size.height / 4) - FRAME.height);
-  const panel = (title: string, rows: string[], total: number, none: string, height = Math.min(most, total || 1)) => {
+  const panel = (
+    title: string,
+    rows: string[],
+    total: number,
+    none: string,
+    height = Math.min(most, total || 1),
+  ) => {
     const note = total > height ? paint("dim", `and ${total - height} more`) : "";
     const shown = total > 0 ? rows : [paint("dim", none)];
     return box(paint, { title, note }, shown, { width: size.width, height: height + FRAME.height });
@@ -35,10 +41,12 @@ export function widePanels(paint: Paint, glance: Glance, size: Size): string[] {
       width >> 1,
     );
     return rows.map(
-      ([symbol, step, words]) => `${symbol} ${fit(label(step), stepWidth)}  ${paint("dim", label(words))}`,
+      ([symbol, step, words]) =>
+        `${symbol} ${fit(label(step), stepWidth)}  ${paint("dim", label(words))}`,
     );
   };
-  const titled = (title: string, figure: string | number) => `${paint("bold", title)} ${paint("dim", `${figure}`)}`;
+  const titled = (title: string, figure: string | number) =>
+    `${paint("bold", title)} ${paint("dim", `${figure}`)}`;
 
   const needs = waiting.slice(0, most).map((one): [string, string, string] => {
     const words = {
@@ -63,8 +71,18 @@ export function widePanels(paint: Paint, glance: Glance, size: Size): string[] {
       `returned at ${when(returnedAt ?? 0)}`,
     ]);
   const lower = [
-    ...panel(titled("For you", waiting.length), table(needs), waiting.length, "Nothing waits for you."),
-    ...panel(titled("Workers", `${run.workers.length}/${run.jobs}`), table(workers), run.workers.length, "All idle."),
+    ...panel(
+      titled("For you", waiting.length),
+      table(needs),
+      waiting.length,
+      "Nothing waits for you.",
+    ),
+    ...panel(
+      titled("Workers", `${run.workers.length}/${run.jobs}`),
+      table(workers),
+      run.workers.length,
+      "All idle.",
+    ),
     ...panel(titled("Merge queue", run.queue.length), table(queue), run.queue.length, "Empty."),
   ];
   const about = [
@@ -82,7 +100,10 @@ export function widePanels(paint: Paint, glance: Glance, size: Size): string[] {
   ];
   const trim = { title: paint("bold", label(selected?.id ?? "No step is selected")) };
   const rows = about.flatMap((line) => wrap(line, width));
-  return [...box(paint, trim, rows, { width: size.width, height: size.height - lower.length }), ...lower];
+  return [
+    ...box(paint, trim, rows, { width: size.width, height: size.height - lower.length }),
+    ...lower,
+  ];
 }
 
 /** Its height depends only on the room, so that the steps above it hold still. */
@@ -94,13 +115,22 @@ export function narrowPanels(paint: Paint, glance: Glance, size: Size): string[]
     `${paint("bold", "Workers")} ${names(run.workers)}`,
     `${paint("bold", "Merge queue")} ${names(run.queue)}`,
   ]);
-  const lines = [...(run.state === "running" ? [underWay] : []), ...reasons(paint, glance), ...runNotes(paint, run)];
+  const lines = [
+    ...(run.state === "running" ? [underWay] : []),
+    ...reasons(paint, glance),
+    ...runNotes(paint, run),
+  ];
   const rows = lines.flatMap((line) => wrap(line, size.width - 2));
   return filled(rows, Math.min(4, size.height)).map((row) => ` ${row}`);
 }
 
 function facts({ state, grade, commit, attempts, costUsd }: StepStatus): string {
-  const parts = [grade ?? state, commit && short(commit), attempts > 0 && count(attempts, "attempt"), cost(costUsd)];
+  const parts = [
+    grade ?? state,
+    commit && short(commit),
+    attempts > 0 && count(attempts, "attempt"),
+    cost(costUsd),
+  ];
   return parts.filter(Boolean).join(" · ");
 }
 
@@ -117,7 +147,8 @@ function reasons(paint: Paint, { selected, lastWords }: Glance): string[] {
 
 function evidence(paint: Paint, { selected, waiting, refusal }: Glance): Line[] {
   const shown = waiting.filter(({ step, kind }) => step === selected?.id && kind !== "question");
-  const text = tellingLines(refusal, EVIDENCE_LINES).join("\n") || shown.map(({ text }) => text).join("\n");
+  const text =
+    tellingLines(refusal, EVIDENCE_LINES).join("\n") || shown.map(({ text }) => text).join("\n");
   return quotation(paint, text).slice(-EVIDENCE_LINES);
 }
 

@@ -1,7 +1,8 @@
 // One run: its steps by group, with the workers, the merge queue and what waits for the person.
+
+import type { RunService } from "../../../actions/run-service.ts";
 import { UserError } from "../../../errors.ts";
 import type { Waiting } from "../../../queries/inbox.ts";
-import type { Lookout } from "../../../queries/lookout.ts";
 import type { RunDetail } from "../../../queries/run.ts";
 import { spendText } from "../../style.ts";
 import { beside, box, FRAME, inside, type Size, spread } from "../layout.ts";
@@ -27,7 +28,7 @@ export class PlanScreen implements Screen {
   /** By step: the last line that its agent printed. */
   #lastWords = new Map<string, { stamp: string; line: string }>();
 
-  constructor(shell: Shell, lookout: Lookout, run: string) {
+  constructor(shell: Shell, lookout: RunService, run: string) {
     this.#helm = { shell, lookout, run };
   }
 
@@ -51,7 +52,8 @@ export class PlanScreen implements Screen {
       if (!this.#run.steps.some(({ id }) => id === step)) continue;
       const stamp = lookout.outputStamp(run, step, attempt);
       const known = before.get(step);
-      const read = () => linesOf(lookout.log(run, step, attempt, "output.log", LAST_WORDS_BYTES).text).at(-1) ?? "";
+      const read = () =>
+        linesOf(lookout.log(run, step, attempt, "output.log", LAST_WORDS_BYTES).text).at(-1) ?? "";
       this.#lastWords.set(step, known?.stamp === stamp ? known : { stamp, line: read() });
     }
     return [...this.#lastWords].some(([step, { line }]) => before.get(step)?.line !== line);
@@ -82,9 +84,15 @@ export class PlanScreen implements Screen {
     if (width >= WIDE.width && room >= WIDE.height) {
       const side = Math.floor(width * 0.41);
       const steps = this.#steps({ width: width - side, height: room });
-      return [...progress, ...beside(steps, widePanels(paint, glance, { width: side, height: room }))];
+      return [
+        ...progress,
+        ...beside(steps, widePanels(paint, glance, { width: side, height: room })),
+      ];
     }
-    const panels = narrowPanels(paint, glance, { width, height: Math.floor((room - FRAME.height) / 3) });
+    const panels = narrowPanels(paint, glance, {
+      width,
+      height: Math.floor((room - FRAME.height) / 3),
+    });
     return [...progress, ...this.#steps({ width, height: room - panels.length }), ...panels];
   }
 
@@ -93,8 +101,10 @@ export class PlanScreen implements Screen {
     const step = this.#selected();
     const { steps, waiting, states } = this.#run;
     const needsYou = (at: number) =>
-      ["input-required", "failed"].includes(steps[at]?.state ?? "") || Boolean(steps[at]?.review.length);
-    const open = () => step && shell.open(new StepScreen(this.#helm, label(this.#run.plan), step.id));
+      ["input-required", "failed"].includes(steps[at]?.state ?? "") ||
+      Boolean(steps[at]?.review.length);
+    const open = () =>
+      step && shell.open(new StepScreen(this.#helm, label(this.#run.plan), step.id));
     const next = () => this.#selection.seek(needsYou) || shell.tell("Nothing needs you.");
     const awaited = this.#waiting.find((one) => one.step === step?.id);
     return [
@@ -115,7 +125,8 @@ export class PlanScreen implements Screen {
     const { lookout, run } = this.#helm;
     const step = this.#selected();
     if (step?.state !== "failed") return "";
-    const known = this.#refusals.get(step.id) ?? lookout.step(run, step.id).tries.at(-1)?.detail ?? "";
+    const known =
+      this.#refusals.get(step.id) ?? lookout.step(run, step.id).tries.at(-1)?.detail ?? "";
     this.#refusals.set(step.id, known);
     return known;
   }
@@ -136,7 +147,8 @@ export class PlanScreen implements Screen {
       const wanted = text.trim().toLowerCase();
       const { steps } = this.#run;
       const isNamed = (at: number) => steps[at]?.id.toLowerCase() === wanted;
-      const mentions = (at: number) => `${steps[at]?.id} ${steps[at]?.title}`.toLowerCase().includes(wanted);
+      const mentions = (at: number) =>
+        `${steps[at]?.id} ${steps[at]?.title}`.toLowerCase().includes(wanted);
       if (this.#selection.seek(isNamed) || this.#selection.seek(mentions)) return "";
       throw new UserError("No step has that in its id or title.");
     };

@@ -39,7 +39,8 @@ export class StepScreen implements Screen {
     this.#step = lookout.step(run, this.#id);
     this.#waiting = lookout.waiting().find((one) => one.run === run && one.step === this.#id);
     // A new attempt takes over only from one that is being followed, never from one that is being read.
-    if (this.#number === 0 || (wasOnLatest && this.#isFollowing())) this.#number = this.#step.tries.length;
+    if (this.#number === 0 || (wasOnLatest && this.#isFollowing()))
+      this.#number = this.#step.tries.length;
     this.#read();
   }
 
@@ -50,7 +51,10 @@ export class StepScreen implements Screen {
   heading(): [string[], string] {
     const { paint } = this.#helm.shell;
     const { id, state, grade } = this.#step;
-    const status = dotted(paint, [`${mark(paint, state)} ${grade ?? state}`, spendText(this.#step)]);
+    const status = dotted(paint, [
+      `${mark(paint, state)} ${grade ?? state}`,
+      spendText(this.#step),
+    ]);
     return [[this.#plan, paint("bold", label(id))], status];
   }
 
@@ -60,13 +64,20 @@ export class StepScreen implements Screen {
     const attempt = this.#attempt();
     const top = [
       spread(label(title), attempt ? attemptFacts(paint, attempt, tries.length) : "", width - 2),
-      ...(reason ? [spread(paint(state === "failed" ? "red" : "yellow", label(reason)), "", width - 2)] : []),
+      ...(reason
+        ? [spread(paint(state === "failed" ? "red" : "yellow", label(reason)), "", width - 2)]
+        : []),
     ].slice(0, Math.max(0, height - 4));
     const size = { width, height: height - top.length };
-    const tabs = TABS.map((tab) => (tab === this.#tab ? paint("cyan", paint("bold", `[${tab}]`)) : paint("dim", tab)));
+    const tabs = TABS.map((tab) =>
+      tab === this.#tab ? paint("cyan", paint("bold", `[${tab}]`)) : paint("dim", tab),
+    );
     const rows = this.#pager.rows(this.#lines, inside(size));
-    const isLive = this.#tab === "Output" && attempt?.returnedAt === null && /working|submitted/.test(state);
-    const live = isLive && (this.#pager.isAtEnd ? paint("cyan", "live") : paint("yellow", "paused; G follows"));
+    const isLive =
+      this.#tab === "Output" && attempt?.returnedAt === null && /working|submitted/.test(state);
+    const live =
+      isLive &&
+      (this.#pager.isAtEnd ? paint("cyan", "live") : paint("yellow", "paused; G follows"));
     const trim = {
       title: width < 48 ? (tabs[TABS.indexOf(this.#tab)] ?? "") : tabs.join("  "),
       note: dotted(paint, [this.#pager.note && paint("dim", this.#pager.note), live]),
@@ -76,8 +87,10 @@ export class StepScreen implements Screen {
 
   bindings(): Binding[] {
     const { length } = this.#step.tries;
-    const turn = (by: number) => () => this.#show(TABS.at((TABS.indexOf(this.#tab) + by) % TABS.length) ?? this.#tab);
-    const visit = (number: number) => () => number >= 1 && number <= length && this.#show(this.#tab, number);
+    const turn = (by: number) => () =>
+      this.#show(TABS.at((TABS.indexOf(this.#tab) + by) % TABS.length) ?? this.#tab);
+    const visit = (number: number) => () =>
+      number >= 1 && number <= length && this.#show(this.#tab, number);
     return [
       { keys: ["tab", "right", "l"], hint: "view", run: turn(1) },
       { keys: ["shift-tab"], run: turn(-1) },
@@ -112,25 +125,32 @@ export class StepScreen implements Screen {
     const tab = this.#tab;
     if (tab === "Checks" || tab === "Text" || !attempt) {
       const intro = tab === "Text" || attempt ? [] : [paint("dim", "It has not started."), ""];
-      const lines = tab === "Checks" ? checkLines(paint, this.#step, attempt) : textLines(paint, this.#step);
+      const lines =
+        tab === "Checks" ? checkLines(paint, this.#step, attempt) : textLines(paint, this.#step);
       this.#lines = [...intro, ...lines];
       return false;
     }
     // Output that has been scrolled back holds still, though the end of the file moves on.
     if (tab === "Output" && this.#source && !this.#pager.isAtEnd) return false;
     const at = [run, this.#id, attempt.number] as const;
-    const version = tab === "Diff" ? `${attempt.returnedAt} ${attempt.endedAt}` : lookout.outputStamp(...at);
+    const version =
+      tab === "Diff" ? `${attempt.returnedAt} ${attempt.endedAt}` : lookout.outputStamp(...at);
     const source = `${tab} ${attempt.number} ${version}`;
     if (source === this.#source) return false;
     this.#source = source;
     if (tab === "Diff") void this.#readDiff(attempt, source);
-    else this.#lines = logLines(paint, lookout.log(...at, tab === "Output" ? "output.log" : "prompt.md"));
+    else
+      this.#lines = logLines(
+        paint,
+        lookout.log(...at, tab === "Output" ? "output.log" : "prompt.md"),
+      );
     return true;
   }
 
   async #readDiff({ number, returnedAt }: AttemptDetail, source: string): Promise<void> {
     const { shell, lookout, run } = this.#helm;
-    const none = returnedAt === null ? "The diff is taken when the agent ends." : "It changed nothing.";
+    const none =
+      returnedAt === null ? "The diff is taken when the agent ends." : "It changed nothing.";
     this.#lines = [shell.paint("dim", "Reading…")];
     const lines = await lookout.diff(run, this.#id, number).then(
       (diff) => (diff.text ? diffLines(shell.paint, diff) : [shell.paint("dim", none)]),

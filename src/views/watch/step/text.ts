@@ -10,7 +10,8 @@ import { cost, label, linesOf, quotation, sections, when } from "../words.ts";
 
 export function attemptFacts(paint: Paint, attempt: AttemptDetail, attempts: number): string {
   const { number, agent, startedAt, returnedAt, outcome, costUsd } = attempt;
-  const time = returnedAt === null ? `since ${when(startedAt)}` : formatDuration(returnedAt - startedAt);
+  const time =
+    returnedAt === null ? `since ${when(startedAt)}` : formatDuration(returnedAt - startedAt);
   const facts = [outcome, label(agent), time, cost(costUsd)].filter(Boolean);
   return `attempt ${number} of ${attempts}${paint("dim", ` · ${facts.join(" · ")}`)}`;
 }
@@ -21,15 +22,29 @@ export function logLines(paint: Paint, { text, omittedBytes }: Excerpt): Line[] 
   return [...(omittedBytes > 0 ? [paint("dim", omitted)] : []), ...linesOf(text)];
 }
 
-export function checkLines(paint: Paint, step: StepDetail, attempt: AttemptDetail | undefined): Line[] {
+export function checkLines(
+  paint: Paint,
+  step: StepDetail,
+  attempt: AttemptDetail | undefined,
+): Line[] {
   const { measured = [], claimed = {}, reason, detail } = attempt ?? {};
-  const results = measured.map((result) => resultText({ ...result, check: label(result.check) }, paint));
+  const results = measured.map((result) =>
+    resultText({ ...result, check: label(result.check) }, paint),
+  );
   const unrun = step.checks.filter((check) => !measured.some((result) => result.check === check));
-  const checks = [...results, ...unrun.map((check) => `· ${label(check)}  ${paint("dim", "no result")}`)];
-  const claims = Object.entries(claimed).map(([key, value]) => `${key}: ${[value].flat().join(", ")}`);
-  const verdict = attempt?.outcome ? [`${attempt.outcome}${reason ? `: ${plain(reason)}` : ""}`] : [];
+  const checks = [
+    ...results,
+    ...unrun.map((check) => `· ${label(check)}  ${paint("dim", "no result")}`),
+  ];
+  const claims = Object.entries(claimed).map(
+    ([key, value]) => `${key}: ${[value].flat().join(", ")}`,
+  );
+  const verdict = attempt?.outcome
+    ? [`${attempt.outcome}${reason ? `: ${plain(reason)}` : ""}`]
+    : [];
   return sections(paint, {
-    "Proctor measured": checks.length > 0 ? checks : ["Nothing so far, and the step has no check of its own."],
+    "Proctor measured":
+      checks.length > 0 ? checks : ["Nothing so far, and the step has no check of its own."],
     Verdict: [...verdict.flatMap(linesOf), ...quotation(paint, detail ?? "")],
     "The agent claimed": quotation(paint, claims.join("\n")),
   });

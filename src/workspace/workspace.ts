@@ -14,7 +14,7 @@ import { experiment } from "../verify/experiment.ts";
 import { LocalCheckRunner } from "../verify/local-runner.ts";
 import { Checkouts } from "../worktree/environment/checkouts.ts";
 import { Environments } from "../worktree/environment/environments.ts";
-import { type Launcher, Pool } from "../worktree/pool.ts";
+import { type Launcher, WorktreePool } from "../worktree/pool.ts";
 import { SetupError } from "../worktree/provisioner.ts";
 import { removeFolder } from "../worktree/remove.ts";
 import { contains } from "../worktree/sandbox/policy.ts";
@@ -45,17 +45,23 @@ export function sandboxFor({
   env,
 }: Pick<Options, "repository" | "home" | "settings" | "env">): Sandbox | null {
   if (!settings.sandbox) return null;
-  return new Sandbox({ repository, home, sockets: SOCKET_FOLDER, write: settings.sandboxWrite, env });
+  return new Sandbox({
+    repository,
+    home,
+    sockets: SOCKET_FOLDER,
+    write: settings.sandboxWrite,
+    env,
+  });
 }
 
 /** This machine's means of working on commits: worktrees with their dependencies, and the processes in them. */
-export class Workshop {
+export class Workspace {
   readonly env: NodeJS.ProcessEnv;
   readonly launch: Launcher;
-  readonly agentPool: Pool;
+  readonly agentPool: WorktreePool;
   readonly checkRunner: CheckRunner;
   readonly checks: Checks;
-  readonly checkPool: Pool;
+  readonly checkPool: WorktreePool;
   readonly #repository: Repository;
   readonly #folder: string;
   readonly #hosts: Hosts;
@@ -95,8 +101,8 @@ export class Workshop {
     });
     this.env = env;
     this.launch = launch;
-    this.agentPool = new Pool(repository, this.#folder, "agent", provisioner);
-    this.checkPool = new Pool(repository, this.#folder, "check", provisioner);
+    this.agentPool = new WorktreePool(repository, this.#folder, "agent", provisioner);
+    this.checkPool = new WorktreePool(repository, this.#folder, "check", provisioner);
     this.checkRunner =
       options.verifiers ??
       new LocalCheckRunner({
@@ -112,7 +118,7 @@ export class Workshop {
   async tryOut(commit: string, signal: AbortSignal): Promise<void> {
     if (!(this.checkRunner instanceof LocalCheckRunner)) return;
     try {
-      await this.checkPool.lend({ commit, signal }, async () => {});
+      await this.checkPool.use({ commit, signal }, async () => {});
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
       throw new UserError(`Set-up failed, so no agent was started. ${error.explanation}`);
@@ -120,9 +126,18 @@ export class Workshop {
   }
 
   /** See `experiment`. Checks on other machines are out of this checkout's reach. */
-  async experiment(commit: string, suite: string[], others: string[], signal: AbortSignal): Promise<string[] | null> {
+  async experiment(
+    commit: string,
+    suite: string[],
+    others: string[],
+    signal: AbortSignal,
+  ): Promise<string[] | null> {
     if (!(this.checkRunner instanceof LocalCheckRunner)) return null;
-    return experiment({ repository: this.#repository, checks: this.checks, commit, signal }, suite, others);
+    return experiment(
+      { repository: this.#repository, checks: this.checks, commit, signal },
+      suite,
+      others,
+    );
   }
 
   async close(): Promise<void> {

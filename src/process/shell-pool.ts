@@ -25,7 +25,7 @@ export interface ShellResult {
 const IDLE_MS = 10_000;
 const NAP_MS = 0.25;
 
-export class Shells {
+export class ShellPool {
   readonly #env: NodeJS.ProcessEnv;
   readonly #idle: Shell[] = [];
 

@@ -2,21 +2,31 @@
 import { statSync } from "node:fs";
 import { approveExactly } from "../control/approvals.ts";
 import { attemptsOf, diffOf } from "../control/attempt-log.ts";
-import { Catalog } from "../control/catalog.ts";
-import { answer, cancel, cancelAll, type Decision, reject, retry, skip, tell, tellAll } from "../control/decisions.ts";
+import {
+  answer,
+  cancel,
+  cancelAll,
+  type Decision,
+  reject,
+  retry,
+  skip,
+  tell,
+  tellAll,
+} from "../control/decisions.ts";
+import { JournalCache } from "../control/journal-cache.ts";
 import { diffAwaiting } from "../control/review.ts";
 import { stepNamed } from "../control/select.ts";
 import { UserError } from "../errors.ts";
 import { type Repository, withRepository } from "../git/repository.ts";
+import { type Waiting, waitingIn } from "../queries/inbox.ts";
+import { type RunDetail, type RunSummary, runDetail, runSummary } from "../queries/run.ts";
+import { type Excerpt, headOf, type StepDetail, stepDetail, tailOf } from "../queries/step.ts";
 import type { Attempt } from "../rules/state.ts";
 import type { RunStatus } from "../rules/status.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 import { writeNotes } from "../verify/notes.ts";
-import { type Waiting, waitingIn } from "./inbox.ts";
-import { type RunDetail, type RunSummary, runDetail, runSummary } from "./run.ts";
 import { steer } from "./steer.ts";
-import { type Excerpt, headOf, type StepDetail, stepDetail, tailOf } from "./step.ts";
 
 const EXCERPT_BYTES = 256 * 1024;
 
@@ -29,13 +39,13 @@ export type Steering =
   | { act: "cancel"; step?: string };
 
 /** Every method throws a `UserError` for a run, step or attempt that is not there. */
-export class Lookout {
+export class RunService {
   readonly #store: Store;
-  readonly #catalog: Catalog;
+  readonly #catalog: JournalCache;
   /** The catalog gives the same status for as long as a run has not changed. */
   readonly #settled = new WeakMap<RunStatus, { summary: RunSummary; waiting: Waiting[] }>();
 
-  constructor(store: Store, catalog = new Catalog(store)) {
+  constructor(store: Store, catalog = new JournalCache(store)) {
     this.#store = store;
     this.#catalog = catalog;
   }
@@ -53,7 +63,9 @@ export class Lookout {
   /** Of every run that a fresh one has not replaced. */
   waiting(): Waiting[] {
     const replaced = this.#store.replacedRuns();
-    return this.#overview().flatMap(({ summary, waiting }) => (replaced.has(summary.run) ? [] : waiting));
+    return this.#overview().flatMap(({ summary, waiting }) =>
+      replaced.has(summary.run) ? [] : waiting,
+    );
   }
 
   run(id: string): RunDetail {
@@ -70,26 +82,45 @@ export class Lookout {
   }
 
   /** The end of an attempt's prompt or output. */
-  log(run: string, step: string, attempt: number, name: "prompt.md" | "output.log", maxBytes = EXCERPT_BYTES): Excerpt {
-    return tailOf(this.#store.home.attemptFile(run, this.#attempt(run, step, attempt).serial, name), maxBytes);
+  log(
+    run: string,
+    step: string,
+    attempt: number,
+    name: "prompt.md" | "output.log",
+    maxBytes = EXCERPT_BYTES,
+  ): Excerpt {
+    return tailOf(
+      this.#store.home.attemptFile(run, this.#attempt(run, step, attempt).serial, name),
+      maxBytes,
+    );
   }
 
   /** Differs whenever an attempt's output has grown. It is cheap enough to ask often. */
   outputStamp(run: string, step: string, attempt: number): string {
-    const file = this.#store.home.attemptFile(run, this.#attempt(run, step, attempt).serial, "output.log");
+    const file = this.#store.home.attemptFile(
+      run,
+      this.#attempt(run, step, attempt).serial,
+      "output.log",
+    );
     const stats = statSync(file, { throwIfNoEntry: false });
     return `${stats?.size} ${stats?.mtimeMs}`;
   }
 
   async diff(run: string, step: string, attempt: number): Promise<Excerpt> {
     const subject = this.#attempt(run, step, attempt);
-    return headOf(await this.#inRepository(run, (repository) => diffOf(repository, subject)), EXCERPT_BYTES);
+    return headOf(
+      await this.#inRepository(run, (repository) => diffOf(repository, subject)),
+      EXCERPT_BYTES,
+    );
   }
 
   /** The test edit that waits under `key`. */
   async testEdit(run: string, key: string): Promise<Excerpt> {
     const { state } = this.#journal(run);
-    return headOf(await this.#inRepository(run, (repository) => diffAwaiting(repository, state, key)), EXCERPT_BYTES);
+    return headOf(
+      await this.#inRepository(run, (repository) => diffAwaiting(repository, state, key)),
+      EXCERPT_BYTES,
+    );
   }
 
   /** Does what the command of the same name does, and returns what to tell the person. */
@@ -98,9 +129,11 @@ export class Lookout {
     const says = await steer(this.#store, journal, () => decisionFor(journal, steering));
     if (steering.act === "approve")
       await this.#inRepository(run, (repository) => writeNotes(repository, journal.state));
-    const { canceled, ending, terms, root } = journal.state;
+    const { canceled, ending, options: terms, root } = journal.state;
     const isStopped = !journal.isLive() && !canceled && !ending;
-    return isStopped && terms ? `${says}\nThe run is not up. To carry on, in ${root}: ${terms.command}` : says;
+    return isStopped && terms
+      ? `${says}\nThe run is not up. To carry on, in ${root}: ${terms.command}`
+      : says;
   }
 
   #overview() {
@@ -126,7 +159,8 @@ export class Lookout {
 
   async #inRepository<T>(run: string, read: (repository: Repository) => Promise<T>): Promise<T> {
     const { root } = this.#journal(run).state;
-    if (!statSync(root, { throwIfNoEntry: false })) throw new UserError(`The checkout ${root} is no longer there.`);
+    if (!statSync(root, { throwIfNoEntry: false }))
+      throw new UserError(`The checkout ${root} is no longer there.`);
     return withRepository(root, process.env, read);
   }
 }
@@ -134,7 +168,8 @@ export class Lookout {
 function decisionFor(journal: Journal, steering: Steering): Decision {
   const { state } = journal;
   if (steering.act === "approve") return approveExactly(state, steering.key);
-  if (steering.step === undefined) return steering.act === "tell" ? tellAll(steering.text) : cancelAll(state);
+  if (steering.step === undefined)
+    return steering.act === "tell" ? tellAll(steering.text) : cancelAll(state);
   const step = stepNamed(journal, steering.step);
   if (steering.act === "answer") return answer(state, step, steering.text, steering.question);
   if (steering.act === "tell" || steering.act === "reject")

@@ -11,9 +11,9 @@ import { withoutNormalisation } from "../worktree/normalised.ts";
 import { Worktree } from "../worktree/worktree.ts";
 import type { Outcome } from "./agent.ts";
 import type { Assignment, Submission } from "./attempt-runner.ts";
-import type { Bench } from "./invoke.ts";
+import type { RunnerDeps } from "./invoke.ts";
 
-type Keeper = Pick<Bench, "repository" | "onWork">;
+type Keeper = Pick<RunnerDeps, "repository" | "onWork">;
 type Work = Pick<Assignment, "step" | "attempt" | "base" | "start" | "ref">;
 
 /** Lies beside a worktree, since a crash can come before the store knows of this one. */
@@ -39,7 +39,15 @@ export async function keepingWork(
   if (!ref) return { ...(await work()), commit: null };
   const file = path.join(worktree.folder, TICKETS);
   const issue = (progress: Pick<Ticket, "outcome" | "commit">) => {
-    const ticket: Ticket = { step, attempt, base, start, ref, checkout: worktree.site.path, ...progress };
+    const ticket: Ticket = {
+      step,
+      attempt,
+      base,
+      start,
+      ref,
+      checkout: worktree.site.path,
+      ...progress,
+    };
     appendFileSync(file, `${JSON.stringify(ticket)}\n`);
   };
 
@@ -53,7 +61,7 @@ export async function keepingWork(
 }
 
 /** What a dead run's agent left for one attempt, in the worktrees under `folder`. Its processes must have been ended. */
-export async function salvage(
+export async function recoverWork(
   repository: Repository,
   folder: string,
   wanted: Pick<Work, "step" | "attempt">,
@@ -67,11 +75,15 @@ export async function salvage(
     if (ticket?.step !== wanted.step || ticket.attempt !== wanted.attempt) continue;
     if (ticket.commit !== undefined) return { commit: ticket.commit, outcome: ticket.outcome };
     // Git leaves these if it dies too, as in a power cut.
-    for (const lock of [path.join(slot, "index.lock"), path.join(repository.gitDir, `${ticket.ref}.lock`)])
+    for (const lock of [
+      path.join(slot, "index.lock"),
+      path.join(repository.gitDir, `${ticket.ref}.lock`),
+    ])
       rmSync(lock, { force: true });
     const worktree = new Worktree(repository, slot, "agent", ticket.checkout);
     const found = await collect({ repository }, worktree, ticket).catch(() => null);
-    if (found) return { commit: found.commit, outcome: ticket.outcome && { ...ticket.outcome, ...found } };
+    if (found)
+      return { commit: found.commit, outcome: ticket.outcome && { ...ticket.outcome, ...found } };
   }
   return { commit: null, outcome: null };
 }
@@ -84,12 +96,20 @@ function readTicket(slot: string): Ticket | null {
   }
 }
 
-async function submissionOf(keeper: Keeper, worktree: Worktree, work: Work, outcome: Outcome): Promise<Submission> {
+async function submissionOf(
+  keeper: Keeper,
+  worktree: Worktree,
+  work: Work,
+  outcome: Outcome,
+): Promise<Submission> {
   try {
     return { ...outcome, ...(await collect(keeper, worktree, work)) };
   } catch (error) {
     if (!(error instanceof GitError) || diskFull(error)) throw error;
-    const failure = { kind: "crashed" as const, message: `The agent's work could not be read: ${error.message}.` };
+    const failure = {
+      kind: "crashed" as const,
+      message: `The agent's work could not be read: ${error.message}.`,
+    };
     return { ...outcome, failure, commit: null };
   }
 }
@@ -106,7 +126,8 @@ async function collect(
     listIgnored(worktree),
   ]);
   const ignored = await describeIgnored(repository, worktree, ignoredPaths, { base, tree });
-  if (!ref || tree === (await repository.objects.commit(base)).tree) return { commit: null, ignored };
+  if (!ref || tree === (await repository.objects.commit(base)).tree)
+    return { commit: null, ignored };
   onWork?.(tree, base);
   const commit = await scratchCommit(repository, tree, base, `Attempt ${attempt} of ${step}`);
   await setRef(repository, ref, commit);

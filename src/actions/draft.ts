@@ -2,24 +2,24 @@
 import { lstatSync } from "node:fs";
 import path from "node:path";
 import type { AgentEvent } from "../agents/agent.ts";
-import { type Commission, DRAFT_FILE, draftPrompt } from "../agents/draft-prompt.ts";
+import { DRAFT_FILE, type DraftRequest, draftPrompt } from "../agents/draft-prompt.ts";
 import { invoke } from "../agents/invoke.ts";
 import { UserError } from "../errors.ts";
 import { LIMITS } from "../plan/limits.ts";
 import type { Check, Plan, Step } from "../plan/plan.ts";
 import { parsePlan } from "../plan/read.ts";
 import { addUsage, type Usage } from "../rules/claims.ts";
-import { dispose } from "../rules/submission.ts";
+import { classify } from "../rules/classify.ts";
 import { count } from "../text/clip.ts";
 import { readTextFile } from "../text/read.ts";
+import type { RunAgents } from "../workspace/run-agents.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import type { Worktree } from "../worktree/worktree.ts";
-import type { Roster } from "./roster.ts";
-import type { Workshop } from "./workshop.ts";
 
 interface Request {
-  commission: Commission;
-  roster: Roster;
-  workshop: Workshop;
+  commission: DraftRequest;
+  roster: RunAgents;
+  workshop: Workspace;
   commit: string;
   attempts: number;
   signal: AbortSignal;
@@ -31,7 +31,7 @@ interface Request {
 export type Draft = { text: string | null; usage: Usage } & ({ plan: Plan } | { fault: string });
 
 export function draftPlan(request: Request): Promise<Draft> {
-  return request.workshop.agentPool.lend(request, (worktree) => draftIn(worktree, request));
+  return request.workshop.agentPool.use(request, (worktree) => draftIn(worktree, request));
 }
 
 async function draftIn({ site, folder }: Worktree, request: Request): Promise<Draft> {
@@ -59,7 +59,8 @@ async function draftIn({ site, folder }: Worktree, request: Request): Promise<Dr
     usage = addUsage(usage, outcome.usage);
 
     try {
-      if (!lstatSync(file, { throwIfNoEntry: false })?.isFile()) throw new UserError(`${DRAFT_FILE} was not written.`);
+      if (!lstatSync(file, { throwIfNoEntry: false })?.isFile())
+        throw new UserError(`${DRAFT_FILE} was not written.`);
       text = readTextFile(file, LIMITS.bytes, DRAFT_FILE);
       const plan = validate(text, roster);
       if (!outcome.failure) return { text, plan, usage };
@@ -67,7 +68,7 @@ async function draftIn({ site, folder }: Worktree, request: Request): Promise<Dr
       if (!(error instanceof UserError)) throw error;
       errors = error.message;
     }
-    const disposition = dispose(outcome.failure, outcome.report, true);
+    const disposition = classify(outcome.failure, outcome.report, true);
     if (disposition.next === "excuse") return { text, usage, fault: disposition.failure.message };
     if (disposition.next === "ask")
       return {
@@ -76,29 +77,40 @@ async function draftIn({ site, folder }: Worktree, request: Request): Promise<Dr
         fault: `The agent asks: ${disposition.question}\nPut the answer in the goal, and draft again.`,
       };
     if (disposition.next === "refuse") {
-      if (disposition.refusal.kind === "blocked") return { text, usage, fault: disposition.refusal.reason };
+      if (disposition.refusal.kind === "blocked")
+        return { text, usage, fault: disposition.refusal.reason };
       errors = disposition.refusal.reason;
     }
   }
-  return { text, usage, fault: `The agent wrote no valid plan in ${count(request.attempts, "attempt")}.\n${errors}` };
+  return {
+    text,
+    usage,
+    fault: `The agent wrote no valid plan in ${count(request.attempts, "attempt")}.\n${errors}`,
+  };
 }
 
-function validate(text: string, roster: Roster): Plan {
+function validate(text: string, roster: RunAgents): Plan {
   const plan = parsePlan(text, { shownAs: DRAFT_FILE, strict: true });
   if (plan.dialect !== "native")
-    throw new UserError(`${DRAFT_FILE} reads as a ${plan.dialect} plan; use plain headings and list items.`);
-  roster.vet(plan, DRAFT_FILE);
+    throw new UserError(
+      `${DRAFT_FILE} reads as a ${plan.dialect} plan; use plain headings and list items.`,
+    );
+  roster.validate(plan, DRAFT_FILE);
   return plan;
 }
 
 /** Checks that pass before any work is done, and so would prove nothing about their step. */
 export async function alreadyPassing(
-  { checks }: Workshop,
+  { checks }: Workspace,
   plan: Plan,
   commit: string,
   signal: AbortSignal,
 ): Promise<{ step: Step; check: Check }[]> {
-  const asked = plan.steps.filter(({ done }) => !done).flatMap((step) => step.checks.map((check) => ({ step, check })));
-  const results = await Promise.all(asked.map(({ check }) => checks.expectFailure(commit, check, signal)));
+  const asked = plan.steps
+    .filter(({ done }) => !done)
+    .flatMap((step) => step.checks.map((check) => ({ step, check })));
+  const results = await Promise.all(
+    asked.map(({ check }) => checks.expectFailure(commit, check, signal)),
+  );
   return asked.filter((_, index) => results[index]?.passed);
 }

@@ -19,7 +19,11 @@ interface Notice {
 }
 
 /** Returns a function that resolves once the commands that have been started have ended. */
-export function notifyThrough(command: string, lease: Lease, env: NodeJS.ProcessEnv): () => Promise<unknown> {
+export function notifyThrough(
+  command: string,
+  lease: Lease,
+  env: NodeJS.ProcessEnv,
+): () => Promise<unknown> {
   const running: Promise<unknown>[] = [];
   lease.journal.subscribe((fact) => {
     const notice = noticeOf(fact, lease.state);
@@ -29,7 +33,12 @@ export function notifyThrough(command: string, lease: Lease, env: NodeJS.Process
   return () => Promise.all(running);
 }
 
-async function send(command: string, notice: Notice, lease: Lease, env: NodeJS.ProcessEnv): Promise<void> {
+async function send(
+  command: string,
+  notice: Notice,
+  lease: Lease,
+  env: NodeJS.ProcessEnv,
+): Promise<void> {
   const { id, planPath, branch, root } = lease.state;
   const output = new Capture(0, 500);
   const result = await runProcess({
@@ -79,14 +88,24 @@ function noticeOf(fact: Recorded, state: RunState): Notice | null {
     case "review.raised":
       return fact.listOnly
         ? null
-        : { event: "test-change", message: "The final tip depends on test edits that need a review." };
+        : {
+            event: "test-change",
+            message: "The final tip depends on test edits that need a review.",
+          };
     case "attempt.refused":
     case "step.reopened":
       return fact.last
-        ? { event: "failed", step: fact.step, message: `${fact.step} failed. ${fact.refusal.reason}` }
+        ? {
+            event: "failed",
+            step: fact.step,
+            message: `${fact.step} failed. ${fact.refusal.reason}`,
+          }
         : null;
     case "run.rested":
-      return { event: "limit", message: `${fact.agent} is unavailable until ${new Date(fact.until).toISOString()}.` };
+      return {
+        event: "limit",
+        message: `${fact.agent} is unavailable until ${new Date(fact.until).toISOString()}.`,
+      };
     case "run.ended":
       return {
         event: "ended",
@@ -99,7 +118,10 @@ function noticeOf(fact: Recorded, state: RunState): Notice | null {
 }
 
 function tally(state: RunState): string {
-  const [verified, skipped] = [stepsIn(state, "completed").length, stepsIn(state, "skipped").length];
+  const [verified, skipped] = [
+    stepsIn(state, "completed").length,
+    stepsIn(state, "skipped").length,
+  ];
   const rest = skipped > 0 ? `, and ${skipped} skipped` : "";
   return `${verified} of ${count(state.plan.steps.length, "step")} verified${rest}.`;
 }

@@ -19,7 +19,7 @@ const JOURNALS_KEPT = 32;
 /** A checkout's branches at one moment. Null if it cannot be read. */
 type Reading = { git: Git; branches: Ref[]; stamp: string } | null;
 
-export class Catalog {
+export class JournalCache {
   readonly #store: Store;
   /** The most recently used last. */
   readonly #journals = new Map<string, Journal>();
@@ -44,7 +44,9 @@ export class Catalog {
   }
 
   status(journal: Journal): RunStatus {
-    return journal.isLive() ? journal.status() : this.#statusOf(journal.state, journal.seq, new Map());
+    return journal.isLive()
+      ? journal.status()
+      : this.#statusOf(journal.state, journal.seq, new Map());
   }
 
   /** The latest to start first. Only runs that are up, or whose facts or branches have changed, are worked out again. */
@@ -63,7 +65,9 @@ export class Catalog {
         const live = [...this.#journals.values()].filter((journal) => journal.isLive());
         return `${this.#store.revision()} ${live.map(({ state }) => state.id).sort()}`;
       }),
-      poll(BRANCHES_EVERY_MS, listener, () => [...this.#gits.keys()].map((folder) => this.#read(folder)?.stamp).join()),
+      poll(BRANCHES_EVERY_MS, listener, () =>
+        [...this.#gits.keys()].map((folder) => this.#read(folder)?.stamp).join(),
+      ),
     ];
     return () => {
       for (const stop of stops) stop();
@@ -80,9 +84,14 @@ export class Catalog {
     if (known?.stamp === stamp && known.status.state !== "running") return known.status;
 
     const journal = this.journal(run.id) ?? store.journal(run);
-    const status = reading ? statusOf({ store, repository: reading }, journal, reading.branches) : journal.status();
+    const status = reading
+      ? statusOf({ store, repository: reading }, journal, reading.branches)
+      : journal.status();
     if (!reading)
-      status.warnings = [...status.warnings, `${run.root} cannot be read, so ${run.branch} may have changed since.`];
+      status.warnings = [
+        ...status.warnings,
+        `${run.root} cannot be read, so ${run.branch} may have changed since.`,
+      ];
     this.#statuses.set(run.id, { stamp, status });
     return status;
   }

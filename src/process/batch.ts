@@ -15,7 +15,7 @@ interface Exchange {
 }
 
 /** A program that stays up to answer requests, one at a time. It starts when needed, and ends if it is left idle. */
-export class Conversation {
+export class BatchProcess {
   readonly #spawn: () => Speaker;
   #child: Speaker | undefined;
   #exchange: Exchange | undefined;
@@ -54,7 +54,9 @@ export class Conversation {
       if (this.#child !== child) return;
       this.#child = undefined;
       const { stderr = [], resolve } = this.#exchange ?? {};
-      resolve?.({ fault: error?.message ?? (Buffer.concat(stderr).toString() || "it ended unexpectedly") });
+      resolve?.({
+        fault: error?.message ?? (Buffer.concat(stderr).toString() || "it ended unexpectedly"),
+      });
     };
     child.on("error", ended).on("close", () => ended());
     child.stdin.on("error", () => {});
@@ -67,7 +69,8 @@ export class Conversation {
     if (!this.#exchange) return;
     const { ending, stdout, resolve } = this.#exchange;
     stdout.push(chunk);
-    if (endsWith(stdout, ending)) resolve({ answer: Buffer.concat(stdout).toString().slice(0, -ending.length) });
+    if (endsWith(stdout, ending))
+      resolve({ answer: Buffer.concat(stdout).toString().slice(0, -ending.length) });
   }
 
   #retire(): void {

@@ -1,13 +1,13 @@
 /** Wakes one waiter. A ring while nobody waits is kept for the next wait, so none is lost. */
-export class Bell {
+export class Notifier {
   #rung = false;
   #wake: (() => void) | null = null;
 
-  get rung(): boolean {
+  get pending(): boolean {
     return this.#rung;
   }
 
-  readonly ring = (): void => {
+  readonly notify = (): void => {
     this.#rung = true;
     this.#wake?.();
   };
@@ -15,7 +15,7 @@ export class Bell {
   /** Resolves at the next ring, or after `timeoutMs`. */
   async wait(timeoutMs = 2 ** 31 - 1): Promise<void> {
     if (!this.#rung) {
-      const timer = setTimeout(this.ring, timeoutMs);
+      const timer = setTimeout(this.notify, timeoutMs);
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
       });

@@ -1,5 +1,5 @@
 // Replays a run's commits onto a base that has moved, verifying each again.
-import type { Scope } from "../control/select.ts";
+import type { CommandContext } from "../control/select.ts";
 import { UserError } from "../errors.ts";
 import { Branch } from "../git/branch.ts";
 import { type Committer, scratchCommit, userCommitter } from "../git/commits.ts";
@@ -20,9 +20,9 @@ import { recheck } from "../verify/audit.ts";
 import { refusalFor, resultOf } from "../verify/checks.ts";
 import { writeNotes } from "../verify/notes.ts";
 import { flawInReceipt, readReceipt } from "../verify/receipt.ts";
-import { Workshops } from "./workshops.ts";
+import { WorkspaceCache } from "../workspace/cache.ts";
 
-interface Sync extends Scope {
+interface Sync extends CommandContext {
   journal: Journal;
   settings: Settings;
   env: NodeJS.ProcessEnv;
@@ -52,7 +52,10 @@ interface Synced {
 }
 
 /** Resolves to null if a commit no longer holds, and nothing was changed. */
-export async function syncRun(sync: Sync, onReplay: (replay: Replay) => void): Promise<Synced | null> {
+export async function syncRun(
+  sync: Sync,
+  onReplay: (replay: Replay) => void,
+): Promise<Synced | null> {
   const { repository, journal, onto } = sync;
   const { base, tip: knownTip, ending, landings } = journal.state;
   const branch = new Branch(repository, journal.state.branch);
@@ -60,20 +63,28 @@ export async function syncRun(sync: Sync, onReplay: (replay: Replay) => void): P
   const ensureFree = () => {
     if (journal.isLive()) throw new UserError("The run is up; sync once it has ended.");
     if (branch.isCheckedOut())
-      throw new UserError(`The branch ${branch.name} is checked out; switch to another branch first.`);
-    if (journal.state.tip !== knownTip) throw new UserError("The run has moved on meanwhile; sync again.");
+      throw new UserError(
+        `The branch ${branch.name} is checked out; switch to another branch first.`,
+      );
+    if (journal.state.tip !== knownTip)
+      throw new UserError("The run has moved on meanwhile; sync again.");
   };
   ensureFree();
-  if (oldTip !== knownTip && !(oldTip && (await commitsBetween(repository, base, oldTip)).includes(knownTip))) {
+  if (
+    oldTip !== knownTip &&
+    !(oldTip && (await commitsBetween(repository, base, oldTip)).includes(knownTip))
+  ) {
     throw new UserError(
       `${branch.name} has been rewritten or deleted since the last run; run the plan first, so that proctor can take that in.`,
     );
   }
 
-  const workshops = new Workshops(sync);
+  const workshops = new WorkspaceCache(sync);
   try {
     const commit = await userCommitter(repository);
-    const steps = new Map(landings.filter(changedSomething).map((landing) => [landing.commit, landing.step]));
+    const steps = new Map(
+      landings.filter(changedSomething).map((landing) => [landing.commit, landing.step]),
+    );
     const rewritten: Rewrites = { [base]: onto };
     const results: Record<string, CheckResult[]> = {};
     const reopenings = new Map<string, Fact>();
@@ -81,7 +92,13 @@ export async function syncRun(sync: Sync, onReplay: (replay: Replay) => void): P
 
     const own = new Set(await commitsBetween(repository, base, oldTip));
     const olds = (await commitsBetween(repository, onto, oldTip)).filter((id) => own.has(id));
-    const tools = { repository, workshops, commit, planChecks: journal.state.terms?.checks ?? [], signal: sync.signal };
+    const tools = {
+      repository,
+      workshops,
+      commit,
+      planChecks: journal.state.options?.checks ?? [],
+      signal: sync.signal,
+    };
     /** The new tip before each of `olds`. */
     const tips: string[] = [];
     for (let index = 0; index < olds.length; index++) {
@@ -104,7 +121,14 @@ export async function syncRun(sync: Sync, onReplay: (replay: Replay) => void): P
       const commits = olds.filter((one) => steps.get(one) === step);
       const stillStands = recordOf(journal.state, step).outcome?.state === "completed";
       const carry = stillStands ? await combinedWork(repository, commits) : undefined;
-      reopenings.set(step, { type: "step.reopened", step, refusal: replay.refusal, owes: [], last: false, carry });
+      reopenings.set(step, {
+        type: "step.reopened",
+        step,
+        refusal: replay.refusal,
+        owes: [],
+        last: false,
+        carry,
+      });
       const first = olds.indexOf(commits[0] as string);
       tip = tips[first] as string;
       index = first - 1;
@@ -112,13 +136,14 @@ export async function syncRun(sync: Sync, onReplay: (replay: Replay) => void): P
 
     // A completed run stays so only if the new tip keeps the whole promise. Otherwise the next run finds out.
     const whole = ending?.state === "completed" && reopenings.size === 0;
-    const { checks } = workshops.with(journal.state.terms?.setup);
+    const { checks } = workshops.with(journal.state.options?.setup);
     const asked = whole ? finalChecks(journal.state) : [];
     const swept: Fact = { type: "run.swept", tip, checks: asked.map(describeCheck) };
     const failures = (await checks.confirmAll(tip, asked, sync.signal))
       .filter(({ passed }) => !passed)
       .map((failure) => refusalFor(failure, " on the new tip"));
-    const stands = whole && failures.length === 0 && originalsOf(journal.state.edits).originals.length === 0;
+    const stands =
+      whole && failures.length === 0 && originalsOf(journal.state.edits).originals.length === 0;
     const changedFiles = (await changesBetween(repository, knownTip, tip)).map(({ path }) => path);
 
     const keptAs = branch.keep(oldTip, "old");
@@ -165,7 +190,7 @@ async function combinedWork(repository: Repository, commits: string[]): Promise<
 
 interface Tools {
   repository: Repository;
-  workshops: Workshops;
+  workshops: WorkspaceCache;
   commit: Committer;
   planChecks: string[];
   signal: AbortSignal;
@@ -196,18 +221,30 @@ async function replayCommit(
     };
   }
   const replayed =
-    tree === (await repository.objects.commit(onto)).tree ? onto : await commit(tree, onto, message, author);
+    tree === (await repository.objects.commit(onto)).tree
+      ? onto
+      : await commit(tree, onto, message, author);
   const flaw = step && flawInReceipt(message);
   if (flaw) return { ...subject, refusal: { kind: "check", reason: flaw, detail: "" } };
   const receipt = step ? readReceipt(message) : null;
   const { checks } = workshops.with(receipt?.setup);
   const measured = receipt ? await recheck(checks, replayed, receipt, [], signal) : [];
   const failure = measured.find(({ passed }) => !passed);
-  if (!failure) return { ...subject, commit: replayed, results: measured.map(resultOf), empty: replayed === onto };
+  if (!failure)
+    return {
+      ...subject,
+      commit: replayed,
+      results: measured.map(resultOf),
+      empty: replayed === onto,
+    };
   const alreadyRed =
-    planChecks.includes(describeCheck(failure.check)) && !(await checks.confirm(onto, failure.check, signal)).passed;
+    planChecks.includes(describeCheck(failure.check)) &&
+    !(await checks.confirm(onto, failure.check, signal)).passed;
   return {
     ...subject,
-    refusal: refusalFor(failure, ` on the new base${alreadyRed ? ", where it also fails without this step" : ""}`),
+    refusal: refusalFor(
+      failure,
+      ` on the new base${alreadyRed ? ", where it also fails without this step" : ""}`,
+    ),
   };
 }

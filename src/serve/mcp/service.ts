@@ -1,19 +1,25 @@
 // What the MCP tools do, in the one repository that the server was started for.
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { steer } from "../../actions/steer.ts";
 import { attemptJson, attemptsOf, filesOf } from "../../control/attempt-log.ts";
 import { startInBackground } from "../../control/background.ts";
 import { startedByARun } from "../../control/caller.ts";
 import * as decisions from "../../control/decisions.ts";
 import { adoptMovedRuns } from "../../control/moved.ts";
-import { intendedRun, latestRun, planPathOf, type Scope, stepNamed } from "../../control/select.ts";
+import {
+  type CommandContext,
+  intendedRun,
+  latestRun,
+  planPathOf,
+  stepNamed,
+} from "../../control/select.ts";
 import { statusOf } from "../../control/status.ts";
 import { UserError } from "../../errors.ts";
 import { withRepository } from "../../git/repository.ts";
 import type { DialectName } from "../../plan/dialects/names.ts";
 import { describeCheck } from "../../plan/plan.ts";
 import { parsePlan, readPlanFile } from "../../plan/read.ts";
-import { steer } from "../../queries/steer.ts";
 import { whatWaits } from "../../rules/conclusion.ts";
 import type { RunStatus } from "../../rules/status.ts";
 import type { Store } from "../../store/store.ts";
@@ -29,7 +35,7 @@ interface OnRun {
   plan?: string;
 }
 
-export class Desk {
+export class McpService {
   readonly #store: Store;
   readonly #folder: string;
   readonly #runFlags: string[];
@@ -42,23 +48,44 @@ export class Desk {
   }
 
   async validate({ plan: file, text, dialect }: OnRun & { text?: string; dialect?: DialectName }) {
-    if ((file === undefined) === (text === undefined)) throw new UserError("Give either plan or text.");
+    if ((file === undefined) === (text === undefined))
+      throw new UserError("Give either plan or text.");
     const plan =
       text === undefined
-        ? await this.#inScope(file, (scope) => readPlanFile(fileIn(scope), { shownAs: file, dialect }))
+        ? await this.#inScope(file, (scope) =>
+            readPlanFile(fileIn(scope), { shownAs: file, dialect }),
+          )
         : parsePlan(text, { dialect });
-    const steps = plan.steps
-      .slice(0, STEPS_LISTED)
-      .map(({ id, title, line, done, checks }) => ({ id, title, line, done, checks: checks.map(describeCheck) }));
-    return { dialect: plan.dialect, stepCount: plan.steps.length, steps, checks: plan.checks, warnings: plan.warnings };
+    const steps = plan.steps.slice(0, STEPS_LISTED).map(({ id, title, line, done, checks }) => ({
+      id,
+      title,
+      line,
+      done,
+      checks: checks.map(describeCheck),
+    }));
+    return {
+      dialect: plan.dialect,
+      stepCount: plan.steps.length,
+      steps,
+      checks: plan.checks,
+      warnings: plan.warnings,
+    };
   }
 
   start({ plan, dialect }: { plan: string; dialect?: DialectName }) {
-    if (startedByARun(this.#store.home)) throw new UserError("One of proctor's agents cannot start a run.");
+    if (startedByARun(this.#store.home))
+      throw new UserError("One of proctor's agents cannot start a run.");
     return this.#inScope(plan, async (scope) => {
       // A push is for a person to ask for.
-      const args = ["--no-pr", ...this.#runFlags, ...(dialect ? ["--dialect", dialect] : []), fileIn(scope)];
-      return brief((await startInBackground(this.#store, scope.repository.root, args)).journal.status());
+      const args = [
+        "--no-pr",
+        ...this.#runFlags,
+        ...(dialect ? ["--dialect", dialect] : []),
+        fileIn(scope),
+      ];
+      return brief(
+        (await startInBackground(this.#store, scope.repository.root, args)).journal.status(),
+      );
     });
   }
 
@@ -92,42 +119,61 @@ export class Desk {
       const attempt = attemptsOf(journal, step, number).at(-1);
       if (!attempt) throw new UserError(`No agent has been started on ${step}.`);
       const files = await filesOf(scope, journal, attempt);
-      for (const key of ["prompt", "output", "review", "diff"] as const) files[key] = clip(files[key], EXCERPT);
+      for (const key of ["prompt", "output", "review", "diff"] as const)
+        files[key] = clip(files[key], EXCERPT);
       return { step, ...attemptJson(attempt, { ...files, evidence: files.evidence.slice(-3) }) };
     });
   }
 
-  answer({ plan, step, text, question }: OnRun & { step: string; text: string; question?: string }) {
+  answer({
+    plan,
+    step,
+    text,
+    question,
+  }: OnRun & { step: string; text: string; question?: string }) {
     return this.#inScope(plan, async (scope) => {
       const journal = intendedRun(scope, (run) => run.step(step) !== undefined);
       const says = await steer(this.#store, journal, (state) =>
         decisions.answer(state, stepNamed(journal, step), text, question),
       );
-      return { result: journal.isLive() ? says : `${says} The run is not up; start_run resumes it.` };
+      return {
+        result: journal.isLive() ? says : `${says} The run is not up; start_run resumes it.`,
+      };
     });
   }
 
   cancel({ plan, step }: OnRun & { step?: string }) {
     return this.#inScope(plan, async (scope) => {
-      const journal = intendedRun(scope, (run) => (step === undefined ? run.isLive() : run.step(step) !== undefined));
+      const journal = intendedRun(scope, (run) =>
+        step === undefined ? run.isLive() : run.step(step) !== undefined,
+      );
       const result = await steer(this.#store, journal, (state) =>
-        step === undefined ? decisions.cancelAll(state) : decisions.cancel(state, stepNamed(journal, step)),
+        step === undefined
+          ? decisions.cancelAll(state)
+          : decisions.cancel(state, stepNamed(journal, step)),
       );
       return { result };
     });
   }
 
   /** The repository is opened for each call, so that a server started in the wrong folder can still say so. */
-  #inScope<T>(plan: string | undefined, body: (scope: Scope) => T | Promise<T>): Promise<T> {
+  #inScope<T>(
+    plan: string | undefined,
+    body: (scope: CommandContext) => T | Promise<T>,
+  ): Promise<T> {
     return withRepository(this.#folder, process.env, async (repository) => {
       await adoptMovedRuns(this.#store, repository);
-      return body({ store: this.#store, repository, plan: plan && path.resolve(repository.root, plan) });
+      return body({
+        store: this.#store,
+        repository,
+        plan: plan && path.resolve(repository.root, plan),
+      });
     });
   }
 }
 
 /** Errors quote a plan's lines, so a caller may not name a file outside the repository. */
-function fileIn({ repository, plan = "" }: Scope): string {
+function fileIn({ repository, plan = "" }: CommandContext): string {
   if (path.isAbsolute(planPathOf(repository, plan)))
     throw new UserError(`The plan must be a file in ${repository.root}.`);
   return plan;
@@ -140,6 +186,8 @@ function brief({ steps, ...status }: RunStatus) {
   const weight = ({ reason, review, state }: RunStatus["steps"][number]) =>
     reason || review.length > 0 ? 2 : Number(state === "working" || state === "submitted");
   const listed =
-    steps.length > STEPS_LISTED ? steps.toSorted((a, b) => weight(b) - weight(a)).slice(0, STEPS_LISTED) : steps;
+    steps.length > STEPS_LISTED
+      ? steps.toSorted((a, b) => weight(b) - weight(a)).slice(0, STEPS_LISTED)
+      : steps;
   return { ...status, counts, steps: listed };
 }

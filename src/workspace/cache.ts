@@ -1,28 +1,28 @@
-import type { Scope } from "../control/select.ts";
+import type { CommandContext } from "../control/select.ts";
 import type { Settings } from "../rules/settings.ts";
+import { ownerName } from "../worktree/owners.ts";
 import { removeFolder } from "../worktree/remove.ts";
-import { tenantName } from "../worktree/tenants.ts";
-import { Workshop } from "./workshop.ts";
+import { Workspace } from "./workspace.ts";
 
-type Options = Scope & { settings: Settings; env: NodeJS.ProcessEnv };
+type Options = CommandContext & { settings: Settings; env: NodeJS.ProcessEnv };
 
 /** For checking commits outside a run: one workshop for each set-up command that their receipts name. */
-export class Workshops {
+export class WorkspaceCache {
   readonly #options: Options;
-  readonly #run = tenantName("recheck");
-  readonly #bySetup = new Map<string | undefined, Workshop>();
+  readonly #run = ownerName("recheck");
+  readonly #bySetup = new Map<string | undefined, Workspace>();
 
   constructor(options: Options) {
     this.#options = options;
   }
 
-  with(given: string | null | undefined): Workshop {
+  with(given: string | null | undefined): Workspace {
     const setup = given ?? undefined;
     const { store, repository, settings, env } = this.#options;
     const name = String(this.#bySetup.size);
     const workshop =
       this.#bySetup.get(setup) ??
-      new Workshop({
+      new Workspace({
         repository,
         home: store.home,
         settings: { ...settings, setup },

@@ -11,20 +11,23 @@ export interface Tenant {
 }
 
 /** It includes the start time, since a pid is used again. */
-export function tenantName(kind: Tenant["kind"], pid = process.pid): string {
+export function ownerName(kind: Tenant["kind"], pid = process.pid): string {
   const started = createHash("sha256").update(processTable.find(pid)?.started ?? "");
   return `${kind}-${pid}-${started.digest("hex").slice(0, 8)}`;
 }
 
-export function tenantsIn(folder: string): Tenant[] {
-  const names = existsSync(folder) ? readdirSync(folder).filter((name) => !name.endsWith(".removing")) : [];
+export function ownersIn(folder: string): Tenant[] {
+  const names = existsSync(folder)
+    ? readdirSync(folder).filter((name) => !name.endsWith(".removing"))
+    : [];
   return names.flatMap((name) => {
     const [, kind, pid] = /^(\w+)-(\d+)-/.exec(name) ?? [];
     if (kind !== "recheck" && kind !== "worker") return [];
     return {
       name,
       kind,
-      isLive: () => processTable.find(Number(pid)) !== null && tenantName(kind, Number(pid)) === name,
+      isLive: () =>
+        processTable.find(Number(pid)) !== null && ownerName(kind, Number(pid)) === name,
     };
   });
 }

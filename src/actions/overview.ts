@@ -1,7 +1,7 @@
 import type { Host, Inbox } from "@proctor/negotiation";
-import type { Waiting } from "./inbox.ts";
-import type { Lookout } from "./lookout.ts";
-import type { RunSummary } from "./run.ts";
+import type { Waiting } from "../queries/inbox.ts";
+import type { RunSummary } from "../queries/run.ts";
+import type { RunService } from "./run-service.ts";
 
 /** Every run, and everything that waits for the store's owner. */
 export interface Overview {
@@ -11,7 +11,7 @@ export interface Overview {
   principals: { name: string; inbox: Inbox }[];
 }
 
-export function overviewOf(lookout: Lookout, host: Host): Overview {
+export function overviewOf(lookout: RunService, host: Host): Overview {
   const local = host.principals().filter(({ away }) => !away);
   return {
     runs: lookout.runs(),

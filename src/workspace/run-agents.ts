@@ -4,7 +4,7 @@ import { UserError } from "../errors.ts";
 import { ANY_AGENT, workersAgent } from "../fleet/agent.ts";
 import type { Plan, Step } from "../plan/plan.ts";
 import { unenforceableCaps } from "../rules/availability.ts";
-import { agentsOf, rivalsOf } from "../rules/eligibility.ts";
+import { agentsOf, mustDifferFrom } from "../rules/eligibility.ts";
 import type { Settings } from "../rules/settings.ts";
 import type { RunState } from "../rules/state.ts";
 
@@ -12,7 +12,7 @@ import type { RunState } from "../rules/state.ts";
 const COMMAND = "command";
 
 /** The agents that a run may use. */
-export class Roster {
+export class RunAgents {
   readonly main: string;
   readonly #settings: Settings;
   readonly #env: NodeJS.ProcessEnv;
@@ -38,7 +38,9 @@ export class Roster {
     }
     this.main = main;
     if (settings.agents[settings.reviewer ?? ""]?.deal)
-      throw new UserError(`${settings.reviewer} is hired for steps under a deal, so choose another reviewer.`);
+      throw new UserError(
+        `${settings.reviewer} is hired for steps under a deal, so choose another reviewer.`,
+      );
     for (const name of [...this.#withFallbacks(null), settings.reviewer ?? main]) this.named(name);
   }
 
@@ -49,13 +51,17 @@ export class Roster {
     if (this.#settings.temporal && !own?.endpoint) return workersAgent(name);
     const agent =
       this.#agents.get(name) ??
-      createAgent(name, name === COMMAND && agentCmd ? { ...own, command: agentCmd } : own, this.#env);
+      createAgent(
+        name,
+        name === COMMAND && agentCmd ? { ...own, command: agentCmd } : own,
+        this.#env,
+      );
     this.#agents.set(name, agent);
     return agent;
   }
 
   /** Refuses a plan that names an agent which cannot be had, before anything is spent on it. */
-  vet(plan: Plan, planPath: string): void {
+  validate(plan: Plan, planPath: string): void {
     for (const step of plan.steps.filter(({ done }) => !done)) {
       try {
         const candidates = this.#candidatesFor(step, plan);
@@ -65,8 +71,9 @@ export class Roster {
             `This step is for ${step.providers.join(" or ")} alone; install one, or set it up under [agents.NAME] in proctor.toml.`,
           );
         }
-        const rival = rivalsOf(plan, step).find(
-          (other) => !other.done && new Set([...candidates, ...this.#candidatesFor(other, plan)]).size < 2,
+        const rival = mustDifferFrom(plan, step).find(
+          (other) =>
+            !other.done && new Set([...candidates, ...this.#candidatesFor(other, plan)]).size < 2,
         );
         if (rival) {
           throw new UserError(
@@ -74,7 +81,9 @@ export class Roster {
           );
         }
       } catch (error) {
-        throw error instanceof UserError ? new UserError(`${planPath}:${step.line}: ${error.message}`) : error;
+        throw error instanceof UserError
+          ? new UserError(`${planPath}:${step.line}: ${error.message}`)
+          : error;
       }
     }
   }
@@ -82,7 +91,7 @@ export class Roster {
   /** The agents that may take a step now, in order of preference. A rival's only choice is left to it. */
   eligibleFor(step: Step, state: RunState): string[] {
     const taken = new Set(
-      rivalsOf(state.plan, step).flatMap((rival) => {
+      mustDifferFrom(state.plan, step).flatMap((rival) => {
         const choices = rival.done ? [] : this.#candidatesFor(rival, state.plan);
         return [...agentsOf(state, rival), ...(choices.length === 1 ? choices : [])];
       }),
@@ -93,11 +102,14 @@ export class Roster {
   #candidatesFor(step: Step, plan: Plan): string[] {
     const { agent, providers } = step;
     const usual = this.#withFallbacks(agent);
-    if (providers.length === 0 && rivalsOf(plan, step).length === 0) return usual;
+    if (providers.length === 0 && mustDifferFrom(plan, step).length === 0) return usual;
     const { agents } = this.#settings;
-    const others = agent ? [] : [...Object.keys(agents), ...providers].filter((name) => this.#exists(name));
+    const others = agent
+      ? []
+      : [...Object.keys(agents), ...providers].filter((name) => this.#exists(name));
     const allowed = (name: string) =>
-      providers.length === 0 || [name, agents[name]?.kind].some((word) => providers.includes(word ?? name));
+      providers.length === 0 ||
+      [name, agents[name]?.kind].some((word) => providers.includes(word ?? name));
     return [...new Set([...usual, ...others])].filter(allowed);
   }
 
@@ -113,23 +125,34 @@ export class Roster {
   /** An agent, and then those that may stand in. One that the plan chose has only its own fallbacks. */
   #withFallbacks(agent: string | null): string[] {
     const first = agent ?? this.main;
-    return [first, ...(this.#settings.agents[first]?.fallback ?? (agent ? [] : this.#settings.fallback))];
+    return [
+      first,
+      ...(this.#settings.agents[first]?.fallback ?? (agent ? [] : this.#settings.fallback)),
+    ];
   }
 
   limitsFor(agent: Agent): Job["limits"] {
     const { stall, timeout, agents } = this.#settings;
-    return { stallMs: stall ?? agents[agent.name]?.stall ?? agent.capabilities.stallMs, timeoutMs: timeout };
+    return {
+      stallMs: stall ?? agents[agent.name]?.stall ?? agent.capabilities.stallMs,
+      timeoutMs: timeout,
+    };
   }
 
   /** What the settings ask for that the agents of `plan` cannot give. */
   warnings(plan: Plan): string[] {
     const { fanout, reviewer } = this.#settings;
-    const workers = new Set(plan.steps.flatMap((step) => (step.done ? [] : this.#candidatesFor(step, plan))));
+    const workers = new Set(
+      plan.steps.flatMap((step) => (step.done ? [] : this.#candidatesFor(step, plan))),
+    );
     const uncapped = [...new Set([...workers, ...(reviewer ? [reviewer] : [])])].flatMap((name) => {
       const { reportsCost, reportsTokens } = this.named(name).capabilities;
       return unenforceableCaps(this.#settings, name, { cost: reportsCost, tokens: reportsTokens });
     });
-    const unfit = fanout === "native" ? [...workers].flatMap((name) => fanOutWarning(this.named(name)) ?? []) : [];
+    const unfit =
+      fanout === "native"
+        ? [...workers].flatMap((name) => fanOutWarning(this.named(name)) ?? [])
+        : [];
     return [...uncapped, ...unfit];
   }
 }

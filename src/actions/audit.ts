@@ -1,5 +1,5 @@
 // Checks a branch again from its receipts alone. It reads nothing from the store.
-import type { Scope } from "../control/select.ts";
+import type { CommandContext } from "../control/select.ts";
 import { UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Check } from "../plan/plan.ts";
@@ -9,7 +9,7 @@ import { short } from "../text/clip.ts";
 import { recheck } from "../verify/audit.ts";
 import { describeFailure, resultOf } from "../verify/checks.ts";
 import { flawInReceipt, type Receipt, readReceipt } from "../verify/receipt.ts";
-import { Workshops } from "./workshops.ts";
+import { WorkspaceCache } from "../workspace/cache.ts";
 
 export interface AuditedCommit {
   id: string;
@@ -30,7 +30,9 @@ export async function readCommits(
   { git, objects }: Repository,
   { base, tip }: { base: string; tip: string },
 ): Promise<AuditedCommit[]> {
-  const lines = (await git.text(["rev-list", "--reverse", "--topo-order", "--parents", tip, `^${base}`, "--"]))
+  const lines = (
+    await git.text(["rev-list", "--reverse", "--topo-order", "--parents", tip, `^${base}`, "--"])
+  )
     .split("\n")
     .filter(Boolean);
   const commits = await Promise.all(
@@ -48,11 +50,16 @@ export async function readCommits(
   );
   return commits.map(({ id, message }) => {
     const flaw = flawInReceipt(message);
-    return { id, subject: message.split("\n")[0] ?? "", receipt: flaw ? null : readReceipt(message), flaw };
+    return {
+      id,
+      subject: message.split("\n")[0] ?? "",
+      receipt: flaw ? null : readReceipt(message),
+      flaw,
+    };
   });
 }
 
-interface Audit extends Scope {
+interface Audit extends CommandContext {
   settings: Settings;
   env: NodeJS.ProcessEnv;
   commits: AuditedCommit[];
@@ -62,11 +69,19 @@ interface Audit extends Scope {
   signal: AbortSignal;
 }
 
-export async function auditCommits(audit: Audit, onFinding: (finding: AuditFinding) => void): Promise<AuditFinding[]> {
-  const workshops = new Workshops(audit);
+export async function auditCommits(
+  audit: Audit,
+  onFinding: (finding: AuditFinding) => void,
+): Promise<AuditFinding[]> {
+  const workshops = new WorkspaceCache(audit);
   const examine = async (commit: AuditedCommit): Promise<AuditFinding> => {
     if (!commit.receipt)
-      return { ...commit, fault: commit.flaw ?? "Its receipt cannot be read.", output: "", results: [] };
+      return {
+        ...commit,
+        fault: commit.flaw ?? "Its receipt cannot be read.",
+        output: "",
+        results: [],
+      };
     const { checks } = workshops.with(audit.setup ?? commit.receipt.setup);
     const measured = await recheck(checks, commit.id, commit.receipt, audit.more, audit.signal);
     const failure = measured.find(({ passed }) => !passed);

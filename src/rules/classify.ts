@@ -2,7 +2,7 @@ import type { AgentFailure, Report } from "./claims.ts";
 import type { Refusal } from "./facts.ts";
 
 /** What becomes of an attempt once its agent has ended. At best it is verified: nothing here can complete it. */
-export type Disposition =
+export type Classification =
   | { next: "verify" }
   | { next: "ask"; question: string }
   | { next: "refuse"; refusal: Refusal }
@@ -11,13 +11,18 @@ export type Disposition =
 
 const EXCUSED: AgentFailure["kind"][] = ["usage-limit", "overloaded", "bad-key", "unusable"];
 
-export function dispose(failure: AgentFailure | null, report: Report, changed: boolean): Disposition {
-  const refuse = (kind: Refusal["kind"], reason: string): Disposition => ({
+export function classify(
+  failure: AgentFailure | null,
+  report: Report,
+  changed: boolean,
+): Classification {
+  const refuse = (kind: Refusal["kind"], reason: string): Classification => ({
     next: "refuse",
     refusal: { kind, reason, detail: "" },
   });
   if (failure && EXCUSED.includes(failure.kind)) return { next: "excuse", failure };
-  if (report.blocked) return refuse("blocked", `The agent says that it is blocked: ${report.blocked}`);
+  if (report.blocked)
+    return refuse("blocked", `The agent says that it is blocked: ${report.blocked}`);
   if (failure) return refuse("agent", failure.message);
   if (report.question) return { next: "ask", question: report.question };
   if (!changed && !report.no_change) {

@@ -9,9 +9,9 @@ import { openRepository, type Repository } from "../git/repository.ts";
 import { endOrphans } from "../process/end.ts";
 import type { Settings } from "../rules/settings.ts";
 import type { Home } from "../store/home.ts";
-import { Workshop } from "../supervisor/workshop.ts";
+import { Workspace } from "../workspace/workspace.ts";
+import { ownerName, ownersIn } from "../worktree/owners.ts";
 import { removeFolder } from "../worktree/remove.ts";
-import { tenantName, tenantsIn } from "../worktree/tenants.ts";
 
 const IDLE_WORKSHOPS = 4;
 
@@ -20,15 +20,15 @@ export interface Clone {
   remote: Remote;
 }
 
-export class Depots {
+export class CloneCache {
   readonly #home: Home;
   readonly #settings: Settings;
   readonly #env: NodeJS.ProcessEnv;
   readonly #say: (text: string) => void;
   readonly #clones = new Map<string, Promise<Clone>>();
   /** The most recently used last. */
-  readonly #workshops = new Map<string, { workshop: Workshop; users: number }>();
-  readonly #name = tenantName("worker");
+  readonly #workshops = new Map<string, { workshop: Workspace; users: number }>();
+  readonly #name = ownerName("worker");
   #made = 0;
 
   constructor(home: Home, settings: Settings, env: NodeJS.ProcessEnv, say: (text: string) => void) {
@@ -41,7 +41,7 @@ export class Depots {
   /** Ends the agents of this store's workers that were killed, and removes their worktrees. */
   async open(): Promise<void> {
     mkdirSync(this.#home.worktrees(this.#name), { recursive: true }); // From here on `proctor clean` sees this worker.
-    for (const { name, kind, isLive } of tenantsIn(this.#home.worktrees())) {
+    for (const { name, kind, isLive } of ownersIn(this.#home.worktrees())) {
       if (kind !== "worker" || isLive()) continue;
       await endOrphans(this.#home.owner(name));
       await removeFolder(this.#home.worktrees(name));
@@ -50,15 +50,23 @@ export class Depots {
 
   /** `commit` shows which kind of hash the repository uses. */
   cloneOf(url: string, commit: string): Promise<Clone> {
-    const clone = this.#clones.get(url) ?? this.#clone(url, commit.length === 64 ? "sha256" : "sha1");
+    const clone =
+      this.#clones.get(url) ?? this.#clone(url, commit.length === 64 ? "sha256" : "sha1");
     this.#clones.set(url, clone);
     clone.catch(() => this.#clones.delete(url));
     return clone;
   }
 
-  async use<T>({ repository }: Clone, workplace: Workplace, work: (workshop: Workshop) => Promise<T>): Promise<T> {
+  async use<T>(
+    { repository }: Clone,
+    workplace: Workplace,
+    work: (workshop: Workspace) => Promise<T>,
+  ): Promise<T> {
     const key = JSON.stringify([repository.root, workplace]);
-    const entry = this.#workshops.get(key) ?? { workshop: this.#workshopFor(repository, workplace), users: 0 };
+    const entry = this.#workshops.get(key) ?? {
+      workshop: this.#workshopFor(repository, workplace),
+      users: 0,
+    };
     this.#workshops.delete(key);
     this.#workshops.set(key, entry);
     entry.users++;
@@ -86,13 +94,18 @@ export class Depots {
     const folder = path.join(this.#home.clones, digest(url), name);
     mkdirSync(folder, { recursive: true });
     if (!existsSync(path.join(folder, ".git/objects")))
-      await new Git(folder, this.#env).run(["init", "--quiet", "--template=", `--object-format=${hash}`]);
+      await new Git(folder, this.#env).run([
+        "init",
+        "--quiet",
+        "--template=",
+        `--object-format=${hash}`,
+      ]);
     const repository = await openRepository(folder, this.#env);
     return { repository, remote: new Remote(repository, url) };
   }
 
-  #workshopFor(repository: Repository, workplace: Workplace): Workshop {
-    return new Workshop({
+  #workshopFor(repository: Repository, workplace: Workplace): Workspace {
+    return new Workspace({
       ...{ repository, home: this.#home, env: this.#env },
       settings: { ...this.#settings, ...workplace, copy: [] },
       run: this.#name,
@@ -106,7 +119,9 @@ export class Depots {
   async #checkoutOf(clone: Repository): Promise<Git> {
     const here = new Git(process.cwd(), this.#env);
     const top = await here.text(["rev-parse", "--show-toplevel"], { allow: [128] });
-    const first = top && (await here.text(["rev-list", "--max-parents=0", "-1", "HEAD", "--"], { allow: [128] }));
+    const first =
+      top &&
+      (await here.text(["rev-list", "--max-parents=0", "-1", "HEAD", "--"], { allow: [128] }));
     return first && (await clone.objects.info(first)) ? new Git(top, this.#env) : clone.git;
   }
 
