@@ -1,7 +1,7 @@
 // The debug log, which PROCTOR_DEBUG turns on.
 
 /** Logs an error that proctor chose to survive. `doing` completes "while …". */
-function logIgnored(doing: string, error: unknown): void {
+export function logIgnored(doing: string, error: unknown): void {
   if (process.env.PROCTOR_DEBUG) console.error(`Ignored while ${doing}:`, error);
 }
 
