@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect } from "vitest";
 import { inOrder, test, WRITE, writes } from "../support/project.ts";
 
-/** As docs/install.md says. */
+/** As docs/using/install.md says. */
 function restore(project, file) {
   const home = project.env.PROCTOR_HOME;
   for (const name of fs.readdirSync(home).filter((name) => name.startsWith("proctor.db")))

@@ -29,7 +29,7 @@ describe.concurrent("the library", () => {
   test("the manual's example runs, and fits the shipped types", async ({ project }) => {
     project.create(inOrder(writes("a"), writes("b")));
     const [, example] = /```js\n(.*?)```/s.exec(
-      fs.readFileSync(path.join(ROOT, "docs/library.md"), "utf8"),
+      fs.readFileSync(path.join(ROOT, "docs/integrating/library.md"), "utf8"),
     );
     expect((await runProgram(project, example)).stdout).toBe(
       "[ 'a', 'b' ]\na landed (checked)\nb landed (checked)\ncompleted\n",

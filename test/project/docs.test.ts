@@ -11,7 +11,10 @@ const read = (file) => fs.readFileSync(path.join(ROOT, file), "utf8");
 const inside = (folder) =>
   fs.readdirSync(path.join(ROOT, folder)).map((name) => `${folder}/${name}`);
 
-const PAGES = inside("docs").filter((file) => file.endsWith(".md"));
+const PAGES = fs
+  .readdirSync(path.join(ROOT, "docs"), { recursive: true, encoding: "utf8" })
+  .filter((name) => name.endsWith(".md"))
+  .map((name) => `docs/${name}`);
 const MANUAL = ["README.md", ...PAGES];
 const READMES = [...inside("packages"), ...inside("examples")]
   .map((folder) => `${folder}/README.md`)
@@ -60,14 +63,14 @@ test.each([...MANUAL, ...READMES])(
   },
 );
 
-test("the README links to every page", () => {
-  const linked = linksOf("README.md");
-  expect(PAGES.filter((page) => !linked.includes(page))).toEqual([]);
+test("the index links to every other page", () => {
+  const linked = linksOf("docs/README.md").map((link) => path.join("docs", link));
+  expect(PAGES.filter((page) => !linked.includes(page))).toEqual(["docs/README.md"]);
 });
 
 test("the manual names every command and visible flag", () => {
   const code = MANUAL.flatMap(codeOf).join("\n");
-  const keys = codeOf("docs/configuration.md");
+  const keys = codeOf("docs/reference/configuration.md");
   const missing = COMMANDS.flatMap(([words, command]) => {
     // Tables of commands leave out the words that all of their rows share.
     const named = new RegExp(`(proctor ${words}|^${command.name()})( |$)`, "m").test(code);
@@ -81,7 +84,9 @@ test("the manual names every command and visible flag", () => {
 });
 
 test("the page on configuration names every key of proctor.toml", () => {
-  const named = codeOf("docs/configuration.md").map((code) => code.replace(/^\[(\w+).*\]$/, "$1"));
+  const named = codeOf("docs/reference/configuration.md").map((code) =>
+    code.replace(/^\[(\w+).*\]$/, "$1"),
+  );
   const keys = [settingsSchema, agentSchema, guardsSchema].flatMap((schema) =>
     Object.keys(schema.shape),
   );

@@ -14,7 +14,7 @@ test.for(["run-plan.yml", "audit-branch.yml"])(
     );
     expect(scripts.join("\n")).not.toContain("${{"); // An expression there would be run as shell code.
     const lines = scripts.join("\n").match(/^proctor .*/gm);
-    expect(read("docs/ci.md")).toContain(lines[0]);
+    expect(read("docs/integrating/ci.md")).toContain(lines[0]);
     for (const line of lines) {
       const [, verb, ...words] = line.split(" ");
       const command = createProgram().commands.find((one) => one.name() === verb);

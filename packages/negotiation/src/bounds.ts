@@ -1,4 +1,4 @@
-/** Lengths are in characters. Proctor's docs/limits.md states them. */
+/** Lengths are in characters. Proctor's docs/reference/limits.md states them. */
 export const BOUNDS = {
   turns: 12,
   message: 4000,
