@@ -7,40 +7,47 @@ import type { SandboxAccess } from "../worktree/sandbox/policy.ts";
 export interface Agent {
   name: string;
   capabilities: Capabilities;
-  /** Closes the prompt's section on reporting: where this agent is to put its report. */
+  /** The last sentence of the prompt's section on reporting: where this agent puts its report. */
   howToReport: string;
-  /** Resolves once the agent and all that it started have ended. An agent's failure is a value, not an exception. */
+  /**
+   * Runs one job, and resolves once the agent and every process that it started have ended. If the
+   * agent fails, that is returned in the outcome and not thrown.
+   */
   work(job: Job): Promise<Outcome>;
 }
 
 export interface Capabilities {
-  /** Null if only running it can tell. */
+  /** Whether the agent reports what it cost. Null if only running it can tell. */
   reportsCost: boolean | null;
   reportsTokens: boolean | null;
-  /** Whether it has subagents of its own, and whether its stream shows their work. */
+  /** Whether the agent has subagents, and if so whether its output shows their work. */
   subagents: "streamed" | "silent" | null;
-  /** Its figures leave out what its subagents spend. */
+  /** Whether the reported usage leaves out what the agent's subagents spend. */
   omitsSubagentSpend?: boolean;
-  /** The silence after which it counts as hung, unless `--stall` says otherwise. */
+  /** How long the agent may be silent before it counts as hung, unless `--stall` is given. */
   stallMs: number;
 }
 
+/** Everything that an agent is given for one invocation. */
 export interface Job {
   prompt: string;
   cwd: string;
-  /** Given when `cwd` holds exactly one commit's files, so that an agent elsewhere can be sent them. */
+  /** Set when `cwd` holds exactly one commit's files, so that a remote agent can be sent them. */
   source?: Source;
   /** Holds `PROCTOR_STEP`, `PROCTOR_ATTEMPT`, `PROCTOR_REPORT` and the socket's credential. */
   env: NodeJS.ProcessEnv;
-  /** Outside `cwd`, in a folder that holds nothing else. */
+  /** Where the agent may write its report: outside `cwd`, in a folder that holds nothing else. */
   reportFile: string;
-  /** The folders and files that it is meant to change, for an agent that asks first. */
+  /** The folders and files that the agent may change. Used to answer requests for permission. */
   writable: string[];
-  /** It is meant to do nothing but read, and write to `writable`. */
+  /** Whether the agent should only read, apart from writing to the paths in `writable`. */
   readOnly: boolean;
   limits: { stallMs: number; timeoutMs: number };
   signal: AbortSignal;
-  /** The one way to start a process. It applies `cwd`, `limits` and `signal`; a signal given here ends it as well. */
+  /**
+   * Starts a process with this job's `cwd`, `limits` and `signal`. Agents must start processes only
+   * through this. A signal in `spec` also ends the process.
+   */
   launch(spec: Launch): Promise<ProcessResult>;
   emit(event: AgentEvent): void;
 }
@@ -48,7 +55,7 @@ export interface Job {
 export interface Source {
   repository: Repository;
   base: string;
-  /** What `cwd` holds: `base`, or a child of it. */
+  /** The commit whose files are in the worktree: `base`, or a child of it. */
   start: string;
 }
 
@@ -64,9 +71,9 @@ export type AgentEvent =
   | { type: "output"; data: string | Buffer }
   /** What the agent is doing now, in a few words. */
   | { type: "activity"; summary: string }
-  /** Something that the person must hear of, whatever becomes of the attempt. */
+  /** A warning that is shown to the user whether or not the attempt succeeds. */
   | { type: "warning"; text: string }
-  /** The attempt's total so far. */
+  /** The tokens and money that the attempt has spent so far. */
   | { type: "usage"; usage: Usage };
 
 export interface Outcome {

@@ -1,15 +1,16 @@
 import type { IgnoredFile } from "../rules/facts.ts";
 import type { AgentEvent, Outcome } from "./agent.ts";
 
-/** A base and a prompt go in, and a commit comes out. Where the agent runs is the runner's business. */
+/** Turns a base commit and a prompt into a new commit, by running an agent here or on a worker. */
 export interface AttemptRunner {
   run(assignment: Assignment): Promise<Submission>;
   /** A runner that gives the next `count` assignments to one invocation of their agent. */
   together?(count: number): AttemptRunner;
-  /** Where this runner wants reports, if not where the agent usually puts them. */
+  /** Replaces the agent's own instruction on where to put its report. */
   howToReport?: string;
 }
 
+/** One attempt at a step, as given to an `AttemptRunner`. */
 export interface Assignment {
   step: string;
   attempt: number;
@@ -20,7 +21,7 @@ export interface Assignment {
   prompt: string;
   /** The ref that is to hold the result, or null if only the agent's report is wanted. */
   ref: string | null;
-  /** Of use only to an agent on the supervisor's machine. */
+  /** Access to the run's socket. Only an agent on the supervisor's machine can use it. */
   credential?: Credential;
   signal: AbortSignal;
   emit(event: AgentEvent): void;
@@ -32,8 +33,12 @@ export interface Credential {
   token: string;
 }
 
+/** An agent's outcome together with the commit that holds its work. */
 export interface Submission extends Outcome {
-  /** A child of `base` with all that the worktree held, even after a failure. Null if that was no different. */
+  /**
+   * A child of `base` with the worktree's files, made even if the agent failed. Null if nothing
+   * changed.
+   */
   commit: string | null;
   ignored?: IgnoredFile[];
 }

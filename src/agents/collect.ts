@@ -1,6 +1,7 @@
 // Turning a worktree into a commit: when its agent ends, or on resume if proctor died first.
 import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
+import { ignoring, logIgnored } from "../debug.ts";
 import { diskFull } from "../errors.ts";
 import { setRef } from "../git/branch.ts";
 import { scratchCommit } from "../git/commits.ts";
@@ -13,11 +14,14 @@ import type { Outcome } from "./agent.ts";
 import type { Assignment, Submission } from "./attempt-runner.ts";
 import type { RunnerDeps } from "./invoke.ts";
 
-type Keeper = Pick<RunnerDeps, "repository" | "onWork">;
-type Work = Pick<Assignment, "step" | "attempt" | "base" | "start" | "ref">;
+type CollectDeps = Pick<RunnerDeps, "repository" | "onWork">;
+type AttemptRefs = Pick<Assignment, "step" | "attempt" | "base" | "start" | "ref">;
 
-/** Lies beside a worktree, since a crash can come before the store knows of this one. */
-interface Ticket extends Work {
+/**
+ * What is needed to commit an attempt's work after a crash. It is saved beside the worktree,
+ * because the crash may come before the store knows which worktree the attempt used.
+ */
+interface RecoveryRecord extends AttemptRefs {
   checkout: string;
   /** Set once the agent has ended by itself. */
   outcome: Outcome | null;
@@ -25,21 +29,27 @@ interface Ticket extends Work {
   commit?: string | null;
 }
 
-/** A line for each issue, of which the last whole one counts. Appending is far cheaper than replacing a file. */
-const TICKETS = "tickets.jsonl";
+/**
+ * The file of recovery records, one to a line. The last complete line is the current record:
+ * appending is much cheaper than replacing a file.
+ */
+const RECOVERY_FILE = "tickets.jsonl";
 
-/** Runs `work`, then stores what the worktree holds. A crash at any point in between leaves enough for `salvage`. */
-export async function keepingWork(
-  keeper: Keeper,
+/**
+ * Runs `work`, then commits the worktree's files. If proctor crashes in between, `recoverWork` can
+ * still find them.
+ */
+export async function runAndCommit(
+  deps: CollectDeps,
   worktree: Worktree,
   assignment: Assignment,
   work: () => Promise<Outcome>,
 ): Promise<Submission> {
   const { step, attempt, base, start, ref, signal } = assignment;
   if (!ref) return { ...(await work()), commit: null };
-  const file = path.join(worktree.folder, TICKETS);
-  const issue = (progress: Pick<Ticket, "outcome" | "commit">) => {
-    const ticket: Ticket = {
+  const file = path.join(worktree.folder, RECOVERY_FILE);
+  const saveRecord = (progress: Pick<RecoveryRecord, "outcome" | "commit">) => {
+    const record: RecoveryRecord = {
       step,
       attempt,
       base,
@@ -48,62 +58,71 @@ export async function keepingWork(
       checkout: worktree.site.path,
       ...progress,
     };
-    appendFileSync(file, `${JSON.stringify(ticket)}\n`);
+    appendFileSync(file, `${JSON.stringify(record)}\n`);
   };
 
-  issue({ outcome: null });
+  saveRecord({ outcome: null });
   const outcome = await work();
   const finished = !signal.aborted;
-  if (finished) issue({ outcome });
-  const submission = await submissionOf(keeper, worktree, assignment, outcome);
-  issue({ outcome: finished ? submission : null, commit: submission.commit });
+  if (finished) saveRecord({ outcome });
+  const submission = await submissionOf(deps, worktree, assignment, outcome);
+  saveRecord({ outcome: finished ? submission : null, commit: submission.commit });
   return submission;
 }
 
-/** What a dead run's agent left for one attempt, in the worktrees under `folder`. Its processes must have been ended. */
+/**
+ * Finds and commits the work that one attempt of a crashed run left in the worktrees under
+ * `folder`. The run's processes must already have been ended.
+ */
 export async function recoverWork(
   repository: Repository,
   folder: string,
-  wanted: Pick<Work, "step" | "attempt">,
+  wanted: Pick<AttemptRefs, "step" | "attempt">,
 ): Promise<{ commit: string | null; outcome: Outcome | null }> {
-  const within = (parent: string) =>
+  const subfolders = (parent: string) =>
     (existsSync(parent) ? readdirSync(parent, { withFileTypes: true }) : [])
       .filter((entry) => entry.isDirectory())
       .map(({ name }) => path.join(parent, name));
-  for (const slot of within(folder).flatMap(within)) {
-    const ticket = readTicket(slot);
-    if (ticket?.step !== wanted.step || ticket.attempt !== wanted.attempt) continue;
-    if (ticket.commit !== undefined) return { commit: ticket.commit, outcome: ticket.outcome };
-    // Git leaves these if it dies too, as in a power cut.
+  for (const slot of subfolders(folder).flatMap(subfolders)) {
+    const record = readRecoveryRecord(slot);
+    if (record?.step !== wanted.step || record.attempt !== wanted.attempt) continue;
+    if (record.commit !== undefined) return { commit: record.commit, outcome: record.outcome };
+    // Remove the lock files that git leaves behind if it died too, as in a power cut.
     for (const lock of [
       path.join(slot, "index.lock"),
-      path.join(repository.gitDir, `${ticket.ref}.lock`),
+      path.join(repository.gitDir, `${record.ref}.lock`),
     ])
       rmSync(lock, { force: true });
-    const worktree = new Worktree(repository, slot, "agent", ticket.checkout);
-    const found = await collect({ repository }, worktree, ticket).catch(() => null);
+    const worktree = new Worktree(repository, slot, "agent", record.checkout);
+    const found = await collect({ repository }, worktree, record).catch(
+      ignoring("recovering an agent's work"),
+    );
     if (found)
-      return { commit: found.commit, outcome: ticket.outcome && { ...ticket.outcome, ...found } };
+      return { commit: found.commit, outcome: record.outcome && { ...record.outcome, ...found } };
   }
   return { commit: null, outcome: null };
 }
 
-function readTicket(slot: string): Ticket | null {
+function readRecoveryRecord(slot: string): RecoveryRecord | null {
   try {
-    return JSON.parse(readFileSync(path.join(slot, TICKETS), "utf8").split("\n").at(-2) ?? "");
-  } catch {
-    return null; // It held no work, or a power cut came before the disk had it.
+    return JSON.parse(
+      readFileSync(path.join(slot, RECOVERY_FILE), "utf8").split("\n").at(-2) ?? "",
+    );
+  } catch (error) {
+    logIgnored("reading a recovery record", error);
+    // The worktree held no attempt, or a power cut came before the record reached the disk.
+    return null;
   }
 }
 
 async function submissionOf(
-  keeper: Keeper,
+  deps: CollectDeps,
   worktree: Worktree,
-  work: Work,
+  work: AttemptRefs,
   outcome: Outcome,
 ): Promise<Submission> {
   try {
-    return { ...outcome, ...(await collect(keeper, worktree, work)) };
+    return { ...outcome, ...(await collect(deps, worktree, work)) };
   } catch (error) {
     if (!(error instanceof GitError) || diskFull(error)) throw error;
     const failure = {
@@ -116,9 +135,9 @@ async function submissionOf(
 
 /** Commits the worktree's files on `base`, under `ref`. The commit is null if nothing changed. */
 async function collect(
-  { repository, onWork }: Keeper,
+  { repository, onWork }: CollectDeps,
   worktree: Worktree,
-  { step, attempt, base, start, ref }: Work,
+  { step, attempt, base, start, ref }: AttemptRefs,
 ): Promise<Pick<Submission, "commit" | "ignored">> {
   const snapshot = await worktree.snapshot(start);
   const [tree, ignoredPaths] = await Promise.all([

@@ -1,11 +1,11 @@
 import type { Agent } from "./agent.ts";
-import { failureOfEnding, LastOutput } from "./ending.ts";
+import { failureOfExit, LastOutput } from "./exit.ts";
 import { readReport } from "./report.ts";
 
-/** A command may wrap a CLI that prints nothing until it has finished, so silence says little. */
+/** Generous, because a command may wrap a CLI that prints nothing until it has finished. */
 const STALL_MS = 20 * 60_000;
 
-/** A shell command as the agent. Nothing is read into what it prints. */
+/** Wraps a shell command as an `Agent`. Its output is logged, and never interpreted. */
 export function commandAgent(name: string, command: string, subagents = false): Agent {
   return {
     name,
@@ -34,7 +34,7 @@ export function commandAgent(name: string, command: string, subagents = false): 
       });
       const report = readReport(job.reportFile);
       return {
-        failure: failureOfEnding(result, job.limits, last.text()),
+        failure: failureOfExit(result, job.limits, last.text()),
         report,
         usage: { tokens: null, costUsd: report.cost_usd ?? null },
       };

@@ -1,7 +1,8 @@
+// The prompt that asks an agent to write a plan, for `proctor draft`.
 import type { Step } from "../plan/plan.ts";
 import { fenced } from "../text/markdown.ts";
 
-/** In the agent's worktree, which is the one place that every CLI's sandbox lets it write. */
+/** The draft goes in the agent's worktree, the one place that every CLI's sandbox can write to. */
 export const DRAFT_FILE = "PROCTOR_DRAFT.md";
 
 export interface DraftRequest {
@@ -12,7 +13,7 @@ export interface DraftRequest {
   planChecks: string[];
 }
 
-/** `errors` are the validator's, about the draft that is already in the file. */
+/** Builds the prompt. On a retry, `errors` lists what was wrong with the previous draft. */
 export function draftPrompt(
   { goal, source, planChecks }: DraftRequest,
   errors: string | null,

@@ -1,48 +1,53 @@
-// Native fan-out: several attempts go to one invocation of an agent, which hands them to subagents of its own.
-// Each still has its own worktree, and is snapshotted and verified like any other.
+// Native fan-out: several attempts go to one invocation of an agent, which hands them to its own
+// subagents. Each attempt still has its own worktree, and is committed and verified as usual.
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { logIgnored } from "../debug.ts";
 import { few } from "../text/clip.ts";
 import { removeFolder } from "../worktree/remove.ts";
 import type { Worktree } from "../worktree/worktree.ts";
 import type { AgentEvent, Outcome } from "./agent.ts";
 import type { Assignment, AttemptRunner, Submission } from "./attempt-runner.ts";
-import { keepingWork } from "./collect.ts";
+import { runAndCommit } from "./collect.ts";
 import { invoke, type RunnerDeps } from "./invoke.ts";
 import { readReport } from "./report.ts";
-import { Shares } from "./shares.ts";
+import { UsageShares } from "./usage-shares.ts";
 
-interface Member {
+interface FanOutMember {
   assignment: Assignment;
   worktree: Worktree;
   brief: string;
   report: string;
 }
 
-const NOTHING: Outcome = { failure: null, report: {}, usage: { tokens: null, costUsd: null } };
+const EMPTY_OUTCOME: Outcome = {
+  failure: null,
+  report: {},
+  usage: { tokens: null, costUsd: null },
+};
 
 /** Takes exactly `count` assignments, and starts the agent once all of their worktrees are ready. */
 export class FanOut implements AttemptRunner {
   readonly howToReport =
     "Write the JSON object to the report file that you were given with this step.";
-  readonly #bench: RunnerDeps;
+  readonly #deps: RunnerDeps;
   readonly #folder: string;
-  /** Those whose worktree is ready, and who have not left. */
-  readonly #members = new Set<Member>();
-  readonly #lead = new AbortController();
+  /** The attempts whose worktree is ready, and that have not yet finished or been canceled. */
+  readonly #members = new Set<FanOutMember>();
+  readonly #stopAgent = new AbortController();
   readonly #outcome: Promise<Outcome>;
-  /** Null until the agent starts. */
-  #shares: Shares | null = null;
+  /** Splits the agent's usage among the attempts. Null until the agent starts. */
+  #shares: UsageShares | null = null;
   #allReady = () => {};
   #arrived = 0;
   #unready: number;
   #unfinished: number;
 
-  constructor(bench: RunnerDeps, count: number) {
-    this.#bench = bench;
+  constructor(deps: RunnerDeps, count: number) {
+    this.#deps = deps;
     this.#unready = count;
     this.#unfinished = count;
-    this.#folder = bench.pool.newFolder("fan-out");
+    this.#folder = deps.pool.newFolder("fan-out");
     this.#outcome = new Promise<void>((resolve) => {
       this.#allReady = resolve;
     }).then(() => this.#invoke());
@@ -50,7 +55,7 @@ export class FanOut implements AttemptRunner {
 
   async run(assignment: Assignment): Promise<Submission> {
     const { step, start, base, signal } = assignment;
-    // The agent starts in the folder that holds all of these, since that is all that its own sandbox lets it write.
+    // All the worktrees go in the agent's working folder, since its sandbox can write nowhere else.
     const at = path.join(
       this.#folder,
       "work",
@@ -58,13 +63,13 @@ export class FanOut implements AttemptRunner {
     );
     let ready = false;
     try {
-      return await this.#bench.pool.use({ commit: start, head: base, signal, at }, (worktree) => {
+      return await this.#deps.pool.use({ commit: start, head: base, signal, at }, (worktree) => {
         const member = { assignment, worktree, brief: `${at}.md`, report: `${at}.report.json` };
         writeFileSync(member.brief, assignment.prompt);
         this.#members.add(member);
         ready = true;
         this.#countReady();
-        return keepingWork(this.#bench, worktree, assignment, () => this.#shareOf(member));
+        return runAndCommit(this.#deps, worktree, assignment, () => this.#shareOf(member));
       });
     } finally {
       if (!ready) this.#countReady();
@@ -76,37 +81,38 @@ export class FanOut implements AttemptRunner {
     if (--this.#unready === 0) this.#allReady();
   }
 
-  async #shareOf(member: Member): Promise<Outcome> {
+  async #shareOf(member: FanOutMember): Promise<Outcome> {
     const { signal } = member.assignment;
-    const outcome = await Promise.race([this.#outcome, calledOff(signal)]);
-    // The agent goes on for the others. The last to be called off ends it, and waits to learn what it spent.
+    const outcome = await Promise.race([this.#outcome, whenAborted(signal)]);
+    // When one attempt is canceled, the agent continues for the others. The last attempt to be
+    // canceled ends the agent, and waits to learn what it spent.
     if (
       !outcome &&
       this.#shares &&
       [...this.#members].every(({ assignment }) => assignment.signal.aborted)
     ) {
-      this.#lead.abort();
+      this.#stopAgent.abort();
       await this.#outcome;
     }
     this.#members.delete(member);
-    const usage = this.#shares?.take() ?? NOTHING.usage;
+    const usage = this.#shares?.take() ?? EMPTY_OUTCOME.usage;
     return outcome
       ? { failure: outcome.failure, report: readReport(member.report), usage }
-      : { ...NOTHING, usage };
+      : { ...EMPTY_OUTCOME, usage };
   }
 
   async #invoke(): Promise<Outcome> {
     const members = [...this.#members];
     const first = members[0]?.assignment;
-    if (!first) return NOTHING;
-    const shares = new Shares(members.length);
+    if (!first) return EMPTY_OUTCOME;
+    const shares = new UsageShares(members.length);
     this.#shares = shares;
-    const agent = this.#bench.agentNamed(first.agent);
+    const agent = this.#deps.agentNamed(first.agent);
     const cwd = path.join(this.#folder, "work");
     mkdirSync(cwd, { recursive: true });
     // Some agents refuse to start outside a repository.
-    await this.#bench.repository.git.run(["init", "--quiet", "--template=", cwd]);
-    const own = new Set([
+    await this.#deps.repository.git.run(["init", "--quiet", "--template=", cwd]);
+    const expected = new Set([
       ...readdirSync(cwd),
       ...members.map(({ report }) => path.basename(report)),
     ]);
@@ -126,8 +132,8 @@ export class FanOut implements AttemptRunner {
         token: credential?.token,
       }),
     );
-    const limits = this.#bench.limitsFor(agent);
-    const outcome = await invoke(this.#bench, agent, {
+    const limits = this.#deps.limitsFor(agent);
+    const outcome = await invoke(this.#deps, agent, {
       prompt: leadPrompt(steps),
       cwd,
       env: { PROCTOR_STEPS: JSON.stringify(steps) },
@@ -136,43 +142,47 @@ export class FanOut implements AttemptRunner {
         agent.capabilities.subagents === "silent"
           ? { ...limits, stallMs: limits.timeoutMs }
           : limits,
-      signal: this.#lead.signal,
+      signal: this.#stopAgent.signal,
       emit,
       folder: this.#folder,
       socket: first.credential?.socket,
       sites: members.map(({ worktree }) => worktree.site),
     });
     shares.update(outcome.usage);
-    const strays = straysIn(cwd, own);
-    if (strays.length > 0) {
+    const unexpected = unexpectedEntries(cwd, expected);
+    if (unexpected.length > 0) {
       const leader = `${agent.name}, while leading ${few(steps.map(({ step }) => step)).join(", ")}`;
       emit({
         type: "warning",
-        text: `${leader}, wrote outside their worktrees. Discarded: ${few(strays).join(", ")}`,
+        text: `${leader}, wrote outside their worktrees. Discarded: ${few(unexpected).join(", ")}`,
       });
     }
     return outcome;
   }
 }
 
-function calledOff(signal: AbortSignal): Promise<null> {
+function whenAborted(signal: AbortSignal): Promise<null> {
   return new Promise((resolve) => {
     if (signal.aborted) resolve(null);
     else signal.addEventListener("abort", () => resolve(null));
   });
 }
 
-/** Empty folders hold no work, and Codex's sandbox leaves some behind when it is ended. */
-function straysIn(folder: string, own: Set<string>): string[] {
+/**
+ * The names in `folder` that are not `expected`. Empty folders are left out: they hold no work, and
+ * Codex's sandbox leaves some behind.
+ */
+function unexpectedEntries(folder: string, expected: Set<string>): string[] {
   const entries = (at: string) => {
     try {
       return readdirSync(at, { withFileTypes: true });
-    } catch {
+    } catch (error) {
+      logIgnored("listing a fan-out folder", error);
       return []; // The agent removed it, or locked it.
     }
   };
   return entries(folder)
-    .filter((entry) => !own.has(entry.name))
+    .filter((entry) => !expected.has(entry.name))
     .filter((entry) => !entry.isDirectory() || entries(path.join(folder, entry.name)).length > 0)
     .map(({ name }) => name);
 }

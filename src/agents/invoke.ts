@@ -1,12 +1,13 @@
 import { mkdtempSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import path from "node:path";
+import { ignoring } from "../debug.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Launcher, WorktreePool } from "../worktree/pool.ts";
 import type { WorktreePaths } from "../worktree/provisioner.ts";
 import type { Agent, Job, Outcome } from "./agent.ts";
 
-/** What it takes to run agents on this machine. */
+/** The dependencies needed to run agents on this machine. */
 export interface RunnerDeps {
   repository: Repository;
   pool: WorktreePool;
@@ -14,19 +15,19 @@ export interface RunnerDeps {
   env: NodeJS.ProcessEnv;
   agentNamed(name: string): Agent;
   limitsFor(agent: Agent): Job["limits"];
-  /** Hears of an agent's files as soon as they have been read, before they are a commit. */
+  /** Called with the tree of an agent's files as soon as it is known, before it is committed. */
   onWork?(tree: string, base: string): void;
 }
 
 interface Invocation extends Pick<Job, "prompt" | "cwd" | "source" | "signal" | "emit" | "limits"> {
   /** Added to the user's environment. */
   env: NodeJS.ProcessEnv;
-  /** A folder of proctor's own, in which the agent gets one for its report. */
+  /** A folder that proctor owns. A temporary folder for the report is made inside it. */
   folder: string;
   sites: WorktreePaths[];
   /** The run's socket for agents. */
   socket?: string;
-  /** For a job that is only to read: the files that it may write all the same. */
+  /** If set, the job is read-only except for these files. */
   readOnlyExcept?: string[];
 }
 
@@ -55,7 +56,7 @@ export async function invoke(
       return launch({ ...spec, ...limits, needs, cwd, signal: either }, ...sites);
     },
   });
-  // What an agent has made impossible to remove goes with its worktree.
-  void rm(reports, { recursive: true, force: true }).catch(() => {});
+  // If the agent made this folder impossible to remove, it is removed later with the worktree.
+  void rm(reports, { recursive: true, force: true }).catch(ignoring("removing a report's folder"));
   return outcome;
 }

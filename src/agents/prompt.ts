@@ -1,3 +1,4 @@
+// The prompt that an agent gets for an attempt at a step.
 import { type Check, describeCheck, enclosingGroups, type Plan, type Step } from "../plan/plan.ts";
 import { asChecks, owedBy } from "../rules/checks.ts";
 import { CUT_OFF, type Note, type RunState, type StepRecord } from "../rules/state.ts";
@@ -10,18 +11,20 @@ export interface PromptInput {
   step: Step;
   record: StepRecord;
   documents: string[];
-  /** What the worktree holds of the last try, if there was one. */
+  /**
+   * The previous attempt's edits that were carried into the worktree, and those that conflicted.
+   */
   carried: { files: string[]; conflicts: string[]; lostPatch: string } | null;
 }
 
-/** All that an agent is told about one attempt. It starts with no memory, so this is whole each time. */
-export function stepPrompt(briefing: PromptInput, howToReport: string): string {
-  return [INTRODUCTION, stepBrief(briefing), RULES, reporting(howToReport)].join("\n\n");
+/** Builds the whole prompt for one attempt. The agent remembers nothing of earlier attempts. */
+export function stepPrompt(input: PromptInput, howToReport: string): string {
+  return [INTRODUCTION, stepBrief(input), RULES, reporting(howToReport)].join("\n\n");
 }
 
 /** The part of a prompt that is particular to a step. */
-function stepBrief(briefing: PromptInput): string {
-  const { state, step, record } = briefing;
+function stepBrief(input: PromptInput): string {
+  const { state, step, record } = input;
   const instructions = [
     ...state.corrections.map((text): Note => ({ kind: "correction", text })),
     ...record.notes,
@@ -31,17 +34,17 @@ function stepBrief(briefing: PromptInput): string {
     section("Background from the plan", narrativeOf(state.plan, step)),
     section(
       "Documents beside the plan, to read and not to change",
-      briefing.documents.map((file) => `- ${file}`).join("\n"),
+      input.documents.map((file) => `- ${file}`).join("\n"),
     ),
     section(
       "From the person in charge (this overrides the plan)",
       instructions.map(noteText).join("\n\n"),
     ),
-    section("How it will be checked", checksText(briefing)),
+    section("How it will be checked", checksText(input)),
     section("What earlier steps did", earlierSteps(state)),
     section(
       "Where things stand",
-      [followUp(record), lastTry(briefing), ignoredFiles(record), cutOff(record)]
+      [followUp(record), lastTry(input), ignoredFiles(record), cutOff(record)]
         .filter(Boolean)
         .join("\n\n"),
     ),

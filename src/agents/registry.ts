@@ -1,3 +1,4 @@
+// Creates agents from their names and settings, and finds those that are installed.
 import { UserError } from "../errors.ts";
 import { which } from "../process/which.ts";
 import type { AgentSettings } from "../rules/claims.ts";
@@ -39,7 +40,7 @@ export function createAgent(
   return cliAgent(name, adapter, findProgram(name, kind, settings, env), settings ?? {});
 }
 
-/** What starts an agent of the kind "acp". */
+/** The command and arguments that start an agent of the kind "acp". */
 export function acpProgram(name: string, settings: AgentSettings, env: NodeJS.ProcessEnv): Program {
   if (settings.command !== undefined) return { command: "/bin/sh", args: ["-c", settings.command] };
   return { command: findProgram(name, name, settings, env), args: settings.args ?? [] };

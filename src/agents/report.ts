@@ -1,3 +1,4 @@
+// Reads the JSON report that an agent may give, from a file or from its final message.
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { inspect } from "node:util";
 import { codeOf } from "../errors.ts";
@@ -15,10 +16,13 @@ const MAX_COST_USD = 1e6;
 const text = (limit: number) => (value: unknown) =>
   typeof value === "string" && value.trim() !== "" ? clip(value.trim(), limit) : undefined;
 
-/** `true`, a list or an object is not what was asked for, but plainly says that the work should not land. */
+/**
+ * Reads "blocked" or "question". They should be text, but `true`, a list or an object also clearly
+ * means that the work should not land.
+ */
 function objection(value: unknown): string | undefined {
   const objects = value === true || (value instanceof Object && Object.keys(value).length > 0);
-  return text(SENTENCE_CHARS)(objects ? shown(value) : value);
+  return text(SENTENCE_CHARS)(objects ? inspected(value) : value);
 }
 
 const FIELDS: { [Key in keyof Report]-?: (value: unknown) => Report[Key] } = {
@@ -42,26 +46,27 @@ const FIELDS: { [Key in keyof Report]-?: (value: unknown) => Report[Key] } = {
   unreadable: text(SENTENCE_CHARS),
 };
 
-/** The fields of `json` that can be used. Anything but one JSON object is `unreadable`. */
+/** Parses a report, keeping its valid fields. Anything but one JSON object is `unreadable`. */
 export function parseReport(json: string): Report {
   try {
     return reportOf(JSON.parse(json));
   } catch {
+    // Invalid JSON is an expected answer, and is reported as such.
     return { unreadable: json.trim() ? `is not valid JSON: ${quoted(json)}` : "is empty" };
   }
 }
 
-/** The fields of `claimed` that can be used, whatever else it holds. */
+/** Builds a report from the valid fields of an untrusted value, and drops the others. */
 export function reportOf(claimed: unknown): Report {
   if (typeof claimed !== "object" || claimed === null || Array.isArray(claimed))
-    return { unreadable: `is not a JSON object: ${quoted(shown(claimed))}` };
+    return { unreadable: `is not a JSON object: ${quoted(inspected(claimed))}` };
   const fields = Object.entries(FIELDS).map(([key, read]) => [key, read(Object(claimed)[key])]);
   const report: Report = Object.fromEntries(fields.filter(([, value]) => value !== undefined));
   const { blocked = "" } = Object(claimed);
   if (report.blocked || typeof blocked === "string") return report;
   return {
     ...report,
-    unreadable: `gives "blocked" as ${shown(blocked)}, where it must be text or left out`,
+    unreadable: `gives "blocked" as ${inspected(blocked)}, where it must be text or left out`,
   };
 }
 
@@ -95,7 +100,10 @@ export function reportInMessage(message: string): Report {
   return parseReport(block.slice(0, block.lastIndexOf("}") + 1) || block);
 }
 
-/** For text in which no report is read. An objection that stands there all the same must not pass for silence. */
+/**
+ * Looks for a "blocked" key in text that is not a proper report. If there is one, the report is
+ * marked unreadable, so that the objection is not mistaken for consent.
+ */
 export function misplacedReport(text: string): Report {
   const at = text.search(/[{,]\s*["']blocked["']\s*:|\{\s*blocked\s*:/i);
   if (at < 0) return {};
@@ -108,7 +116,7 @@ function quoted(text: string): string {
   return oneLine(text.slice(0, 2 * QUOTED_CHARS), QUOTED_CHARS);
 }
 
-/** A program's own agent can return values that JSON cannot hold. */
-function shown(value: unknown): string {
+/** Formats any value as text. An agent given to the library can return values that are not JSON. */
+function inspected(value: unknown): string {
   return inspect(value, { breakLength: Infinity });
 }

@@ -1,3 +1,4 @@
+// The prompt that asks the reviewer agent for its verdict on a candidate.
 import type { Step } from "../plan/plan.ts";
 import type { Report } from "../rules/claims.ts";
 import type { Note } from "../rules/state.ts";
@@ -7,17 +8,17 @@ import { fenced } from "../text/markdown.ts";
 const MAX_PATCH = 200_000;
 const MAX_FILES = 500;
 
-interface Subject {
+interface ReviewerInput {
   step: Step;
   instructions: Pick<Note, "text">[];
   patch: string;
-  /** All that the change touches. */
+  /** Every file that the change touches. */
   files: string[];
   report: Report;
 }
 
 export function reviewPrompt(
-  { step, instructions, patch, files, report }: Subject,
+  { step, instructions, patch, files, report }: ReviewerInput,
   howToReport: string,
 ): string {
   const explanation = report.test_change ?? report.no_change;
@@ -35,7 +36,7 @@ export function reviewPrompt(
   ].join("\n\n");
 }
 
-/** A reviewer that takes a part of the change for the whole would consent to what it never saw. */
+/** Tells the reviewer what the diff leaves out, so that it does not approve what it never saw. */
 function gapsIn(patch: string, files: string[]): string[] {
   const hidden = patch.match(/^Binary files .* differ$/gm)?.length ?? 0;
   const gaps = [

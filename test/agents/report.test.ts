@@ -63,17 +63,17 @@ test.for([
 
 test("an objection that a tool call follows is not forgotten, unless a later report replaces it", () => {
   const session = new Session({ emit() {} });
-  session.said(fenced({ blocked: "A stub." }));
+  session.statusParts(fenced({ blocked: "A stub." }));
   session.calledTool("TodoWrite", {});
-  session.said("Done.");
+  session.statusParts("Done.");
   expect(session.report).toEqual({ unreadable: expect.stringContaining("A stub.") });
-  session.said(fenced({}));
+  session.statusParts(fenced({}));
   expect(session.report).toEqual({});
 });
 
 test("a remote agent's objection outlasts other data, and a report that is only a link is unreadable", () => {
   const answer = (...parts) => ({
-    said: [],
+    statusParts: [],
     artifacts: [{ name: "report", parts: parts.map(Part.fromJSON) }],
   });
   expect(reportIn(answer({ data: { blocked: "no" } }, { data: { seconds: 3 } }), String)).toEqual({
@@ -140,6 +140,6 @@ test("silence after a line that was too long to read is not taken for having no 
   const session = new Session({ emit() {} });
   session.missedLine();
   expect(session.report).toEqual(UNREADABLE);
-  session.said(fenced({}));
+  session.statusParts(fenced({}));
   expect(session.report).toEqual({});
 });

@@ -2,15 +2,22 @@ import { UserError } from "../../errors.ts";
 import type { AgentSettings } from "../../rules/claims.ts";
 import { isLoopback } from "../../text/url.ts";
 
-/** Where a remote agent is, and what lets proctor in. */
-export interface Address {
+/** A remote agent's URL, the token that authenticates proctor to it, and its A2A version. */
+export interface RemoteAddress {
   endpoint: URL;
   token: string | null;
   protocol: "1.0" | "0.3";
 }
 
-/** Throws if the token is missing, or would cross a network in the clear. */
-export function addressOf(name: string, settings: AgentSettings, env: NodeJS.ProcessEnv): Address {
+/**
+ * Reads a remote agent's address from its settings. Throws if the token is missing, or would cross
+ * a network unencrypted.
+ */
+export function addressOf(
+  name: string,
+  settings: AgentSettings,
+  env: NodeJS.ProcessEnv,
+): RemoteAddress {
   const { tokenEnv, protocol = "1.0" } = settings;
   const endpoint = new URL(settings.endpoint ?? "");
   if (tokenEnv === undefined) return { endpoint, token: null, protocol };
@@ -20,7 +27,8 @@ export function addressOf(name: string, settings: AgentSettings, env: NodeJS.Pro
     throw new UserError(
       `A token is not sent over plain HTTP to ${endpoint.host}; give an https endpoint ${place}.`,
     );
-  // What does not look like a variable's name may be the token itself, pasted in the wrong place.
+  // Quote `token-env` only if it looks like a variable's name. Otherwise it may be the token
+  // itself, pasted in the wrong place.
   const variable = /[a-z]/.test(tokenEnv) ? "The variable" : `The variable ${tokenEnv}`;
   const token = env[tokenEnv]?.trim();
   if (!token)
@@ -35,12 +43,12 @@ export function addressOf(name: string, settings: AgentSettings, env: NodeJS.Pro
 }
 
 /** The endpoint without its query, which may hold a secret. */
-export function shown({ endpoint }: Address): string {
+export function displayUrl({ endpoint }: RemoteAddress): string {
   return endpoint.origin + endpoint.pathname;
 }
 
-/** A peer may echo the token in anything that it says. */
-export function redacted({ token }: Address, text: string): string {
+/** Removes the token from `text`, because a remote agent may echo it in anything that it says. */
+export function redacted({ token }: RemoteAddress, text: string): string {
   return token
     ? text.replaceAll(token, "[token]").replaceAll(JSON.stringify(token).slice(1, -1), "[token]")
     : text;

@@ -5,7 +5,7 @@ import { addressOf } from "./address.ts";
 /** A2A has no heartbeat, so a task may show no change for as long as its work takes. */
 const STALL_MS = 20 * 60_000;
 
-/** The far side may hand the prompt to a command, or read it with a model. */
+/** The remote server may hand the prompt to a command or to a model, so both ways are offered. */
 const HOW_TO_REPORT =
   "If the environment variable `PROCTOR_REPORT` is set, write the JSON object to the file that it names. " +
   'Otherwise give it as the data part of an artifact named "report", or end your final message with it in a ' +
@@ -21,7 +21,7 @@ export function remoteAgent(name: string, settings: AgentSettings, env: NodeJS.P
     howToReport: HOW_TO_REPORT,
 
     async work(job) {
-      // The SDK is large, and most runs have no use for it.
+      // Imported on demand: the A2A SDK is large, and most runs do not need it.
       const { attempt } = await import("./attempt.ts");
       return attempt(remote, job);
     },

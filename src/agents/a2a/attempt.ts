@@ -1,4 +1,5 @@
-// One attempt by a remote agent: the files go out, a task is followed, and its answer is written to the worktree.
+// One attempt by a remote agent: send the starting files, follow the A2A task until it ends, and
+// write the agent's changes to the worktree.
 import path from "node:path";
 import { type SendMessageRequest, TaskState } from "@a2a-js/sdk";
 import { startStopwatch } from "../../process/stopwatch.ts";
@@ -9,74 +10,84 @@ import { printable } from "../../text/printable.ts";
 import { removeFolder } from "../../worktree/remove.ts";
 import type { Job, Outcome } from "../agent.ts";
 import { parseReport } from "../report.ts";
-import { type Address, redacted, shown } from "./address.ts";
-import { Fault, failureOfError, failureOfState } from "./failures.ts";
-import { Follower } from "./follow.ts";
-import { changesIn, proseIn, reportIn, requestFor, wordsIn } from "./format.ts";
-import { pack } from "./parcel.ts";
+import { displayUrl, type RemoteAddress, redacted } from "./address.ts";
+import { AttemptError, failureOfError, failureOfState } from "./failures.ts";
+import { TaskFollower } from "./follow.ts";
+import { artifactTexts, changesIn, messageText, reportIn, requestFor } from "./format.ts";
 import { peerAt, tryToCancel } from "./peer.ts";
 import { Quarantine } from "./quarantine.ts";
+import { createStartBundle } from "./start-bundle.ts";
 import { RemoteTask } from "./task.ts";
 import { unpackInto } from "./unpack.ts";
 
 const FAILURE_CHARS = 600;
 
-interface Remote {
-  address: Address;
+interface RemoteEndpoint {
+  address: RemoteAddress;
   repository: string | undefined;
   streams: boolean;
 }
 
-export async function attempt(remote: Remote, job: Job): Promise<Outcome> {
+export async function attempt(remote: RemoteEndpoint, job: Job): Promise<Outcome> {
   const redact = (text: string) => redacted(remote.address, text);
   const task = new RemoteTask();
   const folder = path.join(path.dirname(job.reportFile), "quarantine");
-  const fault = await exchange(remote, job, task, folder)
+  const thrown = await runRemotely(remote, job, task, folder)
     .then(() => null, failureOfError)
     .finally(() => removeFolder(folder));
 
-  const words = redact(wordsIn(task.said));
-  const failure = (task.settled && failureOfState(task.state, words)) || fault;
-  const asked =
+  const statusText = redact(messageText(task.statusParts));
+  const failure = (task.settled && failureOfState(task.state, statusText)) || thrown;
+  const question =
     task.state === TaskState.TASK_STATE_INPUT_REQUIRED &&
     parseReport(
-      JSON.stringify({ question: words.trim() || "The agent wants input, and did not say what." }),
+      JSON.stringify({
+        question: statusText.trim() || "The agent wants input, and did not say what.",
+      }),
     );
-  const report = { ...asked, ...reportIn(task, redact) };
-  const tidy = ({ kind, message }: AgentFailure) => ({
+  const report = { ...question, ...reportIn(task, redact) };
+  const sanitize = ({ kind, message }: AgentFailure) => ({
     kind,
     message: oneLine(printable(clip(redact(message), FAILURE_CHARS)), 2 * FAILURE_CHARS),
   });
   return {
-    failure: failure && tidy(failure),
+    failure: failure && sanitize(failure),
     report,
     usage: { tokens: null, costUsd: report.cost_usd ?? null },
   };
 }
 
-async function exchange(remote: Remote, job: Job, task: RemoteTask, folder: string): Promise<void> {
+async function runRemotely(
+  remote: RemoteEndpoint,
+  job: Job,
+  task: RemoteTask,
+  folder: string,
+): Promise<void> {
   const { source, cwd, readOnly, emit } = job;
   if (!source)
-    throw new Fault(
+    throw new AttemptError(
       "unusable",
       "A remote agent can only work on a step or review one; choose a local agent.",
     );
   const quarantine = await Quarantine.create(source.repository, folder);
-  const parcel = await pack(quarantine, source, remote.repository, emit);
+  const startBundle = await createStartBundle(quarantine, source, remote.repository, emit);
   emit({
     type: "output",
-    data: `Sending the step and ${parcel.bundle.length} bytes of files to ${shown(remote.address)}\n`,
+    data: `Sending the step and ${startBundle.bundle.length} bytes of files to ${displayUrl(remote.address)}\n`,
   });
-  await converse(remote, job, task, requestFor(job, parcel));
+  await sendAndWait(remote, job, task, requestFor(job, startBundle));
 
   // As with a local agent, the edits of one that failed or asked are kept for the next try.
   const changes = readOnly ? null : changesIn(task);
-  if (changes) await unpackInto(cwd, quarantine, parcel.start, changes);
+  if (changes) await unpackInto(cwd, quarantine, startBundle.start, changes);
 }
 
-/** Resolves once the task has settled. However this ends, the peer is not knowingly left at work. */
-async function converse(
-  remote: Remote,
+/**
+ * Sends the request and waits until the task ends or asks for input. A task that is still open
+ * afterwards is canceled, so that the remote agent does not keep working.
+ */
+async function sendAndWait(
+  remote: RemoteEndpoint,
   job: Job,
   task: RemoteTask,
   request: SendMessageRequest,
@@ -93,17 +104,19 @@ async function converse(
       summary: oneLine(printable(data.slice(data.lastIndexOf("\n") + 1))),
     });
   };
-  const onNews = (news: string) => {
+  const onChange = (change: string) => {
     limits.touch();
-    if (news === "status") log(wordsIn(task.said));
+    if (change === "status") log(messageText(task.statusParts));
   };
-  const follower = new Follower({ peer, remote, task, signal, onNews });
+  const follower = new TaskFollower({ peer, remote, task, signal, onChange });
   try {
     await follower.follow(request);
-    for (const text of proseIn(task)) log(text);
+    for (const text of artifactTexts(task)) log(text);
   } catch (error) {
-    if (job.signal.aborted) throw new Fault("crashed", "The agent was stopped.");
-    // An agent that cannot be reached is silent through no fault of the step's.
+    if (job.signal.aborted)
+      throw new AttemptError("crashed", "The agent was stopped.", { cause: error });
+    // If a time limit ran out while the agent was unreachable, report the outage. A stall would
+    // count against the step.
     throw limits.signal.aborted ? (follower.outage ?? limits.signal.reason) : error;
   } finally {
     limits.stop();
@@ -112,26 +125,27 @@ async function converse(
   }
 }
 
+/** Aborts `signal` at the timeout, or when `touch` has not been called for `stallMs`. */
 function watchLimits({ stallMs, timeoutMs }: Job["limits"]) {
   const controller = new AbortController();
   let nowMs = 0;
-  let heardMs = 0;
+  let lastChangeMs = 0;
   const stop = startStopwatch((awakeMs) => {
     nowMs = awakeMs;
     if (nowMs >= timeoutMs)
       controller.abort(
-        new Fault("timed-out", `The agent timed out after ${formatDuration(timeoutMs)}.`),
+        new AttemptError("timed-out", `The agent timed out after ${formatDuration(timeoutMs)}.`),
       );
-    else if (nowMs - heardMs > stallMs)
+    else if (nowMs - lastChangeMs > stallMs)
       controller.abort(
-        new Fault(
+        new AttemptError(
           "stalled",
           `The agent stalled: its task showed no change for ${formatDuration(stallMs)}.`,
         ),
       );
   });
   const touch = () => {
-    heardMs = nowMs;
+    lastChangeMs = nowMs;
   };
   return { signal: controller.signal, touch, stop };
 }

@@ -1,25 +1,26 @@
-// Whose fault it is that an exchange ended. Only states, statuses and kinds decide, never the agent's wording.
+// Classifies why a remote agent's attempt failed. Only task states, HTTP statuses and error kinds
+// decide this, never the agent's wording.
 import { TaskState } from "@a2a-js/sdk";
 import { TransportError } from "@proctor/a2a-transport";
 import type { AgentFailure } from "../../rules/claims.ts";
 
 /** Ends an attempt with the failure that it carries. */
-export class Fault extends Error implements AgentFailure {
+export class AttemptError extends Error implements AgentFailure {
   readonly kind: AgentFailure["kind"];
 
-  constructor(kind: AgentFailure["kind"], message: string) {
-    super(message);
+  constructor(kind: AgentFailure["kind"], message: string, options?: ErrorOptions) {
+    super(message, options);
     this.kind = kind;
   }
 }
 
-/** The agent's answer cannot be taken, and `cause` says why. */
-export const badAnswer = (cause: string) =>
-  new Fault("crashed", `The agent's answer was refused: ${cause}`);
+/** The error for an answer that proctor refuses to use. `reason` completes the message. */
+export const badAnswer = (reason: string, options?: ErrorOptions) =>
+  new AttemptError("crashed", `The agent's answer was refused: ${reason}`, options);
 
-/** Throws `error` if it is proctor's own. */
+/** Converts an error from a remote call to a failure. Any other error is rethrown. */
 export function failureOfError(error: unknown): AgentFailure {
-  if (error instanceof Fault) return { kind: error.kind, message: error.message };
+  if (error instanceof AttemptError) return { kind: error.kind, message: error.message };
   if (!(error instanceof TransportError)) throw error;
   const failure = (kind: AgentFailure["kind"], what: string) => ({
     kind,
@@ -37,11 +38,13 @@ export function failureOfError(error: unknown): AgentFailure {
   );
 }
 
-/** `words` are the agent's own, from the task's last status. */
-export function failureOfState(state: TaskState, words: string): AgentFailure | null {
+/**
+ * The failure that a task's final state means, if any. `statusText` is the agent's last message.
+ */
+export function failureOfState(state: TaskState, statusText: string): AgentFailure | null {
   const failure = (kind: AgentFailure["kind"], what: string) => ({
     kind,
-    message: words ? `${what}: ${words}` : `${what}, and gave no reason.`,
+    message: statusText ? `${what}: ${statusText}` : `${what}, and gave no reason.`,
   });
   switch (state) {
     case TaskState.TASK_STATE_COMPLETED:
@@ -50,7 +53,8 @@ export function failureOfState(state: TaskState, words: string): AgentFailure | 
     case TaskState.TASK_STATE_AUTH_REQUIRED:
       return failure("bad-key", "The agent wants authentication");
     case TaskState.TASK_STATE_CANCELED:
-      // Not the step's doing. The rest keeps a server that is shutting down from being asked again at once.
+      // A cancellation is not the step's fault. "overloaded" also pauses the agent, so a server
+      // that is shutting down is not asked again at once.
       return failure("overloaded", "The agent's server canceled the task");
     case TaskState.TASK_STATE_REJECTED:
       return failure("crashed", "The agent rejected the task");

@@ -1,4 +1,5 @@
-// Sends a message and follows its task until it settles, over a stream where there is one and by asking where not.
+// Sends an A2A message and follows its task until it ends or asks for input. Uses streaming if the
+// agent supports it, and polling otherwise.
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   GetTaskRequest,
@@ -21,30 +22,30 @@ import type { RemoteTask } from "./task.ts";
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 5000;
 /** Failed polls in a row, which take about a minute, after which the task counts as lost. */
-const MAX_MISSES = 16;
+const MAX_FAILED_POLLS = 16;
 /** A2A's "unsupported operation", and JSON-RPC's "method not found". */
 const UNSUPPORTED = [-32004, -32601];
 
-interface Watcher {
+interface FollowOptions {
   peer: Peer;
   /** Remembers between attempts that an agent does not stream. */
   remote: { streams: boolean };
   task: RemoteTask;
   signal: AbortSignal;
-  onNews(news: "status" | "progress"): void;
+  onChange(change: "status" | "progress"): void;
 }
 
-export class Follower {
-  /** Why the task cannot be reached just now. */
+export class TaskFollower {
+  /** The error from the latest poll, or null if that poll succeeded. */
   outage: TransportError | null = null;
-  readonly #watcher: Watcher;
+  readonly #options: FollowOptions;
 
-  constructor(watcher: Watcher) {
-    this.#watcher = watcher;
+  constructor(options: FollowOptions) {
+    this.#options = options;
   }
 
   async follow(request: SendMessageRequest): Promise<void> {
-    const { task } = this.#watcher;
+    const { task } = this.#options;
     await this.#send(request);
     if (task.settled) return;
     if (!task.id) throw badAnswer("it holds neither a task nor a message.");
@@ -52,12 +53,12 @@ export class Follower {
   }
 
   async #send(request: SendMessageRequest): Promise<void> {
-    const { peer, remote, task, signal } = this.#watcher;
+    const { peer, remote, task, signal } = this.#options;
     if (remote.streams) {
       try {
         return await this.#read(streamMessage(peer, request, { signal }));
       } catch (error) {
-        if (task.id && isBreak(error)) return;
+        if (task.id && isStreamInterruption(error)) return;
         if (task.id || !isUnsupported(error)) throw error;
         remote.streams = false;
       }
@@ -67,25 +68,28 @@ export class Follower {
       returnImmediately: true,
     };
     const reply = await sendMessage(peer, { ...request, configuration }, { signal });
-    this.#take(reply.value, reply);
+    this.#apply(reply.value, reply);
   }
 
-  /** A new subscription may miss or repeat a chunk, so only the task as a whole is taken for the result. */
+  /**
+   * Polls until the task settles. Subscriptions only show progress: a new one may miss or repeat a
+   * chunk, so the result always comes from fetching the whole task.
+   */
   async #poll(id: string): Promise<void> {
-    const { peer, remote, task, signal } = this.#watcher;
+    const { peer, remote, task, signal } = this.#options;
     let subscribes = remote.streams;
-    let misses = 0;
+    let failedPolls = 0;
     for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
       try {
         const current = await getTask(peer, GetTaskRequest.fromJSON({ id, historyLength: 0 }), {
           signal,
         });
-        this.#take({ payload: { $case: "task", value: current.value } }, current);
+        this.#apply({ payload: { $case: "task", value: current.value } }, current);
         if (task.settled) return;
-        misses = 0;
+        failedPolls = 0;
         this.outage = null;
       } catch (error) {
-        if (!isPassing(error) || ++misses === MAX_MISSES) throw error;
+        if (!isTransient(error) || ++failedPolls === MAX_FAILED_POLLS) throw error;
         this.outage = error;
       }
       if (subscribes && !this.outage) subscribes = await this.#resubscribe(id);
@@ -93,39 +97,42 @@ export class Follower {
     }
   }
 
-  /** Tells whether it is worth doing again. A refusal is no failure: the task may have ended a moment ago. */
+  /**
+   * Subscribes to the task's events, and returns whether to subscribe again later. A refusal is not
+   * a failure, because the task may have ended a moment ago.
+   */
   async #resubscribe(id: string): Promise<boolean> {
-    const { peer, signal } = this.#watcher;
+    const { peer, signal } = this.#options;
     try {
       await this.#read(subscribeToTask(peer, SubscribeToTaskRequest.fromJSON({ id }), { signal }));
       return true;
     } catch (error) {
       if (!(error instanceof TransportError)) throw error;
-      return isBreak(error);
+      return isStreamInterruption(error);
     }
   }
 
   async #read(events: AsyncIterable<Decoded<StreamResponse>>): Promise<void> {
     for await (const event of events) {
-      this.#take(event.value, event);
-      if (this.#watcher.task.settled) return;
+      this.#apply(event.value, event);
+      if (this.#options.task.settled) return;
     }
   }
 
-  #take(event: StreamResponse, source: Decoded<unknown>): void {
-    const news = this.#watcher.task.take(event, source.raw().length);
-    if (news) this.#watcher.onNews(news);
+  #apply(event: StreamResponse, source: Decoded<unknown>): void {
+    const change = this.#options.task.apply(event, source.raw().length);
+    if (change) this.#options.onChange(change);
   }
 }
 
-function isPassing(error: unknown): error is TransportError {
+function isTransient(error: unknown): error is TransportError {
   return error instanceof TransportError && (error.kind === "unavailable" || error.status === 429);
 }
 
-/** The stream is over, but the task may well go on. */
-function isBreak(error: unknown): boolean {
+/** Whether `error` only ended the stream, so that the task itself may still be running. */
+function isStreamInterruption(error: unknown): boolean {
   return (
-    isPassing(error) ||
+    isTransient(error) ||
     (error instanceof TransportError && error.kind === "protocol" && Boolean(error.taskId))
   );
 }

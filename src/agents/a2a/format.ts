@@ -5,18 +5,18 @@ import type { Report } from "../../rules/claims.ts";
 import type { Job } from "../agent.ts";
 import { parseReport, reportInMessage } from "../report.ts";
 import { badAnswer } from "./failures.ts";
-import type { Parcel } from "./parcel.ts";
-import { type Output, type RemoteTask, textOf } from "./task.ts";
+import type { StartBundle } from "./start-bundle.ts";
+import { type RemoteTask, type TaskOutput, textOf } from "./task.ts";
 
 const PATCH_TYPE = "text/x-diff";
 const BUNDLE_TYPE = "application/x-git-bundle";
 
-export interface Changes {
+export interface RemoteChanges {
   form: "patch" | "bundle";
   bytes: Buffer;
 }
 
-const FORMS = new Map<string, Changes["form"]>([
+const FORMS = new Map<string, RemoteChanges["form"]>([
   ["patch", "patch"],
   [PATCH_TYPE, "patch"],
   ["text/x-patch", "patch"],
@@ -26,13 +26,13 @@ const FORMS = new Map<string, Changes["form"]>([
 
 export function requestFor(
   { prompt, env, readOnly }: Job,
-  { bundle, ...whereabouts }: Parcel,
+  { bundle, ...commits }: StartBundle,
 ): SendMessageRequest {
   const data = {
     step: env.PROCTOR_STEP,
     attempt: Number(env.PROCTOR_ATTEMPT),
     readOnly,
-    ...whereabouts,
+    ...commits,
   };
   const request = SendMessageRequest.fromJSON({
     message: {
@@ -43,7 +43,7 @@ export function requestFor(
         { data, mediaType: "application/json" },
       ],
     },
-    // The history would bring the bundle back with every reply.
+    // Ask for no history, or every reply would include the bundle that was sent.
     configuration: {
       historyLength: 0,
       acceptedOutputModes: ["text/plain", "application/json", PATCH_TYPE, BUNDLE_TYPE],
@@ -55,25 +55,25 @@ export function requestFor(
 }
 
 /** The agent's one patch or bundle, put together from its chunks. */
-export function changesIn(task: RemoteTask): Changes | null {
-  const inMessage = task.said.map((part) => ({ name: "", parts: [part] }));
-  const [offer, ...others] = [...task.artifacts, ...inMessage].flatMap((output) => {
+export function changesIn(task: RemoteTask): RemoteChanges | null {
+  const inMessage = task.statusParts.map((part) => ({ name: "", parts: [part] }));
+  const [found, ...others] = [...task.artifacts, ...inMessage].flatMap((output) => {
     const form = formOf(output);
     return form ? { form, parts: output.parts } : [];
   });
-  if (!offer) return null;
+  if (!found) return null;
   if (others.length > 0) throw badAnswer("it holds more than one patch or bundle.");
-  const chunks = offer.parts.map(({ content }) => {
+  const chunks = found.parts.map(({ content }) => {
     if (content?.$case === "raw") return content.value;
     if (content?.$case === "text") return Buffer.from(content.value);
-    throw badAnswer(`its ${offer.form} must be given as text or bytes. A URL is never fetched.`);
+    throw badAnswer(`its ${found.form} must be given as text or bytes. A URL is never fetched.`);
   });
   const bytes = Buffer.concat(chunks);
-  return bytes.length > 0 ? { form: offer.form, bytes } : null;
+  return bytes.length > 0 ? { form: found.form, bytes } : null;
 }
 
-/** The text of the artifacts that are not the work itself. */
-export function proseIn(task: RemoteTask): string[] {
+/** The text of every artifact that is not a patch or a bundle. */
+export function artifactTexts(task: RemoteTask): string[] {
   return task.artifacts.flatMap(
     (artifact) => (!formOf(artifact) && textOf(artifact.parts, "")) || [],
   );
@@ -81,26 +81,29 @@ export function proseIn(task: RemoteTask): string[] {
 
 export function reportIn(task: RemoteTask, redact: (text: string) => string): Report {
   const named = task.artifacts.filter(({ name }) => name === "report");
-  const data = [...task.said, ...named.flatMap(({ parts }) => parts)].flatMap(({ content }) =>
-    content?.$case === "data" ? [parseReport(redact(JSON.stringify(content.value ?? null)))] : [],
+  const data = [...task.statusParts, ...named.flatMap(({ parts }) => parts)].flatMap(
+    ({ content }) =>
+      content?.$case === "data" ? [parseReport(redact(JSON.stringify(content.value ?? null)))] : [],
   );
-  const inWords = reportInMessage(redact([...proseIn(task), wordsIn(task.said)].join("\n")));
-  const isRead = ({ parts }: Output) =>
+  const inText = reportInMessage(
+    redact([...artifactTexts(task), messageText(task.statusParts)].join("\n")),
+  );
+  const isRead = ({ parts }: TaskOutput) =>
     parts.some(({ content }) => content?.$case === "data") ||
     textOf(parts, "").includes("proctor-report");
   const unread = named.every(isRead)
     ? {}
     : { unreadable: "is an artifact that holds no data part" };
-  // Later parts win key by key, so that one about something else does not wipe out an objection.
-  return Object.assign(unread, inWords, ...data);
+  // Merge key by key, so that a later part about something else cannot erase "blocked".
+  return Object.assign(unread, inText, ...data);
 }
 
 /** What a message says, apart from any patch in it. */
-export function wordsIn(parts: Part[]): string {
+export function messageText(parts: Part[]): string {
   return textOf(parts.filter((part) => !formOf({ name: "", parts: [part] })));
 }
 
-function formOf({ name, parts }: Output): Changes["form"] | undefined {
+function formOf({ name, parts }: TaskOutput): RemoteChanges["form"] | undefined {
   const [mediaType = ""] = (parts[0]?.mediaType ?? "").split(";", 1);
   return FORMS.get(name) ?? FORMS.get(mediaType.trim().toLowerCase());
 }

@@ -1,9 +1,10 @@
+// Size and time limits on what is exchanged with a remote agent.
 const MB = 2 ** 20;
 
 export const LIMITS = {
-  /** The starting files, packed. */
+  /** The largest git bundle of starting files that is sent. */
   bundleBytes: 64 * MB,
-  /** One request, one reply or event, and all of a task's artifacts together, as JSON. */
+  /** The largest request, reply or event, as JSON. Also limits a task's artifacts in total. */
   wireBytes: 96 * MB,
   cardBytes: MB,
   /** What an answer may add to the tree once it is unpacked, and the size of any one object in it. */

@@ -1,3 +1,4 @@
+// Connection settings for an A2A agent, and the two calls that need no task to be followed.
 import { CancelTaskRequest } from "@a2a-js/sdk";
 import {
   cancelTask,
@@ -6,15 +7,16 @@ import {
   type Peer,
   TransportError,
 } from "@proctor/a2a-transport";
+import { logIgnored } from "../../debug.ts";
 import { oneLine } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
-import { type Address, redacted } from "./address.ts";
+import { type RemoteAddress, redacted } from "./address.ts";
 import { LIMITS } from "./limits.ts";
 
-const CANCEL_MS = 1000;
-const CARD_MS = 10_000;
+const CANCEL_TIMEOUT_MS = 1000;
+const CARD_TIMEOUT_MS = 10_000;
 
-export function peerAt({ endpoint, token, protocol }: Address): Peer {
+export function peerAt({ endpoint, token, protocol }: RemoteAddress): Peer {
   const interceptors: Interceptor[] = token
     ? [({ headers }) => headers.set("authorization", `Bearer ${token}`)]
     : [];
@@ -28,32 +30,43 @@ export function peerAt({ endpoint, token, protocol }: Address): Peer {
   };
 }
 
-/** One try, which cannot hold up a person who is canceling a run. Tells whether the peer took it. */
+/**
+ * Asks the agent to cancel a task, and returns whether it agreed. There is one short try, so that a
+ * person who is canceling a run does not have to wait.
+ */
 export function tryToCancel(peer: Peer, id: string): Promise<boolean> {
-  return cancelTask(peer, CancelTaskRequest.fromJSON({ id }), { timeoutMs: CANCEL_MS }).then(
+  return cancelTask(peer, CancelTaskRequest.fromJSON({ id }), {
+    timeoutMs: CANCEL_TIMEOUT_MS,
+  }).then(
     () => true,
-    () => false,
+    (error) => {
+      logIgnored("canceling a remote agent's task", error);
+      return false;
+    },
   );
 }
 
-/** What an agent's card says of it, or why there is none. No task is started. */
-export async function identify(address: Address): Promise<{ answered: boolean; text: string }> {
+/** Describes an agent from its agent card, or says why that failed. No task is started. */
+export async function identify(
+  address: RemoteAddress,
+): Promise<{ answered: boolean; text: string }> {
   const url = new URL("/.well-known/agent-card.json", address.endpoint);
-  const tidy = (text: string) => oneLine(printable(redacted(address, text)));
+  const sanitize = (text: string) => oneLine(printable(redacted(address, text)));
   try {
     const source = {
       url,
       maxResponseBytes: LIMITS.cardBytes,
       interceptors: peerAt(address).interceptors,
     };
-    const { name, version, capabilities } = (await fetchAgentCard(source, { timeoutMs: CARD_MS }))
-      .value;
+    const { name, version, capabilities } = (
+      await fetchAgentCard(source, { timeoutMs: CARD_TIMEOUT_MS })
+    ).value;
     return {
       answered: true,
-      text: `${tidy(`${name} ${version}`)}, ${capabilities?.streaming ? "streamed" : "polled"}`,
+      text: `${sanitize(`${name} ${version}`)}, ${capabilities?.streaming ? "streamed" : "polled"}`,
     };
   } catch (error) {
     if (!(error instanceof TransportError)) throw error;
-    return { answered: false, text: tidy(error.message) };
+    return { answered: false, text: sanitize(error.message) };
   }
 }

@@ -5,13 +5,16 @@ import { GitError } from "../../git/git.ts";
 import { configValue, type Repository } from "../../git/repository.ts";
 import { LIMITS } from "./limits.ts";
 
-/** Refuses every spelling of `.git` that some file system takes for it, whichever this one is. */
-const PROTECTED = ["-c", "core.protectHFS=true", "-c", "core.protectNTFS=true"];
+/** Makes git refuse every path that macOS or Windows would treat as `.git`, on any system. */
+const PROTECT_DOT_GIT = ["-c", "core.protectHFS=true", "-c", "core.protectNTFS=true"];
 
-/** A shell alias is how a limit is put on git's memory. Not every system has that limit. */
-const BOUNDED = `alias.unpack=!ulimit -d ${LIMITS.unpackMemoryBytes / 1024} 2>/dev/null; exec git <input`;
+/** A git alias that runs git under `ulimit`, to cap its memory on systems that allow it. */
+const MEMORY_LIMITED_ALIAS = `alias.unpack=!ulimit -d ${LIMITS.unpackMemoryBytes / 1024} 2>/dev/null; exec git <input`;
 
-/** A bare repository for one attempt. It borrows the user's objects, and what a peer sends gets no further. */
+/**
+ * A temporary bare repository in which a remote agent's answer is unpacked and checked. It can read
+ * the user's git objects, but nothing in it is written to the user's repository.
+ */
 export class Quarantine {
   readonly repository: Repository;
   readonly #folder: string;
@@ -35,24 +38,27 @@ export class Quarantine {
     return quarantine;
   }
 
-  /** Runs git here, with none of the user's settings. */
+  /** Runs git in the quarantine repository, with none of the user's settings. */
   git(args: string[], env: NodeJS.ProcessEnv = {}, timeoutMs?: number): Promise<string> {
     const own = { GIT_DIR: this.#folder, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
-    return this.repository.git.text([...PROTECTED, ...args], {
+    return this.repository.git.text([...PROTECT_DOT_GIT, ...args], {
       cwd: this.#folder,
       env: { ...own, ...env },
       timeoutMs,
     });
   }
 
-  /** Gives git a peer's bytes, within limits on memory and time: a few kilobytes can unpack to gigabytes. */
+  /**
+   * Runs git on bytes from the remote agent, with limits on memory and time, because a few
+   * kilobytes can unpack to gigabytes.
+   */
   unpack(args: string[], input: Buffer): Promise<string> {
     writeFileSync(path.join(this.#folder, "input"), input);
     const env = { GIT_ALLOC_LIMIT: String(LIMITS.growthBytes) };
-    return this.git(["-c", BOUNDED, "unpack", ...args], env, LIMITS.unpackMs);
+    return this.git(["-c", MEMORY_LIMITED_ALIAS, "unpack", ...args], env, LIMITS.unpackMs);
   }
 
-  /** Git's output as it comes. Git is ended if the reader stops early. */
+  /** Runs git and yields its output in chunks. Git is ended if the reader stops early. */
   async *stream(args: string[]): AsyncGenerator<Buffer> {
     const child = this.repository.git.start([`--git-dir=${this.#folder}`, ...args]);
     const closed = once(child, "close");
@@ -67,7 +73,10 @@ export class Quarantine {
     }
   }
 
-  /** Runs git on a worktree with these objects and this index, but the user's settings, which decide what files look like. */
+  /**
+   * Runs git on a worktree with the quarantine's objects and index. The user's settings apply,
+   * because they decide how files are checked out (line endings, filters).
+   */
   inWorktree(cwd: string, args: string[], allow?: number[]): Promise<string> {
     const env = {
       GIT_DIR: this.repository.gitDir,
@@ -75,6 +84,6 @@ export class Quarantine {
       GIT_INDEX_FILE: path.join(this.#folder, "index"),
       GIT_OBJECT_DIRECTORY: path.join(this.#folder, "objects"),
     };
-    return this.repository.git.text([...PROTECTED, ...args], { cwd, env, allow });
+    return this.repository.git.text([...PROTECT_DOT_GIT, ...args], { cwd, env, allow });
   }
 }

@@ -16,33 +16,33 @@ const TERMINAL = [
 ];
 const WAITING = [TaskState.TASK_STATE_INPUT_REQUIRED, TaskState.TASK_STATE_AUTH_REQUIRED];
 
-export type Output = Pick<Artifact, "name" | "parts">;
+export type TaskOutput = Pick<Artifact, "name" | "parts">;
 
-/** What the events so far add up to. */
+/** The current state of an A2A task, built up from the events received so far. */
 export class RemoteTask {
   id: string | null = null;
   state = TaskState.TASK_STATE_UNSPECIFIED;
   /** The parts of the last status's message. */
-  said: Part[] = [];
-  readonly #artifacts = new Map<string, Output & { bytes: number }>();
+  statusParts: Part[] = [];
+  readonly #artifacts = new Map<string, TaskOutput & { bytes: number }>();
   #bytes = 0;
-  #statusMark = "";
+  #statusKey = "";
 
   get terminal(): boolean {
     return TERMINAL.includes(this.state);
   }
 
-  /** Nothing more will happen unless proctor acts. */
+  /** Whether the task has ended, or is waiting for input or authentication. */
   get settled(): boolean {
     return this.terminal || WAITING.includes(this.state);
   }
 
-  get artifacts(): Output[] {
+  get artifacts(): TaskOutput[] {
     return [...this.#artifacts.values()];
   }
 
-  /** Takes in an event of `bytes` bytes, and tells what was news in it. */
-  take({ payload }: StreamResponse, bytes: number): "status" | "progress" | null {
+  /** Applies an event of `bytes` bytes to the task, and returns what kind of change it made. */
+  apply({ payload }: StreamResponse, bytes: number): "status" | "progress" | null {
     switch (payload?.$case) {
       case "task": {
         const { id, status, artifacts } = payload.value;
@@ -50,7 +50,7 @@ export class RemoteTask {
         this.id ??= id;
         this.#artifacts.clear();
         this.#bytes = 0;
-        // The transport has bounded the task as a whole.
+        // The transport already limits the whole task's size, so an even split is enough.
         for (const artifact of artifacts) this.#add(artifact, true, bytes / artifacts.length);
         if (this.#setStatus(status)) return "status";
         return this.#countParts() === partsBefore ? null : "progress";
@@ -65,7 +65,7 @@ export class RemoteTask {
       case "message":
         // An agent may answer outright, with no task.
         if (this.id === null) this.state = TaskState.TASK_STATE_COMPLETED;
-        this.said = payload.value.parts;
+        this.statusParts = payload.value.parts;
         return "status";
       default:
         return null;
@@ -73,16 +73,16 @@ export class RemoteTask {
   }
 
   #setStatus(status: TaskStatus | undefined): boolean {
-    const before = this.#statusMark;
+    const before = this.#statusKey;
     this.state = status?.state ?? this.state;
-    this.said = status?.message?.parts ?? [];
-    this.#statusMark = JSON.stringify([
+    this.statusParts = status?.message?.parts ?? [];
+    this.#statusKey = JSON.stringify([
       this.state,
       status?.timestamp,
       status?.message?.messageId,
-      textOf(this.said),
+      textOf(this.statusParts),
     ]);
-    return this.#statusMark !== before;
+    return this.#statusKey !== before;
   }
 
   #add({ artifactId, name, parts }: Artifact, append: boolean, bytes: number): void {

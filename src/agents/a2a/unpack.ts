@@ -1,23 +1,24 @@
-// A peer's patch or bundle becomes a tree in quarantine. The worktree is touched only once that tree has been checked.
+// Applies a remote agent's patch or bundle. It first becomes a git tree in the quarantine
+// repository, and the worktree is changed only after that tree has been checked.
 import { lstatSync } from "node:fs";
 import path from "node:path";
 import { diskFull } from "../../errors.ts";
 import { GitError } from "../../git/git.ts";
 import { count } from "../../text/clip.ts";
 import { badAnswer } from "./failures.ts";
-import type { Changes } from "./format.ts";
+import type { RemoteChanges } from "./format.ts";
 import { LIMITS, megabytes } from "./limits.ts";
 import type { Quarantine } from "./quarantine.ts";
 
 const TREE_MODE = "040000";
 const MAX_HEADER_BYTES = 2 ** 16;
 
-/** Makes `cwd`, which holds the files of `start`, hold the agent's. */
+/** Updates the worktree at `cwd` from the files of commit `start` to the agent's version. */
 export async function unpackInto(
   cwd: string,
   quarantine: Quarantine,
   start: string,
-  changes: Changes,
+  changes: RemoteChanges,
 ): Promise<void> {
   try {
     await quarantine.git(["read-tree", start]);
@@ -32,9 +33,10 @@ export async function unpackInto(
     await quarantine.inWorktree(cwd, ["read-tree", "--reset", "-u", start, tree]);
   } catch (error) {
     if (!(error instanceof GitError) || diskFull(error)) throw error;
-    const cause = error.message.replace(/^git \S+ failed: /, "");
-    if (/attempting to allocate|out of memory/i.test(cause)) throw tooLarge();
-    throw badAnswer(`its ${changes.form} does not apply: ${cause}`);
+    const reason = error.message.replace(/^git \S+ failed: /, "");
+    // Git has no exit code for running out of memory, so its message is matched.
+    if (/attempting to allocate|out of memory/i.test(reason)) throw tooLarge({ cause: error });
+    throw badAnswer(`its ${changes.form} does not apply: ${reason}`, { cause: error });
   }
 }
 
@@ -57,9 +59,12 @@ async function treeOfBundle(quarantine: Quarantine, bundle: Buffer): Promise<str
   return quarantine.git(["rev-parse", "--verify", `${tip}^{commit}^{tree}`]);
 }
 
-/** A tree can name one subtree many times over, so it is listed only as far as the limit. */
+/**
+ * Throws if `tree` is too much larger than `start`. A small tree can repeat one subtree many times,
+ * so the listing stops as soon as the limit is passed.
+ */
 async function checkGrowth(quarantine: Quarantine, start: string, tree: string): Promise<void> {
-  const room = { bytes: LIMITS.growthBytes, entries: LIMITS.growthEntries };
+  const remaining = { bytes: LIMITS.growthBytes, entries: LIMITS.growthEntries };
   for (const [treeish, sign] of [
     [start, 1],
     [tree, -1],
@@ -68,22 +73,26 @@ async function checkGrowth(quarantine: Quarantine, start: string, tree: string):
     for await (const chunk of quarantine.stream(["ls-tree", "-r", "-t", "-l", "-z", treeish])) {
       const entries = (unfinished + chunk.toString("latin1")).split("\0");
       unfinished = entries.pop() ?? "";
-      room.entries += sign * entries.length;
-      room.bytes += sign * chunk.length;
+      remaining.entries += sign * entries.length;
+      remaining.bytes += sign * chunk.length;
       for (const entry of entries)
-        room.bytes += sign * Number(entry.match(/^\d+ blob \w+ +(\d+)\t/)?.[1] ?? 0);
-      if (room.bytes < 0 || room.entries < 0) throw tooLarge();
+        remaining.bytes += sign * Number(entry.match(/^\d+ blob \w+ +(\d+)\t/)?.[1] ?? 0);
+      if (remaining.bytes < 0 || remaining.entries < 0) throw tooLarge();
     }
   }
 }
 
-function tooLarge() {
+function tooLarge(options?: ErrorOptions) {
   return badAnswer(
     `unpacked, it adds over ${megabytes(LIMITS.growthBytes)} or ${count(LIMITS.growthEntries, "path")}.`,
+    options,
   );
 }
 
-/** What set-up put in the worktree outlives the attempt and passes no guard, so an answer may not write there. */
+/**
+ * Throws if the answer writes to an untracked path that already exists, such as node_modules. Those
+ * files outlive the attempt, and no guard inspects them.
+ */
 async function checkAdditions(
   cwd: string,
   quarantine: Quarantine,
@@ -101,26 +110,26 @@ async function checkAdditions(
     tree,
   ]);
   const changes = [...listing.matchAll(/:\d+ (\d+) \w+ \w+ ([AD])\0([^\0]+)\0/g)];
-  // A file system may take two spellings for one name.
+  // Compare in lower case, because the file system may ignore case.
   const deleted = new Set(
     changes.flatMap(([, , status, file = ""]) => (status === "D" ? file.toLowerCase() : [])),
   );
-  const vacant = new Set<string>();
+  const newPaths = new Set<string>();
   for (const [, mode, status, file = ""] of changes) {
     if (status === "D") continue;
-    const free = vacant.has(path.dirname(file)) || deleted.has(file.toLowerCase());
-    const found = free ? undefined : occupantOf(cwd, file);
-    if (!found) vacant.add(file);
+    const free = newPaths.has(path.dirname(file)) || deleted.has(file.toLowerCase());
+    const found = free ? undefined : existingEntry(cwd, file);
+    if (!found) newPaths.add(file);
     else if (mode !== TREE_MODE || !found.isDirectory() || (await isIgnored(cwd, quarantine, file)))
       throw badAnswer(`it writes to ${file}, which is in the worktree and not in the repository.`);
   }
 }
 
-function occupantOf(cwd: string, file: string) {
+function existingEntry(cwd: string, file: string) {
   try {
     return lstatSync(path.join(cwd, file), { throwIfNoEntry: false });
-  } catch {
-    throw badAnswer(`this file system cannot hold the path ${file}.`);
+  } catch (cause) {
+    throw badAnswer(`this file system cannot hold the path ${file}.`, { cause });
   }
 }
 

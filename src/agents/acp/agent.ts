@@ -18,7 +18,8 @@ export function acpAgent(
   settings: AgentSettings,
   adapters: ReadonlyMap<string, Adapter>,
 ): Agent {
-  // `opencode acp` and `codex-acp` keep the files and the habits of the CLIs that they are named after.
+  // `opencode acp` and `codex-acp` use the same state folders and start-up as the CLIs that they
+  // are named after, so borrow those from the CLI's adapter.
   const [word = ""] = (settings.command ?? "").split(/\s/, 1);
   const cli = adapters.get(path.basename(word || program.command).replace(/\W.*/s, ""));
   const headStart = new HeadStart(cli?.headStartMs ?? 0);
@@ -33,7 +34,7 @@ export function acpAgent(
     howToReport: HOW_TO_REPORT,
 
     async work(job) {
-      // The SDK is large, and most runs have no use for it.
+      // Imported on demand: the ACP SDK is large, and most runs do not need it.
       const { Turn } = await import("./turn.ts");
       await headStart.wait(job.signal);
       const emit: Job["emit"] = (event) => {
@@ -41,7 +42,7 @@ export function acpAgent(
         job.emit(event);
       };
       try {
-        return await new Turn({ ...job, emit }, settings.model).take({
+        return await new Turn({ ...job, emit }, settings.model).work({
           ...program,
           env: { ...job.env, PWD: job.cwd },
           needs: { state: cli?.state(homeOf(job.env), job.env) },

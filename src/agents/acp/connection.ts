@@ -1,3 +1,4 @@
+// Starts an ACP agent's process, performs the `initialize` handshake, and shuts the process down.
 import {
   type ClientContext,
   client,
@@ -10,91 +11,98 @@ import type { ProcessResult } from "../../process/run.ts";
 import { formatDuration } from "../../text/duration.ts";
 import type { Job, Launch } from "../agent.ts";
 import { maybe, text } from "../cli/fields.ts";
-import { Breach } from "./failures.ts";
-import { type Listener, Wire } from "./wire.ts";
+import { ProtocolViolation } from "./failures.ts";
+import { PipeTransport, type TransportListener } from "./pipe-transport.ts";
 
-/** Enough for a launcher that first downloads the agent. A program that is not in ACP mode may wait for ever. */
-const GREETING_MS = 2 * 60_000;
+/**
+ * How long to wait for the reply to `initialize`. This allows for a launcher that first downloads
+ * the agent. A program that is not in ACP mode would never reply.
+ */
+const INITIALIZE_TIMEOUT_MS = 2 * 60_000;
 /** How long an agent may take to exit once its input is closed. */
 const EXIT_GRACE_MS = 1000;
 
-const Greeting = z.object({
+const InitializeReply = z.object({
   protocolVersion: z.number(),
   agentInfo: maybe(z.object({ name: text, version: text })),
 });
 
-interface Script<T> extends Listener {
+interface ConnectionHandlers<T> extends TransportListener {
   permit(request: RequestPermissionRequest): RequestPermissionOutcome;
-  /** Runs once the agent has agreed on the protocol. */
-  talk(agent: ClientContext, greeting: z.infer<typeof Greeting>): Promise<T>;
+  /** Makes the caller's requests, once the agent has agreed on the protocol version. */
+  exchange(agent: ClientContext, reply: z.infer<typeof InitializeReply>): Promise<T>;
 }
 
-/** With neither `value` nor `error`, the agent went away before the talk was over. */
-interface Conversation<T> {
-  ending: ProcessResult;
+/** If neither `value` nor `error` is set, the agent exited before the requests were answered. */
+interface ConnectionResult<T> {
+  exit: ProcessResult;
   value?: T;
   error?: unknown;
 }
 
-/** Starts an agent, talks to it, and ends it. The SDK refuses every request but one for permission. */
-export async function converse<T>(
+/**
+ * Starts an agent, runs `handlers` against it, and ends it. Of the agent's own requests, only those
+ * for permission are served.
+ */
+export async function withConnection<T>(
   launch: Job["launch"],
   spec: Launch,
-  script: Script<T>,
-): Promise<Conversation<T>> {
-  const wire = new Wire(script);
+  handlers: ConnectionHandlers<T>,
+): Promise<ConnectionResult<T>> {
+  const transport = new PipeTransport(handlers);
   const connection = client({ name: "proctor" })
-    .onRequest("session/request_permission", ({ params }) => ({ outcome: script.permit(params) }))
-    .connect(wire.stream);
+    .onRequest("session/request_permission", ({ params }) => ({ outcome: handlers.permit(params) }))
+    .connect(transport.stream);
   const stop = new AbortController();
   let grace: NodeJS.Timeout | undefined;
 
-  const talking = greet(connection.agent)
-    .then((greeting) => script.talk(connection.agent, greeting))
+  const exchanging = initialize(connection.agent)
+    .then((reply) => handlers.exchange(connection.agent, reply))
     .then(
       (value) => ({ value }),
       (error) => (error === connection.signal.reason ? {} : { error }),
     )
     .finally(() => {
-      wire.toAgent.end();
+      transport.toAgent.end();
       grace = setTimeout(() => stop.abort(), EXIT_GRACE_MS);
     });
-  const listening = wire.listen();
-  listening.catch(() => stop.abort()); // A full disk, say. It is thrown once the agent has ended.
+  const listening = transport.listen();
+  // If reading fails (a full disk, say), end the agent. The error is thrown by the `await` below.
+  listening.catch(() => stop.abort());
 
   try {
-    const pipes = { input: wire.toAgent, output: wire.fromAgent };
-    const ending = await launch({ ...spec, ...pipes, signal: stop.signal }).finally(() =>
-      wire.close(),
+    const pipes = { input: transport.toAgent, output: transport.fromAgent };
+    const exit = await launch({ ...spec, ...pipes, signal: stop.signal }).finally(() =>
+      transport.close(),
     );
     await listening;
-    return { ending, ...(await talking) };
+    return { exit, ...(await exchanging) };
   } finally {
-    await talking;
+    await exchanging;
     clearTimeout(grace);
   }
 }
 
-async function greet(agent: ClientContext): Promise<z.infer<typeof Greeting>> {
+async function initialize(agent: ClientContext): Promise<z.infer<typeof InitializeReply>> {
   let timer: NodeJS.Timeout | undefined;
-  const silence = new Promise<never>((_, reject) => {
+  const timeout = new Promise<never>((_, reject) => {
     const advice = "check that its arguments put it in ACP mode";
-    const breach = new Breach(
-      `The agent did not answer \`initialize\` in ${formatDuration(GREETING_MS)}; ${advice}.`,
+    const violation = new ProtocolViolation(
+      `The agent did not answer \`initialize\` in ${formatDuration(INITIALIZE_TIMEOUT_MS)}; ${advice}.`,
     );
-    timer = setTimeout(reject, GREETING_MS, breach);
+    timer = setTimeout(reject, INITIALIZE_TIMEOUT_MS, violation);
   });
-  // With no capabilities on offer, it works with tools of its own, inside its sandbox.
-  const asking = agent.request("initialize", {
+  // Offer no client capabilities, so that the agent uses its own tools, inside its sandbox.
+  const request = agent.request("initialize", {
     protocolVersion: PROTOCOL_VERSION,
     clientCapabilities: {},
   });
-  const greeting = Greeting.safeParse(
-    await Promise.race([asking, silence]).finally(() => clearTimeout(timer)),
+  const reply = InitializeReply.safeParse(
+    await Promise.race([request, timeout]).finally(() => clearTimeout(timer)),
   ).data;
-  if (greeting?.protocolVersion === PROTOCOL_VERSION) return greeting;
-  const spoken = greeting ? `version ${greeting.protocolVersion}` : "no known version";
-  throw new Breach(
+  if (reply?.protocolVersion === PROTOCOL_VERSION) return reply;
+  const spoken = reply ? `version ${reply.protocolVersion}` : "no known version";
+  throw new ProtocolViolation(
     `The agent speaks ${spoken} of ACP; use one that speaks version ${PROTOCOL_VERSION}.`,
   );
 }

@@ -1,4 +1,4 @@
-// Whose fault it is that a turn ended. Only the protocol's own errors and stop reasons come here.
+// Classifies why an ACP turn failed, from the protocol's own errors and stop reasons.
 import { RequestError, type StopReason } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { AgentFailure } from "../../rules/claims.ts";
@@ -8,7 +8,7 @@ import { failureOfApiError } from "../cli/api-error.ts";
 import { text } from "../cli/fields.ts";
 
 /** The agent does not keep to the protocol, or cannot do what its settings ask. */
-export class Breach extends Error {}
+export class ProtocolViolation extends Error {}
 
 const AUTH_REQUIRED = RequestError.authRequired().code;
 
@@ -35,9 +35,9 @@ export function failureOfStop(reason: string): AgentFailure | null {
   return { kind: "crashed", message: `The agent stopped early: ${why}.` };
 }
 
-/** Throws `error` if it is proctor's own. */
+/** Converts an error from an ACP agent to a failure. Any other error is rethrown. */
 export function failureOfError(error: unknown): AgentFailure {
-  if (error instanceof Breach)
+  if (error instanceof ProtocolViolation)
     return { kind: "crashed", message: oneLine(printable(error.message), 600) };
   if (!(error instanceof RequestError)) throw error;
   const details = Details.parse(error.data);

@@ -2,14 +2,15 @@ import * as z from "zod";
 import { maybe, text } from "../cli/fields.ts";
 import type { Session } from "../cli/session.ts";
 
+/** The most text that is remembered about tool calls. The oldest calls are forgotten first. */
 const REMEMBERED_CHARS = 2 ** 21;
-/** What keeping a call or a path costs beyond its text. */
+/** An estimate of the memory that each remembered string uses beyond its text. */
 const OVERHEAD_CHARS = 100;
 
 const listOf = <Item extends z.ZodType>(item: Item) => z.array(item).catch([]);
 
-/** News of a tool call. All but its id may be left out, and then what was said before holds. */
-export const ToolNews = z.object({
+/** An update to a tool call. Any field but the id may be omitted, and then keeps its value. */
+export const ToolCallUpdate = z.object({
   toolCallId: z.string(),
   kind: text,
   title: text,
@@ -19,17 +20,17 @@ export const ToolNews = z.object({
   rawInput: maybe(z.object({ command: text })),
   rawOutput: text,
 });
-type News = z.infer<typeof ToolNews>;
+type ParsedUpdate = z.infer<typeof ToolCallUpdate>;
 
 export interface ToolCall {
   kind: string;
   title: string;
   paths: string[];
-  /** What the transcript last said of it. */
-  shown: string;
+  /** The description of this call that was last written to the transcript. */
+  lastLogged: string;
 }
 
-/** Pieces tool calls together from the news of them, and writes them to the transcript. */
+/** Merges partial updates into whole tool calls, and writes the calls to the transcript. */
 export class ToolCalls {
   readonly #session: Session;
   readonly #recent = new Map<string, ToolCall>();
@@ -39,30 +40,30 @@ export class ToolCalls {
     this.#session = session;
   }
 
-  /** All that is now known of the call. */
-  note(news: News): ToolCall {
-    const known = this.#forget(news.toolCallId);
-    const named = [...news.locations, ...news.content].map(({ path }) => path).filter(Boolean);
+  /** Applies an update, and returns all that is now known about its tool call. */
+  note(update: ParsedUpdate): ToolCall {
+    const known = this.#forget(update.toolCallId);
+    const named = [...update.locations, ...update.content].map(({ path }) => path).filter(Boolean);
     const call = {
       // OpenCode asks about any call that reaches outside its folder as one of the kind "other".
-      kind: (news.kind !== "other" && news.kind) || known?.kind || "other",
-      title: news.rawInput?.command || news.title || known?.title || "",
+      kind: (update.kind !== "other" && update.kind) || known?.kind || "other",
+      title: update.rawInput?.command || update.title || known?.title || "",
       paths: [...new Set([...(known?.paths ?? []), ...named])],
-      shown: known?.shown ?? "",
+      lastLogged: known?.lastLogged ?? "",
     };
-    this.#show(call, news);
-    this.#remember(news.toolCallId, call);
+    this.#show(call, update);
+    this.#remember(update.toolCallId, call);
     return call;
   }
 
-  #show(call: ToolCall, { status, content, rawOutput }: News): void {
+  #show(call: ToolCall, { status, content, rawOutput }: ParsedUpdate): void {
     const ended = status === "completed" || status === "failed";
     const subject = (call.kind !== "execute" && call.paths[0]) || call.title;
     // Some agents announce a tool by its bare name while the model is still writing its input.
     const premature = status === "pending" && /^\w*$/.test(subject);
-    if (subject !== call.shown && !premature && !(ended && call.shown)) {
+    if (subject !== call.lastLogged && !premature && !(ended && call.lastLogged)) {
       this.#session.calledTool(call.kind, { description: subject });
-      call.shown = subject;
+      call.lastLogged = subject;
     }
     if (!ended) return;
     const output = content.flatMap((part) => part.content?.text ?? []).join("\n");
@@ -86,8 +87,8 @@ export class ToolCalls {
   }
 }
 
-function sizeOf(id: string, { kind, title, shown, paths }: ToolCall): number {
-  return [id, kind, title, shown, ...paths].reduce(
+function sizeOf(id: string, { kind, title, lastLogged, paths }: ToolCall): number {
+  return [id, kind, title, lastLogged, ...paths].reduce(
     (sum, part) => sum + part.length + OVERHEAD_CHARS,
     0,
   );

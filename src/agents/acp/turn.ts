@@ -11,30 +11,30 @@ import type { Job, Launch, Outcome } from "../agent.ts";
 import { amount, maybe, text } from "../cli/fields.ts";
 import { Lines } from "../cli/lines.ts";
 import { Session } from "../cli/session.ts";
-import { failureOfEnding, failureToStart } from "../ending.ts";
+import { failureOfExit, failureToStart } from "../exit.ts";
 import { readReport } from "../report.ts";
-import { converse } from "./connection.ts";
-import { Breach, failureOfError, failureOfStop } from "./failures.ts";
+import { withConnection } from "./connection.ts";
+import { failureOfError, failureOfStop, ProtocolViolation } from "./failures.ts";
 import { decide } from "./permissions.ts";
-import { ToolCalls, ToolNews } from "./tool-calls.ts";
+import { ToolCalls, ToolCallUpdate } from "./tool-calls.ts";
 
-const Opened = z.object({
+const NewSessionReply = z.object({
   sessionId: z.string(),
   configOptions: z.array(z.object({ id: text, category: text })).catch([]),
 });
-/** `usage` is still a draft of the protocol's, but agents send it. */
-const Stopped = z.object({ stopReason: text, usage: maybe(z.object({ totalTokens: amount })) });
+/** The reply to `session/prompt`. `usage` is only a draft in the protocol, but agents send it. */
+const PromptReply = z.object({ stopReason: text, usage: maybe(z.object({ totalTokens: amount })) });
 const Notification = z.object({
   sessionId: text,
   update: z.discriminatedUnion("sessionUpdate", [
     z.object({ sessionUpdate: z.literal("agent_message_chunk"), content: z.object({ text }) }),
     z.object({ sessionUpdate: z.literal("agent_thought_chunk") }),
-    ToolNews.extend({ sessionUpdate: z.literal(["tool_call", "tool_call_update"]) }),
+    ToolCallUpdate.extend({ sessionUpdate: z.literal(["tool_call", "tool_call_update"]) }),
     z.object({
       sessionUpdate: z.literal("plan"),
       entries: z.array(z.object({ content: text, status: text })),
     }),
-    // Its `used` is how full the context is, not what has been spent.
+    // Only the cost is read: `used` is how full the context is, not how many tokens were spent.
     z.object({
       sessionUpdate: z.literal("usage_update"),
       cost: z.object({ amount, currency: z.literal("USD") }),
@@ -42,15 +42,18 @@ const Notification = z.object({
   ]),
 });
 
-/** One job, as one prompt to a new session of a new process. */
+/** Runs one job on an ACP agent: a new process, a new session and a single prompt. */
 export class Turn {
   readonly #job: Job;
   readonly #model: string | undefined;
   readonly #session: Session;
   readonly #calls: ToolCalls;
   #prompted: { agent: ClientContext; sessionId: string; answer: Promise<unknown> } | undefined;
-  #over = false;
-  /** Proctor began to end the agent before its turn was over, so how it says that the turn ended is not the cause. */
+  #finished = false;
+  /**
+   * Set when proctor stops the agent mid-turn. The stop reason that the agent then gives is a
+   * consequence of that, and is not reported as the cause.
+   */
   #interrupted = false;
   #thinking = false;
 
@@ -61,7 +64,7 @@ export class Turn {
     this.#calls = new ToolCalls(this.#session);
   }
 
-  async take(launch: Launch): Promise<Outcome> {
+  async work(launch: Launch): Promise<Outcome> {
     const failure = await this.#run(launch).catch((error) => failureToStart(launch.command, error));
     const { report, usage } = this.#session;
     return { failure, report: { ...readReport(this.#job.reportFile), ...report }, usage };
@@ -69,64 +72,65 @@ export class Turn {
 
   async #run(launch: Launch): Promise<AgentFailure | null> {
     const { transcript } = this.#session;
-    const stray = (line: string) => transcript.line(line);
-    const stderr = new Lines(stray, (bytes) =>
-      stray(`[… a line of ${count(bytes, "byte")} left out …]`),
+    const otherOutput = (line: string) => transcript.line(line);
+    const stderr = new Lines(otherOutput, (bytes) =>
+      otherOutput(`[… a line of ${count(bytes, "byte")} left out …]`),
     );
-    const { ending, value, error } = await converse(
+    const { exit, value, error } = await withConnection(
       this.#job.launch,
       { ...launch, onStderr: stderr.write, windUp: () => this.#cancel() },
       {
-        stray,
+        otherOutput,
         missed: () => this.#session.missedLine(),
         update: (params) => this.#update(params),
         permit: (request) => this.#permit(request),
-        talk: (agent) => this.#talk(agent).finally(() => (this.#over = true)),
+        exchange: (agent) => this.#exchange(agent).finally(() => (this.#finished = true)),
       },
     );
     stderr.flush();
     if (value !== undefined && !this.#interrupted) return failureOfStop(value);
-    // An error in the greeting comes before any turn, and so before any interruption.
+    // An error from before the prompt was sent cannot be due to an interruption, so report it.
     if (error !== undefined && !(this.#interrupted && this.#prompted)) {
       const failure = failureOfError(error);
       transcript.line(failure.message);
       return failure;
     }
     const { lastOutput } = transcript;
-    const left =
+    const exitedEarly =
       "The agent exited before its turn was over; check that its arguments put it in ACP mode.";
     return (
-      failureOfEnding(ending, this.#job.limits, lastOutput) ?? {
+      failureOfExit(exit, this.#job.limits, lastOutput) ?? {
         kind: "crashed",
-        message: lastOutput ? `${left} Its last output was: ${lastOutput}` : left,
+        message: lastOutput ? `${exitedEarly} Its last output was: ${lastOutput}` : exitedEarly,
       }
     );
   }
 
-  /** Resolves to the stop reason. */
-  async #talk(agent: ClientContext): Promise<string> {
+  /** Opens a session, sends the prompt, and resolves to the turn's stop reason. */
+  async #exchange(agent: ClientContext): Promise<string> {
     const { cwd, prompt } = this.#job;
-    const opened = Opened.safeParse(
+    const opened = NewSessionReply.safeParse(
       await agent.request("session/new", { cwd, mcpServers: [] }),
     ).data;
-    if (!opened) throw new Breach("The agent's answer to `session/new` names no session.");
+    if (!opened)
+      throw new ProtocolViolation("The agent's answer to `session/new` names no session.");
     if (this.#model) await chooseModel(agent, opened, this.#model);
     if (this.#interrupted) return "cancelled";
 
     const { sessionId } = opened;
-    this.#think(true);
+    this.#setThinking(true);
     const answer = agent.request("session/prompt", {
       sessionId,
       prompt: [{ type: "text", text: prompt }],
     });
     this.#prompted = { agent, sessionId, answer };
-    const stopped = Stopped.safeParse(await answer).data;
+    const stopped = PromptReply.safeParse(await answer).data;
     this.#session.spent(stopped?.usage?.totalTokens ?? 0);
     return stopped?.stopReason ?? "";
   }
 
   async #cancel(): Promise<void> {
-    if (this.#over) return;
+    if (this.#finished) return;
     this.#interrupted = true;
     if (!this.#prompted) return;
     const { agent, sessionId, answer } = this.#prompted;
@@ -134,9 +138,9 @@ export class Turn {
   }
 
   #permit({ toolCall, options }: RequestPermissionRequest): RequestPermissionOutcome {
-    if (this.#interrupted || this.#over) return { outcome: "cancelled" };
+    if (this.#interrupted || this.#finished) return { outcome: "cancelled" };
     const { outcome, refusal } = decide(
-      this.#calls.note(ToolNews.parse(toolCall)),
+      this.#calls.note(ToolCallUpdate.parse(toolCall)),
       options,
       this.#job,
     );
@@ -148,13 +152,13 @@ export class Turn {
     const { sessionId, update } = Notification.safeParse(params).data ?? {};
     if (!update) return;
     const session = this.#session;
-    // Any other session is a subagent's, whose words are no report.
+    // Any other session belongs to a subagent, whose messages are not searched for a report.
     const own = sessionId === this.#prompted?.sessionId;
-    this.#think(update.sessionUpdate === "agent_thought_chunk");
+    this.#setThinking(update.sessionUpdate === "agent_thought_chunk");
     switch (update.sessionUpdate) {
       case "agent_message_chunk":
         if (own) session.saidPart(update.content.text);
-        else session.transcript.piece(update.content.text);
+        else session.transcript.fragment(update.content.text);
         break;
       case "tool_call":
       case "tool_call_update":
@@ -170,8 +174,8 @@ export class Turn {
     }
   }
 
-  /** Thoughts come a few words at a time, and one mention is enough. */
-  #think(thinking: boolean): void {
+  /** Shows "thinking" once for each run of thought chunks, which arrive a few words at a time. */
+  #setThinking(thinking: boolean): void {
     if (thinking && !this.#thinking) this.#session.thinking();
     this.#thinking = thinking;
   }
@@ -179,7 +183,7 @@ export class Turn {
 
 async function chooseModel(
   agent: ClientContext,
-  opened: z.infer<typeof Opened>,
+  opened: z.infer<typeof NewSessionReply>,
   model: string,
 ): Promise<void> {
   const { sessionId, configOptions } = opened;
@@ -191,14 +195,15 @@ async function chooseModel(
         configId: option.id,
         value: model,
       });
-    // An earlier draft's method, and the only one that Gemini CLI has.
+    // `session/set_model` is from an earlier draft of ACP, and is all that Gemini CLI supports.
     else await agent.request("session/set_model", { sessionId, modelId: model });
   } catch (error) {
     if (!(error instanceof RequestError) || failureOfError(error).kind !== "crashed") throw error;
     const advice =
       "correct `model` in proctor.toml, or name the model in the agent's own arguments";
-    throw new Breach(
+    throw new ProtocolViolation(
       `The agent would not use the model ${model} (${oneLine(error.message)}); ${advice}.`,
+      { cause: error },
     );
   }
 }

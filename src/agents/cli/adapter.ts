@@ -6,23 +6,28 @@ import type { Session } from "./session.ts";
 export interface Adapter {
   capabilities: Capabilities;
   args(job: Job): string[];
-  /** The least that lets it work unattended. Left out if the user's `args` hold one of the flags in `replacedBy`. */
+  /**
+   * The fewest permission flags that let the CLI work unattended. They are omitted if the user's
+   * own `args` include one of the flags in `replacedBy`.
+   */
   permissions: {
     args: string[];
-    /** In place of `args` under `--sandbox`. */
+    /** Used instead of `args` when proctor's own `--sandbox` is on. */
     confined?: string[];
     replacedBy: string[];
   };
-  /** The folders of its own that it cannot work without writing to. */
+  /** The CLI's state folders, which a sandbox must let it write to. */
   state(home: string, env: NodeJS.ProcessEnv): StateFolder[];
-  /** For a CLI whose copies collide when they start together: how long the first may have to itself. */
+  /**
+   * For a CLI that crashes if two copies start together: how long the others wait for the first.
+   */
   headStartMs?: number;
   /** Starts reading one run, and tells `session` what happens in it. */
   interpret(session: Session): Interpreter;
 }
 
 export interface Interpreter {
-  /** Events that it does not know are passed over: CLIs add new ones all the time. */
+  /** Handles one JSON event. Unknown events are ignored, because CLIs often add new ones. */
   event(json: unknown): void;
   stderr?(line: string): void;
   exit?(status: number): void;

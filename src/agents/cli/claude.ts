@@ -1,3 +1,4 @@
+// The adapter for Claude Code.
 import path from "node:path";
 import * as z from "zod";
 import type { Adapter, Interpreter } from "./adapter.ts";
@@ -5,12 +6,18 @@ import type { ApiError } from "./api-error.ts";
 import { amount, flag, maybe, text, toolInput } from "./fields.ts";
 import { EXIT_GRACE_MS, type Session } from "./session.ts";
 
-/** It wakes up when a background command ends, which a test run does and a forgotten server never will. */
+/**
+ * How long to wait after a result while a background command is running. Claude Code resumes when
+ * the command ends, which a test run does and a forgotten server never will.
+ */
 const BACKGROUND_COMMAND_GRACE_MS = 2 * 60_000;
-/** A longer wait is left to proctor, which can give the job slot to another step. */
+/** If Claude Code would wait longer than this to retry, proctor ends it and frees the job slot. */
 const LONGEST_RETRY_MS = 2 * 60_000;
 
-/** Its own names for errors, which it gives even where no request was made, as when nobody is logged in. */
+/**
+ * HTTP statuses for Claude Code's error names. It gives a name even when it made no request, as
+ * when nobody is logged in.
+ */
 const STATUS_OF: Record<string, number> = {
   authentication_failed: 401,
   billing_error: 402,
@@ -88,7 +95,8 @@ const Event = z.discriminatedUnion("type", [
 type EventOf<Type> = Extract<z.infer<typeof Event>, { type: Type }>;
 
 export const claude: Adapter = {
-  // It sends a heartbeat during a tool call, but nothing while the model writes one long block.
+  // Claude Code sends heartbeats during a tool call, but nothing while the model writes a long
+  // block.
   capabilities: {
     reportsCost: true,
     reportsTokens: true,
@@ -128,7 +136,7 @@ class ClaudeInterpreter implements Interpreter {
   #apiError = "";
   #resetsAt: number | undefined;
   #tokens = 0;
-  /** The latest message of the agent and of each subagent, whose streams are interleaved. */
+  /** The id of the last message whose tokens were counted, for the agent and for each subagent. */
   readonly #counted = new Map<string, string>();
 
   constructor(session: Session) {
@@ -167,7 +175,8 @@ class ClaudeInterpreter implements Interpreter {
     const session = this.#session;
     if (!parent) this.#apiError = error;
     for (const block of message.content) {
-      // An API error is dressed up as the model's text. A subagent's words and calls are not the agent's.
+      // API errors arrive as if they were the model's text. They and a subagent's output are only
+      // logged, and never searched for a report.
       if (block?.type === "text" && (parent || error)) session.transcript.line(block.text);
       else if (block?.type === "text") session.said(block.text);
       else if (block?.type === "tool_use" && parent)
@@ -198,7 +207,10 @@ class ClaudeInterpreter implements Interpreter {
     };
   }
 
-  /** A result is not the last while a subagent is at work in the background. */
+  /**
+   * How long to wait for an exit after a result. No limit while a background subagent runs, since
+   * another result will follow.
+   */
   #graceMs(): number | undefined {
     if (this.#backgroundTasks.some((type) => type !== "local_bash")) return undefined;
     return this.#backgroundTasks.length > 0 ? BACKGROUND_COMMAND_GRACE_MS : EXIT_GRACE_MS;

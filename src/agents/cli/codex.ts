@@ -1,3 +1,4 @@
+// The adapter for Codex CLI.
 import path from "node:path";
 import * as z from "zod";
 import type { Adapter } from "./adapter.ts";
@@ -27,7 +28,7 @@ const Event = z.discriminatedUnion("type", [
 ]);
 
 export const codex: Adapter = {
-  // It is silent while the model reasons, and while it polls a long command.
+  // Codex is silent while the model reasons, and while it polls a long command.
   capabilities: {
     reportsCost: false,
     reportsTokens: true,
@@ -38,7 +39,7 @@ export const codex: Adapter = {
   args: (job) => ["exec", "--json", "--add-dir", path.dirname(job.reportFile)],
   permissions: {
     args: ["--sandbox", "workspace-write", "--config", "approval_policy=never"],
-    // Its own sandbox cannot start inside another on macOS, nor on Linux as root.
+    // Codex's own sandbox cannot start inside another on macOS, nor on Linux as root.
     confined: ["--sandbox", "danger-full-access", "--config", "approval_policy=never"],
     replacedBy: [
       "--sandbox",
@@ -93,7 +94,10 @@ function completed(session: Session, item: z.infer<typeof Item>): void {
   }
 }
 
-/** It gives the status only in its wording: "unexpected status 401 Unauthorized", "last status: 429 Too Many Requests". */
+/**
+ * Codex gives the HTTP status only in its message: "unexpected status 401 Unauthorized", "last
+ * status: 429 Too Many Requests".
+ */
 function apiError(message: string): ApiError {
   const [, status] = /(?:unexpected status|last status:) (\d{3})\b/.exec(message) ?? [];
   return { text: message, status: status ? Number(status) : undefined };

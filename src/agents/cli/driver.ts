@@ -1,9 +1,11 @@
+// Runs a coding CLI as an agent: builds its arguments, sends the prompt, and passes its output to
+// the CLI's adapter.
 import { rmSync, writeFileSync } from "node:fs";
 import type { AgentFailure, AgentSettings } from "../../rules/claims.ts";
 import { count } from "../../text/clip.ts";
 import { homeOf } from "../../worktree/sandbox/paths.ts";
 import type { Agent, Job, Launch } from "../agent.ts";
-import { failureToStart } from "../ending.ts";
+import { failureToStart } from "../exit.ts";
 import { readReport } from "../report.ts";
 import type { Adapter } from "./adapter.ts";
 import { HeadStart } from "./head-start.ts";
@@ -13,11 +15,11 @@ import { Session } from "./session.ts";
 /** Codex refuses a prompt a little longer than this, and Gemini CLI cuts off a much longer one. */
 const MAX_PROMPT_CHARS = 1_000_000;
 
-// No sandbox stands between a model and its own message.
+// The report goes in the final message, because a CLI's sandbox may forbid writing the report file.
 export const HOW_TO_REPORT =
   "End your final message with the JSON object, in a code block fenced with three backticks whose language is `proctor-report`.";
 
-/** The CLI at `program` as an agent. */
+/** Wraps the CLI at `program` as an `Agent`. */
 export function cliAgent(
   name: string,
   adapter: Adapter,
@@ -41,7 +43,7 @@ export function cliAgent(
       });
       const promptFile = `${job.reportFile}.prompt.md`;
       try {
-        const failure = await drive(job, adapter, session, {
+        const failure = await runCli(job, adapter, session, {
           command: program,
           args: argumentsFor(job, adapter, settings),
           needs: {
@@ -50,7 +52,7 @@ export function cliAgent(
           },
           // OpenCode works in $PWD, which would otherwise be the user's own checkout.
           env: { ...job.env, PWD: job.cwd },
-          input: deliver(job.prompt, promptFile),
+          input: stdinFor(job.prompt, promptFile),
         });
         return {
           failure,
@@ -70,25 +72,25 @@ function argumentsFor(
   job: Job,
   { args, permissions }: Adapter,
   { model, args: extra = [] }: AgentSettings,
-  allowing = permissions.args,
+  permissionArgs = permissions.args,
 ): string[] {
   const replaced = extra.some((arg) => permissions.replacedBy.includes(arg.replace(/=.*/s, "")));
   return [
     ...args(job),
-    ...(replaced ? [] : allowing),
+    ...(replaced ? [] : permissionArgs),
     ...(model ? ["--model", model] : []),
     ...extra,
   ];
 }
 
-/** What goes on stdin: the prompt, or where to find one that is too long. */
-function deliver(prompt: string, file: string): string {
+/** The text for stdin: the prompt itself, or the path of a file that holds it if it is too long. */
+function stdinFor(prompt: string, file: string): string {
   if (prompt.length <= MAX_PROMPT_CHARS) return prompt;
   writeFileSync(file, prompt, { mode: 0o600 });
   return `Your task is too long for one message, so it is in the file ${file}\nRead all of that file, then do the task.\n`;
 }
 
-async function drive(
+async function runCli(
   job: Job,
   adapter: Adapter,
   session: Session,
@@ -130,6 +132,7 @@ async function drive(
   }
 }
 
+/** Parses a line as a JSON event. Undefined if it is anything else. */
 function parseEvent(line: string): unknown {
   try {
     return line.startsWith("{") ? JSON.parse(line) : undefined;

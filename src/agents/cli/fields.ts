@@ -1,4 +1,5 @@
-// Fields of CLIs' events. A missing or odd one falls back, so that it does not cost the whole event.
+// Lenient schemas for the fields of agents' events. A missing or malformed field gets a default, so
+// that the rest of the event can still be used.
 import * as z from "zod";
 
 export const text = z.string().catch("");

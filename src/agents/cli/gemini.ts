@@ -1,3 +1,4 @@
+// The adapter for Gemini CLI.
 import path from "node:path";
 import * as z from "zod";
 import type { Adapter } from "./adapter.ts";
@@ -5,34 +6,34 @@ import { amount, maybe, text, toolInput } from "./fields.ts";
 import { EXIT_GRACE_MS } from "./session.ts";
 
 const NO_LOGIN_EXIT = 41;
-/** After an API error it exits with the HTTP status, of which the system keeps one byte. */
+/** After an API error Gemini CLI exits with one of these HTTP statuses, modulo 256. */
 const HTTP_STATUSES = [400, 401, 402, 403, 429, 500, 502, 503, 504];
 const RETRY = /^Attempt \d+ failed(?: with (?:status )?(\d{3}))?\b/;
 
-const Problem = maybe(z.object({ type: text, message: text }));
+const ErrorDetails = maybe(z.object({ type: text, message: text }));
 const Event = z.discriminatedUnion("type", [
   z.object({ type: z.literal("init") }),
   z.object({ type: z.literal("message"), role: z.literal("assistant"), content: text }),
   z.object({ type: z.literal("tool_use"), tool_name: text, parameters: toolInput }),
-  z.object({ type: z.literal("tool_result"), output: text, error: Problem }),
+  z.object({ type: z.literal("tool_result"), output: text, error: ErrorDetails }),
   z.object({ type: z.literal("error"), message: text }),
   z.object({
     type: z.literal("result"),
     status: text,
-    error: Problem,
+    error: ErrorDetails,
     stats: maybe(z.object({ total_tokens: amount })),
   }),
 ]);
 
 export const gemini: Adapter = {
-  // It is silent from the start of a tool call, or of a subagent's whole task, to its end.
+  // Gemini CLI is silent for the whole of a tool call, or of a subagent's task.
   capabilities: {
     reportsCost: false,
     reportsTokens: true,
     subagents: "silent",
     stallMs: 20 * 60_000,
   },
-  // Every worktree is a folder that it has never been told to trust.
+  // `--skip-trust` is needed because each worktree is a folder that Gemini CLI has not seen.
   args: () => ["--output-format", "stream-json", "--skip-trust"],
   // Every narrower mode refuses ordinary shell commands, even with the shell tool allowed.
   permissions: {
@@ -53,7 +54,8 @@ export const gemini: Adapter = {
     return {
       event(json) {
         const event = Event.safeParse(json).data;
-        // Starting is not progress: this event may be read after the first retry on stderr.
+        // `init` does not count as progress, because it may be read after the first retry on
+        // stderr.
         if (event?.type === "init") session.transcript.activity("thinking");
         else if (event?.type === "message") session.saidPart(event.content);
         else if (event?.type === "tool_use") session.calledTool(event.tool_name, event.parameters);
@@ -66,10 +68,11 @@ export const gemini: Adapter = {
           session.spent(event.stats?.total_tokens ?? 0);
           const { type = "", message = warning } = event.error ?? {};
           if (event.status === "success") return session.finished(null, EXIT_GRACE_MS);
-          if (type === "FatalCancellationError") return; // Its answer to a signal, which is not the cause.
+          // Gemini CLI reports this when it is signaled, so it is not the cause of the failure.
+          if (type === "FatalCancellationError") return;
           if (event.error) session.transcript.line(message);
           if (message.startsWith("[API Error")) apiError = message;
-          // Any other error may quote a tool's output.
+          // Only an API error's message is classified. Any other may quote a tool's output.
           const text = event.error && !apiError ? type : message;
           session.finished(
             { text, status: type.endsWith("QuotaError") ? 429 : undefined },

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { ignoring } from "../../debug.ts";
 
-/** Holds back later runs of a CLI until the first has shown a sign of life, or has had `limitMs` to. */
+/** Delays later runs of a CLI until the first has produced output, for at most `limitMs`. */
 export class HeadStart {
   readonly #limitMs: number;
   readonly #over = new AbortController();
@@ -17,7 +18,7 @@ export class HeadStart {
     // The sleep rejects when it is cut short, which is the usual way for it to end.
     await sleep(this.#limitMs, undefined, {
       signal: AbortSignal.any([signal, this.#over.signal]),
-    }).catch(() => {});
+    }).catch(ignoring("waiting for the first run of a CLI"));
   }
 
   end(): void {

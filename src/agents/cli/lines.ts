@@ -2,7 +2,10 @@ const NEWLINE = 0x0a;
 const MAX_LINE_BYTES = 4 * 2 ** 20;
 const HEAD_BYTES = 256;
 
-/** Cuts a stream into lines, in bounded memory: of a line that is too long, only its length and start are given. */
+/**
+ * Splits a byte stream into lines, in bounded memory. For a line that is too long, only its length
+ * and first bytes are reported.
+ */
 export class Lines {
   readonly #onLine: (line: string) => void;
   readonly #onTooLong: (bytes: number, head: string) => void;

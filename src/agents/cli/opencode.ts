@@ -1,3 +1,4 @@
+// The adapter for OpenCode.
 import path from "node:path";
 import * as z from "zod";
 import type { Adapter } from "./adapter.ts";
@@ -5,8 +6,11 @@ import type { ApiError } from "./api-error.ts";
 import { amount, maybe, text, toolInput } from "./fields.ts";
 import { EXIT_GRACE_MS, type Session } from "./session.ts";
 
-/** It sleeps for as long as the provider asks, hours if need be, and does not say how long that is. */
-const RETRY_PATIENCE_MS = 2 * 60_000;
+/**
+ * How long to let OpenCode wait for a retry. It sleeps for as long as the provider asks, even
+ * hours, and does not say how long that is.
+ */
+const MAX_RETRY_WAIT_MS = 2 * 60_000;
 const STREAM_ERROR =
   /^timestamp=\S+ level=ERROR \S+ message="stream error" .*? small=false .*?mode=(\w+) error\S*?="?(.*?)"?$/;
 
@@ -44,7 +48,7 @@ const Event = z.discriminatedUnion("type", [
 ]);
 
 export const opencode: Adapter = {
-  // It says nothing of a tool call, or of a subagent's whole task, until that has ended.
+  // OpenCode reports a tool call, or a subagent's whole task, only when it has ended.
   capabilities: {
     reportsCost: true,
     reportsTokens: true,
@@ -52,7 +56,8 @@ export const opencode: Adapter = {
     omitsSubagentSpend: true,
     stallMs: 20 * 60_000,
   },
-  // Only its log shows that it is retrying. A title saves the request that would make one up.
+  // Retries show only in OpenCode's log. Giving a title saves the model request that would make
+  // one.
   args: () => [
     "run",
     "--format",
@@ -65,7 +70,7 @@ export const opencode: Adapter = {
   ],
   // Without this, the first command that names a path outside the worktree ends the run.
   permissions: { args: ["--auto"], replacedBy: ["--auto", "--no-auto"] },
-  // After an install or an upgrade it sets up its database, and a second copy that does so too crashes.
+  // After an install or upgrade OpenCode sets up its database, and two copies doing that crash.
   headStartMs: 20_000,
   state: (home, env) => [
     {
@@ -106,17 +111,17 @@ export const opencode: Adapter = {
           session.finished(error, EXIT_GRACE_MS);
         }
       },
-      stderr: (line) => logged(session, line),
+      stderr: (line) => handleLogLine(session, line),
     };
   },
 };
 
-function logged(session: Session, line: string): void {
+function handleLogLine(session: Session, line: string): void {
   const [, mode, text] = STREAM_ERROR.exec(line.slice(0, 2000)) ?? [];
   if (text === undefined) return;
   // A subagent's recovery cannot be seen, so only the stall limit may end the wait for it.
   if (mode === "subagent") session.retrying({ text });
-  else session.retrying({ text }, /usage limit/i.test(text) ? EXIT_GRACE_MS : RETRY_PATIENCE_MS);
+  else session.retrying({ text }, /usage limit/i.test(text) ? EXIT_GRACE_MS : MAX_RETRY_WAIT_MS);
 }
 
 function total({ input, output, reasoning, cache }: z.infer<typeof Tokens>): number {

@@ -1,7 +1,7 @@
 import type { ProcessResult } from "../../process/run.ts";
 import type { AgentFailure, Report, Usage } from "../../rules/claims.ts";
 import type { Job } from "../agent.ts";
-import { failureOfEnding } from "../ending.ts";
+import { failureOfExit } from "../exit.ts";
 import { misplacedReport, reportInMessage } from "../report.ts";
 import { type ApiError, failureOfApiError } from "./api-error.ts";
 import { Transcript } from "./transcript.ts";
@@ -10,22 +10,28 @@ import { Transcript } from "./transcript.ts";
 export const EXIT_GRACE_MS = 5000;
 const MESSAGE_CHARS = 2 ** 20;
 
-type State =
+type SessionState =
   | { is: "working" }
   | { is: "retrying"; failure: AgentFailure }
   | { is: "finished"; failure: AgentFailure | null };
 
-/** One run of a CLI, as its adapter tells it. The latest word counts: progress wipes out any error before it. */
+/**
+ * Tracks one run of a CLI from what its adapter reports: its state, usage and final message. The
+ * latest event wins, so progress clears any earlier error.
+ */
 export class Session {
   readonly transcript: Transcript;
   readonly #job: Job;
   readonly #stop = new AbortController();
-  #state: State = { is: "working" };
+  #state: SessionState = { is: "working" };
   #timer: NodeJS.Timeout | undefined;
   /** What the model has said since it last called a tool. */
   #message = "";
-  /** Why having no report in that message would not show that it has no objection. */
-  #earlier: Report = {};
+  /**
+   * Marks the report as unreadable if one may have been missed earlier in the run. Used only when
+   * the final message has no report.
+   */
+  #fallbackReport: Report = {};
   #usage: Usage = { tokens: null, costUsd: null };
 
   constructor(job: Job) {
@@ -48,12 +54,12 @@ export class Session {
 
   get report(): Report {
     return {
-      ...(this.#message.includes("proctor-report") ? {} : this.#earlier),
+      ...(this.#message.includes("proctor-report") ? {} : this.#fallbackReport),
       ...reportInMessage(this.#message),
     };
   }
 
-  /** The model has been heard from. */
+  /** Records that the model responded, which clears any earlier error. */
   progressed(): void {
     this.#enter({ is: "working" });
   }
@@ -67,32 +73,39 @@ export class Session {
     this.saidPart(`${text}\n`);
   }
 
-  /** For a CLI that streams its messages. */
+  /** Appends a fragment to the current message, for a CLI that streams its messages. */
   saidPart(text: string): void {
     this.progressed();
     if (this.#message === "" && text.trim() !== "") this.transcript.activity(text);
     this.#message += text;
     if (this.#message.length > 2 * MESSAGE_CHARS)
       this.#message = this.#message.slice(-MESSAGE_CHARS);
-    this.transcript.piece(text);
+    this.transcript.fragment(text);
   }
 
   calledTool(name: string, input: Record<string, unknown>): void {
     this.progressed();
-    if (this.#message.includes("proctor-report")) this.#earlier = misplacedReport(this.#message);
+    if (this.#message.includes("proctor-report"))
+      this.#fallbackReport = misplacedReport(this.#message);
     this.#message = "";
     this.transcript.toolCall(name, input);
   }
 
-  /** A line of its protocol was too long to read. Only a report that is read makes up for that. */
+  /**
+   * Records that an event was too long to read. It may have held the report, so the report counts
+   * as unreadable unless the final message has one.
+   */
   missedLine(): void {
-    this.#earlier = {
+    this.#fallbackReport = {
       unreadable: "may have been in a line that was too long to read",
-      ...this.#earlier,
+      ...this.#fallbackReport,
     };
   }
 
-  /** The run's totals so far. CLIs print zero for what they do not know, such as the price of a model. */
+  /**
+   * Records the run's total usage so far. Zero is ignored, because CLIs print it for what they do
+   * not know, such as a model's price.
+   */
   spent(tokens: number, costUsd = 0): void {
     if (tokens <= 0 && costUsd <= 0) return;
     this.#usage = {
@@ -102,8 +115,10 @@ export class Session {
     this.#job.emit({ type: "usage", usage: this.#usage });
   }
 
-  /** The CLI met an error and will try again. It is ended if it has not got past it within `patienceMs`. */
-  retrying(error: ApiError, patienceMs?: number): void {
+  /**
+   * Records that the CLI will retry after an error. It is ended unless it recovers within `waitMs`.
+   */
+  retrying(error: ApiError, waitMs?: number): void {
     // Stderr and stdout arrive in no fixed order, so a log line may trail the result that it led to.
     if (this.#state.is === "finished") return;
     const failure = failureOfApiError({ otherwise: "overloaded", ...error });
@@ -113,10 +128,10 @@ export class Session {
       this.#state.is === "retrying" &&
       this.#state.failure.kind === "bad-key";
     this.transcript.activity(`retrying: ${error.text}`);
-    this.#enter({ is: "retrying", failure }, refusedTwice ? 0 : patienceMs);
+    this.#enter({ is: "retrying", failure }, refusedTwice ? 0 : waitMs);
   }
 
-  /** The CLI gave its result, and is ended if it has neither exited nor gone back to work within `graceMs`. */
+  /** Records the CLI's result. It is ended unless it exits or resumes work within `graceMs`. */
   finished(error: ApiError | null, graceMs: number | undefined): void {
     this.#enter({ is: "finished", failure: error && failureOfApiError(error) }, graceMs);
   }
@@ -124,16 +139,17 @@ export class Session {
   failure(result: ProcessResult): AgentFailure | null {
     const state = this.#state;
     if (state.is === "finished") return state.failure;
-    const ending = failureOfEnding(result, this.#job.limits, this.transcript.lastOutput);
-    return ending && state.is === "retrying" ? state.failure : ending;
+    const exit = failureOfExit(result, this.#job.limits, this.transcript.lastOutput);
+    return exit && state.is === "retrying" ? state.failure : exit;
   }
 
   close(): void {
     clearTimeout(this.#timer);
   }
 
-  #enter(state: State, waitMs?: number): void {
-    if (this.signal.aborted) return; // What a CLI says about being ended changes nothing.
+  #enter(state: SessionState, waitMs?: number): void {
+    // Ignore whatever the CLI reports once proctor has begun to end it.
+    if (this.signal.aborted) return;
     this.#state = state;
     clearTimeout(this.#timer);
     if (waitMs === 0) this.#stop.abort();

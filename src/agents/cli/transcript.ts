@@ -1,7 +1,7 @@
 import { clip, oneLine } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
 import type { Job } from "../agent.ts";
-import { LastOutput } from "../ending.ts";
+import { LastOutput } from "../exit.ts";
 
 const TOOL_CHARS = 4000;
 const ACTIVITY_CHARS = 100;
@@ -39,8 +39,8 @@ export class Transcript {
     });
   }
 
-  /** Text that the next piece may carry on. */
-  piece(text: string): void {
+  /** Writes text without ending the line, so that the next fragment can continue it. */
+  fragment(text: string): void {
     if (text === "") return;
     this.#midLine = !text.endsWith("\n");
     this.#last.write(text);
@@ -48,7 +48,7 @@ export class Transcript {
   }
 
   line(text: string): void {
-    this.piece(`${this.#midLine ? "\n" : ""}${text}\n`);
+    this.fragment(`${this.#midLine ? "\n" : ""}${text}\n`);
   }
 
   toolCall(name: string, input: Record<string, unknown>): void {

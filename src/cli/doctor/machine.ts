@@ -1,6 +1,6 @@
 // What a run needs of this machine, whatever the repository.
 import { accessSync, constants, statfsSync } from "node:fs";
-import { addressOf, shown } from "../../agents/a2a/address.ts";
+import { addressOf, displayUrl } from "../../agents/a2a/address.ts";
 import { acpProgram, installedAgents } from "../../agents/registry.ts";
 import { requireGitRemote } from "../../fleet/remote.ts";
 import { loadTemporal } from "../../fleet/temporal.ts";
@@ -84,11 +84,13 @@ async function describe(
     const { identify } = await import("../../agents/a2a/peer.ts");
     const { answered, text } = await identify(address);
     if (answered)
-      return [ok("agent", `${label}: ${text}, over A2A ${address.protocol}, at ${shown(address)}`)];
+      return [
+        ok("agent", `${label}: ${text}, over A2A ${address.protocol}, at ${displayUrl(address)}`),
+      ];
     return [
       warning(
         "agent",
-        `${label}: ${shown(address)} has no agent card; check that it is up. ${text}`,
+        `${label}: ${displayUrl(address)} has no agent card; check that it is up. ${text}`,
       ),
     ];
   }

@@ -1,23 +1,24 @@
 import type { Usage } from "../rules/claims.ts";
 
 /**
- * Divides one invocation's running total among the attempts that it serves. No agent says what each subagent spent,
- * so one who leaves keeps the share that it had then, and those who stay split the rest evenly.
+ * Divides one invocation's usage among the attempts that it serves. No agent says what each
+ * subagent spent, so an attempt that finishes keeps its share at that moment, and the remaining
+ * attempts split the rest evenly.
  */
-export class Shares {
+export class UsageShares {
   #total: Usage = { tokens: null, costUsd: null };
   readonly #taken = { tokens: 0, costUsd: 0 };
-  #holders: number;
+  #attempts: number;
 
-  constructor(holders: number) {
-    this.#holders = holders;
+  constructor(attempts: number) {
+    this.#attempts = attempts;
   }
 
-  /** What each of those who stay has spent so far. */
+  /** What each remaining attempt has spent so far. */
   get each(): Usage {
     const share = (key: keyof Usage) => {
       const total = this.#total[key];
-      return total === null ? null : Math.max(0, total - this.#taken[key]) / this.#holders;
+      return total === null ? null : Math.max(0, total - this.#taken[key]) / this.#attempts;
     };
     return { tokens: share("tokens"), costUsd: share("costUsd") };
   }
@@ -26,12 +27,12 @@ export class Shares {
     this.#total = { tokens: tokens ?? this.#total.tokens, costUsd: costUsd ?? this.#total.costUsd };
   }
 
-  /** One holder's final share. */
+  /** Removes one attempt from the split, and returns its final share. */
   take(): Usage {
     const share = this.each;
     this.#taken.tokens += share.tokens ?? 0;
     this.#taken.costUsd += share.costUsd ?? 0;
-    this.#holders--;
+    this.#attempts--;
     return share;
   }
 }

@@ -1,39 +1,43 @@
 import { PassThrough } from "node:stream";
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { count } from "../../text/clip.ts";
 import { Lines } from "../cli/lines.ts";
 
-/** With this much left unread by the agent, it is not listened to, since each request of its own adds an answer. */
+/**
+ * Reading from the agent pauses while it leaves this much input unread. Otherwise the replies to
+ * its requests could pile up without limit.
+ */
 const MAX_UNREAD_BYTES = 4 * 2 ** 20;
 const LINES_AT_A_TIME = 200;
 
-const Envelope = z.looseObject({ jsonrpc: z.literal("2.0"), method: z.string().optional() });
+const RpcMessage = z.looseObject({ jsonrpc: z.literal("2.0"), method: z.string().optional() });
 
-export interface Listener {
+export interface TransportListener {
   /** The parameters of a `session/update`, unchecked. */
   update(params: unknown): void;
-  /** A line that is no part of the protocol. */
-  stray(line: string): void;
-  /** A message was too long to read. */
+  /** Receives each line of output that is not a protocol message. */
+  otherOutput(line: string): void;
+  /** Called when a message was too long to read. */
   missed?(): void;
 }
 
 /**
- * JSON-RPC over an agent's pipes, in bounded memory. The SDK gets only requests and the answers that it waits for:
- * it would hang up at a long line, and complain on proctor's own stderr of a notification newer than itself.
+ * JSON-RPC over an agent's pipes, in bounded memory. The SDK is passed only requests and the
+ * replies that it is waiting for, because it disconnects at a long line, and prints to proctor's
+ * stderr when it meets a notification that it does not know.
  */
-export class Wire {
+export class PipeTransport {
   readonly toAgent = new PassThrough();
   readonly fromAgent = new PassThrough();
   readonly stream: Stream;
-  readonly #listener: Listener;
+  readonly #listener: TransportListener;
   readonly #toSdk: WritableStreamDefaultWriter<unknown>;
   readonly #awaited = new Set<unknown>();
   #lastSent = Promise.resolve();
 
-  constructor(listener: Listener) {
+  constructor(listener: TransportListener) {
     this.#listener = listener;
     const { readable, writable } = new TransformStream();
     this.#toSdk = writable.getWriter();
@@ -48,7 +52,7 @@ export class Wire {
     const batch: { text: string; note?: string }[] = [];
     const lines = new Lines(
       (text) => batch.push({ text }),
-      // Without its body a request still gets an answer, which is an error.
+      // Keep the id and method of an overlong request, so that the agent still gets an error reply.
       (bytes, head) =>
         batch.push({
           text: head.replace(/,\s*"(params|result|error)"\s*:.*/s, "}"),
@@ -59,12 +63,12 @@ export class Wire {
     const handleBatch = async () => {
       for (const { text, note } of batch.splice(0)) {
         if (note) {
-          this.#listener.stray(note);
+          this.#listener.otherOutput(note);
           this.#listener.missed?.();
         }
-        if (!(await this.#deliver(text)) && !note) this.#listener.stray(text);
-        // Or a flood of short lines would hold up the watchdog, and every other step.
-        if (++handled % LINES_AT_A_TIME === 0) await breathe();
+        if (!(await this.#deliver(text)) && !note) this.#listener.otherOutput(text);
+        // Yield, or a flood of short lines would hold up the watchdog and every other step.
+        if (++handled % LINES_AT_A_TIME === 0) await yieldToEventLoop();
       }
     };
     try {
@@ -79,13 +83,13 @@ export class Wire {
     }
   }
 
-  /** For when the agent has gone. */
+  /** Releases the pipes after the agent's process has exited. */
   close(): void {
     this.toAgent.unpipe().resume();
     this.fromAgent.end();
   }
 
-  /** False if `line` is not a message, or answers nothing. */
+  /** Routes one line of output. Returns false if it is not JSON-RPC, or replies to no request. */
   async #deliver(line: string): Promise<boolean> {
     const message = parseMessage(line);
     if (!message) return false;
@@ -107,9 +111,10 @@ export class Wire {
   }
 }
 
-function parseMessage(line: string): z.infer<typeof Envelope> | undefined {
+/** Parses a line as a JSON-RPC message. Undefined if it is anything else. */
+function parseMessage(line: string): z.infer<typeof RpcMessage> | undefined {
   try {
-    return /^\s*\{/.test(line) ? Envelope.safeParse(JSON.parse(line)).data : undefined;
+    return /^\s*\{/.test(line) ? RpcMessage.safeParse(JSON.parse(line)).data : undefined;
   } catch {
     return undefined;
   }

@@ -1,4 +1,4 @@
-// How an agent's process ended, in words.
+// Describes how an agent's process failed: it could not start, stalled, timed out or crashed.
 import { codeOf } from "../errors.ts";
 import { Capture } from "../process/capture.ts";
 import type { ProcessResult } from "../process/run.ts";
@@ -18,7 +18,7 @@ export class LastOutput {
     this.#tail.write(typeof data === "string" ? Buffer.from(data.slice(-KEPT_BYTES)) : data);
   }
 
-  /** One short line; empty if nothing was printed. */
+  /** The end of the output as one short line. Empty if nothing was printed. */
   text(): string {
     const line = printable(this.#tail.bytes().subarray(-KEPT_BYTES).toString())
       .trim()
@@ -27,7 +27,7 @@ export class LastOutput {
   }
 }
 
-/** Throws `error` unless it says that `command` could not be started. */
+/** The failure for a `command` that could not be started. Any other error is rethrown. */
 export function failureToStart(command: string, error: unknown): AgentFailure {
   if (!(error instanceof Error && "syscall" in error && String(error.syscall).startsWith("spawn")))
     throw error;
@@ -37,8 +37,8 @@ export function failureToStart(command: string, error: unknown): AgentFailure {
   };
 }
 
-/** The failure that a process's end shows by itself, whatever the agent said. */
-export function failureOfEnding(
+/** The failure shown by how the process exited, whatever the agent said. Null for a clean exit. */
+export function failureOfExit(
   result: ProcessResult,
   limits: Job["limits"],
   lastOutput: string,

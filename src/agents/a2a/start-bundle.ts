@@ -1,17 +1,18 @@
-// The starting files, packed for a remote agent. They come from a commit, so no ignored file can be among them.
+// Packs the starting files into a git bundle for a remote agent. They come from a commit, so no
+// ignored file can be among them.
 import { NOBODY } from "../../git/commits.ts";
 import { GitError } from "../../git/git.ts";
 import type { Repository } from "../../git/repository.ts";
 import type { Job, Source } from "../agent.ts";
-import { Fault } from "./failures.ts";
+import { AttemptError } from "./failures.ts";
 import { LIMITS, megabytes } from "./limits.ts";
 import type { Quarantine } from "./quarantine.ts";
 
 const REF = "refs/heads/start";
-const LISTING_MS = 20_000;
+const LS_REMOTE_TIMEOUT_MS = 20_000;
 const MAX_TIPS = 1000;
 
-export interface Parcel {
+export interface StartBundle {
   base: string;
   /** The bundle's one commit, which holds the starting files. */
   start: string;
@@ -21,12 +22,12 @@ export interface Parcel {
   bundle: Buffer;
 }
 
-export async function pack(
+export async function createStartBundle(
   quarantine: Quarantine,
   source: Source,
   repository: string | undefined,
   emit: Job["emit"],
-): Promise<Parcel> {
+): Promise<StartBundle> {
   const prerequisite = repository && (await sharedCommit(source, repository, emit));
   const parent = prerequisite ? ["-p", prerequisite] : [];
   const start = await quarantine.git(
@@ -49,7 +50,7 @@ export async function pack(
       const advice = repository
         ? "push your branch to its repository"
         : "set its repository in proctor.toml";
-      throw new Fault(
+      throw new AttemptError(
         "unusable",
         `The files to send to the agent are over ${megabytes(LIMITS.bundleBytes)}; ${advice}.`,
       );
@@ -67,7 +68,7 @@ async function sharedCommit(
 ): Promise<string | undefined> {
   const { git } = repository;
   const listed = await git
-    .text(["ls-remote", "--heads", "--", url], { timeoutMs: LISTING_MS })
+    .text(["ls-remote", "--heads", "--", url], { timeoutMs: LS_REMOTE_TIMEOUT_MS })
     .catch((error) => {
       if (!(error instanceof GitError)) throw error;
       emit({
@@ -76,7 +77,8 @@ async function sharedCommit(
       });
       return "";
     });
-  // Its branches may have moved past what has been fetched, and then only the last fetch tells what is shared.
+  // The remote's branches may have moved past what was fetched, so also consider the tips that the
+  // last fetch saw.
   const input = `${(listed.match(/^\w+/gm) ?? []).join("\n")}\n${await lastFetched(repository, url)}\n`;
   const known = await git.text(["rev-list", "--no-walk", "--ignore-missing", "--stdin"], {
     input: input.replace(/^\n/gm, ""),
