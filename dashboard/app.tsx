@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "react";
 import type { Overview } from "../src/actions/overview.ts";
-import { notice } from "./data/acts.ts";
+import { notice } from "./data/actions.ts";
 import { api } from "./data/api.ts";
 import { connection } from "./data/changes.ts";
 import { session } from "./data/session.ts";

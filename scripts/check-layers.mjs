@@ -22,7 +22,7 @@ const LAYERS = [
 ];
 
 /** The report draws states and grades as the dashboard does. */
-const BORROWED = { views: "../dashboard/parts/marks.tsx" };
+const BORROWED = { views: "../dashboard/parts/status.tsx" };
 
 const root = path.resolve(process.argv[2]);
 const partOf = (file) => path.relative(root, file).split(path.sep)[0];

@@ -1,5 +1,5 @@
+import { parse } from "./sanitize.ts";
 import { session } from "./session.ts";
-import { parse } from "./text.ts";
 
 const part = encodeURIComponent;
 

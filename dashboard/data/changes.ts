@@ -7,7 +7,7 @@ const RETRY_MS = 2000;
 export const changes = new Signal(0);
 export const connection = new Signal<"connecting" | "live" | "lost">("connecting");
 
-export const noteChange = () => changes.set(changes.get() + 1);
+export const signalChange = () => changes.set(changes.get() + 1);
 
 export function followChanges(): void {
   let source: EventSource | undefined;
@@ -19,16 +19,16 @@ export function followChanges(): void {
     // A browser has six connections to a host, which hidden tabs must not use up.
     if (document.hidden || session.get() !== "in") return;
     source = new EventSource("api/events");
-    source.addEventListener("change", noteChange);
+    source.addEventListener("change", signalChange);
     source.onopen = () => {
       connection.set("live");
-      noteChange();
+      signalChange();
     };
     source.onerror = () => {
       source?.close();
       connection.set("lost");
       // A stream does not tell why it failed. A read finds out whether the login has lapsed.
-      noteChange();
+      signalChange();
       retry = window.setTimeout(connect, RETRY_MS);
     };
   }

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
 import { request } from "./api.ts";
 import { changes } from "./changes.ts";
-import { parse } from "./text.ts";
+import { parse } from "./sanitize.ts";
 
 export interface Loaded<T> {
   data?: T;
@@ -11,7 +11,7 @@ export interface Loaded<T> {
 /** When to read again: after each change to the store, each second, or only after a failure. */
 type Refresh = "on-change" | "each-second" | "never";
 
-const MIN_REST_MS = 200;
+const MIN_DELAY_MS = 200;
 /** What has not changed for this long is polled only each `QUIET_EVERY` seconds. */
 const QUIET_MS = 10_000;
 const QUIET_EVERY = 4;
@@ -57,7 +57,7 @@ export function useData<T>(
         const began = performance.now();
         await read();
         await new Promise((resolve) =>
-          setTimeout(resolve, Math.max(MIN_REST_MS, 3 * (performance.now() - began))),
+          setTimeout(resolve, Math.max(MIN_DELAY_MS, 3 * (performance.now() - began))),
         );
       }
       isBusy = false;

@@ -1,9 +1,9 @@
 import type { DealState, DealView, Limit, Limits, Terms, Value } from "@proctor/negotiation";
 import { grouped } from "../../src/text/clip.ts";
-import { unabridged } from "../data/text.ts";
-import { type Look, Pill } from "../parts/marks.tsx";
+import { withControlsVisible } from "../data/sanitize.ts";
+import { Pill, type Variant } from "../parts/status.tsx";
 
-const DEAL_LOOKS: Record<DealState, Look> = {
+const DEAL_VARIANTS: Record<DealState, Variant> = {
   open: "working",
   paused: "skipped",
   declined: "canceled",
@@ -13,11 +13,11 @@ const DEAL_LOOKS: Record<DealState, Look> = {
 };
 
 export const DealPill = ({ state }: { state: DealState }) => (
-  <Pill look={DEAL_LOOKS[state]}>{state}</Pill>
+  <Pill variant={DEAL_VARIANTS[state]}>{state}</Pill>
 );
 
 export const valueText = (value: Value) =>
-  typeof value === "number" ? grouped(value) : unabridged(String(value));
+  typeof value === "number" ? grouped(value) : withControlsVisible(String(value));
 
 export const termsText = (terms: Terms | null) =>
   Object.entries(terms ?? {})

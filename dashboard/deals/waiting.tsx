@@ -1,17 +1,17 @@
 import type { DealView, Inbox, Question } from "@proctor/negotiation";
-import { actAs } from "../data/acts.ts";
-import { Action, Compose } from "../parts/forms.tsx";
+import { actAs } from "../data/actions.ts";
+import { ActionButton, MessageForm } from "../parts/forms.tsx";
 import { to } from "../routes.ts";
-import type { Need } from "../run/figures.tsx";
+import type { AttentionItem } from "../run/stats.tsx";
 import { TermsTable } from "./terms.tsx";
 
-interface Owned {
+interface PrincipalInbox {
   name: string;
   inbox: Inbox;
 }
 
 /** A paused deal is listed in the inbox, but what it waits for is counted instead. */
-export function dealNeeds({ name, inbox }: Owned): Need[] {
+export function dealAttentionItems({ name, inbox }: PrincipalInbox): AttentionItem[] {
   return [
     ...inbox.questions.map(({ id, text }) => ({
       key: `${name} ${id}`,
@@ -28,7 +28,7 @@ export function dealNeeds({ name, inbox }: Owned): Need[] {
   ];
 }
 
-export function DealInbox({ name, inbox: { questions, approvals, paused } }: Owned) {
+export function DealInbox({ name, inbox: { questions, approvals, paused } }: PrincipalInbox) {
   const batchOf = ({ intent, batch }: Inbox["questions"][number]) => `${intent} ${batch}`;
   return (
     <>
@@ -53,7 +53,7 @@ export function DealInbox({ name, inbox: { questions, approvals, paused } }: Own
           </header>
           <p className="words">{deal.theirIntent}</p>
           <TermsTable deal={deal} />
-          <Verdict principal={name} deal={deal} />
+          <DealApprovalButtons principal={name} deal={deal} />
         </article>
       ))}
       {paused.map((deal) => (
@@ -87,7 +87,7 @@ function Questions({
         </h2>
         <span className="quiet">as {principal}</span>
       </header>
-      <Compose
+      <MessageForm
         fields={questions.map(({ id, text }) => ({
           id: `${principal} ${id}`,
           label: text,
@@ -107,22 +107,22 @@ function Questions({
 }
 
 /** An approval names the hash of the terms on the screen, so it cannot cover any others. */
-export function Verdict({ principal, deal }: { principal: string; deal: DealView }) {
+export function DealApprovalButtons({ principal, deal }: { principal: string; deal: DealView }) {
   const { id, state, termsHash: hash, approvedBy } = deal;
   if (state === "declined" || state === "done") return null;
   return (
     <div className="buttons">
       {state === "agreed" && hash && !approvedBy.includes(principal) && (
-        <Action primary act={() => actAs(principal, { act: "approve", deal: id, hash })}>
+        <ActionButton primary act={() => actAs(principal, { act: "approve", deal: id, hash })}>
           Approve these terms
-        </Action>
+        </ActionButton>
       )}
-      <Action
+      <ActionButton
         confirm={`End the deal with ${deal.with}?`}
         act={() => actAs(principal, { act: "reject", deal: id })}
       >
         Reject
-      </Action>
+      </ActionButton>
       {approvedBy.length > 0 && (
         <span className="quiet">Approved by {approvedBy.join(" and ")}</span>
       )}

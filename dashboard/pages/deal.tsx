@@ -1,13 +1,13 @@
 import type { DealView } from "@proctor/negotiation";
-import { actAs } from "../data/acts.ts";
+import { actAs } from "../data/actions.ts";
 import { api } from "../data/api.ts";
 import { useData } from "../data/use-data.ts";
 import { Offers } from "../deals/offers.tsx";
 import { DealPill, limitText, TermsTable, termsText } from "../deals/terms.tsx";
-import { Verdict } from "../deals/waiting.tsx";
-import { when } from "../parts/format.tsx";
-import { Compose } from "../parts/forms.tsx";
-import { Await, Facts, Heading, numbered, Panel } from "../parts/layout.tsx";
+import { DealApprovalButtons } from "../deals/waiting.tsx";
+import { formatDateTime } from "../parts/format.tsx";
+import { MessageForm } from "../parts/forms.tsx";
+import { Await, DescriptionList, Heading, numbered, Panel } from "../parts/layout.tsx";
 import { to } from "../routes.ts";
 
 export function DealPage({ principal, id }: { principal: string; id: string }) {
@@ -20,7 +20,7 @@ function Deal({ principal, deal }: { principal: string; deal: DealView }) {
   return (
     <>
       <Heading
-        trail={[
+        breadcrumbs={[
           ["Deals", to.deals()],
           [principal, to.deals(principal)],
         ]}
@@ -44,7 +44,7 @@ function Deal({ principal, deal }: { principal: string; deal: DealView }) {
             <ol className="talk">
               {numbered(deal.turns).map(([turn, { by, action, terms, message, at }]) => (
                 <li key={turn} className={by === principal ? "mine" : "theirs"}>
-                  <p className="quiet" title={when(at)}>
+                  <p className="quiet" title={formatDateTime(at)}>
                     <b>{by}</b> · {action} · turn {turn}
                   </p>
                   {terms && <code>{termsText(terms)}</code>}
@@ -60,7 +60,7 @@ function Deal({ principal, deal }: { principal: string; deal: DealView }) {
             aside={<code className="quiet">{deal.termsHash?.slice(0, 12)}</code>}
           >
             <TermsTable deal={deal} />
-            <Verdict principal={principal} deal={deal} />
+            <DealApprovalButtons principal={principal} deal={deal} />
           </Panel>
           <Panel title="Your brief" aside={<span className="quiet">private to {principal}</span>}>
             {brief ? (
@@ -68,13 +68,13 @@ function Deal({ principal, deal }: { principal: string; deal: DealView }) {
             ) : (
               <p className="quiet">There is no brief for this deal on this machine.</p>
             )}
-            <Facts
+            <DescriptionList
               of={Object.entries(brief?.limits ?? {}).map(([term, limit]) => [
                 term,
                 limitText(limit),
               ])}
             />
-            <Compose
+            <MessageForm
               fields={[
                 { id: `${principal} ${deal.id}`, label: "Tell your agent, about this deal" },
               ]}

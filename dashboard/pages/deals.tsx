@@ -1,15 +1,15 @@
 import type { DealView, IntentView } from "@proctor/negotiation";
 import type { Overview } from "../../src/actions/overview.ts";
 import { count } from "../../src/text/clip.ts";
-import { actAs } from "../data/acts.ts";
+import { actAs } from "../data/actions.ts";
 import { api } from "../data/api.ts";
 import { useData } from "../data/use-data.ts";
 import { DealPill, termsText } from "../deals/terms.tsx";
-import { dealNeeds } from "../deals/waiting.tsx";
-import { when } from "../parts/format.tsx";
-import { Compose } from "../parts/forms.tsx";
+import { dealAttentionItems } from "../deals/waiting.tsx";
+import { formatDateTime } from "../parts/format.tsx";
+import { MessageForm } from "../parts/forms.tsx";
 import { Await, Empty, Heading, Panel } from "../parts/layout.tsx";
-import { Pill } from "../parts/marks.tsx";
+import { Pill } from "../parts/status.tsx";
 import { to } from "../routes.ts";
 
 export function DealsPage({ overview: { principals } }: { overview: Overview }) {
@@ -26,12 +26,12 @@ export function DealsPage({ overview: { principals } }: { overview: Overview }) 
       <Heading title="Deals" about="Choose whose side to see. Each sees only their own limits." />
       <ul className="panel list plain">
         {principals.map((principal) => {
-          const { length } = dealNeeds(principal);
+          const { length } = dealAttentionItems(principal);
           return (
             <li key={principal.name}>
               <a href={to.deals(principal.name)}>
                 <b>{principal.name}</b>
-                {length > 0 && <Pill look="input-required">{`${length} waiting`}</Pill>}
+                {length > 0 && <Pill variant="input-required">{`${length} waiting`}</Pill>}
               </a>
             </li>
           );
@@ -47,7 +47,7 @@ export function PrincipalPage({ name }: { name: string }) {
     <Await loaded={loaded}>
       {({ intents, deals }) => (
         <>
-          <Heading trail={[["Deals", to.deals()]]} title={name} />
+          <Heading breadcrumbs={[["Deals", to.deals()]]} title={name} />
           {intents.length === 0 && (
             <Empty title="No intent">
               Add a mandate for {name} with <code>proctor deal add</code>.
@@ -119,13 +119,14 @@ function Intent({
           {intent.conversation.map(({ seq, author, kind, text, at }) => (
             <li key={seq} className={author === "principal" ? "mine" : "theirs"}>
               <p className="quiet">
-                <b>{author === "principal" ? "You" : "Your agent"}</b> · {kind} · {when(at)}
+                <b>{author === "principal" ? "You" : "Your agent"}</b> · {kind} ·{" "}
+                {formatDateTime(at)}
               </p>
               <p className="words">{text}</p>
             </li>
           ))}
         </ol>
-        <Compose
+        <MessageForm
           fields={[{ id: intent.id, label: "Tell your agent" }]}
           verb="Tell"
           send={(text) => actAs(principal, { act: "tell", intent: intent.name, text })}

@@ -2,20 +2,20 @@ import { useState } from "react";
 import type { Overview } from "../../src/actions/overview.ts";
 import type { RunSummary } from "../../src/queries/run.ts";
 import { count } from "../../src/text/clip.ts";
-import { dealNeeds } from "../deals/waiting.tsx";
-import { fileName, spent, when } from "../parts/format.tsx";
+import { dealAttentionItems } from "../deals/waiting.tsx";
+import { fileName, formatDateTime, formatSpend } from "../parts/format.tsx";
 import { Empty, Heading } from "../parts/layout.tsx";
-import { Legend, Progress, RunPill, tallyOf } from "../parts/marks.tsx";
+import { Legend, Progress, RunPill, tallyOf } from "../parts/status.tsx";
 import { to } from "../routes.ts";
-import { Figures } from "../run/figures.tsx";
-import { needOf } from "../run/waiting.tsx";
+import { Stats } from "../run/stats.tsx";
+import { attentionItemOf } from "../run/waiting.tsx";
 
 const DAY_MS = 86_400_000;
-const PAGE = 50;
+const PAGE_SIZE = 50;
 
 export function HomePage({ overview: { runs, waiting, principals } }: { overview: Overview }) {
-  const [shown, setShown] = useState(PAGE);
-  const needs = [...waiting.map(needOf), ...principals.flatMap(dealNeeds)];
+  const [shown, setShown] = useState(PAGE_SIZE);
+  const needs = [...waiting.map(attentionItemOf), ...principals.flatMap(dealAttentionItems)];
   if (runs.length === 0)
     return (
       <Empty title="No runs yet">
@@ -33,14 +33,14 @@ export function HomePage({ overview: { runs, waiting, principals } }: { overview
   return (
     <>
       <Heading title="Runs" about={about} />
-      <Figures runs={recent.length > 0 ? recent : runs.slice(0, 1)} needs={needs} />
+      <Stats runs={recent.length > 0 ? recent : runs.slice(0, 1)} needs={needs} />
       <ul className="panel list">
         {runs.slice(0, shown).map((run) => (
           <Row key={run.run} run={run} />
         ))}
       </ul>
       {runs.length > shown && (
-        <button type="button" onClick={() => setShown(shown + PAGE)}>
+        <button type="button" onClick={() => setShown(shown + PAGE_SIZE)}>
           Show older runs
         </button>
       )}
@@ -56,13 +56,13 @@ function Row({ run }: { run: RunSummary }) {
           <b>
             {run.project} / {fileName(run.plan)}
           </b>
-          <p className="quiet">{when(run.startedAt)}</p>
+          <p className="quiet">{formatDateTime(run.startedAt)}</p>
         </div>
         <div className="stack">
           <Progress tally={tallyOf(run)} />
           <Legend tally={tallyOf(run)} />
         </div>
-        <span>{spent(run)}</span>
+        <span>{formatSpend(run)}</span>
         <RunPill run={run} />
       </a>
     </li>

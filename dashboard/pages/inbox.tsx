@@ -1,17 +1,17 @@
 import { useState } from "react";
 import type { Overview } from "../../src/actions/overview.ts";
-import { DealInbox, dealNeeds } from "../deals/waiting.tsx";
+import { DealInbox, dealAttentionItems } from "../deals/waiting.tsx";
 import { Empty, Heading } from "../parts/layout.tsx";
 import { keyOf, WaitingCard } from "../run/waiting.tsx";
 
 /** Each test edit asks the server for a diff. */
-const PAGE = 25;
+const PAGE_SIZE = 25;
 
 export const inboxSize = ({ waiting, principals }: Overview) =>
-  waiting.length + principals.flatMap(dealNeeds).length;
+  waiting.length + principals.flatMap(dealAttentionItems).length;
 
 export function InboxPage({ overview }: { overview: Overview }) {
-  const [shown, setShown] = useState(PAGE);
+  const [shown, setShown] = useState(PAGE_SIZE);
   const { waiting, principals } = overview;
   return (
     <div className="stack narrow">
@@ -25,7 +25,7 @@ export function InboxPage({ overview }: { overview: Overview }) {
         <WaitingCard key={keyOf(item)} item={item} />
       ))}
       {waiting.length > shown && (
-        <button type="button" onClick={() => setShown(shown + PAGE)}>
+        <button type="button" onClick={() => setShown(shown + PAGE_SIZE)}>
           Show more ({waiting.length - shown})
         </button>
       )}

@@ -1,12 +1,12 @@
 import { logIn, tokenIn } from "../data/session.ts";
 
-const TROUBLES = {
+const LOGIN_ERRORS = {
   out: null,
   refused: "That token is not the server's. It may have been replaced.",
   unreachable: "proctor serve did not take the login. Is it still running at this address?",
 };
 
-export function LoginPage({ state }: { state: keyof typeof TROUBLES }) {
+export function LoginPage({ state }: { state: keyof typeof LOGIN_ERRORS }) {
   function enter(form: FormData) {
     const given = String(form.get("token")).trim();
     void logIn(tokenIn(given) ?? given);
@@ -18,9 +18,9 @@ export function LoginPage({ state }: { state: keyof typeof TROUBLES }) {
         <p>
           Open the link that <code>proctor serve</code> printed when it started, or paste it here.
         </p>
-        {TROUBLES[state] && (
+        {LOGIN_ERRORS[state] && (
           <p className="callout failed" role="alert">
-            {TROUBLES[state]}
+            {LOGIN_ERRORS[state]}
           </p>
         )}
         <input

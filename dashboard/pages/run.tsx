@@ -1,19 +1,19 @@
 import type { Waiting } from "../../src/queries/inbox.ts";
 import type { RunDetail } from "../../src/queries/run.ts";
 import type { Span } from "../../src/queries/timeline.ts";
-import { steer } from "../data/acts.ts";
+import { steer } from "../data/actions.ts";
 import { api } from "../data/api.ts";
 import { useData } from "../data/use-data.ts";
-import { Elapsed, fileName, when } from "../parts/format.tsx";
-import { Action, Compose } from "../parts/forms.tsx";
-import { Await, Facts, Heading, Panel, Prose } from "../parts/layout.tsx";
-import { Mark, RunPill } from "../parts/marks.tsx";
+import { Elapsed, fileName, formatDateTime } from "../parts/format.tsx";
+import { ActionButton, MessageForm } from "../parts/forms.tsx";
+import { Await, DescriptionList, Heading, Panel, Prose } from "../parts/layout.tsx";
+import { RunPill, StatusIcon } from "../parts/status.tsx";
 import { to } from "../routes.ts";
-import { Figures } from "../run/figures.tsx";
 import { Graph } from "../run/graph.tsx";
 import { Spend } from "../run/spend.tsx";
+import { Stats } from "../run/stats.tsx";
 import { Timeline } from "../run/timeline.tsx";
-import { needOf } from "../run/waiting.tsx";
+import { attentionItemOf } from "../run/waiting.tsx";
 
 export function RunPage({ id, waiting }: { id: string; waiting: Waiting[] }) {
   const loaded = useData<RunDetail>(api.run(id, "detail"));
@@ -21,35 +21,35 @@ export function RunPage({ id, waiting }: { id: string; waiting: Waiting[] }) {
 }
 
 function Run({ run, waiting }: { run: RunDetail; waiting: Waiting[] }) {
-  const isUp = run.state === "running";
+  const isRunning = run.state === "running";
   const isOver = run.state === "completed" || run.state === "canceled";
   const about = (
     <>
-      <code>{run.branch}</code> · started {when(run.startedAt)} ·{" "}
-      <Elapsed from={run.startedAt} to={isUp ? null : run.updatedAt} />
+      <code>{run.branch}</code> · started {formatDateTime(run.startedAt)} ·{" "}
+      <Elapsed from={run.startedAt} to={isRunning ? null : run.updatedAt} />
     </>
   );
   return (
     <>
       <Heading
-        trail={[[run.project, to.home]]}
+        breadcrumbs={[[run.project, to.home]]}
         title={fileName(run.plan)}
         status={<RunPill run={run} />}
         about={about}
       >
         {!isOver && (
-          <Action
+          <ActionButton
             confirm="Cancel the whole run? Its agents stop, and nothing more lands."
             act={() => steer(run.run, { act: "cancel" })}
           >
             Cancel run
-          </Action>
+          </ActionButton>
         )}
       </Heading>
       {run.reason && (
         <Prose callout={run.state === "failed" ? "failed" : "pending"}>{run.reason}</Prose>
       )}
-      <Figures runs={[run]} needs={waiting.map(needOf)} />
+      <Stats runs={[run]} needs={waiting.map(attentionItemOf)} />
       <Graph run={run} />
       <div className="split">
         <Timeline run={run} />
@@ -70,7 +70,7 @@ function Run({ run, waiting }: { run: RunDetail; waiting: Waiting[] }) {
           <Spans run={run.run} spans={run.queue} none="No candidate waits for a verdict." />
         </Panel>
         <Panel title="Details">
-          <Facts
+          <DescriptionList
             of={[
               ["Checkout", <code key="root">{run.root}</code>],
               [
@@ -84,14 +84,14 @@ function Run({ run, waiting }: { run: RunDetail; waiting: Waiting[] }) {
                 "Final checks",
                 run.finalChecks.length > 0 && <code>{run.finalChecks.join("\n")}</code>,
               ],
-              ["To carry on", !isUp && !isOver && run.command && <code>{run.command}</code>],
+              ["To carry on", !isRunning && !isOver && run.command && <code>{run.command}</code>],
               ["Warnings", run.warnings.join("\n")],
             ]}
           />
         </Panel>
         {!isOver && (
           <Panel title="Correct the run">
-            <Compose
+            <MessageForm
               fields={[
                 {
                   id: run.run,
@@ -115,7 +115,7 @@ function Spans({ run, spans, none }: { run: string; spans: Span[]; none: string 
     <ul className="rows">
       {spans.map(({ step, attempt, agent, startedAt, returnedAt }) => (
         <li key={`${step} ${attempt}`}>
-          <Mark look="working" />
+          <StatusIcon variant="working" />
           <a href={to.step(run, step)}>{step}</a>
           <span className="quiet">
             {agent} · attempt {attempt} · <Elapsed from={returnedAt ?? startedAt} to={null} />

@@ -1,13 +1,13 @@
 import type { Waiting } from "../../src/queries/inbox.ts";
 import type { StepDetail } from "../../src/queries/step.ts";
 import { count } from "../../src/text/clip.ts";
-import { steer } from "../data/acts.ts";
+import { steer } from "../data/actions.ts";
 import { api } from "../data/api.ts";
 import { useData } from "../data/use-data.ts";
-import { spent } from "../parts/format.tsx";
-import { Action, Compose } from "../parts/forms.tsx";
-import { Await, Facts, Heading, numbered, Panel, Prose } from "../parts/layout.tsx";
-import { lookOf, meaningOf, Pill } from "../parts/marks.tsx";
+import { formatSpend } from "../parts/format.tsx";
+import { ActionButton, MessageForm } from "../parts/forms.tsx";
+import { Await, DescriptionList, Heading, numbered, Panel, Prose } from "../parts/layout.tsx";
+import { meaningOf, Pill, variantOf } from "../parts/status.tsx";
 import { to } from "../routes.ts";
 import { Attempts, Checks } from "../run/attempt.tsx";
 import { keyOf, WaitingCard } from "../run/waiting.tsx";
@@ -25,40 +25,40 @@ export function StepPage({ run, id, waiting }: { run: string; id: string; waitin
 
 function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: Waiting[] }) {
   const { id, state } = step;
-  const look = lookOf(step);
+  const variant = variantOf(step);
   const act = (name: "retry" | "skip" | "cancel") => () => steer(run, { act: name, step: id });
   const isSettled = state === "completed" || state === "skipped";
-  const about = [id, meaningOf(look), count(step.attempts, "attempt"), spent(step)]
+  const about = [id, meaningOf(variant), count(step.attempts, "attempt"), formatSpend(step)]
     .filter(Boolean)
     .join(" · ");
   return (
     <>
       <Heading
-        trail={[["Run", to.run(run)]]}
+        breadcrumbs={[["Run", to.run(run)]]}
         title={step.title}
-        status={<Pill look={look} />}
+        status={<Pill variant={variant} />}
         about={about}
       >
         {state !== "completed" && (
-          <Action primary={state === "failed"} act={act("retry")}>
+          <ActionButton primary={state === "failed"} act={act("retry")}>
             Retry
-          </Action>
+          </ActionButton>
         )}
         {!isSettled && (
-          <Action
+          <ActionButton
             confirm={`Skip ${id}? It will not be verified, and the steps after it go on.`}
             act={act("skip")}
           >
             Skip
-          </Action>
+          </ActionButton>
         )}
         {!isSettled && state !== "canceled" && (
-          <Action confirm={`Cancel ${id}? Its work will not land.`} act={act("cancel")}>
+          <ActionButton confirm={`Cancel ${id}? Its work will not land.`} act={act("cancel")}>
             Cancel step
-          </Action>
+          </ActionButton>
         )}
       </Heading>
-      {step.reason && waiting.length === 0 && <Prose callout={look}>{step.reason}</Prose>}
+      {step.reason && waiting.length === 0 && <Prose callout={variant}>{step.reason}</Prose>}
       {waiting.map((item) => (
         <WaitingCard key={keyOf(item)} item={item} />
       ))}
@@ -72,7 +72,7 @@ function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: 
           ))}
           <Panel title="In the plan">
             <Prose>{step.text}</Prose>
-            <Facts
+            <DescriptionList
               of={[
                 [
                   "Its checks",
@@ -88,7 +88,7 @@ function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: 
                   <span className="quiet">Your {kind}:</span> {text}
                 </p>
               ))}
-              <Compose
+              <MessageForm
                 fields={[
                   {
                     id: `${run} ${id}`,
@@ -112,8 +112,8 @@ function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: 
 
 function Receipt({ receipt }: { receipt: StepDetail["receipts"][number] }) {
   return (
-    <Panel title="Receipt" aside={<Pill look={receipt.grade} />}>
-      <Facts
+    <Panel title="Receipt" aside={<Pill variant={receipt.grade} />}>
+      <DescriptionList
         of={[
           [
             "Commit",
@@ -122,7 +122,7 @@ function Receipt({ receipt }: { receipt: StepDetail["receipts"][number] }) {
             </code>,
           ],
           ["By", `${receipt.agent}, attempt ${receipt.attempt}`],
-          ["Cost", spent(receipt)],
+          ["Cost", formatSpend(receipt)],
           [
             "Guarded files",
             receipt.guardedFiles.map(({ path, status }) => `${path} (${status})`).join("\n"),

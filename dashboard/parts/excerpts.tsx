@@ -1,7 +1,7 @@
 import { useLayoutEffect, useMemo, useRef } from "react";
 import type { Excerpt } from "../../src/queries/step.ts";
 import { count } from "../../src/text/clip.ts";
-import { unabridged } from "../data/text.ts";
+import { withControlsVisible } from "../data/sanitize.ts";
 import { useData } from "../data/use-data.ts";
 import { Await, numbered } from "./layout.tsx";
 
@@ -51,7 +51,7 @@ export function Log({ url, none, follow = false, growing = false }: LogProps) {
 }
 
 export function Diff({ url }: { url: string }) {
-  const loaded = useData<Excerpt>(url, "never", unabridged);
+  const loaded = useData<Excerpt>(url, "never", withControlsVisible);
   const text = loaded.data?.text ?? "";
   const blocks = useMemo(() => numbered(blocksOf(text)), [text]);
   return (

@@ -9,16 +9,19 @@ const dayAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", tim
 const minutes = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const seconds = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 
-export const when = (at: number) => dayAndTime.format(at);
+export const formatDateTime = (at: number) => dayAndTime.format(at);
 
 /** As exact as an axis that covers `spanMs` needs. */
-export const clock = (at: number, spanMs: number) =>
+export const formatAxisTime = (at: number, spanMs: number) =>
   (spanMs > DAY_MS ? dayAndTime : spanMs > 600_000 ? minutes : seconds).format(at);
 
 export const fileName = (path: string) => path.split(/[\\/]/).at(-1) ?? path;
 
 /** Null when no agent said. */
-export function spent({ costUsd, tokens }: Pick<RunSummary, "costUsd" | "tokens">): string | null {
+export function formatSpend({
+  costUsd,
+  tokens,
+}: Pick<RunSummary, "costUsd" | "tokens">): string | null {
   if (costUsd !== null) return formatCost(costUsd);
   return tokens === null ? null : count(tokens, "token");
 }

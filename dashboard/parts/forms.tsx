@@ -4,7 +4,7 @@ import { type ReactNode, useId, useRef, useState } from "react";
 const drafts = new Map<string, string>();
 
 /** Runs one act at a time. Buttons stay enabled meanwhile, since a disabled one loses the focus. */
-function useAct() {
+function useSingleFlight() {
   const [busy, setBusy] = useState(false);
   async function run(act: () => Promise<unknown>) {
     if (busy) return;
@@ -14,7 +14,7 @@ function useAct() {
   return { busy, run };
 }
 
-interface ActionProps {
+interface ActionButtonProps {
   children: string;
   act: () => Promise<boolean>;
   primary?: boolean;
@@ -22,8 +22,8 @@ interface ActionProps {
   confirm?: string;
 }
 
-export function Action({ children, act, primary, confirm }: ActionProps) {
-  const { busy, run } = useAct();
+export function ActionButton({ children, act, primary, confirm }: ActionButtonProps) {
+  const { busy, run } = useSingleFlight();
   const dialog = useRef<HTMLDialogElement>(null);
   const onClick = () => (confirm ? dialog.current?.showModal() : run(act));
   return (
@@ -53,7 +53,7 @@ export function Action({ children, act, primary, confirm }: ActionProps) {
   );
 }
 
-interface ComposeProps {
+interface MessageFormProps {
   /** `id` names the field's draft, so it is unique in the whole dashboard. */
   fields: { id: string; label: string; hint?: string }[];
   verb: string;
@@ -63,8 +63,8 @@ interface ComposeProps {
 }
 
 /** Fields that are sent together. Their text is kept until the server has taken it. */
-export function Compose({ fields, verb, primary, send, children }: ComposeProps) {
-  const { busy, run } = useAct();
+export function MessageForm({ fields, verb, primary, send, children }: MessageFormProps) {
+  const { busy, run } = useSingleFlight();
   const prefix = useId();
 
   async function submit(form: HTMLFormElement) {

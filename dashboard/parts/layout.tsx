@@ -1,7 +1,7 @@
 import { Fragment, type ReactNode } from "react";
 import type { Loaded } from "../data/use-data.ts";
 
-import type { Look } from "./marks.tsx";
+import type { Variant } from "./status.tsx";
 
 export function Await<T>({
   loaded,
@@ -26,18 +26,18 @@ export function Await<T>({
 interface HeadingProps {
   title: string;
   /** Links to the pages above this one. */
-  trail?: [label: string, href: string][];
+  breadcrumbs?: [label: string, href: string][];
   status?: ReactNode;
   about?: ReactNode;
   children?: ReactNode;
 }
 
-export function Heading({ title, trail = [], status, about, children }: HeadingProps) {
+export function Heading({ title, breadcrumbs = [], status, about, children }: HeadingProps) {
   return (
     <div className="heading">
       <div>
         <div className="title">
-          {trail.map(([label, href]) => (
+          {breadcrumbs.map(([label, href]) => (
             <a key={href} className="crumb" href={href}>
               {label}
             </a>
@@ -72,7 +72,7 @@ export function Panel({
   );
 }
 
-export function Figure({
+export function StatCard({
   label,
   value,
   children,
@@ -91,7 +91,7 @@ export function Figure({
 }
 
 /** Words with their `code spans` set apart, and with a look if they are a callout. No other markup is read. */
-export function Prose({ children, callout }: { children: string; callout?: Look }) {
+export function Prose({ children, callout }: { children: string; callout?: Variant }) {
   return (
     <p className={callout ? `words callout ${callout}` : "words"}>
       {numbered(children.split(/(?<!`)`([^`\n]+)`(?!`)/)).map(([place, part]) =>
@@ -111,7 +111,7 @@ export function Empty({ title, children }: { title: string; children: ReactNode 
 }
 
 /** Entries without a value are left out. */
-export function Facts({ of }: { of: [name: string, value: ReactNode][] }) {
+export function DescriptionList({ of }: { of: [name: string, value: ReactNode][] }) {
   return (
     <dl className="facts">
       {of
@@ -126,19 +126,19 @@ export function Facts({ of }: { of: [name: string, value: ReactNode][] }) {
   );
 }
 
-interface ChoiceProps<T> {
+interface SegmentedControlProps<T> {
   label: string;
   options: [value: T, text: ReactNode][];
   value: T;
   onChange: (value: T) => void;
 }
 
-export function Choice<T extends string | number>({
+export function SegmentedControl<T extends string | number>({
   label,
   options,
   value,
   onChange,
-}: ChoiceProps<T>) {
+}: SegmentedControlProps<T>) {
   return (
     <fieldset className="choice" aria-label={label}>
       {options.map(([option, text]) => (

@@ -4,17 +4,17 @@ import { formatCost } from "../../src/text/cost.ts";
 import { formatDuration } from "../../src/text/duration.ts";
 import { api } from "../data/api.ts";
 import { Diff, Log } from "../parts/excerpts.tsx";
-import { Elapsed, spent, when } from "../parts/format.tsx";
-import { Choice, Facts, numbered, Panel, Prose } from "../parts/layout.tsx";
-import { Mark, Pill } from "../parts/marks.tsx";
-import { verdictOf } from "./timeline.tsx";
+import { Elapsed, formatDateTime, formatSpend } from "../parts/format.tsx";
+import { DescriptionList, numbered, Panel, Prose, SegmentedControl } from "../parts/layout.tsx";
+import { Pill, StatusIcon } from "../parts/status.tsx";
+import { outcomeOf } from "./timeline.tsx";
 
-type View = "output" | "diff" | "prompt";
+type AttemptTab = "output" | "diff" | "prompt";
 
 export function Attempts({ run, step }: { run: string; step: StepDetail }) {
   // Until one is chosen, the latest is followed.
   const [chosen, setChosen] = useState<number | null>(null);
-  const [view, setView] = useState<View>("output");
+  const [view, setView] = useState<AttemptTab>("output");
   const attempt = step.tries.find(({ number }) => number === chosen) ?? step.tries.at(-1);
   if (!attempt)
     return (
@@ -30,19 +30,19 @@ export function Attempts({ run, step }: { run: string; step: StepDetail }) {
   // A run that died leaves its attempts without an end.
   const endOf = (one: AttemptDetail) =>
     one.endedAt ?? (isUnderWay(one) ? null : (one.returnedAt ?? one.startedAt));
-  const verdictOn = (one: AttemptDetail) => verdictOf({ ...one, endedAt: endOf(one) });
-  const [look, verdict] = verdictOn(attempt);
+  const outcomeOfAttempt = (one: AttemptDetail) => outcomeOf({ ...one, endedAt: endOf(one) });
+  const [variant, outcomeText] = outcomeOfAttempt(attempt);
   const isAtWork = isUnderWay(attempt) && attempt.returnedAt === null;
   const url = api.run(run, view, { step: step.id, attempt: String(attempt.number) });
   const picker = step.tries.length > 1 && (
-    <Choice
+    <SegmentedControl
       label="Attempt"
       value={attempt.number}
       onChange={setChosen}
       options={step.tries.map((one) => [
         one.number,
         <>
-          <Mark look={verdictOn(one)[0]} /> {one.number}
+          <StatusIcon variant={outcomeOfAttempt(one)[0]} /> {one.number}
         </>,
       ])}
     />
@@ -52,16 +52,16 @@ export function Attempts({ run, step }: { run: string; step: StepDetail }) {
     <>
       <Panel title={`Attempt ${attempt.number}`} aside={picker}>
         <div className="buttons">
-          <Pill look={look}>{verdict}</Pill>
+          <Pill variant={variant}>{outcomeText}</Pill>
           <span className="quiet">
-            {attempt.agent} · {when(attempt.startedAt)} ·{" "}
+            {attempt.agent} · {formatDateTime(attempt.startedAt)} ·{" "}
             <Elapsed from={attempt.startedAt} to={endOf(attempt)} />
-            {spent(attempt) && ` · ${spent(attempt)}`}
+            {formatSpend(attempt) && ` · ${formatSpend(attempt)}`}
           </span>
         </div>
         {attempt.reason && <Prose>{attempt.reason}</Prose>}
         {attempt.detail && <pre className="code short">{attempt.detail}</pre>}
-        <Choice<View>
+        <SegmentedControl<AttemptTab>
           label="Show"
           value={view}
           onChange={setView}
@@ -115,7 +115,7 @@ function Claimed({ claimed: { cost_usd: cost, ...said } }: Pick<AttemptDetail, "
       aside={<span className="quiet">by the agent, and proof of nothing</span>}
     >
       {claims.length > 0 ? (
-        <Facts of={claims} />
+        <DescriptionList of={claims} />
       ) : (
         <p className="quiet">The agent made no report.</p>
       )}
@@ -123,17 +123,17 @@ function Claimed({ claimed: { cost_usd: cost, ...said } }: Pick<AttemptDetail, "
   );
 }
 
-interface Result
+interface CheckRow
   extends Pick<AttemptDetail["measured"][number], "check" | "passed" | "exitCode" | "durationMs"> {
   flaky?: boolean;
 }
 
-export function Checks({ results }: { results: Result[] }) {
+export function Checks({ results }: { results: CheckRow[] }) {
   return (
     <ul className="rows">
       {numbered(results).map(([place, { check, passed, exitCode, durationMs, flaky }]) => (
         <li key={place}>
-          <Mark look={passed ? "checked" : "failed"} />
+          <StatusIcon variant={passed ? "checked" : "failed"} />
           <code>{check}</code>
           <span className="quiet">
             {passed ? "passed" : exitCode ? `failed, exit ${exitCode}` : "failed"}

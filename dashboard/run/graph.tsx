@@ -1,14 +1,14 @@
 import { memo, useMemo, useState } from "react";
 import type { RunDetail } from "../../src/queries/run.ts";
 import { count, grouped } from "../../src/text/clip.ts";
-import { spent } from "../parts/format.tsx";
+import { formatSpend } from "../parts/format.tsx";
 import { numbered, Panel } from "../parts/layout.tsx";
-import { Legend, type Look, lookOf, Mark, tallyOf, wordFor } from "../parts/marks.tsx";
+import { Legend, StatusIcon, tallyOf, type Variant, variantOf, wordFor } from "../parts/status.tsx";
 import { to } from "../routes.ts";
-import { type Box, nodes, type Outline, shapeOf } from "./shape.ts";
-import { Wires } from "./wires.tsx";
+import { Edges } from "./edges.tsx";
+import { type GroupBox, layoutOf, nodes, type PlanStructure } from "./graph-layout.ts";
 
-type Step = RunDetail["steps"][number];
+type RunStep = RunDetail["steps"][number];
 
 /** In a larger plan a step is a small tile, until its group is opened. */
 const MAX_CARDS = 48;
@@ -16,12 +16,12 @@ const MAX_LEVELS_ACROSS = 4;
 const MAX_FOUND = 60;
 
 export function Graph({ run }: { run: RunDetail }) {
-  const outline = JSON.stringify({
+  const structure = JSON.stringify({
     groups: run.groups,
     barriers: run.barriers,
     steps: run.steps.map(({ id, group, barrier, after }) => ({ id, group, barrier, after })),
-  } satisfies Outline);
-  const { levels, wires } = useMemo(() => shapeOf(JSON.parse(outline)), [outline]);
+  } satisfies PlanStructure);
+  const { levels, edges } = useMemo(() => layoutOf(JSON.parse(structure)), [structure]);
   const [opened, setOpened] = useState<number | null>(null);
   const [query, setQuery] = useState("");
   const steps = new Map(run.steps.map((step) => [step.id, step]));
@@ -40,11 +40,11 @@ export function Graph({ run }: { run: RunDetail }) {
         />
       )}
       {query.trim() ? (
-        <Found run={run} query={query.trim().toLowerCase()} />
+        <SearchResults run={run} query={query.trim().toLowerCase()} />
       ) : (
         <div className="canvas" ref={isLarge ? scrollToWork : undefined}>
           <div className={isAcross ? "graph across" : "graph"}>
-            <Wires wires={wires} />
+            <Edges edges={edges} />
             {numbered(levels).map(([place, boxes]) => (
               <div
                 key={place}
@@ -84,15 +84,15 @@ function scrollToWork(canvas: HTMLElement | null): void {
 }
 
 /** How many cards wide a level would like to be. */
-function columnsOf(boxes: Box[]): number {
+function columnsOf(boxes: GroupBox[]): number {
   const widest = Math.max(...boxes.flatMap(({ stages }) => stages.map(({ length }) => length)));
   return Math.min(3, Math.ceil(widest / 4));
 }
 
 interface GroupProps {
   run: string;
-  box: Box;
-  steps: Map<string, Step>;
+  box: GroupBox;
+  steps: Map<string, RunStep>;
   isOpen: boolean;
   toggle?: () => void;
 }
@@ -117,7 +117,7 @@ function Group({ run, box, steps, isOpen, toggle }: GroupProps) {
       </h3>
       {isOpen ? (
         <div className="stages">
-          <Wires wires={box.wires} />
+          <Edges edges={box.edges} />
           {numbered(box.stages).map(([place, ids]) => (
             <div
               key={place}
@@ -133,7 +133,13 @@ function Group({ run, box, steps, isOpen, toggle }: GroupProps) {
       ) : (
         <div className="tiles">
           {all.map((step) => (
-            <Tile key={step.id} run={run} id={step.id} title={step.title} look={lookOf(step)} />
+            <Tile
+              key={step.id}
+              run={run}
+              id={step.id}
+              title={step.title}
+              variant={variantOf(step)}
+            />
           ))}
         </div>
       )}
@@ -141,9 +147,9 @@ function Group({ run, box, steps, isOpen, toggle }: GroupProps) {
   );
 }
 
-function Found({ run, query }: { run: RunDetail; query: string }) {
+function SearchResults({ run, query }: { run: RunDetail; query: string }) {
   const found = run.steps.filter((step) =>
-    `${step.id} ${step.title} ${wordFor(lookOf(step))}`.toLowerCase().includes(query),
+    `${step.id} ${step.title} ${wordFor(variantOf(step))}`.toLowerCase().includes(query),
   );
   return (
     <>
@@ -164,37 +170,39 @@ interface TileProps {
   run: string;
   id: string;
   title: string;
-  look: Look;
+  variant: Variant;
 }
 
 /** Only plain values, so that a step that has not changed is not drawn again. */
-function cardOf(run: string, step: Step) {
+function cardOf(run: string, step: RunStep) {
   const { id, title, attempts, review, flaky } = step;
-  const about = [attempts > 1 && `${attempts} tries`, spent(step)].filter(Boolean).join(" · ");
+  const about = [attempts > 1 && `${attempts} tries`, formatSpend(step)]
+    .filter(Boolean)
+    .join(" · ");
   const flag = review.length > 0 ? "test edit" : flaky.length > 0 ? "flaky" : "";
-  return { run, id, title, look: lookOf(step), about, flag };
+  return { run, id, title, variant: variantOf(step), about, flag };
 }
 
 const Card = memo(
-  ({ run, id, title, look, about, flag }: TileProps & { about: string; flag: string }) => (
+  ({ run, id, title, variant, about, flag }: TileProps & { about: string; flag: string }) => (
     <a
-      className={`card ${look}`}
+      className={`card ${variant}`}
       href={to.step(run, id)}
       title={`${id}: ${title}`}
       data-node={nodes.step(id)}
     >
-      <Mark look={look} />
+      <StatusIcon variant={variant} />
       <span className="name">{title}</span>
       <span className="about">
-        <b>{wordFor(look)}</b> {about && `· ${about}`} {flag && <em>{flag}</em>}
+        <b>{wordFor(variant)}</b> {about && `· ${about}`} {flag && <em>{flag}</em>}
       </span>
     </a>
   ),
 );
 
 /** A keyboard reaches the same steps by opening their group. */
-const Tile = memo(({ run, id, title, look }: TileProps) => (
-  <a href={to.step(run, id)} title={`${title}: ${wordFor(look)}`} tabIndex={-1}>
-    <Mark look={look} />
+const Tile = memo(({ run, id, title, variant }: TileProps) => (
+  <a href={to.step(run, id)} title={`${title}: ${wordFor(variant)}`} tabIndex={-1}>
+    <StatusIcon variant={variant} />
   </a>
 ));

@@ -2,7 +2,7 @@ import type { RunDetail } from "../../src/queries/run.ts";
 import { grouped } from "../../src/text/clip.ts";
 import { formatCost } from "../../src/text/cost.ts";
 import { Chart } from "../parts/chart.tsx";
-import { clock, spent } from "../parts/format.tsx";
+import { formatAxisTime, formatSpend } from "../parts/format.tsx";
 import { Panel } from "../parts/layout.tsx";
 
 export function Spend({ run }: { run: RunDetail }) {
@@ -19,9 +19,9 @@ export function Spend({ run }: { run: RunDetail }) {
   return (
     <Panel title={unit === "tokens" ? "Spend, in tokens" : "Spend"}>
       <Chart
-        label={`Spend over time, rising to ${spent(run)}`}
+        label={`Spend over time, rising to ${formatSpend(run)}`}
         height={140}
-        xTicks={[startedAt, end].map((at) => [at, clock(at, end - startedAt)])}
+        xTicks={[startedAt, end].map((at) => [at, formatAxisTime(at, end - startedAt)])}
         values={[0, last[unit]]}
         yText={unit === "tokens" ? grouped : formatCost}
       >

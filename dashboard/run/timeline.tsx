@@ -2,15 +2,15 @@ import { useState } from "react";
 import type { RunDetail } from "../../src/queries/run.ts";
 import type { Span } from "../../src/queries/timeline.ts";
 import { formatDuration } from "../../src/text/duration.ts";
-import { clock, useNow } from "../parts/format.tsx";
-import { Choice, numbered, Panel } from "../parts/layout.tsx";
-import { type Look, Mark } from "../parts/marks.tsx";
+import { formatAxisTime, useNow } from "../parts/format.tsx";
+import { numbered, Panel, SegmentedControl } from "../parts/layout.tsx";
+import { StatusIcon, type Variant } from "../parts/status.tsx";
 import { to } from "../routes.ts";
 
-const PAGE = 100;
+const PAGE_SIZE = 100;
 const ZOOMS = [1, 4, 16];
 
-const OUTCOMES: Record<NonNullable<Span["outcome"]>, Look> = {
+const OUTCOMES: Record<NonNullable<Span["outcome"]>, Variant> = {
   landed: "checked",
   refused: "failed",
   asked: "input-required",
@@ -18,11 +18,11 @@ const OUTCOMES: Record<NonNullable<Span["outcome"]>, Look> = {
   dropped: "canceled",
 };
 
-export function verdictOf({
+export function outcomeOf({
   outcome,
   returnedAt,
   endedAt,
-}: Pick<Span, "outcome" | "returnedAt" | "endedAt">): [Look, string] {
+}: Pick<Span, "outcome" | "returnedAt" | "endedAt">): [Variant, string] {
   if (outcome) return [OUTCOMES[outcome], outcome];
   if (endedAt !== null) return ["canceled", "interrupted"];
   return ["working", returnedAt === null ? "at work" : "being verified"];
@@ -34,7 +34,7 @@ export function Timeline({ run }: { run: RunDetail }) {
   const [until, setUntil] = useState<number | null>(null);
   const total = run.timeline.length;
   const last = until ?? total;
-  const spans = run.timeline.slice(Math.max(0, last - PAGE), last);
+  const spans = run.timeline.slice(Math.max(0, last - PAGE_SIZE), last);
   const now = useNow(spans.findLast(({ endedAt }) => endedAt === null)?.startedAt ?? null);
   if (total === 0)
     return (
@@ -69,7 +69,7 @@ export function Timeline({ run }: { run: RunDetail }) {
           <i className="key check failed" /> failed
         </li>
       </ul>
-      <Choice
+      <SegmentedControl
         label="Zoom"
         options={ZOOMS.map((one) => [one, `${one}×`])}
         value={zoom}
@@ -101,25 +101,25 @@ export function Timeline({ run }: { run: RunDetail }) {
             ))}
             <div className="axis">
               {numbered(ticks).map(([place, at]) => (
-                <span key={place}>{clock(at, length / zoom)}</span>
+                <span key={place}>{formatAxisTime(at, length / zoom)}</span>
               ))}
             </div>
           </div>
         </div>
       </div>
-      {total > PAGE && (
+      {total > PAGE_SIZE && (
         <div className="buttons">
           <button
             type="button"
-            disabled={last <= PAGE}
-            onClick={() => setUntil(Math.max(PAGE, last - PAGE))}
+            disabled={last <= PAGE_SIZE}
+            onClick={() => setUntil(Math.max(PAGE_SIZE, last - PAGE_SIZE))}
           >
             Earlier
           </button>
           <button
             type="button"
             disabled={until === null}
-            onClick={() => setUntil(last + PAGE < total ? last + PAGE : null)}
+            onClick={() => setUntil(last + PAGE_SIZE < total ? last + PAGE_SIZE : null)}
           >
             Later
           </button>
@@ -140,19 +140,19 @@ interface AttemptProps {
 }
 
 function Attempt({ run, span, now, extent }: AttemptProps) {
-  const [look, verdict] = verdictOf(span);
+  const [variant, outcomeText] = outcomeOf(span);
   const returnedAt = span.returnedAt ?? now;
-  const title = `${span.step}, attempt ${span.attempt} by ${span.agent}: ${verdict}, ${formatDuration(Math.max(0, returnedAt - span.startedAt))}`;
+  const title = `${span.step}, attempt ${span.attempt} by ${span.agent}: ${outcomeText}, ${formatDuration(Math.max(0, returnedAt - span.startedAt))}`;
   return (
     <>
       <a
-        className={`attempt ${look}`}
+        className={`attempt ${variant}`}
         href={to.step(run, span.step)}
         title={title}
         aria-label={title}
         style={extent(span.startedAt, returnedAt)}
       >
-        <Mark look={look} />
+        <StatusIcon variant={variant} />
         <span>{span.step}</span>
       </a>
       <i className="verifying" style={extent(returnedAt, span.endedAt ?? now)} />

@@ -1,20 +1,20 @@
 import { useState } from "react";
 import type { Waiting } from "../../src/queries/inbox.ts";
-import { steer } from "../data/acts.ts";
+import { steer } from "../data/actions.ts";
 import { api } from "../data/api.ts";
 import { Diff } from "../parts/excerpts.tsx";
 import { fileName } from "../parts/format.tsx";
-import { Action, Compose } from "../parts/forms.tsx";
+import { ActionButton, MessageForm } from "../parts/forms.tsx";
 import { Prose } from "../parts/layout.tsx";
 import { to } from "../routes.ts";
-import type { Need } from "./figures.tsx";
+import type { AttentionItem } from "./stats.tsx";
 
 const KINDS = { question: "Question", approval: "Approval", "test-edit": "Test edit" };
 
 export const keyOf = (item: Waiting) =>
   `${item.run} ${item.step} ${item.kind === "question" ? item.question : item.key}`;
 
-export function needOf(item: Waiting): Need {
+export function attentionItemOf(item: Waiting): AttentionItem {
   const text = item.kind === "question" ? item.text : item.title;
   return { key: keyOf(item), kind: KINDS[item.kind], text, href: to.step(item.run, item.step) };
 }
@@ -32,7 +32,7 @@ export function WaitingCard({ item }: { item: Waiting }) {
         </a>
       </header>
       {item.kind === "question" ? (
-        <Compose
+        <MessageForm
           fields={[{ id: keyOf(item), label: item.text, hint: "Your answer" }]}
           verb="Answer"
           primary
@@ -53,9 +53,9 @@ function Approval({ item }: { item: Exclude<Waiting, { kind: "question" }> }) {
       <Prose>{item.text}</Prose>
       {item.kind === "test-edit" && <Diff url={api.run(run, "test-edit", { key })} />}
       <div className="buttons">
-        <Action primary act={() => steer(run, { act: "approve", key })}>
+        <ActionButton primary act={() => steer(run, { act: "approve", key })}>
           Approve
-        </Action>
+        </ActionButton>
         <button
           type="button"
           aria-expanded={isRejecting}
@@ -72,7 +72,7 @@ function Approval({ item }: { item: Exclude<Waiting, { kind: "question" }> }) {
         </span>
       </div>
       {isRejecting && (
-        <Compose
+        <MessageForm
           fields={[{ id: keyOf(item), label: "Why?" }]}
           verb="Reject"
           send={(text) => steer(run, { act: "reject", step, text })}

@@ -7,10 +7,10 @@ import { type KeyPath, lineFinder, readToml } from "../config/toml.ts";
 import { UserError } from "../errors.ts";
 import { oneLine } from "../text/clip.ts";
 
-type Table = Record<string, unknown>;
-type Fault = DealError["issues"][number];
+type TomlTable = Record<string, unknown>;
+type MandateIssue = DealError["issues"][number];
 
-export interface Added {
+export interface AddedMandate {
   principal: string;
   intent: IntentView;
   replaced: boolean;
@@ -29,7 +29,7 @@ const UNKNOWN = "is not a known key";
 const MAX_FAULTS = 20;
 
 /** Call it within a transaction, which the `UserError` for a faulty file then undoes. */
-export function addMandateFile(host: Host, file: string): Added {
+export function addMandateFile(host: Host, file: string): AddedMandate {
   const { text, values } = readToml(file);
   const { principal, name, ...given } = values;
   const faults = misplacedKeys(values);
@@ -45,11 +45,11 @@ export function addMandateFile(host: Host, file: string): Added {
         error.issues.length > 0
           ? error.issues
           : [{ path: ["policy"], message: `cannot change. ${error.message}` }];
-      const isExplained = (issue: Fault) =>
+      const isExplained = (issue: MandateIssue) =>
         faults.some((fault) => fault.path.every((key, at) => key === issue.path[at]));
       const placed = issues.map((issue) => ({ ...issue, path: [...place, ...issue.path] }));
       faults.push(
-        ...placed.filter((issue) => !isExplained(issue)).map((issue) => advised(issue, values)),
+        ...placed.filter((issue) => !isExplained(issue)).map((issue) => withAdvice(issue, values)),
       );
       return undefined;
     }
@@ -59,7 +59,7 @@ export function addMandateFile(host: Host, file: string): Added {
   const owner = attempt(() => host.as(principal as string), ["principal"]) ?? host.as("nobody");
   const known = owner.intents().map(({ id }) => id);
   const intent = attempt(() =>
-    owner.add({ ...tidied(given), name: path.basename(file) } as Mandate),
+    owner.add({ ...normalized(given), name: path.basename(file) } as Mandate),
   );
   if (intent && faults.length === 0)
     return { principal: owner.name, intent, replaced: known.includes(intent.id) };
@@ -72,11 +72,11 @@ export function addMandateFile(host: Host, file: string): Added {
   throw new UserError(lines.map((line) => line.replace(/\.?$/, ".")).join("\n"));
 }
 
-const isTable = (value: unknown): value is Table =>
+const isTable = (value: unknown): value is TomlTable =>
   typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
 const entriesOf = (value: unknown) => Object.entries(isTable(value) ? value : {});
 
-function tidied({ networks, needs, facts, ...rest }: Table): Table {
+function normalized({ networks, needs, facts, ...rest }: TomlTable): TomlTable {
   const listed = (value: unknown) => (typeof value === "string" ? [value] : value);
   const asText = (value: unknown): unknown => {
     if (value instanceof TomlDate) return value.toISOString().replace(".000", "");
@@ -96,7 +96,7 @@ function tidied({ networks, needs, facts, ...rest }: Table): Table {
 }
 
 /** TOML gives every line below a header to that table, so `may = "discuss"` could silently become a fact. */
-function misplacedKeys({ facts, limits }: Table): Fault[] {
+function misplacedKeys({ facts, limits }: TomlTable): MandateIssue[] {
   const below = (table: string[], entries: [string, unknown][], orElse = "") =>
     entries
       .filter(([key]) => KEYS.includes(key))
@@ -115,14 +115,17 @@ function misplacedKeys({ facts, limits }: Table): Fault[] {
   ];
 }
 
-function advised(fault: Fault, values: Table): Fault {
+function withAdvice(fault: MandateIssue, values: TomlTable): MandateIssue {
   const advice = adviceOn(fault, values);
   return { ...fault, message: advice ? `${fault.message}; ${advice}` : fault.message };
 }
 
-function adviceOn({ path, message }: Fault, values: Table): string | null {
+function adviceOn({ path, message }: MandateIssue, values: TomlTable): string | null {
   const [top = "", key = ""] = [path[0], path.at(-1)].map(String);
-  const value = path.reduce<unknown>((table, step) => (table as Table | undefined)?.[step], values);
+  const value = path.reduce<unknown>(
+    (table, step) => (table as TomlTable | undefined)?.[step],
+    values,
+  );
   const isLimit = entriesOf(value).some(([inner]) => LIMIT_KEYS.includes(inner));
   if (isLimit && (top === "facts" || message === UNKNOWN))
     return "if it is a limit, move it below [limits]";

@@ -6,7 +6,7 @@ import { Host } from "@proctor/negotiation";
 import { RunService } from "../actions/run-service.ts";
 import { JournalCache } from "../control/journal-cache.ts";
 import { Invitations } from "../deals/network/invitations.ts";
-import { exchangeNews, venuesOf } from "../deals/network/news.ts";
+import { syncWithHosts, venuesOf } from "../deals/network/memberships.ts";
 import { codeOf, messageOf, UserError } from "../errors.ts";
 import type { Store } from "../store/store.ts";
 import { Access } from "./access.ts";
@@ -47,7 +47,7 @@ export async function startServer(options: Options): Promise<Server> {
     const desk = new Desk({ store, board, keeper, launcher, onFault });
     const access = new Access(token, url, hostsOf(address), new Invitations(store));
     const [lookout, host] = [new RunService(store, catalog), new Host(store.deals)];
-    const passOn = () => exchangeNews(host, venuesOf(store));
+    const passOn = () => syncWithHosts(host, venuesOf(store));
     const app = createApp({
       origin: url,
       access,

@@ -42,7 +42,7 @@ export function attemptText(
         .map((result) => resultText(result, paint))
         .join("\n"),
     ),
-    part("Verdict", quoted(verdictText(attempt))),
+    part("Verdict", quoted(outcomeText(attempt))),
     ...(files.keptAs && attempt.end?.as !== "landed"
       ? [`Its work is kept as ${files.keptAs}.`]
       : []),
@@ -68,7 +68,7 @@ export function resultText(
   return `${mark(paint, passed ? "completed" : "failed")} ${printable(check)}  ${paint("dim", facts.join(", "))}`;
 }
 
-function verdictText({ end, verification }: Attempt): string {
+function outcomeText({ end, verification }: Attempt): string {
   switch (end?.as) {
     case undefined:
       return "None yet.";

@@ -6,7 +6,7 @@ import { printable } from "../text/printable.ts";
 import { promisedBy } from "../verify/audit.ts";
 import { indent, lastLines, mark, type Paint } from "./style.ts";
 
-interface Choices {
+interface AuditChoices {
   more: Check[];
   setup: string | undefined;
   sandboxed: boolean;
@@ -14,7 +14,7 @@ interface Choices {
 
 export function auditPreamble(
   commits: AuditedCommit[],
-  { more, setup, sandboxed }: Choices,
+  { more, setup, sandboxed }: AuditChoices,
 ): string {
   const receipts = commits.flatMap(({ receipt }) => receipt ?? []);
   const checks = distinct([...receipts.flatMap(promisedBy), ...more]).flatMap((check) =>

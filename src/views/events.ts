@@ -7,7 +7,7 @@ import { formatDuration } from "../text/duration.ts";
 import { printable } from "../text/printable.ts";
 import { mark, type Paint } from "./style.ts";
 
-const brief = (text: string) => oneLine(printable(text), 400);
+const shortened = (text: string) => oneLine(printable(text), 400);
 
 /** Null for a fact that is not worth a line. `state` already includes it. */
 export function eventLine(
@@ -17,7 +17,7 @@ export function eventLine(
   runFlag: string,
 ): string | null {
   const line = (symbol: string, text: string) =>
-    `${symbol} ${paint("bold", "step" in fact ? fact.step : "")} ${brief(text)}`;
+    `${symbol} ${paint("bold", "step" in fact ? fact.step : "")} ${shortened(text)}`;
   const suggest = (command: string) => paint("dim", printable(`    proctor ${command}${runFlag}`));
   switch (fact.type) {
     case "run.started":
@@ -25,11 +25,11 @@ export function eventLine(
     case "run.noted":
       return fact.warning
         ? `${paint("yellow", "!")} ${printable(fact.text)}`
-        : paint("dim", `· ${brief(fact.text)}`);
+        : paint("dim", `· ${shortened(fact.text)}`);
     case "plan.changed":
       return paint(
         "dim",
-        `· The plan was edited${fact.reworded.length > 0 ? `; reworded: ${brief(fact.reworded.join(", "))}` : ""}.`,
+        `· The plan was edited${fact.reworded.length > 0 ? `; reworded: ${shortened(fact.reworded.join(", "))}` : ""}.`,
       );
     case "attempt.started":
       return line(
@@ -74,11 +74,11 @@ export function eventLine(
         `was ${BY_A_PERSON[fact.type] ?? fact.type.replace("step.", "")}`,
       );
     case "run.rested":
-      return `${paint("yellow", "!")} ${brief(fact.agent)} is unavailable, and will be tried again in ${formatDuration(Math.ceil((fact.until - fact.at) / 1000) * 1000)}.`;
+      return `${paint("yellow", "!")} ${shortened(fact.agent)} is unavailable, and will be tried again in ${formatDuration(Math.ceil((fact.until - fact.at) / 1000) * 1000)}.`;
     case "run.told":
       return paint("dim", "· A correction arrived for every step.");
     case "review.raised":
-      return `${paint("yellow", "!")} With the original tests put back, \`${brief(fact.check)}\` fails on the final tip.`;
+      return `${paint("yellow", "!")} With the original tests put back, \`${shortened(fact.check)}\` fails on the final tip.`;
     case "run.swept":
     case "run.ended":
     case "run.canceled":
@@ -101,18 +101,18 @@ const BY_A_PERSON: Record<string, string> = {
 };
 
 function heading(state: RunState, paint: Paint): string {
-  const { plan, planPath, branch, options: terms } = state;
+  const { plan, planPath, branch, options } = state;
   const left = plan.steps.length - stepsIn(state, "completed", "skipped").length;
   const steps = `${count(plan.steps.length, "step")} (${plan.dialect})${left < plan.steps.length ? `, ${left} to do` : ""}`;
   const checks = (label: string, commands: string[] = []) =>
-    commands.map((command) => `${label} ${brief(command)}`);
-  const everyLanding = checks("Every landing must pass:", terms?.checks);
+    commands.map((command) => `${label} ${shortened(command)}`);
+  const everyLanding = checks("Every landing must pass:", options?.checks);
   return [
-    `${paint("bold", brief(planPath))}: ${steps}, on ${branch}, with ${brief(terms?.agent ?? "")}, ${terms?.jobs} at a time`,
+    `${paint("bold", shortened(planPath))}: ${steps}, on ${branch}, with ${shortened(options?.agent ?? "")}, ${options?.jobs} at a time`,
     ...(everyLanding.length > 0
       ? everyLanding
       : ["There is no plan-wide check; --check adds one."]),
-    ...checks("The final tip must pass:", terms?.finalChecks),
+    ...checks("The final tip must pass:", options?.finalChecks),
     "",
   ].join("\n");
 }

@@ -10,7 +10,7 @@ import { headlineOf, indent, lastLines, mark, type Paint, spendText, tallyText }
 /** A closing summary of a longer plan lists only the steps that need attention. */
 const LISTED_IN_FULL = 30;
 
-interface Options {
+interface SummaryOptions {
   outlook: MergePreview | null;
   paint: Paint;
   everyStep: boolean;
@@ -20,7 +20,7 @@ interface Options {
   carryOn?: string;
 }
 
-export function summaryText(state: RunState, status: RunStatus, options: Options): string {
+export function summaryText(state: RunState, status: RunStatus, options: SummaryOptions): string {
   const { paint, everyStep } = options;
   const { steps } = status;
   const listed =
@@ -59,7 +59,7 @@ export function summaryText(state: RunState, status: RunStatus, options: Options
         ? [printable(`Existing tests were changed, as --test-edits allows: ${allowed.join(", ")}`)]
         : []),
       ...status.warnings.map((warning) => `${paint("yellow", "!")} ${printable(warning)}`),
-      ...(status.merged ? ["What it landed has been merged."] : outlookText(options.outlook)),
+      ...(status.merged ? ["What it landed has been merged."] : mergePreviewLines(options.outlook)),
     ],
     commands.map(
       ([command, why]) =>
@@ -102,7 +102,7 @@ function stepText(
   return [head, ...details.map((text) => indent(printable(text)))].join("\n");
 }
 
-function outlookText(outlook: MergePreview | null): string[] {
+function mergePreviewLines(outlook: MergePreview | null): string[] {
   if (!outlook || outlook.ahead === 0) return [];
   const { into, behind, conflicts } = outlook;
   if (behind === 0) return [`Its base is up to date with ${into}, so it would merge cleanly.`];
@@ -114,7 +114,7 @@ function outlookText(outlook: MergePreview | null): string[] {
 function nextCommands(
   state: RunState,
   status: RunStatus,
-  { outlook, runFlag, carryOn }: Options,
+  { outlook, runFlag, carryOn }: SummaryOptions,
 ): [command: string, why: string][] {
   const commands: [string, string][] = [];
   const suggest = (command: string, why: string) =>

@@ -3,7 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { Host } from "@proctor/negotiation";
 import { afterAll, expect, test } from "vitest";
-import { limitsFrom } from "../../src/deals/changes.ts";
+import { limitsFrom } from "../../src/deals/amendment-flags.ts";
 import { addMandateFile } from "../../src/deals/mandate-file.ts";
 import { Store } from "../../src/store/store.ts";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { shapeOf } from "../../dashboard/run/shape.ts";
+import { layoutOf } from "../../dashboard/run/graph-layout.ts";
 
 const step = (id, more = {}) => ({ id, group: 0, barrier: null, after: [], ...more });
 const groups = (length) =>
@@ -14,17 +14,17 @@ test("a shared barrier is one arrow, within a group and between groups", () => {
     ...second.map((id) => step(id, { barrier: 0 })),
     ...third.map((id) => step(id, { barrier: 1, group: 1 })),
   ];
-  const { levels, wires } = shapeOf({ groups: groups(2), barriers: [first, second], steps });
-  expect(wires).toEqual([["group 0", "group 1"]]);
-  expect(levels[0][0]).toMatchObject({ stages: [first, second], wires: [["stage 0", "stage 1"]] });
+  const { levels, edges } = layoutOf({ groups: groups(2), barriers: [first, second], steps });
+  expect(edges).toEqual([["group 0", "group 1"]]);
+  expect(levels[0][0]).toMatchObject({ stages: [first, second], edges: [["stage 0", "stage 1"]] });
 });
 
 test("a long chain, written backwards, is laid out in its order of work", () => {
   const chain = ids("s", 10_000);
   const steps = chain.map((id, at) => step(id, { after: at > 0 ? [chain[at - 1]] : [] })).reverse();
-  const [[box]] = shapeOf({ groups: groups(1), barriers: [], steps }).levels;
+  const [[box]] = layoutOf({ groups: groups(1), barriers: [], steps }).levels;
   expect(box.stages.flat()).toEqual(chain);
-  expect(box.wires).toHaveLength(9999);
+  expect(box.edges).toHaveLength(9999);
 });
 
 test("in any plan each step is drawn once, below those of its group that it waits for", () => {
@@ -38,7 +38,7 @@ test("in any plan each step is drawn once, below those of its group that it wait
         after: after.filter((other) => other < at).map((other) => `s${other}`),
       }),
     );
-    const boxes = shapeOf({ groups: groups(4), barriers: [], steps }).levels.flat();
+    const boxes = layoutOf({ groups: groups(4), barriers: [], steps }).levels.flat();
     expect(boxes.flatMap(({ stages }) => stages.flat()).sort()).toEqual(
       steps.map(({ id }) => id).sort(),
     );

@@ -1,7 +1,7 @@
-import { Link, type Venue } from "./away/link.ts";
-import { type Guest, receive } from "./away/venue.ts";
+import { HostLink, type Venue } from "./away/link.ts";
+import { type Guest, receive } from "./away/receive.ts";
 import { Principal } from "./host/principal.ts";
-import { ReviewRun } from "./host/reviews.ts";
+import { DealReviewRun } from "./host/reviews.ts";
 import { TurnRun } from "./host/turns.ts";
 import type { RunOptions } from "./run/options.ts";
 import { Runner } from "./run/runner.ts";
@@ -36,8 +36,8 @@ export class Host {
   }
 
   /** The same, for the review of an intent, by its id. */
-  beginReview(intent: string, executor = HOST): ReviewRun | null {
-    return ReviewRun.begin(this.#db, intent, executor);
+  beginReview(intent: string, executor = HOST): DealReviewRun | null {
+    return DealReviewRun.begin(this.#db, intent, executor);
   }
 
   /** Answers one request of a guest on another machine, whose credential the caller has checked. */
@@ -47,6 +47,6 @@ export class Host {
 
   /** Exchanges news with another host once, taking no turn. */
   async sync(venue: Venue, signal?: AbortSignal): Promise<void> {
-    await new Link(this.#db, venue).sync(signal);
+    await new HostLink(this.#db, venue).sync(signal);
   }
 }

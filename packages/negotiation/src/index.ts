@@ -1,5 +1,5 @@
 export { greet, type Venue } from "./away/link.ts";
-export type { Guest } from "./away/venue.ts";
+export type { Guest } from "./away/receive.ts";
 export { builtInReviewer } from "./built-in/reviewer.ts";
 export { builtInSpeaker } from "./built-in/speaker.ts";
 export { DealError } from "./errors.ts";

@@ -13,9 +13,9 @@ export interface Limit {
 export type Limits = Record<string, Limit>;
 
 export type PolicyName = "mandate" | "introduce";
-export type Action = "propose" | "counter" | "accept" | "decline";
+export type MoveAction = "propose" | "counter" | "accept" | "decline";
 export type Directive = "continue" | "accept" | "decline" | "stop";
-export type Source = "principal" | "review";
+export type DecidedBy = "principal" | "review";
 
 export interface BriefContent {
   /** The objective and its conditions, in words. */
@@ -31,7 +31,7 @@ export interface Brief extends BriefContent {
   id: number;
   /** Null for a standing brief. */
   opportunity: string | null;
-  source: Source;
+  source: DecidedBy;
   /** The latest of the principal's messages that its writer had read. */
   basis: number;
   at: number;
@@ -46,9 +46,9 @@ export interface Grant extends Partial<Omit<BriefContent, "text">> {
   brief: number;
 }
 
-export interface Decision {
+export interface SideDecision {
   directive: Directive;
-  source: Source;
+  source: DecidedBy;
   deal: string;
   turns: number;
 }
@@ -76,12 +76,12 @@ export interface Intent {
 }
 
 export interface Move {
-  action: Action;
+  action: MoveAction;
   terms: Terms | null;
   message: string;
 }
 
-export interface Turn extends Move {
+export interface DealTurn extends Move {
   /** The intent that took it. */
   side: string;
   at: number;
@@ -100,13 +100,13 @@ export interface Side {
   intent: Intent;
   version: number;
   brief: Brief | null;
-  decision: Decision | null;
+  decision: SideDecision | null;
   /** The latest of the principal's messages that concerns this deal. */
   lastInput: number;
   /** What `lastInput` was when the present session opened. */
   openedAfter: number;
   /** The principal has said something about this opportunity alone. */
-  singledOut: boolean;
+  hasDealInput: boolean;
   grants: Grant[];
   question: string | null;
   refusals: number;
@@ -127,7 +127,7 @@ export interface Deal {
   session: number;
   opener: Side;
   responder: Side;
-  turns: Turn[];
+  turns: DealTurn[];
   /** Why it came to nothing, in words that both sides may see. */
   ending: string | null;
   /** An acceptance that waits until an opener on another machine confirms its offer. */
@@ -144,6 +144,9 @@ export interface Deal {
   inTransit: boolean;
   revision: number;
 }
+
+/** What a message is about: the id of one opportunity, or null for the whole intent. */
+export type Topic = string | null;
 
 export interface Message {
   seq: number;
@@ -169,7 +172,7 @@ export interface Question {
   at: number;
 }
 
-export interface Candidate {
+export interface SearchMatch {
   id: string;
   principal: string;
   intent: string;

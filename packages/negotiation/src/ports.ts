@@ -1,15 +1,15 @@
 // What speakers and reviewers are given. Both are stateless: each call carries all that it may know.
 import type { DealView } from "./host/views.ts";
 import type {
-  Action,
   Brief,
   BriefContent,
-  Candidate,
   Directive,
   Message,
   Move,
+  MoveAction,
   PolicyName,
   Question,
+  SearchMatch,
 } from "./model.ts";
 import type { DealUpdate, Review, Speech } from "./schemas.ts";
 
@@ -24,7 +24,7 @@ export interface TurnContext extends Omit<BriefContent, "text"> {
   counterpart: { principal: string; intent: string };
   brief: string;
   decision: Directive;
-  legalActions: Action[];
+  legalActions: MoveAction[];
   turns: (Move & { by: string })[];
   /** The turns of this opportunity's last few sessions. */
   earlier: (Move & { by: string })[][];
@@ -61,7 +61,7 @@ export interface ReviewedDeal extends DealView {
 
 export interface ReviewTools {
   /** Under `introduce` every result is opened. `deal` is set once a candidate has been approached. */
-  search(queries: string[]): Promise<(Candidate & { deal: string | null })[]>;
+  search(queries: string[]): Promise<(SearchMatch & { deal: string | null })[]>;
   /** Under `introduce` alone: commits one brief with its decision, and starts that deal at once. */
   brief(update: DealUpdate): void;
 }

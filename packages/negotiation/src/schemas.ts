@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { BOUNDS } from "./bounds.ts";
 import { DealError } from "./errors.ts";
-import { admits } from "./rules/limits.ts";
+import { allowsValue } from "./rules/limits.ts";
 
 const expected = (what: string) => ({
   error: ({ input }: { input: unknown }) =>
@@ -67,7 +67,7 @@ const limit = z
       context.addIssue("must have min, max or both, or else oneOf");
     else if ((given.min ?? -Infinity) > (given.max ?? Infinity))
       context.addIssue("has its min above its max");
-    else if (given.ideal !== undefined && !admits(given, given.ideal))
+    else if (given.ideal !== undefined && !allowsValue(given, given.ideal))
       context.addIssue("has an ideal outside its own limit");
   });
 const limits = table(name, limit, BOUNDS.terms);

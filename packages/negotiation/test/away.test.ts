@@ -1,7 +1,7 @@
 import { DatabaseSync } from "@photostructure/sqlite";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Link } from "../src/away/link.ts";
+import { HostLink } from "../src/away/link.ts";
 import { greet, Host, openDatabase } from "../src/index.ts";
 
 const PORTING = "Port a Python tool";
@@ -44,7 +44,7 @@ function visitor(hub, name, price) {
   };
   self.venue = { name: "hub", principal: name, networks: guest.networks, call };
   self.restart = () => {
-    self.link = new Link(home.db, self.venue);
+    self.link = new HostLink(home.db, self.venue);
   };
   self.sync = () => self.link.sync();
   self.restart();

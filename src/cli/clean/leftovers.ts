@@ -1,6 +1,6 @@
 // What every clean removes: processes, worktrees, caches and refs that hold nothing of their own.
 import { existsSync } from "node:fs";
-import { orphanedSpeakers } from "../../deals/holder.ts";
+import { orphanedSpeakers } from "../../deals/run-process.ts";
 import type { RunState } from "../../rules/state.ts";
 import type { Home } from "../../store/home.ts";
 import type { Journal } from "../../store/journal.ts";

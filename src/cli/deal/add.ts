@@ -1,4 +1,4 @@
-import { type Added, addMandateFile } from "../../deals/mandate-file.ts";
+import { type AddedMandate, addMandateFile } from "../../deals/mandate-file.ts";
 import { UserError } from "../../errors.ts";
 import { addedText } from "../../views/deals/briefs.ts";
 import { act } from "./desk.ts";
@@ -6,7 +6,7 @@ import { act } from "./desk.ts";
 /** All of the files are added, or none. */
 export function addCommand(files: string[]): Promise<number> {
   return act(({ host }) => {
-    const added = new Map<string, Added>();
+    const added = new Map<string, AddedMandate>();
     const faults: string[] = [];
     for (const file of new Set(files)) {
       try {

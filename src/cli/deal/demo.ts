@@ -16,9 +16,9 @@ import { Store } from "../../store/store.ts";
 import { count } from "../../text/clip.ts";
 import { quote } from "../../text/shell.ts";
 import { limitLines } from "../../views/deals/briefs.ts";
+import { indented, quoted, termsText } from "../../views/deals/format.ts";
 import { eventLines } from "../../views/deals/run.ts";
 import { unnamedText } from "../../views/deals/status.ts";
-import { indented, quoted, termsText } from "../../views/deals/words.ts";
 import { paintFor } from "../../views/style.ts";
 
 /** From dist/, where this code runs. */

@@ -1,5 +1,5 @@
 import type { Host, Venue } from "@proctor/negotiation";
-import { exchangeNews } from "../../deals/network/news.ts";
+import { syncWithHosts } from "../../deals/network/memberships.ts";
 import { printable } from "../../text/printable.ts";
 
 export type Output = Record<"log" | "error", (words: string) => void>;
@@ -11,7 +11,7 @@ export async function exchangeAndWarn(
   consequence: string,
   output: Output = console,
 ): Promise<boolean> {
-  const faults = await exchangeNews(host, venues);
+  const faults = await syncWithHosts(host, venues);
   for (const fault of faults) output.error(printable(`${fault}\n${consequence}`));
   return faults.length === 0;
 }

@@ -1,8 +1,8 @@
 import type { RunEvent } from "@proctor/negotiation";
 import { MAX_DURATION_MS } from "../../config/schema.ts";
 import { validSettings } from "../../config/settings.ts";
-import { Holder } from "../../deals/holder.ts";
-import { venuesOf } from "../../deals/network/news.ts";
+import { venuesOf } from "../../deals/network/memberships.ts";
+import { DealRunProcess } from "../../deals/run-process.ts";
 import { chooseSpeakers, type SpeakerFlags } from "../../deals/speakers/choose.ts";
 import { Interrupted, UserError } from "../../errors.ts";
 import { parseDuration } from "../../text/duration.ts";
@@ -45,7 +45,7 @@ export function runCommand(flags: RunFlags): Promise<number> {
 
   return withDesk(async ({ store, host }) => {
     await interruptible(async (signal) => {
-      const holder = new Holder(store.home);
+      const holder = new DealRunProcess(store.home);
       try {
         const { unavailable, ...voices } = await chooseSpeakers(flags, {
           env: process.env,

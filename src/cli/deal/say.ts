@@ -1,6 +1,6 @@
 // What a person says to their agent.
 import type { Amendment, Directive, Principal } from "@proctor/negotiation";
-import { factsFrom, limitsFrom } from "../../deals/changes.ts";
+import { factsFrom, limitsFrom } from "../../deals/amendment-flags.ts";
 import { UserError } from "../../errors.ts";
 import { count } from "../../text/clip.ts";
 import { limitLines } from "../../views/deals/briefs.ts";

@@ -1,8 +1,8 @@
 // What a person does to one deal.
 import { DealError } from "@proctor/negotiation";
 import { plain } from "../../text/printable.ts";
+import { commandLine } from "../../views/deals/format.ts";
 import { approvalText, unnamedText } from "../../views/deals/status.ts";
-import { commandLine } from "../../views/deals/words.ts";
 import { actAs, dealId, type Flags } from "./desk.ts";
 
 export function approveCommand(typed: string, flags: Flags & { terms?: string }): Promise<number> {

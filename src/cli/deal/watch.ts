@@ -1,6 +1,6 @@
 // The desk as `watch` uses it: kept open, and giving back what a command would print.
 import { DealError } from "@proctor/negotiation";
-import { exchangeNews, venuesOf } from "../../deals/network/news.ts";
+import { syncWithHosts, venuesOf } from "../../deals/network/memberships.ts";
 import { UserError } from "../../errors.ts";
 import type { Store } from "../../store/store.ts";
 import type { DealService } from "../../views/watch/deals/screen.ts";
@@ -12,7 +12,7 @@ export function deskForWatch(store: Store): DealService {
   const desk = () => (opened ??= deskAt(store));
   return {
     principals: () => localPrincipals(desk().host),
-    fetchNews: async () => exchangeNews(desk().host, venuesOf(store)),
+    sync: async () => syncWithHosts(desk().host, venuesOf(store)),
     async act(principal, work) {
       const said: string[] = [];
       const say = (words: string) => void said.push(words);

@@ -9,7 +9,7 @@ import { httpUrl, isLoopback } from "../../text/url.ts";
 import { GUEST_REQUEST_BYTES } from "./limits.ts";
 
 const TIMEOUT_MS = 15_000;
-const SLOW_DOWN = { tries: 3, ms: 1000 };
+const RATE_LIMIT_RETRY = { tries: 3, ms: 1000 };
 
 export function callerOf(url: string, token: string): Venue["call"] {
   const peer: Peer = {
@@ -28,8 +28,8 @@ export function callerOf(url: string, token: string): Venue["call"] {
           throw new UserError(
             "It does not take this token. Ask its owner for a new invitation, and join again.",
           );
-        if (status !== 429 || tries === SLOW_DOWN.tries) throw error;
-        await setTimeout(SLOW_DOWN.ms, undefined, { signal });
+        if (status !== 429 || tries === RATE_LIMIT_RETRY.tries) throw error;
+        await setTimeout(RATE_LIMIT_RETRY.ms, undefined, { signal });
       }
     }
   };

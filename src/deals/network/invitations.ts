@@ -38,7 +38,10 @@ export class Invitations {
         throw new UserError(
           `There are ${MAX_GUESTS} guests, which is the limit; uninvite one first.`,
         );
-      const [guest, token] = [{ principal: me.name, executor: dismiss(me), networks }, newToken()];
+      const [guest, token] = [
+        { principal: me.name, executor: revokeExecutor(me), networks },
+        newToken(),
+      ];
       this.#store.networks.invite(guest, sha256(token));
       return { guest, token };
     });
@@ -51,7 +54,7 @@ export class Invitations {
         throw new UserError(
           `${me.name} has no invitation; \`proctor deal networks\` lists the guests.`,
         );
-      dismiss(me);
+      revokeExecutor(me);
       this.#store.networks.uninvite(me.name);
       return me.name;
     });
@@ -63,7 +66,7 @@ export class Invitations {
 }
 
 /** Ends the authority of whoever acts for `me`, and hides their intents until a new executor lists them again. */
-function dismiss(me: Principal): string {
+function revokeExecutor(me: Principal): string {
   const executor = `guest-${randomUUID()}`;
   for (const { name, state } of me.intents()) if (state === "active") me.pause(name);
   me.handover(executor, { away: true });

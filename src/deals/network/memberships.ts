@@ -1,9 +1,13 @@
 // The hosts at which this store's principals are guests. Tokens are kept in files, apart from the database and its backups.
 import { rmSync } from "node:fs";
-import type { Venue } from "@proctor/negotiation";
+import type { Host, Venue } from "@proctor/negotiation";
+import { messageOf } from "../../errors.ts";
 import type { Membership } from "../../store/networks.ts";
 import type { Store } from "../../store/store.ts";
 import { readTokenFile, writeTokenFile } from "../../store/token-file.ts";
+import { oneLine } from "../../text/clip.ts";
+
+const SYNC_TIMEOUT_MS = 3000;
 
 export function join(store: Store, membership: Membership, token: string): void {
   writeTokenFile(store.home.guestToken(membership), token);
@@ -27,4 +31,24 @@ export function venueOf({ home }: Store, membership: Membership): Venue {
       return callerOf(url, readTokenFile(home.guestToken(membership)))(request, signal);
     },
   };
+}
+
+export function venuesOf(store: Store): Venue[] {
+  return store.networks.memberships().map((membership) => venueOf(store, membership));
+}
+
+/** Never fails: it resolves to a sentence for each host that could not be reached. */
+export async function syncWithHosts(host: Host, venues: Venue[]): Promise<string[]> {
+  const signal = AbortSignal.timeout(SYNC_TIMEOUT_MS);
+  const exchange = (venue: Venue) =>
+    host.sync(venue, signal).then(
+      () => [],
+      (error) => {
+        const cause = signal.aborted
+          ? `It took over ${SYNC_TIMEOUT_MS / 1000} seconds.`
+          : oneLine(messageOf(error));
+        return [`Not up to date with ${venue.name}. ${cause}`];
+      },
+    );
+  return (await Promise.all(venues.map(exchange))).flat();
 }

@@ -10,10 +10,10 @@ export interface Prompt {
   data: string;
 }
 
-export type Ask = (prompt: Prompt, signal: AbortSignal) => Promise<string>;
+export type AskModel = (prompt: Prompt, signal: AbortSignal) => Promise<string>;
 
 /** No deal would fare any better, so the run stops. */
-export class Unavailable extends UserError {}
+export class ModelUnavailableError extends UserError {}
 
 const MAX_PROMPT_CHARS = 400_000;
 
@@ -24,11 +24,11 @@ const ADVICE: Partial<Record<AgentFailure["kind"], string>> = {
 
 export function errorOf(kind: AgentFailure["kind"], message: string, aboutKey: string): Error {
   const advice = kind === "bad-key" ? aboutKey : ADVICE[kind];
-  return advice ? new Unavailable(`${sentence(message)} ${advice}`) : new Error(message);
+  return advice ? new ModelUnavailableError(`${sentence(message)} ${advice}`) : new Error(message);
 }
 
 export async function askForObject(
-  ask: Ask,
+  ask: AskModel,
   prompt: Prompt,
   signal: AbortSignal,
 ): Promise<Record<string, unknown>> {

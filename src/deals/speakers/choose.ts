@@ -2,8 +2,8 @@
 import type { Reviewer, Speaker } from "@proctor/negotiation";
 import { KNOWN_AGENTS } from "../../agents/registry.ts";
 import { UserError } from "../../errors.ts";
-import { type Ask, Unavailable } from "./ask.ts";
-import { askCodingAgent, type Surroundings } from "./coding-agent.ts";
+import { type AskModel, ModelUnavailableError } from "./ask.ts";
+import { askCodingAgent, type SpeakerEnvironment } from "./coding-agent.ts";
 import { commandSpeaker } from "./command.ts";
 import { askProvider, type Endpoint, PROVIDERS } from "./provider.ts";
 import { modelReviewer } from "./reviewer.ts";
@@ -15,7 +15,7 @@ export interface SpeakerFlags extends Endpoint {
   reviewer?: string;
 }
 
-export interface Voices {
+export interface ChosenSpeakers {
   /** Left out for the built-in ones. */
   speaker?: Speaker;
   reviewer?: Reviewer;
@@ -25,7 +25,10 @@ export interface Voices {
 
 const BUILT_IN = "built-in";
 
-export async function chooseSpeakers(flags: SpeakerFlags, around: Surroundings): Promise<Voices> {
+export async function chooseSpeakers(
+  flags: SpeakerFlags,
+  environment: SpeakerEnvironment,
+): Promise<ChosenSpeakers> {
   const { speakerCmd, speaker = BUILT_IN, reviewer = speaker } = flags;
   if (speakerCmd?.trim() === "")
     throw new UserError("--speaker-cmd is empty; give it a command, or leave it out.");
@@ -34,16 +37,16 @@ export async function chooseSpeakers(flags: SpeakerFlags, around: Surroundings):
   const target = targetOfEndpoint(flags, [speaker, reviewer].map(kindOf));
   const stop = new AbortController();
 
-  async function connect(name: string): Promise<Ask | undefined> {
+  async function connect(name: string): Promise<AskModel | undefined> {
     if (name === BUILT_IN) return undefined;
     const kind = kindOf(name);
     const model = name.slice(kind.length + 1);
     const ask = PROVIDERS.has(kind)
-      ? await askProvider(kind, model, kind === target ? flags : {}, around.env)
-      : await askCodingAgent(kind, model, around);
+      ? await askProvider(kind, model, kind === target ? flags : {}, environment.env)
+      : await askCodingAgent(kind, model, environment);
     return (prompt, signal) =>
       ask(prompt, signal).catch((error) => {
-        if (error instanceof Unavailable) stop.abort(error);
+        if (error instanceof ModelUnavailableError) stop.abort(error);
         throw error;
       });
   }
@@ -51,7 +54,9 @@ export async function chooseSpeakers(flags: SpeakerFlags, around: Surroundings):
   const speaks = await connect(speaker);
   const reviews = reviewer === speaker ? speaks : await connect(reviewer);
   return {
-    speaker: speakerCmd ? commandSpeaker(speakerCmd, around.owner) : speaks && modelSpeaker(speaks),
+    speaker: speakerCmd
+      ? commandSpeaker(speakerCmd, environment.owner)
+      : speaks && modelSpeaker(speaks),
     reviewer: reviews && modelReviewer(reviews),
     unavailable: stop.signal,
   };

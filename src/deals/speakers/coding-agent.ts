@@ -11,10 +11,10 @@ import { runProcess, succeeded } from "../../process/run.ts";
 import { which } from "../../process/which.ts";
 import { oneLine } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
-import { type Ask, errorOf, Unavailable } from "./ask.ts";
-import { type Query, TOOLLESS } from "./toolless.ts";
+import { type AskModel, errorOf, ModelUnavailableError } from "./ask.ts";
+import { type QueryCli, TOOLLESS } from "./toolless.ts";
 
-export interface Surroundings {
+export interface SpeakerEnvironment {
   env: NodeJS.ProcessEnv;
   /** Marks the processes that are started. */
   owner: string;
@@ -29,20 +29,22 @@ const QUERY_BYTES = 16 * 2 ** 20;
 export async function askCodingAgent(
   name: string,
   model: string,
-  around: Surroundings,
-): Promise<Ask> {
-  const { env, owner } = around;
+  environment: SpeakerEnvironment,
+): Promise<AskModel> {
+  const { env, owner } = environment;
   const [cli, program] = [TOOLLESS.get(name), which(name, env)];
   const refusal = `${name} cannot be run with no tools; update it, or choose another speaker.`;
   if (!cli) throw new UserError(refusal);
   if (!program)
     throw new UserError(`${name} is not on PATH; install it, or choose another speaker.`);
-  const setUp = await Promise.resolve(cli.prepare(queryOf(program, around), env)).catch((error) => {
-    throw new UserError(`${refusal} ${oneLine(printable(messageOf(error)), 600)}`);
-  });
+  const setUp = await Promise.resolve(cli.prepare(queryOf(program, environment), env)).catch(
+    (error) => {
+      throw new UserError(`${refusal} ${oneLine(printable(messageOf(error)), 600)}`);
+    },
+  );
 
   return ({ system, data }, signal) =>
-    inScratch(async (cwd, folder) => {
+    inTempFolder(async (cwd, folder) => {
       const systemFile = path.join(folder, "system.md");
       const call = setUp(systemFile);
       for (const [file, text] of Object.entries({ [systemFile]: system, ...call.files }))
@@ -87,16 +89,16 @@ export async function askCodingAgent(
         `${name}: ${failure.message}`,
         `Log in to ${name}, then run again.`,
       );
-      if (hasBegun || error instanceof Unavailable) throw error;
-      throw new Unavailable(
+      if (hasBegun || error instanceof ModelUnavailableError) throw error;
+      throw new ModelUnavailableError(
         `${name} did not start; update it, or choose another speaker. ${failure.message}`,
       );
     });
 }
 
-function queryOf(command: string, { env, owner, signal }: Surroundings): Query {
+function queryOf(command: string, { env, owner, signal }: SpeakerEnvironment): QueryCli {
   return (...args) =>
-    inScratch(async (cwd) => {
+    inTempFolder(async (cwd) => {
       const [printed, errors] = [new Capture(QUERY_BYTES, 0), new Capture(0, 400)];
       const result = await runProcess({
         command,
@@ -121,7 +123,7 @@ function queryOf(command: string, { env, owner, signal }: Surroundings): Query {
 }
 
 /** `cwd` is empty, and is inside `folder`, which only this user can read. */
-async function inScratch<T>(use: (cwd: string, folder: string) => Promise<T>): Promise<T> {
+async function inTempFolder<T>(use: (cwd: string, folder: string) => Promise<T>): Promise<T> {
   const folder = await mkdtemp(path.join(os.tmpdir(), "proctor-speaker-"));
   try {
     const cwd = path.join(folder, "empty");

@@ -2,18 +2,18 @@
  * Beyond what JSON escapes: tags, fences, unseen characters and line breaks, which could pass for the end of the data,
  * and `@file` and `$skill`, which coding agents replace with the file's text before any model sees them.
  */
-const ACTIVE = /[<>`@\p{Cc}\p{Cf}\p{Zl}\p{Zp}]|\$(?![\d\s])/gu;
+const UNSAFE_CHARACTERS = /[<>`@\p{Cc}\p{Cf}\p{Zl}\p{Zp}]|\$(?![\d\s])/gu;
 
 /** `value` as one line of JSON, in which no string can be taken for anything but a string. */
 export function asData(value: unknown): string {
   const escaped = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(value).replace(ACTIVE, (character) =>
+  return JSON.stringify(value).replace(UNSAFE_CHARACTERS, (character) =>
     character.split("").map(escaped).join(""),
   );
 }
 
 /** As many of the last `items` as fit in `limit` characters once quoted, and at least one. */
-export function latest<Item>(items: Item[], limit: number): Item[] {
+export function lastThatFit<Item>(items: Item[], limit: number): Item[] {
   let room = limit;
   const tooMany = items.findLastIndex((item) => {
     room -= asData(item).length;

@@ -5,7 +5,7 @@ import { messageOf, UserError } from "../../errors.ts";
 import { oneLine, sentence } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
 import { httpUrl } from "../../text/url.ts";
-import { type Ask, errorOf, Unavailable } from "./ask.ts";
+import { type AskModel, errorOf, ModelUnavailableError } from "./ask.ts";
 
 export interface Endpoint {
   baseUrl?: string;
@@ -16,9 +16,9 @@ interface Provider {
   keyEnv?: string;
   maxOutputTokens?: number;
   /** Never a bare id, which `ai` would send to its own gateway. */
-  load(model: string, settings: Settings): Promise<Exclude<LanguageModel, string>>;
+  load(model: string, settings: ProviderSettings): Promise<Exclude<LanguageModel, string>>;
 }
-type Settings = { baseURL?: string; apiKey?: string; fetch: typeof fetch };
+type ProviderSettings = { baseURL?: string; apiKey?: string; fetch: typeof fetch };
 
 export const PROVIDERS = new Map<string, Provider>(
   Object.entries<Provider>({
@@ -53,14 +53,14 @@ export async function askProvider(
   id: string,
   endpoint: Endpoint,
   env: NodeJS.ProcessEnv,
-): Promise<Ask> {
+): Promise<AskModel> {
   const provider = PROVIDERS.get(name);
   if (!provider || !id) throw new UserError(`Name the model too, as in ${name}:MODEL.`);
   const label = `${name}:${id}`;
   const keyEnv = endpoint.keyEnv ?? provider.keyEnv;
   const baseURL = checkedUrl(name, endpoint.baseUrl);
   const apiKey = keyEnv === undefined ? undefined : keyIn(keyEnv, label, env);
-  const hidden = (text: string) =>
+  const redact = (text: string) =>
     apiKey && apiKey.length >= SHORTEST_SECRET ? text.replaceAll(apiKey, "[key]") : text;
 
   const { APICallError, generateText, RetryError } = await import("ai");
@@ -69,14 +69,14 @@ export async function askProvider(
 
   function failure(thrown: unknown): Error {
     const error = RetryError.isInstance(thrown) ? thrown.lastError : thrown;
-    if (error instanceof Error && error.cause instanceof TooLarge)
+    if (error instanceof Error && error.cause instanceof ReplyTooLargeError)
       return new Error(`${label} failed: ${error.cause.message}`);
-    const text = oneLine(printable(hidden(messageOf(error))), 400);
+    const text = oneLine(printable(redact(messageOf(error))), 400);
     if (!APICallError.isInstance(error)) return new Error(`${label} failed: ${text}`);
     const { statusCode: status, url } = error;
-    const message = `${label} ${status ? `answered ${status}` : "gave no answer"} at ${hidden(url)}: ${text}`;
+    const message = `${label} ${status ? `answered ${status}` : "gave no answer"} at ${redact(url)}: ${text}`;
     if (status === undefined || status < 400 || status === 404 || status === 405)
-      return new Unavailable(
+      return new ModelUnavailableError(
         `${sentence(message)} Check the model's name, --base-url, and that the server is up.`,
       );
     const aboutKey = keyEnv
@@ -95,7 +95,7 @@ export async function askProvider(
         maxOutputTokens: provider.maxOutputTokens,
         providerOptions: { openai: { store: false } },
       });
-      return hidden(text);
+      return redact(text);
     } catch (error) {
       abortSignal.throwIfAborted();
       throw failure(error);
@@ -103,7 +103,7 @@ export async function askProvider(
   };
 }
 
-class TooLarge extends Error {}
+class ReplyTooLargeError extends Error {}
 
 async function boundedFetch(...[url, init]: Parameters<typeof fetch>): Promise<Response> {
   // A redirect would take the key and the brief to an address that nobody chose.
@@ -113,7 +113,9 @@ async function boundedFetch(...[url, init]: Parameters<typeof fetch>): Promise<R
     transform(chunk, stream) {
       bytes += chunk.length;
       if (bytes > MAX_REPLY_BYTES)
-        throw new TooLarge(`Its reply is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MB.`);
+        throw new ReplyTooLargeError(
+          `Its reply is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MB.`,
+        );
       stream.enqueue(chunk);
     },
   });

@@ -2,13 +2,13 @@
 import type { ReviewContext, ReviewTools } from "@proctor/negotiation";
 import { oneLine } from "../../text/clip.ts";
 import type { Prompt } from "./ask.ts";
-import { asData, DATA_RULE, latest } from "./data.ts";
+import { asData, DATA_RULE, lastThatFit } from "./data.ts";
 
-export type Found = Awaited<ReturnType<ReviewTools["search"]>>;
-type Deal = ReviewContext["deals"][number];
+export type SearchResults = Awaited<ReturnType<ReviewTools["search"]>>;
+type DealInReview = ReviewContext["deals"][number];
 
 /** The deals of one call. One that this review has just opened is known only by its search result. */
-export type Page = (Deal | Found[number])[];
+export type DealPage = (DealInReview | SearchResults[number])[];
 
 const HISTORY_CHARS = 20_000;
 const MESSAGE_CHARS = 1000;
@@ -21,7 +21,7 @@ const BRIEFS = `A BRIEF is {"text", "facts", "needs", "limits", "may"}. A key th
 A DECISION is "continue", "accept" (the offer now on the table), "decline" or "stop" (pause the deal).`;
 
 const DEALS = `"deals": [{"deal": "ID", "brief": BRIEF, "decision": DECISION}]`;
-const TALK = `"ask": [{"text": "a question for the principal", "fact": "its short name", "deal": "ID, if it is about one"}], "retire": ["ID of an open question that no longer matters"], "say": ["a short message to the principal"]`;
+const CONVERSATION_KEYS = `"ask": [{"text": "a question for the principal", "fact": "its short name", "deal": "ID, if it is about one"}], "retire": ["ID of an open question that no longer matters"], "say": ["a short message to the principal"]`;
 
 const POLICIES = {
   mandate: {
@@ -29,14 +29,14 @@ const POLICIES = {
     rules: `New input from the principal makes briefs stale. If "stale" is true, give "standing", or nothing can be opened. Give a brief to each deal whose "needsBrief" is true, or it stays paused. A deal's brief does not inherit from the standing one, so make a general change in each.
 Open the candidates that suit the intent, and no others.
 Ask at most 3 questions, and none while questions of an earlier review are open, unless you retire those.`,
-    form: `{"standing": BRIEF, "open": [{"candidate": "ID", "brief": BRIEF}], ${DEALS}, ${TALK}}`,
+    form: `{"standing": BRIEF, "open": [{"candidate": "ID", "brief": BRIEF}], ${DEALS}, ${CONVERSATION_KEYS}}`,
   },
   introduce: {
     search: "Everyone whom a query finds is approached at once, so keep the queries narrow.",
     rules: `The aim is to find out whether two people should meet. There are no terms and no limits, and you cannot change the standing brief.
 Give each deal whose "needsBrief" is true a decision, and a brief whose "text" is written for that counterpart in at most 400 characters. Decline one that does not suit. Other briefs stay as they are, so change only what the principal's words call for.
 Each question stands alone, and outreach goes on while it is open.`,
-    form: `{${DEALS}, ${TALK}}`,
+    form: `{${DEALS}, ${CONVERSATION_KEYS}}`,
   },
 };
 
@@ -50,8 +50,8 @@ Reply with one JSON object and nothing else: {"queries": ["...", "..."]}`;
 /** `candidates` is null after the first page, when only deals are left to settle. */
 export function decisionPrompt(
   context: ReviewContext,
-  page: Page,
-  candidates: Found | null,
+  page: DealPage,
+  candidates: SearchResults | null,
 ): Prompt {
   const { rules, form } = POLICIES[context.policy];
   const system = `${opening(context)}
@@ -88,7 +88,7 @@ function opening({ principal, intent, standing, conversation, refused }: ReviewC
     }));
   const read = said.filter(({ unread }) => !unread);
   // What is unread is never cut, since it may be a correction.
-  const shown = [...latest(read, HISTORY_CHARS), ...said.filter(({ unread }) => unread)];
+  const shown = [...lastThatFit(read, HISTORY_CHARS), ...said.filter(({ unread }) => unread)];
   return `You are one person's agent, and are reviewing their affairs. You write the briefs by which separate runs negotiate for them. You never speak to a counterpart.
 
 ${DATA_RULE}
@@ -109,13 +109,13 @@ function background({ conversation, questions, refused }: ReviewContext) {
     asked.filter(({ state }) => state !== "open"),
   ];
   return {
-    youSaid: latest(said, HISTORY_CHARS),
-    questions: [...latest(closed, HISTORY_CHARS), ...latest(open, HISTORY_CHARS)],
+    youSaid: lastThatFit(said, HISTORY_CHARS),
+    questions: [...lastThatFit(closed, HISTORY_CHARS), ...lastThatFit(open, HISTORY_CHARS)],
     refused,
   };
 }
 
-function ourSide({ standing }: ReviewContext, deal: Page[number]) {
+function ourSide({ standing }: ReviewContext, deal: DealPage[number]) {
   if (!("ceiling" in deal)) return { deal: deal.deal, needsBrief: true };
   const { id, opportunity, needsBrief, decision, ceiling } = deal;
   const differs = ([key, value]: [string, unknown]) =>
@@ -124,7 +124,7 @@ function ourSide({ standing }: ReviewContext, deal: Page[number]) {
   return { deal: id, opportunity, needsBrief, decision, brief };
 }
 
-function theirSide(deal: Page[number]) {
+function theirSide(deal: DealPage[number]) {
   if (!("ceiling" in deal))
     return { deal: deal.deal, with: deal.principal, theirIntent: deal.intent };
   const terms = Object.entries(deal.terms ?? {}).map(([name, value]) => [

@@ -1,8 +1,8 @@
 // A model's review: one call for the queries, then one for each page of deals.
 import type { Review, ReviewContext, Reviewer, ReviewTools } from "@proctor/negotiation";
 import * as z from "zod";
-import { type Ask, askForObject } from "./ask.ts";
-import { decisionPrompt, type Page, searchPrompt } from "./review-prompt.ts";
+import { type AskModel, askForObject } from "./ask.ts";
+import { type DealPage, decisionPrompt, searchPrompt } from "./review-prompt.ts";
 
 const MAX_QUERIES = 10;
 const MAX_DEALS = 100;
@@ -10,7 +10,7 @@ const DEALS_PER_CALL = 10;
 
 const Search = z.object({ queries: z.array(z.string().trim()) });
 
-export function modelReviewer(ask: Ask): Reviewer {
+export function modelReviewer(ask: AskModel): Reviewer {
   return async (context, tools, signal) => {
     const due = dueDeals(context);
     const search = Search.safeParse(await askForObject(ask, searchPrompt(context), signal)).data;
@@ -23,7 +23,7 @@ export function modelReviewer(ask: Ask): Reviewer {
       ({ deal }) => isIntroduction && deal && !context.deals.some(({ id }) => id === deal),
     );
     const candidates = found.filter(({ deal }) => !isIntroduction && deal === null);
-    const waiting: Page = [...due, ...opened];
+    const waiting: DealPage = [...due, ...opened];
     const updates: Parameters<ReviewTools["brief"]>[0][] = [];
     let review: Review | undefined;
     do {

@@ -1,7 +1,7 @@
 // A model takes one turn. The prompt only helps it to do well: the host checks whatever it says.
 import type { Directive, Speaker, Speech, TurnContext } from "@proctor/negotiation";
-import { type Ask, askForObject } from "./ask.ts";
-import { asData, DATA_RULE, latest } from "./data.ts";
+import { type AskModel, askForObject } from "./ask.ts";
+import { asData, DATA_RULE, lastThatFit } from "./data.ts";
 
 const TURNS_CHARS = 60_000;
 const EARLIER_CHARS = 10_000;
@@ -22,7 +22,7 @@ const DECISIONS: Record<Directive, string> = {
   stop: "do nothing more",
 };
 
-export function modelSpeaker(ask: Ask): Speaker {
+export function modelSpeaker(ask: AskModel): Speaker {
   return async (context, signal) =>
     (await askForObject(
       ask,
@@ -54,10 +54,10 @@ A question, which only your principal sees: {"question": "...", "fact": "a short
 }
 
 function data({ counterpart, turns, earlier, refused }: TurnContext): string {
-  const shown = latest(turns, TURNS_CHARS);
+  const shown = lastThatFit(turns, TURNS_CHARS);
   return asData({
     counterpart,
-    earlierSessions: latest(earlier.flat(), EARLIER_CHARS),
+    earlierSessions: lastThatFit(earlier.flat(), EARLIER_CHARS),
     turnsLeftOut: turns.length - shown.length,
     turns: shown,
     // It can name a counterpart's term.

@@ -9,22 +9,22 @@ import { gemini } from "../../agents/cli/gemini.ts";
 import { opencode } from "../../agents/cli/opencode.ts";
 
 /** For one call. `systemFile` is in a scratch folder, where `files` go too. */
-type SetUp = (systemFile: string) => {
+type CallSetup = (systemFile: string) => {
   args: string[];
   env?: NodeJS.ProcessEnv;
   files?: Record<string, string>;
 };
 
 /** Runs one of the CLI's own commands, which calls no model, and parses the JSON that it prints. */
-export type Query = (...args: string[]) => Promise<unknown>;
+export type QueryCli = (...args: string[]) => Promise<unknown>;
 
-interface Toolless {
+interface ToollessCli {
   adapter: Adapter;
   /** Once a run. */
-  prepare(query: Query, env: NodeJS.ProcessEnv): SetUp | Promise<SetUp>;
+  prepare(query: QueryCli, env: NodeJS.ProcessEnv): CallSetup | Promise<CallSetup>;
 }
 
-export const TOOLLESS = new Map<string, Toolless>([
+export const TOOLLESS = new Map<string, ToollessCli>([
   ["claude", { adapter: claude, prepare: () => setUpClaude }],
   ["codex", { adapter: codex, prepare: prepareCodex }],
   ["opencode", { adapter: opencode, prepare: prepareOpencode }],
@@ -87,7 +87,7 @@ const NO_MODEL_TOOLS = {
   experimental_supported_tools: [],
 };
 
-async function prepareCodex(query: Query): Promise<SetUp> {
+async function prepareCodex(query: QueryCli): Promise<CallSetup> {
   const servers = z
     .array(z.object({ name: z.string() }))
     .parse(await query("mcp", "list", "--json", "--disable", "plugins"));
@@ -117,7 +117,7 @@ async function prepareCodex(query: Query): Promise<SetUp> {
   };
 }
 
-async function prepareOpencode(query: Query, env: NodeJS.ProcessEnv): Promise<SetUp> {
+async function prepareOpencode(query: QueryCli, env: NodeJS.ProcessEnv): Promise<CallSetup> {
   const { mcp } = z
     .object({ mcp: z.looseObject({}).default({}) })
     .parse(await query("debug", "config", "--pure"));

@@ -1,11 +1,11 @@
 // A principal's own side: their intents, briefs and conversation.
 import type { Brief, DealView, IntentView, Limit, Limits, Message } from "@proctor/negotiation";
-import type { Added } from "../../deals/mandate-file.ts";
+import type { AddedMandate } from "../../deals/mandate-file.ts";
 import { plain } from "../../text/printable.ts";
 import type { Paint } from "../style.ts";
-import { indented, quoted, valueText } from "./words.ts";
+import { indented, quoted, valueText } from "./format.ts";
 
-export function addedText({ principal, intent, replaced }: Added): string {
+export function addedText({ principal, intent, replaced }: AddedMandate): string {
   const limits = limitLines(intent.standing?.limits ?? {});
   const unlimited =
     limits.length === 0 && intent.policy === "mandate"

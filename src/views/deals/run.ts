@@ -3,8 +3,8 @@ import type { DealView, Inbox, IntentView, RunEvent } from "@proctor/negotiation
 import { plain } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";
 import type { Paint } from "../style.ts";
+import { indented, moveLines, quoted } from "./format.ts";
 import { statusText } from "./status.ts";
-import { indented, moveLines, quoted } from "./words.ts";
 
 export interface FailedReview {
   principal: string;
@@ -12,7 +12,7 @@ export interface FailedReview {
   cause: string;
 }
 
-interface Outcome {
+interface DealRunResult {
   executor: string;
   /** By principal. */
   executors: Map<string, string>;
@@ -65,12 +65,12 @@ export function eventLines(event: RunEvent, paint: Paint): string[] {
 }
 
 export function closingText(
-  { executor, executors, principals, failedReviews }: Outcome,
+  { executor, executors, principals, failedReviews }: DealRunResult,
   paint: Paint,
 ): string {
   if (executors.size === 0)
     return "There is no mandate here yet; add one with `proctor deal add FILE`.";
-  const standings = principals.flatMap(({ principal, deals, questions, intents }) => {
+  const statuses = principals.flatMap(({ principal, deals, questions, intents }) => {
     const latest = new Map(deals.map((deal) => [deal.opportunity, deal]));
     const current = deals.filter(
       (deal) => deal.state !== "declined" || latest.get(deal.opportunity) === deal,
@@ -93,5 +93,5 @@ export function closingText(
       : [
           `Nobody here is handed over to ${plain(executor)}; try --executor ${[...others].map(quote).join(" or ")}.`,
         ];
-  return ["Nothing more can move now.", ...elsewhere, ...standings, ...failures].join("\n");
+  return ["Nothing more can move now.", ...elsewhere, ...statuses, ...failures].join("\n");
 }

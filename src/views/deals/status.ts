@@ -5,7 +5,7 @@ import { plain } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";
 import type { Colour, Paint } from "../style.ts";
 import { briefLines } from "./briefs.ts";
-import { commandLine, indented, moveLines, quoted, termLines, withTerms } from "./words.ts";
+import { commandLine, indented, moveLines, quoted, termLines, withTerms } from "./format.ts";
 
 type Questions = Inbox["questions"];
 
@@ -27,14 +27,14 @@ export function statusText(
 ): string {
   const rows = deals.flatMap((deal) => [
     ...headline(deal, paint),
-    ...indented(standing(me, deal, questions, paint)),
+    ...indented(nextStepLines(me, deal, questions, paint)),
   ]);
   const idle = intents
     .filter(
       ({ name, state, revoked }) =>
         revoked || state !== "active" || !deals.some((deal) => deal.intent === name),
     )
-    .map((intent) => `${plain(intent.name)} ${idleness(intent)}`);
+    .map((intent) => `${plain(intent.name)} ${idleReason(intent)}`);
   const asked =
     questions.length > 0
       ? [`Your agent has ${count(questions.length, "question")}: ${commandLine(me, "inbox")}`]
@@ -42,7 +42,7 @@ export function statusText(
   return [...rows, ...idle, ...asked].join("\n");
 }
 
-function idleness({ state, revoked, awake, networks }: IntentView): string {
+function idleReason({ state, revoked, awake, networks }: IntentView): string {
   if (state !== "active") return `is ${state}.`;
   if (revoked) return "is revoked; add its mandate again to go on.";
   return awake
@@ -56,7 +56,7 @@ function headline(deal: DealView, paint: Paint): string[] {
 }
 
 /** What the deal waits for, and the command that moves it. */
-function standing(me: string, deal: DealView, questions: Questions, paint: Paint): string[] {
+function nextStepLines(me: string, deal: DealView, questions: Questions, paint: Paint): string[] {
   const { id, state, reason, opportunity } = deal;
   const other = plain(deal.with);
   if (state === "done") return [];
@@ -110,7 +110,7 @@ export function dealText(
   });
   const asked = questions.filter(({ opportunity }) => opportunity === deal.opportunity);
   const sections = [
-    [...headline(deal, paint), ...indented(standing(me, deal, questions, paint))],
+    [...headline(deal, paint), ...indented(nextStepLines(me, deal, questions, paint))],
     [paint("bold", `What ${plain(deal.with)} wants`), ...indented(quoted(deal.theirIntent, paint))],
     [paint("bold", "Turns"), ...indented(turns.length > 0 ? turns : ["None yet."])],
     [
@@ -151,7 +151,7 @@ export function inboxText(
     ...approvals.map((deal) => [approvalText(me, deal)]),
     ...stalled.map((deal) => [
       ...headline(deal, paint),
-      ...indented(standing(me, deal, questions, paint)),
+      ...indented(nextStepLines(me, deal, questions, paint)),
     ]),
   ];
   return paragraphs(sections) || `Nothing waits for ${me}.`;

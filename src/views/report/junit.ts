@@ -4,9 +4,9 @@ import type { ReportedStep, RunReport } from "../../queries/report.ts";
 import type { StepState } from "../../rules/step-state.ts";
 import { oneLine } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
-import { cautionsOf, excerpt, GRADES, resultText, verifiedText } from "./words.ts";
+import { cautionsOf, excerpt, GRADES, resultText, verifiedText } from "./wording.ts";
 
-interface Case {
+interface JunitCase {
   name: string;
   durationMs: number;
   /** Null for a pass. */
@@ -65,13 +65,13 @@ export function junitReport(report: RunReport): string {
   return `${root.end({ pretty: true })}\n`;
 }
 
-function addProperties(element: XMLElement, properties: Case["properties"]): void {
+function addProperties(element: XMLElement, properties: JunitCase["properties"]): void {
   const list = element.ele("properties");
   for (const [name, value] of Object.entries(properties))
     if (value !== null) list.ele("property", { name, value: line(String(value)) });
 }
 
-function stepCase(step: ReportedStep): Case {
+function stepCase(step: ReportedStep): JunitCase {
   const { id, title, state, grade, commit, attempts, costUsd, durationMs, tries } = step;
   return {
     name: `${id}: ${title}`,
@@ -85,7 +85,7 @@ function stepCase(step: ReportedStep): Case {
   };
 }
 
-function outcomeOf({ state, reason, output, review }: ReportedStep): Case["outcome"] {
+function outcomeOf({ state, reason, output, review }: ReportedStep): JunitCase["outcome"] {
   if (state === "failed")
     return { as: "failure", message: reason ?? "Failed.", detail: output ?? reason };
   if (state !== "completed")
@@ -97,7 +97,7 @@ function outcomeOf({ state, reason, output, review }: ReportedStep): Case["outco
   };
 }
 
-function runCase(report: RunReport): Case {
+function runCase(report: RunReport): JunitCase {
   const { state, reason } = report;
   const message = reason ?? "The run is still going.";
   return {

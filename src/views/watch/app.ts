@@ -5,27 +5,27 @@ import { messageOf, UserError } from "../../errors.ts";
 import { type Colour, paintFor } from "../style.ts";
 import { type DealService, DealsScreen } from "./deals/screen.ts";
 import { Dialog } from "./dialog.ts";
+import { linesOf } from "./format.ts";
 import { help, legend } from "./help.ts";
-import { filled, fit, type Size, spread, wrap } from "./layout.ts";
+import { fitToWidth, justify, padRows, type Size, wrap } from "./layout.ts";
 import { PlanScreen } from "./plan/screen.ts";
 import { RunsScreen } from "./runs.ts";
-import type { Binding, Request, Screen, Shell } from "./screen.ts";
-import { type Press, Terminal } from "./terminal.ts";
-import { linesOf } from "./words.ts";
+import type { AppShell, Binding, DialogRequest, Screen } from "./screen.ts";
+import { type KeyPress, Terminal } from "./terminal.ts";
 
 const FOLLOW_EVERY_MS = 250;
 const NOTICE_ROWS = 4;
 const SMALLEST: Size = { width: 24, height: 7 };
 
-export interface Opening {
+export interface InitialView {
   run?: string;
   deals?: { principal?: string };
 }
 
-export class App implements Shell {
+export class App implements AppShell {
   readonly paint = paintFor(process.stdout);
-  readonly #lookout: RunService;
-  readonly #desk: DealService;
+  readonly #runService: RunService;
+  readonly #dealService: DealService;
   readonly #screens: Screen[] = [];
   readonly #terminal = new Terminal({
     press: (press) => void this.#attempt(() => this.#press(press)),
@@ -41,17 +41,17 @@ export class App implements Shell {
   #leave: (signal: NodeJS.Signals | null) => void = () => {};
   #fail: (error: unknown) => void = () => {};
 
-  constructor(lookout: RunService, desk: DealService) {
-    this.#lookout = lookout;
-    this.#desk = desk;
+  constructor(runService: RunService, dealService: DealService) {
+    this.#runService = runService;
+    this.#dealService = dealService;
   }
 
   /** Resolves, once the terminal is as it was, to the signal that ended it, if one did. */
-  async run({ run, deals }: Opening): Promise<NodeJS.Signals | null> {
-    this.open(new RunsScreen(this, this.#lookout));
-    if (run !== undefined) this.open(new PlanScreen(this, this.#lookout, run));
-    if (deals) this.open(new DealsScreen(this, this.#desk, deals.principal));
-    const unwatch = this.#lookout.watch(() => this.#attempt(() => this.#screen.load()));
+  async run({ run, deals }: InitialView): Promise<NodeJS.Signals | null> {
+    this.open(new RunsScreen(this, this.#runService));
+    if (run !== undefined) this.open(new PlanScreen(this, this.#runService, run));
+    if (deals) this.open(new DealsScreen(this, this.#dealService, deals.principal));
+    const unwatch = this.#runService.watch(() => this.#attempt(() => this.#screen.load()));
     const timer = setInterval(
       () => this.#guarded(() => this.#screen.follow?.() && this.redraw()),
       FOLLOW_EVERY_MS,
@@ -75,7 +75,7 @@ export class App implements Shell {
     this.#screens.push(screen);
   }
 
-  ask(request: Request): void {
+  ask(request: DialogRequest): void {
     this.#dialog ??= new Dialog(request);
   }
 
@@ -96,7 +96,7 @@ export class App implements Shell {
     return this.#screens.at(-1) as Screen;
   }
 
-  #press(press: Press): unknown {
+  #press(press: KeyPress): unknown {
     if (press.name === "ctrl-c" && !this.#dialog) return this.#leave(null);
     if (this.#isSubmitting) return;
     this.#notice = undefined;
@@ -125,7 +125,7 @@ export class App implements Shell {
       {
         keys: ["d"],
         hint: !isInDeals && "deals",
-        run: () => isInDeals || this.open(new DealsScreen(this, this.#desk)),
+        run: () => isInDeals || this.open(new DealsScreen(this, this.#dealService)),
       },
     ];
   }
@@ -175,10 +175,12 @@ export class App implements Shell {
 
   #rows({ width, height }: Size): string[] {
     if (width < SMALLEST.width || height < SMALLEST.height)
-      return filled(wrap("Too small; q quits.", width), height);
+      return padRows(wrap("Too small; q quits.", width), height);
     const { paint } = this;
     const [where, status] = this.#screen.heading();
-    const trail = [paint("cyan", paint("bold", "proctor")), ...where].join(paint("dim", " › "));
+    const breadcrumbs = [paint("cyan", paint("bold", "proctor")), ...where].join(
+      paint("dim", " › "),
+    );
     const notice = this.#noticeRows({
       width: width - 2,
       height: Math.min(NOTICE_ROWS, height >> 2),
@@ -186,16 +188,16 @@ export class App implements Shell {
     const room = height - notice.length - 2;
     const dialog = this.#dialog?.rows(paint, { width, height: room }) ?? [];
     const left = room - dialog.length;
-    const body = filled(left >= 3 ? this.#screen.rows({ width, height: left }) : [], left);
+    const body = padRows(left >= 3 ? this.#screen.rows({ width, height: left }) : [], left);
     const constant = legend(paint, this.#constantBindings(), width >> 1);
     const keys = legend(paint, this.#bindings(), width - stringWidth(constant) - 4);
-    const padded = (row: string) => ` ${fit(row, width - 2)}`;
+    const padded = (row: string) => ` ${fitToWidth(row, width - 2)}`;
     return [
-      padded(spread(trail, status, width - 2)),
+      padded(justify(breadcrumbs, status, width - 2)),
       ...body,
       ...dialog,
       ...notice.map(padded),
-      padded(spread(keys, constant, width - 2)),
+      padded(justify(keys, constant, width - 2)),
     ];
   }
 

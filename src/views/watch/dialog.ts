@@ -3,17 +3,17 @@ import type { Paint } from "../style.ts";
 import { Editor } from "./editor.ts";
 import { box, FRAME, inside, type Size } from "./layout.ts";
 import { Pager } from "./pager.ts";
-import type { Binding, Request } from "./screen.ts";
+import type { Binding, DialogRequest } from "./screen.ts";
 
 const EDITOR_ROWS = 4;
 
 export class Dialog {
-  readonly request: Request;
+  readonly request: DialogRequest;
   readonly editor: Editor | undefined;
   readonly #pager = new Pager();
   #wasShownToEnd = false;
 
-  constructor(request: Request) {
+  constructor(request: DialogRequest) {
     this.request = request;
     if (request.wants === "text") this.editor = new Editor();
   }
@@ -34,12 +34,12 @@ export class Dialog {
     });
     this.#wasShownToEnd ||= this.#pager.isAtEnd && body.length > 0;
     const rows = [...body, ...typed];
-    const trim = {
+    const boxOptions = {
       title: paint("bold", this.request.title),
       note: this.#pager.note,
       colour: "cyan",
     } as const;
-    return box(paint, trim, rows, { width: size.width, height: rows.length + FRAME.height });
+    return box(paint, boxOptions, rows, { width: size.width, height: rows.length + FRAME.height });
   }
 
   bindings(submit: () => unknown, close: () => void): Binding[] {

@@ -4,7 +4,7 @@ import { PassThrough } from "node:stream";
 import wrapAnsi from "wrap-ansi";
 import { printable } from "../../text/printable.ts";
 import type { Size } from "./layout.ts";
-import type { Press } from "./terminal.ts";
+import type { KeyPress } from "./terminal.ts";
 
 /** Readline holds one line, so these stand for what it cannot hold. */
 const [NEWLINE, TAB] = ["␤", "␉"];
@@ -22,7 +22,7 @@ export class Editor {
     return this.#readline.line.replaceAll(NEWLINE, "\n").replaceAll(TAB, "\t");
   }
 
-  press({ name, text, key }: Press): void {
+  press({ name, text, key }: KeyPress): void {
     if (["enter", "alt-return"].includes(name)) this.paste("\n");
     // On an empty line, Ctrl-D would close the editor.
     else if (name === "ctrl-d") this.#readline.write(null, { name: "delete" });

@@ -1,6 +1,6 @@
 import stringWidth from "string-width";
 import type { Paint } from "../style.ts";
-import type { Binding, Request } from "./screen.ts";
+import type { Binding, DialogRequest } from "./screen.ts";
 
 const KEY_NAMES: Record<string, string> = { return: "enter", escape: "esc" };
 
@@ -27,7 +27,7 @@ const HELP: Record<string, [keys: string, does: string][]> = {
   Typing: [["ctrl-j", "a new line; the other keys are a shell's"]],
 };
 
-export function help(paint: Paint): Request {
+export function help(paint: Paint): DialogRequest {
   const body = Object.entries(HELP).flatMap(([title, keys]) => [
     paint("bold", title),
     ...keys.map(([key, does]) => `  ${paint("cyan", key.padEnd(12))}${does}`),

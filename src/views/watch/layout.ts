@@ -10,7 +10,7 @@ export interface Size {
 }
 
 /** A `lead` starts every row that the text wraps to, so that no row of a quotation can pass for proctor's own. */
-export type Line = string | { lead: string; text: string };
+export type TextLine = string | { lead: string; text: string };
 
 /** What a box's border and padding take. */
 export const FRAME: Size = { width: 4, height: 2 };
@@ -18,7 +18,7 @@ export const FRAME: Size = { width: 4, height: 2 };
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a row may begin with its colour.
 const SPACE_AT_BREAK = /^((?:\x1b\[\d+m)*) (?=\S)/;
 
-export function fit(text: string, width: number): string {
+export function fitToWidth(text: string, width: number): string {
   if (width <= 0) return "";
   const spare = width - stringWidth(text);
   if (spare >= 0) return text + " ".repeat(spare);
@@ -27,12 +27,12 @@ export function fit(text: string, width: number): string {
 }
 
 /** `left` gives way to `right`, down to half of the row. */
-export function spread(left: string, right: string, width: number): string {
+export function justify(left: string, right: string, width: number): string {
   const room = Math.max(width - stringWidth(right) - 1, Math.min(stringWidth(left), width >> 1));
-  return right ? fit(`${fit(left, room)} ${right}`, width) : fit(left, width);
+  return right ? fitToWidth(`${fitToWidth(left, room)} ${right}`, width) : fitToWidth(left, width);
 }
 
-export function wrap(line: Line, width: number): string[] {
+export function wrap(line: TextLine, width: number): string[] {
   const { lead, text } = typeof line === "string" ? { lead: "", text: line } : line;
   const room = Math.max(2, width - stringWidth(lead));
   if (stringWidth(text) <= room) return [lead + text];
@@ -46,7 +46,7 @@ export function widest(cells: string[], limit: number): number {
 }
 
 /** Exactly `height` rows. */
-export function filled(rows: string[], height: number): string[] {
+export function padRows(rows: string[], height: number): string[] {
   return Array.from({ length: Math.max(0, height) }, (_, at) => rows[at] ?? "");
 }
 
@@ -54,7 +54,7 @@ export function inside({ width, height }: Size): Size {
   return { width: Math.max(1, width - FRAME.width), height: Math.max(0, height - FRAME.height) };
 }
 
-interface Trim {
+interface BoxOptions {
   title: string;
   /** Goes in the lower border. */
   note?: string;
@@ -63,7 +63,7 @@ interface Trim {
 
 export function box(
   paint: Paint,
-  { title, note = "", colour = "dim" }: Trim,
+  { title, note = "", colour = "dim" }: BoxOptions,
   rows: string[],
   size: Size,
 ): string[] {
@@ -74,11 +74,11 @@ export function box(
   const [top, bottom] = [label(title), label(note)];
   return [
     edge("╭─") + top + edge(`${rule(top)}─╮`),
-    ...filled(rows, height).map((row) => `${edge("│")} ${fit(row, width)} ${edge("│")}`),
+    ...padRows(rows, height).map((row) => `${edge("│")} ${fitToWidth(row, width)} ${edge("│")}`),
     edge(`╰─${rule(bottom)}`) + bottom + edge("─╯"),
   ].slice(0, Math.max(0, size.height));
 }
 
-export function beside(left: string[], right: string[]): string[] {
+export function sideBySide(left: string[], right: string[]): string[] {
   return left.map((row, at) => row + (right[at] ?? ""));
 }

@@ -1,4 +1,4 @@
-import { type Line, type Size, wrap } from "./layout.ts";
+import { type Size, type TextLine, wrap } from "./layout.ts";
 import type { Binding } from "./screen.ts";
 import { movements } from "./selection.ts";
 
@@ -24,7 +24,7 @@ export class Pager {
     return ways && `${ways} more`;
   }
 
-  rows(lines: Line[], { width, height }: Size): string[] {
+  rows(lines: TextLine[], { width, height }: Size): string[] {
     const rowsOf = (at: number) => wrap(lines[at] ?? "", width);
     const settle = (line: number, row: number): [number, number] => {
       while (row < 0 && line > 0) row += rowsOf(--line).length;

@@ -2,11 +2,19 @@
 import type { RunService } from "../../actions/run-service.ts";
 import type { RunSummary } from "../../queries/run.ts";
 import { count } from "../../text/clip.ts";
-import { box, fit, inside, type Size, spread, widest, wrap } from "./layout.ts";
+import {
+  costText,
+  formatTime,
+  headline,
+  joinWithDots,
+  label,
+  pointer,
+  progressBar,
+} from "./format.ts";
+import { box, fitToWidth, inside, justify, type Size, widest, wrap } from "./layout.ts";
 import { PlanScreen } from "./plan/screen.ts";
-import type { Binding, Screen, Shell } from "./screen.ts";
+import type { AppShell, Binding, Screen } from "./screen.ts";
 import { Selection } from "./selection.ts";
-import { cost, dotted, headline, label, pointer, progressBar, when } from "./words.ts";
 
 const EMPTY = [
   "Nothing has been run yet. A run shows here as soon as it starts.",
@@ -18,18 +26,18 @@ const EMPTY = [
 const FULL_ROW = 72;
 
 export class RunsScreen implements Screen {
-  readonly #shell: Shell;
-  readonly #lookout: RunService;
+  readonly #shell: AppShell;
+  readonly #runService: RunService;
   readonly #selection = new Selection();
   #runs: RunSummary[] = [];
 
-  constructor(shell: Shell, lookout: RunService) {
+  constructor(shell: AppShell, runService: RunService) {
     this.#shell = shell;
-    this.#lookout = lookout;
+    this.#runService = runService;
   }
 
   load(): void {
-    this.#runs = this.#lookout.runs();
+    this.#runs = this.#runService.runs();
     this.#selection.update(this.#runs.map(({ run }) => run));
   }
 
@@ -37,8 +45,8 @@ export class RunsScreen implements Screen {
     const { paint } = this.#shell;
     const up = this.#runs.filter(({ state }) => state === "running").length;
     const costs = this.#runs.flatMap(({ costUsd }) => costUsd ?? []);
-    const total = costs.length > 0 && `${cost(costs.reduce((sum, one) => sum + one))} in all`;
-    return [["all runs"], dotted(paint, [up > 0 && paint("cyan", `${up} running`), total])];
+    const total = costs.length > 0 && `${costText(costs.reduce((sum, one) => sum + one))} in all`;
+    return [["all runs"], joinWithDots(paint, [up > 0 && paint("cyan", `${up} running`), total])];
   }
 
   rows(size: Size): string[] {
@@ -58,7 +66,7 @@ export class RunsScreen implements Screen {
 
   bindings(): Binding[] {
     const run = this.#runs.find(({ run }) => run === this.#selection.id)?.run;
-    const open = () => run && this.#shell.open(new PlanScreen(this.#shell, this.#lookout, run));
+    const open = () => run && this.#shell.open(new PlanScreen(this.#shell, this.#runService, run));
     return [
       { keys: ["return", "right", "l"], hint: run && "open", run: open },
       ...this.#selection.bindings(),
@@ -74,8 +82,8 @@ export class RunsScreen implements Screen {
       `${run.states.completed ?? 0}/${run.total}`,
       run.waiting > 0 ? paint("yellow", `? ${run.waiting}`) : "",
       run.states.failed ? paint("red", `✗ ${run.states.failed}`) : "",
-      cost(run.costUsd),
-      isFull ? paint("dim", when(run.updatedAt)) : "",
+      costText(run.costUsd),
+      isFull ? paint("dim", formatTime(run.updatedAt)) : "",
     ]);
     const widthOf = (column: number) =>
       widest(
@@ -87,9 +95,9 @@ export class RunsScreen implements Screen {
       const isSelected = run.run === this.#selection.id;
       const name = `${label(run.project)}/${label(run.plan)}`;
       const facts = widths
-        .map((cellWidth, column) => fit(cells[at]?.[column] ?? "", cellWidth))
+        .map((cellWidth, column) => fitToWidth(cells[at]?.[column] ?? "", cellWidth))
         .filter(Boolean);
-      return spread(
+      return justify(
         `${pointer(paint, isSelected)} ${isSelected ? paint("bold", name) : name}`,
         facts.join("  "),
         width,

@@ -1,6 +1,6 @@
 // What a screen is, and what it may ask of the app around it.
 import type { Paint } from "../style.ts";
-import type { Line, Size } from "./layout.ts";
+import type { Size, TextLine } from "./layout.ts";
 
 export interface Binding {
   /** The first is the one that the legend names. */
@@ -22,21 +22,21 @@ export interface Screen {
 }
 
 /** What it is about is fixed when it opens, whatever changes behind it. */
-export interface Request {
+export interface DialogRequest {
   title: string;
-  body: Line[];
+  body: TextLine[];
   /** `text` takes a line of words. `yes` takes a `y`, and only once all of the body has been shown. */
   wants: "text" | "yes" | "nothing";
   /** What Enter or `y` does, for the legend. */
   verb?: string;
   /** Returns what to tell the person, or the next request. If it throws, the request stays open. */
-  submit?(text: string): Promise<string | Request> | string | Request;
+  submit?(text: string): Promise<string | DialogRequest> | string | DialogRequest;
 }
 
-export interface Shell {
+export interface AppShell {
   paint: Paint;
   open(screen: Screen): void;
-  ask(request: Request): void;
+  ask(request: DialogRequest): void;
   tell(words: string): void;
   /** After something has been read in the background. */
   redraw(): void;

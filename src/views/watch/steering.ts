@@ -4,12 +4,12 @@ import type { RunService, Steering } from "../../actions/run-service.ts";
 import { UserError } from "../../errors.ts";
 import type { Waiting } from "../../queries/inbox.ts";
 import type { StepStatus } from "../../rules/status.ts";
-import type { Binding, Request, Shell } from "./screen.ts";
-import { diffLines, label, linesOf, quotation } from "./words.ts";
+import { diffLines, label, linesOf, quotation } from "./format.ts";
+import type { AppShell, Binding, DialogRequest } from "./screen.ts";
 
-export interface Helm {
-  shell: Shell;
-  lookout: RunService;
+export interface RunControls {
+  shell: AppShell;
+  runService: RunService;
   run: string;
 }
 
@@ -20,21 +20,26 @@ export const NEEDS: Record<Waiting["kind"], { need: string; hint: string }> = {
 };
 
 export function stepBindings(
-  helm: Helm,
+  controls: RunControls,
   step: StepStatus,
   waiting: Waiting | undefined,
 ): Binding[] {
-  const { shell, lookout, run } = helm;
+  const { shell, runService, run } = controls;
   const { id, state } = step;
   const ask =
-    (verb: string, wants: Request["wants"], effect: string, steering: (text: string) => Steering) =>
+    (
+      verb: string,
+      wants: DialogRequest["wants"],
+      effect: string,
+      steering: (text: string) => Steering,
+    ) =>
     () =>
       shell.ask({
         title: `${verb.charAt(0).toUpperCase()}${verb.slice(1)} ${label(id)}: ${label(step.title)}`,
         body: [effect],
         wants,
         verb,
-        submit: (text) => lookout.steer(run, steering(text)),
+        submit: (text) => runService.steer(run, steering(text)),
       });
   const retry = { act: "retry", step: id } as const;
   const hasStopped = state === "failed" || state === "canceled";
@@ -43,14 +48,14 @@ export function stepBindings(
     {
       keys: ["a"],
       hint: waiting && NEEDS[waiting.kind].hint,
-      run: () => attend(helm, id, waiting),
+      run: () => respond(controls, id, waiting),
     },
     {
       keys: ["r"],
       hint: hasStopped && "retry",
       run: isOpen
         ? ask("retry", "yes", "It starts again, and any work under way is set aside.", () => retry)
-        : async () => shell.tell(await lookout.steer(run, retry)),
+        : async () => shell.tell(await runService.steer(run, retry)),
     },
     {
       keys: ["t"],
@@ -99,20 +104,20 @@ export function stepBindings(
   ];
 }
 
-export function runBindings({ shell, lookout, run }: Helm): Binding[] {
-  const tellAll: Request = {
+export function runBindings({ shell, runService, run }: RunControls): Binding[] {
+  const tellAll: DialogRequest = {
     title: "Correct every step that has not landed",
     body: ["What should the agents know? No work begun without it will land."],
     wants: "text",
     verb: "correct",
-    submit: (text) => lookout.steer(run, { act: "tell", text }),
+    submit: (text) => runService.steer(run, { act: "tell", text }),
   };
-  const cancelAll: Request = {
+  const cancelAll: DialogRequest = {
     title: "Cancel the whole run",
     body: ["Every agent is stopped, and nothing more will land. What has landed stays."],
     wants: "yes",
     verb: "cancel the run",
-    submit: () => lookout.steer(run, { act: "cancel" }),
+    submit: () => runService.steer(run, { act: "cancel" }),
   };
   return [
     { keys: ["T"], run: () => shell.ask(tellAll) },
@@ -120,8 +125,8 @@ export function runBindings({ shell, lookout, run }: Helm): Binding[] {
   ];
 }
 
-async function attend(
-  { shell, lookout, run }: Helm,
+async function respond(
+  { shell, runService, run }: RunControls,
   step: string,
   waiting: Waiting | undefined,
 ): Promise<void> {
@@ -135,14 +140,14 @@ async function attend(
       wants: "text",
       verb: "send",
       submit: (text) =>
-        lookout.steer(run, { act: "answer", step, question: waiting.question, text }),
+        runService.steer(run, { act: "answer", step, question: waiting.question, text }),
     });
-  const submit = () => lookout.steer(run, { act: "approve", key: waiting.key });
+  const submit = () => runService.steer(run, { act: "approve", key: waiting.key });
   if (waiting.kind === "approval") {
     const body = ["This step starts only once you approve it.", ...quotation(paint, waiting.text)];
     return shell.ask({ title: `Approve ${about}`, body, wants: "yes", verb: "approve", submit });
   }
-  const diff = await lookout.testEdit(run, waiting.key);
+  const diff = await runService.testEdit(run, waiting.key);
   if (diff.omittedBytes > 0)
     throw new UserError("This edit is too large to show here; see it with `proctor review`.");
   const body = [...linesOf(waiting.text), "", ...diffLines(paint, diff)];

@@ -4,21 +4,21 @@ import { PassThrough } from "node:stream";
 import type { Size } from "./layout.ts";
 
 /** The alternate screen, no cursor, no wrapping, and pastes marked as such. */
-const TAKE = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h";
-const GIVE_BACK = "\x1b[0m\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l";
+const ENTER_FULL_SCREEN = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h";
+const LEAVE_FULL_SCREEN = "\x1b[0m\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l";
 const [FRAME_START, FRAME_END] = ["\x1b[?2026h", "\x1b[?2026l"];
 const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 const ESCAPE_WAIT_MS = 50;
 
-export interface Press {
+export interface KeyPress {
   /** The character, or a name such as `up`, `shift-tab` or `ctrl-c`. */
   name: string;
   text: string | undefined;
   key: Key;
 }
 
-interface Listener {
-  press(press: Press): void;
+interface TerminalListener {
+  press(press: KeyPress): void;
   paste(text: string): void;
   redraw(): void;
   /** A signal came, or the terminal has gone. */
@@ -26,7 +26,7 @@ interface Listener {
 }
 
 export class Terminal {
-  readonly #listener: Listener;
+  readonly #listener: TerminalListener;
   readonly #subscriptions: [
     NodeJS.EventEmitter,
     string,
@@ -35,14 +35,14 @@ export class Terminal {
   #shown: string[] = [];
   #pasted: string | null = null;
 
-  constructor(listener: Listener) {
+  constructor(listener: TerminalListener) {
     this.#listener = listener;
     this.#subscriptions = [
       [process.stdin, "keypress", (text, key) => this.#read(text, key)],
       [process.stdin, "end", () => listener.end("SIGHUP")],
       [process.stdout, "resize", () => this.#repaint()],
-      [process, "SIGCONT", () => this.#take()],
-      [process, "exit", () => this.#giveBack()],
+      [process, "SIGCONT", () => this.#enterFullScreen()],
+      [process, "exit", () => this.#leaveFullScreen()],
       ...ENDING_SIGNALS.map((signal): [NodeJS.EventEmitter, string, () => void] => [
         process,
         signal,
@@ -63,12 +63,12 @@ export class Terminal {
     );
     process.stdin.on("error", () => this.#listener.end("SIGHUP"));
     for (const [emitter, event, handler] of this.#subscriptions) emitter.on(event, handler);
-    this.#take();
+    this.#enterFullScreen();
   }
 
   close(): void {
     for (const [emitter, event, handler] of this.#subscriptions) emitter.off(event, handler);
-    this.#giveBack();
+    this.#leaveFullScreen();
     process.stdin.pause();
   }
 
@@ -81,14 +81,14 @@ export class Terminal {
     if (changes) process.stdout.write(FRAME_START + changes + FRAME_END);
   }
 
-  #take(): void {
+  #enterFullScreen(): void {
     process.stdin.setRawMode(true);
-    process.stdout.write(TAKE);
+    process.stdout.write(ENTER_FULL_SCREEN);
     this.#repaint();
   }
 
-  #giveBack(): void {
-    process.stdout.write(GIVE_BACK);
+  #leaveFullScreen(): void {
+    process.stdout.write(LEAVE_FULL_SCREEN);
     process.stdin.setRawMode(false);
   }
 
@@ -98,10 +98,10 @@ export class Terminal {
   }
 
   #suspend(): void {
-    this.#giveBack();
+    this.#leaveFullScreen();
     // The whole group, as the terminal would: a wrapper such as npx must stop too, or the shell never comes back.
     process.kill(0, "SIGTSTP");
-    this.#take();
+    this.#enterFullScreen();
   }
 
   #read(text: string | undefined, key: Key): void {

@@ -1,15 +1,32 @@
 // A guest's half of a deal between two machines. All that it owes is stored, so either side may restart at any point.
 import { refused } from "../errors.ts";
-import type { Candidate, Intent } from "../model.ts";
+import type { Intent, SearchMatch } from "../model.ts";
 import { quotes } from "../rules/quoting.ts";
 import * as schemas from "../schemas.ts";
 import { latestBrief } from "../store/briefs.ts";
 import type { Database } from "../store/database.ts";
-import { intentById, intentsOf, networksOf, wakeReview } from "../store/intents.ts";
-import { forgetSearch, type Letter, noteSearch, unfinishedLetters } from "../store/outbox.ts";
-import { answerConfirmation, clearForSending, endPendingAcceptance, settle } from "./letters.ts";
+import { intentById, intentsOf, networksOf, requestReview } from "../store/intents.ts";
+import {
+  forgetSearch,
+  type OutboxEntry,
+  recordSearch,
+  unfinishedEntries,
+} from "../store/outbox.ts";
+import {
+  answerConfirmation,
+  applyResult,
+  endPendingAcceptance,
+  prepareToSend,
+} from "./delivery.ts";
 import { copyDeal, copyIntent } from "./mirror.ts";
-import { changes, found, type Greeting, greeting, type Request, receipt } from "./requests.ts";
+import {
+  changes,
+  found,
+  type Greeting,
+  type GuestRequest,
+  greeting,
+  requestResult,
+} from "./requests.ts";
 
 /** A principal's membership of networks that another machine hosts. */
 export interface Venue {
@@ -22,8 +39,8 @@ export interface Venue {
 }
 
 /** A host that never runs out of pages must not hold a run for ever. */
-const PAGES_A_SYNC = 200;
-const LONGEST_REST_MS = 3000;
+const MAX_PAGES_PER_SYNC = 200;
+const MAX_BACKOFF_MS = 3000;
 const REPLY = "The host's reply";
 
 /** Asks a host whom a credential stands for. */
@@ -31,7 +48,7 @@ export async function greet(call: Venue["call"], signal?: AbortSignal): Promise<
   return schemas.parse(greeting, await call({ op: "hello" }, signal), REPLY);
 }
 
-export class Link {
+export class HostLink {
   readonly venue: Venue;
   readonly #db: Database;
   /** Each intent of ours that the host has, and what it was last told of it. Null until it has been asked. */
@@ -42,8 +59,8 @@ export class Link {
   readonly #woken = new Set<string>();
   #since = 0;
   #queue: Promise<unknown> = Promise.resolve();
-  #newsAt = Date.now();
-  #rest = { until: 0, result: Promise.resolve(false), local: "" };
+  #changedAt = Date.now();
+  #backoff = { until: 0, result: Promise.resolve(false), local: "" };
 
   constructor(db: Database, venue: Venue) {
     this.#db = db;
@@ -54,57 +71,60 @@ export class Link {
   async poll(signal: AbortSignal): Promise<boolean> {
     const local = JSON.stringify([
       this.#intents().map(({ version, wakesSeen }) => [version, wakesSeen]),
-      this.#owed(),
+      this.#unfinished(),
     ]);
-    if (local !== this.#rest.local) this.#newsAt = Date.now();
-    else if (Date.now() < this.#rest.until) return this.#rest.result;
-    const until = Date.now() + Math.min(LONGEST_REST_MS, (Date.now() - this.#newsAt) / 10);
+    if (local !== this.#backoff.local) this.#changedAt = Date.now();
+    else if (Date.now() < this.#backoff.until) return this.#backoff.result;
+    const until = Date.now() + Math.min(MAX_BACKOFF_MS, (Date.now() - this.#changedAt) / 10);
     const result = this.sync(signal);
-    this.#rest = { until, result, local };
+    this.#backoff = { until, result, local };
     if (!(await result)) return false;
-    this.#newsAt = Date.now();
-    this.#rest.until = 0;
+    this.#changedAt = Date.now();
+    this.#backoff.until = 0;
     return true;
   }
 
   /** Sends what is owed and copies what is new. Tells whether anything was. */
   async sync(signal?: AbortSignal): Promise<boolean> {
-    const { isNews, refusal } = await this.#inTurn(async () => {
+    const { hasChanged, refusal } = await this.#serialized(async () => {
       const refusal = await this.#publish(signal);
       const before = this.#since;
       await this.#pull(signal);
       for (const [id, revision] of this.#confirming)
         this.#db.write(() => answerConfirmation(this.#db, id, revision));
       const sent = await this.#push(signal);
-      return { isNews: this.#wakeToSearch() || sent || this.#since !== before, refusal };
+      return {
+        hasChanged: this.#requestSearchReviews() || sent || this.#since !== before,
+        refusal,
+      };
     }).catch((error) => {
       this.#woken.clear();
       throw error;
     });
     // Said last, so that one intent that the host will not take holds up no deal.
     if (refusal) throw refused(refusal);
-    return isNews;
+    return hasChanged;
   }
 
   /** Finds nothing if the host is down. The review is then woken again once it is back. */
-  async search(id: string, queries: string[], signal?: AbortSignal): Promise<Candidate[]> {
+  async search(id: string, queries: string[], signal?: AbortSignal): Promise<SearchMatch[]> {
     const intent = this.#ownIntent(id);
     if (!intent || this.#networksOf(intent).length === 0) return [];
     // A reviewer that has read the brief wrote these.
     const brief = latestBrief(this.#db, id, null)?.text ?? "";
-    const fit = schemas
+    const safeQueries = schemas
       .parse(schemas.queries, queries, "queries")
       .filter((one) => !quotes(one, brief, intent.text));
-    const reply = await this.#inTurn(async () => {
+    const reply = await this.#serialized(async () => {
       await this.#publish(signal);
       return schemas.parse(
         found,
-        await this.venue.call({ op: "search", intent: id, queries: fit }, signal),
+        await this.venue.call({ op: "search", intent: id, queries: safeQueries }, signal),
         REPLY,
       );
     }).catch(() => null);
     return this.#db.write(() => {
-      if (reply) noteSearch(this.#db, id, this.venue.name, this.#networksOf(intent));
+      if (reply) recordSearch(this.#db, id, this.venue.name, this.#networksOf(intent));
       else forgetSearch(this.#db, id, this.venue.name);
       return (
         reply?.candidates.filter((one) => copyIntent(this.#db, this.venue.name, intent, one)) ?? []
@@ -112,7 +132,7 @@ export class Link {
     });
   }
 
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+  #serialized<T>(work: () => Promise<T>): Promise<T> {
     const result = this.#queue.then(work);
     // After a failure, nothing is assumed of what the host has.
     this.#queue = result.catch(() => {
@@ -133,19 +153,19 @@ export class Link {
       ...this.#intents().map((intent) => intent.id),
     ])) {
       const intent = this.#ownIntent(id);
-      const request = this.#listing(id, intent);
+      const request = this.#publishRequest(id, intent);
       // With the version, because another process may have told the host of a change that has since been undone.
-      const mark = JSON.stringify([request, intent?.version]);
-      if (published.has(id) ? published.get(id) === mark : request.op === "unlist") continue;
+      const fingerprint = JSON.stringify([request, intent?.version]);
+      if (published.has(id) ? published.get(id) === fingerprint : request.op === "unlist") continue;
       const { outcome, cause } = await this.#send(request, signal);
-      if (outcome === "recorded") published.set(id, mark);
+      if (outcome === "recorded") published.set(id, fingerprint);
       else refusal = `It did not take the intent ${intent?.name ?? id}. ${cause ?? ""}`;
     }
     return refusal;
   }
 
   /** An intent that this store has lost is paused, since nobody could take its turns. */
-  #listing(id: string, intent: Intent | undefined): Request {
+  #publishRequest(id: string, intent: Intent | undefined): GuestRequest {
     if (!intent) return { op: "unlist", id, state: "paused" };
     const state = intent.revoked && intent.state === "active" ? "paused" : intent.state;
     const networks = this.#networksOf(intent);
@@ -154,8 +174,8 @@ export class Link {
   }
 
   async #pull(signal?: AbortSignal): Promise<void> {
-    const [db, pending] = [this.#db, this.#owed().filter(({ state }) => state === "pending")];
-    for (let page = 0; page < PAGES_A_SYNC; page++) {
+    const [db, pending] = [this.#db, this.#unfinished().filter(({ state }) => state === "pending")];
+    for (let page = 0; page < MAX_PAGES_PER_SYNC; page++) {
       const reply = schemas.parse(
         changes,
         await this.venue.call({ op: "changes", since: this.#since }, signal),
@@ -170,8 +190,8 @@ export class Link {
         this.#since = theirs.revision;
       }
       if (reply.more) continue;
-      for (const letter of pending.filter(({ deal }) => !this.#confirming.has(deal)))
-        db.write(() => endPendingAcceptance(db, letter));
+      for (const entry of pending.filter(({ deal }) => !this.#confirming.has(deal)))
+        db.write(() => endPendingAcceptance(db, entry));
       return;
     }
     throw refused("It has more news than one exchange takes.");
@@ -181,43 +201,47 @@ export class Link {
     const db = this.#db;
     let sent = false;
     // Clearing one letter can post another, such as the retraction of an acceptance.
-    for (let after = 0, letter = this.#owed(0, 1)[0]; letter; letter = this.#owed(after, 1)[0]) {
-      const { seq, request } = letter;
+    for (
+      let after = 0, entry = this.#unfinished(0, 1)[0];
+      entry;
+      entry = this.#unfinished(after, 1)[0]
+    ) {
+      const { seq, request } = entry;
       after = seq;
-      if (!db.write(() => clearForSending(db, seq))) continue;
+      if (!db.write(() => prepareToSend(db, seq))) continue;
       const reply = await this.#send(request, signal);
       if (reply.outcome === "later") continue;
       sent = true;
       // Until the result is copied the deal stays in transit, so that no speaker takes the same turn again.
       await this.#pull(signal);
-      db.write(() => settle(db, seq, reply));
+      db.write(() => applyResult(db, seq, reply));
     }
     return sent;
   }
 
   /** For an intent that was last reviewed before it could search there. */
-  #wakeToSearch(): boolean {
+  #requestSearchReviews(): boolean {
     const woken = this.#intents().filter((intent) => {
       const networks = this.#networksOf(intent);
       const isIdle =
         intent.state === "active" && !intent.revoked && intent.wakes === intent.wakesSeen;
       if (!isIdle || networks.length === 0 || this.#woken.has(intent.id)) return false;
       return this.#db.write(() => {
-        const isOwed = noteSearch(this.#db, intent.id, this.venue.name, networks);
-        if (isOwed) wakeReview(this.#db, intent.id);
-        return isOwed;
+        const isSearchDue = recordSearch(this.#db, intent.id, this.venue.name, networks);
+        if (isSearchDue) requestReview(this.#db, intent.id);
+        return isSearchDue;
       });
     });
     for (const { id } of woken) this.#woken.add(id);
     return woken.length > 0;
   }
 
-  async #send(request: Request, signal?: AbortSignal) {
-    return schemas.parse(receipt, await this.venue.call(request, signal), REPLY);
+  async #send(request: GuestRequest, signal?: AbortSignal) {
+    return schemas.parse(requestResult, await this.venue.call(request, signal), REPLY);
   }
 
-  #owed(after = 0, limit = -1): Letter[] {
-    return unfinishedLetters(this.#db, this.venue.name, this.venue.principal, after, limit);
+  #unfinished(after = 0, limit = -1): OutboxEntry[] {
+    return unfinishedEntries(this.#db, this.venue.name, this.venue.principal, after, limit);
   }
 
   #intents(): Intent[] {

@@ -2,14 +2,14 @@
 // an approval of ours counts only if it really left from here.
 import { isDeepStrictEqual } from "node:util";
 import { BOUNDS } from "../bounds.ts";
-import { welcome } from "../host/opening.ts";
+import { requestReviewIfBriefNeeded } from "../host/opening.ts";
 import { stateOf } from "../host/views.ts";
-import type { Candidate, Deal, Intent, Move } from "../model.ts";
+import type { Deal, Intent, Move, SearchMatch } from "../model.ts";
 import * as protocol from "../rules/protocol.ts";
 import type { Database } from "../store/database.ts";
 import { dealById, latestDeal } from "../store/deals.ts";
-import { intentById, putIntent, wakeReview } from "../store/intents.ts";
-import { countOpenDeals, lettersOf, postAgain } from "../store/outbox.ts";
+import { intentById, putIntent, requestReview } from "../store/intents.ts";
+import { countOpenDeals, enqueueAgain, outboxOf } from "../store/outbox.ts";
 import * as record from "../store/record.ts";
 import type { PublicDeal } from "./requests.ts";
 
@@ -18,7 +18,7 @@ export function copyIntent(
   db: Database,
   venue: string,
   mine: Intent,
-  { id, principal, intent }: Candidate,
+  { id, principal, intent }: SearchMatch,
 ): boolean {
   const known = intentById(db, id);
   if (principal === mine.principal || (known && known.venue !== venue)) return false;
@@ -44,7 +44,7 @@ export function copyDeal(
   for (const move of theirs.turns.slice(now().turns.length)) {
     const deal = now();
     if (!protocol.isOpen(deal)) break;
-    if (isGenuine(db, deal, move)) record.addTurn(db, deal, protocol.asRecorded(deal, move));
+    if (isAuthorisedTurn(db, deal, move)) record.addTurn(db, deal, protocol.asRecorded(deal, move));
     else
       record.closeSession(
         db,
@@ -62,7 +62,7 @@ export function copyDeal(
   if (theirs.done && !deal.hired && stateOf(now()) === "approved")
     record.addCompletion(db, deal, other);
   if (deal.ending !== null && theirs.ending === null && !theirs.done)
-    postAgain(db, deal, { op: "end", deal: id });
+    enqueueAgain(db, deal, { op: "end", deal: id });
   return id;
 }
 
@@ -95,14 +95,14 @@ function sessionFor(db: Database, venue: string, mine: Intent, theirs: PublicDea
       `${BOUNDS.guestDeals} deals are open at that host, which is the limit.`,
     );
   // What was said between two sessions has reached no brief of this one.
-  else if (session > 1) wakeReview(db, mine.id);
-  else welcome(db, mine);
+  else if (session > 1) requestReview(db, mine.id);
+  else requestReviewIfBriefNeeded(db, mine);
   return id;
 }
 
-function isGenuine(db: Database, deal: Deal, move: Move): boolean {
+function isAuthorisedTurn(db: Database, deal: Deal, move: Move): boolean {
   if (protocol.protocolFault(deal, move)) return false;
-  const sent = lettersOf(db, deal.id).flatMap(({ tried, request }) =>
+  const sent = outboxOf(db, deal.id).flatMap(({ tried, request }) =>
     tried && "turns" in request && request.turns === deal.turns.length ? request : [],
   );
   if (!protocol.sideToMove(deal).intent.away)

@@ -25,7 +25,7 @@ export const request = z.discriminatedUnion("op", [
   ask("end", { deal: id }),
   ask("done", { deal: id }),
 ]);
-export type Request = z.output<typeof request>;
+export type GuestRequest = z.output<typeof request>;
 
 /** `intents` are the guest's that the host has, and that are not closed. */
 export const greeting = z.object({
@@ -58,8 +58,8 @@ export const changes = z.object({
 });
 
 /** `later`: the other side is held, so send it again. */
-export const receipt = z.object({
+export const requestResult = z.object({
   outcome: z.enum(["recorded", "pending", "later", "stale", "refused"]),
   cause: text(BOUNDS.message).optional(),
 });
-export type Receipt = z.output<typeof receipt>;
+export type RequestResult = z.output<typeof requestResult>;

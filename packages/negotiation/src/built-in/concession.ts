@@ -1,6 +1,6 @@
 // Time-based concession on one term: start at the ideal, and reach the limit with the last offer that can still count.
 import type { Limit, Value } from "../model.ts";
-import { admits } from "../rules/limits.ts";
+import { allowsValue } from "../rules/limits.ts";
 
 /** With no ideal, how far inside a lone limit to start, so that the first offer does not give the limit away. */
 const OPENING_MARGIN = 0.25;
@@ -13,12 +13,12 @@ export interface Round {
 
 /** `theirs` is what the counterpart has offered for this term, oldest first. Undefined if the limit allows nothing. */
 export function nextValue(limit: Limit, theirs: Value[], round: Round): Value | undefined {
-  const acceptable = theirs.findLast((value) => admits(limit, value));
+  const acceptable = theirs.findLast((value) => allowsValue(limit, value));
   if (round.made >= round.last && acceptable !== undefined) return acceptable;
   const value = limit.oneOf
     ? nextOption(limit, acceptable, round)
     : nextNumber(limit, theirs.at(-1), round);
-  return admits(limit, value) ? value : undefined;
+  return allowsValue(limit, value) ? value : undefined;
 }
 
 function nextOption(

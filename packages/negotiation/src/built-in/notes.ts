@@ -1,21 +1,20 @@
 // What the built-in review makes of a conversation, without understanding a word of it.
-import type { BriefContent, Question } from "../model.ts";
+import type { BriefContent, Question, Topic } from "../model.ts";
 import type { ReviewContext, ReviewedDeal } from "../ports.ts";
-import { own } from "../rules/limits.ts";
+import { ownValue } from "../rules/limits.ts";
 import { POLICIES } from "../rules/policies.ts";
 import type { BriefDraft } from "../schemas.ts";
 import { yesOrNo } from "./answers.ts";
 
 /** The fact behind the built-in review's one question. */
-export const GO_ON = "may go on under the typed limits";
+export const CONTINUE_FACT = "may go on under the typed limits";
 
-type Said = ReviewContext["conversation"][number];
-type Scope = string | null;
+type ConversationMessage = ReviewContext["conversation"][number];
 
-export class Notes {
+export class ConversationNotes {
   readonly #context: ReviewContext;
-  readonly #byScope = new Map<Scope, Said[]>();
-  readonly #questions: Map<Scope, Question>;
+  readonly #byTopic = new Map<Topic, ConversationMessage[]>();
+  readonly #questions: Map<Topic, Question>;
   readonly #replacedAt: number;
 
   constructor(context: ReviewContext) {
@@ -23,25 +22,25 @@ export class Notes {
     this.#questions = new Map(context.questions.map((question) => [question.id, question]));
     this.#replacedAt = context.conversation.findLast(({ kind }) => kind === "mandate")?.seq ?? 0;
     for (const message of context.conversation.filter(({ author }) => author === "principal")) {
-      if (!this.#byScope.has(message.opportunity)) this.#byScope.set(message.opportunity, []);
+      if (!this.#byTopic.has(message.opportunity)) this.#byTopic.set(message.opportunity, []);
       this.#about(message.opportunity).push(message);
     }
   }
 
   hasUnread(opportunity: string): boolean {
-    return [null, opportunity].some((scope) => this.#about(scope).at(-1)?.unread);
+    return [null, opportunity].some((topic) => this.#about(topic).at(-1)?.unread);
   }
 
   /** The latest prose of exactly that scope, unless typed input or leave to go on has followed it. */
-  unheeded(scope: Scope): { text: string; isHalted: boolean } | null {
+  unhandledMessage(topic: Topic): { text: string; isHalted: boolean } | null {
     let isHalted = false;
-    for (const message of this.#about(scope).toReversed()) {
+    for (const message of this.#about(topic).toReversed()) {
       if (message.seq <= this.#replacedAt) break;
       if (message.kind === "message") return { text: message.text, isHalted };
       if (message.kind !== "answer") break;
-      const leave = this.#factOf(message) === GO_ON ? yesOrNo(message.text) : null;
-      if (leave) break;
-      isHalted ||= leave === false;
+      const consent = this.#factOf(message) === CONTINUE_FACT ? yesOrNo(message.text) : null;
+      if (consent) break;
+      isHalted ||= consent === false;
     }
     return null;
   }
@@ -56,7 +55,7 @@ export class Notes {
     // A new mandate withdraws what was said about everything. What was said about one deal has to be added again.
     const kept =
       deal?.brief?.opportunity && deal.brief.basis >= this.#replacedAt ? deal.brief.basis : null;
-    const isNew = ({ seq, opportunity }: Said) =>
+    const isNew = ({ seq, opportunity }: ConversationMessage) =>
       seq > (kept ?? (opportunity === null ? standing.basis : 0));
     const notes = said
       .filter((message) => message.kind === "message" && isNew(message))
@@ -69,23 +68,23 @@ export class Notes {
   }
 
   /** Of an answer and a typed value for the same fact, the later counts. */
-  #facts(ceiling: BriefContent, said: Said[]): BriefContent["facts"] {
+  #facts(ceiling: BriefContent, said: ConversationMessage[]): BriefContent["facts"] {
     const answers = new Map<string, string>();
     for (const message of said) {
       if (message.kind === "answer") answers.set(this.#factOf(message), message.text);
       for (const name of message.sets ?? [])
-        if (own(ceiling.facts, name) !== undefined) answers.delete(name);
+        if (ownValue(ceiling.facts, name) !== undefined) answers.delete(name);
     }
-    answers.delete(GO_ON);
+    answers.delete(CONTINUE_FACT);
     return { ...ceiling.facts, ...Object.fromEntries(answers) };
   }
 
-  #factOf(answer: Said): string {
+  #factOf(answer: ConversationMessage): string {
     const question = this.#questions.get(answer.question);
     return question?.fact ?? question?.text ?? "";
   }
 
-  #about(scope: Scope): Said[] {
-    return this.#byScope.get(scope) ?? [];
+  #about(topic: Topic): ConversationMessage[] {
+    return this.#byTopic.get(topic) ?? [];
   }
 }

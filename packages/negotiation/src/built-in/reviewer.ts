@@ -4,23 +4,24 @@ import type { ReviewContext, ReviewedDeal, Reviewer } from "../ports.ts";
 import { POLICIES } from "../rules/policies.ts";
 import { isFirstSession } from "../rules/protocol.ts";
 import type { DealUpdate, Review } from "../schemas.ts";
-import { GO_ON, Notes } from "./notes.ts";
+import { CONTINUE_FACT, ConversationNotes } from "./notes.ts";
 
 /** A speaker that reads no prose would bargain on as if nothing had been said, so the principal is asked first. */
 export function builtInReviewer({ speakerReads }: { speakerReads: boolean }): Reviewer {
   return async (context, tools) => {
-    const notes = new Notes(context);
-    const unheeded: Notes["unheeded"] = (scope) => (speakerReads ? null : notes.unheeded(scope));
-    const isAllHeld = unheeded(null) !== null;
-    const isIntroduction = !POLICIES[context.policy].standsOnBrief;
+    const notes = new ConversationNotes(context);
+    const unhandledMessage: ConversationNotes["unhandledMessage"] = (topic) =>
+      speakerReads ? null : notes.unhandledMessage(topic);
+    const isAllHeld = unhandledMessage(null) !== null;
+    const isIntroduction = !POLICIES[context.policy].usesStandingBrief;
     const deals = context.deals.flatMap((deal): DealUpdate[] => {
       if (!notes.hasUnread(deal.opportunity) && !deal.needsBrief) return [];
       const update = { deal: deal.id, brief: notes.draft(deal) };
-      if (!isAllHeld && !unheeded(deal.opportunity))
+      if (!isAllHeld && !unhandledMessage(deal.opportunity))
         return [{ ...update, decision: resumed(deal) }];
       return isIntroduction ? [{ ...update, decision: "stop" }] : [];
     });
-    const review: Review = { deals, ...askAbout(context, unheeded) };
+    const review: Review = { deals, ...askAbout(context, unhandledMessage) };
     if (isAllHeld) return review;
 
     const clauses = context.intent.split(/[.,:;!?]\s|\n/).filter((clause) => clause.trim());
@@ -43,21 +44,26 @@ export function builtInReviewer({ speakerReads }: { speakerReads: boolean }): Re
 
 const resumed = ({ decision }: ReviewedDeal) => (decision === "stop" ? "continue" : decision);
 
-function askAbout(context: ReviewContext, unheeded: Notes["unheeded"]): Review {
-  const waiting = context.questions.filter(({ state, fact }) => state === "open" && fact === GO_ON);
-  const scopes = [{ id: undefined, opportunity: null }, ...context.deals];
-  const ask = scopes.flatMap(({ id: deal, opportunity }) => {
-    const prose = unheeded(opportunity);
+function askAbout(
+  context: ReviewContext,
+  unhandledMessage: ConversationNotes["unhandledMessage"],
+): Review {
+  const waiting = context.questions.filter(
+    ({ state, fact }) => state === "open" && fact === CONTINUE_FACT,
+  );
+  const topics = [{ id: undefined, opportunity: null }, ...context.deals];
+  const ask = topics.flatMap(({ id: deal, opportunity }) => {
+    const prose = unhandledMessage(opportunity);
     if (!prose || prose.isHalted) return [];
     const text = `The built-in agent goes by typed limits alone, and cannot act on "${prose.text.slice(0, 200)}". Change the limits, or answer yes to go on as before.`;
-    return [{ text, fact: GO_ON, ...(deal && { deal }) }];
+    return [{ text, fact: CONTINUE_FACT, ...(deal && { deal }) }];
   });
   const batch = ask.slice(0, POLICIES[context.policy].batch ?? BOUNDS.candidates);
   const isAsked =
     batch.length === waiting.length &&
     batch.every(({ text }, index) => waiting[index]?.text === text);
   const isBusy = context.questions.some(
-    ({ state, source, fact }) => state === "open" && source === "review" && fact !== GO_ON,
+    ({ state, source, fact }) => state === "open" && source === "review" && fact !== CONTINUE_FACT,
   );
   return isAsked || isBusy ? {} : { ask: batch, retire: waiting.map(({ id }) => id) };
 }

@@ -4,7 +4,7 @@ import { BOUNDS } from "../bounds.ts";
 import type { Terms } from "../model.ts";
 import type { TurnContext } from "../ports.ts";
 import { missingFacts } from "../rules/authority.ts";
-import { breaches, own, unnamed } from "../rules/limits.ts";
+import { breaches, ownValue, unlimitedTerms } from "../rules/limits.ts";
 import type { Speech } from "../schemas.ts";
 import { yesOrNo } from "./answers.ts";
 import { nextValue } from "./concession.ts";
@@ -24,17 +24,19 @@ function choose(context: TurnContext): Speech {
 
   const offer = turns.at(-1)?.terms ?? null;
   const extras = Object.entries(offer ?? {}).filter(([name]) =>
-    unnamed(limits, offer ?? {}).includes(name),
+    unlimitedTerms(limits, offer ?? {}).includes(name),
   );
   const consentTo = ([name, value]: [string, unknown]) =>
     `may agree to ${name} = ${JSON.stringify(value)}`;
-  const unasked = extras.find((term) => yesOrNo(own(facts, consentTo(term))) === null);
+  const unasked = extras.find((term) => yesOrNo(ownValue(facts, consentTo(term))) === null);
   if (unasked) {
     const term = `${unasked[0]} = ${JSON.stringify(unasked[1])}`;
     const question = `${counterpart.principal} wants ${term}, which your limits do not name. May your agent agree to it, yes or no?`;
     return { question, fact: consentTo(unasked) };
   }
-  const allowed = Object.fromEntries(extras.filter((term) => yesOrNo(own(facts, consentTo(term)))));
+  const allowed = Object.fromEntries(
+    extras.filter((term) => yesOrNo(ownValue(facts, consentTo(term)))),
+  );
 
   const terms = { ...allowed, ...plannedTerms(context) };
   const [impossible] = breaches(limits, terms);
@@ -69,7 +71,7 @@ function plannedTerms({ limits, turns }: TurnContext): Terms {
   };
   const offers = turns.filter((_, index) => index % 2 !== turns.length % 2);
   const planned = Object.entries(limits).map(([name, limit]) => {
-    const theirs = offers.flatMap(({ terms }) => own(terms, name) ?? []);
+    const theirs = offers.flatMap(({ terms }) => ownValue(terms, name) ?? []);
     return [name, nextValue(limit, theirs, round)];
   });
   return Object.fromEntries(planned.filter(([, value]) => value !== undefined));

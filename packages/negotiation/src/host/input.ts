@@ -18,18 +18,22 @@ import {
 import type { Database } from "../store/database.ts";
 import * as intents from "../store/intents.ts";
 import { interruptSide, restartSide, restartStalledSides } from "../store/sides.ts";
-import { askedNow } from "./views.ts";
+import { answerableQuestions } from "./views.ts";
 
-type Input = Pick<Message, "opportunity" | "kind" | "text"> & { question?: string };
+type PrincipalInput = Pick<Message, "opportunity" | "kind" | "text"> & { question?: string };
 
-export function hear(db: Database, intent: Intent, { question, ...input }: Input): number {
+export function recordInput(
+  db: Database,
+  intent: Intent,
+  { question, ...input }: PrincipalInput,
+): number {
   if (intent.state === "closed")
     throw refused(`The intent ${intent.name} is closed; add its mandate again first.`);
   if (intent.away)
     throw refused(`The agent of ${intent.principal} is on another machine; speak to it there.`);
-  if (input.opportunity === null) intents.moveIntent(db, intent);
+  if (input.opportunity === null) intents.bumpIntentVersion(db, intent);
   else interruptSide(db, intent.id, input.opportunity);
-  intents.wakeReview(db, intent.id);
+  intents.requestReview(db, intent.id);
   return addMessage(db, intent.id, { ...input, author: "principal", question: question ?? null });
 }
 
@@ -55,7 +59,7 @@ export function addMandate(db: Database, principal: string, input: schemas.Manda
   const state = earlier?.state === "paused" ? "paused" : "active";
   const intent: Intent = { ...(intents.intentById(db, id) as Intent), state, revoked: false };
   const said = `${earlier ? "Replaced" : "Added"} the mandate.`;
-  const basis = hear(db, intent, { opportunity: null, kind: "mandate", text: said });
+  const basis = recordInput(db, intent, { opportunity: null, kind: "mandate", text: said });
   const saved = addBrief(db, id, {
     ...rest,
     text: brief,
@@ -79,15 +83,15 @@ export function amend(
   const change = schemas.parse(schemas.amendment, input, "The change");
   if (!POLICIES[intent.policy].hasTerms && Object.keys(change.limits ?? {}).length > 0)
     throw invalid("An introduction has no terms, and so no limits.");
-  const own = latestBrief(db, intent.id, opportunity);
-  const isCurrent = own
-    ? own.basis >= lastInputOn(db, intent.id, opportunity)
+  const current = latestBrief(db, intent.id, opportunity);
+  const isCurrent = current
+    ? current.basis >= lastInputOn(db, intent.id, opportunity)
     : lastInputAbout(db, intent.id, opportunity) === 0 &&
       (latestBrief(db, intent.id, null)?.basis ?? 0) >= lastInputAbout(db, intent.id, null);
-  const seq = hear(db, intent, { opportunity, kind: "amendment", text: describe(change) });
+  const seq = recordInput(db, intent, { opportunity, kind: "amendment", text: describe(change) });
   const content = amended(ceilingFor(db, intent.id, opportunity), change);
   // Words that the old brief had not taken in are missing from this one too.
-  const basis = isCurrent ? seq : (own?.basis ?? 0);
+  const basis = isCurrent ? seq : (current?.basis ?? 0);
   const brief = addBrief(db, intent.id, { ...content, opportunity, source: "principal", basis });
   addGrant(db, intent.id, { ...change, kind: "amendment", opportunity, seq, brief });
   retireQuestions(db, intent.id, opportunity);
@@ -102,7 +106,7 @@ function describe({ limits, facts, may }: schemas.Amendment): string {
 }
 
 export function decide(db: Database, intent: Intent, deal: Deal, directive: Directive): void {
-  hear(db, intent, {
+  recordInput(db, intent, {
     opportunity: deal.opportunity,
     kind: "decision",
     text: `Decided: ${directive}.`,
@@ -123,10 +127,10 @@ export function answer(db: Database, intent: Intent, answers: Map<string, string
     (question) => answers.has(question.id) && !isRepeat(question),
   );
   if (given.length > 0 && POLICIES[intent.policy].batch !== null)
-    requireWholeBatch(given, askedNow(db, intent));
+    requireWholeBatch(given, answerableQuestions(db, intent));
   for (const { id, opportunity, state } of given) {
     const text = answers.get(id) ?? "";
-    hear(db, intent, {
+    recordInput(db, intent, {
       opportunity,
       kind: state === "open" ? "answer" : "message",
       text,

@@ -6,8 +6,8 @@ import { POLICIES } from "../rules/policies.ts";
 import { fenceOf, opportunityId } from "../rules/protocol.ts";
 import type { Database } from "../store/database.ts";
 import { dealById, latestDeal } from "../store/deals.ts";
-import { intentById, wakeReview } from "../store/intents.ts";
-import { post } from "../store/outbox.ts";
+import { intentById, requestReview } from "../store/intents.ts";
+import { enqueue } from "../store/outbox.ts";
 import { addSession } from "../store/record.ts";
 import { isAdmissible } from "../store/search.ts";
 
@@ -40,15 +40,15 @@ function mayMeet(db: Database, intent: Intent, other: string): boolean {
 
 function openSession(db: Database, intent: Intent, other: string, session: number): Deal {
   const deal = dealById(db, addSession(db, intent.id, other, session)) as Deal;
-  post(db, deal, { op: "open", intent: intent.id, other, session }, fenceOf(deal, deal.opener));
+  enqueue(db, deal, { op: "open", intent: intent.id, other, session }, fenceOf(deal, deal.opener));
   // What the responder said between two sessions has reached no brief of this one.
   if (session > 1 && !deal.responder.intent.away && needsBrief(deal.responder))
-    wakeReview(db, other);
-  else welcome(db, deal.responder.intent);
+    requestReview(db, other);
+  else requestReviewIfBriefNeeded(db, deal.responder.intent);
   return deal;
 }
 
 /** An intent that has been approached needs a review if its deals cannot run on its standing brief. */
-export function welcome(db: Database, { id, policy }: Intent): void {
-  if (!POLICIES[policy].standsOnBrief) wakeReview(db, id);
+export function requestReviewIfBriefNeeded(db: Database, { id, policy }: Intent): void {
+  if (!POLICIES[policy].usesStandingBrief) requestReview(db, id);
 }

@@ -8,12 +8,24 @@ import { addDecision, latestBrief } from "../store/briefs.ts";
 import { questionsOf, retireQuestions } from "../store/conversation.ts";
 import type { Database } from "../store/database.ts";
 import { dealById, dealsOf, latestDeal } from "../store/deals.ts";
-import { intentsOf, moveIntent, noteEvent, putPrincipal, wakeReview } from "../store/intents.ts";
+import {
+  bumpIntentVersion,
+  intentsOf,
+  putPrincipal,
+  recordEvent,
+  requestReview,
+} from "../store/intents.ts";
 import { restartStalledSides } from "../store/sides.ts";
 import * as input from "./input.ts";
 import { openNextSession } from "./opening.ts";
-import * as verdicts from "./verdicts.ts";
-import { askedNow, type DealView, dealView, type IntentView, intentView } from "./views.ts";
+import * as principalActions from "./principal-actions.ts";
+import {
+  answerableQuestions,
+  type DealView,
+  dealView,
+  type IntentView,
+  intentView,
+} from "./views.ts";
 
 /** One deal, or an intent by its name. With neither, the principal's only intent. */
 export interface About {
@@ -58,7 +70,10 @@ export class Principal {
       const deals = this.deals();
       return {
         questions: this.#intents().flatMap((intent) =>
-          askedNow(this.#db, intent).map((question) => ({ ...question, intent: intent.name })),
+          answerableQuestions(this.#db, intent).map((question) => ({
+            ...question,
+            intent: intent.name,
+          })),
         ),
         approvals: deals.filter(
           ({ state, approvedBy }) => state === "agreed" && !approvedBy.includes(this.name),
@@ -71,7 +86,7 @@ export class Principal {
   /** Runs `act` unless an event with this id has been handled, so that a request that is sent twice acts once. */
   once(eventId: string, act: () => void): void {
     const id = schemas.parse(schemas.words(256), eventId, "The event's id");
-    this.#db.write(() => noteEvent(this.#db, this.name, id) && act());
+    this.#db.write(() => recordEvent(this.#db, this.name, id) && act());
   }
 
   /** Under a name already used, it replaces the standing brief, drops turns under way and wakes paused deals. */
@@ -85,7 +100,7 @@ export class Principal {
   tell(words: string, about: About = {}): void {
     const text = schemas.parse(schemas.words(BOUNDS.message), words, "The message");
     this.#about(about, (intent, opportunity) =>
-      input.hear(this.#db, intent, { opportunity, kind: "message", text }),
+      input.recordInput(this.#db, intent, { opportunity, kind: "message", text }),
     );
   }
 
@@ -113,40 +128,41 @@ export class Principal {
       const known = new Set(
         this.#intents().flatMap(({ id }) => questionsOf(this.#db, id).map((asked) => asked.id)),
       );
-      const stray = [...given.keys()].find((id) => !known.has(id));
-      if (stray !== undefined)
-        throw invalid(`${this.name} has no question ${stray}; look in the inbox.`);
+      const unknownId = [...given.keys()].find((id) => !known.has(id));
+      if (unknownId !== undefined)
+        throw invalid(`${this.name} has no question ${unknownId}; look in the inbox.`);
       for (const intent of this.#intents()) input.answer(this.#db, intent, given);
     });
   }
 
   approve(id: string, termsHash: string): void {
-    this.#on(id, (deal, side) => verdicts.approve(this.#db, deal, side, termsHash));
+    this.#on(id, (deal, side) => principalActions.approve(this.#db, deal, side, termsHash));
   }
 
   /** Ends a deal at any point before it is done. */
   reject(id: string): void {
-    this.#on(id, (deal, side) => verdicts.withdraw(this.#db, deal, side));
+    this.#on(id, (deal, side) => principalActions.withdraw(this.#db, deal, side));
   }
 
   /** Records the real-world act. */
   done(id: string, { verified = false } = {}): void {
-    this.#on(id, (deal, side) => verdicts.complete(this.#db, deal, side, verified));
+    this.#on(id, (deal, side) => principalActions.complete(this.#db, deal, side, verified));
   }
 
   /** Puts an approved deal to work that a program will check. From then on, `done` needs `verified`. */
   hire(id: string): void {
-    this.#on(id, (deal) => verdicts.hire(this.#db, deal));
+    this.#on(id, (deal) => principalActions.hire(this.#db, deal));
   }
 
   /** For a deal: ends it, approved or not, and stops any later session. For an intent: its agent can do nothing more. */
   revoke({ deal: id, intent: name }: About = {}): void {
     this.#db.write(() => {
-      if (id === undefined) return moveIntent(this.#db, this.#intent(name), { revoked: true });
+      if (id === undefined)
+        return bumpIntentVersion(this.#db, this.#intent(name), { revoked: true });
       const [deal, side] = this.#deal(id);
       if (deal.id !== latestDeal(this.#db, deal.opportunity)?.id)
         throw refused(`Deal ${id} has a later session; revoke that one.`);
-      verdicts.withdraw(this.#db, deal, side);
+      principalActions.withdraw(this.#db, deal, side);
       addDecision(this.#db, side.intent.id, deal, "principal", "stop");
     });
   }
@@ -156,7 +172,7 @@ export class Principal {
     return this.#on(id, (last, side) => {
       const deal = openNextSession(this.#db, side.intent, otherSide(last, side).intent.id);
       addDecision(this.#db, side.intent.id, deal, "principal", "continue");
-      wakeReview(this.#db, side.intent.id);
+      requestReview(this.#db, side.intent.id);
       return deal.id;
     });
   }
@@ -166,7 +182,7 @@ export class Principal {
     this.#db.write(() => {
       const { id } = this.#intent(name);
       restartStalledSides(this.#db, id);
-      wakeReview(this.#db, id);
+      requestReview(this.#db, id);
     });
   }
 
@@ -189,7 +205,8 @@ export class Principal {
       putPrincipal(this.#db, { name: this.name, executor: name, away });
       // Nobody here could act for an intent whose brief stayed on another machine.
       for (const intent of away ? [] : this.#intents())
-        if (!latestBrief(this.#db, intent.id, null)) verdicts.setState(this.#db, intent, "closed");
+        if (!latestBrief(this.#db, intent.id, null))
+          principalActions.setState(this.#db, intent, "closed");
     });
   }
 
@@ -199,10 +216,10 @@ export class Principal {
       if (intent.state === state) return;
       if (intent.state === "closed")
         throw refused(`The intent ${intent.name} is closed; add its mandate again.`);
-      verdicts.setState(this.#db, intent, state);
+      principalActions.setState(this.#db, intent, state);
       if (state === "closed") retireQuestions(this.#db, intent.id, null);
-      if (state === "active" && POLICIES[intent.policy].wakesItself)
-        wakeReview(this.#db, intent.id);
+      if (state === "active" && POLICIES[intent.policy].requestsOwnReviews)
+        requestReview(this.#db, intent.id);
     });
   }
 
@@ -234,9 +251,9 @@ export class Principal {
   #intent(name: string | undefined): Intent {
     const all = this.#intents();
     const live = all.filter(({ state }) => state !== "closed");
-    const [intent, rival] =
+    const [intent, another] =
       name === undefined ? (live.length > 0 ? live : all) : all.filter((one) => one.name === name);
-    if (intent && !rival) return intent;
+    if (intent && !another) return intent;
     if (all.length === 0) throw invalid(`${this.name} has no intent yet; add a mandate.`);
     throw invalid(`Name one of ${this.name}'s intents: ${all.map((one) => one.name).join(", ")}.`);
   }

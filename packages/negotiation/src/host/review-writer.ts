@@ -5,9 +5,9 @@ import type { BriefContent, Deal, Intent } from "../model.ts";
 import type { ReviewContext } from "../ports.ts";
 import { directiveOf, needsBrief } from "../rules/authority.ts";
 import { briefFault, contentOf } from "../rules/briefs.ts";
-import { Heard } from "../rules/heard.ts";
 import { POLICIES } from "../rules/policies.ts";
 import { isOpen, sideIn } from "../rules/protocol.ts";
+import { PrincipalStatements } from "../rules/statements.ts";
 import type * as schemas from "../schemas.ts";
 import { addBrief, addDecision, ceilingFor, standingBrief } from "../store/briefs.ts";
 import * as conversation from "../store/conversation.ts";
@@ -19,7 +19,7 @@ import { openOpportunity } from "./opening.ts";
 
 type ParsedReview = ReturnType<typeof schemas.review.parse>;
 
-export class Stale extends Error {
+export class StaleReviewError extends Error {
   constructor() {
     super("Things have moved on since this review began.");
   }
@@ -27,16 +27,16 @@ export class Stale extends Error {
 
 export function standingIsStale(db: Database, { id, policy }: Intent): boolean {
   return (
-    POLICIES[policy].standsOnBrief &&
+    POLICIES[policy].usesStandingBrief &&
     standingBrief(db, id).basis < conversation.lastInputAbout(db, id, null)
   );
 }
 
-export class ReviewWriter {
+export class DealReviewWriter {
   readonly #db: Database;
   readonly #intent: Intent;
   readonly #basis: number;
-  readonly #heard: Heard;
+  readonly #statements: PrincipalStatements;
   /** The turn count of each deal as this review saw it. */
   readonly #turns: Map<string, number>;
 
@@ -45,7 +45,7 @@ export class ReviewWriter {
     this.#db = db;
     this.#intent = intent;
     this.#basis = basis;
-    this.#heard = new Heard(context.conversation, intent.text);
+    this.#statements = new PrincipalStatements(context.conversation, intent.text);
     this.#turns = new Map(context.deals.map(({ id, turns }) => [id, turns.length]));
   }
 
@@ -81,7 +81,8 @@ export class ReviewWriter {
   update({ deal: id, brief, decision }: schemas.DealUpdate): void {
     const deal = this.#dealNamed(id);
     if (!isOpen(deal)) return;
-    if (deal.turns.length !== (this.#turns.get(id) ?? deal.turns.length)) throw new Stale();
+    if (deal.turns.length !== (this.#turns.get(id) ?? deal.turns.length))
+      throw new StaleReviewError();
     const side = sideIn(deal, this.#intent);
     const now = directiveOf(deal, side);
     const isOverruled =
@@ -106,7 +107,7 @@ export class ReviewWriter {
       may: draft.may ?? ceiling.may,
     };
     const fault =
-      briefFault(content, ceiling, policy) ?? this.#heard.fault(content, ceiling, opportunity);
+      briefFault(content, ceiling, policy) ?? this.#statements.fault(content, ceiling, opportunity);
     if (fault) throw refused(fault);
     addBrief(this.#db, id, { ...content, opportunity, source: "review", basis: this.#basis });
     return content;

@@ -1,6 +1,6 @@
 // One review: what its reviewer is given, and the fence around what it writes.
 import { DealError, invalid } from "../errors.ts";
-import type { Candidate, Intent } from "../model.ts";
+import type { Intent, SearchMatch } from "../model.ts";
 import type { ReviewContext } from "../ports.ts";
 import { needsBrief } from "../rules/authority.ts";
 import { POLICIES } from "../rules/policies.ts";
@@ -11,23 +11,23 @@ import * as conversation from "../store/conversation.ts";
 import type { Database } from "../store/database.ts";
 import { latestDeal, openDealsOf } from "../store/deals.ts";
 import { intentById } from "../store/intents.ts";
-import { merged, search } from "../store/search.ts";
-import { ReviewWriter, Stale, standingIsStale } from "./review-writer.ts";
+import { fuseRankings, search } from "../store/search.ts";
+import { DealReviewWriter, StaleReviewError, standingIsStale } from "./review-writer.ts";
 import { dealView } from "./views.ts";
 
-export type ReviewOutcome =
+export type DealReviewOutcome =
   { outcome: "recorded" | "stale" } | { outcome: "refused"; cause: string };
 
-export const isAwake = (intent: Intent) =>
+export const isReviewDue = (intent: Intent) =>
   intent.wakes > intent.wakesSeen && intent.state === "active" && !intent.revoked && !intent.away;
 
-export class ReviewRun {
+export class DealReviewRun {
   readonly context: ReviewContext;
   readonly #db: Database;
   readonly #began: Intent;
   readonly #input: number;
-  readonly #writer: ReviewWriter;
-  #wasOvertaken = false;
+  readonly #writer: DealReviewWriter;
+  #wentStale = false;
 
   /** Null unless a review of that intent is due from that executor. */
   static begin(
@@ -35,11 +35,11 @@ export class ReviewRun {
     id: string,
     executor: string,
     lastRefusal: string | null = null,
-  ): ReviewRun | null {
+  ): DealReviewRun | null {
     return db.read(() => {
       const intent = intentById(db, id);
-      return intent?.executor === executor && isAwake(intent)
-        ? new ReviewRun(db, intent, lastRefusal)
+      return intent?.executor === executor && isReviewDue(intent)
+        ? new DealReviewRun(db, intent, lastRefusal)
         : null;
     });
   }
@@ -49,7 +49,7 @@ export class ReviewRun {
     this.#began = intent;
     this.#input = conversation.lastInput(db, intent.id);
     this.context = contextOf(db, intent, lastRefusal);
-    this.#writer = new ReviewWriter(db, intent, this.#input, this.context);
+    this.#writer = new DealReviewWriter(db, intent, this.#input, this.context);
   }
 
   isCurrent(): boolean {
@@ -62,11 +62,11 @@ export class ReviewRun {
   /** `elsewhere` is what other hosts found for the same queries. */
   search(
     queries: string[],
-    elsewhere: Candidate[][] = [],
-  ): (Candidate & { deal: string | null })[] {
+    elsewhere: SearchMatch[][] = [],
+  ): (SearchMatch & { deal: string | null })[] {
     const here = search(this.#db, this.#began, schemas.parse(schemas.queries, queries, "queries"));
-    return merged([here, ...elsewhere]).map((candidate) => {
-      if (this.#policy.opensAsItGoes) this.#fenced(() => this.#writer.open(candidate.id));
+    return fuseRankings([here, ...elsewhere]).map((candidate) => {
+      if (this.#policy.opensEveryResult) this.#fenced(() => this.#writer.open(candidate.id));
       return {
         ...candidate,
         deal: latestDeal(this.#db, opportunityId(this.#began.id, candidate.id))?.id ?? null,
@@ -75,35 +75,35 @@ export class ReviewRun {
   }
 
   brief(update: schemas.DealUpdate): void {
-    if (!this.#policy.opensAsItGoes)
+    if (!this.#policy.opensEveryResult)
       throw invalid("Under this policy, briefs commit together when the review ends.");
     this.#fenced(() =>
       this.#writer.update(schemas.parse(schemas.dealUpdate, update, "The update")),
     );
   }
 
-  finish(output: unknown): ReviewOutcome {
+  finish(output: unknown): DealReviewOutcome {
     try {
       const review = schemas.parse(schemas.review, output, "The review");
       // Checked first, so that a review of the wrong shape starts no deal.
-      if (!this.#policy.standsOnBrief && (review.standing || review.open.length > 0))
+      if (!this.#policy.usesStandingBrief && (review.standing || review.open.length > 0))
         throw invalid(
           "Under this policy there is no standing brief to save, and a search opens every result.",
         );
-      if (this.#policy.opensAsItGoes)
+      if (this.#policy.opensEveryResult)
         for (const update of review.deals.splice(0)) this.brief(update);
       this.#fenced(() => this.#writer.commit(review));
       return { outcome: "recorded" };
     } catch (error) {
-      if (error instanceof Stale) return { outcome: "stale" };
+      if (error instanceof StaleReviewError) return { outcome: "stale" };
       if (error instanceof DealError) return { outcome: "refused", cause: error.message };
       throw error;
     }
   }
 
   /** For a reviewer that crashed or ran out of time. Nothing is written, so what it had to read stays held. */
-  fail(cause: string): ReviewOutcome {
-    return this.isCurrent() && !this.#wasOvertaken
+  fail(cause: string): DealReviewOutcome {
+    return this.isCurrent() && !this.#wentStale
       ? { outcome: "refused", cause }
       : { outcome: "stale" };
   }
@@ -115,12 +115,12 @@ export class ReviewRun {
   #fenced(write: () => void): void {
     try {
       this.#db.write(() => {
-        if (!this.isCurrent()) throw new Stale();
+        if (!this.isCurrent()) throw new StaleReviewError();
         write();
       });
     } catch (error) {
       // A reviewer whose tool threw this has not failed.
-      this.#wasOvertaken ||= error instanceof Stale;
+      this.#wentStale ||= error instanceof StaleReviewError;
       throw error;
     }
   }

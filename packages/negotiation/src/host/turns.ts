@@ -1,15 +1,15 @@
 // One turn: what its speaker is given, and the fenced write of what it said.
 import { BOUNDS } from "../bounds.ts";
 import { DealError } from "../errors.ts";
-import type { Deal, Fence, Move, Side, Turn } from "../model.ts";
+import type { Deal, DealTurn, Fence, Move, Side } from "../model.ts";
 import type { TurnContext } from "../ports.ts";
 import {
   canMove,
   directiveOf,
+  isOfferAuthorised,
   legalActions,
   moveFault,
   obstacleOf,
-  offerStands,
 } from "../rules/authority.ts";
 import { POLICIES } from "../rules/policies.ts";
 import {
@@ -24,8 +24,8 @@ import { parse, speech } from "../schemas.ts";
 import { addBatch } from "../store/conversation.ts";
 import type { Database } from "../store/database.ts";
 import { dealById, turnsOf } from "../store/deals.ts";
-import { wakeReview } from "../store/intents.ts";
-import { post } from "../store/outbox.ts";
+import { requestReview } from "../store/intents.ts";
+import { enqueue } from "../store/outbox.ts";
 import { addTurn, setAcceptance } from "../store/record.ts";
 import { addRefusal, stallSide } from "../store/sides.ts";
 import { nameOf } from "./views.ts";
@@ -112,14 +112,15 @@ export function makeMove(db: Database, deal: Deal, move: Move): TurnOutcome {
   const side = sideToMove(deal);
   const fence = fenceOf(deal, side);
   if (deal.venue !== null) {
-    post(db, deal, { op: "move", deal: deal.id, turns: fence.turns, move }, fence);
+    enqueue(db, deal, { op: "move", deal: deal.id, turns: fence.turns, move }, fence);
     return { outcome: "pending", move };
   }
   if (move.action === "accept" && deal.opener.intent.away) {
     setAcceptance(db, deal, { move, fence });
     return { outcome: "pending", move };
   }
-  if (move.action === "accept" && !offerStands(deal)) return refuse(db, deal, side, OFFER_GONE);
+  if (move.action === "accept" && !isOfferAuthorised(deal))
+    return refuse(db, deal, side, OFFER_GONE);
   addTurn(db, deal, move);
   return { outcome: "recorded", move };
 }
@@ -163,7 +164,8 @@ function ask(
 
 function stall(db: Database, deal: Deal, { intent, stalls }: Side, reason: string): void {
   stallSide(db, intent.id, deal.opportunity, reason);
-  if (POLICIES[intent.policy].wakesItself && stalls < BOUNDS.stallWakes) wakeReview(db, intent.id);
+  if (POLICIES[intent.policy].requestsOwnReviews && stalls < BOUNDS.stallWakes)
+    requestReview(db, intent.id);
 }
 
 function contextOf(db: Database, deal: Deal): TurnContext {
@@ -171,7 +173,7 @@ function contextOf(db: Database, deal: Deal): TurnContext {
   const other = otherSide(deal, side).intent;
   if (!side.brief) throw new Error(`Deal ${deal.id} is due without a brief.`);
   const { text, facts, needs, limits, may } = side.brief;
-  const shown = (turns: Turn[]) =>
+  const shown = (turns: DealTurn[]) =>
     turns.map(({ side: intent, action, terms, message }) => ({
       by: nameOf(deal, intent),
       action,

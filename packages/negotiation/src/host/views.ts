@@ -13,7 +13,7 @@ import type {
 } from "../model.ts";
 import { directiveOf, obstacleOf } from "../rules/authority.ts";
 import { ownLimits } from "../rules/briefs.ts";
-import { unnamed } from "../rules/limits.ts";
+import { unlimitedTerms } from "../rules/limits.ts";
 import { POLICIES } from "../rules/policies.ts";
 import { isOpen, lastOffer, otherSide, sideIn, sidesOf, sideToMove } from "../rules/protocol.ts";
 import { latestBrief } from "../store/briefs.ts";
@@ -91,7 +91,7 @@ export function dealView(deal: Deal, side: Side): DealView {
     opener: deal.opener.intent.principal,
     next: isOpen(deal) ? sideToMove(deal).intent.principal : null,
     approvedBy: deal.approvals.map((intent) => nameOf(deal, intent)),
-    unnamedTerms: unnamed(ownLimits(side.grants), terms ?? {}),
+    unnamedTerms: unlimitedTerms(ownLimits(side.grants), terms ?? {}),
     brief: side.brief,
     decision: directiveOf(deal, side),
     venue: deal.venue,
@@ -116,7 +116,7 @@ export function intentView(db: Database, intent: Intent): IntentView {
 }
 
 /** The questions that can be answered now. Where they come in batches, later ones wait for the first. */
-export function askedNow(db: Database, { id, policy }: Intent): Question[] {
+export function answerableQuestions(db: Database, { id, policy }: Intent): Question[] {
   const open = questionsOf(db, id).filter(({ state }) => state === "open");
   return POLICIES[policy].batch === null
     ? open

@@ -1,7 +1,7 @@
 // Whether a side may act at all, and whether it may make a given move.
-import type { Action, BriefContent, Deal, Directive, Move, Side, Terms } from "../model.ts";
-import { isTakenBack } from "./briefs.ts";
-import { breaches, own } from "./limits.ts";
+import type { BriefContent, Deal, Directive, Move, MoveAction, Side, Terms } from "../model.ts";
+import { isAuthorityWithdrawn } from "./briefs.ts";
+import { breaches, ownValue } from "./limits.ts";
 import { POLICIES } from "./policies.ts";
 import {
   isOpen,
@@ -45,16 +45,19 @@ export function needsBrief({
   brief,
   lastInput,
   openedAfter,
-  singledOut,
+  hasDealInput,
   grants,
 }: Side): boolean {
   if (!brief) return true;
-  const { standsOnBrief, briefLength } = POLICIES[intent.policy];
+  const { usesStandingBrief, briefLength } = POLICIES[intent.policy];
   // The standing brief is towards anyone, so it cannot have taken in what was said about one counterpart.
-  if (standsOnBrief) return brief.basis < lastInput || (brief.opportunity === null && singledOut);
+  if (usesStandingBrief)
+    return brief.basis < lastInput || (brief.opportunity === null && hasDealInput);
   // Here a brief outlasts new words, unless no review could revise it, or they took back some of its authority.
   return (
-    brief.basis < openedAfter || isTakenBack(brief, grants) || [...brief.text].length > briefLength
+    brief.basis < openedAfter ||
+    isAuthorityWithdrawn(brief, grants) ||
+    [...brief.text].length > briefLength
   );
 }
 
@@ -73,7 +76,7 @@ export function canMove(deal: Deal): boolean {
   return side === deal.opener || !obstacleOf(deal, deal.opener);
 }
 
-export function legalActions(deal: Deal, side: Side): Action[] {
+export function legalActions(deal: Deal, side: Side): MoveAction[] {
   if (directiveOf(deal, side) === "decline") return ["decline"];
   return protocolActions(deal).filter(
     (action) => action !== "accept" || side.brief?.may !== "discuss",
@@ -81,7 +84,7 @@ export function legalActions(deal: Deal, side: Side): Action[] {
 }
 
 export function missingFacts({ needs, facts }: Pick<BriefContent, "needs" | "facts">): string[] {
-  return needs.filter((name) => own(facts, name) === undefined);
+  return needs.filter((name) => ownValue(facts, name) === undefined);
 }
 
 /** Why `side` may not make `move`, judged on its own brief alone. */
@@ -108,7 +111,7 @@ export function moveFault(deal: Deal, side: Side, move: Move): string | null {
 }
 
 /** Whether the opener's authority, as it is now, covers its last offer. The responder is never told why not. */
-export function offerStands(deal: Deal): boolean {
+export function isOfferAuthorised(deal: Deal): boolean {
   const { opener } = deal;
   const offer = lastOffer(deal);
   if (!offer || opener.brief?.may !== "agree" || obstacleOf(deal, opener)) return false;
@@ -127,6 +130,6 @@ function termsFault(brief: BriefContent, terms: Terms): string | null {
 /** Terms can carry a quotation too, apart from those that the principal listed or the counterpart has already seen. */
 function newTerms(deal: Deal, { limits }: BriefContent, { terms }: Move): string[] {
   return Object.entries(terms ?? {})
-    .filter(([name, value]) => !own(limits, name) && own(lastOffer(deal), name) !== value)
+    .filter(([name, value]) => !ownValue(limits, name) && ownValue(lastOffer(deal), name) !== value)
     .map((entry) => entry.join(" "));
 }

@@ -3,7 +3,7 @@ import type { Brief, BriefContent, Grant, Limits, PolicyName } from "../model.ts
 import { intersection, widenings } from "./limits.ts";
 import { POLICIES } from "./policies.ts";
 
-type Entries = Pick<Grant, "limits" | "facts" | "may">;
+type BriefEntries = Pick<Grant, "limits" | "facts" | "may">;
 
 /**
  * The widest brief that a review may write for one opportunity: its present brief, with whatever the principal has
@@ -11,29 +11,29 @@ type Entries = Pick<Grant, "limits" | "facts" | "may">;
  */
 export function ceilingOf(standing: Brief, specific: Brief | null, grants: Grant[]): BriefContent {
   if (!specific) return contentOf(standing);
-  const own = together(grants.filter(({ opportunity }) => opportunity !== null));
+  const typedForDeal = mergeEntries(grants.filter(({ opportunity }) => opportunity !== null));
   const since = grants.filter(
     ({ opportunity, brief }) => opportunity === null && brief > specific.id,
   );
   const isReplaced = since.some(({ kind }) => kind === "mandate");
-  const { limits = {}, facts, may } = isReplaced ? standing : together(since);
-  const ownHere = Object.entries(own.limits ?? {}).filter(
+  const { limits = {}, facts, may } = isReplaced ? standing : mergeEntries(since);
+  const dealLimits = Object.entries(typedForDeal.limits ?? {}).filter(
     ([name]) => isReplaced || Object.hasOwn(limits, name),
   );
-  return amended(isReplaced ? { ...standing, facts: own.facts ?? {} } : specific, {
+  return amended(isReplaced ? { ...standing, facts: typedForDeal.facts ?? {} } : specific, {
     facts,
-    limits: intersection(limits, Object.fromEntries(ownHere)),
-    may: may && own.may === "discuss" ? "discuss" : may,
+    limits: intersection(limits, Object.fromEntries(dealLimits)),
+    may: may && typedForDeal.may === "discuss" ? "discuss" : may,
   });
 }
 
-export function amended(brief: BriefContent, change: Entries): BriefContent {
-  const { facts = {}, limits = {}, may = brief.may } = together([brief, change]);
+export function amended(brief: BriefContent, change: BriefEntries): BriefContent {
+  const { facts = {}, limits = {}, may = brief.may } = mergeEntries([brief, change]);
   return { ...contentOf(brief), facts, limits, may };
 }
 
 /** Later entries replace their namesakes. */
-function together(changes: Entries[]): Entries {
+function mergeEntries(changes: BriefEntries[]): BriefEntries {
   return {
     facts: Object.fromEntries(changes.flatMap(({ facts = {} }) => Object.entries(facts))),
     limits: Object.fromEntries(changes.flatMap(({ limits = {} }) => Object.entries(limits))),
@@ -45,16 +45,19 @@ function together(changes: Entries[]): Entries {
 export function ownLimits(grants: Grant[]): Limits {
   const mandate = grants.findLastIndex(({ kind }) => kind === "mandate");
   return (
-    together(grants.filter(({ opportunity }, index) => opportunity !== null || index >= mandate))
-      .limits ?? {}
+    mergeEntries(
+      grants.filter(({ opportunity }, index) => opportunity !== null || index >= mandate),
+    ).limits ?? {}
   );
 }
 
 /** Whether the principal has since withdrawn the leave to agree, or named another fact as needed. */
-export function isTakenBack(brief: Brief, grants: Grant[]): boolean {
+export function isAuthorityWithdrawn(brief: Brief, grants: Grant[]): boolean {
   const since = grants.filter((grant) => grant.brief > brief.id);
   const needs = since.findLast(({ kind }) => kind === "mandate")?.needs ?? [];
-  return widened({ limits: {}, needs, may: together(since).may ?? brief.may }, brief).length > 0;
+  return (
+    widened({ limits: {}, needs, may: mergeEntries(since).may ?? brief.may }, brief).length > 0
+  );
 }
 
 export function contentOf({ text, facts, needs, limits, may }: BriefContent): BriefContent {

@@ -1,11 +1,14 @@
 import type { Limit, Limits, Terms, Value } from "../model.ts";
 
 /** A term's name may be any word, `constructor` too. */
-export function own<T>(table: Record<string, T> | null | undefined, name: string): T | undefined {
+export function ownValue<T>(
+  table: Record<string, T> | null | undefined,
+  name: string,
+): T | undefined {
   return table && Object.hasOwn(table, name) ? table[name] : undefined;
 }
 
-export function admits(
+export function allowsValue(
   { min = -Infinity, max = Infinity, oneOf }: Limit,
   value: Value | undefined,
 ): boolean {
@@ -16,32 +19,32 @@ export function admits(
 /** The limited terms that are missing, of the wrong type or out of range. */
 export function breaches(limits: Limits, terms: Terms): string[] {
   return Object.entries(limits).flatMap(([name, limit]) =>
-    admits(limit, own(terms, name)) ? [] : name,
+    allowsValue(limit, ownValue(terms, name)) ? [] : name,
   );
 }
 
-export function unnamed(limits: Limits, terms: Terms): string[] {
-  return Object.keys(terms).filter((name) => !own(limits, name));
+export function unlimitedTerms(limits: Limits, terms: Terms): string[] {
+  return Object.keys(terms).filter((name) => !ownValue(limits, name));
 }
 
 /** The terms on which `next` allows something that `ceiling` does not. */
 export function widenings(ceiling: Limits, next: Limits): string[] {
   return Object.entries(ceiling).flatMap(([name, outer]) => {
-    const inner = own(next, name);
+    const inner = ownValue(next, name);
     return inner && contains(outer, inner) ? [] : name;
   });
 }
 
 function contains(outer: Limit, { min = -Infinity, max = Infinity, oneOf }: Limit): boolean {
-  if (oneOf) return oneOf.every((value) => admits(outer, value));
-  return (!outer.oneOf || min === max) && admits(outer, min) && admits(outer, max);
+  if (oneOf) return oneOf.every((value) => allowsValue(outer, value));
+  return (!outer.oneOf || min === max) && allowsValue(outer, min) && allowsValue(outer, max);
 }
 
 /** What both allow, which for some term may be nothing. */
 export function intersection(first: Limits, second: Limits): Limits {
   const shared = Object.entries(first).map(([name, limit]) => [
     name,
-    overlap(limit, own(second, name) ?? limit),
+    overlap(limit, ownValue(second, name) ?? limit),
   ]);
   return { ...second, ...Object.fromEntries(shared) };
 }
@@ -51,8 +54,8 @@ function overlap(a: Limit, b: Limit): Limit {
   const min = Math.max(a.min ?? -Infinity, b.min ?? -Infinity);
   const max = Math.min(a.max ?? Infinity, b.max ?? Infinity);
   const limit = options
-    ? { oneOf: options.filter((value) => admits(a, value) && admits(b, value)) }
+    ? { oneOf: options.filter((value) => allowsValue(a, value) && allowsValue(b, value)) }
     : { ...(min > -Infinity && { min }), ...(max < Infinity && { max }) };
-  const ideal = [a.ideal, b.ideal].find((value) => admits(limit, value));
+  const ideal = [a.ideal, b.ideal].find((value) => allowsValue(limit, value));
   return ideal === undefined ? limit : { ...limit, ideal };
 }

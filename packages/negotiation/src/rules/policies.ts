@@ -1,34 +1,34 @@
 import { BOUNDS } from "../bounds.ts";
 import type { PolicyName } from "../model.ts";
 
-interface Policy {
+interface DealPolicy {
   hasTerms: boolean;
   briefLength: number;
   /** A deal with no brief of its own runs on the standing one, and new input makes every brief stale. */
-  standsOnBrief: boolean;
+  usesStandingBrief: boolean;
   /** Every search result is opened, and each opening and each brief commits by itself. */
-  opensAsItGoes: boolean;
+  opensEveryResult: boolean;
   /** Questions come in one batch of this many at most, answered whole. Null: each stands alone. */
   batch: number | null;
   /** A stalled deal, or a resumed intent, wakes a review. */
-  wakesItself: boolean;
+  requestsOwnReviews: boolean;
 }
 
-export const POLICIES: Record<PolicyName, Policy> = {
+export const POLICIES: Record<PolicyName, DealPolicy> = {
   mandate: {
     hasTerms: true,
     briefLength: BOUNDS.brief,
-    standsOnBrief: true,
-    opensAsItGoes: false,
+    usesStandingBrief: true,
+    opensEveryResult: false,
     batch: 3,
-    wakesItself: false,
+    requestsOwnReviews: false,
   },
   introduce: {
     hasTerms: false,
     briefLength: 400,
-    standsOnBrief: false,
-    opensAsItGoes: true,
+    usesStandingBrief: false,
+    opensEveryResult: true,
     batch: null,
-    wakesItself: true,
+    requestsOwnReviews: true,
   },
 };

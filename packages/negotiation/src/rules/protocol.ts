@@ -1,7 +1,7 @@
 // What both sides can see: whose turn it is, what they may do, and what the turns add up to.
 import { createHash } from "node:crypto";
 import { BOUNDS } from "../bounds.ts";
-import type { Action, Deal, Fence, Intent, Move, Side, Terms } from "../model.ts";
+import type { Deal, Fence, Intent, Move, MoveAction, Side, Terms } from "../model.ts";
 import { POLICIES } from "./policies.ts";
 
 export const isOpen = (deal: Deal) => deal.ending === null && deal.agreement === null;
@@ -14,7 +14,7 @@ export const sideIn = ({ opener, responder }: Deal, { id }: Pick<Intent, "id">) 
   opener.intent.id === id ? opener : responder;
 export const lastOffer = (deal: Deal) => deal.turns.findLast((turn) => turn.terms)?.terms ?? null;
 
-export function protocolActions(deal: Deal): Action[] {
+export function protocolActions(deal: Deal): MoveAction[] {
   if (!isOpen(deal)) return [];
   if (deal.turns.length === 0) return ["propose", "decline"];
   return sideToMove(deal) === deal.responder

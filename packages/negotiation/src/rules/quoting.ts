@@ -1,14 +1,19 @@
 /** In letters and digits: any run this long is a quotation, and so is a whole sentence down to the shorter length. */
-const RUN = 30;
-const SHORTEST = 10;
+const QUOTE_LENGTH = 30;
+const MIN_SENTENCE_LENGTH = 10;
 
 /** Whether `said` repeats `secret` word for word, however it is spaced or cased. `known` is not secret. */
 export function quotes(said: string, secret: string, known: string): boolean {
-  const [message, brief, open] = [letters(said), letters(secret), letters(known)];
-  const sentences = [secret, ...secret.split(/[.!?;。]\s|\n/)].map(letters);
+  const [message, brief, open] = [
+    lettersAndDigits(said),
+    lettersAndDigits(secret),
+    lettersAndDigits(known),
+  ];
+  const sentences = [secret, ...secret.split(/[.!?;。]\s|\n/)].map(lettersAndDigits);
   if (
     sentences.some(
-      (part) => part.length >= SHORTEST && message.includes(part) && !open.includes(part),
+      (part) =>
+        part.length >= MIN_SENTENCE_LENGTH && message.includes(part) && !open.includes(part),
     )
   )
     return true;
@@ -16,12 +21,13 @@ export function quotes(said: string, secret: string, known: string): boolean {
   // A brief often restates the public intent, and a letter or two on either side of that give nothing away.
   const isSecret = Array.from({ length: brief.length }, () => true);
   for (const [start, run] of runs.entries())
-    if (common.has(run)) isSecret.fill(false, start, start + RUN);
-  const secretsAt = (start: number) => isSecret.slice(start, start + RUN).filter(Boolean).length;
-  return runs.some((run, start) => spoken.has(run) && secretsAt(start) >= SHORTEST);
+    if (common.has(run)) isSecret.fill(false, start, start + QUOTE_LENGTH);
+  const secretsAt = (start: number) =>
+    isSecret.slice(start, start + QUOTE_LENGTH).filter(Boolean).length;
+  return runs.some((run, start) => spoken.has(run) && secretsAt(start) >= MIN_SENTENCE_LENGTH);
 }
 
-function letters(text: string): string {
+function lettersAndDigits(text: string): string {
   return text
     .normalize("NFKC")
     .toLowerCase()
@@ -29,7 +35,7 @@ function letters(text: string): string {
 }
 
 function runsOf(text: string): string[] {
-  return Array.from({ length: Math.max(0, text.length - RUN + 1) }, (_, start) =>
-    text.slice(start, start + RUN),
+  return Array.from({ length: Math.max(0, text.length - QUOTE_LENGTH + 1) }, (_, start) =>
+    text.slice(start, start + QUOTE_LENGTH),
   );
 }

@@ -1,28 +1,28 @@
 // Drives one deal, or one review, as far as it will go.
 import { setImmediate } from "node:timers/promises";
-import type { Link } from "../away/link.ts";
+import type { HostLink } from "../away/link.ts";
 import { BOUNDS } from "../bounds.ts";
 import { messageOf } from "../errors.ts";
-import { ReviewRun } from "../host/reviews.ts";
+import { DealReviewRun } from "../host/reviews.ts";
 import { TurnRun } from "../host/turns.ts";
 import type { Intent } from "../model.ts";
 import type { Reviewer, ReviewTools, Speaker } from "../ports.ts";
 import type { Database } from "../store/database.ts";
-import { bounded } from "./bounded.ts";
+import { withDeadline } from "./deadline.ts";
 import type { RunEvent } from "./options.ts";
 
-export interface Agent {
+export interface AgentContext {
   db: Database;
   speaker: Speaker;
   reviewer: Reviewer;
   executor: string;
-  links: Link[];
+  links: HostLink[];
   deadlineMs: number;
   signal: AbortSignal;
   emit(event: RunEvent): void;
 }
 
-export async function bargain(agent: Agent, deal: string): Promise<void> {
+export async function bargain(agent: AgentContext, deal: string): Promise<void> {
   while (!agent.signal.aborted) {
     const run = TurnRun.begin(agent.db, deal, agent.executor);
     if (!run) return;
@@ -40,10 +40,13 @@ export async function bargain(agent: Agent, deal: string): Promise<void> {
 }
 
 /** False if every try was refused. Whatever the review had to read then stays held. */
-export async function review(agent: Agent, { id, principal, name }: Intent): Promise<boolean> {
+export async function review(
+  agent: AgentContext,
+  { id, principal, name }: Intent,
+): Promise<boolean> {
   let cause: string | null = null;
   for (let tries = 0; tries < BOUNDS.refusals; tries++) {
-    const run = ReviewRun.begin(agent.db, id, agent.executor, cause);
+    const run = DealReviewRun.begin(agent.db, id, agent.executor, cause);
     if (!run) return true;
     const result = await attempt(agent, run, (signal) =>
       agent.reviewer(run.context, toolsOf(agent, id, run, signal), signal),
@@ -58,9 +61,9 @@ export async function review(agent: Agent, { id, principal, name }: Intent): Pro
 }
 
 function toolsOf(
-  { links }: Agent,
+  { links }: AgentContext,
   intent: string,
-  run: ReviewRun,
+  run: DealReviewRun,
   signal: AbortSignal,
 ): ReviewTools {
   return {
@@ -79,11 +82,11 @@ function toolsOf(
 }
 
 function attempt(
-  { deadlineMs, signal }: Agent,
-  run: TurnRun | ReviewRun,
-  think: (signal: AbortSignal) => unknown,
+  { deadlineMs, signal }: AgentContext,
+  run: TurnRun | DealReviewRun,
+  work: (signal: AbortSignal) => unknown,
 ) {
-  return bounded(think, { deadlineMs, signal, isCurrent: () => run.isCurrent() }).then(
+  return withDeadline(work, { deadlineMs, signal, isCurrent: () => run.isCurrent() }).then(
     (output) => ({ output }),
     (error) => ({ fault: messageOf(error) }),
   );

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Venue } from "../away/link.ts";
-import type { ReviewOutcome } from "../host/reviews.ts";
+import type { DealReviewOutcome } from "../host/reviews.ts";
 import type { TurnOutcome } from "../host/turns.ts";
 import type { Reviewer, Speaker } from "../ports.ts";
-import type { Holder } from "../store/claims.ts";
+import type { ClaimHolder } from "../store/claims.ts";
 
 export interface RunOptions {
   /** Default: the built-in ones. */
@@ -22,18 +22,18 @@ export interface RunOptions {
   patienceMs?: number;
   signal?: AbortSignal;
   /** Default: this process, known by its pid. */
-  holder?: Holder;
+  holder?: ClaimHolder;
   onEvent?(event: RunEvent): void;
 }
 
 export type RunEvent =
   | ({ type: "turn"; deal: string; principal: string; counterpart: string } & TurnOutcome)
-  | ({ type: "review"; principal: string; intent: string } & ReviewOutcome)
+  | ({ type: "review"; principal: string; intent: string } & DealReviewOutcome)
   /** `fault` is null when it can be reached again. */
   | { type: "venue"; venue: string; fault: string | null };
 
 /** The random part tells this process from a dead one that had its pid, as is usual in a container. */
-export const THIS_PROCESS: Holder = {
+export const THIS_PROCESS: ClaimHolder = {
   id: `${process.pid} ${randomUUID()}`,
   isAlive(id) {
     const pid = Number.parseInt(id, 10);

@@ -1,11 +1,11 @@
 // Keeps up with the hosts on other machines, and says when one goes down or comes back.
-import type { Link } from "../away/link.ts";
+import type { HostLink } from "../away/link.ts";
 import { messageOf } from "../errors.ts";
-import type { Agent } from "./agent.ts";
+import type { AgentContext } from "./agent.ts";
 
-type Parts = Pick<Agent, "links" | "signal" | "emit">;
+type PollerDeps = Pick<AgentContext, "links" | "signal" | "emit">;
 
-interface Listener {
+interface PollListener {
   /** Something was sent or copied. */
   moved(): void;
   /** A host can be reached again. */
@@ -13,15 +13,15 @@ interface Listener {
 }
 
 export class Poller {
-  readonly #parts: Parts;
-  readonly #listener: Listener;
-  readonly #faults = new Map<Link, string>();
-  readonly #polling = new Set<Link>();
+  readonly #deps: PollerDeps;
+  readonly #listener: PollListener;
+  readonly #faults = new Map<HostLink, string>();
+  readonly #polling = new Set<HostLink>();
   /** Links that have been polled since the last `stir`. */
-  readonly #quiet = new Set<Link>();
+  readonly #polled = new Set<HostLink>();
 
-  constructor(parts: Parts, listener: Listener) {
-    this.#parts = parts;
+  constructor(deps: PollerDeps, listener: PollListener) {
+    this.#deps = deps;
     this.#listener = listener;
   }
 
@@ -34,18 +34,18 @@ export class Poller {
   }
 
   /** Makes every link due again. */
-  stir(): void {
-    this.#quiet.clear();
+  markAllDue(): void {
+    this.#polled.clear();
   }
 
-  due(): Link[] {
-    return this.#parts.links.filter((link) => !this.#polling.has(link) && !this.#quiet.has(link));
+  due(): HostLink[] {
+    return this.#deps.links.filter((link) => !this.#polling.has(link) && !this.#polled.has(link));
   }
 
-  async poll(link: Link): Promise<void> {
-    const { signal } = this.#parts;
+  async poll(link: HostLink): Promise<void> {
+    const { signal } = this.#deps;
     this.#polling.add(link);
-    this.#quiet.add(link);
+    this.#polled.add(link);
     try {
       if (await link.poll(signal)) this.#listener.moved();
       this.#report(link, null);
@@ -55,9 +55,9 @@ export class Poller {
     this.#polling.delete(link);
   }
 
-  #report(link: Link, fault: string | null): void {
+  #report(link: HostLink, fault: string | null): void {
     if (fault !== (this.#faults.get(link) ?? null))
-      this.#parts.emit({ type: "venue", venue: link.venue.name, fault });
+      this.#deps.emit({ type: "venue", venue: link.venue.name, fault });
     if (fault !== null) this.#faults.set(link, fault);
     else if (this.#faults.delete(link)) this.#listener.recovered();
   }

@@ -1,37 +1,37 @@
 // Finds what can move, and moves it. Several of these may share a store, and each keeps nothing that a crash could lose.
 import { setMaxListeners } from "node:events";
-import { Link } from "../away/link.ts";
+import { HostLink } from "../away/link.ts";
 import { builtInReviewer } from "../built-in/reviewer.ts";
 import { builtInSpeaker } from "../built-in/speaker.ts";
-import { isAwake } from "../host/reviews.ts";
+import { isReviewDue } from "../host/reviews.ts";
 import { isDue } from "../host/turns.ts";
 import { stateOf } from "../host/views.ts";
 import { sidesOf } from "../rules/protocol.ts";
-import { claim, type Holder, release } from "../store/claims.ts";
-import { type Database, stampOf } from "../store/database.ts";
+import { type ClaimHolder, claim, release } from "../store/claims.ts";
+import { type Database, writeVersionOf } from "../store/database.ts";
 import { dealById, openDealIds } from "../store/deals.ts";
-import { HOST, wokenIntents } from "../store/intents.ts";
-import { type Agent, bargain, review } from "./agent.ts";
+import { HOST, intentsDueForReview } from "../store/intents.ts";
+import { type AgentContext, bargain, review } from "./agent.ts";
 import { type RunOptions, THIS_PROCESS } from "./options.ts";
 import { Poller } from "./poller.ts";
 
-const LOOK_MS = 250;
+const POLL_MS = 250;
 
-interface Job {
+interface RunnerJob {
   subject: string;
   work(): Promise<unknown>;
 }
 
 export class Runner {
-  readonly #agent: Agent;
+  readonly #agent: AgentContext;
   readonly #options: RunOptions;
-  readonly #holder: Holder;
+  readonly #holder: ClaimHolder;
   readonly #poller: Poller;
   readonly #stop = new AbortController();
   readonly #running = new Map<string, Promise<unknown>>();
   /** For each intent whose review kept failing, the wake that it failed on. */
   readonly #givenUp = new Map<string, number>();
-  #queue: Job[] = [];
+  #queue: RunnerJob[] = [];
   /** The store's stamp when it last held nothing to do. Until that moves, there is no need to look again. */
   #idleAt: string | null = null;
   #failure: { error: unknown } | undefined;
@@ -54,7 +54,7 @@ export class Runner {
       executor,
       deadlineMs,
       reviewer: options.reviewer ?? builtInReviewer({ speakerReads: speaker !== builtInSpeaker }),
-      links: venues.map((venue) => new Link(db, venue)),
+      links: venues.map((venue) => new HostLink(db, venue)),
       signal: this.#stop.signal,
       emit: (event) => options.onEvent?.(event),
     };
@@ -72,9 +72,9 @@ export class Runner {
     const { signal, follow } = this.#options;
     const stop = () => this.#stop.abort();
     const timer = setInterval(() => {
-      this.#poller.stir();
+      this.#poller.markAllDue();
       this.#wake();
-    }, LOOK_MS);
+    }, POLL_MS);
     signal?.addEventListener("abort", stop);
     try {
       while (!signal?.aborted && !this.#stop.signal.aborted) {
@@ -118,16 +118,16 @@ export class Runner {
       );
   }
 
-  #dueJobs(): Job[] {
+  #dueJobs(): RunnerJob[] {
     const { db, executor } = this.#agent;
-    const stamp = stampOf(db);
-    if (stamp === this.#idleAt) return [];
+    const writeVersion = writeVersionOf(db);
+    if (writeVersion === this.#idleAt) return [];
     return db.read(() => {
-      const intents = wokenIntents(db, executor).filter(
-        (one) => isAwake(one) && this.#givenUp.get(one.id) !== one.wakes,
+      const intents = intentsDueForReview(db, executor).filter(
+        (one) => isReviewDue(one) && this.#givenUp.get(one.id) !== one.wakes,
       );
       const deals = this.#openDeals().filter((deal) => isDue(deal, executor));
-      if (intents.length + deals.length === 0) this.#idleAt = stamp;
+      if (intents.length + deals.length === 0) this.#idleAt = writeVersion;
       return [
         ...intents.map((intent) => ({
           subject: `review ${intent.id}`,
@@ -157,7 +157,7 @@ export class Runner {
 
   #moved(): void {
     this.#movedAt = Date.now();
-    this.#poller.stir();
+    this.#poller.markAllDue();
   }
 
   #expectsMore(): boolean {

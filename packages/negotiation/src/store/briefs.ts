@@ -1,4 +1,12 @@
-import type { Brief, BriefContent, Deal, Decision, Directive, Grant, Source } from "../model.ts";
+import type {
+  Brief,
+  BriefContent,
+  Deal,
+  DecidedBy,
+  Directive,
+  Grant,
+  SideDecision,
+} from "../model.ts";
 import { ceilingOf, contentOf } from "../rules/briefs.ts";
 import type { Database } from "./database.ts";
 
@@ -69,17 +77,21 @@ export function grantsOn(db: Database, intent: string, opportunity: string): Gra
   return parsed(db.all(sql, intent, opportunity));
 }
 
-export function latestDecision(db: Database, intent: string, opportunity: string): Decision | null {
+export function latestDecision(
+  db: Database,
+  intent: string,
+  opportunity: string,
+): SideDecision | null {
   const sql = `SELECT directive, source, deal, turns FROM deal_decisions
     WHERE intent = ? AND opportunity = ? ORDER BY id DESC LIMIT 1`;
-  return db.get<Decision>(sql, intent, opportunity) ?? null;
+  return db.get<SideDecision>(sql, intent, opportunity) ?? null;
 }
 
 export function addDecision(
   db: Database,
   intent: string,
   deal: Deal,
-  source: Source,
+  source: DecidedBy,
   directive: Directive,
 ): void {
   db.run(

@@ -1,12 +1,12 @@
 import type { Database } from "./database.ts";
 
 /** Who is running. A claim lapses the moment that its holder is found dead, so a killed run delays nothing. */
-export interface Holder {
+export interface ClaimHolder {
   id: string;
   isAlive(id: string): boolean;
 }
 
-export function claim(db: Database, subject: string, holder: Holder): boolean {
+export function claim(db: Database, subject: string, holder: ClaimHolder): boolean {
   return db.write(() => {
     const held = db.get<{ holder: string }>(
       "SELECT holder FROM deal_claims WHERE subject = ?",
@@ -18,6 +18,6 @@ export function claim(db: Database, subject: string, holder: Holder): boolean {
   });
 }
 
-export function release(db: Database, subject: string, holder: Holder): void {
+export function release(db: Database, subject: string, holder: ClaimHolder): void {
   db.run("DELETE FROM deal_claims WHERE subject = ? AND holder = ?", subject, holder.id);
 }

@@ -29,9 +29,9 @@ export function lastInput(db: Database, intent: string): number {
 }
 
 /** The latest input about that opportunity alone or, given null, about everything. */
-export function lastInputAbout(db: Database, intent: string, scope: string | null): number {
+export function lastInputAbout(db: Database, intent: string, topic: string | null): number {
   return (
-    db.get<{ seq: number | null }>(`${LAST_INPUT} AND opportunity IS ?`, intent, scope)?.seq ?? 0
+    db.get<{ seq: number | null }>(`${LAST_INPUT} AND opportunity IS ?`, intent, topic)?.seq ?? 0
   );
 }
 

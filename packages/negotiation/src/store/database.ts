@@ -19,17 +19,17 @@ export interface Database {
 interface Connection {
   readonly isTransaction: boolean;
   exec(sql: string): void;
-  prepare(sql: string): Statement;
+  prepare(sql: string): PreparedStatement;
 }
 
-interface Statement {
+interface PreparedStatement {
   all(...values: Parameter[]): unknown[];
   run(...values: Parameter[]): { lastInsertRowid: number | bigint };
 }
 
 /** For a database that holds deals alone. Its tables are made, or brought up to date. */
 export function openDatabase(connection: Connection): Database {
-  const statements = new Map<string, Statement>();
+  const statements = new Map<string, PreparedStatement>();
   const prepare = (sql: string) => {
     const statement = statements.get(sql) ?? connection.prepare(sql);
     statements.set(sql, statement);
@@ -68,6 +68,6 @@ export function openDatabase(connection: Connection): Database {
 }
 
 /** Moves whenever this connection, or any other, has written. */
-export function stampOf(db: Database): string {
+export function writeVersionOf(db: Database): string {
   return JSON.stringify(db.get("SELECT data_version, total_changes() FROM pragma_data_version"));
 }

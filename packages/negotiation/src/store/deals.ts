@@ -1,5 +1,5 @@
 // Reads a deal whole, with each side's private standing.
-import type { Deal, Side, Turn } from "../model.ts";
+import type { Deal, DealTurn, Side } from "../model.ts";
 import { POLICIES } from "../rules/policies.ts";
 import { grantsOn, latestBrief, latestDecision } from "./briefs.ts";
 import { lastInputAbout, openQuestionOn } from "./conversation.ts";
@@ -51,7 +51,7 @@ export function dealById(db: Database, id: string): Deal | undefined {
   };
 }
 
-export function turnsOf(db: Database, deal: string): Turn[] {
+export function turnsOf(db: Database, deal: string): DealTurn[] {
   const sql = "SELECT intent, move, at FROM deal_turns WHERE deal = ? ORDER BY position";
   const rows = db.all<{ intent: string; move: string; at: number }>(sql, deal);
   return rows.map(({ intent, move, at }) => ({ ...JSON.parse(move), side: intent, at }));
@@ -67,15 +67,16 @@ function sideOf(db: Database, id: string, opportunity: string): Side {
     ...[id, opportunity],
   );
   if (!intent || !row) throw new Error(`The opportunity ${opportunity} has lost a side.`);
-  const { standsOnBrief } = POLICIES[intent.policy];
+  const { usesStandingBrief } = POLICIES[intent.policy];
   const lastOwnInput = lastInputAbout(db, id, opportunity);
   return {
     ...row,
     intent,
-    brief: latestBrief(db, id, opportunity) ?? (standsOnBrief ? latestBrief(db, id, null) : null),
+    brief:
+      latestBrief(db, id, opportunity) ?? (usesStandingBrief ? latestBrief(db, id, null) : null),
     decision: latestDecision(db, id, opportunity),
     lastInput: Math.max(lastInputAbout(db, id, null), lastOwnInput),
-    singledOut: lastOwnInput > 0,
+    hasDealInput: lastOwnInput > 0,
     grants: grantsOn(db, id, opportunity),
     question: openQuestionOn(db, id, opportunity),
   };

@@ -16,7 +16,7 @@ function select(db: Database, where: string, ...values: string[]): Intent[] {
 export const intentById = (db: Database, id: string) => select(db, "id = ?", id)[0];
 export const intentsOf = (db: Database, principal: string) =>
   select(db, "principal = ? AND venue IS NULL", principal);
-export const wokenIntents = (db: Database, executor: string) =>
+export const intentsDueForReview = (db: Database, executor: string) =>
   select(db, "wakes > wakes_seen AND executor = ?", executor);
 
 export function putIntent(
@@ -55,7 +55,7 @@ export function networksOf(db: Database, intent: string): string[] {
 }
 
 /** Also stops every turn and review of the intent that is under way. */
-export function moveIntent(
+export function bumpIntentVersion(
   db: Database,
   intent: Intent,
   change: Partial<Pick<Intent, "state" | "revoked">> = {},
@@ -69,7 +69,7 @@ export function moveIntent(
   );
 }
 
-export function wakeReview(db: Database, intent: string): void {
+export function requestReview(db: Database, intent: string): void {
   db.run("UPDATE deal_intents SET wakes = wakes + 1 WHERE id = ?", intent);
 }
 
@@ -108,7 +108,7 @@ export function putPrincipal(db: Database, { name, executor, away }: PrincipalRe
 }
 
 /** False if that request has been seen before. */
-export function noteEvent(db: Database, principal: string, id: string): boolean {
+export function recordEvent(db: Database, principal: string, id: string): boolean {
   return (
     db.all("INSERT OR IGNORE INTO deal_events VALUES (?, ?) RETURNING id", principal, id).length > 0
   );

@@ -1,11 +1,11 @@
-import type { Request } from "../away/requests.ts";
+import type { GuestRequest } from "../away/requests.ts";
 import type { Deal, Fence } from "../model.ts";
 import type { Database } from "./database.ts";
 
-export interface Letter {
+export interface OutboxEntry {
   seq: number;
   deal: string;
-  request: Request;
+  request: GuestRequest;
   fence: Fence | null;
   /** It may have arrived. */
   tried: boolean;
@@ -13,23 +13,29 @@ export interface Letter {
 }
 
 /** Does nothing for a deal that this host keeps. With a `fence`, it is sent only while that holds. */
-export function post(db: Database, deal: Deal, request: Request, fence: Fence | null = null): void {
+export function enqueue(
+  db: Database,
+  deal: Deal,
+  request: GuestRequest,
+  fence: Fence | null = null,
+): void {
   if (deal.venue === null) return;
   const sql = "INSERT INTO deal_outbox (deal, request, fence) VALUES (?, ?, ?)";
   db.run(sql, deal.id, JSON.stringify(request), fence && JSON.stringify(fence));
 }
 
 /** For a letter that need never be kept twice. */
-export function postAgain(db: Database, deal: Deal, request: Request): void {
+export function enqueueAgain(db: Database, deal: Deal, request: GuestRequest): void {
   const sql = "UPDATE deal_outbox SET state = 'due' WHERE deal = ? AND request = ? RETURNING seq";
-  if (db.all(sql, deal.id, JSON.stringify(request)).length === 0) post(db, deal, request);
+  if (db.all(sql, deal.id, JSON.stringify(request)).length === 0) enqueue(db, deal, request);
 }
 
-export const letterAt = (db: Database, seq: number) => select(db, "seq = ?", [seq])[0] as Letter;
-export const lettersOf = (db: Database, deal: string) => select(db, "deal = ?", [deal]);
+export const outboxEntry = (db: Database, seq: number) =>
+  select(db, "seq = ?", [seq])[0] as OutboxEntry;
+export const outboxOf = (db: Database, deal: string) => select(db, "deal = ?", [deal]);
 
 /** What one principal owes one host. */
-export function unfinishedLetters(
+export function unfinishedEntries(
   db: Database,
   venue: string,
   principal: string,
@@ -43,7 +49,7 @@ export function unfinishedLetters(
 }
 
 /** One that is over stays so, whatever another process goes on to hear of it. */
-export function markLetter(db: Database, { seq, tried, state }: Letter): void {
+export function updateEntry(db: Database, { seq, tried, state }: OutboxEntry): void {
   db.run(
     "UPDATE deal_outbox SET tried = ?, state = ? WHERE seq = ? AND state != 'over'",
     +tried,
@@ -53,7 +59,7 @@ export function markLetter(db: Database, { seq, tried, state }: Letter): void {
 }
 
 /** False if that was noted already. */
-export function noteSearch(
+export function recordSearch(
   db: Database,
   intent: string,
   venue: string,
@@ -80,8 +86,13 @@ export function countOpenDeals(
   return db.get<{ deals: number }>(sql, principal, venue)?.deals ?? 0;
 }
 
-function select(db: Database, where: string, values: (string | number)[], limit = -1): Letter[] {
-  type Row = Omit<Letter, "request" | "fence"> & { request: string; fence: string | null };
+function select(
+  db: Database,
+  where: string,
+  values: (string | number)[],
+  limit = -1,
+): OutboxEntry[] {
+  type Row = Omit<OutboxEntry, "request" | "fence"> & { request: string; fence: string | null };
   return db
     .all<Row>(`SELECT * FROM deal_outbox WHERE ${where} ORDER BY seq LIMIT ?`, ...values, limit)
     .map((row) => ({

@@ -32,7 +32,7 @@ export function addSession(
     "INSERT INTO deal_sessions (id, opportunity, session, opener, responder) VALUES (?, ?, ?, ?, ?)",
     ...[id, opportunity, session, opener, responder],
   );
-  touch(db, id);
+  bumpRevision(db, id);
   return id;
 }
 
@@ -63,7 +63,7 @@ export function addTurn(db: Database, deal: Deal, move: Move): void {
     );
   }
   if (ending || move.action === "accept") closeSession(db, deal, ending);
-  else touch(db, deal.id);
+  else bumpRevision(db, deal.id);
 }
 
 /** With no `ending`, it closes in agreement. */
@@ -74,7 +74,7 @@ export function closeSession(db: Database, deal: Deal, ending: string | null): v
     deal.id,
   );
   for (const { intent } of sidesOf(deal)) retireQuestions(db, intent.id, deal.opportunity);
-  touch(db, deal.id);
+  bumpRevision(db, deal.id);
 }
 
 export function setAcceptance(db: Database, deal: Deal, acceptance: Deal["acceptance"]): void {
@@ -83,7 +83,7 @@ export function setAcceptance(db: Database, deal: Deal, acceptance: Deal["accept
     acceptance && JSON.stringify(acceptance),
     deal.id,
   );
-  touch(db, deal.id);
+  bumpRevision(db, deal.id);
 }
 
 export function addApproval(db: Database, deal: Deal, { intent }: Side, hash: string): void {
@@ -94,7 +94,7 @@ export function addApproval(db: Database, deal: Deal, { intent }: Side, hash: st
     hash,
     Date.now(),
   );
-  touch(db, deal.id);
+  bumpRevision(db, deal.id);
 }
 
 export function addHire(db: Database, deal: Deal): void {
@@ -103,10 +103,10 @@ export function addHire(db: Database, deal: Deal): void {
 
 export function addCompletion(db: Database, deal: Deal, { intent }: Side): void {
   db.run("INSERT OR IGNORE INTO deal_completions VALUES (?, ?, ?)", deal.id, intent.id, Date.now());
-  touch(db, deal.id);
+  bumpRevision(db, deal.id);
 }
 
-function touch(db: Database, deal: string): void {
+function bumpRevision(db: Database, deal: string): void {
   db.run(
     "UPDATE deal_sessions SET revision = (SELECT max(revision) + 1 FROM deal_sessions) WHERE id = ?",
     deal,

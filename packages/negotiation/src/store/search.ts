@@ -1,9 +1,9 @@
 import { BOUNDS } from "../bounds.ts";
-import type { Candidate, Intent } from "../model.ts";
+import type { Intent, SearchMatch } from "../model.ts";
 import type { Database } from "./database.ts";
 
 /** Words that most intents hold, and that would pair anyone with anyone. */
-const COMMON = new Set(
+const STOP_WORDS = new Set(
   `a about am an and any are as at be but by can do for from has have i if in into is it like looking m me my need needs
    of on or our s seeking so some someone that the their them they this to us want wanted wants we who will with would
    you your`.split(/\s+/),
@@ -19,12 +19,14 @@ export function search(
   db: Database,
   { id, policy, principal }: Intent,
   queries: string[],
-): Candidate[] {
+): SearchMatch[] {
   const sql = `SELECT other.id, other.principal, other.text AS intent
     FROM deal_search CROSS JOIN deal_intents other ON other.seq = deal_search.rowid
     WHERE deal_search MATCH ?4 AND ${ADMISSIBLE} ORDER BY rank LIMIT ${BOUNDS.candidates}`;
   const matches = queries.map(matchOf).filter(Boolean);
-  return merged(matches.map((match) => db.all<Candidate>(sql, id, policy, principal, match)));
+  return fuseRankings(
+    matches.map((match) => db.all<SearchMatch>(sql, id, policy, principal, match)),
+  );
 }
 
 export function isAdmissible(
@@ -37,8 +39,8 @@ export function isAdmissible(
 }
 
 /** The best distinct candidates. One that ranks well in several lists comes first. */
-export function merged(lists: Candidate[][]): Candidate[] {
-  const scored = new Map<string, { candidate: Candidate; score: number }>();
+export function fuseRankings(lists: SearchMatch[][]): SearchMatch[] {
+  const scored = new Map<string, { candidate: SearchMatch; score: number }>();
   for (const [rank, candidate] of lists.flatMap((list) => [...list.entries()])) {
     const score = (scored.get(candidate.id)?.score ?? 0) + 1 / (RANK_DAMPING + rank);
     scored.set(candidate.id, { candidate: { ...candidate }, score });
@@ -50,6 +52,6 @@ export function merged(lists: Candidate[][]): Candidate[] {
 /** Each word is quoted, so nothing in a query is read as FTS5's syntax. */
 function matchOf(query: string): string {
   const words = new Set(query.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu));
-  const telling = [...words].filter((word) => !COMMON.has(word)).slice(0, BOUNDS.queryWords);
-  return telling.map((word) => `"${word}"`).join(" OR ");
+  const keywords = [...words].filter((word) => !STOP_WORDS.has(word)).slice(0, BOUNDS.queryWords);
+  return keywords.map((word) => `"${word}"`).join(" OR ");
 }

@@ -1,7 +1,13 @@
 // A run as one page that needs no script, and no other file.
 import type { ReactNode } from "react";
 import { renderToStaticMarkup } from "react-dom/server";
-import { Legend, Mark, Progress, RunPill, tallyOf } from "../../../../dashboard/parts/marks.tsx";
+import {
+  Legend,
+  Progress,
+  RunPill,
+  StatusIcon,
+  tallyOf,
+} from "../../../../dashboard/parts/status.tsx";
 import baseStyles from "../../../../dashboard/styles/base.css";
 import partStyles from "../../../../dashboard/styles/parts.css";
 import type { Need, RunReport } from "../../../queries/report.ts";
@@ -12,23 +18,23 @@ import { headlineOf, spendText } from "../../style.ts";
 import {
   cautionsOf,
   commandFor,
+  describeNeed,
   excerpt,
+  formatUtc,
   GRADES,
   gradesIn,
-  moment,
   NEEDS,
   reasonBeyondNeeds,
   unpricedText,
   verifiedText,
-  wordsOf,
-} from "../words.ts";
+} from "../wording.ts";
 import reportStyles from "./report.css";
 import { anchorOf, each, Output, Prose, Steps } from "./steps.tsx";
 
 const POLICY =
   "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
-interface Props {
+interface ReportProps {
   report: RunReport;
 }
 
@@ -36,7 +42,7 @@ export function htmlReport(report: RunReport): string {
   return `<!doctype html>\n${renderToStaticMarkup(<Page report={report} />)}\n`;
 }
 
-function Page({ report }: Props) {
+function Page({ report }: ReportProps) {
   const { project, plan, state, branch, base, tip, startedAt, updatedAt, needs } = report;
   const reason = reasonBeyondNeeds(report);
   return (
@@ -61,11 +67,11 @@ function Page({ report }: Props) {
             </div>
             <p className="quiet">
               <code>{excerpt(branch)}</code> at <code>{short(tip)}</code>, from{" "}
-              <code>{short(base)}</code> · {moment(startedAt)} ·{" "}
+              <code>{short(base)}</code> · {formatUtc(startedAt)} ·{" "}
               {formatDuration(Math.max(0, updatedAt - startedAt))}
             </p>
           </header>
-          <Answers report={report} />
+          <Totals report={report} />
           {reason && (
             <div className={`callout ${state === "failed" ? "failed" : "input-required"}`}>
               <Prose text={reason} />
@@ -81,7 +87,7 @@ function Page({ report }: Props) {
               <h2>Needs a person</h2>
               <ul className="asks">
                 {each(needs, (need) => (
-                  <Ask need={need} report={report} />
+                  <NeedItem need={need} report={report} />
                 ))}
               </ul>
             </section>
@@ -89,7 +95,7 @@ function Page({ report }: Props) {
           <Steps steps={report.steps} />
           <Proof report={report} />
           <footer className="quiet">
-            Proctor's run <code>{report.run}</code>, as it stood at {moment(updatedAt)}.
+            Proctor's run <code>{report.run}</code>, as it stood at {formatUtc(updatedAt)}.
           </footer>
         </main>
       </body>
@@ -97,7 +103,7 @@ function Page({ report }: Props) {
   );
 }
 
-function Answers({ report }: Props) {
+function Totals({ report }: ReportProps) {
   const { state, states, total, needs, costUsd, tokens, steps } = report;
   const kinds = (Object.keys(NEEDS) as Need["kind"][]).flatMap((kind) => {
     const amount = needs.filter((need) => need.kind === kind).length;
@@ -107,15 +113,15 @@ function Answers({ report }: Props) {
   const isStuck = state === "failed" || state === "interrupted" || state === "input-required";
   return (
     <div className="answers">
-      <Answer
+      <Total
         label="Landed"
         value={grouped(states.completed ?? 0)}
         unit={`of ${count(total, "step")}`}
       >
         <Progress tally={tallyOf(report)} />
         <Legend tally={tallyOf(report)} />
-      </Answer>
-      <Answer
+      </Total>
+      <Total
         label="Needs a person"
         value={needs.length > 0 ? grouped(needs.length) : isStuck ? "The run" : "Nothing"}
       >
@@ -123,26 +129,26 @@ function Answers({ report }: Props) {
         <ul className="legend">
           {each(kinds, ({ kind, amount }) => (
             <li>
-              <Mark look={kind === "failure" ? "failed" : "input-required"} />
+              <StatusIcon variant={kind === "failure" ? "failed" : "input-required"} />
               <a href="#needs">
                 {kind === "failure" ? `${grouped(amount)} failed` : count(amount, NEEDS[kind])}
               </a>
             </li>
           ))}
         </ul>
-      </Answer>
-      <Answer label="Cost" value={costUsd === null ? "Unknown" : formatCost(costUsd)}>
+      </Total>
+      <Total label="Cost" value={costUsd === null ? "Unknown" : formatCost(costUsd)}>
         <p className="quiet">
           {count(attempts, "attempt")}
           {tokens !== null && `, ${count(tokens, "token")}`}.{" "}
           {costUsd === null ? "No agent gave a price." : unpricedText(report)}
         </p>
-      </Answer>
+      </Total>
     </div>
   );
 }
 
-function Answer({
+function Total({
   label,
   value,
   unit,
@@ -164,7 +170,7 @@ function Answer({
   );
 }
 
-function Ask({ need, report }: Props & { need: Need }) {
+function NeedItem({ need, report }: ReportProps & { need: Need }) {
   const { kind, step, title, files, output } = need;
   return (
     <li>
@@ -177,14 +183,14 @@ function Ask({ need, report }: Props & { need: Need }) {
           <code className="quiet">{excerpt(commandFor(need, report))}</code>
         </div>
         {files.length > 0 && <code>{excerpt(files.join(", "))}</code>}
-        <Prose text={wordsOf(need)} />
+        <Prose text={describeNeed(need)} />
         <Output text={output} />
       </div>
     </li>
   );
 }
 
-function Proof({ report }: Props) {
+function Proof({ report }: ReportProps) {
   const { checks, finalChecks, agents, base, tip } = report;
   const commands = (all: string[]) => each(all, (command) => <code>{excerpt(command)}</code>);
   return (
@@ -194,7 +200,7 @@ function Proof({ report }: Props) {
         {each(gradesIn(report), (grade) => (
           <>
             <dt>
-              <Mark look={grade} /> {grade}
+              <StatusIcon variant={grade} /> {grade}
             </dt>
             <dd>Landed, and {GRADES[grade]}.</dd>
           </>

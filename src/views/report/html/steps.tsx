@@ -1,12 +1,12 @@
 // The page's list of steps. Each one unfolds to its checks, receipts and attempts.
 import { Fragment, type ReactNode } from "react";
-import { lookOf, Mark, wordFor } from "../../../../dashboard/parts/marks.tsx";
+import { StatusIcon, variantOf, wordFor } from "../../../../dashboard/parts/status.tsx";
 import type { ReportedStep } from "../../../queries/report.ts";
 import type { AttemptDetail } from "../../../queries/step.ts";
 import { count, short } from "../../../text/clip.ts";
 import { formatCost } from "../../../text/cost.ts";
 import { formatDuration } from "../../../text/duration.ts";
-import { beyondTitle, excerpt, resultText } from "../words.ts";
+import { beyondTitle, excerpt, resultText } from "../wording.ts";
 
 const ATTEMPTS_SHOWN = 5;
 
@@ -71,17 +71,17 @@ function Step({ step }: { step: ReportedStep }) {
     tries,
     notes,
   } = step;
-  const look = lookOf(step);
+  const variant = variantOf(step);
   const unlanded = tries.filter(({ outcome }) => outcome !== "landed");
   return (
     <details>
       <summary>
-        <Mark look={look} />
+        <StatusIcon variant={variant} />
         <span>
           {excerpt(title, 300)} {review.length > 0 && <em>test edit</em>}{" "}
           {step.flaky.length > 0 && <em>flaky</em>}
         </span>
-        <span className={`verdict ${look}`}>{wordFor(look)}</span>
+        <span className={`verdict ${variant}`}>{wordFor(variant)}</span>
         <code className="quiet">
           {commit ? short(commit) : state === "completed" && "no change"}
         </code>
@@ -165,7 +165,7 @@ function Results({ results }: { results: Parameters<typeof resultText>[0][] }) {
     <ul className="rows">
       {each(results, (result) => (
         <li>
-          <Mark look={result.passed ? "checked" : "failed"} />
+          <StatusIcon variant={result.passed ? "checked" : "failed"} />
           <code>{excerpt(result.check, 1000)}</code>
           <span className="quiet">{resultText(result)}</span>
         </li>

@@ -1,22 +1,25 @@
 // An audit, for a job's page.
 import type { AuditFinding } from "../../../actions/audit.ts";
 import { count, short } from "../../../text/clip.ts";
-import { block, row, span } from "./inert.ts";
-import { MARKS, paragraphs, within } from "./parts.ts";
+import { codeBlock, codeSpan, tableRow } from "./escape.ts";
+import { fitWithin, MARKS, paragraphs } from "./parts.ts";
 
 export function markdownAudit(findings: AuditFinding[], maxBytes: number): string {
   const failed = findings.filter(({ fault }) => fault);
   if (findings.length === 0) return "## Audit: the branch has no commits since its base\n";
   const faults = failed.map(({ id, subject, fault, output }) =>
-    paragraphs(`${MARKS.failed} ${short(id)} ${span(subject)}`, block(`${fault}\n${output}`, 2000)),
+    paragraphs(
+      `${MARKS.failed} ${short(id)} ${codeSpan(subject)}`,
+      codeBlock(`${fault}\n${output}`, 2000),
+    ),
   );
   const rows = findings.map(({ id, subject, fault, results, receipt }) =>
-    row([
+    tableRow([
       `${MARKS[fault ? "failed" : "completed"]} ${short(id)}`,
-      span(subject, 100),
+      codeSpan(subject, 100),
       [
         count(results.length, "check"),
-        ...(receipt?.red ?? []).map((check) => `known to be red: ${span(check, 80)}`),
+        ...(receipt?.red ?? []).map((check) => `known to be red: ${codeSpan(check, 80)}`),
       ].join("; "),
     ]),
   );
@@ -24,7 +27,7 @@ export function markdownAudit(findings: AuditFinding[], maxBytes: number): strin
     failed.length > 0
       ? `## ${MARKS.failed} Audit failed: ${failed.length} of ${count(findings.length, "commit")}`
       : `## ${MARKS.completed} Audit passed: ${count(findings.length, "commit")}, each with a receipt whose checks pass again`,
-    failed.length > 0 && within(maxBytes / 2, faults, "\n\n"),
-    `${row(["Commit", "Subject", "Ran"])}\n|---|---|---|\n${within(maxBytes / 2, rows, "\n")}`,
+    failed.length > 0 && fitWithin(maxBytes / 2, faults, "\n\n"),
+    `${tableRow(["Commit", "Subject", "Ran"])}\n|---|---|---|\n${fitWithin(maxBytes / 2, rows, "\n")}`,
   )}\n`;
 }

@@ -23,7 +23,7 @@ export const paragraphs = (...parts: (string | false | null)[]) =>
   parts.filter(Boolean).join("\n\n");
 
 /** The first `items`, each one whole, so that no cut opens a code block or a table. */
-export function within(maxBytes: number, items: string[], separator: string): string {
+export function fitWithin(maxBytes: number, items: string[], separator: string): string {
   let room = maxBytes - FRAME_BYTES;
   const over = items.findIndex((item) => {
     room -= bytes(item + separator);

@@ -1,5 +1,5 @@
 import type { RunReport } from "../../../queries/report.ts";
-import { plainTitle } from "./inert.ts";
+import { plainTitle } from "./escape.ts";
 import { BODY_BYTES, LEAST_BYTES, markdownReport } from "./run.ts";
 
 const OPENS = "<!-- proctor's report: each run rewrites it -->";

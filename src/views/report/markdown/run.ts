@@ -6,16 +6,16 @@ import { headlineOf, spendText } from "../../style.ts";
 import {
   cautionsOf,
   commandFor,
+  describeNeed,
   GRADES,
   gradesIn,
   NEEDS,
   reasonBeyondNeeds,
   unpricedText,
   verifiedText,
-  wordsOf,
-} from "../words.ts";
-import { block, row, span } from "./inert.ts";
-import { bytes, FRAME_BYTES, MARKS, paragraphs, within } from "./parts.ts";
+} from "../wording.ts";
+import { codeBlock, codeSpan, tableRow } from "./escape.ts";
+import { bytes, FRAME_BYTES, fitWithin, MARKS, paragraphs } from "./parts.ts";
 
 /** GitHub takes 65,536 characters. Bytes are the stricter count, and the rest is room for a person's own words. */
 export const BODY_BYTES = 60_000;
@@ -32,7 +32,8 @@ export function markdownReport(report: RunReport, maxBytes = BODY_BYTES): string
   const end = footer(report, maxBytes);
   const room = maxBytes - bytes(top + end);
   const asks = needs.map((need) => needText(need, report));
-  const needed = needs.length > 0 ? `### Needs a person\n\n${within(room / 2, asks, "\n\n")}` : "";
+  const needed =
+    needs.length > 0 ? `### Needs a person\n\n${fitWithin(room / 2, asks, "\n\n")}` : "";
   const table = stepTable(steps, room - bytes(needed));
   const listed =
     steps.length > UNFOLDED
@@ -45,7 +46,7 @@ function overview(report: RunReport, maxBytes: number): string {
   const { state, needs, grades } = report;
   const proof = gradesIn(report).map((grade) => `${grouped(grades[grade] ?? 0)} ${grade}`);
   const reason = reasonBeyondNeeds(report);
-  const cautions = cautionsOf(report).map((text) => `- ⚠️ ${span(text, 400)}`);
+  const cautions = cautionsOf(report).map((text) => `- ⚠️ ${codeSpan(text, 400)}`);
   return paragraphs(
     `## ${MARKS[state]} ${headlineOf(report)[0]}: ${verifiedText(report)}`,
     [
@@ -53,23 +54,23 @@ function overview(report: RunReport, maxBytes: number): string {
       `- **Needs a person:** ${needs.length > 0 ? count(needs.length, "item") : reason && state !== "canceled" ? "see below" : "nothing"}`,
       `- **Cost:** ${spendText(report).replace("cost ", "")}${unpricedText(report) ? `. ${unpricedText(report)}` : ""}`,
     ].join("\n"),
-    reason && block(reason, maxBytes / 30),
-    cautions.length > 0 && `### Cautions\n\n${within(maxBytes / 10, cautions, "\n")}`,
+    reason && codeBlock(reason, maxBytes / 30),
+    cautions.length > 0 && `### Cautions\n\n${fitWithin(maxBytes / 10, cautions, "\n")}`,
   );
 }
 
 function needText(need: Need, report: RunReport): string {
   const { kind, title, files, output } = need;
-  const said = [files.join(", "), wordsOf(need)].filter(Boolean).join("\n");
+  const said = [files.join(", "), describeNeed(need)].filter(Boolean).join("\n");
   return paragraphs(
-    `${MARKS[kind === "failure" ? "failed" : "input-required"]} **${NEEDS[kind]}** ${span(title)} · next: ${span(commandFor(need, report), 1000)}`,
-    said && block(said, 1000),
-    output && `<details><summary>Output</summary>\n\n${block(output, 2000)}\n\n</details>`,
+    `${MARKS[kind === "failure" ? "failed" : "input-required"]} **${NEEDS[kind]}** ${codeSpan(title)} · next: ${codeSpan(commandFor(need, report), 1000)}`,
+    said && codeBlock(said, 1000),
+    output && `<details><summary>Output</summary>\n\n${codeBlock(output, 2000)}\n\n</details>`,
   );
 }
 
 function stepTable(steps: ReportedStep[], maxBytes: number): string {
-  const head = `${row(["Step", "Result", "Own checks", "Commit", "Attempts", "Cost"])}\n|---|---|---|---|--:|--:|`;
+  const head = `${tableRow(["Step", "Result", "Own checks", "Commit", "Attempts", "Cost"])}\n|---|---|---|---|--:|--:|`;
   const rowOf = ({
     title,
     state,
@@ -80,11 +81,11 @@ function stepTable(steps: ReportedStep[], maxBytes: number): string {
     attempts,
     costUsd,
   }: ReportedStep) =>
-    row([
-      span(title, 100),
+    tableRow([
+      codeSpan(title, 100),
       `${review.length > 0 ? MARKS["input-required"] : grade === "judgment" ? "👀" : MARKS[state]} ${grade ?? state.replace("input-required", "waiting")}${review.length > 0 ? ", test edit to review" : ""}`,
       [
-        ...checks.slice(0, 3).map((check) => span(check, 80)),
+        ...checks.slice(0, 3).map((check) => codeSpan(check, 80)),
         ...(checks.length > 3 ? [`and ${checks.length - 3} more`] : []),
       ].join(", "),
       // Left bare, so that GitHub links it.
@@ -99,7 +100,7 @@ function stepTable(steps: ReportedStep[], maxBytes: number): string {
     Number(
       review.length === 0 && (grade === "checked" || state === "pending" || state === "skipped"),
     );
-  return `${head}\n${within(maxBytes, steps.toSorted((a, b) => isRoutine(a) - isRoutine(b)).map(rowOf), "\n")}`;
+  return `${head}\n${fitWithin(maxBytes, steps.toSorted((a, b) => isRoutine(a) - isRoutine(b)).map(rowOf), "\n")}`;
 }
 
 function footer(report: RunReport, maxBytes: number): string {
@@ -107,15 +108,15 @@ function footer(report: RunReport, maxBytes: number): string {
   const lines = [
     ...gradesIn(report).map((grade) => `- **${grade}**: ${GRADES[grade]}.`),
     ...(checks.length > 0 ? [] : ["- There was no plan-wide check."]),
-    ...checks.map((check) => `- Every landing must pass ${span(check)}.`),
-    ...finalChecks.map((check) => `- The final tip must pass ${span(check)}.`),
+    ...checks.map((check) => `- Every landing must pass ${codeSpan(check)}.`),
+    ...finalChecks.map((check) => `- The final tip must pass ${codeSpan(check)}.`),
   ];
   return paragraphs(
     "### How it was proved",
-    within(maxBytes / 10, lines, "\n"),
-    `Proctor's run ${span(run)} of ${span(plan)}, on ${span(branch)} at ${short(tip)}.` +
+    fitWithin(maxBytes / 10, lines, "\n"),
+    `Proctor's run ${codeSpan(run)} of ${codeSpan(plan)}, on ${codeSpan(branch)} at ${short(tip)}.` +
       (tip === base
         ? ""
-        : ` To run each commit's checks again: ${span(`proctor audit ${short(tip)} --base ${short(base)}`)}`),
+        : ` To run each commit's checks again: ${codeSpan(`proctor audit ${short(tip)} --base ${short(base)}`)}`),
   );
 }

@@ -3,19 +3,19 @@ import type { DealView, IntentView, Principal, Question } from "@proctor/negotia
 import { UserError } from "../../../errors.ts";
 import { count } from "../../../text/clip.ts";
 import type { Paint } from "../../style.ts";
-import type { Request } from "../screen.ts";
-import { label, quotation } from "../words.ts";
+import { label, quotation } from "../format.ts";
+import type { DialogRequest } from "../screen.ts";
 import { agreementLines } from "./text.ts";
 
-export type DealAct = (work: (me: Principal) => string) => Promise<string>;
+export type RunAsPrincipal = (work: (me: Principal) => string) => Promise<string>;
 
 const NEXT = "Your agent acts on it under `proctor deal run`.";
 
 export function messageRequest(
   intent: IntentView,
   deal: DealView | undefined,
-  act: DealAct,
-): Request {
+  act: RunAsPrincipal,
+): DialogRequest {
   return {
     title: `Tell your agent, about ${deal ? `the deal with ${label(deal.with)}` : label(intent.name)}`,
     body: [
@@ -35,9 +35,9 @@ export function messageRequest(
 export function answerRequest(
   paint: Paint,
   batch: Question[],
-  act: DealAct,
+  act: RunAsPrincipal,
   given: [string, string][] = [],
-): Request {
+): DialogRequest {
   const question = batch[given.length] as Question;
   const isLast = given.length === batch.length - 1;
   return {
@@ -57,7 +57,7 @@ export function answerRequest(
   };
 }
 
-export function approvalRequest(paint: Paint, deal: DealView, act: DealAct): Request {
+export function approvalRequest(paint: Paint, deal: DealView, act: RunAsPrincipal): DialogRequest {
   const hash = deal.termsHash ?? "";
   return {
     title: `Approve the deal with ${label(deal.with)}`,
@@ -75,7 +75,7 @@ export function approvalRequest(paint: Paint, deal: DealView, act: DealAct): Req
   };
 }
 
-export function rejectionRequest(deal: DealView, act: DealAct): Request {
+export function rejectionRequest(deal: DealView, act: RunAsPrincipal): DialogRequest {
   return {
     title: `End the deal with ${label(deal.with)}`,
     body: ["They are told that it has ended. To bargain again, there is `proctor deal reopen`."],

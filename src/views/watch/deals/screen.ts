@@ -2,16 +2,25 @@
 import type { DealView, Inbox, IntentView, Principal } from "@proctor/negotiation";
 import { messageOf, UserError } from "../../../errors.ts";
 import { count, few } from "../../../text/clip.ts";
-import { beside, box, FRAME, inside, type Line, type Size, spread, wrap } from "../layout.ts";
+import { joinWithDots, label, pointer } from "../format.ts";
+import {
+  box,
+  FRAME,
+  inside,
+  justify,
+  type Size,
+  sideBySide,
+  type TextLine,
+  wrap,
+} from "../layout.ts";
 import { Pager } from "../pager.ts";
-import type { Binding, Screen, Shell } from "../screen.ts";
+import type { AppShell, Binding, Screen } from "../screen.ts";
 import { Selection } from "../selection.ts";
-import { dotted, label, pointer } from "../words.ts";
 import {
   answerRequest,
   approvalRequest,
-  type DealAct,
   messageRequest,
+  type RunAsPrincipal,
   rejectionRequest,
 } from "./requests.ts";
 import { conversationLines, dealState, transcriptLines } from "./text.ts";
@@ -25,42 +34,42 @@ const EMPTY = [
 ];
 /** From this width, the list stands beside the text. */
 const WIDE = 104;
-const NEWS_EVERY_MS = 5000;
+const SYNC_EVERY_MS = 5000;
 
 /** It throws a `UserError` for whatever it refuses. */
 export interface DealService {
   principals(): Principal[];
   /** From other machines. Resolves to a sentence for each that could not be reached. */
-  fetchNews(): Promise<string[]>;
+  sync(): Promise<string[]>;
   act(principal: string, work: (me: Principal) => string): Promise<string>;
 }
 
-interface Entry {
+interface DealListEntry {
   id: string;
   intent: IntentView;
   deal?: DealView;
 }
 
 export class DealsScreen implements Screen {
-  readonly #shell: Shell;
-  readonly #desk: DealService;
+  readonly #shell: AppShell;
+  readonly #dealService: DealService;
   #me: string | undefined;
   #names: string[] = [];
-  #entries: Entry[] = [];
+  #entries: DealListEntry[] = [];
   #inbox: Inbox = { questions: [], approvals: [], paused: [] };
-  #newsDueAt = 0;
+  #syncDueAt = 0;
   #faults: string[] = [];
   #selection = new Selection();
-  #reading: { id: string; pager: Pager; of?: Entry; lines: Line[] } | undefined;
+  #viewer: { id: string; pager: Pager; of?: DealListEntry; lines: TextLine[] } | undefined;
 
-  constructor(shell: Shell, desk: DealService, principal?: string) {
+  constructor(shell: AppShell, dealService: DealService, principal?: string) {
     this.#shell = shell;
-    this.#desk = desk;
+    this.#dealService = dealService;
     this.#me = principal;
   }
 
   load(): void {
-    const principals = this.#desk.principals();
+    const principals = this.#dealService.principals();
     this.#names = principals.map(({ name }) => name);
     this.#me ??= this.#names[0];
     const me = principals.find(({ name }) => name === this.#me);
@@ -81,15 +90,15 @@ export class DealsScreen implements Screen {
   }
 
   follow(): boolean {
-    if (Date.now() < this.#newsDueAt) return false;
-    this.#newsDueAt = Infinity;
+    if (Date.now() < this.#syncDueAt) return false;
+    this.#syncDueAt = Infinity;
     // News changes the store, which is what has it shown.
-    void this.#desk
-      .fetchNews()
+    void this.#dealService
+      .sync()
       .catch((error) => [messageOf(error)])
       .then((faults) => {
         if (faults.join() !== this.#faults.join()) this.#shell.redraw();
-        [this.#faults, this.#newsDueAt] = [faults, Date.now() + NEWS_EVERY_MS];
+        [this.#faults, this.#syncDueAt] = [faults, Date.now() + SYNC_EVERY_MS];
       });
     return false;
   }
@@ -102,7 +111,10 @@ export class DealsScreen implements Screen {
       approvals.length > 0 && paint("yellow", `${approvals.length} to approve`),
       ...this.#faults.map((fault) => paint("red", label(fault))),
     ];
-    return [["deals", ...(this.#me ? [paint("bold", label(this.#me))] : [])], dotted(paint, waits)];
+    return [
+      ["deals", ...(this.#me ? [paint("bold", label(this.#me))] : [])],
+      joinWithDots(paint, waits),
+    ];
   }
 
   rows(size: Size): string[] {
@@ -114,7 +126,7 @@ export class DealsScreen implements Screen {
     }
     if (width >= WIDE) {
       const side = Math.floor(width / 3);
-      return beside(
+      return sideBySide(
         this.#list({ width: side, height }),
         this.#text({ width: width - side, height }),
       );
@@ -131,26 +143,26 @@ export class DealsScreen implements Screen {
       run: () => this.#nextPrincipal(),
     };
     const isPaging = ({ keys }: Binding) => !keys.includes("up") && !keys.includes("down");
-    const paging = this.#reading?.pager.bindings().filter(isPaging) ?? [];
-    return [...this.#acts(), next, ...paging, ...this.#selection.bindings()];
+    const paging = this.#viewer?.pager.bindings().filter(isPaging) ?? [];
+    return [...this.#actionBindings(), next, ...paging, ...this.#selection.bindings()];
   }
 
-  #acts(): Binding[] {
+  #actionBindings(): Binding[] {
     const [me, entry] = [this.#me, this.#selected()];
     if (!me || !entry) return [];
     const shell = this.#shell;
     const { intent, deal } = entry;
-    const act: DealAct = (work) => this.#desk.act(me, work);
+    const act: RunAsPrincipal = (work) => this.#dealService.act(me, work);
     const questions = this.#questionsOf(intent);
     const toApprove = this.#inbox.approvals.find(({ id }) => id === deal?.id);
-    const attend = () => {
+    const respond = () => {
       if (toApprove) return shell.ask(approvalRequest(shell.paint, toApprove, act));
       if (questions.length === 0) throw new UserError("Nothing here waits for you.");
       shell.ask(answerRequest(shell.paint, questions, act));
     };
     const canEnd = deal && deal.state !== "declined" && deal.state !== "done";
     return [
-      { keys: ["a"], hint: toApprove ? "approve" : questions.length > 0 && "answer", run: attend },
+      { keys: ["a"], hint: toApprove ? "approve" : questions.length > 0 && "answer", run: respond },
       {
         keys: ["m", "t"],
         hint: "message",
@@ -170,7 +182,7 @@ export class DealsScreen implements Screen {
     this.load();
   }
 
-  #selected(): Entry | undefined {
+  #selected(): DealListEntry | undefined {
     return this.#entries.find(({ id }) => id === this.#selection.id);
   }
 
@@ -184,7 +196,7 @@ export class DealsScreen implements Screen {
     const rows = this.#selection.window(this.#entries, height).map(({ id, intent, deal }) => {
       const start = pointer(paint, id === this.#selection.id);
       if (deal)
-        return spread(
+        return justify(
           `${start}   with ${label(deal.with)}`,
           dealState(paint, this.#me ?? "", deal),
           width,
@@ -192,7 +204,7 @@ export class DealsScreen implements Screen {
       const asked = this.#questionsOf(intent).length;
       const status =
         asked > 0 ? paint("yellow", count(asked, "question")) : paint("dim", intent.state);
-      return spread(`${start} ${paint("bold", label(intent.name))}`, status, width);
+      return justify(`${start} ${paint("bold", label(intent.name))}`, status, width);
     });
     return box(paint, { title: paint("bold", "Intents and deals") }, rows, size);
   }
@@ -202,25 +214,25 @@ export class DealsScreen implements Screen {
     const entry = this.#selected();
     if (!entry) return box(paint, { title: "" }, [], size);
     const { id, intent, deal } = entry;
-    if (this.#reading?.id !== id)
-      this.#reading = { id, pager: new Pager({ follows: true }), lines: [] };
-    const reading = this.#reading;
-    if (reading.of !== entry) {
+    if (this.#viewer?.id !== id)
+      this.#viewer = { id, pager: new Pager({ follows: true }), lines: [] };
+    const viewer = this.#viewer;
+    if (viewer.of !== entry) {
       const questions = this.#questionsOf(intent);
       const deals = this.#entries.flatMap((one) => one.deal ?? []);
-      reading.of = entry;
-      reading.lines = deal
+      viewer.of = entry;
+      viewer.lines = deal
         ? transcriptLines(paint, this.#me ?? "", deal, questions)
         : conversationLines(paint, intent, deals, questions);
     }
-    const rows = reading.pager.rows(reading.lines, inside(size));
+    const rows = viewer.pager.rows(viewer.lines, inside(size));
     const title = paint(
       "bold",
       deal ? `Deal ${label(deal.id)} with ${label(deal.with)}` : "You and your agent",
     );
     return box(
       paint,
-      { title, note: reading.pager.note && paint("dim", `${reading.pager.note}: PgUp, PgDn`) },
+      { title, note: viewer.pager.note && paint("dim", `${viewer.pager.note}: PgUp, PgDn`) },
       rows,
       size,
     );

@@ -1,11 +1,11 @@
 // A principal's conversation, and a deal's transcript.
 import type { DealView, IntentView, Question, Terms } from "@proctor/negotiation";
 import { limitLines } from "../../deals/briefs.ts";
+import { termsText, VERBS } from "../../deals/format.ts";
 import { COLOURS, unnamedText } from "../../deals/status.ts";
-import { termsText, VERBS } from "../../deals/words.ts";
 import type { Paint } from "../../style.ts";
-import type { Line } from "../layout.ts";
-import { label, linesOf, quotation, sections, when } from "../words.ts";
+import { formatTime, label, linesOf, quotation, sections } from "../format.ts";
+import type { TextLine } from "../layout.ts";
 
 export function dealState(paint: Paint, me: string, { state, approvedBy }: DealView): string {
   return paint(
@@ -19,13 +19,13 @@ export function conversationLines(
   intent: IntentView,
   deals: DealView[],
   asked: Question[],
-): Line[] {
+): TextLine[] {
   const about = (opportunity: string | null) => {
     const deal = deals.findLast((one) => one.opportunity === opportunity);
     return deal ? `, about the deal with ${label(deal.with)}` : "";
   };
   const messages = intent.conversation.flatMap(({ author, opportunity, text, at }) => [
-    `${author === "principal" ? paint("cyan", "You") : "Your agent"}${paint("dim", `${about(opportunity)}, ${when(at)}`)}`,
+    `${author === "principal" ? paint("cyan", "You") : "Your agent"}${paint("dim", `${about(opportunity)}, ${formatTime(at)}`)}`,
     ...quotation(paint, text),
   ]);
   const due = paint("dim", "Your agent has yet to read this. It does so under `proctor deal run`.");
@@ -42,9 +42,9 @@ export function transcriptLines(
   me: string,
   deal: DealView,
   asked: Question[],
-): Line[] {
+): TextLine[] {
   const turns = deal.turns.flatMap(({ by, action, terms, message, at }) => [
-    `${by === me ? paint("cyan", "Your agent") : label(by)} ${VERBS[action]}${paint("dim", `, ${when(at)}`)}`,
+    `${by === me ? paint("cyan", "Your agent") : label(by)} ${VERBS[action]}${paint("dim", `, ${formatTime(at)}`)}`,
     ...(terms ? linesOf(termsText(terms)).map((text) => ({ lead: "  ", text })) : []),
     ...quotation(paint, message, "  "),
   ]);
@@ -54,12 +54,12 @@ export function transcriptLines(
     "Your limits, which are private": limitLines(deal.brief?.limits ?? {}),
     Turns: turns.length > 0 ? turns : ["None yet."],
     "Agreed terms": deal.termsHash === null ? [] : agreementLines(paint, deal),
-    "Where it stands": [standing(paint, me, deal), ...quotation(paint, deal.reason ?? "")],
+    "Where it stands": [statusLabel(paint, me, deal), ...quotation(paint, deal.reason ?? "")],
     "Your agent asks": mine.flatMap(({ text }) => quotation(paint, text)),
   });
 }
 
-export function agreementLines(paint: Paint, deal: DealView): Line[] {
+export function agreementLines(paint: Paint, deal: DealView): TextLine[] {
   const terms: Terms = deal.terms ?? {};
   const lines = Object.entries(terms).flatMap(([name, value]) =>
     quotation(paint, termsText({ [name]: value })),
@@ -71,7 +71,7 @@ export function agreementLines(paint: Paint, deal: DealView): Line[] {
   ];
 }
 
-function standing(paint: Paint, me: string, deal: DealView): string {
+function statusLabel(paint: Paint, me: string, deal: DealView): string {
   const other = label(deal.with);
   const words = {
     open: `It is ${label(deal.next ?? "")}'s turn. Turns are taken under \`proctor deal run\`.`,

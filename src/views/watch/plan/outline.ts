@@ -4,33 +4,33 @@ import type { RunDetail } from "../../../queries/run.ts";
 import type { Span } from "../../../queries/timeline.ts";
 import type { StepStatus } from "../../../rules/status.ts";
 import { mark, type Paint } from "../../style.ts";
-import { fit, spread } from "../layout.ts";
+import { costText, label, pointer } from "../format.ts";
+import { fitToWidth, justify } from "../layout.ts";
 import { NEEDS } from "../steering.ts";
-import { cost, label, pointer } from "../words.ts";
 
 const ID_WIDTH = 20;
 /** Narrower than this, a row has no title and no cost. */
 const FULL_ROW = 50;
 
-interface Heading {
+interface GroupHeading {
   id?: undefined;
   title: string;
   verified: number;
   total: number;
 }
 
-export interface Outline {
-  entries: (Heading | StepStatus)[];
+export interface PlanOutline {
+  entries: (GroupHeading | StepStatus)[];
   idWidth: number;
 }
 
-export function outlineOf({ steps, groups }: RunDetail): Outline {
+export function outlineOf({ steps, groups }: RunDetail): PlanOutline {
   const pathTo = (index: number | null): string[] => {
     const group = index === null ? undefined : groups[index];
     return group ? [...pathTo(group.parent), group.title].filter(Boolean) : [];
   };
-  const entries: Outline["entries"] = [];
-  let heading: Heading = { title: "", verified: 0, total: 0 };
+  const entries: PlanOutline["entries"] = [];
+  let heading: GroupHeading = { title: "", verified: 0, total: 0 };
   for (const [at, step] of steps.entries()) {
     if (step.group !== steps[at - 1]?.group) {
       heading = { title: pathTo(step.group).slice(-2).join(" › "), verified: 0, total: 0 };
@@ -46,7 +46,7 @@ export function outlineOf({ steps, groups }: RunDetail): Outline {
   };
 }
 
-interface Setting {
+interface RowOptions {
   selected: string | undefined;
   waiting: Waiting[];
   queue: Span[];
@@ -54,33 +54,37 @@ interface Setting {
   width: number;
 }
 
-export function outlineRows(paint: Paint, entries: Outline["entries"], setting: Setting): string[] {
-  const { selected, idWidth, width } = setting;
+export function outlineRows(
+  paint: Paint,
+  entries: PlanOutline["entries"],
+  options: RowOptions,
+): string[] {
+  const { selected, idWidth, width } = options;
   return entries.map((entry) => {
     if (entry.id === undefined)
       return `${paint("bold", label(entry.title))} ${paint("dim", `${entry.verified}/${entry.total}`)}`;
     const isSelected = entry.id === selected;
     const stress = (text: string) => (isSelected ? paint("cyan", paint("bold", text)) : text);
-    const start = `${pointer(paint, isSelected)} ${mark(paint, entry.state)} ${stress(fit(label(entry.id), idWidth))}`;
-    const word = standing(paint, entry, setting);
-    if (width < FULL_ROW) return spread(start, word, width);
+    const start = `${pointer(paint, isSelected)} ${mark(paint, entry.state)} ${stress(fitToWidth(label(entry.id), idWidth))}`;
+    const word = statusLabel(paint, entry, options);
+    if (width < FULL_ROW) return justify(start, word, width);
     const title =
       entry.state === "pending" && !isSelected
         ? paint("dim", label(entry.title))
         : label(entry.title);
     const tries = entry.attempts > 1 ? paint("dim", `×${entry.attempts} `) : "";
-    return spread(
+    return justify(
       `${start}  ${stress(title)}`,
-      `${tries}${word} ${paint("dim", cost(entry.costUsd).padStart(6))}`,
+      `${tries}${word} ${paint("dim", costText(entry.costUsd).padStart(6))}`,
       width,
     );
   });
 }
 
-function standing(
+function statusLabel(
   paint: Paint,
   { id, state, grade }: StepStatus,
-  { waiting, queue }: Setting,
+  { waiting, queue }: RowOptions,
 ): string {
   const awaited = waiting.find(({ step }) => step === id);
   if (awaited) return paint("yellow", NEEDS[awaited.kind].need);

@@ -6,22 +6,32 @@ import type { StepStatus } from "../../../rules/status.ts";
 import { tellingLines } from "../../../text/check-output.ts";
 import { count, short } from "../../../text/clip.ts";
 import { mark, type Paint } from "../../style.ts";
-import { box, FRAME, filled, fit, inside, type Line, type Size, widest, wrap } from "../layout.ts";
-import { cost, dotted, label, quotation, when } from "../words.ts";
+import { costText, formatTime, joinWithDots, label, quotation } from "../format.ts";
+import {
+  box,
+  FRAME,
+  fitToWidth,
+  inside,
+  padRows,
+  type Size,
+  type TextLine,
+  widest,
+  wrap,
+} from "../layout.ts";
 
 const EVIDENCE_LINES = 6;
 
-export interface Glance {
+export interface PanelData {
   run: RunDetail;
   waiting: Waiting[];
   selected: StepStatus | undefined;
   /** Of the selected step, if it has failed: the output of the check that refused it. */
   refusal: string;
-  lastWords(step: string): string;
+  lastOutput(step: string): string;
 }
 
-export function widePanels(paint: Paint, glance: Glance, size: Size): string[] {
-  const { run, waiting, selected } = glance;
+export function widePanels(paint: Paint, data: PanelData, size: Size): string[] {
+  const { run, waiting, selected } = data;
   const { width } = inside(size);
   const most = Math.max(1, Math.floor(size.height / 4) - FRAME.height);
   const panel = (
@@ -42,7 +52,7 @@ export function widePanels(paint: Paint, glance: Glance, size: Size): string[] {
     );
     return rows.map(
       ([symbol, step, words]) =>
-        `${symbol} ${fit(label(step), stepWidth)}  ${paint("dim", label(words))}`,
+        `${symbol} ${fitToWidth(label(step), stepWidth)}  ${paint("dim", label(words))}`,
     );
   };
   const titled = (title: string, figure: string | number) =>
@@ -61,14 +71,14 @@ export function widePanels(paint: Paint, glance: Glance, size: Size): string[] {
     .map(({ step, agent, startedAt }): [string, string, string] => [
       mark(paint, "working"),
       step,
-      glance.lastWords(step) || `${agent}, since ${when(startedAt)}`,
+      data.lastOutput(step) || `${agent}, since ${formatTime(startedAt)}`,
     ]);
   const queue = run.queue
     .slice(0, most)
     .map(({ step, returnedAt }, at): [string, string, string] => [
       paint("cyan", `${at + 1}`),
       step,
-      `returned at ${when(returnedAt ?? 0)}`,
+      `returned at ${formatTime(returnedAt ?? 0)}`,
     ]);
   const lower = [
     ...panel(
@@ -91,37 +101,37 @@ export function widePanels(paint: Paint, glance: Glance, size: Size): string[] {
           label(selected.title),
           paint("dim", facts(selected)),
           "",
-          ...reasons(paint, glance),
-          ...evidence(paint, glance),
+          ...reasons(paint, data),
+          ...evidence(paint, data),
           "",
         ]
       : []),
     ...runNotes(paint, run),
   ];
-  const trim = { title: paint("bold", label(selected?.id ?? "No step is selected")) };
+  const boxOptions = { title: paint("bold", label(selected?.id ?? "No step is selected")) };
   const rows = about.flatMap((line) => wrap(line, width));
   return [
-    ...box(paint, trim, rows, { width: size.width, height: size.height - lower.length }),
+    ...box(paint, boxOptions, rows, { width: size.width, height: size.height - lower.length }),
     ...lower,
   ];
 }
 
 /** Its height depends only on the room, so that the steps above it hold still. */
-export function narrowPanels(paint: Paint, glance: Glance, size: Size): string[] {
-  const { run } = glance;
+export function narrowPanels(paint: Paint, data: PanelData, size: Size): string[] {
+  const { run } = data;
   const names = (spans: RunDetail["workers"]) =>
     spans.map(({ step }) => label(step)).join(", ") || paint("dim", "none");
-  const underWay = dotted(paint, [
+  const underWay = joinWithDots(paint, [
     `${paint("bold", "Workers")} ${names(run.workers)}`,
     `${paint("bold", "Merge queue")} ${names(run.queue)}`,
   ]);
   const lines = [
     ...(run.state === "running" ? [underWay] : []),
-    ...reasons(paint, glance),
+    ...reasons(paint, data),
     ...runNotes(paint, run),
   ];
   const rows = lines.flatMap((line) => wrap(line, size.width - 2));
-  return filled(rows, Math.min(4, size.height)).map((row) => ` ${row}`);
+  return padRows(rows, Math.min(4, size.height)).map((row) => ` ${row}`);
 }
 
 function facts({ state, grade, commit, attempts, costUsd }: StepStatus): string {
@@ -129,23 +139,23 @@ function facts({ state, grade, commit, attempts, costUsd }: StepStatus): string 
     grade ?? state,
     commit && short(commit),
     attempts > 0 && count(attempts, "attempt"),
-    cost(costUsd),
+    costText(costUsd),
   ];
   return parts.filter(Boolean).join(" · ");
 }
 
-function reasons(paint: Paint, { selected, lastWords }: Glance): string[] {
+function reasons(paint: Paint, { selected, lastOutput }: PanelData): string[] {
   if (!selected) return [];
   const { id, state, reason, review, flaky } = selected;
   return [
     ...(reason ? [paint(state === "failed" ? "red" : "yellow", label(reason))] : []),
     ...(review.length > 0 ? [paint("yellow", label(`To review: ${review.join(", ")}`))] : []),
     ...flaky.map((check) => paint("yellow", label(`Flaky: ${check}`))),
-    ...(lastWords(id) ? [paint("dim", label(lastWords(id)))] : []),
+    ...(lastOutput(id) ? [paint("dim", label(lastOutput(id)))] : []),
   ];
 }
 
-function evidence(paint: Paint, { selected, waiting, refusal }: Glance): Line[] {
+function evidence(paint: Paint, { selected, waiting, refusal }: PanelData): TextLine[] {
   const shown = waiting.filter(({ step, kind }) => step === selected?.id && kind !== "question");
   const text =
     tellingLines(refusal, EVIDENCE_LINES).join("\n") || shown.map(({ text }) => text).join("\n");

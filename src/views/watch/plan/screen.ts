@@ -5,37 +5,37 @@ import { UserError } from "../../../errors.ts";
 import type { Waiting } from "../../../queries/inbox.ts";
 import type { RunDetail } from "../../../queries/run.ts";
 import { spendText } from "../../style.ts";
-import { beside, box, FRAME, inside, type Size, spread } from "../layout.ts";
-import type { Binding, Request, Screen, Shell } from "../screen.ts";
+import { headline, joinWithDots, label, linesOf, progressBar, tally } from "../format.ts";
+import { box, FRAME, inside, justify, type Size, sideBySide } from "../layout.ts";
+import type { AppShell, Binding, DialogRequest, Screen } from "../screen.ts";
 import { Selection } from "../selection.ts";
-import { type Helm, runBindings, stepBindings } from "../steering.ts";
+import { type RunControls, runBindings, stepBindings } from "../steering.ts";
 import { StepScreen } from "../step/screen.ts";
-import { dotted, headline, label, linesOf, progressBar, tally } from "../words.ts";
-import { type Outline, outlineOf, outlineRows } from "./outline.ts";
-import { type Glance, narrowPanels, widePanels } from "./panels.ts";
+import { outlineOf, outlineRows, type PlanOutline } from "./outline.ts";
+import { narrowPanels, type PanelData, widePanels } from "./panels.ts";
 
 /** From this size, the panels stand beside the steps. */
 const WIDE: Size = { width: 104, height: 18 };
-const LAST_WORDS_BYTES = 1024;
+const LAST_OUTPUT_BYTES = 1024;
 
 export class PlanScreen implements Screen {
-  readonly #helm: Helm;
+  readonly #controls: RunControls;
   readonly #selection = new Selection();
   #run!: RunDetail;
-  #outline!: Outline;
+  #outline!: PlanOutline;
   #waiting: Waiting[] = [];
   readonly #refusals = new Map<string, string>();
   /** By step: the last line that its agent printed. */
-  #lastWords = new Map<string, { stamp: string; line: string }>();
+  #lastOutput = new Map<string, { stamp: string; line: string }>();
 
-  constructor(shell: Shell, lookout: RunService, run: string) {
-    this.#helm = { shell, lookout, run };
+  constructor(shell: AppShell, runService: RunService, run: string) {
+    this.#controls = { shell, runService, run };
   }
 
   load(): void {
-    const { lookout, run } = this.#helm;
-    this.#run = lookout.run(run);
-    this.#waiting = lookout.waiting().filter((one) => one.run === run);
+    const { runService, run } = this.#controls;
+    this.#run = runService.run(run);
+    this.#waiting = runService.waiting().filter((one) => one.run === run);
     this.#refusals.clear();
     this.#outline = outlineOf(this.#run);
     this.#selection.id ??= this.#waiting[0]?.step ?? this.#run.workers[0]?.step;
@@ -44,52 +44,53 @@ export class PlanScreen implements Screen {
   }
 
   follow(): boolean {
-    const { lookout, run } = this.#helm;
-    const before = this.#lastWords;
-    this.#lastWords = new Map();
+    const { runService, run } = this.#controls;
+    const before = this.#lastOutput;
+    this.#lastOutput = new Map();
     for (const { step, attempt } of this.#run.workers) {
       // A step that was taken out of the plan may still have an agent at work.
       if (!this.#run.steps.some(({ id }) => id === step)) continue;
-      const stamp = lookout.outputStamp(run, step, attempt);
+      const stamp = runService.outputStamp(run, step, attempt);
       const known = before.get(step);
       const read = () =>
-        linesOf(lookout.log(run, step, attempt, "output.log", LAST_WORDS_BYTES).text).at(-1) ?? "";
-      this.#lastWords.set(step, known?.stamp === stamp ? known : { stamp, line: read() });
+        linesOf(runService.log(run, step, attempt, "output.log", LAST_OUTPUT_BYTES).text).at(-1) ??
+        "";
+      this.#lastOutput.set(step, known?.stamp === stamp ? known : { stamp, line: read() });
     }
-    return [...this.#lastWords].some(([step, { line }]) => before.get(step)?.line !== line);
+    return [...this.#lastOutput].some(([step, { line }]) => before.get(step)?.line !== line);
   }
 
   heading(): [string[], string] {
-    const { paint } = this.#helm.shell;
+    const { paint } = this.#controls.shell;
     const run = this.#run;
     return [
       [label(run.project), paint("bold", label(run.plan))],
-      dotted(paint, [headline(paint, run), spendText(run)]),
+      joinWithDots(paint, [headline(paint, run), spendText(run)]),
     ];
   }
 
   rows({ width, height }: Size): string[] {
-    const { paint } = this.#helm.shell;
+    const { paint } = this.#controls.shell;
     const run = this.#run;
     const bar = progressBar(paint, run, Math.max(4, Math.min(width >> 1, width - 56)));
-    const progress = height > 4 ? [` ${spread(bar, tally(paint, run), width - 2)}`] : [];
+    const progress = height > 4 ? [` ${justify(bar, tally(paint, run), width - 2)}`] : [];
     const room = height - progress.length;
-    const glance: Glance = {
+    const data: PanelData = {
       run,
       waiting: this.#waiting,
       selected: this.#selected(),
       refusal: this.#refusal(),
-      lastWords: (step) => this.#lastWords.get(step)?.line ?? "",
+      lastOutput: (step) => this.#lastOutput.get(step)?.line ?? "",
     };
     if (width >= WIDE.width && room >= WIDE.height) {
       const side = Math.floor(width * 0.41);
       const steps = this.#steps({ width: width - side, height: room });
       return [
         ...progress,
-        ...beside(steps, widePanels(paint, glance, { width: side, height: room })),
+        ...sideBySide(steps, widePanels(paint, data, { width: side, height: room })),
       ];
     }
-    const panels = narrowPanels(paint, glance, {
+    const panels = narrowPanels(paint, data, {
       width,
       height: Math.floor((room - FRAME.height) / 3),
     });
@@ -97,22 +98,22 @@ export class PlanScreen implements Screen {
   }
 
   bindings(): Binding[] {
-    const { shell } = this.#helm;
+    const { shell } = this.#controls;
     const step = this.#selected();
     const { steps, waiting, states } = this.#run;
     const needsYou = (at: number) =>
       ["input-required", "failed"].includes(steps[at]?.state ?? "") ||
       Boolean(steps[at]?.review.length);
     const open = () =>
-      step && shell.open(new StepScreen(this.#helm, label(this.#run.plan), step.id));
+      step && shell.open(new StepScreen(this.#controls, label(this.#run.plan), step.id));
     const next = () => this.#selection.seek(needsYou) || shell.tell("Nothing needs you.");
     const awaited = this.#waiting.find((one) => one.step === step?.id);
     return [
       { keys: ["return", "right", "l"], hint: "open", run: open },
-      ...(step ? stepBindings(this.#helm, step, awaited) : []),
+      ...(step ? stepBindings(this.#controls, step, awaited) : []),
       { keys: ["n"], hint: (waiting > 0 || Boolean(states.failed)) && "next for you", run: next },
       { keys: ["/"], run: () => shell.ask(this.#search()) },
-      ...runBindings(this.#helm),
+      ...runBindings(this.#controls),
       ...this.#selection.bindings(),
     ];
   }
@@ -122,17 +123,17 @@ export class PlanScreen implements Screen {
   }
 
   #refusal(): string {
-    const { lookout, run } = this.#helm;
+    const { runService, run } = this.#controls;
     const step = this.#selected();
     if (step?.state !== "failed") return "";
     const known =
-      this.#refusals.get(step.id) ?? lookout.step(run, step.id).tries.at(-1)?.detail ?? "";
+      this.#refusals.get(step.id) ?? runService.step(run, step.id).tries.at(-1)?.detail ?? "";
     this.#refusals.set(step.id, known);
     return known;
   }
 
   #steps(size: Size): string[] {
-    const { paint } = this.#helm.shell;
+    const { paint } = this.#controls.shell;
     const { width, height } = inside(size);
     const shown = this.#selection.window(this.#outline.entries, height);
     const marks = { selected: this.#selection.id, waiting: this.#waiting, queue: this.#run.queue };
@@ -142,7 +143,7 @@ export class PlanScreen implements Screen {
     return box(paint, { title: paint("bold", "Steps"), note }, rows, size);
   }
 
-  #search(): Request {
+  #search(): DialogRequest {
     const submit = (text: string) => {
       const wanted = text.trim().toLowerCase();
       const { steps } = this.#run;

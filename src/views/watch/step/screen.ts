@@ -3,18 +3,18 @@ import { messageOf } from "../../../errors.ts";
 import type { Waiting } from "../../../queries/inbox.ts";
 import type { AttemptDetail, StepDetail } from "../../../queries/step.ts";
 import { mark, spendText } from "../../style.ts";
-import { box, inside, type Line, type Size, spread } from "../layout.ts";
+import { diffLines, joinWithDots, label, linesOf } from "../format.ts";
+import { box, inside, justify, type Size, type TextLine } from "../layout.ts";
 import { Pager } from "../pager.ts";
 import type { Binding, Screen } from "../screen.ts";
-import { type Helm, runBindings, stepBindings } from "../steering.ts";
-import { diffLines, dotted, label, linesOf } from "../words.ts";
+import { type RunControls, runBindings, stepBindings } from "../steering.ts";
 import { attemptFacts, checkLines, logLines, textLines } from "./text.ts";
 
 const TABS = ["Output", "Diff", "Checks", "Prompt", "Text"] as const;
 type Tab = (typeof TABS)[number];
 
 export class StepScreen implements Screen {
-  readonly #helm: Helm;
+  readonly #controls: RunControls;
   readonly #plan: string;
   readonly #id: string;
   #step!: StepDetail;
@@ -23,21 +23,21 @@ export class StepScreen implements Screen {
   /** 0 before the first attempt. */
   #number = 0;
   #pager = new Pager({ follows: true });
-  #lines: Line[] = [];
+  #lines: TextLine[] = [];
   /** What `#lines` was read from. */
   #source = "";
 
-  constructor(helm: Helm, plan: string, id: string) {
-    this.#helm = helm;
+  constructor(controls: RunControls, plan: string, id: string) {
+    this.#controls = controls;
     this.#plan = plan;
     this.#id = id;
   }
 
   load(): void {
-    const { lookout, run } = this.#helm;
+    const { runService, run } = this.#controls;
     const wasOnLatest = this.#number === (this.#step?.tries.length ?? 0);
-    this.#step = lookout.step(run, this.#id);
-    this.#waiting = lookout.waiting().find((one) => one.run === run && one.step === this.#id);
+    this.#step = runService.step(run, this.#id);
+    this.#waiting = runService.waiting().find((one) => one.run === run && one.step === this.#id);
     // A new attempt takes over only from one that is being followed, never from one that is being read.
     if (this.#number === 0 || (wasOnLatest && this.#isFollowing()))
       this.#number = this.#step.tries.length;
@@ -49,9 +49,9 @@ export class StepScreen implements Screen {
   }
 
   heading(): [string[], string] {
-    const { paint } = this.#helm.shell;
+    const { paint } = this.#controls.shell;
     const { id, state, grade } = this.#step;
-    const status = dotted(paint, [
+    const status = joinWithDots(paint, [
       `${mark(paint, state)} ${grade ?? state}`,
       spendText(this.#step),
     ]);
@@ -59,13 +59,13 @@ export class StepScreen implements Screen {
   }
 
   rows({ width, height }: Size): string[] {
-    const { paint } = this.#helm.shell;
+    const { paint } = this.#controls.shell;
     const { title, reason, state, tries } = this.#step;
     const attempt = this.#attempt();
     const top = [
-      spread(label(title), attempt ? attemptFacts(paint, attempt, tries.length) : "", width - 2),
+      justify(label(title), attempt ? attemptFacts(paint, attempt, tries.length) : "", width - 2),
       ...(reason
-        ? [spread(paint(state === "failed" ? "red" : "yellow", label(reason)), "", width - 2)]
+        ? [justify(paint(state === "failed" ? "red" : "yellow", label(reason)), "", width - 2)]
         : []),
     ].slice(0, Math.max(0, height - 4));
     const size = { width, height: height - top.length };
@@ -78,11 +78,11 @@ export class StepScreen implements Screen {
     const live =
       isLive &&
       (this.#pager.isAtEnd ? paint("cyan", "live") : paint("yellow", "paused; G follows"));
-    const trim = {
+    const boxOptions = {
       title: width < 48 ? (tabs[TABS.indexOf(this.#tab)] ?? "") : tabs.join("  "),
-      note: dotted(paint, [this.#pager.note && paint("dim", this.#pager.note), live]),
+      note: joinWithDots(paint, [this.#pager.note && paint("dim", this.#pager.note), live]),
     };
-    return [...top.map((row) => ` ${row}`), ...box(paint, trim, rows, size)];
+    return [...top.map((row) => ` ${row}`), ...box(paint, boxOptions, rows, size)];
   }
 
   bindings(): Binding[] {
@@ -97,8 +97,8 @@ export class StepScreen implements Screen {
       ...TABS.map((tab, at) => ({ keys: [`${at + 1}`], run: () => this.#show(tab) })),
       { keys: ["["], hint: this.#number > 1 && "earlier", run: visit(this.#number - 1) },
       { keys: ["]"], hint: this.#number < length && "later", run: visit(this.#number + 1) },
-      ...stepBindings(this.#helm, this.#step, this.#waiting),
-      ...runBindings(this.#helm),
+      ...stepBindings(this.#controls, this.#step, this.#waiting),
+      ...runBindings(this.#controls),
       ...this.#pager.bindings(),
     ];
   }
@@ -119,7 +119,7 @@ export class StepScreen implements Screen {
 
   /** Logs and diffs are read again only once they may differ. True if one was. */
   #read(): boolean {
-    const { shell, lookout, run } = this.#helm;
+    const { shell, runService, run } = this.#controls;
     const { paint } = shell;
     const attempt = this.#attempt();
     const tab = this.#tab;
@@ -134,7 +134,7 @@ export class StepScreen implements Screen {
     if (tab === "Output" && this.#source && !this.#pager.isAtEnd) return false;
     const at = [run, this.#id, attempt.number] as const;
     const version =
-      tab === "Diff" ? `${attempt.returnedAt} ${attempt.endedAt}` : lookout.outputStamp(...at);
+      tab === "Diff" ? `${attempt.returnedAt} ${attempt.endedAt}` : runService.outputStamp(...at);
     const source = `${tab} ${attempt.number} ${version}`;
     if (source === this.#source) return false;
     this.#source = source;
@@ -142,17 +142,17 @@ export class StepScreen implements Screen {
     else
       this.#lines = logLines(
         paint,
-        lookout.log(...at, tab === "Output" ? "output.log" : "prompt.md"),
+        runService.log(...at, tab === "Output" ? "output.log" : "prompt.md"),
       );
     return true;
   }
 
   async #readDiff({ number, returnedAt }: AttemptDetail, source: string): Promise<void> {
-    const { shell, lookout, run } = this.#helm;
+    const { shell, runService, run } = this.#controls;
     const none =
       returnedAt === null ? "The diff is taken when the agent ends." : "It changed nothing.";
     this.#lines = [shell.paint("dim", "Reading…")];
-    const lines = await lookout.diff(run, this.#id, number).then(
+    const lines = await runService.diff(run, this.#id, number).then(
       (diff) => (diff.text ? diffLines(shell.paint, diff) : [shell.paint("dim", none)]),
       (error) => linesOf(messageOf(error)),
     );

@@ -5,18 +5,18 @@ import { formatDuration } from "../../../text/duration.ts";
 import { plain } from "../../../text/printable.ts";
 import { resultText } from "../../attempt.ts";
 import type { Paint } from "../../style.ts";
-import type { Line } from "../layout.ts";
-import { cost, label, linesOf, quotation, sections, when } from "../words.ts";
+import { costText, formatTime, label, linesOf, quotation, sections } from "../format.ts";
+import type { TextLine } from "../layout.ts";
 
 export function attemptFacts(paint: Paint, attempt: AttemptDetail, attempts: number): string {
   const { number, agent, startedAt, returnedAt, outcome, costUsd } = attempt;
   const time =
-    returnedAt === null ? `since ${when(startedAt)}` : formatDuration(returnedAt - startedAt);
-  const facts = [outcome, label(agent), time, cost(costUsd)].filter(Boolean);
+    returnedAt === null ? `since ${formatTime(startedAt)}` : formatDuration(returnedAt - startedAt);
+  const facts = [outcome, label(agent), time, costText(costUsd)].filter(Boolean);
   return `attempt ${number} of ${attempts}${paint("dim", ` · ${facts.join(" · ")}`)}`;
 }
 
-export function logLines(paint: Paint, { text, omittedBytes }: Excerpt): Line[] {
+export function logLines(paint: Paint, { text, omittedBytes }: Excerpt): TextLine[] {
   if (!text.trim()) return [paint("dim", "Nothing so far.")];
   const omitted = `${grouped(omittedBytes)} earlier bytes are left out; \`proctor log --full\` has them.`;
   return [...(omittedBytes > 0 ? [paint("dim", omitted)] : []), ...linesOf(text)];
@@ -26,7 +26,7 @@ export function checkLines(
   paint: Paint,
   step: StepDetail,
   attempt: AttemptDetail | undefined,
-): Line[] {
+): TextLine[] {
   const { measured = [], claimed = {}, reason, detail } = attempt ?? {};
   const results = measured.map((result) =>
     resultText({ ...result, check: label(result.check) }, paint),
@@ -50,7 +50,7 @@ export function checkLines(
   });
 }
 
-export function textLines(paint: Paint, { text, notes, reason }: StepDetail): Line[] {
+export function textLines(paint: Paint, { text, notes, reason }: StepDetail): TextLine[] {
   const said = notes.flatMap((note) => [paint("dim", note.kind), ...quotation(paint, note.text)]);
   return sections(paint, {
     "The plan says": quotation(paint, text),

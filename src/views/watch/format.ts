@@ -6,7 +6,7 @@ import { formatCost } from "../../text/cost.ts";
 import { plain, printable } from "../../text/printable.ts";
 import type { Colour, Paint } from "../style.ts";
 import { headlineOf } from "../style.ts";
-import type { Line } from "./layout.ts";
+import type { TextLine } from "./layout.ts";
 
 /** A longer line is broken up, so that showing a screenful never means measuring megabytes. */
 const PIECE = /[^\n]{1,2000}|^$/gmu;
@@ -24,12 +24,12 @@ export function label(text: string): string {
   return plain(text.slice(0, LABEL_LENGTH));
 }
 
-export function quotation(paint: Paint, text: string, indent = ""): Line[] {
+export function quotation(paint: Paint, text: string, indent = ""): TextLine[] {
   const lead = `${indent}${paint("dim", "│")} `;
   return text.trim() ? linesOf(text).map((line) => ({ lead, text: line })) : [];
 }
 
-export function diffLines(paint: Paint, { text, omittedBytes }: Excerpt): Line[] {
+export function diffLines(paint: Paint, { text, omittedBytes }: Excerpt): TextLine[] {
   // Dropping an escape sequence, as elsewhere, would hide part of what is to be approved.
   const visible = text
     .replaceAll("\x1b", "␛")
@@ -50,11 +50,11 @@ export function pointer(paint: Paint, isSelected: boolean): string {
   return isSelected ? paint("cyan", "❯") : " ";
 }
 
-export function cost(costUsd: number | null): string {
+export function costText(costUsd: number | null): string {
   return costUsd === null ? "" : formatCost(costUsd);
 }
 
-export function dotted(paint: Paint, parts: (string | false | null | undefined)[]): string {
+export function joinWithDots(paint: Paint, parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join(paint("dim", " · "));
 }
 
@@ -64,7 +64,7 @@ export function headline(paint: Paint, run: RunSummary): string {
 }
 
 /** The time of day, or the date if it was not today. */
-export function when(at: number): string {
+export function formatTime(at: number): string {
   const date = new Date(at);
   const isToday = date.toDateString() === new Date().toDateString();
   return isToday ? date.toTimeString().slice(0, 5) : date.toDateString().slice(4, 10);
@@ -90,14 +90,14 @@ export function progressBar(paint: Paint, { states, total }: RunSummary, width: 
 }
 
 export function tally(paint: Paint, { states, total, waiting }: RunSummary): string {
-  return dotted(paint, [
+  return joinWithDots(paint, [
     `${grouped(states.completed ?? 0)} of ${count(total, "step")} verified`,
     waiting > 0 && paint("yellow", `${grouped(waiting)} for you`),
     states.failed ? paint("red", `${grouped(states.failed)} failed`) : null,
   ]);
 }
 
-export function sections(paint: Paint, parts: Record<string, Line[]>): Line[] {
+export function sections(paint: Paint, parts: Record<string, TextLine[]>): TextLine[] {
   const present = Object.entries(parts).filter(([, lines]) => lines.length > 0);
   return present.flatMap(([title, lines]) => ["", paint("bold", title), ...lines]).slice(1);
 }

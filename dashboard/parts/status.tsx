@@ -5,7 +5,7 @@ import { grouped } from "../../src/text/clip.ts";
 
 const TICK = "M5 8.3l2.1 2.1L11 6";
 
-const LOOKS = {
+const VARIANTS = {
   checked: {
     word: "checked",
     path: TICK,
@@ -38,39 +38,46 @@ const LOOKS = {
   pending: { word: "pending", path: "", means: "Not started" },
 };
 
-export type Look = keyof typeof LOOKS;
-export type Tally = Partial<Record<Look, number>>;
+export type Variant = keyof typeof VARIANTS;
+export type Tally = Partial<Record<Variant, number>>;
 
-export const wordFor = (look: Look) => LOOKS[look].word;
-export const meaningOf = (look: Look) => LOOKS[look].means;
+export const wordFor = (variant: Variant) => VARIANTS[variant].word;
+export const meaningOf = (variant: Variant) => VARIANTS[variant].means;
 
-export function lookOf({ state, grade }: Pick<StepDetail, "state" | "grade">): Look {
+export function variantOf({ state, grade }: Pick<StepDetail, "state" | "grade">): Variant {
   return state === "completed" ? (grade ?? "judgment") : state;
 }
 
 export const tallyOf = ({ states, grades }: RunSummary): Tally => ({ ...states, ...grades });
 
-const present = (tally: Tally) => (Object.keys(LOOKS) as Look[]).filter((look) => tally[look]);
+const present = (tally: Tally) =>
+  (Object.keys(VARIANTS) as Variant[]).filter((variant) => tally[variant]);
 
-export function Mark({ look }: { look: Look }) {
+export function StatusIcon({ variant }: { variant: Variant }) {
   return (
-    <svg className={`mark ${look}`} viewBox="0 0 16 16" aria-hidden="true">
+    <svg className={`mark ${variant}`} viewBox="0 0 16 16" aria-hidden="true">
       <circle cx="8" cy="8" r="6.75" />
-      <path d={LOOKS[look].path} />
+      <path d={VARIANTS[variant].path} />
     </svg>
   );
 }
 
-export function Pill({ look, children = wordFor(look) }: { look: Look; children?: string }) {
+export function Pill({
+  variant,
+  children = wordFor(variant),
+}: {
+  variant: Variant;
+  children?: string;
+}) {
   return (
-    <span className={`pill ${look}`}>
-      <Mark look={look} />
+    <span className={`pill ${variant}`}>
+      <StatusIcon variant={variant} />
       {children}
     </span>
   );
 }
 
-const RUN_LOOKS: Record<string, Look> = {
+const RUN_VARIANTS: Record<string, Variant> = {
   running: "working",
   completed: "checked",
   failed: "failed",
@@ -80,7 +87,7 @@ const RUN_LOOKS: Record<string, Look> = {
 export function RunPill({ run }: { run: Pick<RunSummary, "state" | "resumable" | "replaced"> }) {
   const words = run.resumable ? "ready to resume" : run.state.replace("-", " ");
   return (
-    <Pill look={RUN_LOOKS[run.state] ?? "input-required"}>
+    <Pill variant={RUN_VARIANTS[run.state] ?? "input-required"}>
       {run.replaced ? `${words}, replaced` : words}
     </Pill>
   );
@@ -89,9 +96,9 @@ export function RunPill({ run }: { run: Pick<RunSummary, "state" | "resumable" |
 export function Legend({ tally }: { tally: Tally }) {
   return (
     <ul className="legend">
-      {present(tally).map((look) => (
-        <li key={look} title={meaningOf(look)}>
-          <Mark look={look} /> <b>{grouped(tally[look] ?? 0)}</b> {wordFor(look)}
+      {present(tally).map((variant) => (
+        <li key={variant} title={meaningOf(variant)}>
+          <StatusIcon variant={variant} /> <b>{grouped(tally[variant] ?? 0)}</b> {wordFor(variant)}
         </li>
       ))}
     </ul>
@@ -101,8 +108,8 @@ export function Legend({ tally }: { tally: Tally }) {
 export function Progress({ tally }: { tally: Tally }) {
   return (
     <div className="progress" aria-hidden="true">
-      {present(tally).map((look) => (
-        <span key={look} className={look} style={{ flexGrow: tally[look] }} />
+      {present(tally).map((variant) => (
+        <span key={variant} className={variant} style={{ flexGrow: tally[variant] }} />
       ))}
     </div>
   );

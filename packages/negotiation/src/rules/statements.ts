@@ -1,19 +1,17 @@
 // The principal's own words. A review may take facts from them, and may not carry them from one deal to another.
-import type { BriefContent, Message } from "../model.ts";
-import { own } from "./limits.ts";
+import type { BriefContent, Message, Topic } from "../model.ts";
+import { ownValue } from "./limits.ts";
 
 /** In words: any run this long is borrowed, and so is a whole sentence down to the shorter length. */
-const RUN = 6;
-const SHORTEST = 3;
+const PASSAGE_WORDS = 6;
+const MIN_SENTENCE_WORDS = 3;
 
-type Scope = string | null;
-
-export class Heard {
+export class PrincipalStatements {
   /** For each scope, everything said about it, as `wordsOf` gives it. */
-  readonly #said = new Map<Scope, string>();
+  readonly #said = new Map<Topic, string>();
   readonly #verbatim = new Set<string>();
   /** Passages that were said about some one opportunity. */
-  readonly #confided = new Set<string>();
+  readonly #dealSpecific = new Set<string>();
   readonly #intent: string;
 
   constructor(conversation: Message[], intent: string) {
@@ -23,32 +21,33 @@ export class Heard {
       this.#said.set(opportunity, `${this.#said.get(opportunity) ?? ""}${spaced(text)}\n`);
       this.#verbatim.add(`${opportunity} ${text}`);
       for (const words of opportunity === null ? [] : sentencesOf(text))
-        if (words.length >= SHORTEST)
-          for (const run of runsOf(words, Math.min(RUN, words.length))) this.#confided.add(run);
+        if (words.length >= MIN_SENTENCE_WORDS)
+          for (const run of runsOf(words, Math.min(PASSAGE_WORDS, words.length)))
+            this.#dealSpecific.add(run);
     }
   }
 
-  fault(next: BriefContent, ceiling: BriefContent, scope: Scope): string | null {
-    const sources = [spaced(ceiling.text), this.#said.get(null) ?? "", this.#said.get(scope) ?? ""];
+  fault(next: BriefContent, ceiling: BriefContent, topic: Topic): string | null {
+    const sources = [spaced(ceiling.text), this.#said.get(null) ?? "", this.#said.get(topic) ?? ""];
     const isKnown = (passage: string) => sources.some((source) => source.includes(passage));
     const isSaid = (text: string) =>
-      [null, scope].some((about) => this.#verbatim.has(`${about} ${text}`)) ||
+      [null, topic].some((about) => this.#verbatim.has(`${about} ${text}`)) ||
       (wordsOf(text).length > 0 && isKnown(spaced(text)));
 
     const invented = Object.entries(next.facts).find(
-      ([name, value]) => own(ceiling.facts, name) !== value && !isSaid(String(value)),
+      ([name, value]) => ownValue(ceiling.facts, name) !== value && !isSaid(String(value)),
     );
     if (invented)
       return `The fact "${invented[0]}" is not in the principal's own words; quote them, or ask.`;
 
-    const borrowed = (
-      this.#confided.size > 0 && next.text !== ceiling.text ? passagesOf(next.text) : []
+    const leaked = (
+      this.#dealSpecific.size > 0 && next.text !== ceiling.text ? passagesOf(next.text) : []
     ).find(
       (passage) =>
-        this.#confided.has(passage) && !isKnown(passage) && !this.#intent.includes(passage),
+        this.#dealSpecific.has(passage) && !isKnown(passage) && !this.#intent.includes(passage),
     );
-    return borrowed
-      ? `"${borrowed.trim()}" was said about one counterpart; keep it to that deal's brief.`
+    return leaked
+      ? `"${leaked.trim()}" was said about one counterpart; keep it to that deal's brief.`
       : null;
   }
 }
@@ -73,6 +72,9 @@ function runsOf(words: string[], length: number): string[] {
 }
 
 function passagesOf(text: string): string[] {
-  const lengths = Array.from({ length: RUN - SHORTEST + 1 }, (_, extra) => SHORTEST + extra);
+  const lengths = Array.from(
+    { length: PASSAGE_WORDS - MIN_SENTENCE_WORDS + 1 },
+    (_, extra) => MIN_SENTENCE_WORDS + extra,
+  );
   return sentencesOf(text).flatMap((words) => lengths.flatMap((length) => runsOf(words, length)));
 }

@@ -15,7 +15,9 @@ export function limitsFrom(changes: string[], present: Limits): Limits {
     const [, term = key, part] = /^(.+)\.(min|max|oneOf|ideal)$/i.exec(key) ?? [];
     const name = part?.toLowerCase().replace("oneof", "oneOf");
     const value =
-      name === "oneOf" && !text.startsWith("[") ? text.split(",").map(typed) : typed(text);
+      name === "oneOf" && !text.startsWith("[")
+        ? text.split(",").map(parseValue)
+        : parseValue(text);
     if (!key || (!name && typeof value !== "object"))
       throw new UserError(`--limit ${change} is not a limit; ${LIMIT_FORMS}.`);
     if ((name === "min" || name === "max") && typeof value !== "number")
@@ -27,11 +29,14 @@ export function limitsFrom(changes: string[], present: Limits): Limits {
     if (!name || name === "ideal") idealsGiven.add(term);
   }
   return Object.fromEntries(
-    [...limits].map(([term, limit]) => [term, idealsGiven.has(term) ? limit : inReach(limit)]),
+    [...limits].map(([term, limit]) => [
+      term,
+      idealsGiven.has(term) ? limit : withoutUnreachableIdeal(limit),
+    ]),
   );
 }
 
-function inReach({ ideal, ...limit }: Limit): Limit {
+function withoutUnreachableIdeal({ ideal, ...limit }: Limit): Limit {
   if (ideal === undefined) return limit;
   const { min = -Infinity, max = Infinity, oneOf } = limit;
   if (oneOf) return Array.isArray(oneOf) && oneOf.includes(ideal) ? { ...limit, ideal } : limit;
@@ -43,7 +48,7 @@ export function factsFrom(changes: string[]): Terms {
     const [name, text] = split(change);
     if (!name || !text)
       throw new UserError(`--fact ${change} is not a fact; write it like start=March.`);
-    const value = typed(text);
+    const value = parseValue(text);
     // A version such as 3.10 must not become 3.1.
     return [
       name,
@@ -61,7 +66,7 @@ function split(change: string): [key: string, value: string] {
 }
 
 /** A TOML value, or else the text itself, since the shell has usually taken its quotes. */
-function typed(text: string): unknown {
+function parseValue(text: string): unknown {
   try {
     const { value } = parse(`value = ${text}`);
     return value instanceof Date || (typeof value !== "object" && /[#\n]/.test(text))

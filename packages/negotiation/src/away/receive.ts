@@ -3,8 +3,8 @@ import { isDeepStrictEqual } from "node:util";
 import { BOUNDS } from "../bounds.ts";
 import { DealError, invalid, refused } from "../errors.ts";
 import { openNextSession } from "../host/opening.ts";
+import * as principalActions from "../host/principal-actions.ts";
 import { makeMove, settleAcceptance } from "../host/turns.ts";
-import * as verdicts from "../host/verdicts.ts";
 import type { Deal, Intent, Move, Side } from "../model.ts";
 import { canMove } from "../rules/authority.ts";
 import * as protocol from "../rules/protocol.ts";
@@ -15,7 +15,7 @@ import { intentById, intentsOf, networksOf, principalNamed, putIntent } from "..
 import { countOpenDeals } from "../store/outbox.ts";
 import { setAcceptance } from "../store/record.ts";
 import { search } from "../store/search.ts";
-import { type PublicDeal, type Receipt, type Request, request } from "./requests.ts";
+import { type GuestRequest, type PublicDeal, type RequestResult, request } from "./requests.ts";
 
 /** What a guest's credential stands for. */
 export interface Guest {
@@ -26,13 +26,13 @@ export interface Guest {
 
 /** In characters of JSON. A page ends with the deal that passes it. */
 const PAGE_LENGTH = 500_000;
-const RECORDED: Receipt = { outcome: "recorded" };
-const STALE: Receipt = { outcome: "stale" };
+const RECORDED: RequestResult = { outcome: "recorded" };
+const STALE: RequestResult = { outcome: "stale" };
 
 /** Every request may be sent twice, and has its effect once. Throws a `DealError` if it is malformed or the credential is dead. */
 export function receive(db: Database, guest: Guest, input: unknown): object {
-  const asked = parse(request, input, "The request");
-  const admitted = (answer: () => object) => () => {
+  const parsed = parse(request, input, "The request");
+  const authenticated = (answer: () => object) => () => {
     const principal = principalNamed(db, guest.principal);
     if (!principal?.away || principal.executor !== guest.executor)
       throw refused(
@@ -40,22 +40,22 @@ export function receive(db: Database, guest: Guest, input: unknown): object {
       );
     return answer();
   };
-  if (asked.op === "hello" || asked.op === "search" || asked.op === "changes")
-    return db.read(admitted(() => look(db, guest, asked)));
-  return db.write(admitted(() => orRefusal(() => write(db, guest, asked))));
+  if (parsed.op === "hello" || parsed.op === "search" || parsed.op === "changes")
+    return db.read(authenticated(() => answerRead(db, guest, parsed)));
+  return db.write(authenticated(() => orRefusal(() => write(db, guest, parsed))));
 }
 
-type Look = Extract<Request, { op: "hello" | "search" | "changes" }>;
+type ReadRequest = Extract<GuestRequest, { op: "hello" | "search" | "changes" }>;
 
-function look(db: Database, guest: Guest, asked: Look): object {
+function answerRead(db: Database, guest: Guest, parsed: ReadRequest): object {
   const { principal, networks } = guest;
-  switch (asked.op) {
+  switch (parsed.op) {
     case "hello":
       return { principal, networks, intents: liveIntents(db, guest).map(({ id }) => id) };
     case "search":
-      return { candidates: search(db, listedIntent(db, guest, asked.intent), asked.queries) };
+      return { candidates: search(db, listedIntent(db, guest, parsed.intent), parsed.queries) };
     case "changes": {
-      const changed = dealsChangedSince(db, principal, asked.since, BOUNDS.dealsPerPage);
+      const changed = dealsChangedSince(db, principal, parsed.since, BOUNDS.dealsPerPage);
       const deals: PublicDeal[] = [];
       let length = 0;
       for (const deal of changed) {
@@ -71,23 +71,27 @@ function look(db: Database, guest: Guest, asked: Look): object {
   }
 }
 
-function write(db: Database, guest: Guest, asked: Exclude<Request, Look>): Receipt {
-  switch (asked.op) {
+function write(
+  db: Database,
+  guest: Guest,
+  parsed: Exclude<GuestRequest, ReadRequest>,
+): RequestResult {
+  switch (parsed.op) {
     case "publish":
-      return publish(db, guest, asked);
+      return publish(db, guest, parsed);
     case "unlist": {
-      const intent = ownIntent(db, guest, asked.id);
+      const intent = ownIntent(db, guest, parsed.id);
       putIntent(db, intent, []);
-      verdicts.setState(db, intent, asked.state);
+      principalActions.setState(db, intent, parsed.state);
       return RECORDED;
     }
     case "open":
-      return open(db, guest, asked);
+      return open(db, guest, parsed);
     default: {
-      const deal = dealById(db, asked.deal);
+      const deal = dealById(db, parsed.deal);
       // A deal's own host alone takes requests about it.
       if (deal?.venue !== null) throw invalid("There is no such deal.");
-      return act(db, deal, ownSide(deal, guest), asked);
+      return applyDealRequest(db, deal, ownSide(deal, guest), parsed);
     }
   }
 }
@@ -95,8 +99,8 @@ function write(db: Database, guest: Guest, asked: Exclude<Request, Look>): Recei
 function open(
   db: Database,
   guest: Guest,
-  { intent: id, other, session }: Extract<Request, { op: "open" }>,
-): Receipt {
+  { intent: id, other, session }: Extract<GuestRequest, { op: "open" }>,
+): RequestResult {
   const opportunity = protocol.opportunityId(ownIntent(db, guest, id).id, other);
   const last = latestDeal(db, opportunity);
   if (last) ownSide(last, guest);
@@ -112,38 +116,38 @@ function open(
   return RECORDED;
 }
 
-function act(
+function applyDealRequest(
   db: Database,
   deal: Deal,
   side: Side,
-  asked: Extract<Request, { deal: string }>,
-): Receipt {
+  parsed: Extract<GuestRequest, { deal: string }>,
+): RequestResult {
   const isConfirming =
-    "turns" in asked && asked.turns === deal.turns.length && deal.acceptance !== null;
-  switch (asked.op) {
+    "turns" in parsed && parsed.turns === deal.turns.length && deal.acceptance !== null;
+  switch (parsed.op) {
     case "move":
-      return move(db, deal, side, asked.turns, asked.move);
+      return move(db, deal, side, parsed.turns, parsed.move);
     case "retract":
       if (!isConfirming || side !== deal.responder) return STALE;
       setAcceptance(db, deal, null);
       return RECORDED;
     case "confirm":
-      if (!isConfirming || side !== deal.opener || asked.revision !== deal.revision) return STALE;
-      settleAcceptance(db, deal, asked.stands);
+      if (!isConfirming || side !== deal.opener || parsed.revision !== deal.revision) return STALE;
+      settleAcceptance(db, deal, parsed.stands);
       return RECORDED;
     case "approve":
-      verdicts.approve(db, deal, side, asked.hash);
+      principalActions.approve(db, deal, side, parsed.hash);
       return RECORDED;
     case "end":
-      verdicts.withdraw(db, deal, side);
+      principalActions.withdraw(db, deal, side);
       return RECORDED;
     case "done":
-      verdicts.complete(db, deal, side);
+      principalActions.complete(db, deal, side);
       return RECORDED;
   }
 }
 
-function move(db: Database, deal: Deal, side: Side, turns: number, given: Move): Receipt {
+function move(db: Database, deal: Deal, side: Side, turns: number, given: Move): RequestResult {
   const earlier = deal.turns[turns];
   if (earlier)
     return isDeepStrictEqual(earlier, { ...given, side: side.intent.id, at: earlier.at })
@@ -161,8 +165,12 @@ function move(db: Database, deal: Deal, side: Side, turns: number, given: Move):
   return result.outcome === "pending" ? { outcome: "pending" } : RECORDED;
 }
 
-function publish(db: Database, guest: Guest, asked: Extract<Request, { op: "publish" }>): Receipt {
-  const { id, intent: text, policy, networks } = asked;
+function publish(
+  db: Database,
+  guest: Guest,
+  parsed: Extract<GuestRequest, { op: "publish" }>,
+): RequestResult {
+  const { id, intent: text, policy, networks } = parsed;
   const earlier = intentById(db, id) && ownIntent(db, guest, id);
   if (earlier && earlier.policy !== policy) throw refused("An intent cannot change its policy.");
   if (
@@ -177,7 +185,7 @@ function publish(db: Database, guest: Guest, asked: Extract<Request, { op: "publ
   const closed = networks.find((network) => !guest.networks.includes(network));
   if (closed) throw refused(`This credential is not for the network ${closed}.`);
   putIntent(db, { id, principal: guest.principal, name: id, venue: null, text, policy }, networks);
-  verdicts.setState(db, ownIntent(db, guest, id), "active");
+  principalActions.setState(db, ownIntent(db, guest, id), "active");
   return RECORDED;
 }
 
@@ -224,7 +232,7 @@ function ownSide(deal: Deal, guest: Guest): Side {
 }
 
 /** `write` checks before it writes, so a refusal leaves nothing behind. */
-function orRefusal(write: () => Receipt): Receipt {
+function orRefusal(write: () => RequestResult): RequestResult {
   try {
     return write();
   } catch (error) {

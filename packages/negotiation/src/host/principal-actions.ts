@@ -4,8 +4,8 @@ import type { Deal, Intent, Side } from "../model.ts";
 import { sideIn } from "../rules/protocol.ts";
 import type { Database } from "../store/database.ts";
 import { openDealsOf } from "../store/deals.ts";
-import { moveIntent } from "../store/intents.ts";
-import { post } from "../store/outbox.ts";
+import { bumpIntentVersion } from "../store/intents.ts";
+import { enqueue } from "../store/outbox.ts";
 import { addApproval, addCompletion, addHire, closeSession } from "../store/record.ts";
 import { stateOf } from "./views.ts";
 
@@ -16,14 +16,14 @@ export function approve(db: Database, deal: Deal, side: Side, hash: string): voi
     throw refused("That is not the hash of the agreed terms; look at the deal again.");
   if (deal.approvals.includes(side.intent.id)) return;
   addApproval(db, deal, side, hash);
-  post(db, deal, { op: "approve", deal: deal.id, hash });
+  enqueue(db, deal, { op: "approve", deal: deal.id, hash });
 }
 
 export function withdraw(db: Database, deal: Deal, { intent }: Side): void {
   if (deal.done) throw refused(`Deal ${deal.id} is done, and cannot be taken back.`);
   if (deal.ending !== null) return;
   closeSession(db, deal, `${intent.principal} withdrew.`);
-  post(db, deal, { op: "end", deal: deal.id });
+  enqueue(db, deal, { op: "end", deal: deal.id });
 }
 
 export function hire(db: Database, deal: Deal): void {
@@ -42,13 +42,13 @@ export function complete(db: Database, deal: Deal, side: Side, isVerified = fals
   if (deal.hired && !isVerified)
     throw refused(`Deal ${deal.id} is done only once its work has been verified.`);
   addCompletion(db, deal, side);
-  post(db, deal, { op: "done", deal: deal.id });
+  enqueue(db, deal, { op: "done", deal: deal.id });
 }
 
 /** Closing an intent ends what is still being bargained for it. Agreements stand. */
 export function setState(db: Database, intent: Intent, state: Intent["state"]): void {
   if (intent.state === state) return;
-  moveIntent(db, intent, { state });
+  bumpIntentVersion(db, intent, { state });
   for (const deal of state === "closed" ? openDealsOf(db, intent.id) : [])
     withdraw(db, deal, sideIn(deal, intent));
 }

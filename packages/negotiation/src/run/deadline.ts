@@ -1,37 +1,37 @@
-const LOOK_MS = 100;
+const POLL_MS = 100;
 
-interface Bounds {
+interface DeadlineOptions {
   deadlineMs: number;
   signal: AbortSignal;
   isCurrent(): boolean;
 }
 
 /** Runs `think` until its deadline, or until its result could no longer be recorded. It is not waited for after that. */
-export async function bounded<T>(
-  think: (signal: AbortSignal) => T | Promise<T>,
-  bounds: Bounds,
+export async function withDeadline<T>(
+  work: (signal: AbortSignal) => T | Promise<T>,
+  options: DeadlineOptions,
 ): Promise<T> {
   const stop = new AbortController();
   const stopped = new Promise<never>((_, reject) => {
     stop.signal.addEventListener("abort", () => reject(stop.signal.reason));
   });
   const abort = () => stop.abort(new Error("It was stopped."));
-  const late = () =>
-    stop.abort(new Error(`It gave no reply within ${bounds.deadlineMs / 1000} seconds.`));
-  const deadline = setTimeout(late, bounds.deadlineMs);
+  const timeOut = () =>
+    stop.abort(new Error(`It gave no reply within ${options.deadlineMs / 1000} seconds.`));
+  const deadline = setTimeout(timeOut, options.deadlineMs);
   const watch = setInterval(() => {
     try {
-      if (!bounds.isCurrent()) abort();
+      if (!options.isCurrent()) abort();
     } catch (error) {
       stop.abort(error);
     }
-  }, LOOK_MS);
-  bounds.signal.addEventListener("abort", abort);
+  }, POLL_MS);
+  options.signal.addEventListener("abort", abort);
   try {
-    return await Promise.race([think(stop.signal), stopped]);
+    return await Promise.race([work(stop.signal), stopped]);
   } finally {
     clearTimeout(deadline);
     clearInterval(watch);
-    bounds.signal.removeEventListener("abort", abort);
+    options.signal.removeEventListener("abort", abort);
   }
 }

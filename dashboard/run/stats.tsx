@@ -1,12 +1,12 @@
 // The three things to know first, of one run or of several.
 import type { RunSummary } from "../../src/queries/run.ts";
 import { count, grouped } from "../../src/text/clip.ts";
-import { spent } from "../parts/format.tsx";
-import { Figure } from "../parts/layout.tsx";
-import { Legend, Progress, type Tally, tallyOf } from "../parts/marks.tsx";
+import { formatSpend } from "../parts/format.tsx";
+import { StatCard } from "../parts/layout.tsx";
+import { Legend, Progress, type Tally, tallyOf } from "../parts/status.tsx";
 import { to } from "../routes.ts";
 
-export interface Need {
+export interface AttentionItem {
   key: string;
   kind: string;
   text: string;
@@ -15,23 +15,23 @@ export interface Need {
 
 const MAX_NEEDS = 3;
 
-export function Figures({ runs, needs }: { runs: RunSummary[]; needs: Need[] }) {
+export function Stats({ runs, needs }: { runs: RunSummary[]; needs: AttentionItem[] }) {
   const sum = (of: (run: RunSummary) => number | null | undefined) =>
     runs.reduce((total, run) => total + (of(run) ?? 0), 0);
   const known = (key: "costUsd" | "tokens") =>
     runs.some((run) => run[key] !== null) ? sum((run) => run[key]) : null;
   const tally: Tally = {};
-  for (const [look, amount] of runs.flatMap(
+  for (const [variant, amount] of runs.flatMap(
     (run) => Object.entries(tallyOf(run)) as [keyof Tally, number][],
   ))
-    tally[look] = (tally[look] ?? 0) + amount;
+    tally[variant] = (tally[variant] ?? 0) + amount;
   const { checked, suite, judgment, failed } = tally;
   const usage = { costUsd: known("costUsd"), tokens: known("tokens") };
   const unpriced = sum((run) => run.unpricedAttempts);
 
   return (
     <div className="figures">
-      <Figure
+      <StatCard
         label="Landed"
         value={
           <>
@@ -48,7 +48,7 @@ export function Figures({ runs, needs }: { runs: RunSummary[]; needs: Need[] }) 
       >
         <Progress tally={tally} />
         <Legend tally={{ checked, suite, judgment, failed }} />
-      </Figure>
+      </StatCard>
       <section
         className={needs.length > 0 ? "panel figure needs" : "panel figure"}
         aria-label="Needs you"
@@ -72,13 +72,13 @@ export function Figures({ runs, needs }: { runs: RunSummary[]; needs: Need[] }) 
           ))}
         </ul>
       </section>
-      <Figure label="Cost" value={spent(usage) ?? "–"}>
+      <StatCard label="Cost" value={formatSpend(usage) ?? "–"}>
         <p className="quiet">
-          {spent(usage) === null && "No agent has reported any. "}
+          {formatSpend(usage) === null && "No agent has reported any. "}
           {usage.costUsd !== null && usage.tokens !== null && `${count(usage.tokens, "token")}. `}
           {usage.costUsd !== null && unpriced > 0 && `Plus ${count(unpriced, "unpriced attempt")}.`}
         </p>
-      </Figure>
+      </StatCard>
     </div>
   );
 }

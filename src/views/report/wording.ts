@@ -38,7 +38,7 @@ export function beyondTitle({ title, text }: { title: string; text: string }): s
   return text.trim().includes("\n") || title.endsWith("…") ? text : "";
 }
 
-export function wordsOf(need: Need): string {
+export function describeNeed(need: Need): string {
   return need.kind === "approval"
     ? beyondTitle(need) || "It may not start until a person approves."
     : need.text;
@@ -93,5 +93,5 @@ export function resultText(
 }
 
 /** In UTC, since the reader may be anywhere. */
-export const moment = (at: number) =>
+export const formatUtc = (at: number) =>
   `${new Date(at).toISOString().slice(0, 16).replace("T", " ")} UTC`;

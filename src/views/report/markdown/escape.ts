@@ -3,35 +3,35 @@
 import { oneLine } from "../../../text/clip.ts";
 import { fenced } from "../../../text/markdown.ts";
 import { printable } from "../../../text/printable.ts";
-import { excerpt } from "../words.ts";
+import { excerpt } from "../wording.ts";
 
 /** It has no width. */
 const JOINER = "\u2060";
 
 /** A squash merge can copy the body into a commit's message, where code is no shelter. */
-const CLOSING =
+const CLOSING_KEYWORD =
   /\b(clos|fi|resolv)(?=(?:e[sd]?|x|xe[sd])[:\s]{1,20}\S{0,200}?(?:#|gh-|\/issues\/|\/pull\/)\d)/gi;
-const closingNothing = (text: string) => text.replace(CLOSING, `$1${JOINER}`);
+const disableClosingKeywords = (text: string) => text.replace(CLOSING_KEYWORD, `$1${JOINER}`);
 
-export function span(text: string, limit = 200): string {
-  const line = closingNothing(oneLine(printable(text), limit));
+export function codeSpan(text: string, limit = 200): string {
+  const line = disableClosingKeywords(oneLine(printable(text), limit));
   if (!line) return "";
   const ticks = "`".repeat(1 + Math.max(0, ...(line.match(/`+/g) ?? []).map((run) => run.length)));
   return ticks.length > 1 ? `${ticks} ${line} ${ticks}` : `\`${line}\``;
 }
 
-export function block(text: string, limit: number): string {
-  return fenced(closingNothing(excerpt(text, limit)), "text");
+export function codeBlock(text: string, limit: number): string {
+  return fenced(disableClosingKeywords(excerpt(text, limit)), "text");
 }
 
 /** Even in code a bar ends a cell, and parsers differ on one that follows a backslash. */
-export function row(cells: string[]): string {
+export function tableRow(cells: string[]): string {
   return `| ${cells.map((cell) => cell.replaceAll("\\|", `\\${JOINER}|`).replaceAll("|", "\\|")).join(" | ")} |`;
 }
 
 /** For a pull request's title, which has no code to put it in. */
 export function plainTitle(text: string): string {
-  return closingNothing(oneLine(printable(text), 100)).replace(
+  return disableClosingKeywords(oneLine(printable(text), 100)).replace(
     /[@#]|\bgh-|:(?=\/\/)/gi,
     `$&${JOINER}`,
   );

@@ -1,10 +1,10 @@
 import type { Steering } from "../../src/actions/run-service.ts";
 import { api, request } from "./api.ts";
-import { noteChange } from "./changes.ts";
+import { signalChange } from "./changes.ts";
+import { parse } from "./sanitize.ts";
 import { Signal } from "./signal.ts";
-import { parse } from "./text.ts";
 
-type DealAct =
+type DealAction =
   | { act: "approve"; deal: string; hash: string }
   | { act: "reject"; deal: string }
   | { act: "answer"; answers: Record<string, string> }
@@ -14,7 +14,7 @@ type DealAct =
 export const notice = new Signal<{ text: string; failed: boolean } | null>(null);
 
 export const steer = (run: string, steering: Steering) => post(api.run(run, "steer"), steering);
-export const actAs = (principal: string, act: DealAct) =>
+export const actAs = (principal: string, act: DealAction) =>
   post(api.principal(principal, "act"), act);
 
 /** Whether it was done. */
@@ -28,6 +28,6 @@ async function post(url: string, act: object): Promise<boolean> {
     notice.set({ text: (error as Error).message, failed: true });
     return false;
   } finally {
-    noteChange();
+    signalChange();
   }
 }

@@ -5,7 +5,8 @@ import { printable } from "../../src/text/printable.ts";
 const LEFT_AS_SENT = new Set(["key", "terms"]);
 
 /** For what a person approves. Dropping an escape sequence would hide whatever is inside it, so it is shown. */
-export const unabridged = (text: string) => printable(text.replace(/(?![\t\r\n])\p{Cc}/gu, "�"));
+export const withControlsVisible = (text: string) =>
+  printable(text.replace(/(?![\t\r\n])\p{Cc}/gu, "�"));
 
 export function parse<T>(body: string, clean = printable): T {
   const visit = (value: unknown): unknown => {

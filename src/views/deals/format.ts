@@ -44,13 +44,13 @@ export function moveLines(by: string, { action, terms, message }: Move, paint: P
 /** Terms that are too long for the line go below it, set off like any other words of a counterpart. */
 export function withTerms(
   head: string,
-  joint: string,
+  separator: string,
   terms: Terms | null,
   paint: Paint,
 ): string[] {
   const text = termsText(terms);
-  if (text.length <= SHORT_TERMS) return [text ? head + joint + text : head];
-  return [head + joint.trimEnd(), ...indented(termLines(terms, paint))];
+  if (text.length <= SHORT_TERMS) return [text ? head + separator + text : head];
+  return [head + separator.trimEnd(), ...indented(termLines(terms, paint))];
 }
 
 export function termLines(terms: Terms | null, paint?: Paint): string[] {

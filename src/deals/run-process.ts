@@ -15,7 +15,7 @@ function idOf(pid: number): string | null {
 
 const isAlive = (id: string) => idOf(Number.parseInt(id, 10)) === id;
 
-function holdersWithSpeakers(home: Home): string[] {
+function runsWithSpeakers(home: Home): string[] {
   const marks = processTable.list(false).flatMap((entry) => entry.marks);
   const ids = marks
     .filter((mark) => belongsTo(mark, home.owner(DEALS)))
@@ -25,10 +25,10 @@ function holdersWithSpeakers(home: Home): string[] {
 
 /** The owners of the speakers that dead runs have left. */
 export function orphanedSpeakers(home: Home): string[] {
-  return holdersWithSpeakers(home).flatMap((id) => (isAlive(id) ? [] : home.owner(DEALS, id)));
+  return runsWithSpeakers(home).flatMap((id) => (isAlive(id) ? [] : home.owner(DEALS, id)));
 }
 
-export class Holder {
+export class DealRunProcess {
   readonly id = idOf(process.pid) ?? String(process.pid);
   /** Of the processes that this run starts. */
   readonly owner: string;
@@ -39,7 +39,7 @@ export class Holder {
   constructor(home: Home) {
     this.#home = home;
     this.owner = home.owner(DEALS, this.id);
-    for (const id of holdersWithSpeakers(home)) this.isAlive(id);
+    for (const id of runsWithSpeakers(home)) this.isAlive(id);
   }
 
   isAlive(id: string): boolean {

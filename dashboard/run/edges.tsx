@@ -1,8 +1,8 @@
 import { useEffect, useRef, useState } from "react";
-import type { Wire } from "./shape.ts";
+import type { Edge } from "./graph-layout.ts";
 
 /** Arrows between the `data-node` elements of its parent, wherever the browser has put them. */
-export function Wires({ wires }: { wires: Wire[] }) {
+export function Edges({ edges }: { edges: Edge[] }) {
   const svg = useRef<SVGSVGElement>(null);
   const [path, setPath] = useState("");
 
@@ -20,11 +20,11 @@ export function Wires({ wires }: { wires: Wire[] }) {
         const { x, y, width, height } = (elements.get(name) ?? frame).getBoundingClientRect();
         return new DOMRect(x - origin.x, y - origin.y, width, height);
       };
-      setPath(wires.map(([from, to]) => arrow(place(from), place(to))).join(""));
+      setPath(edges.map(([from, to]) => arrow(place(from), place(to))).join(""));
     });
     observer.observe(frame);
     return () => observer.disconnect();
-  }, [wires]);
+  }, [edges]);
 
   return (
     <svg ref={svg} className="wires" aria-hidden="true">

@@ -1,25 +1,25 @@
 // Where the plan's groups and steps go in the graph, and which arrows join them. No state enters into it.
 import type { RunDetail } from "../../src/queries/run.ts";
 
-type Step = Pick<RunDetail["steps"][number], "id" | "group" | "barrier" | "after">;
-export interface Outline extends Pick<RunDetail, "groups" | "barriers"> {
-  steps: Step[];
+type GraphStep = Pick<RunDetail["steps"][number], "id" | "group" | "barrier" | "after">;
+export interface PlanStructure extends Pick<RunDetail, "groups" | "barriers"> {
+  steps: GraphStep[];
 }
 
 /** From one node to another, by the names that `nodes` gives them. */
-export type Wire = [from: string, to: string];
+export type Edge = [from: string, to: string];
 
-export interface Box {
+export interface GroupBox {
   group: number;
   title: string;
   /** Step ids. No step waits for another of its own stage, or of a later one. */
   stages: string[][];
-  wires: Wire[];
+  edges: Edge[];
 }
 
-export interface Shape {
-  levels: Box[][];
-  wires: Wire[];
+export interface GraphLayout {
+  levels: GroupBox[][];
+  edges: Edge[];
 }
 
 export const nodes = {
@@ -30,9 +30,9 @@ export const nodes = {
 };
 
 /** Past this many arrows for each node, only the order of the layers is drawn. */
-const MAX_WIRES_PER_NODE = 4;
+const MAX_EDGES_PER_NODE = 4;
 
-export function shapeOf(plan: Outline): Shape {
+export function layoutOf(plan: PlanStructure): GraphLayout {
   const depths = depthsOf(plan);
   const inOrder = plan.steps.toSorted(
     (a, b) => Number(depths.get(a.id)) - Number(depths.get(b.id)),
@@ -40,10 +40,10 @@ export function shapeOf(plan: Outline): Shape {
   const groupOf = new Map(plan.steps.map(({ id, group }) => [id, group]));
   const barrierGroups = plan.barriers.map((ids) => [...new Set(ids.map((id) => groupOf.get(id)))]);
   const levelOf = new Map<number | undefined, number>();
-  const levels: Box[][] = [];
-  const wires: Wire[] = [];
+  const levels: GroupBox[][] = [];
+  const edges: Edge[] = [];
 
-  for (const [group, steps] of gather(inOrder, (step) => step.group)) {
+  for (const [group, steps] of groupBy(inOrder, (step) => step.group)) {
     const awaited = new Set([
       ...[...new Set(steps.map(({ barrier }) => barrier))].flatMap(
         (barrier) => barrierGroups[barrier ?? -1] ?? [],
@@ -54,26 +54,26 @@ export function shapeOf(plan: Outline): Shape {
     const earlier = [...awaited].filter((other) => levelOf.has(other));
     const level = Math.max(0, ...earlier.map((other) => Number(levelOf.get(other)) + 1));
     levelOf.set(group, level);
-    for (const other of earlier) wires.push([nodes.group(Number(other)), nodes.group(group)]);
-    const stages = [...gather(steps, ({ id }) => depths.get(id)).values()];
+    for (const other of earlier) edges.push([nodes.group(Number(other)), nodes.group(group)]);
+    const stages = [...groupBy(steps, ({ id }) => depths.get(id)).values()];
     levels[level] ??= [];
     levels[level].push({
       group,
       title: titleOf(plan, group),
       stages: stages.map((stage) => stage.map(({ id }) => id)),
-      wires: legible(wiresWithin(stages, plan.barriers), stages, nodes.stage),
+      edges: limitEdges(edgesWithin(stages, plan.barriers), stages, nodes.stage),
     });
   }
-  return { levels, wires: legible(wires, levels, nodes.level) };
+  return { levels, edges: limitEdges(edges, levels, nodes.level) };
 }
 
 /** The length of the longest chain before each step. Barriers are vertices, so the work is linear in the plan. */
-function depthsOf({ steps, barriers }: Outline): Map<string | number, number> {
+function depthsOf({ steps, barriers }: PlanStructure): Map<string | number, number> {
   const needs = new Map<string | number, (string | number)[]>(barriers.entries());
   for (const { id, barrier, after } of steps)
     needs.set(id, barrier === null ? after : [barrier, ...after]);
   const edges = [...needs].flatMap(([to, all]) => all.map((from) => ({ from, to })));
-  const followers = gather(edges, ({ from }) => from);
+  const followers = groupBy(edges, ({ from }) => from);
   const unmet = new Map([...needs].map(([vertex, all]) => [vertex, all.length]));
   const depths = new Map([...needs.keys()].map((vertex) => [vertex, 0]));
   const ready = [...needs.keys()].filter((vertex) => unmet.get(vertex) === 0);
@@ -89,20 +89,20 @@ function depthsOf({ steps, barriers }: Outline): Map<string | number, number> {
 }
 
 /** A whole stage stands for its steps wherever all of them are meant. */
-function wiresWithin(stages: Step[][], barriers: string[][]): Wire[] {
+function edgesWithin(stages: GraphStep[][], barriers: string[][]): Edge[] {
   const stageOf = new Map(stages.flatMap((stage, index) => stage.map(({ id }) => [id, index])));
   const nodesFor = (ids: string[]) =>
-    [...gather(ids, (id) => stageOf.get(id))].flatMap(([stage, some]) => {
+    [...groupBy(ids, (id) => stageOf.get(id))].flatMap(([stage, some]) => {
       if (stage === undefined) return [];
       return some.length > 1 && some.length === stages[stage]?.length
         ? nodes.stage(stage)
         : some.map(nodes.step);
     });
   const join = (from: string[], to: string[]) =>
-    nodesFor(from).flatMap((source) => nodesFor(to).map((target): Wire => [source, target]));
+    nodesFor(from).flatMap((source) => nodesFor(to).map((target): Edge => [source, target]));
   const steps = stages.flat();
   return [
-    ...[...gather(steps, ({ barrier }) => barrier)].flatMap(([barrier, waiters]) =>
+    ...[...groupBy(steps, ({ barrier }) => barrier)].flatMap(([barrier, waiters]) =>
       join(
         barriers[barrier ?? -1] ?? [],
         waiters.map(({ id }) => id),
@@ -112,19 +112,19 @@ function wiresWithin(stages: Step[][], barriers: string[][]): Wire[] {
   ];
 }
 
-function legible(wires: Wire[], layers: unknown[][], name: (index: number) => string): Wire[] {
-  if (wires.length <= MAX_WIRES_PER_NODE * layers.flat().length) return wires;
+function limitEdges(edges: Edge[], layers: unknown[][], name: (index: number) => string): Edge[] {
+  if (edges.length <= MAX_EDGES_PER_NODE * layers.flat().length) return edges;
   return layers.slice(1).map((_, index) => [name(index), name(index + 1)]);
 }
 
-function titleOf(plan: Outline, index: number): string {
+function titleOf(plan: PlanStructure, index: number): string {
   const { title = "", parent = null } = plan.groups[index] ?? {};
   const above = plan.groups[parent ?? -1];
   // An outermost group with subgroups is mostly the plan's own title.
   return (above?.title && above.parent !== null ? `${above.title} / ${title}` : title) || "Steps";
 }
 
-function gather<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
+function groupBy<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
   const found = new Map<Key, T[]>();
   for (const item of items) {
     const key = keyOf(item);
