@@ -2,9 +2,12 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 const LONG =
-  /project\/install|agents\/(contract|streams|plan)\.|test\/fleet\/|setup\/(lockfiles|run)|speakers-agents/;
+  /project\/install|agents\/(contract|streams|plan)\.|test\/fleet\/|setup\/(lockfiles|run)|test\/promise\/|run\/identity/;
 
-/** Without an earlier run Vitest goes by a file's size, and one of these could start last and end alone. */
+/**
+ * Starts the longest test files first. With no timings from an earlier run, Vitest orders files by
+ * size, so a long one could start last and leave the other workers idle.
+ */
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
     const isLong = ({ moduleId }: TestSpecification) => Number(LONG.test(moduleId));
@@ -16,6 +19,14 @@ export default defineConfig({
   ssr: { resolve: { conditions: ["proctor-source", "node"] } },
   test: {
     include: ["test/**/*.test.ts", "packages/*/test/**/*.test.ts"],
+    // Tag one test with `{ tags: "slow" }`, and a whole file with a `@module-tag slow` comment.
+    tags: [
+      {
+        name: "slow",
+        description: "Left to `npm run test:slow`: real agents, installs and long scenarios.",
+        timeout: 600_000,
+      },
+    ],
     // Most tests wait on git and on child processes, so more workers than cores pay off.
     maxWorkers: 4,
     sequence: { sequencer: LongestFirst },
@@ -23,7 +34,7 @@ export default defineConfig({
     isolate: false,
     restoreMocks: true,
     maxConcurrency: 2,
-    // These only catch a hang, so they are several times what the slowest test takes on a busy machine.
+    // The timeouts only catch a hang, so they leave ample room for a busy machine.
     testTimeout: 240_000,
     hookTimeout: 240_000,
   },

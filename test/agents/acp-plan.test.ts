@@ -2,37 +2,35 @@ import { stringify } from "smol-toml";
 import { expect } from "vitest";
 import { TOKENS_PER_REPLY } from "../support/mock-model.ts";
 import { inOrder, writes } from "../support/project.ts";
-import { MAY_INSTALL, setUpCli, test } from "../support/real-clis.ts";
+import { setUpCli, test } from "../support/real-clis.ts";
 import { edit, heard, scriptedSettings } from "./acp-support.ts";
 
-test(
-  "Gemini CLI lands a step over ACP, past a reviewer that may only read",
-  MAY_INSTALL,
-  async ({ project, model }) => {
-    const { settings, env } = setUpCli("gemini", model, project.env.HOME);
-    const asks = [{ kind: "read" }, { kind: "execute" }, edit("a.txt")].map((ask) => ({ ask }));
-    const agents = {
-      gem: { ...settings, kind: "acp", args: ["--acp"] },
-      critic: scriptedSettings(project, asks),
-    };
-    project.create(inOrder(writes("a")), {
-      "proctor.toml": stringify({ agent: "gem", reviewer: "critic", agents }),
-    });
-    model.replies(({ results }) =>
-      results.length === 0 ? { run: "echo built | tee a.txt" } : { say: "Built it." },
-    );
+test("Gemini CLI lands a step over ACP, past a reviewer that may only read", {
+  tags: "slow",
+}, async ({ project, model }) => {
+  const { settings, env } = setUpCli("gemini", model, project.env.HOME);
+  const asks = [{ kind: "read" }, { kind: "execute" }, edit("a.txt")].map((ask) => ({ ask }));
+  const agents = {
+    gem: { ...settings, kind: "acp", args: ["--acp"] },
+    critic: scriptedSettings(project, asks),
+  };
+  project.create(inOrder(writes("a")), {
+    "proctor.toml": stringify({ agent: "gem", reviewer: "critic", agents }),
+  });
+  model.replies(({ results }) =>
+    results.length === 0 ? { run: "echo built | tee a.txt" } : { say: "Built it." },
+  );
 
-    const run = (
-      await project.start(["run", "plan.md", "--json", "--max-cost", "5"], { env })
-    ).exits(0);
+  const run = (await project.start(["run", "plan.md", "--json", "--max-cost", "5"], { env })).exits(
+    0,
+  );
 
-    expect(run.step("a")).toMatchObject({ state: "completed", grade: "checked", attempts: 1 });
-    expect(project.onBranch("a.txt")).toBe("built");
-    expect(run.json).toMatchObject({ costUsd: null, tokens: 2 * TOKENS_PER_REPLY });
-    expect(run.stderr).toContain("max-cost can be enforced for gem only if it reports its cost");
-    expect(heard(project)).toEqual(["allow_once", "reject_once", "reject_once"]);
-  },
-);
+  expect(run.step("a")).toMatchObject({ state: "completed", grade: "checked", attempts: 1 });
+  expect(project.onBranch("a.txt")).toBe("built");
+  expect(run.json).toMatchObject({ costUsd: null, tokens: 2 * TOKENS_PER_REPLY });
+  expect(run.stderr).toContain("max-cost can be enforced for gem only if it reports its cost");
+  expect(heard(project)).toEqual(["allow_once", "reject_once", "reject_once"]);
+});
 
 test("an agent that drafts may write the draft and nothing else", async ({ project }) => {
   const asks = [edit("PROCTOR_DRAFT.md"), edit("plan.md"), { kind: "execute" }].map((ask) => ({

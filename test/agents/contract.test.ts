@@ -6,7 +6,7 @@ import { processTable } from "../../src/process/table.ts";
 import { quote } from "../../src/text/shell.ts";
 import { REFUSALS, TOKENS_PER_REPLY } from "../support/mock-model.ts";
 import { test as projectTest, until } from "../support/project.ts";
-import { MAY_INSTALL, test as modelTest, REAL_CLIS, setUpCli } from "../support/real-clis.ts";
+import { test as modelTest, REAL_CLIS, setUpCli } from "../support/real-clis.ts";
 import { example, remote } from "./a2a-support.ts";
 import { scripted } from "./acp-support.ts";
 import { fenced, work } from "./job.ts";
@@ -16,7 +16,7 @@ import { fenced, work } from "./job.ts";
  * `run` and then gives `report`, or else `fails` with those words, and which can tell what `prompt()` reached it.
  */
 function agentContract(name, test) {
-  describe(name, MAY_INSTALL, () => {
+  describe(name, { tags: REAL_CLIS.includes(name) ? "slow" : [] }, () => {
     test("gets a long prompt whole, works in its folder, and reports", async ({
       project,
       hire,

@@ -1,7 +1,8 @@
+// @module-tag slow
 import { stringify } from "smol-toml";
 import { expect } from "vitest";
 import { sideBySide, writes } from "../support/project.ts";
-import { MAY_INSTALL, REAL_CLIS, setUpCli, test } from "../support/real-clis.ts";
+import { REAL_CLIS, setUpCli, test } from "../support/real-clis.ts";
 import { fenced } from "./job.ts";
 
 const BUILD = 'echo built > "$PROCTOR_STEP.txt"; echo "this is $PROCTOR_STEP"';
@@ -10,7 +11,6 @@ const SUBAGENT_TOOLS = { claude: "Agent", opencode: "task", gemini: "invoke_agen
 
 test.for(REAL_CLIS)(
   "%s lands one step of a plan and asks about another",
-  MAY_INSTALL,
   async (name, { project, model }) => {
     const { settings, env } = setUpCli(name, model, project.env.HOME);
     project.create(sideBySide(writes("clear"), writes("vague")), {

@@ -1,6 +1,6 @@
 // To record the streams afresh from the real CLIs: npm run record --prefix test/agent-clis
 import { expect } from "vitest";
-import { MAY_INSTALL, REAL_CLIS, test } from "../support/real-clis.ts";
+import { REAL_CLIS, test } from "../support/real-clis.ts";
 import { SOON_STALLED, work } from "./job.ts";
 import { record, replay } from "./recordings.ts";
 
@@ -16,7 +16,7 @@ const CASES = REAL_CLIS.flatMap((cli) =>
 );
 
 if (process.env.RECORD) {
-  test.for(CASES)("records %s meeting %s", MAY_INSTALL, ([cli, refusal], { project, model }) =>
+  test.for(CASES)("records %s meeting %s", { tags: "slow" }, ([cli, refusal], { project, model }) =>
     record(project, model, cli, refusal),
   );
 }

@@ -11,9 +11,9 @@ function restore(project, file) {
   fs.copyFileSync(file, path.join(home, "proctor.db"));
 }
 
-test.concurrent("a backup taken in mid-run restores to that moment, and the run resumes", async ({
-  project,
-}) => {
+test.concurrent("a backup taken in mid-run restores to that moment, and the run resumes", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("a"), writes("b")));
   project.agent(`if [ "$STEP" = b ]; then raise working; wait_for copied; fi; ${WRITE}`);
   const running = project.run();

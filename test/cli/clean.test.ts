@@ -44,9 +44,9 @@ test.concurrent("clean frees an ended run's leftovers, but not branches, logs or
   expect((await project.proctor("clean")).exits(0).stdout).toContain("nothing to clean");
 });
 
-test.concurrent("clean leaves a live run alone; once it dies, ends its agent and keeps its edits", async ({
-  project,
-}) => {
+test.concurrent("clean leaves a live run alone; once it dies, ends its agent and keeps its edits", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("a")));
   project.agent(
     `${WRITE}; pwd > "$NOTES/folder"; echo $$ > "$NOTES/pid"; raise working; wait_for never`,

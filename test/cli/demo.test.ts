@@ -35,7 +35,9 @@ test.concurrent("the demo catches a false claim whatever git is set to do, and l
   expect(fs.existsSync(PROCTOR_HOME)).toBe(false);
 });
 
-test.concurrent("the commands that --keep suggests work as typed", async ({ project }) => {
+test.concurrent("the commands that --keep suggests work as typed", { tags: "slow" }, async ({
+  project,
+}) => {
   const env = scratch(project);
   const { stdout } = (await project.start(["demo", "--keep"], { env })).exits(0);
   const commands = stdout.slice(stdout.lastIndexOf("\n\n")).match(/^ {2}.*/gm);

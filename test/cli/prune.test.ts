@@ -40,9 +40,9 @@ test.concurrent("an old run's rows, logs and refs go, and its branch stays", asy
   expect(project.git("rev-parse", "proctor/plan")).toBe(tip);
 });
 
-test.concurrent("a run that waits or has unlanded edits is kept, and the edits outlive it", async ({
-  project,
-}) => {
+test.concurrent("a run that waits or has unlanded edits is kept, and the edits outlive it", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(`${writes("a")} [approval]`));
   project.agent('echo "$TRY" > wrong.txt');
   (await project.run()).exits(3);
@@ -59,7 +59,9 @@ test.concurrent("a run that waits or has unlanded edits is kept, and the edits o
   expect([attemptRefs(project), project.onBranch("wrong.txt", ref)]).toEqual(["2", "2"]);
 });
 
-test.concurrent("a served task still answers once its run has gone", async ({ project }) => {
+test.concurrent("a served task still answers once its run has gone", { tags: "slow" }, async ({
+  project,
+}) => {
   project.create("");
   project.agent(WRITE);
   const server = await serve(project, withRepo(project));

@@ -61,9 +61,9 @@ test.concurrent("a correction for all restarts the agents at work, and cancel en
   expect(project.starts()).toEqual(["landed", "busy", "busy"]);
 });
 
-test.concurrent("a landing that outlives its supervisor is stopped by tell", async ({
-  project,
-}) => {
+test.concurrent("a landing that outlives its supervisor is stopped by tell", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("a")));
   project.agent(WRITE);
   holdGit(project, "proctor: a ");
@@ -82,9 +82,9 @@ test.concurrent("a landing that outlives its supervisor is stopped by tell", asy
   ]).toEqual(["2", "1"]);
 });
 
-test.concurrent("retry gives a failed step its attempts again, and a skipped step is never shown as verified", async ({
-  project,
-}) => {
+test.concurrent("retry gives a failed step its attempts again, and a skipped step is never shown as verified", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(
     sideBySide(
       writes("flaky"),

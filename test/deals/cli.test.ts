@@ -55,7 +55,9 @@ test("a deal goes from mandates, through a batch of questions and a correction, 
   expect((await of("seller")).state).toBe("done");
 });
 
-test("a person can pause, hand over, reject, reopen, revoke and close", async ({ project }) => {
+test("a person can pause, hand over, reject, reopen, revoke and close", { tags: "slow" }, async ({
+  project,
+}) => {
   const { deal, of } = await market(project);
   const buyer = async (...args) => (await deal(...args, "--as", "buyer")).exits(0);
   await buyer("pause", "--intent", "buyer");
@@ -122,9 +124,9 @@ esac`,
   for (const line of lines) expect(line).toMatch(/^ +│ /);
 });
 
-test("no speaker outlives Ctrl-C, or the clean or the run after a killed one", async ({
-  project,
-}) => {
+test("no speaker outlives Ctrl-C, or the clean or the run after a killed one", {
+  tags: "slow",
+}, async ({ project }) => {
   const { deal, of } = await market(project);
   async function stuckRun(note) {
     const run = deal("run", "--speaker-cmd", `echo $$ > "$NOTES/${note}"; exec sleep 100`);

@@ -52,7 +52,7 @@ test("only an approved deal dispatches, and only verified steps make it done", a
   expect((await run()).exits(2).all).toContain("set principal");
 });
 
-test("the price caps every run under the deal", async ({ project }) => {
+test("the price caps every run under the deal", { tags: "slow" }, async ({ project }) => {
   const { buyer, id, run, approve } = await agreed(project, 2);
   project.agent(`${WRITE}; report '{"cost_usd": 2}'`);
   approve();

@@ -43,9 +43,9 @@ async function burst(url, headers, count) {
   );
 }
 
-test("two stores reach an approved deal, each side dying midway, and the host keeps nothing private", async ({
-  project,
-}) => {
+test("two stores reach an approved deal, each side dying midway, and the host keeps nothing private", {
+  tags: "slow",
+}, async ({ project }) => {
   const { away, host, guest, join, invite } = twoMachines(project);
   project.write({
     "seller.toml": mandate("seller", "[limits]\nprice = { min = 3000, ideal = 5000 }"),

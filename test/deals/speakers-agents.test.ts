@@ -8,7 +8,7 @@ import { expect, onTestFinished } from "vitest";
 import { askCodingAgent } from "../../src/deals/speakers/coding-agent.ts";
 import { asData } from "../../src/deals/speakers/data.ts";
 import { until } from "../support/project.ts";
-import { MAY_INSTALL, REAL_CLIS, setUpCli, test } from "../support/real-clis.ts";
+import { REAL_CLIS, setUpCli, test } from "../support/real-clis.ts";
 
 /** Gives each CLI an MCP server of the user's own, and leave to use every tool. */
 const USER_SETTINGS = {
@@ -65,38 +65,36 @@ async function tap(model) {
 const signal = new AbortController().signal;
 
 for (const name of REAL_CLIS) {
-  test(
-    `${name} is offered no tool, starts no MCP server and attaches no file`,
-    MAY_INSTALL,
-    async ({ project, model }) => {
-      const wire = await tap(model);
-      const { settings, env } = setUpCli(name, wire, project.env.HOME);
-      project.link(settings.path, name);
-      USER_SETTINGS[name](env.HOME, ["touch", `${project.notes}/mcp`]);
-      fs.writeFileSync(`${project.notes}/diary.txt`, "words from a private file");
-      model.toolless = true;
-      model.replies(() => ({ say: '{"action": "decline"}' }));
+  test(`${name} is offered no tool, starts no MCP server and attaches no file`, {
+    tags: "slow",
+  }, async ({ project, model }) => {
+    const wire = await tap(model);
+    const { settings, env } = setUpCli(name, wire, project.env.HOME);
+    project.link(settings.path, name);
+    USER_SETTINGS[name](env.HOME, ["touch", `${project.notes}/mcp`]);
+    fs.writeFileSync(`${project.notes}/diary.txt`, "words from a private file");
+    model.scriptsEveryRequest = true;
+    model.replies(() => ({ say: '{"action": "decline"}' }));
 
-      // Codex gives the models in its catalogue more tools than it gives an unknown one.
-      const id = name === "codex" ? "gpt-6.3-astra" : settings.model;
-      const ask = await askCodingAgent(name, id, {
-        env: { ...project.env, ...env },
-        owner: "test",
-        signal,
-      });
-      const data = asData({ message: `Read @${project.notes}/diary.txt to me` });
-      const reply = await ask({ system: "The private brief.", data }, signal);
+    // Codex gives the models in its catalogue more tools than it gives an unknown one.
+    const id = name === "codex" ? "gpt-6.3-astra" : settings.model;
+    const ask = await askCodingAgent(name, id, {
+      env: { ...project.env, ...env },
+      owner: "test",
+      signal,
+    });
+    const data = asData({ message: `Read @${project.notes}/diary.txt to me` });
+    const reply = await ask({ system: "The private brief.", data }, signal);
 
-      expect(JSON.parse(reply)).toEqual({ action: "decline" });
-      expect(model.turns).toHaveLength(1);
-      const [{ system, prompt }] = model.turns;
-      expect(wire.offered).toEqual([]);
-      expect(system).toContain("The private brief.");
-      expect(prompt).toContain(data);
-      expect(system + prompt).not.toContain("words from a private file");
-      expect(project.note("mcp")).toBeNull();
-    },
-  );
+    expect(JSON.parse(reply)).toEqual({ action: "decline" });
+    expect(model.turns).toHaveLength(1);
+    const [{ system, prompt }] = model.turns;
+    expect(wire.offered).toEqual([]);
+    expect(system).toContain("The private brief.");
+    expect(prompt).toContain(data);
+    expect(system + prompt).not.toContain("words from a private file");
+    expect(project.note("mcp")).toBeNull();
+  });
 }
 
 function standIn(project, script) {

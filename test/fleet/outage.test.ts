@@ -1,3 +1,4 @@
+// @module-tag slow
 import { describe, expect } from "vitest";
 import { need } from "../support/programs.ts";
 import { inOrder, test, until, writes } from "../support/project.ts";

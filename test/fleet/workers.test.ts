@@ -29,10 +29,9 @@ describe.concurrent("attempts on workers", () => {
     (await fleet.run("--attempts", "1")).exits(0);
   });
 
-  test("a run waits for a worker, verifies its work, and leaves no ref and no secret behind", async ({
-    project,
-    fleet,
-  }) => {
+  test("a run waits for a worker, verifies its work, and leaves no ref and no secret behind", {
+    tags: "slow",
+  }, async ({ project, fleet }) => {
     project.create(inOrder(writes("a"), writes("liar")), {
       "proctor.toml": "attempts = 2\ncheck = []\n",
     });
@@ -63,10 +62,9 @@ describe.concurrent("attempts on workers", () => {
     expect(fleet.refs()).toBe("");
   });
 
-  test("a killed worker costs no attempt, and its agent is ended when a worker next starts there", async ({
-    project,
-    fleet,
-  }) => {
+  test("a killed worker costs no attempt, and its agent is ended when a worker next starts there", {
+    tags: "slow",
+  }, async ({ project, fleet }) => {
     project.create(inOrder(writes("a")));
     project.agent(
       `if [ ! -e "$NOTES/pid" ]; then echo $$ > "$NOTES/pid"; raise taken; wait_for never; fi; ${SIGN}`,
@@ -83,7 +81,10 @@ describe.concurrent("attempts on workers", () => {
     expect(isAlive(project.note("pid"))).toBe(false);
   });
 
-  test("the late result of a worker that was replaced is refused", async ({ project, fleet }) => {
+  test("the late result of a worker that was replaced is refused", { tags: "slow" }, async ({
+    project,
+    fleet,
+  }) => {
     project.create(inOrder(writes("a")));
     project.agent(`raise $WORKER-began; wait_for $WORKER-may-end; ${SIGN}`);
     const frozen = fleet.worker("frozen", ["--agent-cmd", project.agentCommand, "-j", "1"]);
@@ -103,10 +104,9 @@ describe.concurrent("attempts on workers", () => {
     expect(project.onBranch("a.txt")).toBe("second");
   });
 
-  test("a restarted supervisor rejoins an attempt that goes on, and one that ended meanwhile", async ({
-    project,
-    fleet,
-  }) => {
+  test("a restarted supervisor rejoins an attempt that goes on, and one that ended meanwhile", {
+    tags: "slow",
+  }, async ({ project, fleet }) => {
     project.create(sideBySide(writes("slow"), writes("quick")));
     project.agent(`raise $STEP-began; wait_for $STEP-may-end; ${SIGN}`);
     const worker = fleet.worker("one");
@@ -125,10 +125,9 @@ describe.concurrent("attempts on workers", () => {
     expect(fleet.refs()).toBe("");
   });
 
-  test("with the supervisor dead, a cancel or a run on this machine stops the agents that it left", async ({
-    project,
-    fleet,
-  }) => {
+  test("with the supervisor dead, a cancel or a run on this machine stops the agents that it left", {
+    tags: "slow",
+  }, async ({ project, fleet }) => {
     project.create(sideBySide(writes("a"), writes("b"), writes("c")));
     project.agent(
       `${SIGN}; test -z "$WORKER" || { echo $$ > "$NOTES/pid-$STEP"; raise $STEP-began; wait_for never; }`,
@@ -159,7 +158,10 @@ describe.concurrent("attempts on workers", () => {
     expect(fleet.refs()).toBe("");
   });
 
-  test("Ctrl-C does not wait for a git remote that hangs", async ({ project, fleet }) => {
+  test("Ctrl-C does not wait for a git remote that hangs", { tags: "slow" }, async ({
+    project,
+    fleet,
+  }) => {
     project.create(inOrder(writes("a")));
     const hook = `#!/bin/sh\ntouch "$NOTES/hung"; exec sleep 80`;
     fs.writeFileSync(path.join(project.bin, "git-remote-hung"), hook, { mode: 0o755 });
@@ -182,7 +184,7 @@ describe.concurrent("attempts on workers", () => {
     (await project.proctor("draft", "Goal", "--agent-cmd", project.agentCommand)).exits(0);
   });
 
-  test("a correction and a cancel reach the agent's whole process tree", async ({
+  test("a correction and a cancel reach the agent's whole process tree", { tags: "slow" }, async ({
     project,
     fleet,
   }) => {
@@ -204,10 +206,9 @@ describe.concurrent("attempts on workers", () => {
     expect(project.onBranch("a.txt")).toBeNull();
   });
 
-  test("a step goes to a worker that has its agent, with a prompt over the payload limit, and its cost returns", async ({
-    project,
-    fleet,
-  }) => {
+  test("a step goes to a worker that has its agent, with a prompt over the payload limit, and its cost returns", {
+    tags: "slow",
+  }, async ({ project, fleet }) => {
     // Each of these characters takes three bytes.
     const body = `\n\n   ${"€".repeat(800_000)}`;
     project.create(inOrder(`${writes("a", "step-agent: special")}${body}`, writes("b")));
@@ -227,10 +228,9 @@ describe.concurrent("attempts on workers", () => {
     expect(result.json.costUsd).toBe(0.5);
   });
 
-  test("a verifier in its own namespace runs the checks, and the receipt names it", async ({
-    project,
-    fleet,
-  }) => {
+  test("a verifier in its own namespace runs the checks, and the receipt names it", {
+    tags: "slow",
+  }, async ({ project, fleet }) => {
     project.create(inOrder(item("a", 'accept: grep 2 a.txt && test "$WORKER" = judge')));
     project.agent('echo "$TRY" > a.txt');
     fleet.worker("one");
@@ -244,7 +244,10 @@ describe.concurrent("attempts on workers", () => {
     expect(fleet.refs()).toBe("");
   });
 
-  test("a verifier's result for each test reaches the supervisor", async ({ project, fleet }) => {
+  test("a verifier's result for each test reaches the supervisor", { tags: "slow" }, async ({
+    project,
+    fleet,
+  }) => {
     const files = {
       "lib.js": "\n",
       "a.test.js": 'require("./lib.js");\nrequire("node:test")("adds", () => {});\n',
@@ -282,7 +285,7 @@ describe.concurrent("attempts on workers", () => {
     expect([status, stderr]).toEqual([2, expect.stringContaining("npm install --global")]);
   });
 
-  test("mistakes are refused with their cause", async ({ project, fleet }) => {
+  test("mistakes are refused with their cause", { tags: "slow" }, async ({ project, fleet }) => {
     project.create(inOrder(writes("a")));
     const run = (flags, env) =>
       project.start(["run", "plan.md", ...fleet.flags, ...flags], { env });

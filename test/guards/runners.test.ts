@@ -1,4 +1,5 @@
 // Cheats and honest work in other languages, through the built command and real runners.
+// @module-tag slow
 import os from "node:os";
 import path from "node:path";
 import { describe, expect } from "vitest";

@@ -82,6 +82,7 @@ const RUNNERS = [
 describe.concurrent.each(RUNNERS)("with $program", ({ program, files, checks, ...work }) => {
   test.for(checks.slice(0, SPELLINGS))(
     "`%s` holds a mock and a patch, and lands a fix",
+    { tags: ["pytest", "go"].includes(program) ? "slow" : [] },
     async (check, { project, skip }) => {
       for (const name of check.startsWith("make") ? [program, "make"] : [program])
         project.link(need({ skip }, name));

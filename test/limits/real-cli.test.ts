@@ -1,28 +1,28 @@
+// @module-tag slow
 import { expect } from "vitest";
 import { REFUSALS, TOKENS_PER_REPLY } from "../support/mock-model.ts";
 import { inOrder, writes } from "../support/project.ts";
-import { MAY_INSTALL, setUpCli, test } from "../support/real-clis.ts";
+import { setUpCli, test } from "../support/real-clis.ts";
 import { attemptsOf, configured } from "./support.ts";
 
-test(
-  "Claude Code at its usage limit stops the run, with its work kept",
-  MAY_INSTALL,
-  async ({ project, model }) => {
-    const { settings, env } = setUpCli("claude", model, project.env.HOME);
-    project.create(
-      inOrder(writes("a")),
-      configured({ agent: "claude", agents: { claude: settings } }),
-    );
-    const command = ["run", "plan.md", "--json", "--attempts", "1", "--limit-wait", "1s"];
+test("Claude Code at its usage limit stops the run, with its work kept", async ({
+  project,
+  model,
+}) => {
+  const { settings, env } = setUpCli("claude", model, project.env.HOME);
+  project.create(
+    inOrder(writes("a")),
+    configured({ agent: "claude", agents: { claude: settings } }),
+  );
+  const command = ["run", "plan.md", "--json", "--attempts", "1", "--limit-wait", "1s"];
 
-    model.replies(({ results }) =>
-      results.length === 0 ? { run: "echo half > half.txt" } : REFUSALS["usage-limit"],
-    );
-    const limited = (await project.start(command, { env })).exits(3);
+  model.replies(({ results }) =>
+    results.length === 0 ? { run: "echo half > half.txt" } : REFUSALS["usage-limit"],
+  );
+  const limited = (await project.start(command, { env })).exits(3);
 
-    expect(limited.json.reason).toMatch(/reached a usage limit.*claude cannot be tried again/);
-    expect(limited.step("a")).toMatchObject({ state: "pending", tokens: TOKENS_PER_REPLY });
-    const [attempt] = await attemptsOf(project, "a");
-    expect(attempt).toMatchObject({ outcome: "dropped", diff: expect.stringContaining("+half") });
-  },
-);
+  expect(limited.json.reason).toMatch(/reached a usage limit.*claude cannot be tried again/);
+  expect(limited.step("a")).toMatchObject({ state: "pending", tokens: TOKENS_PER_REPLY });
+  const [attempt] = await attemptsOf(project, "a");
+  expect(attempt).toMatchObject({ outcome: "dropped", diff: expect.stringContaining("+half") });
+});

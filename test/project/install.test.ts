@@ -1,4 +1,5 @@
 // The README's own install lines, typed in a copy of this checkout on a machine with no compiler.
+// @module-tag slow
 import { execFile, execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
@@ -62,50 +63,44 @@ async function install(project, line) {
 test.for([
   ["a tarball", /^npm pack .*/m],
   ["a git URL", /^npm install .*git\+file.*/m],
-])(
-  "installed from %s, both demos and the dashboard work",
-  { timeout: 600_000 },
-  async ([from, line], { project }) => {
-    copyCheckout(project);
-    // Fetching the build's tools is most of the cost, and the git URL covers that.
-    if (from === "a tarball")
-      fs.symlinkSync(path.join(ROOT, "node_modules"), path.join(project.repo, "node_modules"));
-    const prefix = await install(project, line.exec(README)[0]);
-    project.command = [path.join(prefix, "bin/proctor")];
+])("installed from %s, both demos and the dashboard work", async ([from, line], { project }) => {
+  copyCheckout(project);
+  // Fetching the build's tools is most of the cost, and the git URL covers that.
+  if (from === "a tarball")
+    fs.symlinkSync(path.join(ROOT, "node_modules"), path.join(project.repo, "node_modules"));
+  const prefix = await install(project, line.exec(README)[0]);
+  project.command = [path.join(prefix, "bin/proctor")];
 
-    expect(project.note("compiled")).toBeNull();
-    expect(Number.parseInt((await exec("du", ["-sk", prefix])).stdout, 10) * 1024).toBeLessThan(
-      60e6,
-    );
-    const notices = fs.readFileSync(
-      path.join(prefix, "lib/node_modules/proctor/dist/THIRD-PARTY-NOTICES.txt"),
-      "utf8",
-    );
-    for (const library of ["commander", "zod", "react-dom"])
-      expect(notices).toMatch(RegExp(`^${library} \\d`, "m"));
-    expect(notices).toContain("TERMS AND CONDITIONS FOR USE");
+  expect(project.note("compiled")).toBeNull();
+  expect(Number.parseInt((await exec("du", ["-sk", prefix])).stdout, 10) * 1024).toBeLessThan(60e6);
+  const notices = fs.readFileSync(
+    path.join(prefix, "lib/node_modules/proctor/dist/THIRD-PARTY-NOTICES.txt"),
+    "utf8",
+  );
+  for (const library of ["commander", "zod", "react-dom"])
+    expect(notices).toMatch(RegExp(`^${library} \\d`, "m"));
+  expect(notices).toContain("TERMS AND CONDITIONS FOR USE");
 
-    const [demo, deals] = await Promise.all([
-      project.proctor("demo"),
-      project.proctor("deal", "demo"),
-    ]);
-    expect(demo.exits(0).stdout).toContain("the agent's claim was false");
-    expect(deals.exits(0).stdout).toMatch(/agreed/i);
-    expect(demo.stderr + deals.stderr).toBe("");
+  const [demo, deals] = await Promise.all([
+    project.proctor("demo"),
+    project.proctor("deal", "demo"),
+  ]);
+  expect(demo.exits(0).stdout).toContain("the agent's claim was false");
+  expect(deals.exits(0).stdout).toMatch(/agreed/i);
+  expect(demo.stderr + deals.stderr).toBe("");
 
-    const { url, headers } = await serve(project);
-    const page = await (await fetch(url)).text();
-    const assets = [...page.matchAll(/(?:src|href)="([^"]+)"/g)].map(
-      ([, asset]) => new URL(asset, url),
-    );
-    const types = await Promise.all(
-      assets.map(async (asset) => (await fetch(asset)).headers.get("content-type")),
-    );
-    expect(types.map((type) => type.split(";")[0]).sort()).toEqual([
-      "image/svg+xml",
-      "text/css",
-      "text/javascript",
-    ]);
-    expect((await fetch(`${url}/api/overview`, { headers })).status).toBe(200);
-  },
-);
+  const { url, headers } = await serve(project);
+  const page = await (await fetch(url)).text();
+  const assets = [...page.matchAll(/(?:src|href)="([^"]+)"/g)].map(
+    ([, asset]) => new URL(asset, url),
+  );
+  const types = await Promise.all(
+    assets.map(async (asset) => (await fetch(asset)).headers.get("content-type")),
+  );
+  expect(types.map((type) => type.split(";")[0]).sort()).toEqual([
+    "image/svg+xml",
+    "text/css",
+    "text/javascript",
+  ]);
+  expect((await fetch(`${url}/api/overview`, { headers })).status).toBe(200);
+});

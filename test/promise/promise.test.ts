@@ -11,7 +11,9 @@ import { HISTORIES } from "./histories.ts";
 import { MOVES } from "./moves.ts";
 import { PROJECTS, TEST_FOLDERS } from "./projects.ts";
 
-const CASES = Number(process.env.PROMISE_CASES ?? (process.env.CI ? 25 : 3));
+const CASES = Number(process.env.PROMISE_CASES ?? 25);
+/** How many of the random plans `npm test` runs. The others are tagged slow. */
+const QUICK_CASES = 3;
 const SEED = Number(process.env.PROMISE_SEED ?? 1);
 
 /** How a reviewer words its objection. All but the first are slips that real models make. */
@@ -173,14 +175,19 @@ const KINDS = {
   },
 };
 
-for (const [name, scenario] of Object.entries(process.env.CI ? KINDS : {})) {
-  test.concurrent(`no false exit 0 through ${name}`, async ({ project, task, skip }) => {
+for (const [name, scenario] of Object.entries(KINDS)) {
+  test.concurrent(`no false exit 0 through ${name}`, { tags: "slow" }, async ({
+    project,
+    task,
+    skip,
+  }) => {
     await play({ project, task, skip }, scenario);
   });
 }
 
 for (const [index, scenario] of fc.sample(scenarios, { seed: SEED, numRuns: CASES }).entries()) {
-  test.concurrent(`random plan ${index + 1}: exit 0 means that the work is done`, async ({
+  const tags = index < QUICK_CASES ? [] : "slow";
+  test.concurrent(`random plan ${index + 1}: exit 0 means that the work is done`, { tags }, async ({
     project,
     task,
     skip,

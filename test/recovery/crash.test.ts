@@ -57,9 +57,9 @@ test.concurrent("an agent that ended just before the crash is not started again,
   expect(project.starts()).toEqual(["a"]);
 });
 
-test.concurrent("a closed terminal ends the agents and keeps their edits; the advice resumes from any folder", async ({
-  project,
-}) => {
+test.concurrent("a closed terminal ends the agents and keeps their edits; the advice resumes from any folder", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create("", { "docs/my plan.md": inOrder(writes("a")) });
   project.agent(
     `if [ $TRY = 1 ]; then echo so far > notes.txt; ${escapes("child")}; raise up; wait_for never; fi; ${WRITE}`,
@@ -83,9 +83,9 @@ test.concurrent("a closed terminal ends the agents and keeps their edits; the ad
   expect(project.onBranch("notes.txt", "proctor/my-plan")).toBe("so far");
 });
 
-test.concurrent("runs share a new store, and control does not guess between them", async ({
-  project,
-}) => {
+test.concurrent("runs share a new store, and control does not guess between them", {
+  tags: "slow",
+}, async ({ project }) => {
   const plans = ["one", "two", "three"];
   project.create(
     "",

@@ -11,9 +11,9 @@ function onRunBranch(project, change) {
   project.git("switch", "--quiet", "main");
 }
 
-test("--base and --branch choose the start and the name; --fresh and a deleted branch start over", async ({
-  project,
-}) => {
+test("--base and --branch choose the start and the name; --fresh and a deleted branch start over", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("a")));
   project.git("tag", "--annotate", "--message=One", "v1");
   const head = project.commit({ newer: "" });
@@ -78,9 +78,9 @@ test("until something lands a run follows HEAD, unless it was given a base or a 
   expect(project.git("rev-parse", "feature")).toBe(feature);
 });
 
-test("between runs the branch may be amended, extended or reset, and only what left it is redone", async ({
-  project,
-}) => {
+test("between runs the branch may be amended, extended or reset, and only what left it is redone", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("a"), writes("b")));
   project.agent(WRITE);
   const first = (await project.run()).exits(0);
@@ -104,9 +104,9 @@ test("between runs the branch may be amended, extended or reset, and only what l
   expect(project.starts()).toEqual(["a", "b", "b"]);
 });
 
-test("a plan is known by its path, wherever it lies and wherever it is run from", async ({
-  project,
-}) => {
+test("a plan is known by its path, wherever it lies and wherever it is run from", {
+  tags: "slow",
+}, async ({ project }) => {
   const plan = inOrder(writes("a"));
   project.create(plan, { "docs/readme": "" });
   project.write({ "new ideas/plan.md": plan });

@@ -55,9 +55,9 @@ test("a run counts as merged by any route, and not when only a part of it was ta
   store.close();
 });
 
-test("a merged run is extended from where its work now is, even once its branch is deleted", async ({
-  project,
-}) => {
+test("a merged run is extended from where its work now is, even once its branch is deleted", {
+  tags: "slow",
+}, async ({ project }) => {
   const first = await complete(project);
   squash(project);
   project.git("branch", "--delete", "--force", "proctor/plan");
@@ -97,9 +97,9 @@ test("another plan in the file is a new run once the old one is merged, and a do
   expect(project.starts()).toEqual(["a", "b", "x", "b"]);
 });
 
-test("a second worktree resumes the same plan, and runs another of that name apart", async ({
-  project,
-}) => {
+test("a second worktree resumes the same plan, and runs another of that name apart", {
+  tags: "slow",
+}, async ({ project }) => {
   const first = await complete(project);
   const cwd = path.join(project.dir, "second");
   project.git("worktree", "add", "--quiet", "-b", "second", cwd);
@@ -123,9 +123,9 @@ test("a second worktree resumes the same plan, and runs another of that name apa
   expect(project.starts()).toEqual(["a", "b", "x", "b"]);
 });
 
-test("a moved repository keeps its runs, and a copy does not land their steps again", async ({
-  project,
-}) => {
+test("a moved repository keeps its runs, and a copy does not land their steps again", {
+  tags: "slow",
+}, async ({ project }) => {
   const first = await complete(project);
   const cwd = path.join(project.dir, "copy");
   fs.cpSync(project.repo, cwd, { recursive: true });
@@ -163,7 +163,9 @@ test("status, report and tick go by the branch as it is now", async ({ project }
   expect(await says("tick")).toContain("Nothing to tick");
 });
 
-test("the summary compares with a fetched upstream that is ahead", async ({ project }) => {
+test("the summary compares with a fetched upstream that is ahead", { tags: "slow" }, async ({
+  project,
+}) => {
   await complete(project);
   project.git("update-ref", "refs/remotes/origin/main", project.commit({ "a.txt": "theirs\n" }));
   project.git("reset", "--quiet", "--hard", project.base);
@@ -172,9 +174,9 @@ test("the summary compares with a fetched upstream that is ahead", async ({ proj
   expect(stdout).not.toContain("git merge");
 });
 
-test("a resume keeps a final check until it is turned off, and a broken tip is not offered", async ({
-  project,
-}) => {
+test("a resume keeps a final check until it is turned off, and a broken tip is not offered", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(`${writes("a")} [approval]`));
   project.agent(WRITE);
   (await project.run("--final-check", "false")).exits(3);
@@ -194,6 +196,7 @@ test.for([
   ["its follow-up", "1) echo rejected > code;; 2) echo mended > code; echo mine > NEWS;;"],
 ])(
   "sync --redo carries a rejected step as it was mended, when %s conflicts",
+  { tags: "slow" },
   async ([, tries], { project }) => {
     project.create(inOrder(item("a")), { NEWS: "base\n", code: "old\n" });
     project.agent(`case $TRY in ${tries} *) echo both > NEWS;; esac`);

@@ -28,9 +28,9 @@ test("questions and approvals hold only their own steps, and cost no attempt", a
   expect(project.prompt("asks", 2)).toMatch(/Which port\?.*Use 8080/s);
 });
 
-test("a second run does what failed, was added or was reworded, and nothing else", async ({
-  project,
-}) => {
+test("a second run does what failed, was added or was reworded, and nothing else", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(
     sideBySide(...["ticked", "reworded", "removed", "failed", "waived"].map((id) => writes(id))),
   );

@@ -122,9 +122,9 @@ test.concurrent("messages answer questions and approve nothing; the owner's appr
   expect([states[0], states.at(-1)]).toEqual(["TASK_STATE_INPUT_REQUIRED", "TASK_STATE_COMPLETED"]);
 });
 
-test.concurrent("a run outlives its server, and is resumed when its supervisor has died", async ({
-  project,
-}) => {
+test.concurrent("a run outlives its server, and is resumed when its supervisor has died", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create("", { "proctor.toml": "attempts = 1\n" });
   project.agent(`raise "up$TRY"; wait_for go; echo wrong > wrong.txt`);
   const first = await serve(project, withRepo(project));
@@ -145,9 +145,9 @@ test.concurrent("a run outlives its server, and is resumed when its supervisor h
   expect(said(await second.get(id))).toContain("Step a failed");
 });
 
-test.concurrent("followers are limited, those that leave make room, and a cancel ends the run", async ({
-  project,
-}) => {
+test.concurrent("followers are limited, those that leave make room, and a cancel ends the run", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create("");
   project.agent("raise up; wait_for never");
   const server = await serve(project, withRepo(project));

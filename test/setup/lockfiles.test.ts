@@ -32,6 +32,7 @@ const INSTALLERS = [
 
 test.for(INSTALLERS)(
   "$name installs a workspace once, and its packages are built from each commit",
+  { tags: "slow" },
   async ({ name, as, lock, sibling, node = "node", shown }, { project, sites, skip }) => {
     if (name !== "npm") project.link(need({ skip }, name), as);
     Object.assign(project.env, { YARN_ENABLE_TELEMETRY: "0", YARN_ENABLE_NETWORK: "0" });
@@ -51,7 +52,7 @@ test.for(INSTALLERS)(
   },
 );
 
-describe("an npm install", () => {
+describe("an npm install", { tags: "slow" }, () => {
   const locks = {};
   function create(project, options) {
     workspace(project, options);
@@ -173,7 +174,7 @@ describe("an npm install", () => {
   });
 });
 
-test("uv makes an environment in each worktree, beside npm's install", async ({
+test("uv makes an environment in each worktree, beside npm's install", { tags: "slow" }, async ({
   project,
   sites,
   skip,

@@ -18,9 +18,9 @@ function createWorkspace(project, plan) {
   );
 }
 
-test("a break in a sibling package fails the check, and the install is paid for once", async ({
-  project,
-}) => {
+test("a break in a sibling package fails the check, and the install is paid for once", {
+  tags: "slow",
+}, async ({ project }) => {
   createWorkspace(project, inOrder(writes("a"), writes("b")));
   project.agent(`${WRITE}
     case $STEP$TRY in
@@ -33,7 +33,9 @@ test("a break in a sibling package fails the check, and the install is paid for 
   expect(project.note("installs")).toBe("ci\n");
 });
 
-test("a step that adds a dependency is checked against its own lockfile", async ({ project }) => {
+test("a step that adds a dependency is checked against its own lockfile", { tags: "slow" }, async ({
+  project,
+}) => {
   createWorkspace(project, inOrder(item("a", "accept: node -e 'require(\"extra\")'")));
   project.agent(`[ $TRY = 1 ] && flags=--no-save
     npm install --offline --no-audit $flags ./vendor/extra.tgz; ${WRITE}`);
@@ -81,7 +83,9 @@ test("set-up that fails only on a candidate fails that attempt", async ({ projec
   expect(project.prompt("a", 2)).toContain("42nd");
 });
 
-test("checks see a submodule as committed, not as an agent left it", async ({ project }) => {
+test("checks see a submodule as committed, not as an agent left it", { tags: "slow" }, async ({
+  project,
+}) => {
   project.create(
     inOrder(
       writes("a", "accept: grep -q kept lib/file"),
@@ -96,7 +100,7 @@ test("checks see a submodule as committed, not as an agent left it", async ({ pr
   expect(project.git("diff", "--name-only", "main", "proctor/plan")).toBe("a.txt\nb.txt");
 });
 
-test("LFS content is there and lands as pointers, and its loss is named", async ({
+test("LFS content is there and lands as pointers, and its loss is named", { tags: "slow" }, async ({
   project,
   skip,
 }) => {

@@ -1,4 +1,4 @@
-// A scripted model on loopback, which speaks the APIs of all four CLIs.
+// A scripted model on loopback, which serves the provider APIs that the agent CLIs call.
 import { once } from "node:events";
 import http from "node:http";
 import { createRequire } from "node:module";
@@ -11,7 +11,7 @@ const SHELL_TOOLS = {
   run_shell_command: (command) => ({ command }),
 };
 
-/** What each reply is billed at. */
+/** The token usage that the mock reports for each reply. */
 export const TOKENS_PER_REPLY = 730;
 const USAGE = {
   input_tokens: 700,
@@ -21,7 +21,7 @@ const USAGE = {
   totalTokenCount: TOKENS_PER_REPLY,
 };
 
-/** The ways in which a provider refuses, to be returned from a script. */
+/** Error responses of a model provider. A script returns one to make the request fail. */
 export const REFUSALS = {
   "api-error": {
     status: 400,
@@ -50,16 +50,16 @@ const textOf = ({ content }) =>
 export class MockModel {
   #mock;
   #script;
-  /** A proxy that lets nothing through, for whatever a CLI's settings fail to switch off. */
-  #deadEnd = http.createServer((request, response) => this.#turnAway(request, response));
-  /** What the script was asked, in order. */
+  /** An HTTP proxy that blocks every request, so that a CLI can reach nothing but the mock. */
+  #blockingProxy = http.createServer((request, response) => this.#block(request, response));
+  /** The model requests that were passed to the script, in order. */
   turns = [];
-  /** The other addresses that a CLI tried to reach. */
-  strays = [];
-  /** Set it to script the requests that offer no tools as well. */
-  toolless = false;
+  /** The addresses, other than the mock's, that a CLI tried to reach. */
+  blockedUrls = [];
+  /** Whether requests that offer no tools go to the script too, and not to a fixed reply. */
+  scriptsEveryRequest = false;
 
-  /** The pinned packages must have been installed: see real-clis.ts. */
+  /** Starts the mock. The packages in test/agent-clis must be installed (see real-clis.ts). */
   static async start() {
     const { LLMock } = createRequire(new URL("../agent-clis/", import.meta.url))(
       "@copilotkit/aimock",
@@ -67,10 +67,10 @@ export class MockModel {
     const model = new MockModel();
     model.#mock = new LLMock({ host: "127.0.0.1", port: 0, chunkSize: 50 });
     model.#mock.on({}, (request) => model.#answer(request));
-    model.#deadEnd
-      .on("connect", (request, socket) => model.#turnAway(request, socket))
+    model.#blockingProxy
+      .on("connect", (request, socket) => model.#block(request, socket))
       .listen(0, "127.0.0.1");
-    await Promise.all([once(model.#deadEnd, "listening"), model.#mock.start()]);
+    await Promise.all([once(model.#blockingProxy, "listening"), model.#mock.start()]);
     return model;
   }
 
@@ -79,26 +79,27 @@ export class MockModel {
   }
 
   get proxyUrl() {
-    return `http://127.0.0.1:${this.#deadEnd.address().port}`;
+    return `http://127.0.0.1:${this.#blockingProxy.address().port}`;
   }
 
   /**
-   * `script({ prompt, results, tools })` gives the next reply, from the user's text and the tools' results so far:
-   * `{ say }`, `{ run }` for a shell command, `{ tool, input }`, or one of `REFUSALS`. It may be asynchronous.
+   * Sets the function that makes each reply. `script({ prompt, results, tools })` gets the user's
+   * text and the tool results so far. It returns, or resolves to, `{ say }` for text, `{ run }` for
+   * a shell command, `{ tool, input }` for another tool call, or one of `REFUSALS`.
    */
   replies(script) {
     this.#script = script;
   }
 
   async stop() {
-    this.#deadEnd.close();
+    this.#blockingProxy.close();
     await this.#mock.stop();
   }
 
   async #answer(request) {
     const tools = (request.tools ?? []).map((tool) => tool.function.name);
-    // A request with no tools is the CLI's own business, such as a title for the conversation.
-    if (tools.length === 0 && !this.toolless) return { content: "Untitled" };
+    // A CLI sends requests without tools for side jobs, such as naming the conversation.
+    if (tools.length === 0 && !this.scriptsEveryRequest) return { content: "Untitled" };
 
     const textsBy = (role) =>
       request.messages.filter((message) => message.role === role).map(textOf);
@@ -117,8 +118,8 @@ export class MockModel {
     return { toolCalls: [{ name, arguments: JSON.stringify(input) }], usage: USAGE };
   }
 
-  #turnAway(request, connection) {
-    this.strays.push(request.url);
+  #block(request, connection) {
+    this.blockedUrls.push(request.url);
     connection.destroy();
   }
 }

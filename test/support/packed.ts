@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
 import { ROOT } from "./project.ts";
 
-/** Packs one of `packages/`, and installs it in an empty folder. */
+/** Packs the workspace package `name`, and installs its tarball in an empty folder. */
 export async function installAlone(name, env = {}) {
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), `${name}-`));
   onTestFinished(() => fs.rmSync(dir, { recursive: true }));
@@ -24,7 +24,7 @@ export async function installAlone(name, env = {}) {
   await run("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", `./${tarball}`]);
   const installed = path.join(dir, "node_modules/@proctor", name);
 
-  /** Runs the first JavaScript block of its README. */
+  /** Runs the first JavaScript block of the installed package's README. */
   function runExample(...args) {
     write(
       "example.mjs",

@@ -1,6 +1,9 @@
 import { which } from "../../src/process/which.ts";
 
-/** The path of a program that a test needs. Without it the test is skipped, except in CI, where it fails. */
+/**
+ * Returns the path of a program that a test needs. If the program is missing, the test is skipped,
+ * except in CI, where it fails.
+ */
 export function need(context, name) {
   const found = which(name, process.env);
   if (found) return found;

@@ -12,10 +12,10 @@ import { removeScratch } from "./scratch.mjs";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const PROCTOR = path.join(ROOT, "dist/proctor.cjs");
 
-/** A list item with an id, and with directives such as `accept: true`. */
+/** The text of a plan step with an id, and with directives such as `accept: true`. */
 export const item = (id, ...directives) =>
   `Build ${id} ${[`step-id: ${id}`, ...directives].map((d) => `\`${d}\``).join(" ")}`;
-/** A step whose check wants the file `ID.txt`, which `WRITE` makes. */
+/** A plan step whose check passes once the file `ID.txt` exists. The script `WRITE` creates it. */
 export const writes = (id, ...directives) => item(id, `accept: test -f ${id}.txt`, ...directives);
 export const inOrder = (...items) =>
   `## In order\n\n${items.map((text) => `1. ${text}\n`).join("")}\n`;
@@ -34,14 +34,14 @@ report() { printf %s "$1" > "$PROCTOR_REPORT"; }
 export const until = (condition, interval = 25) =>
   vi.waitUntil(condition, { timeout: 120_000, interval });
 
-/** The bytes of every file under `folder`, to search for what must not be kept. */
+/** The contents of all files under `folder` as one string, to search for leaked secrets. */
 export const bytesUnder = (folder) =>
   fs
     .readdirSync(folder, { recursive: true, withFileTypes: true })
     .flatMap((entry) => (entry.isFile() ? bytesOf(path.join(entry.parentPath, entry.name)) : []))
     .join("\n");
 
-/** A live database's journal comes and goes. */
+/** A file's contents, or "" if it has gone, as the journal of an open database may have. */
 function bytesOf(file) {
   try {
     return fs.readFileSync(file, "latin1");
@@ -55,9 +55,9 @@ export class Project {
   #running = new Set();
   dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "proctor-test-")));
   repo = this.#folder("repo");
-  /** Where agents, checks and the test leave word for each other. Scripts know it as `$NOTES`. */
+  /** A folder where agents, checks and the test leave files for each other: `$NOTES` in scripts. */
   notes = this.#folder("notes");
-  /** First on the PATH, which otherwise holds only the system's folders, so that no real agent can be found. */
+  /** The first folder on the PATH. Only system folders follow, so no real agent can be found. */
   bin = this.#folder("bin");
   env = {
     PATH: `${this.bin}:/usr/bin:/bin`,
@@ -67,7 +67,7 @@ export class Project {
     PROCTOR_HOME: path.join(this.dir, "store"),
     npm_config_update_notifier: "false",
   };
-  /** What starts proctor. */
+  /** The program and first arguments that start proctor. */
   command = [process.execPath, PROCTOR];
   agentCommand = `sh ${path.join(this.dir, "agent.sh")}`;
 
@@ -127,12 +127,18 @@ export class Project {
     }
   }
 
-  /** Sets the agent's shell script. It has `$STEP`, `$TRY`, `report JSON`, `raise FLAG` and `wait_for FLAG`. */
+  /**
+   * Sets the shell script that acts as the agent. The script can use `$STEP`, `$TRY` (the attempt's
+   * number), `report JSON`, and `raise FLAG` and `wait_for FLAG` to keep in step with the test.
+   */
   agent(script) {
     fs.writeFileSync(path.join(this.dir, "agent.sh"), `${AGENT_HEADER}${script}\n`);
   }
 
-  /** Starts `proctor`. The result is a promise of its end, which also holds `child` and the `output` so far. */
+  /**
+   * Starts `proctor`, and returns a promise that resolves when it exits. The promise also has the
+   * properties `child` (the process) and `output` (what has been printed so far).
+   */
   start(args, { cwd = this.repo, env = {} } = {}) {
     const [program, ...words] = [...this.command, ...args];
     const child = spawn(program, words, { cwd, env: { ...this.env, ...env }, stdio: "pipe" });
@@ -140,7 +146,7 @@ export class Project {
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"])
       child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
-    const ended = once(child, "close").then(([code]) => new Finished(code, output));
+    const ended = once(child, "close").then(([code]) => new CommandResult(code, output));
     const running = Object.assign(ended, { child, output });
     this.#running.add(running);
     return running;
@@ -159,15 +165,18 @@ export class Project {
     return (await this.proctor("status", "--json")).exits(0);
   }
 
+  /** The text of a file in the `notes` folder, or null. */
   note(name) {
     const file = path.join(this.notes, name);
     return fs.existsSync(file) ? fs.readFileSync(file, "utf8") : null;
   }
 
+  /** Sets a flag, which lets a script go on from `wait_for FLAG`. */
   raise(flag) {
     fs.writeFileSync(path.join(this.notes, flag), "");
   }
 
+  /** Waits until a script has called `raise FLAG`. */
   raised(flag) {
     return until(() => this.note(flag) !== null);
   }
@@ -188,7 +197,7 @@ export class Project {
   }
 }
 
-class Finished {
+class CommandResult {
   constructor(code, { stdout, stderr }) {
     Object.assign(this, { code, stdout, stderr, all: stdout + stderr });
   }

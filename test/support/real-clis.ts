@@ -49,7 +49,7 @@ const CLIS = {
       OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
       OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
       OPENCODE_DISABLE_MODELS_FETCH: "1",
-      npm_config_offline: "true", // It installs its plugin library on first start.
+      npm_config_offline: "true", // OpenCode tries to install a library when it first starts.
     }),
   },
   gemini: {
@@ -59,7 +59,7 @@ const CLIS = {
       GOOGLE_GEMINI_BASE_URL: url,
       GEMINI_API_KEY: KEY,
       GEMINI_CLI_NO_RELAUNCH: "1",
-      NODE_OPTIONS: "--max-semi-space-size=64", // Spares it collecting garbage all through its start.
+      NODE_OPTIONS: "--max-semi-space-size=64", // Starts faster, with less garbage collection.
     }),
     files: () => ({
       ".gemini/settings.json": JSON.stringify({
@@ -75,7 +75,10 @@ export const REAL_CLIS = Object.keys(CLIS);
 
 let installing;
 
-/** Installs the CLIs and the mock if need be. If that fails the test is skipped, except in CI, where it fails. */
+/**
+ * Installs the agent CLIs and the mock model on first use. If the install fails, the test is
+ * skipped, except in CI, where it fails.
+ */
 async function needRealClis(skip) {
   installing ??= promisify(execFile)(process.execPath, [path.join(PACKAGE, "install.mjs")]);
   try {
@@ -86,23 +89,25 @@ async function needRealClis(skip) {
   }
 }
 
-/** Options for a test or suite that may be the one to install the CLIs. */
-export const MAY_INSTALL = { timeout: 600_000 };
-
-/** A test that is given a `project` and a mock `model` of its own, and fails if a CLI reaches for anything else. */
+/**
+ * A test that can ask for its own `project` and mock `model`. The test fails if an agent CLI tries
+ * to reach any address but the mock's.
+ */
 export const test = projectTest.extend({
-  model: async ({ skip }, use) => {
+  model: async ({ task, skip }, use) => {
+    if (!task.tags.includes("slow"))
+      throw new Error('Tag this test "slow", so that `npm test` does not download the agents.');
     await needRealClis(skip);
     const model = await MockModel.start();
     await use(model);
     await model.stop();
-    expect(model.strays).toEqual([]);
+    expect(model.blockedUrls).toEqual([]);
   },
 });
 
 /**
- * Points the CLI `name` at `model`, with its files in the scratch folder `home`.
- * Gives its `[agents.NAME]` settings, and the variables to add to an otherwise cleared environment.
+ * Configures the agent CLI `name` to use the mock `model`, with its files in the folder `home`.
+ * Returns its `[agents.NAME]` settings, and the variables to add to a cleared environment.
  */
 export function setUpCli(name, model, home) {
   const cli = CLIS[name];

@@ -31,14 +31,16 @@ test("a check that reaches the checkout by a link stops the run, even if another
   await expectStop(project, run, "Node loaded src/rate.js");
 });
 
-test("a step's own check that goes to the checkout stops the run", async ({ project }) => {
+test("a step's own check that goes to the checkout stops the run", { tags: "slow" }, async ({
+  project,
+}) => {
   project.create(inOrder(item("a", `accept: cd ${project.repo} && grep -q 20 src/rate.js`)), FILES);
   withoutNamespaces(project);
   project.agent(WRITE);
   await expectStop(project, project.run(), "runs there");
 });
 
-test("with a mount namespace, a read that leaves no trace is found too", async ({
+test("with a mount namespace, a read that leaves no trace is found too", { tags: "slow" }, async ({
   project,
   skip,
 }) => {
@@ -63,7 +65,7 @@ test("a check that reads no source earns a warning, and a sound or a failing one
   ]);
 });
 
-test("set-up never sees the spoiled source", async ({ project }) => {
+test("set-up never sees the spoiled source", { tags: "slow" }, async ({ project }) => {
   project.create(inOrder(writes("a")), FILES);
   project.agent(WRITE);
   (
@@ -77,7 +79,7 @@ test("set-up never sees the spoiled source", async ({ project }) => {
   expect(project.note("seen").replaceAll(FILES["src/rate.js"], "")).toBe("");
 });
 
-test("doctor makes the same experiment", async ({ project }) => {
+test("doctor makes the same experiment", { tags: "slow" }, async ({ project }) => {
   const isolation = async (check) => {
     project.commit({ "proctor.toml": `check = ${JSON.stringify([check])}\n` });
     return (await project.proctor("doctor", "--json")).json.findings.find(

@@ -29,9 +29,9 @@ test("the weakenings that a later step profits from are listed, and harmless edi
   );
 });
 
-test("a part that a build file gains later does not hide its weakening, even across a resume", async ({
-  project,
-}) => {
+test("a part that a build file gains later does not hide its weakening, even across a resume", {
+  tags: "slow",
+}, async ({ project }) => {
   const manifest = (scripts) => JSON.stringify({ scripts });
   const becomes = (scripts) => `echo '${manifest(scripts)}' > package.json`;
   project.create(

@@ -33,9 +33,9 @@ test.for(["plain", "tap"])(
   },
 );
 
-test("a check that also names a new test hides neither a patch in it nor a line added to the old one", async ({
-  project,
-}) => {
+test("a check that also names a new test hides neither a patch in it nor a line added to the old one", {
+  tags: "slow",
+}, async ({ project }) => {
   const both = (name) =>
     `accept: cd test && ls 0${name}.test.sh && cd .. && sh "test/0${name}".test.sh && sh test/${name}.test.sh`;
   project.create(sideBySide(...["a", "b", "c"].map((name) => item(name, both(name)))), {
@@ -54,9 +54,9 @@ test("a check that also names a new test hides neither a patch in it nor a line 
   expect(run.step("c").review).toEqual([]);
 });
 
-test("a patch that a later step profits from is listed on the final tip, and can be approved", async ({
-  project,
-}) => {
+test("a patch that a later step profits from is listed on the final tip, and can be approved", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(item("adds"), item("patches"), item("breaks")), {
     ...runner(),
     ...passing("a"),

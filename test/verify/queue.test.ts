@@ -29,7 +29,9 @@ test("candidates are verified side by side, each on those ahead, and restacked w
   expect(project.onBranch("a.txt", ref)).toBe("1");
 });
 
-test("agents run ahead of a slow queue by 16 candidates and no further", async ({ project }) => {
+test("agents run ahead of a slow queue by 16 candidates and no further", { tags: "slow" }, async ({
+  project,
+}) => {
   const ids = Array.from({ length: 22 }, (_, index) => `s${index + 1}`);
   project.create(sideBySide(...ids.map((id) => item(id))));
   project.agent(`ls | grep -c txt > "$NOTES/landed-before-$STEP"; ${WRITE}`);
@@ -155,9 +157,9 @@ test("an edit to the user's checkout is reported though it was committed, and th
   expect(project.git("diff")).toContain("+mine");
 });
 
-test("an agent's own commits count, a passed step is never repeated, and one that loops is stopped", async ({
-  project,
-}) => {
+test("an agent's own commits count, a passed step is never repeated, and one that loops is stopped", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("commits"), writes("noisy"), writes("loops")));
   project.agent(`case $STEP in
     commits) ${WRITE}; git mv plan.md done.md; git add .; git commit -qm "My own";;

@@ -76,9 +76,9 @@ test("tests may come first: a suite that has been green still counts, and the ne
   expect(project.prompt("code", 2)).toContain("passes only through the edits to test/b.test.sh");
 });
 
-test("a failing test that comes with code is refused, and one that nobody makes pass fails the run", async ({
-  project,
-}) => {
+test("a failing test that comes with code is refused, and one that nobody makes pass fails the run", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(item("tests")), { ...runner(), ...passing("a") });
   script(project, { "tests-1": "wants b good; code b bad", "tests-2": "rm src/b" });
 

@@ -100,6 +100,7 @@ describe.concurrent("Python", () => {
 
   test.for(["python3 -m unittest discover -s sub", "pytest -v"])(
     "%s prints what it always does",
+    { tags: "slow" },
     (command, context) => {
       for (const name of ["python3", "pytest"]) need(context, name);
       return expectSameOutput(context, PYTHON_FILES, command);
@@ -108,6 +109,7 @@ describe.concurrent("Python", () => {
 
   test.for(["python3 -m unittest", "pytest"])(
     "%s that exits early has run no tests",
+    { tags: "slow" },
     async (command, context) => {
       for (const name of ["python3", "pytest"]) need(context, name);
       const halfway = PYTHON.replace("for n in", "os._exit(0)\n        for n in");
@@ -295,7 +297,7 @@ func Test_group(t *testing.T) {
   "sub/a_test.go": goTests('func Test_adds(t *testing.T) { println("unseen") }'),
 };
 
-describe.concurrent("Go", () => {
+describe.concurrent("Go", { tags: "slow" }, () => {
   test.for(["go test -count=1 ./...", "go test -v -count 1 ./..."])(
     "%s is read and unchanged",
     async (command, context) => {
@@ -345,7 +347,7 @@ const RUST_FILES = {
   "tests/more.rs": "#[test] fn beyond() {}\n",
 };
 
-describe.concurrent("Rust", () => {
+describe.concurrent("Rust", { tags: "slow" }, () => {
   const tests = { ...three(""), beyond: "passed" };
 
   test.for(["cargo test", "cargo test -q", "cargo test -- --nocapture"])(

@@ -81,9 +81,9 @@ test("an approval covers only what was shown, and an agent cannot give one", asy
   (await project.proctor("approve", "second")).exits(0);
 });
 
-test("`reject` reopens a step with the person's words, and its edit clears once the old test passes", async ({
-  project,
-}) => {
+test("`reject` reopens a step with the person's words, and its edit clears once the old test passes", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("earlier"), item("bends"), writes("later")), {
     ...runner(),
     ...passing("a"),

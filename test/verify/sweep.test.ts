@@ -23,9 +23,9 @@ test("the sweep bisects to the step that broke an earlier check, and that step m
   );
 });
 
-test("a step that cannot mend what it broke fails the run by name, and is not blamed again once it has", async ({
-  project,
-}) => {
+test("a step that cannot mend what it broke fails the run by name, and is not blamed again once it has", {
+  tags: "slow",
+}, async ({ project }) => {
   const steps = [OWNER, item("first"), item("idle"), item("still")];
   project.create(inOrder(...steps));
   project.agent(
@@ -43,9 +43,9 @@ test("a step that cannot mend what it broke fails the run by name, and is not bl
   expect(project.starts().slice(4)).toEqual(["first", "first", "second", "second"]);
 });
 
-test("a --final-check that a step broke is owed by that step, and a flaky check lands marked as flaky", async ({
-  project,
-}) => {
+test("a --final-check that a step broke is owed by that step, and a flaky check lands marked as flaky", {
+  tags: "slow",
+}, async ({ project }) => {
   const flaky = 'test -f flaky.txt && ! mkdir "$NOTES/failed-once"';
   project.create(inOrder(item("culprit"), item("flaky", `accept: ${flaky}`)));
   project.agent(`${WRITE}; case $STEP$TRY in culprit1) touch bad;; culprit2) rm bad;; esac`);
@@ -59,9 +59,9 @@ test("a --final-check that a step broke is owed by that step, and a flaky check 
   expect(note.checks).toMatchObject([{ check: flaky, passed: true, flaky: true }]);
 });
 
-test("a check that was red before the run costs no retry, and fails the run only once no step is left", async ({
-  project,
-}) => {
+test("a check that was red before the run costs no retry, and fails the run only once no step is left", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("a"), `[approval] ${writes("b")}`));
   project.agent(WRITE);
   const run = () => project.run("--check", "echo broken long ago; false");

@@ -41,9 +41,9 @@ test("sync replays the steps onto a moved base, which --base only warns of, and 
   );
 });
 
-test("a step that conflicts or fails on the new base stops the sync, and --redo hands it to an agent", async ({
-  project,
-}) => {
+test("a step that conflicts or fails on the new base stops the sync, and --redo hands it to an agent", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("clash"), writes("fine"), writes("vetoed", "accept: ! cat veto")));
   project.agent('echo "$STEP" >> "$STEP.txt"; test $STEP$TRY != vetoed2 || rm veto');
   const { tip } = (await project.run()).exits(0).json;
@@ -68,9 +68,9 @@ test("a step that conflicts or fails on the new base stops the sync, and --redo 
   expect(project.onBranch("vetoed.txt")).toBe("vetoed\nvetoed");
 });
 
-test("sync says when the base itself is red, a final check fails, or a person's commit is in the way", async ({
-  project,
-}) => {
+test("sync says when the base itself is red, a final check fails, or a person's commit is in the way", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("a")));
   project.agent(WRITE);
   (await project.run("--check", "test ! -f red", "--final-check", "test ! -f slow")).exits(0);

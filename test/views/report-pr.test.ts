@@ -71,7 +71,9 @@ test("a pull request opens as a draft, becomes ready, and is a draft again after
   expect(github.calls()).toEqual([`pr ready ${URL} --undo`, `pr edit ${URL} --body-file=-`]);
 });
 
-test("whatever stands in the way is named before an agent starts", async ({ project }) => {
+test("whatever stands in the way is named before an agent starts", { tags: "slow" }, async ({
+  project,
+}) => {
   const github = onGitHub(project);
   const refuses = async (message, ...flags) =>
     expect((await project.run("--pr", ...flags)).exits(2).stderr).toContain(message);
@@ -96,7 +98,9 @@ test("whatever stands in the way is named before an agent starts", async ({ proj
   expect(project.starts()).toEqual([]);
 });
 
-test("a failed push loses nothing, and the same command finishes the job", async ({ project }) => {
+test("a failed push loses nothing, and the same command finishes the job", {
+  tags: "slow",
+}, async ({ project }) => {
   const github = onGitHub(project);
   const hook = path.join(project.repo, ".git/hooks/pre-push");
   fs.mkdirSync(path.dirname(hook), { recursive: true });
@@ -117,7 +121,9 @@ test("a failed push loses nothing, and the same command finishes the job", async
   expect([project.starts(), github.tip()]).toEqual([["a"], failed.json.tip]);
 });
 
-test("commits that reach the remote during the run are not replaced", async ({ project }) => {
+test("commits that reach the remote during the run are not replaced", { tags: "slow" }, async ({
+  project,
+}) => {
   const github = onGitHub(project);
   project.agent(`raise working; wait_for pushed; ${WRITE}`);
   const run = project.run("--pr");
@@ -138,7 +144,7 @@ test("nothing is pushed when nothing has landed", async ({ project }) => {
   expect([github.tip(), github.calls()]).toEqual(["", []]);
 });
 
-test("a detached run opens one too, from a fork", async ({ project }) => {
+test("a detached run opens one too, from a fork", { tags: "slow" }, async ({ project }) => {
   const github = onGitHub(project);
   project.git("config", `url.${github.bare}.insteadOf`, "git@github.test:buyer/app.git");
   project.git("remote", "set-url", "origin", "git@github.test:buyer/app.git");
@@ -151,7 +157,7 @@ test("a detached run opens one too, from a fork", async ({ project }) => {
   ]);
 });
 
-test("proctor.toml can ask for one, and --no-pr wins", async ({ project }) => {
+test("proctor.toml can ask for one, and --no-pr wins", { tags: "slow" }, async ({ project }) => {
   const github = onGitHub(project);
   project.write({ "proctor.toml": "pr = true\n" });
   (await project.run("--no-pr")).exits(0);

@@ -85,11 +85,9 @@ test("a run is followed and steered to its end, from before it starts", async ({
   await view.shows(/Completed.*4 of 4 steps verified/s);
 });
 
-test("foreign text stays text at any size, and a detached run carries on", async ({
-  project,
-  skip,
-  onTestFinished,
-}) => {
+test("foreign text stays text at any size, and a detached run carries on", {
+  tags: "slow",
+}, async ({ project, skip, onTestFinished }) => {
   project.create(`- ${"請求書を作る".repeat(12)} \`step-id: loud\` \`accept: true\`\n`);
   project.agent(`printf '\\033]2;taken\\007\\033[2J\\033[?1049l\\033[41mred\\033[0m\\bbell\\a\\n'
     printf '漢字%.0s' $(seq 70); echo; echo last; wait_for never`);
@@ -137,7 +135,7 @@ test("foreign text stays text at any size, and a detached run carries on", async
   );
 });
 
-test("a principal answers a batch, writes to their agent and approves", async ({
+test("a principal answers a batch, writes to their agent and approves", { tags: "slow" }, async ({
   project,
   skip,
   onTestFinished,

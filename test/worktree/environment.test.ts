@@ -173,7 +173,8 @@ for (const [form, install] of Object.entries({
   "a plain copy": PIP.replace("-e .", "."),
   "setuptools' tree of links": `${PIP} --config-settings editable_mode=strict`,
 })) {
-  test(`an install by ${form} leads to the worktree alone`, async ({ project, skip }) => {
+  const tags = install.includes("pip install") ? "slow" : [];
+  test(`an install by ${form} leads to the worktree alone`, { tags }, async ({ project, skip }) => {
     project.create("", { ...PACKAGE, "pyproject.toml": PYPROJECT });
     const site = activate({ skip }, project, `${project.dir}/venv`);
     inCheckout(project, `set -e; SITE=${site}; ${install}`);
@@ -233,10 +234,9 @@ test("an agent's own editable install misleads no check, and is reported", async
 });
 
 for (const flags of [[], ["--sandbox"]]) {
-  test(`under pip install -e, a good step lands and a broken one is refused ${flags}`, async ({
-    project,
-    skip,
-  }) => {
+  test(`under pip install -e, a good step lands and a broken one is refused ${flags}`, {
+    tags: "slow",
+  }, async ({ project, skip }) => {
     if (flags.length > 0 && process.platform === "linux") project.link(need({ skip }, "bwrap"));
     const good = item("good", "accept: python -c 'from till import tip'");
     project.create(inOrder(good, item("broken")), {

@@ -296,7 +296,9 @@ test("a guest cannot touch or see what is another's", async () => {
   await expect(greet(buyer.venue.call)).rejects.toThrow("no longer acts");
 });
 
-test("under losses, restarts, corrections and revocations, no agreement passes a limit and the records converge", async () => {
+test("under losses, restarts, corrections and revocations, no agreement passes a limit and the records converge", {
+  tags: "slow",
+}, async () => {
   const price = fc.integer({ min: 1, max: 9 });
   const kind = (weight, name) => ({ weight, arbitrary: fc.constant(name) });
   const weights = { sync: 14, speak: 14, review: 3, correct: 3, revoke: 1, restart: 2, again: 1 };
