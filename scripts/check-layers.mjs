@@ -8,9 +8,11 @@ const LAYERS = [
   ["serve"],
   ["views", "worker"],
   ["actions"],
+  ["forge"],
   ["supervisor", "queries"],
   ["workspace"],
-  ["control", "deals", "fleet"],
+  ["context", "socket", "deals", "fleet"],
+  ["a2a"],
   ["verify", "agents"],
   ["worktree", "config"],
   ["git", "store"],
@@ -24,6 +26,9 @@ const LAYERS = [
 /** The report draws states and grades as the dashboard does. */
 const BORROWED = { views: "../dashboard/parts/status.tsx" };
 
+/** The `Settings` type is inferred where the settings are declared. Any layer may import the type. */
+const SETTINGS_TYPE = /import type \{[^}]*\} from "[./]+\/config\/settings\.ts"/g;
+
 const root = path.resolve(process.argv[2]);
 const partOf = (file) => path.relative(root, file).split(path.sep)[0];
 const depthOf = (part) => LAYERS.findIndex((layer) => layer.includes(part));
@@ -35,9 +40,9 @@ for (const name of files) {
   const from = partOf(file);
   if (depthOf(from) < 0)
     faults.push(`${name}: ${from} has no layer in ${path.basename(process.argv[1])}`);
-  for (const [, target] of readFileSync(file, "utf8").matchAll(
-    /(?:from|import)\s*\(?\s*"(\.[^"]+\.tsx?)"/g,
-  )) {
+  for (const [, target] of readFileSync(file, "utf8")
+    .replace(SETTINGS_TYPE, "")
+    .matchAll(/(?:from|import)\s*\(?\s*"(\.[^"]+\.tsx?)"/g)) {
     if (path.relative(root, path.resolve(path.dirname(file), target)) === BORROWED[from]) continue;
     const to = partOf(path.resolve(path.dirname(file), target));
     if (to !== from && depthOf(to) <= depthOf(from))

@@ -1,9 +1,10 @@
 // Checks a branch again from its receipts alone. It reads nothing from the store.
-import type { CommandContext } from "../control/select.ts";
+
+import type { Settings } from "../config/settings.ts";
+import type { CommandContext } from "../context/command-context.ts";
 import { UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Check } from "../plan/plan.ts";
-import type { Settings } from "../rules/settings.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import { short } from "../text/clip.ts";
 import { recheck } from "../verify/audit.ts";

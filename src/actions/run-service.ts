@@ -1,7 +1,17 @@
 // The one door through which `watch`, the dashboard and reports read runs and act on them.
 import { statSync } from "node:fs";
-import { approveExactly } from "../control/approvals.ts";
-import { attemptsOf, diffOf } from "../control/attempt-log.ts";
+import { stepNamed } from "../context/select-run.ts";
+import { UserError } from "../errors.ts";
+import { type Repository, withRepository } from "../git/repository.ts";
+import { attemptsOf, diffOf } from "../queries/attempt.ts";
+import { type Waiting, waitingIn } from "../queries/inbox.ts";
+import { JournalCache } from "../queries/journal-cache.ts";
+import { diffAwaiting } from "../queries/review.ts";
+import { type RunDetail, type RunSummary, runDetail, runSummary } from "../queries/run.ts";
+import { type Excerpt, headOf, type StepDetail, stepDetail, tailOf } from "../queries/step.ts";
+import type { Attempt } from "../rules/state.ts";
+import type { RunStatus } from "../rules/status.ts";
+import { approveExactly } from "../rules/steering/approvals.ts";
 import {
   answer,
   cancel,
@@ -12,17 +22,7 @@ import {
   skip,
   tell,
   tellAll,
-} from "../control/decisions.ts";
-import { JournalCache } from "../control/journal-cache.ts";
-import { diffAwaiting } from "../control/review.ts";
-import { stepNamed } from "../control/select.ts";
-import { UserError } from "../errors.ts";
-import { type Repository, withRepository } from "../git/repository.ts";
-import { type Waiting, waitingIn } from "../queries/inbox.ts";
-import { type RunDetail, type RunSummary, runDetail, runSummary } from "../queries/run.ts";
-import { type Excerpt, headOf, type StepDetail, stepDetail, tailOf } from "../queries/step.ts";
-import type { Attempt } from "../rules/state.ts";
-import type { RunStatus } from "../rules/status.ts";
+} from "../rules/steering/decisions.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 import { writeNotes } from "../verify/notes.ts";

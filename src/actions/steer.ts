@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { act } from "../control/act.ts";
-import type { Decision } from "../control/decisions.ts";
 import { withRepository } from "../git/repository.ts";
 import { type RunState, runningAttempts } from "../rules/state.ts";
+import type { Decision } from "../rules/steering/decisions.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
+import { act } from "./act.ts";
 
 /** Stores a person's decision. If that closes attempts of a dead run, it also stops their jobs on workers. */
 export async function steer(

@@ -1,5 +1,7 @@
 // Replays a run's commits onto a base that has moved, verifying each again.
-import type { CommandContext } from "../control/select.ts";
+
+import type { Settings } from "../config/settings.ts";
+import type { CommandContext } from "../context/command-context.ts";
 import { UserError } from "../errors.ts";
 import { Branch } from "../git/branch.ts";
 import { type Committer, scratchCommit, userCommitter } from "../git/commits.ts";
@@ -10,7 +12,6 @@ import { describeCheck } from "../plan/plan.ts";
 import { finalChecks } from "../rules/checks.ts";
 import { type Fact, QUOTING_KEYS, type Refusal, type Rewrites, type Work } from "../rules/facts.ts";
 import { originalsOf } from "../rules/originals.ts";
-import type { Settings } from "../rules/settings.ts";
 import { changedSomething, recordOf } from "../rules/state.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import type { Journal } from "../store/journal.ts";

@@ -1,7 +1,7 @@
 import { auditCommits, readCommits } from "../actions/audit.ts";
 import { type Flags, loadSettings } from "../config/settings.ts";
-import type { CommandContext } from "../control/select.ts";
-import { latestRun } from "../control/select.ts";
+import type { CommandContext } from "../context/command-context.ts";
+import { latestRun } from "../context/select-run.ts";
 import { UserError } from "../errors.ts";
 import { resolveCommit } from "../git/repository.ts";
 import { asChecks } from "../rules/checks.ts";

@@ -1,13 +1,13 @@
 // The commands by which a person steers a run.
 
 import { steer } from "../actions/steer.ts";
-import { approve, approveAll } from "../control/approvals.ts";
-import * as decisions from "../control/decisions.ts";
-import { intendedRun, stepNamed } from "../control/select.ts";
+import { intendedRun, stepNamed } from "../context/select-run.ts";
 import { UserError } from "../errors.ts";
 import type { Step } from "../plan/plan.ts";
 import { waitingEdits } from "../rules/review.ts";
 import type { RunState } from "../rules/state.ts";
+import { approve, approveAll } from "../rules/steering/approvals.ts";
+import * as decisions from "../rules/steering/decisions.ts";
 import type { Journal } from "../store/journal.ts";
 import { printable } from "../text/printable.ts";
 import { writeNotes } from "../verify/notes.ts";

@@ -4,7 +4,7 @@ import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { loadSettings } from "../config/settings.ts";
-import { withCommandContext } from "../control/select.ts";
+import { withCommandContext } from "../context/command-context.ts";
 import { Git } from "../git/git.ts";
 import { gitVersion } from "../git/repository.ts";
 import type { Attempt, RunState } from "../rules/state.ts";

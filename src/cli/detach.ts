@@ -1,6 +1,6 @@
 // `proctor run --detach`: the same command again, in the background.
-import { startInBackground } from "../control/background.ts";
-import type { CommandContext } from "../control/select.ts";
+import { startInBackground } from "../actions/run/background.ts";
+import type { CommandContext } from "../context/command-context.ts";
 import { runFlagFor } from "./scope.ts";
 
 export async function detach(scope: CommandContext, json: boolean): Promise<number> {

@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import type { Settings } from "../config/settings.ts";
 import { CONFIG_FILE, loadSettings } from "../config/settings.ts";
 import { gitVersion, type Repository, withRepository } from "../git/repository.ts";
-import type { Settings } from "../rules/settings.ts";
 import { count } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { type Colour, paintFor } from "../views/style.ts";

@@ -2,10 +2,10 @@
 import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { KNOWN_AGENTS } from "../agents/registry.ts";
+import type { Settings } from "../config/settings.ts";
 import { CONFIG_FILE, loadSettings } from "../config/settings.ts";
 import { codeOf, messageOf, UserError } from "../errors.ts";
 import { resolveCommit, withRepository } from "../git/repository.ts";
-import type { Settings } from "../rules/settings.ts";
 import { printable } from "../text/printable.ts";
 import { quote } from "../text/shell.ts";
 import { defaultChecks } from "../verify/default-checks.ts";

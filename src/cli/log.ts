@@ -1,5 +1,5 @@
-import { attemptJson, attemptsOf, filesOf } from "../control/attempt-log.ts";
-import { latestRun } from "../control/select.ts";
+import { latestRun } from "../context/select-run.ts";
+import { attemptJson, attemptsOf, filesOf } from "../queries/attempt.ts";
 import { attemptText } from "../views/attempt.ts";
 import { paintFor } from "../views/style.ts";
 import { inScope } from "./scope.ts";

@@ -1,9 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { type CommandContext, latestRun, planPathOf } from "../control/select.ts";
-import { statusOf } from "../control/status.ts";
+import { type CommandContext, planPathOf } from "../context/command-context.ts";
+import { latestRun } from "../context/select-run.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { runReport } from "../queries/report.ts";
+import { statusOf } from "../queries/status.ts";
 import type { Journal } from "../store/journal.ts";
 import { printable } from "../text/printable.ts";
 import { inScope, runFlagFor } from "./scope.ts";

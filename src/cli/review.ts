@@ -1,6 +1,6 @@
-import { isAgent } from "../control/act.ts";
-import { reviewOf } from "../control/review.ts";
-import { latestRun } from "../control/select.ts";
+import { isAgent } from "../actions/act.ts";
+import { latestRun } from "../context/select-run.ts";
+import { reviewOf } from "../queries/review.ts";
 import { reviewText } from "../views/review.ts";
 import { paintFor } from "../views/style.ts";
 import { inScope, runFlagFor } from "./scope.ts";

@@ -1,10 +1,10 @@
 import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
+import { announceStart } from "../actions/run/background.ts";
 import { type Flags, loadSettings } from "../config/settings.ts";
-import { announceStart } from "../control/background.ts";
-import { planPathOf } from "../control/select.ts";
-import { statusOf } from "../control/status.ts";
+import { planPathOf } from "../context/command-context.ts";
 import { runReport } from "../queries/report.ts";
+import { statusOf } from "../queries/status.ts";
 import type { RunStatus } from "../rules/status.ts";
 import { runPlan } from "../supervisor/run.ts";
 import { Progress } from "../views/progress.ts";

@@ -1,4 +1,4 @@
-import { type CommandContext, withCommandContext } from "../control/select.ts";
+import { type CommandContext, withCommandContext } from "../context/command-context.ts";
 import { quote } from "../text/shell.ts";
 
 /** Opens the store and the repository that this folder is in, for the length of one command. */

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { startedByARun } from "../control/caller.ts";
+import { startedByARun } from "../context/caller.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { type AddressFlags, addressFrom } from "../serve/address.ts";
 import { startServer } from "../serve/server.ts";

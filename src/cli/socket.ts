@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
-import { requirePerson } from "../control/act.ts";
-import { intendedRun } from "../control/select.ts";
-import { ownerTokenFile } from "../control/socket/folder.ts";
+import { requirePerson } from "../actions/act.ts";
+import { intendedRun } from "../context/select-run.ts";
 import { UserError } from "../errors.ts";
+import { ownerTokenFile } from "../socket/folder.ts";
 import { inScope } from "./scope.ts";
 
 export function socketCommand(options: { run?: string; json?: boolean }): Promise<number> {

@@ -1,6 +1,7 @@
-import { type CommandContext, latestRun } from "../control/select.ts";
-import { statusOf } from "../control/status.ts";
+import type { CommandContext } from "../context/command-context.ts";
+import { latestRun } from "../context/select-run.ts";
 import { previewMerge } from "../git/merge-preview.ts";
+import { statusOf } from "../queries/status.ts";
 import type { Journal } from "../store/journal.ts";
 import { paintFor } from "../views/style.ts";
 import { summaryText } from "../views/summary.ts";

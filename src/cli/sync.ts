@@ -1,8 +1,8 @@
+import { requirePerson } from "../actions/act.ts";
 import { type Replay, syncRun } from "../actions/sync.ts";
 import { withRemembered } from "../config/remembered.ts";
 import { type Flags, loadSettings } from "../config/settings.ts";
-import { requirePerson } from "../control/act.ts";
-import { intendedRun } from "../control/select.ts";
+import { intendedRun } from "../context/select-run.ts";
 import { UserError } from "../errors.ts";
 import { Branch } from "../git/branch.ts";
 import { branchNamed, isAncestor, resolveCommit } from "../git/repository.ts";

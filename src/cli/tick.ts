@@ -1,12 +1,12 @@
 import { chmodSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { requirePerson } from "../control/act.ts";
-import { intendedRun } from "../control/select.ts";
-import { statusOf } from "../control/status.ts";
+import { requirePerson } from "../actions/act.ts";
+import { intendedRun } from "../context/select-run.ts";
 import { DIALECT_NAMES } from "../plan/dialects/names.ts";
 import { LIMITS } from "../plan/limits.ts";
 import { parsePlan } from "../plan/read.ts";
 import { tick } from "../plan/tick.ts";
+import { statusOf } from "../queries/status.ts";
 import { recordOf } from "../rules/state.ts";
 import { count, few } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";

@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 import { RunService } from "../actions/run-service.ts";
-import { latestRun } from "../control/select.ts";
+import { latestRun } from "../context/select-run.ts";
 import { UserError } from "../errors.ts";
 import { Store } from "../store/store.ts";
 import { App } from "../views/watch/app.ts";

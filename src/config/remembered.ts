@@ -1,14 +1,21 @@
 // The flags that make a run safer or stricter. A run keeps them, so that a shorter command cannot drop one.
+
 import type { RunOptions } from "../rules/facts.ts";
-import type { Settings } from "../rules/settings.ts";
 import { quote } from "../text/shell.ts";
+import { kebabCase, SETTINGS } from "./declarations.ts";
+import type { Settings } from "./settings.ts";
 
 /** Each remembered setting, with the value that `--no-NAME` gives it. */
-const OFF: Partial<Settings> = { sandbox: false, check: [], finalCheck: [], reviewer: undefined };
-const NAMES = Object.keys(OFF) as (keyof Settings)[];
+const OFF: Partial<Settings> = Object.fromEntries(
+  Object.entries(SETTINGS)
+    .filter(([, { remembered }]) => remembered)
+    .map(([name, setting]) => [name, setting.repeatable ? [] : setting.default]),
+);
 
-export const kebabCase = (key: string) =>
-  key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+/** The remembered settings, in the order that messages list them: switches first. */
+const NAMES = (Object.keys(OFF) as (keyof Settings)[]).sort(
+  (a, b) => Number(OFF[b] === false) - Number(OFF[a] === false),
+);
 
 /** The settings that `flags` turn off. The command line gives `--no-NAME` as false. */
 export function turnedOff(flags: Record<string, unknown>): Partial<Settings> {

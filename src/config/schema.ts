@@ -1,10 +1,11 @@
-// One schema for `proctor.toml` and for the flags, whose long names are its keys.
+// The kinds of value that a setting can have, and the schema that validates proctor.toml and flags.
 
 import * as z from "zod";
 import { DIALECT_NAMES } from "../plan/dialects/names.ts";
 import { grouped } from "../text/clip.ts";
 import { parseDuration } from "../text/duration.ts";
 import { httpUrl } from "../text/url.ts";
+import { kebabCase, SETTINGS } from "./declarations.ts";
 
 export const MAX_DURATION_MS = 20 * 86_400_000;
 export const MAX_TEXT = 100_000;
@@ -15,9 +16,9 @@ const text = z
   .max(MAX_TEXT, `must be at most ${grouped(MAX_TEXT)} characters`)
   .regex(/^[^\0]*$/, TEXT);
 const name = text.trim().min(1, "must not be empty");
-const flag = z.boolean("must be true or false");
+const boolean = z.boolean("must be true or false");
 
-/** One value may stand for a list of one. */
+/** A list of texts. A single text is taken as a list of one. */
 const listOf = (item: z.ZodType<string>) =>
   z.preprocess(
     (value) => (typeof value === "string" ? [value] : value),
@@ -25,7 +26,7 @@ const listOf = (item: z.ZodType<string>) =>
   );
 const texts = listOf(text).transform((items) => items.map((item) => item.trim()).filter(Boolean));
 
-/** Flags arrive as text, and people quote numbers in files too. */
+/** Also accepts a number written as text, as flags always are and values in files often are. */
 const numeric = (schema: z.ZodType<number>) =>
   z.preprocess(
     (value) => (typeof value === "string" && value.trim() ? Number(value) : value),
@@ -54,11 +55,8 @@ const oneOf = <const T extends string>(...values: [T, ...T[]]) =>
 const table = <Shape extends z.ZodRawShape>(shape: Shape) =>
   z.strictObject(shape, "must be a table").partial();
 
-const caps = {
-  "max-cost": numeric(z.number(DOLLARS).nonnegative(DOLLARS)),
-  "max-tokens": whole(1e12),
-  "max-time": duration,
-};
+const dollars = numeric(z.number(DOLLARS).nonnegative(DOLLARS));
+const tokens = whole(1e12);
 
 const endpoint = name.refine((value) => {
   const url = httpUrl(value);
@@ -74,13 +72,13 @@ export const agentSchema = table({
   model: name,
   args: z.array(text, "must be a list of texts, one for each argument"),
   command: name,
-  subagents: flag,
+  subagents: boolean,
   endpoint,
   "token-env": name.regex(
     /^[A-Za-z_]\w*$/,
     "must be the name of an environment variable, such as AGENT_TOKEN",
   ),
-  // Without quotes, 1.0 is the number 1.
+  // TOML reads `protocol = 1.0`, without quotes, as the number 1.
   protocol: z.preprocess((value) => (value === 1 ? "1.0" : value), oneOf("1.0", "0.3")),
   repository: name.refine(
     (url) => !/^(https?:\/\/[^/]*@|[\w+]+:\/\/[^/]*:[^/]*@)/i.test(url),
@@ -90,7 +88,9 @@ export const agentSchema = table({
   principal: name,
   stall: duration,
   fallback: texts,
-  ...caps,
+  "max-cost": dollars,
+  "max-tokens": tokens,
+  "max-time": duration,
 })
   .refine(
     (agent) =>
@@ -114,7 +114,7 @@ export const agentSchema = table({
 
 export const PLACEHOLDERS = ["title", "id", "text", "group", "plan", "agent", "attempt"] as const;
 
-const template = name.refine(
+const messageTemplate = name.refine(
   (message) =>
     [...message.matchAll(/\{(\w+)\}/g)].every(([, key]) =>
       PLACEHOLDERS.some((known) => known === key),
@@ -124,49 +124,57 @@ const template = name.refine(
 
 export const guardsSchema = table({ add: texts, except: texts });
 
-export const settingsSchema = table({
-  agent: name,
-  "agent-cmd": name,
-  agents: z.record(z.string(), agentSchema, "must hold tables, written [agents.NAME]"),
-  fallback: texts,
-  "limit-wait": duration,
-  reviewer: name,
-  fanout: oneOf("squad", "native"),
-  check: texts,
-  "final-check": texts,
-  branch: name,
-  base: name,
-  fresh: flag,
-  pr: flag,
-  setup: text.trim(),
-  "setup-inputs": texts,
-  copy: texts,
-  jobs: whole(256),
-  "verify-jobs": whole(256),
-  attempts: whole(100),
-  stall: duration,
-  timeout: duration,
-  "check-timeout": duration,
-  "setup-timeout": duration,
-  "test-edits": oneOf("review", "allow"),
-  guards: guardsSchema,
-  strict: flag,
+const VALUE_TYPES = {
+  text,
+  texts,
+  name,
+  boolean,
+  whole,
+  oneOf,
+  duration,
+  dollars,
+  tokens,
+  messageTemplate,
   dialect: oneOf(...DIALECT_NAMES),
-  wait: flag,
-  json: flag,
-  detach: flag,
-  sandbox: flag,
-  "sandbox-write": texts,
-  temporal: name.regex(
+  hostAndPort: name.regex(
     /^(\[[\da-f:]+\]|[\w.-]+)(:\d{1,5})?$/i,
     "must be HOST:PORT, such as 127.0.0.1:7233, with no scheme",
   ),
-  "git-remote": name,
-  "task-queue": name.max(200, "must have at most 200 characters"),
-  "worker-silence": duration.refine((ms) => ms >= 2000, "must be at least 2s"),
-  verifiers: flag,
-  "verifier-namespace": name,
-  "commit-message": template,
-  notify: name,
-  ...caps,
-});
+  agents: z.record(
+    z.string(),
+    agentSchema.transform(withCamelCaseKeys),
+    "must hold tables, written [agents.NAME]",
+  ),
+  guards: guardsSchema.transform(({ add = [], except = [] }) => ({ add, except })),
+};
+
+/** The schemas that a declaration in declarations.ts chooses from. */
+export type ValueTypes = typeof VALUE_TYPES;
+
+export const settingsSchema = table(
+  Object.fromEntries(
+    Object.entries(SETTINGS).map(([key, { type }]) => [kebabCase(key), type(VALUE_TYPES)]),
+  ),
+);
+
+type CamelCase<Key> = Key extends `${infer Head}-${infer Tail}`
+  ? `${Head}${Capitalize<CamelCase<Tail>>}`
+  : Key;
+
+export function withCamelCaseKeys<Values extends object>(values: Values) {
+  const camelCase = (key: string) =>
+    key.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
+  return renameKeys(values, camelCase) as { [Key in keyof Values as CamelCase<Key>]: Values[Key] };
+}
+
+/** Also drops the keys whose value is undefined, so that they override nothing in a spread. */
+export function renameKeys(
+  values: object,
+  rename: (key: string) => string,
+): Record<string, unknown> {
+  return Object.fromEntries(
+    Object.entries(values).flatMap(([key, value]) =>
+      value === undefined ? [] : [[rename(key), value]],
+    ),
+  );
+}

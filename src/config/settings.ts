@@ -1,27 +1,37 @@
+// Loads the settings: the defaults, then proctor.toml, then flags.
+
 import { existsSync } from "node:fs";
 import path from "node:path";
 import type * as z from "zod";
 import { UserError } from "../errors.ts";
-import type { Settings } from "../rules/settings.ts";
-import { kebabCase, rememberable, turnedOff } from "./remembered.ts";
-import { agentSchema, guardsSchema, settingsSchema } from "./schema.ts";
+import { type DeclaredSettings, kebabCase, SETTINGS } from "./declarations.ts";
+import { rememberable, turnedOff } from "./remembered.ts";
+import {
+  agentSchema,
+  guardsSchema,
+  renameKeys,
+  settingsSchema,
+  withCamelCaseKeys,
+} from "./schema.ts";
 import { readToml } from "./toml.ts";
 
 export const CONFIG_FILE = "proctor.toml";
-const MINUTE = 60_000;
 
 /** Settings by their names in camel case, as the command line gives them. */
 export type Flags = Record<string, unknown>;
 
-/** What `proctor run` alone acts on. Whatever else reads the file passes over these. */
-interface CommandOnly {
-  json?: boolean;
-  detach?: boolean;
-  pr?: boolean;
+/** Flags and `proctor.toml` together, validated and with defaults. Durations are in milliseconds. */
+export interface Settings extends DeclaredSettings {
+  verifyJobs: number;
+  /** The settings that a run remembers (see remembered.ts) which flags gave or turned off. */
+  flags?: Partial<Settings>;
 }
 
+/** Limits on spending, for a run or for one agent. */
+export type Caps = Pick<Settings, "maxCost" | "maxTokens" | "maxTime">;
+
 /** Defaults, overridden by the `proctor.toml` in `root`, overridden by `flags`. */
-export function loadSettings(root: string, flags: Flags = {}): Settings & CommandOnly {
+export function loadSettings(root: string, flags: Flags = {}): Settings {
   const fromFile = validate(readConfig(root), (key) => `${CONFIG_FILE}: ${key}`);
   const fromFlags = validSettings(flags);
   // Naming an agent either way on the command line replaces the file's choice.
@@ -35,43 +45,23 @@ export function loadSettings(root: string, flags: Flags = {}): Settings & Comman
 
   if (given.verifierNamespace) given.verifiers ??= true;
 
-  const jobs = given.jobs ?? 4;
-  return {
-    agents: {},
-    fallback: [],
-    limitWait: 12 * 60 * MINUTE,
-    fanout: "squad",
-    finalCheck: [],
-    fresh: false,
-    setupInputs: [],
-    copy: [],
-    jobs,
-    verifyJobs: jobs,
-    attempts: 3,
-    timeout: 30 * MINUTE,
-    checkTimeout: 10 * MINUTE,
-    setupTimeout: 20 * MINUTE,
-    testEdits: "review",
-    strict: false,
-    sandbox: false,
-    sandboxWrite: [],
-    taskQueue: "proctor",
-    workerSilence: 20_000,
-    verifiers: false,
-    commitMessage: "{title}",
-    ...given,
-    flags: rememberable(fromFlags),
-    guards: { add: [], except: [], ...given.guards },
-  };
+  const settings = { ...defaultSettings(), ...given };
+  return { verifyJobs: settings.jobs, ...settings, flags: rememberable(fromFlags) };
 }
 
-/** For work that only this machine can do, whatever `proctor.toml` says of workers. */
+function defaultSettings(): DeclaredSettings {
+  const defaults = Object.entries(SETTINGS).map(([name, setting]) => [name, setting.default]);
+  const asInFile = renameKeys(Object.fromEntries(defaults), kebabCase);
+  return validate(asInFile, (key) => `The default of ${key}`) as DeclaredSettings;
+}
+
+/** Turns remote workers off, for work that must be done on this machine. */
 export function withoutFleet<Given extends Settings>(settings: Given): Given {
   return { ...settings, temporal: undefined, verifiers: false };
 }
 
-/** What `flags` alone say, for a command that needs no project. */
-export function validSettings(flags: Flags): Partial<Settings> & CommandOnly {
+/** Validates `flags` alone, with no proctor.toml and no defaults. */
+export function validSettings(flags: Flags): Partial<Settings> {
   const off = turnedOff(flags);
   const rest = Object.fromEntries(Object.entries(flags).filter(([name]) => !(name in off)));
   return { ...validate(renameKeys(rest, kebabCase), (key) => `--${key}`), ...off };
@@ -82,16 +72,11 @@ function readConfig(root: string): unknown {
   return existsSync(file) ? readToml(file, CONFIG_FILE).values : {};
 }
 
-function validate(input: unknown, place: (key: string) => string): Partial<Settings> & CommandOnly {
+function validate(input: unknown, place: (key: string) => string): Partial<Settings> {
   const result = settingsSchema.safeParse(input);
   if (!result.success)
     throw new UserError(result.error.issues.flatMap((issue) => explain(issue, place)).join("\n"));
-  const { agents, ...rest } = result.data;
-  const named = Object.entries(agents ?? {}).map(([name, agent]) => [
-    name,
-    renameKeys(agent, camelCase),
-  ]);
-  return { ...renameKeys(rest, camelCase), ...(agents && { agents: Object.fromEntries(named) }) };
+  return withCamelCaseKeys(result.data);
 }
 
 function explain(issue: z.core.$ZodIssue, place: (key: string) => string): string[] {
@@ -110,15 +95,4 @@ function explain(issue: z.core.$ZodIssue, place: (key: string) => string): strin
       : misplaced || `the settings here are ${known.join(", ")}`;
     return `${place([...issue.path, key].join("."))} is not a setting; ${advice}.`;
   });
-}
-
-const camelCase = (key: string) =>
-  key.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
-
-function renameKeys(values: object, rename: (key: string) => string): Flags {
-  return Object.fromEntries(
-    Object.entries(values).flatMap(([key, value]) =>
-      value === undefined ? [] : [[rename(key), value]],
-    ),
-  );
 }

@@ -1,7 +1,7 @@
 // Agents that work under a deal. Its approval lets them start, its price caps them, and verified steps fulfil it.
 import { DealError, type DealView, Host, type Principal } from "@proctor/negotiation";
+import type { Settings } from "../config/settings.ts";
 import { UserError } from "../errors.ts";
-import type { Settings } from "../rules/settings.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";

@@ -1,11 +1,11 @@
 // The git remote through which commits travel. Workers can write to it, so nothing read there is believed.
 import { existsSync } from "node:fs";
 import path from "node:path";
+import type { Settings } from "../config/settings.ts";
 import { UserError } from "../errors.ts";
 import { scratchCommit } from "../git/commits.ts";
 import { type Git, GitError } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
-import type { Settings } from "../rules/settings.ts";
 import { MAX_FILE_BYTES } from "./format.ts";
 
 export const TRANSFER_MS = 10 * 60_000;

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { loadSettings, withoutFleet } from "../config/settings.ts";
-import { planPathOf, withCommandContext } from "../control/select.ts";
-import { statusOf } from "../control/status.ts";
+import { planPathOf, withCommandContext } from "../context/command-context.ts";
+import { statusOf } from "../queries/status.ts";
 import * as supervisor from "../supervisor/run.ts";
 import { quote } from "../text/shell.ts";
 import { pluggedAgent } from "./agent.ts";

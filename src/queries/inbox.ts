@@ -1,7 +1,8 @@
 // What a run needs from a person.
-import { approvalKey } from "../control/approvals.ts";
+
 import { waitingEdits } from "../rules/review.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
+import { approvalKey } from "../rules/steering/approvals.ts";
 import { waitingReason } from "../rules/step-state.ts";
 
 interface About {

@@ -1,6 +1,5 @@
 // One step as the views show it. Whatever can be large is read apart, in bounded pieces.
 import { closeSync, existsSync, fstatSync, openSync, readSync } from "node:fs";
-import { resultsOf } from "../control/attempt-log.ts";
 import { describeCheck, type Step } from "../plan/plan.ts";
 import type { Report } from "../rules/claims.ts";
 import {
@@ -13,6 +12,7 @@ import {
 import { type StepStatus, totalSpent } from "../rules/status.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import { receiptOf } from "../verify/notes.ts";
+import { resultsOf } from "./attempt.ts";
 
 export interface StepDetail extends StepStatus {
   text: string;

@@ -1,7 +1,8 @@
 // When each attempt and each check ran, and what the run had cost by then.
-import { resultsOf } from "../control/attempt-log.ts";
+
 import type { Attempt, AttemptEnd, RunState } from "../rules/state.ts";
 import type { CheckResult } from "../rules/verification.ts";
+import { resultsOf } from "./attempt.ts";
 
 export interface Span {
   step: string;

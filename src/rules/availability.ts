@@ -1,9 +1,10 @@
 // Which agent may start now: caps on spending, and rests after a provider's limit.
+
+import type { Caps, Settings } from "../config/settings.ts";
 import { sentence } from "../text/clip.ts";
 import { formatCost } from "../text/cost.ts";
 import { formatDuration } from "../text/duration.ts";
 import type { AgentFailure } from "./claims.ts";
-import type { Caps, Settings } from "./settings.ts";
 import type { RunState, Spend } from "./state.ts";
 
 const FIRST_BACKOFF_MS = 5000;

@@ -1,8 +1,8 @@
 // A run is the list of its facts. They are stored as they are written here, so fields may be added but never changed.
 
+import type { Settings } from "../config/settings.ts";
 import type { Check } from "../plan/plan.ts";
 import type { Report, Usage } from "./claims.ts";
-import type { Settings } from "./settings.ts";
 import type { CheckResult, Verification } from "./verification.ts";
 
 export type Fact = RunFact | AttemptFact | StepFact | ReviewFact;

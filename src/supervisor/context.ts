@@ -1,10 +1,10 @@
 import type { AttemptRunner } from "../agents/attempt-runner.ts";
-import type { RunSocket } from "../control/socket/run-socket.ts";
+import type { Settings } from "../config/settings.ts";
 import type { Hires } from "../deals/hires.ts";
 import type { Branch } from "../git/branch.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Recorded } from "../rules/facts.ts";
-import type { Settings } from "../rules/settings.ts";
+import type { RunSocket } from "../socket/run-socket.ts";
 import type { Home } from "../store/home.ts";
 import type { Checks } from "../verify/checks.ts";
 import type { Guards } from "../verify/guards/guards.ts";

@@ -2,7 +2,7 @@
 
 import { LocalAttemptRunner } from "../agents/local-runner.ts";
 import { CONFIG_FILE } from "../config/settings.ts";
-import { planPathOf } from "../control/select.ts";
+import { planPathOf } from "../context/command-context.ts";
 import { userCommitter } from "../git/commits.ts";
 import { describeCheck, type Plan } from "../plan/plan.ts";
 import { asChecks } from "../rules/checks.ts";

@@ -1,12 +1,12 @@
 // Which run `proctor run PLAN` means: the plan's earlier run, or a new one.
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { type CommandContext, planPathOf } from "../control/select.ts";
+import type { Settings } from "../config/settings.ts";
+import { type CommandContext, planPathOf } from "../context/command-context.ts";
 import { UserError } from "../errors.ts";
 import { hasWork, mergeTarget, readBranches } from "../git/placement.ts";
 import { type Repository, resolveCommit } from "../git/repository.ts";
 import type { Plan } from "../plan/plan.ts";
-import type { Settings } from "../rules/settings.ts";
 import type { RunState } from "../rules/state.ts";
 import { successionOf, unchangedIn } from "../rules/succession.ts";
 import { few } from "../text/clip.ts";

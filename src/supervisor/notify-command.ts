@@ -1,5 +1,5 @@
 // Runs the person's `notify` command whenever the run needs them, and when it ends.
-import { NOTIFIER } from "../control/caller.ts";
+import { NOTIFIER } from "../context/caller.ts";
 import { Capture } from "../process/capture.ts";
 import { runProcess, succeeded } from "../process/run.ts";
 import type { Recorded } from "../rules/facts.ts";

@@ -1,12 +1,12 @@
 // Finds or makes the run for a plan, and takes its lease.
 
 import path from "node:path";
+import type { Settings } from "../config/settings.ts";
 import { UserError } from "../errors.ts";
 import { Branch } from "../git/branch.ts";
 import { branchNamed, type Repository, resolveCommit } from "../git/repository.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Fact, Recorded, RunOptions, SupervisorProcess } from "../rules/facts.ts";
-import type { Settings } from "../rules/settings.ts";
 import type { RunIdentity, RunState } from "../rules/state.ts";
 import { isSettled } from "../rules/step-state.ts";
 import type { Store } from "../store/store.ts";

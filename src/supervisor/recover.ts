@@ -1,11 +1,11 @@
 // Clears up after whichever process held the plan before, and saves what its agents had done.
 import { recoverWork } from "../agents/collect.ts";
-import { removeSockets } from "../control/socket/folder.ts";
 import { ignoring } from "../debug.ts";
 import type { Branch } from "../git/branch.ts";
 import { endOrphans } from "../process/end.ts";
 import type { Fact } from "../rules/facts.ts";
 import { type Attempt, CUT_OFF, runningAttempts } from "../rules/state.ts";
+import { removeSockets } from "../socket/folder.ts";
 import { removeFolder } from "../worktree/remove.ts";
 import type { Context } from "./context.ts";
 import { about } from "./lease.ts";

@@ -2,7 +2,7 @@
 
 import { watch } from "node:fs";
 import path from "node:path";
-import { planPathOf } from "../control/select.ts";
+import { planPathOf } from "../context/command-context.ts";
 import type { Fleet, JoinFleet } from "../fleet/fleet.ts";
 import { withoutTemporalSettings } from "../fleet/temporal.ts";
 import { Branch } from "../git/branch.ts";

@@ -1,9 +1,9 @@
+import type { Settings } from "../config/settings.ts";
 import { variantOf } from "../git/commits.ts";
 import { type Check, describeCheck } from "../plan/plan.ts";
 import { distinct, lastingChecks } from "../rules/checks.ts";
 import type { Refusal } from "../rules/facts.ts";
 import { gradeOf } from "../rules/grade.ts";
-import type { Settings } from "../rules/settings.ts";
 import type { GuardedEdit } from "../rules/verification.ts";
 import { few } from "../text/clip.ts";
 import { sha256 } from "../text/hash.ts";

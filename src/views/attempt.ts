@@ -1,5 +1,5 @@
 // One attempt in full: what the agent was told, what it did and claimed, and what proctor measured.
-import { type AttemptFiles, resultsOf } from "../control/attempt-log.ts";
+import { type AttemptFiles, resultsOf } from "../queries/attempt.ts";
 import type { Evidence, Report } from "../rules/claims.ts";
 import type { Attempt } from "../rules/state.ts";
 import type { CheckResult } from "../rules/verification.ts";

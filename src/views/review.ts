@@ -1,4 +1,4 @@
-import type { ReviewItem } from "../control/review.ts";
+import type { ReviewItem } from "../queries/review.ts";
 import { count, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { indent, type Paint } from "./style.ts";

@@ -2,12 +2,12 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync } from "node:fs";
 import path from "node:path";
+import type { Settings } from "../config/settings.ts";
 import type { Workplace } from "../fleet/format.ts";
 import { Remote } from "../fleet/remote.ts";
 import { Git } from "../git/git.ts";
 import { openRepository, type Repository } from "../git/repository.ts";
 import { endOrphans } from "../process/end.ts";
-import type { Settings } from "../rules/settings.ts";
 import type { Home } from "../store/home.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { ownerName, ownersIn } from "../worktree/owners.ts";

@@ -1,5 +1,5 @@
-import type { CommandContext } from "../control/select.ts";
-import type { Settings } from "../rules/settings.ts";
+import type { Settings } from "../config/settings.ts";
+import type { CommandContext } from "../context/command-context.ts";
 import { ownerName } from "../worktree/owners.ts";
 import { removeFolder } from "../worktree/remove.ts";
 import { Workspace } from "./workspace.ts";

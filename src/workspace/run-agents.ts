@@ -1,11 +1,11 @@
 import type { Agent, Job } from "../agents/agent.ts";
 import { createAgent, installedAgents, KNOWN_AGENTS } from "../agents/registry.ts";
+import type { Settings } from "../config/settings.ts";
 import { UserError } from "../errors.ts";
 import { ANY_AGENT, workersAgent } from "../fleet/agent.ts";
 import type { Plan, Step } from "../plan/plan.ts";
 import { unenforceableCaps } from "../rules/availability.ts";
 import { agentsOf, mustDifferFrom } from "../rules/eligibility.ts";
-import type { Settings } from "../rules/settings.ts";
 import type { RunState } from "../rules/state.ts";
 
 /** The name of the agent that `--agent-cmd` gives. */

@@ -1,12 +1,12 @@
 import path from "node:path";
-import { SOCKET_FOLDER } from "../control/socket/folder.ts";
+import type { Settings } from "../config/settings.ts";
 import { UserError } from "../errors.ts";
 import { type Git, withoutGitLocation } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
 import { fork, type Starter } from "../process/child.ts";
 import { Hosts } from "../process/hosts.ts";
 import { runProcess } from "../process/run.ts";
-import type { Settings } from "../rules/settings.ts";
+import { SOCKET_FOLDER } from "../socket/folder.ts";
 import type { Home } from "../store/home.ts";
 import type { CheckRunner } from "../verify/check-runner.ts";
 import { Checks } from "../verify/checks.ts";

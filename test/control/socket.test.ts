@@ -14,10 +14,10 @@ import {
 } from "@a2a-js/sdk/errors";
 import fc from "fast-check";
 import { expect, onTestFinished, vi } from "vitest";
-import { answer } from "../../src/control/a2a/rpc.ts";
-import { ownerTokenFile } from "../../src/control/socket/folder.ts";
-import { serveHttp } from "../../src/control/socket/http.ts";
-import { listen } from "../../src/control/socket/listener.ts";
+import { answer } from "../../src/a2a/json-rpc.ts";
+import { ownerTokenFile } from "../../src/socket/folder.ts";
+import { serveHttp } from "../../src/socket/http.ts";
+import { listen } from "../../src/socket/listener.ts";
 import { newToken, TokenFilter } from "../../src/text/tokens.ts";
 import { confined, needSandbox } from "../sandbox/support.ts";
 import { need } from "../support/programs.ts";

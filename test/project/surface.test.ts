@@ -7,12 +7,12 @@ import { expect, test } from "vitest";
 import { ACTIONS } from "../../src/cli/actions.ts";
 import { commandsOf, createProgram } from "../../src/cli/grammar/program.ts";
 import { agentSchema, guardsSchema, settingsSchema } from "../../src/config/schema.ts";
-import { ownerMethods } from "../../src/control/socket/owner.ts";
-import { workerMethods } from "../../src/control/socket/worker.ts";
 import { dealMethods } from "../../src/serve/a2a/deals.ts";
 import { taskMethods } from "../../src/serve/a2a/methods.ts";
 import { createApp } from "../../src/serve/app.ts";
 import { createMcpServer } from "../../src/serve/mcp/server.ts";
+import { workerMethods } from "../../src/socket/agent-methods.ts";
+import { ownerMethods } from "../../src/socket/owner-methods.ts";
 import { ROOT } from "../support/project.ts";
 
 const read = (file) => fs.readFileSync(path.join(ROOT, file), "utf8");

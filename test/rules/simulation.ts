@@ -1,5 +1,10 @@
 // A run with no store, git or agents. The rules, a person's decisions, the lease and `land` are the real ones.
-import { approve } from "../../src/control/approvals.ts";
+
+import { UserError } from "../../src/errors.ts";
+import { apply } from "../../src/rules/apply/apply.ts";
+import { afterRefusal } from "../../src/rules/retry.ts";
+import { emptyState, isOpen, recordOf } from "../../src/rules/state.ts";
+import { approve } from "../../src/rules/steering/approvals.ts";
 import {
   answer,
   cancel,
@@ -9,11 +14,7 @@ import {
   skip,
   tell,
   tellAll,
-} from "../../src/control/decisions.ts";
-import { UserError } from "../../src/errors.ts";
-import { apply } from "../../src/rules/apply/apply.ts";
-import { afterRefusal } from "../../src/rules/retry.ts";
-import { emptyState, isOpen, recordOf } from "../../src/rules/state.ts";
+} from "../../src/rules/steering/decisions.ts";
 import { stepState } from "../../src/rules/step-state.ts";
 import { land } from "../../src/supervisor/land.ts";
 import { about, Lease } from "../../src/supervisor/lease.ts";

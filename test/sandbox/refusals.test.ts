@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect } from "vitest";
-import { newSocketFolder } from "../../src/control/socket/folder.ts";
+import { newSocketFolder } from "../../src/socket/folder.ts";
 import { inOrder, test, writes } from "../support/project.ts";
 import { needSandbox } from "./support.ts";
 

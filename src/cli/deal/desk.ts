@@ -1,6 +1,6 @@
 // How every deal command opens the store, and finds whom and what it is about.
 import { type About, DealError, Host, type Principal } from "@proctor/negotiation";
-import { startedByARun } from "../../control/caller.ts";
+import { startedByARun } from "../../context/caller.ts";
 import { venuesOf } from "../../deals/network/memberships.ts";
 import { UserError } from "../../errors.ts";
 import { Store } from "../../store/store.ts";

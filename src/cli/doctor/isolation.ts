@@ -1,6 +1,7 @@
 // The one part of `doctor` that runs the project's commands: whether its checks measure the commit.
+
+import type { Settings } from "../../config/settings.ts";
 import { type Repository, resolveCommit } from "../../git/repository.ts";
-import type { Settings } from "../../rules/settings.ts";
 import { defaultChecks } from "../../verify/default-checks.ts";
 import { WorkspaceCache } from "../../workspace/cache.ts";
 import { interruptible } from "../interrupt.ts";

@@ -2,10 +2,10 @@
 import { accessSync, constants, statfsSync } from "node:fs";
 import { addressOf, displayUrl } from "../../agents/a2a/address.ts";
 import { acpProgram, installedAgents } from "../../agents/registry.ts";
+import type { Settings } from "../../config/settings.ts";
 import { requireGitRemote } from "../../fleet/remote.ts";
 import { loadTemporal } from "../../fleet/temporal.ts";
 import { which } from "../../process/which.ts";
-import type { Settings } from "../../rules/settings.ts";
 import { Store } from "../../store/store.ts";
 import { formatBytes } from "../../text/bytes.ts";
 import { oneLine } from "../../text/clip.ts";

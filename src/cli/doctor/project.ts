@@ -1,9 +1,10 @@
 // What a run would do with this repository, found out without running any of its commands.
+
+import type { Settings } from "../../config/settings.ts";
 import { CONFIG_FILE } from "../../config/settings.ts";
 import { UserError } from "../../errors.ts";
 import { userCommitter } from "../../git/commits.ts";
 import { type Repository, resolveCommit } from "../../git/repository.ts";
-import type { Settings } from "../../rules/settings.ts";
 import { uncommittedFiles, uncommittedWarning } from "../../supervisor/checkout-watch.ts";
 import { few, oneLine, short } from "../../text/clip.ts";
 import { defaultChecks } from "../../verify/default-checks.ts";

@@ -1,4 +1,13 @@
-import type { Command } from "commander";
+// What the definitions of several commands share.
+
+import { type Command, Option } from "commander";
+import {
+  kebabCase,
+  SETTING_GROUPS,
+  SETTINGS,
+  type SettingDeclaration,
+  type SettingName,
+} from "../../config/declarations.ts";
 
 /** For a flag that may be repeated. `earlier` is false after `--no-NAME`. */
 export const collect = (value: string, earlier: string[] | false = []) => [
@@ -6,20 +15,31 @@ export const collect = (value: string, earlier: string[] | false = []) => [
   value,
 ];
 
-/** The help of flags that several commands share, so that each reads the same everywhere. */
-export const HELP = {
-  agent: "claude, codex, opencode, gemini or one from proctor.toml (default: the first on PATH)",
-  agentCmd: "use this shell command as the agent",
-  checkTimeout: "time for one check (default: 10m)",
-  sandbox: "confine agents, checks and set-up to their worktrees",
-  sandboxChecks: "confine checks and set-up to their worktrees",
-  sandboxWrite: "let the sandbox write here too; repeatable",
-  setup: "prepare each worktree with this command (default: install from the lockfile)",
-  stall: "time that an agent may be silent (default: chosen for each agent)",
-  strict: "refuse a step that has no check of its own",
-  taskQueue: "prefix of the Temporal queues (default: proctor)",
-  timeout: "time for one attempt (default: 30m)",
-} as const;
+/** The flag of a setting. `help` replaces the declared help, for a command where that would mislead. */
+export function settingFlag(name: SettingName, help?: string): Option {
+  const { short, value, repeatable, ...setting } = SETTINGS[name] as SettingDeclaration;
+  const usage = [short && `${short},`, `--${kebabCase(name)}`, value && `<${value}>`];
+  const showsDefault = ["string", "number"].includes(typeof setting.default);
+  const option = new Option(
+    usage.filter(Boolean).join(" "),
+    help ?? `${setting.help}${showsDefault ? ` (default: ${setting.default})` : ""}`,
+  );
+  return repeatable ? option.argParser(collect) : option;
+}
+
+/** Adds the flag of every setting that has one, under the headings of the help. */
+export function addSettingFlags(command: Command): void {
+  for (const [heading, settings] of Object.entries(SETTING_GROUPS)) {
+    command.optionsGroup(heading);
+    for (const [name, { help, offHelp }] of Object.entries(settings)) {
+      if (help) command.addOption(settingFlag(name as SettingName));
+      if (offHelp) command.option(`--no-${kebabCase(name)}`, offHelp);
+    }
+  }
+}
+
+/** The help of `--sandbox` for a command that starts no agent. */
+export const SANDBOX_CHECKS_HELP = "confine checks and set-up to their worktrees";
 
 /** Adds a command that acts on one run. */
 export function onRun(program: Command, usage: string, description: string): Command {

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { collect, HELP } from "./parts.ts";
+import { collect, settingFlag } from "./parts.ts";
 
 export function addPeerCommands(program: Command): void {
   program.commandsGroup("Talk to other agents:");
@@ -14,27 +14,27 @@ export function addPeerCommands(program: Command): void {
       "a repository that plans may run in; repeatable (default: none)",
       collect,
     )
-    .option("--agent <name>", HELP.agent)
-    .option("--agent-cmd <command>", HELP.agentCmd)
+    .addOption(settingFlag("agent"))
+    .addOption(settingFlag("agentCmd"))
     .option("--new-token", "replace the token, which logs everyone out")
     .option("--json", "print the address and the token as JSON");
   program
     .command("worker")
     .description("take attempts, or checks, from other machines' runs")
     .option("--temporal <host:port>", "take jobs from this Temporal server")
-    .option("--agent <name>", HELP.agent)
-    .option("--agent-cmd <command>", HELP.agentCmd)
+    .addOption(settingFlag("agent"))
+    .addOption(settingFlag("agentCmd"))
     .option("--verifier", "run checks instead of an agent; runs take this machine's word")
     .option("-j, --jobs <n>", "jobs at once (default: 4)")
     .option("--name <name>", "what logs and receipts call this machine (default: its host name)")
-    .option("--task-queue <name>", HELP.taskQueue)
+    .addOption(settingFlag("taskQueue"))
     .option(
       "--verifier-namespace <name>",
       "with --verifier, take checks from this Temporal namespace",
     )
     .option("--git-remote <url>", "work for this repository alone (default: any)")
-    .option("--sandbox", HELP.sandbox)
-    .option("--sandbox-write <path>", HELP.sandboxWrite, collect);
+    .addOption(settingFlag("sandbox"))
+    .addOption(settingFlag("sandboxWrite"));
   const a2a = program
     .command("a2a")
     .description("send a message to an A2A agent, or show its card");
@@ -54,6 +54,6 @@ export function addPeerCommands(program: Command): void {
     .command("mcp")
     .description("serve proctor's tools to an editor or agent, over stdio")
     .option("--repo <path>", "the repository (default: this folder's)")
-    .option("--agent <name>", HELP.agent)
-    .option("--agent-cmd <command>", HELP.agentCmd);
+    .addOption(settingFlag("agent"))
+    .addOption(settingFlag("agentCmd"));
 }

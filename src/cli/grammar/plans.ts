@@ -1,23 +1,19 @@
 import { type Command, Option } from "commander";
 import { DIALECT_NAMES } from "../../plan/dialects/names.ts";
-import { HELP, onRun } from "./parts.ts";
-import { addRunFlags } from "./run.ts";
+import { addSettingFlags, onRun, settingFlag } from "./parts.ts";
 
-export function addPlanCommands(program: Command, isTyped: (word: string) => boolean): void {
+export function addPlanCommands(program: Command): void {
   program.commandsGroup("Run a plan:");
-  const run = program
-    .command("run <plan>")
-    .description("run a plan, or resume it")
-    .optionsGroup("Agents:")
-    .option("--agent <name>", HELP.agent);
-  if (isTyped("run")) addRunFlags(run);
+  const run = program.command("run <plan>").description("run a plan, or resume it");
+  addSettingFlags(run);
+  run.addOption(new Option("--background").hideHelp());
   program
     .command("plan <file>")
     .description("show what would run, in what order, with which checks")
     .addOption(
       new Option("--dialect <name>", "read the plan in this dialect").choices(DIALECT_NAMES),
     )
-    .option("--strict", HELP.strict)
+    .addOption(settingFlag("strict"))
     .option("--json", "print JSON");
 
   program
@@ -25,17 +21,17 @@ export function addPlanCommands(program: Command, isTyped: (word: string) => boo
     .description("have an agent write a plan, with a check for each step")
     .option("--from <file>", "give checks to this existing plan")
     .option("-o, --output <file>", "where to write it (default: a new file)")
-    .option("--agent <name>", HELP.agent)
+    .addOption(settingFlag("agent"))
     .option(
       "--agent-cmd <command>",
       "use this shell command as the agent; it writes to $PROCTOR_DRAFT",
     )
     .option("--attempts <n>", "attempts at a valid plan (default: 3)")
-    .option("--setup <command>", HELP.setup)
-    .option("--stall <duration>", HELP.stall)
-    .option("--timeout <duration>", HELP.timeout)
-    .option("--check-timeout <duration>", HELP.checkTimeout)
-    .option("--sandbox", HELP.sandbox);
+    .addOption(settingFlag("setup"))
+    .addOption(settingFlag("stall"))
+    .addOption(settingFlag("timeout"))
+    .addOption(settingFlag("checkTimeout"))
+    .addOption(settingFlag("sandbox"));
 
   onRun(program, "tick [plan]", "mark the verified steps done in the plan's own file").option(
     "--dry-run",

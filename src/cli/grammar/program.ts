@@ -11,9 +11,8 @@ import { addViewCommands } from "./views.ts";
 
 const STDOUT = 1;
 
-/** Given the words that were `typed`, it leaves out the largest parts unless they are named, which shortens start-up. */
+/** Defines the commands. To start faster, those under `deal` are left out unless it was `typed`. */
 export function createProgram(typed?: string[]): Command {
-  const isTyped = (word: string) => typed?.includes(word) ?? true;
   const program = new Command("proctor")
     .description(manifest.description)
     .version(manifest.version)
@@ -24,14 +23,14 @@ export function createProgram(typed?: string[]): Command {
     getOutHelpWidth: () => (fstatSync(STDOUT).isCharacterDevice() && process.stdout.columns) || 80,
     getOutHasColors: () => false,
   });
-  addPlanCommands(program, isTyped);
+  addPlanCommands(program);
   addViewCommands(program);
   addSteeringCommands(program);
   addPeerCommands(program);
   const deal = program
     .command("deal")
     .description("have your agent bargain for you, within limits that it cannot pass");
-  if (isTyped("deal")) addDealCommands(deal);
+  if (typed?.includes("deal") ?? true) addDealCommands(deal);
   addSetupCommands(program);
   return program.helpCommand("help [command]", "show a command's flags");
 }

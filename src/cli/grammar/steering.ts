@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { HELP, onRun } from "./parts.ts";
+import { onRun, SANDBOX_CHECKS_HELP, settingFlag } from "./parts.ts";
 
 export function addSteeringCommands(program: Command): void {
   program.commandsGroup("Steer a run:");
@@ -33,7 +33,7 @@ export function addSteeringCommands(program: Command): void {
   );
   onRun(program, "sync [ref]", "replay the landed steps onto a base that has moved (default: HEAD)")
     .option("--redo", "reopen the steps that no longer hold, instead of stopping")
-    .option("--check-timeout <duration>", HELP.checkTimeout)
-    .option("--sandbox", HELP.sandboxChecks)
+    .addOption(settingFlag("checkTimeout"))
+    .addOption(settingFlag("sandbox", SANDBOX_CHECKS_HELP))
     .option("--no-sandbox", "confine nothing, even if the run had --sandbox");
 }

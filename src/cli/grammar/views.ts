@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { collect, HELP, onRun } from "./parts.ts";
+import { collect, onRun, SANDBOX_CHECKS_HELP, settingFlag } from "./parts.ts";
 
 export function addViewCommands(program: Command): void {
   program.commandsGroup("Look at a run:");
@@ -25,7 +25,7 @@ export function addViewCommands(program: Command): void {
       "prepare each worktree with this command (default: as each receipt says)",
     )
     .option("--verify-jobs <n>", "checks at once (default: 4)")
-    .option("--check-timeout <duration>", HELP.checkTimeout)
-    .option("--sandbox", HELP.sandboxChecks)
+    .addOption(settingFlag("checkTimeout"))
+    .addOption(settingFlag("sandbox", SANDBOX_CHECKS_HELP))
     .option("--json", "print JSON");
 }

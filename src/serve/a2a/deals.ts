@@ -6,7 +6,7 @@ import {
   TaskNotFoundError,
 } from "@a2a-js/sdk/errors";
 import { DealError, type Guest, type Host } from "@proctor/negotiation";
-import type { Methods } from "../../control/a2a/rpc.ts";
+import type { Methods } from "../../a2a/json-rpc.ts";
 import { readMessage } from "./letter.ts";
 
 export function dealMethods(host: Host, guest: Guest): Methods {

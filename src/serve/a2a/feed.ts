@@ -1,5 +1,5 @@
 // A reply that takes its time. Nothing is worked out until its reader has taken what came before.
-import { errorReply, type Id, type Reply } from "../../control/a2a/rpc.ts";
+import { errorReply, type Id, type Reply } from "../../a2a/json-rpc.ts";
 import { LIMITS } from "../limits.ts";
 
 interface Framing {

@@ -5,7 +5,7 @@ import {
   PushNotificationNotSupportedError,
   RequestMalformedError,
 } from "@a2a-js/sdk/errors";
-import { decode, isObject } from "../../control/a2a/rpc.ts";
+import { decode, isObject } from "../../a2a/json-rpc.ts";
 import { LIMITS } from "../limits.ts";
 import type { Letter } from "../tasks/orders.ts";
 

@@ -1,6 +1,6 @@
 import { type ListTasksRequest, taskStateToJSON } from "@a2a-js/sdk";
 import { RequestMalformedError } from "@a2a-js/sdk/errors";
-import { validListing } from "../../control/a2a/tasks.ts";
+import { validListing } from "../../a2a/tasks.ts";
 import type { Heading } from "../tasks/board.ts";
 import { stateName } from "./wire.ts";
 

@@ -6,7 +6,7 @@ import {
   SubscribeToTaskRequest,
 } from "@a2a-js/sdk";
 import { UnsupportedOperationError } from "@a2a-js/sdk/errors";
-import { decode, type Methods } from "../../control/a2a/rpc.ts";
+import { decode, type Methods } from "../../a2a/json-rpc.ts";
 import type { ServedTask } from "../../store/served.ts";
 import type { Board } from "../tasks/board.ts";
 import type { Desk } from "../tasks/desk.ts";

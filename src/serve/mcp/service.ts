@@ -1,27 +1,22 @@
 // What the MCP tools do, in the one repository that the server was started for.
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { startInBackground } from "../../actions/run/background.ts";
 import { steer } from "../../actions/steer.ts";
-import { attemptJson, attemptsOf, filesOf } from "../../control/attempt-log.ts";
-import { startInBackground } from "../../control/background.ts";
-import { startedByARun } from "../../control/caller.ts";
-import * as decisions from "../../control/decisions.ts";
-import { adoptMovedRuns } from "../../control/moved.ts";
-import {
-  type CommandContext,
-  intendedRun,
-  latestRun,
-  planPathOf,
-  stepNamed,
-} from "../../control/select.ts";
-import { statusOf } from "../../control/status.ts";
+import { startedByARun } from "../../context/caller.ts";
+import { type CommandContext, planPathOf } from "../../context/command-context.ts";
+import { adoptMovedRuns } from "../../context/moved-repository.ts";
+import { intendedRun, latestRun, stepNamed } from "../../context/select-run.ts";
 import { UserError } from "../../errors.ts";
 import { withRepository } from "../../git/repository.ts";
 import type { DialectName } from "../../plan/dialects/names.ts";
 import { describeCheck } from "../../plan/plan.ts";
 import { parsePlan, readPlanFile } from "../../plan/read.ts";
+import { attemptJson, attemptsOf, filesOf } from "../../queries/attempt.ts";
+import { statusOf } from "../../queries/status.ts";
 import { whatWaits } from "../../rules/conclusion.ts";
 import type { RunStatus } from "../../rules/status.ts";
+import * as decisions from "../../rules/steering/decisions.ts";
 import type { Store } from "../../store/store.ts";
 import { clip } from "../../text/clip.ts";
 

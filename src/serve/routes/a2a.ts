@@ -3,7 +3,7 @@ import { A2AError, ContentTypeNotSupportedError } from "@a2a-js/sdk/errors";
 import type { Host } from "@proctor/negotiation";
 import { Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { answer, errorReply, refusal } from "../../control/a2a/rpc.ts";
+import { answer, errorReply, refusal } from "../../a2a/json-rpc.ts";
 import { dealMethods } from "../a2a/deals.ts";
 import { Feed } from "../a2a/feed.ts";
 import { taskMethods } from "../a2a/methods.ts";

@@ -3,7 +3,7 @@ import { etag } from "hono/etag";
 import { HTTPException } from "hono/http-exception";
 import * as z from "zod";
 import type { RunService, Steering } from "../../actions/run-service.ts";
-import type { JournalCache } from "../../control/journal-cache.ts";
+import type { JournalCache } from "../../queries/journal-cache.ts";
 import { jsonBody, smallBody } from "./body.ts";
 
 const [step, text] = [z.string(), z.string()];

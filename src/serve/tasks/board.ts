@@ -1,6 +1,6 @@
 // Where each task stands. Every reader goes through here, so an end is stored before anyone hears of it.
 import { TaskNotFoundError } from "@a2a-js/sdk/errors";
-import type { JournalCache } from "../../control/journal-cache.ts";
+import type { JournalCache } from "../../queries/journal-cache.ts";
 import type { Journal } from "../../store/journal.ts";
 import type { ServedMessage, ServedTask } from "../../store/served.ts";
 import type { Store } from "../../store/store.ts";

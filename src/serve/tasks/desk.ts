@@ -7,10 +7,10 @@ import {
   UnsupportedOperationError,
 } from "@a2a-js/sdk/errors";
 import { steer } from "../../actions/steer.ts";
-import * as decisions from "../../control/decisions.ts";
-import { stepNamed } from "../../control/select.ts";
+import { stepNamed } from "../../context/select-run.ts";
 import { UserError } from "../../errors.ts";
 import { runStatus } from "../../rules/status.ts";
+import * as decisions from "../../rules/steering/decisions.ts";
 import type { Journal } from "../../store/journal.ts";
 import type { ServedTask } from "../../store/served.ts";
 import type { Store } from "../../store/store.ts";

@@ -1,9 +1,9 @@
 // Starts runs in the repositories that the owner listed, with the agent that the owner chose.
 import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { startInBackground } from "../../actions/run/background.ts";
 import { CONFIG_FILE, loadSettings } from "../../config/settings.ts";
-import { startInBackground } from "../../control/background.ts";
-import { planPathOf } from "../../control/select.ts";
+import { planPathOf } from "../../context/command-context.ts";
 import { UserError } from "../../errors.ts";
 import { withRepository } from "../../git/repository.ts";
 import type { RunIdentity } from "../../rules/state.ts";

@@ -1,10 +1,10 @@
 // Approvals are bound to content: a step's wording, one candidate, or one landed version of one file.
-import { UserError } from "../errors.ts";
-import type { Step } from "../plan/plan.ts";
-import type { Fact } from "../rules/facts.ts";
-import { waitingEdits } from "../rules/review.ts";
-import { type Attempt, type LandedEdit, type RunState, recordOf } from "../rules/state.ts";
-import { stepState, stepsIn } from "../rules/step-state.ts";
+import { UserError } from "../../errors.ts";
+import type { Step } from "../../plan/plan.ts";
+import type { Fact } from "../facts.ts";
+import { waitingEdits } from "../review.ts";
+import { type Attempt, type LandedEdit, type RunState, recordOf } from "../state.ts";
+import { stepState, stepsIn } from "../step-state.ts";
 import type { Decision } from "./decisions.ts";
 
 /** Names one thing that waits, and changes when its content does. */

@@ -4,9 +4,9 @@ import { patchBetween } from "../git/trees.ts";
 import type { Fact, Refusal } from "../rules/facts.ts";
 import { mostSerious, waitingEdits } from "../rules/review.ts";
 import { type Attempt, type LandedEdit, type RunState, recordOf } from "../rules/state.ts";
+import { approvalKey } from "../rules/steering/approvals.ts";
 import type { Finding } from "../rules/verification.ts";
 import type { Journal } from "../store/journal.ts";
-import { approvalKey } from "./approvals.ts";
 
 /** One edit to tests that waits for a person. */
 export interface ReviewItem {

@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import type { Socket } from "node:net";
 import path from "node:path";
-import type { Credential } from "../../agents/attempt-runner.ts";
-import type { Home } from "../../store/home.ts";
-import { sha256 } from "../../text/hash.ts";
-import { newToken } from "../../text/tokens.ts";
+import type { Credential } from "../agents/attempt-runner.ts";
+import type { Home } from "../store/home.ts";
+import { sha256 } from "../text/hash.ts";
+import { newToken } from "../text/tokens.ts";
 import type { HeldRun, Worker } from "./callers.ts";
 import { newSocketFolder, ownerTokenFile, removeSockets } from "./folder.ts";
 import { listen } from "./listener.ts";
@@ -71,7 +71,7 @@ export class RunSocket {
   async #serveOwner(connection: Socket): Promise<void> {
     const [{ serveHttp }, { ownerMethods }] = await Promise.all([
       import("./http.ts"),
-      import("./owner.ts"),
+      import("./owner-methods.ts"),
     ]);
     serveHttp(connection, (token) =>
       this.#run && sha256(token) === sha256(this.#ownerToken) ? ownerMethods(this.#run) : null,
@@ -81,7 +81,7 @@ export class RunSocket {
   async #serveWorker(connection: Socket): Promise<void> {
     const [{ serveHttp }, { workerMethods }] = await Promise.all([
       import("./http.ts"),
-      import("./worker.ts"),
+      import("./agent-methods.ts"),
     ]);
     serveHttp(connection, (token) => {
       const worker = this.#workers.get(sha256(token));

@@ -1,14 +1,14 @@
 // What the run's owner can do through its socket.
 import { CancelTaskRequest, GetTaskRequest, ListTasksRequest, Task } from "@a2a-js/sdk";
 import { TaskNotCancelableError, TaskNotFoundError } from "@a2a-js/sdk/errors";
-import type { Fact } from "../../rules/facts.ts";
-import { recordOf } from "../../rules/state.ts";
-import { type RunStatus, runStatus } from "../../rules/status.ts";
-import { stepState } from "../../rules/step-state.ts";
-import type { Journal } from "../../store/journal.ts";
-import { decode, type Methods } from "../a2a/rpc.ts";
+import { decode, type Methods } from "../a2a/json-rpc.ts";
 import { runTask, stepTask, taskPage } from "../a2a/tasks.ts";
-import { cancel, cancelAll } from "../decisions.ts";
+import type { Fact } from "../rules/facts.ts";
+import { recordOf } from "../rules/state.ts";
+import { type RunStatus, runStatus } from "../rules/status.ts";
+import { cancel, cancelAll } from "../rules/steering/decisions.ts";
+import { stepState } from "../rules/step-state.ts";
+import type { Journal } from "../store/journal.ts";
 import type { HeldRun } from "./callers.ts";
 
 const NO_SUCH_TASK = "The id must be the run's, or that of one of its steps.";

@@ -1,6 +1,6 @@
-import type { Attempt } from "../../rules/state.ts";
-import type { Journal } from "../../store/journal.ts";
-import type { Secrets } from "../../text/secrets.ts";
+import type { Attempt } from "../rules/state.ts";
+import type { Journal } from "../store/journal.ts";
+import type { Secrets } from "../text/secrets.ts";
 
 /** A run, as the process that supervises it may read and write it. */
 export interface HeldRun {

@@ -6,13 +6,13 @@ import {
   TaskNotFoundError,
   UnsupportedOperationError,
 } from "@a2a-js/sdk/errors";
-import { describeCheck } from "../../plan/plan.ts";
-import { isOpen, recordOf } from "../../rules/state.ts";
-import { stepState } from "../../rules/step-state.ts";
-import type { Journal } from "../../store/journal.ts";
-import { withoutTokens } from "../../text/tokens.ts";
-import { decode, isObject, type Methods } from "../a2a/rpc.ts";
+import { decode, isObject, type Methods } from "../a2a/json-rpc.ts";
 import { stepTask, taskPage } from "../a2a/tasks.ts";
+import { describeCheck } from "../plan/plan.ts";
+import { isOpen, recordOf } from "../rules/state.ts";
+import { stepState } from "../rules/step-state.ts";
+import type { Journal } from "../store/journal.ts";
+import { withoutTokens } from "../text/tokens.ts";
 import type { HeldRun, Worker } from "./callers.ts";
 
 const MAX_MESSAGES = 100;

@@ -1,11 +1,11 @@
 // What a person's word adds to a run's facts. Each is worked out from the latest state, under the store's lock.
-import { UserError } from "../errors.ts";
-import type { Step } from "../plan/plan.ts";
-import type { Fact } from "../rules/facts.ts";
-import { builtOn } from "../rules/review.ts";
-import { type RunState, recordOf } from "../rules/state.ts";
-import { type StepState, stepState } from "../rules/step-state.ts";
-import { count, few } from "../text/clip.ts";
+import { UserError } from "../../errors.ts";
+import type { Step } from "../../plan/plan.ts";
+import { count, few } from "../../text/clip.ts";
+import type { Fact } from "../facts.ts";
+import { builtOn } from "../review.ts";
+import { type RunState, recordOf } from "../state.ts";
+import { type StepState, stepState } from "../step-state.ts";
 
 export interface Decision {
   facts: Fact[];

@@ -4,9 +4,9 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, mkdirSync, openSync, readFileSync, renameSync, rmSync } from "node:fs";
 import path from "node:path";
-import { UserError } from "../errors.ts";
-import type { Journal } from "../store/journal.ts";
-import type { Store } from "../store/store.ts";
+import { UserError } from "../../errors.ts";
+import type { Journal } from "../../store/journal.ts";
+import type { Store } from "../../store/store.ts";
 
 interface Started {
   journal: Journal;

@@ -1,5 +1,7 @@
 // All that is kept of an attempt: what its agent was told, printed, changed and claimed, and what proctor measured.
 import { existsSync, readFileSync } from "node:fs";
+import type { CommandContext } from "../context/command-context.ts";
+import { stepNamed } from "../context/select-run.ts";
 import { UserError } from "../errors.ts";
 import { attemptRef } from "../git/branch.ts";
 import type { Repository } from "../git/repository.ts";
@@ -9,7 +11,6 @@ import { type Attempt, recordOf } from "../rules/state.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import type { Journal } from "../store/journal.ts";
 import { count } from "../text/clip.ts";
-import { type CommandContext, stepNamed } from "./select.ts";
 
 export interface AttemptFiles {
   prompt: string;

@@ -1,6 +1,6 @@
 import http from "node:http";
 import type { Socket } from "node:net";
-import { answer, type Methods, type Reply, refusal } from "../a2a/rpc.ts";
+import { answer, type Methods, type Reply, refusal } from "../a2a/json-rpc.ts";
 
 const MAX_BODY_BYTES = 64 * 1024;
 

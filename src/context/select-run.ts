@@ -1,45 +1,11 @@
 // Which run a command means.
 
-import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { UserError } from "../errors.ts";
-import { type Repository, withRepository } from "../git/repository.ts";
 import type { Step } from "../plan/plan.ts";
 import type { Journal } from "../store/journal.ts";
-import { Store } from "../store/store.ts";
 import { few, oneLine } from "../text/clip.ts";
-import { adoptMovedRuns } from "./moved.ts";
-
-/** Where a person is, and the plan that they named with `--run`, if any. */
-export interface CommandContext {
-  store: Store;
-  repository: Repository;
-  plan?: string;
-}
-
-/** Opens the store and the repository that `cwd` is in, for as long as `work` takes. */
-export function withCommandContext<T>(
-  cwd: string,
-  env: NodeJS.ProcessEnv,
-  work: (scope: CommandContext) => Promise<T> | T,
-): Promise<T> {
-  return withRepository(cwd, env, async (repository) => {
-    const store = new Store(env);
-    try {
-      await adoptMovedRuns(store, repository);
-      return await work({ store, repository });
-    } finally {
-      store.close();
-    }
-  });
-}
-
-/** The path that identifies a plan, however it was typed. */
-export function planPathOf({ root }: Pick<Repository, "root">, planFile: string): string {
-  const typed = path.resolve(planFile);
-  const file = existsSync(typed) ? realpathSync.native(typed) : typed;
-  return file.startsWith(root + path.sep) ? path.relative(root, file) : file;
-}
+import { type CommandContext, planPathOf } from "./command-context.ts";
 
 /** For reading: the run that was named, or else the latest. */
 export function latestRun(scope: CommandContext): Journal {

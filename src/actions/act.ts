@@ -1,11 +1,11 @@
+import { startedByARun } from "../context/caller.ts";
 import { UserError } from "../errors.ts";
 import { endOrphans } from "../process/end.ts";
 import type { RunState } from "../rules/state.ts";
+import type { Decision } from "../rules/steering/decisions.ts";
+import { wake } from "../socket/wake.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
-import { startedByARun } from "./caller.ts";
-import type { Decision } from "./decisions.ts";
-import { wake } from "./socket/wake.ts";
 
 /** Stores a person's decision first and wakes the run second, so that it works whether or not the run is up. */
 export async function act(

@@ -1,8 +1,8 @@
 // Runs and steps as A2A tasks. The run is the context of both, and proctor's own status is their metadata.
 import { type ListTasksRequest, Message, Task, TaskState } from "@a2a-js/sdk";
 import { RequestMalformedError, UnsupportedOperationError } from "@a2a-js/sdk/errors";
-import type { RunStatus, StepStatus } from "../../rules/status.ts";
-import { TASK_STATES } from "../../store/a2a-log.ts";
+import type { RunStatus, StepStatus } from "../rules/status.ts";
+import { TASK_STATES } from "../store/a2a-log.ts";
 
 const RUN_STATES: Record<RunStatus["state"], TaskState> = {
   ...TASK_STATES,

@@ -1,7 +1,7 @@
 import { lstatSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import path from "node:path";
-import { UserError } from "../../errors.ts";
-import type { Home } from "../../store/home.ts";
+import { UserError } from "../errors.ts";
+import type { Home } from "../store/home.ts";
 
 /** A socket's path is limited to 104 bytes on macOS. This leaves room for a run's folder and a name in it. */
 const LONGEST_FOLDER = 76;

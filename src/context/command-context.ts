@@ -1,0 +1,37 @@
+// What every command that acts in a repository starts from: the store and that repository.
+import { existsSync, realpathSync } from "node:fs";
+import path from "node:path";
+import { type Repository, withRepository } from "../git/repository.ts";
+import { Store } from "../store/store.ts";
+import { adoptMovedRuns } from "./moved-repository.ts";
+
+/** Where a person is, and the plan that they named with `--run`, if any. */
+export interface CommandContext {
+  store: Store;
+  repository: Repository;
+  plan?: string;
+}
+
+/** Opens the store and the repository that `cwd` is in, for as long as `work` takes. */
+export function withCommandContext<T>(
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  work: (scope: CommandContext) => Promise<T> | T,
+): Promise<T> {
+  return withRepository(cwd, env, async (repository) => {
+    const store = new Store(env);
+    try {
+      await adoptMovedRuns(store, repository);
+      return await work({ store, repository });
+    } finally {
+      store.close();
+    }
+  });
+}
+
+/** The path that identifies a plan, however it was typed. */
+export function planPathOf({ root }: Pick<Repository, "root">, planFile: string): string {
+  const typed = path.resolve(planFile);
+  const file = existsSync(typed) ? realpathSync.native(typed) : typed;
+  return file.startsWith(root + path.sep) ? path.relative(root, file) : file;
+}
