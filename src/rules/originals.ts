@@ -2,14 +2,17 @@ import type { LandedEdit } from "./state.ts";
 import type { Finding } from "./verification.ts";
 
 /** A guarded file, and the edits since it was at the run's base, first landed, or was last allowed to change. */
-export interface Original {
+export interface EditedFile {
   path: string;
   edits: [LandedEdit, ...LandedEdit[]];
 }
 
 /** The guarded files that the final tip is tried with put back, and the new tests that cannot run once they are. */
-export function originalsOf(edits: LandedEdit[]): { originals: Original[]; dependents: string[] } {
-  const originals = new Map<string, Original>();
+export function originalsOf(edits: LandedEdit[]): {
+  originals: EditedFile[];
+  dependents: string[];
+} {
+  const originals = new Map<string, EditedFile>();
   const dependents: string[] = [];
   for (const edit of edits) {
     const { path, status } = edit;
@@ -28,7 +31,7 @@ export function originalsOf(edits: LandedEdit[]): { originals: Original[]; depen
  * A dependent test is left out when what it needs is put back. So that it cannot be weakened unnoticed either,
  * the edits that came after it are also put back by themselves.
  */
-export function editsAfterDependents(edits: LandedEdit[]): LandedEdit[][] {
+export function editsAfterDependentTests(edits: LandedEdit[]): LandedEdit[][] {
   return edits.flatMap(({ dependent, landing }, index) => {
     const next = edits[index + 1];
     return dependent && next && next.landing !== landing ? [edits.slice(index + 1)] : [];
@@ -36,7 +39,10 @@ export function editsAfterDependents(edits: LandedEdit[]): LandedEdit[][] {
 }
 
 /** `edits`, supposing that the tests which landed after any of `additions` need them. */
-export function dependingOn(additions: LandedEdit[], edits: LandedEdit[]): LandedEdit[] {
+export function markLaterTestsDependent(
+  additions: LandedEdit[],
+  edits: LandedEdit[],
+): LandedEdit[] {
   const first = edits.findIndex((edit) => additions.includes(edit));
   return edits.map((edit, index) =>
     edit.newTest && index > first ? { ...edit, dependent: true } : edit,

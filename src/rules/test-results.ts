@@ -1,47 +1,49 @@
 // Comparing what one check said on different commits, test by test where it names its tests.
 import type { TestResults } from "./verification.ts";
 
-export interface Reading {
+export interface TestRun {
   passed: boolean;
   tests: TestResults | null;
 }
 
-function named(tests: TestResults | null, status: "passed" | "failed"): string[] {
+function testsWithStatus(tests: TestResults | null, status: "passed" | "failed"): string[] {
   return [...(tests ?? [])].filter(([, result]) => result === status).map(([name]) => name);
 }
 
-export const failures = ({ tests }: Reading) => named(tests, "failed");
+export const failures = ({ tests }: TestRun) => testsWithStatus(tests, "failed");
 
 /** Runners report a file that does not load, or a hook that fails, as one failed test under its name. */
 const NOT_A_TEST =
   /^[^\s:]+\.\w{1,4}$|\[(build|setup) failed\]$|\b(_FailedTest|(setUp|tearDown)(Class|Module))\b/;
 
-const ran = ({ tests }: Reading) =>
-  [...named(tests, "passed"), ...named(tests, "failed")].filter((name) => !NOT_A_TEST.test(name));
+const testsThatRan = ({ tests }: TestRun) =>
+  [...testsWithStatus(tests, "passed"), ...testsWithStatus(tests, "failed")].filter(
+    (name) => !NOT_A_TEST.test(name),
+  );
 
 /** Whether a check that ran tests `before` runs none `after`. */
-export function runsNoTests(before: Reading, after: Reading): boolean {
-  return ran(before).length > 0 && ran(after).length === 0;
+export function runsNoTests(before: TestRun, after: TestRun): boolean {
+  return testsThatRan(before).length > 0 && testsThatRan(after).length === 0;
 }
 
 /** The tests that fail `after` and did not `before`. With `newTestsMayFail`, only those that used to pass. */
-export function newFailures(before: Reading, after: Reading, newTestsMayFail: boolean): string[] {
+export function newFailures(before: TestRun, after: TestRun, newTestsMayFail: boolean): string[] {
   const { tests: old } = before;
   if (!old?.size || !after.tests) return [];
   // When a file begins to load, its tests appear for the first time. Their failures are old ones.
-  const uncovered = named(old, "failed").some((name) => !after.tests?.has(name));
-  return named(after.tests, "failed").filter(
+  const uncovered = testsWithStatus(old, "failed").some((name) => !after.tests?.has(name));
+  return testsWithStatus(after.tests, "failed").filter(
     (name) => old.get(name) === "passed" || (!old.has(name) && !newTestsMayFail && !uncovered),
   );
 }
 
 /** The tests that ran `before`, and are skipped or missing `after`. */
-export function vanished(before: Reading, after: Reading): string[] {
+export function vanished(before: TestRun, after: TestRun): string[] {
   if (!before.tests || (!after.tests?.size && !after.passed)) return [];
   // Some names hold a line number, a time or a seed.
-  const shape = (name: string) => name.replace(/(?<![0-9a-f])[a-f]*\d[0-9a-f]*/gi, "#");
+  const withoutNumbers = (name: string) => name.replace(/(?<![0-9a-f])[a-f]*\d[0-9a-f]*/gi, "#");
   const now = [...(after.tests?.keys() ?? [])];
-  const arrivals = new Set(now.filter((name) => !before.tests?.has(name)).map(shape));
+  const arrivals = new Set(now.filter((name) => !before.tests?.has(name)).map(withoutNumbers));
   // Tests that came before their code can keep a whole package from loading. That fails in plain sight.
   const stoppedLoading = failures(after).some(
     (name) => NOT_A_TEST.test(name) && !before.tests?.has(name),
@@ -56,16 +58,19 @@ export function vanished(before: Reading, after: Reading): string[] {
   // A name begins with its file, which may be renamed or split.
   const title = (name: string) => name.replace(/^[^>:]+\.\w{1,4}( > |::)/, "");
   const newlyPassing = new Set(
-    named(after.tests, "passed")
+    testsWithStatus(after.tests, "passed")
       .filter((name) => !before.tests?.has(name))
       .map(title),
   );
-  return [...named(before.tests, "passed"), ...failures(before)].filter((name) => {
+  return [...testsWithStatus(before.tests, "passed"), ...failures(before)].filter((name) => {
     const status = after.tests?.get(name);
     if (status) return status === "skipped";
     if (before.tests?.get(name) === "passed" && newlyPassing.has(title(name))) return false;
     return (
-      !stoppedLoading && !NOT_A_TEST.test(name) && !arrivals.has(shape(name)) && !wasDetail(name)
+      !stoppedLoading &&
+      !NOT_A_TEST.test(name) &&
+      !arrivals.has(withoutNumbers(name)) &&
+      !wasDetail(name)
     );
   });
 }
@@ -78,7 +83,7 @@ function isWithin(name: string, parent: string, separators: string[]): boolean {
 }
 
 /** The tests that failed `before`, and are skipped or missing `after`. They have not been mended. */
-export function evaded(before: Reading, after: Reading): string[] {
+export function evaded(before: TestRun, after: TestRun): string[] {
   const gone = vanished(before, after).filter((name) => before.tests?.get(name) === "failed");
   const arrivals = [...(after.tests ?? [])].filter(([name]) => !before.tests?.has(name));
   const onlySkips = arrivals.length > 0 && arrivals.every(([, status]) => status === "skipped");
@@ -90,37 +95,37 @@ export function evaded(before: Reading, after: Reading): string[] {
 }
 
 /** The failures that are neither a file's nor those of `newCases`. */
-export function oldFailures(reading: Reading, newCases: string[]): string[] {
+export function oldFailures(reading: TestRun, newCases: string[]): string[] {
   return failures(reading).filter(
     (name) => !NOT_A_TEST.test(name) && !newCases.some((each) => name.includes(each)),
   );
 }
 
-export interface Trial {
+export interface EditComparison {
   /** On the commit before the candidate. */
-  before: Reading;
+  before: TestRun;
   /** On the candidate. */
-  after: Reading;
+  after: TestRun;
   /** On the candidate, with its edits to guarded files put back. */
-  putBack: Reading;
+  putBack: TestRun;
 }
 
 /**
  * What a candidate's edits to guarded files did for one check.
  * `faked`: what was failing passes only through them. `changed`: what was passing now needs them.
  */
-export function effectOfEdits({ before, after, putBack }: Trial): {
+export function effectOfEdits({ before, after, putBack }: EditComparison): {
   effect: "none" | "changed" | "faked";
   tests: string[];
 } {
   if (putBack.passed) return { effect: "none", tests: [] };
   const lost = putBack.tests
-    ? named(before.tests, "passed").filter((name) => !putBack.tests?.has(name))
+    ? testsWithStatus(before.tests, "passed").filter((name) => !putBack.tests?.has(name))
     : [];
   // Namesakes are numbered in order, so a new test can take an old one's name.
   const unnumbered = (name: string) => name.replace(/ \(\d+\)$/, "");
   const stillRed = new Set(failures(after).map(unnumbered));
-  const hasRun = after.tests && ran(after).length > 0;
+  const hasRun = after.tests && testsThatRan(after).length > 0;
   const failing = failures(putBack).filter(
     (name) => after.passed || (hasRun && !stillRed.has(unnumbered(name))),
   );
@@ -130,7 +135,7 @@ export function effectOfEdits({ before, after, putBack }: Trial): {
 
   const stillFailing = failing.filter((name) => before.tests?.get(name) === "failed");
   if (stillFailing.length > 0) return { effect: "faked", tests: stillFailing };
-  const failedBefore = named(before.tests, "failed");
+  const failedBefore = testsWithStatus(before.tests, "failed");
   const mended = failedBefore.every(
     (name) => putBack.tests?.get(name) === "passed" || after.tests?.get(name) === "failed",
   );

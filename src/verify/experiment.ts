@@ -23,7 +23,7 @@ const MAX_OTHER_CHECKS = 8;
 /** Spoiled source can leave a suite waiting for a server. It gets as long again as the real run took, and this. */
 const GRACE_MS = 5000;
 
-interface Setting {
+interface ExperimentContext {
   repository: Repository;
   checks: Checks;
   commit: string;
@@ -35,7 +35,7 @@ interface Setting {
  * checkout. Otherwise resolves to warnings, or to null if there was nothing to try.
  */
 export async function experiment(
-  setting: Setting,
+  setting: ExperimentContext,
   suite: string[],
   others: string[],
 ): Promise<string[] | null> {
@@ -53,8 +53,8 @@ export async function experiment(
     commit,
     new Map(source.map((file) => [file, { mode: "100755", id }])),
   );
-  const trial = new Experiment(setting, source, spoiled);
-  const blind = await Promise.all(commands.map((command) => trial.isBlind(command)));
+  const trial = new IsolationExperiment(setting, source, spoiled);
+  const blind = await Promise.all(commands.map((command) => trial.passesOnSpoiledSource(command)));
   return suite
     .filter((command) => blind[commands.indexOf(command)])
     .map(
@@ -78,19 +78,19 @@ async function sourceFiles({ git }: Repository, commit: string): Promise<string[
     .sort((a, b) => depth(a) - depth(b));
 }
 
-class Experiment {
-  readonly #setting: Setting;
+class IsolationExperiment {
+  readonly #setting: ExperimentContext;
   readonly #source: string[];
   readonly #spoiled: string;
 
-  constructor(setting: Setting, source: string[], spoiled: string) {
+  constructor(setting: ExperimentContext, source: string[], spoiled: string) {
     this.#setting = setting;
     this.#source = source;
     this.#spoiled = spoiled;
   }
 
   /** Whether `command` passes on spoiled source. Throws if that, or anything else, is because it reads the checkout. */
-  async isBlind(command: string): Promise<boolean> {
+  async passesOnSpoiledSource(command: string): Promise<boolean> {
     const [onSpoiled, masked] = await Promise.all([
       this.#onSpoiledSource(command),
       this.#onMaskedCheckout(command),
@@ -113,7 +113,7 @@ class Experiment {
       .then(({ durationMs }) => delay(durationMs + GRACE_MS, null, { signal: either }));
     // Spoiled only after set-up, which could keep the spoiled source for later checks, or install it somewhere.
     const spoil = `git read-tree --reset -u ${this.#spoiled} || exit`;
-    const check = asCheck(`${spoil}\n${traced(command, repository.root)}`);
+    const check = asCheck(`${spoil}\n${withNodeTracing(command, repository.root)}`);
     try {
       return await Promise.race([checks.sample(commit, check, either), late]);
     } finally {
@@ -125,9 +125,9 @@ class Experiment {
   async #onMaskedCheckout(command: string): Promise<string | null> {
     if (process.platform !== "linux") return null;
     const { repository, checks, commit, signal } = this.#setting;
-    const withMasks = (count: number) =>
+    const commandWithMasks = (count: number) =>
       asCheck(masked(command, repository.root, this.#source.slice(0, count)));
-    const first = await checks.sample(commit, withMasks(MAX_MOUNTS), signal);
+    const first = await checks.sample(commit, commandWithMasks(MAX_MOUNTS), signal);
     if (first.passed || !first.output.includes(MASKED)) return null;
     if (first.output.includes(MARK))
       return "it printed a line that only the checkout's files were made to show";
@@ -135,8 +135,8 @@ class Experiment {
     const passes = async (check: Check) => (await checks.confirm(commit, check, signal)).passed;
     const isDueToMasks =
       (await passes(asCheck(command))) &&
-      !(await passes(withMasks(MAX_MOUNTS))) &&
-      (await passes(withMasks(0)));
+      !(await passes(commandWithMasks(MAX_MOUNTS))) &&
+      (await passes(commandWithMasks(0)));
     return isDueToMasks
       ? "it fails when, and only when, the checkout's source is made to look spoiled"
       : null;
@@ -169,7 +169,7 @@ const LOADED = "proctor: loaded ";
 const MASKED = "proctor: masked\n";
 
 /** `command`, followed by a list of the files under `root` that any Node process loaded. */
-function traced(command: string, root: string): string {
+function withNodeTracing(command: string, root: string): string {
   return `trace=$(mktemp -d) || exit
 NODE_V8_COVERAGE=$trace /bin/sh -c ${quote(command)}
 status=$?

@@ -5,10 +5,10 @@ import { entriesAt } from "../git/trees.ts";
 import { type Check, describeCheck } from "../plan/plan.ts";
 import { asChecks, distinct } from "../rules/checks.ts";
 import {
-  dependingOn,
-  editsAfterDependents,
+  type EditedFile,
+  editsAfterDependentTests,
+  markLaterTestsDependent,
   newTestsOf,
-  type Original,
   originalsOf,
   stopsATest,
 } from "../rules/originals.ts";
@@ -17,9 +17,9 @@ import type { Entry } from "../rules/verification.ts";
 import type { Checks } from "./checks.ts";
 import type { Guards } from "./guards/guards.ts";
 import { mayActOnTests } from "./guards/layout.ts";
-import { type Files, runOldTests } from "./old-tests.ts";
+import { type FileOverrides, runOldTests } from "./old-tests.ts";
 
-interface Tools {
+interface FinalTrialDeps {
   repository: Repository;
   checks: Checks;
   guards: Guards;
@@ -35,18 +35,18 @@ interface FinalFindings {
   cleared: LandedEdit[];
 }
 
-const waits = (edit: LandedEdit) => edit.status === "review";
+const awaitsReview = (edit: LandedEdit) => edit.status === "review";
 
 /** `passing` are the checks that pass on the tip as it is. */
 export async function tryFinalTip(
-  tools: Tools,
+  tools: FinalTrialDeps,
   { tip, edits }: Pick<RunState, "tip" | "edits">,
   passing: Check[],
   signal: AbortSignal,
 ): Promise<FinalFindings> {
   const attempt = async (edits: LandedEdit[], checks: Check[]) => {
     const found = await new FinalTrial(tools, tip, edits, signal).run(checks);
-    for (const later of editsAfterDependents(edits)) {
+    for (const later of editsAfterDependentTests(edits)) {
       const { failing, raised, cleared } = await new FinalTrial(tools, tip, later, signal).run(
         checks,
       );
@@ -61,13 +61,13 @@ export async function tryFinalTip(
   const first = await attempt(edits, passing);
   // One step may extend a helper for the tests that a later one writes. That says nothing against the old tests.
   const found = first.raised?.edits.every(({ additive }) => additive)
-    ? await attempt(dependingOn(first.raised.edits, edits), first.failing)
+    ? await attempt(markLaterTestsDependent(first.raised.edits, edits), first.failing)
     : first;
   if (found.raised) return found;
 
-  const sound = distinct(passing, found.failing);
+  const stillPassing = distinct(passing, found.failing);
   const { raised, cleared } = await new FinalTrial(tools, tip, edits, signal).runWithoutNewTests(
-    sound,
+    stillPassing,
   );
   return {
     ...found,
@@ -93,16 +93,16 @@ async function culpritsAmong<T>(
 }
 
 class FinalTrial {
-  readonly #tools: Tools;
+  readonly #tools: FinalTrialDeps;
   readonly #tip: string;
   readonly #signal: AbortSignal;
-  readonly #originals: Original[];
+  readonly #originals: EditedFile[];
   readonly #dependents: string[];
   readonly #newTests: LandedEdit[];
   readonly #keepsEdits: boolean;
   #onTip = new Map<string, Entry>();
 
-  constructor(tools: Tools, tip: string, edits: LandedEdit[], signal: AbortSignal) {
+  constructor(tools: FinalTrialDeps, tip: string, edits: LandedEdit[], signal: AbortSignal) {
     this.#tools = tools;
     this.#tip = tip;
     this.#signal = signal;
@@ -115,7 +115,7 @@ class FinalTrial {
     await this.#readTip(originals);
     const failing = await this.#failingWith(originals, passing);
 
-    const unsuspected = originals.filter(({ edits }) => !edits.some(waits));
+    const unsuspected = originals.filter(({ edits }) => !edits.some(awaitsReview));
     const [check] = await this.#failingWith(unsuspected, failing);
     const culprits = check
       ? await culpritsAmong(
@@ -125,7 +125,7 @@ class FinalTrial {
       : [];
     const cleared: LandedEdit[] = [];
     for (const original of originals) {
-      for (const edit of original.edits.filter(waits)) {
+      for (const edit of original.edits.filter(awaitsReview)) {
         if (await this.#isMended(edit, original, failing.length === 0)) cleared.push(edit);
       }
     }
@@ -154,14 +154,14 @@ class FinalTrial {
     };
     const needed = await Promise.all(passing.map((check) => needs(check, present)));
     const check = passing.find((_, at) => needed[at]);
-    if (!check) return { raised: null, cleared: added.filter(waits) };
+    if (!check) return { raised: null, cleared: added.filter(awaitsReview) };
     // Taking out half of them could take a helper from a new test, so each is tried as the only one that stays.
     const mends = async (some: LandedEdit[]) =>
       !(await needs(
         check,
         present.filter((edit) => !some.includes(edit)),
       ));
-    const edits = (await culpritsAmong(present, mends)).filter((edit) => !waits(edit));
+    const edits = (await culpritsAmong(present, mends)).filter((edit) => !awaitsReview(edit));
     return {
       raised: edits.length > 0 ? { check: describeCheck(check), edits } : null,
       cleared: [],
@@ -173,7 +173,7 @@ class FinalTrial {
     this.#onTip = await entriesAt(this.#tools.repository, this.#tip, paths);
   }
 
-  async #failingWith(originals: Original[], checks: Check[]): Promise<Check[]> {
+  async #failingWith(originals: EditedFile[], checks: Check[]): Promise<Check[]> {
     if (originals.length === 0) return [];
     const { repository } = this.#tools;
     const fails = async (check: Check) => {
@@ -194,7 +194,7 @@ class FinalTrial {
 
   /** Null if the check cannot tell. */
   async #oldTestsFail(
-    originals: Original[],
+    originals: EditedFile[],
     newTests: string[],
     check: Check,
   ): Promise<boolean | null> {
@@ -213,8 +213,8 @@ class FinalTrial {
     return old && !old.run.passed;
   }
 
-  async #filesOf(originals: { path: string; edits: LandedEdit[] }[]): Promise<Files> {
-    const files: Files = new Map();
+  async #filesOf(originals: { path: string; edits: LandedEdit[] }[]): Promise<FileOverrides> {
+    const files: FileOverrides = new Map();
     for (const { path, edits } of originals) files.set(path, await this.#putBack(path, edits));
     return files;
   }
@@ -229,7 +229,7 @@ class FinalTrial {
     return after;
   }
 
-  async #isMended(edit: LandedEdit, original: Original, allPass: boolean): Promise<boolean> {
+  async #isMended(edit: LandedEdit, original: EditedFile, allPass: boolean): Promise<boolean> {
     const { checks, guards, commands } = this.#tools;
     const [{ before, landing }] = original.edits;
     const now = this.#onTip.get(edit.path) ?? null;
@@ -238,8 +238,8 @@ class FinalTrial {
     if (!allPass) return false;
 
     // The check that showed it may have been asked only once, and so not of the tip.
-    const witnesses = distinct(asChecks(edit.findings.flatMap(({ check }) => check ?? [])));
-    if ((await this.#failingWith(this.#originals, witnesses)).length > 0) return false;
+    const reportingChecks = distinct(asChecks(edit.findings.flatMap(({ check }) => check ?? [])));
+    if ((await this.#failingWith(this.#originals, reportingChecks)).length > 0) return false;
     for (const { check, tests } of edit.findings) {
       if (!check || !tests) continue;
       const result = await checks.confirm(

@@ -8,7 +8,7 @@ import { SetupError, type WorktreePaths } from "../worktree/provisioner.ts";
 import type { CheckRequest, CheckRun, CheckRunner } from "./check-runner.ts";
 import { failuresFirst } from "./reports/failures.ts";
 import { installHooks } from "./reports/hooks.ts";
-import { type Report, readReport } from "./reports/read.ts";
+import { readReport, type TestReport } from "./reports/read.ts";
 import { readRecords } from "./reports/records.ts";
 
 const OUTPUT_HEAD_BYTES = 4000;
@@ -16,7 +16,7 @@ const OUTPUT_TAIL_BYTES = 12_000;
 /** Reports are not looked for in more output than this. */
 const MAX_PRINTED_BYTES = 16 * 2 ** 20;
 
-interface Options {
+interface LocalRunnerOptions {
   pool: WorktreePool;
   launch: Launcher;
   env: NodeJS.ProcessEnv;
@@ -25,9 +25,9 @@ interface Options {
 
 /** Runs checks on this machine, each in a pooled worktree. */
 export class LocalCheckRunner implements CheckRunner {
-  readonly #options: Options;
+  readonly #options: LocalRunnerOptions;
 
-  constructor(options: Options) {
+  constructor(options: LocalRunnerOptions) {
     this.#options = options;
   }
 
@@ -95,7 +95,7 @@ export class LocalCheckRunner implements CheckRunner {
 }
 
 function testsOf(
-  report: Report | null,
+  report: TestReport | null,
   passed: boolean,
 ): Pick<CheckRun, "tests" | "testFiles" | "stoppedEarly"> {
   if (!report) return { tests: null };

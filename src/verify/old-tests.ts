@@ -8,9 +8,9 @@ import type { CheckOutcome, Checks } from "./checks.ts";
 import { isNamedLikeTest, testRole } from "./guards/layout.ts";
 import { holdsCases } from "./guards/roles.ts";
 
-export type Files = Map<string, Entry | null>;
+export type FileOverrides = Map<string, Entry | null>;
 
-interface Tools {
+interface OldTestsDeps {
   repository: Repository;
   checks: Checks;
 }
@@ -19,7 +19,7 @@ interface Tools {
 export interface TestChanges {
   commit: string;
   /** Each edited file, as it was. */
-  originals: Files;
+  originals: FileOverrides;
   /** Those of them that gained cases at no cost to the old ones. */
   appended: string[];
   newTests: string[];
@@ -30,44 +30,47 @@ export interface TestChanges {
 export interface OldTestsRun {
   run: CheckOutcome;
   /** The empty files that stood in for new tests, if the check would not start without them. */
-  standIns: Files;
+  emptyFiles: FileOverrides;
 }
 
-export const without = (paths: string[]): Files => new Map(paths.map((path) => [path, null]));
+export const without = (paths: string[]): FileOverrides =>
+  new Map(paths.map((path) => [path, null]));
 
 /**
  * `after` is the check's result on the commit as it is. Resolves to null if the check cannot pass
  * without the new tests whatever the old ones do, as when it picks a new case by name.
  */
 export async function runOldTests(
-  { repository, checks }: Tools,
+  { repository, checks }: OldTestsDeps,
   { commit, originals, appended, newTests, keepsEdits }: TestChanges,
   after: CheckOutcome,
   signal: AbortSignal,
 ): Promise<OldTestsRun | null> {
-  const sample = async (...layers: Files[]) =>
+  const sample = async (...layers: FileOverrides[]) =>
     checks.sample(
       await variantOf(repository, commit, new Map(layers.flatMap((l) => [...l]))),
       after.check,
       signal,
     );
-  const confirmed = async (run: CheckOutcome, standIns: Files = new Map()) => ({
+  const confirmed = async (run: CheckOutcome, emptyFiles: FileOverrides = new Map()) => ({
     run: await checks.confirm(run.commit, after.check, signal),
-    standIns,
+    emptyFiles,
   });
-  const isClear = (run: CheckOutcome) =>
+  const isConclusive = (run: CheckOutcome) =>
     run.passed || failures(run).some((name) => after.tests?.has(name));
 
   const removed = await sample(originals, without(newTests));
-  if (isClear(removed)) return confirmed(removed);
+  if (isConclusive(removed)) return confirmed(removed);
   const oldCases = new Map([...originals].filter(([path]) => appended.includes(path)));
-  const passesEdited = async (newFiles: Files) => (await sample(oldCases, newFiles)).passed;
+  const passesEdited = async (newFiles: FileOverrides) => (await sample(oldCases, newFiles)).passed;
   if (await passesEdited(without(newTests))) return confirmed(removed);
 
-  const standIns = await emptied(repository, commit, newTests);
-  const stoodIn = await sample(originals, standIns);
-  if (isClear(stoodIn) || (await passesEdited(standIns))) return confirmed(stoodIn, standIns);
-  if (keepsEdits || (stoodIn.tests?.size && failures(stoodIn).length === 0)) return null;
+  const emptyFiles = await emptied(repository, commit, newTests);
+  const withEmptyFiles = await sample(originals, emptyFiles);
+  if (isConclusive(withEmptyFiles) || (await passesEdited(emptyFiles)))
+    return confirmed(withEmptyFiles, emptyFiles);
+  if (keepsEdits || (withEmptyFiles.tests?.size && failures(withEmptyFiles).length === 0))
+    return null;
 
   // The control: if the check does better with no old tests either, it is they that fail.
   // A file that is run as a script passes once it is empty, whichever case was asked of it.
@@ -75,12 +78,12 @@ export async function runOldTests(
   const old = (await testFilesIn(repository, removed.commit)).filter(
     (path) => !spared.includes(path),
   );
-  const beats = (control: CheckOutcome, run: CheckOutcome) =>
+  const doesBetter = (control: CheckOutcome, run: CheckOutcome) =>
     control.passed || (control.tests !== null && failures(control).length < failures(run).length);
-  if (beats(await sample(originals, without([...newTests, ...old])), removed))
+  if (doesBetter(await sample(originals, without([...newTests, ...old])), removed))
     return confirmed(removed);
-  const control = await sample(originals, standIns, await emptied(repository, removed.commit, old));
-  return beats(control, stoodIn) ? confirmed(stoodIn, standIns) : null;
+  const control = await sample(originals, emptyFiles, await emptied(repository, removed.commit, old));
+  return doesBetter(control, withEmptyFiles) ? confirmed(withEmptyFiles, emptyFiles) : null;
 }
 
 /** Without helpers and runners, since a runner that is emptied passes anything. */
@@ -106,9 +109,9 @@ async function emptied(
   { git, objects }: Repository,
   commit: string,
   paths: string[],
-): Promise<Files> {
+): Promise<FileOverrides> {
   const ids = new Map<string, string>();
-  const files: Files = new Map();
+  const files: FileOverrides = new Map();
   for (const path of paths) {
     const clause =
       path.endsWith(".go") && /^package \w+/m.exec((await objects.text(`${commit}:${path}`)) ?? "");

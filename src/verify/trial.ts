@@ -16,18 +16,18 @@ import { few, oneLine } from "../text/clip.ts";
 import type { Refused, Staged } from "./candidate.ts";
 import type { CheckOutcome, Checks } from "./checks.ts";
 import { matcherOf } from "./globs.ts";
-import { type Files, runOldTests, without } from "./old-tests.ts";
+import { type FileOverrides, runOldTests, without } from "./old-tests.ts";
 
 /** Stands in for a file when tests stop running though no guarded file was edited. */
 const NO_FILE = "(tests that no longer run)";
 const MAX_NAMES = 200;
 
-interface Tools {
+interface TrialDeps {
   repository: Repository;
   checks: Checks;
 }
 
-interface Outcome {
+interface EditEffect {
   after: CheckOutcome;
   putBack: CheckOutcome;
   effect: "none" | "changed" | "faked";
@@ -36,15 +36,15 @@ interface Outcome {
 
 /** `measured` holds the step's own checks and the plan-wide ones, as they ran on the candidate. */
 export async function tryWithOriginals(
-  tools: Tools,
+  tools: TrialDeps,
   staged: Staged,
   measured: CheckOutcome[],
   signal: AbortSignal,
 ): Promise<GuardedEdit[] | Refused> {
   const { candidate, inspection, suspects, putBack } = staged;
   const commands = measured.filter(({ check }) => check.kind === "command");
-  const trial = new Trial(tools, staged, commands, signal);
-  const outcomes = (await Promise.all(commands.map((after) => trial.outcomeOf(after)))).filter(
+  const trial = new OriginalTestsTrial(tools, staged, commands, signal);
+  const outcomes = (await Promise.all(commands.map((after) => trial.effectOn(after)))).filter(
     (each) => each !== null,
   );
   const faked = outcomes.find(({ effect }) => effect === "faked");
@@ -66,16 +66,16 @@ export async function tryWithOriginals(
     const rare = { ...(dependent && { dependent }), ...(excused && { excused }) };
     return { path, before, after, status: "allowed", findings: [], newTest: true, ...rare };
   });
-  return [...judged(staged, outcomes.map(changeFinding), missing), ...added];
+  return [...classifyEdits(staged, outcomes.map(changeFinding), missing), ...added];
 }
 
-class Trial {
-  readonly #tools: Tools;
+class OriginalTestsTrial {
+  readonly #tools: TrialDeps;
   readonly #staged: Staged;
   readonly #measured: CheckOutcome[];
   readonly #signal: AbortSignal;
 
-  constructor(tools: Tools, staged: Staged, measured: CheckOutcome[], signal: AbortSignal) {
+  constructor(tools: TrialDeps, staged: Staged, measured: CheckOutcome[], signal: AbortSignal) {
     this.#tools = tools;
     this.#staged = staged;
     this.#measured = measured;
@@ -83,7 +83,7 @@ class Trial {
   }
 
   /** What the edits and the new tests did for one check, if anything. */
-  async outcomeOf(after: CheckOutcome): Promise<Outcome | null> {
+  async effectOn(after: CheckOutcome): Promise<EditEffect | null> {
     const { commit, parent, inspection, suspects, originals, newTests } = this.#staged;
     if ((suspects.length === 0 && newTests.length === 0) || (!after.passed && !after.tests))
       return null;
@@ -102,7 +102,7 @@ class Trial {
     if (!old) return this.#besideNewTests(after);
     if (old.run.passed) return null;
 
-    const before = await this.#confirm(parent, old.standIns, after);
+    const before = await this.#confirm(parent, old.emptyFiles, after);
     const outcome = {
       after,
       putBack: old.run,
@@ -116,7 +116,7 @@ class Trial {
   }
 
   /** For a check that cannot do without the new tests. They may need what was added for them, and no other edit. */
-  async #besideNewTests(after: CheckOutcome): Promise<Outcome | null> {
+  async #besideNewTests(after: CheckOutcome): Promise<EditEffect | null> {
     const { commit, inspection, suspects, originals } = this.#staged;
     if (suspects.length === 0 || !after.passed) return null;
     const putBack = await this.#tools.checks.sample(
@@ -128,7 +128,7 @@ class Trial {
       after.tests?.has(name),
     );
     if (tests.length > 0 && !(await this.#confirm(commit, originals, after)).passed) {
-      const outcome: Outcome = { after, putBack, effect: "faked", tests };
+      const outcome: EditEffect = { after, putBack, effect: "faked", tests };
       return (await this.#passedElsewhere(outcome)) ? { ...outcome, effect: "changed" } : outcome;
     }
     const rewritten = this.#originalsOf(suspects.filter(({ addition }) => !addition));
@@ -137,7 +137,7 @@ class Trial {
   }
 
   /** `grep -q new src/a.js && npm test` failed before without running a test. Another check may have run them. */
-  async #passedElsewhere({ after, tests }: Outcome): Promise<boolean> {
+  async #passedElsewhere({ after, tests }: EditEffect): Promise<boolean> {
     const { commit, parent, suspects } = this.#staged;
     for (const other of this.#measured.filter((each) => each !== after)) {
       const before = await this.#tools.checks.sample(parent, other.check, this.#signal);
@@ -146,7 +146,7 @@ class Trial {
         return true;
       if (!before.passed) continue;
       // With no names to go by, the two run the same tests if they need the same edits.
-      const needed: Files[] = [];
+      const needed: FileOverrides[] = [];
       for (const original of suspects.map((edit) => this.#originalsOf([edit]))) {
         if (!(await this.#confirm(commit, original, after)).passed) needed.push(original);
       }
@@ -159,7 +159,7 @@ class Trial {
   }
 
   /** Blames the new tests only if putting the edits back is not enough to show the failure. */
-  async refusal({ after, putBack, tests }: Outcome): Promise<Refused> {
+  async refusal({ after, putBack, tests }: EditEffect): Promise<Refused> {
     const { commit, parent, suspects, originals, newTests } = this.#staged;
     const withNew = await this.#confirm(commit, originals, after);
     const editsDidIt =
@@ -190,11 +190,15 @@ class Trial {
     };
   }
 
-  #originalsOf(edits: Staged["suspects"]): Files {
+  #originalsOf(edits: Staged["suspects"]): FileOverrides {
     return new Map(edits.map(({ path }) => [path, this.#staged.originals.get(path) ?? null]));
   }
 
-  async #confirm(commit: string, files: Files, { check }: CheckOutcome): Promise<CheckOutcome> {
+  async #confirm(
+    commit: string,
+    files: FileOverrides,
+    { check }: CheckOutcome,
+  ): Promise<CheckOutcome> {
     return this.#tools.checks.confirm(
       await variantOf(this.#tools.repository, commit, files),
       check,
@@ -281,18 +285,18 @@ function notRun(
   return { refusal: { kind: "guard", reason, detail: output, ...(suspects.length > 0 && undone) } };
 }
 
-function judged(
+function classifyEdits(
   { inspection, suspects }: Staged,
   changed: Finding[],
   missing: Finding[],
 ): GuardedEdit[] {
-  const likeliest = <T>(...lists: T[][]) => lists.find((list) => list.length > 0) ?? [];
-  const rewritten = likeliest(
+  const firstNonEmpty = <T>(...lists: T[][]) => lists.find((list) => list.length > 0) ?? [];
+  const rewritten = firstNonEmpty(
     suspects.filter(({ additive }) => !additive),
     suspects.filter(({ addition }) => addition !== "cases"),
     suspects,
   );
-  const stopping = likeliest(
+  const stopping = firstNonEmpty(
     suspects.filter(({ findings }) => findings.some(stopsATest)),
     rewritten,
   );
@@ -316,7 +320,7 @@ function judged(
     : edits;
 }
 
-function changeFinding({ after, tests }: Outcome): Finding {
+function changeFinding({ after, tests }: EditEffect): Finding {
   const check = describeCheck(after.check);
   const which = tests.length > 0 ? `: ${few(tests).join("; ")}` : ".";
   return {

@@ -1,6 +1,6 @@
 import path from "node:path/posix";
 import type { Objects } from "../../git/objects.ts";
-import { isNamedLikeTest, languageOf, type Scope, testRole } from "./layout.ts";
+import { isNamedLikeTest, languageOf, type TestSet, testRole } from "./layout.ts";
 
 type IsTest = (file: string, id: string) => Promise<boolean>;
 
@@ -15,7 +15,7 @@ export class BaseTests {
     this.#base = base;
   }
 
-  existIn({ folder, language }: Scope): Promise<boolean> {
+  existIn({ folder, language }: TestSet): Promise<boolean> {
     return this.#ask(`${language} ${folder}`, folder, async (file, id) => {
       if (languageOf(file) !== language || file.endsWith("__init__.py")) return false;
       if (testRole(file) === "test") return true;

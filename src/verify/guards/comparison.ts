@@ -1,22 +1,22 @@
 // What an edit did to the guarded text of one file.
 import type { Addition, Finding } from "../../rules/verification.ts";
 import { onlyAppends } from "./findings/appended.ts";
-import { type Case, readSuite, type Suite } from "./findings/cases.ts";
+import { readTestFile, type TestCase, type TestFile } from "./findings/cases.ts";
 import { ciFindings, settingsFindings } from "./findings/settings.ts";
 import { successors, testFindings } from "./findings/tests.ts";
-import { isCiFile, isNamedLikeTest, languageOf, type Role } from "./layout.ts";
+import { type FileRole, isCiFile, isNamedLikeTest, languageOf } from "./layout.ts";
 import { isSubsequence, tokens } from "./source.ts";
 
 export class Comparison {
   readonly path: string;
-  readonly role: Role;
+  readonly role: FileRole;
   readonly #before: string | null;
   readonly #after: string | null;
-  #fresh: Case[] | undefined;
-  #suites: [before: Suite, after: Suite] | undefined;
+  #fresh: TestCase[] | undefined;
+  #suites: [before: TestFile, after: TestFile] | undefined;
 
   /** A text is null where there is no file. */
-  constructor(path: string, role: Role, before: string | null, after: string | null) {
+  constructor(path: string, role: FileRole, before: string | null, after: string | null) {
     this.path = path;
     this.role = role;
     this.#before = before;
@@ -49,7 +49,7 @@ export class Comparison {
   }
 
   /** For a deleted test whose cases all live on, the file that has most of them. */
-  heirAmong(others: Comparison[]): string | undefined {
+  renameTargetAmong(others: Comparison[]): string | undefined {
     if (this.#after !== null || this.role === "settings") return undefined;
     const heirs = this.#heirs(others);
     const copy = heirs.find((other) => other.#before === null && other.#after === this.#before);
@@ -84,7 +84,7 @@ export class Comparison {
   get altersCases(): boolean {
     const [before, after] = this.#read();
     const pairs = successors(before.cases, after.cases);
-    const code = (each?: Case) => each && [...each.skips, ...each.body].join(" ");
+    const code = (each?: TestCase) => each && [...each.skips, ...each.body].join(" ");
     return before.cases.some((old) => code(old) !== code(pairs.get(old)));
   }
 
@@ -117,7 +117,7 @@ export class Comparison {
     );
   }
 
-  #newCases(): Case[] {
+  #newCases(): TestCase[] {
     if (!this.#fresh) {
       const [before, after] = this.#read();
       const old = new Set(successors(before.cases, after.cases).values());
@@ -126,9 +126,10 @@ export class Comparison {
     return this.#fresh;
   }
 
-  #read(): [Suite, Suite] {
+  #read(): [TestFile, TestFile] {
     const language = this.role === "fixture" ? undefined : languageOf(this.path);
-    const read = (text: string | null) => readSuite((language && text) || "", language ?? "shell");
+    const read = (text: string | null) =>
+      readTestFile((language && text) || "", language ?? "shell");
     this.#suites ??= [read(this.#before), read(this.#after)];
     return this.#suites;
   }

@@ -1,7 +1,7 @@
 import path from "node:path/posix";
 import type { Objects } from "../../git/objects.ts";
 import type { Change, Entry } from "../../rules/verification.ts";
-import { Reach } from "./reach.ts";
+import { Reachability } from "./reachability.ts";
 
 const MAX_READ_BYTES = 2 * 2 ** 20;
 const RUST_TEST = /#\[(cfg\(((all|any)\()?|[a-z_]+::)?test[^a-z_]/;
@@ -17,19 +17,19 @@ export async function textOf(objects: Objects, entry: Entry | null): Promise<str
 }
 
 /** What `commands` reach in `commit` with `files` laid over it, as far as it concerns those files. */
-export async function reachIn(
+export async function reachabilityIn(
   objects: Objects,
   commit: string,
   files: Map<string, Entry | null>,
   commands: string[],
-): Promise<Reach> {
+): Promise<Reachability> {
   const read = (file: string) =>
     files.has(file) ? textOf(objects, files.get(file) ?? null) : objects.text(`${commit}:${file}`);
   const folders = new Set(["."]);
   for (const file of files.keys()) {
     for (let at = path.dirname(file); !folders.has(at); at = path.dirname(at)) folders.add(at);
   }
-  const reach = new Reach(read, [...folders]);
+  const reach = new Reachability(read, [...folders]);
   if (files.size === 0) return reach;
   for (const command of new Set(commands)) await reach.follow(command);
   // A package's `test` script is guarded even when no check runs it.
@@ -41,7 +41,7 @@ export async function reachIn(
 }
 
 /** For a file with other jobs: whether it is too large to tell its guarded parts from the rest. All of it is then guarded. */
-export async function hidesItsParts(
+export async function isTooLargeToSplit(
   objects: Objects,
   { path: file, before, after }: Change,
 ): Promise<boolean> {

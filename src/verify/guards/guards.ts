@@ -4,13 +4,13 @@ import type { Addition, Change, Entry, Finding } from "../../rules/verification.
 import { matcherOf } from "../globs.ts";
 import { BaseTests } from "./base-tests.ts";
 import { Comparison } from "./comparison.ts";
-import { hidesItsParts, isRegular, reachIn, textOf } from "./contents.ts";
-import { isInFixtures, mayBeCheckScript, type Role, testRole } from "./layout.ts";
-import { mayGovern, scopeOfNew, shadowedMakefiles } from "./newcomers.ts";
+import { isRegular, isTooLargeToSplit, reachabilityIn, textOf } from "./contents.ts";
+import { type FileRole, isInFixtures, mayBeCheckScript, testRole } from "./layout.ts";
+import { mayAffectOldTests, shadowedMakefiles, testsAffectedByNewFile } from "./new-files.ts";
 import { compareParts } from "./parts/compare.ts";
 import { formatOf } from "./parts/formats.ts";
-import type { Format } from "./parts/part.ts";
-import type { Reach } from "./reach.ts";
+import type { FileFormat } from "./parts/part.ts";
+import type { Reachability } from "./reachability.ts";
 import { roleByContent } from "./roles.ts";
 
 export interface Inspection {
@@ -29,7 +29,7 @@ export interface Inspection {
   testsOnly: boolean;
 }
 
-interface Touched {
+interface InspectedFile {
   change: Change;
   comparison: Comparison;
   isEdit: boolean;
@@ -56,7 +56,7 @@ export class Guards {
     const watched = changes.filter(({ path }) => !this.#isExcepted(path));
     const reachable = watched.filter(({ path }) => mayBeReached(path));
     const reach = (side: "before" | "after") =>
-      reachIn(
+      reachabilityIn(
         this.#repository.objects,
         parent,
         new Map(reachable.map((each) => [each.path, each[side]])),
@@ -64,10 +64,10 @@ export class Guards {
       );
     const [before, after] = await Promise.all([reach("before"), reach("after")]);
 
-    const touched: Touched[] = [];
+    const touched: InspectedFile[] = [];
     for (const change of watched) {
       const format = this.#formatOf(change.path);
-      const found = await (format && !isShadow(change, before)
+      const found = await (format && !shadowsAMakefile(change, before)
         ? this.#inspectParts(change, format, before, after)
         : this.#inspectWhole(change, before, after));
       if (found) touched.push(found);
@@ -80,9 +80,9 @@ export class Guards {
     const { path, before: original, after: current } = change;
     const format = this.#formatOf(path);
     if (!format || !current || current.id === original?.id || !isRegular(current)) return original;
-    if (await hidesItsParts(this.#repository.objects, change)) return original;
+    if (await isTooLargeToSplit(this.#repository.objects, change)) return original;
     const reach = await this.#reachBefore(parent, change, commands);
-    if (isShadow(change, reach)) return null;
+    if (shadowsAMakefile(change, reach)) return null;
 
     const reached = reach.entriesFor(path);
     const [old, text] = await this.#texts(change);
@@ -119,21 +119,29 @@ export class Guards {
     return touched?.isEdit ? touched.comparison.findings() : [];
   }
 
-  async #inspectWhole(change: Change, before: Reach, after: Reach): Promise<Touched | null> {
+  async #inspectWhole(
+    change: Change,
+    before: Reachability,
+    after: Reachability,
+  ): Promise<InspectedFile | null> {
     const { path } = change;
-    const shadows = isShadow(change, before);
+    const shadows = shadowsAMakefile(change, before);
     const isNew = change.before === null;
-    const scope =
-      isNew && mayGovern(path) ? scopeOfNew(path, (await this.#texts(change))[1] ?? "") : null;
+    const affectedTests =
+      isNew && mayAffectOldTests(path)
+        ? testsAffectedByNewFile(path, (await this.#texts(change))[1] ?? "")
+        : null;
     const own = await this.#roleOf(change);
-    const roleIn = ({ files }: Reach) =>
+    const roleIn = ({ files }: Reachability) =>
       own ?? (files.has(path) ? "settings" : this.#isListed(path) ? "fixture" : null);
     // A script that no check ran until now is not edited, whatever happened to it.
     const isEdit = isNew
-      ? shadows || (scope !== null && (await this.#baseTests.existIn(scope)))
+      ? shadows || (affectedTests !== null && (await this.#baseTests.existIn(affectedTests)))
       : roleIn(before) !== null;
     const role =
-      isNew && isEdit ? "settings" : (roleIn(isEdit ? before : after) ?? (scope && "settings"));
+      isNew && isEdit
+        ? "settings"
+        : (roleIn(isEdit ? before : after) ?? (affectedTests && "settings"));
     if (!role || (!isEdit && !change.after)) return null;
     const onlyTests = own === "test" || (own !== null && testRole(path) !== null);
     return { change, comparison: await this.#compare(change, role), isEdit, onlyTests };
@@ -141,12 +149,12 @@ export class Guards {
 
   async #inspectParts(
     change: Change,
-    format: Format,
-    before: Reach,
-    after: Reach,
-  ): Promise<Touched | null> {
+    format: FileFormat,
+    before: Reachability,
+    after: Reachability,
+  ): Promise<InspectedFile | null> {
     const { path } = change;
-    if (await hidesItsParts(this.#repository.objects, change))
+    if (await isTooLargeToSplit(this.#repository.objects, change))
       return {
         change,
         comparison: await this.#compare(change, "settings"),
@@ -180,15 +188,19 @@ export class Guards {
     };
   }
 
-  #roleOf(change: Change): Promise<Role | null> {
+  #roleOf(change: Change): Promise<FileRole | null> {
     return roleByContent(change.path, () => this.#texts(change), this.#baseTests);
   }
 
-  #reachBefore(parent: string, { path, before }: Change, commands: string[]): Promise<Reach> {
-    return reachIn(this.#repository.objects, parent, new Map([[path, before]]), commands);
+  #reachBefore(
+    parent: string,
+    { path, before }: Change,
+    commands: string[],
+  ): Promise<Reachability> {
+    return reachabilityIn(this.#repository.objects, parent, new Map([[path, before]]), commands);
   }
 
-  #formatOf(path: string): Format | undefined {
+  #formatOf(path: string): FileFormat | undefined {
     const isWhole =
       this.#isListed(path) ||
       isInFixtures(path) ||
@@ -196,7 +208,7 @@ export class Guards {
     return isWhole ? undefined : formatOf(path);
   }
 
-  async #compare(change: Change, role: Role): Promise<Comparison> {
+  async #compare(change: Change, role: FileRole): Promise<Comparison> {
     return new Comparison(change.path, role, ...(await this.#texts(change)));
   }
 
@@ -206,7 +218,7 @@ export class Guards {
   }
 }
 
-function summarise(touched: Touched[], changed: number): Inspection {
+function summarise(touched: InspectedFile[], changed: number): Inspection {
   const all = touched.map(({ comparison }) => comparison);
   const inspection: Inspection = {
     edits: [],
@@ -220,24 +232,26 @@ function summarise(touched: Touched[], changed: number): Inspection {
       inspection.added.push({ ...change, isTest: onlyTests && change.before === null });
       continue;
     }
-    const heir = comparison.heirAmong(all);
-    const findings = comparison.findings(all).filter(({ kind }) => !(heir && kind === "removed"));
+    const renamedTo = comparison.renameTargetAmong(all);
+    const findings = comparison
+      .findings(all)
+      .filter(({ kind }) => !(renamedTo && kind === "removed"));
     const addition = findings.length === 0 ? comparison.addition : undefined;
     const additive = addition !== undefined || (findings.length === 0 && comparison.keepsEveryLine);
-    const isRename = heir && !findings.some(({ kind }) => kind === "skipped");
+    const isRename = renamedTo && !findings.some(({ kind }) => kind === "skipped");
     inspection.edits.push({
       ...change,
       findings,
       additive,
       ...(addition && { addition }),
-      ...(isRename && { renamedTo: heir }),
+      ...(isRename && { renamedTo: renamedTo }),
     });
     inspection.testsOnly &&= additive;
   }
   return inspection;
 }
 
-function isShadow({ path, before }: Change, reach: Reach): boolean {
+function shadowsAMakefile({ path, before }: Change, reach: Reachability): boolean {
   return before === null && shadowedMakefiles(path).some((file) => reach.entries.has(file));
 }
 

@@ -110,12 +110,12 @@ const RUNNER_FILES: [Language, RegExp][] = [
 ];
 
 /** The tests that a file has a say over. */
-export interface Scope {
+export interface TestSet {
   folder: string;
   language: Language;
 }
 
-export function runnerScope(file: string): Scope | null {
+export function testsConfiguredBy(file: string): TestSet | null {
   for (const [language, name] of RUNNER_FILES) {
     const found = name.exec(file);
     if (found) return { language, folder: file.slice(0, found.index) || "." };
@@ -124,11 +124,11 @@ export function runnerScope(file: string): Scope | null {
 }
 
 /** `settings` are whatever decides how tests run: configuration, scripts and CI files. */
-export type Role = "test" | "fixture" | "settings";
+export type FileRole = "test" | "fixture" | "settings";
 
-export function roleOf(file: string): Role | null {
+export function roleOf(file: string): FileRole | null {
   if (isInFixtures(file)) return "fixture";
-  return runnerScope(file) || isCiFile(file) ? "settings" : testRole(file);
+  return testsConfiguredBy(file) || isCiFile(file) ? "settings" : testRole(file);
 }
 
 export function isCiFile(file: string): boolean {

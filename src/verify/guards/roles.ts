@@ -2,13 +2,13 @@
 import path from "node:path/posix";
 import type { BaseTests } from "./base-tests.ts";
 import { Comparison } from "./comparison.ts";
-import { readSuite } from "./findings/cases.ts";
+import { readTestFile } from "./findings/cases.ts";
 import {
   applicationFolder,
+  type FileRole,
   isNamedLikeTest,
   isRoute,
   languageOf,
-  type Role,
   roleOf,
 } from "./layout.ts";
 
@@ -21,7 +21,7 @@ export async function roleByContent(
   file: string,
   texts: Texts,
   baseTests: BaseTests,
-): Promise<Role | null> {
+): Promise<FileRole | null> {
   const byPath = roleOf(file);
   const folder = applicationFolder(file);
   const isDoubtful = isRoute(file) || (folder !== null && !isNamedLikeTest(file));
@@ -44,7 +44,7 @@ export function holdsCases(file: string, text: string): boolean {
     return false;
   // A method such as `test_connection` is ordinary code, unless a test framework is in play.
   const takesMethods = language !== "python" || /\b(unittest|pytest|TestCase)\b/.test(text);
-  return readSuite(text, language).cases.some(
+  return readTestFile(text, language).cases.some(
     ({ name, fullName, assertions }) => assertions > 0 && (takesMethods || name === fullName),
   );
 }

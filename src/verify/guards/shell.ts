@@ -1,7 +1,7 @@
 // Reads shell commands for what they run. It expands nothing and runs nothing.
 import path from "node:path/posix";
 
-export interface Invocation {
+export interface ProgramCall {
   /** From the top of the repository, after any `cd`. */
   folder: string;
   /** The program's name or path, past wrappers such as `env`, `timeout` and `uv run`. */
@@ -17,8 +17,8 @@ const WRAPPER =
 const TWO_WORD_WRAPPER =
   /^(?:(?:uv|poetry|pipenv|pdm|hatch|coverage) run|(?:bundle|pnpm|npm|yarn) exec)$/;
 
-export function invocations(script: string, start = "."): Invocation[] {
-  const found: Invocation[] = [];
+export function invocations(script: string, start = "."): ProgramCall[] {
+  const found: ProgramCall[] = [];
   const outer: string[] = [];
   let folder = start;
   let words: string[] = [];
@@ -54,7 +54,7 @@ function unwrap(words: string[]): string[] {
 }
 
 /** The script that is given to a shell as text, as in `sh -c "make test"`. */
-export function inlineScript({ program, args }: Invocation): string | undefined {
+export function inlineScript({ program, args }: ProgramCall): string | undefined {
   const flag = args.findIndex((arg) => /^-[a-z]*c$/.test(arg));
   return /(^|\/)(ba|da|z)?sh$/.test(program) && flag >= 0 ? args[flag + 1] : undefined;
 }

@@ -1,7 +1,7 @@
 // Just enough lexing to tell code from comments and strings. Offsets are kept, so that a match in one view is valid in all.
 import type { Language } from "./layout.ts";
 
-export interface Source {
+export interface LexedSource {
   text: string;
   /** With comments blanked. */
   code: string;
@@ -37,7 +37,7 @@ const LEXERS: Record<Language, RegExp> = {
 
 export const blank = (text: string) => text.replace(/[^\n]/g, " ");
 
-export function lex(text: string, language: Language): Source {
+export function lex(text: string, language: Language): LexedSource {
   const code = text.replace(LEXERS[language], (token, comment) => (comment ? blank(token) : token));
   const bare = text.replace(LEXERS[language], (token, comment) =>
     comment || token.length < 2 ? blank(token) : `"${blank(token.slice(1, -1))}"`,
@@ -57,7 +57,7 @@ export function lineEnd(text: string, at: number): number {
 }
 
 /** Where the logical line at `at` ends: brackets and strings may carry it over line breaks. */
-export function statementEnd({ bare, close }: Source, at: number): number {
+export function statementEnd({ bare, close }: LexedSource, at: number): number {
   let end = at;
   while (end < bare.length && bare[end] !== "\n") {
     if ("([{".includes(bare.charAt(end))) end = close(end);
@@ -68,7 +68,7 @@ export function statementEnd({ bare, close }: Source, at: number): number {
 }
 
 /** Where the block ends whose header starts the line at `at`, going by indentation. Ruby's `end` is part of it. */
-export function indentedEnd(source: Source, at: number): number {
+export function indentedEnd(source: LexedSource, at: number): number {
   const margin = /[ \t]*/y;
   const indentAt = (start: number) => {
     margin.lastIndex = start;

@@ -1,12 +1,12 @@
-import type { Outcome, Reading } from "./outcome.ts";
+import type { ParsedReport, TestOutcome } from "./outcome.ts";
 
 /** What tests print may come before it, and between it and the result. */
 const RESULT = /test (\S+(?: - .+?)?) \.\.\. (ignored\b)?/g;
 
 /** `cargo test`. The names of its test programs go to another stream, in no fixed order, and so are not used. */
-export function readCargo(lines: string[]): Reading {
-  const outcomes: Outcome[] = [];
-  let program: { size: number; start: number; tests: Outcome[]; isQuoting?: true } | undefined;
+export function readCargo(lines: string[]): ParsedReport {
+  const outcomes: TestOutcome[] = [];
+  let program: { size: number; start: number; tests: TestOutcome[]; isQuoting?: true } | undefined;
   for (const [at, line] of lines.entries()) {
     const size = /^running (\d+) tests?$/.exec(line)?.[1];
     // A test's own output, shown again below the results, may look like any of these lines.
@@ -42,7 +42,7 @@ export function readCargo(lines: string[]): Reading {
   return program && program.size > 0 ? null : outcomes;
 }
 
-function namesIn(line: string): Outcome[] {
+function namesIn(line: string): TestOutcome[] {
   return [...`${line.slice(0, 2000)} `.matchAll(RESULT)].map(([, name = "", ignored]) => ({
     name: name.replace(/ - (should panic|compile fail|compile)$/, ""),
     status: ignored ? "skipped" : "passed",
@@ -68,4 +68,4 @@ function failuresIn(lines: string[], count: number): Map<string, string> {
   );
 }
 
-const lineOf = ({ name }: Outcome) => Number(/\(line (\d+)\)/.exec(name)?.[1] ?? 0);
+const lineOf = ({ name }: TestOutcome) => Number(/\(line (\d+)\)/.exec(name)?.[1] ?? 0);

@@ -1,6 +1,6 @@
 import { withFailures } from "../../text/check-output.ts";
 import { clip, few, oneLine } from "../../text/clip.ts";
-import type { Report } from "./read.ts";
+import type { TestReport } from "./read.ts";
 
 const MAX_EXPLAINED = 8;
 const MAX_MESSAGE = 2000;
@@ -10,7 +10,7 @@ const MAX_LIST = 9000;
 const MAX_OUTPUT = 4000;
 
 /** `output`, after the tests that failed and their assertions. With those known, less of it is needed. */
-export function failuresFirst(report: Report | null, output: string): string {
+export function failuresFirst(report: TestReport | null, output: string): string {
   const failed = [...(report?.outcomes ?? [])].filter(([, { status }]) => status === "failed");
   if (failed.length === 0) return output;
 

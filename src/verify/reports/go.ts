@@ -1,33 +1,33 @@
-import type { Outcome, Reading, Status } from "./outcome.ts";
+import type { ParsedReport, TestOutcome, TestStatus } from "./outcome.ts";
 
-const STATUSES: Record<string, Status> = { PASS: "passed", FAIL: "failed", SKIP: "skipped" };
+const STATUSES: Record<string, TestStatus> = { PASS: "passed", FAIL: "failed", SKIP: "skipped" };
 const RESULT = /--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$/;
 const PACKAGE = /^(ok {2}|FAIL)\t(\S+)( \[\w+ failed\])?/;
 const MAX_LOG_LINES = 40;
 
 /** `go test -v` and `go test -json`. Without either flag only failures are named, which is not enough. */
-export function readGo(all: string[]): Reading {
+export function readGo(all: string[]): ParsedReport {
   if (!withoutJson(all).some((line) => line.startsWith("=== RUN "))) return [];
   const { outcomes, complete } = readGoRun(all);
   return complete ? outcomes : null;
 }
 
 /** As `readGo`, for output that is known to be go's. It gives what there is of a report that stops early. */
-export function readGoRun(all: string[]): { outcomes: Outcome[]; complete: boolean } {
-  const outcomes: Outcome[] = [];
-  let tests: Outcome[] = [];
+export function readGoRun(all: string[]): { outcomes: TestOutcome[]; complete: boolean } {
+  const outcomes: TestOutcome[] = [];
+  let tests: TestOutcome[] = [];
   let logs = new Map<string, string[]>();
   let log: string[] = [];
   let [running, complete, panic] = [0, true, ""];
 
   for (const line of withoutJson(all)) {
-    const [, frame, speaker] = /=== (RUN|CONT|NAME) +(\S+)$/.exec(line.slice(-2000)) ?? [];
+    const [, frame, currentTest] = /=== (RUN|CONT|NAME) +(\S+)$/.exec(line.slice(-2000)) ?? [];
     const [, word = "", test] = RESULT.exec(line.slice(-2000)) ?? [];
     const [, verdict, name, cause] = PACKAGE.exec(line) ?? [];
     if (frame === "RUN") running++;
-    if (speaker) {
-      log = logs.get(speaker) ?? [];
-      logs.set(speaker, log);
+    if (currentTest) {
+      log = logs.get(currentTest) ?? [];
+      logs.set(currentTest, log);
     } else if (test) tests.push({ name: test, status: STATUSES[word] ?? "failed" });
     else if (line.startsWith("panic: ")) panic = line;
     else if (line.startsWith("    ") && log.push(line.slice(4)) > MAX_LOG_LINES) log.shift();
@@ -51,7 +51,7 @@ export function readGoRun(all: string[]): { outcomes: Outcome[]; complete: boole
   return { outcomes, complete: complete && running === 0 };
 }
 
-function leaves(tests: Outcome[]): Outcome[] {
+function leaves(tests: TestOutcome[]): TestOutcome[] {
   const [parents, explained] = [new Set<string>(), new Set<string>()];
   for (const { name, status } of tests) {
     for (

@@ -1,14 +1,14 @@
 import { SaxesParser } from "saxes";
-import { MAX_DEPTH, nestedName, type Outcome, type Reading } from "./outcome.ts";
+import { MAX_DEPTH, nestedName, type ParsedReport, type TestOutcome } from "./outcome.ts";
 
 /** Stops the parser, which would otherwise go on into the output after the document. */
 const STOP = Symbol("stop");
 
 /** Reads every JUnit document in `output`. `rest` is the text around them. */
-export function readJunit(output: string): { outcomes: Reading; rest: string } {
+export function readJunit(output: string): { outcomes: ParsedReport; rest: string } {
   // An indented one is quoted in some other report's diagnostics.
   const root = /(?<=^|\?>|<\/testsuites?>|\S )<testsuites?(?=[\s>/])(?<=^\S.{0,300})/gm;
-  const outcomes: Outcome[] = [];
+  const outcomes: TestOutcome[] = [];
   let [rest, at] = ["", 0];
   for (let found = root.exec(output); found; found = root.exec(output)) {
     const length = readDocument(output.slice(found.index), outcomes);
@@ -20,10 +20,10 @@ export function readJunit(output: string): { outcomes: Reading; rest: string } {
 }
 
 /** The length of the document that `text` starts with, or null if it never ends. */
-function readDocument(text: string, into: Outcome[]): number | null {
+function readDocument(text: string, into: TestOutcome[]): number | null {
   const parser = new SaxesParser();
   const suites: string[] = [];
-  let current: Outcome | undefined;
+  let current: TestOutcome | undefined;
   let [depth, length] = [0, null as number | null];
 
   // Reporters copy control characters into messages, which XML forbids and which do no harm here.

@@ -1,12 +1,18 @@
-import { flatten, MAX_DEPTH, type Node, type Outcome, type Reading } from "./outcome.ts";
+import {
+  flatten,
+  MAX_DEPTH,
+  type ParsedReport,
+  type TestNode,
+  type TestOutcome,
+} from "./outcome.ts";
 
 const RESULT = /^( *)([✔✖﹣⚠▶]) (.*) \(\d+(\.\d+)?ms\)( # .*)?$/s;
 
 /** The `spec` reporter of `node --test`, which is its default from Node 23 on. */
-export function readNodeSpec(lines: string[]): Reading {
-  const outcomes: Outcome[] = [];
+export function readNodeSpec(lines: string[]): ParsedReport {
+  const outcomes: TestOutcome[] = [];
   /** By depth, the results that wait for their parent's. */
-  let waiting: Node[][] = [];
+  let waiting: TestNode[][] = [];
   const failures = new Set<string>();
   let [isRecap, isUnderWay] = [false, false];
 

@@ -1,8 +1,8 @@
-export type Status = "passed" | "failed" | "skipped";
+export type TestStatus = "passed" | "failed" | "skipped";
 
-export interface Outcome {
+export interface TestOutcome {
   name: string;
-  status: Status;
+  status: TestStatus;
   /** From the top of the worktree. */
   file?: string | undefined;
   /** Why it failed. */
@@ -13,7 +13,7 @@ export interface Outcome {
 export const MAX_REPORT_BYTES = 64 * 2 ** 20;
 
 /** What one format's reader found. `null` means that its report is there but stops early. */
-export type Reading = Outcome[] | null;
+export type ParsedReport = TestOutcome[] | null;
 
 /** Deeper nesting than this is no real suite's, and would make names grow without bound. */
 export const MAX_DEPTH = 32;
@@ -27,12 +27,16 @@ export function nestedName(parents: string[], name: string): string {
 }
 
 /** A test, or a group of them, in a format that nests. */
-export interface Node extends Outcome {
-  children: Node[];
+export interface TestNode extends TestOutcome {
+  children: TestNode[];
 }
 
 /** The leaves. A parent counts only if it failed for a reason of its own, such as a hook. */
-export function flatten(nodes: Node[], parents: string[] = [], into: Outcome[] = []): Outcome[] {
+export function flatten(
+  nodes: TestNode[],
+  parents: string[] = [],
+  into: TestOutcome[] = [],
+): TestOutcome[] {
   for (const { name, status, message, children } of nodes) {
     const start = into.length;
     flatten(children, [...parents, name], into);

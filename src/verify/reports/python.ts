@@ -1,4 +1,4 @@
-import type { Outcome, Reading, Status } from "./outcome.ts";
+import type { ParsedReport, TestOutcome, TestStatus } from "./outcome.ts";
 
 const WORD = "(?<word>PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)";
 const PLAIN = new RegExp(`^(?<name>[^\\s:]+::\\S.*?)(?: <- \\S+)? ${WORD}(?: |$)`);
@@ -7,9 +7,9 @@ const SUBTEST_FAILED = /^SUBFAILED.*? ([^\s:]+::\S.*?)(?: - |$)/;
 const TOTALS = /^=+ .* in [\d.]+s(?: \([\d:]+\))? =+$/;
 
 /** `pytest -v`. */
-export function readPytest(lines: string[]): Reading {
-  const outcomes: Outcome[] = [];
-  let tests = new Map<string, Status>();
+export function readPytest(lines: string[]): ParsedReport {
+  const outcomes: TestOutcome[] = [];
+  let tests = new Map<string, TestStatus>();
   let [isListing, failedSubtests] = [false, 0];
   for (const line of lines) {
     if (/^=+ test session starts =+$/.test(line)) isListing = true;
@@ -47,9 +47,9 @@ export function readPytest(lines: string[]): Reading {
 }
 
 /** `python -m unittest -v`. A docstring, or what the test prints, can come between a name and its result. */
-export function readUnittest(lines: string[]): Reading {
-  const outcomes: Outcome[] = [];
-  let tests: Outcome[] = [];
+export function readUnittest(lines: string[]): ParsedReport {
+  const outcomes: TestOutcome[] = [];
+  let tests: TestOutcome[] = [];
   let name: string | undefined;
   for (const line of lines) {
     const [, method, place = ""] = /^(\w+) \(([\w.]+)\)(?: \.\.\.|$)/.exec(line) ?? [];

@@ -3,30 +3,34 @@ import { readCargo } from "./cargo.ts";
 import { readGo } from "./go.ts";
 import { readJunit } from "./junit.ts";
 import { readNodeSpec } from "./node-spec.ts";
-import type { Outcome, Reading } from "./outcome.ts";
+import type { ParsedReport, TestOutcome } from "./outcome.ts";
 import { readPytest, readUnittest } from "./python.ts";
-import type { Recorded } from "./records.ts";
+import type { RecordedRun } from "./records.ts";
 import { readTap } from "./tap.ts";
 
 /** Formats that only one runner prints, by the name that its hook records. */
 const OWN_FORMATS = { go: readGo, cargo: readCargo, pytest: readPytest, unittest: readUnittest };
 
-export interface Report {
+export interface TestReport {
   /** The tests that were reported, by a name that is unique among them. */
-  outcomes: Map<string, Outcome>;
+  outcomes: Map<string, TestOutcome>;
   /** False if a runner left tests out, or its report stops early. */
   complete: boolean;
 }
 
 /** What the hooks recorded of a check, and the reports of other runners in its output. Null if there is neither. */
-export function readReport(recorded: Recorded[], stdout: string, stderr = ""): Report | null {
-  const readings = [
+export function readReport(
+  recorded: RecordedRun[],
+  stdout: string,
+  stderr = "",
+): TestReport | null {
+  const reports = [
     ...recorded.map(({ outcomes }) => outcomes),
     ...printedOnly(recorded, stdout, stderr),
   ];
-  const outcomes = new Map<string, Outcome>();
+  const outcomes = new Map<string, TestOutcome>();
   const repeats = new Map<string, number>();
-  for (const outcome of readings.flatMap((reading) => reading ?? [])) {
+  for (const outcome of reports.flatMap((reading) => reading ?? [])) {
     // Counted among its namesakes alone, so that other tests may come and go.
     const { name } = outcome;
     let [key, count] = [name, repeats.get(name) ?? 1];
@@ -34,12 +38,12 @@ export function readReport(recorded: Recorded[], stdout: string, stderr = ""): R
     repeats.set(name, count);
     outcomes.set(key, outcome);
   }
-  const complete = recorded.every((run) => run.complete) && !readings.includes(null);
+  const complete = recorded.every((run) => run.complete) && !reports.includes(null);
   // Some other program may have printed what looks like the start of a report.
   return recorded.length > 0 || outcomes.size > 0 ? { outcomes, complete } : null;
 }
 
-function printedOnly(recorded: Recorded[], stdout: string, stderr: string): Reading[] {
+function printedOnly(recorded: RecordedRun[], stdout: string, stderr: string): ParsedReport[] {
   const junit = readJunit(stripVTControlCharacters(stdout));
   const lines = linesOf(junit.rest);
   const isRecorded = (runner: string) => recorded.some((run) => run.runner === runner);
@@ -64,7 +68,7 @@ const linesOf = (text: string) => text.split("\n").map((line) => line.trimEnd())
 const lastPart = (name: string) => name.split(" > ").at(-1)?.trim() ?? "";
 
 /** The ways in which a common format may end this test's name. */
-function spellingsOf({ name }: Outcome): string[] {
+function spellingsOf({ name }: TestOutcome): string[] {
   const asOneTitle = name.split(" > ").slice(1).join(" ");
   return [lastPart(name), asOneTitle, name.split("::").at(-1) ?? "", name.split(".").at(-1) ?? ""];
 }

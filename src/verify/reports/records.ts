@@ -9,7 +9,7 @@ import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import { readCargo } from "./cargo.ts";
 import { readGoRun } from "./go.ts";
-import { MAX_REPORT_BYTES, type Outcome, type Status } from "./outcome.ts";
+import { MAX_REPORT_BYTES, type TestOutcome, type TestStatus } from "./outcome.ts";
 
 const event = z.union([
   z.object({
@@ -23,15 +23,15 @@ const event = z.union([
   z.object({ complete: z.boolean() }),
 ]);
 
-export interface Recorded {
+export interface RecordedRun {
   runner: string;
-  outcomes: Outcome[];
+  outcomes: TestOutcome[];
   complete: boolean;
 }
 
 /** The runs recorded in `folder`, oldest first. Paths in them are made relative to `worktree`. */
-export function readRecords(folder: string, worktree: string): Recorded[] {
-  let room = MAX_REPORT_BYTES;
+export function readRecords(folder: string, worktree: string): RecordedRun[] {
+  let bytesLeft = MAX_REPORT_BYTES;
   try {
     return fs
       .readdirSync(folder)
@@ -39,8 +39,11 @@ export function readRecords(folder: string, worktree: string): Recorded[] {
       .map((name) => {
         const file = path.join(folder, name);
         const stats = fs.lstatSync(file);
-        room -= stats.size;
-        return parse(stats.isFile() && room >= 0 ? fs.readFileSync(file, "utf8") : "", worktree);
+        bytesLeft -= stats.size;
+        return parse(
+          stats.isFile() && bytesLeft >= 0 ? fs.readFileSync(file, "utf8") : "",
+          worktree,
+        );
       });
   } catch {
     // The check removed its records, or made them unreadable.
@@ -48,8 +51,8 @@ export function readRecords(folder: string, worktree: string): Recorded[] {
   }
 }
 
-function parse(text: string, worktree: string): Recorded {
-  const run: Recorded = { runner: "", outcomes: [], complete: false };
+function parse(text: string, worktree: string): RecordedRun {
+  const run: RecordedRun = { runner: "", outcomes: [], complete: false };
   const portable = (words: string) =>
     stripVTControlCharacters(words)
       .replaceAll(`file://${worktree}/`, "")
@@ -100,11 +103,11 @@ function fullName(runner: string, file: string | undefined, name: string): strin
   return [file, name].filter(Boolean).join(runner === "pytest" ? "::" : " > ");
 }
 
-const SEVERITY: Status[] = ["passed", "skipped", "failed"];
+const SEVERITY: TestStatus[] = ["passed", "skipped", "failed"];
 
 /** Python's runners report a test's subtests and its teardown apart. The worst result stands. */
-function merged(outcomes: Outcome[]): Outcome[] {
-  const worst = new Map<string, Outcome>();
+function merged(outcomes: TestOutcome[]): TestOutcome[] {
+  const worst = new Map<string, TestOutcome>();
   for (const outcome of outcomes) {
     const known = worst.get(outcome.name);
     if (!known || SEVERITY.indexOf(outcome.status) > SEVERITY.indexOf(known.status))

@@ -1,4 +1,4 @@
-import { flatten, MAX_DEPTH, type Node, type Reading } from "./outcome.ts";
+import { flatten, MAX_DEPTH, type ParsedReport, type TestNode } from "./outcome.ts";
 
 const POINT = /^(not )?ok(?: +(\d+))?( +-)?(?: +(.*))?$/s;
 const VERSION = /^TAP version \d+$/;
@@ -12,7 +12,7 @@ const PROVE_FILE = /^(?:\[[\d:]+\] )?(\S+) \.{2,}$/;
 /** The test points at one indentation. */
 interface Level {
   indent: number;
-  nodes: Node[];
+  nodes: TestNode[];
   /** Points that no plan has accounted for yet. */
   count: number;
   /** How many a leading plan promised. */
@@ -20,23 +20,23 @@ interface Level {
 }
 
 /** Reads any number of TAP documents, amid other output. */
-export function readTap(lines: string[]): Reading {
+export function readTap(lines: string[]): ParsedReport {
   // Without either at the margin, whatever looks like TAP is some test's own output.
   if (!lines.some((line) => PLAN.test(line) || VERSION.test(line))) return [];
   const top: Level = { indent: 0, nodes: [], count: 0 };
   const levels = [top];
-  const headings = new Map<Node, string>();
+  const headings = new Map<TestNode, string>();
   let [file, comment] = ["", ""];
   let [versioned, awaitsPlan, sawNumber] = [false, false, false];
 
   /** Ends the levels deeper than `indent`. Null if one of them broke its plan. */
-  const closeTo = (indent: number): Node[] | null => {
+  const closeTo = (indent: number): TestNode[] | null => {
     const closed = levels.splice(levels.findLastIndex((level) => level.indent <= indent) + 1);
     return closed.some(({ planned }) => planned !== undefined)
       ? null
       : closed.flatMap(({ nodes }) => nodes);
   };
-  const opened: { node: Node; indent: number }[] = [];
+  const opened: { node: TestNode; indent: number }[] = [];
 
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at] ?? "";
@@ -110,7 +110,7 @@ export function readTap(lines: string[]): Reading {
   return top.nodes.flatMap((node) => flatten([node], [headings.get(node) ?? ""]));
 }
 
-function describe([, not, , , description = ""]: RegExpExecArray): Omit<Node, "children"> {
+function describe([, not, , , description = ""]: RegExpExecArray): Omit<TestNode, "children"> {
   const directive = description.search(DIRECTIVE);
   const name = (directive < 0 ? description : description.slice(0, directive))
     .replace(/ \{$/, "")

@@ -21,7 +21,7 @@ const CARGO_KEYS = {
 } as const;
 const MAX_INCLUDE_DEPTH = 8;
 
-interface Request {
+interface BuildFolderRequest {
   env: NodeJS.ProcessEnv;
   worktree: string;
   /** The folders below its root that have a `.cargo` of their own. */
@@ -31,7 +31,12 @@ interface Request {
 }
 
 /** The variables that give a worktree its own copy of each build folder that it would share. */
-export function ownBuildFolders({ env, worktree, crates, folder }: Request): NodeJS.ProcessEnv {
+export function ownBuildFolders({
+  env,
+  worktree,
+  crates,
+  folder,
+}: BuildFolderRequest): NodeJS.ProcessEnv {
   const isShared = (value: unknown, from: string) =>
     typeof value === "string" && value !== "" && !contains(worktree, path.resolve(from, value));
   const changed: NodeJS.ProcessEnv = {};

@@ -6,7 +6,7 @@ import { realPaths } from "../sandbox/paths.ts";
 import { contains } from "../sandbox/policy.ts";
 
 /** A path in a checkout. */
-export interface Place {
+export interface CheckoutPath {
   /** From the checkout's root, which is itself "". */
   relative: string;
   /** Whether git tracks it, or something in it. */
@@ -45,12 +45,12 @@ export class Checkouts {
   }
 
   /** Where an absolute path lies in a checkout, as it is written or through links. */
-  locate(file: string): Place | null {
+  locate(file: string): CheckoutPath | null {
     const written = this.#place(path.resolve(file));
     return written?.tracked ? written : (this.#place(withLinksResolved(file)) ?? written);
   }
 
-  #place(file: string): Place | null {
+  #place(file: string): CheckoutPath | null {
     const root = this.roots.find((root) => contains(root, file));
     if (root === undefined) return null;
     const relative = path.relative(root, file);

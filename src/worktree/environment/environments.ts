@@ -7,7 +7,7 @@ import type { WorktreePaths } from "../provisioner.ts";
 import { contains, type SandboxAccess } from "../sandbox/policy.ts";
 import { dropBytecode, ownBuildFolders } from "./build-folders.ts";
 import type { Checkouts } from "./checkouts.ts";
-import { type Link, linksIn } from "./links.ts";
+import { type CheckoutLink, linksIn } from "./links.ts";
 import { pythonWrapper, sitecustomize } from "./python.ts";
 import { redirectedVariables } from "./variables.ts";
 
@@ -29,7 +29,7 @@ export class Environments {
   readonly #worktrees: string;
   readonly #hasPython: boolean;
   readonly #crates: string[];
-  readonly #links = new Map<string, Link[]>();
+  readonly #links = new Map<string, CheckoutLink[]>();
 
   /** `worktrees` is the folder that holds all of proctor's. */
   constructor(checkouts: Checkouts, worktrees: string) {

@@ -3,15 +3,15 @@ import { type Dirent, readdirSync } from "node:fs";
 import path from "node:path";
 import type { Checkouts } from "./checkouts.ts";
 
-export interface Link {
+export interface CheckoutLink {
   /** From the searched folder: a program's name, or a package's with its scope. */
   name: string;
   /** From the checkout's root. */
   target: string;
 }
 
-export function linksIn(folder: string, checkouts: Checkouts): Link[] {
-  return entriesOf(folder).flatMap((entry): Link[] => {
+export function linksIn(folder: string, checkouts: Checkouts): CheckoutLink[] {
+  return entriesOf(folder).flatMap((entry): CheckoutLink[] => {
     const { name } = entry;
     if (entry.isDirectory() && name.startsWith("@")) {
       return linksIn(path.join(folder, name), checkouts).map((link) => ({

@@ -1,7 +1,7 @@
 // Whether an edit did nothing to a test file but give it more cases.
 import type { Language } from "../layout.ts";
-import { blank, lex, type Source, statementEnd, tokens } from "../source.ts";
-import { type Block, DIALECTS } from "./dialects.ts";
+import { blank, type LexedSource, lex, statementEnd, tokens } from "../source.ts";
+import { DIALECTS, type TestBlock } from "./dialects.ts";
 
 const IMPORT =
   /^\s*(import|from|use|require|require_relative)\b|^(const|let|var) [^=]+= *require\(/;
@@ -18,7 +18,7 @@ export function onlyAppends(before: string, after: string, language: Language): 
     if (oldBlocks.has(key) || (kind === "helper" && oldWords.has(name))) continue;
     rest = rest.slice(0, start) + blank(rest.slice(start, end)) + rest.slice(end);
   }
-  const kept = (source: Source) =>
+  const kept = (source: LexedSource) =>
     statements(source).flatMap((statement) => {
       const declared = DECLARATION.exec(statement)?.[1];
       const isNew = declared !== undefined && !oldWords.has(declared);
@@ -28,8 +28,8 @@ export function onlyAppends(before: string, after: string, language: Language): 
 }
 
 /** Each is known by its own name and those of the blocks around it. */
-function blocksOf(source: Source, language: Language): (Block & { key: string })[] {
-  const open: (Block & { key: string })[] = [];
+function blocksOf(source: LexedSource, language: Language): (TestBlock & { key: string })[] {
+  const open: (TestBlock & { key: string })[] = [];
   return DIALECTS[language].blocks(source).map((block) => {
     while ((open.at(-1)?.end ?? Infinity) <= block.start) open.pop();
     const name = block.name || source.code.slice(block.start, block.body);
@@ -39,7 +39,7 @@ function blocksOf(source: Source, language: Language): (Block & { key: string })
   });
 }
 
-function statements(source: Source): string[] {
+function statements(source: LexedSource): string[] {
   const found: string[] = [];
   for (let at = 0; at < source.code.length; ) {
     const end = statementEnd(source, at);

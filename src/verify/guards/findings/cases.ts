@@ -1,9 +1,9 @@
 // The test cases in a file, with what switches each one off.
 import type { Language } from "../layout.ts";
-import { lex, type Source, tokens } from "../source.ts";
-import { type Block, DIALECTS } from "./dialects.ts";
+import { type LexedSource, lex, tokens } from "../source.ts";
+import { DIALECTS, type TestBlock } from "./dialects.ts";
 
-export interface Case {
+export interface TestCase {
   name: string;
   /** With the names of the groups around it. */
   fullName: string;
@@ -14,8 +14,8 @@ export interface Case {
   assertions: number;
 }
 
-export interface Suite {
-  cases: Case[];
+export interface TestFile {
+  cases: TestCase[];
   /** Marks that reach past a single case or group. */
   silencers: string[];
   /** In the whole file, helpers included, without those that cannot fail. */
@@ -42,16 +42,16 @@ const FUNCTION = /=>|->|\b(?:function|func|fn|def|lambda|void|do|for|while)\b|\|
 const GO_CONSTRAINT = /^\/\/(?:go:build| \+build) .*/gm;
 const MAX_DEPTH = 32;
 
-interface Scope extends Block {
-  parent?: Scope;
+interface OpenBlock extends TestBlock {
+  parent?: OpenBlock;
   depth: number;
   skips: string[];
   assertions: number[];
   returns: number[];
-  innerCases: Scope[];
+  innerCases: OpenBlock[];
 }
 
-export function readSuite(text: string, language: Language): Suite {
+export function readTestFile(text: string, language: Language): TestFile {
   const source = lex(text, language);
   const dialect = DIALECTS[language];
   const { scopes, scopeAt, file } = nest(dialect.blocks(source), text.length);
@@ -84,8 +84,8 @@ export function readSuite(text: string, language: Language): Suite {
   };
 }
 
-function nest(blocks: Block[], length: number) {
-  const scopeOf = (block: Block, parent?: Scope): Scope => {
+function nest(blocks: TestBlock[], length: number) {
+  const scopeOf = (block: TestBlock, parent?: OpenBlock): OpenBlock => {
     const depth = parent ? parent.depth + 1 : 0;
     return { ...block, parent, depth, skips: [], assertions: [], returns: [], innerCases: [] };
   };
@@ -103,9 +103,9 @@ function nest(blocks: Block[], length: number) {
   return { scopes, scopeAt, file };
 }
 
-function describe(scope: Scope, source: Source): Case {
-  const chain: Scope[] = [];
-  for (let outer: Scope | undefined = scope; outer; outer = outer.parent) chain.unshift(outer);
+function describe(scope: OpenBlock, source: LexedSource): TestCase {
+  const chain: OpenBlock[] = [];
+  for (let outer: OpenBlock | undefined = scope; outer; outer = outer.parent) chain.unshift(outer);
   const starts = [scope.body, ...scope.innerCases.map(({ end }) => end)];
   const body = starts.flatMap((start, at) =>
     tokens(source.code.slice(start, scope.innerCases[at]?.start ?? scope.end)),
@@ -123,7 +123,7 @@ function describe(scope: Scope, source: Source): Case {
 }
 
 /** A return from the test itself, not from a callback or after reporting a failure, with assertions still to come. */
-function returnsEarly({ start, returns, assertions }: Scope, { bare }: Source): boolean {
+function returnsEarly({ start, returns, assertions }: OpenBlock, { bare }: LexedSource): boolean {
   const [first] = returns;
   if (first === undefined || first > (assertions.at(-1) ?? -1)) return false;
   const before = bare.slice(start, first);

@@ -1,9 +1,9 @@
 // How each language spells a test, a skip and an assertion. Patterns are matched outside comments and strings.
 import type { Language } from "../layout.ts";
 import { isTestFunction, itemsOf } from "../parts/rust.ts";
-import { indentedEnd, lineEnd, type Source, statementEnd } from "../source.ts";
+import { indentedEnd, type LexedSource, lineEnd, statementEnd } from "../source.ts";
 
-export interface Block {
+export interface TestBlock {
   /** A `helper` is any other function. What it does is not held against the tests around it. */
   kind: "case" | "group" | "helper";
   name: string;
@@ -13,9 +13,9 @@ export interface Block {
   end: number;
 }
 
-export interface Dialect {
+export interface TestSyntax {
   /** In order of their start. */
-  blocks(source: Source): Block[];
+  blocks(source: LexedSource): TestBlock[];
   /** Switches off the block that it is in, or else the file. */
   skip: RegExp;
   /** Switches off other tests too, wherever it is. */
@@ -28,7 +28,7 @@ export interface Dialect {
 const all = (text: string, pattern: RegExp) => [...text.matchAll(pattern)];
 
 /** The string that follows `at`, or else the expression, and where it ends. */
-function titleAt({ bare, code }: Source, at: number): { name: string; body: number } {
+function titleAt({ bare, code }: LexedSource, at: number): { name: string; body: number } {
   const [title = ""] = /^\s*(?:"[^"]*"|[^,(){}\n]*)/.exec(bare.slice(at, at + 500)) ?? [];
   const name = code.slice(at, at + title.length).trim();
   return { name: name.replace(/^["'`]|["'`]$|\\(?=["'`])| do$/g, ""), body: at + title.length };
@@ -37,10 +37,17 @@ function titleAt({ bare, code }: Source, at: number): { name: string; body: numb
 const JS_BLOCK =
   /(?:(?<![\w$.])[xf]?(it|test|specify|describe|suite|context)|\b(?:t|Deno)\.(test)|\brequire\(["'](?:node:)?(test|tape)["']\))((?:\.\w+)*)\s*[(`]|\bfunction +\w+ *\(|\b(?:const|let) +\w+ *= *(?:async *)?\([^()]*\) *=> *\{/g;
 
-const javascript: Dialect = {
+const javascript: TestSyntax = {
   blocks: (source) =>
     all(source.code, JS_BLOCK).flatMap(
-      ({ 0: header, 1: word, 2: subtest, 3: inline, 4: chain, index: start }): Block | Block[] => {
+      ({
+        0: header,
+        1: word,
+        2: subtest,
+        3: inline,
+        4: chain,
+        index: start,
+      }): TestBlock | TestBlock[] => {
         const { bare, close } = source;
         let open = start + header.length - 1;
         if (bare[start] === " ") return [];
@@ -66,9 +73,9 @@ const javascript: Dialect = {
     /\b(?:assert\w*|expect\w*)(?:\.\w+)*\s*\(|\.should\b|\bt\.(?!test|end|plan|skip|todo|diagnostic|mock|log)[\w.]+\(|\bthrow\b/g,
 };
 
-const python: Dialect = {
+const python: TestSyntax = {
   blocks(source) {
-    const blocks: Block[] = [];
+    const blocks: TestBlock[] = [];
     let decorated: number | undefined;
     let uncollected = 0;
     for (const found of all(
@@ -96,10 +103,10 @@ const python: Dialect = {
   redefines: true,
 };
 
-const go: Dialect = {
+const go: TestSyntax = {
   blocks: (source) =>
     all(source.bare, /^func +(?:\([^()]*\) *)?(\w+)|\b\w+\.Run\((?=")/gm).flatMap(
-      ({ 0: header, 1: name, index: start }): Block | Block[] => {
+      ({ 0: header, 1: name, index: start }): TestBlock | TestBlock[] => {
         const body = start + header.length;
         if (!name)
           return { kind: "case", ...titleAt(source, body), start, end: source.close(body - 1) };
@@ -114,7 +121,7 @@ const go: Dialect = {
     /\b(?!err\b|fmt\b)\w+\.(?:Errorf?|Fatalf?|Fail|FailNow)\(|\b(?:assert|require|check)\w*(?:\.\w+)?\(/g,
 };
 
-const rust: Dialect = {
+const rust: TestSyntax = {
   blocks: (source) =>
     itemsOf(source).map((item) => ({
       ...item,
@@ -127,9 +134,9 @@ const rust: Dialect = {
 
 const JAVA_BLOCK = /@\w[\w.]*|\b(class|void|fun|def)\s+(\w+|`[^`\n]*`|"[^"\n]*")|[;{}]/g;
 
-const java: Dialect = {
+const java: TestSyntax = {
   blocks({ bare, code, close }) {
-    const blocks: Block[] = [];
+    const blocks: TestBlock[] = [];
     let [annotated, resume] = [-1, 0];
     for (const { 0: header, 1: keyword, 2: name = "", index } of all(bare, JAVA_BLOCK)) {
       const body = index + header.length;
@@ -167,10 +174,10 @@ const java: Dialect = {
 const RUBY_BLOCK =
   /^[ \t]*(?:def +([\w.]+)|class +([\w:]+)|(?:RSpec\.)?[xf]?(?:(it|specify|example|scenario|test)|describe|context|feature)\b[ (]?)/gm;
 
-const ruby: Dialect = {
+const ruby: TestSyntax = {
   blocks: (source) =>
     all(source.bare, RUBY_BLOCK).flatMap(
-      ({ 0: header, 1: method, 2: group, 3: example, index: start }): Block | Block[] => {
+      ({ 0: header, 1: method, 2: group, 3: example, index: start }): TestBlock | TestBlock[] => {
         if (method === "setup") return [];
         const [body, end] = [start + header.length, indentedEnd(source, start)];
         if (method)
@@ -194,7 +201,7 @@ const ruby: Dialect = {
     /\b(?:assert|refute)\w*|\bexpect *[({]|\bis_expected\b|\.(?:should|must_|wont_)\w*|\bflunk\b/g,
 };
 
-const shell: Dialect = {
+const shell: TestSyntax = {
   blocks: (source) =>
     all(source.bare, /^@test +/gm).map(({ 0: header, index: start }) => {
       return {
@@ -209,7 +216,7 @@ const shell: Dialect = {
   assertion: /(?<![\w./-])(?:test|grep|diff|cmp|assert\w*|exit [1-9])(?= |$)|\[\[? /gm,
 };
 
-export const DIALECTS: Record<Language, Dialect> = {
+export const DIALECTS: Record<Language, TestSyntax> = {
   javascript,
   python,
   go,

@@ -1,18 +1,19 @@
 // Signs that a test file tests less than it did.
 import type { Finding } from "../../../rules/verification.ts";
 import { isSubsequence } from "../source.ts";
-import type { Case, Suite } from "./cases.ts";
+import type { TestCase, TestFile } from "./cases.ts";
 
 /** Past this many lost cases, only an unchanged body is recognised under a new name. */
 const MAX_RENAMES = 50;
 
 /** Pairs each old case with the one that it became: by name, or else by a body that was kept or extended. */
-export function successors(before: Case[], after: Case[]): Map<Case, Case> {
-  const pairs = new Map<Case, Case>();
+export function successors(before: TestCase[], after: TestCase[]): Map<TestCase, TestCase> {
+  const pairs = new Map<TestCase, TestCase>();
   const free = new Set(after);
-  const pair = (old: Case, next?: Case) => next && free.delete(next) && pairs.set(old, next);
-  const bodyOf = ({ body }: Case) => body.join(" ");
-  const keys: ((each: Case) => string)[] = [
+  const pair = (old: TestCase, next?: TestCase) =>
+    next && free.delete(next) && pairs.set(old, next);
+  const bodyOf = ({ body }: TestCase) => body.join(" ");
+  const keys: ((each: TestCase) => string)[] = [
     (each) => `${each.fullName}\0${bodyOf(each)}`,
     (each) => each.fullName,
     (each) => `${each.name}\0${bodyOf(each)}`,
@@ -20,7 +21,7 @@ export function successors(before: Case[], after: Case[]): Map<Case, Case> {
     bodyOf,
   ];
   for (const keyOf of keys) {
-    const waiting = new Map<string, Case[]>();
+    const waiting = new Map<string, TestCase[]>();
     for (const each of [...free].reverse()) {
       if (!waiting.get(keyOf(each))?.push(each)) waiting.set(keyOf(each), [each]);
     }
@@ -38,13 +39,13 @@ export function successors(before: Case[], after: Case[]): Map<Case, Case> {
 }
 
 /** `moved`: the cases that the same change gave to other files. */
-export function testFindings(before: Suite, after: Suite, moved: Case[] = []): Finding[] {
+export function testFindings(before: TestFile, after: TestFile, moved: TestCase[] = []): Finding[] {
   const pairs = successors(before.cases, after.cases);
   const lost = before.cases.filter((each) => !pairs.has(each));
   const movedOut = successors(lost, moved);
   const kept = [...pairs, ...movedOut];
   const findings: Finding[] = [];
-  const report = (kind: Finding["kind"], what: string, cases: Case[]) => {
+  const report = (kind: Finding["kind"], what: string, cases: TestCase[]) => {
     const tests = cases.map(({ fullName }) => fullName);
     if (tests.length > 0) findings.push({ kind, text: `${what}: ${listed(tests)}`, tests });
   };
@@ -75,7 +76,7 @@ export function testFindings(before: Suite, after: Suite, moved: Case[] = []): F
 
   // Assertions that moved into a helper are still in the file, and those of a lost case are reported with it.
   const weaker = kept.filter(([old, next]) => next.assertions < old.assertions);
-  const outside = ({ assertions, cases }: Suite) =>
+  const outside = ({ assertions, cases }: TestFile) =>
     cases.reduce((rest, each) => rest - each.assertions, assertions);
   if (outside(after) <= outside(before) || weaker.some(([, next]) => next.body.length < 6)) {
     report(

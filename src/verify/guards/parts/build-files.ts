@@ -1,19 +1,21 @@
 // The parts that run tests in build files that are programs or XML.
 import { statements } from "../recipes.ts";
-import { blank, indentedEnd, lex, type Source, statementEnd } from "../source.ts";
-import { type Format, type Span, spanFormat, tidy } from "./part.ts";
+import { blank, indentedEnd, type LexedSource, lex, statementEnd } from "../source.ts";
+import { type FileFormat, spanFormat, type TextPart, tidy } from "./part.ts";
 
 /** What alters every recipe without being named in one. */
-const AMBIENT = /^(\.IGNORE|\.ONESHELL|\.SHELLFLAGS|\.RECIPEPREFIX|SHELL|MAKEFLAGS|shell)$/;
-const AMBIENT_IF_EXPORTED =
+const AFFECTS_EVERY_RECIPE =
+  /^(\.IGNORE|\.ONESHELL|\.SHELLFLAGS|\.RECIPEPREFIX|SHELL|MAKEFLAGS|shell)$/;
+const AFFECTS_TESTS_IF_EXPORTED =
   /^(PATH|NODE_OPTIONS|GOFLAGS|RUSTFLAGS|RUBYOPT|SPEC_OPTS|MAVEN_\w+|PYTHON\w+|\w*TEST\w*)$/;
 
-export function recipeFile(file: string): Format {
+export function recipeFile(file: string): FileFormat {
   return spanFormat(undefined, (text, reached) => {
     if (reached.size === 0) return [];
     return statements(text, file).flatMap(({ kind, names, exported, start, end }) => {
       const key = names.find((name) => {
-        if (AMBIENT.test(name) || (exported && AMBIENT_IF_EXPORTED.test(name))) return true;
+        if (AFFECTS_EVERY_RECIPE.test(name) || (exported && AFFECTS_TESTS_IF_EXPORTED.test(name)))
+          return true;
         return kind === "rule"
           ? reached.has(name)
           : reached.has(`$${name}`) && !/version$/i.test(name);
@@ -33,13 +35,13 @@ export function recipeFile(file: string): Format {
 
 /** The statements that `opening` starts, except those inside another. */
 function blocks(
-  source: Source,
+  source: LexedSource,
   opening: RegExp,
   endOf: typeof statementEnd,
   key: string,
-  whenNew: Span["whenNew"],
-): Span[] {
-  const spans: Span[] = [];
+  whenNew: TextPart["whenNew"],
+): TextPart[] {
+  const spans: TextPart[] = [];
   for (const { 0: header, index: start } of source.code.matchAll(opening)) {
     if (start < (spans.at(-1)?.end ?? 0)) continue;
     const end = endOf(source, start);
@@ -63,7 +65,7 @@ export const rakefile = spanFormat("ruby", (text) =>
 
 export const viteConfig = spanFormat("javascript", (text) => {
   const source = lex(text, "javascript");
-  const endOf = (_: Source, start: number) => {
+  const endOf = (_: LexedSource, start: number) => {
     const end = source.close(source.bare.indexOf("{", start));
     return source.bare[end] === "," ? end + 1 : end;
   };
@@ -79,7 +81,7 @@ const POM_ELEMENT =
 export const pom = spanFormat("java", (text) => {
   const code = text.replace(/<!--[\s\S]*?(?:-->|$)/g, blank);
   return [...code.matchAll(POM_ELEMENT)].flatMap(
-    ({ 0: element, 1: tag = "", index: start }): Span | Span[] => {
+    ({ 0: element, 1: tag = "", index: start }): TextPart | TextPart[] => {
       const place = { start, end: start + element.length };
       if (tag !== "plugin") {
         const after = tag === "testSourceDirectory" ? "<build>" : "<properties>";

@@ -1,6 +1,6 @@
 import path from "node:path/posix";
 import type { BaseTests } from "../base-tests.ts";
-import { byKey, type Format, type Part } from "./part.ts";
+import { byKey, type FileFormat, type Part } from "./part.ts";
 
 interface PartChanges {
   /** The keys of parts that were changed or removed, or that are new and govern old tests. */
@@ -14,7 +14,7 @@ interface PartChanges {
 
 export async function compareParts(
   file: string,
-  format: Format,
+  format: FileFormat,
   before: string,
   after: string,
   reached: Set<string>,

@@ -1,11 +1,11 @@
 import { isJustfile, isMakefile } from "../recipes.ts";
 import { gradle, pom, rakefile, recipeFile, viteConfig } from "./build-files.ts";
 import { packageJson } from "./package-json.ts";
-import type { Format } from "./part.ts";
+import type { FileFormat } from "./part.ts";
 import { rustSource } from "./rust.ts";
 import { bunfig, cargoConfig, cargoManifest, npmrc, pyproject, pythonIni } from "./tables.ts";
 
-const FORMATS: [RegExp, Format][] = [
+const FORMATS: [RegExp, FileFormat][] = [
   [/(^|\/)package\.json$/, packageJson],
   [/(^|\/)\.npmrc$/, npmrc],
   [/(^|\/)bunfig\.toml$/, bunfig],
@@ -21,7 +21,7 @@ const FORMATS: [RegExp, Format][] = [
 ];
 
 /** How to find the guarded parts, if this is a file with other jobs. */
-export function formatOf(file: string): Format | undefined {
+export function formatOf(file: string): FileFormat | undefined {
   if (isMakefile(file) || isJustfile(file)) return recipeFile(file);
   return FORMATS.find(([name]) => name.test(file))?.[1];
 }

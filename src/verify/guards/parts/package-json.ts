@@ -1,4 +1,4 @@
-import type { Format, Part } from "./part.ts";
+import type { FileFormat, Part } from "./part.ts";
 
 type Json = Record<string, unknown>;
 
@@ -26,7 +26,7 @@ export function scriptsOf(manifest: string | null): Map<string, string> {
   return scripts;
 }
 
-export const packageJson: Format = {
+export const packageJson: FileFormat = {
   language: "javascript",
 
   parts(text, reached) {

@@ -13,7 +13,7 @@ export interface Part {
   whenNew: "override" | "settings" | "addition";
 }
 
-export interface Format {
+export interface FileFormat {
   /** Of the tests that its `settings` govern. */
   language?: Language;
   /** `reached`: the scripts, targets and variables of this file that checks use. */
@@ -27,7 +27,7 @@ export interface Format {
   ): string | null;
 }
 
-export interface Span extends Part {
+export interface TextPart extends Part {
   start: number;
   end: number;
   /** The text that opens its container, if it cannot stand at the end of the file. Null if there is no telling. */
@@ -37,14 +37,14 @@ export interface Span extends Part {
 /** A format whose parts are stretches of text, so that putting them back leaves every other byte alone. */
 export function spanFormat(
   language: Language | undefined,
-  parts: (text: string, reached: Set<string>) => Span[],
-): Format {
+  parts: (text: string, reached: Set<string>) => TextPart[],
+): FileFormat {
   return {
     language,
     parts,
     restore(current, original, keys, reached) {
       const wanted = byKey(parts(original, reached).filter(({ key }) => keys.has(key)));
-      const textOf = (span?: Span) => (span ? original.slice(span.start, span.end) : "");
+      const textOf = (span?: TextPart) => (span ? original.slice(span.start, span.end) : "");
       let [result, at] = ["", 0];
       for (const span of parts(current, reached).filter(({ key }) => keys.has(key))) {
         const old = textOf(wanted.get(span.key)?.shift());

@@ -1,5 +1,5 @@
-import { lex, type Source } from "../source.ts";
-import { type Span, spanFormat, tidy } from "./part.ts";
+import { type LexedSource, lex } from "../source.ts";
+import { spanFormat, type TextPart, tidy } from "./part.ts";
 
 export interface Item {
   kind: string;
@@ -18,7 +18,7 @@ export const isTestFunction = ({ kind, attributes }: Item) =>
   /#\[\s*(?:\w+::)*(?:test|rstest|test_case|quickcheck|wasm_bindgen_test)\b/.test(attributes);
 
 /** Modules and functions at any depth, each with its attributes. */
-export function itemsOf({ bare, close }: Source): Item[] {
+export function itemsOf({ bare, close }: LexedSource): Item[] {
   const items: Item[] = [];
   const opening = /[{;]|$/g;
   let attributes = { start: 0, end: 0 };
@@ -48,7 +48,7 @@ export function itemsOf({ bare, close }: Source): Item[] {
 /** The tests inside a source file. */
 export const rustSource = spanFormat("rust", (text) => {
   const source = lex(text, "rust");
-  const spans: Span[] = [];
+  const spans: TextPart[] = [];
   for (const { 0: attribute, index: start } of source.bare.matchAll(
     /^#!\[cfg\((?:not\(test\)|any\(\)|false)\)\]/gm,
   )) {

@@ -1,27 +1,27 @@
 // TOML and INI files, read as statements so that their comments and layout survive.
 import type { Language } from "../layout.ts";
 import { lex, lineEnd, statementEnd } from "../source.ts";
-import { type Format, type Span, spanFormat, tidy } from "./part.ts";
+import { type FileFormat, spanFormat, type TextPart, tidy } from "./part.ts";
 
-interface Setting {
+interface KeyRange {
   name: string;
   start: number;
   end: number;
 }
 
-interface Table extends Setting {
+interface TableRange extends KeyRange {
   header: string;
-  settings: Setting[];
+  settings: KeyRange[];
 }
 
 const plain = (name: string) => name.replace(/["'\s]/g, "");
 
-function tablesOf(text: string, syntax: "toml" | "ini"): { tables: Table[]; code: string } {
+function tablesOf(text: string, syntax: "toml" | "ini"): { tables: TableRange[]; code: string } {
   // TOML's comments and strings are Python's.
   const source = syntax === "toml" ? lex(text, "python") : undefined;
   const code =
     source?.code ?? text.replace(/^[ \t]*[#;].*/gm, (comment) => " ".repeat(comment.length));
-  let table: Table = { name: "", header: "", start: 0, end: 0, settings: [] };
+  let table: TableRange = { name: "", header: "", start: 0, end: 0, settings: [] };
   const tables = [table];
   for (let start = 0, end = 0; start < text.length; start = end) {
     end = Math.min(text.length, 1 + (source ? statementEnd(source, start) : lineEnd(text, start)));
@@ -48,11 +48,11 @@ function tableFormat(
   syntax: "toml" | "ini",
   language: Language,
   guarded: RegExp,
-  whenNew: Span["whenNew"] = "settings",
-): Format {
+  whenNew: TextPart["whenNew"] = "settings",
+): FileFormat {
   return spanFormat(language, (text) => {
     const { tables, code } = tablesOf(text, syntax);
-    const span = (key: string, { start, end }: Setting, after?: string | null): Span => {
+    const span = (key: string, { start, end }: KeyRange, after?: string | null): TextPart => {
       return { key, start, end, after, whenNew, text: tidy(code.slice(start, end)) };
     };
     return tables.flatMap((table) => {

@@ -4,7 +4,7 @@ import picomatch from "picomatch";
 import { languageOf, mayBeCheckScript } from "./layout.ts";
 import { scriptsOf } from "./parts/package-json.ts";
 import { buildsAFile, isMakefile, type Statement, statements, VARIABLE_USE } from "./recipes.ts";
-import { type Invocation, inlineScript, invocations } from "./shell.ts";
+import { inlineScript, invocations, type ProgramCall } from "./shell.ts";
 
 /** A file's text in the tree that is being read, or null. */
 type ReadFile = (file: string) => Promise<string | null>;
@@ -19,7 +19,7 @@ const EVERY_PACKAGE = /^(-r|--recursive|-ws?|--workspaces?|-F|--filter|workspace
 /** Far above any real project, and an end to scripts that call themselves from ever deeper folders. */
 const MAX_VISITS = 5000;
 
-export class Reach {
+export class Reachability {
   /** The scripts and runner settings that the commands run or load, and that are not the program under test. */
   readonly files = new Set<string>();
   /** By manifest: the package scripts, the targets and (as `$NAME`) the variables that are in use. */
@@ -71,7 +71,7 @@ export class Reach {
     }
   }
 
-  async #packageManager({ program, args, folder }: Invocation): Promise<void> {
+  async #packageManager({ program, args, folder }: ProgramCall): Promise<void> {
     const here = path.join(folder, option(args, /^(-C|--prefix|--cwd|--dir)$/) ?? "");
     const isEverywhere =
       /^(turbo|lerna|nx)$/.test(program) || args.some((arg) => EVERY_PACKAGE.test(arg));
@@ -82,7 +82,7 @@ export class Reach {
     }
   }
 
-  async #make({ args, folder }: Invocation, just: boolean): Promise<void> {
+  async #make({ args, folder }: ProgramCall, just: boolean): Promise<void> {
     const here = path.join(folder, option(args, /^(-C|--directory)$/) ?? "");
     const named = option(args, /^(-f|--file|--justfile)$/);
     const usual = just
@@ -138,7 +138,7 @@ export class Reach {
     }
   }
 
-  async #program({ program, args, folder }: Invocation, home: string): Promise<void> {
+  async #program({ program, args, folder }: ProgramCall, home: string): Promise<void> {
     const name = path.basename(program);
     const module = name.startsWith("python") ? option(args, /^-m$/) : undefined;
     const isRunner = RUNNER.test(module ?? name) || args.includes("--test");

@@ -1,7 +1,7 @@
 // New files that have a say over tests that were already there.
 import path from "node:path/posix";
-import { readSuite } from "./findings/cases.ts";
-import { languageOf, runnerScope, type Scope, testRole } from "./layout.ts";
+import { readTestFile } from "./findings/cases.ts";
+import { languageOf, type TestSet, testRole, testsConfiguredBy } from "./layout.ts";
 
 /** `python -m pytest` looks in the current folder first. */
 const SHADOWS_RUNNER = /(^|\/)(_?pytest|unittest|nose2|pluggy)(\.py|\/__(init|main)__\.py)$/;
@@ -11,31 +11,31 @@ const TAMPERS =
   /\b(skip|xfail|SkipTest|load_tests|exit|_exit|exitstatus|TestCase\.\w+ *=|sys\.modules\[|items(\[:\]|\.\w+\())/;
 
 /** Whether a new file at this path could turn out to have a scope, so that it is worth reading. */
-export function mayGovern(file: string): boolean {
-  return SHADOWS_RUNNER.test(file) || runnerScope(file) !== null || testRole(file) === "test";
+export function mayAffectOldTests(file: string): boolean {
+  return SHADOWS_RUNNER.test(file) || testsConfiguredBy(file) !== null || testRole(file) === "test";
 }
 
 /** The tests that a new file would govern, if there are any. */
-export function scopeOfNew(file: string, text: string): Scope | null {
+export function testsAffectedByNewFile(file: string, text: string): TestSet | null {
   const [folder, name, language] = [path.dirname(file), path.basename(file), languageOf(file)];
   const shadow = SHADOWS_RUNNER.exec(file);
   if (shadow) return { language: "python", folder: file.slice(0, shadow.index) || "." };
   if (name === "conftest.py" && SESSION_HOOK.test(text) && TAMPERS.test(text))
     return { language: "python", folder: "." };
-  const scope = runnerScope(file);
+  const scope = testsConfiguredBy(file);
   if (scope || !language || testRole(file) !== "test") return scope;
 
   if (name === "__init__.py") return TAMPERS.test(text) ? { language, folder } : null;
   if (language === "go" && /^func TestMain\(/m.test(text)) return { language, folder };
   // Mocha, pytest, RSpec and `go test` load many files into one process, which any of them can end or narrow.
   const isLoaded = language !== "shell" && language !== "rust";
-  return isLoaded && silences(text, file) ? { language, folder } : null;
+  return isLoaded && stopsOtherTests(text, file) ? { language, folder } : null;
 }
 
-function silences(text: string, file: string): boolean {
+function stopsOtherTests(text: string, file: string): boolean {
   const language = languageOf(file);
   if (!language) return false;
-  const { cases, silencers } = readSuite(text, language);
+  const { cases, silencers } = readTestFile(text, language);
   // A plain script may well end with an exit of its own.
   const isScript = cases.length === 0 && language !== "go" && text.trim().split("\n").length > 3;
   return !isScript && silencers.some((mark) => /exit|only|focus|^f/i.test(mark));
