@@ -82,7 +82,11 @@ export async function runOldTests(
     control.passed || (control.tests !== null && failures(control).length < failures(run).length);
   if (doesBetter(await sample(originals, without([...newTests, ...old])), removed))
     return confirmed(removed);
-  const control = await sample(originals, emptyFiles, await emptied(repository, removed.commit, old));
+  const control = await sample(
+    originals,
+    emptyFiles,
+    await emptied(repository, removed.commit, old),
+  );
   return doesBetter(control, withEmptyFiles) ? confirmed(withEmptyFiles, emptyFiles) : null;
 }
 

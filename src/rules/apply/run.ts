@@ -7,13 +7,11 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
     case "run.started":
       state.epoch++;
       state.swept = null;
-      Object.assign(state, {
-        holder: fact.holder,
-        terms: fact.terms,
-        ending: null,
-        canceled: false,
-        warnings: [],
-      });
+      state.supervisor = fact.holder;
+      state.options = fact.terms;
+      state.ending = null;
+      state.canceled = false;
+      state.warnings = [];
       for (const record of state.records.values()) {
         record.used = 0;
         if (record.outcome?.state === "failed" || record.outcome?.state === "canceled")
