@@ -1,4 +1,5 @@
-// The dashboard on a run of 1,000 steps with 50 MB of output, against a run of 14. Needs Linux, a build and chromium.
+// The dashboard on a run of 1,000 steps with 50 MB of output, against a run of 14. Needs Linux, a
+// build and chromium.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -6,7 +7,7 @@ import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
-import { busyRun, hugeRun, PROCTOR, swellLog } from "./scenes.mjs";
+import { busyRun, hugeRun, PROCTOR, writeFullLog } from "./sample-runs.mjs";
 import { importSource, median } from "./support.mjs";
 
 const ROUNDS = 9;
@@ -40,7 +41,7 @@ async function open(start, stepId) {
   return { env, page, server, summary, runHash, stepHash: `${runHash}/${stepId}` };
 }
 
-/** Milliseconds from a change of address to the frame after `selector` is there. */
+/** Milliseconds from navigating to `hash` until the first frame that shows `selector`. */
 const visit = (page, hash, selector) =>
   page.evaluate(
     async ([hash, selector]) => {
@@ -64,11 +65,11 @@ async function type(page) {
   return performance.now() - began;
 }
 
-/** The scenes take turns, so that both meet the same load. */
-async function compare(name, scenes, measure) {
-  const times = scenes.map(() => []);
+/** Measures the small and the huge run alternately, so that both meet the same machine load. */
+async function compare(name, samples, measure) {
+  const times = samples.map(() => []);
   for (let round = 0; round < ROUNDS; round++)
-    for (const [at, scene] of scenes.entries()) times[at].push(await measure(scene));
+    for (const [at, sample] of samples.entries()) times[at].push(await measure(sample));
   const [small, huge] = times.map(median);
   console.log(
     `${name}: ${(huge / small).toFixed(1)} times (${huge.toFixed(0)} ms against ${small.toFixed(0)} ms)`,
@@ -97,26 +98,26 @@ async function idle(name, { server }) {
 
 const showRun = ({ page, runHash }) => visit(page, runHash, ".graph");
 const showStep = ({ page, stepHash }) => visit(page, stepHash, "pre");
-const fromHome = (show) => async (scene) => {
-  await visit(scene.page, "#/", ".list");
-  return show(scene);
+const fromHome = (show) => async (sample) => {
+  await visit(sample.page, "#/", ".list");
+  return show(sample);
 };
 
 try {
-  const scenes = [await open(busyRun, "search"), await open(hugeRun, "flood")];
-  const [small, huge] = scenes;
+  const samples = [await open(busyRun, "search"), await open(hugeRun, "flood")];
+  const [small, huge] = samples;
   const landed = async (steps) => {
     while (((await huge.summary()).states.completed ?? 0) < steps) await sleep(1000);
   };
   await landed(500);
-  for (const scene of scenes) await showRun(scene);
-  await compare("A key press, while steps land", scenes, ({ page }) => type(page));
+  for (const sample of samples) await showRun(sample);
+  await compare("A key press, while steps land", samples, ({ page }) => type(page));
   await landed(999);
-  await compare("Opening the run", scenes, fromHome(showRun));
-  await compare("Opening a step, with the log as it is kept", scenes, fromHome(showStep));
+  await compare("Opening the run", samples, fromHome(showRun));
+  await compare("Opening a step, with the log as it is kept", samples, fromHome(showStep));
   await compare(
-    `Opening a step, with a log of ${swellLog(huge.env)} MB`,
-    scenes,
+    `Opening a step, with a log of ${writeFullLog(huge.env)} MB`,
+    samples,
     fromHome(showStep),
   );
   await small.page.close();

@@ -14,7 +14,10 @@ const shuffled = (items) =>
     .sort(([a], [b]) => a - b)
     .map(([, item]) => item);
 
-/** A buyer's and a seller's limits on a price and, in half of the pairs each, on weeks and a licence. */
+/**
+ * A buyer's and a seller's limits on a price and, in half of the pairs each, on weeks and a
+ * licence.
+ */
 function randomPair() {
   const [buyer, seller] = [{}, {}];
   const range = (name, low, high) => {
@@ -35,13 +38,19 @@ const sharedValues = (a, b) =>
   a.oneOf?.filter((value) => b.oneOf.includes(value)) ??
   Array.from({ length: Math.max(0, a.max - b.min + 1) }, (_, step) => b.min + step);
 
-/** 1 at the ideal or better, and 0 at the limit. An option other than the ideal is worth a half. */
+/**
+ * A term's value to one side: 1 at its ideal or better, 0 at its limit, and 0.5 for any listed
+ * option other than the ideal.
+ */
 function worth({ oneOf, ideal, min, max }, value) {
   if (oneOf) return value === ideal ? 1 : 0.5;
   return Math.min(1, (value - (min ?? max)) / (ideal - (min ?? max)));
 }
 
-/** The mean over the terms of both sides' mean worth, from 0 to 1, for `terms` and for the best that there were. */
+/**
+ * Scores the agreed `terms`, and the best possible terms, from 0 to 1. A score is the worth of each
+ * term, averaged over both sides and all terms.
+ */
 function jointWorth([buyer, seller], terms) {
   const names = Object.keys(buyer);
   const joint = (name, value) => (worth(buyer[name], value) + worth(seller[name], value)) / 2;
@@ -55,7 +64,7 @@ async function bargaining() {
   const host = new Host(openDatabase(new DatabaseSync(":memory:")));
   const pairs = Array.from({ length: PAIRS }, randomPair);
   for (const [index, pair] of pairs.entries()) {
-    // Whoever is added first opens.
+    // The side that is added first makes the first offer.
     for (const side of shuffled([0, 1])) {
       const mandate = {
         name: "port",
@@ -94,7 +103,10 @@ async function bargaining() {
   return agreed.length >= possible.length * 0.95 && wrong.length === 0;
 }
 
-/** Twelve words from 5,000, the common ones far more often, as in real text. */
+/**
+ * A random sentence: twelve words out of 5,000, with the common ones far more often, as in real
+ * text.
+ */
 const sentence = () =>
   Array.from({ length: 12 }, () => `w${Math.floor(5000 ** random())}`).join(" ");
 

@@ -1,15 +1,15 @@
-// How a run scales over workers, what a worker costs an attempt, and how many attempts one supervisor can take.
-// It needs `temporal` on the PATH.
+// How a run scales over workers, what a worker costs an attempt, and how many attempts one
+// supervisor can take. Needs `temporal` on the PATH.
 import { once } from "node:events";
 import net from "node:net";
 import path from "node:path";
-import { PROCTOR, pathOf, planOf, range, Workbench } from "./workbench.mjs";
+import { PROCTOR, pathOf, planOf, range, ScratchDir } from "./scratch-dir.mjs";
 
 const SLEEP_S = 4;
 const SLOTS = 2;
 const WRITE = 'echo done > "$PROCTOR_STEP.txt"';
 
-const bench = new Workbench();
+const scratch = new ScratchDir();
 try {
   const address = await startTemporal();
   const sleepers = { plan: planOf(range(64), "-"), agent: `sleep ${SLEEP_S}; ${WRITE}` };
@@ -35,21 +35,27 @@ try {
   const idle = await waiting(address, 100);
   console.log(`Watching 100 attempts takes ${Math.round(100 * idle)}% of the supervisor's thread`);
 } finally {
-  await bench.close();
+  await scratch.close();
 }
 
 function ms(seconds) {
   return `${Math.round(seconds * 1000)} ms`;
 }
 
-/** The difference between 160 steps and 60, which leaves out start-up and the filling of the merge queue. */
+/**
+ * The time that one step takes. It is worked out from the difference between runs of 160 and 60
+ * steps, which leaves out start-up and the filling of the merge queue.
+ */
 async function perStep(marker, where) {
   const few = await run({ ...where, plan: planOf(range(60), marker), agent: WRITE });
   const many = await run({ ...where, plan: planOf(range(160), marker), agent: WRITE });
   return Object.fromEntries(Object.keys(few).map((key) => [key, (many[key] - few[key]) / 100]));
 }
 
-/** The share of a core that it takes to follow `count` attempts: the difference that 20 s more of waiting makes. */
+/**
+ * The share of a core that the supervisor uses to follow `count` running attempts, measured as the
+ * extra CPU time when they take 20 s longer.
+ */
 async function waiting(address, count) {
   const lasting = (seconds) =>
     run({
@@ -65,15 +71,15 @@ async function waiting(address, count) {
 }
 
 async function run({ plan, agent, address, workers = 0, slots = SLOTS, jobs = 16 }) {
-  const root = bench.repository({ "plan.md": plan });
+  const root = scratch.repository({ "plan.md": plan });
   const fleet = ["--temporal", address, "--task-queue", path.basename(root)];
   const started = range(workers).map((name) =>
-    bench.proctor(["worker", ...fleet, "--agent-cmd", agent, "-j", slots], {
+    scratch.proctor(["worker", ...fleet, "--agent-cmd", agent, "-j", slots], {
       env: { PROCTOR_HOME: `${root}-${name}` },
     }),
   );
   await Promise.all(started.map((worker) => worker.prints("Taking")));
-  bench.git(root, "init", "--bare", `${root}.git`);
+  scratch.git(root, "init", "--bare", `${root}.git`);
 
   const where = address ? [...fleet, "--git-remote", `${root}.git`] : ["--agent-cmd", agent];
   const ownTime =
@@ -91,7 +97,7 @@ async function run({ plan, agent, address, workers = 0, slots = SLOTS, jobs = 16
     "4",
     ...where,
   ];
-  const supervisor = bench.start("sh", ["-c", '"$@" && times', "sh", ...args], { cwd: root });
+  const supervisor = scratch.start("sh", ["-c", '"$@" && times', "sh", ...args], { cwd: root });
   const seconds = await supervisor.ended;
   for (const { child } of started) child.kill();
   await Promise.all(started.map(({ ended }) => ended));
@@ -117,7 +123,7 @@ async function startTemporal() {
   const { port } = probe.address();
   await once(probe.close(), "close");
   const args = ["server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port];
-  await bench
+  await scratch
     .start(pathOf("temporal"), args, { env: { TEMPORAL_VERSION_CHECK_DISABLED: "1" } })
     .prints(`:${port}`);
   return `127.0.0.1:${port}`;

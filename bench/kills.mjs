@@ -1,4 +1,5 @@
-// node bench/kills.mjs [KILLS] [SEED], after `npm run build`: the long form of test/recovery/kills.test.ts.
+// node bench/kills.mjs [KILLS] [SEED], after `npm run build`: the long form of
+// test/recovery/kills.test.ts.
 import { survive } from "../test/recovery/kills.mjs";
 
 const [kills = 1000, seed = 1] = process.argv.slice(2).map(Number);

@@ -1,5 +1,5 @@
 // node bench/promise.mjs [PLANS] [SEED], after `npm run build`: the long form of test/promise.
-// It runs random plans with agents that cheat, and looks for an exit 0 that is false.
+// Runs random plans with agents that cheat, and counts runs that exit 0 with the work not done.
 // PROMISE_PROCTOR names another build's proctor.cjs, to try that one instead.
 import { startVitest } from "vitest/node";
 
@@ -18,10 +18,10 @@ const vitest = await startVitest("test", ["test/promise"], {
 const tests = vitest.state.getTestModules().flatMap((module) => [...module.children.allTests()]);
 await vitest.close();
 
-const played = tests.filter((test) => test.meta().exit !== undefined);
-const exiting = (code) => played.filter((test) => test.meta().exit === code);
+const finished = tests.filter((test) => test.meta().exit !== undefined);
+const exiting = (code) => finished.filter((test) => test.meta().exit === code);
 const falseExits = exiting(0).filter((test) => !test.ok()).length;
 const exits = [0, 1, 2, 3].map((code) => `${exiting(code).length} exited ${code}`);
-console.log(`${played.length} of ${plans} plans played (seed ${seed}): ${exits.join(", ")}.`);
+console.log(`${finished.length} of ${plans} plans finished (seed ${seed}): ${exits.join(", ")}.`);
 console.log(`False exits 0: ${falseExits}.`);
-if (played.length < plans) process.exitCode = 1;
+if (finished.length < plans) process.exitCode = 1;

@@ -21,7 +21,9 @@ export async function bundleSource(entry) {
 
 export const importSource = async (entry) => import(await bundleSource(entry));
 
-/** The Lehmer generator: numbers from 0 to 1, the same for the same seed. */
+/**
+ * A seeded random number generator (Lehmer's). Returns a function that gives numbers from 0 to 1.
+ */
 export function seeded(seed) {
   let state = seed;
   return () => {

@@ -1,5 +1,6 @@
-// Compares the strict transport with the official client on one stream, and has it refuse replies of 200 MB.
-// The peer runs here, and each measurement in a child process, so that its CPU time and memory are the client's alone.
+// Compares the strict transport with the official client on one stream, and has it refuse replies
+// of 200 MB. The peer runs here, and each measurement in a child process, so that its CPU time and
+// memory are the client's alone.
 import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
@@ -13,7 +14,9 @@ import { SendMessageRequest } from "@a2a-js/sdk";
 import { bundleSource, median } from "./support.mjs";
 
 const EVENTS = 20_000;
-/** Many short rounds in turn, so that a noisy machine slows both clients alike. */
+/**
+ * The clients alternate over many short rounds, so that a noisy machine slows both clients alike.
+ */
 const ROUNDS = 61;
 const MB = 1_000_000;
 const HUGE_MB = 200;
@@ -54,7 +57,7 @@ async function measureMemory({ sendMessage, streamMessage }, endpoint) {
     ? streamMessage(peer, REQUEST).next()
     : sendMessage(peer, REQUEST);
   const { kind } = await call.catch((error) => error);
-  // Not resourceUsage().maxRSS, which on Linux starts from the peak of the parent.
+  // resourceUsage().maxRSS would be wrong here: on Linux it starts from the parent's peak.
   const peak = /VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"))[1] * 1024;
   return { kind, extraMb: (peak - before) / MB };
 }

@@ -1,18 +1,21 @@
-// `proctor watch` in tmux: the time from a key to the redraw, on a huge run over that on a small one, and its idle cost.
+// `proctor watch` in tmux: the time from a key to the redraw, on a huge run over that on a small
+// one, and its idle cost.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { busyRun, hugeRun, PROCTOR, swellLog } from "./scenes.mjs";
+import { busyRun, hugeRun, PROCTOR, writeFullLog } from "./sample-runs.mjs";
 import { median } from "./support.mjs";
 
 const PRESSES = 41;
 const IDLE_MS = 10_000;
 const dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "proctor-bench-")));
 
-/** In control mode, tmux passes on a pane's output as it comes. */
+/**
+ * Starts `proctor watch` in tmux's control mode, which streams the pane's output to this script.
+ */
 function watch({ repo, env }, name) {
   const server = ["-u", "-S", path.join(dir, `${name}.socket`), "-f", "/dev/null"];
   const tmux = (...args) => execFileSync("tmux", [...server, ...args], { env, encoding: "utf8" });
@@ -52,7 +55,7 @@ function watch({ repo, env }, name) {
         await sleep(200);
       }
     },
-    /** Until the end of a frame that holds `sign`. */
+    /** Times a key press, until a frame that contains the text `sign` has been drawn. */
     async time(key, sign) {
       output = "";
       const start = performance.now();
@@ -65,7 +68,7 @@ function watch({ repo, env }, name) {
   };
 }
 
-/** The two views take turns. Each `move` is timed, and `undo` then puts the view back. */
+/** Times `move` on the small and the huge run alternately. `undo` restores the view after each. */
 async function compare(what, move, undo) {
   const times = [[], []];
   for (let press = 0; press < PRESSES; press++)
@@ -96,11 +99,11 @@ async function measureOutput(what) {
   for (const view of views) await view.time("Left", "Steps");
 }
 
-const scenes = [busyRun(path.join(dir, "small")), hugeRun(path.join(dir, "huge"))];
+const samples = [busyRun(path.join(dir, "small")), hugeRun(path.join(dir, "huge"))];
 const views = [];
 try {
   await sleep(8000);
-  views.push(watch(scenes[0], "small"), watch(scenes[1], "huge"));
+  views.push(watch(samples[0], "small"), watch(samples[1], "huge"));
   const [small, huge] = views;
   await small.shows(/7 of 14/);
   await huge.shows(/of 1,000 steps/);
@@ -114,12 +117,12 @@ try {
   await compare("Moving, with 999 landed", ["Down", "❯"], ["Up", "❯"]);
   await measureOutput("the log as it is kept");
 
-  await measureOutput(`a log of ${swellLog(scenes[1].env)} MB`);
+  await measureOutput(`a log of ${writeFullLog(samples[1].env)} MB`);
   await idle("the plan", huge);
   huge.type("\r");
   await idle("the step", huge);
 } finally {
   for (const view of views) view.close();
-  await Promise.all(scenes.map(({ run }) => run.kill() && once(run, "exit")));
+  await Promise.all(samples.map(({ run }) => run.kill() && once(run, "exit")));
   fs.rmSync(dir, { recursive: true, force: true });
 }

@@ -1,4 +1,5 @@
-// Lets `npm start` and `npm test` work in a fresh clone: installs if the lockfile is newer than the install, then builds.
+// Lets `npm start` and `npm test` work in a fresh clone: installs if the lockfile is newer than the
+// install, then builds.
 import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
 

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 
-/** From the top down. A folder may import only from the rows below its own. */
+/** The layers of src/, from the top down. A folder may import only from the rows below its own. */
 const LAYERS = [
   ["cli", "library"],
   ["serve"],
@@ -23,10 +23,14 @@ const LAYERS = [
   ["errors.ts", "debug.ts"],
 ];
 
-/** The report draws states and grades as the dashboard does. */
-const BORROWED = { views: "../dashboard/parts/status.tsx" };
+/**
+ * Imports from outside src/. The HTML report shares the dashboard's icons for states and grades.
+ */
+const ALLOWED_EXCEPTIONS = { views: "../dashboard/parts/status.tsx" };
 
-/** The `Settings` type is inferred where the settings are declared. Any layer may import the type. */
+/**
+ * The `Settings` type is inferred where the settings are declared. Any layer may import the type.
+ */
 const SETTINGS_TYPE = /import type \{[^}]*\} from "[./]+\/config\/settings\.ts"/g;
 
 const root = path.resolve(process.argv[2]);
@@ -43,7 +47,8 @@ for (const name of files) {
   for (const [, target] of readFileSync(file, "utf8")
     .replace(SETTINGS_TYPE, "")
     .matchAll(/(?:from|import)\s*\(?\s*"(\.[^"]+\.tsx?)"/g)) {
-    if (path.relative(root, path.resolve(path.dirname(file), target)) === BORROWED[from]) continue;
+    if (path.relative(root, path.resolve(path.dirname(file), target)) === ALLOWED_EXCEPTIONS[from])
+      continue;
     const to = partOf(path.resolve(path.dirname(file), target));
     if (to !== from && depthOf(to) <= depthOf(from))
       faults.push(`${name}: ${from} may not import from ${to}`);

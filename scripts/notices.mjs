@@ -1,15 +1,15 @@
-// The licences of the libraries that are bundled, which must travel with the bundle.
+// Collects the licences of the bundled libraries, which must be shipped with the bundle.
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 
-/** `sources` are the files in the bundle. Throws if a library has no licence to pass on. */
+/** The text of the notices file for a bundle of `sources`. Throws if a library has no licence. */
 export function noticesFor(sources) {
   const folders = new Set(
     sources.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
   );
   const libraries = [...folders].map(libraryIn).sort((a, b) => (a.title < b.title ? -1 : 1));
   const notices = libraries.map(
-    (library) => `${library.title}\n\n${library.text || pointer(library, libraries)}\n`,
+    (library) => `${library.title}\n\n${library.text || licenceReference(library, libraries)}\n`,
   );
   return ["Proctor's bundle holds these libraries.\n", ...new Set(notices)].join(
     `\n${"=".repeat(80)}\n`,
@@ -28,8 +28,11 @@ function libraryIn(folder) {
   };
 }
 
-/** For a package that names its licence and holds no copy of it. */
-function pointer({ title, license, origin }, libraries) {
+/**
+ * The notice for a package that names its licence but includes no copy. It refers to another
+ * library's copy of the same licence.
+ */
+function licenceReference({ title, license, origin }, libraries) {
   const [fullest] = libraries
     .filter((other) => other.license === license)
     .sort((a, b) => b.text.length - a.text.length);

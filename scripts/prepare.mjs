@@ -1,17 +1,18 @@
-// Run by npm before it packs or installs this folder, which in a new clone has no build tools yet.
+// Builds proctor before npm packs or installs this folder. In a new clone, it first installs the
+// build tools.
 import { execFileSync } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
 
-/** The outer command's flags reach the inner one through the environment. */
-const HERE = [
+/** Flags for the nested `npm ci` that undo those it inherits from the outer npm's environment. */
+const LOCAL_INSTALL = [
   "--global=false",
   "--location=project",
   "--prefix=.",
   "--install-links=false",
   "--dry-run=false",
 ];
-/** Temporal's SDK would double the time, and the build does not read it. */
-const BUNDLED = [
+/** Only the workspaces that the build reads. Temporal's SDK would double the install time. */
+const BUNDLED_WORKSPACES = [
   "--include-workspace-root",
   "--workspace=packages/a2a-transport",
   "--workspace=packages/negotiation",
@@ -26,9 +27,14 @@ if (isGlobal === "true" && copiesLinks !== "true" && /\/tmp\/git-clone[^/]*$/.te
 }
 
 if (!existsSync("node_modules/esbuild")) {
-  execFileSync("npm", ["ci", "--ignore-scripts", "--include=dev", ...HERE, ...BUNDLED], {
-    stdio: ["ignore", 2, 2],
-  });
-  rmSync("node_modules/.package-lock.json"); // So that bootstrap.mjs does not take this for a whole install.
+  execFileSync(
+    "npm",
+    ["ci", "--ignore-scripts", "--include=dev", ...LOCAL_INSTALL, ...BUNDLED_WORKSPACES],
+    {
+      stdio: ["ignore", 2, 2],
+    },
+  );
+  // Without this file, bootstrap.mjs knows that the install is incomplete.
+  rmSync("node_modules/.package-lock.json");
 }
 await import("./build.mjs");

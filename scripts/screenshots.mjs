@@ -1,5 +1,6 @@
-// Takes the README's two pictures from a real run. Needs a build, chromium and tmux; the fonts Inter and JetBrains Mono help.
-// With a folder as its argument, it puts every page and screen there instead, to be looked over.
+// Takes the README's two pictures from a real run. Needs a build, chromium and tmux; the fonts
+// Inter and JetBrains Mono help. With a folder as its argument, it puts every page and screen there
+// instead, to be looked over.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -8,7 +9,7 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
-import { busyRun, PROCTOR } from "../bench/scenes.mjs";
+import { busyRun, PROCTOR } from "../bench/sample-runs.mjs";
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 const gallery = process.argv[2];
@@ -37,7 +38,7 @@ const TERMINAL_STYLE = `
   .sgr1 { font-weight: 700 } .sgr2 { color: #7d8694 }
   .sgr31 { color: #f7768e } .sgr32 { color: #6fd08c } .sgr33 { color: #e8bd63 } .sgr36 { color: #66c2f0 }`;
 
-/** Runs in the page. Each character gets a cell, as in a terminal, whichever font has it. */
+/** Draws a captured terminal screen in the browser page, with one fixed-width cell a character. */
 function drawScreen(screen) {
   const pre = document.querySelector("pre");
   let codes = [];
@@ -45,7 +46,7 @@ function drawScreen(screen) {
   for (const [text, sgr] of screen.matchAll(/\x1b\[([\d;]*)m|./gsu)) {
     if (sgr !== undefined) {
       const given = sgr.split(";").map(Number);
-      // Backgrounds, from 40 on, are only ever reset.
+      // Codes from 40 up are background colours, which `proctor watch` never sets.
       for (const code of given.filter((code) => code < 40))
         codes = code === 0 ? [] : [...codes.filter((earlier) => code < 30 || earlier < 30), code];
     } else if (text === "\n") pre.append(text);
@@ -82,8 +83,8 @@ async function dashboard(name, hash, { width = 1280, height = 888, ...options } 
   await page.close();
 }
 
-/** The run, once all that can land has landed. */
-async function settled() {
+/** Waits until every step that can land has landed, and returns the address of the run's page. */
+async function waitForLandings() {
   for (let seconds = 0; seconds < 120; seconds++) {
     await sleep(1000);
     const reply = await fetch(`${url}/api/overview`, {
@@ -122,7 +123,7 @@ async function everyView(runPage) {
 try {
   fs.mkdirSync(out, { recursive: true });
   tmux("new-session", "-d", "sh");
-  const runPage = await settled();
+  const runPage = await waitForLandings();
   await dashboard("dashboard", runPage, { deviceScaleFactor: gallery ? 1 : 1.25 });
   tmux("respawn-pane", "-k", process.execPath, PROCTOR, "watch");
   await sleep(1500);

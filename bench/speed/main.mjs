@@ -1,8 +1,9 @@
-// What supervision costs, as ratios within one run. Use a quiet machine. Names as arguments choose some of the parts.
+// What supervision costs, as ratios within one run. Use a quiet machine. To run only some
+// benchmarks, pass their names (see PARTS).
 import path from "node:path";
+import { range, ScratchDir } from "../scratch-dir.mjs";
 import { median } from "../support.mjs";
-import { range, Workbench } from "../workbench.mjs";
-import { Contestants } from "./contestants.mjs";
+import { PlanRunners } from "./runners.mjs";
 
 const UNEVEN_SECONDS = [6, 2, 4, 4, 4, 2, 2, 6, 6, 4, 4, 4];
 const SUITE_SECONDS = 1.5;
@@ -10,7 +11,10 @@ const SUITE_SECONDS = 1.5;
 const show = (what, ratio, target = "") =>
   console.log(`${ratio.toFixed(2).padStart(7)}  ${what}${target && ` (target: ${target})`}`);
 
-/** Runs each of `timers` in turn, `rounds` times over, and gives the median of each one's ratio to the first. */
+/**
+ * Runs each of `timers` in turn, `rounds` times over, and gives the median of each one's ratio to
+ * the first.
+ */
 async function ratios(rounds, ...timers) {
   const rows = [];
   for (const _ of range(rounds)) {
@@ -79,9 +83,9 @@ const PARTS = {
     show("the shell loop in 20,000 files, over 2,000", largeLoop / smallLoop);
   },
 
-  async history(run, bench) {
+  async history(run, scratch) {
     const storeAfter = async (runs) => {
-      const env = { PROCTOR_HOME: path.join(bench.dir, `after-${runs}`) };
+      const env = { PROCTOR_HOME: path.join(scratch.dir, `after-${runs}`) };
       for (const _ of range(runs)) await run.proctor({ ids: range(30), files: 1, env });
       return () => run.proctor({ ids: range(10), files: 100, env });
     };
@@ -91,11 +95,11 @@ const PARTS = {
     );
   },
 
-  async start(_, bench) {
-    const node = () => bench.start(process.execPath, ["-e", "0"]).ended;
+  async start(_, scratch) {
+    const node = () => scratch.start(process.execPath, ["-e", "0"]).ended;
     show(
       "--help over an empty Node process",
-      ...(await ratios(41, node, () => bench.proctor(["--help"]).ended)),
+      ...(await ratios(41, node, () => scratch.proctor(["--help"]).ended)),
       "at most 1.5",
     );
   },
@@ -125,6 +129,6 @@ const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PAR
 if (chosen.some((name) => !PARTS[name]))
   throw new Error(`The parts are ${Object.keys(PARTS).join(", ")}.`);
 for (const name of chosen) {
-  const bench = new Workbench();
-  await PARTS[name](new Contestants(bench), bench).finally(() => bench.close());
+  const scratch = new ScratchDir();
+  await PARTS[name](new PlanRunners(scratch), scratch).finally(() => scratch.close());
 }

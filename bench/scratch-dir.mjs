@@ -1,4 +1,5 @@
-// Scratch repositories, and the built command in a cleared environment, for the benchmarks that time whole runs.
+// Scratch repositories, and the built command in a cleared environment, for the benchmarks that
+// time whole runs.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -11,11 +12,14 @@ export const PROCTOR = fileURLToPath(new URL("../dist/proctor.cjs", import.meta.
 export const pathOf = (program) =>
   execFileSync("sh", ["-c", 'command -v "$1"', "sh", program], { encoding: "utf8" }).trim();
 export const range = (length) => Array.from({ length }, (_, index) => `s${index + 1}`);
-/** `marker` is "1." for steps in order, and "-" for steps side by side. Each step's check wants the file `ID.txt`. */
+/**
+ * The text of a plan. `marker` is "1." for steps in order, and "-" for steps side by side. Each
+ * step's check passes once the file `ID.txt` exists.
+ */
 export const planOf = (ids, marker) =>
   `## Steps\n\n${ids.map((id) => `${marker} Write ${id} \`step-id: ${id}\` \`accept: test -f ${id}.txt\`\n`).join("")}`;
 
-export class Workbench {
+export class ScratchDir {
   dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "proctor-bench-")));
   bin = path.join(this.dir, "bin");
   env = {
@@ -28,7 +32,7 @@ export class Workbench {
   #made = 0;
 
   constructor() {
-    // The PATH holds these alone, so no real agent can be found.
+    // The PATH holds only these programs, so no real agent can be found.
     fs.mkdirSync(this.bin);
     for (const name of ["node", "git", "sh", "cat", "sleep", "env", "rm"])
       fs.symlinkSync(pathOf(name), path.join(this.bin, name));
@@ -57,7 +61,10 @@ export class Workbench {
     return root;
   }
 
-  /** `ended` gives the seconds that it took, and fails unless it exits 0. */
+  /**
+   * Starts a program. The result's `ended` resolves to its running time in seconds, and rejects if
+   * it exits with an error.
+   */
   start(program, args, { cwd = this.dir, env } = {}) {
     const began = performance.now();
     const child = spawn(program, args, {

@@ -1,4 +1,5 @@
-// Real runs for the views to be looked at and measured on. `node bench/scenes.mjs busy|huge DIR` keeps one up.
+// Sample runs for benchmarks and screenshots of the dashboard and `proctor watch`. To start one by
+// hand: `node bench/sample-runs.mjs busy|huge DIR`.
 import { execFileSync, spawn } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
@@ -48,7 +49,10 @@ case $S in
 esac
 echo "All done, and the tests pass."; echo "{$report}" > "$PROCTOR_REPORT"`;
 
-/** Within about 20 seconds it has landings, a retry, a failure, a question, an approval, a test edit and two agents at work. */
+/**
+ * Starts a small run that, within about 20 seconds, has landings, a retry, a failure, a question,
+ * an approval, a test edit and two agents at work.
+ */
 export function busyRun(dir) {
   const files = {
     "plan.md": BUSY_PLAN,
@@ -61,7 +65,10 @@ export function busyRun(dir) {
   return start(dir, files, BUSY_AGENT, ["--check", "sleep 0.4; node tests/tax.js"]);
 }
 
-/** 1,000 steps in 20 groups. `flood` prints 50 MB and stays at work; the rest land, as fast as they can, beside it. */
+/**
+ * Starts a run of 1,000 steps in 20 groups. The step `flood` prints 50 MB and keeps running, while
+ * the others land as fast as they can.
+ */
 export function hugeRun(dir) {
   const ids = (at) =>
     Array.from({ length: 50 }, (_, index) =>
@@ -79,8 +86,11 @@ export function hugeRun(dir) {
   return start(dir, { "plan.md": groups.join("") }, agent, []);
 }
 
-/** Proctor keeps only the two ends of a long log. This writes all of `flood`'s in their place, and returns its size in MB. */
-export function swellLog({ PROCTOR_HOME: store }) {
+/**
+ * Replaces the log of the step `flood`, of which proctor keeps only the start and the end, with its
+ * full output. Returns the new size in MB.
+ */
+export function writeFullLog({ PROCTOR_HOME: store }) {
   const [log] = fs
     .readdirSync(store, { recursive: true })
     .filter((name) => name.endsWith("output.log"))
@@ -128,8 +138,8 @@ function start(dir, files, agent, flags) {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const [scene, dir] = process.argv.slice(2);
-  const { repo, env, run } = { busy: busyRun, huge: hugeRun }[scene](path.resolve(dir));
+  const [sample, dir] = process.argv.slice(2);
+  const { repo, env, run } = { busy: busyRun, huge: hugeRun }[sample](path.resolve(dir));
   console.log(
     `cd ${repo}; export PROCTOR_HOME=${env.PROCTOR_HOME}\nThe run is process ${run.pid}.`,
   );
