@@ -4,15 +4,12 @@ import * as esbuild from "esbuild";
 import * as rolldown from "rolldown";
 import { noticesFor } from "./notices.mjs";
 
-/** Parts of libraries that proctor never uses, and that would slow each start. */
-const trim = {
-  name: "trim",
-  transform: {
-    filter: { id: /zod\/v4\/locales\/index\.js$|commander\/lib\/command\.js$/ },
-    handler: (code, file) =>
-      file.endsWith("index.js")
-        ? 'export { default as en } from "./en.js"'
-        : code.replace("require('node:child_process')", "null"),
+/** Leaves out zod's translations, which proctor never uses and which would slow each start. */
+const englishOnly = {
+  name: "english-only",
+  load: {
+    filter: { id: /zod\/v4\/locales\/index\.js$/ },
+    handler: () => 'export { default as en } from "./en.js"',
   },
 };
 
@@ -31,7 +28,7 @@ const forNode = (input, external) => ({
   // The HTML report holds its styles, and is rendered by React's smaller and faster build.
   moduleTypes: { ".css": "text" },
   transform: { target: "node20", define: { "process.env.NODE_ENV": '"production"' } },
-  plugins: [trim],
+  plugins: [englishOnly],
   output: {
     dir: "dist",
     format: "cjs",

@@ -19,8 +19,9 @@ const LAYERS = [
   ["process"],
   ["rules"],
   ["plan"],
+  ["debug.ts"],
   ["text"],
-  ["errors.ts", "debug.ts"],
+  ["errors.ts"],
 ];
 
 /**

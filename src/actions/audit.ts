@@ -83,7 +83,7 @@ export async function auditCommits(
         output: "",
         results: [],
       };
-    const { checks } = workshops.with(audit.setup ?? commit.receipt.setup);
+    const { checks } = workshops.forSetup(audit.setup ?? commit.receipt.setup);
     const measured = await recheck(checks, commit.id, commit.receipt, audit.more, audit.signal);
     const failure = measured.find(({ passed }) => !passed);
     return {

@@ -34,7 +34,7 @@ export function draftPlan(request: Request): Promise<Draft> {
   return request.workshop.agentPool.use(request, (worktree) => draftIn(worktree, request));
 }
 
-async function draftIn({ site, folder }: Worktree, request: Request): Promise<Draft> {
+async function draftIn({ paths: site, folder }: Worktree, request: Request): Promise<Draft> {
   const { commission, roster, workshop, signal } = request;
   const agent = roster.named(roster.main);
   const file = path.join(site.path, DRAFT_FILE);

@@ -137,7 +137,7 @@ export async function syncRun(
 
     // A completed run stays so only if the new tip keeps the whole promise. Otherwise the next run finds out.
     const whole = ending?.state === "completed" && reopenings.size === 0;
-    const { checks } = workshops.with(journal.state.options?.setup);
+    const { checks } = workshops.forSetup(journal.state.options?.setup);
     const asked = whole ? finalChecks(journal.state) : [];
     const swept: Fact = { type: "run.swept", tip, checks: asked.map(describeCheck) };
     const failures = (await checks.confirmAll(tip, asked, sync.signal))
@@ -228,7 +228,7 @@ async function replayCommit(
   const flaw = step && flawInReceipt(message);
   if (flaw) return { ...subject, refusal: { kind: "check", reason: flaw, detail: "" } };
   const receipt = step ? readReceipt(message) : null;
-  const { checks } = workshops.with(receipt?.setup);
+  const { checks } = workshops.forSetup(receipt?.setup);
   const measured = receipt ? await recheck(checks, replayed, receipt, [], signal) : [];
   const failure = measured.find(({ passed }) => !passed);
   if (!failure)

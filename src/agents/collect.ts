@@ -55,7 +55,7 @@ export async function runAndCommit(
       base,
       start,
       ref,
-      checkout: worktree.site.path,
+      checkout: worktree.paths.path,
       ...progress,
     };
     appendFileSync(file, `${JSON.stringify(record)}\n`);

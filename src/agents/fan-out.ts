@@ -126,7 +126,7 @@ export class FanOut implements AttemptRunner {
       ({ assignment: { step, attempt, credential }, worktree, brief, report }) => ({
         step,
         attempt,
-        worktree: worktree.site.path,
+        worktree: worktree.paths.path,
         brief,
         report,
         token: credential?.token,
@@ -146,7 +146,7 @@ export class FanOut implements AttemptRunner {
       emit,
       folder: this.#folder,
       socket: first.credential?.socket,
-      sites: members.map(({ worktree }) => worktree.site),
+      sites: members.map(({ worktree }) => worktree.paths),
     });
     shares.update(outcome.usage);
     const unexpected = unexpectedEntries(cwd, expected);

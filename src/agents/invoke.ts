@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import path from "node:path";
 import { ignoring } from "../debug.ts";
 import type { Repository } from "../git/repository.ts";
-import type { Launcher, WorktreePool } from "../worktree/pool.ts";
+import type { WorktreeLauncher, WorktreePool } from "../worktree/pool.ts";
 import type { WorktreePaths } from "../worktree/provisioner.ts";
 import type { Agent, Job, Outcome } from "./agent.ts";
 
@@ -11,7 +11,7 @@ import type { Agent, Job, Outcome } from "./agent.ts";
 export interface RunnerDeps {
   repository: Repository;
   pool: WorktreePool;
-  launch: Launcher;
+  launch: WorktreeLauncher;
   env: NodeJS.ProcessEnv;
   agentNamed(name: string): Agent;
   limitsFor(agent: Agent): Job["limits"];

@@ -16,7 +16,7 @@ export class LocalAttemptRunner implements AttemptRunner {
     const { step, attempt, start, base, prompt, credential, signal, emit } = assignment;
     const agent = deps.agentNamed(assignment.agent);
     return deps.pool.use({ commit: start, head: base, signal }, (worktree) => {
-      const { site, folder } = worktree;
+      const { paths: site, folder } = worktree;
       const env = {
         PROCTOR_STEP: step,
         PROCTOR_ATTEMPT: String(attempt),

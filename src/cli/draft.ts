@@ -61,8 +61,8 @@ export function draftCommand(
     const workshops = new WorkspaceCache({ ...scope, settings, env: process.env });
 
     return interruptible(async (signal) => {
-      const workshop = workshops.with(settings.setup);
-      await workshop.tryOut(commit, signal);
+      const workshop = workshops.forSetup(settings.setup);
+      await workshop.trySetup(commit, signal);
       const draft = await draftPlan({
         commission: { goal, source, planChecks },
         roster,

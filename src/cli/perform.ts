@@ -1,3 +1,4 @@
+import { logFailure } from "../debug.ts";
 import { codeOf, diskFull, Interrupted, messageOf, UserError } from "../errors.ts";
 import { printable } from "../text/printable.ts";
 import { ACTIONS } from "./actions.ts";
@@ -16,6 +17,7 @@ export async function perform(words: string, args: unknown[]): Promise<number> {
     if (!action) throw new Error(`The command ${words} has no action.`);
     return await action(...args);
   } catch (error) {
+    logFailure(error);
     console.error(printable(diskFull(error) ?? explain(error)));
     return error instanceof Interrupted ? INTERRUPTED : BAD_INPUT;
   }

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { announceStart } from "../actions/run/background.ts";
 import { type Flags, loadSettings } from "../config/settings.ts";
@@ -29,8 +28,6 @@ export function runCommand(
   { background, ...flags }: Flags,
   run: Command,
 ): Promise<number> {
-  // V8 would grow its young generation to 32 MB, which a supervisor that mostly waits has no use for.
-  setFlagsFromString("--semi-space-growth-factor=1");
   return inScope(undefined, async (scope) => {
     const given = loadSettings(scope.repository.root, flags);
     if (given.detach && !background) return detach(scope, given.json ?? false);

@@ -34,7 +34,7 @@ export class Branch {
   }
 
   /** A branch that keeps this one from being made, since no ref may be both a file and a folder. */
-  obstacle(): string | null {
+  conflictingBranch(): string | null {
     const [top] = this.name.split("/");
     const names = this.#repository.git.runSync([
       "for-each-ref",

@@ -9,7 +9,7 @@ const SIGNING_TIMEOUT_MS = 20_000;
 
 const LONG_AGO = "2000-01-01T00:00:00Z";
 
-export const NOBODY = {
+export const PROCTOR_IDENTITY = {
   GIT_AUTHOR_NAME: "proctor",
   GIT_AUTHOR_EMAIL: "proctor@localhost",
   GIT_COMMITTER_NAME: "proctor",
@@ -25,7 +25,7 @@ export function scratchCommit(
 ): Promise<string> {
   return git.text(["commit-tree", "--no-gpg-sign", "-p", parent, tree], {
     input: message,
-    env: NOBODY,
+    env: PROCTOR_IDENTITY,
   });
 }
 
@@ -42,7 +42,7 @@ export async function variantOf(
   const tree = files.size > 0 ? await treeWith(repository, commit, files) : own;
   if (tree === own) return commit;
   // A fixed date makes the same variant the same commit, whose results may already be known.
-  const env = { ...NOBODY, GIT_AUTHOR_DATE: LONG_AGO, GIT_COMMITTER_DATE: LONG_AGO };
+  const env = { ...PROCTOR_IDENTITY, GIT_AUTHOR_DATE: LONG_AGO, GIT_COMMITTER_DATE: LONG_AGO };
   return repository.git.text(["commit-tree", "--no-gpg-sign", "-p", parent, tree], {
     input: "Tests put back",
     env,
@@ -70,7 +70,7 @@ export async function userCommitter(repository: Repository): Promise<Committer> 
     const [, GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE] =
       author?.match(/^([^<]*) <([^>]*)> (.*)$/) ?? [];
     const env = {
-      ...(known ? {} : NOBODY),
+      ...(known ? {} : PROCTOR_IDENTITY),
       ...(GIT_AUTHOR_NAME && { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE }),
     };
     const args = ["-c", "i18n.commitEncoding=UTF-8", "commit-tree", ...what];

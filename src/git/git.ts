@@ -1,8 +1,10 @@
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
-import { UserError } from "../errors.ts";
+import { logChild } from "../debug.ts";
+import { codeOf, UserError } from "../errors.ts";
 import { BatchProcess } from "../process/batch.ts";
 import { ShellPool, type ShellResult } from "../process/shell-pool.ts";
+import { runUtilitySync } from "../process/utility.ts";
 import { oneLine } from "../text/clip.ts";
 
 export interface GitOptions {
@@ -21,7 +23,7 @@ const TIMEOUT_MS = 30 * 60_000;
 const SYNC_TIMEOUT_MS = 30_000;
 
 /** Variables that would point git at the user's own checkout, as they do inside a hook or an alias. */
-const LOCATING =
+const LOCATION_VARIABLES =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|\w+_PATHSPECS)$/;
 
 /** No hooks, no daemons, and nothing that makes a checkout differ from its commit. */
@@ -40,7 +42,7 @@ const OVERRIDES = [
 ].flatMap((setting) => ["-c", setting]);
 
 export function withoutGitLocation(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATING.test(name)));
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATION_VARIABLES.test(name)));
 }
 
 /** The `git` program, run in one folder. */
@@ -48,7 +50,7 @@ export class Git {
   readonly #cwd: string;
   readonly #env: NodeJS.ProcessEnv;
   readonly #shells: ShellPool;
-  readonly #conversations = new Map<string, BatchProcess>();
+  readonly #batchProcesses = new Map<string, BatchProcess>();
 
   constructor(cwd: string, env: NodeJS.ProcessEnv) {
     this.#cwd = cwd;
@@ -74,7 +76,7 @@ export class Git {
   async run(args: string[], options: GitOptions = {}): Promise<{ status: number; stdout: string }> {
     const { cwd = this.#cwd, env, input, allow, signal, timeoutMs = TIMEOUT_MS } = options;
     const words = ["git", ...OVERRIDES, ...args];
-    return answerOf(
+    return requireSuccess(
       args,
       await this.#shells.run({ words, cwd, env, input, timeoutMs, signal }),
       allow,
@@ -93,36 +95,55 @@ export class Git {
 
   /** For the few calls that are made while holding the store's write lock, or by a view. */
   runSync(args: string[], env?: NodeJS.ProcessEnv, allow?: number[]): string {
-    const command = {
-      words: ["git", ...OVERRIDES, ...args],
-      cwd: this.#cwd,
-      env,
-      timeoutMs: SYNC_TIMEOUT_MS,
-    };
-    return answerOf(args, this.#shells.runSync(command), allow).stdout.replace(/\n$/, "");
+    const { status, stdout, stderr, error, signal } = runUtilitySync(
+      "git",
+      [...OVERRIDES, ...args],
+      {
+        ...this.#spawnOptions(env),
+        timeout: SYNC_TIMEOUT_MS,
+        killSignal: "SIGKILL",
+        maxBuffer: Infinity,
+      },
+    );
+    if (error && codeOf(error) !== "ETIMEDOUT")
+      throw new GitError(`git could not be started in ${this.#cwd}: ${error.message}`, {
+        cause: error,
+      });
+    // A shell reports a death by signal in this way too.
+    const exitStatus = signal && !error ? 128 + constants.signals[signal] : status;
+    return requireSuccess(args, { status: exitStatus, stdout, stderr }, allow).stdout.replace(
+      /\n$/,
+      "",
+    );
   }
 
   /** Puts `request` to a command that stays up between calls, and returns what it printed before `ending`. */
   async ask(args: string[], request: string, ending: string): Promise<string> {
-    const conversation =
-      this.#conversations.get(args.join(" ")) ?? new BatchProcess(() => this.start(args));
-    this.#conversations.set(args.join(" "), conversation);
-    const reply = await conversation.ask(request, ending);
+    const batch =
+      this.#batchProcesses.get(args.join(" ")) ?? new BatchProcess(() => this.start(args));
+    this.#batchProcesses.set(args.join(" "), batch);
+    const reply = await batch.ask(request, ending);
     if ("fault" in reply) throw failure(args, reply.fault);
     return reply.answer;
   }
 
   /** Starts a git command that keeps running and answers on its pipes. */
   start(args: string[]) {
-    return spawn("git", [...OVERRIDES, ...args], {
-      cwd: this.#cwd,
-      env: { ...this.#env, GIT_FLUSH: "1" },
-      detached: true,
-    });
+    const options = this.#spawnOptions({ GIT_FLUSH: "1" });
+    return logChild(spawn("git", [...OVERRIDES, ...args], options), this.#cwd);
+  }
+
+  /** Git is detached from the terminal, so that Ctrl-C reaches proctor alone. */
+  #spawnOptions(env: NodeJS.ProcessEnv = {}) {
+    return { cwd: this.#cwd, env: { ...this.#env, ...env }, detached: true };
   }
 }
 
-function answerOf(args: string[], { status, stdout, stderr }: ShellResult, allow: number[] = []) {
+function requireSuccess(
+  args: string[],
+  { status, stdout, stderr }: ShellResult,
+  allow: number[] = [],
+) {
   if (status === null) throw failure(args, "it did not finish in time");
   if (status === 0 || allow.includes(status)) return { status, stdout };
   throw failure(args, stderr || `exit ${status}`, status);

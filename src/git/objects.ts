@@ -1,3 +1,4 @@
+import { ignoring } from "../debug.ts";
 import { type Git, GitError } from "./git.ts";
 import { Memo } from "./memo.ts";
 
@@ -26,7 +27,7 @@ export interface TreeEntry {
 
 const ENTRY_TYPES: Record<string, TreeEntry["type"]> = { 40000: "tree", 160000: "commit" };
 
-interface Request {
+interface ObjectRequest {
   withContent: boolean;
   resolve(object: GitObject | null): void;
   reject(error: Error): void;
@@ -43,7 +44,7 @@ const OBJECT_ID = /^([\da-f]{40}|[\da-f]{64})$/;
 /** Reads a repository's objects through one long-lived `git cat-file`, so that a look-up starts no process. */
 export class Objects {
   readonly #git: Git;
-  readonly #waiting: Request[] = [];
+  readonly #waiting: ObjectRequest[] = [];
   readonly #commits = new Memo<Commit>(REMEMBERED_COMMITS);
   readonly #trees = new Memo<ReadonlyMap<string, TreeEntry>>(
     REMEMBERED_ENTRIES,
@@ -159,7 +160,7 @@ export class Objects {
         request.reject(new GitError("git cat-file ended unexpectedly."));
     };
     child.on("error", ended).on("close", ended);
-    child.stdin.on("error", () => {});
+    child.stdin.on("error", ignoring("writing to a git cat-file that has ended"));
     child.stderr.resume();
     child.stdout.on("data", (chunk: Buffer) => {
       this.#unread.push(chunk);

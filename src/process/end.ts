@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { logIgnored } from "../debug.ts";
+import { codeOf } from "../errors.ts";
 import { belongsTo, type Mark } from "./marks.ts";
 import { type ProcessEntry, processTable } from "./table.ts";
 
 const GRACE_MS = 2000;
 const GIVE_UP_MS = 10_000;
 
-/** Ends the process group `group`, whatever carries `mark`, and all their descendants. A `wrapper` is not asked. */
+/** Ends the process group `group`, whatever carries `mark`, and all their descendants. A `wrapper` is not signalled. */
 export function endTree(group: number, mark: Mark, wrapper?: number): Promise<number> {
-  return endAll(true, (entry) => isInTree(entry, group, mark), wrapper);
-}
-
-export function isInTree(entry: ProcessEntry, group: number, mark: Mark): boolean {
-  return entry.group === group || entry.marks.some(({ name }) => name === mark.name);
+  const isInTree = (entry: ProcessEntry) =>
+    entry.group === group || entry.marks.some(({ name }) => name === mark.name);
+  return endAll(true, isInTree, wrapper);
 }
 
 /** Ends what an earlier proctor started for `owner` and left behind. Resolves to the number of processes. */
@@ -25,19 +25,22 @@ async function endAll(
   wrapper?: number,
 ): Promise<number> {
   // Remembered between scans: a child with a cleared environment has no other tie once its parent has gone.
-  const asked = new Set<string>();
+  const signalled = new Set<string>();
   const identity = (entry: ProcessEntry) => `${entry.pid} ${entry.started}`;
   const began = performance.now();
   for (let pause = 2; ; pause = Math.min(pause * 2, 100)) {
     const all = processTable.list(youngOnly).filter((entry) => entry.pid !== process.pid);
-    const doomed = withDescendants(all, (entry) => isRoot(entry) || asked.has(identity(entry)));
+    const targets = withDescendants(
+      all,
+      (entry) => isRoot(entry) || signalled.has(identity(entry)),
+    );
     const elapsed = performance.now() - began;
-    if (doomed.length === 0 || elapsed > GIVE_UP_MS) return asked.size;
-    for (const entry of doomed) {
+    if (targets.length === 0 || elapsed > GIVE_UP_MS) return signalled.size;
+    for (const entry of targets) {
       if (elapsed > GRACE_MS) sendSignal(entry.pid, "SIGKILL");
-      else if (!asked.has(identity(entry)) && entry.pid !== wrapper)
+      else if (!signalled.has(identity(entry)) && entry.pid !== wrapper)
         sendSignal(entry.pid, "SIGTERM");
-      asked.add(identity(entry));
+      signalled.add(identity(entry));
     }
     await sleep(pause);
   }
@@ -58,7 +61,8 @@ function withDescendants(
 export function sendSignal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);
-  } catch {
-    // It has already ended.
+  } catch (error) {
+    // ESRCH means that the process has already ended.
+    if (codeOf(error) !== "ESRCH") logIgnored(`sending ${name} to process ${pid}`, error);
   }
 }

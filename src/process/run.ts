@@ -1,47 +1,68 @@
-import { type Child, fork, type Program, type Starter } from "./child.ts";
-import { endTree, isInTree } from "./end.ts";
+// Runs agents, checks and other outside programs within time limits, and ends all that they start.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import type { Readable, Writable } from "node:stream";
+import { ignoring, logChild } from "../debug.ts";
+import { endTree } from "./end.ts";
+import { type Mark, newMark } from "./marks.ts";
 import { startStopwatch } from "./stopwatch.ts";
-import { type ProcessEntry, processTable } from "./table.ts";
 
-export interface ProcessSpec extends Program {
+export interface ProcessSpec {
+  command: string;
+  args: string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  /** The run that the process belongs to, so that it can be found after a crash. See `Mark`. */
+  owner: string;
+  /** The process's standard input, which is closed at the end of this text or stream. */
+  input?: string | Readable;
+  /** Receives the process's standard output. A slow stream slows the process down. */
+  output?: Writable;
   timeoutMs: number;
-  /** How long it may print nothing. */
+  /** How long the process may go without printing anything. */
   stallMs?: number;
   signal?: AbortSignal;
-  /** It only wraps the real program, and would kill that outright if it were itself asked to end. */
+  /** True if `command` wraps the real program, and would answer SIGTERM by killing it outright. */
   wrapper?: boolean;
-  /** Asks it to stop in its own protocol. Signals follow once this settles, or after `WIND_UP_MS`. */
+  /**
+   * Asks the program to stop through its own protocol. Signals follow once this settles, or after
+   * `WIND_UP_MS`.
+   */
   windUp?: () => Promise<unknown>;
   onStdout?: (chunk: Buffer) => void;
   onStderr?: (chunk: Buffer) => void;
 }
 
 export interface ProcessResult {
-  /** Why proctor ended it, or null if it ended by itself. */
+  /** Why proctor ended the process, or null if it ended by itself. */
   stopped: "timeout" | "stall" | "aborted" | null;
-  /** Null if a signal ended it. */
+  /** Null if a signal ended the process. */
   exitCode: number | null;
   exitSignal: string | null;
   durationMs: number;
 }
 
-/** How long a pipe may stay open, held by a process that could not be found, once the rest have ended. */
-const DRAIN_MS = 1000;
+/** How long to wait for the output pipes to close. A process that escaped could hold them open. */
+const PIPE_CLOSE_MS = 1000;
 const WIND_UP_MS = 2000;
 
 /** Runs a program within its limits. When this resolves, nothing that it started is still alive. */
-export async function runProcess(spec: ProcessSpec, start: Starter = fork): Promise<ProcessResult> {
+export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
   if (spec.signal?.aborted)
     return { stopped: "aborted", exitCode: null, exitSignal: null, durationMs: 0 };
   const began = performance.now();
-  const newcomers = processTable.watch();
-  const child = await start(spec);
-  const { group, mark, exited, closed, host } = child;
-  const end = async () => {
-    await host?.dismiss();
-    await endTree(group, mark, spec.wrapper ? group : undefined);
-  };
+  const mark = newMark(spec.owner);
+  const child = startInOwnGroup(spec, mark);
+  const group = child.pid;
+  if (group === undefined) throw (await once(child, "error"))[0];
+  const [exited, closed] = [once(child, "exit"), once(child, "close")];
+  child.stdin.on("error", ignoring("writing to a program that need not read its input"));
+  if (typeof spec.input === "object") spec.input.pipe(child.stdin);
+  else if (spec.input) child.stdin.end(spec.input);
+  else child.stdin.end();
+  if (spec.output) child.stdout.pipe(spec.output);
 
+  const end = () => endTree(group, mark, spec.wrapper ? group : undefined);
   let stopped: ProcessResult["stopped"] = null;
   let ending: Promise<unknown> | undefined;
   const stop = (why: ProcessResult["stopped"]) => {
@@ -49,15 +70,15 @@ export async function runProcess(spec: ProcessSpec, start: Starter = fork): Prom
     ending ??= spec.windUp ? firstOf([spec.windUp(), exited], WIND_UP_MS).then(end) : end();
   };
 
-  let heard = false;
-  let heardAtMs = 0;
-  let listenerFault: unknown;
+  let hasNewOutput = false;
+  let lastOutputAtMs = 0;
+  let listenerError: unknown;
   const listen = (listener?: (chunk: Buffer) => void) => (chunk: Buffer) => {
-    heard = true;
+    hasNewOutput = true;
     try {
-      if (!listenerFault) listener?.(chunk);
+      if (!listenerError) listener?.(chunk);
     } catch (error) {
-      listenerFault = error; // A full disk, say. It is thrown once the process has ended.
+      listenerError = error; // A full disk, say. The error is thrown once the process has ended.
       stop("aborted");
     }
   };
@@ -65,34 +86,34 @@ export async function runProcess(spec: ProcessSpec, start: Starter = fork): Prom
   child.stderr.on("data", listen(spec.onStderr));
 
   const stopStopwatch = startStopwatch((awakeMs) => {
-    if (heard) heardAtMs = awakeMs;
-    heard = false;
+    if (hasNewOutput) lastOutputAtMs = awakeMs;
+    hasNewOutput = false;
     if (awakeMs >= spec.timeoutMs) stop("timeout");
-    else if (spec.stallMs !== undefined && awakeMs - heardAtMs >= spec.stallMs) stop("stall");
+    else if (spec.stallMs !== undefined && awakeMs - lastOutputAtMs >= spec.stallMs) stop("stall");
   });
   const abort = () => stop("aborted");
   spec.signal?.addEventListener("abort", abort);
-  if (spec.signal?.aborted) abort();
 
   const [exitCode, exitSignal] = await exited;
   const durationMs = Math.round(performance.now() - began);
   stopStopwatch();
   spec.signal?.removeEventListener("abort", abort);
-  if (!ending && leftNothing(child, newcomers())) host?.keep();
-  else await (ending ?? end());
+  await (ending ?? end());
 
-  const drain = setTimeout(() => {
+  const closePipes = setTimeout(() => {
     child.stdout.destroy();
     child.stderr.destroy();
-  }, DRAIN_MS);
+  }, PIPE_CLOSE_MS);
   await closed;
-  clearTimeout(drain);
-  if (listenerFault) throw listenerFault;
+  clearTimeout(closePipes);
+  if (listenerError) throw listenerError;
   return { stopped, exitCode, exitSignal, durationMs };
 }
 
-function leftNothing({ group, mark }: Child, newcomers: ProcessEntry[] | null): boolean {
-  return newcomers?.every((entry) => entry.pid === group || !isInTree(entry, group, mark)) ?? false;
+/** The process group and the mark are the two ways to find all that a program goes on to start. */
+function startInOwnGroup({ command, args, cwd, env }: ProcessSpec, mark: Mark) {
+  const marked = { ...env, [mark.name]: mark.owner };
+  return logChild(spawn(command, args, { cwd, env: marked, detached: true }), cwd);
 }
 
 /** Resolves when one of `events` has settled, or `limitMs` has passed. */

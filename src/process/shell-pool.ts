@@ -1,17 +1,22 @@
-// Node takes several milliseconds to fork itself, and a small shell a fraction of one. Short commands of proctor's
-// own, of which a step needs a dozen, therefore go through shells that stay up.
+// Node takes several milliseconds to fork itself, and a small shell a fraction of one. A step needs
+// a dozen short git commands, so proctor runs them through shells that stay up. Agents and checks
+// never run here: see run.ts.
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { setAwaited } from "./awaited.ts";
-import { drain } from "./drain.ts";
+import { ignoring, logCommand } from "../debug.ts";
+import { quote } from "../text/shell.ts";
 import { sendSignal } from "./end.ts";
-import { endsWith } from "./ends-with.ts";
-import { nap } from "./nap.ts";
-import { type Script, scriptOf } from "./script.ts";
+import { endsWith, setKeepsNodeAlive } from "./pipes.ts";
 
-export interface ShellCommand extends Script {
+interface ShellCommand {
+  /** The program and its arguments. */
+  words: string[];
+  cwd: string;
+  /** Variables to add to the shell's own environment. */
+  env?: NodeJS.ProcessEnv;
+  input?: string;
   timeoutMs: number;
-  /** Ends the wait as `timeoutMs` does. */
+  /** Aborting kills the command, as running out of time does. */
   signal?: AbortSignal;
 }
 
@@ -23,11 +28,10 @@ export interface ShellResult {
 }
 
 const IDLE_MS = 10_000;
-const NAP_MS = 0.25;
 
 export class ShellPool {
   readonly #env: NodeJS.ProcessEnv;
-  readonly #idle: Shell[] = [];
+  readonly #idle: PooledShell[] = [];
 
   constructor(env: NodeJS.ProcessEnv) {
     this.#env = env;
@@ -35,36 +39,30 @@ export class ShellPool {
 
   async run(command: ShellCommand): Promise<ShellResult> {
     const shell = this.#take();
+    const logEnd = logCommand(command.words, command.cwd);
     const result = await shell.run(command);
+    logEnd(result.status);
     this.#idle.push(shell);
     return result;
   }
 
-  /** For a short command only: it has to fit in the pipe to its shell. */
-  runSync(command: ShellCommand): ShellResult {
-    const shell = this.#take();
-    const result = shell.runSync(command);
-    this.#idle.push(shell);
-    return result;
-  }
-
-  #take(): Shell {
+  #take(): PooledShell {
     let shell = this.#idle.pop();
     while (shell && !shell.alive) shell = this.#idle.pop();
-    return shell ?? new Shell(this.#env);
+    return shell ?? new PooledShell(this.#env);
   }
 }
 
 /** Runs one command at a time. It keeps nothing alive while idle, and ends by itself if that lasts. */
-class Shell {
+class PooledShell {
   alive = true;
   readonly #child;
   /** Closes each command's output. Nothing that a command prints can know it. */
-  readonly #mark = randomBytes(12).toString("hex");
+  readonly #endMarker = randomBytes(12).toString("hex");
   readonly #stdout: Buffer[] = [];
   readonly #stderr: Buffer[] = [];
   #onChange = () => {};
-  #retirement: NodeJS.Timeout | undefined;
+  #idleTimer: NodeJS.Timeout | undefined;
 
   constructor(env: NodeJS.ProcessEnv) {
     // Away from the terminal, so that Ctrl-C reaches proctor alone and no prompt for a passphrase can wait there.
@@ -75,10 +73,10 @@ class Shell {
       this.#onChange();
     };
     this.#child.on("error", ended).on("exit", ended);
-    stdin.on("error", () => {});
+    stdin.on("error", ignoring("writing to a shell that has ended"));
     stdout.on("data", (chunk) => this.#stdout.push(chunk) && this.#onChange());
     stderr.on("data", (chunk) => this.#stderr.push(chunk) && this.#onChange());
-    setAwaited(this.#child, false);
+    setKeepsNodeAlive(this.#child, false);
   }
 
   run(command: ShellCommand): Promise<ShellResult> {
@@ -98,38 +96,26 @@ class Shell {
     });
   }
 
-  runSync(command: ShellCommand): ShellResult {
-    const { pid, stdout, stderr } = this.#child;
-    const deadline = performance.now() + command.timeoutMs;
-    this.#send(command);
-    while (this.alive && !this.#hasFinished()) {
-      nap(NAP_MS);
-      const isOpen = pid !== undefined && drain(stdout) && drain(stderr);
-      if (!isOpen || performance.now() > deadline) this.#kill();
-    }
-    return this.#collect();
-  }
-
   #send(command: ShellCommand): void {
-    clearTimeout(this.#retirement);
+    clearTimeout(this.#idleTimer);
     // In braces, so that a line which proctor's death cuts short is not run at all.
     this.#child.stdin.write(
-      `{ ${scriptOf(command)}; printf '%03d${this.#mark}' $?; printf ${this.#mark} >&2; cd /; }\n`,
+      `{ ${scriptOf(command)}; printf '%03d${this.#endMarker}' $?; printf ${this.#endMarker} >&2; cd /; }\n`,
     );
   }
 
   #hasFinished(): boolean {
-    return endsWith(this.#stdout, this.#mark) && endsWith(this.#stderr, this.#mark);
+    return endsWith(this.#stdout, this.#endMarker) && endsWith(this.#stderr, this.#endMarker);
   }
 
   #collect(): ShellResult {
     const finished = this.#hasFinished();
-    this.#retirement = setTimeout(() => this.#retire(), IDLE_MS).unref();
+    this.#idleTimer = setTimeout(() => this.#close(), IDLE_MS).unref();
     const [stdout = "", stderr = ""] = [this.#stdout, this.#stderr].map((chunks) =>
       Buffer.concat(chunks.splice(0)).toString(),
     );
     if (!finished) return { status: null, stdout, stderr };
-    const end = -this.#mark.length;
+    const end = -this.#endMarker.length;
     return {
       status: Number(stdout.slice(end - 3, end)),
       stdout: stdout.slice(0, end - 3),
@@ -144,8 +130,26 @@ class Shell {
     this.#onChange();
   }
 
-  #retire(): void {
+  #close(): void {
     this.alive = false;
     this.#child.stdin.end();
   }
+}
+
+/** The shell code that runs a program as `spawn` would. */
+function scriptOf({ words, cwd, env = {}, input }: ShellCommand): string {
+  const settings = Object.entries(env).flatMap(([name, value]) =>
+    value === undefined ? [] : `${name}=${quote(value)}`,
+  );
+  const line = [...settings, ...words.map(quote)].join(" ");
+  if (line.includes("\0")) throw new TypeError("A command cannot hold a NUL character.");
+  const withInput = input ? `${scriptToPrint(input)} | ${line}` : `${line} </dev/null`;
+  return `cd -P ${quote(cwd)} && ${withInput}`;
+}
+
+/** Shell code that prints `text`. A shell word cannot hold a NUL, so printf's format adds those. */
+function scriptToPrint(text: string): string {
+  const parts = text.split("\0").map(quote);
+  const last = `printf %s ${parts.pop()}`;
+  return parts.length > 0 ? `{ printf '%s\\000' ${parts.join(" ")}; ${last}; }` : last;
 }

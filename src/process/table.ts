@@ -1,8 +1,7 @@
 // The operating system's list of processes: /proc on Linux, `ps` elsewhere.
-import { spawnSync } from "node:child_process";
-import { closeSync, existsSync, openSync, readdirSync, readSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readSync } from "node:fs";
 import { type Mark, marksIn } from "./marks.ts";
-import { nap } from "./nap.ts";
+import { runUtilitySync } from "./utility.ts";
 
 export interface ProcessEntry {
   pid: number;
@@ -17,17 +16,17 @@ interface ProcessTable {
   find(pid: number): ProcessEntry | null;
   /** Live processes; with `youngOnly`, those older than this one may be left out. */
   list(youngOnly: boolean): ProcessEntry[];
-  /** Returns a look at the live processes that start from now on. It gives null once only `list` can tell. */
-  watch(): () => ProcessEntry[] | null;
 }
 
 /** A busy machine may never stop starting processes. */
 const MAX_LISTINGS = 32;
 /** How long to wait for a process to finish an exec. */
 const EXEC_MS = 100;
-const FEW_PIDS = 32;
-/** No machine uses up its pids this fast. */
-const BEFORE_PIDS_WRAP_MS = 100;
+
+/** Blocks the whole thread, so it is only for brief waits in code that cannot await. */
+function sleepSync(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}
 
 function procTable(): ProcessTable {
   // These files state no size, so `readFileSync` would take 64 kB anew for each of them.
@@ -74,7 +73,7 @@ function procTable(): ProcessTable {
       if (text || !showsLoading || waitedMs === EXEC_MS) return text;
       const { isLoading, hasEnvironment } = statOf(pid);
       if (!isLoading && !hasEnvironment) return text;
-      nap(1);
+      sleepSync(1);
     }
   }
 
@@ -106,28 +105,7 @@ function procTable(): ProcessTable {
     return entries;
   }
 
-  // Linux hands pids out in order, so the processes that started just now can be looked up by number.
-  function watch(): () => ProcessEntry[] | null {
-    const lastPid = () => Number(read("sys/kernel/ns_last_pid"));
-    const [first, began] = [lastPid(), performance.now()];
-    return () => {
-      const entries: ProcessEntry[] = [];
-      // The last pid is read anew, since a process may start another and end before it is looked up.
-      for (
-        let pid = first, last = lastPid();
-        first > 0 && last >= pid && last <= first + FEW_PIDS;
-        last = lastPid()
-      ) {
-        if (last === pid) return performance.now() - began < BEFORE_PIDS_WRAP_MS ? entries : null;
-        while (pid < last) {
-          const entry = existsSync(`/proc/${++pid}`) && find(pid);
-          if (entry) entries.push(entry);
-        }
-      }
-      return null;
-    };
-  }
-  return { find, list, watch };
+  return { find, list };
 }
 
 /** `environmentFlag` makes this system's `ps` print each environment after the command. */
@@ -141,7 +119,7 @@ export function psTable(environmentFlag: string): ProcessTable {
       "pid=,ppid=,pgid=,state=,lstart=,command=",
     ];
     const env = { PATH: process.env.PATH, LC_ALL: "C", TZ: "UTC" };
-    const { stdout } = spawnSync("ps", args, { encoding: "latin1", env, maxBuffer: 2 ** 28 });
+    const { stdout } = runUtilitySync("ps", args, { encoding: "latin1", env, maxBuffer: 2 ** 28 });
     const rows = (stdout ?? "").matchAll(/^\s*(\d+)\s+(\d+)\s+(\d+)\s+[^Z\s]\S*\s+(.{24})(.*)$/gm);
     return [...rows].map(([, pid, parent, group, started = "", command = ""]) => ({
       pid: Number(pid),
@@ -154,7 +132,6 @@ export function psTable(environmentFlag: string): ProcessTable {
   return {
     find: (pid) => query(["-p", String(pid)])[0] ?? null,
     list: () => query(["-A"]),
-    watch: () => () => null,
   };
 }
 

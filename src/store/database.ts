@@ -5,12 +5,40 @@ import {
   type DatabaseSyncInstance,
   type StatementSyncInstance,
 } from "@photostructure/sqlite";
-import { messageOf, UserError } from "../errors.ts";
+import { codeOf, messageOf, UserError } from "../errors.ts";
 
-type Value = string | number | null;
+type SqlValue = string | number | null;
 
 /** Longer than a landing may hold the write lock. */
 const BUSY_TIMEOUT_MS = 60_000;
+
+const FREE_SPACE = "free some disk space";
+
+/**
+ * SQLite's result codes that put the fault with the file or the system, each with SQLite's fixed
+ * text for it. Any other code, such as that of a syntax error, means a bug in proctor.
+ */
+const STORE_FAULTS = [
+  { code: 3, text: "access permission denied" },
+  { code: 5, text: "database is locked", isBusy: true },
+  { code: 6, text: "database table is locked", isBusy: true },
+  { code: 8, text: "attempt to write a readonly database" },
+  { code: 10, text: "disk I/O error", advice: FREE_SPACE },
+  { code: 11, text: "database disk image is malformed" },
+  { code: 13, text: "database or disk is full", advice: FREE_SPACE },
+  { code: 14, text: "unable to open database file" },
+  { code: 15, text: "locking protocol" },
+  { code: 26, text: "file is not a database" },
+];
+
+function storeFaultOf(error: unknown) {
+  if (!(error instanceof Error) || codeOf(error) !== "ERR_SQLITE_ERROR") return undefined;
+  // The low byte of an extended result code is the primary code.
+  if ("errcode" in error)
+    return STORE_FAULTS.find(({ code }) => code === (Number(error.errcode) & 0xff));
+  // The binding gives no result code for an error in reading rows, only the code's fixed text.
+  return STORE_FAULTS.find(({ text }) => text === error.message);
+}
 
 export class Database {
   readonly #file: string;
@@ -19,7 +47,9 @@ export class Database {
 
   constructor(file: string, migrations: string[]) {
     this.#file = file;
-    this.#connection = this.#explaining(() => new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS }));
+    this.#connection = this.#withClearErrors(
+      () => new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS }),
+    );
     try {
       this.#refuseNewer(migrations);
       this.#useWriteAheadLog();
@@ -31,17 +61,17 @@ export class Database {
     }
   }
 
-  all<Row>(sql: string, ...values: Value[]): Row[] {
-    return this.#explaining(() => this.#prepare(sql).all(...values) as Row[]);
+  all<Row>(sql: string, ...values: SqlValue[]): Row[] {
+    return this.#withClearErrors(() => this.#prepare(sql).all(...values) as Row[]);
   }
 
-  get<Row>(sql: string, ...values: Value[]): Row | undefined {
+  get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
     return this.all<Row>(sql, ...values)[0];
   }
 
   /** Returns the id of the last row inserted. */
-  run(sql: string, ...values: Value[]): number {
-    return this.#explaining(() => Number(this.#prepare(sql).run(...values).lastInsertRowid));
+  run(sql: string, ...values: SqlValue[]): number {
+    return this.#withClearErrors(() => Number(this.#prepare(sql).run(...values).lastInsertRowid));
   }
 
   /** Runs `body` holding the store's one write lock, and commits unless it throws. */
@@ -96,7 +126,8 @@ export class Database {
         this.#exec("PRAGMA journal_mode = WAL");
         return;
       } catch (error) {
-        if (!messageOf(error).includes("locked") || Date.now() > deadline) throw error;
+        const isBusy = error instanceof Error && storeFaultOf(error.cause)?.isBusy;
+        if (!isBusy || Date.now() > deadline) throw error;
       }
     }
   }
@@ -129,7 +160,7 @@ export class Database {
     rmSync(copy, { force: true });
     const reader = new DatabaseSync(this.#file, { readOnly: true });
     try {
-      this.#explaining(() => reader.prepare("VACUUM INTO ?").run(copy));
+      this.#withClearErrors(() => reader.prepare("VACUUM INTO ?").run(copy));
     } finally {
       reader.close();
     }
@@ -142,22 +173,20 @@ export class Database {
   }
 
   #exec(sql: string): void {
-    this.#explaining(() => this.#connection.exec(sql));
+    this.#withClearErrors(() => this.#connection.exec(sql));
   }
 
-  #explaining<T>(action: () => T): T {
+  #withClearErrors<T>(action: () => T): T {
     try {
       return action();
     } catch (error) {
       const cause = messageOf(error);
-      const advice = /full|I\/O/.test(cause)
-        ? "free some disk space"
-        : "check that file, or set PROCTOR_HOME to another folder";
+      const fault = storeFaultOf(error);
+      if (!fault) throw new Error(`An SQL statement failed: ${cause}`, { cause: error });
+      const advice = fault.advice ?? "check that file, or set PROCTOR_HOME to another folder";
       throw new UserError(
         `The store ${this.#file} cannot be used (${cause}); ${advice}, then try again.`,
-        {
-          cause: error,
-        },
+        { cause: error },
       );
     }
   }

@@ -18,6 +18,7 @@ export class Home {
     } catch (error) {
       throw new UserError(
         `Cannot use ${folder} for proctor's state (${messageOf(error)}); set PROCTOR_HOME to another folder.`,
+        { cause: error },
       );
     }
     this.id = sha256(this.path).slice(0, 12);

@@ -33,8 +33,8 @@ export async function equip(
   const firstAgents = settings.temporal
     ? 0
     : Math.min(settings.jobs, new Schedule(lease.state).unblocked.size);
-  for (let stocked = 0; stocked < firstAgents; stocked++) workshop.agentPool.stock(tip);
-  const [commit] = await Promise.all([userCommitter(repository), workshop.tryOut(tip, signal)]);
+  for (let stocked = 0; stocked < firstAgents; stocked++) workshop.agentPool.addSpare(tip);
+  const [commit] = await Promise.all([userCommitter(repository), workshop.trySetup(tip, signal)]);
 
   const commandsOf = new WeakMap<Plan, string[]>();
   const commands = () => {
@@ -92,7 +92,7 @@ export async function equip(
       env: workshop.env,
       agentNamed: (name) => roster.named(name),
       limitsFor: (agent) => roster.limitsFor(agent),
-      onWork: (tree, on) => on === lease.state.tip && workshop.checkPool.anticipate(tree),
+      onWork: (tree, on) => on === lease.state.tip && workshop.checkPool.prepareFor(tree),
     }),
   };
 }

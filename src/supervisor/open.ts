@@ -93,7 +93,7 @@ export async function openRun(opening: Opening): Promise<Opened> {
     }
 
     const tip = branch.read();
-    const obstacle = tip ? null : branch.obstacle();
+    const obstacle = tip ? null : branch.conflictingBranch();
     if (obstacle) {
       throw new UserError(
         `Git cannot have a branch ${name} beside your branch ${obstacle}; choose another with --branch.`,

@@ -19,7 +19,7 @@ export function clipOutput(output: string, limit: number): string {
 }
 
 /** The `limit` lines that best say why a check failed. */
-export function tellingLines(output: string, limit: number): string[] {
+export function failureLines(output: string, limit: number): string[] {
   if (!BEGINS_WITH_FAILURES.test(output))
     return output.trim() ? output.trimEnd().split("\n").slice(-limit) : [];
   const [failures = ""] = output.split(DIVIDER);

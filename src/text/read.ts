@@ -22,10 +22,10 @@ export function readTextFile(
   } catch (error) {
     if (error instanceof UserError) throw error;
     if (codeOf(error) === "ENOENT")
-      throw new UserError(`${shownAs} does not exist; check the path.`);
+      throw new UserError(`${shownAs} does not exist; check the path.`, { cause: error });
     if (codeOf(error) === "ERR_ENCODING_INVALID_ENCODED_DATA") {
-      throw new UserError(`${shownAs} is not UTF-8 text; save it as UTF-8.`);
+      throw new UserError(`${shownAs} is not UTF-8 text; save it as UTF-8.`, { cause: error });
     }
-    throw new UserError(`${shownAs} cannot be read: ${messageOf(error)}`);
+    throw new UserError(`${shownAs} cannot be read: ${messageOf(error)}`, { cause: error });
   }
 }

@@ -3,7 +3,7 @@ import path from "node:path";
 import { Capture } from "../process/capture.ts";
 import { type ProcessResult, succeeded } from "../process/run.ts";
 import { formatDuration } from "../text/duration.ts";
-import type { Launcher, WorktreePool } from "../worktree/pool.ts";
+import type { WorktreeLauncher, WorktreePool } from "../worktree/pool.ts";
 import { SetupError, type WorktreePaths } from "../worktree/provisioner.ts";
 import type { CheckRequest, CheckRun, CheckRunner } from "./check-runner.ts";
 import { failuresFirst } from "./reports/failures.ts";
@@ -18,7 +18,7 @@ const MAX_PRINTED_BYTES = 16 * 2 ** 20;
 
 interface LocalRunnerOptions {
   pool: WorktreePool;
-  launch: Launcher;
+  launch: WorktreeLauncher;
   env: NodeJS.ProcessEnv;
   timeoutMs: number;
 }
@@ -33,7 +33,7 @@ export class LocalCheckRunner implements CheckRunner {
 
   async run(request: CheckRequest): Promise<CheckRun> {
     try {
-      return await this.#options.pool.use(request, ({ site }) => this.#runIn(site, request));
+      return await this.#options.pool.use(request, ({ paths: site }) => this.#runIn(site, request));
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
       const fault = `could not run, because set-up failed (${error.message.replace(/\.$/, "")})`;

@@ -1,6 +1,6 @@
 import type { RunStatus } from "../rules/status.ts";
 import type { StepState } from "../rules/step-state.ts";
-import { tellingLines } from "../text/check-output.ts";
+import { failureLines } from "../text/check-output.ts";
 import { count, grouped } from "../text/clip.ts";
 import { formatCost } from "../text/cost.ts";
 
@@ -75,6 +75,6 @@ export function spendText({
 
 /** A command's failed tests, or else the end of its output, set off from proctor's own words. */
 export function lastLines(output: string): string {
-  const lines = tellingLines(output, 8);
+  const lines = failureLines(output, 8);
   return lines.map((line) => `│ ${line.slice(0, 200)}`).join("\n");
 }

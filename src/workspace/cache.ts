@@ -4,19 +4,19 @@ import { ownerName } from "../worktree/owners.ts";
 import { removeFolder } from "../worktree/remove.ts";
 import { Workspace } from "./workspace.ts";
 
-type Options = CommandContext & { settings: Settings; env: NodeJS.ProcessEnv };
+type WorkspaceCacheOptions = CommandContext & { settings: Settings; env: NodeJS.ProcessEnv };
 
 /** For checking commits outside a run: one workshop for each set-up command that their receipts name. */
 export class WorkspaceCache {
-  readonly #options: Options;
+  readonly #options: WorkspaceCacheOptions;
   readonly #run = ownerName("recheck");
   readonly #bySetup = new Map<string | undefined, Workspace>();
 
-  constructor(options: Options) {
+  constructor(options: WorkspaceCacheOptions) {
     this.#options = options;
   }
 
-  with(given: string | null | undefined): Workspace {
+  forSetup(given: string | null | undefined): Workspace {
     const setup = given ?? undefined;
     const { store, repository, settings, env } = this.#options;
     const name = String(this.#bySetup.size);

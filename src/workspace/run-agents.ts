@@ -82,7 +82,7 @@ export class RunAgents {
         }
       } catch (error) {
         throw error instanceof UserError
-          ? new UserError(`${planPath}:${step.line}: ${error.message}`)
+          ? new UserError(`${planPath}:${step.line}: ${error.message}`, { cause: error })
           : error;
       }
     }

@@ -3,8 +3,6 @@ import type { Settings } from "../config/settings.ts";
 import { UserError } from "../errors.ts";
 import { type Git, withoutGitLocation } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
-import { fork, type Starter } from "../process/child.ts";
-import { Hosts } from "../process/hosts.ts";
 import { runProcess } from "../process/run.ts";
 import { SOCKET_FOLDER } from "../socket/folder.ts";
 import type { Home } from "../store/home.ts";
@@ -14,14 +12,14 @@ import { experiment } from "../verify/experiment.ts";
 import { LocalCheckRunner } from "../verify/local-runner.ts";
 import { Checkouts } from "../worktree/environment/checkouts.ts";
 import { Environments } from "../worktree/environment/environments.ts";
-import { type Launcher, WorktreePool } from "../worktree/pool.ts";
+import { type WorktreeLauncher, WorktreePool } from "../worktree/pool.ts";
 import { SetupError } from "../worktree/provisioner.ts";
 import { removeFolder } from "../worktree/remove.ts";
 import { contains } from "../worktree/sandbox/policy.ts";
 import { Sandbox } from "../worktree/sandbox/sandbox.ts";
 import { createProvisioner } from "../worktree/setup/index.ts";
 
-interface Options {
+interface WorkspaceOptions {
   repository: Repository;
   home: Home;
   settings: Settings;
@@ -43,7 +41,7 @@ export function sandboxFor({
   home,
   settings,
   env,
-}: Pick<Options, "repository" | "home" | "settings" | "env">): Sandbox | null {
+}: Pick<WorkspaceOptions, "repository" | "home" | "settings" | "env">): Sandbox | null {
   if (!settings.sandbox) return null;
   return new Sandbox({
     repository,
@@ -57,16 +55,15 @@ export function sandboxFor({
 /** This machine's means of working on commits: worktrees with their dependencies, and the processes in them. */
 export class Workspace {
   readonly env: NodeJS.ProcessEnv;
-  readonly launch: Launcher;
+  readonly launch: WorktreeLauncher;
   readonly agentPool: WorktreePool;
   readonly checkRunner: CheckRunner;
   readonly checks: Checks;
   readonly checkPool: WorktreePool;
   readonly #repository: Repository;
   readonly #folder: string;
-  readonly #hosts: Hosts;
 
-  constructor({ repository, home, settings, run, name, onInstall, ...options }: Options) {
+  constructor({ repository, home, settings, run, name, onInstall, ...options }: WorkspaceOptions) {
     this.#repository = repository;
     this.#folder = path.join(home.worktrees(run), name);
     // Should a worktree lose its .git, git must not go on up to whatever repository holds the store.
@@ -76,18 +73,14 @@ export class Workspace {
       .then((git) => Checkouts.read(git))
       .then((checkouts) => new Environments(checkouts, home.worktrees()));
     environments.catch(() => {}); // The first launch meets the error.
-    const launcher =
-      (start: Starter): Launcher =>
-      async ({ needs, ...rest }, ...sites) => {
-        const site = sites.find((site) => contains(site.path, rest.cwd)) ?? sites[0];
-        const own = site && (await (await environments).of(site, rest.env));
-        const spec = { ...rest, env: own?.env ?? rest.env, owner: home.owner(run, name) };
-        if (!sandbox) return runProcess(spec, start);
-        const write = [...(needs?.write ?? []), ...(own?.needs.write ?? [])];
-        return sandbox.run(spec, sites, { ...needs, ...own?.needs, write });
-      };
-    const launch = launcher(fork);
-    this.#hosts = new Hosts(env);
+    const launch: WorktreeLauncher = async ({ needs, ...rest }, ...sites) => {
+      const site = sites.find((site) => contains(site.path, rest.cwd)) ?? sites[0];
+      const own = site && (await (await environments).of(site, rest.env));
+      const spec = { ...rest, env: own?.env ?? rest.env, owner: home.owner(run, name) };
+      if (!sandbox) return runProcess(spec);
+      const write = [...(needs?.write ?? []), ...(own?.needs.write ?? [])];
+      return sandbox.run(spec, sites, { ...needs, ...own?.needs, write });
+    };
     const provisioner = createProvisioner({
       ...repository,
       cacheDir: sandbox?.installs ?? home.installs,
@@ -107,7 +100,7 @@ export class Workspace {
       options.verifiers ??
       new LocalCheckRunner({
         pool: this.checkPool,
-        launch: launcher(this.#hosts.start),
+        launch,
         env,
         timeoutMs: settings.checkTimeout,
       });
@@ -115,13 +108,15 @@ export class Workspace {
   }
 
   /** Sets up one worktree for `commit`, so that a set-up which cannot work is found before an attempt is spent. */
-  async tryOut(commit: string, signal: AbortSignal): Promise<void> {
+  async trySetup(commit: string, signal: AbortSignal): Promise<void> {
     if (!(this.checkRunner instanceof LocalCheckRunner)) return;
     try {
       await this.checkPool.use({ commit, signal }, async () => {});
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
-      throw new UserError(`Set-up failed, so no agent was started. ${error.explanation}`);
+      throw new UserError(`Set-up failed, so no agent was started. ${error.explanation}`, {
+        cause: error,
+      });
     }
   }
 
@@ -142,6 +137,6 @@ export class Workspace {
 
   async close(): Promise<void> {
     await Promise.all([this.checks.drained(), this.agentPool.settled(), this.checkPool.settled()]);
-    await Promise.all([this.#hosts.close(), removeFolder(this.#folder)]);
+    await removeFolder(this.#folder);
   }
 }

@@ -12,9 +12,9 @@ const ATTRIBUTES = ".gitattributes";
  * "littered": a folder holds more than it should. "broken": one is missing or is a link, or it holds attributes of its
  * own, which git obeys when it writes the files beside them.
  */
-export type Finding = "exact" | "littered" | "broken";
+export type FolderCondition = "exact" | "littered" | "broken";
 
-interface Outline {
+interface TreeListing {
   /** In one text, which takes far less memory than a set. */
   names: string;
   subfolders: [name: string, tree: string][];
@@ -23,7 +23,7 @@ interface Outline {
 }
 
 /** The folders of one checkout that were found exact. Adding a file to one changes its ctime, which nobody can set. */
-export type Sightings = Map<string, string>;
+export type StatCache = Map<string, string>;
 
 /** Whether the file system's clock has surely ticked since. Some count only whole seconds, or pairs of them. */
 const isPast = (ms: number) => Date.now() - ms > (ms % 1000 === 0 ? 3000 : 50);
@@ -31,9 +31,9 @@ const isPast = (ms: number) => Date.now() - ms > (ms % 1000 === 0 ? 3000 : 50);
 const joined = (names: string[]) => names.sort().join("/");
 
 /** Walks the folders of a checkout beside those of its tree. A commit costs only the trees that are new in it. */
-export class Folders {
+export class FolderScanner {
   readonly #objects: Objects;
-  readonly #outlines = new Memo<Outline>(REMEMBERED_CHARACTERS, ({ names }) => names.length);
+  readonly #outlines = new Memo<TreeListing>(REMEMBERED_CHARACTERS, ({ names }) => names.length);
   readonly #attributes = new Memo<string>(REMEMBERED_FOLDERS);
 
   constructor(objects: Objects) {
@@ -41,13 +41,13 @@ export class Folders {
   }
 
   /** Undoes what `git clean` overlooks: lost permissions, pipes and sockets, and a `.git` made inside a folder. */
-  async mend(
+  async repair(
     root: string,
     tree: string,
     expected: ReadonlySet<string>,
-    sightings: Sightings,
-  ): Promise<Finding> {
-    let finding: Finding = "exact";
+    sightings: StatCache,
+  ): Promise<FolderCondition> {
+    let finding: FolderCondition = "exact";
     for (let level = [{ prefix: "", tree }]; level.length > 0; ) {
       const outlined = level.map(async ({ prefix, tree }) => ({
         prefix,
@@ -90,7 +90,7 @@ export class Folders {
     });
   }
 
-  #outlineOf(tree: string): Promise<Outline> {
+  #outlineOf(tree: string): Promise<TreeListing> {
     return this.#outlines.get(tree, async () => {
       const entries = await this.#objects.tree(tree);
       const subfolders = [...entries].filter(([, { type }]) => type === "tree");

@@ -79,7 +79,7 @@ export async function describeIgnored(
   });
 }
 
-function isGenerated({ site }: Worktree, file: string): boolean {
+function isGenerated({ paths: site }: Worktree, file: string): boolean {
   if (BY_PRODUCT.test(file)) return true;
   return [...file.matchAll(OUTPUT_FOLDER)].some(
     ({ index }) =>
@@ -112,7 +112,7 @@ async function newImports(
 }
 
 /** The worktree is reset before the next attempt, so that attempt is given the text. */
-function textOf({ site }: Worktree, file: string): string | undefined {
+function textOf({ paths: site }: Worktree, file: string): string | undefined {
   const full = path.join(site.path, file);
   const stats = lstatSync(full, { throwIfNoEntry: false });
   return stats?.isFile() && stats.size <= MAX_IGNORED_TEXT ? readFileSync(full, "utf8") : undefined;

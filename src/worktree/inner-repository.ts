@@ -19,9 +19,9 @@ const INHERITED =
   /^(user|filter|diff|merge|lfs)\.|^core\.(autocrlf|eol|safecrlf|filemode|ignorecase|symlinks|precomposeunicode|attributesfile|excludesfile)$/;
 
 /** The files that all of a run's inner repositories start with, by their path in `.git`. */
-export type Template = Record<string, string>;
+export type GitDirTemplate = Record<string, string>;
 
-export async function innerTemplate(repository: Repository): Promise<Template> {
+export async function innerTemplate(repository: Repository): Promise<GitDirTemplate> {
   const { git, gitDir, config } = repository;
   const format = configValue(repository, "extensions.objectformat");
   const settings: Repository["config"] = [
@@ -62,7 +62,7 @@ const FOLDERS = ["info", "objects", "objects/info", "refs", "refs/heads"];
 /** Makes the `.git` in `folder` as new, rid of any stash, hook or half-done rebase that its last user left. */
 export function writeInnerRepository(
   folder: string,
-  template: Template,
+  template: GitDirTemplate,
   head: string,
   index: string,
 ): void {

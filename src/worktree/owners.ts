@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { processTable } from "../process/table.ts";
 
-export interface Tenant {
+export interface WorktreeOwner {
   name: string;
   /** A recheck is an audit, a sync or a draft. */
   kind: "recheck" | "worker";
@@ -11,12 +11,12 @@ export interface Tenant {
 }
 
 /** It includes the start time, since a pid is used again. */
-export function ownerName(kind: Tenant["kind"], pid = process.pid): string {
+export function ownerName(kind: WorktreeOwner["kind"], pid = process.pid): string {
   const started = createHash("sha256").update(processTable.find(pid)?.started ?? "");
   return `${kind}-${pid}-${started.digest("hex").slice(0, 8)}`;
 }
 
-export function ownersIn(folder: string): Tenant[] {
+export function ownersIn(folder: string): WorktreeOwner[] {
   const names = existsSync(folder)
     ? readdirSync(folder).filter((name) => !name.endsWith(".removing"))
     : [];

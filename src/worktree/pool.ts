@@ -1,19 +1,19 @@
 import path from "node:path";
+import { ignoring } from "../debug.ts";
 import type { Repository } from "../git/repository.ts";
 import type { ProcessResult, ProcessSpec } from "../process/run.ts";
-import { innerTemplate, type Template } from "./inner-repository.ts";
+import { type GitDirTemplate, innerTemplate } from "./inner-repository.ts";
 import { type Provisioner, SetupError, type WorktreePaths } from "./provisioner.ts";
 import type { SandboxAccess } from "./sandbox/policy.ts";
-import { Shelf } from "./shelf.ts";
 import { treeReaders, Worktree } from "./worktree.ts";
 
 /** Starts a process that is to work in `sites`, and only there. */
-export type Launcher = (
+export type WorktreeLauncher = (
   spec: Omit<ProcessSpec, "owner"> & { needs?: SandboxAccess },
   ...sites: WorktreePaths[]
 ) => Promise<ProcessResult>;
 
-export interface Checkout {
+export interface WorktreeRequest {
   commit: string;
   /** The commit that `commit` is to appear as uncommitted edits to. */
   head?: string;
@@ -29,13 +29,10 @@ export class WorktreePool {
   readonly #role: WorktreePaths["role"];
   readonly #provisioner: Provisioner;
   readonly #readers: ReturnType<typeof treeReaders>;
-  readonly #shelf = new Shelf<Worktree>();
-  readonly #coming = new Set<Promise<unknown>>();
-  #template: Promise<Template> | undefined;
-  #made = 0;
-  /** How long the latest new checkout took, and the latest borrower's work. */
-  #checkoutMs = 0;
-  #workMs = 0;
+  readonly #idle: Worktree[] = [];
+  readonly #preparations = new Set<Promise<unknown>>();
+  #template: Promise<GitDirTemplate> | undefined;
+  #folderCount = 0;
 
   constructor(
     repository: Repository,
@@ -52,18 +49,15 @@ export class WorktreePool {
 
   /** Lends `work` a worktree that holds the commit and what set-up makes for it, and nothing else. */
   async use<T>(
-    { commit, head = commit, signal, at }: Checkout,
+    { commit, head = commit, signal, at }: WorktreeRequest,
     work: (worktree: Worktree) => Promise<T>,
   ): Promise<T> {
     const used = at ? undefined : await this.#take();
     const worktree = used ?? this.#newWorktree(at);
-    const began = performance.now();
-    let workBegan = began;
     try {
       const template = await this.#innerTemplate();
       try {
         await worktree.reset(commit, head, template);
-        if (!used) this.#checkoutMs = performance.now() - began;
         await worktree.provide(this.#provisioner, commit, signal);
       } catch (error) {
         if (!(error instanceof SetupError) || head === commit) throw error;
@@ -72,16 +66,14 @@ export class WorktreePool {
         await worktree.provide(this.#provisioner, head, signal);
         await worktree.reset(commit, head, template);
       }
-      workBegan = performance.now();
       return await work(worktree);
     } finally {
-      this.#workMs = performance.now() - workBegan;
-      if (!at) this.#shelf.put(worktree);
+      if (!at) this.#idle.push(worktree);
     }
   }
 
   /** Checks `commit` out ahead of need, without set-up. A fault is left to be met again by the next borrower. */
-  stock(commit: string): void {
+  addSpare(commit: string): void {
     const worktree = this.#newWorktree();
     this.#prepare(
       worktree,
@@ -90,36 +82,36 @@ export class WorktreePool {
   }
 
   /** Starts to bring an idle worktree to `tree`, which is likely to be asked for. Its borrower still gets a reset. */
-  anticipate(tree: string): void {
-    const worktree = this.#shelf.takeIdle();
-    if (worktree) this.#prepare(worktree, worktree.approach(tree));
+  prepareFor(tree: string): void {
+    const worktree = this.#idle.pop();
+    if (worktree) this.#prepare(worktree, worktree.prepareFor(tree));
   }
 
   /** Resolves once nothing is being prepared. */
   async settled(): Promise<void> {
-    await Promise.all(this.#coming);
+    await Promise.all(this.#preparations);
   }
 
   /** The path of an unused folder that goes when the pool does. */
   newFolder(name: string): string {
-    return path.join(this.#folder, `${name}-${++this.#made}`);
+    return path.join(this.#folder, `${name}-${++this.#folderCount}`);
   }
 
   #prepare(worktree: Worktree, work: Promise<unknown>): void {
     const ready: Promise<unknown> = work
-      .catch(() => {})
+      .catch(ignoring("preparing a worktree ahead of need"))
       .then(() => {
-        this.#coming.delete(ready);
-        this.#shelf.put(worktree);
+        this.#preparations.delete(ready);
+        this.#idle.push(worktree);
       });
-    this.#coming.add(ready);
+    this.#preparations.add(ready);
   }
 
   async #take(): Promise<Worktree | undefined> {
-    if (this.#coming.size > 0) await Promise.race(this.#coming);
-    while (this.#shelf.isEmpty && this.#coming.size > 0) await Promise.race(this.#coming);
-    // While borrowers are quick, one of them will be done before another checkout would be.
-    return this.#shelf.take(this.#workMs < this.#checkoutMs / 2 ? this.#checkoutMs : 0);
+    if (this.#preparations.size > 0) await Promise.race(this.#preparations);
+    while (this.#idle.length === 0 && this.#preparations.size > 0)
+      await Promise.race(this.#preparations);
+    return this.#idle.pop();
   }
 
   #newWorktree(at?: string): Worktree {
@@ -132,7 +124,7 @@ export class WorktreePool {
     );
   }
 
-  #innerTemplate(): Promise<Template> {
+  #innerTemplate(): Promise<GitDirTemplate> {
     this.#template ??= innerTemplate(this.#repository);
     return this.#template;
   }

@@ -10,22 +10,20 @@ import {
 } from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { logIgnored } from "../debug.ts";
 import { codeOf } from "../errors.ts";
 import { GitError } from "../git/git.ts";
 import { configValue, type Repository } from "../git/repository.ts";
-import { type Finding, Folders, type Sightings } from "./folders.ts";
+import { type FolderCondition, FolderScanner, type StatCache } from "./folders.ts";
 import { Gitlinks } from "./gitlinks.ts";
-import { type Template, writeInnerRepository } from "./inner-repository.ts";
+import { type GitDirTemplate, writeInnerRepository } from "./inner-repository.ts";
 import type { Provisioner, WorktreePaths } from "./provisioner.ts";
 import { removeFolder } from "./remove.ts";
 import { explainLfs } from "./setup/lfs.ts";
 
-/** A borrower who comes this soon after an early reset is as well served as by a reset of its own. */
-const FRESH_MS = 50;
-
 /** What all the worktrees of a pool can share of their knowledge of trees. */
 export function treeReaders({ objects }: Repository) {
-  return { folders: new Folders(objects), gitlinks: new Gitlinks(objects) };
+  return { folders: new FolderScanner(objects), gitlinks: new Gitlinks(objects) };
 }
 
 /**
@@ -33,7 +31,7 @@ export function treeReaders({ objects }: Repository) {
  * and an index that lies outside the folder, so nothing done to the `.git` inside it can affect either.
  */
 export class Worktree {
-  readonly site: WorktreePaths;
+  readonly paths: WorktreePaths;
   /** Holds the checkout, and proctor's own files for it. */
   readonly folder: string;
   readonly #repository: Repository;
@@ -46,9 +44,9 @@ export class Worktree {
   #stamp: string | null = null;
   /** The tree in its index, if git can tell from file times alone whether the files still match it. */
   #settled: string | null = null;
-  /** A tree that its files were made or seen to match. Nothing has worked here since, and that holds `until` a time. */
-  #matched: { tree: string; until: number } | null = null;
-  readonly #sightings: Sightings = new Map();
+  /** The tree of the latest snapshot, until the files are next changed or handed out. */
+  #snapshotTree: string | null = null;
+  readonly #sightings: StatCache = new Map();
   /** The commit from which all of its files were written, and the second in which they were. */
   #filled = { commit: "", at: 0 };
 
@@ -66,40 +64,39 @@ export class Worktree {
     this.#ignoreFile = path.join(folder, "ignore");
     // Some tools name a project after its folder.
     const checkout = at ?? path.join(folder, "tree", path.basename(repository.root));
-    this.site = { path: checkout, scratch: path.join(folder, "setup"), role };
+    this.paths = { path: checkout, scratch: path.join(folder, "setup"), role };
   }
 
   /** Makes its files those of `commit`, with `head` as the commit that they appear to be edits to. */
-  async reset(commit: string, head: string, template: Template): Promise<void> {
+  async reset(commit: string, head: string, template: GitDirTemplate): Promise<void> {
     const isReused = await this.#reuse(commit, head, template);
-    this.#matched = null;
+    this.#snapshotTree = null;
     if (isReused) return;
     this.#stamp = this.#settled = null;
-    for (const folder of [this.folder, this.site.path]) await removeFolder(folder);
-    for (const folder of [this.site.path, this.site.scratch])
+    for (const folder of [this.folder, this.paths.path]) await removeFolder(folder);
+    for (const folder of [this.paths.path, this.paths.scratch])
       mkdirSync(folder, { recursive: true });
     this.#provided = [];
     await this.git(["read-tree", "--reset", "-u", commit]).catch(explainLfs);
     this.#stamp = stampOf(this.#index);
     this.#filled = { commit, at: Math.floor(Date.now() / 1000) };
-    writeInnerRepository(this.site.path, template, head, this.#index);
+    writeInnerRepository(this.paths.path, template, head, this.#index);
   }
 
   /** Does the slow part of a reset to `tree` early, so that little is left for the reset itself. */
-  async approach(tree: string): Promise<void> {
+  async prepareFor(tree: string): Promise<void> {
     if (!(await this.#canBecome(tree))) return;
     await this.#readTree(tree);
-    this.#matched = { tree, until: performance.now() + FRESH_MS };
   }
 
   async provide(provisioner: Provisioner, commit: string, signal: AbortSignal): Promise<void> {
-    const provided = await provisioner.provide(this.site, commit, signal);
+    const provided = await provisioner.provide(this.paths, commit, signal);
     if (provided.join("\0") !== this.#provided.join("\0")) this.#sightings.clear();
     this.#provided = provided;
     if (this.#provided.length === 0) return rmSync(this.#ignoreFile, { force: true });
     const patterns = `\n${this.#provided.map(ignorePattern).join("\n")}\n`;
-    appendFileSync(path.join(this.site.path, ".git/info/exclude"), patterns);
-    if (this.site.role === "agent")
+    appendFileSync(path.join(this.paths.path, ".git/info/exclude"), patterns);
+    if (this.paths.role === "agent")
       writeFileSync(this.#ignoreFile, globalIgnores(this.#repository) + patterns);
   }
 
@@ -111,8 +108,9 @@ export class Worktree {
       await this.git(["read-tree", start]);
     }
     const added = await this.#addAll(start).catch((error) => {
-      if (error instanceof GitError) return null;
-      throw error;
+      if (!(error instanceof GitError)) throw error;
+      logIgnored("adding a worktree's files, before trying the slower way", error);
+      return null;
     });
     if (added === null || added.some((file) => file.endsWith("/") || this.isProvided(file))) {
       await this.#addWithCare(start);
@@ -120,11 +118,11 @@ export class Worktree {
     const tree = await this.git(["write-tree"]);
     this.#stamp = stampOf(this.#index);
     this.#settled = null;
-    this.#matched = { tree, until: Infinity };
+    this.#snapshotTree = tree;
     return tree;
   }
 
-  async #reuse(commit: string, head: string, template: Template): Promise<boolean> {
+  async #reuse(commit: string, head: string, template: GitDirTemplate): Promise<boolean> {
     try {
       const { tree } = await this.#repository.objects.commit(commit);
       if (!(await this.#canBecome(tree))) return false;
@@ -132,11 +130,13 @@ export class Worktree {
       if (finding === "broken") return false;
       const kept = this.#provided.flatMap((file) => ["-e", ignorePattern(file)]);
       if (finding === "littered") await this.git(["clean", "-ffdxq", ...kept]);
-      writeInnerRepository(this.site.path, template, head, this.#index);
+      writeInnerRepository(this.paths.path, template, head, this.#index);
       return true;
     } catch (error) {
-      if (error instanceof GitError || codeOf(error)) return false; // A folder without write permission, say.
-      throw error;
+      if (!(error instanceof GitError) && !codeOf(error)) throw error;
+      // A folder without write permission, say. The caller makes a new checkout instead.
+      logIgnored("resetting a used worktree", error);
+      return false;
     }
   }
 
@@ -148,10 +148,11 @@ export class Worktree {
     return (await folders.attributesOf(tree)) === (await folders.attributesOf(first.tree));
   }
 
-  async #restoreFiles(tree: string): Promise<Finding> {
+  async #restoreFiles(tree: string): Promise<FolderCondition> {
     const expected = new Set([".git", ...this.#provided.map((file) => file.replace(/\/$/, ""))]);
-    const mend = () => this.#readers.folders.mend(this.site.path, tree, expected, this.#sightings);
-    if (this.#matched?.tree === tree && performance.now() < this.#matched.until) return mend();
+    const mend = () =>
+      this.#readers.folders.repair(this.paths.path, tree, expected, this.#sightings);
+    if (this.#snapshotTree === tree) return mend();
     if (this.#settled === tree) {
       // Looking costs a fraction of a reset, and most checks leave the files as they found them.
       const look = this.#run(["diff-files", "--quiet", "--ignore-submodules=dirty"], [1, 128]);
@@ -163,7 +164,7 @@ export class Worktree {
   }
 
   async #readTree(tree: string): Promise<void> {
-    this.#stamp = this.#matched = null; // A failure leaves the files half-way.
+    this.#stamp = this.#snapshotTree = null; // A failure leaves the files half-way.
     await this.git(["read-tree", "--reset", "-u", tree]);
     this.#stamp = stampOf(this.#index);
     // Git reads the whole of each file that is no older than the index, until a reset has rewritten that.
@@ -173,7 +174,7 @@ export class Worktree {
 
   /** A link in its place could lead to the user's own checkout. */
   #isIntact(): boolean {
-    return [path.dirname(this.site.path), this.site.path].every((folder) =>
+    return [path.dirname(this.paths.path), this.paths.path].every((folder) =>
       lstatSync(folder, { throwIfNoEntry: false })?.isDirectory(),
     );
   }
@@ -221,7 +222,7 @@ export class Worktree {
           !this.isProvided(file) &&
           !`${submodules}\n`.includes(` ${file.slice(0, -1)}\n`),
       );
-      for (const folder of nested) await removeFolder(path.join(this.site.path, folder, ".git"));
+      for (const folder of nested) await removeFolder(path.join(this.paths.path, folder, ".git"));
       flattened = nested.length > 0;
     }
     const leaked = (await this.#addAll(start)).filter((file) => this.isProvided(file));
@@ -246,8 +247,8 @@ export class Worktree {
 
   #run(args: string[], allow: number[], input = "") {
     const { git, gitDir } = this.#repository;
-    const env = { GIT_DIR: gitDir, GIT_WORK_TREE: this.site.path, GIT_INDEX_FILE: this.#index };
-    return git.run(args, { cwd: this.site.path, env, allow, input });
+    const env = { GIT_DIR: gitDir, GIT_WORK_TREE: this.paths.path, GIT_INDEX_FILE: this.#index };
+    return git.run(args, { cwd: this.paths.path, env, allow, input });
   }
 }
 

@@ -181,3 +181,23 @@ test("time spent on a flood of output counts towards a limit", async () => {
   await vi.waitUntil(() => ticks.length > 0, { timeout: 30_000 });
   expect(ticks[0]).toBe(30_250); // The busy time, and one tick.
 });
+
+test("a program's result is its own exit code or signal, whatever it does to its group", async ({
+  project,
+}) => {
+  expect(await shell(project, "trap '' TERM; kill 0; exit 5")).toMatchObject({ exitCode: 5 });
+  expect(await shell(project, "kill -9 $$")).toMatchObject({
+    exitCode: null,
+    exitSignal: "SIGKILL",
+  });
+});
+
+test("git can be run without awaiting, with any amount of output", ({ project }) => {
+  project.create("x".repeat(3_000_000));
+  const git = new Git(project.repo, project.env);
+  expect(git.runSync(["show", "HEAD:plan.md"])).toHaveLength(3_000_000);
+  expect(() => git.runSync(["show", "HEAD:missing"])).toThrow("git show failed: path 'missing'");
+  expect(() => new Git("/no/such/folder", project.env).runSync(["version"])).toThrow(
+    "could not be started",
+  );
+});

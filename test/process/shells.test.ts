@@ -43,14 +43,3 @@ test("one command's variables, folder, time limit and failure do not reach the n
     stderr: "",
   });
 });
-
-test("a command can be run without awaiting, between others, within its limit, and when its shell dies", async () => {
-  const runSync = (script, timeoutMs = 30_000) =>
-    shells.runSync({ words: ["sh", "-c", script], cwd: "/", timeoutMs });
-  const flood = runSync("head -c 1000000 /dev/zero; echo no >&2; exit 3");
-  expect([flood.status, flood.stdout.length, flood.stderr]).toEqual([3, 1_000_000, "no\n"]);
-  expect((await run(["echo", "next"])).stdout).toBe("next\n");
-  expect(runSync("sleep 60", 50).status).toBeNull();
-  expect(runSync("kill -9 $PPID", 600_000).status).toBeNull();
-  expect(runSync("echo again").stdout).toBe("again\n");
-});

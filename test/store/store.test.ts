@@ -70,7 +70,7 @@ test("a migration is preceded by a backup, and one that fails changes nothing", 
   const before = [{ text: "kept" }, { text: "still in the log" }];
 
   expect(() => new Database(file, [first, "DELETE FROM notes; NONSENSE"])).toThrow(
-    "cannot be used",
+    "An SQL statement failed",
   );
   expect(older.all("SELECT * FROM notes")).toEqual(before);
 

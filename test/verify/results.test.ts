@@ -22,7 +22,7 @@ async function check(context, files, command, more = {}) {
   const { PATH, HOME, RUSTUP_HOME } = process.env;
   const env = { PATH, HOME, RUSTUP_HOME, NO_COLOR: "1", ...more };
   const runner = new LocalCheckRunner({
-    pool: { use: (_, work) => work({ site }) },
+    pool: { use: (_, work) => work({ paths: site }) },
     launch: (spec) => runProcess({ ...spec, owner: top }),
     env,
     timeoutMs: 200_000,

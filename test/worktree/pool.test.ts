@@ -62,7 +62,7 @@ test("whatever a borrower left, the next one gets what a new checkout would hold
       provide: async () => [],
     });
   const look = (pool, commit) =>
-    pool.use({ commit, signal }, async ({ site }) => contentsOf(site.path));
+    pool.use({ commit, signal }, async ({ paths }) => contentsOf(paths.path));
   const exact = {};
   for (const commit of [first, edited, converted]) exact[commit] = await look(newPool(), commit);
 
@@ -88,7 +88,7 @@ test("whatever a borrower left, the next one gets what a new checkout would hold
   const filledAt = Date.now();
   await until(() => Date.now() > filledAt + 1050);
   for (const { pool, acts, next, isAnticipated } of cases) {
-    await pool.use({ commit: first, signal }, async ({ site }) => {
+    await pool.use({ commit: first, signal }, async ({ paths: site }) => {
       const script = acts.map(({ script, F, D }) => `F=${F} D=${D}; ${script}`).join("\n");
       execFileSync("sh", ["-c", `${script}\ntrue`], {
         cwd: site.path,
@@ -96,7 +96,7 @@ test("whatever a borrower left, the next one gets what a new checkout would hold
         stdio: "ignore",
       });
     });
-    if (isAnticipated) pool.anticipate((await repository.objects.commit(edited)).tree);
+    if (isAnticipated) pool.prepareFor((await repository.objects.commit(edited)).tree);
     expect.soft(await look(pool, next), JSON.stringify(acts)).toEqual(exact[next]);
   }
   repository.objects.close();

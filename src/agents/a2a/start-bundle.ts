@@ -1,6 +1,6 @@
 // Packs the starting files into a git bundle for a remote agent. They come from a commit, so no
 // ignored file can be among them.
-import { NOBODY } from "../../git/commits.ts";
+import { PROCTOR_IDENTITY } from "../../git/commits.ts";
 import { GitError } from "../../git/git.ts";
 import type { Repository } from "../../git/repository.ts";
 import type { Job, Source } from "../agent.ts";
@@ -32,7 +32,7 @@ export async function createStartBundle(
   const parent = prerequisite ? ["-p", prerequisite] : [];
   const start = await quarantine.git(
     ["commit-tree", ...parent, "-m", "Start", `${source.start}^{tree}`],
-    NOBODY,
+    PROCTOR_IDENTITY,
   );
   await quarantine.git(["update-ref", REF, start]);
 

@@ -26,7 +26,7 @@ export async function isolationFindings(
         try {
           const either = AbortSignal.any([signal, over.signal]);
           return await workshops
-            .with(settings.setup)
+            .forSetup(settings.setup)
             .experiment(commit, suite, settings.finalCheck, either);
         } finally {
           over.abort();

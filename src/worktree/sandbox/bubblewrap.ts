@@ -3,10 +3,10 @@ import { mkdirSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
 import { realPaths } from "./paths.ts";
 import {
-  type Mechanism,
+  type AccessRule,
   outermostFirst,
   patternFor,
-  type Rule,
+  type SandboxBackend,
   type StateFolder,
 } from "./policy.ts";
 import { neededFromTmp } from "./shared-tmp.ts";
@@ -31,16 +31,16 @@ while [ "$ending" = yes ] && set -- /proc/[0-9]* && [ $# -gt 2 ]; do sleep 0.05;
 exit $status`;
 
 /** `source` is the folder that appears at `path`, if that is not the path's own. */
-type Mount = Rule & { source?: string };
+type Mount = AccessRule & { source?: string };
 
-export const bubblewrap: Mechanism = {
+export const bubblewrap: SandboxBackend = {
   program: "bwrap",
   remedies: {
     missing: "install the bubblewrap package",
     failing: "allow unprivileged user namespaces on this machine or in this container",
   },
   probe: [...ISOLATION, "/bin/sh", "-c", ":"],
-  stays: true,
+  isWrapper: true,
 
   wrap(invocation, { rules, state, temporary }) {
     const env = { ...invocation.env, TMPDIR: "/tmp", TMP: "/tmp", TEMP: "/tmp" };

@@ -19,7 +19,7 @@ export interface StateFolder {
 }
 
 /** Holds for a real path and all below it, unless a rule for a longer path says otherwise. */
-export interface Rule {
+export interface AccessRule {
   path: string;
   access: "hidden" | "read" | "write";
 }
@@ -27,13 +27,13 @@ export interface Rule {
 /** All that no rule covers can be read and not written. */
 interface Policy {
   /** Of two for one path, the later wins. */
-  rules: Rule[];
+  rules: AccessRule[];
   state: StateFolder[];
   /** An empty folder that is removed when the process has ended. */
   temporary: string;
 }
 
-export interface Invocation {
+export interface SandboxCommand {
   command: string;
   args: string[];
   cwd: string;
@@ -41,15 +41,15 @@ export interface Invocation {
 }
 
 /** An operating system's way of enforcing a policy. */
-export interface Mechanism {
+export interface SandboxBackend {
   program: string;
   /** What to do if the program is missing, and if it fails. */
   remedies: { missing: string; failing: string };
   /** Arguments with which it does nothing, in a way that needs all that the real ones need. */
   probe: string[];
   /** Whether the program stays, as the parent of what it confines, and takes that with it when it ends. */
-  stays: boolean;
-  wrap(invocation: Invocation, policy: Policy): Pick<Invocation, "args" | "env">;
+  isWrapper: boolean;
+  wrap(invocation: SandboxCommand, policy: Policy): Pick<SandboxCommand, "args" | "env">;
 }
 
 /** One rule a path, each after those for the folders above it. */

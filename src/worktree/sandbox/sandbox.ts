@@ -10,14 +10,14 @@ import { withCachesIn } from "./caches.ts";
 import { workingMechanism } from "./mechanism.ts";
 import { grantedPath, homeOf, realPaths, serviceSockets } from "./paths.ts";
 import {
+  type AccessRule,
   contains,
-  type Mechanism,
-  type Rule,
   type SandboxAccess,
+  type SandboxBackend,
   type StateFolder,
 } from "./policy.ts";
 
-interface Options {
+interface SandboxOptions {
   repository: Pick<Repository, "root" | "gitDir">;
   home: Home;
   /** The folder of the runs' sockets. */
@@ -31,12 +31,12 @@ interface Options {
 export class Sandbox {
   /** Where set-up keeps its installs, apart from those that unconfined runs use. */
   readonly installs: string;
-  readonly #options: Options;
-  readonly #mechanism: Mechanism;
+  readonly #options: SandboxOptions;
+  readonly #mechanism: SandboxBackend;
   readonly #folder: string;
   readonly #granted: string[];
 
-  constructor(options: Options) {
+  constructor(options: SandboxOptions) {
     const { repository, home, sockets, write, env } = options;
     this.#options = options;
     this.#mechanism = workingMechanism(env);
@@ -76,7 +76,7 @@ export class Sandbox {
 
     const temporary = mkdtempSync(path.join(site.scratch, "tmp-"));
     try {
-      const { program, stays, wrap } = this.#mechanism;
+      const { program, isWrapper: stays, wrap } = this.#mechanism;
       const wrapped = wrap(invocation, { rules, state, temporary });
       return await runProcess({ ...spec, ...wrapped, command: program, wrapper: stays });
     } finally {
@@ -84,7 +84,7 @@ export class Sandbox {
     }
   }
 
-  #commonRules(): Rule[] {
+  #commonRules(): AccessRule[] {
     const { repository, home, sockets, env } = this.#options;
     const services = realPaths(serviceSockets(env));
     // Version managers such as fnm keep the current release among a session's sockets.
@@ -100,7 +100,7 @@ export class Sandbox {
     ];
     return [
       ...rulesFor("read", [homeOf(env), repository.root, ...objects]),
-      ...programs.map((path): Rule => ({ path, access: "read" })),
+      ...programs.map((path): AccessRule => ({ path, access: "read" })),
       ...rulesFor("hidden", [home.path, sockets, ...services]),
     ];
   }
@@ -112,7 +112,7 @@ export class Sandbox {
   }
 }
 
-function rulesFor(access: Rule["access"], files: string[]): Rule[] {
+function rulesFor(access: AccessRule["access"], files: string[]): AccessRule[] {
   return realPaths(files).map((path) => ({ path, access }));
 }
 

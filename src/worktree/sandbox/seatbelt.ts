@@ -1,10 +1,10 @@
 // macOS: a profile for sandbox-exec, in which the last rule that matches decides.
 import path from "node:path";
 import {
-  type Mechanism,
+  type AccessRule,
   outermostFirst,
   patternFor,
-  type Rule,
+  type SandboxBackend,
   type StateFolder,
 } from "./policy.ts";
 
@@ -16,14 +16,14 @@ const BASE = `(version 1)
 (allow signal process-info* (target same-sandbox))
 (deny appleevent-send lsopen job-creation)`;
 
-export const seatbelt: Mechanism = {
+export const seatbelt: SandboxBackend = {
   program: "sandbox-exec",
   remedies: { missing: "put /usr/bin on PATH", failing: "start proctor outside any other sandbox" },
   probe: ["-p", BASE, "/bin/sh", "-c", ":"],
-  stays: false,
+  isWrapper: false,
 
   wrap({ command, args, env }, { rules, state, temporary }) {
-    const all = outermostFirst<Rule>([...rules, { path: temporary, access: "write" }]);
+    const all = outermostFirst<AccessRule>([...rules, { path: temporary, access: "write" }]);
     const profile = [BASE, ...all.flatMap(clausesFor), ...state.flatMap(stateClauses)].join("\n");
     return {
       args: ["-p", profile, command, ...args],
@@ -34,7 +34,7 @@ export const seatbelt: Mechanism = {
 
 const quoted = (text: string) => `"${text.replace(/["\\]/g, "\\$&")}"`;
 
-function clausesFor({ path, access }: Rule): string[] {
+function clausesFor({ path, access }: AccessRule): string[] {
   const below = `(subpath ${quoted(path)})`;
   const allowIf = (allowed: boolean) => (allowed ? "allow" : "deny");
   // Metadata stays readable: a path cannot be resolved without that of the folders above it.

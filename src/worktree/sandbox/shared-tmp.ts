@@ -1,13 +1,13 @@
 // A confined process has a /tmp of its own, but a repository, a home or a script may lie in the real one.
-import { look } from "../setup/files.ts";
+import { lstatIfExists } from "../setup/files.ts";
 import { realPaths } from "./paths.ts";
-import type { Invocation } from "./policy.ts";
+import type { SandboxCommand } from "./policy.ts";
 
 /** A path in /tmp within a command or a variable, unless output is sent to it. */
 const MENTION = /(?<![\w./-]|> ?)\/tmp\/[^\s"'`:;,|&<>()]+/g;
 
 /** The entries of the real /tmp that hold one of `files`, or something that the invocation names. */
-export function neededFromTmp({ command, args, env }: Invocation, files: string[]): string[] {
+export function neededFromTmp({ command, args, env }: SandboxCommand, files: string[]): string[] {
   const texts = [command, ...args, ...Object.values(env).map((value) => value ?? "")];
   const named = [
     ...files,
@@ -16,8 +16,8 @@ export function neededFromTmp({ command, args, env }: Invocation, files: string[
   ];
   const entries = [...named, ...realPaths([command, ...named])]
     // Variables also name the sockets of terminals, editors and key agents, which would act for whoever asks.
-    .filter((file) => !look(realPaths([file])[0] ?? file)?.isSocket())
-    .filter((file) => look(file) !== undefined)
+    .filter((file) => !lstatIfExists(realPaths([file])[0] ?? file)?.isSocket())
+    .filter((file) => lstatIfExists(file) !== undefined)
     .flatMap((file) => file.match(/^\/tmp\/(?!\.\.?(?:\/|$))[^/]+/)?.[0] ?? []);
   return [...new Set(entries)];
 }

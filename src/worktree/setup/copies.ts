@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { SetupError } from "../provisioner.ts";
-import { look } from "./files.ts";
+import { lstatIfExists } from "./files.ts";
 import type { SetupOptions } from "./options.ts";
 import type { Trees } from "./trees.ts";
 
@@ -57,7 +57,7 @@ export async function untrackedParts(
   const parts = paths.map(async (file) => {
     const tracked = await trees.at(tree, file);
     if (!tracked) return [file];
-    if (tracked.type !== "tree" || !look(path.join(root, file))?.isDirectory()) return [];
+    if (tracked.type !== "tree" || !lstatIfExists(path.join(root, file))?.isDirectory()) return [];
     const inside = (await fs.readdir(path.join(root, file))).map((name) => `${file}/${name}`);
     return untrackedParts(inside, root, trees, tree);
   });

@@ -1,16 +1,14 @@
-import { execFile } from "node:child_process";
 import { constants, lstatSync, mkdirSync, rmSync, type Stats } from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
-import { promisify } from "node:util";
+import { logIgnored } from "../../debug.ts";
+import { runUtility } from "../../process/utility.ts";
 import { removeFolder } from "../remove.ts";
-
-const exec = promisify(execFile);
 
 /** The system's `cp` is several times faster than Node's, and shares blocks where the file system can. */
 const CP_FLAGS = process.platform === "darwin" ? ["-a", "-c"] : ["-a", "--reflink=auto"];
 
-export function look(file: string): Stats | undefined {
+export function lstatIfExists(file: string): Stats | undefined {
   try {
     return lstatSync(file, { throwIfNoEntry: false });
   } catch {
@@ -20,12 +18,14 @@ export function look(file: string): Stats | undefined {
 
 /** Copies a file, link or folder to a path that is free. Nothing is shared with the original. */
 export async function copy(from: string, to: string): Promise<void> {
-  if (look(from)?.isDirectory()) {
+  if (lstatIfExists(from)?.isDirectory()) {
     try {
-      await exec("cp", [...CP_FLAGS, from, to]);
+      await runUtility("cp", [...CP_FLAGS, from, to]);
       return;
-    } catch {
-      await remove(to); // This `cp` lacks a flag, or Node is about to name the real cause.
+    } catch (error) {
+      // This system's `cp` may lack a flag. If the cause is another, Node's copy will report it.
+      logIgnored("copying a folder with cp", error);
+      await remove(to);
     }
   }
   const mode = constants.COPYFILE_FICLONE;
@@ -49,10 +49,10 @@ export function ancestors(relative: string): string[] {
 }
 
 /** Makes the way to `relative` of real folders, so that nothing is written through a link. Returns its full path. */
-export function clearWay(folder: string, relative: string): string {
+export function makeParentFolders(folder: string, relative: string): string {
   for (const ancestor of ancestors(relative)) {
     const file = path.join(folder, ancestor);
-    if (look(file)?.isDirectory()) continue;
+    if (lstatIfExists(file)?.isDirectory()) continue;
     rmSync(file, { force: true });
     mkdirSync(file);
   }
@@ -60,8 +60,12 @@ export function clearWay(folder: string, relative: string): string {
 }
 
 /** Puts a copy of `from` at `relative` in `folder`, in place of whatever is there. */
-export async function place(from: string, folder: string, relative: string): Promise<void> {
-  const to = clearWay(folder, relative);
+export async function replaceWithCopy(
+  from: string,
+  folder: string,
+  relative: string,
+): Promise<void> {
+  const to = makeParentFolders(folder, relative);
   await remove(to);
   await copy(from, to);
 }

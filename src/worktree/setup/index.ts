@@ -2,9 +2,9 @@ import type { Provisioner } from "../provisioner.ts";
 import { InstallCache } from "./install-cache.ts";
 import type { SetupOptions } from "./options.ts";
 import { Recipes } from "./recipe.ts";
-import { SiteSetup } from "./site-setup.ts";
 import { Submodules } from "./submodules.ts";
 import { Trees } from "./trees.ts";
+import { WorktreeSetup } from "./worktree-setup.ts";
 
 /** `describe` gives the commands that set-up would run for a commit. */
 export function createProvisioner(
@@ -15,10 +15,10 @@ export function createProvisioner(
   const submodules = new Submodules(options);
   const cache = new InstallCache(options, trees, submodules);
   const shared = { options, trees, submodules, cache, everProvided: new Set<string>() };
-  const sites = new Map<string, SiteSetup>();
+  const sites = new Map<string, WorktreeSetup>();
   return {
     async provide(site, commit, signal) {
-      const setup = sites.get(site.path) ?? new SiteSetup(shared, site);
+      const setup = sites.get(site.path) ?? new WorktreeSetup(shared, site);
       sites.set(site.path, setup);
       return setup.provide(await recipes.for(commit), signal);
     },

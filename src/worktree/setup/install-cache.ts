@@ -3,13 +3,13 @@ import { constants, existsSync } from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { Checkout } from "./checkout.ts";
-import { clearWay, copy, look, place, remove } from "./files.ts";
+import { SetupContext } from "./context.ts";
+import { copy, lstatIfExists, makeParentFolders, remove, replaceWithCopy } from "./files.ts";
 import type { SetupOptions } from "./options.ts";
 import type { Recipe } from "./recipe.ts";
 import { compare, everyStamp, stamp } from "./stamps.ts";
 import type { Submodules } from "./submodules.ts";
 import type { Trees } from "./trees.ts";
-import { Workbench } from "./workbench.ts";
 
 type KeyedInstall = Recipe["installs"][number];
 
@@ -36,7 +36,7 @@ export class InstallCache {
   }
 
   /** Copies an install to `bench`, and maps each path to its pristine folder. Null if it has to be made in place. */
-  async copyTo(bench: Workbench, install: KeyedInstall): Promise<Map<string, string> | null> {
+  async copyTo(bench: SetupContext, install: KeyedInstall): Promise<Map<string, string> | null> {
     if (!install.installer.mayMove) return null;
     const entry = path.join(this.#folder, install.key);
     const list = path.join(entry, "paths.json");
@@ -51,7 +51,8 @@ export class InstallCache {
     const files = path.join(entry, "files");
     try {
       await fs.utimes(entry, new Date(), new Date());
-      for (const file of paths) await place(path.join(files, file), bench.site.path, file);
+      for (const file of paths)
+        await replaceWithCopy(path.join(files, file), bench.paths.path, file);
       await fs.access(list); // Another process may have evicted it meanwhile.
       return new Map(paths.map((file) => [file, files]));
     } catch {
@@ -73,7 +74,7 @@ export class InstallCache {
 
   async #make(
     entry: string,
-    { site, recipe, signal }: Workbench,
+    { paths: site, recipe, signal }: SetupContext,
     install: KeyedInstall,
   ): Promise<void> {
     const { git, gitDir } = this.#options;
@@ -83,7 +84,7 @@ export class InstallCache {
     try {
       const checkout = await Checkout.create(git, gitDir, folder, recipe.commit);
       // Checks will use it, so in a sandbox it must not be made from the agents' package cache.
-      const bench = new Workbench(
+      const bench = new SetupContext(
         this.#options,
         { path: folder, scratch, role: "check" },
         checkout,
@@ -107,7 +108,7 @@ export class InstallCache {
       const files = path.join(draft, "files");
       await fs.mkdir(files, { recursive: true, mode: 0o700 });
       for (const file of movable ? made : []) {
-        const [from, to] = [path.join(folder, file), clearWay(files, file)];
+        const [from, to] = [path.join(folder, file), makeParentFolders(files, file)];
         await fs.rename(from, to).catch(() => copy(from, to));
       }
       await fs.writeFile(path.join(draft, "paths.json"), JSON.stringify(movable ? made : null));
@@ -121,7 +122,7 @@ export class InstallCache {
   async #evict(): Promise<void> {
     const all = (await fs.readdir(this.#folder)).map((name) => {
       const entry = path.join(this.#folder, name);
-      return { entry, spare: name.startsWith("."), usedAt: look(entry)?.mtimeMs ?? 0 };
+      return { entry, spare: name.startsWith("."), usedAt: lstatIfExists(entry)?.mtimeMs ?? 0 };
     });
     const surplus = all
       .filter(({ spare }) => !spare)

@@ -10,7 +10,7 @@ import {
   workspaceOf,
 } from "./packages.ts";
 
-export interface Command {
+export interface SetupCommand {
   /** As a person would type it. */
   shown: string;
   program: string;
@@ -21,10 +21,10 @@ export interface Command {
 }
 
 export interface Install {
-  command: Command;
+  command: SetupCommand;
   installer: Installer;
   /** The project's own install scripts. What they make goes stale with any change, so they run for every commit. */
-  builds: Command[];
+  builds: SetupCommand[];
   /** The packages' programs, which an installer makes executable once they are built. */
   programs: string[];
   /** The folders that it fills. */
@@ -34,7 +34,7 @@ export interface Install {
 }
 
 /** Reads a tracked file. */
-type Read = (file: string) => Promise<string | null>;
+type ReadTrackedFile = (file: string) => Promise<string | null>;
 
 const { dirname, basename, join } = path.posix;
 
@@ -43,7 +43,7 @@ const ASIDE =
   /(^|\/)(\.[^/]+|_*(tests?|fixtures?)_*|testdata|specs?|docs?|(example|sample|demo|template|bench|benchmark)s?|vendor|third.party|node_modules)(\/|$)/i;
 const MAX_DEPTH = 2;
 
-export async function findInstalls(files: string[], read: Read): Promise<Install[]> {
+export async function findInstalls(files: string[], read: ReadTrackedFile): Promise<Install[]> {
   const packages = await readPackages(files, read);
   const lockfiles = files.filter((file) =>
     INSTALLERS.some(({ lockfiles }) => lockfiles.includes(basename(file))),
@@ -78,27 +78,31 @@ export async function findInstalls(files: string[], read: Read): Promise<Install
 }
 
 /** Whether any package of the project's has a script that builds on install, whoever installs it. */
-export async function buildsOnInstall(files: string[], read: Read): Promise<boolean> {
+export async function buildsOnInstall(files: string[], read: ReadTrackedFile): Promise<boolean> {
   const packages = await readPackages(files, read);
   return packages.some(
     (member) => !ASIDE.test(member.folder) && buildScripts(member, LIFECYCLE).length > 0,
   );
 }
 
-function readPackages(files: string[], read: Read): Promise<Package[]> {
+function readPackages(files: string[], read: ReadTrackedFile): Promise<Package[]> {
   const manifests = files.filter(
     (file) => basename(file) === "package.json" && !/(^|\/)node_modules\//.test(file),
   );
   return Promise.all(manifests.map(async (file) => parsePackage(dirname(file), await read(file))));
 }
 
-interface Offer {
+interface LockfileMatch {
   installer: Installer;
   lock: string;
 }
 
-async function offeredIn(folder: string, lockfiles: string[], read: Read): Promise<Offer[]> {
-  const offers: Offer[] = [];
+async function offeredIn(
+  folder: string,
+  lockfiles: string[],
+  read: ReadTrackedFile,
+): Promise<LockfileMatch[]> {
+  const offers: LockfileMatch[] = [];
   for (const installer of INSTALLERS) {
     const file = installer.lockfiles
       .map((name) => join(folder, name))
@@ -112,9 +116,9 @@ async function offeredIn(folder: string, lockfiles: string[], read: Read): Promi
 
 async function nodeInstall(
   folder: string,
-  offer: Offer,
+  offer: LockfileMatch,
   members: Package[],
-  read: Read,
+  read: ReadTrackedFile,
 ): Promise<Install> {
   const { program, args, env, lifecycle, memberLifecycle = lifecycle } = offer.installer;
   const settings = `${await read(join(folder, ".npmrc"))}\n${await read(join(folder, ".yarnrc"))}`;
@@ -139,7 +143,7 @@ async function nodeInstall(
   };
 }
 
-function pythonInstall(folder: string, offer: Offer): Install {
+function pythonInstall(folder: string, offer: LockfileMatch): Install {
   const { program, args, env } = offer.installer;
   // uv would reuse its cached build of a local package for as long as pyproject.toml stays the same.
   const local = [
@@ -158,12 +162,12 @@ function pythonInstall(folder: string, offer: Offer): Install {
   };
 }
 
-function copiedFolders(folder: string, { installer, lock }: Offer): string[] {
+function copiedFolders(folder: string, { installer, lock }: LockfileMatch): string[] {
   const matches = installer.copiedFolders ? [...lock.matchAll(installer.copiedFolders)] : [];
   return matches.map(([, target = ""]) => join(folder, target));
 }
 
-function command(program: string, args: string[], folder: string): Command {
+function command(program: string, args: string[], folder: string): SetupCommand {
   return {
     shown: [program, ...args].join(" ") + (folder === "." ? "" : ` (in ${folder})`),
     program,

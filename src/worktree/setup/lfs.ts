@@ -5,7 +5,7 @@ import { which } from "../../process/which.ts";
 import { count } from "../../text/clip.ts";
 import { SetupError } from "../provisioner.ts";
 import type { Checkout } from "./checkout.ts";
-import { look } from "./files.ts";
+import { lstatIfExists } from "./files.ts";
 import type { SetupOptions } from "./options.ts";
 
 const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n/;
@@ -44,7 +44,7 @@ export function explainLfs(error: unknown): never {
 }
 
 function isPointer(file: string): boolean {
-  const stats = look(file);
+  const stats = lstatIfExists(file);
   return (
     !!stats?.isFile() &&
     stats.size < MAX_POINTER_BYTES &&

@@ -1,12 +1,12 @@
 import path from "node:path";
-import { ancestors, clearWay, place, remove } from "./files.ts";
+import { ancestors, makeParentFolders, remove, replaceWithCopy } from "./files.ts";
 import { compare, everyStamp, type Stamps, stamp } from "./stamps.ts";
 
 /** Past this many spoiled entries, copying their whole root again is quicker than mending each. */
 const MENDING_LIMIT = 300;
 
 /** What set-up put in one worktree, and the means to put it back after an agent or a check has been there. */
-export class Provided {
+export class ProvidedFiles {
   readonly #folder: string;
   readonly #originals: Map<string, string>;
   readonly #stamps: Stamps;
@@ -18,8 +18,8 @@ export class Provided {
   }
 
   /** `originals` maps each provided path to the folder that holds a pristine copy at the same path. */
-  static async record(folder: string, originals: Map<string, string>): Promise<Provided> {
-    const provided = new Provided(folder, originals, await stamp(folder, originals.keys()));
+  static async record(folder: string, originals: Map<string, string>): Promise<ProvidedFiles> {
+    const provided = new ProvidedFiles(folder, originals, await stamp(folder, originals.keys()));
     // An installer may link files to its own store, through which an edit would reach every other worktree.
     // Those are marked as spoiled, and so replaced with copies.
     const linked = [...everyStamp(provided.#stamps)].filter(
@@ -36,7 +36,7 @@ export class Provided {
 
   /** Undoes every change. Throws if a pristine copy has gone. */
   async restore(): Promise<void> {
-    for (const root of this.paths) clearWay(this.#folder, root);
+    for (const root of this.paths) makeParentFolders(this.#folder, root);
     const { added, spoiled } = await compare(this.#folder, this.#stamps);
     for (const file of added) await remove(path.join(this.#folder, file));
     if (spoiled.length > MENDING_LIMIT) {
@@ -61,7 +61,7 @@ export class Provided {
   }
 
   #copyBack(file: string): Promise<void> {
-    return place(
+    return replaceWithCopy(
       path.join(this.#originals.get(this.#rootOf(file)) ?? "", file),
       this.#folder,
       file,

@@ -6,9 +6,9 @@ import { which } from "../../process/which.ts";
 import { digest } from "../../text/hash.ts";
 import { findCopies, untrackedParts } from "./copies.ts";
 import { INPUTS } from "./installers.ts";
-import { buildsOnInstall, type Command, findInstalls, type Install } from "./installs.ts";
+import { buildsOnInstall, findInstalls, type Install, type SetupCommand } from "./installs.ts";
 import type { SetupOptions } from "./options.ts";
-import type { Tracked, Trees } from "./trees.ts";
+import type { TrackedEntry, Trees } from "./trees.ts";
 
 /** All that one commit needs beyond its own files. */
 export interface Recipe {
@@ -17,9 +17,9 @@ export interface Recipe {
   /** Two commits with the same key are set up alike. */
   key: string;
   copies: string[];
-  gitlinks: Tracked[];
+  gitlinks: TrackedEntry[];
   installs: (Install & { key: string })[];
-  custom: Command | null;
+  custom: SetupCommand | null;
   /** Whether `custom`, if it installs packages, also builds from the source. */
   buildsOnInstall: boolean;
   usesLfs: boolean;
@@ -45,7 +45,7 @@ export class Recipes {
   readonly #options: SetupOptions;
   readonly #trees: Trees;
   readonly #isListed: (file: string) => boolean;
-  readonly #search: (tree: string) => Promise<Tracked[]>;
+  readonly #search: (tree: string) => Promise<TrackedEntry[]>;
   readonly #recipes = new Memo<Recipe>(256);
   readonly #installs = new Memo<Install[]>(64);
   readonly #copies = new Memo<string[]>(1);
@@ -123,7 +123,7 @@ export class Recipes {
   async #keyOf(
     { command, installer, copied }: Install,
     tree: string,
-    notable: Tracked[],
+    notable: TrackedEntry[],
   ): Promise<string> {
     const isInput = IS_INPUT[installer.ecosystem];
     const isNear = (file: string) => {
@@ -146,7 +146,7 @@ export class Recipes {
   }
 
   /** What decides an install from outside the commit. It matters because the cache outlives a run. */
-  #surroundingsOf({ program, folder }: Command): string {
+  #surroundingsOf({ program, folder }: SetupCommand): string {
     const { env, gitDir, root } = this.#options;
     const programs = ["node", program].map((name) => {
       const file = which(name, env);

@@ -1,7 +1,7 @@
 // Tells, without reading any file, whether a folder is still as it was. No program can set a file's ctime back.
 import { readdirSync, type Stats } from "node:fs";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import { look } from "./files.ts";
+import { lstatIfExists } from "./files.ts";
 
 export interface Stamp {
   mode: number;
@@ -42,7 +42,7 @@ export async function stamp(folder: string, paths: Iterable<string>): Promise<St
     for (const name of names) {
       if (performance.now() > spellEndsAt) await giveWay();
       const file = `${parent}/${name}`;
-      const stats = look(file);
+      const stats = lstatIfExists(file);
       if (!stats) continue;
       const { mode, ino: inode, size, ctimeMs: changedAt, nlink: links } = stats;
       const children = stats.isDirectory() ? await visit(file, readdirSync(file)) : undefined;
@@ -64,7 +64,7 @@ export async function compare(folder: string, stamps: Stamps): Promise<Differenc
     for (const [name, known] of siblings) {
       if (performance.now() > spellEndsAt) await giveWay();
       const path = prefix + name;
-      const stats = look(`${folder}/${path}`);
+      const stats = lstatIfExists(`${folder}/${path}`);
       const added =
         stats && matches(known, stats) ? newEntries(`${folder}/${path}`, known, stats) : null;
       if (!added) found.spoiled.push({ path, siblings, name });

@@ -7,7 +7,7 @@ import { digest } from "../../text/hash.ts";
 import { quote } from "../../text/shell.ts";
 import { SetupError } from "../provisioner.ts";
 import { Checkout } from "./checkout.ts";
-import { clearWay, remove } from "./files.ts";
+import { makeParentFolders, remove } from "./files.ts";
 import type { SetupOptions } from "./options.ts";
 
 interface Gitlink {
@@ -51,7 +51,7 @@ export class Submodules {
   async checkOut(submodules: Submodule[], folder: string): Promise<() => Promise<void>> {
     const checkouts = new Map<Checkout, string>();
     for (const submodule of submodules) {
-      const target = clearWay(folder, submodule.path);
+      const target = makeParentFolders(folder, submodule.path);
       await remove(target);
       checkouts.set(
         await Checkout.create(this.#options.git, submodule.lender, target, submodule.commit),

@@ -1,7 +1,7 @@
 import { Memo } from "../../git/memo.ts";
 import type { Objects, TreeEntry } from "../../git/objects.ts";
 
-export interface Tracked extends TreeEntry {
+export interface TrackedEntry extends TreeEntry {
   path: string;
 }
 
@@ -26,9 +26,9 @@ export class Trees {
   }
 
   /** A search for the files and submodules that pass `wanted`. */
-  search(wanted: (entry: Tracked) => boolean): (tree: string) => Promise<Tracked[]> {
-    const found = new Memo<Tracked[]>(REMEMBERED_FOLDERS);
-    const visit = (id: string, prefix: string): Promise<Tracked[]> =>
+  search(wanted: (entry: TrackedEntry) => boolean): (tree: string) => Promise<TrackedEntry[]> {
+    const found = new Memo<TrackedEntry[]>(REMEMBERED_FOLDERS);
+    const visit = (id: string, prefix: string): Promise<TrackedEntry[]> =>
       found.get(id + prefix, async () => {
         const entries = [...(await this.#objects.tree(id))].map(([name, entry]) => ({
           ...entry,

@@ -3,7 +3,7 @@
 import type { Waiting } from "../../../queries/inbox.ts";
 import type { RunDetail } from "../../../queries/run.ts";
 import type { StepStatus } from "../../../rules/status.ts";
-import { tellingLines } from "../../../text/check-output.ts";
+import { failureLines } from "../../../text/check-output.ts";
 import { count, short } from "../../../text/clip.ts";
 import { mark, type Paint } from "../../style.ts";
 import { costText, formatTime, joinWithDots, label, quotation } from "../format.ts";
@@ -158,7 +158,7 @@ function reasons(paint: Paint, { selected, lastOutput }: PanelData): string[] {
 function evidence(paint: Paint, { selected, waiting, refusal }: PanelData): TextLine[] {
   const shown = waiting.filter(({ step, kind }) => step === selected?.id && kind !== "question");
   const text =
-    tellingLines(refusal, EVIDENCE_LINES).join("\n") || shown.map(({ text }) => text).join("\n");
+    failureLines(refusal, EVIDENCE_LINES).join("\n") || shown.map(({ text }) => text).join("\n");
   return quotation(paint, text).slice(-EVIDENCE_LINES);
 }
 

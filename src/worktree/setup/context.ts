@@ -10,16 +10,16 @@ import { formatDuration } from "../../text/duration.ts";
 import { quote } from "../../text/shell.ts";
 import { SetupError, type WorktreePaths } from "../provisioner.ts";
 import type { Checkout } from "./checkout.ts";
-import { ancestors, look, place, remove } from "./files.ts";
+import { ancestors, lstatIfExists, remove, replaceWithCopy } from "./files.ts";
 import { DEPENDENCIES } from "./installers.ts";
-import type { Command, Install } from "./installs.ts";
+import type { Install, SetupCommand } from "./installs.ts";
 import type { SetupOptions } from "./options.ts";
 import type { Recipe } from "./recipe.ts";
 
 /** One checkout while it is being set up for one commit. */
-export class Workbench {
+export class SetupContext {
   readonly #options: SetupOptions;
-  readonly site: WorktreePaths;
+  readonly paths: WorktreePaths;
   readonly checkout: Checkout;
   readonly recipe: Recipe;
   readonly signal: AbortSignal;
@@ -32,7 +32,7 @@ export class Workbench {
     signal: AbortSignal,
   ) {
     this.#options = options;
-    this.site = site;
+    this.paths = site;
     this.checkout = checkout;
     this.recipe = recipe;
     this.signal = signal;
@@ -42,7 +42,11 @@ export class Workbench {
     for (const file of this.recipe.copies) {
       try {
         // A link is followed, so that writing to the copy cannot reach the user's own file.
-        await place(await fs.realpath(path.join(this.#options.root, file)), this.site.path, file);
+        await replaceWithCopy(
+          await fs.realpath(path.join(this.#options.root, file)),
+          this.paths.path,
+          file,
+        );
       } catch (error) {
         throw new SetupError(
           `${file}, which \`copy\` lists, could not be copied: ${messageOf(error)}`,
@@ -59,7 +63,7 @@ export class Workbench {
   }: Install): Promise<{ made: string[]; fromSource: boolean }> {
     // An installer would empty or fill whatever such a link leads to.
     const link = targets.find((folder) =>
-      look(path.join(this.site.path, folder))?.isSymbolicLink(),
+      lstatIfExists(path.join(this.paths.path, folder))?.isSymbolicLink(),
     );
     if (link)
       throw new SetupError(
@@ -75,7 +79,7 @@ export class Workbench {
   }
 
   async run(
-    { shown, program, args, folder, env: extra }: Command,
+    { shown, program, args, folder, env: extra }: SetupCommand,
     { announce = false } = {},
   ): Promise<void> {
     const { timeoutMs } = this.#options;
@@ -88,11 +92,11 @@ export class Workbench {
     }
     if (announce) this.#options.onInstall(shown);
     const output = new Capture(4 * 1024, 28 * 1024);
-    const cwd = path.join(this.site.path, folder);
+    const cwd = path.join(this.paths.path, folder);
     const listeners = { onStdout: output.write, onStderr: output.write };
     const result = await this.#options.run(
       { command, args, cwd, env, timeoutMs, signal: this.signal, ...listeners },
-      this.site,
+      this.paths,
     );
     this.signal.throwIfAborted();
     if (succeeded(result)) return;
@@ -108,8 +112,8 @@ export class Workbench {
   async untracked(): Promise<string[]> {
     const leading = new Set(this.recipe.copies.flatMap(ancestors));
     const open = async (file: string): Promise<string[]> => {
-      const folder = path.join(this.site.path, file);
-      if (!leading.has(file) || !look(folder)?.isDirectory()) return [file];
+      const folder = path.join(this.paths.path, file);
+      if (!leading.has(file) || !lstatIfExists(folder)?.isDirectory()) return [file];
       return (
         await Promise.all((await fs.readdir(folder)).map((name) => open(`${file}/${name}`)))
       ).flat();
@@ -118,6 +122,6 @@ export class Workbench {
   }
 
   async remove(files: string[]): Promise<void> {
-    for (const file of files) await remove(path.join(this.site.path, file));
+    for (const file of files) await remove(path.join(this.paths.path, file));
   }
 }

@@ -2,19 +2,19 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import type { WorktreePaths } from "../provisioner.ts";
 import { Checkout } from "./checkout.ts";
-import { ancestors, clearWay, look, place, remove } from "./files.ts";
+import { SetupContext } from "./context.ts";
+import { ancestors, lstatIfExists, makeParentFolders, remove, replaceWithCopy } from "./files.ts";
 import type { InstallCache } from "./install-cache.ts";
 import { requireLfsContent } from "./lfs.ts";
 import type { SetupOptions } from "./options.ts";
-import { Provided } from "./provided.ts";
+import { ProvidedFiles } from "./provided.ts";
 import type { Recipe } from "./recipe.ts";
 import { compare, type Stamps, stamp } from "./stamps.ts";
 import type { Submodules } from "./submodules.ts";
 import type { Trees } from "./trees.ts";
-import { Workbench } from "./workbench.ts";
 
 /** What all worktrees share. */
-export interface Shared {
+export interface SharedSetup {
   options: SetupOptions;
   trees: Trees;
   submodules: Submodules;
@@ -25,14 +25,14 @@ export interface Shared {
 
 interface Installed {
   recipe: Recipe;
-  provided: Provided;
+  provided: ProvidedFiles;
   /** It holds something that was built from the source, and so suits no other tree. */
   fromSource: boolean;
 }
 
 /** The set-up of one pooled worktree, in two layers: what is installed, and what the project's scripts build on that. */
-export class SiteSetup {
-  readonly #shared: Shared;
+export class WorktreeSetup {
+  readonly #shared: SharedSetup;
   readonly #site: WorktreePaths;
   readonly #checkout: Checkout;
   #installed: Installed | undefined;
@@ -41,7 +41,7 @@ export class SiteSetup {
   #used = false;
   #lfsSeenIn: string | undefined;
 
-  constructor(shared: Shared, site: WorktreePaths) {
+  constructor(shared: SharedSetup, site: WorktreePaths) {
     const { git, gitDir } = shared.options;
     this.#shared = shared;
     this.#site = site;
@@ -64,7 +64,7 @@ export class SiteSetup {
     // Forgotten until the work is done, so that a failure leaves nothing half-made to be trusted.
     let [installed, built] = [this.#installed, this.#built];
     this.#installed = this.#built = undefined;
-    const bench = new Workbench(options, this.#site, this.#checkout, recipe, signal);
+    const bench = new SetupContext(options, this.#site, this.#checkout, recipe, signal);
     if (installed && !(await this.#suits(installed, recipe))) installed = built = undefined;
     if (built?.tree !== recipe.tree || !(await this.#tidy(built.stamps))) {
       installed = (await restored(installed)) ?? (await this.#install(bench));
@@ -91,22 +91,22 @@ export class SiteSetup {
 
   /** Removes what was added to a build. False if more than that is needed. */
   async #tidy(stamps: Stamps): Promise<boolean> {
-    for (const file of stamps.keys()) clearWay(this.#site.path, file);
+    for (const file of stamps.keys()) makeParentFolders(this.#site.path, file);
     const { added, spoiled } = await compare(this.#site.path, stamps);
     for (const file of added) await remove(path.join(this.#site.path, file));
     return spoiled.length === 0;
   }
 
-  async #install(bench: Workbench): Promise<Installed> {
+  async #install(bench: SetupContext): Promise<Installed> {
     const { submodules, cache, everProvided } = this.#shared;
-    const { recipe, site } = bench;
+    const { recipe, paths: site } = bench;
     const pristine = path.join(site.scratch, "pristine");
     await remove(pristine);
     await fs.mkdir(pristine, { recursive: true, mode: 0o700 });
     await this.#checkout.adopt(recipe.commit);
     await bench.remove(await this.#checkout.untracked());
     for (const link of recipe.gitlinks) {
-      await remove(clearWay(site.path, link.path));
+      await remove(makeParentFolders(site.path, link.path));
       await fs.mkdir(path.join(site.path, link.path));
     }
     const resetSubmodules = await submodules.checkOut(
@@ -132,16 +132,16 @@ export class SiteSetup {
       fromSource = untracked.some((file) => /(^|\/)(node_modules|\.pnp\.cjs)$/.test(file));
     const paths = [...untracked, ...recipe.gitlinks.map((link) => link.path)];
     for (const file of paths)
-      if (!cached.has(file)) await place(path.join(site.path, file), pristine, file);
+      if (!cached.has(file)) await replaceWithCopy(path.join(site.path, file), pristine, file);
     const originals = new Map(paths.map((file) => [file, cached.get(file) ?? pristine]));
-    return { recipe, provided: await Provided.record(site.path, originals), fromSource };
+    return { recipe, provided: await ProvidedFiles.record(site.path, originals), fromSource };
   }
 
   async #build(
-    bench: Workbench,
-    provided: Provided,
+    bench: SetupContext,
+    provided: ProvidedFiles,
   ): Promise<{ tree: string; stamps: Stamps } | undefined> {
-    const { recipe, site } = bench;
+    const { recipe, paths: site } = bench;
     const builds = recipe.installs.flatMap((install) => install.builds);
     if (builds.length === 0) return undefined;
     const kept = new Set(provided.paths.flatMap((file) => [file, ...ancestors(file)]));
@@ -171,10 +171,10 @@ async function restored(installed: Installed | undefined): Promise<Installed | u
 async function makeExecutable(folder: string, file: string): Promise<void> {
   if (
     file.startsWith("../") ||
-    !ancestors(file).every((name) => look(path.join(folder, name))?.isDirectory())
+    !ancestors(file).every((name) => lstatIfExists(path.join(folder, name))?.isDirectory())
   )
     return;
-  const stats = look(path.join(folder, file));
+  const stats = lstatIfExists(path.join(folder, file));
   if (stats?.isFile() && !(stats.mode & 0o100))
     await fs.chmod(path.join(folder, file), stats.mode | 0o111);
 }
