@@ -43,15 +43,15 @@ export async function workerCommand({ verifier, name, ...flags }: Flags): Promis
   const remote =
     settings.gitRemote &&
     (await addressOf(new Git(process.cwd(), env), process.cwd(), settings.gitRemote));
-  const depots = new CloneCache(new Home(env), settings, env, say);
-  const post = { machine, agent, remote, depots, say };
+  const cloneCache = new CloneCache(new Home(env), settings, env, say);
+  const post = { machine, agent, remote, cloneCache, say };
   const server = serverAt(
     address,
     process.env,
     say,
     verifier ? settings.verifierNamespace : undefined,
   );
-  await depots.open();
+  await cloneCache.open();
   await interruptible((signal) =>
     temporal
       .serve(server, {
@@ -73,6 +73,6 @@ export async function workerCommand({ verifier, name, ...flags }: Flags): Promis
       .catch((error) => {
         throw new UserError(`Temporal at ${address} cannot be used: ${messageOf(error)}`);
       }),
-  ).finally(() => depots.close());
+  ).finally(() => cloneCache.close());
   return 130;
 }

@@ -1,11 +1,11 @@
 import type { Agent } from "../agents/agent.ts";
 
-/** The agent of a run that names none: whichever a worker has. */
+/** The agent name used when a run names none. Each worker then uses whichever agent it has. */
 export const ANY_AGENT = "worker";
-/** Only the worker knows its agent, so it replaces this line of the prompt. */
+/** A placeholder in the prompt, which the worker replaces with its own agent's instruction. */
 export const HOW_TO_REPORT = "[The worker says here where its agent is to put the report.]";
 
-/** All that a supervisor knows of an agent that workers run. */
+/** The supervisor's stand-in for an agent that only workers can run. */
 export function workersAgent(name: string): Agent {
   return {
     name,

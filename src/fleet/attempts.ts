@@ -3,26 +3,37 @@ import type { Dispatcher } from "@proctor/temporal";
 import type { Assignment, AttemptRunner, Submission } from "../agents/attempt-runner.ts";
 import { reportOf } from "../agents/report.ts";
 import type { Settings } from "../config/settings.ts";
+import { ignoring } from "../debug.ts";
 import { scratchCommit } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Attempt } from "../rules/state.ts";
-import type { Courier } from "./courier.ts";
-import { attemptQueue, attemptResult, type Order, OUTPUT_FILE, type Workplace } from "./format.ts";
-import { Relay } from "./relay.ts";
-import { unseal } from "./seal.ts";
+import { decryptProgress } from "./encryption.ts";
+import {
+  attemptQueue,
+  attemptResult,
+  type JobSpec,
+  OUTPUT_FILE,
+  type WorkspaceSettings,
+} from "./format.ts";
+import type { JobClient } from "./job-client.ts";
+import { EventRelay } from "./relay.ts";
 
-/** For fetching and pushing. The worker ends its agent itself, so this limit only catches a worker that hangs. */
-export const SLACK_MS = 30 * 60_000;
+/**
+ * Extra time added to a job's timeout, for fetching and pushing. The worker ends its own agent, so
+ * Temporal's timeout only has to catch a worker that hangs.
+ */
+export const TRANSFER_ALLOWANCE_MS = 30 * 60_000;
 
-export interface Line {
+/** What a runner needs to send jobs to workers in one Temporal namespace. */
+export interface FleetConnection {
   repository: Repository;
   settings: Settings;
-  workplace: Workplace;
-  courier: Courier;
+  workplace: WorkspaceSettings;
+  jobs: JobClient;
   dispatcher: Dispatcher;
 }
 
-/** The same for a restarted supervisor, which is how it finds the attempt again. */
+/** An attempt's job name. It is deterministic, so that a restarted supervisor finds the job. */
 function jobNameOf({ step, attempt }: Pick<Assignment, "step" | "attempt">): string {
   const digest = createHash("sha256").update(step).digest("hex").slice(0, 8);
   return `${step.replace(/[^\w-]/g, "").slice(0, 40)}-${digest}-${attempt}`;
@@ -30,21 +41,24 @@ function jobNameOf({ step, attempt }: Pick<Assignment, "step" | "attempt">): str
 
 export const jobOf = ({ step, number }: Attempt) => jobNameOf({ step, attempt: number });
 
-/** Runs attempts on workers. A worker is as untrusted as its agent: all that is taken from it is a tree and claims. */
+/**
+ * Runs attempts on workers. A worker is trusted no more than its agent: only its files and its
+ * report are used, and the files are verified as usual.
+ */
 export class FleetAttemptRunner implements AttemptRunner {
-  readonly #line: Line;
+  readonly #connection: FleetConnection;
   readonly #secret: Buffer;
   readonly #local: AttemptRunner;
 
-  /** `local` takes the agents that are services themselves. */
-  constructor(line: Line, secret: Buffer, local: AttemptRunner) {
-    this.#line = line;
+  /** `local` runs the attempts of remote (A2A) agents, which need no worker. */
+  constructor(connection: FleetConnection, secret: Buffer, local: AttemptRunner) {
+    this.#connection = connection;
     this.#secret = secret;
     this.#local = local;
   }
 
   async run(assignment: Assignment): Promise<Submission> {
-    const { settings, workplace, courier, dispatcher } = this.#line;
+    const { settings, workplace, jobs, dispatcher } = this.#connection;
     const { step, attempt, agent, base, start, prompt, ref, signal, emit } = assignment;
     if (settings.agents[agent]?.endpoint) return this.#local.run(assignment);
 
@@ -54,7 +68,7 @@ export class FleetAttemptRunner implements AttemptRunner {
       stallMs: settings.stall ?? settings.agents[agent]?.stall,
       timeoutMs: settings.timeout,
     };
-    const order: Order = {
+    const jobSpec: JobSpec = {
       kind: "attempt",
       workplace,
       step,
@@ -65,31 +79,31 @@ export class FleetAttemptRunner implements AttemptRunner {
       key,
       ...limits,
     };
-    const relay = new Relay(emit);
-    const delivery = await courier.carry(
+    const relay = new EventRelay(emit);
+    const response = await jobs.submit(
       {
-        ...{ dispatcher, job, start, order, signal },
+        ...{ dispatcher, job, start, jobSpec, signal },
         label: step,
         queue: attemptQueue(settings.taskQueue, agent),
-        timeoutMs: settings.timeout + settings.setupTimeout + SLACK_MS,
+        timeoutMs: settings.timeout + settings.setupTimeout + TRANSFER_ALLOWANCE_MS,
         silenceMs: settings.workerSilence,
-        onSend: () => relay.startAnew(),
-        onProgress: (sealed, round) => relay.progress(unseal(key, sealed), round),
+        onSend: () => relay.restart(),
+        onProgress: (encrypted, round) => relay.progress(decryptProgress(key, encrypted), round),
       },
       attemptResult,
     );
-    if ("fault" in delivery)
+    if ("fault" in response)
       return {
-        failure: { kind: "crashed", message: delivery.fault },
+        failure: { kind: "crashed", message: response.fault },
         report: {},
         usage: relay.total(),
         commit: null,
       };
 
-    const { machine, failure, report, usage, outputBytes, warnings, ignored } = delivery.result;
+    const { machine, failure, report, usage, outputBytes, warnings, ignored } = response.result;
     relay.finish(
-      delivery.round,
-      await delivery.read(OUTPUT_FILE).catch(() => ""),
+      response.round,
+      (await response.read(OUTPUT_FILE).catch(ignoring("reading a worker's output"))) ?? "",
       outputBytes,
       usage,
     );
@@ -99,15 +113,18 @@ export class FleetAttemptRunner implements AttemptRunner {
       report: reportOf(report),
       usage: relay.total(),
       ignored,
-      commit: await this.#adopt(delivery.parent, assignment),
+      commit: await this.#recommit(response.parent, assignment),
     };
   }
 
-  /** Makes the candidate anew from the files alone, so that no history of the worker's choosing comes with it. */
-  async #adopt(theirs: string, { step, attempt, base, ref }: Assignment): Promise<string | null> {
-    const { repository } = this.#line;
+  /** Commits the worker's files again on `base`, so that none of the worker's history is kept. */
+  async #recommit(
+    workerCommit: string,
+    { step, attempt, base, ref }: Assignment,
+  ): Promise<string | null> {
+    const { repository } = this.#connection;
     const [{ tree }, before] = await Promise.all([
-      repository.objects.commit(theirs),
+      repository.objects.commit(workerCommit),
       repository.objects.commit(base),
     ]);
     if (!ref || tree === before.tree) return null;

@@ -1,4 +1,5 @@
-// A run's connection to its workers. It gives the supervisor the same two ports that this machine would.
+// A run's connection to its workers. It gives the supervisor an `AttemptRunner` and a
+// `CheckRunner`, the same interfaces that local work uses.
 import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
@@ -9,17 +10,17 @@ import type { Repository } from "../git/repository.ts";
 import type { Attempt, RunState } from "../rules/state.ts";
 import type { Home } from "../store/home.ts";
 import type { CheckRunner } from "../verify/check-runner.ts";
-import { FleetAttemptRunner, jobOf, type Line } from "./attempts.ts";
+import { FleetAttemptRunner, type FleetConnection, jobOf } from "./attempts.ts";
 import { FleetCheckRunner } from "./checks.ts";
-import { Courier } from "./courier.ts";
-import { forgetWhereabouts, noteWhereabouts } from "./recall.ts";
-import { Remote, requireGitRemote } from "./remote.ts";
+import { JobClient } from "./job-client.ts";
+import { removeLocation, saveLocation } from "./recall.ts";
+import { GitRemote, requireGitRemote } from "./remote.ts";
 import { loadTemporal, serverAt } from "./temporal.ts";
 
-const ABOUT_LFS =
+const LFS_NOTICE =
   "Git LFS content does not travel through the git remote: workers need lfs.url in .lfsconfig to read it, and cannot hand in new content.";
 
-interface Options {
+interface FleetOptions {
   repository: Repository;
   home: Home;
   settings: Settings;
@@ -27,42 +28,50 @@ interface Options {
   signal: AbortSignal;
 }
 
-/** Refuses what is wrong with the settings before there is a run, and returns the way to join one to the fleet. */
+/**
+ * Validates the fleet settings before a run is created, and returns a function that connects a run
+ * to the workers.
+ */
 export async function prepareFleet(
   address: string,
-  { repository, home, settings, env, signal }: Options,
+  { repository, home, settings, env, signal }: FleetOptions,
 ) {
   const given = requireGitRemote(settings);
-  const [temporal, remote] = await Promise.all([loadTemporal(), Remote.named(repository, given)]);
+  const [temporal, remote] = await Promise.all([
+    loadTemporal(),
+    GitRemote.named(repository, given),
+  ]);
   const { setup, setupInputs, setupTimeout, checkTimeout } = settings;
 
   return async (
     { id, tip }: RunState,
     say: (text: string) => void,
-    givenUp: AbortSignal,
+    runSignal: AbortSignal,
   ): Promise<Fleet> => {
     if ((await repository.objects.text(`${tip}:.gitattributes`))?.includes("filter=lfs"))
-      say(ABOUT_LFS);
-    const courier = new Courier(remote, id, say, signal);
-    await courier.open(tip, givenUp);
-    const lineTo = async (namespace?: string): Promise<Line> => {
+      say(LFS_NOTICE);
+    const jobs = new JobClient(remote, id, say, signal);
+    await jobs.open(tip, runSignal);
+    const connectTo = async (namespace?: string): Promise<FleetConnection> => {
       const dispatcher = await temporal
         .connect(serverAt(address, env, say, namespace))
         .catch(asUserError);
       return {
         repository,
         settings,
-        courier,
+        jobs,
         dispatcher,
         workplace: { setup, setupInputs, setupTimeout, checkTimeout },
       };
     };
-    const attempts = await lineTo();
-    const checks = settings.verifierNamespace ? await lineTo(settings.verifierNamespace) : attempts;
+    const attempts = await connectTo();
+    const checks = settings.verifierNamespace
+      ? await connectTo(settings.verifierNamespace)
+      : attempts;
     const namespaces = [
       ...new Set([attempts, checks].map(({ dispatcher }) => dispatcher.namespace)),
     ];
-    noteWhereabouts(home, id, { address, namespaces, remote: remote.url });
+    saveLocation(home, id, { address, namespaces, remote: remote.url });
     return new Fleet(id, home, attempts, settings.verifiers ? checks : null);
   };
 }
@@ -74,10 +83,10 @@ export class Fleet {
   readonly checkRunner: CheckRunner | null;
   readonly #run: string;
   readonly #home: Home;
-  readonly #attempts: Line;
-  readonly #dispatchers: Line["dispatcher"][];
+  readonly #attempts: FleetConnection;
+  readonly #dispatchers: FleetConnection["dispatcher"][];
 
-  constructor(run: string, home: Home, attempts: Line, checks: Line | null) {
+  constructor(run: string, home: Home, attempts: FleetConnection, checks: FleetConnection | null) {
     this.checkRunner = checks && new FleetCheckRunner(checks);
     this.#run = run;
     this.#home = home;
@@ -91,10 +100,13 @@ export class Fleet {
 
   /** Whether an earlier supervisor sent `attempt` to a worker, where it may have gone on. */
   holds(attempt: Attempt): boolean {
-    return this.#attempts.courier.inherited(jobOf(attempt));
+    return this.#attempts.jobs.inherited(jobOf(attempt));
   }
 
-  /** Waits for Temporal, then stops whatever `predecessor` left out there, apart from the attempts to be `rejoined`. */
+  /**
+   * Waits for Temporal, then stops the jobs that the run `predecessor` left on workers, except the
+   * attempts in `rejoined`.
+   */
   async ready(
     predecessor: string | undefined,
     rejoined: Attempt[],
@@ -104,22 +116,26 @@ export class Fleet {
       asUserError,
     );
     const keep = predecessor === this.#run ? rejoined.map(jobOf) : null;
-    if (predecessor) await this.#attempts.courier.sweep(this.#dispatchers, predecessor, keep);
+    if (predecessor) await this.#attempts.jobs.cleanUp(this.#dispatchers, predecessor, keep);
   }
 
-  /** `stillOpen` are attempts that the next start may rejoin. */
+  /**
+   * Stops this run's jobs and disconnects. The attempts in `stillOpen` are left running, for the
+   * next start to rejoin.
+   */
   async close(stillOpen: Attempt[]): Promise<void> {
     const keep = stillOpen.length > 0 ? stillOpen.map(jobOf) : null;
-    const isSwept = await this.#attempts.courier.sweep(this.#dispatchers, this.#run, keep);
-    if (isSwept && !keep) forgetWhereabouts(this.#home, this.#run);
+    const isCleanedUp = await this.#attempts.jobs.cleanUp(this.#dispatchers, this.#run, keep);
+    if (isCleanedUp && !keep) removeLocation(this.#home, this.#run);
     await Promise.all(this.#dispatchers.map((dispatcher) => dispatcher.close()));
   }
 }
 
 function asUserError(error: unknown): never {
-  throw new UserError(messageOf(error));
+  throw new UserError(messageOf(error), { cause: error });
 }
 
+/** The run's secret, from which each job's heartbeat key is derived. Made on first use. */
 function secretIn(folder: string): Buffer {
   const file = path.join(folder, "fleet.key");
   if (!existsSync(file)) writeFileSync(file, randomBytes(32), { mode: 0o600 });

@@ -1,10 +1,11 @@
-// What passes between a supervisor and its workers. Temporal carries only pointers; the rest travels as git commits.
+// The messages between a supervisor and its workers. Temporal carries only commit ids; the jobs and
+// their results travel as git commits.
 import * as z from "zod";
 import { clip } from "../text/clip.ts";
 import { MAX_IGNORED_FILES, MAX_IGNORED_TEXT } from "../worktree/ignored.ts";
 import { ANY_AGENT } from "./agent.ts";
 
-export const ORDER_FILE = "order.json";
+export const JOB_SPEC_FILE = "order.json";
 export const RESULT_FILE = "result.json";
 export const OUTPUT_FILE = "output.log";
 export const MAX_FILE_BYTES = 64 * 2 ** 20;
@@ -17,30 +18,33 @@ export const attemptQueue = (prefix: string, agent: string) =>
 export const verifierQueue = (prefix: string) => `${prefix}.verifier`;
 
 export const refsOfRun = (run: string) => `refs/proctor/fleet/${run}`;
-export const orderRef = (run: string, job: string) => `${refsOfRun(run)}/${job}/order`;
-/** Each worker that is given a job has a ref of its own, so one that was replaced cannot overwrite its successor's. */
+export const jobSpecRef = (run: string, job: string) => `${refsOfRun(run)}/${job}/order`;
+/**
+ * The ref for a job's result. Each worker that tries the job has its own, so that one that was
+ * replaced cannot overwrite its successor's result.
+ */
 export const resultRef = (run: string, job: string, round: number) =>
   `${refsOfRun(run)}/${job}/result-${round}`;
 
 const commit = z.string().regex(/^([\da-f]{40}|[\da-f]{64})$/);
 const refName = z.string().regex(/^[\w-]{1,100}$/);
-const words = (limit: number) => z.string().transform((text) => clip(text, limit));
+const clippedText = (limit: number) => z.string().transform((text) => clip(text, limit));
 const amount = (max: number) => z.number().min(0).max(max).nullable();
 const usage = z.object({ tokens: amount(1e12), costUsd: amount(1e6) });
 
-/** The activity's input. */
-export const ticket = z.object({
+/** The Temporal activity's input: where to fetch the commit that describes the job. */
+export const jobPointer = z.object({
   version: z.literal(1),
   remote: z.string(),
   run: refName,
   job: refName,
   commit,
 });
-export type Ticket = z.output<typeof ticket>;
+export type JobPointer = z.output<typeof jobPointer>;
 
-/** The activity's result. */
-export const stub = z.object({ round: z.int().min(1), commit });
-export type Stub = z.output<typeof stub>;
+/** The Temporal activity's result: the commit that holds the job's result. */
+export const resultPointer = z.object({ round: z.int().min(1), commit });
+export type ResultPointer = z.output<typeof resultPointer>;
 
 const workplace = z.object({
   setup: z.string().optional(),
@@ -48,10 +52,10 @@ const workplace = z.object({
   setupTimeout: z.number(),
   checkTimeout: z.number(),
 });
-export type Workplace = z.output<typeof workplace>;
+export type WorkspaceSettings = z.output<typeof workplace>;
 
-/** In a commit whose parent is the one to work on. */
-export const order = z.discriminatedUnion("kind", [
+/** What a worker is asked to do. Stored in a commit whose parent is the commit to work on. */
+export const jobSpec = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("attempt"),
     workplace,
@@ -62,26 +66,26 @@ export const order = z.discriminatedUnion("kind", [
     readOnly: z.boolean(),
     stallMs: z.number().optional(),
     timeoutMs: z.number(),
-    /** Seals the progress that heartbeats carry. */
+    /** The key that encrypts the progress sent in heartbeats. */
     key: z.string(),
   }),
   z.object({ kind: z.literal("check"), workplace, base: commit, command: z.string() }),
 ]);
-export type Order = z.output<typeof order>;
+export type JobSpec = z.output<typeof jobSpec>;
 
 export const progress = z.object({
   round: z.int(),
-  activity: words(300),
+  activity: clippedText(300),
   usage,
-  /** How much the agent has printed, and the end of that, in base64. */
+  /** How many bytes the agent has printed. `window` holds the last of them, in base64. */
   outputBytes: z.int().min(0),
   window: z.string().max(2 * WINDOW_BYTES),
 });
-export type Progress = z.output<typeof progress>;
+export type AttemptProgress = z.output<typeof progress>;
 
-/** In a commit whose parent holds the work. */
+/** The result of an attempt. Stored in a commit whose parent holds the agent's files. */
 export const attemptResult = z.object({
-  machine: words(MAX_NAME),
+  machine: clippedText(MAX_NAME),
   failure: z
     .object({
       kind: z.enum([
@@ -93,21 +97,21 @@ export const attemptResult = z.object({
         "bad-key",
         "unusable",
       ]),
-      message: words(4000),
+      message: clippedText(4000),
       resetsAt: z.number().min(0).max(8e15).optional(),
     })
     .nullable(),
   report: z.unknown(),
   usage,
   outputBytes: z.int().min(0),
-  warnings: z.array(words(1000)).max(20),
+  warnings: z.array(clippedText(1000)).max(20),
   ignored: z
     .array(
       z.object({
-        path: words(1000),
-        rule: words(1000),
-        importedBy: words(1000).optional(),
-        text: words(MAX_IGNORED_TEXT).optional(),
+        path: clippedText(1000),
+        rule: clippedText(1000),
+        importedBy: clippedText(1000).optional(),
+        text: clippedText(MAX_IGNORED_TEXT).optional(),
       }),
     )
     .max(MAX_IGNORED_FILES)
@@ -115,12 +119,12 @@ export const attemptResult = z.object({
 });
 
 export const checkResult = z.object({
-  machine: words(MAX_NAME),
-  fault: words(1000).nullable(),
+  machine: clippedText(MAX_NAME),
+  fault: clippedText(1000).nullable(),
   exitCode: z.int().nullable(),
   timedOut: z.boolean(),
   durationMs: z.number().min(0),
-  output: words(20_000),
+  output: clippedText(20_000),
   tests: z.array(z.tuple([z.string(), z.enum(["passed", "failed", "skipped"])])).nullable(),
   testFiles: z.array(z.tuple([z.string(), z.string()])).default([]),
   stoppedEarly: z.boolean().default(false),

@@ -6,18 +6,18 @@ import type { Repository } from "../git/repository.ts";
 import type { Attempt } from "../rules/state.ts";
 import type { Home } from "../store/home.ts";
 import { jobOf } from "./attempts.ts";
-import { Courier } from "./courier.ts";
-import { Remote } from "./remote.ts";
+import { JobClient } from "./job-client.ts";
+import { GitRemote } from "./remote.ts";
 import { loadTemporal, serverAt } from "./temporal.ts";
 
-/** Kept for as long as a run may have jobs out. */
-interface Whereabouts {
+/** Where a run's jobs were sent. Saved for as long as any of them may still be running. */
+interface FleetLocation {
   address: string;
   namespaces: string[];
   remote: string;
 }
 
-interface Recall {
+interface RecallDeps {
   repository: Repository;
   home: Home;
   env: NodeJS.ProcessEnv;
@@ -26,34 +26,37 @@ interface Recall {
 
 const fileOf = (home: Home, run: string) => path.join(home.logs(run), "fleet.json");
 
-export function noteWhereabouts(home: Home, run: string, whereabouts: Whereabouts): void {
-  writeFileSync(fileOf(home, run), JSON.stringify(whereabouts));
+export function saveLocation(home: Home, run: string, location: FleetLocation): void {
+  writeFileSync(fileOf(home, run), JSON.stringify(location));
 }
 
-export function forgetWhereabouts(home: Home, run: string): void {
+export function removeLocation(home: Home, run: string): void {
   rmSync(fileOf(home, run), { force: true });
 }
 
-/** Spares the jobs of `stillOpen`. It only says what goes wrong, since none of their work can land in any case. */
+/**
+ * Stops the jobs of `run`, except those of `stillOpen`. Errors are only reported, since the jobs'
+ * work can no longer land anyway.
+ */
 export async function recall(
-  { repository, home, env, say }: Recall,
+  { repository, home, env, say }: RecallDeps,
   run: string,
   stillOpen: Attempt[],
 ): Promise<void> {
   if (!existsSync(fileOf(home, run))) return;
   try {
-    const { address, namespaces, remote }: Whereabouts = JSON.parse(
+    const { address, namespaces, remote }: FleetLocation = JSON.parse(
       readFileSync(fileOf(home, run), "utf8"),
     );
     const { connect } = await loadTemporal();
     const dispatchers = await Promise.all(
       namespaces.map((name) => connect(serverAt(address, env, say, name))),
     );
-    await new Courier(new Remote(repository, remote), run, say)
-      .sweep(dispatchers, run, stillOpen.length > 0 ? stillOpen.map(jobOf) : null)
+    await new JobClient(new GitRemote(repository, remote), run, say)
+      .cleanUp(dispatchers, run, stillOpen.length > 0 ? stillOpen.map(jobOf) : null)
       .finally(() => Promise.all(dispatchers.map((dispatcher) => dispatcher.close())));
   } catch (error) {
     say(`Agents may still be at work on workers. ${messageOf(error)}`);
   }
-  if (stillOpen.length === 0) forgetWhereabouts(home, run);
+  if (stillOpen.length === 0) removeLocation(home, run);
 }

@@ -1,13 +1,13 @@
 import type { AgentEvent } from "../agents/agent.ts";
 import type { Usage } from "../rules/claims.ts";
-import type { Progress } from "./format.ts";
+import type { AttemptProgress } from "./format.ts";
 
 /** Turns what workers report of one attempt into the events that a local agent would have given. */
-export class Relay {
+export class EventRelay {
   readonly #emit: (event: AgentEvent) => void;
-  /** By round: a worker that died had spent money too. */
+  /** The usage of each round, because a worker that died has spent money too. */
   readonly #usage = new Map<number, Usage>();
-  /** Of the rounds that Temporal has forgotten. */
+  /** The usage of earlier rounds, from before Temporal lost the job and it was sent again. */
   readonly #forgotten: Usage[] = [];
   #round = 0;
   #shownBytes = 0;
@@ -18,29 +18,33 @@ export class Relay {
     this.#emit = emit;
   }
 
-  /** The job is sent, perhaps again, and its rounds count from 1. */
-  startAnew(): void {
+  /** Called when the job is sent or sent again, after which its rounds count from 1. */
+  restart(): void {
     this.#forgotten.push(...this.#usage.values());
     this.#usage.clear();
     this.#round = 0;
   }
 
-  /** Temporal keeps a dead worker's last heartbeat until its successor sends one. */
-  progress(news: Progress | null, round: number): void {
-    if (news?.round !== round) return;
-    this.#enter(round, news.usage);
+  /**
+   * Relays one heartbeat. A heartbeat of another round is ignored, since Temporal keeps a dead
+   * worker's last one until its successor sends one.
+   */
+  progress(heartbeat: AttemptProgress | null, round: number): void {
+    if (heartbeat?.round !== round) return;
+    this.#enter(round, heartbeat.usage);
     this.#emit({ type: "usage", usage: this.total() });
-    if (news.activity !== this.#activity) this.#emit({ type: "activity", summary: news.activity });
-    this.#activity = news.activity;
+    if (heartbeat.activity !== this.#activity)
+      this.#emit({ type: "activity", summary: heartbeat.activity });
+    this.#activity = heartbeat.activity;
 
-    const window = Buffer.from(news.window, "base64");
-    const unseen = news.outputBytes - this.#shownBytes;
+    const window = Buffer.from(heartbeat.window, "base64");
+    const unseen = heartbeat.outputBytes - this.#shownBytes;
     if (unseen <= 0) return;
     this.#hasGap ||= unseen > window.length;
     if (unseen > window.length)
       this.#print("\n[… more than a heartbeat holds; it follows when the attempt ends …]\n");
     this.#print(window.subarray(-unseen));
-    this.#shownBytes = news.outputBytes;
+    this.#shownBytes = heartbeat.outputBytes;
   }
 
   finish(round: number, output: string, outputBytes: number, usage: Usage): void {

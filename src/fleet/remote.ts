@@ -1,4 +1,5 @@
-// The git remote through which commits travel. Workers can write to it, so nothing read there is believed.
+// The git remote through which commits travel to and from workers. Workers can write to it, so
+// everything read from it is checked.
 import { existsSync } from "node:fs";
 import path from "node:path";
 import type { Settings } from "../config/settings.ts";
@@ -9,9 +10,12 @@ import type { Repository } from "../git/repository.ts";
 import { MAX_FILE_BYTES } from "./format.ts";
 
 export const TRANSFER_MS = 10 * 60_000;
-/** For an exchange that moves no objects. */
-const ANSWER_MS = 60_000;
-/** What is under way when a run or a job stops may be the last of an agent's work, or the clearing up. */
+/** The time limit for a git request that transfers no objects. */
+const REQUEST_TIMEOUT_MS = 60_000;
+/**
+ * How long a transfer may continue after it is canceled, because it may be carrying the last of an
+ * agent's work, or cleaning up.
+ */
 const GRACE_MS = 5000;
 const PUSH = [
   "push",
@@ -24,7 +28,7 @@ const PUSH = [
 ];
 const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
 
-interface Patience {
+interface TransferLimits {
   signal?: AbortSignal | undefined;
   timeoutMs?: number;
 }
@@ -36,23 +40,26 @@ export function requireGitRemote({ gitRemote }: Settings): string {
   );
 }
 
-/** The address as tickets give it. `given` is a remote's name, a URL, or a path from here or from `root`. */
+/**
+ * Resolves `given` to the URL that workers are told. It may be a remote's name, a URL, or a path
+ * relative to the current folder or to `root`.
+ */
 export async function addressOf(git: Git, root: string, given: string): Promise<string> {
   const url = await git.text(["ls-remote", "--get-url", "--", given]);
   return [path.resolve(url), path.resolve(root, url)].find((place) => existsSync(place)) ?? url;
 }
 
-export class Remote {
+export class GitRemote {
   readonly url: string;
   readonly #repository: Repository;
 
-  static async named(repository: Repository, given: string): Promise<Remote> {
+  static async named(repository: Repository, given: string): Promise<GitRemote> {
     const url = await addressOf(repository.git, repository.root, given);
     if (/^(https?:\/\/[^/]*@|[\w+]+:\/\/[^/]*:[^/]*@)/i.test(url))
       throw new UserError(
         "The git remote's address is sent to workers, so it must hold no credentials; use a credential helper or SSH.",
       );
-    return new Remote(repository, url);
+    return new GitRemote(repository, url);
   }
 
   constructor(repository: Repository, url: string) {
@@ -65,7 +72,7 @@ export class Remote {
     ref: string,
     parent: string,
     files: Record<string, string>,
-    patience: Patience,
+    limits: TransferLimits,
   ): Promise<string> {
     const { git } = this.#repository;
     const entries = Object.entries(files).map(
@@ -74,23 +81,23 @@ export class Remote {
     );
     const tree = await git.text(["mktree"], { input: (await Promise.all(entries)).join("") });
     const commit = await scratchCommit(this.#repository, tree, parent, ref);
-    await this.push(ref, commit, patience);
+    await this.push(ref, commit, limits);
     return commit;
   }
 
-  async push(ref: string, commit: string, patience: Patience): Promise<void> {
-    await this.#transfer([...PUSH, "--", this.url, `${commit}:${ref}`], patience);
+  async push(ref: string, commit: string, limits: TransferLimits): Promise<void> {
+    await this.#transfer([...PUSH, "--", this.url, `${commit}:${ref}`], limits);
   }
 
   /** Fetches `commit` from `ref`. With `strict`, git refuses malformed objects, such as a tree that holds `.git`. */
   async receive(
     ref: string,
     commit: string,
-    { strict, ...patience }: Patience & { strict: boolean },
+    { strict, ...limits }: TransferLimits & { strict: boolean },
   ) {
     const { objects } = this.#repository;
     const checks = strict ? ["-c", "fetch.fsckObjects=true", "-c", "maintenance.auto=false"] : [];
-    await this.#transfer([...checks, ...FETCH, "--", this.url, ref], patience);
+    await this.#transfer([...checks, ...FETCH, "--", this.url, ref], limits);
     const [parent] =
       (await objects.info(commit))?.type === "commit" ? (await objects.commit(commit)).parents : [];
     if (!parent) throw new GitError(`${ref} does not hold the commit that was promised`);
@@ -99,7 +106,9 @@ export class Remote {
 
   async refsUnder(prefix: string, signal?: AbortSignal): Promise<string[]> {
     const args = ["ls-remote", "--refs", "--", this.url, `${prefix}/*`];
-    const lines = (await this.#transfer(args, { signal, timeoutMs: ANSWER_MS })).split("\n");
+    const lines = (await this.#transfer(args, { signal, timeoutMs: REQUEST_TIMEOUT_MS })).split(
+      "\n",
+    );
     return lines
       .map((line) => line.split("\t")[1] ?? "")
       .filter((ref) => ref.startsWith(`${prefix}/`));
@@ -110,7 +119,7 @@ export class Remote {
       const deletions = refs.slice(start, start + 200).map((ref) => `:${ref}`);
       await this.#transfer([...PUSH, "--", this.url, ...deletions], {
         signal,
-        timeoutMs: ANSWER_MS,
+        timeoutMs: REQUEST_TIMEOUT_MS,
       });
     }
   }
@@ -123,15 +132,18 @@ export class Remote {
     return (await git.run(["cat-file", "blob", info.id])).stdout;
   }
 
-  async #transfer(args: string[], { signal, timeoutMs = TRANSFER_MS }: Patience): Promise<string> {
+  async #transfer(
+    args: string[],
+    { signal, timeoutMs = TRANSFER_MS }: TransferLimits,
+  ): Promise<string> {
     const overdue = new AbortController();
-    const hurry = () => setTimeout(() => overdue.abort(), GRACE_MS).unref();
-    if (signal?.aborted) hurry();
-    signal?.addEventListener("abort", hurry);
+    const startGrace = () => setTimeout(() => overdue.abort(), GRACE_MS).unref();
+    if (signal?.aborted) startGrace();
+    signal?.addEventListener("abort", startGrace);
     try {
       return await this.#repository.git.text(args, { timeoutMs, signal: overdue.signal });
     } finally {
-      signal?.removeEventListener("abort", hurry);
+      signal?.removeEventListener("abort", startGrace);
     }
   }
 }

@@ -1,3 +1,4 @@
+// Loads the optional @proctor/temporal package, and prepares its settings.
 import { codeOf, UserError } from "../errors.ts";
 import { oneLine } from "../text/clip.ts";
 
@@ -12,11 +13,12 @@ export async function loadTemporal(): Promise<Temporal> {
       "This needs the optional package @proctor/temporal. In a clone of proctor, run:\n" +
         "  npm ci && npm install --global ./$(npm pack --silent --workspace packages/temporal)\n" +
         "If proctor is a dependency of a project, install that tarball there instead.",
+      { cause: error },
     );
   }
 }
 
-/** `say` hears when the server goes away, and when it is back. */
+/** The settings for a Temporal server. `say` is told when it becomes unreachable, and is back. */
 export function serverAt(
   address: string,
   env: NodeJS.ProcessEnv,
@@ -36,7 +38,7 @@ export function serverAt(
   };
 }
 
-/** With these, an agent or a check could take other jobs, or answer for them. */
+/** Removes Temporal's credentials, with which an agent or a check could take or answer jobs. */
 export function withoutTemporalSettings(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith("TEMPORAL_")));
 }

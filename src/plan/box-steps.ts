@@ -1,21 +1,24 @@
-// What the dialects share in which a step is a list item with a box.
-import type { DraftPlan, Mention } from "./draft.ts";
+// Reads steps for the dialects in which a step is a list item with a checkbox.
+import type { DraftPlan, IdReference } from "./draft.ts";
 import { sourceOf, without } from "./markdown/document.ts";
 import type { Box, Outline } from "./markdown/outline.ts";
 import { refuseMarks } from "./marks.ts";
-import { groupsAround } from "./narrative.ts";
-import { lineUp, type Queued } from "./order.ts";
+import { groupsWithNarrative } from "./narrative.ts";
+import { assignBarriers, type RankedStep } from "./order.ts";
 import type { Problems } from "./problems.ts";
 import { readStep } from "./step.ts";
-import { titleOf } from "./words.ts";
+import { titleOf } from "./step-text.ts";
 
-interface BoxTask extends Pick<Queued, "batch"> {
+interface BoxTask extends Pick<RankedStep, "batch"> {
   box: Box;
   label?: string;
-  after?: Mention[];
+  after?: IdReference[];
 }
 
-/** `parents` gives the box that a box is a part of, whose text becomes its background. */
+/**
+ * Builds a draft plan from checkbox tasks. `parents` maps a subtask to the task that contains it,
+ * whose text becomes the subtask's background.
+ */
 export function readBoxes(
   outline: Outline,
   tasks: BoxTask[],
@@ -24,12 +27,12 @@ export function readBoxes(
 ): DraftPlan {
   const { document } = outline;
   const stepItems = new Set(tasks.map(({ box }) => box.item));
-  const taken = new Set([
+  const stepBlocks = new Set([
     ...stepItems,
     ...[...parents.values()].flatMap((parent) => parent?.item ?? []),
   ]);
   const sections = tasks.map(({ box }) => box.section);
-  const groups = groupsAround(outline, taken, sections, problems);
+  const groups = groupsWithNarrative(outline, stepBlocks, sections, problems);
 
   const parentGroups = new Map<Box, number>();
   const groupOf = (box: Box): number => {
@@ -37,7 +40,7 @@ export function readBoxes(
     if (!parent) return box.section;
     const known = parentGroups.get(parent);
     if (known !== undefined) return known;
-    const own = without(parent.item, taken);
+    const own = without(parent.item, stepBlocks);
     if (!stepItems.has(parent.item))
       refuseMarks(document, own, "a task with subtasks is not a step", problems);
     const group = {
@@ -50,8 +53,13 @@ export function readBoxes(
   };
 
   const queue = tasks.flatMap(({ box, label = null, after = [], batch }) => {
-    const step = readStep(document, [without(box.item, taken)], groupOf(box), problems);
+    const step = readStep(document, [without(box.item, stepBlocks)], groupOf(box), problems);
     return step ? { step: { ...step, label, after: [...step.after, ...after] }, batch } : [];
   });
-  return { steps: queue.map(({ step }) => step), groups, barriers: lineUp(queue), checks: [] };
+  return {
+    steps: queue.map(({ step }) => step),
+    groups,
+    barriers: assignBarriers(queue),
+    checks: [],
+  };
 }

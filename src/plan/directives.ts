@@ -1,4 +1,4 @@
-// Tells a directive from ordinary code, and from a directive that was mistyped.
+// Decides whether a code span is a directive such as `accept:`, a mistyped one, or ordinary code.
 
 const NAMES = [
   "accept",
@@ -16,9 +16,9 @@ export interface Directive {
   line: number;
 }
 
-type Reading =
+type CodeSpanMeaning =
   | ({ kind: "directive" } & Omit<Directive, "line">)
-  | { kind: "slip"; meant: string }
+  | { kind: "typo"; meant: string }
   | { kind: "prose" };
 
 const NAME_AND_VALUE = /^([^:：]{1,20})([:：])(.*)$/s;
@@ -26,26 +26,26 @@ const MEDIA_TYPE =
   /^(?:\*\/\*|(?:application|audio|font|image|message|model|multipart|text|video)\/)/i;
 const SCRIPT = /^\S+\.(?:sh|bash|py|rb|[cm]?[jt]s)(?:\s|$)/;
 
-/** A directive's name and colon, in text that is not a code span. */
+/** Matches a directive's name and colon. Used to find one that was written without backticks. */
 export const BARE_DIRECTIVE = new RegExp(`(?<![\\w-])(?:${NAMES.join("|")}):`, "i");
 
-/** What the content of a code span is. */
-export function readCodeSpan(code: string): Reading {
+/** Classifies a code span's content. `Accept: text/html` is an HTTP header, not a directive. */
+export function readCodeSpan(code: string): CodeSpanMeaning {
   const [, written, colon, rest = ""] = NAME_AND_VALUE.exec(code) ?? [];
   if (written === undefined) return { kind: "prose" };
   const typed = written.trim().toLowerCase();
   const value = rest.trim();
   const name =
-    NAMES.find((known) => known === typed) ?? NAMES.find((known) => isOneSlipFrom(typed, known));
+    NAMES.find((known) => known === typed) ?? NAMES.find((known) => isOneTypoFrom(typed, known));
   const isHeader = name === "accept" && MEDIA_TYPE.test(value) && !SCRIPT.test(value);
   if (name === undefined || isHeader) return { kind: "prose" };
   return name === typed && colon === ":"
     ? { kind: "directive", name, value }
-    : { kind: "slip", meant: `${name}:` };
+    : { kind: "typo", meant: `${name}:` };
 }
 
-/** Whether one character was added, dropped or changed, or two neighbours swapped. */
-export function isOneSlipFrom(typed: string, meant: string): boolean {
+/** Whether `typed` is `meant` with one character added, dropped or changed, or two swapped. */
+export function isOneTypoFrom(typed: string, meant: string): boolean {
   if (typed === meant || Math.abs(typed.length - meant.length) > 1) return false;
   let at = 0;
   while (typed[at] === meant[at]) at++;

@@ -1,43 +1,46 @@
-import type { Value } from "./data/value.ts";
+// The form that every dialect reads a plan into, before ids and dependencies are resolved.
+import type { DataValue } from "./data/value.ts";
 import type { DialectName } from "./dialects/names.ts";
 import type { Block } from "./markdown/commonmark.ts";
 import type { Outline } from "./markdown/outline.ts";
 import type { Plan, Step } from "./plan.ts";
 import type { Problems } from "./problems.ts";
-import type { Edit, Source } from "./source.ts";
+import type { Edit, SourceText } from "./source.ts";
 
-/** An id as the plan spells it. */
-export interface Mention {
+/** A step's id as it is written in the plan, with its line for error messages. */
+export interface IdReference {
   id: string;
   line: number;
-  /** The dialect's own word for it, such as `dependsOn`. A directive has none. */
+  /** The dialect's field that holds the id, such as `dependsOn`. Unset for a directive. */
   key?: string;
 }
 
 /** A step before ids are given out and dependencies resolved. */
 export interface DraftStep extends Omit<Step, "id" | "after" | "differentFrom"> {
-  ownId: Mention | null;
-  /** What its dialect calls it, such as `T012`. Unlike an id, it may be repeated or oddly spelt. */
+  ownId: IdReference | null;
+  /**
+   * The dialect's name for the step, such as `T012`. Unlike an id, it need not be unique or valid.
+   */
   label: string | null;
-  after: Mention[];
-  differentFrom: Mention[];
-  /** The changes to the file that would mark it done. */
-  tick(source: Source): Edit[];
+  after: IdReference[];
+  differentFrom: IdReference[];
+  /** Returns the edits to the plan file that would mark this step done. */
+  tick(source: SourceText): Edit[];
 }
 
 export interface DraftPlan extends Pick<Plan, "groups" | "checks"> {
   steps: DraftStep[];
-  /** Sets of indexes into `steps`. */
+  /** Like `Plan.barriers`, but with indexes into `steps`, since ids are not assigned yet. */
   barriers: number[][];
 }
 
-/** One way to write a plan. It says which parts of a parsed file are steps, and how they are ordered. */
+/** A plan format. It says which parts of a parsed file are steps, and how they are ordered. */
 export interface Dialect<Parsed> {
   name: DialectName;
-  /** What a step looks like, for a file that has none. */
+  /** How to write a step in this dialect, for the error about a plan with no steps. */
   expectedForm: string;
   recognises(parsed: Parsed): boolean;
-  /** Where each step starts: enough to count them, and to tell whether two readings differ. */
+  /** Where each step starts: enough to count steps, and to compare two dialects' results. */
   stepsIn(parsed: Parsed): { line: number }[];
   read(parsed: Parsed, problems: Problems): DraftPlan;
 }
@@ -46,11 +49,11 @@ export interface MarkdownDialect extends Dialect<Outline> {
   stepsIn(outline: Outline): Block[];
 }
 
-export interface DataDialect extends Dialect<Value> {
+export interface DataDialect extends Dialect<DataValue> {
   format: "JSON" | "YAML";
 }
 
-/** A step about which nothing more has been said. */
+/** A draft step with defaults for everything but `basics`. */
 export function plainStep(
   basics: Pick<DraftStep, "title" | "text" | "line" | "group" | "done" | "tick">,
 ): DraftStep {

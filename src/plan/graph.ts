@@ -1,27 +1,34 @@
+// Walks a plan's dependency graph, to find its cycles and its stages.
 import type { Plan, Step } from "./plan.ts";
 
 type Graph = Pick<Plan, "steps" | "barriers">;
 
-/** A step or a barrier. Barriers are vertices too, so that the edges number no more than the plan's words. */
+/**
+ * A step or a barrier. Making barriers vertices keeps the number of edges linear in the plan's
+ * size.
+ */
 interface Vertex {
   step: Step | null;
   waitsFor: Vertex[];
   state: "new" | "open" | "closed";
   /** How many of `waitsFor` have been visited. */
   visited: number;
-  /** The steps still to run on the longest path that ends here. */
+  /** The number of unfinished steps on the longest dependency path that ends at this vertex. */
   depth: number;
 }
 
-/** Finding one costs its length, so there must be an end to it. */
-const MOST_CYCLES = 20;
+/** The most cycles to report. Collecting each takes time in proportion to its length. */
+const MAX_CYCLES = 20;
 
-/** Circles of steps, in which each waits for the next and the last for the first. */
+/**
+ * The dependency cycles: lists of steps in which each waits for the next, and the last for the
+ * first.
+ */
 export function cyclesOf(graph: Graph): Step[][] {
   return traverse(graph).cycles;
 }
 
-/** The steps that are still to run, each in the first stage after all that it waits for. */
+/** Groups the unfinished steps into stages, each step in the first stage after its dependencies. */
 export function stagesOf(graph: Graph): Step[][] {
   const stages: Step[][] = [];
   for (const { step, depth } of traverse(graph).vertices) {
@@ -33,7 +40,7 @@ export function stagesOf(graph: Graph): Step[][] {
   return stages;
 }
 
-/** Depth first, on a stack of its own: a chain may be as long as the plan. */
+/** A depth-first search. It is not recursive, because a chain of steps could overflow the stack. */
 function traverse(graph: Graph): { vertices: Vertex[]; cycles: Step[][] } {
   const vertices = verticesOf(graph);
   const cycles: Step[][] = [];
@@ -49,7 +56,7 @@ function traverse(graph: Graph): { vertices: Vertex[]; cycles: Step[][] } {
         path.pop();
       } else if (next.state === "new") {
         path.push(next);
-      } else if (next.state === "open" && cycles.length < MOST_CYCLES) {
+      } else if (next.state === "open" && cycles.length < MAX_CYCLES) {
         cycles.push(path.slice(path.lastIndexOf(next)).flatMap(({ step }) => step ?? []));
       }
     }
@@ -68,10 +75,10 @@ function verticesOf({ steps, barriers }: Graph): Vertex[] {
   const vertices = steps.map((step) => vertex(step, []));
   const byId = new Map(vertices.map((each) => [each.step?.id, each]));
   const named = (ids: string[]) => ids.flatMap((id) => byId.get(id) ?? []);
-  const gates = barriers.map((ids) => vertex(null, named(ids)));
+  const barrierVertices = barriers.map((ids) => vertex(null, named(ids)));
   for (const each of vertices) {
-    const gate = gates[each.step?.barrier ?? -1];
-    each.waitsFor = named(each.step?.after ?? []).concat(gate ?? []);
+    const barrierVertex = barrierVertices[each.step?.barrier ?? -1];
+    each.waitsFor = named(each.step?.after ?? []).concat(barrierVertex ?? []);
   }
   return vertices;
 }

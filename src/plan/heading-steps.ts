@@ -1,11 +1,11 @@
-// What the dialects share in which a step is a numbered heading with its section.
+// Reads steps for the dialects in which a step is a numbered heading and its section.
 import type { Directive } from "./directives.ts";
 import type { DraftPlan, DraftStep } from "./draft.ts";
 import { tickBox } from "./markdown/boxes.ts";
 import type { Block } from "./markdown/commonmark.ts";
 import { type Box, enclosing, type Outline } from "./markdown/outline.ts";
-import { groupsAround } from "./narrative.ts";
-import { lineUp } from "./order.ts";
+import { groupsWithNarrative } from "./narrative.ts";
+import { assignBarriers } from "./order.ts";
 import type { Problems } from "./problems.ts";
 import { readStep } from "./step.ts";
 
@@ -14,17 +14,20 @@ const NUMBERED = /^[*_\s]*([a-z]+)\s*#?(\d+(?:\.\d+)*[a-z]?)/i;
 
 export interface HeadingTask {
   heading: Block;
-  /** Such as `task-2`. */
+  /** The heading's word and number, such as `task-2`. */
   label: string;
-  /** The section that holds its own. */
+  /** The index of the section that contains this task's section. */
   group: number;
-  /** The rest of its section, apart from the tasks in it. */
+  /** The blocks under the heading, except those of tasks nested in it. */
   body: Block[];
   boxes: Box[];
 }
 
-/** The headings that start with one of `words` and a number. One inside another's section counts only if `nested`. */
-export function tasksHeaded(
+/**
+ * Finds the headings that start with one of `words` and a number. A heading inside another task's
+ * section counts only if `nested` is set.
+ */
+export function headingTasks(
   outline: Outline,
   words: string[],
   { nested }: { nested: boolean },
@@ -51,18 +54,21 @@ export function tasksHeaded(
   return tasks;
 }
 
-interface Particulars {
-  /** Checks that the dialect writes in its own way. */
+interface HeadingOptions {
+  /** Returns the checks that the dialect writes in its own syntax, as directives. */
   implied?: (task: HeadingTask) => Directive[];
   amend?: (step: DraftStep, task: HeadingTask) => void;
 }
 
-/** The tasks run one at a time, and each is done once it has boxes and all of them are ticked. */
+/**
+ * Builds a draft plan whose tasks run one at a time. A task is done if it has checkboxes and all
+ * are ticked.
+ */
 export function readHeadings(
   outline: Outline,
   tasks: HeadingTask[],
   problems: Problems,
-  { implied, amend }: Particulars = {},
+  { implied, amend }: HeadingOptions = {},
 ): DraftPlan {
   const steps = tasks.flatMap((task) => {
     const { heading, label, group, body, boxes } = task;
@@ -75,8 +81,8 @@ export function readHeadings(
     amend?.(step, task);
     return step;
   });
-  const taken = new Set(tasks.flatMap(({ heading, body }) => [heading, ...body]));
+  const stepBlocks = new Set(tasks.flatMap(({ heading, body }) => [heading, ...body]));
   const sections = tasks.map((task) => task.group);
-  const groups = groupsAround(outline, taken, sections, problems);
-  return { steps, groups, barriers: lineUp(steps.map((step) => ({ step }))), checks: [] };
+  const groups = groupsWithNarrative(outline, stepBlocks, sections, problems);
+  return { steps, groups, barriers: assignBarriers(steps.map((step) => ({ step }))), checks: [] };
 }

@@ -1,3 +1,5 @@
+// Gives each step an id: its own `step-id:`, else its dialect's label, else one made from its
+// title.
 import { digest } from "../text/hash.ts";
 import type { DraftPlan, DraftStep } from "./draft.ts";
 import { LIMITS } from "./limits.ts";
@@ -6,7 +8,7 @@ import { cite, type Problems } from "./problems.ts";
 const VALID_ID = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]*$/u;
 const SLUG_LENGTH = 32;
 
-/** Ids are compared in lower case: some file systems cannot tell more apart. */
+/** The form in which ids are compared: lower case, because some file systems ignore case. */
 export const idKey = (id: string): string => id.toLowerCase();
 
 /** Every step's id, in file order. */
@@ -39,9 +41,9 @@ export function assignIds({ steps, groups }: DraftPlan, problems: Problems): str
     const plain = idFromTitle(title);
     if (!taken.has(plain)) return plain;
     const heading = groups[group]?.title ?? "";
-    const byHeading = `${plain}-${tag(heading)}`;
+    const byHeading = `${plain}-${shortHash(heading)}`;
     if (!taken.has(byHeading)) return byHeading;
-    const byContent = `${plain}-${tag(heading, fingerprint)}`;
+    const byContent = `${plain}-${shortHash(heading, fingerprint)}`;
     let id = byContent;
     while (taken.has(id)) {
       const repeat = (repeats.get(byContent) ?? 1) + 1;
@@ -63,7 +65,10 @@ function isValid(id: string): boolean {
   return VALID_ID.test(id) && id.length <= LIMITS.idLength;
 }
 
-/** A title's words in ASCII. If any are left out, a tag stands for them, so that unlike titles do not compete. */
+/**
+ * Makes an ASCII id from a title. If part of the title is lost, a short hash is added, so that
+ * different titles get different ids.
+ */
 function idFromTitle(title: string): string {
   const folded = title
     .normalize("NFKD")
@@ -77,9 +82,9 @@ function idFromTitle(title: string): string {
     words.length <= SLUG_LENGTH - 5
       ? words
       : words.slice(0, SLUG_LENGTH - 4).replace(/-[^-]*$|.$/, "");
-  return `${start || "step"}-${tag(folded.replace(/[\s.]+/g, " ").trim())}`;
+  return `${start || "step"}-${shortHash(folded.replace(/[\s.]+/g, " ").trim())}`;
 }
 
-function tag(...parts: string[]): string {
+function shortHash(...parts: string[]): string {
   return digest(...parts).slice(0, 4);
 }

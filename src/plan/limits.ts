@@ -4,15 +4,15 @@ export const LIMITS = {
   steps: 50_000,
   lines: 500_000,
   lineLength: 1_000_000,
-  /** Headings, paragraphs, lists, items, quotes and code blocks. */
+  /** The most Markdown blocks: headings, paragraphs, lists, items, quotes and code blocks. */
   blocks: 500_000,
-  /** In JSON or YAML, with each alias counted as what it stands for. */
+  /** The most JSON or YAML values, with each alias counted as what it expands to. */
   values: 1_000_000,
-  /** Lists and quotes, or values, inside one another. */
+  /** How deeply lists and quotes, or JSON and YAML values, may be nested. */
   nesting: 32,
-  /** Backticks in a row. */
+  /** The longest run of backticks. */
   backticks: 64,
-  /** A check must fit in one argument of `sh -c`. */
+  /** The longest directive. A check must fit in one argument of `sh -c`. */
   directiveLength: 30_000,
   idLength: 64,
 } as const;

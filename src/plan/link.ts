@@ -1,13 +1,13 @@
 import { count } from "../text/clip.ts";
-import type { DraftPlan, Mention } from "./draft.ts";
+import type { DraftPlan, IdReference } from "./draft.ts";
 import { cyclesOf } from "./graph.ts";
 import { assignIds, idKey } from "./ids.ts";
 import type { Plan, Step } from "./plan.ts";
 import { cite, type Problems } from "./problems.ts";
 
-const MOST_NAMED = 8;
+const MAX_IDS_SHOWN = 8;
 
-/** Gives a draft's steps their ids, and sees that they can all run. */
+/** Assigns ids to a draft's steps, resolves their dependencies, and reports any cycle. */
 export function link(draft: DraftPlan, problems: Problems): Pick<Plan, "steps" | "barriers"> {
   const ids = assignIds(draft, problems);
   const known = new Map(ids.map((id) => [idKey(id), id]));
@@ -16,15 +16,15 @@ export function link(draft: DraftPlan, problems: Problems): Pick<Plan, "steps" |
     const key = idKey(label ?? "");
     if (!labelled.get(key)?.push(ids[index] ?? "")) labelled.set(key, [ids[index] ?? ""]);
   }
-  // A dialect's own dependency means a label first, and a directive an id.
-  const meantBy = ({ id, key }: Mention): string[] => {
+  // A dialect's own dependency field prefers a step's label, and a directive prefers its id.
+  const idsMatching = ({ id, key }: IdReference): string[] => {
     const [byId, byLabel] = [known.get(idKey(id)), labelled.get(idKey(id))];
     return byId && !(key && byLabel) ? [byId] : (byLabel ?? []);
   };
-  const resolve = (mentions: Mention[]) => {
-    const found = mentions.flatMap((mention) => {
-      const { id, line, key } = mention;
-      const meant = meantBy(mention);
+  const resolve = (references: IdReference[]) => {
+    const found = references.flatMap((reference) => {
+      const { id, line, key } = reference;
+      const meant = idsMatching(reference);
       const remedy = key ? `correct ${cite(key)}` : "name the step you mean with `step-id:`";
       if (meant.length === 0) problems.error(line, `no step has the id ${cite(id)}; ${remedy}`);
       if (meant.length > 1)
@@ -47,20 +47,21 @@ export function link(draft: DraftPlan, problems: Problems): Pick<Plan, "steps" |
     barriers: draft.barriers.map((indexes) => indexes.flatMap((index) => ids[index] ?? [])),
   };
 
-  // With one id on two steps, any cycle would be a guess.
+  // If two steps share an id, the graph is ambiguous, so do not report cycles in it.
   if (known.size < steps.length) return graph;
   for (const cycle of cyclesOf(graph)) {
-    // The layout only points backwards, so the fault lies with a step that asks for a later one.
+    // Order in the file only makes a step wait for earlier ones, so blame the step that explicitly
+    // waits for a later one.
     const start = cycle.findIndex(
       (step, at) => step.line <= (cycle[(at + 1) % cycle.length]?.line ?? 0),
     );
     const names = [...cycle.slice(start), ...cycle.slice(0, start + 1)].map((step) => step.id);
-    const mentions = draft.steps[ids.indexOf(names[0] ?? "")]?.after;
-    const mention = mentions?.find((each) => meantBy(each)[0] === names[1]);
-    const remedy = mention?.key
-      ? `take one out of ${cite(mention.key)}`
+    const references = draft.steps[ids.indexOf(names[0] ?? "")]?.after;
+    const reference = references?.find((each) => idsMatching(each)[0] === names[1]);
+    const remedy = reference?.key
+      ? `take one out of ${cite(reference.key)}`
       : "drop a `step-after:` or reorder them";
-    const line = mention?.line ?? cycle[start]?.line ?? 1;
+    const line = reference?.line ?? cycle[start]?.line ?? 1;
     problems.error(line, `a cycle of steps that wait for each other: ${chain(names)}; ${remedy}`);
   }
   return graph;
@@ -68,7 +69,7 @@ export function link(draft: DraftPlan, problems: Problems): Pick<Plan, "steps" |
 
 function chain(ids: string[]): string {
   const shown =
-    ids.length <= MOST_NAMED
+    ids.length <= MAX_IDS_SHOWN
       ? ids
       : [...ids.slice(0, 3), `(${count(ids.length - 6, "step")})`, ...ids.slice(-3)];
   return shown.join(" → ");

@@ -1,12 +1,13 @@
-// Separates a block's words from its marks: directives and `[approval]`. Whatever looks like a mark and would not
-// count as one is reported, because a check that is lost in silence lets a step through.
-import { BARE_DIRECTIVE, type Directive, isOneSlipFrom, readCodeSpan } from "./directives.ts";
+// Separates a block's text from its marks, which are directives and `[approval]`. Anything that
+// looks like a mark but would not count as one is reported, because a check that is silently lost
+// would let a step through unverified.
+import { BARE_DIRECTIVE, type Directive, isOneTypoFrom, readCodeSpan } from "./directives.ts";
 import type { Block } from "./markdown/commonmark.ts";
-import { type Document, leavesOf } from "./markdown/document.ts";
+import { leavesOf, type MarkdownDocument } from "./markdown/document.ts";
 import { codeIn, spansOf } from "./markdown/spans.ts";
 import { cite, type Problems } from "./problems.ts";
 
-interface Marked {
+interface BlockMarks {
   /** The block's Markdown on one line, without its marks. */
   words: string;
   directives: Directive[];
@@ -14,12 +15,12 @@ interface Marked {
   approvals: number[];
 }
 
-/** Stands for a mark until the punctuation around it has been tidied. */
-const GAP = "\0";
+/** A placeholder for a removed mark, until the punctuation around it has been tidied. */
+const PLACEHOLDER = "\0";
 const BRACKETED_WORD = /\[ ?([a-z]{7,9}) ?\](?!\()/gi;
 
-export function readMarks(document: Document, leaf: Block, problems: Problems): Marked {
-  const marked: Marked = { words: "", directives: [], approvals: [] };
+export function readMarks(document: MarkdownDocument, leaf: Block, problems: Problems): BlockMarks {
+  const marked: BlockMarks = { words: "", directives: [], approvals: [] };
   if (leaf.type === "code_block") {
     if (
       leaf.info === null &&
@@ -35,20 +36,20 @@ export function readMarks(document: Document, leaf: Block, problems: Problems): 
 
   let index = leaf.start;
   const line = () => document.lines[index]?.number ?? leaf.line;
-  let strayTick = false;
+  let strayBacktick = false;
   let bare: number | undefined;
 
   const readText = (text: string, offset: number) => {
     if (offset > 0) index++;
-    strayTick ||= /(?<!\\)`/.test(text);
+    strayBacktick ||= /(?<!\\)`/.test(text);
     if (BARE_DIRECTIVE.test(text)) bare ??= line();
     return text.replace(BRACKETED_WORD, (written, word: string) => {
       if (word.toLowerCase() === "approval") {
         marked.approvals.push(line());
-        return GAP;
+        return PLACEHOLDER;
       }
-      if (isOneSlipFrom(word.toLowerCase(), "approval"))
-        problems.error(line(), slip(written, "[approval]"));
+      if (isOneTypoFrom(word.toLowerCase(), "approval"))
+        problems.error(line(), typoMessage(written, "[approval]"));
       return written;
     });
   };
@@ -59,14 +60,14 @@ export function readMarks(document: Document, leaf: Block, problems: Problems): 
       marked.words += lines.map(readText).join(" ");
       continue;
     }
-    const reading = readCodeSpan(codeIn(span));
-    if (reading.kind === "slip") problems.error(line(), slip(codeIn(span), reading.meant));
-    if (reading.kind === "directive") marked.directives.push({ ...reading, line: line() });
-    marked.words += reading.kind === "directive" ? GAP : span.source;
+    const meaning = readCodeSpan(codeIn(span));
+    if (meaning.kind === "typo") problems.error(line(), typoMessage(codeIn(span), meaning.meant));
+    if (meaning.kind === "directive") marked.directives.push({ ...meaning, line: line() });
+    marked.words += meaning.kind === "directive" ? PLACEHOLDER : span.source;
     index += lines.length - 1;
   }
 
-  if (bare !== undefined && strayTick) {
+  if (bare !== undefined && strayBacktick) {
     problems.error(
       bare,
       "a backtick here has no partner, so the directive would be lost; close the code span",
@@ -74,12 +75,12 @@ export function readMarks(document: Document, leaf: Block, problems: Problems): 
   } else if (bare !== undefined) {
     problems.warn(bare, "this looks like a directive, but only counts as one between backticks");
   }
-  return { ...marked, words: closeGaps(marked.words) };
+  return { ...marked, words: removePlaceholders(marked.words) };
 }
 
-/** Reports the marks in `block`, which belongs to no step. `why` says what it is instead. */
+/** Reports the marks in `block`, which belongs to no step. `why` explains that to the user. */
 export function refuseMarks(
-  document: Document,
+  document: MarkdownDocument,
   block: Block,
   why: string,
   problems: Problems,
@@ -88,7 +89,8 @@ export function refuseMarks(
     const { directives, approvals } = readMarks(document, leaf, problems);
     const outside = (mark: string) =>
       `${cite(mark)} is outside every step (${why}); move it into one`;
-    // Prose may well name `accept:` or `[approval]`. In a list or a heading, they were meant to do something.
+    // A paragraph may simply mention `accept:` or `[approval]`. In a list or a heading, they were
+    // meant to take effect.
     const isProse = !["list", "item", "heading"].includes(block.type);
     for (const { name, value, line } of directives) {
       if (!isProse || value !== "") problems.error(line, outside(`${name}: ${value}`));
@@ -97,10 +99,10 @@ export function refuseMarks(
   }
 }
 
-/** Whether `blocks` hold a directive or `[approval]`, or a slip of either. */
+/** Whether `blocks` hold a directive or `[approval]`, or a misspelling of either. */
 export function holdsMarks(blocks: Block[]): boolean {
   const isApproval = ([, word = ""]: string[]) =>
-    word.toLowerCase() === "approval" || isOneSlipFrom(word.toLowerCase(), "approval");
+    word.toLowerCase() === "approval" || isOneTypoFrom(word.toLowerCase(), "approval");
   return leavesOf(blocks).some(
     ({ type, content }) =>
       type !== "code_block" &&
@@ -112,7 +114,7 @@ export function holdsMarks(blocks: Block[]): boolean {
   );
 }
 
-/** A `ralph-task` block, like a directive, is no part of a step's words. */
+/** Whether a block is a `ralph-task` code block. Like a directive, it is metadata and not text. */
 export function isTaskBlock({ info }: Block): boolean {
   return /^ralph-task(?:\s|$)/i.test(info ?? "");
 }
@@ -121,17 +123,17 @@ function isMark(code: string): boolean {
   return readCodeSpan(code).kind !== "prose";
 }
 
-function slip(written: string, meant: string): string {
+function typoMessage(written: string, meant: string): string {
   return `${cite(written)} is one slip away from ${cite(meant)}; correct it, or reword it if it is prose`;
 }
 
-/** Removes the gaps, with the brackets, emphasis and separators that only served their marks. */
-function closeGaps(words: string): string {
+/** Removes the marks' placeholders, and the brackets, emphasis and separators around them. */
+function removePlaceholders(words: string): string {
   return words
     .replace(/\s+/g, " ")
-    .replace(/(\*\*?|__?)\0\1/g, GAP)
+    .replace(/(\*\*?|__?)\0\1/g, PLACEHOLDER)
     .replace(/\0[,;]? ?(?=\0)/g, "")
-    .replace(/\( ?\0 ?\)/g, GAP)
+    .replace(/\( ?\0 ?\)/g, PLACEHOLDER)
     .replace(/ ?\0(?=[.,;])/g, "")
     .replace(/[ \0]+/g, " ")
     .trim()

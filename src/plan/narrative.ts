@@ -4,15 +4,16 @@ import { sourceOf, without } from "./markdown/document.ts";
 import type { Outline } from "./markdown/outline.ts";
 import { refuseMarks } from "./marks.ts";
 import type { Problems } from "./problems.ts";
-import { titleOf } from "./words.ts";
+import { titleOf } from "./step-text.ts";
 
 /**
- * A group for each section, told by the blocks that are not `taken` for steps. A section with no work in it, such as
- * "Context", is told by the nearest one above it that has some, so that the agents there get to read it.
+ * Makes a group for each section, whose narrative is the text that is not in `stepBlocks`. The text
+ * of a section with no steps, such as "Context", goes to the nearest enclosing section that has
+ * some, so that agents still get to read it.
  */
-export function groupsAround(
+export function groupsWithNarrative(
   { document, sections }: Outline,
-  taken: Set<Block>,
+  stepBlocks: Set<Block>,
   sectionsWithSteps: number[],
   problems: Problems,
 ): DraftPlan["groups"] {
@@ -20,21 +21,21 @@ export function groupsAround(
   for (const section of sectionsWithSteps) {
     for (let at = section; !hasWork.has(at); at = sections[at]?.parent ?? 0) hasWork.add(at);
   }
-  const told = sections.map((): string[] => []);
+  const narratives = sections.map((): string[] => []);
   for (const [index, { heading, blocks }] of sections.entries()) {
-    let teller = index;
-    while (!hasWork.has(teller)) teller = sections[teller]?.parent ?? 0;
+    let target = index;
+    while (!hasWork.has(target)) target = sections[target]?.parent ?? 0;
     for (const block of heading ? [heading, ...blocks] : blocks) {
-      if (taken.has(block) || block.type === "thematic_break") continue;
-      const rest = without(block, taken);
+      if (stepBlocks.has(block) || block.type === "thematic_break") continue;
+      const rest = without(block, stepBlocks);
       refuseMarks(document, rest, "this dialect takes it for background", problems);
       const text = sourceOf(document, rest).trimEnd();
-      if (text && (block !== heading || teller !== index)) told[teller]?.push(text);
+      if (text && (block !== heading || target !== index)) narratives[target]?.push(text);
     }
   }
   return sections.map(({ heading, parent }, index) => ({
     title: heading && hasWork.has(index) ? titleOf(heading.content) : "",
     parent,
-    narrative: told[index]?.join("\n\n") ?? "",
+    narrative: narratives[index]?.join("\n\n") ?? "",
   }));
 }

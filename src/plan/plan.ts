@@ -1,20 +1,21 @@
-/** What proctor itself does to see that a step is done. */
+// A plan as proctor runs and stores it, whichever dialect it was written in.
+/** A command that must pass, or a file that must exist, for a step to count as done. */
 export type Check =
   | {
       kind: "command";
       command: string;
-      /** Asked when the step lands, and never again. */
+      /** Run only when this step lands, and not again for later steps. */
       once?: true;
     }
   | { kind: "file"; path: string };
 
 export interface Step {
   id: string;
-  /** One line, without directives or marks. */
+  /** The step's title: one line, without directives or `[approval]`. */
   title: string;
   /** The step as it was written, with everything nested in it. */
   text: string;
-  /** Changes when the step's words or checks do, and not when it is ticked, moved or saved another way. */
+  /** A hash of the step's text and checks. Ticking, moving or reformatting the step keeps it. */
   fingerprint: string;
   line: number;
   /** Index into `Plan.groups`. */
@@ -23,15 +24,15 @@ export interface Step {
   needsApproval: boolean;
   /** Index into `Plan.barriers`: the steps that the plan's layout puts before this one. */
   barrier: number | null;
-  /** Further steps that it waits for, by id. */
+  /** The ids of other steps that this step waits for, besides those in its barrier. */
   after: string[];
   checks: Check[];
   agent: string | null;
-  /** The agents that may do it. Empty means any. */
+  /** The agents that may do this step. Empty means any. */
   providers: string[];
-  /** Ids of the steps whose agent it must not share. */
+  /** The ids of steps that must be done by a different agent than this one. */
   differentFrom: string[];
-  /** Globs of the guarded files that it may change. */
+  /** Globs of the guarded files that this step may change. */
   edits: string[];
 }
 
@@ -39,19 +40,22 @@ interface Group {
   title: string;
   /** Index into `Plan.groups`. */
   parent: number | null;
-  /** Given to the agents of this group and of its subgroups. */
+  /** Background text, given to the agents of this group and of its subgroups. */
   narrative: string;
 }
 
-/** Plain data: it is stored as JSON. */
+/** A parsed plan. It holds only plain data, because it is stored as JSON. */
 export interface Plan {
   dialect: string;
-  /** In file order. */
+  /** The steps, in file order. */
   steps: Step[];
   groups: Group[];
-  /** Sets of step ids, shared by the steps that wait for them, so that two wide groups do not cost their product. */
+  /**
+   * Sets of step ids that later steps wait for. Steps share a set, so that making M steps wait for
+   * N others takes M + N entries and not M × N.
+   */
   barriers: string[][];
-  /** Commands that the plan asks of every landing. */
+  /** Commands that must pass before any step lands. */
   checks: string[];
   warnings: string[];
 }
@@ -70,7 +74,7 @@ export function enclosingGroups({ groups }: Plan, step: Step): Group[] {
   return around;
 }
 
-/** One spelling for a check, fit both to show and to compare. */
+/** A check as text, used both to display it and to compare it with others. */
 export function describeCheck(check: Check): string {
   return check.kind === "command" ? check.command : `file exists: ${check.path}`;
 }

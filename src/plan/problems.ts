@@ -2,19 +2,19 @@ import { UserError } from "../errors.ts";
 import { count, oneLine } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 
-const MOST_SHOWN = 50;
+const MAX_SHOWN = 50;
 
-interface Problem {
+interface PlanProblem {
   line: number;
   cause: string;
 }
 
-/** Collects what is wrong with one file, so that its author hears of all of it at once. */
+/** Collects the errors and warnings about one plan file, so that all are reported at once. */
 export class Problems {
   readonly #file: string;
-  readonly #errors: Problem[] = [];
-  readonly #warnings: Problem[] = [];
-  #doubt: Problem[] = [];
+  readonly #errors: PlanProblem[] = [];
+  readonly #warnings: PlanProblem[] = [];
+  #dialectWarning: PlanProblem[] = [];
 
   constructor(file: string) {
     this.#file = file;
@@ -28,20 +28,23 @@ export class Problems {
     this.#warnings.push({ line, cause });
   }
 
-  /** A warning that the file may be in another dialect. It is shown with the errors too, as it may be their cause. */
-  doubt(cause: string): void {
+  /**
+   * Warns that the file may be in another dialect. This is also shown with any errors, since it may
+   * be their cause.
+   */
+  warnOfDialect(cause: string): void {
     this.warn(1, cause);
-    this.#doubt = [{ line: 1, cause: `warning: ${cause}` }];
+    this.#dialectWarning = [{ line: 1, cause: `warning: ${cause}` }];
   }
 
-  /** Shows the warnings so far among the errors, for when they may be the reason. */
-  heedWarnings(): void {
+  /** Adds the warnings so far to the errors, for when they may explain a failure. */
+  promoteWarnings(): void {
     for (const { line, cause } of this.#warnings) this.error(line, `warning: ${cause}`);
   }
 
-  /** For a fault after which reading cannot go on. */
+  /** Throws at once, for an error after which the file cannot be read any further. */
   refuse(line: number, cause: string): never {
-    // It is the reason why the list stops here, so it is never among those left out.
+    // List this error first, so that it is shown even if the list is cut short.
     const lines = [
       ...this.#format([{ line, cause }], ""),
       ...this.#format(this.#errors, "more error"),
@@ -50,26 +53,26 @@ export class Problems {
   }
 
   /** Throws the errors, if there are any, and otherwise returns the warnings. */
-  settle(): string[] {
+  finish(): string[] {
     const errors = this.#format(this.#errors, "more error");
     if (errors.length > 0)
-      throw new UserError([...errors, ...this.#format(this.#doubt, "")].join("\n"));
+      throw new UserError([...errors, ...this.#format(this.#dialectWarning, "")].join("\n"));
     return this.#format(this.#warnings, "more warning");
   }
 
-  #format(problems: Problem[], noun: string): string[] {
-    const shown = problems.toSorted((a, b) => a.line - b.line).slice(0, MOST_SHOWN + 1);
-    const next = shown[MOST_SHOWN];
+  #format(problems: PlanProblem[], noun: string): string[] {
+    const shown = problems.toSorted((a, b) => a.line - b.line).slice(0, MAX_SHOWN + 1);
+    const next = shown[MAX_SHOWN];
     if (next)
-      shown[MOST_SHOWN] = {
+      shown[MAX_SHOWN] = {
         line: next.line,
-        cause: `${count(problems.length - MOST_SHOWN, noun)} from here on`,
+        cause: `${count(problems.length - MAX_SHOWN, noun)} from here on`,
       };
     return shown.map(({ line, cause }) => printable(`${this.#file}:${line}: ${cause}`));
   }
 }
 
-/** A piece of the plan, short enough to cite in a message. */
+/** Quotes a piece of the plan for a message, shortened to one line. */
 export function cite(text: string): string {
   return `\`${oneLine(text, 80)}\``;
 }

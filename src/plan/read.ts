@@ -1,3 +1,4 @@
+// The entry points for reading a plan, in any dialect.
 import { UserError } from "../errors.ts";
 import { readTextFile } from "../text/read.ts";
 import type { DialectName } from "./dialects/names.ts";
@@ -13,7 +14,7 @@ interface ReadOptions {
   shownAs?: string;
   /** Refuse a step that is still to run and has no check of its own. */
   strict?: boolean;
-  /** Read it this way, whatever it looks like. */
+  /** Read the plan in this dialect, instead of detecting one. */
   dialect?: DialectName;
 }
 
@@ -26,7 +27,10 @@ export function parsePlan(text: string, options: ReadOptions = {}): Plan {
   return parseWithDraft(text, options).plan;
 }
 
-/** The draft has the same steps in the same order, and knows where in the file they are. */
+/**
+ * Parses a plan, and also returns its draft, whose steps are in the same order and know their
+ * places in the file.
+ */
 export function parseWithDraft(
   text: string,
   options: ReadOptions,
@@ -40,7 +44,7 @@ export function parseWithDraft(
   const problems = new Problems(shownAs);
   const { dialect, draft } = readDraft(text.replace(/^\uFEFF/, ""), options.dialect, problems);
   if (draft.steps.length === 0) {
-    problems.heedWarnings();
+    problems.promoteWarnings();
     problems.refuse(1, `the plan has no steps; ${dialect.expectedForm}`);
   }
 
@@ -52,7 +56,7 @@ export function parseWithDraft(
       `${cite(step.title)} has no check, which --strict forbids; add \`accept: COMMAND\``,
     );
   }
-  const warnings = problems.settle();
+  const warnings = problems.finish();
   return {
     plan: {
       dialect: dialect.name,

@@ -1,4 +1,4 @@
-// Chooses a file's dialect by its content, and says so when another reading would give other steps.
+// Detects a plan's dialect from its content, and warns if another dialect would give other steps.
 import { count } from "../text/clip.ts";
 import { looksLikeJson, parseJson } from "./data/json.ts";
 import { looksLikeYaml, parseYaml } from "./data/yaml.ts";
@@ -24,33 +24,36 @@ import { holdsMarks } from "./marks.ts";
 import type { Problems } from "./problems.ts";
 
 const DATA = [prdJson, taskmaster, ralphyYaml];
-/** Known by marks that a tool writes, so that adding a directive never changes their steps. */
-const BY_TOOL = [specKit, superpowers, ralphex, kiro, openspec];
-/** Known by habits that anyone has, so that one directive outranks them. */
-const BY_HABIT = [claudeSteps, ralphChecklist, claudePhases];
-/** The first that recognises a file reads it. */
-const MARKDOWN = [radioactiveRalph, ...BY_TOOL, native, ...BY_HABIT];
+/**
+ * Dialects with a distinctive syntax. They take priority over native, so that adding a directive to
+ * such a plan never changes its steps.
+ */
+const DISTINCTIVE = [specKit, superpowers, ralphex, kiro, openspec];
+/** Dialects with a generic syntax. One directive in a list item makes such a plan native. */
+const GENERIC = [claudeSteps, ralphChecklist, claudePhases];
+/** The Markdown dialects in order of priority: the first that recognises a file reads it. */
+const MARKDOWN = [radioactiveRalph, ...DISTINCTIVE, native, ...GENERIC];
 
-interface Reading {
+interface RecognisedPlan {
   dialect: Pick<Dialect<never>, "name" | "expectedForm">;
   draft: DraftPlan;
 }
 
 export function readDraft(
   text: string,
-  asked: DialectName | undefined,
+  requested: DialectName | undefined,
   problems: Problems,
-): Reading {
-  return readData(text, asked, problems) ?? readMarkdown(text, asked, problems);
+): RecognisedPlan {
+  return readData(text, requested, problems) ?? readMarkdown(text, requested, problems);
 }
 
 function readData(
   text: string,
-  asked: DialectName | undefined,
+  requested: DialectName | undefined,
   problems: Problems,
-): Reading | undefined {
-  const forced = DATA.find(({ name }) => name === asked);
-  const format = asked
+): RecognisedPlan | undefined {
+  const forced = DATA.find(({ name }) => name === requested);
+  const format = requested
     ? forced?.format
     : looksLikeJson(text)
       ? "JSON"
@@ -64,19 +67,27 @@ function readData(
   return undefined;
 }
 
-function readMarkdown(text: string, asked: DialectName | undefined, problems: Problems): Reading {
+function readMarkdown(
+  text: string,
+  requested: DialectName | undefined,
+  problems: Problems,
+): RecognisedPlan {
   const document = parseDocument(text, problems);
   warnOfPitfalls(document, problems);
   const outline = outlineOf(document);
-  const candidates = asked ? MARKDOWN.filter(({ name }) => name === asked) : MARKDOWN;
+  const candidates = requested ? MARKDOWN.filter(({ name }) => name === requested) : MARKDOWN;
   const dialect =
-    candidates.find((each) => each.recognises(outline)) ?? (asked && candidates[0]) ?? native;
-  const rival = asked ? undefined : rivalOf(dialect, outline);
-  if (rival) warnIfDifferent(outline, dialect, rival, problems);
+    candidates.find((each) => each.recognises(outline)) ?? (requested && candidates[0]) ?? native;
+  const alternative = requested ? undefined : alternativeTo(dialect, outline);
+  if (alternative) warnIfDifferent(outline, dialect, alternative, problems);
   return readAs(dialect, outline, problems);
 }
 
-function readAs<Parsed>(dialect: Dialect<Parsed>, parsed: Parsed, problems: Problems): Reading {
+function readAs<Parsed>(
+  dialect: Dialect<Parsed>,
+  parsed: Parsed,
+  problems: Problems,
+): RecognisedPlan {
   const excess = dialect.stepsIn(parsed)[LIMITS.steps];
   if (excess)
     problems.refuse(
@@ -87,24 +98,28 @@ function readAs<Parsed>(dialect: Dialect<Parsed>, parsed: Parsed, problems: Prob
 }
 
 /** The other dialect that the author may have meant. */
-function rivalOf(dialect: MarkdownDialect, outline: Outline): MarkdownDialect | undefined {
-  if (BY_HABIT.includes(dialect)) return native;
-  if (BY_TOOL.includes(dialect)) return holdsMarks(outline.document.blocks) ? native : undefined;
-  const rival = dialect === native ? BY_HABIT.find((each) => each.recognises(outline)) : undefined;
-  return rival && native.stepsIn(outline).some((item) => !holdsMarks([item])) ? rival : undefined;
+function alternativeTo(dialect: MarkdownDialect, outline: Outline): MarkdownDialect | undefined {
+  if (GENERIC.includes(dialect)) return native;
+  if (DISTINCTIVE.includes(dialect))
+    return holdsMarks(outline.document.blocks) ? native : undefined;
+  const alternative =
+    dialect === native ? GENERIC.find((each) => each.recognises(outline)) : undefined;
+  return alternative && native.stepsIn(outline).some((item) => !holdsMarks([item]))
+    ? alternative
+    : undefined;
 }
 
 function warnIfDifferent(
   outline: Outline,
   chosen: MarkdownDialect,
-  rival: MarkdownDialect,
+  alternative: MarkdownDialect,
   problems: Problems,
 ): void {
-  const [ours, theirs] = [chosen.stepsIn(outline), rival.stepsIn(outline)];
+  const [ours, theirs] = [chosen.stepsIn(outline), alternative.stepsIn(outline)];
   const isSame = ours.length === theirs.length && ours.every((block, at) => block === theirs[at]);
   if (isSame || theirs.length === 0) return;
-  problems.doubt(
-    `read as ${chosen.name}, this plan has ${count(ours.length, "step")}; read as ${rival.name}, it has ` +
-      `${count(theirs.length, ours.length === theirs.length ? "other step" : "step")}. If that is what you mean, add --dialect ${rival.name}`,
+  problems.warnOfDialect(
+    `read as ${chosen.name}, this plan has ${count(ours.length, "step")}; read as ${alternative.name}, it has ` +
+      `${count(theirs.length, ours.length === theirs.length ? "other step" : "step")}. If that is what you mean, add --dialect ${alternative.name}`,
   );
 }

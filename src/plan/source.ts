@@ -1,4 +1,4 @@
-/** Replaces the characters from `start` up to `end`. */
+/** An edit that replaces the characters from `start` up to `end` with `text`. */
 export interface Edit {
   start: number;
   end: number;
@@ -7,8 +7,8 @@ export interface Edit {
 
 export const insertion = (at: number, text: string): Edit => ({ start: at, end: at, text });
 
-/** A file's text as it was saved, to be addressed by line or by offset. */
-export class Source {
+/** A file's exact text, with conversions between line numbers and offsets. */
+export class SourceText {
   readonly text: string;
   readonly lineEnd: string;
   readonly #starts = [0];
@@ -25,7 +25,7 @@ export class Source {
     return partitionPoint(this.#starts, (start) => start <= offset);
   }
 
-  /** A line without its end, and the offset at which it starts. */
+  /** A line's text without its line ending, and the offset at which it starts. */
   line(number: number): { start: number; text: string } {
     const start = this.#starts[number - 1] ?? this.text.length;
     const whole = this.text.slice(start, this.#starts[number]);
@@ -33,7 +33,7 @@ export class Source {
     return { start, text: whole.slice(0, whole.length - end.length) };
   }
 
-  /** Of edits that overlap, only the first is made. */
+  /** The text with `edits` applied. If edits overlap, only the first is applied. */
   edited(edits: Edit[]): string {
     let result = "";
     let from = 0;
@@ -46,7 +46,7 @@ export class Source {
   }
 }
 
-/** How many of `sorted` satisfy `isBefore`, given that they all come first. */
+/** A binary search: how many of `sorted` satisfy `isBefore`, given that they all come first. */
 export function partitionPoint(sorted: number[], isBefore: (value: number) => boolean): number {
   let [low, high] = [0, sorted.length];
   while (low < high) {

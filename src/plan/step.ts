@@ -6,17 +6,17 @@ import { type DraftStep, plainStep } from "./draft.ts";
 import { LIMITS } from "./limits.ts";
 import { boxIn, tickBox } from "./markdown/boxes.ts";
 import type { Block } from "./markdown/commonmark.ts";
-import { type Document, leavesOf, sourceOf } from "./markdown/document.ts";
+import { leavesOf, type MarkdownDocument, sourceOf } from "./markdown/document.ts";
 import { readMarks } from "./marks.ts";
 import { cite, type Problems } from "./problems.ts";
-import { fingerprintOf, titleOf } from "./words.ts";
+import { fingerprintOf, titleOf } from "./step-text.ts";
 
 /**
- * The step that `blocks` spell out: a list item, or a heading with its section. Null if they hold no words.
- * `implied` are the directives that its dialect writes in another way.
+ * Reads one step from a list item, or from a heading and its section. Null if the blocks hold no
+ * text. `implied` are directives that the dialect writes in its own syntax.
  */
 export function readStep(
-  document: Document,
+  document: MarkdownDocument,
   blocks: [Block, ...Block[]],
   group: number,
   problems: Problems,
@@ -51,8 +51,8 @@ export function readStep(
   });
   step.needsApproval = needsApproval;
   for (const directive of directives) {
-    const fault = apply(directive, step);
-    if (fault) problems.error(directive.line, fault);
+    const problem = apply(directive, step);
+    if (problem) problems.error(directive.line, problem);
   }
   step.fingerprint = fingerprintOf(words, step.checks);
   return step;
@@ -63,13 +63,15 @@ function withoutBox(leaf: Block): Block {
   return box ? { ...leaf, content: box.rest } : leaf;
 }
 
-/** What is wrong with a directive's value or a command, which `label` names. */
-export function faultIn(label: string, value: string): string | null {
+/**
+ * What is wrong with a directive's value or a command, if anything. `label` names it to the user.
+ */
+export function problemWith(label: string, value: string): string | null {
   if (!/[^\s,]/.test(value)) return `${label} is empty; give it a value, or remove it`;
   if (value.length > LIMITS.directiveLength) {
     return `${label} has over ${count(LIMITS.directiveLength, "character")}; shorten it, or put it in a script`;
   }
-  // Whoever reads the plan's checks before trusting it must see all that would run.
+  // Control characters could hide part of a command from a person who reads it before trusting it.
   return printable(value) === value
     ? null
     : `${label} holds a control character that cannot be shown; remove it`;
@@ -78,8 +80,8 @@ export function faultIn(label: string, value: string): string | null {
 /** Records `directive` in `step`, or says what is wrong with it. */
 function apply({ name, value, line }: Directive, step: DraftStep): string | null {
   const label = cite(`${name}:`);
-  const fault = faultIn(label, value);
-  if (fault) return fault;
+  const problem = problemWith(label, value);
+  if (problem) return problem;
   switch (name) {
     case "accept":
       step.checks.push({ kind: "command", command: value });
@@ -117,7 +119,7 @@ function apply({ name, value, line }: Directive, step: DraftStep): string | null
   }
 }
 
-/** `written` in its normal form, or null if no commit could hold it. */
+/** Normalises a path. Null if it is outside the repository or inside `.git`. */
 function insideRepository(written: string): string | null {
   const path = posix.normalize(written);
   return /^(?:\/|[a-z]:\/|(?:~|\.|\.\.|\.git)(?:\/|$))/i.test(path) ? null : path;

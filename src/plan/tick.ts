@@ -2,30 +2,36 @@ import { UserError } from "../errors.ts";
 import type { DialectName } from "./dialects/names.ts";
 import type { Plan } from "./plan.ts";
 import { parsePlan, parseWithDraft } from "./read.ts";
-import { Source } from "./source.ts";
+import { SourceText } from "./source.ts";
 
-interface Ticked {
+interface TickResult {
   text: string;
   /** The steps that were open and are now marked done. */
   ticked: string[];
-  /** The steps that are still open: the file has no place for their mark, or would read differently with it. */
+  /**
+   * Steps left unticked, because the file has no place for a tick or would change meaning with it.
+   */
   unmarkable: string[];
 }
 
-/** Marks the steps `ids` done in the plan's own dialect, and changes no other character. `file` names it in errors. */
-export function tick(text: string, file: string, ids: string[], dialect?: DialectName): Ticked {
+/**
+ * Marks the steps `ids` done in the plan's own dialect, and changes no other character. `file` is
+ * the plan's name in errors.
+ */
+export function tick(text: string, file: string, ids: string[], dialect?: DialectName): TickResult {
   const { plan, draft } = parseWithDraft(text, { shownAs: file, dialect });
   const byteOrderMark = text.startsWith("\uFEFF") ? "\uFEFF" : "";
-  const source = new Source(text.slice(byteOrderMark.length));
+  const source = new SourceText(text.slice(byteOrderMark.length));
   const wanted = new Set(ids);
   const open = plan.steps.flatMap(({ id, done }, index) =>
     wanted.has(id) && !done ? { id, edits: draft.steps[index]?.tick(source) ?? [] } : [],
   );
 
-  // A plan that needed no `--dialect` must not come to need one.
+  // If the dialect was detectable before the edit, it must still be detected afterwards.
   const isRecognised = dialect && readIfValid(text)?.dialect === dialect;
   const markable = open.filter(({ edits }) => edits.length > 0);
-  // A new box can turn a plan into another dialect. Filling one in cannot.
+  // Adding a checkbox can turn a plan into another dialect, but ticking an existing one cannot. So
+  // fall back to only the latter.
   const inPlace = markable.filter(({ edits }) => edits.every(({ start, end }) => end > start));
   for (const marks of [markable, inPlace].filter(({ length }) => length > 0)) {
     const edited = byteOrderMark + source.edited(marks.flatMap(({ edits }) => edits));

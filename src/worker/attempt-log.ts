@@ -1,12 +1,12 @@
 import type { AgentEvent } from "../agents/agent.ts";
-import { type Progress, WINDOW_BYTES } from "../fleet/format.ts";
+import { type AttemptProgress, WINDOW_BYTES } from "../fleet/format.ts";
 import { Capture } from "../process/capture.ts";
 import type { Usage } from "../rules/claims.ts";
 import type { SecretFilter, Secrets } from "../text/secrets.ts";
 
 const MAX_WARNINGS = 20;
 
-/** Collects an agent's events on a worker: the latest for each heartbeat, and the whole for the result. */
+/** Collects an agent's events on a worker: the latest go in heartbeats, and all in the result. */
 export class AttemptLog {
   outputBytes = 0;
   readonly warnings: string[] = [];
@@ -30,7 +30,7 @@ export class AttemptLog {
     else if (this.warnings.length < MAX_WARNINGS) this.warnings.push(event.text);
   };
 
-  progress(round: number): Progress {
+  progress(round: number): AttemptProgress {
     const { outputBytes } = this;
     return {
       round,
@@ -41,7 +41,7 @@ export class AttemptLog {
     };
   }
 
-  /** Once the agent has ended. */
+  /** Flushes the output that the secret filter still holds. Call it once the agent has ended. */
   close(): void {
     this.#print(this.#filter.flush());
   }

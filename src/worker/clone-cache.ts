@@ -3,8 +3,8 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync } from "node:fs";
 import path from "node:path";
 import type { Settings } from "../config/settings.ts";
-import type { Workplace } from "../fleet/format.ts";
-import { Remote } from "../fleet/remote.ts";
+import type { WorkspaceSettings } from "../fleet/format.ts";
+import { GitRemote } from "../fleet/remote.ts";
 import { Git } from "../git/git.ts";
 import { openRepository, type Repository } from "../git/repository.ts";
 import { endOrphans } from "../process/end.ts";
@@ -13,11 +13,11 @@ import { Workspace } from "../workspace/workspace.ts";
 import { ownerName, ownersIn } from "../worktree/owners.ts";
 import { removeFolder } from "../worktree/remove.ts";
 
-const IDLE_WORKSHOPS = 4;
+const MAX_IDLE_WORKSPACES = 4;
 
 export interface Clone {
   repository: Repository;
-  remote: Remote;
+  remote: GitRemote;
 }
 
 export class CloneCache {
@@ -26,8 +26,8 @@ export class CloneCache {
   readonly #env: NodeJS.ProcessEnv;
   readonly #say: (text: string) => void;
   readonly #clones = new Map<string, Promise<Clone>>();
-  /** The most recently used last. */
-  readonly #workshops = new Map<string, { workshop: Workspace; users: number }>();
+  /** The open workspaces, in order of use, with the most recent last. */
+  readonly #workspaces = new Map<string, { workspace: Workspace; users: number }>();
   readonly #name = ownerName("worker");
   #made = 0;
 
@@ -38,9 +38,10 @@ export class CloneCache {
     this.#say = say;
   }
 
-  /** Ends the agents of this store's workers that were killed, and removes their worktrees. */
+  /** Cleans up after workers that were killed: ends their agents and removes their worktrees. */
   async open(): Promise<void> {
-    mkdirSync(this.#home.worktrees(this.#name), { recursive: true }); // From here on `proctor clean` sees this worker.
+    // Creating this folder is what lets `proctor clean` see that this worker is running.
+    mkdirSync(this.#home.worktrees(this.#name), { recursive: true });
     for (const { name, kind, isLive } of ownersIn(this.#home.worktrees())) {
       if (kind !== "worker" || isLive()) continue;
       await endOrphans(this.#home.owner(name));
@@ -48,33 +49,34 @@ export class CloneCache {
     }
   }
 
-  /** `commit` shows which kind of hash the repository uses. */
+  /** The cached clone of `url`. The length of `commit` shows whether it uses SHA-1 or SHA-256. */
   cloneOf(url: string, commit: string): Promise<Clone> {
     const clone =
       this.#clones.get(url) ?? this.#clone(url, commit.length === 64 ? "sha256" : "sha1");
     this.#clones.set(url, clone);
+    // The caller gets the error. Forgetting the clone lets the next job try again.
     clone.catch(() => this.#clones.delete(url));
     return clone;
   }
 
   async use<T>(
     { repository }: Clone,
-    workplace: Workplace,
-    work: (workshop: Workspace) => Promise<T>,
+    workplace: WorkspaceSettings,
+    work: (workspace: Workspace) => Promise<T>,
   ): Promise<T> {
     const key = JSON.stringify([repository.root, workplace]);
-    const entry = this.#workshops.get(key) ?? {
-      workshop: this.#workshopFor(repository, workplace),
+    const entry = this.#workspaces.get(key) ?? {
+      workspace: this.#workspaceFor(repository, workplace),
       users: 0,
     };
-    this.#workshops.delete(key);
-    this.#workshops.set(key, entry);
+    this.#workspaces.delete(key);
+    this.#workspaces.set(key, entry);
     entry.users++;
     try {
-      return await work(entry.workshop);
+      return await work(entry.workspace);
     } finally {
       entry.users--;
-      await this.#closeIdle(IDLE_WORKSHOPS);
+      await this.#closeIdle(MAX_IDLE_WORKSPACES);
     }
   }
 
@@ -82,7 +84,7 @@ export class CloneCache {
     try {
       await this.#closeIdle(0);
     } finally {
-      // An open reader would keep the worker from exiting.
+      // A `git cat-file` process left running would keep the worker from exiting.
       for (const clone of await Promise.allSettled(this.#clones.values()))
         if (clone.status === "fulfilled") clone.value.repository.objects.close();
     }
@@ -101,10 +103,10 @@ export class CloneCache {
         `--object-format=${hash}`,
       ]);
     const repository = await openRepository(folder, this.#env);
-    return { repository, remote: new Remote(repository, url) };
+    return { repository, remote: new GitRemote(repository, url) };
   }
 
-  #workshopFor(repository: Repository, workplace: Workplace): Workspace {
+  #workspaceFor(repository: Repository, workplace: WorkspaceSettings): Workspace {
     return new Workspace({
       ...{ repository, home: this.#home, env: this.#env },
       settings: { ...this.#settings, ...workplace, copy: [] },
@@ -115,7 +117,10 @@ export class CloneCache {
     });
   }
 
-  /** A worker is often started in a checkout of the project, with that checkout's environment active. */
+  /**
+   * The checkout that the worker was started in, if it is of the same project, or else the clone. A
+   * worker often inherits the active environment of such a checkout.
+   */
   async #checkoutOf(clone: Repository): Promise<Git> {
     const here = new Git(process.cwd(), this.#env);
     const top = await here.text(["rev-parse", "--show-toplevel"], { allow: [128] });
@@ -126,10 +131,10 @@ export class CloneCache {
   }
 
   async #closeIdle(kept: number): Promise<void> {
-    const idle = [...this.#workshops].filter(([, { users }]) => users === 0);
+    const idle = [...this.#workspaces].filter(([, { users }]) => users === 0);
     const surplus = idle.slice(0, Math.max(0, idle.length - kept));
-    for (const [key] of surplus) this.#workshops.delete(key);
-    await Promise.all(surplus.map(([, { workshop }]) => workshop.close()));
+    for (const [key] of surplus) this.#workspaces.delete(key);
+    await Promise.all(surplus.map(([, { workspace }]) => workspace.close()));
   }
 }
 

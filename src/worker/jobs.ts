@@ -1,13 +1,14 @@
-// One job on a worker: fetch the order, carry it out as the supervisor's own machine would, and push the result.
+// Runs one job on a worker: fetches its description, runs the attempt or check just as the
+// supervisor's own machine would, and pushes the result.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Task } from "@proctor/temporal";
 import type * as z from "zod";
 import type { Agent } from "../agents/agent.ts";
 import { LocalAttemptRunner } from "../agents/local-runner.ts";
 import { HOW_TO_REPORT } from "../fleet/agent.ts";
+import { encryptProgress } from "../fleet/encryption.ts";
 import * as format from "../fleet/format.ts";
 import { TRANSFER_MS } from "../fleet/remote.ts";
-import { seal } from "../fleet/seal.ts";
 import { GitError } from "../git/git.ts";
 import { oneLine } from "../text/clip.ts";
 import { Secrets } from "../text/secrets.ts";
@@ -16,74 +17,76 @@ import { SetupError } from "../worktree/provisioner.ts";
 import { AttemptLog } from "./attempt-log.ts";
 import type { Clone, CloneCache } from "./clone-cache.ts";
 
-/** The work is paid for by then, so it is worth waiting for a remote that is away. */
+/** Pushing a result is retried this many times, because the agent's work has been paid for. */
 const PUSH_TRIES = 30;
 const PUSH_RETRY_MS = 2000;
-const MOST_PATIENT_ROUND = 100;
+const MAX_TIMEOUT_MULTIPLE = 100;
 
-export interface Post {
+export interface WorkerContext {
   machine: string;
-  /** Null for a verifier. */
+  /** The agent that runs attempts. Null on a verifier, which runs only checks. */
   agent: Agent | null;
-  /** If set, the only git remote that it will work for. */
+  /** If set, the only git remote that this worker accepts jobs from. */
   remote: string | undefined;
-  depots: CloneCache;
+  cloneCache: CloneCache;
   say(text: string): void;
 }
 
-interface Site extends Clone {
+interface JobContext extends Clone {
   task: Task;
-  workshop: Workspace;
+  workspace: Workspace;
   start: string;
   ref: string;
 }
 
-type Result = { parent: string; files: Record<string, string> };
+type JobOutput = { parent: string; files: Record<string, string> };
 
-export async function perform(post: Post, task: Task): Promise<format.Stub> {
-  const ticket = format.ticket.safeParse(task.input).data;
-  if (!ticket)
+export async function perform(worker: WorkerContext, task: Task): Promise<format.ResultPointer> {
+  const jobPointer = format.jobPointer.safeParse(task.input).data;
+  if (!jobPointer)
     throw new Error(
-      `${post.machine} cannot read this job; run the same release of proctor everywhere.`,
+      `${worker.machine} cannot read this job; run the same release of proctor everywhere.`,
     );
-  if (post.remote !== undefined && post.remote !== ticket.remote)
+  if (worker.remote !== undefined && worker.remote !== jobPointer.remote)
     throw new Error(
-      `${post.machine} works only for another git remote; give each its own --task-queue.`,
+      `${worker.machine} works only for another git remote; give each its own --task-queue.`,
     );
 
-  // A first fetch brings the whole history, so each round allows longer than the last.
-  const patience = {
+  // A first fetch brings the whole history and may time out, so each round allows more time.
+  const limits = {
     signal: task.signal,
-    timeoutMs: TRANSFER_MS * Math.min(task.round, MOST_PATIENT_ROUND),
+    timeoutMs: TRANSFER_MS * Math.min(task.round, MAX_TIMEOUT_MULTIPLE),
   };
-  const clone = await post.depots.cloneOf(ticket.remote, ticket.commit);
+  const clone = await worker.cloneCache.cloneOf(jobPointer.remote, jobPointer.commit);
   const { parent: start, read } = await clone.remote.receive(
-    format.orderRef(ticket.run, ticket.job),
-    ticket.commit,
+    format.jobSpecRef(jobPointer.run, jobPointer.job),
+    jobPointer.commit,
     {
-      ...patience,
+      ...limits,
       strict: false,
     },
   );
-  const order = format.order.parse(JSON.parse(await read(format.ORDER_FILE)));
-  // With a ref here, the next fetch brings only what is new. Two jobs may race for it, and either will do.
+  const jobSpec = format.jobSpec.parse(JSON.parse(await read(format.JOB_SPEC_FILE)));
+  // Keep a ref, so that the next fetch brings only what is new. If two jobs race to set it, either
+  // commit will do.
   await clone.repository.git.run(["update-ref", "refs/proctor/latest", start], { allow: [128] });
 
-  const ref = format.resultRef(ticket.run, ticket.job, task.round);
-  const { parent, files } = await post.depots.use(clone, order.workplace, (workshop) => {
-    const site = { ...clone, task, workshop, start, ref };
-    if (order.kind === "attempt" && post.agent) return attempt(post, post.agent, site, order);
-    if (order.kind === "check" && !post.agent) return check(post, site, order);
-    throw new Error(`${post.machine} does not take ${order.kind}s.`);
+  const ref = format.resultRef(jobPointer.run, jobPointer.job, task.round);
+  const { parent, files } = await worker.cloneCache.use(clone, jobSpec.workplace, (workspace) => {
+    const job = { ...clone, task, workspace, start, ref };
+    if (jobSpec.kind === "attempt" && worker.agent)
+      return attempt(worker, worker.agent, job, jobSpec);
+    if (jobSpec.kind === "check" && !worker.agent) return check(worker, job, jobSpec);
+    throw new Error(`${worker.machine} does not take ${jobSpec.kind}s.`);
   });
 
-  if (order.kind === "attempt") await clone.repository.git.run(["update-ref", "-d", ref]);
+  if (jobSpec.kind === "attempt") await clone.repository.git.run(["update-ref", "-d", ref]);
 
   for (let tries = 1; ; tries++) {
-    // A worker that was replaced, or is stopping, hands in nothing.
-    if (task.signal.aborted && !task.isAwaited()) throw new Error(`${post.machine} was stopped.`);
+    // A worker that was replaced, or is shutting down, pushes no result.
+    if (task.signal.aborted && !task.isAwaited()) throw new Error(`${worker.machine} was stopped.`);
     try {
-      return { round: task.round, commit: await clone.remote.send(ref, parent, files, patience) };
+      return { round: task.round, commit: await clone.remote.send(ref, parent, files, limits) };
     } catch (error) {
       if (!(error instanceof GitError) || tries === PUSH_TRIES) throw error;
       await sleep(PUSH_RETRY_MS);
@@ -92,27 +95,27 @@ export async function perform(post: Post, task: Task): Promise<format.Stub> {
 }
 
 async function attempt(
-  post: Post,
+  worker: WorkerContext,
   agent: Agent,
-  site: Site,
-  order: format.Order & { kind: "attempt" },
-): Promise<Result> {
-  const { task, workshop, repository, start } = site;
-  const { step, attempt, base, key } = order;
-  const secrets = new Secrets(workshop.env);
-  const log = new AttemptLog(`Taken by ${post.machine}`, secrets);
-  task.reportWith(() => seal(key, log.progress(task.round)));
-  post.say(`${step}: attempt ${attempt} started`);
+  job: JobContext,
+  jobSpec: format.JobSpec & { kind: "attempt" },
+): Promise<JobOutput> {
+  const { task, workspace, repository, start } = job;
+  const { step, attempt, base, key } = jobSpec;
+  const secrets = new Secrets(workspace.env);
+  const log = new AttemptLog(`Taken by ${worker.machine}`, secrets);
+  task.reportWith(() => encryptProgress(key, log.progress(task.round)));
+  worker.say(`${step}: attempt ${attempt} started`);
 
   const runner = new LocalAttemptRunner({
-    ...{ repository, pool: workshop.agentPool, launch: workshop.launch, env: workshop.env },
+    ...{ repository, pool: workspace.agentPool, launch: workspace.launch, env: workspace.env },
     agentNamed: () => agent,
     limitsFor: () => ({
-      stallMs: order.stallMs ?? agent.capabilities.stallMs,
-      timeoutMs: order.timeoutMs,
+      stallMs: jobSpec.stallMs ?? agent.capabilities.stallMs,
+      timeoutMs: jobSpec.timeoutMs,
     }),
   });
-  const prompt = order.prompt.replaceAll(HOW_TO_REPORT, () => agent.howToReport);
+  const prompt = jobSpec.prompt.replaceAll(HOW_TO_REPORT, () => agent.howToReport);
   const assignment = {
     step,
     attempt,
@@ -124,13 +127,13 @@ async function attempt(
     emit: log.emit,
   };
   const { commit, ...outcome } = await runner
-    .run({ ...assignment, ref: order.readOnly ? null : site.ref })
+    .run({ ...assignment, ref: jobSpec.readOnly ? null : job.ref })
     .catch((error) => {
       if (!(error instanceof SetupError)) throw error;
       const failure = { kind: "crashed" as const, message: `Set-up failed. ${error.explanation}` };
       return { failure, report: {}, usage: { tokens: null, costUsd: null }, commit: null };
     });
-  post.say(
+  worker.say(
     `${step}: ${task.signal.aborted ? "stopped" : oneLine(outcome.failure?.message ?? "handed in")}`,
   );
 
@@ -138,7 +141,7 @@ async function attempt(
   const { outputBytes, warnings } = log;
   const result: z.input<typeof format.attemptResult> = {
     ...outcome,
-    machine: post.machine,
+    machine: worker.machine,
     outputBytes,
     warnings,
   };
@@ -152,20 +155,20 @@ async function attempt(
 }
 
 async function check(
-  post: Post,
-  { task, workshop, start }: Site,
-  order: format.Order & { kind: "check" },
-): Promise<Result> {
-  const { command, base } = order;
+  worker: WorkerContext,
+  { task, workspace, start }: JobContext,
+  jobSpec: format.JobSpec & { kind: "check" },
+): Promise<JobOutput> {
+  const { command, base } = jobSpec;
   const {
     tests,
     testFiles = [],
     ...run
-  } = await workshop.checkRunner.run({ commit: start, base, command, signal: task.signal });
-  post.say(`${start.slice(0, 7)}: \`${oneLine(command, 80)}\` ${run.fault ?? "passed"}`);
+  } = await workspace.checkRunner.run({ commit: start, base, command, signal: task.signal });
+  worker.say(`${start.slice(0, 7)}: \`${oneLine(command, 80)}\` ${run.fault ?? "passed"}`);
   const result: z.input<typeof format.checkResult> = {
-    ...new Secrets(workshop.env).mask(run),
-    machine: post.machine,
+    ...new Secrets(workspace.env).mask(run),
+    machine: worker.machine,
     tests: tests && [...tests],
     testFiles: [...testFiles],
   };

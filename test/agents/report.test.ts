@@ -63,11 +63,11 @@ test.for([
 
 test("an objection that a tool call follows is not forgotten, unless a later report replaces it", () => {
   const session = new Session({ emit() {} });
-  session.statusParts(fenced({ blocked: "A stub." }));
+  session.said(fenced({ blocked: "A stub." }));
   session.calledTool("TodoWrite", {});
-  session.statusParts("Done.");
+  session.said("Done.");
   expect(session.report).toEqual({ unreadable: expect.stringContaining("A stub.") });
-  session.statusParts(fenced({}));
+  session.said(fenced({}));
   expect(session.report).toEqual({});
 });
 
@@ -140,6 +140,6 @@ test("silence after a line that was too long to read is not taken for having no 
   const session = new Session({ emit() {} });
   session.missedLine();
   expect(session.report).toEqual(UNREADABLE);
-  session.statusParts(fenced({}));
+  session.said(fenced({}));
   expect(session.report).toEqual({});
 });

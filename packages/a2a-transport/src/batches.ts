@@ -1,11 +1,12 @@
-/** A fault in reading a batch is thrown back into its source. */
+/** A stream of batches. An error in reading a batch is thrown back into the stream. */
 export type Batches<T> = AsyncGenerator<Generator<T, void>, void, undefined>;
 
 /**
- * The items of `batches`, in order. `interrupt` must end a wait for the next batch: a generator's own `return` would
- * queue behind it, and a silent peer could hold that open for ever.
+ * Flattens `batches` into single items. `interrupt` must end any wait for the next batch: a
+ * generator's own `return` would queue behind that wait, which a silent peer could prolong for
+ * ever.
  */
-export function oneByOne<T>(
+export function flatten<T>(
   batches: Batches<T>,
   interrupt: () => void,
 ): AsyncGenerator<T, void, undefined> {
@@ -21,7 +22,8 @@ export function oneByOne<T>(
   })();
   const [advance, leave] = [items.next.bind(items), items.return.bind(items)];
 
-  // Resuming an async generator costs more than checking an event, so what has already arrived goes around it.
+  // Resuming an async generator costs more than validating an event, so items that have already
+  // arrived are returned directly.
   let waiting = 0;
   items.next = () => {
     try {

@@ -2,7 +2,7 @@ import { constants } from "node:buffer";
 import type { IncomingMessage } from "node:http";
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createGunzip, createInflate } from "node:zlib";
-import { ByteCollector, utf8, withoutMark } from "./bytes.ts";
+import { ByteCollector, utf8, withoutBom } from "./bytes.ts";
 import { TransportError, tooLarge, violation } from "./errors.ts";
 
 const DECOMPRESSORS = new Map<string, () => Transform>([
@@ -12,7 +12,10 @@ const DECOMPRESSORS = new Map<string, () => Transform>([
   ["br", createBrotliDecompress],
 ]);
 
-/** A reply whose headers have come. Its body is read, and unpacked, only as fast as it is taken. */
+/**
+ * An HTTP reply whose headers have arrived. Its body is read and decompressed only as fast as the
+ * caller consumes it.
+ */
 export class ReplyBody {
   readonly status: number;
   readonly mediaType: string;
@@ -36,28 +39,32 @@ export class ReplyBody {
     return this.mediaType === "application/json" || this.mediaType === "application/a2a+json";
   }
 
-  /** Whether the connection was lost before the body's end. It is known once the chunks have ended. */
-  get cut(): boolean {
+  /** Whether the connection was lost before the body ended. Valid once `chunks` has finished. */
+  get truncated(): boolean {
     return !this.#response.complete;
   }
 
   /** The failure for a status or a media type that the call cannot use. */
-  refusal(expectedType: string): TransportError {
+  unusableError(expectedType: string): TransportError {
     if (this.ok) return violation(`did not answer with the media type ${expectedType}`);
     const hint = this.status === 401 || this.status === 403 ? "; check the credentials" : "";
     const message = `The peer answered with HTTP ${this.status}${hint}.`;
     return new TransportError(this.status >= 500 ? "unavailable" : "protocol", message);
   }
 
-  /** A lost connection ends these quietly, after all that did arrive. */
+  /**
+   * Yields the decompressed body. If the connection is lost, this ends without an error after all
+   * that did arrive; check `truncated`.
+   */
   async *chunks(): AsyncGenerator<Buffer> {
     const arriving = untilFailure(this.#response);
     if (this.#encoding === "identity") return yield* arriving;
     const decompressor = DECOMPRESSORS.get(this.#encoding)?.();
     if (!decompressor) throw violation("used a content encoding other than gzip, deflate or br");
+    // A pipeline error also fails the decompressor, and is handled there.
     pipeline(arriving, decompressor, () => {});
     const failure = yield* untilFailure(decompressor);
-    if (failure && !(this.cut && failure.code === "Z_BUF_ERROR"))
+    if (failure && !(this.truncated && failure.code === "Z_BUF_ERROR"))
       throw violation("sent a body that cannot be unpacked");
   }
 
@@ -71,8 +78,8 @@ export class ReplyBody {
       if (body.length + chunk.length > maxBytes) throw tooLarge("a reply", maxBytes);
       body.add(chunk);
     }
-    if (this.cut) throw hungUp();
-    return withoutMark(utf8(body.take()));
+    if (this.truncated) throw hungUp();
+    return withoutBom(utf8(body.take()));
   }
 }
 
@@ -86,7 +93,8 @@ async function* untilFailure(
     yield* stream;
     return undefined;
   } catch (error) {
-    // A stream's iterator drops what was buffered when it failed, which may be the only event that names the task.
+    // A stream's iterator drops what was buffered when it failed, and that may be the only event
+    // that names the task.
     const rest: Buffer | null = stream.read();
     if (rest) yield rest;
     return error as NodeJS.ErrnoException;

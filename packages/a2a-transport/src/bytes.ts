@@ -1,7 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { violation } from "./errors.ts";
 
-/** Collects chunks in one buffer, so that a peer that sends a byte at a time costs no more memory than any other. */
+/**
+ * Collects chunks in one buffer, so that a peer that sends a byte at a time cannot inflate the
+ * memory used.
+ */
 export class ByteCollector {
   length = 0;
   #buffer = Buffer.alloc(0);
@@ -33,4 +36,4 @@ export function utf8(bytes: Buffer, start = 0, end = bytes.length): string {
   return text;
 }
 
-export const withoutMark = (text: string) => (text.startsWith("\uFEFF") ? text.slice(1) : text);
+export const withoutBom = (text: string) => (text.startsWith("\uFEFF") ? text.slice(1) : text);

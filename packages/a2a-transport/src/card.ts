@@ -1,5 +1,6 @@
+// Fetches and validates agent cards.
 import { AgentCard } from "@a2a-js/sdk";
-import { requireBound } from "./errors.ts";
+import { requireByteLimit } from "./errors.ts";
 import { Exchange } from "./exchange.ts";
 import { decoded, isObject, parseStrictly } from "./json.ts";
 import {
@@ -69,12 +70,15 @@ const card03 = object({
   },
 });
 
-/** Fetches the card at exactly `source.url`. A card of A2A 0.3 is translated, and its interfaces say so. */
+/**
+ * Fetches the agent card at exactly `source.url`. An A2A 0.3 card is translated to 1.0's form, and
+ * its interfaces keep their version.
+ */
 export async function fetchAgentCard(
   source: CardSource,
   options?: CallOptions,
 ): Promise<Decoded<AgentCard>> {
-  requireBound("maxResponseBytes", source?.maxResponseBytes);
+  requireByteLimit("maxResponseBytes", source?.maxResponseBytes);
   const exchange = new Exchange(options);
   try {
     const headers = { accept: "application/json", "a2a-version": "1.0" };
@@ -83,7 +87,7 @@ export async function fetchAgentCard(
       headers,
       interceptors: source.interceptors,
     });
-    if (!reply.ok || !reply.isJson) throw reply.refusal(headers.accept);
+    if (!reply.ok || !reply.isJson) throw reply.unusableError(headers.accept);
     const json = await reply.text(source.maxResponseBytes);
     return decoded(await decodeCard(parseStrictly(json)), json);
   } catch (error) {

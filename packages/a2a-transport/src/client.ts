@@ -1,3 +1,4 @@
+// The A2A task methods, as functions.
 import type {
   CancelTaskRequest,
   GetTaskRequest,
@@ -7,10 +8,10 @@ import type {
   SubscribeToTaskRequest,
   Task,
 } from "@a2a-js/sdk";
-import type { Dialect } from "./dialect.ts";
+import type { ProtocolCodec } from "./codec.ts";
 import { invalid, violation } from "./errors.ts";
-import { Progress } from "./progress.ts";
 import { callOnce, callStreaming } from "./rpc.ts";
+import { TaskTracker } from "./task-tracker.ts";
 import type { CallOptions, Decoded, Peer } from "./types.ts";
 
 /** Sends a message, and resolves to the task or the message that answers it. */
@@ -20,9 +21,9 @@ export function sendMessage(
   options?: CallOptions,
 ): Promise<Decoded<SendMessageResponse>> {
   const taskId = request?.message?.taskId;
-  const decode = (dialect: Dialect, result: unknown) => {
-    const reply = dialect.decode.reply(result);
-    new Progress(taskId).accept(reply);
+  const decode = (codec: ProtocolCodec, result: unknown) => {
+    const reply = codec.decode.reply(result);
+    new TaskTracker(taskId).accept(reply);
     return reply;
   };
   return callOnce(
@@ -84,8 +85,8 @@ export function cancelTask(
 }
 
 function aboutTask(taskId: string) {
-  const decode = (dialect: Dialect, result: unknown) => {
-    const task = dialect.decode.task(result);
+  const decode = (codec: ProtocolCodec, result: unknown) => {
+    const task = codec.decode.task(result);
     if (task.id !== taskId) throw violation("answered about another task");
     return task;
   };
@@ -96,7 +97,7 @@ function withMessage(request: SendMessageRequest): SendMessageRequest {
   if (!request?.message?.messageId || !request.message.parts?.length) {
     throw invalid("The request needs a message with a messageId and at least one part.");
   }
-  // The codec would write a part in its JSON form, such as { text }, as an empty one.
+  // The SDK would silently send a part that is still in JSON form, such as { text }, as empty.
   if (!request.message.parts.every((part) => part.content)) {
     throw invalid("A part has no content; build the request with SendMessageRequest.fromJSON.");
   }

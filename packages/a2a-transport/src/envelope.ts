@@ -4,10 +4,13 @@ import { TransportError, violation } from "./errors.ts";
 import type { Exchange } from "./exchange.ts";
 import { isObject, parseStrictly } from "./json.ts";
 
-/** Everything before a result that follows the version and the id, in either order. */
-const USUAL_OPENING = /^\{(?:"(?:jsonrpc|id)": ?(?:"2\.0"|\d+), ?){2}"result":/;
+/** Matches the usual start of an envelope: `jsonrpc` and `id` in either order, then `result`. */
+const ENVELOPE_PREFIX = /^\{(?:"(?:jsonrpc|id)": ?(?:"2\.0"|\d+), ?){2}"result":/;
 
-/** The result in `json`, which must answer the request `id`. The peer's error is thrown as `remote_agent`. */
+/**
+ * Extracts the result from the reply `json` to request `id`. If the peer sent an error, it is
+ * thrown with the kind `remote_agent`.
+ */
 export function resultOf(json: string, id: number, exchange: Exchange): unknown {
   const envelope = parseStrictly(json);
   if (!isObject(envelope) || envelope.jsonrpc !== "2.0")
@@ -24,11 +27,14 @@ export function resultOf(json: string, id: number, exchange: Exchange): unknown 
   throw remoteError(error, exchange) ?? violation("sent an error without a code and a message");
 }
 
-/** `resultOf` for a stream. A peer wraps every event in the same envelope, so that is parsed once and then compared. */
+/**
+ * Extracts results from a stream's events. A peer wraps every event in the same envelope, so the
+ * envelope is parsed once, and afterwards only compared as text.
+ */
 export class ResultReader {
   readonly #id: number;
   readonly #exchange: Exchange;
-  #opening: string | undefined;
+  #prefix: string | undefined;
 
   constructor(id: number, exchange: Exchange) {
     this.#id = id;
@@ -36,21 +42,21 @@ export class ResultReader {
   }
 
   read(json: string): unknown {
-    if (this.#opening && json.indexOf(this.#opening) === 0 && json.at(-1) === "}") {
+    if (this.#prefix && json.indexOf(this.#prefix) === 0 && json.at(-1) === "}") {
       try {
-        return parseStrictly(json.slice(this.#opening.length, -1), 1);
+        return parseStrictly(json.slice(this.#prefix.length, -1), 1);
       } catch {
-        // More members may follow the result. The whole text decides.
+        // More members may follow the result, so fall back to parsing the whole text.
       }
     }
     const result = resultOf(json, this.#id, this.#exchange);
-    this.#opening = USUAL_OPENING.exec(json)?.[0];
+    this.#prefix = ENVELOPE_PREFIX.exec(json)?.[0];
     return result;
   }
 }
 
-/** Why `reply` is of no use: the JSON-RPC error in it, or else its status or media type. */
-export async function refusalOf(
+/** The error for an unusable reply: the JSON-RPC error in it, or else its status or media type. */
+export async function errorForReply(
   reply: ReplyBody,
   expected: { id: number; mediaType: string; maxBytes: number },
   exchange: Exchange,
@@ -61,7 +67,7 @@ export async function refusalOf(
     if (reply.ok || (error instanceof TransportError && error.kind === "remote_agent"))
       return error;
   }
-  return reply.refusal(expected.mediaType);
+  return reply.unusableError(expected.mediaType);
 }
 
 /** The failure in an `event: error` frame, which servers fill with an envelope, a bare error or plain text. */

@@ -7,7 +7,10 @@ export type TransportErrorKind =
   | "canceled"
   | "response_too_large";
 
-/** Every failure of a call. Its message is one short line with no credentials, safe to log or show. */
+/**
+ * The error thrown by every failed call. Its message is one short line with no credentials, safe to
+ * log or show.
+ */
 export class TransportError extends Error {
   override readonly name = "TransportError";
   readonly kind: TransportErrorKind;
@@ -33,13 +36,17 @@ export class TransportError extends Error {
 
 export const invalid = (message: string) => new TransportError("invalid_argument", message);
 
-/** `deed` completes the sentence "The peer …", and holds none of the peer's own text. */
-export const violation = (deed: string) => new TransportError("protocol", `The peer ${deed}.`);
+/**
+ * A protocol error. `behavior` completes the sentence "The peer …", and must hold none of the
+ * peer's own text. For the same reason there is no `cause`: a parser's error may quote the peer.
+ */
+export const violation = (behavior: string) =>
+  new TransportError("protocol", `The peer ${behavior}.`);
 
 export const tooLarge = (what: string, maxBytes: number) =>
   new TransportError("response_too_large", `The peer sent ${what} of more than ${maxBytes} bytes.`);
 
-export function requireBound(name: string, bytes: number): void {
+export function requireByteLimit(name: string, bytes: number): void {
   if (!Number.isSafeInteger(bytes) || bytes <= 0)
     throw invalid(`${name} must be a positive whole number.`);
 }

@@ -1,22 +1,22 @@
-// One HTTP request on a connection of its own. Not on fetch, which drops a stream that is silent for 300 s.
+// One HTTP request on its own connection. This uses node:http because fetch drops a stream that is
+// silent for 300 s.
 import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import https from "node:https";
 import { ReplyBody } from "./body.ts";
 import { invalid, TransportError, violation } from "./errors.ts";
-import { quotable, secretsOf } from "./redact.ts";
 import type { CallOptions, Interceptor } from "./types.ts";
 
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 const KEEP_ALIVE_MS = 60_000;
 
-interface Outgoing {
+interface OutgoingRequest {
   url: string | URL;
   headers: Record<string, string>;
   interceptors: Interceptor[] | undefined;
   body?: string;
 }
 
-/** Whoever makes one must `close` it. */
+/** One HTTP request and its reply, with a deadline and cancellation. The caller must `close` it. */
 export class Exchange {
   readonly #stop = new AbortController();
   readonly #signal: AbortSignal | undefined;
@@ -42,7 +42,12 @@ export class Exchange {
   }
 
   /** Resolves once the reply's headers have come. */
-  async send({ url: target, headers: own, interceptors = [], body }: Outgoing): Promise<ReplyBody> {
+  async send({
+    url: target,
+    headers: own,
+    interceptors = [],
+    body,
+  }: OutgoingRequest): Promise<ReplyBody> {
     const url = httpUrl(target);
     const method = body === undefined ? "GET" : "POST";
     const defaults = new Headers({ ...own, "accept-encoding": "gzip, deflate, br" });
@@ -66,15 +71,18 @@ export class Exchange {
     this.#stop.signal.throwIfAborted();
   }
 
-  /** The peer's own words, made fit for a message. */
+  /** Makes the peer's text safe to put in an error message: one line, with no credentials. */
   quote(text: string): string {
     return quotable(text, this.#secrets);
   }
 
-  /** What to throw for `error`. An abort comes first, as it is the cause of whatever else broke. */
+  /**
+   * Converts `error` to the error to throw. An abort takes priority, as it caused any other error.
+   */
   failure(error: unknown, taskId?: string): TransportError {
     const cause: unknown = this.#stop.signal.reason ?? error;
-    // What is not typed yet comes from a codec or a decompressor, and may quote the peer.
+    // Any other error comes from a codec or a decompressor. It may quote the peer, so it is
+    // dropped.
     const failure =
       cause instanceof TransportError ? cause : violation("sent a reply that cannot be decoded");
     failure.status ??= this.#status;
@@ -117,6 +125,7 @@ export class Exchange {
           resolve,
         );
       } catch {
+        // No cause is kept, because Node's error may quote the header.
         throw invalid("An interceptor set a header that HTTP cannot carry.");
       }
       this.#request
@@ -145,7 +154,7 @@ async function intercept(
   try {
     for (const interceptor of interceptors) await interceptor({ ...request });
   } catch (cause) {
-    // Its message stays out of ours: that of `Headers.set` quotes the value.
+    // The cause's message is not copied into ours, because `Headers.set` quotes the header's value.
     throw new TransportError("invalid_argument", "An interceptor failed, so nothing was sent.", {
       cause,
     });
@@ -159,4 +168,27 @@ function connectionFailure(url: URL, code = "ECONNRESET"): TransportError {
       ? "hung up before it replied"
       : "could not be reached";
   return new TransportError("unavailable", `The peer at ${url.origin} ${what} (${code}).`);
+}
+
+const MAX_QUOTED = 300;
+/** Shorter values are not masked: the 1 in `?v=1`, say, would blank out ordinary text. */
+const MIN_SECRET = 4;
+
+/**
+ * The strings in a request that may be credentials: each query and header value, and its parts,
+ * such as the token in `Bearer TOKEN`.
+ */
+function secretsOf(url: URL, headerValues: string[]): string[] {
+  const encoded = url.search.split("&").map((pair) => pair.slice(pair.indexOf("=") + 1));
+  return [...headerValues, ...url.searchParams.values(), ...encoded]
+    .flatMap((value) => [value, ...value.replace(/^(Bearer|Basic) /i, "").split(/[\s;,="]+/)])
+    .filter((secret) => secret.length >= MIN_SECRET)
+    .sort((a, b) => b.length - a.length);
+}
+
+/** A peer's text as one short line, with control characters and `secrets` removed. */
+function quotable(text: string, secrets: string[]): string {
+  const hidden = secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), text);
+  const line = hidden.slice(0, MAX_QUOTED).replace(/[\p{C}\s]+/gu, " ");
+  return line.trim() + (hidden.length > MAX_QUOTED ? "…" : "");
 }

@@ -1,4 +1,4 @@
-// The strict calls behind the interface that the SDK's client drives.
+// Lets the A2A SDK's own client use this package's calls as its transport.
 import type { AgentCard, Message, StreamResponse, Task } from "@a2a-js/sdk";
 import type { RequestOptions, Transport, TransportFactory } from "@a2a-js/sdk/client";
 import { decodeCard } from "./card.ts";
@@ -39,13 +39,13 @@ const PUSH_SHAPES = {
   "0.3": { one: pushConfig03, many: list(pushConfig03) },
 };
 
-/** A peer, less the endpoint, which the SDK's client takes from the agent's card. */
-type Policy = Omit<Peer, "endpoint"> & Pick<CallOptions, "timeoutMs">;
+/** A peer's settings without the endpoint, which the SDK's client takes from the agent's card. */
+type TransportPolicy = Omit<Peer, "endpoint"> & Pick<CallOptions, "timeoutMs">;
 
 export class StrictTransportFactory implements TransportFactory {
-  readonly #policy: Policy;
+  readonly #policy: TransportPolicy;
 
-  constructor(policy: Policy) {
+  constructor(policy: TransportPolicy) {
     this.#policy = policy;
   }
 
@@ -58,7 +58,7 @@ export class StrictTransportFactory implements TransportFactory {
   }
 }
 
-function strictTransport({ timeoutMs, ...peer }: Peer & Policy): Transport {
+function strictTransport({ timeoutMs, ...peer }: Peer & TransportPolicy): Transport {
   const version = peer.version ?? "1.0";
   const push = PUSH_SHAPES[version];
   const peerFor = (options?: RequestOptions): Peer => {
@@ -115,7 +115,10 @@ async function* values(
   for await (const event of events) yield event.value;
 }
 
-/** For the rarer methods: the SDK's transport writes the request and reads the result, and a strict call carries them. */
+/**
+ * Makes one of the less common calls. The SDK's transport encodes the request and decodes the
+ * result, while this package sends it and validates the reply.
+ */
 async function relay<T>(
   peer: Peer,
   options: CallOptions,

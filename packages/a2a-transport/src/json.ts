@@ -1,4 +1,5 @@
-// JSON.parse, with the checks that it lacks, and the source text of a member.
+// Strict JSON parsing, which refuses duplicate members and deep nesting, and access to the source
+// text of a member.
 import { violation } from "./errors.ts";
 import type { Decoded } from "./types.ts";
 
@@ -21,25 +22,29 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** `depth` is how deep `text` lies in what the peer sent. */
+/**
+ * Parses JSON, refusing duplicate members and deep nesting. `depth` is how deeply `text` is already
+ * nested in the peer's message.
+ */
 export function parseStrictly(text: string, depth = 0): unknown {
   // Each level takes two characters, so a short text cannot be too deep, and may need no scan.
   const isShort = text.length <= 2 * (MAX_DEPTH - depth);
-  const atMost = isShort ? colonsIn(text) : membersWritten(text, depth);
+  const atMost = isShort ? colonsIn(text) : countMembersInText(text, depth);
   let value: unknown;
   try {
     value = JSON.parse(text);
   } catch {
     throw violation("sent text that is not one JSON value");
   }
-  // JSON.parse keeps one of two members with the same name, however each is spelt, so the counts then differ.
-  const kept = membersKept(value);
-  if (kept !== atMost && kept !== membersWritten(text, depth))
+  // JSON.parse keeps only one of two members with the same name, so with a duplicate the value has
+  // fewer members than the text.
+  const kept = countMembersInValue(value);
+  if (kept !== atMost && kept !== countMembersInText(text, depth))
     throw violation("sent JSON with a duplicate member");
   return value;
 }
 
-/** `value`, with the bytes of `json`, or of its member `name`. They are found only if asked for. */
+/** Pairs `value` with the source bytes of `json`, or of its member `name`, computed on demand. */
 export function decoded<T>(value: T, json: string, name?: string): Decoded<T> {
   return { value, raw: () => encoder.encode(name ? memberSource(json, name) : json.trim()) };
 }
@@ -50,8 +55,8 @@ function colonsIn(text: string): number {
   return colons;
 }
 
-/** Also refuses deep nesting, before anything is built from it. */
-function membersWritten(text: string, startDepth: number): number {
+/** Counts the object members in JSON text. Also refuses deep nesting, before it is parsed. */
+function countMembersInText(text: string, startDepth: number): number {
   let members = 0;
   let depth = startDepth;
   for (let at = 0; at < text.length; at++) {
@@ -66,11 +71,11 @@ function membersWritten(text: string, startDepth: number): number {
   return members;
 }
 
-function membersKept(value: unknown): number {
+function countMembersInValue(value: unknown): number {
   if (typeof value !== "object" || value === null) return 0;
   let members = 0;
-  if (Array.isArray(value)) for (const item of value) members += membersKept(item);
-  else for (const name in value) members += 1 + membersKept((value as JsonObject)[name]);
+  if (Array.isArray(value)) for (const item of value) members += countMembersInValue(item);
+  else for (const name in value) members += 1 + countMembersInValue((value as JsonObject)[name]);
   return members;
 }
 
@@ -83,7 +88,7 @@ function closingQuote(text: string, opening: number): number {
   return text.length;
 }
 
-/** `json` is a valid object that has the member. */
+/** The source text of the member `name`. `json` must be a valid object that has that member. */
 function memberSource(json: string, name: string): string {
   let depth = 0;
   let lastString = 0;

@@ -1,14 +1,14 @@
 // One JSON-RPC call, answered once or with a stream.
 import type { StreamResponse } from "@a2a-js/sdk";
-import { type Batches, oneByOne } from "./batches.ts";
+import { type Batches, flatten } from "./batches.ts";
 import { hungUp } from "./body.ts";
-import type { Dialect, RpcRequest } from "./dialect.ts";
-import { frameError, ResultReader, refusalOf, resultOf } from "./envelope.ts";
-import { invalid, requireBound, TransportError } from "./errors.ts";
+import type { ProtocolCodec, RpcRequest } from "./codec.ts";
+import { errorForReply, frameError, ResultReader, resultOf } from "./envelope.ts";
+import { invalid, requireByteLimit, TransportError } from "./errors.ts";
 import { Exchange } from "./exchange.ts";
 import { decoded } from "./json.ts";
-import { Progress } from "./progress.ts";
 import { type SseEvent, SseParser } from "./sse.ts";
+import { TaskTracker } from "./task-tracker.ts";
 import type { CallOptions, Decoded, Peer } from "./types.ts";
 import { v1 } from "./v1.ts";
 
@@ -20,13 +20,13 @@ const LINGER_MS = 1000;
 interface Call {
   /** The task that the request names, if any. */
   taskId: string | undefined;
-  encode(dialect: Dialect): RpcRequest | Promise<RpcRequest>;
+  encode(codec: ProtocolCodec): RpcRequest | Promise<RpcRequest>;
 }
 
-interface Reading {
+interface StreamContext {
   exchange: Exchange;
-  dialect: Dialect;
-  progress: Progress;
+  codec: ProtocolCodec;
+  tracker: TaskTracker;
   results: ResultReader;
 }
 
@@ -36,14 +36,14 @@ let lastId = 0;
 
 export async function callOnce<T>(
   peer: Peer,
-  call: Call & { decode(dialect: Dialect, result: unknown): T },
+  call: Call & { decode(codec: ProtocolCodec, result: unknown): T },
   options: CallOptions | undefined,
 ): Promise<Decoded<T>> {
   const exchange = new Exchange(options);
   try {
-    const { dialect, id, reply } = await post(exchange, peer, call, JSON_TYPE);
+    const { codec, id, reply } = await post(exchange, peer, call, JSON_TYPE);
     const json = await reply.text(peer.maxResponseBytes);
-    return decoded(call.decode(dialect, resultOf(json, id, exchange)), json, "result");
+    return decoded(call.decode(codec, resultOf(json, id, exchange)), json, "result");
   } catch (error) {
     throw exchange.failure(error, call.taskId);
   } finally {
@@ -51,65 +51,68 @@ export async function callOnce<T>(
   }
 }
 
-/** Nothing is opened, and no clock starts, until the first event is asked for. */
+/** Makes a streaming call. The request and its timeout start when the first event is asked for. */
 export function callStreaming(peer: Peer, call: Call, options: CallOptions | undefined): Events {
   let exchange: Exchange | undefined;
   const batches = readBatches(peer, call, () => {
     exchange = new Exchange(options);
     return exchange;
   });
-  return oneByOne(batches, () => exchange?.cancel());
+  return flatten(batches, () => exchange?.cancel());
 }
 
-/** A batch for each chunk that arrives. */
+/** Yields one batch of decoded events for each chunk of the reply that arrives. */
 async function* readBatches(
   peer: Peer,
   call: Call,
   begin: () => Exchange,
 ): Batches<Decoded<StreamResponse>> {
   const exchange = begin();
-  const progress = new Progress(call.taskId);
+  const tracker = new TaskTracker(call.taskId);
   let linger: NodeJS.Timeout | undefined;
   try {
-    const { dialect, id, reply } = await post(exchange, peer, call, SSE_TYPE);
+    const { codec, id, reply } = await post(exchange, peer, call, SSE_TYPE);
     const parser = new SseParser(peer.maxResponseBytes);
-    const reading = { exchange, dialect, progress, results: new ResultReader(id, exchange) };
+    const context = { exchange, codec, tracker, results: new ResultReader(id, exchange) };
     for await (const chunk of reply.chunks()) {
-      yield decodeAll(parser.feed(chunk), reading);
-      if (progress.finished) linger ??= setTimeout(() => exchange.close(), LINGER_MS);
+      yield decodeAll(parser.feed(chunk), context);
+      if (tracker.finished) linger ??= setTimeout(() => exchange.close(), LINGER_MS);
     }
-    if (!progress.finished) exchange.throwIfAborted();
+    if (!tracker.finished) exchange.throwIfAborted();
     parser.end();
-    if (reply.cut && !progress.started) throw hungUp();
-    progress.end();
+    if (reply.truncated && !tracker.started) throw hungUp();
+    tracker.end();
   } catch (error) {
-    throw exchange.failure(error, progress.taskId);
+    throw exchange.failure(error, tracker.taskId);
   } finally {
     clearTimeout(linger);
     exchange.close();
   }
 }
 
-function* decodeAll(frames: Iterable<SseEvent>, { exchange, dialect, progress, results }: Reading) {
+function* decodeAll(
+  frames: Iterable<SseEvent>,
+  { exchange, codec, tracker, results }: StreamContext,
+) {
   for (const { type, data } of frames) {
     exchange.throwIfAborted();
     if (type === "error") throw frameError(data, exchange);
-    const event = dialect.decode.event(results.read(data));
-    progress.accept(event);
+    const event = codec.decode.event(results.read(data));
+    tracker.accept(event);
     yield decoded(event, data, "result");
   }
 }
 
 /** Sends the request, and returns a reply that has a good status and the media type asked for. */
 async function post(exchange: Exchange, peer: Peer, call: Call, mediaType: string) {
-  requireBound("maxRequestBytes", peer?.maxRequestBytes);
-  requireBound("maxResponseBytes", peer.maxResponseBytes);
+  requireByteLimit("maxRequestBytes", peer?.maxRequestBytes);
+  requireByteLimit("maxResponseBytes", peer.maxResponseBytes);
   const { endpoint, interceptors, version = "1.0" } = peer;
   if (version !== "1.0" && version !== "0.3")
     throw invalid("The version of A2A must be 1.0 or 0.3.");
-  const dialect = version === "1.0" ? v1 : (await import("./v03.ts")).v03;
+  const codec = version === "1.0" ? v1 : (await import("./v03.ts")).v03;
   const id = ++lastId;
-  const body = await serialize(call, dialect, id);
+  const body = await serialize(call, codec, id);
   const bytes = Buffer.byteLength(body);
   if (bytes > peer.maxRequestBytes) {
     throw invalid(`The request has ${bytes} bytes, and its bound is ${peer.maxRequestBytes}.`);
@@ -118,13 +121,13 @@ async function post(exchange: Exchange, peer: Peer, call: Call, mediaType: strin
   const headers = { "content-type": JSON_TYPE, accept: mediaType, "a2a-version": version };
   const reply = await exchange.send({ url: endpoint, headers, interceptors, body });
   if (reply.ok && (mediaType === JSON_TYPE ? reply.isJson : reply.mediaType === mediaType))
-    return { dialect, id, reply };
-  throw await refusalOf(reply, { id, mediaType, maxBytes: peer.maxResponseBytes }, exchange);
+    return { codec, id, reply };
+  throw await errorForReply(reply, { id, mediaType, maxBytes: peer.maxResponseBytes }, exchange);
 }
 
-async function serialize(call: Call, dialect: Dialect, id: number): Promise<string> {
+async function serialize(call: Call, codec: ProtocolCodec, id: number): Promise<string> {
   try {
-    const { method, params } = await call.encode(dialect);
+    const { method, params } = await call.encode(codec);
     return JSON.stringify({ jsonrpc: "2.0", id, method, params });
   } catch (cause) {
     if (cause instanceof TransportError) throw cause;

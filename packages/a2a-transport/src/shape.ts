@@ -1,13 +1,14 @@
-// Small checks of JSON shapes. The SDK's codecs check nothing: they turn a wrong value into a default or a string.
+// Small validators for JSON shapes. The SDK's codecs validate nothing: they turn a wrong value into
+// a default or a string.
 import { violation } from "./errors.ts";
 import { isObject } from "./json.ts";
 
-/** What is wrong with a value, as a path and a complaint such as `.status.state is missing`, or undefined. */
+/** A validator. Returns what is wrong, such as `.status.state is missing`, or undefined. */
 export type Shape = (value: unknown) => string | undefined;
 
 export function requireShape(shape: Shape, value: unknown, name = "result"): void {
-  const fault = shape(value);
-  if (fault) throw violation(`broke the protocol: ${name}${fault}`);
+  const problem = shape(value);
+  if (problem) throw violation(`broke the protocol: ${name}${problem}`);
 }
 
 export const anything: Shape = () => undefined;
@@ -32,8 +33,8 @@ export function list(item: Shape): Shape {
   return (value) => {
     if (!Array.isArray(value)) return " is not a list";
     for (let index = 0; index < value.length; index++) {
-      const fault = item(value[index]);
-      if (fault) return `[${index}]${fault}`;
+      const problem = item(value[index]);
+      if (problem) return `[${index}]${problem}`;
     }
     return undefined;
   };
@@ -41,7 +42,7 @@ export function list(item: Shape): Shape {
 
 export const strings = list(string);
 
-/** An object whose member names are the peer's to choose, and so stay out of the complaint. */
+/** An object with any member names. The peer chooses those, so errors do not quote them. */
 export function mapOf(item: Shape): Shape {
   const items = list(item);
   return (value) => (isObject(value) ? items(Object.values(value)) : struct(value));
@@ -92,8 +93,8 @@ export function object(
       const field = bySpelling.get(name);
       const member = value[name];
       if (!field || member === null) continue;
-      const fault = seen & field.bit ? " is given in two spellings" : field.shape(member);
-      if (fault) return `.${field.name}${fault}`;
+      const problem = seen & field.bit ? " is given in two spellings" : field.shape(member);
+      if (problem) return `.${field.name}${problem}`;
       seen |= field.bit;
     }
     const missing = requiredBits & ~seen;

@@ -1,6 +1,7 @@
-// Server-sent events, read as bytes: the bound is in bytes, and a stream's end must be told from a cut.
+// A parser for server-sent events. It works on bytes, because the size limit is in bytes and a
+// complete stream must be told from a truncated one.
 import { createHash } from "node:crypto";
-import { ByteCollector, utf8, withoutMark } from "./bytes.ts";
+import { ByteCollector, utf8, withoutBom } from "./bytes.ts";
 import { tooLarge, violation } from "./errors.ts";
 
 const LF = 0x0a;
@@ -29,7 +30,10 @@ export class SseParser {
     this.#maxBytes = maxEventBytes;
   }
 
-  /** The events that `chunk` completes. Those before a fault come out first, wherever the chunks were split. */
+  /**
+   * Yields the events that `chunk` completes. Events before an error are always yielded first,
+   * wherever the chunks were split.
+   */
   *feed(chunk: Buffer): Generator<SseEvent> {
     let start = this.#afterCr && chunk[0] === LF ? 1 : 0;
     this.#afterCr = chunk.at(-1) === CR;
@@ -43,7 +47,7 @@ export class SseParser {
       if (lf !== -1 && lf < start) lf = chunk[start] === LF ? start : chunk.indexOf(LF, start);
       if (event) yield event;
     }
-    this.#makeRoom(chunk.length - start);
+    this.#checkSize(chunk.length - start);
     this.#partialLine.add(chunk.subarray(start));
   }
 
@@ -54,24 +58,24 @@ export class SseParser {
     }
   }
 
-  #makeRoom(bytes: number): void {
+  #checkSize(bytes: number): void {
     if (this.#eventBytes + this.#partialLine.length + bytes > this.#maxBytes)
       throw tooLarge("an event", this.#maxBytes);
   }
 
   #endLine(chunk: Buffer, start: number, end: number): SseEvent | undefined {
-    this.#makeRoom(end - start);
+    this.#checkSize(end - start);
     const bytes = this.#partialLine.length + end - start;
     let line = "";
     if (this.#partialLine.length > 0) {
       this.#partialLine.add(chunk.subarray(start, end));
       line = utf8(this.#partialLine.take());
     } else if (bytes > 0) line = utf8(chunk, start, end);
-    if (this.#atStart) line = withoutMark(line);
+    if (this.#atStart) line = withoutBom(line);
     this.#atStart = false;
 
     if (line === "") return this.#endEvent();
-    // Comments keep a silent stream alive for hours, so they do not add up.
+    // Comments keep a silent stream alive for hours, so they do not count towards the size limit.
     if (line.charCodeAt(0) !== COLON) {
       this.#eventBytes += bytes;
       this.#takeField(line);

@@ -9,10 +9,10 @@ export interface Peer {
   /** The exact URL to post to. */
   endpoint: string | URL;
   maxRequestBytes: number;
-  /** The bound on a reply, or on one event of a stream, once unpacked. */
+  /** The most bytes in a reply, or in one event of a stream, after decompression. */
   maxResponseBytes: number;
   interceptors?: Interceptor[];
-  /** The version of A2A to speak: 1.0 unless told. */
+  /** The version of A2A to speak. Defaults to 1.0. */
   version?: "1.0" | "0.3";
 }
 

@@ -2,7 +2,7 @@
 import type { SendMessageResponse, Task } from "@a2a-js/sdk";
 import { legacyPushNotificationToV1StreamResponse } from "@a2a-js/sdk/compat/v0_3";
 import { LegacyJsonRpcTransport } from "@a2a-js/sdk/compat/v0_3/client";
-import type { Dialect, RpcRequest } from "./dialect.ts";
+import type { ProtocolCodec, RpcRequest } from "./codec.ts";
 import {
   among,
   base64,
@@ -81,13 +81,19 @@ const event = byKind({
 const reply = byKind({ task, message });
 const onlyTask = byKind({ task });
 
-/** The body of a push notification is the same four kinds as a result, and its translator is the one exported. */
+/**
+ * Translates a 0.3 result to 1.0. The SDK exports only its translator for push notifications, whose
+ * bodies are the same four kinds as results.
+ */
 function translate(shape: Shape, result: unknown) {
   requireShape(shape, result);
   return legacyPushNotificationToV1StreamResponse(result);
 }
 
-/** The SDK exports its request translators only inside its transport, so take what that would have sent. */
+/**
+ * Translates a request to 0.3 by capturing what the SDK's transport would send. The SDK does not
+ * export its request translators.
+ */
 function capture(
   call: (transport: LegacyJsonRpcTransport) => Promise<unknown>,
 ): Promise<RpcRequest> {
@@ -100,7 +106,7 @@ function capture(
   });
 }
 
-export const v03: Dialect = {
+export const v03: ProtocolCodec = {
   encode: {
     send: (request) => capture((sdk) => sdk.sendMessage(request)),
     stream: (request) => capture((sdk) => sdk.sendMessageStream(request).next()),

@@ -1,4 +1,4 @@
-// A2A 1.0.
+// A2A 1.0: validators for its results, and the encoding of its requests.
 import {
   CancelTaskRequest,
   GetTaskRequest,
@@ -8,7 +8,7 @@ import {
   SubscribeToTaskRequest,
   Task,
 } from "@a2a-js/sdk";
-import type { Dialect } from "./dialect.ts";
+import type { ProtocolCodec } from "./codec.ts";
 import { isObject } from "./json.ts";
 import {
   among,
@@ -45,12 +45,12 @@ const contentPart = object({
   oneOf: { text: string, raw: base64, url: string, data: anything },
   optional: partDetails,
 });
-// A data part may hold any JSON value, so there alone null is content.
+// A data part may hold any JSON value, so `data: null` is content and not an absent field.
 const part: Shape = (value) => {
-  const fault = contentPart(value);
-  return fault && isObject(value) && value.data === null
+  const problem = contentPart(value);
+  return problem && isObject(value) && value.data === null
     ? contentPart({ ...value, data: {} })
-    : fault;
+    : problem;
 };
 
 const content = { parts: list(part), metadata: struct, extensions: strings };
@@ -87,7 +87,7 @@ function checked<T>(codec: { fromJSON(json: unknown): T }, ...shapes: Shape[]) {
   };
 }
 
-export const v1: Dialect = {
+export const v1: ProtocolCodec = {
   encode: {
     send: (request) => ({ method: "SendMessage", params: SendMessageRequest.toJSON(request) }),
     stream: (request) => ({
@@ -102,7 +102,7 @@ export const v1: Dialect = {
     cancel: (request) => ({ method: "CancelTask", params: CancelTaskRequest.toJSON(request) }),
   },
   decode: {
-    // As an event too, so that a task with an update beside it counts as two kinds.
+    // Also validate a reply as an event, to refuse a task that has an update beside it.
     reply: checked(SendMessageResponse, reply, event),
     event: checked(StreamResponse, event),
     task: checked(Task, task),

@@ -1,4 +1,5 @@
-// The supervisor's half. A job is a standalone activity, so Temporal queues it, times it and replaces a dead worker.
+// The supervisor's side of Temporal. Each job is a standalone activity, so Temporal queues it,
+// times it, and gives it to another worker if the first one dies.
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
@@ -10,19 +11,20 @@ import {
   isGrpcServiceError,
   NamespaceNotFoundError,
 } from "@temporalio/client";
-import { ACTIVITY, outageReporter, type Server, settingsOf } from "./server.ts";
+import { ACTIVITY, outageReporter, settingsOf, type TemporalServer } from "./server.ts";
 
-const LOOK_MS = 1000;
-const CALL_MS = 10_000;
-/** How long a canceled job has to hand in what it had done. */
-const WIND_UP_MS = 8000;
-/** A worker's poll lasts a minute. */
+const POLL_MS = 1000;
+const CALL_TIMEOUT_MS = 10_000;
+/** How long a canceled job has to return the work that it had done. */
+const CANCEL_GRACE_MS = 8000;
+/** A worker that has not polled for this long is gone, since each poll lasts only a minute. */
 const POLLER_GONE_MS = 75_000;
 const ACTIVITY_QUEUE = 2;
 const FAILED_PRECONDITION = 9;
 const WHY_STOPPED = "Its work can no longer land.";
 
-const PERMANENT = new Map([
+/** gRPC status codes that no retry can fix, each with what to tell the user. */
+const PERMANENT_ERRORS = new Map([
   [3, "Temporal refused the request"],
   [7, "Temporal denied access; check TEMPORAL_API_KEY and the namespace"],
   [
@@ -35,25 +37,29 @@ const PERMANENT = new Map([
 export interface Job {
   id: string;
   queue: string;
-  /** An earlier supervisor may have started it, and then it is rejoined, even if it has finished. */
+  /**
+   * Whether an earlier supervisor may have started this job. If it did, the existing job's result
+   * is used, even if that job has already finished.
+   */
   mayExist: boolean;
-  /** Called only if the job has to be started. */
+  /** Builds the job's input. Called only if the job has to be started. */
   input(): Promise<unknown>;
-  /** For one worker's try, not counting the queue. */
+  /** The time limit for one worker's try, not counting time in the queue. */
   timeoutMs: number;
   /** A worker that is silent for this long is replaced. */
   silenceMs: number;
   signal: AbortSignal;
-  onLook(look: Look): void;
+  /** Called about once a second with the job's current status. */
+  onLook(status: JobStatus): void;
 }
 
-interface Look {
-  /** From 1. It rises each time that the job goes to another worker. */
+interface JobStatus {
+  /** Which worker's try this is, from 1. Rises each time that the job goes to another worker. */
   round: number;
-  /** Null while it is in the queue. */
+  /** The identity of the worker that has the job. Null while the job is in the queue. */
   worker: string | null;
   progress: unknown;
-  /** Why the last worker did not finish it. */
+  /** Why the previous worker did not finish the job. */
   setback: string | null;
 }
 
@@ -64,11 +70,12 @@ export class Dispatcher {
   readonly #connection: Connection;
   readonly #client: Client;
   readonly #closed = new AbortController();
-  readonly #report: Server["onOutage"];
+  readonly #report: TemporalServer["onOutage"];
 
-  constructor(server: Server) {
+  constructor(server: TemporalServer) {
     const { connection, namespace } = settingsOf(server);
-    // The SDK's own retries would hide an outage, and gRPC's own back-off would outlast one by minutes.
+    // Turn off the SDK's retries, which would hide an outage, and shorten gRPC's back-off, which
+    // would keep waiting for minutes after the server is back.
     const channelArgs = { "grpc.max_reconnect_backoff_ms": 2000 };
     this.#connection = Connection.lazy({ ...connection, interceptors: [], channelArgs });
     this.#client = new Client({ connection: this.#connection, namespace });
@@ -77,52 +84,55 @@ export class Dispatcher {
     setMaxListeners(0, this.#closed.signal);
   }
 
-  /** Waits for the server. Throws if waiting cannot help. */
+  /** Waits until the server answers. Throws on an error that waiting cannot fix. */
   async ready(signal: AbortSignal): Promise<void> {
-    await this.#persist(signal, () => this.#exists("proctor-probe"));
+    await this.#retryWhileDown(signal, () => this.#exists("proctor-probe"));
   }
 
   /** Resolves to the worker's result, or to null if the job was canceled or ended without one. */
   async run(job: Job): Promise<{ result: unknown } | null> {
-    const over = new AbortController();
-    let windUp: NodeJS.Timeout | undefined;
+    const finished = new AbortController();
+    let graceTimer: NodeJS.Timeout | undefined;
     let canceled: Promise<void> | undefined;
     const cancel = () => {
-      windUp = setTimeout(() => over.abort(), WIND_UP_MS);
+      graceTimer = setTimeout(() => finished.abort(), CANCEL_GRACE_MS);
       canceled = this.#cancel(job.id);
     };
     job.signal.addEventListener("abort", cancel);
-    const watching = this.#watch(job, over.signal);
+    const watching = this.#watch(job, finished.signal);
     try {
-      return await this.#seeThrough(job, over.signal);
+      return await this.#startAndAwait(job, finished.signal);
     } catch (error) {
-      if (job.signal.aborted) void this.#abandon(job.id);
+      if (job.signal.aborted) void this.#terminateEventually(job.id);
       if (job.signal.aborted || error instanceof ActivityExecutionFailedError) return null;
       throw error;
     } finally {
       job.signal.removeEventListener("abort", cancel);
-      clearTimeout(windUp);
-      over.abort();
+      clearTimeout(graceTimer);
+      finished.abort();
       await Promise.all([watching, canceled]);
     }
   }
 
-  /** Ends a job that nobody waits for, so that its worker hands in nothing. False if the server could not be told. */
+  /** Ends a job without waiting for its result. False if the server could not be told. */
   terminate(id: string): Promise<boolean> {
-    return this.#briefly(() => this.#client.activity.getHandle(id).terminate(WHY_STOPPED)).then(
+    return this.#withDeadline(() =>
+      this.#client.activity.getHandle(id).terminate(WHY_STOPPED),
+    ).then(
       () => true,
       (error) =>
         error instanceof ActivityNotFoundError || grpcErrorIn(error)?.code === FAILED_PRECONDITION,
     );
   }
 
+  /** Whether any worker has polled `queue` recently. */
   async isListening(queue: string): Promise<boolean> {
     const request = {
       namespace: this.namespace,
       taskQueue: { name: queue },
       taskQueueType: ACTIVITY_QUEUE,
     };
-    const { pollers } = await this.#briefly(() =>
+    const { pollers } = await this.#withDeadline(() =>
       this.#client.workflowService.describeTaskQueue(request),
     );
     return pollers.some(
@@ -135,37 +145,43 @@ export class Dispatcher {
     return this.#connection.close();
   }
 
-  /** Never fails: the job may be over, and an outage must not hold up a person who is stopping a run. */
+  /**
+   * Asks Temporal to cancel a job. Errors are ignored: the job may already be over, and an outage
+   * must not hold up a person who is stopping a run.
+   */
   async #cancel(id: string): Promise<void> {
-    await this.#briefly(() => this.#client.activity.getHandle(id).cancel(WHY_STOPPED)).catch(
+    await this.#withDeadline(() => this.#client.activity.getHandle(id).cancel(WHY_STOPPED)).catch(
       () => {},
     );
   }
 
-  /** A cancel may have been lost in an outage, while the agent works on. */
-  async #abandon(id: string): Promise<void> {
+  /** Keeps trying to terminate a job, in case its cancel was lost in an outage. */
+  async #terminateEventually(id: string): Promise<void> {
     const { signal } = this.#closed;
     while (!signal.aborted && !(await this.terminate(id)))
-      await sleep(LOOK_MS, null, { signal }).catch(() => {});
+      // The sleep rejects only on `close`, which also ends the loop.
+      await sleep(POLL_MS, null, { signal }).catch(() => {});
   }
 
-  async #seeThrough(job: Job, over: AbortSignal): Promise<{ result: unknown }> {
-    let exists = job.mayExist && (await this.#persist(job.signal, () => this.#exists(job.id)));
+  /** Starts the job unless it exists, and waits for its result. */
+  async #startAndAwait(job: Job, finished: AbortSignal): Promise<{ result: unknown }> {
+    let exists =
+      job.mayExist && (await this.#retryWhileDown(job.signal, () => this.#exists(job.id)));
     for (; ; exists = false) {
       if (!exists) {
         const input = await job.input();
-        await this.#persist(job.signal, () => this.#start(job, input));
-        // The cancel may have overtaken the start.
+        await this.#retryWhileDown(job.signal, () => this.#start(job, input));
+        // A cancel sent just before the start found no job, so send it again.
         if (job.signal.aborted) await this.#cancel(job.id);
       }
       const result = () =>
-        this.#connection.withAbortSignal(over, () =>
+        this.#connection.withAbortSignal(finished, () =>
           this.#client.activity.getHandle(job.id).result(),
         );
       try {
-        return { result: await this.#persist(over, result) };
+        return { result: await this.#retryWhileDown(finished, result) };
       } catch (error) {
-        // A server that keeps nothing on disk forgets its jobs when it restarts.
+        // A server that keeps nothing on disk forgets its jobs when it restarts, so start again.
         if (!(error instanceof ActivityNotFoundError) || job.signal.aborted) throw error;
       }
     }
@@ -180,25 +196,27 @@ export class Dispatcher {
         startToCloseTimeout: timeoutMs,
         heartbeatTimeout: silenceMs,
         retry: { initialInterval: 500, maximumInterval: 5000 },
-        // A start whose reply was lost is sent again.
+        // A start whose reply was lost is sent again, and must not create a second job.
         idReusePolicy: "REJECT_DUPLICATE",
       });
-    await this.#briefly(start).catch((error) => {
+    await this.#withDeadline(start).catch((error) => {
       if (!(error instanceof ActivityExecutionAlreadyStartedError)) throw error;
     });
   }
 
   async #exists(id: string): Promise<boolean> {
     try {
-      return Boolean(await this.#briefly(() => this.#client.activity.getHandle(id).describe()));
+      return Boolean(
+        await this.#withDeadline(() => this.#client.activity.getHandle(id).describe()),
+      );
     } catch (error) {
       if (error instanceof ActivityNotFoundError) return false;
       throw error;
     }
   }
 
-  async #watch({ id, onLook }: Job, over: AbortSignal): Promise<void> {
-    const look = async (): Promise<Look> => {
+  async #watch({ id, onLook }: Job, finished: AbortSignal): Promise<void> {
+    const readStatus = async (): Promise<JobStatus> => {
       const wanted = { includeHeartbeatDetails: true, includeLastFailure: true };
       const found = await this.#client.activity.getHandle(id).describe(wanted);
       return {
@@ -208,10 +226,11 @@ export class Dispatcher {
         setback: (await found.getLastFailure())?.message ?? null,
       };
     };
-    while (await sleep(LOOK_MS, true, { signal: over }).catch(() => false)) {
-      // Progress is only for show. Whatever is wrong also reaches the wait for the result.
+    while (await sleep(POLL_MS, true, { signal: finished }).catch(() => false)) {
+      // Errors are ignored here: progress is only displayed, and the wait for the result meets the
+      // same errors.
       await this.#connection
-        .withAbortSignal(over, () => this.#briefly(look))
+        .withAbortSignal(finished, () => this.#withDeadline(readStatus))
         .then((seen) => {
           this.#report(null);
           onLook(seen);
@@ -220,12 +239,12 @@ export class Dispatcher {
     }
   }
 
-  #briefly<T>(call: () => Promise<T>): Promise<T> {
-    return this.#connection.withDeadline(Date.now() + CALL_MS, call);
+  #withDeadline<T>(call: () => Promise<T>): Promise<T> {
+    return this.#connection.withDeadline(Date.now() + CALL_TIMEOUT_MS, call);
   }
 
-  /** Makes `call` again for as long as the server is away. */
-  async #persist<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T> {
+  /** Retries `call` for as long as the server is unreachable. */
+  async #retryWhileDown<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T> {
     for (;;) {
       signal.throwIfAborted();
       try {
@@ -236,13 +255,14 @@ export class Dispatcher {
         if (error instanceof NamespaceNotFoundError)
           throw new Error(
             `Temporal has no such namespace as ${error.namespace}; create it, or correct TEMPORAL_NAMESPACE.`,
+            { cause: error },
           );
         const cause = grpcErrorIn(error);
         if (!cause || signal.aborted) throw error;
-        const advice = PERMANENT.get(cause.code);
-        if (advice) throw new Error(`${advice} (${cause.details}).`);
+        const advice = PERMANENT_ERRORS.get(cause.code);
+        if (advice) throw new Error(`${advice} (${cause.details}).`, { cause: error });
         this.#report(cause.details);
-        await sleep(LOOK_MS, undefined, { signal });
+        await sleep(POLL_MS, undefined, { signal });
       }
     }
   }

@@ -1,19 +1,20 @@
+// The Temporal connection settings that the dispatcher and the worker share.
 import { loadClientConnectConfig } from "@temporalio/envconfig";
 
 export const ACTIVITY = "proctor.job";
 
-export interface Server {
+export interface TemporalServer {
   address: string;
-  /** Default: Temporal's own setting. */
+  /** The Temporal namespace. Defaults to the one in Temporal's own configuration. */
   namespace?: string | undefined;
   /** Holds `TEMPORAL_API_KEY`, `TEMPORAL_TLS_…`, `TEMPORAL_PROFILE` and the like. */
   env: Record<string, string>;
-  /** Hears why the server cannot be reached, and null once it can again. */
+  /** Called with the reason when the server becomes unreachable, and with null when it is back. */
   onOutage(cause: string | null): void;
 }
 
-/** As the `temporal` command reads them, from its profile file and the environment. */
-export function settingsOf({ address, namespace, env }: Server) {
+/** Reads connection settings as the `temporal` command does: from its profile and environment. */
+export function settingsOf({ address, namespace, env }: TemporalServer) {
   const config = loadClientConnectConfig({ overrideEnvVars: env });
   return {
     connection: { ...config.connectionOptions, address },
@@ -21,8 +22,8 @@ export function settingsOf({ address, namespace, env }: Server) {
   };
 }
 
-/** Passes on only changes. */
-export function outageReporter({ onOutage }: Server): Server["onOutage"] {
+/** Wraps `onOutage` so that it is called only when the server goes down or comes back. */
+export function outageReporter({ onOutage }: TemporalServer): TemporalServer["onOutage"] {
   let isDown = false;
   return (cause) => {
     if (isDown !== (cause !== null)) onOutage(cause);

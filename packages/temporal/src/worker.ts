@@ -1,26 +1,31 @@
-// The worker's half: it takes jobs from its queues, and keeps their heartbeats going.
+// The worker's side of Temporal: takes jobs from its queues, and sends their heartbeats.
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Context } from "@temporalio/activity";
 import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
-import { ACTIVITY, outageReporter, type Server, settingsOf } from "./server.ts";
+import { ACTIVITY, outageReporter, settingsOf, type TemporalServer } from "./server.ts";
 
-/** A cancel reaches a worker only in the reply to a heartbeat. */
+/** Heartbeats are frequent because a worker learns of a cancel only in the reply to one. */
 const HEARTBEAT_MS = 500;
 const RETRY_MS = 1000;
-/** Each queue is polled as if it had all the slots. A job that finds none free goes back after this long. */
+/**
+ * How long a job waits for a free slot before it goes back to the queue. This can happen because
+ * each queue is polled as if it had all of the worker's slots.
+ */
 const SLOT_WAIT_MS = 3000;
 
-/** The native core gives these only as text. */
-const HOPELESS = /valid authentication|not have permission|InvalidUri|InvalidCertificate/;
+/** Connection errors that no retry can fix. The SDK's native core gives them only as text. */
+const PERMANENT_ERROR = /valid authentication|not have permission|InvalidUri|InvalidCertificate/;
 
-export interface Service {
+export interface WorkerService {
   queues: string[];
   slots: number;
   identity: string;
   signal: AbortSignal;
   onReady(): void;
-  /** A job that throws goes back to the queue. An agent's failure must be returned as a value. */
+  /**
+   * Runs one job. If this throws, the job is queued again, so return an agent's failure instead.
+   */
   perform(task: Task): Promise<unknown>;
 }
 
@@ -29,17 +34,17 @@ export interface Task {
   /** Which worker's try this is, from 1. */
   round: number;
   signal: AbortSignal;
-  /** Once `signal` has aborted: whether the supervisor still waits for what was done. */
+  /** After `signal` has aborted, says whether the supervisor still wants the partial result. */
   isAwaited(): boolean;
-  /** Each heartbeat carries what `read` returns. */
+  /** Sets the function whose result is sent with each heartbeat. */
   reportWith(read: () => unknown): void;
 }
 
-export async function serve(server: Server, service: Service): Promise<void> {
+export async function serve(server: TemporalServer, service: WorkerService): Promise<void> {
   const report = outageReporter(server);
   const logger = new DefaultLogger(
     "WARN",
-    ({ message }) => /^gRPC call poll_/.test(message) && report(wordsOf(message)),
+    ({ message }) => /^gRPC call poll_/.test(message) && report(serverMessage(message)),
   );
   Runtime.install({
     logger,
@@ -52,16 +57,16 @@ export async function serve(server: Server, service: Service): Promise<void> {
   try {
     await poll({ connection, namespace }, service, report);
   } catch (error) {
-    throw new Error(wordsOf(error));
+    throw new Error(serverMessage(error), { cause: error });
   } finally {
     await connection.close();
   }
 }
 
 async function poll(
-  place: { connection: NativeConnection; namespace: string },
-  service: Service,
-  report: Server["onOutage"],
+  target: { connection: NativeConnection; namespace: string },
+  service: WorkerService,
+  report: TemporalServer["onOutage"],
 ) {
   const slots = { free: service.slots };
   const activities = {
@@ -71,7 +76,7 @@ async function poll(
     },
   };
   const settings = {
-    ...place,
+    ...target,
     activities,
     identity: service.identity,
     maxConcurrentActivityTaskExecutions: service.slots,
@@ -89,7 +94,7 @@ async function poll(
 
 async function connectTo(
   options: Parameters<typeof NativeConnection.connect>[0],
-  report: Server["onOutage"],
+  report: TemporalServer["onOutage"],
   signal: AbortSignal,
 ): Promise<NativeConnection | null> {
   do {
@@ -98,22 +103,23 @@ async function connectTo(
       report(null);
       return connection;
     } catch (error) {
-      if (HOPELESS.test(String(error))) throw new Error(wordsOf(error));
-      report(wordsOf(error));
+      if (PERMANENT_ERROR.test(String(error)))
+        throw new Error(serverMessage(error), { cause: error });
+      report(serverMessage(error));
     }
   } while (await sleep(RETRY_MS, true, { signal }).catch(() => false));
   return null;
 }
 
 async function perform(
-  service: Service,
+  service: WorkerService,
   slots: { free: number },
   input: unknown,
 ): Promise<unknown> {
   const context = Context.current();
   const signal = context.cancellationSignal;
   let read = (): unknown => null;
-  const beat = setInterval(() => context.heartbeat(read()), HEARTBEAT_MS);
+  const heartbeatTimer = setInterval(() => context.heartbeat(read()), HEARTBEAT_MS);
   try {
     for (const since = Date.now(); slots.free === 0; await context.sleep(50))
       if (Date.now() - since > SLOT_WAIT_MS)
@@ -130,11 +136,11 @@ async function perform(
     };
     return await service.perform(task).finally(() => slots.free++);
   } finally {
-    clearInterval(beat);
+    clearInterval(heartbeatTimer);
   }
 }
 
-/** The SDK's native core wraps the server's words in a dump of the whole reply. */
-function wordsOf(error: unknown): string {
+/** Extracts the server's message from a native error, which is a dump of the whole reply. */
+function serverMessage(error: unknown): string {
   return /message: "([^"]+)"/.exec(String(error))?.[1] ?? String(error);
 }

@@ -1,32 +1,36 @@
-// What the dialects share in which a step is an entry of a JSON or YAML list.
+// Reads steps for the dialects in which a step is an entry of a JSON or YAML list.
 import { type DraftPlan, type DraftStep, plainStep } from "../draft.ts";
-import { lineUp, type Queued } from "../order.ts";
+import { assignBarriers, type RankedStep } from "../order.ts";
 import type { Check } from "../plan.ts";
 import type { Problems } from "../problems.ts";
-import { type Edit, insertion, type Source } from "../source.ts";
-import { fingerprintOf, titleOf } from "../words.ts";
-import { isEmpty, textOf, type Value } from "./value.ts";
+import { type Edit, insertion, type SourceText } from "../source.ts";
+import { fingerprintOf, titleOf } from "../step-text.ts";
+import { type DataValue, isEmpty, textOf } from "./value.ts";
 
-interface EntryForm {
-  /** The field that says whether an entry is done, and the values that mean yes. `tick` writes the first. */
+interface EntryFormat {
+  /**
+   * The field that says whether an entry is done, and its values for done. `tick` writes the first.
+   */
   done: { key: string; values: [unknown, ...unknown[]] };
-  /** Fields that order the work or track it. No agent is shown them, and editing them rewords nothing. */
-  bookkeeping: string[];
-  /** Fields that an agent is shown, though editing them rewords nothing. */
-  remarks?: string[];
-  checks?: (entry: Value) => Check[];
+  /** Fields that only order or track the work. They are left out of the prompt and fingerprint. */
+  trackingFields: string[];
+  /**
+   * Fields that are in the prompt but not the fingerprint, so editing them does not redo a step.
+   */
+  noteFields?: string[];
+  checks?: (entry: DataValue) => Check[];
 }
 
-/** The step that `entry` spells out, if it has a title. */
-export function readEntry(entry: Value, form: EntryForm, problems: Problems): DraftStep[] {
+/** Reads one step from `entry`. Returns an empty list, and reports an error, if it has no title. */
+export function readEntry(entry: DataValue, form: EntryFormat, problems: Problems): DraftStep[] {
   const field = (key: string) => entry.fields?.get(key);
   const heading = textOf(field("title"));
   if (heading === "") {
     problems.error(entry.line, "this entry has no `title`; give it one");
     return [];
   }
-  const { done, bookkeeping, remarks = [] } = form;
-  const hidden = [done.key, ...bookkeeping];
+  const { done, trackingFields, noteFields = [] } = form;
+  const hidden = [done.key, ...trackingFields];
   const status = textOf(field(done.key)).toLowerCase();
   const step = plainStep({
     title: titleOf(heading),
@@ -38,13 +42,13 @@ export function readEntry(entry: Value, form: EntryForm, problems: Problems): Dr
   });
   step.label = textOf(field("id")) || null;
   step.checks = form.checks?.(entry) ?? [];
-  // Tools that rewrite the file may sort its keys.
-  step.fingerprint = fingerprintOf(linesOf(entry, [...hidden, ...remarks], true), step.checks);
+  // Sort the keys for the fingerprint, since tools that rewrite the file may reorder them.
+  step.fingerprint = fingerprintOf(linesOf(entry, [...hidden, ...noteFields], true), step.checks);
   return [step];
 }
 
-/** The text fields of `about` are every step's background. */
-export function planOf(queue: Queued[], about: Value | undefined): DraftPlan {
+/** Builds a draft plan from `queue`. The text fields of `about` become every step's background. */
+export function planOf(queue: RankedStep[], about: DataValue | undefined): DraftPlan {
   const fields = new Map(
     [...(about?.fields ?? [])].filter(([, value]) => typeof value.scalar === "string"),
   );
@@ -52,12 +56,17 @@ export function planOf(queue: Queued[], about: Value | undefined): DraftPlan {
     ? linesOf({ ...about, fields }, ["branchName", "created", "updated"]).join("\n")
     : "";
   const groups = [{ title: "", parent: null, narrative }];
-  return { steps: queue.map(({ step }) => step), groups, barriers: lineUp(queue), checks: [] };
+  return {
+    steps: queue.map(({ step }) => step),
+    groups,
+    barriers: assignBarriers(queue),
+    checks: [],
+  };
 }
 
 /** `value` as an indented outline, for an agent to read. */
-function linesOf(value: Value, hidden: string[], sorted = false): string[] {
-  const under = (opening: string, child: Value) => {
+function linesOf(value: DataValue, hidden: string[], sorted = false): string[] {
+  const under = (opening: string, child: DataValue) => {
     const lines = isEmpty(child) ? [] : linesOf(child, hidden, sorted);
     const inline = opening === "-" || (lines.length === 1 && child.scalar !== undefined);
     const nested = lines.map((line, at) =>
@@ -73,7 +82,7 @@ function linesOf(value: Value, hidden: string[], sorted = false): string[] {
 }
 
 /** Replaces the field's value, or adds the field after the title, laid out as the title is. */
-function setField(source: Source, entry: Value, key: string, literal: string): Edit[] {
+function setField(source: SourceText, entry: DataValue, key: string, literal: string): Edit[] {
   const field = entry.fields?.get(key);
   if (field?.keyStart !== undefined) {
     const { start, end } = field;

@@ -1,19 +1,28 @@
+// Parses JSON into values that know their positions in the file.
 import { printParseErrorCode, visit } from "jsonc-parser";
 import type { Problems } from "../problems.ts";
-import { repeatedKey, type Value, valueCounter } from "./value.ts";
+import { type DataValue, repeatedKey, valueCounter } from "./value.ts";
 
 export function looksLikeJson(text: string): boolean {
   return /^(?:\s|\/\/.*[\r\n]|\/\*(?:[^*]|\*(?!\/)){0,10000}\*\/){0,10000}\{\s*["}/]/.test(text);
 }
 
-/** Comments and trailing commas are let through. `linesBefore` is for JSON that lies inside another file. */
-export function parseJson(text: string, problems: Problems, linesBefore = 0): Value {
-  const admit = valueCounter(problems);
-  const file: Value = { line: linesBefore + 1, start: 0, end: text.length, items: [] };
+/**
+ * Parses JSON, allowing comments and trailing commas. `linesBefore` offsets the line numbers of
+ * JSON that is embedded in another file.
+ */
+export function parseJson(text: string, problems: Problems, linesBefore = 0): DataValue {
+  const countValue = valueCounter(problems);
+  const file: DataValue = { line: linesBefore + 1, start: 0, end: text.length, items: [] };
   const open = [file];
   let key = { name: "", start: 0 };
 
-  const add = (content: Partial<Value>, start: number, length: number, row: number): Value => {
+  const add = (
+    content: Partial<DataValue>,
+    start: number,
+    length: number,
+    row: number,
+  ): DataValue => {
     const value = {
       line: linesBefore + row + 1,
       start,
@@ -21,7 +30,7 @@ export function parseJson(text: string, problems: Problems, linesBefore = 0): Va
       keyStart: key.start,
       ...content,
     };
-    admit(value.line, open.length);
+    countValue(value.line, open.length);
     const { items, fields } = open.at(-1) ?? file;
     if (fields?.has(key.name)) problems.error(value.line, repeatedKey(key.name));
     fields?.set(key.name, value);

@@ -1,23 +1,28 @@
 import { count } from "../../text/clip.ts";
-import type { Mention } from "../draft.ts";
+import type { IdReference } from "../draft.ts";
 import { LIMITS } from "../limits.ts";
 import { cite, type Problems } from "../problems.ts";
 
 /** A value of JSON or YAML, with its place in the file. It has one of `scalar`, `items` and `fields`. */
-export interface Value {
+export interface DataValue {
   line: number;
   start: number;
   end: number;
   scalar?: unknown;
-  items?: Value[];
-  fields?: Map<string, Value>;
-  /** Where its key starts. A field that YAML merged in from elsewhere has none. */
+  items?: DataValue[];
+  fields?: Map<string, DataValue>;
+  /**
+   * The offset of this field's key. Unset for a field that YAML's `<<` merged in from elsewhere.
+   */
   keyStart?: number;
-  /** How fields are written: as JSON, in YAML's braces or in YAML's lines. */
+  /** How an object's fields are written: as JSON, or in YAML's flow or block style. */
   style?: "json" | "flow" | "block";
 }
 
-/** Counts one more value of a file, and refuses the file once it has too many or they lie too deep. */
+/**
+ * Returns a function to call for each value parsed. It refuses a file with too many values, or
+ * values nested too deeply.
+ */
 export function valueCounter(problems: Problems): (line: number, depth: number) => void {
   let values = 0;
   return (line, depth) => {
@@ -37,22 +42,22 @@ export function repeatedKey(key: string): string {
 }
 
 /** A scalar as text. Anything else is empty. */
-export function textOf(value: Value | undefined): string {
+export function textOf(value: DataValue | undefined): string {
   return String(value?.scalar ?? "")
     .trim()
     .normalize();
 }
 
-export function isEmpty(value: Value): boolean {
+export function isEmpty(value: DataValue): boolean {
   return childrenOf(value)?.every(isEmpty) ?? textOf(value) === "";
 }
 
-function childrenOf({ items, fields }: Value): Value[] | undefined {
+function childrenOf({ items, fields }: DataValue): DataValue[] | undefined {
   return fields ? [...fields.values()] : items;
 }
 
-/** The names listed under `key`. One name may stand without a list. */
-export function mentionsIn(owner: Value, key: string, problems: Problems): Mention[] {
+/** The step ids listed under `key`. A single id need not be in a list. */
+export function referencesIn(owner: DataValue, key: string, problems: Problems): IdReference[] {
   const list = owner.fields?.get(key);
   if (!list || (!list.items && isEmpty(list))) return [];
   return (list.items ?? [list]).flatMap((value) => {

@@ -1,14 +1,15 @@
+// Parses YAML into values that know their positions in the file.
 import type * as Yaml from "yaml";
 import { oneLine } from "../../text/clip.ts";
 import { LIMITS } from "../limits.ts";
 import type { Problems } from "../problems.ts";
-import { Source } from "../source.ts";
-import { repeatedKey, textOf, type Value, valueCounter } from "./value.ts";
+import { SourceText } from "../source.ts";
+import { type DataValue, repeatedKey, textOf, valueCounter } from "./value.ts";
 
-/** Loaded on first use, so that a Markdown plan does not wait for it. */
+/** Loads the YAML library on first use, so that a Markdown plan does not wait for it. */
 const library = (): typeof Yaml => require("yaml");
 
-/** Whether it has `tasks:` and `title:` keys, and is not Markdown that shows them or has them in its front matter. */
+/** Whether `text` has `tasks:` and `title:` keys, other than in Markdown code or front matter. */
 export function looksLikeYaml(text: string): boolean {
   const tasks = text.search(/^["']?tasks["']?[ \t]*:/m);
   if (tasks < 0 || /^(?:```|~~~)/m.test(text)) return false;
@@ -16,20 +17,21 @@ export function looksLikeYaml(text: string): boolean {
   return /\btitle["']?[ \t]*:/.test(list) && afterwards.join("").trim() === "";
 }
 
-export function parseYaml(text: string, problems: Problems): Value {
-  const source = new Source(text);
+export function parseYaml(text: string, problems: Problems): DataValue {
+  const source = new SourceText(text);
   const { isAlias, isMap, isNode, isScalar, isSeq } = library();
-  const admit = valueCounter(problems);
-  // The library searches the whole file for each alias's anchor, and each map for each key.
+  const countValue = valueCounter(problems);
+  // Resolve aliases and find duplicate keys here, because the library takes quadratic time for
+  // both.
   const anchors = new Map<string, Yaml.Node>();
   const targets = new Map<Yaml.Alias, Yaml.Node | undefined>();
   const seen = new Set<Yaml.Node>();
   let characters = 0;
 
-  const convert = (node: unknown, depth: number): Value => {
+  const convert = (node: unknown, depth: number): DataValue => {
     const [start = 0, end = 0] = (isNode(node) && node.range) || [];
     const line = source.lineAt(start);
-    admit(line, depth);
+    countValue(line, depth);
     if (isAlias(node)) {
       if (!targets.has(node)) targets.set(node, anchors.get(node.source));
       const target =
@@ -62,7 +64,7 @@ export function parseYaml(text: string, problems: Problems): Value {
   };
 
   const fieldsOf = (map: Yaml.YAMLMap, depth: number) => {
-    const fields = new Map<string, Value>();
+    const fields = new Map<string, DataValue>();
     for (const pair of map.items) {
       const key = convert(pair.key, depth);
       if (fields.has(textOf(key))) problems.refuse(key.line, repeatedKey(textOf(key)));
@@ -80,16 +82,20 @@ export function parseYaml(text: string, problems: Problems): Value {
   return convert(compose(source, problems), 1);
 }
 
-/** Token by token, so that a file past a limit is refused before the library recurses into it. */
-function compose(source: Source, problems: Problems): unknown {
+/**
+ * Parses YAML token by token, so that a file past a limit is refused before the library recurses
+ * into it.
+ */
+function compose(source: SourceText, problems: Problems): unknown {
   const { Composer, Lexer, Parser } = library();
   const parser = new Parser();
-  const admit = valueCounter(problems);
+  const countValue = valueCounter(problems);
   const tokens: Yaml.CST.Token[] = [];
-  // The library knows no line that ends in a lone CR.
+  // The library does not treat a lone CR as a line ending.
   for (const lexeme of new Lexer().lex(source.text.replace(/\r(?!\n)/g, "\n"))) {
     tokens.push(...parser.next(lexeme));
-    if (/^[-:,[{]$/.test(lexeme)) admit(source.lineAt(parser.offset - 1), parser.stack.length - 1);
+    if (/^[-:,[{]$/.test(lexeme))
+      countValue(source.lineAt(parser.offset - 1), parser.stack.length - 1);
     if (tokens.at(-1)?.type === "error") break;
   }
   tokens.push(...parser.end());

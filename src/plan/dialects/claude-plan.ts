@@ -1,6 +1,6 @@
 // What an agent's plan mode writes: numbered "Step" headings or, failing those, numbered phases.
 import type { DraftStep, MarkdownDialect } from "../draft.ts";
-import { DONE_MARK, type HeadingTask, readHeadings, tasksHeaded } from "../heading-steps.ts";
+import { DONE_MARK, type HeadingTask, headingTasks, readHeadings } from "../heading-steps.ts";
 import type { Outline } from "../markdown/outline.ts";
 import { insertion } from "../source.ts";
 
@@ -8,7 +8,7 @@ export const claudeSteps = headedBy("step", "task");
 export const claudePhases = headedBy("phase");
 
 function headedBy(...words: string[]): MarkdownDialect {
-  const tasksIn = (outline: Outline) => tasksHeaded(outline, words, { nested: false });
+  const tasksIn = (outline: Outline) => headingTasks(outline, words, { nested: false });
   return {
     name: "claude-plan",
     expectedForm:
@@ -24,7 +24,7 @@ function markInHeading(step: DraftStep, { heading }: HeadingTask): void {
   step.done ||= heading.content.search(DONE_MARK) >= 0;
   step.tick = (source) => {
     const { start, text } = source.line(heading.line);
-    // After the words, and so before any closing `#`.
+    // Insert right after the heading's text, and so before any closing `#`.
     const words = heading.content.split("\n")[0]?.trim() ?? "";
     const at = text.indexOf(words);
     const end = at < 0 ? text.replace(/[ \t]#+[ \t]*$/, "").trimEnd().length : at + words.length;

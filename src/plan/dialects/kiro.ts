@@ -1,4 +1,4 @@
-// Kiro's tasks.md: numbered boxes, of which only those without subtasks are work.
+// Kiro's tasks.md: numbered checkboxes, of which only those without subtasks are steps.
 import { readBoxes } from "../box-steps.ts";
 import type { MarkdownDialect } from "../draft.ts";
 import type { Box, Outline } from "../markdown/outline.ts";
@@ -21,7 +21,7 @@ export const kiro: MarkdownDialect = {
   },
 };
 
-/** The numbers say what is a subtask of what. Indentation says nothing. */
+/** Builds the task tree from the numbers (2.1 is a subtask of 2), ignoring indentation. */
 function treeOf({ boxes }: Outline) {
   const numbered = boxes.flatMap((box) => {
     const [, dotted, label = dotted] = NUMBER.exec(box.text) ?? [];
@@ -37,7 +37,7 @@ function treeOf({ boxes }: Outline) {
   return { leaves: numbered.filter(({ label }) => !hasSubtasks.has(label)), parents };
 }
 
-/** For `2.1.3`, they are `2.1` and `2`. */
+/** The numbers of a task's ancestors, nearest first: `2.1` and `2` for `2.1.3`. */
 function ancestorsOf(label: string): string[] {
   return [...label.matchAll(/\./g)].map(({ index }) => label.slice(0, index)).reverse();
 }

@@ -1,4 +1,7 @@
-/** What `--dialect` takes. Kept apart from the readers, so that the command line can list them without loading any. */
+/**
+ * The values of `--dialect`. They are kept apart from the dialects, so that the command line can
+ * list them without loading any.
+ */
 export const DIALECT_NAMES = [
   "native",
   "spec-kit",

@@ -1,13 +1,12 @@
 // Proctor's own grammar: headings are groups, and the items of their lists are steps.
 import type { DraftPlan, MarkdownDialect } from "../draft.ts";
 import type { Block } from "../markdown/commonmark.ts";
-import { type Document, sourceOf } from "../markdown/document.ts";
-import { itemsIn } from "../markdown/outline.ts";
-import type { Section } from "../markdown/sections.ts";
+import { type MarkdownDocument, sourceOf } from "../markdown/document.ts";
+import { itemsIn, type Section } from "../markdown/outline.ts";
 import { holdsMarks, refuseMarks } from "../marks.ts";
 import type { Problems } from "../problems.ts";
 import { readStep } from "../step.ts";
-import { titleOf } from "../words.ts";
+import { titleOf } from "../step-text.ts";
 
 export const native: MarkdownDialect = {
   name: "native",
@@ -34,35 +33,38 @@ export const native: MarkdownDialect = {
       const title = titleOf(section.heading?.content ?? "");
       draft.groups.push({ title, parent: section.parent, narrative: narrative.join("\n\n") });
     }
-    // Nothing waits for the last list.
+    // No step waits for the last barrier.
     draft.barriers.pop();
     return draft;
   },
 };
 
-/** Whatever comes next waits for the newest barrier: one step of an ordered list, or the whole of an unordered one. */
+/**
+ * Adds a list's steps, each waiting for the latest barrier. A numbered list adds a barrier for each
+ * step, and a bulleted list adds one for all of its steps.
+ */
 function addSteps(
   draft: DraftPlan,
-  document: Document,
+  document: MarkdownDocument,
   list: Block,
   group: number,
   problems: Problems,
 ): void {
   const { steps, barriers } = draft;
-  const sideBySide: number[] = [];
+  const parallel: number[] = [];
   for (const item of list.children) {
     const step = readStep(document, [item], group, problems);
     if (!step) continue;
     step.barrier = barriers.length > 0 ? barriers.length - 1 : null;
     if (list.ordered) barriers.push([steps.length]);
-    else sideBySide.push(steps.length);
+    else parallel.push(steps.length);
     steps.push(step);
   }
-  if (sideBySide.length > 0) barriers.push(sideBySide);
+  if (parallel.length > 0) barriers.push(parallel);
 }
 
 function checkNarrative(
-  document: Document,
+  document: MarkdownDocument,
   section: Section,
   block: Block,
   problems: Problems,

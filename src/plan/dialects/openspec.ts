@@ -1,4 +1,4 @@
-// OpenSpec's tasks.md: every box is a task, however deep it lies.
+// OpenSpec's tasks.md: every checkbox is a step, however deeply it is nested.
 import { readBoxes } from "../box-steps.ts";
 import type { MarkdownDialect } from "../draft.ts";
 
@@ -16,7 +16,7 @@ export const openspec: MarkdownDialect = {
       outline,
       tasks,
       problems,
-      new Map(outline.boxes.map((box) => [box, box.holder])),
+      new Map(outline.boxes.map((box) => [box, box.enclosingBox])),
     );
   },
 };

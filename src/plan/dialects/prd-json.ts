@@ -1,9 +1,9 @@
 // Ralph's prd.json: user stories, taken one at a time by priority.
 import { planOf, readEntry } from "../data/entries.ts";
-import { mentionsIn, textOf, type Value } from "../data/value.ts";
+import { type DataValue, referencesIn, textOf } from "../data/value.ts";
 import type { DataDialect } from "../draft.ts";
 
-const storiesIn = (root: Value) => root.fields?.get("userStories")?.items;
+const storiesIn = (root: DataValue) => root.fields?.get("userStories")?.items;
 
 export const prdJson: DataDialect = {
   name: "prd-json",
@@ -18,12 +18,12 @@ export const prdJson: DataDialect = {
         story,
         {
           done: { key: "passes", values: [true] },
-          bookkeeping: ["priority", "dependsOn"],
-          remarks: ["notes", "completionNotes"],
+          trackingFields: ["priority", "dependsOn"],
+          noteFields: ["notes", "completionNotes"],
         },
         problems,
       );
-      const after = mentionsIn(story, "dependsOn", problems);
+      const after = referencesIn(story, "dependsOn", problems);
       // "P1" is 1, and a story without a number comes last.
       const priority = /-?\d+(?:\.\d+)?/.exec(textOf(story.fields?.get("priority")))?.[0];
       return steps.map((step) => ({

@@ -1,6 +1,6 @@
 // radioactive-ralph's plans: the native grammar, with a `ralph-task` block of JSON in any step.
 import { parseJson } from "../data/json.ts";
-import { isEmpty, mentionsIn, textOf } from "../data/value.ts";
+import { isEmpty, referencesIn, textOf } from "../data/value.ts";
 import type { DraftPlan, DraftStep, MarkdownDialect } from "../draft.ts";
 import type { Block } from "../markdown/commonmark.ts";
 import { leavesOf } from "../markdown/document.ts";
@@ -8,7 +8,10 @@ import { isTaskBlock } from "../marks.ts";
 import { cite, type Problems } from "../problems.ts";
 import { native } from "./native.ts";
 
-/** `team` only labels a task. Any key but these may restrict it. */
+/**
+ * The keys that proctor supports. `team` is only a label. Any other key is refused, because it may
+ * be a restriction that proctor would not enforce.
+ */
 const KEYS = ["id", "after", "providers", "differentFrom", "team"];
 
 const taskBlocksIn = (blocks: Block[]) => leavesOf(blocks).filter(isTaskBlock);
@@ -40,7 +43,10 @@ export const radioactiveRalph: MarkdownDialect = {
   },
 };
 
-/** Once `after` replaces a list's order, its last step no longer stands for all of it. */
+/**
+ * Makes each group wait for every step of the group before it. Waiting for the last step is not
+ * enough, because `after` can make a list's steps run out of order.
+ */
 function waitForWholeGroups({ steps, barriers }: DraftPlan): void {
   let members: number[] = [];
   for (const [index, { group, barrier }] of steps.entries()) {
@@ -70,9 +76,9 @@ function applyBlock(block: Block, step: DraftStep, problems: Problems): void {
 
   const after = task.fields?.get("after");
   if (after && after.scalar !== null) step.barrier = null;
-  step.after = step.after.concat(mentionsIn(task, "after", problems));
-  step.differentFrom = mentionsIn(task, "differentFrom", problems);
-  step.providers = mentionsIn(task, "providers", problems).map((provider) => provider.id);
+  step.after = step.after.concat(referencesIn(task, "after", problems));
+  step.differentFrom = referencesIn(task, "differentFrom", problems);
+  step.providers = referencesIn(task, "providers", problems).map((provider) => provider.id);
   if (step.agent !== null && step.providers.length > 0 && !step.providers.includes(step.agent)) {
     problems.error(
       block.line,

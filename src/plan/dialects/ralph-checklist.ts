@@ -1,9 +1,10 @@
-// The checklists that Ralph loops work through: each outermost box, one at a time.
+// The checklists that Ralph loops work through: each top-level checkbox is a step, run in order.
 import { readBoxes } from "../box-steps.ts";
 import type { MarkdownDialect } from "../draft.ts";
 import { enclosing, nameOf, type Outline } from "../markdown/outline.ts";
 
-const NOT_WORK = new Set([
+/** Headings whose checkboxes are notes or criteria, and not steps. */
+const NON_STEP_HEADINGS = new Set([
   "notes",
   "example",
   "examples",
@@ -26,8 +27,8 @@ export const ralphChecklist: MarkdownDialect = {
 };
 
 function tasksIn(outline: Outline) {
-  const aside = enclosing(outline, (heading) => NOT_WORK.has(nameOf(heading)));
+  const excluded = enclosing(outline, (heading) => NON_STEP_HEADINGS.has(nameOf(heading)));
   return outline.boxes
-    .filter((box) => box.outermost && aside[box.section] === undefined)
+    .filter((box) => box.outermost && excluded[box.section] === undefined)
     .map((box) => ({ box }));
 }

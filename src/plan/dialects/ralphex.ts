@@ -1,14 +1,16 @@
-// ralphex's plans: "Task N" or "Iteration N" headings over boxes, and commands that validate every task.
+// ralphex's plans: "Task N" or "Iteration N" headings over checkboxes, and commands that validate
+// every task.
 import type { MarkdownDialect } from "../draft.ts";
-import { readHeadings, tasksHeaded } from "../heading-steps.ts";
+import { headingTasks, readHeadings } from "../heading-steps.ts";
 import { boxIn } from "../markdown/boxes.ts";
 import type { Block } from "../markdown/commonmark.ts";
 import { itemsIn, nameOf, type Outline } from "../markdown/outline.ts";
 import { codeIn, spansOf } from "../markdown/spans.ts";
 import type { Problems } from "../problems.ts";
-import { faultIn } from "../step.ts";
+import { problemWith } from "../step.ts";
 
-const tasksIn = (outline: Outline) => tasksHeaded(outline, ["task", "iteration"], { nested: true });
+const tasksIn = (outline: Outline) =>
+  headingTasks(outline, ["task", "iteration"], { nested: true });
 
 export const ralphex: MarkdownDialect = {
   name: "ralphex",
@@ -18,7 +20,7 @@ export const ralphex: MarkdownDialect = {
 
   read(outline, problems) {
     const tasks = tasksIn(outline);
-    // A task's own list of commands may not work before that task.
+    // Skip "Validation commands" inside a task: they may not pass until that task is done.
     const inTasks = new Set(tasks.flatMap(({ body }) => body));
     const checks = outline.sections
       .filter(
@@ -35,8 +37,8 @@ function commandsIn(block: Block, problems: Problems): string[] {
     problems.warn(block.line, "only bullets are validation commands; this is not run");
   return itemsIn([block]).flatMap(({ children: [leaf], line }) => {
     const command = leaf && commandIn((boxIn(leaf)?.rest ?? leaf.content).trim());
-    const fault = command && faultIn("this command", command);
-    if (fault) problems.error(line, fault);
+    const problem = command && problemWith("this command", command);
+    if (problem) problems.error(line, problem);
     if (!command)
       problems.warn(
         line,
@@ -46,7 +48,10 @@ function commandsIn(block: Block, problems: Problems): string[] {
   });
 }
 
-/** The code that opens a bullet or follows its label. A bullet without code is a command unless it starts like prose. */
+/**
+ * The command in a bullet: the code span at its start or after its label. A bullet with no code
+ * span is itself the command, unless it starts like a sentence.
+ */
 function commandIn(text: string): string | undefined {
   const spans = [...spansOf(text)];
   const at = spans.findIndex(({ kind }) => kind === "code");

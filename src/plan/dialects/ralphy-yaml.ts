@@ -1,16 +1,19 @@
 // ralphy's tasks.yaml: entries in file order, with those of one parallel group taken together.
 import { planOf, readEntry } from "../data/entries.ts";
-import { textOf, type Value } from "../data/value.ts";
+import { type DataValue, textOf } from "../data/value.ts";
 import type { DataDialect } from "../draft.ts";
 import type { Check } from "../plan.ts";
 import type { Problems } from "../problems.ts";
-import { faultIn } from "../step.ts";
+import { problemWith } from "../step.ts";
 
-/** Any other expectation is about the output, which an exit status does not show. */
+/**
+ * Matches an `expect` that only means success. Any other is about the command's output, which an
+ * exit status cannot confirm.
+ */
 const PLAIN_SUCCESS =
   /^(?:|no errors?|success|exits? (?:code )?0|(?:all )?(?:tests? )?pass(?:es)?)\.?$/i;
 
-const tasksIn = (root: Value) => root.fields?.get("tasks")?.items ?? [];
+const tasksIn = (root: DataValue) => root.fields?.get("tasks")?.items ?? [];
 
 export const ralphyYaml: DataDialect = {
   name: "ralphy-yaml",
@@ -26,7 +29,7 @@ export const ralphyYaml: DataDialect = {
         task,
         {
           done: { key: "completed", values: [true] },
-          bookkeeping: ["parallel_group"],
+          trackingFields: ["parallel_group"],
           checks: (entry) => checksOf(entry, problems),
         },
         problems,
@@ -41,14 +44,16 @@ export const ralphyYaml: DataDialect = {
   },
 };
 
-/** Only what `verify` calls a `command` is one. The rest may be prose. */
-function checksOf(task: Value, problems: Problems): Check[] {
+/**
+ * The checks in a task's `verify` field. Only entries with a `command` count; others may be prose.
+ */
+function checksOf(task: DataValue, problems: Problems): Check[] {
   const verify = task.fields?.get("verify");
   return (verify?.items ?? (verify ? [verify] : [])).flatMap(({ fields, line }): Check[] => {
     const command = textOf(fields?.get("command"));
     if (command === "" || !PLAIN_SUCCESS.test(textOf(fields?.get("expect")))) return [];
-    const fault = faultIn("this command", command);
-    if (fault) problems.error(line, fault);
+    const problem = problemWith("this command", command);
+    if (problem) problems.error(line, problem);
     return [{ kind: "command", command, once: true }];
   });
 }

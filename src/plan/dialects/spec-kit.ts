@@ -1,4 +1,4 @@
-// Spec Kit's tasks.md: boxes with ids such as T012, in phases.
+// Spec Kit's tasks.md: checkboxes with ids such as T012, in phases.
 import { readBoxes } from "../box-steps.ts";
 import type { MarkdownDialect } from "../draft.ts";
 import { enclosing, nameOf, type Outline } from "../markdown/outline.ts";
@@ -10,7 +10,10 @@ const DEPENDS_ON = new RegExp(
   String.raw`\bdepends\s+on:?\s+(?:${ID_OR_RANGE}(?:[\s,&+/]|and\b)*)+`,
   "gi",
 );
-/** A wider range is not spelt out: the task waits for its last one, and for everything before itself. */
+/**
+ * The widest dependency range that is expanded. With a wider one, the task waits for the range's
+ * ends and for every task before itself.
+ */
 const WIDEST_RANGE = 100;
 
 export const specKit: MarkdownDialect = {
@@ -53,7 +56,7 @@ function tasksIn({ boxes }: Outline) {
   });
 }
 
-/** The first and last id of each range that `text` depends on. One id is a range too. */
+/** The first and last id of each range that `text` depends on. A single id is a range of one. */
 function rangesIn(text: string): [string, string][] {
   const phrases = text.match(DEPENDS_ON)?.join(";") ?? "";
   return [...phrases.matchAll(new RegExp(ID_OR_RANGE, "gi"))].map(

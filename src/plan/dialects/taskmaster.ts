@@ -1,6 +1,6 @@
 // Task Master's tasks.json: the top-level tasks of one tag, by their dependencies and then by priority.
 import { planOf, readEntry } from "../data/entries.ts";
-import { mentionsIn, textOf, type Value } from "../data/value.ts";
+import { type DataValue, referencesIn, textOf } from "../data/value.ts";
 import type { DataDialect } from "../draft.ts";
 
 const RANKS = new Map(Object.entries({ critical: -2, high: -1, medium: 0, low: 1 }));
@@ -21,7 +21,7 @@ export const taskmaster: DataDialect = {
         task,
         {
           done: { key: "status", values: ["done", "completed"] },
-          bookkeeping: [
+          trackingFields: [
             "priority",
             "dependencies",
             "createdAt",
@@ -32,11 +32,11 @@ export const taskmaster: DataDialect = {
         },
         problems,
       );
-      const after = mentionsIn(task, "dependencies", problems).flatMap((mention) => {
-        if (ids.has(mention.id)) return mention;
+      const after = referencesIn(task, "dependencies", problems).flatMap((reference) => {
+        if (ids.has(reference.id)) return reference;
         // "3.2" is a subtask, which is done as a part of task 3.
-        const id = mention.id.split(".")[0] ?? "";
-        return id === steps[0]?.label ? [] : { ...mention, id };
+        const id = reference.id.split(".")[0] ?? "";
+        return id === steps[0]?.label ? [] : { ...reference, id };
       });
       const rank = RANKS.get(textOf(task.fields?.get("priority")).toLowerCase());
       return steps.map((step) => ({ step: { ...step, after }, rank }));
@@ -45,10 +45,10 @@ export const taskmaster: DataDialect = {
   },
 };
 
-function tagIn(root: Value): Value | undefined {
+function tagIn(root: DataValue): DataValue | undefined {
   return [root, root.fields?.get("master"), ...(root.fields?.values() ?? [])].find(tasksOf);
 }
 
-function tasksOf(tag: Value | undefined): Value[] | undefined {
+function tasksOf(tag: DataValue | undefined): DataValue[] | undefined {
   return tag?.fields?.get("tasks")?.items;
 }

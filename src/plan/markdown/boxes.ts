@@ -1,11 +1,15 @@
-import { type Edit, insertion, type Source } from "../source.ts";
+// Reads and ticks the checkbox at the start of a list item.
+import { type Edit, insertion, type SourceText } from "../source.ts";
 import type { Block } from "./commonmark.ts";
 
 const BOX = /^\[(?: {0,2}([xX~-]) {0,2}|\s{1,3}|(?=\]\s))\](?!\()(?=(\*\s)?)/;
-/** What may come before an item's words on their line. */
+/** Matches the indentation, list markers and comments that may come before an item's text. */
 const MARKERS = /^(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t]|<!--.*?-->)*/;
 
-/** The box that opens `leaf`, and the text after it. A `*` on the box marks optional work. */
+/**
+ * The checkbox at the start of `leaf`, and the text after it. Kiro's `*` for optional work is
+ * skipped.
+ */
 export function boxIn(leaf: Block): { ticked: boolean; rest: string } | null {
   const [box, mark, star] = (leaf.type !== "code_block" && BOX.exec(leaf.content)) || [];
   if (box === undefined) return null;
@@ -15,8 +19,8 @@ export function boxIn(leaf: Block): { ticked: boolean; rest: string } | null {
   };
 }
 
-/** Ticks the box that opens `leaf`, or gives it a ticked one. */
-export function tickBox(source: Source, leaf: Block | undefined): Edit[] {
+/** The edits that tick the checkbox at the start of `leaf`, or add a ticked one. */
+export function tickBox(source: SourceText, leaf: Block | undefined): Edit[] {
   if (leaf?.type !== "paragraph" || boxIn(leaf)?.ticked) return [];
   const line = source.line(leaf.line);
   const column = MARKERS.exec(line.text)?.[0].length ?? 0;

@@ -1,39 +1,40 @@
-// The only file that knows the inside of `commonmark`. Its block parser reads whole plans. Its inline parser gives no
-// positions and is quadratic on some text, so it sees only titles, which are short.
+// Wraps the `commonmark` library, and is the only file that uses its internals. Its block parser
+// reads whole plans. Its inline parser gives no positions and takes quadratic time on some text, so
+// it is used only for titles, which are short.
 import { Node, Parser } from "commonmark";
 import { count } from "../../text/clip.ts";
 import { LIMITS } from "../limits.ts";
 import type { Problems } from "../problems.ts";
 
-export interface Line {
+export interface NumberedLine {
   number: number;
   text: string;
 }
 
 export interface Block {
   type: Node["type"];
-  /** Its first line's number in the file. */
+  /** The number of the block's first line in the file. */
   line: number;
   column: number;
-  /** It covers `lines.slice(start, end)`. */
+  /** The block covers `lines.slice(start, end)`. */
   start: number;
   end: number;
-  /** A leaf's own text, without the markers and indentation of what holds it. */
+  /** A leaf block's text, without the markers and indentation of the blocks around it. */
   content: string;
-  /** Of a heading. */
+  /** The heading's level, if the block is a heading. */
   level: number;
-  /** Of a list. */
+  /** Whether the block is a numbered list. */
   ordered: boolean;
   /** What follows the opening fence of a fenced code block. */
   info: string | null;
   children: Block[];
-  /** Blocks inside it that have been taken out of it, in file order. */
+  /** Nested blocks that `without` has removed from this one, in file order. */
   gaps?: Block[];
 }
 
 type RawNode = Node & { _string_content?: string | null };
 
-interface OpenParser extends Parser {
+interface ParserInternals extends Parser {
   lineNumber: number;
   addChild(type: string, offset: number): Node;
   processInlines(): void;
@@ -47,8 +48,8 @@ interface OpenParser extends Parser {
 }
 
 /** The outermost blocks of `lines`. */
-export function parseBlocks(lines: Line[], problems: Problems): Block[] {
-  const parser = new Parser() as OpenParser;
+export function parseBlocks(lines: NumberedLine[], problems: Problems): Block[] {
+  const parser = new Parser() as ParserInternals;
   parser.processInlines = () => {};
   // An item such as `- [x]: done` would otherwise vanish, as a link definition.
   parser.inlineParser.parseReference = () => 0;
@@ -71,7 +72,7 @@ export function parseBlocks(lines: Line[], problems: Problems): Block[] {
   );
 }
 
-/** The parser is quadratic in a heading's runs of spaces, which mean nothing there. */
+/** Shortens long runs of spaces in a heading, on which the parser takes quadratic time. */
 function tidyHeading(line: string): string {
   const [opening] = /^[-+*>\d.) \t]*#{1,6}[ \t]/.exec(line) ?? [];
   return opening ? opening + line.slice(opening.length).replace(/[ \t]{16,}/g, " ") : line;
@@ -84,7 +85,7 @@ function nestingOf(node: Node): number {
   return depth;
 }
 
-function childrenOf(parent: Node, lines: Line[]): Block[] {
+function childrenOf(parent: Node, lines: NumberedLine[]): Block[] {
   const blocks: Block[] = [];
   for (let node: RawNode | null = parent.firstChild; node; node = node.next) {
     const [[first, column], [last]] = node.sourcepos;
@@ -104,13 +105,17 @@ function childrenOf(parent: Node, lines: Line[]): Block[] {
   return blocks;
 }
 
-const { inlineParser } = new Parser() as OpenParser;
-// Links only need to be skipped. The library's own ways are quadratic on `[a]([a](…` and exponential on `"\!\!…`.
+const { inlineParser } = new Parser() as ParserInternals;
+// Links only need to be skipped, so use simple patterns. The library's own parsing takes quadratic
+// time on `[a]([a](…` and exponential time on `"\!\!…`.
 inlineParser.parseLinkDestination = () =>
   inlineParser.match(/^(?:<[^<>]*>|(?:[^\s()]|\([^\s()]*\))*)/);
 inlineParser.parseLinkTitle = () => inlineParser.match(/^(?:"[^"]*"|'[^']*'|\([^()]*\))/);
 
-/** One short line of Markdown without its emphasis, link targets and escapes. `Vec<T>` is kept: it is seldom HTML. */
+/**
+ * Strips emphasis, link targets and escapes from one short line of Markdown. Text such as `Vec<T>`
+ * is kept, since in a plan it is seldom HTML.
+ */
 export function plainText(markdown: string): string {
   const paragraph: RawNode = new Node("paragraph");
   paragraph._string_content = markdown;

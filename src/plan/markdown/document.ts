@@ -1,34 +1,35 @@
 import { count } from "../../text/clip.ts";
 import { LIMITS } from "../limits.ts";
 import type { Problems } from "../problems.ts";
-import { type Block, type Line, parseBlocks } from "./commonmark.ts";
+import { type Block, type NumberedLine, parseBlocks } from "./commonmark.ts";
 import { withFencesAligned } from "./fences.ts";
 import { spansOf } from "./spans.ts";
 
 /** A Markdown file without its front matter and comments. */
-export interface Document {
-  lines: Line[];
+export interface MarkdownDocument {
+  lines: NumberedLine[];
   blocks: Block[];
 }
 
-/** Marks where a comment was. A file that holds one of its own is refused. */
+/** Marks where a comment was removed. A plan that itself contains a NUL is refused. */
 const CUT = "\0";
 const TOO_MANY_BACKTICKS = "`".repeat(LIMITS.backticks + 1);
 
-export function parseDocument(text: string, problems: Problems): Document {
+export function parseDocument(text: string, problems: Problems): MarkdownDocument {
   const written = withoutFrontMatter(linesOf(text, problems));
   const document = {
     lines: written,
     blocks: parseBlocks(withFencesAligned(written, problems), problems),
   };
   if (!text.includes("<!--")) return document;
-  // Only a parse tells a comment from code that shows one. The second parse mends the lists that comments split.
+  // Parse twice: the first parse tells real comments from those shown in code, and the second
+  // rejoins the lists that the comments had split.
   const lines = withoutComments(document, problems);
   return { lines, blocks: parseBlocks(withFencesAligned(lines), problems) };
 }
 
-/** `block` as it was written. */
-export function sourceOf({ lines }: Document, block: Block): string {
+/** The Markdown source of `block`. */
+export function sourceOf({ lines }: MarkdownDocument, block: Block): string {
   const gaps = block.gaps ?? [];
   return [block.start, ...gaps.map((gap) => gap.end)]
     .flatMap((start, index) => lines.slice(start, gaps[index]?.start ?? block.end))
@@ -59,7 +60,7 @@ export function leavesOf(blocks: Block[], leaves: Block[] = []): Block[] {
   return leaves;
 }
 
-function linesOf(text: string, problems: Problems): Line[] {
+function linesOf(text: string, problems: Problems): NumberedLine[] {
   const texts = text.split(/\r\n?|\n/, LIMITS.lines + 2);
   if (texts.at(-1) === "") texts.pop();
   return texts.map((line, index) => {
@@ -75,7 +76,7 @@ function linesOf(text: string, problems: Problems): Line[] {
   });
 }
 
-function withoutFrontMatter(lines: Line[]): Line[] {
+function withoutFrontMatter(lines: NumberedLine[]): NumberedLine[] {
   const start = lines.findIndex(({ text }) => text.trim() !== "");
   const fence = lines[start]?.text.trimEnd();
   if (fence !== "---" && fence !== "+++") return lines;
@@ -84,13 +85,13 @@ function withoutFrontMatter(lines: Line[]): Line[] {
     ({ text }, index) => index > start && closers.includes(text.trimEnd()),
   );
   if (end < 0) return lines;
-  // Between two horizontal rules, the first thing is not a key.
+  // The lines are front matter only if they start with a key. Otherwise `---` is a horizontal rule.
   const first = lines.slice(start + 1, end).find(({ text }) => !/^\s*(?:#|$)/.test(text));
   const isData = fence === "+++" || !first || /^\s*["'\p{L}_$][^:]{0,100}:/u.test(first.text);
   return isData ? lines.slice(end + 1) : lines;
 }
 
-function withoutComments(document: Document, problems: Problems): Line[] {
+function withoutComments(document: MarkdownDocument, problems: Problems): NumberedLine[] {
   const texts = document.lines.map((line) => line.text);
   for (const leaf of leavesOf(document.blocks)) {
     if (leaf.type === "code_block" || !leaf.content.includes("<!--")) continue;

@@ -1,16 +1,20 @@
 import { BARE_DIRECTIVE } from "../directives.ts";
 import type { Problems } from "../problems.ts";
-import type { Line } from "./commonmark.ts";
+import type { NumberedLine } from "./commonmark.ts";
 
 const OPENING = /^([ \t]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+)?)(`{3,}(?=[^`]*$)|~{3,})/;
-/** Each line of a fence is padded to its opening, so a deeper one could multiply the file's size. */
-const DEEPEST = 40;
+/**
+ * The deepest indentation at which a fence is realigned. Every line in the fence is padded to it,
+ * so a deeper one could multiply the file's size.
+ */
+const MAX_INDENT = 40;
 
 /**
- * `lines`, indented so that CommonMark ends each fence where its author did: at the next line that holds only a fence.
- * Agents often leave the code in a list item unindented, which would turn the rest of the file inside out.
+ * Indents code so that CommonMark ends each fence where its author meant: at the next line that
+ * holds only a fence. Agents often leave code unindented inside a list item, and CommonMark would
+ * then read the rest of the file as code and the code as text.
  */
-export function withFencesAligned(lines: Line[], problems?: Problems): Line[] {
+export function withFencesAligned(lines: NumberedLine[], problems?: Problems): NumberedLine[] {
   const aligned = [...lines];
   let inComment = false;
   for (let at = 0; at < lines.length; at++) {
@@ -18,7 +22,7 @@ export function withFencesAligned(lines: Line[], problems?: Problems): Line[] {
     inComment ||= text.trimStart().startsWith("<!--");
     const [, before = "", fence] = (!inComment && OPENING.exec(text)) || [];
     inComment &&= !text.includes("-->");
-    if (!fence || before.length > DEEPEST) continue;
+    if (!fence || before.length > MAX_INDENT) continue;
 
     let end = at + 1;
     while (end < lines.length && !closes(lines[end]?.text.trim() ?? "", fence)) end++;

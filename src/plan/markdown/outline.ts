@@ -1,35 +1,34 @@
 import { boxIn } from "./boxes.ts";
 import type { Block } from "./commonmark.ts";
-import type { Document } from "./document.ts";
-import { type Section, sectionsOf } from "./sections.ts";
+import type { MarkdownDocument } from "./document.ts";
 
-/** A list item that opens with a box. */
+/** A list item that starts with a checkbox. */
 export interface Box {
   item: Block;
-  /** The item's first block, which holds the box. */
+  /** The item's first block, which holds the checkbox. */
   leaf: Block;
-  /** That block's Markdown after the box. */
+  /** The Markdown of `leaf` after the checkbox. */
   text: string;
   ticked: boolean;
   /** Index into `Outline.sections`. */
   section: number;
-  /** Whether it is in no other item. */
+  /** Whether the item is not nested in any other list item. */
   outermost: boolean;
-  /** The nearest box whose item holds it. */
-  holder: Box | undefined;
+  /** The nearest enclosing item that also has a checkbox. */
+  enclosingBox: Box | undefined;
 }
 
-/** The landmarks by which the Markdown dialects are told apart, each in file order. */
+/** A document's sections and checkboxes, in file order. Markdown dialects work from these. */
 export interface Outline {
-  document: Document;
+  document: MarkdownDocument;
   sections: Section[];
   boxes: Box[];
 }
 
-export function outlineOf(document: Document): Outline {
+export function outlineOf(document: MarkdownDocument): Outline {
   const sections = sectionsOf(document);
   const boxes: Box[] = [];
-  const collect = (blocks: Block[], place: Pick<Box, "section" | "outermost" | "holder">) => {
+  const collect = (blocks: Block[], place: Pick<Box, "section" | "outermost" | "enclosingBox">) => {
     for (const item of itemsIn(blocks)) {
       const [leaf] = item.children;
       const found = leaf && boxIn(leaf);
@@ -39,12 +38,12 @@ export function outlineOf(document: Document): Outline {
       collect(item.children, {
         section: place.section,
         outermost: false,
-        holder: box ? boxes.at(-1) : place.holder,
+        enclosingBox: box ? boxes.at(-1) : place.enclosingBox,
       });
     }
   };
   for (const [section, { blocks }] of sections.entries())
-    collect(blocks, { section, outermost: true, holder: undefined });
+    collect(blocks, { section, outermost: true, enclosingBox: undefined });
   return { document, sections, boxes };
 }
 
@@ -70,4 +69,36 @@ export function nameOf(heading: Block): string {
   return (/\p{L}(?:.*\p{L})?/su.exec(heading.content)?.[0] ?? "")
     .toLowerCase()
     .replace(/\s+/g, " ");
+}
+
+export interface Section {
+  /** Null for the file itself, which is the first section. */
+  heading: Block | null;
+  /** Index of the section that holds this one. */
+  parent: number | null;
+  hasSubsections: boolean;
+  /** The blocks between this section's heading and the next heading. */
+  blocks: Block[];
+}
+
+/** The document's sections, in file order. Headings inside lists and quotes start no section. */
+function sectionsOf(document: MarkdownDocument): Section[] {
+  const file: Section = { heading: null, parent: null, hasSubsections: false, blocks: [] };
+  const sections = [file];
+  let current = file;
+  for (const block of document.blocks) {
+    if (block.type !== "heading") {
+      current.blocks.push(block);
+      continue;
+    }
+    let parent = sections.length - 1;
+    while ((current.heading?.level ?? 0) >= block.level) {
+      parent = current.parent ?? 0;
+      current = sections[parent] ?? file;
+    }
+    current.hasSubsections = true;
+    current = { heading: block, parent, hasSubsections: false, blocks: [] };
+    sections.push(current);
+  }
+  return sections;
 }

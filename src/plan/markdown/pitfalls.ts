@@ -1,15 +1,15 @@
 import type { Problems } from "../problems.ts";
 import type { Block } from "./commonmark.ts";
-import { type Document, leavesOf } from "./document.ts";
+import { leavesOf, type MarkdownDocument } from "./document.ts";
 
-/** A word processor's bullet, or a list marker without a plain space after it. */
+/** Matches a word processor's bullet, or a list marker without a plain space after it. */
 const NEARLY_AN_ITEM =
   /^(?:[•◦‣]|(?:[-*+]|\d{1,4}[.)])(?:[\u00a0\u3000]|\[[ xX]\])|(?:-|\d{1,4}[.)])\p{Lu}\p{Ll}{2})/u;
 const BOXED_ITEM = /^\s*(?:[-*+]|\d{1,9}[.)])[ \t]+\[[ xX~-]\]/;
 const ITEM = /^ {0,3}(?:[-*+]|\d{1,9}[.)])[ \t]/;
 
 /** Warns where CommonMark sees text and the author most likely meant steps. */
-export function warnOfPitfalls(document: Document, problems: Problems): void {
+export function warnOfPitfalls(document: MarkdownDocument, problems: Problems): void {
   for (const leaf of leavesOf(document.blocks)) {
     const warnAt = (pattern: RegExp, cause: string) => {
       const offset = leaf.content.split("\n").findIndex((line) => pattern.test(line));
@@ -41,7 +41,7 @@ export function warnOfPitfalls(document: Document, problems: Problems): void {
   }
 }
 
-/** A closed fence covers its content's lines and two more. */
+/** Whether a code fence is never closed. A closed one has two more lines than its content. */
 function isUnclosedFence({ info, content, start, end }: Block): boolean {
   return info !== null && end - start === content.split("\n").length;
 }

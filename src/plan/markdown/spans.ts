@@ -1,19 +1,19 @@
 export interface Span {
   kind: "text" | "code" | "comment";
-  /** As written. A text's spans join up to that text. */
+  /** The span's exact source. Joining all the spans of a text gives that text back. */
   source: string;
 }
 
 /** Splits a paragraph at its code spans and HTML comments, by CommonMark's rules, in one pass. */
 export function* spansOf(text: string): Generator<Span> {
-  const closingTicks = tickFinder(text);
+  const closingBackticks = backtickFinder(text);
   const lastCommentEnd = text.lastIndexOf("-->");
   const opener = /\\[\\`<]|`+|<!--/g;
   let from = 0;
   for (let match = opener.exec(text); match; match = opener.exec(text)) {
     const { 0: mark, index } = match;
     let end: number | undefined;
-    if (mark.startsWith("`")) end = closingTicks(mark.length, opener.lastIndex);
+    if (mark.startsWith("`")) end = closingBackticks(mark.length, opener.lastIndex);
     else if (mark === "<!--" && lastCommentEnd >= index + 2)
       end = text.indexOf("-->", index + 2) + 3;
     if (end === undefined) continue;
@@ -25,7 +25,7 @@ export function* spansOf(text: string): Generator<Span> {
 }
 
 /** Finds where the next run of exactly `length` backticks ends. Calls must move forward through the text. */
-function tickFinder(text: string): (length: number, from: number) => number | undefined {
+function backtickFinder(text: string): (length: number, from: number) => number | undefined {
   const lastRun = new Map<number, number>();
   for (const { 0: run, index } of text.matchAll(/`+/g)) lastRun.set(run.length, index);
   const runs = /`+/g;

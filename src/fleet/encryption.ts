@@ -1,11 +1,13 @@
-// An agent may print a secret, and Temporal stores heartbeats. So they are sealed with a key that travels only by git.
+// Encrypts the progress in heartbeats, because an agent may print a secret and Temporal stores
+// heartbeats. The key reaches the worker through git, never through Temporal.
 import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
-import { type Progress, progress } from "./format.ts";
+import { logIgnored } from "../debug.ts";
+import { type AttemptProgress, progress } from "./format.ts";
 
 const CIPHER = "aes-256-gcm";
 const [NONCE_BYTES, TAG_BYTES] = [12, 16];
 
-export function seal(key: string, value: Progress): string {
+export function encryptProgress(key: string, value: AttemptProgress): string {
   const nonce = randomBytes(NONCE_BYTES);
   const cipher = createCipheriv(CIPHER, Buffer.from(key, "hex"), nonce);
   return Buffer.concat([
@@ -16,10 +18,10 @@ export function seal(key: string, value: Progress): string {
   ]).toString("base64");
 }
 
-/** Null for anything that the holder of `key` did not seal in this format. */
-export function unseal(key: string, sealed: unknown): Progress | null {
+/** Decrypts a heartbeat. Null for anything that was not encrypted with `key` in this format. */
+export function decryptProgress(key: string, encrypted: unknown): AttemptProgress | null {
   try {
-    const bytes = Buffer.from(String(sealed), "base64");
+    const bytes = Buffer.from(String(encrypted), "base64");
     const decipher = createDecipheriv(
       CIPHER,
       Buffer.from(key, "hex"),
@@ -31,7 +33,8 @@ export function unseal(key: string, sealed: unknown): Progress | null {
       decipher.final(),
     ]);
     return progress.parse(JSON.parse(json.toString()));
-  } catch {
+  } catch (error) {
+    if (encrypted) logIgnored("decrypting a heartbeat", error);
     return null;
   }
 }

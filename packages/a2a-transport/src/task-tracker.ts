@@ -8,10 +8,10 @@ const TERMINAL = new Set<TaskState | undefined>([
   TaskState.TASK_STATE_REJECTED,
 ]);
 
-/** Follows one task through a call's results, and refuses those that cannot belong to it. */
-export class Progress {
+/** Tracks one task through a call's events, and refuses events that cannot belong to it. */
+export class TaskTracker {
   taskId: string | undefined;
-  /** No event may follow. */
+  /** Whether the last event has been seen, so that no other may follow. */
   finished = false;
   started = false;
   #state: TaskState | undefined;
@@ -26,7 +26,7 @@ export class Progress {
     const taskId = payload.$case === "task" ? payload.value.id : payload.value.taskId;
     if (taskId) this.taskId ??= taskId;
     if (taskId && taskId !== this.taskId) throw violation("answered about another task");
-    // A message is the whole answer only in place of a task.
+    // A message ends the call only if it is the first event, sent instead of a task.
     if (payload.$case === "message") this.finished = !this.started;
     else if (payload.$case !== "artifactUpdate") {
       this.#state = payload.value.status?.state;
@@ -35,7 +35,7 @@ export class Progress {
     this.started = true;
   }
 
-  /** Refuses the stream's end unless the task is over or waits for the caller. */
+  /** Called at the stream's end. Throws unless the task has ended or is waiting for the caller. */
   end(): void {
     const waits =
       this.#state === TaskState.TASK_STATE_INPUT_REQUIRED ||

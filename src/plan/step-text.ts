@@ -1,4 +1,5 @@
-// What a step's words come to: a title for people, and a fingerprint for telling whether they have changed.
+// Derives two things from a step's text: a title for people, and a fingerprint that shows whether
+// the step has changed.
 import { oneLine } from "../text/clip.ts";
 import { digest } from "../text/hash.ts";
 import { printable } from "../text/printable.ts";
@@ -6,7 +7,7 @@ import { plainText } from "./markdown/commonmark.ts";
 import type { Check } from "./plan.ts";
 
 const TITLE_LENGTH = 200;
-/** Leaves room for the targets of links, which the title drops. */
+/** How much Markdown is read for a title. Longer than the title, since link targets are dropped. */
 const TITLE_SOURCE_LENGTH = 1000;
 
 export function titleOf(markdown: string): string {
@@ -16,19 +17,20 @@ export function titleOf(markdown: string): string {
 }
 
 export function fingerprintOf(words: string[], checks: Check[]): string {
-  // Formatters rewrap lines and trade `*` for `_`. Only a space between two letters or digits says anything.
+  // Ignore what formatters change: they rewrap lines and swap `*` and `_`. Only a space between two
+  // letters or digits matters.
   const text = words
     .join(" ")
     .normalize()
     .replaceAll("*", "_")
     .replace(/\s+/g, " ")
     .replace(/(?<![\p{L}\p{N}]) | (?![\p{L}\p{N}])/gu, "");
-  return digest(text, ...checks.map(spell).sort());
+  return digest(text, ...checks.map(canonicalCheck).sort());
 }
 
-function spell(check: Check): string {
+function canonicalCheck(check: Check): string {
   if (check.kind === "file") return `file ${check.path.normalize()}`;
-  // To a shell, spaces count only inside quotes.
+  // Collapse whitespace outside quotes, where it makes no difference to a shell.
   const command = check.command
     .normalize()
     .replace(/("[^"]*"|'[^']*')|\s+/g, (_, quoted?: string) => quoted ?? " ");

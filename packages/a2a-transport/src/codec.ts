@@ -1,4 +1,4 @@
-// What differs between the versions of A2A.
+// The interface that hides the differences between A2A 1.0 and 0.3.
 import type {
   CancelTaskRequest,
   GetTaskRequest,
@@ -16,7 +16,7 @@ export interface RpcRequest {
 
 type Encode<Request> = (request: Request) => RpcRequest | Promise<RpcRequest>;
 
-export interface Dialect {
+export interface ProtocolCodec {
   encode: {
     send: Encode<SendMessageRequest>;
     stream: Encode<SendMessageRequest>;
@@ -24,7 +24,7 @@ export interface Dialect {
     get: Encode<GetTaskRequest>;
     cancel: Encode<CancelTaskRequest>;
   };
-  /** Each checks a result's shape, then hands it to the SDK's codec. */
+  /** Each decoder validates a result's shape, then passes it to the SDK's codec. */
   decode: {
     reply(result: unknown): SendMessageResponse;
     event(result: unknown): StreamResponse;
