@@ -33,7 +33,7 @@ export interface Job {
   prompt: string;
   cwd: string;
   /** Set when `cwd` holds exactly one commit's files, so that a remote agent can be sent them. */
-  source?: Source;
+  source?: JobSource;
   /** Holds `PROCTOR_STEP`, `PROCTOR_ATTEMPT`, `PROCTOR_REPORT` and the socket's credential. */
   env: NodeJS.ProcessEnv;
   /** Where the agent may write its report: outside `cwd`, in a folder that holds nothing else. */
@@ -52,7 +52,7 @@ export interface Job {
   emit(event: AgentEvent): void;
 }
 
-export interface Source {
+export interface JobSource {
   repository: Repository;
   base: string;
   /** The commit whose files are in the worktree: `base`, or a child of it. */

@@ -26,7 +26,9 @@ const EMPTY_OUTCOME: Outcome = {
   usage: { tokens: null, costUsd: null },
 };
 
-/** Takes exactly `count` assignments, and starts the agent once all of their worktrees are ready. */
+/**
+ * Takes exactly `count` assignments, and starts the agent once all of their worktrees are ready.
+ */
 export class FanOut implements AttemptRunner {
   readonly howToReport =
     "Write the JSON object to the report file that you were given with this step.";

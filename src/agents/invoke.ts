@@ -19,7 +19,8 @@ export interface RunnerDeps {
   onWork?(tree: string, base: string): void;
 }
 
-interface Invocation extends Pick<Job, "prompt" | "cwd" | "source" | "signal" | "emit" | "limits"> {
+interface AgentInvocation
+  extends Pick<Job, "prompt" | "cwd" | "source" | "signal" | "emit" | "limits"> {
   /** Added to the user's environment. */
   env: NodeJS.ProcessEnv;
   /** A folder that proctor owns. A temporary folder for the report is made inside it. */
@@ -35,7 +36,7 @@ interface Invocation extends Pick<Job, "prompt" | "cwd" | "source" | "signal" | 
 export async function invoke(
   { launch, env }: Pick<RunnerDeps, "launch" | "env">,
   agent: Agent,
-  { folder, sites, socket, readOnlyExcept, ...job }: Invocation,
+  { folder, sites, socket, readOnlyExcept, ...job }: AgentInvocation,
 ): Promise<Outcome> {
   const { cwd, limits, signal } = job;
   const reports = mkdtempSync(path.join(folder, "report-"));

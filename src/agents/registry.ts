@@ -3,7 +3,7 @@ import { UserError } from "../errors.ts";
 import { which } from "../process/which.ts";
 import type { AgentSettings } from "../rules/claims.ts";
 import { remoteAgent } from "./a2a/agent.ts";
-import { acpAgent, type Program } from "./acp/agent.ts";
+import { type AcpProgram, acpAgent } from "./acp/agent.ts";
 import type { Agent } from "./agent.ts";
 import type { Adapter } from "./cli/adapter.ts";
 import { claude } from "./cli/claude.ts";
@@ -41,7 +41,11 @@ export function createAgent(
 }
 
 /** The command and arguments that start an agent of the kind "acp". */
-export function acpProgram(name: string, settings: AgentSettings, env: NodeJS.ProcessEnv): Program {
+export function acpProgram(
+  name: string,
+  settings: AgentSettings,
+  env: NodeJS.ProcessEnv,
+): AcpProgram {
   if (settings.command !== undefined) return { command: "/bin/sh", args: ["-c", settings.command] };
   return { command: findProgram(name, name, settings, env), args: settings.args ?? [] };
 }

@@ -70,7 +70,10 @@ export function reportOf(claimed: unknown): Report {
   };
 }
 
-/** The report in `file`. The agent controls that path, so a link is not followed and a pipe is not waited on. */
+/**
+ * The report in `file`. The agent controls that path, so a link is not followed and a pipe is not
+ * waited on.
+ */
 export function readReport(file: string): Report {
   let fd: number | undefined;
   try {

@@ -1,4 +1,5 @@
-// Stops the jobs that a dead supervisor left on workers, when no supervisor is going to rejoin them.
+// Stops the jobs that a dead supervisor left on workers, when no supervisor is going to rejoin
+// them.
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { messageOf } from "../errors.ts";

@@ -89,7 +89,10 @@ export class GitRemote {
     await this.#transfer([...PUSH, "--", this.url, `${commit}:${ref}`], limits);
   }
 
-  /** Fetches `commit` from `ref`. With `strict`, git refuses malformed objects, such as a tree that holds `.git`. */
+  /**
+   * Fetches `commit` from `ref`. With `strict`, git refuses malformed objects, such as a tree that
+   * holds `.git`.
+   */
   async receive(
     ref: string,
     commit: string,

@@ -1,7 +1,7 @@
 // Reads steps for the dialects in which a step is a list item with a checkbox.
 import type { DraftPlan, IdReference } from "./draft.ts";
 import { sourceOf, without } from "./markdown/document.ts";
-import type { Box, Outline } from "./markdown/outline.ts";
+import type { Box, DocumentOutline } from "./markdown/outline.ts";
 import { refuseMarks } from "./marks.ts";
 import { groupsWithNarrative } from "./narrative.ts";
 import { assignBarriers, type RankedStep } from "./order.ts";
@@ -20,7 +20,7 @@ interface BoxTask extends Pick<RankedStep, "batch"> {
  * whose text becomes the subtask's background.
  */
 export function readBoxes(
-  outline: Outline,
+  outline: DocumentOutline,
   tasks: BoxTask[],
   problems: Problems,
   parents = new Map<Box, Box | undefined>(),

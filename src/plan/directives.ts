@@ -10,14 +10,14 @@ const NAMES = [
   "step-edits",
 ] as const;
 
-export interface Directive {
+export interface StepDirective {
   name: (typeof NAMES)[number];
   value: string;
   line: number;
 }
 
 type CodeSpanMeaning =
-  | ({ kind: "directive" } & Omit<Directive, "line">)
+  | ({ kind: "directive" } & Omit<StepDirective, "line">)
   | { kind: "typo"; meant: string }
   | { kind: "prose" };
 

@@ -1,8 +1,8 @@
 // The form that every dialect reads a plan into, before ids and dependencies are resolved.
 import type { DataValue } from "./data/value.ts";
 import type { DialectName } from "./dialects/names.ts";
-import type { Block } from "./markdown/commonmark.ts";
-import type { Outline } from "./markdown/outline.ts";
+import type { MarkdownBlock } from "./markdown/commonmark.ts";
+import type { DocumentOutline } from "./markdown/outline.ts";
 import type { Plan, Step } from "./plan.ts";
 import type { Problems } from "./problems.ts";
 import type { Edit, SourceText } from "./source.ts";
@@ -35,7 +35,7 @@ export interface DraftPlan extends Pick<Plan, "groups" | "checks"> {
 }
 
 /** A plan format. It says which parts of a parsed file are steps, and how they are ordered. */
-export interface Dialect<Parsed> {
+export interface PlanDialect<Parsed> {
   name: DialectName;
   /** How to write a step in this dialect, for the error about a plan with no steps. */
   expectedForm: string;
@@ -45,11 +45,11 @@ export interface Dialect<Parsed> {
   read(parsed: Parsed, problems: Problems): DraftPlan;
 }
 
-export interface MarkdownDialect extends Dialect<Outline> {
-  stepsIn(outline: Outline): Block[];
+export interface MarkdownDialect extends PlanDialect<DocumentOutline> {
+  stepsIn(outline: DocumentOutline): MarkdownBlock[];
 }
 
-export interface DataDialect extends Dialect<DataValue> {
+export interface DataDialect extends PlanDialect<DataValue> {
   format: "JSON" | "YAML";
 }
 

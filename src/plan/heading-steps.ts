@@ -1,9 +1,9 @@
 // Reads steps for the dialects in which a step is a numbered heading and its section.
-import type { Directive } from "./directives.ts";
+import type { StepDirective } from "./directives.ts";
 import type { DraftPlan, DraftStep } from "./draft.ts";
 import { tickBox } from "./markdown/boxes.ts";
-import type { Block } from "./markdown/commonmark.ts";
-import { type Box, enclosing, type Outline } from "./markdown/outline.ts";
+import type { MarkdownBlock } from "./markdown/commonmark.ts";
+import { type Box, type DocumentOutline, enclosing } from "./markdown/outline.ts";
 import { groupsWithNarrative } from "./narrative.ts";
 import { assignBarriers } from "./order.ts";
 import type { Problems } from "./problems.ts";
@@ -13,13 +13,13 @@ export const DONE_MARK = /✅\uFE0F?|[[(](?:done|completed?)[\])]/giu;
 const NUMBERED = /^[*_\s]*([a-z]+)\s*#?(\d+(?:\.\d+)*[a-z]?)/i;
 
 export interface HeadingTask {
-  heading: Block;
+  heading: MarkdownBlock;
   /** The heading's word and number, such as `task-2`. */
   label: string;
   /** The index of the section that contains this task's section. */
   group: number;
   /** The blocks under the heading, except those of tasks nested in it. */
-  body: Block[];
+  body: MarkdownBlock[];
   boxes: Box[];
 }
 
@@ -28,11 +28,11 @@ export interface HeadingTask {
  * section counts only if `nested` is set.
  */
 export function headingTasks(
-  outline: Outline,
+  outline: DocumentOutline,
   words: string[],
   { nested }: { nested: boolean },
 ): HeadingTask[] {
-  const labelOf = ({ level, content }: Block) => {
+  const labelOf = ({ level, content }: MarkdownBlock) => {
     const [, word = "", number] = NUMBERED.exec(content.replace(DONE_MARK, "")) ?? [];
     return level >= 2 && level <= 4 && words.includes(word.toLowerCase())
       ? `${word}-${number}`.toLowerCase()
@@ -56,7 +56,7 @@ export function headingTasks(
 
 interface HeadingOptions {
   /** Returns the checks that the dialect writes in its own syntax, as directives. */
-  implied?: (task: HeadingTask) => Directive[];
+  implied?: (task: HeadingTask) => StepDirective[];
   amend?: (step: DraftStep, task: HeadingTask) => void;
 }
 
@@ -65,7 +65,7 @@ interface HeadingOptions {
  * are ticked.
  */
 export function readHeadings(
-  outline: Outline,
+  outline: DocumentOutline,
   tasks: HeadingTask[],
   problems: Problems,
   { implied, amend }: HeadingOptions = {},

@@ -36,7 +36,8 @@ export function assignIds({ steps, groups }: DraftPlan, problems: Problems): str
   }
 
   const repeats = new Map<string, number>();
-  // A repeated title is told apart by its heading, then by its content, and only then by its position.
+  // A repeated title is told apart by its heading, then by its content, and only then by its
+  // position.
   const derive = ({ title, group, fingerprint }: DraftStep): string => {
     const plain = idFromTitle(title);
     if (!taken.has(plain)) return plain;

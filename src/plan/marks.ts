@@ -1,8 +1,8 @@
 // Separates a block's text from its marks, which are directives and `[approval]`. Anything that
 // looks like a mark but would not count as one is reported, because a check that is silently lost
 // would let a step through unverified.
-import { BARE_DIRECTIVE, type Directive, isOneTypoFrom, readCodeSpan } from "./directives.ts";
-import type { Block } from "./markdown/commonmark.ts";
+import { BARE_DIRECTIVE, isOneTypoFrom, readCodeSpan, type StepDirective } from "./directives.ts";
+import type { MarkdownBlock } from "./markdown/commonmark.ts";
 import { leavesOf, type MarkdownDocument } from "./markdown/document.ts";
 import { codeIn, spansOf } from "./markdown/spans.ts";
 import { cite, type Problems } from "./problems.ts";
@@ -10,7 +10,7 @@ import { cite, type Problems } from "./problems.ts";
 interface BlockMarks {
   /** The block's Markdown on one line, without its marks. */
   words: string;
-  directives: Directive[];
+  directives: StepDirective[];
   /** The lines that say `[approval]`. */
   approvals: number[];
 }
@@ -19,7 +19,11 @@ interface BlockMarks {
 const PLACEHOLDER = "\0";
 const BRACKETED_WORD = /\[ ?([a-z]{7,9}) ?\](?!\()/gi;
 
-export function readMarks(document: MarkdownDocument, leaf: Block, problems: Problems): BlockMarks {
+export function readMarks(
+  document: MarkdownDocument,
+  leaf: MarkdownBlock,
+  problems: Problems,
+): BlockMarks {
   const marked: BlockMarks = { words: "", directives: [], approvals: [] };
   if (leaf.type === "code_block") {
     if (
@@ -81,7 +85,7 @@ export function readMarks(document: MarkdownDocument, leaf: Block, problems: Pro
 /** Reports the marks in `block`, which belongs to no step. `why` explains that to the user. */
 export function refuseMarks(
   document: MarkdownDocument,
-  block: Block,
+  block: MarkdownBlock,
   why: string,
   problems: Problems,
 ): void {
@@ -100,7 +104,7 @@ export function refuseMarks(
 }
 
 /** Whether `blocks` hold a directive or `[approval]`, or a misspelling of either. */
-export function holdsMarks(blocks: Block[]): boolean {
+export function holdsMarks(blocks: MarkdownBlock[]): boolean {
   const isApproval = ([, word = ""]: string[]) =>
     word.toLowerCase() === "approval" || isOneTypoFrom(word.toLowerCase(), "approval");
   return leavesOf(blocks).some(
@@ -115,7 +119,7 @@ export function holdsMarks(blocks: Block[]): boolean {
 }
 
 /** Whether a block is a `ralph-task` code block. Like a directive, it is metadata and not text. */
-export function isTaskBlock({ info }: Block): boolean {
+export function isTaskBlock({ info }: MarkdownBlock): boolean {
   return /^ralph-task(?:\s|$)/i.test(info ?? "");
 }
 

@@ -1,7 +1,7 @@
 import type { DraftPlan } from "./draft.ts";
-import type { Block } from "./markdown/commonmark.ts";
+import type { MarkdownBlock } from "./markdown/commonmark.ts";
 import { sourceOf, without } from "./markdown/document.ts";
-import type { Outline } from "./markdown/outline.ts";
+import type { DocumentOutline } from "./markdown/outline.ts";
 import { refuseMarks } from "./marks.ts";
 import type { Problems } from "./problems.ts";
 import { titleOf } from "./step-text.ts";
@@ -12,8 +12,8 @@ import { titleOf } from "./step-text.ts";
  * some, so that agents still get to read it.
  */
 export function groupsWithNarrative(
-  { document, sections }: Outline,
-  stepBlocks: Set<Block>,
+  { document, sections }: DocumentOutline,
+  stepBlocks: Set<MarkdownBlock>,
   sectionsWithSteps: number[],
   problems: Problems,
 ): DraftPlan["groups"] {

@@ -15,10 +15,10 @@ import { ralphyYaml } from "./dialects/ralphy-yaml.ts";
 import { specKit } from "./dialects/spec-kit.ts";
 import { superpowers } from "./dialects/superpowers.ts";
 import { taskmaster } from "./dialects/taskmaster.ts";
-import type { Dialect, DraftPlan, MarkdownDialect } from "./draft.ts";
+import type { DraftPlan, MarkdownDialect, PlanDialect } from "./draft.ts";
 import { LIMITS } from "./limits.ts";
 import { parseDocument } from "./markdown/document.ts";
-import { type Outline, outlineOf } from "./markdown/outline.ts";
+import { type DocumentOutline, outlineOf } from "./markdown/outline.ts";
 import { warnOfPitfalls } from "./markdown/pitfalls.ts";
 import { holdsMarks } from "./marks.ts";
 import type { Problems } from "./problems.ts";
@@ -35,7 +35,7 @@ const GENERIC = [claudeSteps, ralphChecklist, claudePhases];
 const MARKDOWN = [radioactiveRalph, ...DISTINCTIVE, native, ...GENERIC];
 
 interface RecognisedPlan {
-  dialect: Pick<Dialect<never>, "name" | "expectedForm">;
+  dialect: Pick<PlanDialect<never>, "name" | "expectedForm">;
   draft: DraftPlan;
 }
 
@@ -84,7 +84,7 @@ function readMarkdown(
 }
 
 function readAs<Parsed>(
-  dialect: Dialect<Parsed>,
+  dialect: PlanDialect<Parsed>,
   parsed: Parsed,
   problems: Problems,
 ): RecognisedPlan {
@@ -98,7 +98,10 @@ function readAs<Parsed>(
 }
 
 /** The other dialect that the author may have meant. */
-function alternativeTo(dialect: MarkdownDialect, outline: Outline): MarkdownDialect | undefined {
+function alternativeTo(
+  dialect: MarkdownDialect,
+  outline: DocumentOutline,
+): MarkdownDialect | undefined {
   if (GENERIC.includes(dialect)) return native;
   if (DISTINCTIVE.includes(dialect))
     return holdsMarks(outline.document.blocks) ? native : undefined;
@@ -110,7 +113,7 @@ function alternativeTo(dialect: MarkdownDialect, outline: Outline): MarkdownDial
 }
 
 function warnIfDifferent(
-  outline: Outline,
+  outline: DocumentOutline,
   chosen: MarkdownDialect,
   alternative: MarkdownDialect,
   problems: Problems,

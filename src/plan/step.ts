@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import { count } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
-import type { Directive } from "./directives.ts";
+import type { StepDirective } from "./directives.ts";
 import { type DraftStep, plainStep } from "./draft.ts";
 import { LIMITS } from "./limits.ts";
 import { boxIn, tickBox } from "./markdown/boxes.ts";
-import type { Block } from "./markdown/commonmark.ts";
+import type { MarkdownBlock } from "./markdown/commonmark.ts";
 import { leavesOf, type MarkdownDocument, sourceOf } from "./markdown/document.ts";
 import { readMarks } from "./marks.ts";
 import { cite, type Problems } from "./problems.ts";
@@ -17,10 +17,10 @@ import { fingerprintOf, titleOf } from "./step-text.ts";
  */
 export function readStep(
   document: MarkdownDocument,
-  blocks: [Block, ...Block[]],
+  blocks: [MarkdownBlock, ...MarkdownBlock[]],
   group: number,
   problems: Problems,
-  implied: Directive[] = [],
+  implied: StepDirective[] = [],
 ): DraftStep | null {
   const [{ line }] = blocks;
   const leaves = leavesOf(blocks);
@@ -58,7 +58,7 @@ export function readStep(
   return step;
 }
 
-function withoutBox(leaf: Block): Block {
+function withoutBox(leaf: MarkdownBlock): MarkdownBlock {
   const box = boxIn(leaf);
   return box ? { ...leaf, content: box.rest } : leaf;
 }
@@ -78,7 +78,7 @@ export function problemWith(label: string, value: string): string | null {
 }
 
 /** Records `directive` in `step`, or says what is wrong with it. */
-function apply({ name, value, line }: Directive, step: DraftStep): string | null {
+function apply({ name, value, line }: StepDirective, step: DraftStep): string | null {
   const label = cite(`${name}:`);
   const problem = problemWith(label, value);
   if (problem) return problem;

@@ -1,7 +1,7 @@
 // Fetches and validates agent cards.
 import { AgentCard } from "@a2a-js/sdk";
 import { requireByteLimit } from "./errors.ts";
-import { Exchange } from "./exchange.ts";
+import { HttpExchange } from "./exchange.ts";
 import { decoded, isObject, parseStrictly } from "./json.ts";
 import {
   boolean,
@@ -79,7 +79,7 @@ export async function fetchAgentCard(
   options?: CallOptions,
 ): Promise<Decoded<AgentCard>> {
   requireByteLimit("maxResponseBytes", source?.maxResponseBytes);
-  const exchange = new Exchange(options);
+  const exchange = new HttpExchange(options);
   try {
     const headers = { accept: "application/json", "a2a-version": "1.0" };
     const reply = await exchange.send({

@@ -1,7 +1,7 @@
 // The JSON-RPC envelope around each result.
 import type { ReplyBody } from "./body.ts";
 import { TransportError, violation } from "./errors.ts";
-import type { Exchange } from "./exchange.ts";
+import type { HttpExchange } from "./exchange.ts";
 import { isObject, parseStrictly } from "./json.ts";
 
 /** Matches the usual start of an envelope: `jsonrpc` and `id` in either order, then `result`. */
@@ -11,7 +11,7 @@ const ENVELOPE_PREFIX = /^\{(?:"(?:jsonrpc|id)": ?(?:"2\.0"|\d+), ?){2}"result":
  * Extracts the result from the reply `json` to request `id`. If the peer sent an error, it is
  * thrown with the kind `remote_agent`.
  */
-export function resultOf(json: string, id: number, exchange: Exchange): unknown {
+export function resultOf(json: string, id: number, exchange: HttpExchange): unknown {
   const envelope = parseStrictly(json);
   if (!isObject(envelope) || envelope.jsonrpc !== "2.0")
     throw violation("sent a reply that is not JSON-RPC 2.0");
@@ -33,10 +33,10 @@ export function resultOf(json: string, id: number, exchange: Exchange): unknown 
  */
 export class ResultReader {
   readonly #id: number;
-  readonly #exchange: Exchange;
+  readonly #exchange: HttpExchange;
   #prefix: string | undefined;
 
-  constructor(id: number, exchange: Exchange) {
+  constructor(id: number, exchange: HttpExchange) {
     this.#id = id;
     this.#exchange = exchange;
   }
@@ -59,7 +59,7 @@ export class ResultReader {
 export async function errorForReply(
   reply: ReplyBody,
   expected: { id: number; mediaType: string; maxBytes: number },
-  exchange: Exchange,
+  exchange: HttpExchange,
 ): Promise<unknown> {
   try {
     if (reply.isJson) resultOf(await reply.text(expected.maxBytes), expected.id, exchange);
@@ -70,8 +70,11 @@ export async function errorForReply(
   return reply.unusableError(expected.mediaType);
 }
 
-/** The failure in an `event: error` frame, which servers fill with an envelope, a bare error or plain text. */
-export function frameError(data: string, exchange: Exchange): TransportError {
+/**
+ * The failure in an `event: error` frame, which servers fill with an envelope, a bare error or
+ * plain text.
+ */
+export function frameError(data: string, exchange: HttpExchange): TransportError {
   let error: unknown;
   try {
     const frame = parseStrictly(data);
@@ -84,7 +87,7 @@ export function frameError(data: string, exchange: Exchange): TransportError {
   return remoteError(error, exchange) ?? new TransportError("remote_agent", quoted());
 }
 
-function remoteError(error: unknown, exchange: Exchange): TransportError | undefined {
+function remoteError(error: unknown, exchange: HttpExchange): TransportError | undefined {
   if (!isObject(error) || !Number.isInteger(error.code) || typeof error.message !== "string")
     return undefined;
   const code = Number(error.code);

@@ -17,7 +17,7 @@ interface OutgoingRequest {
 }
 
 /** One HTTP request and its reply, with a deadline and cancellation. The caller must `close` it. */
-export class Exchange {
+export class HttpExchange {
   readonly #stop = new AbortController();
   readonly #signal: AbortSignal | undefined;
   readonly cancel = () => this.#abort(new TransportError("canceled", "The call was canceled."));

@@ -5,7 +5,7 @@ import { hungUp } from "./body.ts";
 import type { ProtocolCodec, RpcRequest } from "./codec.ts";
 import { errorForReply, frameError, ResultReader, resultOf } from "./envelope.ts";
 import { invalid, requireByteLimit, TransportError } from "./errors.ts";
-import { Exchange } from "./exchange.ts";
+import { HttpExchange } from "./exchange.ts";
 import { decoded } from "./json.ts";
 import { type SseEvent, SseParser } from "./sse.ts";
 import { TaskTracker } from "./task-tracker.ts";
@@ -14,7 +14,9 @@ import { v1 } from "./v1.ts";
 
 const JSON_TYPE = "application/json";
 const SSE_TYPE = "text/event-stream";
-/** How long a peer has to close a stream after its last event, before it is closed from this side. */
+/**
+ * How long a peer has to close a stream after its last event, before it is closed from this side.
+ */
 const LINGER_MS = 1000;
 
 interface Call {
@@ -24,7 +26,7 @@ interface Call {
 }
 
 interface StreamContext {
-  exchange: Exchange;
+  exchange: HttpExchange;
   codec: ProtocolCodec;
   tracker: TaskTracker;
   results: ResultReader;
@@ -39,7 +41,7 @@ export async function callOnce<T>(
   call: Call & { decode(codec: ProtocolCodec, result: unknown): T },
   options: CallOptions | undefined,
 ): Promise<Decoded<T>> {
-  const exchange = new Exchange(options);
+  const exchange = new HttpExchange(options);
   try {
     const { codec, id, reply } = await post(exchange, peer, call, JSON_TYPE);
     const json = await reply.text(peer.maxResponseBytes);
@@ -53,9 +55,9 @@ export async function callOnce<T>(
 
 /** Makes a streaming call. The request and its timeout start when the first event is asked for. */
 export function callStreaming(peer: Peer, call: Call, options: CallOptions | undefined): Events {
-  let exchange: Exchange | undefined;
+  let exchange: HttpExchange | undefined;
   const batches = readBatches(peer, call, () => {
-    exchange = new Exchange(options);
+    exchange = new HttpExchange(options);
     return exchange;
   });
   return flatten(batches, () => exchange?.cancel());
@@ -65,7 +67,7 @@ export function callStreaming(peer: Peer, call: Call, options: CallOptions | und
 async function* readBatches(
   peer: Peer,
   call: Call,
-  begin: () => Exchange,
+  begin: () => HttpExchange,
 ): Batches<Decoded<StreamResponse>> {
   const exchange = begin();
   const tracker = new TaskTracker(call.taskId);
@@ -104,7 +106,7 @@ function* decodeAll(
 }
 
 /** Sends the request, and returns a reply that has a good status and the media type asked for. */
-async function post(exchange: Exchange, peer: Peer, call: Call, mediaType: string) {
+async function post(exchange: HttpExchange, peer: Peer, call: Call, mediaType: string) {
   requireByteLimit("maxRequestBytes", peer?.maxRequestBytes);
   requireByteLimit("maxResponseBytes", peer.maxResponseBytes);
   const { endpoint, interceptors, version = "1.0" } = peer;

@@ -61,8 +61,8 @@ export function byKind(shapes: Record<string, Shape>): Shape {
 type Fields = Record<string, Shape>;
 
 /**
- * An object as ProtoJSON reads it: null means absent, `task_id` means `taskId`, and unknown members are let through.
- * Exactly one of `oneOf` must be there.
+ * An object as ProtoJSON reads it: null means absent, `task_id` means `taskId`, and unknown
+ * members are let through. Exactly one of `oneOf` must be there.
  */
 export function object(
   {
@@ -72,7 +72,8 @@ export function object(
   }: { required?: Fields; optional?: Fields; oneOf?: Fields },
   spellings = protoSpellings,
 ): Shape {
-  // Each field has a bit, so that one pass over an object's members finds all that are missing or doubled.
+  // Each field has a bit, so that one pass over an object's members finds all that are missing or
+  // doubled.
   const fields = Object.entries({ ...required, ...optional, ...oneOf }).map(
     ([name, shape], index) => {
       return { name, shape, bit: 1 << index };

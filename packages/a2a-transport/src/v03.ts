@@ -1,4 +1,5 @@
-// A2A 0.3, translated by the SDK's compat code. This file is loaded only when a caller asks for 0.3.
+// A2A 0.3, translated by the SDK's compat code. This file is loaded only when a caller asks for
+// 0.3.
 import type { SendMessageResponse, Task } from "@a2a-js/sdk";
 import { legacyPushNotificationToV1StreamResponse } from "@a2a-js/sdk/compat/v0_3";
 import { LegacyJsonRpcTransport } from "@a2a-js/sdk/compat/v0_3/client";

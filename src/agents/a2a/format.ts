@@ -1,4 +1,5 @@
-// What proctor sends to a remote agent, and how it reads the answer. docs/integrating/remote-agents.md specifies both.
+// What proctor sends to a remote agent, and how it reads the answer.
+// docs/integrating/remote-agents.md specifies both.
 import { randomUUID } from "node:crypto";
 import { Part, SendMessageRequest } from "@a2a-js/sdk";
 import type { Report } from "../../rules/claims.ts";

@@ -7,7 +7,9 @@ export const LIMITS = {
   /** The largest request, reply or event, as JSON. Also limits a task's artifacts in total. */
   wireBytes: 96 * MB,
   cardBytes: MB,
-  /** What an answer may add to the tree once it is unpacked, and the size of any one object in it. */
+  /**
+   * What an answer may add to the tree once it is unpacked, and the size of any one object in it.
+   */
   growthBytes: 256 * MB,
   growthEntries: 100_000,
   /** What git may use to unpack an answer. */

@@ -3,7 +3,7 @@
 import { PROCTOR_IDENTITY } from "../../git/commits.ts";
 import { GitError } from "../../git/git.ts";
 import type { Repository } from "../../git/repository.ts";
-import type { Job, Source } from "../agent.ts";
+import type { Job, JobSource } from "../agent.ts";
 import { AttemptError } from "./failures.ts";
 import { LIMITS, megabytes } from "./limits.ts";
 import type { Quarantine } from "./quarantine.ts";
@@ -24,7 +24,7 @@ export interface StartBundle {
 
 export async function createStartBundle(
   quarantine: Quarantine,
-  source: Source,
+  source: JobSource,
   repository: string | undefined,
   emit: Job["emit"],
 ): Promise<StartBundle> {
@@ -62,7 +62,7 @@ export async function createStartBundle(
 
 /** The latest ancestor of the base that the repository at `url` is known to hold. */
 async function sharedCommit(
-  { repository, base }: Source,
+  { repository, base }: JobSource,
   url: string,
   emit: Job["emit"],
 ): Promise<string | undefined> {

@@ -28,7 +28,8 @@ export async function unpackInto(
     );
     await checkGrowth(quarantine, start, tree);
     await checkAdditions(cwd, quarantine, start, tree);
-    // Given both trees, git writes only what differs. It replaces a link in its way, and never follows one.
+    // Given both trees, git writes only what differs. It replaces a link in its way, and never
+    // follows one.
     await quarantine.git(["read-tree", start]);
     await quarantine.inWorktree(cwd, ["read-tree", "--reset", "-u", start, tree]);
   } catch (error) {

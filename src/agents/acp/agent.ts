@@ -9,12 +9,12 @@ import { HeadStart } from "../cli/head-start.ts";
 /** The protocol has no heartbeat, so an agent may be silent for a whole tool call. */
 const STALL_MS = 20 * 60_000;
 
-export type Program = Pick<Launch, "command" | "args">;
+export type AcpProgram = Pick<Launch, "command" | "args">;
 
 /** An agent that speaks the Agent Client Protocol on its standard input and output. */
 export function acpAgent(
   name: string,
-  program: Program,
+  program: AcpProgram,
   settings: AgentSettings,
   adapters: ReadonlyMap<string, Adapter>,
 ): Agent {
@@ -35,14 +35,14 @@ export function acpAgent(
 
     async work(job) {
       // Imported on demand: the ACP SDK is large, and most runs do not need it.
-      const { Turn } = await import("./turn.ts");
+      const { AcpTurn } = await import("./turn.ts");
       await headStart.wait(job.signal);
       const emit: Job["emit"] = (event) => {
         headStart.end();
         job.emit(event);
       };
       try {
-        return await new Turn({ ...job, emit }, settings.model).work({
+        return await new AcpTurn({ ...job, emit }, settings.model).work({
           ...program,
           env: { ...job.env, PWD: job.cwd },
           needs: { state: cli?.state(homeOf(job.env), job.env) },

@@ -2,7 +2,7 @@ import { runProcess } from "../../process/run.ts";
 import { oneLine } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
 import { failureOfExit, failureToStart, LastOutput } from "../exit.ts";
-import type { Program } from "./agent.ts";
+import type { AcpProgram } from "./agent.ts";
 import { withConnection } from "./connection.ts";
 import { failureOfError } from "./failures.ts";
 
@@ -10,7 +10,7 @@ const LIMITS = { timeoutMs: 30_000, stallMs: 30_000 };
 
 /** Asks an ACP agent for its name and version, or says why that failed. No session is opened. */
 export async function identify(
-  program: Program,
+  program: AcpProgram,
   cwd: string,
   env: NodeJS.ProcessEnv,
 ): Promise<{ answered: boolean; text: string }> {

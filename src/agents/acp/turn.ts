@@ -43,7 +43,7 @@ const Notification = z.object({
 });
 
 /** Runs one job on an ACP agent: a new process, a new session and a single prompt. */
-export class Turn {
+export class AcpTurn {
   readonly #job: Job;
   readonly #model: string | undefined;
   readonly #session: Session;

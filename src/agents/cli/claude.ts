@@ -184,7 +184,8 @@ class ClaudeInterpreter implements Interpreter {
       else if (block?.type === "tool_use") session.calledTool(block.name, block.input);
     }
     if (!error && (parent || message.content[0]?.type === "thinking")) session.progressed();
-    // Each block of a message repeats its usage. The sum stands in until the result gives the true total.
+    // Each block of a message repeats its usage. The sum stands in until the result gives the true
+    // total.
     if (message.usage && message.id !== this.#counted.get(parent)) {
       this.#counted.set(parent, message.id);
       this.#tokens += sum(Object.values(message.usage));

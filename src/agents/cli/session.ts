@@ -4,7 +4,7 @@ import type { Job } from "../agent.ts";
 import { failureOfExit } from "../exit.ts";
 import { misplacedReport, reportInMessage } from "../report.ts";
 import { type ApiError, failureOfApiError } from "./api-error.ts";
-import { Transcript } from "./transcript.ts";
+import { CliTranscript } from "./transcript.ts";
 
 /** How long a CLI may take to exit once it has given its result. */
 export const EXIT_GRACE_MS = 5000;
@@ -20,7 +20,7 @@ type SessionState =
  * latest event wins, so progress clears any earlier error.
  */
 export class Session {
-  readonly transcript: Transcript;
+  readonly transcript: CliTranscript;
   readonly #job: Job;
   readonly #stop = new AbortController();
   #state: SessionState = { is: "working" };
@@ -36,7 +36,7 @@ export class Session {
 
   constructor(job: Job) {
     this.#job = job;
-    this.transcript = new Transcript(job.emit);
+    this.transcript = new CliTranscript(job.emit);
   }
 
   /** Aborts when there is no point in waiting for the CLI any longer. */
@@ -119,7 +119,8 @@ export class Session {
    * Records that the CLI will retry after an error. It is ended unless it recovers within `waitMs`.
    */
   retrying(error: ApiError, waitMs?: number): void {
-    // Stderr and stdout arrive in no fixed order, so a log line may trail the result that it led to.
+    // Stderr and stdout arrive in no fixed order, so a log line may trail the result that it led
+    // to.
     if (this.#state.is === "finished") return;
     const failure = failureOfApiError({ otherwise: "overloaded", ...error });
     // One refusal may only mean that a login's token is due for renewal.

@@ -5,7 +5,9 @@ import { LastOutput } from "../exit.ts";
 
 const TOOL_CHARS = 4000;
 const ACTIVITY_CHARS = 100;
-/** The parameters that best say what a tool call is about, under the names that the CLIs give them. */
+/**
+ * The parameters that best say what a tool call is about, under the names that the CLIs give them.
+ */
 const SUBJECTS = [
   "command",
   "file_path",
@@ -19,7 +21,7 @@ const SUBJECTS = [
 ];
 
 /** Writes a CLI's run as a person would want to read it. */
-export class Transcript {
+export class CliTranscript {
   readonly #emit: Job["emit"];
   readonly #last = new LastOutput();
   #midLine = false;

@@ -3,7 +3,10 @@ import type { IdReference } from "../draft.ts";
 import { LIMITS } from "../limits.ts";
 import { cite, type Problems } from "../problems.ts";
 
-/** A value of JSON or YAML, with its place in the file. It has one of `scalar`, `items` and `fields`. */
+/**
+ * A value of JSON or YAML, with its place in the file. It has one of `scalar`, `items` and
+ * `fields`.
+ */
 export interface DataValue {
   line: number;
   start: number;

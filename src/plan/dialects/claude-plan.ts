@@ -1,14 +1,14 @@
 // What an agent's plan mode writes: numbered "Step" headings or, failing those, numbered phases.
 import type { DraftStep, MarkdownDialect } from "../draft.ts";
 import { DONE_MARK, type HeadingTask, headingTasks, readHeadings } from "../heading-steps.ts";
-import type { Outline } from "../markdown/outline.ts";
+import type { DocumentOutline } from "../markdown/outline.ts";
 import { insertion } from "../source.ts";
 
 export const claudeSteps = headedBy("step", "task");
 export const claudePhases = headedBy("phase");
 
 function headedBy(...words: string[]): MarkdownDialect {
-  const tasksIn = (outline: Outline) => headingTasks(outline, words, { nested: false });
+  const tasksIn = (outline: DocumentOutline) => headingTasks(outline, words, { nested: false });
   return {
     name: "claude-plan",
     expectedForm:

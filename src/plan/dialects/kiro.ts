@@ -1,7 +1,7 @@
 // Kiro's tasks.md: numbered checkboxes, of which only those without subtasks are steps.
 import { readBoxes } from "../box-steps.ts";
 import type { MarkdownDialect } from "../draft.ts";
-import type { Box, Outline } from "../markdown/outline.ts";
+import type { Box, DocumentOutline } from "../markdown/outline.ts";
 
 const NUMBER = /^[*_]{0,2}(?:(\d+(?:\.\d+){1,8}[a-z]?)\.?|(\d+)\\?\.)[\s*_:]/;
 
@@ -22,7 +22,7 @@ export const kiro: MarkdownDialect = {
 };
 
 /** Builds the task tree from the numbers (2.1 is a subtask of 2), ignoring indentation. */
-function treeOf({ boxes }: Outline) {
+function treeOf({ boxes }: DocumentOutline) {
   const numbered = boxes.flatMap((box) => {
     const [, dotted, label = dotted] = NUMBER.exec(box.text) ?? [];
     return label ? { box, label } : [];

@@ -1,6 +1,6 @@
 // Proctor's own grammar: headings are groups, and the items of their lists are steps.
 import type { DraftPlan, MarkdownDialect } from "../draft.ts";
-import type { Block } from "../markdown/commonmark.ts";
+import type { MarkdownBlock } from "../markdown/commonmark.ts";
 import { type MarkdownDocument, sourceOf } from "../markdown/document.ts";
 import { itemsIn, type Section } from "../markdown/outline.ts";
 import { holdsMarks, refuseMarks } from "../marks.ts";
@@ -46,7 +46,7 @@ export const native: MarkdownDialect = {
 function addSteps(
   draft: DraftPlan,
   document: MarkdownDocument,
-  list: Block,
+  list: MarkdownBlock,
   group: number,
   problems: Problems,
 ): void {
@@ -66,7 +66,7 @@ function addSteps(
 function checkNarrative(
   document: MarkdownDocument,
   section: Section,
-  block: Block,
+  block: MarkdownBlock,
   problems: Problems,
 ): void {
   const place = section.heading
@@ -82,7 +82,11 @@ function checkNarrative(
   );
 }
 
-function warnOfShallowIndent(previous: Block | undefined, list: Block, problems: Problems): void {
+function warnOfShallowIndent(
+  previous: MarkdownBlock | undefined,
+  list: MarkdownBlock,
+  problems: Problems,
+): void {
   if (previous?.type !== "list" || list.column <= previous.column) return;
   problems.warn(
     list.line,

@@ -2,7 +2,7 @@
 import { parseJson } from "../data/json.ts";
 import { isEmpty, referencesIn, textOf } from "../data/value.ts";
 import type { DraftPlan, DraftStep, MarkdownDialect } from "../draft.ts";
-import type { Block } from "../markdown/commonmark.ts";
+import type { MarkdownBlock } from "../markdown/commonmark.ts";
 import { leavesOf } from "../markdown/document.ts";
 import { isTaskBlock } from "../marks.ts";
 import { cite, type Problems } from "../problems.ts";
@@ -14,7 +14,7 @@ import { native } from "./native.ts";
  */
 const KEYS = ["id", "after", "providers", "differentFrom", "team"];
 
-const taskBlocksIn = (blocks: Block[]) => leavesOf(blocks).filter(isTaskBlock);
+const taskBlocksIn = (blocks: MarkdownBlock[]) => leavesOf(blocks).filter(isTaskBlock);
 
 export const radioactiveRalph: MarkdownDialect = {
   ...native,
@@ -58,7 +58,7 @@ function waitForWholeGroups({ steps, barriers }: DraftPlan): void {
   }
 }
 
-function applyBlock(block: Block, step: DraftStep, problems: Problems): void {
+function applyBlock(block: MarkdownBlock, step: DraftStep, problems: Problems): void {
   const task = parseJson(block.content, problems, block.line);
   if (!task.fields)
     problems.error(block.line, 'a `ralph-task` block holds one JSON object, like {"id": "build"}');

@@ -1,7 +1,7 @@
 // The checklists that Ralph loops work through: each top-level checkbox is a step, run in order.
 import { readBoxes } from "../box-steps.ts";
 import type { MarkdownDialect } from "../draft.ts";
-import { enclosing, nameOf, type Outline } from "../markdown/outline.ts";
+import { type DocumentOutline, enclosing, nameOf } from "../markdown/outline.ts";
 
 /** Headings whose checkboxes are notes or criteria, and not steps. */
 const NON_STEP_HEADINGS = new Set([
@@ -26,7 +26,7 @@ export const ralphChecklist: MarkdownDialect = {
   read: (outline, problems) => readBoxes(outline, tasksIn(outline), problems),
 };
 
-function tasksIn(outline: Outline) {
+function tasksIn(outline: DocumentOutline) {
   const excluded = enclosing(outline, (heading) => NON_STEP_HEADINGS.has(nameOf(heading)));
   return outline.boxes
     .filter((box) => box.outermost && excluded[box.section] === undefined)

@@ -3,13 +3,13 @@
 import type { MarkdownDialect } from "../draft.ts";
 import { headingTasks, readHeadings } from "../heading-steps.ts";
 import { boxIn } from "../markdown/boxes.ts";
-import type { Block } from "../markdown/commonmark.ts";
-import { itemsIn, nameOf, type Outline } from "../markdown/outline.ts";
+import type { MarkdownBlock } from "../markdown/commonmark.ts";
+import { type DocumentOutline, itemsIn, nameOf } from "../markdown/outline.ts";
 import { codeIn, spansOf } from "../markdown/spans.ts";
 import type { Problems } from "../problems.ts";
 import { problemWith } from "../step.ts";
 
-const tasksIn = (outline: Outline) =>
+const tasksIn = (outline: DocumentOutline) =>
   headingTasks(outline, ["task", "iteration"], { nested: true });
 
 export const ralphex: MarkdownDialect = {
@@ -32,7 +32,7 @@ export const ralphex: MarkdownDialect = {
   },
 };
 
-function commandsIn(block: Block, problems: Problems): string[] {
+function commandsIn(block: MarkdownBlock, problems: Problems): string[] {
   if (block.type === "code_block")
     problems.warn(block.line, "only bullets are validation commands; this is not run");
   return itemsIn([block]).flatMap(({ children: [leaf], line }) => {

@@ -1,7 +1,7 @@
 // Spec Kit's tasks.md: checkboxes with ids such as T012, in phases.
 import { readBoxes } from "../box-steps.ts";
 import type { MarkdownDialect } from "../draft.ts";
-import { enclosing, nameOf, type Outline } from "../markdown/outline.ts";
+import { type DocumentOutline, enclosing, nameOf } from "../markdown/outline.ts";
 
 const ID = String.raw`T\d{3,}[a-z\d]*(?:\.\d+)?`;
 const OPENING_ID = new RegExp(`^[*_]{0,2}(${ID})`, "i");
@@ -49,7 +49,7 @@ export const specKit: MarkdownDialect = {
   },
 };
 
-function tasksIn({ boxes }: Outline) {
+function tasksIn({ boxes }: DocumentOutline) {
   return boxes.flatMap((box) => {
     const id = OPENING_ID.exec(box.text)?.[1];
     return id ? { box, label: `T${id.slice(1)}` } : [];

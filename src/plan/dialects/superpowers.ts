@@ -1,9 +1,10 @@
-// Superpowers' plans: "Task N" headings over bold steps, with commands to run and what to expect of them.
-import type { Directive } from "../directives.ts";
+// Superpowers' plans: "Task N" headings over bold steps, with commands to run and what to expect of
+// them.
+import type { StepDirective } from "../directives.ts";
 import type { MarkdownDialect } from "../draft.ts";
 import { type HeadingTask, headingTasks, readHeadings } from "../heading-steps.ts";
 import { leavesOf } from "../markdown/document.ts";
-import type { Outline } from "../markdown/outline.ts";
+import type { DocumentOutline } from "../markdown/outline.ts";
 import { codeIn, spansOf } from "../markdown/spans.ts";
 
 const BOLD_STEP = /(?:\*\*|__)step\s+\d/i;
@@ -14,7 +15,7 @@ const FAILURE =
   /\b(?:fail|non-?zero|not found|not defined|no such|exits? (?:\w+ ){0,2}[1-9])|errors?\b/i;
 const NOTHING_FOUND = /\b(?:no|0|zero|nothing|none|empty)\b/i;
 
-const tasksIn = (outline: Outline) => headingTasks(outline, ["task"], { nested: true });
+const tasksIn = (outline: DocumentOutline) => headingTasks(outline, ["task"], { nested: true });
 
 export const superpowers: MarkdownDialect = {
   name: "superpowers",
@@ -32,7 +33,7 @@ export const superpowers: MarkdownDialect = {
  * Turns a task's last "Run:" command into an `accept-once` check. Earlier commands expect the task
  * to be half done, and later tasks may outdate even the last one.
  */
-function lastRun({ body }: HeadingTask): Directive[] {
+function lastRun({ body }: HeadingTask): StepDirective[] {
   const lines = leavesOf(body).flatMap(({ type, content, line }) =>
     type === "code_block"
       ? { text: content.trim(), line, isCode: true }

@@ -1,4 +1,5 @@
-// Task Master's tasks.json: the top-level tasks of one tag, by their dependencies and then by priority.
+// Task Master's tasks.json: the top-level tasks of one tag, by their dependencies and then by
+// priority.
 import { planOf, readEntry } from "../data/entries.ts";
 import { type DataValue, referencesIn, textOf } from "../data/value.ts";
 import type { DataDialect } from "../draft.ts";

@@ -1,6 +1,6 @@
 // Reads and ticks the checkbox at the start of a list item.
 import { type Edit, insertion, type SourceText } from "../source.ts";
-import type { Block } from "./commonmark.ts";
+import type { MarkdownBlock } from "./commonmark.ts";
 
 const BOX = /^\[(?: {0,2}([xX~-]) {0,2}|\s{1,3}|(?=\]\s))\](?!\()(?=(\*\s)?)/;
 /** Matches the indentation, list markers and comments that may come before an item's text. */
@@ -10,7 +10,7 @@ const MARKERS = /^(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t]|<!--.*?-->)*/;
  * The checkbox at the start of `leaf`, and the text after it. Kiro's `*` for optional work is
  * skipped.
  */
-export function boxIn(leaf: Block): { ticked: boolean; rest: string } | null {
+export function boxIn(leaf: MarkdownBlock): { ticked: boolean; rest: string } | null {
   const [box, mark, star] = (leaf.type !== "code_block" && BOX.exec(leaf.content)) || [];
   if (box === undefined) return null;
   return {
@@ -20,7 +20,7 @@ export function boxIn(leaf: Block): { ticked: boolean; rest: string } | null {
 }
 
 /** The edits that tick the checkbox at the start of `leaf`, or add a ticked one. */
-export function tickBox(source: SourceText, leaf: Block | undefined): Edit[] {
+export function tickBox(source: SourceText, leaf: MarkdownBlock | undefined): Edit[] {
   if (leaf?.type !== "paragraph" || boxIn(leaf)?.ticked) return [];
   const line = source.line(leaf.line);
   const column = MARKERS.exec(line.text)?.[0].length ?? 0;

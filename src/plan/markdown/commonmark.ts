@@ -11,7 +11,7 @@ export interface NumberedLine {
   text: string;
 }
 
-export interface Block {
+export interface MarkdownBlock {
   type: Node["type"];
   /** The number of the block's first line in the file. */
   line: number;
@@ -27,9 +27,9 @@ export interface Block {
   ordered: boolean;
   /** What follows the opening fence of a fenced code block. */
   info: string | null;
-  children: Block[];
+  children: MarkdownBlock[];
   /** Nested blocks that `without` has removed from this one, in file order. */
-  gaps?: Block[];
+  gaps?: MarkdownBlock[];
 }
 
 type RawNode = Node & { _string_content?: string | null };
@@ -48,7 +48,7 @@ interface ParserInternals extends Parser {
 }
 
 /** The outermost blocks of `lines`. */
-export function parseBlocks(lines: NumberedLine[], problems: Problems): Block[] {
+export function parseBlocks(lines: NumberedLine[], problems: Problems): MarkdownBlock[] {
   const parser = new Parser() as ParserInternals;
   parser.processInlines = () => {};
   // An item such as `- [x]: done` would otherwise vanish, as a link definition.
@@ -85,8 +85,8 @@ function nestingOf(node: Node): number {
   return depth;
 }
 
-function childrenOf(parent: Node, lines: NumberedLine[]): Block[] {
-  const blocks: Block[] = [];
+function childrenOf(parent: Node, lines: NumberedLine[]): MarkdownBlock[] {
+  const blocks: MarkdownBlock[] = [];
   for (let node: RawNode | null = parent.firstChild; node; node = node.next) {
     const [[first, column], [last]] = node.sourcepos;
     blocks.push({

@@ -1,14 +1,14 @@
 import { count } from "../../text/clip.ts";
 import { LIMITS } from "../limits.ts";
 import type { Problems } from "../problems.ts";
-import { type Block, type NumberedLine, parseBlocks } from "./commonmark.ts";
+import { type MarkdownBlock, type NumberedLine, parseBlocks } from "./commonmark.ts";
 import { withFencesAligned } from "./fences.ts";
 import { spansOf } from "./spans.ts";
 
 /** A Markdown file without its front matter and comments. */
 export interface MarkdownDocument {
   lines: NumberedLine[];
-  blocks: Block[];
+  blocks: MarkdownBlock[];
 }
 
 /** Marks where a comment was removed. A plan that itself contains a NUL is refused. */
@@ -29,7 +29,7 @@ export function parseDocument(text: string, problems: Problems): MarkdownDocumen
 }
 
 /** The Markdown source of `block`. */
-export function sourceOf({ lines }: MarkdownDocument, block: Block): string {
+export function sourceOf({ lines }: MarkdownDocument, block: MarkdownBlock): string {
   const gaps = block.gaps ?? [];
   return [block.start, ...gaps.map((gap) => gap.end)]
     .flatMap((start, index) => lines.slice(start, gaps[index]?.start ?? block.end))
@@ -38,10 +38,10 @@ export function sourceOf({ lines }: MarkdownDocument, block: Block): string {
 }
 
 /** `block` without any of `others` that lie inside it. */
-export function without(block: Block, others: Set<Block>): Block {
-  const gaps: Block[] = [];
-  const prune = (parent: Block): Block => {
-    const children: Block[] = [];
+export function without(block: MarkdownBlock, others: Set<MarkdownBlock>): MarkdownBlock {
+  const gaps: MarkdownBlock[] = [];
+  const prune = (parent: MarkdownBlock): MarkdownBlock => {
+    const children: MarkdownBlock[] = [];
     for (const child of parent.children) {
       if (others.has(child)) gaps.push(child);
       else children.push(prune(child));
@@ -52,7 +52,7 @@ export function without(block: Block, others: Set<Block>): Block {
 }
 
 /** The blocks that hold text and no other block, in file order. */
-export function leavesOf(blocks: Block[], leaves: Block[] = []): Block[] {
+export function leavesOf(blocks: MarkdownBlock[], leaves: MarkdownBlock[] = []): MarkdownBlock[] {
   for (const block of blocks) {
     if (block.content === "") leavesOf(block.children, leaves);
     else leaves.push(block);

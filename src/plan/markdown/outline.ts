@@ -1,16 +1,16 @@
 import { boxIn } from "./boxes.ts";
-import type { Block } from "./commonmark.ts";
+import type { MarkdownBlock } from "./commonmark.ts";
 import type { MarkdownDocument } from "./document.ts";
 
 /** A list item that starts with a checkbox. */
 export interface Box {
-  item: Block;
+  item: MarkdownBlock;
   /** The item's first block, which holds the checkbox. */
-  leaf: Block;
+  leaf: MarkdownBlock;
   /** The Markdown of `leaf` after the checkbox. */
   text: string;
   ticked: boolean;
-  /** Index into `Outline.sections`. */
+  /** Index into `DocumentOutline.sections`. */
   section: number;
   /** Whether the item is not nested in any other list item. */
   outermost: boolean;
@@ -19,16 +19,19 @@ export interface Box {
 }
 
 /** A document's sections and checkboxes, in file order. Markdown dialects work from these. */
-export interface Outline {
+export interface DocumentOutline {
   document: MarkdownDocument;
   sections: Section[];
   boxes: Box[];
 }
 
-export function outlineOf(document: MarkdownDocument): Outline {
+export function outlineOf(document: MarkdownDocument): DocumentOutline {
   const sections = sectionsOf(document);
   const boxes: Box[] = [];
-  const collect = (blocks: Block[], place: Pick<Box, "section" | "outermost" | "enclosingBox">) => {
+  const collect = (
+    blocks: MarkdownBlock[],
+    place: Pick<Box, "section" | "outermost" | "enclosingBox">,
+  ) => {
     for (const item of itemsIn(blocks)) {
       const [leaf] = item.children;
       const found = leaf && boxIn(leaf);
@@ -48,14 +51,14 @@ export function outlineOf(document: MarkdownDocument): Outline {
 }
 
 /** The items of the lists among `blocks`. */
-export function itemsIn(blocks: Block[]): Block[] {
+export function itemsIn(blocks: MarkdownBlock[]): MarkdownBlock[] {
   return blocks.flatMap((block) => (block.type === "list" ? block.children : []));
 }
 
 /** For each section, the index of the nearest one, itself included, whose heading passes `test`. */
 export function enclosing(
-  { sections }: Outline,
-  test: (heading: Block) => boolean,
+  { sections }: DocumentOutline,
+  test: (heading: MarkdownBlock) => boolean,
 ): (number | undefined)[] {
   const found: (number | undefined)[] = [];
   for (const [index, { heading, parent }] of sections.entries()) {
@@ -65,7 +68,7 @@ export function enclosing(
 }
 
 /** A heading's words in lower case, without the numbers, emphasis and symbols around them. */
-export function nameOf(heading: Block): string {
+export function nameOf(heading: MarkdownBlock): string {
   return (/\p{L}(?:.*\p{L})?/su.exec(heading.content)?.[0] ?? "")
     .toLowerCase()
     .replace(/\s+/g, " ");
@@ -73,12 +76,12 @@ export function nameOf(heading: Block): string {
 
 export interface Section {
   /** Null for the file itself, which is the first section. */
-  heading: Block | null;
+  heading: MarkdownBlock | null;
   /** Index of the section that holds this one. */
   parent: number | null;
   hasSubsections: boolean;
   /** The blocks between this section's heading and the next heading. */
-  blocks: Block[];
+  blocks: MarkdownBlock[];
 }
 
 /** The document's sections, in file order. Headings inside lists and quotes start no section. */

@@ -1,5 +1,5 @@
 import type { Problems } from "../problems.ts";
-import type { Block } from "./commonmark.ts";
+import type { MarkdownBlock } from "./commonmark.ts";
 import { leavesOf, type MarkdownDocument } from "./document.ts";
 
 /** Matches a word processor's bullet, or a list marker without a plain space after it. */
@@ -42,6 +42,6 @@ export function warnOfPitfalls(document: MarkdownDocument, problems: Problems): 
 }
 
 /** Whether a code fence is never closed. A closed one has two more lines than its content. */
-function isUnclosedFence({ info, content, start, end }: Block): boolean {
+function isUnclosedFence({ info, content, start, end }: MarkdownBlock): boolean {
   return info !== null && end - start === content.split("\n").length;
 }

@@ -1,11 +1,11 @@
-export interface Span {
+export interface InlineSpan {
   kind: "text" | "code" | "comment";
   /** The span's exact source. Joining all the spans of a text gives that text back. */
   source: string;
 }
 
 /** Splits a paragraph at its code spans and HTML comments, by CommonMark's rules, in one pass. */
-export function* spansOf(text: string): Generator<Span> {
+export function* spansOf(text: string): Generator<InlineSpan> {
   const closingBackticks = backtickFinder(text);
   const lastCommentEnd = text.lastIndexOf("-->");
   const opener = /\\[\\`<]|`+|<!--/g;
@@ -24,7 +24,10 @@ export function* spansOf(text: string): Generator<Span> {
   if (from < text.length) yield { kind: "text", source: text.slice(from) };
 }
 
-/** Finds where the next run of exactly `length` backticks ends. Calls must move forward through the text. */
+/**
+ * Finds where the next run of exactly `length` backticks ends. Calls must move forward through the
+ * text.
+ */
 function backtickFinder(text: string): (length: number, from: number) => number | undefined {
   const lastRun = new Map<number, number>();
   for (const { 0: run, index } of text.matchAll(/`+/g)) lastRun.set(run.length, index);
@@ -39,7 +42,7 @@ function backtickFinder(text: string): (length: number, from: number) => number 
 }
 
 /** What a code span holds, on one line. */
-export function codeIn({ source }: Span): string {
+export function codeIn({ source }: InlineSpan): string {
   const ticks = source.search(/[^`]/);
   return source.slice(ticks, -ticks).replaceAll("\n", " ").trim();
 }
