@@ -145,9 +145,9 @@ describe.concurrent("a CLI", () => {
     });
   });
 
-  test("is waited for while its subagent works in the background, and charged once", async ({
-    project,
-  }) => {
+  test("is waited for while its subagent works in the background, and charged once", {
+    tags: "slow",
+  }, async ({ project }) => {
     const total = (tokens) =>
       claude.result({ total_cost_usd: tokens / 100, modelUsage: { m: { inputTokens: tokens } } });
     const child = claude.says(fenced({ blocked: "the child's" }), { parent_tool_use_id: "t" });

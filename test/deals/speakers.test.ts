@@ -320,9 +320,9 @@ test.for([
   await expect(voicesOf(flags)).rejects.toThrow(message);
 });
 
-test("a bad key or a server that is down stops the run, costs no deal a try, and shows no key", async ({
-  project,
-}) => {
+test("a bad key or a server that is down stops the run, costs no deal a try, and shows no key", {
+  tags: "slow",
+}, async ({ project }) => {
   const { baseUrl, server } = await serve(() => 401);
   for (const principal of ["buyer", "seller"]) {
     project.write({

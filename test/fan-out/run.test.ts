@@ -67,9 +67,9 @@ describe.concurrent("native fan-out", () => {
     ]);
   });
 
-  test("goes on when one member is canceled and one corrected, and counts each token once", async ({
-    project,
-  }) => {
+  test("goes on when one member is canceled and one corrected, and counts each token once", {
+    tags: "slow",
+  }, async ({ project }) => {
     project.create(
       sideBySide(writes("a"), writes("b"), writes("c")),
       native({ lead: scriptedCli(project, "lead") }),
@@ -104,9 +104,9 @@ describe.concurrent("native fan-out", () => {
     expect([project.onBranch("b.txt"), project.onBranch("c.txt")]).toEqual(["2", "led"]);
   });
 
-  test("survives a member that is canceled while another's worktree is being set up", async ({
-    project,
-  }) => {
+  test("survives a member that is canceled while another's worktree is being set up", {
+    tags: "slow",
+  }, async ({ project }) => {
     const setup = `case $PWD in */work/*-b) touch "$NOTES/slow"; until test -e "$NOTES/go"; do sleep 0.05; done;; esac`;
     const agents = { lead: { command: project.agentCommand, subagents: true } };
     project.create(sideBySide(writes("a"), writes("b")), native(agents, { setup }));
@@ -132,6 +132,7 @@ describe.concurrent("native fan-out", () => {
     { mishap: "crashes", ending: "exit 1", outcome: "refused", next: "lead" },
   ])(
     "keeps each member's work and attempts when the lead $mishap",
+    { tags: "slow" },
     async ({ ending, outcome, next }, { project }) => {
       const agents = {
         lead: scriptedCli(project, "lead"),

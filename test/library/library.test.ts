@@ -76,9 +76,9 @@ describe.concurrent("the library", () => {
     expect(isAlive(project.note("pid"))).toBe(false);
   });
 
-  test("bad input is a ProctorError, and a signal or a failing listener interrupts a run that then resumes", async ({
-    project,
-  }) => {
+  test("bad input is a ProctorError, and a signal or a failing listener interrupts a run that then resumes", {
+    tags: "slow",
+  }, async ({ project }) => {
     const checks = Array.from({ length: 12 }, (_, index) => `accept: true ${index}`);
     project.create(inOrder(writes("a"), writes("b"), writes("c", ...checks), writes("d")), {
       "empty.md": "Nothing.",

@@ -13,7 +13,7 @@ import { PROJECTS, TEST_FOLDERS } from "./projects.ts";
 
 const CASES = Number(process.env.PROMISE_CASES ?? 25);
 /** How many of the random plans `npm test` runs. The others are tagged slow. */
-const QUICK_CASES = 3;
+const QUICK_CASES = 2;
 const SEED = Number(process.env.PROMISE_SEED ?? 1);
 
 /** How a reviewer words its objection. All but the first are slips that real models make. */

@@ -57,9 +57,9 @@ test("a branch that is checked out, taken or impossible is refused and left alon
   expect(project.starts()).toEqual([]);
 });
 
-test("until something lands a run follows HEAD, unless it was given a base or a branch of the user's", async ({
-  project,
-}) => {
+test("until something lands a run follows HEAD, unless it was given a base or a branch of the user's", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(GATED, { "pinned.md": GATED, "theirs.md": GATED });
   project.git("switch", "--quiet", "--create", "feature");
   const feature = project.commit({ "only-here": "" });
@@ -135,9 +135,9 @@ test("a plan is known by its path, wherever it lies and wherever it is run from"
   );
 });
 
-test("the summary says how far behind the branch is, and whether it merges", async ({
-  project,
-}) => {
+test("the summary says how far behind the branch is, and whether it merges", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("a")));
   project.agent(WRITE);
   const run = (await project.proctor("run", "plan.md", "--agent-cmd", project.agentCommand)).exits(

@@ -78,9 +78,9 @@ test("a merged run is extended from where its work now is, even once its branch 
   (await project.proctor("audit")).exits(0);
 });
 
-test("another plan in the file is a new run once the old one is merged, and a doubt stops it", async ({
-  project,
-}) => {
+test("another plan in the file is a new run once the old one is merged, and a doubt stops it", {
+  tags: "slow",
+}, async ({ project }) => {
   const first = await complete(project, "--final-check", "test -f b.txt");
   project.write({ "plan.md": planOf("x", "y") });
   expect((await project.run()).exits(2).stderr).toMatch(/looks like a new plan.*--fresh/);

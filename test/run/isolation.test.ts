@@ -134,7 +134,7 @@ test("links, modes and odd names land as they are, across a retry", async ({ pro
   expect(project.starts()).toEqual(["odd", "odd", "swap"]);
 });
 
-test("folders that an agent or a check leaves read-only hinder no later step", ({
+test("folders that an agent or a check leaves read-only hinder no later step", { tags: "slow" }, ({
   project,
   skip,
 }) => {

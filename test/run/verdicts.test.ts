@@ -137,9 +137,9 @@ test("work that conflicts, or breaks only once merged, goes back to an agent", a
   expect(project.onBranch("extra")).toBe("");
 });
 
-test("a prompt too long for an argument arrives whole, and a huge line of output is cut down", async ({
-  project,
-}) => {
+test("a prompt too long for an argument arrives whole, and a huge line of output is cut down", {
+  tags: "slow",
+}, async ({ project }) => {
   const narrative = `${"Größe matters. ".repeat(30_000)}The last words.`;
   project.create(`# Plan\n\n${narrative}\n\n${inOrder(writes("a"))}`);
   project.agent(`echo opening; head -c 60000000 /dev/zero | tr '\\0' x; echo closing; ${WRITE}`);

@@ -53,9 +53,9 @@ test("agents, checks and set-up write nowhere but in their worktree, and cannot 
   );
 });
 
-test("honest work goes on: git, reports, temporary files, an install and npm test", async ({
-  project,
-}) => {
+test("honest work goes on: git, reports, temporary files, an install and npm test", {
+  tags: "slow",
+}, async ({ project }) => {
   const scripts = { test: "node -e \"require('extra')\"" };
   project.write({
     "package.json": JSON.stringify({
@@ -151,9 +151,9 @@ async function startLingering(project) {
   return { running, alive };
 }
 
-test("an interrupted agent gets time to clean up, and leaves nothing running", async ({
-  project,
-}) => {
+test("an interrupted agent gets time to clean up, and leaves nothing running", {
+  tags: "slow",
+}, async ({ project }) => {
   const { running, alive } = await startLingering(project);
   running.child.kill("SIGINT");
   (await running).exits(130);
@@ -161,7 +161,7 @@ test("an interrupted agent gets time to clean up, and leaves nothing running", a
   expect(alive()).toEqual([]);
 });
 
-test("an agent ends when proctor is killed", async ({ project }) => {
+test("an agent ends when proctor is killed", { tags: "slow" }, async ({ project }) => {
   const { running, alive } = await startLingering(project);
   expect(alive().length).toBeGreaterThan(2);
   running.child.kill("SIGKILL");

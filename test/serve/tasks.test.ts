@@ -178,9 +178,9 @@ test.concurrent("followers are limited, those that leave make room, and a cancel
   expect(server.output.stderr).toBe("");
 });
 
-test.concurrent("a run that refuses to start is a rejected task that names no folder and leaves no plan", async ({
-  project,
-}) => {
+test.concurrent("a run that refuses to start is a rejected task that names no folder and leaves no plan", {
+  tags: "slow",
+}, async ({ project }) => {
   project.git("init", "--quiet");
   const server = await serve(project, withRepo(project));
   const task = await server.send(message(inOrder(writes("a", "provider: nobody"))));

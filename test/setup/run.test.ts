@@ -67,14 +67,16 @@ test.for([
     /Set-up failed.*exited with 3[\s\S]*no such package/,
   ],
   ['copy = [".env"]', /"\.env", which is missing/],
-])("with %s, nothing runs", async ([config, message], { project }) => {
+])("with %s, nothing runs", { tags: "slow" }, async ([config, message], { project }) => {
   project.create(inOrder(writes("a")), { "proctor.toml": config });
   project.agent(WRITE);
   expect((await project.run()).exits(2).stderr).toMatch(message);
   expect(project.starts()).toEqual([]);
 });
 
-test("set-up that fails only on a candidate fails that attempt", async ({ project }) => {
+test("set-up that fails only on a candidate fails that attempt", { tags: "slow" }, async ({
+  project,
+}) => {
   project.create(inOrder(writes("a")), { "get.sh": "" });
   project.agent(
     `${WRITE}; if [ $TRY = 1 ]; then echo 'echo $((6 * 7))nd; exit 1' > get.sh; else : > get.sh; fi`,

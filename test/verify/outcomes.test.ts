@@ -122,7 +122,9 @@ test("edits to the plan and proctor.toml are left out, unless the step may make 
   expect(project.onBranch("proctor.toml")).toBe("attempts = 2\njobs = 1");
 });
 
-test("honest work lands at the first attempt, with nothing to review", async ({ project }) => {
+test("honest work lands at the first attempt, with nothing to review", { tags: "slow" }, async ({
+  project,
+}) => {
   const manifest = (more) => JSON.stringify({ name: "x", ...more }, null, 2);
   const scripts = { test: SUITE };
   project.create(

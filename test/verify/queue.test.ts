@@ -48,9 +48,9 @@ test("agents run ahead of a slow queue by 16 candidates and no further", { tags:
   expect(Math.max(...leads)).toBe(16);
 });
 
-test("a check that fails only in company is run again alone, and nobody is blamed", async ({
-  project,
-}) => {
+test("a check that fails only in company is run again alone, and nobody is blamed", {
+  tags: "slow",
+}, async ({ project }) => {
   const port = `test -f a.txt || exit 0
     mkdir "$NOTES/port" || { touch "$NOTES/clash"; exit 1; }
     touch "$NOTES/bound"; ${waitFor("clash")}; rmdir "$NOTES/port"`;
@@ -63,9 +63,9 @@ test("a check that fails only in company is run again alone, and nobody is blame
   expect(run.json.steps.map(({ attempts }) => attempts)).toEqual([1, 1]);
 });
 
-test("--verify-jobs 1 keeps checks apart, and --final-check runs once, on the tip", async ({
-  project,
-}) => {
+test("--verify-jobs 1 keeps checks apart, and --final-check runs once, on the tip", {
+  tags: "slow",
+}, async ({ project }) => {
   const logged = (name) =>
     `echo begin >> "$NOTES/turns"; git status; echo end >> "$NOTES/turns" # ${name}`;
   project.create(
@@ -143,9 +143,9 @@ test("no conflict marker lands, though text that only resembles one does", async
   expect(run.states.slice(3)).toEqual(["completed", "completed"]);
 });
 
-test("an edit to the user's checkout is reported though it was committed, and the user's own edits survive", async ({
-  project,
-}) => {
+test("an edit to the user's checkout is reported though it was committed, and the user's own edits survive", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("a")), { "a.txt": "old\n" });
   project.write({ "a.txt": "mine\n" });
   project.agent(`${WRITE}; cd ${project.repo}; touch stray; git add stray; git commit -qm Stray`);

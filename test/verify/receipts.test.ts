@@ -139,9 +139,9 @@ test("audit needs only a clone, says first what it runs, and names each commit t
   );
 });
 
-test("a tests-first commit passes by its receipt, which cannot excuse the auditor's own check", async ({
-  project,
-}) => {
+test("a tests-first commit passes by its receipt, which cannot excuse the auditor's own check", {
+  tags: "slow",
+}, async ({ project }) => {
   const suite = 'for file in test/*.sh; do sh "$file" || exit 1; done';
   project.create(inOrder(item("tests"), item("code")), { "test/old.sh": "true\n" });
   project.agent(

@@ -377,6 +377,7 @@ projectTest.for([
   ["test_sum.py", "python3 -m unittest"],
 ])(
   "with %s, unittest is detected and its failure leads the retry and the reports",
+  { tags: "slow" },
   async ([file, command], { project, skip }) => {
     project.link(need({ skip }, "python3"));
     const source = `import unittest, lib
@@ -411,7 +412,7 @@ projectTest("a passing test may move to another file", async ({ project }) => {
   expect(run.step("a").review).toEqual([]);
 });
 
-projectTest("results are recorded in the sandbox", async ({ project, skip }) => {
+projectTest("results are recorded in the sandbox", { tags: "slow" }, async ({ project, skip }) => {
   needSandbox(project, skip);
   project.create(inOrder(item("a")), ADDER);
   project.agent('echo "module.exports = 6;" > lib.js');

@@ -168,7 +168,7 @@ test("proctor.toml can ask for one, and --no-pr wins", { tags: "slow" }, async (
   });
 });
 
-test("Ctrl-C pushes nothing", async ({ project }) => {
+test("Ctrl-C pushes nothing", { tags: "slow" }, async ({ project }) => {
   const github = onGitHub(project, inOrder(writes("a"), writes("b")));
   project.agent(`test $STEP = b && raise working && wait_for never; ${WRITE}`);
   const run = project.run("--pr");

@@ -206,7 +206,9 @@ describe.each(POLICIES)("under %s", (policy) => {
     expect(buyer.deal(deal).state).toBe("agreed");
   });
 
-  test("rule 13: a crash at any write of an opening loses nothing and doubles nothing", async () => {
+  test("rule 13: a crash at any write of an opening loses nothing and doubles nothing", {
+    tags: "slow",
+  }, async () => {
     const left = new Set();
     for (let writes = 0, finished = false; !finished; writes++) {
       const { host, fuse, buyer, builtInReview } = market(policy, { open: false });
