@@ -1,3 +1,4 @@
+// The dashboard's frame: the login gate, the navigation bar, and the page for the current route.
 import { useEffect, useRef } from "react";
 import type { Overview } from "../src/actions/overview.ts";
 import { notice } from "./data/actions.ts";
@@ -29,7 +30,8 @@ function Shell() {
   const route = useRoute();
   const [section = "runs", subject] = route;
   const place = route.join("/");
-  // The overview holds every principal's inbox, so one principal's pages never ask for it.
+  // The overview holds every principal's inbox, so it is not fetched on the pages that show one
+  // principal's side.
   const overview = useData<Overview>(section === "deals" && subject ? null : api.overview);
   const waiting = overview.data ? inboxSize(overview.data) : 0;
   const link = useSignal(connection);

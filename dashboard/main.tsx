@@ -1,3 +1,4 @@
+// The entry point of the dashboard's bundle.
 import { createRoot } from "react-dom/client";
 import { App } from "./app.tsx";
 import { followChanges } from "./data/changes.ts";

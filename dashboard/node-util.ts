@@ -1,2 +1,3 @@
-// Stands in for `node:util` in the bundle, so that the page cleans text with the terminal's own `printable`.
+// Replaces `node:util` in the browser bundle, so that the dashboard can clean text with the same
+// `printable` function as the terminal.
 export { default as stripVTControlCharacters } from "strip-ansi";

@@ -1,7 +1,9 @@
+// The dashboard's routes, which live in the URL's hash.
 import { useSyncExternalStore } from "react";
 
 const hash = (...parts: string[]) => `#/${parts.map(encodeURIComponent).join("/")}`;
 
+/** Builds the link to each page. */
 export const to = {
   home: hash(),
   inbox: hash("inbox"),
@@ -15,13 +17,15 @@ function onNavigation(listener: () => void) {
   return () => removeEventListener("hashchange", listener);
 }
 
+/** The segments of the current route. A hash that cannot be decoded matches no page. */
 export function useRoute(): string[] {
   const current = useSyncExternalStore(onNavigation, () => location.hash);
   try {
     return current.startsWith("#/")
       ? current.slice(2).split("/").filter(Boolean).map(decodeURIComponent)
       : [];
-  } catch {
+  } catch (error) {
+    if (!(error instanceof URIError)) throw error;
     return [current];
   }
 }

@@ -1,3 +1,4 @@
+// Sends what the user does (steering a run, acting on a deal) to the server.
 import type { Steering } from "../../src/actions/run-service.ts";
 import { api, request } from "./api.ts";
 import { signalChange } from "./changes.ts";
@@ -10,14 +11,14 @@ type DealAction =
   | { act: "answer"; answers: Record<string, string> }
   | { act: "tell"; text: string; deal?: string; intent?: string };
 
-/** What the server said of the latest act. */
+/** The server's reply to the user's latest action, which is shown at the foot of the page. */
 export const notice = new Signal<{ text: string; failed: boolean } | null>(null);
 
 export const steer = (run: string, steering: Steering) => post(api.run(run, "steer"), steering);
 export const actAs = (principal: string, act: DealAction) =>
   post(api.principal(principal, "act"), act);
 
-/** Whether it was done. */
+/** Posts an action and shows the reply as a notice. Resolves to whether the action succeeded. */
 async function post(url: string, act: object): Promise<boolean> {
   try {
     const headers = { "content-type": "application/json" };

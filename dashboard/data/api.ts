@@ -1,3 +1,4 @@
+// The URLs of the server's JSON API, and the function that fetches them.
 import { parse } from "./sanitize.ts";
 import { session } from "./session.ts";
 
@@ -11,10 +12,12 @@ export const api = {
     `api/principals/${[name, ...rest].map(part).join("/")}`,
 };
 
-/** The body of a good reply. Any other is thrown, in words for a person. */
+/**
+ * Fetches `url` and returns the body. Throws a message fit to show the user if the request fails.
+ */
 export async function request(url: string, init: RequestInit = {}): Promise<string> {
-  const reply = await fetch(url, { cache: "no-cache", ...init }).catch(() => {
-    throw new Error("proctor serve does not answer. Is it still running?");
+  const reply = await fetch(url, { cache: "no-cache", ...init }).catch((cause) => {
+    throw new Error("proctor serve does not answer. Is it still running?", { cause });
   });
   const body = await reply.text();
   if (reply.ok) return body;

@@ -1,4 +1,5 @@
-// The server's word that something has changed. It never says what: each view reads its own data again.
+// Listens to the server's event stream. An event only says that something changed, not what, so
+// each view fetches its own data again.
 import { session } from "./session.ts";
 import { Signal } from "./signal.ts";
 
@@ -16,7 +17,7 @@ export function followChanges(): void {
   function connect() {
     source?.close();
     clearTimeout(retry);
-    // A browser has six connections to a host, which hidden tabs must not use up.
+    // A browser allows only six connections to a host, so a hidden tab gives up its stream.
     if (document.hidden || session.get() !== "in") return;
     source = new EventSource("api/events");
     source.addEventListener("change", signalChange);
@@ -27,7 +28,8 @@ export function followChanges(): void {
     source.onerror = () => {
       source?.close();
       connection.set("lost");
-      // A stream does not tell why it failed. A read finds out whether the login has lapsed.
+      // EventSource does not say why it failed. Fetching again reveals whether the login has
+      // expired.
       signalChange();
       retry = window.setTimeout(connect, RETRY_MS);
     };

@@ -1,13 +1,21 @@
-// Text from plans, agents and counterparts is cleaned as it arrives.
+// Strips control characters from the server's JSON, whose text comes from plans, agents and
+// counterparts.
 import { printable } from "../../src/text/printable.ts";
 
-/** An approval's `key` must go back as it came, and `terms` are shown with `unabridged`. */
+/**
+ * Fields that are not cleaned: an approval's `key` must go back to the server unchanged, and
+ * `terms` are cleaned later, by `withControlsVisible`.
+ */
 const LEFT_AS_SENT = new Set(["key", "terms"]);
 
-/** For what a person approves. Dropping an escape sequence would hide whatever is inside it, so it is shown. */
+/**
+ * Replaces control characters with a visible mark. Used for text that a person approves, where
+ * dropping an escape sequence would hide whatever is inside it.
+ */
 export const withControlsVisible = (text: string) =>
   printable(text.replace(/(?![\t\r\n])\p{Cc}/gu, "�"));
 
+/** Parses a JSON body, passing its strings through `clean`. */
 export function parse<T>(body: string, clean = printable): T {
   const visit = (value: unknown): unknown => {
     if (typeof value === "string") return clean(value);

@@ -1,6 +1,6 @@
 import { useSyncExternalStore } from "react";
 
-/** A value that lives outside React, and that components may follow. */
+/** An observable value outside React. Components subscribe to it with `useSignal`. */
 export class Signal<T> {
   #value: T;
   readonly #listeners = new Set<() => void>();

@@ -1,3 +1,4 @@
+// The React hook that fetches data from the server and keeps it up to date.
 import { useEffect, useState } from "react";
 import { request } from "./api.ts";
 import { changes } from "./changes.ts";
@@ -8,15 +9,18 @@ export interface Loaded<T> {
   error?: string;
 }
 
-/** When to read again: after each change to the store, each second, or only after a failure. */
+/** When to fetch again: after each change to the store, each second, or only after a failure. */
 type Refresh = "on-change" | "each-second" | "never";
 
 const MIN_DELAY_MS = 200;
-/** What has not changed for this long is polled only each `QUIET_EVERY` seconds. */
+/** Once a reply has not changed for this long, it is polled only every `QUIET_EVERY` seconds. */
 const QUIET_MS = 10_000;
 const QUIET_EVERY = 4;
 
-/** What `url` gives. The last good reply stays while a new one is awaited, and if that one fails. */
+/**
+ * Fetches `url`, and again as `refresh` says. The last good reply is kept while a new request is
+ * under way, and if that request fails.
+ */
 export function useData<T>(
   url: string | null,
   refresh: Refresh = "on-change",
@@ -47,7 +51,8 @@ export function useData<T>(
       }
     };
 
-    // One read at a time, with a rest that grows with its cost, so that a flood of changes slows nobody down.
+    // Sends one request at a time, and waits longer after a slower one, so that a flood of changes
+    // overloads neither the browser nor the server.
     const catchUp = async () => {
       isStale = true;
       if (isBusy) return;

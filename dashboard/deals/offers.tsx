@@ -5,7 +5,7 @@ import { limitOn, valueText } from "./terms.tsx";
 
 const MAX_TICKS = 8;
 
-/** A chart for each term that was offered as a number. */
+/** Charts both sides' offers over the turns of a deal, with one chart for each numeric term. */
 export function Offers({ principal, deal }: { principal: string; deal: DealView }) {
   const entries = deal.turns.flatMap(({ terms }) => Object.entries(terms ?? {}));
   const terms = new Set(

@@ -1,3 +1,4 @@
+// Shows a deal's state, terms and limits.
 import type { DealState, DealView, Limit, Limits, Terms, Value } from "@proctor/negotiation";
 import { grouped } from "../../src/text/clip.ts";
 import { withControlsVisible } from "../data/sanitize.ts";
@@ -24,7 +25,9 @@ export const termsText = (terms: Terms | null) =>
     .map(([name, value]) => `${name} ${valueText(value)}`)
     .join(" · ");
 
-/** A term's name may be any word, `constructor` too. */
+/**
+ * Looks up a term's limit. Inherited properties are skipped, as a term may be named `constructor`.
+ */
 export const limitOn = (limits: Limits | undefined, term: string) =>
   limits && Object.hasOwn(limits, term) ? limits[term] : undefined;
 

@@ -1,3 +1,4 @@
+// The inbox cards for deals: questions to answer, agreements to approve, and paused deals.
 import type { DealView, Inbox, Question } from "@proctor/negotiation";
 import { actAs } from "../data/actions.ts";
 import { ActionButton, MessageForm } from "../parts/forms.tsx";
@@ -10,7 +11,10 @@ interface PrincipalInbox {
   inbox: Inbox;
 }
 
-/** A paused deal is listed in the inbox, but what it waits for is counted instead. */
+/**
+ * The questions and agreements that wait for a principal. A paused deal is not counted, since the
+ * question that paused it already is.
+ */
 export function dealAttentionItems({ name, inbox }: PrincipalInbox): AttentionItem[] {
   return [
     ...inbox.questions.map(({ id, text }) => ({
@@ -106,7 +110,10 @@ function Questions({
   );
 }
 
-/** An approval names the hash of the terms on the screen, so it cannot cover any others. */
+/**
+ * The Approve and Reject buttons. An approval sends the hash of the terms on the screen, so it
+ * cannot apply to terms that the person has not seen.
+ */
 export function DealApprovalButtons({ principal, deal }: { principal: string; deal: DealView }) {
   const { id, state, termsHash: hash, approvedBy } = deal;
   if (state === "declined" || state === "done") return null;

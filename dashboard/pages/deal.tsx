@@ -1,3 +1,4 @@
+// The page of one deal: its offers, transcript, terms and the principal's private brief.
 import type { DealView } from "@proctor/negotiation";
 import { actAs } from "../data/actions.ts";
 import { api } from "../data/api.ts";

@@ -1,3 +1,4 @@
+// The list of principals, and each principal's page of intents and deals.
 import type { DealView, IntentView } from "@proctor/negotiation";
 import type { Overview } from "../../src/actions/overview.ts";
 import { count } from "../../src/text/clip.ts";

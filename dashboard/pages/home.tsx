@@ -1,3 +1,4 @@
+// The home page: recent totals, and the list of runs.
 import { useState } from "react";
 import type { Overview } from "../../src/actions/overview.ts";
 import type { RunSummary } from "../../src/queries/run.ts";

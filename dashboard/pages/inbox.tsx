@@ -1,10 +1,11 @@
+// The inbox page: everything that waits for a person, across all runs and deals.
 import { useState } from "react";
 import type { Overview } from "../../src/actions/overview.ts";
 import { DealInbox, dealAttentionItems } from "../deals/waiting.tsx";
 import { Empty, Heading } from "../parts/layout.tsx";
 import { keyOf, WaitingCard } from "../run/waiting.tsx";
 
-/** Each test edit asks the server for a diff. */
+/** Cards are shown a page at a time, because each test edit's card fetches a diff. */
 const PAGE_SIZE = 25;
 
 export const inboxSize = ({ waiting, principals }: Overview) =>

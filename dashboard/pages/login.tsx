@@ -1,3 +1,4 @@
+// The login form, which takes the link or token that `proctor serve` printed.
 import { logIn, tokenIn } from "../data/session.ts";
 
 const LOGIN_ERRORS = {

@@ -1,3 +1,4 @@
+// The page of one run: its totals, plan graph, timeline, spend, workers and merge queue.
 import type { Waiting } from "../../src/queries/inbox.ts";
 import type { RunDetail } from "../../src/queries/run.ts";
 import type { Span } from "../../src/queries/timeline.ts";

@@ -1,3 +1,4 @@
+// The page of one step: its attempts and receipts, and the controls that steer it.
 import type { Waiting } from "../../src/queries/inbox.ts";
 import type { StepDetail } from "../../src/queries/step.ts";
 import { count } from "../../src/text/clip.ts";

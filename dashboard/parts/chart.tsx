@@ -3,12 +3,12 @@ import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
 type Scale = (value: number) => number;
 
 interface ChartProps {
-  /** What it shows, for those who cannot see it. */
+  /** A description of the chart, for screen readers. */
   label: string;
   height: number;
-  /** The first and last are the ends of the axis. */
+  /** The labelled points of the x axis. The first and last set its range. */
   xTicks: [value: number, text: string][];
-  /** The y axis covers all of these. */
+  /** The values that the y axis must be tall enough to include. */
   values: number[];
   yText: (value: number) => string;
   children: (x: Scale, y: Scale) => ReactNode;
@@ -17,7 +17,7 @@ interface ChartProps {
 const MARGIN = { top: 12, right: 12, bottom: 24 };
 const CHARACTER_WIDTH = 6.6;
 
-/** Axes as wide as their container, around whatever `children` draws. */
+/** An SVG chart as wide as its container. It draws the axes, and `children` draws the data. */
 export function Chart({ label, height, xTicks, values, yText, children }: ChartProps) {
   const box = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(0);
@@ -72,7 +72,7 @@ function scale(ticks: number[], from: number, to: number): Scale {
   return (value) => from + ((value - first) / (last - first || 1)) * (to - from);
 }
 
-/** A few round numbers, from at most `low` to at least `high`. */
+/** Picks a few round tick values that together cover the range from `low` to `high`. */
 function roundTicks(low: number, high: number): number[] {
   const rough = high / 4 - low / 4 || Math.abs(high) / 4 || 1;
   const power = 10 ** Math.floor(Math.log10(rough));

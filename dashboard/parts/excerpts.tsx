@@ -1,3 +1,4 @@
+// Fetches and shows an attempt's log or diff.
 import { useLayoutEffect, useMemo, useRef } from "react";
 import type { Excerpt } from "../../src/queries/step.ts";
 import { count } from "../../src/text/clip.ts";
@@ -8,7 +9,7 @@ import { Await, numbered } from "./layout.tsx";
 interface LogProps {
   url: string;
   none: string;
-  /** Keep its end in view, unless the reader has scrolled away. */
+  /** Keep the end of the log in view, unless the reader has scrolled up. */
   follow?: boolean;
   growing?: boolean;
 }
@@ -82,7 +83,9 @@ export function Diff({ url }: { url: string }) {
 
 const LINE_KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
 
-/** Neighbouring lines of one kind share an element. */
+/**
+ * Groups a diff's consecutive lines of the same kind, so that each group needs only one element.
+ */
 function blocksOf(diff: string) {
   const blocks: { kind: string; lines: string[] }[] = [];
   let inHeader = true;

@@ -1,3 +1,4 @@
+// Formats times, costs and file names, and keeps elapsed times ticking.
 import type { RunSummary } from "../../src/queries/run.ts";
 import { count } from "../../src/text/clip.ts";
 import { formatCost } from "../../src/text/cost.ts";
@@ -11,13 +12,13 @@ const seconds = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 
 export const formatDateTime = (at: number) => dayAndTime.format(at);
 
-/** As exact as an axis that covers `spanMs` needs. */
+/** Formats a time for an axis that covers `spanMs`: the shorter the span, the finer the time. */
 export const formatAxisTime = (at: number, spanMs: number) =>
   (spanMs > DAY_MS ? dayAndTime : spanMs > 600_000 ? minutes : seconds).format(at);
 
 export const fileName = (path: string) => path.split(/[\\/]/).at(-1) ?? path;
 
-/** Null when no agent said. */
+/** Formats the cost, or else the token count. Returns null if no agent reported either. */
 export function formatSpend({
   costUsd,
   tokens,
@@ -26,7 +27,7 @@ export function formatSpend({
   return tokens === null ? null : count(tokens, "token");
 }
 
-/** Shared, so that a tick costs one frame however many clocks there are. */
+/** A timer that all components share, so that a tick causes one render however many use it. */
 function ticksEvery(ms: number): Signal<number> {
   const ticks = new Signal(0);
   setInterval(() => document.hidden || ticks.set(Date.now()), ms);
@@ -35,7 +36,10 @@ function ticksEvery(ms: number): Signal<number> {
 
 const [often, seldom, never] = [ticksEvery(5000), ticksEvery(20_000), new Signal(0)];
 
-/** The time, renewed while something that began at `since` goes on: often in its first minute, then seldom. */
+/**
+ * Returns the current time, and re-renders while something that began at `since` goes on: often in
+ * its first minute, then less often. With null, it never re-renders.
+ */
 export function useNow(since: number | null): number {
   const now = Date.now();
   useSignal(since === null ? never : now - since < 60_000 ? often : seldom);

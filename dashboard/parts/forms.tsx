@@ -1,9 +1,13 @@
+// The buttons and forms that send an action to the server.
 import { type ReactNode, useId, useRef, useState } from "react";
 
-/** Unsent text, which outlives a visit to another page. */
+/** Text that was typed but not sent, by field id, so that it survives a visit to another page. */
 const drafts = new Map<string, string>();
 
-/** Runs one act at a time. Buttons stay enabled meanwhile, since a disabled one loses the focus. */
+/**
+ * Ignores a new action while one is under way. Buttons are not disabled for this, because a
+ * disabled button loses the keyboard focus.
+ */
 function useSingleFlight() {
   const [busy, setBusy] = useState(false);
   async function run(act: () => Promise<unknown>) {
@@ -18,7 +22,7 @@ interface ActionButtonProps {
   children: string;
   act: () => Promise<boolean>;
   primary?: boolean;
-  /** What to ask first, for an act that is hard to undo. */
+  /** A question that the user must confirm first, for an action that is hard to undo. */
   confirm?: string;
 }
 
@@ -54,7 +58,7 @@ export function ActionButton({ children, act, primary, confirm }: ActionButtonPr
 }
 
 interface MessageFormProps {
-  /** `id` names the field's draft, so it is unique in the whole dashboard. */
+  /** Each `id` is the key of that field's draft, so it must be unique in the whole dashboard. */
   fields: { id: string; label: string; hint?: string }[];
   verb: string;
   primary?: boolean;
@@ -62,7 +66,7 @@ interface MessageFormProps {
   children?: ReactNode;
 }
 
-/** Fields that are sent together. Their text is kept until the server has taken it. */
+/** A form of text fields that are sent together. They are cleared only once the send succeeds. */
 export function MessageForm({ fields, verb, primary, send, children }: MessageFormProps) {
   const { busy, run } = useSingleFlight();
   const prefix = useId();

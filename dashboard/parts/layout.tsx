@@ -1,8 +1,10 @@
+// The components that the pages are laid out with.
 import { Fragment, type ReactNode } from "react";
 import type { Loaded } from "../data/use-data.ts";
 
 import type { Variant } from "./status.tsx";
 
+/** Renders `children` once the data has loaded, with a loading note before and any error above. */
 export function Await<T>({
   loaded,
   children,
@@ -90,7 +92,10 @@ export function StatCard({
   );
 }
 
-/** Words with their `code spans` set apart, and with a look if they are a callout. No other markup is read. */
+/**
+ * A paragraph whose `backticked` parts are shown as code. No other markup is interpreted. `callout`
+ * highlights it in the colour of a status.
+ */
 export function Prose({ children, callout }: { children: string; callout?: Variant }) {
   return (
     <p className={callout ? `words callout ${callout}` : "words"}>
@@ -110,7 +115,7 @@ export function Empty({ title, children }: { title: string; children: ReactNode 
   );
 }
 
-/** Entries without a value are left out. */
+/** A list of names and values. Entries without a value are left out. */
 export function DescriptionList({ of }: { of: [name: string, value: ReactNode][] }) {
   return (
     <dl className="facts">
@@ -155,5 +160,5 @@ export function SegmentedControl<T extends string | number>({
   );
 }
 
-/** For lists that only grow at their end, where an entry's place is its identity. */
+/** Pairs each item with its 1-based position, to use as a React key in an append-only list. */
 export const numbered = <T,>(list: T[]) => list.map((item, index) => [index + 1, item] as const);

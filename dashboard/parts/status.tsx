@@ -1,4 +1,5 @@
-// Each state and grade has a shape and a word as well as a colour.
+// Icons, pills and progress bars for states and grades. Each state and grade has its own shape and
+// word, so that nothing is told by colour alone.
 import type { RunSummary } from "../../src/queries/run.ts";
 import type { StepDetail } from "../../src/queries/step.ts";
 import { grouped } from "../../src/text/clip.ts";
@@ -38,7 +39,9 @@ const VARIANTS = {
   pending: { word: "pending", path: "", means: "Not started" },
 };
 
+/** How a status is drawn: a step's state or, once the step has landed, its grade. */
 export type Variant = keyof typeof VARIANTS;
+/** The number of steps with each state or grade. */
 export type Tally = Partial<Record<Variant, number>>;
 
 export const wordFor = (variant: Variant) => VARIANTS[variant].word;

@@ -1,3 +1,5 @@
+// One attempt at a step: its output, diff and prompt, and the agent's claims beside proctor's
+// checks.
 import { useState } from "react";
 import type { AttemptDetail, StepDetail } from "../../src/queries/step.ts";
 import { formatCost } from "../../src/text/cost.ts";
@@ -12,7 +14,7 @@ import { outcomeOf } from "./timeline.tsx";
 type AttemptTab = "output" | "diff" | "prompt";
 
 export function Attempts({ run, step }: { run: string; step: StepDetail }) {
-  // Until one is chosen, the latest is followed.
+  // The latest attempt is shown until the user picks one.
   const [chosen, setChosen] = useState<number | null>(null);
   const [view, setView] = useState<AttemptTab>("output");
   const attempt = step.tries.find(({ number }) => number === chosen) ?? step.tries.at(-1);
@@ -27,7 +29,7 @@ export function Attempts({ run, step }: { run: string; step: StepDetail }) {
 
   const isUnderWay = (one: AttemptDetail) =>
     one === step.tries.at(-1) && (step.state === "working" || step.state === "submitted");
-  // A run that died leaves its attempts without an end.
+  // A run that crashed never recorded when its attempts ended, so their last known time is used.
   const endOf = (one: AttemptDetail) =>
     one.endedAt ?? (isUnderWay(one) ? null : (one.returnedAt ?? one.startedAt));
   const outcomeOfAttempt = (one: AttemptDetail) => outcomeOf({ ...one, endedAt: endOf(one) });

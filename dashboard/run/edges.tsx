@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "react";
 import type { Edge } from "./graph-layout.ts";
 
-/** Arrows between the `data-node` elements of its parent, wherever the browser has put them. */
+/** Draws arrows between the `data-node` elements of the parent, from their measured positions. */
 export function Edges({ edges }: { edges: Edge[] }) {
   const svg = useRef<SVGSVGElement>(null);
   const [path, setPath] = useState("");
@@ -27,7 +27,7 @@ export function Edges({ edges }: { edges: Edge[] }) {
   }, [edges]);
 
   return (
-    <svg ref={svg} className="wires" aria-hidden="true">
+    <svg ref={svg} className="edges" aria-hidden="true">
       <path d={path} />
     </svg>
   );
@@ -44,7 +44,10 @@ function arrow(from: DOMRect, to: DOMRect): string {
   return `M${from.right} ${y1}C${middle} ${y1} ${middle} ${y2} ${to.left - 1} ${y2}m-4-3.5l4 3.5l-4 3.5`;
 }
 
-/** Straight across where one node's extent holds the other's, and otherwise from middle to middle. */
+/**
+ * Picks where an arrow starts and ends along one axis. It is straight if one node's extent contains
+ * the other's, and otherwise joins their centres.
+ */
 function ends(start1: number, end1: number, start2: number, end2: number): [number, number] {
   const [middle1, middle2] = [(start1 + end1) / 2, (start2 + end2) / 2];
   if (start1 >= start2 && end1 <= end2) return [middle1, middle1];

@@ -1,4 +1,5 @@
-// Where the plan's groups and steps go in the graph, and which arrows join them. No state enters into it.
+// Lays out the plan graph: where groups and steps go, and which arrows join them. The layout
+// depends only on the plan, never on the steps' states.
 import type { RunDetail } from "../../src/queries/run.ts";
 
 type GraphStep = Pick<RunDetail["steps"][number], "id" | "group" | "barrier" | "after">;
@@ -6,13 +7,13 @@ export interface PlanStructure extends Pick<RunDetail, "groups" | "barriers"> {
   steps: GraphStep[];
 }
 
-/** From one node to another, by the names that `nodes` gives them. */
+/** An arrow between two nodes, each named by one of the functions in `nodes`. */
 export type Edge = [from: string, to: string];
 
 export interface GroupBox {
   group: number;
   title: string;
-  /** Step ids. No step waits for another of its own stage, or of a later one. */
+  /** The ids of the group's steps, in stages. A step depends only on steps of earlier stages. */
   stages: string[][];
   edges: Edge[];
 }
@@ -29,7 +30,7 @@ export const nodes = {
   level: (index: number) => `level ${index}`,
 };
 
-/** Past this many arrows for each node, only the order of the layers is drawn. */
+/** With more arrows per node than this, only one arrow from each layer to the next is drawn. */
 const MAX_EDGES_PER_NODE = 4;
 
 export function layoutOf(plan: PlanStructure): GraphLayout {
@@ -50,7 +51,7 @@ export function layoutOf(plan: PlanStructure): GraphLayout {
       ),
       ...steps.flatMap(({ after }) => after.map((id) => groupOf.get(id))),
     ]);
-    // Groups may wait for each other's steps. The one that starts first goes first.
+    // Two groups may depend on each other's steps. The group that starts first is placed first.
     const earlier = [...awaited].filter((other) => levelOf.has(other));
     const level = Math.max(0, ...earlier.map((other) => Number(levelOf.get(other)) + 1));
     levelOf.set(group, level);
@@ -67,7 +68,10 @@ export function layoutOf(plan: PlanStructure): GraphLayout {
   return { levels, edges: limitEdges(edges, levels, nodes.level) };
 }
 
-/** The length of the longest chain before each step. Barriers are vertices, so the work is linear in the plan. */
+/**
+ * The length of the longest dependency chain before each step. A barrier is treated as one vertex,
+ * which keeps the work linear in the size of the plan.
+ */
 function depthsOf({ steps, barriers }: PlanStructure): Map<string | number, number> {
   const needs = new Map<string | number, (string | number)[]>(barriers.entries());
   for (const { id, barrier, after } of steps)
@@ -88,7 +92,10 @@ function depthsOf({ steps, barriers }: PlanStructure): Map<string | number, numb
   return depths;
 }
 
-/** A whole stage stands for its steps wherever all of them are meant. */
+/**
+ * The arrows inside one group. Where every step of a stage would get the same arrow, the stage gets
+ * a single one instead.
+ */
 function edgesWithin(stages: GraphStep[][], barriers: string[][]): Edge[] {
   const stageOf = new Map(stages.flatMap((stage, index) => stage.map(({ id }) => [id, index])));
   const nodesFor = (ids: string[]) =>
@@ -120,7 +127,7 @@ function limitEdges(edges: Edge[], layers: unknown[][], name: (index: number) =>
 function titleOf(plan: PlanStructure, index: number): string {
   const { title = "", parent = null } = plan.groups[index] ?? {};
   const above = plan.groups[parent ?? -1];
-  // An outermost group with subgroups is mostly the plan's own title.
+  // A top-level group with subgroups is usually the plan's own title, so it is not repeated.
   return (above?.title && above.parent !== null ? `${above.title} / ${title}` : title) || "Steps";
 }
 

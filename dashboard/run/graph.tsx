@@ -1,3 +1,4 @@
+// Draws a run's plan as a graph of groups and steps.
 import { memo, useMemo, useState } from "react";
 import type { RunDetail } from "../../src/queries/run.ts";
 import { count, grouped } from "../../src/text/clip.ts";
@@ -10,7 +11,7 @@ import { type GroupBox, layoutOf, nodes, type PlanStructure } from "./graph-layo
 
 type RunStep = RunDetail["steps"][number];
 
-/** In a larger plan a step is a small tile, until its group is opened. */
+/** A plan with more steps than this shows each as a small tile, until its group is opened. */
 const MAX_CARDS = 48;
 const MAX_LEVELS_ACROSS = 4;
 const MAX_FOUND = 60;
@@ -71,7 +72,7 @@ export function Graph({ run }: { run: RunDetail }) {
   );
 }
 
-/** A large plan opens on the first group that has work left. */
+/** Scrolls a large plan to the first group that has work left. */
 function scrollToWork(canvas: HTMLElement | null): void {
   const group = canvas
     ?.querySelector(".mark:not(.checked, .suite, .judgment, .skipped)")
@@ -83,7 +84,7 @@ function scrollToWork(canvas: HTMLElement | null): void {
     canvas.clientHeight / 3;
 }
 
-/** How many cards wide a level would like to be. */
+/** The preferred width of one level of the graph, in cards. */
 function columnsOf(boxes: GroupBox[]): number {
   const widest = Math.max(...boxes.flatMap(({ stages }) => stages.map(({ length }) => length)));
   return Math.min(3, Math.ceil(widest / 4));
@@ -173,7 +174,7 @@ interface TileProps {
   variant: Variant;
 }
 
-/** Only plain values, so that a step that has not changed is not drawn again. */
+/** A card's props. All are primitives, so that `memo` can skip a step that has not changed. */
 function cardOf(run: string, step: RunStep) {
   const { id, title, attempts, review, flaky } = step;
   const about = [attempts > 1 && `${attempts} tries`, formatSpend(step)]
@@ -200,7 +201,7 @@ const Card = memo(
   ),
 );
 
-/** A keyboard reaches the same steps by opening their group. */
+/** A step drawn as one icon. Tab skips it: keyboard users reach the step by opening its group. */
 const Tile = memo(({ run, id, title, variant }: TileProps) => (
   <a href={to.step(run, id)} title={`${title}: ${wordFor(variant)}`} tabIndex={-1}>
     <StatusIcon variant={variant} />

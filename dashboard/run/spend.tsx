@@ -1,3 +1,4 @@
+// Charts a run's cumulative cost, or its token count, over time.
 import type { RunDetail } from "../../src/queries/run.ts";
 import { grouped } from "../../src/text/clip.ts";
 import { formatCost } from "../../src/text/cost.ts";

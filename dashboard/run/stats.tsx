@@ -1,4 +1,4 @@
-// The three things to know first, of one run or of several.
+// The three headline figures of one or more runs: steps landed, items that need a person, and cost.
 import type { RunSummary } from "../../src/queries/run.ts";
 import { count, grouped } from "../../src/text/clip.ts";
 import { formatSpend } from "../parts/format.tsx";
@@ -6,6 +6,7 @@ import { StatCard } from "../parts/layout.tsx";
 import { Legend, Progress, type Tally, tallyOf } from "../parts/status.tsx";
 import { to } from "../routes.ts";
 
+/** A link to something that waits for a person: a question, an approval or a test edit. */
 export interface AttentionItem {
   key: string;
   kind: string;

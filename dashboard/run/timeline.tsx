@@ -1,3 +1,4 @@
+// Charts a run's attempts and their checks over time, with one lane for each worker.
 import { useState } from "react";
 import type { RunDetail } from "../../src/queries/run.ts";
 import type { Span } from "../../src/queries/timeline.ts";
@@ -30,7 +31,7 @@ export function outcomeOf({
 
 export function Timeline({ run }: { run: RunDetail }) {
   const [zoom, setZoom] = useState(1);
-  // Where the attempts in view end, or null to follow the latest.
+  // The index at which the visible page of attempts ends, or null to show the latest.
   const [until, setUntil] = useState<number | null>(null);
   const total = run.timeline.length;
   const last = until ?? total;
@@ -160,7 +161,10 @@ function Attempt({ run, span, now, extent }: AttemptProps) {
         <i
           key={place}
           className={passed ? "check checked" : "check failed"}
-          title={`${span.step}: ${check} ${passed ? "passed" : "failed"} in ${formatDuration(durationMs)}`}
+          title={
+            `${span.step}: ${check} ${passed ? "passed" : "failed"} ` +
+            `in ${formatDuration(durationMs)}`
+          }
           style={extent(startedAt, startedAt + durationMs)}
         />
       ))}

@@ -1,3 +1,4 @@
+// The inbox cards for runs: an agent's question, a step to approve, or a test edit to review.
 import { useState } from "react";
 import type { Waiting } from "../../src/queries/inbox.ts";
 import { steer } from "../data/actions.ts";

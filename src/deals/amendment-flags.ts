@@ -1,4 +1,4 @@
-// `--limit` and `--fact`, as they are typed. The host judges the result.
+// Parses the `--limit` and `--fact` flags. The negotiation library validates the result.
 import type { Limit, Limits, Terms } from "@proctor/negotiation";
 import { parse, TomlError } from "smol-toml";
 import { UserError } from "../errors.ts";
@@ -6,7 +6,10 @@ import { UserError } from "../errors.ts";
 const LIMIT_FORMS =
   "write it like price.max=4500, licence.oneOf=MIT,ISC or 'price={max=4500,ideal=3000}'";
 
-/** The limits that change. A change to one part keeps the rest, but for an ideal that it has put out of reach. */
+/**
+ * Applies `--limit` flags, and returns the limits that changed. Changing one part of a limit keeps
+ * its other parts, except an ideal that now falls outside it.
+ */
 export function limitsFrom(changes: string[], present: Limits): Limits {
   const limits = new Map<string, Limit>();
   const idealsGiven = new Set<string>();
@@ -65,7 +68,9 @@ function split(change: string): [key: string, value: string] {
   return [change.slice(0, Math.max(at, 0)).trim(), change.slice(at + 1).trim()];
 }
 
-/** A TOML value, or else the text itself, since the shell has usually taken its quotes. */
+/**
+ * Parses text as a TOML value. Anything else is a string, as the shell usually strips the quotes.
+ */
 function parseValue(text: string): unknown {
   try {
     const { value } = parse(`value = ${text}`);

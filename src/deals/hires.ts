@@ -1,4 +1,5 @@
-// Agents that work under a deal. Its approval lets them start, its price caps them, and verified steps fulfil it.
+// Agents that are hired under a deal. They may start once the deal is approved, may spend up to its
+// price, and complete it by landing verified steps.
 import { DealError, type DealView, Host, type Principal } from "@proctor/negotiation";
 import type { Settings } from "../config/settings.ts";
 import { UserError } from "../errors.ts";
@@ -19,7 +20,7 @@ export class Hires {
   readonly #hires = new Map<string, Hire>();
   readonly #otherRuns = new Map<string, Journal>();
 
-  /** Throws if an entry names a deal that is not here. */
+  /** Throws if an agent's settings name a deal that is not in this store. */
   constructor(store: Store, agents: Settings["agents"]) {
     this.#store = store;
     for (const [agent, { deal, principal, endpoint }] of Object.entries(agents)) {
@@ -41,7 +42,10 @@ export class Hires {
     return fault && `The agent ${agent} works under deal ${deal.id}, ${fault}`;
   }
 
-  /** Within the write that starts `agent`, so that no revocation can come in between. Tells whether it may start. */
+  /**
+   * Records that `agent` starts work under its deal, and returns whether it may. Call it in the
+   * transaction that starts the attempt, so that no revocation can come in between.
+   */
   engage(agent: string, state: RunState): boolean {
     const hire = this.#hires.get(agent);
     if (!hire) return true;
@@ -52,7 +56,10 @@ export class Hires {
     return true;
   }
 
-  /** For a run that has kept its promise: marks done each deal whose agent landed all that it took on. Returns their ids. */
+  /**
+   * Called once a run has completed. Marks as done each deal whose agent landed every step that it
+   * took on, and returns those deals' ids.
+   */
   fulfil(state: RunState): string[] {
     const fulfilled = [...this.#hires].filter(([agent, { deal, hirer }]) => {
       const record = this.#store.hires
@@ -75,7 +82,10 @@ export class Hires {
     return fulfilled.map(([, { deal }]) => deal);
   }
 
-  /** Every run counts, so that starting afresh does not spend the price twice. */
+  /**
+   * Explains that a deal's price is used up, or returns null. Spending in all runs is added up, so
+   * that a fresh run cannot spend the price again.
+   */
   #overspend({ id, terms }: DealView, state: RunState): string | null {
     const records = this.#store.hires.under(id);
     const spent = records.reduce((sum, { run, agent, spentBefore }) => {
@@ -83,7 +93,10 @@ export class Hires {
     }, 0);
     const price = Number(terms?.price);
     if (spent < price || (price === 0 && spent === 0)) return null;
-    return `and has spent ${formatCost(spent)} of its price of ${formatCost(price)}. Agree a new deal to go on.`;
+    return (
+      `and has spent ${formatCost(spent)} of its price of ${formatCost(price)}. ` +
+      "Agree a new deal to go on."
+    );
   }
 
   #stateOf(id: string): RunState | undefined {
@@ -95,7 +108,10 @@ export class Hires {
   }
 }
 
-/** Whether more work could yet be done under a deal, so that what has been spent under it still matters. */
+/**
+ * Whether more work could yet be done under a deal, so that what has been spent under it still
+ * matters.
+ */
 export function isSpendable(store: Store, deal: string): boolean {
   const host = new Host(store.deals);
   const parties = host
@@ -133,7 +149,8 @@ function hirerOf(host: Host, agent: string, deal: string, named: string | undefi
     );
   if (other)
     throw new UserError(
-      `${place}: both sides of that deal are here; set principal to the one who hires, ${hirer.name} or ${other.name}.`,
+      `${place}: both sides of that deal are here; ` +
+        `set principal to the one who hires, ${hirer.name} or ${other.name}.`,
     );
   return hirer;
 }

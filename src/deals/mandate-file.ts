@@ -1,4 +1,5 @@
-// A mandate file. The host judges what it says; this gives each fault its line, and says what to do.
+// Reads a mandate from a TOML file. The negotiation library validates it; this file adds a line
+// number and advice to each error.
 import path from "node:path";
 import { DealError, type Host, type IntentView, type Mandate } from "@proctor/negotiation";
 import { closestMatch } from "leven";
@@ -25,10 +26,13 @@ const EXAMPLES = new Map([
 ]);
 const KEYS = [...EXAMPLES.keys(), "policy", "may", "facts", "limits"];
 const LIMIT_KEYS = ["min", "max", "oneOf", "ideal"];
-const UNKNOWN = "is not a known key";
+
 const MAX_FAULTS = 20;
 
-/** Call it within a transaction, which the `UserError` for a faulty file then undoes. */
+/**
+ * Adds the mandate in `file`. Call it in a transaction, so that the `UserError` for a faulty file
+ * rolls back whatever was added.
+ */
 export function addMandateFile(host: Host, file: string): AddedMandate {
   const { text, values } = readToml(file);
   const { principal, name, ...given } = values;
@@ -40,7 +44,7 @@ export function addMandateFile(host: Host, file: string): AddedMandate {
       return work();
     } catch (error) {
       if (!(error instanceof DealError)) throw error;
-      // The one fault that has no place of its own is a new policy under an old name.
+      // The only error that comes without a path is a change of policy for an existing intent.
       const issues =
         error.issues.length > 0
           ? error.issues
@@ -55,7 +59,7 @@ export function addMandateFile(host: Host, file: string): AddedMandate {
     }
   };
 
-  // With no usable principal the rest is still checked, so that one reading names every fault.
+  // Check the rest even if the principal is invalid, so that all errors are reported at once.
   const owner = attempt(() => host.as(principal as string), ["principal"]) ?? host.as("nobody");
   const known = owner.intents().map(({ id }) => id);
   const intent = attempt(() =>
@@ -95,14 +99,19 @@ function normalized({ networks, needs, facts, ...rest }: TomlTable): TomlTable {
   };
 }
 
-/** TOML gives every line below a header to that table, so `may = "discuss"` could silently become a fact. */
+/**
+ * Finds top-level keys written below a table header. TOML puts them in that table, so `may =
+ * "discuss"` could silently become a fact.
+ */
 function misplacedKeys({ facts, limits }: TomlTable): MandateIssue[] {
   const below = (table: string[], entries: [string, unknown][], orElse = "") =>
     entries
       .filter(([key]) => KEYS.includes(key))
       .map(([key]) => ({
         path: [...table, key],
-        message: `stands below [${table.join(".")}], and so is part of that table; move it above the first [table]${orElse}`,
+        message:
+          `stands below [${table.join(".")}], and so is part of that table; ` +
+          `move it above the first [table]${orElse}`,
       }));
   const isLimit = (value: unknown) => entriesOf(value).some(([key]) => LIMIT_KEYS.includes(key));
   return [
@@ -120,24 +129,24 @@ function withAdvice(fault: MandateIssue, values: TomlTable): MandateIssue {
   return { ...fault, message: advice ? `${fault.message}; ${advice}` : fault.message };
 }
 
-function adviceOn({ path, message }: MandateIssue, values: TomlTable): string | null {
+function adviceOn({ path, code }: MandateIssue, values: TomlTable): string | null {
   const [top = "", key = ""] = [path[0], path.at(-1)].map(String);
   const value = path.reduce<unknown>(
     (table, step) => (table as TomlTable | undefined)?.[step],
     values,
   );
   const isLimit = entriesOf(value).some(([inner]) => LIMIT_KEYS.includes(inner));
-  if (isLimit && (top === "facts" || message === UNKNOWN))
+  if (isLimit && (top === "facts" || code === "unknown-key"))
     return "if it is a limit, move it below [limits]";
-  if (message === UNKNOWN)
+  if (code === "unknown-key")
     return nearestKey(key, top === "limits" && path.length > 1 ? LIMIT_KEYS : KEYS);
-  if (message.includes("over")) return "shorten it";
+  if (code === "too-big") return "shorten it";
   if (value instanceof Date) return "put a date in quotes, or limit a number of days";
   const example = EXAMPLES.get(top);
   return example ? `write it like ${example}` : null;
 }
 
-/** Advice on an unknown key. */
+/** Suggests the known key that is closest to an unknown one. */
 function nearestKey(key: string, known: string[]): string {
   const typed = key.toLowerCase();
   const meant =

@@ -1,4 +1,5 @@
-// Names one `deal run` for good, so that its claims lapse and its speakers are ended once it has died.
+// Identifies one `proctor deal run` process, so that after it dies its claims expire and the
+// speaker processes that it left are ended.
 import { endOrphans } from "../process/end.ts";
 import { belongsTo } from "../process/marks.ts";
 import { processTable } from "../process/table.ts";
@@ -7,7 +8,7 @@ import { sha256 } from "../text/hash.ts";
 
 const DEALS = "deals";
 
-/** A pid alone would come to name another process. The start time is hashed to fit in a mark. */
+/** A process's id: its pid, which may be reused, and a short hash of its start time. */
 function idOf(pid: number): string | null {
   const entry = processTable.find(pid);
   return entry && `${pid}-${sha256(entry.started).slice(0, 12)}`;
@@ -23,19 +24,19 @@ function runsWithSpeakers(home: Home): string[] {
   return [...new Set(ids)];
 }
 
-/** The owners of the speakers that dead runs have left. */
+/** The owner labels of the speaker processes that dead runs have left behind. */
 export function orphanedSpeakers(home: Home): string[] {
   return runsWithSpeakers(home).flatMap((id) => (isAlive(id) ? [] : home.owner(DEALS, id)));
 }
 
 export class DealRunProcess {
   readonly id = idOf(process.pid) ?? String(process.pid);
-  /** Of the processes that this run starts. */
+  /** The owner label put on every process that this run starts. */
   readonly owner: string;
   readonly #home: Home;
   readonly #endings = new Map<string, Promise<unknown>>();
 
-  /** Starts to end the speakers that dead runs have left. */
+  /** Also begins to end the speaker processes that dead runs have left behind. */
   constructor(home: Home) {
     this.#home = home;
     this.owner = home.owner(DEALS, this.id);
@@ -48,7 +49,7 @@ export class DealRunProcess {
     return false;
   }
 
-  /** Resolves once no speaker of this run, or of a dead one, is left. */
+  /** Ends this run's speaker processes, and waits for those of dead runs to end too. */
   async release(): Promise<void> {
     await Promise.all([...this.#endings.values(), endOrphans(this.owner)]);
   }

@@ -1,4 +1,5 @@
-// A peer's replies, for people. What it wrote stays on its label's line or is indented, so it cannot pose as a label.
+// Formats an A2A peer's replies for the terminal. The peer's text either stays on its label's line
+// or is indented, so that it cannot imitate a label.
 import {
   type AgentCard,
   type Artifact,

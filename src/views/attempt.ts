@@ -73,7 +73,10 @@ function outcomeText({ end, verification }: Attempt): string {
     case undefined:
       return "None yet.";
     case "landed":
-      return `Verified on ${short(verification?.commit ?? "")}, with the grade "${verification?.grade}".`;
+      return (
+        `Verified on ${short(verification?.commit ?? "")}, ` +
+        `with the grade "${verification?.grade}".`
+      );
     case "asked":
       return `It asked: ${end.question.text}`;
     case "dropped":

@@ -1,3 +1,4 @@
+// The terminal output of `proctor audit`.
 import type { AuditedCommit, AuditFinding } from "../actions/audit.ts";
 import type { Check } from "../plan/plan.ts";
 import { distinct } from "../rules/checks.ts";
@@ -12,6 +13,7 @@ interface AuditChoices {
   sandboxed: boolean;
 }
 
+/** The warning that lists the commands an audit is about to run. Empty if it will run none. */
 export function auditPreamble(
   commits: AuditedCommit[],
   { more, setup, sandboxed }: AuditChoices,
@@ -26,7 +28,10 @@ export function auditPreamble(
     ...checks,
   ];
   const how = sandboxed ? "in a sandbox" : "as you, with no sandbox";
-  return `This runs the branch's code ${how}, through these commands from its receipts and your flags:\n${indent(printable(commands.join("\n")), 2)}\n\n`;
+  return (
+    `This runs the branch's code ${how}, through these commands from its receipts and your ` +
+    `flags:\n${indent(printable(commands.join("\n")), 2)}\n\n`
+  );
 }
 
 export function auditLine(
@@ -48,6 +53,12 @@ export function auditVerdict(findings: AuditFinding[], paint: Paint): string {
   if (findings.length === 0)
     return "The branch has no commits since its base, so there is nothing to audit.\n";
   if (failed.length === 0)
-    return `\n${paint("green", "Passed")}: ${count(findings.length, "commit")}, each with a receipt whose checks pass again.\n`;
-  return `\n${paint("red", "Failed")}: ${failed.length} of ${count(findings.length, "commit")}, first ${short(failed[0]?.id ?? "")}.\n`;
+    return (
+      `\n${paint("green", "Passed")}: ${count(findings.length, "commit")}, ` +
+      "each with a receipt whose checks pass again.\n"
+    );
+  return (
+    `\n${paint("red", "Failed")}: ${failed.length} of ${count(findings.length, "commit")}, ` +
+    `first ${short(failed[0]?.id ?? "")}.\n`
+  );
 }

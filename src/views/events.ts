@@ -9,7 +9,9 @@ import { mark, type Paint } from "./style.ts";
 
 const shortened = (text: string) => oneLine(printable(text), 400);
 
-/** Null for a fact that is not worth a line. `state` already includes it. */
+/**
+ * Formats a fact of a run, or returns null if it is not shown. `state` already includes the fact.
+ */
 export function eventLine(
   fact: Recorded,
   state: RunState,
@@ -74,11 +76,18 @@ export function eventLine(
         `was ${BY_A_PERSON[fact.type] ?? fact.type.replace("step.", "")}`,
       );
     case "run.rested":
-      return `${paint("yellow", "!")} ${shortened(fact.agent)} is unavailable, and will be tried again in ${formatDuration(Math.ceil((fact.until - fact.at) / 1000) * 1000)}.`;
+      return (
+        `${paint("yellow", "!")} ${shortened(fact.agent)} is unavailable, ` +
+        "and will be tried again " +
+        `in ${formatDuration(Math.ceil((fact.until - fact.at) / 1000) * 1000)}.`
+      );
     case "run.told":
       return paint("dim", "· A correction arrived for every step.");
     case "review.raised":
-      return `${paint("yellow", "!")} With the original tests put back, \`${shortened(fact.check)}\` fails on the final tip.`;
+      return (
+        `${paint("yellow", "!")} With the original tests put back, ` +
+        `\`${shortened(fact.check)}\` fails on the final tip.`
+      );
     case "run.swept":
     case "run.ended":
     case "run.canceled":
@@ -103,12 +112,15 @@ const BY_A_PERSON: Record<string, string> = {
 function heading(state: RunState, paint: Paint): string {
   const { plan, planPath, branch, options } = state;
   const left = plan.steps.length - stepsIn(state, "completed", "skipped").length;
-  const steps = `${count(plan.steps.length, "step")} (${plan.dialect})${left < plan.steps.length ? `, ${left} to do` : ""}`;
+  const steps =
+    `${count(plan.steps.length, "step")} ` +
+    `(${plan.dialect})${left < plan.steps.length ? `, ${left} to do` : ""}`;
   const checks = (label: string, commands: string[] = []) =>
     commands.map((command) => `${label} ${shortened(command)}`);
   const everyLanding = checks("Every landing must pass:", options?.checks);
   return [
-    `${paint("bold", shortened(planPath))}: ${steps}, on ${branch}, with ${shortened(options?.agent ?? "")}, ${options?.jobs} at a time`,
+    `${paint("bold", shortened(planPath))}: ${steps}, on ${branch}, ` +
+      `with ${shortened(options?.agent ?? "")}, ${options?.jobs} at a time`,
     ...(everyLanding.length > 0
       ? everyLanding
       : ["There is no plan-wide check; --check adds one."]),
@@ -128,5 +140,8 @@ function landingText(state: RunState, step: string): string {
     ...(landing.red.length > 0 ? ["the suite is still red"] : []),
     ...(review.length > 0 ? [`to review: ${review.join(", ")}`] : []),
   ];
-  return `${changedSomething(landing) ? `landed as ${short(landing.commit)}` : "needed no change"} (${remarks.join("; ")})`;
+  return (
+    `${changedSomething(landing) ? `landed as ${short(landing.commit)}` : "needed no change"} ` +
+    `(${remarks.join("; ")})`
+  );
 }

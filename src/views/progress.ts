@@ -8,10 +8,13 @@ import { type Paint, paintFor, spendText } from "./style.ts";
 
 const FRAME_MS = 200;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
-/** With wrapping off, each row takes one line whatever its width, so the cursor can go back up by count. */
+/**
+ * Turn line wrapping off and on. While it is off every row takes exactly one line, so the cursor
+ * can move back up by the number of rows.
+ */
 const [WRAP_OFF, WRAP_ON] = ["\x1b[?7l", "\x1b[?7h"];
 
-/** Prints a line for each event. On a terminal it also keeps what is under way in view, beneath them. */
+/** Prints a line for each event of a run. On a terminal it also shows the active attempts below. */
 export class Progress {
   readonly #stream: NodeJS.WriteStream;
   readonly #paint: Paint;
@@ -21,7 +24,7 @@ export class Progress {
   #state: RunState | undefined;
   #showsRows = false;
 
-  /** `runFlag` ends each command that is suggested. */
+  /** `runFlag` is appended to each suggested command, to select this run. */
   constructor(stream: NodeJS.WriteStream, runFlag = "") {
     this.#runFlag = runFlag;
     this.#stream = stream;
@@ -46,7 +49,10 @@ export class Progress {
     this.#draw("");
   }
 
-  /** The cursor rests above the rows, so that an Enter between two frames leaves no stale copy of them. */
+  /**
+   * Prints `lines` and redraws the live rows. The cursor is left above the rows, so that pressing
+   * Enter between two frames leaves no stale copy of them.
+   */
   #draw(lines: string): void {
     const erase = this.#showsRows ? "\r\x1b[J" : "";
     const rows = this.#timer && this.#state ? this.#rows(this.#state) : [];
@@ -71,7 +77,8 @@ export class Progress {
       `${landed} of ${Math.max(total, landed)} verified`,
       ...(waiting > 0
         ? [
-            `${waiting} waiting for you (see \`proctor status\` in another terminal, or leave with Ctrl-C)`,
+            `${waiting} waiting for you (see \`proctor status\` in another terminal, ` +
+              "or leave with Ctrl-C)",
           ]
         : []),
       ...(state.spend.costUsd === null && state.spend.tokens === null

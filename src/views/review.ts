@@ -1,3 +1,4 @@
+// The output of `proctor review`: the test edits that wait for a person's approval.
 import type { ReviewItem } from "../queries/review.ts";
 import { count, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
@@ -15,7 +16,8 @@ export function reviewText(items: ReviewItem[], paint: Paint, runFlag: string): 
   if (items.length === 0) return "No test edit waits for review.";
   const step = new Set(items.map((item) => item.step)).size === 1 ? items[0]?.step : "STEP";
   const commands = [`approve ${step}`, "approve --all", `reject ${step} "what to do instead"`];
-  const closing = `${count(items.length, "edit")} to review. An approval covers just what is shown here.`;
+  const closing =
+    `${count(items.length, "edit")} to review. ` + "An approval covers just what is shown here.";
   return [
     ...items.map((item) => itemText(item, paint)),
     closing,

@@ -1,3 +1,4 @@
+// Colours, symbols and phrases that the terminal views share.
 import type { RunStatus } from "../rules/status.ts";
 import type { StepState } from "../rules/step-state.ts";
 import { failureLines } from "../text/check-output.ts";
@@ -9,7 +10,9 @@ const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 export type Colour = keyof typeof CODES;
 export type Paint = (colour: Colour, text: string) => string;
 
-/** Colours for a terminal that wants them, and plain text for everything else. */
+/**
+ * Returns a function that colours text if `stream` supports colour, and otherwise leaves it plain.
+ */
 export function paintFor(stream: NodeJS.WriteStream): Paint {
   if (!stream.isTTY || !stream.hasColors()) return (_, text) => text;
   return (colour, text) => `\x1b[${CODES[colour]}m${text}\x1b[0m`;
@@ -42,7 +45,10 @@ export function headlineOf(
   return run.replaced ? [`${HEADLINES[run.state][0]}, then replaced`, "dim"] : HEADLINES[run.state];
 }
 
-/** A run can fail with no failed step, as on a final check. Its steps then prove too little to be called verified. */
+/**
+ * Says how many steps were verified. If the run failed with no failed step, as on a final check,
+ * its steps are only said to have landed.
+ */
 export function tallyText(
   { state }: Pick<RunStatus, "state">,
   completed: number,
@@ -73,7 +79,7 @@ export function spendText({
   return tokens === null ? cost : `${cost}, ${grouped(Math.round(tokens))} tokens`;
 }
 
-/** A command's failed tests, or else the end of its output, set off from proctor's own words. */
+/** Quotes the failed tests in a command's output or, if there are none, its last lines. */
 export function lastLines(output: string): string {
   const lines = failureLines(output, 8);
   return lines.map((line) => `│ ${line.slice(0, 200)}`).join("\n");

@@ -1,4 +1,5 @@
-// Where a run stands, why, and what to type next.
+// The summary that ends a run and that `proctor status` prints: the run's state, the reason for it,
+// and the commands to try next.
 import type { MergePreview } from "../git/merge-preview.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
 import type { RunStatus, StepStatus } from "../rules/status.ts";
@@ -16,7 +17,7 @@ interface SummaryOptions {
   everyStep: boolean;
   /** ` --run PLAN` where the repository has other runs, else nothing. */
   runFlag: string;
-  /** The command that resumes it. */
+  /** The command that resumes the run. */
   carryOn?: string;
 }
 
@@ -53,7 +54,8 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
   const paragraphs = [
     listed.map((step) => stepText(state, step, widths, paint)),
     [
-      `${paint(colour, paint("bold", headline))}: ${tally} on ${status.branch} (${spendText(status)}${unpriced}).`,
+      `${paint(colour, paint("bold", headline))}: ${tally} on ${status.branch} ` +
+        `(${spendText(status)}${unpriced}).`,
       ...(status.reason ? [printable(status.reason)] : []),
       ...(allowed.length > 0
         ? [printable(`Existing tests were changed, as --test-edits allows: ${allowed.join(", ")}`)]
@@ -134,7 +136,7 @@ function nextCommands(
     suggest("review", "see the test edits, then approve or reject them");
 
   if (status.state === "running") return commands;
-  // Only the final sweep shows that a tip is sound, and only for the very commit that it saw.
+  // Suggest merging only if the final checks passed on the very commit that the branch is at now.
   const isSound = status.state === "completed" && (!outlook || outlook.tip === status.tip);
   if (!isSound && carryOn) commands.push([carryOn, "carry on"]);
   if (outlook?.ahead) {

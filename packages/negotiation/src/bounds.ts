@@ -1,4 +1,6 @@
-/** Lengths are in characters. Proctor's docs/reference/limits.md states them. */
+/**
+ * The size limits of all input, with lengths in characters. Proctor's docs/limits.md lists them.
+ */
 export const BOUNDS = {
   turns: 12,
   message: 4000,
@@ -15,12 +17,12 @@ export const BOUNDS = {
   queryWords: 32,
   candidates: 30,
   sessions: 100,
-  /** Times that one deal may wake a review with no turn taken in between. */
+  /** How often one stalled deal may request a deal review with no turn taken in between. */
   stallWakes: 3,
   guestIntents: 100,
-  /** With the closed ones. */
+  /** A guest's intents at one host, including closed ones. */
   guestIntentsEver: 1000,
-  /** Open at once, for one guest at one host. */
+  /** The deals that one guest may have open at one host. */
   guestDeals: 1000,
   dealsPerPage: 25,
 } as const;

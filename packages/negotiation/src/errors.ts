@@ -1,8 +1,16 @@
-/** `invalid`: the request itself is wrong. `refused`: it is well formed, but the rules do not allow it now. */
+/**
+ * The error for a request that cannot be carried out. Its `kind` is `invalid` if the request itself
+ * is wrong, and `refused` if it is well formed but the rules do not allow it now.
+ */
 export class DealError extends Error {
   readonly kind: "invalid" | "refused";
-  /** For input that broke a schema: each fault, and where it lies. */
-  readonly issues: { path: (string | number)[]; message: string }[];
+  /** For input that failed validation: each problem, with the path to the value at fault. */
+  readonly issues: {
+    path: (string | number)[];
+    message: string;
+    /** Set for the problems that a caller may want to give its own advice on. */
+    code?: "unknown-key" | "too-big";
+  }[];
 
   constructor(kind: DealError["kind"], message: string, issues: DealError["issues"] = []) {
     super(message);

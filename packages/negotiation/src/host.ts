@@ -8,7 +8,10 @@ import { Runner } from "./run/runner.ts";
 import type { Database } from "./store/database.ts";
 import { HOST, type PrincipalRecord, principals } from "./store/intents.ts";
 
-/** Keeps the deals of one database, and checks every effect of every agent. It holds no state of its own. */
+/**
+ * The library's entry point. It manages the deals in one database and checks everything that agents
+ * do to them. All state is in the database.
+ */
 export class Host {
   readonly #db: Database;
 
@@ -20,22 +23,31 @@ export class Host {
     return principals(this.#db);
   }
 
-  /** This is not authentication: whoever holds the database can be anyone in it. */
+  /**
+   * Acts as the named principal. There is no authentication: whoever has the database can act as
+   * anyone in it.
+   */
   as(principal: string): Principal {
     return new Principal(this.#db, principal);
   }
 
-  /** Reviews, discovers, opens and takes turns until nothing can move. */
+  /** Runs deal reviews and takes turns until no deal can make progress. */
   run(options: RunOptions = {}): Promise<void> {
     return new Runner(this.#db, options).run();
   }
 
-  /** For a runtime that does its own scheduling. Null unless that executor can take the deal's next turn now. */
+  /**
+   * Begins a deal's next turn, for callers that do their own scheduling. Returns null unless
+   * `executor` can take that turn now.
+   */
   beginTurn(deal: string, executor = HOST): TurnRun | null {
     return TurnRun.begin(this.#db, deal, executor);
   }
 
-  /** The same, for the review of an intent, by its id. */
+  /**
+   * Begins the deal review of the intent with this id. Returns null unless one is due from
+   * `executor`.
+   */
   beginReview(intent: string, executor = HOST): DealReviewRun | null {
     return DealReviewRun.begin(this.#db, intent, executor);
   }
@@ -45,7 +57,7 @@ export class Host {
     return receive(this.#db, guest, request);
   }
 
-  /** Exchanges news with another host once, taking no turn. */
+  /** Syncs once with a host on another machine, without taking any turn. */
   async sync(venue: Venue, signal?: AbortSignal): Promise<void> {
     await new HostLink(this.#db, venue).sync(signal);
   }

@@ -1,3 +1,4 @@
+// The public interface of @proctor/negotiation.
 export { greet, type Venue } from "./away/link.ts";
 export type { Guest } from "./away/receive.ts";
 export { builtInReviewer } from "./built-in/reviewer.ts";

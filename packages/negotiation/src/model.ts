@@ -1,9 +1,9 @@
-// The records, as the rules see them.
+// The data model of intents, briefs and deals.
 
 export type Value = string | number | boolean;
 export type Terms = Record<string, Value>;
 
-/** `min`, `max` or both, or else `oneOf`. */
+/** The values allowed for one term: a range (`min`, `max` or both) or a list (`oneOf`). */
 export interface Limit {
   min?: number;
   max?: number;
@@ -17,11 +17,12 @@ export type MoveAction = "propose" | "counter" | "accept" | "decline";
 export type Directive = "continue" | "accept" | "decline" | "stop";
 export type DecidedBy = "principal" | "review";
 
+/** A principal's private instructions to their agent. */
 export interface BriefContent {
-  /** The objective and its conditions, in words. */
+  /** The objective and its conditions, as free text. */
   text: string;
   facts: Record<string, Value>;
-  /** Facts without which nothing may be offered or accepted. */
+  /** The names of the facts that must be known before anything is offered or accepted. */
   needs: string[];
   limits: Limits;
   may: "agree" | "discuss";
@@ -29,20 +30,28 @@ export interface BriefContent {
 
 export interface Brief extends BriefContent {
   id: number;
-  /** Null for a standing brief. */
+  /**
+   * The opportunity that the brief is for. Null for the standing brief, which applies to any deal.
+   */
   opportunity: string | null;
   source: DecidedBy;
-  /** The latest of the principal's messages that its writer had read. */
+  /**
+   * The sequence number of the last message from the principal that the brief's writer had read.
+   */
   basis: number;
   at: number;
 }
 
-/** What a principal typed in person: a whole mandate, or some entries. Every ceiling is worked out from these. */
+/**
+ * Authority that a principal typed themselves: a whole mandate, or an amendment. The ceiling on
+ * what a deal review may write is computed from these.
+ */
 export interface Grant extends Partial<Omit<BriefContent, "text">> {
   kind: "mandate" | "amendment";
   opportunity: string | null;
-  /** The message and the brief that it gave rise to. */
+  /** The sequence number of the message that records this grant. */
   seq: number;
+  /** The id of the brief that this grant created. */
   brief: number;
 }
 
@@ -53,6 +62,7 @@ export interface SideDecision {
   turns: number;
 }
 
+/** Something that a principal wants, stated in public so that counterparts can find it. */
 export interface Intent {
   id: string;
   principal: string;
@@ -62,16 +72,19 @@ export interface Intent {
   state: "active" | "paused" | "closed";
   revoked: boolean;
   version: number;
+  /** How many deal reviews have been requested. One is due while this exceeds `wakesSeen`. */
   wakes: number;
   wakesSeen: number;
-  /** The latest of the principal's messages that a review has read. */
+  /** The sequence number of the last message from the principal that a deal review has read. */
   readTo: number;
   executor: string;
-  /** Rises with each handover, so that an executor who gets the job back cannot finish an old turn. */
+  /**
+   * Increases with each handover, so that an executor that is reinstated cannot finish an old turn.
+   */
   epoch: number;
-  /** Its briefs are on another machine. */
+  /** Whether the intent's briefs are kept on another machine. */
   away: boolean;
-  /** Set on a copy of an intent that another host keeps. */
+  /** The name of the host that this intent was copied from. Null for an intent of this host. */
   venue: string | null;
 }
 
@@ -82,12 +95,12 @@ export interface Move {
 }
 
 export interface DealTurn extends Move {
-  /** The intent that took it. */
+  /** The id of the intent that took the turn. */
   side: string;
   at: number;
 }
 
-/** What a run began with. Its write is refused if any of these has moved. */
+/** A fencing token: the state at the start of a turn. The turn is discarded if any part changes. */
 export interface Fence {
   version: number;
   turns: number;
@@ -95,17 +108,17 @@ export interface Fence {
   epoch: number;
 }
 
-/** One principal's private standing in a deal. */
+/** One principal's private state in a deal. */
 export interface Side {
   intent: Intent;
   version: number;
   brief: Brief | null;
   decision: SideDecision | null;
-  /** The latest of the principal's messages that concerns this deal. */
+  /** The sequence number of the principal's latest message that concerns this deal. */
   lastInput: number;
   /** What `lastInput` was when the present session opened. */
   openedAfter: number;
-  /** The principal has said something about this opportunity alone. */
+  /** Whether the principal has said anything about this opportunity in particular. */
   hasDealInput: boolean;
   grants: Grant[];
   question: string | null;
@@ -120,7 +133,9 @@ interface Agreement {
   hash: string;
 }
 
-/** One session of an opportunity. */
+/**
+ * One session of negotiation. All the sessions between the same two intents form an opportunity.
+ */
 export interface Deal {
   id: string;
   opportunity: string;
@@ -128,19 +143,19 @@ export interface Deal {
   opener: Side;
   responder: Side;
   turns: DealTurn[];
-  /** Why it came to nothing, in words that both sides may see. */
+  /** Why the deal ended without effect, in words that both sides may see. */
   ending: string | null;
   /** An acceptance that waits until an opener on another machine confirms its offer. */
   acceptance: { move: Move; fence: Fence } | null;
   agreement: Agreement | null;
-  /** Intents whose principals have approved. */
+  /** The ids of the intents whose principals have approved the agreement. */
   approvals: string[];
-  /** Only verified work can make it done. */
+  /** Whether the deal hires an agent, so that only verified work can mark it done. */
   hired: boolean;
   done: boolean;
-  /** The host that keeps its public record, if not this one. */
+  /** The host that keeps the deal's public record. Null if this one does. */
   venue: string | null;
-  /** Something of it has yet to go to the venue, or to come back. */
+  /** Whether a request about this deal has yet to be sent to its host, or to be answered. */
   inTransit: boolean;
   revision: number;
 }
@@ -152,7 +167,9 @@ export interface Message {
   seq: number;
   opportunity: string | null;
   author: "principal" | "agent";
-  /** `mandate`, `amendment` and `decision` are typed input, whose text is for display alone. */
+  /**
+   * `mandate`, `amendment` and `decision` record structured input. Their text is only for display.
+   */
   kind: "message" | "answer" | "mandate" | "amendment" | "decision";
   text: string;
   question: string | null;
@@ -165,13 +182,14 @@ export interface Question {
   batch: number;
   source: "review" | "turn";
   text: string;
-  /** The fact that its answer supplies. */
+  /** The name of the fact that the answer will supply. */
   fact: string | null;
   state: "open" | "answered" | "retired";
   answer: string | null;
   at: number;
 }
 
+/** Another principal's intent that a search found. */
 export interface SearchMatch {
   id: string;
   principal: string;

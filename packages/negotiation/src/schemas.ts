@@ -4,6 +4,9 @@ import { BOUNDS } from "./bounds.ts";
 import { DealError } from "./errors.ts";
 import { allowsValue } from "./rules/limits.ts";
 
+/** Marks a custom check as a size limit, so that its failure gets the code `too-big`. */
+const TOO_BIG = { isTooBig: true };
+
 const expected = (what: string) => ({
   error: ({ input }: { input: unknown }) =>
     input === undefined ? "is missing" : `must be ${what}`,
@@ -18,6 +21,7 @@ export const text = (limit: number) =>
       (value) => value.length <= limit || (value.length <= 2 * limit && [...value].length <= limit),
       {
         error: `is over the limit of ${limit} characters`,
+        params: TOO_BIG,
       },
     )
     .refine((value) => !value.includes("\0"), "holds a NUL character");
@@ -28,7 +32,10 @@ const table = <Item extends z.ZodType>(key: z.ZodString, item: Item, limit: numb
     .record(key, item, {
       error: (issue) => (issue.code === "invalid_key" ? "is not a usable name" : "must be a table"),
     })
-    .refine((entries) => Object.keys(entries).length <= limit, `has over ${limit} entries`);
+    .refine((entries) => Object.keys(entries).length <= limit, {
+      error: `has over ${limit} entries`,
+      params: TOO_BIG,
+    });
 const list = <Item extends z.ZodType>(item: Item, limit: number) =>
   z.array(item, expected("a list")).max(limit, `has over ${limit} entries`);
 
@@ -95,7 +102,9 @@ export const mandate = z
     path: ["limits"],
     error: "has no use under the introduce policy, which settles no terms",
   });
-/** One principal's intent, with its standing brief. `name` tells their intents apart. */
+/**
+ * A principal's intent, with its standing brief. `name` distinguishes it from their other intents.
+ */
 export type Mandate = z.input<typeof mandate>;
 
 export const amendment = z.strictObject({
@@ -103,7 +112,7 @@ export const amendment = z.strictObject({
   facts: facts.optional(),
   may: may.optional(),
 });
-/** Entries that replace their namesakes in the present brief. */
+/** Changes to the current brief. Each entry replaces the one with the same name. */
 export type Amendment = z.input<typeof amendment>;
 
 const action = choice("propose", "counter", "accept", "decline");
@@ -121,10 +130,12 @@ export const speech = z
     "must be one JSON object",
   )
   .refine((given) => given.action || given.question, "must have an action or a question");
-/** A move, or a question for the principal with the name of the fact that it seeks. */
+/**
+ * A speaker's reply: a move, or a question for the principal with the name of the fact it seeks.
+ */
 export type Speech = z.input<typeof speech>;
 
-/** What is left out is taken from the brief that it replaces, so `{}` reconfirms that one. */
+/** A new brief. Omitted fields keep their current values, so `{}` confirms the brief unchanged. */
 const draft = z.strictObject({
   text: text(BOUNDS.brief).optional(),
   facts: facts.optional(),
@@ -158,7 +169,7 @@ export const review = z.strictObject({
 });
 export type Review = z.input<typeof review>;
 
-/** Throws a `DealError` that names each fault's place. */
+/** Validates `input`, or throws a `DealError` that gives the path of each problem. */
 export function parse<Schema extends z.ZodType>(
   schema: Schema,
   input: unknown,
@@ -166,14 +177,18 @@ export function parse<Schema extends z.ZodType>(
 ): z.output<Schema> {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
-  const issues = result.error.issues.slice(0, 20).flatMap((issue) => {
+  const issues = result.error.issues.slice(0, 20).flatMap((issue): DealError["issues"] => {
     const path = issue.path.map((key) =>
       typeof key === "number" ? key : String(key).slice(0, 100),
     );
-    if (issue.code !== "unrecognized_keys") return { path, message: issue.message };
-    return issue.keys
-      .slice(0, 20)
-      .map((key) => ({ path: [...path, key.slice(0, 100)], message: "is not a known key" }));
+    if (issue.code === "too_big" || (issue.code === "custom" && issue.params?.isTooBig))
+      return [{ path, message: issue.message, code: "too-big" }];
+    if (issue.code !== "unrecognized_keys") return [{ path, message: issue.message }];
+    return issue.keys.slice(0, 20).map((key) => ({
+      path: [...path, key.slice(0, 100)],
+      message: "is not a known key",
+      code: "unknown-key",
+    }));
   });
   const sentences = issues.map(({ path, message }) => `${path.join(".") || subject} ${message}.`);
   throw new DealError("invalid", sentences.join(" "), issues);

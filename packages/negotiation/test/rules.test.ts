@@ -499,3 +499,17 @@ test("rule 17: admission is checked again when opening", () => {
   rival.add(mandate("rival", { networks: ["gardens"] }));
   expect([open.length, run.finish({ open }), buyer.deals()]).toEqual([2, RECORDED, []]);
 });
+
+test("a side's view says by a code, not by its wording, what blocks the deal", () => {
+  const { host, buyer, seller, deal, sibling, say } = market();
+  expect(buyer.deal(deal).blockedBy).toBeUndefined();
+
+  for (let tries = 0; tries < 3; tries++) say(deal, "propose", 9000);
+  host.beginTurn(sibling).finish({ question: "Our offers were refused; may I go higher?" });
+  expect(buyer.deal(deal).blockedBy).toBe("refused-turns");
+  expect(buyer.deal(sibling).blockedBy).toBe("question");
+  expect(seller.deal(deal).blockedBy).toBeUndefined();
+
+  buyer.wake();
+  expect(buyer.deal(deal).blockedBy).toBeUndefined();
+});

@@ -1,4 +1,4 @@
-// How a guest's request reaches its host: one data part each way, over the strict transport.
+// Sends a guest's request to its host as an A2A message, with one data part each way.
 import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import { SendMessageRequest } from "@a2a-js/sdk";
@@ -27,6 +27,7 @@ export function callerOf(url: string, token: string): Venue["call"] {
         if (status === 401)
           throw new UserError(
             "It does not take this token. Ask its owner for a new invitation, and join again.",
+            { cause: error },
           );
         if (status !== 429 || tries === RATE_LIMIT_RETRY.tries) throw error;
         await setTimeout(RATE_LIMIT_RETRY.ms, undefined, { signal });
@@ -57,10 +58,10 @@ async function exchange(
   );
 }
 
-/** The origin that names a host, from its address as a person types it. */
+/** Validates a host's address as a person typed it, and returns its origin. */
 export function hostOrigin(typed: string): string {
   const url = httpUrl(typed.trim());
-  // What was typed is not repeated, as it may hold the token.
+  // The error does not repeat the address, which may contain the token.
   if (!url || !["/", "/a2a", "/a2a/"].includes(url.href.replace(url.origin, "")))
     throw new UserError(
       "Give the host's address with nothing after it, such as https://proctor.example.com.",

@@ -1,5 +1,5 @@
-// A host's guests. Each has one token, of which only the hash is kept.
-// A token is 128 random bits, so a plain hash cannot be searched.
+// Invites guests to this host. Each guest has one token, of which only the hash is stored. A token
+// is 128 random bits, so an unsalted hash cannot be brute-forced.
 import { randomUUID } from "node:crypto";
 import { DealError, type Guest, greet, Host, type Principal } from "@proctor/negotiation";
 import { UserError } from "../../errors.ts";
@@ -18,7 +18,7 @@ export class Invitations {
     this.#host = new Host(store.deals);
   }
 
-  /** Any earlier token of that principal is dead from here on. */
+  /** Makes a new token for a guest, which revokes any earlier token of that principal. */
   async invite(
     name: string,
     typed: string[],
@@ -29,7 +29,8 @@ export class Invitations {
     return this.#store.atomically(() => {
       if (!handover && this.#host.principals().some((one) => one.name === me.name && !one.away))
         throw new UserError(
-          `${me.name} has mandates on this machine, and a token would act in their name. Choose another name, or add --handover to move them to the other machine.`,
+          `${me.name} has mandates on this machine, and a token would act in their name. ` +
+            "Choose another name, or add --handover to move them to the other machine.",
         );
       if (
         this.#store.networks.guests().filter(({ principal }) => principal !== me.name).length >=
@@ -65,7 +66,10 @@ export class Invitations {
   }
 }
 
-/** Ends the authority of whoever acts for `me`, and hides their intents until a new executor lists them again. */
+/**
+ * Hands `me` over to a new executor, whose name is returned. The old executor loses its authority,
+ * and the intents are paused until the new one publishes them again.
+ */
 function revokeExecutor(me: Principal): string {
   const executor = `guest-${randomUUID()}`;
   for (const { name, state } of me.intents()) if (state === "active") me.pause(name);
@@ -73,12 +77,12 @@ function revokeExecutor(me: Principal): string {
   return executor;
 }
 
-/** Read as the guest will read them, so that no invitation is made that could not be taken up. */
+/** Validates network names as the guest will, so that every invitation can be accepted. */
 async function validNetworks(principal: string, networks: string[]): Promise<string[]> {
   try {
     return (await greet(async () => ({ principal, networks, intents: [] }))).networks;
   } catch (error) {
     if (!(error instanceof DealError)) throw error;
-    throw new UserError(`--network ${error.issues[0]?.message}.`);
+    throw new UserError(`--network ${error.issues[0]?.message}.`, { cause: error });
   }
 }

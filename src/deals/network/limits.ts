@@ -1,2 +1,4 @@
-/** What a guest sends and a host takes: room for the longest turn, with every letter escaped. */
+/**
+ * The size limit of a guest's request: enough for the longest turn with every character escaped.
+ */
 export const GUEST_REQUEST_BYTES = 2 ** 19;

@@ -1,4 +1,5 @@
-// The hosts at which this store's principals are guests. Tokens are kept in files, apart from the database and its backups.
+// Joins, leaves and syncs with the hosts at which this store's principals are guests. Tokens are
+// kept in files, so that they stay out of the database and its backups.
 import { rmSync } from "node:fs";
 import type { Host, Venue } from "@proctor/negotiation";
 import { messageOf } from "../../errors.ts";
@@ -25,7 +26,8 @@ export function venueOf({ home }: Store, membership: Membership): Venue {
     name: url,
     principal,
     networks,
-    // The token is read each time, so that a run that stays up takes a new one. Most commands never load the transport.
+    // The token is read on every call, so that a long run picks up a new one. The transport is
+    // imported lazily, because most commands never need it.
     async call(request, signal) {
       const { callerOf } = await import("./call.ts");
       return callerOf(url, readTokenFile(home.guestToken(membership)))(request, signal);
@@ -37,7 +39,7 @@ export function venuesOf(store: Store): Venue[] {
   return store.networks.memberships().map((membership) => venueOf(store, membership));
 }
 
-/** Never fails: it resolves to a sentence for each host that could not be reached. */
+/** Syncs briefly with every host. Never rejects: resolves to a warning for each that failed. */
 export async function syncWithHosts(host: Host, venues: Venue[]): Promise<string[]> {
   const signal = AbortSignal.timeout(SYNC_TIMEOUT_MS);
   const exchange = (venue: Venue) =>

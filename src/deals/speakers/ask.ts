@@ -1,18 +1,21 @@
-// The one port to a model: text in, JSON out. It needs no tool calls or JSON mode, so every model can do it.
+// The interface to any model: a text prompt in, a JSON object out. It needs neither tool calls nor
+// a JSON mode, so every model supports it.
 import { UserError } from "../../errors.ts";
 import type { AgentFailure } from "../../rules/claims.ts";
 import { count, oneLine, sentence } from "../../text/clip.ts";
 
 export interface Prompt {
-  /** Proctor's instructions, and what the principal has given. */
+  /** The trusted part: proctor's instructions, and what the principal has provided. */
   system: string;
-  /** Whatever a counterpart wrote or could have shaped, as one line of JSON. */
+  /**
+   * The untrusted part: whatever a counterpart wrote or could have influenced, as one line of JSON.
+   */
   data: string;
 }
 
 export type AskModel = (prompt: Prompt, signal: AbortSignal) => Promise<string>;
 
-/** No deal would fare any better, so the run stops. */
+/** The model cannot be used at all, as with a bad key. Every deal would fail, so the run stops. */
 export class ModelUnavailableError extends UserError {}
 
 const MAX_PROMPT_CHARS = 400_000;
@@ -36,14 +39,16 @@ export async function askForObject(
     throw new Error(
       `The prompt is over the limit of ${count(MAX_PROMPT_CHARS, "character")}; shorten the brief.`,
     );
-  // Local reasoning models think aloud first, and most models like a code fence.
+  // Local reasoning models put a <think> block first, and most models wrap JSON in a code fence.
   const reply = (await ask(prompt, signal)).replace(/^\s*<think>.*?<\/think>/s, "");
   try {
     const json = reply.slice(reply.indexOf("{"), reply.lastIndexOf("}") + 1);
     return JSON.parse(json, (_, value) => value ?? undefined);
-  } catch {
+  } catch (cause) {
     throw new Error(
-      `The reply must be one JSON object, and was ${reply.trim() ? `this: ${oneLine(reply)}` : "empty."}`,
+      "The reply must be one JSON object, " +
+        `and was ${reply.trim() ? `this: ${oneLine(reply)}` : "empty."}`,
+      { cause },
     );
   }
 }

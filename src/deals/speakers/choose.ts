@@ -1,4 +1,4 @@
-// From the flags of `proctor deal run` to its speaker and reviewer.
+// Builds the speaker and the reviewer that the flags of `proctor deal run` ask for.
 import type { Reviewer, Speaker } from "@proctor/negotiation";
 import { KNOWN_AGENTS } from "../../agents/registry.ts";
 import { UserError } from "../../errors.ts";
@@ -16,10 +16,10 @@ export interface SpeakerFlags extends Endpoint {
 }
 
 export interface ChosenSpeakers {
-  /** Left out for the built-in ones. */
+  /** Undefined when the built-in speaker is to be used. The same goes for `reviewer`. */
   speaker?: Speaker;
   reviewer?: Reviewer;
-  /** Aborts, with an error for the user, once a model has proved to be out of use. */
+  /** Aborts, with an error for the user, once a model turns out to be unusable. */
   unavailable: AbortSignal;
 }
 
@@ -75,7 +75,10 @@ function kindOf(name: string): string {
   );
 }
 
-/** The one provider that `--base-url` and `--key-env` are for, so that no key goes to another's server. */
+/**
+ * Picks the single provider that `--base-url` and `--key-env` apply to, so that one provider's key
+ * is never sent to another's server.
+ */
 function targetOfEndpoint({ baseUrl, keyEnv }: Endpoint, kinds: string[]): string | undefined {
   if (baseUrl === undefined && keyEnv === undefined) return undefined;
   const providers = [...new Set(kinds)].filter((kind) => PROVIDERS.has(kind));

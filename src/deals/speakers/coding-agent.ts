@@ -1,4 +1,4 @@
-// An installed coding agent as a plain model, with its own login and no tools.
+// Uses an installed coding agent as a plain model, with the agent's own login and no tools.
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
@@ -16,12 +16,12 @@ import { type QueryCli, TOOLLESS } from "./toolless.ts";
 
 export interface SpeakerEnvironment {
   env: NodeJS.ProcessEnv;
-  /** Marks the processes that are started. */
+  /** The owner label put on the processes that are started, so that they can be found and ended. */
   owner: string;
   signal: AbortSignal;
 }
 
-/** The host keeps the deadline, and aborts. */
+/** The agent needs no time limits of its own: the negotiation library aborts it at the deadline. */
 const NO_LIMITS = { timeoutMs: Infinity, stallMs: Infinity };
 const QUERY_MS = 120_000;
 const QUERY_BYTES = 16 * 2 ** 20;
@@ -39,7 +39,9 @@ export async function askCodingAgent(
     throw new UserError(`${name} is not on PATH; install it, or choose another speaker.`);
   const setUp = await Promise.resolve(cli.prepare(queryOf(program, environment), env)).catch(
     (error) => {
-      throw new UserError(`${refusal} ${oneLine(printable(messageOf(error)), 600)}`);
+      throw new UserError(`${refusal} ${oneLine(printable(messageOf(error)), 600)}`, {
+        cause: error,
+      });
     },
   );
 
@@ -92,6 +94,7 @@ export async function askCodingAgent(
       if (hasBegun || error instanceof ModelUnavailableError) throw error;
       throw new ModelUnavailableError(
         `${name} did not start; update it, or choose another speaker. ${failure.message}`,
+        { cause: error },
       );
     });
 }
@@ -116,13 +119,16 @@ function queryOf(command: string, { env, owner, signal }: SpeakerEnvironment): Q
       try {
         return JSON.parse(printed.text());
       } catch {
-        // The parser's message would quote the output, which can hold keys.
+        // The parse error is dropped, because it would quote the output, which can contain API
+        // keys.
         throw new Error(`Its command \`${args.join(" ")}\` printed no JSON.`);
       }
     });
 }
 
-/** `cwd` is empty, and is inside `folder`, which only this user can read. */
+/**
+ * Calls `use` with an empty working directory inside a private temporary folder, then removes both.
+ */
 async function inTempFolder<T>(use: (cwd: string, folder: string) => Promise<T>): Promise<T> {
   const folder = await mkdtemp(path.join(os.tmpdir(), "proctor-speaker-"));
   try {

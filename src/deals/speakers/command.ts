@@ -6,7 +6,7 @@ import { oneLine } from "../../text/clip.ts";
 
 const MAX_REPLY_BYTES = 2 ** 20;
 
-/** `owner` marks its processes. */
+/** Makes a speaker that runs `command` for each turn, labelling its processes with `owner`. */
 export function commandSpeaker(command: string, owner: string): Speaker {
   return async (context, signal) => {
     const [reply, errors] = [new Capture(MAX_REPLY_BYTES, 0), new Capture(0, 500)];
@@ -18,7 +18,8 @@ export function commandSpeaker(command: string, owner: string): Speaker {
       owner,
       signal,
       input: `${JSON.stringify(context)}\n`,
-      timeoutMs: Infinity, // The host keeps the deadline, and aborts.
+      // The negotiation library aborts `signal` at the deadline.
+      timeoutMs: Infinity,
       onStdout(chunk) {
         reply.write(chunk);
         if (!reply.whole) throw new Error("It printed more than the limit of 1 MB.");
@@ -33,9 +34,11 @@ export function commandSpeaker(command: string, owner: string): Speaker {
     const text = reply.text().trim();
     try {
       return JSON.parse(text);
-    } catch {
+    } catch (cause) {
       throw new Error(
-        `It must print one JSON object, and printed ${text ? `this: ${oneLine(text)}` : "nothing."}`,
+        "It must print one JSON object, " +
+          `and printed ${text ? `this: ${oneLine(text)}` : "nothing."}`,
+        { cause },
       );
     }
   };

@@ -1,4 +1,4 @@
-// A model behind a provider's API.
+// Calls a model through a provider's HTTP API.
 import type { LanguageModel } from "ai";
 import { failureOfApiError } from "../../agents/cli/api-error.ts";
 import { messageOf, UserError } from "../../errors.ts";
@@ -15,7 +15,9 @@ export interface Endpoint {
 interface Provider {
   keyEnv?: string;
   maxOutputTokens?: number;
-  /** Never a bare id, which `ai` would send to its own gateway. */
+  /**
+   * Returns a model object. Given only a model's id, the `ai` package would use its own gateway.
+   */
   load(model: string, settings: ProviderSettings): Promise<Exclude<LanguageModel, string>>;
 }
 type ProviderSettings = { baseURL?: string; apiKey?: string; fetch: typeof fetch };
@@ -43,9 +45,12 @@ export const PROVIDERS = new Map<string, Provider>(
   }),
 );
 
-/** Anything shorter is a placeholder for a server that wants none, and to hide it would garble ordinary words. */
+/**
+ * A shorter key is not redacted: it is a placeholder for a server that needs none, and redacting it
+ * would garble ordinary words.
+ */
 const SHORTEST_SECRET = 8;
-/** Once unpacked, and with the model's reasoning. */
+/** The size limit of a reply after decompression, including the model's reasoning. */
 const MAX_REPLY_BYTES = 8 * 2 ** 20;
 
 export async function askProvider(
@@ -64,9 +69,11 @@ export async function askProvider(
     apiKey && apiKey.length >= SHORTEST_SECRET ? text.replaceAll(apiKey, "[key]") : text;
 
   const { APICallError, generateText, RetryError } = await import("ai");
-  globalThis.AI_SDK_LOG_WARNINGS = false; // They would go to stdout.
+  // The SDK would print its warnings on stdout, among proctor's own output.
+  globalThis.AI_SDK_LOG_WARNINGS = false;
   const model = await provider.load(id, { baseURL, apiKey, fetch: boundedFetch });
 
+  /** Rewords an error for the user. The original is not kept as a cause: it can hold the key. */
   function failure(thrown: unknown): Error {
     const error = RetryError.isInstance(thrown) ? thrown.lastError : thrown;
     if (error instanceof Error && error.cause instanceof ReplyTooLargeError)
@@ -74,7 +81,9 @@ export async function askProvider(
     const text = oneLine(printable(redact(messageOf(error))), 400);
     if (!APICallError.isInstance(error)) return new Error(`${label} failed: ${text}`);
     const { statusCode: status, url } = error;
-    const message = `${label} ${status ? `answered ${status}` : "gave no answer"} at ${redact(url)}: ${text}`;
+    const message =
+      `${label} ${status ? `answered ${status}` : "gave no answer"} ` +
+      `at ${redact(url)}: ${text}`;
     if (status === undefined || status < 400 || status === 404 || status === 405)
       return new ModelUnavailableError(
         `${sentence(message)} Check the model's name, --base-url, and that the server is up.`,
@@ -106,7 +115,7 @@ export async function askProvider(
 class ReplyTooLargeError extends Error {}
 
 async function boundedFetch(...[url, init]: Parameters<typeof fetch>): Promise<Response> {
-  // A redirect would take the key and the brief to an address that nobody chose.
+  // Redirects are not followed: they would send the key and the brief to an address nobody chose.
   const response = await fetch(url, { ...init, redirect: "manual" });
   let bytes = 0;
   const bound = new TransformStream<Uint8Array, Uint8Array>({
@@ -140,7 +149,8 @@ function keyIn(variable: string, label: string, env: NodeJS.ProcessEnv): string 
   // The key itself may have been typed here, so only what looks like a name is repeated.
   if (!key && !/^[A-Z_][A-Z\d_]*$/.test(variable))
     throw new UserError(
-      "--key-env takes the name of a variable that is set, such as MY_KEY, and never the key itself.",
+      "--key-env takes the name of a variable that is set, such as MY_KEY, " +
+        "and never the key itself.",
     );
   if (!key)
     throw new UserError(

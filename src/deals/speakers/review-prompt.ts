@@ -1,4 +1,4 @@
-// What a model is told in each stage of a review.
+// The prompts for the two stages of a model's deal review: searching, then deciding.
 import type { ReviewContext, ReviewTools } from "@proctor/negotiation";
 import { oneLine } from "../../text/clip.ts";
 import type { Prompt } from "./ask.ts";
@@ -7,7 +7,9 @@ import { asData, DATA_RULE, lastThatFit } from "./data.ts";
 export type SearchResults = Awaited<ReturnType<ReviewTools["search"]>>;
 type DealInReview = ReviewContext["deals"][number];
 
-/** The deals of one call. One that this review has just opened is known only by its search result. */
+/**
+ * The deals shown in one prompt. A deal that was only just opened is given as its search result.
+ */
 export type DealPage = (DealInReview | SearchResults[number])[];
 
 const HISTORY_CHARS = 20_000;
@@ -21,7 +23,10 @@ const BRIEFS = `A BRIEF is {"text", "facts", "needs", "limits", "may"}. A key th
 A DECISION is "continue", "accept" (the offer now on the table), "decline" or "stop" (pause the deal).`;
 
 const DEALS = `"deals": [{"deal": "ID", "brief": BRIEF, "decision": DECISION}]`;
-const CONVERSATION_KEYS = `"ask": [{"text": "a question for the principal", "fact": "its short name", "deal": "ID, if it is about one"}], "retire": ["ID of an open question that no longer matters"], "say": ["a short message to the principal"]`;
+const CONVERSATION_KEYS =
+  `"ask": [{"text": "a question for the principal", "fact": "its short name", "deal": "ID, ` +
+  `if it is about one"}], "retire": ["ID of an open question that no longer matters"], "say": ` +
+  `["a short message to the principal"]`;
 
 const POLICIES = {
   mandate: {
@@ -29,7 +34,9 @@ const POLICIES = {
     rules: `New input from the principal makes briefs stale. If "stale" is true, give "standing", or nothing can be opened. Give a brief to each deal whose "needsBrief" is true, or it stays paused. A deal's brief does not inherit from the standing one, so make a general change in each.
 Open the candidates that suit the intent, and no others.
 Ask at most 3 questions, and none while questions of an earlier review are open, unless you retire those.`,
-    form: `{"standing": BRIEF, "open": [{"candidate": "ID", "brief": BRIEF}], ${DEALS}, ${CONVERSATION_KEYS}}`,
+    form:
+      `{"standing": BRIEF, "open": [{"candidate": "ID", "brief": ` +
+      `BRIEF}], ${DEALS}, ${CONVERSATION_KEYS}}`,
   },
   introduce: {
     search: "Everyone whom a query finds is approached at once, so keep the queries narrow.",
@@ -47,7 +54,10 @@ Reply with one JSON object and nothing else: {"queries": ["...", "..."]}`;
   return { system: `${opening(context)}\n\n${task}`, data: asData(background(context)) };
 }
 
-/** `candidates` is null after the first page, when only deals are left to settle. */
+/**
+ * The prompt that asks for briefs and decisions. `candidates` is null after the first page of
+ * deals.
+ */
 export function decisionPrompt(
   context: ReviewContext,
   page: DealPage,
@@ -87,7 +97,7 @@ function opening({ principal, intent, standing, conversation, refused }: ReviewC
       unread,
     }));
   const read = said.filter(({ unread }) => !unread);
-  // What is unread is never cut, since it may be a correction.
+  // Unread messages are never cut, since one may be a correction.
   const shown = [...lastThatFit(read, HISTORY_CHARS), ...said.filter(({ unread }) => unread)];
   return `You are one person's agent, and are reviewing their affairs. You write the briefs by which separate runs negotiate for them. You never speak to a counterpart.
 
@@ -98,7 +108,10 @@ Their private standing brief: ${asData({ text, facts, needs, limits, may, stale 
 What they have said, oldest first; one with an "opportunity" is about that deal alone: ${asData(shown)}${refused === null ? "" : `\n\nYour last try at this review was refused. The data's "refused" says why; put that right.`}`;
 }
 
-/** A model wrote these after reading a counterpart's words, so they are data too. */
+/**
+ * The agent's own earlier messages and questions. A model wrote them after reading a counterpart's
+ * words, so they go in the untrusted part of the prompt.
+ */
 function background({ conversation, questions, refused }: ReviewContext) {
   const said = conversation
     .filter(({ author }) => author === "agent")

@@ -1,4 +1,4 @@
-// A model's review: one call for the queries, then one for each page of deals.
+// A deal review by a model: one call for the search queries, then one for each page of deals.
 import type { Review, ReviewContext, Reviewer, ReviewTools } from "@proctor/negotiation";
 import * as z from "zod";
 import { type AskModel, askForObject } from "./ask.ts";
@@ -44,7 +44,10 @@ export function modelReviewer(ask: AskModel): Reviewer {
   };
 }
 
-/** Those that wait for a brief or that new input concerns, and as many paused ones as there is room for. */
+/**
+ * The deals to show the model: those that need a brief or have unread input, then as many paused
+ * deals as there is room for.
+ */
 function dueDeals({ deals, conversation }: ReviewContext): ReviewContext["deals"] {
   const scopes = new Set(
     conversation.filter(({ unread }) => unread).map(({ opportunity }) => opportunity),
@@ -52,7 +55,7 @@ function dueDeals({ deals, conversation }: ReviewContext): ReviewContext["deals"
   const due = deals.filter(
     (deal) => deal.needsBrief || scopes.has(null) || scopes.has(deal.opportunity),
   );
-  // To pass one over would let it go on as if the principal had said nothing.
+  // Skipping a deal would let it continue as if the principal had said nothing, so fail instead.
   if (due.length > MAX_DEALS)
     throw new Error(
       `A model reviews at most ${MAX_DEALS} deals of one intent; run with --reviewer built-in.`,

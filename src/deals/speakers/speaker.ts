@@ -1,4 +1,5 @@
-// A model takes one turn. The prompt only helps it to do well: the host checks whatever it says.
+// A speaker backed by a model. The prompt is only guidance: the negotiation library enforces the
+// limits on whatever the model replies.
 import type { Directive, Speaker, Speech, TurnContext } from "@proctor/negotiation";
 import { type AskModel, askForObject } from "./ask.ts";
 import { asData, DATA_RULE, lastThatFit } from "./data.ts";
@@ -11,13 +12,17 @@ const AIMS = {
 - Every offer is complete, and holds each term in "limits" with a value inside its min, max or oneOf. Numbers are JSON numbers. Begin near "ideal", and concede in steps.
 - Accept only terms that are all inside the limits and meet the brief. Ask before you agree to a term that neither covers.
 - If "may" is "discuss", nothing that you offer can be accepted, so do not present it as binding.`,
-  introduce: `Find out whether the two principals should meet. There are no terms: leave "terms" out, and leave prices, dates and other specifics to them. To accept is to recommend the meeting.`,
+  introduce:
+    `Find out whether the two principals should meet. There are no terms: leave "terms" out, ` +
+    "and leave prices, dates and other specifics to them. " +
+    "To accept is to recommend the meeting.",
 };
 
 const DECISIONS: Record<Directive, string> = {
   continue: "bargain on, by the brief",
   accept:
-    "accept the last offer if that is legal, inside the limits and no fact is missing; if only the other side may accept, offer its last terms back",
+    "accept the last offer if that is legal, inside the limits and no fact is missing; " +
+    "if only the other side may accept, offer its last terms back",
   decline: "decline, politely",
   stop: "do nothing more",
 };
@@ -60,7 +65,7 @@ function data({ counterpart, turns, earlier, refused }: TurnContext): string {
     earlierSessions: lastThatFit(earlier.flat(), EARLIER_CHARS),
     turnsLeftOut: turns.length - shown.length,
     turns: shown,
-    // It can name a counterpart's term.
+    // The reason for a refusal is untrusted too, as it can quote the name of a counterpart's term.
     refused,
   });
 }

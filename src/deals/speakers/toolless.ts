@@ -8,7 +8,10 @@ import { codex } from "../../agents/cli/codex.ts";
 import { gemini } from "../../agents/cli/gemini.ts";
 import { opencode } from "../../agents/cli/opencode.ts";
 
-/** For one call. `systemFile` is in a scratch folder, where `files` go too. */
+/**
+ * Gives the arguments, environment and extra files for one call of an agent. `systemFile` is in a
+ * temporary folder, where the extra files go too.
+ */
 type CallSetup = (systemFile: string) => {
   args: string[];
   env?: NodeJS.ProcessEnv;
@@ -20,7 +23,7 @@ export type QueryCli = (...args: string[]) => Promise<unknown>;
 
 interface ToollessCli {
   adapter: Adapter;
-  /** Once a run. */
+  /** Called once in each run, to find out from the installed CLI what has to be turned off. */
   prepare(query: QueryCli, env: NodeJS.ProcessEnv): CallSetup | Promise<CallSetup>;
 }
 
@@ -79,7 +82,9 @@ const CODEX_SETTINGS = [
   ],
   ...["web_search=disabled", "approval_policy=never", "skills.include_instructions=false"],
 ];
-/** Its catalogue gives a model these tools, whatever the settings say. */
+/**
+ * Overrides for Codex's model catalogue, which would grant these tools whatever the settings say.
+ */
 const NO_MODEL_TOOLS = {
   tool_mode: null,
   multi_agent_version: null,
@@ -110,7 +115,7 @@ async function prepareCodex(query: QueryCli): Promise<CallSetup> {
         ...["exec", "--json", "--skip-git-repo-check", "--ephemeral", "--sandbox", "read-only"],
         ...settings.flatMap((setting) => ["--config", setting]),
       ],
-      // With nowhere to run, it offers nothing that runs or reads.
+      // With no exec server, Codex offers no tool that runs commands or reads files.
       env: { CODEX_EXEC_SERVER_URL: "none" },
       files: { [catalogueFile]: catalogue },
     };
@@ -149,9 +154,10 @@ function setUpGemini(systemFile: string) {
   return {
     args: [
       ...["--output-format", "stream-json", "--skip-trust", "--extensions", "none"],
-      // The second outranks more, but is passed over on a machine that has an administrator's policies.
+      // `--admin-policy` has higher priority, but is ignored on a machine that already has
+      // administrator policies, so both flags are given.
       ...["--policy", policy, "--admin-policy", policy],
-      // A name that no server has.
+      // Allowing only a random name, which no server has, turns every MCP server off.
       ...["--allowed-mcp-server-names", path.basename(folder)],
     ],
     env: { GEMINI_SYSTEM_MD: systemFile },

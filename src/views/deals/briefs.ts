@@ -1,4 +1,4 @@
-// A principal's own side: their intents, briefs and conversation.
+// Formats a principal's intents, briefs and conversation for the terminal.
 import type { Brief, DealView, IntentView, Limit, Limits, Message } from "@proctor/negotiation";
 import type { AddedMandate } from "../../deals/mandate-file.ts";
 import { plain } from "../../text/printable.ts";
@@ -11,7 +11,9 @@ export function addedText({ principal, intent, replaced }: AddedMandate): string
     limits.length === 0 && intent.policy === "mandate"
       ? ["It has no limits, so no term is checked."]
       : [];
-  const head = `${replaced ? "Replaced" : "Added"} ${plain(intent.name)} for ${principal}, in ${intent.networks.join(", ")}.`;
+  const head =
+    `${replaced ? "Replaced" : "Added"} ${plain(intent.name)} for ${principal}, ` +
+    `in ${intent.networks.join(", ")}.`;
   return [
     head,
     ...indented([
@@ -65,7 +67,8 @@ export function intentText(intent: IntentView, deals: DealView[], paint: Paint):
     ...indented(quoted(text, paint)),
   ]);
   return [
-    `${paint("bold", plain(intent.name))}: ${state}, ${intent.policy} policy, public in ${intent.networks.join(", ")}`,
+    `${paint("bold", plain(intent.name))}: ${state}, ${intent.policy} policy, ` +
+      `public in ${intent.networks.join(", ")}`,
     ...indented(quoted(intent.text, paint)),
     "",
     ...briefLines(intent.standing, paint),

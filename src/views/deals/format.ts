@@ -1,4 +1,4 @@
-// The pieces that every view of a deal shares. Whatever someone else wrote passes through here.
+// Formatting shared by the terminal views of deals. All text from a counterpart is made safe here.
 import type { Move, Terms, Value } from "@proctor/negotiation";
 import { plain, printable } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";
@@ -8,7 +8,10 @@ const WIDTH = 72;
 const SHORT_TERMS = 48;
 const WRAP = new RegExp(`(.{1,${WIDTH}})(?: |$)|(.{${WIDTH}})`, "gu");
 
-/** Each line is behind a bar, and short enough that a terminal does not wrap it out from there. */
+/**
+ * Formats text as a quotation. Each line starts with a bar, and is short enough that the terminal
+ * will not wrap it onto a line without one.
+ */
 export function quoted(text: string, paint: Paint = (_, same) => same): string[] {
   const lines = printable(text)
     .trim()
@@ -18,7 +21,7 @@ export function quoted(text: string, paint: Paint = (_, same) => same): string[]
     .map(([, words, run]) => `${paint("dim", "│")} ${words ?? run}`);
 }
 
-/** Text is shown in quotes, so that a value cannot pass for another term. */
+/** Formats a term's value. Strings are quoted, so that a value cannot imitate another term. */
 export function valueText(value: Value): string {
   return plain(JSON.stringify(value));
 }
@@ -41,7 +44,7 @@ export function moveLines(by: string, { action, terms, message }: Move, paint: P
   return [...said, ...indented(quoted(message, paint))];
 }
 
-/** Terms that are too long for the line go below it, set off like any other words of a counterpart. */
+/** Appends terms to `head` or, if they are too long for the line, quotes them below it. */
 export function withTerms(
   head: string,
   separator: string,

@@ -1,4 +1,4 @@
-// What `deal run` says as it goes, and at its end.
+// The output of `proctor deal run`: a line for each event, and the closing summary.
 import type { DealView, Inbox, IntentView, RunEvent } from "@proctor/negotiation";
 import { plain } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";
@@ -14,7 +14,7 @@ export interface FailedReview {
 
 interface DealRunResult {
   executor: string;
-  /** By principal. */
+  /** The executor of each principal, by the principal's name. */
   executors: Map<string, string>;
   principals: {
     principal: string;
@@ -25,7 +25,7 @@ interface DealRunResult {
   failedReviews: FailedReview[];
 }
 
-/** Empty for an event that is not worth a line. */
+/** Formats an event of a deal run. Returns an empty string for an event that is not shown. */
 export function eventText(event: RunEvent, paint: Paint): string {
   const lines = eventLines(event, paint);
   if (event.type !== "turn") return lines.join("\n");
@@ -59,7 +59,8 @@ export function eventLines(event: RunEvent, paint: Paint): string[] {
       );
     case "stale":
       return [
-        `${paint("yellow", "⊘")} ${who}'s turn was dropped: things changed while the agent thought.`,
+        `${paint("yellow", "⊘")} ${who}'s turn was dropped: ` +
+          "things changed while the agent thought.",
       ];
   }
 }
@@ -82,7 +83,8 @@ export function closingText(
     "",
     paint(
       "red",
-      `The review of ${principal}'s ${plain(intent)} kept failing, so what it had to read stays held.`,
+      `The review of ${principal}'s ${plain(intent)} kept failing, ` +
+        "so what it had to read stays held.",
     ),
     ...indented([...quoted(cause, paint), "The next `proctor deal run` tries again."]),
   ]);
@@ -91,7 +93,8 @@ export function closingText(
     principals.length > 0
       ? []
       : [
-          `Nobody here is handed over to ${plain(executor)}; try --executor ${[...others].map(quote).join(" or ")}.`,
+          `Nobody here is handed over to ${plain(executor)}; ` +
+            `try --executor ${[...others].map(quote).join(" or ")}.`,
         ];
   return ["Nothing more can move now.", ...elsewhere, ...statuses, ...failures].join("\n");
 }

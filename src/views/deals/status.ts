@@ -1,4 +1,4 @@
-// Deals as one principal sees them.
+// Formats a principal's deals and inbox for the terminal.
 import type { DealState, DealView, Inbox, IntentView } from "@proctor/negotiation";
 import { count } from "../../text/clip.ts";
 import { plain } from "../../text/printable.ts";
@@ -55,7 +55,7 @@ function headline(deal: DealView, paint: Paint): string[] {
   return withTerms(head, deal.termsHash === null ? "; last offer: " : ": ", deal.terms, paint);
 }
 
-/** What the deal waits for, and the command that moves it. */
+/** Says what a deal is waiting for, and which command would move it on. */
 function nextStepLines(me: string, deal: DealView, questions: Questions, paint: Paint): string[] {
   const { id, state, reason, opportunity } = deal;
   const other = plain(deal.with);
@@ -74,8 +74,8 @@ function nextStepLines(me: string, deal: DealView, questions: Questions, paint: 
   const why = quoted(reason, paint);
   if (state !== "paused" || questions.some((asked) => asked.opportunity === opportunity))
     return why;
-  // Only a stall is cleared by a wake; the other reasons say what they need.
-  return reason.includes("were refused")
+  // Only a stall after refused turns is cleared by `wake`. Other reasons say what they need.
+  return deal.blockedBy === "refused-turns"
     ? [...why, `To try again: ${commandLine(me, "wake", "--intent", quote(plain(deal.intent)))}`]
     : why;
 }
@@ -87,13 +87,16 @@ function approveLines(me: string, deal: DealView): string[] {
 
 export function unnamedText({ unnamedTerms }: DealView): string {
   return unnamedTerms.length > 0
-    ? `Your limits do not name these terms, so nothing has checked them: ${unnamedTerms.map(plain).join(", ")}.`
+    ? "Your limits do not name these terms, " +
+        `so nothing has checked them: ${unnamedTerms.map(plain).join(", ")}.`
     : "";
 }
 
 export function approvalText(me: string, deal: DealView): string {
   const terms = termLines(deal.terms);
-  const head = `Deal ${deal.id}, agreed with ${plain(deal.with)}${terms.length > 0 ? ":" : ", has no terms."}`;
+  const head =
+    `Deal ${deal.id}, agreed ` +
+    `with ${plain(deal.with)}${terms.length > 0 ? ":" : ", has no terms."}`;
   return [head, ...indented(terms), ...approveLines(me, deal)].join("\n");
 }
 

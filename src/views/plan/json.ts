@@ -2,10 +2,16 @@ import { UserError } from "../../errors.ts";
 import { describeCheck, type Plan } from "../../plan/plan.ts";
 import { grouped } from "../../text/clip.ts";
 
-/** `after` spells out what barriers share, so two wide groups print their product. */
+/**
+ * The JSON lists each step's dependencies in full, so two wide groups in sequence print the product
+ * of their sizes. This caps the total.
+ */
 const MOST_JSON_DEPENDENCIES = 50_000_000;
 
-/** One JSON object, in pieces. The steps that share a barrier share its bytes, which keeps memory linear. */
+/**
+ * Yields a plan's JSON in chunks. Steps behind the same barrier share one buffer of dependencies,
+ * which keeps memory linear in the size of the plan.
+ */
 export function* planJson(plan: Plan): Generator<string | Buffer> {
   const total = plan.steps.reduce(
     (sum, step) => sum + (plan.barriers[step.barrier ?? -1]?.length ?? 0),

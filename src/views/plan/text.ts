@@ -3,13 +3,16 @@ import { type Check, describeCheck, type Plan, type Step } from "../../plan/plan
 import { count, grouped } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
 
-/** What would run, in what order and with which checks. */
+/**
+ * Describes a plan for the terminal: which steps would run, in what order and with which checks.
+ */
 export function planText(plan: Plan, file: string): string {
   const done = plan.steps.filter((step) => step.done);
   const toRun = plan.steps.filter((step) => !step.done);
   const paragraphs = [
     [
-      `${file}: ${count(plan.steps.length, "step")}, ${grouped(toRun.length)} to run (${plan.dialect} dialect)`,
+      `${file}: ${count(plan.steps.length, "step")}, ${grouped(toRun.length)} to run ` +
+        `(${plan.dialect} dialect)`,
     ],
     ...phasesOf(plan).map((phase, index) => phaseLines(plan, phase, index)),
     titled("Already done", done.map(nameOf)),
@@ -26,7 +29,7 @@ interface Phase {
   steps: Step[];
 }
 
-/** The plan's stages, with each run of single steps in one group told as one. */
+/** Splits a plan into phases: its stages, with consecutive one-step stages of a group merged. */
 function phasesOf(plan: Plan): Phase[] {
   const phases: Phase[] = [];
   for (const steps of stagesOf(plan)) {
@@ -78,7 +81,10 @@ function summary(toRun: Step[]): string[] {
 
 function listed(steps: Step[]): string {
   const ids = steps.slice(0, 5).map((step) => step.id);
-  return `${count(steps.length, "step")} (${ids.join(", ")}${steps.length > ids.length ? ", …" : ""})`;
+  return (
+    `${count(steps.length, "step")} ` +
+    `(${ids.join(", ")}${steps.length > ids.length ? ", …" : ""})`
+  );
 }
 
 function nameOf(step: Step): string {

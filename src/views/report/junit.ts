@@ -1,4 +1,5 @@
-// A run as JUnit XML: a case for each step, and one for the run, so that unfinished work never reads as all green.
+// Renders a run's report as JUnit XML. There is a test case for each step and one for the whole
+// run, so that an unfinished run never shows as all passed.
 import builder, { type XMLElement } from "xmlbuilder";
 import type { ReportedStep, RunReport } from "../../queries/report.ts";
 import type { StepState } from "../../rules/step-state.ts";
@@ -9,7 +10,7 @@ import { cautionsOf, excerpt, GRADES, resultText, verifiedText } from "./wording
 interface JunitCase {
   name: string;
   durationMs: number;
-  /** Null for a pass. */
+  /** Why the test case did not pass, or null if it did. */
   outcome: { as: "failure" | "error" | "skipped"; message: string; detail?: string | null } | null;
   properties: Record<string, string | number | null>;
   output: string[];

@@ -1,4 +1,4 @@
-// What every format of the report says in the same words.
+// The wording that all formats of a run's report share.
 
 import type { Need, ReportedStep, RunReport } from "../../queries/report.ts";
 import type { Grade } from "../../rules/verification.ts";
@@ -22,7 +22,7 @@ export const NEEDS: Record<Need["kind"], string> = {
   "test-edit": "test edit",
 };
 
-/** A plan's, an agent's or a check's text, fit to show, in about `limit` characters. */
+/** Cleans text from a plan, an agent or a check, and shortens it to about `limit` characters. */
 export const excerpt = (text: string, limit = 4000) => clipOutput(printable(text).trimEnd(), limit);
 
 export function gradesIn({ grades }: RunReport): Grade[] {
@@ -33,7 +33,7 @@ export function verifiedText(report: RunReport): string {
   return tallyText(report, report.states.completed ?? 0, report.states.failed ?? 0, report.total);
 }
 
-/** A step's own text, unless it is one line that its title and its checks already give. */
+/** A step's text, or an empty string if it is one line that its title and checks already cover. */
 export function beyondTitle({ title, text }: { title: string; text: string }): string {
   return text.trim().includes("\n") || title.endsWith("…") ? text : "";
 }
@@ -55,20 +55,20 @@ export function commandFor({ kind, step }: Need, { runFlag }: RunReport): string
   return `proctor ${commands[kind]}${runFlag}`;
 }
 
-/** Null when the total leaves nothing out. */
+/** Says how many attempts the total cost leaves out. Returns null if it leaves out none. */
 export function unpricedText({ costUsd, unpricedAttempts }: RunReport): string | null {
   return costUsd !== null && unpricedAttempts > 0
     ? `Leaves out ${count(unpricedAttempts, "attempt")} with no price.`
     : null;
 }
 
-/** Why the run stands as it does, unless its needs say so already. */
+/** The reason for the run's state, or null if an item under "Needs a person" already gives it. */
 export function reasonBeyondNeeds({ reason, needs }: RunReport): string | null {
   const said = needs.some(({ step }) => reason?.startsWith(`Step ${step} `));
   return said ? null : reason;
 }
 
-/** What a reader should know before trusting the grades. */
+/** The warnings that a reader should see before trusting the grades. */
 export function cautionsOf({ warnings, red, allowedEdits, steps }: RunReport): string[] {
   return [
     ...warnings,
@@ -92,6 +92,6 @@ export function resultText(
   return `${verdict}${flaky ? ", flaky" : ""} · ${formatDuration(durationMs)}`;
 }
 
-/** In UTC, since the reader may be anywhere. */
+/** Formats a time in UTC, since the report's reader may be in any time zone. */
 export const formatUtc = (at: number) =>
   `${new Date(at).toISOString().slice(0, 16).replace("T", " ")} UTC`;

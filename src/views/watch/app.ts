@@ -1,4 +1,5 @@
-// The stack of screens, and the loop around it. It draws after a key, a resize or a change, and at no other time.
+// The `proctor watch` app: its stack of screens and its event loop. It redraws only after a key
+// press, a resize or a change to the data.
 import stringWidth from "string-width";
 import type { RunService } from "../../actions/run-service.ts";
 import { messageOf, UserError } from "../../errors.ts";
@@ -46,7 +47,10 @@ export class App implements AppShell {
     this.#dealService = dealService;
   }
 
-  /** Resolves, once the terminal is as it was, to the signal that ended it, if one did. */
+  /**
+   * Runs until the user quits, then restores the terminal. Resolves to the signal that ended the
+   * app, if any.
+   */
   async run({ run, deals }: InitialView): Promise<NodeJS.Signals | null> {
     this.open(new RunsScreen(this, this.#runService));
     if (run !== undefined) this.open(new PlanScreen(this, this.#runService, run));
@@ -83,7 +87,7 @@ export class App implements AppShell {
     this.#notice = { colour: "green", words };
   }
 
-  /** A burst of keys makes one frame. */
+  /** Schedules a redraw. Several calls in the same tick draw one frame. */
   redraw(): void {
     if (!this.#isOpen) return;
     this.#frame ??= setImmediate(() => {
@@ -152,7 +156,10 @@ export class App implements AppShell {
     }
   }
 
-  /** A refusal is shown, and the view goes on. So is any other failure while there are typed words to lose. */
+  /**
+   * Runs `work`, and shows a `UserError` as a notice. Any other error ends the app, unless that
+   * would lose text that the user has typed.
+   */
   async #attempt(work: () => unknown): Promise<void> {
     try {
       this.redraw();
@@ -168,7 +175,7 @@ export class App implements AppShell {
     try {
       work();
     } catch (error) {
-      // A step has left the plan since the last `load`, and the next one is on its way.
+      // A `UserError` here means that a step has left the plan. The next `load` will catch up.
       if (!(error instanceof UserError)) this.#fail(error);
     }
   }

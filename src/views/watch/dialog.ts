@@ -1,4 +1,4 @@
-// A request at the foot of the screen. While it is open, it takes every key.
+// A dialog at the foot of the screen. While it is open, it receives every key press.
 import type { Paint } from "../style.ts";
 import { Editor } from "./editor.ts";
 import { box, FRAME, inside, type Size } from "./layout.ts";
@@ -18,7 +18,7 @@ export class Dialog {
     if (request.wants === "text") this.editor = new Editor();
   }
 
-  /** As few as it needs. */
+  /** Renders the dialog in as few rows as it needs, and at most `size.height`. */
   rows(paint: Paint, size: Size): string[] {
     const { width, height } = inside(size);
     const room = {

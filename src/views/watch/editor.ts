@@ -1,4 +1,5 @@
-// Node's own line editor, with no terminal of its own: it keeps the text and the cursor, and this draws them.
+// A text field. Node's readline, attached to no terminal, keeps the text and the cursor, and this
+// class draws them.
 import { createInterface } from "node:readline";
 import { PassThrough } from "node:stream";
 import wrapAnsi from "wrap-ansi";
@@ -6,7 +7,7 @@ import { printable } from "../../text/printable.ts";
 import type { Size } from "./layout.ts";
 import type { KeyPress } from "./terminal.ts";
 
-/** Readline holds one line, so these stand for what it cannot hold. */
+/** Readline can hold neither newlines nor tabs, so these symbols stand in for them. */
 const [NEWLINE, TAB] = ["␤", "␉"];
 const [CURSOR_ON, CURSOR_OFF] = ["\x1b[7m", "\x1b[27m"];
 
@@ -34,7 +35,7 @@ export class Editor {
     this.#readline.write(line.replaceAll("\t", TAB));
   }
 
-  /** The rows around the cursor. */
+  /** Renders the part of the text that surrounds the cursor. */
   rows({ width, height }: Size): string[] {
     const { line, cursor } = this.#readline;
     const start = Math.max(0, Math.floor(cursor / width) - height) * width;

@@ -1,4 +1,5 @@
-// The pieces that the screens share. Whatever someone else wrote passes through `linesOf` or `plain`.
+// Formatting shared by the screens of `proctor watch`. All untrusted text is made safe by `linesOf`
+// or `label`.
 import type { RunSummary } from "../../queries/run.ts";
 import type { Excerpt } from "../../queries/step.ts";
 import { count, grouped } from "../../text/clip.ts";
@@ -8,7 +9,10 @@ import type { Colour, Paint } from "../style.ts";
 import { headlineOf } from "../style.ts";
 import type { TextLine } from "./layout.ts";
 
-/** A longer line is broken up, so that showing a screenful never means measuring megabytes. */
+/**
+ * Splits text into lines of at most 2000 characters, so that drawing never has to measure a huge
+ * line.
+ */
 const PIECE = /[^\n]{1,2000}|^$/gmu;
 const LABEL_LENGTH = 400;
 
@@ -19,7 +23,7 @@ export function linesOf(text: string): string[] {
   return tidy.trimEnd().match(PIECE) ?? [];
 }
 
-/** For one cell of a row. */
+/** Makes untrusted text safe to show on one line, and caps its length. */
 export function label(text: string): string {
   return plain(text.slice(0, LABEL_LENGTH));
 }
@@ -30,7 +34,7 @@ export function quotation(paint: Paint, text: string, indent = ""): TextLine[] {
 }
 
 export function diffLines(paint: Paint, { text, omittedBytes }: Excerpt): TextLine[] {
-  // Dropping an escape sequence, as elsewhere, would hide part of what is to be approved.
+  // Show escape sequences instead of dropping them, which would hide part of a diff to be approved.
   const visible = text
     .replaceAll("\x1b", "␛")
     .replaceAll("\x9b", "�")
@@ -63,7 +67,7 @@ export function headline(paint: Paint, run: RunSummary): string {
   return paint(colour, words);
 }
 
-/** The time of day, or the date if it was not today. */
+/** Formats a time as the time of day if it is today, and otherwise as the date. */
 export function formatTime(at: number): string {
   const date = new Date(at);
   const isToday = date.toDateString() === new Date().toDateString();

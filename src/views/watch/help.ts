@@ -1,3 +1,4 @@
+// The help dialog, and the line of key hints at the foot of the screen.
 import stringWidth from "string-width";
 import type { Paint } from "../style.ts";
 import type { Binding, DialogRequest } from "./screen.ts";
@@ -35,7 +36,7 @@ export function help(paint: Paint): DialogRequest {
   return { title: "Keys", body, wants: "nothing" };
 }
 
-/** As many of the hints as there is room for. */
+/** Lists as many key hints as fit in `width`. */
 export function legend(paint: Paint, bindings: Binding[], width: number): string {
   const hints = bindings.flatMap(({ keys: [key = ""], hint }) =>
     hint ? `${paint("cyan", KEY_NAMES[key] ?? key)} ${paint("dim", hint)}` : [],

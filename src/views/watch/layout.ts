@@ -1,4 +1,4 @@
-// Rows of an exact width, counted in a terminal's cells.
+// Lays text out in rows and boxes of an exact width, measured in terminal cells.
 import cliTruncate from "cli-truncate";
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
@@ -9,10 +9,13 @@ export interface Size {
   height: number;
 }
 
-/** A `lead` starts every row that the text wraps to, so that no row of a quotation can pass for proctor's own. */
+/**
+ * A line of text. A `lead` is repeated on every row that the text wraps onto, so that no row of a
+ * quotation can be mistaken for proctor's own words.
+ */
 export type TextLine = string | { lead: string; text: string };
 
-/** What a box's border and padding take. */
+/** The space that a box's border and padding take up. */
 export const FRAME: Size = { width: 4, height: 2 };
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a row may begin with its colour.
@@ -26,7 +29,10 @@ export function fitToWidth(text: string, width: number): string {
   return cut + " ".repeat(Math.max(0, width - stringWidth(cut)));
 }
 
-/** `left` gives way to `right`, down to half of the row. */
+/**
+ * Puts `left` and `right` at opposite ends of a row. If they do not fit, `left` is truncated first,
+ * down to half of the row.
+ */
 export function justify(left: string, right: string, width: number): string {
   const room = Math.max(width - stringWidth(right) - 1, Math.min(stringWidth(left), width >> 1));
   return right ? fitToWidth(`${fitToWidth(left, room)} ${right}`, width) : fitToWidth(left, width);
@@ -45,7 +51,7 @@ export function widest(cells: string[], limit: number): number {
   return cells.reduce((most, cell) => Math.min(limit, Math.max(most, stringWidth(cell))), 0);
 }
 
-/** Exactly `height` rows. */
+/** Pads or truncates `rows` to exactly `height` rows. */
 export function padRows(rows: string[], height: number): string[] {
   return Array.from({ length: Math.max(0, height) }, (_, at) => rows[at] ?? "");
 }
@@ -56,7 +62,7 @@ export function inside({ width, height }: Size): Size {
 
 interface BoxOptions {
   title: string;
-  /** Goes in the lower border. */
+  /** Text to show in the box's lower border. */
   note?: string;
   colour?: Colour;
 }

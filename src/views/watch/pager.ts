@@ -2,23 +2,27 @@ import { type Size, type TextLine, wrap } from "./layout.ts";
 import type { Binding } from "./screen.ts";
 import { movements } from "./selection.ts";
 
-/** A place in a text. Only the lines in view are wrapped, so a long text costs no more than a short one. */
+/**
+ * Scrolls through a text. Only the visible lines are wrapped, so a long text is as fast as a short
+ * one.
+ */
 export class Pager {
-  /** As of the last `rows`. */
+  /** Whether the end of the text was visible at the last call of `rows`. */
   isAtEnd: boolean;
   readonly #follows: boolean;
-  /** The first line in view, and how many of its rows are above the view. */
+  /** The index of the first visible line. */
   #line = 0;
+  /** How many wrapped rows of the first visible line are above the view. */
   #row = 0;
   #page = 1;
 
-  /** One that `follows` starts at the end, and stays there as the text grows. */
+  /** With `follows`, the pager starts at the end of the text and stays there as the text grows. */
   constructor({ follows = false } = {}) {
     this.#follows = follows;
     this.isAtEnd = follows;
   }
 
-  /** Which ways there is more to see. */
+  /** A hint of the directions in which there is more text, such as "↓ more". */
   get note(): string {
     const ways = `${this.#line > 0 || this.#row > 0 ? "↑" : ""}${this.isAtEnd ? "" : "↓"}`;
     return ways && `${ways} more`;

@@ -1,4 +1,4 @@
-// Every run in the store, with its progress and spend.
+// The screen that lists every run in the store, with its progress and spend.
 import type { RunService } from "../../actions/run-service.ts";
 import type { RunSummary } from "../../queries/run.ts";
 import { count } from "../../text/clip.ts";
@@ -22,7 +22,7 @@ const EMPTY = [
   "  proctor init         write a sample plan",
   "  proctor run PLAN     run one; add --detach to keep this terminal free",
 ];
-/** Narrower than this, a row has no bar and no time. */
+/** A row narrower than this leaves out the progress bar and the time. */
 const FULL_ROW = 72;
 
 export class RunsScreen implements Screen {

@@ -1,35 +1,42 @@
-// What a screen is, and what it may ask of the app around it.
+// The interfaces between the `proctor watch` app and its screens.
 import type { Paint } from "../style.ts";
 import type { Size, TextLine } from "./layout.ts";
 
 export interface Binding {
-  /** The first is the one that the legend names. */
+  /** The keys that trigger the action. The first is the one shown in the hint. */
   keys: string[];
-  /** Without it, the key works but is left out of the legend. */
+  /** The label in the line of key hints. Without one, the key still works but is not listed. */
   hint?: string | false;
   run(): unknown;
 }
 
 export interface Screen {
-  /** The two ends of the top row. */
+  /** The top row: the breadcrumbs at its left, and the status at its right. */
   heading(): [where: string[], status: string];
-  /** Reads the store again. Drawing reads nothing that is large. */
+  /** Reloads the screen's data from the store. Slow reads belong here, not in `rows`. */
   load(): void;
-  /** Catches up with what the store does not announce, such as agents' output. True if there is more to show. */
+  /**
+   * Polls for changes that the store does not announce, such as agents' output. Returns whether the
+   * screen needs redrawing.
+   */
   follow?(): boolean;
   rows(size: Size): string[];
   bindings(): Binding[];
 }
 
-/** What it is about is fixed when it opens, whatever changes behind it. */
+/** Describes a dialog. Its content and target are fixed when it opens, even if the data changes. */
 export interface DialogRequest {
   title: string;
   body: TextLine[];
-  /** `text` takes a line of words. `yes` takes a `y`, and only once all of the body has been shown. */
+  /**
+   * The input to ask for: some text, a `y` (accepted only after the whole body was shown), or none.
+   */
   wants: "text" | "yes" | "nothing";
-  /** What Enter or `y` does, for the legend. */
+  /** The name of the action that Enter or `y` takes, for the key hints. */
   verb?: string;
-  /** Returns what to tell the person, or the next request. If it throws, the request stays open. */
+  /**
+   * Takes the action, and returns a notice or the next dialog. If it throws, the dialog stays open.
+   */
   submit?(text: string): Promise<string | DialogRequest> | string | DialogRequest;
 }
 
@@ -38,6 +45,6 @@ export interface AppShell {
   open(screen: Screen): void;
   ask(request: DialogRequest): void;
   tell(words: string): void;
-  /** After something has been read in the background. */
+  /** Redraws the screen. Call it after loading data in the background. */
   redraw(): void;
 }

@@ -1,6 +1,9 @@
 import type { Binding } from "./screen.ts";
 
-/** A place in a list, held by the item's id. If that item goes, nothing is selected until the person moves. */
+/**
+ * The selected item of a list, tracked by id. If that item is removed, nothing is selected until
+ * the user moves the selection.
+ */
 export class Selection {
   id: string | undefined;
   #ids: string[] = [];
@@ -13,7 +16,10 @@ export class Selection {
     this.id ??= ids[0];
   }
 
-  /** The rows in view. A row without an id is a heading, and is kept in view with the item below it. */
+  /**
+   * Returns the visible rows, scrolling to keep the selection and its neighbours in view. A row
+   * without an id is a heading.
+   */
   window<Row extends { id?: string }>(rows: Row[], height: number): Row[] {
     const at = rows.findIndex(({ id }) => id !== undefined && id === this.id);
     const margin = height > 2 ? 1 : 0;
@@ -23,7 +29,9 @@ export class Selection {
     return rows.slice(this.#top, this.#top + height);
   }
 
-  /** Moves on to the next item that `fits`, going round the end. False if there is none. */
+  /**
+   * Selects the next item that `fits`, wrapping around at the end. Returns false if there is none.
+   */
   seek(fits: (index: number) => boolean): boolean {
     const from = this.#position();
     const found = this.#ids.map((_, ahead) => (from + ahead + 1) % this.#ids.length).find(fits);

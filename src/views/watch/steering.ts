@@ -1,4 +1,5 @@
-// The keys that act on a run. Whether an act is allowed is for `Lookout` to say; a step's state only picks the hints.
+// The key bindings that act on a run. `RunService` decides whether an action is allowed; a step's
+// state only decides which hints are shown.
 
 import type { RunService, Steering } from "../../actions/run-service.ts";
 import { UserError } from "../../errors.ts";
@@ -7,6 +8,7 @@ import type { StepStatus } from "../../rules/status.ts";
 import { diffLines, label, linesOf, quotation } from "./format.ts";
 import type { AppShell, Binding, DialogRequest } from "./screen.ts";
 
+/** What a screen needs in order to show and steer one run. */
 export interface RunControls {
   shell: AppShell;
   runService: RunService;

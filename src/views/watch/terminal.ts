@@ -1,9 +1,13 @@
-// The terminal while `watch` has it: whole frames out, keys and pastes in, and everything put back at the end.
+// Takes over the terminal for `proctor watch`: draws frames, reads keys and pastes, and restores
+// the terminal at the end.
 import { createInterface, emitKeypressEvents, type Key } from "node:readline";
 import { PassThrough } from "node:stream";
 import type { Size } from "./layout.ts";
 
-/** The alternate screen, no cursor, no wrapping, and pastes marked as such. */
+/**
+ * Switches to the alternate screen, hides the cursor, stops line wrapping and turns on bracketed
+ * paste.
+ */
 const ENTER_FULL_SCREEN = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h";
 const LEAVE_FULL_SCREEN = "\x1b[0m\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l";
 const [FRAME_START, FRAME_END] = ["\x1b[?2026h", "\x1b[?2026l"];
@@ -21,7 +25,7 @@ interface TerminalListener {
   press(press: KeyPress): void;
   paste(text: string): void;
   redraw(): void;
-  /** A signal came, or the terminal has gone. */
+  /** Called when a signal asks the process to end, or the terminal has closed. */
   end(signal: NodeJS.Signals): void;
 }
 
@@ -56,7 +60,8 @@ export class Terminal {
   }
 
   open(): void {
-    // Node takes its wait after an Esc, half a second by default, only from an interface.
+    // Node waits half a second after Esc by default, and only a readline interface can shorten
+    // that.
     emitKeypressEvents(
       process.stdin,
       createInterface({ input: new PassThrough(), escapeCodeTimeout: ESCAPE_WAIT_MS }),
@@ -99,7 +104,8 @@ export class Terminal {
 
   #suspend(): void {
     this.#leaveFullScreen();
-    // The whole group, as the terminal would: a wrapper such as npx must stop too, or the shell never comes back.
+    // Stop the whole process group, as the terminal would. If a wrapper such as npx kept running,
+    // the shell would never get control back.
     process.kill(0, "SIGTSTP");
     this.#enterFullScreen();
   }

@@ -1,4 +1,5 @@
-// What a guest owes its host: whether each letter may still leave, and what the host's receipt means here.
+// The rules for a guest's outbox: whether each queued request may still be sent to the host, and
+// how the host's answer changes the local deal.
 import { OFFER_GONE, refuse } from "../host/turns.ts";
 import type { Deal, Side } from "../model.ts";
 import { isOfferAuthorised, obstacleOf } from "../rules/authority.ts";
@@ -9,7 +10,10 @@ import { enqueue, type OutboxEntry, outboxEntry, outboxOf, updateEntry } from ".
 import { closeSession } from "../store/record.ts";
 import type { RequestResult } from "./requests.ts";
 
-/** Says whether our offer stands, once for each acceptance. While this side is held or paused, the answer waits. */
+/**
+ * Queues our answer to the host's question "does your offer still hold?", once for each acceptance.
+ * While this side is held or paused, no answer is queued.
+ */
 export function answerConfirmation(db: Database, id: string, revision: number): void {
   const deal = dealById(db, id) as Deal;
   const { opener } = deal;
@@ -29,7 +33,10 @@ export function answerConfirmation(db: Database, id: string, revision: number): 
   );
 }
 
-/** Whether to send a letter now. What an agent said is dropped if its authority has moved since. */
+/**
+ * Decides whether to send an outbox entry now. An agent's request is dropped if the agent's
+ * authority has changed since it was queued.
+ */
 export function prepareToSend(db: Database, seq: number): boolean {
   const entry = outboxEntry(db, seq);
   const { request, fence, state, tried } = entry;
@@ -41,10 +48,11 @@ export function prepareToSend(db: Database, seq: number): boolean {
   if (state === "over") return false;
   if (request.op === "open") {
     const mayOpen = !side.intent.revoked && side.intent.epoch === fence?.epoch;
-    // One that may have arrived is sent again, so that the host's record can be ended too.
+    // An `open` that was already tried may have reached the host, so it is sent again and the
+    // host's copy can be ended too. Only an untried one is closed here.
     if (!tried && isOpen(deal) && !mayOpen) {
       closeSession(db, deal, "It was not opened, because the agent's authority had ended.");
-      // The other side may have opened the same session.
+      // The other side may have opened the same session at the host, so end it there too.
       enqueue(db, deal, { op: "end", deal: deal.id });
     }
     if (!tried && !(isOpen(deal) && mayOpen)) return drop();
@@ -57,7 +65,10 @@ export function prepareToSend(db: Database, seq: number): boolean {
   return state === "due";
 }
 
-/** The host's record has been copied since it gave this receipt. */
+/**
+ * Applies the host's answer to an outbox entry. Call it only after copying the host's latest record
+ * of the deal.
+ */
 export function applyResult(db: Database, seq: number, { outcome, cause }: RequestResult): void {
   const entry = outboxEntry(db, seq);
   const [deal, side] = dealOf(db, entry);
@@ -68,7 +79,7 @@ export function applyResult(db: Database, seq: number, { outcome, cause }: Reque
   if (isPending || !isOpen(deal)) return;
   if (request.op === "open" && outcome !== "recorded" && deal.turns.length === 0)
     closeSession(db, deal, `It could not be opened. ${cause ?? "The host refused it."}`);
-  // The speaker is told the cause, so it is never in the host's own words.
+  // The cause goes into the speaker's prompt, so the host's untrusted wording is never used.
   if (request.op === "move" && fence && fenceHolds(deal, side, fence))
     refuse(
       db,
@@ -78,7 +89,10 @@ export function applyResult(db: Database, seq: number, { outcome, cause }: Reque
     );
 }
 
-/** Our acceptance no longer waits at the host. If the deal is still open, the opener turned it down. */
+/**
+ * Handles an acceptance of ours that is no longer pending at the host. If the deal is still open,
+ * the opener turned it down.
+ */
 export function endPendingAcceptance(db: Database, { seq }: OutboxEntry): void {
   applyResult(db, seq, { outcome: "refused", cause: OFFER_GONE });
 }

@@ -1,4 +1,5 @@
-// A guest's half of a deal between two machines. All that it owes is stored, so either side may restart at any point.
+// A guest's connection to the host of a network on another machine. Every request is stored before
+// it is sent, so either side may restart at any point.
 import { refused } from "../errors.ts";
 import type { Intent, SearchMatch } from "../model.ts";
 import { quotes } from "../rules/quoting.ts";
@@ -30,20 +31,20 @@ import {
 
 /** A principal's membership of networks that another machine hosts. */
 export interface Venue {
-  /** Names that host in this store, for good. */
+  /** The permanent name of the host in this database. */
   name: string;
   principal: string;
   networks: string[];
-  /** Carries a request to that host's `receive`, and brings back its reply. It throws if it cannot. */
+  /** Sends a request to the host's `receive` and returns the reply. Throws if that fails. */
   call(request: object, signal?: AbortSignal): Promise<unknown>;
 }
 
-/** A host that never runs out of pages must not hold a run for ever. */
+/** Caps the pages fetched in one sync, so that a faulty host cannot keep a run busy for ever. */
 const MAX_PAGES_PER_SYNC = 200;
 const MAX_BACKOFF_MS = 3000;
 const REPLY = "The host's reply";
 
-/** Asks a host whom a credential stands for. */
+/** Asks a host which principal and networks a credential belongs to. */
 export async function greet(call: Venue["call"], signal?: AbortSignal): Promise<Greeting> {
   return schemas.parse(greeting, await call({ op: "hello" }, signal), REPLY);
 }
@@ -51,11 +52,17 @@ export async function greet(call: Venue["call"], signal?: AbortSignal): Promise<
 export class HostLink {
   readonly venue: Venue;
   readonly #db: Database;
-  /** Each intent of ours that the host has, and what it was last told of it. Null until it has been asked. */
+  /**
+   * Our intents that the host knows, each with a fingerprint of what we last published. Null until
+   * the host has been asked.
+   */
   #published: Map<string, string> | null = null;
-  /** The revision of each deal in which an acceptance waits for the opener's word. */
+  /** The revision of each deal in which an acceptance waits for the opener to confirm its offer. */
   readonly #confirming = new Map<string, number>();
-  /** Intents that were woken to search there, so that a search that always fails cannot wake them for ever. */
+  /**
+   * Intents for which a deal review was already requested in order to search this host. A search
+   * that always fails must not request reviews for ever.
+   */
   readonly #woken = new Set<string>();
   #since = 0;
   #queue: Promise<unknown> = Promise.resolve();
@@ -67,7 +74,7 @@ export class HostLink {
     this.venue = venue;
   }
 
-  /** `sync`, less and less often while nothing happens at either end. */
+  /** Calls `sync`, backing off while nothing changes at either end. */
   async poll(signal: AbortSignal): Promise<boolean> {
     const local = JSON.stringify([
       this.#intents().map(({ version, wakesSeen }) => [version, wakesSeen]),
@@ -84,7 +91,7 @@ export class HostLink {
     return true;
   }
 
-  /** Sends what is owed and copies what is new. Tells whether anything was. */
+  /** Sends the outbox and copies the host's changes. Returns whether anything changed. */
   async sync(signal?: AbortSignal): Promise<boolean> {
     const { hasChanged, refusal } = await this.#serialized(async () => {
       const refusal = await this.#publish(signal);
@@ -101,20 +108,24 @@ export class HostLink {
       this.#woken.clear();
       throw error;
     });
-    // Said last, so that one intent that the host will not take holds up no deal.
+    // Thrown last, so that one intent that the host rejects does not hold up any deal.
     if (refusal) throw refused(refusal);
     return hasChanged;
   }
 
-  /** Finds nothing if the host is down. The review is then woken again once it is back. */
+  /**
+   * Searches the host for counterparts. If the host is down this finds nothing, and another deal
+   * review is requested once it is back.
+   */
   async search(id: string, queries: string[], signal?: AbortSignal): Promise<SearchMatch[]> {
     const intent = this.#ownIntent(id);
     if (!intent || this.#networksOf(intent).length === 0) return [];
-    // A reviewer that has read the brief wrote these.
+    // The queries come from a reviewer that read the private brief, so drop any that quote it.
     const brief = latestBrief(this.#db, id, null)?.text ?? "";
     const safeQueries = schemas
       .parse(schemas.queries, queries, "queries")
       .filter((one) => !quotes(one, brief, intent.text));
+    // A failure is not reported here: the poller reports a host that is down.
     const reply = await this.#serialized(async () => {
       await this.#publish(signal);
       return schemas.parse(
@@ -132,16 +143,17 @@ export class HostLink {
     });
   }
 
+  /** Runs `work` after all earlier exchanges with the host have ended. */
   #serialized<T>(work: () => Promise<T>): Promise<T> {
     const result = this.#queue.then(work);
-    // After a failure, nothing is assumed of what the host has.
+    // The caller handles the error. After one, we no longer know which intents the host has.
     this.#queue = result.catch(() => {
       this.#published = null;
     });
     return result;
   }
 
-  /** Returns the host's words if it refused an intent. */
+  /** Brings the host's copies of our intents up to date. Returns why, if it rejected one. */
   async #publish(signal?: AbortSignal): Promise<string | undefined> {
     this.#published ??= new Map(
       (await greet(this.venue.call, signal)).intents.map((id) => [id, ""]),
@@ -154,7 +166,8 @@ export class HostLink {
     ])) {
       const intent = this.#ownIntent(id);
       const request = this.#publishRequest(id, intent);
-      // With the version, because another process may have told the host of a change that has since been undone.
+      // The fingerprint includes the version, because another process may have published a change
+      // that has since been undone.
       const fingerprint = JSON.stringify([request, intent?.version]);
       if (published.has(id) ? published.get(id) === fingerprint : request.op === "unlist") continue;
       const { outcome, cause } = await this.#send(request, signal);
@@ -164,7 +177,10 @@ export class HostLink {
     return refusal;
   }
 
-  /** An intent that this store has lost is paused, since nobody could take its turns. */
+  /**
+   * The request that lists or unlists an intent. An intent missing from this database is paused,
+   * since nobody could take its turns.
+   */
   #publishRequest(id: string, intent: Intent | undefined): GuestRequest {
     if (!intent) return { op: "unlist", id, state: "paused" };
     const state = intent.revoked && intent.state === "active" ? "paused" : intent.state;
@@ -194,13 +210,13 @@ export class HostLink {
         db.write(() => endPendingAcceptance(db, entry));
       return;
     }
-    throw refused("It has more news than one exchange takes.");
+    throw refused("It has more changes than one sync can fetch.");
   }
 
   async #push(signal?: AbortSignal): Promise<boolean> {
     const db = this.#db;
     let sent = false;
-    // Clearing one letter can post another, such as the retraction of an acceptance.
+    // Preparing one entry can queue another, such as the retraction of an acceptance.
     for (
       let after = 0, entry = this.#unfinished(0, 1)[0];
       entry;
@@ -212,14 +228,15 @@ export class HostLink {
       const reply = await this.#send(request, signal);
       if (reply.outcome === "later") continue;
       sent = true;
-      // Until the result is copied the deal stays in transit, so that no speaker takes the same turn again.
+      // Copy the result before finishing the entry. Until then the deal counts as in transit, which
+      // stops a speaker from taking the same turn again.
       await this.#pull(signal);
       db.write(() => applyResult(db, seq, reply));
     }
     return sent;
   }
 
-  /** For an intent that was last reviewed before it could search there. */
+  /** Requests a deal review for each intent that has not yet searched this host's networks. */
   #requestSearchReviews(): boolean {
     const woken = this.#intents().filter((intent) => {
       const networks = this.#networksOf(intent);

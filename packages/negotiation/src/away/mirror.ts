@@ -1,5 +1,5 @@
-// A guest's copy of the public record. The host is not trusted with this side's part of it: a turn, a confirmation or
-// an approval of ours counts only if it really left from here.
+// Copies a host's public record of deals into a guest's database. The host is not trusted about the
+// guest's own side: a turn, confirmation or approval of ours counts only if we really sent it.
 import { isDeepStrictEqual } from "node:util";
 import { BOUNDS } from "../bounds.ts";
 import { requestReviewIfBriefNeeded } from "../host/opening.ts";
@@ -13,7 +13,10 @@ import { countOpenDeals, enqueueAgain, outboxOf } from "../store/outbox.ts";
 import * as record from "../store/record.ts";
 import type { PublicDeal } from "./requests.ts";
 
-/** False if the id is one that this store knows from elsewhere, or the name could pass for the guest's own. */
+/**
+ * Stores a copy of a counterpart's intent. Returns false, storing nothing, if its id is already
+ * known from elsewhere or its principal has the guest's own name.
+ */
 export function copyIntent(
   db: Database,
   venue: string,
@@ -26,7 +29,7 @@ export function copyIntent(
   return true;
 }
 
-/** Returns the deal's id, or null if it is not taken. */
+/** Brings the local copy of a deal up to date. Returns its id, or null if it was rejected. */
 export function copyDeal(
   db: Database,
   venue: string,
@@ -94,12 +97,15 @@ function sessionFor(db: Database, venue: string, mine: Intent, theirs: PublicDea
       deal,
       `${BOUNDS.guestDeals} deals are open at that host, which is the limit.`,
     );
-  // What was said between two sessions has reached no brief of this one.
+  // No brief of this session reflects what the principal said since the last one ended.
   else if (session > 1) requestReview(db, mine.id);
   else requestReviewIfBriefNeeded(db, mine);
   return id;
 }
 
+/**
+ * Whether a turn in the host's record is legal, and is backed by our outbox where it involves us.
+ */
 function isAuthorisedTurn(db: Database, deal: Deal, move: Move): boolean {
   if (protocol.protocolFault(deal, move)) return false;
   const sent = outboxOf(db, deal.id).flatMap(({ tried, request }) =>

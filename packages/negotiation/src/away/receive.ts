@@ -1,4 +1,5 @@
-// The host's half of a deal between two machines. It keeps the public record, and knows nothing of a guest's brief.
+// Answers a guest's requests on the host of a network. The host keeps the public record of each
+// deal, and never sees a guest's brief.
 import { isDeepStrictEqual } from "node:util";
 import { BOUNDS } from "../bounds.ts";
 import { DealError, invalid, refused } from "../errors.ts";
@@ -17,19 +18,22 @@ import { setAcceptance } from "../store/record.ts";
 import { search } from "../store/search.ts";
 import { type GuestRequest, type PublicDeal, type RequestResult, request } from "./requests.ts";
 
-/** What a guest's credential stands for. */
+/** The identity and access that a guest's credential grants. */
 export interface Guest {
   principal: string;
   executor: string;
   networks: string[];
 }
 
-/** In characters of JSON. A page ends with the deal that passes it. */
+/** The size of a page of changes, in characters of JSON. The last deal on a page may exceed it. */
 const PAGE_LENGTH = 500_000;
 const RECORDED: RequestResult = { outcome: "recorded" };
 const STALE: RequestResult = { outcome: "stale" };
 
-/** Every request may be sent twice, and has its effect once. Throws a `DealError` if it is malformed or the credential is dead. */
+/**
+ * Answers one request. Requests are idempotent. Throws a `DealError` if the request is malformed or
+ * the credential has been revoked.
+ */
 export function receive(db: Database, guest: Guest, input: unknown): object {
   const parsed = parse(request, input, "The request");
   const authenticated = (answer: () => object) => () => {
@@ -89,7 +93,7 @@ function write(
       return open(db, guest, parsed);
     default: {
       const deal = dealById(db, parsed.deal);
-      // A deal's own host alone takes requests about it.
+      // A deal that is only a copy of another host's record cannot be changed here.
       if (deal?.venue !== null) throw invalid("There is no such deal.");
       return applyDealRequest(db, deal, ownSide(deal, guest), parsed);
     }
@@ -106,12 +110,13 @@ function open(
   if (last) ownSide(last, guest);
   if (dealById(db, protocol.dealId(opportunity, session))) return RECORDED;
   if (last && last.session > session) return STALE;
-  // The same words as for an intent that exists, out of this guest's sight.
+  // An unknown intent gets the same error as one that this guest may not see, so that the guest
+  // cannot tell them apart.
   if (intentById(db, other)?.venue !== null)
     throw refused("Both intents must be active, and still share a network.");
   if (countOpenDeals(db, guest.principal) >= BOUNDS.guestDeals)
     throw refused(`A guest may have ${BOUNDS.guestDeals} open deals here, which is the limit.`);
-  // The guest may have numbered sessions that never arrived.
+  // Use the guest's session number, as it may have opened sessions that never reached us.
   openNextSession(db, listedIntent(db, guest, id), other, session);
   return RECORDED;
 }
@@ -214,7 +219,10 @@ function ownIntent(db: Database, guest: Guest, id: string): Intent {
   return intent;
 }
 
-/** One that was listed under an earlier credential may be in networks that this one is not for. */
+/**
+ * Finds a guest's intent, and checks that the credential covers all its networks. An intent that
+ * was published under an earlier credential may be in others.
+ */
 function listedIntent(db: Database, guest: Guest, id: string): Intent {
   const intent = ownIntent(db, guest, id);
   if (networksOf(db, id).every((network) => guest.networks.includes(network))) return intent;
@@ -231,7 +239,9 @@ function ownSide(deal: Deal, guest: Guest): Side {
   return side;
 }
 
-/** `write` checks before it writes, so a refusal leaves nothing behind. */
+/**
+ * Turns a `DealError` into a refusal. No rollback is needed, as `write` checks before it writes.
+ */
 function orRefusal(write: () => RequestResult): RequestResult {
   try {
     return write();

@@ -1,4 +1,5 @@
-// All that passes between a guest and the host of a network. No brief, limit, fact or question has a place in it.
+// The schemas of all requests and replies between a guest and the host of a network. None has a
+// field for a brief, limit, fact or question, so those cannot leak.
 import * as z from "zod";
 import { BOUNDS } from "../bounds.ts";
 import { id, move, name, networks, policy, queries, text, words } from "../schemas.ts";
@@ -27,7 +28,7 @@ export const request = z.discriminatedUnion("op", [
 ]);
 export type GuestRequest = z.output<typeof request>;
 
-/** `intents` are the guest's that the host has, and that are not closed. */
+/** The reply to `hello`. `intents` lists the guest's intents at the host that are not closed. */
 export const greeting = z.object({
   principal: name,
   networks,
@@ -57,7 +58,7 @@ export const changes = z.object({
   more: z.boolean(),
 });
 
-/** `later`: the other side is held, so send it again. */
+/** The reply to a request that writes. `later` means that the other side is held, so try again. */
 export const requestResult = z.object({
   outcome: z.enum(["recorded", "pending", "later", "stale", "refused"]),
   cause: text(BOUNDS.message).optional(),

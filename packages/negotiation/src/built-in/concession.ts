@@ -1,17 +1,25 @@
-// Time-based concession on one term: start at the ideal, and reach the limit with the last offer that can still count.
+// The built-in speaker's strategy for one term: start at the ideal, and concede evenly so as to
+// reach the limit with the last offer that can still be accepted.
 import type { Limit, Value } from "../model.ts";
 import { allowsValue } from "../rules/limits.ts";
 
-/** With no ideal, how far inside a lone limit to start, so that the first offer does not give the limit away. */
+/**
+ * For a one-sided limit with no ideal, how far inside it the first offer is, as a fraction, so that
+ * the offer does not reveal the limit.
+ */
 const OPENING_MARGIN = 0.25;
 
 export interface Round {
-  /** Offers that this side has made so far, and will have made before its last. */
+  /** The number of offers that this side has made so far. */
   made: number;
+  /** The value that `made` will have when this side makes its final offer. */
   last: number;
 }
 
-/** `theirs` is what the counterpart has offered for this term, oldest first. Undefined if the limit allows nothing. */
+/**
+ * The value to offer next for a term, or undefined if its limit allows none. `theirs` holds the
+ * counterpart's offers for the term, oldest first.
+ */
 export function nextValue(limit: Limit, theirs: Value[], round: Round): Value | undefined {
   const acceptable = theirs.findLast((value) => allowsValue(limit, value));
   if (round.made >= round.last && acceptable !== undefined) return acceptable;
@@ -48,7 +56,9 @@ function openingOf(min: number, max: number): number {
   return rounded(bound + inwards * Math.abs(bound) * OPENING_MARGIN, bound, inwards * Infinity);
 }
 
-/** Whole between whole numbers, else to a few digits, and never past either end. */
+/**
+ * Rounds to an integer if both ends are integers, or else to four digits, staying within the ends.
+ */
 function rounded(value: number, from: number, to: number): number {
   const isWhole = [from, to].every((end) => Number.isInteger(end) || !Number.isFinite(end));
   return clamp(

@@ -1,4 +1,5 @@
-// What the built-in review makes of a conversation, without understanding a word of it.
+// Turns a principal's conversation into briefs for the built-in reviewer, which goes only by the
+// kind and order of the messages, never by their meaning.
 import type { BriefContent, Question, Topic } from "../model.ts";
 import type { ReviewContext, ReviewedDeal } from "../ports.ts";
 import { ownValue } from "../rules/limits.ts";
@@ -6,7 +7,7 @@ import { POLICIES } from "../rules/policies.ts";
 import type { BriefDraft } from "../schemas.ts";
 import { yesOrNo } from "./answers.ts";
 
-/** The fact behind the built-in review's one question. */
+/** The name of the fact that the built-in reviewer asks for when it cannot act on a message. */
 export const CONTINUE_FACT = "may go on under the typed limits";
 
 type ConversationMessage = ReviewContext["conversation"][number];
@@ -31,7 +32,10 @@ export class ConversationNotes {
     return [null, opportunity].some((topic) => this.#about(topic).at(-1)?.unread);
   }
 
-  /** The latest prose of exactly that scope, unless typed input or leave to go on has followed it. */
+  /**
+   * The latest free-text message on exactly this topic, unless the principal has since given typed
+   * input or consent to continue. `isHalted` means that they refused consent.
+   */
   unhandledMessage(topic: Topic): { text: string; isHalted: boolean } | null {
     let isHalted = false;
     for (const message of this.#about(topic).toReversed()) {
@@ -45,14 +49,18 @@ export class ConversationNotes {
     return null;
   }
 
-  /** The ceiling of a deal, or the standing brief, with answers as facts and later words added to its text. */
+  /**
+   * Drafts a brief for a deal, or else the standing brief: the widest one allowed, with answers
+   * added as facts and newer messages appended to its text.
+   */
   draft(deal?: ReviewedDeal): BriefDraft {
     const { standing, policy } = this.#context;
     const ceiling = deal?.ceiling ?? standing;
     const said = [...this.#about(null), ...(deal ? this.#about(deal.opportunity) : [])].sort(
       (a, b) => a.seq - b.seq,
     );
-    // A new mandate withdraws what was said about everything. What was said about one deal has to be added again.
+    // A new mandate cancels earlier messages about the whole intent. Messages about this one deal
+    // still apply, and have to be appended again.
     const kept =
       deal?.brief?.opportunity && deal.brief.basis >= this.#replacedAt ? deal.brief.basis : null;
     const isNew = ({ seq, opportunity }: ConversationMessage) =>
@@ -60,14 +68,16 @@ export class ConversationNotes {
     const notes = said
       .filter((message) => message.kind === "message" && isNew(message))
       .map(({ text }) => text);
-    // If it must be cut, the latest words are the ones to keep.
+    // If the text is too long, the newest messages are the ones to keep.
     const text = [...[ceiling.text, ...notes].filter(Boolean).join("\n")];
     const { briefLength } = POLICIES[policy];
     const cut = notes.length > 0 ? text.slice(-briefLength) : text.slice(0, briefLength);
     return { facts: this.#facts(ceiling, said), text: cut.join("") };
   }
 
-  /** Of an answer and a typed value for the same fact, the later counts. */
+  /**
+   * Collects a brief's facts. If an answer and typed input set the same fact, the later one wins.
+   */
   #facts(ceiling: BriefContent, said: ConversationMessage[]): BriefContent["facts"] {
     const answers = new Map<string, string>();
     for (const message of said) {

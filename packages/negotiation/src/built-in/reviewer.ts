@@ -1,4 +1,5 @@
-// A review with no model. It passes the principal's words on as they are, and approaches everyone that a search finds.
+// A deal review that needs no model. It copies the principal's messages into the briefs unchanged,
+// and approaches everyone that a search finds.
 import { BOUNDS } from "../bounds.ts";
 import type { ReviewContext, ReviewedDeal, Reviewer } from "../ports.ts";
 import { POLICIES } from "../rules/policies.ts";
@@ -6,7 +7,10 @@ import { isFirstSession } from "../rules/protocol.ts";
 import type { DealUpdate, Review } from "../schemas.ts";
 import { CONTINUE_FACT, ConversationNotes } from "./notes.ts";
 
-/** A speaker that reads no prose would bargain on as if nothing had been said, so the principal is asked first. */
+/**
+ * Makes the built-in reviewer. Unless `speakerReads` says that the speaker understands free text, a
+ * message would be ignored, so its deals wait while the principal is asked whether to go on.
+ */
 export function builtInReviewer({ speakerReads }: { speakerReads: boolean }): Reviewer {
   return async (context, tools) => {
     const notes = new ConversationNotes(context);
@@ -30,7 +34,7 @@ export function builtInReviewer({ speakerReads }: { speakerReads: boolean }): Re
     );
     const brief = notes.draft();
     if (isIntroduction) {
-      // A later session has a brief and a history of its own, which the next review will be shown.
+      // Later sessions are skipped: each has its own brief and history for the next deal review.
       const isNew = (id: string) => !context.deals.some((deal) => deal.id === id);
       for (const { deal } of found)
         if (deal && isNew(deal) && isFirstSession(deal))
@@ -55,7 +59,10 @@ function askAbout(
   const ask = topics.flatMap(({ id: deal, opportunity }) => {
     const prose = unhandledMessage(opportunity);
     if (!prose || prose.isHalted) return [];
-    const text = `The built-in agent goes by typed limits alone, and cannot act on "${prose.text.slice(0, 200)}". Change the limits, or answer yes to go on as before.`;
+    const text =
+      "The built-in agent goes by typed limits alone, " +
+      `and cannot act on "${prose.text.slice(0, 200)}". Change the limits, ` +
+      "or answer yes to go on as before.";
     return [{ text, fact: CONTINUE_FACT, ...(deal && { deal }) }];
   });
   const batch = ask.slice(0, POLICIES[context.policy].batch ?? BOUNDS.candidates);

@@ -1,4 +1,5 @@
-// Bargains from the typed limits alone. It reads no prose, so nothing that a counterpart writes can move it.
+// A speaker that bargains from the typed limits alone. It reads no free text, so nothing that a
+// counterpart writes can influence it.
 import { isDeepStrictEqual } from "node:util";
 import { BOUNDS } from "../bounds.ts";
 import type { Terms } from "../model.ts";
@@ -11,7 +12,7 @@ import { nextValue } from "./concession.ts";
 
 export function builtInSpeaker(context: TurnContext): Speech {
   const speech = choose(context);
-  // Its stock phrases could happen to stand in the brief too.
+  // After a refusal, send no message: a stock phrase may have matched words of the private brief.
   return context.refused === null ? speech : { ...speech, message: "" };
 }
 
@@ -31,7 +32,9 @@ function choose(context: TurnContext): Speech {
   const unasked = extras.find((term) => yesOrNo(ownValue(facts, consentTo(term))) === null);
   if (unasked) {
     const term = `${unasked[0]} = ${JSON.stringify(unasked[1])}`;
-    const question = `${counterpart.principal} wants ${term}, which your limits do not name. May your agent agree to it, yes or no?`;
+    const question =
+      `${counterpart.principal} wants ${term}, which your limits do not name. ` +
+      "May your agent agree to it, yes or no?";
     return { question, fact: consentTo(unasked) };
   }
   const allowed = Object.fromEntries(
@@ -49,12 +52,16 @@ function choose(context: TurnContext): Speech {
     breaches(limits, offer).length === 0 && extras.length === Object.keys(allowed).length;
   if (decision === "accept" && !isAllowed)
     return {
-      question: `You said to accept, but ${JSON.stringify(offer)} is outside your limits. Widen them, or decide again.`,
+      question:
+        `You said to accept, but ${JSON.stringify(offer)} is outside your limits. Widen them, ` +
+        "or decide again.",
     };
   const suits = isAllowed && (isLast || decision === "accept" || isDeepStrictEqual(terms, offer));
   if (suits && context.may === "discuss")
     return {
-      question: `${JSON.stringify(offer)} would suit, but your agent may only discuss. Let it agree, or decline.`,
+      question:
+        `${JSON.stringify(offer)} would suit, but your agent may only discuss. ` +
+        "Let it agree, or decline.",
     };
   if (suits && legalActions.includes("accept") && context.refused === null)
     return { action: "accept", message: "Agreed." };
@@ -64,7 +71,8 @@ function choose(context: TurnContext): Speech {
 }
 
 function plannedTerms({ limits, turns }: TurnContext): Terms {
-  // The opener's last offer is the 11th turn. The responder's is the 10th, since nothing could follow the 12th.
+  // The opener's last offer is the 11th turn. The responder's is the 10th, since nothing could
+  // follow the 12th.
   const round = {
     made: Math.floor(turns.length / 2),
     last: BOUNDS.turns / 2 - 1 - (turns.length % 2),

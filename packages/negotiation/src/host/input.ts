@@ -1,4 +1,5 @@
-// What a principal says to their agent. Each of these holds the writes that it concerns until a review has read it.
+// Records what a principal tells their agent. Every input holds the deals that it concerns until a
+// deal review has read it.
 import { randomBytes } from "node:crypto";
 import { invalid, refused } from "../errors.ts";
 import type { Deal, Directive, Intent, Message, Question } from "../model.ts";
@@ -22,6 +23,10 @@ import { answerableQuestions } from "./views.ts";
 
 type PrincipalInput = Pick<Message, "opportunity" | "kind" | "text"> & { question?: string };
 
+/**
+ * Stores a principal's message, interrupts the turns that it concerns and requests a deal review.
+ * Returns the message's sequence number.
+ */
 export function recordInput(
   db: Database,
   intent: Intent,
@@ -73,7 +78,9 @@ export function addMandate(db: Database, principal: string, input: schemas.Manda
   return intent;
 }
 
-/** The one way, besides a new mandate, to widen a limit. */
+/**
+ * Changes some limits or facts. Apart from a new mandate, this is the only way to widen a limit.
+ */
 export function amend(
   db: Database,
   intent: Intent,
@@ -90,7 +97,7 @@ export function amend(
       (latestBrief(db, intent.id, null)?.basis ?? 0) >= lastInputAbout(db, intent.id, null);
   const seq = recordInput(db, intent, { opportunity, kind: "amendment", text: describe(change) });
   const content = amended(ceilingFor(db, intent.id, opportunity), change);
-  // Words that the old brief had not taken in are missing from this one too.
+  // If the old brief did not reflect the latest messages, the amended one does not either.
   const basis = isCurrent ? seq : (current?.basis ?? 0);
   const brief = addBrief(db, intent.id, { ...content, opportunity, source: "principal", basis });
   addGrant(db, intent.id, { ...change, kind: "amendment", opportunity, seq, brief });
@@ -113,11 +120,11 @@ export function decide(db: Database, intent: Intent, deal: Deal, directive: Dire
   });
   addDecision(db, intent.id, deal, "principal", directive);
   restartSide(db, intent.id, deal.opportunity);
-  // Declining needs no fact, so it need not wait for one.
+  // Declining needs no facts, so open questions about the deal are withdrawn.
   if (directive === "decline") retireQuestions(db, intent.id, deal.opportunity);
 }
 
-/** `answers` are by question id, and all for this intent. */
+/** Records those of `answers`, keyed by question id, that answer this intent's questions. */
 export function answer(db: Database, intent: Intent, answers: Map<string, string>): void {
   const lastReplies = new Map(
     messagesOf(db, intent.id).map(({ question, text }) => [question, text]),

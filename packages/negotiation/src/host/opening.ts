@@ -1,3 +1,4 @@
+// Opens negotiation sessions between two intents.
 import { BOUNDS } from "../bounds.ts";
 import { refused } from "../errors.ts";
 import type { Deal, Intent } from "../model.ts";
@@ -11,7 +12,7 @@ import { enqueue } from "../store/outbox.ts";
 import { addSession } from "../store/record.ts";
 import { isAdmissible } from "../store/search.ts";
 
-/** Opens the pair's first session. Null if they already have one, or may no longer meet. */
+/** Opens the first session of two intents. Returns null if they have had one, or may not meet. */
 export function openOpportunity(db: Database, intent: Intent, other: string): Deal | null {
   if (latestDeal(db, opportunityId(intent.id, other)) || !mayMeet(db, intent, other)) return null;
   return openSession(db, intent, other, 1);
@@ -31,7 +32,9 @@ export function openNextSession(db: Database, intent: Intent, other: string, atL
   return openSession(db, intent, other, session);
 }
 
-/** For an intent that another host keeps, that host checks admission. */
+/**
+ * Whether two intents may negotiate. If the other is on another host, that host has the final say.
+ */
 function mayMeet(db: Database, intent: Intent, other: string): boolean {
   const theirs = intentById(db, other);
   if (intent.state !== "active" || intent.revoked || !theirs) return false;
@@ -41,14 +44,17 @@ function mayMeet(db: Database, intent: Intent, other: string): boolean {
 function openSession(db: Database, intent: Intent, other: string, session: number): Deal {
   const deal = dealById(db, addSession(db, intent.id, other, session)) as Deal;
   enqueue(db, deal, { op: "open", intent: intent.id, other, session }, fenceOf(deal, deal.opener));
-  // What the responder said between two sessions has reached no brief of this one.
+  // No brief of this session reflects what the responder said since the last one ended.
   if (session > 1 && !deal.responder.intent.away && needsBrief(deal.responder))
     requestReview(db, other);
   else requestReviewIfBriefNeeded(db, deal.responder.intent);
   return deal;
 }
 
-/** An intent that has been approached needs a review if its deals cannot run on its standing brief. */
+/**
+ * Requests a deal review for an intent that has just been approached, if its policy needs a
+ * separate brief for each deal.
+ */
 export function requestReviewIfBriefNeeded(db: Database, { id, policy }: Intent): void {
   if (!POLICIES[policy].usesStandingBrief) requestReview(db, id);
 }

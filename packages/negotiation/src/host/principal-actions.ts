@@ -1,4 +1,4 @@
-// What only a person can do to a deal. No speaker or reviewer reaches this file.
+// The actions on a deal that only a person may take. No speaker or reviewer can reach this code.
 import { refused } from "../errors.ts";
 import type { Deal, Intent, Side } from "../model.ts";
 import { sideIn } from "../rules/protocol.ts";
@@ -45,7 +45,7 @@ export function complete(db: Database, deal: Deal, side: Side, isVerified = fals
   enqueue(db, deal, { op: "done", deal: deal.id });
 }
 
-/** Closing an intent ends what is still being bargained for it. Agreements stand. */
+/** Changes an intent's state. Closing it ends its open deals, but not those already agreed. */
 export function setState(db: Database, intent: Intent, state: Intent["state"]): void {
   if (intent.state === state) return;
   bumpIntentVersion(db, intent, { state });

@@ -27,7 +27,10 @@ import {
   intentView,
 } from "./views.ts";
 
-/** One deal, or an intent by its name. With neither, the principal's only intent. */
+/**
+ * What an action applies to: one deal, or an intent by name. With neither, it applies to the
+ * principal's only intent.
+ */
 export interface About {
   deal?: string;
   intent?: string;
@@ -35,13 +38,16 @@ export interface About {
 
 export interface Inbox {
   questions: (Question & { intent: string })[];
-  /** Agreed, and not yet approved by this principal. */
+  /** The agreed deals that this principal has not yet approved. */
   approvals: DealView[];
-  /** Paused on this side. */
+  /** The deals that are paused on this principal's side. */
   paused: DealView[];
 }
 
-/** Everything that one person can see and do. Each method is one transaction, and throws `DealError`. */
+/**
+ * Everything that one person can see and do. Each method is one transaction, and throws
+ * `DealError`.
+ */
 export class Principal {
   readonly name: string;
   readonly #db: Database;
@@ -83,13 +89,19 @@ export class Principal {
     });
   }
 
-  /** Runs `act` unless an event with this id has been handled, so that a request that is sent twice acts once. */
+  /**
+   * Runs `act` unless an event with this id has been handled, so that a request that is sent twice
+   * acts once.
+   */
   once(eventId: string, act: () => void): void {
     const id = schemas.parse(schemas.words(256), eventId, "The event's id");
     this.#db.write(() => recordEvent(this.#db, this.name, id) && act());
   }
 
-  /** Under a name already used, it replaces the standing brief, drops turns under way and wakes paused deals. */
+  /**
+   * Adds a mandate. If its name is already in use, it replaces that intent's standing brief,
+   * discards turns under way and restarts stalled deals.
+   */
   add(mandate: schemas.Mandate): IntentView {
     return this.#db.write(() => {
       const { name } = input.addMandate(this.#db, this.name, mandate);
@@ -120,7 +132,7 @@ export class Principal {
     });
   }
 
-  /** By question id. */
+  /** Answers the agent's questions. The keys of `answers` are question ids. */
   answer(answers: Record<string, string>): void {
     const tidy = (text: string) => schemas.parse(schemas.words(BOUNDS.message), text, "The answer");
     const given = new Map(Object.entries(answers).map(([id, text]) => [id, tidy(text)]));
@@ -144,17 +156,23 @@ export class Principal {
     this.#on(id, (deal, side) => principalActions.withdraw(this.#db, deal, side));
   }
 
-  /** Records the real-world act. */
+  /** Records that an approved deal has been carried out. */
   done(id: string, { verified = false } = {}): void {
     this.#on(id, (deal, side) => principalActions.complete(this.#db, deal, side, verified));
   }
 
-  /** Puts an approved deal to work that a program will check. From then on, `done` needs `verified`. */
+  /**
+   * Marks an approved deal as work that a program will verify. From then on, `done` is refused
+   * unless it is called with `verified`.
+   */
   hire(id: string): void {
     this.#on(id, (deal) => principalActions.hire(this.#db, deal));
   }
 
-  /** For a deal: ends it, approved or not, and stops any later session. For an intent: its agent can do nothing more. */
+  /**
+   * Withdraws authority. Given a deal, this ends it even if approved, and stops later sessions.
+   * Given an intent, its agent can do nothing more.
+   */
   revoke({ deal: id, intent: name }: About = {}): void {
     this.#db.write(() => {
       if (id === undefined)
@@ -177,7 +195,7 @@ export class Principal {
     });
   }
 
-  /** Asks for a review, and gives stalled deals another try. No brief goes stale. */
+  /** Requests a deal review and retries stalled deals, without making any brief out of date. */
   wake(name?: string): void {
     this.#db.write(() => {
       const { id } = this.#intent(name);
@@ -198,12 +216,15 @@ export class Principal {
     this.#setState(name, "closed");
   }
 
-  /** From now on only `executor` acts for this principal. `away` says that it keeps their briefs on its own machine. */
+  /**
+   * Makes `executor` the only one that acts for this principal. `away` means that the executor
+   * keeps the principal's briefs on its own machine.
+   */
   handover(executor: string, { away = false } = {}): void {
     const name = schemas.parse(schemas.name, executor, "The executor");
     this.#db.write(() => {
       putPrincipal(this.#db, { name: this.name, executor: name, away });
-      // Nobody here could act for an intent whose brief stayed on another machine.
+      // Close intents whose briefs stayed on another machine, as nobody here could act for them.
       for (const intent of away ? [] : this.#intents())
         if (!latestBrief(this.#db, intent.id, null))
           principalActions.setState(this.#db, intent, "closed");

@@ -1,4 +1,5 @@
-// The writes of one review. Its caller holds the transaction, and has checked the review's fence.
+// Checks and stores the output of one deal review. The caller holds the transaction, and has
+// checked that the review is not stale.
 import { isDeepStrictEqual } from "node:util";
 import { invalid, refused } from "../errors.ts";
 import type { BriefContent, Deal, Intent } from "../model.ts";
@@ -37,10 +38,10 @@ export class DealReviewWriter {
   readonly #intent: Intent;
   readonly #basis: number;
   readonly #statements: PrincipalStatements;
-  /** The turn count of each deal as this review saw it. */
+  /** The number of turns that each deal had when this deal review began. */
   readonly #turns: Map<string, number>;
 
-  /** `basis` is the latest of the principal's messages in `context`. */
+  /** `basis` is the sequence number of the principal's latest message in `context`. */
   constructor(db: Database, intent: Intent, basis: number, context: ReviewContext) {
     this.#db = db;
     this.#intent = intent;
@@ -120,7 +121,7 @@ export class DealReviewWriter {
     const questions = wanted.flatMap(({ text, fact = null, deal: about }) => {
       const deal = about === undefined ? null : this.#dealNamed(about);
       const opportunity = deal?.opportunity ?? null;
-      // A question about a session that is over would hold up the next one.
+      // Skip repeats, and questions about an ended session, which would block the next session.
       if ((deal && !isOpen(deal)) || asked.has(`${opportunity} ${text}`)) return [];
       asked.add(`${opportunity} ${text}`);
       return { opportunity, source: "review" as const, text, fact };

@@ -1,4 +1,5 @@
-// One review: what its reviewer is given, and the fence around what it writes.
+// One deal review: the pass in which a principal's agent reads new input, rewrites briefs and opens
+// deals. Its writes are refused if the intent has changed since it began.
 import { DealError, invalid } from "../errors.ts";
 import type { Intent, SearchMatch } from "../model.ts";
 import type { ReviewContext } from "../ports.ts";
@@ -29,7 +30,7 @@ export class DealReviewRun {
   readonly #writer: DealReviewWriter;
   #wentStale = false;
 
-  /** Null unless a review of that intent is due from that executor. */
+  /** Begins a deal review of the intent. Returns null unless one is due from `executor`. */
   static begin(
     db: Database,
     id: string,
@@ -52,6 +53,7 @@ export class DealReviewRun {
     this.#writer = new DealReviewWriter(db, intent, this.#input, this.context);
   }
 
+  /** Whether the intent and the principal's input are still as they were when this began. */
   isCurrent(): boolean {
     const now = intentById(this.#db, this.#began.id);
     const fence = ["version", "executor", "epoch", "wakesSeen"] as const;
@@ -59,7 +61,9 @@ export class DealReviewRun {
     return isSame && conversation.lastInput(this.#db, this.#began.id) === this.#input;
   }
 
-  /** `elsewhere` is what other hosts found for the same queries. */
+  /**
+   * Searches for counterparts, merging in `elsewhere`: other hosts' results for the same queries.
+   */
   search(
     queries: string[],
     elsewhere: SearchMatch[][] = [],
@@ -85,7 +89,7 @@ export class DealReviewRun {
   finish(output: unknown): DealReviewOutcome {
     try {
       const review = schemas.parse(schemas.review, output, "The review");
-      // Checked first, so that a review of the wrong shape starts no deal.
+      // Checked before anything is written, so that a malformed review starts no deal.
       if (!this.#policy.usesStandingBrief && (review.standing || review.open.length > 0))
         throw invalid(
           "Under this policy there is no standing brief to save, and a search opens every result.",
@@ -101,7 +105,10 @@ export class DealReviewRun {
     }
   }
 
-  /** For a reviewer that crashed or ran out of time. Nothing is written, so what it had to read stays held. */
+  /**
+   * Ends a deal review whose reviewer crashed or timed out. Nothing is written, so the deals that
+   * were held for unread input stay held.
+   */
   fail(cause: string): DealReviewOutcome {
     return this.isCurrent() && !this.#wentStale
       ? { outcome: "refused", cause }
@@ -119,7 +126,7 @@ export class DealReviewRun {
         write();
       });
     } catch (error) {
-      // A reviewer whose tool threw this has not failed.
+      // The reviewer may rethrow this error, which must then count as stale, not as its failure.
       this.#wentStale ||= error instanceof StaleReviewError;
       throw error;
     }

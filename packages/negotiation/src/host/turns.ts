@@ -1,4 +1,5 @@
-// One turn: what its speaker is given, and the fenced write of what it said.
+// One turn of a deal: builds the speaker's context, then checks and records its reply, unless the
+// deal has changed in the meantime.
 import { BOUNDS } from "../bounds.ts";
 import { DealError } from "../errors.ts";
 import type { Deal, DealTurn, Fence, Move, Side } from "../model.ts";
@@ -31,15 +32,18 @@ import { addRefusal, stallSide } from "../store/sides.ts";
 import { nameOf } from "./views.ts";
 
 const EARLIER_SESSIONS = 3;
-/** The same words whatever the cause, which may be the other side's limit. */
+/**
+ * Why an acceptance was refused. It never varies, as the cause may be the other side's secret
+ * limit.
+ */
 export const OFFER_GONE = "That offer cannot be accepted as things stand; counter or decline.";
 
 export type TurnOutcome =
-  /** `pending`: another machine has yet to take it, or to confirm it. */
+  /** `pending` means that another machine has yet to record or confirm the move. */
   | { outcome: "recorded" | "pending"; move: Move }
   | { outcome: "asked"; question: string }
   | { outcome: "refused"; cause: string }
-  /** Its fence has moved, so it counts for nothing. */
+  /** The deal or the agent's authority changed during the turn, so the reply was discarded. */
   | { outcome: "stale" };
 
 export class TurnRun {
@@ -48,7 +52,7 @@ export class TurnRun {
   readonly #db: Database;
   readonly #fence: Fence;
 
-  /** Null unless that executor can take the deal's next turn now. */
+  /** Begins the deal's next turn. Returns null unless `executor` can take it now. */
   static begin(db: Database, id: string, executor: string): TurnRun | null {
     return db.read(() => {
       const deal = dealById(db, id);
@@ -63,7 +67,7 @@ export class TurnRun {
     this.#fence = fenceOf(deal, sideToMove(deal));
   }
 
-  /** False once nothing that the speaker says could be recorded. */
+  /** Whether the speaker's reply could still be recorded. */
   isCurrent(): boolean {
     return this.#db.read(() => this.#current() !== null);
   }
@@ -78,7 +82,7 @@ export class TurnRun {
     });
   }
 
-  /** For a speaker that crashed or ran out of time. It counts as a refusal. */
+  /** Ends a turn whose speaker crashed or timed out. This counts as a refused turn. */
   fail(cause: string): TurnOutcome {
     return this.#fenced((deal, side) => refuse(this.#db, deal, side, cause));
   }
@@ -107,7 +111,10 @@ export function isDue(deal: Deal, executor: string): boolean {
   return !intent.away && intent.executor === executor && canMove(deal);
 }
 
-/** `move` is within its own side's authority. An acceptance must be within the other's too. */
+/**
+ * Records or sends a move that its own side has already authorised. An acceptance also needs the
+ * opener's offer to still be authorised.
+ */
 export function makeMove(db: Database, deal: Deal, move: Move): TurnOutcome {
   const side = sideToMove(deal);
   const fence = fenceOf(deal, side);
@@ -125,7 +132,10 @@ export function makeMove(db: Database, deal: Deal, move: Move): TurnOutcome {
   return { outcome: "recorded", move };
 }
 
-/** An opener on another machine has said whether its offer stands. The responder's authority is checked afresh. */
+/**
+ * Completes a pending acceptance, once an opener on another machine has said whether its offer
+ * still holds. The responder's authority is checked again. Returns whether it was recorded.
+ */
 export function settleAcceptance(db: Database, deal: Deal, stands: boolean): boolean {
   const { acceptance, responder } = deal;
   if (!acceptance) return false;
@@ -137,9 +147,10 @@ export function settleAcceptance(db: Database, deal: Deal, stands: boolean): boo
   return cause === null;
 }
 
+/** Counts a refused turn, and stalls that side of the deal after too many in a row. */
 export function refuse(db: Database, deal: Deal, side: Side, fullCause: string): TurnOutcome {
   const cause = fullCause.replaceAll("\0", "").slice(0, BOUNDS.message);
-  // A guest's refusals are counted at home.
+  // A guest's refused turns are counted on the guest's own machine.
   if (side.intent.away) return { outcome: "refused", cause };
   addRefusal(db, side.intent.id, deal.opportunity, cause);
   if (side.refusals + 1 >= BOUNDS.refusals)
@@ -157,7 +168,8 @@ function ask(
   addBatch(db, side.intent.id, [
     { opportunity: deal.opportunity, source: "turn", text: question, fact },
   ]);
-  // Kept apart from the question, so that retiring that does not let the deal go on.
+  // The stall is stored apart from the question, so that withdrawing the question does not resume
+  // the deal.
   stall(db, deal, side, `Your agent asked, and has had no answer: ${question}`);
   return { outcome: "asked", question };
 }

@@ -11,7 +11,7 @@ import type {
   Side,
   Terms,
 } from "../model.ts";
-import { directiveOf, obstacleOf } from "../rules/authority.ts";
+import { directiveOf, type ObstacleCode, obstacleOf } from "../rules/authority.ts";
 import { ownLimits } from "../rules/briefs.ts";
 import { unlimitedTerms } from "../rules/limits.ts";
 import { POLICIES } from "../rules/policies.ts";
@@ -27,11 +27,15 @@ export interface DealView {
   id: string;
   with: string;
   state: DealState;
-  /** Why it ended, or what holds this side up. What holds the other side up is not shown. */
+  /**
+   * Why the deal ended, or what blocks the viewer's side. The other side's reason stays private.
+   */
   reason: string | null;
-  /** Those agreed or, while it is bargained, those last offered. */
+  /** What blocks the viewer's side, as a code for programs. Absent if nothing does. */
+  blockedBy?: ObstacleCode;
+  /** The agreed terms or, while the deal is open, the terms last offered. */
   terms: Terms | null;
-  /** Null until there is an agreement. */
+  /** The hash that an approval must name. Null until there is an agreement. */
   termsHash: string | null;
   turns: (Move & { by: string; at: number })[];
   opportunity: string;
@@ -41,10 +45,13 @@ export interface DealView {
   intent: string;
   theirIntent: string;
   opener: string;
-  /** Whose turn it is. */
+  /** The principal whose turn it is. Null once the deal is no longer open. */
   next: string | null;
   approvedBy: string[];
-  /** Terms on which the viewer set no limit in person. A review cannot take one off this list by limiting it. */
+  /**
+   * The terms on which the viewer has typed no limit. A limit that a deal review added does not
+   * count.
+   */
   unnamedTerms: string[];
   brief: Brief | null;
   decision: Directive;
@@ -55,7 +62,7 @@ export interface IntentView
   extends Pick<Intent, "id" | "name" | "text" | "policy" | "state" | "revoked"> {
   networks: string[];
   standing: Brief | null;
-  /** A review is due. */
+  /** Whether a deal review is due. */
   awake: boolean;
   conversation: Message[];
   questions: Question[];
@@ -75,11 +82,13 @@ export function nameOf(deal: Deal, intent: string): string {
 export function dealView(deal: Deal, side: Side): DealView {
   const other = otherSide(deal, side).intent;
   const terms = deal.ending === null ? lastOffer(deal) : null;
+  const obstacle = isOpen(deal) ? obstacleOf(deal, side) : null;
   return {
     id: deal.id,
     with: other.principal,
     state: stateOf(deal),
-    reason: isOpen(deal) ? (obstacleOf(deal, side)?.reason ?? null) : deal.ending,
+    reason: obstacle?.reason ?? deal.ending,
+    ...(obstacle && { blockedBy: obstacle.code }),
     terms,
     termsHash: deal.ending === null ? (deal.agreement?.hash ?? null) : null,
     turns: deal.turns.map(({ side: intent, ...turn }) => ({ by: nameOf(deal, intent), ...turn })),
@@ -115,7 +124,10 @@ export function intentView(db: Database, intent: Intent): IntentView {
   };
 }
 
-/** The questions that can be answered now. Where they come in batches, later ones wait for the first. */
+/**
+ * The questions that can be answered now. If the policy asks in batches, only the oldest open
+ * batch.
+ */
 export function answerableQuestions(db: Database, { id, policy }: Intent): Question[] {
   const open = questionsOf(db, id).filter(({ state }) => state === "open");
   return POLICIES[policy].batch === null

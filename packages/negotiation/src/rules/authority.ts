@@ -1,4 +1,5 @@
 // Whether a side may act at all, and whether it may make a given move.
+import { BOUNDS } from "../bounds.ts";
 import type { BriefContent, Deal, Directive, Move, MoveAction, Side, Terms } from "../model.ts";
 import { isAuthorityWithdrawn } from "./briefs.ts";
 import { breaches, ownValue } from "./limits.ts";
@@ -13,33 +14,60 @@ import {
 } from "./protocol.ts";
 import { quotes } from "./quoting.ts";
 
+/** The kinds of thing that can block one side of a deal. */
+export type ObstacleCode =
+  | "inactive-intent"
+  | "revoked"
+  | "unread-input"
+  | "question"
+  | "stopped"
+  | "needs-brief"
+  | "refused-turns";
+
 export interface Obstacle {
-  /** False if the next review clears it with no help from a person. */
+  code: ObstacleCode;
+  /**
+   * Whether the deal shows as paused. False if the next deal review will clear the obstacle
+   * unaided.
+   */
   pauses: boolean;
-  /** For that side's eyes alone. */
+  /** The explanation, which only the blocked side may see. */
   reason: string;
 }
 
-const pause = (reason: string) => ({ pauses: true, reason });
+const pause = (code: ObstacleCode, reason: string) => ({ code, pauses: true, reason });
 
+/** What stops `side` from taking a turn, or null if nothing does. */
 export function obstacleOf(deal: Deal, side: Side): Obstacle | null {
   const { intent, brief } = side;
-  if (intent.state !== "active") return pause(`The intent is ${intent.state}.`);
+  if (intent.state !== "active") return pause("inactive-intent", `The intent is ${intent.state}.`);
   if (intent.away) return null;
   if (intent.revoked)
-    return pause("You revoked your agent's authority; add the mandate again to restore it.");
+    return pause(
+      "revoked",
+      "You revoked your agent's authority; add the mandate again to restore it.",
+    );
   if (side.lastInput > Math.max(intent.readTo, brief?.source === "review" ? brief.basis : 0))
-    return { pauses: false, reason: "It is held until your agent has read what you last said." };
-  if (side.question !== null) return pause(side.question);
-  if (directiveOf(deal, side) === "stop") return pause("Your agent was told to stop.");
+    return {
+      code: "unread-input",
+      pauses: false,
+      reason: "It is held until your agent has read what you last said.",
+    };
+  if (side.question !== null) return pause("question", side.question);
+  if (directiveOf(deal, side) === "stop") return pause("stopped", "Your agent was told to stop.");
   if (needsBrief(side)) {
     const reason = brief ? "Its brief is older than what you last said." : "It has no brief yet.";
-    return { pauses: intent.wakes === intent.wakesSeen, reason };
+    return { code: "needs-brief", pauses: intent.wakes === intent.wakesSeen, reason };
   }
-  return side.stall === null ? null : pause(side.stall);
+  if (side.stall === null) return null;
+  // A side stalls after too many refused turns, or else because its question went unanswered.
+  return pause(side.refusals >= BOUNDS.refusals ? "refused-turns" : "question", side.stall);
 }
 
-/** A stale brief never falls back to the standing one. */
+/**
+ * Whether a side's brief is missing or out of date. The standing brief is never a fallback for an
+ * outdated one.
+ */
 export function needsBrief({
   intent,
   brief,
@@ -50,10 +78,11 @@ export function needsBrief({
 }: Side): boolean {
   if (!brief) return true;
   const { usesStandingBrief, briefLength } = POLICIES[intent.policy];
-  // The standing brief is towards anyone, so it cannot have taken in what was said about one counterpart.
+  // The standing brief is for any counterpart, so it cannot reflect what was said about this one.
   if (usesStandingBrief)
     return brief.basis < lastInput || (brief.opportunity === null && hasDealInput);
-  // Here a brief outlasts new words, unless no review could revise it, or they took back some of its authority.
+  // Under this policy a brief stays valid after new messages, unless it predates the session, some
+  // of its authority was withdrawn, or it is too long.
   return (
     brief.basis < openedAfter ||
     isAuthorityWithdrawn(brief, grants) ||
@@ -61,7 +90,10 @@ export function needsBrief({
   );
 }
 
-/** A decision to accept is about one offer, and one to decline about one session. Only `stop` outlasts them. */
+/**
+ * The decision now in force. `accept` applies to one offer and `decline` to one session; only
+ * `stop` lasts beyond them.
+ */
 export function directiveOf(deal: Deal, { decision }: Side): Directive {
   if (!decision || (decision.directive !== "stop" && decision.deal !== deal.id)) return "continue";
   return decision.directive === "accept" && decision.turns !== deal.turns.length
@@ -69,7 +101,10 @@ export function directiveOf(deal: Deal, { decision }: Side): Directive {
     : decision.directive;
 }
 
-/** The responder also waits while the opener is held, since it could not be told whether the offer stands. */
+/**
+ * Whether the next turn can be taken now. The responder also waits while the opener is blocked,
+ * since nobody could say whether the opener's offer still holds.
+ */
 export function canMove(deal: Deal): boolean {
   const side = sideToMove(deal);
   if (!isOpen(deal) || deal.acceptance || deal.inTransit || obstacleOf(deal, side)) return false;
@@ -110,7 +145,10 @@ export function moveFault(deal: Deal, side: Side, move: Move): string | null {
   );
 }
 
-/** Whether the opener's authority, as it is now, covers its last offer. The responder is never told why not. */
+/**
+ * Whether the opener's authority, as it is now, covers its last offer. The responder is never told
+ * why not.
+ */
 export function isOfferAuthorised(deal: Deal): boolean {
   const { opener } = deal;
   const offer = lastOffer(deal);
@@ -127,7 +165,10 @@ function termsFault(brief: BriefContent, terms: Terms): string | null {
     : null;
 }
 
-/** Terms can carry a quotation too, apart from those that the principal listed or the counterpart has already seen. */
+/**
+ * The terms to scan for quotations of the brief: those that the principal did not list and that the
+ * counterpart has not already seen.
+ */
 function newTerms(deal: Deal, { limits }: BriefContent, { terms }: Move): string[] {
   return Object.entries(terms ?? {})
     .filter(([name, value]) => !ownValue(limits, name) && ownValue(lastOffer(deal), name) !== value)

@@ -1,4 +1,5 @@
-// What a review may write. It can narrow what the principal granted, and never widen it.
+// Which briefs a deal review may write. It can narrow what the principal granted, but never widen
+// it.
 import type { Brief, BriefContent, Grant, Limits, PolicyName } from "../model.ts";
 import { intersection, widenings } from "./limits.ts";
 import { POLICIES } from "./policies.ts";
@@ -6,8 +7,9 @@ import { POLICIES } from "./policies.ts";
 type BriefEntries = Pick<Grant, "limits" | "facts" | "may">;
 
 /**
- * The widest brief that a review may write for one opportunity: its present brief, with whatever the principal has
- * typed for the whole intent since. That never undoes what they ruled out for this opportunity.
+ * The most permissive brief that a deal review may write for one opportunity: its current brief,
+ * plus what the principal has since typed for the whole intent. A change to the whole intent never
+ * lifts a restriction typed for this opportunity.
  */
 export function ceilingOf(standing: Brief, specific: Brief | null, grants: Grant[]): BriefContent {
   if (!specific) return contentOf(standing);
@@ -32,7 +34,7 @@ export function amended(brief: BriefContent, change: BriefEntries): BriefContent
   return { ...contentOf(brief), facts, limits, may };
 }
 
-/** Later entries replace their namesakes. */
+/** Merges changes in order. A later entry replaces an earlier one with the same name. */
 function mergeEntries(changes: BriefEntries[]): BriefEntries {
   return {
     facts: Object.fromEntries(changes.flatMap(({ facts = {} }) => Object.entries(facts))),
@@ -41,7 +43,7 @@ function mergeEntries(changes: BriefEntries[]): BriefEntries {
   };
 }
 
-/** The limits that the principal set in person, and has not since dropped. */
+/** The limits that the principal typed themselves, except those dropped by a later mandate. */
 export function ownLimits(grants: Grant[]): Limits {
   const mandate = grants.findLastIndex(({ kind }) => kind === "mandate");
   return (
@@ -51,7 +53,10 @@ export function ownLimits(grants: Grant[]): Limits {
   );
 }
 
-/** Whether the principal has since withdrawn the leave to agree, or named another fact as needed. */
+/**
+ * Whether, since `brief` was written, the principal has withdrawn permission to agree or required
+ * another fact.
+ */
 export function isAuthorityWithdrawn(brief: Brief, grants: Grant[]): boolean {
   const since = grants.filter((grant) => grant.brief > brief.id);
   const needs = since.findLast(({ kind }) => kind === "mandate")?.needs ?? [];

@@ -1,6 +1,7 @@
+// Compares terms with limits, and limits with each other.
 import type { Limit, Limits, Terms, Value } from "../model.ts";
 
-/** A term's name may be any word, `constructor` too. */
+/** Looks up `name`, skipping inherited properties, since a term may be named `constructor`. */
 export function ownValue<T>(
   table: Record<string, T> | null | undefined,
   name: string,
@@ -40,7 +41,9 @@ function contains(outer: Limit, { min = -Infinity, max = Infinity, oneOf }: Limi
   return (!outer.oneOf || min === max) && allowsValue(outer, min) && allowsValue(outer, max);
 }
 
-/** What both allow, which for some term may be nothing. */
+/**
+ * The limits that allow only what both `first` and `second` allow. For a term, that may be nothing.
+ */
 export function intersection(first: Limits, second: Limits): Limits {
   const shared = Object.entries(first).map(([name, limit]) => [
     name,

@@ -1,16 +1,28 @@
+// How the two policies differ: `mandate` negotiates terms, and `introduce` only finds out whether
+// two people should meet.
 import { BOUNDS } from "../bounds.ts";
 import type { PolicyName } from "../model.ts";
 
 interface DealPolicy {
   hasTerms: boolean;
   briefLength: number;
-  /** A deal with no brief of its own runs on the standing one, and new input makes every brief stale. */
+  /**
+   * Whether a deal with no brief of its own uses the standing brief. If so, new input from the
+   * principal makes every brief out of date.
+   */
   usesStandingBrief: boolean;
-  /** Every search result is opened, and each opening and each brief commits by itself. */
+  /**
+   * Whether a deal is opened with every search result, each opening and brief committing
+   * separately.
+   */
   opensEveryResult: boolean;
-  /** Questions come in one batch of this many at most, answered whole. Null: each stands alone. */
+  /**
+   * The most questions in a batch, which must be answered together. Null if each is answered alone.
+   */
   batch: number | null;
-  /** A stalled deal, or a resumed intent, wakes a review. */
+  /**
+   * Whether a deal review is requested automatically when a deal stalls or the intent is resumed.
+   */
   requestsOwnReviews: boolean;
 }
 

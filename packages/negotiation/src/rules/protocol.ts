@@ -22,7 +22,7 @@ export function protocolActions(deal: Deal): MoveAction[] {
     : ["counter", "decline"];
 }
 
-/** `move` as it would be recorded: an acceptance takes the last terms offered, whatever it says. */
+/** Normalises a move for the record. An acceptance always takes the terms last offered. */
 export function asRecorded(deal: Deal, { action, terms, message }: Move): Move {
   if (action === "decline") return { action, terms: null, message };
   return { action, terms: (action === "accept" ? lastOffer(deal) : terms) ?? {}, message };
@@ -48,7 +48,7 @@ export function endingAfter(deal: Deal, { action }: Move): string | null {
 }
 
 export function fenceOf(deal: Deal, { intent, version }: Side): Fence {
-  // Both versions only rise, so their sum moves whenever either does.
+  // Both versions only increase, so their sum changes whenever either does.
   return {
     version: intent.version + version,
     turns: deal.turns.length,
@@ -67,7 +67,10 @@ export function hashOf(terms: Terms): string {
   return sha256(Object.entries(terms).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-/** Both sides work out the same id, so two openings that cross give one deal. */
+/**
+ * The id of a pair of intents. It is the same in either order, so two sides that approach each
+ * other at the same time get one deal.
+ */
 export function opportunityId(intent: string, other: string): string {
   return sha256([intent, other].sort()).slice(0, 12);
 }

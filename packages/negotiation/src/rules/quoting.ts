@@ -1,8 +1,15 @@
-/** In letters and digits: any run this long is a quotation, and so is a whole sentence down to the shorter length. */
+// Detects a message that quotes a private brief.
+/**
+ * Matching this many consecutive letters and digits counts as a quotation, as does matching a whole
+ * sentence of at least `MIN_SENTENCE_LENGTH`.
+ */
 const QUOTE_LENGTH = 30;
 const MIN_SENTENCE_LENGTH = 10;
 
-/** Whether `said` repeats `secret` word for word, however it is spaced or cased. `known` is not secret. */
+/**
+ * Whether `said` repeats part of `secret` word for word, ignoring spacing and case. Text that also
+ * appears in `known` is public, and may be repeated.
+ */
 export function quotes(said: string, secret: string, known: string): boolean {
   const [message, brief, open] = [
     lettersAndDigits(said),
@@ -18,7 +25,8 @@ export function quotes(said: string, secret: string, known: string): boolean {
   )
     return true;
   const [spoken, common, runs] = [new Set(runsOf(message)), new Set(runsOf(open)), runsOf(brief)];
-  // A brief often restates the public intent, and a letter or two on either side of that give nothing away.
+  // A brief often restates the public intent, and a letter or two on either side of that give
+  // nothing away.
   const isSecret = Array.from({ length: brief.length }, () => true);
   for (const [start, run] of runs.entries())
     if (common.has(run)) isSecret.fill(false, start, start + QUOTE_LENGTH);

@@ -1,16 +1,20 @@
-// The principal's own words. A review may take facts from them, and may not carry them from one deal to another.
+// Checks a brief against what the principal really said. A deal review may take facts only from the
+// principal's own words, and may not copy words about one deal into another's brief.
 import type { BriefContent, Message, Topic } from "../model.ts";
 import { ownValue } from "./limits.ts";
 
-/** In words: any run this long is borrowed, and so is a whole sentence down to the shorter length. */
+/**
+ * Matching this many consecutive words counts as copying, as does matching a whole sentence of at
+ * least `MIN_SENTENCE_WORDS`.
+ */
 const PASSAGE_WORDS = 6;
 const MIN_SENTENCE_WORDS = 3;
 
 export class PrincipalStatements {
-  /** For each scope, everything said about it, as `wordsOf` gives it. */
+  /** Everything that was said on each topic, normalised by `wordsOf`. */
   readonly #said = new Map<Topic, string>();
   readonly #verbatim = new Set<string>();
-  /** Passages that were said about some one opportunity. */
+  /** The passages that were said about one particular opportunity. */
   readonly #dealSpecific = new Set<string>();
   readonly #intent: string;
 
@@ -27,6 +31,9 @@ export class PrincipalStatements {
     }
   }
 
+  /**
+   * Why the brief `next` may not be saved: it invents a fact, or leaks words about another deal.
+   */
   fault(next: BriefContent, ceiling: BriefContent, topic: Topic): string | null {
     const sources = [spaced(ceiling.text), this.#said.get(null) ?? "", this.#said.get(topic) ?? ""];
     const isKnown = (passage: string) => sources.some((source) => source.includes(passage));
@@ -52,7 +59,10 @@ export class PrincipalStatements {
   }
 }
 
-/** Whole words, so that 400 is not found in 4000. In scripts with no spaces, each character counts as one. */
+/**
+ * Splits text into normalised words, so that 400 does not match inside 4000. In scripts written
+ * without spaces, each character counts as a word.
+ */
 function wordsOf(text: string): string[] {
   const plain = text
     .normalize("NFKC")

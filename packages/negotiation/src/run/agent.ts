@@ -1,4 +1,4 @@
-// Drives one deal, or one review, as far as it will go.
+// Calls the speaker or the reviewer until one deal, or one deal review, can go no further.
 import { setImmediate } from "node:timers/promises";
 import type { HostLink } from "../away/link.ts";
 import { BOUNDS } from "../bounds.ts";
@@ -34,12 +34,15 @@ export async function bargain(agent: AgentContext, deal: string): Promise<void> 
         ? run.fail(`The speaker failed. ${result.fault}`)
         : run.finish(result.output);
     agent.emit({ type: "turn", deal, principal, counterpart: counterpart.principal, ...outcome });
-    // A speaker that never waits must not keep signals and other deals waiting.
+    // Yield to the event loop, so that a synchronous speaker cannot starve signals and other deals.
     await setImmediate();
   }
 }
 
-/** False if every try was refused. Whatever the review had to read then stays held. */
+/**
+ * Runs an intent's deal review, with retries. Returns false if every try was refused, in which case
+ * the deals held for unread input stay held.
+ */
 export async function review(
   agent: AgentContext,
   { id, principal, name }: Intent,

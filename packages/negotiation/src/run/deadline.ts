@@ -6,7 +6,10 @@ interface DeadlineOptions {
   isCurrent(): boolean;
 }
 
-/** Runs `think` until its deadline, or until its result could no longer be recorded. It is not waited for after that. */
+/**
+ * Runs `work`, and rejects without waiting for it once the deadline passes, the signal aborts or
+ * its result could no longer be recorded.
+ */
 export async function withDeadline<T>(
   work: (signal: AbortSignal) => T | Promise<T>,
   options: DeadlineOptions,

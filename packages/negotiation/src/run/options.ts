@@ -1,3 +1,4 @@
+// The options of `Host.run`, and the events that it reports.
 import { randomUUID } from "node:crypto";
 import type { Venue } from "../away/link.ts";
 import type { DealReviewOutcome } from "../host/reviews.ts";
@@ -6,22 +7,25 @@ import type { Reviewer, Speaker } from "../ports.ts";
 import type { ClaimHolder } from "../store/claims.ts";
 
 export interface RunOptions {
-  /** Default: the built-in ones. */
+  /** Takes the turns. Default: the built-in speaker. */
   speaker?: Speaker;
+  /** Performs the deal reviews. Default: the built-in reviewer. */
   reviewer?: Reviewer;
-  /** Acts for the principals who were handed over to this name. Default: `host`. */
+  /** The run acts only for principals who were handed over to this executor. Default: `host`. */
   executor?: string;
   venues?: Venue[];
-  /** Turns and reviews at once. Default: 16. */
+  /** How many turns and deal reviews may run at once. Default: 16. */
   jobs?: number;
-  /** For one turn or one review. Default: five minutes. */
+  /** The time limit for one turn or one deal review. Default: five minutes. */
   deadlineMs?: number;
   /** Stay up for new work until `signal` aborts. */
   follow?: boolean;
-  /** How long to wait for a side on another machine, once nothing has moved. Default: not at all. */
+  /**
+   * How long to wait for a side on another machine, once nothing has moved. Default: not at all.
+   */
   patienceMs?: number;
   signal?: AbortSignal;
-  /** Default: this process, known by its pid. */
+  /** The identity under which the run claims work. Default: this process, identified by its pid. */
   holder?: ClaimHolder;
   onEvent?(event: RunEvent): void;
 }
@@ -29,10 +33,13 @@ export interface RunOptions {
 export type RunEvent =
   | ({ type: "turn"; deal: string; principal: string; counterpart: string } & TurnOutcome)
   | ({ type: "review"; principal: string; intent: string } & DealReviewOutcome)
-  /** `fault` is null when it can be reached again. */
+  /** A host on another machine became unreachable or, if `fault` is null, reachable again. */
   | { type: "venue"; venue: string; fault: string | null };
 
-/** The random part tells this process from a dead one that had its pid, as is usual in a container. */
+/**
+ * The default claim holder. The random part of its id distinguishes this process from a dead one
+ * with the same pid, which is common in containers.
+ */
 export const THIS_PROCESS: ClaimHolder = {
   id: `${process.pid} ${randomUUID()}`,
   isAlive(id) {
@@ -40,6 +47,7 @@ export const THIS_PROCESS: ClaimHolder = {
     try {
       return pid === process.pid ? id === THIS_PROCESS.id : process.kill(pid, 0);
     } catch {
+      // Signal 0 fails if no process has that pid, or if it now belongs to another user.
       return false;
     }
   },

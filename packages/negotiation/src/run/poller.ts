@@ -1,4 +1,4 @@
-// Keeps up with the hosts on other machines, and says when one goes down or comes back.
+// Polls the hosts on other machines, and reports when one goes down or comes back.
 import type { HostLink } from "../away/link.ts";
 import { messageOf } from "../errors.ts";
 import type { AgentContext } from "./agent.ts";
@@ -6,9 +6,9 @@ import type { AgentContext } from "./agent.ts";
 type PollerDeps = Pick<AgentContext, "links" | "signal" | "emit">;
 
 interface PollListener {
-  /** Something was sent or copied. */
+  /** Called when a poll has sent or received a change. */
   moved(): void;
-  /** A host can be reached again. */
+  /** Called when a host that was down can be reached again. */
   recovered(): void;
 }
 
@@ -17,7 +17,7 @@ export class Poller {
   readonly #listener: PollListener;
   readonly #faults = new Map<HostLink, string>();
   readonly #polling = new Set<HostLink>();
-  /** Links that have been polled since the last `stir`. */
+  /** The links that have been polled since the last `markAllDue`. */
   readonly #polled = new Set<HostLink>();
 
   constructor(deps: PollerDeps, listener: PollListener) {
@@ -33,7 +33,7 @@ export class Poller {
     return this.#faults.size > 0;
   }
 
-  /** Makes every link due again. */
+  /** Lets every link be polled again. */
   markAllDue(): void {
     this.#polled.clear();
   }

@@ -1,4 +1,5 @@
-// Finds what can move, and moves it. Several of these may share a store, and each keeps nothing that a crash could lose.
+// The scheduler: finds the turns and deal reviews that are due, and runs them. Several runners may
+// share a database, and none holds state that a crash could lose.
 import { setMaxListeners } from "node:events";
 import { HostLink } from "../away/link.ts";
 import { builtInReviewer } from "../built-in/reviewer.ts";
@@ -29,10 +30,16 @@ export class Runner {
   readonly #poller: Poller;
   readonly #stop = new AbortController();
   readonly #running = new Map<string, Promise<unknown>>();
-  /** For each intent whose review kept failing, the wake that it failed on. */
+  /**
+   * For each intent whose deal review kept failing, its `wakes` count at the time. The review is
+   * not retried until that count changes.
+   */
   readonly #givenUp = new Map<string, number>();
   #queue: RunnerJob[] = [];
-  /** The store's stamp when it last held nothing to do. Until that moves, there is no need to look again. */
+  /**
+   * The database's write version when it last had no work. It is not scanned again until that
+   * changes.
+   */
   #idleAt: string | null = null;
   #failure: { error: unknown } | undefined;
   #movedAt = Date.now();
@@ -60,7 +67,7 @@ export class Runner {
     };
     this.#poller = new Poller(this.#agent, {
       moved: () => this.#moved(),
-      // A review that could not search there deserves another try.
+      // Retry failed deal reviews, which may have failed because that host was down.
       recovered: () => {
         this.#givenUp.clear();
         this.#idleAt = null;
@@ -148,7 +155,7 @@ export class Runner {
       subject,
       ended.finally(() => {
         this.#running.delete(subject);
-        // A deal is passed over while it is being bargained.
+        // Scans skip a deal while its job is running, so scan again now that the job has ended.
         if (subject.startsWith("deal ")) this.#idleAt = null;
         this.#wake();
       }),

@@ -1,3 +1,4 @@
+// Reads and writes briefs, grants and decisions.
 import type {
   Brief,
   BriefContent,
@@ -43,7 +44,8 @@ export function ceilingFor(db: Database, intent: string, opportunity: string | n
 
 export function addBrief(db: Database, intent: string, brief: Omit<Brief, "id" | "at">): number {
   return db.run(
-    "INSERT INTO deal_briefs (intent, opportunity, source, basis, content, at) VALUES (?, ?, ?, ?, ?, ?)",
+    `INSERT INTO deal_briefs (intent, opportunity, source, basis, content, at)
+     VALUES (?, ?, ?, ?, ?, ?)`,
     ...[
       intent,
       brief.opportunity,
@@ -71,7 +73,7 @@ const parsed = (rows: { content: string }[]): Grant[] =>
 
 export const grantsOf = (db: Database, intent: string) => parsed(db.all(GRANTS, intent));
 
-/** Those about everything or about that opportunity, oldest first. */
+/** The grants that apply to the whole intent or to this opportunity, oldest first. */
 export function grantsOn(db: Database, intent: string, opportunity: string): Grant[] {
   const sql = `${GRANTS} AND opportunity IS NULL UNION ALL ${GRANTS} AND opportunity = ?2 ORDER BY brief`;
   return parsed(db.all(sql, intent, opportunity));
@@ -95,7 +97,8 @@ export function addDecision(
   directive: Directive,
 ): void {
   db.run(
-    "INSERT INTO deal_decisions (intent, opportunity, deal, turns, source, directive, at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+    `INSERT INTO deal_decisions (intent, opportunity, deal, turns, source, directive, at)
+     VALUES (?, ?, ?, ?, ?, ?, ?)`,
     ...[intent, deal.opportunity, deal.id, deal.turns.length, source, directive, Date.now()],
   );
 }

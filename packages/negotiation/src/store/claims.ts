@@ -1,6 +1,10 @@
+// Claims on deals and deal reviews, which keep two runners from doing the same work.
 import type { Database } from "./database.ts";
 
-/** Who is running. A claim lapses the moment that its holder is found dead, so a killed run delays nothing. */
+/**
+ * Identifies a runner. Its claims expire as soon as it is found dead, so a killed run delays
+ * nothing.
+ */
 export interface ClaimHolder {
   id: string;
   isAlive(id: string): boolean;

@@ -4,8 +4,8 @@ import type { Message, Question } from "../model.ts";
 import type { Database } from "./database.ts";
 
 export function messagesOf(db: Database, intent: string): Message[] {
-  const sql =
-    "SELECT seq, opportunity, author, kind, text, question, at FROM deal_messages WHERE intent = ? ORDER BY seq";
+  const sql = `SELECT seq, opportunity, author, kind, text, question, at FROM deal_messages
+     WHERE intent = ? ORDER BY seq`;
   return db.all(sql, intent);
 }
 
@@ -16,7 +16,8 @@ export function addMessage(
 ): number {
   const { opportunity, author, kind, text, question } = message;
   return db.run(
-    "INSERT INTO deal_messages (intent, opportunity, author, kind, text, question, at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+    `INSERT INTO deal_messages (intent, opportunity, author, kind, text, question, at)
+     VALUES (?, ?, ?, ?, ?, ?, ?)`,
     ...[intent, opportunity, author, kind, text, question, Date.now()],
   );
 }
@@ -28,14 +29,19 @@ export function lastInput(db: Database, intent: string): number {
   return db.get<{ seq: number | null }>(LAST_INPUT, intent)?.seq ?? 0;
 }
 
-/** The latest input about that opportunity alone or, given null, about everything. */
+/**
+ * The sequence number of the principal's latest message on exactly this topic: one opportunity or,
+ * given null, the whole intent. 0 if there is none.
+ */
 export function lastInputAbout(db: Database, intent: string, topic: string | null): number {
   return (
     db.get<{ seq: number | null }>(`${LAST_INPUT} AND opportunity IS ?`, intent, topic)?.seq ?? 0
   );
 }
 
-/** The latest input about everything, or about that opportunity. */
+/**
+ * The sequence number of the principal's latest message about the whole intent or this opportunity.
+ */
 export function lastInputOn(db: Database, intent: string, opportunity: string | null): number {
   return Math.max(lastInputAbout(db, intent, null), lastInputAbout(db, intent, opportunity));
 }
@@ -61,7 +67,8 @@ export function addBatch(
   const batch = (db.get<{ last: number | null }>(sql, intent)?.last ?? 0) + 1;
   for (const { opportunity, source, text, fact } of questions) {
     db.run(
-      "INSERT INTO deal_questions (id, intent, opportunity, batch, source, text, fact, at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+      `INSERT INTO deal_questions (id, intent, opportunity, batch, source, text, fact, at)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
       ...[
         `q${randomBytes(5).toString("hex")}`,
         intent,
@@ -88,7 +95,10 @@ export function retireQuestion(db: Database, intent: string, id: string): void {
   );
 }
 
-/** Those about one opportunity or, given null, all of them. */
+/**
+ * Withdraws the open questions about one opportunity or, given null, all the intent's open
+ * questions.
+ */
 export function retireQuestions(db: Database, intent: string, opportunity: string | null): void {
   db.run(
     `UPDATE deal_questions SET state = 'retired'

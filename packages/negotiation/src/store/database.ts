@@ -1,17 +1,21 @@
+// The database interface that the library needs, and its implementation over `node:sqlite`.
 import { invalid } from "../errors.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
 type Parameter = string | number | null;
 
-/** SQLite with FTS5, already holding the tables of `MIGRATIONS`. */
+/** A SQLite database that supports FTS5 and already has the tables of `MIGRATIONS`. */
 export interface Database {
   all<Row>(sql: string, ...values: Parameter[]): Row[];
   get<Row>(sql: string, ...values: Parameter[]): Row | undefined;
   /** Returns the id of the last row inserted. */
   run(sql: string, ...values: Parameter[]): number;
-  /** Runs `body` holding the write lock, and commits unless it throws. A call inside another joins it. */
+  /**
+   * Runs `body` holding the write lock, and commits unless it throws. A call inside another joins
+   * it.
+   */
   write<T>(body: () => T): T;
-  /** Runs `body` on one snapshot. */
+  /** Runs `body` in a read transaction, so that all its queries see the same data. */
   read<T>(body: () => T): T;
 }
 
@@ -27,7 +31,7 @@ interface PreparedStatement {
   run(...values: Parameter[]): { lastInsertRowid: number | bigint };
 }
 
-/** For a database that holds deals alone. Its tables are made, or brought up to date. */
+/** Wraps a connection to a database used only for deals, creating or migrating its tables. */
 export function openDatabase(connection: Connection): Database {
   const statements = new Map<string, PreparedStatement>();
   const prepare = (sql: string) => {
@@ -67,7 +71,7 @@ export function openDatabase(connection: Connection): Database {
   return db;
 }
 
-/** Moves whenever this connection, or any other, has written. */
+/** A value that changes whenever this or any other connection writes to the database. */
 export function writeVersionOf(db: Database): string {
   return JSON.stringify(db.get("SELECT data_version, total_changes() FROM pragma_data_version"));
 }

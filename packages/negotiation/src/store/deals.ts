@@ -1,4 +1,4 @@
-// Reads a deal whole, with each side's private standing.
+// Loads whole deals, including each side's private state.
 import type { Deal, DealTurn, Side } from "../model.ts";
 import { POLICIES } from "../rules/policies.ts";
 import { grantsOn, latestBrief, latestDecision } from "./briefs.ts";
@@ -86,7 +86,7 @@ const load = (db: Database, rows: { id: string }[]) =>
   rows.flatMap(({ id }) => dealById(db, id) ?? []);
 const OF_INTENT = "SELECT s.id FROM deal_sides JOIN deal_sessions s USING (opportunity)";
 
-/** Oldest first. */
+/** All the deals of an intent, oldest first. */
 export function dealsOf(db: Database, intent: string): Deal[] {
   return load(db, db.all(`${OF_INTENT} WHERE intent = ? ORDER BY s.rowid`, intent));
 }

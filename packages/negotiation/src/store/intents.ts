@@ -1,6 +1,8 @@
+// Reads and writes principals and their intents.
 import type { Intent } from "../model.ts";
 import type { Database } from "./database.ts";
 
+/** The name of the default executor, which acts for principals that were not handed over. */
 export const HOST = "host";
 
 const SELECT = `
@@ -38,7 +40,8 @@ export function putIntent(
   );
   if (venue !== null) return;
   db.run(
-    "INSERT OR REPLACE INTO deal_search (rowid, text) SELECT seq, text FROM deal_intents WHERE id = ?",
+    `INSERT OR REPLACE INTO deal_search (rowid, text) SELECT seq, text FROM deal_intents
+     WHERE id = ?`,
     id,
   );
   db.run("DELETE FROM deal_networks WHERE intent = ?", id);
@@ -54,7 +57,10 @@ export function networksOf(db: Database, intent: string): string[] {
   return rows.map(({ network }) => network);
 }
 
-/** Also stops every turn and review of the intent that is under way. */
+/**
+ * Saves a change to an intent and increases its version, which discards the intent's turns and deal
+ * reviews that are under way.
+ */
 export function bumpIntentVersion(
   db: Database,
   intent: Intent,
@@ -107,7 +113,7 @@ export function putPrincipal(db: Database, { name, executor, away }: PrincipalRe
   );
 }
 
-/** False if that request has been seen before. */
+/** Records the id of a principal's request. Returns false if it was already recorded. */
 export function recordEvent(db: Database, principal: string, id: string): boolean {
   return (
     db.all("INSERT OR IGNORE INTO deal_events VALUES (?, ?) RETURNING id", principal, id).length > 0

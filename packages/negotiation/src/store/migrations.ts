@@ -1,4 +1,4 @@
-/** The schema, one step a version. A released step is never edited: add another. */
+/** The schema, as one migration for each version. Never edit a released migration: add another. */
 export const MIGRATIONS = [
   `
   CREATE TABLE deal_principals (

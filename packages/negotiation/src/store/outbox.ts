@@ -1,3 +1,4 @@
+// Stores a guest's dealings with other hosts: the requests to send, and the searches already made.
 import type { GuestRequest } from "../away/requests.ts";
 import type { Deal, Fence } from "../model.ts";
 import type { Database } from "./database.ts";
@@ -7,12 +8,15 @@ export interface OutboxEntry {
   deal: string;
   request: GuestRequest;
   fence: Fence | null;
-  /** It may have arrived. */
+  /** Whether sending was attempted, in which case the host may have received the request. */
   tried: boolean;
   state: "due" | "pending" | "over";
 }
 
-/** Does nothing for a deal that this host keeps. With a `fence`, it is sent only while that holds. */
+/**
+ * Queues a request for the deal's host, unless that is this host. With a `fence`, the request is
+ * sent only if the fence still holds.
+ */
 export function enqueue(
   db: Database,
   deal: Deal,
@@ -24,7 +28,7 @@ export function enqueue(
   db.run(sql, deal.id, JSON.stringify(request), fence && JSON.stringify(fence));
 }
 
-/** For a letter that need never be kept twice. */
+/** Like `enqueue`, but reuses the entry of an identical request instead of storing a second. */
 export function enqueueAgain(db: Database, deal: Deal, request: GuestRequest): void {
   const sql = "UPDATE deal_outbox SET state = 'due' WHERE deal = ? AND request = ? RETURNING seq";
   if (db.all(sql, deal.id, JSON.stringify(request)).length === 0) enqueue(db, deal, request);
@@ -34,7 +38,7 @@ export const outboxEntry = (db: Database, seq: number) =>
   select(db, "seq = ?", [seq])[0] as OutboxEntry;
 export const outboxOf = (db: Database, deal: string) => select(db, "deal = ?", [deal]);
 
-/** What one principal owes one host. */
+/** One principal's requests to one host that are unsent or still pending there. */
 export function unfinishedEntries(
   db: Database,
   venue: string,
@@ -48,7 +52,7 @@ export function unfinishedEntries(
   return select(db, `state != 'over' AND seq > ? AND ${sides}`, [after, venue, principal], limit);
 }
 
-/** One that is over stays so, whatever another process goes on to hear of it. */
+/** Updates an outbox entry. A finished entry is never reopened, even by another process. */
 export function updateEntry(db: Database, { seq, tried, state }: OutboxEntry): void {
   db.run(
     "UPDATE deal_outbox SET tried = ?, state = ? WHERE seq = ? AND state != 'over'",
@@ -58,7 +62,7 @@ export function updateEntry(db: Database, { seq, tried, state }: OutboxEntry): v
   );
 }
 
-/** False if that was noted already. */
+/** Records that an intent searched these networks of a host. Returns false if it already had. */
 export function recordSearch(
   db: Database,
   intent: string,
@@ -74,7 +78,7 @@ export function forgetSearch(db: Database, intent: string, venue: string): void 
   db.run("DELETE FROM deal_searches WHERE intent = ? AND venue = ?", intent, venue);
 }
 
-/** Those that `venue` keeps, or with none, this host. */
+/** Counts a principal's open deals at the host `venue` or, by default, at this host. */
 export function countOpenDeals(
   db: Database,
   principal: string,

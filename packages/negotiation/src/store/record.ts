@@ -29,9 +29,11 @@ export function addSession(
     restartSide(db, intent, opportunity);
   }
   db.run(
-    "INSERT INTO deal_sessions (id, opportunity, session, opener, responder) VALUES (?, ?, ?, ?, ?)",
+    `INSERT INTO deal_sessions (id, opportunity, session, opener, responder)
+     VALUES (?, ?, ?, ?, ?)`,
     ...[id, opportunity, session, opener, responder],
   );
+  /** Gives a deal the highest revision, so that guests fetch it at their next sync. */
   bumpRevision(db, id);
   return id;
 }
@@ -48,7 +50,8 @@ export function addTurn(db: Database, deal: Deal, move: Move): void {
     ...[deal.id, deal.turns.length, intent, JSON.stringify(move), Date.now()],
   );
   db.run(
-    "UPDATE deal_sides SET refusals = 0, refused = NULL, stalls = 0 WHERE intent = ? AND opportunity = ?",
+    `UPDATE deal_sides SET refusals = 0, refused = NULL, stalls = 0
+     WHERE intent = ? AND opportunity = ?`,
     ...[intent, deal.opportunity],
   );
   const ending = endingAfter(deal, move);
@@ -66,7 +69,7 @@ export function addTurn(db: Database, deal: Deal, move: Move): void {
   else bumpRevision(db, deal.id);
 }
 
-/** With no `ending`, it closes in agreement. */
+/** Closes a deal's session. A null `ending` means that it closed with an agreement. */
 export function closeSession(db: Database, deal: Deal, ending: string | null): void {
   db.run(
     "UPDATE deal_sessions SET open = 0, acceptance = NULL, ending = ? WHERE id = ?",
@@ -108,7 +111,8 @@ export function addCompletion(db: Database, deal: Deal, { intent }: Side): void 
 
 function bumpRevision(db: Database, deal: string): void {
   db.run(
-    "UPDATE deal_sessions SET revision = (SELECT max(revision) + 1 FROM deal_sessions) WHERE id = ?",
+    `UPDATE deal_sessions SET revision = (SELECT max(revision) + 1 FROM deal_sessions)
+     WHERE id = ?`,
     deal,
   );
 }

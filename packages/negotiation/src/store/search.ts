@@ -1,8 +1,9 @@
+// Full-text search for the intents that a principal may negotiate with.
 import { BOUNDS } from "../bounds.ts";
 import type { Intent, SearchMatch } from "../model.ts";
 import type { Database } from "./database.ts";
 
-/** Words that most intents hold, and that would pair anyone with anyone. */
+/** Words that are left out of queries, because most intents contain them. */
 const STOP_WORDS = new Set(
   `a about am an and any are as at be but by can do for from has have i if in into is it like looking m me my need needs
    of on or our s seeking so some someone that the their them they this to us want wanted wants we who will with would
@@ -38,7 +39,9 @@ export function isAdmissible(
   return db.get(sql, id, policy, principal, other) !== undefined;
 }
 
-/** The best distinct candidates. One that ranks well in several lists comes first. */
+/**
+ * Merges ranked lists by reciprocal rank fusion: a match that ranks well in several comes first.
+ */
 export function fuseRankings(lists: SearchMatch[][]): SearchMatch[] {
   const scored = new Map<string, { candidate: SearchMatch; score: number }>();
   for (const [rank, candidate] of lists.flatMap((list) => [...list.entries()])) {
@@ -49,7 +52,7 @@ export function fuseRankings(lists: SearchMatch[][]): SearchMatch[] {
   return best.slice(0, BOUNDS.candidates).map(({ candidate }) => candidate);
 }
 
-/** Each word is quoted, so nothing in a query is read as FTS5's syntax. */
+/** Builds an FTS5 query. Each word is quoted, so that no input is read as FTS5 syntax. */
 function matchOf(query: string): string {
   const words = new Set(query.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu));
   const keywords = [...words].filter((word) => !STOP_WORDS.has(word)).slice(0, BOUNDS.queryWords);

@@ -1,4 +1,5 @@
-// Each of these moves the side's version, and so stops a turn that is under way.
+// Updates one side of a deal. Every update increases the side's version, which discards any turn of
+// that side that is under way.
 import type { Database } from "./database.ts";
 
 const BUMP_VERSION = "UPDATE deal_sides SET version = version + 1";
@@ -16,7 +17,10 @@ export function restartSide(db: Database, intent: string, opportunity: string): 
   );
 }
 
-/** One that waits for an answer stays stalled, or retiring its question would let it go on. */
+/**
+ * Restarts an intent's stalled deals, except those with an open question. Those stay stalled, so
+ * that withdrawing the question cannot resume them.
+ */
 export function restartStalledSides(db: Database, intent: string): void {
   db.run(
     `${BUMP_VERSION}, refusals = 0, refused = NULL, stall = NULL, stalls = 0 WHERE intent = ? AND stall NOT NULL AND NOT EXISTS (

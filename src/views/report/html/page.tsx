@@ -1,4 +1,4 @@
-// A run as one page that needs no script, and no other file.
+// Renders a run's report as one self-contained HTML page, with no scripts.
 import type { ReactNode } from "react";
 import { renderToStaticMarkup } from "react-dom/server";
 import {
@@ -32,7 +32,8 @@ import reportStyles from "./report.css";
 import { anchorOf, each, Output, Prose, Steps } from "./steps.tsx";
 
 const POLICY =
-  "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+  "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; " +
+  "form-action 'none'";
 
 interface ReportProps {
   report: RunReport;

@@ -1,4 +1,4 @@
-// The page's list of steps. Each one unfolds to its checks, receipts and attempts.
+// The HTML report's list of steps. Each step expands to show its checks, receipts and attempts.
 import { Fragment, type ReactNode } from "react";
 import { StatusIcon, variantOf, wordFor } from "../../../../dashboard/parts/status.tsx";
 import type { ReportedStep } from "../../../queries/report.ts";
@@ -12,7 +12,7 @@ const ATTEMPTS_SHOWN = 5;
 
 export const anchorOf = (step: string) => `step-${step}`;
 
-/** The page is rendered once, so an item's place will do for its key. */
+/** Renders a list, keyed by index. That is safe because the page is rendered only once. */
 export function each<Item>(
   items: Item[],
   render: (item: Item, place: number) => ReactNode,
@@ -22,7 +22,7 @@ export function each<Item>(
   ));
 }
 
-/** Text in which only backticks mean anything. */
+/** A paragraph whose `backticked` parts are shown as code. No other markup is interpreted. */
 export function Prose({ text }: { text: string }) {
   const parts = excerpt(text, 2000).split(/`([^`\n]+)`/);
   return (

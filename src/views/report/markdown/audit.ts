@@ -1,4 +1,4 @@
-// An audit, for a job's page.
+// Renders an audit's findings as Markdown, for the summary page of a CI job.
 import type { AuditFinding } from "../../../actions/audit.ts";
 import { count, short } from "../../../text/clip.ts";
 import { codeBlock, codeSpan, tableRow } from "./escape.ts";

@@ -1,14 +1,17 @@
-// Other people's text in GitHub's Markdown. GitHub finds links, mentions and references after it has undone any
-// escapes, and everywhere but in code. So all such text is written as code.
+// Makes untrusted text safe in GitHub's Markdown. GitHub finds links, mentions and issue references
+// even in escaped text, everywhere except in code. So all such text is written as code.
 import { oneLine } from "../../../text/clip.ts";
 import { fenced } from "../../../text/markdown.ts";
 import { printable } from "../../../text/printable.ts";
 import { excerpt } from "../wording.ts";
 
-/** It has no width. */
+/** The invisible word joiner. Inserted in a word, it stops GitHub from recognising that word. */
 const JOINER = "\u2060";
 
-/** A squash merge can copy the body into a commit's message, where code is no shelter. */
+/**
+ * Matches phrases such as "fixes #1". A squash merge can copy a pull request's body into the commit
+ * message, where such a phrase closes an issue even if it was written as code.
+ */
 const CLOSING_KEYWORD =
   /\b(clos|fi|resolv)(?=(?:e[sd]?|x|xe[sd])[:\s]{1,20}\S{0,200}?(?:#|gh-|\/issues\/|\/pull\/)\d)/gi;
 const disableClosingKeywords = (text: string) => text.replace(CLOSING_KEYWORD, `$1${JOINER}`);
@@ -24,12 +27,15 @@ export function codeBlock(text: string, limit: number): string {
   return fenced(disableClosingKeywords(excerpt(text, limit)), "text");
 }
 
-/** Even in code a bar ends a cell, and parsers differ on one that follows a backslash. */
+/**
+ * Builds a table row, escaping each `|`. A bar ends a cell even inside code, and parsers disagree
+ * about a bar that already follows a backslash.
+ */
 export function tableRow(cells: string[]): string {
   return `| ${cells.map((cell) => cell.replaceAll("\\|", `\\${JOINER}|`).replaceAll("|", "\\|")).join(" | ")} |`;
 }
 
-/** For a pull request's title, which has no code to put it in. */
+/** Makes text safe for a pull request's title, where it cannot be written as code. */
 export function plainTitle(text: string): string {
   return disableClosingKeywords(oneLine(printable(text), 100)).replace(
     /[@#]|\bgh-|:(?=\/\/)/gi,

@@ -1,3 +1,4 @@
+// The title and body of a run's pull request.
 import type { RunReport } from "../../../queries/report.ts";
 import { plainTitle } from "./escape.ts";
 import { BODY_BYTES, LEAST_BYTES, markdownReport } from "./run.ts";
@@ -10,7 +11,10 @@ export function pullRequestTitle({ title, plan }: RunReport): string {
   return plainTitle(title ?? `Carry out ${plan}`);
 }
 
-/** What people have written around the report stays. The outermost markers count, since the report may quote one. */
+/**
+ * Replaces the report in a pull request's body, keeping what people wrote around it. The outermost
+ * markers are used, since the report itself may quote a marker.
+ */
 export function pullRequestBody(report: RunReport, old: string): string {
   const [from, to] = [old.indexOf(OPENS), old.lastIndexOf(CLOSES)];
   const [before, after] =

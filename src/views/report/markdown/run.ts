@@ -1,4 +1,4 @@
-// A run, for a pull request's body or a job's page.
+// Renders a run's report as Markdown, for a pull request's body or the summary page of a CI job.
 import type { Need, ReportedStep, RunReport } from "../../../queries/report.ts";
 import { count, grouped, short } from "../../../text/clip.ts";
 import { formatCost } from "../../../text/cost.ts";
@@ -17,15 +17,18 @@ import {
 import { codeBlock, codeSpan, tableRow } from "./escape.ts";
 import { bytes, FRAME_BYTES, fitWithin, MARKS, paragraphs } from "./parts.ts";
 
-/** GitHub takes 65,536 characters. Bytes are the stricter count, and the rest is room for a person's own words. */
+/**
+ * The default size limit of a report. GitHub allows a body of 65,536 characters, and the difference
+ * is left for people's own text.
+ */
 export const BODY_BYTES = 60_000;
-/** With less room than this, a report might not keep within it. */
+/** The smallest `maxBytes` within which a report is sure to stay. */
 export const LEAST_BYTES = 16_000;
 
-/** Beyond this many steps, the table is folded. */
+/** The table of steps is collapsed when it has more rows than this. */
 const UNFOLDED = 30;
 
-/** What does not fit in `maxBytes` is counted instead. */
+/** Renders the report in at most `maxBytes`. Items that do not fit are replaced by their count. */
 export function markdownReport(report: RunReport, maxBytes = BODY_BYTES): string {
   const { needs, steps } = report;
   const top = overview(report, maxBytes);
@@ -63,7 +66,9 @@ function needText(need: Need, report: RunReport): string {
   const { kind, title, files, output } = need;
   const said = [files.join(", "), describeNeed(need)].filter(Boolean).join("\n");
   return paragraphs(
-    `${MARKS[kind === "failure" ? "failed" : "input-required"]} **${NEEDS[kind]}** ${codeSpan(title)} · next: ${codeSpan(commandFor(need, report), 1000)}`,
+    `${MARKS[kind === "failure" ? "failed" : "input-required"]} ` +
+      `**${NEEDS[kind]}** ${codeSpan(title)} · ` +
+      `next: ${codeSpan(commandFor(need, report), 1000)}`,
     said && codeBlock(said, 1000),
     output && `<details><summary>Output</summary>\n\n${codeBlock(output, 2000)}\n\n</details>`,
   );
@@ -88,14 +93,14 @@ function stepTable(steps: ReportedStep[], maxBytes: number): string {
         ...checks.slice(0, 3).map((check) => codeSpan(check, 80)),
         ...(checks.length > 3 ? [`and ${checks.length - 3} more`] : []),
       ].join(", "),
-      // Left bare, so that GitHub links it.
+      // The hash is not written as code, so that GitHub links it to the commit.
       commit ? short(commit) : state === "completed" ? "no change" : "",
       attempts > 0 ? String(attempts) : "",
       costUsd === null ? "" : formatCost(costUsd),
     ]);
   const rows = steps.map(rowOf);
   if (bytes(rows.join("\n")) <= maxBytes - FRAME_BYTES) return [head, ...rows].join("\n");
-  // With too little room for all, those that are well proved or not begun give way.
+  // Not every row fits, so drop the least interesting first: checked, pending or skipped steps.
   const isRoutine = ({ state, grade, review }: ReportedStep) =>
     Number(
       review.length === 0 && (grade === "checked" || state === "pending" || state === "skipped"),
@@ -114,9 +119,11 @@ function footer(report: RunReport, maxBytes: number): string {
   return paragraphs(
     "### How it was proved",
     fitWithin(maxBytes / 10, lines, "\n"),
-    `Proctor's run ${codeSpan(run)} of ${codeSpan(plan)}, on ${codeSpan(branch)} at ${short(tip)}.` +
+    `Proctor's run ${codeSpan(run)} of ${codeSpan(plan)}, ` +
+      `on ${codeSpan(branch)} at ${short(tip)}.` +
       (tip === base
         ? ""
-        : ` To run each commit's checks again: ${codeSpan(`proctor audit ${short(tip)} --base ${short(base)}`)}`),
+        : " To run each commit's checks " +
+          `again: ${codeSpan(`proctor audit ${short(tip)} --base ${short(base)}`)}`),
   );
 }

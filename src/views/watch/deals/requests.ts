@@ -1,4 +1,4 @@
-// What a principal can say and do from the deals screen.
+// The dialogs of the deals screen: send a message, answer questions, approve or end a deal.
 import type { DealView, IntentView, Principal, Question } from "@proctor/negotiation";
 import { UserError } from "../../../errors.ts";
 import { count } from "../../../text/clip.ts";
@@ -19,7 +19,8 @@ export function messageRequest(
   return {
     title: `Tell your agent, about ${deal ? `the deal with ${label(deal.with)}` : label(intent.name)}`,
     body: [
-      `${deal ? "This deal is" : "Your deals are"} held until it has read this. No counterpart sees it.`,
+      `${deal ? "This deal is" : "Your deals are"} held until it has read this. ` +
+        "No counterpart sees it.",
     ],
     wants: "text",
     verb: "send",
@@ -31,7 +32,9 @@ export function messageRequest(
   };
 }
 
-/** Asks one question after another, and records nothing until the last has its answer. */
+/**
+ * The dialog for a batch of questions. It asks them in turn, and saves the answers only at the end.
+ */
 export function answerRequest(
   paint: Paint,
   batch: Question[],

@@ -1,4 +1,5 @@
-// One principal's deals: the conversation with their agent, its questions, and each transcript.
+// The deals screen: one principal's conversation with their agent, its questions, and the
+// transcript of each deal.
 import type { DealView, Inbox, IntentView, Principal } from "@proctor/negotiation";
 import { messageOf, UserError } from "../../../errors.ts";
 import { count, few } from "../../../text/clip.ts";
@@ -26,20 +27,21 @@ import {
 import { conversationLines, dealState, transcriptLines } from "./text.ts";
 
 const EMPTY = [
-  "Nobody has a mandate here yet. A mandate tells your agent what you want, and within which limits.",
+  "Nobody has a mandate here yet. A mandate tells your agent what you want, " +
+    "and within which limits.",
   "",
   "  proctor deal demo        watch two agents bargain",
   "  proctor deal add FILE    add a mandate",
   "  proctor deal run         let the agents take their turns",
 ];
-/** From this width, the list stands beside the text. */
+/** In a terminal at least this wide, the list is shown beside the text instead of above it. */
 const WIDE = 104;
 const SYNC_EVERY_MS = 5000;
 
-/** It throws a `UserError` for whatever it refuses. */
+/** What the deals screen needs from the store. Its methods throw a `UserError` when they refuse. */
 export interface DealService {
   principals(): Principal[];
-  /** From other machines. Resolves to a sentence for each that could not be reached. */
+  /** Syncs with the hosts on other machines. Resolves to a warning for each that failed. */
   sync(): Promise<string[]>;
   act(principal: string, work: (me: Principal) => string): Promise<string>;
 }
@@ -75,7 +77,8 @@ export class DealsScreen implements Screen {
     const me = principals.find(({ name }) => name === this.#me);
     if (!me && this.#names.length > 0)
       throw new UserError(
-        `${this.#me} has no mandate here. Say who you are with --as: ${few(this.#names).join(", ")}.`,
+        `${this.#me} has no mandate here. ` +
+          `Say who you are with --as: ${few(this.#names).join(", ")}.`,
       );
     const deals = me?.deals() ?? [];
     this.#inbox = me?.inbox() ?? { questions: [], approvals: [], paused: [] };
@@ -92,7 +95,7 @@ export class DealsScreen implements Screen {
   follow(): boolean {
     if (Date.now() < this.#syncDueAt) return false;
     this.#syncDueAt = Infinity;
-    // News changes the store, which is what has it shown.
+    // The result needs no handling here: a sync writes to the store, and that reloads the screen.
     void this.#dealService
       .sync()
       .catch((error) => [messageOf(error)])

@@ -1,4 +1,4 @@
-// A principal's conversation, and a deal's transcript.
+// The text of the deals screen: a principal's conversation, and a deal's transcript.
 import type { DealView, IntentView, Question, Terms } from "@proctor/negotiation";
 import { limitLines } from "../../deals/briefs.ts";
 import { termsText, VERBS } from "../../deals/format.ts";

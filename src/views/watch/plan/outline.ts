@@ -1,4 +1,4 @@
-// A plan's steps under the headings of their groups.
+// The plan screen's list of steps, under the headings of their groups.
 import type { Waiting } from "../../../queries/inbox.ts";
 import type { RunDetail } from "../../../queries/run.ts";
 import type { Span } from "../../../queries/timeline.ts";
@@ -9,7 +9,7 @@ import { fitToWidth, justify } from "../layout.ts";
 import { NEEDS } from "../steering.ts";
 
 const ID_WIDTH = 20;
-/** Narrower than this, a row has no title and no cost. */
+/** A row narrower than this leaves out the step's title and cost. */
 const FULL_ROW = 50;
 
 interface GroupHeading {

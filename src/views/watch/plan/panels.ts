@@ -1,4 +1,5 @@
-// What stands beside a plan's steps, or under them in a narrow terminal.
+// The plan screen's side panels: the selected step, what waits for the user, the workers and the
+// merge queue. A narrow terminal gets a short version below the steps.
 
 import type { Waiting } from "../../../queries/inbox.ts";
 import type { RunDetail } from "../../../queries/run.ts";
@@ -25,7 +26,7 @@ export interface PanelData {
   run: RunDetail;
   waiting: Waiting[];
   selected: StepStatus | undefined;
-  /** Of the selected step, if it has failed: the output of the check that refused it. */
+  /** The output of the check that refused the selected step, if that step has failed. */
   refusal: string;
   lastOutput(step: string): string;
 }
@@ -116,7 +117,10 @@ export function widePanels(paint: Paint, data: PanelData, size: Size): string[] 
   ];
 }
 
-/** Its height depends only on the room, so that the steps above it hold still. */
+/**
+ * The panels for a narrow terminal. Their height does not depend on their content, so that the
+ * steps above do not jump.
+ */
 export function narrowPanels(paint: Paint, data: PanelData, size: Size): string[] {
   const { run } = data;
   const names = (spans: RunDetail["workers"]) =>

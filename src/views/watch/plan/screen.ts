@@ -1,4 +1,5 @@
-// One run: its steps by group, with the workers, the merge queue and what waits for the person.
+// The screen of one run: its steps by group, its workers and merge queue, and what waits for the
+// user.
 
 import type { RunService } from "../../../actions/run-service.ts";
 import { UserError } from "../../../errors.ts";
@@ -14,7 +15,7 @@ import { StepScreen } from "../step/screen.ts";
 import { outlineOf, outlineRows, type PlanOutline } from "./outline.ts";
 import { narrowPanels, type PanelData, widePanels } from "./panels.ts";
 
-/** From this size, the panels stand beside the steps. */
+/** In a terminal at least this large, the panels are shown beside the steps instead of below. */
 const WIDE: Size = { width: 104, height: 18 };
 const LAST_OUTPUT_BYTES = 1024;
 
@@ -25,7 +26,7 @@ export class PlanScreen implements Screen {
   #outline!: PlanOutline;
   #waiting: Waiting[] = [];
   readonly #refusals = new Map<string, string>();
-  /** By step: the last line that its agent printed. */
+  /** The last line that each step's agent printed, by step id. */
   #lastOutput = new Map<string, { stamp: string; line: string }>();
 
   constructor(shell: AppShell, runService: RunService, run: string) {

@@ -1,4 +1,4 @@
-// One step, an attempt at a time: its live output, diff, checks and prompt.
+// The screen of one step. It shows one attempt at a time: its live output, diff, checks and prompt.
 import { messageOf } from "../../../errors.ts";
 import type { Waiting } from "../../../queries/inbox.ts";
 import type { AttemptDetail, StepDetail } from "../../../queries/step.ts";
@@ -20,11 +20,11 @@ export class StepScreen implements Screen {
   #step!: StepDetail;
   #waiting: Waiting | undefined;
   #tab: Tab = "Output";
-  /** 0 before the first attempt. */
+  /** The number of the attempt that is shown, or 0 if the step has had none. */
   #number = 0;
   #pager = new Pager({ follows: true });
   #lines: TextLine[] = [];
-  /** What `#lines` was read from. */
+  /** Identifies the tab, attempt and file version that `#lines` was read from. */
   #source = "";
 
   constructor(controls: RunControls, plan: string, id: string) {
@@ -38,7 +38,7 @@ export class StepScreen implements Screen {
     const wasOnLatest = this.#number === (this.#step?.tries.length ?? 0);
     this.#step = runService.step(run, this.#id);
     this.#waiting = runService.waiting().find((one) => one.run === run && one.step === this.#id);
-    // A new attempt takes over only from one that is being followed, never from one that is being read.
+    // Switch to a new attempt only if the user is following live output, not reading something.
     if (this.#number === 0 || (wasOnLatest && this.#isFollowing()))
       this.#number = this.#step.tries.length;
     this.#read();
@@ -117,7 +117,10 @@ export class StepScreen implements Screen {
     this.#read();
   }
 
-  /** Logs and diffs are read again only once they may differ. True if one was. */
+  /**
+   * Loads the current tab. A log or diff is reread only if it may have changed; returns whether it
+   * was.
+   */
   #read(): boolean {
     const { shell, runService, run } = this.#controls;
     const { paint } = shell;
@@ -130,7 +133,7 @@ export class StepScreen implements Screen {
       this.#lines = [...intro, ...lines];
       return false;
     }
-    // Output that has been scrolled back holds still, though the end of the file moves on.
+    // While the user has scrolled back, new output is not loaded, so that the text stays still.
     if (tab === "Output" && this.#source && !this.#pager.isAtEnd) return false;
     const at = [run, this.#id, attempt.number] as const;
     const version =

@@ -1,4 +1,4 @@
-// What the tabs of a step hold.
+// The text of the step screen's tabs.
 import type { AttemptDetail, Excerpt, StepDetail } from "../../../queries/step.ts";
 import { grouped } from "../../../text/clip.ts";
 import { formatDuration } from "../../../text/duration.ts";
@@ -18,7 +18,8 @@ export function attemptFacts(paint: Paint, attempt: AttemptDetail, attempts: num
 
 export function logLines(paint: Paint, { text, omittedBytes }: Excerpt): TextLine[] {
   if (!text.trim()) return [paint("dim", "Nothing so far.")];
-  const omitted = `${grouped(omittedBytes)} earlier bytes are left out; \`proctor log --full\` has them.`;
+  const omitted =
+    `${grouped(omittedBytes)} earlier bytes are left out; ` + `\`proctor log --full\` has them.`;
   return [...(omittedBytes > 0 ? [paint("dim", omitted)] : []), ...linesOf(text)];
 }
 
