@@ -33,7 +33,7 @@ export function demoCommand({ keep = false }: { keep?: boolean }): Promise<numbe
       const { state, status } = await runExample(folder, signal);
       // With no terms it offers no command to resume with, which would not work from here.
       const summary = summaryText(state, status, {
-        outlook: null,
+        mergePreview: null,
         paint,
         everyStep: true,
         runFlag: "",

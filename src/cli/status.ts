@@ -24,18 +24,18 @@ export async function printSummary(
   everyStep: boolean,
 ): Promise<void> {
   const status = statusOf(scope, journal);
-  const outlook = status.merged
+  const mergePreview = status.merged
     ? null
     : await previewMerge(scope.repository, `refs/heads/${status.branch}`);
   const runFlag = runFlagFor(scope, journal.state.planPath);
-  const carryOn = carryOnCommand(journal.state);
+  const resumeCommand = carryOnCommand(journal.state);
   stream.write(
     summaryText(journal.state, status, {
-      outlook,
+      mergePreview,
       paint: paintFor(stream),
       everyStep,
       runFlag,
-      carryOn,
+      resumeCommand,
     }),
   );
 }

@@ -16,8 +16,7 @@ export function reviewText(items: ReviewItem[], paint: Paint, runFlag: string): 
   if (items.length === 0) return "No test edit waits for review.";
   const step = new Set(items.map((item) => item.step)).size === 1 ? items[0]?.step : "STEP";
   const commands = [`approve ${step}`, "approve --all", `reject ${step} "what to do instead"`];
-  const closing =
-    `${count(items.length, "edit")} to review. ` + "An approval covers just what is shown here.";
+  const closing = `${count(items.length, "edit")} to review. An approval covers just what is shown here.`;
   return [
     ...items.map((item) => itemText(item, paint)),
     closing,

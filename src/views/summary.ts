@@ -12,13 +12,13 @@ import { headlineOf, indent, lastLines, mark, type Paint, spendText, tallyText }
 const LISTED_IN_FULL = 30;
 
 interface SummaryOptions {
-  outlook: MergePreview | null;
+  mergePreview: MergePreview | null;
   paint: Paint;
   everyStep: boolean;
   /** ` --run PLAN` where the repository has other runs, else nothing. */
   runFlag: string;
   /** The command that resumes the run. */
-  carryOn?: string;
+  resumeCommand?: string;
 }
 
 export function summaryText(state: RunState, status: RunStatus, options: SummaryOptions): string {
@@ -61,7 +61,9 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
         ? [printable(`Existing tests were changed, as --test-edits allows: ${allowed.join(", ")}`)]
         : []),
       ...status.warnings.map((warning) => `${paint("yellow", "!")} ${printable(warning)}`),
-      ...(status.merged ? ["What it landed has been merged."] : mergePreviewLines(options.outlook)),
+      ...(status.merged
+        ? ["What it landed has been merged."]
+        : mergePreviewLines(options.mergePreview)),
     ],
     commands.map(
       ([command, why]) =>
@@ -104,9 +106,9 @@ function stepText(
   return [head, ...details.map((text) => indent(printable(text)))].join("\n");
 }
 
-function mergePreviewLines(outlook: MergePreview | null): string[] {
-  if (!outlook || outlook.ahead === 0) return [];
-  const { into, behind, conflicts } = outlook;
+function mergePreviewLines(mergePreview: MergePreview | null): string[] {
+  if (!mergePreview || mergePreview.ahead === 0) return [];
+  const { into, behind, conflicts } = mergePreview;
   if (behind === 0) return [`Its base is up to date with ${into}, so it would merge cleanly.`];
   const merging =
     conflicts.length > 0 ? `would conflict in ${few(conflicts).join(", ")}` : "would merge cleanly";
@@ -116,7 +118,7 @@ function mergePreviewLines(outlook: MergePreview | null): string[] {
 function nextCommands(
   state: RunState,
   status: RunStatus,
-  { outlook, runFlag, carryOn }: SummaryOptions,
+  { mergePreview, runFlag, resumeCommand }: SummaryOptions,
 ): [command: string, why: string][] {
   const commands: [string, string][] = [];
   const suggest = (command: string, why: string) =>
@@ -137,13 +139,17 @@ function nextCommands(
 
   if (status.state === "running") return commands;
   // Suggest merging only if the final checks passed on the very commit that the branch is at now.
-  const isSound = status.state === "completed" && (!outlook || outlook.tip === status.tip);
-  if (!isSound && carryOn) commands.push([carryOn, "carry on"]);
-  if (outlook?.ahead) {
-    if (outlook.behind > 0)
-      suggest(`sync ${quote(outlook.into)}`, "replay the steps on top of it, verifying each again");
-    const merge = `git merge ${outlook.behind === 0 ? "--ff-only " : ""}${quote(status.branch)}`;
-    if (isSound && outlook.conflicts.length === 0) commands.push([merge, "take the work"]);
+  const isSound =
+    status.state === "completed" && (!mergePreview || mergePreview.tip === status.tip);
+  if (!isSound && resumeCommand) commands.push([resumeCommand, "carry on"]);
+  if (mergePreview?.ahead) {
+    if (mergePreview.behind > 0)
+      suggest(
+        `sync ${quote(mergePreview.into)}`,
+        "replay the steps on top of it, verifying each again",
+      );
+    const merge = `git merge ${mergePreview.behind === 0 ? "--ff-only " : ""}${quote(status.branch)}`;
+    if (isSound && mergePreview.conflicts.length === 0) commands.push([merge, "take the work"]);
   }
   return commands;
 }

@@ -18,8 +18,7 @@ export function attemptFacts(paint: Paint, attempt: AttemptDetail, attempts: num
 
 export function logLines(paint: Paint, { text, omittedBytes }: Excerpt): TextLine[] {
   if (!text.trim()) return [paint("dim", "Nothing so far.")];
-  const omitted =
-    `${grouped(omittedBytes)} earlier bytes are left out; ` + `\`proctor log --full\` has them.`;
+  const omitted = `${grouped(omittedBytes)} earlier bytes are left out; \`proctor log --full\` has them.`;
   return [...(omittedBytes > 0 ? [paint("dim", omitted)] : []), ...linesOf(text)];
 }
 
