@@ -45,7 +45,8 @@ const forNode = (input, external) => ({
 
 rmSync("dist", { recursive: true, force: true });
 const builds = await rolldown.build([
-  // The entry is one file that holds the grammar alone. The rest has a chunk for each command, loaded when it runs.
+  // The entry is one file that holds the grammar alone. The rest has a chunk for each command,
+  // loaded when it runs.
   forNode({ proctor: "src/cli/main.ts" }, [/\/perform\.ts$/]),
   forNode({ perform: "src/cli/perform.ts", index: "src/library/index.ts" }, [
     "@photostructure/sqlite",

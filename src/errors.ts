@@ -1,4 +1,7 @@
-/** A fault that the user can put right. Its message gives the cause and what to do next, and is shown with no stack. */
+/**
+ * A fault that the user can put right. Its message gives the cause and what to do next, and is
+ * shown with no stack.
+ */
 export class UserError extends Error {}
 
 /** A signal ended the command before it had finished. */
@@ -20,8 +23,8 @@ export function codeOf(error: unknown): string | undefined {
 const NO_ROOM = ["ENOSPC", "EDQUOT", "EFBIG"];
 
 /**
- * The sentence for an error that a lack of room caused, or else null.
- * It goes by codes, because a message may quote a user's text.
+ * A message for the user if `error`, or one of its causes, is a full disk; else null. This goes by
+ * error codes, because a message may quote a user's text.
  */
 export function diskFull(error: unknown): string | null {
   if (NO_ROOM.includes(codeOf(error) ?? ""))

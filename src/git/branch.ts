@@ -1,5 +1,7 @@
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
+import { logIgnored } from "../debug.ts";
+import { codeOf } from "../errors.ts";
 import { newMark } from "../process/marks.ts";
 import type { Repository } from "./repository.ts";
 
@@ -10,7 +12,10 @@ export class Branch {
   readonly #repository: Repository;
   readonly #env: NodeJS.ProcessEnv;
 
-  /** `owner` marks the git process that moves it, so that a resumed run can end one that a crash left behind. */
+  /**
+   * `owner` marks the git process that moves the branch, so that a resumed run can end one that a
+   * crash left behind.
+   */
   constructor(repository: Repository, name: string, owner = "") {
     this.#env = { [newMark(owner).name]: owner };
     this.name = name;
@@ -18,7 +23,10 @@ export class Branch {
     this.#repository = repository;
   }
 
-  /** Where it points, or null if it does not exist. Synchronous, so that it can be asked under the store's lock. */
+  /**
+   * The branch's commit, or null if the branch does not exist. Synchronous, so that it can be
+   * called under the store's lock.
+   */
   read(): string | null {
     const refs = this.#repository.git.runSync([
       "for-each-ref",
@@ -33,7 +41,10 @@ export class Branch {
     );
   }
 
-  /** A branch that keeps this one from being made, since no ref may be both a file and a folder. */
+  /**
+   * An existing branch that prevents creating this one, as `a` prevents `a/b`: no ref may be both a
+   * file and a folder.
+   */
   conflictingBranch(): string | null {
     const [top] = this.name.split("/");
     const names = this.#repository.git.runSync([
@@ -49,7 +60,10 @@ export class Branch {
     );
   }
 
-  /** Compare-and-swap: throws unless the branch is at `from`, or absent where that is null. */
+  /**
+   * Moves the branch to `to`. Throws unless the branch is at `from`, or does not exist if `from` is
+   * null.
+   */
   move(from: string | null, to: string, why: string): void {
     this.#repository.git.runSync(
       ["update-ref", "--no-deref", "-m", `proctor: ${why}`, this.#ref, to, from ?? ""],
@@ -61,14 +75,17 @@ export class Branch {
     this.#repository.git.runSync(["update-ref", "--no-deref", "-d", this.#ref, from]);
   }
 
-  /** Keeps `commit` for good, and returns the ref that holds it. */
+  /** Protects `commit` from `git gc` with a ref under `refs/proctor/`, and returns that ref. */
   keep(commit: string, label: "stray" | "old"): string {
     const ref = `refs/proctor/${label}/${commit.slice(0, 12)}`;
     this.#repository.git.runSync(["update-ref", ref, commit]);
     return ref;
   }
 
-  /** Whether any checkout of the repository is on it, or is rebasing it. Moving it would then alter that checkout. */
+  /**
+   * Whether any checkout of the repository is on this branch, or is rebasing it. Moving the branch
+   * would then alter that checkout.
+   */
   isCheckedOut(): boolean {
     const { gitDir, git, config } = this.#repository;
     if (config.some(([key, value]) => key === "extensions.refstorage" && value !== "files")) {
@@ -77,27 +94,31 @@ export class Branch {
         .split("\n")
         .includes(`branch ${this.#ref}`);
     }
-    const linked = orNothing(() => readdirSync(path.join(gitDir, "worktrees"))) ?? [];
+    const linked = unlessMissing(() => readdirSync(path.join(gitDir, "worktrees"))) ?? [];
     return [gitDir, ...linked.map((name) => path.join(gitDir, "worktrees", name))].some((folder) =>
       ["HEAD", "rebase-merge/head-name", "rebase-apply/head-name"].some(
         (file) =>
-          orNothing(() =>
+          unlessMissing(() =>
             readFileSync(path.join(folder, file), "utf8").trim().replace("ref: ", ""),
           ) === this.#ref,
       ),
     );
   }
 
-  /** Removes the lock that a git process left on it by dying. Only for the holder of the run. */
+  /**
+   * Removes the lock file that a killed git process left on the branch. Only the run's supervisor
+   * may call this.
+   */
   breakLock(): void {
     rmSync(path.join(this.#repository.gitDir, `${this.#ref}.lock`), { force: true });
   }
 }
 
-function orNothing<T>(read: () => T): T | undefined {
+function unlessMissing<T>(read: () => T): T | undefined {
   try {
     return read();
-  } catch {
+  } catch (error) {
+    if (codeOf(error) !== "ENOENT") logIgnored("finding where a branch is checked out", error);
     return undefined;
   }
 }

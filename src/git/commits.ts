@@ -1,3 +1,4 @@
+// Makes commits directly from trees, with no checkout.
 import { UserError } from "../errors.ts";
 import type { Entry } from "../rules/verification.ts";
 import { GitError } from "./git.ts";
@@ -29,7 +30,10 @@ export function scratchCommit(
   });
 }
 
-/** What `commit` would be with `files` set otherwise, on the same parent. It is for trying checks on. */
+/**
+ * A copy of `commit`, on the same parent, in which `files` are replaced or removed. Checks are run
+ * on such copies, which never land.
+ */
 export async function variantOf(
   repository: Repository,
   commit: string,
@@ -57,8 +61,9 @@ export type Committer = (
 ) => Promise<string>;
 
 /**
- * Makes commits that may land: in the user's name if git knows it, and signed if they sign theirs.
- * The key is tried at once, so that one which cannot sign is found before an agent is paid.
+ * Returns a function that makes commits which may land: in the user's name if git knows it, and
+ * signed if the user signs commits. The key is tried at once, so that one which cannot sign is
+ * found before an agent is paid.
  */
 export async function userCommitter(repository: Repository): Promise<Committer> {
   const { git } = repository;

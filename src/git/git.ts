@@ -11,7 +11,7 @@ export interface GitOptions {
   cwd?: string;
   env?: NodeJS.ProcessEnv;
   input?: string;
-  /** Exit statuses that are answers, not faults. */
+  /** Non-zero exit statuses that are valid answers, and so do not throw. */
   allow?: number[];
   timeoutMs?: number;
   signal?: AbortSignal;
@@ -22,11 +22,16 @@ export class GitError extends UserError {}
 const TIMEOUT_MS = 30 * 60_000;
 const SYNC_TIMEOUT_MS = 30_000;
 
-/** Variables that would point git at the user's own checkout, as they do inside a hook or an alias. */
+/**
+ * Variables that would point git at the user's own checkout, as they do inside a hook or an alias.
+ */
 const LOCATION_VARIABLES =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|\w+_PATHSPECS)$/;
 
-/** No hooks, no daemons, and nothing that makes a checkout differ from its commit. */
+/**
+ * Settings for every git command: no hooks, no daemons, and nothing that makes a checkout differ
+ * from its commit.
+ */
 const OVERRIDES = [
   "core.hooksPath=/dev/null",
   "core.fsmonitor=false",
@@ -63,12 +68,12 @@ export class Git {
     this.#shells = new ShellPool(this.#env);
   }
 
-  /** What git printed, without the final line break. */
+  /** Runs git, and returns its output without the final line break. */
   async text(args: string[], options: GitOptions = {}): Promise<string> {
     return (await this.run(args, options)).stdout.replace(/\n$/, "");
   }
 
-  /** The entries that git printed under `-z`. */
+  /** Runs git, and splits its NUL-separated (`-z`) output into entries. */
   async list(args: string[], options: GitOptions = {}): Promise<string[]> {
     return (await this.run(args, options)).stdout.split("\0").filter(Boolean);
   }
@@ -86,14 +91,17 @@ export class Git {
   /** The user's effective configuration, in order. Section and key names are in lower case. */
   async config(): Promise<[key: string, value: string][]> {
     const entries = await this.list(["config", "--list", "-z"]);
-    // Git lists the command line's settings last.
+    // Git lists settings from the command line last. Those are proctor's OVERRIDES, so drop them.
     return entries.slice(0, -OVERRIDES.length / 2).map((entry) => {
       const [key = "", ...value] = entry.split("\n");
       return [key, value.length > 0 ? value.join("\n") : "true"];
     });
   }
 
-  /** For the few calls that are made while holding the store's write lock, or by a view. */
+  /**
+   * As `text`, but blocking. Only for code that cannot await, such as that which holds the store's
+   * write lock.
+   */
   runSync(args: string[], env?: NodeJS.ProcessEnv, allow?: number[]): string {
     const { status, stdout, stderr, error, signal } = runUtilitySync(
       "git",
@@ -117,7 +125,10 @@ export class Git {
     );
   }
 
-  /** Puts `request` to a command that stays up between calls, and returns what it printed before `ending`. */
+  /**
+   * Sends `request` to a git command that stays up between calls, and returns what it printed
+   * before `ending`.
+   */
   async ask(args: string[], request: string, ending: string): Promise<string> {
     const batch =
       this.#batchProcesses.get(args.join(" ")) ?? new BatchProcess(() => this.start(args));
@@ -149,7 +160,9 @@ function requireSuccess(
   throw failure(args, stderr || `exit ${status}`, status);
 }
 
-/** Git has no exit status for a lack of room. It ends a line of its own with the system's words. */
+/**
+ * Git's messages for a full disk. Git has no exit status for that, so its text has to be matched.
+ */
 const NO_ROOM =
   /^(fatal|error): .*(: (No space left on device|Dis[ck] quota exceeded|File too large)|\. Out of diskspace)$/m;
 const PAST_FILE_SIZE_LIMIT = 128 + constants.signals.SIGXFSZ;

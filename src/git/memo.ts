@@ -1,4 +1,7 @@
-/** Remembers answers about git's objects, which never change, until their weights add up to `limit`. */
+/**
+ * A cache of results that never change, such as facts about git objects. The cache is emptied when
+ * the weights of its results reach `limit`.
+ */
 export class Memo<T> {
   readonly #limit: number;
   readonly #weigh: (answer: T) => number;
@@ -10,7 +13,7 @@ export class Memo<T> {
     this.#weigh = weigh;
   }
 
-  /** A failure is not remembered. */
+  /** Returns the cached result for `key`, or computes it. A failure is not cached. */
   get(key: string, compute: () => Promise<T>): Promise<T> {
     const known = this.#answers.get(key);
     if (known) return known;

@@ -1,21 +1,28 @@
+import { logIgnored } from "../debug.ts";
 import { mergeCommits } from "./merge.ts";
 import { readBranches, upstreamOf } from "./placement.ts";
 import type { Repository } from "./repository.ts";
 
-/** How a run's branch stands to what the user has checked out. */
+/** What would happen if the user merged a run's branch into their checkout. */
 export interface MergePreview {
-  /** Their branch's name, or HEAD; or its upstream, where that has been fetched and is ahead. */
+  /**
+   * The name of the user's branch, or HEAD; or the branch's upstream, where that has been fetched
+   * and is ahead.
+   */
   into: string;
   /** The commit that the run's branch is at. */
   tip: string;
-  /** Commits that only the run's branch has. */
+  /** The number of commits that only the run's branch has. */
   ahead: number;
-  /** Commits that only theirs has. */
+  /** The number of commits that only the user's branch has. */
   behind: number;
   conflicts: string[];
 }
 
-/** Null if the two cannot be compared, as when they share no history. */
+/**
+ * Compares `branch` with the user's checkout. Null if they cannot be compared, as when they share
+ * no history.
+ */
 export async function previewMerge(
   repository: Repository,
   branch: string,
@@ -41,7 +48,8 @@ export async function previewMerge(
     const conflicts =
       behind > 0 && ahead > 0 ? (await mergeCommits(repository, target, tip)).conflicts : [];
     return { into: target.replace(/^refs\/(heads|remotes)\//, ""), tip, ahead, behind, conflicts };
-  } catch {
+  } catch (error) {
+    logIgnored("previewing a merge", error);
     return null;
   }
 }

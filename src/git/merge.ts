@@ -1,10 +1,11 @@
+// Merges commits in git's object store, with no checkout.
 import type { Work } from "../rules/facts.ts";
 import { scratchCommit } from "./commits.ts";
 import { GitError } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
 export interface Merge {
-  /** Holds conflict markers unless `conflicts` is empty. */
+  /** The merged tree. Its files hold conflict markers unless `conflicts` is empty. */
   tree: string;
   conflicts: string[];
 }
@@ -13,14 +14,15 @@ export interface Merge {
 export async function applyWork(repository: Repository, work: Work, onto: string): Promise<Merge> {
   const { objects } = repository;
   if (work.base === onto) return { tree: (await objects.commit(work.commit)).tree, conflicts: [] };
-  // A stand-in whose parent is the work's base fixes the merge base, which git before 2.40 has no flag for.
-  const standIn = await scratchCommit(
+  // Git before 2.40 has no flag to choose the merge base. A copy of `onto` whose parent is the
+  // work's base has the same effect.
+  const rebased = await scratchCommit(
     repository,
     (await objects.commit(onto)).tree,
     work.base,
     "Merge base",
   );
-  return mergeCommits(repository, standIn, work.commit);
+  return mergeCommits(repository, rebased, work.commit);
 }
 
 export async function mergeCommits(

@@ -6,7 +6,7 @@ export interface GitObject {
   id: string;
   type: string;
   size: number;
-  /** Empty unless the contents were asked for. */
+  /** The object's bytes. Empty if only its type and size were asked for. */
   content: Buffer;
 }
 
@@ -14,14 +14,14 @@ export interface Commit {
   id: string;
   tree: string;
   parents: string[];
-  /** As git stores it: `NAME <EMAIL> SECONDS ZONE`. */
+  /** The author as git stores it: `NAME <EMAIL> SECONDS ZONE`. */
   author: string;
   message: string;
 }
 
 export interface TreeEntry {
   id: string;
-  /** A `commit` is a submodule. */
+  /** An entry of type `commit` is a submodule. */
   type: "blob" | "tree" | "commit";
 }
 
@@ -36,12 +36,15 @@ interface ObjectRequest {
 /** Blobs past this size are never read into memory. */
 const MAX_TEXT_BYTES = 16 * 2 ** 20;
 
-/** A step asks about the same few commits and folders many times over. */
+/** Cache sizes. Verifying a step reads the same few commits and folders many times over. */
 const REMEMBERED_COMMITS = 100;
 const REMEMBERED_ENTRIES = 30_000;
 const OBJECT_ID = /^([\da-f]{40}|[\da-f]{64})$/;
 
-/** Reads a repository's objects through one long-lived `git cat-file`, so that a look-up starts no process. */
+/**
+ * Reads a repository's objects through one long-lived `git cat-file`, so that a look-up starts no
+ * process.
+ */
 export class Objects {
   readonly #git: Git;
   readonly #waiting: ObjectRequest[] = [];
@@ -59,19 +62,28 @@ export class Objects {
     this.#git = git;
   }
 
-  /** The object that `name` stands for, such as `COMMIT:path`. A link is followed, unless it leads out of the tree. */
+  /**
+   * Looks up an object by a name such as `COMMIT:path`. A symbolic link is followed, unless it
+   * leads out of the tree.
+   */
   info(name: string): Promise<GitObject | null> {
     return this.#ask("info", name);
   }
 
-  /** A blob as text, or null if there is none or it is too large. Null never shows that it is harmless. */
+  /**
+   * A blob as text, or null if it is missing or too large. Callers must not take null to mean that
+   * the file is harmless.
+   */
   async text(name: string): Promise<string | null> {
     const found = await this.info(name);
     if (found?.type !== "blob" || found.size > MAX_TEXT_BYTES) return null;
     return (await this.#ask("contents", found.id))?.content.toString() ?? null;
   }
 
-  /** How many lines of a blob of any size match `pattern`, which must mean the same to `grep -E`. */
+  /**
+   * Counts the lines of a blob, of any size, that match `pattern`. Large blobs go through `git grep
+   * -E`, so the pattern must mean the same there.
+   */
   async countLines(id: string, pattern: RegExp): Promise<number> {
     const text = await this.text(id);
     if (text !== null)
@@ -177,7 +189,8 @@ export class Objects {
       if (lineEnd < 0) break;
       const header = rest.toString("utf8", 0, lineEnd);
       const [, id, type = "", size] = header.match(/^([0-9a-f]{40,64}) (\w+) (\d+)$/) ?? [];
-      // A link that cannot be followed is answered with its target, even to `info`.
+      // For a symbolic link that git cannot follow, it prints the link's target as a body, even in
+      // answer to `info`.
       const linkSize = header.match(/^(?:symlink|dangling|loop|notdir) (\d+)$/)?.[1];
       const bodySize = linkSize ?? (request.withContent ? size : undefined);
       const end = lineEnd + 1 + (bodySize === undefined ? 0 : Number(bodySize) + 1);

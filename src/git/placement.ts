@@ -1,5 +1,5 @@
-// Where a run's work is now. Between runs, people move, delete and merge its branch, and no fact records that.
-// These calls are synchronous, since the views read that way.
+// Finds where a run's work is now. Between runs, people move, delete and merge its branch, and no
+// fact records that. These functions are synchronous because the views that call them are.
 import { changedSomething, type RunState } from "../rules/state.ts";
 import type { Placement } from "../rules/status.ts";
 import type { Git } from "./git.ts";
@@ -8,7 +8,7 @@ import type { Git } from "./git.ts";
 const SQUASHES_TRIED = 40;
 
 export interface Ref {
-  /** In full, as in refs/heads/main. */
+  /** The full name, such as refs/heads/main. */
   name: string;
   commit: string;
   upstream: string;
@@ -53,8 +53,9 @@ export function placementOf(git: Git, state: RunState, branches = readBranches(g
 }
 
 /**
- * The branch that the run started from, or its upstream, if that has all of the run's work. Where that branch is
- * unknown or gone, the one that is checked out stands in for it.
+ * The branch that the run has been merged into, if any: the one that it started from, or that
+ * branch's upstream. If the starting branch is unknown or gone, the checked-out branch is used
+ * instead.
  */
 export function mergeTarget(git: Git, state: RunState, branches: Ref[]): Ref | undefined {
   const own = `refs/heads/${state.branch}`;
@@ -71,16 +72,17 @@ export function hasWork(git: Git, state: RunState, target: string): boolean {
   const work = state.landings.filter(changedSomething);
   if (work.length === 0) return false;
   const open = work.filter(({ merged }) => !merged);
-  const ask = (...args: string[]) => git.runSync(args, undefined, [1, 128]);
-  const isAncestor = (commit: string) => ask("merge-base", commit, target) === commit;
-  // Earlier merged work is part of the base.
+  const runGit = (...args: string[]) => git.runSync(args, undefined, [1, 128]);
+  const isAncestor = (commit: string) => runGit("merge-base", commit, target) === commit;
+  // Work that was merged earlier has become part of the run's base commit.
   if (open.length === 0) return isAncestor(base);
   if (target === base) return false;
   if (isAncestor(tip)) return true;
 
-  // Receipts survive a rebase, and a squash usually quotes them, even one whose conflicts were resolved by hand.
+  // Look for the receipts (the Proctor-* trailers) in commit messages. They survive a rebase, and a
+  // squash usually quotes them, even one whose conflicts were resolved by hand.
   const range = ["--ignore-missing", target, `^${base}`, "--"];
-  const messages = ask(
+  const messages = runGit(
     "log",
     "--no-show-signature",
     "--format=%B",
@@ -93,10 +95,11 @@ export function hasWork(git: Git, state: RunState, target: string): boolean {
     quoted.includes(`Proctor-Run: ${state.id} Proctor-Step: ${step} Proctor-Attempt: ${attempt} `);
   if (open.every(isQuoted)) return true;
 
-  // Otherwise it is a squash if merging the tip into some commit would change nothing. That commit is no earlier
-  // than the one by which each of the run's files had been changed.
+  // Last, look for a squash with no receipts: a commit into which merging the run's tip would
+  // change nothing. Only commits by which every one of the run's files had been changed can
+  // qualify.
   const files = new Set(
-    ask("diff-tree", "-r", "-z", "--name-only", base, tip).split("\0").filter(Boolean),
+    runGit("diff-tree", "-r", "-z", "--name-only", base, tip).split("\0").filter(Boolean),
   );
   const untouched = new Set(files);
   const listing = [
@@ -108,7 +111,7 @@ export function hasWork(git: Git, state: RunState, target: string): boolean {
     "--name-only",
     "-z",
   ];
-  const candidates = ask("log", ...listing, "--format=%x01%H %T", ...range)
+  const possibleSquashes = runGit("log", ...listing, "--format=%x01%H %T", ...range)
     .split("\x01")
     .flatMap((entry) => {
       const [header = "", ...paths] = entry.split(/\0\n?/);
@@ -117,11 +120,11 @@ export function hasWork(git: Git, state: RunState, target: string): boolean {
         ? [header.split(" ")]
         : [];
     });
-  return candidates
+  return possibleSquashes
     .slice(0, SQUASHES_TRIED)
     .some(
       ([commit = "", tree]) =>
-        ask("merge-tree", "--write-tree", "--name-only", commit, tip) === tree,
+        runGit("merge-tree", "--write-tree", "--name-only", commit, tip) === tree,
     );
 }
 

@@ -1,3 +1,4 @@
+// Finds and opens the user's repository, and answers basic questions about its commits.
 import { realpathSync } from "node:fs";
 import { UserError } from "../errors.ts";
 import { which } from "../process/which.ts";
@@ -11,11 +12,17 @@ const OLDEST_GIT = [2, 38] as const;
 export interface Repository {
   /** The top of the checkout that proctor was started in. */
   root: string;
-  /** The git folder that all of its checkouts share. This is what identifies it. */
+  /**
+   * The git folder that all of the repository's checkouts share. Proctor identifies a repository by
+   * this path.
+   */
   gitDir: string;
   git: Git;
   objects: Objects;
-  /** Its effective configuration, in order. Section and key names are in lower case. */
+  /**
+   * The repository's effective git configuration, in order. Section and key names are in lower
+   * case.
+   */
   config: [key: string, value: string][];
 }
 
@@ -44,7 +51,7 @@ export async function withRepository<T>(
   }
 }
 
-/** For a repository that stays open. Close its `objects` when done. */
+/** Opens the repository that `cwd` lies in. The caller must close its `objects` when done. */
 export async function openRepository(cwd: string, env: NodeJS.ProcessEnv): Promise<Repository> {
   const here = new Git(cwd, env);
   const [version, places, settings] = await Promise.allSettled([
@@ -54,14 +61,17 @@ export async function openRepository(cwd: string, env: NodeJS.ProcessEnv): Promi
   ]);
   if (version.status === "rejected") throw version.reason;
   if (places.status === "rejected") {
+    // Git exits with 128 for every fatal error, so only its text tells this one apart.
     if (!/not a git repository|must be run in a work tree/.test(places.reason.message))
       throw places.reason;
     if (env.GIT_DIR)
       throw new UserError(
         "Proctor goes by the current folder, not by GIT_DIR; go to the checkout first.",
+        { cause: places.reason },
       );
     throw new UserError(
       "This folder is not in a git checkout; go to one, or make one with `git init` and a first commit.",
+      { cause: places.reason },
     );
   }
   if (settings.status === "rejected") throw settings.reason;

@@ -7,7 +7,10 @@ import type { Change, Entry } from "../rules/verification.ts";
 import { GitError } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
-/** No file's name can be made to end in this. */
+/**
+ * Marks the end of one answer from `git diff-tree --stdin`. Random, so that no file's name can
+ * imitate it.
+ */
 const END_OF_CHANGES = `-${randomUUID()}\n`;
 
 /** Every file that differs between two commits or trees. A rename is a deletion and an addition. */
@@ -20,7 +23,8 @@ export async function changesBetween(
   const trees = await Promise.all([from, to].map((name) => objects.info(`${name}^{tree}`)));
   const pair = `${trees.map((tree) => tree?.id).join(" ")}\n`;
   const args = ["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--ignore-submodules=none"];
-  // Git repeats each pair of trees before their changes, and passes on any line that names no object.
+  // Git repeats each pair of trees before their changes, and passes on any line that names no
+  // object.
   const answer = trees.every(Boolean)
     ? await git.ask(args, pair + END_OF_CHANGES, END_OF_CHANGES)
     : "";
@@ -59,12 +63,12 @@ export async function treeWith(
   }
 }
 
-/** For `treeWith`: each changed file as it was before. */
+/** The argument for `treeWith` that undoes `changes`: each changed file as it was before. */
 export function undoing(changes: Change[]): Map<string, Entry | null> {
   return new Map(changes.map((change) => [change.path, change.before]));
 }
 
-/** The difference as a person or an agent reads it, for all files or only `paths`. */
+/** The patch between two commits, for all files or only `paths`. */
 export function patchBetween(
   { git }: Repository,
   from: string,

@@ -1,6 +1,9 @@
 import { setMaxListeners } from "node:events";
 
-/** For a signal that any number of checks may listen to while they wait for a slot. Node warns of more than ten. */
+/**
+ * An AbortController that any number of waiting checks may listen to. By default, Node warns of
+ * more than ten listeners.
+ */
 export function sharedAbortController(): AbortController {
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);

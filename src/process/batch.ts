@@ -4,7 +4,7 @@ import { endsWith, setKeepsNodeAlive } from "./pipes.ts";
 
 const IDLE_MS = 10_000;
 
-/** What the program printed before the ending, or else why it ended. */
+/** The program's answer to a request, or else the reason why the program ended without one. */
 type BatchReply = { answer: string } | { fault: string };
 
 interface PendingRequest {
@@ -14,7 +14,10 @@ interface PendingRequest {
   resolve(reply: BatchReply): void;
 }
 
-/** A program that stays up to answer requests, one at a time. It starts when needed, and ends if it is left idle. */
+/**
+ * A program that stays up to answer requests, one at a time. It starts when needed, and ends if it
+ * is left idle.
+ */
 export class BatchProcess {
   readonly #spawn: () => ChildProcessWithoutNullStreams;
   #child: ChildProcessWithoutNullStreams | undefined;
@@ -26,7 +29,10 @@ export class BatchProcess {
     this.#spawn = spawn;
   }
 
-  /** `ending` closes the answer, and must not occur within it. */
+  /**
+   * Sends `request`, and reads until the program prints `ending`, which must not occur within the
+   * answer.
+   */
   ask(request: string, ending: string): Promise<BatchReply> {
     const reply = this.#latest.then(() => this.#send(request, ending));
     this.#latest = reply.catch(() => {}); // The caller awaits `reply`, and gets the error.

@@ -1,4 +1,4 @@
-/** The start and the end of a stream of any length, in bounded memory. */
+/** Keeps the start and the end of a stream of any length, in bounded memory. */
 export class Capture {
   readonly #headLimit: number;
   readonly #tailLimit: number;
@@ -24,7 +24,7 @@ export class Capture {
     if (this.#tailBytes > 2 * this.#tailLimit) this.#trim();
   };
 
-  /** Whether nothing has been left out. */
+  /** Whether all of the stream so far has been kept. */
   get whole(): boolean {
     return this.#droppedBytes === 0 && this.#tailBytes <= this.#tailLimit;
   }

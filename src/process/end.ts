@@ -1,3 +1,4 @@
+// Ends processes together with everything that they started: SIGTERM first, then SIGKILL.
 import { setTimeout as sleep } from "node:timers/promises";
 import { logIgnored } from "../debug.ts";
 import { codeOf } from "../errors.ts";
@@ -7,14 +8,20 @@ import { type ProcessEntry, processTable } from "./table.ts";
 const GRACE_MS = 2000;
 const GIVE_UP_MS = 10_000;
 
-/** Ends the process group `group`, whatever carries `mark`, and all their descendants. A `wrapper` is not signalled. */
+/**
+ * Ends the process group `group`, every process that carries `mark`, and all their descendants. The
+ * process `wrapper` is spared SIGTERM, so that the program inside it has time to clean up.
+ */
 export function endTree(group: number, mark: Mark, wrapper?: number): Promise<number> {
   const isInTree = (entry: ProcessEntry) =>
     entry.group === group || entry.marks.some(({ name }) => name === mark.name);
   return endAll(true, isInTree, wrapper);
 }
 
-/** Ends what an earlier proctor started for `owner` and left behind. Resolves to the number of processes. */
+/**
+ * Ends what an earlier proctor started for `owner` and left behind. Resolves to the number of
+ * processes.
+ */
 export function endOrphans(owner: string): Promise<number> {
   return endAll(false, (entry) => entry.marks.some((mark) => belongsTo(mark, owner)));
 }
@@ -24,7 +31,8 @@ async function endAll(
   isRoot: (entry: ProcessEntry) => boolean,
   wrapper?: number,
 ): Promise<number> {
-  // Remembered between scans: a child with a cleared environment has no other tie once its parent has gone.
+  // Signalled processes are remembered between scans, because a child with a cleared environment
+  // cannot be recognised once its parent has gone.
   const signalled = new Set<string>();
   const identity = (entry: ProcessEntry) => `${entry.pid} ${entry.started}`;
   const began = performance.now();
@@ -57,7 +65,7 @@ function withDescendants(
   return [...found];
 }
 
-/** A negative `pid` names a process group. */
+/** Signals a process, or a process group if `pid` is negative. Never throws. */
 export function sendSignal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);

@@ -6,7 +6,9 @@ const HEAD_BYTES = 4 * 2 ** 20;
 const TAIL_BYTES = 2 ** 20;
 const TAIL_REFRESH_MS = 1000;
 
-/** A log that can be read while it grows, and that keeps only its head and tail once it is too long. */
+/**
+ * A log that can be read while it grows, and that keeps only its head and tail once it is too long.
+ */
 export class LogFile {
   readonly #fd: number;
   readonly #tail = new Capture(0, TAIL_BYTES);

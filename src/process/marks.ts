@@ -3,12 +3,13 @@ import { randomBytes } from "node:crypto";
 const PREFIX = "PROCTOR_MARK_";
 
 /**
- * A variable that every descendant of a process inherits, by which they are found after leaving its process group.
- * Each has a name of its own, so that marks nest when proctor runs under proctor.
+ * An environment variable that every descendant of a process inherits, so that it can be found even
+ * after leaving its process group. Each mark has its own name, so that marks nest when proctor runs
+ * under proctor.
  */
 export interface Mark {
   name: string;
-  /** Whose process this is, as a path such as `STORE/RUN`. */
+  /** The store and run that the process belongs to, as a path such as `STORE/RUN`. */
   owner: string;
 }
 

@@ -1,27 +1,30 @@
-/** Wakes one waiter. A ring while nobody waits is kept for the next wait, so none is lost. */
+/**
+ * Wakes one waiter. A notification that comes while nobody waits is kept for the next wait, so none
+ * is lost.
+ */
 export class Notifier {
-  #rung = false;
+  #isPending = false;
   #wake: (() => void) | null = null;
 
   get pending(): boolean {
-    return this.#rung;
+    return this.#isPending;
   }
 
   readonly notify = (): void => {
-    this.#rung = true;
+    this.#isPending = true;
     this.#wake?.();
   };
 
-  /** Resolves at the next ring, or after `timeoutMs`. */
+  /** Resolves at the next notification, or after `timeoutMs`. */
   async wait(timeoutMs = 2 ** 31 - 1): Promise<void> {
-    if (!this.#rung) {
+    if (!this.#isPending) {
       const timer = setTimeout(this.notify, timeoutMs);
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
       });
       clearTimeout(timer);
     }
-    this.#rung = false;
+    this.#isPending = false;
     this.#wake = null;
   }
 }

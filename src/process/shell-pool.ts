@@ -21,7 +21,7 @@ interface ShellCommand {
 }
 
 export interface ShellResult {
-  /** Null if it did not finish in time, or its shell was killed. */
+  /** The exit status. Null if the command did not finish in time, or its shell was killed. */
   status: number | null;
   stdout: string;
   stderr: string;
@@ -53,11 +53,14 @@ export class ShellPool {
   }
 }
 
-/** Runs one command at a time. It keeps nothing alive while idle, and ends by itself if that lasts. */
+/**
+ * A shell that runs one command at a time. While idle it does not keep Node running, and it exits
+ * after `IDLE_MS`.
+ */
 class PooledShell {
   alive = true;
   readonly #child;
-  /** Closes each command's output. Nothing that a command prints can know it. */
+  /** Printed after each command's output. Random, so that no command can print it by chance. */
   readonly #endMarker = randomBytes(12).toString("hex");
   readonly #stdout: Buffer[] = [];
   readonly #stderr: Buffer[] = [];
@@ -65,7 +68,8 @@ class PooledShell {
   #idleTimer: NodeJS.Timeout | undefined;
 
   constructor(env: NodeJS.ProcessEnv) {
-    // Away from the terminal, so that Ctrl-C reaches proctor alone and no prompt for a passphrase can wait there.
+    // The shell is detached from the terminal, so that Ctrl-C reaches proctor alone and no command
+    // can wait at a passphrase prompt.
     this.#child = spawn("/bin/sh", [], { cwd: "/", env, detached: true });
     const { stdin, stdout, stderr } = this.#child;
     const ended = () => {
@@ -80,7 +84,7 @@ class PooledShell {
   }
 
   run(command: ShellCommand): Promise<ShellResult> {
-    // This timer is also what keeps Node waiting.
+    // The shell does not keep Node running, so this timer has to.
     const kill = () => this.#kill();
     const limit = setTimeout(kill, command.timeoutMs);
     command.signal?.addEventListener("abort", kill);
@@ -98,7 +102,7 @@ class PooledShell {
 
   #send(command: ShellCommand): void {
     clearTimeout(this.#idleTimer);
-    // In braces, so that a line which proctor's death cuts short is not run at all.
+    // The braces make sure that a line which proctor's death cuts short is not run at all.
     this.#child.stdin.write(
       `{ ${scriptOf(command)}; printf '%03d${this.#endMarker}' $?; printf ${this.#endMarker} >&2; cd /; }\n`,
     );
@@ -123,7 +127,7 @@ class PooledShell {
     };
   }
 
-  /** The whole group, since the command may have started others. */
+  /** Kills the shell's whole process group, since the command may have started other processes. */
   #kill(): void {
     if (this.#child.pid) sendSignal(-this.#child.pid, "SIGKILL");
     this.alive = false;

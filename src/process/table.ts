@@ -7,18 +7,20 @@ export interface ProcessEntry {
   pid: number;
   parent: number;
   group: number;
-  /** With the pid, this names one process for good, across reboots too. */
+  /** When the process started. With the pid, this identifies one process, across reboots too. */
   started: string;
   marks: Mark[];
 }
 
 interface ProcessTable {
   find(pid: number): ProcessEntry | null;
-  /** Live processes; with `youngOnly`, those older than this one may be left out. */
+  /** Lists live processes. With `youngOnly`, processes older than proctor's own may be left out. */
   list(youngOnly: boolean): ProcessEntry[];
 }
 
-/** A busy machine may never stop starting processes. */
+/**
+ * How often one scan lists /proc at most, since a busy machine may never stop starting processes.
+ */
 const MAX_LISTINGS = 32;
 /** How long to wait for a process to finish an exec. */
 const EXEC_MS = 100;
@@ -29,7 +31,8 @@ function sleepSync(ms: number): void {
 }
 
 function procTable(): ProcessTable {
-  // These files state no size, so `readFileSync` would take 64 kB anew for each of them.
+  // Files in /proc report a size of 0, so `readFileSync` would allocate 64 kB for each. One buffer
+  // serves them all.
   const buffer = Buffer.alloc(64 * 1024);
   const read = (file: string) => {
     let [text, fd] = ["", -1];
@@ -38,7 +41,7 @@ function procTable(): ProcessTable {
       for (let size = readSync(fd, buffer); size > 0; size = readSync(fd, buffer))
         text += buffer.toString("latin1", 0, size);
     } catch {
-      // It has just ended, or is another user's.
+      // Expected: the process has just ended, or belongs to another user.
     }
     if (fd >= 0) closeSync(fd);
     return text;
@@ -63,10 +66,14 @@ function procTable(): ProcessTable {
   }
 
   const own = statOf(process.pid);
-  // If a kernel gives no code addresses, every process seems to be loading, even this one.
+  // Some kernels hide code addresses. Every process then seems to be in the middle of an exec, even
+  // proctor's own.
   const showsLoading = !own.isLoading;
 
-  /** It reads as empty in the middle of an exec, which would hide the marks of a daemon that is just starting. */
+  /**
+   * A process's environment. The file is empty in the middle of an exec, which would hide the marks
+   * of a daemon that is just starting, so the read is retried.
+   */
   function environmentOf(pid: number): string {
     for (let waitedMs = 0; ; waitedMs++) {
       const text = read(`${pid}/environ`);
@@ -84,7 +91,8 @@ function procTable(): ProcessTable {
       : { pid, parent, group, started: `${ticks}@${boot}`, marks: marksIn(environmentOf(pid)) };
   }
 
-  // Every check ends with a scan, so the hundreds of older processes on a desktop are read only once.
+  // Pids of processes older than proctor, which it cannot have started. Every check ends with a
+  // scan, and skipping these saves hundreds of reads on a desktop.
   let older = new Set<number>();
 
   function list(youngOnly: boolean): ProcessEntry[] {
@@ -92,7 +100,8 @@ function procTable(): ProcessTable {
     older = new Set(unread.filter((pid) => older.has(pid)));
     const seen = new Set<number>();
     const entries: ProcessEntry[] = [];
-    // A process may start another and end before it is read, so the listing is repeated until it shows nobody new.
+    // A process may start another and end before it is read, so the listing is repeated until it
+    // shows nobody new.
     for (let round = 0; unread.length > 0 && round < MAX_LISTINGS; round++) {
       for (const pid of unread) {
         seen.add(pid);

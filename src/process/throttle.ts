@@ -1,9 +1,14 @@
-/** Does `work` at most once an interval, and once more after the last request, so that a burst's end is not missed. */
+import { logIgnored } from "../debug.ts";
+
+/**
+ * Does `work` at most once an interval, and once more after the last request, so that a burst's end
+ * is not missed.
+ */
 export class Throttle {
   readonly #intervalMs: number;
   readonly #work: () => void;
   #isDue = false;
-  #rest: NodeJS.Timeout | undefined;
+  #cooldown: NodeJS.Timeout | undefined;
 
   constructor(intervalMs: number, work: () => void) {
     this.#intervalMs = intervalMs;
@@ -12,23 +17,26 @@ export class Throttle {
 
   request(): void {
     this.#isDue = true;
-    if (this.#rest) return;
+    if (this.#cooldown) return;
     this.flush();
-    this.#rest = setTimeout(() => this.#wake(), this.#intervalMs).unref();
+    this.#cooldown = setTimeout(() => this.#endCooldown(), this.#intervalMs).unref();
   }
 
-  /** Does now what is due, and leaves nothing for later. */
+  /** Does any requested work at once, and cancels the timer. */
   flush(): void {
-    clearTimeout(this.#rest);
-    this.#rest = undefined;
+    clearTimeout(this.#cooldown);
+    this.#cooldown = undefined;
     if (this.#isDue) this.#work();
     this.#isDue = false;
   }
 
-  #wake(): void {
-    this.#rest = undefined;
+  #endCooldown(): void {
+    this.#cooldown = undefined;
     try {
       if (this.#isDue) this.request();
-    } catch {} // The work stays due, so the next caller meets the error, and can report it.
+    } catch (error) {
+      // The work stays due, so the next caller meets the error, and can report it.
+      logIgnored("doing throttled work on a timer", error);
+    }
   }
 }

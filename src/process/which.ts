@@ -14,6 +14,6 @@ function isProgram(file: string): boolean {
     accessSync(file, constants.X_OK);
     return statSync(file).isFile();
   } catch {
-    return false;
+    return false; // The file is missing, or is not executable.
   }
 }

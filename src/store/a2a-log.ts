@@ -5,7 +5,10 @@ import type { Attempt } from "../rules/state.ts";
 import type { StepState } from "../rules/step-state.ts";
 import type { Database } from "./database.ts";
 
-/** A2A has no state for a task that nobody has been given, so the log keeps proctor's own name beside its. */
+/**
+ * The A2A state for each state of a step. A2A has fewer states, so the log also keeps proctor's own
+ * name.
+ */
 export const TASK_STATES: Record<StepState, TaskState> = {
   pending: TaskState.TASK_STATE_SUBMITTED,
   submitted: TaskState.TASK_STATE_SUBMITTED,
@@ -41,7 +44,10 @@ export function logStateChange(
 
 type Sender = Pick<Attempt, "step" | "number">;
 
-/** `via` says whether it is the agent's closing report, or was sent while the agent worked. */
+/**
+ * Logs an agent's evidence. `via` says whether it came in the agent's closing report, or through
+ * the socket while the agent worked.
+ */
 export function logEvidence(
   db: Database,
   run: string,

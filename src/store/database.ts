@@ -9,7 +9,10 @@ import { codeOf, messageOf, UserError } from "../errors.ts";
 
 type SqlValue = string | number | null;
 
-/** Longer than a landing may hold the write lock. */
+/**
+ * How long to wait for another process's write lock. This is longer than landing a step may hold
+ * it.
+ */
 const BUSY_TIMEOUT_MS = 60_000;
 
 const FREE_SPACE = "free some disk space";
@@ -69,7 +72,7 @@ export class Database {
     return this.all<Row>(sql, ...values)[0];
   }
 
-  /** Returns the id of the last row inserted. */
+  /** Runs a statement, and returns the id of the last row inserted. */
   run(sql: string, ...values: SqlValue[]): number {
     return this.#withClearErrors(() => Number(this.#prepare(sql).run(...values).lastInsertRowid));
   }
@@ -80,8 +83,9 @@ export class Database {
   }
 
   /**
-   * What `body` writes does not wait for the disk. It outlasts any crash of proctor, and reaches the disk with the next
-   * ordinary write, or when the system writes back. A power cut before then undoes it, whole.
+   * Runs `body` without waiting for its writes to reach the disk. They survive any crash of
+   * proctor, and are flushed by the next ordinary write or by the system. A power cut before then
+   * undoes them completely.
    */
   unflushed<T>(body: () => T): T {
     this.#exec("PRAGMA synchronous = NORMAL");
@@ -97,12 +101,17 @@ export class Database {
     return this.#transaction("BEGIN", body);
   }
 
-  /** Writes one snapshot to `file`, which must be empty if it exists. Writers do not wait for it. */
+  /**
+   * Writes one snapshot to `file`, which must be empty if it exists. Writers do not wait for it.
+   */
   copyInto(file: string): void {
     this.run("VACUUM INTO ?", file);
   }
 
-  /** The binding cannot finalize statements, so SQLite keeps the file open, with no transaction, until they are collected. */
+  /**
+   * The binding cannot finalize statements, so SQLite keeps the file open, with no transaction,
+   * until they are collected.
+   */
   close(): void {
     this.#connection.close();
   }
@@ -119,7 +128,10 @@ export class Database {
     }
   }
 
-  /** Switching modes ignores the busy timeout, so two first uses of a store can collide here. */
+  /**
+   * Turns on write-ahead logging. SQLite ignores the busy timeout for this, so it is retried when
+   * two processes create a store at once.
+   */
   #useWriteAheadLog(): void {
     for (const deadline = Date.now() + BUSY_TIMEOUT_MS; ; ) {
       try {
@@ -155,7 +167,10 @@ export class Database {
     }
   }
 
-  /** Through a second connection, because a transaction cannot vacuum and this one must keep the lock. */
+  /**
+   * Copies the store through a second connection, because VACUUM cannot run in a transaction and
+   * the main connection must keep its lock.
+   */
   #backUp(copy: string): void {
     rmSync(copy, { force: true });
     const reader = new DatabaseSync(this.#file, { readOnly: true });

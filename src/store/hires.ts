@@ -1,11 +1,14 @@
 import type { Database } from "./database.ts";
 
-/** That an agent of one run works under a deal. */
+/** A record that an agent of one run works under a deal. */
 interface HireRecord {
   deal: string;
   run: string;
   agent: string;
-  /** The run's counts when it began, since an earlier deal may have paid for the same agent. */
+  /**
+   * The agent's attempts and spending in the run before this deal began, since an earlier deal may
+   * have paid for those.
+   */
   attemptsBefore: number;
   spentBefore: number;
 }

@@ -7,7 +7,7 @@ import { sha256 } from "../text/hash.ts";
 /** The folder that holds everything proctor keeps for one user, and where each thing lies in it. */
 export class Home {
   readonly path: string;
-  /** Names this store in the marks of the processes that its runs start. */
+  /** Identifies this store in the environment marks of the processes that its runs start. */
   readonly id: string;
 
   constructor(env: NodeJS.ProcessEnv) {
@@ -36,7 +36,7 @@ export class Home {
     return path.join(this.path, "installs");
   }
 
-  /** A worker's. */
+  /** The folder in which `proctor worker` keeps its clones of repositories. */
   get clones(): string {
     return path.join(this.path, "clones");
   }
@@ -70,7 +70,10 @@ export class Home {
     return path.join(this.logs(run), `${serial}.${name}`);
   }
 
-  /** The `owner` of the processes that a run starts, or of those of just one of its starts. */
+  /**
+   * The `owner` with which a run's processes are marked. With `start`, that of just one start or
+   * resumption of the run.
+   */
   owner(run: string, start?: number | string): string {
     return start === undefined ? `${this.id}/${run}` : `${this.id}/${run}/${start}`;
   }

@@ -16,7 +16,9 @@ import { logEvidence, logStateChange, sentEvidence } from "./a2a-log.ts";
 import type { Database } from "./database.ts";
 import { EMPTY_PLAN, loadPlan, savePlan } from "./plans.ts";
 
-/** One run's facts, and the state that they add up to. Any number of processes may each hold one. */
+/**
+ * One run's facts, and the state that they add up to. Any number of processes may each hold one.
+ */
 export class Journal {
   readonly #db: Database;
   readonly #listeners = new Set<(fact: Recorded) => void>();
@@ -35,7 +37,7 @@ export class Journal {
     return this.#state;
   }
 
-  /** The number of the latest fact taken in. */
+  /** The sequence number of the latest fact that has been read or written. */
   get seq(): number {
     return this.#seq;
   }
@@ -47,13 +49,14 @@ export class Journal {
 
   /** Whether a process is supervising the run now. */
   isLive(): boolean {
-    const { supervisor: holder } = this.#state;
-    return holder !== null && processTable.find(holder.pid)?.started === holder.started;
+    const { supervisor } = this.#state;
+    return supervisor !== null && processTable.find(supervisor.pid)?.started === supervisor.started;
   }
 
   status(): RunStatus {
     const live = this.isLive();
-    // Its holder may have ended in good order since the last look, which is not the same as dying.
+    // The supervisor may have ended normally since the last read. Read its final facts, so as not
+    // to report a crash.
     if (!live) this.refresh();
     return runStatus(this.#state, live || this.isLive());
   }
@@ -64,15 +67,16 @@ export class Journal {
     return () => this.#listeners.delete(listener);
   }
 
-  /** Takes in what other processes have written. */
+  /** Reads the facts that other processes have written. */
   refresh(): void {
     this.#db.read(() => this.#catchUp());
     this.#announce();
   }
 
   /**
-   * Appends the facts that `decide` returns. It sees the very latest state and holds the write lock throughout,
-   * so whatever it checks is still true when its facts are stored. Returns whether there were any.
+   * Appends the facts that `decide` returns, and returns whether there were any. `decide` sees the
+   * latest state and runs under the write lock, so whatever it checks is still true when its facts
+   * are stored.
    */
   write(decide: (state: RunState) => Fact[]): boolean {
     let appending = false;
@@ -92,19 +96,27 @@ export class Journal {
     return appending;
   }
 
-  /** For a write that a resumed run can make up for, and which is therefore not worth a wait for the disk. */
+  /**
+   * Runs `write` without waiting for the disk. Only for facts that a resumed run can do without.
+   */
   unflushed<T>(write: () => T): T {
     return this.#db.unflushed(write);
   }
 
-  /** Within `write`: stores a new reading of the plan, and returns the fact that says how it differs. */
+  /**
+   * Stores a new version of the plan, and returns the fact that says how it differs. Call this
+   * within `write`.
+   */
   replacePlan(plan: Plan): Fact[] {
     return JSON.stringify(plan) === JSON.stringify(this.#state.plan)
       ? []
       : [savePlan(this.#db, this.#state.id, plan)];
   }
 
-  /** Within `write`: keeps what an agent sent while it worked. That is no fact, and changes no state. */
+  /**
+   * Logs evidence that an agent sent while it worked. Evidence is not a fact, and changes no state.
+   * Call this within `write`.
+   */
   logEvidence(attempt: Attempt, evidence: Evidence): void {
     logEvidence(this.#db, this.#state.id, attempt, "socket", evidence);
   }
@@ -113,7 +125,10 @@ export class Journal {
     return sentEvidence(this.#db, this.#state.id, attempt);
   }
 
-  /** Builds the state from nothing: at first, and after a failed write has left it ahead of the store. */
+  /**
+   * Rebuilds the state from all stored facts: on opening, and after a failed write has left the
+   * state ahead of the store.
+   */
   #replay(): void {
     const { id, root, planPath, branch } = this.#state;
     this.#state = emptyState({ id, root, planPath, branch }, EMPTY_PLAN);

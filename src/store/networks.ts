@@ -1,7 +1,7 @@
 import type { Guest } from "@proctor/negotiation";
 import type { Database } from "./database.ts";
 
-/** That a principal of this store is a guest at the host whose origin is `url`. */
+/** A record that a principal of this store is a guest at the host whose origin is `url`. */
 export interface Membership {
   url: string;
   principal: string;
@@ -16,7 +16,7 @@ export class NetworkRecords {
     this.#db = db;
   }
 
-  /** Leaves out those who have since been handed over to another executor. */
+  /** The invited guests, except principals that have since been handed over to another executor. */
   guests(): Guest[] {
     return this.#select(`${GUESTS} ORDER BY principal`);
   }

@@ -1,3 +1,4 @@
+// Saves and loads a run's parsed plan.
 import { enclosingGroups, type Plan, type Step } from "../plan/plan.ts";
 import type { Fact } from "../rules/facts.ts";
 import { sha256 } from "../text/hash.ts";
@@ -24,7 +25,10 @@ export function loadPlan(db: Database, run: string): Plan {
   };
 }
 
-/** Stores a new reading of the plan, and says how it differs. Steps that have left it are kept, in case they return. */
+/**
+ * Stores a new version of the plan, and returns a fact that says how it differs. Removed steps are
+ * kept, in case they return.
+ */
 export function savePlan(db: Database, run: string, plan: Plan): Fact {
   const rows = db.all<{ definition: string; position: number | null }>(
     "SELECT definition, position FROM steps WHERE run_id = ?",
@@ -68,7 +72,10 @@ function withNewBackground(before: Plan, now: Plan): string[] {
   );
 }
 
-/** By step. Rewrapping a paragraph, or ticking a box in it, changes nothing. */
+/**
+ * For each step, a hash of the prose in the groups around it. Rewrapping a paragraph, or ticking a
+ * box in it, does not change the hash.
+ */
 function backgroundsIn(plan: Plan): Map<string, string> {
   const plain = (text: string) => text.replace(/\[x\]/gi, "[ ]").replace(/\s+/g, " ").trim();
   const digests = new Map(

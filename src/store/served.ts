@@ -1,13 +1,16 @@
-// What the server knows of a task beyond its run: the messages that it was sent, and the end that it reported.
+// Stores the tasks of `proctor serve`: the messages that each was sent, and the result that it
+// reported.
 import type { Database } from "./database.ts";
 
 export interface ServedTask {
   id: string;
   contextId: string;
-  /** Null for a plan that was rejected, and once its run has been pruned. */
+  /**
+   * The id of the task's run. Null for a plan that was rejected, and once the run has been pruned.
+   */
   run: string | null;
   dialect: string | null;
-  /** When it was last sent a message, or when it ended. */
+  /** When the task was last sent a message, or when it ended. */
   updatedAt: number;
   endedAs: "completed" | "failed" | "canceled" | "rejected" | null;
 }
@@ -40,7 +43,7 @@ export class ServedTasks {
     return this.#db.all(TASKS);
   }
 
-  /** The longest neglected first. */
+  /** The tasks that have not ended, least recently updated first. */
   open(): ServedTask[] {
     return this.#db.all(`${TASKS} WHERE ended_as IS NULL ORDER BY updated_at`);
   }
@@ -74,7 +77,7 @@ export class ServedTasks {
     this.#db.run("UPDATE served_tasks SET updated_at = ? WHERE id = ?", Date.now(), task);
   }
 
-  /** Oldest first. */
+  /** A task's messages, oldest first. */
   messages(task: string): ServedMessage[] {
     return this.#db.all(
       "SELECT message_id AS messageId, kind, text FROM served_messages WHERE task_id = ? ORDER BY seq",
@@ -82,12 +85,15 @@ export class ServedTasks {
     );
   }
 
-  /** A run that died before it had a branch starts again under another id. */
+  /**
+   * Points a task at another run. A run that died before it had a branch starts again under a new
+   * id.
+   */
   moveTo(task: string, run: string): void {
     this.#db.run("UPDATE served_tasks SET run_id = ? WHERE id = ?", run, task);
   }
 
-  /** Only a task's first end counts. */
+  /** Records how a task ended, unless an end is already recorded. */
   end(task: string, as: NonNullable<ServedTask["endedAs"]>, ending: { at: number }): void {
     this.#db.run(
       "UPDATE served_tasks SET ended_as = ?, ending = ?, updated_at = ? WHERE id = ? AND ended_as IS NULL",

@@ -60,14 +60,14 @@ export class Store {
     return this.#db.get(`${IDENTITY} WHERE id = ?`, id);
   }
 
-  /** The number of each run's latest fact, in the order of `allRuns`. */
+  /** The sequence number of each run's latest fact, in the order of `allRuns`. */
   latestFacts(): { id: string; seq: number }[] {
     return this.#db.all(
       "SELECT id, (SELECT max(seq) FROM facts WHERE run_id = id) AS seq FROM runs ORDER BY started_at DESC",
     );
   }
 
-  /** Differs after any write, by this process or another. */
+  /** A value that changes after any write to the store, by this process or another. */
   revision(): string {
     return JSON.stringify(
       this.#db.get("SELECT data_version, total_changes() FROM pragma_data_version"),
@@ -99,7 +99,10 @@ export class Store {
     return this.#db.get<{ origin: Origin }>("SELECT origin FROM runs WHERE id = ?", run.id)?.origin;
   }
 
-  /** The git folder that holds a run's refs. It outlasts the checkout that the run was started from. */
+  /**
+   * The git folder that holds a run's refs, which may outlast the checkout that the run was started
+   * from.
+   */
   repositoryOf(run: RunIdentity): string | undefined {
     return this.#db.get<{ repository: string }>("SELECT repository FROM runs WHERE id = ?", run.id)
       ?.repository;
@@ -117,7 +120,10 @@ export class Store {
     return this.#db.get<{ base: string | null }>(sql, id)?.base ?? "";
   }
 
-  /** Files the runs of the git folder `former` under a repository that has none. */
+  /**
+   * Moves the runs of the git folder `former` to a repository's new location, unless that already
+   * has runs.
+   */
   relocate(former: string, { gitDir, root }: { gitDir: string; root: string }): void {
     this.#db.write(() => {
       if (this.runsOf(gitDir).length > 0) return;
@@ -140,7 +146,7 @@ export class Store {
     });
   }
 
-  /** Makes a run the latest, and notes the checkout that it is now run from. */
+  /** Marks a run as the latest to start, and records the checkout that it is now run from. */
   touch(run: RunIdentity, root: string): RunIdentity {
     this.#db.run("UPDATE runs SET started_at = ?, root = ? WHERE id = ?", Date.now(), root, run.id);
     return { ...run, root };

@@ -3,7 +3,7 @@ import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { readTextFile } from "../text/read.ts";
 
-/** In one move, and for its owner's eyes only. */
+/** Writes a token atomically, to a file that only its owner can read. */
 export function writeTokenFile(file: string, token: string): void {
   const draft = `${file}.${randomUUID()}`;
   mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });

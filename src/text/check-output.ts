@@ -1,5 +1,6 @@
-// A failed check's output begins with its failed tests, where they are known. Whatever shortens it
-// must then keep its start. Otherwise the cause is likeliest to be at its end.
+// Builds and shortens the output of a failed check. If the failed tests are known they come first,
+// and shortening keeps them. Otherwise shortening keeps mostly the end, where the cause is
+// likeliest to be.
 import { clip, count } from "./clip.ts";
 
 const BEGINS_WITH_FAILURES = /^[\d,]+ tests? failed:\n/;
@@ -9,7 +10,7 @@ export function withFailures(failed: number, failures: string, output: string): 
   return `${count(failed, "test")} failed:\n${failures}${DIVIDER}${output}`;
 }
 
-/** As `clip`, but the failed tests are the last to go. */
+/** Shortens a check's output to about `limit` characters, cutting the list of failed tests last. */
 export function clipOutput(output: string, limit: number): string {
   const end = BEGINS_WITH_FAILURES.test(output) ? output.indexOf(DIVIDER) : -1;
   if (end < 0 || output.length <= limit) return clip(output, limit);

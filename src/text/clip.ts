@@ -1,4 +1,8 @@
-/** At most about `limit` characters of `text`, taken from its start and, mostly, its end, where failures show. */
+// Shortens and phrases text for messages.
+/**
+ * At most about `limit` characters of `text`, taken from its start and, mostly, its end, where
+ * failures show.
+ */
 export function clip(text: string, limit: number): string {
   if (text.length <= limit) return text;
   const head = Math.floor(limit / 4);
@@ -29,7 +33,7 @@ export function few(names: string[], limit = 5): string[] {
     : [...names.slice(0, limit), `and ${names.length - limit} more`];
 }
 
-/** `text` with a full stop, which someone else's words at its end may lack. */
+/** Adds a full stop to `text` unless it already ends as a sentence does. */
 export function sentence(text: string): string {
   return /[.!?…]$/.test(text) ? text : `${text}.`;
 }

@@ -1,7 +1,10 @@
 const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const PART = /(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)\s*/gy;
 
-/** Milliseconds in a duration such as `90s`, `5m` or `1h30m`, or null if it is none. */
+/**
+ * Parses a duration such as `90s`, `5m` or `1h30m` into milliseconds. Null if `text` is not a
+ * duration.
+ */
 export function parseDuration(text: string): number | null {
   const written = text.trim().toLowerCase();
   const parts = [...written.matchAll(PART)];

@@ -1,13 +1,16 @@
 import { stripVTControlCharacters } from "node:util";
 
-/** Text that cannot steer a terminal: escape sequences are dropped, and other controls shown as `�`. */
+/**
+ * Makes text safe to print to a terminal: escape sequences are dropped, and other control
+ * characters shown as `�`.
+ */
 export function printable(text: string): string {
   return stripVTControlCharacters(text)
     .replace(/\r\n?/g, "\n")
     .replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, "�");
 }
 
-/** Text that stays within the line that it is put in. */
+/** As `printable`, and also joined into a single line. */
 export function plain(text: string): string {
   return printable(text).replace(/\s+/g, " ").trim();
 }

@@ -1,7 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
 import { codeOf, messageOf, UserError } from "../errors.ts";
 
-/** A user's text file, without its byte-order mark unless `keepMark`. `shownAs` is its name in errors. */
+/**
+ * Reads a user's UTF-8 file, dropping its byte-order mark unless `keepMark`. Errors call the file
+ * `shownAs`.
+ */
 export function readTextFile(
   file: string,
   maxBytes: number,

@@ -1,22 +1,28 @@
 const SECRET_NAME = /(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|KEY|CREDENTIALS?)(_|$)/i;
-/** Shorter values are switches and names more often than secrets. */
+/**
+ * Values shorter than this are not masked, since they are more often switches and names than
+ * secrets.
+ */
 const LEAST_SECRET_LENGTH = 12;
-/** Less of a secret than this gives nothing away, and often matches by chance. */
+/**
+ * A fragment of a secret that is shorter than this is not masked: it gives nothing away, and often
+ * matches by chance.
+ */
 const LEAST_PART_LENGTH = 4;
 const MASK = "***";
-/** What stands where a long text was shortened. */
+/** Matches the marker that `clip` and its like leave where they shortened a text. */
 const CUT = /(\n\[… \d+ \w+ left out …\]\n|…)/;
 
 /** The secret values of an environment. A check or an agent may print any of them. */
 export class Secrets {
-  /** Longest first, since one may hold another. */
+  /** The secrets, longest first, since one may contain another. */
   readonly #values: string[];
 
   constructor(env: NodeJS.ProcessEnv) {
     const values = Object.entries(env).flatMap(([name, value = ""]) =>
       SECRET_NAME.test(name) ? value.trim() : [],
     );
-    // A value is also met inside JSON, and with its lines indented or joined.
+    // A secret may also be printed escaped as JSON, or one line at a time.
     const forms = values.flatMap((value) => [
       value,
       JSON.stringify(value).slice(1, -1),
@@ -27,7 +33,10 @@ export class Secrets {
       .sort((a, b) => b.length - a.length);
   }
 
-  /** Plain `data` with its strings masked: all of them, or only those that lie under one of `keys`. */
+  /**
+   * A copy of the JSON value `data` with secrets masked: in all of its strings, or only in those
+   * under one of `keys`.
+   */
   mask<Data>(data: Data, keys?: string[]): Data {
     if (this.#values.length === 0) return data;
     const masked = (key: string, value: unknown) => {
@@ -41,7 +50,10 @@ export class Secrets {
     return new SecretFilter(this.#values);
   }
 
-  /** A cut may have gone through a secret, and left a part of it on either side. */
+  /**
+   * Masks whole secrets, and also the fragments left on either side where shortening the text cut
+   * through one.
+   */
   #maskText(text: string): string {
     const pieces = this.#values
       .reduce((rest, secret) => rest.replaceAll(secret, MASK), text)
@@ -58,7 +70,10 @@ export class Secrets {
   }
 }
 
-/** Masks a stream, wherever its chunks happen to end. It works in Latin-1, which keeps every byte as it is. */
+/**
+ * Masks secrets in a stream, even those split between chunks. The filter works in Latin-1, which
+ * preserves every byte.
+ */
 export class SecretFilter {
   readonly #secrets: string[];
   #held = "";
@@ -72,7 +87,8 @@ export class SecretFilter {
     if (this.#secrets.length === 0) return bytes;
     const text = this.#held + bytes.toString("latin1");
     let end = text.length - longest(this.#secrets, (secret) => overlap(text, secret));
-    // What may start one secret may also be the end of another, which must stay in one piece.
+    // The held-back end may overlap a whole secret. Hold that back too, so that it is masked in one
+    // piece.
     for (const secret of this.#secrets) {
       const start = text.indexOf(secret, end - secret.length + 1);
       if (start >= 0 && start < end) end = start;
@@ -81,7 +97,7 @@ export class SecretFilter {
     return this.#masked(text.slice(0, end));
   }
 
-  /** The end of the stream, which was held back in case it began a secret. */
+  /** Returns the end of the stream, which was held back in case it began a secret. */
   flush(): Buffer {
     const held = this.#held;
     this.#held = "";

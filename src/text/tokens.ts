@@ -1,4 +1,5 @@
-// The socket's credentials have a shape of their own, so that they can be kept out of whatever is stored.
+// Tokens that let an agent use its run's socket. They have a recognisable form, so that they can be
+// removed from whatever is stored.
 import { randomBytes } from "node:crypto";
 
 const TOKEN = /ptk_[0-9a-f]{32}/g;
@@ -9,12 +10,12 @@ export function newToken(): string {
   return `ptk_${randomBytes(16).toString("hex")}`;
 }
 
-/** A copy of a string, or of any JSON value. */
+/** A copy of a string, or of any JSON value, with each token replaced by `[token]`. */
 export function withoutTokens<T>(value: T): T {
   return JSON.parse(JSON.stringify(value).replace(TOKEN, "[token]"));
 }
 
-/** Takes tokens out of a stream, wherever its chunks happen to end. */
+/** Removes tokens from a stream, even those split between chunks. */
 export class TokenFilter {
   #held = "";
 
@@ -26,7 +27,7 @@ export class TokenFilter {
       !UNFINISHED.test(bytes.subarray(-3).toString("latin1"))
     )
       return bytes;
-    // Latin-1 keeps every byte as it is.
+    // Decoding as Latin-1 preserves every byte, even of invalid UTF-8.
     const text = (this.#held + bytes.toString("latin1")).replace(TOKEN, "[token]");
     this.#held = UNFINISHED.exec(text.slice(-TOKEN_LENGTH))?.[0] ?? "";
     return Buffer.from(text.slice(0, text.length - this.#held.length), "latin1");

@@ -1,4 +1,4 @@
-/** Null unless `text` is an http or https address. */
+/** Parses an http or https address. Null for any other text. */
 export function httpUrl(text: string): URL | null {
   const url = URL.canParse(text) ? new URL(text) : null;
   return url && /^https?:$/.test(url.protocol) ? url : null;

@@ -6,7 +6,10 @@ import { Workspace } from "./workspace.ts";
 
 type WorkspaceCacheOptions = CommandContext & { settings: Settings; env: NodeJS.ProcessEnv };
 
-/** For checking commits outside a run: one workshop for each set-up command that their receipts name. */
+/**
+ * Workspaces for checking commits outside a run: one for each set-up command that the commits'
+ * receipts name.
+ */
 export class WorkspaceCache {
   readonly #options: WorkspaceCacheOptions;
   readonly #run = ownerName("recheck");
@@ -20,7 +23,7 @@ export class WorkspaceCache {
     const setup = given ?? undefined;
     const { store, repository, settings, env } = this.#options;
     const name = String(this.#bySetup.size);
-    const workshop =
+    const workspace =
       this.#bySetup.get(setup) ??
       new Workspace({
         repository,
@@ -31,12 +34,12 @@ export class WorkspaceCache {
         name,
         onInstall: () => {},
       });
-    this.#bySetup.set(setup, workshop);
-    return workshop;
+    this.#bySetup.set(setup, workspace);
+    return workspace;
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#bySetup.values()].map((workshop) => workshop.close()));
+    await Promise.all([...this.#bySetup.values()].map((workspace) => workspace.close()));
     await removeFolder(this.#options.store.home.worktrees(this.#run));
   }
 }

@@ -18,10 +18,10 @@ export class RunAgents {
   readonly #env: NodeJS.ProcessEnv;
   readonly #agents = new Map<string, Agent>();
 
-  constructor(settings: Settings, env: NodeJS.ProcessEnv, plugged?: Agent) {
+  constructor(settings: Settings, env: NodeJS.ProcessEnv, custom?: Agent) {
     this.#settings = settings;
     this.#env = env;
-    if (plugged) this.#agents.set(plugged.name, plugged);
+    if (custom) this.#agents.set(custom.name, custom);
     if (settings.temporal && settings.agentCmd)
       throw new UserError(
         "With --temporal each worker runs its own agent; give --agent-cmd to `proctor worker` instead.",
@@ -44,7 +44,7 @@ export class RunAgents {
     for (const name of [...this.#withFallbacks(null), settings.reviewer ?? main]) this.named(name);
   }
 
-  /** Throws if there is no such agent, or it is not installed. */
+  /** The agent called `name`. Throws if there is no such agent, or it is not installed. */
   named(name: string): Agent {
     const { agentCmd, agents } = this.#settings;
     const own = Object.hasOwn(agents, name) ? agents[name] : undefined;
@@ -64,20 +64,20 @@ export class RunAgents {
   validate(plan: Plan, planPath: string): void {
     for (const step of plan.steps.filter(({ done }) => !done)) {
       try {
-        const candidates = this.#candidatesFor(step, plan);
-        for (const name of candidates) this.named(name);
-        if (candidates.length === 0) {
+        const choices = this.#choicesFor(step, plan);
+        for (const name of choices) this.named(name);
+        if (choices.length === 0) {
           throw new UserError(
             `This step is for ${step.providers.join(" or ")} alone; install one, or set it up under [agents.NAME] in proctor.toml.`,
           );
         }
         const rival = mustDifferFrom(plan, step).find(
           (other) =>
-            !other.done && new Set([...candidates, ...this.#candidatesFor(other, plan)]).size < 2,
+            !other.done && new Set([...choices, ...this.#choicesFor(other, plan)]).size < 2,
         );
         if (rival) {
           throw new UserError(
-            `This step and ${rival.id} must have different agents, and there is only ${candidates[0]}; add another under [agents.NAME] in proctor.toml.`,
+            `This step and ${rival.id} must have different agents, and there is only ${choices[0]}; add another under [agents.NAME] in proctor.toml.`,
           );
         }
       } catch (error) {
@@ -88,18 +88,21 @@ export class RunAgents {
     }
   }
 
-  /** The agents that may take a step now, in order of preference. A rival's only choice is left to it. */
+  /**
+   * The agents that may take a step now, in order of preference. If another step must have a
+   * different agent and has only one choice, that agent is left out.
+   */
   eligibleFor(step: Step, state: RunState): string[] {
     const taken = new Set(
       mustDifferFrom(state.plan, step).flatMap((rival) => {
-        const choices = rival.done ? [] : this.#candidatesFor(rival, state.plan);
+        const choices = rival.done ? [] : this.#choicesFor(rival, state.plan);
         return [...agentsOf(state, rival), ...(choices.length === 1 ? choices : [])];
       }),
     );
-    return this.#candidatesFor(step, state.plan).filter((name) => !taken.has(name));
+    return this.#choicesFor(step, state.plan).filter((name) => !taken.has(name));
   }
 
-  #candidatesFor(step: Step, plan: Plan): string[] {
+  #choicesFor(step: Step, plan: Plan): string[] {
     const { agent, providers } = step;
     const usual = this.#withFallbacks(agent);
     if (providers.length === 0 && mustDifferFrom(plan, step).length === 0) return usual;
@@ -122,7 +125,10 @@ export class RunAgents {
     }
   }
 
-  /** An agent, and then those that may stand in. One that the plan chose has only its own fallbacks. */
+  /**
+   * An agent followed by its fallbacks. An agent that the plan names gets only its own fallbacks,
+   * not the run's.
+   */
   #withFallbacks(agent: string | null): string[] {
     const first = agent ?? this.main;
     return [
@@ -139,21 +145,26 @@ export class RunAgents {
     };
   }
 
-  /** What the settings ask for that the agents of `plan` cannot give. */
+  /** Warnings about settings that the agents of `plan` cannot honour. */
   warnings(plan: Plan): string[] {
     const { fanout, reviewer } = this.#settings;
-    const workers = new Set(
-      plan.steps.flatMap((step) => (step.done ? [] : this.#candidatesFor(step, plan))),
+    const stepAgents = new Set(
+      plan.steps.flatMap((step) => (step.done ? [] : this.#choicesFor(step, plan))),
     );
-    const uncapped = [...new Set([...workers, ...(reviewer ? [reviewer] : [])])].flatMap((name) => {
-      const { reportsCost, reportsTokens } = this.named(name).capabilities;
-      return unenforceableCaps(this.#settings, name, { cost: reportsCost, tokens: reportsTokens });
-    });
-    const unfit =
+    const uncapped = [...new Set([...stepAgents, ...(reviewer ? [reviewer] : [])])].flatMap(
+      (name) => {
+        const { reportsCost, reportsTokens } = this.named(name).capabilities;
+        return unenforceableCaps(this.#settings, name, {
+          cost: reportsCost,
+          tokens: reportsTokens,
+        });
+      },
+    );
+    const fanOutWarnings =
       fanout === "native"
-        ? [...workers].flatMap((name) => fanOutWarning(this.named(name)) ?? [])
+        ? [...stepAgents].flatMap((name) => fanOutWarning(this.named(name)) ?? [])
         : [];
-    return [...uncapped, ...unfit];
+    return [...uncapped, ...fanOutWarnings];
   }
 }
 

@@ -24,18 +24,21 @@ interface WorkspaceOptions {
   home: Home;
   settings: Settings;
   env: NodeJS.ProcessEnv;
-  /** The run that its processes belong to. */
+  /** The id of the run that the workspace's processes belong to. */
   run: string;
-  /** Names its folder among those of the run. Nothing that an earlier start left alive can write to a new one. */
+  /**
+   * The name of the workspace's folder within the run's. Each start uses a new one, which no
+   * leftover process is writing to.
+   */
   name: string;
-  /** Runs checks in this machine's stead. */
+  /** Runs checks on other machines. Without it, they run here. */
   verifiers?: CheckRunner | null;
   /** Finds the checkout that `env` may point at, if that is not the repository's own. */
   checkout?(): Promise<Git>;
   onInstall(command: string): void;
 }
 
-/** The sandbox that the settings ask for, if any. Throws if it cannot be had. */
+/** The sandbox that the settings ask for, if any. Throws if this machine cannot provide it. */
 export function sandboxFor({
   repository,
   home,
@@ -52,7 +55,10 @@ export function sandboxFor({
   });
 }
 
-/** This machine's means of working on commits: worktrees with their dependencies, and the processes in them. */
+/**
+ * Where a run works on this machine: worktrees with their dependencies, and the means to run agents
+ * and checks in them.
+ */
 export class Workspace {
   readonly env: NodeJS.ProcessEnv;
   readonly launch: WorktreeLauncher;
@@ -66,20 +72,22 @@ export class Workspace {
   constructor({ repository, home, settings, run, name, onInstall, ...options }: WorkspaceOptions) {
     this.#repository = repository;
     this.#folder = path.join(home.worktrees(run), name);
-    // Should a worktree lose its .git, git must not go on up to whatever repository holds the store.
+    // Should a worktree lose its .git, git must not go on up to whatever repository holds the
+    // store.
     const env = { ...withoutGitLocation(options.env), GIT_CEILING_DIRECTORIES: home.worktrees() };
     const sandbox = sandboxFor({ repository, home, settings, env });
     const environments = Promise.resolve(options.checkout?.() ?? repository.git)
       .then((git) => Checkouts.read(git))
       .then((checkouts) => new Environments(checkouts, home.worktrees()));
-    environments.catch(() => {}); // The first launch meets the error.
-    const launch: WorktreeLauncher = async ({ needs, ...rest }, ...sites) => {
-      const site = sites.find((site) => contains(site.path, rest.cwd)) ?? sites[0];
-      const own = site && (await (await environments).of(site, rest.env));
+    environments.catch(() => {}); // Each launch awaits this, and gets the error.
+    const launch: WorktreeLauncher = async ({ needs, ...rest }, ...worktrees) => {
+      const worktree =
+        worktrees.find((worktree) => contains(worktree.path, rest.cwd)) ?? worktrees[0];
+      const own = worktree && (await (await environments).of(worktree, rest.env));
       const spec = { ...rest, env: own?.env ?? rest.env, owner: home.owner(run, name) };
       if (!sandbox) return runProcess(spec);
       const write = [...(needs?.write ?? []), ...(own?.needs.write ?? [])];
-      return sandbox.run(spec, sites, { ...needs, ...own?.needs, write });
+      return sandbox.run(spec, worktrees, { ...needs, ...own?.needs, write });
     };
     const provisioner = createProvisioner({
       ...repository,
@@ -107,7 +115,10 @@ export class Workspace {
     this.checks = new Checks(this.checkRunner, repository.objects, settings.verifyJobs);
   }
 
-  /** Sets up one worktree for `commit`, so that a set-up which cannot work is found before an attempt is spent. */
+  /**
+   * Sets up one worktree for `commit`, so that a set-up which cannot work is found before an
+   * attempt is spent.
+   */
   async trySetup(commit: string, signal: AbortSignal): Promise<void> {
     if (!(this.checkRunner instanceof LocalCheckRunner)) return;
     try {
@@ -120,7 +131,10 @@ export class Workspace {
     }
   }
 
-  /** See `experiment`. Checks on other machines are out of this checkout's reach. */
+  /**
+   * Runs the `experiment` of src/verify on this workspace's checks. Null if checks run on other
+   * machines.
+   */
   async experiment(
     commit: string,
     suite: string[],

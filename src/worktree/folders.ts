@@ -9,79 +9,95 @@ const REMEMBERED_FOLDERS = 200_000;
 const ATTRIBUTES = ".gitattributes";
 
 /**
- * "littered": a folder holds more than it should. "broken": one is missing or is a link, or it holds attributes of its
- * own, which git obeys when it writes the files beside them.
+ * The state of a checkout's folders. "extra-files": a folder's entries differ from the tree's, so
+ * `git clean` is needed. "broken": a folder is missing, is a link, or has an untracked
+ * .gitattributes, so a new checkout is needed.
  */
-export type FolderCondition = "exact" | "littered" | "broken";
+export type FolderCondition = "exact" | "extra-files" | "broken";
 
 interface TreeListing {
-  /** In one text, which takes far less memory than a set. */
+  /**
+   * The entries' names, sorted and joined with slashes. One string takes far less memory than a
+   * set.
+   */
   names: string;
   subfolders: [name: string, tree: string][];
-  /** The id of its `.gitattributes`. */
+  /** The blob id of the folder's `.gitattributes`. */
   attributes: string | undefined;
 }
 
-/** The folders of one checkout that were found exact. Adding a file to one changes its ctime, which nobody can set. */
+/**
+ * The tree id, inode and ctime of each folder that was last seen to match its tree. Adding a file
+ * to a folder changes its ctime, which no program can set back.
+ */
 export type StatCache = Map<string, string>;
 
-/** Whether the file system's clock has surely ticked since. Some count only whole seconds, or pairs of them. */
-const isPast = (ms: number) => Date.now() - ms > (ms % 1000 === 0 ? 3000 : 50);
+/**
+ * Whether the file system's clock has surely ticked since the time `ms`, so that a new change would
+ * get a new time. Some file systems count only whole seconds, or pairs of them.
+ */
+const hasClockTickedSince = (ms: number) => Date.now() - ms > (ms % 1000 === 0 ? 3000 : 50);
 
 const joined = (names: string[]) => names.sort().join("/");
 
-/** Walks the folders of a checkout beside those of its tree. A commit costs only the trees that are new in it. */
+/**
+ * Compares the folders of a checkout with those of a git tree. Trees are cached, so a new commit
+ * costs only the folders that it changed.
+ */
 export class FolderScanner {
   readonly #objects: Objects;
-  readonly #outlines = new Memo<TreeListing>(REMEMBERED_CHARACTERS, ({ names }) => names.length);
+  readonly #listings = new Memo<TreeListing>(REMEMBERED_CHARACTERS, ({ names }) => names.length);
   readonly #attributes = new Memo<string>(REMEMBERED_FOLDERS);
 
   constructor(objects: Objects) {
     this.#objects = objects;
   }
 
-  /** Undoes what `git clean` overlooks: lost permissions, pipes and sockets, and a `.git` made inside a folder. */
+  /**
+   * Undoes what `git clean` overlooks: lost permissions, pipes and sockets, and a `.git` made
+   * inside a folder.
+   */
   async repair(
     root: string,
     tree: string,
     expected: ReadonlySet<string>,
-    sightings: StatCache,
+    statCache: StatCache,
   ): Promise<FolderCondition> {
-    let finding: FolderCondition = "exact";
+    let condition: FolderCondition = "exact";
     for (let level = [{ prefix: "", tree }]; level.length > 0; ) {
-      const outlined = level.map(async ({ prefix, tree }) => ({
+      const listed = level.map(async ({ prefix, tree }) => ({
         prefix,
         tree,
-        ...(await this.#outlineOf(tree)),
+        ...(await this.#listingOf(tree)),
       }));
       level = [];
-      for (const { prefix, tree, names, subfolders, attributes } of await Promise.all(outlined)) {
+      for (const { prefix, tree, names, subfolders, attributes } of await Promise.all(listed)) {
         const folder = `${root}/${prefix}`.slice(0, -1);
         const stats = lstatSync(folder, { throwIfNoEntry: false });
         if (!stats?.isDirectory()) return "broken";
         if ((stats.mode & OWNER_RIGHTS) !== OWNER_RIGHTS)
           chmodSync(folder, stats.mode | OWNER_RIGHTS);
-        const sighting = `${tree} ${stats.ino} ${stats.ctimeMs}`;
-        if (sightings.get(prefix) !== sighting) {
+        const stamp = `${tree} ${stats.ino} ${stats.ctimeMs}`;
+        if (statCache.get(prefix) !== stamp) {
           const found = readdirSync(folder, { withFileTypes: true }).filter(
             ({ name }) => !expected.has(prefix + name),
           );
           if (joined(found.map(({ name }) => name)) !== names) {
             if (!attributes && found.some(({ name }) => name === ATTRIBUTES)) return "broken";
-            finding = "littered";
+            condition = "extra-files";
             await removeUnseenByGit(folder, found);
-          } else if (isPast(stats.ctimeMs)) sightings.set(prefix, sighting);
+          } else if (hasClockTickedSince(stats.ctimeMs)) statCache.set(prefix, stamp);
         }
         for (const [name, id] of subfolders) level.push({ prefix: `${prefix}${name}/`, tree: id });
       }
     }
-    return finding;
+    return condition;
   }
 
-  /** The same text for any two trees whose `.gitattributes` files are the same. */
+  /** A fingerprint of all the `.gitattributes` files in a tree. */
   attributesOf(tree: string): Promise<string> {
     return this.#attributes.get(tree, async () => {
-      const { attributes = "", subfolders } = await this.#outlineOf(tree);
+      const { attributes = "", subfolders } = await this.#listingOf(tree);
       const below = await Promise.all(subfolders.map(([, id]) => this.attributesOf(id)));
       return (
         attributes +
@@ -90,8 +106,8 @@ export class FolderScanner {
     });
   }
 
-  #outlineOf(tree: string): Promise<TreeListing> {
-    return this.#outlines.get(tree, async () => {
+  #listingOf(tree: string): Promise<TreeListing> {
+    return this.#listings.get(tree, async () => {
       const entries = await this.#objects.tree(tree);
       const subfolders = [...entries].filter(([, { type }]) => type === "tree");
       return {

@@ -1,6 +1,9 @@
 import type { Objects } from "../git/objects.ts";
 
-/** Finds the submodules of a tree. A commit costs only the trees that are new in it. */
+/**
+ * Finds the submodules of a git tree. Trees are cached, so a new commit costs only the folders that
+ * it changed.
+ */
 export class Gitlinks {
   readonly #objects: Objects;
   readonly #byTree = new Map<string, string[]>();

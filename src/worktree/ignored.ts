@@ -12,10 +12,12 @@ export const MAX_IGNORED_TEXT = 20_000;
 /** How many of a candidate's files are searched for imports. */
 const MAX_IMPORTERS = 200;
 
-/** What tools write wherever they run. Nobody means to commit it. */
+/** Caches and other files that tools write wherever they run, and that nobody means to commit. */
 const BY_PRODUCT =
   /(^|\/)(node_modules|__pycache__|\.?venv|site-packages|[^/]+\.(egg|dist)-info|\.(\w+_cache|cache|tox|nox|next|nuxt|turbo|gradle|svelte-kit|hypothesis|nyc_output|vite|parcel-cache))\/|\.(pyc|log|o|class|tsbuildinfo|swp)$|(^|\/)\.(DS_Store|coverage|eslintcache)$/;
-/** These are a build's output only at the top of a project. Deeper down they may well be source. */
+/**
+ * Folder names that mean build output at the top of a project. Deeper down they may well be source.
+ */
 const OUTPUT_FOLDER = /(^|\/)(dist|build|out|target|coverage|htmlcov)\//g;
 const MANIFESTS = [
   "package.json",
@@ -47,13 +49,15 @@ export async function listIgnored(worktree: Worktree): Promise<string[]> {
       (file) => file && !worktree.isProvided(file) && !isGenerated(worktree, file),
     );
   };
-  // Folders first, so that git never walks through a dependency folder.
+  // List whole folders first, so that git never walks through a dependency folder.
   const entries = await list("--directory");
   if (!entries.some((entry) => entry.endsWith("/"))) return entries;
   return list("--", ...entries.slice(0, 10 * MAX_IGNORED_FILES));
 }
 
-/** Says of each file which rule ignores it, and whether the change from `base` to `tree` imports it. */
+/**
+ * Says of each file which rule ignores it, and whether the change from `base` to `tree` imports it.
+ */
 export async function describeIgnored(
   repository: Repository,
   worktree: Worktree,
@@ -79,12 +83,12 @@ export async function describeIgnored(
   });
 }
 
-function isGenerated({ paths: site }: Worktree, file: string): boolean {
+function isGenerated({ paths }: Worktree, file: string): boolean {
   if (BY_PRODUCT.test(file)) return true;
   return [...file.matchAll(OUTPUT_FOLDER)].some(
     ({ index }) =>
       index === 0 ||
-      MANIFESTS.some((name) => existsSync(path.join(site.path, file.slice(0, index), name))),
+      MANIFESTS.some((name) => existsSync(path.join(paths.path, file.slice(0, index), name))),
   );
 }
 
@@ -111,9 +115,12 @@ async function newImports(
   return words;
 }
 
-/** The worktree is reset before the next attempt, so that attempt is given the text. */
-function textOf({ paths: site }: Worktree, file: string): string | undefined {
-  const full = path.join(site.path, file);
+/**
+ * The text of an ignored file, if it is small. The file is lost when the worktree is reset, so the
+ * next attempt is given its text.
+ */
+function textOf({ paths }: Worktree, file: string): string | undefined {
+  const full = path.join(paths.path, file);
   const stats = lstatSync(full, { throwIfNoEntry: false });
   return stats?.isFile() && stats.size <= MAX_IGNORED_TEXT ? readFileSync(full, "utf8") : undefined;
 }

@@ -1,5 +1,7 @@
-// The `.git` that an agent or a check sees. It borrows the user's objects and shares nothing else, whereas a linked
-// worktree would share the stash, the refs and the configuration. Proctor itself never reads it.
+// The `.git` that an agent or a check sees. It borrows the user's objects and shares nothing else,
+// whereas a linked worktree would share the stash, the refs and the configuration. Proctor itself
+// never reads it.
+
 import {
   existsSync,
   lstatSync,
@@ -12,9 +14,14 @@ import {
   writeFileSync,
 } from "node:fs";
 import path from "node:path";
+import { logIgnored } from "../debug.ts";
+import { codeOf } from "../errors.ts";
 import { configValue, type Repository } from "../git/repository.ts";
 
-/** The settings that decide what files and commits look like. Remotes are left out, so there is nowhere to push. */
+/**
+ * The git settings that are copied from the user's repository: those that decide what files and
+ * commits look like. Remotes are left out, so there is nowhere to push.
+ */
 const INHERITED =
   /^(user|filter|diff|merge|lfs)\.|^core\.(autocrlf|eol|safecrlf|filemode|ignorecase|symlinks|precomposeunicode|attributesfile|excludesfile)$/;
 
@@ -59,7 +66,10 @@ export async function innerTemplate(repository: Repository): Promise<GitDirTempl
 const HEAD_FILE = "refs/heads/proctor-work";
 const FOLDERS = ["info", "objects", "objects/info", "refs", "refs/heads"];
 
-/** Makes the `.git` in `folder` as new, rid of any stash, hook or half-done rebase that its last user left. */
+/**
+ * Makes the `.git` in `folder` as new, rid of any stash, hook or half-done rebase that its last
+ * user left.
+ */
 export function writeInnerRepository(
   folder: string,
   template: GitDirTemplate,
@@ -75,12 +85,16 @@ export function writeInnerRepository(
   }
   overwrite(path.join(gitDir, HEAD_FILE), Buffer.from(`${head}\n`));
   overwrite(path.join(gitDir, "index"), readFileSync(index));
-  // Git compares an index's own time with its files' to notice edits made within one tick of the clock.
+  // Git compares an index's own time with its files' to notice edits made within one tick of the
+  // clock.
   const { atime, mtime } = statSync(index);
   utimesSync(path.join(gitDir, "index"), atime, mtime);
 }
 
-/** In place, which spares the file system a new file, unless it has been made a hard link to some other one. */
+/**
+ * Writes a file in place, which is cheaper than replacing it, unless it has been made a hard link
+ * to another file.
+ */
 function overwrite(file: string, bytes: Buffer): void {
   const stats = lstatSync(file, { throwIfNoEntry: false });
   const isReusable = stats?.nlink === 1 && stats.size <= bytes.length;
@@ -88,7 +102,10 @@ function overwrite(file: string, bytes: Buffer): void {
   writeFileSync(file, bytes, { flag: isReusable ? "r+" : "w" });
 }
 
-/** Most checks never touch it, and reading it is far cheaper than making it again. */
+/**
+ * Whether a `.git` still holds exactly the template's files. Most checks never touch it, and
+ * reading it is far cheaper than making it again.
+ */
 function isAsNew(gitDir: string, files: [file: string, text: string][]): boolean {
   const expected = new Set([...FOLDERS, ...files.map(([file]) => file), HEAD_FILE, "index"]);
   const holdsOnlyExpected = (part: string) =>
@@ -106,7 +123,9 @@ function isAsNew(gitDir: string, files: [file: string, text: string][]): boolean
     )
       return false;
     return files.every(([file, text]) => readFileSync(path.join(gitDir, file), "utf8") === text);
-  } catch {
+  } catch (error) {
+    // A new checkout has no .git yet.
+    if (codeOf(error) !== "ENOENT") logIgnored("reading a worktree's .git", error);
     return false;
   }
 }

@@ -6,7 +6,10 @@ import { changesBetween, treeWith, undoing } from "../git/trees.ts";
 import type { Change } from "../rules/verification.ts";
 import type { Worktree } from "./worktree.ts";
 
-/** `tree`, a snapshot of `worktree`, with the files that only git has changed put back as in `start`. */
+/**
+ * Takes `tree`, a snapshot of `worktree`, and puts back as in `start` each file that differs only
+ * by git's normalisation.
+ */
 export async function withoutNormalisation(
   repository: Repository,
   worktree: Worktree,
@@ -14,7 +17,7 @@ export async function withoutNormalisation(
   tree: string,
 ): Promise<string> {
   const changes = await changesBetween(repository, start, tree);
-  // A step that changes the rules means their effects too.
+  // A step that edits .gitattributes intends the normalisation that follows, so keep it.
   if (changes.some((change) => path.basename(change.path) === ".gitattributes")) return tree;
   const edits = changes.filter(isEditOfContent);
   if (edits.length === 0) return tree;
@@ -46,7 +49,7 @@ async function differsOnlyInLineEndings(
   return counts === "" || counts.startsWith("0\t0\t");
 }
 
-/** As git quotes a path on a line of its own. */
+/** Quotes a path as `git hash-object --stdin-paths` expects. */
 function quoted(file: string): string {
   return `"${file.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n").replaceAll("\r", "\\r")}"`;
 }

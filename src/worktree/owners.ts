@@ -1,4 +1,5 @@
-// Processes that have worktrees but no run. Each has a name that stands where a run's id would, in folders and marks.
+// Names the processes that have worktrees but no run. Such a name takes the place of a run's id in
+// folders and process marks.
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { processTable } from "../process/table.ts";
@@ -10,7 +11,9 @@ export interface WorktreeOwner {
   isLive(): boolean;
 }
 
-/** It includes the start time, since a pid is used again. */
+/**
+ * The owner name of a process. The name includes a hash of the start time, since pids are reused.
+ */
 export function ownerName(kind: WorktreeOwner["kind"], pid = process.pid): string {
   const started = createHash("sha256").update(processTable.find(pid)?.started ?? "");
   return `${kind}-${pid}-${started.digest("hex").slice(0, 8)}`;

@@ -7,10 +7,10 @@ import { type Provisioner, SetupError, type WorktreePaths } from "./provisioner.
 import type { SandboxAccess } from "./sandbox/policy.ts";
 import { treeReaders, Worktree } from "./worktree.ts";
 
-/** Starts a process that is to work in `sites`, and only there. */
+/** Runs a process that is to work only in the given worktrees. */
 export type WorktreeLauncher = (
   spec: Omit<ProcessSpec, "owner"> & { needs?: SandboxAccess },
-  ...sites: WorktreePaths[]
+  ...worktrees: WorktreePaths[]
 ) => Promise<ProcessResult>;
 
 export interface WorktreeRequest {
@@ -18,11 +18,14 @@ export interface WorktreeRequest {
   /** The commit that `commit` is to appear as uncommitted edits to. */
   head?: string;
   signal: AbortSignal;
-  /** Where it must lie, under a `newFolder`. Such a worktree is not reused. */
+  /** The path that the checkout must have, under a `newFolder`. Such a worktree is not reused. */
   at?: string;
 }
 
-/** Reuses worktrees, since a reset is many times cheaper than a new checkout. Agents and checks never share a pool. */
+/**
+ * Reuses worktrees, since a reset is many times cheaper than a new checkout. Agents and checks
+ * never share a pool.
+ */
 export class WorktreePool {
   readonly #repository: Repository;
   readonly #folder: string;
@@ -47,7 +50,10 @@ export class WorktreePool {
     this.#readers = treeReaders(repository);
   }
 
-  /** Lends `work` a worktree that holds the commit and what set-up makes for it, and nothing else. */
+  /**
+   * Calls `work` with a worktree that holds the commit and what set-up makes for it, and nothing
+   * else.
+   */
   async use<T>(
     { commit, head = commit, signal, at }: WorktreeRequest,
     work: (worktree: Worktree) => Promise<T>,
@@ -61,7 +67,8 @@ export class WorktreePool {
         await worktree.provide(this.#provisioner, commit, signal);
       } catch (error) {
         if (!(error instanceof SetupError) || head === commit) throw error;
-        // The edits broke set-up, and only an agent can mend them. It gets the dependencies from before.
+        // The edits broke set-up, and only an agent can fix them. Give the agent the dependencies
+        // from before the edits.
         await worktree.reset(head, head, template);
         await worktree.provide(this.#provisioner, head, signal);
         await worktree.reset(commit, head, template);
@@ -72,7 +79,10 @@ export class WorktreePool {
     }
   }
 
-  /** Checks `commit` out ahead of need, without set-up. A fault is left to be met again by the next borrower. */
+  /**
+   * Adds a worktree of `commit` in the background, without set-up. If that fails, the next `use`
+   * meets the error again.
+   */
   addSpare(commit: string): void {
     const worktree = this.#newWorktree();
     this.#prepare(
@@ -81,7 +91,10 @@ export class WorktreePool {
     );
   }
 
-  /** Starts to bring an idle worktree to `tree`, which is likely to be asked for. Its borrower still gets a reset. */
+  /**
+   * Starts moving an idle worktree to `tree`, which is likely to be needed next. `use` still resets
+   * the worktree.
+   */
   prepareFor(tree: string): void {
     const worktree = this.#idle.pop();
     if (worktree) this.#prepare(worktree, worktree.prepareFor(tree));
@@ -92,7 +105,7 @@ export class WorktreePool {
     await Promise.all(this.#preparations);
   }
 
-  /** The path of an unused folder that goes when the pool does. */
+  /** The path of an unused folder that is removed together with the pool. */
   newFolder(name: string): string {
     return path.join(this.#folder, `${name}-${++this.#folderCount}`);
   }

@@ -1,19 +1,23 @@
 import { oneLine } from "../text/clip.ts";
 
-/** Gives a checkout what a commit does not hold: dependencies, submodules, and the ignored files that the user lists. */
+/**
+ * Gives a checkout what a commit does not hold: dependencies, submodules, and the ignored files
+ * that the user lists.
+ */
 export interface Provisioner {
   /**
-   * Called each time that a worktree is handed out. Its tracked files are those of `commit`, its `.git` is new, and
-   * nothing untracked is left but what the last call returned, which an agent or a check may have altered since.
-   * Resolves to the untracked paths that belong there, now just as set-up makes them for this commit.
+   * Called each time that a worktree is handed out. Its tracked files are those of `commit`, its
+   * `.git` is new, and its only untracked paths are those that the last call returned, which an
+   * agent or a check may have altered. Resolves to the untracked paths that set-up makes for this
+   * commit, all restored.
    */
-  provide(site: WorktreePaths, commit: string, signal: AbortSignal): Promise<string[]>;
+  provide(worktree: WorktreePaths, commit: string, signal: AbortSignal): Promise<string[]>;
 }
 
 export interface WorktreePaths {
-  /** The worktree. */
+  /** The folder that holds the checked-out files. */
   path: string;
-  /** A folder beside it for the provisioner's own use, removed with it. */
+  /** A folder beside the checkout for set-up's own files. It is removed with the worktree. */
   scratch: string;
   role: "agent" | "check";
 }
@@ -23,8 +27,8 @@ export class SetupError extends Error {
   /** What the failing command printed, bounded. */
   readonly output: string;
 
-  constructor(message: string, output = "") {
-    super(message);
+  constructor(message: string, output = "", options?: ErrorOptions) {
+    super(message, options);
     this.output = output;
   }
 

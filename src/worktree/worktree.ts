@@ -21,18 +21,19 @@ import type { Provisioner, WorktreePaths } from "./provisioner.ts";
 import { removeFolder } from "./remove.ts";
 import { explainLfs } from "./setup/lfs.ts";
 
-/** What all the worktrees of a pool can share of their knowledge of trees. */
+/** Caches of what git trees hold, which all the worktrees of a pool share. */
 export function treeReaders({ objects }: Repository) {
   return { folders: new FolderScanner(objects), gitlinks: new Gitlinks(objects) };
 }
 
 /**
- * A folder that can be made to hold any commit, and be read back as a tree. Both go through the user's object store
- * and an index that lies outside the folder, so nothing done to the `.git` inside it can affect either.
+ * A folder that can be made to hold any commit, and be read back as a tree. Both go through the
+ * user's object store and an index that lies outside the folder, so nothing done to the `.git`
+ * inside it can affect either.
  */
 export class Worktree {
   readonly paths: WorktreePaths;
-  /** Holds the checkout, and proctor's own files for it. */
+  /** The folder that holds the checkout, and proctor's own files for it. */
   readonly folder: string;
   readonly #repository: Repository;
   readonly #readers: ReturnType<typeof treeReaders>;
@@ -40,15 +41,20 @@ export class Worktree {
   readonly #ignoreFile: string;
   /** Untracked paths that set-up made: they survive a reset, and never enter a snapshot. */
   #provided: string[] = [];
-  /** Of the index as proctor left it. One that others have written to can make git overlook any edit. */
-  #stamp: string | null = null;
-  /** The tree in its index, if git can tell from file times alone whether the files still match it. */
-  #settled: string | null = null;
+  /**
+   * The change stamp of the index as proctor left it. An index that others have written to can make
+   * git overlook any edit.
+   */
+  #indexStamp: string | null = null;
+  /**
+   * The tree in the index, if git can tell from file times alone whether the files still match it.
+   */
+  #statCleanTree: string | null = null;
   /** The tree of the latest snapshot, until the files are next changed or handed out. */
   #snapshotTree: string | null = null;
-  readonly #sightings: StatCache = new Map();
-  /** The commit from which all of its files were written, and the second in which they were. */
-  #filled = { commit: "", at: 0 };
+  readonly #statCache: StatCache = new Map();
+  /** The commit of the last full checkout, and its time in seconds. */
+  #lastFullCheckout = { commit: "", at: 0 };
 
   constructor(
     repository: Repository,
@@ -62,36 +68,39 @@ export class Worktree {
     this.folder = folder;
     this.#index = path.join(folder, "index");
     this.#ignoreFile = path.join(folder, "ignore");
-    // Some tools name a project after its folder.
+    // The checkout is named like the user's, because some tools name a project after its folder.
     const checkout = at ?? path.join(folder, "tree", path.basename(repository.root));
     this.paths = { path: checkout, scratch: path.join(folder, "setup"), role };
   }
 
-  /** Makes its files those of `commit`, with `head` as the commit that they appear to be edits to. */
+  /**
+   * Makes the files those of `commit`. To git inside the worktree, they appear as uncommitted edits
+   * to `head`.
+   */
   async reset(commit: string, head: string, template: GitDirTemplate): Promise<void> {
     const isReused = await this.#reuse(commit, head, template);
     this.#snapshotTree = null;
     if (isReused) return;
-    this.#stamp = this.#settled = null;
+    this.#indexStamp = this.#statCleanTree = null;
     for (const folder of [this.folder, this.paths.path]) await removeFolder(folder);
     for (const folder of [this.paths.path, this.paths.scratch])
       mkdirSync(folder, { recursive: true });
     this.#provided = [];
     await this.git(["read-tree", "--reset", "-u", commit]).catch(explainLfs);
-    this.#stamp = stampOf(this.#index);
-    this.#filled = { commit, at: Math.floor(Date.now() / 1000) };
+    this.#indexStamp = stampOf(this.#index);
+    this.#lastFullCheckout = { commit, at: Math.floor(Date.now() / 1000) };
     writeInnerRepository(this.paths.path, template, head, this.#index);
   }
 
   /** Does the slow part of a reset to `tree` early, so that little is left for the reset itself. */
   async prepareFor(tree: string): Promise<void> {
-    if (!(await this.#canBecome(tree))) return;
+    if (!(await this.#canResetTo(tree))) return;
     await this.#readTree(tree);
   }
 
   async provide(provisioner: Provisioner, commit: string, signal: AbortSignal): Promise<void> {
     const provided = await provisioner.provide(this.paths, commit, signal);
-    if (provided.join("\0") !== this.#provided.join("\0")) this.#sightings.clear();
+    if (provided.join("\0") !== this.#provided.join("\0")) this.#statCache.clear();
     this.#provided = provided;
     if (this.#provided.length === 0) return rmSync(this.#ignoreFile, { force: true });
     const patterns = `\n${this.#provided.map(ignorePattern).join("\n")}\n`;
@@ -100,10 +109,13 @@ export class Worktree {
       writeFileSync(this.#ignoreFile, globalIgnores(this.#repository) + patterns);
   }
 
-  /** The tree of what it holds now, ignored files aside. `start` is the commit that it was reset to. */
+  /**
+   * Records the current files, except ignored ones, as a git tree. `start` is the commit that the
+   * worktree was reset to.
+   */
   async snapshot(start: string): Promise<string> {
     if (!this.#isIntact()) throw new GitError("its worktree is gone");
-    if (this.#stamp !== stampOf(this.#index)) {
+    if (this.#indexStamp !== stampOf(this.#index)) {
       rmSync(this.#index, { recursive: true, force: true });
       await this.git(["read-tree", start]);
     }
@@ -113,11 +125,11 @@ export class Worktree {
       return null;
     });
     if (added === null || added.some((file) => file.endsWith("/") || this.isProvided(file))) {
-      await this.#addWithCare(start);
+      await this.#addAllSlowly(start);
     }
     const tree = await this.git(["write-tree"]);
-    this.#stamp = stampOf(this.#index);
-    this.#settled = null;
+    this.#indexStamp = stampOf(this.#index);
+    this.#statCleanTree = null;
     this.#snapshotTree = tree;
     return tree;
   }
@@ -125,11 +137,11 @@ export class Worktree {
   async #reuse(commit: string, head: string, template: GitDirTemplate): Promise<boolean> {
     try {
       const { tree } = await this.#repository.objects.commit(commit);
-      if (!(await this.#canBecome(tree))) return false;
-      const finding = await this.#restoreFiles(tree);
-      if (finding === "broken") return false;
+      if (!(await this.#canResetTo(tree))) return false;
+      const condition = await this.#restoreFiles(tree);
+      if (condition === "broken") return false;
       const kept = this.#provided.flatMap((file) => ["-e", ignorePattern(file)]);
-      if (finding === "littered") await this.git(["clean", "-ffdxq", ...kept]);
+      if (condition === "extra-files") await this.git(["clean", "-ffdxq", ...kept]);
       writeInnerRepository(this.paths.path, template, head, this.#index);
       return true;
     } catch (error) {
@@ -140,39 +152,51 @@ export class Worktree {
     }
   }
 
-  /** Git rewrites only the files whose content differs, so the rest would keep the form that older attributes gave. */
-  async #canBecome(tree: string): Promise<boolean> {
-    if (!this.#isIntact() || this.#stamp !== stampOf(this.#index)) return false;
+  /**
+   * Whether a reset to `tree` can reuse these files. It cannot if .gitattributes differ: git
+   * rewrites only files whose content differs, so the rest would keep their old line endings and
+   * filters.
+   */
+  async #canResetTo(tree: string): Promise<boolean> {
+    if (!this.#isIntact() || this.#indexStamp !== stampOf(this.#index)) return false;
     const { folders } = this.#readers;
-    const first = await this.#repository.objects.commit(this.#filled.commit);
+    const first = await this.#repository.objects.commit(this.#lastFullCheckout.commit);
     return (await folders.attributesOf(tree)) === (await folders.attributesOf(first.tree));
   }
 
   async #restoreFiles(tree: string): Promise<FolderCondition> {
     const expected = new Set([".git", ...this.#provided.map((file) => file.replace(/\/$/, ""))]);
-    const mend = () =>
-      this.#readers.folders.repair(this.paths.path, tree, expected, this.#sightings);
-    if (this.#snapshotTree === tree) return mend();
-    if (this.#settled === tree) {
-      // Looking costs a fraction of a reset, and most checks leave the files as they found them.
-      const look = this.#run(["diff-files", "--quiet", "--ignore-submodules=dirty"], [1, 128]);
-      const [{ status }, finding] = await Promise.all([look, mend()]);
-      if (status === 0) return finding;
+    const repairFolders = () =>
+      this.#readers.folders.repair(this.paths.path, tree, expected, this.#statCache);
+    if (this.#snapshotTree === tree) return repairFolders();
+    if (this.#statCleanTree === tree) {
+      // Comparing the files costs a fraction of a reset, and most checks leave them unchanged.
+      const comparison = this.#run(
+        ["diff-files", "--quiet", "--ignore-submodules=dirty"],
+        [1, 128],
+      );
+      const [{ status }, condition] = await Promise.all([comparison, repairFolders()]);
+      if (status === 0) return condition;
     }
     await this.#readTree(tree);
-    return mend();
+    return repairFolders();
   }
 
   async #readTree(tree: string): Promise<void> {
-    this.#stamp = this.#snapshotTree = null; // A failure leaves the files half-way.
+    this.#indexStamp = this.#snapshotTree = null; // A failure leaves the files half-way.
     await this.git(["read-tree", "--reset", "-u", tree]);
-    this.#stamp = stampOf(this.#index);
-    // Git reads the whole of each file that is no older than the index, until a reset has rewritten that.
-    const isSettled = Math.floor(statSync(this.#index).mtimeMs / 1000) > this.#filled.at;
-    this.#settled = isSettled ? tree : null;
+    this.#indexStamp = stampOf(this.#index);
+    // Git cannot trust the time of a file that is no older than the index, and reads all of it. So
+    // the quick comparison pays only once the index is newer than the checkout.
+    const isIndexNewer =
+      Math.floor(statSync(this.#index).mtimeMs / 1000) > this.#lastFullCheckout.at;
+    this.#statCleanTree = isIndexNewer ? tree : null;
   }
 
-  /** A link in its place could lead to the user's own checkout. */
+  /**
+   * Whether the checkout is still a real folder. A link in its place could lead to the user's own
+   * checkout.
+   */
   #isIntact(): boolean {
     return [path.dirname(this.paths.path), this.paths.path].every((folder) =>
       lstatSync(folder, { throwIfNoEntry: false })?.isDirectory(),
@@ -183,7 +207,8 @@ export class Worktree {
     const ignores = existsSync(this.#ignoreFile)
       ? ["-c", `core.excludesFile=${this.#ignoreFile}`]
       : [];
-    // `git add` would run `git status` in each submodule, with whatever filters the agent has configured there.
+    // `git add` would run `git status` in each submodule, with whatever filters the agent has
+    // configured there.
     const submodules = await this.#readers.gitlinks.pathsIn(
       (await this.#repository.objects.commit(start)).tree,
     );
@@ -203,10 +228,11 @@ export class Worktree {
   }
 
   /**
-   * For two rare cases. Project generators run `git init`, and git would record such a folder as a bare pointer,
-   * losing its files. And a `.gitignore` can un-ignore what set-up provided.
+   * A slower way to add all files, for two rare cases. A project generator may have run `git init`,
+   * and git would record that folder as a submodule, losing its files. And a `.gitignore` can
+   * un-ignore what set-up provided.
    */
-  async #addWithCare(start: string): Promise<void> {
+  async #addAllSlowly(start: string): Promise<void> {
     await this.git(["read-tree", "--reset", start]);
     const submodules = await this.git(
       ["config", "-f", ".gitmodules", "--get-regexp", "\\.path$"],
@@ -240,7 +266,7 @@ export class Worktree {
     );
   }
 
-  /** Runs git on its files, with the index and objects that proctor trusts. */
+  /** Runs git on the worktree's files, with proctor's own index and the user's object store. */
   async git(args: string[], allow: number[] = [], input = ""): Promise<string> {
     return (await this.#run(args, allow, input)).stdout.replace(/\n$/, "");
   }
@@ -261,7 +287,10 @@ function ignorePattern(file: string): string {
   return `/${file.replace(/\/$/, "").replace(/[\\*?[ ]/g, "\\$&")}`;
 }
 
-/** Git reads only one such file, so the user's own patterns have to be carried over into ours. */
+/**
+ * The user's global ignore patterns. Git reads only one `core.excludesFile`, so they have to be
+ * copied into proctor's.
+ */
 function globalIgnores(repository: Repository): string {
   const standard = path.join(
     process.env.XDG_CONFIG_HOME || path.join(os.homedir(), ".config"),

@@ -1,9 +1,11 @@
 // A run in a session of its own, with a log file for a terminal, so that it outlives whatever asked for it.
+
 import { fork } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, mkdirSync, openSync, readFileSync, renameSync, rmSync } from "node:fs";
 import path from "node:path";
+import { logChild } from "../../debug.ts";
 import { UserError } from "../../errors.ts";
 import type { Journal } from "../../store/journal.ts";
 import type { Store } from "../../store/store.ts";
@@ -29,6 +31,7 @@ export async function startInBackground(
     detached: true,
     stdio: ["ignore", output, output, "ipc"],
   });
+  logChild(child, cwd);
   closeSync(output);
 
   const id = await Promise.race([

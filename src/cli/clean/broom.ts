@@ -1,5 +1,5 @@
 // The ways in which `proctor clean` removes things. Each says what it did, or in a dry run only what it would do.
-import { spawnSync } from "node:child_process";
+
 import { existsSync, readdirSync, renameSync } from "node:fs";
 import path from "node:path";
 import { UserError } from "../../errors.ts";
@@ -8,6 +8,7 @@ import { Git } from "../../git/git.ts";
 import { endOrphans } from "../../process/end.ts";
 import { belongsTo } from "../../process/marks.ts";
 import { processTable } from "../../process/table.ts";
+import { runUtilitySync } from "../../process/utility.ts";
 import type { Attempt, RunState } from "../../rules/state.ts";
 import type { Store } from "../../store/store.ts";
 import { formatBytes } from "../../text/bytes.ts";
@@ -135,7 +136,5 @@ export class Broom {
 
 /** `du` gives a total even when it cannot read every part. */
 function diskUsage(folder: string): number {
-  return (
-    (Number.parseInt(spawnSync("du", ["-sk", folder], { encoding: "utf8" }).stdout, 10) || 0) * 1024
-  );
+  return (Number.parseInt(runUtilitySync("du", ["-sk", folder]).stdout, 10) || 0) * 1024;
 }

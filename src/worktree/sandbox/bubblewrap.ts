@@ -1,4 +1,5 @@
-// Linux: a mount namespace that is read-only but for what the policy opens, and a PID namespace.
+// The Linux sandbox: a PID namespace, and a mount namespace that is read-only except for what the
+// policy allows.
 import { mkdirSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
 import { realPaths } from "./paths.ts";
@@ -19,10 +20,11 @@ const ISOLATION = [
 ];
 
 /**
- * Everything in the namespace is killed as soon as its first command exits. So once asked to end, this one waits
- * until only it and bubblewrap's init are left, which gives the rest their time to clean up.
+ * The sandbox's first process, which runs the real command. Everything in the namespace is killed
+ * as soon as this script exits. So after SIGTERM it waits until only it and bubblewrap's init are
+ * left, which gives the rest time to clean up.
  */
-const KEEPER = `exec 3>&2 2>/dev/null
+const INIT_SCRIPT = `exec 3>&2 2>/dev/null
 ending=no
 trap 'ending=yes' TERM
 (exec "$@" 2>&3 3>&-)
@@ -49,15 +51,23 @@ export const bubblewrap: SandboxBackend = {
       ...neededFromTmp({ ...invocation, env }, readable).map(
         (path): Mount => ({ path, access: "read" }),
       ),
-      standIn("/tmp", path.join(temporary, "tmp")),
+      temporaryMount("/tmp", path.join(temporary, "tmp")),
       ...state.flatMap((folder, index) =>
         stateMounts(folder, path.join(temporary, `state-${index}`)),
       ),
       ...rules,
     ]);
-    // Last, since the mount points inside them have to be made first.
+    // Hidden folders are made read-only last, since the mount points inside them have to be made
+    // first.
     const sealed = mounts.filter(isHiddenFolder).flatMap((mount) => ["--remount-ro", mount.path]);
-    const command = ["/bin/sh", "-c", KEEPER, "sandbox", invocation.command, ...invocation.args];
+    const command = [
+      "/bin/sh",
+      "-c",
+      INIT_SCRIPT,
+      "sandbox",
+      invocation.command,
+      ...invocation.args,
+    ];
     return {
       args: [
         ...ISOLATION,
@@ -72,12 +82,15 @@ export const bubblewrap: SandboxBackend = {
   },
 };
 
-function standIn(folder: string, source: string): Mount {
+function temporaryMount(folder: string, source: string): Mount {
   mkdirSync(source);
   return { path: folder, access: "write", source };
 }
 
-/** The CLI finds its settings as they are. What it adds beside them, such as a settings file, goes with `source`. */
+/**
+ * Mounts for an agent CLI's state folder. The CLI sees its real settings, read-only, and any file
+ * that it adds goes to the temporary folder `source`.
+ */
 function stateMounts({ path: folder, scratch, login = [] }: StateFolder, source: string): Mount[] {
   const isScratch = new RegExp(`^(${scratch.map(patternFor).join("|")})$`);
   const kept = readdirSync(folder)
@@ -88,7 +101,10 @@ function stateMounts({ path: folder, scratch, login = [] }: StateFolder, source:
         access: login.includes(name) ? "write" : "read",
       }),
     );
-  return [standIn(folder, source), ...kept.filter((mount) => realPaths([mount.path]).length > 0)];
+  return [
+    temporaryMount(folder, source),
+    ...kept.filter((mount) => realPaths([mount.path]).length > 0),
+  ];
 }
 
 function isHiddenFolder({ path, access }: Mount): boolean {

@@ -24,8 +24,8 @@ const CACHES = {
 };
 
 /**
- * `env` with every cache moved into `folder`, since what is put in the user's own would later run unconfined.
- * A cache that the user has set to one of the `granted` paths stays there.
+ * `env` with every cache moved into `folder`, since what is put in the user's own would later run
+ * unconfined. A cache that the user has set to one of the `granted` paths stays there.
  */
 export function withCachesIn(
   folder: string,

@@ -8,17 +8,17 @@ import { seatbelt } from "./seatbelt.ts";
 
 const PROBE_TIMEOUT_MS = 20_000;
 
-/** This system's sandbox, with its program's full path, once it has been seen to work. */
+/** Returns this system's sandbox, with its program's full path. Throws unless a trial run works. */
 export function workingMechanism(env: NodeJS.ProcessEnv): SandboxBackend {
-  const mechanism = process.platform === "darwin" ? seatbelt : bubblewrap;
-  const { remedies } = mechanism;
-  const program = which(mechanism.program, env);
+  const backend = process.platform === "darwin" ? seatbelt : bubblewrap;
+  const { remedies } = backend;
+  const program = which(backend.program, env);
   if (!program)
     throw new UserError(
-      `--sandbox needs ${mechanism.program}, which is not on PATH; ${remedies.missing}.`,
+      `--sandbox needs ${backend.program}, which is not on PATH; ${remedies.missing}.`,
     );
 
-  const { status, stderr, error } = runUtilitySync(program, mechanism.probe, {
+  const { status, stderr, error } = runUtilitySync(program, backend.probe, {
     env,
     timeout: PROBE_TIMEOUT_MS,
   });
@@ -29,5 +29,5 @@ export function workingMechanism(env: NodeJS.ProcessEnv): SandboxBackend {
       { cause: error },
     );
   }
-  return { ...mechanism, program };
+  return { ...backend, program };
 }

@@ -1,23 +1,26 @@
+// Resolves the paths that the sandbox opens up or hides.
 import { realpathSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { UserError } from "../../errors.ts";
 import { contains } from "./policy.ts";
 
-/** Those of `files` that exist, with their links resolved. */
+/** The real paths, with links resolved, of the `files` that exist. */
 export function realPaths(files: (string | undefined)[]): string[] {
   return files.flatMap((file) => {
     try {
       return file ? realpathSync.native(file) : [];
     } catch {
-      return [];
+      return []; // The path does not exist, or cannot be reached.
     }
   });
 }
 
 export const homeOf = (env: NodeJS.ProcessEnv) => env.HOME || os.homedir();
 
-/** The real path of an entry of `sandbox-write`, which may not touch any of the `guarded` folders. */
+/**
+ * The real path of an entry of `sandbox-write`, which may not touch any of the `guarded` folders.
+ */
 export function grantedPath(
   entry: string,
   root: string,
@@ -42,7 +45,10 @@ export function grantedPath(
   return real;
 }
 
-/** Where services listen that would start a process outside the sandbox for whoever asks. */
+/**
+ * The sockets of services, such as Docker and systemd, that would start a process outside the
+ * sandbox for whoever asks.
+ */
 export function serviceSockets(env: NodeJS.ProcessEnv): string[] {
   const system = [
     "user",

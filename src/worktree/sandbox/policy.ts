@@ -1,32 +1,45 @@
-/** What one process needs of a sandbox, beyond its worktrees. Without `--sandbox`, none of it applies. */
+// What a sandbox allows, in terms that every operating system's backend shares.
+/**
+ * What one process needs of a sandbox, beyond its worktrees. Without `--sandbox`, none of it
+ * applies.
+ */
 export interface SandboxAccess {
-  /** Folders and files that it may write to, and sockets that it may connect to. */
+  /** Folders and files that the process may write to, and sockets that it may connect to. */
   write?: string[];
-  /** Folders that it may read, though they lie in one that is hidden. */
+  /** Folders that the process may read, though they lie in a hidden folder. */
   read?: string[];
   state?: StateFolder[];
-  /** In place of its usual arguments, for a program whose own sandbox cannot start inside another. */
+  /**
+   * Arguments to use instead of the usual ones, for a program whose own sandbox cannot start inside
+   * another.
+   */
   args?: string[];
 }
 
-/** A folder in which a CLI keeps both its settings, which must not change, and files that it has to write. */
+/**
+ * A folder in which a CLI keeps both its settings, which must not change, and files that it has to
+ * write.
+ */
 export interface StateFolder {
   path: string;
-  /** The names of its logs, sessions and locks, in which `*` stands for any text. */
+  /** The names of the CLI's logs, sessions and locks, in which `*` stands for any text. */
   scratch: string[];
-  /** Files whose changes must last: a renewed token can void the old one. */
+  /** Login files, whose changes must be kept because a renewed token can void the old one. */
   login?: string[];
 }
 
-/** Holds for a real path and all below it, unless a rule for a longer path says otherwise. */
+/**
+ * The access allowed to a real path and all below it, unless a rule for a longer path says
+ * otherwise.
+ */
 export interface AccessRule {
   path: string;
   access: "hidden" | "read" | "write";
 }
 
-/** All that no rule covers can be read and not written. */
+/** What a sandboxed process may access. A path that no rule covers is read-only. */
 interface Policy {
-  /** Of two for one path, the later wins. */
+  /** If two rules have the same path, the later one wins. */
   rules: AccessRule[];
   state: StateFolder[];
   /** An empty folder that is removed when the process has ended. */
@@ -45,21 +58,27 @@ export interface SandboxBackend {
   program: string;
   /** What to do if the program is missing, and if it fails. */
   remedies: { missing: string; failing: string };
-  /** Arguments with which it does nothing, in a way that needs all that the real ones need. */
+  /** Arguments for a trial run that does nothing, but needs the same privileges as a real one. */
   probe: string[];
-  /** Whether the program stays, as the parent of what it confines, and takes that with it when it ends. */
+  /**
+   * Whether the sandbox program keeps running as the command's parent, and kills the command when
+   * it ends.
+   */
   isWrapper: boolean;
   wrap(invocation: SandboxCommand, policy: Policy): Pick<SandboxCommand, "args" | "env">;
 }
 
-/** One rule a path, each after those for the folders above it. */
+/** Keeps the last rule for each path, and sorts each after the rules for the folders above it. */
 export function outermostFirst<T extends { path: string }>(rules: T[]): T[] {
   return [...new Map(rules.map((rule) => [rule.path, rule])).values()].sort(
     (a, b) => a.path.length - b.path.length,
   );
 }
 
-/** A regular expression, in the syntax that JavaScript and POSIX share, for a name in which `*` is any text. */
+/**
+ * A regular expression, in the syntax that JavaScript and POSIX share, for a name in which `*` is
+ * any text.
+ */
 export function patternFor(name: string): string {
   return name.replace(/[\\^$.+?()[\]{}|]/g, "\\$&").replaceAll("*", "[^/]*");
 }

@@ -22,43 +22,47 @@ interface SandboxOptions {
   home: Home;
   /** The folder of the runs' sockets. */
   sockets: string;
-  /** `sandbox-write`. */
+  /** The paths that the `sandbox-write` setting makes writable. */
   write: string[];
   env: NodeJS.ProcessEnv;
 }
 
-/** Confines the processes that work on one repository. Making one throws if that cannot be done here. */
+/**
+ * Confines the processes that work on one repository. The constructor throws if this machine has no
+ * working sandbox.
+ */
 export class Sandbox {
   /** Where set-up keeps its installs, apart from those that unconfined runs use. */
   readonly installs: string;
   readonly #options: SandboxOptions;
-  readonly #mechanism: SandboxBackend;
+  readonly #backend: SandboxBackend;
   readonly #folder: string;
   readonly #granted: string[];
 
   constructor(options: SandboxOptions) {
     const { repository, home, sockets, write, env } = options;
     this.#options = options;
-    this.#mechanism = workingMechanism(env);
+    this.#backend = workingMechanism(env);
     this.#folder = path.join(home.path, "sandbox", digest(repository.gitDir));
     this.installs = path.join(this.#folder, "installs");
     const guarded = [repository.root, repository.gitDir, home.path, ...realPaths([sockets])];
     this.#granted = write.map((entry) => grantedPath(entry, repository.root, guarded, env));
   }
 
-  /** As `runProcess`, for a process that is to write only to `sites` and to what it `needs`. */
+  /** As `runProcess`, for a process that is to write only to `worktrees` and to what it `needs`. */
   async run(
     spec: ProcessSpec,
-    sites: WorktreePaths[],
+    worktrees: WorktreePaths[],
     needs: SandboxAccess = {},
   ): Promise<ProcessResult> {
-    const [site] = sites;
-    if (!site) throw new Error("A confined process needs a site to work in.");
-    // One for each role, or an agent could alter what the checks of its work are built from.
-    const cache = ensure(path.join(this.#folder, `${site.role}-cache`));
+    const [worktree] = worktrees;
+    if (!worktree) throw new Error("A confined process needs a worktree to work in.");
+    // Agents and checks have separate caches, or an agent could alter what the checks of its work
+    // are built from.
+    const cache = ensure(path.join(this.#folder, `${worktree.role}-cache`));
     const writable = [
       cache,
-      ...sites.map(({ path }) => path),
+      ...worktrees.map(({ path }) => path),
       ...(needs.write ?? []),
       ...this.#granted,
     ];
@@ -74,11 +78,11 @@ export class Sandbox {
       env: withCachesIn(cache, spec.env, this.#granted),
     };
 
-    const temporary = mkdtempSync(path.join(site.scratch, "tmp-"));
+    const temporary = mkdtempSync(path.join(worktree.scratch, "tmp-"));
     try {
-      const { program, isWrapper: stays, wrap } = this.#mechanism;
+      const { program, isWrapper, wrap } = this.#backend;
       const wrapped = wrap(invocation, { rules, state, temporary });
-      return await runProcess({ ...spec, ...wrapped, command: program, wrapper: stays });
+      return await runProcess({ ...spec, ...wrapped, command: program, wrapper: isWrapper });
     } finally {
       await remove(temporary);
     }
@@ -95,7 +99,7 @@ export class Sandbox {
       );
     const objects = [
       repository.gitDir,
-      ...lendersOf(repository.gitDir),
+      ...alternatesOf(repository.gitDir),
       path.join(this.installs, "submodules"),
     ];
     return [
@@ -105,7 +109,7 @@ export class Sandbox {
     ];
   }
 
-  /** Nothing, if `sandbox-write` opens all of it. */
+  /** The state folder to protect, or none if `sandbox-write` makes all of it writable. */
   #stateToGuard(folder: StateFolder): StateFolder[] {
     const path = ensure(folder.path);
     return this.#granted.some((grant) => contains(grant, path)) ? [] : [{ ...folder, path }];
@@ -122,7 +126,7 @@ function ensure(folder: string): string {
 }
 
 /** The object stores that a repository borrows from, as after `git clone --reference`. */
-function lendersOf(gitDir: string): string[] {
+function alternatesOf(gitDir: string): string[] {
   const list = path.join(gitDir, "objects/info/alternates");
   const lines = existsSync(list) ? readFileSync(list, "utf8").split("\n").filter(Boolean) : [];
   return lines.map((line) => path.resolve(gitDir, "objects", line));

@@ -1,4 +1,4 @@
-// macOS: a profile for sandbox-exec, in which the last rule that matches decides.
+// The macOS sandbox: a profile for sandbox-exec, in which the last rule that matches decides.
 import path from "node:path";
 import {
   type AccessRule,
@@ -45,7 +45,10 @@ function clausesFor({ path, access }: AccessRule): string[] {
   ];
 }
 
-/** Nothing can be mounted here, so the CLI's scratch files are the real ones. */
+/**
+ * Lets an agent CLI write its real scratch and login files, since macOS cannot mount temporary ones
+ * over them.
+ */
 function stateClauses({ path: folder, scratch, login = [] }: StateFolder): string[] {
   const patterns = [...scratch, ...login].map(
     (name) => `^${patternFor(path.join(folder, name))}(/|$)`,

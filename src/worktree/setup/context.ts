@@ -26,13 +26,13 @@ export class SetupContext {
 
   constructor(
     options: SetupOptions,
-    site: WorktreePaths,
+    worktree: WorktreePaths,
     checkout: Checkout,
     recipe: Recipe,
     signal: AbortSignal,
   ) {
     this.#options = options;
-    this.paths = site;
+    this.paths = worktree;
     this.checkout = checkout;
     this.recipe = recipe;
     this.signal = signal;
@@ -50,12 +50,17 @@ export class SetupContext {
       } catch (error) {
         throw new SetupError(
           `${file}, which \`copy\` lists, could not be copied: ${messageOf(error)}`,
+          "",
+          { cause: error },
         );
       }
     }
   }
 
-  /** Runs an installer. Resolves to the paths that it made, and whether any of them was built from the source. */
+  /**
+   * Runs an installer. Resolves to the paths that it made, and whether any of them was built from
+   * the source.
+   */
   async install({
     command,
     builds,
@@ -108,7 +113,10 @@ export class SetupContext {
     throw new SetupError(`\`${oneLine(shown)}\` ${ending}.`, output.text());
   }
 
-  /** Every untracked path. A folder that only leads to a copy is opened up, since an agent may add its own files there. */
+  /**
+   * Every untracked path. A parent folder of a `copy` path is listed entry by entry, since an agent
+   * may add its own files there.
+   */
   async untracked(): Promise<string[]> {
     const leading = new Set(this.recipe.copies.flatMap(ancestors));
     const open = async (file: string): Promise<string[]> => {

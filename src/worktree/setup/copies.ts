@@ -1,4 +1,4 @@
-// The ignored files that the user lists under `copy`.
+// Finds the ignored files that the `copy` setting lists.
 import { existsSync } from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
@@ -39,7 +39,7 @@ async function expand(entry: string, { root, git }: SetupOptions): Promise<strin
   const matches = await git.list(["ls-files", "-z", "--others", ...skipped, "--", ...globs], {
     cwd: root,
   });
-  // What ends in a slash is another repository.
+  // Git lists a nested repository with a final slash. Skip those.
   const files = matches.filter((file) => !file.endsWith("/") && existsSync(path.join(root, file)));
   if (files.length > 0) return files;
   throw new SetupError(
@@ -47,7 +47,7 @@ async function expand(entry: string, { root, git }: SetupOptions): Promise<strin
   );
 }
 
-/** The parts of `paths` that `tree` leaves free: what a commit tracks is never covered by a copy. */
+/** The parts of `paths` that `tree` does not track. A copy never replaces a tracked file. */
 export async function untrackedParts(
   paths: string[],
   root: string,

@@ -1,3 +1,4 @@
+// File operations for set-up, which must be safe in a folder that an agent has altered.
 import { constants, lstatSync, mkdirSync, rmSync, type Stats } from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
@@ -5,7 +6,10 @@ import { logIgnored } from "../../debug.ts";
 import { runUtility } from "../../process/utility.ts";
 import { removeFolder } from "../remove.ts";
 
-/** The system's `cp` is several times faster than Node's, and shares blocks where the file system can. */
+/**
+ * The system's `cp` is several times faster than Node's, and shares blocks where the file system
+ * can.
+ */
 const CP_FLAGS = process.platform === "darwin" ? ["-a", "-c"] : ["-a", "--reflink=auto"];
 
 export function lstatIfExists(file: string): Stats | undefined {
@@ -39,7 +43,10 @@ export async function copy(from: string, to: string): Promise<void> {
 
 /** Removes whatever is there, read-only folders too. */
 export async function remove(file: string): Promise<void> {
-  await fs.rm(file, { recursive: true, force: true }).catch(() => removeFolder(file));
+  await fs.rm(file, { recursive: true, force: true }).catch((error) => {
+    logIgnored("removing a path, before retrying with write permission", error);
+    return removeFolder(file);
+  });
 }
 
 /** The folders that lead to `relative`, outermost first. */
@@ -48,7 +55,10 @@ export function ancestors(relative: string): string[] {
   return names.slice(1).map((_, index) => names.slice(0, index + 1).join("/"));
 }
 
-/** Makes the way to `relative` of real folders, so that nothing is written through a link. Returns its full path. */
+/**
+ * Makes each parent of `relative` a real folder, so that nothing is written through a link. Returns
+ * the full path.
+ */
 export function makeParentFolders(folder: string, relative: string): string {
   for (const ancestor of ancestors(relative)) {
     const file = path.join(folder, ancestor);

@@ -6,7 +6,10 @@ import { Submodules } from "./submodules.ts";
 import { Trees } from "./trees.ts";
 import { WorktreeSetup } from "./worktree-setup.ts";
 
-/** `describe` gives the commands that set-up would run for a commit. */
+/**
+ * Creates the provisioner that sets up worktrees. Its `describe` lists the commands that set-up
+ * would run for a commit.
+ */
 export function createProvisioner(
   options: SetupOptions,
 ): Provisioner & { describe(commit: string): Promise<string[]> } {
@@ -15,11 +18,11 @@ export function createProvisioner(
   const submodules = new Submodules(options);
   const cache = new InstallCache(options, trees, submodules);
   const shared = { options, trees, submodules, cache, everProvided: new Set<string>() };
-  const sites = new Map<string, WorktreeSetup>();
+  const setups = new Map<string, WorktreeSetup>();
   return {
-    async provide(site, commit, signal) {
-      const setup = sites.get(site.path) ?? new WorktreeSetup(shared, site);
-      sites.set(site.path, setup);
+    async provide(worktree, commit, signal) {
+      const setup = setups.get(worktree.path) ?? new WorktreeSetup(shared, worktree);
+      setups.set(worktree.path, setup);
       return setup.provide(await recipes.for(commit), signal);
     },
     async describe(commit) {

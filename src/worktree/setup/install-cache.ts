@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { constants, existsSync } from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
+import { ignoring, logIgnored } from "../../debug.ts";
 import { Checkout } from "./checkout.ts";
 import { SetupContext } from "./context.ts";
 import { copy, lstatIfExists, makeParentFolders, remove, replaceWithCopy } from "./files.ts";
@@ -18,15 +19,16 @@ const MAX_ENTRIES = 8;
 const ABANDONED_MS = 24 * 3_600_000;
 
 /**
- * Installs that can be copied from one folder to another. Each is made in a checkout that no agent or check has had.
- * An entry holds `files/` and `paths.json`, which is null for an install that turned out not to be movable.
+ * A cache of installed dependencies that can be copied between worktrees. Each is made in a
+ * checkout that no agent or check has used. An entry holds `files/` and `paths.json`, which is null
+ * for an install that turned out not to be movable.
  */
 export class InstallCache {
   readonly #options: SetupOptions;
   readonly #trees: Trees;
   readonly #submodules: Submodules;
   readonly #folder: string;
-  readonly #underWay = new Map<string, Promise<void>>();
+  readonly #inProgress = new Map<string, Promise<void>>();
 
   constructor(options: SetupOptions, trees: Trees, submodules: Submodules) {
     this.#options = options;
@@ -35,56 +37,64 @@ export class InstallCache {
     this.#folder = path.join(options.cacheDir, "installs");
   }
 
-  /** Copies an install to `bench`, and maps each path to its pristine folder. Null if it has to be made in place. */
-  async copyTo(bench: SetupContext, install: KeyedInstall): Promise<Map<string, string> | null> {
+  /**
+   * Copies a cached install into a worktree, and maps each copied path to the folder that holds its
+   * original. Null if the install has to be run in the worktree itself.
+   */
+  async copyTo(context: SetupContext, install: KeyedInstall): Promise<Map<string, string> | null> {
     if (!install.installer.mayMove) return null;
     const entry = path.join(this.#folder, install.key);
     const list = path.join(entry, "paths.json");
-    await this.#once(entry, bench.signal, () => this.#make(entry, bench, install));
+    await this.#once(entry, context.signal, () => this.#make(entry, context, install));
 
-    const paths: string[] | null = await fs
+    const paths: string[] | null | undefined = await fs
       .readFile(list, "utf8")
       .then(JSON.parse)
-      .catch(() => null);
+      .catch(ignoring("reading a cached install's list of paths"));
     if (!paths) return null;
-    for (const file of paths) if (await this.#trees.at(bench.recipe.tree, file)) return null;
+    for (const file of paths) if (await this.#trees.at(context.recipe.tree, file)) return null;
     const files = path.join(entry, "files");
     try {
       await fs.utimes(entry, new Date(), new Date());
       for (const file of paths)
-        await replaceWithCopy(path.join(files, file), bench.paths.path, file);
+        await replaceWithCopy(path.join(files, file), context.paths.path, file);
       await fs.access(list); // Another process may have evicted it meanwhile.
       return new Map(paths.map((file) => [file, files]));
-    } catch {
-      await bench.remove(paths);
+    } catch (error) {
+      logIgnored("copying a cached install", error);
+      await context.remove(paths);
       return null;
     }
   }
 
-  /** A failure may be due to one commit's source, so those who waited for it try for themselves. */
+  /**
+   * Makes a cache entry unless it exists, one caller at a time. A failure may be due to one
+   * commit's source, so callers who waited then try for themselves.
+   */
   async #once(entry: string, signal: AbortSignal, make: () => Promise<void>): Promise<void> {
-    for (let other = this.#underWay.get(entry); other; other = this.#underWay.get(entry)) {
+    for (let other = this.#inProgress.get(entry); other; other = this.#inProgress.get(entry)) {
       await settled(other, signal);
     }
     if (existsSync(entry)) return;
-    const making = make().finally(() => this.#underWay.delete(entry));
-    this.#underWay.set(entry, making);
+    const making = make().finally(() => this.#inProgress.delete(entry));
+    this.#inProgress.set(entry, making);
     await making;
   }
 
   async #make(
     entry: string,
-    { paths: site, recipe, signal }: SetupContext,
+    { paths: worktree, recipe, signal }: SetupContext,
     install: KeyedInstall,
   ): Promise<void> {
     const { git, gitDir } = this.#options;
-    const scratch = await fs.realpath(await fs.mkdtemp(path.join(site.scratch, "install-")));
-    const folder = path.join(scratch, path.basename(site.path));
-    const draft = this.#spareName();
+    const scratch = await fs.realpath(await fs.mkdtemp(path.join(worktree.scratch, "install-")));
+    const folder = path.join(scratch, path.basename(worktree.path));
+    const draft = this.#temporaryName();
     try {
       const checkout = await Checkout.create(git, gitDir, folder, recipe.commit);
-      // Checks will use it, so in a sandbox it must not be made from the agents' package cache.
-      const bench = new SetupContext(
+      // Checks will use this install, so in a sandbox it must not be made from the agents' package
+      // cache.
+      const context = new SetupContext(
         this.#options,
         { path: folder, scratch, role: "check" },
         checkout,
@@ -95,24 +105,27 @@ export class InstallCache {
         await this.#submodules.of(recipe.commit, recipe.gitlinks),
         folder,
       );
-      await bench.placeCopies();
+      await context.placeCopies();
       const given = await stamp(folder, [
         ...recipe.copies,
         ...recipe.gitlinks.map((link) => link.path),
       ]);
-      const { made, fromSource } = await bench.install(install);
-      const { added, spoiled } = await compare(folder, given);
+      const { made, fromSource } = await context.install(install);
+      const { added, changed } = await compare(folder, given);
       const movable =
-        !fromSource && added.length + spoiled.length === 0 && !(await mentions(folder, made));
+        !fromSource && added.length + changed.length === 0 && !(await mentions(folder, made));
 
       const files = path.join(draft, "files");
       await fs.mkdir(files, { recursive: true, mode: 0o700 });
       for (const file of movable ? made : []) {
         const [from, to] = [path.join(folder, file), makeParentFolders(files, file)];
-        await fs.rename(from, to).catch(() => copy(from, to));
+        await fs.rename(from, to).catch((error) => {
+          logIgnored("moving an install into the cache, before copying it instead", error);
+          return copy(from, to);
+        });
       }
       await fs.writeFile(path.join(draft, "paths.json"), JSON.stringify(movable ? made : null));
-      await fs.rename(draft, entry).catch(() => {}); // Another process was quicker.
+      await fs.rename(draft, entry).catch(ignoring("adding an install that may already be cached"));
       await this.#evict();
     } finally {
       await Promise.all([remove(scratch), remove(draft)]);
@@ -122,38 +135,43 @@ export class InstallCache {
   async #evict(): Promise<void> {
     const all = (await fs.readdir(this.#folder)).map((name) => {
       const entry = path.join(this.#folder, name);
-      return { entry, spare: name.startsWith("."), usedAt: lstatIfExists(entry)?.mtimeMs ?? 0 };
+      return {
+        entry,
+        isTemporary: name.startsWith("."),
+        usedAt: lstatIfExists(entry)?.mtimeMs ?? 0,
+      };
     });
     const surplus = all
-      .filter(({ spare }) => !spare)
+      .filter(({ isTemporary }) => !isTemporary)
       .sort((a, b) => b.usedAt - a.usedAt)
       .slice(MAX_ENTRIES);
     const abandoned = all.filter(
-      ({ spare, usedAt }) => spare && Date.now() - usedAt > ABANDONED_MS,
+      ({ isTemporary, usedAt }) => isTemporary && Date.now() - usedAt > ABANDONED_MS,
     );
     for (const { entry } of [...surplus, ...abandoned]) {
-      // Renamed first, so that nobody takes a half-deleted entry for a whole one.
-      const doomed = this.#spareName();
-      await fs.rename(entry, doomed).catch(() => {});
-      await remove(doomed);
+      // Rename the entry first, so that nobody takes a half-deleted entry for a whole one.
+      const renamed = this.#temporaryName();
+      await fs.rename(entry, renamed).catch(ignoring("evicting a cached install"));
+      await remove(renamed);
     }
   }
 
-  #spareName(): string {
+  #temporaryName(): string {
     return path.join(this.#folder, `.${randomUUID()}`);
   }
 }
 
 /** Whether anything under `paths` holds the name of `folder`, or is a link that leads out of it. */
 async function mentions(folder: string, paths: string[]): Promise<boolean> {
-  // The random part of its path, which reads the same inside a URL or a JSON string.
-  const telltale = path.basename(path.dirname(folder));
+  // Search for the random part of the folder's path, which reads the same inside a URL or a JSON
+  // string.
+  const randomName = path.basename(path.dirname(folder));
   const entries = everyStamp(await stamp(folder, paths));
   const reader = async () => {
     for (const [name, { mode }] of entries) {
       const file = path.join(folder, name);
       const type = mode & constants.S_IFMT;
-      if (type === constants.S_IFREG && (await fs.readFile(file)).includes(telltale)) return true;
+      if (type === constants.S_IFREG && (await fs.readFile(file)).includes(randomName)) return true;
       if (type !== constants.S_IFLNK) continue;
       const target = await fs.readlink(file);
       const relative = !path.isAbsolute(target);
@@ -166,7 +184,13 @@ async function mentions(folder: string, paths: string[]): Promise<boolean> {
     }
     return false;
   };
-  const answers = await Promise.all(Array.from({ length: 4 }, () => reader().catch(() => true)));
+  const assumeMentioned = (error: unknown) => {
+    logIgnored("searching an install for its own path", error);
+    return true;
+  };
+  const answers = await Promise.all(
+    Array.from({ length: 4 }, () => reader().catch(assumeMentioned)),
+  );
   return answers.includes(true);
 }
 

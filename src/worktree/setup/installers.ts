@@ -6,23 +6,32 @@ export interface Installer {
   lockfiles: string[];
   /** Tells apart two installers that share a lockfile's name. */
   recognises?: RegExp;
-  /** A frozen install that shares no file with the installer's own store. */
+  /**
+   * The arguments for an install that obeys the lockfile, and shares no file with the installer's
+   * own store.
+   */
   args: string[];
   env?: NodeJS.ProcessEnv;
   /** The project's own scripts that an install runs, in order. */
   lifecycle: string[];
-  /** The same for a workspace's members, if it differs. */
+  /** The install scripts that run for a workspace's members, if they differ from `lifecycle`. */
   memberLifecycle?: string[];
   /** Finds, in the lockfile, the folders that an install copies instead of linking to. */
   copiedFolders?: RegExp;
-  /** False if what it installs always names the folder that it is in, or depends on where that is. */
+  /**
+   * Whether an install may still work when copied to another folder. False if it always holds its
+   * own path.
+   */
   mayMove: boolean;
 }
 
 const INSTALL_SCRIPTS = ["preinstall", "install", "postinstall"];
 export const LIFECYCLE = [...INSTALL_SCRIPTS, "prepare"];
 
-/** Of two lockfiles in one folder, the earlier here wins, unless `packageManager` says otherwise. */
+/**
+ * The supported package managers. If a folder has two lockfiles, the earlier here wins, unless
+ * `packageManager` says otherwise.
+ */
 export const INSTALLERS: Installer[] = [
   {
     program: "pnpm",
@@ -126,7 +135,9 @@ export const INPUTS = {
     "*.whl",
     ...TOOL_VERSIONS,
   ],
-  /** Only `--setup` can install these. */
+  /**
+   * Files of ecosystems that proctor has no installer for. They matter only to a `--setup` command.
+   */
   other: [
     ...[
       "*requirements*.{txt,in}",
@@ -175,6 +186,9 @@ export const INPUTS = {
   ],
 };
 
-/** Untracked paths that hold dependencies or an installer's own notes. Anything else was built from the source. */
+/**
+ * Untracked paths that hold dependencies or an installer's own notes. Anything else was built from
+ * the source.
+ */
 export const DEPENDENCIES =
   /(^|\/)(node_modules|\.venv|\.yarn|\.pnp\.[^/]+|\.husky|__pycache__|[^/]+\.egg-info)(\/|$)/;

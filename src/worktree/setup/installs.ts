@@ -1,4 +1,4 @@
-// Which installs a commit's lockfiles call for.
+// Works out which installs a commit's lockfiles call for.
 import path from "node:path";
 import { INSTALLERS, type Installer, LIFECYCLE } from "./installers.ts";
 import {
@@ -11,11 +11,11 @@ import {
 } from "./packages.ts";
 
 export interface SetupCommand {
-  /** As a person would type it. */
+  /** The command as a person would type it. */
   shown: string;
   program: string;
   args: string[];
-  /** From the repository's root. */
+  /** The folder to run the command in, relative to the repository's root. */
   folder: string;
   env?: NodeJS.ProcessEnv;
 }
@@ -23,11 +23,14 @@ export interface SetupCommand {
 export interface Install {
   command: SetupCommand;
   installer: Installer;
-  /** The project's own install scripts. What they make goes stale with any change, so they run for every commit. */
+  /**
+   * The project's own install scripts. What they make goes stale with any change, so they run for
+   * every commit.
+   */
   builds: SetupCommand[];
   /** The packages' programs, which an installer makes executable once they are built. */
   programs: string[];
-  /** The folders that it fills. */
+  /** The folders that the install fills, such as node_modules. */
   targets: string[];
   /** Tracked paths of which the install holds a copy. */
   copied: string[];
@@ -38,9 +41,12 @@ type ReadTrackedFile = (file: string) => Promise<string | null>;
 
 const { dirname, basename, join } = path.posix;
 
-/** A lockfile in one of these, or further down than two folders, is not the project's own. */
-const ASIDE =
-  /(^|\/)(\.[^/]+|_*(tests?|fixtures?)_*|testdata|specs?|docs?|(example|sample|demo|template|bench|benchmark)s?|vendor|third.party|node_modules)(\/|$)/i;
+/**
+ * Folders of tests, examples and vendored code. A lockfile in one of them, or deeper than
+ * MAX_DEPTH, is not the project's own.
+ */
+const AUXILIARY_FOLDER =
+  /(^|\/)(\.[^/]+|_*(tests?|fixtures?)_*|testdata|specs?|docs?|(example|sample|demo|template|context|benchmark)s?|vendor|third.party|node_modules)(\/|$)/i;
 const MAX_DEPTH = 2;
 
 export async function findInstalls(files: string[], read: ReadTrackedFile): Promise<Install[]> {
@@ -49,15 +55,15 @@ export async function findInstalls(files: string[], read: ReadTrackedFile): Prom
     INSTALLERS.some(({ lockfiles }) => lockfiles.includes(basename(file))),
   );
   const folders = [...new Set(lockfiles.map(dirname))].filter(
-    (folder) => folder.split("/").length <= MAX_DEPTH && !ASIDE.test(folder),
+    (folder) => folder.split("/").length <= MAX_DEPTH && !AUXILIARY_FOLDER.test(folder),
   );
 
   const installs: Install[] = [];
   const covered = new Set<Package>();
   for (const folder of folders) {
-    const offered = await offeredIn(folder, lockfiles, read);
+    const usable = await installersFor(folder, lockfiles, read);
     const root = packages.find((member) => member.folder === folder);
-    const node = offered.filter(({ installer }) => installer.ecosystem === "node");
+    const node = usable.filter(({ installer }) => installer.ecosystem === "node");
     const chosen =
       node.find(({ installer }) => root?.packageManager.startsWith(`${installer.program}@`)) ??
       node[0];
@@ -70,18 +76,20 @@ export async function findInstalls(files: string[], read: ReadTrackedFile): Prom
       for (const member of members) covered.add(member);
       installs.push(await nodeInstall(folder, chosen, members, read));
     }
-    const python = offered.find(({ installer }) => installer.ecosystem === "python");
+    const python = usable.find(({ installer }) => installer.ecosystem === "python");
     if (python && files.includes(join(folder, "pyproject.toml")))
       installs.push(pythonInstall(folder, python));
   }
   return installs;
 }
 
-/** Whether any package of the project's has a script that builds on install, whoever installs it. */
+/**
+ * Whether any package of the project's has a script that builds on install, whoever installs it.
+ */
 export async function buildsOnInstall(files: string[], read: ReadTrackedFile): Promise<boolean> {
   const packages = await readPackages(files, read);
   return packages.some(
-    (member) => !ASIDE.test(member.folder) && buildScripts(member, LIFECYCLE).length > 0,
+    (member) => !AUXILIARY_FOLDER.test(member.folder) && buildScripts(member, LIFECYCLE).length > 0,
   );
 }
 
@@ -97,30 +105,30 @@ interface LockfileMatch {
   lock: string;
 }
 
-async function offeredIn(
+async function installersFor(
   folder: string,
   lockfiles: string[],
   read: ReadTrackedFile,
 ): Promise<LockfileMatch[]> {
-  const offers: LockfileMatch[] = [];
+  const found: LockfileMatch[] = [];
   for (const installer of INSTALLERS) {
     const file = installer.lockfiles
       .map((name) => join(folder, name))
       .find((name) => lockfiles.includes(name));
     if (!file) continue;
     const lock = (await read(file)) ?? "";
-    if (installer.recognises?.test(lock) ?? true) offers.push({ installer, lock });
+    if (installer.recognises?.test(lock) ?? true) found.push({ installer, lock });
   }
-  return offers;
+  return found;
 }
 
 async function nodeInstall(
   folder: string,
-  offer: LockfileMatch,
+  match: LockfileMatch,
   members: Package[],
   read: ReadTrackedFile,
 ): Promise<Install> {
-  const { program, args, env, lifecycle, memberLifecycle = lifecycle } = offer.installer;
+  const { program, args, env, lifecycle, memberLifecycle = lifecycle } = match.installer;
   const settings = `${await read(join(folder, ".npmrc"))}\n${await read(join(folder, ".yarnrc"))}`;
   const isOn = (setting: string) =>
     new RegExp(`^\\s*(--)?${setting}[\\s=]+"?true`, "m").test(settings);
@@ -131,7 +139,7 @@ async function nodeInstall(
     .filter((target) => !linksFolders || /\.(tar|gz)$/.test(target));
   return {
     command: { ...command(program, args, folder), env },
-    installer: offer.installer,
+    installer: match.installer,
     builds: scripted.flatMap((member) =>
       buildScripts(member, member.folder === folder ? lifecycle : memberLifecycle).map((script) =>
         command(program, ["run", script], member.folder),
@@ -139,26 +147,27 @@ async function nodeInstall(
     ),
     programs: members.flatMap((member) => member.bin.map((file) => join(member.folder, file))),
     targets: members.map((member) => join(member.folder, "node_modules")),
-    copied: [...local, ...copiedFolders(folder, offer)],
+    copied: [...local, ...copiedFolders(folder, match)],
   };
 }
 
-function pythonInstall(folder: string, offer: LockfileMatch): Install {
-  const { program, args, env } = offer.installer;
-  // uv would reuse its cached build of a local package for as long as pyproject.toml stays the same.
+function pythonInstall(folder: string, match: LockfileMatch): Install {
+  const { program, args, env } = match.installer;
+  // uv would reuse its cached build of a local package for as long as pyproject.toml stays the
+  // same.
   const local = [
-    ...offer.lock.matchAll(
+    ...match.lock.matchAll(
       /^name = "(.+)"\s+(?:version = .+\s+)?source = \{ (?:editable|directory) /gm,
     ),
   ];
-  const afresh = local.map(([, name]) => `--reinstall-package=${name}`);
+  const reinstallFlags = local.map(([, name]) => `--reinstall-package=${name}`);
   return {
-    command: { ...command(program, args, folder), args: [...args, ...afresh], env },
-    installer: offer.installer,
+    command: { ...command(program, args, folder), args: [...args, ...reinstallFlags], env },
+    installer: match.installer,
     builds: [],
     programs: [],
     targets: [join(folder, ".venv")],
-    copied: copiedFolders(folder, offer),
+    copied: copiedFolders(folder, match),
   };
 }
 

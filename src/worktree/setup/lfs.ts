@@ -1,3 +1,4 @@
+// Detects files whose Git LFS content is missing, and says how to get it.
 import { readFileSync } from "node:fs";
 import path from "node:path";
 import { messageOf } from "../../errors.ts";
@@ -26,20 +27,25 @@ export async function requireLfsContent(
   throw new SetupError(`${subject} kept in Git LFS, ${await remedy(options)}.`);
 }
 
-/** Throws a failed checkout's `error` again, in plain words if LFS was the cause. */
+/**
+ * Rethrows a failed checkout's `error`, in plain words if LFS was the cause. Git has no exit status
+ * for that, so its text is matched.
+ */
 export function explainLfs(error: unknown): never {
-  const cause = messageOf(error);
-  if (/git-lfs: (command )?not found/.test(cause)) {
+  const output = messageOf(error);
+  if (/git-lfs: (command )?not found/.test(output)) {
     throw new SetupError(
       "This commit keeps files in Git LFS, but git-lfs is not on the PATH; install it.",
-      cause,
+      output,
+      { cause: error },
     );
   }
-  if (!cause.includes("smudge filter lfs failed")) throw error;
-  const file = cause.match(/Error downloading object: (.+?) \(\w+\):/)?.[1] ?? "A file";
+  if (!output.includes("smudge filter lfs failed")) throw error;
+  const file = output.match(/Error downloading object: (.+?) \(\w+\):/)?.[1] ?? "A file";
   throw new SetupError(
     `${file} is kept in Git LFS, and its content could not be had; run \`git lfs pull\`.`,
-    cause,
+    output,
+    { cause: error },
   );
 }
 

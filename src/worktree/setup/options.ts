@@ -6,22 +6,25 @@ import type { WorktreePaths } from "../provisioner.ts";
 export interface SetupOptions {
   /** The user's checkout, which is only ever read. */
   root: string;
-  /** Its common git folder. */
+  /** The repository's common git folder. */
   gitDir: string;
   git: Git;
   objects: Objects;
-  /** Kept between runs, and shared between processes. */
+  /**
+   * The folder of cached installs and submodules. It is kept between runs, and shared between
+   * processes.
+   */
   cacheDir: string;
-  /** `--setup`. Null installs from the lockfiles, and "" installs nothing. */
+  /** The `--setup` command. Null installs from the lockfiles, and "" installs nothing. */
   setup: string | null;
   /** Globs of further tracked files that set-up depends on. */
   setupInputs: string[];
   /** Ignored files, folders or globs to copy from `root`. */
   copy: string[];
-  /** For one command, or one fetch of a submodule. */
+  /** The time limit for one command, or one fetch of a submodule. */
   timeoutMs: number;
   env: NodeJS.ProcessEnv;
-  /** The one way to run an installer, a package's script or `--setup`. */
-  run(spec: Omit<ProcessSpec, "owner">, site: WorktreePaths): Promise<ProcessResult>;
+  /** Runs an installer, a package's script or `--setup`, in the sandbox if there is one. */
+  run(spec: Omit<ProcessSpec, "owner">, worktree: WorktreePaths): Promise<ProcessResult>;
   onInstall(command: string): void;
 }

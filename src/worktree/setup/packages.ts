@@ -6,7 +6,10 @@ import * as z from "zod";
 const strings = z.record(z.string(), z.string()).catch({});
 const globs = z.array(z.string());
 
-/** Lenient: what is wrong with a manifest is for its installer to say. */
+/**
+ * The fields of package.json that set-up reads. Invalid ones get defaults, since reporting them is
+ * the installer's job.
+ */
 const manifestSchema = z.object({
   name: z.string().catch(""),
   packageManager: z.string().catch(""),
@@ -22,7 +25,10 @@ const manifestSchema = z.object({
 
 export type Package = z.infer<typeof manifestSchema> & { folder: string };
 
-/** Scripts that make nothing from the source: they install git hooks, apply patches or check the installer. */
+/**
+ * Scripts that make nothing from the source: they install git hooks, apply patches or check the
+ * installer.
+ */
 const MAKES_NOTHING =
   /^(npx (-y )?|pnpm (exec )?|yarn )?(husky|lefthook|simple-git-hooks|patch-package|only-allow|is-ci|true)( [\w ./-]*)?$/;
 
@@ -31,7 +37,7 @@ export function parsePackage(folder: string, text: string | null): Package {
   try {
     manifest = JSON.parse(text?.trim() ?? "");
   } catch {
-    manifest = {};
+    manifest = {}; // Invalid JSON is for the installer to report.
   }
   return { ...manifestSchema.parse({ bin: {}, ...Object(manifest) }), folder };
 }
@@ -44,7 +50,10 @@ export function pnpmWorkspaces(text: string): string[] {
   return [...items].map(([, double, single, bare]) => double ?? single ?? bare ?? "");
 }
 
-/** The packages that `root`'s install takes in, each after those that it depends on, and `root` last. */
+/**
+ * The packages that `root`'s install takes in, each after those that it depends on, and `root`
+ * last.
+ */
 export function workspaceOf(root: Package, patterns: string[], all: Package[]): Package[] {
   const clean = (glob: string) => path.posix.normalize(glob).replace(/\/$/, "");
   const ignore = patterns
@@ -70,14 +79,14 @@ export function workspaceOf(root: Package, patterns: string[], all: Package[]): 
   return [...members.flatMap(visit), root];
 }
 
-/** Those of the `lifecycle` scripts that may make something from the source. */
+/** The package's `lifecycle` scripts that may build something from the source. */
 export function buildScripts({ scripts }: Package, lifecycle: string[]): string[] {
   return lifecycle.filter((name) =>
     scripts[name]?.split(/&&|\|\||;/).some((part) => !MAKES_NOTHING.test(part.trim())),
   );
 }
 
-/** The paths that its `file:` dependencies name. */
+/** The paths that a package's `file:` dependencies name. */
 export function localDependencies(member: Package): string[] {
   const targets = Object.values(dependenciesOf(member)).flatMap(
     (spec) => spec.match(/^(?:file:|(?=\.\.?\/))(.+)/)?.[1] ?? [],

@@ -2,10 +2,16 @@ import path from "node:path";
 import { ancestors, makeParentFolders, remove, replaceWithCopy } from "./files.ts";
 import { compare, everyStamp, type Stamps, stamp } from "./stamps.ts";
 
-/** Past this many spoiled entries, copying their whole root again is quicker than mending each. */
-const MENDING_LIMIT = 300;
+/**
+ * With more changed files than this, copying their whole top folder again is quicker than restoring
+ * each.
+ */
+const MAX_SINGLE_RESTORES = 300;
 
-/** What set-up put in one worktree, and the means to put it back after an agent or a check has been there. */
+/**
+ * The files that set-up put in one worktree, and the means to restore them after an agent or a
+ * check has run there.
+ */
 export class ProvidedFiles {
   readonly #folder: string;
   readonly #originals: Map<string, string>;
@@ -17,11 +23,13 @@ export class ProvidedFiles {
     this.#stamps = stamps;
   }
 
-  /** `originals` maps each provided path to the folder that holds a pristine copy at the same path. */
+  /**
+   * `originals` maps each provided path to the folder that holds a pristine copy at the same path.
+   */
   static async record(folder: string, originals: Map<string, string>): Promise<ProvidedFiles> {
     const provided = new ProvidedFiles(folder, originals, await stamp(folder, originals.keys()));
-    // An installer may link files to its own store, through which an edit would reach every other worktree.
-    // Those are marked as spoiled, and so replaced with copies.
+    // An installer may link files to its own store, through which an edit would reach every other
+    // worktree. Those are marked as changed, and so replaced with copies.
     const linked = [...everyStamp(provided.#stamps)].filter(
       ([, file]) => !file.children && file.links > 1,
     );
@@ -37,19 +45,19 @@ export class ProvidedFiles {
   /** Undoes every change. Throws if a pristine copy has gone. */
   async restore(): Promise<void> {
     for (const root of this.paths) makeParentFolders(this.#folder, root);
-    const { added, spoiled } = await compare(this.#folder, this.#stamps);
+    const { added, changed } = await compare(this.#folder, this.#stamps);
     for (const file of added) await remove(path.join(this.#folder, file));
-    if (spoiled.length > MENDING_LIMIT) {
-      for (const root of new Set(spoiled.map((entry) => this.#rootOf(entry.path))))
+    if (changed.length > MAX_SINGLE_RESTORES) {
+      for (const root of new Set(changed.map((entry) => this.#rootOf(entry.path))))
         await this.#replace(root);
       return;
     }
-    for (const entry of spoiled) await this.#copyBack(entry.path);
+    for (const entry of changed) await this.#copyBack(entry.path);
     const fresh = await stamp(
       this.#folder,
-      spoiled.map((entry) => entry.path),
+      changed.map((entry) => entry.path),
     );
-    for (const { path: file, siblings, name } of spoiled) {
+    for (const { path: file, siblings, name } of changed) {
       const known = fresh.get(file);
       if (known) siblings.set(name, known);
     }

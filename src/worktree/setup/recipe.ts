@@ -1,6 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import path from "node:path";
 import picomatch from "picomatch";
+import { logIgnored } from "../../debug.ts";
+import { codeOf } from "../../errors.ts";
 import { Memo } from "../../git/memo.ts";
 import { which } from "../../process/which.ts";
 import { digest } from "../../text/hash.ts";
@@ -10,7 +12,7 @@ import { buildsOnInstall, findInstalls, type Install, type SetupCommand } from "
 import type { SetupOptions } from "./options.ts";
 import type { TrackedEntry, Trees } from "./trees.ts";
 
-/** All that one commit needs beyond its own files. */
+/** Everything that set-up must add to a checkout of one commit. */
 export interface Recipe {
   commit: string;
   tree: string;
@@ -49,7 +51,7 @@ export class Recipes {
   readonly #recipes = new Memo<Recipe>(256);
   readonly #installs = new Memo<Install[]>(64);
   readonly #copies = new Memo<string[]>(1);
-  readonly #surroundings = new Memo<string>(16);
+  readonly #hostHashes = new Memo<string>(16);
 
   constructor(options: SetupOptions, trees: Trees) {
     this.#options = options;
@@ -80,24 +82,24 @@ export class Recipes {
   async #workOut(name: string): Promise<Recipe> {
     const { objects, root, setup } = this.#options;
     const { id: commit, tree } = await objects.commit(name);
-    const notable = await this.#search(tree);
-    const gitlinks = notable.filter(({ type }) => type === "commit");
+    const relevant = await this.#search(tree);
+    const gitlinks = relevant.filter(({ type }) => type === "commit");
     const listedCopies = await this.#copies.get("", () => findCopies(this.#options));
     const copies = await untrackedParts(listedCopies, root, this.#trees, tree);
     const attributes = await Promise.all(
-      notable.filter(({ path }) => isAttributes(path)).map(({ id }) => objects.text(id)),
+      relevant.filter(({ path }) => isAttributes(path)).map(({ id }) => objects.text(id)),
     );
 
-    const files = notable.map((entry) => entry.path);
+    const files = relevant.map((entry) => entry.path);
     const read = (file: string) => objects.text(`${commit}:${file}`);
     const found =
       setup === null
-        ? await this.#installs.get(digest(notable), () => findInstalls(files, read))
+        ? await this.#installs.get(digest(relevant), () => findInstalls(files, read))
         : [];
     const installs = await Promise.all(
       found.map(async (install) => ({
         ...install,
-        key: await this.#keyOf(install, tree, notable),
+        key: await this.#keyOf(install, tree, relevant),
       })),
     );
     const custom = setup ? { shown: setup, program: "sh", args: ["-c", setup], folder: "." } : null;
@@ -108,7 +110,7 @@ export class Recipes {
         copies,
         gitlinks,
         installs.map(({ key }) => key),
-        setup && [notable, await this.#named(setup, tree)],
+        setup && [relevant, await this.#filesNamedBy(setup, tree)],
       ),
       copies,
       gitlinks,
@@ -123,7 +125,7 @@ export class Recipes {
   async #keyOf(
     { command, installer, copied }: Install,
     tree: string,
-    notable: TrackedEntry[],
+    relevant: TrackedEntry[],
   ): Promise<string> {
     const isInput = IS_INPUT[installer.ecosystem];
     const isNear = (file: string) => {
@@ -134,19 +136,22 @@ export class Recipes {
         file.startsWith(`${command.folder}/`)
       );
     };
-    const inputs = notable.filter(
+    const inputs = relevant.filter(
       ({ type, path }) =>
         type === "commit" || this.#isListed(path) || (isInput(path) && isNear(path)),
     );
     const local = await Promise.all(copied.map((file) => this.#trees.at(tree, file)));
-    const surroundings = await this.#surroundings.get(command.program, async () =>
-      this.#surroundingsOf(command),
+    const hostHash = await this.#hostHashes.get(command.program, async () =>
+      this.#hashHost(command),
     );
-    return digest(command, inputs, local, surroundings);
+    return digest(command, inputs, local, hostHash);
   }
 
-  /** What decides an install from outside the commit. It matters because the cache outlives a run. */
-  #surroundingsOf({ program, folder }: SetupCommand): string {
+  /**
+   * A hash of what affects an install from outside the commit: tool versions, variables and the
+   * user's settings. It is part of the cache key, because the cache outlives a run.
+   */
+  #hashHost({ program, folder }: SetupCommand): string {
     const { env, gitDir, root } = this.#options;
     const programs = ["node", program].map((name) => {
       const file = which(name, env);
@@ -167,8 +172,11 @@ export class Recipes {
     );
   }
 
-  /** The tracked files that a shell command mentions, from the root or from any folder that it mentions. */
-  async #named(command: string, tree: string): Promise<unknown[]> {
+  /**
+   * The tracked files that a shell command mentions, from the root or from any folder that it
+   * mentions.
+   */
+  async #filesNamedBy(command: string, tree: string): Promise<unknown[]> {
     const words = [...command.matchAll(/"([^"]+)"|'([^']+)'/g)].map(
       ([, double, single]) => double ?? single ?? "",
     );
@@ -187,7 +195,8 @@ export class Recipes {
 function readIfThere(file: string): string | null {
   try {
     return readFileSync(file, "utf8");
-  } catch {
+  } catch (error) {
+    if (codeOf(error) !== "ENOENT") logIgnored("reading an installer's settings", error);
     return null;
   }
 }

@@ -1,4 +1,5 @@
-// Tells, without reading any file, whether a folder is still as it was. No program can set a file's ctime back.
+// Tells, without reading any file, whether a folder is still as it was. No program can set a file's
+// ctime back.
 import { readdirSync, type Stats } from "node:fs";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { lstatIfExists } from "./files.ts";
@@ -9,38 +10,47 @@ export interface Stamp {
   size: number;
   changedAt: number;
   links: number;
-  /** A folder's entries. */
+  /** The stamps of a folder's entries. Undefined for anything but a folder. */
   children: Stamps | undefined;
 }
 
-/** By name, or at the top by path. */
+/** Stamps by file name. At the top level, the keys are relative paths. */
 export type Stamps = Map<string, Stamp>;
 
 export interface Differences {
   added: string[];
-  /** Changed or missing. Its stamp is `siblings.get(name)`. */
-  spoiled: { path: string; siblings: Stamps; name: string }[];
+  /** Paths that were changed or deleted. The old stamp of each is `siblings.get(name)`. */
+  changed: { path: string; siblings: Stamps; name: string }[];
 }
 
-/** File times come from a clock that moves in steps of up to this much, or of a second on old file systems. */
+/**
+ * File times come from a clock that moves in steps of up to this much, or of a second on old file
+ * systems.
+ */
 const CLOCK_STEP_MS = 12;
-/** Synchronous calls are five times faster, so they are made in short spells. */
-const SPELL_MS = 8;
+/**
+ * Synchronous file calls are five times faster, so a scan uses them and yields to the event loop
+ * this often.
+ */
+const TIME_SLICE_MS = 8;
 
-let spellEndsAt = 0;
+let sliceEndsAt = 0;
 
-async function giveWay(): Promise<void> {
+async function yieldToEventLoop(): Promise<void> {
   await nextTurn();
-  spellEndsAt = performance.now() + SPELL_MS;
+  sliceEndsAt = performance.now() + TIME_SLICE_MS;
 }
 
-/** Stamps `paths` in `folder`. When this resolves, any further change will show. */
+/**
+ * Records the metadata of `paths` in `folder`, and of all below them. Any change after this
+ * resolves will show in `compare`.
+ */
 export async function stamp(folder: string, paths: Iterable<string>): Promise<Stamps> {
   let newest = 0;
   async function visit(parent: string, names: Iterable<string>): Promise<Stamps> {
     const stamps: Stamps = new Map();
     for (const name of names) {
-      if (performance.now() > spellEndsAt) await giveWay();
+      if (performance.now() > sliceEndsAt) await yieldToEventLoop();
       const file = `${parent}/${name}`;
       const stats = lstatIfExists(file);
       if (!stats) continue;
@@ -59,15 +69,15 @@ export async function stamp(folder: string, paths: Iterable<string>): Promise<St
 }
 
 export async function compare(folder: string, stamps: Stamps): Promise<Differences> {
-  const found: Differences = { added: [], spoiled: [] };
+  const found: Differences = { added: [], changed: [] };
   async function visit(prefix: string, siblings: Stamps): Promise<void> {
     for (const [name, known] of siblings) {
-      if (performance.now() > spellEndsAt) await giveWay();
+      if (performance.now() > sliceEndsAt) await yieldToEventLoop();
       const path = prefix + name;
       const stats = lstatIfExists(`${folder}/${path}`);
       const added =
         stats && matches(known, stats) ? newEntries(`${folder}/${path}`, known, stats) : null;
-      if (!added) found.spoiled.push({ path, siblings, name });
+      if (!added) found.changed.push({ path, siblings, name });
       else if (known.children) {
         for (const child of added) found.added.push(`${path}/${child}`);
         await visit(`${path}/`, known.children);
@@ -84,7 +94,10 @@ function matches(known: Stamp, now: Stats): boolean {
   return now.ctimeMs === known.changedAt && now.ino === known.inode && now.size === known.size;
 }
 
-/** Null if one has a name that is not UTF-8, which can only be removed with its folder. */
+/**
+ * The names that were added to a folder. Null if one is not UTF-8, since such a file can only be
+ * removed with its folder.
+ */
 function newEntries(folder: string, { children, changedAt }: Stamp, now: Stats): string[] | null {
   // A folder's own ctime moves whenever an entry comes or goes.
   if (!children || now.ctimeMs === changedAt) return [];

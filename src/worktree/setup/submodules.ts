@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
+import { logIgnored } from "../../debug.ts";
 import { messageOf } from "../../errors.ts";
 import { Memo } from "../../git/memo.ts";
 import { digest } from "../../text/hash.ts";
@@ -18,11 +19,11 @@ interface Gitlink {
 /** A commit that holds gitlinks. */
 interface Parent {
   /** The git folder that has the commit. */
-  lender: string;
+  sourceGitDir: string;
   commit: string;
-  /** Its path in the top repository. */
+  /** The repository's path within the top repository. */
   prefix: string;
-  /** Where it was cloned from, if the lender cannot say. */
+  /** The address that the repository was cloned from, if its git folder does not record one. */
   url?: string;
 }
 
@@ -30,10 +31,13 @@ interface Parent {
 export interface Submodule {
   path: string;
   commit: string;
-  lender: string;
+  sourceGitDir: string;
 }
 
-/** Finds the commits that gitlinks name: in the user's own clones if possible, else by a fetch into the cache. */
+/**
+ * Finds the commits that gitlinks name: in the user's own clones if possible, else by a fetch into
+ * the cache.
+ */
 export class Submodules {
   readonly #options: SetupOptions;
   readonly #found = new Memo<Submodule[]>(1000);
@@ -42,19 +46,22 @@ export class Submodules {
     this.#options = options;
   }
 
-  /** Those of `commit`, nested ones too, each after the one that holds it. */
+  /** The submodules of `commit`, nested ones too, each after the one that holds it. */
   of(commit: string, gitlinks: Gitlink[]): Promise<Submodule[]> {
-    return this.#findAll({ lender: this.#options.gitDir, commit, prefix: "" }, gitlinks);
+    return this.#findAll({ sourceGitDir: this.#options.gitDir, commit, prefix: "" }, gitlinks);
   }
 
-  /** Checks each out afresh in `folder`. Resolves to a function that undoes later changes to their tracked files. */
+  /**
+   * Checks out each submodule afresh in `folder`. Resolves to a function that undoes later changes
+   * to their tracked files.
+   */
   async checkOut(submodules: Submodule[], folder: string): Promise<() => Promise<void>> {
     const checkouts = new Map<Checkout, string>();
     for (const submodule of submodules) {
       const target = makeParentFolders(folder, submodule.path);
       await remove(target);
       checkouts.set(
-        await Checkout.create(this.#options.git, submodule.lender, target, submodule.commit),
+        await Checkout.create(this.#options.git, submodule.sourceGitDir, target, submodule.commit),
         submodule.commit,
       );
     }
@@ -77,18 +84,22 @@ export class Submodules {
 
   async #find(parent: Parent, link: Gitlink): Promise<Submodule[]> {
     const where = parent.prefix + link.path;
-    const declared = await this.#config(parent.lender, ["--blob", `${parent.commit}:.gitmodules`]);
+    const declared = await this.#config(parent.sourceGitDir, [
+      "--blob",
+      `${parent.commit}:.gitmodules`,
+    ]);
     const section = [...declared].find(
       ([key, value]) => /^submodule\..+\.path$/.test(key) && value === link.path,
     );
-    // A repository that was added by accident is an empty folder in every clone, and so it is here.
+    // A gitlink with no entry in .gitmodules was added by accident. It is an empty folder in every
+    // clone, and so it is here.
     if (!section) return [];
     const key = section[0].slice(0, -".path".length);
-    const configured = await this.#config(parent.lender, []);
+    const configured = await this.#config(parent.sourceGitDir, []);
 
     const own = await this.#ownClone(
       where,
-      path.join(parent.lender, "modules", key.slice("submodule.".length)),
+      path.join(parent.sourceGitDir, "modules", key.slice("submodule.".length)),
     );
     const base =
       parent.url ??
@@ -98,17 +109,17 @@ export class Submodules {
     const wanted = (configured.get(`${key}.update`) ?? declared.get(`${key}.update`)) !== "none";
     const local = own !== undefined && (await this.#has(own, link.id));
     if (!local && !wanted) return [];
-    const lender = local
+    const sourceGitDir = local
       ? own
       : await this.#fetch(where, url, link.id, configured.has(`${key}.url`));
 
-    const entries = await this.#git(lender, ["ls-tree", "-r", "-z", link.id]);
+    const entries = await this.#git(sourceGitDir, ["ls-tree", "-r", "-z", link.id]);
     const gitlinks = [...entries.stdout.matchAll(/(?<=^|\0)160000 commit (\w+)\t([^\0]+)/g)];
     const nested = await this.#findAll(
-      { lender, commit: link.id, prefix: `${where}/`, url },
+      { sourceGitDir, commit: link.id, prefix: `${where}/`, url },
       gitlinks.map(([, id = "", path = ""]) => ({ id, path })),
     );
-    return [{ path: where, commit: link.id, lender }, ...nested];
+    return [{ path: where, commit: link.id, sourceGitDir }, ...nested];
   }
 
   async #ownClone(where: string, usualFolder: string): Promise<string | undefined> {
@@ -144,6 +155,7 @@ export class Submodules {
         await git.run(["fetch", "--quiet", "--", url, refspec], { env, timeoutMs });
         if (await this.#has(mirror, commit)) return mirror;
       } catch (error) {
+        logIgnored("fetching a submodule", error);
         cause ||= messageOf(error);
       }
     }
@@ -167,7 +179,10 @@ export class Submodules {
     );
   }
 
-  /** The work tree that a submodule's configuration names may be gone, so another is given. None is used. */
+  /**
+   * Runs git on a submodule's git folder. Git fails if the work tree in its configuration is gone,
+   * so another is named, though none is used.
+   */
   #git(gitDir: string, args: string[], allow: number[] = []) {
     return this.#options.git.run(args, {
       env: { GIT_DIR: gitDir, GIT_WORK_TREE: this.#options.root },

@@ -7,7 +7,10 @@ export interface TrackedEntry extends TreeEntry {
 
 const REMEMBERED_FOLDERS = 200_000;
 
-/** Questions about what a commit tracks. Each folder is read once, so a new commit costs only the folders it changed. */
+/**
+ * Questions about what a commit tracks. Each folder is read once, so a new commit costs only the
+ * folders it changed.
+ */
 export class Trees {
   readonly #objects: Objects;
 
@@ -15,7 +18,10 @@ export class Trees {
     this.#objects = objects;
   }
 
-  /** What is tracked at `path`, or the file, link or submodule that stands where one of its folders would be. */
+  /**
+   * What is tracked at `path`, or the file, link or submodule that stands where one of its folders
+   * would be.
+   */
   async at(tree: string, path: string): Promise<TreeEntry | undefined> {
     let entry: TreeEntry | undefined = { id: tree, type: "tree" };
     for (const name of path.split("/")) {
@@ -25,7 +31,7 @@ export class Trees {
     return entry;
   }
 
-  /** A search for the files and submodules that pass `wanted`. */
+  /** Returns a cached search of a tree for the files and submodules that pass `wanted`. */
   search(wanted: (entry: TrackedEntry) => boolean): (tree: string) => Promise<TrackedEntry[]> {
     const found = new Memo<TrackedEntry[]>(REMEMBERED_FOLDERS);
     const visit = (id: string, prefix: string): Promise<TrackedEntry[]> =>
@@ -43,7 +49,7 @@ export class Trees {
     return (tree) => visit(tree, "");
   }
 
-  /** The files of `tree` that `earlier` lacks or has otherwise. */
+  /** The files of `tree` that are new or changed since the tree `earlier`. */
   async changedFiles(tree: string, earlier: string | undefined, prefix = ""): Promise<string[]> {
     const before = earlier ? await this.#objects.tree(earlier) : undefined;
     const changed = [...(await this.#objects.tree(tree))].map(([name, { id, type }]) => {

@@ -1,5 +1,6 @@
 import fs from "node:fs/promises";
 import path from "node:path";
+import { logIgnored } from "../../debug.ts";
 import type { WorktreePaths } from "../provisioner.ts";
 import { Checkout } from "./checkout.ts";
 import { SetupContext } from "./context.ts";
@@ -13,7 +14,7 @@ import { compare, type Stamps, stamp } from "./stamps.ts";
 import type { Submodules } from "./submodules.ts";
 import type { Trees } from "./trees.ts";
 
-/** What all worktrees share. */
+/** The options and caches that the set-ups of all worktrees share. */
 export interface SharedSetup {
   options: SetupOptions;
   trees: Trees;
@@ -26,14 +27,17 @@ export interface SharedSetup {
 interface Installed {
   recipe: Recipe;
   provided: ProvidedFiles;
-  /** It holds something that was built from the source, and so suits no other tree. */
+  /** Whether the install holds something built from the source, and so suits no other tree. */
   fromSource: boolean;
 }
 
-/** The set-up of one pooled worktree, in two layers: what is installed, and what the project's scripts build on that. */
+/**
+ * The set-up of one pooled worktree, in two layers: what is installed, and what the project's
+ * scripts build on that.
+ */
 export class WorktreeSetup {
   readonly #shared: SharedSetup;
-  readonly #site: WorktreePaths;
+  readonly #worktree: WorktreePaths;
   readonly #checkout: Checkout;
   #installed: Installed | undefined;
   #built: { tree: string; stamps: Stamps } | undefined;
@@ -41,18 +45,23 @@ export class WorktreeSetup {
   #used = false;
   #lfsSeenIn: string | undefined;
 
-  constructor(shared: SharedSetup, site: WorktreePaths) {
+  constructor(shared: SharedSetup, worktree: WorktreePaths) {
     const { git, gitDir } = shared.options;
     this.#shared = shared;
-    this.#site = site;
-    this.#checkout = new Checkout(git, gitDir, site.path, path.join(site.scratch, "setup-index"));
+    this.#worktree = worktree;
+    this.#checkout = new Checkout(
+      git,
+      gitDir,
+      worktree.path,
+      path.join(worktree.scratch, "setup-index"),
+    );
   }
 
   async provide(recipe: Recipe, signal: AbortSignal): Promise<string[]> {
     const { options, trees } = this.#shared;
     if (recipe.usesLfs) {
       const files = await trees.changedFiles(recipe.tree, this.#lfsSeenIn);
-      await requireLfsContent(options, this.#checkout, this.#site.path, files);
+      await requireLfsContent(options, this.#checkout, this.#worktree.path, files);
       this.#lfsSeenIn = recipe.tree;
     }
     const needs =
@@ -61,14 +70,15 @@ export class WorktreeSetup {
     if (!needs && !this.#used) return [];
     this.#used = true;
 
-    // Forgotten until the work is done, so that a failure leaves nothing half-made to be trusted.
+    // Forget the earlier set-up until this one is done, so that a failure leaves nothing half-made
+    // to be trusted.
     let [installed, built] = [this.#installed, this.#built];
     this.#installed = this.#built = undefined;
-    const bench = new SetupContext(options, this.#site, this.#checkout, recipe, signal);
+    const context = new SetupContext(options, this.#worktree, this.#checkout, recipe, signal);
     if (installed && !(await this.#suits(installed, recipe))) installed = built = undefined;
-    if (built?.tree !== recipe.tree || !(await this.#tidy(built.stamps))) {
-      installed = (await restored(installed)) ?? (await this.#install(bench));
-      built = await this.#build(bench, installed.provided);
+    if (built?.tree !== recipe.tree || !(await this.#cleanBuild(built.stamps))) {
+      installed = (await restored(installed)) ?? (await this.#install(context));
+      built = await this.#build(context, installed.provided);
     }
     this.#installed = needs ? installed : undefined;
     this.#built = built;
@@ -89,81 +99,88 @@ export class WorktreeSetup {
     return true;
   }
 
-  /** Removes what was added to a build. False if more than that is needed. */
-  async #tidy(stamps: Stamps): Promise<boolean> {
-    for (const file of stamps.keys()) makeParentFolders(this.#site.path, file);
-    const { added, spoiled } = await compare(this.#site.path, stamps);
-    for (const file of added) await remove(path.join(this.#site.path, file));
-    return spoiled.length === 0;
+  /**
+   * Removes files that were added to a build's output. Returns false if any file was changed or
+   * deleted, so that it must be built again.
+   */
+  async #cleanBuild(stamps: Stamps): Promise<boolean> {
+    for (const file of stamps.keys()) makeParentFolders(this.#worktree.path, file);
+    const { added, changed } = await compare(this.#worktree.path, stamps);
+    for (const file of added) await remove(path.join(this.#worktree.path, file));
+    return changed.length === 0;
   }
 
-  async #install(bench: SetupContext): Promise<Installed> {
+  async #install(context: SetupContext): Promise<Installed> {
     const { submodules, cache, everProvided } = this.#shared;
-    const { recipe, paths: site } = bench;
-    const pristine = path.join(site.scratch, "pristine");
+    const { recipe, paths: worktree } = context;
+    const pristine = path.join(worktree.scratch, "pristine");
     await remove(pristine);
     await fs.mkdir(pristine, { recursive: true, mode: 0o700 });
     await this.#checkout.adopt(recipe.commit);
-    await bench.remove(await this.#checkout.untracked());
+    await context.remove(await this.#checkout.untracked());
     for (const link of recipe.gitlinks) {
-      await remove(makeParentFolders(site.path, link.path));
-      await fs.mkdir(path.join(site.path, link.path));
+      await remove(makeParentFolders(worktree.path, link.path));
+      await fs.mkdir(path.join(worktree.path, link.path));
     }
     const resetSubmodules = await submodules.checkOut(
       await submodules.of(recipe.commit, recipe.gitlinks),
-      site.path,
+      worktree.path,
     );
-    await bench.placeCopies();
+    await context.placeCopies();
 
     const cached = new Map<string, string>();
     let fromSource = false;
     for (const install of recipe.installs) {
-      const copied = await cache.copyTo(bench, install);
+      const copied = await cache.copyTo(context, install);
       for (const [file, folder] of copied ?? []) cached.set(file, folder);
-      if (!copied && (await bench.install(install)).fromSource) fromSource = true;
+      if (!copied && (await context.install(install)).fromSource) fromSource = true;
     }
-    if (recipe.custom) await bench.run(recipe.custom, { announce: true });
+    if (recipe.custom) await context.run(recipe.custom, { announce: true });
     await this.#checkout.reset(recipe.commit);
     await resetSubmodules();
 
-    const untracked = await bench.untracked();
+    const untracked = await context.untracked();
     for (const file of untracked) everProvided.add(file);
     if (recipe.buildsOnInstall)
       fromSource = untracked.some((file) => /(^|\/)(node_modules|\.pnp\.cjs)$/.test(file));
     const paths = [...untracked, ...recipe.gitlinks.map((link) => link.path)];
     for (const file of paths)
-      if (!cached.has(file)) await replaceWithCopy(path.join(site.path, file), pristine, file);
+      if (!cached.has(file)) await replaceWithCopy(path.join(worktree.path, file), pristine, file);
     const originals = new Map(paths.map((file) => [file, cached.get(file) ?? pristine]));
-    return { recipe, provided: await ProvidedFiles.record(site.path, originals), fromSource };
+    return { recipe, provided: await ProvidedFiles.record(worktree.path, originals), fromSource };
   }
 
   async #build(
-    bench: SetupContext,
+    context: SetupContext,
     provided: ProvidedFiles,
   ): Promise<{ tree: string; stamps: Stamps } | undefined> {
-    const { recipe, paths: site } = bench;
+    const { recipe, paths: worktree } = context;
     const builds = recipe.installs.flatMap((install) => install.builds);
     if (builds.length === 0) return undefined;
     const kept = new Set(provided.paths.flatMap((file) => [file, ...ancestors(file)]));
     await this.#checkout.adopt(recipe.commit);
-    await bench.remove((await bench.untracked()).filter((file) => !kept.has(file)));
+    await context.remove((await context.untracked()).filter((file) => !kept.has(file)));
     for (const command of builds) {
-      await bench.run(command);
+      await context.run(command);
       for (const file of recipe.installs.flatMap((install) => install.programs))
-        await makeExecutable(site.path, file);
+        await makeExecutable(worktree.path, file);
     }
     await this.#checkout.reset(recipe.commit);
-    const paths = [...(await bench.untracked()), ...recipe.gitlinks.map((link) => link.path)];
-    return { tree: recipe.tree, stamps: await stamp(site.path, paths) };
+    const paths = [...(await context.untracked()), ...recipe.gitlinks.map((link) => link.path)];
+    return { tree: recipe.tree, stamps: await stamp(worktree.path, paths) };
   }
 }
 
-/** `installed` as it first was, or nothing if its pristine copy has gone. */
+/**
+ * Restores an install's files and returns it. Returns undefined if that fails, as when its pristine
+ * copy has gone.
+ */
 async function restored(installed: Installed | undefined): Promise<Installed | undefined> {
   try {
     await installed?.provided.restore();
     return installed;
-  } catch {
+  } catch (error) {
+    logIgnored("restoring installed files, before installing anew", error);
     return undefined;
   }
 }
