@@ -52,7 +52,7 @@ async function draftIn({ paths: site, folder }: Worktree, request: Request): Pro
       signal,
       emit: request.onEvent,
       folder,
-      sites: [site],
+      worktrees: [site],
       readOnlyExcept: [file],
     });
     signal.throwIfAborted();

@@ -148,7 +148,7 @@ export class FanOut implements AttemptRunner {
       emit,
       folder: this.#folder,
       socket: first.credential?.socket,
-      sites: members.map(({ worktree }) => worktree.paths),
+      worktrees: members.map(({ worktree }) => worktree.paths),
     });
     shares.update(outcome.usage);
     const unexpected = unexpectedEntries(cwd, expected);

@@ -25,7 +25,7 @@ interface AgentInvocation
   env: NodeJS.ProcessEnv;
   /** A folder that proctor owns. A temporary folder for the report is made inside it. */
   folder: string;
-  sites: WorktreePaths[];
+  worktrees: WorktreePaths[];
   /** The run's socket for agents. */
   socket?: string;
   /** If set, the job is read-only except for these files. */
@@ -36,7 +36,7 @@ interface AgentInvocation
 export async function invoke(
   { launch, env }: Pick<RunnerDeps, "launch" | "env">,
   agent: Agent,
-  { folder, sites, socket, readOnlyExcept, ...job }: AgentInvocation,
+  { folder, worktrees, socket, readOnlyExcept, ...job }: AgentInvocation,
 ): Promise<Outcome> {
   const { cwd, limits, signal } = job;
   const reports = mkdtempSync(path.join(folder, "report-"));
@@ -46,7 +46,7 @@ export async function invoke(
     ...job,
     env: { ...env, ...job.env, PWD: cwd, PROCTOR_REPORT: reportFile, PROCTOR_SOCKET: socket },
     reportFile,
-    writable: [reports, ...(readOnlyExcept ?? [cwd, ...sites.map((site) => site.path)])],
+    writable: [reports, ...(readOnlyExcept ?? [cwd, ...worktrees.map((paths) => paths.path)])],
     readOnly: readOnlyExcept !== undefined,
     launch: (spec) => {
       const either = spec.signal ? AbortSignal.any([signal, spec.signal]) : signal;
@@ -54,7 +54,7 @@ export async function invoke(
         ...spec.needs,
         write: [cwd, reports, ...(socket ? [socket] : []), ...(spec.needs?.write ?? [])],
       };
-      return launch({ ...spec, ...limits, needs, cwd, signal: either }, ...sites);
+      return launch({ ...spec, ...limits, needs, cwd, signal: either }, ...worktrees);
     },
   });
   // If the agent made this folder impossible to remove, it is removed later with the worktree.

@@ -16,7 +16,7 @@ export class LocalAttemptRunner implements AttemptRunner {
     const { step, attempt, start, base, prompt, credential, signal, emit } = assignment;
     const agent = deps.agentNamed(assignment.agent);
     return deps.pool.use({ commit: start, head: base, signal }, (worktree) => {
-      const { paths: site, folder } = worktree;
+      const { paths, folder } = worktree;
       const env = {
         PROCTOR_STEP: step,
         PROCTOR_ATTEMPT: String(attempt),
@@ -24,13 +24,13 @@ export class LocalAttemptRunner implements AttemptRunner {
       };
       const job = {
         prompt,
-        cwd: site.path,
+        cwd: paths.path,
         env,
         limits: deps.limitsFor(agent),
         signal,
         emit,
         folder,
-        sites: [site],
+        worktrees: [paths],
       };
       const readOnlyExcept = assignment.ref === null ? [] : undefined;
       const source = { repository: deps.repository, base, start };
