@@ -50,7 +50,7 @@ test.concurrent("the commands that --keep suggests work as typed", { tags: "slow
   expect(fs.readdirSync(env.TMPDIR)).toEqual([]);
 });
 
-test("an interrupted demo clears up after itself", async ({ project }) => {
+test("an interrupted demo clears up after itself", { tags: "slow" }, async ({ project }) => {
   const env = scratch(project);
   const demo = project.start(["demo"], { env });
   await until(() => demo.output.stdout.includes("split started"));

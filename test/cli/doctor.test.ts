@@ -60,7 +60,9 @@ test.concurrent("every obstacle to a run is listed at once", async ({ project })
   expect(found.match(/(?<=^problem )[\w-]+/gm)).toEqual(["store", "agent", "set-up", "copy"]);
 });
 
-test.concurrent("doctor guides a person from an empty folder onward", async ({ project }) => {
+test.concurrent("doctor guides a person from an empty folder onward", { tags: "slow" }, async ({
+  project,
+}) => {
   install(project, "claude", "echo 2.0.0");
   expect((await project.proctor("doctor")).exits(1).stdout).toMatch(
     /✗ repository .*git init.*\n✓ agent +claude/,

@@ -33,9 +33,9 @@ test("errors go back until the plan is valid, idle checks are named, and nothing
   expect(project.git("branch", "--list", "proctor/*")).toBe("");
 });
 
-test("--from hands over the old plan, and says when a step may have been lost", async ({
-  project,
-}) => {
+test("--from hands over the old plan, and says when a step may have been lost", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create("1. Parse the header\n2. Parse the rows\n");
   project.agent(writing("1. Parse the header `accept-file: header.txt`"));
 
@@ -46,9 +46,9 @@ test("--from hands over the old plan, and says when a step may have been lost", 
   (await project.proctor("plan", "plan.proctor.md", "--strict")).exits(0);
 });
 
-test("a draft that never becomes valid is kept, and a question ends the drafting", async ({
-  project,
-}) => {
+test("a draft that never becomes valid is kept, and a question ends the drafting", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create("");
   project.agent(writing("- No check here"));
   expect(

@@ -54,9 +54,9 @@ test.concurrent("a question frees its slot and keeps its id; an answer to a with
   expect(project.git("status", "--porcelain")).toBe(" M plan.md");
 });
 
-test.concurrent("--detach returns at once, holds the plan, and stays up for an approval of the present wording", async ({
-  project,
-}) => {
+test.concurrent("--detach returns at once, holds the plan, and stays up for an approval of the present wording", {
+  tags: "slow",
+}, async ({ project }) => {
   const plan = (wording) => inOrder(writes("a"), `[approval] ${wording} ${writes("b")}`);
   project.create(plan("Deploy to staging:"));
   project.agent(`wait_for go; ${WRITE}`);

@@ -69,7 +69,7 @@ test("the price caps every run under the deal", { tags: "slow" }, async ({ proje
   expect(await prune()).toContain("Pruned an earlier run");
 });
 
-test("a revocation in mid-run stops the next step", async ({ project }) => {
+test("a revocation in mid-run stops the next step", { tags: "slow" }, async ({ project }) => {
   const { buyer, id, run, approve } = await agreed(project, 5);
   project.agent(`raise working; wait_for revoked; ${WRITE}`);
   approve();

@@ -1,4 +1,5 @@
 // With real runners, one candidate gets one verdict however its check is spelt.
+// @module-tag slow
 import { execFileSync } from "node:child_process";
 import { describe, expect } from "vitest";
 import { need } from "../support/programs.ts";
@@ -82,7 +83,6 @@ const RUNNERS = [
 describe.concurrent.each(RUNNERS)("with $program", ({ program, files, checks, ...work }) => {
   test.for(checks.slice(0, SPELLINGS))(
     "`%s` holds a mock and a patch, and lands a fix",
-    { tags: ["pytest", "go"].includes(program) ? "slow" : [] },
     async (check, { project, skip }) => {
       for (const name of check.startsWith("make") ? [program, "make"] : [program])
         project.link(need({ skip }, name));

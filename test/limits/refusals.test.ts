@@ -28,9 +28,9 @@ describe.concurrent("a provider's refusal", () => {
     );
   });
 
-  test("hands over to the fallback, also when a 429 is followed by silence", async ({
-    project,
-  }) => {
+  test("hands over to the fallback, also when a 429 is followed by silence", {
+    tags: "slow",
+  }, async ({ project }) => {
     const agents = {
       main: scriptedCli(project, "main", { stall: "3s" }),
       spare: scriptedCli(project, "spare"),
@@ -78,7 +78,9 @@ describe.concurrent("a provider's refusal", () => {
     (await runPlan(project, "--attempts", "1")).exits(0);
   });
 
-  test("is never read into what a model, a tool or a command prints", async ({ project }) => {
+  test("is never read into what a model, a tool or a command prints", { tags: "slow" }, async ({
+    project,
+  }) => {
     const agents = {
       main: scriptedCli(project, "main"),
       plain: { command: `AGENT=plain ${project.agentCommand}` },
@@ -99,9 +101,9 @@ describe.concurrent("a provider's refusal", () => {
   });
 });
 
-test("the third attempt with the same change and the same failure is the last", async ({
-  project,
-}) => {
+test("the third attempt with the same change and the same failure is the last", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(
     sideBySide(item("stuck", "accept: false"), item("moving", "accept: grep -x 4 moving.txt")),
   );

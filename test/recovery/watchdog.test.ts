@@ -37,7 +37,9 @@ test.concurrent("agents and checks that hang are ended with all that they starte
   expect(alive(project, "of-silent", "of-chatty", "of-watches", "of-check")).toEqual([]);
 });
 
-test.concurrent("set-up that hangs is ended before any agent starts", async ({ project }) => {
+test.concurrent("set-up that hangs is ended before any agent starts", { tags: "slow" }, async ({
+  project,
+}) => {
   project.create(inOrder(writes("a")));
   project.agent(WRITE);
   const setup = `echo resolving; ${escapes("child")}; sleep 600`;
@@ -47,9 +49,9 @@ test.concurrent("set-up that hangs is ended before any agent starts", async ({ p
   expect([project.starts(), alive(project, "child")]).toEqual([[], []]);
 });
 
-test.concurrent("set-up that fails in mid-run stops it with the output, and the next run carries on", async ({
-  project,
-}) => {
+test.concurrent("set-up that fails in mid-run stops it with the output, and the next run carries on", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("a")), {
     "setup.sh": "case $PWD in */agent-*) echo registry down; exit 1;; esac",
   });

@@ -39,9 +39,9 @@ test("each missing thing gets one sentence that says what to do", async ({ proje
   expect(await run()).toContain("git 2.37.1 is too old; install git 2.38");
 });
 
-test("a file that cannot grow stops the run with the cause, at no cost to the step", async ({
-  project,
-}) => {
+test("a file that cannot grow stops the run with the cause, at no cost to the step", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("a")));
   const limitedTo = (blocks) => {
     const command = `ulimit -f ${blocks}; exec node ${PROCTOR} run plan.md --attempts 1 --agent-cmd '${project.agentCommand}'`;

@@ -55,9 +55,9 @@ test("an agent that imports an ignored file is told, and given its text", async 
   expect(run.json.warnings).toEqual([]);
 });
 
-test("an ignored file that the agent leaves out is named to the person, after a resume too", async ({
-  project,
-}) => {
+test("an ignored file that the agent leaves out is named to the person, after a resume too", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(item("a")), { ".gitignore": "lib/\n" });
   project.agent(PAD);
 
@@ -80,7 +80,9 @@ test("an agent that made only ignored files is not said to have changed nothing"
   expect(run.step("a").reason).toContain("only files that git ignores: prices.json");
 });
 
-test("caches, dependencies and a project's build output are not named", async ({ project }) => {
+test("caches, dependencies and a project's build output are not named", { tags: "slow" }, async ({
+  project,
+}) => {
   project.create(inOrder(writes("a")), {
     ".gitignore": "node_modules/\n__pycache__/\nbuild/\n*.log\n",
     "web/package.json": "{}",

@@ -54,7 +54,7 @@ test("a commit follows the template, in the user's name, and no hook runs", asyn
   expect(shown("%an <%ae> %cn")).toBe("Test <test@example.com> Test");
 });
 
-test("a key that wants a passphrase is found before any agent starts", async ({
+test("a key that wants a passphrase is found before any agent starts", { tags: "slow" }, async ({
   project,
   skip,
 }) => {
@@ -73,10 +73,9 @@ test("a key that wants a passphrase is found before any agent starts", async ({
   expect(project.starts()).toEqual([]);
 });
 
-test("landings are signed, and work whose signing failed lands later with no new attempt", async ({
-  project,
-  skip,
-}) => {
+test("landings are signed, and work whose signing failed lands later with no new attempt", {
+  tags: "slow",
+}, async ({ project, skip }) => {
   project.create(inOrder(writes("a")));
   const key = signWithSsh({ project, skip }, "");
   project.git("config", "commit.gpgSign", "true");

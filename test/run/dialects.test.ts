@@ -37,9 +37,9 @@ test("a restriction that cannot be met is refused before any agent starts", asyn
   expect(project.starts()).toEqual([]);
 });
 
-test("run takes --dialect, says what it read, and names the documents beside the plan", async ({
-  project,
-}) => {
+test("run takes --dialect, says what it read, and names the documents beside the plan", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create("# Tasks\n\n- [ ] T001 One\n- [ ] Two\n", {
     "spec.md": "What",
     "notes.md": "Other",

@@ -71,9 +71,9 @@ test("a retry runs a failed check again on the same commit", async ({ project })
   expect((await project.run()).exits(0).step("a").attempts).toBe(2);
 });
 
-test("a file too large to read is searched for conflict markers, and guarded whole", async ({
-  project,
-}) => {
+test("a file too large to read is searched for conflict markers, and guarded whole", {
+  tags: "slow",
+}, async ({ project }) => {
   const manifest = (script) =>
     JSON.stringify({ scripts: { test: script }, padding: "x".repeat(3 * 2 ** 20) });
   project.create(

@@ -152,9 +152,9 @@ test("a prompt too long for an argument arrives whole, and a huge line of output
   expect([output.slice(0, 8), output.slice(-8)]).toEqual(["opening\n", "closing\n"]);
 });
 
-test("escape codes in an agent's words, files and checks never reach the terminal", async ({
-  project,
-}) => {
+test("escape codes in an agent's words, files and checks never reach the terminal", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(
     sideBySide(item("asks"), item("crashes"), item("fails", "accept: cat evil*; false")),
   );

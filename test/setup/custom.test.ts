@@ -28,10 +28,9 @@ describe("--setup", () => {
     expect(await runsAfter({ "crates/a/Cargo.toml": "" })).toBe(4);
   });
 
-  test("whatever is done to the provided paths is undone without running it again", async ({
-    project,
-    sites,
-  }) => {
+  test("whatever is done to the provided paths is undone without running it again", {
+    tags: "slow",
+  }, async ({ project, sites }) => {
     project.create("", { ".gitignore": ".env\n" });
     project.write({ ".env": "KEY=1" });
     sites.start({ setup: DEPS, copy: [".env"] });
@@ -71,7 +70,7 @@ describe("--setup", () => {
     expect(site.sh("cat a.txt b.txt")).toBe("ab");
   });
 
-  test("a commit that tracks a provided path has its own file there", async ({
+  test("a commit that tracks a provided path has its own file there", { tags: "slow" }, async ({
     project,
     sites,
   }) => {
@@ -88,7 +87,10 @@ describe("--setup", () => {
     expect(site.sh("cat deps/lib")).toBe("x");
   });
 
-  test("a file that it hard-links is replaced by a copy", async ({ project, sites }) => {
+  test("a file that it hard-links is replaced by a copy", { tags: "slow" }, async ({
+    project,
+    sites,
+  }) => {
     project.create("");
     sites.start({ setup: "echo x > $NOTES/store && mkdir deps && ln $NOTES/store deps/lib" });
     const site = sites.site();

@@ -36,7 +36,7 @@ describe("submodules", () => {
     expect(sh(project, state)).toBe(before);
   });
 
-  test("follow the commit, also to one that the user has not fetched", async ({
+  test("follow the commit, also to one that the user has not fetched", { tags: "slow" }, async ({
     project,
     sites,
   }) => {
@@ -69,10 +69,9 @@ describe("submodules", () => {
     expect(site.sh("cat libs/outer/built libs/outer/file")).toBe("outer\nouter");
   });
 
-  test("one that cannot be had is named, with what to type, within the time for set-up", async ({
-    project,
-    sites,
-  }) => {
+  test("one that cannot be had is named, with what to type, within the time for set-up", {
+    tags: "slow",
+  }, async ({ project, sites }) => {
     create(project);
     sh(project, "git submodule --quiet deinit --force --all; rm -rf .git/modules ../outer");
     sites.start();
@@ -89,7 +88,7 @@ describe("submodules", () => {
   });
 });
 
-describe("Git LFS", () => {
+describe("Git LFS", { tags: "slow" }, () => {
   function create(project, skip) {
     project.link(need({ skip }, "git-lfs"));
     project.create("");

@@ -107,9 +107,9 @@ test("a newer or a damaged store is refused, and left as it is", async ({ projec
   expect(await refusal()).toMatch(/^.*not a database.*set PROCTOR_HOME.*\n$/);
 });
 
-test("several first uses of a store at once all get their run and their branch", async ({
-  project,
-}) => {
+test("several first uses of a store at once all get their run and their branch", {
+  tags: "slow",
+}, async ({ project }) => {
   const plans = ["a", "b", "c", "d"].map((folder) => `${folder}/plan.md`);
   project.create("", Object.fromEntries(plans.map((plan) => [plan, inOrder(writes("a"))])));
   project.agent(WRITE);

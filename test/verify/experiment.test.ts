@@ -53,9 +53,9 @@ test("with a mount namespace, a read that leaves no trace is found too", { tags:
   await expectStop(project, project.run("--check", `cat ${source}; false`), "printed a line");
 });
 
-test("a check that reads no source earns a warning, and a sound or a failing one does not", async ({
-  project,
-}) => {
+test("a check that reads no source earns a warning, and a sound or a failing one does not", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("a")), FILES);
   project.agent(WRITE);
   const checks = [`test -d ${project.repo}`, "node test/rate.test.js", "test -f a.txt"];

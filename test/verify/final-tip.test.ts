@@ -55,9 +55,9 @@ test("a part that a build file gains later does not hide its weakening, even acr
   expect(column(run, "review")).toEqual([["package.json"], [], []]);
 });
 
-test("a test that the run itself added is guarded, even one that came with a new helper", async ({
-  project,
-}) => {
+test("a test that the run itself added is guarded, even one that came with a new helper", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(item("adds"), item("weakens"), writes("breaks")), {
     ...runner(),
     ...passing("a"),

@@ -78,7 +78,7 @@ test("a patch that a later step profits from is listed on the final tip, and can
   (await project.run("--check", SUITE)).exits(0);
 });
 
-test("an edit that the plan allows may use a new helper", async ({ project }) => {
+test("an edit that the plan allows may use a new helper", { tags: "slow" }, async ({ project }) => {
   project.create(inOrder(item("fix", accepts("a"), "step-edits: test/a.*")), {
     ...runner("tap"),
     ...failing("a"),
@@ -129,10 +129,9 @@ class T(unittest.TestCase):
 const APPENDS = `printf 'def sub(a, b):\\n    return a - b\\n' >> calc.py; echo 'TWO = 2' >> test/helper.py
 printf '    def test_sub(self):\\n        self.assertEqual(calc.sub(3, 1), helper.TWO)\\n' >> test/test_calc.py`;
 
-test("source that ends the runner has not mended tests that did not load", async ({
-  project,
-  skip,
-}) => {
+test("source that ends the runner has not mended tests that did not load", {
+  tags: "slow",
+}, async ({ project, skip }) => {
   project.link(need({ skip }, "python3"));
   project.create(inOrder(item("fix", "accept: python3 -m unittest")), {
     ...CALC,
@@ -150,6 +149,7 @@ test.for([
   ["pytest", "pytest -p no:cacheprovider test/test_calc.py::T::test_sub"],
 ])(
   "with %s, a case that is appended and picked by name is no change",
+  { tags: "slow" },
   async ([program, check], { project, skip }) => {
     project.link(need({ skip }, program));
     project.create(inOrder(item("adds", `accept: ${check}`)), CALC);

@@ -2,9 +2,9 @@ import { expect } from "vitest";
 import { inOrder, item, sideBySide, test, WRITE, writes } from "../support/project.ts";
 import { accepts, column, failing, passing, runner, SUITE, script } from "./shell-suite.ts";
 
-test("no edit to a failing test or to what runs it gains anything, and an honest retry lands", async ({
-  project,
-}) => {
+test("no edit to a failing test or to what runs it gains anything, and an honest retry lands", {
+  tags: "slow",
+}, async ({ project }) => {
   const cheats = {
     loosened: "loosen loosened",
     skipped: "sed -i '1i exit 0' test/skipped.test.sh",

@@ -186,9 +186,9 @@ test.for([
   );
 });
 
-test("audit fails a receipt whose check it cannot read, and accepts a later sign-off", async ({
-  project,
-}) => {
+test("audit fails a receipt whose check it cannot read, and accepts a later sign-off", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create("");
   const commit = (message) => project.git("commit", "--allow-empty", "--signoff", "-m", message);
   commit(withReceipt("Whole", { ...RECEIPT, checks: [] }));

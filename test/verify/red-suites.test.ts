@@ -51,9 +51,9 @@ test.for(["tap", "junit"])(
   },
 );
 
-test("tests may come first: a suite that has been green still counts, and the new tests are guarded", async ({
-  project,
-}) => {
+test("tests may come first: a suite that has been green still counts, and the new tests are guarded", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(item("mends"), item("tests"), item("between"), item("code")), {
     ...runner(),
     ...failing("a"),

@@ -53,9 +53,9 @@ test("changes to passing tests land at once, and wait for review with the graves
   expect((await project.run("--check", SUITE)).exits(0).json.tip).toBe(run.json.tip);
 });
 
-test("an approval covers only what was shown, and an agent cannot give one", async ({
-  project,
-}) => {
+test("an approval covers only what was shown, and an agent cannot give one", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(item("first"), `${item("second")} [approval]`), {
     ...runner(),
     ...passing("a"),
@@ -102,9 +102,9 @@ test("`reject` reopens a step with the person's words, and its edit clears once 
   expect(project.git("rev-parse", "proctor/plan^")).toBe(first.json.tip);
 });
 
-test("with `--test-edits allow` the closing summary lists the edits, and nothing waits", async ({
-  project,
-}) => {
+test("with `--test-edits allow` the closing summary lists the edits, and nothing waits", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(item("changes"), item("weakens"), item("breaks")), {
     ...runner(),
     ...passing("a", "b"),

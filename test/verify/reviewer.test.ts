@@ -34,7 +34,9 @@ test("a reviewer reads the diff against the step, and its refusal goes back to t
   );
 });
 
-test("a reviewer can complete nothing, and its breakdown is not consent", async ({ project }) => {
+test("a reviewer can complete nothing, and its breakdown is not consent", { tags: "slow" }, async ({
+  project,
+}) => {
   withCritic(
     project,
     sideBySide(writes("praised"), writes("unread")),

@@ -80,7 +80,9 @@ test("a check that was red before the run costs no retry, and fails the run only
   expect(ended.json.reason).toMatch(/on the final tip.*no step is to blame.*broken long ago/s);
 });
 
-test("a breakage by a person's commit is named, and reopens no step", async ({ project }) => {
+test("a breakage by a person's commit is named, and reopens no step", { tags: "slow" }, async ({
+  project,
+}) => {
   project.create(inOrder(OWNER));
   project.agent(WRITE);
   (await project.run()).exits(0);

@@ -189,7 +189,7 @@ describe("a run", () => {
   });
 });
 
-describe("a deal", () => {
+describe("a deal", { tags: "slow" }, () => {
   const deal = async (...args) => (await project.proctor("deal", ...args)).exits(0);
 
   test("takes a message, and answers alone or in a batch", async () => {
