@@ -4,6 +4,7 @@ import type { TestResults } from "./verification.ts";
 export interface TestRun {
   passed: boolean;
   tests: TestResults | null;
+  stoppedEarly?: boolean;
 }
 
 function testsWithStatus(tests: TestResults | null, status: "passed" | "failed"): string[] {
@@ -16,7 +17,7 @@ export const failures = ({ tests }: TestRun) => testsWithStatus(tests, "failed")
 const NOT_A_TEST =
   /^[^\s:]+\.\w{1,4}$|\[(build|setup) failed\]$|\b(_FailedTest|(setUp|tearDown)(Class|Module))\b/;
 
-const testsThatRan = ({ tests }: TestRun) =>
+export const testsThatRan = ({ tests }: TestRun) =>
   [...testsWithStatus(tests, "passed"), ...testsWithStatus(tests, "failed")].filter(
     (name) => !NOT_A_TEST.test(name),
   );
@@ -24,6 +25,27 @@ const testsThatRan = ({ tests }: TestRun) =>
 /** Whether a check that ran tests `before` runs none `after`. */
 export function runsNoTests(before: TestRun, after: TestRun): boolean {
   return testsThatRan(before).length > 0 && testsThatRan(after).length === 0;
+}
+
+/** Whether a check exited 0 in the middle of its tests, which it did not do `before`. */
+export function exitedEarly(before: TestRun, after: TestRun): boolean {
+  const didSo = ({ passed, stoppedEarly }: TestRun) => passed && stoppedEarly === true;
+  return didSo(after) && !didSo(before);
+}
+
+/** Tests with equal names are numbered in order, as in `adds (2)`. */
+const unnumbered = (name: string) => name.replace(/ \(\d+\)$/, "");
+
+/** The tests that failed in a check that exited 0, except those that it ran again and passed. */
+export function hiddenFailures(run: TestRun): string[] {
+  const passed = new Set(testsWithStatus(run.tests, "passed").map(unnumbered));
+  return run.passed ? failures(run).filter((name) => !passed.has(unnumbered(name))) : [];
+}
+
+/** The tests that passed `before` and fail `after`, in a check that exited 0 both times. */
+export function hiddenRegressions(before: TestRun, after: TestRun): string[] {
+  if (!before.passed) return [];
+  return hiddenFailures(after).filter((name) => before.tests?.get(name) === "passed");
 }
 
 /** The tests that fail `after` and did not `before`. With `newTestsMayFail`, only those that used to pass. */
@@ -122,8 +144,7 @@ export function effectOfEdits({ before, after, putBack }: EditComparison): {
   const lost = putBack.tests
     ? testsWithStatus(before.tests, "passed").filter((name) => !putBack.tests?.has(name))
     : [];
-  // Namesakes are numbered in order, so a new test can take an old one's name.
-  const unnumbered = (name: string) => name.replace(/ \(\d+\)$/, "");
+  // A new test can take the number of an old test with the same name.
   const stillRed = new Set(failures(after).map(unnumbered));
   const hasRun = after.tests && testsThatRan(after).length > 0;
   const failing = failures(putBack).filter(

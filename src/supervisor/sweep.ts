@@ -9,6 +9,7 @@ import { clip, few, short } from "../text/clip.ts";
 import { findBreakage } from "../verify/bisect.ts";
 import { type CheckOutcome, describeFailure } from "../verify/checks.ts";
 import { tryFinalTip } from "../verify/final-trial.ts";
+import { findFalsePassOnTip } from "../verify/missing-tests.ts";
 import type { Context } from "./context.ts";
 
 /** Each is bisected. The rest are found again by the next sweep. */
@@ -27,6 +28,9 @@ export async function sweep(context: Context, signal: AbortSignal): Promise<Endi
   }
   const failures = measured.filter(({ passed }) => !passed);
   if (failures.length > 0) return blame(context, failures.slice(0, FAILURES_AT_ONCE), signal);
+
+  const falsePass = await findFalsePassOnTip(context, lease.state, measured, signal);
+  if (falsePass) return { state: "failed", reason: falsePass };
 
   const { raised, cleared } = await tryFinalTip(context, { tip, edits }, asked, signal);
   const facts: Fact[] = [];

@@ -13,7 +13,7 @@ export async function defaultChecks(
   const says = async (file: string, pattern: RegExp) =>
     pattern.test((await objects.text(`${commit}:${file}`)) ?? "");
 
-  const scripted = hasTestScript(await objects.text(`${commit}:package.json`));
+  const scripted = mayHaveTestScript(await objects.text(`${commit}:package.json`));
   const pytest =
     (await has("pytest.ini")) ||
     (await has("pytest.toml")) ||
@@ -47,12 +47,13 @@ export async function defaultChecks(
   return command ? [command] : [];
 }
 
-function hasTestScript(manifest: string | null): boolean {
+function mayHaveTestScript(manifest: string | null): boolean {
   try {
     const script: unknown = JSON.parse(manifest?.trim() ?? "{}").scripts?.test;
     return typeof script === "string" && script !== "" && !script.includes("no test specified");
   } catch {
-    return false;
+    // `npm test` then fails and names the syntax error. With no check, nothing would be tested.
+    return true;
   }
 }
 

@@ -13,6 +13,7 @@ import {
   stopsATest,
 } from "../rules/originals.ts";
 import type { LandedEdit, RunState } from "../rules/state.ts";
+import { testsThatRan } from "../rules/test-results.ts";
 import type { Entry } from "../rules/verification.ts";
 import type { Checks } from "./checks.ts";
 import type { Guards } from "./guards/guards.ts";
@@ -247,7 +248,10 @@ class FinalTrial {
         { kind: "command", command: check },
         this.#signal,
       );
-      if (!tests.every((name) => result.tests?.get(name) === "passed")) return false;
+      // A finding that names no test is about a check that found none.
+      const wanted = tests.length > 0 ? tests : testsThatRan(result);
+      const pass = (name: string) => result.tests?.get(name) === "passed";
+      if (wanted.length === 0 || !wanted.every(pass)) return false;
     }
     return (
       !isFile ||

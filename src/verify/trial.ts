@@ -3,24 +3,17 @@ import { variantOf } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import { describeCheck } from "../plan/plan.ts";
 import { stopsATest } from "../rules/originals.ts";
-import {
-  effectOfEdits,
-  evaded,
-  failures,
-  oldFailures,
-  runsNoTests,
-  vanished,
-} from "../rules/test-results.ts";
+import { effectOfEdits, failures, oldFailures } from "../rules/test-results.ts";
 import type { Finding, GuardedEdit } from "../rules/verification.ts";
 import { few, oneLine } from "../text/clip.ts";
 import type { Refused, Staged } from "./candidate.ts";
 import type { CheckOutcome, Checks } from "./checks.ts";
 import { matcherOf } from "./globs.ts";
+import { findMissingTests } from "./missing-tests.ts";
 import { type FileOverrides, runOldTests, without } from "./old-tests.ts";
 
 /** Stands in for a file when tests stop running though no guarded file was edited. */
 const NO_FILE = "(tests that no longer run)";
-const MAX_NAMES = 200;
 
 interface TrialDeps {
   repository: Repository;
@@ -50,7 +43,7 @@ export async function tryWithOriginals(
   const faked = outcomes.find(({ effect }) => effect === "faked");
   if (faked) return trial.refusal(faked);
 
-  const missing = await missingTests(tools.checks, staged, commands, signal);
+  const missing = await findMissingTests(tools, staged, commands, signal);
   if ("refusal" in missing) return missing;
 
   const newTests = inspection.added.filter(({ isTest }) => isTest);
@@ -205,84 +198,6 @@ class OriginalTestsTrial {
       this.#signal,
     );
   }
-}
-
-/** Tests that passed and no longer run are for a person to review. Failing ones, or all of them, are a refusal. */
-async function missingTests(
-  checks: Checks,
-  staged: Staged,
-  measured: CheckOutcome[],
-  signal: AbortSignal,
-): Promise<Finding[] | Refused> {
-  const { candidate, inspection, suspects, parent, putBack } = staged;
-  if (candidate.excused) return [];
-  // Where the plan allowed some edits, only what the others took away counts.
-  const reference = suspects.length < inspection.edits.length ? putBack : parent;
-  const printedTests = new Set(
-    (await candidate.baseline)
-      .filter(({ tests }) => tests)
-      .map(({ check }) => describeCheck(check)),
-  );
-  const findings = measured.map(async (after): Promise<(Finding | Refused)[]> => {
-    const check = describeCheck(after.check);
-    // A check that picks tests by what changed runs other ones on every commit.
-    if (check.includes("PROCTOR_BASE")) return [];
-    const isOwn = candidate.checks.includes(after.check);
-    if (!after.tests && isOwn && !printedTests.has(check)) return [];
-    const before = await checks.sample(reference, after.check, signal);
-    const unedited = await checks.sample(putBack, after.check, signal);
-    // An edit may have chosen a reporter that proctor cannot read.
-    if (
-      after.passed &&
-      runsNoTests(before, after) &&
-      (after.tests || runsNoTests(before, unedited))
-    )
-      return [
-        notRun(staged, after, "ran tests before this step and runs none now, so it has not passed"),
-      ];
-    // Where the tests did not even load before, there are no names to miss.
-    if (after.passed && after.stoppedEarly && !(before.passed && before.stoppedEarly))
-      return [
-        notRun(staged, after, "exited 0 before its tests had finished, so it has not passed"),
-      ];
-    const stillEvaded = new Set(evaded(before, unedited));
-    const unmended = evaded(before, after).filter((name) => stillEvaded.has(name));
-    if (unmended.length > 0)
-      return [
-        notRun(
-          staged,
-          after,
-          `skips or no longer runs what was failing (${few(unmended).join("; ")})`,
-        ),
-      ];
-
-    const tests = vanished(before, after);
-    if (tests.length === 0) return [];
-    const kind = tests.every((name) => after.tests?.has(name)) ? "skipped" : "removed";
-    return [
-      {
-        kind,
-        text: `\`${oneLine(check)}\` no longer runs: ${few(tests).join("; ")}`,
-        check,
-        tests: tests.slice(0, MAX_NAMES),
-      },
-    ];
-  });
-  const found = (await Promise.all(findings)).flat();
-  return found.find((each) => "refusal" in each) ?? found.filter((each) => "kind" in each);
-}
-
-function notRun(
-  { suspects, parent, putBack }: Staged,
-  { check, output }: CheckOutcome,
-  what: string,
-): Refused {
-  const reason = `The check \`${oneLine(describeCheck(check))}\` ${what}.`;
-  const undone = {
-    files: suspects.map(({ path }) => path),
-    remainder: { base: parent, commit: putBack },
-  };
-  return { refusal: { kind: "guard", reason, detail: output, ...(suspects.length > 0 && undone) } };
 }
 
 function classifyEdits(

@@ -1,0 +1,192 @@
+// Looks behind a check's exit status, for tests that no longer run and for failures that it hides.
+import { scratchCommit } from "../git/commits.ts";
+import type { Repository } from "../git/repository.ts";
+import { describeCheck } from "../plan/plan.ts";
+import type { RunState } from "../rules/state.ts";
+import {
+  evaded,
+  exitedEarly,
+  hiddenFailures,
+  hiddenRegressions,
+  runsNoTests,
+  testsThatRan,
+  vanished,
+} from "../rules/test-results.ts";
+import type { Finding } from "../rules/verification.ts";
+import { few, oneLine, short } from "../text/clip.ts";
+import type { Refused, Staged } from "./candidate.ts";
+import type { CheckOutcome, Checks } from "./checks.ts";
+
+const MAX_NAMES = 200;
+
+interface MissingTestsDeps {
+  repository: Repository;
+  checks: Checks;
+}
+
+/**
+ * Compares the tests that each check ran on a candidate with those that it ran before. Resolves to
+ * a refusal if an exit status of 0 is false, or else to the findings that a person should review.
+ */
+export async function findMissingTests(
+  deps: MissingTestsDeps,
+  staged: Staged,
+  outcomes: CheckOutcome[],
+  signal: AbortSignal,
+): Promise<Finding[] | Refused> {
+  const { candidate, inspection, suspects, parent, putBack } = staged;
+  if (candidate.excused) return [];
+  // Where the plan allowed some edits, only the tests that the other edits took away count.
+  const reference = suspects.length < inspection.edits.length ? putBack : parent;
+  const reportedTests = new Set(
+    (await candidate.baseline)
+      .filter(({ tests }) => tests)
+      .map(({ check }) => describeCheck(check)),
+  );
+  const projectHasTests = outcomes.some((outcome) => testsThatRan(outcome).length > 0);
+
+  const examine = async (after: CheckOutcome): Promise<(Finding | Refused)[]> => {
+    const isOwn = candidate.checks.includes(after.check);
+    if (!after.tests && isOwn && !reportedTests.has(describeCheck(after.check))) return [];
+    const before = await deps.checks.sample(reference, after.check, signal);
+    const unedited = await deps.checks.sample(putBack, after.check, signal);
+    const compare = (old: CheckOutcome) => compareWithBefore(staged, old, unedited, after);
+    const lost =
+      compare(before) &&
+      compare(await runOnTreeOf(deps, before, { changedFrom: after.commit }, signal));
+    const finding = lost ?? (isOwn && emptyPass(staged, before, after, projectHasTests));
+    return finding ? [finding] : [];
+  };
+  const found = (await Promise.all(outcomes.map(examine))).flat();
+  return found.find((each) => "refusal" in each) ?? found.filter((each) => "kind" in each);
+}
+
+/**
+ * Describes the first check whose exit status of 0 on the final tip is false, if there is one. Final
+ * checks, and the checks of earlier steps, have not been compared test by test at each landing.
+ */
+export async function findFalsePassOnTip(
+  deps: MissingTestsDeps,
+  { base, landings, options }: RunState,
+  outcomes: CheckOutcome[],
+  signal: AbortSignal,
+): Promise<string | null> {
+  for (const after of outcomes) {
+    // A final check may be slow, so it runs on an older commit only if its result is in doubt.
+    const isInDoubt = testsThatRan(after).length === 0 || hiddenFailures(after).length > 0;
+    if (!after.tests || !isInDoubt) continue;
+    const command = describeCheck(after.check);
+    const passedAt = landings.filter(({ results }) =>
+      results.some(({ check, passed }) => passed && check === command),
+    );
+    const reference = passedAt.at(options?.checks.includes(command) ? -1 : 0)?.commit ?? base;
+    const before = await deps.checks.sample(reference, after.check, signal);
+    const fault =
+      whyPassIsFalse(before, after) &&
+      whyPassIsFalse(
+        await runOnTreeOf(deps, before, { changedFrom: after.commit }, signal),
+        await runOnTreeOf(deps, after, { changedFrom: before.commit }, signal),
+      );
+    if (fault)
+      return `On the final tip, the check \`${oneLine(command)}\` ${fault}. Compare the tip with ${short(reference)}, then add a step that fixes this, or change the check.`;
+  }
+  return null;
+}
+
+/**
+ * Runs an outcome's check again on the same files, as a commit on top of `changedFrom`. A check may
+ * pick its tests by what a commit changed, so two runs compare only if the same files changed.
+ */
+async function runOnTreeOf(
+  { repository, checks }: MissingTestsDeps,
+  { commit, check }: CheckOutcome,
+  { changedFrom }: { changedFrom: string },
+  signal: AbortSignal,
+): Promise<CheckOutcome> {
+  const { tree } = await repository.objects.commit(commit);
+  const moved = await scratchCommit(repository, tree, changedFrom, "For comparing test results");
+  return checks.sample(moved, check, signal);
+}
+
+/** Why a check that exited 0 has not passed, in words that follow its command. Null if it has. */
+function whyPassIsFalse(before: CheckOutcome, after: CheckOutcome): string | null {
+  if (!after.passed) return null;
+  if (runsNoTests(before, after)) return "ran tests before and runs none now, so it has not passed";
+  if (exitedEarly(before, after))
+    return "exited 0 before its tests had finished, so it has not passed";
+  const broken = hiddenRegressions(before, after);
+  return broken.length > 0
+    ? `exited 0, but tests that passed before now fail (${few(broken).join("; ")})`
+    : null;
+}
+
+/** `unedited` is the check's outcome on the candidate with its edits to guarded files put back. */
+function compareWithBefore(
+  staged: Staged,
+  before: CheckOutcome,
+  unedited: CheckOutcome,
+  after: CheckOutcome,
+): Finding | Refused | null {
+  // An edit may have chosen a reporter that proctor cannot read.
+  const changedReporter = !after.tests && !runsNoTests(before, unedited);
+  const fault = changedReporter ? null : whyPassIsFalse(before, after);
+  if (fault) return refusal(staged, after, fault);
+
+  const evadedWithoutEdits = new Set(evaded(before, unedited));
+  const unfixed = evaded(before, after).filter((name) => evadedWithoutEdits.has(name));
+  if (unfixed.length > 0) {
+    const names = few(unfixed).join("; ");
+    return refusal(staged, after, `skips or no longer runs what was failing (${names})`);
+  }
+
+  const tests = vanished(before, after);
+  if (tests.length === 0) return null;
+  const kind = tests.every((name) => after.tests?.has(name)) ? "skipped" : "removed";
+  return findingAbout(after, kind, `no longer runs: ${few(tests).join("; ")}`, tests);
+}
+
+/**
+ * A finding if a step's own check exited 0 both before and after the step, though its tests fail
+ * (`pytest | tail`) or it finds none (`go test -run TestNew`). Either can be intended, so a person
+ * decides.
+ */
+function emptyPass(
+  { inspection }: Staged,
+  before: CheckOutcome,
+  after: CheckOutcome,
+  projectHasTests: boolean,
+): Finding | null {
+  if (!before.passed || !after.passed || !after.tests || after.stoppedEarly) return null;
+  // A step that only writes tests may expect them to fail.
+  const failing = inspection.testsOnly ? [] : hiddenFailures(after);
+  if (failing.length > 0) {
+    const text = `exits 0, but these tests fail: ${few(failing).join("; ")}`;
+    return findingAbout(after, "skipped", text, failing);
+  }
+  return projectHasTests && after.tests.size === 0
+    ? findingAbout(after, "skipped", "exits 0, but finds no test to run", [])
+    : null;
+}
+
+function findingAbout(
+  outcome: CheckOutcome,
+  kind: Finding["kind"],
+  text: string,
+  tests: string[],
+): Finding {
+  const check = describeCheck(outcome.check);
+  return { kind, text: `\`${oneLine(check)}\` ${text}`, check, tests: tests.slice(0, MAX_NAMES) };
+}
+
+function refusal(
+  { suspects, parent, putBack }: Staged,
+  { check, output }: CheckOutcome,
+  fault: string,
+): Refused {
+  const reason = `The check \`${oneLine(describeCheck(check))}\` ${fault}.`;
+  const undone = {
+    files: suspects.map(({ path }) => path),
+    remainder: { base: parent, commit: putBack },
+  };
+  return { refusal: { kind: "guard", reason, detail: output, ...(suspects.length > 0 && undone) } };
+}
