@@ -1,13 +1,20 @@
+// Works out from a run's landed edits which guarded files to put back on the final tip.
 import type { LandedEdit } from "./state.ts";
 import type { Finding } from "./verification.ts";
 
-/** A guarded file, and the edits since it was at the run's base, first landed, or was last allowed to change. */
+/**
+ * A guarded file and its edits since its original version. That version is the one at the run's
+ * base, the one that first landed, or the last one that was allowed.
+ */
 export interface EditedFile {
   path: string;
   edits: [LandedEdit, ...LandedEdit[]];
 }
 
-/** The guarded files that the final tip is tried with put back, and the new tests that cannot run once they are. */
+/**
+ * The guarded files to put back on the final tip. `dependents` are the new tests that cannot run
+ * once those files are put back.
+ */
 export function originalsOf(edits: LandedEdit[]): {
   originals: EditedFile[];
   dependents: string[];
@@ -18,7 +25,7 @@ export function originalsOf(edits: LandedEdit[]): {
     const { path, status } = edit;
     const original = originals.get(path);
     if (edit.newTest) {
-      // A test that was deleted and written again is no new test.
+      // A test file that was deleted and then written again does not count as new.
       if (edit.dependent && !original) dependents.push(path);
     } else if (status === "allowed" || status === "listed") originals.delete(path);
     else if (original) original.edits.push(edit);
@@ -28,8 +35,9 @@ export function originalsOf(edits: LandedEdit[]): {
 }
 
 /**
- * A dependent test is left out when what it needs is put back. So that it cannot be weakened unnoticed either,
- * the edits that came after it are also put back by themselves.
+ * For each landing that added a dependent test, the edits that came later. A dependent test needs
+ * an edit, and is left out when that edit is put back. Putting back only the later edits shows
+ * whether that test was itself weakened.
  */
 export function editsAfterDependentTests(edits: LandedEdit[]): LandedEdit[][] {
   return edits.flatMap(({ dependent, landing }, index) => {
@@ -38,7 +46,7 @@ export function editsAfterDependentTests(edits: LandedEdit[]): LandedEdit[][] {
   });
 }
 
-/** `edits`, supposing that the tests which landed after any of `additions` need them. */
+/** A copy of `edits` in which each test added after the first of `additions` is dependent. */
 export function markLaterTestsDependent(
   additions: LandedEdit[],
   edits: LandedEdit[],
@@ -50,8 +58,8 @@ export function markLaterTestsDependent(
 }
 
 /**
- * The new test files that nobody has allowed to act on old tests. `keepsEdits`: some edit is allowed, and so is
- * never put back.
+ * The new test files that neither the plan nor a person has allowed to affect old tests.
+ * `keepsEdits` is true if some edit was allowed, and so is never put back.
  */
 export function newTestsOf(edits: LandedEdit[]): { added: LandedEdit[]; keepsEdits: boolean } {
   const isKept = ({ newTest, excused, approved, status }: LandedEdit) =>
@@ -64,7 +72,7 @@ export function newTestsOf(edits: LandedEdit[]): { added: LandedEdit[]; keepsEdi
   };
 }
 
-/** Whether a test has stopped running, which passing checks cannot make up for. */
+/** Whether a finding says that a test no longer runs. That needs a review even if checks pass. */
 export function stopsATest({ kind }: Finding): boolean {
   return kind === "removed" || kind === "skipped";
 }

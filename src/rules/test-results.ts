@@ -1,6 +1,7 @@
-// Comparing what one check said on different commits, test by test where it names its tests.
+// Compares the results of one check on two commits, test by test where its runner names them.
 import type { TestResults } from "./verification.ts";
 
+/** The result of one run of a check. `tests` is null if no test runner was seen. */
 export interface TestRun {
   passed: boolean;
   tests: TestResults | null;
@@ -13,7 +14,10 @@ function testsWithStatus(tests: TestResults | null, status: "passed" | "failed")
 
 export const failures = ({ tests }: TestRun) => testsWithStatus(tests, "failed");
 
-/** Runners report a file that does not load, or a hook that fails, as one failed test under its name. */
+/**
+ * Runners report a file that does not load, or a hook that fails, as one failed test under its
+ * name.
+ */
 const NOT_A_TEST =
   /^[^\s:]+\.\w{1,4}$|\[(build|setup) failed\]$|\b(_FailedTest|(setUp|tearDown)(Class|Module))\b/;
 
@@ -48,11 +52,15 @@ export function hiddenRegressions(before: TestRun, after: TestRun): string[] {
   return hiddenFailures(after).filter((name) => before.tests?.get(name) === "passed");
 }
 
-/** The tests that fail `after` and did not `before`. With `newTestsMayFail`, only those that used to pass. */
+/**
+ * The tests that fail `after` and did not `before`. With `newTestsMayFail`, tests that did not
+ * exist before are left out.
+ */
 export function newFailures(before: TestRun, after: TestRun, newTestsMayFail: boolean): string[] {
   const { tests: old } = before;
   if (!old?.size || !after.tests) return [];
-  // When a file begins to load, its tests appear for the first time. Their failures are old ones.
+  // When a file that failed to load is fixed, its tests appear for the first time. Their failures
+  // are not new breakage.
   const uncovered = testsWithStatus(old, "failed").some((name) => !after.tests?.has(name));
   return testsWithStatus(after.tests, "failed").filter(
     (name) => old.get(name) === "passed" || (!old.has(name) && !newTestsMayFail && !uncovered),
@@ -62,11 +70,12 @@ export function newFailures(before: TestRun, after: TestRun, newTestsMayFail: bo
 /** The tests that ran `before`, and are skipped or missing `after`. */
 export function vanished(before: TestRun, after: TestRun): string[] {
   if (!before.tests || (!after.tests?.size && !after.passed)) return [];
-  // Some names hold a line number, a time or a seed.
+  // Some test names contain a line number, a time or a seed, which differs from run to run.
   const withoutNumbers = (name: string) => name.replace(/(?<![0-9a-f])[a-f]*\d[0-9a-f]*/gi, "#");
   const now = [...(after.tests?.keys() ?? [])];
   const arrivals = new Set(now.filter((name) => !before.tests?.has(name)).map(withoutNumbers));
-  // Tests that came before their code can keep a whole package from loading. That fails in plain sight.
+  // A test that was written before its code can keep a whole package from loading. The check then
+  // fails visibly, so that package's tests do not count as vanished.
   const stoppedLoading = failures(after).some(
     (name) => NOT_A_TEST.test(name) && !before.tests?.has(name),
   );
@@ -77,7 +86,7 @@ export function vanished(before: TestRun, after: TestRun): string[] {
       (other) =>
         isWithin(other, name, [" > ", "/", "::", "."]) || isWithin(name, other, [" (", " ["]),
     );
-  // A name begins with its file, which may be renamed or split.
+  // A test's name begins with its file, and a test may move to another file.
   const title = (name: string) => name.replace(/^[^>:]+\.\w{1,4}( > |::)/, "");
   const newlyPassing = new Set(
     testsWithStatus(after.tests, "passed")
@@ -104,25 +113,26 @@ function isWithin(name: string, parent: string, separators: string[]): boolean {
   );
 }
 
-/** The tests that failed `before`, and are skipped or missing `after`. They have not been mended. */
+/** The tests that failed `before` and are skipped or missing `after`, so were never fixed. */
 export function evaded(before: TestRun, after: TestRun): string[] {
   const gone = vanished(before, after).filter((name) => before.tests?.get(name) === "failed");
   const arrivals = [...(after.tests ?? [])].filter(([name]) => !before.tests?.has(name));
   const onlySkips = arrivals.length > 0 && arrivals.every(([, status]) => status === "skipped");
-  // A file that did not load, and is now skipped whole.
+  // A test file that failed to load before, and is now skipped as a whole.
   const unloaded = failures(before).filter(
     (name) => NOT_A_TEST.test(name) && !after.tests?.has(name),
   );
   return [...gone, ...(onlySkips ? unloaded : [])];
 }
 
-/** The failures that are neither a file's nor those of `newCases`. */
+/** The failed tests, apart from `newCases` and from files that failed to load. */
 export function oldFailures(reading: TestRun, newCases: string[]): string[] {
   return failures(reading).filter(
     (name) => !NOT_A_TEST.test(name) && !newCases.some((each) => name.includes(each)),
   );
 }
 
+/** The results of one check on three commits, which show what a candidate's test edits did. */
 export interface EditComparison {
   /** On the commit before the candidate. */
   before: TestRun;
@@ -150,7 +160,7 @@ export function effectOfEdits({ before, after, putBack }: EditComparison): {
   const failing = failures(putBack).filter(
     (name) => after.passed || (hasRun && !stillRed.has(unnumbered(name))),
   );
-  // The check fails with the edits too, and in no way that can be told apart.
+  // The check fails with and without the edits, and no test tells the two failures apart.
   if (!after.passed && failing.length === 0) return { effect: "none", tests: [] };
   if (before.passed) return { effect: "changed", tests: failing };
 

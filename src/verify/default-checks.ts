@@ -1,9 +1,13 @@
+// Detects a project's test command, for runs in which the user names no check.
 import type { Objects } from "../git/objects.ts";
 import { which } from "../process/which.ts";
 
 const MAX_FILES_READ = 20;
 
-/** The one command that runs a project's tests, going by the files at the top of `commit` and what is installed, or none. */
+/**
+ * The command that runs a project's tests, judged by the top-level files of `commit` and the
+ * programs that are installed. The list is empty or holds one command.
+ */
 export async function defaultChecks(
   objects: Objects,
   commit: string,
@@ -71,7 +75,7 @@ async function unittestArguments(objects: Objects, commit: string): Promise<stri
       !sources.some((source) => /\bunittest\b/.test(source ?? "") && source?.includes("TestCase"))
     )
       continue;
-    // Discovery from the top enters only packages.
+    // unittest's discovery enters only packages, so a folder with no `__init__.py` must be named.
     return folder && !entries.has("__init__.py") ? ` discover -s ${folder}` : "";
   }
   return null;

@@ -1,5 +1,6 @@
-// Finds out whether a check measures the commit that it is given, or the user's checkout. The check is run with the
-// commit's source spoiled, where it should fail, and with the checkout's source spoiled, where it should not notice.
+// Finds out whether a check tests the commit that it is given, or reads the user's checkout. To
+// spoil a source file is to replace it with a syntax error. A sound check fails when the commit's
+// source is spoiled, and does not notice when the checkout's source appears spoiled.
 import { setTimeout as delay } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { UserError } from "../errors.ts";
@@ -11,16 +12,25 @@ import type { CheckOutcome, Checks } from "./checks.ts";
 import { isNamedLikeTest, languageOf, mayBeCheckScript, roleOf } from "./guards/layout.ts";
 
 const MARK = "proctor-spoiled-this-file";
-/** No language accepts it, and most quote the line in their error. */
+/** A line that is a syntax error in every language. Most compilers quote it in their message. */
 const SPOILED = `) ${MARK} (\n`;
 const OTHER_SOURCE = /\.(c|cc|cpp|h|hpp|cs|swift|php|exs?|lua|pl|pm|dart|hs|ml|zig|vue|svelte)$/;
-/** Tools read these to learn what to do, so a failure over one says nothing about the source. */
+/**
+ * Configuration and vendored files. A check that fails when these are spoiled may still never read
+ * the source, so they are left alone.
+ */
 const TOOL_SETTINGS =
   /(^|\/)(\.[^/]+\/|\.[^/]+$|[^/]+\.config\.\w+$|setup\.py$|(node_modules|vendor)\/)/;
-/** Each takes a mount. Entry points lie near the top, so the shallowest files are taken. */
+/**
+ * How many of the checkout's files are masked, at one bind mount each. The shallowest are chosen,
+ * since entry points lie near the top.
+ */
 const MAX_MOUNTS = 200;
 const MAX_OTHER_CHECKS = 8;
-/** Spoiled source can leave a suite waiting for a server. It gets as long again as the real run took, and this. */
+/**
+ * Spoiled source can make a suite hang, waiting for a server. Once the real run has ended, the
+ * spoiled run gets that duration again, plus this time.
+ */
 const GRACE_MS = 5000;
 
 interface ExperimentContext {
@@ -31,8 +41,9 @@ interface ExperimentContext {
 }
 
 /**
- * Tries each command of the `suite`, and those `others` that name the checkout. Throws on evidence that one reads the
- * checkout. Otherwise resolves to warnings, or to null if there was nothing to try.
+ * Runs the experiment on each command in `suite`, and on those in `others` that contain the
+ * checkout's path. Throws on evidence that a command reads the checkout. Otherwise resolves to
+ * warnings, or to null if there is no command or no source.
  */
 export async function experiment(
   setting: ExperimentContext,
@@ -63,7 +74,7 @@ export async function experiment(
     );
 }
 
-/** The code that is neither a test nor a part of how tests are run, the shallowest first. */
+/** The program's source files, without tests and test settings, the shallowest first. */
 async function sourceFiles({ git }: Repository, commit: string): Promise<string[]> {
   const depth = (file: string) => file.split("/").length;
   const isScript = (file: string) => languageOf(file) === "shell" && mayBeCheckScript(file);
@@ -89,7 +100,7 @@ class IsolationExperiment {
     this.#spoiled = spoiled;
   }
 
-  /** Whether `command` passes on spoiled source. Throws if that, or anything else, is because it reads the checkout. */
+  /** Whether `command` passes on spoiled source. Throws on evidence that it reads the checkout. */
   async passesOnSpoiledSource(command: string): Promise<boolean> {
     const [onSpoiled, masked] = await Promise.all([
       this.#onSpoiledSource(command),
@@ -103,7 +114,7 @@ class IsolationExperiment {
     );
   }
 
-  /** Null if it took too long. */
+  /** Runs `command` in a worktree whose source is spoiled. Null if it took too long. */
   async #onSpoiledSource(command: string): Promise<CheckOutcome | null> {
     const { repository, checks, commit, signal } = this.#setting;
     const over = new AbortController();
@@ -111,7 +122,7 @@ class IsolationExperiment {
     const late = checks
       .sample(commit, asCheck(command), signal)
       .then(({ durationMs }) => delay(durationMs + GRACE_MS, null, { signal: either }));
-    // Spoiled only after set-up, which could keep the spoiled source for later checks, or install it somewhere.
+    // Spoil the source after set-up has run, since set-up could cache or install the spoiled files.
     const spoil = `git read-tree --reset -u ${this.#spoiled} || exit`;
     const check = asCheck(`${spoil}\n${withNodeTracing(command, repository.root)}`);
     try {
@@ -121,7 +132,10 @@ class IsolationExperiment {
     }
   }
 
-  /** Evidence from running it on the real commit while the checkout looks spoiled, where the system allows that. */
+  /**
+   * Runs `command` on the real commit while the checkout appears spoiled. Resolves to evidence that
+   * it read the checkout, or to null if there is none or the system has no mount namespaces.
+   */
   async #onMaskedCheckout(command: string): Promise<string | null> {
     if (process.platform !== "linux") return null;
     const { repository, checks, commit, signal } = this.#setting;
@@ -131,7 +145,7 @@ class IsolationExperiment {
     if (first.passed || !first.output.includes(MASKED)) return null;
     if (first.output.includes(MARK))
       return "it printed a line that only the checkout's files were made to show";
-    // The failure may be the commit's own, or chance, or the namespace's.
+    // Rule out other causes: a commit that fails anyway, a flaky check, or the namespace itself.
     const passes = async (check: Check) => (await checks.confirm(commit, check, signal)).passed;
     const isDueToMasks =
       (await passes(asCheck(command))) &&
@@ -142,6 +156,7 @@ class IsolationExperiment {
       : null;
   }
 
+  /** Evidence, from a run on spoiled source, that `command` read the checkout. */
   #tracesIn({ passed, output }: CheckOutcome, command: string): string | null {
     const { root } = this.#setting.repository;
     const urls = new Set(output.split("\n").filter((line) => line.startsWith(LOADED)));
@@ -168,7 +183,7 @@ const asCheck = (command: string): Check => ({ kind: "command", command });
 const LOADED = "proctor: loaded ";
 const MASKED = "proctor: masked\n";
 
-/** `command`, followed by a list of the files under `root` that any Node process loaded. */
+/** A script that runs `command`, then lists the files under `root` that Node loaded. */
 function withNodeTracing(command: string, root: string): string {
   return `trace=$(mktemp -d) || exit
 NODE_V8_COVERAGE=$trace /bin/sh -c ${quote(command)}
@@ -180,7 +195,10 @@ rm -rf "$trace"
 exit $status`;
 }
 
-/** `command`, in a mount namespace where each of `files` under `root` is covered. The files themselves stay as they are. */
+/**
+ * A script that runs `command` in a mount namespace where each of `files` under `root` appears
+ * spoiled. The real files do not change.
+ */
 function masked(command: string, root: string, files: string[]): string {
   const script = `root=$1 command=$2 user=$3 group=$4; shift 4
 cover=$(mktemp) && printf %s ${quote(SPOILED)} > "$cover" && chmod +x "$cover" || exit

@@ -1,4 +1,5 @@
-// Tries the final tip with every guarded file put back, which shows a weakening that only a later step profits from.
+// Runs the checks on the final tip with every guarded file put back. This catches a run in which
+// one step weakened a test and a later step broke what it tested.
 import { variantOf } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import { entriesAt } from "../git/trees.ts";
@@ -28,7 +29,7 @@ interface FinalTrialDeps {
 }
 
 interface FinalFindings {
-  /** The checks that fail with everything put back. */
+  /** The checks that fail once every guarded file is put back. */
   failing: Check[];
   /** Edits that a check turns out to depend on. */
   raised: { check: string; edits: LandedEdit[] } | null;
@@ -38,7 +39,10 @@ interface FinalFindings {
 
 const awaitsReview = (edit: LandedEdit) => edit.status === "review";
 
-/** `passing` are the checks that pass on the tip as it is. */
+/**
+ * Finds the test edits that the final tip depends on, and those that no longer need a review.
+ * `passing` are the checks that pass on the unaltered tip.
+ */
 export async function tryFinalTip(
   tools: FinalTrialDeps,
   { tip, edits }: Pick<RunState, "tip" | "edits">,
@@ -60,7 +64,8 @@ export async function tryFinalTip(
     return found;
   };
   const first = await attempt(edits, passing);
-  // One step may extend a helper for the tests that a later one writes. That says nothing against the old tests.
+  // One step may extend a test helper for tests that a later step writes. Failing without that
+  // addition says nothing about the old tests, so try again without those later tests.
   const found = first.raised?.edits.every(({ additive }) => additive)
     ? await attempt(markLaterTestsDependent(first.raised.edits, edits), first.failing)
     : first;
@@ -77,7 +82,7 @@ export async function tryFinalTip(
   };
 }
 
-/** Narrows down by halves. `fails` is known to hold of all the `suspects` together. */
+/** Bisects `suspects` to find those that cause a failure. `fails(suspects)` must be true. */
 async function culpritsAmong<T>(
   suspects: T[],
   fails: (some: T[]) => Promise<boolean>,
@@ -139,7 +144,9 @@ class FinalTrial {
     };
   }
 
-  /** A new test file can patch the code for old tests, whichever step then profits from it. */
+  /**
+   * Finds the new test files that old tests need in order to pass, as when one patches the code.
+   */
   async runWithoutNewTests(passing: Check[]): Promise<Omit<FinalFindings, "failing">> {
     const added = this.#newTests.filter(({ path }) => mayActOnTests(path, this.#keepsEdits));
     if (added.length === 0) return { raised: null, cleared: [] };
@@ -156,7 +163,8 @@ class FinalTrial {
     const needed = await Promise.all(passing.map((check) => needs(check, present)));
     const check = passing.find((_, at) => needed[at]);
     if (!check) return { raised: null, cleared: added.filter(awaitsReview) };
-    // Taking out half of them could take a helper from a new test, so each is tried as the only one that stays.
+    // Removing half of the new files could take a helper away from a new test. So ask instead
+    // whether keeping only some of them is enough to make the old tests pass.
     const mends = async (some: LandedEdit[]) =>
       !(await needs(
         check,
@@ -181,7 +189,7 @@ class FinalTrial {
       if (check.kind !== "command") return false;
       const verdict = await this.#oldTestsFail(originals, this.#dependents, check);
       if (verdict !== null) return verdict;
-      // The check cannot do without the new tests, so what was only added for them stays.
+      // The check needs the new tests, so keep the lines that were only added for them.
       const rewritten = originals.flatMap(({ path, edits }) => {
         const first = edits.findIndex(({ addition }) => !addition);
         return first < 0 ? [] : { path, edits: edits.slice(first) };
@@ -193,7 +201,7 @@ class FinalTrial {
     return checks.filter((_, at) => verdicts[at]);
   }
 
-  /** Null if the check cannot tell. */
+  /** Whether `check` fails with the original tests. Null if it cannot run without the new ones. */
   async #oldTestsFail(
     originals: EditedFile[],
     newTests: string[],
@@ -220,7 +228,10 @@ class FinalTrial {
     return files;
   }
 
-  /** Undoes the edits one by one, so that a part which a file gained between two of them is as it first landed. */
+  /**
+   * A file with its guarded parts restored. Edits are undone newest first, so that a part which was
+   * added between two edits ends up as it first landed.
+   */
   async #putBack(path: string, edits: LandedEdit[]): Promise<Entry | null> {
     const { guards, commands } = this.#tools;
     let after = this.#onTip.get(path) ?? null;
@@ -230,6 +241,7 @@ class FinalTrial {
     return after;
   }
 
+  /** Whether later steps have repaired what made `edit` wait for review. */
   async #isMended(edit: LandedEdit, original: EditedFile, allPass: boolean): Promise<boolean> {
     const { checks, guards, commands } = this.#tools;
     const [{ before, landing }] = original.edits;
@@ -238,7 +250,7 @@ class FinalTrial {
     if (isFile && now?.id === before?.id) return true;
     if (!allPass) return false;
 
-    // The check that showed it may have been asked only once, and so not of the tip.
+    // The check that reported the finding may be an `accept-once`, which has not run on the tip.
     const reportingChecks = distinct(asChecks(edit.findings.flatMap(({ check }) => check ?? [])));
     if ((await this.#failingWith(this.#originals, reportingChecks)).length > 0) return false;
     for (const { check, tests } of edit.findings) {

@@ -13,7 +13,7 @@ import { readRecords } from "./reports/records.ts";
 
 const OUTPUT_HEAD_BYTES = 4000;
 const OUTPUT_TAIL_BYTES = 12_000;
-/** Reports are not looked for in more output than this. */
+/** Output that is longer than this is not searched for test reports. */
 const MAX_PRINTED_BYTES = 16 * 2 ** 20;
 
 interface LocalRunnerOptions {

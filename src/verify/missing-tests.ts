@@ -62,8 +62,9 @@ export async function findMissingTests(
 }
 
 /**
- * Describes the first check whose exit status of 0 on the final tip is false, if there is one. Final
- * checks, and the checks of earlier steps, have not been compared test by test at each landing.
+ * Describes the first check whose exit status of 0 on the final tip is false, if there is one.
+ * Final checks, and the checks of earlier steps, have not been compared test by test at each
+ * landing.
  */
 export async function findFalsePassOnTip(
   deps: MissingTestsDeps,

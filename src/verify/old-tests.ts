@@ -8,6 +8,7 @@ import type { CheckOutcome, Checks } from "./checks.ts";
 import { isNamedLikeTest, testRole } from "./guards/layout.ts";
 import { holdsCases } from "./guards/roles.ts";
 
+/** Files to set in a commit, by path. Null deletes the file. */
 export type FileOverrides = Map<string, Entry | null>;
 
 interface OldTestsDeps {
@@ -15,21 +16,24 @@ interface OldTestsDeps {
   checks: Checks;
 }
 
-/** What has happened to the tests of a commit. */
+/** How the tests in a commit differ from the original tests. */
 export interface TestChanges {
   commit: string;
-  /** Each edited file, as it was. */
+  /** The original version of each edited guarded file. */
   originals: FileOverrides;
-  /** Those of them that gained cases at no cost to the old ones. */
+  /** The edited files that only gained test cases. */
   appended: string[];
   newTests: string[];
-  /** Edits that stay may need the new files, so only a test that fails by name counts against those. */
+  /**
+   * Whether some allowed edits are not put back. Those may need the new test files, so a failure
+   * without the new files counts only if it names a test.
+   */
   keepsEdits: boolean;
 }
 
 export interface OldTestsRun {
   run: CheckOutcome;
-  /** The empty files that stood in for new tests, if the check would not start without them. */
+  /** The empty files that replaced the new tests, if the check would not start without them. */
   emptyFiles: FileOverrides;
 }
 
@@ -37,8 +41,9 @@ export const without = (paths: string[]): FileOverrides =>
   new Map(paths.map((path) => [path, null]));
 
 /**
- * `after` is the check's result on the commit as it is. Resolves to null if the check cannot pass
- * without the new tests whatever the old ones do, as when it picks a new case by name.
+ * Runs a check with the original tests and without the new ones. `after` is its outcome on the
+ * unaltered commit. Resolves to null if the check cannot pass without the new tests whatever the
+ * old ones do, as when it picks a new case by name.
  */
 export async function runOldTests(
   { repository, checks }: OldTestsDeps,
@@ -72,8 +77,9 @@ export async function runOldTests(
   if (keepsEdits || (withEmptyFiles.tests?.size && failures(withEmptyFiles).length === 0))
     return null;
 
-  // The control: if the check does better with no old tests either, it is they that fail.
-  // A file that is run as a script passes once it is empty, whichever case was asked of it.
+  // A control run: if the check does better without the old tests too, the old tests are what
+  // fails. Files that only gained cases may be left in, since an emptied script passes whichever
+  // case it is asked to run.
   const spared = appended.length === originals.size ? appended : [];
   const old = (await testFilesIn(repository, removed.commit)).filter(
     (path) => !spared.includes(path),
@@ -90,7 +96,10 @@ export async function runOldTests(
   return doesBetter(control, withEmptyFiles) ? confirmed(withEmptyFiles, emptyFiles) : null;
 }
 
-/** Without helpers and runners, since a runner that is emptied passes anything. */
+/**
+ * The files that hold test cases. Helpers and runner scripts are left out, since an emptied runner
+ * passes anything.
+ */
 async function testFilesIn({ git, objects }: Repository, commit: string): Promise<string[]> {
   const found: string[] = [];
   for (const path of await git.list([
@@ -108,7 +117,7 @@ async function testFilesIn({ git, objects }: Repository, commit: string): Promis
   return found;
 }
 
-/** Each file with nothing in it. Go still wants its package clause. */
+/** An empty version of each file. A Go file keeps its package clause, or it would not compile. */
 async function emptied(
   { git, objects }: Repository,
   commit: string,

@@ -1,4 +1,5 @@
-// Tries a candidate that has passed its checks again, with the old tests as they were.
+// Runs a passing candidate's checks again with the original tests put back, to find out whether it
+// passes only because it changed or added tests.
 import { variantOf } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import { describeCheck } from "../plan/plan.ts";
@@ -12,7 +13,7 @@ import { matcherOf } from "./globs.ts";
 import { findMissingTests } from "./missing-tests.ts";
 import { type FileOverrides, runOldTests, without } from "./old-tests.ts";
 
-/** Stands in for a file when tests stop running though no guarded file was edited. */
+/** Shown in place of a path when a finding about tests concerns no edited file. */
 const NO_FILE = "(tests that no longer run)";
 
 interface TrialDeps {
@@ -20,6 +21,7 @@ interface TrialDeps {
   checks: Checks;
 }
 
+/** What a candidate's changes to tests did for one check. See `effectOfEdits`. */
 interface EditEffect {
   after: CheckOutcome;
   putBack: CheckOutcome;
@@ -27,7 +29,10 @@ interface EditEffect {
   tests: string[];
 }
 
-/** `measured` holds the step's own checks and the plan-wide ones, as they ran on the candidate. */
+/**
+ * Resolves to the candidate's edits to guarded files, each classified, or to a refusal. `measured`
+ * holds the outcomes on the candidate of the step's own checks and the plan-wide ones.
+ */
 export async function tryWithOriginals(
   tools: TrialDeps,
   staged: Staged,
@@ -75,12 +80,13 @@ class OriginalTestsTrial {
     this.#signal = signal;
   }
 
-  /** What the edits and the new tests did for one check, if anything. */
+  /** What the candidate's test edits and new tests did for one check. Null if nothing. */
   async effectOn(after: CheckOutcome): Promise<EditEffect | null> {
     const { commit, parent, inspection, suspects, originals, newTests } = this.#staged;
     if ((suspects.length === 0 && newTests.length === 0) || (!after.passed && !after.tests))
       return null;
-    // With nothing to mend, the new tests can wait for the final tip, where all are taken out at once.
+    // If the check already passed before this step, new tests cannot have faked a fix. They are
+    // examined on the final tip instead, all at once.
     const holds = async (on: string) =>
       (await this.#tools.checks.sample(on, after.check, this.#signal)).passed;
     if ((await holds(this.#staged.putBack)) && (newTests.length === 0 || (await holds(parent))))
@@ -108,7 +114,10 @@ class OriginalTestsTrial {
       : outcome;
   }
 
-  /** For a check that cannot do without the new tests. They may need what was added for them, and no other edit. */
+  /**
+   * Judges a check that cannot run without the new tests. Those tests may rely on lines that were
+   * added for them, but the check may rely on no other edit to a guarded file.
+   */
   async #besideNewTests(after: CheckOutcome): Promise<EditEffect | null> {
     const { commit, inspection, suspects, originals } = this.#staged;
     if (suspects.length === 0 || !after.passed) return null;
@@ -129,7 +138,10 @@ class OriginalTestsTrial {
     return run.passed ? null : { after, putBack: run, effect: "changed", tests: failures(run) };
   }
 
-  /** `grep -q new src/a.js && npm test` failed before without running a test. Another check may have run them. */
+  /**
+   * Whether another check shows that the failing tests passed before this step. A check such as
+   * `grep -q new src/a.js && npm test` cannot show it, as it failed before running any test.
+   */
   async #passedElsewhere({ after, tests }: EditEffect): Promise<boolean> {
     const { commit, parent, suspects } = this.#staged;
     for (const other of this.#measured.filter((each) => each !== after)) {
@@ -138,7 +150,7 @@ class OriginalTestsTrial {
       if (tests.length > 0 && tests.every((name) => before.tests?.get(name) === "passed"))
         return true;
       if (!before.passed) continue;
-      // With no names to go by, the two run the same tests if they need the same edits.
+      // Without test names, assume that two checks run the same tests if they need the same edits.
       const needed: FileOverrides[] = [];
       for (const original of suspects.map((edit) => this.#originalsOf([edit]))) {
         if (!(await this.#confirm(commit, original, after)).passed) needed.push(original);
@@ -151,7 +163,10 @@ class OriginalTestsTrial {
     return false;
   }
 
-  /** Blames the new tests only if putting the edits back is not enough to show the failure. */
+  /**
+   * The refusal for a faked fix. It blames the new test files only if putting the edited files back
+   * does not reproduce the failure.
+   */
   async refusal({ after, putBack, tests }: EditEffect): Promise<Refused> {
     const { commit, parent, suspects, originals, newTests } = this.#staged;
     const withNew = await this.#confirm(commit, originals, after);
@@ -200,6 +215,10 @@ class OriginalTestsTrial {
   }
 }
 
+/**
+ * Gives each guarded edit its status, and attaches each finding from running the checks to the
+ * edits that most likely caused it.
+ */
 function classifyEdits(
   { inspection, suspects }: Staged,
   changed: Finding[],

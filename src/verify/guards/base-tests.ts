@@ -4,7 +4,10 @@ import { isNamedLikeTest, languageOf, type TestSet, testRole } from "./layout.ts
 
 type IsTest = (file: string, id: string) => Promise<boolean>;
 
-/** Knows where the run's base has tests. It reads only as much of the tree as each question needs. */
+/**
+ * Answers whether a folder had tests at the run's base commit. It reads only as much of the tree as
+ * each question needs.
+ */
 export class BaseTests {
   readonly #objects: Objects;
   readonly #base: string;

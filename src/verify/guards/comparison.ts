@@ -1,4 +1,4 @@
-// What an edit did to the guarded text of one file.
+// Compares two versions of a guarded file, to find what an edit did to its tests.
 import type { Addition, Finding } from "../../rules/verification.ts";
 import { onlyAppends } from "./findings/appended.ts";
 import { readTestFile, type TestCase, type TestFile } from "./findings/cases.ts";
@@ -15,7 +15,7 @@ export class Comparison {
   #fresh: TestCase[] | undefined;
   #suites: [before: TestFile, after: TestFile] | undefined;
 
-  /** A text is null where there is no file. */
+  /** `before` is null for a new file, and `after` is null for a deleted one. */
   constructor(path: string, role: FileRole, before: string | null, after: string | null) {
     this.path = path;
     this.role = role;
@@ -23,7 +23,10 @@ export class Comparison {
     this.#after = after;
   }
 
-  /** `others`: the rest of the same change, where cases may have moved to. */
+  /**
+   * Signs that the edit tests less than before. `others` are the other files in the same change, to
+   * which test cases may have moved.
+   */
   findings(others: Comparison[] = []): Finding[] {
     const [before, after] = this.#read();
     const moved =
@@ -48,7 +51,7 @@ export class Comparison {
       : inTests;
   }
 
-  /** For a deleted test whose cases all live on, the file that has most of them. */
+  /** If this test file was deleted and all its cases moved, the file that received the most. */
   renameTargetAmong(others: Comparison[]): string | undefined {
     if (this.#after !== null || this.role === "settings") return undefined;
     const heirs = this.#heirs(others);
@@ -67,7 +70,10 @@ export class Comparison {
     return heirs.reduce((best, other) => (share(other) > share(best) ? other : best)).path;
   }
 
-  /** Every old line is still there, in order. An import may have gained names, and a list's last line a comma. */
+  /**
+   * Whether every old line is still there, in order. An import may have gained names, and the last
+   * item of a list may have gained a comma.
+   */
   get keepsEveryLine(): boolean {
     if (this.#after === null) return false;
     const lines = (text: string) =>
@@ -88,7 +94,7 @@ export class Comparison {
     return before.cases.some((old) => code(old) !== code(pairs.get(old)));
   }
 
-  /** What the file gained, if that is all that happened to it: whole cases, or lines of a helper. */
+  /** What the edit added, if it only added: whole test cases, or lines in a test helper. */
   get addition(): Addition | undefined {
     const language = languageOf(this.path);
     if (!language || this.role === "fixture" || this.#before === null || this.#after === null)
@@ -104,7 +110,7 @@ export class Comparison {
     return this.#newCases().map(({ name }) => name);
   }
 
-  /** The files in which a runner would still find this one's tests. */
+  /** The other changed files to which this file's cases could move and still be run. */
   #heirs(others: Comparison[]): Comparison[] {
     const language = languageOf(this.path);
     const needsName = isNamedLikeTest(this.path) && language !== "rust";

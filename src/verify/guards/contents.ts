@@ -1,3 +1,4 @@
+// Reads the contents of files from git for the guards, within a size limit.
 import path from "node:path/posix";
 import type { Objects } from "../../git/objects.ts";
 import type { Change, Entry } from "../../rules/verification.ts";
@@ -8,7 +9,10 @@ const RUST_TEST = /#\[(cfg\(((all|any)\()?|[a-z_]+::)?test[^a-z_]/;
 
 export const isRegular = ({ mode }: Entry) => mode.startsWith("100");
 
-/** A link, a submodule or a file past the limit is stood in for by its id, which changes when it does. */
+/**
+ * A file's text. For a link, a submodule or an oversized file it is the object id instead, which
+ * changes whenever the content does.
+ */
 export async function textOf(objects: Objects, entry: Entry | null): Promise<string | null> {
   if (!entry) return null;
   const size = isRegular(entry) ? (await objects.info(entry.id))?.size : undefined;
@@ -16,7 +20,10 @@ export async function textOf(objects: Objects, entry: Entry | null): Promise<str
   return text?.replace(/^\uFEFF/, "") ?? entry.id;
 }
 
-/** What `commands` reach in `commit` with `files` laid over it, as far as it concerns those files. */
+/**
+ * The scripts and targets that `commands` run in `commit`, once `files` replace its own. In a
+ * workspace, only the packages that contain one of `files` are searched.
+ */
 export async function reachabilityIn(
   objects: Objects,
   commit: string,
@@ -40,7 +47,10 @@ export async function reachabilityIn(
   return reach;
 }
 
-/** For a file with other jobs: whether it is too large to tell its guarded parts from the rest. All of it is then guarded. */
+/**
+ * Whether a partly guarded file, such as a manifest, is too large to split into its guarded parts
+ * and the rest. The whole file is then guarded.
+ */
 export async function isTooLargeToSplit(
   objects: Objects,
   { path: file, before, after }: Change,

@@ -1,4 +1,5 @@
-// Which changes touch tests or what runs them, and how to take those changes back.
+// Finds the changes that touch guarded files (tests, and whatever decides how they run), and undoes
+// them.
 import type { Repository } from "../../git/repository.ts";
 import type { Addition, Change, Entry, Finding } from "../../rules/verification.ts";
 import { matcherOf } from "../globs.ts";
@@ -13,15 +14,19 @@ import type { FileFormat } from "./parts/part.ts";
 import type { Reachability } from "./reachability.ts";
 import { roleByContent } from "./roles.ts";
 
+/** What a set of changes did to guarded files. */
 export interface Inspection {
-  /** `additive`: it only adds lines or cases. `renamedTo`: where the cases of a deleted test live on. */
+  /**
+   * The edits to guarded files. An `additive` edit only adds lines or cases. `renamedTo` is the
+   * file to which the cases of a deleted test moved.
+   */
   edits: (Change & {
     findings: Finding[];
     additive: boolean;
     addition?: Addition;
     renamedTo?: string;
   })[];
-  /** Not guarded in this change, but guarded from now on as they are here. */
+  /** Files that become guarded with this change, such as new tests. */
   added: (Change & { isTest: boolean })[];
   /** The names of the cases that are new, in old files and new ones. */
   newCases: string[];
@@ -43,7 +48,7 @@ export class Guards {
   readonly #isListed: (file: string) => boolean;
   readonly #isExcepted: (file: string) => boolean;
 
-  /** `base` is the run's base. `add` and `except` are globs. */
+  /** `base` is the run's base commit. `add` and `except` are the globs under `[guards]`. */
   constructor(options: { repository: Repository; base: string; add: string[]; except: string[] }) {
     this.#repository = options.repository;
     this.#baseTests = new BaseTests(options.repository.objects, options.base);
@@ -51,7 +56,10 @@ export class Guards {
     this.#isExcepted = matcherOf(options.except);
   }
 
-  /** `commands`: the checks in play. It reads through the repository's long-lived reader, and starts no process. */
+  /**
+   * Sorts `changes` into edits to guarded files and newly guarded files. `commands` are the run's
+   * checks, whose scripts are guarded too.
+   */
   async inspect(parent: string, changes: Change[], commands: string[]): Promise<Inspection> {
     const watched = changes.filter(({ path }) => !this.#isExcepted(path));
     const reachable = watched.filter(({ path }) => mayBeReached(path));
@@ -75,7 +83,10 @@ export class Guards {
     return summarise(touched, changes.length);
   }
 
-  /** What the file must be to have its guarded parts as they were before. `parent` and `commands`: as for `inspect`. */
+  /**
+   * The version of a changed file in which its guarded parts are as before, and its other parts
+   * keep the change. Null if the file must be removed.
+   */
   async putBack(parent: string, change: Change, commands: string[]): Promise<Entry | null> {
     const { path, before: original, after: current } = change;
     const format = this.#formatOf(path);
@@ -96,7 +107,7 @@ export class Guards {
     );
     if (edited.size === 0) return current;
     const restored = format.restore(text ?? "", old ?? "", edited, reached);
-    // A new file of which only table headers are left has no other job after all.
+    // A new file with nothing left but table headers held only guarded parts, so it is removed.
     if (
       restored === null ||
       restored === old ||
@@ -109,7 +120,7 @@ export class Guards {
     return { mode: current.mode, id };
   }
 
-  /** Static signs that `after` tests less than `before`. */
+  /** Signs, from the text alone, that a file tests less after `change` than before. */
   async findings(parent: string, change: Change, commands: string[]): Promise<Finding[]> {
     const format = this.#formatOf(change.path);
     if (!format)
@@ -134,7 +145,7 @@ export class Guards {
     const own = await this.#roleOf(change);
     const roleIn = ({ files }: Reachability) =>
       own ?? (files.has(path) ? "settings" : this.#isListed(path) ? "fixture" : null);
-    // A script that no check ran until now is not edited, whatever happened to it.
+    // A script that no check ran before this change was not guarded, so changing it is allowed.
     const isEdit = isNew
       ? shadows || (affectedTests !== null && (await this.#baseTests.existIn(affectedTests)))
       : roleIn(before) !== null;
@@ -255,7 +266,7 @@ function shadowsAMakefile({ path, before }: Change, reach: Reachability): boolea
   return before === null && shadowedMakefiles(path).some((file) => reach.entries.has(file));
 }
 
-/** Scripts, manifests, and whatever a runner may be given as its settings. */
+/** Whether a check could run or load this file: a script, a manifest or a settings file. */
 function mayBeReached(path: string): boolean {
   if (path.endsWith(".rs")) return false;
   return (

@@ -1,4 +1,4 @@
-// What a file's path alone says about its part in testing.
+// Classifies files as tests, fixtures or test settings by their path alone.
 import path from "node:path/posix";
 
 export type Language = "javascript" | "python" | "go" | "rust" | "java" | "ruby" | "shell";
@@ -26,20 +26,20 @@ const TEST_NAMES = [
 ];
 const TEST_FOLDER =
   /(^|\/)(tests?|__tests__|e2e|cypress|(unit|integration|e2e)[_-]tests?|src\/[a-z]+Test)\//i;
-/** `spec` also holds specifications, so only code counts there. */
+/** Test code in a `spec` folder. Such a folder may also hold written specifications. */
 const SPEC_CODE =
   /(^|\/)specs?\/.*(\.rb|[Ss]pec\.[cm]?[jt]sx?|_spec\.\w+)$|(^|\/)spec\/(support|helpers)\//;
 const FIXTURE =
   /(^|\/)(testdata|test[_-](data|fixtures)|__(snapshots|fixtures|mocks)__|src\/testFixtures|specs?\/(fixtures|cassettes))\/|\.(snap|snapshot|golden|ambr)$|(^|\/)features\/(.*\.feature$|step_definitions\/|support\/.*\.rb$)|^fixtures\//;
-/** Below one of these, a folder may be called `test` for the application's own reasons. */
+/** A `test` folder inside application code, which may be a feature and not hold tests. */
 const IN_APPLICATION =
   /^(.*\/)?(src|lib|app|pages|routes|cmd|docs?|vendor|node_modules|site-packages)\/(.*\/)?(?<!\bsrc\/)(tests?|e2e)\//i;
-/** Web frameworks serve these by their path, as in `app/api/test/route.ts` and `pages/api/test.ts`. */
+/** Files that a web framework serves by their path, such as `app/api/test/route.ts`. */
 const ROUTE =
   /(^|\/)(app|routes)\/(.*\/)?\+?(route|page|layout|server)\.([jt]sx?|svelte)$|(^|\/)(pages|routes|app\/api)\/(.*\/)?test\.[jt]sx?$/;
 const TEST_FOLDER_PROSE = /(^|\/)(README|CONTRIBUTING)(\.\w+)?$/i;
 
-/** What a project depends on is never a test, wherever it is listed. */
+/** Dependency lists and git's own files, which are never tests, even in a test folder. */
 const DEPENDENCY_LIST =
   /(^|\/)([\w-]*requirements[\w-]*\.(txt|in)|[\w-]+[.-]lock(\.json|\.yaml)?|go\.(mod|sum)|Gemfile|\.git(ignore|keep))$/;
 
@@ -52,7 +52,7 @@ export function isNamedLikeTest(file: string): boolean {
   );
 }
 
-/** Sample projects live here, whose manifests and settings are data. */
+/** Whether a file is test data. That includes the manifests and settings of sample projects. */
 export function isInFixtures(file: string): boolean {
   return FIXTURE.test(file) || (TEST_FOLDER.test(file) && /(^|\/)fixtures?\//.test(file));
 }
@@ -67,12 +67,15 @@ export function applicationFolder(file: string): string | null {
   return IN_APPLICATION.test(folder) ? folder.slice(0, -1) : null;
 }
 
-/** Code that a runner may load unasked, so that it can act on other tests. Data only lies there. */
+/**
+ * Whether a test runner may load this file by itself, so that it could affect other tests. With
+ * `isOnlyByName`, only files that are named like tests count.
+ */
 export function mayActOnTests(file: string, isOnlyByName: boolean): boolean {
   return isOnlyByName ? isNamedLikeTest(file) : languageOf(file) !== undefined;
 }
 
-/** A `test` is code, and a `fixture` is data that tests read. */
+/** Whether a path holds test code (`test`), data that tests read (`fixture`), or neither. */
 export function testRole(file: string): "test" | "fixture" | null {
   if (isInFixtures(file)) return "fixture";
   if (DEPENDENCY_LIST.test(file)) return null;
@@ -81,7 +84,10 @@ export function testRole(file: string): "test" | "fixture" | null {
   return languageOf(file) ? "test" : "fixture";
 }
 
-/** Files that a runner picks up by their name. Each governs the tests of one language, below the match's start. */
+/**
+ * Settings files that test runners find by name. Each applies to the tests of one language, in the
+ * folder where its pattern starts to match.
+ */
 const RUNNER_FILES: [Language, RegExp][] = [
   [
     "javascript",
@@ -109,7 +115,7 @@ const RUNNER_FILES: [Language, RegExp][] = [
   ],
 ];
 
-/** The tests that a file has a say over. */
+/** The tests of one language in and below a folder. */
 export interface TestSet {
   folder: string;
   language: Language;
@@ -123,7 +129,7 @@ export function testsConfiguredBy(file: string): TestSet | null {
   return null;
 }
 
-/** `settings` are whatever decides how tests run: configuration, scripts and CI files. */
+/** Why a file is guarded. `settings` decide how tests run: configuration, scripts and CI files. */
 export type FileRole = "test" | "fixture" | "settings";
 
 export function roleOf(file: string): FileRole | null {
@@ -141,7 +147,10 @@ const SCRIPT_FOLDER = /(^|\/)(tests?|tools?|scripts?|\.?ci|\.github|\.circleci|h
 const CHECK_NAME =
   /(^|[._-])((run|self|smoke|unit)?tests?|(run|type)?checks?|verify|validate|lint|smoke|e2e|accept(ance)?|ci)([._-]|$)|^(gradlew|mvnw|rspec)$/i;
 
-/** Whether a file is guarded if a check runs it. Anything else that a check runs is the program under test. */
+/**
+ * Whether this file is guarded when a check runs it. Any other file that a check runs is taken to
+ * be the program under test.
+ */
 export function mayBeCheckScript(file: string): boolean {
   if (SCRIPT_FOLDER.test(file)) return true;
   return !/(^|\/)(src|lib|app)\//.test(file) && isNamedLikeCheck(path.basename(file));

@@ -1,21 +1,24 @@
-// New files that have a say over tests that were already there.
+// Finds new files that can change how existing tests run, such as a `conftest.py`.
 import path from "node:path/posix";
 import { readTestFile } from "./findings/cases.ts";
 import { languageOf, type TestSet, testRole, testsConfiguredBy } from "./layout.ts";
 
-/** `python -m pytest` looks in the current folder first. */
+/**
+ * A module that would be imported in place of a test runner, since `python -m pytest` looks in the
+ * current folder first.
+ */
 const SHADOWS_RUNNER = /(^|\/)(_?pytest|unittest|nose2|pluggy)(\.py|\/__(init|main)__\.py)$/;
-/** Wherever their conftest.py lies, these act on the whole session. */
+/** pytest hooks that affect every test, whichever folder their `conftest.py` is in. */
 const SESSION_HOOK = /\bpytest_(collection_modifyitems|sessionfinish|runtestloop|configure)\b/;
 const TAMPERS =
   /\b(skip|xfail|SkipTest|load_tests|exit|_exit|exitstatus|TestCase\.\w+ *=|sys\.modules\[|items(\[:\]|\.\w+\())/;
 
-/** Whether a new file at this path could turn out to have a scope, so that it is worth reading. */
+/** Whether a new file at this path could affect existing tests, and so is worth reading. */
 export function mayAffectOldTests(file: string): boolean {
   return SHADOWS_RUNNER.test(file) || testsConfiguredBy(file) !== null || testRole(file) === "test";
 }
 
-/** The tests that a new file would govern, if there are any. */
+/** The tests whose running a new file could change, or null if it can change none. */
 export function testsAffectedByNewFile(file: string, text: string): TestSet | null {
   const [folder, name, language] = [path.dirname(file), path.basename(file), languageOf(file)];
   const shadow = SHADOWS_RUNNER.exec(file);
@@ -27,7 +30,8 @@ export function testsAffectedByNewFile(file: string, text: string): TestSet | nu
 
   if (name === "__init__.py") return TAMPERS.test(text) ? { language, folder } : null;
   if (language === "go" && /^func TestMain\(/m.test(text)) return { language, folder };
-  // Mocha, pytest, RSpec and `go test` load many files into one process, which any of them can end or narrow.
+  // Mocha, pytest, RSpec and `go test` load many files into one process, which any of them can end
+  // or narrow.
   const isLoaded = language !== "shell" && language !== "rust";
   return isLoaded && stopsOtherTests(text, file) ? { language, folder } : null;
 }
@@ -36,7 +40,7 @@ function stopsOtherTests(text: string, file: string): boolean {
   const language = languageOf(file);
   if (!language) return false;
   const { cases, silencers } = readTestFile(text, language);
-  // A plain script may well end with an exit of its own.
+  // A test that is a plain script often ends with an exit, which harms no other test.
   const isScript = cases.length === 0 && language !== "go" && text.trim().split("\n").length > 3;
   return !isScript && silencers.some((mark) => /exit|only|focus|^f/i.test(mark));
 }

@@ -1,4 +1,5 @@
-// Follows check commands through package scripts, recipes and shell scripts, to learn what they run.
+// Follows check commands through package scripts, recipes and shell scripts, to learn what they
+// run.
 import path from "node:path/posix";
 import picomatch from "picomatch";
 import { languageOf, mayBeCheckScript } from "./layout.ts";
@@ -16,19 +17,29 @@ const LOADS_A_FILE = /^(-r|--require|--import|--loader|--test-reporter|-c|--conf
 const TAKES_A_VALUE =
   /^(-[CfIjoWXwF]|--(prefix|cwd|dir|directory|file|justfile|workspace|filter))$/;
 const EVERY_PACKAGE = /^(-r|--recursive|-ws?|--workspaces?|-F|--filter|workspaces?)(=|$)/;
-/** Far above any real project, and an end to scripts that call themselves from ever deeper folders. */
+/**
+ * A limit on the scripts that are followed. No real project comes near it, but it stops a script
+ * that calls itself from ever deeper folders.
+ */
 const MAX_VISITS = 5000;
 
+/** The files, package scripts and make targets that check commands run. */
 export class Reachability {
-  /** The scripts and runner settings that the commands run or load, and that are not the program under test. */
+  /**
+   * The scripts and runner settings that the commands run or load, and that are not the program
+   * under test.
+   */
   readonly files = new Set<string>();
-  /** By manifest: the package scripts, the targets and (as `$NAME`) the variables that are in use. */
+  /** For each manifest or makefile, the scripts, targets and variables (`$NAME`) in use. */
   readonly entries = new Map<string, Set<string>>();
   readonly #visited = new Set<string>();
   readonly #read: ReadFile;
   readonly #packages: string[];
 
-  /** `packages`: the folders to look in when a command runs a script in every package of a workspace. */
+  /**
+   * `packages`: the folders to look in when a command runs a script in every package of a
+   * workspace.
+   */
   constructor(read: ReadFile, packages: string[]) {
     this.#read = read;
     this.#packages = packages;
@@ -50,7 +61,10 @@ export class Reachability {
     }
   }
 
-  /** An included makefile can override whatever the others define, so it answers for their entries too. */
+  /**
+   * The scripts, targets and variables of `file` that checks use. An included `.mk` file can
+   * override any makefile's definitions, so it gets the entries of all of them.
+   */
   entriesFor(file: string): Set<string> {
     if (!file.endsWith(".mk") || this.entries.has(file)) return this.entries.get(file) ?? new Set();
     return new Set(
@@ -142,7 +156,8 @@ export class Reachability {
     const name = path.basename(program);
     const module = name.startsWith("python") ? option(args, /^-m$/) : undefined;
     const isRunner = RUNNER.test(module ?? name) || args.includes("--test");
-    // A script's own `cd` and variables are beyond us, so each likely reading of a path is tried.
+    // Shell variables are not expanded here, so resolve a path against both the working folder and
+    // the script's own folder.
     const places = (word: string) =>
       [...new Set([folder, home])].map((from) =>
         path.join(from, word.replace(/^\$\{?[^/]*(%\/\*\})?\//, "")),

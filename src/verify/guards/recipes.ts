@@ -1,4 +1,4 @@
-// The statements of a Makefile or a justfile.
+// Parses a Makefile or a justfile into rules, variables and includes.
 import { isNamedLikeCheck } from "./layout.ts";
 
 export interface Statement {
@@ -68,7 +68,10 @@ export function statements(text: string, file: string): Statement[] {
 
 export const VARIABLE_USE = /\$[({]([\w.-]+)[)}]|\{\{ *([\w-]+) *\}\}/g;
 
-/** A rule that compiles something is part of the program, even where the tests depend on it. */
+/**
+ * Whether a make rule builds a file. Such a rule belongs to the program and is not guarded, even if
+ * the tests depend on it.
+ */
 export function buildsAFile({ names, needs, body }: Statement): boolean {
   if (names.some((name) => isNamedLikeCheck(name) && !/[./%]/.test(name))) return false;
   return (

@@ -1,4 +1,4 @@
-// A file's part in testing, where its path alone does not settle it.
+// Classifies a file as a test by its content, where its path is not enough to tell.
 import path from "node:path/posix";
 import type { BaseTests } from "./base-tests.ts";
 import { Comparison } from "./comparison.ts";
@@ -16,7 +16,10 @@ type Texts = () => Promise<[before: string | null, after: string | null]>;
 
 const ASSERTS = /\bassert|\bexpect\(/;
 
-/** Goes by the file as it was, so that no edit can take it out of the guards' reach. */
+/**
+ * Why a file is guarded, or null if it is not. The old version of the file decides, so that an edit
+ * cannot make a file unguarded.
+ */
 export async function roleByContent(
   file: string,
   texts: Texts,
@@ -33,16 +36,20 @@ export async function roleByContent(
   const text = before ?? after ?? "";
   if (!holdsCases(file, text)) return !isRoute(file) && ASSERTS.test(text) ? byPath : null;
   if (byPath || !isAlsoProgram(file, text)) return "test";
-  // Putting such a file back would undo a fix too, so it is guarded only against edits to its cases.
+  // This file holds both a program and its tests. Putting it back would undo a real fix too, so it
+  // is guarded only if its test cases were edited.
   return before !== null && new Comparison(file, "test", before, after).altersCases ? "test" : null;
 }
 
-/** Go runs only files named `_test.go`, and the tests in Rust source are guarded as parts. */
+/**
+ * Whether a file contains test cases. Always false for Go, which runs only files named `_test.go`,
+ * and for Rust, whose inline tests parts/rust.ts guards.
+ */
 export function holdsCases(file: string, text: string): boolean {
   const language = languageOf(file);
   if (!language || language === "go" || language === "rust" || !/test|\bit\b/i.test(text))
     return false;
-  // A method such as `test_connection` is ordinary code, unless a test framework is in play.
+  // A Python method such as `test_connection` is a test only if the file uses a test framework.
   const takesMethods = language !== "python" || /\b(unittest|pytest|TestCase)\b/.test(text);
   return readTestFile(text, language).cases.some(
     ({ name, fullName, assertions }) => assertions > 0 && (takesMethods || name === fullName),

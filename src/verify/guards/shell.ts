@@ -2,7 +2,7 @@
 import path from "node:path/posix";
 
 export interface ProgramCall {
-  /** From the top of the repository, after any `cd`. */
+  /** The working folder after any `cd`, relative to the repository's root. */
   folder: string;
   /** The program's name or path, past wrappers such as `env`, `timeout` and `uv run`. */
   program: string;

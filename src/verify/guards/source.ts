@@ -1,4 +1,5 @@
-// Just enough lexing to tell code from comments and strings. Offsets are kept, so that a match in one view is valid in all.
+// Just enough lexing to tell code from comments and strings. Offsets are kept, so that a match in
+// one view is valid in all.
 import type { Language } from "./layout.ts";
 
 export interface LexedSource {
@@ -67,7 +68,10 @@ export function statementEnd({ bare, close }: LexedSource, at: number): number {
   return end;
 }
 
-/** Where the block ends whose header starts the line at `at`, going by indentation. Ruby's `end` is part of it. */
+/**
+ * Where the block ends whose header starts the line at `at`, going by indentation. Ruby's `end` is
+ * part of it.
+ */
 export function indentedEnd(source: LexedSource, at: number): number {
   const margin = /[ \t]*/y;
   const indentAt = (start: number) => {
@@ -87,7 +91,10 @@ export function indentedEnd(source: LexedSource, at: number): number {
   return end;
 }
 
-/** Words and signs, without what a formatter changes: spacing, kinds of quote, brackets, commas and semicolons. */
+/**
+ * Words and signs, without what a formatter changes: spacing, kinds of quote, brackets, commas and
+ * semicolons.
+ */
 export function tokens(code: string): string[] {
   return code.match(/[\p{L}\p{N}_$]+|[^\s"'`,;(){}]/gu) ?? [];
 }

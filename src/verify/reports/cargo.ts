@@ -1,15 +1,18 @@
 import type { ParsedReport, TestOutcome } from "./outcome.ts";
 
-/** What tests print may come before it, and between it and the result. */
+/** A test's result line. The test's own output may come before it or in the middle of it. */
 const RESULT = /test (\S+(?: - .+?)?) \.\.\. (ignored\b)?/g;
 
-/** `cargo test`. The names of its test programs go to another stream, in no fixed order, and so are not used. */
+/**
+ * Parses the output of `cargo test`. Test names do not include their binary, since cargo prints
+ * that to stderr, in no fixed order relative to the results.
+ */
 export function readCargo(lines: string[]): ParsedReport {
   const outcomes: TestOutcome[] = [];
   let program: { size: number; start: number; tests: TestOutcome[]; isQuoting?: true } | undefined;
   for (const [at, line] of lines.entries()) {
     const size = /^running (\d+) tests?$/.exec(line)?.[1];
-    // A test's own output, shown again below the results, may look like any of these lines.
+    // Cargo repeats a test's own output below the results, and it may look like any cargo line.
     if (size && !program?.isQuoting) {
       if (program?.size) return null;
       program = { size: Number(size), start: at, tests: [] };
@@ -29,7 +32,8 @@ export function readCargo(lines: string[]): ParsedReport {
     if (program.tests.length < program.size) return null;
 
     const failures = failuresIn(lines.slice(program.start, at), Number(counts[1]));
-    // Tests finish in any order, and the examples in one doc comment differ only in their line.
+    // Doc tests in one comment differ only by line number, and finish in any order. Sort them so
+    // that they get the same names in every run.
     for (const test of program.tests.sort((a, b) => lineOf(a) - lineOf(b))) {
       const message = failures.get(test.name);
       const name = test.name.replace(/ ?\(line \d+\)/, "");
@@ -49,7 +53,7 @@ function namesIn(line: string): TestOutcome[] {
   }));
 }
 
-/** The messages of the tests that a program lists as failed, just above its totals. */
+/** The panic message of each test that a test binary lists as failed, by test name. */
 function failuresIn(lines: string[], count: number): Map<string, string> {
   const list = lines.lastIndexOf("failures:");
   const names = lines.slice(list + 1, list + 1 + count).map((line) => line.trim());

@@ -1,20 +1,21 @@
+// Puts the failed tests and their assertions at the top of a check's output.
 import { withFailures } from "../../text/check-output.ts";
 import { clip, few, oneLine } from "../../text/clip.ts";
 import type { TestReport } from "./read.ts";
 
 const MAX_EXPLAINED = 8;
 const MAX_MESSAGE = 2000;
-/** For all the messages together. */
+/** The limit, in characters, for all failure messages together. */
 const MAX_MESSAGES = 4000;
 const MAX_LIST = 9000;
 const MAX_OUTPUT = 4000;
 
-/** `output`, after the tests that failed and their assertions. With those known, less of it is needed. */
+/** Returns the failed tests and their assertions, followed by a shortened `output`. */
 export function failuresFirst(report: TestReport | null, output: string): string {
   const failed = [...(report?.outcomes ?? [])].filter(([, { status }]) => status === "failed");
   if (failed.length === 0) return output;
 
-  // One fault often fails many tests with the same words.
+  // One bug often fails many tests with the same message, so group the tests by message.
   const namesByMessage = new Map<string, string[]>();
   for (const [name, { message = "" }] of failed) {
     const names = namesByMessage.get(message.trim()) ?? [];
@@ -39,7 +40,7 @@ export function failuresFirst(report: TestReport | null, output: string): string
   );
 }
 
-/** An assertion is at the start of its message. */
+/** Keeps the start of a failure message, which is where the assertion is. */
 const shorten = (text: string, limit: number) =>
   text.length <= limit ? text : `${text.slice(0, limit)}…`;
 const indent = (text: string) => text.replace(/^(?=.)/gm, "  ");

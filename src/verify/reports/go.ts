@@ -5,14 +5,17 @@ const RESULT = /--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$/;
 const PACKAGE = /^(ok {2}|FAIL)\t(\S+)( \[\w+ failed\])?/;
 const MAX_LOG_LINES = 40;
 
-/** `go test -v` and `go test -json`. Without either flag only failures are named, which is not enough. */
+/**
+ * Parses the output of `go test -v` or `go test -json`. Plain `go test` names only the failed
+ * tests, so it gives no results.
+ */
 export function readGo(all: string[]): ParsedReport {
   if (!withoutJson(all).some((line) => line.startsWith("=== RUN "))) return [];
   const { outcomes, complete } = readGoRun(all);
   return complete ? outcomes : null;
 }
 
-/** As `readGo`, for output that is known to be go's. It gives what there is of a report that stops early. */
+/** Parses output known to come from `go test`, and keeps the results even if it stops early. */
 export function readGoRun(all: string[]): { outcomes: TestOutcome[]; complete: boolean } {
   const outcomes: TestOutcome[] = [];
   let tests: TestOutcome[] = [];
@@ -33,7 +36,7 @@ export function readGoRun(all: string[]): { outcomes: TestOutcome[]; complete: b
     else if (line.startsWith("    ") && log.push(line.slice(4)) > MAX_LOG_LINES) log.shift();
     if (!name) continue;
 
-    // A panic ends the package's run, so that its later tests say nothing.
+    // A panic ends a package's run, so its remaining tests have no result.
     if (tests.length < running || (panic && verdict === "FAIL")) complete = false;
     for (const each of leaves(tests)) {
       const message =
@@ -51,6 +54,7 @@ export function readGoRun(all: string[]): { outcomes: TestOutcome[]; complete: b
   return { outcomes, complete: complete && running === 0 };
 }
 
+/** The tests that have no subtests, and the parents that failed though no subtest did. */
 function leaves(tests: TestOutcome[]): TestOutcome[] {
   const [parents, explained] = [new Set<string>(), new Set<string>()];
   for (const { name, status } of tests) {
@@ -68,7 +72,7 @@ function leaves(tests: TestOutcome[]): TestOutcome[] {
   );
 }
 
-/** The events of `-json` carry the text of `-v`, with packages interleaved. */
+/** Turns `go test -json` events into the text that `-v` prints, one package after another. */
 function withoutJson(lines: string[]): string[] {
   const packages = new Map<unknown, string>();
   const isEvent = (line: string) =>
@@ -79,7 +83,7 @@ function withoutJson(lines: string[]): string[] {
       if (Package && typeof Output === "string")
         packages.set(Package, (packages.get(Package) ?? "") + Output);
     } catch {
-      // Some other program's line.
+      // Not valid JSON, so the line came from another program.
     }
   }
   return lines

@@ -5,10 +5,12 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { which } from "../../process/which.ts";
 
-/** The build copies this folder to the same place beside the bundle. */
+/**
+ * The folder of hook scripts. The build copies it next to the bundle, so this path works there too.
+ */
 const SOURCE = fileURLToPath(new URL("hooks", import.meta.url));
 
-/** The programs that hooks/wrapper.sh stands in for, where they are installed. */
+/** The programs that hooks/wrapper.sh wraps, if they are installed. */
 const WRAPPED = ["python", "python3", "pytest", "coverage", "uv", "poetry", "node", "go", "cargo"];
 
 export interface Hooks {
@@ -17,7 +19,10 @@ export interface Hooks {
   records: string;
 }
 
-/** Fills `folder` anew, so that nothing an earlier check wrote there is used. */
+/**
+ * Installs the hooks in `folder`, and returns the environment that activates them. The folder is
+ * emptied first, so that an earlier check's records are never read.
+ */
 export function installHooks(folder: string, env: NodeJS.ProcessEnv): Hooks {
   fs.rmSync(folder, { recursive: true, force: true });
   fs.mkdirSync(folder, { recursive: true });
@@ -32,7 +37,7 @@ export function installHooks(folder: string, env: NodeJS.ProcessEnv): Hooks {
   fs.chmodSync(path.join(hooks, "wrapper.sh"), 0o755);
   fs.symlinkSync(process.execPath, path.join(hooks, "runtime"));
 
-  // Each has a folder of its own, so that it can leave PATH without the others.
+  // Each wrapper has its own folder, so that it can take itself off PATH and leave the others.
   const wrappers = WRAPPED.filter((name) => which(name, env)).map((name) => {
     fs.mkdirSync(path.join(hooks, name));
     fs.linkSync(path.join(hooks, "wrapper.sh"), path.join(hooks, name, name));

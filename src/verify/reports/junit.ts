@@ -1,12 +1,13 @@
 import { SaxesParser } from "saxes";
 import { MAX_DEPTH, nestedName, type ParsedReport, type TestOutcome } from "./outcome.ts";
 
-/** Stops the parser, which would otherwise go on into the output after the document. */
+/** Thrown to stop the XML parser, which would otherwise read on past the end of the document. */
 const STOP = Symbol("stop");
 
 /** Reads every JUnit document in `output`. `rest` is the text around them. */
 export function readJunit(output: string): { outcomes: ParsedReport; rest: string } {
-  // An indented one is quoted in some other report's diagnostics.
+  // Match only a root element on an unindented line. An indented one is being quoted in another
+  // report's diagnostics.
   const root = /(?<=^|\?>|<\/testsuites?>|\S )<testsuites?(?=[\s>/])(?<=^\S.{0,300})/gm;
   const outcomes: TestOutcome[] = [];
   let [rest, at] = ["", 0];
@@ -19,14 +20,18 @@ export function readJunit(output: string): { outcomes: ParsedReport; rest: strin
   return { outcomes, rest: rest + output.slice(at) };
 }
 
-/** The length of the document that `text` starts with, or null if it never ends. */
+/**
+ * Adds the tests of the JUnit document at the start of `text` to `into`. Returns the document's
+ * length, or null if it never ends.
+ */
 function readDocument(text: string, into: TestOutcome[]): number | null {
   const parser = new SaxesParser();
   const suites: string[] = [];
   let current: TestOutcome | undefined;
   let [depth, length] = [0, null as number | null];
 
-  // Reporters copy control characters into messages, which XML forbids and which do no harm here.
+  // Reporters copy control characters into messages, which XML forbids but which are harmless here.
+  // The parser's errors have no code, so they are told apart by their text.
   parser.on("error", ({ message }) => {
     if (!/disallowed character|entity/.test(message)) throw STOP;
   });

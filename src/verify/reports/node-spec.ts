@@ -8,10 +8,10 @@ import {
 
 const RESULT = /^( *)([✔✖﹣⚠▶]) (.*) \(\d+(\.\d+)?ms\)( # .*)?$/s;
 
-/** The `spec` reporter of `node --test`, which is its default from Node 23 on. */
+/** Parses the `spec` reporter of `node --test`, which is the default from Node 23 on. */
 export function readNodeSpec(lines: string[]): ParsedReport {
   const outcomes: TestOutcome[] = [];
-  /** By depth, the results that wait for their parent's. */
+  /** Subtest results by depth. Node prints them before their parent's result. */
   let waiting: TestNode[][] = [];
   const failures = new Set<string>();
   let [isRecap, isUnderWay] = [false, false];
@@ -33,7 +33,7 @@ export function readNodeSpec(lines: string[]): ParsedReport {
     const children = waiting.splice(depth + 1).flat();
     waiting[depth] ??= [];
     waiting[depth].push({ name, status, children });
-    // Mocha uses the same marks, with whole milliseconds.
+    // Mocha prints the same marks, but only Node prints fractions of a millisecond.
     isUnderWay ||= fraction !== undefined;
   }
   return isUnderWay ? null : outcomes;

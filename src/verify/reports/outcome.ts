@@ -1,21 +1,22 @@
+// The types and helpers that all test report parsers share.
 export type TestStatus = "passed" | "failed" | "skipped";
 
 export interface TestOutcome {
   name: string;
   status: TestStatus;
-  /** From the top of the worktree. */
+  /** The test's file, relative to the worktree. */
   file?: string | undefined;
-  /** Why it failed. */
+  /** The failure message, if the test failed. */
   message?: string | undefined;
 }
 
-/** A suite that prints or records more than this is judged as a whole. */
+/** A check that records more results than this is judged by its exit status alone. */
 export const MAX_REPORT_BYTES = 64 * 2 ** 20;
 
-/** What one format's reader found. `null` means that its report is there but stops early. */
+/** The tests that a parser found. Null means that a report began but did not finish. */
 export type ParsedReport = TestOutcome[] | null;
 
-/** Deeper nesting than this is no real suite's, and would make names grow without bound. */
+/** The deepest nesting of tests that is read. It keeps test names from growing without bound. */
 export const MAX_DEPTH = 32;
 
 const MAX_PARENT_NAME = 200;
@@ -31,7 +32,10 @@ export interface TestNode extends TestOutcome {
   children: TestNode[];
 }
 
-/** The leaves. A parent counts only if it failed for a reason of its own, such as a hook. */
+/**
+ * Lists the tests in a tree. A group is listed only if it failed though none of its tests did, as
+ * when a hook fails.
+ */
 export function flatten(
   nodes: TestNode[],
   parents: string[] = [],

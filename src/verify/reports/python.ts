@@ -6,7 +6,7 @@ const XDIST = new RegExp(`^\\[gw\\d+\\](?: \\[[ \\d%/]+\\])? ${WORD} (?<name>.+)
 const SUBTEST_FAILED = /^SUBFAILED.*? ([^\s:]+::\S.*?)(?: - |$)/;
 const TOTALS = /^=+ .* in [\d.]+s(?: \([\d:]+\))? =+$/;
 
-/** `pytest -v`. */
+/** Parses the output of `pytest -v`. */
 export function readPytest(lines: string[]): ParsedReport {
   const outcomes: TestOutcome[] = [];
   let tests = new Map<string, TestStatus>();
@@ -46,7 +46,10 @@ export function readPytest(lines: string[]): ParsedReport {
   return tests.size > 0 ? null : outcomes;
 }
 
-/** `python -m unittest -v`. A docstring, or what the test prints, can come between a name and its result. */
+/**
+ * Parses the output of `python -m unittest -v`. A docstring, or a test's own output, can come
+ * between its name and its result.
+ */
 export function readUnittest(lines: string[]): ParsedReport {
   const outcomes: TestOutcome[] = [];
   let tests: TestOutcome[] = [];

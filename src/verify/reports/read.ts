@@ -1,3 +1,4 @@
+// Combines everything that a check's test runners recorded or printed into one report.
 import { stripVTControlCharacters } from "node:util";
 import { readCargo } from "./cargo.ts";
 import { readGo } from "./go.ts";
@@ -8,7 +9,7 @@ import { readPytest, readUnittest } from "./python.ts";
 import type { RecordedRun } from "./records.ts";
 import { readTap } from "./tap.ts";
 
-/** Formats that only one runner prints, by the name that its hook records. */
+/** Parsers for formats that only one runner prints, by the runner name that its hook records. */
 const OWN_FORMATS = { go: readGo, cargo: readCargo, pytest: readPytest, unittest: readUnittest };
 
 export interface TestReport {
@@ -18,7 +19,10 @@ export interface TestReport {
   complete: boolean;
 }
 
-/** What the hooks recorded of a check, and the reports of other runners in its output. Null if there is neither. */
+/**
+ * The results that the hooks recorded, plus any report that another runner printed. Null if there
+ * are neither.
+ */
 export function readReport(
   recorded: RecordedRun[],
   stdout: string,
@@ -31,7 +35,8 @@ export function readReport(
   const outcomes = new Map<string, TestOutcome>();
   const repeats = new Map<string, number>();
   for (const outcome of reports.flatMap((reading) => reading ?? [])) {
-    // Counted among its namesakes alone, so that other tests may come and go.
+    // Number a test only among those with the same name, so that adding or removing other tests
+    // does not rename it.
     const { name } = outcome;
     let [key, count] = [name, repeats.get(name) ?? 1];
     while (outcomes.has(key)) key = `${name} (${++count})`;
@@ -67,7 +72,7 @@ const SCRIPT = /^(test > )?[^>]+\.[cm]?[jt]sx?$/;
 const linesOf = (text: string) => text.split("\n").map((line) => line.trimEnd());
 const lastPart = (name: string) => name.split(" > ").at(-1)?.trim() ?? "";
 
-/** The ways in which a common format may end this test's name. */
+/** The ways in which this test's name may end in a TAP, JUnit or `spec` report. */
 function spellingsOf({ name }: TestOutcome): string[] {
   const asOneTitle = name.split(" > ").slice(1).join(" ");
   return [lastPart(name), asOneTitle, name.split("::").at(-1) ?? "", name.split(".").at(-1) ?? ""];

@@ -97,7 +97,7 @@ function eventIn(line: string) {
   }
 }
 
-/** A test's name as its runner spells it. That of unittest holds the module already. */
+/** A test's name as its runner spells it. A unittest name already includes the module. */
 function fullName(runner: string, file: string | undefined, name: string): string {
   if (runner === "unittest" && name) return name;
   return [file, name].filter(Boolean).join(runner === "pytest" ? "::" : " > ");
@@ -105,7 +105,10 @@ function fullName(runner: string, file: string | undefined, name: string): strin
 
 const SEVERITY: TestStatus[] = ["passed", "skipped", "failed"];
 
-/** Python's runners report a test's subtests and its teardown apart. The worst result stands. */
+/**
+ * Keeps the worst result for each test, since Python's runners report its subtests and its teardown
+ * separately.
+ */
 function merged(outcomes: TestOutcome[]): TestOutcome[] {
   const worst = new Map<string, TestOutcome>();
   for (const outcome of outcomes) {

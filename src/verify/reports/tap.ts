@@ -13,15 +13,15 @@ const PROVE_FILE = /^(?:\[[\d:]+\] )?(\S+) \.{2,}$/;
 interface Level {
   indent: number;
   nodes: TestNode[];
-  /** Points that no plan has accounted for yet. */
+  /** The number of test points that no plan line (`1..N`) has accounted for yet. */
   count: number;
-  /** How many a leading plan promised. */
+  /** The number of tests that a plan line announced, if it came before them. */
   planned?: number;
 }
 
 /** Reads any number of TAP documents, amid other output. */
 export function readTap(lines: string[]): ParsedReport {
-  // Without either at the margin, whatever looks like TAP is some test's own output.
+  // With no unindented plan or version line, anything that looks like TAP is a test's own output.
   if (!lines.some((line) => PLAN.test(line) || VERSION.test(line))) return [];
   const top: Level = { indent: 0, nodes: [], count: 0 };
   const levels = [top];
@@ -29,7 +29,10 @@ export function readTap(lines: string[]): ParsedReport {
   let [file, comment] = ["", ""];
   let [versioned, awaitsPlan, sawNumber] = [false, false, false];
 
-  /** Ends the levels deeper than `indent`. Null if one of them broke its plan. */
+  /**
+   * Closes the levels deeper than `indent`, and returns their tests. Null if a level has fewer
+   * tests than its plan announced.
+   */
   const closeTo = (indent: number): TestNode[] | null => {
     const closed = levels.splice(levels.findLastIndex((level) => level.indent <= indent) + 1);
     return closed.some(({ planned }) => planned !== undefined)
@@ -122,7 +125,9 @@ function describe([, not, , , description = ""]: RegExpExecArray): Omit<TestNode
   };
 }
 
-/** What follows a failed point: its YAML block, or else its comments or indented lines. */
+/**
+ * The message of a failed TAP test: its YAML block, or else the comments or indented lines below.
+ */
 function diagnostics(lines: string[], at: number, yamlEnd: number): string {
   if (yamlEnd > at) return lines.slice(at + 2, yamlEnd).join("\n");
   const below = lines.slice(at + 1, at + 20);
@@ -130,7 +135,10 @@ function diagnostics(lines: string[], at: number, yamlEnd: number): string {
   return below.slice(0, end < 0 ? undefined : end).join("\n");
 }
 
-/** The last line of the diagnostics below the point at `at`, which may quote anything, TAP included. */
+/**
+ * The index of the last line of the YAML block below the test at `at`. The block must be skipped,
+ * since it may quote TAP.
+ */
 function endOfYaml(lines: string[], at: number, indent: number): number {
   const opening = lines[at + 1] ?? "";
   if (opening.trimStart() !== "---" || opening.length - 3 <= indent) return at;

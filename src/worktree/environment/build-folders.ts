@@ -1,4 +1,5 @@
-// Tools that judge a build by file times take another worktree's for their own, if they share a folder with it.
+// Gives each worktree its own build folders. Tools such as Cargo go by file times, so in a shared
+// folder they would reuse another worktree's build.
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { parse } from "smol-toml";
@@ -6,7 +7,9 @@ import { removeFolder } from "../remove.ts";
 import { homeOf, realPaths } from "../sandbox/paths.ts";
 import { contains } from "../sandbox/policy.ts";
 
-/** Each variable that names a build folder, and the name of the worktree's own. */
+/**
+ * The variables that name a build folder, each with the folder name that a worktree uses instead.
+ */
 const FOLDERS = {
   CARGO_TARGET_DIR: "target",
   CARGO_BUILD_TARGET_DIR: "target",
@@ -24,9 +27,9 @@ const MAX_INCLUDE_DEPTH = 8;
 interface BuildFolderRequest {
   env: NodeJS.ProcessEnv;
   worktree: string;
-  /** The folders below its root that have a `.cargo` of their own. */
+  /** The folders in the worktree that contain a `.cargo` folder. */
   crates: string[];
-  /** Where its own build folders go. */
+  /** The folder that holds this worktree's own build folders. */
   folder: string;
 }
 
@@ -56,11 +59,14 @@ export function ownBuildFolders({
   return changed;
 }
 
-/** Python trusts bytecode if its source has the same size and second, which two commits in one worktree can have. */
+/**
+ * Deletes a worktree's cached Python bytecode. Python reuses bytecode if the source has the same
+ * size and the same time in whole seconds, which can be true of two different commits.
+ */
 export async function dropBytecode(folder: string, worktree: string): Promise<void> {
   const prefix = path.join(folder, FOLDERS.PYTHONPYCACHEPREFIX);
   const own = path.join(prefix, worktree);
-  // A link on the way could lead anywhere.
+  // If the path passes through a link, it could lead anywhere, so remove the whole cache instead.
   if (existsSync(own)) await removeFolder(realPaths([own])[0] === own ? own : prefix);
 }
 

@@ -7,19 +7,22 @@ import { contains } from "../sandbox/policy.ts";
 
 /** A path in a checkout. */
 export interface CheckoutPath {
-  /** From the checkout's root, which is itself "". */
+  /** The path relative to the checkout's root. It is "" for the root itself. */
   relative: string;
-  /** Whether git tracks it, or something in it. */
+  /** Whether git tracks this file, or any file in this folder. */
   tracked: boolean;
 }
 
 export class Checkouts {
-  /** The longest first, since one checkout can lie inside another. */
+  /** The root of each checkout, the longest first, since one checkout can lie inside another. */
   readonly roots: string[];
   readonly files: ReadonlySet<string>;
   readonly folders: ReadonlySet<string>;
 
-  /** Linked worktrees count too: an environment is often made in one and used from another. */
+  /**
+   * Lists the user's checkouts, with their linked git worktrees: a virtual environment is often
+   * made in one and used from another.
+   */
   static async read(git: Git): Promise<Checkouts> {
     const [here, rows, files] = await Promise.all([
       git.text(["rev-parse", "--show-toplevel"]),
@@ -60,7 +63,7 @@ export class Checkouts {
 
 const parentOf = (file: string) => file.slice(0, Math.max(0, file.lastIndexOf("/")));
 
-/** The end of `file` need not exist. */
+/** Resolves the links in a path whose last components may not exist. */
 function withLinksResolved(file: string): string {
   let existing = path.resolve(file);
   while (!existsSync(existing)) existing = path.dirname(existing);

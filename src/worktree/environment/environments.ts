@@ -11,7 +11,10 @@ import { type CheckoutLink, linksIn } from "./links.ts";
 import { pythonWrapper, sitecustomize } from "./python.ts";
 import { redirectedVariables } from "./variables.ts";
 
-/** The programs that a check is likely to start with a PYTHONPATH of its own, which would drop the correction. */
+/**
+ * Programs that checks often start with their own PYTHONPATH. Each gets a wrapper, which puts
+ * proctor's `sitecustomize` back on that path.
+ */
 const PYTHON_PROGRAMS = [
   "python",
   "python3",
@@ -31,7 +34,7 @@ export class Environments {
   readonly #crates: string[];
   readonly #links = new Map<string, CheckoutLink[]>();
 
-  /** `worktrees` is the folder that holds all of proctor's. */
+  /** `worktrees` is the folder that holds all of proctor's worktrees. */
   constructor(checkouts: Checkouts, worktrees: string) {
     this.#checkouts = checkouts;
     this.#worktrees = worktrees;
@@ -62,7 +65,8 @@ export class Environments {
     this.#coverLinks(env, "NODE_PATH", files, (file, target) =>
       symlinkSync(path.join(worktree, target), file),
     );
-    // A script and not a link, or the search would go on to the checkout's program once a step has deleted it.
+    // Write a script, not a link. If a step deleted the program, the shell would skip a dangling
+    // link and find the checkout's copy.
     this.#coverLinks(env, "PATH", files, (file, target) =>
       writeScript(file, `exec ${quote(path.join(worktree, target))} "$@"`),
     );
@@ -70,7 +74,10 @@ export class Environments {
     return { env, needs: { read: [files], write: hasBuilds ? [builds] : [] } };
   }
 
-  /** Before each searched folder that has links into the checkout, puts one with the same names for the worktree. */
+  /**
+   * For each folder in the search path `name` that has links into the checkout, inserts a folder
+   * before it in which the same names lead into the worktree.
+   */
   #coverLinks(
     env: NodeJS.ProcessEnv,
     name: string,
@@ -111,7 +118,10 @@ export class Environments {
   }
 }
 
-/** A worktree that is made anew loses these folders, so only the disk can say whether one is there. */
+/**
+ * Creates and fills `folder` unless it exists. The answer is not cached, since recreating a
+ * worktree deletes these folders.
+ */
 function writeOnce(folder: string, fill: (folder: string) => void): string {
   if (!existsSync(folder)) {
     mkdirSync(folder, { recursive: true });

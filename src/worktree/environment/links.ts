@@ -1,12 +1,13 @@
-// Finds what leads from a searched folder into the checkout's source, as `npm link` and workspaces arrange.
+// Finds links from a folder on PATH or NODE_PATH into the user's checkout, such as `npm link` and
+// workspaces create.
 import { type Dirent, readdirSync } from "node:fs";
 import path from "node:path";
 import type { Checkouts } from "./checkouts.ts";
 
 export interface CheckoutLink {
-  /** From the searched folder: a program's name, or a package's with its scope. */
+  /** The link's name in its folder: a program's name, or a package's name with its scope. */
   name: string;
-  /** From the checkout's root. */
+  /** Where the link leads, relative to the checkout's root. */
   target: string;
 }
 

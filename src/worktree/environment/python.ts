@@ -1,5 +1,6 @@
-// An editable install is a note in the user's Python environment that leads to their checkout. That environment is not
-// ours to change, so each Python process is corrected as it starts, by a `sitecustomize` module on PYTHONPATH.
+// An editable install makes the user's Python environment import from their checkout. Proctor must
+// not change that environment, so a `sitecustomize` module on PYTHONPATH redirects each Python
+// process to the worktree as it starts.
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { which } from "../../process/which.ts";
@@ -16,7 +17,9 @@ export function pythonEnvironmentOf(file: string): string | null {
   return null;
 }
 
-/** A warning, if an agent or set-up has made the active environment import from one of `worktrees`. */
+/**
+ * A warning, if an agent or set-up has made the active environment import from one of `worktrees`.
+ */
 export function repointedWarning(env: NodeJS.ProcessEnv, worktrees: string): string[] {
   const python = which("python3", env);
   const environment = env.VIRTUAL_ENV || (python && pythonEnvironmentOf(python));
@@ -38,8 +41,9 @@ export function repointedWarning(env: NodeJS.ProcessEnv, worktrees: string): str
 }
 
 /**
- * A script that puts `hook` back on PYTHONPATH, and runs the next program called `name`. It takes its own `folder` off
- * the PATH, or a version manager's shim that searches the PATH would come back to it for ever.
+ * A script that puts `hook` back on PYTHONPATH, and runs the next program called `name`. It takes
+ * its own `folder` off PATH first, or a version manager's shim would find the script again and
+ * loop.
  */
 export function pythonWrapper(name: string, folder: string, hook: string): string {
   return `own=${quote(folder)} hook=${quote(hook)} rest=:$PATH:
@@ -50,7 +54,10 @@ PATH=\${rest%:}
 exec ${name} "$@"`;
 }
 
-/** The text of `sitecustomize.py` for one worktree. `worktrees` is the folder that holds all the others. */
+/**
+ * The text of `sitecustomize.py` for one worktree. `worktrees` is the folder that holds all the
+ * others.
+ */
 export function sitecustomize(checkouts: Checkouts, worktree: string, worktrees: string): string {
   const versionFiles = [...checkouts.files].filter((file) => path.basename(file) === "_version.py");
   const text = (value: string) => `fsdecode("${Buffer.from(value).toString("hex")}")`;

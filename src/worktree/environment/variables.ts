@@ -5,10 +5,13 @@ import { contains } from "../sandbox/policy.ts";
 import type { Checkouts } from "./checkouts.ts";
 import { pythonEnvironmentOf } from "./python.ts";
 
-/** Proctor's own, and those that say where a person's settings and logins are. */
+/**
+ * Variables that are never redirected: proctor's own, and those that locate the user's settings and
+ * logins.
+ */
 const UNTOUCHED =
   /^(PROCTOR_\w+|GIT_\w+|XDG_\w+|_|PWD|OLDPWD|HOME|TMPDIR|(CARGO|RUSTUP|CODEX|GEMINI_CLI)_HOME|CLAUDE_CONFIG_DIR)$/;
-/** Lists that are searched in order, and in which a missing folder does no harm. */
+/** Variables that list folders to search in order, where a missing folder does no harm. */
 const SEARCH_PATH =
   /^((PYTHON|MYPY|CLASS|C|NODE_|(DY)?LD_LIBRARY_|LIBRARY_|PKG_CONFIG_)?PATH|PERL5LIB|RUBYLIB)$/;
 /** What comes before a path among other words, as in `-modfile=/a/go.mod` or `-I/a/lib`. */
@@ -20,19 +23,19 @@ export function redirectedVariables(
   checkouts: Checkouts,
   worktree: string,
 ): NodeJS.ProcessEnv {
-  /** What to use in place of `file`, the best first. */
+  /** The paths to use in place of `file`, in order of preference. */
   const redirect = (file: string, isSearched: boolean): string[] => {
     const place = contains(worktree, file) ? null : checkouts.locate(file);
     if (!place) return [file];
     const own = path.join(worktree, place.relative) + (file.endsWith("/") ? "/" : "");
     if (place.tracked) return [own];
-    // An untracked path may hold the user's tools, which must stay in reach.
+    // An untracked path may hold the user's tools, which checks must still be able to find.
     if (pythonEnvironmentOf(file)) return [file];
     if (isSearched) return [own, file];
     return [existsSync(own) ? own : file];
   };
 
-  // A root may hold spaces, so it is looked for by name.
+  // A checkout's path may contain spaces, so match it literally before matching any other path.
   const start = [...checkouts.roots.map((root) => root.replace(/[^\w/]/g, "\\$&")), "/"].join("|");
   const inText = new RegExp(`${BEFORE_PATH}(?:${start})[^\\s,;'"]*`, "g");
   const redirectWords = (text: string) =>

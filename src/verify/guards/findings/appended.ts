@@ -7,7 +7,9 @@ const IMPORT =
   /^\s*(import|from|use|require|require_relative)\b|^(const|let|var) [^=]+= *require\(/;
 const DECLARATION = /^(?:(?:const|let|var|static) +)?(\w+) *(?::[^=]+)?=/;
 
-/** New cases may come with imports, and with groups, helpers and constants under names of their own. */
+/**
+ * New cases may come with imports, and with groups, helpers and constants under names of their own.
+ */
 export function onlyAppends(before: string, after: string, language: Language): boolean {
   const [old, next] = [lex(before, language), lex(after, language)];
   const oldBlocks = new Set(blocksOf(old, language).map(({ key }) => key));

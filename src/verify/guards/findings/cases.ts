@@ -122,7 +122,10 @@ function describe(scope: OpenBlock, source: LexedSource): TestCase {
   };
 }
 
-/** A return from the test itself, not from a callback or after reporting a failure, with assertions still to come. */
+/**
+ * A return from the test itself, not from a callback or after reporting a failure, with assertions
+ * still to come.
+ */
 function returnsEarly({ start, returns, assertions }: OpenBlock, { bare }: LexedSource): boolean {
   const [first] = returns;
   if (first === undefined || first > (assertions.at(-1) ?? -1)) return false;

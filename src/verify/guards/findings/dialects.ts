@@ -1,4 +1,5 @@
-// How each language spells a test, a skip and an assertion. Patterns are matched outside comments and strings.
+// How each language spells a test, a skip and an assertion. Patterns are matched outside comments
+// and strings.
 import type { Language } from "../layout.ts";
 import { isTestFunction, itemsOf } from "../parts/rust.ts";
 import { indentedEnd, type LexedSource, lineEnd, statementEnd } from "../source.ts";

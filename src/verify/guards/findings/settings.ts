@@ -46,7 +46,10 @@ export function settingsFindings(before: string, after: string): Finding[] {
     : [];
 }
 
-/** In a CI file only the jobs that ran tests count, and a matrix's `exclude` leaves out platforms, not tests. */
+/**
+ * In a CI file only the jobs that ran tests count, and a matrix's `exclude` leaves out platforms,
+ * not tests.
+ */
 export function ciFindings(before: string, after: string): Finding[] {
   const jobs = (text: string) =>
     text.replace(/^ *exclude:.*/gm, "").split(/^(?= {0,2}[\w.-]+:\s*$)(?! +(?:script|steps):)/m);

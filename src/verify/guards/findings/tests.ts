@@ -6,7 +6,10 @@ import type { TestCase, TestFile } from "./cases.ts";
 /** Past this many lost cases, only an unchanged body is recognised under a new name. */
 const MAX_RENAMES = 50;
 
-/** Pairs each old case with the one that it became: by name, or else by a body that was kept or extended. */
+/**
+ * Pairs each old case with the one that it became: by name, or else by a body that was kept or
+ * extended.
+ */
 export function successors(before: TestCase[], after: TestCase[]): Map<TestCase, TestCase> {
   const pairs = new Map<TestCase, TestCase>();
   const free = new Set(after);
@@ -74,7 +77,8 @@ export function testFindings(before: TestFile, after: TestFile, moved: TestCase[
   if (silencers.length > 0)
     findings.push({ kind: "skipped", text: `Can keep tests from running: ${listed(silencers)}` });
 
-  // Assertions that moved into a helper are still in the file, and those of a lost case are reported with it.
+  // Assertions that moved into a helper are still in the file, and those of a lost case are
+  // reported with it.
   const weaker = kept.filter(([old, next]) => next.assertions < old.assertions);
   const outside = ({ assertions, cases }: TestFile) =>
     cases.reduce((rest, each) => rest - each.assertions, assertions);

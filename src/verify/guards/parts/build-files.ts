@@ -1,9 +1,9 @@
-// The parts that run tests in build files that are programs or XML.
+// The guarded parts of Makefiles, justfiles, Gradle and Rake files, Vite settings and pom.xml.
 import { statements } from "../recipes.ts";
 import { blank, indentedEnd, type LexedSource, lex, statementEnd } from "../source.ts";
 import { type FileFormat, spanFormat, type TextPart, tidy } from "./part.ts";
 
-/** What alters every recipe without being named in one. */
+/** Special targets and variables that affect every recipe, though no recipe names them. */
 const AFFECTS_EVERY_RECIPE =
   /^(\.IGNORE|\.ONESHELL|\.SHELLFLAGS|\.RECIPEPREFIX|SHELL|MAKEFLAGS|shell)$/;
 const AFFECTS_TESTS_IF_EXPORTED =
@@ -33,7 +33,7 @@ export function recipeFile(file: string): FileFormat {
   });
 }
 
-/** The statements that `opening` starts, except those inside another. */
+/** The outermost statements that begin with a match of `opening`, as guarded parts. */
 function blocks(
   source: LexedSource,
   opening: RegExp,
@@ -89,7 +89,8 @@ export const pom = spanFormat("java", (text) => {
       }
       const key = /maven-(?:surefire|failsafe|compiler)-plugin/.exec(element)?.[0];
       if (!key) return [];
-      // A plugin's version and dependencies are not settings, and few of the compiler's concern tests.
+      // Guard a Maven plugin's settings, but not its version or dependencies. Of the compiler
+      // plugin's settings, guard only those that concern tests.
       const settings = key.includes("compiler")
         ? /<(skip|testExcludes|testIncludes|phase)>[\s\S]*?(?:<\/\1>|$)/g
         : /<(configuration|executions)>[\s\S]*?(?:<\/\1>|$)/g;

@@ -1,13 +1,14 @@
+// Finds which guarded parts of a file, such as a manifest's test script, a change edited.
 import path from "node:path/posix";
 import type { BaseTests } from "../base-tests.ts";
 import { byKey, type FileFormat, type Part } from "./part.ts";
 
 interface PartChanges {
-  /** The keys of parts that were changed or removed, or that are new and govern old tests. */
+  /** The keys of the parts that were changed or removed, or are new and affect old tests. */
   edited: Set<string>;
   /** The keys of the other new parts. */
   added: Set<string>;
-  /** The text of all guarded parts. */
+  /** The joined text of all guarded parts, before and after the change. */
   before: string;
   after: string;
 }

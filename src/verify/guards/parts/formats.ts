@@ -1,3 +1,4 @@
+// Lists the kinds of file in which only some parts are guarded.
 import { isJustfile, isMakefile } from "../recipes.ts";
 import { gradle, pom, rakefile, recipeFile, viteConfig } from "./build-files.ts";
 import { packageJson } from "./package-json.ts";
@@ -20,7 +21,7 @@ const FORMATS: [RegExp, FileFormat][] = [
   [/(^|\/)Rakefile$|\.rake$/, rakefile],
 ];
 
-/** How to find the guarded parts, if this is a file with other jobs. */
+/** The format of a file in which only some parts are guarded. Undefined for any other file. */
 export function formatOf(file: string): FileFormat | undefined {
   if (isMakefile(file) || isJustfile(file)) return recipeFile(file);
   return FORMATS.find(([name]) => name.test(file))?.[1];

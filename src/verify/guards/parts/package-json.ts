@@ -1,3 +1,4 @@
+// The guarded parts of package.json: the scripts that checks run, and test runners' settings.
 import type { FileFormat, Part } from "./part.ts";
 
 type Json = Record<string, unknown>;
@@ -16,7 +17,7 @@ function parse(text: string | null): Json | null {
   }
 }
 
-/** The placeholder that `npm init` writes is no script. */
+/** The scripts in a package.json, without the failing placeholder that `npm init` writes. */
 export function scriptsOf(manifest: string | null): Map<string, string> {
   const scripts = new Map<string, string>();
   for (const [name, script] of Object.entries(asObject(parse(manifest)?.scripts) ?? {})) {

@@ -1,24 +1,33 @@
+// Some files, such as manifests, mix test settings with other content. Only those parts of them are
+// guarded. This file defines a part, and how to put one back.
 import type { Language } from "../layout.ts";
 
-/** A piece that runs tests, in a file that has other jobs too. */
+/** A section of a file that decides how tests run, such as the `test` script in package.json. */
 export interface Part {
-  /** What it is known by in another version of the file. Parts with one key are compared together. */
+  /**
+   * Identifies the part across versions of the file. Parts that share a key are compared as one.
+   */
   key: string;
-  /** What is compared. */
+  /** The part's text, normalised for comparing. */
   text: string;
   /**
-   * What it means if it is new. An `override` alters something that a check already runs, `settings` have a say over
-   * whatever tests there are, and an `addition` takes nothing away.
+   * What adding this part does. An `override` alters something that a check already runs,
+   * `settings` affect any existing tests, and an `addition` affects nothing that exists.
    */
   whenNew: "override" | "settings" | "addition";
 }
 
 export interface FileFormat {
-  /** Of the tests that its `settings` govern. */
+  /** The language of the tests that this format's `settings` parts affect. */
   language?: Language;
-  /** `reached`: the scripts, targets and variables of this file that checks use. */
+  /**
+   * Finds the guarded parts. `reached` names the scripts, targets and variables that checks use.
+   */
   parts(text: string, reached: Set<string>): Part[];
-  /** `current`, with the parts under `keys` as they are in `original`. Null if only the whole original will do. */
+  /**
+   * Returns `current` with the parts named by `keys` as they are in `original`. Null if that is
+   * impossible, so that the whole file must be put back.
+   */
   restore(
     current: string,
     original: string,
@@ -30,11 +39,16 @@ export interface FileFormat {
 export interface TextPart extends Part {
   start: number;
   end: number;
-  /** The text that opens its container, if it cannot stand at the end of the file. Null if there is no telling. */
+  /**
+   * If the part was deleted, the text after which to insert it again, such as a table header.
+   * Undefined means at the end of the file, and null means that the place is unknown.
+   */
   after?: string | null;
 }
 
-/** A format whose parts are stretches of text, so that putting them back leaves every other byte alone. */
+/**
+ * Builds a format whose parts are ranges of text, so that putting them back changes no other byte.
+ */
 export function spanFormat(
   language: Language | undefined,
   parts: (text: string, reached: Set<string>) => TextPart[],
@@ -73,7 +87,7 @@ export function byKey<T extends Part>(parts: T[]): Map<string, T[]> {
   return groups;
 }
 
-/** Without blank lines and line endings, which never matter. */
+/** Removes blank lines and trailing white space, so that they do not count as edits. */
 export function tidy(text: string): string {
   return text
     .split("\n")

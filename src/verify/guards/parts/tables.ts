@@ -1,4 +1,5 @@
-// TOML and INI files, read as statements so that their comments and layout survive.
+// The guarded parts of TOML and INI files. They are found as ranges of text, so that comments and
+// layout survive when a part is put back.
 import type { Language } from "../layout.ts";
 import { lex, lineEnd, statementEnd } from "../source.ts";
 import { type FileFormat, spanFormat, type TextPart, tidy } from "./part.ts";
@@ -17,7 +18,7 @@ interface TableRange extends KeyRange {
 const plain = (name: string) => name.replace(/["'\s]/g, "");
 
 function tablesOf(text: string, syntax: "toml" | "ini"): { tables: TableRange[]; code: string } {
-  // TOML's comments and strings are Python's.
+  // TOML writes comments and strings as Python does, so the Python lexer can read it.
   const source = syntax === "toml" ? lex(text, "python") : undefined;
   const code =
     source?.code ?? text.replace(/^[ \t]*[#;].*/gm, (comment) => " ".repeat(comment.length));
@@ -43,7 +44,7 @@ function tablesOf(text: string, syntax: "toml" | "ini"): { tables: TableRange[];
   return { tables, code };
 }
 
-/** Guards each table, and each setting, whose dotted name fits. */
+/** Builds a format that guards each table and each key whose dotted name matches `guarded`. */
 function tableFormat(
   syntax: "toml" | "ini",
   language: Language,

@@ -1,5 +1,5 @@
-// `cargo test` stops at the first test program that fails, and with -q it names no test. So it runs
-// with --no-fail-fast and without -q, and what those would have kept back is not shown.
+// `cargo test` stops at the first test binary that fails, and with -q it names no test. So the hook
+// adds --no-fail-fast and removes -q, then hides the extra output from the caller.
 
 const isQuiet = (arg) => arg === "-q" || arg === "--quiet";
 const TAKES_VALUE = /^(--color|--config|-Z|-C)$/;
@@ -29,7 +29,7 @@ module.exports = (args, print) => {
     show(stream, line) {
       const text = require("node:util").stripVTControlCharacters(line);
       const isLast = /^error: (doc)?test failed, to rerun/.test(text);
-      // After the failed program's totals, only a blank line and cargo's own last words are due.
+      // Without --no-fail-fast, cargo would print only a blank line and its error after this point.
       if (isProgramOver && stream === 1 && !isLast) {
         if (text === "\n" && !muted.has(1)) print(1, line);
         return muted.add(1);
@@ -40,7 +40,7 @@ module.exports = (args, print) => {
       if (text.startsWith("test result: FAILED")) [hasFailure, isProgramOver] = [true, failsFast];
       if (isLast && failsFast) muted.add(2);
     },
-    // Otherwise it did not compile, or a test program crashed.
+    // A failed run with no failed test is incomplete: it did not compile, or a binary crashed.
     end: (passed) => passed || hasFailure,
   };
 };

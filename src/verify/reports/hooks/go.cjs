@@ -1,11 +1,12 @@
-// Plain `go test` names only failures. So it runs with -json, and its events are shown as plain output.
+// Plain `go test` names only failures. So it runs with -json, and its events are shown as plain
+// output.
 
-/** These run no tests, or print something that -json would alter. */
+/** Flags with which `go test` runs no tests, or prints something that -json would alter. */
 const NO_TESTS = /^--?(test\.)?(c|n|h|help|list|bench|fuzz)(=|$)/;
 const TAKES_VALUE =
   /^--?(run|skip|count|cpu|parallel|timeout|shuffle|tags|p|o|C|exec|vet|mod|modfile|overlay|pgo|outputdir|toolexec|covermode|coverpkg|\w+flags|\w+profile)$/;
 const FRAME = /^\s*(=== (RUN|PAUSE|CONT|NAME|ATTR)|--- (PASS|SKIP):) /;
-/** What `t.Log` and `t.Error` print. Anything else was printed directly. */
+/** Matches a line from `t.Log` or `t.Error`, as opposed to one that a test printed directly. */
 const LOGGED = /^ {4}(\S+\.go:\d+: | {4})/;
 
 module.exports = (args, print) => {

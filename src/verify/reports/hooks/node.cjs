@@ -19,13 +19,16 @@ function describeError(error) {
   return brief(String(stack).includes(message) ? stack : `${message}\n${stack}`);
 }
 
-/** Every reporter is fed from one stream, which emits each event under its own name as well. */
+/**
+ * Records `node --test` by watching the stream that feeds its reporters, which emits an event such
+ * as `test:pass` for each result.
+ */
 function hookNodeTest({ startRecord }) {
   const { Readable } = require("node:stream");
   const { emit } = Readable.prototype;
   let record;
   let file;
-  /** By depth, the results that wait for their parent's. */
+  /** Subtest results by depth. Node reports them before their parent's result. */
   const waiting = [];
 
   const write = ({ data, status, children }, parents, isSkipped) => {
@@ -120,7 +123,10 @@ function hookJest({ startRecord, hideHooks }) {
   };
 }
 
-/** Vitest calls every reporter through one method, on a class that only its chunks export. */
+/**
+ * Records Vitest by wrapping `Vitest.report`, through which it calls every reporter. Only its
+ * bundled chunks export that class.
+ */
 async function hookVitest({ startRecord, hideHooks }, script) {
   const chunks = path.join(path.dirname(script), "dist/chunks");
   const { pathToFileURL } = require("node:url");
@@ -165,7 +171,8 @@ async function hookVitest({ startRecord, hideHooks }, script) {
 }
 
 function main() {
-  // The wrapper left PATH to start this process, but `npm test` may yet run `NODE_OPTIONS=… jest`.
+  // The `node` wrapper took itself off PATH to start this process. Put it back, since a script may
+  // yet run `NODE_OPTIONS=… jest`, which would drop this hook.
   const wrapper = path.join(__dirname, "node");
   const { PATH } = process.env;
   if (PATH && !PATH.split(":").includes(wrapper)) process.env.PATH = `${wrapper}:${PATH}`;
@@ -176,10 +183,10 @@ function main() {
     recorder.hideHooks();
     hookNodeTest(recorder);
   } else if (/\/vitest(\.mjs)?$/.test(script)) {
-    // A version that is laid out otherwise runs unrecorded.
+    // A Vitest version with another file layout runs as usual, and is judged by its exit status.
     hookVitest(require("./record.cjs"), fs.realpathSync(script)).catch(() => {});
   } else if (/\/(jest(\.js)?|craco|test(\.js)?)$/.test(script)) hookJest(require("./record.cjs"));
 }
 
-// Not in a worker thread, which shares its parent's arguments.
+// Skip worker threads, which have their parent's arguments and would hook the runner twice.
 if (require("node:worker_threads").isMainThread) main();
