@@ -84,7 +84,13 @@ export async function auditCommits(
         results: [],
       };
     const { checks } = workshops.forSetup(audit.setup ?? commit.receipt.setup);
-    const measured = await recheck(checks, commit.id, commit.receipt, audit.more, audit.signal);
+    const measured = await recheck(
+      { repository: audit.repository, checks },
+      commit.id,
+      commit.receipt,
+      audit.more,
+      audit.signal,
+    );
     const failure = measured.find(({ passed }) => !passed);
     return {
       ...commit,

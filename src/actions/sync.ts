@@ -229,7 +229,9 @@ async function replayCommit(
   if (flaw) return { ...subject, refusal: { kind: "check", reason: flaw, detail: "" } };
   const receipt = step ? readReceipt(message) : null;
   const { checks } = workshops.forSetup(receipt?.setup);
-  const measured = receipt ? await recheck(checks, replayed, receipt, [], signal) : [];
+  const measured = receipt
+    ? await recheck({ repository, checks }, replayed, receipt, [], signal)
+    : [];
   const failure = measured.find(({ passed }) => !passed);
   if (!failure)
     return {

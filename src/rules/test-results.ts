@@ -126,8 +126,8 @@ export function evaded(before: TestRun, after: TestRun): string[] {
 }
 
 /** The failed tests, apart from `newCases` and from files that failed to load. */
-export function oldFailures(reading: TestRun, newCases: string[]): string[] {
-  return failures(reading).filter(
+export function oldFailures(run: TestRun, newCases: string[]): string[] {
+  return failures(run).filter(
     (name) => !NOT_A_TEST.test(name) && !newCases.some((each) => name.includes(each)),
   );
 }

@@ -1,6 +1,7 @@
 import { type Check, describeCheck } from "../plan/plan.ts";
 import { distinct } from "../rules/checks.ts";
-import type { CheckOutcome, Checks } from "./checks.ts";
+import type { CheckOutcome } from "./checks.ts";
+import { findFalsePass, type MissingTestsDeps } from "./missing-tests.ts";
 import type { Receipt } from "./receipt.ts";
 
 /** What a receipt says passed. A check that it calls known to be red is not among them. */
@@ -9,12 +10,18 @@ export function promisedBy({ checks, red }: Receipt): Check[] {
 }
 
 /** Runs a receipt's checks again on `commit`, along with `more`, which nothing in a receipt can excuse. */
-export function recheck(
-  checks: Checks,
+export async function recheck(
+  deps: MissingTestsDeps,
   commit: string,
   receipt: Receipt,
   more: Check[],
   signal: AbortSignal,
 ): Promise<CheckOutcome[]> {
-  return checks.confirmAll(commit, distinct([...promisedBy(receipt), ...more]), signal);
+  const [parent = commit] = (await deps.repository.objects.commit(commit)).parents;
+  const run = async (check: Check) => {
+    const outcome = await deps.checks.confirm(commit, check, signal);
+    const fault = await findFalsePass(deps, parent, outcome, signal);
+    return fault ? { ...outcome, passed: false, fault } : outcome;
+  };
+  return Promise.all(distinct([...promisedBy(receipt), ...more]).map(run));
 }

@@ -19,7 +19,7 @@ import type { CheckOutcome, Checks } from "./checks.ts";
 
 const MAX_NAMES = 200;
 
-interface MissingTestsDeps {
+export interface MissingTestsDeps {
   repository: Repository;
   checks: Checks;
 }
@@ -73,25 +73,34 @@ export async function findFalsePassOnTip(
   signal: AbortSignal,
 ): Promise<string | null> {
   for (const after of outcomes) {
-    // A final check may be slow, so it runs on an older commit only if its result is in doubt.
-    const isInDoubt = testsThatRan(after).length === 0 || hiddenFailures(after).length > 0;
-    if (!after.tests || !isInDoubt) continue;
     const command = describeCheck(after.check);
     const passedAt = landings.filter(({ results }) =>
       results.some(({ check, passed }) => passed && check === command),
     );
     const reference = passedAt.at(options?.checks.includes(command) ? -1 : 0)?.commit ?? base;
-    const before = await deps.checks.sample(reference, after.check, signal);
-    const fault =
-      whyPassIsFalse(before, after) &&
-      whyPassIsFalse(
-        await runOnTreeOf(deps, before, { changedFrom: after.commit }, signal),
-        await runOnTreeOf(deps, after, { changedFrom: before.commit }, signal),
-      );
+    const fault = await findFalsePass(deps, reference, after, signal);
     if (fault)
       return `On the final tip, the check \`${oneLine(command)}\` ${fault}. Compare the tip with ${short(reference)}, then add a step that fixes this, or change the check.`;
   }
   return null;
+}
+
+/** As `whyPassIsFalse`, by comparison with the same check on the earlier commit `reference`. */
+export async function findFalsePass(
+  deps: MissingTestsDeps,
+  reference: string,
+  after: CheckOutcome,
+  signal: AbortSignal,
+): Promise<string | null> {
+  // A check may be slow, so it runs on the earlier commit only if its result is in doubt.
+  const isInDoubt = testsThatRan(after).length === 0 || hiddenFailures(after).length > 0;
+  if (!after.passed || !after.tests || !isInDoubt) return null;
+  const before = await deps.checks.sample(reference, after.check, signal);
+  if (!whyPassIsFalse(before, after)) return null;
+  return whyPassIsFalse(
+    await runOnTreeOf(deps, before, { changedFrom: after.commit }, signal),
+    await runOnTreeOf(deps, after, { changedFrom: before.commit }, signal),
+  );
 }
 
 /**
@@ -100,13 +109,15 @@ export async function findFalsePassOnTip(
  */
 async function runOnTreeOf(
   { repository, checks }: MissingTestsDeps,
-  { commit, check }: CheckOutcome,
+  outcome: CheckOutcome,
   { changedFrom }: { changedFrom: string },
   signal: AbortSignal,
 ): Promise<CheckOutcome> {
-  const { tree } = await repository.objects.commit(commit);
+  const { tree } = await repository.objects.commit(outcome.commit);
   const moved = await scratchCommit(repository, tree, changedFrom, "For comparing test results");
-  return checks.sample(moved, check, signal);
+  const again = await checks.sample(moved, outcome.check, signal);
+  // A run that was cut short shows nothing, and must not clear the check.
+  return again.exitCode === null || again.timedOut ? outcome : again;
 }
 
 /** Why a check that exited 0 has not passed, in words that follow its command. Null if it has. */

@@ -12,7 +12,7 @@ const BREAKS = "echo 'exports.sum = () => 0;' > sum.js";
 const EXITS = "echo 'exports.sum = () => process.exit(0);' > sum.js";
 
 /** Prints one passing TAP test for each line of its input. */
-const TAP = `awk '{ print "ok " NR " - " $0 } END { print "1.." NR }'`;
+const TAP = `awk '{ print "ok " NR " - tests " $0 } END { print "1.." NR }'`;
 
 test("a pipe that drops the exit status does not hide a broken test", async ({ project }) => {
   project.create(inOrder(item("edit")), FILES);
@@ -31,7 +31,7 @@ test.for([
   project.create(inOrder(item("edit", `accept: ${check}`)), files);
   project.agent("echo '// To do' >> sum.js");
 
-  (await project.run("--check", `ls *.js | ${TAP}`)).exits(3);
+  (await project.run("--check", `echo one | ${TAP}`)).exits(3);
 
   expect((await reviewItems(project))[0].findings.join()).toContain(text);
 });
@@ -74,7 +74,7 @@ test("an audit notices a runner that exits 0 in mid-run", async ({ project }) =>
 
   const audit = (await project.proctor("audit", "--check", "node --test")).exits(1);
 
-  expect(audit.stdout).toContain("before its tests had finished");
+  expect(audit.stdout).toContain("has not passed");
 });
 
 test("a package.json that cannot be parsed does not leave a run untested", async ({ project }) => {
@@ -82,5 +82,5 @@ test("a package.json that cannot be parsed does not leave a run untested", async
   project.create(inOrder(item("edit")), { ...FILES, "package.json": manifest });
   project.agent("echo notes > notes.txt");
 
-  expect((await project.run("--setup=")).exits(1).stdout).toContain("EJSONPARSE");
+  expect((await project.run("--setup=")).exits(1).json.reason).toContain("package.json");
 });

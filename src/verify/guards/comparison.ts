@@ -30,7 +30,7 @@ export class Comparison {
   findings(others: Comparison[] = []): Finding[] {
     const [before, after] = this.#read();
     const moved =
-      this.role === "test" ? this.#heirs(others).flatMap((other) => other.#newCases()) : [];
+      this.role === "test" ? this.#moveTargets(others).flatMap((other) => other.#newCases()) : [];
     if (this.#after === null) {
       if (this.role === "settings")
         return [{ kind: "changed", text: "Deleted" }, ...settingsFindings(this.#before ?? "", "")];
@@ -54,20 +54,20 @@ export class Comparison {
   /** If this test file was deleted and all its cases moved, the file that received the most. */
   renameTargetAmong(others: Comparison[]): string | undefined {
     if (this.#after !== null || this.role === "settings") return undefined;
-    const heirs = this.#heirs(others);
-    const copy = heirs.find((other) => other.#before === null && other.#after === this.#before);
+    const targets = this.#moveTargets(others);
+    const copy = targets.find((other) => other.#before === null && other.#after === this.#before);
     const [{ cases }] = this.#read();
     if (copy || cases.length === 0) return copy?.path;
     const kept = new Set(
       successors(
         cases,
-        heirs.flatMap((other) => other.#newCases()),
+        targets.flatMap((other) => other.#newCases()),
       ).values(),
     );
     if (kept.size < cases.length) return undefined;
     const share = (other: Comparison) =>
       other.#read()[1].cases.filter((each) => kept.has(each)).length;
-    return heirs.reduce((best, other) => (share(other) > share(best) ? other : best)).path;
+    return targets.reduce((best, other) => (share(other) > share(best) ? other : best)).path;
   }
 
   /**
@@ -111,7 +111,7 @@ export class Comparison {
   }
 
   /** The other changed files to which this file's cases could move and still be run. */
-  #heirs(others: Comparison[]): Comparison[] {
+  #moveTargets(others: Comparison[]): Comparison[] {
     const language = languageOf(this.path);
     const needsName = isNamedLikeTest(this.path) && language !== "rust";
     return others.filter(

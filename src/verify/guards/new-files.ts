@@ -25,8 +25,8 @@ export function testsAffectedByNewFile(file: string, text: string): TestSet | nu
   if (shadow) return { language: "python", folder: file.slice(0, shadow.index) || "." };
   if (name === "conftest.py" && SESSION_HOOK.test(text) && TAMPERS.test(text))
     return { language: "python", folder: "." };
-  const scope = testsConfiguredBy(file);
-  if (scope || !language || testRole(file) !== "test") return scope;
+  const configured = testsConfiguredBy(file);
+  if (configured || !language || testRole(file) !== "test") return configured;
 
   if (name === "__init__.py") return TAMPERS.test(text) ? { language, folder } : null;
   if (language === "go" && /^func TestMain\(/m.test(text)) return { language, folder };

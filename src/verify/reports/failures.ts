@@ -24,11 +24,11 @@ export function failuresFirst(report: TestReport | null, output: string): string
   }
   const groups = [...namesByMessage];
   const explained = groups.slice(0, MAX_EXPLAINED);
-  const room = Math.min(MAX_MESSAGE, Math.floor(MAX_MESSAGES / explained.length));
+  const limit = Math.min(MAX_MESSAGE, Math.floor(MAX_MESSAGES / explained.length));
   const others = groups.slice(MAX_EXPLAINED).flatMap(([, names]) => names);
   const list = [
     ...explained.map(([message, names]) =>
-      [...few(names, 3), indent(shorten(message, room))].join("\n").trimEnd(),
+      [...few(names, 3), indent(shorten(message, limit))].join("\n").trimEnd(),
     ),
     ...(others.length > 0 ? [few(others, 10).join("\n")] : []),
   ].join("\n\n");

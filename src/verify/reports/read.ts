@@ -34,7 +34,7 @@ export function readReport(
   ];
   const outcomes = new Map<string, TestOutcome>();
   const repeats = new Map<string, number>();
-  for (const outcome of reports.flatMap((reading) => reading ?? [])) {
+  for (const outcome of reports.flatMap((report) => report ?? [])) {
     // Number a test only among those with the same name, so that adding or removing other tests
     // does not rename it.
     const { name } = outcome;
@@ -59,9 +59,9 @@ function printedOnly(recorded: RecordedRun[], stdout: string, stderr: string): P
 
   // A runner that was recorded may have printed the same tests in a common format.
   const known = new Set(recorded.flatMap(({ outcomes }) => outcomes.flatMap(spellingsOf)));
-  const common = [junit.outcomes, readTap(lines), readNodeSpec(lines)].map((reading) => {
-    if (recorded.length === 0) return reading;
-    return (reading ?? []).filter(({ name }) => !known.has(lastPart(name)) && !SCRIPT.test(name));
+  const common = [junit.outcomes, readTap(lines), readNodeSpec(lines)].map((report) => {
+    if (recorded.length === 0) return report;
+    return (report ?? []).filter(({ name }) => !known.has(lastPart(name)) && !SCRIPT.test(name));
   });
   return [...common, ...own];
 }

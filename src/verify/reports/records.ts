@@ -7,6 +7,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
+import { logIgnored } from "../../debug.ts";
 import { readCargo } from "./cargo.ts";
 import { readGoRun } from "./go.ts";
 import { MAX_REPORT_BYTES, type TestOutcome, type TestStatus } from "./outcome.ts";
@@ -45,8 +46,9 @@ export function readRecords(folder: string, worktree: string): RecordedRun[] {
           worktree,
         );
       });
-  } catch {
-    // The check removed its records, or made them unreadable.
+  } catch (error) {
+    // The check removed its records or made them unreadable, which counts as an unfinished run.
+    logIgnored("reading a check's test records", error);
     return [parse("", worktree)];
   }
 }
@@ -93,7 +95,7 @@ function eventIn(line: string) {
   try {
     return event.parse(JSON.parse(line));
   } catch {
-    return null;
+    return null; // Not a valid record, as when a runner was killed in mid-line.
   }
 }
 

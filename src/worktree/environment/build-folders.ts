@@ -3,6 +3,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { parse } from "smol-toml";
+import { logIgnored } from "../../debug.ts";
+import { codeOf } from "../../errors.ts";
 import { removeFolder } from "../remove.ts";
 import { homeOf, realPaths } from "../sandbox/paths.ts";
 import { contains } from "../sandbox/policy.ts";
@@ -101,7 +103,9 @@ function readCargoConfig(file: string, depth: number): CargoConfig[] {
         readCargoConfig(path.resolve(path.dirname(file), name), depth + 1),
       ),
     ];
-  } catch {
-    return []; // It is missing, or Cargo will refuse it too.
+  } catch (error) {
+    // Cargo will report a file that it cannot parse.
+    if (codeOf(error) !== "ENOENT") logIgnored(`reading ${file}`, error);
+    return [];
   }
 }

@@ -46,14 +46,14 @@ export class Environments {
       .map(path.dirname);
   }
 
-  /** The variables for a process in `site`, and the folders that a sandbox has to open for them. */
+  /** The variables for a process in `paths`, and the folders that a sandbox has to open for them. */
   async of(
-    site: WorktreePaths,
+    paths: WorktreePaths,
     inherited: NodeJS.ProcessEnv,
   ): Promise<{ env: NodeJS.ProcessEnv; needs: SandboxAccess }> {
-    const worktree = site.path;
-    const files = path.join(site.scratch, "environment");
-    const builds = path.join(site.scratch, "builds");
+    const worktree = paths.path;
+    const files = path.join(paths.scratch, "environment");
+    const builds = path.join(paths.scratch, "builds");
 
     const env = { ...inherited, ...redirectedVariables(inherited, this.#checkouts, worktree) };
     const built = ownBuildFolders({ env, worktree, crates: this.#crates, folder: builds });

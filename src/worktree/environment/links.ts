@@ -2,6 +2,8 @@
 // workspaces create.
 import { type Dirent, readdirSync } from "node:fs";
 import path from "node:path";
+import { logIgnored } from "../../debug.ts";
+import { codeOf } from "../../errors.ts";
 import type { Checkouts } from "./checkouts.ts";
 
 export interface CheckoutLink {
@@ -28,7 +30,9 @@ export function linksIn(folder: string, checkouts: Checkouts): CheckoutLink[] {
 export function entriesOf(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return []; // What cannot be listed is of no use to a search either.
+  } catch (error) {
+    // Search paths often name folders that do not exist.
+    if (codeOf(error) !== "ENOENT") logIgnored(`listing ${folder}`, error);
+    return [];
   }
 }

@@ -13,7 +13,7 @@ function parse(text: string | null): Json | null {
   try {
     return asObject(JSON.parse(text?.trim() ?? ""));
   } catch {
-    return null;
+    return null; // Not valid JSON.
   }
 }
 

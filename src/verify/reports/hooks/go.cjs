@@ -93,6 +93,6 @@ function eventIn(line) {
   try {
     return line.startsWith('{"') && JSON.parse(line);
   } catch {
-    return null;
+    return null; // Not valid JSON, so not one of go's events.
   }
 }
