@@ -33,7 +33,7 @@ export class LocalCheckRunner implements CheckRunner {
 
   async run(request: CheckRequest): Promise<CheckRun> {
     try {
-      return await this.#options.pool.use(request, ({ paths: site }) => this.#runIn(site, request));
+      return await this.#options.pool.use(request, ({ paths }) => this.#runIn(paths, request));
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
       const fault = `could not run, because set-up failed (${error.message.replace(/\.$/, "")})`;
@@ -48,20 +48,20 @@ export class LocalCheckRunner implements CheckRunner {
     }
   }
 
-  async #runIn(site: WorktreePaths, { command, base, signal }: CheckRequest): Promise<CheckRun> {
+  async #runIn(paths: WorktreePaths, { command, base, signal }: CheckRequest): Promise<CheckRun> {
     const { launch, env, timeoutMs } = this.#options;
     const output = new Capture(OUTPUT_HEAD_BYTES, OUTPUT_TAIL_BYTES);
     const [stdout, stderr] = [new Capture(MAX_PRINTED_BYTES, 0), new Capture(MAX_PRINTED_BYTES, 0)];
-    const worktree = realpathSync(site.path);
-    const folder = path.join(site.scratch, "results");
+    const worktree = realpathSync(paths.path);
+    const folder = path.join(paths.scratch, "results");
     const hooks = installHooks(folder, env);
     const result = await launch(
       {
         command: "/bin/sh",
         args: ["-c", command],
-        cwd: site.path,
+        cwd: paths.path,
         // CI keeps test runners out of watch mode, and stops them from writing new snapshots.
-        env: { CI: "true", ...hooks.env, PWD: site.path, PROCTOR_BASE: base },
+        env: { CI: "true", ...hooks.env, PWD: paths.path, PROCTOR_BASE: base },
         needs: { write: [folder] },
         timeoutMs,
         signal,
@@ -74,9 +74,9 @@ export class LocalCheckRunner implements CheckRunner {
           stderr.write(chunk);
         },
       },
-      site,
+      paths,
     );
-    const portable = (capture: Capture) => capture.text().replaceAll(`${site.path}/`, "");
+    const portable = (capture: Capture) => capture.text().replaceAll(`${paths.path}/`, "");
     const printed = (stream: Capture) => (stream.whole ? portable(stream) : "");
     const report = readReport(
       readRecords(hooks.records, worktree),
