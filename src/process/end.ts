@@ -9,13 +9,15 @@ const GRACE_MS = 2000;
 const GIVE_UP_MS = 10_000;
 
 /**
- * Ends the process group `group`, every process that carries `mark`, and all their descendants. The
- * process `wrapper` is spared SIGTERM, so that the program inside it has time to clean up.
+ * Call this right after spawning the leader of the process group `group`. The returned function
+ * ends that group, every process that carries `mark`, and all their descendants. The process
+ * `wrapper` is spared SIGTERM, so that the program inside it has time to clean up.
  */
-export function endTree(group: number, mark: Mark, wrapper?: number): Promise<number> {
+export function trackTree(group: number, mark: Mark, wrapper?: number): () => Promise<number> {
+  const list = processTable.listerSince(group);
   const isInTree = (entry: ProcessEntry) =>
     entry.group === group || entry.marks.some(({ name }) => name === mark.name);
-  return endAll(true, isInTree, wrapper);
+  return () => endAll(list, isInTree, wrapper);
 }
 
 /**
@@ -23,11 +25,14 @@ export function endTree(group: number, mark: Mark, wrapper?: number): Promise<nu
  * processes.
  */
 export function endOrphans(owner: string): Promise<number> {
-  return endAll(false, (entry) => entry.marks.some((mark) => belongsTo(mark, owner)));
+  return endAll(
+    () => processTable.list(false),
+    (entry) => entry.marks.some((mark) => belongsTo(mark, owner)),
+  );
 }
 
 async function endAll(
-  youngOnly: boolean,
+  list: () => ProcessEntry[],
   isRoot: (entry: ProcessEntry) => boolean,
   wrapper?: number,
 ): Promise<number> {
@@ -37,7 +42,7 @@ async function endAll(
   const identity = (entry: ProcessEntry) => `${entry.pid} ${entry.started}`;
   const began = performance.now();
   for (let pause = 2; ; pause = Math.min(pause * 2, 100)) {
-    const all = processTable.list(youngOnly).filter((entry) => entry.pid !== process.pid);
+    const all = list().filter((entry) => entry.pid !== process.pid);
     const targets = withDescendants(
       all,
       (entry) => isRoot(entry) || signalled.has(identity(entry)),

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import { ignoring, logChild } from "../debug.ts";
-import { endTree } from "./end.ts";
+import { trackTree } from "./end.ts";
 import { type Mark, newMark } from "./marks.ts";
 import { startStopwatch } from "./stopwatch.ts";
 
@@ -62,7 +62,7 @@ export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
   else child.stdin.end();
   if (spec.output) child.stdout.pipe(spec.output);
 
-  const end = () => endTree(group, mark, spec.wrapper ? group : undefined);
+  const end = trackTree(group, mark, spec.wrapper ? group : undefined);
   let stopped: ProcessResult["stopped"] = null;
   let ending: Promise<unknown> | undefined;
   const stop = (why: ProcessResult["stopped"]) => {

@@ -16,6 +16,11 @@ interface ProcessTable {
   find(pid: number): ProcessEntry | null;
   /** Lists live processes. With `youngOnly`, processes older than proctor's own may be left out. */
   list(youngOnly: boolean): ProcessEntry[];
+  /**
+   * Returns a cheaper `list` for finding the descendants of `pid`, a child that has just been
+   * spawned. Processes that started before that child may be left out.
+   */
+  listerSince(pid: number): () => ProcessEntry[];
 }
 
 /**
@@ -48,7 +53,6 @@ function procTable(): ProcessTable {
   };
   const boot = read("sys/kernel/random/boot_id").trim();
   const listPids = () => readdirSync("/proc").map(Number).filter(Number.isInteger);
-  const ticksOf = (entry: ProcessEntry) => Number(entry.started.split("@")[0]);
 
   function statOf(pid: number) {
     const stat = read(`${pid}/stat`);
@@ -84,8 +88,10 @@ function procTable(): ProcessTable {
     }
   }
 
-  function find(pid: number): ProcessEntry | null {
-    const { hasEnded, parent, group, ticks } = statOf(pid);
+  function find(
+    pid: number,
+    { hasEnded, parent, group, ticks } = statOf(pid),
+  ): ProcessEntry | null {
     return hasEnded
       ? null
       : { pid, parent, group, started: `${ticks}@${boot}`, marks: marksIn(environmentOf(pid)) };
@@ -95,7 +101,8 @@ function procTable(): ProcessTable {
   // scan, and skipping these saves hundreds of reads on a desktop.
   let older = new Set<number>();
 
-  function list(youngOnly: boolean): ProcessEntry[] {
+  /** The live processes that started at or after `sinceTicks`. Only their environments are read. */
+  function listFrom(sinceTicks: number): ProcessEntry[] {
     let unread = listPids();
     older = new Set(unread.filter((pid) => older.has(pid)));
     const seen = new Set<number>();
@@ -105,16 +112,25 @@ function procTable(): ProcessTable {
     for (let round = 0; unread.length > 0 && round < MAX_LISTINGS; round++) {
       for (const pid of unread) {
         seen.add(pid);
-        const entry = youngOnly && older.has(pid) ? null : find(pid);
+        if (sinceTicks >= own.ticks && older.has(pid)) continue;
+        const stat = statOf(pid);
+        if (stat.ticks < own.ticks) older.add(pid);
+        const entry = stat.ticks < sinceTicks ? null : find(pid, stat);
         if (entry) entries.push(entry);
       }
       unread = listPids().filter((pid) => !seen.has(pid));
     }
-    for (const entry of entries) if (ticksOf(entry) < own.ticks) older.add(entry.pid);
     return entries;
   }
 
-  return { find, list };
+  return {
+    find: (pid) => find(pid),
+    list: (youngOnly) => listFrom(youngOnly ? own.ticks : 0),
+    listerSince(pid) {
+      const sinceTicks = statOf(pid).ticks || own.ticks;
+      return () => listFrom(sinceTicks);
+    },
+  };
 }
 
 /** `environmentFlag` makes this system's `ps` print each environment after the command. */
@@ -141,6 +157,7 @@ export function psTable(environmentFlag: string): ProcessTable {
   return {
     find: (pid) => query(["-p", String(pid)])[0] ?? null,
     list: () => query(["-A"]),
+    listerSince: () => () => query(["-A"]),
   };
 }
 
