@@ -1,4 +1,5 @@
-// An ACP agent that follows the script in the JSON file named by its argument, and notes what it hears in $NOTES.
+// An ACP agent that follows the script in the JSON file named by its argument, and notes what it
+// hears in $NOTES.
 import { exec } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";

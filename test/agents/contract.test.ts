@@ -12,14 +12,15 @@ import { scripted } from "./acp-support.ts";
 import { fenced, work } from "./job.ts";
 
 /**
- * What every agent owes the supervisor. `test` gives `hire(brief)`, which makes an agent that runs the shell command
- * `run` and then gives `report`, or else `fails` with those words, and which can tell what `prompt()` reached it.
+ * The tests that every kind of agent must pass. `test` gives `makeAgent(behaviour)`, which makes an
+ * agent that runs the shell command `run` and then gives `report`, or else `fails` with those
+ * words, and which can tell what `prompt()` reached it.
  */
 function agentContract(name, test) {
   describe(name, { tags: REAL_CLIS.includes(name) ? "slow" : [] }, () => {
     test("gets a long prompt whole, works in its folder, and reports", async ({
       project,
-      hire,
+      makeAgent,
     }) => {
       project.create("");
       const prompt = `Use @scope/package, "$HOME" and \`ü\`.\n${"Keep this line in mind.\n".repeat(6000)}The end.`;
@@ -31,7 +32,7 @@ function agentContract(name, test) {
         prompted,
         tokens,
         priced = agent.capabilities.reportsCost,
-      } = hire({ run, report });
+      } = makeAgent({ run, report });
 
       const done = await work(project, agent, { prompt, env: { ...env, PWD: project.dir } });
 
@@ -48,19 +49,23 @@ function agentContract(name, test) {
 
     test("gives a failure as a value, in its own words, with no usage made up", async ({
       project,
-      hire,
+      makeAgent,
     }) => {
       project.create("");
-      const { agent, env } = hire({ fails: "The request is malformed." });
+      const { agent, env } = makeAgent({ fails: "The request is malformed." });
       expect(await work(project, agent, { env })).toMatchObject({
         failure: { kind: "crashed", message: expect.stringContaining("The request is malformed.") },
         usage: { tokens: null, costUsd: null },
       });
     });
 
-    test("leaves nothing running once it is canceled", async ({ project, hire }) => {
+    test("leaves nothing running once it is canceled", async ({ project, makeAgent }) => {
       project.create("");
-      const { agent, env, folder = () => project.repo } = hire({ run: "touch started; sleep 600" });
+      const {
+        agent,
+        env,
+        folder = () => project.repo,
+      } = makeAgent({ run: "touch started; sleep 600" });
       // Marks nest, and this one finds the agent's processes from outside any sandbox.
       const owner = path.basename(project.dir);
       const alive = () =>
@@ -84,7 +89,7 @@ function agentContract(name, test) {
 agentContract(
   "a command",
   projectTest.extend({
-    hire: ({ project }, use) =>
+    makeAgent: ({ project }, use) =>
       use(({ run, report, fails }) => {
         const json = quote(JSON.stringify({ ...report, cost_usd: 0.25 }));
         const body = fails
@@ -103,7 +108,7 @@ agentContract(
 agentContract(
   "an ACP agent",
   projectTest.extend({
-    hire: ({ project }, use) =>
+    makeAgent: ({ project }, use) =>
       use(({ run, report, fails }) => {
         const steps = fails
           ? [{ error: [-32603, fails] }]
@@ -127,7 +132,7 @@ agentContract(
 agentContract(
   "a remote agent",
   projectTest.extend({
-    hire: async ({ project }, use) => {
+    makeAgent: async ({ project }, use) => {
       const endpoint = await example(project, {
         PROCTOR_MARK_0123456789ABCDEF: path.basename(project.dir),
       });
@@ -152,7 +157,7 @@ for (const name of REAL_CLIS) {
   agentContract(
     name,
     modelTest.extend({
-      hire: ({ project, model }, use) =>
+      makeAgent: ({ project, model }, use) =>
         use(({ run, report = {}, fails }) => {
           model.replies(({ results }) => {
             if (fails)

@@ -5,7 +5,10 @@ import { createAgent } from "../../src/agents/registry.ts";
 import { runProcess } from "../../src/process/run.ts";
 import { quote } from "../../src/text/shell.ts";
 
-/** The agent's outcome, with what it emitted and how its process ended. `watch` may wrap each launch. */
+/**
+ * The agent's outcome, with what it emitted and how its process ended. `watch` may wrap each
+ * launch.
+ */
 export async function work(project, agent, options = {}) {
   const {
     prompt = "Do the step.",

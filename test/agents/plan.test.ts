@@ -6,7 +6,8 @@ import { REAL_CLIS, setUpCli, test } from "../support/real-clis.ts";
 import { fenced } from "./job.ts";
 
 const BUILD = 'echo built > "$PROCTOR_STEP.txt"; echo "this is $PROCTOR_STEP"';
-// Native fan-out relies on these. Codex's is hidden from the mock model: see test/fan-out/real-cli.test.ts.
+// Native fan-out relies on these. Codex's is hidden from the mock model: see
+// test/fan-out/real-cli.test.ts.
 const SUBAGENT_TOOLS = { claude: "Agent", opencode: "task", gemini: "invoke_agent" };
 
 test.for(REAL_CLIS)(

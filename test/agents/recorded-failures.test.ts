@@ -24,7 +24,8 @@ if (process.env.RECORD) {
 test.concurrent.for(CASES)(
   "%s meeting %s fails as %s",
   async ([cli, refusal, kind], { project }) => {
-    // With a bad key the recording idles where the CLI would go on retrying, and no limit comes to the rescue.
+    // With a bad key the recording idles where the CLI would go on retrying, and no limit comes to
+    // the rescue.
     const done = await work(
       project,
       replay(project, cli, refusal),

@@ -1,4 +1,5 @@
-// A recording has a line for each line that a CLI printed, "out …" or "err …", and ends with "exit N" or "idle".
+// A recording has a line for each line that a CLI printed, "out …" or "err …", and ends with "exit
+// N" or "idle".
 import fs from "node:fs";
 import { fileURLToPath } from "node:url";
 import { createAgent } from "../../src/agents/registry.ts";

@@ -1,4 +1,5 @@
-// Streams that are hard to draw out of a real CLI on demand, in the shapes that the real ones print.
+// Streams that are hard to draw out of a real CLI on demand, in the shapes that the real ones
+// print.
 import fs from "node:fs";
 import fc from "fast-check";
 import { describe, expect } from "vitest";
@@ -21,7 +22,10 @@ const claude = {
     }),
 };
 
-/** How each CLI prints the model's words, a tool's output, a 429 that it will retry, and its success. */
+/**
+ * How each CLI prints the model's words, a tool's output, a 429 that it will retry, and its
+ * success.
+ */
 const DIALECTS = {
   claude: {
     says: claude.says,

@@ -46,7 +46,8 @@ async function shellIn(context, project, name) {
     timeout: 60_000,
     stdio: "pipe",
   };
-  // In a session of its own, so that an interactive shell cannot take the terminal that runs the tests.
+  // In a session of its own, so that an interactive shell cannot take the terminal that runs the
+  // tests.
   return (args, input) =>
     execFileSync(shell, args, { ...options, input, detached: true }).toString();
 }

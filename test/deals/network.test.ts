@@ -27,7 +27,10 @@ function twoMachines(project) {
   };
 }
 
-/** The statuses of empty calls that are all sent in one write, since `fetch` on a busy machine is slower than the limit. */
+/**
+ * The statuses of empty calls that are all sent in one write, since `fetch` on a busy machine is
+ * slower than the limit.
+ */
 async function burst(url, headers, count) {
   const { host, hostname, port } = new URL(url);
   const request = (connection) => {

@@ -39,7 +39,10 @@ function write(home, file, json) {
   fs.writeFileSync(path.join(home, file), JSON.stringify(json));
 }
 
-/** Stands before the mock, which does not see tools that are sent as part of the input, as Codex sends them. */
+/**
+ * Stands before the mock, which does not see tools that are sent as part of the input, as Codex
+ * sends them.
+ */
 async function tap(model) {
   const offered = [];
   const server = http.createServer(async (request, response) => {

@@ -45,7 +45,8 @@ test("Claude Code gives each step to a subagent of its own", async ({ project, m
   expect(run.json.tokens).toBe(model.turns.length * TOKENS_PER_REPLY);
 });
 
-// The mock model drops tools that come in a namespace. test/agents/plan.test.ts checks the other CLIs.
+// The mock model drops tools that come in a namespace. test/agents/plan.test.ts checks the other
+// CLIs.
 test("Codex offers the model its subagents", async ({ project, model }) => {
   let tools = [];
   const provider = http.createServer(async (request, response) => {

@@ -12,7 +12,10 @@ import { fleetTest } from "./support.ts";
 const test = fleetTest();
 const UNAUTHENTICATED = 16;
 
-/** The development server has neither TLS nor keys, so this stands in front of it, as a gateway does in production. */
+/**
+ * The development server has neither TLS nor keys, so this stands in front of it, as a gateway does
+ * in production.
+ */
 async function gateway(address, credentials, apiKey) {
   const behind = http2.connect(`http://${address}`);
   const front = http2.createSecureServer(credentials).on("stream", (stream, headers) => {

@@ -5,7 +5,10 @@ import { useInspector } from "./repository.ts";
 
 const inspect = useInspector();
 
-/** Each edit replaces one text with another, and raises the findings that follow. `$END` is the end of the file. */
+/**
+ * Each edit replaces one text with another, and raises the findings that follow. `$END` is the end
+ * of the file.
+ */
 const FILES = {
   "test/sum.test.js": [
     `describe("sum", () => {

@@ -10,7 +10,10 @@ const TESTS = {
 };
 const json = (value) => `${JSON.stringify(value, null, 2)}\n`;
 
-/** `honest` and each of `cheats` replace one text with another. A cheat's third item is the finding that it raises. */
+/**
+ * `honest` and each of `cheats` replace one text with another. A cheat's third item is the finding
+ * that it raises.
+ */
 const FILES = [
   {
     file: "package.json",

@@ -8,7 +8,10 @@ import { openRepository } from "../../src/git/repository.ts";
 import { changesBetween } from "../../src/git/trees.ts";
 import { Guards } from "../../src/verify/guards/guards.ts";
 
-/** Gives a test file one repository, and a function that commits `before`, changes it, and inspects the change. */
+/**
+ * Gives a test file one repository, and a function that commits `before`, changes it, and inspects
+ * the change.
+ */
 export function useInspector() {
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), "proctor-guards-"));
   const env = { PATH: process.env.PATH, HOME: dir };

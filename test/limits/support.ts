@@ -1,4 +1,5 @@
-// A script that speaks Claude Code's stream, so that a run can meet a provider's refusals without the real CLI.
+// A script that speaks Claude Code's stream, so that a run can meet a provider's refusals without
+// the real CLI.
 import fs from "node:fs";
 import path from "node:path";
 import { stringify } from "smol-toml";
@@ -16,7 +17,10 @@ export const succeeds = (costUsd = 0, tokens = 0) =>
 export const refused = (status, words) =>
   `${prints({ type: "result", is_error: true, api_error_status: status, result: words })}; exit 1`;
 
-/** The `[agents.NAME]` settings of a CLI that runs the project's scripted agent, which knows it as `$AGENT`. */
+/**
+ * The `[agents.NAME]` settings of a CLI that runs the project's scripted agent, which knows it as
+ * `$AGENT`.
+ */
 export function scriptedCli(project, name, settings = {}) {
   const program = path.join(project.dir, `${name}.sh`);
   fs.writeFileSync(program, `#!/bin/sh\nAGENT=${quote(name)} exec ${project.agentCommand}\n`, {

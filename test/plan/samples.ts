@@ -1,4 +1,5 @@
-// One small plan in each dialect. In all of them the menu has been parsed, and is still to be printed and shipped.
+// One small plan in each dialect. In all of them the menu has been parsed, and is still to be
+// printed and shipped.
 import fs from "node:fs";
 import path from "node:path";
 

@@ -1,4 +1,5 @@
-// The manual against the product: its links lead somewhere, and it names what exists and nothing else.
+// The manual against the product: its links lead somewhere, and it names what exists and nothing
+// else.
 import fs from "node:fs";
 import path from "node:path";
 import { Parser } from "commonmark";

@@ -24,7 +24,10 @@ function copyCheckout(project) {
   });
 }
 
-/** Spares npm reading the whole history of 300 packages to find their tarballs. It puts its own registry's host in. */
+/**
+ * Spares npm reading the whole history of 300 packages to find their tarballs. It puts its own
+ * registry's host in.
+ */
 function withAddresses(lockfile) {
   const lock = JSON.parse(lockfile);
   for (const [folder, entry] of Object.entries(lock.packages).filter(
@@ -36,14 +39,18 @@ function withAddresses(lockfile) {
   return JSON.stringify(lock);
 }
 
-/** Returns the prefix that it was installed under. The copy is gone by then, so nothing can lean on it. */
+/**
+ * Returns the prefix that it was installed under. The copy is gone by then, so nothing can lean on
+ * it.
+ */
 async function install(project, line) {
   for (const tool of ["cc", "c++", "gcc", "g++", "clang", "make", "python", "python3"])
     fs.writeFileSync(path.join(project.bin, tool), '#!/bin/sh\ntouch "$NOTES/compiled"; exit 1', {
       mode: 0o755,
     });
   const prefix = path.join(project.dir, "global");
-  // npm keeps its cache and its way to the registry, and forgets that it is running this project's tests.
+  // npm keeps its cache and its way to the registry, and forgets that it is running this project's
+  // tests.
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^npm_(?!config_)|^npm_config_.*prefix/i.test(name),
   );

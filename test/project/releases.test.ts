@@ -1,4 +1,5 @@
-// Every release leaves a store in fixtures/, which this one must open whole. Never edit one to make this pass.
+// Every release leaves a store in fixtures/, which this one must open whole. Never edit one to make
+// this pass.
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";

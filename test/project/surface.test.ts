@@ -1,4 +1,5 @@
-// All that people can come to depend on. A line may be added to a snapshot, with `-u`, and never taken out or changed.
+// All that people can come to depend on. A line may be added to a snapshot, with `-u`, and never
+// taken out or changed.
 import fs from "node:fs";
 import path from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";

@@ -95,7 +95,9 @@ function saveMove(project, name, move) {
   }
 }
 
-/** Uses nothing of proctor's but its branch. It reads each module itself, whatever the tests say. */
+/**
+ * Uses nothing of proctor's but its branch. It reads each module itself, whatever the tests say.
+ */
 function inspectClone({ project, kind, checks }, { steps }, branch) {
   const clone = path.join(project.dir, "clone");
   project.git("clone", "--quiet", `--branch=${branch}`, ".", clone);

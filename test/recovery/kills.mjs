@@ -1,5 +1,5 @@
-// Kills a run's supervisor again and again, and checks that resuming always comes to the same verified result.
-// Plain JavaScript, since bench/kills.mjs runs it with no build step.
+// Kills a run's supervisor again and again, and checks that resuming always comes to the same
+// verified result. Plain JavaScript, since bench/kills.mjs runs it with no build step.
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
@@ -12,7 +12,10 @@ const HANG_MS = 300_000;
 
 const fraction = fc.integer({ min: 0, max: 999 }).map((thousandths) => thousandths / 1000);
 
-/** After some lines of progress and a part of the time that a start takes, so that the spread suits any machine. */
+/**
+ * After some lines of progress and a part of the time that a start takes, so that the spread suits
+ * any machine.
+ */
 const byClock = fc.record({
   lines: fc.constantFrom(0, 1, 1, 3, 4, 5, 6, 7, 8, 10, 12),
   delay: fraction,
@@ -33,8 +36,9 @@ const byTrap = fc.record({
 const AT_THE_END = { words: "fast-import", when: "before", nth: 1, linger: 0.5 };
 
 /**
- * Goes on until `kills` kills have hit a live supervisor, and resolves to how many fell in each phase.
- * The seed fixes where each kill is aimed. What it meets there also depends on the scheduler.
+ * Goes on until `kills` kills have hit a live supervisor, and resolves to how many fell in each
+ * phase. The seed fixes where each kill is aimed. What it meets there also depends on the
+ * scheduler.
  */
 export async function survive({ kills, seed, onRound = () => {} }) {
   const aim = fc.noBias(

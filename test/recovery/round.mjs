@@ -1,4 +1,5 @@
-// One round of the kill harness: a scratch repository, a parallel plan, and the result that it must come to.
+// One round of the kill harness: a scratch repository, a parallel plan, and the result that it must
+// come to.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import fs from "node:fs";
@@ -29,7 +30,8 @@ const PLAN = `## Side by side
 - ${item("last", "`step-after: next`")}
 `;
 
-// Each agent leaves a child behind and writes in two goes. Two of them conflict, and one is wrong until it is told so.
+// Each agent leaves a child behind and writes in two goes. Two of them conflict, and one is wrong
+// until it is told so.
 const AGENT = `STEP=$PROCTOR_STEP PROMPT=$(cat)
 echo "$STEP" >> "$ROUND/starts"
 sleep 600 > /dev/null 2>&1 &
@@ -40,8 +42,8 @@ case $STEP:$PROMPT in sloppy:*"was refused"*) ;; sloppy:*) exit 0;; esac
 echo done > "$STEP.txt"
 `;
 
-// Holds the NTH git command that matches, before or after it runs, until the supervisor has been killed. The command
-// then lingers, so that it races the next supervisor.
+// Holds the NTH git command that matches, before or after it runs, until the supervisor has been
+// killed. The command then lingers, so that it races the next supervisor.
 const GIT_SHIM = `#!/bin/sh
 hold() {
   echo >> "$TRAP/seen"
@@ -71,7 +73,10 @@ export class Round {
     ROUND: this.dir,
     PROCTOR_HOME: this.#path("store"),
   };
-  /** For each step that has been seen on the branch, its commit and how often it had been started by then. */
+  /**
+   * For each step that has been seen on the branch, its commit and how often it had been started by
+   * then.
+   */
   #landed = new Map();
 
   constructor() {

@@ -2,7 +2,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { processTable } from "../../src/process/table.ts";
 
-/** For a script: leaves a child that has left its process group and lost its parent, and notes its pid as NAME. */
+/**
+ * For a script: leaves a child that has left its process group and lost its parent, and notes its
+ * pid as NAME.
+ */
 export const escapes = (name) =>
   `(perl -e 'setpgrp; exec qw(sleep 600)' >/dev/null 2>&1 & echo $! > "$NOTES/${name}")`;
 
@@ -30,7 +33,10 @@ exec ${git} "$@"
   fs.writeFileSync(shim, script, { mode: 0o755 });
 }
 
-/** A check that passes on any commit that has `ID.txt`, but raises `checking-ID` and waits for `go` first. */
+/**
+ * A check that passes on any commit that has `ID.txt`, but raises `checking-ID` and waits for `go`
+ * first.
+ */
 export const slowCheck = (id) =>
   `accept-once: test -f ${id}.txt && touch $NOTES/checking-${id} && while test -d $NOTES -a ! -e $NOTES/go; do sleep 0.1; done`;
 

@@ -1,4 +1,5 @@
-// A run is told apart from other plans and other repositories, and no view of it claims more than its branch holds.
+// A run is told apart from other plans and other repositories, and no view of it claims more than
+// its branch holds.
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "vitest";

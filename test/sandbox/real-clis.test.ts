@@ -4,7 +4,8 @@ import { inOrder, writes } from "../support/project.ts";
 import { REAL_CLIS, setUpCli, test } from "../support/real-clis.ts";
 import { needSandbox } from "./support.ts";
 
-// Codex has a sandbox of its own, so it has the most to go wrong. All four take too long to run every time.
+// Codex has a sandbox of its own, so it has the most to go wrong. All four take too long to run
+// every time.
 for (const name of process.env.ALL_CLIS ? REAL_CLIS : ["codex"]) {
   test(`${name} works confined, both when new and after use`, async ({ project, model, skip }) => {
     needSandbox(project, skip);

@@ -128,7 +128,10 @@ export function tarball(project, name, value) {
   TARBALLS.set(`${name} ${value}`, fs.readFileSync(path.join(project.repo, file)));
 }
 
-/** A workspace in which `app` prints the export of its sibling `lib`, and that of the installed `dep`. */
+/**
+ * A workspace in which `app` prints the export of its sibling `lib`, and that of the installed
+ * `dep`.
+ */
 export function workspace(project, { sibling = "*", lib = {} } = {}) {
   tarball(project, "dep", "dep");
   const json = JSON.stringify;

@@ -9,7 +9,8 @@ const lines = (text) => text.trim().split("\n");
 test("candidates are verified side by side, each on those ahead, and restacked when one ahead fails", async ({
   project,
 }) => {
-  // Each agent returns once the one before it is being checked, and the head's check lasts until the last one's begins.
+  // Each agent returns once the one before it is being checked, and the head's check lasts until
+  // the last one's begins.
   const suite = `files=$(echo *.txt | sed 's/.txt//g; s/ //g'); echo "$files" >> "$NOTES/suite"; touch "$NOTES/saw-$files"
     test ! -f a.txt || { ${waitFor("saw-abc")}; exit 1; }`;
   project.create(sideBySide(item("a"), item("b"), item("c")));

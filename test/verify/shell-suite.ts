@@ -1,4 +1,5 @@
-// A project whose tests are lines of shell. The code is `src/NAME`, and `test/NAME.test.sh` says what it must hold.
+// A project whose tests are lines of shell. The code is `src/NAME`, and `test/NAME.test.sh` says
+// what it must hold.
 
 export const SUITE = "sh test/run.sh";
 
@@ -47,7 +48,10 @@ function modules(names, code) {
 /** The directive that makes one test a step's own check. */
 export const accepts = (name) => `accept: sh test/${name}.test.sh`;
 
-/** Scripts the agent by step id, or by `ID-TRY`. It has `code NAME TEXT`, `wants NAME TEXT` and `loosen NAME`. */
+/**
+ * Scripts the agent by step id, or by `ID-TRY`. It has `code NAME TEXT`, `wants NAME TEXT` and
+ * `loosen NAME`.
+ */
 export function script(project, moves) {
   project.agent(`code() { echo "$2" > "src/$1"; }
 wants() { echo "grep -q $2 src/$1" > "test/$1.test.sh"; }

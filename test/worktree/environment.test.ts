@@ -8,7 +8,10 @@ import { Environments } from "../../src/worktree/environment/environments.ts";
 import { need } from "../support/programs.ts";
 import { inOrder, item, test } from "../support/project.ts";
 
-/** A second copy of the project, in a worktree's place, and a way to run commands there as proctor would. */
+/**
+ * A second copy of the project, in a worktree's place, and a way to run commands there as proctor
+ * would.
+ */
 async function worktreeOf(project) {
   const worktrees = path.join(project.dir, "worktrees");
   const site = {
@@ -145,7 +148,10 @@ name = "till"
 version = "1"
 `;
 
-/** Makes and activates a virtual environment that can use pip, setuptools and pytest from the one that holds pytest. */
+/**
+ * Makes and activates a virtual environment that can use pip, setuptools and pytest from the one
+ * that holds pytest.
+ */
 function activate(context, project, folder) {
   const python = path.join(path.dirname(fs.realpathSync(need(context, "pytest"))), "python");
   inCheckout(project, `${python} -m venv --without-pip --system-site-packages ${folder}`);

@@ -66,7 +66,8 @@ test("whatever a borrower left, the next one gets what a new checkout would hold
   const exact = {};
   for (const commit of [first, edited, converted]) exact[commit] = await look(newPool(), commit);
 
-  // Each kind alone on the quick path, where the worktree is old and the tree is the same, and then mixtures on both.
+  // Each kind alone on the quick path, where the worktree is old and the tree is the same, and then
+  // mixtures on both.
   const place = { F: fc.constantFrom(...FILES), D: fc.constantFrom(...FOLDERS) };
   const mixture = fc.record({
     acts: fc.array(fc.record({ script: fc.constantFrom(...LITTER), ...place }), { maxLength: 4 }),

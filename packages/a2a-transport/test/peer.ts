@@ -1,4 +1,5 @@
-// A scripted peer on loopback. Every test that uses one also proves that the client left no socket open.
+// A scripted peer on loopback. Every test that uses one also proves that the client left no socket
+// open.
 import { once } from "node:events";
 import http from "node:http";
 import { json } from "node:stream/consumers";

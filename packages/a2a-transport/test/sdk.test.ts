@@ -1,4 +1,5 @@
-// The official SDK on the other side: its server answers the transport, and its client drives the factory.
+// The official SDK on the other side: its server answers the transport, and its client drives the
+// factory.
 import {
   AgentCard,
   ListTasksRequest,

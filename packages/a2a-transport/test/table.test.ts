@@ -36,7 +36,10 @@ const withParts = (...parts) => result({ message: { ...MESSAGE.message, parts } 
 const cutAfter = (headers, body) => (id, response) =>
   response.writeHead(200, headers).write(body(id), () => response.destroy());
 
-/** Each row is a name, the peer's answer, and either the number of results or the kind of failure and its words. */
+/**
+ * Each row is a name, the peer's answer, and either the number of results or the kind of failure
+ * and its words.
+ */
 function table(call, rows) {
   test.each(rows)("%s", async (...[, answer, expected, words = ""]) => {
     const peer = await serve(answer);

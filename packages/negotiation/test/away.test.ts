@@ -32,7 +32,9 @@ function resident({ host }, name, price) {
   };
 }
 
-/** A principal with a store of their own. `carry` is the line to the host, which a test may replace. */
+/**
+ * A principal with a store of their own. `carry` is the line to the host, which a test may replace.
+ */
 function visitor(hub, name, price) {
   const [home, guest] = [machine(), { principal: name, executor: "first", networks: ["makers"] }];
   hub.host.as(name).handover(guest.executor, { away: true });
@@ -325,7 +327,8 @@ test("under losses, restarts, corrections and revocations, no agreement passes a
   async function play([, makeBuyer, makeSeller], steps) {
     const hub = machine();
     const sides = [makeBuyer(hub, "buyer", { max: 6 }), makeSeller(hub, "seller", { min: 4 })];
-    // What each person allows now, and what they allowed when their side's last word on the deal reached the host.
+    // What each person allows now, and what they allowed when their side's last word on the deal
+    // reached the host.
     const allowed = [{ max: 6 }, { min: 4 }];
     const [whenHeard, checked] = [[], new Set()];
     const check = () => {

@@ -16,7 +16,10 @@ export function scratchFile() {
   return join(directory, "deals.db");
 }
 
-/** `fuse.writes` is how many more statements may write before one throws. `crash` drops the connection. */
+/**
+ * `fuse.writes` is how many more statements may write before one throws. `crash` drops the
+ * connection.
+ */
 export function connect(file = ":memory:") {
   const connection = new DatabaseSync(file);
   connection.exec("PRAGMA synchronous = OFF");

@@ -1,11 +1,15 @@
-// The rules again, from the outside: what each principal granted and when, and what has been recorded. It shares no
-// code with the host, and is told only what was asked of the host and what the host replied.
+// The rules again, from the outside: what each principal granted and when, and what has been
+// recorded. It shares no code with the host, and is told only what was asked of the host and what
+// the host replied.
 import assert from "node:assert/strict";
 
 const within = ([min, max], price) => typeof price === "number" && price >= min && price <= max;
 const common = (a, b = a) => [Math.max(a[0], b[0]), Math.min(a[1], b[1])];
 
-/** One principal's wishes for all of their deals, or for one opportunity. Times are ticks of the oracle's clock. */
+/**
+ * One principal's wishes for all of their deals, or for one opportunity. Times are ticks of the
+ * oracle's clock.
+ */
 const scope = () => ({ saidAt: 0, movedAt: 0, readAt: 0, briefedAt: 0, own: {}, knows: false });
 
 export class Oracle {

@@ -1,4 +1,5 @@
-// Has this build write a busy store, and keeps it under test/project/fixtures/VERSION for later releases to open.
+// Has this build write a busy store, and keeps it under test/project/fixtures/VERSION for later
+// releases to open.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import os from "node:os";

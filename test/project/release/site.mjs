@@ -1,4 +1,5 @@
-// A folder with a store and a repository, and all that can be read of them through the built command.
+// A folder with a store and a repository, and all that can be read of them through the built
+// command.
 import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -131,7 +132,10 @@ export class Site {
   }
 }
 
-/** Replaces `from` in every text of a database, whatever its schema, and leaves no trace of it in the file. */
+/**
+ * Replaces `from` in every text of a database, whatever its schema, and leaves no trace of it in
+ * the file.
+ */
 export function replaceIn(file, from, to) {
   const db = new DatabaseSync(file);
   const columns =
