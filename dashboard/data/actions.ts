@@ -1,5 +1,5 @@
 // Sends what the user does (steering a run, acting on a deal) to the server.
-import type { Steering } from "../../src/actions/run-service.ts";
+import type { Steering } from "../../src/actions/steer.ts";
 import { api, request } from "./api.ts";
 import { signalChange } from "./changes.ts";
 import { parse } from "./sanitize.ts";

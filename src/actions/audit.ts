@@ -1,10 +1,13 @@
 // Checks a branch again from its receipts alone. It reads nothing from the store.
 
-import type { Settings } from "../config/settings.ts";
+import { type Flags, loadSettings } from "../config/settings.ts";
 import type { CommandContext } from "../context/command-context.ts";
+import { latestRun } from "../context/select-run.ts";
 import { UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
+import { resolveCommit } from "../git/repository.ts";
 import type { Check } from "../plan/plan.ts";
+import { asChecks } from "../rules/checks.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import { short } from "../text/clip.ts";
 import { recheck } from "../verify/audit.ts";
@@ -27,7 +30,7 @@ export interface AuditFinding extends AuditedCommit {
 }
 
 /** Every commit since `base`, those that came in through a merge too, oldest first. */
-export async function readCommits(
+async function readCommits(
   { git, objects }: Repository,
   { base, tip }: { base: string; tip: string },
 ): Promise<AuditedCommit[]> {
@@ -60,21 +63,35 @@ export async function readCommits(
   });
 }
 
-interface Audit extends CommandContext {
-  settings: Settings;
-  env: NodeJS.ProcessEnv;
-  commits: AuditedCommit[];
-  more: Check[];
-  /** The auditor's set-up command, in place of the receipts'. */
-  setup: string | undefined;
+interface AuditRequest {
+  branch?: string;
+  base?: string;
+  /** Commands that every commit must pass, besides the checks in its receipt. */
+  checks: string[];
+  flags: Flags;
   signal: AbortSignal;
+  /** `more` are the added checks. `setup`, if given, replaces each receipt's set-up command. */
+  onStart(
+    commits: AuditedCommit[],
+    options: { more: Check[]; setup: string | undefined; sandboxed: boolean },
+  ): void;
+  /** Called for each commit, oldest first. */
+  onFinding(finding: AuditFinding): void;
 }
 
-export async function auditCommits(
-  audit: Audit,
-  onFinding: (finding: AuditFinding) => void,
+export async function audit(
+  context: CommandContext,
+  request: AuditRequest,
 ): Promise<AuditFinding[]> {
-  const workshops = new WorkspaceCache(audit);
+  const { flags, signal, onFinding } = request;
+  const settings = loadSettings(context.repository.root, flags);
+  const range = await rangeOf(context, request.branch, request.base);
+  const commits = await readCommits(context.repository, range);
+  const more = asChecks(request.checks.filter((command) => command.trim()));
+  const setup = flags.setup === undefined ? undefined : settings.setup;
+  request.onStart(commits, { more, setup, sandboxed: settings.sandbox });
+
+  const workspaces = new WorkspaceCache({ ...context, settings, env: process.env });
   const examine = async (commit: AuditedCommit): Promise<AuditFinding> => {
     if (!commit.receipt)
       return {
@@ -83,14 +100,8 @@ export async function auditCommits(
         output: "",
         results: [],
       };
-    const { checks } = workshops.forSetup(audit.setup ?? commit.receipt.setup);
-    const measured = await recheck(
-      { repository: audit.repository, checks },
-      commit.id,
-      commit.receipt,
-      audit.more,
-      audit.signal,
-    );
+    const { checks } = workspaces.forSetup(setup ?? commit.receipt.setup);
+    const measured = await recheck({ repository: context.repository, checks }, commit.id, commit.receipt, more, signal);
     const failure = measured.find(({ passed }) => !passed);
     return {
       ...commit,
@@ -101,8 +112,9 @@ export async function auditCommits(
   };
 
   try {
-    const pending = audit.commits.map(examine);
-    for (const finding of pending) finding.catch(() => {}); // Each is awaited in its turn.
+    const pending = commits.map(examine);
+    // Each promise is awaited below. Until then, its rejection must not count as unhandled.
+    void Promise.allSettled(pending);
     const findings: AuditFinding[] = [];
     for (const finding of pending) {
       findings.push(await finding);
@@ -110,6 +122,38 @@ export async function auditCommits(
     }
     return findings;
   } finally {
-    await workshops.close();
+    await workspaces.close();
   }
+}
+
+/** What is not given comes from the run that made the branch. A clone that knows no run audits what is checked out. */
+async function rangeOf(
+  context: CommandContext,
+  branch?: string,
+  base?: string,
+): Promise<{ base: string; tip: string }> {
+  const { store, repository, plan } = context;
+  const runs = store.runsOf(repository.gitDir);
+  const named = runs.find((run) => run.branch === branch);
+  const wantsLatest = branch === undefined && (plan !== undefined || runs.length > 0);
+  const state = wantsLatest ? latestRun(context).state : named && store.journal(named).state;
+  // A fresh clone has most branches only as origin's.
+  const find = async (name: string) =>
+    (await resolveCommit(repository, name)) ??
+    resolveCommit(repository, `refs/remotes/origin/${name}`);
+
+  const name = branch ?? state?.branch ?? "HEAD";
+  const tip = await find(name);
+  if (!tip) throw new UserError(`There is no branch "${name}" here; fetch it, or name another.`);
+  const from = base ?? state?.base;
+  if (!from)
+    throw new UserError(
+      `No run here made ${name}, so say where it starts with --base, such as --base origin/main.`,
+    );
+  const start = await find(from);
+  if (!start)
+    throw new UserError(
+      `The base "${from}" is not a commit in this repository; fetch it, or name another.`,
+    );
+  return { base: start, tip };
 }

@@ -11,11 +11,11 @@ export interface Overview {
   principals: { name: string; inbox: Inbox }[];
 }
 
-export function overviewOf(lookout: RunService, host: Host): Overview {
+export function overviewOf(runService: RunService, host: Host): Overview {
   const local = host.principals().filter(({ away }) => !away);
   return {
-    runs: lookout.runs(),
-    waiting: lookout.waiting(),
+    runs: runService.runs(),
+    waiting: runService.waiting(),
     principals: local.map(({ name }) => ({ name, inbox: host.as(name).inbox() })),
   };
 }

@@ -1,8 +1,10 @@
 // The one door through which `watch`, the dashboard and reports read runs and act on them.
+
 import { statSync } from "node:fs";
+import { withCheckout } from "../context/command-context.ts";
 import { stepNamed } from "../context/select-run.ts";
 import { UserError } from "../errors.ts";
-import { type Repository, withRepository } from "../git/repository.ts";
+import type { Repository } from "../git/repository.ts";
 import { attemptsOf, diffOf } from "../queries/attempt.ts";
 import { type Waiting, waitingIn } from "../queries/inbox.ts";
 import { JournalCache } from "../queries/journal-cache.ts";
@@ -11,48 +13,27 @@ import { type RunDetail, type RunSummary, runDetail, runSummary } from "../queri
 import { type Excerpt, headOf, type StepDetail, stepDetail, tailOf } from "../queries/step.ts";
 import type { Attempt } from "../rules/state.ts";
 import type { RunStatus } from "../rules/status.ts";
-import { approveExactly } from "../rules/steering/approvals.ts";
-import {
-  answer,
-  cancel,
-  cancelAll,
-  type Decision,
-  reject,
-  retry,
-  skip,
-  tell,
-  tellAll,
-} from "../rules/steering/decisions.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
-import { writeNotes } from "../verify/notes.ts";
-import { steer } from "./steer.ts";
+import { type Steering, steer } from "./steer.ts";
 
 const EXCERPT_BYTES = 256 * 1024;
-
-export type Steering =
-  | { act: "answer"; step: string; question: string; text: string }
-  | { act: "approve"; key: string }
-  | { act: "reject"; step: string; text: string }
-  | { act: "tell"; step?: string; text: string }
-  | { act: "retry" | "skip"; step: string }
-  | { act: "cancel"; step?: string };
 
 /** Every method throws a `UserError` for a run, step or attempt that is not there. */
 export class RunService {
   readonly #store: Store;
-  readonly #catalog: JournalCache;
-  /** The catalog gives the same status for as long as a run has not changed. */
+  readonly #journalCache: JournalCache;
+  /** The journalCache gives the same status for as long as a run has not changed. */
   readonly #settled = new WeakMap<RunStatus, { summary: RunSummary; waiting: Waiting[] }>();
 
-  constructor(store: Store, catalog = new JournalCache(store)) {
+  constructor(store: Store, journalCache = new JournalCache(store)) {
     this.#store = store;
-    this.#catalog = catalog;
+    this.#journalCache = journalCache;
   }
 
   /** Calls `listener` after each change to the store, deals included, until stopped. An agent's output is no change. */
   watch(listener: () => void): () => void {
-    return this.#catalog.watch(listener);
+    return this.#journalCache.watch(listener);
   }
 
   /** The latest to start first. */
@@ -70,13 +51,13 @@ export class RunService {
 
   run(id: string): RunDetail {
     const journal = this.#journal(id);
-    const status = this.#catalog.status(journal);
+    const status = this.#journalCache.status(journal);
     return runDetail(journal.state, status);
   }
 
   step(run: string, id: string): StepDetail {
     const journal = this.#journal(run);
-    const { steps } = this.#catalog.status(journal);
+    const { steps } = this.#journalCache.status(journal);
     const step = stepNamed(journal, id);
     return stepDetail(journal.state, step, steps.find((one) => one.id === step.id) as StepDetail);
   }
@@ -125,19 +106,14 @@ export class RunService {
 
   /** Does what the command of the same name does, and returns what to tell the person. */
   async steer(run: string, steering: Steering): Promise<string> {
-    const journal = this.#journal(run);
-    const says = await steer(this.#store, journal, () => decisionFor(journal, steering));
-    if (steering.act === "approve")
-      await this.#inRepository(run, (repository) => writeNotes(repository, journal.state));
-    const { canceled, ending, options: terms, root } = journal.state;
-    const isStopped = !journal.isLive() && !canceled && !ending;
-    return isStopped && terms
-      ? `${says}\nThe run is not up. To carry on, in ${root}: ${terms.command}`
+    const { says, carryOn } = await steer({ store: this.#store }, this.#journal(run), steering);
+    return carryOn
+      ? `${says}\nThe run is not up. To carry on, in ${carryOn.root}: ${carryOn.command}`
       : says;
   }
 
   #overview() {
-    return this.#catalog.statuses().map((status) => {
+    return this.#journalCache.statuses().map((status) => {
       const known = this.#settled.get(status);
       if (known) return known;
       const { state } = this.#journal(status.run);
@@ -148,7 +124,7 @@ export class RunService {
   }
 
   #journal(id: string): Journal {
-    const journal = this.#catalog.journal(id);
+    const journal = this.#journalCache.journal(id);
     if (!journal) throw new UserError("There is no such run.");
     return journal;
   }
@@ -158,21 +134,6 @@ export class RunService {
   }
 
   async #inRepository<T>(run: string, read: (repository: Repository) => Promise<T>): Promise<T> {
-    const { root } = this.#journal(run).state;
-    if (!statSync(root, { throwIfNoEntry: false }))
-      throw new UserError(`The checkout ${root} is no longer there.`);
-    return withRepository(root, process.env, read);
+    return withCheckout(this.#journal(run).state.root, read);
   }
-}
-
-function decisionFor(journal: Journal, steering: Steering): Decision {
-  const { state } = journal;
-  if (steering.act === "approve") return approveExactly(state, steering.key);
-  if (steering.step === undefined)
-    return steering.act === "tell" ? tellAll(steering.text) : cancelAll(state);
-  const step = stepNamed(journal, steering.step);
-  if (steering.act === "answer") return answer(state, step, steering.text, steering.question);
-  if (steering.act === "tell" || steering.act === "reject")
-    return { tell, reject }[steering.act](state, step, steering.text);
-  return { cancel, retry, skip }[steering.act](state, step);
 }

@@ -1,27 +1,154 @@
+// Answer, approve, reject, tell, cancel, retry and skip, for every front end.
+import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { withRepository } from "../git/repository.ts";
+import net from "node:net";
+import { requirePerson } from "../context/caller.ts";
+import { type CommandContext, withCheckout } from "../context/command-context.ts";
+import { intendedRun, stepNamed } from "../context/select-run.ts";
+import { type Resumption, resumptionOf } from "../context/suggested-commands.ts";
+import { ignoring } from "../debug.ts";
+import type { Repository } from "../git/repository.ts";
+import { endOrphans } from "../process/end.ts";
+import { waitingEdits } from "../rules/review.ts";
 import { type RunState, runningAttempts } from "../rules/state.ts";
-import type { Decision } from "../rules/steering/decisions.ts";
+import { approve, approveAll, approveExactly } from "../rules/steering/approvals.ts";
+import {
+  answer,
+  cancel,
+  cancelAll,
+  type Decision,
+  reject,
+  retry,
+  skip,
+  tell,
+  tellAll,
+} from "../rules/steering/decisions.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
-import { act } from "./act.ts";
+import { writeNotes } from "../verify/notes.ts";
 
-/** Stores a person's decision. If that closes attempts of a dead run, it also stops their jobs on workers. */
-export async function steer(
-  store: Store,
-  journal: Journal,
-  decide: (state: RunState) => Decision,
-): Promise<string> {
-  const wereAtWork = runningAttempts(journal.state).length;
-  const lines = [await act(store, journal, decide)];
-  const { id, root, canceled } = journal.state;
-  const stillOpen = canceled ? [] : runningAttempts(journal.state);
-  if (!journal.isLive() && stillOpen.length < wereAtWork && existsSync(root)) {
-    const { recall } = await import("../fleet/recall.ts");
-    const [env, say] = [process.env, (text: string) => lines.push(text)];
-    await withRepository(root, env, (repository) =>
-      recall({ repository, home: store.home, env, say }, id, stillOpen),
+/** What a person asks of a run. Where `step` is left out, the request is for the whole run. */
+export type Steering =
+  | { act: "answer"; step: string; question?: string; text: string }
+  /** With `key`, only the one waiting item that a view has shown is approved. */
+  | { act: "approve"; step?: string; key?: string }
+  | { act: "reject"; step: string; text: string }
+  | { act: "tell"; step?: string; text: string }
+  | { act: "retry" | "skip"; step: string }
+  | { act: "cancel"; step?: string };
+
+interface SteeringResult {
+  /** What to tell the person. */
+  says: string;
+  /** How to resume the run, if it is stopped and now has work that could go on. */
+  carryOn: Resumption | undefined;
+}
+
+/** The run of this repository that `steering` is meant for. Throws if several runs could be meant. */
+export function runToSteer(context: CommandContext, { act, step }: Steering): Journal {
+  if (step !== undefined)
+    return intendedRun(
+      context,
+      (journal) =>
+        journal.step(step) !== undefined ||
+        (act === "approve" && hasWaitingEdits(journal.state, step)),
     );
+  const isUnfinished = (journal: Journal) => journal.status().state !== "completed";
+  if (act !== "cancel") return intendedRun(context, isUnfinished);
+  return intendedRun(context, (journal) => journal.isLive(), isUnfinished);
+}
+
+/**
+ * Stores a person's decision and then wakes the run, so it works whether or not the run is up.
+ * If `steering` is a function, it is called under the store's lock with the run's latest state.
+ */
+export async function steer(
+  { store, repository }: { store: Store; repository?: Repository },
+  journal: Journal,
+  steering: Steering | ((state: RunState) => Steering),
+): Promise<SteeringResult> {
+  requirePerson(store, journal);
+  const approvedEdits = () => journal.state.edits.filter(({ approved }) => approved).length;
+  const before = { running: runningAttempts(journal.state).length, approved: approvedEdits() };
+  // A run that died may have left git in the middle of a landing, and agents still working.
+  if (journal.state.supervisor && !journal.isLive())
+    await endOrphans(store.home.owner(journal.state.id, journal.state.epoch));
+
+  let says = "";
+  journal.write((state) => {
+    const decision = decisionFor(
+      journal,
+      typeof steering === "function" ? steering(state) : steering,
+    );
+    says = decision.says;
+    return decision.facts;
+  });
+
+  const lines = [says];
+  if (journal.isLive()) await wakeSupervisor(journal.state);
+  else lines.push(...(await recallClosedAttempts(store, journal.state, before.running)));
+  // The git notes on the branch say which test edits a person has approved.
+  if (approvedEdits() !== before.approved) {
+    const update = (checkout: Repository) => writeNotes(checkout, journal.state);
+    await (repository ? update(repository) : withCheckout(journal.state.root, update));
   }
-  return lines.join("\n");
+  const isStopped = !journal.isLive() && !journal.state.canceled && !journal.state.ending;
+  return { says: lines.join("\n"), carryOn: isStopped ? resumptionOf(journal.state) : undefined };
+}
+
+/** The facts that `steering` would add to the run. Throws a `UserError` if it is not allowed. */
+export function decisionFor(journal: Journal, steering: Steering): Decision {
+  const { state } = journal;
+  if (steering.act === "approve") return approvalFor(journal, steering);
+  if (steering.step === undefined)
+    return steering.act === "tell" ? tellAll(steering.text) : cancelAll(state);
+  const step = stepNamed(journal, steering.step);
+  if (steering.act === "answer") return answer(state, step, steering.text, steering.question);
+  if (steering.act === "tell" || steering.act === "reject")
+    return { tell, reject }[steering.act](state, step, steering.text);
+  return { cancel, retry, skip }[steering.act](state, step);
+}
+
+function approvalFor(journal: Journal, { step, key }: { step?: string; key?: string }): Decision {
+  const { state } = journal;
+  if (key !== undefined) return approveExactly(state, key);
+  if (step === undefined) return approveAll(state);
+  // A step's test edits still wait for approval after the step is removed from the plan.
+  return approve(
+    state,
+    step,
+    hasWaitingEdits(state, step) ? journal.step(step) : stepNamed(journal, step),
+  );
+}
+
+function hasWaitingEdits(state: RunState, step: string): boolean {
+  return waitingEdits(state).some(({ landing }) => landing.step === step);
+}
+
+/** Tells the supervisor to read the new facts. They are already stored, so a failure only delays it. */
+async function wakeSupervisor({ supervisor }: RunState): Promise<void> {
+  if (!supervisor?.socket) return;
+  const connection = net.connect(supervisor.socket);
+  await once(connection, "connect").catch(ignoring("waking the run"));
+  connection.destroy();
+}
+
+/**
+ * Stops the jobs that remote workers still run for attempts that the decision has closed, since a
+ * run that is down cannot. Returns what to tell the person.
+ */
+async function recallClosedAttempts(
+  { home }: Store,
+  state: RunState,
+  runningBefore: number,
+): Promise<string[]> {
+  const stillOpen = state.canceled ? [] : runningAttempts(state);
+  if (stillOpen.length >= runningBefore || !existsSync(state.root)) return [];
+  const { recall } = await import("../fleet/recall.ts");
+  const lines: string[] = [];
+  const say = (text: string) => lines.push(text);
+  await withCheckout(state.root, (repository) =>
+    recall({ repository, home, env: process.env, say }, state.id, stillOpen),
+  );
+  return lines;
 }

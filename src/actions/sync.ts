@@ -1,12 +1,23 @@
 // Replays a run's commits onto a base that has moved, verifying each again.
 
+import { withRemembered } from "../config/remembered.ts";
 import type { Settings } from "../config/settings.ts";
+import { type Flags, loadSettings } from "../config/settings.ts";
+import { requirePerson } from "../context/caller.ts";
 import type { CommandContext } from "../context/command-context.ts";
+import { intendedRun } from "../context/select-run.ts";
+import { type Resumption, resumptionOf } from "../context/suggested-commands.ts";
 import { UserError } from "../errors.ts";
 import { Branch } from "../git/branch.ts";
 import { type Committer, scratchCommit, userCommitter } from "../git/commits.ts";
 import { applyWork } from "../git/merge.ts";
-import { commitsBetween, type Repository } from "../git/repository.ts";
+import {
+  branchNamed,
+  commitsBetween,
+  isAncestor,
+  type Repository,
+  resolveCommit,
+} from "../git/repository.ts";
 import { changesBetween } from "../git/trees.ts";
 import { describeCheck } from "../plan/plan.ts";
 import { finalChecks } from "../rules/checks.ts";
@@ -23,7 +34,55 @@ import { writeNotes } from "../verify/notes.ts";
 import { flawInReceipt, readReceipt } from "../verify/receipt.ts";
 import { WorkspaceCache } from "../workspace/cache.ts";
 
-interface Sync extends CommandContext {
+interface SyncRequest {
+  /** The branch, tag or commit that becomes the run's base. */
+  ref: string;
+  redo: boolean;
+  flags: Flags;
+  signal: AbortSignal;
+  onReplay(replay: Replay): void;
+}
+
+type SyncResult = { branch: string } & (
+  | { outcome: "up-to-date" }
+  /** A commit failed on the new base, so the branch is unchanged. */
+  | { outcome: "refused" }
+  | ({ outcome: "moved"; onto: string; carryOn: Resumption | undefined } & MovedBranch)
+);
+
+export async function sync(context: CommandContext, request: SyncRequest): Promise<SyncResult> {
+  const { store, repository } = context;
+  const { ref, redo, flags, signal } = request;
+  const journal = intendedRun(context);
+  requirePerson(store, journal);
+  const { branch, options } = journal.state;
+  const tip = new Branch(repository, branch).read();
+  const onto = await resolveCommit(repository, ref);
+  if (!onto)
+    throw new UserError(
+      `"${ref}" is not a commit in this repository; give a branch, a tag or a hash.`,
+    );
+  if (tip && (await isAncestor(repository, onto, tip))) return { branch, outcome: "up-to-date" };
+
+  const { settings } = withRemembered(loadSettings(repository.root, flags), options);
+  const baseBranch = await branchNamed(repository, ref);
+  const rebase = {
+    ...context,
+    journal,
+    settings,
+    env: process.env,
+    onto,
+    baseBranch,
+    redo,
+    signal,
+  };
+  const moved = await rebaseRun(rebase, request.onReplay);
+  if (!moved) return { branch, outcome: "refused" };
+  const carryOn = journal.state.ending ? undefined : resumptionOf(journal.state);
+  return { branch, outcome: "moved", onto, carryOn, ...moved };
+}
+
+interface Rebase extends CommandContext {
   journal: Journal;
   settings: Settings;
   env: NodeJS.ProcessEnv;
@@ -45,7 +104,7 @@ export type Replay = { old: string; step: string | null; work: Work } & (
   | { refusal: Refusal }
 );
 
-interface Synced {
+interface MovedBranch {
   /** The ref that keeps the old tip. */
   keptAs: string;
   /** What a completed run's new tip fails, though each of its commits holds. */
@@ -53,11 +112,11 @@ interface Synced {
 }
 
 /** Resolves to null if a commit no longer holds, and nothing was changed. */
-export async function syncRun(
-  sync: Sync,
+async function rebaseRun(
+  rebase: Rebase,
   onReplay: (replay: Replay) => void,
-): Promise<Synced | null> {
-  const { repository, journal, onto } = sync;
+): Promise<MovedBranch | null> {
+  const { repository, journal, onto } = rebase;
   const { base, tip: knownTip, ending, landings } = journal.state;
   const branch = new Branch(repository, journal.state.branch);
   const oldTip = branch.read() ?? "";
@@ -80,7 +139,7 @@ export async function syncRun(
     );
   }
 
-  const workshops = new WorkspaceCache(sync);
+  const workspaces = new WorkspaceCache(rebase);
   try {
     const commit = await userCommitter(repository);
     const steps = new Map(
@@ -95,10 +154,10 @@ export async function syncRun(
     const olds = (await commitsBetween(repository, onto, oldTip)).filter((id) => own.has(id));
     const tools = {
       repository,
-      workshops,
+      workspaces,
       commit,
       planChecks: journal.state.options?.checks ?? [],
-      signal: sync.signal,
+      signal: rebase.signal,
     };
     /** The new tip before each of `olds`. */
     const tips: string[] = [];
@@ -116,7 +175,7 @@ export async function syncRun(
         rewritten[old] = tip;
         continue;
       }
-      if (!sync.redo || !step) return null;
+      if (!rebase.redo || !step) return null;
 
       // A step goes back whole: its first commit without the follow-up is the very work that a person rejected.
       const commits = olds.filter((one) => steps.get(one) === step);
@@ -137,10 +196,10 @@ export async function syncRun(
 
     // A completed run stays so only if the new tip keeps the whole promise. Otherwise the next run finds out.
     const whole = ending?.state === "completed" && reopenings.size === 0;
-    const { checks } = workshops.forSetup(journal.state.options?.setup);
+    const { checks } = workspaces.forSetup(journal.state.options?.setup);
     const asked = whole ? finalChecks(journal.state) : [];
     const swept: Fact = { type: "run.swept", tip, checks: asked.map(describeCheck) };
-    const failures = (await checks.confirmAll(tip, asked, sync.signal))
+    const failures = (await checks.confirmAll(tip, asked, rebase.signal))
       .filter(({ passed }) => !passed)
       .map((failure) => refusalFor(failure, " on the new tip"));
     const stands =
@@ -154,7 +213,7 @@ export async function syncRun(
       const moved: Fact = {
         type: "branch.moved",
         base: onto,
-        baseBranch: sync.baseBranch,
+        baseBranch: rebase.baseBranch,
         tip,
         rewritten,
         changedFiles,
@@ -162,14 +221,14 @@ export async function syncRun(
       };
       return [
         moved,
-        ...new Secrets(sync.env).mask([...reopenings.values()], QUOTING_KEYS),
+        ...new Secrets(rebase.env).mask([...reopenings.values()], QUOTING_KEYS),
         ...(stands && state.ending ? [swept, { type: "run.ended", ending } as const] : []),
       ];
     });
     await writeNotes(repository, journal.state);
     return { keptAs, failures };
   } finally {
-    await workshops.close();
+    await workspaces.close();
   }
 }
 
@@ -189,9 +248,9 @@ async function combinedWork(repository: Repository, commits: string[]): Promise<
   return work;
 }
 
-interface Tools {
+interface ReplayContext {
   repository: Repository;
-  workshops: WorkspaceCache;
+  workspaces: WorkspaceCache;
   commit: Committer;
   planChecks: string[];
   signal: AbortSignal;
@@ -199,7 +258,7 @@ interface Tools {
 
 /** `step` is null for a person's commit, which is carried along unverified, as it was before. */
 async function replayCommit(
-  { repository, workshops, commit, planChecks, signal }: Tools,
+  { repository, workspaces, commit, planChecks, signal }: ReplayContext,
   old: string,
   step: string | null,
   onto: string,
@@ -228,10 +287,8 @@ async function replayCommit(
   const flaw = step && flawInReceipt(message);
   if (flaw) return { ...subject, refusal: { kind: "check", reason: flaw, detail: "" } };
   const receipt = step ? readReceipt(message) : null;
-  const { checks } = workshops.forSetup(receipt?.setup);
-  const measured = receipt
-    ? await recheck({ repository, checks }, replayed, receipt, [], signal)
-    : [];
+  const { checks } = workspaces.forSetup(receipt?.setup);
+  const measured = receipt ? await recheck({ repository, checks }, replayed, receipt, [], signal) : [];
   const failure = measured.find(({ passed }) => !passed);
   if (!failure)
     return {

@@ -23,7 +23,7 @@ const EXIT_CODES: Partial<Record<TransportErrorKind, number>> = {
   canceled: 130,
 };
 
-interface Options {
+interface A2aFlags {
   maxBytes?: string;
   timeout?: string;
   tokenEnv?: string;
@@ -33,7 +33,7 @@ interface Options {
 export function sendCommand(
   endpoint: string,
   text: string,
-  options: Options & { stream?: boolean; protocol?: Peer["version"] },
+  options: A2aFlags & { stream?: boolean; protocol?: Peer["version"] },
 ): Promise<number> {
   return reporting(options, async (signal) => {
     const peer = {
@@ -55,7 +55,7 @@ export function sendCommand(
   });
 }
 
-export function cardCommand(address: string, options: Options): Promise<number> {
+export function cardCommand(address: string, options: A2aFlags): Promise<number> {
   return reporting(options, async (signal) => {
     const isOrigin =
       URL.canParse(address) && new URL(address).pathname === "/" && !new URL(address).search;
@@ -69,7 +69,7 @@ export function cardCommand(address: string, options: Options): Promise<number> 
 }
 
 function reporting(
-  { json }: Options,
+  { json }: A2aFlags,
   work: (signal: AbortSignal) => Promise<void>,
 ): Promise<number> {
   return interruptible(async (signal) => {
@@ -92,7 +92,7 @@ function reporting(
 
 const invalid = (message: string) => new TransportError("invalid_argument", message);
 
-function policyOf({ maxBytes = String(DEFAULT_MAX_BYTES), tokenEnv }: Options) {
+function policyOf({ maxBytes = String(DEFAULT_MAX_BYTES), tokenEnv }: A2aFlags) {
   if (!/^[1-9]\d{0,14}$/.test(maxBytes))
     throw invalid("--max-bytes takes a positive whole number, such as 1000000.");
   return {
@@ -113,7 +113,7 @@ function bearer(variable: string): Interceptor {
   return ({ headers }) => headers.set("authorization", `Bearer ${token}`);
 }
 
-function timeoutOf({ timeout }: Options): number | undefined {
+function timeoutOf({ timeout }: A2aFlags): number | undefined {
   const ms = timeout === undefined ? undefined : parseDuration(timeout);
   if (ms === null) throw invalid("--timeout takes a duration such as 90s, 5m or 2h.");
   return ms;

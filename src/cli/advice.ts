@@ -2,7 +2,6 @@
 import { realpathSync } from "node:fs";
 import type { Command } from "commander";
 import { which } from "../process/which.ts";
-import type { RunState } from "../rules/state.ts";
 import { printable } from "../text/printable.ts";
 import { quote } from "../text/shell.ts";
 import type { Paint } from "../views/style.ts";
@@ -28,12 +27,6 @@ export function resumeCommand(run: Command, planFile: string, planPath: string):
     return word === "--fresh" || word === "--background" ? [] : word;
   });
   return ["proctor", "run", ...words].map(quote).join(" ");
-}
-
-/** What resumes a run from the current folder, wherever that is. */
-export function carryOnCommand({ options: terms, root }: RunState): string | undefined {
-  if (!terms) return undefined;
-  return process.cwd() === root ? terms.command : `(cd ${quote(root)} && ${terms.command})`;
 }
 
 /** Each reason has a line of its own, since a command with a path in it may fill the width. */

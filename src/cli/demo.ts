@@ -1,14 +1,15 @@
 // `proctor demo`: examples/demo through the real engine, in a repository and a store of its own.
+
 import { cpSync, mkdtempSync, realpathSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { run } from "../actions/run/run.ts";
 import { loadSettings } from "../config/settings.ts";
 import { withCommandContext } from "../context/command-context.ts";
 import { Git } from "../git/git.ts";
 import { gitVersion } from "../git/repository.ts";
 import type { Attempt, RunState } from "../rules/state.ts";
-import { runPlan } from "../supervisor/run.ts";
 import { oneLine, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { quote } from "../text/shell.ts";
@@ -65,9 +66,9 @@ async function runExample(folder: string, signal: AbortSignal) {
   const agents = { scripted: { command: `node ${quote(path.join(EXAMPLE, "agent.mjs"))}` } };
   const settings = { ...loadSettings(root), agents, agent: "scripted", wait: false };
   const progress = new Progress(process.stdout);
-  return withCommandContext(root, env, async (scope) => {
-    const journal = await runPlan({
-      ...scope,
+  return withCommandContext(root, env, async (context) => {
+    const { journal } = await run({
+      ...context,
       planFile: path.join(root, "plan.md"),
       settings,
       env,

@@ -1,26 +1,24 @@
 // `proctor doctor`: whether a run could start here, and what to do if not.
-import { existsSync } from "node:fs";
-import os from "node:os";
-import path from "node:path";
-import type { Settings } from "../config/settings.ts";
-import { CONFIG_FILE, loadSettings } from "../config/settings.ts";
-import { gitVersion, type Repository, withRepository } from "../git/repository.ts";
+
+import type { Diagnosis } from "../actions/doctor/diagnosis.ts";
+import { diagnose } from "../actions/doctor/doctor.ts";
 import { count } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { type Colour, paintFor } from "../views/style.ts";
-import { examine, type Finding, ok } from "./doctor/finding.ts";
-import { isolationFindings } from "./doctor/isolation.ts";
-import { agentFindings, nodeFinding, sandboxFindings, storeFindings } from "./doctor/machine.ts";
-import { projectFindings } from "./doctor/project.ts";
+import { interruptible } from "./interrupt.ts";
 
-const MARKS: Record<Finding["status"], [Colour, string]> = {
+const MARKS: Record<Diagnosis["status"], [Colour, string]> = {
   ok: ["green", "✓"],
   warning: ["yellow", "!"],
   problem: ["red", "✗"],
 };
 
 export async function doctorCommand(options: { json?: boolean }): Promise<number> {
-  const findings = await diagnose();
+  const findings = await interruptible(async (signal) => {
+    const found = await diagnose(signal);
+    signal.throwIfAborted();
+    return found;
+  });
   const ready = findings.every(({ status }) => status !== "problem");
   console.log(
     options.json ? JSON.stringify({ ready, findings }) : findingsText(findings, process.stdout),
@@ -28,45 +26,7 @@ export async function doctorCommand(options: { json?: boolean }): Promise<number
   return ready ? 0 : 1;
 }
 
-/** What depends on something broken is passed over, so that one cause gives one problem. */
-async function diagnose(): Promise<Finding[]> {
-  const git = await examine("git", async () => [ok("git", await gitVersion(process.env))]);
-  const machine = [nodeFinding(), ...git, ...(await storeFindings())];
-  const place =
-    git[0]?.status === "ok"
-      ? await examine("repository", () =>
-          withRepository(process.cwd(), process.env, repositoryFindings),
-        )
-      : [];
-  if (place[0]?.status === "ok") return [...machine, ...place];
-  // Nothing can lie under the null device, so these are the default settings.
-  return [...machine, ...place, ...(await agentFindings(loadSettings(os.devNull), process.cwd()))];
-}
-
-async function repositoryFindings(repository: Repository): Promise<Finding[]> {
-  const { root } = repository;
-  const withSettings = async (settings: Settings) => {
-    const found = await Promise.all([
-      agentFindings(settings, root),
-      projectFindings(repository, settings),
-      sandboxFindings(settings),
-    ]);
-    const source = existsSync(path.join(root, CONFIG_FILE)) ? CONFIG_FILE : "the defaults";
-    const findings = [ok("settings", source), ...found.flat()];
-    const canRunChecks = found
-      .slice(1)
-      .every((group) => group.every(({ status }) => status !== "problem"));
-    return canRunChecks
-      ? [...findings, ...(await isolationFindings(repository, settings))]
-      : findings;
-  };
-  return [
-    ok("repository", root),
-    ...(await examine("settings", () => withSettings(loadSettings(root)))),
-  ];
-}
-
-function findingsText(findings: Finding[], stream: NodeJS.WriteStream): string {
+function findingsText(findings: Diagnosis[], stream: NodeJS.WriteStream): string {
   const paint = paintFor(stream);
   const width = Math.max(...findings.map(({ topic }) => topic.length));
   const lines = findings.map(({ topic, status, detail }) => {

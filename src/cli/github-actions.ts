@@ -3,7 +3,7 @@
 import { appendFileSync, statSync } from "node:fs";
 import { messageOf } from "../errors.ts";
 
-const STEERING_FILES = [
+const JOB_CONTROL_FILES = [
   "GITHUB_STEP_SUMMARY",
   "GITHUB_ENV",
   "GITHUB_OUTPUT",
@@ -16,9 +16,9 @@ const LEAST_SUMMARY_BYTES = 16 * 1024;
 
 let summaryFile: string | undefined;
 
-export function shieldJob(): void {
+export function protectActionsJob(): void {
   summaryFile = process.env.GITHUB_STEP_SUMMARY;
-  for (const name of STEERING_FILES) delete process.env[name];
+  for (const name of JOB_CONTROL_FILES) delete process.env[name];
   if (process.env.GITHUB_ACTIONS !== "true") return;
   // `::stop-commands::` would not do: it has to be printed, and cannot be among JSON, nor cover both streams in order.
   for (const stream of [process.stdout, process.stderr]) {

@@ -1,19 +1,15 @@
-import { latestRun } from "../context/select-run.ts";
-import { attemptJson, attemptsOf, filesOf } from "../queries/attempt.ts";
+import { readLog } from "../actions/log.ts";
+import { attemptJson } from "../queries/attempt.ts";
 import { attemptText } from "../views/attempt.ts";
 import { paintFor } from "../views/style.ts";
-import { inScope } from "./scope.ts";
+import { inRepository } from "./context.ts";
 
 export function logCommand(
   id: string,
   options: { run?: string; attempt?: string; full?: boolean; json?: boolean },
 ): Promise<number> {
-  return inScope(options.run, async (scope) => {
-    const journal = latestRun(scope);
-    const attempts = attemptsOf(journal, id, options.attempt);
-    const logs = await Promise.all(
-      attempts.map(async (attempt) => ({ attempt, files: await filesOf(scope, journal, attempt) })),
-    );
+  return inRepository(options.run, async (context) => {
+    const logs = await readLog(context, id, options.attempt);
     if (options.json)
       console.log(
         JSON.stringify({

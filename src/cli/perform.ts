@@ -1,8 +1,8 @@
 import { logFailure } from "../debug.ts";
 import { codeOf, diskFull, Interrupted, messageOf, UserError } from "../errors.ts";
 import { printable } from "../text/printable.ts";
-import { ACTIONS } from "./actions.ts";
-import { shieldJob } from "./github-actions.ts";
+import { protectActionsJob } from "./github-actions.ts";
+import { HANDLERS } from "./handlers.ts";
 import { watchOutput } from "./output.ts";
 
 const BAD_INPUT = 2;
@@ -11,11 +11,11 @@ const INTERRUPTED = 130;
 /** Carries out the command that `words` name, and resolves to its exit code. */
 export async function perform(words: string, args: unknown[]): Promise<number> {
   watchOutput();
-  shieldJob();
+  protectActionsJob();
   try {
-    const action = await ACTIONS[words]?.();
-    if (!action) throw new Error(`The command ${words} has no action.`);
-    return await action(...args);
+    const handler = await HANDLERS[words]?.();
+    if (!handler) throw new Error(`The command ${words} has no handler.`);
+    return await handler(...args);
   } catch (error) {
     logFailure(error);
     console.error(printable(diskFull(error) ?? explain(error)));

@@ -1,13 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { reportOn } from "../actions/report.ts";
 import { type CommandContext, planPathOf } from "../context/command-context.ts";
-import { latestRun } from "../context/select-run.ts";
 import { messageOf, UserError } from "../errors.ts";
-import { runReport } from "../queries/report.ts";
-import { statusOf } from "../queries/status.ts";
-import type { Journal } from "../store/journal.ts";
 import { printable } from "../text/printable.ts";
-import { inScope, runFlagFor } from "./scope.ts";
+import { inRepository } from "./context.ts";
 
 const STDOUT = "-";
 
@@ -16,39 +13,34 @@ const FORMATS = {
   markdown: async () => (await import("../views/report/markdown/run.ts")).markdownReport,
   junit: async () => (await import("../views/report/junit.ts")).junitReport,
 };
-type Format = keyof typeof FORMATS;
+type ReportFormat = keyof typeof FORMATS;
 
 export function reportCommand(
   named: string | undefined,
-  { run, ...files }: { run?: string } & Partial<Record<Format, string>>,
+  { run, ...files }: { run?: string } & Partial<Record<ReportFormat, string>>,
 ): Promise<number> {
   if (named !== undefined && run !== undefined && named !== run)
     throw new UserError(`Both ${named} and --run ${run} name a run; keep one of them.`);
-  return inScope(named ?? run, async (scope) => {
-    const asked = Object.entries(files) as [Format, string][];
-    vetTargets(scope, asked);
-    const journal = chosenRun(scope);
-    const status = statusOf(scope, journal);
-    const report = runReport(journal.state, status, runFlagFor(scope, status.plan), process.env);
+  return inRepository(named ?? run, async (context) => {
+    const asked = Object.entries(files) as [ReportFormat, string][];
+    validateTargets(context, asked);
+    const report = reportOn(context);
     for (const [format, file] of asked.length > 0 ? asked : [["markdown", STDOUT] as const])
-      deliver(file, (await FORMATS[format]())(report));
+      writeReport(file, (await FORMATS[format]())(report));
     return 0;
   });
 }
 
-/** An id also finds a run that `--fresh` has replaced. */
-function chosenRun(scope: CommandContext): Journal {
-  const byId = scope.plan === undefined ? undefined : scope.store.run(scope.plan);
-  return byId ? scope.store.journal(byId) : latestRun(scope);
-}
-
-function vetTargets({ store, repository }: CommandContext, asked: [Format, string][]): void {
+function validateTargets(
+  { store, repository }: CommandContext,
+  asked: [ReportFormat, string][],
+): void {
   const plans = new Set(
     store
       .runsOf(repository.gitDir)
       .map(({ planPath }) => planPathOf(repository, path.resolve(repository.root, planPath))),
   );
-  const taken = new Map<string, Format>();
+  const taken = new Map<string, ReportFormat>();
   for (const [format, file] of asked) {
     if (!file || file.startsWith("--"))
       throw new UserError(`--${format} needs a file to write, or - for standard output.`);
@@ -65,7 +57,7 @@ function vetTargets({ store, repository }: CommandContext, asked: [Format, strin
   }
 }
 
-function deliver(file: string, text: string): void {
+function writeReport(file: string, text: string): void {
   if (file === STDOUT) {
     process.stdout.write(text);
     return;

@@ -1,20 +1,18 @@
-import { isAgent } from "../actions/act.ts";
-import { latestRun } from "../context/select-run.ts";
-import { reviewOf } from "../queries/review.ts";
+import { review } from "../actions/review.ts";
+import { runFlagFor } from "../context/suggested-commands.ts";
 import { reviewText } from "../views/review.ts";
 import { paintFor } from "../views/style.ts";
-import { inScope, runFlagFor } from "./scope.ts";
+import { inRepository } from "./context.ts";
 
 export function reviewCommand(options: { run?: string; json?: boolean }): Promise<number> {
-  return inScope(options.run, async (scope) => {
-    const journal = latestRun(scope);
-    const { items, shown } = await reviewOf(scope.repository, journal);
-    console.log(
-      options.json
-        ? JSON.stringify({ items })
-        : reviewText(items, paintFor(process.stdout), runFlagFor(scope, journal.state.planPath)),
+  return inRepository(options.run, async (context) => {
+    await review(context, (items, planPath) =>
+      console.log(
+        options.json
+          ? JSON.stringify({ items })
+          : reviewText(items, paintFor(process.stdout), runFlagFor(context, planPath)),
+      ),
     );
-    if (items.length > 0 && !isAgent(scope.store, journal)) journal.write(() => [shown]);
     return 0;
   });
 }

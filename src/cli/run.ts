@@ -1,17 +1,17 @@
 import type { Command } from "commander";
-import { announceStart } from "../actions/run/background.ts";
+import { reportOn } from "../actions/report.ts";
+import { announceStart, startInBackground } from "../actions/run/background.ts";
+import { run } from "../actions/run/run.ts";
 import { type Flags, loadSettings } from "../config/settings.ts";
-import { planPathOf } from "../context/command-context.ts";
-import { runReport } from "../queries/report.ts";
-import { statusOf } from "../queries/status.ts";
+import { type CommandContext, planPathOf } from "../context/command-context.ts";
+import { runFlagFor } from "../context/suggested-commands.ts";
 import type { RunStatus } from "../rules/status.ts";
-import { runPlan } from "../supervisor/run.ts";
+import { printable } from "../text/printable.ts";
 import { Progress } from "../views/progress.ts";
 import { resumeCommand } from "./advice.ts";
-import { detach } from "./detach.ts";
+import { inRepository } from "./context.ts";
 import { addToJobSummary } from "./github-actions.ts";
 import { interruptible } from "./interrupt.ts";
-import { inScope, runFlagFor } from "./scope.ts";
 import { printSummary } from "./status.ts";
 
 const EXIT_CODES: Record<RunStatus["state"], number> = {
@@ -26,54 +26,69 @@ const EXIT_CODES: Record<RunStatus["state"], number> = {
 export function runCommand(
   planFile: string,
   { background, ...flags }: Flags,
-  run: Command,
+  definition: Command,
 ): Promise<number> {
-  return inScope(undefined, async (scope) => {
-    const given = loadSettings(scope.repository.root, flags);
-    if (given.detach && !background) return detach(scope, given.json ?? false);
+  return inRepository(undefined, async (context) => {
+    const given = loadSettings(context.repository.root, flags);
+    if (given.detach && !background) return detach(context, given.json ?? false);
     const out = given.json ? process.stderr : process.stdout;
     const settings = {
       ...given,
       wait: given.wait ?? Boolean(background || (process.stdin.isTTY && out.isTTY)),
     };
-    const planPath = planPathOf(scope.repository, planFile);
-    const command = resumeCommand(run, planFile, planPath);
+    const planPath = planPathOf(context.repository, planFile);
+    const command = resumeCommand(definition, planFile, planPath);
 
-    const publisher = given.pr
-      ? await (await import("./pull-request/publisher.ts")).publisherFor(
-          scope.repository,
-          settings.base,
-          out,
-        )
-      : null;
+    const pullRequest = given.pr
+      ? {
+          ...(await import("../views/report/markdown/pull-request.ts")),
+          onWarning: (text: string) => out.write(`! ${printable(text)}\n`),
+        }
+      : undefined;
 
-    const progress = new Progress(out, runFlagFor(scope, planPath));
-    const journal = await interruptible((signal) =>
-      runPlan({
-        ...scope,
+    const progress = new Progress(out, runFlagFor(context, planPath));
+    const { status, publication } = await interruptible((signal) =>
+      run({
+        ...context,
         planFile,
         settings,
-        env: publisher?.agentsEnv ?? process.env,
+        env: process.env,
         command,
         signal,
-        onEvent: (event, { state }) => {
-          if (event.type === "run.started") publisher?.vet(state);
+        pullRequest,
+        onEvent(event, { state }) {
           if (background && event.type === "run.started") announceStart(state.id);
           progress.show(event, state);
+        },
+        async onEnded(journal) {
+          progress.close();
+          out.write("\n");
+          await printSummary(context, journal, out, false);
+          await addToJobSummary(async (maxBytes) => {
+            const { markdownReport } = await import("../views/report/markdown/run.ts");
+            return markdownReport(reportOn(context, journal), maxBytes);
+          });
         },
       }),
     ).finally(() => progress.close());
 
-    const status = statusOf(scope, journal);
-    out.write("\n");
-    await printSummary(scope, journal, out, false);
-    const report = () =>
-      runReport(journal.state, status, runFlagFor(scope, status.plan), process.env);
-    await addToJobSummary(async (room) =>
-      (await import("../views/report/markdown/run.ts")).markdownReport(report(), room),
-    );
-    const published = await publisher?.publish(status, report());
-    if (given.json) console.log(JSON.stringify({ ...status, pullRequest: published?.url }));
-    return EXIT_CODES[status.state] || (published?.failed ? EXIT_CODES.failed : 0);
+    if (publication)
+      (publication.failed ? process.stderr : out).write(`\n${printable(publication.says)}\n`);
+    if (given.json) console.log(JSON.stringify({ ...status, pullRequest: publication?.url }));
+    return EXIT_CODES[status.state] || (publication?.failed ? EXIT_CODES.failed : 0);
   });
+}
+
+/** `--detach`: starts the same command again, in the background. */
+async function detach(context: CommandContext, json: boolean): Promise<number> {
+  const { journal, pid, log } = await startInBackground(
+    context.store,
+    process.cwd(),
+    process.argv.slice(3),
+  );
+  const flag = runFlagFor(context, journal.state.planPath);
+  const text = `${journal.state.planPath} is running in the background, as process ${pid}.\nIts progress goes to ${log}\n\n  proctor status${flag}\n  proctor cancel${flag}`;
+  if (json) console.log(JSON.stringify(journal.status()));
+  (json ? console.error : console.log)(text);
+  return 0;
 }

@@ -9,7 +9,7 @@ import { Store } from "../store/store.ts";
 import { printable } from "../text/printable.ts";
 import { interruptible } from "./interrupt.ts";
 
-interface Options extends AddressFlags, AgentChoice {
+interface ServeFlags extends AddressFlags, AgentChoice {
   repo?: string[];
   newToken?: boolean;
   json?: boolean;
@@ -21,7 +21,7 @@ export async function serveCommand({
   agentCmd,
   newToken = false,
   ...options
-}: Options): Promise<number> {
+}: ServeFlags): Promise<number> {
   const address = addressFrom(options);
   const supplied = process.env.PROCTOR_SERVE_TOKEN;
   delete process.env.PROCTOR_SERVE_TOKEN; // Runs, and so their agents, inherit the rest.

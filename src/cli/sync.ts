@@ -1,67 +1,46 @@
-import { requirePerson } from "../actions/act.ts";
-import { type Replay, syncRun } from "../actions/sync.ts";
-import { withRemembered } from "../config/remembered.ts";
-import { type Flags, loadSettings } from "../config/settings.ts";
-import { intendedRun } from "../context/select-run.ts";
-import { UserError } from "../errors.ts";
-import { Branch } from "../git/branch.ts";
-import { branchNamed, isAncestor, resolveCommit } from "../git/repository.ts";
+import { type Replay, sync } from "../actions/sync.ts";
+import type { Flags } from "../config/settings.ts";
+import { carryOnCommand } from "../context/suggested-commands.ts";
 import type { Refusal } from "../rules/facts.ts";
 import { count, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { indent, lastLines, mark, type Paint, paintFor } from "../views/style.ts";
-import { carryOnCommand } from "./advice.ts";
+import { inRepository } from "./context.ts";
 import { interruptible } from "./interrupt.ts";
-import { inScope } from "./scope.ts";
 
 export function syncCommand(
   ref = "HEAD",
   { run, redo = false, ...flags }: Flags & { run?: string; redo?: boolean },
 ): Promise<number> {
-  return inScope(run, async (scope) => {
-    const { store, repository } = scope;
-    const journal = intendedRun(scope);
-    requirePerson(store, journal);
-    const { branch, options: terms } = journal.state;
-    const tip = new Branch(repository, branch).read();
-    const onto = await resolveCommit(repository, ref);
-    if (!onto)
-      throw new UserError(
-        `"${ref}" is not a commit in this repository; give a branch, a tag or a hash.`,
-      );
-    if (tip && (await isAncestor(repository, onto, tip))) {
+  return inRepository(run, async (context) => {
+    const paint = paintFor(process.stdout);
+    const refused: Replay[] = [];
+    const onReplay = (replay: Replay) => {
+      if ("refusal" in replay) refused.push(replay);
+      console.log(replayText(replay, paint));
+    };
+    const result = await interruptible((signal) =>
+      sync(context, { ref, redo, flags, signal, onReplay }),
+    );
+    const { branch } = result;
+    if (result.outcome === "up-to-date") {
       console.log(`${branch} already holds all of ${printable(ref)}.`);
       return 0;
     }
-
-    const paint = paintFor(process.stdout);
-    const refused: Replay[] = [];
-    const { settings } = withRemembered(loadSettings(repository.root, flags), terms);
-    const baseBranch = await branchNamed(repository, ref);
-    const synced = await interruptible((signal) =>
-      syncRun(
-        { ...scope, journal, settings, env: process.env, onto, baseBranch, redo, signal },
-        (replay) => {
-          if ("refusal" in replay) refused.push(replay);
-          console.log(replayText(replay, paint));
-        },
-      ),
-    );
-    if (!synced) {
+    if (result.outcome === "refused") {
       const advice = refused.at(-1)?.step
         ? "With --redo it moves without the steps that no longer hold, and the next run has an agent mend them."
         : "No agent mends a person's commit, so rebase the branch with git and run the plan again.";
       console.log(`\n${branch} is unchanged. ${advice}`);
       return 1;
     }
-    for (const failure of synced.failures)
+    for (const failure of result.failures)
       console.log(refusalText("The final checks", failure, paint));
     console.log(
-      `\n${branch} now starts from ${short(onto)}. Its old tip is kept as ${synced.keptAs}.`,
+      `\n${branch} now starts from ${short(result.onto)}. Its old tip is kept as ${result.keptAs}.`,
     );
-    const carryOn = carryOnCommand(journal.state);
-    if (!journal.state.ending && carryOn) console.log(printable(`To carry on: ${carryOn}`));
-    return refused.length + synced.failures.length > 0 ? 1 : 0;
+    if (result.carryOn) console.log(printable(`To carry on: ${carryOnCommand(result.carryOn)}`));
+    return refused.length + result.failures.length > 0 ? 1 : 0;
   });
 }
 

@@ -4,8 +4,8 @@ import { latestRun } from "../context/select-run.ts";
 import { UserError } from "../errors.ts";
 import { Store } from "../store/store.ts";
 import { App } from "../views/watch/app.ts";
-import { deskForWatch } from "./deal/watch.ts";
-import { inScope } from "./scope.ts";
+import { inRepository } from "./context.ts";
+import { dealServiceFor } from "./deal/watch.ts";
 
 const SIGNALLED = 128;
 
@@ -21,7 +21,7 @@ export async function watchCommand(options: {
   const run = await runHere(options.run);
   const store = new Store(process.env);
   try {
-    const app = new App(new RunService(store), deskForWatch(store));
+    const app = new App(new RunService(store), dealServiceFor(store));
     const deals = options.deals || options.as !== undefined ? { principal: options.as } : undefined;
     const signal = await app.run({ run, deals });
     return signal ? SIGNALLED + constants.signals[signal] : 0;
@@ -33,7 +33,7 @@ export async function watchCommand(options: {
 /** The run that was named, or else this repository's latest, if this is a repository and it has one. */
 async function runHere(plan: string | undefined): Promise<string | undefined> {
   try {
-    return await inScope(plan, (scope) => latestRun(scope).state.id);
+    return await inRepository(plan, (context) => latestRun(context).state.id);
   } catch (error) {
     if (plan !== undefined || !(error instanceof UserError)) throw error;
     return undefined;

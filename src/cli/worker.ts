@@ -29,10 +29,10 @@ export async function workerCommand({ verifier, name, ...flags }: Flags): Promis
     throw new UserError(`--name must have 1 to ${MAX_NAME} characters.`);
   const env = withoutTemporalSettings(process.env);
   if (settings.sandbox) workingMechanism(env); // Or it would take every job, only to give it back.
-  const roster = verifier
+  const runAgents = verifier
     ? null
     : new RunAgents({ ...settings, fallback: [], reviewer: undefined }, env);
-  const agent = roster?.named(roster.main) ?? null;
+  const agent = runAgents?.named(runAgents.main) ?? null;
   const agents = settings.agentCmd || !agent ? [ANY_AGENT] : [ANY_AGENT, agent.name];
   const queues = agent
     ? agents.map((one) => attemptQueue(settings.taskQueue, one))

@@ -48,8 +48,8 @@ export function flagsText(flags: Partial<Settings>): string {
     .join(" ");
 }
 
-function flagsOf(terms: RunOptions | null): Partial<Settings> {
-  return terms?.flags ?? flagsIn(terms?.command ?? "");
+function flagsOf(options: RunOptions | null): Partial<Settings> {
+  return options?.flags ?? flagsIn(options?.command ?? "");
 }
 
 /** Store 0.1.0 holds a run's flags only in its command line, where `quote` wrote each word. */

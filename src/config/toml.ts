@@ -5,7 +5,7 @@ import { readTextFile } from "../text/read.ts";
 const MAX_BYTES = 2 ** 20;
 
 /** What pasting and editors leave in a line that TOML refuses, much of it unseen. */
-const SLIPS: [RegExp, advice: string][] = [
+const COMMON_MISTAKES: [RegExp, advice: string][] = [
   [/\r/, "save the file with LF or CRLF line endings"],
   [/^\s*```/, "remove the Markdown fence"],
   [/[^\S \t]/, "replace the line's non-breaking or other special spaces with plain ones"],
@@ -26,7 +26,7 @@ export function readToml(
     const cause = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
     const line = text.split(/\r?\n/)[error.line - 1] ?? "";
     const advice =
-      SLIPS.find(([slip]) => slip.test(line))?.[1] ??
+      COMMON_MISTAKES.find(([mistake]) => mistake.test(line))?.[1] ??
       'write key = value, with text in "straight quotes"';
     throw new UserError(`${shownAs}:${error.line}: this is not valid TOML (${cause}); ${advice}.`);
   }

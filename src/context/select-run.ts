@@ -8,17 +8,17 @@ import { few, oneLine } from "../text/clip.ts";
 import { type CommandContext, planPathOf } from "./command-context.ts";
 
 /** For reading: the run that was named, or else the latest. */
-export function latestRun(scope: CommandContext): Journal {
-  const [latest] = runsIn(scope);
-  return scope.store.journal(latest);
+export function latestRun(context: CommandContext): Journal {
+  const [latest] = runsIn(context);
+  return context.store.journal(latest);
 }
 
 /** For control, which does not guess: the one run that `fits`, or else the only run that there is. */
 export function intendedRun(
-  scope: CommandContext,
+  context: CommandContext,
   ...preferences: ((journal: Journal) => boolean)[]
 ): Journal {
-  const all = runsIn(scope).map((run) => scope.store.journal(run));
+  const all = runsIn(context).map((run) => context.store.journal(run));
   const [only, ...others] =
     preferences.map((fits) => all.filter(fits)).find((found) => found.length > 0) ?? all;
   if (only && others.length === 0) return only;

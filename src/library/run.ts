@@ -1,8 +1,7 @@
 import path from "node:path";
+import { run } from "../actions/run/run.ts";
 import { loadSettings, withoutFleet } from "../config/settings.ts";
 import { planPathOf, withCommandContext } from "../context/command-context.ts";
-import { statusOf } from "../queries/status.ts";
-import * as supervisor from "../supervisor/run.ts";
 import { quote } from "../text/shell.ts";
 import { pluggedAgent } from "./agent.ts";
 import type * as Api from "./api.d.ts";
@@ -15,27 +14,27 @@ export const runPlan: typeof Api.runPlan = async (file, options = {}) => {
   const listenerFailed = new AbortController();
   const fail = (error: unknown) => listenerFailed.abort(error);
 
-  return withCommandContext(path.resolve(cwd), env, async (scope) => {
-    const settings = loadSettings(scope.repository.root, {
+  return withCommandContext(path.resolve(cwd), env, async (context) => {
+    const settings = loadSettings(context.repository.root, {
       ...flags,
       agent: plugged?.name ?? agent,
     });
-    const journal = await supervisor.runPlan({
-      ...{ ...scope, planFile, env, plugged },
+    const { status } = await run({
+      ...{ ...context, planFile, env, plugged },
       settings: plugged ? withoutFleet(settings) : settings,
-      command: `proctor run ${quote(planPathOf(scope.repository, planFile))}`,
+      command: `proctor run ${quote(planPathOf(context.repository, planFile))}`,
       signal: AbortSignal.any([listenerFailed.signal, ...(signal ? [signal] : [])]),
       onEvent(event, { state }) {
-        const news = publicEvent(event, state);
+        const published = publicEvent(event, state);
         try {
-          if (news && !listenerFailed.signal.aborted) Promise.resolve(onEvent?.(news)).catch(fail);
+          if (published && !listenerFailed.signal.aborted)
+            Promise.resolve(onEvent?.(published)).catch(fail);
         } catch (error) {
           fail(error);
         }
       },
     });
     listenerFailed.signal.throwIfAborted();
-    const status = statusOf(scope, journal);
     // It reads as running only if another process has resumed it already.
     return { ...status, state: status.state === "running" ? "interrupted" : status.state };
   });

@@ -5,7 +5,7 @@ import { type RunState, recordOf } from "../rules/state.ts";
 import { approvalKey } from "../rules/steering/approvals.ts";
 import { waitingReason } from "../rules/step-state.ts";
 
-interface About {
+interface WaitingBase {
   run: string;
   plan: string;
   step: string;
@@ -15,7 +15,7 @@ interface About {
 }
 
 /** An approval gives back `key`, so that it covers exactly what was shown. */
-export type Waiting = About &
+export type Waiting = WaitingBase &
   (
     | { kind: "question"; question: string }
     | { kind: "approval"; key: string }

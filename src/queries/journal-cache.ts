@@ -11,13 +11,13 @@ import { sha256 } from "../text/hash.ts";
 import { statusOf } from "./status.ts";
 
 /** SQLite cannot tell one process of another's commit, and a death is no commit at all. A look costs microseconds. */
-const LOOK_EVERY_MS = 200;
-/** Reading a repository's branches costs a process. */
-const BRANCHES_EVERY_MS = 2000;
+const POLL_STORE_MS = 200;
+/** BranchSnapshot a repository's branches costs a process. */
+const POLL_BRANCHES_MS = 2000;
 const JOURNALS_KEPT = 32;
 
 /** A checkout's branches at one moment. Null if it cannot be read. */
-type Reading = { git: Git; branches: Ref[]; stamp: string } | null;
+type BranchSnapshot = { git: Git; branches: Ref[]; stamp: string } | null;
 
 export class JournalCache {
   readonly #store: Store;
@@ -51,21 +51,21 @@ export class JournalCache {
 
   /** The latest to start first. Only runs that are up, or whose facts or branches have changed, are worked out again. */
   statuses(): RunStatus[] {
-    const readings = new Map<string, Reading>();
+    const snapshots = new Map<string, BranchSnapshot>();
     return this.#store.latestFacts().flatMap(({ id, seq }) => {
       const run = this.#store.run(id);
-      return run ? this.#statusOf(run, seq, readings) : [];
+      return run ? this.#statusOf(run, seq, snapshots) : [];
     });
   }
 
   /** Calls `listener` after each change to the store, and after a run that was looked at dies or its branches move. */
   watch(listener: () => void): () => void {
     const stops = [
-      poll(LOOK_EVERY_MS, listener, () => {
+      poll(POLL_STORE_MS, listener, () => {
         const live = [...this.#journals.values()].filter((journal) => journal.isLive());
         return `${this.#store.revision()} ${live.map(({ state }) => state.id).sort()}`;
       }),
-      poll(BRANCHES_EVERY_MS, listener, () =>
+      poll(POLL_BRANCHES_MS, listener, () =>
         [...this.#gits.keys()].map((folder) => this.#read(folder)?.stamp).join(),
       ),
     ];
@@ -74,20 +74,20 @@ export class JournalCache {
     };
   }
 
-  #statusOf(run: RunIdentity, seq: number, readings: Map<string, Reading>): RunStatus {
+  #statusOf(run: RunIdentity, seq: number, snapshots: Map<string, BranchSnapshot>): RunStatus {
     const store = this.#store;
     const folder = existsSync(run.root) ? run.root : (store.repositoryOf(run) ?? run.root);
-    if (!readings.has(folder)) readings.set(folder, this.#read(folder));
-    const reading = readings.get(folder);
-    const stamp = `${seq} ${store.isReplaced(run)} ${reading?.stamp}`;
+    if (!snapshots.has(folder)) snapshots.set(folder, this.#read(folder));
+    const snapshot = snapshots.get(folder);
+    const stamp = `${seq} ${store.isReplaced(run)} ${snapshot?.stamp}`;
     const known = this.#statuses.get(run.id);
     if (known?.stamp === stamp && known.status.state !== "running") return known.status;
 
     const journal = this.journal(run.id) ?? store.journal(run);
-    const status = reading
-      ? statusOf({ store, repository: reading }, journal, reading.branches)
+    const status = snapshot
+      ? statusOf({ store, repository: snapshot }, journal, snapshot.branches)
       : journal.status();
-    if (!reading)
+    if (!snapshot)
       status.warnings = [
         ...status.warnings,
         `${run.root} cannot be read, so ${run.branch} may have changed since.`,
@@ -96,7 +96,7 @@ export class JournalCache {
     return status;
   }
 
-  #read(folder: string): Reading {
+  #read(folder: string): BranchSnapshot {
     if (!existsSync(folder)) return null;
     const git = this.#gits.get(folder) ?? new Git(folder, process.env);
     this.#gits.set(folder, git);

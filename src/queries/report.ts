@@ -50,7 +50,7 @@ export function runReport(
   runFlag: string,
   env: NodeJS.ProcessEnv,
 ): RunReport {
-  const { plan, options: terms } = state;
+  const { plan, options } = state;
   const steps = status.steps.map((stepStatus, index): ReportedStep => {
     const step = plan.steps[index] as Step;
     const detail = stepDetail(state, step, stepStatus);
@@ -94,8 +94,8 @@ export function runReport(
   const report: RunReport = {
     ...runSummary(state, status),
     title: (outermost.length === 1 && outermost[0]?.title) || null,
-    checks: terms?.checks ?? [],
-    finalChecks: terms?.finalChecks ?? [],
+    checks: options?.checks ?? [],
+    finalChecks: options?.finalChecks ?? [],
     red: status.state === "completed" ? [] : (state.landings.at(-1)?.red ?? []),
     steps,
     needs: [...failures, ...waits],

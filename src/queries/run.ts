@@ -53,16 +53,16 @@ export function runSummary(state: RunState, { steps, ...status }: RunStatus): Ru
 }
 
 export function runDetail(state: RunState, status: RunStatus): RunDetail {
-  const { plan, options: terms, root } = state;
+  const { plan, options, root } = state;
   const timeline = timelineOf(state, status.state === "running");
   const open = timeline.filter(({ endedAt }) => endedAt === null);
   return {
     ...runSummary(state, status),
     root,
-    command: terms?.command ?? null,
-    jobs: terms?.jobs ?? 0,
-    checks: terms?.checks ?? [],
-    finalChecks: terms?.finalChecks ?? [],
+    command: options?.command ?? null,
+    jobs: options?.jobs ?? 0,
+    checks: options?.checks ?? [],
+    finalChecks: options?.finalChecks ?? [],
     groups: plan.groups.map(({ title, parent }) => ({ title, parent })),
     barriers: plan.barriers,
     steps: status.steps.map((step, index) => {

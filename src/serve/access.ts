@@ -8,7 +8,7 @@ import { isForeignChange, SessionCookie } from "./browser.ts";
 
 type Caller = { role: "owner" } | { role: "guest"; guest: Guest };
 
-export interface Env {
+export interface ServerEnv {
   Bindings: HttpBindings;
   Variables: { caller: Caller };
 }
@@ -27,7 +27,7 @@ export class Access {
   }
 
   /** Lets only callers in one of `roles` through to the routes after it. */
-  only(...roles: Caller["role"][]): MiddlewareHandler<Env> {
+  only(...roles: Caller["role"][]): MiddlewareHandler<ServerEnv> {
     return async (c, next) => {
       // A web page can point a name of its own at this machine, but cannot choose the Host that its browser sends.
       if (!this.#hosts.has(c.req.header("host")?.toLowerCase() ?? ""))

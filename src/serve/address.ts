@@ -3,7 +3,7 @@ import { isIPv4, isIPv6 } from "node:net";
 import { UserError } from "../errors.ts";
 import { httpUrl } from "../text/url.ts";
 
-export interface Address {
+export interface ListenAddress {
   host: string;
   port: number;
   publicUrl: URL | null;
@@ -19,7 +19,7 @@ export function addressFrom({
   host: typed = "127.0.0.1",
   port = "7420",
   publicUrl: given,
-}: AddressFlags): Address {
+}: AddressFlags): ListenAddress {
   if (!/^\d{1,5}$/.test(port) || Number(port) > 65_535)
     throw new UserError("--port must be a number from 0 to 65535; 0 picks a free one.");
   const host = typed.replace(/^\[(.*)\]$/, "$1").toLowerCase();
@@ -36,12 +36,12 @@ export function addressFrom({
   return { host, port: Number(port), publicUrl };
 }
 
-export function originOf({ host, port, publicUrl }: Address): string {
+export function originOf({ host, port, publicUrl }: ListenAddress): string {
   return (publicUrl ?? urlOf(host, port)).origin;
 }
 
 /** The values of the `Host` header that mean this server. */
-export function hostsOf({ host, port, publicUrl }: Address): Set<string> {
+export function hostsOf({ host, port, publicUrl }: ListenAddress): Set<string> {
   const local = [host, "localhost", "127.0.0.1", "::1"].map((name) => urlOf(name, port));
   const urls = publicUrl ? [publicUrl, ...local] : local;
   return new Set(

@@ -5,32 +5,43 @@ import { overviewOf } from "../actions/overview.ts";
 import type { RunService } from "../actions/run-service.ts";
 import { UserError } from "../errors.ts";
 import type { JournalCache } from "../queries/journal-cache.ts";
-import type { Access, Env } from "./access.ts";
+import type { Store } from "../store/store.ts";
+import type { Access, ServerEnv } from "./access.ts";
 import { confinePages } from "./browser.ts";
 import { a2aRoutes } from "./routes/a2a.ts";
 import { eventRoutes } from "./routes/events.ts";
 import { principalRoutes } from "./routes/principals.ts";
 import { publicRoutes } from "./routes/public.ts";
 import { runRoutes } from "./routes/runs.ts";
-import type { Board } from "./tasks/board.ts";
-import type { Desk } from "./tasks/desk.ts";
+import type { TaskReader } from "./tasks/reader.ts";
+import type { TaskService } from "./tasks/service.ts";
 
-interface Parts {
+interface AppDeps {
   origin: string;
   access: Access;
-  catalog: JournalCache;
-  lookout: RunService;
-  board: Board;
-  desk: Desk;
+  journalCache: JournalCache;
+  runService: RunService;
+  taskReader: TaskReader;
+  taskService: TaskService;
   host: Host;
-  passOn(): Promise<string[]>;
+  store: Store;
   onFault(error: unknown): void;
 }
 
-export function createApp(parts: Parts): Hono<Env> {
-  const { origin, access, catalog, lookout, board, desk, host, passOn, onFault } = parts;
+export function createApp(deps: AppDeps): Hono<ServerEnv> {
+  const {
+    origin,
+    access,
+    journalCache,
+    runService,
+    taskReader,
+    taskService,
+    host,
+    store,
+    onFault,
+  } = deps;
   return (
-    new Hono<Env>({ strict: false })
+    new Hono<ServerEnv>({ strict: false })
       .use((c, next) => {
         c.header("Cache-Control", "no-store");
         return next();
@@ -38,17 +49,17 @@ export function createApp(parts: Parts): Hono<Env> {
       .use(confinePages)
       .route("/", publicRoutes(origin))
       .use("/a2a", access.only("owner", "guest"))
-      .route("/a2a", a2aRoutes(board, desk, host, onFault))
+      .route("/a2a", a2aRoutes(taskReader, taskService, host, onFault))
       // Whatever comes after this line is the owner's, unknown paths too.
       .use(access.only("owner"))
       .post("/api/session", (c) => {
         access.cookie.set(c);
         return c.json({});
       })
-      .get("/api/overview", (c) => c.json(overviewOf(lookout, host)))
-      .route("/api/events", eventRoutes(lookout))
-      .route("/api/runs", runRoutes(catalog, lookout))
-      .route("/api/principals", principalRoutes(host, passOn))
+      .get("/api/overview", (c) => c.json(overviewOf(runService, host)))
+      .route("/api/events", eventRoutes(runService))
+      .route("/api/runs", runRoutes(journalCache, runService))
+      .route("/api/principals", principalRoutes({ store, host }))
       .notFound((c) => c.json({ error: "There is nothing at this path." }, 404))
       .onError((error, c) => {
         if (error instanceof HTTPException) return c.json({ error: error.message }, error.status);

@@ -2,14 +2,14 @@ import { GUEST_REQUEST_BYTES } from "../deals/network/limits.ts";
 
 /** What the server takes. docs/reference/limits.md states each. */
 export const LIMITS = {
-  /** Room for the largest plan, in base64 or with every letter escaped. */
+  /** Room for the largest plan, in base64 or with every character escaped. */
   bodyBytes: 32 * 2 ** 20,
   guestBodyBytes: GUEST_REQUEST_BYTES,
   /** One guest's requests: a second, and in a burst. */
   guestRate: 50,
   guestBurst: 200,
   /** Of what the dashboard sends. */
-  actBytes: 2 ** 20,
+  dashboardBodyBytes: 2 ** 20,
   idLength: 256,
   parts: 100,
   connections: 256,
@@ -21,7 +21,7 @@ export const LIMITS = {
   /** Of a plan or a reason, as a task repeats it. */
   quotedLength: 10_000,
   /** Of a run whose supervisor keeps dying with nothing landed in between. */
-  revivals: 3,
+  restarts: 3,
   headersMs: 10_000,
   requestMs: 60_000,
   /** Of a connection on which nothing moves, such as one whose reader has stopped. */

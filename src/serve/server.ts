@@ -5,22 +5,21 @@ import { getRequestListener } from "@hono/node-server";
 import { Host } from "@proctor/negotiation";
 import { RunService } from "../actions/run-service.ts";
 import { Invitations } from "../deals/network/invitations.ts";
-import { syncWithHosts, venuesOf } from "../deals/network/memberships.ts";
 import { codeOf, messageOf, UserError } from "../errors.ts";
 import { JournalCache } from "../queries/journal-cache.ts";
 import type { Store } from "../store/store.ts";
 import { Access } from "./access.ts";
-import { type Address, hostsOf, originOf } from "./address.ts";
+import { hostsOf, type ListenAddress, originOf } from "./address.ts";
 import { createApp } from "./app.ts";
 import { LIMITS } from "./limits.ts";
-import { Board } from "./tasks/board.ts";
-import { Desk } from "./tasks/desk.ts";
-import { Keeper } from "./tasks/keeper.ts";
 import type { Launcher } from "./tasks/launcher.ts";
+import { TaskReader } from "./tasks/reader.ts";
+import { TaskService } from "./tasks/service.ts";
+import { TaskWatchdog } from "./tasks/watchdog.ts";
 
-interface Options {
+interface ServerOptions {
   store: Store;
-  address: Address;
+  address: ListenAddress;
   launcher: Launcher;
   /** Asked for once the port is won, so that a start that fails replaces no token. */
   token(): string;
@@ -28,47 +27,46 @@ interface Options {
   onFault(error: unknown): void;
 }
 
-interface Server {
+interface RunningServer {
   url: string;
   token: string;
   /** Drops every connection. Runs go on. */
   close(): Promise<void>;
 }
 
-export async function startServer(options: Options): Promise<Server> {
+export async function startServer(options: ServerOptions): Promise<RunningServer> {
   const { store, launcher, onFault } = options;
   const server = await listen(options.address);
   try {
     const address = { ...options.address, port: (server.address() as AddressInfo).port };
     const [url, token] = [originOf(address), options.token()];
-    const catalog = new JournalCache(store);
-    const board = new Board(store, catalog, launcher);
-    const keeper = new Keeper(store, board, launcher, onFault);
-    const desk = new Desk({ store, board, keeper, launcher, onFault });
+    const journalCache = new JournalCache(store);
+    const taskReader = new TaskReader(store, journalCache, launcher);
+    const watchdog = new TaskWatchdog(store, taskReader, launcher, onFault);
+    const taskService = new TaskService({ store, taskReader, watchdog, launcher, onFault });
     const access = new Access(token, url, hostsOf(address), new Invitations(store));
-    const [lookout, host] = [new RunService(store, catalog), new Host(store.deals)];
-    const passOn = () => syncWithHosts(host, venuesOf(store));
+    const [runService, host] = [new RunService(store, journalCache), new Host(store.deals)];
     const app = createApp({
       origin: url,
       access,
-      catalog,
-      lookout,
-      board,
-      desk,
+      journalCache,
+      runService,
+      taskReader,
+      taskService,
       host,
-      passOn,
+      store,
       onFault,
     });
     server.on("request", getRequestListener(app.fetch)).on("error", onFault);
-    const stopWatching = catalog.watch(() => keeper.tend());
-    keeper.tend();
+    const stopWatching = journalCache.watch(() => watchdog.resumeStoppedRuns());
+    watchdog.resumeStoppedRuns();
     return {
       url,
       token,
       async close() {
         stopWatching();
         server.close().closeAllConnections();
-        await keeper.stop();
+        await watchdog.stop();
       },
     };
   } catch (error) {
@@ -77,7 +75,7 @@ export async function startServer(options: Options): Promise<Server> {
   }
 }
 
-async function listen({ host, port }: Address): Promise<http.Server> {
+async function listen({ host, port }: ListenAddress): Promise<http.Server> {
   const server = http.createServer({
     headersTimeout: LIMITS.headersMs,
     requestTimeout: LIMITS.requestMs,

@@ -13,7 +13,7 @@ import { isOpen, recordOf } from "../rules/state.ts";
 import { stepState } from "../rules/step-state.ts";
 import type { Journal } from "../store/journal.ts";
 import { withoutTokens } from "../text/tokens.ts";
-import type { HeldRun, Worker } from "./callers.ts";
+import type { AgentCaller, SupervisedRun } from "./callers.ts";
 
 const MAX_MESSAGES = 100;
 const MAX_ID_CHARS = 200;
@@ -22,25 +22,25 @@ const MAX_DEPTH = 32;
 /** The same whether or not the other task exists. */
 const NOT_YOURS = "This token reaches only its own step.";
 
-export function workerMethods(run: HeldRun, worker: Worker): Methods {
+export function agentMethods(run: SupervisedRun, caller: AgentCaller): Methods {
   const { journal } = run;
   return {
     GetTask(params) {
       const { id, historyLength } = decode(GetTaskRequest, params);
-      if (id !== worker.attempt.step) throw new TaskNotFoundError(NOT_YOURS);
-      const history = historyLength === 0 ? [] : [assignment(journal, worker)];
-      return Task.toJSON({ ...ownTask(journal, worker), history });
+      if (id !== caller.attempt.step) throw new TaskNotFoundError(NOT_YOURS);
+      const history = historyLength === 0 ? [] : [assignment(journal, caller)];
+      return Task.toJSON({ ...ownTask(journal, caller), history });
     },
-    ListTasks: (params) => taskPage([ownTask(journal, worker)], decode(ListTasksRequest, params)),
+    ListTasks: (params) => taskPage([ownTask(journal, caller)], decode(ListTasksRequest, params)),
     SendMessage(params) {
-      takeEvidence(run, worker, decode(SendMessageRequest, params).message);
-      return { task: Task.toJSON(ownTask(journal, worker)) };
+      takeEvidence(run, caller, decode(SendMessageRequest, params).message);
+      return { task: Task.toJSON(ownTask(journal, caller)) };
     },
   };
 }
 
-/** To its worker, an attempt that has been set aside is canceled, whatever becomes of the step. */
-function ownTask(journal: Journal, { attempt }: Worker): Task {
+/** To its caller, an attempt that has been set aside is canceled, whatever becomes of the step. */
+function ownTask(journal: Journal, { attempt }: AgentCaller): Task {
   journal.refresh();
   const { state } = journal;
   return stepTask(state.id, {
@@ -53,14 +53,14 @@ function ownTask(journal: Journal, { attempt }: Worker): Task {
   });
 }
 
-function assignment(journal: Journal, { attempt, prompt }: Worker): Message {
-  const { id: run, options: terms } = journal.state;
+function assignment(journal: Journal, { attempt, prompt }: AgentCaller): Message {
+  const { id: run, options } = journal.state;
   const step = journal.step(attempt.step);
   const data = {
     title: step?.title,
     text: step?.text,
     checks: step?.checks.map(describeCheck),
-    planChecks: terms?.checks,
+    planChecks: options?.checks,
     base: attempt.base,
   };
   return Message.fromJSON({
@@ -75,8 +75,8 @@ function assignment(journal: Journal, { attempt, prompt }: Worker): Message {
   });
 }
 
-function takeEvidence(run: HeldRun, worker: Worker, message: Message | undefined): void {
-  const { attempt, stored } = worker;
+function takeEvidence(run: SupervisedRun, caller: AgentCaller, message: Message | undefined): void {
+  const { attempt, stored } = caller;
   if (!message?.messageId || message.messageId.length > MAX_ID_CHARS)
     throw new RequestMalformedError(
       `Send a message with a messageId of up to ${MAX_ID_CHARS} characters.`,
@@ -96,7 +96,7 @@ function takeEvidence(run: HeldRun, worker: Worker, message: Message | undefined
     return [];
   });
   stored.add(messageId);
-  worker.onEvidence();
+  caller.onEvidence();
 }
 
 function evidenceIn({ parts }: Message): object {

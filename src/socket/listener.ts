@@ -5,17 +5,20 @@ const MAX_CONNECTIONS = 128;
 /** For the whole of a connection, which carries one request. */
 const DEADLINE_MS = 10_000;
 
-interface Handlers {
-  connected?(): void;
+interface ConnectionHandlers {
+  onConnect?(): void;
   /** The client has sent something, which is still unread. A mere wake never gets this far. */
-  spoke(connection: net.Socket): Promise<void>;
+  onData(connection: net.Socket): Promise<void>;
 }
 
 /** Listens on a Unix socket. Resolves to a function that stops, and hangs up on whoever is still there. */
-export async function listen(file: string, handlers: Handlers): Promise<() => Promise<void>> {
+export async function listen(
+  file: string,
+  handlers: ConnectionHandlers,
+): Promise<() => Promise<void>> {
   const connections = new Set<net.Socket>();
   const server = net.createServer((connection) => {
-    handlers.connected?.();
+    handlers.onConnect?.();
     const hangUp = () => void connection.destroy();
     if (connections.size >= MAX_CONNECTIONS) return hangUp();
     connections.add(connection);
@@ -26,7 +29,7 @@ export async function listen(file: string, handlers: Handlers): Promise<() => Pr
     });
     connection.once("data", (chunk) => {
       connection.pause().unshift(chunk);
-      handlers.spoke(connection).catch(hangUp);
+      handlers.onData(connection).catch(hangUp);
     });
   });
   await once(server.listen(file), "listening");

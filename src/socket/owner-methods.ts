@@ -9,11 +9,11 @@ import { type RunStatus, runStatus } from "../rules/status.ts";
 import { cancel, cancelAll } from "../rules/steering/decisions.ts";
 import { stepState } from "../rules/step-state.ts";
 import type { Journal } from "../store/journal.ts";
-import type { HeldRun } from "./callers.ts";
+import type { SupervisedRun } from "./callers.ts";
 
 const NO_SUCH_TASK = "The id must be the run's, or that of one of its steps.";
 
-export function ownerMethods(run: HeldRun): Methods {
+export function ownerMethods(run: SupervisedRun): Methods {
   const { journal } = run;
   return {
     GetTask: (params) => Task.toJSON(taskNamed(journal, decode(GetTaskRequest, params).id)),

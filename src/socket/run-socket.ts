@@ -5,7 +5,7 @@ import type { Credential } from "../agents/attempt-runner.ts";
 import type { Home } from "../store/home.ts";
 import { sha256 } from "../text/hash.ts";
 import { newToken } from "../text/tokens.ts";
-import type { HeldRun, Worker } from "./callers.ts";
+import type { AgentCaller, SupervisedRun } from "./callers.ts";
 import { newSocketFolder, ownerTokenFile, removeSockets } from "./folder.ts";
 import { listen } from "./listener.ts";
 
@@ -20,9 +20,9 @@ export class RunSocket {
   readonly #home: Home;
   readonly #ownerToken = newToken();
   /** Tokens are compared by hash, so that the time a comparison takes says nothing about them. */
-  readonly #workers = new Map<string, Worker>();
+  readonly #callers = new Map<string, AgentCaller>();
   readonly #closers: (() => Promise<void>)[] = [];
-  #run: HeldRun | null = null;
+  #run: SupervisedRun | null = null;
 
   constructor(home: Home) {
     const folder = newSocketFolder(home);
@@ -36,29 +36,29 @@ export class RunSocket {
     mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
     writeFileSync(file, this.#ownerToken, { mode: 0o600 });
     this.#closers.push(
-      await listen(this.path, { connected: wake, spoke: (client) => this.#serveOwner(client) }),
+      await listen(this.path, { onConnect: wake, onData: (client) => this.#serveOwner(client) }),
     );
     this.#closers.push(
-      await listen(this.#agentPath, { spoke: (client) => this.#serveWorker(client) }),
+      await listen(this.#agentPath, { onData: (client) => this.#serveAgent(client) }),
     );
   }
 
   /** No token is valid until this process holds the run. */
-  answerFor(run: HeldRun): void {
+  answerFor(run: SupervisedRun): void {
     this.#run = run;
   }
 
   /** Lets one attempt's agent in, for as long as `work` takes. */
   async admit<T>(
-    worker: Omit<Worker, "stored">,
+    caller: Omit<AgentCaller, "stored">,
     work: (credential: Credential) => Promise<T>,
   ): Promise<T> {
     const token = newToken();
-    this.#workers.set(sha256(token), { ...worker, stored: new Set() });
+    this.#callers.set(sha256(token), { ...caller, stored: new Set() });
     try {
       return await work({ socket: this.#agentPath, token });
     } finally {
-      this.#workers.delete(sha256(token));
+      this.#callers.delete(sha256(token));
     }
   }
 
@@ -78,14 +78,14 @@ export class RunSocket {
     );
   }
 
-  async #serveWorker(connection: Socket): Promise<void> {
-    const [{ serveHttp }, { workerMethods }] = await Promise.all([
+  async #serveAgent(connection: Socket): Promise<void> {
+    const [{ serveHttp }, { agentMethods }] = await Promise.all([
       import("./http.ts"),
       import("./agent-methods.ts"),
     ]);
     serveHttp(connection, (token) => {
-      const worker = this.#workers.get(sha256(token));
-      return this.#run && worker ? workerMethods(this.#run, worker) : null;
+      const caller = this.#callers.get(sha256(token));
+      return this.#run && caller ? agentMethods(this.#run, caller) : null;
     });
   }
 }

@@ -237,17 +237,17 @@ test("idle clients are limited in number and time, and keep no wake out", async 
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   onTestFinished(() => vi.useRealTimers());
   const file = path.join(project.dir, "s");
-  const handlers = { connected: vi.fn(), spoke: vi.fn() };
+  const handlers = { onConnect: vi.fn(), onData: vi.fn() };
   const close = await listen(file, handlers);
   const idle = Array.from({ length: 128 }, () => net.connect(file));
   await Promise.all(idle.map((client) => once(client, "connect")));
 
   await once(net.connect(file), "close");
-  expect(handlers.connected).toHaveBeenCalledTimes(129);
+  expect(handlers.onConnect).toHaveBeenCalledTimes(129);
   expect(idle.filter((client) => client.destroyed)).toEqual([]);
   vi.advanceTimersByTime(10_000);
   await Promise.all(idle.map((client) => once(client, "close")));
-  expect(handlers.spoke).not.toHaveBeenCalled();
+  expect(handlers.onData).not.toHaveBeenCalled();
   await close();
 });
 
@@ -256,7 +256,7 @@ test("a client that is still writing when its answer comes meets no broken pipe"
 }) => {
   const file = path.join(project.dir, "s");
   onTestFinished(
-    await listen(file, { spoke: async (connection) => serveHttp(connection, () => null) }),
+    await listen(file, { onData: async (connection) => serveHttp(connection, () => null) }),
   );
   const client = net.connect({ path: file, allowHalfOpen: true });
   client.write("POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 2\r\n\r\n{}");

@@ -5,14 +5,14 @@ import path from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { expect, test } from "vitest";
-import { ACTIONS } from "../../src/cli/actions.ts";
 import { commandsOf, createProgram } from "../../src/cli/grammar/program.ts";
+import { HANDLERS } from "../../src/cli/handlers.ts";
 import { agentSchema, guardsSchema, settingsSchema } from "../../src/config/schema.ts";
 import { dealMethods } from "../../src/serve/a2a/deals.ts";
 import { taskMethods } from "../../src/serve/a2a/methods.ts";
 import { createApp } from "../../src/serve/app.ts";
 import { createMcpServer } from "../../src/serve/mcp/server.ts";
-import { workerMethods } from "../../src/socket/agent-methods.ts";
+import { agentMethods } from "../../src/socket/agent-methods.ts";
 import { ownerMethods } from "../../src/socket/owner-methods.ts";
 import { ROOT } from "../support/project.ts";
 
@@ -87,8 +87,8 @@ test("commands, arguments and flags", async () => {
 
 test("every command has an action, and every action a command", async () => {
   const commands = commandsOf(createProgram()).map(([words]) => words);
-  expect(Object.keys(ACTIONS).sort()).toEqual(commands.sort());
-  for (const words of commands) expect(await ACTIONS[words](), words).toBeTypeOf("function");
+  expect(Object.keys(HANDLERS).sort()).toEqual(commands.sort());
+  for (const words of commands) expect(await HANDLERS[words](), words).toBeTypeOf("function");
 });
 
 test("the keys of proctor.toml", async () => {
@@ -117,7 +117,7 @@ test("A2A methods", async () => {
     "serve, owner": taskMethods(),
     "serve, guest": dealMethods(),
     "socket, owner": ownerMethods({}),
-    "socket, agent": workerMethods({}),
+    "socket, agent": agentMethods({}),
   };
   await holds(
     "a2a",

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { Feed } from "../../src/serve/a2a/feed.ts";
+import { StreamedReply } from "../../src/serve/a2a/streamed-reply.ts";
 import { addressFrom, hostsOf } from "../../src/serve/address.ts";
 import { inOrder, Project, writes } from "../support/project.ts";
 import { message, request, said, serve, withRepo } from "./support.ts";
@@ -145,7 +145,7 @@ test("a feed keeps a silent connection alive, and does no work for a reader that
     await new Promise((resolve) => setTimeout(resolve, 20_000));
     for (;;) yield ++made;
   }
-  const reader = Feed.ofEvents(results()).body(1, expect.unreachable).getReader();
+  const reader = StreamedReply.ofEvents(results()).body(1, expect.unreachable).getReader();
   const read = async () => String((await reader.read()).value);
   await vi.advanceTimersByTimeAsync(600_000);
   expect(made).toBe(1);

@@ -10,7 +10,7 @@ import { UserError } from "../../errors.ts";
 import type { Journal } from "../../store/journal.ts";
 import type { Store } from "../../store/store.ts";
 
-interface Started {
+interface BackgroundRun {
   journal: Journal;
   pid: number | undefined;
   /** Where its progress goes. */
@@ -22,7 +22,7 @@ export async function startInBackground(
   store: Store,
   cwd: string,
   args: string[],
-): Promise<Started> {
+): Promise<BackgroundRun> {
   const early = path.join(store.home.path, `starting-${randomUUID()}.log`);
   const output = openSync(early, "w", 0o600);
   const child = fork(process.argv[1] ?? "", ["run", "--background", ...args], {

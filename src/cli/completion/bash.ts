@@ -1,4 +1,4 @@
-import type { Menu, Values } from "./menus.ts";
+import type { CompletedValues, Menu } from "./menus.ts";
 
 /** It keeps to bash 3.2, which macOS has, and needs no bash-completion package. */
 export function bashScript(menus: Menu[]): string {
@@ -27,7 +27,7 @@ complete -o default -F _proctor proctor`;
 }
 
 function casesOf({ words, commands, flags, operands }: Menu): string[] {
-  const offering = (patterns: string[], values: Values) =>
+  const offering = (patterns: string[], values: CompletedValues) =>
     `    ${patterns.join(" | ")}) offer="${values === "files" ? "/files" : values.join(" ")}" ;;`;
   const after = (name: string) => `"${words}:${name}:"*`;
   const flagNames = flags.flatMap(({ names }) => names);

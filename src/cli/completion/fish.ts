@@ -1,4 +1,4 @@
-import type { Flag, Menu, Values } from "./menus.ts";
+import type { CompletedFlag, CompletedValues, Menu } from "./menus.ts";
 
 export function fishScript(menus: Menu[]): string {
   return `function __proctor_at
@@ -22,7 +22,7 @@ function linesOf({ words, commands, flags, operands }: Menu): string[] {
   ].map((line) => `complete -c proctor -n '__proctor_at ${words}' ${line}`);
 }
 
-function flagText({ names, description, values }: Flag): string {
+function flagText({ names, description, values }: CompletedFlag): string {
   const spellings = names.map((name) =>
     name.startsWith("--") ? `-l ${name.slice(2)}` : `-s ${name.slice(1)}`,
   );
@@ -31,7 +31,7 @@ function flagText({ names, description, values }: Flag): string {
   );
 }
 
-function offer(values: Values): string {
+function offer(values: CompletedValues): string {
   return values === "files" ? "-F" : `-f -a ${quoted(values.join(" "))}`;
 }
 

@@ -4,22 +4,22 @@ import { KNOWN_AGENTS } from "../../agents/registry.ts";
 import { DIALECT_NAMES } from "../../plan/dialects/names.ts";
 
 /** Fixed choices, of which free text has none, or the names of files. */
-export type Values = readonly string[] | "files";
+export type CompletedValues = readonly string[] | "files";
 
-export interface Flag {
+export interface CompletedFlag {
   /** Such as `-j` and `--jobs`. */
   names: string[];
   description: string;
   /** Null if it takes no value. */
-  values: Values | null;
+  values: CompletedValues | null;
 }
 
 export interface Menu {
   /** Such as `proctor deal tell`. */
   words: string;
   commands: { name: string; description: string }[];
-  flags: Flag[];
-  operands: Values;
+  flags: CompletedFlag[];
+  operands: CompletedValues;
 }
 
 const FILE_PLACEHOLDERS = new Set(["plan", "file", "files", "path"]);
@@ -62,7 +62,7 @@ export function menusOf(command: Command, words = command.name()): Menu[] {
   return [menu, ...below];
 }
 
-function flagOf({ short, long, flags, description, argChoices }: Option): Flag {
+function flagOf({ short, long, flags, description, argChoices }: Option): CompletedFlag {
   const placeholder = /<(\w+)/.exec(flags)?.[1];
   return {
     names: [short ?? [], long ?? []].flat(),
@@ -72,10 +72,10 @@ function flagOf({ short, long, flags, description, argChoices }: Option): Flag {
   };
 }
 
-function operandsOf(argument: Argument | undefined): Values {
+function operandsOf(argument: Argument | undefined): CompletedValues {
   return argument ? (argument.argChoices ?? valuesFor(argument.name())) : [];
 }
 
-function valuesFor(placeholder: string): Values {
+function valuesFor(placeholder: string): CompletedValues {
   return FILE_PLACEHOLDERS.has(placeholder) ? "files" : [];
 }

@@ -1,5 +1,5 @@
 import { quote } from "../../text/shell.ts";
-import type { Flag, Menu, Values } from "./menus.ts";
+import type { CompletedFlag, CompletedValues, Menu } from "./menus.ts";
 
 /** It works both from a file named `_proctor` on `$fpath` and when it is sourced. */
 export function zshScript(menus: Menu[]): string {
@@ -32,7 +32,7 @@ function functionOf({ words, commands, flags, operands }: Menu): string {
 }
 
 /** Each is marked as repeatable, since one that is not would only be left off the list once it had been typed. */
-function specsOf({ names, description, values }: Flag): string[] {
+function specsOf({ names, description, values }: CompletedFlag): string[] {
   const help = `[${description.replace(/[\\[\]:$`]/g, "\\$&")}]`;
   return names.map((name) =>
     values
@@ -41,7 +41,7 @@ function specsOf({ names, description, values }: Flag): string[] {
   );
 }
 
-function actionFor(values: Values): string {
+function actionFor(values: CompletedValues): string {
   if (values === "files") return "_files";
   return `(${values.join(" ")} )`;
 }

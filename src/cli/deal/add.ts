@@ -1,28 +1,11 @@
-import { type AddedMandate, addMandateFile } from "../../deals/mandate-file.ts";
-import { UserError } from "../../errors.ts";
+import { addMandates } from "../../actions/deal/add.ts";
 import { addedText } from "../../views/deals/briefs.ts";
-import { act } from "./desk.ts";
+import { changeAndPrint } from "./context.ts";
 
 /** All of the files are added, or none. */
 export function addCommand(files: string[]): Promise<number> {
-  return act(({ host }) => {
-    const added = new Map<string, AddedMandate>();
-    const faults: string[] = [];
-    for (const file of new Set(files)) {
-      try {
-        const one = addMandateFile(host, file);
-        if (added.has(one.intent.id))
-          faults.push(`${file} has the name and principal of an earlier file; rename one.`);
-        added.set(one.intent.id, one);
-      } catch (error) {
-        if (!(error instanceof UserError)) throw error;
-        faults.push(error.message);
-      }
-    }
-    if (faults.length > 0)
-      throw new UserError(
-        [...faults, ...(files.length > 1 ? ["Nothing was added."] : [])].join("\n"),
-      );
-    return [...[...added.values()].map(addedText), "Next: proctor deal run"].join("\n");
+  return changeAndPrint(({ host }) => {
+    const added = addMandates(host, files);
+    return [...added.map(addedText), "Next: proctor deal run"].join("\n");
   });
 }

@@ -1,15 +1,15 @@
 import type { RunEvent } from "@proctor/negotiation";
+import { localPrincipals } from "../../actions/deal/context.ts";
+import { runDeals } from "../../actions/deal/run.ts";
 import { MAX_DURATION_MS } from "../../config/schema.ts";
 import { validSettings } from "../../config/settings.ts";
-import { venuesOf } from "../../deals/network/memberships.ts";
-import { DealRunProcess } from "../../deals/run-process.ts";
-import { chooseSpeakers, type SpeakerFlags } from "../../deals/speakers/choose.ts";
-import { Interrupted, UserError } from "../../errors.ts";
+import type { SpeakerFlags } from "../../deals/speakers/choose.ts";
+import { UserError } from "../../errors.ts";
 import { parseDuration } from "../../text/duration.ts";
 import { closingText, eventText, type FailedReview } from "../../views/deals/run.ts";
 import { paintFor } from "../../views/style.ts";
 import { interruptible } from "../interrupt.ts";
-import { localPrincipals, withDesk } from "./desk.ts";
+import { withDealContext } from "./context.ts";
 
 interface RunFlags extends SpeakerFlags {
   executor?: string;
@@ -43,35 +43,23 @@ export function runCommand(flags: RunFlags): Promise<number> {
     if (text) progress.write(`${text}\n`);
   }
 
-  return withDesk(async ({ store, host }) => {
-    await interruptible(async (signal) => {
-      const holder = new DealRunProcess(store.home);
-      try {
-        const { unavailable, ...voices } = await chooseSpeakers(flags, {
-          env: process.env,
-          owner: holder.owner,
-          signal,
-        });
-        const stop = AbortSignal.any([signal, unavailable]);
-        if (follow) progress.write("Staying up for new work; Ctrl-C stops.\n");
-        await host.run({
-          ...voices,
-          venues: venuesOf(store),
-          patienceMs,
+  return withDealContext(async ({ store, host }) => {
+    await interruptible((signal) =>
+      runDeals(
+        { store, host },
+        {
+          speakers: flags,
           executor,
           jobs,
           deadlineMs: timeout,
+          patienceMs,
           follow,
-          signal: stop,
-          holder,
+          signal,
           onEvent,
-        });
-        unavailable.throwIfAborted();
-      } finally {
-        await holder.release();
-      }
-      if (signal.aborted) throw new Interrupted();
-    });
+          onReady: () => follow && progress.write("Staying up for new work; Ctrl-C stops.\n"),
+        },
+      ),
+    );
 
     const executors = new Map(host.principals().map((record) => [record.name, record.executor]));
     const principals = localPrincipals(host)

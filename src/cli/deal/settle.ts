@@ -3,10 +3,13 @@ import { DealError } from "@proctor/negotiation";
 import { plain } from "../../text/printable.ts";
 import { commandLine } from "../../views/deals/format.ts";
 import { approvalText, unnamedText } from "../../views/deals/status.ts";
-import { actAs, dealId, type Flags } from "./desk.ts";
+import { changeAs, type DealFlags, dealId } from "./context.ts";
 
-export function approveCommand(typed: string, flags: Flags & { terms?: string }): Promise<number> {
-  return actAs(flags, (me) => {
+export function approveCommand(
+  typed: string,
+  flags: DealFlags & { terms?: string },
+): Promise<number> {
+  return changeAs(flags, (me) => {
     const before = me.deal(dealId(me, typed));
     if (
       flags.terms === undefined &&
@@ -31,23 +34,23 @@ export function approveCommand(typed: string, flags: Flags & { terms?: string })
   });
 }
 
-export function rejectCommand(typed: string, flags: Flags): Promise<number> {
-  return actAs(flags, (me) => {
+export function rejectCommand(typed: string, flags: DealFlags): Promise<number> {
+  return changeAs(flags, (me) => {
     const id = dealId(me, typed);
     me.reject(id);
     return `Deal ${id} has ended. To bargain again: ${commandLine(me.name, "reopen", id)}`;
   });
 }
 
-export function reopenCommand(typed: string, flags: Flags): Promise<number> {
-  return actAs(flags, (me) => {
+export function reopenCommand(typed: string, flags: DealFlags): Promise<number> {
+  return changeAs(flags, (me) => {
     const deal = me.deal(me.reopen(dealId(me, typed)));
     return `Deal ${deal.id} is session ${deal.session} with ${plain(deal.with)}.\nNext: proctor deal run`;
   });
 }
 
-export function doneCommand(typed: string, flags: Flags): Promise<number> {
-  return actAs(flags, (me) => {
+export function doneCommand(typed: string, flags: DealFlags): Promise<number> {
+  return changeAs(flags, (me) => {
     const id = dealId(me, typed);
     me.done(id);
     return `Deal ${id} is done.`;

@@ -2,14 +2,22 @@
 
 import { plain } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";
-import { aboutOf, act, actAs, type Flags, intentName, principalOf } from "./desk.ts";
+import {
+  aboutOf,
+  changeAndPrint,
+  changeAs,
+  type DealFlags,
+  intentName,
+  principalOf,
+} from "./context.ts";
 
-const onIntent = (verb: "wake" | "pause" | "resume" | "close", says: string) => (flags: Flags) =>
-  actAs(flags, (me) => {
-    const name = intentName(me, flags);
-    me[verb](name);
-    return `${plain(name)} ${says}`;
-  });
+const onIntent =
+  (verb: "wake" | "pause" | "resume" | "close", says: string) => (flags: DealFlags) =>
+    changeAs(flags, (me) => {
+      const name = intentName(me, flags);
+      me[verb](name);
+      return `${plain(name)} ${says}`;
+    });
 
 export const wakeCommand = onIntent("wake", "will be reviewed again.\nNext: proctor deal run");
 export const pauseCommand = onIntent(
@@ -22,8 +30,8 @@ export const closeCommand = onIntent(
   "is closed. Its open deals have ended, and its agreements stand.",
 );
 
-export function revokeCommand(id: string | undefined, flags: Flags): Promise<number> {
-  return actAs(flags, (me) => {
+export function revokeCommand(id: string | undefined, flags: DealFlags): Promise<number> {
+  return changeAs(flags, (me) => {
     const about = aboutOf(me, id, flags);
     me.revoke(about);
     return about.deal
@@ -32,8 +40,8 @@ export function revokeCommand(id: string | undefined, flags: Flags): Promise<num
   });
 }
 
-export function handoverCommand(executor: string, flags: Flags): Promise<number> {
-  return act(({ host }) => {
+export function handoverCommand(executor: string, flags: DealFlags): Promise<number> {
+  return changeAndPrint(({ host }) => {
     const me = principalOf(host, flags);
     me.handover(executor);
     const name = executor.trim();

@@ -1,28 +1,34 @@
-// The desk as `watch` uses it: kept open, and giving back what a command would print.
+// The context as `watch` uses it: kept open, and giving back what a command would print.
+
 import { DealError } from "@proctor/negotiation";
+import {
+  changeDeals,
+  type DealContext,
+  dealContextFor,
+  localPrincipals,
+} from "../../actions/deal/context.ts";
 import { syncWithHosts, venuesOf } from "../../deals/network/memberships.ts";
 import { UserError } from "../../errors.ts";
 import type { Store } from "../../store/store.ts";
+import { printable } from "../../text/printable.ts";
 import type { DealService } from "../../views/watch/deals/screen.ts";
-import { actorOf, type Desk, deskAt, localPrincipals, perform } from "./desk.ts";
+import { actorOf } from "./context.ts";
 
-export function deskForWatch(store: Store): DealService {
-  let opened: Desk | undefined;
+export function dealServiceFor(store: Store): DealService {
+  let opened: DealContext | undefined;
   // Opened on first use: an agent may look at runs, but not at anyone's limits.
-  const desk = () => (opened ??= deskAt(store));
+  const context = () => (opened ??= dealContextFor(store));
   return {
-    principals: () => localPrincipals(desk().host),
-    sync: async () => syncWithHosts(desk().host, venuesOf(store)),
+    principals: () => localPrincipals(context().host),
+    sync: async () => syncWithHosts(context().host, venuesOf(store)),
     async act(principal, work) {
       const said: string[] = [];
-      const say = (words: string) => void said.push(words);
       try {
-        await perform(desk(), ({ host }) => work(actorOf(host, { as: principal })), {
-          log: say,
-          error: say,
-        });
+        const change = () => work(actorOf(context().host, { as: principal }));
+        const warnings = await changeDeals(context(), change, (says) => said.push(says));
+        said.push(...warnings.map((warning) => printable(warning)));
       } catch (error) {
-        throw error instanceof DealError ? new UserError(error.message) : error;
+        throw error instanceof DealError ? new UserError(error.message, { cause: error }) : error;
       }
       return said.join("\n");
     },

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { collect } from "./parts.ts";
+import { collect } from "./shared.ts";
 
 export function addDealCommands(deal: Command): void {
   const command = (usage: string, description: string) =>

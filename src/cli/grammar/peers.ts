@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { collect, settingFlag } from "./parts.ts";
+import { collect, settingFlag } from "./shared.ts";
 
 export function addPeerCommands(program: Command): void {
   program.commandsGroup("Talk to other agents:");

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { DIALECT_NAMES } from "../../plan/dialects/names.ts";
-import { addSettingFlags, onRun, settingFlag } from "./parts.ts";
+import { addSettingFlags, onRun, settingFlag } from "./shared.ts";
 
 export function addPlanCommands(program: Command): void {
   program.commandsGroup("Run a plan:");

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { onRun, SANDBOX_CHECKS_HELP, settingFlag } from "./parts.ts";
+import { onRun, SANDBOX_CHECKS_HELP, settingFlag } from "./shared.ts";
 
 export function addSteeringCommands(program: Command): void {
   program.commandsGroup("Steer a run:");

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { collect, onRun, SANDBOX_CHECKS_HELP, settingFlag } from "./parts.ts";
+import { collect, onRun, SANDBOX_CHECKS_HELP, settingFlag } from "./shared.ts";
 
 export function addViewCommands(program: Command): void {
   program.commandsGroup("Look at a run:");

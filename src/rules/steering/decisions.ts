@@ -19,7 +19,7 @@ export function answer(state: RunState, step: Step, text: string, questionId?: s
   const { waiting } = recordOf(state, step.id);
   const open = waiting?.for === "answer" ? waiting.question : null;
   const question = questionId === undefined || questionId === open?.id ? open : null;
-  const facts: Fact[] = [{ type: "step.answered", step: step.id, question, text: words(text) }];
+  const facts: Fact[] = [{ type: "step.answered", step: step.id, question, text: validText(text) }];
   if (question) return { facts, says: `Answered ${step.id}.` };
   const closed = questionId
     ? `Question ${questionId} is not open`
@@ -31,26 +31,26 @@ export function answer(state: RunState, step: Step, text: string, questionId?: s
 }
 
 export function reject(state: RunState, step: Step, text: string): Decision {
-  const current = stateFor(state, step, "rejected", (found) => found !== "skipped");
+  const current = requireState(state, step, "rejected", (found) => found !== "skipped");
   const facts: Fact[] = [
-    { type: "step.rejected", step: step.id, text: words(text || "No reason was given.") },
+    { type: "step.rejected", step: step.id, text: validText(text || "No reason was given.") },
   ];
   if (current !== "completed")
     return { facts, says: `Rejected ${step.id}. It has failed, and its work will not land.` };
   return {
     facts,
-    says: `Rejected ${step.id}. It is reopened, for a follow-up commit.${aftermath(state, step)}`,
+    says: `Rejected ${step.id}. It is reopened, for a follow-up commit.${dependentsNote(state, step)}`,
   };
 }
 
 export function tell(state: RunState, step: Step, text: string): Decision {
-  const current = stateFor(state, step, "corrected", (found) => found !== "skipped");
+  const current = requireState(state, step, "corrected", (found) => found !== "skipped");
   const effect =
     current === "completed"
-      ? `It is reopened, for a follow-up commit.${aftermath(state, step)}`
+      ? `It is reopened, for a follow-up commit.${dependentsNote(state, step)}`
       : "No work begun without this will land.";
   return {
-    facts: [{ type: "step.told", step: step.id, text: words(text) }],
+    facts: [{ type: "step.told", step: step.id, text: validText(text) }],
     says: `Told ${step.id}. ${effect}`,
   };
 }
@@ -58,11 +58,11 @@ export function tell(state: RunState, step: Step, text: string): Decision {
 export function tellAll(text: string): Decision {
   const says =
     "Told every step that has not landed. No work begun without this will land; to reopen a completed step, use --step.";
-  return { facts: [{ type: "run.told", text: words(text) }], says };
+  return { facts: [{ type: "run.told", text: validText(text) }], says };
 }
 
 export function cancel(state: RunState, step: Step): Decision {
-  stateFor(state, step, "canceled", (found) => found !== "completed" && found !== "skipped");
+  requireState(state, step, "canceled", (found) => found !== "completed" && found !== "skipped");
   return {
     facts: [{ type: "step.canceled", step: step.id }],
     says: `Canceled ${step.id}. The steps that do not depend on it go on.`,
@@ -81,7 +81,7 @@ export function cancelAll({ ending, planPath }: RunState): Decision {
 export function retry(state: RunState, step: Step): Decision {
   if (step.done && !recordOf(state, step.id).reopened)
     throw new UserError(`${step.id} is ticked in the plan; untick it to run it.`);
-  stateFor(
+  requireState(
     state,
     step,
     "retried; to reopen it, use `proctor tell --step`",
@@ -94,12 +94,12 @@ export function retry(state: RunState, step: Step): Decision {
 }
 
 export function skip(state: RunState, step: Step): Decision {
-  stateFor(state, step, "skipped", (found) => found !== "completed");
+  requireState(state, step, "skipped", (found) => found !== "completed");
   const says = `Skipped ${step.id}. It is not verified, and the steps after it go on; \`proctor retry\` undoes this.`;
   return { facts: [{ type: "step.skipped", step: step.id }], says };
 }
 
-function aftermath(state: RunState, step: Step): string {
+function dependentsNote(state: RunState, step: Step): string {
   const later = builtOn(state, step);
   return later.length > 0
     ? `\nBuilt on it, and left as they are: ${few(later, 20).join(", ")}. Their checks run again on the final tip.`
@@ -107,7 +107,7 @@ function aftermath(state: RunState, step: Step): string {
 }
 
 /** The step's state, provided that it is one in which the step can be `verb`. */
-function stateFor(
+function requireState(
   state: RunState,
   step: Step,
   verb: string,
@@ -118,7 +118,7 @@ function stateFor(
   return current;
 }
 
-function words(text: string): string {
+function validText(text: string): string {
   if (!text.trim()) throw new UserError("The text is empty; say what the agent should know.");
   if (text.length > MAX_TEXT)
     throw new UserError(

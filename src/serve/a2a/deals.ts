@@ -7,7 +7,7 @@ import {
 } from "@a2a-js/sdk/errors";
 import { DealError, type Guest, type Host } from "@proctor/negotiation";
 import type { Methods } from "../../a2a/json-rpc.ts";
-import { readMessage } from "./letter.ts";
+import { readMessage } from "./message.ts";
 
 export function dealMethods(host: Host, guest: Guest): Methods {
   return {

@@ -1,22 +1,22 @@
 // Following a task. A follower holds only what it was last told, so one that falls behind skips to the present.
 import type { ServedTask } from "../../store/served.ts";
 import { LIMITS } from "../limits.ts";
-import type { Board } from "../tasks/board.ts";
-import { hasEnded, type Standing } from "../tasks/standing.ts";
+import type { TaskReader } from "../tasks/reader.ts";
+import { hasEnded, type TaskSnapshot } from "../tasks/snapshot.ts";
 import { artifactEvents, statusEvent, stepEvent } from "./wire.ts";
 
-/** Each new standing after `from`, up to one in which the task has ended or has come to need a person. */
+/** Each new snapshot after `from`, up to one in which the task has ended or has come to need a person. */
 export async function* changes(
-  board: Board,
+  taskReader: TaskReader,
   id: string,
-  from: Standing,
+  from: TaskSnapshot,
   signal: AbortSignal,
-): AsyncGenerator<Standing> {
+): AsyncGenerator<TaskSnapshot> {
   const deadline = Date.now() + LIMITS.followMs;
   for (let known = from; !hasEnded(known) && !signal.aborted && Date.now() < deadline; ) {
-    const now = board.standing(board.task(id));
+    const now = taskReader.snapshot(taskReader.task(id));
     if (now === known) {
-      await board.nextChange(signal, deadline);
+      await taskReader.nextChange(signal, deadline);
       continue;
     }
     yield now;
@@ -26,11 +26,11 @@ export async function* changes(
   }
 }
 
-/** The events that take a reader from one standing to the next. */
+/** The events that take a reader from one snapshot to the next. */
 export function* eventsBetween(
   task: ServedTask,
-  before: Standing,
-  now: Standing,
+  before: TaskSnapshot,
+  now: TaskSnapshot,
 ): Generator<object> {
   const known = new Map(before.run?.steps.map((step) => [step.id, step]));
   const moved = (now.run?.steps ?? []).filter(({ id, state, attempts }) => {

@@ -1,25 +1,25 @@
 import { type ListTasksRequest, taskStateToJSON } from "@a2a-js/sdk";
 import { RequestMalformedError } from "@a2a-js/sdk/errors";
 import { validListing } from "../../a2a/tasks.ts";
-import type { Heading } from "../tasks/board.ts";
+import type { TaskSummary } from "../tasks/reader.ts";
 import { stateName } from "./wire.ts";
 
-type Place = Pick<Heading, "at" | "id">;
+type SortKey = Pick<TaskSummary, "at" | "id">;
 
-const latestFirst = (a: Place, b: Place) =>
+const latestFirst = (a: SortKey, b: SortKey) =>
   b.at - a.at || Number(a.id > b.id) - Number(a.id < b.id);
 
 /** One page of the tasks that pass the filters, the latest to change first. */
-export function pageOf(headings: Heading[], request: ListTasksRequest) {
+export function pageOf(summaries: TaskSummary[], request: ListTasksRequest) {
   const { contextId, status, pageSize, pageToken, statusTimestampAfter } = validListing(request);
   const since = statusTimestampAfter ? timeOf(statusTimestampAfter) : -Infinity;
-  const wanted = headings
+  const wanted = summaries
     .filter((task) => task.at >= since && (!contextId || task.contextId === contextId))
     .filter((task) => !status || stateName(task.state) === taskStateToJSON(status))
     .sort(latestFirst);
 
   // The token is a place in the order and not a task, which could move.
-  const start = pageToken ? placeOf(pageToken) : null;
+  const start = pageToken ? parsePageToken(pageToken) : null;
   const rest = start ? wanted.filter((task) => latestFirst(start, task) <= 0) : wanted;
   const next = rest[pageSize];
   return {
@@ -30,7 +30,7 @@ export function pageOf(headings: Heading[], request: ListTasksRequest) {
   };
 }
 
-function placeOf(token: string): Place {
+function parsePageToken(token: string): SortKey {
   const [, at, id] = /^(\d{1,15})\.(\w+)$/.exec(token) ?? [];
   if (!id) throw new RequestMalformedError("The pageToken is not valid; list from the start.");
   return { at: Number(at), id };

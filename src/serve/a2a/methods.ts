@@ -8,52 +8,56 @@ import {
 import { UnsupportedOperationError } from "@a2a-js/sdk/errors";
 import { decode, type Methods } from "../../a2a/json-rpc.ts";
 import type { ServedTask } from "../../store/served.ts";
-import type { Board } from "../tasks/board.ts";
-import type { Desk } from "../tasks/desk.ts";
-import { hasEnded, type Standing } from "../tasks/standing.ts";
-import { Feed } from "./feed.ts";
+import type { TaskReader } from "../tasks/reader.ts";
+import type { TaskService } from "../tasks/service.ts";
+import { hasEnded, type TaskSnapshot } from "../tasks/snapshot.ts";
 import { changes, eventsBetween } from "./follow.ts";
-import { readSending, validHistoryLength } from "./letter.ts";
 import { pageOf } from "./listing.ts";
+import { readSendRequest, validHistoryLength } from "./message.ts";
+import { StreamedReply } from "./streamed-reply.ts";
 import { taskJson } from "./wire.ts";
 
 /** `admitFollower` throws if too many wait already. Its signal says that the caller has gone. */
-export function taskMethods(board: Board, desk: Desk, admitFollower: () => AbortSignal): Methods {
+export function taskMethods(
+  taskReader: TaskReader,
+  taskService: TaskService,
+  admitFollower: () => AbortSignal,
+): Methods {
   const show = (
     task: ServedTask,
-    standing: Standing,
+    snapshot: TaskSnapshot,
     historyLength?: number,
     withArtifacts?: boolean,
   ) => {
     const history =
-      historyLength === 0 ? [] : board.history(task).slice(-(historyLength ?? Infinity));
-    return taskJson(task, standing, history, withArtifacts);
+      historyLength === 0 ? [] : taskReader.history(task).slice(-(historyLength ?? Infinity));
+    return taskJson(task, snapshot, history, withArtifacts);
   };
   const look = (id: string) => {
-    const task = board.task(id);
-    return [task, board.standing(task)] as const;
+    const task = taskReader.task(id);
+    return [task, taskReader.snapshot(task)] as const;
   };
 
   async function* outcome(
     task: ServedTask,
-    from: Standing,
+    from: TaskSnapshot,
     gone: AbortSignal,
     historyLength?: number,
   ) {
     let last = from;
-    for await (last of changes(board, task.id, from, gone));
+    for await (last of changes(taskReader, task.id, from, gone));
     if (!gone.aborted) yield { task: show(task, last, historyLength) };
   }
 
   async function* events(
     first: object,
     task: ServedTask,
-    from: Standing,
+    from: TaskSnapshot,
     gone: AbortSignal | null,
   ) {
     yield { task: first };
     let known = from;
-    for await (const now of gone ? changes(board, task.id, from, gone) : []) {
+    for await (const now of gone ? changes(taskReader, task.id, from, gone) : []) {
       yield* eventsBetween(task, known, now);
       known = now;
     }
@@ -61,30 +65,30 @@ export function taskMethods(board: Board, desk: Desk, admitFollower: () => Abort
 
   return {
     async SendMessage(params) {
-      const { letter, returnImmediately, historyLength } = readSending(params);
+      const { message, returnImmediately, historyLength } = readSendRequest(params);
       // Before anything starts, so that a caller who is turned away has started nothing.
       const gone = returnImmediately ? null : admitFollower();
-      const [task, standing] = look(await desk.receive(letter));
-      if (gone && standing.state === "working")
-        return Feed.ofOneReply(outcome(task, standing, gone, historyLength));
-      return { task: show(task, standing, historyLength) };
+      const [task, snapshot] = look(await taskService.receive(message));
+      if (gone && snapshot.state === "working")
+        return StreamedReply.ofOneReply(outcome(task, snapshot, gone, historyLength));
+      return { task: show(task, snapshot, historyLength) };
     },
     async SendStreamingMessage(params) {
-      const { letter, historyLength } = readSending(params);
+      const { message, historyLength } = readSendRequest(params);
       const gone = admitFollower();
-      const [task, standing] = look(await desk.receive(letter));
-      const first = show(task, standing, historyLength);
-      return Feed.ofEvents(
-        events(first, task, standing, standing.state === "working" ? gone : null),
+      const [task, snapshot] = look(await taskService.receive(message));
+      const first = show(task, snapshot, historyLength);
+      return StreamedReply.ofEvents(
+        events(first, task, snapshot, snapshot.state === "working" ? gone : null),
       );
     },
     SubscribeToTask(params) {
-      const [task, standing] = look(decode(SubscribeToTaskRequest, params).id);
-      if (hasEnded(standing))
+      const [task, snapshot] = look(decode(SubscribeToTaskRequest, params).id);
+      if (hasEnded(snapshot))
         throw new UnsupportedOperationError(
-          `The task has ended as ${standing.state}; use GetTask.`,
+          `The task has ended as ${snapshot.state}; use GetTask.`,
         );
-      return Feed.ofEvents(events(show(task, standing), task, standing, admitFollower()));
+      return StreamedReply.ofEvents(events(show(task, snapshot), task, snapshot, admitFollower()));
     },
     GetTask(params) {
       const { id, historyLength } = decode(GetTaskRequest, params);
@@ -94,7 +98,7 @@ export function taskMethods(board: Board, desk: Desk, admitFollower: () => Abort
     ListTasks(params) {
       const request = decode(ListTasksRequest, params);
       const length = validHistoryLength(request.historyLength) ?? 0;
-      const { ids, ...page } = pageOf(board.headings(), request);
+      const { ids, ...page } = pageOf(taskReader.summaries(), request);
       return {
         tasks: ids.map((id) => show(...look(id), length, request.includeArtifacts ?? false)),
         ...page,
@@ -102,7 +106,7 @@ export function taskMethods(board: Board, desk: Desk, admitFollower: () => Abort
     },
     async CancelTask(params) {
       const { id } = decode(CancelTaskRequest, params);
-      await desk.cancel(id);
+      await taskService.cancel(id);
       return show(...look(id));
     },
   };

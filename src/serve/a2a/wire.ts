@@ -1,26 +1,26 @@
 // Tasks and their events, in A2A's JSON.
 import type { StepStatus } from "../../rules/status.ts";
 import type { ServedMessage, ServedTask } from "../../store/served.ts";
-import type { Standing } from "../tasks/standing.ts";
+import type { TaskSnapshot } from "../tasks/snapshot.ts";
 
-type Ids = Pick<ServedTask, "id" | "contextId">;
+type TaskIds = Pick<ServedTask, "id" | "contextId">;
 
-export function stateName(state: Standing["state"]): string {
+export function stateName(state: TaskSnapshot["state"]): string {
   return `TASK_STATE_${state.toUpperCase().replace("-", "_")}`;
 }
 
 /** What is undefined is left out of the JSON. */
 export function taskJson(
-  task: Ids,
-  standing: Standing,
+  task: TaskIds,
+  snapshot: TaskSnapshot,
   history: ServedMessage[],
   withArtifacts = true,
 ) {
   return {
     id: task.id,
     contextId: task.contextId,
-    status: statusJson(task, standing),
-    artifacts: withArtifacts ? artifactsOf(standing) : undefined,
+    status: statusJson(task, snapshot),
+    artifacts: withArtifacts ? artifactsOf(snapshot) : undefined,
     history:
       history.length === 0
         ? undefined
@@ -29,11 +29,11 @@ export function taskJson(
               { text },
             ]),
           ),
-    metadata: standing.run ?? undefined,
+    metadata: snapshot.run ?? undefined,
   };
 }
 
-export function stepEvent(task: Ids, { at }: Standing, step: StepStatus) {
+export function stepEvent(task: TaskIds, { at }: TaskSnapshot, step: StepStatus) {
   const text = `Step ${step.id} is ${step.state}.${step.reason ? ` ${step.reason}` : ""}`;
   const message = messageJson(task, `${task.id}-${at}-${step.id}-${step.state}`, "ROLE_AGENT", [
     { text },
@@ -44,18 +44,18 @@ export function stepEvent(task: Ids, { at }: Standing, step: StepStatus) {
   };
 }
 
-export function statusEvent(task: Ids, standing: Standing) {
-  const [status, metadata] = [statusJson(task, standing), standing.run ?? undefined];
+export function statusEvent(task: TaskIds, snapshot: TaskSnapshot) {
+  const [status, metadata] = [statusJson(task, snapshot), snapshot.run ?? undefined];
   return { statusUpdate: { taskId: task.id, contextId: task.contextId, status, metadata } };
 }
 
-export function artifactEvents({ id, contextId }: Ids, standing: Standing) {
-  return artifactsOf(standing).map((artifact) => ({
+export function artifactEvents({ id, contextId }: TaskIds, snapshot: TaskSnapshot) {
+  return artifactsOf(snapshot).map((artifact) => ({
     artifactUpdate: { taskId: id, contextId, artifact, lastChunk: true },
   }));
 }
 
-function statusJson(task: Ids, { state, text, questions, at }: Standing) {
+function statusJson(task: TaskIds, { state, text, questions, at }: TaskSnapshot) {
   const parts = [
     { text },
     ...(questions.length > 0 ? [{ data: { questions }, mediaType: "application/json" }] : []),
@@ -64,7 +64,7 @@ function statusJson(task: Ids, { state, text, questions, at }: Standing) {
   return { state: stateName(state), message, timestamp: new Date(at).toISOString() };
 }
 
-function artifactsOf({ run, receipts }: Standing) {
+function artifactsOf({ run, receipts }: TaskSnapshot) {
   if (!run || receipts.length === 0) return [];
   const data = { branch: run.branch, base: run.base, tip: run.tip, receipts };
   const description = "What was verified on each commit that landed.";
@@ -78,6 +78,6 @@ function artifactsOf({ run, receipts }: Standing) {
   ];
 }
 
-function messageJson({ id, contextId }: Ids, messageId: string, role: string, parts: object[]) {
+function messageJson({ id, contextId }: TaskIds, messageId: string, role: string, parts: object[]) {
   return { messageId, taskId: id, contextId, role, parts };
 }

@@ -26,7 +26,7 @@ const dialect = z
 
 const READS = { readOnlyHint: true, openWorldHint: false };
 
-export function createMcpServer(desk: McpService): McpServer {
+export function createMcpServer(service: McpService): McpServer {
   const server = new McpServer(
     { name: "proctor", version: manifest.version },
     { instructions: INSTRUCTIONS },
@@ -44,7 +44,7 @@ export function createMcpServer(desk: McpService): McpServer {
       }),
       annotations: READS,
     },
-    (input) => reply(() => desk.validate(input)),
+    (input) => reply(() => service.validate(input)),
   );
   server.registerTool(
     "start_run",
@@ -54,12 +54,12 @@ export function createMcpServer(desk: McpService): McpServer {
       inputSchema: z.strictObject({ plan: planFile, dialect }),
       annotations: { destructiveHint: true },
     },
-    (input) => reply(() => desk.start(input)),
+    (input) => reply(() => service.start(input)),
   );
   server.registerTool(
     "list_runs",
     { description: "Lists this repository's runs, the latest first.", annotations: READS },
-    () => reply(() => desk.list()),
+    () => reply(() => service.list()),
   );
   server.registerTool(
     "run_status",
@@ -76,7 +76,7 @@ export function createMcpServer(desk: McpService): McpServer {
       }),
       annotations: READS,
     },
-    (input, { signal }) => reply(() => desk.status(input, signal)),
+    (input, { signal }) => reply(() => service.status(input, signal)),
   );
   server.registerTool(
     "step_log",
@@ -90,7 +90,7 @@ export function createMcpServer(desk: McpService): McpServer {
       }),
       annotations: READS,
     },
-    (input) => reply(() => desk.log(input)),
+    (input) => reply(() => service.log(input)),
   );
   server.registerTool(
     "answer_question",
@@ -107,7 +107,7 @@ export function createMcpServer(desk: McpService): McpServer {
       }),
       annotations: { destructiveHint: false },
     },
-    (input) => reply(() => desk.answer(input)),
+    (input) => reply(() => service.answer(input)),
   );
   server.registerTool(
     "cancel_run",
@@ -117,7 +117,7 @@ export function createMcpServer(desk: McpService): McpServer {
       inputSchema: z.strictObject({ ...run, step: step.optional() }),
       annotations: { destructiveHint: false, idempotentHint: true },
     },
-    (input) => reply(() => desk.cancel(input)),
+    (input) => reply(() => service.cancel(input)),
   );
   return server;
 }

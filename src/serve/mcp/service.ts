@@ -1,22 +1,23 @@
 // What the MCP tools do, in the one repository that the server was started for.
+
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { LATEST, readLog } from "../../actions/log.ts";
 import { startInBackground } from "../../actions/run/background.ts";
-import { steer } from "../../actions/steer.ts";
+import { runToSteer, steer } from "../../actions/steer.ts";
 import { startedByARun } from "../../context/caller.ts";
 import { type CommandContext, planPathOf } from "../../context/command-context.ts";
 import { adoptMovedRuns } from "../../context/moved-repository.ts";
-import { intendedRun, latestRun, stepNamed } from "../../context/select-run.ts";
+import { latestRun } from "../../context/select-run.ts";
 import { UserError } from "../../errors.ts";
 import { withRepository } from "../../git/repository.ts";
 import type { DialectName } from "../../plan/dialects/names.ts";
 import { describeCheck } from "../../plan/plan.ts";
 import { parsePlan, readPlanFile } from "../../plan/read.ts";
-import { attemptJson, attemptsOf, filesOf } from "../../queries/attempt.ts";
+import { attemptJson } from "../../queries/attempt.ts";
 import { statusOf } from "../../queries/status.ts";
 import { whatWaits } from "../../rules/conclusion.ts";
 import type { RunStatus } from "../../rules/status.ts";
-import * as decisions from "../../rules/steering/decisions.ts";
 import type { Store } from "../../store/store.ts";
 import { clip } from "../../text/clip.ts";
 
@@ -26,7 +27,7 @@ const EXCERPT = 8000;
 
 const LOOK_EVERY_MS = 250;
 
-interface OnRun {
+interface RunSelector {
   plan?: string;
 }
 
@@ -42,13 +43,17 @@ export class McpService {
     this.#runFlags = runFlags;
   }
 
-  async validate({ plan: file, text, dialect }: OnRun & { text?: string; dialect?: DialectName }) {
+  async validate({
+    plan: file,
+    text,
+    dialect,
+  }: RunSelector & { text?: string; dialect?: DialectName }) {
     if ((file === undefined) === (text === undefined))
       throw new UserError("Give either plan or text.");
     const plan =
       text === undefined
-        ? await this.#inScope(file, (scope) =>
-            readPlanFile(fileIn(scope), { shownAs: file, dialect }),
+        ? await this.#inRepository(file, (context) =>
+            readPlanFile(fileIn(context), { shownAs: file, dialect }),
           )
         : parsePlan(text, { dialect });
     const steps = plan.steps.slice(0, STEPS_LISTED).map(({ id, title, line, done, checks }) => ({
@@ -70,22 +75,22 @@ export class McpService {
   start({ plan, dialect }: { plan: string; dialect?: DialectName }) {
     if (startedByARun(this.#store.home))
       throw new UserError("One of proctor's agents cannot start a run.");
-    return this.#inScope(plan, async (scope) => {
+    return this.#inRepository(plan, async (context) => {
       // A push is for a person to ask for.
       const args = [
         "--no-pr",
         ...this.#runFlags,
         ...(dialect ? ["--dialect", dialect] : []),
-        fileIn(scope),
+        fileIn(context),
       ];
-      return brief(
-        (await startInBackground(this.#store, scope.repository.root, args)).journal.status(),
+      return abridged(
+        (await startInBackground(this.#store, context.repository.root, args)).journal.status(),
       );
     });
   }
 
   list() {
-    return this.#inScope(undefined, ({ store, repository }) => ({
+    return this.#inRepository(undefined, ({ store, repository }) => ({
       runs: store.runsOf(repository.gitDir).map((run) => {
         const { steps, ...status } = statusOf({ store, repository }, store.journal(run));
         return { ...status, stepCount: steps.length };
@@ -93,27 +98,26 @@ export class McpService {
     }));
   }
 
-  status({ plan, waitSeconds = 0 }: OnRun & { waitSeconds?: number }, signal: AbortSignal) {
-    return this.#inScope(plan, async (scope) => {
-      const journal = latestRun(scope);
+  status({ plan, waitSeconds = 0 }: RunSelector & { waitSeconds?: number }, signal: AbortSignal) {
+    return this.#inRepository(plan, async (context) => {
+      const journal = latestRun(context);
       const deadline = Date.now() + waitSeconds * 1000;
       for (;;) {
         journal.refresh();
-        const status = statusOf(scope, journal);
+        const status = statusOf(context, journal);
         const needsSomeone = whatWaits(journal.state) !== null;
         if (status.state !== "running" || needsSomeone || Date.now() >= deadline || signal.aborted)
-          return brief(status);
+          return abridged(status);
         await sleep(LOOK_EVERY_MS);
       }
     });
   }
 
-  log({ plan, step, attempt: number }: OnRun & { step: string; attempt?: number }) {
-    return this.#inScope(plan, async (scope) => {
-      const journal = latestRun(scope);
-      const attempt = attemptsOf(journal, step, number).at(-1);
-      if (!attempt) throw new UserError(`No agent has been started on ${step}.`);
-      const files = await filesOf(scope, journal, attempt);
+  log({ plan, step, attempt: number }: RunSelector & { step: string; attempt?: number }) {
+    return this.#inRepository(plan, async (context) => {
+      const latest = (await readLog(context, step, number ?? LATEST)).at(-1);
+      if (!latest) throw new UserError(`No agent has been started on ${step}.`);
+      const { attempt, files } = latest;
       for (const key of ["prompt", "output", "review", "diff"] as const)
         files[key] = clip(files[key], EXCERPT);
       return { step, ...attemptJson(attempt, { ...files, evidence: files.evidence.slice(-3) }) };
@@ -125,36 +129,28 @@ export class McpService {
     step,
     text,
     question,
-  }: OnRun & { step: string; text: string; question?: string }) {
-    return this.#inScope(plan, async (scope) => {
-      const journal = intendedRun(scope, (run) => run.step(step) !== undefined);
-      const says = await steer(this.#store, journal, (state) =>
-        decisions.answer(state, stepNamed(journal, step), text, question),
-      );
+  }: RunSelector & { step: string; text: string; question?: string }) {
+    return this.#inRepository(plan, async (context) => {
+      const steering = { act: "answer", step, text, question } as const;
+      const journal = runToSteer(context, steering);
+      const { says } = await steer(context, journal, steering);
       return {
         result: journal.isLive() ? says : `${says} The run is not up; start_run resumes it.`,
       };
     });
   }
 
-  cancel({ plan, step }: OnRun & { step?: string }) {
-    return this.#inScope(plan, async (scope) => {
-      const journal = intendedRun(scope, (run) =>
-        step === undefined ? run.isLive() : run.step(step) !== undefined,
-      );
-      const result = await steer(this.#store, journal, (state) =>
-        step === undefined
-          ? decisions.cancelAll(state)
-          : decisions.cancel(state, stepNamed(journal, step)),
-      );
-      return { result };
+  cancel({ plan, step }: RunSelector & { step?: string }) {
+    return this.#inRepository(plan, async (context) => {
+      const steering = { act: "cancel", step } as const;
+      return { result: (await steer(context, runToSteer(context, steering), steering)).says };
     });
   }
 
   /** The repository is opened for each call, so that a server started in the wrong folder can still say so. */
-  #inScope<T>(
+  #inRepository<T>(
     plan: string | undefined,
-    body: (scope: CommandContext) => T | Promise<T>,
+    body: (context: CommandContext) => T | Promise<T>,
   ): Promise<T> {
     return withRepository(this.#folder, process.env, async (repository) => {
       await adoptMovedRuns(this.#store, repository);
@@ -175,7 +171,7 @@ function fileIn({ repository, plan = "" }: CommandContext): string {
 }
 
 /** In a long plan, the steps that have something to say come first. */
-function brief({ steps, ...status }: RunStatus) {
+function abridged({ steps, ...status }: RunStatus) {
   const counts: Record<string, number> = {};
   for (const { state } of steps) counts[state] = (counts[state] ?? 0) + 1;
   const weight = ({ reason, review, state }: RunStatus["steps"][number]) =>

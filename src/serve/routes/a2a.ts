@@ -5,27 +5,26 @@ import { Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { answer, errorReply, refusal } from "../../a2a/json-rpc.ts";
 import { dealMethods } from "../a2a/deals.ts";
-import { Feed } from "../a2a/feed.ts";
 import { taskMethods } from "../a2a/methods.ts";
-import type { Env } from "../access.ts";
-import { Allowance } from "../allowance.ts";
+import { StreamedReply } from "../a2a/streamed-reply.ts";
+import type { ServerEnv } from "../access.ts";
 import { LIMITS } from "../limits.ts";
-import type { Board } from "../tasks/board.ts";
-import type { Desk } from "../tasks/desk.ts";
+import type { TaskReader } from "../tasks/reader.ts";
+import type { TaskService } from "../tasks/service.ts";
 
 const JSON_TYPE = /^application\/(a2a\+)?json\s*(;|$)/i;
 
 export function a2aRoutes(
-  board: Board,
-  desk: Desk,
+  taskReader: TaskReader,
+  taskService: TaskService,
   host: Host,
   onFault: (error: unknown) => void,
-): Hono<Env> {
+): Hono<ServerEnv> {
   const followers = new Set<AbortSignal>();
-  const allowance = new Allowance();
-  const bounded: MiddlewareHandler<Env> = async (c, next) => {
+  const rateLimiter = new GuestRateLimiter();
+  const bounded: MiddlewareHandler<ServerEnv> = async (c, next) => {
     const caller = c.get("caller");
-    if (caller.role === "guest" && !allowance.take(caller.guest.principal))
+    if (caller.role === "guest" && !rateLimiter.take(caller.guest.principal))
       return c.json(refusal(`A guest may send ${LIMITS.guestRate} requests a second.`), 429, {
         "Retry-After": "1",
       });
@@ -35,7 +34,7 @@ export function a2aRoutes(
     return bodyLimit({ maxSize, onError })(c, next);
   };
 
-  return new Hono<Env>()
+  return new Hono<ServerEnv>()
     .post("/", bounded, async (c) => {
       if (!JSON_TYPE.test(c.req.header("content-type") ?? ""))
         return c.json(
@@ -66,11 +65,25 @@ export function a2aRoutes(
       const methods =
         caller.role === "guest"
           ? dealMethods(host, caller.guest)
-          : taskMethods(board, desk, admitFollower);
+          : taskMethods(taskReader, taskService, admitFollower);
       const reply = await answer(body, version, methods, onFault);
-      if (!("result" in reply && reply.result instanceof Feed)) return c.json(reply);
+      if (!("result" in reply && reply.result instanceof StreamedReply)) return c.json(reply);
       const headers = { "Content-Type": reply.result.mediaType, "X-Accel-Buffering": "no" };
       return c.body(reply.result.body(reply.id, onFault), 200, headers);
     })
     .all("/", (c) => c.json(refusal("Send A2A JSON-RPC with POST."), 405, { Allow: "POST" }));
+}
+
+/** A bucket of requests for each guest, which refills at a steady rate. */
+class GuestRateLimiter {
+  readonly #buckets = new Map<string, { left: number; at: number }>();
+
+  /** False if that guest has none left. */
+  take(guest: string): boolean {
+    const now = performance.now();
+    const { left, at } = this.#buckets.get(guest) ?? { left: LIMITS.guestBurst, at: now };
+    const refilled = Math.min(LIMITS.guestBurst, left + ((now - at) / 1000) * LIMITS.guestRate);
+    this.#buckets.set(guest, { left: refilled >= 1 ? refilled - 1 : refilled, at: now });
+    return refilled >= 1;
+  }
 }

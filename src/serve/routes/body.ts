@@ -5,12 +5,12 @@ import type * as z from "zod";
 import { LIMITS } from "../limits.ts";
 
 export const smallBody = bodyLimit({
-  maxSize: LIMITS.actBytes,
+  maxSize: LIMITS.dashboardBodyBytes,
   onError(c) {
     // The rest of the body is not read, so the connection cannot be used again.
     c.header("Connection", "close");
     throw new HTTPException(413, {
-      message: `The body is over the limit of ${LIMITS.actBytes / 2 ** 20} MB.`,
+      message: `The body is over the limit of ${LIMITS.dashboardBodyBytes / 2 ** 20} MB.`,
     });
   },
 });

@@ -4,7 +4,7 @@ import { streamSSE } from "hono/streaming";
 import type { RunService } from "../../actions/run-service.ts";
 import { LIMITS } from "../limits.ts";
 
-export function eventRoutes(lookout: RunService): Hono {
+export function eventRoutes(runService: RunService): Hono {
   let open = 0;
   return new Hono().get("/", (c) => {
     if (open >= LIMITS.followers)
@@ -20,7 +20,7 @@ export function eventRoutes(lookout: RunService): Hono {
         await stream.writeSSE({ event: "change", data: "{}" });
         isWriting = false;
       };
-      const stopWatching = lookout.watch(change);
+      const stopWatching = runService.watch(change);
       const keepAlive = setInterval(() => stream.write(":\n\n"), LIMITS.keepAliveMs);
       change();
       await new Promise<void>((resolve) => stream.onAbort(resolve));

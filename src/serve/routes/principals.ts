@@ -1,8 +1,10 @@
 // The owner's view of their own principals' deals. Each reply holds one principal's side alone.
-import type { Host, Principal } from "@proctor/negotiation";
+
+import type { Principal } from "@proctor/negotiation";
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import * as z from "zod";
+import { changeDeals, type DealContext } from "../../actions/deal/context.ts";
 import { jsonBody, smallBody } from "./body.ts";
 
 const deal = z.string();
@@ -18,9 +20,9 @@ const acts = z.discriminatedUnion("act", [
   }),
 ]);
 
-/** `passOn` tells other machines of an act, and resolves to a sentence for each that it could not reach. */
-export function principalRoutes(host: Host, passOn: () => Promise<string[]>): Hono {
+export function principalRoutes(deals: DealContext): Hono {
   function principalOf(c: Context): Principal {
+    const { host } = deals;
     const name = c.req.param("name") ?? "";
     if (host.principals().some((one) => one.name === name && !one.away)) return host.as(name);
     throw new HTTPException(404, { message: "There is no such principal here." });
@@ -31,8 +33,14 @@ export function principalRoutes(host: Host, passOn: () => Promise<string[]>): Ho
     )
     .get("/:name/deals/:id", (c) => c.json(principalOf(c).deal(c.req.param("id"))))
     .post("/:name/act", smallBody, async (c) => {
-      const says = perform(principalOf(c), await jsonBody(c, acts));
-      return c.json({ says: [says, ...(await passOn())].join("\n") });
+      const [me, asked] = [principalOf(c), await jsonBody(c, acts)];
+      const said: string[] = [];
+      const warnings = await changeDeals(
+        deals,
+        () => perform(me, asked),
+        (says) => said.push(says),
+      );
+      return c.json({ says: [...said, ...warnings].join("\n") });
     });
 }
 

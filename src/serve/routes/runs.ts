@@ -2,7 +2,8 @@ import { type Context, Hono } from "hono";
 import { etag } from "hono/etag";
 import { HTTPException } from "hono/http-exception";
 import * as z from "zod";
-import type { RunService, Steering } from "../../actions/run-service.ts";
+import type { RunService } from "../../actions/run-service.ts";
+import type { Steering } from "../../actions/steer.ts";
 import type { JournalCache } from "../../queries/journal-cache.ts";
 import { jsonBody, smallBody } from "./body.ts";
 
@@ -16,32 +17,34 @@ const steering: z.ZodType<Steering> = z.discriminatedUnion("act", [
   z.strictObject({ act: z.literal("cancel"), step: step.optional() }),
 ]);
 
-export function runRoutes(catalog: JournalCache, lookout: RunService): Hono {
+export function runRoutes(journalCache: JournalCache, runService: RunService): Hono {
   const runOf = (c: Context) => c.req.param("run") ?? "";
   const attemptOf = (c: Context) =>
     [runOf(c), query(c, "step"), Number(query(c, "attempt"))] as const;
   return new Hono()
-    .get("/", (c) => c.json(catalog.statuses()))
+    .get("/", (c) => c.json(journalCache.statuses()))
     .use("/:run/*", async (c, next) =>
-      catalog.journal(runOf(c)) ? next() : c.json({ error: "There is no such run." }, 404),
+      journalCache.journal(runOf(c)) ? next() : c.json({ error: "There is no such run." }, 404),
     )
     .get("/:run", (c) => {
-      const journal = catalog.journal(runOf(c));
-      return c.json(journal && catalog.status(journal));
+      const journal = journalCache.journal(runOf(c));
+      return c.json(journal && journalCache.status(journal));
     })
-    .get("/:run/detail", (c) => c.json(lookout.run(runOf(c))))
-    .get("/:run/step", (c) => c.json(lookout.step(runOf(c), query(c, "id"))))
-    .get("/:run/prompt", (c) => c.json(lookout.log(...attemptOf(c), "prompt.md")))
+    .get("/:run/detail", (c) => c.json(runService.run(runOf(c))))
+    .get("/:run/step", (c) => c.json(runService.step(runOf(c), query(c, "id"))))
+    .get("/:run/prompt", (c) => c.json(runService.log(...attemptOf(c), "prompt.md")))
     .get("/:run/output", etag(), (c) =>
-      c.json(lookout.log(...attemptOf(c), "output.log"), 200, {
-        ETag: `"${lookout.outputStamp(...attemptOf(c)).replace(" ", "-")}"`,
+      c.json(runService.log(...attemptOf(c), "output.log"), 200, {
+        ETag: `"${runService.outputStamp(...attemptOf(c)).replace(" ", "-")}"`,
         "Cache-Control": "private, no-cache",
       }),
     )
-    .get("/:run/diff", async (c) => c.json(await lookout.diff(...attemptOf(c))))
-    .get("/:run/test-edit", async (c) => c.json(await lookout.testEdit(runOf(c), query(c, "key"))))
+    .get("/:run/diff", async (c) => c.json(await runService.diff(...attemptOf(c))))
+    .get("/:run/test-edit", async (c) =>
+      c.json(await runService.testEdit(runOf(c), query(c, "key"))),
+    )
     .post("/:run/steer", smallBody, async (c) =>
-      c.json({ says: await lookout.steer(runOf(c), await jsonBody(c, steering)) }),
+      c.json({ says: await runService.steer(runOf(c), await jsonBody(c, steering)) }),
     );
 }
 

@@ -11,7 +11,7 @@ import type { Store } from "../../store/store.ts";
 import { sha256 } from "../../text/hash.ts";
 import { RunAgents } from "../../workspace/run-agents.ts";
 
-export interface Project {
+export interface ServedRepository {
   /** What callers know it as. */
   name: string;
   root: string;
@@ -24,20 +24,20 @@ export interface AgentChoice {
 }
 
 interface NewPlan {
-  project: Project;
+  project: ServedRepository;
   text: string;
   name: string;
   dialect: string | undefined;
 }
 
 export class Launcher {
-  readonly projects: Project[];
+  readonly projects: ServedRepository[];
   readonly #store: Store;
   readonly #agent: AgentChoice;
 
   /** Refuses now what would make every plan fail later. */
   static async open(store: Store, folders: string[], agent: AgentChoice): Promise<Launcher> {
-    const places = await Promise.all(folders.map((folder) => placeOf(folder, agent)));
+    const places = await Promise.all(folders.map((folder) => validateRepository(folder, agent)));
     const distinct = [...new Map(places.map((place) => [place.root, place])).values()];
     const projects = distinct.map((place) => {
       const name = path.basename(place.root);
@@ -49,13 +49,13 @@ export class Launcher {
     return new Launcher(store, projects, agent);
   }
 
-  private constructor(store: Store, projects: Project[], agent: AgentChoice) {
+  private constructor(store: Store, projects: ServedRepository[], agent: AgentChoice) {
     this.projects = projects;
     this.#store = store;
     this.#agent = agent;
   }
 
-  projectNamed(wanted: string | undefined): Project {
+  projectNamed(wanted: string | undefined): ServedRepository {
     if (this.projects.length === 0)
       throw new UserError(
         "This server takes no plans, because its owner has listed no repository with --repo.",
@@ -69,7 +69,7 @@ export class Launcher {
     );
   }
 
-  projectOf({ root }: RunIdentity): Project | undefined {
+  projectOf({ root }: RunIdentity): ServedRepository | undefined {
     return this.projects.find((project) => project.root === root);
   }
 
@@ -123,7 +123,7 @@ export class Launcher {
   }
 
   /** `text` without this machine's folders, or a stack trace. */
-  forCallers(text: string): string {
+  redact(text: string): string {
     const { home } = this.#store;
     const places = [
       [home.servedPlan(""), "[plans]"] as const,
@@ -137,7 +137,10 @@ export class Launcher {
   }
 }
 
-async function placeOf(folder: string, agent: AgentChoice): Promise<Omit<Project, "name">> {
+async function validateRepository(
+  folder: string,
+  agent: AgentChoice,
+): Promise<Omit<ServedRepository, "name">> {
   try {
     if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
       throw new UserError("There is no such folder.");

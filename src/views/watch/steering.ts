@@ -1,7 +1,8 @@
 // The key bindings that act on a run. `RunService` decides whether an action is allowed; a step's
 // state only decides which hints are shown.
 
-import type { RunService, Steering } from "../../actions/run-service.ts";
+import type { RunService } from "../../actions/run-service.ts";
+import type { Steering } from "../../actions/steer.ts";
 import { UserError } from "../../errors.ts";
 import type { Waiting } from "../../queries/inbox.ts";
 import type { StepStatus } from "../../rules/status.ts";

@@ -1,0 +1,73 @@
+// What every clean removes: processes, worktrees, caches and refs that hold nothing of their own.
+import { existsSync } from "node:fs";
+import { carryOnCommand, resumptionOf } from "../../context/suggested-commands.ts";
+import { orphanedSpeakers } from "../../deals/run-process.ts";
+import type { RunState } from "../../rules/state.ts";
+import type { Home } from "../../store/home.ts";
+import type { Journal } from "../../store/journal.ts";
+import { count } from "../../text/clip.ts";
+import { ownersIn } from "../../worktree/owners.ts";
+import type { Cleaner } from "./cleaner.ts";
+
+/** For a run that is not live. */
+export async function clearUpAfter(cleaner: Cleaner, journal: Journal): Promise<void> {
+  const { home } = cleaner.store;
+  const { state } = journal;
+  const { id, epoch } = state;
+  const name = cleaner.nameOf(state);
+  // Only the starts that are known to be over: the run may be resumed at any moment.
+  const starts = Array.from({ length: epoch }, (_, index) => home.owner(id, index + 1));
+  await cleaner.endProcesses(starts, name);
+
+  if (hasUnsavedEdits(home, state)) {
+    cleaner.say(
+      `Kept the worktrees of ${name}: it was interrupted, and they may hold edits that have not landed.`,
+    );
+    cleaner.say(`  To resume it: ${carryOnCommand(resumptionOf(state))}`);
+  } else {
+    await cleaner.remove(home.worktrees(id), `the worktrees of ${name}`, () => {
+      journal.refresh();
+      return !journal.isLive() && journal.state.epoch === epoch;
+    });
+  }
+
+  const landed = state.landings.flatMap(
+    ({ step, attempt }) => state.records.get(step)?.attempts[attempt - 1] ?? [],
+  );
+  const deleted = await cleaner.deleteRefs(state, landed);
+  if (deleted)
+    cleaner.report(
+      "Deleted",
+      "delete",
+      `the refs of ${count(deleted, "landed attempt")} of ${name}`,
+    );
+}
+
+export function hasUnsavedEdits(home: Home, { id, records }: RunState): boolean {
+  return existsSync(home.worktrees(id)) && [...records.values()].some(({ open }) => open);
+}
+
+/** What belongs to no one run. */
+export async function clearShared(cleaner: Cleaner): Promise<void> {
+  const { store } = cleaner;
+  const { home } = store;
+  for (const parent of [home.path, home.worktrees(), home.logs(""), home.servedPlan("")])
+    await cleaner.finishRemovals(parent);
+
+  await cleaner.endProcesses(orphanedSpeakers(home), "a `deal run` that was killed");
+
+  const worktreeOwners = () => ownersIn(home.worktrees());
+  for (const { name, kind, isLive } of worktreeOwners()) {
+    if (isLive()) continue;
+    const what =
+      kind === "worker" ? "a worker that was killed" : "an interrupted audit, sync or draft";
+    await cleaner.endProcesses([home.owner(name)], what);
+    await cleaner.remove(home.worktrees(name), `the worktrees of ${what}`, () => !isLive());
+  }
+
+  const allIsQuiet = () =>
+    !store.allRuns().some((run) => store.journal(run).isLive()) &&
+    !worktreeOwners().some(({ isLive }) => isLive());
+  await cleaner.remove(home.installs, "the install cache", allIsQuiet);
+  await cleaner.remove(home.clones, "the workers' clones", allIsQuiet);
+}

@@ -1,0 +1,41 @@
+// What every action on deals starts from, and the one way in which a person changes a deal.
+import { Host, type Principal } from "@proctor/negotiation";
+import { startedByARun } from "../../context/caller.ts";
+import { syncWithHosts, venuesOf } from "../../deals/network/memberships.ts";
+import { UserError } from "../../errors.ts";
+import type { Store } from "../../store/store.ts";
+
+export interface DealContext {
+  store: Store;
+  host: Host;
+}
+
+export function dealContextFor(store: Store): DealContext {
+  // An agent could otherwise approve its own terms, or read the other side's limits.
+  if (startedByARun(store.home))
+    throw new UserError(
+      "Only a person can do this, and this command was started by one of proctor's agents or speakers.",
+    );
+  return { store, host: new Host(store.deals) };
+}
+
+/**
+ * Makes a person's change as one transaction, then sends it to the hosts on other machines.
+ * `onStored` gets what `change` returned, before any network call. Resolves to a warning for each
+ * host that could not be reached.
+ */
+export async function changeDeals(
+  { store, host }: DealContext,
+  change: () => string,
+  onStored: (says: string) => void,
+): Promise<string[]> {
+  onStored(store.atomically(change));
+  const consequence =
+    "This is recorded here, and the next deal command that reaches that host tells it.";
+  return (await syncWithHosts(host, venuesOf(store))).map((fault) => `${fault}\n${consequence}`);
+}
+
+/** Those whose briefs are kept here. */
+export function localPrincipals(host: Host): Principal[] {
+  return host.principals().flatMap(({ name, away }) => (away ? [] : host.as(name)));
+}

@@ -1,0 +1,54 @@
+// `proctor doctor`: finds out whether a run could start here, and what to do if not.
+
+import { existsSync } from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { CONFIG_FILE, loadSettings, type Settings } from "../../config/settings.ts";
+import { gitVersion, type Repository, withRepository } from "../../git/repository.ts";
+import { type Diagnosis, examine, ok } from "./diagnosis.ts";
+import { isolationFindings } from "./isolation.ts";
+import { agentFindings, nodeFinding, sandboxFindings, storeFindings } from "./machine.ts";
+import { projectFindings } from "./project.ts";
+
+/** What depends on something broken is passed over, so that one cause gives one problem. */
+export async function diagnose(signal: AbortSignal): Promise<Diagnosis[]> {
+  const git = await examine("git", async () => [ok("git", await gitVersion(process.env))]);
+  const machine = [nodeFinding(), ...git, ...(await storeFindings())];
+  const place =
+    git[0]?.status === "ok"
+      ? await examine("repository", () =>
+          withRepository(process.cwd(), process.env, (repository) =>
+            repositoryFindings(repository, signal),
+          ),
+        )
+      : [];
+  if (place[0]?.status === "ok") return [...machine, ...place];
+  // Nothing can lie under the null device, so these are the default settings.
+  return [...machine, ...place, ...(await agentFindings(loadSettings(os.devNull), process.cwd()))];
+}
+
+async function repositoryFindings(
+  repository: Repository,
+  signal: AbortSignal,
+): Promise<Diagnosis[]> {
+  const { root } = repository;
+  const withSettings = async (settings: Settings) => {
+    const found = await Promise.all([
+      agentFindings(settings, root),
+      projectFindings(repository, settings),
+      sandboxFindings(settings),
+    ]);
+    const source = existsSync(path.join(root, CONFIG_FILE)) ? CONFIG_FILE : "the defaults";
+    const findings = [ok("settings", source), ...found.flat()];
+    const canRunChecks = found
+      .slice(1)
+      .every((group) => group.every(({ status }) => status !== "problem"));
+    return canRunChecks
+      ? [...findings, ...(await isolationFindings(repository, settings, signal))]
+      : findings;
+  };
+  return [
+    ok("repository", root),
+    ...(await examine("settings", () => withSettings(loadSettings(root)))),
+  ];
+}

@@ -1,0 +1,129 @@
+// What a run would do with this repository, found out without running any of its commands.
+
+import type { Settings } from "../../config/settings.ts";
+import { CONFIG_FILE } from "../../config/settings.ts";
+import { UserError } from "../../errors.ts";
+import { userCommitter } from "../../git/commits.ts";
+import { type Repository, resolveCommit } from "../../git/repository.ts";
+import { uncommittedFiles, uncommittedWarning } from "../../supervisor/checkout-watch.ts";
+import { few, oneLine, short } from "../../text/clip.ts";
+import { defaultChecks } from "../../verify/default-checks.ts";
+import { findCopies } from "../../worktree/setup/copies.ts";
+import { createProvisioner } from "../../worktree/setup/index.ts";
+import type { SetupOptions } from "../../worktree/setup/options.ts";
+import { type Diagnosis, examine, ok, problem, warning } from "./diagnosis.ts";
+import { missingProgram } from "./programs.ts";
+
+export async function projectFindings(
+  repository: Repository,
+  settings: Settings,
+): Promise<Diagnosis[]> {
+  const { base = "HEAD" } = settings;
+  const commit = await resolveCommit(repository, base);
+  if (!commit) {
+    const detail = settings.base
+      ? `The base "${base}" is not a commit here; correct \`base\` in ${CONFIG_FILE}.`
+      : "There is no commit to start from; make one with `git commit`.";
+    return [problem("base", detail)];
+  }
+  const setup = setupOptions(repository, settings);
+  const findings = await Promise.all([
+    examine("set-up", () => setupFindings({ ...setup, copy: [] }, commit)),
+    examine("copy", async () =>
+      setup.copy.length > 0 ? [ok("copy", few(await findCopies(setup)).join(", "))] : [],
+    ),
+    examine("tests", () => testFindings(repository, settings, commit), warning),
+    examine("signing", () => signingFindings(repository, commit), warning),
+    examine("checkout", () => checkoutFindings(repository), warning),
+  ]);
+  return [ok("base", `${base}, at ${short(commit)}`), ...findings.flat()];
+}
+
+function setupOptions(
+  repository: Repository,
+  { setup, setupInputs, copy, setupTimeout }: Settings,
+): SetupOptions {
+  return {
+    ...repository,
+    setup: setup ?? null,
+    setupInputs,
+    copy,
+    timeoutMs: setupTimeout,
+    env: process.env,
+    cacheDir: "",
+    run: () => Promise.reject(new Error("doctor only describes set-up.")),
+    onInstall() {},
+  };
+}
+
+async function setupFindings(options: SetupOptions, commit: string): Promise<Diagnosis[]> {
+  const commands = await createProvisioner(options).describe(commit);
+  if (commands.length === 0) return [ok("set-up", "nothing to install")];
+  // A command that goes on after a failure may succeed without its first program.
+  const findings = commands.map((command) =>
+    commandFinding("set-up", command, options.root, /[;|\n]/.test(command) ? warning : problem),
+  );
+  return Promise.all(findings);
+}
+
+async function testFindings(
+  { objects, root }: Repository,
+  settings: Settings,
+  commit: string,
+): Promise<Diagnosis[]> {
+  const checks = settings.check ?? (await defaultChecks(objects, commit, process.env));
+  const findings = await Promise.all([
+    ...checks.map((command) => commandFinding("tests", command, root, warning)),
+    ...settings.finalCheck.map((command) => commandFinding("final check", command, root, warning)),
+  ]);
+  if (findings.length > 0) return findings;
+  if (settings.check) return [ok("tests", `none, as ${CONFIG_FILE} asks`)];
+  const advice = `install the project's test runner, or set \`check\` in ${CONFIG_FILE}`;
+  return [
+    warning(
+      "tests",
+      `No test command was found, so steps will face only their own checks; ${advice}.`,
+    ),
+  ];
+}
+
+async function commandFinding(
+  topic: string,
+  command: string,
+  root: string,
+  ifMissing: typeof problem,
+) {
+  const missing = await missingProgram(command, root);
+  if (!missing) return ok(topic, oneLine(command));
+  const advice = `install it, or give another command in ${CONFIG_FILE}`;
+  return ifMissing(
+    topic,
+    `\`${oneLine(command)}\` needs ${missing}, which cannot be found; ${advice}.`,
+  );
+}
+
+/** Only a real signature shows that none will wait for a passphrase. No ref points to the trial commit. */
+async function signingFindings(repository: Repository, base: string): Promise<Diagnosis[]> {
+  const setting = await repository.git.text([
+    "config",
+    "--type=bool",
+    "--default=false",
+    "commit.gpgSign",
+  ]);
+  if (setting !== "true") return [ok("signing", "off")];
+  const commit = await userCommitter(repository);
+  try {
+    await commit((await repository.objects.commit(base)).tree, base, "A trial signature");
+    return [ok("signing", "on, and a trial commit was signed")];
+  } catch (error) {
+    throw error instanceof UserError
+      ? new UserError(`No step could land. ${error.message}`)
+      : error;
+  }
+}
+
+async function checkoutFindings(repository: Repository): Promise<Diagnosis[]> {
+  const [unseen] = uncommittedWarning(await uncommittedFiles(repository));
+  if (!unseen) return [ok("checkout", "no uncommitted changes")];
+  return [warning("checkout", `${unseen} Commit any that it needs; a plan need not be committed.`)];
+}

@@ -1,0 +1,56 @@
+// `proctor init`: writes a proctor.toml and a sample plan, and never overwrites either.
+
+import { writeFileSync } from "node:fs";
+import path from "node:path";
+import { KNOWN_AGENTS } from "../../agents/registry.ts";
+import { CONFIG_FILE, loadSettings, type Settings } from "../../config/settings.ts";
+import { codeOf, messageOf, UserError } from "../../errors.ts";
+import { resolveCommit, withRepository } from "../../git/repository.ts";
+import { defaultChecks } from "../../verify/default-checks.ts";
+import { RunAgents } from "../../workspace/run-agents.ts";
+import { SAMPLE_PLAN, sampleConfig } from "./samples.ts";
+
+export function init() {
+  return withRepository(process.cwd(), process.env, async (repository) => {
+    const settings = loadSettings(repository.root);
+    const head = await resolveCommit(repository, "HEAD");
+    const checks =
+      settings.check ?? (head ? await defaultChecks(repository.objects, head, process.env) : []);
+    const agent = chosenAgent(settings);
+    const fromHere = (name: string) =>
+      path.relative(process.cwd(), path.join(repository.root, name));
+
+    const config = sampleConfig(agent.name ?? KNOWN_AGENTS[0] ?? "", checks[0] ?? "make test");
+    return {
+      config: create(fromHere(CONFIG_FILE), config),
+      plan: create(fromHere("plan.md"), SAMPLE_PLAN),
+      agent,
+      checks,
+      hasCommit: Boolean(head),
+    };
+  });
+}
+
+/** The agent that a run would use, or the reason why there is none. */
+function chosenAgent(settings: Settings): { name?: string; problem?: string } {
+  try {
+    return { name: new RunAgents(settings, process.env).main };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { problem: error.message };
+  }
+}
+
+/** Writes `file` unless something has that name. */
+function create(file: string, text: string): { file: string; written: boolean } {
+  try {
+    writeFileSync(file, text, { flag: "wx" });
+    return { file, written: true };
+  } catch (error) {
+    if (codeOf(error) === "EEXIST") return { file, written: false };
+    throw new UserError(
+      `${file} cannot be written (${messageOf(error)}); check the folder's permissions.`,
+      { cause: error },
+    );
+  }
+}

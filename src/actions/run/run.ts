@@ -1,0 +1,46 @@
+// `proctor run`: runs a plan in this process, then opens or updates its pull request if asked to.
+import type { Publication, PullRequestText } from "../../forge/publisher.ts";
+import { statusOf } from "../../queries/status.ts";
+import type { RunStatus } from "../../rules/status.ts";
+import type { Journal } from "../../store/journal.ts";
+import { type RunRequest, runPlan } from "../../supervisor/run.ts";
+import { reportOn } from "../report.ts";
+
+interface RunAction extends RunRequest {
+  /** With this, the branch is pushed and its pull request is written when the run ends. */
+  pullRequest?: PullRequestText & { onWarning(text: string): void };
+  /** Called when the run has ended, before anything is pushed. */
+  onEnded?(journal: Journal): Promise<void>;
+}
+
+interface FinishedRun {
+  journal: Journal;
+  status: RunStatus;
+  publication: Publication | undefined;
+}
+
+export async function run({ pullRequest, onEnded, ...request }: RunAction): Promise<FinishedRun> {
+  const { repository, settings, signal } = request;
+  const publisher =
+    pullRequest &&
+    (await (
+      await import("../../forge/publisher.ts")
+    ).publisherFor(repository, settings.base, pullRequest, signal));
+
+  const journal = await runPlan({
+    ...request,
+    env: publisher?.agentsEnv ?? request.env,
+    onEvent(event, journal) {
+      const warning = event.type === "run.started" && publisher?.checkBranch(journal.state);
+      if (warning) pullRequest?.onWarning(warning);
+      request.onEvent(event, journal);
+    },
+  });
+  const status = statusOf(request, journal);
+  await onEnded?.(journal);
+  return {
+    journal,
+    status,
+    publication: await publisher?.publish(status, reportOn(request, journal)),
+  };
+}

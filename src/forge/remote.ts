@@ -1,0 +1,143 @@
+// The remote that a run's branch is pushed to.
+import { logIgnored } from "../debug.ts";
+import { UserError } from "../errors.ts";
+import { configValue, type Repository } from "../git/repository.ts";
+import { quote } from "../text/shell.ts";
+import type { CommandRunner } from "./run-command.ts";
+
+/** Its branches, with their tips. */
+export type Heads = Map<string, string>;
+
+interface BranchTip {
+  branch: string;
+  tip: string;
+}
+
+export class Remote {
+  readonly name: string;
+  readonly #repository: Repository;
+  readonly #run: CommandRunner;
+
+  private constructor(repository: Repository, run: CommandRunner, name: string) {
+    this.#run = run;
+    this.#repository = repository;
+    this.name = name;
+  }
+
+  static async of(repository: Repository, run: CommandRunner): Promise<Remote> {
+    const names = (await repository.git.text(["remote"])).split("\n").filter(Boolean);
+    if (names.length === 0)
+      throw new UserError(
+        "--pr needs a remote to push to; add one with `git remote add origin URL`, or run with --no-pr.",
+      );
+    const choices = [
+      configValue(repository, "remote.pushdefault"),
+      "origin",
+      names.length === 1 ? names[0] : "",
+    ];
+    const name = choices.find((choice) => choice && names.includes(choice));
+    if (name) return new Remote(repository, run, name);
+    throw new UserError(
+      `--pr could push to ${names.join(" or ")}; choose with \`git config remote.pushDefault NAME\`.`,
+    );
+  }
+
+  /** The account in its address, which a folder has none of. */
+  get owner(): string | undefined {
+    const setting = (key: string) => configValue(this.#repository, `remote.${this.name}.${key}`);
+    return (setting("pushurl") ?? setting("url"))?.match(
+      /^(?:\w+:\/\/[^/]+\/|[^/:]+:)([^/]+)\/[^/]+\/?$/,
+    )?.[1];
+  }
+
+  async heads(): Promise<Heads> {
+    const url = await this.#repository.git.text(["remote", "get-url", "--push", "--", this.name]);
+    const listed = await this.#git("ls-remote", "--heads", "--", url);
+    return new Map(
+      [...listed.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, tip = "", name = ""]) => [
+        name,
+        tip,
+      ]),
+    );
+  }
+
+  /** Asks for the right to push, and sends nothing. */
+  async tryPush(commit: string): Promise<void> {
+    await this.#git(
+      "push",
+      "--dry-run",
+      "--no-verify",
+      "--",
+      this.name,
+      `${commit}:refs/heads/proctor-dry-run`,
+    );
+  }
+
+  /** After `sync` or `--fresh` a push may replace what proctor pushed before, but never what anyone else has. */
+  requireSafePush({ branch, tip }: BranchTip, heads: Heads): void {
+    const theirs = heads.get(branch);
+    if (!theirs || this.#tryGit("rev-parse", "--verify", this.#lastPushedRef(branch)) === theirs)
+      return;
+    if (this.#tryGit("merge-base", "--is-ancestor", theirs, tip) !== null) return;
+    const [remote, name] = [quote(this.name), quote(branch)];
+    throw new UserError(
+      `${this.name}/${branch} has commits that proctor did not push from here. Merge them into ${branch}, ` +
+        `delete them with \`git push ${remote} --delete ${name}\`, or start a run with another --branch.`,
+    );
+  }
+
+  async push({ branch, tip }: BranchTip): Promise<void> {
+    const heads = await this.heads();
+    this.requireSafePush({ branch, tip }, heads);
+    const lease = `--force-with-lease=refs/heads/${branch}:${heads.get(branch) ?? ""}`;
+    await this.#git(
+      "push",
+      "--no-follow-tags",
+      lease,
+      "--",
+      this.name,
+      `${tip}:refs/heads/${branch}`,
+    );
+    await this.#repository.git.run(["update-ref", this.#lastPushedRef(branch), tip]);
+  }
+
+  /** The commits of `commit` that its `branch` lacked at the last fetch. */
+  countUnpushed(branch: string, commit: string): number {
+    return Number(
+      this.#tryGit("rev-list", "--count", `refs/remotes/${this.name}/${branch}..${commit}`, "--"),
+    );
+  }
+
+  /** Its name for the branch that `revision` means, if that is a branch. */
+  nameFor(revision: string): string | undefined {
+    const ref = this.#tryGit(
+      "rev-parse",
+      "--verify",
+      "--symbolic-full-name",
+      "--end-of-options",
+      revision,
+    );
+    const prefix = ["refs/heads/", `refs/remotes/${this.name}/`].find((start) =>
+      ref?.startsWith(start),
+    );
+    return prefix && ref?.slice(prefix.length);
+  }
+
+  #lastPushedRef(branch: string): string {
+    return `refs/proctor/pushed/${this.name}/${branch}`;
+  }
+
+  #git(...args: string[]): Promise<string> {
+    return this.#run("git", args);
+  }
+
+  /** Null for a no. It does not yield, so that a run can be stopped between its start and its first agent. */
+  #tryGit(...args: string[]): string | null {
+    try {
+      return this.#repository.git.runSync(args);
+    } catch (error) {
+      logIgnored(`asking git ${args[0]}`, error);
+      return null;
+    }
+  }
+}

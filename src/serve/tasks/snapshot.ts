@@ -1,0 +1,93 @@
+// What a run amounts to as a task.
+import { type RunState, recordOf } from "../../rules/state.ts";
+import type { RunStatus } from "../../rules/status.ts";
+import type { ServedTask } from "../../store/served.ts";
+import { clip, count } from "../../text/clip.ts";
+import { receiptOf } from "../../verify/notes.ts";
+import { LIMITS } from "../limits.ts";
+import type { Launcher } from "./launcher.ts";
+
+export type EndState = NonNullable<ServedTask["endedAs"]>;
+
+export interface OpenQuestion {
+  step: string;
+  id: string;
+  text: string;
+}
+
+export interface TaskSnapshot {
+  state: "working" | "input-required" | EndState;
+  text: string;
+  at: number;
+  questions: OpenQuestion[];
+  run: (Omit<RunStatus, "plan" | "state" | "reason"> & { repository: string | null }) | null;
+  receipts: object[];
+}
+
+export function hasEnded(snapshot: TaskSnapshot): snapshot is TaskSnapshot & { state: EndState } {
+  return snapshot.state !== "working" && snapshot.state !== "input-required";
+}
+
+export function snapshotOf(
+  task: ServedTask,
+  state: RunState,
+  status: RunStatus,
+  launcher: Launcher,
+): TaskSnapshot {
+  const shown = (text: string) => clip(launcher.redact(text), LIMITS.quotedLength);
+  const { plan: _plan, state: _state, reason, ...run } = status;
+  const repository = launcher.projectOf(state)?.name ?? null;
+  const current = taskState(state, status);
+  const questions = openQuestions(state).map((question) => ({
+    ...question,
+    text: shown(question.text),
+  }));
+  const texts = {
+    working:
+      repository || status.state === "running"
+        ? "The run is under way."
+        : "The run waits for a server that lists its repository.",
+    "input-required": waitingText(questions, reason),
+    completed: `The plan is done, with ${count(state.landings.length, "verified landing")} on ${state.branch}.`,
+    failed: reason ?? "The run failed.",
+    canceled: reason ?? "The run was canceled.",
+  };
+  return {
+    state: current,
+    text: shown(texts[current]),
+    at: Math.max(state.updatedAt, task.updatedAt, state.canceled ? Date.now() : 0),
+    questions,
+    run: {
+      ...run,
+      repository,
+      warnings: run.warnings.map(shown),
+      steps: run.steps.map((step) => ({ ...step, reason: step.reason && shown(step.reason) })),
+    },
+    receipts: state.landings.map((landing) => receiptOf(state, landing)),
+  };
+}
+
+export function openQuestions(state: RunState): OpenQuestion[] {
+  return state.plan.steps.flatMap(({ id: step }) => {
+    const { waiting } = recordOf(state, step);
+    return waiting?.for === "answer" ? { step, ...waiting.question } : [];
+  });
+}
+
+export function taskState(
+  state: RunState,
+  status: RunStatus,
+): Exclude<TaskSnapshot["state"], "rejected"> {
+  // Nothing more can land, though its agents may take a moment to end.
+  if (state.canceled) return "canceled";
+  if (status.state === "running" || status.state === "interrupted") return "working";
+  // A person has spoken since the run stopped, so some step may be able to move though another still waits.
+  if (status.state === "input-required" && !state.ending) return "working";
+  return status.state;
+}
+
+function waitingText(questions: OpenQuestion[], reason: string | null): string {
+  if (questions.length > 0)
+    return questions.map(({ step, text }) => `Step ${step} asks: ${text}`).join("\n\n");
+  return `${reason} No message can settle this; the server's owner must, with proctor's own commands.`;
+}
