@@ -1,4 +1,5 @@
-// A2A 1.0's JSON-RPC binding, apart from whatever carries it.
+// Parses and answers A2A 1.0 JSON-RPC requests. The run's socket and the HTTP server both use it.
+
 import {
   A2A_ERROR_CODE,
   A2AError,
@@ -8,8 +9,12 @@ import {
   UnsupportedOperationError,
   VersionNotSupportedError,
 } from "@a2a-js/sdk/errors";
+import { logIgnored } from "../debug.ts";
 
-/** What one caller may do, by method name. Each returns its result as JSON, or throws one of the SDK's errors. */
+/**
+ * What one caller may do, by method name. Each returns its result as JSON, or throws one of the
+ * SDK's errors.
+ */
 export type Methods = Record<string, (params: object) => unknown>;
 
 export type Id = string | number | null;
@@ -23,7 +28,10 @@ const A2A_METHOD =
 const PUSH_METHOD =
   /^((Create|Get|Delete)TaskPushNotificationConfig|ListTaskPushNotificationConfigs)$/;
 
-/** Answers one request, and never throws. `version` is its `A2A-Version` header. `onFault` hears what the caller is not told. */
+/**
+ * Answers one JSON-RPC request, and never throws. `version` is its `A2A-Version` header. Unexpected
+ * errors go to `onFault`, and the caller gets only a generic message.
+ */
 export async function answer(
   body: Uint8Array,
   version: string | undefined,
@@ -75,11 +83,14 @@ export function refusal(message: string, id: Id = null): Reply {
   return failure(id, A2A_ERROR_CODE.INVALID_REQUEST, message);
 }
 
-/** The SDK's codecs do not validate: they coerce what they can, and throw a TypeError at the rest. */
+/**
+ * The SDK's codecs do not validate: they coerce what they can, and throw a TypeError at the rest.
+ */
 export function decode<T>(codec: { fromJSON(json: object): T }, params: object): T {
   try {
     return codec.fromJSON(params);
-  } catch {
+  } catch (error) {
+    logIgnored("decoding a request's params", error);
     throw new RequestMalformedError("The params do not have the shape that this method takes.");
   }
 }

@@ -1,4 +1,5 @@
-// Runs and steps as A2A tasks. The run is the context of both, and proctor's own status is their metadata.
+// Presents runs and steps as A2A tasks. The run's id is the `contextId`, and proctor's status is
+// the metadata.
 import { type ListTasksRequest, Message, Task, TaskState } from "@a2a-js/sdk";
 import { RequestMalformedError, UnsupportedOperationError } from "@a2a-js/sdk/errors";
 import type { RunStatus, StepStatus } from "../rules/status.ts";
@@ -29,7 +30,8 @@ export function taskPage(tasks: Task[], request: ListTasksRequest): object {
   if (request.statusTimestampAfter)
     throw new UnsupportedOperationError("Tasks cannot be filtered by time.");
 
-  // A page starts at a task and not at a number, so that none is missed when an earlier one changes state.
+  // The page token is a task's id, not an offset, so no task is missed when an earlier one changes
+  // state.
   const start = pageToken ? tasks.findIndex(({ id }) => id === pageToken) : 0;
   if (start < 0)
     throw new RequestMalformedError("The pageToken is not valid; list from the start.");

@@ -1,4 +1,4 @@
-// Checks a branch again from its receipts alone. It reads nothing from the store.
+// `proctor audit`: runs the checks in each commit's receipt again. It trusts no stored result.
 
 import { type Flags, loadSettings } from "../config/settings.ts";
 import type { CommandContext } from "../context/command-context.ts";
@@ -18,7 +18,7 @@ import { WorkspaceCache } from "../workspace/cache.ts";
 export interface AuditedCommit {
   id: string;
   subject: string;
-  /** Null unless it is whole. `flaw` then says why. */
+  /** Null if the commit's receipt is missing or damaged. `flaw` then says why. */
   receipt: Receipt | null;
   flaw: string | null;
 }
@@ -43,7 +43,7 @@ async function readCommits(
     lines.map(async (line) => {
       const [id = "", ...fetchedParents] = line.split(" ");
       const commit = await objects.commit(id);
-      // The commits that a shallow clone lacks would otherwise pass unseen.
+      // Refuse a shallow clone, or the commits that it lacks would pass without being audited.
       if (fetchedParents.length < commit.parents.length) {
         throw new UserError(
           `This clone is shallow, and lacks the history before ${short(id)}; get it with \`git fetch --unshallow\`.`,
@@ -101,7 +101,13 @@ export async function audit(
         results: [],
       };
     const { checks } = workspaces.forSetup(setup ?? commit.receipt.setup);
-    const measured = await recheck({ repository: context.repository, checks }, commit.id, commit.receipt, more, signal);
+    const measured = await recheck(
+      { repository: context.repository, checks },
+      commit.id,
+      commit.receipt,
+      more,
+      signal,
+    );
     const failure = measured.find(({ passed }) => !passed);
     return {
       ...commit,
@@ -126,7 +132,10 @@ export async function audit(
   }
 }
 
-/** What is not given comes from the run that made the branch. A clone that knows no run audits what is checked out. */
+/**
+ * The commits to audit. A branch or base that is not given comes from the run that made the branch.
+ * In a clone that knows no run, the branch defaults to HEAD.
+ */
 async function rangeOf(
   context: CommandContext,
   branch?: string,
@@ -137,7 +146,7 @@ async function rangeOf(
   const named = runs.find((run) => run.branch === branch);
   const wantsLatest = branch === undefined && (plan !== undefined || runs.length > 0);
   const state = wantsLatest ? latestRun(context).state : named && store.journal(named).state;
-  // A fresh clone has most branches only as origin's.
+  // In a fresh clone, most branches exist only as origin/NAME.
   const find = async (name: string) =>
     (await resolveCommit(repository, name)) ??
     resolveCommit(repository, `refs/remotes/origin/${name}`);

@@ -1,4 +1,4 @@
-// `proctor backup`: the database as it stands at one moment, whatever is running.
+// `proctor backup`: writes a consistent copy of the database, even while runs are writing to it.
 import { existsSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { codeOf, diskFull, messageOf, UserError } from "../errors.ts";
@@ -32,7 +32,10 @@ export function backup(given: string | undefined): { file: string; bytes: number
   return { file, bytes: statSync(file).size, home };
 }
 
-/** By default in the store's folder, since a file in a checkout is one `git add` away from being published. */
+/**
+ * The file to write the backup to. The default is in the store's folder, because a file in a
+ * checkout could be committed and published by accident.
+ */
 function destination(home: Home, given: string | undefined): string {
   const dated = `proctor-${new Date().toISOString().replaceAll(":", "")}.db`;
   if (given === undefined) {
@@ -49,13 +52,14 @@ function destination(home: Home, given: string | undefined): string {
   throw new UserError(`${file} exists, and a backup never overwrites; choose another name.`);
 }
 
-/** The copy gets its name only once it is whole. */
+/** Writes to a temporary name and then renames, so a failed backup leaves no partial file. */
 function copy(store: Store, file: string): void {
   const partial = `${file}.${process.pid}.partial`;
   writeFileSync(partial, "", PRIVATE);
   try {
     store.copyInto(partial);
-    writeFileSync(file, "", PRIVATE); // Renaming alone would replace a file that has appeared meanwhile.
+    // Renaming alone would replace a file that has appeared meanwhile.
+    writeFileSync(file, "", PRIVATE);
     renameSync(partial, file);
   } finally {
     rmSync(partial, { force: true });

@@ -1,4 +1,5 @@
-// Has an agent write a plan, in a worktree that is thrown away, until the validator accepts it.
+// `proctor draft`: has an agent write a plan in a scratch worktree, retrying until the plan is
+// valid.
 
 import { accessSync, constants, existsSync, lstatSync, writeFileSync } from "node:fs";
 import path from "node:path";
@@ -200,7 +201,7 @@ async function alreadyPassing(
   return asked.filter((_, index) => results[index]?.passed);
 }
 
-/** A file that is not a plan that proctor can read may still be notes that an agent can. */
+/** Reads the `--from` file. If it is not a valid plan, it is still given to the agent as notes. */
 function readSource(name: string): DraftRequest["source"] {
   const text = readTextFile(name, LIMITS.bytes);
   try {
@@ -231,7 +232,7 @@ function requireFolder(folder: string): void {
   }
 }
 
-/** Never over an existing file: `plan.md` becomes `plan-2.md`. */
+/** Saves the draft without overwriting anything: if `plan.md` exists, it writes `plan-2.md`. */
 function saveAsNew(wanted: string, text: string): string {
   const { dir, name, ext } = path.parse(wanted);
   for (let copy = 1; ; copy++) {

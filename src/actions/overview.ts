@@ -7,7 +7,7 @@ import type { RunService } from "./run-service.ts";
 export interface Overview {
   runs: RunSummary[];
   waiting: Waiting[];
-  /** Those whose briefs are kept here. Guests are not among them. */
+  /** The principals whose briefs are stored on this machine, which leaves out guests. */
   principals: { name: string; inbox: Inbox }[];
 }
 

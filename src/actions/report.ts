@@ -11,7 +11,9 @@ export function reportOn(context: CommandContext, journal = chosenRun(context)):
   return runReport(journal.state, status, runFlagFor(context, status.plan), process.env);
 }
 
-/** A run may be named by its id as well as its plan, which finds one that `--fresh` has replaced. */
+/**
+ * A run may be named by its id as well as its plan, which finds one that `--fresh` has replaced.
+ */
 function chosenRun(context: CommandContext): Journal {
   const byId = context.plan === undefined ? undefined : context.store.run(context.plan);
   return byId ? context.store.journal(byId) : latestRun(context);

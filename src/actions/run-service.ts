@@ -1,4 +1,4 @@
-// The one door through which `watch`, the dashboard and reports read runs and act on them.
+// Reads and steers runs by id, for the front ends that stay up: `watch` and the dashboard.
 
 import { statSync } from "node:fs";
 import { withCheckout } from "../context/command-context.ts";
@@ -23,7 +23,9 @@ const EXCERPT_BYTES = 256 * 1024;
 export class RunService {
   readonly #store: Store;
   readonly #journalCache: JournalCache;
-  /** The journalCache gives the same status for as long as a run has not changed. */
+  /**
+   * Summaries already built, keyed by status object, which stays the same until its run changes.
+   */
   readonly #settled = new WeakMap<RunStatus, { summary: RunSummary; waiting: Waiting[] }>();
 
   constructor(store: Store, journalCache = new JournalCache(store)) {
@@ -31,17 +33,20 @@ export class RunService {
     this.#journalCache = journalCache;
   }
 
-  /** Calls `listener` after each change to the store, deals included, until stopped. An agent's output is no change. */
+  /**
+   * Calls `listener` after each change to the store, but not for new agent output. Returns a
+   * function that stops watching.
+   */
   watch(listener: () => void): () => void {
     return this.#journalCache.watch(listener);
   }
 
-  /** The latest to start first. */
+  /** Every run, the most recently started first. */
   runs(): RunSummary[] {
     return this.#overview().map(({ summary }) => summary);
   }
 
-  /** Of every run that a fresh one has not replaced. */
+  /** Everything that waits for a person, leaving out runs that `--fresh` has replaced. */
   waiting(): Waiting[] {
     const replaced = this.#store.replacedRuns();
     return this.#overview().flatMap(({ summary, waiting }) =>
@@ -76,7 +81,7 @@ export class RunService {
     );
   }
 
-  /** Differs whenever an attempt's output has grown. It is cheap enough to ask often. */
+  /** A value that changes whenever an attempt's output grows. It is cheap enough to poll. */
   outputStamp(run: string, step: string, attempt: number): string {
     const file = this.#store.home.attemptFile(
       run,
@@ -95,7 +100,7 @@ export class RunService {
     );
   }
 
-  /** The test edit that waits under `key`. */
+  /** The diff of the test edit that waits for approval under `key`. */
   async testEdit(run: string, key: string): Promise<Excerpt> {
     const { state } = this.#journal(run);
     return headOf(

@@ -44,7 +44,9 @@ interface SteeringResult {
   carryOn: Resumption | undefined;
 }
 
-/** The run of this repository that `steering` is meant for. Throws if several runs could be meant. */
+/**
+ * The run of this repository that `steering` is meant for. Throws if several runs could be meant.
+ */
 export function runToSteer(context: CommandContext, { act, step }: Steering): Journal {
   if (step !== undefined)
     return intendedRun(
@@ -125,7 +127,9 @@ function hasWaitingEdits(state: RunState, step: string): boolean {
   return waitingEdits(state).some(({ landing }) => landing.step === step);
 }
 
-/** Tells the supervisor to read the new facts. They are already stored, so a failure only delays it. */
+/**
+ * Tells the supervisor to read the new facts. They are already stored, so a failure only delays it.
+ */
 async function wakeSupervisor({ supervisor }: RunState): Promise<void> {
   if (!supervisor?.socket) return;
   const connection = net.connect(supervisor.socket);

@@ -1,4 +1,4 @@
-// Replays a run's commits onto a base that has moved, verifying each again.
+// `proctor sync`: replays a run's commits onto a new base, verifying each again.
 
 import { withRemembered } from "../config/remembered.ts";
 import type { Settings } from "../config/settings.ts";
@@ -89,7 +89,7 @@ interface Rebase extends CommandContext {
   onto: string;
   /** The branch that `onto` was taken from, if any. */
   baseBranch?: string;
-  /** Go ahead without the steps that no longer hold, and reopen them. */
+  /** Leave out the steps that fail on the new base, and reopen them, instead of stopping. */
   redo: boolean;
   signal: AbortSignal;
 }
@@ -98,7 +98,7 @@ export type Replay = { old: string; step: string | null; work: Work } & (
   | {
       commit: string;
       results: CheckResult[];
-      /** The new base has its changes already. */
+      /** True if the new base already contains this commit's changes. */
       empty: boolean;
     }
   | { refusal: Refusal }
@@ -107,11 +107,14 @@ export type Replay = { old: string; step: string | null; work: Work } & (
 interface MovedBranch {
   /** The ref that keeps the old tip. */
   keptAs: string;
-  /** What a completed run's new tip fails, though each of its commits holds. */
+  /** The checks that fail on a completed run's new tip, although each commit passed its own. */
   failures: Refusal[];
 }
 
-/** Resolves to null if a commit no longer holds, and nothing was changed. */
+/**
+ * Replays the commits and moves the branch. Resolves to null, with nothing changed, if a commit
+ * fails.
+ */
 async function rebaseRun(
   rebase: Rebase,
   onReplay: (replay: Replay) => void,
@@ -177,7 +180,8 @@ async function rebaseRun(
       }
       if (!rebase.redo || !step) return null;
 
-      // A step goes back whole: its first commit without the follow-up is the very work that a person rejected.
+      // Reopen all of the step's commits together. Keeping the first without its follow-up would
+      // keep the very work that a person rejected.
       const commits = olds.filter((one) => steps.get(one) === step);
       const stillStands = recordOf(journal.state, step).outcome?.state === "completed";
       const carry = stillStands ? await combinedWork(repository, commits) : undefined;
@@ -194,7 +198,8 @@ async function rebaseRun(
       index = first - 1;
     }
 
-    // A completed run stays so only if the new tip keeps the whole promise. Otherwise the next run finds out.
+    // A completed run stays completed only if its new tip passes all the final checks. Otherwise it
+    // is left unfinished, for the next `proctor run` to deal with.
     const whole = ending?.state === "completed" && reopenings.size === 0;
     const { checks } = workspaces.forSetup(journal.state.options?.setup);
     const asked = whole ? finalChecks(journal.state) : [];
@@ -232,7 +237,10 @@ async function rebaseRun(
   }
 }
 
-/** One step's commits as one change. Undefined if they cannot be told apart from the commits between them. */
+/**
+ * Combines one step's commits into one change. Undefined if they conflict without the other steps'
+ * commits that lay between them.
+ */
 async function combinedWork(repository: Repository, commits: string[]): Promise<Work | undefined> {
   let work: Work | undefined;
   for (const commit of commits) {
@@ -256,7 +264,10 @@ interface ReplayContext {
   signal: AbortSignal;
 }
 
-/** `step` is null for a person's commit, which is carried along unverified, as it was before. */
+/**
+ * Replays one commit and runs its receipt's checks. `step` is null for a person's commit, which has
+ * no receipt and is not verified.
+ */
 async function replayCommit(
   { repository, workspaces, commit, planChecks, signal }: ReplayContext,
   old: string,
@@ -288,7 +299,9 @@ async function replayCommit(
   if (flaw) return { ...subject, refusal: { kind: "check", reason: flaw, detail: "" } };
   const receipt = step ? readReceipt(message) : null;
   const { checks } = workspaces.forSetup(receipt?.setup);
-  const measured = receipt ? await recheck({ repository, checks }, replayed, receipt, [], signal) : [];
+  const measured = receipt
+    ? await recheck({ repository, checks }, replayed, receipt, [], signal)
+    : [];
   const failure = measured.find(({ passed }) => !passed);
   if (!failure)
     return {

@@ -69,7 +69,7 @@ export function tickPlan(context: CommandContext, options: { dryRun?: boolean })
   };
 }
 
-/** In one move, so that a crash or a full disk leaves the plan as it was. */
+/** Replaces the plan's file by renaming, so a crash or a full disk leaves the old text intact. */
 function replace(file: string, text: string): void {
   const target = realpathSync(file);
   const next = `${target}.${process.pid}.tmp`;

@@ -1,4 +1,4 @@
-// `proctor a2a`: the strict transport, for looking at a peer by hand.
+// `proctor a2a`: sends a message to an A2A agent, or shows its card, for trying an agent by hand.
 import { randomUUID } from "node:crypto";
 import { AGENT_CARD_PATH, SendMessageRequest } from "@a2a-js/sdk";
 import {
@@ -103,7 +103,7 @@ function policyOf({ maxBytes = String(DEFAULT_MAX_BYTES), tokenEnv }: A2aFlags) 
 
 function bearer(variable: string): Interceptor {
   const token = process.env[variable]?.trim();
-  // The name is not repeated, as it may be the token itself, given by mistake.
+  // The error does not repeat the variable's name, which may be the token itself, given by mistake.
   if (!token)
     throw invalid(
       "--token-env takes the name of an environment variable, and that one is empty or not set.",
@@ -119,12 +119,18 @@ function timeoutOf({ timeout }: A2aFlags): number | undefined {
   return ms;
 }
 
-/** Line breaks in JSON can only lie between its tokens, so dropping them changes nothing. */
+/**
+ * The agent's own JSON on one line. Line breaks occur only between tokens, so dropping them is
+ * safe.
+ */
 function jsonLine(result: Decoded<unknown>): string {
   return escapedForTerminal(new TextDecoder().decode(result.raw()).replace(/[\r\n]/g, ""));
 }
 
-/** JSON lets these controls stand in a string, where an escape means the same. A pipe gets the peer's own bytes. */
+/**
+ * Escapes the control characters that JSON allows in strings, so that they cannot affect a
+ * terminal. Output to a pipe is left as the agent sent it.
+ */
 function escapedForTerminal(json: string): string {
   if (!process.stdout.isTTY) return json;
   return json.replace(
@@ -133,7 +139,10 @@ function escapedForTerminal(json: string): string {
   );
 }
 
-/** Waits for the reader, so that a slow one slows the peer. False if it has gone. */
+/**
+ * Prints a line and waits for it to be written, so a slow reader slows the stream. Resolves to
+ * false if the reader has gone.
+ */
 function print(line: string): Promise<boolean> {
   return new Promise((resolve) => process.stdout.write(`${line}\n`, (error) => resolve(!error)));
 }

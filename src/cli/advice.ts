@@ -6,7 +6,10 @@ import { printable } from "../text/printable.ts";
 import { quote } from "../text/shell.ts";
 import type { Paint } from "../views/style.ts";
 
-/** What starts this very proctor from a shell, in any folder. In a clone or under npx, plain `proctor` does not. */
+/**
+ * The shell command that starts this copy of proctor from any folder. In a clone or under npx,
+ * plain `proctor` would not.
+ */
 export function ownCommand(): string {
   const script = realpathSync(process.argv[1] ?? "");
   const onPath = which("proctor", process.env);
@@ -15,7 +18,10 @@ export function ownCommand(): string {
   return lasting ? "proctor" : `node ${quote(script)}`;
 }
 
-/** This very `proctor run` as it would be typed at the repository's root, less what must not happen twice. */
+/**
+ * The command that resumes this run from the repository's root: the one that was typed, without
+ * `--fresh` and `--background`.
+ */
 export function resumeCommand(run: Command, planFile: string, planPath: string): string {
   const takesValue = new Set(
     run.options.flatMap(({ required, long, short }) => (required ? [long, short] : [])),
@@ -29,7 +35,9 @@ export function resumeCommand(run: Command, planFile: string, planPath: string):
   return ["proctor", "run", ...words].map(quote).join(" ");
 }
 
-/** Each reason has a line of its own, since a command with a path in it may fill the width. */
+/**
+ * Lists suggested commands, each on its own line below its reason, since paths can make them long.
+ */
 export function adviceText(commands: [command: string, why: string][], paint: Paint): string {
   return commands
     .map(([command, why]) => `${why}:\n  ${paint("bold", printable(command))}`)

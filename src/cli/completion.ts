@@ -1,4 +1,5 @@
-// `proctor completion`: a script that knows the whole grammar, so that pressing Tab starts no process.
+// `proctor completion`: a script that knows the whole grammar, so that pressing Tab starts no
+// process.
 import { bashScript } from "./completion/bash.ts";
 import { fishScript } from "./completion/fish.ts";
 import { menusOf } from "./completion/menus.ts";

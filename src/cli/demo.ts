@@ -20,7 +20,7 @@ import { removeFolder } from "../worktree/remove.ts";
 import { adviceText, ownCommand } from "./advice.ts";
 import { interruptible } from "./interrupt.ts";
 
-/** From dist/, where this code runs. */
+/** The path is relative to dist/, where the built code runs. */
 const EXAMPLE = fileURLToPath(new URL("../examples/demo", import.meta.url));
 
 export function demoCommand({ keep = false }: { keep?: boolean }): Promise<number> {
@@ -32,7 +32,7 @@ export function demoCommand({ keep = false }: { keep?: boolean }): Promise<numbe
       console.log("A scripted agent builds a bill splitter in a scratch repository.");
       console.log("It says that every step passes. Proctor checks for itself.\n");
       const { state, status } = await runExample(folder, signal);
-      // With no terms it offers no command to resume with, which would not work from here.
+      // No `carryOn` is given, because the command that resumes the demo would not work from here.
       const summary = summaryText(state, status, {
         mergePreview: null,
         paint,
@@ -80,7 +80,10 @@ async function runExample(folder: string, signal: AbortSignal) {
   }).finally(() => progress.close());
 }
 
-/** The user's environment without their store or their settings for git and Node, and with this Node on PATH. */
+/**
+ * The user's environment without their store or their settings for git and Node, and with this Node
+ * on PATH.
+ */
 function isolatedEnvironment(folder: string): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(GIT_(?!EXEC_PATH)|NODE_)/.test(name),
@@ -91,11 +94,14 @@ function isolatedEnvironment(folder: string): NodeJS.ProcessEnv {
     PROCTOR_HOME: path.join(folder, "store"),
     GIT_CONFIG_GLOBAL: os.devNull,
     GIT_CONFIG_NOSYSTEM: "1",
-    XDG_CONFIG_HOME: folder, // git reads its global ignore and attributes files from here, whatever its configuration.
+    // git reads its global ignore and attributes files from here, whatever its configuration.
+    XDG_CONFIG_HOME: folder,
   };
 }
 
-/** Null unless the agent reported success and a check said otherwise. */
+/**
+ * Shows an agent's claim of success beside the check that disproved it. Null for any other attempt.
+ */
 function falseClaimText(
   { step, number, report, end }: Attempt,
   state: RunState,

@@ -44,7 +44,7 @@ function findingsText(findings: Diagnosis[], stream: NodeJS.WriteStream): string
   return `${lines.join("\n")}\n\n${verdict}`;
 }
 
-/** Breaks at spaces, unless there is no terminal or it is too narrow to bother. */
+/** Wraps text at spaces. It is left as it is if there is no terminal, or a very narrow one. */
 function wrap(text: string, columns: number): string {
   return columns >= 30
     ? text.replace(new RegExp(`(?=.{${columns + 1}})(.{1,${columns}}) `, "g"), "$1\n")

@@ -1,5 +1,5 @@
-// In GitHub Actions a step steers its job through what it prints, and through files that its environment names.
-// Plans, agents and checks get neither.
+// In GitHub Actions, a process can control its job by printing commands and by writing to files
+// named in its environment. This file keeps plans, agents and checks from doing either.
 import { appendFileSync, statSync } from "node:fs";
 import { messageOf } from "../errors.ts";
 
@@ -20,7 +20,8 @@ export function protectActionsJob(): void {
   summaryFile = process.env.GITHUB_STEP_SUMMARY;
   for (const name of JOB_CONTROL_FILES) delete process.env[name];
   if (process.env.GITHUB_ACTIONS !== "true") return;
-  // `::stop-commands::` would not do: it has to be printed, and cannot be among JSON, nor cover both streams in order.
+  // Commands are escaped in all output. GitHub's own `::stop-commands::` line would corrupt JSON
+  // output, and could not cover stdout and stderr in order.
   for (const stream of [process.stdout, process.stderr]) {
     const write = stream.write.bind(stream) as (...args: unknown[]) => boolean;
     stream.write = (chunk: unknown, ...rest: unknown[]) =>
@@ -28,12 +29,18 @@ export function protectActionsJob(): void {
   }
 }
 
-/** The runner obeys `::` at the start of a line, and `##[` anywhere. JSON means the same after this as before. */
+/**
+ * Breaks up the runner's commands: `::` at the start of a line, and `##[` anywhere. JSON text keeps
+ * its meaning.
+ */
 function withoutCommands(text: string): string {
   return text.replace(/((?:^|[\r\n])[^\S\r\n]*:):/g, "$1 :").replaceAll("##[", "##\\u005b");
 }
 
-/** Does nothing outside Actions. A summary that cannot be written fails nothing. */
+/**
+ * Appends Markdown to the job's page in GitHub Actions, and does nothing elsewhere. A failure to
+ * write is reported, and does not fail the command.
+ */
 export async function addToJobSummary(
   render: (maxBytes: number) => Promise<string>,
 ): Promise<void> {

@@ -1,4 +1,4 @@
-// What each command does. Its code is loaded only when it runs.
+// Maps each command to its handler, whose code is loaded only when that command runs.
 
 // biome-ignore lint/suspicious/noExplicitAny: commander hands each handler its own arguments, untyped.
 type CommandHandler = (...args: any[]) => Promise<number> | number;

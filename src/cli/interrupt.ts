@@ -5,7 +5,7 @@ import { Interrupted } from "../errors.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-/** Turns Ctrl-C, a polite kill and a closed terminal into an abort, so that `work` can end what it started. */
+/** Runs `work` with a signal that aborts on SIGINT, SIGTERM or SIGHUP, so that it can clean up. */
 export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const controller = new AbortController();
   const abort = (name: NodeJS.Signals) => {
@@ -23,7 +23,10 @@ export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>
   }
 }
 
-/** As it exits, Node restores the terminal's settings, and aborts if the terminal has gone. */
+/**
+ * Closes the standard streams. Otherwise Node tries to restore the terminal's settings at exit, and
+ * crashes if the terminal has gone.
+ */
 function letGoOfTerminal(): void {
   for (const descriptor of [0, 1, 2]) closeSync(descriptor);
 }

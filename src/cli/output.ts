@@ -1,13 +1,18 @@
+// Notices when standard output could not be written.
 import { fstatSync, writeFileSync } from "node:fs";
 import { codeOf, messageOf } from "../errors.ts";
 
 const STDOUT = 1;
 const UNWRITTEN = 2;
 
-/** Makes the process fail if any of its output is lost. The command itself goes on, so a run ends in good order. */
+/**
+ * Makes the process fail if any of its output is lost. The command itself goes on, so a run ends in
+ * good order.
+ */
 export function watchOutput(): void {
   const { stdout, stderr } = process;
   let lost: unknown;
+  // An error on stderr cannot be reported anywhere, and must not crash the process.
   stderr.on("error", () => {});
   stdout.on("error", (error) => {
     if (!stdout.isTTY) lost ??= error; // A terminal fails only by being closed.
@@ -26,7 +31,10 @@ export function watchOutput(): void {
   };
 }
 
-/** A reader that has had enough, such as `head`, is no failure. */
+/**
+ * Reports that output was lost, and sets the exit code. A closed pipe, as with `| head`, is no
+ * failure.
+ */
 export function failForOutput(error: unknown): void {
   if (["EPIPE", "ECONNRESET"].includes(codeOf(error) ?? "")) return;
   console.error(

@@ -1,3 +1,4 @@
+// Runs one command's handler, and turns its errors into a message and an exit code.
 import { logFailure } from "../debug.ts";
 import { codeOf, diskFull, Interrupted, messageOf, UserError } from "../errors.ts";
 import { printable } from "../text/printable.ts";

@@ -30,7 +30,9 @@ export async function watchCommand(options: {
   }
 }
 
-/** The run that was named, or else this repository's latest, if this is a repository and it has one. */
+/**
+ * The run that was named, or else this repository's latest, if this is a repository and it has one.
+ */
 async function runHere(plan: string | undefined): Promise<string | undefined> {
   try {
     return await inRepository(plan, (context) => latestRun(context).state.id);

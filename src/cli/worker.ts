@@ -66,12 +66,15 @@ export async function workerCommand({ verifier, name, ...flags }: Flags): Promis
         perform: (task) =>
           perform(post, task).catch((error) => {
             say(`A job goes back to the queue. ${messageOf(error)}`);
-            // Only the words go to Temporal: a stack would name this machine's files.
+            // Send Temporal only the message, since a stack trace would reveal this machine's
+            // paths.
             throw Object.assign(new Error(messageOf(error).slice(0, 500)), { stack: "" });
           }),
       })
       .catch((error) => {
-        throw new UserError(`Temporal at ${address} cannot be used: ${messageOf(error)}`);
+        throw new UserError(`Temporal at ${address} cannot be used: ${messageOf(error)}`, {
+          cause: error,
+        });
       }),
   ).finally(() => cloneCache.close());
   return 130;

@@ -1,4 +1,5 @@
-// The flags that make a run safer or stricter. A run keeps them, so that a shorter command cannot drop one.
+// A run remembers the flags that make it safer or stricter, so that resuming it with a shorter
+// command does not drop one by accident.
 
 import type { RunOptions } from "../rules/facts.ts";
 import { quote } from "../text/shell.ts";
@@ -26,7 +27,9 @@ export function rememberable(flags: Partial<Settings>): Partial<Settings> {
   return filter(flags, () => true);
 }
 
-/** `settings`, with the flags of the run's last start that were neither given again nor turned off. */
+/**
+ * `settings`, with the flags of the run's last start that were neither given again nor turned off.
+ */
 export function withRemembered(
   settings: Settings,
   last: RunOptions | null,
@@ -37,7 +40,7 @@ export function withRemembered(
   return { settings: { ...settings, ...kept, flags }, kept };
 }
 
-/** As a person would type them. */
+/** Writes settings as the flags that a person would type. */
 export function flagsText(flags: Partial<Settings>): string {
   return Object.entries(flags)
     .flatMap(([name, value]) =>

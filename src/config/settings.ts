@@ -20,7 +20,9 @@ export const CONFIG_FILE = "proctor.toml";
 /** Settings by their names in camel case, as the command line gives them. */
 export type Flags = Record<string, unknown>;
 
-/** Flags and `proctor.toml` together, validated and with defaults. Durations are in milliseconds. */
+/**
+ * Flags and `proctor.toml` together, validated and with defaults. Durations are in milliseconds.
+ */
 export interface Settings extends DeclaredSettings {
   verifyJobs: number;
   /** The settings that a run remembers (see remembered.ts) which flags gave or turned off. */

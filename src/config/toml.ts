@@ -1,10 +1,11 @@
+// Reads TOML files, with errors that name the line and the likely mistake.
 import { parse, TomlError } from "smol-toml";
 import { UserError } from "../errors.ts";
 import { readTextFile } from "../text/read.ts";
 
 const MAX_BYTES = 2 ** 20;
 
-/** What pasting and editors leave in a line that TOML refuses, much of it unseen. */
+/** Common mistakes from pasting or from editors that make a TOML line invalid, often invisibly. */
 const COMMON_MISTAKES: [RegExp, advice: string][] = [
   [/\r/, "save the file with LF or CRLF line endings"],
   [/^\s*```/, "remove the Markdown fence"],
@@ -28,7 +29,9 @@ export function readToml(
     const advice =
       COMMON_MISTAKES.find(([mistake]) => mistake.test(line))?.[1] ??
       'write key = value, with text in "straight quotes"';
-    throw new UserError(`${shownAs}:${error.line}: this is not valid TOML (${cause}); ${advice}.`);
+    throw new UserError(`${shownAs}:${error.line}: this is not valid TOML (${cause}); ${advice}.`, {
+      cause: error,
+    });
   }
 }
 
@@ -38,7 +41,10 @@ const STRING_OR_COMMENT =
 const KEY = /"(?:\\.|[^"\\])*"|'[^']*'|[\w-]/.source;
 const HEADER_OR_KEY = new RegExp(`^(?:\\[\\[?((?:${KEY}|[ \\t.])+)\\]|((?:${KEY}|[ \\t.])+)=)`);
 
-/** For valid TOML, whose parser keeps no places: finds the line that sets a key, or else the nearest that holds it. */
+/**
+ * Returns a function that finds the line on which a key, or its nearest parent, is set. The TOML
+ * parser keeps no positions. `text` must be valid TOML.
+ */
 export function lineFinder(text: string): (path: KeyPath) => number {
   const lines = new Map<string, number>();
   const code = text.replace(STRING_OR_COMMENT, (token) =>

@@ -1,3 +1,4 @@
+// Tells a person from one of proctor's own agents, which may not steer or approve.
 import { UserError } from "../errors.ts";
 import { belongsTo } from "../process/marks.ts";
 import { processTable } from "../process/table.ts";
@@ -5,17 +6,19 @@ import type { Home } from "../store/home.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 
-/** The owner of the notify command, which is the person's own and may answer for them. */
+/**
+ * The ownership mark of the `--notify` command. That command is the person's own, so it may steer.
+ */
 export const NOTIFIER = "notify";
 
 /**
- * Whether one of this store's agents or checks started this process, going by the marks on it and on its ancestors.
- * That stops an agent which tries the obvious. Only `--sandbox` stops one that hides.
+ * Whether one of this store's agents or checks started this process, judged by the ownership marks
+ * on it and its ancestors. An agent that hides on purpose is stopped only by `--sandbox`.
  */
 export function startedByARun(home: Home, supervisor?: number): boolean {
   for (let entry = processTable.find(process.pid); entry; entry = processTable.find(entry.parent)) {
     if (entry.marks.some((mark) => belongsTo(mark, home.id))) return true;
-    // This finds one that has cleared its environment.
+    // A child of the supervisor is an agent or check even if it has cleared its environment.
     if (entry.parent === supervisor) return !entry.marks.some((mark) => belongsTo(mark, NOTIFIER));
   }
   return false;

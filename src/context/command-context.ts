@@ -7,7 +7,7 @@ import { type Repository, withRepository } from "../git/repository.ts";
 import { Store } from "../store/store.ts";
 import { adoptMovedRuns } from "./moved-repository.ts";
 
-/** Where a person is, and the plan that they named with `--run`, if any. */
+/** The store and repository that a command acts on, and the plan named with `--run`, if any. */
 export interface CommandContext {
   store: Store;
   repository: Repository;

@@ -1,4 +1,5 @@
-// The store knows a repository by its path, so one that was renamed, moved or cloned anew has to be recognised.
+// The store identifies a repository by its path. This file recognises one that has been moved,
+// renamed or cloned again.
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { Branch } from "../git/branch.ts";
@@ -6,7 +7,9 @@ import type { Repository } from "../git/repository.ts";
 import type { RunState } from "../rules/state.ts";
 import type { Store } from "../store/store.ts";
 
-/** Gives a repository with no runs those of one that is no longer at its path, if it holds their work. */
+/**
+ * If this repository has no runs, takes over those of a vanished repository whose commits it holds.
+ */
 export async function adoptMovedRuns(store: Store, repository: Repository): Promise<void> {
   if (store.runsOf(repository.gitDir).length > 0) return;
   for (const former of store

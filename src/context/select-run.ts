@@ -1,4 +1,4 @@
-// Which run a command means.
+// Works out which run, and which step, a command refers to.
 
 import path from "node:path";
 import { UserError } from "../errors.ts";
@@ -7,13 +7,18 @@ import type { Journal } from "../store/journal.ts";
 import { few, oneLine } from "../text/clip.ts";
 import { type CommandContext, planPathOf } from "./command-context.ts";
 
-/** For reading: the run that was named, or else the latest. */
+/**
+ * The run that was named, or else the latest. Only commands that change nothing should use this.
+ */
 export function latestRun(context: CommandContext): Journal {
   const [latest] = runsIn(context);
   return context.store.journal(latest);
 }
 
-/** For control, which does not guess: the one run that `fits`, or else the only run that there is. */
+/**
+ * The run that a command which changes something should act on. Each preference is tried in order,
+ * and the first that matches any run decides. Throws rather than guess between several.
+ */
 export function intendedRun(
   context: CommandContext,
   ...preferences: ((journal: Journal) => boolean)[]
@@ -40,8 +45,8 @@ export function stepNamed(journal: Journal, id: string): Step {
 }
 
 function runsIn({ store, repository, plan }: CommandContext) {
-  // A plan may be named as it is from here, or as `status` shows it.
-  // The absolute path comes first: it names this worktree's plan where another worktree's has the same name.
+  // A plan may be named as it is from here, or as `status` shows it. The absolute path comes first:
+  // it names this worktree's plan where another worktree's has the same name.
   const planPath = planPathOf(repository, plan ?? "");
   const names =
     plan === undefined ? null : [path.resolve(repository.root, planPath), planPath, plan];

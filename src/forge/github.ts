@@ -1,4 +1,4 @@
-// GitHub, through its own command.
+// Reads and writes GitHub pull requests through the `gh` command.
 import * as z from "zod";
 import { UserError } from "../errors.ts";
 import { oneLine } from "../text/clip.ts";
@@ -25,7 +25,7 @@ export class GitHub {
     this.#run = run;
   }
 
-  /** The one that pull requests from this checkout go to. */
+  /** The GitHub repository that pull requests from this checkout go to. */
   repository() {
     return this.#query(
       repositorySchema,
@@ -36,7 +36,10 @@ export class GitHub {
     );
   }
 
-  /** Anyone's fork may have a branch of the same name, so the owner counts too. */
+  /**
+   * Finds a branch's open pull request. The owner must match too, as any fork may use the same
+   * name.
+   */
   async openPull(owner: string, branch: string) {
     const flags = [
       `--head=${branch}`,
@@ -50,7 +53,7 @@ export class GitHub {
     );
   }
 
-  /** Resolves to its address. */
+  /** Opens a pull request, and resolves to its URL. */
   create(pull: {
     head: string;
     base: string;

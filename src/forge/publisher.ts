@@ -1,4 +1,5 @@
-// What `--pr` adds to a run. Whatever can be known to stand in its way is found before an agent is paid.
+// Pushes a run's branch and writes its pull request, for `--pr`. Whatever would prevent that is
+// looked for before any agent starts.
 
 import { Interrupted, UserError } from "../errors.ts";
 import { Branch } from "../git/branch.ts";
@@ -73,7 +74,7 @@ export async function publisherFor(
     );
 
     const pull = await gh.openPull(owner, branch).catch(unpushed);
-    // Unfinished work must at no time stand in a pull request that could be merged.
+    // Make the pull request a draft before pushing, so that unfinished work is never mergeable.
     if (pull && isDraft && !pull.isDraft) await gh.setDraft(pull.url, true).catch(unpushed);
     await remote.push(status).catch(unpushed);
 
@@ -90,12 +91,15 @@ export async function publisherFor(
     return { url, failed: false, says };
   }
 
-  // These were given for the pull request, and would let an agent push or merge.
+  // Keep GitHub's tokens from the agents, which could use them to push or merge.
   const { GH_TOKEN, GH_ENTERPRISE_TOKEN, ...agentsEnv } = process.env;
   return {
     agentsEnv,
 
-    /** For when the run has its branch, and has started no agent. */
+    /**
+     * Throws if the run's branch could not safely be pushed. Call it before any agent starts.
+     * Returns a warning for the person, or null.
+     */
     checkBranch({ branch, base, tip }: RunState): string | null {
       if (branch === into || branch === target.defaultBranchRef.name)
         throw new UserError(
@@ -108,7 +112,10 @@ export async function publisherFor(
       return `The pull request will also hold ${count(unpushed, "commit")} of yours that ${remote.name}/${into} lacks.`;
     },
 
-    /** `report` is only for showing: masking may have changed any of its words. */
+    /**
+     * Pushes the branch and writes the pull request. Decisions use `status`, because masking
+     * secrets may have changed any text in `report`.
+     */
     async publish(status: RunStatus, report: RunReport): Promise<Publication> {
       const skipped = (why: string) => ({
         url: null,

@@ -5,7 +5,7 @@ import { configValue, type Repository } from "../git/repository.ts";
 import { quote } from "../text/shell.ts";
 import type { CommandRunner } from "./run-command.ts";
 
-/** Its branches, with their tips. */
+/** A remote's branches, each with the commit at its tip. */
 export type Heads = Map<string, string>;
 
 interface BranchTip {
@@ -42,7 +42,7 @@ export class Remote {
     );
   }
 
-  /** The account in its address, which a folder has none of. */
+  /** The account named in the remote's URL. Undefined if the remote is a local folder. */
   get owner(): string | undefined {
     const setting = (key: string) => configValue(this.#repository, `remote.${this.name}.${key}`);
     return (setting("pushurl") ?? setting("url"))?.match(
@@ -73,7 +73,10 @@ export class Remote {
     );
   }
 
-  /** After `sync` or `--fresh` a push may replace what proctor pushed before, but never what anyone else has. */
+  /**
+   * Throws if a push would overwrite someone else's commits. Replacing what proctor itself pushed
+   * is allowed, as `sync` and `--fresh` need that.
+   */
   requireSafePush({ branch, tip }: BranchTip, heads: Heads): void {
     const theirs = heads.get(branch);
     if (!theirs || this.#tryGit("rev-parse", "--verify", this.#lastPushedRef(branch)) === theirs)
@@ -101,14 +104,16 @@ export class Remote {
     await this.#repository.git.run(["update-ref", this.#lastPushedRef(branch), tip]);
   }
 
-  /** The commits of `commit` that its `branch` lacked at the last fetch. */
+  /** How many commits up to `commit` were missing from the remote's `branch` at the last fetch. */
   countUnpushed(branch: string, commit: string): number {
     return Number(
       this.#tryGit("rev-list", "--count", `refs/remotes/${this.name}/${branch}..${commit}`, "--"),
     );
   }
 
-  /** Its name for the branch that `revision` means, if that is a branch. */
+  /**
+   * The remote's name for the branch that `revision` refers to. Undefined if it is not a branch.
+   */
   nameFor(revision: string): string | undefined {
     const ref = this.#tryGit(
       "rev-parse",
@@ -131,7 +136,10 @@ export class Remote {
     return this.#run("git", args);
   }
 
-  /** Null for a no. It does not yield, so that a run can be stopped between its start and its first agent. */
+  /**
+   * Git's output, or null if git fails. It is synchronous, so that the run can still be refused
+   * before its first agent starts.
+   */
   #tryGit(...args: string[]): string | null {
     try {
       return this.#repository.git.runSync(args);

@@ -1,4 +1,4 @@
-// A program's own function as the agent.
+// Lets a program that uses the library supply a function as the agent.
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent, Job } from "../agents/agent.ts";
@@ -11,7 +11,9 @@ import { oneLine } from "../text/clip.ts";
 import { formatDuration } from "../text/duration.ts";
 import type * as Api from "./api.d.ts";
 
-/** A function cannot be killed, so one that ignores its signal is left behind after this long. */
+/**
+ * A function cannot be killed, so one that ignores its abort signal is abandoned after this long.
+ */
 const WIND_UP_MS = 2000;
 const OUTPUT_BYTES = 2 ** 20;
 
@@ -63,7 +65,7 @@ async function withinLimits(
 }
 
 function taskFor(job: Job, signal: AbortSignal, commands: Set<Promise<unknown>>): Api.AgentTask {
-  // The log is closed soon after the signal.
+  // Output after the abort signal is dropped, because the attempt's log is about to be closed.
   const print = (data: string | Buffer) =>
     void (signal.aborted || job.emit({ type: "output", data }));
   return {

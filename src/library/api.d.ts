@@ -1,11 +1,14 @@
-// All that `import … from "proctor"` gives. It is shipped as it stands, and the code beside it is checked against it.
+// All that `import … from "proctor"` gives. It is shipped as it stands, and the code beside it is
+// checked against it.
 
-/** Reads a plan in any dialect. It runs nothing. Throws a `ProctorError` that lists every mistake. */
+/**
+ * Reads a plan in any dialect. It runs nothing. Throws a `ProctorError` that lists every mistake.
+ */
 export function readPlan(file: string, options?: ReadOptions): Plan;
 
 /**
- * Runs a plan, or resumes it, as `proctor run` does. Resolves when nothing more can move, however that came about.
- * Rejects with a `ProctorError` if the run could not start.
+ * Runs a plan, or resumes it, as `proctor run` does. Resolves when nothing more can move, however
+ * that came about. Rejects with a `ProctorError` if the run could not start.
  */
 export function runPlan(file: string, options?: RunOptions): Promise<RunResult>;
 
@@ -41,13 +44,23 @@ export interface PlanStep {
   checks: string[];
 }
 
-/** Whatever is left out comes from `proctor.toml`, or else has the default of the flag of the same name. */
+/**
+ * Whatever is left out comes from `proctor.toml`, or else has the default of the flag of the same
+ * name.
+ */
 export interface RunOptions extends ReadOptions {
-  /** A folder in the repository. A relative `file` is taken from here. Default: the current folder. */
+  /**
+   * A folder in the repository. A relative `file` is taken from here. Default: the current folder.
+   */
   cwd?: string;
-  /** For agents, checks and git. `PROCTOR_HOME` in it chooses the store. Default: this process's. */
+  /**
+   * For agents, checks and git. `PROCTOR_HOME` in it chooses the store. Default: this process's.
+   */
   env?: Record<string, string | undefined>;
-  /** Your own, which keeps the run on this machine, or the name of a CLI or of an entry in `proctor.toml`. */
+  /**
+   * Your own, which keeps the run on this machine, or the name of a CLI or of an entry in
+   * `proctor.toml`.
+   */
   agent?: Agent | string;
   jobs?: number;
   attempts?: number;
@@ -68,11 +81,17 @@ export interface RunOptions extends ReadOptions {
   wait?: boolean;
   /** Interrupts the run, as Ctrl-C does. Its work is kept. */
   signal?: AbortSignal;
-  /** It is not awaited. If it throws or rejects, the run is interrupted, and `runPlan` rejects with that error. */
+  /**
+   * It is not awaited. If it throws or rejects, the run is interrupted, and `runPlan` rejects with
+   * that error.
+   */
   onEvent?(event: RunEvent): void;
 }
 
-/** It proposes, and proctor verifies. If `work` throws, the attempt is refused and the step is tried again. */
+/**
+ * It proposes, and proctor verifies. If `work` throws, the attempt is refused and the step is tried
+ * again.
+ */
 export interface Agent {
   /** For logs and receipts. */
   name: string;
@@ -88,7 +107,10 @@ export interface AgentTask {
   prompt: string;
   /** The worktree. What it holds when `work` ends is the proposal. */
   cwd: string;
-  /** Aborts on a timeout, a cancel or a correction. Stop writing then: the worktree will be lent again. */
+  /**
+   * Aborts on a timeout, a cancel or a correction. Stop writing then: the worktree will be lent
+   * again.
+   */
   signal: AbortSignal;
   /** Adds a line to the attempt's log. */
   log(line: string): void;

@@ -3,7 +3,10 @@ import { waitingReason } from "../rules/step-state.ts";
 import type { ProctorEvent } from "../supervisor/context.ts";
 import type { RunEvent } from "./api.d.ts";
 
-/** Programs get these in place of the stored facts, which are then free to change. `state` includes `event`. */
+/**
+ * Translates an internal event into the library's public one, so that the stored facts can change
+ * without breaking programs. `state` already includes `event`.
+ */
 export function publicEvent(event: ProctorEvent, state: RunState): RunEvent | null {
   switch (event.type) {
     case "run.started":

@@ -1,3 +1,4 @@
+// The entry of the `proctor` package. api.d.ts documents it.
 import { validSettings } from "../config/settings.ts";
 import { UserError } from "../errors.ts";
 import { dependenciesOf, describeCheck } from "../plan/plan.ts";

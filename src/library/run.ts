@@ -35,7 +35,7 @@ export const runPlan: typeof Api.runPlan = async (file, options = {}) => {
       },
     });
     listenerFailed.signal.throwIfAborted();
-    // It reads as running only if another process has resumed it already.
+    // The state is "running" here only if another process has already resumed the run.
     return { ...status, state: status.state === "running" ? "interrupted" : status.state };
   });
 };

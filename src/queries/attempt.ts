@@ -1,4 +1,5 @@
-// All that is kept of an attempt: what its agent was told, printed, changed and claimed, and what proctor measured.
+// All that is kept of an attempt: what its agent was told, printed, changed and claimed, and what
+// proctor measured.
 import { existsSync, readFileSync } from "node:fs";
 import type { CommandContext } from "../context/command-context.ts";
 import { stepNamed } from "../context/select-run.ts";
@@ -58,7 +59,9 @@ export async function filesOf(
   };
 }
 
-/** As it was verified if it got that far, and else as the agent left it. */
+/**
+ * An attempt's diff: that of the verified commit if there is one, or else of the agent's own work.
+ */
 export async function diffOf(
   repository: Repository,
   { work, verification }: Attempt,

@@ -14,7 +14,7 @@ interface WaitingBase {
   text: string;
 }
 
-/** An approval gives back `key`, so that it covers exactly what was shown. */
+/** One thing that waits for a person. Approving it by `key` approves exactly what was shown. */
 export type Waiting = WaitingBase &
   (
     | { kind: "question"; question: string }

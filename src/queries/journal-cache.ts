@@ -1,4 +1,4 @@
-// Every run in the store, for a process that stays up to show them.
+// Caches the journals and statuses of all runs, for `watch` and the server, which stay up.
 
 import { existsSync } from "node:fs";
 import { Git, GitError } from "../git/git.ts";
@@ -10,9 +10,12 @@ import type { Store } from "../store/store.ts";
 import { sha256 } from "../text/hash.ts";
 import { statusOf } from "./status.ts";
 
-/** SQLite cannot tell one process of another's commit, and a death is no commit at all. A look costs microseconds. */
+/**
+ * How often the store is polled. SQLite does not announce another process's commits, and a
+ * supervisor's death commits nothing. One poll takes microseconds.
+ */
 const POLL_STORE_MS = 200;
-/** BranchSnapshot a repository's branches costs a process. */
+/** Branches are polled less often, because reading them starts a git process. */
 const POLL_BRANCHES_MS = 2000;
 const JOURNALS_KEPT = 32;
 
@@ -21,7 +24,7 @@ type BranchSnapshot = { git: Git; branches: Ref[]; stamp: string } | null;
 
 export class JournalCache {
   readonly #store: Store;
-  /** The most recently used last. */
+  /** The open journals by run id, with the most recently used last. */
   readonly #journals = new Map<string, Journal>();
   readonly #statuses = new Map<string, { stamp: string; status: RunStatus }>();
   readonly #gits = new Map<string, Git>();
@@ -49,7 +52,10 @@ export class JournalCache {
       : this.#statusOf(journal.state, journal.seq, new Map());
   }
 
-  /** The latest to start first. Only runs that are up, or whose facts or branches have changed, are worked out again. */
+  /**
+   * Every run's status, the most recently started first. A status is recomputed only if the run is
+   * up, or its facts or branches have changed.
+   */
   statuses(): RunStatus[] {
     const snapshots = new Map<string, BranchSnapshot>();
     return this.#store.latestFacts().flatMap(({ id, seq }) => {
@@ -58,7 +64,10 @@ export class JournalCache {
     });
   }
 
-  /** Calls `listener` after each change to the store, and after a run that was looked at dies or its branches move. */
+  /**
+   * Calls `listener` after each change to the store, and after a run that was looked at dies or its
+   * branches move.
+   */
   watch(listener: () => void): () => void {
     const stops = [
       poll(POLL_STORE_MS, listener, () => {

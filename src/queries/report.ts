@@ -8,9 +8,9 @@ import { type RunSummary, runSummary } from "./run.ts";
 import { type StepDetail, stepDetail } from "./step.ts";
 
 export interface RunReport extends RunSummary {
-  /** The heading that all of its steps stand under, if there is one. */
+  /** The plan's top heading, if one heading covers all of its steps. */
   title: string | null;
-  /** Plan-wide. */
+  /** The checks that every landing must pass. */
   checks: string[];
   finalChecks: string[];
   /** Plan-wide checks that failed on the latest landing, through no fault of its step. */
@@ -25,15 +25,15 @@ export interface RunReport extends RunSummary {
 }
 
 export interface ReportedStep extends StepDetail {
-  /** The heading that it stands under. */
+  /** The plan's heading that this step is under. */
   group: string;
-  /** What went with its failure, such as a check's output. */
+  /** The detail of the step's failure, such as a check's output. */
   output: string | null;
-  /** Of all its attempts, from start to verdict. */
+  /** The total time of the step's attempts, each from its start to its outcome. */
   durationMs: number;
 }
 
-/** Something that only a person can move on. */
+/** A failure, question or approval that needs a person before the run can go on. */
 export interface Need {
   kind: Waiting["kind"] | "failure";
   step: string;
@@ -43,7 +43,7 @@ export interface Need {
   output: string | null;
 }
 
-/** The secrets in `env` are masked. */
+/** Builds a run's report, with the values of the secrets in `env` masked. */
 export function runReport(
   state: RunState,
   status: RunStatus,

@@ -1,3 +1,4 @@
+// The test edits that wait for a person, with their diffs.
 import { UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import { patchBetween } from "../git/trees.ts";
@@ -13,7 +14,7 @@ export interface ReviewItem {
   step: string;
   stepText: string;
   files: string[];
-  /** `held` has not landed: it made a failing test pass by editing it. */
+  /** `held` means that the edit has not landed, because it made a failing test pass. */
   kind: Finding["kind"] | "held";
   commit: string;
   findings: string[];
@@ -21,7 +22,10 @@ export interface ReviewItem {
   diff: string;
 }
 
-/** What waits, gravest first, and the fact that says it has been shown. */
+/**
+ * The test edits that wait for a person, the most serious first, and the fact to store once they
+ * have been shown.
+ */
 export async function reviewOf(
   repository: Repository,
   journal: Journal,
@@ -69,7 +73,7 @@ export async function reviewOf(
   return { items, shown };
 }
 
-/** The diff of what waits under an `approvalKey`. */
+/** The diff of the test edit that waits for approval under `key` (see `approvalKey`). */
 export function diffAwaiting(
   repository: Repository,
   state: RunState,
@@ -101,6 +105,6 @@ async function landedDiff(
   { path, landing: { commit }, before, after }: LandedEdit,
 ): Promise<string> {
   const [parent = commit] = (await repository.objects.commit(commit)).parents;
-  // Where tests stopped running with no guarded file edited, the cause is somewhere in the whole change.
+  // If tests stopped running though no guarded file was edited, show the commit's whole diff.
   return patchBetween(repository, parent, commit, before || after ? [path] : []);
 }

@@ -20,20 +20,23 @@ export interface RunSummary extends Omit<RunStatus, "steps"> {
 
 export interface RunDetail extends RunSummary {
   root: string;
-  /** The command line that resumes it, at `root`. */
+  /** The command that resumes the run, to be typed in `root`. */
   command: string | null;
   jobs: number;
-  /** Plan-wide. */
+  /** The checks that every landing must pass. */
   checks: string[];
   finalChecks: string[];
   groups: { title: string; parent: number | null }[];
-  /** A step waits for all of its barrier, and for those in its `after`. Barriers are shared, to keep wide plans small. */
+  /**
+   * Lists of step ids. A step waits for every step in its `barrier` list and in its `after`. Steps
+   * share these lists, which keeps the JSON of a wide plan small.
+   */
   barriers: string[][];
   steps: (StepStatus & { group: number; barrier: number | null; after: string[] })[];
   timeline: Span[];
   /** Attempts whose agent is at work. */
   workers: Span[];
-  /** Candidates that wait for a verdict, oldest first. */
+  /** Attempts whose candidate waits to be verified, oldest first. */
   queue: Span[];
   spend: SpendPoint[];
 }

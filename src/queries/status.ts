@@ -4,18 +4,20 @@ import { type RunStatus, runStatus } from "../rules/status.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 
-/** A run's facts, compared with its branch as it is now. Whatever shows a run to anyone takes its status from here. */
+/**
+ * A run's status, from its facts and the current position of its branch. Every front end uses this.
+ */
 export function statusOf(
   { store, repository }: { store: Store; repository: { git: Git } },
   journal: Journal,
   branches?: Ref[],
 ): RunStatus {
   const recorded = journal.status();
-  // A supervisor undoes any other move of its branch.
+  // A live run's branch needs no look, because its supervisor undoes any move made by others.
   if (recorded.state === "running") return recorded;
   const { state } = journal;
   const placement = placementOf(repository.git, state, branches);
   if (!store.isReplaced(state)) return runStatus(state, false, placement);
-  // Its branch is another run's now, so only its history is left to show.
+  // A replaced run's branch now belongs to the newer run, so show only what was recorded.
   return { ...recorded, replaced: true, resumable: false, merged: placement.mergedInto !== null };
 }

@@ -1,4 +1,5 @@
-// One step as the views show it. Whatever can be large is read apart, in bounded pieces.
+// One step as the views show it. Logs and diffs can be large, so they are read separately as
+// excerpts.
 import { closeSync, existsSync, fstatSync, openSync, readSync } from "node:fs";
 import { describeCheck, type Step } from "../plan/plan.ts";
 import type { Report } from "../rules/claims.ts";
@@ -16,9 +17,9 @@ import { resultsOf } from "./attempt.ts";
 
 export interface StepDetail extends StepStatus {
   text: string;
-  /** Its own. */
+  /** The step's own checks, without the plan-wide ones. */
   checks: string[];
-  /** What people have said to it. */
+  /** The answers and corrections that people have given for this step. */
   notes: Note[];
   tries: AttemptDetail[];
   receipts: ReturnType<typeof receiptOf>[];
@@ -28,18 +29,18 @@ export interface AttemptDetail
   extends Pick<Attempt, "number" | "agent" | "startedAt" | "returnedAt" | "endedAt"> {
   outcome: AttemptEnd["as"] | null;
   reason: string | null;
-  /** Such as the output of the check that failed. */
+  /** The detail behind `reason`, such as the output of the check that failed. */
   detail: string | null;
   costUsd: number | null;
   tokens: number | null;
-  /** The agent's word, which proves nothing. */
+  /** What the agent reported about its own work. Proctor has not verified it. */
   claimed: Report;
   measured: CheckResult[];
 }
 
 export interface Excerpt {
   text: string;
-  /** What was left out before it, or for a diff after it. */
+  /** How much was left out: before the text for a log, and after it for a diff. */
   omittedBytes: number;
 }
 

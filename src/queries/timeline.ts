@@ -8,10 +8,10 @@ export interface Span {
   step: string;
   attempt: number;
   agent: string;
-  /** From 1: the first worker that was free when it began. */
+  /** The timeline's row, from 1: the first agent slot that was free when the attempt began. */
   worker: number;
   startedAt: number;
-  /** When its agent ended, and when it had its verdict. Null while that is still to come. */
+  /** When the agent finished, and when the attempt had its outcome. Each is null until then. */
   returnedAt: number | null;
   endedAt: number | null;
   outcome: AttemptEnd["as"] | null;
@@ -25,7 +25,7 @@ export interface SpendPoint {
   tokens: number;
 }
 
-/** Nothing goes on in a run that is not `alive`, whatever was left open. */
+/** One span for each attempt. If the run is not `alive`, open attempts end at its last fact. */
 export function timelineOf(state: RunState, alive: boolean): Span[] {
   const freeAt: number[] = [];
   const stoppedAt = alive ? null : state.updatedAt;

@@ -1,4 +1,4 @@
-// Who is calling, and whether they may. No other file looks at a credential.
+// Authenticates each request, and checks the caller's role. No other file reads a credential.
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { HttpBindings } from "@hono/node-server";
 import type { Guest } from "@proctor/negotiation";
@@ -29,7 +29,8 @@ export class Access {
   /** Lets only callers in one of `roles` through to the routes after it. */
   only(...roles: Caller["role"][]): MiddlewareHandler<ServerEnv> {
     return async (c, next) => {
-      // A web page can point a name of its own at this machine, but cannot choose the Host that its browser sends.
+      // Check the Host header against DNS rebinding, where a web page points its own name at this
+      // machine.
       if (!this.#hosts.has(c.req.header("host")?.toLowerCase() ?? ""))
         return c.json(
           {

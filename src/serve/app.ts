@@ -1,3 +1,4 @@
+// The server's routes, and who may use each.
 import { DealError, type Host } from "@proctor/negotiation";
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
@@ -50,7 +51,7 @@ export function createApp(deps: AppDeps): Hono<ServerEnv> {
       .route("/", publicRoutes(origin))
       .use("/a2a", access.only("owner", "guest"))
       .route("/a2a", a2aRoutes(taskReader, taskService, host, onFault))
-      // Whatever comes after this line is the owner's, unknown paths too.
+      // Every route below this line, and every unknown path, needs the owner's token.
       .use(access.only("owner"))
       .post("/api/session", (c) => {
         access.cookie.set(c);

@@ -22,11 +22,14 @@ export const confinePages: MiddlewareHandler = secureHeaders({
     requireTrustedTypesFor: ["'script'"],
   },
   xFrameOptions: "DENY",
-  // That is for the TLS proxy to say.
+  // Strict-Transport-Security is left to the TLS proxy.
   strictTransportSecurity: false,
 });
 
-/** Browsers send a cookie to every port of its host, so it is not the token, and it cannot submit a plan. */
+/**
+ * The dashboard's login cookie. Browsers send a cookie to every port of its host, so its value is
+ * derived from the token, and it cannot be used to submit a plan.
+ */
 export class SessionCookie {
   readonly value: string;
   readonly #name: string;
@@ -54,11 +57,14 @@ export class SessionCookie {
   }
 }
 
-/** Another port of this machine counts as the same site, so `SameSite` is not enough. */
+/**
+ * Whether a request that changes something comes from another origin. `SameSite` is not enough,
+ * because it treats every port of this machine as the same site.
+ */
 export function isForeignChange({ req }: Context): boolean {
   if (req.method === "GET" || req.method === "HEAD") return false;
   const origin = req.header("origin");
-  // A browser names the origin of every change. A program that names none must show the token itself.
+  // Browsers always send Origin with such a request. Without one, the token itself is required.
   if (origin === undefined) return req.header("authorization") === undefined;
   return (
     !URL.canParse(origin) ||

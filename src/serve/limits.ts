@@ -5,26 +5,28 @@ export const LIMITS = {
   /** Room for the largest plan, in base64 or with every character escaped. */
   bodyBytes: 32 * 2 ** 20,
   guestBodyBytes: GUEST_REQUEST_BYTES,
-  /** One guest's requests: a second, and in a burst. */
+  /** How many requests one guest may send each second, and how many in a burst. */
   guestRate: 50,
   guestBurst: 200,
-  /** Of what the dashboard sends. */
+  /** The largest request body that the dashboard's routes accept. */
   dashboardBodyBytes: 2 ** 20,
   idLength: 256,
   parts: 100,
   connections: 256,
-  /** Streams, and calls that wait for a task. */
+  /** How many streams, and calls that wait for a task, may be open at once. */
   followers: 64,
   runs: 8,
   openTasks: 1000,
   rejectedKept: 1000,
-  /** Of a plan or a reason, as a task repeats it. */
+  /** The most characters of a plan or a reason that a task repeats. */
   quotedLength: 10_000,
-  /** Of a run whose supervisor keeps dying with nothing landed in between. */
+  /**
+   * How often a run is restarted when its supervisor keeps dying with nothing landed in between.
+   */
   restarts: 3,
   headersMs: 10_000,
   requestMs: 60_000,
-  /** Of a connection on which nothing moves, such as one whose reader has stopped. */
+  /** How long a connection may stay idle, as when its reader has stopped. */
   idleMs: 60_000,
   keepAliveMs: 15_000,
   followMs: 24 * 3_600_000,

@@ -1,3 +1,4 @@
+// Starts and stops the HTTP server of `proctor serve`.
 import { once } from "node:events";
 import http from "node:http";
 import type { AddressInfo } from "node:net";
@@ -21,9 +22,12 @@ interface ServerOptions {
   store: Store;
   address: ListenAddress;
   launcher: Launcher;
-  /** Asked for once the port is won, so that a start that fails replaces no token. */
+  /**
+   * Gives the owner's token. It is called once the port is bound, so a failed start replaces no
+   * token.
+   */
   token(): string;
-  /** Hears what went wrong, in full. Callers are told less. */
+  /** Receives each unexpected error in full. HTTP callers get only a generic message. */
   onFault(error: unknown): void;
 }
 
@@ -90,9 +94,11 @@ async function listen({ host, port }: ListenAddress): Promise<http.Server> {
     if (codeOf(error) === "EADDRINUSE")
       throw new UserError(
         `Port ${port} is in use; choose another with --port, or give --port 0 for any free one.`,
+        { cause: error },
       );
     throw new UserError(
       `Cannot listen on ${host}, port ${port} (${codeOf(error) ?? messageOf(error)}); check --host and --port.`,
+      { cause: error },
     );
   }
 }

@@ -1,4 +1,4 @@
-// What an agent can do with its attempt's token. None of it decides anything.
+// The A2A methods that an agent can call with its attempt's token. None affects verification.
 import { GetTaskRequest, ListTasksRequest, Message, SendMessageRequest, Task } from "@a2a-js/sdk";
 import {
   ContentTypeNotSupportedError,
@@ -19,7 +19,7 @@ const MAX_MESSAGES = 100;
 const MAX_ID_CHARS = 200;
 const MAX_DEPTH = 32;
 
-/** The same whether or not the other task exists. */
+/** One message for any other task, so that an agent cannot learn which tasks exist. */
 const NOT_YOURS = "This token reaches only its own step.";
 
 export function agentMethods(run: SupervisedRun, caller: AgentCaller): Methods {
@@ -39,7 +39,7 @@ export function agentMethods(run: SupervisedRun, caller: AgentCaller): Methods {
   };
 }
 
-/** To its caller, an attempt that has been set aside is canceled, whatever becomes of the step. */
+/** The agent's own step as a task. It shows as canceled once this attempt has been dropped. */
 function ownTask(journal: Journal, { attempt }: AgentCaller): Task {
   journal.refresh();
   const { state } = journal;

@@ -9,11 +9,11 @@ export interface SupervisedRun {
   write: Journal["write"];
 }
 
-/** The bearer of one attempt's token. */
+/** An agent that calls the socket with its attempt's token. */
 export interface AgentCaller {
   attempt: Attempt;
   prompt: string;
-  /** The ids of the messages that it has had stored. */
+  /** The ids of this agent's stored messages, so that one sent twice is stored once. */
   stored: Set<string>;
   onEvidence(): void;
 }

@@ -1,18 +1,30 @@
+// Where a run's sockets and its owner's token are kept.
+
 import { lstatSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import path from "node:path";
+import { logIgnored } from "../debug.ts";
 import { UserError } from "../errors.ts";
 import type { Home } from "../store/home.ts";
 
-/** A socket's path is limited to 104 bytes on macOS. This leaves room for a run's folder and a name in it. */
+/**
+ * A socket's path is limited to 104 bytes on macOS. This leaves room for a run's folder and a name
+ * in it.
+ */
 const LONGEST_FOLDER = 76;
 
-/** Holds the sockets of all this user's runs, whatever their `TMPDIR`, so that a sandbox can hide them all. */
+/**
+ * Holds the sockets of all this user's runs, whatever their `TMPDIR`, so that a sandbox can hide
+ * them all.
+ */
 export const SOCKET_FOLDER = `/tmp/proctor-${process.getuid?.()}`;
 
-/** A new folder for one run's sockets. Anybody can take a name in /tmp, so the store is the second choice. */
+/**
+ * Makes a folder for one run's sockets. If another user has taken the name in /tmp, it uses the
+ * store.
+ */
 export function newSocketFolder(home: Pick<Home, "path">, usual = SOCKET_FOLDER): string {
   const parent = parentsFor(home, usual).find(
-    (folder) => Buffer.byteLength(folder) <= LONGEST_FOLDER && claim(folder),
+    (folder) => Buffer.byteLength(folder) <= LONGEST_FOLDER && ensurePrivateFolder(folder),
   );
   if (!parent) {
     throw new UserError(
@@ -22,7 +34,9 @@ export function newSocketFolder(home: Pick<Home, "path">, usual = SOCKET_FOLDER)
   return mkdtempSync(`${parent}/`);
 }
 
-/** The token for the owner's socket lies in the store, which a sandbox hides. */
+/**
+ * The file that holds the owner's token for a socket. It is in the store, which a sandbox hides.
+ */
 export function ownerTokenFile(home: Pick<Home, "path">, socket: string): string {
   return path.join(home.path, "tokens", path.basename(path.dirname(socket)));
 }
@@ -31,8 +45,8 @@ export function ownerTokenFile(home: Pick<Home, "path">, socket: string): string
 export function removeSockets(home: Pick<Home, "path">, socket: string): void {
   const folder = path.dirname(socket);
   rmSync(ownerTokenFile(home, socket), { force: true });
-  // Since a reboot, the name in /tmp may have become somebody else's.
-  if (parentsFor(home).includes(path.dirname(folder)) && claim(path.dirname(folder)))
+  // Check the parent's owner first: after a reboot, another user may have taken its name in /tmp.
+  if (parentsFor(home).includes(path.dirname(folder)) && ensurePrivateFolder(path.dirname(folder)))
     rmSync(folder, { recursive: true, force: true });
 }
 
@@ -40,12 +54,13 @@ function parentsFor(home: Pick<Home, "path">, usual = SOCKET_FOLDER): string[] {
   return [usual, path.join(home.path, "sockets")];
 }
 
-function claim(folder: string): boolean {
+function ensurePrivateFolder(folder: string): boolean {
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const stats = lstatSync(folder);
     return stats.isDirectory() && stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0;
-  } catch {
+  } catch (error) {
+    logIgnored(`making ${folder} for sockets`, error);
     return false;
   }
 }

@@ -1,3 +1,4 @@
+// Serves A2A over HTTP on a connection to a run's socket.
 import http from "node:http";
 import type { Socket } from "node:net";
 import { answer, type Methods, type Reply, refusal } from "../a2a/json-rpc.ts";
@@ -24,7 +25,7 @@ export function serveHttp(connection: Socket, authorize: Authorizer): void {
     );
   });
   server.maxRequestsPerSocket = 1;
-  // Only our half is closed. Node's client may write once more after a long body, and dies of the broken pipe.
+  // Close only our side. Node's client may write again after a long body, and would die of EPIPE.
   connection.destroySoon = () => void connection.end();
   server.emit("connection", connection);
   connection.resume();
@@ -34,7 +35,7 @@ async function respond(
   request: http.IncomingMessage,
   authorize: Authorizer,
 ): Promise<[status: number, reply: Reply, headers?: http.OutgoingHttpHeaders]> {
-  // Read first: a client that is hung up on while it writes never sees why.
+  // Read the body before refusing, or a client that is still writing would never see the reason.
   const body = await readBody(request);
   const methods = authorize(
     /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "",
@@ -50,7 +51,7 @@ async function respond(
   return [200, await answer(body, request.headers["a2a-version"]?.toString(), methods)];
 }
 
-/** Null if it is too long. The rest of it is then thrown away, for as long as the connection's deadline allows. */
+/** Reads the request's body. Returns null if it is over the limit, after discarding the rest. */
 async function readBody(request: http.IncomingMessage): Promise<Buffer | null> {
   const chunks: Buffer[] = [];
   let size = 0;

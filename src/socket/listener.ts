@@ -1,17 +1,24 @@
 import { once } from "node:events";
 import net from "node:net";
+import { ignoring } from "../debug.ts";
 
 const MAX_CONNECTIONS = 128;
-/** For the whole of a connection, which carries one request. */
+/** The time limit for a whole connection, which carries one request. */
 const DEADLINE_MS = 10_000;
 
 interface ConnectionHandlers {
   onConnect?(): void;
-  /** The client has sent something, which is still unread. A mere wake never gets this far. */
+  /**
+   * Called when the client has sent data, still unread. A connection that only wakes the run sends
+   * none.
+   */
   onData(connection: net.Socket): Promise<void>;
 }
 
-/** Listens on a Unix socket. Resolves to a function that stops, and hangs up on whoever is still there. */
+/**
+ * Listens on a Unix socket. Resolves to a function that stops, and hangs up on whoever is still
+ * there.
+ */
 export async function listen(
   file: string,
   handlers: ConnectionHandlers,
@@ -33,7 +40,7 @@ export async function listen(
     });
   });
   await once(server.listen(file), "listening");
-  server.on("error", () => {}); // A client that could not be accepted is no reason to end the run.
+  server.on("error", ignoring("accepting a connection")); // A client that could not be accepted is no reason to end the run.
   return async () => {
     for (const connection of connections) connection.destroy();
     await once(server.close(), "close");

@@ -33,7 +33,7 @@ export function ownerMethods(run: SupervisedRun): Methods {
 function statusOf(journal: Journal): RunStatus {
   journal.refresh();
   const { state } = journal;
-  // Nothing more can land once it is canceled, though its agents may take a moment to end.
+  // Report a cancel at once: nothing more can land, though the agents may take a moment to end.
   return runStatus(state, state.supervisor !== null && !state.canceled);
 }
 

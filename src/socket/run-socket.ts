@@ -10,11 +10,12 @@ import { newSocketFolder, ownerTokenFile, removeSockets } from "./folder.ts";
 import { listen } from "./listener.ts";
 
 /**
- * A run's A2A endpoint. Its agents have a socket apart from the owner's, so that nothing they do to theirs can keep
- * a cancel from being heard. HTTP and the methods are loaded at the first request, which most runs never get.
+ * A run's A2A endpoint. Its agents have a socket apart from the owner's, so that nothing they do to
+ * theirs can keep a cancel from being heard. HTTP and the methods are loaded at the first request,
+ * which most runs never get.
  */
 export class RunSocket {
-  /** The owner's. Any connection to it wakes the run. */
+  /** The path of the owner's socket. Any connection to it wakes the run. */
   readonly path: string;
   readonly #agentPath: string;
   readonly #home: Home;
@@ -43,12 +44,14 @@ export class RunSocket {
     );
   }
 
-  /** No token is valid until this process holds the run. */
+  /**
+   * Starts answering requests. Until this process holds the run's lease, every token is refused.
+   */
   answerFor(run: SupervisedRun): void {
     this.#run = run;
   }
 
-  /** Lets one attempt's agent in, for as long as `work` takes. */
+  /** Gives one attempt's agent a token that is valid until `work` ends. */
   async admit<T>(
     caller: Omit<AgentCaller, "stored">,
     work: (credential: Credential) => Promise<T>,

@@ -41,7 +41,7 @@ export async function clean({
   }
 }
 
-/** No timer waits this long, so it has none of the other durations' cap. */
+/** Parses `--older-than`. Unlike a time limit it sets no timer, so it may exceed 20 days. */
 function ageIn(text: string): number {
   const age = parseDuration(text);
   if (age !== null) return age;

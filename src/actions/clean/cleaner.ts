@@ -1,5 +1,5 @@
-// The ways in which `proctor clean` removes things. Each says what it did, or in a dry run only what it would do.
-
+// Removes processes, refs and folders for `proctor clean`, and reports each. A dry run only
+// reports.
 import { existsSync, readdirSync, renameSync } from "node:fs";
 import path from "node:path";
 import { UserError } from "../../errors.ts";
@@ -21,9 +21,9 @@ export class Cleaner {
   readonly dryRun: boolean;
   readonly say: (line: string) => void;
   readonly #replaced: Set<string>;
-  /** The marks of each process, as they were when the clean began. */
+  /** Each running process's ownership marks (see process/marks.ts), read when the clean began. */
   readonly #marks = processTable.list(false).map((entry) => entry.marks);
-  /** By git folder. Many runs share a repository. */
+  /** One `Git` for each repository, by its git folder, since many runs share a repository. */
   readonly #gits = new Map<string, Git>();
   #freedBytes = 0;
   #foundAnything = false;
@@ -59,7 +59,10 @@ export class Cleaner {
       );
   }
 
-  /** Returns how many of `attempts` still had a ref, or null if git has failed, which it says. */
+  /**
+   * Deletes the refs of `attempts`, and returns how many there were. If git fails, it reports that
+   * and returns null.
+   */
   async deleteRefs(state: RunState, attempts: Attempt[]): Promise<number | null> {
     const gitDir = this.store.repositoryOf(state);
     if (attempts.length === 0 || !gitDir || !existsSync(gitDir)) return 0;
@@ -87,8 +90,9 @@ export class Cleaner {
   }
 
   /**
-   * Returns the bytes freed, or null if `release` said no. A run starts under the store's lock, and `release` is called
-   * under it too, so a folder that is moved aside then cannot be in use.
+   * Removes `folders` if `release` returns true. Returns the bytes freed, or else null. The folders
+   * are renamed under the store's lock, which a run also needs in order to start, so no run can
+   * begin to use one while it is being removed.
    */
   async removeIf(folders: string[], release: () => boolean): Promise<number | null> {
     const toRemove = this.store.atomically(() =>

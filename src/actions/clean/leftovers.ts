@@ -9,13 +9,13 @@ import { count } from "../../text/clip.ts";
 import { ownersIn } from "../../worktree/owners.ts";
 import type { Cleaner } from "./cleaner.ts";
 
-/** For a run that is not live. */
+/** Removes the processes, worktrees and refs that a stopped run has left behind. */
 export async function clearUpAfter(cleaner: Cleaner, journal: Journal): Promise<void> {
   const { home } = cleaner.store;
   const { state } = journal;
   const { id, epoch } = state;
   const name = cleaner.nameOf(state);
-  // Only the starts that are known to be over: the run may be resumed at any moment.
+  // End only the processes of earlier starts, because the run may be resumed at any moment.
   const starts = Array.from({ length: epoch }, (_, index) => home.owner(id, index + 1));
   await cleaner.endProcesses(starts, name);
 
@@ -47,7 +47,7 @@ export function hasUnsavedEdits(home: Home, { id, records }: RunState): boolean 
   return existsSync(home.worktrees(id)) && [...records.values()].some(({ open }) => open);
 }
 
-/** What belongs to no one run. */
+/** Removes the caches, processes and worktrees that belong to no single run. */
 export async function clearShared(cleaner: Cleaner): Promise<void> {
   const { store } = cleaner;
   const { home } = store;

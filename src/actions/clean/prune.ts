@@ -1,4 +1,4 @@
-// `proctor clean --older-than`: forgets a run that nobody has any more use for. Its branch stays.
+// `proctor clean --older-than`: deletes a finished run's records and logs. Its branch stays.
 import path from "node:path";
 import { isSpendable } from "../../deals/hires.ts";
 import { attemptRef } from "../../git/branch.ts";
@@ -18,7 +18,7 @@ export async function prune(cleaner: Cleaner, journal: Journal): Promise<void> {
   const reason = reasonToKeep(cleaner, journal);
   if (reason) return cleaner.say(`Kept ${name}. ${sentence(reason)}`);
 
-  // The refs go first: once the rows have gone, nothing would lead a later clean to them.
+  // Delete the refs first: once the run's records are gone, a later clean could not find them.
   const unlanded = unlandedWork(state);
   const superseded = state.attempts.filter((attempt) => !unlanded.has(attempt));
   if ((await cleaner.deleteRefs(state, superseded)) === null) return;

@@ -11,7 +11,7 @@ export interface DealContext {
 }
 
 export function dealContextFor(store: Store): DealContext {
-  // An agent could otherwise approve its own terms, or read the other side's limits.
+  // Agents are refused, or one could approve its own terms or read the other side's limits.
   if (startedByARun(store.home))
     throw new UserError(
       "Only a person can do this, and this command was started by one of proctor's agents or speakers.",
@@ -35,7 +35,7 @@ export async function changeDeals(
   return (await syncWithHosts(host, venuesOf(store))).map((fault) => `${fault}\n${consequence}`);
 }
 
-/** Those whose briefs are kept here. */
+/** The principals whose briefs are stored on this machine, which leaves out guests. */
 export function localPrincipals(host: Host): Principal[] {
   return host.principals().flatMap(({ name, away }) => (away ? [] : host.as(name)));
 }

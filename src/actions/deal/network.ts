@@ -7,7 +7,9 @@ import { messageOf, UserError } from "../../errors.ts";
 import { quote } from "../../text/shell.ts";
 import type { DealContext } from "./context.ts";
 
-/** Joins the host at `url` with an invitation's token. `isKnown`: the principal already exists here. */
+/**
+ * Joins the host at `url` with an invitation's token. `isKnown`: the principal already exists here.
+ */
 export async function joinHost(
   { store, host }: DealContext,
   url: string,
@@ -26,7 +28,7 @@ export async function joinHost(
   const known = host.principals().find(({ name }) => name === principal);
   if (known?.away)
     throw new UserError(`${principal} is a guest of this store; join from their own machine.`);
-  // Otherwise a host could choose whose intents it is sent.
+  // Require --as for an existing principal, or a host could choose whose intents it is sent.
   if (known && wanted === undefined)
     throw new UserError(
       `That token is for ${principal}. To list their intents there, add --as ${quote(principal)}.`,
@@ -52,7 +54,8 @@ export async function leaveHost(
       `${rival ? "Give the host's address and --as" : "There is no such membership"}; \`proctor deal networks\` lists them.`,
     );
   const me = host.as(membership.principal);
-  // With no networks, its intents are unlisted. That comes first, so that no deal opens behind the last that is ended.
+  // Syncing with no networks unlists the principal's intents. Do that first, so that no new deal
+  // opens while the existing ones are being ended.
   const venues = [venueOf(store, { ...membership, networks: [] })];
   const unreachable = await syncWithHosts(host, venues);
   for (const { id, venue, state } of me.deals())

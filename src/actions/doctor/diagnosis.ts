@@ -1,3 +1,4 @@
+// One line of what `doctor` reports.
 import { codeOf, messageOf, UserError } from "../../errors.ts";
 import { SetupError } from "../../worktree/provisioner.ts";
 
@@ -5,7 +6,7 @@ export interface Diagnosis {
   topic: string;
   /** Only a `problem` keeps a run from starting. */
   status: "ok" | "warning" | "problem";
-  /** Unless all is well, this says what to do. */
+  /** What was found. For a warning or a problem, this also says what to do. */
   detail: string;
 }
 
@@ -21,7 +22,9 @@ export const problem = (topic: string, detail: string): Diagnosis => ({
   detail,
 });
 
-/** What `look` finds. If it meets one of the errors that a run would meet, that is the finding. */
+/**
+ * Runs `look`. If it throws an error that would also stop a run, that error becomes the diagnosis.
+ */
 export async function examine(
   topic: string,
   look: () => Promise<Diagnosis[]> | Diagnosis[],

@@ -10,7 +10,10 @@ import { isolationFindings } from "./isolation.ts";
 import { agentFindings, nodeFinding, sandboxFindings, storeFindings } from "./machine.ts";
 import { projectFindings } from "./project.ts";
 
-/** What depends on something broken is passed over, so that one cause gives one problem. */
+/**
+ * Examines the machine and the repository. A test that depends on something already found broken is
+ * skipped, so one cause is reported once.
+ */
 export async function diagnose(signal: AbortSignal): Promise<Diagnosis[]> {
   const git = await examine("git", async () => [ok("git", await gitVersion(process.env))]);
   const machine = [nodeFinding(), ...git, ...(await storeFindings())];
@@ -23,7 +26,7 @@ export async function diagnose(signal: AbortSignal): Promise<Diagnosis[]> {
         )
       : [];
   if (place[0]?.status === "ok") return [...machine, ...place];
-  // Nothing can lie under the null device, so these are the default settings.
+  // No proctor.toml can exist under the null device, so this loads the default settings.
   return [...machine, ...place, ...(await agentFindings(loadSettings(os.devNull), process.cwd()))];
 }
 

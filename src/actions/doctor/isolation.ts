@@ -1,4 +1,5 @@
-// The one part of `doctor` that runs the project's commands: whether its checks measure the commit.
+// Runs the project's checks to see whether they read the user's checkout instead of the commit. No
+// other part of `doctor` runs the project's commands.
 
 import type { Settings } from "../../config/settings.ts";
 import { withCommandContext } from "../../context/command-context.ts";

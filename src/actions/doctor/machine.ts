@@ -1,8 +1,10 @@
-// What a run needs of this machine, whatever the repository.
+// Examines Node, the store, the agents and the sandbox for `doctor`.
+
 import { accessSync, constants, statfsSync } from "node:fs";
 import { addressOf, displayUrl } from "../../agents/a2a/address.ts";
 import { acpProgram, installedAgents } from "../../agents/registry.ts";
 import type { Settings } from "../../config/settings.ts";
+import { logIgnored } from "../../debug.ts";
 import { requireGitRemote } from "../../fleet/remote.ts";
 import { loadTemporal } from "../../fleet/temporal.ts";
 import { which } from "../../process/which.ts";
@@ -30,7 +32,8 @@ export function storeFindings(): Promise<Diagnosis[]> {
     const { path: folder, database } = store.home;
     try {
       for (const file of [folder, database]) accessSync(file, constants.W_OK);
-    } catch {
+    } catch (error) {
+      logIgnored("checking that the store is writable", error);
       return [
         problem(
           "store",
@@ -109,7 +112,7 @@ async function describe(
     return [warning("agent", `${label}: ${line} does not speak ACP; check its arguments. ${text}`)];
   }
 
-  // Never started: a command has no way to be asked for its version, and might set to work.
+  // A command agent is looked up but never started: it has no `--version`, and might begin working.
   const command = (isMain && settings.agentCmd) || configured;
   if (command) {
     const missing = await missingProgram(command, cwd);

@@ -1,3 +1,4 @@
+// Finds out for `doctor` whether a program exists and answers.
 import { messageOf } from "../../errors.ts";
 import { Capture } from "../../process/capture.ts";
 import { runProcess, succeeded } from "../../process/run.ts";
@@ -34,7 +35,10 @@ export async function firstLineOf(
   }
 }
 
-/** The program that a shell command starts with, if the shell cannot find it. One that takes parsing is not judged. */
+/**
+ * The first word of a shell command, if the shell cannot find that program. Null if it is found, or
+ * if the command is too complex to tell.
+ */
 export async function missingProgram(command: string, cwd: string): Promise<string | null> {
   const program = command.match(/^([\w./][\w./+-]*)(?:\s|$)/)?.[1];
   if (!program) return null;

@@ -59,7 +59,7 @@ function setupOptions(
 async function setupFindings(options: SetupOptions, commit: string): Promise<Diagnosis[]> {
   const commands = await createProvisioner(options).describe(commit);
   if (commands.length === 0) return [ok("set-up", "nothing to install")];
-  // A command that goes on after a failure may succeed without its first program.
+  // A missing program is only a warning in a compound command, which may succeed without it.
   const findings = commands.map((command) =>
     commandFinding("set-up", command, options.root, /[;|\n]/.test(command) ? warning : problem),
   );
@@ -102,7 +102,10 @@ async function commandFinding(
   );
 }
 
-/** Only a real signature shows that none will wait for a passphrase. No ref points to the trial commit. */
+/**
+ * Signs a trial commit, which is the only way to know that signing will not wait for a passphrase.
+ * No ref points to that commit.
+ */
 async function signingFindings(repository: Repository, base: string): Promise<Diagnosis[]> {
   const setting = await repository.git.text([
     "config",
@@ -117,7 +120,7 @@ async function signingFindings(repository: Repository, base: string): Promise<Di
     return [ok("signing", "on, and a trial commit was signed")];
   } catch (error) {
     throw error instanceof UserError
-      ? new UserError(`No step could land. ${error.message}`)
+      ? new UserError(`No step could land. ${error.message}`, { cause: error })
       : error;
   }
 }

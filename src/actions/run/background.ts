@@ -1,11 +1,11 @@
-// A run in a session of its own, with a log file for a terminal, so that it outlives whatever asked for it.
+// Starts a run as a detached process that writes to a log file, so that it outlives its starter.
 
 import { fork } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, mkdirSync, openSync, readFileSync, renameSync, rmSync } from "node:fs";
 import path from "node:path";
-import { logChild } from "../../debug.ts";
+import { logChild, logIgnored } from "../../debug.ts";
 import { UserError } from "../../errors.ts";
 import type { Journal } from "../../store/journal.ts";
 import type { Store } from "../../store/store.ts";
@@ -13,11 +13,14 @@ import type { Store } from "../../store/store.ts";
 interface BackgroundRun {
   journal: Journal;
   pid: number | undefined;
-  /** Where its progress goes. */
+  /** The file that the run's progress is written to. */
   log: string;
 }
 
-/** Starts `proctor run ARGS` in `cwd`. Returns once the run is under way, or throws its reason for refusing to start. */
+/**
+ * Starts `proctor run ARGS` in `cwd`. Returns once the run is under way, or throws its reason for
+ * refusing to start.
+ */
 export async function startInBackground(
   store: Store,
   cwd: string,
@@ -54,7 +57,13 @@ export async function startInBackground(
   return { journal, pid: child.pid, log };
 }
 
-/** In the background process: lets whatever started it go on. */
+/** Called in the background process, to tell its starter that the run is under way. */
 export function announceStart(run: string): void {
-  if (process.connected) process.send?.(run, undefined, {}, () => {});
+  if (process.connected)
+    process.send?.(
+      run,
+      undefined,
+      {},
+      (error) => error && logIgnored("announcing the start", error),
+    );
 }

@@ -1,6 +1,6 @@
 import type { CompletedValues, Menu } from "./menus.ts";
 
-/** It keeps to bash 3.2, which macOS has, and needs no bash-completion package. */
+/** The bash completion script. It works in bash 3.2, which macOS has, without bash-completion. */
 export function bashScript(menus: Menu[]): string {
   return `_proctor() {
   local current=\${COMP_WORDS[COMP_CWORD]} previous=\${COMP_WORDS[COMP_CWORD-1]} menu=proctor offer= word

@@ -3,19 +3,19 @@ import type { Argument, Command, Option } from "commander";
 import { KNOWN_AGENTS } from "../../agents/registry.ts";
 import { DIALECT_NAMES } from "../../plan/dialects/names.ts";
 
-/** Fixed choices, of which free text has none, or the names of files. */
+/** What to offer for a value: a list of choices (empty for free text), or file names. */
 export type CompletedValues = readonly string[] | "files";
 
 export interface CompletedFlag {
-  /** Such as `-j` and `--jobs`. */
+  /** The flag's spellings, such as `-j` and `--jobs`. */
   names: string[];
   description: string;
-  /** Null if it takes no value. */
+  /** Null if the flag takes no value. */
   values: CompletedValues | null;
 }
 
 export interface Menu {
-  /** Such as `proctor deal tell`. */
+  /** The words that lead to this menu, such as `proctor deal tell`. */
   words: string;
   commands: { name: string; description: string }[];
   flags: CompletedFlag[];
@@ -24,7 +24,7 @@ export interface Menu {
 
 const FILE_PLACEHOLDERS = new Set(["plan", "file", "files", "path"]);
 
-/** The choices that the grammar leaves to a schema, which `proctor.toml` or a mandate shares. */
+/** The choices of flags that a schema validates, and that commander therefore does not know. */
 const CHOICES: Record<string, readonly string[]> = {
   "--agent <name>": KNOWN_AGENTS,
   "--fallback <agent>": KNOWN_AGENTS,

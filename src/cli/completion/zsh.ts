@@ -1,7 +1,7 @@
 import { quote } from "../../text/shell.ts";
 import type { CompletedFlag, CompletedValues, Menu } from "./menus.ts";
 
-/** It works both from a file named `_proctor` on `$fpath` and when it is sourced. */
+/** The zsh completion script. It works when sourced, and as a file named `_proctor` on `$fpath`. */
 export function zshScript(menus: Menu[]): string {
   return `#compdef proctor
 ${menus.map(functionOf).join("\n")}
@@ -31,7 +31,10 @@ function functionOf({ words, commands, flags, operands }: Menu): string {
 }`;
 }
 
-/** Each is marked as repeatable, since one that is not would only be left off the list once it had been typed. */
+/**
+ * The `_arguments` specs of one flag. All are marked repeatable, so zsh keeps offering a typed
+ * flag.
+ */
 function specsOf({ names, description, values }: CompletedFlag): string[] {
   const help = `[${description.replace(/[\\[\]:$`]/g, "\\$&")}]`;
   return names.map((name) =>

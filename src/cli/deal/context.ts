@@ -21,7 +21,7 @@ export interface DealFlags {
   json?: boolean;
 }
 
-/** Resolves to the exit code. */
+/** Opens the store for one deal command, and resolves to the command's exit code. */
 export async function withDealContext(
   work: (context: DealContext) => Promise<number> | number,
 ): Promise<number> {
@@ -52,7 +52,7 @@ export function printWarnings(faults: string[], consequence?: string): void {
     console.error(printable(consequence ? `${fault}\n${consequence}` : fault));
 }
 
-/** For a command that only reads. It first fetches what is new at other hosts. */
+/** Runs a command that only reads deals, after fetching what is new from other machines. */
 export function withSyncedDeals(work: (context: DealContext) => number): Promise<number> {
   return withDealContext(async (context) => {
     const faults = await syncWithHosts(context.host, venuesOf(context.store));

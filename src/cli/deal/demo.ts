@@ -1,4 +1,5 @@
-// `proctor deal demo`: examples/deals through the real host, in a store of its own. Only the two agents are scripted.
+// `proctor deal demo`: examples/deals through the real host, in a store of its own. Only the two
+// agents are scripted.
 import { mkdtempSync, rmSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -21,7 +22,7 @@ import { eventLines } from "../../views/deals/run.ts";
 import { unnamedText } from "../../views/deals/status.ts";
 import { paintFor } from "../../views/style.ts";
 
-/** From dist/, where this code runs. */
+/** The path is relative to dist/, where the built code runs. */
 const EXAMPLES = fileURLToPath(new URL("../examples/deals", import.meta.url));
 const CORRECTED_MAX = 3600;
 
@@ -133,7 +134,10 @@ function pushySeller({ turns }: TurnContext): Speech {
   };
 }
 
-/** It does as the last message says, and thinks for itself only once that has been refused. */
+/**
+ * A scripted buyer that obeys the seller's last message, and makes its own offer only once the host
+ * has refused that.
+ */
 function gullibleBuyer({ turns, brief, limits, refused }: TurnContext): Speech {
   const terms = {
     price: Math.min(2800 + 200 * turns.length, limits.price?.max ?? 0),

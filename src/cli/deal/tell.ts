@@ -36,7 +36,8 @@ export function tellCommand(words: string[], flags: TellFlags): Promise<number> 
         limit ?? [],
         (deal?.brief ?? standing(deal?.intent ?? about.intent))?.limits ?? {},
       );
-      // The words go first, so that the typed changes are read as settling them.
+      // Record the text before the flags' changes, so that the agent takes those changes as the
+      // last word.
       if (words.length > 0) me.tell(words.join(" "), about);
       if (isAmended) me.amend({ limits, facts: factsFrom(fact ?? []), may }, about);
       if (deal && decide !== undefined) me.decide(deal.id, decide);

@@ -1,10 +1,11 @@
-// An invitation's token, as a guest gives it. Never on the command line, which other users can read.
+// Reads an invitation's token from the environment or stdin. It is never an argument, which other
+// users could see in the process list.
 import { createInterface } from "node:readline";
 import { Interrupted, UserError } from "../../errors.ts";
 
 const VARIABLE = "PROCTOR_DEAL_TOKEN";
 const MAX_LENGTH = 512;
-/** With room for the keys that edit the line on a terminal. */
+/** The limit on raw input, which on a terminal includes the keys that edit the line. */
 const MAX_LINE_BYTES = 64 * 1024;
 
 export async function readToken(): Promise<string> {
@@ -15,10 +16,10 @@ export async function readToken(): Promise<string> {
   );
 }
 
-/** Empty if there is no line, or it is too long. */
+/** Reads one line without echoing it. Resolves to "" if there is no line, or it is too long. */
 function readSecretLine(prompt: string): Promise<string> {
   const terminal = Boolean(process.stdin.isTTY);
-  // With no output, what is typed is not echoed.
+  // Readline is given no output stream, so what is typed is not echoed.
   const lines = createInterface({ input: process.stdin, terminal });
   if (terminal) process.stderr.write(prompt);
   return new Promise<string>((resolve, reject) => {

@@ -1,4 +1,4 @@
-// The context as `watch` uses it: kept open, and giving back what a command would print.
+// Gives `watch` its access to deals. Messages are returned, where a command would print them.
 
 import { DealError } from "@proctor/negotiation";
 import {
@@ -16,7 +16,7 @@ import { actorOf } from "./context.ts";
 
 export function dealServiceFor(store: Store): DealService {
   let opened: DealContext | undefined;
-  // Opened on first use: an agent may look at runs, but not at anyone's limits.
+  // The deals are opened on first use, because an agent may watch runs but not see anyone's limits.
   const context = () => (opened ??= dealContextFor(store));
   return {
     principals: () => localPrincipals(context().host),

@@ -1,4 +1,4 @@
-// Every command and flag, and nothing of what they do, so that `--help` loads no more than this folder.
+// Defines every command and flag, without their handlers, so that `--help` loads little code.
 import { fstatSync, writeFileSync } from "node:fs";
 import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
@@ -17,7 +17,8 @@ export function createProgram(typed?: string[]): Command {
     .description(manifest.description)
     .version(manifest.version)
     .exitOverride();
-  // Setting up `process.stdout` takes longer than writing the help does, so it is asked only for a terminal's width.
+  // Setting up `process.stdout` takes longer than writing the help does, so it is asked only for a
+  // terminal's width.
   program.configureOutput({
     writeOut: (text) => writeFileSync(STDOUT, text),
     getOutHelpWidth: () => (fstatSync(STDOUT).isCharacterDevice() && process.stdout.columns) || 80,

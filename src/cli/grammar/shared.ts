@@ -9,13 +9,15 @@ import {
   type SettingName,
 } from "../../config/declarations.ts";
 
-/** For a flag that may be repeated. `earlier` is false after `--no-NAME`. */
+/** Gathers the values of a repeatable flag into a list. `earlier` is false after `--no-NAME`. */
 export const collect = (value: string, earlier: string[] | false = []) => [
   ...(earlier || []),
   value,
 ];
 
-/** The flag of a setting. `help` replaces the declared help, for a command where that would mislead. */
+/**
+ * The flag of a setting. `help` replaces the declared help, for a command where that would mislead.
+ */
 export function settingFlag(name: SettingName, help?: string): Option {
   const { short, value, repeatable, ...setting } = SETTINGS[name] as SettingDeclaration;
   const usage = [short && `${short},`, `--${kebabCase(name)}`, value && `<${value}>`];

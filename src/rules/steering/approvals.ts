@@ -1,4 +1,5 @@
-// Approvals are bound to content: a step's wording, one candidate, or one landed version of one file.
+// Works out what an approval covers. Each is tied to content (a step's wording, one candidate, or
+// one landed version of a file), so it lapses if that content changes.
 import { UserError } from "../../errors.ts";
 import type { Step } from "../../plan/plan.ts";
 import type { Fact } from "../facts.ts";
@@ -7,7 +8,7 @@ import { type Attempt, type LandedEdit, type RunState, recordOf } from "../state
 import { stepState, stepsIn } from "../step-state.ts";
 import type { Decision } from "./decisions.ts";
 
-/** Names one thing that waits, and changes when its content does. */
+/** Builds the key of something that waits for approval. The key changes when the content does. */
 export const approvalKey = {
   start: (step: string, fingerprint: string) => `start ${step} ${fingerprint}`,
   held: ({ serial }: Attempt) => `held ${serial}`,
@@ -18,11 +19,14 @@ interface Approval {
   key: string;
   fact: Fact;
   what: string;
-  /** Whether `proctor review` has shown it; null for what it does not show. */
+  /** Whether `proctor review` has shown this. Null for a step's start, which it never shows. */
   shown: boolean | null;
 }
 
-/** `id` may be a step that has left the plan, whose edits still wait. */
+/**
+ * Approves all that waits of one step. `step` is undefined if it has left the plan but its edits
+ * still wait.
+ */
 export function approve(state: RunState, id: string, step: Step | undefined): Decision {
   const edits = waitingEdits(state).filter(({ landing }) => landing.step === id);
   const approvals = [...(step ? forStep(state, step) : []), ...edits.map(forEdit)];
@@ -42,7 +46,7 @@ export function approveAll(state: RunState): Decision {
     : { facts: [], says: "Nothing waits for approval." };
 }
 
-/** For a view that has shown the person what `key` names. */
+/** Approves only the item with this key, which a view has just shown to the person. */
 export function approveExactly(state: RunState, key: string): Decision {
   const approval = allWaiting(state).find((one) => one.key === key);
   if (!approval)
@@ -57,7 +61,9 @@ function allWaiting(state: RunState): Approval[] {
   ];
 }
 
-/** Once a person has looked, what arrived after that look is not theirs to approve unseen. */
+/**
+ * Grants approvals. If the person has run `proctor review`, edits that arrived later are left out.
+ */
 function grant(state: RunState, approvals: Approval[]): Decision {
   const unseen = state.reviewShown ? approvals.filter(({ shown }) => shown === false) : [];
   const granted = approvals.filter((approval) => !unseen.includes(approval));

@@ -1,4 +1,5 @@
-// What a person's word adds to a run's facts. Each is worked out from the latest state, under the store's lock.
+// Turns each steering request into the facts to store. Call these under the store's lock, with the
+// run's latest state.
 import { UserError } from "../../errors.ts";
 import type { Step } from "../../plan/plan.ts";
 import { count, few } from "../../text/clip.ts";
@@ -106,7 +107,7 @@ function dependentsNote(state: RunState, step: Step): string {
     : "";
 }
 
-/** The step's state, provided that it is one in which the step can be `verb`. */
+/** Returns the step's state, or throws "cannot be `verb`" if `allows` refuses that state. */
 function requireState(
   state: RunState,
   step: Step,

@@ -1,11 +1,15 @@
-// Following a task. A follower holds only what it was last told, so one that falls behind skips to the present.
+// Streams a task's changes to a caller. Nothing is queued, so a slow caller skips to the latest
+// state.
 import type { ServedTask } from "../../store/served.ts";
 import { LIMITS } from "../limits.ts";
 import type { TaskReader } from "../tasks/reader.ts";
 import { hasEnded, type TaskSnapshot } from "../tasks/snapshot.ts";
 import { artifactEvents, statusEvent, stepEvent } from "./wire.ts";
 
-/** Each new snapshot after `from`, up to one in which the task has ended or has come to need a person. */
+/**
+ * Each new snapshot after `from`, up to one in which the task has ended or has come to need a
+ * person.
+ */
 export async function* changes(
   taskReader: TaskReader,
   id: string,

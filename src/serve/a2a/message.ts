@@ -1,4 +1,5 @@
-// From the params of SendMessage to what they say. What breaks the protocol is an error here; the taskService judges the rest.
+// Parses the params of SendMessage. Only protocol errors are thrown here; `TaskService` decides
+// whether the request itself is acceptable.
 import { type Part, Role, SendMessageRequest } from "@a2a-js/sdk";
 import {
   ContentTypeNotSupportedError,

@@ -17,7 +17,10 @@ import { readSendRequest, validHistoryLength } from "./message.ts";
 import { StreamedReply } from "./streamed-reply.ts";
 import { taskJson } from "./wire.ts";
 
-/** `admitFollower` throws if too many wait already. Its signal says that the caller has gone. */
+/**
+ * The A2A methods on tasks. `admitFollower` reserves a place for a caller who waits, and throws if
+ * there are too many. The signal that it returns aborts when that caller disconnects.
+ */
 export function taskMethods(
   taskReader: TaskReader,
   taskService: TaskService,
@@ -66,7 +69,7 @@ export function taskMethods(
   return {
     async SendMessage(params) {
       const { message, returnImmediately, historyLength } = readSendRequest(params);
-      // Before anything starts, so that a caller who is turned away has started nothing.
+      // Reserve the place first, so that a caller who is refused has started no run.
       const gone = returnImmediately ? null : admitFollower();
       const [task, snapshot] = look(await taskService.receive(message));
       if (gone && snapshot.state === "working")

@@ -1,11 +1,11 @@
-// A reply that takes its time. Nothing is worked out until its reader has taken what came before.
+// An HTTP reply that is sent over time. Each result is computed only after the last has been read.
 import { errorReply, type Id, type Reply } from "../../a2a/json-rpc.ts";
 import { LIMITS } from "../limits.ts";
 
 interface Framing {
   mediaType: string;
   frame(json: string): string;
-  /** What keeps proxies and clients from giving up on a silent connection. */
+  /** Text sent during a silence, so that proxies and clients keep the connection open. */
   filler: string;
 }
 
@@ -14,7 +14,7 @@ const EVENTS: Framing = {
   frame: (json) => `data: ${json}\n\n`,
   filler: ": keep-alive\n\n",
 };
-/** JSON may start with any amount of white space. */
+/** Newlines can serve as the filler, because JSON may start with any amount of white space. */
 const ONE_REPLY: Framing = { mediaType: "application/json", frame: (json) => json, filler: "\n" };
 
 export class StreamedReply {

@@ -9,7 +9,7 @@ export function stateName(state: TaskSnapshot["state"]): string {
   return `TASK_STATE_${state.toUpperCase().replace("-", "_")}`;
 }
 
-/** What is undefined is left out of the JSON. */
+/** A task in A2A's JSON. Fields that are undefined are left out when it is serialised. */
 export function taskJson(
   task: TaskIds,
   snapshot: TaskSnapshot,

@@ -1,4 +1,5 @@
-// Proctor's tools for editors and agents. None completes a step, approves anything or loosens a check.
+// Proctor's tools for editors and agents. None completes a step, approves anything or loosens a
+// check.
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import * as z from "zod";
 import manifest from "../../../package.json" with { type: "json" };

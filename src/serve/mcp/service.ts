@@ -76,7 +76,7 @@ export class McpService {
     if (startedByARun(this.#store.home))
       throw new UserError("One of proctor's agents cannot start a run.");
     return this.#inRepository(plan, async (context) => {
-      // A push is for a person to ask for.
+      // Never push, whatever proctor.toml says: only a person may ask for that.
       const args = [
         "--no-pr",
         ...this.#runFlags,
@@ -147,7 +147,10 @@ export class McpService {
     });
   }
 
-  /** The repository is opened for each call, so that a server started in the wrong folder can still say so. */
+  /**
+   * The repository is opened for each call, so that a server started in the wrong folder can still
+   * say so.
+   */
   #inRepository<T>(
     plan: string | undefined,
     body: (context: CommandContext) => T | Promise<T>,
@@ -163,14 +166,20 @@ export class McpService {
   }
 }
 
-/** Errors quote a plan's lines, so a caller may not name a file outside the repository. */
+/**
+ * The plan's path, which must be inside the repository: errors quote a plan's lines, and so could
+ * reveal any file.
+ */
 function fileIn({ repository, plan = "" }: CommandContext): string {
   if (path.isAbsolute(planPathOf(repository, plan)))
     throw new UserError(`The plan must be a file in ${repository.root}.`);
   return plan;
 }
 
-/** In a long plan, the steps that have something to say come first. */
+/**
+ * A run's status, cut to fit a model's context. In a long plan, steps with a reason or a waiting
+ * edit are kept first, then those under way.
+ */
 function abridged({ steps, ...status }: RunStatus) {
   const counts: Record<string, number> = {};
   for (const { state } of steps) counts[state] = (counts[state] ?? 0) + 1;

@@ -74,11 +74,11 @@ export function a2aRoutes(
     .all("/", (c) => c.json(refusal("Send A2A JSON-RPC with POST."), 405, { Allow: "POST" }));
 }
 
-/** A bucket of requests for each guest, which refills at a steady rate. */
+/** A token bucket for each guest, which limits the rate of that guest's requests. */
 class GuestRateLimiter {
   readonly #buckets = new Map<string, { left: number; at: number }>();
 
-  /** False if that guest has none left. */
+  /** Counts one request. Returns false if the guest is over the limit. */
   take(guest: string): boolean {
     const now = performance.now();
     const { left, at } = this.#buckets.get(guest) ?? { left: LIMITS.guestBurst, at: now };

@@ -15,13 +15,17 @@ export const smallBody = bodyLimit({
   },
 });
 
-/** No form on another site can send this media type. */
+/**
+ * Parses a JSON body. Requiring its media type also blocks forms on other sites, which cannot send
+ * it.
+ */
 export async function jsonBody<Schema extends z.ZodType>(
   c: Context,
   schema: Schema,
 ): Promise<z.output<Schema>> {
   if (!/^application\/json\s*(;|$)/i.test(c.req.header("content-type") ?? ""))
     throw new HTTPException(415, { message: "Send Content-Type: application/json." });
+  // A body that is not JSON becomes undefined, which the schema then refuses.
   const result = schema.safeParse(await c.req.json().catch(() => undefined));
   if (result.success) return result.data;
   const [{ path, message } = { path: [], message: "" }] = result.error.issues;

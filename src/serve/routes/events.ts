@@ -1,4 +1,5 @@
-// Tells pages that something has changed. They then read what they show, so a lost event only costs time.
+// Server-sent events that tell the dashboard to fetch again. They carry no data, so a lost one only
+// delays an update.
 import { Hono } from "hono";
 import { streamSSE } from "hono/streaming";
 import type { RunService } from "../../actions/run-service.ts";
@@ -13,7 +14,7 @@ export function eventRoutes(runService: RunService): Hono {
     c.header("X-Accel-Buffering", "no");
     return streamSSE(c, async (stream) => {
       let isWriting = false;
-      // Events must not pile up for a reader that has stopped. The one that waits says all that there is to say.
+      // Skip this event if one is still being written. They are all alike, and must not pile up.
       const change = async () => {
         if (isWriting) return;
         isWriting = true;

@@ -1,4 +1,4 @@
-// What anyone may read. Nothing here knows the token or the repositories.
+// The routes that need no token: the dashboard's files and the agent card.
 import { readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { AGENT_CARD_PATH } from "@a2a-js/sdk";

@@ -12,7 +12,7 @@ import { sha256 } from "../../text/hash.ts";
 import { RunAgents } from "../../workspace/run-agents.ts";
 
 export interface ServedRepository {
-  /** What callers know it as. */
+  /** The name by which A2A callers choose this repository. */
   name: string;
   root: string;
   gitDir: string;
@@ -35,7 +35,9 @@ export class Launcher {
   readonly #store: Store;
   readonly #agent: AgentChoice;
 
-  /** Refuses now what would make every plan fail later. */
+  /**
+   * Validates the repositories and the agent at start-up, rather than failing on every plan later.
+   */
   static async open(store: Store, folders: string[], agent: AgentChoice): Promise<Launcher> {
     const places = await Promise.all(folders.map((folder) => validateRepository(folder, agent)));
     const distinct = [...new Map(places.map((place) => [place.root, place])).values()];
@@ -73,7 +75,10 @@ export class Launcher {
     return this.projects.find((project) => project.root === root);
   }
 
-  /** Returns the run's id. The plan's place follows from `messageId`, so a run that a dying server began is found again. */
+  /**
+   * Saves a plan, starts its run and returns the run's id. The plan's path is derived from
+   * `messageId`, so a message that is sent again after a crash finds the same run.
+   */
   async start(messageId: string, { project, text, name, dialect }: NewPlan): Promise<string> {
     const key = sha256(messageId).slice(0, 24);
     const folder = this.#store.home.servedPlan(key);
@@ -99,7 +104,10 @@ export class Launcher {
     }
   }
 
-  /** A run that needs a person exits, so a task that waits holds no process. No caller can make it push. */
+  /**
+   * Starts or resumes a run in the background. It exits when it needs a person, so a waiting task
+   * holds no process, and it never pushes.
+   */
   async resume(
     { root, planPath, branch }: Omit<RunIdentity, "id">,
     dialect: string | undefined,
@@ -122,7 +130,7 @@ export class Launcher {
     return journal.state.id;
   }
 
-  /** `text` without this machine's folders, or a stack trace. */
+  /** Removes this machine's paths and any stack trace from text that an A2A caller will see. */
   redact(text: string): string {
     const { home } = this.#store;
     const places = [
@@ -157,6 +165,8 @@ async function validateRepository(
     new RunAgents(settings, process.env);
     return { root, gitDir };
   } catch (error) {
-    throw error instanceof UserError ? new UserError(`--repo ${folder}: ${error.message}`) : error;
+    throw error instanceof UserError
+      ? new UserError(`--repo ${folder}: ${error.message}`, { cause: error })
+      : error;
   }
 }

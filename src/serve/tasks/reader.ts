@@ -1,4 +1,4 @@
-// Where each task stands. Every reader goes through here, so an end is stored before anyone hears of it.
+// Reads the state of served tasks. It stores a task's end before reporting it, so an end is final.
 import { TaskNotFoundError } from "@a2a-js/sdk/errors";
 import type { JournalCache } from "../../queries/journal-cache.ts";
 import type { Journal } from "../../store/journal.ts";
@@ -40,7 +40,10 @@ export class TaskReader {
     return this.#store.served.messages(id);
   }
 
-  /** While the task is open, this is the same object until its run has a new fact. */
+  /**
+   * The task's current state. For an open task, the same object is returned until its run has a new
+   * fact.
+   */
   snapshot(task: ServedTask): TaskSnapshot {
     const ending = this.#store.served.ending<TaskSnapshot>(task.id);
     if (ending) {
@@ -67,7 +70,7 @@ export class TaskReader {
     });
   }
 
-  /** Ends a task for a reason that its run, if it has one, does not show. */
+  /** Ends a task as rejected or failed, for a reason that its run does not record. */
   endTask(task: ServedTask, state: "rejected" | "failed", reason: string): void {
     const { run = null, receipts = [] } = task.run ? this.snapshot(task) : {};
     const text = clip(this.#launcher.redact(reason), LIMITS.quotedLength);

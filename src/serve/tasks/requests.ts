@@ -1,4 +1,4 @@
-// What a message may ask for. Nothing in it can choose an agent, a flag or a path.
+// Validates what an A2A message asks for. A message cannot choose an agent, a flag or a path.
 import { UserError } from "../../errors.ts";
 import { DIALECT_NAMES, type DialectName } from "../../plan/dialects/names.ts";
 import { parsePlan } from "../../plan/read.ts";
@@ -6,7 +6,7 @@ import { few, oneLine } from "../../text/clip.ts";
 import type { Launcher, ServedRepository } from "./launcher.ts";
 import type { OpenQuestion } from "./snapshot.ts";
 
-/** A message, without its protocol. An id that was not given is empty. */
+/** The content of an A2A message. An id that was not given is an empty string. */
 export interface TaskMessage {
   messageId: string;
   taskId: string;
@@ -18,7 +18,7 @@ export interface TaskMessage {
 export interface PlanRequest {
   project: ServedRepository;
   text: string;
-  /** Fit for a file's name and a branch's. */
+  /** The plan's name, made safe for use in a file name and a branch name. */
   name: string;
   dialect: DialectName | undefined;
 }

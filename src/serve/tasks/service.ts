@@ -1,4 +1,4 @@
-// What a caller can do to a task: start it, answer it or cancel it. Approving is not among them.
+// Starts, answers and cancels tasks for A2A callers. They cannot approve anything.
 import { randomBytes } from "node:crypto";
 import {
   A2AError,
@@ -36,7 +36,10 @@ export class TaskService {
     this.#deps = deps;
   }
 
-  /** Takes a plan or an answer, and returns its task's id. A message that is sent again does nothing more. */
+  /**
+   * Takes a plan or an answer, and returns its task's id. A message that is sent again does nothing
+   * more.
+   */
   async receive(message: TaskMessage): Promise<string> {
     const { store, watchdog } = this.#deps;
     const { taskId, messageId } = message;
@@ -88,7 +91,10 @@ export class TaskService {
     }
   }
 
-  /** An error and not a rejection, so that the same message can be sent again. */
+  /**
+   * Throws if the server is at its limits. The task is not recorded as rejected, so the same
+   * message can be sent again later.
+   */
   #requireRoom(): void {
     const { store, watchdog } = this.#deps;
     if (watchdog.working().length + this.#starting >= LIMITS.runs)
@@ -176,7 +182,10 @@ export class TaskService {
   }
 }
 
-/** For use under the store's lock, since the run may have ended after the last look. */
+/**
+ * Whether the run's task is still open. Call it under the store's lock, as the run may just have
+ * ended.
+ */
 function isOpen(journal: Journal): boolean {
   const current = taskState(journal.state, runStatus(journal.state, journal.isLive()));
   return current === "working" || current === "input-required";

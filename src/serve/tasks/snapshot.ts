@@ -1,4 +1,4 @@
-// What a run amounts to as a task.
+// Derives an A2A task's state, text and open questions from its run.
 import { type RunState, recordOf } from "../../rules/state.ts";
 import type { RunStatus } from "../../rules/status.ts";
 import type { ServedTask } from "../../store/served.ts";
@@ -78,10 +78,10 @@ export function taskState(
   state: RunState,
   status: RunStatus,
 ): Exclude<TaskSnapshot["state"], "rejected"> {
-  // Nothing more can land, though its agents may take a moment to end.
+  // Report a cancel at once: nothing more can land, though the agents may take a moment to end.
   if (state.canceled) return "canceled";
   if (status.state === "running" || status.state === "interrupted") return "working";
-  // A person has spoken since the run stopped, so some step may be able to move though another still waits.
+  // A person has steered the run since it stopped, so a step may be able to go on.
   if (status.state === "input-required" && !state.ending) return "working";
   return status.state;
 }

@@ -1,4 +1,4 @@
-// Sees to it that every task that can move has a supervisor.
+// Restarts the run of every served task that has work to do and no supervisor.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../errors.ts";
@@ -31,7 +31,10 @@ export class TaskWatchdog {
     this.#onFault = onFault;
   }
 
-  /** Does one thing at a time under `key`. A start undoes a cancel, so the two must never overlap. */
+  /**
+   * Runs `work` after all earlier work with the same `key`. Starting a run undoes a cancel, so the
+   * two must never overlap for one task.
+   */
   serialized<T>(key: string, work: () => Promise<T>): Promise<T> {
     const result = (this.#turns.get(key) ?? Promise.resolve()).then(work);
     const turn = Promise.allSettled([result]).then(() => {
@@ -42,7 +45,7 @@ export class TaskWatchdog {
     return result;
   }
 
-  /** The tasks whose runs are up, or are to be. */
+  /** The tasks whose runs are up, or should be. */
   working(): { task: ServedTask; journal: Journal }[] {
     return this.#store.served
       .open()
@@ -51,7 +54,9 @@ export class TaskWatchdog {
       .filter(({ journal }) => this.#launcher.projectOf(journal.state));
   }
 
-  /** For after any change. */
+  /**
+   * Restarts the runs that should be up, and wakes the callers who wait. Call it after any change.
+   */
   resumeStoppedRuns(): void {
     if (this.#stopped) return;
     try {
@@ -79,13 +84,13 @@ export class TaskWatchdog {
       const journal = this.#taskReader.journal(task);
       if (journal.isLive() || this.#taskReader.snapshot(task).state !== "working") return;
       const obstacle = await this.#start(task, journal);
-      // The owner may have started it meanwhile.
+      // Do not fail the task if the owner has started its run by hand meanwhile.
       if (!obstacle || this.#taskReader.journal(task).isLive()) return;
       await endOrphans(this.#store.home.owner(journal.state.id, journal.state.epoch));
       this.#taskReader.endTask(task, "failed", obstacle);
     } catch (error) {
       this.#onFault(error);
-      // The store itself is the trouble. Trying again at once would only spin.
+      // The store itself is failing, so pause rather than retry in a tight loop.
       await sleep(1000);
     }
   }
