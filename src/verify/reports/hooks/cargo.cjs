@@ -20,7 +20,7 @@ module.exports = (args, print) => {
     .some(isQuiet);
   const shorten = args.some(isQuiet) ? dots() : (line) => line;
   const muted = new Set();
-  let [hasFailure, isProgramOver] = [false, false];
+  let [hasFailure, isProgramOver, isExplaining] = [false, false, false];
   const added = failsFast ? ["--no-fail-fast"] : [];
   return {
     args: [...args.slice(0, at + 1), ...added, ...args.slice(at + 1)].filter(
@@ -34,11 +34,20 @@ module.exports = (args, print) => {
         if (text === "\n" && !muted.has(1)) print(1, line);
         return muted.add(1);
       }
+      // If a test binary crashed or did not start, cargo follows its error with the cause.
+      if (isExplaining && stream === 2) {
+        if (text === "Caused by:\n") return print(2, `\n${line}`);
+        if (/^ {2}\S/.test(text)) return print(2, line);
+        isExplaining = text === "\n";
+      }
       if (muted.has(2) && (stream === 2 || isLast)) return;
       if (!(hidesProgress && PROGRESS.test(text)))
         print(stream, stream === 1 ? shorten(line, text) : line);
       if (text.startsWith("test result: FAILED")) [hasFailure, isProgramOver] = [true, failsFast];
-      if (isLast && failsFast) muted.add(2);
+      if (isLast && failsFast) {
+        muted.add(2);
+        isExplaining = true;
+      }
     },
     // A failed run with no failed test is incomplete: it did not compile, or a binary crashed.
     end: (passed) => passed || hasFailure,
