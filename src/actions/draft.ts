@@ -155,7 +155,8 @@ async function draftIn({ paths, folder }: Worktree, request: DraftJob): Promise<
       errors = error.message;
     }
     const disposition = classify(outcome.failure, outcome.report, true);
-    if (disposition.next === "excuse") return { text, usage, fault: disposition.failure.message };
+    if (disposition.next === "unavailable")
+      return { text, usage, fault: disposition.failure.message };
     if (disposition.next === "ask")
       return {
         text,

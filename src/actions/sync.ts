@@ -19,8 +19,7 @@ import {
   resolveCommit,
 } from "../git/repository.ts";
 import { changesBetween } from "../git/trees.ts";
-import { describeCheck } from "../plan/plan.ts";
-import { finalChecks } from "../rules/checks.ts";
+import { checkId, finalChecks } from "../rules/checks.ts";
 import { type Fact, QUOTING_KEYS, type Refusal, type Rewrites, type Work } from "../rules/facts.ts";
 import { originalsOf } from "../rules/originals.ts";
 import { changedSomething, recordOf } from "../rules/state.ts";
@@ -203,7 +202,7 @@ async function rebaseRun(
     const whole = ending?.state === "completed" && reopenings.size === 0;
     const { checks } = workspaces.forSetup(journal.state.options?.setup);
     const asked = whole ? finalChecks(journal.state) : [];
-    const swept: Fact = { type: "run.swept", tip, checks: asked.map(describeCheck) };
+    const swept: Fact = { type: "run.swept", tip, checks: asked.map(checkId) };
     const failures = (await checks.confirmAll(tip, asked, rebase.signal))
       .filter(({ passed }) => !passed)
       .map((failure) => refusalFor(failure, " on the new tip"));
@@ -311,7 +310,7 @@ async function replayCommit(
       empty: replayed === onto,
     };
   const alreadyRed =
-    planChecks.includes(describeCheck(failure.check)) &&
+    planChecks.includes(checkId(failure.check)) &&
     !(await checks.confirm(onto, failure.check, signal)).passed;
   return {
     ...subject,

@@ -1,7 +1,7 @@
 // The prompt that an agent gets for an attempt at a step.
 import { type Check, describeCheck, enclosingGroups, type Plan, type Step } from "../plan/plan.ts";
 import { asChecks, owedBy } from "../rules/checks.ts";
-import { CUT_OFF, type Note, type RunState, type StepRecord } from "../rules/state.ts";
+import { type Note, type RunState, type StepRecord, SUPERVISOR_DIED } from "../rules/state.ts";
 import { fenced } from "../text/markdown.ts";
 
 const RECENT_LANDINGS = 20;
@@ -142,7 +142,7 @@ function ignoredFiles({ attempts }: StepRecord): string {
 
 function cutOff({ attempts }: StepRecord): string {
   const { end, work } = attempts.at(-2) ?? {};
-  if (!work || end?.as !== "dropped" || end.why !== CUT_OFF) return "";
+  if (!work || end?.as !== "dropped" || end.why !== SUPERVISOR_DIED) return "";
   return `The last try was cut off by a crash. Its unfinished edits may save you time: \`git diff ${work.base} ${work.commit}\`.`;
 }
 

@@ -3,6 +3,7 @@
 import { DealError, type DealView, Host, type Principal } from "@proctor/negotiation";
 import type { Settings } from "../config/settings.ts";
 import { UserError } from "../errors.ts";
+import type { AgentPolicy } from "../rules/availability.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
@@ -15,7 +16,7 @@ interface Hire {
   endpoint: string | undefined;
 }
 
-export class Hires {
+export class Hires implements AgentPolicy {
   readonly #store: Store;
   readonly #hires = new Map<string, Hire>();
   readonly #otherRuns = new Map<string, Journal>();
@@ -46,7 +47,7 @@ export class Hires {
    * Records that `agent` starts work under its deal, and returns whether it may. Call it in the
    * transaction that starts the attempt, so that no revocation can come in between.
    */
-  engage(agent: string, state: RunState): boolean {
+  admit(agent: string, state: RunState): boolean {
     const hire = this.#hires.get(agent);
     if (!hire) return true;
     if (this.obstacle(agent, state)) return false;
@@ -58,9 +59,9 @@ export class Hires {
 
   /**
    * Called once a run has completed. Marks as done each deal whose agent landed every step that it
-   * took on, and returns those deals' ids.
+   * took on, and returns a note about each.
    */
-  fulfil(state: RunState): string[] {
+  onCompleted(state: RunState): string[] {
     const fulfilled = [...this.#hires].filter(([agent, { deal, hirer }]) => {
       const record = this.#store.hires
         .under(deal)
@@ -79,7 +80,7 @@ export class Hires {
       hirer.done(deal, { verified: true });
       return true;
     });
-    return fulfilled.map(([, { deal }]) => deal);
+    return fulfilled.map(([, { deal }]) => `Deal ${deal} is done.`);
   }
 
   /**

@@ -1,6 +1,6 @@
 import { changedSomething, type RunState, recordOf } from "../rules/state.ts";
 import { waitingReason } from "../rules/step-state.ts";
-import type { ProctorEvent } from "../supervisor/context.ts";
+import type { ProctorEvent } from "../supervisor/active-run.ts";
 import type { RunEvent } from "./api.d.ts";
 
 /**

@@ -10,7 +10,7 @@ import type { RunState, Spend } from "./state.ts";
 const FIRST_BACKOFF_MS = 5000;
 const LONGEST_BACKOFF_MS = 15 * 60_000;
 
-export type Choice =
+export type AgentChoice =
   | { agent: string }
   | {
       /** In milliseconds since 1970. */
@@ -21,59 +21,68 @@ export type Choice =
       obstacle: string;
     };
 
-interface Rest {
+/** Limits on a run's agents that come from outside the run, such as the terms of a deal. */
+export interface AgentPolicy {
+  /** Why `agent` may not start now, or null if it may. */
+  obstacle(agent: string, state: RunState): string | null;
+  /** Asked inside the transaction that starts `agent`. If it says no, `obstacle` must say why. */
+  admit(agent: string, state: RunState): boolean;
+  /** Called inside the transaction that completes the run. Returns notes to show the user. */
+  onCompleted(state: RunState): string[];
+}
+
+interface Backoff {
   since: number;
   until: number;
   /** Failures in a row. */
-  strikes: number;
+  failures: number;
   cause: string;
 }
 
 export class Availability {
   readonly #settings: Settings;
-  readonly #rests = new Map<string, Rest>();
-  readonly #obstacleOf: (agent: string) => string | null;
-  #halt: string | null = null;
+  readonly #backoffs = new Map<string, Backoff>();
+  readonly #policy: AgentPolicy | null;
+  #fatal: string | null = null;
 
-  /** `obstacleOf` knows of what the run's own facts do not show, such as a deal. */
-  constructor(settings: Settings, obstacleOf: (agent: string) => string | null = () => null) {
+  constructor(settings: Settings, policy: AgentPolicy | null = null) {
     this.#settings = settings;
-    this.#obstacleOf = obstacleOf;
+    this.#policy = policy;
   }
 
   /** Takes in how an agent ended. Returns when it may be tried again, if that is news. */
-  observe(agent: string, excuse: AgentFailure | null, now: number): number | null {
-    const rest = this.#rests.get(agent);
-    if (excuse?.kind === "bad-key")
-      this.#halt ??= `${sentence(excuse.message)} Log in to ${agent} again, or correct its key.`;
-    if (excuse?.kind === "unusable")
-      this.#halt ??= `${agent} cannot be used. ${sentence(excuse.message)}`;
+  observe(agent: string, outage: AgentFailure | null, now: number): number | null {
+    const backoff = this.#backoffs.get(agent);
+    if (outage?.kind === "bad-key")
+      this.#fatal ??= `${sentence(outage.message)} Log in to ${agent} again, or correct its key.`;
+    if (outage?.kind === "unusable")
+      this.#fatal ??= `${agent} cannot be used. ${sentence(outage.message)}`;
     // Attempts that were already under way say nothing about whether the limit has lifted.
-    if (this.#halt || (rest && rest.until > now)) return null;
-    if (!excuse) {
-      this.#rests.delete(agent);
+    if (this.#fatal || (backoff && backoff.until > now)) return null;
+    if (!outage) {
+      this.#backoffs.delete(agent);
       return null;
     }
-    const strikes = (rest?.strikes ?? 0) + 1;
-    const backoff = Math.min(FIRST_BACKOFF_MS * 3 ** (strikes - 1), LONGEST_BACKOFF_MS);
-    const until = Math.max(excuse.resetsAt ?? 0, now + backoff);
-    this.#rests.set(agent, {
-      since: rest?.since ?? now,
+    const failures = (backoff?.failures ?? 0) + 1;
+    const delay = Math.min(FIRST_BACKOFF_MS * 3 ** (failures - 1), LONGEST_BACKOFF_MS);
+    const until = Math.max(outage.resetsAt ?? 0, now + delay);
+    this.#backoffs.set(agent, {
+      since: backoff?.since ?? now,
       until,
-      strikes,
-      cause: sentence(excuse.message),
+      failures,
+      cause: sentence(outage.message),
     });
     return until;
   }
 
-  /** The first agent of `chain` that may start. */
-  choose(chain: string[], state: RunState, now: number): Choice {
+  /** The first agent of `names` that may start. */
+  choose(names: string[], state: RunState, now: number): AgentChoice {
     const elapsed = state.spend.ms + Math.max(0, now - state.updatedAt);
     const obstacle =
-      this.#halt ?? capReached("The run", this.#settings, { ...state.spend, ms: elapsed });
+      this.#fatal ?? capReached("The run", this.#settings, { ...state.spend, ms: elapsed });
     if (obstacle) return { obstacle };
 
-    const choices = chain.map((agent) => this.#standing(agent, state, now));
+    const choices = names.map((agent) => this.#choiceFor(agent, state, now));
     const ready = choices.find((choice) => "agent" in choice);
     const waits = choices.flatMap((choice) => ("retryAt" in choice ? choice.retryAt : []));
     if (ready) return ready;
@@ -91,18 +100,19 @@ export class Availability {
     };
   }
 
-  #standing(agent: string, state: RunState, now: number): Choice {
+  #choiceFor(agent: string, state: RunState, now: number): AgentChoice {
     const { agents, limitWait } = this.#settings;
     const spend = state.spendByAgent.get(agent) ?? { costUsd: null, tokens: null, ms: 0 };
     const capped =
-      this.#obstacleOf(agent) ?? capReached(`The agent ${agent}`, agents[agent] ?? {}, spend);
+      this.#policy?.obstacle(agent, state) ??
+      capReached(`The agent ${agent}`, agents[agent] ?? {}, spend);
     if (capped) return { obstacle: capped };
-    const rest = this.#rests.get(agent);
-    if (!rest || rest.until <= now) return { agent };
-    if (rest.until - rest.since <= limitWait) return { retryAt: rest.until };
-    const when = new Date(rest.until).toISOString();
+    const backoff = this.#backoffs.get(agent);
+    if (!backoff || backoff.until <= now) return { agent };
+    if (backoff.until - backoff.since <= limitWait) return { retryAt: backoff.until };
+    const when = new Date(backoff.until).toISOString();
     return {
-      obstacle: `${rest.cause} The agent ${agent} cannot be tried again before ${when}, which is past the limit-wait of ${formatDuration(limitWait)}.`,
+      obstacle: `${backoff.cause} The agent ${agent} cannot be tried again before ${when}, which is past the limit-wait of ${formatDuration(limitWait)}.`,
     };
   }
 }

@@ -1,39 +1,45 @@
-// Which checks are asked of which commit.
-import { type Check, describeCheck, type Step } from "../plan/plan.ts";
+// A check's identity, and which checks each commit must pass.
+import type { Check, Step } from "../plan/plan.ts";
 import type { RunState, StepRecord } from "./state.ts";
 import { stepsIn } from "./step-state.ts";
+
+/**
+ * What checks are compared and cached by: two checks with one id always give the same result.
+ * Facts and receipts store these ids, so a check's id must never change. To show a check to a
+ * person or an agent, use `describeCheck`.
+ */
+export function checkId(check: Check): string {
+  return check.kind === "command" ? check.command : `file exists: ${check.path}`;
+}
 
 export function asChecks(commands: string[]): Check[] {
   return commands.map((command) => ({ kind: "command", command }));
 }
 
-/** A step's checks that must go on passing after it has landed. */
+/** A step's checks that must go on passing after it has landed: all but its `accept-once:` ones. */
 export function lastingChecks(step: Step): Check[] {
   return step.checks.filter((check) => check.kind === "file" || !check.once);
 }
 
 /** `checks` without repeats, and without those in `except`. */
 export function distinct(checks: Check[], except: Check[] = []): Check[] {
-  const seen = new Set(except.map(describeCheck));
-  return checks.filter(
-    (check) => !seen.has(describeCheck(check)) && seen.add(describeCheck(check)),
-  );
+  const seen = new Set(except.map(checkId));
+  return checks.filter((check) => !seen.has(checkId(check)) && seen.add(checkId(check)));
 }
 
-/** What the final tip must pass: the plan-wide checks, the final ones, and each completed step's lasting checks. */
+/** What the final tip must pass: plan-wide and final checks, and completed steps' lasting checks. */
 export function finalChecks(state: RunState): Check[] {
-  const planWide = asChecks([
-    ...(state.options?.checks ?? []),
-    ...(state.options?.finalChecks ?? []),
+  const { checks = [], finalChecks = [] } = state.options ?? {};
+  return distinct([
+    ...asChecks([...checks, ...finalChecks]),
+    ...stepsIn(state, "completed").flatMap(lastingChecks),
   ]);
-  return distinct([...planWide, ...stepsIn(state, "completed").flatMap(lastingChecks)]);
 }
 
-/** The checks that a step broke and has yet to mend, less those that have since left the plan. */
+/** The checks that a step broke and must now fix, less those that have since left the plan. */
 export function owedBy(state: RunState, { owes }: StepRecord): Check[] {
   if (owes.length === 0) return [];
-  const standing = new Set(
-    [...finalChecks(state), ...state.plan.steps.flatMap(lastingChecks)].map(describeCheck),
-  );
-  return owes.filter((check) => standing.has(describeCheck(check)));
+  const current = [...finalChecks(state), ...state.plan.steps.flatMap(lastingChecks)];
+  const ids = new Set(current.map(checkId));
+  return owes.filter((check) => ids.has(checkId(check)));
 }

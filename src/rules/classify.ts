@@ -7,9 +7,12 @@ export type Classification =
   | { next: "ask"; question: string }
   | { next: "refuse"; refusal: Refusal }
   /** Not the step's fault, so it costs no attempt. */
-  | { next: "excuse"; failure: AgentFailure };
+  | { next: "unavailable"; failure: AgentFailure };
 
-const EXCUSED: AgentFailure["kind"][] = ["usage-limit", "overloaded", "bad-key", "unusable"];
+/** Whether the agent failed through no fault of the step: a usage limit or a bad key, say. */
+export function isUnavailable(failure: AgentFailure | null): boolean {
+  return ["usage-limit", "overloaded", "bad-key", "unusable"].includes(failure?.kind ?? "");
+}
 
 export function classify(
   failure: AgentFailure | null,
@@ -20,7 +23,7 @@ export function classify(
     next: "refuse",
     refusal: { kind, reason, detail: "" },
   });
-  if (failure && EXCUSED.includes(failure.kind)) return { next: "excuse", failure };
+  if (failure && isUnavailable(failure)) return { next: "unavailable", failure };
   if (report.blocked)
     return refuse("blocked", `The agent says that it is blocked: ${report.blocked}`);
   if (failure) return refuse("agent", failure.message);

@@ -1,6 +1,5 @@
-import { describeCheck } from "../plan/plan.ts";
 import { count, oneLine } from "../text/clip.ts";
-import { finalChecks } from "./checks.ts";
+import { checkId, finalChecks } from "./checks.ts";
 import type { Ending } from "./facts.ts";
 import { type RunState, recordOf } from "./state.ts";
 import { stepsIn, waitingReason } from "./step-state.ts";
@@ -9,7 +8,7 @@ import { stepsIn, waitingReason } from "./step-state.ts";
  * How a run ends when nothing more can move. `obstacle` is whatever stopped it that no step's state shows,
  * such as a cap or a red final check.
  */
-export function conclude(state: RunState, obstacle: Ending | null): Ending {
+export function provisionalEnding(state: RunState, obstacle: Ending | null): Ending {
   if (state.canceled) return { state: "canceled", reason: "The run was canceled." };
   if (obstacle?.state === "interrupted" || obstacle?.state === "failed") return obstacle;
 
@@ -32,8 +31,8 @@ export function conclude(state: RunState, obstacle: Ending | null): Ending {
 }
 
 /** The ending that may be stored: `completed` also takes every step's end, and a sweep of this very tip. */
-export function endingToRecord(state: RunState, obstacle: Ending | null): Ending {
-  const ending = conclude(state, obstacle);
+export function conclude(state: RunState, obstacle: Ending | null): Ending {
+  const ending = provisionalEnding(state, obstacle);
   if (ending.state !== "completed") return ending;
   const [left, ...alsoLeft] = stepsIn(state, "pending", "working");
   if (left)
@@ -52,7 +51,7 @@ function isSwept(state: RunState): boolean {
   const passed = new Set(state.swept?.checks);
   return (
     state.swept?.tip === state.tip &&
-    finalChecks(state).every((check) => passed.has(describeCheck(check)))
+    finalChecks(state).every((check) => passed.has(checkId(check)))
   );
 }
 

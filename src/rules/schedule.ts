@@ -1,4 +1,5 @@
 import type { Step } from "../plan/plan.ts";
+import type { Fact } from "./facts.ts";
 import type { RunState } from "./state.ts";
 import { isSettled } from "./step-state.ts";
 
@@ -18,7 +19,7 @@ export class Schedule {
   /** The unsettled steps whose dependencies have all landed, oldest first. */
   readonly unblocked = new Set<Step>();
   /** Those of them that the plan marks `[approval]`. */
-  readonly gated = new Set<Step>();
+  readonly needingApproval = new Set<Step>();
   readonly #state: RunState;
   readonly #nodes = new Map<string, Node>();
 
@@ -47,7 +48,7 @@ export class Schedule {
   landed(id: string): void {
     const node = this.#nodes.get(id);
     if (!node?.step || !this.unblocked.delete(node.step)) return;
-    this.gated.delete(node.step);
+    this.needingApproval.delete(node.step);
     this.#reach([node]);
   }
 
@@ -56,10 +57,53 @@ export class Schedule {
     for (const { step, dependents } of queue) {
       if (step && !isSettled(this.#state, step)) {
         this.unblocked.add(step);
-        if (step.needsApproval) this.gated.add(step);
+        if (step.needsApproval) this.needingApproval.add(step);
       } else {
         for (const dependent of dependents) if (--dependent.blockers === 0) queue.push(dependent);
       }
     }
   }
 }
+
+/** Whether `fact` can change which steps may run, or what the final sweep would find. */
+export function outdatesSchedule(fact: Fact): boolean {
+  return OUTDATES_SCHEDULE[fact.type];
+}
+
+/** Every type is listed, so that the compiler asks about a new one. Landings use `Schedule.landed`. */
+const OUTDATES_SCHEDULE: Record<Fact["type"], boolean> = {
+  "plan.changed": true,
+  "branch.moved": true,
+  "run.told": true,
+  "review.approved": true,
+  "step.approved": true,
+  "step.excused": true,
+  "step.answered": true,
+  "step.told": true,
+  "step.rejected": true,
+  "step.canceled": true,
+  "step.skipped": true,
+  "step.retried": true,
+  "step.reopened": true,
+  "step.gated": false,
+  "run.started": false,
+  "run.swept": false,
+  "run.ended": false,
+  "run.noted": false,
+  "run.rested": false,
+  "run.canceled": false,
+  "review.raised": false,
+  "review.cleared": false,
+  "review.shown": false,
+  "attempt.started": false,
+  "attempt.active": false,
+  "attempt.spent": false,
+  "attempt.returned": false,
+  "attempt.reviewed": false,
+  "attempt.asked": false,
+  "attempt.dropped": false,
+  "attempt.refused": false,
+  "attempt.held": false,
+  "attempt.verified": false,
+  "attempt.landed": false,
+};

@@ -45,8 +45,8 @@ export interface RunState extends RunIdentity {
   records: Map<string, StepRecord>;
   /** Of all steps, in the order in which they began. */
   attempts: Attempt[];
-  /** The open attempts whose work has been stored, and waits for a verdict. */
-  candidates: Set<Attempt>;
+  /** The attempts whose work may still land: at most one for each step. */
+  openAttempts: Set<Attempt>;
   /** In the branch's order. */
   landings: Landing[];
   edits: LandedEdit[];
@@ -128,7 +128,7 @@ export interface Attempt {
 }
 
 /** Why an attempt is dropped when its supervisor has died. */
-export const CUT_OFF = "proctor died while its agent was at work";
+export const SUPERVISOR_DIED = "proctor died while its agent was at work";
 
 export type AttemptEnd =
   | { as: "landed" }
@@ -169,7 +169,7 @@ export function emptyState(identity: RunIdentity, plan: Plan): RunState {
     warnings: [],
     records: new Map(),
     attempts: [],
-    candidates: new Set(),
+    openAttempts: new Set(),
     landings: [],
     edits: [],
     reviewShown: false,
@@ -207,8 +207,13 @@ export function isOpen(state: RunState, attempt: Pick<Attempt, "step" | "number"
 }
 
 /** The open attempts whose agents have not returned. */
-export function runningAttempts({ records }: RunState): Attempt[] {
-  return [...records.values()].flatMap(({ open }) => (open && !open.proposed ? open : []));
+export function runningAttempts({ openAttempts }: RunState): Attempt[] {
+  return [...openAttempts].filter(({ proposed }) => !proposed);
+}
+
+/** `attempt` as `state` now has it, or null if it has been closed. */
+export function openAttempt(state: RunState, attempt: Attempt): Attempt | null {
+  return isOpen(state, attempt) ? recordOf(state, attempt.step).open : null;
 }
 
 export function changedSomething(landing: Verification): boolean {

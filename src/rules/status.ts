@@ -3,7 +3,7 @@
 import type { Step } from "../plan/plan.ts";
 import { short } from "../text/clip.ts";
 import type { Usage } from "./claims.ts";
-import { conclude } from "./conclusion.ts";
+import { provisionalEnding } from "./conclusion.ts";
 import type { Ending } from "./facts.ts";
 import { ignoredFileWarnings } from "./ignored.ts";
 import {
@@ -140,7 +140,7 @@ function endingOf(state: RunState): Ending {
     return { state: "interrupted", reason: "The process that supervised the run has died." };
   if (state.ending) return state.ending;
   // Only a run that has swept its tip may say `completed`.
-  const ending = conclude(state, null);
+  const ending = provisionalEnding(state, null);
   if (ending.state !== "completed") return ending;
   return {
     state: "interrupted",

@@ -42,7 +42,7 @@ export interface GuardedEdit extends Change {
   additive?: true;
   addition?: Addition;
   /** A new test that the plan or a person has allowed to act on old ones. */
-  excused?: true;
+  permitted?: true;
   /** No edit, but a test or fixture that first lands here. */
   newTest?: true;
   /** A new test that needs other guarded edits, and so cannot run with those put back. */

@@ -1,11 +1,12 @@
 import { fstatSync, lstatSync, type Stats } from "node:fs";
 import path from "node:path";
 import { CONFIG_FILE } from "../config/settings.ts";
+import { logIgnored } from "../debug.ts";
 import { type Repository, resolveCommit } from "../git/repository.ts";
 import { few } from "../text/clip.ts";
 
 /** The files in the user's checkout that differ from its HEAD, each with a stamp that changes when it does. */
-type Dirt = Map<string, string>;
+type UncommittedFiles = Map<string, string>;
 
 /**
  * Leaves out what is proctor's business: `proctor.toml`, a file that its output has been sent to, and `ownPaths`,
@@ -14,17 +15,17 @@ type Dirt = Map<string, string>;
 export async function uncommittedFiles(
   { git, root }: Repository,
   ...ownPaths: string[]
-): Promise<Dirt> {
+): Promise<UncommittedFiles> {
   const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"];
   const entries = await git.list([...args, "--", ...excluding(root, ownPaths)]);
   const outputs = [1, 2].map((fd) => fstatSync(fd));
-  const dirt: Dirt = new Map();
+  const files: UncommittedFiles = new Map();
   for (const file of entries.map((entry) => entry.slice(3))) {
     const stats = statsOf(path.join(root, file));
     if (outputs.some(({ dev, ino }) => dev === stats?.dev && ino === stats.ino)) continue;
-    dirt.set(file, `${stats?.size} ${stats?.mtimeMs}`);
+    files.set(file, `${stats?.size} ${stats?.mtimeMs}`);
   }
-  return dirt;
+  return files;
 }
 
 function excluding(root: string, ownPaths: string[]): string[] {
@@ -37,21 +38,22 @@ function excluding(root: string, ownPaths: string[]): string[] {
 function statsOf(file: string): Stats | null {
   try {
     return lstatSync(file);
-  } catch {
-    return null; // It was deleted, or a file has taken its folder's place.
+  } catch (error) {
+    logIgnored(`looking at ${file}`, error); // A deleted file is listed too.
+    return null;
   }
 }
 
-export function uncommittedWarning(dirt: Dirt): string[] {
-  if (dirt.size === 0) return [];
-  return [`The run will not see your uncommitted changes to ${few([...dirt.keys()]).join(", ")}.`];
+export function uncommittedWarning(files: UncommittedFiles): string[] {
+  if (files.size === 0) return [];
+  return [`The run will not see your uncommitted changes to ${few([...files.keys()]).join(", ")}.`];
 }
 
 /** Notes how the checkout stands, so as to tell later what has changed in it, committed or not. */
 export async function watchCheckout(repository: Repository, ...ownPaths: string[]) {
   const look = () =>
     Promise.all([uncommittedFiles(repository, ...ownPaths), resolveCommit(repository, "HEAD")]);
-  const [dirt, head] = await look();
+  const [before, head] = await look();
 
   const strayEditWarning = async (): Promise<string[]> => {
     const [after, newHead] = await look();
@@ -60,8 +62,8 @@ export async function watchCheckout(repository: Repository, ...ownPaths: string[
     const committed = moved
       ? await repository.git.list([...diff, ...excluding(repository.root, ownPaths)])
       : [];
-    const edited = [...dirt.keys(), ...after.keys()].filter(
-      (file) => dirt.get(file) !== after.get(file),
+    const edited = [...before.keys(), ...after.keys()].filter(
+      (file) => before.get(file) !== after.get(file),
     );
     const files = [...new Set([...edited, ...committed])];
     if (files.length === 0) return [];
@@ -69,5 +71,5 @@ export async function watchCheckout(repository: Repository, ...ownPaths: string[
       "If that was not you, an agent wrote outside its worktree, which --sandbox prevents.";
     return [`Your checkout changed while the run was up: ${few(files, 10).join(", ")}. ${advice}`];
   };
-  return { dirt, strayEditWarning };
+  return { uncommitted: before, strayEditWarning };
 }

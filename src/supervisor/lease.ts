@@ -49,6 +49,6 @@ export class Lease {
   }
 }
 
-export function about({ step, number }: Attempt): Pick<AttemptFact, "step" | "attempt"> {
+export function attemptKey({ step, number }: Attempt): Pick<AttemptFact, "step" | "attempt"> {
   return { step, attempt: number };
 }

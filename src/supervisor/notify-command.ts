@@ -1,5 +1,6 @@
 // Runs the person's `notify` command whenever the run needs them, and when it ends.
 import { NOTIFIER } from "../context/caller.ts";
+import { ignoring } from "../debug.ts";
 import { Capture } from "../process/capture.ts";
 import { runProcess, succeeded } from "../process/run.ts";
 import type { Recorded } from "../rules/facts.ts";
@@ -28,7 +29,7 @@ export function notifyThrough(
   lease.journal.subscribe((fact) => {
     const notice = noticeOf(fact, lease.state);
     // Nothing that goes wrong with a notification may harm the run.
-    if (notice) running.push(send(command, notice, lease, env).catch(() => {}));
+    if (notice) running.push(send(command, notice, lease, env).catch(ignoring("notifying")));
   });
   return () => Promise.all(running);
 }

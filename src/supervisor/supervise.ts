@@ -1,5 +1,4 @@
-// Assembles a run that this process holds, and sees it through to its end.
-
+// Takes a run whose lease this process holds to its end: recover, prepare, loop, and record the end.
 import { watch } from "node:fs";
 import path from "node:path";
 import { planPathOf } from "../context/command-context.ts";
@@ -7,143 +6,154 @@ import type { Fleet, JoinFleet } from "../fleet/fleet.ts";
 import { withoutTemporalSettings } from "../fleet/temporal.ts";
 import { Branch } from "../git/branch.ts";
 import type { Notifier } from "../process/notifier.ts";
-import { endingToRecord } from "../rules/conclusion.ts";
-import type { Fact } from "../rules/facts.ts";
+import { conclude } from "../rules/conclusion.ts";
+import type { Ending, Fact } from "../rules/facts.ts";
 import { runningAttempts } from "../rules/state.ts";
-import { Secrets } from "../text/secrets.ts";
 import { writeNotes } from "../verify/notes.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { repointedWarning } from "../worktree/environment/python.ts";
+import type { ActiveRun, LeasedRun } from "./active-run.ts";
 import { uncommittedWarning, watchCheckout } from "./checkout-watch.ts";
-import type { Context } from "./context.ts";
-import { Dispatcher } from "./dispatcher.ts";
-import { equip } from "./equip.ts";
-import { undoStrayMove } from "./land.ts";
-import { ignoredBaseWarning, type Opened } from "./open.ts";
-import { reconcile, restart } from "./reconcile.ts";
-import { clearUpAfter } from "./recover.ts";
+import type { Lease } from "./lease.ts";
+import { RunLoop } from "./loop.ts";
+import { ignoredBaseWarning, type OpenedRun } from "./start/open.ts";
+import { prepareRun } from "./start/prepare.ts";
+import { reconcile, restart } from "./start/reconcile.ts";
+import { recoverPredecessor } from "./start/recover.ts";
+import { undoStrayMove } from "./step/land.ts";
 
-type Parts = Opened &
-  Pick<
-    Context,
-    "home" | "repository" | "settings" | "planSource" | "roster" | "hires" | "socket" | "emit"
-  > & {
-    env: NodeJS.ProcessEnv;
-    signal: AbortSignal;
-    bell: Notifier;
-    joinFleet: JoinFleet | null;
-  };
+interface Start {
+  opened: OpenedRun;
+  env: NodeJS.ProcessEnv;
+  /** Interrupts the run. */
+  signal: AbortSignal;
+  /** Wakes the run's loop. */
+  notifier: Notifier;
+  /** Null unless attempts go to workers on other machines. */
+  joinFleet: JoinFleet | null;
+}
 
-export async function supervise(parts: Parts): Promise<void> {
-  const { lease, joinFleet, predecessor, env } = parts;
-  lease.secrets = new Secrets(env);
+export async function supervise(run: LeasedRun, start: Start): Promise<void> {
+  const { lease } = run;
+  const { joinFleet, env, opened } = start;
   const say = (text: string) => lease.note(text);
   if (!joinFleet) {
-    if (predecessor)
-      await (await import("../fleet/recall.ts")).recall({ ...parts, say }, predecessor.id, []);
-    return seeThrough(parts, null);
+    // An earlier start may have used workers, which are still at work.
+    if (opened.predecessor) {
+      const { recall } = await import("../fleet/recall.ts");
+      await recall({ ...run, env, say }, opened.predecessor.id, []);
+    }
+    return runToEnd(run, start, null);
   }
-  const fleet = await unlessCanceled(parts, (either) => joinFleet(lease.state, say, either));
+  const fleet = await unlessCanceled(lease, start, (signal) => joinFleet(lease.state, say, signal));
   try {
-    await seeThrough({ ...parts, env: withoutTemporalSettings(env) }, fleet);
+    await runToEnd(run, { ...start, env: withoutTemporalSettings(env) }, fleet);
   } finally {
     await fleet.close(runningAttempts(lease.state));
   }
 }
 
-async function seeThrough(parts: Parts, fleet: Fleet | null): Promise<void> {
-  const { lease, home, repository, signal, bell } = parts;
+async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Promise<void> {
+  const { lease, home, repository, settings, planFile, agents } = run;
+  const { opened, env, signal, notifier } = start;
   const { id, epoch, plan } = lease.state;
-  const planPath = planPathOf(repository, parts.planSource.file);
-  const branch = new Branch(repository, lease.state.branch, home.owner(id, epoch));
-  if (parts.keptAs) lease.warn(`The old tip is kept as ${parts.keptAs}.`);
-  await clearUpAfter(parts, branch, (attempt) => fleet?.holds(attempt) ?? false);
-  if (parts.resumed) {
-    if (parts.restart) await restart(repository, lease, branch, parts.restart);
-    else await reconcile(repository, lease, branch, parts.head, parts.baseBranch);
-    for (const warning of await ignoredBaseWarning(repository, lease.state, parts.settings.base))
-      lease.warn(warning);
-  } else if (!branch.read()) {
-    // Only now, so that a crash never leaves a branch that no run knows, and no dead run's git can race this one.
-    branch.move(null, lease.state.tip, "start");
-  }
 
-  const onInstall = (command: string) => lease.note(`Setting up: ${command}`);
-  const workshop = new Workspace({
-    ...parts,
+  const branch = new Branch(repository, lease.state.branch, home.owner(id, epoch));
+  if (opened.keptAs) lease.warn(`The old tip is kept as ${opened.keptAs}.`);
+  await recoverPredecessor(run, opened, branch, (attempt) => fleet?.holds(attempt) ?? false);
+  await placeBranch(run, opened, branch);
+
+  const workspace = new Workspace({
+    ...{ repository, home, settings, env },
     run: id,
     name: String(epoch),
     verifiers: fleet?.checkRunner,
-    onInstall,
+    onInstall: (command) => lease.note(`Setting up: ${command}`),
   });
-  const planName = path.basename(parts.planSource.file);
   const planWatcher = watch(
-    path.dirname(parts.planSource.file),
-    (_, name) => name === planName && bell.notify(),
+    path.dirname(planFile.path),
+    (_, name) => name === path.basename(planFile.path) && notifier.notify(),
   );
   try {
-    const { dirt, strayEditWarning } = await watchCheckout(repository, planPath, home.path);
-    for (const warning of [
+    const planPath = planPathOf(repository, planFile.path);
+    const checkout = await watchCheckout(repository, planPath, home.path);
+    const warnings = [
       ...plan.warnings,
-      ...parts.roster.warnings(plan),
-      ...uncommittedWarning(dirt),
-    ])
-      lease.warn(warning);
-    const equipment = await unlessCanceled(parts, async (either) => {
-      await fleet?.ready(parts.predecessor?.id, runningAttempts(lease.state), either);
-      return equip({ ...parts, branch }, workshop, either);
-    });
-    const context = {
-      ...parts,
-      branch,
-      ...equipment,
-      runner: fleet?.attemptRunner(equipment.runner) ?? equipment.runner,
-    };
-    const dispatcher = new Dispatcher(context, bell, signal);
+      ...agents.warnings(plan),
+      ...uncommittedWarning(checkout.uncommitted),
+    ];
+    for (const warning of warnings) lease.warn(warning);
 
-    // A word from a person can arrive at the last moment, and then the run goes on.
+    const active = await unlessCanceled(lease, start, async (signal) => {
+      await fleet?.ready(opened.predecessor?.id, runningAttempts(lease.state), signal);
+      return prepareRun(run, branch, workspace, signal);
+    });
+    if (fleet) active.runner = fleet.attemptRunner(active.runner);
+
+    const loop = new RunLoop(active, notifier, signal);
+    // If a person's decision arrives at the last moment, the end is not recorded and the run goes on.
     for (let ended = false; !ended; ) {
-      const obstacle = await dispatcher.runUntilIdle();
+      const obstacle = await loop.runUntilIdle();
       const { seq } = lease.journal;
       const warnings = [
-        ...(await strayEditWarning()),
-        ...repointedWarning(parts.env, home.worktrees(id)),
+        ...(await checkout.strayEditWarning()),
+        ...repointedWarning(env, home.worktrees(id)),
       ];
-      ended = lease.write((state): Fact[] => {
-        if (lease.journal.seq !== seq) return [];
-        const ending = endingToRecord(state, obstacle);
-        const fulfilled = ending.state === "completed" ? (parts.hires?.fulfil(state) ?? []) : [];
-        return [
-          ...undoStrayMove(branch, state.tip),
-          ...warnings.map((text): Fact => ({ type: "run.noted", text, warning: true })),
-          ...fulfilled.map(
-            (deal): Fact => ({ type: "run.noted", text: `Deal ${deal} is done.`, warning: false }),
-          ),
-          { type: "run.ended", ending },
-        ];
-      });
+      ended = lease.write(() =>
+        lease.journal.seq === seq ? lastFacts(active, obstacle, warnings) : [],
+      );
     }
-    await Promise.all([writeNotes(repository, lease.state), workshop.close()]);
+    await Promise.all([writeNotes(repository, lease.state), workspace.close()]);
   } finally {
     planWatcher.close();
-    await workshop.close();
+    await workspace.close();
   }
 }
 
-/** Set-up and the first run of the suite can take minutes, and the dispatcher is not yet there to hear a cancel. */
+/** Makes the run's branch, or brings a resumed run into line with where its branch now is. */
+async function placeBranch(run: LeasedRun, opened: OpenedRun, branch: Branch): Promise<void> {
+  const { lease, repository, settings } = run;
+  if (!opened.resumed) {
+    // The branch is made after the run is stored, so a crash never leaves a branch without a run.
+    if (!branch.read()) branch.move(null, lease.state.tip, "start");
+    return;
+  }
+  if (opened.restart) await restart(repository, lease, branch, opened.restart);
+  else await reconcile(repository, lease, branch, opened.head, opened.baseBranch);
+  for (const warning of await ignoredBaseWarning(repository, lease.state, settings.base))
+    lease.warn(warning);
+}
+
+function lastFacts(
+  { lease: { state }, branch, policy }: ActiveRun,
+  obstacle: Ending | null,
+  warnings: string[],
+): Fact[] {
+  const ending = conclude(state, obstacle);
+  const notes = ending.state === "completed" ? (policy?.onCompleted(state) ?? []) : [];
+  return [
+    ...undoStrayMove(branch, state.tip),
+    ...warnings.map((text): Fact => ({ type: "run.noted", text, warning: true })),
+    ...notes.map((text): Fact => ({ type: "run.noted", text, warning: false })),
+    { type: "run.ended", ending },
+  ];
+}
+
+/** Lets `proctor cancel` abort slow work, such as set-up, that comes before the loop is running. */
 async function unlessCanceled<T>(
-  { lease, bell, signal }: Parts,
+  lease: Lease,
+  { notifier, signal }: Start,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const cancel = new AbortController();
   const result = work(AbortSignal.any([signal, cancel.signal]));
   let working = true;
-  const ended = () => {
+  const onEnd = () => {
     working = false;
-    bell.notify();
+    notifier.notify();
   };
-  result.then(ended, ended);
-  for (; working; await bell.wait()) {
+  result.then(onEnd, onEnd);
+  for (; working; await notifier.wait()) {
     lease.journal.refresh();
     if (lease.state.canceled) cancel.abort();
   }

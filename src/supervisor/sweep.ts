@@ -1,6 +1,6 @@
 // The last look at the tip, once no step can move.
 import { describeCheck } from "../plan/plan.ts";
-import { finalChecks } from "../rules/checks.ts";
+import { checkId, finalChecks } from "../rules/checks.ts";
 import type { Ending, Fact } from "../rules/facts.ts";
 import { changedSomething, type RunState, recordOf } from "../rules/state.ts";
 import { stepsIn } from "../rules/step-state.ts";
@@ -10,29 +10,30 @@ import { findBreakage } from "../verify/bisect.ts";
 import { type CheckOutcome, describeFailure } from "../verify/checks.ts";
 import { tryFinalTip } from "../verify/final-trial.ts";
 import { findFalsePassOnTip } from "../verify/missing-tests.ts";
-import type { Context } from "./context.ts";
+import type { ActiveRun } from "./active-run.ts";
 
 /** Each is bisected. The rest are found again by the next sweep. */
 const FAILURES_AT_ONCE = 8;
 
 /** Resolves to what fails the run, if anything. It may instead reopen steps, or ask for a review. */
-export async function sweep(context: Context, signal: AbortSignal): Promise<Ending | null> {
-  const { lease, checks, settings } = context;
+export async function sweep(run: ActiveRun, signal: AbortSignal): Promise<Ending | null> {
+  const { lease, settings } = run;
+  const { tools } = run.verifier;
   const { tip, edits } = lease.state;
   const asked = finalChecks(lease.state);
-  const measured = await checks.confirmAll(tip, asked, signal);
-  for (const { check } of measured.filter(({ flaky }) => flaky)) {
+  const outcomes = await tools.checks.confirmAll(tip, asked, signal);
+  for (const { check } of outcomes.filter(({ flaky }) => flaky)) {
     lease.warn(
       `The check \`${describeCheck(check)}\` is flaky: it both failed and passed on the final tip.`,
     );
   }
-  const failures = measured.filter(({ passed }) => !passed);
-  if (failures.length > 0) return blame(context, failures.slice(0, FAILURES_AT_ONCE), signal);
+  const failures = outcomes.filter(({ passed }) => !passed);
+  if (failures.length > 0) return blame(run, failures.slice(0, FAILURES_AT_ONCE), signal);
 
-  const falsePass = await findFalsePassOnTip(context, lease.state, measured, signal);
+  const falsePass = await findFalsePassOnTip(tools, lease.state, outcomes, signal);
   if (falsePass) return { state: "failed", reason: falsePass };
 
-  const { raised, cleared } = await tryFinalTip(context, { tip, edits }, asked, signal);
+  const { raised, cleared } = await tryFinalTip(tools, { tip, edits }, asked, signal);
   const facts: Fact[] = [];
   if (cleared.length > 0)
     facts.push({ type: "review.cleared", edits: cleared.map(({ id }) => id) });
@@ -44,26 +45,24 @@ export async function sweep(context: Context, signal: AbortSignal): Promise<Endi
       listOnly: settings.testEdits === "allow",
     });
   }
-  writeUnlessStale(context, signal, [
-    ...facts,
-    { type: "run.swept", tip, checks: asked.map(describeCheck) },
-  ]);
+  writeUnlessStale(run, signal, [...facts, { type: "run.swept", tip, checks: asked.map(checkId) }]);
   return null;
 }
 
 async function blame(
-  context: Context,
+  run: ActiveRun,
   failures: CheckOutcome[],
   signal: AbortSignal,
 ): Promise<Ending | null> {
-  const { lease, repository, checks, settings } = context;
+  const { lease, repository, settings } = run;
+  const { checks } = run.verifier.tools;
   const { state } = lease;
   const broken = new Map<string, CheckOutcome[]>();
   const unfinished = stepsIn(state, "failed", "input-required").length > 0;
   let unowned: string | undefined;
 
   for (const failure of failures) {
-    const owed = state.options?.checks.includes(describeCheck(failure.check))
+    const owed = state.options?.checks.includes(checkId(failure.check))
       ? state.owedTests.map(({ path }) => path)
       : [];
     const good = lastKnownGood(state, failure);
@@ -88,39 +87,38 @@ async function blame(
   }
 
   const facts = [...broken].map(
-    ([step, measured]): Fact => ({
+    ([step, outcomes]): Fact => ({
       type: "step.reopened",
       step,
-      owes: measured.map(({ check }) => check),
+      owes: outcomes.map(({ check }) => check),
       last: recordOf(state, step).used >= settings.attempts,
       refusal: {
         kind: "regression",
-        reason: measured
+        reason: outcomes
           .map(
             (failure) =>
               `${describeFailure(failure)} on the final tip, and this step's commit broke it.`,
           )
           .join(" "),
-        detail: clip(measured.map(({ output }) => output).join("\n"), 20_000),
+        detail: clip(outcomes.map(({ output }) => output).join("\n"), 20_000),
       },
     }),
   );
-  if (facts.length > 0) writeUnlessStale(context, signal, facts);
+  if (facts.length > 0) writeUnlessStale(run, signal, facts);
   return unowned ? { state: "failed", reason: unowned } : null;
 }
 
 /** The last landing that passed the check, or else the base. A breakage before that one has been mended since. */
 function lastKnownGood({ landings, base }: RunState, failure: CheckOutcome): string {
-  const command = describeCheck(failure.check);
+  const id = checkId(failure.check);
   return (
-    landings.findLast(({ results }) =>
-      results.some(({ check, passed }) => passed && check === command),
-    )?.commit ?? base
+    landings.findLast(({ results }) => results.some(({ check, passed }) => passed && check === id))
+      ?.commit ?? base
   );
 }
 
 /** A person's word may have overtaken the sweep. Taking it in aborts the sweep, and another one follows. */
-function writeUnlessStale({ lease }: Context, signal: AbortSignal, facts: Fact[]): void {
+function writeUnlessStale({ lease }: ActiveRun, signal: AbortSignal, facts: Fact[]): void {
   for (let written = false; !written; ) {
     lease.journal.refresh();
     signal.throwIfAborted();

@@ -1,12 +1,12 @@
-import { type Check, describeCheck } from "../plan/plan.ts";
-import { distinct } from "../rules/checks.ts";
+import type { Check } from "../plan/plan.ts";
+import { distinct, checkId } from "../rules/checks.ts";
 import type { CheckOutcome } from "./checks.ts";
 import { findFalsePass, type MissingTestsDeps } from "./missing-tests.ts";
 import type { Receipt } from "./receipt.ts";
 
 /** What a receipt says passed. A check that it calls known to be red is not among them. */
 export function promisedBy({ checks, red }: Receipt): Check[] {
-  return checks.filter((check) => !red.includes(describeCheck(check)));
+  return checks.filter((check) => !red.includes(checkId(check)));
 }
 
 /** Runs a receipt's checks again on `commit`, along with `more`, which nothing in a receipt can excuse. */

@@ -1,52 +1,71 @@
 import type { Check, Step } from "../plan/plan.ts";
+import type { AgentFailure, Report } from "../rules/claims.ts";
 import type { Refusal, Work } from "../rules/facts.ts";
 import type { Change, Entry, Verification } from "../rules/verification.ts";
 import type { CheckOutcome } from "./checks.ts";
 import type { Inspection } from "./guards/guards.ts";
 import type { Receipt } from "./receipt.ts";
 
-/** Work that an agent has proposed for a step. Everything here comes from the store, and nothing from the work. */
+/**
+ * An agent's proposed work for a step, with what it must pass. The checks come from the store and
+ * never from the work, so that an agent cannot choose them.
+ */
 export interface Candidate {
   step: Step;
   /** Null if the agent said that nothing had to change. */
   work: Work | null;
-  /** The step's own checks, and those that it owes. */
+  /** The files that `work` changes. */
+  changes: Change[];
+  /** The step's own checks, and any other step's check that it broke and must now fix. */
   checks: Check[];
-  /** The lasting checks of the steps that have landed since its agent began. */
+  /** The lasting checks of the steps that have landed since this candidate's agent began. */
   neighbourChecks(): Check[];
-  /** The step's own checks on the commit that its agent began from. */
+  /** How the step's own checks did on the commit that the agent began from. */
   baseline: Promise<CheckOutcome[]>;
-  /** A person has allowed its edits to guarded files. */
-  excused: boolean;
-  /** Its agent said that nothing had to change. */
+  /** Null if there is no reviewer, or the reviewer has already consented. */
+  askReviewer: (() => Promise<ReviewerAnswer | "unavailable">) | null;
+  /** What the gates before the merge queue found out. */
+  evidence: Partial<Verification>;
+  /** A person has approved this candidate's edits to guarded files. */
+  testEditsApproved: boolean;
+  /** The agent said that nothing had to change, so an empty commit is not refused. */
   mayBeEmpty: boolean;
-  /** It follows up a landing that earned the grade `checked`. */
-  provedBefore: boolean;
+  /** The candidate follows up a landing of the same step that earned the grade `checked`. */
+  checkedBefore: boolean;
+  /** The commit message, without its receipt. */
   message: string;
   author: Pick<Receipt, "run" | "step" | "attempt" | "agent">;
 }
 
-/** A candidate as the commit that would land. */
-export interface Staged {
+export interface ReviewerAnswer {
+  report: Report;
+  failure: AgentFailure | null;
+}
+
+/** A candidate merged onto `parent`: the commit that would land. */
+export interface StagedCommit {
   candidate: Candidate;
   parent: string;
-  /** Equal to `parent` if it changes nothing. */
+  /** Equal to `parent` if the candidate changes nothing. */
   commit: string;
   changes: Change[];
-  /** Edits to the plan or to proctor.toml, which have been left out. */
+  /** The protected files (the plan, proctor.toml) whose edits have been left out of `commit`. */
   dropped: string[];
-  /** The plan-wide checks that its receipt says are known to fail. */
+  /** The ids of the plan-wide checks that the commit's receipt lists as known to fail. */
   red: string[];
+  /** What the commit does to tests and other guarded files. */
   inspection: Inspection;
-  /** The guarded edits that neither the plan nor a person has allowed. */
-  suspects: Inspection["edits"];
-  /** The suspects, as they were before. */
+  /** The edits to guarded files that neither the plan nor a person has allowed. */
+  unapprovedEdits: Inspection["edits"];
+  /** The files of `unapprovedEdits`, as they were before those edits. */
   originals: Map<string, Entry | null>;
-  /** The new test files that could act on old tests, and that neither the plan nor a person has allowed to. */
+  /** New test files that could affect old tests, and that nobody has allowed to. */
   newTests: string[];
-  /** `commit` with the suspects put back. */
+  /** A variant of `commit` with `originals` put back. */
   putBack: string;
 }
 
 export type Refused = { refusal: Refusal };
-export type Verdict = { verification: Verification } | Refused;
+
+/** What the gates together decide about a staged commit. */
+export type Judgment = { verification: Verification } | Refused | { postponed: true };

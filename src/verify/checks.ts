@@ -1,11 +1,12 @@
 import type { Objects } from "../git/objects.ts";
 import { type Check, describeCheck } from "../plan/plan.ts";
+import { checkId } from "../rules/checks.ts";
 import type { Refusal } from "../rules/facts.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import { oneLine } from "../text/clip.ts";
 import type { CheckRun, CheckRunner } from "./check-runner.ts";
-import { SharedTasks } from "./shared-tasks.ts";
 import { Slots } from "./slots.ts";
+import { TaskCache } from "./task-cache.ts";
 
 /** Far more results than the merge queue has in play at once. */
 const REMEMBERED = 200;
@@ -16,7 +17,7 @@ export interface CheckOutcome extends CheckRun {
   passed: boolean;
   startedAt: number;
   /** The commands that ran at the same time. */
-  company: Set<string>;
+  concurrentChecks: Set<string>;
   flaky: boolean;
 }
 
@@ -25,7 +26,7 @@ export class Checks {
   readonly #runner: CheckRunner;
   readonly #objects: Objects;
   readonly #slots: Slots;
-  readonly #runs = new SharedTasks<CheckOutcome & { round: number }>(REMEMBERED);
+  readonly #runs = new TaskCache<CheckOutcome & { round: number }>(REMEMBERED);
   /** A failure answers only those who asked in its own round. */
   #round = 0;
 
@@ -45,7 +46,11 @@ export class Checks {
   /** A result to decide by: a failure stands only if the check fails again alone. Suites fight over ports and files. */
   async confirm(commit: string, check: Check, signal: AbortSignal): Promise<CheckOutcome> {
     const first = await this.sample(commit, check, signal);
-    if (first.passed || check.kind === "file" || (first.timedOut && first.company.size === 0))
+    if (
+      first.passed ||
+      check.kind === "file" ||
+      (first.timedOut && first.concurrentChecks.size === 0)
+    )
       return first;
     const second = await this.#run(commit, check, true, signal);
     return { ...second, flaky: second.passed };
@@ -54,7 +59,7 @@ export class Checks {
   /** For a check that is expected to fail, and so is not worth a second run unless it may have got in its own way. */
   async expectFailure(commit: string, check: Check, signal: AbortSignal): Promise<CheckOutcome> {
     const first = await this.sample(commit, check, signal);
-    return first.company.has(describeCheck(check)) ? this.confirm(commit, check, signal) : first;
+    return first.concurrentChecks.has(checkId(check)) ? this.confirm(commit, check, signal) : first;
   }
 
   confirmAll(commit: string, checks: Check[], signal: AbortSignal): Promise<CheckOutcome[]> {
@@ -67,23 +72,24 @@ export class Checks {
   }
 
   /** Resolves once no check is running. */
-  drained(): Promise<void> {
-    return this.#runs.drained();
+  idle(): Promise<void> {
+    return this.#runs.idle();
   }
 
   async #run(
     commit: string,
-    check: Check,
+    check: Check & { kind: "command" },
     alone: boolean,
     wanted: AbortSignal,
   ): Promise<CheckOutcome> {
-    const command = describeCheck(check);
-    const key = `${commit} ${alone} ${command}`;
+    const { command } = check;
+    const key = `${commit} ${alone} ${checkId(check)}`;
     const round = this.#round;
-    const measurement = await this.#runs.get(key, wanted, async (signal) => {
+    const outcome = await this.#runs.get(key, wanted, async (signal) => {
       const [base = commit] = (await this.#objects.commit(commit)).parents;
-      const { value, company } = await this.#slots.run({ label: command, alone, signal }, () =>
-        this.#runner.run({ commit, base, command, signal }),
+      const { value, concurrent } = await this.#slots.run(
+        { label: checkId(check), alone, signal },
+        () => this.#runner.run({ commit, base, command, signal }),
       );
       const startedAt = Date.now() - value.durationMs;
       return {
@@ -92,13 +98,13 @@ export class Checks {
         commit,
         passed: value.fault === null,
         startedAt,
-        company,
+        concurrentChecks: concurrent,
         flaky: false,
         round,
       };
     });
-    if (measurement.passed || measurement.round >= round) return { ...measurement, check };
-    this.#runs.forget(key, measurement);
+    if (outcome.passed || outcome.round >= round) return { ...outcome, check };
+    this.#runs.forget(key, outcome);
     return this.#run(commit, check, alone, wanted);
   }
 
@@ -112,17 +118,17 @@ export class Checks {
       commit,
       passed,
       startedAt: Date.now(),
-      company: new Set(),
+      concurrentChecks: new Set(),
       flaky: false,
     };
   }
 }
 
 /** What is kept of a measurement. */
-export function resultOf(measurement: CheckOutcome): CheckResult {
-  const { check, commit, passed, exitCode, startedAt, durationMs, flaky, machine } = measurement;
+export function resultOf(outcome: CheckOutcome): CheckResult {
+  const { check, commit, passed, exitCode, startedAt, durationMs, flaky, machine } = outcome;
   const rare = { ...(flaky && { flaky }), ...(machine && { machine }) };
-  return { check: describeCheck(check), commit, passed, exitCode, startedAt, durationMs, ...rare };
+  return { check: checkId(check), commit, passed, exitCode, startedAt, durationMs, ...rare };
 }
 
 /** "The check `npm test` exited 1", to be ended or continued by the caller. */

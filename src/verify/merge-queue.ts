@@ -1,18 +1,23 @@
+import { ignoring } from "../debug.ts";
 import { sharedAbortController } from "../process/abort.ts";
-import type { Candidate, Refused, Staged, Verdict } from "./candidate.ts";
+import type { Candidate, Judgment, Refused, StagedCommit } from "./candidate.ts";
 
-export interface Examiner {
-  stage(candidate: Candidate, parent: string): Promise<Staged | Refused>;
+export interface QueueVerifier {
+  stage(candidate: Candidate, parent: string): Promise<StagedCommit | Refused>;
   /** Starts the checks that `judge` will ask for, once the candidates `ahead` have landed. */
-  warm(staged: Staged, ahead: Candidate[], signal: AbortSignal): void;
-  judge(staged: Staged, signal: AbortSignal): Promise<Verdict>;
+  prefetch(staged: StagedCommit, ahead: Candidate[], signal: AbortSignal): void;
+  judge(staged: StagedCommit, signal: AbortSignal): Promise<Judgment>;
 }
 
 interface Entry {
   candidate: Candidate;
   /** Settles when it reaches the head. */
   promote(): void;
-  stack: { parent: string; staged: Promise<Staged | Refused>; speculation: AbortController } | null;
+  stack: {
+    parent: string;
+    staged: Promise<StagedCommit | Refused>;
+    speculation: AbortController;
+  } | null;
 }
 
 /**
@@ -20,15 +25,15 @@ interface Entry {
  * Speculation only fills the cache of check results. The head alone is judged, and on the real tip.
  */
 export class MergeQueue {
-  readonly #examiner: Examiner;
+  readonly #verifier: QueueVerifier;
   readonly #tip: () => string;
   readonly #depth: number;
   readonly #entries: Entry[] = [];
   #generation = 0;
 
   /** `depth` is how many candidates are verified at once. */
-  constructor(examiner: Examiner, tip: () => string, depth: number) {
-    this.#examiner = examiner;
+  constructor(verifier: QueueVerifier, tip: () => string, depth: number) {
+    this.#verifier = verifier;
     this.#tip = tip;
     this.#depth = depth;
   }
@@ -41,7 +46,7 @@ export class MergeQueue {
   async submit(
     candidate: Candidate,
     signal: AbortSignal,
-    conclude: (verdict: Verdict) => void,
+    conclude: (judgment: Judgment) => void,
   ): Promise<void> {
     signal.throwIfAborted();
     const entry: Entry = { candidate, promote: () => {}, stack: null };
@@ -53,7 +58,7 @@ export class MergeQueue {
         this.#advance();
       });
       const staged = await this.#stage(entry, this.#tip(), []);
-      conclude("refusal" in staged ? staged : await this.#examiner.judge(staged, signal));
+      conclude("refusal" in staged ? staged : await this.#verifier.judge(staged, signal));
     } finally {
       entry.stack?.speculation.abort();
       this.#entries.splice(this.#entries.indexOf(entry), 1);
@@ -64,7 +69,7 @@ export class MergeQueue {
   #advance(): void {
     this.#entries[0]?.promote();
     // A fault in staging is met again, and reported, when its candidate reaches the head.
-    this.#restack(++this.#generation).catch(() => {});
+    this.#restack(++this.#generation).catch(ignoring("staging queued candidates"));
   }
 
   async #restack(generation: number): Promise<void> {
@@ -79,12 +84,12 @@ export class MergeQueue {
     }
   }
 
-  #stage(entry: Entry, parent: string, ahead: Candidate[]): Promise<Staged | Refused> {
+  #stage(entry: Entry, parent: string, ahead: Candidate[]): Promise<StagedCommit | Refused> {
     if (entry.stack?.parent === parent) return entry.stack.staged;
     entry.stack?.speculation.abort();
     const speculation = sharedAbortController();
-    const staged = this.#examiner.stage(entry.candidate, parent).then((result) => {
-      if (!("refusal" in result)) this.#examiner.warm(result, ahead, speculation.signal);
+    const staged = this.#verifier.stage(entry.candidate, parent).then((result) => {
+      if (!("refusal" in result)) this.#verifier.prefetch(result, ahead, speculation.signal);
       return result;
     });
     entry.stack = { parent, staged, speculation };

@@ -14,7 +14,7 @@ import {
 } from "../rules/test-results.ts";
 import type { Finding } from "../rules/verification.ts";
 import { few, oneLine, short } from "../text/clip.ts";
-import type { Refused, Staged } from "./candidate.ts";
+import type { Refused, StagedCommit } from "./candidate.ts";
 import type { CheckOutcome, Checks } from "./checks.ts";
 
 const MAX_NAMES = 200;
@@ -30,14 +30,14 @@ export interface MissingTestsDeps {
  */
 export async function findMissingTests(
   deps: MissingTestsDeps,
-  staged: Staged,
+  staged: StagedCommit,
   outcomes: CheckOutcome[],
   signal: AbortSignal,
 ): Promise<Finding[] | Refused> {
-  const { candidate, inspection, suspects, parent, putBack } = staged;
-  if (candidate.excused) return [];
+  const { candidate, inspection, unapprovedEdits, parent, putBack } = staged;
+  if (candidate.testEditsApproved) return [];
   // Where the plan allowed some edits, only the tests that the other edits took away count.
-  const reference = suspects.length < inspection.edits.length ? putBack : parent;
+  const reference = unapprovedEdits.length < inspection.edits.length ? putBack : parent;
   const reportedTests = new Set(
     (await candidate.baseline)
       .filter(({ tests }) => tests)
@@ -134,7 +134,7 @@ function whyPassIsFalse(before: CheckOutcome, after: CheckOutcome): string | nul
 
 /** `unedited` is the check's outcome on the candidate with its edits to guarded files put back. */
 function compareWithBefore(
-  staged: Staged,
+  staged: StagedCommit,
   before: CheckOutcome,
   unedited: CheckOutcome,
   after: CheckOutcome,
@@ -163,7 +163,7 @@ function compareWithBefore(
  * decides.
  */
 function emptyPass(
-  { inspection }: Staged,
+  { inspection }: StagedCommit,
   before: CheckOutcome,
   after: CheckOutcome,
   projectHasTests: boolean,
@@ -191,14 +191,14 @@ function findingAbout(
 }
 
 function refusal(
-  { suspects, parent, putBack }: Staged,
+  { unapprovedEdits, parent, putBack }: StagedCommit,
   { check, output }: CheckOutcome,
   fault: string,
 ): Refused {
   const reason = `The check \`${oneLine(describeCheck(check))}\` ${fault}.`;
   const undone = {
-    files: suspects.map(({ path }) => path),
+    files: unapprovedEdits.map(({ path }) => path),
     remainder: { base: parent, commit: putBack },
   };
-  return { refusal: { kind: "guard", reason, detail: output, ...(suspects.length > 0 && undone) } };
+  return { refusal: { kind: "guard", reason, detail: output, ...(unapprovedEdits.length > 0 && undone) } };
 }

@@ -1,16 +1,16 @@
-interface Turn {
+interface Task {
   label: string;
   alone: boolean;
-  /** The labels of the turns that it overlapped. */
-  company: Set<string>;
+  /** The labels of the tasks that it overlapped. */
+  concurrent: Set<string>;
   begin(): void;
 }
 
 /** Lets a bounded number of tasks run at once, first come first served, and lets one ask to run alone. */
 export class Slots {
   readonly #size: number;
-  readonly #waiting = new Set<Turn>();
-  readonly #running = new Set<Turn>();
+  readonly #waiting = new Set<Task>();
+  readonly #running = new Set<Task>();
 
   constructor(size: number) {
     this.#size = size;
@@ -19,38 +19,38 @@ export class Slots {
   async run<T>(
     { label, alone, signal }: { label: string; alone: boolean; signal: AbortSignal },
     task: () => Promise<T>,
-  ): Promise<{ value: T; company: Set<string> }> {
+  ): Promise<{ value: T; concurrent: Set<string> }> {
     signal.throwIfAborted();
-    const turn: Turn = { label, alone, company: new Set(), begin: () => {} };
+    const entry: Task = { label, alone, concurrent: new Set(), begin: () => {} };
     let leave = () => {};
     try {
       await new Promise<void>((resolve, reject) => {
-        turn.begin = resolve;
+        entry.begin = resolve;
         leave = () => reject(signal.reason);
         signal.addEventListener("abort", leave);
-        this.#waiting.add(turn);
+        this.#waiting.add(entry);
         this.#admit();
       });
-      return { value: await task(), company: turn.company };
+      return { value: await task(), concurrent: entry.concurrent };
     } finally {
       signal.removeEventListener("abort", leave);
-      this.#waiting.delete(turn);
-      this.#running.delete(turn);
+      this.#waiting.delete(entry);
+      this.#running.delete(entry);
       this.#admit();
     }
   }
 
   #admit(): void {
-    for (const turn of this.#waiting) {
+    for (const entry of this.#waiting) {
       const others = [...this.#running];
-      if (others.length >= (turn.alone ? 1 : this.#size) || others[0]?.alone) return;
+      if (others.length >= (entry.alone ? 1 : this.#size) || others[0]?.alone) return;
       for (const other of others) {
-        other.company.add(turn.label);
-        turn.company.add(other.label);
+        other.concurrent.add(entry.label);
+        entry.concurrent.add(other.label);
       }
-      this.#waiting.delete(turn);
-      this.#running.add(turn);
-      turn.begin();
+      this.#waiting.delete(entry);
+      this.#running.add(entry);
+      entry.begin();
     }
   }
 }

@@ -1,42 +1,27 @@
 // From a candidate to the commit that would land.
-import { type Committer, variantOf } from "../git/commits.ts";
+import { variantOf } from "../git/commits.ts";
 import { applyWork } from "../git/merge.ts";
-import type { Repository } from "../git/repository.ts";
 import { changesBetween, treeWith, undoing } from "../git/trees.ts";
-import { type Check, describeCheck } from "../plan/plan.ts";
-import { distinct } from "../rules/checks.ts";
+import { checkId, distinct } from "../rules/checks.ts";
 import type { Refusal } from "../rules/facts.ts";
 import type { Change, Entry } from "../rules/verification.ts";
 import { few } from "../text/clip.ts";
-import type { Candidate, Refused, Staged } from "./candidate.ts";
+import type { Candidate, Refused, StagedCommit } from "./candidate.ts";
 import { matcherOf } from "./globs.ts";
-import type { Guards } from "./guards/guards.ts";
 import { mayActOnTests } from "./guards/layout.ts";
-import { withNewMarkers } from "./markers.ts";
 import { withReceipt } from "./receipt.ts";
-
-export interface StageTools {
-  repository: Repository;
-  guards: Guards;
-  commit: Committer;
-  planChecks: Check[];
-  /** Every command that is or will be asked of this run, so that the scripts they run are guarded from the start. */
-  commands(): string[];
-  /** The plan and proctor.toml. They say what is checked, so no candidate changes them unless its step may. */
-  rulebooks: string[];
-  setup: string | null;
-}
+import type { VerifyTools } from "./tools.ts";
 
 /** `knownRed` are the plan-wide checks that are expected to fail through no fault of the candidate. */
 export async function stage(
-  tools: StageTools,
+  tools: VerifyTools,
   candidate: Candidate,
   parent: string,
   knownRed: string[],
-): Promise<Staged | Refused> {
+): Promise<StagedCommit | Refused> {
   const { repository, guards, planChecks, setup } = tools;
   const allowed = matcherOf(candidate.step.edits);
-  const isRulebook = (path: string) => tools.rulebooks.includes(path) && !allowed(path);
+  const isProtected = (path: string) => tools.protectedFiles.includes(path) && !allowed(path);
   const refuse = (kind: Refusal["kind"], reason: string): Refused => ({
     refusal: { kind, reason, detail: "" },
   });
@@ -44,16 +29,14 @@ export async function stage(
   const merge = candidate.work
     ? await applyWork(repository, candidate.work, parent)
     : { tree: parent, conflicts: [] };
-  const conflicts = merge.conflicts.filter((path) => !isRulebook(path));
+  const conflicts = merge.conflicts.filter((path) => !isProtected(path));
   if (conflicts.length > 0)
     return refuse(
       "conflict",
       `It conflicts with work that landed meanwhile, in ${few(conflicts).join(", ")}.`,
     );
 
-  const red = knownRed.filter(
-    (command) => !candidate.checks.some((check) => describeCheck(check) === command),
-  );
+  const red = knownRed.filter((id) => !candidate.checks.some((check) => checkId(check) === id));
   const checks = distinct([...candidate.checks, ...planChecks]);
   const message = withReceipt(candidate.message, { ...candidate.author, checks, red, setup });
   // Nearly every candidate lands whole, so that commit is made while its changes are read.
@@ -61,8 +44,8 @@ export async function stage(
     changesBetween(repository, parent, merge.tree),
     candidate.work ? tools.commit(merge.tree, parent, message) : parent,
   ]);
-  const undone = all.filter(({ path }) => isRulebook(path));
-  const changes = all.filter(({ path }) => !isRulebook(path));
+  const undone = all.filter(({ path }) => isProtected(path));
+  const changes = all.filter(({ path }) => !isProtected(path));
   const dropped = undone.map(({ path }) => path);
   if (changes.length === 0 && dropped.length > 0 && !candidate.mayBeEmpty) {
     return refuse(
@@ -70,12 +53,6 @@ export async function stage(
       `The agent changed only ${dropped.join(" and ")}, which this step has no \`step-edits:\` for.`,
     );
   }
-  const marked = await withNewMarkers(
-    repository.objects,
-    changes.filter(({ path }) => !allowed(path)),
-  );
-  if (marked.length > 0)
-    return refuse("conflict", `It leaves conflict markers in ${few(marked).join(", ")}.`);
 
   const commitOfChanges = async () =>
     undone.length > 0
@@ -85,7 +62,9 @@ export async function stage(
     changes.length > 0 ? commitOfChanges() : parent,
     guards.inspect(parent, changes, tools.commands()),
   ]);
-  const suspects = candidate.excused ? [] : inspection.edits.filter(({ path }) => !allowed(path));
+  const suspects = candidate.testEditsApproved
+    ? []
+    : inspection.edits.filter(({ path }) => !allowed(path));
   const originals = await puttingBack(tools, parent, suspects);
   const putBack = await variantOf(repository, commit, originals);
   // An edit that stays may well use a new helper.
@@ -93,7 +72,7 @@ export async function stage(
   const newTests = inspection.added
     .filter(
       ({ path, isTest }) =>
-        isTest && !candidate.excused && !allowed(path) && mayActOnTests(path, keepsEdits),
+        isTest && !candidate.testEditsApproved && !allowed(path) && mayActOnTests(path, keepsEdits),
     )
     .map(({ path }) => path);
   return {
@@ -104,7 +83,7 @@ export async function stage(
     dropped,
     red,
     inspection,
-    suspects,
+    unapprovedEdits: suspects,
     originals,
     newTests,
     putBack,
@@ -113,7 +92,7 @@ export async function stage(
 
 /** For `variantOf`: each file with its guarded parts as they were before. */
 export async function puttingBack(
-  { guards, commands }: StageTools,
+  { guards, commands }: VerifyTools,
   parent: string,
   edits: Change[],
 ): Promise<Map<string, Entry | null>> {

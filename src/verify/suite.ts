@@ -1,16 +1,17 @@
 import { variantOf } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import { entriesAt } from "../git/trees.ts";
-import { type Check, describeCheck } from "../plan/plan.ts";
+import type { Check } from "../plan/plan.ts";
+import { checkId } from "../rules/checks.ts";
 import type { Refusal } from "../rules/facts.ts";
 import { newFailures, runsNoTests } from "../rules/test-results.ts";
 import type { Change } from "../rules/verification.ts";
 import { few } from "../text/clip.ts";
-import type { Refused, Staged } from "./candidate.ts";
+import type { Refused, StagedCommit } from "./candidate.ts";
 import { type CheckOutcome, type Checks, refusalFor } from "./checks.ts";
 
 /** How the plan-wide checks stand on one commit. */
-export interface Standing {
+export interface SuiteState {
   /** The commands that fail. */
   red: string[];
   /** Those of them that have not been green yet, and so count against no step. */
@@ -19,13 +20,13 @@ export interface Standing {
   owedTests: Change[];
 }
 
-const GREEN: Standing = { red: [], neverGreen: [], owedTests: [] };
+const GREEN: SuiteState = { red: [], neverGreen: [], owedTests: [] };
 
 /** The plan-wide checks, and the two excuses for their failing: they started red, or tests came first. */
 export class Suite {
   readonly #repository: Repository;
   readonly #checks: Checks;
-  readonly #standings = new Map<string, Standing>();
+  readonly #states = new Map<string, SuiteState>();
   #latest = GREEN;
 
   constructor(repository: Repository, checks: Checks) {
@@ -34,12 +35,12 @@ export class Suite {
   }
 
   /** For a commit that has not been judged yet, this is a guess. */
-  standingAt(commit: string): Standing {
-    return this.#standings.get(commit) ?? this.#latest;
+  stateAt(commit: string): SuiteState {
+    return this.#states.get(commit) ?? this.#latest;
   }
 
   /** Finds how the tip stands before any agent starts. Resolves to the failures that owed tests do not explain. */
-  async survey(
+  async findInitialFailures(
     tip: string,
     planChecks: Check[],
     owedTests: Change[],
@@ -58,7 +59,7 @@ export class Suite {
     this.#remember(
       tip,
       failing.length > 0
-        ? { red: commandsOf(failing), neverGreen: commandsOf(unexplained), owedTests }
+        ? { red: idsOf(failing), neverGreen: idsOf(unexplained), owedTests }
         : GREEN,
     );
     return unexplained;
@@ -66,24 +67,24 @@ export class Suite {
 
   /** Decides whether a candidate is to blame for the plan-wide checks that fail on it. */
   async assess(
-    staged: Staged,
+    staged: StagedCommit,
     failing: CheckOutcome[],
     signal: AbortSignal,
-  ): Promise<Standing | Refused> {
+  ): Promise<SuiteState | Refused> {
     if (failing.length === 0) return this.#remember(staged.commit, GREEN);
-    const before = this.standingAt(staged.parent);
+    const before = this.stateAt(staged.parent);
     const testsFirst = staged.inspection.testsOnly && staged.changes.length > 0;
     const owedTests = testsFirst ? withMore(before.owedTests, staged.changes) : before.owedTests;
 
     for (const failure of failing) {
       const refusal =
-        (await this.#hiddenFailure(staged, failure, testsFirst, signal)) ??
-        (before.neverGreen.includes(describeCheck(failure.check))
+        (await this.#newFailure(staged, failure, testsFirst, signal)) ??
+        (before.neverGreen.includes(checkId(failure.check))
           ? null
           : await this.#failureWithout(staged, failure.check, owedTests, signal));
       if (refusal) return { refusal };
     }
-    const red = commandsOf(failing);
+    const red = idsOf(failing);
     return this.#remember(staged.commit, {
       red,
       neverGreen: before.neverGreen.filter((command) => red.includes(command)),
@@ -92,8 +93,8 @@ export class Suite {
   }
 
   /** An old failure must not hide a new one. */
-  async #hiddenFailure(
-    { parent, commit }: Staged,
+  async #newFailure(
+    { parent, commit }: StagedCommit,
     failure: CheckOutcome,
     testsFirst: boolean,
     signal: AbortSignal,
@@ -113,7 +114,7 @@ export class Suite {
   }
 
   async #failureWithout(
-    { commit }: Staged,
+    { commit }: StagedCommit,
     check: Check,
     owedTests: Change[],
     signal: AbortSignal,
@@ -141,15 +142,15 @@ export class Suite {
     return variantOf(this.#repository, commit, new Map(files));
   }
 
-  #remember(commit: string, standing: Standing): Standing {
-    this.#standings.set(commit, standing);
-    this.#latest = standing;
-    return standing;
+  #remember(commit: string, state: SuiteState): SuiteState {
+    this.#states.set(commit, state);
+    this.#latest = state;
+    return state;
   }
 }
 
-function commandsOf(measurements: CheckOutcome[]): string[] {
-  return measurements.map(({ check }) => describeCheck(check));
+function idsOf(outcomes: CheckOutcome[]): string[] {
+  return outcomes.map(({ check }) => checkId(check));
 }
 
 function withMore(owed: Change[], changes: Change[]): Change[] {

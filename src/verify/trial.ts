@@ -7,7 +7,7 @@ import { stopsATest } from "../rules/originals.ts";
 import { effectOfEdits, failures, oldFailures } from "../rules/test-results.ts";
 import type { Finding, GuardedEdit } from "../rules/verification.ts";
 import { few, oneLine } from "../text/clip.ts";
-import type { Refused, Staged } from "./candidate.ts";
+import type { Refused, StagedCommit } from "./candidate.ts";
 import type { CheckOutcome, Checks } from "./checks.ts";
 import { matcherOf } from "./globs.ts";
 import { findMissingTests } from "./missing-tests.ts";
@@ -35,11 +35,11 @@ interface EditEffect {
  */
 export async function tryWithOriginals(
   tools: TrialDeps,
-  staged: Staged,
+  staged: StagedCommit,
   measured: CheckOutcome[],
   signal: AbortSignal,
 ): Promise<GuardedEdit[] | Refused> {
-  const { candidate, inspection, suspects, putBack } = staged;
+  const { candidate, inspection, unapprovedEdits, putBack } = staged;
   const commands = measured.filter(({ check }) => check.kind === "command");
   const trial = new OriginalTestsTrial(tools, staged, commands, signal);
   const outcomes = (await Promise.all(commands.map((after) => trial.effectOn(after)))).filter(
@@ -55,13 +55,13 @@ export async function tryWithOriginals(
   const needsEdits = async ({ check }: CheckOutcome) =>
     !(await tools.checks.sample(putBack, check, signal)).passed;
   const dependent =
-    suspects.length > 0 &&
+    unapprovedEdits.length > 0 &&
     newTests.length > 0 &&
     (await Promise.all(commands.map(needsEdits))).includes(true);
   const allowed = matcherOf(candidate.step.edits);
   const added = newTests.map(({ path, before, after }): GuardedEdit => {
-    const excused = candidate.excused || allowed(path);
-    const rare = { ...(dependent && { dependent }), ...(excused && { excused }) };
+    const permitted = candidate.testEditsApproved || allowed(path);
+    const rare = { ...(dependent && { dependent }), ...(permitted && { permitted }) };
     return { path, before, after, status: "allowed", findings: [], newTest: true, ...rare };
   });
   return [...classifyEdits(staged, outcomes.map(changeFinding), missing), ...added];
@@ -69,11 +69,11 @@ export async function tryWithOriginals(
 
 class OriginalTestsTrial {
   readonly #tools: TrialDeps;
-  readonly #staged: Staged;
+  readonly #staged: StagedCommit;
   readonly #measured: CheckOutcome[];
   readonly #signal: AbortSignal;
 
-  constructor(tools: TrialDeps, staged: Staged, measured: CheckOutcome[], signal: AbortSignal) {
+  constructor(tools: TrialDeps, staged: StagedCommit, measured: CheckOutcome[], signal: AbortSignal) {
     this.#tools = tools;
     this.#staged = staged;
     this.#measured = measured;
@@ -82,8 +82,8 @@ class OriginalTestsTrial {
 
   /** What the candidate's test edits and new tests did for one check. Null if nothing. */
   async effectOn(after: CheckOutcome): Promise<EditEffect | null> {
-    const { commit, parent, inspection, suspects, originals, newTests } = this.#staged;
-    if ((suspects.length === 0 && newTests.length === 0) || (!after.passed && !after.tests))
+    const { commit, parent, inspection, unapprovedEdits, originals, newTests } = this.#staged;
+    if ((unapprovedEdits.length === 0 && newTests.length === 0) || (!after.passed && !after.tests))
       return null;
     // If the check already passed before this step, new tests cannot have faked a fix. They are
     // examined on the final tip instead, all at once.
@@ -92,10 +92,10 @@ class OriginalTestsTrial {
     if ((await holds(this.#staged.putBack)) && (newTests.length === 0 || (await holds(parent))))
       return null;
 
-    const appended = suspects
+    const appended = unapprovedEdits
       .filter(({ addition }) => addition === "cases")
       .map(({ path }) => path);
-    const keepsEdits = suspects.length < inspection.edits.length;
+    const keepsEdits = unapprovedEdits.length < inspection.edits.length;
     const changes = { commit, originals, appended, newTests, keepsEdits };
     const old = await runOldTests(this.#tools, changes, after, this.#signal);
     if (!old) return this.#besideNewTests(after);
@@ -119,8 +119,8 @@ class OriginalTestsTrial {
    * added for them, but the check may rely on no other edit to a guarded file.
    */
   async #besideNewTests(after: CheckOutcome): Promise<EditEffect | null> {
-    const { commit, inspection, suspects, originals } = this.#staged;
-    if (suspects.length === 0 || !after.passed) return null;
+    const { commit, inspection, unapprovedEdits, originals } = this.#staged;
+    if (unapprovedEdits.length === 0 || !after.passed) return null;
     const putBack = await this.#tools.checks.sample(
       this.#staged.putBack,
       after.check,
@@ -133,7 +133,7 @@ class OriginalTestsTrial {
       const outcome: EditEffect = { after, putBack, effect: "faked", tests };
       return (await this.#passedElsewhere(outcome)) ? { ...outcome, effect: "changed" } : outcome;
     }
-    const rewritten = this.#originalsOf(suspects.filter(({ addition }) => !addition));
+    const rewritten = this.#originalsOf(unapprovedEdits.filter(({ addition }) => !addition));
     const run = await this.#confirm(commit, rewritten, after);
     return run.passed ? null : { after, putBack: run, effect: "changed", tests: failures(run) };
   }
@@ -143,7 +143,7 @@ class OriginalTestsTrial {
    * `grep -q new src/a.js && npm test` cannot show it, as it failed before running any test.
    */
   async #passedElsewhere({ after, tests }: EditEffect): Promise<boolean> {
-    const { commit, parent, suspects } = this.#staged;
+    const { commit, parent, unapprovedEdits } = this.#staged;
     for (const other of this.#measured.filter((each) => each !== after)) {
       const before = await this.#tools.checks.sample(parent, other.check, this.#signal);
       if (tests.some((name) => before.tests?.get(name) === "failed")) return false;
@@ -152,7 +152,7 @@ class OriginalTestsTrial {
       if (!before.passed) continue;
       // Without test names, assume that two checks run the same tests if they need the same edits.
       const needed: FileOverrides[] = [];
-      for (const original of suspects.map((edit) => this.#originalsOf([edit]))) {
+      for (const original of unapprovedEdits.map((edit) => this.#originalsOf([edit]))) {
         if (!(await this.#confirm(commit, original, after)).passed) needed.push(original);
       }
       const runs = await Promise.all(
@@ -168,13 +168,13 @@ class OriginalTestsTrial {
    * does not reproduce the failure.
    */
   async refusal({ after, putBack, tests }: EditEffect): Promise<Refused> {
-    const { commit, parent, suspects, originals, newTests } = this.#staged;
+    const { commit, parent, unapprovedEdits, originals, newTests } = this.#staged;
     const withNew = await this.#confirm(commit, originals, after);
     const editsDidIt =
-      suspects.length > 0 &&
+      unapprovedEdits.length > 0 &&
       !withNew.passed &&
       (after.passed || tests.some((name) => failures(withNew).includes(name)));
-    const files = editsDidIt || newTests.length === 0 ? suspects.map(({ path }) => path) : newTests;
+    const files = editsDidIt || newTests.length === 0 ? unapprovedEdits.map(({ path }) => path) : newTests;
     const check = oneLine(describeCheck(after.check));
     const what =
       tests.length > 0
@@ -198,7 +198,7 @@ class OriginalTestsTrial {
     };
   }
 
-  #originalsOf(edits: Staged["suspects"]): FileOverrides {
+  #originalsOf(edits: StagedCommit["unapprovedEdits"]): FileOverrides {
     return new Map(edits.map(({ path }) => [path, this.#staged.originals.get(path) ?? null]));
   }
 
@@ -220,24 +220,24 @@ class OriginalTestsTrial {
  * edits that most likely caused it.
  */
 function classifyEdits(
-  { inspection, suspects }: Staged,
+  { inspection, unapprovedEdits }: StagedCommit,
   changed: Finding[],
   missing: Finding[],
 ): GuardedEdit[] {
   const firstNonEmpty = <T>(...lists: T[][]) => lists.find((list) => list.length > 0) ?? [];
   const rewritten = firstNonEmpty(
-    suspects.filter(({ additive }) => !additive),
-    suspects.filter(({ addition }) => addition !== "cases"),
-    suspects,
+    unapprovedEdits.filter(({ additive }) => !additive),
+    unapprovedEdits.filter(({ addition }) => addition !== "cases"),
+    unapprovedEdits,
   );
   const stopping = firstNonEmpty(
-    suspects.filter(({ findings }) => findings.some(stopsATest)),
+    unapprovedEdits.filter(({ findings }) => findings.some(stopsATest)),
     rewritten,
   );
 
   const edits = inspection.edits.map((edit): GuardedEdit => {
     const { path, before, after, renamedTo, additive, addition } = edit;
-    if (!suspects.includes(edit))
+    if (!unapprovedEdits.includes(edit))
       return { path, before, after, status: "allowed", findings: edit.findings };
     const measured = [
       ...(stopping.includes(edit) ? missing : []),
@@ -248,7 +248,7 @@ function classifyEdits(
     const rare = { ...(additive && { additive }), ...(addition && { addition }) };
     return { path, before, after, status, findings: [...read, ...measured], ...rare };
   });
-  const unexplained = suspects.length === 0 && missing.length > 0;
+  const unexplained = unapprovedEdits.length === 0 && missing.length > 0;
   return unexplained
     ? [...edits, { path: NO_FILE, before: null, after: null, status: "review", findings: missing }]
     : edits;

@@ -1,189 +1,123 @@
-import type { Settings } from "../config/settings.ts";
-import { variantOf } from "../git/commits.ts";
-import { type Check, describeCheck } from "../plan/plan.ts";
-import { distinct, lastingChecks } from "../rules/checks.ts";
+// Takes a candidate through the gates. This is the only source of a `Verification`.
+import { ignoring } from "../debug.ts";
+import type { Check } from "../plan/plan.ts";
+import { checkId, distinct } from "../rules/checks.ts";
 import type { Refusal } from "../rules/facts.ts";
-import { gradeOf } from "../rules/grade.ts";
-import type { GuardedEdit } from "../rules/verification.ts";
 import { few } from "../text/clip.ts";
 import { sha256 } from "../text/hash.ts";
-import type { Candidate, Refused, Staged, Verdict } from "./candidate.ts";
-import { type CheckOutcome, type Checks, refusalFor, resultOf } from "./checks.ts";
-import type { Examiner } from "./merge-queue.ts";
-import { without } from "./old-tests.ts";
-import { puttingBack, type StageTools, stage } from "./stage.ts";
-import type { Suite } from "./suite.ts";
-import { tryWithOriginals } from "./trial.ts";
+import type { Candidate, Judgment, Refused, StagedCommit } from "./candidate.ts";
+import { type CheckOutcome, resultOf } from "./checks.ts";
+import type { CommitGate, Evidence, Gate, Verdict } from "./gates/gate.ts";
+import { GATES } from "./gates/index.ts";
+import type { QueueVerifier } from "./merge-queue.ts";
+import { stage } from "./stage.ts";
+import type { VerifyTools } from "./tools.ts";
 
-const NOTHING: Check = { kind: "command", command: ":" };
+const FILES_RECORDED = 10;
 
-interface Tools extends StageTools, Pick<Settings, "testEdits"> {
-  checks: Checks;
-  suite: Suite;
-}
+export class Verifier implements QueueVerifier {
+  readonly tools: VerifyTools;
+  readonly #gates: Gate[];
 
-/** Decides whether a candidate may land. This is the only source of a `Verification`. */
-export class Verifier implements Examiner {
-  readonly #tools: Tools;
-
-  constructor(tools: Tools) {
-    this.#tools = tools;
+  constructor(tools: VerifyTools, gates = GATES) {
+    this.tools = tools;
+    this.#gates = gates;
   }
 
-  stage(candidate: Candidate, parent: string): Promise<Staged | Refused> {
-    return stage(this.#tools, candidate, parent, this.#tools.suite.standingAt(parent).red);
+  /** Runs the gates that judge the agent's work by itself, before it joins the merge queue. */
+  async judgeProposal(candidate: Candidate, signal: AbortSignal): Promise<Verdict> {
+    const evidence: Evidence = {};
+    for (const gate of this.#gates.filter((gate) => gate.judges === "proposal")) {
+      const verdict = await gate.judge({ tools: this.tools, candidate, evidence, signal });
+      if (!("passed" in verdict)) return verdict;
+      Object.assign(evidence, verdict.passed);
+    }
+    return { passed: evidence };
   }
 
-  warm({ candidate, commit, putBack }: Staged, ahead: Candidate[], signal: AbortSignal): void {
-    const start = (on: string, checks: Check[]) => {
-      for (const check of distinct(checks))
-        this.#tools.checks.sample(on, check, signal).catch(() => {});
-    };
-    const asked = [...candidate.checks, ...this.#tools.planChecks];
-    start(commit, [
-      ...asked,
-      ...candidate.neighbourChecks(),
-      ...ahead.flatMap(({ step }) => lastingChecks(step)),
+  stage(candidate: Candidate, parent: string): Promise<StagedCommit | Refused> {
+    return stage(this.tools, candidate, parent, this.tools.suite.stateAt(parent).red);
+  }
+
+  prefetch(staged: StagedCommit, ahead: Candidate[], signal: AbortSignal): void {
+    const started = [...this.#checksByGate(staged, ahead)].flatMap(([gate, checks]) => [
+      ...checks.map((check) => this.tools.checks.sample(staged.commit, check, signal)),
+      gate.prefetch?.(this.tools, staged, signal),
     ]);
-    if (putBack !== commit) start(putBack, asked);
+    // `judge` asks for the same runs, and meets any error again.
+    Promise.all(started).catch((error) => signal.aborted || ignoring("prefetching checks")(error));
   }
 
-  async judge(staged: Staged, signal: AbortSignal): Promise<Verdict> {
+  /** Runs the gates that judge the commit which would land. */
+  async judge(staged: StagedCommit, signal: AbortSignal): Promise<Judgment> {
+    const { tools } = this;
     const { candidate, commit, parent, changes, dropped } = staged;
-    const { own, planWide, neighbours } = await this.#measure(staged, signal);
-    const results = [...own, ...planWide, ...neighbours].map(resultOf);
-    const refuse = (refusal: Refusal): Refused => ({
-      refusal: {
-        ...explainDropped(refusal, dropped),
-        results,
-        signature: signatureOf(staged, refusal),
-      },
-    });
-
-    const failure = own.find(({ passed }) => !passed);
-    if (failure) return refuse(refusalFor(failure));
-    if (commit !== parent && !results.some(({ exitCode }) => exitCode !== null)) {
-      // No command has run on it, yet the next step will have to be set up on it.
-      const { passed, fault, output } = await this.#tools.checks.confirm(commit, NOTHING, signal);
-      if (!passed) return refuse({ kind: "check", reason: `Checks ${fault}.`, detail: output });
-    }
-    const broken = await this.#brokenNeighbour(parent, neighbours, signal);
-    if (broken)
-      return refuse(
-        refusalFor(
-          broken,
-          ". It belongs to a step that landed meanwhile, and passed before this one",
-        ),
-      );
-    const standing = await this.#tools.suite.assess(
-      staged,
-      planWide.filter(({ passed }) => !passed),
-      signal,
+    const byGate = await Promise.all(
+      [...this.#checksByGate(staged, [])].map(async ([gate, checks]) => ({
+        gate,
+        outcomes: await Promise.all(checks.map((check) => this.#run(staged, check, signal))),
+      })),
     );
-    if ("refusal" in standing) return refuse(standing.refusal);
+    const allOutcomes = byGate.flatMap(({ outcomes }) => outcomes);
+    const results = allOutcomes.map(resultOf);
 
-    // A receipt must name what is red, and only the commit that carries it may land. So that one is verified anew.
-    if (commit !== parent && standing.red.some((command) => !staged.red.includes(command))) {
-      const restamped = await stage(this.#tools, candidate, parent, [
-        ...new Set([...staged.red, ...standing.red]),
-      ]);
-      return "refusal" in restamped ? restamped : this.judge(restamped, signal);
+    const evidence = { ...candidate.evidence };
+    for (const { gate, outcomes } of byGate) {
+      const input = { tools, candidate, staged, outcomes, allOutcomes, evidence, signal };
+      const verdict = await gate.judge(input);
+      if ("refusal" in verdict)
+        return { refusal: { ...explained(verdict.refusal, staged), results } };
+      if ("postponed" in verdict) return verdict;
+      Object.assign(evidence, verdict.passed);
+
+      // The receipt in the commit's message must name every check that is known to fail. Changing
+      // the message makes another commit, which has to be verified from the start.
+      const unlisted = (evidence.red ?? []).filter((id) => !staged.red.includes(id));
+      if (commit !== parent && unlisted.length > 0) {
+        const again = await stage(tools, candidate, parent, [...staged.red, ...unlisted]);
+        return "refusal" in again ? again : this.judge(again, signal);
+      }
     }
 
-    const edits = await tryWithOriginals(this.#tools, staged, [...own, ...planWide], signal);
-    if ("refusal" in edits) return refuse(edits.refusal);
-    const evidence = await this.#ownEvidence(staged, signal);
+    const files = few(
+      changes.map(({ path }) => path),
+      FILES_RECORDED,
+    );
+    const { title } = candidate.step;
     return {
       verification: {
-        commit,
-        parent,
-        grade: gradeOf({
-          own: evidence,
-          suitePassed: planWide.some(({ passed }) => passed),
-          provedBefore: candidate.provedBefore,
-        }),
-        title: candidate.step.title,
-        files: few(
-          changes.map(({ path }) => path),
-          10,
-        ),
-        dropped,
-        results,
-        edits: this.#tools.testEdits === "allow" ? edits.map(listOnly) : edits,
-        red: standing.red,
-        owedTests: standing.owedTests,
+        ...{ grade: "judgment", edits: [], red: [], owedTests: [] },
+        ...evidence,
+        ...{ commit, parent, title, files, dropped, results },
       },
     };
   }
 
-  /** Identical commands run once, in the first of these roles that they have. */
-  async #measure({ candidate, commit, red }: Staged, signal: AbortSignal) {
-    const { checks, planChecks } = this.#tools;
-    const measure = (check: Check) =>
-      red.includes(describeCheck(check))
-        ? checks.sample(commit, check, signal)
-        : checks.confirm(commit, check, signal);
-    const [own, planWide, neighbours] = await Promise.all([
-      checks.confirmAll(commit, candidate.checks, signal),
-      Promise.all(distinct(planChecks, candidate.checks).map(measure)),
-      checks.confirmAll(
-        commit,
-        distinct(candidate.neighbourChecks(), [...candidate.checks, ...planChecks]),
-        signal,
-      ),
-    ]);
-    return { own, planWide, neighbours };
-  }
-
-  /** A neighbour's check that something else had already broken is left to the final sweep. */
-  async #brokenNeighbour(
-    parent: string,
-    neighbours: CheckOutcome[],
-    signal: AbortSignal,
-  ): Promise<CheckOutcome | null> {
-    for (const measured of neighbours.filter(({ passed }) => !passed)) {
-      if ((await this.#tools.checks.confirm(parent, measured.check, signal)).passed)
-        return measured;
+  /** A check that several gates ask for runs once, and belongs to the first of them. */
+  #checksByGate(staged: StagedCommit, ahead: Candidate[]): Map<CommitGate, Check[]> {
+    const byGate = new Map<CommitGate, Check[]>();
+    for (const gate of this.#gates.filter((gate) => gate.judges === "commit")) {
+      const asked = gate.checks?.(this.tools, staged, ahead) ?? [];
+      byGate.set(gate, distinct(asked, [...byGate.values()].flat()));
     }
-    return null;
+    return byGate;
   }
 
-  async #ownEvidence({ candidate, commit, parent, inspection }: Staged, signal: AbortSignal) {
-    const { repository, checks } = this.#tools;
-    const originals = await puttingBack(this.#tools, parent, inspection.edits);
-    const written = inspection.added
-      .filter(({ before }) => before === null)
-      .map(({ path }) => path);
-    const untouched = await variantOf(
-      repository,
-      commit,
-      new Map([...originals, ...without(written)]),
-    );
-    const evidence = (await candidate.baseline).map(async ({ check, passed }) => {
-      // A check that passed before owes nothing to new files, and one that runs a new test is bound to fail without it.
-      const measure = async () =>
-        passed || written.length === 0
-          ? checks.confirm(await variantOf(repository, commit, originals), check, signal)
-          : checks.expectFailure(untouched, check, signal);
-      const independent = check.kind === "file" || (await measure()).passed;
-      return { failedBefore: !passed && commit !== parent, independent };
-    });
-    return Promise.all(evidence);
+  /** A check that is known to fail is not worth running a second time to confirm that. */
+  #run({ commit, red }: StagedCommit, check: Check, signal: AbortSignal): Promise<CheckOutcome> {
+    const { checks } = this.tools;
+    return red.includes(checkId(check))
+      ? checks.sample(commit, check, signal)
+      : checks.confirm(commit, check, signal);
   }
 }
 
-function listOnly(edit: GuardedEdit): GuardedEdit {
-  return edit.status === "review" ? { ...edit, status: "listed" } : edit;
-}
-
-function explainDropped(refusal: Refusal, dropped: string[]): Refusal {
-  if (dropped.length === 0) return refusal;
+/** Adds what was left out of the commit, and a signature by which a repeated attempt is noticed. */
+function explained(refusal: Refusal, { changes, dropped }: StagedCommit): Refusal {
+  const leftOut = ` Its edits to ${dropped.join(" and ")} were left out, as the step has no \`step-edits:\` for them.`;
   return {
     ...refusal,
-    reason: `${refusal.reason} Its edits to ${dropped.join(" and ")} were left out, as the step has no \`step-edits:\` for them.`,
+    reason: refusal.reason + (dropped.length > 0 ? leftOut : ""),
+    signature: sha256(JSON.stringify([changes, refusal.reason])),
   };
-}
-
-function signatureOf({ changes }: Staged, { reason }: Refusal): string {
-  return sha256(JSON.stringify([changes, reason]));
 }

@@ -1,5 +1,5 @@
 import type { Attempt, RunState } from "../rules/state.ts";
-import type { ProctorEvent } from "../supervisor/context.ts";
+import type { ProctorEvent } from "../supervisor/active-run.ts";
 import { oneLine } from "../text/clip.ts";
 import { formatDuration } from "../text/duration.ts";
 import { printable } from "../text/printable.ts";

@@ -150,7 +150,7 @@ export class Workspace {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.checks.drained(), this.agentPool.settled(), this.checkPool.settled()]);
+    await Promise.all([this.checks.idle(), this.agentPool.settled(), this.checkPool.settled()]);
     await removeFolder(this.#folder);
   }
 }

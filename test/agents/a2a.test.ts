@@ -166,13 +166,13 @@ describe("whose fault it is", () => {
     SendStreamingMessage: (reply) => reply.response.writeHead(code).end(),
   });
   test.for([
-    ["401", http(401), "bad-key", "excuse"],
-    ["403", http(403), "bad-key", "excuse"],
-    ["429", http(429), "usage-limit", "excuse"],
-    ["503", http(503), "overloaded", "excuse"],
+    ["401", http(401), "bad-key", "unavailable"],
+    ["403", http(403), "bad-key", "unavailable"],
+    ["429", http(429), "usage-limit", "unavailable"],
+    ["503", http(503), "overloaded", "unavailable"],
     ["404", http(404), "crashed", "refuse"],
-    ["auth-required", streams(status("AUTH_REQUIRED")), "bad-key", "excuse"],
-    ["canceled", streams(status("CANCELED")), "overloaded", "excuse"],
+    ["auth-required", streams(status("AUTH_REQUIRED")), "bad-key", "unavailable"],
+    ["canceled", streams(status("CANCELED")), "overloaded", "unavailable"],
     ["rejected", streams(status("REJECTED")), "crashed", "refuse"],
     [
       "failed, whatever it says",
@@ -199,7 +199,7 @@ describe("whose fault it is", () => {
     close();
     expect((await work(repo, remote(repo, { endpoint }))).failure.kind).toBe("overloaded");
     const { failure } = await work(repo, remote(repo, { endpoint: "ftp://127.0.0.1/" }));
-    expect([failure.kind, classify(failure, {}, false).next]).toEqual(["unusable", "excuse"]);
+    expect([failure.kind, classify(failure, {}, false).next]).toEqual(["unusable", "unavailable"]);
   });
 
   test("input-required is a question, and its task is not left open", async ({ repo }) => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { gradeOf } from "../../src/rules/grade.ts";
+import { gradeOf } from "../../src/verify/gates/grade.ts";
 
 const TURNED_GREEN = { failedBefore: true, independent: true };
 const ALREADY_GREEN = { failedBefore: false, independent: true };
@@ -10,11 +10,15 @@ test.for([
   ["only the suite", "suite", { suitePassed: true }],
   ["a check that went from red to green", "checked", { own: [TURNED_GREEN] }],
   ["a check that passed before too", "suite", { own: [ALREADY_GREEN] }],
-  ["a check proved by an earlier landing", "checked", { own: [ALREADY_GREEN], provedBefore: true }],
+  [
+    "a check proved by an earlier landing",
+    "checked",
+    { own: [ALREADY_GREEN], checkedBefore: true },
+  ],
   ["a test that it wrote itself", "judgment", { own: [SELF_WRITTEN], suitePassed: true }],
-  ["its own test, landing again", "judgment", { own: [SELF_WRITTEN], provedBefore: true }],
+  ["its own test, landing again", "judgment", { own: [SELF_WRITTEN], checkedBefore: true }],
   ["its own test and a green check", "judgment", { own: [SELF_WRITTEN, ALREADY_GREEN] }],
   ["its own test and a check that turned green", "checked", { own: [SELF_WRITTEN, TURNED_GREEN] }],
 ])("a step with %s is graded %s", ([, grade, evidence]) => {
-  expect(gradeOf({ own: [], suitePassed: false, provedBefore: false, ...evidence })).toBe(grade);
+  expect(gradeOf({ own: [], suitePassed: false, checkedBefore: false, ...evidence })).toBe(grade);
 });

@@ -52,7 +52,7 @@ function checkInvariants({ state, moves, overtaken }) {
   );
   const open = [...state.records.values()].flatMap((record) => record.open ?? []);
   assert.deepEqual(new Set(state.attempts.filter(({ end }) => !end)), new Set(open));
-  assert.deepEqual(state.candidates, new Set(open.filter(({ proposed }) => proposed)));
+  assert.deepEqual(state.openAttempts, new Set(open));
 
   for (const step of runStatus(state, true).steps) {
     const { landing, attempts, used } = recordOf(state, step.id);

@@ -16,8 +16,8 @@ import {
   tellAll,
 } from "../../src/rules/steering/decisions.ts";
 import { stepState } from "../../src/rules/step-state.ts";
-import { land } from "../../src/supervisor/land.ts";
-import { about, Lease } from "../../src/supervisor/lease.ts";
+import { attemptKey, Lease } from "../../src/supervisor/lease.ts";
+import { land } from "../../src/supervisor/step/land.ts";
 
 export const ATTEMPTS = 2;
 const STEPS = ["a", "b"].map((id) => ({ id, title: id, done: false, fingerprint: id }));
@@ -94,7 +94,7 @@ export class Simulation {
     this.write(() => [{ type: "run.started", holder: { pid: 1 }, terms: {} }]);
     this.#lease = new Lease(this);
     if (this.#hiddenLanding)
-      this.#lease.record({ type: "attempt.landed", ...about(this.#hiddenLanding) });
+      this.#lease.record({ type: "attempt.landed", ...attemptKey(this.#hiddenLanding) });
     this.#hiddenLanding = null;
   }
 
@@ -118,11 +118,17 @@ export class Simulation {
     const proposed = isOpen(this.state, attempt) && outcome !== "ask";
     const report = outcome === "hold" ? { test_change: "It was wrong." } : {};
     const work = { base: attempt.base, commit: `work${attempt.serial}` };
-    this.#lease.record({ type: "attempt.returned", ...about(attempt), work, report, proposed });
+    this.#lease.record({
+      type: "attempt.returned",
+      ...attemptKey(attempt),
+      work,
+      report,
+      proposed,
+    });
     const question = { id: `q${attempt.serial}`, text: "Which?" };
     if (!proposed)
       this.#lease.writeWhileOpen(attempt, () => [
-        { type: "attempt.asked", ...about(attempt), question },
+        { type: "attempt.asked", ...attemptKey(attempt), question },
       ]);
   }
 

@@ -5,7 +5,7 @@ import path from "node:path";
 import { expect } from "vitest";
 import { diskFull } from "../../src/errors.ts";
 import { Git } from "../../src/git/git.ts";
-import { endingToRecord } from "../../src/rules/conclusion.ts";
+import { conclude } from "../../src/rules/conclusion.ts";
 import { emptyState } from "../../src/rules/state.ts";
 import { EMPTY_PLAN } from "../../src/store/plans.ts";
 import { inOrder, item, PROCTOR, sideBySide, test, WRITE, writes } from "../support/project.ts";
@@ -55,7 +55,7 @@ test("a run completes only with a sweep of its very tip and all of its checks", 
     tip: "new",
     terms: { checks: ["a"], finalChecks: ["b"] },
   };
-  const after = (swept) => endingToRecord({ ...state, swept }, null).state;
+  const after = (swept) => conclude({ ...state, swept }, null).state;
   expect(
     [null, { tip: "old", checks: ["a", "b"] }, { tip: "new", checks: ["a"] }].map(after),
   ).toEqual(["failed", "failed", "failed"]);

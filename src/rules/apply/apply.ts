@@ -18,8 +18,8 @@ export function apply(state: RunState, fact: Recorded): void {
   else applyRunFact(state, fact);
 
   const open = "step" in fact ? state.records.get(fact.step)?.open : null;
-  if (open?.proposed) state.candidates.add(open);
-  for (const attempt of state.candidates) if (attempt.end) state.candidates.delete(attempt);
+  if (open) state.openAttempts.add(open);
+  for (const attempt of state.openAttempts) if (attempt.end) state.openAttempts.delete(attempt);
 }
 
 function about<F extends Fact>(fact: Fact, prefix: string): fact is F {

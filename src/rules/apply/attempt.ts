@@ -1,7 +1,7 @@
 import type { Usage } from "../claims.ts";
 import type { AttemptFact, Recorded } from "../facts.ts";
 import { type Attempt, type RunState, recordOf, type Spend, type StepRecord } from "../state.ts";
-import { close } from "./transitions.ts";
+import { closeAttempt } from "./transitions.ts";
 
 const UNKNOWN: Usage = { tokens: null, costUsd: null };
 
@@ -43,21 +43,21 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
       attempt.reviewed = true;
       break;
     case "attempt.asked":
-      close(record, { as: "asked", question: fact.question }, fact.at);
+      closeAttempt(record, { as: "asked", question: fact.question }, fact.at);
       record.waiting = { for: "answer", question: fact.question };
       break;
     case "attempt.dropped":
-      close(record, { as: "dropped", why: fact.why }, fact.at);
+      closeAttempt(record, { as: "dropped", why: fact.why }, fact.at);
       break;
     case "attempt.refused":
-      close(record, { as: "refused", refusal: fact.refusal }, fact.at);
+      closeAttempt(record, { as: "refused", refusal: fact.refusal }, fact.at);
       if (!attempt.fannedOut) record.used++;
       record.refusal = fact.refusal;
       record.carry = fact.refusal.remainder ?? record.carry;
       if (fact.last) record.outcome = { state: "failed", reason: fact.refusal.reason };
       break;
     case "attempt.held":
-      close(record, { as: "held", refusal: fact.refusal }, fact.at);
+      closeAttempt(record, { as: "held", refusal: fact.refusal }, fact.at);
       record.refusal = fact.refusal;
       record.carry = fact.refusal.remainder ?? record.carry;
       record.waiting = { for: "test-change", attempt, refusal: fact.refusal, shown: false };
@@ -94,7 +94,7 @@ function land(state: RunState, record: StepRecord, attempt: Attempt, at: number)
 
   // A crash can hide a landing until after a correction. The commit is on the branch, but the step is not done.
   if (record.open !== attempt) return;
-  close(record, { as: "landed" }, at);
+  closeAttempt(record, { as: "landed" }, at);
   record.used++;
   Object.assign(record, { outcome: { state: "completed", reason: null }, reopened: false });
   Object.assign(record, { owes: [], refusal: null, carry: null });

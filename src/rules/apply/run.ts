@@ -1,6 +1,6 @@
 import type { Recorded, RunFact } from "../facts.ts";
 import { type RunState, recordOf } from "../state.ts";
-import { renew, settle, supersede } from "./transitions.ts";
+import { discardWork, resetAttempts, stopStep } from "./transitions.ts";
 
 export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
   switch (fact.type) {
@@ -15,7 +15,7 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
       for (const record of state.records.values()) {
         record.used = 0;
         if (record.outcome?.state === "failed" || record.outcome?.state === "canceled")
-          renew(record);
+          resetAttempts(record);
       }
       break;
     case "run.swept":
@@ -34,14 +34,14 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
       state.corrections.push(fact.text);
       for (const record of state.records.values()) {
         if (record.waiting?.for === "test-change") state.ending = null;
-        supersede(record, "a correction arrived", fact.at);
+        discardWork(record, "a correction arrived", fact.at);
       }
       break;
     case "run.canceled":
       state.canceled = true;
       for (const record of state.records.values()) {
         if (!record.open && !record.waiting) continue;
-        settle(
+        stopStep(
           record,
           { state: "canceled", reason: "The run was canceled." },
           "the run was canceled",
@@ -52,16 +52,16 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
     case "plan.changed":
       for (const record of fact.reworded.map((id) => recordOf(state, id))) {
         Object.assign(record, { used: 0, reopened: false, owes: [] });
-        settle(record, null, "the step was reworded", fact.at);
+        stopStep(record, null, "the step was reworded", fact.at);
       }
       for (const record of fact.withdrawn.map((id) => recordOf(state, id))) {
         record.reopened = false;
-        settle(record, record.outcome, "the step was removed from the plan, or ticked", fact.at);
+        stopStep(record, record.outcome, "the step was removed from the plan, or ticked", fact.at);
       }
       // Only work that could land as it is. Any later attempt is given the new text.
       for (const record of (fact.newBackground ?? []).map((id) => recordOf(state, id))) {
         if (record.open || record.waiting?.for === "test-change")
-          supersede(record, "the plan's background was edited", fact.at);
+          discardWork(record, "the plan's background was edited", fact.at);
       }
       break;
     case "branch.moved":

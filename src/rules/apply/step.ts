@@ -1,6 +1,6 @@
 import type { Recorded, StepFact } from "../facts.ts";
 import { type RunState, recordOf } from "../state.ts";
-import { renew, settle, supersede } from "./transitions.ts";
+import { discardWork, resetAttempts, stopStep } from "./transitions.ts";
 
 export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
   const record = recordOf(state, fact.step);
@@ -29,14 +29,14 @@ export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
       break;
     case "step.told":
       record.notes.push({ kind: "correction", text: fact.text });
-      supersede(record, "a correction arrived", fact.at);
-      renew(record);
+      discardWork(record, "a correction arrived", fact.at);
+      resetAttempts(record);
       break;
     case "step.rejected":
       record.notes.push({ kind: "rejection", text: fact.text });
-      if (record.outcome?.state === "completed") renew(record);
+      if (record.outcome?.state === "completed") resetAttempts(record);
       else
-        settle(
+        stopStep(
           record,
           { state: "failed", reason: `Rejected: ${fact.text}` },
           "it was rejected",
@@ -44,7 +44,7 @@ export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
         );
       break;
     case "step.canceled":
-      settle(
+      stopStep(
         record,
         { state: "canceled", reason: "Canceled by a person." },
         "it was canceled",
@@ -52,7 +52,7 @@ export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
       );
       break;
     case "step.skipped":
-      settle(
+      stopStep(
         record,
         { state: "skipped", reason: "Skipped by a person." },
         "the step was skipped",
@@ -60,9 +60,9 @@ export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
       );
       break;
     case "step.retried":
-      if (record.open) supersede(record, "a person asked for a new attempt", fact.at);
+      if (record.open) discardWork(record, "a person asked for a new attempt", fact.at);
       record.waiting = null;
-      renew(record);
+      resetAttempts(record);
       break;
     case "step.reopened":
       record.reopened = true;

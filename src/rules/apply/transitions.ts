@@ -2,7 +2,7 @@
 import type { AttemptEnd, StepRecord } from "../state.ts";
 
 /** Ends the open attempt, if any. From here on nothing that it did can land. */
-export function close(record: StepRecord, end: AttemptEnd, at: number): void {
+export function closeAttempt(record: StepRecord, end: AttemptEnd, at: number): void {
   if (!record.open) return;
   record.open.end = end;
   record.open.endedAt = at;
@@ -10,28 +10,28 @@ export function close(record: StepRecord, end: AttemptEnd, at: number): void {
 }
 
 /** Sets aside all work that was begun under the step's old instructions. A question still stands. */
-export function supersede(record: StepRecord, why: string, at: number): void {
-  close(record, { as: "dropped", why }, at);
+export function discardWork(record: StepRecord, why: string, at: number): void {
+  closeAttempt(record, { as: "dropped", why }, at);
   if (record.waiting?.for === "test-change") record.waiting = null;
   record.carry = null;
   record.refusal = record.owes.length > 0 ? record.refusal : null;
 }
 
 /** Lets a step run again, with all of its attempts. */
-export function renew(record: StepRecord): void {
+export function resetAttempts(record: StepRecord): void {
   if (record.outcome?.state === "completed") record.reopened = true;
   record.outcome = null;
   record.used = 0;
 }
 
 /** Stops all work on a step, and withdraws whatever it was waiting for. */
-export function settle(
+export function stopStep(
   record: StepRecord,
   outcome: StepRecord["outcome"],
   why: string,
   at: number,
 ): void {
-  supersede(record, why, at);
+  discardWork(record, why, at);
   record.waiting = null;
   record.outcome = outcome;
 }

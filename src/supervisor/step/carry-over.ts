@@ -1,10 +1,10 @@
-import type { PromptInput } from "../agents/prompt.ts";
-import { scratchCommit } from "../git/commits.ts";
-import { applyWork } from "../git/merge.ts";
-import type { Repository } from "../git/repository.ts";
-import { changesBetween, patchBetween, treeWith, undoing } from "../git/trees.ts";
-import type { Work } from "../rules/facts.ts";
-import { clip, few } from "../text/clip.ts";
+import type { PromptInput } from "../../agents/prompt.ts";
+import { scratchCommit } from "../../git/commits.ts";
+import { applyWork } from "../../git/merge.ts";
+import type { Repository } from "../../git/repository.ts";
+import { changesBetween, patchBetween, treeWith, undoing } from "../../git/trees.ts";
+import type { Work } from "../../rules/facts.ts";
+import { clip, few } from "../../text/clip.ts";
 
 const MAX_PATCH = 60_000;
 

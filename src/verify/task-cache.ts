@@ -5,7 +5,7 @@ interface Task<T> {
 }
 
 /** Remembers the latest results by key, and shares work under way. A task is ended once nobody waits for it. */
-export class SharedTasks<T> {
+export class TaskCache<T> {
   readonly #capacity: number;
   readonly #running = new Map<string, Task<T>>();
   readonly #unfinished = new Set<Promise<unknown>>();
@@ -56,7 +56,7 @@ export class SharedTasks<T> {
   }
 
   /** Resolves once the tasks that were abandoned have ended too. */
-  async drained(): Promise<void> {
+  async idle(): Promise<void> {
     await Promise.all(this.#unfinished);
   }
 

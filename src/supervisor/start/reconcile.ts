@@ -1,14 +1,14 @@
 // Brings the store and the branch back into line when a run is resumed.
 
-import { UserError } from "../errors.ts";
-import type { Branch } from "../git/branch.ts";
-import { commitsBetween, isAncestor, type Repository } from "../git/repository.ts";
-import { changesBetween } from "../git/trees.ts";
-import type { Rewrites } from "../rules/facts.ts";
-import { changedSomething, type Landing, recordOf } from "../rules/state.ts";
-import { count, few, short } from "../text/clip.ts";
-import { readReceipt } from "../verify/receipt.ts";
-import { about, type Lease } from "./lease.ts";
+import { UserError } from "../../errors.ts";
+import type { Branch } from "../../git/branch.ts";
+import { commitsBetween, isAncestor, type Repository } from "../../git/repository.ts";
+import { changesBetween } from "../../git/trees.ts";
+import type { Rewrites } from "../../rules/facts.ts";
+import { changedSomething, type Landing, recordOf } from "../../rules/state.ts";
+import { count, few, short } from "../../text/clip.ts";
+import { readReceipt } from "../../verify/receipt.ts";
+import { attemptKey, type Lease } from "../lease.ts";
 import type { Restart } from "./open.ts";
 
 /** `head` is where a new run would start, and `baseBranch` the branch that it was taken from. */
@@ -88,7 +88,7 @@ async function adoptHiddenLanding(
     const { verification } = attempt;
     if (verification?.parent !== lease.state.tip || !changedSomething(verification)) continue;
     if (await isAncestor(repository, verification.commit, actual))
-      lease.record({ type: "attempt.landed", ...about(attempt) });
+      lease.record({ type: "attempt.landed", ...attemptKey(attempt) });
   }
 }
 

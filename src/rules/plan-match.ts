@@ -2,7 +2,7 @@
 import type { Plan, Step } from "../plan/plan.ts";
 import { type RunState, recordOf } from "./state.ts";
 
-export type Succession =
+export type PlanMatch =
   | { is: "same" }
   | { is: "new" }
   | {
@@ -11,7 +11,7 @@ export type Succession =
       missing: string[];
     };
 
-export function successionOf(state: RunState, plan: Plan, merged: boolean): Succession {
+export function matchPlan(state: RunState, plan: Plan, merged: boolean): PlanMatch {
   const completed = state.plan.steps.filter(
     ({ id }) => recordOf(state, id).outcome?.state === "completed",
   );

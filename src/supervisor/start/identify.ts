@@ -1,15 +1,15 @@
 // Which run `proctor run PLAN` means: the plan's earlier run, or a new one.
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import type { Settings } from "../config/settings.ts";
-import { type CommandContext, planPathOf } from "../context/command-context.ts";
-import { UserError } from "../errors.ts";
-import { hasWork, mergeTarget, readBranches } from "../git/placement.ts";
-import { type Repository, resolveCommit } from "../git/repository.ts";
-import type { Plan } from "../plan/plan.ts";
-import type { RunState } from "../rules/state.ts";
-import { successionOf, unchangedIn } from "../rules/succession.ts";
-import { few } from "../text/clip.ts";
+import type { Settings } from "../../config/settings.ts";
+import { type CommandContext, planPathOf } from "../../context/command-context.ts";
+import { UserError } from "../../errors.ts";
+import { hasWork, mergeTarget, readBranches } from "../../git/placement.ts";
+import { type Repository, resolveCommit } from "../../git/repository.ts";
+import type { Plan } from "../../plan/plan.ts";
+import { matchPlan, unchangedIn } from "../../rules/plan-match.ts";
+import type { RunState } from "../../rules/state.ts";
+import { few } from "../../text/clip.ts";
 
 export interface Identity {
   /** What the store knows the plan by. */
@@ -58,7 +58,7 @@ export async function identify(
   const hasBranch = branches.some(({ name }) => name === `refs/heads/${run.branch}`);
   if (!mergedAt && !hasBranch && !earlier.landings.some(({ merged }) => merged)) return known;
 
-  const succession = successionOf(earlier, plan, mergedAt !== null);
+  const succession = matchPlan(earlier, plan, mergedAt !== null);
   if (succession.is !== "unclear") return { ...known, mergedAt, replaces: succession.is === "new" };
   const steps = few(succession.missing).join(", ");
   throw new UserError(

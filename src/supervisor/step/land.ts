@@ -1,11 +1,11 @@
-import { UserError } from "../errors.ts";
-import type { Branch } from "../git/branch.ts";
-import { GitError } from "../git/git.ts";
-import type { Fact } from "../rules/facts.ts";
-import { type Attempt, changedSomething } from "../rules/state.ts";
-import type { Verification } from "../rules/verification.ts";
-import { short } from "../text/clip.ts";
-import { about, type Lease } from "./lease.ts";
+import { UserError } from "../../errors.ts";
+import type { Branch } from "../../git/branch.ts";
+import { GitError } from "../../git/git.ts";
+import type { Fact } from "../../rules/facts.ts";
+import { type Attempt, changedSomething } from "../../rules/state.ts";
+import type { Verification } from "../../rules/verification.ts";
+import { short } from "../../text/clip.ts";
+import { attemptKey, type Lease } from "../lease.ts";
 
 /**
  * Moves the branch to the very commit that was verified, which completes the step.
@@ -20,7 +20,7 @@ export function land(
 ): void {
   // Stored first, so that a crash just after the move leaves proof of what moved.
   lease.writeWhileOpen(attempt, () => [
-    { type: "attempt.verified", ...about(attempt), verification },
+    { type: "attempt.verified", ...attemptKey(attempt), verification },
   ]);
   // That proof is also why the landing itself need not be flushed.
   lease.journal.unflushed(() =>
@@ -31,7 +31,7 @@ export function land(
 function move(branch: Branch, tip: string, attempt: Attempt, verification: Verification): Fact[] {
   if (verification.parent !== tip)
     throw new Error(`${attempt.step} was verified on a commit that is not the tip.`);
-  const landed: Fact = { type: "attempt.landed", ...about(attempt) };
+  const landed: Fact = { type: "attempt.landed", ...attemptKey(attempt) };
   if (!changedSomething(verification)) return [landed];
   refuseIfCheckedOut(branch);
   try {

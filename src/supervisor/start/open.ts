@@ -1,30 +1,30 @@
 // Finds or makes the run for a plan, and takes its lease.
 
 import path from "node:path";
-import type { Settings } from "../config/settings.ts";
-import { UserError } from "../errors.ts";
-import { Branch } from "../git/branch.ts";
-import { branchNamed, type Repository, resolveCommit } from "../git/repository.ts";
-import type { Plan } from "../plan/plan.ts";
-import type { Fact, Recorded, RunOptions, SupervisorProcess } from "../rules/facts.ts";
-import type { RunIdentity, RunState } from "../rules/state.ts";
-import { isSettled } from "../rules/step-state.ts";
-import type { Store } from "../store/store.ts";
-import { few, short } from "../text/clip.ts";
-import { quote } from "../text/shell.ts";
-import { readReceipt } from "../verify/receipt.ts";
+import type { Settings } from "../../config/settings.ts";
+import { UserError } from "../../errors.ts";
+import { Branch } from "../../git/branch.ts";
+import { branchNamed, type Repository, resolveCommit } from "../../git/repository.ts";
+import type { Plan } from "../../plan/plan.ts";
+import type { Fact, Recorded, RunOptions, SupervisorProcess } from "../../rules/facts.ts";
+import type { RunIdentity, RunState } from "../../rules/state.ts";
+import { isSettled } from "../../rules/step-state.ts";
+import type { Store } from "../../store/store.ts";
+import { few, short } from "../../text/clip.ts";
+import { quote } from "../../text/shell.ts";
+import { readReceipt } from "../../verify/receipt.ts";
+import { Lease } from "../lease.ts";
 import type { Identity } from "./identify.ts";
-import { Lease } from "./lease.ts";
 
-export interface Opening {
+export interface OpenRequest {
   store: Store;
   repository: Repository;
   identity: Identity;
   plan: Plan;
   settings: Pick<Settings, "branch" | "base" | "fresh">;
-  holder: SupervisorProcess;
-  /** What the work is held to, for a run that starts from `base`. */
-  termsAt(base: string): Promise<RunOptions>;
+  supervisor: SupervisorProcess;
+  /** The checks and other options of a run that starts from `base`. */
+  optionsAt(base: string): Promise<RunOptions>;
 }
 
 export interface Restart {
@@ -33,7 +33,7 @@ export interface Restart {
   merged: boolean;
 }
 
-export interface Opened {
+export interface OpenedRun {
   lease: Lease;
   /** Where the run would start now, if nothing of it had landed. */
   head: string;
@@ -49,21 +49,25 @@ export interface Opened {
   /** The run that held the plan before, whose processes may have outlived it. */
   predecessor: {
     id: string;
-    /** Set if its supervisor died. */
-    holder: SupervisorProcess | null;
+    /** Set if that run's supervisor died. */
+    supervisor: SupervisorProcess | null;
   } | null;
 }
 
-export async function openRun(opening: Opening): Promise<Opened> {
-  const { store, repository, identity, plan, settings, holder } = opening;
+export async function openRun(request: OpenRequest): Promise<OpenedRun> {
+  const { store, repository, identity, plan, settings, supervisor } = request;
   const { planPath, head, mergedAt, replaces } = identity;
   const baseBranch = await branchNamed(repository, settings.base ?? "HEAD");
   const warnings = [...identity.warnings];
   if (settings.branch) await checkBranchName(repository, settings.branch);
 
-  const started: Fact = { type: "run.started", holder, terms: await opening.termsAt(head) };
+  const started: Fact = {
+    type: "run.started",
+    holder: supervisor,
+    terms: await request.optionsAt(head),
+  };
 
-  const opened = store.atomically((): Omit<Opened, "started" | "baseBranch"> => {
+  const opened = store.atomically((): Omit<OpenedRun, "started" | "baseBranch"> => {
     const runs = store.runsOf(repository.gitDir);
     const existing = runs.find((run) => run.planPath === planPath);
     const earlier = existing && store.journal(store.touch(existing, repository.root));
@@ -76,14 +80,16 @@ export async function openRun(opening: Opening): Promise<Opened> {
       throw new UserError(
         `Another process has just run ${planPath}; see \`proctor status\`, or run it again.`,
       );
-    const predecessor = earlier ? { id: earlier.state.id, holder: earlier.state.supervisor } : null;
+    const predecessor = earlier
+      ? { id: earlier.state.id, supervisor: earlier.state.supervisor }
+      : null;
 
     const others = runs.filter((run) => run !== existing);
     const name = settings.branch ?? existing?.branch ?? freeBranchName(planPath, others);
-    const rival = others.find((run) => run.branch === name);
-    if (rival)
+    const owner = others.find((run) => run.branch === name);
+    if (owner)
       throw new UserError(
-        `The branch ${name} belongs to the run of ${rival.planPath}; choose another with --branch.`,
+        `The branch ${name} belongs to the run of ${owner.planPath}; choose another with --branch.`,
       );
     const branch = new Branch(repository, name);
     if (branch.isCheckedOut()) {

@@ -1,20 +1,24 @@
 import { statSync } from "node:fs";
+import path from "node:path";
+import type { Settings } from "../config/settings.ts";
 import { UserError } from "../errors.ts";
-import { describeCheck, type Plan, type Step } from "../plan/plan.ts";
+import type { Plan, Step } from "../plan/plan.ts";
+import { readPlanFile } from "../plan/read.ts";
+import { checkId } from "../rules/checks.ts";
 import { few } from "../text/clip.ts";
 import type { Lease } from "./lease.ts";
 
-/** The plan's file, which its person may edit while the run is up. */
-export class PlanSource {
-  readonly file: string;
-  /** Throws a `UserError` for an edited plan that this run cannot take on. */
-  vet: (plan: Plan) => void = () => {};
+/** The plan's file, which the user may edit while the run is up. */
+export class PlanFile {
+  readonly path: string;
+  /** Throws a `UserError` for a plan that this run cannot carry out. */
+  validate: (plan: Plan) => void = () => {};
   readonly #read: () => Plan;
   #version = "";
 
-  constructor(file: string, read: () => Plan) {
-    this.file = file;
-    this.#read = read;
+  constructor(typedPath: string, { strict, dialect }: Pick<Settings, "strict" | "dialect">) {
+    this.path = path.resolve(typedPath);
+    this.#read = () => readPlanFile(typedPath, { strict, dialect });
   }
 
   read(): Plan {
@@ -28,7 +32,7 @@ export class PlanSource {
     let plan: Plan;
     try {
       plan = this.read();
-      this.vet(plan);
+      this.validate(plan);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       lease.warn(
@@ -36,8 +40,8 @@ export class PlanSource {
       );
       return;
     }
-    // Without a sandbox, an agent can reach this file too.
-    const weakened = lease.state.plan.steps.filter((step) => !step.done).filter(asksMoreThan(plan));
+    // Without a sandbox an agent can edit the plan too, so any weakening gets a warning.
+    const weakened = lease.state.plan.steps.filter((step) => !step.done).filter(isWeakenedIn(plan));
     const unasked = plan.checks.filter(
       (check) =>
         ![...lease.state.plan.checks, ...(lease.state.options?.checks ?? [])].includes(check),
@@ -56,16 +60,16 @@ export class PlanSource {
   }
 
   #currentVersion(): string {
-    const stats = statSync(this.file, { throwIfNoEntry: false });
+    const stats = statSync(this.path, { throwIfNoEntry: false });
     // Some editors remove or empty a file just before they write it.
     return stats?.size ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : this.#version;
   }
 }
 
-function asksMoreThan(plan: Plan): (step: Step) => boolean {
+function isWeakenedIn(plan: Plan): (step: Step) => boolean {
   const now = new Map(
-    plan.steps.filter(({ done }) => !done).map(({ id, checks }) => [id, checks.map(describeCheck)]),
+    plan.steps.filter(({ done }) => !done).map(({ id, checks }) => [id, checks.map(checkId)]),
   );
   return ({ id, checks }) =>
-    !now.has(id) || checks.some((check) => !now.get(id)?.includes(describeCheck(check)));
+    !now.has(id) || checks.some((check) => !now.get(id)?.includes(checkId(check)));
 }

@@ -1,40 +1,40 @@
 import type { AttemptRunner } from "../agents/attempt-runner.ts";
 import type { Settings } from "../config/settings.ts";
-import type { Hires } from "../deals/hires.ts";
 import type { Branch } from "../git/branch.ts";
 import type { Repository } from "../git/repository.ts";
+import type { AgentPolicy, Availability } from "../rules/availability.ts";
 import type { Recorded } from "../rules/facts.ts";
 import type { RunSocket } from "../socket/run-socket.ts";
 import type { Home } from "../store/home.ts";
-import type { Checks } from "../verify/checks.ts";
-import type { Guards } from "../verify/guards/guards.ts";
 import type { MergeQueue } from "../verify/merge-queue.ts";
+import type { Verifier } from "../verify/verifier.ts";
 import type { RunAgents } from "../workspace/run-agents.ts";
 import type { Lease } from "./lease.ts";
-import type { PlanSource } from "./plan-source.ts";
+import type { PlanFile } from "./plan-file.ts";
 
 /** All that happens in a run: its facts, and what agents are doing, which is not worth storing. */
 export type ProctorEvent = Recorded | { type: "activity"; step: string; summary: string };
 
-/** The parts of a run that is up. */
-export interface Context {
+/** What a run has as soon as this process holds its lease. */
+export interface LeasedRun {
   lease: Lease;
   home: Home;
   repository: Repository;
-  branch: Branch;
   settings: Settings;
-  planSource: PlanSource;
-  /** The documents that lie beside the plan. */
-  documents: string[];
-  roster: RunAgents;
-  /** Null if no agent works under a deal. */
-  hires: Hires | null;
-  runner: AttemptRunner;
-  checks: Checks;
-  guards: Guards;
-  /** Every command that is or will be asked of this run. */
-  commands(): string[];
-  queue: MergeQueue;
+  planFile: PlanFile;
+  agents: RunAgents;
+  policy: AgentPolicy | null;
   socket: RunSocket;
   emit(event: ProctorEvent): void;
+}
+
+/** A run that is ready to start agents. `start/prepare.ts` builds it. */
+export interface ActiveRun extends LeasedRun {
+  branch: Branch;
+  /** The specifications that lie beside the plan, which agents are told to read. */
+  documents: string[];
+  availability: Availability;
+  runner: AttemptRunner;
+  verifier: Verifier;
+  queue: MergeQueue;
 }

@@ -1,48 +1,47 @@
 import { writeFileSync } from "node:fs";
-import type { AgentEvent } from "../agents/agent.ts";
-import { LogFile } from "../process/log-file.ts";
-import { Throttle } from "../process/throttle.ts";
-import type { Usage } from "../rules/claims.ts";
-import type { Attempt } from "../rules/state.ts";
-import type { SecretFilter, Secrets } from "../text/secrets.ts";
-import { TokenFilter, withoutTokens } from "../text/tokens.ts";
-import type { Context } from "./context.ts";
-import { about } from "./lease.ts";
+import type { AgentEvent } from "../../agents/agent.ts";
+import { LogFile } from "../../process/log-file.ts";
+import { Throttle } from "../../process/throttle.ts";
+import type { Usage } from "../../rules/claims.ts";
+import type { Attempt } from "../../rules/state.ts";
+import type { SecretFilter, Secrets } from "../../text/secrets.ts";
+import { TokenFilter, withoutTokens } from "../../text/tokens.ts";
+import type { ActiveRun } from "../active-run.ts";
+import { attemptKey } from "../lease.ts";
 
 /** Each update is a synchronous write to the store, so a chatty agent's are thinned out. */
 const USAGE_INTERVAL_MS = 5000;
 
 /** Keeps what one agent is told, prints and spends during an attempt. */
 export class Transcript {
-  readonly #context: Context;
+  readonly #run: ActiveRun;
   readonly #attempt: Attempt;
   readonly #log: AgentLog;
   readonly #usageUpdates = new Throttle(USAGE_INTERVAL_MS, () =>
-    this.#context.lease.record({
+    this.#run.lease.record({
       type: "attempt.spent",
-      ...about(this.#attempt),
+      ...attemptKey(this.#attempt),
       usage: this.#usage,
     }),
   );
   #usage: Usage;
+  #isActive: boolean;
 
-  constructor(context: Context, attempt: Attempt, prompt: string) {
-    this.#context = context;
+  constructor(run: ActiveRun, attempt: Attempt, prompt: string) {
+    this.#run = run;
     this.#attempt = attempt;
     this.#usage = attempt.usage;
-    const file = context.home.attemptFile.bind(
-      context.home,
-      context.lease.state.id,
-      attempt.serial,
-    );
-    const { secrets } = context.lease;
+    this.#isActive = attempt.active;
+    const file = run.home.attemptFile.bind(run.home, run.lease.state.id, attempt.serial);
+    const { secrets } = run.lease;
     writeFileSync(file("prompt.md"), secrets.mask(prompt), { mode: 0o600 });
     this.#log = new AgentLog(file("output.log"), secrets);
   }
 
   readonly emit = (event: AgentEvent): void => {
-    const { lease, emit } = this.#context;
-    if (!this.#attempt.active) lease.record({ type: "attempt.active", ...about(this.#attempt) });
+    const { lease, emit } = this.#run;
+    if (!this.#isActive) lease.record({ type: "attempt.active", ...attemptKey(this.#attempt) });
+    this.#isActive = true;
     if (event.type === "output") this.#log.write(event.data);
     else if (event.type === "activity")
       emit({ ...lease.secrets.mask(withoutTokens(event)), step: this.#attempt.step });
@@ -50,9 +49,11 @@ export class Transcript {
     else this.#noteUsage(event.usage);
   };
 
-  storeUsage(usage: Usage): void {
+  /** Stores the agent's last figures, and returns all that is known of its usage. */
+  storeUsage(usage: Usage): Usage {
     this.#noteUsage(usage);
     this.#usageUpdates.flush();
+    return this.#usage;
   }
 
   close(): void {

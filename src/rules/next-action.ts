@@ -1,0 +1,154 @@
+// Decides what a run does next. It only reads; `supervisor/loop.ts` carries the action out.
+import type { Step } from "../plan/plan.ts";
+import type { AgentChoice } from "./availability.ts";
+import { whatWaits } from "./conclusion.ts";
+import { mustDifferFrom } from "./eligibility.ts";
+import type { Ending } from "./facts.ts";
+import type { Schedule } from "./schedule.ts";
+import { type Attempt, type RunState, recordOf } from "./state.ts";
+import { stepState } from "./step-state.ts";
+
+/**
+ * How many candidates may queue behind those being verified before new agents wait. Each landing
+ * runs the checks of all steps that landed since its agent began, so a long queue is costly.
+ */
+const MAX_BACKLOG = 16;
+
+export type Action =
+  /** Begin a new attempt on each step. Several steps share one agent only under native fan-out. */
+  | { type: "start"; steps: Step[]; agent: string }
+  /** Carry on with an open attempt that this process is not working on, as after a crash. */
+  | { type: "resume"; attempt: Attempt }
+  | { type: "request-approval"; steps: Step[] }
+  /** Run every lasting check on the tip. */
+  | { type: "sweep" }
+  /** Abort all work that is under way, and wait for it to end. */
+  | { type: "abort" }
+  /** Sleep until something happens, or at most until this time, in milliseconds since 1970. */
+  | { type: "wait"; until: number }
+  /** `obstacle` is why the run stops, if no step's state shows that: a cap, say. */
+  | { type: "end"; obstacle: Ending | null };
+
+/** All that the decision depends on: the run's stored state, and what this process is doing. */
+export interface Situation {
+  state: RunState;
+  schedule: Schedule;
+  settings: { jobs: number; verifyJobs: number; reviewer?: string; wait?: boolean };
+  agents: {
+    /** The agents that may take a step, in order of preference. */
+    eligibleFor(step: Step): string[];
+    /** The first of these agents that is neither rate-limited nor over a cap. */
+    choose(names: string[]): AgentChoice;
+    canFanOut(agent: string): boolean;
+  };
+  /** The ids of the steps that this process is working on. */
+  running: { size: number; has(step: string): boolean };
+  /** How many of the `--jobs` slots are taken. */
+  slotsTaken: number;
+  /** How many candidates are in the merge queue. */
+  queued: number;
+  /** The final sweep of the tip as it is now, and what that sweep found. */
+  sweep: "not-started" | "running" | { obstacle: Ending | null };
+  /** A signal, or an error in proctor, is stopping the run. */
+  interrupted: boolean;
+}
+
+export function nextAction(situation: Situation): Action {
+  const { state, schedule, settings, running, sweep, interrupted } = situation;
+  const isBusy = running.size > 0 || sweep === "running";
+  if (interrupted || state.canceled) {
+    if (isBusy) return { type: "abort" };
+    const obstacle = { state: "interrupted", reason: "The run was interrupted." } as const;
+    return { type: "end", obstacle: interrupted ? obstacle : null };
+  }
+
+  const delays: Delay[] = [];
+  const work =
+    attemptToResume(situation, delays) ??
+    approvalToRequest(situation) ??
+    stepToStart(situation, delays);
+  if (work) return work;
+
+  const until = delays.reduce(
+    (soonest, delay) => ("retryAt" in delay ? Math.min(soonest, delay.retryAt) : soonest),
+    Infinity,
+  );
+  if (isBusy || until !== Infinity) return { type: "wait", until };
+  const reason = delays.find((delay) => "obstacle" in delay)?.obstacle;
+  if (reason) return { type: "end", obstacle: { state: "input-required", reason } };
+  if (schedule.unblocked.size === 0 && sweep === "not-started") return { type: "sweep" };
+  if (settings.wait && whatWaits(state)) return { type: "wait", until };
+  return { type: "end", obstacle: typeof sweep === "object" ? sweep.obstacle : null };
+}
+
+/** Why an agent that is wanted cannot start now. */
+type Delay = Exclude<AgentChoice, { agent: string }>;
+
+function attemptToResume(situation: Situation, delays: Delay[]): Action | null {
+  const { state, settings, agents, running } = situation;
+  for (const attempt of state.openAttempts) {
+    if (running.has(attempt.step)) continue;
+    const reviewer = attempt.proposed && !attempt.reviewed ? settings.reviewer : undefined;
+    if (!reviewer) return { type: "resume", attempt };
+    if (freeSlots(situation) === 0) continue;
+    const choice = agents.choose([reviewer]);
+    if ("agent" in choice) return { type: "resume", attempt };
+    delays.push(choice);
+  }
+  return null;
+}
+
+function approvalToRequest({ state, schedule }: Situation): Action | null {
+  const steps = [...schedule.needingApproval].filter(
+    (step) => isPending(state, step) && !isApproved(state, step),
+  );
+  return steps.length > 0 ? { type: "request-approval", steps } : null;
+}
+
+function stepToStart(situation: Situation, delays: Delay[]): Action | null {
+  const { schedule, agents } = situation;
+  if (freeSlots(situation) === 0) return null;
+  for (const step of schedule.unblocked) {
+    if (!mayStart(situation, step)) continue;
+    const eligible = agents.eligibleFor(step);
+    const obstacle = `Step ${step.id} needs an agent other than those of the steps that it must differ from; add one to proctor.toml.`;
+    const choice = eligible.length > 0 ? agents.choose(eligible) : { obstacle };
+    if ("agent" in choice) {
+      const steps = agents.canFanOut(choice.agent) ? fanOutWith(situation, step) : [step];
+      return { type: "start", steps, agent: choice.agent };
+    }
+    delays.push(choice);
+  }
+  return null;
+}
+
+/** The steps that one invocation of an agent takes along with `step`. A retry always goes alone. */
+function fanOutWith(situation: Situation, step: Step): Step[] {
+  const { state, schedule } = situation;
+  const canShare = (one: Step) =>
+    recordOf(state, one.id).attempts.length === 0 &&
+    one.providers.length === 0 &&
+    mustDifferFrom(state.plan, one).length === 0;
+  if (!canShare(step)) return [step];
+  return [...schedule.unblocked]
+    .filter((other) => other.group === step.group && other.agent === step.agent)
+    .filter((other) => canShare(other) && mayStart(situation, other))
+    .slice(0, freeSlots(situation));
+}
+
+function freeSlots({ settings, slotsTaken, queued }: Situation): number {
+  if (queued >= settings.verifyJobs + MAX_BACKLOG) return 0;
+  return Math.max(0, settings.jobs - slotsTaken);
+}
+
+function mayStart({ state, running }: Situation, step: Step): boolean {
+  return isPending(state, step) && isApproved(state, step) && !running.has(step.id);
+}
+
+function isPending(state: RunState, step: Step): boolean {
+  return stepState(step, recordOf(state, step.id)) === "pending";
+}
+
+function isApproved(state: RunState, step: Step): boolean {
+  return !step.needsApproval || recordOf(state, step.id).approved === step.fingerprint;
+}

@@ -1,0 +1,137 @@
+// Builds the parts that do a run's work, and tries set-up and the checks before any agent starts.
+import { readdirSync } from "node:fs";
+import path from "node:path";
+import { LocalAttemptRunner } from "../../agents/local-runner.ts";
+import { CONFIG_FILE } from "../../config/settings.ts";
+import { planPathOf } from "../../context/command-context.ts";
+import type { Branch } from "../../git/branch.ts";
+import { userCommitter } from "../../git/commits.ts";
+import type { Repository } from "../../git/repository.ts";
+import type { Plan } from "../../plan/plan.ts";
+import { Availability } from "../../rules/availability.ts";
+import { asChecks } from "../../rules/checks.ts";
+import { Schedule } from "../../rules/schedule.ts";
+import { describeFailure } from "../../verify/checks.ts";
+import { Guards } from "../../verify/guards/guards.ts";
+import { MergeQueue } from "../../verify/merge-queue.ts";
+import { Suite } from "../../verify/suite.ts";
+import type { VerifyTools } from "../../verify/tools.ts";
+import { Verifier } from "../../verify/verifier.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { ActiveRun, LeasedRun } from "../active-run.ts";
+import type { Lease } from "../lease.ts";
+
+/** What planning tools write beside a plan, and what its steps refer to. */
+const DOCUMENT =
+  /^((spec|design|requirements|bugfix|proposal|plan|research|data-model|quickstart|prd)\.md|contracts|specs)$/i;
+
+export async function prepareRun(
+  run: LeasedRun,
+  branch: Branch,
+  workspace: Workspace,
+  signal: AbortSignal,
+): Promise<ActiveRun> {
+  const { lease, repository, settings, agents, policy } = run;
+  const { base, tip, options } = lease.state;
+  const planPath = planPathOf(repository, run.planFile.path);
+
+  // The first agents' worktrees are checked out while set-up and the suite are being tried.
+  const ready = new Schedule(lease.state).unblocked.size;
+  const firstAgents = settings.temporal ? 0 : Math.min(settings.jobs, ready);
+  for (let added = 0; added < firstAgents; added++) workspace.agentPool.addSpare(tip);
+  const [commit] = await Promise.all([userCommitter(repository), workspace.trySetup(tip, signal)]);
+
+  const tools: VerifyTools = {
+    repository,
+    checks: workspace.checks,
+    guards: new Guards({ repository, base, ...settings.guards }),
+    suite: new Suite(repository, workspace.checks),
+    commit,
+    planChecks: asChecks(options?.checks ?? []),
+    commands: commandsOf(lease),
+    protectedFiles: [planPath, CONFIG_FILE],
+    setup: settings.setup ?? null,
+    testEdits: settings.testEdits,
+  };
+  await tryChecks(lease, workspace, tools, signal);
+
+  const verifier = new Verifier(tools);
+  return {
+    ...run,
+    branch,
+    documents: await documentsBeside(repository, planPath, tip),
+    availability: new Availability(settings, policy),
+    verifier,
+    queue: new MergeQueue(verifier, () => lease.state.tip, settings.verifyJobs),
+    runner: new LocalAttemptRunner({
+      repository,
+      pool: workspace.agentPool,
+      launch: workspace.launch,
+      env: workspace.env,
+      agentNamed: (name) => agents.named(name),
+      limitsFor: (agent) => agents.limitsFor(agent),
+      onWork: (tree, on) => on === lease.state.tip && workspace.checkPool.prepareFor(tree),
+    }),
+  };
+}
+
+/** Finds which plan-wide checks fail already, and throws if a check reads the user's checkout. */
+async function tryChecks(
+  lease: Lease,
+  workspace: Workspace,
+  { suite, planChecks, commands }: VerifyTools,
+  signal: AbortSignal,
+): Promise<void> {
+  const { tip, options, owedTests } = lease.state;
+  const done = new AbortController(); // If either of the two throws, the other is not waited for.
+  const either = AbortSignal.any([signal, done.signal]);
+  const [failures, warnings] = await Promise.all([
+    suite.findInitialFailures(tip, planChecks, owedTests, either),
+    workspace.experiment(tip, options?.checks ?? [], commands(), either),
+  ]).finally(() => done.abort());
+  for (const warning of warnings ?? []) lease.warn(warning);
+  for (const failure of failures) {
+    lease.warn(
+      `${describeFailure(failure)} before any agent started. ` +
+        "It counts against no step until it has passed, and must pass in the end.",
+    );
+  }
+}
+
+/** Lists every command that the run may run as a check. The list is cached for each plan edit. */
+function commandsOf(lease: Lease): () => string[] {
+  const cache = new WeakMap<Plan, string[]>();
+  return () => {
+    const { plan, options } = lease.state;
+    const commands = cache.get(plan) ?? [
+      ...new Set([
+        ...(options?.checks ?? []),
+        ...(options?.finalChecks ?? []),
+        ...plan.steps
+          .flatMap(({ checks }) => checks)
+          .flatMap((check) => (check.kind === "command" ? check.command : [])),
+      ]),
+    ];
+    cache.set(plan, commands);
+    return commands;
+  };
+}
+
+/** A committed document is given by its path in a worktree, and any other by its full path. */
+async function documentsBeside(
+  { root, objects }: Repository,
+  planPath: string,
+  commit: string,
+): Promise<string[]> {
+  const folder = path.dirname(planPath);
+  const names = readdirSync(path.resolve(root, folder)).filter(
+    (name) => DOCUMENT.test(name) && name !== path.basename(planPath),
+  );
+  return Promise.all(
+    names.sort().map(async (name) => {
+      const file = path.join(folder, name);
+      const isCommitted = !path.isAbsolute(file) && (await objects.info(`${commit}:${file}`));
+      return isCommitted ? file : path.resolve(root, file);
+    }),
+  );
+}

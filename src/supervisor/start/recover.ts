@@ -1,0 +1,64 @@
+// Clears up after whichever process held the plan before, and saves what its agents had done.
+import { recoverWork } from "../../agents/collect.ts";
+import { ignoring } from "../../debug.ts";
+import type { Branch } from "../../git/branch.ts";
+import { endOrphans } from "../../process/end.ts";
+import type { Fact } from "../../rules/facts.ts";
+import { type Attempt, runningAttempts, SUPERVISOR_DIED } from "../../rules/state.ts";
+import { removeSockets } from "../../socket/folder.ts";
+import { removeFolder } from "../../worktree/remove.ts";
+import type { LeasedRun } from "../active-run.ts";
+import { attemptKey } from "../lease.ts";
+import { storeSubmission } from "../step/work.ts";
+import type { OpenedRun } from "./open.ts";
+
+/** An attempt that `continuesElsewhere`, on a worker, stays open so that the loop can rejoin it. */
+export async function recoverPredecessor(
+  run: LeasedRun,
+  { predecessor }: OpenedRun,
+  branch: Branch,
+  continuesElsewhere: (attempt: Attempt) => boolean,
+): Promise<void> {
+  const { lease, home } = run;
+  if (!predecessor) return;
+  if (predecessor.supervisor?.socket) removeSockets(home, predecessor.supervisor.socket);
+  await endOrphans(home.owner(predecessor.id));
+  if (predecessor.supervisor) branch.breakLock();
+  for (const attempt of runningAttempts(lease.state))
+    if (!continuesElsewhere(attempt)) await saveWork(run, attempt);
+
+  // One of its git commands may still be writing there. This start has folders of its own, so that harms nothing.
+  await removeFolder(home.worktrees(predecessor.id)).catch(ignoring("removing old worktrees"));
+}
+
+async function saveWork(run: LeasedRun, attempt: Attempt): Promise<void> {
+  const { lease, home, repository } = run;
+  const subject = attemptKey(attempt);
+  const { commit, outcome } = await recoverWork(
+    repository,
+    home.worktrees(lease.state.id),
+    subject,
+  );
+  if (outcome) {
+    if (outcome.usage.costUsd !== null || outcome.usage.tokens !== null)
+      lease.record({ type: "attempt.spent", ...subject, usage: outcome.usage });
+    await storeSubmission(run, attempt, { ...outcome, commit }, false);
+    return;
+  }
+  // Files that were cut off in mid-write are no place to start from. They are kept, and the next agent is told where.
+  const kept: Fact[] = commit
+    ? [
+        {
+          type: "attempt.returned",
+          ...subject,
+          work: { base: attempt.base, commit },
+          report: {},
+          proposed: false,
+        },
+      ]
+    : [];
+  lease.writeWhileOpen(attempt, () => [
+    { type: "attempt.dropped", ...subject, why: SUPERVISOR_DIED },
+    ...kept,
+  ]);
+}

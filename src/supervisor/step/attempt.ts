@@ -1,0 +1,59 @@
+// The life of one attempt at a step, from top to bottom: work, judge, verify, land.
+import { ignoring } from "../../debug.ts";
+import type { Refusal } from "../../rules/facts.ts";
+import { afterRefusal } from "../../rules/retry.ts";
+import { type Attempt, openAttempt, recordOf } from "../../rules/state.ts";
+import type { ActiveRun } from "../active-run.ts";
+import { attemptKey } from "../lease.ts";
+import { candidateOf } from "./candidate.ts";
+import { land } from "./land.ts";
+import { runAgent } from "./work.ts";
+
+/**
+ * Takes an open attempt on from wherever it stands. `signal` aborts when something closes the
+ * attempt, such as a person's correction. `releaseSlot` lets another step's agent start.
+ */
+export async function runAttempt(
+  run: ActiveRun,
+  started: Attempt,
+  signal: AbortSignal,
+  releaseSlot: () => void,
+): Promise<void> {
+  const { lease, verifier, queue, branch, planFile } = run;
+  const step = lease.journal.step(started.step);
+  if (!step) throw new Error(`${started.step} has an open attempt, but is not in the plan.`);
+
+  // The grade needs to know whether the step's checks failed before, so they run meanwhile.
+  const baseline = Promise.all(
+    step.checks.map((check) => verifier.tools.checks.expectFailure(started.base, check, signal)),
+  );
+  baseline.catch((error) => signal.aborted || ignoring("running a step's checks early")(error));
+
+  // 1. The agent works. A crash, a question or an empty change closes the attempt here.
+  if (!started.proposed) await runAgent(run, step, started, signal);
+  const attempt = openAttempt(lease.state, started);
+  if (!attempt?.proposed) return;
+
+  // 2. The first gates, the reviewer among them, judge the work by itself.
+  const candidate = await candidateOf(run, step, attempt, baseline, signal);
+  const verdict = await verifier.judgeProposal(candidate, signal);
+  if ("refusal" in verdict) return refuse(run, attempt, verdict.refusal);
+  if ("postponed" in verdict) return;
+  if (candidate.askReviewer)
+    lease.writeWhileOpen(attempt, () => [{ type: "attempt.reviewed", ...attemptKey(attempt) }]);
+  releaseSlot();
+
+  // 3. The queue merges the work onto the tip, and the other gates judge that very commit.
+  await queue.submit({ ...candidate, evidence: verdict.passed }, signal, (judgment) => {
+    // 4. The branch moves to that commit, unless the step's instructions have just changed.
+    planFile.adoptEdits(lease);
+    if ("refusal" in judgment) refuse(run, attempt, judgment.refusal);
+    else if ("verification" in judgment) land(lease, branch, attempt, judgment.verification);
+  });
+}
+
+function refuse({ lease, settings }: ActiveRun, attempt: Attempt, refusal: Refusal): void {
+  lease.writeWhileOpen(attempt, (state) => [
+    afterRefusal(recordOf(state, attempt.step), attempt, refusal, settings.attempts),
+  ]);
+}

@@ -1,0 +1,62 @@
+// Gathers from the store all that the verifier needs to know about an attempt's work.
+import type { PLACEHOLDERS } from "../../config/schema.ts";
+import { changesBetween } from "../../git/trees.ts";
+import type { Check, Step } from "../../plan/plan.ts";
+import { distinct, lastingChecks, owedBy } from "../../rules/checks.ts";
+import { type Attempt, recordOf } from "../../rules/state.ts";
+import type { Candidate } from "../../verify/candidate.ts";
+import type { ActiveRun } from "../active-run.ts";
+import { attemptKey } from "../lease.ts";
+import { askReviewer } from "./reviewer.ts";
+
+export async function candidateOf(
+  run: ActiveRun,
+  step: Step,
+  attempt: Attempt,
+  baseline: Candidate["baseline"],
+  signal: AbortSignal,
+): Promise<Candidate> {
+  const { lease, repository, settings } = run;
+  const { work } = attempt;
+  const changes = work ? await changesBetween(repository, work.base, work.commit) : [];
+  const record = recordOf(lease.state, step.id);
+  const reviewer = attempt.reviewed ? undefined : settings.reviewer;
+  return {
+    step,
+    work,
+    changes,
+    checks: distinct([...step.checks, ...owedBy(lease.state, record)]),
+    neighbourChecks: () => checksLandedSince(run, attempt),
+    baseline,
+    askReviewer: reviewer
+      ? () => askReviewer(run, { reviewer, step, attempt, changes }, signal)
+      : null,
+    evidence: {},
+    testEditsApproved: attempt.testEditsApproved,
+    mayBeEmpty: Boolean(attempt.report.no_change),
+    checkedBefore: record.reopened && record.landing?.grade === "checked",
+    message: commitMessage(run, step, attempt),
+    author: { run: lease.state.id, ...attemptKey(attempt), agent: attempt.agent },
+  };
+}
+
+function checksLandedSince({ lease }: ActiveRun, attempt: Attempt): Check[] {
+  return lease.state.landings.slice(attempt.landingsBefore).flatMap((landing) => {
+    const step = lease.journal.step(landing.step);
+    const isCompleted = recordOf(lease.state, landing.step).outcome?.state === "completed";
+    return step && isCompleted ? lastingChecks(step) : [];
+  });
+}
+
+function commitMessage({ lease, settings }: ActiveRun, step: Step, attempt: Attempt): string {
+  const values: Record<(typeof PLACEHOLDERS)[number], string> = {
+    title: step.title,
+    id: step.id,
+    text: step.text,
+    group: lease.state.plan.groups[step.group]?.title ?? "",
+    plan: lease.state.planPath,
+    agent: attempt.agent,
+    attempt: String(attempt.number),
+  };
+  return settings.commitMessage.replace(/\{(\w+)\}/g, (_, key: keyof typeof values) => values[key]);
+}

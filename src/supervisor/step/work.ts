@@ -1,0 +1,124 @@
+// The first stage of an attempt: an agent works, and what it returns is stored.
+import type { Outcome } from "../../agents/agent.ts";
+import type { Submission } from "../../agents/attempt-runner.ts";
+import { stepPrompt } from "../../agents/prompt.ts";
+import { attemptRef } from "../../git/branch.ts";
+import type { Step } from "../../plan/plan.ts";
+import { unenforceableCaps } from "../../rules/availability.ts";
+import { classify, isUnavailable } from "../../rules/classify.ts";
+import type { Fact } from "../../rules/facts.ts";
+import { withIgnoredFiles } from "../../rules/ignored.ts";
+import { afterRefusal } from "../../rules/retry.ts";
+import { type Attempt, isOpen, type RunState, recordOf } from "../../rules/state.ts";
+import { withoutTokens } from "../../text/tokens.ts";
+import type { ActiveRun } from "../active-run.ts";
+import { attemptKey } from "../lease.ts";
+import { carryOver } from "./carry-over.ts";
+import { Transcript } from "./transcript.ts";
+
+export async function runAgent(
+  run: ActiveRun,
+  step: Step,
+  attempt: Attempt,
+  signal: AbortSignal,
+): Promise<void> {
+  const { lease, repository, agents, runner, socket, documents } = run;
+  const { state } = lease;
+  const { agent, base } = attempt;
+  const record = recordOf(state, step.id);
+  const { start, carried } = await carryOver(repository, record.carry, base);
+  const prompt = stepPrompt(
+    { state, step, record, carried, documents },
+    runner.howToReport ?? agents.named(agent).howToReport,
+  );
+  const transcript = new Transcript(run, attempt, prompt);
+  try {
+    const { emit } = transcript;
+    const ref = attemptRef(state.id, attempt.serial);
+    const assignment = { ...attemptKey(attempt), agent, base, start, prompt, ref, signal, emit };
+    const onEvidence = () => emit({ type: "activity", summary: "Sent evidence" });
+    const submission = await socket.admit({ attempt, prompt, onEvidence }, (credential) =>
+      runner.run({ ...assignment, credential }),
+    );
+    const usage = transcript.storeUsage(submission.usage);
+    const { unreadable } = submission.report;
+    if (unreadable) {
+      const data = `\n[Proctor ignored what it could not read. The agent's report ${unreadable}]\n`;
+      emit({ type: "output", data });
+    }
+    // Read before storing, since storing a refusal closes the attempt and so aborts the signal too.
+    const wasAborted = signal.aborted;
+    await storeSubmission(run, attempt, submission, wasAborted);
+    if (!wasAborted) recordAvailability(run, agent, withoutTokens({ ...submission, usage }));
+  } finally {
+    transcript.close();
+  }
+}
+
+/**
+ * Stores what an agent returned, and closes the attempt unless the work goes on to be verified.
+ * The work is stored even if the attempt was closed meanwhile: it will not land, but is not lost.
+ */
+export async function storeSubmission(
+  { lease, repository, settings }: Pick<ActiveRun, "lease" | "repository" | "settings">,
+  attempt: Attempt,
+  submission: Submission,
+  wasAborted: boolean,
+): Promise<void> {
+  const { commit, report, failure, ignored = [] } = withoutTokens(submission);
+  const result = withIgnoredFiles(
+    classify(failure, report, commit !== null),
+    recordOf(lease.state, attempt.step),
+    ignored,
+    settings.attempts,
+  );
+  const { unreadable: _, ...claims } = report;
+  const tree = commit && (await repository.objects.commit(commit)).tree;
+  const key = attemptKey(attempt);
+
+  const closingFact = (state: RunState): Fact => {
+    if (wasAborted || result.next === "verify")
+      return { type: "attempt.dropped", ...key, why: "the run was interrupted" };
+    if (result.next === "unavailable")
+      return { type: "attempt.dropped", ...key, why: result.failure.message };
+    if (result.next === "ask") {
+      const question = { id: `q${attempt.serial}`, text: result.question };
+      return { type: "attempt.asked", ...key, question };
+    }
+    // A stall or a timeout may go differently next time, so it never counts as a repeat.
+    const isRepeatable = !failure || failure.kind === "crashed";
+    const signature = isRepeatable ? `${tree} ${result.refusal.kind}` : undefined;
+    const record = recordOf(state, attempt.step);
+    return afterRefusal(record, attempt, { ...result.refusal, signature }, settings.attempts);
+  };
+  const decide = (state: RunState): Fact[] => {
+    const open = isOpen(state, attempt);
+    const proposed = open && !wasAborted && result.next === "verify";
+    const returned: Fact = {
+      type: "attempt.returned",
+      ...key,
+      work: commit ? { base: attempt.base, commit } : null,
+      report: claims,
+      proposed,
+      ...(ignored.length > 0 && { ignored }),
+    };
+    return open && !proposed ? [returned, closingFact(state)] : [returned];
+  };
+  // A candidate need not be flushed to disk: after a crash, it is recovered from its worktree.
+  if (result.next === "verify") lease.journal.unflushed(() => lease.write(decide));
+  else lease.write(decide);
+}
+
+/** Backs off from an agent that is rate-limited, and warns of caps that its figures cannot serve. */
+export function recordAvailability(
+  { lease, settings, availability }: ActiveRun,
+  agent: string,
+  { usage, failure }: Pick<Outcome, "usage" | "failure">,
+): void {
+  const outage = isUnavailable(failure) ? failure : null;
+  const until = availability.observe(agent, outage, Date.now());
+  if (until !== null) lease.record({ type: "run.rested", agent, until });
+  if (outage) return;
+  const reports = { cost: usage.costUsd !== null, tokens: usage.tokens !== null };
+  for (const warning of unenforceableCaps(settings, agent, reports)) lease.warn(warning);
+}

@@ -1,0 +1,21 @@
+import { conflictMarkersGate } from "./conflict-markers.ts";
+import type { Gate } from "./gate.ts";
+import { gradeGate } from "./grade.ts";
+import { guardedFilesGate } from "./guarded-files.ts";
+import { neighbourChecksGate } from "./neighbour-checks.ts";
+import { ownChecksGate } from "./own-checks.ts";
+import { planChecksGate } from "./plan-checks.ts";
+import { reviewerGate } from "./reviewer.ts";
+import { setupGate } from "./setup.ts";
+
+/** Verification, in order. A candidate lands only if it passes every gate. */
+export const GATES: Gate[] = [
+  conflictMarkersGate,
+  reviewerGate,
+  ownChecksGate,
+  setupGate,
+  neighbourChecksGate,
+  planChecksGate,
+  guardedFilesGate,
+  gradeGate,
+];

@@ -1,0 +1,25 @@
+import type { Committer } from "../git/commits.ts";
+import type { Repository } from "../git/repository.ts";
+import type { Check } from "../plan/plan.ts";
+import type { Checks } from "./checks.ts";
+import type { Guards } from "./guards/guards.ts";
+import type { Suite } from "./suite.ts";
+
+/** What staging, the gates and the final sweep work with. A run has one. */
+export interface VerifyTools {
+  repository: Repository;
+  checks: Checks;
+  guards: Guards;
+  suite: Suite;
+  /** Makes a commit that may land: in the user's name, and signed if they sign theirs. */
+  commit: Committer;
+  /** The checks that every landing must pass. */
+  planChecks: Check[];
+  /** Every command that this run may run as a check. The scripts that they call are guarded. */
+  commands(): string[];
+  /** The plan and proctor.toml. They say what is checked, so only `step-edits:` may change them. */
+  protectedFiles: string[];
+  /** The `--setup` command, which receipts record. */
+  setup: string | null;
+  testEdits: "review" | "allow";
+}
