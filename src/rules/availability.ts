@@ -1,4 +1,4 @@
-// Which agent may start now: caps on spending, and rests after a provider's limit.
+// Decides which agent may start now, given the caps on spending and providers' rate limits.
 
 import type { Caps, Settings } from "../config/settings.ts";
 import { sentence } from "../text/clip.ts";
@@ -13,11 +13,11 @@ const LONGEST_BACKOFF_MS = 15 * 60_000;
 export type AgentChoice =
   | { agent: string }
   | {
-      /** In milliseconds since 1970. */
+      /** When to ask again, in milliseconds since 1970. */
       retryAt: number;
     }
   | {
-      /** Only a person can lift this. */
+      /** Why no agent can start until a person acts, such as by raising a cap. */
       obstacle: string;
     };
 
@@ -34,7 +34,7 @@ export interface AgentPolicy {
 interface Backoff {
   since: number;
   until: number;
-  /** Failures in a row. */
+  /** How many times in a row the agent has been unavailable. */
   failures: number;
   cause: string;
 }
@@ -50,14 +50,18 @@ export class Availability {
     this.#policy = policy;
   }
 
-  /** Takes in how an agent ended. Returns when it may be tried again, if that is news. */
+  /**
+   * Notes whether an agent that has just ended was unavailable. If that starts a new backoff,
+   * returns the time at which the agent may be tried again.
+   */
   observe(agent: string, outage: AgentFailure | null, now: number): number | null {
     const backoff = this.#backoffs.get(agent);
     if (outage?.kind === "bad-key")
       this.#fatal ??= `${sentence(outage.message)} Log in to ${agent} again, or correct its key.`;
     if (outage?.kind === "unusable")
       this.#fatal ??= `${agent} cannot be used. ${sentence(outage.message)}`;
-    // Attempts that were already under way say nothing about whether the limit has lifted.
+    // During a backoff, ignore attempts that began before it: they do not show that the limit
+    // lifted.
     if (this.#fatal || (backoff && backoff.until > now)) return null;
     if (!outage) {
       this.#backoffs.delete(agent);
@@ -133,7 +137,7 @@ function capReached(
   return null;
 }
 
-/** A warning for each cap that covers `agent` and that it gives no figure for. */
+/** A warning for each cap that cannot be enforced because `agent` does not report that figure. */
 export function unenforceableCaps(
   settings: Settings,
   agent: string,

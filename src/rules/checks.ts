@@ -27,7 +27,9 @@ export function distinct(checks: Check[], except: Check[] = []): Check[] {
   return checks.filter((check) => !seen.has(checkId(check)) && seen.add(checkId(check)));
 }
 
-/** What the final tip must pass: plan-wide and final checks, and completed steps' lasting checks. */
+/**
+ * What the final tip must pass: plan-wide and final checks, and completed steps' lasting checks.
+ */
 export function finalChecks(state: RunState): Check[] {
   const { checks = [], finalChecks = [] } = state.options ?? {};
   return distinct([

@@ -15,7 +15,7 @@ export interface Report {
   /** Why an existing test had to change. */
   test_change?: string;
   cost_usd?: number;
-  /** Proctor's own remark, which ends "Its report …": the agent gave one, but its verdict could not be read. */
+  /** Set by proctor when the agent's report could not be read. It completes "Its report …". */
   unreadable?: string;
 }
 
@@ -32,13 +32,13 @@ export interface Usage {
   costUsd: number | null;
 }
 
-/** A figure stays unknown only if both are. */
+/** Adds two usages. A sum is null (unknown) only if both of its parts are. */
 export function addUsage(a: Usage, b: Usage): Usage {
   const sum = (key: keyof Usage) => (b[key] === null ? a[key] : b[key] + (a[key] ?? 0));
   return { tokens: sum("tokens"), costUsd: sum("costUsd") };
 }
 
-/** Why an agent's run ended badly. Only the first three are the step's fault. */
+/** Why an agent ended badly. Only a crash, a stall or a timeout costs the step an attempt. */
 export interface AgentFailure {
   kind: "crashed" | "stalled" | "timed-out" | "usage-limit" | "overloaded" | "bad-key" | "unusable";
   /** One sentence for a person, with the agent's own words where it gave any. */
@@ -49,7 +49,7 @@ export interface AgentFailure {
 
 /** An `[agents.NAME]` entry of `proctor.toml`. */
 export interface AgentSettings {
-  /** Which built-in adapter drives it, when NAME is not that adapter's own, or "acp". */
+  /** The built-in adapter to drive the agent with, or "acp". The default is the entry's NAME. */
   kind?: string;
   path?: string;
   model?: string;
@@ -59,12 +59,12 @@ export interface AgentSettings {
   subagents?: boolean;
   /** The JSON-RPC URL of an A2A agent. */
   endpoint?: string;
-  /** The environment variable that holds its bearer token. */
+  /** The environment variable that holds the A2A agent's bearer token. */
   tokenEnv?: string;
   protocol?: "1.0" | "0.3";
-  /** A URL from which it can fetch this repository. */
+  /** A URL from which the A2A agent can fetch this repository. */
   repository?: string;
-  /** The id of the deal that it works under, and who hired it. */
+  /** The id of the deal that the agent was hired under. `principal` is who hired it. */
   deal?: string;
   principal?: string;
 }

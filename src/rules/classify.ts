@@ -1,12 +1,14 @@
 import type { AgentFailure, Report } from "./claims.ts";
 import type { Refusal } from "./facts.ts";
 
-/** What becomes of an attempt once its agent has ended. At best it is verified: nothing here can complete it. */
+/**
+ * What happens to an attempt once its agent has ended. At best, the work goes on to be verified.
+ */
 export type Classification =
   | { next: "verify" }
   | { next: "ask"; question: string }
   | { next: "refuse"; refusal: Refusal }
-  /** Not the step's fault, so it costs no attempt. */
+  /** The agent could not work, through no fault of the step, so no attempt is spent. */
   | { next: "unavailable"; failure: AgentFailure };
 
 /** Whether the agent failed through no fault of the step: a usage limit or a bad key, say. */

@@ -5,8 +5,8 @@ import { type RunState, recordOf } from "./state.ts";
 import { stepsIn, waitingReason } from "./step-state.ts";
 
 /**
- * How a run ends when nothing more can move. `obstacle` is whatever stopped it that no step's state shows,
- * such as a cap or a red final check.
+ * How a run ends when nothing more can move. `obstacle` is whatever stopped it that no step's state
+ * shows, such as a cap or a red final check.
  */
 export function provisionalEnding(state: RunState, obstacle: Ending | null): Ending {
   if (state.canceled) return { state: "canceled", reason: "The run was canceled." };
@@ -30,7 +30,10 @@ export function provisionalEnding(state: RunState, obstacle: Ending | null): End
   return { state: "completed", reason: null };
 }
 
-/** The ending that may be stored: `completed` also takes every step's end, and a sweep of this very tip. */
+/**
+ * How the run ends. It is `completed` only if no step is left and the final sweep passed on this
+ * very tip.
+ */
 export function conclude(state: RunState, obstacle: Ending | null): Ending {
   const ending = provisionalEnding(state, obstacle);
   if (ending.state !== "completed") return ending;
@@ -55,7 +58,7 @@ function isSwept(state: RunState): boolean {
   );
 }
 
-/** What waits for a person's answer or approval, in a sentence, or null. */
+/** One sentence on what is waiting for a person's answer or approval, or null if nothing is. */
 export function whatWaits(state: RunState): string | null {
   const [waiting, ...alsoWaiting] = stepsIn(state, "input-required");
   if (waiting) {

@@ -4,7 +4,10 @@ import { type RunState, recordOf } from "./state.ts";
 
 const rivalries = new WeakMap<Plan, Map<string, Step[]>>();
 
-/** The steps whose agent `step` may not share. It holds both ways, since either of the two may start first. */
+/**
+ * The steps that must have a different agent from `step`. The rule holds both ways, since either
+ * step may start first.
+ */
 export function mustDifferFrom(plan: Plan, step: Step): Step[] {
   const known = rivalries.get(plan) ?? pairUp(plan);
   rivalries.set(plan, known);
@@ -25,7 +28,10 @@ function pairUp({ steps }: Plan): Map<string, Step[]> {
   return rivals;
 }
 
-/** The agents that have had a hand in a step. A retry starts from the last try's edits, so every attempt counts. */
+/**
+ * Every agent that has contributed to a step. Earlier attempts count, because a retry starts from
+ * their edits.
+ */
 export function agentsOf(state: RunState, step: Step): string[] {
   return recordOf(state, step.id).attempts.flatMap(({ agent, work, end }) =>
     work || end?.as !== "dropped" ? agent : [],

@@ -1,4 +1,5 @@
-// A run is the list of its facts. They are stored as they are written here, so fields may be added but never changed.
+// A run is stored as a list of facts. Stores hold them as JSON of exactly these shapes, so a field
+// may be added here but never renamed or changed.
 
 import type { Settings } from "../config/settings.ts";
 import type { Check } from "../plan/plan.ts";
@@ -18,7 +19,7 @@ export type RunFact =
   | {
       type: "run.rested";
       agent: string;
-      /** When it will be tried again. */
+      /** When the rate-limited agent will be tried again, in milliseconds since 1970. */
       until: number;
     }
   | { type: "run.told"; text: string }
@@ -26,9 +27,11 @@ export type RunFact =
   | {
       type: "plan.changed";
       reworded: string[];
-      /** Removed, or ticked by hand. */
+      /** The ids of the steps that were removed from the plan, or ticked by hand. */
       withdrawn: string[];
-      /** Their own words stand, but the text that they share with other steps has changed. */
+      /**
+       * The ids of the steps whose own text is unchanged, but whose shared background was edited.
+       */
       newBackground?: string[];
     }
   | {
@@ -36,9 +39,9 @@ export type RunFact =
       base: string;
       tip: string;
       rewritten: Rewrites;
-      /** By people. */
+      /** The files that people, and not proctor, changed on the branch. */
       changedFiles: string[];
-      /** By new commit, after a sync. */
+      /** The results of the checks that `proctor sync` ran again, by the new commit's id. */
       results?: Record<string, CheckResult[]>;
       /** The full name of the branch that `base` was taken from, where that is known. */
       baseBranch?: string;
@@ -51,21 +54,21 @@ export type AttemptFact = { step: string; attempt: number } & (
       type: "attempt.started";
       agent: string;
       base: string;
-      /** It shares one invocation with others. */
+      /** Set if one invocation of the agent takes this attempt along with others. */
       fannedOut?: true;
     }
   | { type: "attempt.active" }
   | {
       type: "attempt.spent";
       usage: Usage;
-      /** Set when it was not the attempt's own agent. */
+      /** Set when the reviewer spent this, and not the attempt's own agent. */
       reviewer?: string;
     }
   | {
       type: "attempt.returned";
       work: Work | null;
       report: Report;
-      /** Whether it goes on to be verified. */
+      /** Whether the work goes on to be verified. */
       proposed: boolean;
       ignored?: IgnoredFile[];
     }
@@ -88,7 +91,7 @@ export type StepFact = { step: string } & (
     }
   | {
       type: "step.answered";
-      /** Null if no question was open any more. */
+      /** The question that this answers. Null if that question was no longer open. */
       question: Question | null;
       text: string;
     }
@@ -102,12 +105,12 @@ export type StepFact = { step: string } & (
       refusal: Refusal;
       owes: Check[];
       last: boolean;
-      /** Edits to start from. */
+      /** The edits that the step's next attempt starts from. */
       carry?: Work;
     }
 );
 
-/** `edits` are ids of `LandedEdit`s. */
+/** Facts about a person's review of test edits. `edits` holds the ids of `LandedEdit`s. */
 export type ReviewFact = { edits: string[] } & (
   | {
       type: "review.raised";
@@ -118,7 +121,7 @@ export type ReviewFact = { edits: string[] } & (
   | { type: "review.cleared" }
   | {
       type: "review.shown";
-      /** The serials of the held attempts that were shown too. */
+      /** The serial numbers of the held attempts that `proctor review` also showed. */
       held: number[];
     }
   | { type: "review.approved" }
@@ -131,7 +134,7 @@ export interface SupervisorProcess {
   socket: string | null;
 }
 
-/** What one `proctor run` was asked to hold the work to. */
+/** The checks and other options that one `proctor run` was started with. */
 export interface RunOptions {
   agent: string;
   checks: string[];
@@ -155,7 +158,7 @@ export interface Ending {
   reason: string | null;
 }
 
-/** Old commit to new, for landings that were replayed; null for one that is no longer on the branch. */
+/** Maps each old commit of a rewritten branch to its new commit, or to null if it was dropped. */
 export type Rewrites = Record<string, string | null>;
 
 /** An agent's edits: the difference between two commits. */
@@ -167,11 +170,11 @@ export interface Work {
 /** A new file that an ignore rule kept out of an agent's work. */
 export interface IgnoredFile {
   path: string;
-  /** The pattern, and the file and line that hold it. */
+  /** The ignore pattern that matches, with its file and line. */
   rule: string;
-  /** A file of the candidate that seems to import it. */
+  /** A file of the candidate that seems to import the ignored file. */
   importedBy?: string;
-  /** Kept for the next attempt if it is imported, and small. */
+  /** The file's content, kept for the next attempt if the file is imported and small. */
   text?: string;
 }
 
@@ -191,18 +194,21 @@ export interface Refusal {
     | "guard"
     | "reviewer"
     | "regression";
-  /** One sentence. */
+  /** Why the attempt was refused, in one sentence. */
   reason: string;
   /** What the next attempt needs in order to do better, such as a check's output. Bounded. */
   detail: string;
   results?: CheckResult[];
   /** The guarded files whose edits were refused. */
   files?: string[];
-  /** What to start the next attempt from, when that is not all of this one's work. */
+  /** The edits that the next attempt starts from, if some of this attempt's edits were undone. */
   remainder?: Work;
   /** Equal for two attempts that made the same change and failed in the same way. */
   signature?: string;
 }
 
-/** The keys under which facts quote checks and agents. Secrets are masked there, and never in an id or a command. */
+/**
+ * The keys of a fact that quote checks and agents. Secrets are masked only there, so that no id or
+ * command is altered.
+ */
 export const QUOTING_KEYS = ["reason", "detail", "text", "why", "report"];

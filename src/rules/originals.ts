@@ -62,8 +62,8 @@ export function markLaterTestsDependent(
  * `keepsEdits` is true if some edit was allowed, and so is never put back.
  */
 export function newTestsOf(edits: LandedEdit[]): { added: LandedEdit[]; keepsEdits: boolean } {
-  const isKept = ({ newTest, permitted: excused, approved, status }: LandedEdit) =>
-    status === "listed" || (newTest ? excused || approved : status === "allowed");
+  const isKept = ({ newTest, permitted, approved, status }: LandedEdit) =>
+    status === "listed" || (newTest ? permitted || approved : status === "allowed");
   const first = new Map<string, LandedEdit>();
   for (const edit of edits) if (!first.has(edit.path)) first.set(edit.path, edit);
   return {

@@ -1,4 +1,5 @@
-// Whether the plan in a file is still the plan of that file's run. People reuse one file for the next piece of work.
+// Decides whether a plan file still holds the plan that its last run used. People often reuse one
+// file for their next piece of work.
 import type { Plan, Step } from "../plan/plan.ts";
 import { type RunState, recordOf } from "./state.ts";
 
@@ -23,11 +24,13 @@ export function matchPlan(state: RunState, plan: Plan, merged: boolean): PlanMat
   const hasNewSteps = plan.steps.some(({ id }) => !ids.has(id));
   const retitled = titleOf(plan) !== titleOf(state.plan);
   if (merged) {
-    // A new run would do these again, and the old run would not. With none of them, nothing is in doubt.
+    // A new run would repeat the completed steps that are still in the file, and the old run would
+    // skip them. If there are none, a new run is safe.
     const repeated = completed.some((step) => unchanged(step)?.done === false);
     return !repeated || (retitled && hasNewSteps) ? { is: "new" } : { is: "unclear", missing };
   }
-  // Steps may be reworded, added and removed between runs, so it takes more than that to doubt an unmerged run.
+  // Steps may be reworded, added and removed between runs, so it takes more than that to doubt an
+  // unmerged run.
   const sharesNothing = completed.length > 1 && !state.plan.steps.some(unchanged);
   return hasNewSteps && (retitled || sharesNothing) ? { is: "unclear", missing } : { is: "same" };
 }

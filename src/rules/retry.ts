@@ -2,11 +2,16 @@ import { sentence } from "../text/clip.ts";
 import type { AttemptFact, Refusal } from "./facts.ts";
 import type { Attempt, StepRecord } from "./state.ts";
 
-/** This many attempts in a row with the same change and the same failure show that more would not help. */
+/**
+ * A step fails early once this many attempts in a row made the same change and failed the same way.
+ */
 const REPEATS = 3;
 const LOOPING = `The last ${REPEATS} attempts came to the same result, so more would not help.`;
 
-/** What follows from refusing `attempt`: another try, the step's failure, or a question for a person. */
+/**
+ * What follows from refusing `attempt`: another try, the step's failure, or a question for a
+ * person.
+ */
 export function afterRefusal(
   record: StepRecord,
   attempt: Attempt,

@@ -1,4 +1,4 @@
-// What waits for a person's look at tests, in the order in which they should see it.
+// The test edits that wait for a person's review, most serious first.
 import type { Step } from "../plan/plan.ts";
 import type { LandedEdit, RunState } from "./state.ts";
 import type { Finding } from "./verification.ts";
@@ -9,7 +9,7 @@ export function mostSerious(findings: Finding[]): Finding["kind"] {
   return GRAVITY.find((kind) => findings.some((finding) => finding.kind === kind)) ?? "changed";
 }
 
-/** Removed, skipped and loosened tests come first. */
+/** The test edits that wait for review. Removed, skipped and loosened tests come first. */
 export function waitingEdits({ edits }: RunState): LandedEdit[] {
   const rank = (edit: LandedEdit) => GRAVITY.indexOf(mostSerious(edit.findings));
   return edits.filter(({ status }) => status === "review").sort((a, b) => rank(a) - rank(b));

@@ -3,7 +3,7 @@ import type { Fact } from "./facts.ts";
 import type { RunState } from "./state.ts";
 import { isSettled } from "./step-state.ts";
 
-/** A step, or a barrier that stands for several. */
+/** A node of the plan's graph: a step, or a barrier that waits for a whole group of steps. */
 interface Node {
   step: Step | null;
   blockers: number;
@@ -11,14 +11,14 @@ interface Node {
 }
 
 /**
- * Knows which steps have nothing left to wait for. A settled step lets others pass only once all that came before it
- * is settled too, so ticking a step in the middle of a list does not break the list's order.
- * Landings update it in constant time; after any other change, make a new one.
+ * Knows which steps have nothing left to wait for. A settled step lets others pass only once all
+ * that came before it is settled too, so ticking a step in the middle of a list does not break the
+ * list's order. Landings update it in constant time; after any other change, make a new one.
  */
 export class Schedule {
-  /** The unsettled steps whose dependencies have all landed, oldest first. */
+  /** The unfinished steps whose dependencies have all landed, oldest first. */
   readonly unblocked = new Set<Step>();
-  /** Those of them that the plan marks `[approval]`. */
+  /** The unblocked steps that the plan marks `[approval]`. */
   readonly needingApproval = new Set<Step>();
   readonly #state: RunState;
   readonly #nodes = new Map<string, Node>();
@@ -52,7 +52,7 @@ export class Schedule {
     this.#reach([node]);
   }
 
-  /** Goes on from nodes that have no blockers left, through every settled step. */
+  /** Unblocks the nodes in `queue`, and passes through any finished step to the steps after it. */
   #reach(queue: Node[]): void {
     for (const { step, dependents } of queue) {
       if (step && !isSettled(this.#state, step)) {
@@ -70,7 +70,9 @@ export function outdatesSchedule(fact: Fact): boolean {
   return OUTDATES_SCHEDULE[fact.type];
 }
 
-/** Every type is listed, so that the compiler asks about a new one. Landings use `Schedule.landed`. */
+/**
+ * Every type is listed, so that the compiler asks about a new one. Landings use `Schedule.landed`.
+ */
 const OUTDATES_SCHEDULE: Record<Fact["type"], boolean> = {
   "plan.changed": true,
   "branch.moved": true,

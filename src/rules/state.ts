@@ -1,4 +1,4 @@
-// What a run's facts add up to. `apply` is the only code that changes it.
+// The state of a run, as worked out from its facts. Only `apply` changes it.
 import type { Check, Plan } from "../plan/plan.ts";
 import type { Report, Usage } from "./claims.ts";
 import type {
@@ -15,9 +15,9 @@ import type { Change, GuardedEdit, Verification } from "./verification.ts";
 
 export interface RunIdentity {
   id: string;
-  /** The checkout that it was started from. */
+  /** The checkout that the run was started from. */
   root: string;
-  /** From `root`, or absolute for a plan outside it. */
+  /** The plan's path from `root`, or its absolute path if it lies outside. */
   planPath: string;
   branch: string;
 }
@@ -25,32 +25,32 @@ export interface RunIdentity {
 export interface RunState extends RunIdentity {
   plan: Plan;
   base: string;
-  /** The full name of the branch that it started from, if that is known. */
+  /** The full name of the branch that the run started from, if that is known. */
   baseBranch: string | null;
   tip: string;
-  /** Counts the times that it was started. Only the latest start may write. */
+  /** How many times the run has been started. Only the latest start may write facts. */
   epoch: number;
-  /** Null once that start has ended in good order. */
+  /** The process of the latest start. Null once that process has recorded the run's end. */
   supervisor: SupervisorProcess | null;
   options: RunOptions | null;
-  /** Null while it runs, and again once a person has changed something since it ended. */
+  /** How the run ended. Null while it runs, and again if a person changes something afterwards. */
   ending: Ending | null;
   /** The last sweep that passed since the latest start. */
   swept: Sweep | null;
   canceled: boolean;
-  /** Corrections for every step. */
+  /** What `proctor tell` has said to all steps. */
   corrections: string[];
   /** The warnings of the latest start. */
   warnings: string[];
   records: Map<string, StepRecord>;
-  /** Of all steps, in the order in which they began. */
+  /** The attempts of all steps, in the order in which they began. */
   attempts: Attempt[];
   /** The attempts whose work may still land: at most one for each step. */
   openAttempts: Set<Attempt>;
-  /** In the branch's order. */
+  /** The verified commits, in the order in which they are on the branch. */
   landings: Landing[];
   edits: LandedEdit[];
-  /** A person has used `proctor review`, so approvals cover only what it showed. */
+  /** Once a person has used `proctor review`, an approval covers only what that showed them. */
   reviewShown: boolean;
   owedTests: Change[];
   spend: Spend;
@@ -65,23 +65,23 @@ export interface Spend extends Usage {
 
 export interface StepRecord {
   attempts: Attempt[];
-  /** The one attempt whose work may still land. Whatever changes the step's instructions closes it. */
+  /** The one attempt whose work may still land. Any change to the step's instructions closes it. */
   open: Attempt | null;
-  /** Attempts spent out of `--attempts`. */
+  /** How many of the step's `--attempts` have been spent. */
   used: number;
   outcome: { state: "completed" | "failed" | "canceled" | "skipped"; reason: string | null } | null;
   waiting: Waiting | null;
-  /** The fingerprint of the wording that a person approved. */
+  /** The fingerprint of the step's text at the time that a person approved its start. */
   approved: string | null;
   /** What people have said to this step. */
   notes: Note[];
-  /** It landed, and has been sent back for a follow-up commit. */
+  /** The step has landed, and has been sent back for a follow-up commit. */
   reopened: boolean;
-  /** Other steps' checks that it broke. */
+  /** The checks of other steps that this step broke, and must now fix. */
   owes: Check[];
-  /** Why its last try was refused. */
+  /** Why the step's last attempt was refused. */
   refusal: Refusal | null;
-  /** The edits that its next attempt starts from. */
+  /** The edits that the step's next attempt starts from. */
   carry: Work | null;
   landing: Landing | null;
 }
@@ -99,19 +99,24 @@ export interface Note {
 
 export interface Attempt {
   step: string;
-  /** From 1, within its step. */
+  /** Counts the attempts of one step, from 1. */
   number: number;
-  /** From 1, within the run. It names the attempt's logs and its ref. */
+  /**
+   * Counts the attempts of the whole run, from 1. The attempt's logs and git ref are named by it.
+   */
   serial: number;
   agent: string;
   base: string;
-  /** How many landings its base holds. */
+  /** How many landings the run had when this attempt began. */
   landingsBefore: number;
   startedAt: number;
   returnedAt: number | null;
   endedAt: number | null;
   active: boolean;
-  /** It shared one invocation with others. If it fails, an ordinary worker takes over at no cost in attempts. */
+  /**
+   * One agent invocation took this attempt along with others. If it fails, the step gets an agent
+   * of its own, and no attempt is spent.
+   */
   fannedOut: boolean;
   usage: Usage;
   reviewUsage: Usage;
@@ -121,7 +126,7 @@ export interface Attempt {
   proposed: boolean;
   /** The reviewer had no objection. */
   reviewed: boolean;
-  /** A person allowed its edits to guarded files. */
+  /** A person has approved this attempt's edits to guarded files. */
   testEditsApproved: boolean;
   verification: Verification | null;
   end: AttemptEnd | null;
@@ -139,16 +144,16 @@ export type AttemptEnd =
 export interface Landing extends Verification {
   step: string;
   attempt: number;
-  /** Its work is in the run's base now, perhaps under another commit. */
+  /** The landing's work has been merged into the run's base, perhaps as another commit. */
   merged?: true;
 }
 
 export interface LandedEdit extends GuardedEdit {
   id: string;
   landing: Landing;
-  /** `proctor review` has shown it. */
+  /** `proctor review` has shown this edit to a person. */
   shown: boolean;
-  /** By a person, and not by the plan. */
+  /** A person approved this edit. An edit that only the plan allows is not marked. */
   approved: boolean;
 }
 

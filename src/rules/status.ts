@@ -21,11 +21,14 @@ export interface RunStatus {
   run: string;
   plan: string;
   state: "running" | Ending["state"];
-  /** Its state is `interrupted` only because something changed after it stopped, and it has to run again. */
+  /**
+   * The state is `interrupted` only because something changed after the run stopped, such as an
+   * approval.
+   */
   resumable: boolean;
-  /** All that it landed has reached the branch that it started from. */
+  /** All of the run's landings have reached the branch that it started from. */
   merged: boolean;
-  /** A later run of its plan has taken its place, so this is only history. */
+  /** A later run of the same plan has taken this run's place. */
   replaced: boolean;
   branch: string;
   base: string;
@@ -48,9 +51,9 @@ export interface StepStatus {
   state: StepState;
   grade: Grade | null;
   reason: string | null;
-  /** The id of the question that it waits on. */
+  /** The id of the question that the step is waiting to have answered. */
   question: string | null;
-  /** Checks that both passed and failed on its commit. */
+  /** The checks that both passed and failed on the step's commit. */
   flaky: string[];
   costUsd: number | null;
   tokens: number | null;
@@ -61,7 +64,7 @@ export interface Placement {
   branch: "unchanged" | "extended" | "rewritten" | "deleted";
   /** The branch that all of the run's work has reached. */
   mergedInto: string | null;
-  /** Neither on the run's branch nor merged. */
+  /** The landings that are neither on the run's branch nor merged. */
   lost: Landing[];
 }
 
@@ -174,7 +177,9 @@ function stepStatus(
   };
 }
 
-/** By the attempts' agents and their reviewers. Null if none of them said. */
+/**
+ * The total that the attempts' agents and reviewers reported. Null if none of them reported any.
+ */
 export function totalSpent(attempts: Attempt[], key: keyof Usage): number | null {
   const known = attempts.flatMap(({ usage, reviewUsage }) =>
     [usage[key] ?? [], reviewUsage[key] ?? []].flat(),
@@ -182,7 +187,7 @@ export function totalSpent(attempts: Attempt[], key: keyof Usage): number | null
   return known.length === 0 ? null : Number(known.reduce((sum, value) => sum + value).toFixed(9));
 }
 
-/** Steps that were fanned out each have a share of one total. */
+/** Rounds a token count. Steps that shared one agent each get a fraction of its total. */
 function whole(tokens: number | null): number | null {
   return tokens === null ? null : Math.round(tokens);
 }

@@ -1,7 +1,10 @@
 import type { Step } from "../plan/plan.ts";
 import { type RunState, recordOf, type StepRecord } from "./state.ts";
 
-/** A2A's names for the states of a task, with `pending` and `skipped` for steps that no agent has been given. */
+/**
+ * A2A's names for the states of a task, with `pending` and `skipped` for steps that no agent has
+ * been given.
+ */
 export type StepState =
   | "pending"
   | "submitted"
@@ -27,7 +30,7 @@ export function stepsIn(state: RunState, ...wanted: StepState[]): Step[] {
   );
 }
 
-/** Whether the steps after it may go ahead. */
+/** Whether `step` is completed or skipped, so that the steps after it may go ahead. */
 export function isSettled(state: RunState, step: Step): boolean {
   const current = stepState(step, recordOf(state, step.id));
   return current === "completed" || current === "skipped";

@@ -2,17 +2,17 @@ export type Grade = "checked" | "suite" | "judgment";
 
 /** What proctor measured when it ran one check on one commit. */
 export interface CheckResult {
-  /** As `describeCheck` spells it. */
+  /** The check's id, from `checkId`. */
   check: string;
   commit: string;
   passed: boolean;
-  /** Null for a check that was ended, or that runs no command. */
+  /** Null if the check was killed, or runs no command. */
   exitCode: number | null;
   startedAt: number;
   durationMs: number;
-  /** It also failed on this commit. */
+  /** The check passed, but had first failed on the same commit. */
   flaky?: true;
-  /** The verifier that ran it, if the supervisor did not. */
+  /** The worker that ran the check, if the supervisor did not run it itself. */
   machine?: string;
 }
 
@@ -38,46 +38,53 @@ export interface GuardedEdit extends Change {
    */
   status: "harmless" | "review" | "listed" | "allowed";
   findings: Finding[];
-  /** It only adds lines or cases. */
+  /** The edit only adds lines or cases. */
   additive?: true;
   addition?: Addition;
   /** A new test that the plan or a person has allowed to act on old ones. */
   permitted?: true;
-  /** No edit, but a test or fixture that first lands here. */
+  /** This is no edit, but a test or fixture that first lands with this commit. */
   newTest?: true;
-  /** A new test that needs other guarded edits, and so cannot run with those put back. */
+  /** This new test needs the step's other guarded edits, so it cannot run with those put back. */
   dependent?: true;
 }
 
-/** An edit that leaves every old case as it was: it appends whole `cases`, or extends a `helper`. */
+/**
+ * An edit that leaves every old case as it was: it appends whole `cases`, or extends a `helper`.
+ */
 export type Addition = "cases" | "helper";
 
 export interface Finding {
   kind: "removed" | "skipped" | "loosened" | "changed";
   text: string;
-  /** The command that showed it. */
+  /** The id of the check that revealed the finding. */
   check?: string;
   /** The tests concerned, where the suite names them. */
   tests?: string[];
 }
 
-/** Proof that a commit passed. Only `Verifier` makes one, and only with one can a step be completed. */
+/**
+ * Proof that a commit passed. Only `Verifier` makes one, and only with one can a step be completed.
+ */
 export interface Verification {
   commit: string;
-  /** The tip that it was built on. Equal to `commit` when the step changed nothing. */
+  /** The tip that the commit was built on. Equal to `commit` when the step changed nothing. */
   parent: string;
   grade: Grade;
-  /** The step's title at the time. */
+  /** The step's title when it was verified. */
   title: string;
-  /** The first few files that it changed. */
+  /** The first few files that the commit changes. */
   files: string[];
-  /** Edits to the plan or to proctor.toml, which were left out. */
+  /** The protected files (the plan, proctor.toml) whose edits were left out of the commit. */
   dropped: string[];
   results: CheckResult[];
   edits: GuardedEdit[];
   /** The plan-wide checks that fail here through no fault of the step. */
   red: string[];
-  /** The tests that were added before the code that makes them pass, by this landing or an earlier one. */
+  /**
+   * The tests that were added before the code that makes them pass, by this landing or an earlier
+   * one.
+   */
   owedTests: Change[];
 }
 

@@ -5,12 +5,15 @@ import { logIgnored } from "../debug.ts";
 import { type Repository, resolveCommit } from "../git/repository.ts";
 import { few } from "../text/clip.ts";
 
-/** The files in the user's checkout that differ from its HEAD, each with a stamp that changes when it does. */
+/**
+ * The files in the user's checkout that differ from its HEAD, each with a stamp that changes when
+ * it does.
+ */
 type UncommittedFiles = Map<string, string>;
 
 /**
- * Leaves out what is proctor's business: `proctor.toml`, a file that its output has been sent to, and `ownPaths`,
- * such as the plan, which the run reads from the checkout.
+ * Leaves out what is proctor's business: `proctor.toml`, a file that its output has been sent to,
+ * and `ownPaths`, such as the plan, which the run reads from the checkout.
  */
 export async function uncommittedFiles(
   { git, root }: Repository,
@@ -49,7 +52,9 @@ export function uncommittedWarning(files: UncommittedFiles): string[] {
   return [`The run will not see your uncommitted changes to ${few([...files.keys()]).join(", ")}.`];
 }
 
-/** Notes how the checkout stands, so as to tell later what has changed in it, committed or not. */
+/**
+ * Records the state of the user's checkout, in order to warn later if an agent has written to it.
+ */
 export async function watchCheckout(repository: Repository, ...ownPaths: string[]) {
   const look = () =>
     Promise.all([uncommittedFiles(repository, ...ownPaths), resolveCommit(repository, "HEAD")]);

@@ -4,14 +4,17 @@ import { type Attempt, isOpen, type RunState } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
 import { Secrets } from "../text/secrets.ts";
 
-/** The right to write a run's facts as its supervisor. Every write proves it afresh, in its own transaction. */
+/**
+ * The right to write a run's facts as its supervisor. Each write checks, in its own transaction,
+ * that no newer supervisor has taken over.
+ */
 export class Lease {
   readonly journal: Journal;
-  /** What to mask in all that is stored of the run. */
+  /** The secrets to mask in every fact and log that is stored for the run. */
   secrets = new Secrets({});
   readonly #epoch: number;
 
-  /** For the process that has just written `run.started`. */
+  /** Call this only in the process that has just written `run.started`. */
   constructor(journal: Journal) {
     this.journal = journal;
     this.#epoch = journal.state.epoch;
@@ -33,7 +36,10 @@ export class Lease {
     this.write(() => facts);
   }
 
-  /** Writes only if nothing, such as a correction or a cancel, has closed `attempt`. Returns whether it did. */
+  /**
+   * Writes only if nothing, such as a correction or a cancel, has closed `attempt`. Returns whether
+   * it did.
+   */
   writeWhileOpen(attempt: Attempt, decide: (state: RunState) => Fact[]): boolean {
     return this.write((state) => (isOpen(state, attempt) ? decide(state) : []));
   }
@@ -42,7 +48,7 @@ export class Lease {
     this.record({ type: "run.noted", text, warning: false });
   }
 
-  /** A note that is repeated in the closing summary. */
+  /** Records a warning, which the closing summary repeats. */
   warn(text: string): void {
     if (!this.state.warnings.includes(this.secrets.mask(text)))
       this.record({ type: "run.noted", text, warning: true });

@@ -26,7 +26,10 @@ export class PlanFile {
     return this.#read();
   }
 
-  /** Takes in any edit, which closes the attempts of reworded steps. A plan with errors leaves the run as it was. */
+  /**
+   * Reads the plan again if its file has changed, which closes the attempts of reworded steps. An
+   * edit with errors is ignored, with a warning.
+   */
   adoptEdits(lease: Lease): void {
     if (this.#currentVersion() === this.#version) return;
     let plan: Plan;

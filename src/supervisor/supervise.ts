@@ -1,4 +1,5 @@
-// Takes a run whose lease this process holds to its end: recover, prepare, loop, and record the end.
+// Takes a run whose lease this process holds to its end: recover, prepare, loop, and record the
+// end.
 import { watch } from "node:fs";
 import path from "node:path";
 import { planPathOf } from "../context/command-context.ts";
@@ -91,7 +92,8 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
     if (fleet) active.runner = fleet.attemptRunner(active.runner);
 
     const loop = new RunLoop(active, notifier, signal);
-    // If a person's decision arrives at the last moment, the end is not recorded and the run goes on.
+    // If a person's decision arrives at the last moment, the end is not recorded and the run goes
+    // on.
     for (let ended = false; !ended; ) {
       const obstacle = await loop.runUntilIdle();
       const { seq } = lease.journal;

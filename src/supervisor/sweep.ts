@@ -1,4 +1,4 @@
-// The last look at the tip, once no step can move.
+// The final sweep: once no step can move, run every lasting check on the branch's tip.
 import { describeCheck } from "../plan/plan.ts";
 import { checkId, finalChecks } from "../rules/checks.ts";
 import type { Ending, Fact } from "../rules/facts.ts";
@@ -12,10 +12,13 @@ import { tryFinalTip } from "../verify/final-trial.ts";
 import { findFalsePassOnTip } from "../verify/missing-tests.ts";
 import type { ActiveRun } from "./active-run.ts";
 
-/** Each is bisected. The rest are found again by the next sweep. */
+/** How many failing checks one sweep bisects. The next sweep finds any others. */
 const FAILURES_AT_ONCE = 8;
 
-/** Resolves to what fails the run, if anything. It may instead reopen steps, or ask for a review. */
+/**
+ * Resolves to the run's failure if no step can fix what the sweep found. Otherwise it may reopen
+ * steps, ask for a review, or record that the tip passed.
+ */
 export async function sweep(run: ActiveRun, signal: AbortSignal): Promise<Ending | null> {
   const { lease, settings } = run;
   const { tools } = run.verifier;
@@ -75,7 +78,8 @@ async function blame(
       broken.set(step, [...(broken.get(step) ?? []), failure]);
       continue;
     }
-    // A step that failed or waits may yet mend it, and is then what the run has to report. A person's commit is news.
+    // An unfinished step may yet fix this check, so that step is what the run reports. A break in a
+    // person's commit is reported at once.
     if (unfinished && (step || !commit)) continue;
     const cause = commit
       ? `It broke at ${short(commit)}, which belongs to no completed step.`
@@ -108,7 +112,7 @@ async function blame(
   return unowned ? { state: "failed", reason: unowned } : null;
 }
 
-/** The last landing that passed the check, or else the base. A breakage before that one has been mended since. */
+/** The commit to bisect from: the last landing that passed the check, or else the run's base. */
 function lastKnownGood({ landings, base }: RunState, failure: CheckOutcome): string {
   const id = checkId(failure.check);
   return (
@@ -117,7 +121,10 @@ function lastKnownGood({ landings, base }: RunState, failure: CheckOutcome): str
   );
 }
 
-/** A person's word may have overtaken the sweep. Taking it in aborts the sweep, and another one follows. */
+/**
+ * Stores the sweep's facts, unless a person's decision has just outdated them. Reading such a
+ * decision aborts `signal`, and a new sweep follows.
+ */
 function writeUnlessStale({ lease }: ActiveRun, signal: AbortSignal, facts: Fact[]): void {
   for (let written = false; !written; ) {
     lease.journal.refresh();

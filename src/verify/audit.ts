@@ -1,5 +1,5 @@
 import type { Check } from "../plan/plan.ts";
-import { distinct, checkId } from "../rules/checks.ts";
+import { checkId, distinct } from "../rules/checks.ts";
 import type { CheckOutcome } from "./checks.ts";
 import { findFalsePass, type MissingTestsDeps } from "./missing-tests.ts";
 import type { Receipt } from "./receipt.ts";

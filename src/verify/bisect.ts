@@ -1,7 +1,10 @@
 import { commitsBetween, type Repository } from "../git/repository.ts";
 import type { CheckOutcome, Checks } from "./checks.ts";
 
-/** The commit after `good` that broke a check which fails on the tip. Null if it does not pass even on `good`. */
+/**
+ * Bisects for the commit after `good` that broke a failing check. Null if the check fails on `good`
+ * too.
+ */
 export async function findBreakage(
   repository: Repository,
   checks: Checks,

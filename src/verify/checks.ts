@@ -8,7 +8,7 @@ import type { CheckRun, CheckRunner } from "./check-runner.ts";
 import { Slots } from "./slots.ts";
 import { TaskCache } from "./task-cache.ts";
 
-/** Far more results than the merge queue has in play at once. */
+/** How many outcomes are cached. This is far more than the merge queue needs at once. */
 const REMEMBERED = 200;
 
 export interface CheckOutcome extends CheckRun {
@@ -16,18 +16,18 @@ export interface CheckOutcome extends CheckRun {
   commit: string;
   passed: boolean;
   startedAt: number;
-  /** The commands that ran at the same time. */
+  /** The ids of the checks that were running at the same time. */
   concurrentChecks: Set<string>;
   flaky: boolean;
 }
 
-/** Measures checks on commits. The same command on the same commit runs once, however many ask for it. */
+/** Runs checks on commits, and caches the outcomes: one check on one commit runs only once. */
 export class Checks {
   readonly #runner: CheckRunner;
   readonly #objects: Objects;
   readonly #slots: Slots;
   readonly #runs = new TaskCache<CheckOutcome & { round: number }>(REMEMBERED);
-  /** A failure answers only those who asked in its own round. */
+  /** Raised by `forgetFailures`. A failure cached in an earlier round is run again. */
   #round = 0;
 
   constructor(runner: CheckRunner, objects: Objects, atOnce: number) {
@@ -36,14 +36,20 @@ export class Checks {
     this.#slots = new Slots(atOnce);
   }
 
-  /** One run, perhaps beside others. Good for warming up, and not for blaming anyone. */
+  /**
+   * Runs a check once, perhaps beside others. A failure may be a clash, so `confirm` it before
+   * blaming a step.
+   */
   async sample(commit: string, check: Check, signal: AbortSignal): Promise<CheckOutcome> {
     return check.kind === "file"
       ? this.#lookFor(commit, check)
       : this.#run(commit, check, false, signal);
   }
 
-  /** A result to decide by: a failure stands only if the check fails again alone. Suites fight over ports and files. */
+  /**
+   * Runs a check, and if it fails, runs it again with no other check running, since suites clash
+   * over ports and files.
+   */
   async confirm(commit: string, check: Check, signal: AbortSignal): Promise<CheckOutcome> {
     const first = await this.sample(commit, check, signal);
     if (
@@ -56,7 +62,10 @@ export class Checks {
     return { ...second, flaky: second.passed };
   }
 
-  /** For a check that is expected to fail, and so is not worth a second run unless it may have got in its own way. */
+  /**
+   * Runs a check that is expected to fail. It runs again only if another run of the same check
+   * overlapped it.
+   */
   async expectFailure(commit: string, check: Check, signal: AbortSignal): Promise<CheckOutcome> {
     const first = await this.sample(commit, check, signal);
     return first.concurrentChecks.has(checkId(check)) ? this.confirm(commit, check, signal) : first;
@@ -66,7 +75,10 @@ export class Checks {
     return Promise.all(checks.map((check) => this.confirm(commit, check, signal)));
   }
 
-  /** Whatever has failed so far runs again when next asked for: its cause may have lain outside the commit. */
+  /**
+   * Makes cached failures run again when next asked for, since their cause may have been outside
+   * the commit.
+   */
   forgetFailures(): void {
     this.#round++;
   }
@@ -124,7 +136,7 @@ export class Checks {
   }
 }
 
-/** What is kept of a measurement. */
+/** The part of a check's outcome that is stored. */
 export function resultOf(outcome: CheckOutcome): CheckResult {
   const { check, commit, passed, exitCode, startedAt, durationMs, flaky, machine } = outcome;
   const rare = { ...(flaky && { flaky }), ...(machine && { machine }) };
@@ -136,7 +148,7 @@ export function describeFailure({ check, fault }: CheckOutcome): string {
   return `The check \`${oneLine(describeCheck(check), 300)}\` ${fault}`;
 }
 
-/** `more` continues the sentence that names the failure. */
+/** A refusal for a failed check. `more` continues the sentence that names the failure. */
 export function refusalFor(failure: CheckOutcome, more = ""): Refusal {
   return { kind: "check", reason: `${describeFailure(failure)}${more}.`, detail: failure.output };
 }

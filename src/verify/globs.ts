@@ -1,6 +1,9 @@
 import picomatch from "picomatch";
 
-/** For the globs that people write. One that names a folder covers all that is in it. */
+/**
+ * Matches paths against globs that a user wrote. A glob that names a folder covers everything in
+ * it.
+ */
 export function matcherOf(globs: string[]): (path: string) => boolean {
   const patterns = globs
     .map((glob) => glob.replace(/^\.?\/|\/$/g, ""))

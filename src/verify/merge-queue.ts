@@ -11,7 +11,7 @@ export interface QueueVerifier {
 
 interface Entry {
   candidate: Candidate;
-  /** Settles when it reaches the head. */
+  /** Called when the entry reaches the head of the queue. */
   promote(): void;
   stack: {
     parent: string;
@@ -21,8 +21,9 @@ interface Entry {
 }
 
 /**
- * Lands candidates one at a time, while verifying them side by side, each stacked on those ahead of it.
- * Speculation only fills the cache of check results. The head alone is judged, and on the real tip.
+ * Lands candidates one at a time, while verifying them side by side, each stacked on those ahead of
+ * it. Speculation only fills the cache of check results. The head alone is judged, and on the real
+ * tip.
  */
 export class MergeQueue {
   readonly #verifier: QueueVerifier;
@@ -42,7 +43,10 @@ export class MergeQueue {
     return this.#entries.length;
   }
 
-  /** Calls `conclude` with the verdict while the candidate still heads the queue, so that it can move the tip. */
+  /**
+   * Queues a candidate. `conclude` gets the judgment while the candidate still heads the queue, so
+   * that it can move the tip before the next is judged.
+   */
   async submit(
     candidate: Candidate,
     signal: AbortSignal,
@@ -68,7 +72,7 @@ export class MergeQueue {
 
   #advance(): void {
     this.#entries[0]?.promote();
-    // A fault in staging is met again, and reported, when its candidate reaches the head.
+    // An error here is met again, and reported, when its candidate reaches the head.
     this.#restack(++this.#generation).catch(ignoring("staging queued candidates"));
   }
 

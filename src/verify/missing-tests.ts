@@ -200,5 +200,7 @@ function refusal(
     files: unapprovedEdits.map(({ path }) => path),
     remainder: { base: parent, commit: putBack },
   };
-  return { refusal: { kind: "guard", reason, detail: output, ...(unapprovedEdits.length > 0 && undone) } };
+  return {
+    refusal: { kind: "guard", reason, detail: output, ...(unapprovedEdits.length > 0 && undone) },
+  };
 }

@@ -1,4 +1,5 @@
-// The half of a receipt that comes after verification: what was measured, kept as a git note on the commit.
+// Writes what proctor measured for each landing as a git note. The commit's message cannot hold
+// that, since it is written before verification.
 import type { Repository } from "../git/repository.ts";
 import type { Usage } from "../rules/claims.ts";
 import { changedSomething, type Landing, type RunState, recordOf } from "../rules/state.ts";
@@ -13,7 +14,7 @@ export function receiptOf(state: RunState, landing: Landing) {
   const guarded = state.edits.filter(
     (edit) => edit.landing === landing && (edit.before || edit.status !== "allowed"),
   );
-  // A landing costs all the attempts that it took, and their reviews.
+  // The cost of a landing includes all the attempts that led to it, and their reviewers.
   const earlier = record.attempts
     .slice(0, landing.attempt - 1)
     .findLast(({ end }) => end?.as === "landed");

@@ -1,5 +1,5 @@
-// The half of a receipt that is written before verification: trailers in the commit's message.
-// They travel with any clone, and are all that an audit needs.
+// A receipt is the `Proctor-` trailers in a landed commit's message, which name its checks.
+// The trailers travel with any clone, and are all that `proctor audit` needs.
 import type { Check } from "../plan/plan.ts";
 import { oneLine } from "../text/clip.ts";
 
@@ -15,7 +15,7 @@ export interface Receipt {
   checks: Check[];
   /** Commands among `checks` that were known to fail, through no fault of this step. */
   red: string[];
-  /** `--setup`, if it was given. */
+  /** The `--setup` command, if one was given. */
   setup: string | null;
 }
 
@@ -47,7 +47,7 @@ function endsInTrailers(text: string): boolean {
   );
 }
 
-/** Why the checks that `readReceipt` finds in `message` may not be all that were promised, or null. */
+/** Why the receipt in `message` cannot be trusted to list all of its checks, or null if it can. */
 export function flawInReceipt(message: string): string | null {
   const lines = message.trimEnd().split("\n");
   const paragraph = lines.lastIndexOf("") + 1;
@@ -97,7 +97,9 @@ export function readReceipt(message: string): Receipt | null {
   };
 }
 
-/** Most values stand as they are. One that a trailer cannot hold is written as a JSON string. */
+/**
+ * A value that a trailer cannot hold, such as one with a line break, is written as a JSON string.
+ */
 function encode(value: string): string {
   if (!/^$|^["\s]|\s$|[\p{Cc}\u2028\u2029]/u.test(value)) return value;
   return JSON.stringify(value).replace(

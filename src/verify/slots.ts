@@ -1,12 +1,15 @@
 interface Task {
   label: string;
   alone: boolean;
-  /** The labels of the tasks that it overlapped. */
+  /** The labels of the tasks that ran at the same time as this one. */
   concurrent: Set<string>;
   begin(): void;
 }
 
-/** Lets a bounded number of tasks run at once, first come first served, and lets one ask to run alone. */
+/**
+ * Lets a bounded number of tasks run at once, first come first served, and lets one ask to run
+ * alone.
+ */
 export class Slots {
   readonly #size: number;
   readonly #waiting = new Set<Task>();

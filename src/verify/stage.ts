@@ -1,4 +1,4 @@
-// From a candidate to the commit that would land.
+// Merges a candidate onto a parent, to make the commit that would land.
 import { variantOf } from "../git/commits.ts";
 import { applyWork } from "../git/merge.ts";
 import { changesBetween, treeWith, undoing } from "../git/trees.ts";
@@ -12,7 +12,9 @@ import { mayActOnTests } from "./guards/layout.ts";
 import { withReceipt } from "./receipt.ts";
 import type { VerifyTools } from "./tools.ts";
 
-/** `knownRed` are the plan-wide checks that are expected to fail through no fault of the candidate. */
+/**
+ * `knownRed` are the plan-wide checks that are expected to fail through no fault of the candidate.
+ */
 export async function stage(
   tools: VerifyTools,
   candidate: Candidate,
@@ -39,7 +41,8 @@ export async function stage(
   const red = knownRed.filter((id) => !candidate.checks.some((check) => checkId(check) === id));
   const checks = distinct([...candidate.checks, ...planChecks]);
   const message = withReceipt(candidate.message, { ...candidate.author, checks, red, setup });
-  // Nearly every candidate lands whole, so that commit is made while its changes are read.
+  // A candidate rarely edits a protected file, so its commit is made at once, while the changes are
+  // read.
   const [all, whole] = await Promise.all([
     changesBetween(repository, parent, merge.tree),
     candidate.work ? tools.commit(merge.tree, parent, message) : parent,
@@ -67,7 +70,7 @@ export async function stage(
     : inspection.edits.filter(({ path }) => !allowed(path));
   const originals = await puttingBack(tools, parent, suspects);
   const putBack = await variantOf(repository, commit, originals);
-  // An edit that stays may well use a new helper.
+  // If an allowed edit to a test is kept, that test may need a new helper file.
   const keepsEdits = suspects.length < inspection.edits.length;
   const newTests = inspection.added
     .filter(
@@ -90,7 +93,10 @@ export async function stage(
   };
 }
 
-/** For `variantOf`: each file with its guarded parts as they were before. */
+/**
+ * The edited files with their guarded parts put back as they were, in the form that `variantOf`
+ * takes.
+ */
 export async function puttingBack(
   { guards, commands }: VerifyTools,
   parent: string,

@@ -10,19 +10,25 @@ import { few } from "../text/clip.ts";
 import type { Refused, StagedCommit } from "./candidate.ts";
 import { type CheckOutcome, type Checks, refusalFor } from "./checks.ts";
 
-/** How the plan-wide checks stand on one commit. */
+/** Which plan-wide checks fail on one commit, and why that is tolerated. */
 export interface SuiteState {
-  /** The commands that fail. */
+  /** The ids of the checks that fail. */
   red: string[];
-  /** Those of them that have not been green yet, and so count against no step. */
+  /** The failing checks that have not passed once in this run, and so count against no step. */
   neverGreen: string[];
-  /** Tests that came before the code that makes them pass. The other red commands pass without them. */
+  /**
+   * Tests that landed before the code that makes them pass. The other failing checks pass without
+   * them.
+   */
   owedTests: Change[];
 }
 
 const GREEN: SuiteState = { red: [], neverGreen: [], owedTests: [] };
 
-/** The plan-wide checks, and the two excuses for their failing: they started red, or tests came first. */
+/**
+ * Tracks the plan-wide checks. A step is not blamed for one that failed from the start, or that
+ * fails only because tests landed before their code.
+ */
 export class Suite {
   readonly #repository: Repository;
   readonly #checks: Checks;
@@ -34,12 +40,18 @@ export class Suite {
     this.#checks = checks;
   }
 
-  /** For a commit that has not been judged yet, this is a guess. */
+  /**
+   * How the checks do on `commit`. For a commit that has not been judged, this is the latest state
+   * known.
+   */
   stateAt(commit: string): SuiteState {
     return this.#states.get(commit) ?? this.#latest;
   }
 
-  /** Finds how the tip stands before any agent starts. Resolves to the failures that owed tests do not explain. */
+  /**
+   * Runs the checks on the tip before any agent starts. Resolves to the failures that `owedTests`
+   * do not explain.
+   */
   async findInitialFailures(
     tip: string,
     planChecks: Check[],
@@ -92,7 +104,9 @@ export class Suite {
     });
   }
 
-  /** An old failure must not hide a new one. */
+  /**
+   * Refuses a candidate that breaks a test in a check which was already failing for another reason.
+   */
   async #newFailure(
     { parent, commit }: StagedCommit,
     failure: CheckOutcome,
@@ -129,7 +143,10 @@ export class Suite {
     return refusalFor(result, files && `, even without the tests that came first (${files})`);
   }
 
-  /** A file that has been edited again since is left out whole: its version from before may no longer fit the code. */
+  /**
+   * A variant of `commit` with `owedTests` undone. A test file that was edited again since is
+   * removed, as its old version may no longer fit the code.
+   */
   async #without(commit: string, owedTests: Change[]): Promise<string> {
     const now = await entriesAt(
       this.#repository,

@@ -4,7 +4,10 @@ interface Task<T> {
   waiters: number;
 }
 
-/** Remembers the latest results by key, and shares work under way. A task is ended once nobody waits for it. */
+/**
+ * Caches the latest results by key, and lets callers share a task that is under way. A task is
+ * aborted once no caller waits for it.
+ */
 export class TaskCache<T> {
   readonly #capacity: number;
   readonly #running = new Map<string, Task<T>>();

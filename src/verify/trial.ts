@@ -73,7 +73,12 @@ class OriginalTestsTrial {
   readonly #measured: CheckOutcome[];
   readonly #signal: AbortSignal;
 
-  constructor(tools: TrialDeps, staged: StagedCommit, measured: CheckOutcome[], signal: AbortSignal) {
+  constructor(
+    tools: TrialDeps,
+    staged: StagedCommit,
+    measured: CheckOutcome[],
+    signal: AbortSignal,
+  ) {
     this.#tools = tools;
     this.#staged = staged;
     this.#measured = measured;
@@ -174,7 +179,8 @@ class OriginalTestsTrial {
       unapprovedEdits.length > 0 &&
       !withNew.passed &&
       (after.passed || tests.some((name) => failures(withNew).includes(name)));
-    const files = editsDidIt || newTests.length === 0 ? unapprovedEdits.map(({ path }) => path) : newTests;
+    const files =
+      editsDidIt || newTests.length === 0 ? unapprovedEdits.map(({ path }) => path) : newTests;
     const check = oneLine(describeCheck(after.check));
     const what =
       tests.length > 0

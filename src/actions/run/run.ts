@@ -1,6 +1,7 @@
 // `proctor run`: runs a plan in this process, then opens or updates its pull request if asked to.
 import type { Publication, PullRequestText } from "../../forge/publisher.ts";
 import { statusOf } from "../../queries/status.ts";
+import type { AgentPolicy } from "../../rules/availability.ts";
 import type { RunStatus } from "../../rules/status.ts";
 import type { Journal } from "../../store/journal.ts";
 import { type RunRequest, runPlan } from "../../supervisor/run.ts";
@@ -29,6 +30,7 @@ export async function run({ pullRequest, onEnded, ...request }: RunAction): Prom
 
   const journal = await runPlan({
     ...request,
+    policy: await hiringPolicy(request),
     env: publisher?.agentsEnv ?? request.env,
     onEvent(event, journal) {
       const warning = event.type === "run.started" && publisher?.checkBranch(journal.state);
@@ -43,4 +45,11 @@ export async function run({ pullRequest, onEnded, ...request }: RunAction): Prom
     status,
     publication: await publisher?.publish(status, reportOn(request, journal)),
   };
+}
+
+/** The limits that deals put on the run's agents. Null if no agent is hired under a deal. */
+async function hiringPolicy({ store, settings }: RunRequest): Promise<AgentPolicy | null> {
+  if (!Object.values(settings.agents).some(({ deal }) => deal)) return null;
+  const { Hires } = await import("../../deals/hires.ts");
+  return new Hires(store, settings.agents);
 }

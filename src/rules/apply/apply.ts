@@ -7,7 +7,8 @@ import { applyStepFact } from "./step.ts";
 
 /** Adds one fact to `state`, in place. Replaying a run's facts always gives the same state. */
 export function apply(state: RunState, fact: Recorded): void {
-  // Time counts only between a supervisor's own facts: a dead one's silence is not time spent.
+  // Only the time between a supervisor's own facts counts as spent, so the time after a crash does
+  // not.
   if (state.supervisor && isSupervisors(fact))
     state.spend.ms += Math.max(0, fact.at - state.updatedAt);
   if (isSupervisors(fact) || fact.type === "run.started") state.updatedAt = fact.at;

@@ -73,7 +73,9 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
   }
 }
 
-/** The only place where a step becomes `completed`, and it takes a stored verification to get here. */
+/**
+ * The only place where a step becomes `completed`, and it takes a stored verification to get here.
+ */
 function land(state: RunState, record: StepRecord, attempt: Attempt, at: number): void {
   if (!attempt.verification)
     throw new Error(`${attempt.step} cannot land: it has not been verified.`);
@@ -92,7 +94,8 @@ function land(state: RunState, record: StepRecord, attempt: Attempt, at: number)
   }
   record.landing = landing;
 
-  // A crash can hide a landing until after a correction. The commit is on the branch, but the step is not done.
+  // After a crash, a landing may be found only once a correction has closed its attempt. The commit
+  // is then on the branch, but the step has to run again.
   if (record.open !== attempt) return;
   closeAttempt(record, { as: "landed" }, at);
   record.used++;

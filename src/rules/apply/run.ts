@@ -58,7 +58,7 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
         record.reopened = false;
         stopStep(record, record.outcome, "the step was removed from the plan, or ticked", fact.at);
       }
-      // Only work that could land as it is. Any later attempt is given the new text.
+      // Discard only work that could still land. Any later attempt is given the new text anyway.
       for (const record of (fact.newBackground ?? []).map((id) => recordOf(state, id))) {
         if (record.open || record.waiting?.for === "test-change")
           discardWork(record, "the plan's background was edited", fact.at);
@@ -99,7 +99,7 @@ function moveBranch(state: RunState, fact: Extract<RunFact, { type: "branch.move
   }
   if (lost.size > 0) state.owedTests = state.landings.at(-1)?.owedTests ?? [];
 
-  // A test as a person left it is the new original.
+  // When a person changes a test, their version becomes the original, so older edits are forgotten.
   const byPeople = new Set(fact.changedFiles);
   state.edits = state.edits.filter((edit) => !lost.has(edit.landing));
   state.edits = state.edits.filter((edit) => edit.status === "review" || !byPeople.has(edit.path));

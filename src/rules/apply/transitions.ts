@@ -1,7 +1,7 @@
-// The moves of a step that several facts share.
+// The changes to a step's record that several kinds of fact have in common.
 import type { AttemptEnd, StepRecord } from "../state.ts";
 
-/** Ends the open attempt, if any. From here on nothing that it did can land. */
+/** Ends the step's open attempt, if it has one, so that its work can no longer land. */
 export function closeAttempt(record: StepRecord, end: AttemptEnd, at: number): void {
   if (!record.open) return;
   record.open.end = end;
@@ -9,7 +9,9 @@ export function closeAttempt(record: StepRecord, end: AttemptEnd, at: number): v
   record.open = null;
 }
 
-/** Sets aside all work that was begun under the step's old instructions. A question still stands. */
+/**
+ * Discards all work that was begun under the step's old instructions. An open question stays open.
+ */
 export function discardWork(record: StepRecord, why: string, at: number): void {
   closeAttempt(record, { as: "dropped", why }, at);
   if (record.waiting?.for === "test-change") record.waiting = null;

@@ -12,15 +12,15 @@ import type { RunState } from "../../rules/state.ts";
 import { few } from "../../text/clip.ts";
 
 export interface Identity {
-  /** What the store knows the plan by. */
+  /** The path under which the store knows the plan. */
   planPath: string;
-  /** Where a new run would start. */
+  /** The commit that a new run would start from. */
   head: string;
   /** The plan's current run, if it has one. */
   earlier: RunState | null;
   /** A commit that has all of the earlier run's work, if that was merged. */
   mergedAt: string | null;
-  /** The file now holds another plan, and the earlier run is finished with. */
+  /** The file now holds a different plan, so a new run replaces the earlier one. */
   replaces: boolean;
   warnings: string[];
 }
@@ -70,7 +70,10 @@ export async function identify(
   );
 }
 
-/** The worktrees of one repository share its runs, but each may keep a plan of its own under the same name. */
+/**
+ * The worktrees of one repository share its runs, but each may keep a plan of its own under the
+ * same name.
+ */
 function isAnotherCheckoutsPlan(run: RunState, file: string, plan: Plan): boolean {
   const theirs = path.resolve(run.root, run.planPath);
   if (theirs === file || !existsSync(run.root) || run.plan.steps.every(unchangedIn(plan)))

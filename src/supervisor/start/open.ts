@@ -29,13 +29,13 @@ export interface OpenRequest {
 
 export interface Restart {
   at: string;
-  /** `at` has all that the run has landed. */
+  /** The commit `at` already contains all of the run's landings. */
   merged: boolean;
 }
 
 export interface OpenedRun {
   lease: Lease;
-  /** Where the run would start now, if nothing of it had landed. */
+  /** The commit that the run would start from now, if none of its steps had landed. */
   head: string;
   /** The branch that `head` was taken from, if any. */
   baseBranch?: string;
@@ -110,7 +110,8 @@ export async function openRun(request: OpenRequest): Promise<OpenedRun> {
     const hasMergedWork = mergedAt !== null || earlier?.state.landings.some(({ merged }) => merged);
     if (isOwn && (tip || hasMergedWork) && !settings.fresh && !replaces) {
       earlier.write(() => [...earlier.replacePlan(plan), started]);
-      // A branch that was there before is its person's, and a base that they chose stands until they name another.
+      // Follow HEAD only if the run began there. A run on an existing branch, or with --base, keeps
+      // its base until the user names another.
       const origin = store.originOf(earlier.state);
       const follows = origin === "head" || (origin === "base" && settings.base !== undefined);
       const { state } = earlier;
@@ -128,7 +129,7 @@ export async function openRun(request: OpenRequest): Promise<OpenedRun> {
       };
     }
 
-    // A replaced run's branch makes way, unless it was its person's before it was the run's.
+    // The branch of a replaced run is deleted and made anew, unless the user created that branch.
     const startsOver =
       settings.fresh || (replaces && isOwn && store.originOf(earlier.state) !== "branch");
     if (tip && !startsOver && !replaces) refuseToRepeat(repository, plan, name, tip, head);
@@ -177,7 +178,7 @@ export async function openRun(request: OpenRequest): Promise<OpenedRun> {
   };
 }
 
-/** For a resumed run, which keeps the base that it has. */
+/** Warns that `--base` has no effect on a resumed run, which keeps the base that it has. */
 export async function ignoredBaseWarning(
   repository: Repository,
   { base, branch }: RunState,
@@ -190,7 +191,10 @@ export async function ignoredBaseWarning(
   ];
 }
 
-/** A run that this store does not know may have landed some of these steps, as in a copy of the repository. */
+/**
+ * Throws if the branch already has commits for the plan's steps, from a run that this store does
+ * not know, as in a copy of the repository.
+ */
 function refuseToRepeat(
   { git }: Repository,
   plan: Plan,
@@ -202,7 +206,7 @@ function refuseToRepeat(
     git
       .runSync(["log", "--no-show-signature", "-z", "--format=%B", "-F", ...range, "--"])
       .split("\0");
-  // On a branch of proctor's own naming, the last run counts even if it has been merged.
+  // On a `proctor/` branch, the last run's commits count even if they have been merged.
   const lastRun = name.startsWith("proctor/") && readReceipt(messages("-1", tip)[0] ?? "")?.run;
   const landed = new Map<string | undefined, string>();
   for (const message of [
@@ -234,7 +238,10 @@ async function checkBranchName({ git }: Repository, name: string): Promise<void>
   }
 }
 
-/** `proctor/NAME`, with as many of the plan's folders before NAME as it takes to be unique. */
+/**
+ * An unused branch name: `proctor/NAME`, with as many of the plan's folders before NAME as it
+ * takes.
+ */
 function freeBranchName(planPath: string, others: RunIdentity[]): string {
   const { dir, name } = path.parse(planPath);
   const taken = new Set(others.map((run) => run.branch.toLowerCase()));

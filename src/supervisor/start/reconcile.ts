@@ -11,7 +11,10 @@ import { readReceipt } from "../../verify/receipt.ts";
 import { attemptKey, type Lease } from "../lease.ts";
 import type { Restart } from "./open.ts";
 
-/** `head` is where a new run would start, and `baseBranch` the branch that it was taken from. */
+/**
+ * Updates the store if the branch was moved between runs. `head` is where a new run would start,
+ * and `baseBranch` is the branch that `head` was taken from.
+ */
 export async function reconcile(
   repository: Repository,
   lease: Lease,
@@ -34,19 +37,22 @@ export async function reconcile(
     });
 
   if (untouched && actual === head && head !== base) {
-    followHead(); // A crash came between the move below and its record.
+    followHead(); // An earlier start moved the branch, and crashed before recording it.
   } else if (actual !== tip) {
     if (await isAncestor(repository, tip, actual)) await adoptCommits(repository, lease, actual);
     else await adoptRewrite(repository, lease, actual);
   } else if (untouched && head !== base) {
-    // Nothing has landed, so the run can take in whatever its person has mended since.
+    // Nothing has landed yet, so the run moves on to the user's latest commit.
     if (attempts.length > 0 && !(await isAncestor(repository, base, head))) return;
     branch.move(tip, head, "start");
     followHead();
   }
 }
 
-/** Starts the branch again where its merged work now is, so that further steps see what has happened there since. */
+/**
+ * Moves the branch to where its work was merged, so that further steps build on what has happened
+ * there since.
+ */
 export async function restart(
   repository: Repository,
   lease: Lease,
@@ -57,14 +63,15 @@ export async function restart(
   const actual = branch.read();
   if (await repository.objects.info(tip)) branch.keep(tip, "old");
   const lost = merged ? [] : landings.filter((landing) => !landing.merged);
-  // Deleting first leaves, after a crash at any point, a run that the next start restarts in the same way.
+  // Delete before recording. A crash at any point then leaves a run that the next start restarts
+  // too.
   if (actual) branch.delete(tip);
   lease.record({
     type: "branch.moved",
     base: at,
     tip: at,
     rewritten: Object.fromEntries(lost.map(({ commit }) => [commit, null])),
-    // A person has taken these edits to tests, so they are the originals now.
+    // A person merged these edits to tests, so the edited tests are now the originals.
     changedFiles: edits.map(({ path }) => path),
     ...(merged && { merged }),
   });
@@ -78,7 +85,10 @@ export async function restart(
     );
 }
 
-/** A crash can fall between moving the branch and storing that it moved. The verification was stored before both. */
+/**
+ * Records a landing that a crash hid: the branch had moved to a verified commit, but the store did
+ * not know yet.
+ */
 async function adoptHiddenLanding(
   repository: Repository,
   lease: Lease,
@@ -107,7 +117,7 @@ async function adoptCommits(repository: Repository, lease: Lease, actual: string
     lease.warn(
       `Building on ${count(foreign, "commit")} that somebody added to ${branch}; proctor did not verify them.`,
     );
-  // Anyone can write a receipt, so it completes nothing.
+  // Anyone can write a receipt, so a receipt alone never completes a step.
   if (forgotten.length > 0)
     lease.warn(
       `${branch} has this run's receipts for ${few([...new Set(forgotten)], 20).join(", ")}, but the store has no record of those landings, as after a restore from a backup. ` +
@@ -119,7 +129,10 @@ function isUnfinished({ journal, state }: Lease, step: string): boolean {
   return journal.step(step) !== undefined && recordOf(state, step).outcome?.state !== "completed";
 }
 
-/** After a rebase, an amend or a reset, landings are found again by their receipts. Those that are gone are redone. */
+/**
+ * After a rebase, an amend or a reset, finds the landings again by their receipts. A step whose
+ * commit is gone runs again.
+ */
 async function adoptRewrite(repository: Repository, lease: Lease, actual: string): Promise<void> {
   const { id, base, tip, branch, landings } = lease.state;
   if (!(await repository.objects.info(tip))) {

@@ -1,4 +1,4 @@
-// Clears up after whichever process held the plan before, and saves what its agents had done.
+// Cleans up after the process that last ran the plan, and saves what its agents had done.
 import { recoverWork } from "../../agents/collect.ts";
 import { ignoring } from "../../debug.ts";
 import type { Branch } from "../../git/branch.ts";
@@ -27,7 +27,8 @@ export async function recoverPredecessor(
   for (const attempt of runningAttempts(lease.state))
     if (!continuesElsewhere(attempt)) await saveWork(run, attempt);
 
-  // One of its git commands may still be writing there. This start has folders of its own, so that harms nothing.
+  // Removal can fail if an old git command is still writing there. This start uses new folders
+  // anyway.
   await removeFolder(home.worktrees(predecessor.id)).catch(ignoring("removing old worktrees"));
 }
 
@@ -45,7 +46,8 @@ async function saveWork(run: LeasedRun, attempt: Attempt): Promise<void> {
     await storeSubmission(run, attempt, { ...outcome, commit }, false);
     return;
   }
-  // Files that were cut off in mid-write are no place to start from. They are kept, and the next agent is told where.
+  // The agent was killed while writing, so the next attempt does not start from its files. They are
+  // kept in a commit, which the next prompt names.
   const kept: Fact[] = commit
     ? [
         {

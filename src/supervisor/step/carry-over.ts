@@ -27,7 +27,7 @@ export async function carryOver(
 
   const files = changes.filter(({ path }) => !conflicted.has(path)).map(({ path }) => path);
   const patch = (paths: string[]) => patchBetween(repository, work.base, work.commit, paths);
-  // After a rename, the earlier try knew the file by another name.
+  // If a file was renamed meanwhile, the patch has it under its old name, so show the whole patch.
   const lostPatch =
     conflicted.size > 0 ? (await patch(merge.conflicts.slice(0, 200))) || (await patch([])) : "";
   return {

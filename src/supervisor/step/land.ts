@@ -8,9 +8,9 @@ import { short } from "../../text/clip.ts";
 import { attemptKey, type Lease } from "../lease.ts";
 
 /**
- * Moves the branch to the very commit that was verified, which completes the step.
- * The store's lock is held from the last look at the attempt until git returns, so a cancel or a correction
- * either comes first and stops the landing, or waits for it.
+ * Moves the branch to the very commit that was verified, which completes the step. The store's lock
+ * is held from the last look at the attempt until git returns, so a cancel or a correction either
+ * comes first and stops the landing, or waits for it.
  */
 export function land(
   lease: Lease,
@@ -18,11 +18,11 @@ export function land(
   attempt: Attempt,
   verification: Verification,
 ): void {
-  // Stored first, so that a crash just after the move leaves proof of what moved.
+  // Store the verification first, so that a crash just after the branch moves leaves proof of it.
   lease.writeWhileOpen(attempt, () => [
     { type: "attempt.verified", ...attemptKey(attempt), verification },
   ]);
-  // That proof is also why the landing itself need not be flushed.
+  // The landing itself need not be flushed to disk: a resumed run finds it again from that proof.
   lease.journal.unflushed(() =>
     lease.writeWhileOpen(attempt, ({ tip }) => move(branch, tip, attempt, verification)),
   );
@@ -45,7 +45,10 @@ function move(branch: Branch, tip: string, attempt: Attempt, verification: Verif
   }
 }
 
-/** Puts the branch back at `tip` if something else has moved it, and returns the warning that says so. */
+/**
+ * Puts the branch back at `tip` if something else has moved it, and returns the warning that says
+ * so.
+ */
 export function undoStrayMove(branch: Branch, tip: string): Fact[] {
   const stray = branch.read();
   if (stray === tip) return [];

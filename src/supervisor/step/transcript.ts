@@ -9,7 +9,7 @@ import { TokenFilter, withoutTokens } from "../../text/tokens.ts";
 import type { ActiveRun } from "../active-run.ts";
 import { attemptKey } from "../lease.ts";
 
-/** Each update is a synchronous write to the store, so a chatty agent's are thinned out. */
+/** An agent's usage is stored at most this often, since each update is a write to the store. */
 const USAGE_INTERVAL_MS = 5000;
 
 /** Keeps what one agent is told, prints and spends during an attempt. */

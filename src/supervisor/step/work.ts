@@ -109,7 +109,9 @@ export async function storeSubmission(
   else lease.write(decide);
 }
 
-/** Backs off from an agent that is rate-limited, and warns of caps that its figures cannot serve. */
+/**
+ * Backs off from an agent that is rate-limited, and warns of caps that its figures cannot serve.
+ */
 export function recordAvailability(
   { lease, settings, availability }: ActiveRun,
   agent: string,

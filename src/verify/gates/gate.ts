@@ -19,7 +19,9 @@ export type Evidence = Partial<Verification>;
 
 export const PASSED: Verdict = { passed: {} };
 
-/** Judges the agent's work by itself, before the merge queue. Many candidates are judged at once. */
+/**
+ * Judges the agent's work by itself, before the merge queue. Many candidates are judged at once.
+ */
 export interface ProposalGate {
   judges: "proposal";
   judge(input: ProposalInput): Promise<Verdict>;
