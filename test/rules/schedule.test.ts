@@ -46,7 +46,7 @@ test("whatever the plan and the order of landings, just the steps with nothing o
     for (const choice of choices) {
       const ready = naivelyReady(state);
       expect(schedule.unblocked).toEqual(new Set(ready));
-      expect(schedule.gated).toEqual(new Set(ready.filter((step) => step.needsApproval)));
+      expect(schedule.needingApproval).toEqual(new Set(ready.filter((step) => step.needsApproval)));
       if (ready.length === 0) break;
       const { id } = ready[choice % ready.length];
       complete(state, id);

@@ -62,7 +62,7 @@ test("tasks start in order, fill the slots, and learn which others ran beside th
       const task = running[choice % running.length];
       unfinished.delete(task);
       task.resolve(task.label);
-      expect(await task.ended).toEqual({ value: task.label, company: task.beside });
+      expect(await task.ended).toEqual({ value: task.label, concurrent: task.beside });
     }
   }
   const property = fc.asyncProperty(
