@@ -17,7 +17,7 @@ const LAYERS = [
   ["worktree", "config"],
   ["git", "store"],
   ["process"],
-  ["rules"],
+  ["rules", "syntax"],
   ["plan"],
   ["debug.ts"],
   ["text"],

@@ -15,7 +15,7 @@ import {
   type StepRecord,
 } from "./state.ts";
 import { type StepState, stepState, waitingReason } from "./step-state.ts";
-import type { Grade } from "./verification.ts";
+import { type Doubt, type Grade, type Proof, proofOf } from "./verification.ts";
 
 export interface RunStatus {
   run: string;
@@ -50,6 +50,10 @@ export interface StepStatus {
   review: string[];
   state: StepState;
   grade: Grade | null;
+  /** Null until the step is completed. */
+  proof: Proof | null;
+  proofNote: string | null;
+  doubts: Doubt[];
   reason: string | null;
   /** The id of the question that the step is waiting to have answered. */
   question: string | null;
@@ -117,6 +121,9 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
         ? {
             state: "pending",
             grade: null,
+            proof: null,
+            proofNote: null,
+            doubts: [],
             flaky: [],
             reason: `The commit that was verified is no longer on ${state.branch}.`,
           }
@@ -164,6 +171,9 @@ function stepStatus(
     state,
     attempts: record.attempts.length,
     grade: landing?.grade ?? null,
+    proof: landing && proofOf(landing),
+    proofNote: landing?.proofNote ?? null,
+    doubts: landing?.doubts ?? [],
     reason:
       state === record.outcome?.state
         ? record.outcome.reason

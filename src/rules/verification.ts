@@ -1,5 +1,24 @@
 export type Grade = "checked" | "suite" | "judgment";
 
+/**
+ * The best evidence that proctor has seen for a step.
+ * - `hidden`: a check that the agent never saw went from failing to passing.
+ * - `check`: a check that the plan gave the step did so, without tests that the step wrote.
+ * - `tests`: the step's own tests pass, and fail when its change is undone or its new code gutted.
+ * - `none`: the step is unproved.
+ */
+export type Proof = "hidden" | "check" | "tests" | "none";
+
+/** Something in a change that looks like a shortcut, for a person to read. */
+export interface Doubt {
+  kind: string;
+  file: string;
+  /** From 1, in the file as it landed. For deleted code, in the file as it was. */
+  line: number;
+  /** One sentence. */
+  text: string;
+}
+
 /** What proctor measured when it ran one check on one commit. */
 export interface CheckResult {
   /** The check's id, from `checkId`. */
@@ -71,6 +90,11 @@ export interface Verification {
   /** The tip that the commit was built on. Equal to `commit` when the step changed nothing. */
   parent: string;
   grade: Grade;
+  /** Absent in store 0.1.0, and while the step's tests are still being tried. See `proofOf`. */
+  proof?: Proof;
+  /** Why `proof` is `none`, or what could not be tried, in one sentence. */
+  proofNote?: string;
+  doubts?: Doubt[];
   /** The step's title when it was verified. */
   title: string;
   /** The first few files that the commit changes. */
@@ -90,3 +114,8 @@ export interface Verification {
 
 /** What a suite said of each test, by name. */
 export type TestResults = ReadonlyMap<string, "passed" | "failed" | "skipped">;
+
+/** A landing's proof. Where none was recorded, only a check that turned green counts. */
+export function proofOf({ proof, grade }: Pick<Verification, "proof" | "grade">): Proof {
+  return proof ?? (grade === "checked" ? "check" : "none");
+}

@@ -30,7 +30,7 @@ export class Verifier implements QueueVerifier {
     for (const gate of this.#gates.filter((gate) => gate.judges === "proposal")) {
       const verdict = await gate.judge({ tools: this.tools, candidate, evidence, signal });
       if (!("passed" in verdict)) return verdict;
-      Object.assign(evidence, verdict.passed);
+      addEvidence(evidence, verdict.passed);
     }
     return { passed: evidence };
   }
@@ -68,7 +68,7 @@ export class Verifier implements QueueVerifier {
       if ("refusal" in verdict)
         return { refusal: { ...explained(verdict.refusal, staged), results } };
       if ("postponed" in verdict) return verdict;
-      Object.assign(evidence, verdict.passed);
+      addEvidence(evidence, verdict.passed);
 
       // The receipt in the commit's message must name every check that is known to fail. Changing
       // the message makes another commit, which has to be verified from the start.
@@ -110,6 +110,12 @@ export class Verifier implements QueueVerifier {
       ? checks.sample(commit, check, signal)
       : checks.confirm(commit, check, signal);
   }
+}
+
+/** Doubts add up over the gates. For any other field, the later gate's finding stands. */
+function addEvidence(evidence: Evidence, found: Evidence): void {
+  const doubts = [...(evidence.doubts ?? []), ...(found.doubts ?? [])];
+  Object.assign(evidence, found, doubts.length > 0 && { doubts });
 }
 
 /** Adds what was left out of the commit, and a signature by which a repeated attempt is noticed. */

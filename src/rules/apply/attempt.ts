@@ -1,7 +1,7 @@
 import type { Usage } from "../claims.ts";
 import type { AttemptFact, Recorded } from "../facts.ts";
 import { type Attempt, type RunState, recordOf, type Spend, type StepRecord } from "../state.ts";
-import { closeAttempt } from "./transitions.ts";
+import { closeAttempt, update } from "./transitions.ts";
 
 const UNKNOWN: Usage = { tokens: null, costUsd: null };
 
@@ -29,7 +29,7 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
       break;
     }
     case "attempt.returned":
-      Object.assign(attempt, {
+      update(attempt, {
         work: fact.work,
         report: fact.report,
         proposed: fact.proposed,
@@ -99,8 +99,8 @@ function land(state: RunState, record: StepRecord, attempt: Attempt, at: number)
   if (record.open !== attempt) return;
   closeAttempt(record, { as: "landed" }, at);
   record.used++;
-  Object.assign(record, { outcome: { state: "completed", reason: null }, reopened: false });
-  Object.assign(record, { owes: [], refusal: null, carry: null });
+  update(record, { outcome: { state: "completed", reason: null }, reopened: false });
+  update(record, { owes: [], refusal: null, carry: null });
 }
 
 function newAttempt(

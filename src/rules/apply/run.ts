@@ -1,6 +1,6 @@
 import type { Recorded, RunFact } from "../facts.ts";
 import { type RunState, recordOf } from "../state.ts";
-import { discardWork, resetAttempts, stopStep } from "./transitions.ts";
+import { discardWork, resetAttempts, stopStep, update } from "./transitions.ts";
 
 export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
   switch (fact.type) {
@@ -51,7 +51,7 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
       break;
     case "plan.changed":
       for (const record of fact.reworded.map((id) => recordOf(state, id))) {
-        Object.assign(record, { used: 0, reopened: false, owes: [] });
+        update(record, { used: 0, reopened: false, owes: [] });
         stopStep(record, null, "the step was reworded", fact.at);
       }
       for (const record of fact.withdrawn.map((id) => recordOf(state, id))) {
@@ -89,7 +89,7 @@ function moveBranch(state: RunState, fact: Extract<RunFact, { type: "branch.move
       landing.parent === landing.commit
         ? commit
         : (fact.rewritten[landing.parent] ?? landing.parent);
-    Object.assign(landing, { commit, parent });
+    update(landing, { commit, parent });
     if (commit !== parent) landing.results = fact.results?.[commit] ?? landing.results;
   }
   for (const { step } of lost) {

@@ -1,6 +1,6 @@
 import type { Recorded, StepFact } from "../facts.ts";
 import { type RunState, recordOf } from "../state.ts";
-import { discardWork, resetAttempts, stopStep } from "./transitions.ts";
+import { discardWork, resetAttempts, stopStep, update } from "./transitions.ts";
 
 export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
   const record = recordOf(state, fact.step);
@@ -16,7 +16,7 @@ export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
       break;
     case "step.excused":
       record.open = record.attempts[fact.attempt - 1] ?? null;
-      if (record.open) Object.assign(record.open, { excused: true, end: null, endedAt: null });
+      if (record.open) update(record.open, { testEditsApproved: true, end: null, endedAt: null });
       record.waiting = null;
       break;
     case "step.answered":

@@ -37,3 +37,8 @@ export function stopStep(
   record.waiting = null;
   record.outcome = outcome;
 }
+
+/** Like `Object.assign`, but the compiler checks the names and types of the fields. */
+export function update<T extends object>(target: T, changes: Partial<NoInfer<T>>): void {
+  Object.assign(target, changes);
+}

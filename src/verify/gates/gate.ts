@@ -11,7 +11,10 @@ export type Gate = ProposalGate | CommitGate;
 export type Verdict =
   | { passed: Evidence }
   | Refused
-  /** The gate cannot decide yet, as when the reviewer is rate-limited. No attempt is spent. */
+  /**
+   * The gate cannot decide yet, as when the reviewer is rate-limited. No attempt is spent,
+   * and the candidate is judged again once the reviewer is available.
+   */
   | { postponed: true };
 
 /** What a gate found out. All gates' evidence is stored in the landing's `Verification`. */
