@@ -1,4 +1,6 @@
 // A plan as proctor runs and stores it, whichever dialect it was written in.
+import { sha256 } from "../text/hash.ts";
+
 /** A command that must pass, or a file that must exist, for a step to count as done. */
 export type Check =
   | {
@@ -6,6 +8,8 @@ export type Check =
       command: string;
       /** Run only when this step lands, and not again for later steps. */
       once?: true;
+      /** Runs beside the `hidden` files. Agents are shown neither its command nor its output. */
+      hidden?: true;
     }
   | { kind: "file"; path: string };
 
@@ -74,7 +78,12 @@ export function enclosingGroups({ groups }: Plan, step: Step): Group[] {
   return around;
 }
 
-/** A check as text, used both to display it and to compare it with others. */
+export function isHidden(check: Check): boolean {
+  return check.kind === "command" && check.hidden === true;
+}
+
+/** A check as text that anyone may see. A hidden check is named by a hash of its command. */
 export function describeCheck(check: Check): string {
-  return check.kind === "command" ? check.command : `file exists: ${check.path}`;
+  if (check.kind === "file") return `file exists: ${check.path}`;
+  return check.hidden ? `hidden check ${sha256(check.command).slice(0, 8)}` : check.command;
 }

@@ -1,5 +1,5 @@
 // A check's identity, and which checks each commit must pass.
-import type { Check, Step } from "../plan/plan.ts";
+import { type Check, describeCheck, type Step } from "../plan/plan.ts";
 import type { RunState, StepRecord } from "./state.ts";
 import { stepsIn } from "./step-state.ts";
 
@@ -9,7 +9,8 @@ import { stepsIn } from "./step-state.ts";
  * person or an agent, use `describeCheck`.
  */
 export function checkId(check: Check): string {
-  return check.kind === "command" ? check.command : `file exists: ${check.path}`;
+  if (check.kind === "file") return `file exists: ${check.path}`;
+  return check.hidden ? describeCheck(check) : check.command;
 }
 
 export function asChecks(commands: string[]): Check[] {
