@@ -2,7 +2,6 @@
 import { readdirSync } from "node:fs";
 import path from "node:path";
 import { LocalAttemptRunner } from "../../agents/local-runner.ts";
-import { CONFIG_FILE } from "../../config/settings.ts";
 import { planPathOf } from "../../context/command-context.ts";
 import type { Branch } from "../../git/branch.ts";
 import { userCommitter } from "../../git/commits.ts";
@@ -12,11 +11,10 @@ import { Availability } from "../../rules/availability.ts";
 import { asChecks } from "../../rules/checks.ts";
 import { Schedule } from "../../rules/schedule.ts";
 import { describeFailure } from "../../verify/checks.ts";
-import { Guards } from "../../verify/guards/guards.ts";
 import { MergeQueue } from "../../verify/merge-queue.ts";
-import { Suite } from "../../verify/suite.ts";
 import type { VerifyTools } from "../../verify/tools.ts";
 import { Verifier } from "../../verify/verifier.ts";
+import { createVerifyTools } from "../../workspace/verify-tools.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { ActiveRun, LeasedRun } from "../active-run.ts";
 import type { Lease } from "../lease.ts";
@@ -41,18 +39,16 @@ export async function prepareRun(
   for (let added = 0; added < firstAgents; added++) workspace.agentPool.addSpare(tip);
   const [commit] = await Promise.all([userCommitter(repository), workspace.trySetup(tip, signal)]);
 
-  const tools: VerifyTools = {
+  const tools = createVerifyTools({
     repository,
-    checks: workspace.checks,
-    guards: new Guards({ repository, base, ...settings.guards }),
-    suite: new Suite(repository, workspace.checks),
+    workspace,
+    settings,
+    base,
+    planPath,
     commit,
     planChecks: asChecks(options?.checks ?? []),
     commands: commandsOf(lease),
-    protectedFiles: [planPath, CONFIG_FILE],
-    setup: settings.setup ?? null,
-    testEdits: settings.testEdits,
-  };
+  });
   await tryChecks(lease, workspace, tools, signal);
 
   const verifier = new Verifier(tools);
