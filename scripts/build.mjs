@@ -1,5 +1,6 @@
 // Bundles the command, the library and the dashboard's page into dist/.
-import { chmodSync, copyFileSync, cpSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import path from "node:path";
 import * as esbuild from "esbuild";
 import * as rolldown from "rolldown";
 import { noticesFor } from "./notices.mjs";
@@ -10,6 +11,22 @@ const englishOnly = {
   load: {
     filter: { id: /zod\/v4\/locales\/index\.js$/ },
     handler: () => 'export { default as en } from "./en.js"',
+  },
+};
+
+/** The parser's runtime and grammars. The bundle reads them from dist/wasm, not from packages. */
+const wasmFiles = [
+  "node_modules/web-tree-sitter/web-tree-sitter.wasm",
+  ...Object.keys(JSON.parse(readFileSync("src/syntax/grammars.json", "utf8"))).map(
+    (name) => `node_modules/@vscode/tree-sitter-wasm/wasm/tree-sitter-${name}.wasm`,
+  ),
+];
+const copiedWasm = {
+  name: "copied-wasm",
+  load: {
+    filter: { id: /src\/syntax\/wasm\.ts$/ },
+    handler: () => `import path from "node:path";
+      export const wasmPath = (name) => path.join(__dirname, "wasm", path.basename(name));`,
   },
 };
 
@@ -28,7 +45,7 @@ const forNode = (input, external) => ({
   // The HTML report holds its styles, and is rendered by React's smaller and faster build.
   moduleTypes: { ".css": "text" },
   transform: { target: "node20", define: { "process.env.NODE_ENV": '"production"' } },
-  plugins: [englishOnly],
+  plugins: [englishOnly, copiedWasm],
   output: {
     dir: "dist",
     format: "cjs",
@@ -56,6 +73,8 @@ const builds = await rolldown.build([
 chmodSync("dist/proctor.cjs", 0o755);
 copyFileSync("src/library/api.d.ts", "dist/index.d.cts");
 cpSync("src/verify/reports/hooks", "dist/hooks", { recursive: true });
+for (const file of wasmFiles) cpSync(file, `dist/wasm/${path.basename(file)}`);
+copyFileSync("src/syntax/NOTICE.txt", "dist/wasm/NOTICE.txt");
 
 const { metafile: page } = await esbuild.build({
   entryPoints: [
@@ -74,6 +93,7 @@ const { metafile: page } = await esbuild.build({
 });
 
 const bundled = [
+  ...wasmFiles,
   ...builds.flatMap(({ output }) => output).flatMap(({ moduleIds = [] }) => moduleIds),
   ...Object.values(page.outputs).flatMap(({ inputs }) => Object.keys(inputs)),
 ];
