@@ -10,7 +10,12 @@ import { Prose } from "../parts/layout.tsx";
 import { to } from "../routes.ts";
 import type { AttentionItem } from "./stats.tsx";
 
-const KINDS = { question: "Question", approval: "Approval", "test-edit": "Test edit" };
+const KINDS = {
+  question: "Question",
+  approval: "Approval",
+  "test-edit": "Test edit",
+  unproved: "Lacks proof",
+};
 
 export const keyOf = (item: Waiting) =>
   `${item.run} ${item.step} ${item.kind === "question" ? item.question : item.key}`;
@@ -52,7 +57,7 @@ function Approval({ item }: { item: Exclude<Waiting, { kind: "question" }> }) {
   return (
     <>
       <Prose>{item.text}</Prose>
-      {item.kind === "test-edit" && <Diff url={api.run(run, "test-edit", { key })} />}
+      {item.kind !== "approval" && <Diff url={api.run(run, "test-edit", { key })} />}
       <div className="buttons">
         <ActionButton primary act={() => steer(run, { act: "approve", key })}>
           Approve

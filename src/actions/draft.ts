@@ -195,6 +195,7 @@ async function alreadyPassing(
 ): Promise<{ step: Step; check: Check }[]> {
   const asked = plan.steps
     .filter(({ done }) => !done)
+    .filter((step) => !step.needsNoProof)
     .flatMap((step) => step.checks.map((check) => ({ step, check })));
   const results = await Promise.all(
     asked.map(({ check }) => checks.expectFailure(commit, check, signal)),

@@ -9,7 +9,7 @@ import { type Resumption, resumptionOf } from "../context/suggested-commands.ts"
 import { ignoring } from "../debug.ts";
 import type { Repository } from "../git/repository.ts";
 import { endOrphans } from "../process/end.ts";
-import { waitingEdits } from "../rules/review.ts";
+import { waitingEdits, waitingUnproved } from "../rules/review.ts";
 import { type RunState, runningAttempts } from "../rules/state.ts";
 import { approve, approveAll, approveExactly } from "../rules/steering/approvals.ts";
 import {
@@ -53,7 +53,7 @@ export function runToSteer(context: CommandContext, { act, step }: Steering): Jo
       context,
       (journal) =>
         journal.step(step) !== undefined ||
-        (act === "approve" && hasWaitingEdits(journal.state, step)),
+        (act === "approve" && waitsForReview(journal.state, step)),
     );
   const isUnfinished = (journal: Journal) => journal.status().state !== "completed";
   if (act !== "cancel") return intendedRun(context, isUnfinished);
@@ -115,16 +115,20 @@ function approvalFor(journal: Journal, { step, key }: { step?: string; key?: str
   const { state } = journal;
   if (key !== undefined) return approveExactly(state, key);
   if (step === undefined) return approveAll(state);
-  // A step's test edits still wait for approval after the step is removed from the plan.
+  // A step's landed work still waits for approval after the step is removed from the plan.
   return approve(
     state,
     step,
-    hasWaitingEdits(state, step) ? journal.step(step) : stepNamed(journal, step),
+    waitsForReview(state, step) ? journal.step(step) : stepNamed(journal, step),
   );
 }
 
-function hasWaitingEdits(state: RunState, step: string): boolean {
-  return waitingEdits(state).some(({ landing }) => landing.step === step);
+function waitsForReview(state: RunState, step: string): boolean {
+  const landings = [
+    ...waitingEdits(state).map(({ landing }) => landing),
+    ...waitingUnproved(state),
+  ];
+  return landings.some((landing) => landing.step === step);
 }
 
 /**

@@ -66,4 +66,5 @@ Background for every step's agent goes in paragraphs like this one.
 - Each step is done by an agent that knows only the step and the paragraphs above it. Make it one commit's worth, and name the files and behaviour that you found.
 - Every step needs a check, in a code span of its own: \`accept: COMMAND\` must exit 0 when run with sh at the top of a clean checkout, and \`accept-file: PATH\` must exist.
 - A good check fails today, passes once the step is really done, and goes on passing after later steps. Otherwise write \`accept-once: COMMAND\`. Test behaviour with the project's own tools, need no network or person, and change nothing outside the checkout.
+- A step that no test or check could show to be done, such as a refactoring or a rewording, says \`step-proof: none\`. Its check may pass already. Every other step that changes code asks for tests of that code.
 - A step that must change or delete existing tests says so with \`step-edits: GLOB\`. Put [approval] in one that a person should allow first.`;

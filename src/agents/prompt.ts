@@ -41,6 +41,7 @@ function stepBrief(input: PromptInput): string {
       instructions.map(noteText).join("\n\n"),
     ),
     section("How it will be checked", checksText(input)),
+    section("Tests", step.needsNoProof ? "" : TESTS),
     section("What earlier steps did", earlierSteps(state)),
     section(
       "Where things stand",
@@ -57,11 +58,16 @@ const INTRODUCTION =
   "You are doing one step of a plan, unattended, in a git worktree of your own (the current folder). " +
   "When you exit, a supervisor takes whatever the worktree holds, merges it with other agents' work and runs the checks itself.";
 
+const TESTS =
+  "If you add or change behaviour, add tests for it where the project's checks will run them. " +
+  "They prove the step only if they pass with your change, fail with it undone, and fail when the bodies of your new and changed functions do nothing. " +
+  "So call the real code, and assert on what it returns or does.";
+
 const RULES = `# Rules
 
 - Do this step and no other. Work only inside the worktree. There is no need to commit.
 - Finish before you exit: anything still running is ended, and ignored files are not kept.
-- Make checks pass by fixing the code. They are also run with the existing tests and their configuration put back, so editing, skipping or deleting a failing test gains nothing. Adding tests is welcome, and so is updating those that the step really outdates.
+- Make checks pass by fixing the code. They are also run with the existing tests and their configuration put back, so editing, skipping or deleting a failing test gains nothing. You may update the tests that the step really outdates.
 - Leave the plan file and proctor.toml alone.`;
 
 function reporting(howToReport: string): string {
@@ -74,6 +80,7 @@ You may report with one JSON object. Every key is optional:
 - "question": a question that only a person can answer. Nobody reads your output, so this is the only way to ask. The step waits, and starts again with the answer.
 - "blocked": why the step cannot be done honestly. This is always better than faking it.
 - "test_change": why an existing test had to change, or was itself wrong. A person will read it.
+- "unprovable": why no test can prove this step, as with a refactoring, prose, or no change at all. A person will read it.
 
 ${howToReport}`;
 }

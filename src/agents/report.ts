@@ -41,6 +41,7 @@ const FIELDS: { [Key in keyof Report]-?: (value: unknown) => Report[Key] } = {
   question: objection,
   blocked: objection,
   test_change: text(SENTENCE_CHARS),
+  unprovable: text(SENTENCE_CHARS),
   cost_usd: (value) =>
     typeof value === "number" && value >= 0 && value <= MAX_COST_USD ? value : undefined,
   unreadable: text(SENTENCE_CHARS),

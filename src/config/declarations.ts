@@ -94,6 +94,19 @@ const VERIFICATION = {
     help: "let this agent read each change, and refuse it",
     offHelp: "use no reviewer, and forget an earlier --reviewer",
   },
+  requireProof: {
+    type: (t) => t.boolean,
+    default: false,
+    remembered: true,
+    help: "send an unproved or doubted step back to its agent",
+    offHelp: "let such steps land, and forget an earlier --require-proof",
+  },
+  proofRuns: {
+    type: (t) => t.whole(100, 0),
+    default: 3,
+    value: "n",
+    help: "further runs of the tests to prove a step; 0 for none",
+  },
   strict: {
     type: (t) => t.boolean,
     default: false,

@@ -33,9 +33,9 @@ const numeric = (schema: z.ZodType<number>) =>
     schema,
   );
 
-function whole(max: number) {
-  const error = `must be a whole number from 1 to ${grouped(max)}`;
-  return numeric(z.int(error).min(1, error).max(max, error));
+function whole(max: number, min = 1) {
+  const error = `must be a whole number from ${min} to ${grouped(max)}`;
+  return numeric(z.int(error).min(min, error).max(max, error));
 }
 
 const DOLLARS = "must be an amount in US dollars, such as 2.50";

@@ -128,6 +128,8 @@ export interface AgentReport {
   blocked?: string;
   /** Why an existing test had to change. */
   test_change?: string;
+  /** Why no test can prove the step. Under `requireProof`, it lands and waits for a person. */
+  unprovable?: string;
   cost_usd?: number;
 }
 

@@ -8,6 +8,7 @@ const NAMES = [
   "step-after",
   "step-agent",
   "step-edits",
+  "step-proof",
 ] as const;
 
 export interface StepDirective {

@@ -38,6 +38,8 @@ export interface Step {
   differentFrom: string[];
   /** Globs of the guarded files that this step may change. */
   edits: string[];
+  /** `step-proof: none` excuses the step from `--require-proof`. */
+  needsNoProof?: true;
 }
 
 interface Group {

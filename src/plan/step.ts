@@ -108,6 +108,11 @@ function apply({ name, value, line }: StepDirective, step: DraftStep): string | 
         return `this step already has the agent ${cite(step.agent)}; keep one ${label}`;
       step.agent = value;
       return null;
+    case "step-proof":
+      if (value.toLowerCase() !== "none")
+        return `${label} takes only the value \`none\`, which excuses the step from --require-proof`;
+      step.needsNoProof = true;
+      return null;
     case "step-edits":
       // A comma separates globs, except between braces.
       for (const written of value.match(/(?:\{[^{}]*\}|[^,])+/g) ?? []) {

@@ -1,16 +1,17 @@
 // What a run needs from a person.
 
-import { waitingEdits } from "../rules/review.ts";
-import { type RunState, recordOf } from "../rules/state.ts";
+import { waitingEdits, waitingUnproved } from "../rules/review.ts";
+import { type Landing, type RunState, recordOf } from "../rules/state.ts";
 import { approvalKey } from "../rules/steering/approvals.ts";
 import { waitingReason } from "../rules/step-state.ts";
+import { proofGaps } from "../rules/verification.ts";
 
 interface WaitingBase {
   run: string;
   plan: string;
   step: string;
   title: string;
-  /** The question, the step's own text, or what was found in the edit. */
+  /** The question, the step's own text, what was found in the edit, or what proof lacks. */
   text: string;
 }
 
@@ -19,7 +20,7 @@ export type Waiting = WaitingBase &
   (
     | { kind: "question"; question: string }
     | { kind: "approval"; key: string }
-    | { kind: "test-edit"; key: string; files: string[]; landed: boolean }
+    | { kind: "test-edit" | "unproved"; key: string; files: string[]; landed: boolean }
   );
 
 export function waitingIn(state: RunState): Waiting[] {
@@ -52,5 +53,15 @@ export function waitingIn(state: RunState): Waiting[] {
       landed: true,
     };
   });
-  return [...steps, ...edits];
+  const unproved = waitingUnproved(state).map((landing): Waiting => {
+    const { step, title, files } = landing;
+    const about = { ...inRun, step, title, text: unprovedText(state, landing) };
+    return { ...about, kind: "unproved", key: approvalKey.unproved(landing), files, landed: true };
+  });
+  return [...steps, ...edits, ...unproved];
+}
+
+function unprovedText(state: RunState, landing: Landing): string {
+  const claim = recordOf(state, landing.step).attempts[landing.attempt - 1]?.report.unprovable;
+  return [...proofGaps(landing), ...(claim ? [`The agent says: ${claim}`] : [])].join("\n");
 }

@@ -3,10 +3,16 @@ import { UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import { patchBetween } from "../git/trees.ts";
 import type { Fact, Refusal } from "../rules/facts.ts";
-import { mostSerious, waitingEdits } from "../rules/review.ts";
-import { type Attempt, type LandedEdit, type RunState, recordOf } from "../rules/state.ts";
+import { mostSerious, waitingEdits, waitingUnproved } from "../rules/review.ts";
+import {
+  type Attempt,
+  type LandedEdit,
+  landingId,
+  type RunState,
+  recordOf,
+} from "../rules/state.ts";
 import { approvalKey } from "../rules/steering/approvals.ts";
-import type { Finding } from "../rules/verification.ts";
+import { type Finding, proofGaps } from "../rules/verification.ts";
 import type { Journal } from "../store/journal.ts";
 
 /** One edit to tests that waits for a person. */
@@ -15,7 +21,7 @@ export interface ReviewItem {
   stepText: string;
   files: string[];
   /** `held` means that the edit has not landed, because it made a failing test pass. */
-  kind: Finding["kind"] | "held";
+  kind: Finding["kind"] | "held" | "unproved";
   commit: string;
   findings: string[];
   agentsReason: string | null;
@@ -65,8 +71,23 @@ export async function reviewOf(
       diff: await landedDiff(repository, edit),
     });
   }
+  const unproved = waitingUnproved(state);
+  for (const landing of unproved) {
+    const { step, parent, commit, files } = landing;
+    items.push({
+      step,
+      stepText: journal.step(step)?.text ?? landing.title,
+      files,
+      kind: "unproved",
+      commit,
+      findings: proofGaps(landing),
+      agentsReason: recordOf(state, step).attempts[landing.attempt - 1]?.report.unprovable ?? null,
+      diff: await patchBetween(repository, parent, commit),
+    });
+  }
   const shown: Fact = {
     type: "review.shown",
+    unproved: unproved.map(landingId),
     edits: edits.map(({ id }) => id),
     held: held.map(({ attempt }) => attempt.serial),
   };
@@ -83,6 +104,8 @@ export function diffAwaiting(
   if (held) return heldDiff(repository, held.attempt, held.refusal);
   const edit = waitingEdits(state).find((one) => approvalKey.edit(one) === key);
   if (edit) return landedDiff(repository, edit);
+  const landing = waitingUnproved(state).find((one) => approvalKey.unproved(one) === key);
+  if (landing) return patchBetween(repository, landing.parent, landing.commit);
   throw new UserError("That edit no longer waits.");
 }
 

@@ -50,8 +50,9 @@ export function runSummary(state: RunState, { steps, ...status }: RunStatus): Ru
     total: steps.length,
     states: tally(steps.map((step) => step.state)),
     grades: tally(steps.flatMap((step) => step.grade ?? [])),
-    waiting: steps.filter((step) => step.state === "input-required" || step.review.length > 0)
-      .length,
+    waiting: steps.filter(
+      (step) => step.state === "input-required" || step.review.length > 0 || step.awaitsProofReview,
+    ).length,
   };
 }
 

@@ -14,6 +14,8 @@ export interface Report {
   blocked?: string;
   /** Why an existing test had to change. */
   test_change?: string;
+  /** Why no test can prove the step. */
+  unprovable?: string;
   cost_usd?: number;
   /** Set by proctor when the agent's report could not be read. It completes "Its report …". */
   unreadable?: string;

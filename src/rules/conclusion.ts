@@ -1,6 +1,7 @@
 import { count, oneLine } from "../text/clip.ts";
 import { checkId, finalChecks } from "./checks.ts";
 import type { Ending } from "./facts.ts";
+import { waitingUnproved } from "./review.ts";
 import { type RunState, recordOf } from "./state.ts";
 import { stepsIn, waitingReason } from "./step-state.ts";
 
@@ -66,7 +67,12 @@ export function whatWaits(state: RunState): string | null {
     return `Step ${waiting.id} waits for a person${others(alsoWaiting)}. ${why}`;
   }
   const edits = state.edits.filter((edit) => edit.status === "review");
-  return edits.length > 0 ? `A person must review ${count(edits.length, "edit")} to tests.` : null;
+  const unproved = waitingUnproved(state);
+  const toReview = [
+    ...(edits.length > 0 ? [`${count(edits.length, "edit")} to tests`] : []),
+    ...(unproved.length > 0 ? [count(unproved.length, "unproved or doubted step")] : []),
+  ];
+  return toReview.length > 0 ? `A person must review ${toReview.join(" and ")}.` : null;
 }
 
 function others(steps: unknown[]): string {

@@ -4,7 +4,7 @@
 import type { Settings } from "../config/settings.ts";
 import type { Check } from "../plan/plan.ts";
 import type { Report, Usage } from "./claims.ts";
-import type { CheckResult, Verification } from "./verification.ts";
+import type { CheckResult, ProofResult, Verification } from "./verification.ts";
 
 export type Fact = RunFact | AttemptFact | StepFact | ReviewFact;
 
@@ -79,6 +79,8 @@ export type AttemptFact = { step: string; attempt: number } & (
   | { type: "attempt.held"; refusal: Refusal }
   | { type: "attempt.verified"; verification: Verification }
   | { type: "attempt.landed" }
+  /** The tests of a landing whose proof was pending have been tried. */
+  | ({ type: "attempt.tested" } & ProofResult)
 );
 
 export type StepFact = { step: string } & (
@@ -110,8 +112,11 @@ export type StepFact = { step: string } & (
     }
 );
 
-/** Facts about a person's review of test edits. `edits` holds the ids of `LandedEdit`s. */
-export type ReviewFact = { edits: string[] } & (
+/**
+ * Facts about a person's review. `edits` holds the ids of `LandedEdit`s, and `unproved` those of
+ * unproved or doubted landings, from `landingId`.
+ */
+export type ReviewFact = { edits: string[]; unproved?: string[] } & (
   | {
       type: "review.raised";
       /** The check that fails with the originals put back. */
@@ -193,6 +198,7 @@ export interface Refusal {
     | "check"
     | "guard"
     | "reviewer"
+    | "proof"
     | "regression";
   /** Why the attempt was refused, in one sentence. */
   reason: string;
@@ -211,4 +217,4 @@ export interface Refusal {
  * The keys of a fact that quote checks and agents. Secrets are masked only there, so that no id or
  * command is altered.
  */
-export const QUOTING_KEYS = ["reason", "detail", "text", "why", "report"];
+export const QUOTING_KEYS = ["reason", "detail", "text", "why", "report", "proofNote"];

@@ -20,8 +20,7 @@ export function afterRefusal(
 ): AttemptFact {
   const subject = { step: attempt.step, attempt: attempt.number };
   const looping = isLooping(record, refusal);
-  const last =
-    refusal.kind === "blocked" || looping || (!attempt.fannedOut && record.used + 1 >= allowed);
+  const last = refusal.kind === "blocked" || looping || isLastAttempt(record, attempt, allowed);
   if (refusal.kind === "guard" && (last || attempt.report.test_change)) {
     return { type: "attempt.held", ...subject, refusal };
   }
@@ -29,8 +28,13 @@ export function afterRefusal(
   return { type: "attempt.refused", ...subject, refusal: { ...refusal, reason }, last };
 }
 
-function isLooping(record: StepRecord, { signature }: Refusal): boolean {
-  if (!signature || record.used < REPEATS - 1) return false;
+export function isLastAttempt(record: StepRecord, attempt: Attempt, allowed: number): boolean {
+  return !attempt.fannedOut && record.used + 1 >= allowed;
+}
+
+/** A lack of proof never fails a step, since its last attempt lands and waits for a person. */
+function isLooping(record: StepRecord, { kind, signature }: Refusal): boolean {
+  if (kind === "proof" || !signature || record.used < REPEATS - 1) return false;
   const earlier = record.attempts.flatMap(({ end }) =>
     end?.as === "refused" ? [end.refusal.signature] : [],
   );

@@ -1,6 +1,6 @@
-// The test edits that wait for a person's review, most serious first.
+// What has landed and waits for a person's review: test edits, and steps that lack proof.
 import type { Step } from "../plan/plan.ts";
-import type { LandedEdit, RunState } from "./state.ts";
+import type { LandedEdit, Landing, RunState } from "./state.ts";
 import type { Finding } from "./verification.ts";
 
 const GRAVITY: Finding["kind"][] = ["removed", "skipped", "loosened", "changed"];
@@ -13,6 +13,17 @@ export function mostSerious(findings: Finding[]): Finding["kind"] {
 export function waitingEdits({ edits }: RunState): LandedEdit[] {
   const rank = (edit: LandedEdit) => GRAVITY.indexOf(mostSerious(edit.findings));
   return edits.filter(({ status }) => status === "review").sort((a, b) => rank(a) - rank(b));
+}
+
+/**
+ * The landings that are unproved or doubted though proof was required, and that nobody has
+ * approved. A step's follow-up commit is judged anew, and takes the place of its earlier landing.
+ */
+export function waitingUnproved({ landings, records }: RunState): Landing[] {
+  return landings.filter(
+    (landing) =>
+      landing.proofReview === "waiting" && records.get(landing.step)?.landing === landing,
+  );
 }
 
 /** The steps that landed after `step` did, and so were built and verified on top of it. */

@@ -108,4 +108,5 @@ const OUTDATES_SCHEDULE: Record<Fact["type"], boolean> = {
   "attempt.held": false,
   "attempt.verified": false,
   "attempt.landed": false,
+  "attempt.tested": false,
 };

@@ -49,6 +49,8 @@ export interface RunState extends RunIdentity {
   openAttempts: Set<Attempt>;
   /** The verified commits, in the order in which they are on the branch. */
   landings: Landing[];
+  /** The landings whose tests have yet to be tried, oldest first. */
+  pendingProofs: Set<Landing>;
   edits: LandedEdit[];
   /** Once a person has used `proctor review`, an approval covers only what that showed them. */
   reviewShown: boolean;
@@ -146,6 +148,8 @@ export interface Landing extends Verification {
   attempt: number;
   /** The landing's work has been merged into the run's base, perhaps as another commit. */
   merged?: true;
+  /** `proctor review` has shown a person that this landing is unproved or doubted. */
+  proofShown?: true;
 }
 
 export interface LandedEdit extends GuardedEdit {
@@ -176,6 +180,7 @@ export function emptyState(identity: RunIdentity, plan: Plan): RunState {
     attempts: [],
     openAttempts: new Set(),
     landings: [],
+    pendingProofs: new Set(),
     edits: [],
     reviewShown: false,
     owedTests: [],
@@ -219,6 +224,10 @@ export function runningAttempts({ openAttempts }: RunState): Attempt[] {
 /** `attempt` as `state` now has it, or null if it has been closed. */
 export function openAttempt(state: RunState, attempt: Attempt): Attempt | null {
   return isOpen(state, attempt) ? recordOf(state, attempt.step).open : null;
+}
+
+export function landingId({ step, attempt }: Landing): string {
+  return `${attempt}:${step}`;
 }
 
 export function changedSomething(landing: Verification): boolean {

@@ -54,6 +54,8 @@ export interface StepStatus {
   proof: Proof | null;
   proofNote: string | null;
   doubts: Doubt[];
+  /** Proof was required and is lacking, so the landed step waits in `proctor review`. */
+  awaitsProofReview: boolean;
   reason: string | null;
   /** The id of the question that the step is waiting to have answered. */
   question: string | null;
@@ -174,6 +176,7 @@ function stepStatus(
     proof: landing && proofOf(landing),
     proofNote: landing?.proofNote ?? null,
     doubts: landing?.doubts ?? [],
+    awaitsProofReview: record.landing?.proofReview === "waiting",
     reason:
       state === record.outcome?.state
         ? record.outcome.reason

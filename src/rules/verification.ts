@@ -90,11 +90,15 @@ export interface Verification {
   /** The tip that the commit was built on. Equal to `commit` when the step changed nothing. */
   parent: string;
   grade: Grade;
-  /** Absent in store 0.1.0, and while the step's tests are still being tried. See `proofOf`. */
+  /** Absent in store 0.1.0. See `proofOf`. */
   proof?: Proof;
   /** Why `proof` is `none`, or what could not be tried, in one sentence. */
   proofNote?: string;
   doubts?: Doubt[];
+  /** The step's tests are to be tried after it has landed. Until then, `proof` is `none`. */
+  proofPending?: true;
+  /** Proof was required, and the step is unproved or doubted, so a person has to approve it. */
+  proofReview?: "waiting" | "approved";
   /** The step's title when it was verified. */
   title: string;
   /** The first few files that the commit changes. */
@@ -112,10 +116,21 @@ export interface Verification {
   owedTests: Change[];
 }
 
+/** What came of trying a step's tests with its change undone, and with its new code gutted. */
+export type ProofResult = { proof: Proof } & Pick<Verification, "proofNote" | "doubts">;
+
 /** What a suite said of each test, by name. */
 export type TestResults = ReadonlyMap<string, "passed" | "failed" | "skipped">;
 
 /** A landing's proof. Where none was recorded, only a check that turned green counts. */
 export function proofOf({ proof, grade }: Pick<Verification, "proof" | "grade">): Proof {
   return proof ?? (grade === "checked" ? "check" : "none");
+}
+
+/** Why a step does not meet `--require-proof`, a sentence for each reason. Empty if it does. */
+export function proofGaps({ proof, proofNote, doubts = [] }: Partial<Verification>): string[] {
+  return [
+    ...(proof === "none" ? [`It is unproved. ${proofNote ?? ""}`.trim()] : []),
+    ...doubts.map(({ file, line, text }) => `${file}:${line}: ${text}`),
+  ];
 }

@@ -6,13 +6,14 @@ import { runProcess, succeeded } from "../process/run.ts";
 import type { Recorded } from "../rules/facts.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
 import { stepsIn, waitingReason } from "../rules/step-state.ts";
+import { proofGaps } from "../rules/verification.ts";
 import { count, oneLine } from "../text/clip.ts";
 import type { Lease } from "./lease.ts";
 
 const TIMEOUT_MS = 60_000;
 
 interface Notice {
-  event: "question" | "approval" | "test-change" | "failed" | "limit" | "ended";
+  event: "question" | "approval" | "test-change" | "unproved" | "failed" | "limit" | "ended";
   step?: string;
   question?: string;
   state?: string;
@@ -75,9 +76,12 @@ function noticeOf(fact: Recorded, state: RunState): Notice | null {
     case "attempt.held":
       return waiting("test-change", fact.step);
     case "attempt.landed": {
-      const files = recordOf(state, fact.step).landing?.edits.flatMap(({ status, path }) =>
-        status === "review" ? path : [],
-      );
+      const { landing } = recordOf(state, fact.step);
+      if (landing?.proofReview === "waiting") {
+        const message = `${fact.step} landed, and waits for review. ${proofGaps(landing).join(" ")}`;
+        return { event: "unproved", step: fact.step, message };
+      }
+      const files = landing?.edits.flatMap(({ status, path }) => (status === "review" ? path : []));
       return files?.length
         ? {
             event: "test-change",

@@ -45,6 +45,11 @@ export function eventLine(
       );
     case "attempt.landed":
       return line(mark(paint, "completed"), landingText(state, fact.step));
+    case "attempt.tested":
+      return line(
+        mark(paint, "completed"),
+        fact.proof === "none" ? `is unproved. ${fact.proofNote}` : "is proved by its tests",
+      );
     case "attempt.refused":
       return line(
         mark(paint, "failed"),

@@ -1,3 +1,4 @@
+import { waitingUnproved } from "../rules/review.ts";
 import type { Attempt, RunState } from "../rules/state.ts";
 import type { ProctorEvent } from "../supervisor/active-run.ts";
 import { oneLine } from "../text/clip.ts";
@@ -70,7 +71,8 @@ export class Progress {
       .slice(0, Math.max(1, (this.#stream.rows || 24) - 6));
     const waiting =
       records.filter((record) => record.waiting).length +
-      state.edits.filter(({ status }) => status === "review").length;
+      state.edits.filter(({ status }) => status === "review").length +
+      waitingUnproved(state).length;
     const landed = records.filter((record) => record.outcome?.state === "completed").length;
     const total = state.plan.steps.filter(({ done }) => !done).length;
     const footer = [

@@ -6,6 +6,7 @@ import { indent, type Paint } from "./style.ts";
 
 const LABELS: Record<ReviewItem["kind"], string> = {
   held: "A failing test was changed",
+  unproved: "Proof is required, and lacking",
   removed: "Tests were removed",
   skipped: "Tests were skipped",
   loosened: "Tests were loosened",
@@ -31,7 +32,9 @@ function itemText(item: ReviewItem, paint: Paint): string {
   const what =
     item.files.length > 0
       ? `${LABELS[item.kind]}: ${item.files.join(", ")}`
-      : "Tests no longer run";
+      : item.kind === "unproved"
+        ? LABELS.unproved
+        : "Tests no longer run";
   return [
     paint(
       item.kind === "changed" ? "yellow" : "red",

@@ -134,8 +134,8 @@ function nextCommands(
       suggest(`approve ${id}`, "let it start");
   }
   const held = [...state.records.values()].some(({ waiting }) => waiting?.for === "test-change");
-  if (held || status.steps.some(({ review }) => review.length > 0))
-    suggest("review", "see the test edits, then approve or reject them");
+  if (held || status.steps.some((step) => step.review.length > 0 || step.awaitsProofReview))
+    suggest("review", "see what waits, then approve or reject it");
 
   if (status.state === "running") return commands;
   // Suggest merging only if the final checks passed on the very commit that the branch is at now.

@@ -5,6 +5,9 @@ export function sampleConfig(agent: string, check: string): string {
   return `# Settings for proctor. To use one, remove its "#". Flags of the same name win.
 # This file holds commands that proctor runs as you: trust it like a Makefile.
 
+# A step that no check or test proves goes back to its agent, and in the end waits for you.
+require-proof = true
+
 # Who does the work. The default is the first of claude, codex, opencode and gemini on PATH.
 # agent = ${JSON.stringify(agent)}
 # agents.claude.model = "sonnet"

@@ -1,6 +1,7 @@
 import type { Usage } from "../claims.ts";
 import type { AttemptFact, Recorded } from "../facts.ts";
 import { type Attempt, type RunState, recordOf, type Spend, type StepRecord } from "../state.ts";
+import type { ProofResult } from "../verification.ts";
 import { closeAttempt, update } from "./transitions.ts";
 
 const UNKNOWN: Usage = { tokens: null, costUsd: null };
@@ -68,6 +69,9 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
     case "attempt.landed":
       land(state, record, attempt, fact.at);
       break;
+    case "attempt.tested":
+      recordProof(state, attempt, fact);
+      break;
     default:
       fact satisfies never;
   }
@@ -83,6 +87,7 @@ function land(state: RunState, record: StepRecord, attempt: Attempt, at: number)
   state.tip = landing.commit;
   state.owedTests = landing.owedTests;
   state.landings.push(landing);
+  if (landing.proofPending) state.pendingProofs.add(landing);
   for (const edit of landing.edits) {
     state.edits.push({
       ...edit,
@@ -101,6 +106,23 @@ function land(state: RunState, record: StepRecord, attempt: Attempt, at: number)
   record.used++;
   update(record, { outcome: { state: "completed", reason: null }, reopened: false });
   update(record, { owes: [], refusal: null, carry: null });
+}
+
+function recordProof(state: RunState, attempt: Attempt, result: ProofResult): void {
+  const { proof, proofNote, doubts = [] } = result;
+  for (const landing of state.pendingProofs) {
+    if (landing.step !== attempt.step || landing.attempt !== attempt.number) continue;
+    const found = {
+      proof,
+      proofNote,
+      proofPending: undefined,
+      doubts: [...(landing.doubts ?? []), ...doubts],
+    };
+    update(landing, found);
+    attempt.verification &&= { ...attempt.verification, ...found };
+    state.pendingProofs.delete(landing);
+    return;
+  }
 }
 
 function newAttempt(

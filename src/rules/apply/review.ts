@@ -1,5 +1,5 @@
 import type { Recorded, ReviewFact } from "../facts.ts";
-import type { RunState } from "../state.ts";
+import { landingId, type RunState } from "../state.ts";
 
 export function applyReviewFact(state: RunState, fact: Recorded<ReviewFact>): void {
   if (fact.type === "review.shown") {
@@ -7,6 +7,14 @@ export function applyReviewFact(state: RunState, fact: Recorded<ReviewFact>): vo
     for (const { waiting } of state.records.values()) {
       if (waiting?.for === "test-change" && fact.held.includes(waiting.attempt.serial))
         waiting.shown = true;
+    }
+  }
+  const unproved = new Set(fact.unproved);
+  for (const landing of state.landings.filter((each) => unproved.has(landingId(each)))) {
+    if (fact.type === "review.shown") landing.proofShown = true;
+    if (fact.type === "review.approved") {
+      landing.proofReview = "approved";
+      state.ending = null;
     }
   }
   const ids = new Set(fact.edits);

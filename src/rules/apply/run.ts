@@ -92,6 +92,7 @@ function moveBranch(state: RunState, fact: Extract<RunFact, { type: "branch.move
     update(landing, { commit, parent });
     if (commit !== parent) landing.results = fact.results?.[commit] ?? landing.results;
   }
+  for (const landing of lost) state.pendingProofs.delete(landing);
   for (const { step } of lost) {
     const record = recordOf(state, step);
     if (record.outcome?.state === "completed") record.outcome = null;

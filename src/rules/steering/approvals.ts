@@ -3,8 +3,15 @@
 import { UserError } from "../../errors.ts";
 import type { Step } from "../../plan/plan.ts";
 import type { Fact } from "../facts.ts";
-import { waitingEdits } from "../review.ts";
-import { type Attempt, type LandedEdit, type RunState, recordOf } from "../state.ts";
+import { waitingEdits, waitingUnproved } from "../review.ts";
+import {
+  type Attempt,
+  type LandedEdit,
+  type Landing,
+  landingId,
+  type RunState,
+  recordOf,
+} from "../state.ts";
 import { stepState, stepsIn } from "../step-state.ts";
 import type { Decision } from "./decisions.ts";
 
@@ -13,6 +20,7 @@ export const approvalKey = {
   start: (step: string, fingerprint: string) => `start ${step} ${fingerprint}`,
   held: ({ serial }: Attempt) => `held ${serial}`,
   edit: ({ id, findings }: LandedEdit) => `edit ${findings.length} ${id}`,
+  unproved: (landing: Landing) => `unproved ${landingId(landing)}`,
 };
 
 interface Approval {
@@ -29,7 +37,12 @@ interface Approval {
  */
 export function approve(state: RunState, id: string, step: Step | undefined): Decision {
   const edits = waitingEdits(state).filter(({ landing }) => landing.step === id);
-  const approvals = [...(step ? forStep(state, step) : []), ...edits.map(forEdit)];
+  const unproved = waitingUnproved(state).filter((landing) => landing.step === id);
+  const approvals = [
+    ...(step ? forStep(state, step) : []),
+    ...edits.map(forEdit),
+    ...unproved.map(forUnproved),
+  ];
   if (approvals.length > 0) return grant(state, approvals);
   const current = step && stepState(step, recordOf(state, id));
   const hint =
@@ -58,6 +71,7 @@ function allWaiting(state: RunState): Approval[] {
   return [
     ...stepsIn(state, "input-required").flatMap((step) => forStep(state, step)),
     ...waitingEdits(state).map(forEdit),
+    ...waitingUnproved(state).map(forUnproved),
   ];
 }
 
@@ -110,5 +124,14 @@ function forEdit(edit: LandedEdit): Approval {
     fact: { type: "review.approved", edits: [id] },
     what: `the edit of ${landing.step} to ${path}`,
     shown,
+  };
+}
+
+function forUnproved(landing: Landing): Approval {
+  return {
+    key: approvalKey.unproved(landing),
+    fact: { type: "review.approved", edits: [], unproved: [landingId(landing)] },
+    what: `${landing.step}, which is ${landing.proof === "none" ? "unproved" : "doubted"}`,
+    shown: landing.proofShown ?? false,
   };
 }

@@ -20,6 +20,7 @@ export const NEEDS: Record<Need["kind"], string> = {
   question: "question",
   approval: "approval",
   "test-edit": "test edit",
+  unproved: "lacks proof",
 };
 
 /** Cleans text from a plan, an agent or a check, and shortens it to about `limit` characters. */
@@ -51,6 +52,7 @@ export function commandFor({ kind, step }: Need, { runFlag }: RunReport): string
     question: `answer ${id} "…"`,
     approval: `approve ${id}`,
     "test-edit": "review",
+    unproved: "review",
   };
   return `proctor ${commands[kind]}${runFlag}`;
 }

@@ -20,6 +20,7 @@ export const NEEDS: Record<Waiting["kind"], { need: string; hint: string }> = {
   question: { need: "question", hint: "answer" },
   approval: { need: "approval", hint: "approve" },
   "test-edit": { need: "test edit", hint: "review" },
+  unproved: { need: "lacks proof", hint: "review" },
 };
 
 export function stepBindings(
@@ -76,7 +77,7 @@ export function stepBindings(
     },
     {
       keys: ["R"],
-      hint: waiting?.kind === "test-edit" && "reject",
+      hint: (waiting?.kind === "test-edit" || waiting?.kind === "unproved") && "reject",
       run: ask(
         "reject",
         "text",
@@ -154,6 +155,7 @@ async function respond(
   if (diff.omittedBytes > 0)
     throw new UserError("This edit is too large to show here; see it with `proctor review`.");
   const body = [...linesOf(waiting.text), "", ...diffLines(paint, diff)];
-  const title = `Test edit, ${waiting.landed ? "landed" : "held"}, in ${about}`;
+  const what = waiting.kind === "unproved" ? "Work that lacks proof" : "Test edit";
+  const title = `${what}, ${waiting.landed ? "landed" : "held"}, in ${about}`;
   shell.ask({ title, body, wants: "yes", verb: "approve", submit });
 }

@@ -63,6 +63,7 @@ export function widePanels(paint: Paint, data: PanelData, size: Size): string[] 
     const words = {
       question: one.text,
       approval: "may it start?",
+      unproved: "lacks proof",
       "test-edit": "files" in one && one.files.join(", "),
     };
     return [mark(paint, "input-required"), one.step, words[one.kind] || ""];

@@ -104,7 +104,7 @@ export class PlanScreen implements Screen {
     const { steps, waiting, states } = this.#run;
     const needsYou = (at: number) =>
       ["input-required", "failed"].includes(steps[at]?.state ?? "") ||
-      Boolean(steps[at]?.review.length);
+      Boolean(steps[at]?.review.length || steps[at]?.awaitsProofReview);
     const open = () =>
       step && shell.open(new StepScreen(this.#controls, label(this.#run.plan), step.id));
     const next = () => this.#selection.seek(needsYou) || shell.tell("Nothing needs you.");
