@@ -53,7 +53,7 @@ test("a run completes only with a sweep of its very tip and all of its checks", 
   const state = {
     ...emptyState({}, EMPTY_PLAN),
     tip: "new",
-    terms: { checks: ["a"], finalChecks: ["b"] },
+    options: { checks: ["a"], finalChecks: ["b"] },
   };
   const after = (swept) => conclude({ ...state, swept }, null).state;
   expect(

@@ -246,18 +246,18 @@ describe("a deal", { tags: "slow" }, () => {
     expect(everything).toContain('"max":4000');
     expect(everything).not.toMatch(SELLERS_SECRETS);
   });
-});
 
-test("the page says when the server is gone, and catches up when it is back", async () => {
-  await goTo("Inbox");
-  await item("Deal: seller with buyer").waitFor();
-  const id = (await item("Deal: seller with buyer").getByRole("link").getAttribute("href"))
-    .split("/")
-    .at(-1);
-  await server.stop();
-  await sees("Connection lost");
-  (await project.proctor("deal", "reject", id, "--as", "seller")).exits(0);
-  server = await serve(project, ["--port", new URL(server.url).port]);
-  await sees("Nothing waits for you");
-  await sees(/^Live$/);
+  test("is caught up with after the server was gone, and the page says that it was", async () => {
+    await goTo("Inbox");
+    await item("Deal: seller with buyer").waitFor();
+    const id = (await item("Deal: seller with buyer").getByRole("link").getAttribute("href"))
+      .split("/")
+      .at(-1);
+    await server.stop();
+    await sees("Connection lost");
+    (await project.proctor("deal", "reject", id, "--as", "seller")).exits(0);
+    server = await serve(project, ["--port", new URL(server.url).port]);
+    await sees("Nothing waits for you");
+    await sees(/^Live$/);
+  });
 });
