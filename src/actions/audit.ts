@@ -5,7 +5,7 @@ import type { CommandContext } from "../context/command-context.ts";
 import { latestRun } from "../context/select-run.ts";
 import { UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
-import { resolveCommit } from "../git/repository.ts";
+import { resolveFetched } from "../git/repository.ts";
 import type { Check } from "../plan/plan.ts";
 import { asChecks } from "../rules/checks.ts";
 import type { CheckResult } from "../rules/verification.ts";
@@ -146,20 +146,16 @@ async function rangeOf(
   const named = runs.find((run) => run.branch === branch);
   const wantsLatest = branch === undefined && (plan !== undefined || runs.length > 0);
   const state = wantsLatest ? latestRun(context).state : named && store.journal(named).state;
-  // In a fresh clone, most branches exist only as origin/NAME.
-  const find = async (name: string) =>
-    (await resolveCommit(repository, name)) ??
-    resolveCommit(repository, `refs/remotes/origin/${name}`);
 
   const name = branch ?? state?.branch ?? "HEAD";
-  const tip = await find(name);
+  const tip = await resolveFetched(repository, name);
   if (!tip) throw new UserError(`There is no branch "${name}" here; fetch it, or name another.`);
   const from = base ?? state?.base;
   if (!from)
     throw new UserError(
       `No run here made ${name}, so say where it starts with --base, such as --base origin/main.`,
     );
-  const start = await find(from);
+  const start = await resolveFetched(repository, from);
   if (!start)
     throw new UserError(
       `The base "${from}" is not a commit in this repository; fetch it, or name another.`,

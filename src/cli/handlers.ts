@@ -14,6 +14,7 @@ export const HANDLERS: Record<string, () => Promise<CommandHandler>> = {
   report: async () => (await import("./report.ts")).reportCommand,
   review: async () => (await import("./review.ts")).reviewCommand,
   audit: async () => (await import("./audit.ts")).auditCommand,
+  prove: async () => (await import("./prove.ts")).proveCommand,
   answer: async () => (await import("./steer.ts")).answerCommand,
   approve: async () => (await import("./steer.ts")).approveCommand,
   reject: async () => (await import("./steer.ts")).rejectCommand,

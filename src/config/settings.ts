@@ -4,6 +4,8 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import type * as z from "zod";
 import { UserError } from "../errors.ts";
+import type { Objects } from "../git/objects.ts";
+import { short } from "../text/clip.ts";
 import { type DeclaredSettings, kebabCase, SETTINGS } from "./declarations.ts";
 import { rememberable, turnedOff } from "./remembered.ts";
 import {
@@ -13,7 +15,7 @@ import {
   settingsSchema,
   withCamelCaseKeys,
 } from "./schema.ts";
-import { readToml } from "./toml.ts";
+import { parseToml, readToml } from "./toml.ts";
 
 export const CONFIG_FILE = "proctor.toml";
 
@@ -34,7 +36,25 @@ export type Caps = Pick<Settings, "maxCost" | "maxTokens" | "maxTime">;
 
 /** Defaults, overridden by the `proctor.toml` in `root`, overridden by `flags`. */
 export function loadSettings(root: string, flags: Flags = {}): Settings {
-  const fromFile = validate(readConfig(root), (key) => `${CONFIG_FILE}: ${key}`);
+  return combine(readConfig(root), flags);
+}
+
+/** As `loadSettings`, but with the `proctor.toml` that `commit` holds, whatever is checked out. */
+export async function loadSettingsAt(
+  objects: Objects,
+  commit: string,
+  flags: Flags,
+): Promise<Settings> {
+  const name = `${commit}:${CONFIG_FILE}`;
+  if (!(await objects.info(name))) return combine({}, flags);
+  const text = await objects.text(name);
+  const shownAs = `${short(commit)}:${CONFIG_FILE}`;
+  if (text === null) throw new UserError(`${shownAs} is too large, or not a file; correct it.`);
+  return combine(parseToml(text.replace(/^\uFEFF/, ""), shownAs), flags);
+}
+
+function combine(config: unknown, flags: Flags): Settings {
+  const fromFile = validate(config, (key) => `${CONFIG_FILE}: ${key}`);
   const fromFlags = validSettings(flags);
   // Naming an agent either way on the command line replaces the file's choice.
   const inherited =

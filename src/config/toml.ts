@@ -20,8 +20,12 @@ export function readToml(
   shownAs = file,
 ): { text: string; values: Record<string, unknown> } {
   const text = readTextFile(file, MAX_BYTES, shownAs);
+  return { text, values: parseToml(text, shownAs) };
+}
+
+export function parseToml(text: string, shownAs: string): Record<string, unknown> {
   try {
-    return { text, values: parse(text) };
+    return parse(text);
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const cause = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");

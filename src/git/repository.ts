@@ -91,6 +91,14 @@ export async function resolveCommit({ git }: Repository, revision: string): Prom
   return (await git.text(args, { allow: [1, 128] })) || null;
 }
 
+/** As `resolveCommit`, but also finds a branch that exists only as origin/NAME, as in a new clone. */
+export async function resolveFetched(repository: Repository, name: string): Promise<string | null> {
+  return (
+    (await resolveCommit(repository, name)) ??
+    resolveCommit(repository, `refs/remotes/origin/${name}`)
+  );
+}
+
 /** The full name of the local or remote-tracking branch that `revision` names, if it names one. */
 export async function branchNamed(
   { git }: Repository,

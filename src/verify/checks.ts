@@ -23,6 +23,8 @@ export interface CheckOutcome extends CheckRun {
 
 /** Runs checks on commits, and caches the outcomes: one check on one commit runs only once. */
 export class Checks {
+  /** How many commands have run to their end so far, and how long they took in all. */
+  readonly totals = { runs: 0, durationMs: 0 };
   readonly #runner: CheckRunner;
   readonly #objects: Objects;
   readonly #slots: Slots;
@@ -103,6 +105,8 @@ export class Checks {
         { label: checkId(check), alone, signal },
         () => this.#runner.run({ commit, base, command, signal }),
       );
+      this.totals.runs++;
+      this.totals.durationMs += value.durationMs;
       const startedAt = Date.now() - value.durationMs;
       return {
         ...value,

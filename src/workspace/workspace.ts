@@ -119,13 +119,17 @@ export class Workspace {
    * Sets up one worktree for `commit`, so that a set-up which cannot work is found before an
    * attempt is spent.
    */
-  async trySetup(commit: string, signal: AbortSignal): Promise<void> {
+  async trySetup(
+    commit: string,
+    signal: AbortSignal,
+    consequence = "no agent was started",
+  ): Promise<void> {
     if (!(this.checkRunner instanceof LocalCheckRunner)) return;
     try {
       await this.checkPool.use({ commit, signal }, async () => {});
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
-      throw new UserError(`Set-up failed, so no agent was started. ${error.explanation}`, {
+      throw new UserError(`Set-up failed, so ${consequence}. ${error.explanation}`, {
         cause: error,
       });
     }

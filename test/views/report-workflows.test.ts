@@ -5,7 +5,7 @@ import { createProgram } from "../../src/cli/grammar/program.ts";
 
 const read = (file) => fs.readFileSync(new URL(`../../${file}`, import.meta.url), "utf8");
 
-test.for(["run-plan.yml", "audit-branch.yml"])(
+test.for(["run-plan.yml", "audit-branch.yml", "prove-pull-request.yml"])(
   "%s uses real commands, as the manual shows them",
   (name) => {
     const { jobs } = parse(read(`examples/workflows/${name}`));

@@ -28,4 +28,20 @@ export function addViewCommands(program: Command): void {
     .addOption(settingFlag("checkTimeout"))
     .addOption(settingFlag("sandbox", SANDBOX_CHECKS_HELP))
     .option("--json", "print JSON");
+
+  program.commandsGroup("Check any branch:");
+  program
+    .command("prove [branch]")
+    .description("try a branch's change as a step is tried, with no plan or agent")
+    .requiredOption(
+      "--base <ref>",
+      "what the branch would be merged into; settings come from there",
+    )
+    .addOption(
+      settingFlag("check", "the change must pass it; repeatable (default: the base's tests)"),
+    )
+    .addOption(settingFlag("setup"))
+    .addOption(settingFlag("checkTimeout"))
+    .addOption(settingFlag("sandbox", SANDBOX_CHECKS_HELP))
+    .option("--json", "print JSON");
 }
