@@ -25,7 +25,7 @@ const LAYERS = [
 ];
 
 /**
- * Imports from outside src/. The HTML report shares the dashboard's icons for states and grades.
+ * Imports from outside src/. The HTML report shares the dashboard's icons for states and proof.
  */
 const ALLOWED_EXCEPTIONS = { views: "../dashboard/parts/status.tsx" };
 

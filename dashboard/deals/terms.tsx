@@ -9,8 +9,8 @@ const DEAL_VARIANTS: Record<DealState, Variant> = {
   paused: "skipped",
   declined: "canceled",
   agreed: "input-required",
-  approved: "suite",
-  done: "checked",
+  approved: "approved",
+  done: "passed",
 };
 
 export const DealPill = ({ state }: { state: DealState }) => (

@@ -1,6 +1,8 @@
 // The page of one step: its attempts and receipts, and the controls that steer it.
+
 import type { Waiting } from "../../src/queries/inbox.ts";
 import type { StepDetail } from "../../src/queries/step.ts";
+import { proofRemarks, proofStateOf, proofText } from "../../src/rules/proof-summary.ts";
 import { count } from "../../src/text/clip.ts";
 import { steer } from "../data/actions.ts";
 import { api } from "../data/api.ts";
@@ -27,6 +29,7 @@ export function StepPage({ run, id, waiting }: { run: string; id: string; waitin
 function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: Waiting[] }) {
   const { id, state } = step;
   const variant = variantOf(step);
+  const remarks = proofRemarks(step).join("\n");
   const act = (name: "retry" | "skip" | "cancel") => () => steer(run, { act: name, step: id });
   const isSettled = state === "completed" || state === "skipped";
   const about = [id, meaningOf(variant), count(step.attempts, "attempt"), formatSpend(step)]
@@ -47,7 +50,7 @@ function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: 
         )}
         {!isSettled && (
           <ActionButton
-            confirm={`Skip ${id}? It will not be verified, and the steps after it go on.`}
+            confirm={`Skip ${id}? It will not be run, and the steps after it go on.`}
             act={act("skip")}
           >
             Skip
@@ -60,6 +63,9 @@ function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: 
         )}
       </Heading>
       {step.reason && waiting.length === 0 && <Prose callout={variant}>{step.reason}</Prose>}
+      {remarks && waiting.length === 0 && (
+        <Prose callout={step.doubts.length > 0 ? "input-required" : variant}>{remarks}</Prose>
+      )}
       {waiting.map((item) => (
         <WaitingCard key={keyOf(item)} item={item} />
       ))}
@@ -113,7 +119,7 @@ function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: 
 
 function Receipt({ receipt }: { receipt: StepDetail["receipts"][number] }) {
   return (
-    <Panel title="Receipt" aside={<Pill variant={receipt.grade} />}>
+    <Panel title="Receipt" aside={<Pill variant={proofStateOf(receipt) ?? "unproved"} />}>
       <DescriptionList
         of={[
           [
@@ -122,6 +128,7 @@ function Receipt({ receipt }: { receipt: StepDetail["receipts"][number] }) {
               {receipt.commit.slice(0, 12)}
             </code>,
           ],
+          ["Proof", proofText(receipt)],
           ["By", `${receipt.agent}, attempt ${receipt.attempt}`],
           ["Cost", formatSpend(receipt)],
           [

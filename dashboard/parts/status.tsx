@@ -1,23 +1,30 @@
-// Icons, pills and progress bars for states and grades. Each state and grade has its own shape and
-// word, so that nothing is told by colour alone.
+// Icons, pills and progress bars for steps' states and proof. Each has its own shape and word, so
+// that nothing is told by colour alone.
+
 import type { RunSummary } from "../../src/queries/run.ts";
-import type { StepDetail } from "../../src/queries/step.ts";
+import {
+  PROOF_MEANINGS,
+  PROOF_WORDS,
+  type ProofState,
+  proofStateOf,
+} from "../../src/rules/proof-summary.ts";
+import type { StepStatus } from "../../src/rules/status.ts";
 import { grouped } from "../../src/text/clip.ts";
 
 const TICK = "M5 8.3l2.1 2.1L11 6";
 
+const landed = (state: ProofState, path: string) => ({
+  word: PROOF_WORDS[state],
+  path,
+  means: `Landed: ${PROOF_MEANINGS[state]}`,
+});
+
 const VARIANTS = {
-  checked: {
-    word: "checked",
-    path: TICK,
-    means: "Landed: one of its own checks went from red to green",
-  },
-  suite: { word: "suite", path: TICK, means: "Landed: it broke no check that already passed" },
-  judgment: {
-    word: "judgment",
-    path: "M4.8 8.8q1.6-3 3.2-.8t3.2-.8",
-    means: "Landed, but no check proves it: read the commit",
-  },
+  proved: landed("proved", TICK),
+  unproved: landed("unproved", "M4.8 8.8q1.6-3 3.2-.8t3.2-.8"),
+  proving: landed("proving", "M5.2 8h.01M8 8h.01M10.8 8h.01"),
+  passed: { word: "passed", path: TICK, means: "It passed" },
+  approved: { word: "approved", path: TICK, means: "A person approved it" },
   working: {
     word: "working",
     path: "M8 4.8V8l2.2 1.4",
@@ -35,23 +42,23 @@ const VARIANTS = {
     means: "Its work did not land",
   },
   canceled: { word: "canceled", path: "M5.5 10.5l5-5", means: "Canceled by a person" },
-  skipped: { word: "skipped", path: "M5.3 8h5.4", means: "Not run, and not verified" },
+  skipped: { word: "skipped", path: "M5.3 8h5.4", means: "Not run" },
   pending: { word: "pending", path: "", means: "Not started" },
 };
 
-/** How a status is drawn: a step's state or, once the step has landed, its grade. */
+/** How a status is drawn: a step's state or, once the step has landed, whether it is proved. */
 export type Variant = keyof typeof VARIANTS;
-/** The number of steps with each state or grade. */
-export type Tally = Partial<Record<Variant, number>>;
+/** The number of steps that are drawn in each way, and of the doubts about them. */
+export type Tally = Partial<Record<Variant | "doubts", number>>;
 
 export const wordFor = (variant: Variant) => VARIANTS[variant].word;
 export const meaningOf = (variant: Variant) => VARIANTS[variant].means;
 
-export function variantOf({ state, grade }: Pick<StepDetail, "state" | "grade">): Variant {
-  return state === "completed" ? (grade ?? "judgment") : state;
+export function variantOf(step: StepStatus): Variant {
+  return step.state === "completed" ? (proofStateOf(step) ?? "unproved") : step.state;
 }
 
-export const tallyOf = ({ states, grades }: RunSummary): Tally => ({ ...states, ...grades });
+export const tallyOf = ({ states, proofs }: RunSummary): Tally => ({ ...states, ...proofs });
 
 const present = (tally: Tally) =>
   (Object.keys(VARIANTS) as Variant[]).filter((variant) => tally[variant]);
@@ -82,7 +89,7 @@ export function Pill({
 
 const RUN_VARIANTS: Record<string, Variant> = {
   running: "working",
-  completed: "checked",
+  completed: "passed",
   failed: "failed",
   canceled: "canceled",
 };
@@ -104,6 +111,12 @@ export function Legend({ tally }: { tally: Tally }) {
           <StatusIcon variant={variant} /> <b>{grouped(tally[variant] ?? 0)}</b> {wordFor(variant)}
         </li>
       ))}
+      {tally.doubts ? (
+        <li title="Something in a landed step looks like a shortcut">
+          <StatusIcon variant="input-required" /> <b>{grouped(tally.doubts)}</b>{" "}
+          {tally.doubts === 1 ? "doubt" : "doubts"}
+        </li>
+      ) : null}
     </ul>
   );
 }

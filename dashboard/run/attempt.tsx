@@ -135,7 +135,7 @@ export function Checks({ results }: { results: CheckRow[] }) {
     <ul className="rows">
       {numbered(results).map(([place, { check, passed, exitCode, durationMs, flaky }]) => (
         <li key={place}>
-          <StatusIcon variant={passed ? "checked" : "failed"} />
+          <StatusIcon variant={passed ? "passed" : "failed"} />
           <code>{check}</code>
           <span className="quiet">
             {passed ? "passed" : exitCode ? `failed, exit ${exitCode}` : "failed"}

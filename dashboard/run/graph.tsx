@@ -35,7 +35,7 @@ export function Graph({ run }: { run: RunDetail }) {
         <input
           type="search"
           aria-label="Find steps"
-          placeholder="Find steps by name, state or grade"
+          placeholder="Find steps by name, state or proof"
           value={query}
           onChange={({ target }) => setQuery(target.value)}
         />
@@ -75,7 +75,7 @@ export function Graph({ run }: { run: RunDetail }) {
 /** Scrolls a large plan to the first group that has work left. */
 function scrollToWork(canvas: HTMLElement | null): void {
   const group = canvas
-    ?.querySelector(".mark:not(.checked, .suite, .judgment, .skipped)")
+    ?.querySelector(".mark:not(.proved, .unproved, .proving, .skipped)")
     ?.closest(".group");
   if (!canvas || !group) return;
   canvas.scrollTop +=
@@ -176,11 +176,14 @@ interface TileProps {
 
 /** A card's props. All are primitives, so that `memo` can skip a step that has not changed. */
 function cardOf(run: string, step: RunStep) {
-  const { id, title, attempts, review, flaky } = step;
+  const { id, title, attempts, review, doubts, flaky } = step;
   const about = [attempts > 1 && `${attempts} tries`, formatSpend(step)]
     .filter(Boolean)
     .join(" · ");
-  const flag = review.length > 0 ? "test edit" : flaky.length > 0 ? "flaky" : "";
+  const flag =
+    (review.length > 0 && "test edit") ||
+    (doubts.length > 0 && count(doubts.length, "doubt")) ||
+    (flaky.length > 0 ? "flaky" : "");
   return { run, id, title, variant: variantOf(step), about, flag };
 }
 

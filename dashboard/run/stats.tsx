@@ -26,7 +26,7 @@ export function Stats({ runs, needs }: { runs: RunSummary[]; needs: AttentionIte
     (run) => Object.entries(tallyOf(run)) as [keyof Tally, number][],
   ))
     tally[variant] = (tally[variant] ?? 0) + amount;
-  const { checked, suite, judgment, failed } = tally;
+  const { proved, unproved, proving, failed, doubts } = tally;
   const usage = { costUsd: known("costUsd"), tokens: known("tokens") };
   const unpriced = sum((run) => run.unpricedAttempts);
 
@@ -48,7 +48,7 @@ export function Stats({ runs, needs }: { runs: RunSummary[]; needs: AttentionIte
         }
       >
         <Progress tally={tally} />
-        <Legend tally={{ checked, suite, judgment, failed }} />
+        <Legend tally={{ proved, unproved, proving, failed, doubts }} />
       </StatCard>
       <section
         className={needs.length > 0 ? "panel figure needs" : "panel figure"}

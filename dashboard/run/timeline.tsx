@@ -12,7 +12,7 @@ const PAGE_SIZE = 100;
 const ZOOMS = [1, 4, 16];
 
 const OUTCOMES: Record<NonNullable<Span["outcome"]>, Variant> = {
-  landed: "checked",
+  landed: "passed",
   refused: "failed",
   asked: "input-required",
   held: "input-required",
@@ -26,7 +26,7 @@ export function outcomeOf({
 }: Pick<Span, "outcome" | "returnedAt" | "endedAt">): [Variant, string] {
   if (outcome) return [OUTCOMES[outcome], outcome];
   if (endedAt !== null) return ["canceled", "interrupted"];
-  return ["working", returnedAt === null ? "at work" : "being verified"];
+  return ["working", returnedAt === null ? "at work" : "being checked"];
 }
 
 export function Timeline({ run }: { run: RunDetail }) {

@@ -8,10 +8,12 @@ import type { Repository } from "../git/repository.ts";
 import { resolveFetched } from "../git/repository.ts";
 import type { Check } from "../plan/plan.ts";
 import { asChecks } from "../rules/checks.ts";
+import type { ProofStatus } from "../rules/proof-summary.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import { short } from "../text/clip.ts";
 import { recheck } from "../verify/audit.ts";
 import { describeFailure, resultOf } from "../verify/checks.ts";
+import { readNotedProof } from "../verify/noted-proof.ts";
 import { flawInReceipt, type Receipt, readReceipt } from "../verify/receipt.ts";
 import { WorkspaceCache } from "../workspace/cache.ts";
 
@@ -21,6 +23,8 @@ export interface AuditedCommit {
   /** Null if the commit's receipt is missing or damaged. `flaw` then says why. */
   receipt: Receipt | null;
   flaw: string | null;
+  /** What the commit's git note says of its proof. An audit does not try proof again. */
+  noted: ProofStatus | null;
 }
 
 export interface AuditFinding extends AuditedCommit {
@@ -31,9 +35,10 @@ export interface AuditFinding extends AuditedCommit {
 
 /** Every commit since `base`, those that came in through a merge too, oldest first. */
 async function readCommits(
-  { git, objects }: Repository,
+  repository: Repository,
   { base, tip }: { base: string; tip: string },
 ): Promise<AuditedCommit[]> {
+  const { git, objects } = repository;
   const lines = (
     await git.text(["rev-list", "--reverse", "--topo-order", "--parents", tip, `^${base}`, "--"])
   )
@@ -52,6 +57,7 @@ async function readCommits(
       return commit;
     }),
   );
+  const noted = await readNotedProof(repository, base, tip);
   return commits.map(({ id, message }) => {
     const flaw = flawInReceipt(message);
     return {
@@ -59,6 +65,7 @@ async function readCommits(
       subject: message.split("\n")[0] ?? "",
       receipt: flaw ? null : readReceipt(message),
       flaw,
+      noted: noted.get(id) ?? null,
     };
   });
 }

@@ -1,4 +1,4 @@
-// `proctor tick`: marks the verified steps as done in the plan's own file.
+// `proctor tick`: marks the landed steps as done in the plan's own file.
 
 import { chmodSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
@@ -20,7 +20,7 @@ interface TickResult {
   ticked: string[];
   /** Steps whose commit is no longer on the run's branch. */
   lost: string[];
-  /** Steps whose text has changed since they were verified. */
+  /** Steps whose text has changed since they landed. */
   reworded: string[];
   /** Steps whose test edits still wait for a person. */
   inReview: string[];
@@ -42,17 +42,17 @@ export function tickPlan(context: CommandContext, options: { dryRun?: boolean })
     ),
   );
   const steps = statusOf(context, journal).steps.filter(({ id }) => open.has(id));
-  const verified = steps.filter(({ state }) => state === "completed");
+  const landed = steps.filter(({ state }) => state === "completed");
   const lost = steps.filter(
     ({ id, state }) =>
       state !== "completed" && recordOf(journal.state, id).outcome?.state === "completed",
   );
-  const reworded = verified.filter(
+  const reworded = landed.filter(
     ({ id }) => open.get(id)?.fingerprint !== journal.step(id)?.fingerprint,
   );
-  const inReview = verified.filter(({ review }) => review.length > 0);
+  const inReview = landed.filter(({ review }) => review.length > 0);
   const heldBack = new Set([...reworded, ...inReview]);
-  const ids = verified.flatMap((step) => (heldBack.has(step) ? [] : step.id));
+  const ids = landed.flatMap((step) => (heldBack.has(step) ? [] : step.id));
 
   const { text: marked, ticked, unmarkable } = tick(text, planPath, ids, dialect);
   if (ticked.length > 0 && !options.dryRun) replace(file, marked);

@@ -43,9 +43,10 @@ export function auditCommand(
       console.log(
         JSON.stringify({
           passed,
-          commits: findings.map(({ id, receipt, fault, results }) => ({
+          commits: findings.map(({ id, receipt, noted, fault, results }) => ({
             commit: id,
             step: receipt?.step ?? null,
+            noted,
             fault,
             results,
           })),

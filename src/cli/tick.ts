@@ -19,7 +19,7 @@ export function tickCommand(
         ? `${options.dryRun ? "Would tick" : "Ticked"} ${count(ticked.length, "step")} in ${planPath}: ${few(ticked, 10).join(", ")}`
         : `Nothing to tick in ${planPath}.`,
       ...leftOpen(`since its commit is no longer on ${branch}`, lost),
-      ...leftOpen("reworded since it was verified", reworded),
+      ...leftOpen("reworded since it landed", reworded),
       ...leftOpen("until its test edits have been reviewed", inReview),
       ...leftOpen(
         "since a new box would change how the plan is read; give it one yourself, or give any step a directive",

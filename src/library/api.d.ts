@@ -133,7 +133,22 @@ export interface AgentReport {
   cost_usd?: number;
 }
 
+/** How much a step's checks showed. `Proof` also counts hidden checks and the step's own tests. */
 export type Grade = "checked" | "suite" | "judgment";
+
+/**
+ * What proctor saw fail without a step's change and pass with it: a `hidden` check, a `check` that
+ * the plan gave the step, or the step's own `tests`. With `none`, the step is unproved.
+ */
+export type Proof = "hidden" | "check" | "tests" | "none";
+
+/** Something that looks like a shortcut. `file` and `text` quote an agent's work: escape them. */
+export interface Doubt {
+  kind: string;
+  file: string;
+  line: number;
+  text: string;
+}
 
 /** Later releases may add types, so ignore those that you do not know. */
 export type RunEvent =
@@ -143,7 +158,15 @@ export type RunEvent =
   | { type: "attempt-activity"; step: string; summary: string }
   | { type: "attempt-refused"; step: string; attempt: number; reason: string; last: boolean }
   /** `commit` is null if the step needed no change. */
-  | { type: "step-landed"; step: string; commit: string | null; grade: Grade }
+  | {
+      type: "step-landed";
+      step: string;
+      commit: string | null;
+      grade: Grade;
+      proof: Proof;
+      proofPending: boolean;
+      doubts: Doubt[];
+    }
   | { type: "step-waiting"; step: string; reason: string }
   | { type: "step-reopened"; step: string; reason: string };
 
@@ -178,6 +201,13 @@ export interface StepResult {
     | "skipped";
   attempts: number;
   grade: Grade | null;
+  /** Null until the step is completed. */
+  proof: Proof | null;
+  /** The step's tests have not been tried yet, so `proof` may still improve on `none`. */
+  proofPending: boolean;
+  /** Why the step is unproved, or what could not be tried. */
+  proofNote: string | null;
+  doubts: Doubt[];
   commit: string | null;
   reason: string | null;
   /** The test files whose edits wait for a person. */

@@ -1,5 +1,7 @@
 import { changedSomething, type RunState, recordOf } from "../rules/state.ts";
+import { proofStatus } from "../rules/status.ts";
 import { waitingReason } from "../rules/step-state.ts";
+import { proofOf } from "../rules/verification.ts";
 import type { ProctorEvent } from "../supervisor/active-run.ts";
 import type { RunEvent } from "./api.d.ts";
 
@@ -30,7 +32,9 @@ export function publicEvent(event: ProctorEvent, state: RunState): RunEvent | nu
       const { landing } = recordOf(state, event.step);
       if (!landing) return null;
       const commit = changedSomething(landing) ? landing.commit : null;
-      return { type: "step-landed", step: event.step, commit, grade: landing.grade };
+      const { proofPending, doubts } = proofStatus(landing);
+      const evidence = { grade: landing.grade, proof: proofOf(landing), proofPending, doubts };
+      return { type: "step-landed", step: event.step, commit, ...evidence };
     }
     case "attempt.asked":
     case "attempt.held":

@@ -1,5 +1,7 @@
 // One run as the views show it: its status, with the plan's shape and what is under way.
+
 import path from "node:path";
+import { type ProofTally, tallyProof } from "../rules/proof-summary.ts";
 import type { RunState } from "../rules/state.ts";
 import type { RunStatus, StepStatus } from "../rules/status.ts";
 import type { StepState } from "../rules/step-state.ts";
@@ -14,6 +16,7 @@ export interface RunSummary extends Omit<RunStatus, "steps"> {
   total: number;
   states: Partial<Record<StepState, number>>;
   grades: Partial<Record<Grade, number>>;
+  proofs: ProofTally;
   /** Steps that wait for a person, or whose test edits do. */
   waiting: number;
 }
@@ -50,6 +53,7 @@ export function runSummary(state: RunState, { steps, ...status }: RunStatus): Ru
     total: steps.length,
     states: tally(steps.map((step) => step.state)),
     grades: tally(steps.flatMap((step) => step.grade ?? [])),
+    proofs: tallyProof(steps),
     waiting: steps.filter(
       (step) => step.state === "input-required" || step.review.length > 0 || step.awaitsProofReview,
     ).length,

@@ -16,12 +16,15 @@ export function provisionalEnding(state: RunState, obstacle: Ending | null): End
   const [failed, ...alsoFailed] = stepsIn(state, "failed");
   if (failed) {
     const why = oneLine(recordOf(state, failed.id).outcome?.reason ?? "", 500);
-    return { state: "failed", reason: `Step ${failed.id} failed${others(alsoFailed)}. ${why}` };
+    const reason = `Step ${failed.id} failed${others(alsoFailed)}. ${why}`;
+    return { state: "failed", reason, step: failed.id };
   }
   if (obstacle) return obstacle;
 
   const waits = whatWaits(state);
-  if (waits) return { state: "input-required", reason: waits };
+  const [waiting] = stepsIn(state, "input-required");
+  if (waits)
+    return { state: "input-required", reason: waits, ...(waiting && { step: waiting.id }) };
   const [canceled, ...alsoCanceled] = stepsIn(state, "canceled");
   if (canceled)
     return {

@@ -161,6 +161,8 @@ export interface Sweep {
 export interface Ending {
   state: "completed" | "failed" | "input-required" | "canceled" | "interrupted";
   reason: string | null;
+  /** The step whose failure or wait `reason` repeats. Absent in store 0.1.0. */
+  step?: string;
 }
 
 /** Maps each old commit of a rewritten branch to its new commit, or to null if it was dropped. */

@@ -6,6 +6,7 @@ import type { Usage } from "./claims.ts";
 import { provisionalEnding } from "./conclusion.ts";
 import type { Ending } from "./facts.ts";
 import { ignoredFileWarnings } from "./ignored.ts";
+import { landedText, type ProofStatus, tallyProof } from "./proof-summary.ts";
 import {
   type Attempt,
   changedSomething,
@@ -14,8 +15,8 @@ import {
   recordOf,
   type StepRecord,
 } from "./state.ts";
-import { type StepState, stepState, waitingReason } from "./step-state.ts";
-import { type Doubt, type Grade, type Proof, proofOf } from "./verification.ts";
+import { type StepState, stepState, stepsIn, waitingReason } from "./step-state.ts";
+import { type Grade, proofOf, type Verification } from "./verification.ts";
 
 export interface RunStatus {
   run: string;
@@ -38,11 +39,13 @@ export interface RunStatus {
   /** Attempts whose agent gave no cost, and which `costUsd` therefore leaves out. */
   unpricedAttempts: number;
   reason: string | null;
+  /** The step that `reason` is about, if it is that step's failure or wait. */
+  reasonStep: string | null;
   warnings: string[];
   steps: StepStatus[];
 }
 
-export interface StepStatus {
+export interface StepStatus extends ProofStatus {
   id: string;
   title: string;
   attempts: number;
@@ -50,10 +53,6 @@ export interface StepStatus {
   review: string[];
   state: StepState;
   grade: Grade | null;
-  /** Null until the step is completed. */
-  proof: Proof | null;
-  proofNote: string | null;
-  doubts: Doubt[];
   /** Proof was required and is lacking, so the landed step waits in `proctor review`. */
   awaitsProofReview: boolean;
   reason: string | null;
@@ -90,7 +89,9 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
     (landing) => changedSomething(landing) && !lost.has(landing),
   );
   const commits = new Map(landings.map(({ step, commit }) => [step, commit]));
-  const ending = alive ? { state: "running" as const, reason: null } : endingOf(state);
+  const ending: Omit<Ending, "state"> & Pick<RunStatus, "state"> = alive
+    ? { state: "running" as const, reason: null }
+    : endingOf(state);
   const undone = ending.state === "completed" && change !== null && placement.branch !== "extended";
   const { state: runState, reason } = undone
     ? { state: "interrupted" as const, reason: change }
@@ -112,6 +113,7 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
       ({ usage, active, returnedAt }) => usage.costUsd === null && (active || returnedAt),
     ).length,
     reason,
+    reasonStep: ending.step ?? null,
     warnings: [
       ...state.warnings,
       ...ignoredFileWarnings(state),
@@ -123,17 +125,31 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
         ? {
             state: "pending",
             grade: null,
-            proof: null,
-            proofNote: null,
-            doubts: [],
+            ...proofStatus(null),
             flaky: [],
-            reason: `The commit that was verified is no longer on ${state.branch}.`,
+            reason: `The commit that landed is no longer on ${state.branch}.`,
           }
         : {}),
       commit: commits.get(step.id) ?? null,
       review: [...(review.get(step.id) ?? [])],
     })),
   };
+}
+
+/** What is known of a landing's proof. `landing` is null for a step that has not landed. */
+export function proofStatus(landing: Verification | null): ProofStatus {
+  return {
+    proof: landing && proofOf(landing),
+    proofPending: landing?.proofPending ?? false,
+    proofNote: landing?.proofNote ?? null,
+    doubts: landing?.doubts ?? [],
+  };
+}
+
+/** A run's `landedText`, for a caller that has its state but not its status. */
+export function landedTextOf(state: RunState): string {
+  const landings = stepsIn(state, "completed").map(({ id }) => recordOf(state, id).landing);
+  return landedText(tallyProof(landings.map(proofStatus)), state.plan.steps.length);
 }
 
 function changeOf({ branch, base, tip }: RunState, placement: Placement): string | null {
@@ -173,9 +189,7 @@ function stepStatus(
     state,
     attempts: record.attempts.length,
     grade: landing?.grade ?? null,
-    proof: landing && proofOf(landing),
-    proofNote: landing?.proofNote ?? null,
-    doubts: landing?.doubts ?? [],
+    ...proofStatus(landing),
     awaitsProofReview: record.landing?.proofReview === "waiting",
     reason:
       state === record.outcome?.state

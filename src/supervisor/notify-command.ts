@@ -1,13 +1,15 @@
 // Runs the person's `notify` command whenever the run needs them, and when it ends.
+
 import { NOTIFIER } from "../context/caller.ts";
 import { ignoring } from "../debug.ts";
 import { Capture } from "../process/capture.ts";
 import { runProcess, succeeded } from "../process/run.ts";
 import type { Recorded } from "../rules/facts.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
+import { landedTextOf } from "../rules/status.ts";
 import { stepsIn, waitingReason } from "../rules/step-state.ts";
 import { proofGaps } from "../rules/verification.ts";
-import { count, oneLine } from "../text/clip.ts";
+import { oneLine } from "../text/clip.ts";
 import type { Lease } from "./lease.ts";
 
 const TIMEOUT_MS = 60_000;
@@ -123,10 +125,6 @@ function noticeOf(fact: Recorded, state: RunState): Notice | null {
 }
 
 function tally(state: RunState): string {
-  const [verified, skipped] = [
-    stepsIn(state, "completed").length,
-    stepsIn(state, "skipped").length,
-  ];
-  const rest = skipped > 0 ? `, and ${skipped} skipped` : "";
-  return `${verified} of ${count(state.plan.steps.length, "step")} verified${rest}.`;
+  const skipped = stepsIn(state, "skipped").length;
+  return `${landedTextOf(state)}${skipped > 0 ? `; ${skipped} skipped` : ""}.`;
 }

@@ -3,9 +3,9 @@
 import type { Repository } from "../git/repository.ts";
 import type { Usage } from "../rules/claims.ts";
 import { changedSomething, type Landing, type RunState, recordOf } from "../rules/state.ts";
-import { totalSpent } from "../rules/status.ts";
+import { proofStatus, totalSpent } from "../rules/status.ts";
 
-const NOTES_REF = "refs/notes/proctor";
+export const NOTES_REF = "refs/notes/proctor";
 
 export function receiptOf(state: RunState, landing: Landing) {
   const { step, commit, grade, results } = landing;
@@ -27,6 +27,7 @@ export function receiptOf(state: RunState, landing: Landing) {
     agent: attempt?.agent,
     commit,
     grade,
+    ...proofStatus(landing),
     checks: results.map(({ check, passed, exitCode, durationMs, flaky = false, machine }) => ({
       check,
       passed,

@@ -1,7 +1,10 @@
 // One attempt in full: what the agent was told, what it did and claimed, and what proctor measured.
+
 import { type AttemptFiles, resultsOf } from "../queries/attempt.ts";
 import type { Evidence, Report } from "../rules/claims.ts";
+import { proofRemarks, proofText } from "../rules/proof-summary.ts";
 import type { Attempt } from "../rules/state.ts";
+import { proofStatus } from "../rules/status.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import { clip, short } from "../text/clip.ts";
 import { formatDuration } from "../text/duration.ts";
@@ -72,11 +75,11 @@ function outcomeText({ end, verification }: Attempt): string {
   switch (end?.as) {
     case undefined:
       return "None yet.";
-    case "landed":
-      return (
-        `Verified on ${short(verification?.commit ?? "")}, ` +
-        `with the grade "${verification?.grade}".`
-      );
+    case "landed": {
+      const proof = proofStatus(verification);
+      const landed = `Landed as ${short(verification?.commit ?? "")}: ${proofText(proof)}.`;
+      return [landed, ...proofRemarks(proof)].join("\n");
+    }
     case "asked":
       return `It asked: ${end.question.text}`;
     case "dropped":

@@ -1,7 +1,9 @@
 // The terminal output of `proctor audit`.
+
 import type { AuditedCommit, AuditFinding } from "../actions/audit.ts";
 import type { Check } from "../plan/plan.ts";
 import { distinct } from "../rules/checks.ts";
+import { landedText, proofText, tallyProof } from "../rules/proof-summary.ts";
 import { count, oneLine, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { promisedBy } from "../verify/audit.ts";
@@ -35,17 +37,28 @@ export function auditPreamble(
 }
 
 export function auditLine(
-  { id, subject, receipt, fault, output, results }: AuditFinding,
+  { id, subject, receipt, noted, fault, output, results }: AuditFinding,
   paint: Paint,
 ): string {
   const remarks = [
     count(results.length, "check"),
+    ...(noted ? [`noted as ${proofText(noted)}`] : []),
     ...(receipt?.red ?? []).map((command) => `known to be red: ${oneLine(command, 60)}`),
   ];
   const head = `${mark(paint, fault ? "failed" : "completed")} ${short(id)} ${oneLine(printable(subject), 70)}`;
   return fault
     ? `${head}\n${indent(printable(`${fault}\n${lastLines(output)}`.trim()))}\n`
     : `${head}  ${paint("dim", printable(remarks.join("; ")))}\n`;
+}
+
+/** What the commits' git notes say of their proof, which an audit does not measure. */
+export function notedProofText(findings: AuditFinding[]): string {
+  const noted = findings.flatMap(({ noted }) => noted ?? []);
+  const limit = "An audit does not try proof again";
+  if (noted.length === 0) return `${limit}, and no git note here records it.`;
+  const without = findings.length - noted.length;
+  const rest = without > 0 ? ` There is no note on ${count(without, "commit")}.` : "";
+  return `${limit}. The git notes say ${landedText(tallyProof(noted))}.${rest}`;
 }
 
 export function auditVerdict(findings: AuditFinding[], paint: Paint): string {
@@ -55,7 +68,7 @@ export function auditVerdict(findings: AuditFinding[], paint: Paint): string {
   if (failed.length === 0)
     return (
       `\n${paint("green", "Passed")}: ${count(findings.length, "commit")}, ` +
-      "each with a receipt whose checks pass again.\n"
+      `each with a receipt whose checks pass again.\n${notedProofText(findings)}\n`
     );
   return (
     `\n${paint("red", "Failed")}: ${failed.length} of ${count(findings.length, "commit")}, ` +

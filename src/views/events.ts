@@ -1,6 +1,9 @@
 // One line for each thing that happens in a run.
+
 import type { Recorded } from "../rules/facts.ts";
+import { proofText } from "../rules/proof-summary.ts";
 import { changedSomething, type RunState, recordOf } from "../rules/state.ts";
+import { proofStatus } from "../rules/status.ts";
 import { stepsIn } from "../rules/step-state.ts";
 import { count, oneLine, short } from "../text/clip.ts";
 import { formatDuration } from "../text/duration.ts";
@@ -139,7 +142,7 @@ function landingText(state: RunState, step: string): string {
   if (!landing) return "landed";
   const review = landing.edits.filter(({ status }) => status === "review").map(({ path }) => path);
   const remarks = [
-    landing.grade,
+    proofText(proofStatus(landing)),
     ...(landing.results.some(({ flaky }) => flaky) ? ["flaky"] : []),
     ...(landing.dropped.length > 0 ? [`without its edits to ${landing.dropped.join(", ")}`] : []),
     ...(landing.red.length > 0 ? ["the suite is still red"] : []),

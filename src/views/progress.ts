@@ -1,5 +1,6 @@
 import { waitingUnproved } from "../rules/review.ts";
 import type { Attempt, RunState } from "../rules/state.ts";
+import { landedTextOf } from "../rules/status.ts";
 import type { ProctorEvent } from "../supervisor/active-run.ts";
 import { oneLine } from "../text/clip.ts";
 import { formatDuration } from "../text/duration.ts";
@@ -73,10 +74,8 @@ export class Progress {
       records.filter((record) => record.waiting).length +
       state.edits.filter(({ status }) => status === "review").length +
       waitingUnproved(state).length;
-    const landed = records.filter((record) => record.outcome?.state === "completed").length;
-    const total = state.plan.steps.filter(({ done }) => !done).length;
     const footer = [
-      `${landed} of ${Math.max(total, landed)} verified`,
+      landedTextOf(state),
       ...(waiting > 0
         ? [
             `${waiting} waiting for you (see \`proctor status\` in another terminal, ` +

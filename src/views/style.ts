@@ -2,7 +2,7 @@
 import type { RunStatus } from "../rules/status.ts";
 import type { StepState } from "../rules/step-state.ts";
 import { failureLines } from "../text/check-output.ts";
-import { count, grouped } from "../text/clip.ts";
+import { grouped } from "../text/clip.ts";
 import { formatCost } from "../text/cost.ts";
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
@@ -43,20 +43,6 @@ export function headlineOf(
 ): [string, Colour] {
   if (run.resumable) return ["Ready to resume", "yellow"];
   return run.replaced ? [`${HEADLINES[run.state][0]}, then replaced`, "dim"] : HEADLINES[run.state];
-}
-
-/**
- * Says how many steps were verified. If the run failed with no failed step, as on a final check,
- * its steps are only said to have landed.
- */
-export function tallyText(
-  { state }: Pick<RunStatus, "state">,
-  completed: number,
-  failed: number,
-  total: number,
-): string {
-  const verb = state === "failed" && failed === 0 && completed > 0 ? "landed" : "verified";
-  return `${completed} of ${count(total, "step")} ${verb}`;
 }
 
 export function mark(paint: Paint, state: StepState): string {

@@ -1,12 +1,14 @@
 // The summary that ends a run and that `proctor status` prints: the run's state, the reason for it,
 // and the commands to try next.
+
 import type { MergePreview } from "../git/merge-preview.ts";
+import { landedText, proofRemarks, proofText, tallyProof } from "../rules/proof-summary.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
 import type { RunStatus, StepStatus } from "../rules/status.ts";
 import { clip, count, few, oneLine, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { quote } from "../text/shell.ts";
-import { headlineOf, indent, lastLines, mark, type Paint, spendText, tallyText } from "./style.ts";
+import { headlineOf, indent, lastLines, mark, type Paint, spendText } from "./style.ts";
 
 /** A closing summary of a longer plan lists only the steps that need attention. */
 const LISTED_IN_FULL = 30;
@@ -27,7 +29,7 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
   const listed =
     everyStep || steps.length <= LISTED_IN_FULL
       ? steps
-      : steps.filter((step) => step.reason ?? step.review[0]);
+      : steps.filter((step) => step.reason ?? step.review[0] ?? step.doubts[0]);
   const widths = {
     id: widthOf(
       listed.map(({ id }) => id),
@@ -36,8 +38,6 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
     title: widthOf(listed.map(titleOf), 60),
   };
   const [headline, colour] = headlineOf(status);
-  const inState = (wanted: string) => steps.filter((step) => step.state === wanted).length;
-  const tally = tallyText(status, inState("completed"), inState("failed"), steps.length);
   const allowed = state.edits
     .filter(({ status }) => status === "listed")
     .map(({ path, landing }) => `${path} (${landing.step})`);
@@ -54,8 +54,9 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
   const paragraphs = [
     listed.map((step) => stepText(state, step, widths, paint)),
     [
-      `${paint(colour, paint("bold", headline))}: ${tally} on ${status.branch} ` +
+      `${paint(colour, paint("bold", headline))} on ${status.branch} ` +
         `(${spendText(status)}${unpriced}).`,
+      `${landedText(tallyProof(steps), steps.length)}.`,
       ...(status.reason ? [printable(status.reason)] : []),
       ...(allowed.length > 0
         ? [printable(`Existing tests were changed, as --test-edits allows: ${allowed.join(", ")}`)]
@@ -88,7 +89,7 @@ function stepText(
   paint: Paint,
 ): string {
   const facts = [
-    step.grade ?? step.state,
+    proofText(step) ?? step.state,
     ...(step.commit ? [short(step.commit)] : []),
     ...(step.attempts > 1 ? [count(step.attempts, "attempt")] : []),
     ...(step.costUsd === null ? [] : [spendText({ costUsd: step.costUsd, tokens: null })]),
@@ -98,6 +99,7 @@ function stepText(
     ...(step.reason ? [clip(step.reason, 2000)] : []),
     ...(output ? [lastLines(output)] : []),
     ...(step.review.length > 0 ? [`To review: ${step.review.join(", ")}`] : []),
+    ...few(proofRemarks(step)).map((remark) => oneLine(remark, 400)),
     ...step.flaky.map(
       (check) => `Flaky: \`${oneLine(check)}\` both failed and passed on this commit.`,
     ),

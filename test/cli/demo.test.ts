@@ -23,7 +23,7 @@ test.concurrent("the demo catches a false claim whatever git is set to do, and l
   const env = { ...scratch(project), GIT_DIR: project.notes };
 
   const { stdout } = (await project.start(["demo"], { env })).exits(0);
-  expect(stdout).toContain("4 of 4 steps verified");
+  expect(stdout).toContain("4 landed: 4 proved");
   expect(stdout).toMatch(/parse started\n.*tip started\n.*split started/);
   expect(stdout).toMatch(/It claimed +node acceptance\/split.js exited 0/);
   expect(stdout).toMatch(

@@ -22,7 +22,7 @@ test("tick marks only what was verified as it now reads, and changes no other by
   expect(fs.readFileSync(file, "utf8")).toBe(edited);
 
   expect((await project.proctor("tick", "plan.md")).exits(0).stdout).toContain(
-    "since it was verified: reworded",
+    "since it landed: reworded",
   );
   expect(fs.readFileSync(file, "utf8")).toBe(edited.replace("[ ] Build good", "[x] Build good"));
   expect(fs.statSync(file).mode & 0o777).toBe(0o640);

@@ -113,8 +113,8 @@ test.concurrent("retry gives a failed step its attempts again, and a skipped ste
     commit: null,
     reason: "Skipped by a person.",
   });
-  expect(ended.stderr).toContain("3 of 4 steps verified");
-  expect(project.note("ended")).toBe("plan.md: 3 of 4 steps verified, and 1 skipped.\n");
+  expect(ended.stderr).toContain("3 of 4 landed: 3 proved");
+  expect(project.note("ended")).toBe("plan.md: 3 of 4 landed: 3 proved; 1 skipped.\n");
   expect((await project.proctor("skip", "flaky")).exits(2).stderr).toContain("flaky is completed");
 });
 

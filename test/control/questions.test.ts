@@ -77,7 +77,7 @@ test.concurrent("--detach returns at once, holds the plan, and stays up for an a
   (await project.proctor("approve", "--all")).exits(0);
   expect(await notice(project, "ended")).toMatchObject({ state: "completed" });
   await until(() => processTable.find(Number(pid)) === null);
-  expect(fs.readFileSync(log, "utf8")).toContain("2 of 2 steps verified");
+  expect(fs.readFileSync(log, "utf8")).toContain("2 landed: ");
 });
 
 test.concurrent("the notify command may approve, an agent may not, and a failed notice only warns", async ({

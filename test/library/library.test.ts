@@ -32,7 +32,7 @@ describe.concurrent("the library", () => {
       fs.readFileSync(path.join(ROOT, "docs/integrating/library.md"), "utf8"),
     );
     expect((await runProgram(project, example)).stdout).toBe(
-      "[ 'a', 'b' ]\na landed (checked)\nb landed (checked)\ncompleted\n",
+      "[ 'a', 'b' ]\na landed (proof: check)\nb landed (proof: check)\ncompleted\n",
     );
     expect((await project.status()).json.costUsd).toBe(0.02);
 

@@ -144,7 +144,7 @@ test("the summary says how far behind the branch is, and whether it merges", {
     0,
   );
   expect(run.stdout).toMatch(
-    /Completed: 1 of 1 step verified.*up to date with main.*git merge --ff-only proctor\/plan/s,
+    /Completed on proctor\/plan.*1 landed: 1 proved.*up to date with main.*git merge --ff-only proctor\/plan/s,
   );
 
   project.commit({ unrelated: "" });

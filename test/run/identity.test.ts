@@ -160,7 +160,7 @@ test("status, report and tick go by the branch as it is now", async ({ project }
   );
 
   project.git("branch", "--delete", "--force", "proctor/plan");
-  expect(await says("report")).toContain("Ready to resume: 0 of 2 steps verified");
+  expect(await says("report")).toContain("Ready to resume. 0 of 2 landed");
   expect(await says("tick")).toContain("Nothing to tick");
 });
 
@@ -182,7 +182,7 @@ test("a resume keeps a final check until it is turned off, and a broken tip is n
   project.agent(WRITE);
   (await project.run("--final-check", "false")).exits(3);
   (await project.proctor("approve", "a")).exits(0);
-  expect((await project.proctor("status")).stdout).toContain("Ready to resume: 0 of 1");
+  expect((await project.proctor("status")).stdout).toMatch(/Ready to resume.*\n0 of 1 landed/);
 
   const { stderr } = (await project.run()).exits(1);
   expect(stderr).toMatch(/Keeping --final-check false.*Failed: 1 of 1 step landed/s);

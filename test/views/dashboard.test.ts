@@ -153,7 +153,7 @@ describe("a run", () => {
     await press("Approve", item("Approval"));
     await sees("Nothing waits for you");
     await openRun();
-    await sees("checked", card("gated"));
+    await sees(/^proved/, card("gated"));
     await card("gated").click();
     await sees("test -f gated.txt", region("Receipt"));
     await press("Diff");
@@ -185,7 +185,7 @@ describe("a run", () => {
     await openRun();
     await sees("skipped", card("fails"));
     project.run("--check", "sh tests/value.sh");
-    await sees("checked", card("last"));
+    await sees(/^proved/, card("last"));
   });
 });
 

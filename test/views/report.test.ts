@@ -135,7 +135,7 @@ describe("a run with every kind of step, in GitHub Actions", () => {
     await page.locator("#step-bad").getByText("failed, exit 1").waitFor();
     await page.locator("summary", { hasText: "Build good" }).click();
     expect(await page.locator("#step-good").innerText()).toContain(
-      `checked on ${run.step("good").commit}`,
+      `proved by its check on ${run.step("good").commit}`,
     );
     expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
 
@@ -151,9 +151,9 @@ describe("a run with every kind of step, in GitHub Actions", () => {
 
   test("the Markdown tells how each step stands, and nothing in it takes effect", () => {
     const markdown = read("r.md");
-    expect(markdown).toContain("Failed: 1 of 6 steps verified");
+    expect(markdown).toContain("Failed. 1 of 6 landed: 1 proved");
     expect(markdown).toContain(
-      `| \`Build good\` | ✅ checked | \`test -f good.txt\` | ${run.json.tip.slice(0, 7)} | 1 | $0.25 |`,
+      `| \`Build good\` | ✅ proved by its check | \`test -f good.txt\` | ${run.json.tip.slice(0, 7)} | 1 | $0.25 |`,
     );
     expect(markdown).toContain("proctor approve gated");
     expect(markdown).toContain("<img src=x");

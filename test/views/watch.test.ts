@@ -55,7 +55,7 @@ test("a run is followed and steered to its end, from before it starts", async ({
   await view.shows(/\+grep -q 3 sum.*y approve/s);
   expect((await project.status()).step("edits").review).toEqual(["tests/sum.sh"]);
   await view.press("y");
-  await view.shows(/edits .*checked/);
+  await view.shows(/edits .* proved/);
   expect((await project.status()).step("edits").review).toEqual([]);
 
   await select("fails");
@@ -79,10 +79,10 @@ test("a run is followed and steered to its end, from before it starts", async ({
   await view.shows("Cancel slow");
   await view.press("n");
   await view.type("tHurry up\r");
-  await view.shows("✓ checked");
+  await view.shows("✓ proved by its check");
   expect(project.prompt("slow", 2)).toContain("Hurry up");
   await view.press("Left");
-  await view.shows(/Completed.*4 of 4 steps verified/s);
+  await view.shows(/Completed.*4 landed: 4 proved/s);
 });
 
 test("foreign text stays text at any size, and a detached run carries on", {

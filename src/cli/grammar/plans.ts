@@ -33,7 +33,7 @@ export function addPlanCommands(program: Command): void {
     .addOption(settingFlag("checkTimeout"))
     .addOption(settingFlag("sandbox"));
 
-  onRun(program, "tick [plan]", "mark the verified steps done in the plan's own file").option(
+  onRun(program, "tick [plan]", "mark the landed steps done in the plan's own file").option(
     "--dry-run",
     "only list the steps",
   );

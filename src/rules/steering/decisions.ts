@@ -96,7 +96,7 @@ export function retry(state: RunState, step: Step): Decision {
 
 export function skip(state: RunState, step: Step): Decision {
   requireState(state, step, "skipped", (found) => found !== "completed");
-  const says = `Skipped ${step.id}. It is not verified, and the steps after it go on; \`proctor retry\` undoes this.`;
+  const says = `Skipped ${step.id}. It is not run, and the steps after it go on; \`proctor retry\` undoes this.`;
   return { facts: [{ type: "step.skipped", step: step.id }], says };
 }
 

@@ -25,7 +25,8 @@ export function agentCard(endpoint: string) {
         name: "Run a plan",
         description:
           "Send a plan as one text or file part. Metadata may give `repository`, `name` and `dialect`. " +
-          "The task completes only if every step was verified on the commit that landed; the receipts are its artifact. " +
+          "The task completes only if every step passed its checks on the commit that landed. " +
+          "Its artifact is the receipts, which say whether each step is proved. " +
           "Answer a question with a message to the task, and name the `step` in its metadata if several ask.",
         tags: ["code", "git", "plan", "verification"],
         examples: ["## Steps\n\n1. Add a --version flag `accept: node cli.js --version`\n"],

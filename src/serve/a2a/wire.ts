@@ -1,4 +1,5 @@
 // Tasks and their events, in A2A's JSON.
+import { proofText } from "../../rules/proof-summary.ts";
 import type { StepStatus } from "../../rules/status.ts";
 import type { ServedMessage, ServedTask } from "../../store/served.ts";
 import type { TaskSnapshot } from "../tasks/snapshot.ts";
@@ -34,7 +35,8 @@ export function taskJson(
 }
 
 export function stepEvent(task: TaskIds, { at }: TaskSnapshot, step: StepStatus) {
-  const text = `Step ${step.id} is ${step.state}.${step.reason ? ` ${step.reason}` : ""}`;
+  const proof = step.proof ? ` (${proofText(step)})` : "";
+  const text = `Step ${step.id} is ${step.state}${proof}.${step.reason ? ` ${step.reason}` : ""}`;
   const message = messageJson(task, `${task.id}-${at}-${step.id}-${step.state}`, "ROLE_AGENT", [
     { text },
   ]);
@@ -67,7 +69,7 @@ function statusJson(task: TaskIds, { state, text, questions, at }: TaskSnapshot)
 function artifactsOf({ run, receipts }: TaskSnapshot) {
   if (!run || receipts.length === 0) return [];
   const data = { branch: run.branch, base: run.base, tip: run.tip, receipts };
-  const description = "What was verified on each commit that landed.";
+  const description = "The checks, proof and doubts of each commit that landed.";
   return [
     {
       artifactId: "receipts",

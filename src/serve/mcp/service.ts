@@ -17,6 +17,7 @@ import { parsePlan, readPlanFile } from "../../plan/read.ts";
 import { attemptJson } from "../../queries/attempt.ts";
 import { statusOf } from "../../queries/status.ts";
 import { whatWaits } from "../../rules/conclusion.ts";
+import { landedText, tallyProof } from "../../rules/proof-summary.ts";
 import type { RunStatus } from "../../rules/status.ts";
 import type { Store } from "../../store/store.ts";
 import { clip } from "../../text/clip.ts";
@@ -93,7 +94,8 @@ export class McpService {
     return this.#inRepository(undefined, ({ store, repository }) => ({
       runs: store.runsOf(repository.gitDir).map((run) => {
         const { steps, ...status } = statusOf({ store, repository }, store.journal(run));
-        return { ...status, stepCount: steps.length };
+        const summary = landedText(tallyProof(steps), steps.length);
+        return { ...status, summary, stepCount: steps.length };
       }),
     }));
   }
@@ -177,17 +179,19 @@ function fileIn({ repository, plan = "" }: CommandContext): string {
 }
 
 /**
- * A run's status, cut to fit a model's context. In a long plan, steps with a reason or a waiting
- * edit are kept first, then those under way.
+ * A run's status, cut to fit a model's context. In a long plan, steps with a reason, a doubt or a
+ * waiting edit are kept first, then those under way.
  */
 function abridged({ steps, ...status }: RunStatus) {
   const counts: Record<string, number> = {};
   for (const { state } of steps) counts[state] = (counts[state] ?? 0) + 1;
-  const weight = ({ reason, review, state }: RunStatus["steps"][number]) =>
-    reason || review.length > 0 ? 2 : Number(state === "working" || state === "submitted");
+  const weight = ({ reason, review, doubts, state }: RunStatus["steps"][number]) =>
+    reason || review.length > 0 || doubts.length > 0
+      ? 2
+      : Number(state === "working" || state === "submitted");
   const listed =
     steps.length > STEPS_LISTED
       ? steps.toSorted((a, b) => weight(b) - weight(a)).slice(0, STEPS_LISTED)
       : steps;
-  return { ...status, counts, steps: listed };
+  return { ...status, summary: landedText(tallyProof(steps), steps.length), counts, steps: listed };
 }

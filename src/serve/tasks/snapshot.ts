@@ -1,8 +1,9 @@
 // Derives an A2A task's state, text and open questions from its run.
+import { landedText, type ProofStatus, tallyProof } from "../../rules/proof-summary.ts";
 import { type RunState, recordOf } from "../../rules/state.ts";
 import type { RunStatus } from "../../rules/status.ts";
 import type { ServedTask } from "../../store/served.ts";
-import { clip, count } from "../../text/clip.ts";
+import { clip } from "../../text/clip.ts";
 import { receiptOf } from "../../verify/notes.ts";
 import { LIMITS } from "../limits.ts";
 import type { Launcher } from "./launcher.ts";
@@ -35,6 +36,11 @@ export function snapshotOf(
   launcher: Launcher,
 ): TaskSnapshot {
   const shown = (text: string) => clip(launcher.redact(text), LIMITS.quotedLength);
+  const withShownProof = <T extends ProofStatus>(item: T): T => ({
+    ...item,
+    proofNote: item.proofNote && shown(item.proofNote),
+    doubts: item.doubts.map((doubt) => ({ ...doubt, text: shown(doubt.text) })),
+  });
   const { plan: _plan, state: _state, reason, ...run } = status;
   const repository = launcher.projectOf(state)?.name ?? null;
   const current = taskState(state, status);
@@ -48,7 +54,7 @@ export function snapshotOf(
         ? "The run is under way."
         : "The run waits for a server that lists its repository.",
     "input-required": waitingText(questions, reason),
-    completed: `The plan is done, with ${count(state.landings.length, "verified landing")} on ${state.branch}.`,
+    completed: `The plan is done, on ${state.branch}. ${landedText(tallyProof(status.steps))}.`,
     failed: reason ?? "The run failed.",
     canceled: reason ?? "The run was canceled.",
   };
@@ -61,9 +67,12 @@ export function snapshotOf(
       ...run,
       repository,
       warnings: run.warnings.map(shown),
-      steps: run.steps.map((step) => ({ ...step, reason: step.reason && shown(step.reason) })),
+      steps: run.steps.map((step) => ({
+        ...withShownProof(step),
+        reason: step.reason && shown(step.reason),
+      })),
     },
-    receipts: state.landings.map((landing) => receiptOf(state, landing)),
+    receipts: state.landings.map((landing) => withShownProof(receiptOf(state, landing))),
   };
 }
 

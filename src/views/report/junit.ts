@@ -1,11 +1,13 @@
 // Renders a run's report as JUnit XML. There is a test case for each step and one for the whole
 // run, so that an unfinished run never shows as all passed.
+
 import builder, { type XMLElement } from "xmlbuilder";
 import type { ReportedStep, RunReport } from "../../queries/report.ts";
+import { proofRemarks, proofText } from "../../rules/proof-summary.ts";
 import type { StepState } from "../../rules/step-state.ts";
 import { oneLine } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
-import { cautionsOf, excerpt, GRADES, resultText, verifiedText } from "./wording.ts";
+import { cautionsOf, excerpt, resultText, tallyText } from "./wording.ts";
 
 interface JunitCase {
   name: string;
@@ -16,13 +18,13 @@ interface JunitCase {
   output: string[];
 }
 
-const NOT_VERIFIED: Record<Exclude<StepState, "completed" | "failed">, string> = {
-  pending: "Not verified: no agent is at work on it.",
-  submitted: "Not verified yet: an agent is starting.",
-  working: "Not verified yet: an agent or the checks are at work.",
+const NOT_LANDED: Record<Exclude<StepState, "completed" | "failed">, string> = {
+  pending: "Not landed: no agent is at work on it.",
+  submitted: "Not landed yet: an agent is starting.",
+  working: "Not landed yet: an agent or the checks are at work.",
   "input-required": "Waits for a person.",
   canceled: "Canceled.",
-  skipped: "Skipped: not run, and not verified.",
+  skipped: "Skipped: not run.",
 };
 
 const line = (text: string) => oneLine(printable(text), 500);
@@ -73,14 +75,15 @@ function addProperties(element: XMLElement, properties: JunitCase["properties"])
 }
 
 function stepCase(step: ReportedStep): JunitCase {
-  const { id, title, state, grade, commit, attempts, costUsd, durationMs, tries } = step;
+  const { id, title, state, grade, proof, doubts, commit, attempts, costUsd, durationMs, tries } =
+    step;
   return {
     name: `${id}: ${title}`,
     durationMs,
     outcome: outcomeOf(step),
-    properties: { state, grade, commit, attempts, costUsd },
+    properties: { state, grade, proof, doubts: proof && doubts.length, commit, attempts, costUsd },
     output: [
-      ...(grade ? [`Graded ${grade}: ${GRADES[grade]}.`] : []),
+      ...(proof ? [`Landed: ${proofText(step)}.`, ...proofRemarks(step)] : []),
       ...(tries.at(-1)?.measured ?? []).map((result) => `${result.check}: ${resultText(result)}`),
     ],
   };
@@ -90,7 +93,7 @@ function outcomeOf({ state, reason, output, review }: ReportedStep): JunitCase["
   if (state === "failed")
     return { as: "failure", message: reason ?? "Failed.", detail: output ?? reason };
   if (state !== "completed")
-    return { as: "skipped", message: `${NOT_VERIFIED[state]} ${reason ?? ""}` };
+    return { as: "skipped", message: `${NOT_LANDED[state]} ${reason ?? ""}` };
   if (review.length === 0) return null;
   return {
     as: "skipped",
@@ -109,6 +112,6 @@ function runCase(report: RunReport): JunitCase {
         ? null
         : { as: state === "failed" ? "failure" : "error", message, detail: message },
     properties: { state },
-    output: [`${verifiedText(report)}.`, ...cautionsOf(report)],
+    output: [`${tallyText(report)}.`, ...cautionsOf(report)],
   };
 }

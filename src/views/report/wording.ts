@@ -1,19 +1,12 @@
 // The wording that all formats of a run's report share.
 
 import type { Need, ReportedStep, RunReport } from "../../queries/report.ts";
-import type { Grade } from "../../rules/verification.ts";
+import { doubtText, landedText } from "../../rules/proof-summary.ts";
 import { clipOutput } from "../../text/check-output.ts";
 import { count } from "../../text/clip.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { printable } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";
-import { tallyText } from "../style.ts";
-
-export const GRADES: Record<Grade, string> = {
-  checked: "one of its own checks went from red to green",
-  suite: "it broke no check that already passed",
-  judgment: "no check proves it, so read the commit",
-};
 
 export const NEEDS: Record<Need["kind"], string> = {
   failure: "failed",
@@ -26,13 +19,7 @@ export const NEEDS: Record<Need["kind"], string> = {
 /** Cleans text from a plan, an agent or a check, and shortens it to about `limit` characters. */
 export const excerpt = (text: string, limit = 4000) => clipOutput(printable(text).trimEnd(), limit);
 
-export function gradesIn({ grades }: RunReport): Grade[] {
-  return (Object.keys(GRADES) as Grade[]).filter((grade) => grades[grade]);
-}
-
-export function verifiedText(report: RunReport): string {
-  return tallyText(report, report.states.completed ?? 0, report.states.failed ?? 0, report.total);
-}
+export const tallyText = ({ proofs, total }: RunReport) => landedText(proofs, total);
 
 /** A step's text, or an empty string if it is one line that its title and checks already cover. */
 export function beyondTitle({ title, text }: { title: string; text: string }): string {
@@ -65,15 +52,15 @@ export function unpricedText({ costUsd, unpricedAttempts }: RunReport): string |
 }
 
 /** The reason for the run's state, or null if an item under "Needs a person" already gives it. */
-export function reasonBeyondNeeds({ reason, needs }: RunReport): string | null {
-  const said = needs.some(({ step }) => reason?.startsWith(`Step ${step} `));
-  return said ? null : reason;
+export function reasonBeyondNeeds({ reason, reasonStep, needs }: RunReport): string | null {
+  return needs.some(({ step }) => step === reasonStep) ? null : reason;
 }
 
-/** The warnings that a reader should see before trusting the grades. */
+/** The warnings that a reader should see before trusting the result. */
 export function cautionsOf({ warnings, red, allowedEdits, steps }: RunReport): string[] {
   return [
     ...warnings,
+    ...steps.flatMap(({ id, doubts }) => doubts.map((doubt) => `${id}: ${doubtText(doubt)}`)),
     ...red.map((check) => `The plan-wide check \`${check}\` was still red at the last landing.`),
     ...allowedEdits.map(
       ({ step, path }) => `${step} changed the existing test ${path}, as --test-edits allows.`,

@@ -1,8 +1,10 @@
 // Formatting shared by the screens of `proctor watch`. All untrusted text is made safe by `linesOf`
 // or `label`.
+
 import type { RunSummary } from "../../queries/run.ts";
 import type { Excerpt } from "../../queries/step.ts";
-import { count, grouped } from "../../text/clip.ts";
+import { landedText } from "../../rules/proof-summary.ts";
+import { grouped } from "../../text/clip.ts";
 import { formatCost } from "../../text/cost.ts";
 import { plain, printable } from "../../text/printable.ts";
 import type { Colour, Paint } from "../style.ts";
@@ -93,9 +95,9 @@ export function progressBar(paint: Paint, { states, total }: RunSummary, width: 
   return segments.join("");
 }
 
-export function tally(paint: Paint, { states, total, waiting }: RunSummary): string {
+export function tally(paint: Paint, { states, proofs, total, waiting }: RunSummary): string {
   return joinWithDots(paint, [
-    `${grouped(states.completed ?? 0)} of ${count(total, "step")} verified`,
+    landedText(proofs, total),
     waiting > 0 && paint("yellow", `${grouped(waiting)} for you`),
     states.failed ? paint("red", `${grouped(states.failed)} failed`) : null,
   ]);

@@ -1,4 +1,5 @@
 // Renders a run's report as one self-contained HTML page, with no scripts.
+
 import type { ReactNode } from "react";
 import { renderToStaticMarkup } from "react-dom/server";
 import {
@@ -11,6 +12,7 @@ import {
 import baseStyles from "../../../../dashboard/styles/base.css";
 import partStyles from "../../../../dashboard/styles/parts.css";
 import type { Need, RunReport } from "../../../queries/report.ts";
+import { PROOF_MEANINGS, PROOF_WORDS, proofStatesIn } from "../../../rules/proof-summary.ts";
 import { count, few, grouped, short } from "../../../text/clip.ts";
 import { formatCost } from "../../../text/cost.ts";
 import { formatDuration } from "../../../text/duration.ts";
@@ -21,12 +23,10 @@ import {
   describeNeed,
   excerpt,
   formatUtc,
-  GRADES,
-  gradesIn,
   NEEDS,
   reasonBeyondNeeds,
+  tallyText,
   unpricedText,
-  verifiedText,
 } from "../wording.ts";
 import reportStyles from "./report.css";
 import { anchorOf, each, Output, Prose, Steps } from "./steps.tsx";
@@ -53,7 +53,7 @@ function Page({ report }: ReportProps) {
         <meta httpEquiv="Content-Security-Policy" content={POLICY} />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
         <title>
-          {excerpt(`${headlineOf(report)[0]}: ${verifiedText(report)} · ${project}/${plan}`)}
+          {excerpt(`${headlineOf(report)[0]}. ${tallyText(report)} · ${project}/${plan}`)}
         </title>
         <link rel="icon" href="data:," />
         <style>{baseStyles + partStyles + reportStyles}</style>
@@ -196,14 +196,14 @@ function Proof({ report }: ReportProps) {
   const commands = (all: string[]) => each(all, (command) => <code>{excerpt(command)}</code>);
   return (
     <section className="panel">
-      <h2>How it was proved</h2>
+      <h2>How it was checked</h2>
       <dl className="facts">
-        {each(gradesIn(report), (grade) => (
+        {each(proofStatesIn(report.proofs), (state) => (
           <>
             <dt>
-              <StatusIcon variant={grade} /> {grade}
+              <StatusIcon variant={state} /> {PROOF_WORDS[state]}
             </dt>
-            <dd>Landed, and {GRADES[grade]}.</dd>
+            <dd>Landed: {PROOF_MEANINGS[state]}.</dd>
           </>
         ))}
         <dt>Every landing must pass</dt>

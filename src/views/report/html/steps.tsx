@@ -1,8 +1,10 @@
 // The HTML report's list of steps. Each step expands to show its checks, receipts and attempts.
+
 import { Fragment, type ReactNode } from "react";
 import { StatusIcon, variantOf, wordFor } from "../../../../dashboard/parts/status.tsx";
 import type { ReportedStep } from "../../../queries/report.ts";
 import type { AttemptDetail } from "../../../queries/step.ts";
+import { proofRemarks, proofText } from "../../../rules/proof-summary.ts";
 import { count, short } from "../../../text/clip.ts";
 import { formatCost } from "../../../text/cost.ts";
 import { formatDuration } from "../../../text/duration.ts";
@@ -79,6 +81,7 @@ function Step({ step }: { step: ReportedStep }) {
         <StatusIcon variant={variant} />
         <span>
           {excerpt(title, 300)} {review.length > 0 && <em>test edit</em>}{" "}
+          {step.doubts.length > 0 && <em>{count(step.doubts.length, "doubt")}</em>}{" "}
           {step.flaky.length > 0 && <em>flaky</em>}
         </span>
         <span className={`verdict ${variant}`}>{wordFor(variant)}</span>
@@ -142,13 +145,16 @@ function Attempt({ attempt }: { attempt: AttemptDetail }) {
 }
 
 function Receipt({ receipt }: { receipt: ReportedStep["receipts"][number] }) {
-  const { commit, attempt, agent, grade, checks, guardedFiles, approvals } = receipt;
+  const { commit, attempt, agent, checks, guardedFiles, approvals } = receipt;
   return (
     <Fact name="Receipt">
       <p>
-        <b>{grade}</b> on <code>{commit}</code>{" "}
+        <b>{proofText(receipt)}</b> on <code>{commit}</code>{" "}
         <span className="quiet">{excerpt(`attempt ${attempt} · ${agent}`)}</span>
       </p>
+      {each(proofRemarks(receipt), (remark) => (
+        <Prose text={remark} />
+      ))}
       <Results results={checks} />
       {guardedFiles.length > 0 && (
         <Prose
@@ -165,7 +171,7 @@ function Results({ results }: { results: Parameters<typeof resultText>[0][] }) {
     <ul className="rows">
       {each(results, (result) => (
         <li>
-          <StatusIcon variant={result.passed ? "checked" : "failed"} />
+          <StatusIcon variant={result.passed ? "passed" : "failed"} />
           <code>{excerpt(result.check, 1000)}</code>
           <span className="quiet">{resultText(result)}</span>
         </li>

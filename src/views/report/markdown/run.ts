@@ -1,18 +1,24 @@
 // Renders a run's report as Markdown, for a pull request's body or the summary page of a CI job.
+
 import type { Need, ReportedStep, RunReport } from "../../../queries/report.ts";
-import { count, grouped, short } from "../../../text/clip.ts";
+import {
+  PROOF_MEANINGS,
+  PROOF_WORDS,
+  proofStateOf,
+  proofStatesIn,
+  proofText,
+} from "../../../rules/proof-summary.ts";
+import { count, short } from "../../../text/clip.ts";
 import { formatCost } from "../../../text/cost.ts";
 import { headlineOf, spendText } from "../../style.ts";
 import {
   cautionsOf,
   commandFor,
   describeNeed,
-  GRADES,
-  gradesIn,
   NEEDS,
   reasonBeyondNeeds,
+  tallyText,
   unpricedText,
-  verifiedText,
 } from "../wording.ts";
 import { codeBlock, codeSpan, tableRow } from "./escape.ts";
 import { bytes, FRAME_BYTES, fitWithin, MARKS, paragraphs } from "./parts.ts";
@@ -46,14 +52,12 @@ export function markdownReport(report: RunReport, maxBytes = BODY_BYTES): string
 }
 
 function overview(report: RunReport, maxBytes: number): string {
-  const { state, needs, grades } = report;
-  const proof = gradesIn(report).map((grade) => `${grouped(grades[grade] ?? 0)} ${grade}`);
+  const { state, needs } = report;
   const reason = reasonBeyondNeeds(report);
   const cautions = cautionsOf(report).map((text) => `- ⚠️ ${codeSpan(text, 400)}`);
   return paragraphs(
-    `## ${MARKS[state]} ${headlineOf(report)[0]}: ${verifiedText(report)}`,
+    `## ${MARKS[state]} ${headlineOf(report)[0]}. ${tallyText(report)}`,
     [
-      `- **Landed:** ${proof.join(", ") || "nothing"}`,
       `- **Needs a person:** ${needs.length > 0 ? count(needs.length, "item") : reason && state !== "canceled" ? "see below" : "nothing"}`,
       `- **Cost:** ${spendText(report).replace("cost ", "")}${unpricedText(report) ? `. ${unpricedText(report)}` : ""}`,
     ].join("\n"),
@@ -76,19 +80,11 @@ function needText(need: Need, report: RunReport): string {
 
 function stepTable(steps: ReportedStep[], maxBytes: number): string {
   const head = `${tableRow(["Step", "Result", "Own checks", "Commit", "Attempts", "Cost"])}\n|---|---|---|---|--:|--:|`;
-  const rowOf = ({
-    title,
-    state,
-    grade,
-    review,
-    checks,
-    commit,
-    attempts,
-    costUsd,
-  }: ReportedStep) =>
-    tableRow([
+  const rowOf = (step: ReportedStep) => {
+    const { title, state, checks, commit, attempts, costUsd } = step;
+    return tableRow([
       codeSpan(title, 100),
-      `${review.length > 0 ? MARKS["input-required"] : grade === "judgment" ? "👀" : MARKS[state]} ${grade ?? state.replace("input-required", "waiting")}${review.length > 0 ? ", test edit to review" : ""}`,
+      resultCell(step),
       [
         ...checks.slice(0, 3).map((check) => codeSpan(check, 80)),
         ...(checks.length > 3 ? [`and ${checks.length - 3} more`] : []),
@@ -98,26 +94,42 @@ function stepTable(steps: ReportedStep[], maxBytes: number): string {
       attempts > 0 ? String(attempts) : "",
       costUsd === null ? "" : formatCost(costUsd),
     ]);
+  };
   const rows = steps.map(rowOf);
   if (bytes(rows.join("\n")) <= maxBytes - FRAME_BYTES) return [head, ...rows].join("\n");
-  // Not every row fits, so drop the least interesting first: checked, pending or skipped steps.
-  const isRoutine = ({ state, grade, review }: ReportedStep) =>
+  // Not every row fits, so drop the least interesting first: proved, pending or skipped steps.
+  const isRoutine = (step: ReportedStep) =>
     Number(
-      review.length === 0 && (grade === "checked" || state === "pending" || state === "skipped"),
+      step.review.length === 0 &&
+        (isCleanlyProved(step) || step.state === "pending" || step.state === "skipped"),
     );
   return `${head}\n${fitWithin(maxBytes, steps.toSorted((a, b) => isRoutine(a) - isRoutine(b)).map(rowOf), "\n")}`;
+}
+
+const isCleanlyProved = (step: ReportedStep) =>
+  proofStateOf(step) === "proved" && step.doubts.length === 0;
+
+function resultCell(step: ReportedStep): string {
+  const { state, review, proofNote } = step;
+  const proof = proofText(step);
+  const words = proof ?? state.replace("input-required", "waiting");
+  if (review.length > 0) return `${MARKS["input-required"]} ${words}, test edit to review`;
+  const mark = proof && !isCleanlyProved(step) ? "👀" : MARKS[state];
+  return `${mark} ${words}${proofNote ? `: ${codeSpan(proofNote)}` : ""}`;
 }
 
 function footer(report: RunReport, maxBytes: number): string {
   const { run, plan, branch, base, tip, checks, finalChecks } = report;
   const lines = [
-    ...gradesIn(report).map((grade) => `- **${grade}**: ${GRADES[grade]}.`),
+    ...proofStatesIn(report.proofs).map(
+      (state) => `- **${PROOF_WORDS[state]}**: ${PROOF_MEANINGS[state]}.`,
+    ),
     ...(checks.length > 0 ? [] : ["- There was no plan-wide check."]),
     ...checks.map((check) => `- Every landing must pass ${codeSpan(check)}.`),
     ...finalChecks.map((check) => `- The final tip must pass ${codeSpan(check)}.`),
   ];
   return paragraphs(
-    "### How it was proved",
+    "### How it was checked",
     fitWithin(maxBytes / 10, lines, "\n"),
     `Proctor's run ${codeSpan(run)} of ${codeSpan(plan)}, ` +
       `on ${codeSpan(branch)} at ${short(tip)}.` +

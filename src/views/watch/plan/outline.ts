@@ -1,8 +1,11 @@
 // The plan screen's list of steps, under the headings of their groups.
+
 import type { Waiting } from "../../../queries/inbox.ts";
 import type { RunDetail } from "../../../queries/run.ts";
 import type { Span } from "../../../queries/timeline.ts";
+import { PROOF_WORDS, proofStateOf } from "../../../rules/proof-summary.ts";
 import type { StepStatus } from "../../../rules/status.ts";
+import { count } from "../../../text/clip.ts";
 import { mark, type Paint } from "../../style.ts";
 import { costText, label, pointer } from "../format.ts";
 import { fitToWidth, justify } from "../layout.ts";
@@ -15,7 +18,7 @@ const FULL_ROW = 50;
 interface GroupHeading {
   id?: undefined;
   title: string;
-  verified: number;
+  landed: number;
   total: number;
 }
 
@@ -30,14 +33,14 @@ export function outlineOf({ steps, groups }: RunDetail): PlanOutline {
     return group ? [...pathTo(group.parent), group.title].filter(Boolean) : [];
   };
   const entries: PlanOutline["entries"] = [];
-  let heading: GroupHeading = { title: "", verified: 0, total: 0 };
+  let heading: GroupHeading = { title: "", landed: 0, total: 0 };
   for (const [at, step] of steps.entries()) {
     if (step.group !== steps[at - 1]?.group) {
-      heading = { title: pathTo(step.group).slice(-2).join(" › "), verified: 0, total: 0 };
+      heading = { title: pathTo(step.group).slice(-2).join(" › "), landed: 0, total: 0 };
       if (heading.title) entries.push(heading);
     }
     heading.total++;
-    if (step.state === "completed") heading.verified++;
+    if (step.state === "completed") heading.landed++;
     entries.push(step);
   }
   return {
@@ -62,7 +65,7 @@ export function outlineRows(
   const { selected, idWidth, width } = options;
   return entries.map((entry) => {
     if (entry.id === undefined)
-      return `${paint("bold", label(entry.title))} ${paint("dim", `${entry.verified}/${entry.total}`)}`;
+      return `${paint("bold", label(entry.title))} ${paint("dim", `${entry.landed}/${entry.total}`)}`;
     const isSelected = entry.id === selected;
     const stress = (text: string) => (isSelected ? paint("cyan", paint("bold", text)) : text);
     const start = `${pointer(paint, isSelected)} ${mark(paint, entry.state)} ${stress(fitToWidth(label(entry.id), idWidth))}`;
@@ -81,14 +84,14 @@ export function outlineRows(
   });
 }
 
-function statusLabel(
-  paint: Paint,
-  { id, state, grade }: StepStatus,
-  { waiting, queue }: RowOptions,
-): string {
+function statusLabel(paint: Paint, entry: StepStatus, { waiting, queue }: RowOptions): string {
+  const { id, state, doubts } = entry;
+  const proof = proofStateOf(entry);
   const awaited = waiting.find(({ step }) => step === id);
   if (awaited) return paint("yellow", NEEDS[awaited.kind].need);
-  if (grade) return paint(grade === "checked" ? "green" : "dim", grade);
+  if (proof && doubts.length > 0)
+    return paint("yellow", `${PROOF_WORDS[proof]}, ${count(doubts.length, "doubt")}`);
+  if (proof) return paint(proof === "proved" ? "green" : "dim", PROOF_WORDS[proof]);
   if (queue.some(({ step }) => step === id)) return paint("cyan", "verifying");
   if (state === "working" || state === "submitted") return paint("cyan", "working");
   return state === "pending" ? "" : paint(state === "failed" ? "red" : "dim", state);

@@ -3,6 +3,7 @@
 
 import type { Waiting } from "../../../queries/inbox.ts";
 import type { RunDetail } from "../../../queries/run.ts";
+import { proofRemarks, proofText } from "../../../rules/proof-summary.ts";
 import type { StepStatus } from "../../../rules/status.ts";
 import { failureLines } from "../../../text/check-output.ts";
 import { count, short } from "../../../text/clip.ts";
@@ -139,9 +140,10 @@ export function narrowPanels(paint: Paint, data: PanelData, size: Size): string[
   return padRows(rows, Math.min(4, size.height)).map((row) => ` ${row}`);
 }
 
-function facts({ state, grade, commit, attempts, costUsd }: StepStatus): string {
+function facts(step: StepStatus): string {
+  const { state, commit, attempts, costUsd } = step;
   const parts = [
-    grade ?? state,
+    proofText(step) ?? state,
     commit && short(commit),
     attempts > 0 && count(attempts, "attempt"),
     costText(costUsd),
@@ -155,6 +157,7 @@ function reasons(paint: Paint, { selected, lastOutput }: PanelData): string[] {
   return [
     ...(reason ? [paint(state === "failed" ? "red" : "yellow", label(reason))] : []),
     ...(review.length > 0 ? [paint("yellow", label(`To review: ${review.join(", ")}`))] : []),
+    ...proofRemarks(selected).map((remark) => paint("yellow", label(remark))),
     ...flaky.map((check) => paint("yellow", label(`Flaky: ${check}`))),
     ...(lastOutput(id) ? [paint("dim", label(lastOutput(id)))] : []),
   ];

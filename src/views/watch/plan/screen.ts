@@ -139,8 +139,7 @@ export class PlanScreen implements Screen {
     const shown = this.#selection.window(this.#outline.entries, height);
     const marks = { selected: this.#selection.id, waiting: this.#waiting, queue: this.#run.queue };
     const rows = outlineRows(paint, shown, { ...marks, idWidth: this.#outline.idWidth, width });
-    const grades = Object.entries(this.#run.grades).map(([grade, steps]) => `${steps} ${grade}`);
-    const note = paint("dim", [...grades, label(this.#run.branch)].join(" · "));
+    const note = paint("dim", label(this.#run.branch));
     return box(paint, { title: paint("bold", "Steps"), note }, rows, size);
   }
 

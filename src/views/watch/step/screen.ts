@@ -1,7 +1,9 @@
 // The screen of one step. It shows one attempt at a time: its live output, diff, checks and prompt.
+
 import { messageOf } from "../../../errors.ts";
 import type { Waiting } from "../../../queries/inbox.ts";
 import type { AttemptDetail, StepDetail } from "../../../queries/step.ts";
+import { proofText } from "../../../rules/proof-summary.ts";
 import { mark, spendText } from "../../style.ts";
 import { diffLines, joinWithDots, label, linesOf } from "../format.ts";
 import { box, inside, justify, type Size, type TextLine } from "../layout.ts";
@@ -50,9 +52,9 @@ export class StepScreen implements Screen {
 
   heading(): [string[], string] {
     const { paint } = this.#controls.shell;
-    const { id, state, grade } = this.#step;
+    const { id, state } = this.#step;
     const status = joinWithDots(paint, [
-      `${mark(paint, state)} ${grade ?? state}`,
+      `${mark(paint, state)} ${proofText(this.#step) ?? state}`,
       spendText(this.#step),
     ]);
     return [[this.#plan, paint("bold", label(id))], status];

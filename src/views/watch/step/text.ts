@@ -1,5 +1,7 @@
 // The text of the step screen's tabs.
+
 import type { AttemptDetail, Excerpt, StepDetail } from "../../../queries/step.ts";
+import { proofRemarks, proofText } from "../../../rules/proof-summary.ts";
 import { grouped } from "../../../text/clip.ts";
 import { formatDuration } from "../../../text/duration.ts";
 import { plain } from "../../../text/printable.ts";
@@ -46,6 +48,10 @@ export function checkLines(
     "Proctor measured":
       checks.length > 0 ? checks : ["Nothing so far, and the step has no check of its own."],
     Verdict: [...verdict.flatMap(linesOf), ...quotation(paint, detail ?? "")],
+    Proof:
+      attempt?.outcome === "landed"
+        ? [proofText(step) ?? [], proofRemarks(step)].flat().map(label)
+        : [],
     "The agent claimed": quotation(paint, claims.join("\n")),
   });
 }

@@ -1,0 +1,94 @@
+// The words for how well landed steps are proved. Every view, report and notice uses these, so that
+// none can claim more than another.
+import { count, grouped } from "../text/clip.ts";
+import type { Doubt, Proof } from "./verification.ts";
+
+/** What a step's status, or a receipt, says about its proof. */
+export interface ProofStatus {
+  /** Null until the step has landed. */
+  proof: Proof | null;
+  /** The step has landed, and its tests are still being tried. `proof` may yet improve. */
+  proofPending: boolean;
+  proofNote: string | null;
+  doubts: Doubt[];
+}
+
+export type ProofState = "proved" | "unproved" | "proving";
+
+export interface ProofTally extends Record<ProofState, number> {
+  doubts: number;
+}
+
+export const PROOF_WORDS: Record<ProofState, string> = {
+  proved: "proved",
+  unproved: "unproved",
+  proving: "awaiting proof",
+};
+
+export const PROOF_MEANINGS: Record<ProofState, string> = {
+  proved: "proctor saw a check or the step's own tests fail without its change, and pass with it",
+  unproved: "it passed its checks, but nothing shows that it did its job, so read the commit",
+  proving: "it passed its checks, and its own tests have not been tried yet",
+};
+
+const PROVED_BY: Record<Exclude<Proof, "none">, string> = {
+  hidden: "a hidden check",
+  check: "its check",
+  tests: "its tests",
+};
+
+/** Null for a step that has not landed. */
+export function proofStateOf({ proof, proofPending }: ProofStatus): ProofState | null {
+  if (proof === null) return null;
+  return proof !== "none" ? "proved" : proofPending ? "proving" : "unproved";
+}
+
+export function tallyProof(steps: ProofStatus[]): ProofTally {
+  const tally = { proved: 0, unproved: 0, proving: 0, doubts: 0 };
+  for (const step of steps) {
+    const state = proofStateOf(step);
+    if (state) tally[state]++;
+    tally.doubts += step.doubts.length;
+  }
+  return tally;
+}
+
+/** The states that at least one step of the tally has. */
+export function proofStatesIn(tally: ProofTally): ProofState[] {
+  return (Object.keys(PROOF_WORDS) as ProofState[]).filter((state) => tally[state] > 0);
+}
+
+/**
+ * As in "12 landed: 9 proved, 3 unproved, 1 doubt". It begins "12 of 14 landed" if the plan's
+ * `total` of steps is larger.
+ */
+export function landedText(tally: ProofTally, total = 0): string {
+  const landed = tally.proved + tally.unproved + tally.proving;
+  const parts = [
+    ...proofStatesIn(tally).map((state) => `${grouped(tally[state])} ${PROOF_WORDS[state]}`),
+    ...(tally.doubts > 0 ? [count(tally.doubts, "doubt")] : []),
+  ];
+  const head = `${grouped(landed)}${total > landed ? ` of ${grouped(total)}` : ""} landed`;
+  return parts.length > 0 ? `${head}: ${parts.join(", ")}` : head;
+}
+
+/** As in "proved by its tests, 1 doubt". Null for a step that has not landed. */
+export function proofText({ proof, proofPending, doubts }: ProofStatus): string | null {
+  if (proof === null) return null;
+  const missing = PROOF_WORDS[proofPending ? "proving" : "unproved"];
+  const words = proof === "none" ? missing : `proved by ${PROVED_BY[proof]}`;
+  return doubts.length > 0 ? `${words}, ${count(doubts.length, "doubt")}` : words;
+}
+
+/**
+ * A line for why a step is unproved, and one for each doubt. The lines quote agents' code and file
+ * names, so a view must escape them.
+ */
+export function proofRemarks(step: ProofStatus): string[] {
+  const lead = proofStateOf(step) === "unproved" ? "Unproved: " : "";
+  return [...(step.proofNote ? [lead + step.proofNote] : []), ...step.doubts.map(doubtText)];
+}
+
+export function doubtText({ file, line, text }: Doubt): string {
+  return `Doubt at ${file}:${line}: ${text}`.replace(/\s+/g, " ");
+}
