@@ -3,6 +3,7 @@
 import type { Waiting } from "../../src/queries/inbox.ts";
 import type { StepDetail } from "../../src/queries/step.ts";
 import { proofRemarks, proofStateOf, proofText } from "../../src/rules/proof-summary.ts";
+import { describeEdits } from "../../src/rules/review.ts";
 import { count } from "../../src/text/clip.ts";
 import { steer } from "../data/actions.ts";
 import { api } from "../data/api.ts";
@@ -133,7 +134,9 @@ function Receipt({ receipt }: { receipt: StepDetail["receipts"][number] }) {
           ["Cost", formatSpend(receipt)],
           [
             "Guarded files",
-            receipt.guardedFiles.map(({ path, status }) => `${path} (${status})`).join("\n"),
+            receipt.guardedFiles
+              .map(({ path, status }) => `${describeEdits([path])} (${status})`)
+              .join("\n"),
           ],
           ["Approved", receipt.approvals.join("\n")],
         ]}

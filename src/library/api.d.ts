@@ -167,6 +167,8 @@ export type RunEvent =
       proofPending: boolean;
       doubts: Doubt[];
     }
+  /** The tests of a step that landed with `proofPending` have been tried. */
+  | { type: "step-tested"; step: string; proof: Proof; proofNote: string | null; doubts: Doubt[] }
   | { type: "step-waiting"; step: string; reason: string }
   | { type: "step-reopened"; step: string; reason: string };
 
@@ -208,6 +210,8 @@ export interface StepResult {
   /** Why the step is unproved, or what could not be tried. */
   proofNote: string | null;
   doubts: Doubt[];
+  /** Proof was required and is lacking, so the landed step waits for a person. */
+  awaitsProofReview: boolean;
   commit: string | null;
   reason: string | null;
   /** The test files whose edits wait for a person. */

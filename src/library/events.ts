@@ -36,6 +36,11 @@ export function publicEvent(event: ProctorEvent, state: RunState): RunEvent | nu
       const evidence = { grade: landing.grade, proof: proofOf(landing), proofPending, doubts };
       return { type: "step-landed", step: event.step, commit, ...evidence };
     }
+    case "attempt.tested": {
+      const { verification } = recordOf(state, event.step).attempts[event.attempt - 1] ?? {};
+      const { proofNote, doubts } = proofStatus(verification ?? null);
+      return { type: "step-tested", step: event.step, proof: event.proof, proofNote, doubts };
+    }
     case "attempt.asked":
     case "attempt.held":
     case "step.gated": {

@@ -89,3 +89,8 @@ export function describeCheck(check: Check): string {
   if (check.kind === "file") return `file exists: ${check.path}`;
   return check.hidden ? `hidden check ${sha256(check.command).slice(0, 8)}` : check.command;
 }
+
+/** Whether only tests that its agent writes could prove a step, and the plan asks for proof. */
+export function needsTests({ checks, done, needsNoProof }: Step): boolean {
+  return checks.length === 0 && !done && !needsNoProof;
+}

@@ -1,5 +1,7 @@
 // A whole run, for readers who do not have the store.
+
 import type { Step } from "../plan/plan.ts";
+import { NO_FILE } from "../rules/review.ts";
 import { type RunState, recordOf, type Spend } from "../rules/state.ts";
 import type { RunStatus } from "../rules/status.ts";
 import { Secrets } from "../text/secrets.ts";
@@ -84,7 +86,7 @@ export function runReport(
       step,
       title,
       text,
-      files: one.kind === "test-edit" ? one.files : [],
+      files: one.kind === "test-edit" ? one.files.filter((path) => path !== NO_FILE) : [],
       output: null,
     };
   });

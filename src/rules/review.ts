@@ -5,6 +5,17 @@ import type { Finding } from "./verification.ts";
 
 const GRAVITY: Finding["kind"][] = ["removed", "skipped", "loosened", "changed"];
 
+/**
+ * Stored in place of a path when a finding about tests concerns no edited file. Runs on disk and
+ * the JSON hold this very text, so it cannot change. People are shown `describeEdits` instead.
+ */
+export const NO_FILE = "(tests that no longer run)";
+
+/** Names what a person is to review, from the paths of a step's edits. */
+export function describeEdits(paths: string[]): string {
+  return paths.map((path) => (path === NO_FILE ? "its effect on test results" : path)).join(", ");
+}
+
 export function mostSerious(findings: Finding[]): Finding["kind"] {
   return GRAVITY.find((kind) => findings.some((finding) => finding.kind === kind)) ?? "changed";
 }

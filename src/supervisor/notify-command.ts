@@ -5,6 +5,7 @@ import { ignoring } from "../debug.ts";
 import { Capture } from "../process/capture.ts";
 import { runProcess, succeeded } from "../process/run.ts";
 import type { Recorded } from "../rules/facts.ts";
+import { describeEdits } from "../rules/review.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
 import { landedTextOf } from "../rules/status.ts";
 import { stepsIn, waitingReason } from "../rules/step-state.ts";
@@ -88,7 +89,7 @@ function noticeOf(fact: Recorded, state: RunState): Notice | null {
         ? {
             event: "test-change",
             step: fact.step,
-            message: `${fact.step} landed, with test edits to review: ${files.join(", ")}`,
+            message: `${fact.step} landed, with test edits to review: ${describeEdits(files)}`,
           }
         : null;
     }

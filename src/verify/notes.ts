@@ -1,7 +1,9 @@
 // Writes what proctor measured for each landing as a git note. The commit's message cannot hold
 // that, since it is written before verification.
+
 import type { Repository } from "../git/repository.ts";
 import type { Usage } from "../rules/claims.ts";
+import { NO_FILE } from "../rules/review.ts";
 import { changedSomething, type Landing, type RunState, recordOf } from "../rules/state.ts";
 import { proofStatus, totalSpent } from "../rules/status.ts";
 
@@ -40,7 +42,10 @@ export function receiptOf(state: RunState, landing: Landing) {
     approvals: [
       ...(record.approved ? ["start"] : []),
       ...(attempt?.testEditsApproved ? ["test change"] : []),
-      ...guarded.filter(({ approved }) => approved).map(({ path }) => `edit to ${path}`),
+      ...guarded
+        .filter(({ approved }) => approved)
+        .map(({ path }) => (path === NO_FILE ? "effect on test results" : `edit to ${path}`)),
+      ...(landing.proofReview === "approved" ? ["lack of proof"] : []),
     ],
     costUsd: spent("costUsd"),
     tokens: spent("tokens"),

@@ -1,9 +1,11 @@
 // Runs a passing candidate's checks again with the original tests put back, to find out whether it
 // passes only because it changed or added tests.
+
 import { variantOf } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import { describeCheck } from "../plan/plan.ts";
 import { stopsATest } from "../rules/originals.ts";
+import { NO_FILE } from "../rules/review.ts";
 import { effectOfEdits, failures, oldFailures } from "../rules/test-results.ts";
 import type { Finding, GuardedEdit } from "../rules/verification.ts";
 import { few, oneLine } from "../text/clip.ts";
@@ -12,9 +14,6 @@ import type { CheckOutcome, Checks } from "./checks.ts";
 import { matcherOf } from "./globs.ts";
 import { findMissingTests } from "./missing-tests.ts";
 import { type FileOverrides, runOldTests, without } from "./old-tests.ts";
-
-/** Shown in place of a path when a finding about tests concerns no edited file. */
-const NO_FILE = "(tests that no longer run)";
 
 interface TrialDeps {
   repository: Repository;

@@ -2,6 +2,7 @@
 
 import type { Recorded } from "../rules/facts.ts";
 import { proofText } from "../rules/proof-summary.ts";
+import { describeEdits } from "../rules/review.ts";
 import { changedSomething, type RunState, recordOf } from "../rules/state.ts";
 import { proofStatus } from "../rules/status.ts";
 import { stepsIn } from "../rules/step-state.ts";
@@ -48,11 +49,12 @@ export function eventLine(
       );
     case "attempt.landed":
       return line(mark(paint, "completed"), landingText(state, fact.step));
-    case "attempt.tested":
-      return line(
-        mark(paint, "completed"),
-        fact.proof === "none" ? `is unproved. ${fact.proofNote}` : "is proved by its tests",
-      );
+    case "attempt.tested": {
+      const { verification } = recordOf(state, fact.step).attempts[fact.attempt - 1] ?? {};
+      const proof = proofStatus(verification ?? null);
+      const remarks = proof.proof === "none" ? ` ${proof.proofNote ?? ""}` : "";
+      return line(mark(paint, "completed"), `is ${proofText(proof)}.${remarks}`);
+    }
     case "attempt.refused":
       return line(
         mark(paint, "failed"),
@@ -146,7 +148,8 @@ function landingText(state: RunState, step: string): string {
     ...(landing.results.some(({ flaky }) => flaky) ? ["flaky"] : []),
     ...(landing.dropped.length > 0 ? [`without its edits to ${landing.dropped.join(", ")}`] : []),
     ...(landing.red.length > 0 ? ["the suite is still red"] : []),
-    ...(review.length > 0 ? [`to review: ${review.join(", ")}`] : []),
+    ...(landing.proofReview === "waiting" ? ["waits for review"] : []),
+    ...(review.length > 0 ? [`to review: ${describeEdits(review)}`] : []),
   ];
   return (
     `${changedSomething(landing) ? `landed as ${short(landing.commit)}` : "needed no change"} ` +

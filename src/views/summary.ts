@@ -3,6 +3,7 @@
 
 import type { MergePreview } from "../git/merge-preview.ts";
 import { landedText, proofRemarks, proofText, tallyProof } from "../rules/proof-summary.ts";
+import { describeEdits } from "../rules/review.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
 import type { RunStatus, StepStatus } from "../rules/status.ts";
 import { clip, count, few, oneLine, short } from "../text/clip.ts";
@@ -29,7 +30,9 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
   const listed =
     everyStep || steps.length <= LISTED_IN_FULL
       ? steps
-      : steps.filter((step) => step.reason ?? step.review[0] ?? step.doubts[0]);
+      : steps.filter(
+          (step) => step.reason ?? step.review[0] ?? step.doubts[0] ?? step.awaitsProofReview,
+        );
   const widths = {
     id: widthOf(
       listed.map(({ id }) => id),
@@ -40,7 +43,7 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
   const [headline, colour] = headlineOf(status);
   const allowed = state.edits
     .filter(({ status }) => status === "listed")
-    .map(({ path, landing }) => `${path} (${landing.step})`);
+    .map(({ path, landing }) => `${describeEdits([path])} (${landing.step})`);
   const unpriced =
     status.costUsd !== null && status.unpricedAttempts > 0
       ? `, and ${count(status.unpricedAttempts, "attempt")} of unknown cost`
@@ -90,6 +93,7 @@ function stepText(
 ): string {
   const facts = [
     proofText(step) ?? step.state,
+    ...(step.awaitsProofReview ? ["waits for review"] : []),
     ...(step.commit ? [short(step.commit)] : []),
     ...(step.attempts > 1 ? [count(step.attempts, "attempt")] : []),
     ...(step.costUsd === null ? [] : [spendText({ costUsd: step.costUsd, tokens: null })]),
@@ -98,7 +102,7 @@ function stepText(
   const details = [
     ...(step.reason ? [clip(step.reason, 2000)] : []),
     ...(output ? [lastLines(output)] : []),
-    ...(step.review.length > 0 ? [`To review: ${step.review.join(", ")}`] : []),
+    ...(step.review.length > 0 ? [`To review: ${describeEdits(step.review)}`] : []),
     ...few(proofRemarks(step)).map((remark) => oneLine(remark, 400)),
     ...step.flaky.map(
       (check) => `Flaky: \`${oneLine(check)}\` both failed and passed on this commit.`,

@@ -3,7 +3,7 @@
 import { UserError } from "../../errors.ts";
 import type { Step } from "../../plan/plan.ts";
 import type { Fact } from "../facts.ts";
-import { waitingEdits, waitingUnproved } from "../review.ts";
+import { NO_FILE, waitingEdits, waitingUnproved } from "../review.ts";
 import {
   type Attempt,
   type LandedEdit,
@@ -122,7 +122,10 @@ function forEdit(edit: LandedEdit): Approval {
   return {
     key: approvalKey.edit(edit),
     fact: { type: "review.approved", edits: [id] },
-    what: `the edit of ${landing.step} to ${path}`,
+    what:
+      path === NO_FILE
+        ? `the effect of ${landing.step} on test results`
+        : `the edit of ${landing.step} to ${path}`,
     shown,
   };
 }

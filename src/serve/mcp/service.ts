@@ -185,8 +185,14 @@ function fileIn({ repository, plan = "" }: CommandContext): string {
 function abridged({ steps, ...status }: RunStatus) {
   const counts: Record<string, number> = {};
   for (const { state } of steps) counts[state] = (counts[state] ?? 0) + 1;
-  const weight = ({ reason, review, doubts, state }: RunStatus["steps"][number]) =>
-    reason || review.length > 0 || doubts.length > 0
+  const weight = ({
+    reason,
+    review,
+    doubts,
+    awaitsProofReview,
+    state,
+  }: RunStatus["steps"][number]) =>
+    reason || awaitsProofReview || review.length > 0 || doubts.length > 0
       ? 2
       : Number(state === "working" || state === "submitted");
   const listed =

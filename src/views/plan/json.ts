@@ -1,5 +1,5 @@
 import { UserError } from "../../errors.ts";
-import { describeCheck, type Plan } from "../../plan/plan.ts";
+import { describeCheck, needsTests, type Plan } from "../../plan/plan.ts";
 import { grouped } from "../../text/clip.ts";
 
 /**
@@ -34,7 +34,7 @@ export function* planJson(plan: Plan): Generator<string | Buffer> {
     const { id, title, line, done, needsApproval } = step;
     const barrier = barriers[step.barrier ?? -1];
     const further = step.after.filter((other) => !barrier?.ids.has(other));
-    yield `${index > 0 ? "," : ""}{${members({ id, title, line, done, needsApproval })},"after":[`;
+    yield `${index > 0 ? "," : ""}{${members({ id, title, line, done, needsApproval, needsTests: needsTests(step) })},"after":[`;
     if (barrier) yield barrier.json;
     const comma = barrier?.ids.size && further.length > 0 ? "," : "";
     yield `${comma}${members(further)}],${members({ checks: step.checks.map(describeCheck) })}}`;

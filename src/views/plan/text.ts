@@ -1,5 +1,5 @@
 import { stagesOf } from "../../plan/graph.ts";
-import { type Check, describeCheck, type Plan, type Step } from "../../plan/plan.ts";
+import { type Check, describeCheck, needsTests, type Plan, type Step } from "../../plan/plan.ts";
 import { count, grouped } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
 
@@ -51,7 +51,10 @@ function phaseLines(plan: Plan, { sideBySide, steps }: Phase, index: number): st
 
 function stepLines(step: Step): string[] {
   const details = [
-    ...(step.checks.length > 0 ? step.checks.map(checkLine) : ["no check"]),
+    ...step.checks.map(checkLine),
+    needsTests(step) && "no check, so it needs tests",
+    step.needsNoProof &&
+      (step.checks.length > 0 ? "needs no proof" : "no check, and needs no proof"),
     step.needsApproval && "needs approval",
     step.after.length > 0 && `after: ${step.after.join(", ")}`,
     step.agent !== null && `agent: ${step.agent}`,
@@ -67,14 +70,18 @@ function checkLine(check: Check): string {
 }
 
 function summary(toRun: Step[]): string[] {
-  const unchecked = toRun.filter((step) => step.checks.length === 0);
+  const unchecked = toRun.filter(needsTests);
   const held = toRun.filter((step) => step.needsApproval);
   const lines = [];
   if (unchecked.length > 0)
     lines.push(
-      `No check on ${listed(unchecked)}. Add \`accept: COMMAND\` to have a step verified.`,
+      `Tests needed for ${listed(unchecked)}: with no check, a step is unproved unless its agent's tests prove it.`,
+      "Add `accept: COMMAND` to give a step a check, or `step-proof: none` if it needs no proof.",
     );
-  else if (toRun.length > 0) lines.push("Every step to run has a check.");
+  else if (toRun.length > 0) {
+    const excused = toRun.some((step) => step.checks.length === 0) ? ", or needs no proof" : "";
+    lines.push(`Every step to run has a check${excused}.`);
+  }
   if (held.length > 0) lines.push(`Approval needed for ${listed(held)}.`);
   return lines;
 }

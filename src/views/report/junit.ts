@@ -4,6 +4,7 @@
 import builder, { type XMLElement } from "xmlbuilder";
 import type { ReportedStep, RunReport } from "../../queries/report.ts";
 import { proofRemarks, proofText } from "../../rules/proof-summary.ts";
+import { describeEdits } from "../../rules/review.ts";
 import type { StepState } from "../../rules/step-state.ts";
 import { oneLine } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
@@ -89,15 +90,18 @@ function stepCase(step: ReportedStep): JunitCase {
   };
 }
 
-function outcomeOf({ state, reason, output, review }: ReportedStep): JunitCase["outcome"] {
+function outcomeOf(step: ReportedStep): JunitCase["outcome"] {
+  const { state, reason, output, review } = step;
   if (state === "failed")
     return { as: "failure", message: reason ?? "Failed.", detail: output ?? reason };
   if (state !== "completed")
     return { as: "skipped", message: `${NOT_LANDED[state]} ${reason ?? ""}` };
+  if (step.awaitsProofReview)
+    return { as: "skipped", message: `Landed, but waits for a person: ${proofText(step)}.` };
   if (review.length === 0) return null;
   return {
     as: "skipped",
-    message: `Landed, but its edits to tests wait for a person: ${review.join(", ")}`,
+    message: `Landed, but its edits to tests wait for a person: ${describeEdits(review)}`,
   };
 }
 

@@ -2,6 +2,7 @@
 
 import type { Need, ReportedStep, RunReport } from "../../queries/report.ts";
 import { doubtText, landedText } from "../../rules/proof-summary.ts";
+import { NO_FILE } from "../../rules/review.ts";
 import { clipOutput } from "../../text/check-output.ts";
 import { count } from "../../text/clip.ts";
 import { formatDuration } from "../../text/duration.ts";
@@ -63,7 +64,8 @@ export function cautionsOf({ warnings, red, allowedEdits, steps }: RunReport): s
     ...steps.flatMap(({ id, doubts }) => doubts.map((doubt) => `${id}: ${doubtText(doubt)}`)),
     ...red.map((check) => `The plan-wide check \`${check}\` was still red at the last landing.`),
     ...allowedEdits.map(
-      ({ step, path }) => `${step} changed the existing test ${path}, as --test-edits allows.`,
+      ({ step, path }) =>
+        `${step} changed ${path === NO_FILE ? "which tests run" : `the existing test ${path}`}, as --test-edits allows.`,
     ),
     ...steps.flatMap(({ id, flaky }) =>
       flaky.map((check) => `\`${check}\` both failed and passed on the commit of ${id}.`),

@@ -5,6 +5,7 @@ import { StatusIcon, variantOf, wordFor } from "../../../../dashboard/parts/stat
 import type { ReportedStep } from "../../../queries/report.ts";
 import type { AttemptDetail } from "../../../queries/step.ts";
 import { proofRemarks, proofText } from "../../../rules/proof-summary.ts";
+import { describeEdits } from "../../../rules/review.ts";
 import { count, short } from "../../../text/clip.ts";
 import { formatCost } from "../../../text/cost.ts";
 import { formatDuration } from "../../../text/duration.ts";
@@ -158,7 +159,7 @@ function Receipt({ receipt }: { receipt: ReportedStep["receipts"][number] }) {
       <Results results={checks} />
       {guardedFiles.length > 0 && (
         <Prose
-          text={`Guarded files: ${guardedFiles.map(({ path, status }) => `\`${path}\` (${status})`).join(", ")}`}
+          text={`Guarded files: ${guardedFiles.map(({ path, status }) => `\`${describeEdits([path])}\` (${status})`).join(", ")}`}
         />
       )}
       {approvals.length > 0 && <Prose text={`A person approved: ${approvals.join(", ")}`} />}

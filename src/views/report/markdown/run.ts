@@ -114,6 +114,7 @@ function resultCell(step: ReportedStep): string {
   const proof = proofText(step);
   const words = proof ?? state.replace("input-required", "waiting");
   if (review.length > 0) return `${MARKS["input-required"]} ${words}, test edit to review`;
+  if (step.awaitsProofReview) return `${MARKS["input-required"]} ${words}, to review`;
   const mark = proof && !isCleanlyProved(step) ? "👀" : MARKS[state];
   return `${mark} ${words}${proofNote ? `: ${codeSpan(proofNote)}` : ""}`;
 }

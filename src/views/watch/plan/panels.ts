@@ -4,6 +4,7 @@
 import type { Waiting } from "../../../queries/inbox.ts";
 import type { RunDetail } from "../../../queries/run.ts";
 import { proofRemarks, proofText } from "../../../rules/proof-summary.ts";
+import { describeEdits } from "../../../rules/review.ts";
 import type { StepStatus } from "../../../rules/status.ts";
 import { failureLines } from "../../../text/check-output.ts";
 import { count, short } from "../../../text/clip.ts";
@@ -65,7 +66,7 @@ export function widePanels(paint: Paint, data: PanelData, size: Size): string[] 
       question: one.text,
       approval: "may it start?",
       unproved: "lacks proof",
-      "test-edit": "files" in one && one.files.join(", "),
+      "test-edit": "files" in one && describeEdits(one.files),
     };
     return [mark(paint, "input-required"), one.step, words[one.kind] || ""];
   });
@@ -156,7 +157,7 @@ function reasons(paint: Paint, { selected, lastOutput }: PanelData): string[] {
   const { id, state, reason, review, flaky } = selected;
   return [
     ...(reason ? [paint(state === "failed" ? "red" : "yellow", label(reason))] : []),
-    ...(review.length > 0 ? [paint("yellow", label(`To review: ${review.join(", ")}`))] : []),
+    ...(review.length > 0 ? [paint("yellow", label(`To review: ${describeEdits(review)}`))] : []),
     ...proofRemarks(selected).map((remark) => paint("yellow", label(remark))),
     ...flaky.map((check) => paint("yellow", label(`Flaky: ${check}`))),
     ...(lastOutput(id) ? [paint("dim", label(lastOutput(id)))] : []),
