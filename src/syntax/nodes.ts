@@ -48,6 +48,9 @@ export function spanOrEnd(node: Node | null | undefined, parent: Node): Span {
 export const contains = (outer: Span, inner: Span) =>
   outer.start <= inner.start && inner.end <= outer.end;
 
+export const outsideTests = (marks: Mark[], blocks: TestBlock[]) =>
+  marks.filter((each) => !blocks.some((block) => block.kind === "test" && contains(block, each)));
+
 export const mark = (node: Node, text = node.text): Mark => ({ ...spanOf(node), text });
 
 /** Named nodes only: a keyword can have the same type as the construct that it starts. */
@@ -92,7 +95,7 @@ export const cleanExits = (calls: Call[], callee: RegExp, text: string): Mark[] 
     callee,
   ).map((call) => ({ ...call, text: `${call.text}(0)` }));
 
-export const textAt = (text: string, { start, end }: Span) => text.slice(start, end);
+const textAt = (text: string, { start, end }: Span) => text.slice(start, end);
 
 const QUOTED = /^[a-z]{0,3}(#*)("""|'''|["'`])([\s\S]*)\2\1$/i;
 

@@ -67,6 +67,8 @@ export interface Outline {
   tests: Test[];
   /** Groups of tests: a `describe`, a class or a module. */
   suites: (Span & { name: string; fullName: string })[];
+  /** Functions that a runner calls before tests, such as `setUp` and `TestMain`. */
+  setups: Span[];
   /** What can keep other tests from running, such as `it.only` or a call to exit. */
   silencers: Mark[];
   assertions: Span[];

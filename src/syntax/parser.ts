@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import path from "node:path/posix";
 import type { Node, Parser } from "web-tree-sitter";
 import GRAMMARS from "./grammars.json" with { type: "json" };
+import { withoutLazy } from "./languages/python.ts";
 import { batsAsBash } from "./languages/shell.ts";
 import { wasmPath } from "./wasm.ts";
 
@@ -15,6 +16,12 @@ const MAX_CHARACTERS = 2 ** 20;
 const MAX_DEPTH = 400;
 /** Recovering from errors can take quadratic time. Real files of the largest size take seconds. */
 const MAX_PARSE_MS = 20_000;
+
+/** These turn syntax that a grammar lacks into syntax that it has, and keep every offset. */
+const REWRITES: Record<string, (text: string) => string> = {
+  bash: batsAsBash,
+  python: withoutLazy,
+};
 
 let runtime: ReturnType<typeof loadRuntime> | undefined;
 const parsers = new Map<string, Promise<Parser>>();
@@ -41,7 +48,7 @@ export async function withTree<T>(
   const parser = await (parsers.get(name) as Promise<Parser>);
 
   const deadline = Date.now() + MAX_PARSE_MS;
-  const tree = parser.parse(name === "bash" ? batsAsBash(text) : text, null, {
+  const tree = parser.parse(REWRITES[name]?.(text) ?? text, null, {
     progressCallback: () => Date.now() > deadline,
   });
   try {

@@ -26,7 +26,7 @@ export function testsOf(
   root: Node,
   reader: LanguageReader,
   { blocks, functions, skips, assertions, silencers }: Reading,
-): Pick<Outline, "tests" | "suites" | "silencers"> {
+): Pick<Outline, "tests" | "suites" | "setups" | "silencers"> {
   // A skip in a helper function is not held against the tests around the helper.
   const bodies = new Set(blocks.map(({ body }) => body.start));
   const helpers = functions.filter(({ body }) => !bodies.has(body.start));
@@ -65,7 +65,8 @@ export function testsOf(
   }
   // In a file without tests, such as shared set-up, a skip can only apply to other files' tests.
   const stray = tests.length > 0 ? [] : skips.filter(({ text }) => file.skips.includes(text));
-  return { tests, suites, silencers: [...silencers, ...stray] };
+  const setups = blocks.filter(({ kind }) => kind === "setup");
+  return { tests, suites, setups, silencers: [...silencers, ...stray] };
 }
 
 /**

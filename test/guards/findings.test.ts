@@ -178,17 +178,17 @@ describe.each(Object.entries(FILES))("in %s", (file, [text, ...edits]) => {
     ).toEqual([]);
   });
 
-  test("broken code is read without a fault, and never differs from itself", () => {
+  test("broken code is read without a fault, and never differs from itself", async () => {
     const pieces = [text, ...edits.map(([, to]) => to)].flatMap((piece) =>
       piece.split(/(?<=[\s(])/),
     );
     const soup = fc
       .array(fc.constantFrom(...pieces), { maxLength: 60, size: "max" })
       .map((all) => all.join(""));
-    const property = fc.property(soup, (code) => {
-      expect(new Comparison(file, "settings", code, code).findings()).toEqual([]);
+    const property = fc.asyncProperty(soup, async (code) => {
+      expect((await Comparison.of(file, "settings", code, code)).findings()).toEqual([]);
     });
-    fc.assert(property, { seed: 3, numRuns: 100 });
+    await fc.assert(property, { seed: 3, numRuns: 100 });
   });
 });
 

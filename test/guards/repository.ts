@@ -7,6 +7,7 @@ import { afterAll, beforeAll } from "vitest";
 import { openRepository } from "../../src/git/repository.ts";
 import { changesBetween } from "../../src/git/trees.ts";
 import { Guards } from "../../src/verify/guards/guards.ts";
+import { readChanges } from "../../src/verify/source-changes.ts";
 
 /**
  * Gives a test file one repository, and a function that commits `before`, changes it, and inspects
@@ -50,6 +51,7 @@ export function useInspector() {
       ...inspection,
       edited: inspection.edits.map((edit) => edit.path),
       kinds: inspection.edits.flatMap(({ findings }) => findings.map(({ kind }) => kind)),
+      readChanges: () => readChanges(repository, changes),
       /** As a run that has resumed would do it, knowing only the commands. */
       async putBack(file) {
         const { before, after } = changes.find((change) => change.path === file);

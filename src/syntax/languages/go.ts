@@ -11,6 +11,7 @@ import {
   fieldText,
   type LanguageReader,
   mark,
+  outsideTests,
   spanOf,
   spanOrEnd,
   type TestBlock,
@@ -39,6 +40,7 @@ export const go: LanguageReader = {
     const reports = calls.filter(
       (call) => call.arguments.length > 0 || !call.callee.endsWith(".Error"),
     );
+    const blocks = [...functions.flatMap(blockOf), ...callNodes.flatMap(subtestOf)];
     return {
       imports: all(root, "import_spec").map((node) => {
         const module = unquoted(fieldText(node, "path"));
@@ -55,7 +57,7 @@ export const go: LanguageReader = {
             .map(({ text: name }) => ({ ...spanOf(node), name, isPublic: isExported(name) })),
         ),
       calls,
-      blocks: [...functions.flatMap(blockOf), ...callNodes.flatMap(subtestOf)],
+      blocks,
       skips: [
         ...callsTo(calls, /\.Skip(f|Now)?$/),
         ...root.children
@@ -63,7 +65,8 @@ export const go: LanguageReader = {
           .slice(0, 1)
           .map((node) => mark(node, node.text.trim())),
       ],
-      silencers: cleanExits(calls, /^os\.Exit$/, text),
+      // `go test` fails a test that exits with 0.
+      silencers: outsideTests(cleanExits(calls, /^os\.Exit$/, text), blocks),
       assertions: callsTo(reports, ASSERTION),
     };
   },

@@ -11,6 +11,7 @@ import {
   fieldText,
   type LanguageReader,
   mark,
+  outsideTests,
   type Reading,
   spanOf,
   spanOrEnd,
@@ -22,6 +23,10 @@ const SKIP_MARK = /\b(mark\.(skip|skipif|xfail)|unittest\.(skip\w*|expectedFailu
 const SKIP_DECORATOR = /^@(skip\w*|expectedFailure|xfail)\b/;
 const SKIP_CALL = /^pytest\.(skip|xfail|importorskip)$|\.skipTest$/;
 const ASSERTION = /(^|\.)_?assert\w*$|\.fail\w*$|^(pytest\.)?(raises|warns)$/;
+
+/** Rewrites Python 3.15's `lazy import`, which the grammar lacks, as a plain one of equal length. */
+export const withoutLazy = (text: string) =>
+  text.replace(/^([ \t]*)lazy (import|from) /gm, "$1$2      ");
 
 export const python: LanguageReader = {
   comments: ["comment"],
@@ -38,6 +43,7 @@ export const python: LanguageReader = {
     });
     const raising = (error: RegExp) =>
       all(root, "raise_statement").filter((node) => error.test(node.text));
+    const blocks = all(root, ...DEFINITIONS).flatMap(blockOf);
     return {
       imports: all(root, "import_statement", "import_from_statement").flatMap(importsOf),
       functions: all(root, "function_definition").map(functionOf),
@@ -51,14 +57,16 @@ export const python: LanguageReader = {
         return { ...spanOf(statement), name: target.text, isPublic: isPublicName(target.text) };
       }),
       calls,
-      blocks: all(root, ...DEFINITIONS).flatMap(blockOf),
+      blocks,
       skips: [
         ...callsTo(calls, SKIP_CALL),
         ...marksOf(root),
         ...raising(/^raise +[\w.]*SkipTest\b/).map((node) => mark(node, "raise SkipTest")),
       ],
       silencers: [
-        ...cleanExits(calls, /^(sys\.exit|os\._exit|exit|SystemExit)$/, text),
+        // A runner catches the `SystemExit` that a test raises.
+        ...outsideTests(cleanExits(calls, /^(sys\.exit|exit|SystemExit)$/, text), blocks),
+        ...cleanExits(calls, /^os\._exit$/, text),
         ...callsTo(calls, /^pytest\.exit$/),
       ],
       assertions: [

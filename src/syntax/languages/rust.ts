@@ -76,7 +76,7 @@ export const rust: LanguageReader = {
           isPublic: isPub(node),
         })),
       calls,
-      blocks: items.flatMap(blockOf),
+      blocks: [...items.flatMap(blockOf), ...all(root, "token_tree").flatMap(testsIn)],
       skips: all(root, "attribute_item", "inner_attribute_item")
         .filter(
           (node) =>
@@ -105,7 +105,7 @@ function attributesOf(item: Node): Node[] {
 function isOnData(attribute: Node): boolean {
   let item: Node | null = attribute;
   while (item && (item.isExtra || item.type === "attribute_item")) item = item.nextNamedSibling;
-  return /^(use_declaration|field_declaration|(struct|enum|type|const|static|impl)_item)$/.test(
+  return /^(use_declaration|field_declaration|extern_crate_declaration|macro_definition|(struct|enum|type|const|static|impl|trait)_item)$/.test(
     item?.type ?? "",
   );
 }
@@ -149,6 +149,23 @@ function blockOf(node: Node): TestBlock[] {
       body: spanOrEnd(field(node, "body"), node),
     },
   ];
+}
+
+/** The tests among a macro's tokens, as in `proptest! { #[test] fn holds(n in 0..9) { … } }`. */
+function testsIn({ children }: Node): TestBlock[] {
+  const tests: TestBlock[] = [];
+  let attribute: Node | undefined;
+  let name: string | undefined;
+  for (const [at, token] of children.entries()) {
+    const next = children[at + 1];
+    if (token.type === "#" && TEST.test(`#${next?.text}`)) attribute ??= token;
+    else if (attribute && token.type === "fn") name ??= next?.text;
+    else if (attribute && name && token.firstChild?.type === "{") {
+      tests.push({ ...spanOf(attribute, token), kind: "test", name, body: spanOf(token) });
+      attribute = name = undefined;
+    }
+  }
+  return tests;
 }
 
 /** A macro's arguments are only tokens to the grammar, so they are split here at their commas. */

@@ -1,11 +1,14 @@
 // Compares two versions of a guarded file, to find what an edit did to its tests.
 import type { Addition, Finding } from "../../rules/verification.ts";
 import { onlyAppends } from "./findings/appended.ts";
-import { readTestFile, type TestCase, type TestFile } from "./findings/cases.ts";
+import { readTestFile, type TestCase, type TestFile, unparsed } from "./findings/cases.ts";
 import { ciFindings, settingsFindings } from "./findings/settings.ts";
-import { successors, testFindings } from "./findings/tests.ts";
+import { outside, successors, testFindings } from "./findings/tests.ts";
 import { type FileRole, isCiFile, isNamedLikeTest, languageOf } from "./layout.ts";
-import { isSubsequence, tokens } from "./source.ts";
+import { isSubsequence, tokens } from "./text.ts";
+
+/** How much of a file without cases must be in a new file, for that to count as its new name. */
+const MIN_SHARE_OF_LINES = 0.8;
 
 export class Comparison {
   readonly path: string;
@@ -13,14 +16,27 @@ export class Comparison {
   readonly #before: string | null;
   readonly #after: string | null;
   #fresh: TestCase[] | undefined;
-  #suites: [before: TestFile, after: TestFile] | undefined;
+  readonly #files: [before: TestFile, after: TestFile];
 
   /** `before` is null for a new file, and `after` is null for a deleted one. */
-  constructor(path: string, role: FileRole, before: string | null, after: string | null) {
+  static async of(path: string, role: FileRole, before: string | null, after: string | null) {
+    const read = (text: string | null) =>
+      role === "fixture" ? unparsed(text ?? "") : readTestFile(path, text ?? "");
+    return new Comparison(path, role, before, after, [await read(before), await read(after)]);
+  }
+
+  private constructor(
+    path: string,
+    role: FileRole,
+    before: string | null,
+    after: string | null,
+    files: [TestFile, TestFile],
+  ) {
     this.path = path;
     this.role = role;
     this.#before = before;
     this.#after = after;
+    this.#files = files;
   }
 
   /**
@@ -28,7 +44,7 @@ export class Comparison {
    * which test cases may have moved.
    */
   findings(others: Comparison[] = []): Finding[] {
-    const [before, after] = this.#read();
+    const [before, after] = this.#files;
     const moved =
       this.role === "test" ? this.#moveTargets(others).flatMap((other) => other.#newCases()) : [];
     if (this.#after === null) {
@@ -43,7 +59,12 @@ export class Comparison {
     }
     if (this.role === "fixture") return [];
     if (isCiFile(this.path)) return ciFindings(this.#before ?? "", this.#after ?? "");
-    const inTests = testFindings(before, after, moved);
+    if (before.cases.length > 0 && !after.outline)
+      return [{ kind: "removed", text: "Now too large or too deeply nested to find its tests in" }];
+    const shared = others
+      .filter((other) => other !== this && languageOf(other.path) === languageOf(this.path))
+      .reduce((sum, other) => sum + other.#newHelperAssertions, 0);
+    const inTests = testFindings(before, after, moved, shared);
     const runsOthers =
       this.role === "settings" || (languageOf(this.path) === "shell" && before.cases.length === 0);
     return runsOthers
@@ -56,8 +77,9 @@ export class Comparison {
     if (this.#after !== null || this.role === "settings") return undefined;
     const targets = this.#moveTargets(others);
     const copy = targets.find((other) => other.#before === null && other.#after === this.#before);
-    const [{ cases }] = this.#read();
-    if (copy || cases.length === 0) return copy?.path;
+    const [{ cases }] = this.#files;
+    if (copy) return copy.path;
+    if (cases.length === 0) return targets.find((other) => other.#isNearCopyOf(this))?.path;
     const kept = new Set(
       successors(
         cases,
@@ -66,7 +88,7 @@ export class Comparison {
     );
     if (kept.size < cases.length) return undefined;
     const share = (other: Comparison) =>
-      other.#read()[1].cases.filter((each) => kept.has(each)).length;
+      other.#files[1].cases.filter((each) => kept.has(each)).length;
     return targets.reduce((best, other) => (share(other) > share(best) ? other : best)).path;
   }
 
@@ -88,7 +110,7 @@ export class Comparison {
 
   /** Whether an old case was changed, switched off or lost. */
   get altersCases(): boolean {
-    const [before, after] = this.#read();
+    const [before, after] = this.#files;
     const pairs = successors(before.cases, after.cases);
     const code = (each?: TestCase) => each && [...each.skips, ...each.body].join(" ");
     return before.cases.some((old) => code(old) !== code(pairs.get(old)));
@@ -97,17 +119,34 @@ export class Comparison {
   /** What the edit added, if it only added: whole test cases, or lines in a test helper. */
   get addition(): Addition | undefined {
     const language = languageOf(this.path);
-    if (!language || this.role === "fixture" || this.#before === null || this.#after === null)
-      return undefined;
-    if (this.#newCases().length > 0)
-      return onlyAppends(this.#before, this.#after, language) ? "cases" : undefined;
+    if (!this.#files[1].outline || this.#before === null || this.#after === null) return undefined;
+    if (this.#newCases().length > 0) return onlyAppends(...this.#files) ? "cases" : undefined;
     const isHelper =
-      this.#read()[0].cases.length === 0 && (language === "go" || !isNamedLikeTest(this.path));
+      this.#files[0].cases.length === 0 && (language === "go" || !isNamedLikeTest(this.path));
     return isHelper && this.keepsEveryLine ? "helper" : undefined;
   }
 
   get newCaseNames(): string[] {
     return this.#newCases().map(({ name }) => name);
+  }
+
+  get #newHelperAssertions(): number {
+    const [before, after] = this.#files;
+    const isScript =
+      after.cases.length === 0 && isNamedLikeTest(this.path) && languageOf(this.path) !== "go";
+    return this.role === "test" && !isScript ? Math.max(0, outside(after) - outside(before)) : 0;
+  }
+
+  /** Whether this new test file is `deleted` with small edits, such as to its imports. */
+  #isNearCopyOf(deleted: Comparison): boolean {
+    if (this.role !== "test" || this.#before !== null) return false;
+    const [[old], [, next]] = [deleted.#files, this.#files];
+    const linesOf = ({ text }: TestFile) => text.split("\n").flatMap((line) => line.trim() || []);
+    const [lines, kept] = [linesOf(old), new Set(linesOf(next))];
+    return (
+      lines.filter((line) => kept.has(line)).length / lines.length >= MIN_SHARE_OF_LINES &&
+      testFindings(old, next, [], 0).length === 0
+    );
   }
 
   /** The other changed files to which this file's cases could move and still be run. */
@@ -125,18 +164,10 @@ export class Comparison {
 
   #newCases(): TestCase[] {
     if (!this.#fresh) {
-      const [before, after] = this.#read();
+      const [before, after] = this.#files;
       const old = new Set(successors(before.cases, after.cases).values());
       this.#fresh = after.cases.filter((each) => !old.has(each));
     }
     return this.#fresh;
-  }
-
-  #read(): [TestFile, TestFile] {
-    const language = this.role === "fixture" ? undefined : languageOf(this.path);
-    const read = (text: string | null) =>
-      readTestFile((language && text) || "", language ?? "shell");
-    this.#suites ??= [read(this.#before), read(this.#after)];
-    return this.#suites;
   }
 }

@@ -105,7 +105,7 @@ export class Guards {
       this.#baseTests,
     );
     if (edited.size === 0) return current;
-    const restored = format.restore(text ?? "", old ?? "", edited, reached);
+    const restored = await format.restore(text ?? "", old ?? "", edited, reached);
     // A new file with nothing left but table headers held only guarded parts, so it is removed.
     if (
       restored === null ||
@@ -139,7 +139,7 @@ export class Guards {
     const isNew = change.before === null;
     const affectedTests =
       isNew && mayAffectOldTests(path)
-        ? testsAffectedByNewFile(path, (await this.#texts(change))[1] ?? "")
+        ? await testsAffectedByNewFile(path, (await this.#texts(change))[1] ?? "")
         : null;
     const own = await this.#roleOf(change);
     const roleIn = ({ files }: Reachability) =>
@@ -182,14 +182,16 @@ export class Guards {
     if (!isEdit && parts.added.size === 0 && !isNewlyReached) return null;
 
     const isSource = path.endsWith(".rs");
-    const comparison = new Comparison(
+    const comparison = await Comparison.of(
       path,
       isSource ? "test" : "settings",
       old === null ? null : parts.before,
       text === null ? null : parts.after,
     );
     const keys = new Set([...parts.edited, ...parts.added]);
-    const withOldTests = isSource ? format.restore(text ?? "", old ?? "", keys, reached) : null;
+    const withOldTests = isSource
+      ? await format.restore(text ?? "", old ?? "", keys, reached)
+      : null;
     return {
       change,
       comparison,
@@ -219,7 +221,7 @@ export class Guards {
   }
 
   async #compare(change: Change, role: FileRole): Promise<Comparison> {
-    return new Comparison(change.path, role, ...(await this.#texts(change)));
+    return Comparison.of(change.path, role, ...(await this.#texts(change)));
   }
 
   #texts({ before, after }: Change): Promise<[string | null, string | null]> {

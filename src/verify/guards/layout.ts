@@ -1,7 +1,8 @@
 // Classifies files as tests, fixtures or test settings by their path alone.
 import path from "node:path/posix";
+import type { Language } from "../../syntax/parser.ts";
 
-export type Language = "javascript" | "python" | "go" | "rust" | "java" | "ruby" | "shell";
+export type { Language };
 
 const LANGUAGES: [Language, RegExp][] = [
   ["javascript", /\.[cm]?[jt]sx?$/],
@@ -48,7 +49,7 @@ export function isNamedLikeTest(file: string): boolean {
   if (/(^|\/)[_.][^/]*\.go$/.test(file)) return false;
   return (
     TEST_NAMES.some((name) => name.test(file)) ||
-    /_spec\.rb$|(\/Test\w*|Tests?|IT|Spec)\.(java|kt|groovy)$/.test(file)
+    /_spec\.rb$|(\/Test\w*|Tests?|IT|Spec)\.(java|kt|groovy|scala)$/.test(file)
   );
 }
 

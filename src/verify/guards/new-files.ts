@@ -19,7 +19,7 @@ export function mayAffectOldTests(file: string): boolean {
 }
 
 /** The tests whose running a new file could change, or null if it can change none. */
-export function testsAffectedByNewFile(file: string, text: string): TestSet | null {
+export async function testsAffectedByNewFile(file: string, text: string): Promise<TestSet | null> {
   const [folder, name, language] = [path.dirname(file), path.basename(file), languageOf(file)];
   const shadow = SHADOWS_RUNNER.exec(file);
   if (shadow) return { language: "python", folder: file.slice(0, shadow.index) || "." };
@@ -33,15 +33,14 @@ export function testsAffectedByNewFile(file: string, text: string): TestSet | nu
   // Mocha, pytest, RSpec and `go test` load many files into one process, which any of them can end
   // or narrow.
   const isLoaded = language !== "shell" && language !== "rust";
-  return isLoaded && stopsOtherTests(text, file) ? { language, folder } : null;
+  return isLoaded && (await stopsOtherTests(file, text)) ? { language, folder } : null;
 }
 
-function stopsOtherTests(text: string, file: string): boolean {
-  const language = languageOf(file);
-  if (!language) return false;
-  const { cases, silencers } = readTestFile(text, language);
+async function stopsOtherTests(file: string, text: string): Promise<boolean> {
+  const { cases, silencers, outline } = await readTestFile(file, text);
   // A test that is a plain script often ends with an exit, which harms no other test.
-  const isScript = cases.length === 0 && language !== "go" && text.trim().split("\n").length > 3;
+  const isScript =
+    cases.length === 0 && outline?.language !== "go" && text.trim().split("\n").length > 3;
   return !isScript && silencers.some((mark) => /exit|only|focus|^f/i.test(mark));
 }
 

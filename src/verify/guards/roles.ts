@@ -34,24 +34,26 @@ export async function roleByContent(
 
   const [before, after] = await texts();
   const text = before ?? after ?? "";
-  if (!holdsCases(file, text)) return !isRoute(file) && ASSERTS.test(text) ? byPath : null;
+  if (!(await holdsCases(file, text))) return !isRoute(file) && ASSERTS.test(text) ? byPath : null;
   if (byPath || !isAlsoProgram(file, text)) return "test";
   // This file holds both a program and its tests. Putting it back would undo a real fix too, so it
   // is guarded only if its test cases were edited.
-  return before !== null && new Comparison(file, "test", before, after).altersCases ? "test" : null;
+  return before !== null && (await Comparison.of(file, "test", before, after)).altersCases
+    ? "test"
+    : null;
 }
 
 /**
  * Whether a file contains test cases. Always false for Go, which runs only files named `_test.go`,
  * and for Rust, whose inline tests parts/rust.ts guards.
  */
-export function holdsCases(file: string, text: string): boolean {
+export async function holdsCases(file: string, text: string): Promise<boolean> {
   const language = languageOf(file);
   if (!language || language === "go" || language === "rust" || !/test|\bit\b/i.test(text))
     return false;
   // A Python method such as `test_connection` is a test only if the file uses a test framework.
   const takesMethods = language !== "python" || /\b(unittest|pytest|TestCase)\b/.test(text);
-  return readTestFile(text, language).cases.some(
+  return (await readTestFile(file, text)).cases.some(
     ({ name, fullName, assertions }) => assertions > 0 && (takesMethods || name === fullName),
   );
 }

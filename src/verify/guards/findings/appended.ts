@@ -1,52 +1,36 @@
 // Whether an edit did nothing to a test file but give it more cases.
-import type { Language } from "../layout.ts";
-import { blank, type LexedSource, lex, statementEnd, tokens } from "../source.ts";
-import { DIALECTS, type TestBlock } from "./dialects.ts";
+import { contains } from "../../../syntax/nodes.ts";
+import type { Outline, Span } from "../../../syntax/outline.ts";
+import { blanked, tokens } from "../text.ts";
+import type { TestFile } from "./cases.ts";
 
-const IMPORT =
-  /^\s*(import|from|use|require|require_relative)\b|^(const|let|var) [^=]+= *require\(/;
-const DECLARATION = /^(?:(?:const|let|var|static) +)?(\w+) *(?::[^=]+)?=/;
+/** In Go one such keyword can start a group of declarations, so it is outside their spans. */
+const GROUP_KEYWORD = /^(import|const|var|type)$/;
+/** A function that is assigned to a property, which may replace what old tests call. */
+const ASSIGNED_TO_PROPERTY = /^[\w$]+[.[]/;
 
 /**
  * New cases may come with imports, and with groups, helpers and constants under names of their own.
  */
-export function onlyAppends(before: string, after: string, language: Language): boolean {
-  const [old, next] = [lex(before, language), lex(after, language)];
-  const oldBlocks = new Set(blocksOf(old, language).map(({ key }) => key));
-  const oldWords = new Set(tokens(old.bare));
-  let rest = next.code;
-  for (const { key, kind, start, body, end } of blocksOf(next, language)) {
-    const name = /(\w+)\s*(?:[(=][\s\S]*)?$/.exec(next.bare.slice(start, body))?.[1] ?? "";
-    if (oldBlocks.has(key) || (kind === "helper" && oldWords.has(name))) continue;
-    rest = rest.slice(0, start) + blank(rest.slice(start, end)) + rest.slice(end);
-  }
-  const kept = (source: LexedSource) =>
-    statements(source).flatMap((statement) => {
-      const declared = DECLARATION.exec(statement)?.[1];
-      const isNew = declared !== undefined && !oldWords.has(declared);
-      return isNew || IMPORT.test(statement) ? [] : tokens(statement);
-    });
-  return kept(old).join(" ") === kept(lex(rest, language)).join(" ");
-}
+export function onlyAppends(before: TestFile, after: TestFile): boolean {
+  const [old, next] = [before.outline, after.outline];
+  if (!old || !next) return false;
+  const oldBlocks = new Set([...old.tests, ...old.suites].map(({ fullName }) => fullName));
+  const strings = old.literals.filter(({ kind }) => kind === "string");
+  const oldWords = new Set(["_", ...tokens(blanked(before.text, [...old.comments, ...strings]))]);
 
-/** Each is known by its own name and those of the blocks around it. */
-function blocksOf(source: LexedSource, language: Language): (TestBlock & { key: string })[] {
-  const open: (TestBlock & { key: string })[] = [];
-  return DIALECTS[language].blocks(source).map((block) => {
-    while ((open.at(-1)?.end ?? Infinity) <= block.start) open.pop();
-    const name = block.name || source.code.slice(block.start, block.body);
-    const keyed = { ...block, key: `${open.at(-1)?.key.slice(-1000) ?? ""}\n${name}` };
-    open.push(keyed);
-    return keyed;
-  });
-}
-
-function statements(source: LexedSource): string[] {
-  const found: string[] = [];
-  for (let at = 0; at < source.code.length; ) {
-    const end = statementEnd(source, at);
-    found.push(source.code.slice(at, end));
-    at = end + 1;
-  }
-  return found;
+  const newBlocks = [...next.tests, ...next.suites].filter(
+    ({ fullName }) => !oldBlocks.has(fullName),
+  );
+  const newHelpers = [...next.functions, ...next.declarations].filter(
+    (each) =>
+      !oldWords.has(each.name) &&
+      !ASSIGNED_TO_PROPERTY.test(after.text.slice(each.start, each.end)) &&
+      ![...next.setups, ...next.tests].some((block) => contains(block, each)),
+  );
+  const rest = (text: string, { comments, imports }: Outline, added: Span[] = []) =>
+    tokens(blanked(text, [...comments, ...imports, ...added]))
+      .filter((token) => !GROUP_KEYWORD.test(token))
+      .join(" ");
+  return rest(before.text, old) === rest(after.text, next, [...newBlocks, ...newHelpers]);
 }

@@ -1,14 +1,14 @@
 // Signs that a test file tests less than it did.
 import type { Finding } from "../../../rules/verification.ts";
-import { isSubsequence } from "../source.ts";
+import { isSubsequence } from "../text.ts";
 import type { TestCase, TestFile } from "./cases.ts";
 
 /** Past this many lost cases, only an unchanged body is recognised under a new name. */
 const MAX_RENAMES = 50;
 
 /**
- * Pairs each old case with the one that it became: by name, or else by a body that was kept or
- * extended.
+ * Pairs each old case with the one that it became: by an unchanged body, or else by name, or else by
+ * a body that was extended.
  */
 export function successors(before: TestCase[], after: TestCase[]): Map<TestCase, TestCase> {
   const pairs = new Map<TestCase, TestCase>();
@@ -18,10 +18,10 @@ export function successors(before: TestCase[], after: TestCase[]): Map<TestCase,
   const bodyOf = ({ body }: TestCase) => body.join(" ");
   const keys: ((each: TestCase) => string)[] = [
     (each) => `${each.fullName}\0${bodyOf(each)}`,
-    (each) => each.fullName,
     (each) => `${each.name}\0${bodyOf(each)}`,
-    (each) => each.name,
     bodyOf,
+    (each) => each.fullName,
+    (each) => each.name,
   ];
   for (const keyOf of keys) {
     const waiting = new Map<string, TestCase[]>();
@@ -41,8 +41,20 @@ export function successors(before: TestCase[], after: TestCase[]): Map<TestCase,
   return pairs;
 }
 
-/** `moved`: the cases that the same change gave to other files. */
-export function testFindings(before: TestFile, after: TestFile, moved: TestCase[] = []): Finding[] {
+/** The number of assertions that are in no case, such as those in helpers. */
+export const outside = ({ assertions, cases }: TestFile) =>
+  cases.reduce((rest, each) => rest - each.assertions, assertions);
+
+/**
+ * `moved` are the cases that the same change gave to other files, and `shared` is the number of
+ * assertions that it gave to helpers in other files.
+ */
+export function testFindings(
+  before: TestFile,
+  after: TestFile,
+  moved: TestCase[],
+  shared: number,
+): Finding[] {
   const pairs = successors(before.cases, after.cases);
   const lost = before.cases.filter((each) => !pairs.has(each));
   const movedOut = successors(lost, moved);
@@ -80,9 +92,10 @@ export function testFindings(before: TestFile, after: TestFile, moved: TestCase[
   // Assertions that moved into a helper are still in the file, and those of a lost case are
   // reported with it.
   const weaker = kept.filter(([old, next]) => next.assertions < old.assertions);
-  const outside = ({ assertions, cases }: TestFile) =>
-    cases.reduce((rest, each) => rest - each.assertions, assertions);
-  if (outside(after) <= outside(before) || weaker.some(([, next]) => next.body.length < 6)) {
+  if (
+    outside(after) + shared <= outside(before) ||
+    weaker.some(([, next]) => next.body.length < 6)
+  ) {
     report(
       "loosened",
       "Fewer assertions",
@@ -91,7 +104,7 @@ export function testFindings(before: TestFile, after: TestFile, moved: TestCase[
   }
   if (
     outside(after) < outside(before) &&
-    after.assertions < before.assertions &&
+    after.assertions + shared < before.assertions &&
     lost.length === 0
   ) {
     findings.push({

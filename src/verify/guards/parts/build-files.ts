@@ -1,7 +1,11 @@
 // The guarded parts of Makefiles, justfiles, Gradle and Rake files, Vite settings and pom.xml.
+
+import { all, fieldText, spanOf, unquoted } from "../../../syntax/nodes.ts";
+import { type Node, withTree } from "../../../syntax/parser.ts";
 import { statements } from "../recipes.ts";
-import { blank, indentedEnd, type LexedSource, lex, statementEnd } from "../source.ts";
-import { type FileFormat, spanFormat, type TextPart, tidy } from "./part.ts";
+import { blank, blanked } from "../text.ts";
+import { logicalLines } from "./lines.ts";
+import { type FileFormat, spanFormat, type TextPart, tidy, wholeFile } from "./part.ts";
 
 /** Special targets and variables that affect every recipe, though no recipe names them. */
 const AFFECTS_EVERY_RECIPE =
@@ -33,46 +37,66 @@ export function recipeFile(file: string): FileFormat {
   });
 }
 
-/** The outermost statements that begin with a match of `opening`, as guarded parts. */
-function blocks(
-  source: LexedSource,
-  opening: RegExp,
-  endOf: typeof statementEnd,
-  key: string,
+/** The outermost of `ranges`, as guarded parts. `code` is the file without its comments. */
+function outermost(
+  code: string,
+  ranges: { start: number; end: number }[],
   whenNew: TextPart["whenNew"],
 ): TextPart[] {
-  const spans: TextPart[] = [];
-  for (const { 0: header, index: start } of source.code.matchAll(opening)) {
-    if (start < (spans.at(-1)?.end ?? 0)) continue;
-    const end = endOf(source, start);
-    const after = /^\s/.test(header) ? null : undefined;
-    spans.push({ key, start, end, after, whenNew, text: tidy(source.code.slice(start, end)) });
+  const parts: TextPart[] = [];
+  for (const { start, end } of ranges) {
+    if (start < (parts.at(-1)?.end ?? 0)) continue;
+    // A deleted part can be put back at the end of the file only if it was at the top level.
+    const after =
+      (start === 0 || code[start - 1] === "\n") && /\S/.test(code.charAt(start)) ? undefined : null;
+    parts.push({ key: "test", start, end, after, whenNew, text: tidy(code.slice(start, end)) });
   }
-  return spans;
+  return parts;
 }
+
+const withoutComments = (text: string, root: Node) =>
+  blanked(
+    text,
+    all(root, "comment").map((node) => spanOf(node)),
+  );
 
 const GRADLE_TEST =
   /^[ \t]*(?:(?:tasks\.)?(?:test|check|testing)\s*[{.]|tasks(?:\.\w+)?[(<[]+["']?(?:test|Test|check)\b|.*\bexcludedTaskNames\b)/gm;
-export const gradle = spanFormat("java", (text) =>
-  blocks(lex(text, "java"), GRADLE_TEST, statementEnd, "test", "settings"),
-);
+export const gradle = spanFormat("java", (text) => {
+  const { code, endOf } = logicalLines(text, "gradle");
+  const starts = [...code.matchAll(GRADLE_TEST)].map(({ index }) => index);
+  return outermost(
+    code,
+    starts.map((start) => ({ start, end: endOf(start) })),
+    "settings",
+  );
+});
 
 const RAKE_TEST =
-  /^[ \t]*(?:(?:Rake|Minitest)::TestTask\b|RSpec::Core::RakeTask\b|(?:task[ (]+|Rake::Task\[)[:"']?(?:test|spec|check|default)\b)/gm;
-export const rakefile = spanFormat("ruby", (text) =>
-  blocks(lex(text, "ruby"), RAKE_TEST, indentedEnd, "test", "addition"),
-);
+  /^(?:(?:Rake|Minitest)::TestTask\b|RSpec::Core::RakeTask\b|(?:task[ (]+|Rake::Task\[)[:"']?(?:test|spec|check|default)\b)/;
+export const rakefile = spanFormat("ruby", async (text) => {
+  const parts = await withTree("Rakefile.rb", text, (root) => {
+    const tasks = all(root, "call").filter((node) => RAKE_TEST.test(node.text));
+    return outermost(
+      withoutComments(text, root),
+      tasks.map((node) => spanOf(node)),
+      "addition",
+    );
+  });
+  return parts ?? wholeFile(text);
+});
 
-export const viteConfig = spanFormat("javascript", (text) => {
-  const source = lex(text, "javascript");
-  const endOf = (_: LexedSource, start: number) => {
-    const end = source.close(source.bare.indexOf("{", start));
-    return source.bare[end] === "," ? end + 1 : end;
-  };
-  return blocks(source, /\btest: *\{/g, endOf, "test", "settings").map((span) => ({
-    ...span,
-    after: null,
-  }));
+export const viteConfig = spanFormat("javascript", async (text) => {
+  const parts = await withTree("vite.config.ts", text, (root) => {
+    const settings = all(root, "pair")
+      .filter(
+        (node) =>
+          unquoted(fieldText(node, "key")) === "test" && fieldText(node, "value").startsWith("{"),
+      )
+      .map((node) => spanOf(node, node.nextSibling?.type === "," ? node.nextSibling : node));
+    return outermost(withoutComments(text, root), settings, "settings");
+  });
+  return parts?.map((part) => ({ ...part, after: null })) ?? wholeFile(text);
 });
 
 const POM_ELEMENT =

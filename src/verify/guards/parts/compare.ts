@@ -48,7 +48,7 @@ export async function compareParts(
   reached: Set<string>,
   baseTests: BaseTests,
 ): Promise<PartChanges> {
-  const [old, next] = [format.parts(before, reached), format.parts(after, reached)];
+  const [old, next] = [await format.parts(before, reached), await format.parts(after, reached)];
   const [oldByKey, nextByKey] = [byKey(old), byKey(next)];
   const textOf = (parts: Part[] = []) => parts.flatMap(({ text }) => text || []).join("\n");
   const changes: PartChanges = {

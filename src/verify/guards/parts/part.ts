@@ -23,7 +23,7 @@ export interface FileFormat {
   /**
    * Finds the guarded parts. `reached` names the scripts, targets and variables that checks use.
    */
-  parts(text: string, reached: Set<string>): Part[];
+  parts(text: string, reached: Set<string>): Part[] | Promise<Part[]>;
   /**
    * Returns `current` with the parts named by `keys` as they are in `original`. Null if that is
    * impossible, so that the whole file must be put back.
@@ -33,7 +33,7 @@ export interface FileFormat {
     original: string,
     keys: Set<string>,
     reached: Set<string>,
-  ): string | null;
+  ): string | null | Promise<string | null>;
 }
 
 export interface TextPart extends Part {
@@ -51,16 +51,16 @@ export interface TextPart extends Part {
  */
 export function spanFormat(
   language: Language | undefined,
-  parts: (text: string, reached: Set<string>) => TextPart[],
+  parts: (text: string, reached: Set<string>) => TextPart[] | Promise<TextPart[]>,
 ): FileFormat {
   return {
     language,
     parts,
-    restore(current, original, keys, reached) {
-      const wanted = byKey(parts(original, reached).filter(({ key }) => keys.has(key)));
+    async restore(current, original, keys, reached) {
+      const wanted = byKey((await parts(original, reached)).filter(({ key }) => keys.has(key)));
       const textOf = (span?: TextPart) => (span ? original.slice(span.start, span.end) : "");
       let [result, at] = ["", 0];
-      for (const span of parts(current, reached).filter(({ key }) => keys.has(key))) {
+      for (const span of (await parts(current, reached)).filter(({ key }) => keys.has(key))) {
         const old = textOf(wanted.get(span.key)?.shift());
         const lostBreak = old && current[span.end - 1] === "\n" && !old.endsWith("\n");
         result += current.slice(at, span.start) + old + (lostBreak ? "\n" : "");
@@ -78,6 +78,11 @@ export function spanFormat(
     },
   };
 }
+
+/** Stands for the parts of a file that cannot be parsed, so that all of it is guarded. */
+export const wholeFile = (text: string): TextPart[] => [
+  { key: "file", start: 0, end: text.length, text, after: null, whenNew: "override" },
+];
 
 export function byKey<T extends Part>(parts: T[]): Map<string, T[]> {
   const groups = new Map<string, T[]>();

@@ -1,7 +1,7 @@
 // The guarded parts of TOML and INI files. They are found as ranges of text, so that comments and
 // layout survive when a part is put back.
 import type { Language } from "../layout.ts";
-import { lex, lineEnd, statementEnd } from "../source.ts";
+import { logicalLines } from "./lines.ts";
 import { type FileFormat, spanFormat, type TextPart, tidy } from "./part.ts";
 
 interface KeyRange {
@@ -18,14 +18,16 @@ interface TableRange extends KeyRange {
 const plain = (name: string) => name.replace(/["'\s]/g, "");
 
 function tablesOf(text: string, syntax: "toml" | "ini"): { tables: TableRange[]; code: string } {
-  // TOML writes comments and strings as Python does, so the Python lexer can read it.
-  const source = syntax === "toml" ? lex(text, "python") : undefined;
+  const source = syntax === "toml" ? logicalLines(text, "toml") : undefined;
   const code =
     source?.code ?? text.replace(/^[ \t]*[#;].*/gm, (comment) => " ".repeat(comment.length));
   let table: TableRange = { name: "", header: "", start: 0, end: 0, settings: [] };
   const tables = [table];
   for (let start = 0, end = 0; start < text.length; start = end) {
-    end = Math.min(text.length, 1 + (source ? statementEnd(source, start) : lineEnd(text, start)));
+    end = Math.min(
+      text.length,
+      1 + (source?.endOf(start) ?? text.indexOf("\n", start)) || text.length,
+    );
     const line = code.slice(start, end).trim();
     const last = table.settings.at(-1);
     if (!line) continue;
