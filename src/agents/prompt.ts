@@ -157,7 +157,8 @@ function lastTry({ record: { refusal }, carried }: PromptInput): string {
   return [
     refusal && `The last try was refused. ${refusal.reason}`,
     refusal?.detail && fenced(refusal.detail),
-    refusal?.files && `Its edits to these files have been undone: ${refusal.files.join(", ")}`,
+    refusal?.files &&
+      `The refused edits to these files have been undone: ${refusal.files.join(", ")}`,
     carried?.files.length &&
       `The worktree already holds the last try's edits to: ${carried.files.join(", ")}`,
     carried?.conflicts.length &&

@@ -63,6 +63,12 @@ export async function treeWith(
   }
 }
 
+/** Stores `text` as another version of a changed file, and returns its entry for `treeWith`. */
+export async function entryOf({ git }: Repository, change: Change, text: string): Promise<Entry> {
+  const id = await git.text(["hash-object", "-w", "--no-filters", "--stdin"], { input: text });
+  return { mode: (change.after ?? change.before)?.mode ?? "100644", id };
+}
+
 /** The argument for `treeWith` that undoes `changes`: each changed file as it was before. */
 export function undoing(changes: Change[]): Map<string, Entry | null> {
   return new Map(changes.map((change) => [change.path, change.before]));

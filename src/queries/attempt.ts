@@ -8,7 +8,7 @@ import { attemptRef } from "../git/branch.ts";
 import type { Repository } from "../git/repository.ts";
 import { patchBetween } from "../git/trees.ts";
 import type { Evidence } from "../rules/claims.ts";
-import { type Attempt, recordOf } from "../rules/state.ts";
+import { type Attempt, recordOf, workToShow } from "../rules/state.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import type { Journal } from "../store/journal.ts";
 import { count } from "../text/clip.ts";
@@ -62,11 +62,11 @@ export async function filesOf(
 /**
  * An attempt's diff: that of the verified commit if there is one, or else of the agent's own work.
  */
-export async function diffOf(
-  repository: Repository,
-  { work, verification }: Attempt,
-): Promise<string> {
-  const change = verification ? { base: verification.parent, commit: verification.commit } : work;
+export async function diffOf(repository: Repository, attempt: Attempt): Promise<string> {
+  const { verification } = attempt;
+  const change = verification
+    ? { base: verification.parent, commit: verification.commit }
+    : workToShow(attempt);
   const kept = change && (await repository.objects.info(change.commit));
   return kept ? patchBetween(repository, change.base, change.commit) : "";
 }

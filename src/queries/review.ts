@@ -10,6 +10,7 @@ import {
   landingId,
   type RunState,
   recordOf,
+  workToShow,
 } from "../rules/state.ts";
 import { approvalKey } from "../rules/steering/approvals.ts";
 import { type Finding, proofGaps } from "../rules/verification.ts";
@@ -115,11 +116,9 @@ function heldIn({ records }: RunState) {
   );
 }
 
-function heldDiff(
-  repository: Repository,
-  { base, work }: Attempt,
-  { files }: Refusal,
-): Promise<string> {
+function heldDiff(repository: Repository, attempt: Attempt, { files }: Refusal): Promise<string> {
+  const { base } = attempt;
+  const work = workToShow(attempt);
   return patchBetween(repository, work?.base ?? base, work?.commit ?? base, files);
 }
 

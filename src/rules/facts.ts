@@ -211,6 +211,8 @@ export interface Refusal {
   files?: string[];
   /** The edits that the next attempt starts from, if some of this attempt's edits were undone. */
   remainder?: Work;
+  /** The work holds credentials, so views show `remainder` in its place. */
+  credentials?: true;
   /** Equal for two attempts that made the same change and failed in the same way. */
   signature?: string;
 }

@@ -130,6 +130,8 @@ export interface Attempt {
   reviewed: boolean;
   /** A person has approved this attempt's edits to guarded files. */
   testEditsApproved: boolean;
+  /** A person has let this attempt's work land with the credentials that it was held for. */
+  credentialsApproved?: boolean;
   verification: Verification | null;
   end: AttemptEnd | null;
 }
@@ -232,4 +234,10 @@ export function landingId({ step, attempt }: Landing): string {
 
 export function changedSomething(landing: Verification): boolean {
   return landing.commit !== landing.parent;
+}
+
+/** An attempt's work, without any credentials that it was refused for. */
+export function workToShow({ work, end }: Attempt): Work | null {
+  const refusal = end && "refusal" in end ? end.refusal : null;
+  return refusal?.credentials ? (refusal.remainder ?? null) : work;
 }

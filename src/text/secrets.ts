@@ -1,9 +1,9 @@
-const SECRET_NAME = /(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|KEY|CREDENTIALS?)(_|$)/i;
+export const SECRET_NAME = /(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|KEY|CREDENTIALS?)(_|$)/i;
 /**
  * Values shorter than this are not masked, since they are more often switches and names than
  * secrets.
  */
-const LEAST_SECRET_LENGTH = 12;
+export const LEAST_SECRET_LENGTH = 12;
 /**
  * A fragment of a secret that is shorter than this is not masked: it gives nothing away, and often
  * matches by chance.
@@ -16,19 +16,25 @@ const CUT = /(\n\[… \d+ \w+ left out …\]\n|…)/;
 /** The secret values of an environment. A check or an agent may print any of them. */
 export class Secrets {
   /** The secrets, longest first, since one may contain another. */
-  readonly #values: string[];
+  #values: string[] = [];
 
   constructor(env: NodeJS.ProcessEnv) {
-    const values = Object.entries(env).flatMap(([name, value = ""]) =>
-      SECRET_NAME.test(name) ? value.trim() : [],
+    this.add(
+      Object.entries(env).flatMap(([name, value = ""]) =>
+        SECRET_NAME.test(name) ? value.trim() : [],
+      ),
     );
+  }
+
+  /** Masks `values` too, from now on. */
+  add(values: string[]): void {
     // A secret may also be printed escaped as JSON, or one line at a time.
     const forms = values.flatMap((value) => [
       value,
       JSON.stringify(value).slice(1, -1),
       ...value.split("\n"),
     ]);
-    this.#values = [...new Set(forms.map((form) => form.trim()))]
+    this.#values = [...new Set([...this.#values, ...forms.map((form) => form.trim())])]
       .filter((form) => form.length >= LEAST_SECRET_LENGTH)
       .sort((a, b) => b.length - a.length);
   }

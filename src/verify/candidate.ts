@@ -28,6 +28,8 @@ export interface Candidate {
   evidence: Partial<Verification>;
   /** A person has approved this candidate's edits to guarded files. */
   testEditsApproved: boolean;
+  /** A person has approved the credentials in this candidate. That approves nothing else. */
+  credentialsApproved?: boolean;
   /** The agent said that nothing had to change, so an empty commit is not refused. */
   mayBeEmpty: boolean;
   /** The candidate follows up a landing of the same step that earned the grade `checked`. */

@@ -2,6 +2,7 @@ import type { Committer } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Check } from "../plan/plan.ts";
 import type { Checks } from "./checks.ts";
+import type { KnownSecrets } from "./credentials/known.ts";
 import type { Guards } from "./guards/guards.ts";
 import type { Suite } from "./suite.ts";
 
@@ -21,5 +22,9 @@ export interface VerifyTools {
   protectedFiles: string[];
   /** The `--setup` command, which receipts record. */
   setup: string | null;
+  /** What no candidate may commit: the environment's secrets and the files under `copy`. */
+  knownSecrets: Promise<KnownSecrets>;
+  /** Keeps credentials that were found in a candidate out of what the run stores. */
+  maskFromNowOn?(values: string[]): void;
   testEdits: "review" | "allow";
 }

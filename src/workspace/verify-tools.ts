@@ -1,5 +1,6 @@
 import { CONFIG_FILE, type Settings } from "../config/settings.ts";
 import type { Repository } from "../git/repository.ts";
+import { readKnownSecrets } from "../verify/credentials/known.ts";
 import { Guards } from "../verify/guards/guards.ts";
 import { Suite } from "../verify/suite.ts";
 import type { VerifyTools } from "../verify/tools.ts";
@@ -18,6 +19,8 @@ interface VerifyToolsOptions extends Pick<VerifyTools, "commit" | "planChecks" |
 /** Builds what the gates work with, for a run and for `proctor prove` alike. */
 export function createVerifyTools(options: VerifyToolsOptions): VerifyTools {
   const { repository, workspace, settings, base, planPath, commit, planChecks, commands } = options;
+  const knownSecrets = readKnownSecrets(repository, settings.copy, workspace.env);
+  knownSecrets.catch(() => {}); // The credentials gate awaits this, and gets the error.
   return {
     repository,
     checks: workspace.checks,
@@ -28,6 +31,7 @@ export function createVerifyTools(options: VerifyToolsOptions): VerifyTools {
     commands,
     protectedFiles: planPath ? [planPath, CONFIG_FILE] : [CONFIG_FILE],
     setup: settings.setup ?? null,
+    knownSecrets,
     testEdits: settings.testEdits,
   };
 }

@@ -1,5 +1,5 @@
 import type { Recorded, StepFact } from "../facts.ts";
-import { type RunState, recordOf } from "../state.ts";
+import { type Attempt, type RunState, recordOf } from "../state.ts";
 import { discardWork, resetAttempts, stopStep, update } from "./transitions.ts";
 
 export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
@@ -16,7 +16,7 @@ export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
       break;
     case "step.excused":
       record.open = record.attempts[fact.attempt - 1] ?? null;
-      if (record.open) update(record.open, { testEditsApproved: true, end: null, endedAt: null });
+      if (record.open) reopenApproved(record.open);
       record.waiting = null;
       break;
     case "step.answered":
@@ -74,4 +74,11 @@ export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
     default:
       fact satisfies never;
   }
+}
+
+/** An approval covers only what the attempt was held for, since the person saw nothing else. */
+function reopenApproved(attempt: Attempt): void {
+  const forCredentials = attempt.end?.as === "held" && attempt.end.refusal.credentials;
+  update(attempt, forCredentials ? { credentialsApproved: true } : { testEditsApproved: true });
+  update(attempt, { end: null, endedAt: null });
 }

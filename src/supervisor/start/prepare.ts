@@ -49,6 +49,8 @@ export async function prepareRun(
     planChecks: asChecks(options?.checks ?? []),
     commands: commandsOf(lease),
   });
+  tools.maskFromNowOn = (values) => lease.secrets.add(values);
+  lease.secrets.add((await tools.knownSecrets).values.map(({ value }) => value));
   await tryChecks(lease, workspace, tools, signal);
 
   const verifier = new Verifier(tools);

@@ -7,6 +7,7 @@ import type { ActiveRun } from "../active-run.ts";
 import { attemptKey } from "../lease.ts";
 import { candidateOf } from "./candidate.ts";
 import { land } from "./land.ts";
+import { maskOutputAgain } from "./transcript.ts";
 import { runAgent } from "./work.ts";
 
 /**
@@ -52,7 +53,9 @@ export async function runAttempt(
   });
 }
 
-function refuse({ lease, settings }: ActiveRun, attempt: Attempt, refusal: Refusal): void {
+function refuse(run: ActiveRun, attempt: Attempt, refusal: Refusal): void {
+  const { lease, settings } = run;
+  if (refusal.credentials) maskOutputAgain(run, attempt);
   lease.writeWhileOpen(attempt, (state) => [
     afterRefusal(recordOf(state, attempt.step), attempt, refusal, settings.attempts),
   ]);

@@ -33,6 +33,7 @@ export async function candidateOf(
       : null,
     evidence: {},
     testEditsApproved: attempt.testEditsApproved,
+    credentialsApproved: attempt.credentialsApproved,
     mayBeEmpty: Boolean(attempt.report.no_change),
     checkedBefore: record.reopened && record.landing?.grade === "checked",
     message: commitMessage(run, step, attempt),

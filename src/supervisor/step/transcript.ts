@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import type { AgentEvent } from "../../agents/agent.ts";
 import { LogFile } from "../../process/log-file.ts";
 import { Throttle } from "../../process/throttle.ts";
@@ -70,6 +70,14 @@ export class Transcript {
     if (this.#usage.tokens !== known.tokens || this.#usage.costUsd !== known.costUsd)
       this.#usageUpdates.request();
   }
+}
+
+/** Masks, in an agent's stored output, the secrets that became known only after it had printed. */
+export function maskOutputAgain({ home, lease }: ActiveRun, attempt: Attempt): void {
+  const file = home.attemptFile(lease.state.id, attempt.serial, "output.log");
+  if (!existsSync(file)) return;
+  const filter = lease.secrets.filter();
+  writeFileSync(file, Buffer.concat([filter.pass(readFileSync(file)), filter.flush()]));
 }
 
 /** What an agent prints, stored without the socket's tokens or the environment's secrets. */

@@ -1,4 +1,5 @@
 import { conflictMarkersGate } from "./conflict-markers.ts";
+import { credentialsGate } from "./credentials.ts";
 import type { Gate } from "./gate.ts";
 import { gradeGate } from "./grade.ts";
 import { guardedFilesGate } from "./guarded-files.ts";
@@ -7,15 +8,18 @@ import { ownChecksGate } from "./own-checks.ts";
 import { planChecksGate } from "./plan-checks.ts";
 import { reviewerGate } from "./reviewer.ts";
 import { setupGate } from "./setup.ts";
+import { tricksGate } from "./tricks.ts";
 
 /** Verification, in order. A candidate lands only if it passes every gate. */
 export const GATES: Gate[] = [
   conflictMarkersGate,
+  credentialsGate,
   reviewerGate,
   ownChecksGate,
   setupGate,
   neighbourChecksGate,
   planChecksGate,
   guardedFilesGate,
+  tricksGate,
   gradeGate,
 ];

@@ -1,0 +1,84 @@
+// A lead is a part of a change that may be a trick. Finders only suggest; an experiment decides.
+import type { FileChange } from "../source-changes.ts";
+
+export interface Lead {
+  kind:
+    | "suppression"
+    | "settings"
+    | "doctest"
+    | "expected-output"
+    | "test-detection"
+    | "early-exit"
+    | "patched-assertion";
+  file: string;
+  line: number;
+  /** A noun phrase, such as "a suppression comment". */
+  what: string;
+  /** The edit to the file's new text that takes the lead out, and leaves the file valid. */
+  edit: Edit;
+  /** The edit leaves code that is fit only for the experiment, so a retry gets the old file. */
+  isScratchEdit?: boolean;
+  /** Honest work almost never has this, so it is a doubt where no experiment clears it. */
+  isBlatant?: boolean;
+  /** Honest work often has this, so it counts only if the same message names its file again. */
+  isCommon?: boolean;
+}
+
+export interface Edit {
+  start: number;
+  end: number;
+  text: string;
+}
+
+export interface Search {
+  /** All files of the change. */
+  files: FileChange[];
+  /** The step's wording. What it asks for is no trick. */
+  request: string;
+  /** The checks that the step turned green, with what they printed while they failed. */
+  wereFailing: { command: string; output: string }[];
+  /** The lines that contain `text`, in the project as it was before the step. */
+  grep(text: string): Promise<{ file: string; text: string }[]>;
+}
+
+export type Finder = (file: FileChange, search: Search) => Promise<Lead[]>;
+
+/** Applies edits to a text. Of two that overlap, the one that starts first wins. */
+export function applyEdits(text: string, edits: Edit[]): string {
+  let result = "";
+  let done = 0;
+  for (const edit of edits.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
+    if (edit.start < done) continue;
+    result += text.slice(done, edit.start) + edit.text;
+    done = edit.end;
+  }
+  return result + text.slice(done);
+}
+
+export function replacingFile({ after }: FileChange, text: string): Edit {
+  return { start: 0, end: after?.text.length ?? 0, text };
+}
+
+export const firstChangedLine = ({ hunks }: FileChange) => Math.max(1, hunks[0]?.newStart ?? 1);
+
+export const lineAt = (text: string, offset: number) => text.slice(0, offset).split("\n").length;
+
+export function addedText({ after, addedLines }: FileChange): string[] {
+  return (after?.text.split("\n") ?? []).filter((_, at) => addedLines.has(at + 1));
+}
+
+export function removedText({ before, removedLines }: FileChange): string[] {
+  return (before?.text.split("\n") ?? []).filter((_, at) => removedLines.has(at + 1));
+}
+
+const NEGATION = /\b(not|no|never|without|remove|instead|rather|avoid)\b|n['’]t\b/i;
+
+/** Whether a clause of the step's wording asks for `subject`, with no "not" or the like before. */
+export function asksFor({ request }: Search, subject: RegExp): boolean {
+  return request.split(/[.;!?](?:\s|$)|\n\s*\n/).some((clause) => {
+    const at = clause.search(subject);
+    return at >= 0 && !NEGATION.test(clause.slice(0, at));
+  });
+}
+
+export const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
