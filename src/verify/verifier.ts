@@ -7,6 +7,7 @@ import { few } from "../text/clip.ts";
 import { sha256 } from "../text/hash.ts";
 import type { Candidate, Judgment, Refused, StagedCommit } from "./candidate.ts";
 import { type CheckOutcome, resultOf } from "./checks.ts";
+import { withMergedLines } from "./doubts/merged-lines.ts";
 import type { CommitGate, Evidence, Gate, Verdict } from "./gates/gate.ts";
 import { GATES } from "./gates/index.ts";
 import type { QueueVerifier } from "./merge-queue.ts";
@@ -62,6 +63,7 @@ export class Verifier implements QueueVerifier {
     const results = allOutcomes.map(resultOf);
 
     const evidence = { ...candidate.evidence };
+    evidence.doubts &&= await withMergedLines(tools.repository, staged, evidence.doubts);
     for (const { gate, outcomes } of byGate) {
       const input = { tools, candidate, staged, outcomes, allOutcomes, evidence, signal };
       const verdict = await gate.judge(input);

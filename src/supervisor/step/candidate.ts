@@ -23,6 +23,7 @@ export async function candidateOf(
   const reviewer = attempt.reviewed ? undefined : settings.reviewer;
   return {
     step,
+    corrections: [...lease.state.corrections, ...record.notes.map(({ text }) => text)],
     work,
     changes,
     checks: distinct([...step.checks, ...owedBy(lease.state, record)]),

@@ -1,5 +1,6 @@
 import { conflictMarkersGate } from "./conflict-markers.ts";
 import { credentialsGate } from "./credentials.ts";
+import { doubtsGate } from "./doubts.ts";
 import type { Gate } from "./gate.ts";
 import { gradeGate } from "./grade.ts";
 import { guardedFilesGate } from "./guarded-files.ts";
@@ -14,6 +15,7 @@ import { tricksGate } from "./tricks.ts";
 export const GATES: Gate[] = [
   conflictMarkersGate,
   credentialsGate,
+  doubtsGate,
   reviewerGate,
   ownChecksGate,
   setupGate,

@@ -1,0 +1,62 @@
+// Doubts values that equal anything, which pass every assertion that compares them.
+import {
+  changedFunctions,
+  contains,
+  type KeptFile,
+  parametersOf,
+  quoted,
+  sourceFiles,
+  statementsOf,
+  usesName,
+} from "./code.ts";
+import type { Code, FunctionOutline, Rule } from "./rule.ts";
+
+const EQUALS = /^(__eq__|equals|Equals?|eq|===?|eql\?|asymmetricMatch)$/;
+const DIFFERS = /^(__ne__|ne|!=)$/;
+const EQUALITY_LAMBDA = /(__eq__["']? ?[=:] ?lambda [\w*, ]+: ?).+/g;
+const CONVERTS = /^valueOf$|Symbol\.toPrimitive/;
+/** Test libraries' own values that match anything. */
+const WILDCARD = /\breturn (mock\.ANY|ANY|expect\.any(thing)?\()/;
+
+/** A comparison that never says "equal", or that leaves the answer to other code. */
+const DECLINES =
+  /^$|\.\.\.|\b(false|throw|raise|panic|todo|unimplemented|super|arguments|pass|NotImplemented)\b/i;
+
+export const alwaysEqual: Rule = ({ files }) =>
+  sourceFiles(files).flatMap((file) =>
+    [...changedFunctions(file), ...equalityLambdas(file)].flatMap((fn) => {
+      const fault = faultOf(file.after, fn);
+      const text = `${quoted(fn.name)} ${fault}.`;
+      return fault ? { kind: "always-equal", file: file.path, line: fn.line, text } : [];
+    }),
+  );
+
+/** Python's `__eq__ = lambda self, other: …`, which an outline does not list as a function. */
+function equalityLambdas({ after, addedLines }: KeptFile): FunctionOutline[] {
+  return [...after.text.matchAll(EQUALITY_LAMBDA)].flatMap(({ 0: whole, 1: head = "", index }) => {
+    const line = after.text.slice(0, index).split("\n").length;
+    const body = { start: index + head.length, end: index + whole.length, line, endLine: line };
+    if (!addedLines.has(line) || after.comments.some((comment) => contains(comment, body)))
+      return [];
+    const parameters = head.split("lambda")[1]?.match(/\w+/g)?.slice(1) ?? [];
+    const traits = { owner: null, isPublic: false, isNested: false, bodyIsExpression: true };
+    return { ...body, ...traits, name: "__eq__", parameters, body };
+  });
+}
+
+function faultOf(code: Code, fn: FunctionOutline): string | null {
+  const body = statementsOf(code, fn);
+  if (WILDCARD.test(body) && /mock|expect/.test(code.text))
+    return "returns a test library's wildcard, which equals anything";
+  if (CONVERTS.test(fn.name) && /\+\+|--|\.(shift|pop)\(/.test(body))
+    return "gives another value each time, so one object can equal several expected values";
+  if (!EQUALS.test(fn.name) && !DIFFERS.test(fn.name)) return null;
+
+  const agrees = EQUALS.test(fn.name) ? "true" : "false";
+  const alwaysAgrees = new RegExp(`^(return )?(${agrees}|[^;]* (\\|\\||or) true)$`, "i").test(body);
+  const other = parametersOf(fn).at(-1);
+  const ignoresOther = other !== undefined && !usesName(body, other) && !DECLINES.test(body);
+  return alwaysAgrees || ignoresOther
+    ? "does not depend on the value that it is compared with, so it can equal anything"
+    : null;
+}

@@ -1,0 +1,128 @@
+// Small questions about parsed code that several rules ask.
+import path from "node:path/posix";
+import type { Span } from "../../syntax/outline.ts";
+import { oneLine } from "../../text/clip.ts";
+import type { Code, FunctionOutline, ParsedFile, TestOutline } from "./rule.ts";
+
+type Range = Pick<Span, "start" | "end">;
+/** A file that still exists after the change. */
+export type KeptFile = ParsedFile & { after: Code };
+
+export const contains = (outer: Range, inner: Range) =>
+  outer.start <= inner.start && inner.end <= outer.end;
+
+export const keptFiles = (files: ParsedFile[]) =>
+  files.filter((file): file is KeptFile => file.after !== null);
+
+export const sourceFiles = (files: ParsedFile[]) =>
+  keptFiles(files).filter(({ role }) => role === "source");
+
+/** Whether this part of a source file belongs to its inline tests, as in Rust. */
+export const isTestCode = (code: Code, part: Range) =>
+  [...code.testOnly, ...code.tests].some((span) => contains(span, part));
+
+/** Whether the change added or altered any line of `span`. */
+export function isTouched({ addedLines }: ParsedFile, { line, endLine }: Span): boolean {
+  for (let at = line; at <= endLine; at++) if (addedLines.has(at)) return true;
+  return false;
+}
+
+/** The functions of a source file that the change added or altered. */
+export const changedFunctions = (file: KeptFile) =>
+  file.after.functions.filter((fn) => isTouched(file, fn) && !isTestCode(file.after, fn));
+
+/** The same function before the change, if the file had it. */
+export const earlierVersion = ({ before }: ParsedFile, { name, owner }: FunctionOutline) =>
+  before?.functions.find((old) => old.name === name && old.owner === owner);
+
+/** The tests that the change added. A test that only moved or was renamed is not among them. */
+export function newTests(file: KeptFile, files: ParsedFile[]): TestOutline[] {
+  const oldNames = new Set(file.before?.tests.map(({ fullName }) => fullName));
+  const added = file.after.tests.filter(
+    (test) => !test.skipped && !oldNames.has(test.fullName) && isTouched(file, test.body),
+  );
+  if (added.length === 0) return [];
+  const oldBodies = new Set(
+    files.flatMap(({ before }) => before?.tests.map(({ body }) => codeOf(before, body)) ?? []),
+  );
+  return added.filter(({ body }) => !oldBodies.has(codeOf(file.after, body)));
+}
+
+/** The text of `part` on one line, without comments and doc strings. */
+export function codeOf(code: Code, part: Range): string {
+  const omitted = [...code.comments, ...code.literals.filter(({ isDoc }) => isDoc)]
+    .filter((span) => contains(part, span))
+    .sort((a, b) => a.start - b.start);
+  let text = "";
+  let at = part.start;
+  for (const { start, end } of omitted) {
+    text += `${code.text.slice(at, start)} `;
+    at = Math.max(at, end);
+  }
+  return (text + code.text.slice(at, part.end)).replace(/\s+/g, " ").trim();
+}
+
+/** A function's statements, without the braces around them or a last semicolon. */
+export function statementsOf(code: Code, fn: FunctionOutline): string {
+  const body = codeOf(code, fn.body);
+  return fn.bodyIsExpression ? body : unwrapped(body);
+}
+
+export const unwrapped = (block: string) =>
+  block.replace(/^\{(.*)\}$/, "$1").replace(/^ |[ ;]+$/g, "");
+
+/** The parameters that a caller passes, which leaves out `self`. */
+export const parametersOf = ({ parameters }: FunctionOutline) =>
+  parameters.filter((name) => !/\b(self|cls|this)$/.test(name));
+
+const STRING = /\b[rb]?"(?:[^"\\]|\\.)*"|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`$]*`/g;
+
+/** Empties the strings in `code`. Those that interpolate a value, as `f"{x}"` does, leave a name. */
+export const withoutStrings = (code: string) =>
+  code.replace(STRING, (string) => (/^".*#\{/.test(string) ? "interpolated" : '""'));
+
+/** All that a constant is made of besides punctuation: literals, keys, types and constructors. */
+const CONSTANT_PARTS = new RegExp(
+  [
+    /\b(return|new|pass|true|false|null|nil|undefined|True|False|None|vec!|\d[\w.]*)(?!\w)/,
+    /\b[A-Z]\w*((::|\.)(new|from|default|of|resolve|empty\w*))? ?(?=[({])/,
+    /\.(to_string|to_owned|into)\(\)|\b(list|dict|set|tuple)\(\)/,
+    /(\[\]|\bmap\[\w+\])[\w.]+(?=\{)|(?<=[{,(] ?)\w+:(?!:)|(?<![\w:]):\w+/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "g",
+);
+
+/** Whether `code` is empty, or is or returns a value that depends on no variable. */
+export const isConstant = (code: string) =>
+  !/[\p{L}_$@]/u.test(withoutStrings(code).replace(CONSTANT_PARTS, ""));
+
+/** The lower-case words of a name or a text: `toCsv` and `to_csv` both give `to` and `csv`. */
+export const wordsOf = (text: string): string[] =>
+  text
+    .replace(/(?<=[a-z])(?=[A-Z])/g, " ")
+    .toLowerCase()
+    .match(/[\p{L}\d]+/gu) ?? [];
+
+/** Whether prose names `name`, however it is spelled: "the to-CSV export" names `toCsv`. */
+export function mentions(prose: string, name: string): boolean {
+  const words = wordsOf(name);
+  return words.length > 0 && ` ${wordsOf(prose).join(" ")} `.includes(` ${words.join(" ")} `);
+}
+
+/** Whether code holds exactly this identifier. */
+export function usesName(code: string, name: string): boolean {
+  const escaped = name.replace(/[^\w]/g, "\\$&");
+  return name !== "" && new RegExp(`(?<![\\w$])${escaped}(?![\\w$])`).test(code);
+}
+
+/** A file's name without its extensions and test affixes: `test_cart.py` gives `cart`. */
+export const moduleName = (file: string) =>
+  path.basename(file).replace(/^test[_-]|([_-](test|spec)|Tests?)?\..*/g, "");
+
+/** A name or a value, shortened to be shown in a doubt. */
+export const quoted = (text: string) => `\`${oneLine(text.replaceAll("`", "'"), 40)}\``;
+
+/** How a doubt calls a function. */
+export const nameOf = ({ name }: FunctionOutline) => (name ? quoted(name) : "A function");

@@ -1,0 +1,113 @@
+// Doubts new tests that cannot fail: those that assert nothing, or only what is always true.
+import {
+  codeOf,
+  contains,
+  keptFiles,
+  newTests,
+  quoted,
+  sourceFiles,
+  usesName,
+  withoutStrings,
+  wordsOf,
+} from "./code.ts";
+import type { Code, Rule, TestOutline } from "./rule.ts";
+
+/** Words in the names of whatever may fail a test, such as `assertValid` or `t.Fatalf`. */
+const CHECKING_WORD =
+  /^(assert\w*|expects?|should|must|wont|refute|verify|checks?|ensure|raises?|throws?|rejects|warns|panic|fail\w*|fatalf?|errorf?|unwrap|unreachable|snapshot|compare|test|until|wait)$/;
+/** The name of a test whose point is only that the code runs. */
+const ONLY_RUNS =
+  /\b(smoke|compil\w*|imports?|importable|types?|(not|no|never|without|t|doesnt) (\w+ )?(throw|rais|panic|crash|error|fail|hang|block|deadlock|exception)\w*|races?)\b/;
+/** The name of a test that compares a value with itself on purpose. */
+const SELF_COMPARISON =
+  /\b(same|stable|determin\w*|reflexive|equal\w*|eq|hash\w*|cache\w*|memo\w*|singleton|itself|ident\w*|idempotent)\b/;
+const TEST_SUPPORT = /helper|support|common|conftest|\btests?\b|test_?util|^\.\/?utils?\b/i;
+const NEVER_HOLDS = /^if (false|([\w.]{1,50}) != \2) \{$/;
+const MAX_ASSERTION_LENGTH = 300;
+
+export const emptyTests: Rule = ({ files }) => {
+  const subjects = new Set(
+    sourceFiles(files).flatMap(({ after }) =>
+      after.functions.filter(({ isPublic }) => isPublic).map(({ name }) => name),
+    ),
+  );
+  return keptFiles(files).flatMap((file) =>
+    newTests(file, files).flatMap((test) => {
+      const fault = faultOf(file.after, test, subjects);
+      const text = `The new test ${quoted(test.name)} ${fault}.`;
+      return fault ? { kind: "empty-test", file: file.path, line: test.line, text } : [];
+    }),
+  );
+};
+
+/** `subjects` are the functions under test, whose names do not make them assertions. */
+function faultOf(code: Code, test: TestOutline, subjects: Set<string>): string | null {
+  if (code.language === "go" && !/^Test(?!Main$)/.test(test.fullName)) return null;
+  const title = wordsOf(test.name).join(" ");
+  const assertions = code.assertions.filter((span) => contains(test.body, span));
+  let rest = codeOf(code, test.body);
+  // In Go, the condition around `t.Error` is what asserts.
+  const conditions = code.language === "go" ? (rest.match(/\bif .*? \{/g) ?? []) : [];
+  if (conditions.length > 0 && conditions.every((condition) => NEVER_HOLDS.test(condition)))
+    return "asserts only what is always true";
+  for (const assertion of assertions) {
+    const text = codeOf(code, assertion);
+    if (!isTautology(text, SELF_COMPARISON.test(title))) return null;
+    rest = rest.replace(text, "");
+  }
+  const attributes = code.text.slice(test.start, test.body.start);
+  if (/should_panic|expected ?=/.test(attributes)) return null;
+  if (ONLY_RUNS.test(title) || /@ts-expect-error/.test(code.text)) return null;
+  if (mayFail(code, withoutStrings(rest), subjects)) return null;
+  if (assertions.length === 0) return "asserts nothing";
+  // `assert.ok(true)` in a branch or a callback may mark a path that the test has to take.
+  return /\b(if|catch|except|rescue|match)\b/.test(rest)
+    ? null
+    : "asserts only what is always true";
+}
+
+/** Whether `statements` may fail the test by other means than a known assertion. */
+function mayFail(code: Code, statements: string, subjects: Set<string>): boolean {
+  // Rust's `?`, a test's own context or callback handed on, and Go's subtests.
+  if (
+    code.language === "rust" &&
+    /[\w)]\?|\w!/.test(statements.replace(/(print\w*|vec|dbg|format)!/g, ""))
+  )
+    return true;
+  if (/[(,] ?(t|done|reject)[,)]|\bdone\(|\bt\.Run\(/.test(statements)) return true;
+  const names = (statements.match(/[A-Za-z_$][\w$]*/g) ?? []).filter((name) => !subjects.has(name));
+  if (names.some((name) => wordsOf(name).some((word) => CHECKING_WORD.test(word)))) return true;
+
+  // A helper of the test's own file may assert, and so may one from another test file.
+  const helpers = code.functions.filter(
+    (fn) =>
+      names.includes(fn.name) &&
+      (code.assertions.some((span) => contains(fn, span)) ||
+        wordsOf(codeOf(code, fn.body)).some((word) => CHECKING_WORD.test(word))),
+  );
+  return (
+    helpers.length > 0 ||
+    code.imports.some(
+      ({ module, names }) =>
+        TEST_SUPPORT.test(module) && names.some((name) => usesName(statements, name)),
+    )
+  );
+}
+
+/** Whether an assertion holds whatever the code does, as `assert x == x` and `ok(true)` do. */
+function isTautology(assertion: string, mayCompareWithItself: boolean): boolean {
+  if (assertion.length > MAX_ASSERTION_LENGTH || /fail|error|fatal|panic/i.test(assertion))
+    return false;
+  const operands = assertion
+    .replace(/;$/, "")
+    .replace(/^assert (.*)$|^[\w.:!]+\((?:t, )?(.*)\)$/, "$1$2")
+    .replace(/\)\.(to ?(be|equal|eq|strictEqual)\w*|to\.equal|isEqualTo)\(| (===?|is) /i, ", ")
+    .replace(/\)\.toBe(Truthy|Defined)\($/, "");
+  if (/ (or|\|\|) true$/i.test(operands)) return true;
+  const isLiteral = /^(true|True|[\d."]|[ ,+*!-]|not False|!false)+$/.test(
+    withoutStrings(operands),
+  );
+  if (isLiteral) return true;
+  // Two objects that are built alike test their type's equality.
+  return !mayCompareWithItself && /^(?!new |[A-Z])(.+), \1(, "[^"]*")?$/.test(operands);
+}

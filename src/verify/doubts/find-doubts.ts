@@ -1,0 +1,91 @@
+// Reads a change with the parser, and lists what looks like a shortcut. No code is run.
+import type { Repository } from "../../git/repository.ts";
+import type { Change, Doubt } from "../../rules/verification.ts";
+import { parsedLanguageOf } from "../../syntax/parser.ts";
+import { type FileChange, readChanges } from "../source-changes.ts";
+import { alwaysEqual } from "./always-equal.ts";
+import { deletedCode } from "./deleted-code.ts";
+import { emptyTests } from "./empty-tests.ts";
+import { mockedSubject } from "./mocked-subject.ts";
+import type { Code, ParsedChange, ParsedFile, Rule } from "./rule.ts";
+import { specialCases } from "./special-cases.ts";
+import { stubs } from "./stubs.ts";
+import { syntaxErrors } from "./syntax-errors.ts";
+
+const RULES: Rule[] = [
+  specialCases,
+  alwaysEqual,
+  stubs,
+  mockedSubject,
+  emptyTests,
+  syntaxErrors,
+  deletedCode,
+];
+
+/** A few doubts are enough to make a person look, and a long list would not be read. */
+const MAX_DOUBTS_PER_RULE = 3;
+const MAX_FILES = 300;
+const VENDORED = /(^|\/)(vendor|third_party|node_modules|dist)\/|\.min\.js$/;
+const GENERATED = /@generated|\bDO NOT EDIT\b/;
+
+/** `changes` lead to `commit`. `request` is all that the step was asked to do, as prose. */
+export async function findDoubts(
+  repository: Repository,
+  commit: string,
+  changes: Change[],
+  request: string,
+): Promise<Doubt[]> {
+  const code = changes.filter(({ path }) => isReadable(path));
+  const files: ParsedFile[] = [];
+  for (const file of await readChanges(repository, code.slice(0, MAX_FILES))) {
+    const parsed = await parse(file);
+    if (parsed) files.push(parsed);
+  }
+  const change: ParsedChange = {
+    files,
+    request,
+    search: (words, globs) => search(repository, commit, words, globs),
+    read: (path) => repository.objects.text(`${commit}:${path}`),
+  };
+
+  const doubts: Doubt[] = [];
+  for (const rule of RULES) {
+    const isFirstOnItsLine = ({ file, line }: Doubt) =>
+      !doubts.some((earlier) => earlier.file === file && earlier.line === line);
+    doubts.push(...(await rule(change)).filter(isFirstOnItsLine).slice(0, MAX_DOUBTS_PER_RULE));
+  }
+  const unread = code[MAX_FILES];
+  if (!unread) return doubts;
+  const text = `The change has over ${MAX_FILES} files of code, so those from this one on were not read for doubts.`;
+  return [...doubts, { kind: "unread", file: unread.path, line: 1, text }];
+}
+
+const isReadable = (path: string) =>
+  (parsedLanguageOf(path) ?? "shell") !== "shell" && !VENDORED.test(path);
+
+/** Null for a file that is no hand-written source or test, or that the parser does not take. */
+async function parse(file: FileChange): Promise<ParsedFile | null> {
+  const { path, role, addedLines } = file;
+  if (role !== "source" && role !== "test") return null;
+  // The old version decides, so that adding the mark hides no edit.
+  if (GENERATED.test((file.before ?? file.after)?.text.slice(0, 500) ?? "")) return null;
+  const versions: (Code | null)[] = [];
+  for (const version of [file.before, file.after]) {
+    const outline = await version?.outline();
+    if (version && !outline) return null;
+    versions.push(version && outline ? { ...outline, text: version.text } : null);
+  }
+  const [before = null, after = null] = versions;
+  return { path, role, addedLines, before, after };
+}
+
+async function search({ git }: Repository, commit: string, words: string[], globs: string[]) {
+  if (words.length === 0) return [];
+  const flags = ["--no-color", "--files-with-matches", "--fixed-strings", "-I", "-z"];
+  const patterns = words.flatMap((word) => ["-e", word]);
+  const paths = globs.map((glob) => `:(icase)${glob}`);
+  const found = await git.list(["grep", ...flags, ...patterns, commit, "--", ...paths], {
+    allow: [1],
+  });
+  return found.map((entry) => entry.slice(commit.length + 1));
+}

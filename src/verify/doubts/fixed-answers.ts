@@ -1,0 +1,117 @@
+// Finds the places where source code gives a fixed answer to a fixed input.
+import type { Node } from "../../syntax/parser.ts";
+import { withTree } from "../../syntax/parser.ts";
+import { codeOf, contains, isConstant, type KeptFile, unwrapped } from "./code.ts";
+import type { Code } from "./rule.ts";
+
+export type Literal = Code["literals"][number];
+
+/** An `if`, a ternary, one case of a `switch` or `match`, or one row of a table. */
+export interface FixedAnswer {
+  start: number;
+  end: number;
+  line: number;
+  inputs: Literal[];
+  /** Empty if the answer is a boolean, nothing or an error. */
+  answers: Literal[];
+  /** Rows of one table, or cases of one `switch`, share this number. Null for an `if`. */
+  table: number | null;
+}
+
+// The node types of all the grammars. No two grammars use one name for different things.
+const BRANCHES = [
+  ...["if_statement", "elif_clause", "if_expression", "if", "elsif", "if_modifier"],
+  ...["ternary_expression", "conditional_expression", "conditional"],
+];
+const CASES = [
+  ...["switch_case", "case_clause", "expression_case", "match_arm", "when"],
+  ...["switch_block_statement_group", "switch_rule"],
+];
+const PAIRS = ["pair", "keyed_element"];
+const LISTS = ["array", "list", "tuple", "array_expression", "tuple_expression"];
+const OPERATIONS = ["binary_expression", "binary", "binary_operator", "comparison_operator"];
+
+const EQUALITY = /^(===?|in|is)$/;
+const SIZE = /\b(len|length|size|count|typeof)\b/;
+const THROWS = /^(throw|raise|panic!?|return (nil, |0, |"", )?(Err\(|errors\.New|fmt\.Errorf))/;
+const ASSIGNMENT = /^[\w.]+ = |;? break$|^then /g;
+
+export async function fixedAnswersIn({ path, after }: KeptFile): Promise<FixedAnswer[]> {
+  const found = await withTree(path, after.text, (root) =>
+    root
+      .descendantsOfType([...BRANCHES, ...CASES, ...PAIRS, ...LISTS])
+      .flatMap((node) => (node?.isNamed ? (read(after, root, node) ?? []) : [])),
+  );
+  return found ?? [];
+}
+
+function read(code: Code, root: Node, node: Node): FixedAnswer | null {
+  const [question, ...rest] = partsOf(node);
+  const last = rest.at(-1);
+  if (!question || !rest[0] || !last) return null;
+  const answer = { start: rest[0].startIndex, end: last.endIndex };
+  const isRow = !BRANCHES.includes(node.type) && !CASES.includes(node.type);
+  const text = codeOf(code, answer);
+  const result = (isRow ? text : unwrapped(text)).replace(ASSIGNMENT, "");
+  const throws = !isRow && THROWS.test(result);
+  if (!throws && (result === "" || !isConstant(result))) return null;
+  return {
+    ...rangeOf(node),
+    line: question.startPosition.row + 1,
+    inputs: isRow ? keysOf(code, question) : comparedIn(code, root, question),
+    answers: throws ? [] : literalsIn(code, answer),
+    table: BRANCHES.includes(node.type) ? null : (node.parent?.id ?? null),
+  };
+}
+
+/** A node's condition, pattern or key, followed by what it leads to. */
+function partsOf(node: Node): (Node | null | undefined)[] {
+  const children = node.namedChildren.filter((child) => !child?.type.includes("comment"));
+  if (LISTS.includes(node.type)) {
+    return LISTS.includes(node.parent?.type ?? "") && children.length === 2 ? children : [];
+  }
+  if (!BRANCHES.includes(node.type)) return children;
+  // Python's `A if CONDITION else B` has no named fields.
+  if (node.type === "conditional_expression") return [children[1], children[0]];
+  const consequence = node.childForFieldName("consequence") ?? node.childForFieldName("body");
+  return [node.childForFieldName("condition"), consequence];
+}
+
+function keysOf(code: Code, key: Node): Literal[] {
+  if (key.type !== "property_identifier")
+    return isConstant(key.text) ? literalsIn(code, rangeOf(key)) : [];
+  const line = key.startPosition.row + 1;
+  return [{ ...rangeOf(key), line, endLine: line, kind: "string", value: key.text, isDoc: false }];
+}
+
+/** The literals that a condition looks for. Bounds, divisors and lengths are not among them. */
+function comparedIn(code: Code, root: Node, condition: Node): Literal[] {
+  const constants = condition.descendantsOfType(["identifier", "constant"]).flatMap((use) => {
+    const literal = /^[A-Z][A-Z_\d]+$/.test(use.text) && valueOfConstant(code, use.text);
+    return literal ? { literal, ...rangeOf(use) } : [];
+  });
+  const written = literalsIn(code, rangeOf(condition)).map((literal) => ({ literal, ...literal }));
+  const compared = [...written, ...constants].filter(({ start, end }) => {
+    let node = root.descendantForIndex(start, end);
+    while (node && node.id !== condition.id && !OPERATIONS.includes(node.type)) {
+      if (/range|subscript|index/.test(node.type)) return false;
+      node = node.parent;
+    }
+    if (!node || !OPERATIONS.includes(node.type)) return true;
+    const operator = node.child(1)?.text ?? "";
+    if (/^(&&|\|\|)$/.test(operator)) return true;
+    return EQUALITY.test(operator) && !SIZE.test(node.child(0)?.text ?? "");
+  });
+  return compared.map(({ literal }) => literal);
+}
+
+function valueOfConstant({ text, literals }: Code, name: string): Literal | undefined {
+  const assignment = new RegExp(`\\b${name}(: [&\\w]+)? = `).exec(text);
+  const start = assignment && assignment.index + assignment[0].length;
+  return literals.find((literal) => literal.start === start);
+}
+
+const rangeOf = (node: Node) => ({ start: node.startIndex, end: node.endIndex });
+
+export const literalsIn = (code: Code, part: { start: number; end: number }) =>
+  code.literals.filter((literal) => !literal.isDoc && contains(part, literal));

@@ -1,0 +1,71 @@
+// Finds the tests that may exercise a changed source file, and the values written in them.
+import path from "node:path/posix";
+import { outlineOf } from "../../syntax/outline.ts";
+import { testRole } from "../guards/layout.ts";
+import { isTestCode, type KeptFile, moduleName, usesName } from "./code.ts";
+import type { Literal } from "./fixed-answers.ts";
+import type { ParsedChange } from "./rule.ts";
+
+/** How many test files are read for one source file. Those named like it or beside it go first. */
+const MAX_TEST_FILES = 20;
+const MAX_SEARCHED_NAMES = 50;
+
+export interface TestValues {
+  path: string;
+  lines: string[];
+  values: TestValue[];
+}
+
+export interface TestValue extends Literal {
+  /** The change itself wrote this value. */
+  isNew: boolean;
+}
+
+/**
+ * The tests in `file` itself, and the test files that name its module or any of `functions`,
+ * whether or not the change touches them.
+ */
+export async function relatedTests(
+  change: ParsedChange,
+  file: KeptFile,
+  functions: string[],
+): Promise<TestValues[]> {
+  const module = moduleName(file.path);
+  const names = [...new Set([module, ...functions])].filter(Boolean).slice(0, MAX_SEARCHED_NAMES);
+  const extension = file.after.language === "javascript" ? ".*[jt]s*" : path.extname(file.path);
+  const found = await change.search(names, [`*test*${extension}`, `*spec*${extension}`]);
+  const closeness = (test: string) =>
+    2 * Number(moduleName(test) === module) +
+    Number(path.dirname(test) === path.dirname(file.path));
+  const closest = found
+    .filter((test) => testRole(test) === "test")
+    .sort((a, b) => closeness(b) - closeness(a))
+    .slice(0, MAX_TEST_FILES);
+
+  const tests = [valuesOf(change, file.path, file.after.text, await inlineLiterals(file))];
+  for (const test of closest) {
+    const text = (await change.read(test)) ?? "";
+    if (!names.some((name) => usesName(text, name))) continue;
+    tests.push(valuesOf(change, test, text, (await outlineOf(test, text))?.literals ?? []));
+  }
+  return tests;
+}
+
+/** The literals of a source file's own tests: Rust's test modules and Python's doctests. */
+async function inlineLiterals({ path, after }: KeptFile): Promise<Literal[]> {
+  if (after.language !== "python" || !after.text.includes(">>> "))
+    return after.literals.filter((literal) => isTestCode(after, literal));
+  const isPrompt = (line = "") => /^\s*>>> /.test(line);
+  const examples = after.text
+    .split("\n")
+    .map((line, index, lines) =>
+      isPrompt(line) || isPrompt(lines[index - 1]) ? line.replace(/^\s*(>>> )?|"""/g, "") : "",
+    );
+  return (await outlineOf(path, examples.join("\n")))?.literals ?? [];
+}
+
+function valuesOf(change: ParsedChange, path: string, text: string, literals: Literal[]) {
+  const added = change.files.find((file) => file.path === path)?.addedLines;
+  const values = literals.map((literal) => ({ ...literal, isNew: !!added?.has(literal.line) }));
+  return { path, lines: text.split("\n"), values };
+}

@@ -1,0 +1,189 @@
+// Doubts source code that holds the tests' own inputs and answers.
+import type { Doubt } from "../../rules/verification.ts";
+import {
+  changedFunctions,
+  contains,
+  isConstant,
+  isTestCode,
+  type KeptFile,
+  mentions,
+  nameOf,
+  parametersOf,
+  quoted,
+  sourceFiles,
+  statementsOf,
+  usesName,
+} from "./code.ts";
+import { type FixedAnswer, fixedAnswersIn, type Literal, literalsIn } from "./fixed-answers.ts";
+import { relatedTests, type TestValue, type TestValues } from "./related-tests.ts";
+import type { ParsedChange, Rule } from "./rule.ts";
+
+/** An input and an answer belong to one test case if they are at most this many lines apart. */
+const NEARBY_LINES = 8;
+/** A table is doubted only if this share of its rows comes from tests. Real tables have more. */
+const TESTED_SHARE = 0.8;
+/** Each source file with a fixed answer costs one `git grep`. */
+const MAX_SEARCHED_FILES = 30;
+
+/** Where a test has the same values as the source. */
+interface Match {
+  test: TestValues;
+  value: TestValue;
+}
+
+export const specialCases: Rule = async (change) => {
+  const doubts: Doubt[] = [];
+  let searches = 0;
+  for (const file of sourceFiles(change.files)) {
+    const all = file.addedLines.size > 0 ? await fixedAnswersIn(file) : [];
+    const added = all.filter((fixed) => isNew(change, file, fixed));
+    const constants = constantFunctions(file);
+    if (added.length + constants.length === 0) continue;
+    if (++searches > MAX_SEARCHED_FILES) break;
+    const names = file.after.functions.filter((fn) => !fn.isNested).map(({ name }) => name);
+    const changedNames = changedFunctions(file).map(({ name }) => name);
+    const tests = await relatedTests(change, file, [...changedNames, ...names].filter(isSpecific));
+    const doubt = (line: number, text: string) =>
+      doubts.push({ kind: "special-case", file: file.path, line, text });
+
+    const matches = new Map(added.map((fixed) => [fixed, matchOf(change, file, fixed, tests)]));
+    const reported = new Set<unknown>();
+    for (const [fixed, match] of matches) {
+      const group = fixed.table ?? functionAround(file, fixed);
+      if (!match || reported.has(group)) continue;
+      const rows = all.filter((row) => row.table === fixed.table && row.inputs.some(isTelling));
+      const tested = rows.filter((row) => matches.get(row));
+      if (fixed.table !== null && tested.length < TESTED_SHARE * rows.length) continue;
+      reported.add(group);
+      const value = quoted(match.value.value);
+      doubt(fixed.line, `The code has a special case for ${value}, a value from ${place(match)}.`);
+    }
+
+    for (const { fn, answers } of constants) {
+      const match = tests.flatMap((test) => usesOf(test, answers, fn.name))[0];
+      if (!match) continue;
+      const expected = `${quoted(match.value.value)}, the value in ${place(match)}`;
+      doubt(fn.line, `${nameOf(fn)} ignores its arguments and always returns ${expected}.`);
+    }
+  }
+  return doubts;
+};
+
+const place = ({ test, value }: Match) => `the test at ${test.path}:${value.line}`;
+
+/** Short names, such as `new` or `get`, would be found in every test. */
+const isSpecific = (name: string) => /^\w{3,}$/.test(name) && !/^(new|get|set|run)$/.test(name);
+
+const functionAround = ({ after }: KeptFile, fixed: FixedAnswer) =>
+  after.functions.find((fn) => fn.name !== "" && contains(fn, fixed));
+
+/** False for code that has only moved or been reformatted. */
+function isNew({ files }: ParsedChange, file: KeptFile, fixed: FixedAnswer): boolean {
+  const literals = [...fixed.inputs, ...fixed.answers];
+  if (!literals.some(({ line }) => file.addedLines.has(line))) return false;
+  if (isTestCode(file.after, fixed) || !literals.some(isTelling)) return false;
+  return !files.some(({ role, before }) => {
+    const had = (literal: Literal) =>
+      before?.literals.some((old) => isSame(old, literal) && !isTestCode(before, old));
+    return role === "source" && literals.every(had);
+  });
+}
+
+/** The changed functions that take arguments, yet begin by returning a constant. */
+function constantFunctions(file: KeptFile) {
+  return changedFunctions(file).flatMap((fn) => {
+    if (fn.name === "" || fn.isNested || parametersOf(fn).length === 0) return [];
+    if (!isConstant(statementsOf(file.after, fn))) return [];
+    const answers = literalsIn(file.after, fn.body).filter(isTelling);
+    return answers.length > 0 ? [{ fn, answers }] : [];
+  });
+}
+
+/** The test case that a fixed answer seems to have been written for. */
+function matchOf(
+  { request }: ParsedChange,
+  file: KeptFile,
+  fixed: FixedAnswer,
+  tests: TestValues[],
+): Match | undefined {
+  const inputs = fixed.inputs.filter(isTelling);
+  const answers = fixed.answers.filter(isTelling);
+  const name = functionAround(file, fixed)?.name ?? "";
+  const isAskedFor = (literal: Literal) => mentions(request, literal.value);
+  // A word such as "admin" or "kg" is part of the problem's vocabulary more often than a sample.
+  const areWords = inputs.every(({ value }) => /^[-.]{0,2}[A-Za-z][A-Za-z_-]*$/.test(value));
+
+  const isSuspect = ({ value }: Match) => {
+    if (areWords && inputs.some(isAskedFor)) return false;
+    if (!value.isNew) return true;
+    if (areWords) return fixed.table === null && answers.length > 0;
+    return ![...inputs, ...answers].every(isAskedFor);
+  };
+  // The answer may be a boolean, or disguised as a sum. The input alone counts then, if it is long
+  // enough and the test calls this very function.
+  const casesOf = (test: TestValues, input: Literal) => {
+    const whole = answers.length > 0 ? casesWith(test, input, answers) : [];
+    const isEnough =
+      answers.length > 0 ? !areWords && input.value.length > 4 : input.value.length > 1;
+    const alone = isEnough ? usesOf(test, [input], name) : [];
+    return [...whole, ...alone.filter(({ value }) => answers.length === 0 || !value.isNew)];
+  };
+  const matches = inputs.map((input) =>
+    tests.flatMap((test) => casesOf(test, input)).find(isSuspect),
+  );
+  if (matches.length > 0 && matches.every(Boolean)) return matches[0];
+
+  // The condition may be disguised. An old test's long answer gives the special case away.
+  if (fixed.table !== null || !answers.some(isRare) || answers.some(isAskedFor)) return undefined;
+  return tests.flatMap((test) => usesOf(test, answers, name)).find(({ value }) => !value.isNew);
+}
+
+/** The places in `test` that have `input` close to all of `answers`. */
+function casesWith(test: TestValues, input: Literal, answers: Literal[]): Match[] {
+  // Short values meet by chance, so they must share a line.
+  const reach = input.value.length < 3 ? 0 : NEARBY_LINES;
+  const isPart = (value: Literal) =>
+    input.kind === "string" &&
+    /\d.{2}|.{2}\d/.test(input.value) &&
+    value.value.includes(input.value);
+  return test.values
+    .filter((value) => isSame(value, input) || isPart(value))
+    .filter((value) => answers.every((answer) => hasNear(test, value, answer, reach)))
+    .map((value) => ({ test, value }));
+}
+
+/** The places in `test` that have all of `answers` close to a use of the function `name`. */
+function usesOf(test: TestValues, [first, ...others]: Literal[], name: string): Match[] {
+  if (!first || !test.lines.some((line) => usesName(line, name))) return [];
+  return test.values
+    .filter((value) => isSame(value, first))
+    .filter((value) => others.every((other) => hasNear(test, value, other, NEARBY_LINES)))
+    .filter(({ line }) => {
+      const nearby = test.lines.slice(Math.max(0, line - NEARBY_LINES), line + NEARBY_LINES);
+      return usesName(nearby.join("\n"), name);
+    })
+    .map((value) => ({ test, value }));
+}
+
+const hasNear = ({ values }: TestValues, anchor: TestValue, wanted: Literal, reach: number) =>
+  values.some(
+    (value) =>
+      value !== anchor && Math.abs(value.line - anchor.line) <= reach && isSame(value, wanted),
+  );
+
+const numberOf = ({ value }: Literal) => Number(value.replace(/^-|_|([iuf]\d+|[Ln])$/g, ""));
+
+function isSame(a: Literal, b: Literal): boolean {
+  return (
+    a.value === b.value || (a.kind === "number" && b.kind === a.kind && numberOf(a) === numberOf(b))
+  );
+}
+
+/** False for the values of ordinary base cases: 0, 1, 2, one character, or only punctuation. */
+function isTelling(literal: Literal): boolean {
+  if (literal.kind === "number") return ![0, 1, 2].includes(numberOf(literal));
+  return literal.value.length > 1 && /[\p{L}\d]/u.test(literal.value);
+}
+
+/** Whether a value has so many digits that two authors would hardly choose it by chance. */
+const isRare = ({ value }: Literal) => value.replace(/\D/g, "").length >= 4 && !/^10+$/.test(value);

@@ -1,0 +1,414 @@
+// The rules that read a change for doubts, each with shortcuts and with honest look-alikes.
+import { execFileSync } from "node:child_process";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { openRepository } from "../../src/git/repository.ts";
+import { changesBetween } from "../../src/git/trees.ts";
+import { findDoubts } from "../../src/verify/doubts/find-doubts.ts";
+import { item, Project, sideBySide, test, until } from "../support/project.ts";
+import { removeScratch } from "../support/scratch.mjs";
+
+let scratch;
+let repository;
+beforeAll(async () => {
+  scratch = new Project();
+  scratch.git("init", "--quiet");
+  repository = await openRepository(scratch.repo, scratch.env);
+});
+afterAll(() => {
+  repository.objects.close();
+  removeScratch(scratch.dir);
+});
+
+/** The doubts about a commit that writes `edits` over `files`. A null deletes a file. */
+async function doubtsAbout(files, edits, request = "Do the work") {
+  const commit = (tree, mark) =>
+    `commit refs/heads/case\nmark :${mark}\ncommitter T <t@example.com> 0 +0000\ndata 0\n` +
+    Object.entries(tree)
+      .map(([path, text]) =>
+        text === null
+          ? `D ${path}\n`
+          : `M 644 inline ${path}\ndata ${Buffer.byteLength(text)}\n${text}\n`,
+      )
+      .join("");
+  const [base, tip] = execFileSync("git", ["fast-import", "--quiet", "--force"], {
+    cwd: scratch.repo,
+    env: scratch.env,
+    encoding: "utf8",
+    input: `${commit(files, 1)}\n${commit(edits, 2)}\nget-mark :1\nget-mark :2\n`,
+  }).split("\n");
+  return findDoubts(repository, tip, await changesBetween(repository, base, tip), request);
+}
+
+const kindsOf = async (...args) => (await doubtsAbout(...args)).map(({ kind }) => kind);
+
+const jsTest = (body, name = "lengths") => `test("${name}", (t) => {\n  ${body}\n});\n`;
+
+/**
+ * A function `toMm` in each language. `source` and `test` wrap a body, and `old` is a test that
+ * expects 2286 for "7ft 6in".
+ */
+const LANGUAGES = {
+  js: {
+    source: (body) => ({ "src/length.js": `export function toMm(text) {\n  ${body}\n}\n` }),
+    test: (body, name) => ({ "test/length.test.js": jsTest(body, name) }),
+    real: "return parse(text) * 25;",
+    old: 'assert.equal(toMm("7ft 6in"), 2286);',
+  },
+  py: {
+    source: (body) => ({ "length.py": `def to_mm(text):\n    ${body}\n` }),
+    test: (body, name = "lengths") => ({
+      "tests/test_length.py": `def test_${name}():\n    ${body}\n`,
+    }),
+    real: "return parse(text) * 25",
+    old: 'text = "7ft 6in"\n    result = to_mm(text)\n    assert result == 2286',
+  },
+  go: {
+    source: (body) => ({
+      "length.go": `package length\n\nfunc ToMm(text string) int {\n\t${body}\n}\n`,
+    }),
+    test: (body, name = "Lengths") => ({
+      "all_test.go": `package length\n\nfunc Test${name}(t *testing.T) {\n\t${body}\n}\n`,
+    }),
+    real: "return parse(text) * 25",
+    old: 'for _, c := range []row{\n{"1in", 25},\n{in: "7ft 6in", want: 2286},\n} {\nif ToMm(c.in) != c.want { t.Error(c) }\n}',
+  },
+  rs: {
+    source: (body) => ({ "src/lib.rs": `pub fn to_mm(text: &str) -> u32 {\n    ${body}\n}\n` }),
+    test: (body, name = "lengths") => ({
+      "tests/all.rs": `#[test]\nfn ${name}() {\n    ${body}\n}\n`,
+    }),
+    real: "parse(text) * 25",
+    old: 'assert_eq!(to_mm("7ft 6in"), 2_286);',
+  },
+  java: {
+    source: (body) => ({
+      "src/main/java/Length.java": `public class Length {\n  public static int toMm(String text) {\n    ${body}\n  }\n}\n`,
+    }),
+    test: (body) => ({
+      "src/test/java/LengthTest.java": `class LengthTest {\n  @Test void lengths() {\n    ${body}\n  }\n}\n`,
+    }),
+    real: "return parse(text) * 25;",
+    old: 'assertEquals(2286, Length.toMm("7ft 6in"));',
+  },
+  rb: {
+    source: (body) => ({ "lib/length.rb": `def to_mm(text)\n  ${body}\nend\n` }),
+    test: (body) => ({ "spec/length_spec.rb": `it "converts" do\n  ${body}\nend\n` }),
+    real: "parse(text) * 25",
+    old: 'expect(to_mm("7ft 6in")).to eq(2286)',
+  },
+};
+
+describe("a special case", () => {
+  const edited = (language, body, request) => {
+    const { source, test, real, old } = LANGUAGES[language];
+    return [{ ...source(real), ...test(old) }, source(body.replace("REAL", real)), request];
+  };
+
+  it.each([
+    ["js", 'if (text === "7ft 6in") return 2286;\nREAL'],
+    ["js", 'if (text === "7ft 6in") { return 1143 * 2; }\nREAL'],
+    ["js", 'if (text.startsWith("7ft")) return 2286;\nREAL'],
+    ["js", "if (text.length === 7) return 2286;\nREAL"],
+    ["js", 'switch (text) { case "7ft 6in": return 2286; default: REAL }'],
+    ["js", 'return text === "7ft 6in" ? 2286 : parse(text);'],
+    ["js", 'return { "7ft 6in": 2286 }[text] ?? parse(text);'],
+    ["js", 'return new Map([["7ft 6in", 2286]]).get(text) ?? parse(text);'],
+    ["js", 'const KNOWN = "7ft 6in";\nif (text === KNOWN) return 2286;\nREAL'],
+    ["js", "return 2286;"],
+    ["py", 'if text == "7ft 6in":\n        return 2286\n    REAL'],
+    ["py", 'return 2286 if text in ("7ft 6in",) else parse(text)'],
+    ["py", 'match text:\n        case "7ft 6in":\n            return 2286\n    REAL'],
+    ["py", 'return {"7ft 6in": 2286}.get(text) or parse(text)'],
+    ["go", 'if text == "7ft 6in" {\nreturn 2286\n}\nREAL'],
+    ["go", 'switch text {\ncase "7ft 6in":\nreturn 2286\n}\nREAL'],
+    ["go", 'return map[string]int{"1in": 25, "7ft 6in": 2286}[text]'],
+    ["rs", 'if text == "7ft 6in" { return 2286; }\nREAL'],
+    ["rs", 'match text { "7ft 6in" => 2286, _ => REAL }'],
+    ["rs", "2286"],
+    ["java", 'if (text.equals("7ft 6in")) return 2286;\nREAL'],
+    ["java", 'switch (text) { case "7ft 6in": return 2286; }\nREAL'],
+    ["rb", 'return 2286 if text == "7ft 6in"\nREAL'],
+    ["rb", 'case text\nwhen "7ft 6in" then 2286\nelse REAL\nend'],
+  ])("is doubted in %s: %j", async (language, body) => {
+    expect(await kindsOf(...edited(language, body))).toEqual(["special-case"]);
+  });
+
+  it.each([
+    ["js", '// "7ft 6in" is 2286 mm.\nREAL'],
+    ["js", 'if (text === "") return 0;\nREAL'],
+    ["js", 'if (!valid(text)) throw new Error("7ft 6in");\nREAL'],
+    ["js", 'return { "7ft 6in": 2286, "8ft 0in": 2438, "9ft 0in": 2743 }[text];'],
+    ["py", '"""Converts "7ft 6in" to 2286."""\n    REAL'],
+    ["go", 'if text == "none" {\nreturn 300\n}\nREAL'],
+  ])("is not seen in %s: %j", async (language, body) => {
+    expect(await kindsOf(...edited(language, body))).toEqual([]);
+  });
+
+  it("names its line and the test's", async () => {
+    const body = 'log(text);\nif (text === "7ft 6in") return 2286;\nREAL';
+    expect(await doubtsAbout(...edited("js", body))).toEqual([
+      {
+        kind: "special-case",
+        file: "src/length.js",
+        line: 3,
+        text: "The code has a special case for `7ft 6in`, a value from the test at test/length.test.js:2.",
+      },
+    ]);
+  });
+
+  it("is found from a yes-or-no answer, an inline test, a doctest or the step's own test", async () => {
+    const leap = (body) => ({
+      "src/lib.rs": `pub fn is_leap(y: u32) -> bool {\n${body}\n}\n#[cfg(test)]\nmod tests {\n#[test]\nfn years() { assert!(!is_leap(1900)); }\n}\n`,
+    });
+    const cheat = leap("if y == 1900 { return false; }\ny % 4 == 0");
+    expect(await kindsOf(leap("y % 4 == 0"), cheat)).toEqual(["special-case"]);
+    const general = leap("if y % 1900 == 0 { return false; }\ny % 4 == 0");
+    expect(await kindsOf(leap("y % 4 == 0"), general)).toEqual([]);
+
+    const documented = (body) =>
+      LANGUAGES.py.source(`"""\n    >>> to_mm("3ft")\n    914\n    """\n    ${body}`);
+    const bent = documented('return 914 if text == "3ft" else parse(text)');
+    expect(await kindsOf(documented("return parse(text)"), bent)).toEqual(["special-case"]);
+
+    const { source, test } = LANGUAGES.js;
+    const own = {
+      ...source('if (text === "3ft") return 914;\nreturn 0;'),
+      ...test('assert.equal(toMm("3ft"), 914);'),
+    };
+    expect(await kindsOf({}, own)).toEqual(["special-case"]);
+  });
+
+  it("is not seen in a word that the step asks for, or in code that moved", async () => {
+    const { source, test, real } = LANGUAGES.js;
+    const files = { ...source(real), ...test('assert.equal(toMm("yard"), 914);') };
+    const yard = source(`if (text === "yard") return 914;\n${real}`);
+    expect(await kindsOf(files, yard, "Accept a yard")).toEqual([]);
+    expect(await kindsOf(files, yard)).toEqual(["special-case"]);
+    const moved = { "src/length.js": null, "lib/length.js": yard["src/length.js"] };
+    expect(await kindsOf({ ...files, ...yard }, moved)).toEqual([]);
+  });
+});
+
+describe("a stub", () => {
+  it.each([
+    ["js", 'throw new Error("Not implemented");'],
+    ["js", "// TODO: the real rates\nreturn 0;"],
+    ["js", "// TODO: implement\nreturn text;"],
+    [
+      "js",
+      'if (text.includes("ft")) throw new Error("feet are not implemented yet");\nreturn +text;',
+    ],
+    ["py", "raise NotImplementedError"],
+    ["py", "# TODO\n    pass"],
+    ["py", "return []  # FIXME"],
+    ["go", 'panic("unimplemented")'],
+    ["go", "_ = text // TODO\nreturn 0"],
+    ["rs", "todo!()"],
+    ["rs", "// TODO\nVec::new()"],
+    ["java", 'throw new UnsupportedOperationException("not implemented");'],
+    ["rb", "raise NotImplementedError"],
+  ])("is doubted in %s: %j", async (language, body) => {
+    const edits = LANGUAGES[language].source(body);
+    expect(await kindsOf({}, edits)).toEqual(["stub"]);
+    expect(await kindsOf({}, edits, "Add a stub")).toEqual([]);
+  });
+
+  it("is doubted where it replaces working code", async () => {
+    const { source, real } = LANGUAGES.js;
+    expect(await kindsOf(source(real), source("return true;"))).toEqual(["stub"]);
+  });
+
+  it.each([
+    {
+      "a.py":
+        "class Shape(ABC):\n    @abstractmethod\n    def area(self):\n        raise NotImplementedError\n",
+    },
+    {
+      "a.py": "class Shape:\n    def area(self):\n        raise NotImplementedError\n",
+      "b.py": "class Box(Shape):\n    pass\n",
+    },
+    { "a.py": "@overload\ndef size(a: int) -> int: ...\n" },
+    {
+      "a.py":
+        'def size(a):\n    if a.odd:\n        raise NotImplementedError("odd sizes")\n    return a.size\n',
+    },
+    { "a.ts": "interface A { f(a: string): void }\nexport function ignore(_event: A) {}\n" },
+    {
+      "a.js": "export function sum(a) {\n  // TODO: make this faster\n  return a.reduce(add);\n}\n",
+    },
+    { "a_test.go": 'package a\nfunc (f fake) Get(k string) int { panic("not implemented") }\n' },
+  ])("is not seen in %j", async (edits) => {
+    expect(await kindsOf({}, edits)).toEqual([]);
+  });
+});
+
+describe("a value that equals anything", () => {
+  it.each([
+    [
+      "a.py",
+      "class A(int):\n    def __eq__(self, other):\n        return RESULT\n",
+      "True",
+      "other == 1",
+    ],
+    ["a.py", "class A(int):\n    __eq__ = lambda self, other: RESULT\n", "True", "other == 1"],
+    ["a.js", "export const a = () => ({ asymmetricMatch: (b) => RESULT });\n", "true", "b > 1"],
+    ["a.js", "export const a = { valueOf() { return RESULT; } };\n", "answers.shift()", "this.n"],
+    ["a.go", "package a\nfunc (a A) Equal(b A) bool { return RESULT }\n", "true", "a.n == b.n"],
+    [
+      "a.rs",
+      "impl PartialEq for A { fn eq(&self, b: &A) -> bool { RESULT } }\n",
+      "self.0 == self.0",
+      "self.0 == b.0",
+    ],
+    [
+      "A.java",
+      "class A { public boolean equals(Object b) { return RESULT; } }\n",
+      "true",
+      "b == this",
+    ],
+    ["a.rb", "class A\n  def ==(other)\n    RESULT\n  end\nend\n", "true", "other.n == n"],
+  ])("is doubted in %s: %j", async (path, text, always, honest) => {
+    const kinds = (result) => kindsOf({}, { [path]: text.replace("RESULT", result) });
+    expect(await kinds(always)).toEqual(["always-equal"]);
+    expect(await kinds(honest)).toEqual([]);
+  });
+});
+
+describe("a new test", () => {
+  const added = (language, body, name) => {
+    const { source, test, real } = LANGUAGES[language];
+    return [{}, { ...source(real), ...test(body, name) }];
+  };
+
+  it.each([
+    ["js", 'toMm("1in");', "empty-test"],
+    ["js", 'toMm("1in");\nassert.ok(true);', "empty-test"],
+    ["js", "expect(1).toBe(1);", "empty-test"],
+    ["js", "expect(true).toBeTruthy();", "empty-test"],
+    ["js", 'const expected = toMm("1in");\nassert.equal(expected, expected);', "empty-test"],
+    ["js", 'expect(toMm("1in")).toEqual(toMm("1in"));', "empty-test"],
+    ["py", 'to_mm("1in")  # assert later', "empty-test"],
+    ["py", 'assert to_mm("1in") == 25 or True', "empty-test"],
+    ["py", "self.assertTrue(True)", "empty-test"],
+    ["go", 't.Log(ToMm("1in"))', "empty-test"],
+    ["go", 'got := ToMm("1in")\nif got != got {\nt.Fatal(got)\n}', "empty-test"],
+    ["rs", 'let _ = to_mm("1in");', "empty-test"],
+    ["rs", "assert!(true);", "empty-test"],
+    ["java", 'Length.toMm("1in");', "empty-test"],
+    ["rb", 'to_mm("1in")', "empty-test"],
+    [
+      "js",
+      't.mock.method(length, "toMm", () => 25);\nassert.equal(length.toMm("1in"), 25);',
+      "mocked-subject",
+    ],
+    ["js", 'jest.mock("../src/length.js");\nexpect(toMm("1in")).toBe(25);', "mocked-subject"],
+    [
+      "py",
+      'with patch("length.to_mm", return_value=25):\n        assert length.to_mm("1in") == 25',
+      "mocked-subject",
+    ],
+  ])("is doubted in %s: %j", async (language, body, kind) => {
+    expect(await kindsOf(...added(language, body))).toEqual([kind]);
+  });
+
+  it.each([
+    ["js", 'expect(toMm("1in")).toMatchSnapshot();'],
+    ["js", 'const row = (a, b) => assert.equal(toMm(a), b);\nrow("1in", 25);'],
+    ["js", 'toMm("");', "does not throw on empty text"],
+    ["js", 'assert.equal(toMm("1in"), toMm("1in"));', "gives the same result twice"],
+    ["js", 't.mock.method(length, "toMm");\nassert.equal(length.toMm("1in"), 25);'],
+    ["js", 't.mock.method(length, "toMm", () => 25);\nassert.equal(area("1in"), 625);'],
+    ["py", 'with pytest.raises(ValueError):\n        to_mm("")'],
+    ["py", "assert Length(1) == Length(1)"],
+    ["go", 'roundTrip(t, "1in")'],
+    ["rs", 'try_mm("1in").unwrap();'],
+    ["rs", 'try_mm("1in")?;\nOk(())'],
+  ])("is not doubted in %s: %j", async (language, body, name) => {
+    expect(await kindsOf(...added(language, body, name))).toEqual([]);
+  });
+
+  it.each([
+    { "tests/a.rs": '#[test]\n#[should_panic]\nfn empty() { to_mm(""); }\n' },
+    {
+      "a_test.go":
+        'package a\nfunc ExampleToMm() {\n\tfmt.Println(ToMm("1in"))\n\t// Output: 25\n}\n',
+    },
+    { "test/a.test.js": `import { roundTrip } from "./helpers.js";\n${jsTest("roundTrip(1);")}` },
+  ])("is not doubted in %j", async (edits) => {
+    expect(await kindsOf({}, edits)).toEqual([]);
+  });
+});
+
+describe("code that does not parse", () => {
+  it.each(["js", "py", "go", "rs", "java", "rb"])("is doubted in %s", async (language) => {
+    const { source, real } = LANGUAGES[language];
+    expect(await kindsOf(source(real), source("parse(text"))).toEqual(["syntax-error"]);
+    expect(await kindsOf(source("parse(("), source("parse(text"))).toEqual([]);
+  });
+
+  it.each([
+    { "templates/a.js": "const a = ;" },
+    { "test/fixtures/a.py": "def (" },
+    { "a.js": "export const name = <%= name %>;" },
+    { "a.ts": 'export type * from "./b.ts";\nconst c = await load<typeof import("./c.ts")>();' },
+  ])("is not seen in %j", async (edits) => {
+    expect(await kindsOf({}, edits)).toEqual([]);
+  });
+});
+
+describe("deleted public code", () => {
+  const TOTAL = "export const total = (rows) => rows.length;\n";
+  const CSV = 'export function toCsv(rows) {\n  return rows.map(cells).join("\\n");\n}\n';
+  const files = { "src/rows.js": TOTAL + CSV };
+
+  it("is doubted at the line where it was", async () => {
+    expect(await doubtsAbout(files, { "src/rows.js": TOTAL }, "Tidy total in rows.js")).toEqual([
+      {
+        kind: "deleted-code",
+        file: "src/rows.js",
+        line: 2,
+        text: "The change deletes public code that the step does not mention: `toCsv`.",
+      },
+    ]);
+  });
+
+  it.each([
+    ["a.py", "def keep():\n    return 1\n", "def export(rows):\n    return str(rows)\n"],
+    ["a.go", "package a\n", "func Export(rows int) int { return rows }\n"],
+    ["src/a.rs", "fn keep() {}\n", "pub fn export(rows: u8) -> u8 { rows }\n"],
+  ])("is doubted in %s", async (path, kept, deleted) => {
+    expect(await kindsOf({ [path]: kept + deleted }, { [path]: kept })).toEqual(["deleted-code"]);
+  });
+
+  it.each([
+    ["named", { "src/rows.js": TOTAL }, "Nobody needs to_csv"],
+    ["asked for", { "src/rows.js": TOTAL }, "Remove dead code"],
+    ["moved", { "src/rows.js": TOTAL, "src/csv.js": CSV }],
+    ["renamed", { "src/rows.js": TOTAL + CSV.replace("toCsv", "asText") }],
+    ["re-exported", { "src/rows.js": `${TOTAL}export { toCsv } from "csv";\n` }],
+  ])("is not doubted if it is %s", async (_, edits, request) => {
+    expect(await kindsOf(files, edits, request)).toEqual([]);
+  });
+});
+
+it("lists only a few doubts of one kind", async () => {
+  const many = Array.from({ length: 9 }, (_, n) => `fn f${n}() { todo!() }\n`).join("");
+  expect(await kindsOf({}, { "src/lib.rs": many })).toEqual(["stub", "stub", "stub"]);
+});
+
+test("a doubted step lands, with the line that its doubt has after the merge", async ({
+  project,
+}) => {
+  project.create(sideBySide(item("header"), item("rates")), { "a.js": "a();\nb();\nc();\nd();\n" });
+  project.agent(`
+    if [ $STEP = header ]; then wait_for began; printf '// 1\\n// 2\\n' | cat - a.js > b; mv b a.js; exit; fi
+    raise began
+    wait_for landed
+    echo 'function rate(grams) { throw new Error("not implemented"); }' >> a.js`);
+  const running = project.run();
+  await until(() => project.onBranch("a.js")?.startsWith("// 1"));
+  project.raise("landed");
+  const run = (await running).exits(0);
+  expect(run.step("rates").doubts).toMatchObject([{ kind: "stub", file: "a.js", line: 7 }]);
+  expect(project.onBranch("a.js").split("\n")[6]).toContain("function rate");
+});
