@@ -7,11 +7,11 @@ import { UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import { resolveFetched } from "../git/repository.ts";
 import type { Check } from "../plan/plan.ts";
-import { asChecks } from "../rules/checks.ts";
+import { asChecks, hiddenChecksIn } from "../rules/checks.ts";
 import type { ProofStatus } from "../rules/proof-summary.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import { short } from "../text/clip.ts";
-import { recheck } from "../verify/audit.ts";
+import { hiddenChecksOf, recheck } from "../verify/audit.ts";
 import { describeFailure, resultOf } from "../verify/checks.ts";
 import { readNotedProof } from "../verify/noted-proof.ts";
 import { flawInReceipt, type Receipt, readReceipt } from "../verify/receipt.ts";
@@ -31,6 +31,8 @@ export interface AuditFinding extends AuditedCommit {
   fault: string | null;
   output: string;
   results: CheckResult[];
+  /** The receipt's hidden checks whose commands or files this machine does not have. */
+  notRun: string[];
 }
 
 /** Every commit since `base`, those that came in through a merge too, oldest first. */
@@ -106,13 +108,17 @@ export async function audit(
         fault: commit.flaw ?? "Its receipt cannot be read.",
         output: "",
         results: [],
+        notRun: [],
       };
-    const { checks } = workspaces.forSetup(setup ?? commit.receipt.setup);
+    const { checks, hiddenFiles } = workspaces.forSetup(setup ?? commit.receipt.setup);
+    const canRunHidden = commit.receipt.hidden && (await hiddenFiles.areComplete());
+    const known = canRunHidden ? hiddenChecksOfRun(context, commit.receipt.run) : [];
+    const { runnable, notRun } = hiddenChecksOf(commit.receipt, known);
     const measured = await recheck(
       { repository: context.repository, checks },
       commit.id,
       commit.receipt,
-      more,
+      [...runnable, ...more],
       signal,
     );
     const failure = measured.find(({ passed }) => !passed);
@@ -121,6 +127,7 @@ export async function audit(
       fault: failure ? `${describeFailure(failure)}.` : null,
       output: failure?.output ?? "",
       results: measured.map(resultOf),
+      notRun,
     };
   };
 
@@ -137,6 +144,12 @@ export async function audit(
   } finally {
     await workspaces.close();
   }
+}
+
+/** A receipt holds no hidden command, so only the store that holds its run can supply one. */
+function hiddenChecksOfRun({ store, repository }: CommandContext, id: string): Check[] {
+  const run = store.runsOf(repository.gitDir).find((run) => run.id === id);
+  return run ? hiddenChecksIn(store.journal(run).state.plan) : [];
 }
 
 /**

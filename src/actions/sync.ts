@@ -19,7 +19,8 @@ import {
   resolveCommit,
 } from "../git/repository.ts";
 import { changesBetween } from "../git/trees.ts";
-import { checkId, finalChecks } from "../rules/checks.ts";
+import type { Check } from "../plan/plan.ts";
+import { checkId, finalChecks, hiddenChecksIn } from "../rules/checks.ts";
 import { type Fact, QUOTING_KEYS, type Refusal, type Rewrites, type Work } from "../rules/facts.ts";
 import { originalsOf } from "../rules/originals.ts";
 import { changedSomething, recordOf } from "../rules/state.ts";
@@ -27,7 +28,7 @@ import type { CheckResult } from "../rules/verification.ts";
 import type { Journal } from "../store/journal.ts";
 import { few } from "../text/clip.ts";
 import { Secrets } from "../text/secrets.ts";
-import { recheck } from "../verify/audit.ts";
+import { hiddenChecksOf, recheck } from "../verify/audit.ts";
 import { refusalFor, resultOf } from "../verify/checks.ts";
 import { writeNotes } from "../verify/notes.ts";
 import { flawInReceipt, readReceipt } from "../verify/receipt.ts";
@@ -97,6 +98,8 @@ export type Replay = { old: string; step: string | null; work: Work } & (
   | {
       commit: string;
       results: CheckResult[];
+      /** The receipt's hidden checks that have since left the plan, and so could not be run. */
+      notRun: string[];
       /** True if the new base already contains this commit's changes. */
       empty: boolean;
     }
@@ -159,6 +162,7 @@ async function rebaseRun(
       workspaces,
       commit,
       planChecks: journal.state.options?.checks ?? [],
+      hiddenChecks: hiddenChecksIn(journal.state.plan),
       signal: rebase.signal,
     };
     /** The new tip before each of `olds`. */
@@ -260,6 +264,7 @@ interface ReplayContext {
   workspaces: WorkspaceCache;
   commit: Committer;
   planChecks: string[];
+  hiddenChecks: Check[];
   signal: AbortSignal;
 }
 
@@ -268,7 +273,7 @@ interface ReplayContext {
  * no receipt and is not verified.
  */
 async function replayCommit(
-  { repository, workspaces, commit, planChecks, signal }: ReplayContext,
+  { repository, workspaces, commit, planChecks, hiddenChecks, signal }: ReplayContext,
   old: string,
   step: string | null,
   onto: string,
@@ -298,8 +303,9 @@ async function replayCommit(
   if (flaw) return { ...subject, refusal: { kind: "check", reason: flaw, detail: "" } };
   const receipt = step ? readReceipt(message) : null;
   const { checks } = workspaces.forSetup(receipt?.setup);
+  const { runnable = [], notRun = [] } = receipt ? hiddenChecksOf(receipt, hiddenChecks) : {};
   const measured = receipt
-    ? await recheck({ repository, checks }, replayed, receipt, [], signal)
+    ? await recheck({ repository, checks }, replayed, receipt, runnable, signal)
     : [];
   const failure = measured.find(({ passed }) => !passed);
   if (!failure)
@@ -307,6 +313,7 @@ async function replayCommit(
       ...subject,
       commit: replayed,
       results: measured.map(resultOf),
+      notRun,
       empty: replayed === onto,
     };
   const alreadyRed =

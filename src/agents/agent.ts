@@ -9,6 +9,8 @@ export interface Agent {
   capabilities: Capabilities;
   /** The last sentence of the prompt's section on reporting: where this agent puts its report. */
   howToReport: string;
+  /** As a reviewer, this agent does not consent by ending quietly: a model may just have stopped. */
+  mustStateConsent?: true;
   /**
    * Runs one job, and resolves once the agent and every process that it started have ended. If the
    * agent fails, that is returned in the outcome and not thrown.

@@ -1,5 +1,12 @@
 // The prompt that an agent gets for an attempt at a step.
-import { type Check, describeCheck, enclosingGroups, type Plan, type Step } from "../plan/plan.ts";
+import {
+  type Check,
+  describeCheck,
+  enclosingGroups,
+  isHidden,
+  type Plan,
+  type Step,
+} from "../plan/plan.ts";
 import { asChecks, owedBy } from "../rules/checks.ts";
 import { type Note, type RunState, type StepRecord, SUPERVISOR_DIED } from "../rules/state.ts";
 import { fenced } from "../text/markdown.ts";
@@ -89,7 +96,7 @@ function section(title: string, body: string): string {
   return body.trim() && `# ${title}\n\n${body.trim()}`;
 }
 
-function narrativeOf(plan: Plan, step: Step): string {
+export function narrativeOf(plan: Plan, step: Step): string {
   const parts = enclosingGroups(plan, step).map(({ title, narrative }) =>
     [title && `## ${title}`, narrative].filter(Boolean).join("\n\n"),
   );
@@ -107,6 +114,10 @@ function checksText({ state, step, record }: PromptInput): string {
   const parts = [
     list("This step's own checks, run at the top of a clean checkout:", step.checks),
     list("Checks that this step broke, and must mend:", owedBy(state, record)),
+    list("Checks that its reviewer set, which it must pass:", asChecks(record.reviewerChecks)),
+    [...step.checks, ...record.owes].some(isHidden)
+      ? "You cannot see or run a hidden check, and must not look for it. Do all that the step asks, for any input."
+      : "",
     list("Checks that every step must pass:", asChecks(state.options?.checks ?? [])),
     list("Checks that the finished plan must pass:", asChecks(state.options?.finalChecks ?? [])),
     step.edits.length > 0

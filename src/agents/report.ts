@@ -4,6 +4,7 @@ import { inspect } from "node:util";
 import { codeOf } from "../errors.ts";
 import type { Report } from "../rules/claims.ts";
 import { clip, oneLine } from "../text/clip.ts";
+import { printable } from "../text/printable.ts";
 
 const MAX_REPORT_BYTES = 8 * 2 ** 20;
 const SENTENCE_CHARS = 4000;
@@ -25,6 +26,12 @@ function objection(value: unknown): string | undefined {
   return text(SENTENCE_CHARS)(objects ? inspected(value) : value);
 }
 
+/** Reads "check". A command that is too long is left out, since part of one must never be run. */
+function command(value: unknown): string | undefined {
+  if (typeof value !== "string" || value.length > SENTENCE_CHARS) return undefined;
+  return (printable(value) === value && value.trim()) || undefined;
+}
+
 const FIELDS: { [Key in keyof Report]-?: (value: unknown) => Report[Key] } = {
   ran: text(SENTENCE_CHARS),
   exit_code: (value) => (Number.isSafeInteger(value) ? Number(value) : undefined),
@@ -42,6 +49,8 @@ const FIELDS: { [Key in keyof Report]-?: (value: unknown) => Report[Key] } = {
   blocked: objection,
   test_change: text(SENTENCE_CHARS),
   unprovable: text(SENTENCE_CHARS),
+  approved: (value) => value === true || undefined,
+  check: command,
   cost_usd: (value) =>
     typeof value === "number" && value >= 0 && value <= MAX_COST_USD ? value : undefined,
   unreadable: text(SENTENCE_CHARS),
@@ -63,12 +72,14 @@ export function reportOf(claimed: unknown): Report {
     return { unreadable: `is not a JSON object: ${quoted(inspected(claimed))}` };
   const fields = Object.entries(FIELDS).map(([key, read]) => [key, read(Object(claimed)[key])]);
   const report: Report = Object.fromEntries(fields.filter(([, value]) => value !== undefined));
-  const { blocked = "" } = Object(claimed);
-  if (report.blocked || typeof blocked === "string") return report;
-  return {
+  const { blocked = "", approved = true } = Object(claimed);
+  const misread = (key: string, value: unknown, form: string) => ({
     ...report,
-    unreadable: `gives "blocked" as ${inspected(blocked)}, where it must be text or left out`,
-  };
+    unreadable: `gives "${key}" as ${quoted(inspected(value))}, where it must be ${form} or left out`,
+  });
+  if (report.blocked) return report;
+  if (typeof blocked !== "string") return misread("blocked", blocked, "text");
+  return approved === true ? report : misread("approved", approved, "true");
 }
 
 /**
@@ -102,6 +113,11 @@ export function reportInMessage(message: string): Report {
   // A JSON string holds no line break, so a fence that ends a line cannot be part of one.
   const [block = ""] = (blocks.at(-1) ?? "").split(/```[ \t\r]*$/m, 1);
   return parseReport(block.slice(0, block.lastIndexOf("}") + 1) || block);
+}
+
+/** Whether a message ends in the report `{}`, which reads the same as no report at all. */
+export function endsInEmptyReport(message: string): boolean {
+  return /```[ \t]*proctor-report\s*\{\s*\}\s*```\s*$/.test(message);
 }
 
 /**

@@ -43,12 +43,13 @@ export function auditCommand(
       console.log(
         JSON.stringify({
           passed,
-          commits: findings.map(({ id, receipt, noted, fault, results }) => ({
+          commits: findings.map(({ id, receipt, noted, fault, results, notRun }) => ({
             commit: id,
             step: receipt?.step ?? null,
             noted,
             fault,
             results,
+            ...(notRun.length > 0 && { notRun }),
           })),
         }),
       );

@@ -49,7 +49,11 @@ function replayText(replay: Replay, paint: Paint): string {
   if ("refusal" in replay) return refusalText(name, replay.refusal, paint);
   const where = replay.empty ? "already in the new base" : `now ${short(replay.commit)}`;
   if (!replay.step) return `${mark(paint, "skipped")} ${name}: ${where}`;
-  return `${mark(paint, "completed")} ${name}: ${where}  ${paint("dim", count(replay.results.length, "check"))}`;
+  const remarks = [
+    count(replay.results.length, "check"),
+    ...replay.notRun.map((check) => `not run, as it has left the plan: ${printable(check)}`),
+  ];
+  return `${mark(paint, "completed")} ${name}: ${where}  ${paint("dim", remarks.join("; "))}`;
 }
 
 function refusalText(name: string, { reason, detail }: Refusal, paint: Paint): string {

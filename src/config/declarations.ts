@@ -75,6 +75,7 @@ const VERIFICATION = {
   },
   setupInputs: { type: (t) => t.texts, default: [] },
   copy: { type: (t) => t.texts, default: [] },
+  hidden: { type: (t) => t.texts, default: [] },
   verifyJobs: {
     type: (t) => t.whole(256),
     value: "n",

@@ -52,13 +52,13 @@ export function withoutGitLocation(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 
 /** The `git` program, run in one folder. */
 export class Git {
-  readonly #cwd: string;
+  readonly cwd: string;
   readonly #env: NodeJS.ProcessEnv;
   readonly #shells: ShellPool;
   readonly #batchProcesses = new Map<string, BatchProcess>();
 
   constructor(cwd: string, env: NodeJS.ProcessEnv) {
-    this.#cwd = cwd;
+    this.cwd = cwd;
     this.#env = {
       ...withoutGitLocation(env),
       GIT_TERMINAL_PROMPT: "0",
@@ -79,7 +79,7 @@ export class Git {
   }
 
   async run(args: string[], options: GitOptions = {}): Promise<{ status: number; stdout: string }> {
-    const { cwd = this.#cwd, env, input, allow, signal, timeoutMs = TIMEOUT_MS } = options;
+    const { cwd = this.cwd, env, input, allow, signal, timeoutMs = TIMEOUT_MS } = options;
     const words = ["git", ...OVERRIDES, ...args];
     return requireSuccess(
       args,
@@ -114,7 +114,7 @@ export class Git {
       },
     );
     if (error && codeOf(error) !== "ETIMEDOUT")
-      throw new GitError(`git could not be started in ${this.#cwd}: ${error.message}`, {
+      throw new GitError(`git could not be started in ${this.cwd}: ${error.message}`, {
         cause: error,
       });
     // A shell reports a death by signal in this way too.
@@ -141,12 +141,12 @@ export class Git {
   /** Starts a git command that keeps running and answers on its pipes. */
   start(args: string[]) {
     const options = this.#spawnOptions({ GIT_FLUSH: "1" });
-    return logChild(spawn("git", [...OVERRIDES, ...args], options), this.#cwd);
+    return logChild(spawn("git", [...OVERRIDES, ...args], options), this.cwd);
   }
 
   /** Git is detached from the terminal, so that Ctrl-C reaches proctor alone. */
   #spawnOptions(env: NodeJS.ProcessEnv = {}) {
-    return { cwd: this.#cwd, env: { ...this.#env, ...env }, detached: true };
+    return { cwd: this.cwd, env: { ...this.#env, ...env }, detached: true };
   }
 }
 

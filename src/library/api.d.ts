@@ -126,6 +126,10 @@ export interface AgentReport {
   question?: string;
   /** Why the step cannot be done honestly. */
   blocked?: string;
+  /** From a reviewer, beside `blocked`: a command that fails for as long as the fault is there. */
+  check?: string;
+  /** From a reviewer: it has no objection. */
+  approved?: true;
   /** Why an existing test had to change. */
   test_change?: string;
   /** Why no test can prove the step. Under `requireProof`, it lands and waits for a person. */

@@ -4,6 +4,7 @@ const NAMES = [
   "accept",
   "accept-once",
   "accept-file",
+  "accept-hidden",
   "step-id",
   "step-after",
   "step-agent",

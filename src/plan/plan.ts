@@ -17,7 +17,7 @@ export interface Step {
   id: string;
   /** The step's title: one line, without directives or `[approval]`. */
   title: string;
-  /** The step as it was written, with everything nested in it. */
+  /** The step as it was written, with everything nested in it, but without `accept-hidden:`. */
   text: string;
   /** A hash of the step's text and checks. Ticking, moving or reformatting the step keeps it. */
   fingerprint: string;

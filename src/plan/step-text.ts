@@ -34,5 +34,6 @@ function canonicalCheck(check: Check): string {
   const command = check.command
     .normalize()
     .replace(/("[^"]*"|'[^']*')|\s+/g, (_, quoted?: string) => quoted ?? " ");
+  if (check.hidden) return `hidden ${command}`;
   return `${check.once ? "once" : "always"} ${command}`;
 }

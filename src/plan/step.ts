@@ -7,7 +7,9 @@ import { LIMITS } from "./limits.ts";
 import { boxIn, tickBox } from "./markdown/boxes.ts";
 import type { MarkdownBlock } from "./markdown/commonmark.ts";
 import { leavesOf, type MarkdownDocument, sourceOf } from "./markdown/document.ts";
+import { codeIn, spansOf } from "./markdown/spans.ts";
 import { readMarks } from "./marks.ts";
+import { isHidden } from "./plan.ts";
 import { cite, type Problems } from "./problems.ts";
 import { fingerprintOf, titleOf } from "./step-text.ts";
 
@@ -54,8 +56,18 @@ export function readStep(
     const problem = apply(directive, step);
     if (problem) problems.error(directive.line, problem);
   }
+  if (step.checks.some(isHidden)) step.text = withoutHiddenChecks(step.text, document, leaves);
   step.fingerprint = fingerprintOf(words, step.checks);
   return step;
+}
+
+/** A step's text goes to agents and into commit messages, so it must name no hidden command. */
+function withoutHiddenChecks(text: string, document: MarkdownDocument, leaves: MarkdownBlock[]) {
+  return leaves
+    .filter(({ type }) => type !== "code_block")
+    .flatMap((leaf) => [...spansOf(sourceOf(document, leaf))])
+    .filter((span) => span.kind === "code" && /^[\s>]*accept-hidden\s*:/i.test(codeIn(span)))
+    .reduce((rest, { source }) => rest.replaceAll(` ${source}`, "").replaceAll(source, ""), text);
 }
 
 function withoutBox(leaf: MarkdownBlock): MarkdownBlock {
@@ -88,6 +100,9 @@ function apply({ name, value, line }: StepDirective, step: DraftStep): string | 
       return null;
     case "accept-once":
       step.checks.push({ kind: "command", command: value, once: true });
+      return null;
+    case "accept-hidden":
+      step.checks.push({ kind: "command", command: value, hidden: true });
       return null;
     case "accept-file": {
       const path = insideRepository(value.replace(/^(["'])(.*)\1$/, "$2").replaceAll("\\", "/"));

@@ -1,5 +1,5 @@
 // A check's identity, and which checks each commit must pass.
-import { type Check, describeCheck, type Step } from "../plan/plan.ts";
+import { type Check, describeCheck, isHidden, type Plan, type Step } from "../plan/plan.ts";
 import type { RunState, StepRecord } from "./state.ts";
 import { stepsIn } from "./step-state.ts";
 
@@ -22,6 +22,17 @@ export function lastingChecks(step: Step): Check[] {
   return step.checks.filter((check) => check.kind === "file" || !check.once);
 }
 
+/** As `lastingChecks`, along with those that the step's reviewer has set in this run. */
+export function lastingChecksIn({ records }: RunState, step: Step): Check[] {
+  return [...lastingChecks(step), ...asChecks(records.get(step.id)?.reviewerChecks ?? [])];
+}
+
+/** The plan's hidden checks, each once. */
+export function hiddenChecksIn({ steps }: Plan): Extract<Check, { kind: "command" }>[] {
+  const hidden = steps.flatMap(({ checks }) => checks.filter(isHidden));
+  return distinct(hidden).filter((check) => check.kind === "command");
+}
+
 /** `checks` without repeats, and without those in `except`. */
 export function distinct(checks: Check[], except: Check[] = []): Check[] {
   const seen = new Set(except.map(checkId));
@@ -35,14 +46,17 @@ export function finalChecks(state: RunState): Check[] {
   const { checks = [], finalChecks = [] } = state.options ?? {};
   return distinct([
     ...asChecks([...checks, ...finalChecks]),
-    ...stepsIn(state, "completed").flatMap(lastingChecks),
+    ...stepsIn(state, "completed").flatMap((step) => lastingChecksIn(state, step)),
   ]);
 }
 
 /** The checks that a step broke and must now fix, less those that have since left the plan. */
 export function owedBy(state: RunState, { owes }: StepRecord): Check[] {
   if (owes.length === 0) return [];
-  const current = [...finalChecks(state), ...state.plan.steps.flatMap(lastingChecks)];
+  const current = [
+    ...finalChecks(state),
+    ...state.plan.steps.flatMap((step) => lastingChecksIn(state, step)),
+  ];
   const ids = new Set(current.map(checkId));
   return owes.filter((check) => ids.has(checkId(check)));
 }

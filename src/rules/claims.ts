@@ -16,6 +16,10 @@ export interface Report {
   test_change?: string;
   /** Why no test can prove the step. */
   unprovable?: string;
+  /** A reviewer's consent. */
+  approved?: true;
+  /** A command that backs a reviewer's `blocked`: it fails for as long as the fault is there. */
+  check?: string;
   cost_usd?: number;
   /** Set by proctor when the agent's report could not be read. It completes "Its report …". */
   unreadable?: string;

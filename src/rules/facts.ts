@@ -207,6 +207,8 @@ export interface Refusal {
   /** What the next attempt needs in order to do better, such as a check's output. Bounded. */
   detail: string;
   results?: CheckResult[];
+  /** The failing command with which the reviewer backed its objection. */
+  check?: string;
   /** The guarded files whose edits were refused. */
   files?: string[];
   /** The edits that the next attempt starts from, if some of this attempt's edits were undone. */

@@ -24,7 +24,14 @@ export function afterRefusal(
   if (refusal.kind === "guard" && (last || attempt.report.test_change)) {
     return { type: "attempt.held", ...subject, refusal };
   }
-  const reason = looping ? `${sentence(refusal.reason)} ${LOOPING}` : refusal.reason;
+  const advice = [
+    ...(looping ? [LOOPING] : []),
+    ...(last && failsReviewerCheck(record, refusal)
+      ? [`If the reviewer's check is wrong, \`proctor tell --step ${attempt.step}\` drops it.`]
+      : []),
+  ];
+  const reason =
+    advice.length > 0 ? [sentence(refusal.reason), ...advice].join(" ") : refusal.reason;
   return { type: "attempt.refused", ...subject, refusal: { ...refusal, reason }, last };
 }
 
@@ -33,6 +40,11 @@ export function isLastAttempt(record: StepRecord, attempt: Attempt, allowed: num
 }
 
 /** A lack of proof never fails a step, since its last attempt lands and waits for a person. */
+function failsReviewerCheck({ reviewerChecks }: StepRecord, refusal: Refusal): boolean {
+  const failed = (refusal.results ?? []).filter(({ passed }) => !passed);
+  return refusal.check !== undefined || failed.some(({ check }) => reviewerChecks.includes(check));
+}
+
 function isLooping(record: StepRecord, { kind, signature }: Refusal): boolean {
   if (kind === "proof" || !signature || record.used < REPEATS - 1) return false;
   const earlier = record.attempts.flatMap(({ end }) =>

@@ -81,6 +81,8 @@ export interface StepRecord {
   reopened: boolean;
   /** The checks of other steps that this step broke, and must now fix. */
   owes: Check[];
+  /** The commands with which a reviewer showed a fault. The step must pass them from then on. */
+  reviewerChecks: string[];
   /** Why the step's last attempt was refused. */
   refusal: Refusal | null;
   /** The edits that the step's next attempt starts from. */
@@ -205,6 +207,7 @@ export function recordOf(state: RunState, step: string): StepRecord {
       notes: [],
       reopened: false,
       owes: [],
+      reviewerChecks: [],
       refusal: null,
       carry: null,
       landing: null,

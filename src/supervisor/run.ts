@@ -10,6 +10,7 @@ import type { Repository } from "../git/repository.ts";
 import { Notifier } from "../process/notifier.ts";
 import { processTable } from "../process/table.ts";
 import type { AgentPolicy } from "../rules/availability.ts";
+import { hiddenChecksIn } from "../rules/checks.ts";
 import { conclude } from "../rules/conclusion.ts";
 import type { Ending, Fact, RunOptions } from "../rules/facts.ts";
 import type { RunState } from "../rules/state.ts";
@@ -20,6 +21,7 @@ import { Secrets } from "../text/secrets.ts";
 import { defaultChecks } from "../verify/default-checks.ts";
 import { RunAgents } from "../workspace/run-agents.ts";
 import { sandboxFor } from "../workspace/workspace.ts";
+import { HiddenFiles } from "../worktree/hidden-files.ts";
 import { SetupError } from "../worktree/provisioner.ts";
 import type { ProctorEvent } from "./active-run.ts";
 import { attemptKey, type Lease } from "./lease.ts";
@@ -61,12 +63,22 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
   const isNewRun = request.settings.fresh || identity.replaces;
   const { settings, kept } = withRemembered(request.settings, isNewRun ? null : lastOptions);
   const agents = new RunAgents(settings, env, request.plugged);
-  planFile.validate = (plan) => agents.validate(plan, request.planFile);
+  planFile.validate = (plan) => {
+    agents.validate(plan, request.planFile);
+    if (settings.verifiers && hiddenChecksIn(plan).length > 0)
+      throw new UserError(
+        "This plan has a hidden check, and hidden checks never leave this machine; run it without --verifiers.",
+      );
+  };
   planFile.validate(plan);
   const joinFleet = await fleetFor({ ...request, settings });
   sandboxFor({ repository, home, settings, env });
 
+  const hiddenFiles = new HiddenFiles(repository, settings);
+  if (hiddenChecksIn(plan).length > 0) await hiddenFiles.required();
+
   const optionsAt = async (base: string): Promise<RunOptions> => {
+    await hiddenFiles.refuseExposed(base);
     const named = settings.check ?? (plan.checks.length > 0 ? plan.checks : null);
     const checks = named ?? (await defaultChecks(repository.objects, base, env));
     const { finalCheck: finalChecks, setup = null, jobs, flags } = settings;

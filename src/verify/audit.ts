@@ -9,6 +9,18 @@ export function promisedBy({ checks, red }: Receipt): Check[] {
   return checks.filter((check) => !red.includes(checkId(check)));
 }
 
+/**
+ * Splits a receipt's hidden checks into those that are among `known`, and so can be run again, and
+ * the ids of the rest.
+ */
+export function hiddenChecksOf(
+  { hidden = [] }: Receipt,
+  known: Check[],
+): { runnable: Check[]; notRun: string[] } {
+  const runnable = known.filter((check) => hidden.includes(checkId(check)));
+  return { runnable, notRun: hidden.filter((id) => !runnable.map(checkId).includes(id)) };
+}
+
 /** Runs a receipt's checks again on `commit`, along with `more`, which nothing in a receipt can excuse. */
 export async function recheck(
   deps: MissingTestsDeps,

@@ -1,7 +1,7 @@
 import type { Check, Step } from "../plan/plan.ts";
 import type { AgentFailure, Report } from "../rules/claims.ts";
 import type { Refusal, Work } from "../rules/facts.ts";
-import type { Change, Entry, Verification } from "../rules/verification.ts";
+import type { Change, Doubt, Entry, Verification } from "../rules/verification.ts";
 import type { CheckOutcome } from "./checks.ts";
 import type { Inspection } from "./guards/guards.ts";
 import type { Receipt } from "./receipt.ts";
@@ -18,14 +18,14 @@ export interface Candidate {
   work: Work | null;
   /** The files that `work` changes. */
   changes: Change[];
-  /** The step's own checks, and any other step's check that it broke and must now fix. */
+  /** The step's own checks, its reviewer's, and any other step's that it broke and must now fix. */
   checks: Check[];
   /** The lasting checks of the steps that have landed since this candidate's agent began. */
   neighbourChecks(): Check[];
   /** How the step's own checks did on the commit that the agent began from. */
   baseline: Promise<CheckOutcome[]>;
   /** Null if there is no reviewer, or the reviewer has already consented. */
-  askReviewer: (() => Promise<ReviewerAnswer | "unavailable">) | null;
+  askReviewer: ((doubts: Doubt[]) => Promise<ReviewerAnswer | "unavailable">) | null;
   /** What the gates before the merge queue found out. */
   evidence: Partial<Verification>;
   /** A person has approved this candidate's edits to guarded files. */
@@ -42,8 +42,12 @@ export interface Candidate {
 }
 
 export interface ReviewerAnswer {
+  /** The commit whose files the reviewer was shown. */
+  commit: string;
   report: Report;
   failure: AgentFailure | null;
+  /** Records, for a person to read, what became of the answer. */
+  note(text: string): void;
 }
 
 /** A candidate merged onto `parent`: the commit that would land. */

@@ -13,6 +13,8 @@ export interface CheckRequest {
   /** The parent of `commit`, which the check gets as `PROCTOR_BASE`. */
   base: string;
   command: string;
+  /** The command is a hidden check's, and runs beside the hidden files. */
+  hidden?: boolean;
   signal: AbortSignal;
 }
 
@@ -35,6 +37,8 @@ export interface CheckRun {
    * its tests, as `pytest -x` does.
    */
   tests: TestResults | null;
+  /** The names of the tests that failed, even if the run stopped part of the way through. */
+  failedTests?: string[];
   /** The file of each of `tests`, from the top of the worktree, where the runner says. */
   testFiles?: ReadonlyMap<string, string>;
   /** A runner started, and did not get to the end of its tests. */

@@ -1,10 +1,11 @@
 import type { Objects } from "../git/objects.ts";
-import { type Check, describeCheck } from "../plan/plan.ts";
+import { type Check, describeCheck, isHidden } from "../plan/plan.ts";
 import { checkId } from "../rules/checks.ts";
 import type { Refusal } from "../rules/facts.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import { oneLine } from "../text/clip.ts";
 import type { CheckRun, CheckRunner } from "./check-runner.ts";
+import { conceal } from "./conceal.ts";
 import { Slots } from "./slots.ts";
 import { TaskCache } from "./task-cache.ts";
 
@@ -96,20 +97,20 @@ export class Checks {
     alone: boolean,
     wanted: AbortSignal,
   ): Promise<CheckOutcome> {
-    const { command } = check;
+    const { command, hidden } = check;
     const key = `${commit} ${alone} ${checkId(check)}`;
     const round = this.#round;
     const outcome = await this.#runs.get(key, wanted, async (signal) => {
       const [base = commit] = (await this.#objects.commit(commit)).parents;
       const { value, concurrent } = await this.#slots.run(
         { label: checkId(check), alone, signal },
-        () => this.#runner.run({ commit, base, command, signal }),
+        () => this.#runner.run({ commit, base, command, hidden, signal }),
       );
       this.totals.runs++;
       this.totals.durationMs += value.durationMs;
       const startedAt = Date.now() - value.durationMs;
       return {
-        ...value,
+        ...(hidden ? await conceal(value, commit, this.#objects) : value),
         check,
         commit,
         passed: value.fault === null,
@@ -149,6 +150,7 @@ export function resultOf(outcome: CheckOutcome): CheckResult {
 
 /** "The check `npm test` exited 1", to be ended or continued by the caller. */
 export function describeFailure({ check, fault }: CheckOutcome): string {
+  if (isHidden(check)) return `The ${describeCheck(check)} ${fault}`;
   return `The check \`${oneLine(describeCheck(check), 300)}\` ${fault}`;
 }
 

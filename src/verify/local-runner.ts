@@ -3,8 +3,10 @@ import path from "node:path";
 import { Capture } from "../process/capture.ts";
 import { type ProcessResult, succeeded } from "../process/run.ts";
 import { formatDuration } from "../text/duration.ts";
+import type { HiddenFiles } from "../worktree/hidden-files.ts";
 import type { WorktreeLauncher, WorktreePool } from "../worktree/pool.ts";
 import { SetupError, type WorktreePaths } from "../worktree/provisioner.ts";
+import { remove } from "../worktree/setup/files.ts";
 import type { CheckRequest, CheckRun, CheckRunner } from "./check-runner.ts";
 import { failuresFirst } from "./reports/failures.ts";
 import { installHooks } from "./reports/hooks.ts";
@@ -18,6 +20,8 @@ const MAX_PRINTED_BYTES = 16 * 2 ** 20;
 
 interface LocalRunnerOptions {
   pool: WorktreePool;
+  /** Hidden checks have their own worktrees, so nothing that they leave meets another check. */
+  hidden: { pool: WorktreePool; files: HiddenFiles };
   launch: WorktreeLauncher;
   env: NodeJS.ProcessEnv;
   timeoutMs: number;
@@ -33,6 +37,7 @@ export class LocalCheckRunner implements CheckRunner {
 
   async run(request: CheckRequest): Promise<CheckRun> {
     try {
+      if (request.hidden) return await this.#runHidden(request);
       return await this.#options.pool.use(request, ({ paths }) => this.#runIn(paths, request));
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
@@ -48,12 +53,22 @@ export class LocalCheckRunner implements CheckRunner {
     }
   }
 
+  /** The hidden files arrive after set-up, and go again along with the runners' records. */
+  #runHidden(request: CheckRequest): Promise<CheckRun> {
+    const { pool, files } = this.#options.hidden;
+    return pool.use(request, ({ paths }) =>
+      files
+        .placedIn(paths.path, () => this.#runIn(paths, request))
+        .finally(() => remove(resultsFolder(paths))),
+    );
+  }
+
   async #runIn(paths: WorktreePaths, { command, base, signal }: CheckRequest): Promise<CheckRun> {
     const { launch, env, timeoutMs } = this.#options;
     const output = new Capture(OUTPUT_HEAD_BYTES, OUTPUT_TAIL_BYTES);
     const [stdout, stderr] = [new Capture(MAX_PRINTED_BYTES, 0), new Capture(MAX_PRINTED_BYTES, 0)];
     const worktree = realpathSync(paths.path);
-    const folder = path.join(paths.scratch, "results");
+    const folder = resultsFolder(paths);
     const hooks = installHooks(folder, env);
     const result = await launch(
       {
@@ -89,10 +104,15 @@ export class LocalCheckRunner implements CheckRunner {
       timedOut: result.stopped === "timeout",
       durationMs: result.durationMs,
       output: succeeded(result) ? portable(output) : failuresFirst(report, portable(output)),
+      failedTests: [...(report?.outcomes ?? [])]
+        .filter(([, { status }]) => status === "failed")
+        .map(([name]) => name),
       ...testsOf(result.stopped ? null : report, succeeded(result)),
     };
   }
 }
+
+const resultsFolder = ({ scratch }: WorktreePaths) => path.join(scratch, "results");
 
 function testsOf(
   report: TestReport | null,

@@ -1,10 +1,11 @@
 // A receipt is the `Proctor-` trailers in a landed commit's message, which name its checks.
 // The trailers travel with any clone, and are all that `proctor audit` needs.
 import type { Check } from "../plan/plan.ts";
+import { checkId } from "../rules/checks.ts";
 import { oneLine } from "../text/clip.ts";
 
 const REQUIRED = ["Run", "Step", "Attempt", "Agent"];
-const REPEATABLE = ["Check", "File", "Known-Red"];
+const REPEATABLE = ["Check", "File", "Hidden", "Known-Red"];
 const KEYS = [...REQUIRED, "Setup", ...REPEATABLE];
 
 export interface Receipt {
@@ -13,6 +14,11 @@ export interface Receipt {
   attempt: number;
   agent: string;
   checks: Check[];
+  /**
+   * In a receipt that was read back, the ids of its hidden checks. They are not among `checks`,
+   * since a receipt does not hold their commands.
+   */
+  hidden?: string[];
   /** Commands among `checks` that were known to fail, through no fault of this step. */
   red: string[];
   /** The `--setup` command, if one was given. */
@@ -26,15 +32,18 @@ export function withReceipt(message: string, receipt: Receipt): string {
     ["Attempt", String(receipt.attempt)],
     ["Agent", receipt.agent],
     ...(receipt.setup === null ? [] : [["Setup", receipt.setup]]),
-    ...receipt.checks.map((check) =>
-      check.kind === "file" ? ["File", check.path] : ["Check", check.command],
-    ),
+    ...receipt.checks.map(trailerOf),
     ...receipt.red.map((command) => ["Known-Red", command]),
   ];
   const lines = trailers.map(([key, value = ""]) => `Proctor-${key}: ${encode(value)}\n`).join("");
   // A template may end in trailers of its own, and git reads only the last paragraph.
   const text = message.trim().replace(/^(?=Proctor-[\w-]+: )/gm, "> ");
   return `${text}${endsInTrailers(text) ? "\n" : "\n\n"}${lines}`;
+}
+
+function trailerOf(check: Check): string[] {
+  if (check.kind === "file") return ["File", check.path];
+  return [check.hidden ? "Hidden" : "Check", checkId(check)];
 }
 
 function endsInTrailers(text: string): boolean {
@@ -92,6 +101,7 @@ export function readReceipt(message: string): Receipt | null {
     attempt: Number(attempt),
     agent,
     checks,
+    ...(all("Hidden").length > 0 && { hidden: all("Hidden") }),
     red: all("Known-Red"),
     setup: setup ?? null,
   };

@@ -24,6 +24,8 @@ export function auditPreamble(
   const checks = distinct([...receipts.flatMap(promisedBy), ...more]).flatMap((check) =>
     check.kind === "command" ? check.command : [],
   );
+  if (receipts.some(({ hidden }) => hidden))
+    checks.push("(hidden checks, if this machine has them)");
   if (receipts.length === 0 || checks.length === 0) return "";
   const commands = [
     ...new Set(receipts.flatMap((receipt) => (setup ?? receipt.setup) || [])),
@@ -37,12 +39,13 @@ export function auditPreamble(
 }
 
 export function auditLine(
-  { id, subject, receipt, noted, fault, output, results }: AuditFinding,
+  { id, subject, receipt, noted, fault, output, results, notRun }: AuditFinding,
   paint: Paint,
 ): string {
   const remarks = [
     count(results.length, "check"),
     ...(noted ? [`noted as ${proofText(noted)}`] : []),
+    ...notRun.map((check) => `not run: ${oneLine(check, 60)}`),
     ...(receipt?.red ?? []).map((command) => `known to be red: ${oneLine(command, 60)}`),
   ];
   const head = `${mark(paint, fault ? "failed" : "completed")} ${short(id)} ${oneLine(printable(subject), 70)}`;
@@ -61,6 +64,12 @@ export function notedProofText(findings: AuditFinding[]): string {
   return `${limit}. The git notes say ${landedText(tallyProof(noted))}.${rest}`;
 }
 
+/** Ends the sentence that says that all checks pass, so that it claims only what was run. */
+export function exceptHidden(findings: AuditFinding[]): string {
+  const { size } = new Set(findings.flatMap(({ notRun }) => notRun));
+  return size > 0 ? `, except for ${count(size, "hidden check")} that cannot be run here` : "";
+}
+
 export function auditVerdict(findings: AuditFinding[], paint: Paint): string {
   const failed = findings.filter(({ fault }) => fault);
   if (findings.length === 0)
@@ -68,7 +77,7 @@ export function auditVerdict(findings: AuditFinding[], paint: Paint): string {
   if (failed.length === 0)
     return (
       `\n${paint("green", "Passed")}: ${count(findings.length, "commit")}, ` +
-      `each with a receipt whose checks pass again.\n${notedProofText(findings)}\n`
+      `each with a receipt whose checks pass again${exceptHidden(findings)}.\n${notedProofText(findings)}\n`
     );
   return (
     `\n${paint("red", "Failed")}: ${failed.length} of ${count(findings.length, "commit")}, ` +

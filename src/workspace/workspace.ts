@@ -12,6 +12,7 @@ import { experiment } from "../verify/experiment.ts";
 import { LocalCheckRunner } from "../verify/local-runner.ts";
 import { Checkouts } from "../worktree/environment/checkouts.ts";
 import { Environments } from "../worktree/environment/environments.ts";
+import { HiddenFiles } from "../worktree/hidden-files.ts";
 import { type WorktreeLauncher, WorktreePool } from "../worktree/pool.ts";
 import { SetupError } from "../worktree/provisioner.ts";
 import { removeFolder } from "../worktree/remove.ts";
@@ -66,6 +67,7 @@ export class Workspace {
   readonly checkRunner: CheckRunner;
   readonly checks: Checks;
   readonly checkPool: WorktreePool;
+  readonly hiddenFiles: HiddenFiles;
   readonly #repository: Repository;
   readonly #folder: string;
 
@@ -76,7 +78,8 @@ export class Workspace {
     // store.
     const env = { ...withoutGitLocation(options.env), GIT_CEILING_DIRECTORIES: home.worktrees() };
     const sandbox = sandboxFor({ repository, home, settings, env });
-    const environments = Promise.resolve(options.checkout?.() ?? repository.git)
+    const checkout = Promise.resolve(options.checkout?.() ?? repository.git);
+    const environments = checkout
       .then((git) => Checkouts.read(git))
       .then((checkouts) => new Environments(checkouts, home.worktrees()));
     environments.catch(() => {}); // Each launch awaits this, and gets the error.
@@ -87,7 +90,9 @@ export class Workspace {
       const spec = { ...rest, env: own?.env ?? rest.env, owner: home.owner(run, name) };
       if (!sandbox) return runProcess(spec);
       const write = [...(needs?.write ?? []), ...(own?.needs.write ?? [])];
-      return sandbox.run(spec, worktrees, { ...needs, ...own?.needs, write });
+      const git = await checkout;
+      const hidden = await new HiddenFiles({ root: git.cwd, git }, settings).present();
+      return sandbox.run(spec, worktrees, { ...needs, ...own?.needs, write, hidden });
     };
     const provisioner = createProvisioner({
       ...repository,
@@ -104,10 +109,15 @@ export class Workspace {
     this.launch = launch;
     this.agentPool = new WorktreePool(repository, this.#folder, "agent", provisioner);
     this.checkPool = new WorktreePool(repository, this.#folder, "check", provisioner);
+    this.hiddenFiles = new HiddenFiles(repository, settings);
     this.checkRunner =
       options.verifiers ??
       new LocalCheckRunner({
         pool: this.checkPool,
+        hidden: {
+          pool: new WorktreePool(repository, this.#folder, "hidden", provisioner),
+          files: this.hiddenFiles,
+        },
         launch,
         env,
         timeoutMs: settings.checkTimeout,

@@ -19,7 +19,8 @@ export interface WorktreePaths {
   path: string;
   /** A folder beside the checkout for set-up's own files. It is removed with the worktree. */
   scratch: string;
-  role: "agent" | "check";
+  /** What runs in the worktree. `hidden` is for hidden checks. No two roles share a worktree. */
+  role: "agent" | "check" | "hidden";
 }
 
 /** Set-up did not work on this commit. */

@@ -6,7 +6,7 @@ import { count } from "../../text/clip.ts";
 import { homeOf } from "../../worktree/sandbox/paths.ts";
 import type { Agent, Job, Launch } from "../agent.ts";
 import { failureToStart } from "../exit.ts";
-import { readReport } from "../report.ts";
+import { endsInEmptyReport, readReport } from "../report.ts";
 import type { Adapter } from "./adapter.ts";
 import { HeadStart } from "./head-start.ts";
 import { Lines } from "./lines.ts";
@@ -31,6 +31,7 @@ export function cliAgent(
     name,
     capabilities: adapter.capabilities,
     howToReport: HOW_TO_REPORT,
+    mustStateConsent: true,
 
     async work(job) {
       await headStart.wait(job.signal);
@@ -54,9 +55,15 @@ export function cliAgent(
           env: { ...job.env, PWD: job.cwd },
           input: stdinFor(job.prompt, promptFile),
         });
+        // A reviewer that takes the trouble to report `{}` has said that it has no objection.
+        const approved = job.readOnly && endsInEmptyReport(session.message);
         return {
           failure,
-          report: { ...readReport(job.reportFile), ...session.report },
+          report: {
+            ...readReport(job.reportFile),
+            ...session.report,
+            ...(approved && { approved }),
+          },
           usage: session.usage,
         };
       } finally {

@@ -10,6 +10,7 @@ export function addViewCommands(program: Command): void {
   onRun(program, "log <step>", "show each attempt's prompt, output, diff and verdict")
     .option("--attempt <n>", "only this attempt")
     .option("--full", "do not shorten long parts")
+    .option("--hidden", "run its hidden checks again, and show what they print")
     .option("--json", "print JSON");
 
   onRun(program, "report [plan]", "write a run's report (default: Markdown, to stdout)")

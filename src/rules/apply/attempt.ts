@@ -53,6 +53,8 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
     case "attempt.refused":
       closeAttempt(record, { as: "refused", refusal: fact.refusal }, fact.at);
       if (!attempt.fannedOut) record.used++;
+      if (fact.refusal.check)
+        record.reviewerChecks = [...new Set([...record.reviewerChecks, fact.refusal.check])];
       record.refusal = fact.refusal;
       record.carry = fact.refusal.remainder ?? record.carry;
       if (fact.last) record.outcome = { state: "failed", reason: fact.refusal.reason };

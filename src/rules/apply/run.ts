@@ -51,7 +51,7 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
       break;
     case "plan.changed":
       for (const record of fact.reworded.map((id) => recordOf(state, id))) {
-        update(record, { used: 0, reopened: false, owes: [] });
+        update(record, { used: 0, reopened: false, owes: [], reviewerChecks: [] });
         stopStep(record, null, "the step was reworded", fact.at);
       }
       for (const record of fact.withdrawn.map((id) => recordOf(state, id))) {

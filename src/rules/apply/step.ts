@@ -29,6 +29,7 @@ export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
       break;
     case "step.told":
       record.notes.push({ kind: "correction", text: fact.text });
+      record.reviewerChecks = [];
       discardWork(record, "a correction arrived", fact.at);
       resetAttempts(record);
       break;

@@ -2,7 +2,7 @@
 // run's latest state.
 import { UserError } from "../../errors.ts";
 import type { Step } from "../../plan/plan.ts";
-import { count, few } from "../../text/clip.ts";
+import { count, few, oneLine } from "../../text/clip.ts";
 import type { Fact } from "../facts.ts";
 import { builtOn } from "../review.ts";
 import { type RunState, recordOf } from "../state.ts";
@@ -50,9 +50,13 @@ export function tell(state: RunState, step: Step, text: string): Decision {
     current === "completed"
       ? `It is reopened, for a follow-up commit.${dependentsNote(state, step)}`
       : "No work begun without this will land.";
+  const { reviewerChecks } = recordOf(state, step.id);
+  const dropped = reviewerChecks.map(
+    (check) => `\nIts reviewer's check is dropped: ${oneLine(check)}`,
+  );
   return {
     facts: [{ type: "step.told", step: step.id, text: validText(text) }],
-    says: `Told ${step.id}. ${effect}`,
+    says: `Told ${step.id}. ${effect}${dropped.join("")}`,
   };
 }
 

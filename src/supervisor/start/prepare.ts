@@ -8,7 +8,7 @@ import { userCommitter } from "../../git/commits.ts";
 import type { Repository } from "../../git/repository.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { Availability } from "../../rules/availability.ts";
-import { asChecks } from "../../rules/checks.ts";
+import { asChecks, hiddenChecksIn } from "../../rules/checks.ts";
 import { Schedule } from "../../rules/schedule.ts";
 import { describeFailure } from "../../verify/checks.ts";
 import { MergeQueue } from "../../verify/merge-queue.ts";
@@ -81,11 +81,14 @@ async function tryChecks(
   signal: AbortSignal,
 ): Promise<void> {
   const { tip, options, owedTests } = lease.state;
+  // The experiment quotes the commands that it tries, and runs them as ordinary checks.
+  const hidden = new Set(hiddenChecksIn(lease.state.plan).map(({ command }) => command));
+  const visible = commands().filter((command) => !hidden.has(command));
   const done = new AbortController(); // If either of the two throws, the other is not waited for.
   const either = AbortSignal.any([signal, done.signal]);
   const [failures, warnings] = await Promise.all([
     suite.findInitialFailures(tip, planChecks, owedTests, either),
-    workspace.experiment(tip, options?.checks ?? [], commands(), either),
+    workspace.experiment(tip, options?.checks ?? [], visible, either),
   ]).finally(() => done.abort());
   for (const warning of warnings ?? []) lease.warn(warning);
   for (const failure of failures) {
@@ -100,7 +103,7 @@ async function tryChecks(
 function commandsOf(lease: Lease): () => string[] {
   const cache = new WeakMap<Plan, string[]>();
   return () => {
-    const { plan, options } = lease.state;
+    const { plan, options, records } = lease.state;
     const commands = cache.get(plan) ?? [
       ...new Set([
         ...(options?.checks ?? []),
@@ -111,7 +114,8 @@ function commandsOf(lease: Lease): () => string[] {
       ]),
     ];
     cache.set(plan, commands);
-    return commands;
+    const reviewers = [...records.values()].flatMap(({ reviewerChecks }) => reviewerChecks);
+    return reviewers.length > 0 ? [...commands, ...reviewers] : commands;
   };
 }
 

@@ -2,7 +2,7 @@
 import type { PLACEHOLDERS } from "../../config/schema.ts";
 import { changesBetween } from "../../git/trees.ts";
 import type { Check, Step } from "../../plan/plan.ts";
-import { distinct, lastingChecks, owedBy } from "../../rules/checks.ts";
+import { asChecks, distinct, lastingChecksIn, owedBy } from "../../rules/checks.ts";
 import { type Attempt, recordOf } from "../../rules/state.ts";
 import type { Candidate } from "../../verify/candidate.ts";
 import type { ActiveRun } from "../active-run.ts";
@@ -20,17 +20,22 @@ export async function candidateOf(
   const { work } = attempt;
   const changes = work ? await changesBetween(repository, work.base, work.commit) : [];
   const record = recordOf(lease.state, step.id);
+  const checks = distinct([
+    ...step.checks,
+    ...asChecks(record.reviewerChecks),
+    ...owedBy(lease.state, record),
+  ]);
   const reviewer = attempt.reviewed ? undefined : settings.reviewer;
   return {
     step,
     corrections: [...lease.state.corrections, ...record.notes.map(({ text }) => text)],
     work,
     changes,
-    checks: distinct([...step.checks, ...owedBy(lease.state, record)]),
+    checks,
     neighbourChecks: () => checksLandedSince(run, attempt),
     baseline,
     askReviewer: reviewer
-      ? () => askReviewer(run, { reviewer, step, attempt, changes }, signal)
+      ? (doubts) => askReviewer(run, { reviewer, step, attempt, changes, checks, doubts }, signal)
       : null,
     evidence: {},
     testEditsApproved: attempt.testEditsApproved,
@@ -46,7 +51,7 @@ function checksLandedSince({ lease }: ActiveRun, attempt: Attempt): Check[] {
   return lease.state.landings.slice(attempt.landingsBefore).flatMap((landing) => {
     const step = lease.journal.step(landing.step);
     const isCompleted = recordOf(lease.state, landing.step).outcome?.state === "completed";
-    return step && isCompleted ? lastingChecks(step) : [];
+    return step && isCompleted ? lastingChecksIn(lease.state, step) : [];
   });
 }
 

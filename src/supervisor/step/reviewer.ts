@@ -1,12 +1,14 @@
 // Starts the reviewer on a candidate. `verify/gates/reviewer.ts` decides what its answer means.
-import type { AgentEvent } from "../../agents/agent.ts";
-import { reviewPrompt } from "../../agents/review-prompt.ts";
+import type { AgentEvent, Outcome } from "../../agents/agent.ts";
+import { narrativeOf } from "../../agents/prompt.ts";
+import { reviewPrompt, VERDICT_REMINDER } from "../../agents/review-prompt.ts";
 import { patchBetween } from "../../git/trees.ts";
-import type { Step } from "../../plan/plan.ts";
-import { addUsage } from "../../rules/claims.ts";
+import type { Check, Step } from "../../plan/plan.ts";
+import { asChecks, distinct } from "../../rules/checks.ts";
+import { type AgentFailure, addUsage } from "../../rules/claims.ts";
 import { isUnavailable } from "../../rules/classify.ts";
-import { type Attempt, recordOf } from "../../rules/state.ts";
-import type { Change } from "../../rules/verification.ts";
+import { type Attempt, type Note, recordOf } from "../../rules/state.ts";
+import type { Change, Doubt } from "../../rules/verification.ts";
 import { withoutTokens } from "../../text/tokens.ts";
 import type { ReviewerAnswer } from "../../verify/candidate.ts";
 import type { ActiveRun } from "../active-run.ts";
@@ -19,37 +21,73 @@ interface ReviewerRequest {
   step: Step;
   attempt: Attempt;
   changes: Change[];
+  checks: Check[];
+  doubts: Doubt[];
 }
 
+/**
+ * A reviewer that owes a verdict and gives none is asked once more. If it is silent again, that is
+ * no fault of the step: the reviewer counts as unusable, and the candidate waits.
+ */
 export async function askReviewer(
   run: ActiveRun,
-  { reviewer, step, attempt, changes }: ReviewerRequest,
+  request: ReviewerRequest,
   signal: AbortSignal,
 ): Promise<ReviewerAnswer | "unavailable"> {
-  const { lease, home, repository, agents, runner } = run;
-  const { base, work, report } = attempt;
-  const patch = work ? await patchBetween(repository, work.base, work.commit) : "";
-  const files = changes.map(({ path }) => path);
-  const instructions = [
-    ...lease.state.corrections.map((text) => ({ text })),
-    ...recordOf(lease.state, step.id).notes,
-  ];
-  const prompt = reviewPrompt(
-    { step, instructions, patch, files, report },
-    agents.named(reviewer).howToReport,
-  );
+  const { lease, home, agents, runner } = run;
+  const { reviewer, step, attempt } = request;
+  const { base, work } = attempt;
+  const start = work?.commit ?? base;
+  const prompt = await promptFor(run, request);
 
   const logFile = home.attemptFile(lease.state.id, attempt.serial, "review.log");
   const log = new AgentLog(logFile, lease.secrets);
   const emit = (event: AgentEvent) => event.type === "output" && log.write(event.data);
-  const start = work?.commit ?? base;
-  const answer = await runner
-    .run({ ...attemptKey(attempt), agent: reviewer, base, start, prompt, ref: null, signal, emit })
+  let usage = attempt.reviewUsage;
+  const ask = async (prompt: string) => {
+    const key = attemptKey(attempt);
+    const assignment = { ...key, agent: reviewer, base, start, prompt, ref: null, signal, emit };
+    const answer = await runner.run(assignment);
+    usage = addUsage(usage, answer.usage);
+    lease.record({ type: "attempt.spent", ...key, reviewer, usage });
+    signal.throwIfAborted();
+    return withoutTokens(answer);
+  };
+  const isSilent = ({ failure, report }: Outcome) =>
+    agents.named(reviewer).mustStateConsent &&
+    !(failure || report.approved || report.blocked || report.question || report.unreadable);
+  const answer = await ask(prompt)
+    .then((first) => (isSilent(first) ? ask(`${prompt}\n\n${VERDICT_REMINDER}`) : first))
     .finally(() => log.close());
 
-  const usage = addUsage(attempt.reviewUsage, answer.usage);
-  lease.record({ type: "attempt.spent", ...attemptKey(attempt), reviewer, usage });
-  signal.throwIfAborted();
-  recordAvailability(run, reviewer, { usage, failure: answer.failure });
-  return isUnavailable(answer.failure) ? "unavailable" : withoutTokens(answer);
+  const silence: AgentFailure = {
+    kind: "unusable",
+    message: `As the reviewer of ${step.id}, it twice ended without a verdict. The work is kept; run the plan again, with another --reviewer if need be.`,
+  };
+  const failure = isSilent(answer) ? silence : answer.failure;
+  recordAvailability(run, reviewer, { usage, failure });
+  if (isUnavailable(failure)) return "unavailable";
+
+  // A reviewer's check goes into a receipt, so one that holds a secret is not used.
+  const { check, ...rest } = answer.report;
+  const report = check && lease.secrets.mask(check) !== check ? rest : answer.report;
+  return { commit: start, report, failure, note: (text) => lease.note(`${step.id}: ${text}`) };
+}
+
+async function promptFor(
+  { lease: { state }, repository, agents }: ActiveRun,
+  { reviewer, step, attempt: { work, report }, changes, checks, doubts }: ReviewerRequest,
+): Promise<string> {
+  const input = {
+    ...{ step, doubts, report },
+    background: narrativeOf(state.plan, step),
+    instructions: [
+      ...state.corrections.map((text): Note => ({ kind: "correction", text })),
+      ...recordOf(state, step.id).notes,
+    ],
+    checks: distinct([...checks, ...asChecks(state.options?.checks ?? [])]),
+    patch: work ? await patchBetween(repository, work.base, work.commit) : "",
+    files: changes.map(({ path }) => path),
+  };
+  return reviewPrompt(input, agents.named(reviewer).howToReport);
 }

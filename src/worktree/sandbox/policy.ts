@@ -8,6 +8,8 @@ export interface SandboxAccess {
   write?: string[];
   /** Folders that the process may read, though they lie in a hidden folder. */
   read?: string[];
+  /** Files and folders that the process must not read. */
+  hidden?: string[];
   state?: StateFolder[];
   /**
    * Arguments to use instead of the usual ones, for a program whose own sandbox cannot start inside

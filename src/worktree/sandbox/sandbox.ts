@@ -70,6 +70,7 @@ export class Sandbox {
       ...this.#commonRules(),
       ...rulesFor("read", needs.read ?? []),
       ...rulesFor("write", writable),
+      ...rulesFor("hidden", needs.hidden ?? []),
     ];
     const state = (needs.state ?? []).flatMap((folder) => this.#stateToGuard(folder));
     const invocation = {

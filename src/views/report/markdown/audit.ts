@@ -3,7 +3,7 @@
 import type { AuditFinding } from "../../../actions/audit.ts";
 import { proofText } from "../../../rules/proof-summary.ts";
 import { count, short } from "../../../text/clip.ts";
-import { notedProofText } from "../../audit.ts";
+import { exceptHidden, notedProofText } from "../../audit.ts";
 import { codeBlock, codeSpan, tableRow } from "./escape.ts";
 import { fitWithin, MARKS, paragraphs } from "./parts.ts";
 
@@ -16,13 +16,14 @@ export function markdownAudit(findings: AuditFinding[], maxBytes: number): strin
       codeBlock(`${fault}\n${output}`, 2000),
     ),
   );
-  const rows = findings.map(({ id, subject, fault, results, receipt, noted }) =>
+  const rows = findings.map(({ id, subject, fault, results, receipt, noted, notRun }) =>
     tableRow([
       `${MARKS[fault ? "failed" : "completed"]} ${short(id)}`,
       codeSpan(subject, 100),
       [
         count(results.length, "check"),
         ...(noted ? [`noted as ${proofText(noted)}`] : []),
+        ...notRun.map((check) => `not run: ${codeSpan(check, 80)}`),
         ...(receipt?.red ?? []).map((check) => `known to be red: ${codeSpan(check, 80)}`),
       ].join("; "),
     ]),
@@ -30,7 +31,7 @@ export function markdownAudit(findings: AuditFinding[], maxBytes: number): strin
   return `${paragraphs(
     failed.length > 0
       ? `## ${MARKS.failed} Audit failed: ${failed.length} of ${count(findings.length, "commit")}`
-      : `## ${MARKS.completed} Audit passed: ${count(findings.length, "commit")}, each with a receipt whose checks pass again`,
+      : `## ${MARKS.completed} Audit passed: ${count(findings.length, "commit")}, each with a receipt whose checks pass again${exceptHidden(findings)}`,
     failed.length === 0 && notedProofText(findings),
     failed.length > 0 && fitWithin(maxBytes / 2, faults, "\n\n"),
     `${tableRow(["Commit", "Subject", "Ran"])}\n|---|---|---|\n${fitWithin(maxBytes / 2, rows, "\n")}`,
