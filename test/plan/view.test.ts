@@ -38,14 +38,15 @@ test("the text says what runs when, and what is unchecked", () => {
 
     Then (Ship):
       Tag  [tag]
-          no check
+          no check, so it needs tests
           needs approval
           after: docs, print
 
     Already done:
       Name it  [name-it]
 
-    No check on 1 step (tag). Add \`accept: COMMAND\` to have a step verified.
+    Tests needed for 1 step (tag): with no check, a step is unproved unless its agent's tests prove it.
+    Add \`accept: COMMAND\` to give a step a check, or \`step-proof: none\` if it needs no proof.
     Approval needed for 1 step (tag).
 
     warning: plan.md:1: read as native, this plan has 6 steps; read as ralph-checklist, it has 1 step. If that is what you mean, add --dialect ralph-checklist
@@ -59,12 +60,19 @@ test("the JSON lists each step's direct dependencies and checks, in file order",
   expect([dialect, warnings]).toEqual(["native", PLAN.warnings]);
   expect(steps).toMatchObject([
     { id: "parse", title: "Parse", line: 5, done: false, after: [], checks: ["npm test"] },
-    { id: "name-it", done: true, after: ["parse"], checks: [] },
+    { id: "name-it", done: true, after: ["parse"], checks: [], needsTests: false },
     { id: "print", after: ["name-it"], checks: ["make"] },
-    { id: "tag", after: ["print", "docs"], needsApproval: true },
+    { id: "tag", after: ["print", "docs"], needsApproval: true, needsTests: true },
     { id: "docs", after: ["print"], checks: ["file exists: a.md"] },
     { id: "notes", after: ["print"] },
   ]);
+});
+
+test("a step that is excused from proof needs no tests", () => {
+  const steps = PLAN.steps.map((step) => ({ ...step, needsNoProof: step.id === "tag" }));
+  const plan = { ...PLAN, steps };
+  expect(planText(plan, "plan.md")).toContain("Every step to run has a check, or needs no proof.");
+  expect([...planJson(plan)].join("")).not.toContain('"needsTests":true');
 });
 
 test("JSON that would run to gigabytes is refused before any is written", () => {

@@ -185,7 +185,7 @@ test("a resume keeps a final check until it is turned off, and a broken tip is n
   expect((await project.proctor("status")).stdout).toMatch(/Ready to resume.*\n0 of 1 landed/);
 
   const { stderr } = (await project.run()).exits(1);
-  expect(stderr).toMatch(/Keeping --final-check false.*Failed: 1 of 1 step landed/s);
+  expect(stderr).toMatch(/Keeping --final-check false.*Failed on .*\n1 landed/s);
   expect(stderr).not.toContain("git merge");
 
   (await project.run("--no-final-check")).exits(0);

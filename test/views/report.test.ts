@@ -6,6 +6,7 @@ import { gfm, gfmHtml } from "micromark-extension-gfm";
 import { chromium } from "playwright-core";
 import { SaxesParser } from "saxes";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { tallyProof } from "../../src/rules/proof-summary.ts";
 import { junitReport } from "../../src/views/report/junit.ts";
 import { pullRequestBody, pullRequestTitle } from "../../src/views/report/markdown/pull-request.ts";
 import { LEAST_BYTES, markdownReport } from "../../src/views/report/markdown/run.ts";
@@ -211,7 +212,7 @@ describe("a run with every kind of step, in GitHub Actions", () => {
 
   test("a run is named by its plan or its id, and slips are refused", async () => {
     for (const name of ["./plan.md", run.json.run])
-      expect((await project.proctor("report", name)).exits(0).stdout).toContain("1 of 6 steps");
+      expect((await project.proctor("report", name)).exits(0).stdout).toContain("1 of 6 landed");
     const slips = [
       [["--markdown", "plan.md"], "plan.md is a plan"],
       [["--html", "--junit", "x"], "--html needs a file"],
@@ -232,6 +233,9 @@ describe("whatever text a run holds", () => {
       title: text,
       state,
       grade: state === "completed" ? "checked" : null,
+      proof: state === "completed" ? "check" : null,
+      proofNote: text,
+      doubts: [],
       reason: text,
       output: text,
       checks: [text],
@@ -275,7 +279,15 @@ describe("whatever text a run holds", () => {
       steps: [stepOf(text)],
       needs: [needOf(text)],
     },
-    ...{ states: {}, grades: {}, total: 1, costUsd: null, tokens: null, startedAt: 0, ...more },
+    ...{
+      states: {},
+      proofs: tallyProof([]),
+      total: 1,
+      costUsd: null,
+      tokens: null,
+      startedAt: 0,
+      ...more,
+    },
   });
   const pieces = [
     ..."`|\\\n\r\t <&\0\x1b\x85\u2028\ufffe\ud800😀$*",
@@ -332,6 +344,28 @@ describe("whatever text a run holds", () => {
       expect(pullRequestBody(report, "x".repeat(40_000)).length).toBeLessThanOrEqual(65_536);
     },
   );
+
+  test("doubts, and the reason for a lack of proof, stay text", () => {
+    fc.assert(
+      fc.property(texts, (text) => {
+        const doubts = [{ kind: "stub", file: text, line: 1, text }];
+        const report = reportOf("a", {
+          steps: [{ ...stepOf(text, "completed"), proof: "none", doubts }],
+        });
+        expect(markdownReport(report)).toContain("👀 unproved, 1 doubt");
+        expectInert(markdownReport(report));
+        expect(parseJunit(junitReport(report)).cases).toHaveLength(2);
+      }),
+      { seed: 8, numRuns: 30 },
+    );
+  });
+
+  test("the run's reason is left out only if it is about a step that is listed as a need", () => {
+    const report = (reasonStep) =>
+      markdownReport(reportOf("a", { reason: "Step a x", reasonStep }));
+    expect(report("a")).not.toContain("Step a x");
+    expect(report(null)).toContain("Step a x");
+  });
 
   test("an unfinished run is never all green in JUnit", () => {
     const steps = [{ ...stepOf("a", "completed"), review: ["a.test.js"] }];
