@@ -5,7 +5,7 @@ import { whatWaits } from "./conclusion.ts";
 import { mustDifferFrom } from "./eligibility.ts";
 import type { Ending } from "./facts.ts";
 import type { Schedule } from "./schedule.ts";
-import { type Attempt, type RunState, recordOf } from "./state.ts";
+import { type Attempt, type Landing, type RunState, recordOf } from "./state.ts";
 import { stepState } from "./step-state.ts";
 
 /**
@@ -20,6 +20,8 @@ export type Action =
   /** Carry on with an open attempt that this process is not working on, as after a crash. */
   | { type: "resume"; attempt: Attempt }
   | { type: "request-approval"; steps: Step[] }
+  /** Try the tests of a step that has landed. */
+  | { type: "prove"; landing: Landing }
   /** Run every lasting check on the tip. */
   | { type: "sweep" }
   /** Abort all work that is under way, and wait for it to end. */
@@ -49,15 +51,17 @@ export interface Situation {
   queued: number;
   /** The final sweep of the tip as it is now, and what that sweep found. */
   sweep: "not-started" | "running" | { obstacle: Ending | null };
+  /** The tests of a landed step are being tried. */
+  proving: boolean;
   /** A signal, or an error in proctor, is stopping the run. */
   interrupted: boolean;
 }
 
 export function nextAction(situation: Situation): Action {
-  const { state, schedule, settings, running, sweep, interrupted } = situation;
+  const { state, schedule, settings, running, sweep, proving, interrupted } = situation;
   const isBusy = running.size > 0 || sweep === "running";
   if (interrupted || state.canceled) {
-    if (isBusy) return { type: "abort" };
+    if (isBusy || proving) return { type: "abort" };
     const obstacle = { state: "interrupted", reason: "The run was interrupted." } as const;
     return { type: "end", obstacle: interrupted ? obstacle : null };
   }
@@ -68,6 +72,8 @@ export function nextAction(situation: Situation): Action {
     approvalToRequest(situation) ??
     stepToStart(situation, delays);
   if (work) return work;
+  const [landing] = state.pendingProofs;
+  if (landing && !proving) return { type: "prove", landing };
 
   const until = delays.reduce(
     (soonest, delay) => ("retryAt" in delay ? Math.min(soonest, delay.retryAt) : soonest),
@@ -75,8 +81,9 @@ export function nextAction(situation: Situation): Action {
   );
   if (isBusy || until !== Infinity) return { type: "wait", until };
   const reason = delays.find((delay) => "obstacle" in delay)?.obstacle;
+  if (!reason && schedule.unblocked.size === 0 && sweep === "not-started") return { type: "sweep" };
+  if (proving) return { type: "wait", until };
   if (reason) return { type: "end", obstacle: { state: "input-required", reason } };
-  if (schedule.unblocked.size === 0 && sweep === "not-started") return { type: "sweep" };
   if (settings.wait && whatWaits(state)) return { type: "wait", until };
   return { type: "end", obstacle: typeof sweep === "object" ? sweep.obstacle : null };
 }

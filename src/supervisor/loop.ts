@@ -5,9 +5,10 @@ import type { Notifier } from "../process/notifier.ts";
 import type { Ending, Fact } from "../rules/facts.ts";
 import { type Action, nextAction, type Situation } from "../rules/next-action.ts";
 import { outdatesSchedule, Schedule } from "../rules/schedule.ts";
-import { type Attempt, isOpen, recordOf } from "../rules/state.ts";
+import { type Attempt, isOpen, type Landing, recordOf } from "../rules/state.ts";
 import type { ActiveRun } from "./active-run.ts";
 import { runAttempt } from "./step/attempt.ts";
+import { proveLanding } from "./step/prove.ts";
 import { sweep } from "./sweep.ts";
 
 /** A wake-up can be lost, and timers fall behind the clock while the machine sleeps. */
@@ -29,6 +30,7 @@ export class RunLoop {
   readonly #slotHolders = new Set<string>();
   #schedule: Schedule | null = null;
   #sweeping: AbortController | null = null;
+  #proving: AbortController | null = null;
   /** What the last sweep found, until a fact outdates that. */
   #swept: { obstacle: Ending | null } | null = null;
   /** The first unexpected error. It is thrown once all work has stopped. */
@@ -89,6 +91,7 @@ export class RunLoop {
       slotsTaken: this.#slotHolders.size,
       queued: queue.length,
       sweep: this.#sweeping ? "running" : (this.#swept ?? "not-started"),
+      proving: this.#proving !== null,
       interrupted: this.#interrupt.aborted || this.#failure !== null,
     };
   }
@@ -101,11 +104,14 @@ export class RunLoop {
         return this.#startTask(action.attempt, this.#run.runner);
       case "request-approval":
         return this.#record(action.steps.map(({ id }) => ({ type: "step.gated", step: id })));
+      case "prove":
+        return this.#prove(action.landing);
       case "sweep":
         return this.#sweep();
       case "abort":
         for (const { controller } of this.#tasks.values()) controller.abort();
         this.#sweeping?.abort();
+        this.#proving?.abort();
         return this.#notifier.wait(LONGEST_WAIT_MS);
       case "wait":
         return this.#notifier.wait(Math.min(action.until - Date.now(), LONGEST_WAIT_MS));
@@ -154,6 +160,14 @@ export class RunLoop {
     this.#inBackground(work, controller, () => {
       this.#tasks.delete(attempt.step);
       releaseSlot();
+    });
+  }
+
+  #prove(landing: Landing): void {
+    const controller = sharedAbortController();
+    this.#proving = controller;
+    this.#inBackground(proveLanding(this.#run, landing, controller.signal), controller, () => {
+      this.#proving = null;
     });
   }
 

@@ -95,7 +95,7 @@ export const cleanExits = (calls: Call[], callee: RegExp, text: string): Mark[] 
     callee,
   ).map((call) => ({ ...call, text: `${call.text}(0)` }));
 
-const textAt = (text: string, { start, end }: Span) => text.slice(start, end);
+export const textAt = (text: string, { start, end }: Span) => text.slice(start, end);
 
 const QUOTED = /^[a-z]{0,3}(#*)("""|'''|["'`])([\s\S]*)\2\1$/i;
 

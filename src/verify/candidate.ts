@@ -36,6 +36,14 @@ export interface Candidate {
   mayBeEmpty: boolean;
   /** The candidate follows up a landing of the same step that earned the grade `checked`. */
   checkedBefore: boolean;
+  /** The landings of the same step that this candidate follows up, oldest first. */
+  earlierLandings?: Verification[];
+  /**
+   * `afterwards`: the step's tests are tried once it has landed. The others require proof, and a
+   * step that lacks it is refused, or lands and waits for `review`. If this is not set, the tests
+   * are tried at once, and the result is only recorded.
+   */
+  proofPolicy?: "afterwards" | "refuse" | "review";
   /** The commit message, without its receipt. */
   message: string;
   author: Pick<Receipt, "run" | "step" | "attempt" | "agent">;

@@ -15,7 +15,17 @@ export interface CheckRequest {
   command: string;
   /** The command is a hidden check's, and runs beside the hidden files. */
   hidden?: boolean;
+  experiment?: Experiment;
   signal: AbortSignal;
+}
+
+/** How to run a check on undone or gutted code. A runner may ignore it, and run the whole check. */
+export interface Experiment {
+  /** The test files to run, where the test runner allows that. Empty for all. */
+  onlyFiles: string[];
+  /** The same for Go, which selects tests by name. */
+  onlyGoTests: string[];
+  timeoutMs: number;
 }
 
 export interface CheckRun {
@@ -41,6 +51,8 @@ export interface CheckRun {
   failedTests?: string[];
   /** The file of each of `tests`, from the top of the worktree, where the runner says. */
   testFiles?: ReadonlyMap<string, string>;
+  /** In an experiment, the marks that gutted functions left under `$PROCTOR_MARKS` when called. */
+  marks?: string[];
   /** A runner started, and did not get to the end of its tests. */
   stoppedEarly?: boolean;
   /** The worker that ran the check, if the supervisor did not run it itself. */

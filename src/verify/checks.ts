@@ -4,7 +4,7 @@ import { checkId } from "../rules/checks.ts";
 import type { Refusal } from "../rules/facts.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import { oneLine } from "../text/clip.ts";
-import type { CheckRun, CheckRunner } from "./check-runner.ts";
+import type { CheckRun, CheckRunner, Experiment } from "./check-runner.ts";
 import { conceal } from "./conceal.ts";
 import { Slots } from "./slots.ts";
 import { TaskCache } from "./task-cache.ts";
@@ -21,6 +21,9 @@ export interface CheckOutcome extends CheckRun {
   concurrentChecks: Set<string>;
   flaky: boolean;
 }
+
+/** A run of `low` priority waits until no other check runs, and gives way to any that comes. */
+export type Priority = "normal" | "low";
 
 /** Runs checks on commits, and caches the outcomes: one check on one commit runs only once. */
 export class Checks {
@@ -74,6 +77,25 @@ export class Checks {
     return first.concurrentChecks.has(checkId(check)) ? this.confirm(commit, check, signal) : first;
   }
 
+  /** Runs a check on undone or gutted code. It starts alone, so a failure is not a clash. */
+  async experiment(
+    { commit, check, experiment }: { commit: string; check: Check; experiment: Experiment },
+    priority: Priority,
+    signal: AbortSignal,
+  ): Promise<CheckOutcome> {
+    return check.kind === "file"
+      ? this.#lookFor(commit, check)
+      : this.#run(commit, check, priority === "normal", signal, { priority, experiment });
+  }
+
+  /** The full outcome behind a stored result. If it is not cached, the check runs at low priority. */
+  async recall(result: CheckResult, check: Check, signal: AbortSignal): Promise<CheckOutcome> {
+    // A flaky check passed only when it ran alone.
+    return check.kind === "file"
+      ? this.#lookFor(result.commit, check)
+      : this.#run(result.commit, check, result.flaky ?? false, signal, { priority: "low" });
+  }
+
   confirmAll(commit: string, checks: Check[], signal: AbortSignal): Promise<CheckOutcome[]> {
     return Promise.all(checks.map((check) => this.confirm(commit, check, signal)));
   }
@@ -96,16 +118,20 @@ export class Checks {
     check: Check & { kind: "command" },
     alone: boolean,
     wanted: AbortSignal,
+    options: { priority?: Priority; experiment?: Experiment } = {},
   ): Promise<CheckOutcome> {
     const { command, hidden } = check;
-    const key = `${commit} ${alone} ${checkId(check)}`;
+    const { priority, experiment } = options;
+    const key = JSON.stringify([commit, alone, checkId(check), experiment]);
     const round = this.#round;
     const outcome = await this.#runs.get(key, wanted, async (signal) => {
       const [base = commit] = (await this.#objects.commit(commit)).parents;
-      const { value, concurrent } = await this.#slots.run(
-        { label: checkId(check), alone, signal },
-        () => this.#runner.run({ commit, base, command, hidden, signal }),
-      );
+      const slot = { label: checkId(check), alone, signal };
+      const run = (signal: AbortSignal) =>
+        this.#runner.run({ commit, base, command, hidden, experiment, signal });
+      const { value, concurrent } = await (priority === "low"
+        ? this.#slots.runWhenIdle(slot, run)
+        : this.#slots.run(slot, () => run(signal)));
       this.totals.runs++;
       this.totals.durationMs += value.durationMs;
       const startedAt = Date.now() - value.durationMs;
@@ -122,7 +148,7 @@ export class Checks {
     });
     if (outcome.passed || outcome.round >= round) return { ...outcome, check };
     this.#runs.forget(key, outcome);
-    return this.#run(commit, check, alone, wanted);
+    return this.#run(commit, check, alone, wanted, options);
   }
 
   async #lookFor(commit: string, check: Check & { kind: "file" }): Promise<CheckOutcome> {

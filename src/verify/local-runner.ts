@@ -9,7 +9,7 @@ import { SetupError, type WorktreePaths } from "../worktree/provisioner.ts";
 import { remove } from "../worktree/setup/files.ts";
 import type { CheckRequest, CheckRun, CheckRunner } from "./check-runner.ts";
 import { failuresFirst } from "./reports/failures.ts";
-import { installHooks } from "./reports/hooks.ts";
+import { installHooks, marksLeft, prepareExperiment } from "./reports/hooks.ts";
 import { readReport, type TestReport } from "./reports/read.ts";
 import { readRecords } from "./reports/records.ts";
 
@@ -63,13 +63,18 @@ export class LocalCheckRunner implements CheckRunner {
     );
   }
 
-  async #runIn(paths: WorktreePaths, { command, base, signal }: CheckRequest): Promise<CheckRun> {
-    const { launch, env, timeoutMs } = this.#options;
+  async #runIn(
+    paths: WorktreePaths,
+    { command, base, experiment, signal }: CheckRequest,
+  ): Promise<CheckRun> {
+    const { launch, env } = this.#options;
+    const timeoutMs = Math.min(this.#options.timeoutMs, experiment?.timeoutMs ?? Infinity);
     const output = new Capture(OUTPUT_HEAD_BYTES, OUTPUT_TAIL_BYTES);
     const [stdout, stderr] = [new Capture(MAX_PRINTED_BYTES, 0), new Capture(MAX_PRINTED_BYTES, 0)];
     const worktree = realpathSync(paths.path);
     const folder = resultsFolder(paths);
     const hooks = installHooks(folder, env);
+    if (experiment) prepareExperiment(hooks, experiment, worktree);
     const result = await launch(
       {
         command: "/bin/sh",
@@ -107,6 +112,7 @@ export class LocalCheckRunner implements CheckRunner {
       failedTests: [...(report?.outcomes ?? [])]
         .filter(([, { status }]) => status === "failed")
         .map(([name]) => name),
+      ...(experiment && { marks: marksLeft(hooks) }),
       ...testsOf(result.stopped ? null : report, succeeded(result)),
     };
   }

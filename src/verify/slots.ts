@@ -1,9 +1,17 @@
 interface Task {
   label: string;
   alone: boolean;
+  /** Set for a task of low priority. Aborting it makes the task give up its slot. */
+  yielding: AbortController | null;
   /** The labels of the tasks that ran at the same time as this one. */
   concurrent: Set<string>;
   begin(): void;
+}
+
+interface SlotRequest {
+  label: string;
+  alone: boolean;
+  signal: AbortSignal;
 }
 
 /**
@@ -19,12 +27,34 @@ export class Slots {
     this.#size = size;
   }
 
-  async run<T>(
-    { label, alone, signal }: { label: string; alone: boolean; signal: AbortSignal },
+  run<T>(request: SlotRequest, task: () => Promise<T>) {
+    return this.#run(request, null, task);
+  }
+
+  /**
+   * Starts a task once nothing else runs or waits. If another task then needs its slot, its signal
+   * is aborted, and it starts again later.
+   */
+  async runWhenIdle<T>(request: SlotRequest, task: (signal: AbortSignal) => Promise<T>) {
+    for (;;) {
+      const yielding = new AbortController();
+      const signal = AbortSignal.any([request.signal, yielding.signal]);
+      try {
+        const result = await this.#run(request, yielding, () => task(signal));
+        if (!yielding.signal.aborted) return result;
+      } catch (error) {
+        if (!yielding.signal.aborted) throw error;
+      }
+    }
+  }
+
+  async #run<T>(
+    { label, alone, signal }: SlotRequest,
+    yielding: AbortController | null,
     task: () => Promise<T>,
   ): Promise<{ value: T; concurrent: Set<string> }> {
     signal.throwIfAborted();
-    const entry: Task = { label, alone, concurrent: new Set(), begin: () => {} };
+    const entry: Task = { label, alone, yielding, concurrent: new Set(), begin: () => {} };
     let leave = () => {};
     try {
       await new Promise<void>((resolve, reject) => {
@@ -44,9 +74,14 @@ export class Slots {
   }
 
   #admit(): void {
-    for (const entry of this.#waiting) {
+    const byPriority = [...this.#waiting].sort((a, b) => Number(!b.yielding) - Number(!a.yielding));
+    for (const entry of byPriority) {
       const others = [...this.#running];
-      if (others.length >= (entry.alone ? 1 : this.#size) || others[0]?.alone) return;
+      const limit = entry.alone || entry.yielding ? 1 : this.#size;
+      if (others.length >= limit || others[0]?.alone) {
+        if (!entry.yielding) for (const other of others) other.yielding?.abort();
+        return;
+      }
       for (const other of others) {
         other.concurrent.add(entry.label);
         entry.concurrent.add(other.label);

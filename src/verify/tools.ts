@@ -26,5 +26,7 @@ export interface VerifyTools {
   knownSecrets: Promise<KnownSecrets>;
   /** Keeps credentials that were found in a candidate out of what the run stores. */
   maskFromNowOn?(values: string[]): void;
+  /** How many further runs of a check may be spent on one step's proof and tricks together. */
+  proofRuns: number;
   testEdits: "review" | "allow";
 }

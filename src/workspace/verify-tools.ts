@@ -32,6 +32,7 @@ export function createVerifyTools(options: VerifyToolsOptions): VerifyTools {
     protectedFiles: planPath ? [planPath, CONFIG_FILE] : [CONFIG_FILE],
     setup: settings.setup ?? null,
     knownSecrets,
+    proofRuns: settings.proofRuns,
     testEdits: settings.testEdits,
   };
 }

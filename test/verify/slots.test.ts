@@ -73,3 +73,32 @@ test("tasks start in order, fill the slots, and learn which others ran beside th
   );
   await fc.assert(property, { seed: 1, numRuns: 150 });
 });
+
+test("a task of low priority waits for idle time, gives way, and starts again", async () => {
+  const slots = new Slots(1);
+  const first = enqueue(slots, "a");
+  const starts = [];
+  const work = (signal) => {
+    const start = deferred();
+    starts.push(start);
+    signal.addEventListener("abort", () => start.resolve("cut short"));
+    return start.promise;
+  };
+  const request = { label: "low", alone: false, signal: new AbortController().signal };
+  const low = slots.runWhenIdle(request, work);
+  const second = enqueue(slots, "b");
+  first.resolve();
+  await flush();
+  expect([second.started, starts.length]).toEqual([true, 0]);
+
+  second.resolve();
+  await flush();
+  const third = enqueue(slots, "c");
+  await flush();
+  expect([third.started, starts.length]).toEqual([true, 1]);
+
+  third.resolve();
+  await flush();
+  starts[1].resolve("whole");
+  expect((await low).value).toBe("whole");
+});

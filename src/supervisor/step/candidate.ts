@@ -3,6 +3,7 @@ import type { PLACEHOLDERS } from "../../config/schema.ts";
 import { changesBetween } from "../../git/trees.ts";
 import type { Check, Step } from "../../plan/plan.ts";
 import { asChecks, distinct, lastingChecksIn, owedBy } from "../../rules/checks.ts";
+import { isLastAttempt } from "../../rules/retry.ts";
 import { type Attempt, recordOf } from "../../rules/state.ts";
 import type { Candidate } from "../../verify/candidate.ts";
 import type { ActiveRun } from "../active-run.ts";
@@ -42,9 +43,27 @@ export async function candidateOf(
     credentialsApproved: attempt.credentialsApproved,
     mayBeEmpty: Boolean(attempt.report.no_change),
     checkedBefore: record.reopened && record.landing?.grade === "checked",
+    earlierLandings: record.landing
+      ? lease.state.landings.filter((landing) => landing.step === step.id)
+      : [],
+    proofPolicy: proofPolicyOf(run, step, attempt),
     message: commitMessage(run, step, attempt),
     author: { run: lease.state.id, ...attemptKey(attempt), agent: attempt.agent },
   };
+}
+
+function proofPolicyOf(
+  { lease, settings }: ActiveRun,
+  step: Step,
+  attempt: Attempt,
+): Candidate["proofPolicy"] {
+  if (!settings.requireProof || step.needsNoProof) return "afterwards";
+  // A person's approval of a held candidate is for that very candidate, and a retry would lose it.
+  const isFinal =
+    attempt.report.unprovable ||
+    attempt.testEditsApproved ||
+    isLastAttempt(recordOf(lease.state, step.id), attempt, settings.attempts);
+  return isFinal ? "review" : "refuse";
 }
 
 function checksLandedSince({ lease }: ActiveRun, attempt: Attempt): Check[] {

@@ -1,6 +1,9 @@
 import { variantOf } from "../../git/commits.ts";
+import type { Objects } from "../../git/objects.ts";
+import { type Check, isHidden } from "../../plan/plan.ts";
 import { checkId } from "../../rules/checks.ts";
-import type { Grade } from "../../rules/verification.ts";
+import { type Grade, type ProofResult, proofOf } from "../../rules/verification.ts";
+import { few } from "../../text/clip.ts";
 import { without } from "../old-tests.ts";
 import { puttingBack } from "../stage.ts";
 import type { CommitGate, CommitInput } from "./gate.ts";
@@ -22,9 +25,47 @@ export const gradeGate: CommitGate = {
     );
     const own = await examineOwnChecks(input);
     const { checkedBefore } = input.candidate;
-    return { passed: { grade: gradeOf({ own, suitePassed, checkedBefore }) } };
+    const grade = gradeOf({ own, suitePassed, checkedBefore });
+    return { passed: { grade, ...(await proofByChecks(input, own)) } };
   },
 };
+
+/** Which kind of check went from failing to passing, in this commit or the one it follows up. */
+async function proofByChecks(
+  { tools, staged, candidate }: CommitInput,
+  own: (OwnCheck & { check: Check })[],
+): Promise<ProofResult> {
+  const earlier = candidate.earlierLandings?.at(-1);
+  const before = earlier && candidate.checkedBefore ? proofOf(earlier) : null;
+  // A file that the earlier commit left empty gave the grade, but no proof until it is written.
+  const turnedGreenBefore = (check: Check) =>
+    before === (isHidden(check) ? "hidden" : "check") ||
+    (before === "none" && check.kind === "file");
+  const proving = own
+    .filter((each) => each.independent && (each.failedBefore || turnedGreenBefore(each.check)))
+    .map(({ check }) => check);
+  if (proving.some(isHidden)) return { proof: "hidden" };
+
+  const blank: string[] = [];
+  for (const check of proving) {
+    if (check.kind === "command") return { proof: "check" };
+    if (await hasContent(tools.repository.objects, `${staged.commit}:${check.path}`))
+      return { proof: "check" };
+    blank.push(check.path);
+  }
+  if (blank.length === 0) return { proof: "none" };
+  const proofNote = `${few(blank, 3).join(", ")} is empty, which proves nothing; write its content.`;
+  return { proof: "none", proofNote };
+}
+
+/** Whether a file holds more than white space. For a folder, whether any file in it does. */
+async function hasContent(objects: Objects, name: string): Promise<boolean> {
+  const object = await objects.info(name);
+  if (object?.type !== "tree") return object !== null && (await objects.text(name))?.trim() !== "";
+  for (const { id } of (await objects.tree(object.id)).values())
+    if (await hasContent(objects, id)) return true;
+  return false;
+}
 
 export function gradeOf({
   own,
@@ -41,7 +82,7 @@ export function gradeOf({
   return own.length > 0 || suitePassed ? "suite" : "judgment";
 }
 
-async function examineOwnChecks({ tools, staged, signal }: CommitInput): Promise<OwnCheck[]> {
+async function examineOwnChecks({ tools, staged, signal }: CommitInput) {
   const { repository, checks } = tools;
   const { candidate, commit, parent, inspection } = staged;
   const originals = await puttingBack(tools, parent, inspection.edits);
@@ -58,7 +99,7 @@ async function examineOwnChecks({ tools, staged, signal }: CommitInput): Promise
         ? checks.confirm(await variantOf(repository, commit, originals), check, signal)
         : checks.expectFailure(withOldTestsOnly, check, signal);
     const independent = check.kind === "file" || (await run()).passed;
-    return { failedBefore: !passed && commit !== parent, independent };
+    return { check, failedBefore: !passed && commit !== parent, independent };
   });
   return Promise.all(examined);
 }

@@ -7,6 +7,7 @@ import { guardedFilesGate } from "./guarded-files.ts";
 import { neighbourChecksGate } from "./neighbour-checks.ts";
 import { ownChecksGate } from "./own-checks.ts";
 import { planChecksGate } from "./plan-checks.ts";
+import { proofGate } from "./proof.ts";
 import { reviewerGate } from "./reviewer.ts";
 import { setupGate } from "./setup.ts";
 import { tricksGate } from "./tricks.ts";
@@ -24,4 +25,5 @@ export const GATES: Gate[] = [
   guardedFilesGate,
   tricksGate,
   gradeGate,
+  proofGate,
 ];

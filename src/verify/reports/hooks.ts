@@ -3,7 +3,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { logIgnored } from "../../debug.ts";
 import { which } from "../../process/which.ts";
+import type { Experiment } from "../check-runner.ts";
 
 /**
  * The folder of hook scripts. The build copies it next to the bundle, so this path works there too.
@@ -54,3 +56,23 @@ export function installHooks(folder: string, env: NodeJS.ProcessEnv): Hooks {
     },
   };
 }
+
+/** Tells the hooks which tests to run, and gives gutted functions a folder for their marks. */
+export function prepareExperiment(hooks: Hooks, experiment: Experiment, worktree: string): void {
+  const files = experiment.onlyFiles.map((file) => path.join(worktree, file));
+  const only = JSON.stringify({ files, goTests: experiment.onlyGoTests });
+  fs.writeFileSync(path.join(hooks.records, "../hooks/only.json"), only);
+  hooks.env.PROCTOR_MARKS = marksFolder(hooks);
+  fs.mkdirSync(marksFolder(hooks));
+}
+
+export function marksLeft(hooks: Hooks): string[] {
+  try {
+    return fs.readdirSync(marksFolder(hooks));
+  } catch (error) {
+    logIgnored("reading the marks of gutted functions", error);
+    return [];
+  }
+}
+
+const marksFolder = ({ records }: Hooks) => path.join(records, "../marks");

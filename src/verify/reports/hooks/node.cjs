@@ -85,7 +85,22 @@ function hookNodeTest({ startRecord }) {
   };
 }
 
-function hookJest({ startRecord, hideHooks }) {
+/** `node --test` starts a process for each test file. For a file that is not wanted, start `true`. */
+function narrowNodeTest(files) {
+  const { prototype } = require("node:child_process").ChildProcess;
+  const { spawn } = prototype;
+  prototype.spawn = function (options) {
+    const script = path.resolve(options.args.at(-1));
+    const isOtherTest =
+      options.envPairs?.some((pair) => pair.startsWith("NODE_TEST_CONTEXT=")) &&
+      fs.existsSync(script) &&
+      !files.includes(fs.realpathSync(script));
+    const nothing = { ...options, file: "/bin/sh", args: ["sh", "-c", "true"] };
+    return spawn.call(this, isOtherTest ? nothing : options);
+  };
+}
+
+function hookJest({ startRecord, hideHooks, only }) {
   const Module = require("node:module");
   const load = Module._load;
   let record;
@@ -96,6 +111,8 @@ function hookJest({ startRecord, hideHooks }) {
       async runCLI(...args) {
         hideHooks();
         record = startRecord("jest");
+        if (only.files.length > 0)
+          args[0] = { ...args[0], _: only.files, runTestsByPath: true, passWithNoTests: true };
         const outcome = await core.runCLI(...args);
         const { wasInterrupted, testResults, numTotalTestSuites } = outcome.results;
         record.write({ complete: !wasInterrupted && testResults.length >= numTotalTestSuites });
@@ -127,7 +144,7 @@ function hookJest({ startRecord, hideHooks }) {
  * Records Vitest by wrapping `Vitest.report`, through which it calls every reporter. Only its
  * bundled chunks export that class.
  */
-async function hookVitest({ startRecord, hideHooks }, script) {
+async function hookVitest({ startRecord, hideHooks, only }, script) {
   const chunks = path.join(path.dirname(script), "dist/chunks");
   const { pathToFileURL } = require("node:url");
   const files = fs.readdirSync(chunks).filter((name) => name.startsWith("cli-api."));
@@ -135,7 +152,13 @@ async function hookVitest({ startRecord, hideHooks }, script) {
     files.map((name) => import(pathToFileURL(path.join(chunks, name)))),
   );
   const { prototype } = modules.flatMap(Object.values).find((value) => value?.name === "Vitest");
-  const { report } = prototype;
+  const { report, start } = prototype;
+  if (only.files.length > 0) {
+    prototype.start = function () {
+      this.config.passWithNoTests = true;
+      return start.call(this, only.files);
+    };
+  }
   let record;
   let complete = true;
 
@@ -182,6 +205,7 @@ function main() {
     const recorder = require("./record.cjs");
     recorder.hideHooks();
     hookNodeTest(recorder);
+    if (recorder.only.files.length > 0) narrowNodeTest(recorder.only.files);
   } else if (/\/vitest(\.mjs)?$/.test(script)) {
     // A Vitest version with another file layout runs as usual, and is judged by its exit status.
     hookVitest(require("./record.cjs"), fs.realpathSync(script)).catch(() => {});

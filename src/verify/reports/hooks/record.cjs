@@ -18,6 +18,11 @@ exports.startRecord = (runner) => {
   };
 };
 
+/** The test files, and the Go tests, that an experiment is narrowed to. Empty lists mean all. */
+exports.only = fs.existsSync(path.join(__dirname, "only.json"))
+  ? JSON.parse(fs.readFileSync(path.join(__dirname, "only.json"), "utf8"))
+  : { files: [], goTests: [] };
+
 /** Takes the hooks out of the environment, so that runners which tests start are not recorded. */
 exports.hideHooks = () => {
   for (const name of ["PATH", "PYTHONPATH", "NODE_OPTIONS"]) {

@@ -4,7 +4,7 @@
 const { spawn } = require("node:child_process");
 const fs = require("node:fs");
 const { StringDecoder } = require("node:string_decoder");
-const { hideHooks, startRecord } = require("./record.cjs");
+const { hideHooks, only, startRecord } = require("./record.cjs");
 
 const [STDOUT, STDERR] = [1, 2];
 
@@ -48,6 +48,9 @@ let record;
 if (run) {
   hideHooks();
   record = startRecord(name);
+  // A `-run` of the check's own comes later among the arguments, and so wins.
+  if (name === "go" && only.goTests.length > 0)
+    run.args.splice(run.args.indexOf("test") + 1, 0, `-run=^(${only.goTests.join("|")})$`);
   const script = `exec "$@"${isMerged() ? " 2>&1" : ""}`;
   child = spawn("/bin/sh", ["-c", script, "sh", name, ...run.args], {
     stdio: ["inherit", "pipe", "pipe"],

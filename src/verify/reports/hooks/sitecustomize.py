@@ -59,6 +59,18 @@ def hide_hooks():
     return before
 
 
+def narrowed(tests, file_of):
+    """The tests in the files that an experiment is narrowed to, or all if none is in those."""
+    import json
+
+    listing = os.path.join(HOOKS, "only.json")
+    if not os.path.exists(listing):
+        return tests
+    with open(listing, encoding="utf-8") as file:
+        files = set(json.load(file)["files"])
+    return [test for test in tests if file_of(test) in files] or tests
+
+
 class PytestPlugin:
     def __init__(self, config):
         self.config = config
@@ -86,6 +98,9 @@ class PytestPlugin:
 
     def pytest_sessionstart(self):
         self.complete = False
+
+    def pytest_collection_modifyitems(self, items):
+        items[:] = narrowed(items, lambda item: str(getattr(item, "path", None) or item.fspath))
 
     def pytest_collectreport(self, report):
         if not report.passed:
@@ -192,6 +207,19 @@ class UnittestListener:
         return "".join(traceback.format_exception_only(kind, value) + frames[-3:])
 
 
+def narrow_suite(suite):
+    def leaves(test):
+        inner = getattr(test, "_tests", None)
+        return [test] if inner is None else [leaf for each in inner for leaf in leaves(each)]
+
+    tests = leaves(suite)
+    # A module that did not load stays, so that the run still fails.
+    unloaded = [test for test in tests if type(test).__module__ == "unittest.loader"]
+    wanted = narrowed(tests, UnittestListener.file_of)
+    if len(wanted) < len(tests):
+        suite._tests = wanted + unloaded
+
+
 def hook_unittest(unittest):
     run_suite = unittest.TestSuite.run
     init_parsers = unittest.TestProgram._initArgParsers
@@ -207,6 +235,7 @@ def hook_unittest(unittest):
         if Record.current is not None and not loading:
             return run_suite(suite, result, *args, **kwargs)
         record = loading.pop() if loading else Record("unittest")
+        narrow_suite(suite)
         listener = UnittestListener(record, suite, result)
         complete = False
         try:
