@@ -45,6 +45,8 @@ const forNode = (input, external) => ({
   // The HTML report holds its styles, and is rendered by React's smaller and faster build.
   moduleTypes: { ".css": "text" },
   transform: { target: "node20", define: { "process.env.NODE_ENV": '"production"' } },
+  // The parser's runtime holds an `eval` for WebAssembly modules that embed JavaScript.
+  checks: { eval: false },
   plugins: [englishOnly, copiedWasm],
   output: {
     dir: "dist",

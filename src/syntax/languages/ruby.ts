@@ -46,6 +46,7 @@ export const ruby: LanguageReader = {
         )
         .map((node) => callOf(node, node.text, [])),
     ];
+    const hidden = privateMethodsIn(root);
     const { blocks, skips, silencers } = examplesOf(callNodes);
     return {
       imports: callNodes
@@ -55,7 +56,7 @@ export const ruby: LanguageReader = {
           module: unquoted(argumentsOf(node)[0]?.text ?? ""),
           names: [],
         })),
-      functions: all(root, ...METHODS).map(functionOf),
+      functions: all(root, ...METHODS).map((node) => functionOf(node, hidden)),
       declarations: childrenOf(root).flatMap((node) => {
         const name = field(node, MODULES.includes(node.type) ? "name" : "left");
         return name && /^[A-Z]/.test(name.text)
@@ -85,13 +86,25 @@ const calleeOf = (call: Node) =>
 
 const argumentsOf = (call: Node) => childrenOf(field(call, "arguments"));
 
-function functionOf(node: Node): NamedFunction {
+/** The ids of the methods that follow a line `private` or `protected` in a class or module. */
+function privateMethodsIn(root: Node): Set<number> {
+  const ids = new Set<number>();
+  for (const module of all(root, ...MODULES)) {
+    let isPrivate = false;
+    for (const node of childrenOf(field(module, "body"))) {
+      if (node.type === "identifier" && /^(private|protected|public)$/.test(node.text))
+        isPrivate = node.text !== "public";
+      else if (isPrivate) ids.add(node.id);
+    }
+  }
+  return ids;
+}
+
+function functionOf(node: Node, hidden: Set<number>): NamedFunction {
   const body = field(node, "body");
-  let section = node.previousNamedSibling;
-  while (section && section.type !== "identifier") section = section.previousNamedSibling;
   const isNested = closest(node, METHODS) !== null;
   const isPrivate =
-    /^(private|protected)$/.test(section?.text ?? "") || node.parent?.type === "argument_list";
+    hidden.has(node.id) || /^(private|protected) def/.test(node.parent?.parent?.text ?? "");
   return {
     ...spanOf(node),
     name: fieldText(node, "name"),
