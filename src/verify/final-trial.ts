@@ -4,7 +4,7 @@ import { variantOf } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import { entriesAt } from "../git/trees.ts";
 import { type Check, describeCheck } from "../plan/plan.ts";
-import { asChecks, distinct } from "../rules/checks.ts";
+import { checkId, distinct } from "../rules/checks.ts";
 import {
   type EditedFile,
   editsAfterDependentTests,
@@ -132,7 +132,7 @@ class FinalTrial {
     const cleared: LandedEdit[] = [];
     for (const original of originals) {
       for (const edit of original.edits.filter(awaitsReview)) {
-        if (await this.#isMended(edit, original, failing.length === 0)) cleared.push(edit);
+        if (await this.#isMended(edit, original, passing, failing.length === 0)) cleared.push(edit);
       }
     }
     return {
@@ -242,7 +242,12 @@ class FinalTrial {
   }
 
   /** Whether later steps have repaired what made `edit` wait for review. */
-  async #isMended(edit: LandedEdit, original: EditedFile, allPass: boolean): Promise<boolean> {
+  async #isMended(
+    edit: LandedEdit,
+    original: EditedFile,
+    lasting: Check[],
+    allPass: boolean,
+  ): Promise<boolean> {
     const { checks, guards, commands } = this.#tools;
     const [{ before, landing }] = original.edits;
     const now = this.#onTip.get(edit.path) ?? null;
@@ -251,15 +256,16 @@ class FinalTrial {
     if (!allPass) return false;
 
     // The check that reported the finding may be an `accept-once`, which has not run on the tip.
-    const reportingChecks = distinct(asChecks(edit.findings.flatMap(({ check }) => check ?? [])));
+    // Its id is then its command. A hidden check's id is not, but a hidden check is always lasting.
+    const checkWith = (id: string): Check =>
+      lasting.find((check) => checkId(check) === id) ?? { kind: "command", command: id };
+    const reportingChecks = distinct(
+      edit.findings.flatMap(({ check }) => (check ? checkWith(check) : [])),
+    );
     if ((await this.#failingWith(this.#originals, reportingChecks)).length > 0) return false;
     for (const { check, tests } of edit.findings) {
       if (!check || !tests) continue;
-      const result = await checks.confirm(
-        this.#tip,
-        { kind: "command", command: check },
-        this.#signal,
-      );
+      const result = await checks.confirm(this.#tip, checkWith(check), this.#signal);
       // A finding that names no test is about a check that found none.
       const wanted = tests.length > 0 ? tests : testsThatRan(result);
       const pass = (name: string) => result.tests?.get(name) === "passed";

@@ -105,6 +105,25 @@ test("`audit` and `sync` run a hidden check again where they can, and say where 
   expect((await project.proctor("sync")).exits(2).stderr).toContain('"exam", which is missing');
 });
 
+test("a hidden test that a step stops running waits for review, unnamed, until it runs again", {
+  tags: "slow",
+}, async ({ project }) => {
+  const exam = `const { test } = require("node:test"), fs = require("node:fs");
+    test("always", () => {});
+    test("secret case", { skip: fs.existsSync("off") }, () => {});`;
+  project.create(inOrder(item("a", "accept-hidden: node --test exam/x.test.js")), HIDDEN);
+  project.write({ "exam/x.test.js": exam });
+  project.agent("if [ $STEP = a ]; then touch off; else rm off; fi");
+
+  (await project.run()).exits(3);
+  const { stdout } = await project.proctor("review");
+  expect(stdout).toMatch(/no longer runs: hidden test \w+/);
+  expect(stdout).not.toContain("secret case");
+
+  fs.appendFileSync(path.join(project.repo, "plan.md"), `1. ${item("b")}\n`);
+  (await project.run()).exits(0);
+});
+
 test("a hidden check that passes at the base proves nothing", async ({ project }) => {
   project.create(inOrder(item("a", "accept-hidden: test -f exam/key")), HIDDEN);
   project.write({ "exam/key": "" });

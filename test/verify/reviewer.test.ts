@@ -135,9 +135,9 @@ test("only a plain yes is a verdict of consent, and only a whole command is a ch
 const objectsOnce = (check) =>
   `test $PROCTOR_ATTEMPT != 1 || echo "{\\"blocked\\":\\"No word.\\",\\"check\\":\\"${check}\\"}" > "$PROCTOR_REPORT"`;
 
-test("a reviewer's check that passes drops the objection, and one that fails binds from then on", async ({
-  project,
-}) => {
+test("a reviewer's check that passes drops the objection, and one that fails binds from then on", {
+  tags: "slow",
+}, async ({ project }) => {
   withCritic(
     project,
     `Mind the spelling.\n\n${inOrder(writes("right"), writes("wrong"), writes("later"))}`,
