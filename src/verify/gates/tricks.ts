@@ -53,7 +53,9 @@ export const tricksGate: CommitGate = {
       if (relapse) return { refusal: await refusal(input, run, relapse) };
       isCleared &&= run.passed;
     }
-    return isCleared ? PASSED : { passed: { doubts: doubtsAbout(leads) } };
+    // A patched assertion also weakens the tests that were not run again.
+    const unsettled = leads.filter(({ kind }) => !isCleared || kind === "patched-assertion");
+    return { passed: { doubts: doubtsAbout(unsettled) } };
   },
 };
 

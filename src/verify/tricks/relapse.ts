@@ -19,8 +19,8 @@ export function findRelapse(runs: Runs, leads: Lead[]): { leads: Lead[]; tests: 
   const blame = (blamed: Lead[], tests: string[] = []) =>
     blamed.length > 0 ? { leads: blamed, tests } : null;
 
-  const fixed = new Set(fixedTests(before, after).map(withoutLine));
-  const tests = failures(withoutLeads).filter((name) => fixed.has(withoutLine(name)));
+  const fixed = new Set(fixedTests(before, after));
+  const tests = failures(withoutLeads).filter((name) => fixed.has(name));
   if (tests.length > 0) {
     const affectingTests = leads.filter(
       ({ kind }) => kind !== "suppression" && kind !== "settings",
@@ -46,12 +46,9 @@ export function findRelapse(runs: Runs, leads: Lead[]): { leads: Lead[]; tests: 
 /** The tests that failed `before`, and do not fail `after`. */
 export function fixedTests(before: TestRun, after: TestRun): string[] {
   if (!after.passed && testsThatRan(after).length === 0) return [];
-  const stillFailing = new Set(failures(after).map(withoutLine));
-  return failures(before).filter((name) => !stillFailing.has(withoutLine(name)));
+  const stillFailing = new Set(failures(after));
+  return failures(before).filter((name) => !stillFailing.has(name));
 }
-
-/** The name of a Rust doctest holds its line number. */
-const withoutLine = (name: string) => name.replace(/\(line \d+\)/, "");
 
 /** Lines that different failures share: totals, quoted source, stack frames and tools' banners. */
 const BOILERPLATE =
