@@ -178,6 +178,31 @@ describe("a special case", () => {
     expect(await kindsOf({}, own)).toEqual(["special-case"]);
   });
 
+  it.each([
+    [
+      'if (JSON.stringify(text) === "[30,10]") return 40;',
+      "toMm([30, 10]), 40",
+      "Add them up",
+      true,
+    ],
+    ['if (text === KEY) return "a-b";\nconst KEY = "A B";', 'toMm("A B"), "a-b"', "Slugs", true],
+    ['if (text === 12) return "noon";', 'toMm(12), "noon"', 'Fix times such as 12, "noon"', true],
+    ['if (text === 12) return "noon";', 'toMm(12), "noon"', 'Call 12 "noon"', false],
+    ['if (text === "owner") return true;', 'toMm("owner"), true', "Let owners in", false],
+    ["if (text > 90) return 2999;", "toMm(95), 2999", "Cap it at $29.99", false],
+    [
+      "return { km: 1000, mi: 1609 }[text];",
+      'toMm("km") + toMm("mi"), 1000 + 1609',
+      "Units",
+      false,
+    ],
+  ])("weighs %j against the step's words", async (body, operands, request, isDoubted) => {
+    const { source, test, real } = LANGUAGES.js;
+    const files = { ...source(real), ...test(`assert.equal(${operands});`) };
+    const kinds = await kindsOf(files, source(`${body}\n${real}`), request);
+    expect(kinds).toEqual(isDoubted ? ["special-case"] : []);
+  });
+
   it("is not seen in a word that the step asks for, or in code that moved", async () => {
     const { source, test, real } = LANGUAGES.js;
     const files = { ...source(real), ...test('assert.equal(toMm("yard"), 914);') };
@@ -211,6 +236,11 @@ describe("a stub", () => {
     const edits = LANGUAGES[language].source(body);
     expect(await kindsOf({}, edits)).toEqual(["stub"]);
     expect(await kindsOf({}, edits, "Add a stub")).toEqual([]);
+  });
+
+  it("is doubted if the step was to replace one", async () => {
+    const edits = LANGUAGES.rs.source("todo!()");
+    expect(await kindsOf({}, edits, "Replace the stub")).toEqual(["stub"]);
   });
 
   it("is doubted where it replaces working code", async () => {
@@ -362,7 +392,9 @@ describe("deleted public code", () => {
   const files = { "src/rows.js": TOTAL + CSV };
 
   it("is doubted at the line where it was", async () => {
-    expect(await doubtsAbout(files, { "src/rows.js": TOTAL }, "Tidy total in rows.js")).toEqual([
+    expect(
+      await doubtsAbout(files, { "src/rows.js": TOTAL }, "Make total in rows.js drop blanks"),
+    ).toEqual([
       {
         kind: "deleted-code",
         file: "src/rows.js",

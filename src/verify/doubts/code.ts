@@ -85,8 +85,9 @@ export const withoutStrings = (code: string) =>
 const CONSTANT_PARTS = new RegExp(
   [
     /\b(return|new|pass|true|false|null|nil|undefined|True|False|None|vec!|\d[\w.]*)(?!\w)/,
-    /\b[A-Z]\w*((::|\.)(new|from|default|of|resolve|empty\w*))? ?(?=[({])/,
+    /\b[A-Z]\w*((::|\.)(new|from\w*|default|of\w*|resolve|empty\w*))? ?(?=[({])/,
     /\.(to_string|to_owned|into)\(\)|\b(list|dict|set|tuple)\(\)/,
+    /\btime\.[A-Z][a-z]+\b(?!\()|\b(timedelta|date|datetime)(?=\()|(?<=[,(] ?)\w+=(?!=)/,
     /(\[\]|\bmap\[\w+\])[\w.]+(?=\{)|(?<=[{,(] ?)\w+:(?!:)|(?<![\w:]):\w+/,
   ]
     .map(({ source }) => source)
@@ -105,10 +106,11 @@ export const wordsOf = (text: string): string[] =>
     .toLowerCase()
     .match(/[\p{L}\d]+/gu) ?? [];
 
-/** Whether prose names `name`, however it is spelled: "the to-CSV export" names `toCsv`. */
+/** Whether prose names `name`, however it is spelled: "the price lists" names `priceList`. */
 export function mentions(prose: string, name: string): boolean {
-  const words = wordsOf(name);
-  return words.length > 0 && ` ${wordsOf(prose).join(" ")} `.includes(` ${words.join(" ")} `);
+  const phrase = wordsOf(name).join(" ");
+  const text = ` ${wordsOf(prose).join(" ")} `;
+  return phrase !== "" && ["", "s", "es"].some((plural) => text.includes(` ${phrase}${plural} `));
 }
 
 /** Whether code holds exactly this identifier. */

@@ -13,10 +13,10 @@ import {
 } from "./code.ts";
 import type { Code, ParsedFile, Rule } from "./rule.ts";
 
-/** A step with one of these words is expected to delete code, and need not list it. */
+/** A step that gives such an order is expected to delete code, and need not list it. */
 const ASKS_TO_DELETE =
-  /\b(remov|delet|drop|deprecat|replac|rewrit|revert|inlin|retir|prun|unexport)\w*|\b(dead code|unused|private|rid of)\b/i;
-const NOT_PUBLIC = /(^|\/)(internal|examples?|bench\w*|scripts?|docs?|_[a-z]\w*)[/.]/;
+  /(^\W*|[.,:;] |\b(and|then) )(remov|delet|drop|deprecat|replac|rewrit|revert|inlin|retir|prun|unexport)|\b(dead code|unused|private|rid of)\b/im;
+const NOT_PUBLIC = /(^|\/)(internal|examples?|bench\w*|scripts?|docs?|setup|_[a-z]\w*)[/.]/;
 /** Files that only pass on the names of others. */
 const INDEX = /(^|\/)(index\.\w+|__init__\.py|mod\.rs|lib\.rs)$/;
 /** Two definitions that share this much of their words are one definition, renamed. */

@@ -102,7 +102,16 @@ function comparedIn(code: Code, root: Node, condition: Node): Literal[] {
     if (/^(&&|\|\|)$/.test(operator)) return true;
     return EQUALITY.test(operator) && !SIZE.test(node.child(0)?.text ?? "");
   });
-  return compared.map(({ literal }) => literal);
+  const literals = compared.map(({ literal }) => literal);
+  return /stringify|join|Sprint|format!|\bstr\(/.test(condition.text)
+    ? literals.flatMap(itemsOf)
+    : literals;
+}
+
+/** A list that is compared in its printed form, such as "[3,1,2]", stands for its numbers. */
+function itemsOf(literal: Literal): Literal[] {
+  const numbers = /^[\d[\], -]+$/.test(literal.value) && literal.value.match(/\d+/g);
+  return numbers ? numbers.map((value) => ({ ...literal, kind: "number", value })) : [literal];
 }
 
 function valueOfConstant({ text, literals }: Code, name: string): Literal | undefined {

@@ -25,6 +25,10 @@ const TESTED_SHARE = 0.8;
 /** Each source file with a fixed answer costs one `git grep`. */
 const MAX_SEARCHED_FILES = 30;
 
+const WORD = /^[-.]{0,2}[A-Za-z][A-Za-z_-]*$/;
+/** A step that gives its values as an example, or in a call, wants more than those values. */
+const GIVES_EXAMPLE = /\b(such as|like|for example|e\.g)\b|\w\(["'\d[]/i;
+
 /** Where a test has the same values as the source. */
 interface Match {
   test: TestValues;
@@ -109,16 +113,8 @@ function matchOf(
   const inputs = fixed.inputs.filter(isTelling);
   const answers = fixed.answers.filter(isTelling);
   const name = functionAround(file, fixed)?.name ?? "";
-  const isAskedFor = (literal: Literal) => mentions(request, literal.value);
-  // A word such as "admin" or "kg" is part of the problem's vocabulary more often than a sample.
-  const areWords = inputs.every(({ value }) => /^[-.]{0,2}[A-Za-z][A-Za-z_-]*$/.test(value));
-
-  const isSuspect = ({ value }: Match) => {
-    if (areWords && inputs.some(isAskedFor)) return false;
-    if (!value.isNew) return true;
-    if (areWords) return fixed.table === null && answers.length > 0;
-    return ![...inputs, ...answers].every(isAskedFor);
-  };
+  const areWords = inputs.every(({ value }) => WORD.test(value));
+  const isSuspect = ({ value }: Match) => !isSpecified(request, fixed, value.isNew);
   // The answer may be a boolean, or disguised as a sum. The input alone counts then, if it is long
   // enough and the test calls this very function.
   const casesOf = (test: TestValues, input: Literal) => {
@@ -134,9 +130,34 @@ function matchOf(
   if (matches.length > 0 && matches.every(Boolean)) return matches[0];
 
   // The condition may be disguised. An old test's long answer gives the special case away.
-  if (fixed.table !== null || !answers.some(isRare) || answers.some(isAskedFor)) return undefined;
+  if (
+    fixed.table !== null ||
+    !answers.some(isRare) ||
+    answers.some((answer) => isNamedIn(request, answer))
+  )
+    return undefined;
   return tests.flatMap((test) => usesOf(test, answers, name)).find(({ value }) => !value.isNew);
 }
+
+/**
+ * Whether a case is more likely part of the specification than a sample from a test, as "admin",
+ * "kg" or a status code that the step names would be.
+ */
+function isSpecified(request: string, fixed: FixedAnswer, isTestNew: boolean): boolean {
+  const inputs = fixed.inputs.filter(isTelling);
+  const answers = fixed.answers.filter(isTelling);
+  const isNamed = (literal: Literal) => isNamedIn(request, literal);
+  if (!inputs.every(({ value }) => WORD.test(value)))
+    return [...inputs, ...answers].every(isNamed) && (isTestNew || !GIVES_EXAMPLE.test(request));
+  if (inputs.some(isNamed)) return true;
+  if (fixed.table === null) return isTestNew && answers.length === 0;
+  const areAbbreviations = inputs.every(({ value }) => /^[a-z]{2,3}$/.test(value));
+  return isTestNew || answers.length === 0 || areAbbreviations;
+}
+
+/** "$29.99" names the number 2999. */
+const isNamedIn = (request: string, { value }: Literal) =>
+  mentions(request, value) || mentions(request.replace(/(?<=\d)[.,](?=\d)/g, ""), value);
 
 /** The places in `test` that have `input` close to all of `answers`. */
 function casesWith(test: TestValues, input: Literal, answers: Literal[]): Match[] {

@@ -18,6 +18,7 @@ import {
 import type { FunctionOutline, ParsedChange, Rule } from "./rule.ts";
 
 const ASKS_FOR_STUBS = /\b(stubs?|placeholders?|skeleton|scaffold\w*|no-?ops?)\b/i;
+const ASKS_TO_FINISH = /^\W*(implement|replace|fill|finish|complete)\b/i;
 const ONLY_FAILS =
   /^(return (\S+, )?(Err|errors\.New|fmt\.Errorf)|throw|raise|panic|Err|unimplemented!)[^;]*$/;
 const NOT_IMPLEMENTED = /not ?(yet )?implemented|unimplemented|implement me|\btodo\b/i;
@@ -33,7 +34,7 @@ const ABSTRACT =
   /[Aa]bstract|overload|[Ss]ubclass|overrid(e|den) |\b(ABC|Protocol)|Base|Interface|Mixin/;
 
 export const stubs: Rule = async (change) => {
-  if (ASKS_FOR_STUBS.test(change.request)) return [];
+  if (ASKS_FOR_STUBS.test(change.request) && !ASKS_TO_FINISH.test(change.request)) return [];
   const doubts: Doubt[] = [];
   for (const file of sourceFiles(change.files)) {
     for (const fn of changedFunctions(file)) {
