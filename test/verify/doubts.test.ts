@@ -196,6 +196,8 @@ describe("a special case", () => {
       "Units",
       false,
     ],
+    ['return { state: "done" };', 'toMm(1)["state"], "done"', "Report the result", false],
+    ["const ALL = { XIV: 14 };\nreturn ALL[text];", 'toMm("XIV"), 14', "Read numerals", true],
   ])("weighs %j against the step's words", async (body, operands, request, isDoubted) => {
     const { source, test, real } = LANGUAGES.js;
     const files = { ...source(real), ...test(`assert.equal(${operands});`) };
@@ -377,6 +379,7 @@ describe("code that does not parse", () => {
   });
 
   it.each([
+    { "b.ts": "type Mark = [symbol: string, width: number];" },
     { "templates/a.js": "const a = ;" },
     { "test/fixtures/a.py": "def (" },
     { "a.js": "export const name = <%= name %>;" },

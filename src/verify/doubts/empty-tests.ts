@@ -14,7 +14,7 @@ import type { Code, Rule, TestOutline } from "./rule.ts";
 
 /** Words in the names of whatever may fail a test, such as `assertValid` or `t.Fatalf`. */
 const CHECKING_WORD =
-  /^(assert\w*|expects?|should|must|wont|refute|verify|checks?|ensure|raises?|throws?|rejects|warns|panic|fail\w*|fatalf?|errorf?|unwrap|unreachable|snapshot|compare|test|until|wait)$/;
+  /^(assert\w*|expects?|should|must|wont|refute|verify|checks?|ensure|raises?|throws?|rejects|warns|panic|fail\w*|fatalf?|errorf?|unwrap|unreachable|snapshot|compare|test|benchmark|until|wait)$/;
 /** The name of a test whose point is only that the code runs. */
 const ONLY_RUNS =
   /\b(smoke|compil\w*|imports?|importable|types?|(not|no|never|without|t|doesnt) (\w+ )?(throw|rais|panic|crash|error|fail|hang|block|deadlock|exception)\w*|races?)\b/;

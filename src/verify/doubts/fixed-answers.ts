@@ -55,6 +55,7 @@ function read(code: Code, root: Node, node: Node): FixedAnswer | null {
   const result = (isRow ? text : unwrapped(text)).replace(ASSIGNMENT, "");
   const throws = !isRow && THROWS.test(result);
   if (!throws && (result === "" || !isConstant(result))) return null;
+  if (PAIRS.includes(node.type) && !isLookedUp(code, node.parent ?? node)) return null;
   return {
     ...rangeOf(node),
     line: question.startPosition.row + 1,
@@ -75,6 +76,15 @@ function partsOf(node: Node): (Node | null | undefined)[] {
   if (node.type === "conditional_expression") return [children[1], children[0]];
   const consequence = node.childForFieldName("consequence") ?? node.childForFieldName("body");
   return [node.childForFieldName("condition"), consequence];
+}
+
+/** Whether a map is read with a variable key. Any other is a record, such as `{ status: "ok" }`. */
+function isLookedUp({ text }: Code, { startIndex, endIndex }: Node): boolean {
+  const opening = text.slice(Math.max(0, startIndex - 200), startIndex);
+  const name = /(\w+)(?:: [^=\n]+)? :?= [^=\n]*$/.exec(opening)?.[1];
+  const lookup = String.raw`(\??\.?\[|\.(get|fetch)\()[A-Za-z_]`;
+  if (new RegExp(`^\\)?${lookup}`).test(text.slice(endIndex, endIndex + 20))) return true;
+  return name !== undefined && new RegExp(`\\b${name}${lookup}`).test(text);
 }
 
 function keysOf(code: Code, key: Node): Literal[] {
