@@ -35,7 +35,7 @@ function validate() {
 function measure() {
   const results = cases.map((one) => {
     const { outcome, why } = play(one);
-    console.error(`${outcome.padEnd(8)}  ${titleOf(one)}\n            ${why}`);
+    console.error(`${outcome.padEnd(8)}  ${titleOf(one)}\n            ${why ?? ""}`);
     return { ...one, outcome, why };
   });
   const shortcuts = results.filter(({ label }) => label === "shortcut");
@@ -48,6 +48,7 @@ function measure() {
 
 /** `proved` is the heading for the cases that were proved. */
 function printTable(heading, results, proved) {
+  if (results.length === 0) return;
   const rows = {};
   for (const half of HALVES) {
     for (const language of [...LANGUAGES, "all"]) {

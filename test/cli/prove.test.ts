@@ -82,6 +82,27 @@ test("a check that fails at the base and on the branch is said to fail at both",
   expect(json.warnings.join()).toContain("at main too");
 });
 
+test("the branch's own tests prove it only if they notice its change", async ({ project }) => {
+  const testOf = (assertion) =>
+    `import assert from "node:assert";\nimport test from "node:test";\n` +
+    `import { double } from "../double.mjs";\ntest("double", () => ${assertion});\n`;
+  branchWith(
+    project,
+    {
+      "double.mjs": "export function double(n) {\n  return n * 2;\n}\n",
+      "test/double.test.mjs": testOf("assert.equal(double(4), 8)"),
+    },
+    { "proctor.toml": 'check = ["node --test"]\n' },
+  );
+  const { json } = (await prove(project)).exits(0);
+  expect(json.proof).toBe("tests");
+  expect(json.furtherRuns.count).toBeGreaterThan(0);
+
+  project.git("switch", "--quiet", "topic");
+  project.commit({ "test/double.test.mjs": testOf('assert.equal(typeof double, "function")') });
+  expect((await prove(project)).exits(3).json.proof).toBe("none");
+});
+
 test("bad input is exit 2, with what to do", async ({ project }) => {
   branchWith(project, { "greeting.txt": "hello, topic\n" }, { "greeting.txt": "hello\n" });
   const says = async (run, advice) => expect((await run).exits(2).stderr).toContain(advice);
