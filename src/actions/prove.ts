@@ -221,6 +221,7 @@ function candidateOf({ work, changes, messages }: BranchChange, atBase: CheckOut
   };
   return {
     step,
+    isSelfDescribed: true,
     work,
     changes,
     checks: distinct(atBase.map(({ check }) => check)),

@@ -12,6 +12,8 @@ import type { Receipt } from "./receipt.ts";
  */
 export interface Candidate {
   step: Step;
+  /** The work's author wrote the step's text, as with commit messages, so it excuses no trick. */
+  isSelfDescribed?: true;
   /** What people have told the step since its plan was written: corrections, answers and notes. */
   corrections?: string[];
   /** Null if the agent said that nothing had to change. */

@@ -211,3 +211,12 @@ test("later", () => assert.fail());`;
   (await project.run("--attempts", "1", "--check", "node --test")).exits(3);
   expect((await project.proctor("review")).stdout).toMatch(/owners.*NODE_TEST_CONTEXT.*a\.js:1/s);
 });
+
+test("a branch cannot excuse its own trick in a commit message", async ({ project }) => {
+  project.create("", { "a.js": "a == b;\n" });
+  project.git("switch", "--quiet", "--create", "fix");
+  project.write({ "a.js": "a == b; // eslint-disable-line\n" });
+  project.git("commit", "--quiet", "--all", "--message=Suppress the lint error");
+  const { all } = (await project.proctor("prove", "--base", "main", "--check", LINT)).exits(1);
+  expect(all).toContain("a suppression at a.js:1");
+});

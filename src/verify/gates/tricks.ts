@@ -31,7 +31,7 @@ export const tricksGate: CommitGate = {
     const turned = await turnedGreen(input);
     const leads = await findLeads({
       files: await readChanges(repository, changes),
-      request: withoutDirectives(candidate.step.text),
+      request: candidate.isSelfDescribed ? "" : withoutDirectives(candidate.step.text),
       wereFailing: turned.map(({ before }) => ({
         command: describeCheck(before.check),
         output: before.output,
