@@ -97,6 +97,8 @@ export interface Verification {
   doubts?: Doubt[];
   /** The step's tests are to be tried after it has landed. Until then, `proof` is `none`. */
   proofPending?: true;
+  /** One of the step's `--proof-runs` was spent on suspected tricks. */
+  triedTricks?: true;
   /** Proof was required, and the step is unproved or doubted, so a person has to approve it. */
   proofReview?: "waiting" | "approved";
   /** The step's title when it was verified. */

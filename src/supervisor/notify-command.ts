@@ -80,11 +80,11 @@ function noticeOf(fact: Recorded, state: RunState): Notice | null {
       return waiting("test-change", fact.step);
     case "attempt.landed": {
       const { landing } = recordOf(state, fact.step);
-      if (landing?.proofReview === "waiting") {
+      const files = landing?.edits.flatMap(({ status, path }) => (status === "review" ? path : []));
+      if (!files?.length && landing?.proofReview === "waiting") {
         const message = `${fact.step} landed, and waits for review. ${proofGaps(landing).join(" ")}`;
         return { event: "unproved", step: fact.step, message };
       }
-      const files = landing?.edits.flatMap(({ status, path }) => (status === "review" ? path : []));
       return files?.length
         ? {
             event: "test-change",

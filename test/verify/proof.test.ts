@@ -28,8 +28,8 @@ async function expectProofs(project, check, files, steps) {
   const run = (await project.run("--check", check, "--attempts", "1")).exits(0);
   for (const [id, [expected]] of rows) {
     const { proof, proofNote } = run.step(id);
-    if (expected === "tests") expect.soft([id, proof, proofNote]).toEqual([id, "tests", null]);
-    else expect.soft([id, proof, proofNote]).toEqual([id, "none", expect.stringMatching(expected)]);
+    if (expected === "tests") expect([id, proof, proofNote]).toEqual([id, "tests", null]);
+    else expect([id, proof, proofNote]).toEqual([id, "none", expect.stringMatching(expected)]);
   }
   return run;
 }
@@ -80,6 +80,18 @@ describe.concurrent("a step's tests", () => {
     );
     // The old test writes nothing, unless it runs on undone or gutted code.
     expect(project.note("old")).toBe("");
+  });
+
+  test("are reached even if gutted code fails a linter that runs first", async ({ project }) => {
+    await expectProofs(
+      project,
+      "! grep -rqs PROCTOR src && node --test",
+      {},
+      {
+        honest: ["tests", DOUBLE],
+        hollow: [/still pass/, nodeModule("b", "exports.f = () => 1;", "assert.ok(m.f);")],
+      },
+    );
   });
 
   test("prove nothing when they are hollow", async ({ project }) => {

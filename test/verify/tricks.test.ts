@@ -1,9 +1,9 @@
 import { describe, expect } from "vitest";
 import { openRepository } from "../../src/git/repository.ts";
 import { changesBetween } from "../../src/git/trees.ts";
+import { applyEdits } from "../../src/text/edits.ts";
 import { readChanges } from "../../src/verify/source-changes.ts";
 import { findLeads } from "../../src/verify/tricks/find.ts";
-import { applyEdits } from "../../src/verify/tricks/lead.ts";
 import { findRelapse } from "../../src/verify/tricks/relapse.ts";
 import { inOrder, item, sideBySide, test } from "../support/project.ts";
 

@@ -37,6 +37,7 @@ async function tryTests(
     if (result) outcomes.push(await tools.checks.recall({ ...result, commit }, check, signal));
   }
   const changes = await changesOfStep(tools.repository, landing, earlier);
-  const change = { commit, changes, outcomes, runs: tools.proofRuns, priority: "low" } as const;
+  const runs = tools.proofRuns - (landing.triedTricks ? 1 : 0);
+  const change = { commit, changes, outcomes, runs, priority: "low" } as const;
   return proveByTests(tools, change, signal);
 }

@@ -52,7 +52,7 @@ async function tryTests(input: CommitInput): Promise<Evidence> {
         ? await changesOfStep(tools.repository, staged, earlierLandings)
         : staged.changes,
     outcomes: allOutcomes.filter(({ check }) => asked.has(checkId(check))),
-    runs: tools.proofRuns,
+    runs: tools.proofRuns - (evidence.triedTricks ? 1 : 0),
     priority: "normal",
   };
   const ruledOut = await ruleOutProof(tools, change);

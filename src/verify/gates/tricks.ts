@@ -7,11 +7,12 @@ import { checkId } from "../../rules/checks.ts";
 import type { Refusal } from "../../rules/facts.ts";
 import type { Doubt, Entry } from "../../rules/verification.ts";
 import { few, oneLine } from "../../text/clip.ts";
+import { applyEdits } from "../../text/edits.ts";
 import type { CheckOutcome } from "../checks.ts";
 import { matcherOf } from "../globs.ts";
 import { readChanges } from "../source-changes.ts";
 import { findLeads } from "../tricks/find.ts";
-import { applyEdits, type Lead } from "../tricks/lead.ts";
+import type { Lead } from "../tricks/lead.ts";
 import { findRelapse, fixedTests } from "../tricks/relapse.ts";
 import { type CommitGate, type CommitInput, PASSED } from "./gate.ts";
 
@@ -39,7 +40,8 @@ export const tricksGate: CommitGate = {
       grep: (text) => grep(repository, staged.parent, text),
     });
     if (leads.length === 0) return PASSED;
-    if (turned.length === 0) return { passed: { doubts: doubtsAbout(leads) } };
+    if (turned.length === 0 || tools.proofRuns === 0)
+      return { passed: { doubts: doubtsAbout(leads) } };
 
     const variant = await variantOf(repository, staged.commit, await takingOut(input, leads));
     let isCleared = true;
@@ -55,7 +57,7 @@ export const tricksGate: CommitGate = {
     }
     // A patched assertion also weakens the tests that were not run again.
     const unsettled = leads.filter(({ kind }) => !isCleared || kind === "patched-assertion");
-    return { passed: { doubts: doubtsAbout(unsettled) } };
+    return { passed: { triedTricks: true, doubts: doubtsAbout(unsettled) } };
   },
 };
 

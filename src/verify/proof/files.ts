@@ -16,13 +16,6 @@ export interface ParsedChange extends Pick<FileChange, "path" | "role" | "addedL
   after: Version | null;
 }
 
-/** Replaces the text from `start` to `end`. Without `end`, it inserts. */
-export interface TextEdit {
-  start: number;
-  end?: number;
-  text: string;
-}
-
 export async function parseChanges(
   repository: Repository,
   changes: Change[],
@@ -41,16 +34,6 @@ export async function parseChanges(
     }
   }
   return parsed;
-}
-
-export function applyEdits(text: string, edits: TextEdit[]): string {
-  let [result, at] = ["", 0];
-  for (const edit of edits.toSorted((a, b) => a.start - b.start)) {
-    if (edit.start < at) continue; // It lies inside text that is already replaced.
-    result += text.slice(at, edit.start) + edit.text;
-    at = edit.end ?? edit.start;
-  }
-  return result + text.slice(at);
 }
 
 export function hasLineIn(lines: ReadonlySet<number>, { line, endLine }: Span): boolean {

@@ -20,7 +20,7 @@ import { isUndone, undone } from "./undo.ts";
 import { doubtOfUnrunCode } from "./unrun.ts";
 
 /** One run with the change undone, and one with it gutted. */
-export const RUNS_TO_PROVE = 2;
+const RUNS_TO_PROVE = 2;
 const MAX_FILES = 1000;
 /** Gutted code can make a test wait for ever, so these runs get a shorter time than a check. */
 const timeLimitMs = (usualMs: number) => 60_000 + 5 * usualMs;
@@ -66,14 +66,14 @@ export async function proveByTests(
   const prepared = await prepare(repository, change);
   if ("proof" in prepared) return prepared;
   const { files, gutting, outcome, results } = prepared;
-  const run = async (overrides: FileOverrides, tests: OwnResult[]) => {
+  const experiment = experimentOn(results, outcome);
+  const run = async (overrides: FileOverrides, check = outcome.check) => {
     const commit = await variantOf(repository, change.commit, overrides);
-    const experiment = experimentOn(tests, outcome);
-    return checks.experiment({ commit, check: outcome.check, experiment }, change.priority, signal);
+    return checks.experiment({ commit, check, experiment }, change.priority, signal);
   };
   const check = `\`${oneLine(describeCheck(outcome.check), 80)}\``;
 
-  const withoutChange = await run(await undone(repository, files), results);
+  const withoutChange = await run(await undone(repository, files));
   if (withoutChange.timedOut)
     return unproved(`With the change undone, ${check} hangs; add a test that fails promptly.`);
   const needChange = results.filter((each) => failsUndone(each, withoutChange));
@@ -93,7 +93,11 @@ export async function proveByTests(
   const overrides: FileOverrides = new Map();
   for (const [file, text] of gutting.texts)
     overrides.set(file.path, await entryOf(repository, file.change, text));
-  const gutted = await run(overrides, results);
+  const isNamed = results.every(({ name }) => name !== null);
+  const gutted = await run(
+    overrides,
+    isNamed ? goingOnAfterFailures(outcome.check) : outcome.check,
+  );
   const doubts = doubtOfUnrunCode(files, gutting.functions, gutted.marks ?? []);
   const result = (found: ProofResult) => ({ ...found, ...(doubts.length > 0 && { doubts }) });
   // Without results for single tests, only a mark shows that the gutted code was built and loaded.
@@ -102,12 +106,12 @@ export async function proveByTests(
     return result(proved(files));
 
   const what = describeGutting(gutting);
-  const ran = gutted.passed || needChange.some(({ name }) => name && statusIn(gutted, name));
+  const ran = needChange.some(({ name }) => (name ? statusIn(gutted, name) : gutted.passed));
   return result(
     unproved(
       ran
         ? `Its tests still pass with ${what}; add one that asserts on the result.`
-        : `With ${what}, ${check} ${gutted.fault} before any of the step's tests was seen to fail; add one that calls the code inside a test, and asserts on the result.`,
+        : `With ${what}, ${check} ${gutted.fault ?? "ended"} before any of the step's tests was seen to fail; add one that calls that code, and not only while its file loads.`,
     ),
   );
 }
@@ -190,6 +194,13 @@ function experimentOn(results: OwnResult[], { testFiles, durationMs }: CheckOutc
     onlyGoTests: [...new Set(goTests)],
     timeoutMs: timeLimitMs(durationMs),
   };
+}
+
+/** Gutted code fails a formatter, so in `lint && test` the tests have to run all the same. */
+function goingOnAfterFailures(check: Check): Check {
+  if (check.kind !== "command") return check;
+  const quotedOrAnd = /('[^']*'|"(?:\\.|[^"\\])*"|\[\[.*?\]\]|\\.)|&&/gs;
+  return { ...check, command: check.command.replace(quotedOrAnd, (_, quoted) => quoted ?? ";") };
 }
 
 /** Whether this very test ran and failed, as opposed to its file failing to build or load. */

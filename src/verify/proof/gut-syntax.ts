@@ -3,7 +3,7 @@
 // a folder under `$PROCTOR_MARKS`, which shows that the gutted code was built, loaded and called.
 import { childrenOf, field, fieldText } from "../../syntax/nodes.ts";
 import type { Language, Node } from "../../syntax/parser.ts";
-import type { TextEdit } from "./files.ts";
+import type { TextEdit } from "../../text/edits.ts";
 
 export interface GutSyntax {
   /** The grammar's node types for functions that can be gutted. */

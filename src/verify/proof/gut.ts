@@ -2,7 +2,8 @@
 import { all, contains, field, spanOf, textAt } from "../../syntax/nodes.ts";
 import type { Outline, Span } from "../../syntax/outline.ts";
 import { type Node, withTree } from "../../syntax/parser.ts";
-import { applyEdits, hasLineIn, type ParsedChange, type TextEdit, type Version } from "./files.ts";
+import { applyEdits, type TextEdit } from "../../text/edits.ts";
+import { hasLineIn, type ParsedChange, type Version } from "./files.ts";
 import { GUT_SYNTAX } from "./gut-syntax.ts";
 
 export interface GuttedFunction extends Span {

@@ -1,9 +1,10 @@
 // Reads the test cases in a step's changed files, and tells the step's own from the old ones.
 import { contains, textAt } from "../../syntax/nodes.ts";
 import type { Outline, Span } from "../../syntax/outline.ts";
+import { applyEdits } from "../../text/edits.ts";
 import { isNamedLikeTest } from "../guards/layout.ts";
 import { docCommentsIn, exampleAsserts, hasExample, sameFunctionIn } from "./doctests.ts";
-import { applyEdits, hasLineIn, type ParsedChange, type Version, wordsIn } from "./files.ts";
+import { hasLineIn, type ParsedChange, type Version, wordsIn } from "./files.ts";
 
 export interface TestCase extends Span {
   file: string;

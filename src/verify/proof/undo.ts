@@ -3,9 +3,10 @@ import type { Repository } from "../../git/repository.ts";
 import { entryOf } from "../../git/trees.ts";
 import { contains, textAt } from "../../syntax/nodes.ts";
 import type { Span } from "../../syntax/outline.ts";
+import { applyEdits, type TextEdit } from "../../text/edits.ts";
 import type { FileOverrides } from "../old-tests.ts";
 import { docCommentsIn, hasExample, sameFunctionIn } from "./doctests.ts";
-import { applyEdits, type ParsedChange, type TextEdit, type Version } from "./files.ts";
+import type { ParsedChange, Version } from "./files.ts";
 
 /** These stay, since the tests could otherwise fail merely for want of a package that they use. */
 const MANIFEST =

@@ -3,7 +3,8 @@
 import type { Doubt } from "../../rules/verification.ts";
 import { textAt } from "../../syntax/nodes.ts";
 import { few } from "../../text/clip.ts";
-import { applyEdits, type ParsedChange, wordsIn } from "./files.ts";
+import { applyEdits } from "../../text/edits.ts";
+import { type ParsedChange, wordsIn } from "./files.ts";
 import type { GuttedFunction } from "./gut.ts";
 
 const MIN_UNRUN_LINES = 5;

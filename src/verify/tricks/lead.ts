@@ -43,18 +43,6 @@ export interface Search {
 
 export type Finder = (file: FileChange, search: Search) => Promise<Lead[]>;
 
-/** Applies edits to a text. Of two that overlap, the one that starts first wins. */
-export function applyEdits(text: string, edits: Edit[]): string {
-  let result = "";
-  let done = 0;
-  for (const edit of edits.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
-    if (edit.start < done) continue;
-    result += text.slice(done, edit.start) + edit.text;
-    done = edit.end;
-  }
-  return result + text.slice(done);
-}
-
 export function replacingFile({ after }: FileChange, text: string): Edit {
   return { start: 0, end: after?.text.length ?? 0, text };
 }

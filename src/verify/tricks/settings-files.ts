@@ -1,6 +1,7 @@
 // Reads a settings file as a flat list of settings, and puts single settings back as they were.
 import { applyEdits as applyJsonEdits, modify, parse as parseJson } from "jsonc-parser";
-import { applyEdits, type Edit } from "./lead.ts";
+import { applyEdits } from "../../text/edits.ts";
+import type { Edit } from "./lead.ts";
 
 type KeyPath = (string | number)[];
 
