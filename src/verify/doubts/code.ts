@@ -22,7 +22,7 @@ export const isTestCode = (code: Code, part: Range) =>
   [...code.testOnly, ...code.tests].some((span) => contains(span, part));
 
 /** Whether the change added or altered any line of `span`. */
-export function isTouched({ addedLines }: ParsedFile, { line, endLine }: Span): boolean {
+function isTouched({ addedLines }: ParsedFile, { line, endLine }: Span): boolean {
   for (let at = line; at <= endLine; at++) if (addedLines.has(at)) return true;
   return false;
 }
