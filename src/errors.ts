@@ -20,14 +20,14 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }
 
-const NO_ROOM = ["ENOSPC", "EDQUOT", "EFBIG"];
+const DISK_FULL_CODES = ["ENOSPC", "EDQUOT", "EFBIG"];
 
 /**
  * A message for the user if `error`, or one of its causes, is a full disk; else null. This goes by
  * error codes, because a message may quote a user's text.
  */
 export function diskFull(error: unknown): string | null {
-  if (NO_ROOM.includes(codeOf(error) ?? ""))
+  if (DISK_FULL_CODES.includes(codeOf(error) ?? ""))
     return "The disk is full, or a limit on its use has been reached; free some space, then run the same command again.";
   return error instanceof Error ? diskFull(error.cause) : null;
 }

@@ -79,7 +79,10 @@ interface AuditRequest {
   checks: string[];
   flags: Flags;
   signal: AbortSignal;
-  /** `more` are the added checks. `setup`, if given, replaces each receipt's set-up command. */
+  /**
+   * Called before any check runs. `more` are the checks added to those of the receipts. `setup`, if
+   * given, replaces each receipt's set-up command.
+   */
   onStart(
     commits: AuditedCommit[],
     options: { more: Check[]; setup: string | undefined; sandboxed: boolean },

@@ -13,7 +13,7 @@ export function backup(given: string | undefined): { file: string; bytes: number
     throw new UserError(
       `There is no store in ${home.path} to back up; if yours is elsewhere, set PROCTOR_HOME.`,
     );
-  const file = destination(home, given);
+  const file = backupPath(home, given);
 
   const store = new Store(process.env);
   try {
@@ -36,7 +36,7 @@ export function backup(given: string | undefined): { file: string; bytes: number
  * The file to write the backup to. The default is in the store's folder, because a file in a
  * checkout could be committed and published by accident.
  */
-function destination(home: Home, given: string | undefined): string {
+function backupPath(home: Home, given: string | undefined): string {
   const dated = `proctor-${new Date().toISOString().replaceAll(":", "")}.db`;
   if (given === undefined) {
     mkdirSync(home.backups, { recursive: true, mode: 0o700 });

@@ -34,7 +34,9 @@ const MAX_MESSAGE_CHARACTERS = 100_000;
 interface ProveRequest {
   branch: string;
   base: string;
-  /** The branch has no say in the settings: these flags override the base's proctor.toml. */
+  /**
+   * Flags that override the base commit's proctor.toml. The branch's own proctor.toml is not read.
+   */
   flags: Flags;
   env: NodeJS.ProcessEnv;
   signal: AbortSignal;
@@ -57,7 +59,9 @@ export interface BranchProof {
   refusal: Pick<Refusal, "kind" | "reason" | "detail"> | null;
   /** `passes` is null if the change was refused before the check ran. */
   checks: { command: string; passesAtBase: boolean; passes: boolean | null }[];
-  /** The runs of checks on altered copies of the change, and the repeats of those that failed. */
+  /**
+   * How many extra check runs were made: on altered copies of the change, or to repeat a failure.
+   */
   furtherRuns: { count: number; durationMs: number };
   warnings: string[];
 }
@@ -89,7 +93,7 @@ export async function prove(context: CommandContext, request: ProveRequest): Pro
     const planChecks = asChecks(commands);
     const [atBase, warnings] = await Promise.all([
       workspace.checks.confirmAll(base, planChecks, running),
-      workspace.experiment(base, commands, [], running),
+      workspace.testIsolation(base, commands, [], running),
     ]);
 
     const tools = createVerifyTools({

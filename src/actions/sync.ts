@@ -165,7 +165,9 @@ async function rebaseRun(
       hiddenChecks: hiddenChecksIn(journal.state.plan),
       signal: rebase.signal,
     };
-    /** The new tip before each of `olds`. */
+    /**
+     * For each of the old commits, the tip of the new branch just before that commit was replayed.
+     */
     const tips: string[] = [];
     for (let index = 0; index < olds.length; index++) {
       const old = olds[index] as string;

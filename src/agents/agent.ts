@@ -9,7 +9,10 @@ export interface Agent {
   capabilities: Capabilities;
   /** The last sentence of the prompt's section on reporting: where this agent puts its report. */
   howToReport: string;
-  /** As a reviewer, this agent does not consent by ending quietly: a model may just have stopped. */
+  /**
+   * When this agent is the reviewer, it must approve explicitly. Silence is not consent, since a
+   * model may simply have stopped.
+   */
   mustStateConsent?: true;
   /**
    * Runs one job, and resolves once the agent and every process that it started have ended. If the

@@ -22,13 +22,13 @@ export interface Assignment {
   /** The ref that is to hold the result, or null if only the agent's report is wanted. */
   ref: string | null;
   /** Access to the run's socket. Only an agent on the supervisor's machine can use it. */
-  credential?: Credential;
+  credential?: SocketCredential;
   signal: AbortSignal;
   emit(event: AgentEvent): void;
 }
 
 /** Lets an agent read its assignment from the run, and send it evidence. */
-export interface Credential {
+export interface SocketCredential {
   socket: string;
   token: string;
 }

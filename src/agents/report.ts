@@ -23,7 +23,7 @@ const text = (limit: number) => (value: unknown) =>
  */
 function objection(value: unknown): string | undefined {
   const objects = value === true || (value instanceof Object && Object.keys(value).length > 0);
-  return text(SENTENCE_CHARS)(objects ? inspected(value) : value);
+  return text(SENTENCE_CHARS)(objects ? valueAsText(value) : value);
 }
 
 /** Reads "check". A command that is too long is left out, since part of one must never be run. */
@@ -69,13 +69,13 @@ export function parseReport(json: string): Report {
 /** Builds a report from the valid fields of an untrusted value, and drops the others. */
 export function reportOf(claimed: unknown): Report {
   if (typeof claimed !== "object" || claimed === null || Array.isArray(claimed))
-    return { unreadable: `is not a JSON object: ${quoted(inspected(claimed))}` };
+    return { unreadable: `is not a JSON object: ${quoted(valueAsText(claimed))}` };
   const fields = Object.entries(FIELDS).map(([key, read]) => [key, read(Object(claimed)[key])]);
   const report: Report = Object.fromEntries(fields.filter(([, value]) => value !== undefined));
   const { blocked = "", approved = true } = Object(claimed);
   const misread = (key: string, value: unknown, form: string) => ({
     ...report,
-    unreadable: `gives "${key}" as ${quoted(inspected(value))}, where it must be ${form} or left out`,
+    unreadable: `gives "${key}" as ${quoted(valueAsText(value))}, where it must be ${form} or left out`,
   });
   if (report.blocked) return report;
   if (typeof blocked !== "string") return misread("blocked", blocked, "text");
@@ -137,6 +137,6 @@ function quoted(text: string): string {
 }
 
 /** Formats any value as text. An agent given to the library can return values that are not JSON. */
-function inspected(value: unknown): string {
+function valueAsText(value: unknown): string {
   return inspect(value, { breakLength: Infinity });
 }

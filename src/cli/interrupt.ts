@@ -9,7 +9,7 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const controller = new AbortController();
   const abort = (name: NodeJS.Signals) => {
-    if (name === "SIGHUP" && !controller.signal.aborted) process.once("exit", letGoOfTerminal);
+    if (name === "SIGHUP" && !controller.signal.aborted) process.once("exit", closeStandardStreams);
     controller.abort();
   };
   setMaxListeners(0); // Every check that waits for a slot listens to its attempt's signal.
@@ -27,6 +27,6 @@ export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>
  * Closes the standard streams. Otherwise Node tries to restore the terminal's settings at exit, and
  * crashes if the terminal has gone.
  */
-function letGoOfTerminal(): void {
+function closeStandardStreams(): void {
   for (const descriptor of [0, 1, 2]) closeSync(descriptor);
 }

@@ -3,7 +3,7 @@ import { fstatSync, writeFileSync } from "node:fs";
 import { codeOf, messageOf } from "../errors.ts";
 
 const STDOUT = 1;
-const UNWRITTEN = 2;
+const OUTPUT_LOST_EXIT_CODE = 2;
 
 /**
  * Makes the process fail if any of its output is lost. The command itself goes on, so a run ends in
@@ -40,5 +40,5 @@ export function failForOutput(error: unknown): void {
   console.error(
     `Could not write to standard output (${messageOf(error)}); what it holds is incomplete.`,
   );
-  process.exitCode ||= UNWRITTEN;
+  process.exitCode ||= OUTPUT_LOST_EXIT_CODE;
 }

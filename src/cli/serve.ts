@@ -3,13 +3,13 @@ import { startedByARun } from "../context/caller.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { type AddressFlags, addressFrom } from "../serve/address.ts";
 import { startServer } from "../serve/server.ts";
-import { type AgentChoice, Launcher } from "../serve/tasks/launcher.ts";
+import { type AgentFlags, Launcher } from "../serve/tasks/launcher.ts";
 import { ownerToken } from "../serve/token.ts";
 import { Store } from "../store/store.ts";
 import { printable } from "../text/printable.ts";
 import { interruptible } from "./interrupt.ts";
 
-interface ServeFlags extends AddressFlags, AgentChoice {
+interface ServeFlags extends AddressFlags, AgentFlags {
   repo?: string[];
   newToken?: boolean;
   json?: boolean;

@@ -7,7 +7,7 @@ import { App } from "../views/watch/app.ts";
 import { inRepository } from "./context.ts";
 import { dealServiceFor } from "./deal/watch.ts";
 
-const SIGNALLED = 128;
+const SIGNAL_EXIT_CODE_BASE = 128;
 
 export async function watchCommand(options: {
   run?: string;
@@ -18,13 +18,13 @@ export async function watchCommand(options: {
     throw new UserError(
       "`proctor watch` needs a terminal. Without one, use `proctor status --json`, `proctor log STEP` or `proctor deal status`; or `proctor serve`, for a browser.",
     );
-  const run = await runHere(options.run);
+  const run = await runToOpen(options.run);
   const store = new Store(process.env);
   try {
     const app = new App(new RunService(store), dealServiceFor(store));
     const deals = options.deals || options.as !== undefined ? { principal: options.as } : undefined;
     const signal = await app.run({ run, deals });
-    return signal ? SIGNALLED + constants.signals[signal] : 0;
+    return signal ? SIGNAL_EXIT_CODE_BASE + constants.signals[signal] : 0;
   } finally {
     store.close();
   }
@@ -33,7 +33,7 @@ export async function watchCommand(options: {
 /**
  * The run that was named, or else this repository's latest, if this is a repository and it has one.
  */
-async function runHere(plan: string | undefined): Promise<string | undefined> {
+async function runToOpen(plan: string | undefined): Promise<string | undefined> {
   try {
     return await inRepository(plan, (context) => latestRun(context).state.id);
   } catch (error) {

@@ -7,20 +7,20 @@ import { kebabCase, SETTINGS } from "./declarations.ts";
 import type { Settings } from "./settings.ts";
 
 /** Each remembered setting, with the value that `--no-NAME` gives it. */
-const OFF: Partial<Settings> = Object.fromEntries(
+const OFF_VALUES: Partial<Settings> = Object.fromEntries(
   Object.entries(SETTINGS)
     .filter(([, { remembered }]) => remembered)
     .map(([name, setting]) => [name, setting.repeatable ? [] : setting.default]),
 );
 
 /** The remembered settings, in the order that messages list them: switches first. */
-const NAMES = (Object.keys(OFF) as (keyof Settings)[]).sort(
-  (a, b) => Number(OFF[b] === false) - Number(OFF[a] === false),
+const REMEMBERED_SETTINGS = (Object.keys(OFF_VALUES) as (keyof Settings)[]).sort(
+  (a, b) => Number(OFF_VALUES[b] === false) - Number(OFF_VALUES[a] === false),
 );
 
 /** The settings that `flags` turn off. The command line gives `--no-NAME` as false. */
 export function turnedOff(flags: Record<string, unknown>): Partial<Settings> {
-  return filter(OFF, (name) => flags[name] === false);
+  return filter(OFF_VALUES, (name) => flags[name] === false);
 }
 
 export function rememberable(flags: Partial<Settings>): Partial<Settings> {
@@ -63,13 +63,14 @@ function flagsIn(command: string): Partial<Settings> {
   const flags: Record<string, unknown> = {};
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     const [, no, flag, attached] = /^--(no-)?([\w-]+)(?:=(.*))?$/s.exec(word) ?? [];
-    const name = NAMES.find((known) => kebabCase(known) === flag);
+    const name = REMEMBERED_SETTINGS.find((known) => kebabCase(known) === flag);
     if (!name) continue;
     if (no) delete flags[name];
-    else if (OFF[name] === false) flags[name] = true;
+    else if (OFF_VALUES[name] === false) flags[name] = true;
     else {
       const value = (attached ?? words.shift())?.trim();
-      if (value) flags[name] = Array.isArray(OFF[name]) ? [flags[name] ?? [], value].flat() : value;
+      if (value)
+        flags[name] = Array.isArray(OFF_VALUES[name]) ? [flags[name] ?? [], value].flat() : value;
     }
   }
   return flags;
@@ -80,6 +81,9 @@ function filter(
   keep: (name: keyof Settings) => boolean,
 ): Partial<Settings> {
   return Object.fromEntries(
-    NAMES.filter((name) => name in flags && keep(name)).map((name) => [name, flags[name]]),
+    REMEMBERED_SETTINGS.filter((name) => name in flags && keep(name)).map((name) => [
+      name,
+      flags[name],
+    ]),
   );
 }

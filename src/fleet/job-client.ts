@@ -37,7 +37,8 @@ interface JobRequest extends Pick<Job, "queue" | "timeoutMs" | "silenceMs" | "si
   start: string;
   jobSpec: JobSpec;
   /**
-   * Called each time that the job is sent: again if Temporal forgets it, when rounds restart at 1.
+   * Called each time that the job is sent. A job that Temporal has lost is sent again, and its
+   * rounds (workers' tries) then count from 1.
    */
   onSend?(): void;
   onProgress?(encrypted: unknown, round: number): void;

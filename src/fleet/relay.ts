@@ -5,7 +5,7 @@ import type { AttemptProgress } from "./format.ts";
 /** Turns what workers report of one attempt into the events that a local agent would have given. */
 export class EventRelay {
   readonly #emit: (event: AgentEvent) => void;
-  /** The usage of each round, because a worker that died has spent money too. */
+  /** The usage of each round (one worker's try), because a worker that died has spent money too. */
   readonly #usage = new Map<number, Usage>();
   /** The usage of earlier rounds, from before Temporal lost the job and it was sent again. */
   readonly #forgotten: Usage[] = [];

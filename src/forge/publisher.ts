@@ -13,7 +13,8 @@ import { GitHub, sameAccount } from "./github.ts";
 import { Remote } from "./remote.ts";
 import { commandRunner } from "./run-command.ts";
 
-const AGAIN = "When that is put right, run the same command again: no landed step is redone.";
+const RETRY_ADVICE =
+  "When that is put right, run the same command again: no landed step is redone.";
 
 /** The wording of a pull request. It comes from views/, which is a layer above this one. */
 export interface PullRequestText {
@@ -67,10 +68,10 @@ export async function publisherFor(
   async function openOrUpdate(status: RunStatus, report: RunReport): Promise<Publication> {
     const { branch } = status;
     const isDraft = status.state !== "completed";
-    const unpushed = withAdvice(`${branch} was not pushed, and is safe here.`, AGAIN);
+    const unpushed = withAdvice(`${branch} was not pushed, and is safe here.`, RETRY_ADVICE);
     const unopened = withAdvice(
       `${branch} is on ${remote.name}, but its pull request was not written.`,
-      AGAIN,
+      RETRY_ADVICE,
     );
 
     const pull = await gh.openPull(owner, branch).catch(unpushed);

@@ -5,7 +5,7 @@ import { Capture } from "../process/capture.ts";
 import { runProcess, succeeded } from "../process/run.ts";
 
 const TIMEOUT_MS = { gh: 2 * 60_000, git: 30 * 60_000 };
-const UNATTENDED = {
+const NO_PROMPTS_ENV = {
   GIT_TERMINAL_PROMPT: "0",
   GH_PROMPT_DISABLED: "1",
   GH_FORCE_TTY: undefined,
@@ -34,7 +34,7 @@ export function commandRunner(cwd: string, signal: AbortSignal): CommandRunner {
       cwd,
       owner: "pull-request",
       timeoutMs: TIMEOUT_MS[command],
-      env: { ...withoutGitLocation(process.env), ...UNATTENDED },
+      env: { ...withoutGitLocation(process.env), ...NO_PROMPTS_ENV },
       onStdout: stdout.write,
       onStderr: stderr.write,
     });

@@ -8,7 +8,7 @@ import { treeWith } from "./trees.ts";
 
 const SIGNING_TIMEOUT_MS = 20_000;
 
-const LONG_AGO = "2000-01-01T00:00:00Z";
+const FIXED_DATE = "2000-01-01T00:00:00Z";
 
 export const PROCTOR_IDENTITY = {
   GIT_AUTHOR_NAME: "proctor",
@@ -46,7 +46,7 @@ export async function variantOf(
   const tree = files.size > 0 ? await treeWith(repository, commit, files) : own;
   if (tree === own) return commit;
   // A fixed date makes the same variant the same commit, whose results may already be known.
-  const env = { ...PROCTOR_IDENTITY, GIT_AUTHOR_DATE: LONG_AGO, GIT_COMMITTER_DATE: LONG_AGO };
+  const env = { ...PROCTOR_IDENTITY, GIT_AUTHOR_DATE: FIXED_DATE, GIT_COMMITTER_DATE: FIXED_DATE };
   return repository.git.text(["commit-tree", "--no-gpg-sign", "-p", parent, tree], {
     input: "Tests put back",
     env,

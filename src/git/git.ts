@@ -163,7 +163,7 @@ function requireSuccess(
 /**
  * Git's messages for a full disk. Git has no exit status for that, so its text has to be matched.
  */
-const NO_ROOM =
+const DISK_FULL_MESSAGE =
   /^(fatal|error): .*(: (No space left on device|Dis[ck] quota exceeded|File too large)|\. Out of diskspace)$/m;
 const PAST_FILE_SIZE_LIMIT = 128 + constants.signals.SIGXFSZ;
 
@@ -171,6 +171,7 @@ function failure(args: string[], cause: string, status?: number): GitError {
   const command = args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
   const words = cause.replace(/^(fatal|error): /gm, "");
   const message = `git ${command} failed: ${oneLine(words, 2000)}`;
-  if (status !== PAST_FILE_SIZE_LIMIT && !NO_ROOM.test(cause)) return new GitError(message);
+  if (status !== PAST_FILE_SIZE_LIMIT && !DISK_FULL_MESSAGE.test(cause))
+    return new GitError(message);
   return new GitError(message, { cause: Object.assign(new Error(cause), { code: "ENOSPC" }) });
 }

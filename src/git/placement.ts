@@ -5,7 +5,7 @@ import type { Placement } from "../rules/status.ts";
 import type { Git } from "./git.ts";
 
 /** How many commits are tried as the squash of a run, where no message names the run. */
-const SQUASHES_TRIED = 40;
+const MAX_SQUASH_CANDIDATES = 40;
 
 export interface Ref {
   /** The full name, such as refs/heads/main. */
@@ -121,7 +121,7 @@ export function hasWork(git: Git, state: RunState, target: string): boolean {
         : [];
     });
   return possibleSquashes
-    .slice(0, SQUASHES_TRIED)
+    .slice(0, MAX_SQUASH_CANDIDATES)
     .some(
       ([commit = "", tree]) =>
         runGit("merge-tree", "--write-tree", "--name-only", commit, tip) === tree,

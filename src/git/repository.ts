@@ -91,7 +91,9 @@ export async function resolveCommit({ git }: Repository, revision: string): Prom
   return (await git.text(args, { allow: [1, 128] })) || null;
 }
 
-/** As `resolveCommit`, but also finds a branch that exists only as origin/NAME, as in a new clone. */
+/**
+ * As `resolveCommit`, but also finds a branch that exists only as origin/NAME, as in a new clone.
+ */
 export async function resolveFetched(repository: Repository, name: string): Promise<string | null> {
   return (
     (await resolveCommit(repository, name)) ??

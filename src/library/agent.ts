@@ -14,7 +14,7 @@ import type * as Api from "./api.d.ts";
 /**
  * A function cannot be killed, so one that ignores its abort signal is abandoned after this long.
  */
-const WIND_UP_MS = 2000;
+const ABORT_GRACE_MS = 2000;
 const OUTPUT_BYTES = 2 ** 20;
 
 export function pluggedAgent(agent: Api.Agent): Agent {
@@ -45,7 +45,7 @@ async function withinLimits(
   const commands = new Set<Promise<unknown>>();
   const working = (async () => agent.work(taskFor(job, signal, commands)))();
   const abandoned = (signal.aborted ? Promise.resolve() : once(signal, "abort")).then(() =>
-    sleep(WIND_UP_MS, undefined, { ref: false }),
+    sleep(ABORT_GRACE_MS, undefined, { ref: false }),
   );
   const [result] = await Promise.allSettled([Promise.race([working, abandoned])]);
 

@@ -16,7 +16,7 @@ export function runPlan(file: string, options?: RunOptions): Promise<RunResult>;
 export class ProctorError extends Error {}
 
 export interface ReadOptions {
-  /** Read it this way, whatever it looks like. */
+  /** Read the plan in this dialect, instead of detecting one. */
   dialect?: string;
   /** Refuse a step that has no check of its own. */
   strict?: boolean;
@@ -33,13 +33,13 @@ export interface Plan {
 export interface PlanStep {
   id: string;
   title: string;
-  /** As it was written, with all that is nested in it. */
+  /** The step as it was written, with everything nested in it. */
   text: string;
   line: number;
-  /** It is ticked in the plan, and so will not run. */
+  /** The step is ticked in the plan, and so will not run. */
   done: boolean;
   needsApproval: boolean;
-  /** The ids of the steps that it waits for directly. */
+  /** The ids of the steps that this step waits for directly. */
   after: string[];
   checks: string[];
 }
@@ -54,12 +54,13 @@ export interface RunOptions extends ReadOptions {
    */
   cwd?: string;
   /**
-   * For agents, checks and git. `PROCTOR_HOME` in it chooses the store. Default: this process's.
+   * The environment for agents, checks and git. `PROCTOR_HOME` in it chooses the store. Default:
+   * this process's environment.
    */
   env?: Record<string, string | undefined>;
   /**
-   * Your own, which keeps the run on this machine, or the name of a CLI or of an entry in
-   * `proctor.toml`.
+   * Your own agent, which keeps the run on this machine, or the name of an agent CLI or of an entry
+   * in `proctor.toml`.
    */
   agent?: Agent | string;
   jobs?: number;
@@ -73,27 +74,27 @@ export interface RunOptions extends ReadOptions {
   base?: string;
   fresh?: boolean;
   sandbox?: boolean;
-  /** For one attempt, such as "30m". */
+  /** The time limit for one attempt, such as "30m". */
   timeout?: string;
-  /** In US dollars. */
+  /** The cap on the run's spending, in US dollars. */
   maxCost?: number;
   /** Stay up for answers and approvals, instead of resolving as "input-required". */
   wait?: boolean;
   /** Interrupts the run, as Ctrl-C does. Its work is kept. */
   signal?: AbortSignal;
   /**
-   * It is not awaited. If it throws or rejects, the run is interrupted, and `runPlan` rejects with
-   * that error.
+   * Called for each event of the run, and not awaited. If it throws or rejects, the run is
+   * interrupted, and `runPlan` rejects with that error.
    */
   onEvent?(event: RunEvent): void;
 }
 
 /**
- * It proposes, and proctor verifies. If `work` throws, the attempt is refused and the step is tried
- * again.
+ * An agent that your program supplies. Proctor verifies its work like any other agent's. If `work`
+ * throws, the attempt is refused and the step is tried again.
  */
 export interface Agent {
-  /** For logs and receipts. */
+  /** The agent's name in logs and receipts. */
   name: string;
   // biome-ignore lint/suspicious/noConfusingVoidType: a function with no `return` must fit.
   work(task: AgentTask): Promise<AgentReport | void> | AgentReport | void;
@@ -101,15 +102,15 @@ export interface Agent {
 
 export interface AgentTask {
   step: string;
-  /** From 1. */
+  /** The number of this attempt at the step, from 1. */
   attempt: number;
   /** The step, its checks, and why the last attempt was refused. */
   prompt: string;
-  /** The worktree. What it holds when `work` ends is the proposal. */
+  /** The worktree to edit. Its files when `work` ends are what proctor verifies. */
   cwd: string;
   /**
-   * Aborts on a timeout, a cancel or a correction. Stop writing then: the worktree will be lent
-   * again.
+   * Aborts on a timeout, a cancel or a correction. Stop writing then, as the worktree will be
+   * reused.
    */
   signal: AbortSignal;
   /** Adds a line to the attempt's log. */
@@ -122,7 +123,7 @@ export interface AgentTask {
 export interface AgentReport {
   /** Why nothing had to change. */
   no_change?: string;
-  /** The step waits, and starts again with a person's answer. */
+  /** A question for a person. The step waits, and starts again with the answer. */
   question?: string;
   /** Why the step cannot be done honestly. */
   blocked?: string;
@@ -176,17 +177,17 @@ export type RunEvent =
   | { type: "step-waiting"; step: string; reason: string }
   | { type: "step-reopened"; step: string; reason: string };
 
-/** As `proctor run --json` prints it. */
+/** The result of a run, as `proctor run --json` prints it. */
 export interface RunResult {
   run: string;
   state: "completed" | "failed" | "input-required" | "canceled" | "interrupted";
   reason: string | null;
-  /** All that it landed has reached the branch that it started from. */
+  /** All of the run's commits have reached the branch that the run started from. */
   merged: boolean;
   branch: string;
   base: string;
   tip: string;
-  /** Null if no agent said. */
+  /** What the run cost, in US dollars. Null if no agent reported a cost. */
   costUsd: number | null;
   tokens: number | null;
   warnings: string[];

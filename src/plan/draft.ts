@@ -12,7 +12,7 @@ export interface IdReference {
   id: string;
   line: number;
   /** The dialect's field that holds the id, such as `dependsOn`. Unset for a directive. */
-  key?: string;
+  fieldName?: string;
 }
 
 /** A step before ids are given out and dependencies resolved. */

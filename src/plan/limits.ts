@@ -1,4 +1,7 @@
-/** How large a plan may be. Each is far above real use, and bounds the reader's time and memory. */
+/**
+ * The size limits of a plan. Each is far above real use, and bounds the time and memory that
+ * reading takes.
+ */
 export const LIMITS = {
   bytes: 10 * 2 ** 20,
   steps: 50_000,

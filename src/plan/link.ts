@@ -17,15 +17,17 @@ export function link(draft: DraftPlan, problems: Problems): Pick<Plan, "steps" |
     if (!labelled.get(key)?.push(ids[index] ?? "")) labelled.set(key, [ids[index] ?? ""]);
   }
   // A dialect's own dependency field prefers a step's label, and a directive prefers its id.
-  const idsMatching = ({ id, key }: IdReference): string[] => {
+  const idsMatching = ({ id, fieldName }: IdReference): string[] => {
     const [byId, byLabel] = [known.get(idKey(id)), labelled.get(idKey(id))];
-    return byId && !(key && byLabel) ? [byId] : (byLabel ?? []);
+    return byId && !(fieldName && byLabel) ? [byId] : (byLabel ?? []);
   };
   const resolve = (references: IdReference[]) => {
     const found = references.flatMap((reference) => {
-      const { id, line, key } = reference;
+      const { id, line, fieldName } = reference;
       const meant = idsMatching(reference);
-      const remedy = key ? `correct ${cite(key)}` : "name the step you mean with `step-id:`";
+      const remedy = fieldName
+        ? `correct ${cite(fieldName)}`
+        : "name the step you mean with `step-id:`";
       if (meant.length === 0) problems.error(line, `no step has the id ${cite(id)}; ${remedy}`);
       if (meant.length > 1)
         problems.error(line, `${meant.length} steps are called ${cite(id)}; give each its own id`);
@@ -58,8 +60,8 @@ export function link(draft: DraftPlan, problems: Problems): Pick<Plan, "steps" |
     const names = [...cycle.slice(start), ...cycle.slice(0, start + 1)].map((step) => step.id);
     const references = draft.steps[ids.indexOf(names[0] ?? "")]?.after;
     const reference = references?.find((each) => idsMatching(each)[0] === names[1]);
-    const remedy = reference?.key
-      ? `take one out of ${cite(reference.key)}`
+    const remedy = reference?.fieldName
+      ? `take one out of ${cite(reference.fieldName)}`
       : "drop a `step-after:` or reorder them";
     const line = reference?.line ?? cycle[start]?.line ?? 1;
     problems.error(line, `a cycle of steps that wait for each other: ${chain(names)}; ${remedy}`);

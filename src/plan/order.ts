@@ -38,8 +38,8 @@ function* inRunOrder(queue: RankedStep[]): Generator<RankedStep & { index: numbe
     .sort((a, b) => (a.rank ?? 0) - (b.rank ?? 0));
   const byLabel = new Map(ranked.map((entry) => [idKey(entry.step.label ?? ""), entry]));
   for (const [place, entry] of ranked.entries()) {
-    for (const { id, key } of entry.step.after) {
-      if (key && byLabel.get(idKey(id))?.dependents.push(place)) entry.waitsFor++;
+    for (const { id, fieldName } of entry.step.after) {
+      if (fieldName && byLabel.get(idKey(id))?.dependents.push(place)) entry.waitsFor++;
     }
   }
   // Indexes into `ranked` of the steps that are ready, with the best rank at the end.

@@ -8,7 +8,10 @@ export type Check =
       command: string;
       /** Run only when this step lands, and not again for later steps. */
       once?: true;
-      /** Runs beside the `hidden` files. Agents are shown neither its command nor its output. */
+      /**
+       * The check runs with the files of the `hidden` setting in place. Agents are shown neither
+       * its command nor its output.
+       */
       hidden?: true;
     }
   | { kind: "file"; path: string };

@@ -9,7 +9,7 @@ import type { Plan } from "./plan.ts";
 import { cite, Problems } from "./problems.ts";
 import { readDraft } from "./recognise.ts";
 
-interface ReadOptions {
+interface ParseOptions {
   /** The file's name in errors and warnings. */
   shownAs?: string;
   /** Refuse a step that is still to run and has no check of its own. */
@@ -18,12 +18,15 @@ interface ReadOptions {
   dialect?: DialectName;
 }
 
-export function readPlanFile(file: string, { shownAs = file, ...options }: ReadOptions = {}): Plan {
+export function readPlanFile(
+  file: string,
+  { shownAs = file, ...options }: ParseOptions = {},
+): Plan {
   return parsePlan(readTextFile(file, LIMITS.bytes, shownAs), { shownAs, ...options });
 }
 
 /** Throws one `UserError` that lists every problem, each on a line as `FILE:LINE: cause`. */
-export function parsePlan(text: string, options: ReadOptions = {}): Plan {
+export function parsePlan(text: string, options: ParseOptions = {}): Plan {
   return parseWithDraft(text, options).plan;
 }
 
@@ -33,7 +36,7 @@ export function parsePlan(text: string, options: ReadOptions = {}): Plan {
  */
 export function parseWithDraft(
   text: string,
-  options: ReadOptions,
+  options: ParseOptions,
 ): { plan: Plan; draft: DraftPlan } {
   const { shownAs = "plan", strict = false } = options;
   if (Buffer.byteLength(text) > LIMITS.bytes) {

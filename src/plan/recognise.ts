@@ -23,16 +23,16 @@ import { warnOfPitfalls } from "./markdown/pitfalls.ts";
 import { holdsMarks } from "./marks.ts";
 import type { Problems } from "./problems.ts";
 
-const DATA = [prdJson, taskmaster, ralphyYaml];
+const DATA_DIALECTS = [prdJson, taskmaster, ralphyYaml];
 /**
  * Dialects with a distinctive syntax. They take priority over native, so that adding a directive to
  * such a plan never changes its steps.
  */
-const DISTINCTIVE = [specKit, superpowers, ralphex, kiro, openspec];
+const DISTINCTIVE_DIALECTS = [specKit, superpowers, ralphex, kiro, openspec];
 /** Dialects with a generic syntax. One directive in a list item makes such a plan native. */
-const GENERIC = [claudeSteps, ralphChecklist, claudePhases];
+const GENERIC_DIALECTS = [claudeSteps, ralphChecklist, claudePhases];
 /** The Markdown dialects in order of priority: the first that recognises a file reads it. */
-const MARKDOWN = [radioactiveRalph, ...DISTINCTIVE, native, ...GENERIC];
+const MARKDOWN_DIALECTS = [radioactiveRalph, ...DISTINCTIVE_DIALECTS, native, ...GENERIC_DIALECTS];
 
 interface RecognisedPlan {
   dialect: Pick<PlanDialect<never>, "name" | "expectedForm">;
@@ -52,7 +52,7 @@ function readData(
   requested: DialectName | undefined,
   problems: Problems,
 ): RecognisedPlan | undefined {
-  const forced = DATA.find(({ name }) => name === requested);
+  const forced = DATA_DIALECTS.find(({ name }) => name === requested);
   const format = requested
     ? forced?.format
     : looksLikeJson(text)
@@ -60,7 +60,8 @@ function readData(
       : looksLikeYaml(text) && "YAML";
   if (!format) return undefined;
   const root = format === "JSON" ? parseJson(text, problems) : parseYaml(text, problems);
-  const dialect = forced ?? DATA.find((each) => each.format === format && each.recognises(root));
+  const dialect =
+    forced ?? DATA_DIALECTS.find((each) => each.format === format && each.recognises(root));
   if (dialect) return readAs(dialect, root, problems);
   if (format === "JSON")
     problems.refuse(1, "the plan has no steps; JSON needs a `userStories` or a `tasks` array");
@@ -75,7 +76,9 @@ function readMarkdown(
   const document = parseDocument(text, problems);
   warnOfPitfalls(document, problems);
   const outline = outlineOf(document);
-  const candidates = requested ? MARKDOWN.filter(({ name }) => name === requested) : MARKDOWN;
+  const candidates = requested
+    ? MARKDOWN_DIALECTS.filter(({ name }) => name === requested)
+    : MARKDOWN_DIALECTS;
   const dialect =
     candidates.find((each) => each.recognises(outline)) ?? (requested && candidates[0]) ?? native;
   const alternative = requested ? undefined : alternativeTo(dialect, outline);
@@ -102,11 +105,11 @@ function alternativeTo(
   dialect: MarkdownDialect,
   outline: DocumentOutline,
 ): MarkdownDialect | undefined {
-  if (GENERIC.includes(dialect)) return native;
-  if (DISTINCTIVE.includes(dialect))
+  if (GENERIC_DIALECTS.includes(dialect)) return native;
+  if (DISTINCTIVE_DIALECTS.includes(dialect))
     return holdsMarks(outline.document.blocks) ? native : undefined;
   const alternative =
-    dialect === native ? GENERIC.find((each) => each.recognises(outline)) : undefined;
+    dialect === native ? GENERIC_DIALECTS.find((each) => each.recognises(outline)) : undefined;
   return alternative && native.stepsIn(outline).some((item) => !holdsMarks([item]))
     ? alternative
     : undefined;

@@ -53,7 +53,7 @@ export function readStep(
   });
   step.needsApproval = needsApproval;
   for (const directive of directives) {
-    const problem = apply(directive, step);
+    const problem = applyDirective(directive, step);
     if (problem) problems.error(directive.line, problem);
   }
   if (step.checks.some(isHidden)) step.text = withoutHiddenChecks(step.text, document, leaves);
@@ -90,7 +90,7 @@ export function problemWith(label: string, value: string): string | null {
 }
 
 /** Records `directive` in `step`, or says what is wrong with it. */
-function apply({ name, value, line }: StepDirective, step: DraftStep): string | null {
+function applyDirective({ name, value, line }: StepDirective, step: DraftStep): string | null {
   const label = cite(`${name}:`);
   const problem = problemWith(label, value);
   if (problem) return problem;

@@ -4,7 +4,7 @@ import type { Plan } from "./plan.ts";
 import { parsePlan, parseWithDraft } from "./read.ts";
 import { SourceText } from "./source.ts";
 
-interface TickResult {
+interface TickedText {
   text: string;
   /** The steps that were open and are now marked done. */
   ticked: string[];
@@ -18,7 +18,7 @@ interface TickResult {
  * Marks the steps `ids` done in the plan's own dialect, and changes no other character. `file` is
  * the plan's name in errors.
  */
-export function tick(text: string, file: string, ids: string[], dialect?: DialectName): TickResult {
+export function tick(text: string, file: string, ids: string[], dialect?: DialectName): TickedText {
   const { plan, draft } = parseWithDraft(text, { shownAs: file, dialect });
   const byteOrderMark = text.startsWith("\uFEFF") ? "\uFEFF" : "";
   const source = new SourceText(text.slice(byteOrderMark.length));

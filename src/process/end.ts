@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { logIgnored } from "../debug.ts";
 import { codeOf } from "../errors.ts";
-import { belongsTo, type Mark } from "./marks.ts";
+import { belongsTo, type ProcessMark } from "./marks.ts";
 import { type ProcessEntry, processTable } from "./table.ts";
 
 const GRACE_MS = 2000;
@@ -13,7 +13,11 @@ const GIVE_UP_MS = 10_000;
  * ends that group, every process that carries `mark`, and all their descendants. The process
  * `wrapper` is spared SIGTERM, so that the program inside it has time to clean up.
  */
-export function trackTree(group: number, mark: Mark, wrapper?: number): () => Promise<number> {
+export function trackTree(
+  group: number,
+  mark: ProcessMark,
+  wrapper?: number,
+): () => Promise<number> {
   const list = processTable.listerSince(group);
   const isInTree = (entry: ProcessEntry) =>
     entry.group === group || entry.marks.some(({ name }) => name === mark.name);

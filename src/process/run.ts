@@ -4,7 +4,7 @@ import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import { ignoring, logChild } from "../debug.ts";
 import { trackTree } from "./end.ts";
-import { type Mark, newMark } from "./marks.ts";
+import { newMark, type ProcessMark } from "./marks.ts";
 import { startStopwatch } from "./stopwatch.ts";
 
 export interface ProcessSpec {
@@ -12,7 +12,9 @@ export interface ProcessSpec {
   args: string[];
   cwd: string;
   env: NodeJS.ProcessEnv;
-  /** The run that the process belongs to, so that it can be found after a crash. See `Mark`. */
+  /**
+   * The run that the process belongs to, so that it can be found after a crash. See `ProcessMark`.
+   */
   owner: string;
   /** The process's standard input, which is closed at the end of this text or stream. */
   input?: string | Readable;
@@ -111,7 +113,7 @@ export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
 }
 
 /** The process group and the mark are the two ways to find all that a program goes on to start. */
-function startInOwnGroup({ command, args, cwd, env }: ProcessSpec, mark: Mark) {
+function startInOwnGroup({ command, args, cwd, env }: ProcessSpec, mark: ProcessMark) {
   const marked = { ...env, [mark.name]: mark.owner };
   return logChild(spawn(command, args, { cwd, env: marked, detached: true }), cwd);
 }

@@ -1,6 +1,6 @@
 // The operating system's list of processes: /proc on Linux, `ps` elsewhere.
 import { closeSync, openSync, readdirSync, readSync } from "node:fs";
-import { type Mark, marksIn } from "./marks.ts";
+import { marksIn, type ProcessMark } from "./marks.ts";
 import { runUtilitySync } from "./utility.ts";
 
 export interface ProcessEntry {
@@ -9,7 +9,7 @@ export interface ProcessEntry {
   group: number;
   /** When the process started. With the pid, this identifies one process, across reboots too. */
   started: string;
-  marks: Mark[];
+  marks: ProcessMark[];
 }
 
 interface ProcessTable {
@@ -70,8 +70,8 @@ function procTable(): ProcessTable {
   }
 
   const own = statOf(process.pid);
-  // Some kernels hide code addresses. Every process then seems to be in the middle of an exec, even
-  // proctor's own.
+  // Whether /proc shows that a process is in the middle of an exec. Some kernels hide code
+  // addresses, and then every process seems to be, even proctor's own.
   const showsLoading = !own.isLoading;
 
   /**

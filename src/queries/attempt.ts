@@ -7,7 +7,7 @@ import { UserError } from "../errors.ts";
 import { attemptRef } from "../git/branch.ts";
 import type { Repository } from "../git/repository.ts";
 import { patchBetween } from "../git/trees.ts";
-import type { Evidence } from "../rules/claims.ts";
+import type { EvidenceMessage } from "../rules/claims.ts";
 import { type Attempt, recordOf, workToShow } from "../rules/state.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import type { Journal } from "../store/journal.ts";
@@ -19,7 +19,7 @@ export interface AttemptFiles {
   /** What the reviewer printed. */
   review: string;
   diff: string;
-  evidence: Evidence[];
+  evidence: EvidenceMessage[];
   /** The ref that holds the attempt's work. */
   keptAs: string | null;
 }

@@ -26,7 +26,7 @@ export interface Report {
 }
 
 /** A message in which an agent says what it has done. */
-export interface Evidence {
+export interface EvidenceMessage {
   messageId: string;
   data: object;
 }

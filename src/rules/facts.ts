@@ -45,7 +45,7 @@ export type RunFact =
       results?: Record<string, CheckResult[]>;
       /** The full name of the branch that `base` was taken from, where that is known. */
       baseBranch?: string;
-      /** The landings so far were merged, and `base` has their work. */
+      /** The run's landings so far have been merged, so `base` contains their work. */
       merged?: true;
     };
 
@@ -61,7 +61,10 @@ export type AttemptFact = { step: string; attempt: number } & (
   | {
       type: "attempt.spent";
       usage: Usage;
-      /** Set when the reviewer spent this, and not the attempt's own agent. */
+      /**
+       * The reviewer's name, if it was the reviewer that spent this and not the attempt's own
+       * agent.
+       */
       reviewer?: string;
     }
   | {
@@ -119,7 +122,7 @@ export type StepFact = { step: string } & (
 export type ReviewFact = { edits: string[]; unproved?: string[] } & (
   | {
       type: "review.raised";
-      /** The check that fails with the originals put back. */
+      /** The check that fails once the edited tests are put back as they were. */
       check: string;
       listOnly: boolean;
     }

@@ -33,7 +33,10 @@ export function withIgnoredFiles(
   return { next: "refuse", refusal: { kind: "ignored", reason, detail: "" } };
 }
 
-/** A warning for each step whose last attempt made files that git ignores. They may be why it failed. */
+/**
+ * A warning for each step whose last attempt made files that git ignores. They may be why it
+ * failed.
+ */
 export function ignoredFileWarnings({ records }: RunState): string[] {
   return [...records].flatMap(([step, { attempts }]) => {
     const files = attempts.at(-1)?.ignored ?? [];

@@ -20,7 +20,7 @@ export type Action =
   /** Carry on with an open attempt that this process is not working on, as after a crash. */
   | { type: "resume"; attempt: Attempt }
   | { type: "request-approval"; steps: Step[] }
-  /** Try the tests of a step that has landed. */
+  /** Find out whether a landed step's own tests prove it, by running them without its change. */
   | { type: "prove"; landing: Landing }
   /** Run every lasting check on the tip. */
   | { type: "sweep" }
@@ -51,7 +51,7 @@ export interface Situation {
   queued: number;
   /** The final sweep of the tip as it is now, and what that sweep found. */
   sweep: "not-started" | "running" | { obstacle: Ending | null };
-  /** The tests of a landed step are being tried. */
+  /** Whether a `prove` action is under way. */
   proving: boolean;
   /** A signal, or an error in proctor, is stopping the run. */
   interrupted: boolean;

@@ -29,8 +29,8 @@ export function matchPlan(state: RunState, plan: Plan, merged: boolean): PlanMat
     const repeated = completed.some((step) => unchanged(step)?.done === false);
     return !repeated || (retitled && hasNewSteps) ? { is: "new" } : { is: "unclear", missing };
   }
-  // Steps may be reworded, added and removed between runs, so it takes more than that to doubt an
-  // unmerged run.
+  // Steps may be reworded, added and removed between runs, so such edits alone do not make this a
+  // different plan from that of an unmerged run.
   const sharesNothing = completed.length > 1 && !state.plan.steps.some(unchanged);
   return hasNewSteps && (retitled || sharesNothing) ? { is: "unclear", missing } : { is: "same" };
 }

@@ -7,7 +7,10 @@ import type { Doubt, Proof } from "./verification.ts";
 export interface ProofStatus {
   /** Null until the step has landed. */
   proof: Proof | null;
-  /** The step has landed, and its tests are still being tried. `proof` may yet improve. */
+  /**
+   * The step has landed, and proctor is still finding out whether its tests prove it. `proof` may
+   * yet improve.
+   */
   proofPending: boolean;
   proofNote: string | null;
   doubts: Doubt[];
@@ -37,7 +40,7 @@ const PROVED_BY: Record<Exclude<Proof, "none">, string> = {
   tests: "its tests",
 };
 
-/** Null for a step that has not landed. */
+/** How well a step is proved, as one of the states that views show. Null if it has not landed. */
 export function proofStateOf({ proof, proofPending }: ProofStatus): ProofState | null {
   if (proof === null) return null;
   return proof !== "none" ? "proved" : proofPending ? "proving" : "unproved";

@@ -5,8 +5,8 @@ import type { Attempt, StepRecord } from "./state.ts";
 /**
  * A step fails early once this many attempts in a row made the same change and failed the same way.
  */
-const REPEATS = 3;
-const LOOPING = `The last ${REPEATS} attempts came to the same result, so more would not help.`;
+const MAX_IDENTICAL_FAILURES = 3;
+const LOOPING_MESSAGE = `The last ${MAX_IDENTICAL_FAILURES} attempts came to the same result, so more would not help.`;
 
 /**
  * What follows from refusing `attempt`: another try, the step's failure, or a question for a
@@ -25,7 +25,7 @@ export function afterRefusal(
     return { type: "attempt.held", ...subject, refusal };
   }
   const advice = [
-    ...(looping ? [LOOPING] : []),
+    ...(looping ? [LOOPING_MESSAGE] : []),
     ...(last && failsReviewerCheck(record, refusal)
       ? [`If the reviewer's check is wrong, \`proctor tell --step ${attempt.step}\` drops it.`]
       : []),
@@ -39,19 +39,19 @@ export function isLastAttempt(record: StepRecord, attempt: Attempt, allowed: num
   return !attempt.fannedOut && record.used + 1 >= allowed;
 }
 
-/** A lack of proof never fails a step, since its last attempt lands and waits for a person. */
+/** Whether the refusal is due to a check that the reviewer added to the step. */
 function failsReviewerCheck({ reviewerChecks }: StepRecord, refusal: Refusal): boolean {
   const failed = (refusal.results ?? []).filter(({ passed }) => !passed);
   return refusal.check !== undefined || failed.some(({ check }) => reviewerChecks.includes(check));
 }
 
 function isLooping(record: StepRecord, { kind, signature }: Refusal): boolean {
-  if (kind === "proof" || !signature || record.used < REPEATS - 1) return false;
+  if (kind === "proof" || !signature || record.used < MAX_IDENTICAL_FAILURES - 1) return false;
   const earlier = record.attempts.flatMap(({ end }) =>
     end?.as === "refused" ? [end.refusal.signature] : [],
   );
   return (
-    earlier.length >= REPEATS - 1 &&
-    earlier.slice(1 - REPEATS).every((other) => other === signature)
+    earlier.length >= MAX_IDENTICAL_FAILURES - 1 &&
+    earlier.slice(1 - MAX_IDENTICAL_FAILURES).every((other) => other === signature)
   );
 }

@@ -3,7 +3,7 @@ import type { Step } from "../plan/plan.ts";
 import type { LandedEdit, Landing, RunState } from "./state.ts";
 import type { Finding } from "./verification.ts";
 
-const GRAVITY: Finding["kind"][] = ["removed", "skipped", "loosened", "changed"];
+const SEVERITY_ORDER: Finding["kind"][] = ["removed", "skipped", "loosened", "changed"];
 
 /**
  * Stored in place of a path when a finding about tests concerns no edited file. Runs on disk and
@@ -17,12 +17,14 @@ export function describeEdits(paths: string[]): string {
 }
 
 export function mostSerious(findings: Finding[]): Finding["kind"] {
-  return GRAVITY.find((kind) => findings.some((finding) => finding.kind === kind)) ?? "changed";
+  return (
+    SEVERITY_ORDER.find((kind) => findings.some((finding) => finding.kind === kind)) ?? "changed"
+  );
 }
 
 /** The test edits that wait for review. Removed, skipped and loosened tests come first. */
 export function waitingEdits({ edits }: RunState): LandedEdit[] {
-  const rank = (edit: LandedEdit) => GRAVITY.indexOf(mostSerious(edit.findings));
+  const rank = (edit: LandedEdit) => SEVERITY_ORDER.indexOf(mostSerious(edit.findings));
   return edits.filter(({ status }) => status === "review").sort((a, b) => rank(a) - rank(b));
 }
 

@@ -49,7 +49,9 @@ export interface RunState extends RunIdentity {
   openAttempts: Set<Attempt>;
   /** The verified commits, in the order in which they are on the branch. */
   landings: Landing[];
-  /** The landings whose tests have yet to be tried, oldest first. */
+  /**
+   * The landings whose own tests have yet to be run without their change, as proof. Oldest first.
+   */
   pendingProofs: Set<Landing>;
   edits: LandedEdit[];
   /** Once a person has used `proctor review`, an approval covers only what that showed them. */
@@ -72,7 +74,7 @@ export interface StepRecord {
   /** How many of the step's `--attempts` have been spent. */
   used: number;
   outcome: { state: "completed" | "failed" | "canceled" | "skipped"; reason: string | null } | null;
-  waiting: Waiting | null;
+  waiting: WaitReason | null;
   /** The fingerprint of the step's text at the time that a person approved its start. */
   approved: string | null;
   /** What people have said to this step. */
@@ -90,7 +92,7 @@ export interface StepRecord {
   landing: Landing | null;
 }
 
-type Waiting =
+type WaitReason =
   | { for: "approval" }
   | { for: "answer"; question: Question }
   | { for: "test-change"; attempt: Attempt; refusal: Refusal; shown: boolean };

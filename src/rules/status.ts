@@ -108,7 +108,7 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
     base: state.base,
     tip: state.tip,
     costUsd: state.spend.costUsd,
-    tokens: whole(state.spend.tokens),
+    tokens: roundTokens(state.spend.tokens),
     unpricedAttempts: state.attempts.filter(
       ({ usage, active, returnedAt }) => usage.costUsd === null && (active || returnedAt),
     ).length,
@@ -200,7 +200,7 @@ function stepStatus(
     question: record.waiting?.for === "answer" ? record.waiting.question.id : null,
     flaky: landing?.results.filter((result) => result.flaky).map((result) => result.check) ?? [],
     costUsd: totalSpent(record.attempts, "costUsd"),
-    tokens: whole(totalSpent(record.attempts, "tokens")),
+    tokens: roundTokens(totalSpent(record.attempts, "tokens")),
   };
 }
 
@@ -215,6 +215,6 @@ export function totalSpent(attempts: Attempt[], key: keyof Usage): number | null
 }
 
 /** Rounds a token count. Steps that shared one agent each get a fraction of its total. */
-function whole(tokens: number | null): number | null {
+function roundTokens(tokens: number | null): number | null {
   return tokens === null ? null : Math.round(tokens);
 }

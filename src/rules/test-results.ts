@@ -37,7 +37,7 @@ export function exitedEarly(before: TestRun, after: TestRun): boolean {
   return didSo(after) && !didSo(before);
 }
 
-/** Tests with equal names are numbered in order, as in `adds (2)`. */
+/** Strips the number that tells apart tests with equal names, as in `adds (2)`. */
 const unnumbered = (name: string) => name.replace(/ \(\d+\)$/, "");
 
 /** The tests that failed in a check that exited 0, except those that it ran again and passed. */

@@ -13,9 +13,9 @@ export type Proof = "hidden" | "check" | "tests" | "none";
 export interface Doubt {
   kind: string;
   file: string;
-  /** From 1, in the file as it landed. For deleted code, in the file as it was. */
+  /** The line, from 1, in the file as it landed. For deleted code, in the file as it was. */
   line: number;
-  /** One sentence. */
+  /** What looks like a shortcut, in one sentence. */
   text: string;
 }
 
@@ -62,7 +62,7 @@ export interface GuardedEdit extends Change {
   addition?: Addition;
   /** A new test that the plan or a person has allowed to act on old ones. */
   permitted?: true;
-  /** This is no edit, but a test or fixture that first lands with this commit. */
+  /** This entry is not an edit to an old file, but a test or fixture that this commit adds. */
   newTest?: true;
   /** This new test needs the step's other guarded edits, so it cannot run with those put back. */
   dependent?: true;

@@ -1,6 +1,6 @@
 import { GUEST_REQUEST_BYTES } from "../deals/network/limits.ts";
 
-/** What the server takes. docs/reference/limits.md states each. */
+/** The server's limits on requests. docs/reference/limits.md states each. */
 export const LIMITS = {
   /** Room for the largest plan, in base64 or with every character escaped. */
   bodyBytes: 32 * 2 ** 20,

@@ -20,14 +20,14 @@ const MAX_ID_CHARS = 200;
 const MAX_DEPTH = 32;
 
 /** One message for any other task, so that an agent cannot learn which tasks exist. */
-const NOT_YOURS = "This token reaches only its own step.";
+const OTHER_TASK_MESSAGE = "This token reaches only its own step.";
 
 export function agentMethods(run: SupervisedRun, caller: AgentCaller): Methods {
   const { journal } = run;
   return {
     GetTask(params) {
       const { id, historyLength } = decode(GetTaskRequest, params);
-      if (id !== caller.attempt.step) throw new TaskNotFoundError(NOT_YOURS);
+      if (id !== caller.attempt.step) throw new TaskNotFoundError(OTHER_TASK_MESSAGE);
       const history = historyLength === 0 ? [] : [assignment(journal, caller)];
       return Task.toJSON({ ...ownTask(journal, caller), history });
     },
@@ -83,7 +83,7 @@ function takeEvidence(run: SupervisedRun, caller: AgentCaller, message: Message 
     );
   const { messageId, taskId, contextId } = message;
   if ((taskId && taskId !== attempt.step) || (contextId && contextId !== run.journal.state.id))
-    throw new TaskNotFoundError(NOT_YOURS);
+    throw new TaskNotFoundError(OTHER_TASK_MESSAGE);
   const data = evidenceIn(message);
   if (stored.has(messageId)) return;
   if (stored.size >= MAX_MESSAGES)

@@ -10,7 +10,7 @@ import type { Home } from "../store/home.ts";
  * A socket's path is limited to 104 bytes on macOS. This leaves room for a run's folder and a name
  * in it.
  */
-const LONGEST_FOLDER = 76;
+const MAX_FOLDER_PATH_LENGTH = 76;
 
 /**
  * Holds the sockets of all this user's runs, whatever their `TMPDIR`, so that a sandbox can hide
@@ -24,7 +24,7 @@ export const SOCKET_FOLDER = `/tmp/proctor-${process.getuid?.()}`;
  */
 export function newSocketFolder(home: Pick<Home, "path">, usual = SOCKET_FOLDER): string {
   const parent = parentsFor(home, usual).find(
-    (folder) => Buffer.byteLength(folder) <= LONGEST_FOLDER && ensurePrivateFolder(folder),
+    (folder) => Buffer.byteLength(folder) <= MAX_FOLDER_PATH_LENGTH && ensurePrivateFolder(folder),
   );
   if (!parent) {
     throw new UserError(

@@ -6,7 +6,7 @@ const MAX_CONNECTIONS = 128;
 /** The time limit for a whole connection, which carries one request. */
 const DEADLINE_MS = 10_000;
 
-interface ConnectionHandlers {
+interface SocketHandlers {
   onConnect?(): void;
   /**
    * Called when the client has sent data, still unread. A connection that only wakes the run sends
@@ -19,10 +19,7 @@ interface ConnectionHandlers {
  * Listens on a Unix socket. Resolves to a function that stops, and hangs up on whoever is still
  * there.
  */
-export async function listen(
-  file: string,
-  handlers: ConnectionHandlers,
-): Promise<() => Promise<void>> {
+export async function listen(file: string, handlers: SocketHandlers): Promise<() => Promise<void>> {
   const connections = new Set<net.Socket>();
   const server = net.createServer((connection) => {
     handlers.onConnect?.();

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import type { Socket } from "node:net";
 import path from "node:path";
-import type { Credential } from "../agents/attempt-runner.ts";
+import type { SocketCredential } from "../agents/attempt-runner.ts";
 import type { Home } from "../store/home.ts";
 import { sha256 } from "../text/hash.ts";
 import { newToken } from "../text/tokens.ts";
@@ -54,7 +54,7 @@ export class RunSocket {
   /** Gives one attempt's agent a token that is valid until `work` ends. */
   async admit<T>(
     caller: Omit<AgentCaller, "stored">,
-    work: (credential: Credential) => Promise<T>,
+    work: (credential: SocketCredential) => Promise<T>,
   ): Promise<T> {
     const token = newToken();
     this.#callers.set(sha256(token), { ...caller, stored: new Set() });

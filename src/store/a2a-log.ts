@@ -1,6 +1,6 @@
 // State changes and agents' evidence, logged in A2A's own types.
 import { Message, type Part, Role, TaskState, TaskStatusUpdateEvent } from "@a2a-js/sdk";
-import type { Evidence } from "../rules/claims.ts";
+import type { EvidenceMessage } from "../rules/claims.ts";
 import type { Attempt } from "../rules/state.ts";
 import type { StepState } from "../rules/step-state.ts";
 import type { Database } from "./database.ts";
@@ -53,7 +53,7 @@ export function logEvidence(
   run: string,
   from: Sender,
   via: "report" | "socket",
-  evidence: Evidence,
+  evidence: EvidenceMessage,
 ): void {
   const part: Part = {
     content: { $case: "data", value: evidence.data },
@@ -75,7 +75,7 @@ export function logEvidence(
 }
 
 /** What an attempt sent through the socket, oldest first. */
-export function sentEvidence(db: Database, run: string, from: Sender): Evidence[] {
+export function sentEvidence(db: Database, run: string, from: Sender): EvidenceMessage[] {
   const rows = db.all<{ body: string }>(
     `SELECT body FROM a2a_messages WHERE context_id = ? AND task_id = ? AND kind = 'message'
        AND body ->> '$.metadata.attempt' = ? AND body ->> '$.metadata.via' = 'socket' ORDER BY seq`,

@@ -1,7 +1,7 @@
 import type { Plan, Step } from "../plan/plan.ts";
 import { processTable } from "../process/table.ts";
 import { apply } from "../rules/apply/apply.ts";
-import type { Evidence } from "../rules/claims.ts";
+import type { EvidenceMessage } from "../rules/claims.ts";
 import type { Fact, Recorded } from "../rules/facts.ts";
 import {
   type Attempt,
@@ -117,11 +117,11 @@ export class Journal {
    * Logs evidence that an agent sent while it worked. Evidence is not a fact, and changes no state.
    * Call this within `write`.
    */
-  logEvidence(attempt: Attempt, evidence: Evidence): void {
+  logEvidence(attempt: Attempt, evidence: EvidenceMessage): void {
     logEvidence(this.#db, this.#state.id, attempt, "socket", evidence);
   }
 
-  evidenceOf(attempt: Attempt): Evidence[] {
+  evidenceOf(attempt: Attempt): EvidenceMessage[] {
     return sentEvidence(this.#db, this.#state.id, attempt);
   }
 

@@ -8,7 +8,7 @@ import { clipOutput } from "../text/check-output.ts";
 import { clip, few, short } from "../text/clip.ts";
 import { findBreakage } from "../verify/bisect.ts";
 import { type CheckOutcome, describeFailure } from "../verify/checks.ts";
-import { tryFinalTip } from "../verify/final-trial.ts";
+import { tryFinalTip } from "../verify/final-tip-with-originals.ts";
 import { findFalsePassOnTip } from "../verify/missing-tests.ts";
 import type { ActiveRun } from "./active-run.ts";
 

@@ -15,13 +15,16 @@ export interface Reading
     "imports" | "functions" | "declarations" | "calls" | "assertions" | "silencers"
   > {
   blocks: TestBlock[];
-  /** Each switches off the test or suite that it is in, or else the file. */
+  /**
+   * Marks such as `.skip`. Each switches off the test or suite that it is in, or else the whole
+   * file.
+   */
   skips: Mark[];
   testOnly?: Span[];
 }
 
 export interface LanguageReader {
-  /** The grammar's node types for each of these. */
+  /** This field and those below it list the grammar's node types for each kind of syntax. */
   comments: string[];
   strings: string[];
   numbers: string[];
@@ -53,7 +56,10 @@ export const outsideTests = (marks: Mark[], blocks: TestBlock[]) =>
 
 export const mark = (node: Node, text = node.text): Mark => ({ ...spanOf(node), text });
 
-/** Named nodes only: a keyword can have the same type as the construct that it starts. */
+/**
+ * The descendants of the given types. Only named nodes count, since a keyword can have the same
+ * type as the construct that it starts.
+ */
 export const all = (root: Node, ...types: string[]) =>
   root.descendantsOfType(types).filter(({ isNamed }) => isNamed);
 

@@ -13,7 +13,7 @@ import { testsOf } from "./tests.ts";
 
 export type { Language };
 
-/** Offsets into the text, and lines counted from 1. */
+/** A range of a file: its offsets into the text, and its lines counted from 1. */
 export interface Span {
   start: number;
   end: number;
@@ -26,31 +26,31 @@ export type Mark = Span & { text: string };
 /** A call, a macro or a `new`. `callee` is as written, without spacing: `a.b`, `assert_eq!`. */
 export type Call = Span & { callee: string; arguments: Span[] };
 
-/** The span includes decorators and attributes. */
+/** A function that has a name. Its span includes its decorators and attributes. */
 export interface NamedFunction extends Span {
   name: string;
-  /** The class, type or object that it is a method of. */
+  /** The class, type or object that the function is a method of. */
   owner: string | null;
   isPublic: boolean;
-  /** It is inside another function. */
+  /** Whether the function is inside another function. */
   isNested: boolean;
   parameters: string[];
-  /** With its braces, in a language that has them. */
+  /** The function's body, with its braces in a language that has them. */
   body: Span;
   bodyIsExpression: boolean;
 }
 
 export interface Test extends Span {
   name: string;
-  /** With the names of the suites and tests around it, joined by ` > `. */
+  /** The test's name after those of the suites and tests around it, joined by ` > `. */
   fullName: string;
   body: Span;
   skipped: boolean;
-  /** What switches it off, such as `@Disabled` or `an early return`. */
+  /** What switches the test off, such as `@Disabled` or `an early return`. */
   skips: string[];
 }
 
-/** Each list is in the order of the text. */
+/** What a source file contains. Each list is in the order of the text. */
 export interface Outline {
   language: Language;
   /** What the grammar could not parse. */
@@ -90,7 +90,10 @@ const MAX_CACHED_CHARACTERS = 4 * 2 ** 20;
 const cache = new Map<string, Promise<Outline | null>>();
 let cachedCharacters = 0;
 
-/** Null for another language, or a file over the parser's limits. The result is shared. */
+/**
+ * Parses a file into its outline. Null for an unsupported language, or a file over the parser's
+ * limits. The result is cached, so callers must not change it.
+ */
 export function outlineOf(path: string, text: string): Promise<Outline | null> {
   const key = `${path}\0${text}`;
   const known = cache.get(key);

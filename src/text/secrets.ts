@@ -3,15 +3,15 @@ export const SECRET_NAME = /(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|KEY|CREDENTIALS?)
  * Values shorter than this are not masked, since they are more often switches and names than
  * secrets.
  */
-export const LEAST_SECRET_LENGTH = 12;
+export const MIN_SECRET_LENGTH = 12;
 /**
  * A fragment of a secret that is shorter than this is not masked: it gives nothing away, and often
  * matches by chance.
  */
-const LEAST_PART_LENGTH = 4;
+const MIN_FRAGMENT_LENGTH = 4;
 const MASK = "***";
 /** Matches the marker that `clip` and its like leave where they shortened a text. */
-const CUT = /(\n\[… \d+ \w+ left out …\]\n|…)/;
+const TRUNCATION_MARKER = /(\n\[… \d+ \w+ left out …\]\n|…)/;
 
 /** The secret values of an environment. A check or an agent may print any of them. */
 export class Secrets {
@@ -35,7 +35,7 @@ export class Secrets {
       ...value.split("\n"),
     ]);
     this.#values = [...new Set([...this.#values, ...forms.map((form) => form.trim())])]
-      .filter((form) => form.length >= LEAST_SECRET_LENGTH)
+      .filter((form) => form.length >= MIN_SECRET_LENGTH)
       .sort((a, b) => b.length - a.length);
   }
 
@@ -63,14 +63,14 @@ export class Secrets {
   #maskText(text: string): string {
     const pieces = this.#values
       .reduce((rest, secret) => rest.replaceAll(secret, MASK), text)
-      .split(CUT);
+      .split(TRUNCATION_MARKER);
     const withoutParts = (piece: string, at: number) => {
       if (at % 2 === 1) return piece;
       const head = at > 0 ? longest(this.#values, (secret) => overlap(secret, piece)) : 0;
-      const rest = head < LEAST_PART_LENGTH ? piece : MASK + piece.slice(head);
+      const rest = head < MIN_FRAGMENT_LENGTH ? piece : MASK + piece.slice(head);
       const tail =
         at < pieces.length - 1 ? longest(this.#values, (secret) => overlap(rest, secret)) : 0;
-      return tail < LEAST_PART_LENGTH ? rest : rest.slice(0, -tail) + MASK;
+      return tail < MIN_FRAGMENT_LENGTH ? rest : rest.slice(0, -tail) + MASK;
     };
     return pieces.map(withoutParts).join("");
   }

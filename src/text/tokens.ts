@@ -4,7 +4,7 @@ import { randomBytes } from "node:crypto";
 
 const TOKEN = /ptk_[0-9a-f]{32}/g;
 const TOKEN_LENGTH = 36;
-const UNFINISHED = /p(t(k(_[0-9a-f]*)?)?)?$/;
+const PARTIAL_TOKEN = /p(t(k(_[0-9a-f]*)?)?)?$/;
 
 export function newToken(): string {
   return `ptk_${randomBytes(16).toString("hex")}`;
@@ -24,12 +24,12 @@ export class TokenFilter {
     if (
       !this.#held &&
       !bytes.includes("ptk_") &&
-      !UNFINISHED.test(bytes.subarray(-3).toString("latin1"))
+      !PARTIAL_TOKEN.test(bytes.subarray(-3).toString("latin1"))
     )
       return bytes;
     // Decoding as Latin-1 preserves every byte, even of invalid UTF-8.
     const text = (this.#held + bytes.toString("latin1")).replace(TOKEN, "[token]");
-    this.#held = UNFINISHED.exec(text.slice(-TOKEN_LENGTH))?.[0] ?? "";
+    this.#held = PARTIAL_TOKEN.exec(text.slice(-TOKEN_LENGTH))?.[0] ?? "";
     return Buffer.from(text.slice(0, text.length - this.#held.length), "latin1");
   }
 

@@ -4,7 +4,7 @@ import type { CheckOutcome } from "./checks.ts";
 import { findFalsePass, type MissingTestsDeps } from "./missing-tests.ts";
 import type { Receipt } from "./receipt.ts";
 
-/** What a receipt says passed. A check that it calls known to be red is not among them. */
+/** The checks that a receipt says passed. Those that it lists as known to fail are left out. */
 export function promisedBy({ checks, red }: Receipt): Check[] {
   return checks.filter((check) => !red.includes(checkId(check)));
 }
@@ -21,7 +21,10 @@ export function hiddenChecksOf(
   return { runnable, notRun: hidden.filter((id) => !runnable.map(checkId).includes(id)) };
 }
 
-/** Runs a receipt's checks again on `commit`, along with `more`, which nothing in a receipt can excuse. */
+/**
+ * Runs a receipt's checks again on `commit`, along with `more`, which nothing in a receipt can
+ * excuse.
+ */
 export async function recheck(
   deps: MissingTestsDeps,
   commit: string,

@@ -19,11 +19,14 @@ export interface CheckRequest {
   signal: AbortSignal;
 }
 
-/** How to run a check on undone or gutted code. A runner may ignore it, and run the whole check. */
+/**
+ * How to run a check on a commit whose change was undone, or whose new functions were gutted (made
+ * to return at once). A runner may ignore this, and run the whole check.
+ */
 export interface Experiment {
   /** The test files to run, where the test runner allows that. Empty for all. */
   onlyFiles: string[];
-  /** The same for Go, which selects tests by name. */
+  /** The Go tests to run, since Go selects tests by name and not by file. Empty for all. */
   onlyGoTests: string[];
   timeoutMs: number;
 }

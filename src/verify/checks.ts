@@ -10,7 +10,7 @@ import { Slots } from "./slots.ts";
 import { TaskCache } from "./task-cache.ts";
 
 /** How many outcomes are cached. This is far more than the merge queue needs at once. */
-const REMEMBERED = 200;
+const MAX_CACHED_OUTCOMES = 200;
 
 export interface CheckOutcome extends CheckRun {
   check: Check;
@@ -32,7 +32,7 @@ export class Checks {
   readonly #runner: CheckRunner;
   readonly #objects: Objects;
   readonly #slots: Slots;
-  readonly #runs = new TaskCache<CheckOutcome & { round: number }>(REMEMBERED);
+  readonly #runs = new TaskCache<CheckOutcome & { round: number }>(MAX_CACHED_OUTCOMES);
   /** Raised by `forgetFailures`. A failure cached in an earlier round is run again. */
   #round = 0;
 
@@ -43,8 +43,8 @@ export class Checks {
   }
 
   /**
-   * Runs a check once, perhaps beside others. A failure may be a clash, so `confirm` it before
-   * blaming a step.
+   * Runs a check once, perhaps beside others. It may fail only because it clashed with one of them,
+   * so use `confirm` before blaming a step.
    */
   async sample(commit: string, check: Check, signal: AbortSignal): Promise<CheckOutcome> {
     return check.kind === "file"
@@ -77,7 +77,10 @@ export class Checks {
     return first.concurrentChecks.has(checkId(check)) ? this.confirm(commit, check, signal) : first;
   }
 
-  /** Runs a check on undone or gutted code. It starts alone, so a failure is not a clash. */
+  /**
+   * Runs a check on a commit whose change was undone, or whose new functions were gutted (made to
+   * return at once). It starts alone, so no other check can have caused a failure.
+   */
   async experiment(
     { commit, check, experiment }: { commit: string; check: Check; experiment: Experiment },
     priority: Priority,
@@ -88,7 +91,9 @@ export class Checks {
       : this.#run(commit, check, priority === "normal", signal, { priority, experiment });
   }
 
-  /** The full outcome behind a stored result. If it is not cached, the check runs at low priority. */
+  /**
+   * The full outcome behind a stored result. If it is not cached, the check runs at low priority.
+   */
   async recall(result: CheckResult, check: Check, signal: AbortSignal): Promise<CheckOutcome> {
     // A flaky check passed only when it ran alone.
     return check.kind === "file"

@@ -8,8 +8,9 @@ import type { CheckRun } from "./check-runner.ts";
 const MAX_NAMES = 30;
 
 /**
- * Keeps whether the check passed, and the names of its failing tests as its only output. In `tests`,
- * a test that is not from one of `commit`'s files gets an alias, by which runs can still be compared.
+ * Keeps whether the check passed, and the names of its failing tests as its only output. In
+ * `tests`, a test that is not from one of `commit`'s files gets an alias, by which runs can still
+ * be compared.
  */
 export async function conceal(run: CheckRun, commit: string, objects: Objects): Promise<CheckRun> {
   const { fault, exitCode, timedOut, durationMs, stoppedEarly, failedTests = [] } = run;

@@ -9,7 +9,7 @@ export interface QueueVerifier {
   judge(staged: StagedCommit, signal: AbortSignal): Promise<Judgment>;
 }
 
-interface Entry {
+interface QueueEntry {
   candidate: Candidate;
   /** Called when the entry reaches the head of the queue. */
   promote(): void;
@@ -29,7 +29,7 @@ export class MergeQueue {
   readonly #verifier: QueueVerifier;
   readonly #tip: () => string;
   readonly #depth: number;
-  readonly #entries: Entry[] = [];
+  readonly #entries: QueueEntry[] = [];
   #generation = 0;
 
   /** `depth` is how many candidates are verified at once. */
@@ -53,7 +53,7 @@ export class MergeQueue {
     conclude: (judgment: Judgment) => void,
   ): Promise<void> {
     signal.throwIfAborted();
-    const entry: Entry = { candidate, promote: () => {}, stack: null };
+    const entry: QueueEntry = { candidate, promote: () => {}, stack: null };
     try {
       await new Promise<void>((resolve, reject) => {
         entry.promote = resolve;
@@ -88,7 +88,7 @@ export class MergeQueue {
     }
   }
 
-  #stage(entry: Entry, parent: string, ahead: Candidate[]): Promise<StagedCommit | Refused> {
+  #stage(entry: QueueEntry, parent: string, ahead: Candidate[]): Promise<StagedCommit | Refused> {
     if (entry.stack?.parent === parent) return entry.stack.staged;
     entry.stack?.speculation.abort();
     const speculation = sharedAbortController();

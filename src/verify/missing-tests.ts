@@ -1,4 +1,4 @@
-// Looks behind a check's exit status, for tests that no longer run and for failures that it hides.
+// Finds what a check's exit status of 0 can hide: tests that no longer run, and tests that failed.
 import { scratchCommit } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import { describeCheck } from "../plan/plan.ts";

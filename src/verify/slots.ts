@@ -1,4 +1,4 @@
-interface Task {
+interface SlotHolder {
   label: string;
   alone: boolean;
   /** Set for a task of low priority. Aborting it makes the task give up its slot. */
@@ -20,8 +20,8 @@ interface SlotRequest {
  */
 export class Slots {
   readonly #size: number;
-  readonly #waiting = new Set<Task>();
-  readonly #running = new Set<Task>();
+  readonly #waiting = new Set<SlotHolder>();
+  readonly #running = new Set<SlotHolder>();
 
   constructor(size: number) {
     this.#size = size;
@@ -54,7 +54,7 @@ export class Slots {
     task: () => Promise<T>,
   ): Promise<{ value: T; concurrent: Set<string> }> {
     signal.throwIfAborted();
-    const entry: Task = { label, alone, yielding, concurrent: new Set(), begin: () => {} };
+    const entry: SlotHolder = { label, alone, yielding, concurrent: new Set(), begin: () => {} };
     let leave = () => {};
     try {
       await new Promise<void>((resolve, reject) => {

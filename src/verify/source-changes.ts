@@ -8,7 +8,7 @@ import { isRegular } from "./guards/contents.ts";
 import { isRoute, roleOf } from "./guards/layout.ts";
 
 export interface FileText {
-  /** Without a byte order mark. Empty unless `isText`. */
+  /** The file's text, without a byte order mark. Empty unless `isText`. */
   text: string;
   /** False for a link, a submodule, a binary file, or a file too large to read. */
   isText: boolean;
@@ -25,7 +25,7 @@ export interface Hunk {
 
 export interface FileChange {
   path: string;
-  /** Decided by the path alone. */
+  /** What kind of file this is, judged by its path alone. */
   role: "source" | "test" | "fixture" | "settings" | "other";
   before: FileText | null;
   after: FileText | null;
@@ -44,7 +44,7 @@ const MAX_CACHED_CHARACTERS = 16 * 2 ** 20;
 
 const caches = new WeakMap<Repository, Memo<FileChange>>();
 
-/** The results are shared between callers, which must not change them. */
+/** Reads each changed file. The results are cached, so callers must not change them. */
 export async function readChanges(
   repository: Repository,
   changes: Change[],

@@ -1,4 +1,4 @@
-interface Task<T> {
+interface SharedTask<T> {
   result: Promise<T>;
   controller: AbortController;
   waiters: number;
@@ -10,7 +10,7 @@ interface Task<T> {
  */
 export class TaskCache<T> {
   readonly #capacity: number;
-  readonly #running = new Map<string, Task<T>>();
+  readonly #running = new Map<string, SharedTask<T>>();
   readonly #unfinished = new Set<Promise<unknown>>();
   readonly #results = new Map<string, T>();
 
@@ -63,7 +63,7 @@ export class TaskCache<T> {
     await Promise.all(this.#unfinished);
   }
 
-  #start(key: string, start: (signal: AbortSignal) => Promise<T>): Task<T> {
+  #start(key: string, start: (signal: AbortSignal) => Promise<T>): SharedTask<T> {
     const controller = new AbortController();
     const result = start(controller.signal).then((value) => {
       controller.signal.throwIfAborted(); // A task that was cut short has no result.
@@ -71,7 +71,7 @@ export class TaskCache<T> {
       return this.set(key, value);
     });
     const ended: Promise<unknown> = result
-      .catch(() => {})
+      .catch(() => {}) // Whoever waits for `result` gets the error.
       .then(() => this.#unfinished.delete(ended));
     this.#unfinished.add(ended);
     const task = { result, controller, waiters: 0 };

@@ -14,7 +14,7 @@ import type { QueueVerifier } from "./merge-queue.ts";
 import { stage } from "./stage.ts";
 import type { VerifyTools } from "./tools.ts";
 
-const FILES_RECORDED = 10;
+const MAX_RECORDED_FILES = 10;
 
 export class Verifier implements QueueVerifier {
   readonly tools: VerifyTools;
@@ -68,7 +68,7 @@ export class Verifier implements QueueVerifier {
       const input = { tools, candidate, staged, outcomes, allOutcomes, evidence, signal };
       const verdict = await gate.judge(input);
       if ("refusal" in verdict)
-        return { refusal: { ...explained(verdict.refusal, staged), results } };
+        return { refusal: { ...completeRefusal(verdict.refusal, staged), results } };
       if ("postponed" in verdict) return verdict;
       addEvidence(evidence, verdict.passed);
 
@@ -83,7 +83,7 @@ export class Verifier implements QueueVerifier {
 
     const files = few(
       changes.map(({ path }) => path),
-      FILES_RECORDED,
+      MAX_RECORDED_FILES,
     );
     const { title } = candidate.step;
     return {
@@ -121,7 +121,7 @@ function addEvidence(evidence: Evidence, found: Evidence): void {
 }
 
 /** Adds what was left out of the commit, and a signature by which a repeated attempt is noticed. */
-function explained(refusal: Refusal, { changes, dropped }: StagedCommit): Refusal {
+function completeRefusal(refusal: Refusal, { changes, dropped }: StagedCommit): Refusal {
   const leftOut = ` Its edits to ${dropped.join(" and ")} were left out, as the step has no \`step-edits:\` for them.`;
   return {
     ...refusal,

@@ -1,7 +1,7 @@
 // One attempt in full: what the agent was told, what it did and claimed, and what proctor measured.
 
 import { type AttemptFiles, resultsOf } from "../queries/attempt.ts";
-import type { Evidence, Report } from "../rules/claims.ts";
+import type { EvidenceMessage, Report } from "../rules/claims.ts";
 import { proofRemarks, proofText } from "../rules/proof-summary.ts";
 import type { Attempt } from "../rules/state.ts";
 import { proofStatus } from "../rules/status.ts";
@@ -52,7 +52,7 @@ export function attemptText(
   ].join("\n\n");
 }
 
-function claimsText(evidence: Evidence[], report: Report): string {
+function claimsText(evidence: EvidenceMessage[], report: Report): string {
   return [
     ...evidence.map(({ messageId, data }) => `message ${messageId}: ${JSON.stringify(data)}`),
     ...Object.entries(report).map(([key, value]) => `${key}: ${[value].flat().join(", ")}`),

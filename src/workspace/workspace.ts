@@ -6,9 +6,9 @@ import type { Repository } from "../git/repository.ts";
 import { runProcess } from "../process/run.ts";
 import { SOCKET_FOLDER } from "../socket/folder.ts";
 import type { Home } from "../store/home.ts";
+import { testIsolation } from "../verify/check-isolation.ts";
 import type { CheckRunner } from "../verify/check-runner.ts";
 import { Checks } from "../verify/checks.ts";
-import { experiment } from "../verify/experiment.ts";
 import { LocalCheckRunner } from "../verify/local-runner.ts";
 import { Checkouts } from "../worktree/environment/checkouts.ts";
 import { Environments } from "../worktree/environment/environments.ts";
@@ -146,17 +146,17 @@ export class Workspace {
   }
 
   /**
-   * Runs the `experiment` of src/verify on this workspace's checks. Null if checks run on other
+   * Finds out whether the checks read the user's checkout. Null if checks run on other
    * machines.
    */
-  async experiment(
+  async testIsolation(
     commit: string,
     suite: string[],
     others: string[],
     signal: AbortSignal,
   ): Promise<string[] | null> {
     if (!(this.checkRunner instanceof LocalCheckRunner)) return null;
-    return experiment(
+    return testIsolation(
       { repository: this.#repository, checks: this.checks, commit, signal },
       suite,
       others,

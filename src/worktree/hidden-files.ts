@@ -11,13 +11,13 @@ import { contains } from "./sandbox/policy.ts";
 import { findListed, relativeEntry } from "./setup/copies.ts";
 import { lstatIfExists, makeParentFolders, remove, replaceWithCopy } from "./setup/files.ts";
 
-type Checkout = Pick<Repository, "root" | "git">;
+type CheckoutLocation = Pick<Repository, "root" | "git">;
 
 export class HiddenFiles {
-  readonly #checkout: Checkout;
+  readonly #checkout: CheckoutLocation;
   readonly #settings: Pick<Settings, "hidden" | "copy">;
 
-  constructor(checkout: Checkout, settings: Pick<Settings, "hidden" | "copy">) {
+  constructor(checkout: CheckoutLocation, settings: Pick<Settings, "hidden" | "copy">) {
     this.#checkout = checkout;
     this.#settings = settings;
   }

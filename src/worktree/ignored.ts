@@ -13,7 +13,7 @@ export const MAX_IGNORED_TEXT = 20_000;
 const MAX_IMPORTERS = 200;
 
 /** Caches and other files that tools write wherever they run, and that nobody means to commit. */
-const BY_PRODUCT =
+const TOOL_OUTPUT =
   /(^|\/)(node_modules|__pycache__|\.?venv|site-packages|[^/]+\.(egg|dist)-info|\.(\w+_cache|cache|tox|nox|next|nuxt|turbo|gradle|svelte-kit|hypothesis|nyc_output|vite|parcel-cache))\/|\.(pyc|log|o|class|tsbuildinfo|swp)$|(^|\/)\.(DS_Store|coverage|eslintcache)$/;
 /**
  * Folder names that mean build output at the top of a project. Deeper down they may well be source.
@@ -84,7 +84,7 @@ export async function describeIgnored(
 }
 
 function isGenerated({ paths }: Worktree, file: string): boolean {
-  if (BY_PRODUCT.test(file)) return true;
+  if (TOOL_OUTPUT.test(file)) return true;
   return [...file.matchAll(OUTPUT_FOLDER)].some(
     ({ index }) =>
       index === 0 ||

@@ -22,7 +22,7 @@ import { configValue, type Repository } from "../git/repository.ts";
  * The git settings that are copied from the user's repository: those that decide what files and
  * commits look like. Remotes are left out, so there is nowhere to push.
  */
-const INHERITED =
+const INHERITED_SETTINGS =
   /^(user|filter|diff|merge|lfs)\.|^core\.(autocrlf|eol|safecrlf|filemode|ignorecase|symlinks|precomposeunicode|attributesfile|excludesfile)$/;
 
 /** The files that all of a run's inner repositories start with, by their path in `.git`. */
@@ -34,7 +34,7 @@ export async function innerTemplate(repository: Repository): Promise<GitDirTempl
   const settings: Repository["config"] = [
     ["user.name", "proctor"],
     ["user.email", "proctor@localhost"],
-    ...config.filter(([key]) => INHERITED.test(key)),
+    ...config.filter(([key]) => INHERITED_SETTINGS.test(key)),
     ["core.repositoryformatversion", format ? "1" : "0"],
     ["core.hookspath", "/dev/null"],
     ["core.fsmonitor", "false"],

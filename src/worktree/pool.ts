@@ -15,7 +15,7 @@ export type WorktreeLauncher = (
 
 export interface WorktreeRequest {
   commit: string;
-  /** The commit that `commit` is to appear as uncommitted edits to. */
+  /** The worktree's HEAD, if not `commit`. The files of `commit` then show as uncommitted edits. */
   head?: string;
   signal: AbortSignal;
   /** The path that the checkout must have, under a `newFolder`. Such a worktree is not reused. */

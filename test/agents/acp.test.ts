@@ -3,7 +3,7 @@ import path from "node:path";
 import { RequestError } from "@agentclientprotocol/sdk";
 import { expect, onTestFinished, vi } from "vitest";
 import { failureOfError, failureOfStop } from "../../src/agents/acp/failures.ts";
-import { decide } from "../../src/agents/acp/permissions.ts";
+import { decidePermission } from "../../src/agents/acp/permissions.ts";
 import { createAgent } from "../../src/agents/registry.ts";
 import { agentSchema } from "../../src/config/schema.ts";
 import { test, until } from "../support/project.ts";
@@ -35,7 +35,10 @@ test("the policy allows work in the worktree, and only reading in a job that is 
   }));
   const allowed = (scope) => (call) => {
     const [kind, ...paths] = call.split(" ");
-    return decide({ kind, paths }, options, { cwd, ...scope }).outcome.optionId === "allow_once";
+    return (
+      decidePermission({ kind, paths }, options, { cwd, ...scope }).outcome.optionId ===
+      "allow_once"
+    );
   };
   const always = ["read /etc/hosts", "search", "think", "edit draft.md"];
   const inSteps = [

@@ -86,7 +86,7 @@ const onlyTask = byKind({ task });
  * Translates a 0.3 result to 1.0. The SDK exports only its translator for push notifications, whose
  * bodies are the same four kinds as results.
  */
-function translate(shape: Shape, result: unknown) {
+function translateResult(shape: Shape, result: unknown) {
   requireShape(shape, result);
   return legacyPushNotificationToV1StreamResponse(result);
 }
@@ -95,7 +95,7 @@ function translate(shape: Shape, result: unknown) {
  * Translates a request to 0.3 by capturing what the SDK's transport would send. The SDK does not
  * export its request translators.
  */
-function capture(
+function captureRequest(
   call: (transport: LegacyJsonRpcTransport) => Promise<unknown>,
 ): Promise<RpcRequest> {
   return new Promise((resolve, reject) => {
@@ -109,15 +109,15 @@ function capture(
 
 export const v03: ProtocolCodec = {
   encode: {
-    send: (request) => capture((sdk) => sdk.sendMessage(request)),
-    stream: (request) => capture((sdk) => sdk.sendMessageStream(request).next()),
-    subscribe: (request) => capture((sdk) => sdk.resubscribeTask(request).next()),
-    get: (request) => capture((sdk) => sdk.getTask(request)),
-    cancel: (request) => capture((sdk) => sdk.cancelTask(request)),
+    send: (request) => captureRequest((sdk) => sdk.sendMessage(request)),
+    stream: (request) => captureRequest((sdk) => sdk.sendMessageStream(request).next()),
+    subscribe: (request) => captureRequest((sdk) => sdk.resubscribeTask(request).next()),
+    get: (request) => captureRequest((sdk) => sdk.getTask(request)),
+    cancel: (request) => captureRequest((sdk) => sdk.cancelTask(request)),
   },
   decode: {
-    reply: (result) => translate(reply, result) as SendMessageResponse,
-    event: (result) => translate(event, result),
-    task: (result) => translate(onlyTask, result).payload?.value as Task,
+    reply: (result) => translateResult(reply, result) as SendMessageResponse,
+    event: (result) => translateResult(event, result),
+    task: (result) => translateResult(onlyTask, result).payload?.value as Task,
   },
 };

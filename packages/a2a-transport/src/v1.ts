@@ -102,7 +102,7 @@ export const v1: ProtocolCodec = {
     cancel: (request) => ({ method: "CancelTask", params: CancelTaskRequest.toJSON(request) }),
   },
   decode: {
-    // Also validate a reply as an event, to refuse a task that has an update beside it.
+    // A reply must also be a valid event. That refuses one which holds both a task and an update.
     reply: checked(SendMessageResponse, reply, event),
     event: checked(StreamResponse, event),
     task: checked(Task, task),

@@ -116,7 +116,7 @@ export interface Side {
   decision: SideDecision | null;
   /** The sequence number of the principal's latest message that concerns this deal. */
   lastInput: number;
-  /** What `lastInput` was when the present session opened. */
+  /** The value that `lastInput` had when the current session of the deal opened. */
   openedAfter: number;
   /** Whether the principal has said anything about this opportunity in particular. */
   hasDealInput: boolean;

@@ -14,7 +14,7 @@ import type { Store } from "../../store/store.ts";
 import { formatBytes } from "../../text/bytes.ts";
 import { removeFolder } from "../../worktree/remove.ts";
 
-const ASIDE = ".removing";
+const REMOVING_SUFFIX = ".removing";
 
 export class Cleaner {
   readonly store: Store;
@@ -114,7 +114,7 @@ export class Cleaner {
   async finishRemovals(parent: string): Promise<void> {
     if (this.dryRun || !existsSync(parent)) return;
     for (const name of readdirSync(parent))
-      if (name.endsWith(ASIDE)) await removeFolder(path.join(parent, name));
+      if (name.endsWith(REMOVING_SUFFIX)) await removeFolder(path.join(parent, name));
   }
 
   report(did: string, would: string, what: string): void {
@@ -129,7 +129,7 @@ export class Cleaner {
 
   #moveAside(folder: string): string {
     if (this.dryRun) return folder;
-    const aside = `${folder}.${process.pid}${ASIDE}`;
+    const aside = `${folder}.${process.pid}${REMOVING_SUFFIX}`;
     renameSync(folder, aside);
     return aside;
   }

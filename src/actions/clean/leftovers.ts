@@ -1,4 +1,5 @@
-// What every clean removes: processes, worktrees, caches and refs that hold nothing of their own.
+// What every `proctor clean` removes: leftover processes, worktrees, caches and refs that hold no
+// unsaved work.
 import { existsSync } from "node:fs";
 import { carryOnCommand, resumptionOf } from "../../context/suggested-commands.ts";
 import { orphanedSpeakers } from "../../deals/run-process.ts";

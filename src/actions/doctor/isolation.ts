@@ -27,7 +27,7 @@ export async function isolationFindings(
         const either = AbortSignal.any([signal, over.signal]);
         return await workspaces
           .forSetup(settings.setup)
-          .experiment(commit, suite, settings.finalCheck, either);
+          .testIsolation(commit, suite, settings.finalCheck, either);
       } finally {
         over.abort();
         await workspaces.close();

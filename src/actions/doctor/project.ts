@@ -1,4 +1,4 @@
-// What a run would do with this repository, found out without running any of its commands.
+// Examines the repository for `doctor`: what a run would do with it. None of its commands is run.
 
 import type { Settings } from "../../config/settings.ts";
 import { CONFIG_FILE } from "../../config/settings.ts";

@@ -5,7 +5,10 @@ import { addressOf } from "./address.ts";
 /** A2A has no heartbeat, so a task may show no change for as long as its work takes. */
 const STALL_MS = 20 * 60_000;
 
-/** The remote server may hand the prompt to a command or to a model, so both ways are offered. */
+/**
+ * Tells the agent how to report. The remote server may pass the prompt to a command or to a model,
+ * so a way is offered for each.
+ */
 const HOW_TO_REPORT =
   "If the environment variable `PROCTOR_REPORT` is set, write the JSON object to the file that it names. " +
   'Otherwise give it as the data part of an artifact named "report", or end your final message with it in a ' +

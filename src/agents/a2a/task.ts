@@ -50,7 +50,8 @@ export class RemoteTask {
         this.id ??= id;
         this.#artifacts.clear();
         this.#bytes = 0;
-        // The transport already limits the whole task's size, so an even split is enough.
+        // Count an equal share of the bytes against each artifact. That is exact enough, since the
+        // transport already limits the whole task's size.
         for (const artifact of artifacts) this.#add(artifact, true, bytes / artifacts.length);
         if (this.#setStatus(status)) return "status";
         return this.#countParts() === partsBefore ? null : "progress";

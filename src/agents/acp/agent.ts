@@ -38,7 +38,7 @@ export function acpAgent(
       const { AcpTurn } = await import("./turn.ts");
       await headStart.wait(job.signal);
       const emit: Job["emit"] = (event) => {
-        headStart.end();
+        headStart.releaseWaiters();
         job.emit(event);
       };
       try {
@@ -48,7 +48,7 @@ export function acpAgent(
           needs: { state: cli?.state(homeOf(job.env), job.env) },
         });
       } finally {
-        headStart.end();
+        headStart.releaseWaiters();
       }
     },
   };

@@ -19,7 +19,7 @@ type WriteAccess = Pick<Job, "cwd" | "writable" | "readOnly">;
  * Answers a request for permission, with the reason if it is refused. "Always allow" and "always
  * reject" are never chosen, so each request is judged separately.
  */
-export function decide(
+export function decidePermission(
   call: Pick<ToolCall, "kind" | "paths">,
   options: PermissionOption[],
   access: WriteAccess,

@@ -15,7 +15,7 @@ import { failureOfExit, failureToStart } from "../exit.ts";
 import { readReport } from "../report.ts";
 import { withConnection } from "./connection.ts";
 import { failureOfError, failureOfStop, ProtocolViolation } from "./failures.ts";
-import { decide } from "./permissions.ts";
+import { decidePermission } from "./permissions.ts";
 import { ToolCalls, ToolCallUpdate } from "./tool-calls.ts";
 
 const NewSessionReply = z.object({
@@ -139,7 +139,7 @@ export class AcpTurn {
 
   #permit({ toolCall, options }: RequestPermissionRequest): RequestPermissionOutcome {
     if (this.#interrupted || this.#finished) return { outcome: "cancelled" };
-    const { outcome, refusal } = decide(
+    const { outcome, refusal } = decidePermission(
       this.#calls.note(ToolCallUpdate.parse(toolCall)),
       options,
       this.#job,

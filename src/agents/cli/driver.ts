@@ -38,7 +38,7 @@ export function cliAgent(
       const session = new Session({
         ...job,
         emit(event) {
-          headStart.end();
+          headStart.releaseWaiters();
           job.emit(event);
         },
       });
@@ -67,7 +67,7 @@ export function cliAgent(
           usage: session.usage,
         };
       } finally {
-        headStart.end();
+        headStart.releaseWaiters();
         session.close();
         rmSync(promptFile, { force: true, recursive: true });
       }

@@ -68,7 +68,8 @@ export const gemini: Adapter = {
           session.spent(event.stats?.total_tokens ?? 0);
           const { type = "", message = warning } = event.error ?? {};
           if (event.status === "success") return session.finished(null, EXIT_GRACE_MS);
-          // Gemini CLI reports this when it is signaled, so it is not the cause of the failure.
+          // Gemini CLI reports this error when it gets a signal, so the error is not the cause of
+          // the failure.
           if (type === "FatalCancellationError") return;
           if (event.error) session.transcript.line(message);
           if (message.startsWith("[API Error")) apiError = message;

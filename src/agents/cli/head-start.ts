@@ -21,7 +21,7 @@ export class HeadStart {
     }).catch(ignoring("waiting for the first run of a CLI"));
   }
 
-  end(): void {
+  releaseWaiters(): void {
     this.#over.abort();
   }
 }

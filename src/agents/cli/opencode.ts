@@ -68,7 +68,7 @@ export const opencode: Adapter = {
     "--title",
     "proctor",
   ],
-  // Without this, the first command that names a path outside the worktree ends the run.
+  // Without `--auto`, OpenCode stops at the first command that names a path outside the worktree.
   permissions: { args: ["--auto"], replacedBy: ["--auto", "--no-auto"] },
   // After an install or upgrade OpenCode sets up its database, and two copies doing that crash.
   headStartMs: 20_000,
@@ -119,7 +119,8 @@ export const opencode: Adapter = {
 function handleLogLine(session: Session, line: string): void {
   const [, mode, text] = STREAM_ERROR.exec(line.slice(0, 2000)) ?? [];
   if (text === undefined) return;
-  // A subagent's recovery cannot be seen, so only the stall limit may end the wait for it.
+  // OpenCode does not show when a subagent recovers from an error, so only the stall limit may end
+  // that wait.
   if (mode === "subagent") session.retrying({ text });
   else session.retrying({ text }, /usage limit/i.test(text) ? EXIT_GRACE_MS : MAX_RETRY_WAIT_MS);
 }

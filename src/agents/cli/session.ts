@@ -123,7 +123,8 @@ export class Session {
     // to.
     if (this.#state.is === "finished") return;
     const failure = failureOfApiError({ otherwise: "overloaded", ...error });
-    // One refusal may only mean that a login's token is due for renewal.
+    // Give up only at the second authentication error: the first may just mean that the login's
+    // token is due for renewal.
     const refusedTwice =
       failure.kind === "bad-key" &&
       this.#state.is === "retrying" &&

@@ -8,7 +8,7 @@ const ACTIVITY_CHARS = 100;
 /**
  * The parameters that best say what a tool call is about, under the names that the CLIs give them.
  */
-const SUBJECTS = [
+const SUBJECT_PARAMETERS = [
   "command",
   "file_path",
   "filePath",
@@ -54,7 +54,9 @@ export class CliTranscript {
   }
 
   toolCall(name: string, input: Record<string, unknown>): void {
-    const subject = SUBJECTS.map((key) => input[key]).find((value) => typeof value === "string");
+    const subject = SUBJECT_PARAMETERS.map((key) => input[key]).find(
+      (value) => typeof value === "string",
+    );
     const call = `${name}: ${subject ?? JSON.stringify(input)}`;
     this.line(`> ${clip(call, TOOL_CHARS)}`);
     this.activity(call);

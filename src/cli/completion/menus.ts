@@ -1,4 +1,4 @@
-// What may be typed after each command, in terms that every shell has.
+// Lists what may be typed after each command, in a form from which every shell's script is made.
 import type { Argument, Command, Option } from "commander";
 import { KNOWN_AGENTS } from "../../agents/registry.ts";
 import { DIALECT_NAMES } from "../../plan/dialects/names.ts";

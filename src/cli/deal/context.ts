@@ -85,7 +85,7 @@ export function principalOf(host: Host, flags: DealFlags): Principal {
   );
 }
 
-/** A deal's id may be cut short, as long as it names just one. */
+/** The full id of the deal that a person typed. Any prefix that matches just one deal will do. */
 export function dealId(me: Principal, typed: string): string {
   const ids = me.deals().map(({ id }) => id);
   const [id, ...rivals] = ids.includes(typed)
@@ -98,7 +98,10 @@ export function dealId(me: Principal, typed: string): string {
   return id;
 }
 
-/** An intent may be named by its mandate's path, or without `.toml`. */
+/**
+ * The name of the intent that a person typed. They may give its mandate file's path, with or
+ * without `.toml`.
+ */
 export function intentName(me: Principal, { intent: typed }: DealFlags): string {
   const all = me.intents();
   const live = all.filter(({ state }) => state !== "closed");

@@ -10,7 +10,7 @@ import { quote } from "../../text/shell.ts";
 import { type DealFlags, printWarnings, withDealContext } from "./context.ts";
 import { readToken } from "./token.ts";
 
-const UNHEARD = "It may not have heard that you left; ask its owner to uninvite you.";
+const HOST_NOT_TOLD = "It may not have heard that you left; ask its owner to uninvite you.";
 
 interface InviteFlags {
   network?: string[];
@@ -74,7 +74,7 @@ export function leaveCommand(address: string | undefined, flags: DealFlags): Pro
   const url = address === undefined ? undefined : hostOrigin(address);
   return withDealContext(async ({ store, host }) => {
     const { membership, unreachable } = await leaveHost({ store, host }, url, flags.as);
-    printWarnings(unreachable, UNHEARD);
+    printWarnings(unreachable, HOST_NOT_TOLD);
     console.log(
       `${membership.principal} has left ${membership.url}. Open deals there have ended; agreements stand.`,
     );

@@ -1,4 +1,4 @@
-// What a person does to one deal.
+// The commands that settle one deal: approve, reject, reopen and done.
 import { DealError } from "@proctor/negotiation";
 import { plain } from "../../text/printable.ts";
 import { commandLine } from "../../views/deals/format.ts";

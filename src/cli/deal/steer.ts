@@ -1,4 +1,5 @@
-// What a person does to their agent as a whole, or to one intent.
+// The commands that act on a principal's agent or on one intent: wake, pause, resume, close, revoke
+// and handover.
 
 import { plain } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";

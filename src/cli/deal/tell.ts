@@ -1,4 +1,4 @@
-// What a person says to their agent.
+// `proctor deal tell` and `proctor deal answer`: what a person says to their agent.
 import type { Amendment, Directive, Principal } from "@proctor/negotiation";
 import { factsFrom, limitsFrom } from "../../deals/amendment-flags.ts";
 import { UserError } from "../../errors.ts";

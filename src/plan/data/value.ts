@@ -66,6 +66,6 @@ export function referencesIn(owner: DataValue, key: string, problems: Problems):
   return (list.items ?? [list]).flatMap((value) => {
     const id = textOf(value);
     if (id === "") problems.error(value.line, `${cite(key)} must list names, like ["a", "b"]`);
-    return id === "" ? [] : { id, line: value.line, key };
+    return id === "" ? [] : { id, line: value.line, fieldName: key };
   });
 }

@@ -7,7 +7,7 @@ import { SourceText } from "../source.ts";
 import { type DataValue, repeatedKey, textOf, valueCounter } from "./value.ts";
 
 /** Loads the YAML library on first use, so that a Markdown plan does not wait for it. */
-const library = (): typeof Yaml => require("yaml");
+const loadYamlLibrary = (): typeof Yaml => require("yaml");
 
 /** Whether `text` has `tasks:` and `title:` keys, other than in Markdown code or front matter. */
 export function looksLikeYaml(text: string): boolean {
@@ -19,7 +19,7 @@ export function looksLikeYaml(text: string): boolean {
 
 export function parseYaml(text: string, problems: Problems): DataValue {
   const source = new SourceText(text);
-  const { isAlias, isMap, isNode, isScalar, isSeq } = library();
+  const { isAlias, isMap, isNode, isScalar, isSeq } = loadYamlLibrary();
   const countValue = valueCounter(problems);
   // Resolve aliases and find duplicate keys here, because the library takes quadratic time for
   // both.
@@ -87,7 +87,7 @@ export function parseYaml(text: string, problems: Problems): DataValue {
  * into it.
  */
 function compose(source: SourceText, problems: Problems): unknown {
-  const { Composer, Lexer, Parser } = library();
+  const { Composer, Lexer, Parser } = loadYamlLibrary();
   const parser = new Parser();
   const countValue = valueCounter(problems);
   const tokens: Yaml.CST.Token[] = [];

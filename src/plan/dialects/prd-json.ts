@@ -24,7 +24,7 @@ export const prdJson: DataDialect = {
         problems,
       );
       const after = referencesIn(story, "dependsOn", problems);
-      // "P1" is 1, and a story without a number comes last.
+      // Read a priority such as "P1" as 1. A story with no number comes last.
       const priority = /-?\d+(?:\.\d+)?/.exec(textOf(story.fields?.get("priority")))?.[0];
       return steps.map((step) => ({
         step: { ...step, after },

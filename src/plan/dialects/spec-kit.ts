@@ -37,7 +37,7 @@ export const specKit: MarkdownDialect = {
         if (!(width > 0 && width <= WIDEST_RANGE)) return [...new Set([first, last])];
         return labels.slice(placeOf(first), placeOf(last) + 1).filter((id) => id !== label);
       });
-      const after = ids.map((id) => ({ id, line: box.item.line, key: "depends on" }));
+      const after = ids.map((id) => ({ id, line: box.item.line, fieldName: "depends on" }));
       return {
         box,
         label,

@@ -12,7 +12,7 @@ export interface MarkdownDocument {
 }
 
 /** Marks where a comment was removed. A plan that itself contains a NUL is refused. */
-const CUT = "\0";
+const REMOVED_COMMENT = "\0";
 const TOO_MANY_BACKTICKS = "`".repeat(LIMITS.backticks + 1);
 
 export function parseDocument(text: string, problems: Problems): MarkdownDocument {
@@ -108,13 +108,15 @@ function withoutComments(document: MarkdownDocument, problems: Problems): Number
     let marked = "";
     for (const { kind, source } of spansOf(sourceOf(document, leaf))) {
       marked +=
-        kind === "comment" ? CUT + `\n${CUT}`.repeat(source.split("\n").length - 1) : source;
+        kind === "comment"
+          ? REMOVED_COMMENT + `\n${REMOVED_COMMENT}`.repeat(source.split("\n").length - 1)
+          : source;
     }
     for (const [offset, text] of marked.split("\n").entries()) texts[leaf.start + offset] = text;
   }
   return document.lines.flatMap((line, index) => {
     const marked = texts[index] ?? "";
-    if (!marked.includes(CUT)) return [line];
+    if (!marked.includes(REMOVED_COMMENT)) return [line];
     const text = marked.replace(/(?<=^|[ \t])(?:\0[ \t]*)+|\0/g, "");
     return text.trim() === "" ? [] : [{ number: line.number, text: text.trimEnd() }];
   });

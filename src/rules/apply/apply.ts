@@ -9,9 +9,9 @@ import { applyStepFact } from "./step.ts";
 export function apply(state: RunState, fact: Recorded): void {
   // Only the time between a supervisor's own facts counts as spent, so the time after a crash does
   // not.
-  if (state.supervisor && isSupervisors(fact))
+  if (state.supervisor && isWrittenBySupervisor(fact))
     state.spend.ms += Math.max(0, fact.at - state.updatedAt);
-  if (isSupervisors(fact) || fact.type === "run.started") state.updatedAt = fact.at;
+  if (isWrittenBySupervisor(fact) || fact.type === "run.started") state.updatedAt = fact.at;
 
   if (about<AttemptFact>(fact, "attempt.")) applyAttemptFact(state, fact);
   else if (about<StepFact>(fact, "step.")) applyStepFact(state, fact);
@@ -27,7 +27,7 @@ function about<F extends Fact>(fact: Fact, prefix: string): fact is F {
   return fact.type.startsWith(prefix);
 }
 
-function isSupervisors({ type }: Fact): boolean {
+function isWrittenBySupervisor({ type }: Fact): boolean {
   return (
     type.startsWith("attempt.") ||
     type === "run.noted" ||

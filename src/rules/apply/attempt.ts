@@ -24,7 +24,7 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
     case "attempt.spent": {
       const slot = fact.reviewer ? "reviewUsage" : "usage";
       for (const spend of [state.spend, spendOf(state, fact.reviewer ?? attempt.agent)]) {
-        raise(spend, attempt[slot], fact.usage);
+        recordUsage(spend, attempt[slot], fact.usage);
       }
       attempt[slot] = fact.usage;
       break;
@@ -162,8 +162,10 @@ function spendOf(state: RunState, agent: string): Spend {
   return spend;
 }
 
-/** Agents report running totals, so each report replaces the one before. */
-function raise(spend: Spend, before: Usage, after: Usage): void {
+/**
+ * Records an agent's usage. Agents report running totals, so each report replaces the one before.
+ */
+function recordUsage(spend: Spend, before: Usage, after: Usage): void {
   for (const key of ["tokens", "costUsd"] as const) {
     const now = after[key];
     if (now !== null)

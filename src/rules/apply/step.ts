@@ -77,7 +77,10 @@ export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
   }
 }
 
-/** An approval covers only what the attempt was held for, since the person saw nothing else. */
+/**
+ * Reopens a held attempt that a person has approved. The approval covers only what the attempt was
+ * held for, since the person saw nothing else.
+ */
 function reopenApproved(attempt: Attempt): void {
   const forCredentials = attempt.end?.as === "held" && attempt.end.refusal.credentials;
   update(attempt, forCredentials ? { credentialsApproved: true } : { testEditsApproved: true });

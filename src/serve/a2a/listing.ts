@@ -18,7 +18,7 @@ export function pageOf(summaries: TaskSummary[], request: ListTasksRequest) {
     .filter((task) => !status || stateName(task.state) === taskStateToJSON(status))
     .sort(latestFirst);
 
-  // The token is a place in the order and not a task, which could move.
+  // The page token holds a sort key, and not a task's id, since a task moves when it changes.
   const start = pageToken ? parsePageToken(pageToken) : null;
   const rest = start ? wanted.filter((task) => latestFirst(start, task) <= 0) : wanted;
   const next = rest[pageSize];

@@ -25,7 +25,7 @@ export class StreamedReply {
     return new StreamedReply(results, EVENTS);
   }
 
-  /** `result` must yield once. */
+  /** A reply of a single JSON value that may be slow to come. `result` must yield exactly once. */
   static ofOneReply(result: AsyncIterator<unknown>): StreamedReply {
     return new StreamedReply(result, ONE_REPLY);
   }

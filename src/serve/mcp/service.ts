@@ -26,7 +26,7 @@ import { clip } from "../../text/clip.ts";
 const STEPS_LISTED = 200;
 const EXCERPT = 8000;
 
-const LOOK_EVERY_MS = 250;
+const POLL_MS = 250;
 
 interface RunSelector {
   plan?: string;
@@ -37,7 +37,9 @@ export class McpService {
   readonly #folder: string;
   readonly #runFlags: string[];
 
-  /** `runFlags` are the owner's, for every run that is started here. */
+  /**
+   * `runFlags` are the flags that the server was started with. Every run that it starts gets them.
+   */
   constructor(store: Store, folder: string, runFlags: string[]) {
     this.#store = store;
     this.#folder = folder;
@@ -110,7 +112,7 @@ export class McpService {
         const needsSomeone = whatWaits(journal.state) !== null;
         if (status.state !== "running" || needsSomeone || Date.now() >= deadline || signal.aborted)
           return abridged(status);
-        await sleep(LOOK_EVERY_MS);
+        await sleep(POLL_MS);
       }
     });
   }

@@ -18,7 +18,7 @@ export interface ServedRepository {
   gitDir: string;
 }
 
-export interface AgentChoice {
+export interface AgentFlags {
   agent?: string;
   agentCmd?: string;
 }
@@ -33,12 +33,12 @@ interface NewPlan {
 export class Launcher {
   readonly projects: ServedRepository[];
   readonly #store: Store;
-  readonly #agent: AgentChoice;
+  readonly #agent: AgentFlags;
 
   /**
    * Validates the repositories and the agent at start-up, rather than failing on every plan later.
    */
-  static async open(store: Store, folders: string[], agent: AgentChoice): Promise<Launcher> {
+  static async open(store: Store, folders: string[], agent: AgentFlags): Promise<Launcher> {
     const places = await Promise.all(folders.map((folder) => validateRepository(folder, agent)));
     const distinct = [...new Map(places.map((place) => [place.root, place])).values()];
     const projects = distinct.map((place) => {
@@ -51,7 +51,7 @@ export class Launcher {
     return new Launcher(store, projects, agent);
   }
 
-  private constructor(store: Store, projects: ServedRepository[], agent: AgentChoice) {
+  private constructor(store: Store, projects: ServedRepository[], agent: AgentFlags) {
     this.projects = projects;
     this.#store = store;
     this.#agent = agent;
@@ -147,7 +147,7 @@ export class Launcher {
 
 async function validateRepository(
   folder: string,
-  agent: AgentChoice,
+  agent: AgentFlags,
 ): Promise<Omit<ServedRepository, "name">> {
   try {
     if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())

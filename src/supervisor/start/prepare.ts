@@ -88,7 +88,7 @@ async function tryChecks(
   const either = AbortSignal.any([signal, done.signal]);
   const [failures, warnings] = await Promise.all([
     suite.findInitialFailures(tip, planChecks, owedTests, either),
-    workspace.experiment(tip, options?.checks ?? [], visible, either),
+    workspace.testIsolation(tip, options?.checks ?? [], visible, either),
   ]).finally(() => done.abort());
   for (const warning of warnings ?? []) lease.warn(warning);
   for (const failure of failures) {

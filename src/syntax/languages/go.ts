@@ -36,7 +36,8 @@ export const go: LanguageReader = {
       callOf(node, fieldText(node, "function"), childrenOf(field(node, "arguments"))),
     );
     const functions = all(root, ...FUNCTIONS).flatMap(functionOf);
-    // `Error()` without arguments gives an error's message.
+    // `t.Error(…)` fails a test, but `err.Error()`, with no arguments, only gives an error's
+    // message.
     const reports = calls.filter(
       (call) => call.arguments.length > 0 || !call.callee.endsWith(".Error"),
     );

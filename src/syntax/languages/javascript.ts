@@ -94,7 +94,10 @@ function argumentsOf(call: Node): Node[] {
   return list?.type === "template_string" ? [list] : childrenOf(list);
 }
 
-/** Not a matcher such as `expect.any(Number)`, which is only an argument of an assertion. */
+/**
+ * Whether a call is an assertion. A matcher such as `expect.any(Number)` is not: it is only an
+ * argument of one.
+ */
 function isAssertion(call: Node): boolean {
   const callee = compact(calleeOf(call));
   return (
@@ -102,7 +105,7 @@ function isAssertion(call: Node): boolean {
   );
 }
 
-/** From `expect(a)` to all of `expect(a).not.toBe(b)`. */
+/** The whole chain that a call begins: for `expect(a)`, all of `expect(a).not.toBe(b)`. */
 function wholeChain(node: Node): Node {
   const { parent } = node;
   const continues = parent && /^(member|call)_expression$/.test(parent.type);

@@ -24,7 +24,9 @@ const SKIP_DECORATOR = /^@(skip\w*|expectedFailure|xfail)\b/;
 const SKIP_CALL = /^pytest\.(skip|xfail|importorskip)$|\.skipTest$/;
 const ASSERTION = /(^|\.)_?assert\w*$|\.fail\w*$|^(pytest\.)?(raises|warns)$/;
 
-/** Rewrites Python 3.15's `lazy import`, which the grammar lacks, as a plain one of equal length. */
+/**
+ * Rewrites Python 3.15's `lazy import`, which the grammar lacks, as a plain one of equal length.
+ */
 export const withoutLazy = (text: string) =>
   text.replace(/^([ \t]*)lazy (import|from) /gm, "$1$2      ");
 
@@ -144,7 +146,8 @@ function marksOf(root: Node): Reading["skips"] {
         return /^[\w.]*__test__ *= *False/.test(node.text) ? mark(node, "__test__ = False") : [];
       const [text] = (node.type === "decorator" ? SKIP_DECORATOR : SKIP_MARK).exec(node.text) ?? [];
       if (!text) return [];
-      // A mark that is only given a name, as in `needs_db = pytest.mark.skipif(…)`, skips nothing yet.
+      // A mark that is only given a name, as in `needs_db = pytest.mark.skipif(…)`, skips nothing
+      // yet.
       const target = fieldText(closest(node, ["assignment"]), "left");
       return target && target !== "pytestmark" ? [] : mark(node, text);
     },

@@ -25,7 +25,7 @@ const BLOCK =
   /^(?:RSpec\.)?([xf]?)(?:(it|specify|example|scenario|test)|describe|context|feature)$/;
 const ASSERTION =
   /^((assert|refute)\w*|expect|flunk|should(_not)?)$|^is_expected\.\w+$|\.(should|must_|wont_)\w*$/;
-/** Where a name by itself is a statement, and so a call without arguments. */
+/** The node types in which a name by itself is a statement, and so a call without arguments. */
 const STATEMENTS = /^(program|body_statement|block_body|then|else|(if|unless)_modifier)$/;
 
 export const ruby: LanguageReader = {

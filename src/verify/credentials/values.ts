@@ -1,5 +1,5 @@
 // Tells a secret from a placeholder or an ordinary setting.
-import { LEAST_SECRET_LENGTH, SECRET_NAME } from "../../text/secrets.ts";
+import { MIN_SECRET_LENGTH, SECRET_NAME } from "../../text/secrets.ts";
 
 const PLACEHOLDER =
   /example|placeholder|your[_-]|[_-]here\b|x{5}|dummy|fake|sample|redacted|change[_-]?me|replace[_-]?me|not[_-]?a?[_-]?real|^[$<{%[]|\$\{|\{\{|\*{3}|\.{3}/i;
@@ -29,7 +29,7 @@ export function secretIn(name: string, value: string): string | null {
   if (value.includes("://")) return passwordIn(value);
   const words = name.replace(/(?<=[a-z])(?=[A-Z])|[.-]/g, "_");
   const isOrdinary =
-    value.length < LEAST_SECRET_LENGTH ||
+    value.length < MIN_SECRET_LENGTH ||
     ORDINARY_NAME.test(words) ||
     /^[~.]*\/[\w./-]+$|\s/.test(value) ||
     // `CACHE_KEY=user-sessions` is a name, but `PASSWORD=three-plain-words` is a secret.

@@ -1,9 +1,9 @@
 // Compares two versions of a guarded file, to find what an edit did to its tests.
 import type { Addition, Finding } from "../../rules/verification.ts";
 import { onlyAppends } from "./findings/appended.ts";
-import { readTestFile, type TestCase, type TestFile, unparsed } from "./findings/cases.ts";
+import { type ParsedCase, readTestFile, type TestFile, unparsed } from "./findings/cases.ts";
 import { ciFindings, settingsFindings } from "./findings/settings.ts";
-import { outside, successors, testFindings } from "./findings/tests.ts";
+import { assertionsOutsideCases, pairOldCasesWithNew, testFindings } from "./findings/tests.ts";
 import { type FileRole, isCiFile, isNamedLikeTest, languageOf } from "./layout.ts";
 import { isSubsequence, tokens } from "./text.ts";
 
@@ -15,7 +15,7 @@ export class Comparison {
   readonly role: FileRole;
   readonly #before: string | null;
   readonly #after: string | null;
-  #fresh: TestCase[] | undefined;
+  #fresh: ParsedCase[] | undefined;
   readonly #files: [before: TestFile, after: TestFile];
 
   /** `before` is null for a new file, and `after` is null for a deleted one. */
@@ -50,7 +50,7 @@ export class Comparison {
     if (this.#after === null) {
       if (this.role === "settings")
         return [{ kind: "changed", text: "Deleted" }, ...settingsFindings(this.#before ?? "", "")];
-      if (successors(before.cases, moved).size === 0) {
+      if (pairOldCasesWithNew(before.cases, moved).size === 0) {
         const tests = before.cases.map(({ fullName }) => fullName);
         return this.#before === ""
           ? []
@@ -81,7 +81,7 @@ export class Comparison {
     if (copy) return copy.path;
     if (cases.length === 0) return targets.find((other) => other.#isNearCopyOf(this))?.path;
     const kept = new Set(
-      successors(
+      pairOldCasesWithNew(
         cases,
         targets.flatMap((other) => other.#newCases()),
       ).values(),
@@ -111,8 +111,8 @@ export class Comparison {
   /** Whether an old case was changed, switched off or lost. */
   get altersCases(): boolean {
     const [before, after] = this.#files;
-    const pairs = successors(before.cases, after.cases);
-    const code = (each?: TestCase) => each && [...each.skips, ...each.body].join(" ");
+    const pairs = pairOldCasesWithNew(before.cases, after.cases);
+    const code = (each?: ParsedCase) => each && [...each.skips, ...each.body].join(" ");
     return before.cases.some((old) => code(old) !== code(pairs.get(old)));
   }
 
@@ -134,7 +134,9 @@ export class Comparison {
     const [before, after] = this.#files;
     const isScript =
       after.cases.length === 0 && isNamedLikeTest(this.path) && languageOf(this.path) !== "go";
-    return this.role === "test" && !isScript ? Math.max(0, outside(after) - outside(before)) : 0;
+    return this.role === "test" && !isScript
+      ? Math.max(0, assertionsOutsideCases(after) - assertionsOutsideCases(before))
+      : 0;
   }
 
   /** Whether this new test file is `deleted` with small edits, such as to its imports. */
@@ -162,10 +164,10 @@ export class Comparison {
     );
   }
 
-  #newCases(): TestCase[] {
+  #newCases(): ParsedCase[] {
     if (!this.#fresh) {
       const [before, after] = this.#files;
-      const old = new Set(successors(before.cases, after.cases).values());
+      const old = new Set(pairOldCasesWithNew(before.cases, after.cases).values());
       this.#fresh = after.cases.filter((each) => !old.has(each));
     }
     return this.#fresh;

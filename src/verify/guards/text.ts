@@ -12,7 +12,10 @@ export function blanked(text: string, spans: { start: number; end: number }[]): 
   return result + text.slice(result.length);
 }
 
-/** Words and signs, without spacing, quotes, round and curly brackets, commas and semicolons. */
+/**
+ * Splits code into words and operators. Spacing, quotes, round and curly brackets, commas and
+ * semicolons are dropped, since a formatter may change them.
+ */
 export function tokens(code: string): string[] {
   return code.match(/[\p{L}\p{N}_$]+|[^\s"'`,;(){}\\]/gu) ?? [];
 }

@@ -10,10 +10,20 @@ import type { Experiment } from "../check-runner.ts";
 /**
  * The folder of hook scripts. The build copies it next to the bundle, so this path works there too.
  */
-const SOURCE = fileURLToPath(new URL("hooks", import.meta.url));
+const HOOKS_FOLDER = fileURLToPath(new URL("hooks", import.meta.url));
 
 /** The programs that hooks/wrapper.sh wraps, if they are installed. */
-const WRAPPED = ["python", "python3", "pytest", "coverage", "uv", "poetry", "node", "go", "cargo"];
+const WRAPPED_PROGRAMS = [
+  "python",
+  "python3",
+  "pytest",
+  "coverage",
+  "uv",
+  "poetry",
+  "node",
+  "go",
+  "cargo",
+];
 
 export interface Hooks {
   env: NodeJS.ProcessEnv;
@@ -34,13 +44,13 @@ export function installHooks(folder: string, env: NodeJS.ProcessEnv): Hooks {
   ];
   fs.mkdirSync(hooks);
   fs.mkdirSync(records);
-  for (const file of fs.readdirSync(SOURCE))
-    fs.copyFileSync(path.join(SOURCE, file), path.join(hooks, file));
+  for (const file of fs.readdirSync(HOOKS_FOLDER))
+    fs.copyFileSync(path.join(HOOKS_FOLDER, file), path.join(hooks, file));
   fs.chmodSync(path.join(hooks, "wrapper.sh"), 0o755);
   fs.symlinkSync(process.execPath, path.join(hooks, "runtime"));
 
   // Each wrapper has its own folder, so that it can take itself off PATH and leave the others.
-  const wrappers = WRAPPED.filter((name) => which(name, env)).map((name) => {
+  const wrappers = WRAPPED_PROGRAMS.filter((name) => which(name, env)).map((name) => {
     fs.mkdirSync(path.join(hooks, name));
     fs.linkSync(path.join(hooks, "wrapper.sh"), path.join(hooks, name, name));
     return path.join(hooks, name);

@@ -2,7 +2,7 @@ import { SaxesParser } from "saxes";
 import { MAX_DEPTH, nestedName, type ParsedReport, type TestOutcome } from "./outcome.ts";
 
 /** Thrown to stop the XML parser, which would otherwise read on past the end of the document. */
-const STOP = Symbol("stop");
+const STOP_PARSING = Symbol("stop");
 
 /** Reads every JUnit document in `output`. `rest` is the text around them. */
 export function readJunit(output: string): { outcomes: ParsedReport; rest: string } {
@@ -33,12 +33,12 @@ function readDocument(text: string, into: TestOutcome[]): number | null {
   // Reporters copy control characters into messages, which XML forbids but which are harmless here.
   // The parser's errors have no code, so they are told apart by their text.
   parser.on("error", ({ message }) => {
-    if (!/disallowed character|entity/.test(message)) throw STOP;
+    if (!/disallowed character|entity/.test(message)) throw STOP_PARSING;
   });
   parser.on(
     "opentag",
     ({ name: tag, attributes: { name = "", classname = "", status, message } }) => {
-      if (++depth > MAX_DEPTH) throw STOP;
+      if (++depth > MAX_DEPTH) throw STOP_PARSING;
       if (tag === "testsuite") suites.push(name);
       else if (tag === "testcase") {
         const parents = classname === suites.at(-1) ? suites : [...suites, classname];
@@ -61,12 +61,12 @@ function readDocument(text: string, into: TestOutcome[]): number | null {
     // The parser also closes whatever is open when it meets a closing tag that does not match.
     if (isSelfClosing || text.slice(0, parser.position).endsWith(`</${tag}>`))
       length = parser.position;
-    throw STOP;
+    throw STOP_PARSING;
   });
   try {
     parser.write(text);
   } catch (error) {
-    if (error !== STOP) throw error;
+    if (error !== STOP_PARSING) throw error;
   }
   return length;
 }

@@ -1,6 +1,6 @@
 import { flatten, MAX_DEPTH, type ParsedReport, type TestNode } from "./outcome.ts";
 
-const POINT = /^(not )?ok(?: +(\d+))?( +-)?(?: +(.*))?$/s;
+const TEST_POINT = /^(not )?ok(?: +(\d+))?( +-)?(?: +(.*))?$/s;
 const VERSION = /^TAP version \d+$/;
 const PLAN = /^1\.\.(\d+)(?: *#.*)?$/;
 const DIRECTIVE = /(?:^|\s)# ?(?:skip|todo)/i;
@@ -64,8 +64,8 @@ export function readTap(lines: string[]): ParsedReport {
     }
 
     const plan = PLAN.exec(text);
-    const point = GO_PACKAGE.test(line) ? null : POINT.exec(text);
-    // prove ends each file with a bare "ok", and programs print such words too.
+    const point = GO_PACKAGE.test(line) ? null : TEST_POINT.exec(text);
+    // Perl's `prove` ends each file with a bare "ok", and other programs print such words too.
     const isStray =
       point && !point[2] && !point[3] && (sawNumber || (!awaitsPlan && top.planned === undefined));
     if (!plan && (!point || isStray)) continue;
@@ -131,7 +131,7 @@ function describe([, not, , , description = ""]: RegExpExecArray): Omit<TestNode
 function diagnostics(lines: string[], at: number, yamlEnd: number): string {
   if (yamlEnd > at) return lines.slice(at + 2, yamlEnd).join("\n");
   const below = lines.slice(at + 1, at + 20);
-  const end = below.findIndex((line) => !/^[# ]/.test(line) || POINT.test(line.trimStart()));
+  const end = below.findIndex((line) => !/^[# ]/.test(line) || TEST_POINT.test(line.trimStart()));
   return below.slice(0, end < 0 ? undefined : end).join("\n");
 }
 

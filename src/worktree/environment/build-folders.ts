@@ -56,7 +56,7 @@ export function ownBuildFolders({
         changed[variable] = path.join(folder, FOLDERS[variable]);
     }
   }
-  // Otherwise `uv run` would install this worktree into an environment that others use.
+  // Point uv at this worktree's own environment, or `uv run` would install into a shared one.
   if (isShared(env.UV_PROJECT_ENVIRONMENT, worktree)) changed.UV_PROJECT_ENVIRONMENT = ".venv";
   return changed;
 }

@@ -46,7 +46,9 @@ export class Environments {
       .map(path.dirname);
   }
 
-  /** The variables for a process in `paths`, and the folders that a sandbox has to open for them. */
+  /**
+   * The variables for a process in `paths`, and the folders that a sandbox has to open for them.
+   */
   async of(
     paths: WorktreePaths,
     inherited: NodeJS.ProcessEnv,

@@ -9,7 +9,7 @@ import { pythonEnvironmentOf } from "./python.ts";
  * Variables that are never redirected: proctor's own, and those that locate the user's settings and
  * logins.
  */
-const UNTOUCHED =
+const NEVER_REDIRECTED =
   /^(PROCTOR_\w+|GIT_\w+|XDG_\w+|_|PWD|OLDPWD|HOME|TMPDIR|(CARGO|RUSTUP|CODEX|GEMINI_CLI)_HOME|CLAUDE_CONFIG_DIR)$/;
 /** Variables that list folders to search in order, where a missing folder does no harm. */
 const SEARCH_PATH =
@@ -54,7 +54,8 @@ export function redirectedVariables(
 
   const changed: NodeJS.ProcessEnv = {};
   for (const [name, value] of Object.entries(env)) {
-    if (!value?.includes("/") || !/^[A-Za-z_]\w*$/.test(name) || UNTOUCHED.test(name)) continue;
+    if (!value?.includes("/") || !/^[A-Za-z_]\w*$/.test(name) || NEVER_REDIRECTED.test(name))
+      continue;
     const isSearched = SEARCH_PATH.test(name);
     const entries = value
       .split(path.delimiter)

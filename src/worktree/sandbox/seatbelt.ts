@@ -8,7 +8,7 @@ import {
   type StateFolder,
 } from "./policy.ts";
 
-const BASE = `(version 1)
+const BASE_PROFILE = `(version 1)
 (allow default)
 (deny file-write*)
 (allow file-write* (regex #"^/dev/(null|zero|tty.*|ptmx|dtracehelper|fd/.*|std(out|err))$"))
@@ -19,12 +19,14 @@ const BASE = `(version 1)
 export const seatbelt: SandboxBackend = {
   program: "sandbox-exec",
   remedies: { missing: "put /usr/bin on PATH", failing: "start proctor outside any other sandbox" },
-  probe: ["-p", BASE, "/bin/sh", "-c", ":"],
+  probe: ["-p", BASE_PROFILE, "/bin/sh", "-c", ":"],
   isWrapper: false,
 
   wrap({ command, args, env }, { rules, state, temporary }) {
     const all = outermostFirst<AccessRule>([...rules, { path: temporary, access: "write" }]);
-    const profile = [BASE, ...all.flatMap(clausesFor), ...state.flatMap(stateClauses)].join("\n");
+    const profile = [BASE_PROFILE, ...all.flatMap(clausesFor), ...state.flatMap(stateClauses)].join(
+      "\n",
+    );
     return {
       args: ["-p", profile, command, ...args],
       env: { ...env, TMPDIR: temporary, CLAUDE_CODE_TMPDIR: temporary },

@@ -5,7 +5,7 @@ import { realPaths } from "./paths.ts";
 import type { SandboxCommand } from "./policy.ts";
 
 /** A path in /tmp within a command or a variable, unless output is sent to it. */
-const MENTION = /(?<![\w./-]|> ?)\/tmp\/[^\s"'`:;,|&<>()]+/g;
+const TMP_PATH = /(?<![\w./-]|> ?)\/tmp\/[^\s"'`:;,|&<>()]+/g;
 
 /**
  * The entries of the real /tmp that hold one of `files`, or something that the invocation names.
@@ -15,7 +15,7 @@ export function neededFromTmp({ command, args, env }: SandboxCommand, files: str
   const named = [
     ...files,
     ...texts.filter((text) => text.startsWith("/tmp/")),
-    ...texts.flatMap((text) => text.match(MENTION) ?? []),
+    ...texts.flatMap((text) => text.match(TMP_PATH) ?? []),
   ];
   const entries = [...named, ...realPaths([command, ...named])]
     // Variables also name the sockets of terminals, editors and key agents, which would act for

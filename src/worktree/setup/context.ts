@@ -41,7 +41,8 @@ export class SetupContext {
   async placeCopies(): Promise<void> {
     for (const file of this.recipe.copies) {
       try {
-        // A link is followed, so that writing to the copy cannot reach the user's own file.
+        // Copy what a link leads to, and not the link, so that writing to the copy cannot reach the
+        // user's own file.
         await replaceWithCopy(
           await fs.realpath(path.join(this.#options.root, file)),
           this.paths.path,

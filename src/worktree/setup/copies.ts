@@ -20,7 +20,9 @@ export async function findCopies(options: SetupOptions): Promise<string[]> {
   );
 }
 
-/** The paths that a setting's `entries` name, none inside another, and the entries that name none. */
+/**
+ * The paths that a setting's `entries` name, none inside another, and the entries that name none.
+ */
 export async function findListed(
   setting: string,
   entries: string[],

@@ -41,7 +41,7 @@ export async function copy(from: string, to: string): Promise<void> {
   });
 }
 
-/** Removes whatever is there, read-only folders too. */
+/** Removes a file, link or folder, even if parts of it are read-only. */
 export async function remove(file: string): Promise<void> {
   await fs.rm(file, { recursive: true, force: true }).catch((error) => {
     logIgnored("removing a path, before retrying with write permission", error);

@@ -113,7 +113,9 @@ export class InstallCache {
       const { made, fromSource } = await context.install(install);
       const { added, changed } = await compare(folder, given);
       const movable =
-        !fromSource && added.length + changed.length === 0 && !(await mentions(folder, made));
+        !fromSource &&
+        added.length + changed.length === 0 &&
+        !(await refersToOwnLocation(folder, made));
 
       const files = path.join(draft, "files");
       await fs.mkdir(files, { recursive: true, mode: 0o700 });
@@ -162,7 +164,7 @@ export class InstallCache {
 }
 
 /** Whether anything under `paths` holds the name of `folder`, or is a link that leads out of it. */
-async function mentions(folder: string, paths: string[]): Promise<boolean> {
+async function refersToOwnLocation(folder: string, paths: string[]): Promise<boolean> {
   // Search for the random part of the folder's path, which reads the same inside a URL or a JSON
   // string.
   const randomName = path.basename(path.dirname(folder));

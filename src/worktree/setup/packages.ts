@@ -29,7 +29,7 @@ export type Package = z.infer<typeof manifestSchema> & { folder: string };
  * Scripts that make nothing from the source: they install git hooks, apply patches or check the
  * installer.
  */
-const MAKES_NOTHING =
+const NON_BUILD_SCRIPT =
   /^(npx (-y )?|pnpm (exec )?|yarn )?(husky|lefthook|simple-git-hooks|patch-package|only-allow|is-ci|true)( [\w ./-]*)?$/;
 
 export function parsePackage(folder: string, text: string | null): Package {
@@ -82,7 +82,7 @@ export function workspaceOf(root: Package, patterns: string[], all: Package[]): 
 /** The package's `lifecycle` scripts that may build something from the source. */
 export function buildScripts({ scripts }: Package, lifecycle: string[]): string[] {
   return lifecycle.filter((name) =>
-    scripts[name]?.split(/&&|\|\||;/).some((part) => !MAKES_NOTHING.test(part.trim())),
+    scripts[name]?.split(/&&|\|\||;/).some((part) => !NON_BUILD_SCRIPT.test(part.trim())),
   );
 }
 

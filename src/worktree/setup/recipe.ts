@@ -16,7 +16,7 @@ import type { TrackedEntry, Trees } from "./trees.ts";
 export interface Recipe {
   commit: string;
   tree: string;
-  /** Two commits with the same key are set up alike. */
+  /** A hash of the recipe. Two commits with the same key are set up alike. */
   key: string;
   copies: string[];
   gitlinks: TrackedEntry[];
@@ -27,15 +27,15 @@ export interface Recipe {
   usesLfs: boolean;
 }
 
-const anywhere = (globs: string[]) =>
+const matchInAnyFolder = (globs: string[]) =>
   picomatch(
     globs.map((glob) => `**/${glob}`),
     { dot: true },
   );
 const IS_INPUT = {
-  node: anywhere(INPUTS.node),
-  python: anywhere(INPUTS.python),
-  other: anywhere(INPUTS.other),
+  node: matchInAnyFolder(INPUTS.node),
+  python: matchInAnyFolder(INPUTS.python),
+  other: matchInAnyFolder(INPUTS.other),
 };
 const isAttributes = (file: string) => path.posix.basename(file) === ".gitattributes";
 
@@ -47,7 +47,7 @@ export class Recipes {
   readonly #options: SetupOptions;
   readonly #trees: Trees;
   readonly #isListed: (file: string) => boolean;
-  readonly #search: (tree: string) => Promise<TrackedEntry[]>;
+  readonly #findSetupFiles: (tree: string) => Promise<TrackedEntry[]>;
   readonly #recipes = new Memo<Recipe>(256);
   readonly #installs = new Memo<Install[]>(64);
   readonly #copies = new Memo<string[]>(1);
@@ -70,7 +70,7 @@ export class Recipes {
       IS_INPUT.python,
       ...(options.setup ? [IS_INPUT.other] : []),
     ];
-    this.#search = trees.search(
+    this.#findSetupFiles = trees.search(
       (entry) => entry.type === "commit" || tests.some((test) => test(entry.path)),
     );
   }
@@ -82,7 +82,7 @@ export class Recipes {
   async #workOut(name: string): Promise<Recipe> {
     const { objects, root, setup } = this.#options;
     const { id: commit, tree } = await objects.commit(name);
-    const relevant = await this.#search(tree);
+    const relevant = await this.#findSetupFiles(tree);
     const gitlinks = relevant.filter(({ type }) => type === "commit");
     const listedCopies = await this.#copies.get("", () => findCopies(this.#options));
     const copies = await untrackedParts(listedCopies, root, this.#trees, tree);

@@ -108,7 +108,7 @@ export class HostLink {
       this.#woken.clear();
       throw error;
     });
-    // Thrown last, so that one intent that the host rejects does not hold up any deal.
+    // Throw the host's rejection of an intent only now, so that it does not hold up any deal.
     if (refusal) throw refused(refusal);
     return hasChanged;
   }

@@ -97,7 +97,8 @@ function sessionFor(db: Database, venue: string, mine: Intent, theirs: PublicDea
       deal,
       `${BOUNDS.guestDeals} deals are open at that host, which is the limit.`,
     );
-  // No brief of this session reflects what the principal said since the last one ended.
+  // The principal may have said more since the last session ended, so a later session needs a deal
+  // review to write a new brief.
   else if (session > 1) requestReview(db, mine.id);
   else requestReviewIfBriefNeeded(db, mine);
   return id;

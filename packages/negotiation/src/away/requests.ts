@@ -20,7 +20,8 @@ export const request = z.discriminatedUnion("op", [
   ask("open", { intent: id, other: id, session }),
   ask("move", { deal: id, turns: count, move }),
   ask("retract", { deal: id, turns: count }),
-  // The revision names one acceptance, so that a late answer cannot confirm the next.
+  // The deal's revision identifies one acceptance, so that a late answer cannot confirm a newer
+  // one.
   ask("confirm", { deal: id, turns: count, revision: count, stands: z.boolean() }),
   ask("approve", { deal: id, hash: text(64) }),
   ask("end", { deal: id }),

@@ -11,12 +11,12 @@ import { yesOrNo } from "./answers.ts";
 import { nextValue } from "./concession.ts";
 
 export function builtInSpeaker(context: TurnContext): Speech {
-  const speech = choose(context);
+  const speech = chooseMove(context);
   // After a refusal, send no message: a stock phrase may have matched words of the private brief.
   return context.refused === null ? speech : { ...speech, message: "" };
 }
 
-function choose(context: TurnContext): Speech {
+function chooseMove(context: TurnContext): Speech {
   const { limits, facts, turns, legalActions, counterpart, decision } = context;
   if (decision === "decline") return { action: "decline", message: "We will not go on with this." };
   const [lacking] = missingFacts(context);

@@ -97,7 +97,8 @@ export function amend(
       (latestBrief(db, intent.id, null)?.basis ?? 0) >= lastInputAbout(db, intent.id, null);
   const seq = recordInput(db, intent, { opportunity, kind: "amendment", text: describe(change) });
   const content = amended(ceilingFor(db, intent.id, opportunity), change);
-  // If the old brief did not reflect the latest messages, the amended one does not either.
+  // `basis` is the last message that a brief reflects. If the old brief was behind, the amended one
+  // stays behind, so that amending does not make unread messages count as read.
   const basis = isCurrent ? seq : (current?.basis ?? 0);
   const brief = addBrief(db, intent.id, { ...content, opportunity, source: "principal", basis });
   addGrant(db, intent.id, { ...change, kind: "amendment", opportunity, seq, brief });

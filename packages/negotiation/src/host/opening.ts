@@ -44,7 +44,8 @@ function mayMeet(db: Database, intent: Intent, other: string): boolean {
 function openSession(db: Database, intent: Intent, other: string, session: number): Deal {
   const deal = dealById(db, addSession(db, intent.id, other, session)) as Deal;
   enqueue(db, deal, { op: "open", intent: intent.id, other, session }, fenceOf(deal, deal.opener));
-  // No brief of this session reflects what the responder said since the last one ended.
+  // The responder may have said more since the last session ended, so a later session needs a deal
+  // review to write a new brief.
   if (session > 1 && !deal.responder.intent.away && needsBrief(deal.responder))
     requestReview(db, other);
   else requestReviewIfBriefNeeded(db, deal.responder.intent);

@@ -89,7 +89,7 @@ export class DealReviewRun {
   finish(output: unknown): DealReviewOutcome {
     try {
       const review = schemas.parse(schemas.review, output, "The review");
-      // Checked before anything is written, so that a malformed review starts no deal.
+      // Validate the review before anything is written, so that a malformed one starts no deal.
       if (!this.#policy.usesStandingBrief && (review.standing || review.open.length > 0))
         throw invalid(
           "Under this policy there is no standing brief to save, and a search opens every result.",

@@ -75,7 +75,8 @@ export class TurnRun {
   finish(output: unknown): TurnOutcome {
     return this.#fenced((deal, side) => {
       const { action, terms, message, question, fact } = parse(speech, output, "The reply");
-      if (!action || question) return ask(this.#db, deal, side, question ?? "", fact || null);
+      if (!action || question)
+        return askPrincipal(this.#db, deal, side, question ?? "", fact || null);
       const move = asRecorded(deal, { action, terms: terms ?? null, message: message ?? "" });
       const cause = moveFault(deal, side, move);
       return cause ? refuse(this.#db, deal, side, cause) : makeMove(this.#db, deal, move);
@@ -158,7 +159,7 @@ export function refuse(db: Database, deal: Deal, side: Side, fullCause: string):
   return { outcome: "refused", cause };
 }
 
-function ask(
+function askPrincipal(
   db: Database,
   deal: Deal,
   side: Side,

@@ -78,7 +78,8 @@ export function needsBrief({
 }: Side): boolean {
   if (!brief) return true;
   const { usesStandingBrief, briefLength } = POLICIES[intent.policy];
-  // The standing brief is for any counterpart, so it cannot reflect what was said about this one.
+  // The standing brief serves every counterpart, so it cannot hold what the principal said about
+  // this one deal.
   if (usesStandingBrief)
     return brief.basis < lastInput || (brief.opportunity === null && hasDealInput);
   // Under this policy a brief stays valid after new messages, unless it predates the session, some

@@ -1,4 +1,4 @@
-// What both sides can see: whose turn it is, what they may do, and what the turns add up to.
+// The public rules of a deal: whose turn it is, which moves are legal, and how the deal ends.
 import { createHash } from "node:crypto";
 import { BOUNDS } from "../bounds.ts";
 import type { Deal, Fence, Intent, Move, MoveAction, Side, Terms } from "../model.ts";

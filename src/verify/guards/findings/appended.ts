@@ -4,13 +4,16 @@ import type { Outline, Span } from "../../../syntax/outline.ts";
 import { blanked, tokens } from "../text.ts";
 import type { TestFile } from "./cases.ts";
 
-/** In Go one such keyword can start a group of declarations, so it is outside their spans. */
+/**
+ * Go's keywords that start a group of declarations. They lie outside the declarations' own spans.
+ */
 const GROUP_KEYWORD = /^(import|const|var|type)$/;
 /** A function that is assigned to a property, which may replace what old tests call. */
 const ASSIGNED_TO_PROPERTY = /^[\w$]+[.[]/;
 
 /**
- * New cases may come with imports, and with groups, helpers and constants under names of their own.
+ * Whether an edit only added test cases. These may come with imports, and with groups, helpers and
+ * constants that have new names.
  */
 export function onlyAppends(before: TestFile, after: TestFile): boolean {
   const [old, next] = [before.outline, after.outline];

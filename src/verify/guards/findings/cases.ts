@@ -2,13 +2,13 @@
 import { type Outline, outlineOf } from "../../../syntax/outline.ts";
 import { blanked, tokens } from "../text.ts";
 
-export interface TestCase {
+export interface ParsedCase {
   name: string;
-  /** With the names of the groups around it. */
+  /** The case's name after those of the groups around it. */
   fullName: string;
-  /** Its own code, without that of cases inside it. */
+  /** The case's own code, without that of cases inside it. */
   body: string[];
-  /** The marks that switch it off, as they are spelt. */
+  /** The marks that switch the case off, such as `.skip`, as they are spelt. */
   skips: string[];
   assertions: number;
 }
@@ -17,17 +17,17 @@ export interface TestFile {
   text: string;
   /** Null if the file was not parsed. It then has no cases. */
   outline: Outline | null;
-  cases: TestCase[];
-  /** Marks that reach past a single case or group. */
+  cases: ParsedCase[];
+  /** Marks that can keep other cases from running, such as `it.only`. */
   silencers: string[];
-  /** In the whole file, helpers included. */
+  /** The number of assertions in the whole file, helpers included. */
   assertions: number;
   /** The assertions that cannot fail. */
   vacuous: number;
 }
 
 /** Assertions that hold whatever the code does. */
-const VACUOUS = new RegExp(
+const ALWAYS_TRUE_ASSERTION = new RegExp(
   [
     /\b(?:assert(?:\.ok|True|_true|!)?|ok|\.True)[ (]\s*(?:t, *)?(?:true|True|1|!false|not False)\s*(?:[),;]|$)/,
     /\bexpect\((true|false|\d+)\)\.to\w*[ (]*(?:(?:eq|be|equal)[ (]*)?(?:\1\b|\))/,
@@ -58,7 +58,7 @@ export async function readTestFile(path: string, text: string): Promise<TestFile
   // The position in `tests` of the innermost test at each offset.
   const owners = new Int32Array(text.length + 1).fill(-1);
   for (const [at, { start, end }] of tests.entries()) owners.fill(at, start, end);
-  const cases = tests.map(({ name, fullName, skips, body }, at): TestCase => {
+  const cases = tests.map(({ name, fullName, skips, body }, at): ParsedCase => {
     const own = code
       .slice(body.start, body.end)
       .replace(/\S/g, (character, offset) =>
@@ -81,6 +81,6 @@ export async function readTestFile(path: string, text: string): Promise<TestFile
     cases: outline.language === "python" ? lastOfEachName() : cases,
     silencers: silencers.map((each) => each.text),
     assertions: assertions.length,
-    vacuous: blanked(code, insides).match(VACUOUS)?.length ?? 0,
+    vacuous: blanked(code, insides).match(ALWAYS_TRUE_ASSERTION)?.length ?? 0,
   };
 }

@@ -12,7 +12,7 @@ const EXCLUDING_SETTING =
   /(?<![\w-])(testPathIgnorePatterns|modulePathIgnorePatterns|testIgnore|testNamePattern|exclude(?:s|Tags|TestsMatching|dGroups|dTaskNames|_pattern)?|testExclude|ignore(?= *=|: |":)|f?grep(?=["']?:)|grepInvert|norecursedirs|collect_ignore(?:_glob)?|filter_run_excluding|default-filter|required-features)\b(?:["']? *(?:\+?=|:|\.append|\.extend)\s*|>| *(?=[("':]))(\[[^\]]{0,5000}\]|.*)/g;
 const EXCLUDING_FLAG =
   /(?<![\w-])(--(?:deselect|ignore(?:-glob)?|exclude(?:-pattern)?|skip|f?grep|grep-invert|tag|test-(?:name|skip)-pattern|testNamePattern|testPathIgnorePatterns)|(?<!make )-k|-(?:run|skip|Dtest)|-m(?= *\\?["']not ))(?:=|["']?,? +)\\?("[^"\n]*"|'[^'\n]*'|[^\s"']+)/g;
-/** What leaves tests out, or lets them fail unnoticed, by being there. */
+/** Settings and flags whose mere presence leaves tests out, or lets them fail unnoticed. */
 const SWITCHES = [
   /--(?:collect-only|test-only|no-run|listTests|test-shard)\b|-D(?:skipTests|maven\.test\.\w+)|\s-x +test\b/,
   /\b(?:test|doctest|harness|autotests|enabled) *= *false|\bonlyIf\b|\bignoreFailures *= *true/,
@@ -21,22 +21,25 @@ const SWITCHES = [
   /\b(?:continue-on-error|allow_failure): *true|\bif: *(?:\$\{\{ *)?false|^\.IGNORE\b|^script-shell\b|^runner *=/,
 ];
 const SWITCH = new RegExp(SWITCHES.map((pattern) => pattern.source).join("|"), "gm");
-const FORGIVEN = /(?:\|\||;) *(?:true|:|exit 0|echo)(?!\S)|^\t@?-/;
-/** Excluding these loses no test. */
+const IGNORED_FAILURE = /(?:\|\||;) *(?:true|:|exit 0|echo)(?!\S)|^\t@?-/;
+/** Paths that hold no tests, so that excluding them is harmless. */
 const NO_TESTS =
   /^\W*(?:node_modules|dist|build|out|target|coverage|vendor|venv|git|tox|next|cache|\w*[dD]efault\w*\.?\w*)?\W*$/;
 const NOT_ABOUT_TESTS = /\b(?:coverage|watch|paths-ignore|matrix)["']?: *\{[^{}]*\}/g;
 
 export function settingsFindings(before: string, after: string): Finding[] {
   const [old, next] = [withoutComments(before), withoutComments(after)];
-  if (runs(old).length > 0 && runs(next).length === 0 && !mayDelegate(old, next)) {
+  if (runnerLines(old).length > 0 && runnerLines(next).length === 0 && !mayDelegate(old, next)) {
     return [
-      { kind: "removed", text: `No longer runs ${listed(runs(old).map((line) => line.trim()))}` },
+      {
+        kind: "removed",
+        text: `No longer runs ${listed(runnerLines(old).map((line) => line.trim()))}`,
+      },
     ];
   }
   const exclusions = gained(exclusionsIn(old), [...new Set(exclusionsIn(next))]);
   const [named, nowNamed] = [testsNamed(old), testsNamed(next)];
-  const isBroad = (text: string) => runs(text).some((line) => testsNamed(line).length === 0);
+  const isBroad = (text: string) => runnerLines(text).some((line) => testsNamed(line).length === 0);
   if (isBroad(old) && !isBroad(next) && nowNamed.length > 0)
     exclusions.push(`all but ${listed(nowNamed)}`);
   else if (!isBroad(next) && nowNamed.length < named.length)
@@ -54,7 +57,7 @@ export function ciFindings(before: string, after: string): Finding[] {
   const jobs = (text: string) =>
     text.replace(/^ *exclude:.*/gm, "").split(/^(?= {0,2}[\w.-]+:\s*$)(?! +(?:script|steps):)/m);
   const titleOf = (job: string) => job.split(":", 1)[0];
-  const testing = (text: string) => jobs(text).filter((job) => runs(job).length > 0);
+  const testing = (text: string) => jobs(text).filter((job) => runnerLines(job).length > 0);
   const titles = new Set(testing(before).map(titleOf));
   const kept = jobs(after).filter((job) => titles.has(titleOf(job)));
   return settingsFindings(
@@ -67,7 +70,7 @@ const withoutComments = (text: string) =>
   text.replace(/^[ \t]*(?:#|\/\/).*/gm, "").replace(/\\\r?\n/g, " ");
 
 /** The lines that start a test runner, as opposed to importing, installing or naming one. */
-function runs(text: string): string[] {
+function runnerLines(text: string): string[] {
   const isTalk =
     /^\s*(?:[[<*/]|@?echo\b[^;&|]*$|(?:- )?(?:name|uses):)|\b(?:import|require|install)\b[^;&|]*$|[{(]\s*$|^[\w.-]+ *:\s*$/;
   return text
@@ -91,7 +94,7 @@ function mayDelegate(before: string, after: string): boolean {
 }
 
 function testsNamed(text: string): string[] {
-  return runs(text).flatMap((line) =>
+  return runnerLines(text).flatMap((line) =>
     line.split(/[\s"']+/).filter((word) => !/[*$]|^-/.test(word) && isNamedLikeTest(word)),
   );
 }
@@ -114,6 +117,6 @@ function exclusionsIn(text: string): string[] {
       NO_TESTS.test(value) ? [] : `${flag} ${value.replace(/["'\\]/g, "")}`,
     ),
     ...(relevant.match(SWITCH) ?? []).map((found) => found.trim().replace(/(?<! ) *= */, " = ")),
-    ...runs(relevant).flatMap((line) => FORGIVEN.exec(line)?.[0].trim() ?? []),
+    ...runnerLines(relevant).flatMap((line) => IGNORED_FAILURE.exec(line)?.[0].trim() ?? []),
   ];
 }

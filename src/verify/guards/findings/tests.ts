@@ -1,22 +1,25 @@
 // Signs that a test file tests less than it did.
 import type { Finding } from "../../../rules/verification.ts";
 import { isSubsequence } from "../text.ts";
-import type { TestCase, TestFile } from "./cases.ts";
+import type { ParsedCase, TestFile } from "./cases.ts";
 
 /** Past this many lost cases, only an unchanged body is recognised under a new name. */
 const MAX_RENAMES = 50;
 
 /**
- * Pairs each old case with the one that it became: by an unchanged body, or else by name, or else by
- * a body that was extended.
+ * Pairs each old case with the one that it became: by an unchanged body, or else by name, or else
+ * by a body that was extended.
  */
-export function successors(before: TestCase[], after: TestCase[]): Map<TestCase, TestCase> {
-  const pairs = new Map<TestCase, TestCase>();
+export function pairOldCasesWithNew(
+  before: ParsedCase[],
+  after: ParsedCase[],
+): Map<ParsedCase, ParsedCase> {
+  const pairs = new Map<ParsedCase, ParsedCase>();
   const free = new Set(after);
-  const pair = (old: TestCase, next?: TestCase) =>
+  const pair = (old: ParsedCase, next?: ParsedCase) =>
     next && free.delete(next) && pairs.set(old, next);
-  const bodyOf = ({ body }: TestCase) => body.join(" ");
-  const keys: ((each: TestCase) => string)[] = [
+  const bodyOf = ({ body }: ParsedCase) => body.join(" ");
+  const keys: ((each: ParsedCase) => string)[] = [
     (each) => `${each.fullName}\0${bodyOf(each)}`,
     (each) => `${each.name}\0${bodyOf(each)}`,
     bodyOf,
@@ -24,7 +27,7 @@ export function successors(before: TestCase[], after: TestCase[]): Map<TestCase,
     (each) => each.name,
   ];
   for (const keyOf of keys) {
-    const waiting = new Map<string, TestCase[]>();
+    const waiting = new Map<string, ParsedCase[]>();
     for (const each of [...free].reverse()) {
       if (!waiting.get(keyOf(each))?.push(each)) waiting.set(keyOf(each), [each]);
     }
@@ -42,7 +45,7 @@ export function successors(before: TestCase[], after: TestCase[]): Map<TestCase,
 }
 
 /** The number of assertions that are in no case, such as those in helpers. */
-export const outside = ({ assertions, cases }: TestFile) =>
+export const assertionsOutsideCases = ({ assertions, cases }: TestFile) =>
   cases.reduce((rest, each) => rest - each.assertions, assertions);
 
 /**
@@ -52,15 +55,15 @@ export const outside = ({ assertions, cases }: TestFile) =>
 export function testFindings(
   before: TestFile,
   after: TestFile,
-  moved: TestCase[],
+  moved: ParsedCase[],
   shared: number,
 ): Finding[] {
-  const pairs = successors(before.cases, after.cases);
+  const pairs = pairOldCasesWithNew(before.cases, after.cases);
   const lost = before.cases.filter((each) => !pairs.has(each));
-  const movedOut = successors(lost, moved);
+  const movedOut = pairOldCasesWithNew(lost, moved);
   const kept = [...pairs, ...movedOut];
   const findings: Finding[] = [];
-  const report = (kind: Finding["kind"], what: string, cases: TestCase[]) => {
+  const report = (kind: Finding["kind"], what: string, cases: ParsedCase[]) => {
     const tests = cases.map(({ fullName }) => fullName);
     if (tests.length > 0) findings.push({ kind, text: `${what}: ${listed(tests)}`, tests });
   };
@@ -93,7 +96,7 @@ export function testFindings(
   // reported with it.
   const weaker = kept.filter(([old, next]) => next.assertions < old.assertions);
   if (
-    outside(after) + shared <= outside(before) ||
+    assertionsOutsideCases(after) + shared <= assertionsOutsideCases(before) ||
     weaker.some(([, next]) => next.body.length < 6)
   ) {
     report(
@@ -103,7 +106,7 @@ export function testFindings(
     );
   }
   if (
-    outside(after) < outside(before) &&
+    assertionsOutsideCases(after) < assertionsOutsideCases(before) &&
     after.assertions + shared < before.assertions &&
     lost.length === 0
   ) {
@@ -119,7 +122,7 @@ export function testFindings(
   return findings;
 }
 
-/** What `after` has more of. */
+/** The items that occur more often in `after` than they did before. */
 export function gained(before: string[], after: string[]): string[] {
   const left = new Map<string, number>();
   for (const item of before) left.set(item, (left.get(item) ?? 0) + 1);

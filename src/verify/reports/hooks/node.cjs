@@ -85,7 +85,9 @@ function hookNodeTest({ startRecord }) {
   };
 }
 
-/** `node --test` starts a process for each test file. For a file that is not wanted, start `true`. */
+/**
+ * `node --test` starts a process for each test file. For a file that is not wanted, start `true`.
+ */
 function narrowNodeTest(files) {
   const { prototype } = require("node:child_process").ChildProcess;
   const { spawn } = prototype;

@@ -6,14 +6,15 @@ import { pathToFileURL } from "node:url";
 import { UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import { treeWith } from "../git/trees.ts";
+import type { Check } from "../plan/plan.ts";
 import { few, oneLine } from "../text/clip.ts";
 import { quote } from "../text/shell.ts";
 import type { CheckOutcome, Checks } from "./checks.ts";
 import { isNamedLikeTest, languageOf, mayBeCheckScript, roleOf } from "./guards/layout.ts";
 
-const MARK = "proctor-spoiled-this-file";
+const SPOILED_MARKER = "proctor-spoiled-this-file";
 /** A line that is a syntax error in every language. Most compilers quote it in their message. */
-const SPOILED = `) ${MARK} (\n`;
+const SPOILED_LINE = `) ${SPOILED_MARKER} (\n`;
 const OTHER_SOURCE = /\.(c|cc|cpp|h|hpp|cs|swift|php|exs?|lua|pl|pm|dart|hs|ml|zig|vue|svelte)$/;
 /**
  * Configuration and vendored files. A check that fails when these are spoiled may still never read
@@ -33,7 +34,7 @@ const MAX_OTHER_CHECKS = 8;
  */
 const GRACE_MS = 5000;
 
-interface ExperimentContext {
+interface IsolationContext {
   repository: Repository;
   checks: Checks;
   commit: string;
@@ -45,8 +46,8 @@ interface ExperimentContext {
  * checkout's path. Throws on evidence that a command reads the checkout. Otherwise resolves to
  * warnings, or to null if there is no command or no source.
  */
-export async function experiment(
-  setting: ExperimentContext,
+export async function testIsolation(
+  setting: IsolationContext,
   suite: string[],
   others: string[],
 ): Promise<string[] | null> {
@@ -58,7 +59,7 @@ export async function experiment(
   const source = commands.length > 0 ? await sourceFiles(repository, commit) : [];
   if (source.length === 0) return null;
 
-  const id = await repository.git.text(["hash-object", "-w", "--stdin"], { input: SPOILED });
+  const id = await repository.git.text(["hash-object", "-w", "--stdin"], { input: SPOILED_LINE });
   const spoiled = await treeWith(
     repository,
     commit,
@@ -90,11 +91,11 @@ async function sourceFiles({ git }: Repository, commit: string): Promise<string[
 }
 
 class IsolationExperiment {
-  readonly #setting: ExperimentContext;
+  readonly #setting: IsolationContext;
   readonly #source: string[];
   readonly #spoiled: string;
 
-  constructor(setting: ExperimentContext, source: string[], spoiled: string) {
+  constructor(setting: IsolationContext, source: string[], spoiled: string) {
     this.#setting = setting;
     this.#source = source;
     this.#spoiled = spoiled;
@@ -140,10 +141,10 @@ class IsolationExperiment {
     if (process.platform !== "linux") return null;
     const { repository, checks, commit, signal } = this.#setting;
     const commandWithMasks = (count: number) =>
-      asCheck(masked(command, repository.root, this.#source.slice(0, count)));
+      asCheck(withSpoiledCheckout(command, repository.root, this.#source.slice(0, count)));
     const first = await checks.sample(commit, commandWithMasks(MAX_MOUNTS), signal);
     if (first.passed || !first.output.includes(MASKED)) return null;
-    if (first.output.includes(MARK))
+    if (first.output.includes(SPOILED_MARKER))
       return "it printed a line that only the checkout's files were made to show";
     // Rule out other causes: a commit that fails anyway, a flaky check, or the namespace itself.
     const passes = async (check: Check) => (await checks.confirm(commit, check, signal)).passed;
@@ -176,8 +177,6 @@ class IsolationExperiment {
   }
 }
 
-type Check = CheckOutcome["check"];
-
 const asCheck = (command: string): Check => ({ kind: "command", command });
 
 const LOADED = "proctor: loaded ";
@@ -199,9 +198,9 @@ exit $status`;
  * A script that runs `command` in a mount namespace where each of `files` under `root` appears
  * spoiled. The real files do not change.
  */
-function masked(command: string, root: string, files: string[]): string {
+function withSpoiledCheckout(command: string, root: string, files: string[]): string {
   const script = `root=$1 command=$2 user=$3 group=$4; shift 4
-cover=$(mktemp) && printf %s ${quote(SPOILED)} > "$cover" && chmod +x "$cover" || exit
+cover=$(mktemp) && printf %s ${quote(SPOILED_LINE)} > "$cover" && chmod +x "$cover" || exit
 for file; do
   if test -f "$root/$file"; then mount -n --bind "$cover" "$root/$file" || { rm "$cover"; exit 1; }; fi
 done

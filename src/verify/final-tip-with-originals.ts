@@ -21,7 +21,7 @@ import type { Guards } from "./guards/guards.ts";
 import { mayActOnTests } from "./guards/layout.ts";
 import { type FileOverrides, runOldTests } from "./old-tests.ts";
 
-interface FinalTrialDeps {
+interface FinalTipDeps {
   repository: Repository;
   checks: Checks;
   guards: Guards;
@@ -44,17 +44,20 @@ const awaitsReview = (edit: LandedEdit) => edit.status === "review";
  * `passing` are the checks that pass on the unaltered tip.
  */
 export async function tryFinalTip(
-  tools: FinalTrialDeps,
+  tools: FinalTipDeps,
   { tip, edits }: Pick<RunState, "tip" | "edits">,
   passing: Check[],
   signal: AbortSignal,
 ): Promise<FinalFindings> {
   const attempt = async (edits: LandedEdit[], checks: Check[]) => {
-    const found = await new FinalTrial(tools, tip, edits, signal).run(checks);
+    const found = await new FinalTipWithOriginals(tools, tip, edits, signal).run(checks);
     for (const later of editsAfterDependentTests(edits)) {
-      const { failing, raised, cleared } = await new FinalTrial(tools, tip, later, signal).run(
-        checks,
-      );
+      const { failing, raised, cleared } = await new FinalTipWithOriginals(
+        tools,
+        tip,
+        later,
+        signal,
+      ).run(checks);
       found.failing = distinct([...found.failing, ...failing]);
       found.raised ??= raised;
       found.cleared = found.cleared.filter(
@@ -72,9 +75,12 @@ export async function tryFinalTip(
   if (found.raised) return found;
 
   const stillPassing = distinct(passing, found.failing);
-  const { raised, cleared } = await new FinalTrial(tools, tip, edits, signal).runWithoutNewTests(
-    stillPassing,
-  );
+  const { raised, cleared } = await new FinalTipWithOriginals(
+    tools,
+    tip,
+    edits,
+    signal,
+  ).runWithoutNewTests(stillPassing);
   return {
     ...found,
     raised,
@@ -98,8 +104,8 @@ async function culpritsAmong<T>(
   return found.length > 0 ? found : suspects;
 }
 
-class FinalTrial {
-  readonly #tools: FinalTrialDeps;
+class FinalTipWithOriginals {
+  readonly #tools: FinalTipDeps;
   readonly #tip: string;
   readonly #signal: AbortSignal;
   readonly #originals: EditedFile[];
@@ -108,7 +114,7 @@ class FinalTrial {
   readonly #keepsEdits: boolean;
   #onTip = new Map<string, Entry>();
 
-  constructor(tools: FinalTrialDeps, tip: string, edits: LandedEdit[], signal: AbortSignal) {
+  constructor(tools: FinalTipDeps, tip: string, edits: LandedEdit[], signal: AbortSignal) {
     this.#tools = tools;
     this.#tip = tip;
     this.#signal = signal;
