@@ -133,7 +133,7 @@ export interface AgentReport {
   approved?: true;
   /** Why an existing test had to change. */
   test_change?: string;
-  /** Why no test can prove the step. Under `requireProof`, it lands and waits for a person. */
+  /** Why no test can prove the step. If proof is required, it lands and waits for a person. */
   unprovable?: string;
   cost_usd?: number;
 }

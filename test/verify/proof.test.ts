@@ -1,8 +1,10 @@
 // Proof from a step's own tests, with real test runners. Each table is one plan, a step a row.
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { describe, expect } from "vitest";
+import { parsePlan } from "../../src/plan/read.ts";
 import { which } from "../../src/process/which.ts";
 import { need } from "../support/programs.ts";
 import { inOrder, item, ROOT, test, until } from "../support/project.ts";
@@ -241,7 +243,7 @@ describe.concurrent("a step's tests", () => {
     skip,
   }) => {
     project.link(need({ skip }, "go"));
-    project.env.GOCACHE = path.join(os.tmpdir(), "proctor-test-go-cache");
+    project.env.GOCACHE = execFileSync(need({ skip }, "go"), ["env", "GOCACHE"]).toString().trim();
     const goTest = (name, condition) =>
       `package m\n\nimport "testing"\n\nfunc Test${name}(t *testing.T) {\n\tif ${condition} {\n\t\tt.Fatal("wrong")\n\t}\n}\n`;
     await expectProofs(
@@ -426,6 +428,21 @@ describe.concurrent("--require-proof", () => {
     await project.proctor("review");
     (await project.proctor("approve", "--all")).exits(0);
     (await project.run()).exits(0);
+  });
+
+  test("has a directive with one value, which does not make a step run again", () => {
+    const stepWith = (...directives) => parsePlan(inOrder(item("a", ...directives)), {}).steps[0];
+    const { fingerprint } = stepWith();
+    expect(stepWith("step-proof: none")).toMatchObject({ needsNoProof: true, fingerprint });
+    expect(() => stepWith("step-proof: tests")).toThrow("takes only the value");
+  });
+
+  test("does not excuse a passing test because the suite fails anyway", async ({ project }) => {
+    project.create(inOrder(item("a")), { "test/double.test.js": DOUBLE["test/double.test.js"] });
+    agentWrites(project, {
+      a: { "test/a.test.js": `${HEAD}test("holds", () => assert.ok(test));\n` },
+    });
+    expect((await project.run(...REQUIRED, "--attempts", "2")).step("a").attempts).toBe(2);
   });
 
   test("lets tests land before their code", async ({ project }) => {

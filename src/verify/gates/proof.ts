@@ -20,7 +20,7 @@ const WHAT_TO_DO =
 export const proofGate: CommitGate = {
   judges: "commit",
   async judge(input) {
-    const { candidate, evidence, staged } = input;
+    const { candidate, evidence } = input;
     const tested = evidence.proof === "none" ? await tryTests(input) : {};
     const doubts = [...earlierDoubts(input), ...(tested.doubts ?? [])];
     const found = { ...tested, ...(doubts.length > 0 && { doubts }) };
@@ -28,18 +28,34 @@ export const proofGate: CommitGate = {
     const { proofPolicy } = candidate;
     if (proofPolicy !== "refuse" && proofPolicy !== "review") return { passed: found };
     const all = { ...evidence, ...found, doubts: [...(evidence.doubts ?? []), ...doubts] };
-    // Tests that come before their code fail for now, and the run cannot complete until they pass.
-    const comesFirst =
-      staged.inspection.testsOnly &&
-      (evidence.red ?? []).length > 0 &&
-      staged.changes.some(({ path }) => evidence.owedTests?.some((owed) => owed.path === path));
-    const [gap, ...others] = proofGaps(comesFirst ? { doubts: all.doubts } : all);
+    const [gap, ...others] = proofGaps(addsFailingTests(input) ? { doubts: all.doubts } : all);
     if (!gap) return { passed: found };
     if (proofPolicy === "review") return { passed: { ...found, proofReview: "waiting" } };
     const detail = [...others, WHAT_TO_DO].join("\n");
     return { refusal: { kind: "proof", reason: `Proof is required. ${gap}`, detail } };
   },
 };
+
+/**
+ * Whether the step only adds tests that come before their code. It needs no proof, since the run
+ * cannot complete until those tests pass.
+ */
+function addsFailingTests({ tools, staged, allOutcomes }: CommitInput): boolean {
+  const { inspection, changes, parent } = staged;
+  const { red } = tools.suite.stateAt(parent);
+  const planWide = new Set(tools.planChecks.map(checkId));
+  const names = [
+    ...inspection.newCases,
+    ...changes.filter(({ before }) => !before).map(({ path }) => path),
+  ];
+  const isNew = (failure: string) => names.some((name) => name && failure.includes(name));
+  return (
+    inspection.testsOnly &&
+    allOutcomes
+      .filter(({ check, passed }) => !passed && planWide.has(checkId(check)))
+      .some(({ check, failedTests }) => !red.includes(checkId(check)) || failedTests?.some(isNew))
+  );
+}
 
 async function tryTests(input: CommitInput): Promise<Evidence> {
   const { tools, candidate, staged, allOutcomes, evidence, signal } = input;

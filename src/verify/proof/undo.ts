@@ -30,7 +30,7 @@ export async function undone(
 }
 
 /** The old text of a source file, with the inline tests and doctests of its new text. */
-export function withTestsOf(after: Version, before: Version): string {
+function withTestsOf(after: Version, before: Version): string {
   const [old, current] = [inlineTestsOf(before), inlineTestsOf(after)];
   const appended = current.map((span) => `\n${textAt(after.text, span)}\n`).join("");
   const removals = old.map((span) => ({ ...span, text: "" }));
