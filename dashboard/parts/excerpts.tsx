@@ -81,7 +81,12 @@ export function Diff({ url }: { url: string }) {
   );
 }
 
-const LINE_KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
+const LINE_KINDS: Record<string, string> = {
+  "+": "added",
+  "-": "removed",
+  "@": "hunk",
+  "\\": "hunk",
+};
 
 /**
  * Groups a diff's consecutive lines of the same kind, so that each group needs only one element.

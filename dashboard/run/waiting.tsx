@@ -1,4 +1,4 @@
-// The inbox cards for runs: an agent's question, a step to approve, or a test edit to review.
+// The inbox cards for runs: an agent's question, a step to approve, or a step to review.
 import { useState } from "react";
 import type { Waiting } from "../../src/queries/inbox.ts";
 import { steer } from "../data/actions.ts";
@@ -53,11 +53,14 @@ export function WaitingCard({ item }: { item: Waiting }) {
 
 function Approval({ item }: { item: Exclude<Waiting, { kind: "question" }> }) {
   const { run, step, key } = item;
+  const [isFull, setFull] = useState(false);
   const [isRejecting, setRejecting] = useState(false);
   return (
     <>
       <Prose>{item.text}</Prose>
-      {item.kind !== "approval" && <Diff url={api.run(run, "test-edit", { key })} />}
+      {item.kind !== "approval" && (
+        <Diff url={api.run(run, "test-edit", { key, diff: isFull ? "full" : "short" })} />
+      )}
       <div className="buttons">
         <ActionButton primary act={() => steer(run, { act: "approve", key })}>
           Approve
@@ -69,6 +72,11 @@ function Approval({ item }: { item: Exclude<Waiting, { kind: "question" }> }) {
         >
           Reject…
         </button>
+        {item.kind !== "approval" && (
+          <button type="button" onClick={() => setFull(!isFull)}>
+            {isFull ? "Show less" : "Show the whole commit"}
+          </button>
+        )}
         <span className="quiet">
           {item.kind === "approval"
             ? "It starts once you approve."

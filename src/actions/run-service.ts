@@ -100,11 +100,11 @@ export class RunService {
     );
   }
 
-  /** The diff of the test edit that waits for approval under `key`. */
-  async testEdit(run: string, key: string): Promise<Excerpt> {
+  /** The diff of the review that waits under `key`: the `full` one, or the lines that matter. */
+  async reviewDiff(run: string, key: string, { full }: { full: boolean }): Promise<Excerpt> {
     const { state } = this.#journal(run);
     return headOf(
-      await this.#inRepository(run, (repository) => diffAwaiting(repository, state, key)),
+      await this.#inRepository(run, (repository) => diffAwaiting(repository, state, key, full)),
       EXCERPT_BYTES,
     );
   }

@@ -4,15 +4,24 @@ import { reviewText } from "../views/review.ts";
 import { paintFor } from "../views/style.ts";
 import { inRepository } from "./context.ts";
 
-export function reviewCommand(options: { run?: string; json?: boolean }): Promise<number> {
-  return inRepository(options.run, async (context) => {
-    await review(context, (items, planPath) =>
-      console.log(
-        options.json
-          ? JSON.stringify({ items })
-          : reviewText(items, paintFor(process.stdout), runFlagFor(context, planPath)),
-      ),
-    );
+interface ReviewFlags {
+  run?: string;
+  json?: boolean;
+  full?: boolean;
+}
+
+export function reviewCommand({ run, json = false, full = false }: ReviewFlags): Promise<number> {
+  return inRepository(run, async (context) => {
+    await review(context, {
+      full,
+      withItems: json,
+      show: (found, planPath) =>
+        console.log(
+          json
+            ? JSON.stringify(found)
+            : reviewText(found.steps, paintFor(process.stdout), runFlagFor(context, planPath)),
+        ),
+    });
     return 0;
   });
 }

@@ -1,28 +1,52 @@
-// The test edits that wait for a person, with their diffs.
+// What a person should review in a run, step by step, with diffs.
 import { UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
-import { patchBetween } from "../git/trees.ts";
-import type { Fact, Refusal } from "../rules/facts.ts";
-import { mostSerious, waitingEdits, waitingUnproved } from "../rules/review.ts";
+import type { Fact } from "../rules/facts.ts";
+import { proofText } from "../rules/proof-summary.ts";
 import {
-  type Attempt,
-  type LandedEdit,
-  landingId,
-  type RunState,
-  recordOf,
-  workToShow,
-} from "../rules/state.ts";
-import { approvalKey } from "../rules/steering/approvals.ts";
-import { type Finding, proofGaps } from "../rules/verification.ts";
+  agentsReasons,
+  doubtedSteps,
+  findingsOf,
+  kindOf,
+  mostSerious,
+  type ReviewKind,
+  reviewedFiles,
+  type StepReview,
+  waitingEdits,
+  waitingReviews,
+  waitingUnproved,
+} from "../rules/review.ts";
+import { type Landing, landingId, type RunState, recordOf } from "../rules/state.ts";
+import { proofStatus } from "../rules/status.ts";
+import { approvalKey, reviewKeys } from "../rules/steering/approvals.ts";
+import { proofGaps } from "../rules/verification.ts";
 import type { Journal } from "../store/journal.ts";
+import { editDiff, heldDiff, landingDiff, shortDiff, wholeDiff } from "./review-diff.ts";
 
-/** One edit to tests that waits for a person. */
+/** All that a person should look at in one step. */
+export interface ReviewedStep {
+  step: string;
+  stepText: string;
+  /** The most serious thing that was found. */
+  kind: ReviewKind;
+  /** False for a step that is listed only for its doubts, and needs no approval. */
+  waits: boolean;
+  commit: string;
+  /** As in "unproved, 1 doubt". Null if the step has not landed. */
+  proof: string | null;
+  files: string[];
+  findings: string[];
+  agentsReasons: string[];
+  diff: string;
+}
+
+/** One thing to approve, with its whole diff, as `items` of `proctor review --json` lists it. */
 export interface ReviewItem {
   step: string;
   stepText: string;
   files: string[];
   /** `held` means that the edit has not landed, because it made a failing test pass. */
-  kind: Finding["kind"] | "held" | "unproved";
+  kind: Exclude<ReviewKind, "doubted">;
   commit: string;
   findings: string[];
   agentsReason: string | null;
@@ -30,103 +54,103 @@ export interface ReviewItem {
 }
 
 /**
- * The test edits that wait for a person, the most serious first, and the fact to store once they
- * have been shown.
+ * The steps to look at, the most serious first, and the fact to store once they have been shown.
+ * With `full`, each diff is that of the step's whole commit.
  */
 export async function reviewOf(
   repository: Repository,
   journal: Journal,
-): Promise<{ items: ReviewItem[]; shown: Fact }> {
+  full: boolean,
+): Promise<{ steps: ReviewedStep[]; shown: Fact | null }> {
   const { state } = journal;
-  const held = heldIn(state);
-  const edits = waitingEdits(state);
-  const items: ReviewItem[] = [];
-
-  for (const { attempt, refusal } of held) {
-    const { step, base, work, report } = attempt;
-    const [files, commit] = [refusal.files ?? [], work?.commit ?? base];
-    const diff = await heldDiff(repository, attempt, refusal);
-    const stepText = journal.step(step)?.text ?? "";
-    items.push({
+  const waiting = waitingReviews(state);
+  const steps: ReviewedStep[] = [];
+  for (const review of [...waiting, ...doubtedSteps(state)]) {
+    const { step, title, held, edits, landing } = review;
+    steps.push({
       step,
-      stepText,
-      files,
-      kind: "held",
-      commit,
-      findings: [refusal.reason],
-      agentsReason: report.test_change ?? null,
-      diff,
-    });
-  }
-  for (const edit of edits) {
-    const { path, landing, findings } = edit;
-    const { step, commit } = landing;
-    items.push({
-      step,
-      stepText: journal.step(step)?.text ?? landing.title,
-      files: [path],
-      kind: mostSerious(findings),
-      commit,
-      findings: findings.map(({ text }) => text),
-      agentsReason: recordOf(state, step).attempts[landing.attempt - 1]?.report.test_change ?? null,
-      diff: await landedDiff(repository, edit),
-    });
-  }
-  const unproved = waitingUnproved(state);
-  for (const landing of unproved) {
-    const { step, parent, commit, files } = landing;
-    items.push({
-      step,
-      stepText: journal.step(step)?.text ?? landing.title,
-      files,
-      kind: "unproved",
-      commit,
-      findings: proofGaps(landing),
-      agentsReason: recordOf(state, step).attempts[landing.attempt - 1]?.report.unprovable ?? null,
-      diff: await patchBetween(repository, parent, commit),
+      stepText: journal.step(step)?.text ?? title,
+      kind: kindOf(review),
+      waits: waiting.includes(review),
+      commit: held
+        ? (held.attempt.work?.commit ?? held.attempt.base)
+        : ((edits[0]?.landing ?? landing)?.commit ?? ""),
+      proof: held ? null : proofText(proofStatus(landing)),
+      files: reviewedFiles(review),
+      findings: findingsOf(review),
+      agentsReasons: agentsReasons(state, review),
+      diff: await (full ? wholeDiff : shortDiff)(repository, review),
     });
   }
   const shown: Fact = {
     type: "review.shown",
-    unproved: unproved.map(landingId),
-    edits: edits.map(({ id }) => id),
-    held: held.map(({ attempt }) => attempt.serial),
+    unproved: waiting.flatMap(({ lacksProof, landing }) =>
+      lacksProof && landing ? landingId(landing) : [],
+    ),
+    edits: waiting.flatMap(({ edits }) => edits.map(({ id }) => id)),
+    held: waiting.flatMap(({ held }) => held?.attempt.serial ?? []),
   };
-  return { items, shown };
+  return { steps, shown: waiting.length > 0 ? shown : null };
 }
 
-/** The diff of the test edit that waits for approval under `key` (see `approvalKey`). */
+/** What waits for approval, one item for each edited file, the most serious first. */
+export async function reviewItems(repository: Repository, journal: Journal): Promise<ReviewItem[]> {
+  const { state } = journal;
+  const items: ReviewItem[] = [];
+  const about = ({ step, title, commit }: Landing) => ({
+    step,
+    stepText: journal.step(step)?.text ?? title,
+    commit,
+  });
+  const reportOf = ({ step, attempt }: Landing) =>
+    recordOf(state, step).attempts[attempt - 1]?.report;
+
+  for (const { attempt, refusal } of waitingReviews(state).flatMap(({ held }) => held ?? [])) {
+    const { step, base, work, report } = attempt;
+    items.push({
+      step,
+      stepText: journal.step(step)?.text ?? "",
+      files: refusal.files ?? [],
+      kind: "held",
+      commit: work?.commit ?? base,
+      findings: [refusal.reason],
+      agentsReason: report.test_change ?? null,
+      diff: await heldDiff(repository, attempt, refusal),
+    });
+  }
+  for (const edit of waitingEdits(state)) {
+    items.push({
+      ...about(edit.landing),
+      files: [edit.path],
+      kind: mostSerious(edit.findings),
+      findings: edit.findings.map(({ text }) => text),
+      agentsReason: reportOf(edit.landing)?.test_change ?? null,
+      diff: await editDiff(repository, edit),
+    });
+  }
+  for (const landing of waitingUnproved(state)) {
+    items.push({
+      ...about(landing),
+      files: landing.files,
+      kind: "unproved",
+      findings: proofGaps(landing),
+      agentsReason: reportOf(landing)?.unprovable ?? null,
+      diff: await landingDiff(repository, landing),
+    });
+  }
+  return items;
+}
+
+/** The diff of the step whose review waits for approval under `key` (see `approvalKey`). */
 export function diffAwaiting(
   repository: Repository,
   state: RunState,
   key: string,
+  full: boolean,
 ): Promise<string> {
-  const held = heldIn(state).find(({ attempt }) => approvalKey.held(attempt) === key);
-  if (held) return heldDiff(repository, held.attempt, held.refusal);
-  const edit = waitingEdits(state).find((one) => approvalKey.edit(one) === key);
-  if (edit) return landedDiff(repository, edit);
-  const landing = waitingUnproved(state).find((one) => approvalKey.unproved(one) === key);
-  if (landing) return patchBetween(repository, landing.parent, landing.commit);
-  throw new UserError("That edit no longer waits.");
-}
-
-function heldIn({ records }: RunState) {
-  return [...records.values()].flatMap(({ waiting }) =>
-    waiting?.for === "test-change" ? waiting : [],
-  );
-}
-
-function heldDiff(repository: Repository, attempt: Attempt, { files }: Refusal): Promise<string> {
-  const { base } = attempt;
-  const work = workToShow(attempt);
-  return patchBetween(repository, work?.base ?? base, work?.commit ?? base, files);
-}
-
-async function landedDiff(
-  repository: Repository,
-  { path, landing: { commit }, before, after }: LandedEdit,
-): Promise<string> {
-  const [parent = commit] = (await repository.objects.commit(commit)).parents;
-  // If tests stopped running though no guarded file was edited, show the commit's whole diff.
-  return patchBetween(repository, parent, commit, before || after ? [path] : []);
+  const isMeant = (review: StepReview) =>
+    approvalKey.review(review) === key || reviewKeys(review).includes(key);
+  const review = waitingReviews(state).find(isMeant);
+  if (!review) throw new UserError("That no longer waits for review, or has changed.");
+  return (full ? wholeDiff : shortDiff)(repository, review);
 }

@@ -1,5 +1,6 @@
 // Runs the checks on the final tip with every guarded file put back. This catches a run in which
 // one step weakened a test and a later step broke what it tested.
+
 import { variantOf } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import { entriesAt } from "../git/trees.ts";
@@ -16,6 +17,7 @@ import {
 import type { LandedEdit, RunState } from "../rules/state.ts";
 import { testsThatRan } from "../rules/test-results.ts";
 import type { Entry } from "../rules/verification.ts";
+import { culpritsAmong } from "./blame.ts";
 import type { Checks } from "./checks.ts";
 import type { Guards } from "./guards/guards.ts";
 import { mayActOnTests } from "./guards/layout.ts";
@@ -86,22 +88,6 @@ export async function tryFinalTip(
     raised,
     cleared: [...found.cleared, ...(found.failing.length === 0 ? cleared : [])],
   };
-}
-
-/** Bisects `suspects` to find those that cause a failure. `fails(suspects)` must be true. */
-async function culpritsAmong<T>(
-  suspects: T[],
-  fails: (some: T[]) => Promise<boolean>,
-): Promise<T[]> {
-  if (suspects.length <= 1) return suspects;
-  const found: T[] = [];
-  for (const half of [
-    suspects.slice(0, suspects.length >> 1),
-    suspects.slice(suspects.length >> 1),
-  ]) {
-    if (await fails(half)) found.push(...(await culpritsAmong(half, fails)));
-  }
-  return found.length > 0 ? found : suspects;
 }
 
 class FinalTipWithOriginals {

@@ -1,4 +1,5 @@
 // Finds what a check's exit status of 0 can hide: tests that no longer run, and tests that failed.
+import { posix } from "node:path";
 import { scratchCommit } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import { describeCheck } from "../plan/plan.ts";
@@ -16,6 +17,7 @@ import type { Finding } from "../rules/verification.ts";
 import { few, oneLine, short } from "../text/clip.ts";
 import type { Refused, StagedCommit } from "./candidate.ts";
 import type { CheckOutcome, Checks } from "./checks.ts";
+import { caseChanges, withoutRenamed } from "./test-cases.ts";
 
 const MAX_NAMES = 200;
 
@@ -50,10 +52,10 @@ export async function findMissingTests(
     if (!after.tests && isOwn && !reportedTests.has(describeCheck(after.check))) return [];
     const before = await deps.checks.sample(reference, after.check, signal);
     const unedited = await deps.checks.sample(putBack, after.check, signal);
-    const compare = (old: CheckOutcome) => compareWithBefore(staged, old, unedited, after);
+    const compare = (old: CheckOutcome) => compareWithBefore(deps, staged, old, unedited, after);
     const lost =
-      compare(before) &&
-      compare(await runOnTreeOf(deps, before, { changedFrom: after.commit }, signal));
+      (await compare(before)) &&
+      (await compare(await runOnTreeOf(deps, before, { changedFrom: after.commit }, signal)));
     const finding = lost ?? (isOwn && emptyPass(staged, before, after, projectHasTests));
     return finding ? [finding] : [];
   };
@@ -133,12 +135,13 @@ function whyPassIsFalse(before: CheckOutcome, after: CheckOutcome): string | nul
 }
 
 /** `unedited` is the check's outcome on the candidate with its edits to guarded files put back. */
-function compareWithBefore(
+async function compareWithBefore(
+  { repository }: MissingTestsDeps,
   staged: StagedCommit,
   before: CheckOutcome,
   unedited: CheckOutcome,
   after: CheckOutcome,
-): Finding | Refused | null {
+): Promise<Finding | Refused | null> {
   // An edit may have chosen a reporter that proctor cannot read.
   const changedReporter = !after.tests && !runsNoTests(before, unedited);
   const fault = changedReporter ? null : whyPassIsFalse(before, after);
@@ -151,10 +154,36 @@ function compareWithBefore(
     return refusal(staged, after, `skips or no longer runs what was failing (${names})`);
   }
 
-  const tests = vanished(before, after);
+  const gone = vanished(before, after);
+  if (gone.length === 0) return null;
+  // Only a test that was passing, and is not skipped now, may carry on under another name.
+  const mayBeRenamed = (name: string) =>
+    before.tests?.get(name) === "passed" && !after.tests?.has(name);
+  const arrivals = [...(after.tests ?? [])].flatMap(([name, status]) =>
+    status === "passed" && !before.tests?.has(name) ? name : [],
+  );
+  const renames = arrivals.length > 0 ? await renamesIn(repository, staged) : [];
+  const lost = new Set(withoutRenamed(gone.filter(mayBeRenamed), arrivals, renames));
+  const tests = gone.filter((name) => !mayBeRenamed(name) || lost.has(name));
   if (tests.length === 0) return null;
   const kind = tests.every((name) => after.tests?.has(name)) ? "skipped" : "removed";
   return findingAbout(after, kind, `no longer runs: ${few(tests).join("; ")}`, tests);
+}
+
+/** The old and new names of the cases, and of the test files, that a commit moved or renamed. */
+async function renamesIn(
+  repository: Repository,
+  { changes, inspection }: StagedCommit,
+): Promise<[string, string][]> {
+  const { moved } = await caseChanges(repository, changes);
+  // A test that is a whole script is named after its file.
+  const stem = (path: string) => posix.basename(path).replace(/\..*/, "");
+  return [
+    ...moved.map(({ from, to }): [string, string] => [from.name, to.name]),
+    ...inspection.edits.flatMap(({ path, renamedTo }): [string, string][] =>
+      renamedTo ? [[stem(path), stem(renamedTo)]] : [],
+    ),
+  ];
 }
 
 /**

@@ -9,11 +9,13 @@ import { NO_FILE } from "../rules/review.ts";
 import { effectOfEdits, failures, oldFailures } from "../rules/test-results.ts";
 import type { Finding, GuardedEdit } from "../rules/verification.ts";
 import { few, oneLine } from "../text/clip.ts";
+import { blame, fileOfTest } from "./blame.ts";
 import type { Refused, StagedCommit } from "./candidate.ts";
 import type { CheckOutcome, Checks } from "./checks.ts";
 import { matcherOf } from "./globs.ts";
 import { findMissingTests } from "./missing-tests.ts";
 import { type FileOverrides, runOldTests, without } from "./old-tests.ts";
+import { caseChanges } from "./test-cases.ts";
 
 interface TrialDeps {
   repository: Repository;
@@ -26,6 +28,12 @@ interface EditEffect {
   putBack: CheckOutcome;
   effect: "none" | "changed" | "faked";
   tests: string[];
+}
+
+/** A finding from running the checks, and the edited file that causes it, or else `NO_FILE`. */
+interface Blamed {
+  path: string;
+  finding: Finding;
 }
 
 /**
@@ -63,7 +71,11 @@ export async function tryWithOriginals(
     const rare = { ...(dependent && { dependent }), ...(permitted && { permitted }) };
     return { path, before, after, status: "allowed", findings: [], newTest: true, ...rare };
   });
-  return [...classifyEdits(staged, outcomes.map(changeFinding), missing), ...added];
+  const blamed = await Promise.all([
+    ...missing.map((finding) => trial.blameMissing(finding)),
+    ...outcomes.map((outcome) => trial.blameChange(outcome)),
+  ]);
+  return [...classifyEdits(staged, blamed.flat()), ...added];
 }
 
 class OriginalTestsTrial {
@@ -171,7 +183,8 @@ class OriginalTestsTrial {
    * The refusal for a faked fix. It blames the new test files only if putting the edited files back
    * does not reproduce the failure.
    */
-  async refusal({ after, putBack, tests }: EditEffect): Promise<Refused> {
+  async refusal(outcome: EditEffect): Promise<Refused> {
+    const { after, putBack, tests } = outcome;
     const { commit, parent, unapprovedEdits, originals, newTests } = this.#staged;
     const withNew = await this.#confirm(commit, originals, after);
     const editsDidIt =
@@ -186,7 +199,9 @@ class OriginalTestsTrial {
         ? `What was failing in \`${check}\` (${few(tests).join("; ")}) is gone`
         : `The check \`${check}\` was failing, and passes`;
     const means = files === newTests ? "the new" : "the edits to";
-    const reason = `${what} only through ${means} ${few(files).join(", ")}, which the step has no \`step-edits:\` for.`;
+    const causes = files === newTests ? [] : await this.blameChange(outcome);
+    const named = causes.length > 0 ? causes.map(({ path }) => path) : files;
+    const reason = `${what} only through ${means} ${few(named).join(", ")}, which the step has no \`step-edits:\` for.`;
     const undone = new Map([...originals, ...without(files === newTests ? files : [])]);
     const remainder = {
       base: parent,
@@ -201,6 +216,88 @@ class OriginalTestsTrial {
         remainder,
       },
     };
+  }
+
+  /** Finds the edits without which the check fails. */
+  async blameChange(outcome: EditEffect): Promise<Blamed[]> {
+    const { after, putBack, tests } = outcome;
+    const { unapprovedEdits } = this.#staged;
+    const suspects = firstNonEmpty(
+      unapprovedEdits.filter(({ additive }) => !additive),
+      unapprovedEdits.filter(({ addition }) => addition !== "cases"),
+      unapprovedEdits,
+    );
+    const causes = async (paths: string[]) => {
+      // Start from the commit that failed, and apply the other edits to it again.
+      const kept = unapprovedEdits.filter(({ path }) => !paths.includes(path));
+      const run = await this.#sample(
+        putBack.commit,
+        new Map(kept.map((edit) => [edit.path, edit.after])),
+        after,
+      );
+      const failed = failures(run);
+      return failed.length > 0
+        ? failed.some((name) => tests.includes(name) || after.tests?.get(name) === "passed")
+        : after.passed && !run.passed;
+    };
+    const files = await this.#blame(suspects, tests, causes);
+    return files.map(([path, own]) => ({
+      path,
+      finding: changeFinding({ ...outcome, tests: own }),
+    }));
+  }
+
+  /** Finds the edits that keep tests from running. If none does, the commit as a whole is blamed. */
+  async blameMissing(finding: Finding): Promise<Blamed[]> {
+    const { commit, unapprovedEdits } = this.#staged;
+    const { tests = [] } = finding;
+    const after = this.#measured.find(({ check }) => describeCheck(check) === finding.check);
+    const suspects = firstNonEmpty(
+      unapprovedEdits.filter(
+        ({ addition, findings }) => addition !== "cases" || findings.some(stopsATest),
+      ),
+      unapprovedEdits,
+    );
+    const causes = async (paths: string[]) => {
+      if (!after) return true;
+      const undone = this.#originalsOf(unapprovedEdits.filter(({ path }) => paths.includes(path)));
+      const { tests: results } = await this.#sample(commit, undone, after);
+      const differs = (name: string) =>
+        results?.has(name) && results.get(name) !== after.tests?.get(name);
+      return tests.length > 0 ? tests.some(differs) : Boolean(results?.size);
+    };
+    // With every edit put back, tests that are still missing were stopped by some other change.
+    const isByEdits =
+      suspects.some(({ findings }) => findings.some(stopsATest)) ||
+      (suspects.length > 0 && (await causes(unapprovedEdits.map(({ path }) => path))));
+    if (!isByEdits) return [{ path: NO_FILE, finding }];
+    return (await this.#blame(suspects, tests, causes)).map(([path]) => ({ path, finding }));
+  }
+
+  /** The files to blame, each with those of `tests` that it holds, or else with all of them. */
+  async #blame(
+    edits: StagedCommit["unapprovedEdits"],
+    tests: string[],
+    causes: (paths: string[]) => Promise<boolean>,
+  ): Promise<[path: string, tests: string[]][]> {
+    const paths = edits.map(({ path }) => path);
+    if (paths.length <= 1) return paths.map((path) => [path, tests]);
+    const { old } = await caseChanges(this.#tools.repository, edits);
+    const homes = tests.map((name) => fileOfTest(name, paths, old));
+    const holders = paths.filter((path) => homes.includes(path));
+    return (await blame(paths, holders, causes)).map((path) => [
+      path,
+      holders.includes(path) ? tests.filter((_, at) => homes[at] === path) : tests,
+    ]);
+  }
+
+  async #sample(
+    commit: string,
+    files: FileOverrides,
+    { check }: CheckOutcome,
+  ): Promise<CheckOutcome> {
+    const variant = await variantOf(this.#tools.repository, commit, files);
+    return this.#tools.checks.sample(variant, check, this.#signal);
   }
 
   #originalsOf(edits: StagedCommit["unapprovedEdits"]): FileOverrides {
@@ -220,42 +317,31 @@ class OriginalTestsTrial {
   }
 }
 
-/**
- * Gives each guarded edit its status, and attaches each finding from running the checks to the
- * edits that most likely caused it.
- */
+const firstNonEmpty = <T>(...lists: T[][]) => lists.find((list) => list.length > 0) ?? [];
+
+/** Gives each guarded edit its findings and its status. */
 function classifyEdits(
   { inspection, unapprovedEdits }: StagedCommit,
-  changed: Finding[],
-  missing: Finding[],
+  blamed: Blamed[],
 ): GuardedEdit[] {
-  const firstNonEmpty = <T>(...lists: T[][]) => lists.find((list) => list.length > 0) ?? [];
-  const rewritten = firstNonEmpty(
-    unapprovedEdits.filter(({ additive }) => !additive),
-    unapprovedEdits.filter(({ addition }) => addition !== "cases"),
-    unapprovedEdits,
-  );
-  const stopping = firstNonEmpty(
-    unapprovedEdits.filter(({ findings }) => findings.some(stopsATest)),
-    rewritten,
-  );
-
+  const blamedOn = (file: string) =>
+    blamed.flatMap(({ path, finding }) => (path === file ? finding : []));
   const edits = inspection.edits.map((edit): GuardedEdit => {
     const { path, before, after, renamedTo, additive, addition } = edit;
     if (!unapprovedEdits.includes(edit))
       return { path, before, after, status: "allowed", findings: edit.findings };
-    const measured = [
-      ...(stopping.includes(edit) ? missing : []),
-      ...(rewritten.includes(edit) ? changed : []),
-    ];
+    const measured = blamedOn(path);
     const read = renamedTo ? [] : edit.findings;
     const status = measured.length > 0 || read.some(stopsATest) ? "review" : "harmless";
     const rare = { ...(additive && { additive }), ...(addition && { addition }) };
     return { path, before, after, status, findings: [...read, ...measured], ...rare };
   });
-  const unexplained = unapprovedEdits.length === 0 && missing.length > 0;
-  return unexplained
-    ? [...edits, { path: NO_FILE, before: null, after: null, status: "review", findings: missing }]
+  const unexplained = blamedOn(NO_FILE);
+  return unexplained.length > 0
+    ? [
+        ...edits,
+        { path: NO_FILE, before: null, after: null, status: "review", findings: unexplained },
+      ]
     : edits;
 }
 

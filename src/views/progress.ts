@@ -1,4 +1,4 @@
-import { waitingUnproved } from "../rules/review.ts";
+import { waitingReviews } from "../rules/review.ts";
 import type { Attempt, RunState } from "../rules/state.ts";
 import { landedTextOf } from "../rules/status.ts";
 import type { ProctorEvent } from "../supervisor/active-run.ts";
@@ -71,9 +71,8 @@ export class Progress {
       .flatMap((record) => record.open ?? [])
       .slice(0, Math.max(1, (this.#stream.rows || 24) - 6));
     const waiting =
-      records.filter((record) => record.waiting).length +
-      state.edits.filter(({ status }) => status === "review").length +
-      waitingUnproved(state).length;
+      records.filter(({ waiting }) => waiting && waiting.for !== "test-change").length +
+      waitingReviews(state).length;
     const footer = [
       landedTextOf(state),
       ...(waiting > 0

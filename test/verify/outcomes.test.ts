@@ -67,7 +67,7 @@ test("a changed failing test is held, and `approve` sends that very candidate to
   expect(held.states).toEqual(["input-required", "input-required", "pending"]);
   expect(held.json.tip).toBe(project.base);
   expect((await project.proctor("review")).exits(0).stdout).toMatch(
-    /A failing test was changed: test\/a.test.sh \(explains, not landed\).*misread the spec.*\+grep -q bad/s,
+    /explains: A failing test or check was changed \(not landed\).*misread the spec.*test\/a.test.sh.*\+grep -q bad/s,
   );
   (await project.proctor("approve", "--all")).exits(0);
   const run = (await project.run()).exits(0);

@@ -140,7 +140,7 @@ describe("a run", () => {
     await until(() => project.prompt("asks", 2)?.includes("The second one"));
   });
 
-  test("a test edit is approved beside its whole diff", async () => {
+  test("a test edit is approved beside its diff", async () => {
     await sees("-grep -q 1 value", item("Test edit"));
     await sees(HIDDEN, item("Test edit"));
     expect((await project.status()).step("edits").review).toEqual(["tests/value.sh"]);

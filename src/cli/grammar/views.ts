@@ -17,7 +17,9 @@ export function addViewCommands(program: Command): void {
     .option("--html <file>", "write one self-contained page; - is stdout")
     .option("--markdown <file>", "write a pull request's body; - is stdout")
     .option("--junit <file>", "write JUnit XML, for CI; - is stdout");
-  onRun(program, "review", "show the test edits that wait for you").option("--json", "print JSON");
+  onRun(program, "review", "show the test edits, missing proof and doubts of each step")
+    .option("--full", "show each step's whole diff")
+    .option("--json", "print JSON");
   onRun(program, "audit [branch]", "run the checks in each commit's receipt again")
     .option("--base <ref>", "where the branch starts (default: its run's base)")
     .option("--check <command>", "every commit must pass it too; repeatable", collect)

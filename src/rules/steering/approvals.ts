@@ -1,9 +1,17 @@
 // Works out what an approval covers. Each is tied to content (a step's wording, one candidate, or
 // one landed version of a file), so it lapses if that content changes.
+
 import { UserError } from "../../errors.ts";
 import type { Step } from "../../plan/plan.ts";
+import { digest } from "../../text/hash.ts";
 import type { Fact } from "../facts.ts";
-import { NO_FILE, waitingEdits, waitingUnproved } from "../review.ts";
+import {
+  NO_FILE,
+  type StepReview,
+  waitingEdits,
+  waitingReviews,
+  waitingUnproved,
+} from "../review.ts";
 import {
   type Attempt,
   type LandedEdit,
@@ -21,7 +29,21 @@ export const approvalKey = {
   held: ({ serial }: Attempt) => `held ${serial}`,
   edit: ({ id, findings }: LandedEdit) => `edit ${findings.length} ${id}`,
   unproved: (landing: Landing) => `unproved ${landingId(landing)}`,
+  /** Stands for all that waits in a step's review. */
+  review(review: StepReview): string {
+    const [first = "", ...others] = reviewKeys(review);
+    return others.length === 0 ? first : `review ${digest(first, ...others)}`;
+  },
 };
+
+/** The key of each thing that waits in a step's review. */
+export function reviewKeys({ held, edits, landing, lacksProof }: StepReview): string[] {
+  return [
+    ...(held ? [approvalKey.held(held.attempt)] : []),
+    ...edits.map(approvalKey.edit),
+    ...(lacksProof && landing ? [approvalKey.unproved(landing)] : []),
+  ];
+}
 
 interface Approval {
   key: string;
@@ -61,10 +83,15 @@ export function approveAll(state: RunState): Decision {
 
 /** Approves only the item with this key, which a view has just shown to the person. */
 export function approveExactly(state: RunState, key: string): Decision {
-  const approval = allWaiting(state).find((one) => one.key === key);
-  if (!approval)
+  const review = waitingReviews(state).find((one) => approvalKey.review(one) === key);
+  const keys = review ? reviewKeys(review) : [key];
+  const approvals = allWaiting(state).filter((one) => keys.includes(one.key));
+  if (approvals.length === 0)
     throw new UserError("That no longer waits for approval, or has changed; look again.");
-  return grant(state, [{ ...approval, shown: true }]);
+  return grant(
+    state,
+    approvals.map((approval) => ({ ...approval, shown: true })),
+  );
 }
 
 function allWaiting(state: RunState): Approval[] {

@@ -12,7 +12,7 @@ import { latestRun } from "../../context/select-run.ts";
 import { UserError } from "../../errors.ts";
 import { withRepository } from "../../git/repository.ts";
 import type { DialectName } from "../../plan/dialects/names.ts";
-import { describeCheck } from "../../plan/plan.ts";
+import { describeCheck, needsTests } from "../../plan/plan.ts";
 import { parsePlan, readPlanFile } from "../../plan/read.ts";
 import { attemptJson } from "../../queries/attempt.ts";
 import { statusOf } from "../../queries/status.ts";
@@ -59,13 +59,17 @@ export class McpService {
             readPlanFile(fileIn(context), { shownAs: file, dialect }),
           )
         : parsePlan(text, { dialect });
-    const steps = plan.steps.slice(0, STEPS_LISTED).map(({ id, title, line, done, checks }) => ({
-      id,
-      title,
-      line,
-      done,
-      checks: checks.map(describeCheck),
-    }));
+    const steps = plan.steps.slice(0, STEPS_LISTED).map((step) => {
+      const { id, title, line, done, checks } = step;
+      return {
+        id,
+        title,
+        line,
+        done,
+        checks: checks.map(describeCheck),
+        needsTests: needsTests(step),
+      };
+    });
     return {
       dialect: plan.dialect,
       stepCount: plan.steps.length,

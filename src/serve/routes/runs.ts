@@ -41,7 +41,11 @@ export function runRoutes(journalCache: JournalCache, runService: RunService): H
     )
     .get("/:run/diff", async (c) => c.json(await runService.diff(...attemptOf(c))))
     .get("/:run/test-edit", async (c) =>
-      c.json(await runService.testEdit(runOf(c), query(c, "key"))),
+      c.json(
+        await runService.reviewDiff(runOf(c), query(c, "key"), {
+          full: c.req.query("diff") !== "short",
+        }),
+      ),
     )
     .post("/:run/steer", smallBody, async (c) =>
       c.json({ says: await runService.steer(runOf(c), await jsonBody(c, steering)) }),

@@ -58,10 +58,16 @@ export function reasonBeyondNeeds({ reason, reasonStep, needs }: RunReport): str
 }
 
 /** The warnings that a reader should see before trusting the result. */
-export function cautionsOf({ warnings, red, allowedEdits, steps }: RunReport): string[] {
+export function cautionsOf({ warnings, red, allowedEdits, steps, needs }: RunReport): string[] {
+  // A step's review lists its doubts already.
+  const inReview = new Set(
+    needs.filter(({ kind }) => kind === "test-edit" || kind === "unproved").map(({ step }) => step),
+  );
   return [
     ...warnings,
-    ...steps.flatMap(({ id, doubts }) => doubts.map((doubt) => `${id}: ${doubtText(doubt)}`)),
+    ...steps
+      .filter(({ id }) => !inReview.has(id))
+      .flatMap(({ id, doubts }) => doubts.map((doubt) => `${id}: ${doubtText(doubt)}`)),
     ...red.map((check) => `The plan-wide check \`${check}\` was still red at the last landing.`),
     ...allowedEdits.map(
       ({ step, path }) =>

@@ -151,10 +151,11 @@ async function respond(
     const body = ["This step starts only once you approve it.", ...quotation(paint, waiting.text)];
     return shell.ask({ title: `Approve ${about}`, body, wants: "yes", verb: "approve", submit });
   }
-  const diff = await runService.testEdit(run, waiting.key);
+  const diff = await runService.reviewDiff(run, waiting.key, { full: false });
   if (diff.omittedBytes > 0)
     throw new UserError("This edit is too large to show here; see it with `proctor review`.");
-  const body = [...linesOf(waiting.text), "", ...diffLines(paint, diff)];
+  const more = paint("dim", "The step's Diff tab, or `proctor review --full`, shows every line.");
+  const body = [...linesOf(waiting.text), "", ...diffLines(paint, diff), more];
   const what = waiting.kind === "unproved" ? "Work that lacks proof" : "Test edit";
   const title = `${what}, ${waiting.landed ? "landed" : "held"}, in ${about}`;
   shell.ask({ title, body, wants: "yes", verb: "approve", submit });
