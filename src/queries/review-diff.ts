@@ -7,7 +7,7 @@ import type { Attempt, LandedEdit, Landing } from "../rules/state.ts";
 import { proofOf } from "../rules/verification.ts";
 import { few } from "../text/clip.ts";
 import { type Case, type CaseChanges, caseChanges } from "../verify/test-cases.ts";
-import { type DiffLine, type Omission, ShortDiff } from "./short-diff.ts";
+import { type DiffLine, filePatches, type Omission, ShortDiff } from "./short-diff.ts";
 
 /** An unproved commit's diff is shown if it has at most this many changed lines. */
 const MAX_UNPROVED_LINES = 80;
@@ -69,8 +69,7 @@ export async function shortDiff(repository: Repository, review: StepReview): Pro
   if (lacksProof && proofOf(landing) === "none") {
     const isShown = (patch: string) =>
       [...shown].some((path) => patch.startsWith(`diff --git a/${path} b/${path}\n`));
-    const rest = (await landingDiff(repository, landing))
-      .split(/^(?=diff --git )/m)
+    const rest = filePatches(await landingDiff(repository, landing))
       .filter((patch) => !isShown(patch))
       .join("");
     const lines = rest.match(/^(?!--- |\+\+\+ )[+-]/gm)?.length ?? 0;

@@ -32,8 +32,8 @@ export class ShortDiff {
    * a rename. If `omit` would leave nothing of a file, it is not used for that file.
    */
   add(patch: string, omit: (line: DiffLine) => Omission | null = () => null): void {
-    for (const section of patch.split(/^(?=diff --git )/m).filter(Boolean)) {
-      const [header = "", ...rest] = section.split(/^(?=@@ )/m);
+    for (const section of filePatches(patch)) {
+      const [header = "", ...rest] = section.split(/(?<=\n)(?=@@ )/);
       const hunks = rest.map(parseHunk);
       const changed = hunks.flat().filter(isChange);
       const reasons = new Map<DiffLine, string>();
@@ -81,6 +81,9 @@ export class ShortDiff {
     return null;
   }
 }
+
+/** Splits a patch by file. `^` would also match after a carriage return in a file's own text. */
+export const filePatches = (patch: string) => patch.split(/(?<=\n)(?=diff --git )/).filter(Boolean);
 
 const isChange = ({ sign }: DiffLine) => sign === "+" || sign === "-";
 
