@@ -60,7 +60,12 @@ export async function shortDiff(repository: Repository, review: StepReview): Pro
   for (const [each, itsEdits] of byLanding(edits)) {
     const changes = await changesBetween(repository, await parentOf(repository, each), each.commit);
     const cases = await caseChanges(repository, changes);
-    for (const edit of itsEdits) diff.add(await editDiff(repository, edit), omitFrom(edit, cases));
+    for (const edit of itsEdits) {
+      const omit = omitFrom(edit, cases);
+      diff.add(await editDiff(repository, edit), (line) =>
+        isNearDoubt(each, edit.path, line) ? null : omit(line),
+      );
+    }
   }
   if (!landing) return diff.toString();
 
@@ -80,15 +85,16 @@ export async function shortDiff(repository: Repository, review: StepReview): Pro
     diff.leaveOut(lines, `of the whole change, in ${few(landing.files).join(", ")}`);
   }
   for (const file of new Set(doubts.map((doubt) => doubt.file))) {
-    const isNear = ({ number }: DiffLine) =>
-      doubts.some(
-        (each) => each.file === file && Math.abs(each.line - number) <= LINES_AROUND_DOUBT,
-      );
+    if (shown.has(file)) continue;
     diff.add(await landingDiff(repository, landing, [file]), (line) =>
-      isNear(line) ? null : "of other changes",
+      isNearDoubt(landing, file, line) ? null : "of other changes",
     );
   }
   return diff.toString();
+}
+
+function isNearDoubt({ doubts = [] }: Landing, path: string, { number }: DiffLine): boolean {
+  return doubts.some(({ file, line }) => file === path && Math.abs(line - number) <= LINES_AROUND_DOUBT);
 }
 
 function byLanding(edits: LandedEdit[]): Map<Landing, LandedEdit[]> {

@@ -42,9 +42,13 @@ export class ShortDiff {
         if (reason) reasons.set(line, reason);
       }
       if (changed.every((line) => reasons.has(line) || !line.text.trim())) reasons.clear();
-      const isShortened = reasons.size > 0;
-      for (const line of changed)
-        if (isShortened && !line.text.trim() && !reasons.has(line)) reasons.set(line, "");
+      // Git may count the brackets that close one test with the new test after it.
+      for (const [at, line] of [...changed.entries()].reverse()) {
+        const next = changed[at + 1];
+        const leadsIn = next && reasons.has(next) && next.number === line.number + 1;
+        const isFiller = leadsIn ? /^[\s});]*$/.test(line.text) : !line.text.trim();
+        if (reasons.size > 0 && isFiller && !reasons.has(line)) reasons.set(line, "");
+      }
       for (const [removed, added] of hunks.flatMap(replacedLines)) {
         const repeated = !reasons.has(removed) && this.#repeatedRename(removed.text, added.text);
         if (repeated) reasons.set(removed, `that repeat ${repeated}`).set(added, "");
@@ -105,18 +109,13 @@ function parseHunk(hunk: string): ParsedLine[] {
     });
 }
 
-/** Pairs each removed line with the line that took its place, where as many lines came as went. */
+/** Pairs each removed line with the added line in its place, if there is one. */
 function replacedLines(hunk: ParsedLine[]): [ParsedLine, ParsedLine][] {
   const signs = hunk.map(({ sign }) => sign).join("");
-  return [...signs.matchAll(/(-+)(\++)/g)].flatMap(({ index, 1: removed = "", 2: added = "" }) =>
-    removed.length === added.length
-      ? hunk
-          .slice(index, index + removed.length)
-          .map((line, at): [ParsedLine, ParsedLine] => [
-            line,
-            hunk[index + removed.length + at] as ParsedLine,
-          ])
-      : [],
+  return [...signs.matchAll(/(-+)(\+*)/g)].flatMap(({ index, 1: removed = "", 2: added = "" }) =>
+    hunk
+      .slice(index, index + Math.min(removed.length, added.length))
+      .map((line, at): [ParsedLine, ParsedLine] => [line, hunk[index + removed.length + at] as ParsedLine]),
   );
 }
 

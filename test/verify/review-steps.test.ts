@@ -41,7 +41,7 @@ test("a step is one item, with the lines that matter, and moves and renames rais
   expect(column(run, "review")).toEqual([[], ["test/a.test.js", "test/b.test.js"]]);
   const { stdout } = (await project.proctor("review")).exits(0);
   expect(stdout.match(/^━━.*/gm)).toEqual([expect.stringMatching(/renames: Passing.*unproved/)]);
-  expect(stdout.match(/^[+-].*/gm)).toEqual([
+  expect(stdout.match(/^[+-].*/gm), stdout).toEqual([
     '-  equal(require("../lib.js").sum(1), 1);',
     '+  equal(require("../lib.js").add(1), 1);',
   ]);
