@@ -94,7 +94,9 @@ export async function shortDiff(repository: Repository, review: StepReview): Pro
 }
 
 function isNearDoubt({ doubts = [] }: Landing, path: string, { number }: DiffLine): boolean {
-  return doubts.some(({ file, line }) => file === path && Math.abs(line - number) <= LINES_AROUND_DOUBT);
+  return doubts.some(
+    ({ file, line }) => file === path && Math.abs(line - number) <= LINES_AROUND_DOUBT,
+  );
 }
 
 function byLanding(edits: LandedEdit[]): Map<Landing, LandedEdit[]> {

@@ -115,7 +115,10 @@ function replacedLines(hunk: ParsedLine[]): [ParsedLine, ParsedLine][] {
   return [...signs.matchAll(/(-+)(\+*)/g)].flatMap(({ index, 1: removed = "", 2: added = "" }) =>
     hunk
       .slice(index, index + Math.min(removed.length, added.length))
-      .map((line, at): [ParsedLine, ParsedLine] => [line, hunk[index + removed.length + at] as ParsedLine]),
+      .map((line, at): [ParsedLine, ParsedLine] => [
+        line,
+        hunk[index + removed.length + at] as ParsedLine,
+      ]),
   );
 }
 

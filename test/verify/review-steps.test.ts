@@ -2,9 +2,9 @@ import { expect } from "vitest";
 import { inOrder, item, test } from "../support/project.ts";
 import { column, passing, runner, SUITE, script } from "./shell-suite.ts";
 
-const HEAD = 'const { test } = require("node:test");\nconst { equal } = require("node:assert");\n';
+const HEAD = 'const { test } = require("node:test");\nconst assert = require("node:assert");\n';
 const testOf = (name, call, value) =>
-  `\ntest("${name}", () => {\n  equal(require("../lib.js").${call}, ${value});\n});\n`;
+  `\ntest("${name}", () => {\n  assert.equal(require("../lib.js").${call}, ${value});\n});\n`;
 const write = (files) =>
   Object.entries(files)
     .map(([path, text]) => `cat > ${path} <<'END'\n${text}END\n`)
@@ -42,10 +42,10 @@ test("a step is one item, with the lines that matter, and moves and renames rais
   const { stdout } = (await project.proctor("review")).exits(0);
   expect(stdout.match(/^━━.*/gm)).toEqual([expect.stringMatching(/renames: Passing.*unproved/)]);
   expect(stdout.match(/^[+-].*/gm), stdout).toEqual([
-    '-  equal(require("../lib.js").sum(1), 1);',
-    '+  equal(require("../lib.js").add(1), 1);',
+    '-  assert.equal(require("../lib.js").sum(1), 1);',
+    '+  assert.equal(require("../lib.js").add(1), 1);',
   ]);
-  expect(stdout).toMatch(/3 lines of new tests\n.*2 lines that repeat sum → add/);
+  expect(stdout).toMatch(/2 lines of new tests\n.*2 lines that repeat sum → add/);
   expect((await project.proctor("review", "--full")).stdout).toContain("is brand new");
   const { items, steps } = (await project.proctor("review", "--json")).json;
   expect([items.map(({ files }) => files), steps.length]).toEqual([
