@@ -64,7 +64,7 @@ export function Timeline({ run }: { run: RunDetail }) {
           <i className="key attempt-key" /> agent
         </li>
         <li>
-          <i className="key check checked" /> check passed
+          <i className="key check passed" /> check passed
         </li>
         <li>
           <i className="key check failed" /> failed
@@ -160,7 +160,7 @@ function Attempt({ run, span, now, extent }: AttemptProps) {
       {numbered(span.checks).map(([place, { check, passed, startedAt, durationMs }]) => (
         <i
           key={place}
-          className={passed ? "check checked" : "check failed"}
+          className={passed ? "check passed" : "check failed"}
           title={
             `${span.step}: ${check} ${passed ? "passed" : "failed"} ` +
             `in ${formatDuration(durationMs)}`
