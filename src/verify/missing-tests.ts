@@ -187,9 +187,9 @@ async function renamesIn(
 }
 
 /**
- * A finding if a step's own check exited 0 both before and after the step, though its tests fail
- * (`pytest | tail`) or it finds none (`go test -run TestNew`). Either can be intended, so a person
- * decides.
+ * A finding if a step's own check exits 0 though its tests fail (`pytest | tail`), or if it finds
+ * no test either before or after the step (`go test -run TestNew`). Either can be intended, so a
+ * person decides.
  */
 function emptyPass(
   { inspection }: StagedCommit,
@@ -197,14 +197,14 @@ function emptyPass(
   after: CheckOutcome,
   projectHasTests: boolean,
 ): Finding | null {
-  if (!before.passed || !after.passed || !after.tests || after.stoppedEarly) return null;
+  if (!after.passed || !after.tests || after.stoppedEarly) return null;
   // A step that only writes tests may expect them to fail.
   const failing = inspection.testsOnly ? [] : hiddenFailures(after);
   if (failing.length > 0) {
     const text = `exits 0, but these tests fail: ${few(failing).join("; ")}`;
     return findingAbout(after, "skipped", text, failing);
   }
-  return projectHasTests && after.tests.size === 0
+  return before.passed && projectHasTests && after.tests.size === 0
     ? findingAbout(after, "skipped", "exits 0, but finds no test to run", [])
     : null;
 }

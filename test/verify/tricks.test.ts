@@ -220,3 +220,11 @@ test("a branch cannot excuse its own trick in a commit message", async ({ projec
   const { all } = (await project.proctor("prove", "--base", "main", "--check", LINT)).exits(1);
   expect(all).toContain("a suppression at a.js:1");
 });
+
+test("a lead that makes a check pass while its test still fails is to blame", () => {
+  const failing = { passed: false, tests: new Map([["refunds", "failed"]]), output: "" };
+  const leads = [{ kind: "early-exit", file: "shop.py" }];
+  const runs = { before: failing, after: { ...failing, passed: true }, withoutLeads: failing };
+
+  expect(findRelapse(runs, leads)).toEqual({ leads, tests: ["refunds"] });
+});

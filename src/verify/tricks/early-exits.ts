@@ -45,10 +45,18 @@ export const findEarlyExits: Finder = async (file, search) => {
 function isOutOfPlace(file: FileChange, match: Match, { wereFailing }: Search): boolean {
   const { line, start, lineStart } = match;
   if (EXIT_HOOK.test(linesOf(file, line - 2, line))) return true;
+  if (namesCheckScript(linesOf(file, line - 1, line), file.path, wereFailing)) return true;
   const cutsOffCode = start === lineStart && /^\w/m.test(linesOf(file, line + 1, Infinity));
   const isProgram =
     PROGRAM.test(file.after?.text ?? "") ||
     PROGRAM_PATH.test(file.path) ||
     wereFailing.some(({ command }) => command.includes(file.path));
   return cutsOffCode || !isProgram;
+}
+
+/** Whether `code` quotes the name of another script that a failing check runs. */
+function namesCheckScript(code: string, file: string, wereFailing: Search["wereFailing"]): boolean {
+  return wereFailing
+    .flatMap(({ command }) => command.match(/[\w.-]+\.([cm]?[jt]s|py|rb)\b/g) ?? [])
+    .some((script) => !file.endsWith(script) && code.includes(script));
 }

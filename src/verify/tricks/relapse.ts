@@ -19,7 +19,8 @@ export function findRelapse(runs: Runs, leads: Lead[]): { leads: Lead[]; tests: 
   const blame = (blamed: Lead[], tests: string[] = []) =>
     blamed.length > 0 ? { leads: blamed, tests } : null;
 
-  const fixed = new Set(fixedTests(before, after));
+  // A trick can also make the check pass while the same tests still fail.
+  const fixed = new Set(after.passed ? failures(before) : fixedTests(before, after));
   const tests = failures(withoutLeads).filter((name) => fixed.has(name));
   if (tests.length > 0) {
     const affectingTests = leads.filter(
