@@ -69,7 +69,7 @@ function statusJson(task: TaskIds, { state, text, questions, at }: TaskSnapshot)
 function artifactsOf({ run, receipts }: TaskSnapshot) {
   if (!run || receipts.length === 0) return [];
   const data = { branch: run.branch, base: run.base, tip: run.tip, receipts };
-  const description = "The checks, proof and doubts of each commit that landed.";
+  const description = "What was verified on each commit that landed.";
   return [
     {
       artifactId: "receipts",
