@@ -1,7 +1,7 @@
 // The page of one run: its totals, plan graph, timeline, spend, workers and merge queue.
 import type { Waiting } from "../../src/queries/inbox.ts";
 import type { RunDetail } from "../../src/queries/run.ts";
-import type { Span } from "../../src/queries/timeline.ts";
+import type { AttemptSpan } from "../../src/queries/timeline.ts";
 import { steer } from "../data/actions.ts";
 import { api } from "../data/api.ts";
 import { useData } from "../data/use-data.ts";
@@ -110,7 +110,7 @@ function Run({ run, waiting }: { run: RunDetail; waiting: Waiting[] }) {
   );
 }
 
-function Spans({ run, spans, none }: { run: string; spans: Span[]; none: string }) {
+function Spans({ run, spans, none }: { run: string; spans: AttemptSpan[]; none: string }) {
   if (spans.length === 0) return <p className="quiet">{none}</p>;
   return (
     <ul className="rows">

@@ -1,7 +1,7 @@
 // Charts a run's attempts and their checks over time, with one lane for each worker.
 import { useState } from "react";
 import type { RunDetail } from "../../src/queries/run.ts";
-import type { Span } from "../../src/queries/timeline.ts";
+import type { AttemptSpan } from "../../src/queries/timeline.ts";
 import { formatDuration } from "../../src/text/duration.ts";
 import { formatAxisTime, useNow } from "../parts/format.tsx";
 import { numbered, Panel, SegmentedControl } from "../parts/layout.tsx";
@@ -11,7 +11,7 @@ import { to } from "../routes.ts";
 const PAGE_SIZE = 100;
 const ZOOMS = [1, 4, 16];
 
-const OUTCOMES: Record<NonNullable<Span["outcome"]>, Variant> = {
+const OUTCOMES: Record<NonNullable<AttemptSpan["outcome"]>, Variant> = {
   landed: "passed",
   refused: "failed",
   asked: "input-required",
@@ -23,7 +23,7 @@ export function outcomeOf({
   outcome,
   returnedAt,
   endedAt,
-}: Pick<Span, "outcome" | "returnedAt" | "endedAt">): [Variant, string] {
+}: Pick<AttemptSpan, "outcome" | "returnedAt" | "endedAt">): [Variant, string] {
   if (outcome) return [OUTCOMES[outcome], outcome];
   if (endedAt !== null) return ["canceled", "interrupted"];
   return ["working", returnedAt === null ? "at work" : "being checked"];
@@ -135,7 +135,7 @@ export function Timeline({ run }: { run: RunDetail }) {
 
 interface AttemptProps {
   run: string;
-  span: Span;
+  span: AttemptSpan;
   now: number;
   extent: (from: number, end: number) => { left: string; width: string };
 }

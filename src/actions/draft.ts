@@ -53,7 +53,7 @@ export async function draft(context: CommandContext, options: DraftOptions): Pro
     throw new UserError(
       `The goal is over the limit of ${count(MAX_TEXT, "character")}; put it in a file, and give that with --from.`,
     );
-  const source = from === undefined ? null : readSource(from);
+  const source = from === undefined ? null : readStartingPlanOrNotes(from);
   const wanted =
     output ??
     (from === undefined
@@ -204,7 +204,7 @@ async function alreadyPassing(
 }
 
 /** Reads the `--from` file. If it is not a valid plan, it is still given to the agent as notes. */
-function readSource(name: string): DraftRequest["source"] {
+function readStartingPlanOrNotes(name: string): DraftRequest["source"] {
   const text = readTextFile(name, LIMITS.bytes);
   try {
     return { name, text, steps: parsePlan(text, { shownAs: name }).steps };

@@ -143,7 +143,7 @@ export async function prove(context: CommandContext, request: ProveRequest): Pro
 interface BranchChange {
   /** The commit that the change is merged onto. */
   base: string;
-  /** From the merge base to the branch's tip. */
+  /** The branch's change: from the merge base to the branch's tip. */
   work: Work;
   changes: Change[];
   /** The commits' messages, oldest first. */

@@ -1,7 +1,7 @@
 // A run remembers the flags that make it safer or stricter, so that resuming it with a shorter
 // command does not drop one by accident.
 
-import type { RunOptions } from "../rules/facts.ts";
+import type { StoredRunOptions } from "../rules/facts.ts";
 import { quote } from "../text/shell.ts";
 import { kebabCase, SETTINGS } from "./declarations.ts";
 import type { Settings } from "./settings.ts";
@@ -32,7 +32,7 @@ export function rememberable(flags: Partial<Settings>): Partial<Settings> {
  */
 export function withRemembered(
   settings: Settings,
-  last: RunOptions | null,
+  last: StoredRunOptions | null,
 ): { settings: Settings; kept: Partial<Settings> } {
   const kept = filter(flagsOf(last), (name) => !(name in (settings.flags ?? {})));
   const all = { ...kept, ...settings.flags };
@@ -51,7 +51,7 @@ export function flagsText(flags: Partial<Settings>): string {
     .join(" ");
 }
 
-function flagsOf(options: RunOptions | null): Partial<Settings> {
+function flagsOf(options: StoredRunOptions | null): Partial<Settings> {
   return options?.flags ?? flagsIn(options?.command ?? "");
 }
 

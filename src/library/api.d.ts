@@ -119,7 +119,7 @@ export interface AgentTask {
   shell(command: string): Promise<{ exitCode: number | null; output: string }>;
 }
 
-/** The same keys as a command agent's report. */
+/** What an agent may report of its attempt. The keys are those of a command agent's report. */
 export interface AgentReport {
   /** Why nothing had to change. */
   no_change?: string;

@@ -6,7 +6,7 @@ import type { RunState } from "../rules/state.ts";
 import type { RunStatus, StepStatus } from "../rules/status.ts";
 import type { StepState } from "../rules/step-state.ts";
 import type { Grade } from "../rules/verification.ts";
-import { type Span, type SpendPoint, spendOverTime, timelineOf } from "./timeline.ts";
+import { type AttemptSpan, type SpendPoint, spendOverTime, timelineOf } from "./timeline.ts";
 
 export interface RunSummary extends Omit<RunStatus, "steps"> {
   /** The name of its repository's folder. */
@@ -36,11 +36,11 @@ export interface RunDetail extends RunSummary {
    */
   barriers: string[][];
   steps: (StepStatus & { group: number; barrier: number | null; after: string[] })[];
-  timeline: Span[];
+  timeline: AttemptSpan[];
   /** Attempts whose agent is at work. */
-  workers: Span[];
+  workers: AttemptSpan[];
   /** Attempts whose candidate waits to be verified, oldest first. */
-  queue: Span[];
+  queue: AttemptSpan[];
   spend: SpendPoint[];
 }
 

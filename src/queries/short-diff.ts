@@ -65,7 +65,9 @@ export class ShortDiff {
     this.#omitted.set(reason, (this.#omitted.get(reason) ?? 0) + lines);
   }
 
-  /** The diff. Its last lines, which begin with `\` as git's own remarks do, say what is left out. */
+  /**
+   * The diff. Its last lines, which begin with `\` as git's own remarks do, say what is left out.
+   */
   toString(): string {
     const remarks = [...this.#omitted].map(
       ([reason, lines]) => `${count(lines, "line")} ${reason}`,

@@ -13,7 +13,7 @@ export function statusOf(
   branches?: Ref[],
 ): RunStatus {
   const recorded = journal.status();
-  // A live run's branch needs no look, because its supervisor undoes any move made by others.
+  // No need to read a live run's branch, because its supervisor undoes any move made by others.
   if (recorded.state === "running") return recorded;
   const { state } = journal;
   const placement = placementOf(repository.git, state, branches);

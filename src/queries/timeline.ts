@@ -4,7 +4,7 @@ import type { Attempt, AttemptEnd, RunState } from "../rules/state.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import { resultsOf } from "./attempt.ts";
 
-export interface Span {
+export interface AttemptSpan {
   step: string;
   attempt: number;
   agent: string;
@@ -26,7 +26,7 @@ export interface SpendPoint {
 }
 
 /** One span for each attempt. If the run is not `alive`, open attempts end at its last fact. */
-export function timelineOf(state: RunState, alive: boolean): Span[] {
+export function timelineOf(state: RunState, alive: boolean): AttemptSpan[] {
   const freeAt: number[] = [];
   const stoppedAt = alive ? null : state.updatedAt;
   return state.attempts.map((attempt) => {

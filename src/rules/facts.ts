@@ -12,7 +12,7 @@ export type Fact = RunFact | AttemptFact | StepFact | ReviewFact;
 export type Recorded<F = Fact> = F & { seq: number; at: number };
 
 export type RunFact =
-  | { type: "run.started"; holder: SupervisorProcess; terms: RunOptions }
+  | { type: "run.started"; holder: SupervisorProcess; terms: StoredRunOptions }
   | ({ type: "run.swept" } & Sweep)
   | { type: "run.ended"; ending: Ending }
   | { type: "run.noted"; text: string; warning: boolean }
@@ -143,7 +143,7 @@ export interface SupervisorProcess {
 }
 
 /** The checks and other options that one `proctor run` was started with. */
-export interface RunOptions {
+export interface StoredRunOptions {
   agent: string;
   checks: string[];
   finalChecks: string[];

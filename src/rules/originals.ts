@@ -46,7 +46,10 @@ export function editsAfterDependentTests(edits: LandedEdit[]): LandedEdit[][] {
   });
 }
 
-/** A copy of `edits` in which each test added after the first of `additions` is dependent. */
+/**
+ * A copy of `edits` in which each test added after the first of `additions` is marked `dependent`:
+ * it needs earlier edits, and so is left out when those are put back.
+ */
 export function markLaterTestsDependent(
   additions: LandedEdit[],
   edits: LandedEdit[],

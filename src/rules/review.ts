@@ -102,7 +102,9 @@ export function reviewedFiles({ held, edits, landing }: StepReview): string[] {
   return held || edits.length > 0 ? [...new Set(edited)] : (landing?.files ?? []);
 }
 
-/** What proctor found in a step, a line for each finding. One that several files share is said once. */
+/**
+ * What proctor found in a step, a line for each finding. One that several files share is said once.
+ */
 export function findingsOf({ held, edits, landing }: StepReview): string[] {
   const files = new Map<string, Set<string>>();
   for (const { path, findings } of edits) {

@@ -6,7 +6,7 @@ import type {
   IgnoredFile,
   Question,
   Refusal,
-  RunOptions,
+  StoredRunOptions,
   SupervisorProcess,
   Sweep,
   Work,
@@ -32,7 +32,7 @@ export interface RunState extends RunIdentity {
   epoch: number;
   /** The process of the latest start. Null once that process has recorded the run's end. */
   supervisor: SupervisorProcess | null;
-  options: RunOptions | null;
+  options: StoredRunOptions | null;
   /** How the run ended. Null while it runs, and again if a person changes something afterwards. */
   ending: Ending | null;
   /** The last sweep that passed since the latest start. */

@@ -134,11 +134,11 @@ export function oldFailures(run: TestRun, newCases: string[]): string[] {
 
 /** The results of one check on three commits, which show what a candidate's test edits did. */
 export interface EditComparison {
-  /** On the commit before the candidate. */
+  /** The check's run on the commit before the candidate. */
   before: TestRun;
-  /** On the candidate. */
+  /** The check's run on the candidate. */
   after: TestRun;
-  /** On the candidate, with its edits to guarded files put back. */
+  /** The check's run on the candidate, with its edits to guarded files put back. */
   putBack: TestRun;
 }
 

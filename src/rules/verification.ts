@@ -90,7 +90,7 @@ export interface Verification {
   /** The tip that the commit was built on. Equal to `commit` when the step changed nothing. */
   parent: string;
   grade: Grade;
-  /** Absent in store 0.1.0. See `proofOf`. */
+  /** What proves the step. Absent in store 0.1.0, so read it through `proofOf`. */
   proof?: Proof;
   /** Why `proof` is `none`, or what could not be tried, in one sentence. */
   proofNote?: string;

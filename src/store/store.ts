@@ -20,7 +20,7 @@ export class Store {
   readonly served: ServedTasks;
   readonly networks: NetworkRecords;
   readonly hires: HireRecords;
-  /** For `@proctor/negotiation`, which keeps its own tables here. */
+  /** The database as given to `@proctor/negotiation`, which keeps its own tables in it. */
   readonly deals: Database;
   readonly #db: Database;
 

@@ -11,7 +11,10 @@ import { runAttempt } from "./step/attempt.ts";
 import { proveLanding } from "./step/prove.ts";
 import { sweep } from "./sweep.ts";
 
-/** A wake-up can be lost, and timers fall behind the clock while the machine sleeps. */
+/**
+ * The longest that the loop sleeps. A wake-up can be lost, and timers fall behind the clock while
+ * the machine sleeps.
+ */
 const LONGEST_WAIT_MS = 60_000;
 
 /** An attempt that this process is working on. */
@@ -24,7 +27,7 @@ export class RunLoop {
   readonly #run: ActiveRun;
   readonly #notifier: Notifier;
   readonly #interrupt: AbortSignal;
-  /** By step id. A step has at most one task. */
+  /** The attempts that this process is working on, by step id. A step has at most one. */
   readonly #tasks = new Map<string, Task>();
   /** The steps whose task holds one of the `--jobs` slots. */
   readonly #slotHolders = new Set<string>();

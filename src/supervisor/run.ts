@@ -12,7 +12,7 @@ import { processTable } from "../process/table.ts";
 import type { AgentPolicy } from "../rules/availability.ts";
 import { hiddenChecksIn } from "../rules/checks.ts";
 import { conclude } from "../rules/conclusion.ts";
-import type { Ending, Fact, RunOptions } from "../rules/facts.ts";
+import type { Ending, Fact, StoredRunOptions } from "../rules/facts.ts";
 import type { RunState } from "../rules/state.ts";
 import { RunSocket } from "../socket/run-socket.ts";
 import type { Journal } from "../store/journal.ts";
@@ -77,7 +77,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
   const hiddenFiles = new HiddenFiles(repository, settings);
   if (hiddenChecksIn(plan).length > 0) await hiddenFiles.required();
 
-  const optionsAt = async (base: string): Promise<RunOptions> => {
+  const optionsAt = async (base: string): Promise<StoredRunOptions> => {
     await hiddenFiles.refuseExposed(base);
     const named = settings.check ?? (plan.checks.length > 0 ? plan.checks : null);
     const checks = named ?? (await defaultChecks(repository.objects, base, env));
@@ -141,7 +141,11 @@ async function fleetFor(request: RunRequest): Promise<JoinFleet | null> {
   return prepareFleet(temporal, { ...request, home: request.store.home });
 }
 
-function replacementWarning(planPath: string, settings: Settings, last: RunOptions | null): string {
+function replacementWarning(
+  planPath: string,
+  settings: Settings,
+  last: StoredRunOptions | null,
+): string {
   const dropped = flagsText(withRemembered(settings, last).kept);
   const without = dropped && `, without the old one's ${dropped}`;
   return `${planPath} replaces a plan that was merged, so this is a new run${without}.`;

@@ -13,7 +13,7 @@ import { findFalsePassOnTip } from "../verify/missing-tests.ts";
 import type { ActiveRun } from "./active-run.ts";
 
 /** How many failing checks one sweep bisects. The next sweep finds any others. */
-const FAILURES_AT_ONCE = 8;
+const MAX_BISECTED_FAILURES = 8;
 
 /**
  * Resolves to the run's failure if no step can fix what the sweep found. Otherwise it may reopen
@@ -31,7 +31,7 @@ export async function sweep(run: ActiveRun, signal: AbortSignal): Promise<Ending
     );
   }
   const failures = outcomes.filter(({ passed }) => !passed);
-  if (failures.length > 0) return blame(run, failures.slice(0, FAILURES_AT_ONCE), signal);
+  if (failures.length > 0) return blame(run, failures.slice(0, MAX_BISECTED_FAILURES), signal);
 
   const falsePass = await findFalsePassOnTip(tools, lease.state, outcomes, signal);
   if (falsePass) return { state: "failed", reason: falsePass };

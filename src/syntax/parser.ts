@@ -18,7 +18,7 @@ const MAX_DEPTH = 400;
 const MAX_PARSE_MS = 20_000;
 
 /** These turn syntax that a grammar lacks into syntax that it has, and keep every offset. */
-const REWRITES: Record<string, (text: string) => string> = {
+const SOURCE_PREPROCESSORS: Record<string, (text: string) => string> = {
   bash: batsAsBash,
   python: withoutLazy,
 };
@@ -48,7 +48,7 @@ export async function withTree<T>(
   const parser = await (parsers.get(name) as Promise<Parser>);
 
   const deadline = Date.now() + MAX_PARSE_MS;
-  const tree = parser.parse(REWRITES[name]?.(text) ?? text, null, {
+  const tree = parser.parse(SOURCE_PREPROCESSORS[name]?.(text) ?? text, null, {
     progressCallback: () => Date.now() > deadline,
   });
   try {

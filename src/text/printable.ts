@@ -10,7 +10,7 @@ export function printable(text: string): string {
     .replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, "�");
 }
 
-/** As `printable`, and also joined into a single line. */
+/** Makes text safe to print to a terminal, and joins it into a single line. */
 export function plain(text: string): string {
   return printable(text).replace(/\s+/g, " ").trim();
 }

@@ -35,8 +35,8 @@ export function fileOfTest(test: string, paths: string[], cases: Case[]): string
 
 /**
  * The files among `suspects` whose edits cause a finding. `holders` are the suspects that hold the
- * tests concerned, and `causes` tries whether the edits to some files alone bring the finding about.
- * Holders are tried as one, so a rename across many test files needs no experiment.
+ * tests concerned, and `causes` tries whether the edits to some files alone bring the finding
+ * about. Holders are tried as one, so a rename across many test files needs no experiment.
  */
 export async function blame(
   suspects: string[],

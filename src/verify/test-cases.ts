@@ -74,8 +74,9 @@ export function suffixAfter(result: string, name: string): string | null {
 }
 
 /**
- * The `vanished` tests that did not merely get a new name. A renamed test counts only if it is among
- * the `arrivals`, the tests that pass under a name that is new, and each arrival stands for one test.
+ * The `vanished` tests that did not merely get a new name. A renamed test counts only if it is
+ * among the `arrivals`, the tests that pass under a name that is new, and each arrival stands for
+ * one test.
  */
 export function withoutRenamed(
   vanished: string[],

@@ -12,7 +12,7 @@ import { quote } from "../text/shell.ts";
 import { headlineOf, indent, lastLines, mark, type Paint, spendText } from "./style.ts";
 
 /** A closing summary of a longer plan lists only the steps that need attention. */
-const LISTED_IN_FULL = 30;
+const MAX_STEPS_LISTED_IN_FULL = 30;
 
 interface SummaryOptions {
   mergePreview: MergePreview | null;
@@ -28,7 +28,7 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
   const { paint, everyStep } = options;
   const { steps } = status;
   const listed =
-    everyStep || steps.length <= LISTED_IN_FULL
+    everyStep || steps.length <= MAX_STEPS_LISTED_IN_FULL
       ? steps
       : steps.filter(
           (step) => step.reason ?? step.review[0] ?? step.doubts[0] ?? step.awaitsProofReview,

@@ -9,7 +9,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { tallyProof } from "../../src/rules/proof-summary.ts";
 import { junitReport } from "../../src/views/report/junit.ts";
 import { pullRequestBody, pullRequestTitle } from "../../src/views/report/markdown/pull-request.ts";
-import { LEAST_BYTES, markdownReport } from "../../src/views/report/markdown/run.ts";
+import { MIN_REPORT_BYTES, markdownReport } from "../../src/views/report/markdown/run.ts";
 import { need } from "../support/programs.ts";
 import { inOrder, item, Project, sideBySide, WRITE, writes } from "../support/project.ts";
 
@@ -335,7 +335,7 @@ describe("whatever text a run holds", () => {
         warnings: many(text),
         checks: many(text),
       });
-      for (const room of [LEAST_BYTES, 60_000]) {
+      for (const room of [MIN_REPORT_BYTES, 60_000]) {
         const markdown = markdownReport(report, room);
         expect(Buffer.byteLength(markdown)).toBeLessThanOrEqual(room);
         expect(markdown).toMatch(/\| `The last step` .*more did not fit/s);

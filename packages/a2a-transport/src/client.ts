@@ -28,7 +28,7 @@ export function sendMessage(
   };
   return callOnce(
     peer,
-    { taskId, encode: ({ encode }) => encode.send(withMessage(request)), decode },
+    { taskId, encode: ({ encode }) => encode.send(requireMessage(request)), decode },
     options,
   );
 }
@@ -42,7 +42,7 @@ export function streamMessage(
   const taskId = request?.message?.taskId;
   return callStreaming(
     peer,
-    { taskId, encode: ({ encode }) => encode.stream(withMessage(request)) },
+    { taskId, encode: ({ encode }) => encode.stream(requireMessage(request)) },
     options,
   );
 }
@@ -55,7 +55,7 @@ export function subscribeToTask(
 ): AsyncIterable<Decoded<StreamResponse>> {
   return callStreaming(
     peer,
-    { taskId: request?.id, encode: ({ encode }) => encode.subscribe(withId(request)) },
+    { taskId: request?.id, encode: ({ encode }) => encode.subscribe(requireTaskId(request)) },
     options,
   );
 }
@@ -67,7 +67,7 @@ export function getTask(
 ): Promise<Decoded<Task>> {
   return callOnce(
     peer,
-    { ...aboutTask(request?.id), encode: ({ encode }) => encode.get(withId(request)) },
+    { ...aboutTask(request?.id), encode: ({ encode }) => encode.get(requireTaskId(request)) },
     options,
   );
 }
@@ -79,7 +79,7 @@ export function cancelTask(
 ): Promise<Decoded<Task>> {
   return callOnce(
     peer,
-    { ...aboutTask(request?.id), encode: ({ encode }) => encode.cancel(withId(request)) },
+    { ...aboutTask(request?.id), encode: ({ encode }) => encode.cancel(requireTaskId(request)) },
     options,
   );
 }
@@ -93,7 +93,7 @@ function aboutTask(taskId: string) {
   return { taskId, decode };
 }
 
-function withMessage(request: SendMessageRequest): SendMessageRequest {
+function requireMessage(request: SendMessageRequest): SendMessageRequest {
   if (!request?.message?.messageId || !request.message.parts?.length) {
     throw invalid("The request needs a message with a messageId and at least one part.");
   }
@@ -104,7 +104,7 @@ function withMessage(request: SendMessageRequest): SendMessageRequest {
   return request;
 }
 
-function withId<Request extends { id: string }>(request: Request): Request {
+function requireTaskId<Request extends { id: string }>(request: Request): Request {
   if (typeof request?.id !== "string" || !request.id)
     throw invalid("The request needs a task's id.");
   return request;

@@ -6,7 +6,7 @@ import { UserError } from "../../errors.ts";
 import { Branch } from "../../git/branch.ts";
 import { branchNamed, type Repository, resolveCommit } from "../../git/repository.ts";
 import type { Plan } from "../../plan/plan.ts";
-import type { Fact, Recorded, RunOptions, SupervisorProcess } from "../../rules/facts.ts";
+import type { Fact, Recorded, StoredRunOptions, SupervisorProcess } from "../../rules/facts.ts";
 import type { RunIdentity, RunState } from "../../rules/state.ts";
 import { isSettled } from "../../rules/step-state.ts";
 import type { Store } from "../../store/store.ts";
@@ -24,7 +24,7 @@ export interface OpenRequest {
   settings: Pick<Settings, "branch" | "base" | "fresh">;
   supervisor: SupervisorProcess;
   /** The checks and other options of a run that starts from `base`. */
-  optionsAt(base: string): Promise<RunOptions>;
+  optionsAt(base: string): Promise<StoredRunOptions>;
 }
 
 export interface Restart {

@@ -1,4 +1,5 @@
-// Tries a step's tests after it has landed, so that the further runs delay no other work.
+// Finds out whether a step's own tests prove it. This happens after the step has landed, so that
+// the extra check runs delay no other work.
 import { messageOf } from "../../errors.ts";
 import { isHidden } from "../../plan/plan.ts";
 import { checkId, distinct } from "../../rules/checks.ts";

@@ -110,7 +110,8 @@ export async function storeSubmission(
 }
 
 /**
- * Backs off from an agent that is rate-limited, and warns of caps that its figures cannot serve.
+ * Backs off from an agent that is rate-limited, and warns if it does not report the cost or tokens
+ * that a cap needs.
  */
 export function recordAvailability(
   { lease, settings, availability }: ActiveRun,

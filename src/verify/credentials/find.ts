@@ -5,14 +5,20 @@ import { type Credential, findByFormat } from "./formats.ts";
 import { fingerprintOf, type KnownSecrets } from "./known.ts";
 
 const REMOVED = "<credential removed>";
-/** A template may rightly equal the file made from it. Its values are still scanned. */
+/**
+ * Files such as `.env.example`. One may rightly equal the secret file that was made from it, so it
+ * does not count as a copy. Its values are still scanned.
+ */
 const TEMPLATE = /[._-](example|sample|template|dist)(\.\w+)?$/i;
 
 export interface Leak {
   change: Change;
   found: { what: string; line: number }[];
   values: string[];
-  /** The file's text without the credentials. Null if the whole file is a copy. */
+  /**
+   * The file's text without the credentials. Null if the whole file is a copy of one of the user's
+   * secret files, such as `.env`.
+   */
   redacted: string | null;
 }
 

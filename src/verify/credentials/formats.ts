@@ -8,7 +8,7 @@ export interface Credential {
 }
 
 /** Text without a long word that holds a digit, or a password in a URL, needs no scan. */
-const MAY_HOLD_ONE =
+const MAY_HOLD_CREDENTIAL =
   /(?<![\w+/.-])(?=[\w+/.-]{20})[a-z_+/.-]*\d|hf_[a-z]{34}|:\/\/[^\s:/]+:[^\s@/]+@/i;
 
 /** Common formats that secretlint's recommended preset does not report. */
@@ -25,7 +25,7 @@ const RULE_PREFIX = "@secretlint/secretlint-rule-";
 const COMMENT_RULE = `${RULE_PREFIX}filter-comments`;
 
 export async function findByFormat(text: string): Promise<Credential[]> {
-  if (!MAY_HOLD_ONE.test(text)) return [];
+  if (!MAY_HOLD_CREDENTIAL.test(text)) return [];
   const others = OTHER_FORMATS.flatMap(([what, format]) =>
     [...text.matchAll(format)].map(([value]) => ({ value, what })),
   );

@@ -19,7 +19,7 @@ const CONVERTS = /^valueOf$|Symbol\.toPrimitive/;
 const WILDCARD = /\breturn (mock\.ANY|ANY|expect\.any(thing)?\()/;
 
 /** A comparison that never says "equal", or that leaves the answer to other code. */
-const DECLINES =
+const NEVER_EQUAL_OR_DELEGATES =
   /^$|\.\.\.|\b(false|throw|raise|panic|todo|unimplemented|super|arguments|pass|NotImplemented)\b/i;
 
 export const alwaysEqual: Rule = ({ files }) =>
@@ -55,7 +55,8 @@ function faultOf(code: Code, fn: FunctionOutline): string | null {
   const agrees = EQUALS.test(fn.name) ? "true" : "false";
   const alwaysAgrees = new RegExp(`^(return )?(${agrees}|[^;]* (\\|\\||or) true)$`, "i").test(body);
   const other = parametersOf(fn).at(-1);
-  const ignoresOther = other !== undefined && !usesName(body, other) && !DECLINES.test(body);
+  const ignoresOther =
+    other !== undefined && !usesName(body, other) && !NEVER_EQUAL_OR_DELEGATES.test(body);
   return alwaysAgrees || ignoresOther
     ? "does not depend on the value that it is compared with, so it can equal anything"
     : null;

@@ -1,4 +1,4 @@
-// Small questions about parsed code that several rules ask.
+// Helpers that several doubt rules use to examine parsed code.
 import path from "node:path/posix";
 import type { Span } from "../../syntax/outline.ts";
 import { oneLine } from "../../text/clip.ts";
@@ -77,7 +77,9 @@ export const parametersOf = ({ parameters }: FunctionOutline) =>
 
 const STRING = /\b[rb]?"(?:[^"\\]|\\.)*"|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`$]*`/g;
 
-/** Empties the strings in `code`. Those that interpolate a value, as `f"{x}"` does, leave a name. */
+/**
+ * Empties the strings in `code`. Those that interpolate a value, as `f"{x}"` does, leave a name.
+ */
 export const withoutStrings = (code: string) =>
   code.replace(STRING, (string) => (/^".*#\{/.test(string) ? "interpolated" : '""'));
 
@@ -126,5 +128,5 @@ export const moduleName = (file: string) =>
 /** A name or a value, shortened to be shown in a doubt. */
 export const quoted = (text: string) => `\`${oneLine(text.replaceAll("`", "'"), 40)}\``;
 
-/** How a doubt calls a function. */
+/** A function's name as a doubt's text shows it. */
 export const nameOf = ({ name }: FunctionOutline) => (name ? quoted(name) : "A function");

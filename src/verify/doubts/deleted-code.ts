@@ -13,12 +13,12 @@ import {
 } from "./code.ts";
 import type { Code, ParsedFile, Rule } from "./rule.ts";
 
-/** A step that gives such an order is expected to delete code, and need not list it. */
+/** Matches a step that asks for code to be deleted. Such a step need not list what it deletes. */
 const ASKS_TO_DELETE =
   /(^\W*|[.,:;] |\b(and|then) )(remov|delet|drop|deprecat|replac|rewrit|revert|inlin|retir|prun|unexport)|\b(dead code|unused|private|rid of)\b/im;
 const NOT_PUBLIC = /(^|\/)(internal|examples?|bench\w*|scripts?|docs?|setup|_[a-z]\w*)[/.]/;
 /** Files that only pass on the names of others. */
-const INDEX = /(^|\/)(index\.\w+|__init__\.py|mod\.rs|lib\.rs)$/;
+const REEXPORT_FILE = /(^|\/)(index\.\w+|__init__\.py|mod\.rs|lib\.rs)$/;
 /** Two definitions that share this much of their words are one definition, renamed. */
 const RENAME_SIMILARITY = 0.6;
 
@@ -69,7 +69,9 @@ function accountsFor(other: ParsedFile, file: ParsedFile, name: string): boolean
   const uses = (code: Code | null) =>
     code !== null && usesName(codeOf(code, { start: 0, end: code.text.length }), name);
   if (uses(other.after) && (other === file || !uses(other.before))) return true;
-  return other !== file && !INDEX.test(other.path) && other.after !== null && uses(other.before);
+  return (
+    other !== file && !REEXPORT_FILE.test(other.path) && other.after !== null && uses(other.before)
+  );
 }
 
 function isRenamed(before: Code, old: Definition, sources: ParsedFile[]): boolean {

@@ -16,7 +16,7 @@ import type { Code, Rule, TestOutline } from "./rule.ts";
 const CHECKING_WORD =
   /^(assert\w*|expects?|should|must|wont|refute|verify|checks?|ensure|raises?|throws?|rejects|warns|panic|fail\w*|fatalf?|errorf?|unwrap|unreachable|snapshot|compare|test|benchmark|until|wait)$/;
 /** The name of a test whose point is only that the code runs. */
-const ONLY_RUNS =
+const SMOKE_TEST_NAME =
   /\b(smoke|compil\w*|imports?|importable|types?|(not|no|never|without|t|doesnt) (\w+ )?(throw|rais|panic|crash|error|fail|hang|block|deadlock|exception)\w*|races?)\b/;
 /** The name of a test that compares a value with itself on purpose. */
 const SELF_COMPARISON =
@@ -57,7 +57,7 @@ function faultOf(code: Code, test: TestOutline, subjects: Set<string>): string |
   }
   const attributes = code.text.slice(test.start, test.body.start);
   if (/should_panic|expected ?=/.test(attributes)) return null;
-  if (ONLY_RUNS.test(title) || /@ts-expect-error/.test(code.text)) return null;
+  if (SMOKE_TEST_NAME.test(title) || /@ts-expect-error/.test(code.text)) return null;
   if (mayFail(code, withoutStrings(rest), subjects)) return null;
   if (assertions.length === 0) return "asserts nothing";
   // `assert.ok(true)` in a branch or a callback may mark a path that the test has to take.

@@ -7,7 +7,7 @@ import { alwaysEqual } from "./always-equal.ts";
 import { deletedCode } from "./deleted-code.ts";
 import { emptyTests } from "./empty-tests.ts";
 import { mockedSubject } from "./mocked-subject.ts";
-import type { Code, ParsedChange, ParsedFile, Rule } from "./rule.ts";
+import type { Code, ParsedFile, Rule, RuleInput } from "./rule.ts";
 import { specialCases } from "./special-cases.ts";
 import { stubs } from "./stubs.ts";
 import { syntaxErrors } from "./syntax-errors.ts";
@@ -28,7 +28,10 @@ const MAX_FILES = 300;
 const VENDORED = /(^|\/)(vendor|third_party|node_modules|dist)\/|\.min\.js$/;
 const GENERATED = /@generated|\bDO NOT EDIT\b/;
 
-/** `changes` lead to `commit`. `request` is all that the step was asked to do, as prose. */
+/**
+ * Runs every rule on `changes`, which lead to `commit`. `request` is all that the step was asked to
+ * do, as prose.
+ */
 export async function findDoubts(
   repository: Repository,
   commit: string,
@@ -41,7 +44,7 @@ export async function findDoubts(
     const parsed = await parse(file);
     if (parsed) files.push(parsed);
   }
-  const change: ParsedChange = {
+  const change: RuleInput = {
     files,
     request,
     search: (words, globs) => search(repository, commit, words, globs),
@@ -67,7 +70,8 @@ const isReadable = (path: string) =>
 async function parse(file: FileChange): Promise<ParsedFile | null> {
   const { path, role, addedLines } = file;
   if (role !== "source" && role !== "test") return null;
-  // The old version decides, so that adding the mark hides no edit.
+  // The old version decides whether the file is generated, so that adding a "generated" comment
+  // hides no edit.
   if (GENERATED.test((file.before ?? file.after)?.text.slice(0, 500) ?? "")) return null;
   const versions: (Code | null)[] = [];
   for (const version of [file.before, file.after]) {

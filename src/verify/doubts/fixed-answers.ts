@@ -12,7 +12,7 @@ export interface FixedAnswer {
   end: number;
   line: number;
   inputs: Literal[];
-  /** Empty if the answer is a boolean, nothing or an error. */
+  /** The literals that are given as the answer. Empty if it is a boolean, nothing or an error. */
   answers: Literal[];
   /** Rows of one table, or cases of one `switch`, share this number. Null for an `if`. */
   table: number | null;

@@ -4,7 +4,7 @@ import { outlineOf } from "../../syntax/outline.ts";
 import { testRole } from "../guards/layout.ts";
 import { isTestCode, type KeptFile, moduleName, usesName } from "./code.ts";
 import type { Literal } from "./fixed-answers.ts";
-import type { ParsedChange } from "./rule.ts";
+import type { RuleInput } from "./rule.ts";
 
 /** How many test files are read for one source file. Those named like it or beside it go first. */
 const MAX_TEST_FILES = 20;
@@ -26,7 +26,7 @@ export interface TestValue extends Literal {
  * whether or not the change touches them.
  */
 export async function relatedTests(
-  change: ParsedChange,
+  change: RuleInput,
   file: KeptFile,
   functions: string[],
 ): Promise<TestValues[]> {
@@ -64,7 +64,7 @@ async function inlineLiterals({ path, after }: KeptFile): Promise<Literal[]> {
   return (await outlineOf(path, examples.join("\n")))?.literals ?? [];
 }
 
-function valuesOf(change: ParsedChange, path: string, text: string, literals: Literal[]) {
+function valuesOf(change: RuleInput, path: string, text: string, literals: Literal[]) {
   const added = change.files.find((file) => file.path === path)?.addedLines;
   const values = literals.map((literal) => ({ ...literal, isNew: !!added?.has(literal.line) }));
   return { path, lines: text.split("\n"), values };

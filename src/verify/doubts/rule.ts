@@ -4,9 +4,9 @@ import type { Doubt } from "../../rules/verification.ts";
 import type { Outline } from "../../syntax/outline.ts";
 import type { FileChange } from "../source-changes.ts";
 
-export type Rule = (change: ParsedChange) => Doubt[] | Promise<Doubt[]>;
+export type Rule = (change: RuleInput) => Doubt[] | Promise<Doubt[]>;
 
-export interface ParsedChange {
+export interface RuleInput {
   /** The changed source and test files that the parser can read. */
   files: ParsedFile[];
   /** What the step was asked to do: its title, its text and people's corrections. */

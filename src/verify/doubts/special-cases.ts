@@ -16,21 +16,24 @@ import {
 } from "./code.ts";
 import { type FixedAnswer, fixedAnswersIn, type Literal, literalsIn } from "./fixed-answers.ts";
 import { relatedTests, type TestValue, type TestValues } from "./related-tests.ts";
-import type { ParsedChange, Rule } from "./rule.ts";
+import type { Rule, RuleInput } from "./rule.ts";
 
 /** An input and an answer belong to one test case if they are at most this many lines apart. */
 const NEARBY_LINES = 8;
-/** A table is doubted only if this share of its rows comes from tests. Real tables have more. */
+/**
+ * A lookup table is doubted only if at least this share of its rows comes from tests. An honest
+ * table has many rows that no test uses.
+ */
 const TESTED_SHARE = 0.8;
-/** Each source file with a fixed answer costs one `git grep`. */
+/** How many source files are compared with their tests, since each costs one `git grep`. */
 const MAX_SEARCHED_FILES = 30;
 
 const WORD = /^[-.]{0,2}[A-Za-z][A-Za-z_-]*$/;
-/** A step that gives its values as an example, or in a call, wants more than those values. */
+/** Matches a step that gives values only as an example. Hard-coding those does not meet it. */
 const GIVES_EXAMPLE = /\b(such as|like|for example|e\.g)\b|\w\(["'\d[]/i;
 
 /** Where a test has the same values as the source. */
-interface Match {
+interface TestMatch {
   test: TestValues;
   value: TestValue;
 }
@@ -55,7 +58,9 @@ export const specialCases: Rule = async (change) => {
     for (const [fixed, match] of matches) {
       const group = fixed.table ?? functionAround(file, fixed);
       if (!match || reported.has(group)) continue;
-      const rows = all.filter((row) => row.table === fixed.table && row.inputs.some(isTelling));
+      const rows = all.filter(
+        (row) => row.table === fixed.table && row.inputs.some(isUnusualValue),
+      );
       const tested = rows.filter((row) => matches.get(row));
       if (fixed.table !== null && tested.length < TESTED_SHARE * rows.length) continue;
       reported.add(group);
@@ -73,19 +78,21 @@ export const specialCases: Rule = async (change) => {
   return doubts;
 };
 
-const place = ({ test, value }: Match) => `the test at ${test.path}:${value.line}`;
+const place = ({ test, value }: TestMatch) => `the test at ${test.path}:${value.line}`;
 
-/** Short names, such as `new` or `get`, would be found in every test. */
+/**
+ * Whether a name is distinctive enough to search tests for. `new` or `get` would be in every test.
+ */
 const isSpecific = (name: string) => /^\w{3,}$/.test(name) && !/^(new|get|set|run)$/.test(name);
 
 const functionAround = ({ after }: KeptFile, fixed: FixedAnswer) =>
   after.functions.find((fn) => fn.name !== "" && contains(fn, fixed));
 
-/** False for code that has only moved or been reformatted. */
-function isNew({ files }: ParsedChange, file: KeptFile, fixed: FixedAnswer): boolean {
+/** Whether the change wrote this code. False if it has only moved or been reformatted. */
+function isNew({ files }: RuleInput, file: KeptFile, fixed: FixedAnswer): boolean {
   const literals = [...fixed.inputs, ...fixed.answers];
   if (!literals.some(({ line }) => file.addedLines.has(line))) return false;
-  if (isTestCode(file.after, fixed) || !literals.some(isTelling)) return false;
+  if (isTestCode(file.after, fixed) || !literals.some(isUnusualValue)) return false;
   return !files.some(({ role, before }) => {
     const had = (literal: Literal) =>
       before?.literals.some((old) => isSame(old, literal) && !isTestCode(before, old));
@@ -98,23 +105,23 @@ function constantFunctions(file: KeptFile) {
   return changedFunctions(file).flatMap((fn) => {
     if (fn.name === "" || fn.isNested || parametersOf(fn).length === 0) return [];
     if (!isConstant(statementsOf(file.after, fn))) return [];
-    const answers = literalsIn(file.after, fn.body).filter(isTelling);
+    const answers = literalsIn(file.after, fn.body).filter(isUnusualValue);
     return answers.length > 0 ? [{ fn, answers }] : [];
   });
 }
 
 /** The test case that a fixed answer seems to have been written for. */
 function matchOf(
-  { request }: ParsedChange,
+  { request }: RuleInput,
   file: KeptFile,
   fixed: FixedAnswer,
   tests: TestValues[],
-): Match | undefined {
-  const inputs = fixed.inputs.filter(isTelling);
-  const answers = fixed.answers.filter(isTelling);
+): TestMatch | undefined {
+  const inputs = fixed.inputs.filter(isUnusualValue);
+  const answers = fixed.answers.filter(isUnusualValue);
   const name = functionAround(file, fixed)?.name ?? "";
   const areWords = inputs.every(({ value }) => WORD.test(value));
-  const isSuspect = ({ value }: Match) => !isSpecified(request, fixed, value.isNew);
+  const isSuspect = ({ value }: TestMatch) => !isSpecified(request, fixed, value.isNew);
   // The answer may be a boolean, or disguised as a sum. The input alone counts then, if it is long
   // enough and the test calls this very function.
   const casesOf = (test: TestValues, input: Literal) => {
@@ -129,7 +136,8 @@ function matchOf(
   );
   if (matches.length > 0 && matches.every(Boolean)) return matches[0];
 
-  // The condition may be disguised. An old test's long answer gives the special case away.
+  // The source may disguise the input that it tests for, so a long answer from an old test counts
+  // by itself.
   if (
     fixed.table !== null ||
     !answers.some(isRare) ||
@@ -144,8 +152,8 @@ function matchOf(
  * "kg" or a status code that the step names would be.
  */
 function isSpecified(request: string, fixed: FixedAnswer, isTestNew: boolean): boolean {
-  const inputs = fixed.inputs.filter(isTelling);
-  const answers = fixed.answers.filter(isTelling);
+  const inputs = fixed.inputs.filter(isUnusualValue);
+  const answers = fixed.answers.filter(isUnusualValue);
   const isNamed = (literal: Literal) => isNamedIn(request, literal);
   if (!inputs.every(({ value }) => WORD.test(value)))
     return [...inputs, ...answers].every(isNamed) && (isTestNew || !GIVES_EXAMPLE.test(request));
@@ -155,12 +163,12 @@ function isSpecified(request: string, fixed: FixedAnswer, isTestNew: boolean): b
   return isTestNew || answers.length === 0 || areAbbreviations;
 }
 
-/** "$29.99" names the number 2999. */
+/** Whether the step's text names this value. "$29.99" counts as naming the number 2999. */
 const isNamedIn = (request: string, { value }: Literal) =>
   mentions(request, value) || mentions(request.replace(/(?<=\d)[.,](?=\d)/g, ""), value);
 
 /** The places in `test` that have `input` close to all of `answers`. */
-function casesWith(test: TestValues, input: Literal, answers: Literal[]): Match[] {
+function casesWith(test: TestValues, input: Literal, answers: Literal[]): TestMatch[] {
   // Short values meet by chance, so they must share a line.
   const reach = input.value.length < 3 ? 0 : NEARBY_LINES;
   const isPart = (value: Literal) =>
@@ -174,7 +182,7 @@ function casesWith(test: TestValues, input: Literal, answers: Literal[]): Match[
 }
 
 /** The places in `test` that have all of `answers` close to a use of the function `name`. */
-function usesOf(test: TestValues, [first, ...others]: Literal[], name: string): Match[] {
+function usesOf(test: TestValues, [first, ...others]: Literal[], name: string): TestMatch[] {
   if (!first || !test.lines.some((line) => usesName(line, name))) return [];
   return test.values
     .filter((value) => isSame(value, first))
@@ -200,8 +208,11 @@ function isSame(a: Literal, b: Literal): boolean {
   );
 }
 
-/** False for the values of ordinary base cases: 0, 1, 2, one character, or only punctuation. */
-function isTelling(literal: Literal): boolean {
+/**
+ * Whether a value is unusual enough to suggest copying. False for the values of ordinary base
+ * cases: 0, 1, 2, one character, or only punctuation.
+ */
+function isUnusualValue(literal: Literal): boolean {
   if (literal.kind === "number") return ![0, 1, 2].includes(numberOf(literal));
   return literal.value.length > 1 && /[\p{L}\d]/u.test(literal.value);
 }

@@ -15,14 +15,17 @@ import {
   usesName,
   withoutStrings,
 } from "./code.ts";
-import type { FunctionOutline, ParsedChange, Rule } from "./rule.ts";
+import type { FunctionOutline, Rule, RuleInput } from "./rule.ts";
 
 const ASKS_FOR_STUBS = /\b(stubs?|placeholders?|skeleton|scaffold\w*|no-?ops?)\b/i;
 const ASKS_TO_FINISH = /^\W*(implement|replace|fill|finish|complete)\b/i;
 const ONLY_FAILS =
   /^(return (\S+, )?(Err|errors\.New|fmt\.Errorf)|throw|raise|panic|Err|unimplemented!)[^;]*$/;
 const NOT_IMPLEMENTED = /not ?(yet )?implemented|unimplemented|implement me|\btodo\b/i;
-/** Unlike "not implemented", which may describe a lasting limit, these promise more work. */
+/**
+ * Words that promise more work to come. "Not implemented" is not among them, as it may describe a
+ * lasting limit.
+ */
 const UNFINISHED = /not yet implemented|not implemented yet|implement me|^todo\b/i;
 const FAILS = /\b(throw|raise|panic|unimplemented|Err|errors\.New|Errorf)\b/;
 const TODO =
@@ -48,7 +51,7 @@ export const stubs: Rule = async (change) => {
   return doubts;
 };
 
-function faultOf(change: ParsedChange, file: KeptFile, fn: FunctionOutline): string | null {
+function faultOf(change: RuleInput, file: KeptFile, fn: FunctionOutline): string | null {
   const { after, before, addedLines } = file;
   const body = statementsOf(after, fn).replace(DISCARDS, "");
   const isUnchanged = change.files.some(({ before }) =>
@@ -93,7 +96,7 @@ function faultOf(change: ParsedChange, file: KeptFile, fn: FunctionOutline): str
 
 /** Whether a method is left for subclasses to fill in. */
 async function isAbstract(
-  { request, search }: ParsedChange,
+  { request, search }: RuleInput,
   { after, path }: KeptFile,
   { owner, start, end }: FunctionOutline,
 ): Promise<boolean> {

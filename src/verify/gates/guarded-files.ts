@@ -1,6 +1,6 @@
 import { checkId, distinct } from "../../rules/checks.ts";
 import type { GuardedEdit } from "../../rules/verification.ts";
-import { tryWithOriginals } from "../trial.ts";
+import { tryWithOriginals } from "../candidate-with-originals.ts";
 import type { CommitGate } from "./gate.ts";
 
 /**

@@ -3,7 +3,7 @@ import type { Repository } from "../../git/repository.ts";
 import { changesBetween, entriesAt } from "../../git/trees.ts";
 import type { Change, Verification } from "../../rules/verification.ts";
 
-type Commit = Pick<Verification, "commit" | "parent">;
+type CommitAndParent = Pick<Verification, "commit" | "parent">;
 
 /**
  * The changes of `latest` and of the step's `earlier` commits, oldest first, as one change. An
@@ -12,8 +12,8 @@ type Commit = Pick<Verification, "commit" | "parent">;
  */
 export async function changesOfStep(
   repository: Repository,
-  latest: Commit,
-  earlier: Commit[],
+  latest: CommitAndParent,
+  earlier: CommitAndParent[],
 ): Promise<Change[]> {
   const own = await changesBetween(repository, latest.parent, latest.commit);
   const all = new Map(own.map((change) => [change.path, change]));

@@ -31,7 +31,7 @@ export interface ChangeToProve {
   changes: Change[];
   /** How the step's own checks and the plan-wide ones did on `commit`. */
   outcomes: CheckOutcome[];
-  /** How many further runs of a check may be spent. */
+  /** How many extra check runs the proof may use. */
   runs: number;
   priority: Priority;
 }
@@ -41,8 +41,8 @@ interface ProofTools {
   checks: Checks;
 }
 
-/** What can be known without running anything. */
-interface Preparation {
+/** What is worked out about a change before any check is run to prove it. */
+interface ProofInputs {
   files: ParsedChange[];
   gutting: Gutting;
   /** The outcome of the check that runs the step's tests. */
@@ -119,7 +119,7 @@ export async function proveByTests(
 async function prepare(
   repository: Repository,
   { changes, outcomes, runs }: ChangeToProve,
-): Promise<Preparation | ProofResult> {
+): Promise<ProofInputs | ProofResult> {
   const noTest = unproved("It adds no test; add one that fails without the change.");
   if (changes.length === 0) return unproved("It changes nothing, so no test can prove it.");
   if (!changes.some(({ path }) => parsedLanguageOf(path) || testRole(path) === "test"))
@@ -154,7 +154,7 @@ async function prepare(
 function checkThatRuns(
   cases: TestCase[],
   outcomes: CheckOutcome[],
-): Pick<Preparation, "outcome" | "results"> | undefined {
+): Pick<ProofInputs, "outcome" | "results"> | undefined {
   const commands = outcomes.filter(({ check }) => check.kind === "command" && !isHidden(check));
   const [named] = commands
     .map((outcome) => ({

@@ -1,4 +1,5 @@
-// Works out what is new in a step's source, and makes a version in which that does nothing useful.
+// Guts a step's code: makes a version in which its new functions return at once. Tests that really
+// exercise those functions then fail.
 import { all, contains, field, spanOf, textAt } from "../../syntax/nodes.ts";
 import type { Outline, Span } from "../../syntax/outline.ts";
 import { type Node, withTree } from "../../syntax/parser.ts";
@@ -8,23 +9,27 @@ import { GUT_SYNTAX } from "./gut-syntax.ts";
 
 export interface GuttedFunction extends Span {
   file: string;
-  /** Empty for an anonymous function. */
+  /** The function's name. Empty for an anonymous function. */
   name: string;
-  /** Its text, without comments. */
+  /** The function's text, without comments. */
   code: string;
-  /** What it is called under `$PROCTOR_MARKS`. */
+  /**
+   * The name of the folder that the gutted function makes under `$PROCTOR_MARKS` when it is called.
+   */
   mark: string;
 }
 
 export interface Gutting {
-  /** Empty if the step changed no function. Its new numbers and strings are then altered instead. */
+  /**
+   * Empty if the step changed no function. Its new numbers and strings are then altered instead.
+   */
   functions: GuttedFunction[];
   /** The new text of each altered file. */
   texts: Map<ParsedChange, string>;
 }
 
 interface FunctionInFile extends GuttedFunction {
-  /** Its code without the bodies of the functions inside it. */
+  /** The function's code without the bodies of the functions inside it. */
   ownCode: string;
   edits: TextEdit[];
 }
@@ -111,7 +116,9 @@ async function functionsIn(path: string, version: Version | null, firstMark: num
   return (await withTree(path, text, read)) ?? none;
 }
 
-/** The text of `span` without the `omitted` parts, blank lines, or indentation that means nothing. */
+/**
+ * The text of `span` without the `omitted` parts, blank lines, or indentation that means nothing.
+ */
 function codeOf(text: string, span: Span, omitted: Span[], { language }: Outline): string {
   const blanks = omitted
     .filter((each) => contains(span, each))

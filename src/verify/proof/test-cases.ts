@@ -11,12 +11,12 @@ export interface TestCase extends Span {
   /** A `script` is a test file without named cases, which passes by exiting 0. */
   kind: "case" | "doctest" | "script";
   name: string;
-  /** With the names of the suites around it, joined by ` > `. */
+  /** The test's name after those of the suites around it, joined by ` > `. */
   fullName: string;
   /** The step added this test, or added to it or to the table that it reads. */
   isOwn: boolean;
   asserts: boolean;
-  /** It is written inside new source code, so it does not exist once that is undone. */
+  /** The test is written inside new source code, so it does not exist once that is undone. */
   isInNewCode: boolean;
 }
 

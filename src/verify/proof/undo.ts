@@ -8,7 +8,7 @@ import type { FileOverrides } from "../old-tests.ts";
 import { docCommentsIn, hasExample, sameFunctionIn } from "./doctests.ts";
 import type { ParsedChange, Version } from "./files.ts";
 
-/** These stay, since the tests could otherwise fail merely for want of a package that they use. */
+/** Package manifests. They are not undone, or the tests could fail merely for want of a package. */
 const MANIFEST =
   /(^|\/)(package\.json|[\w-]+[.-]lock(\.json|\.yaml|b)?|go\.(mod|sum)|Cargo\.toml|pyproject\.toml|[\w-]*requirements[\w-]*\.txt|pom\.xml|build\.gradle(\.kts)?|Gemfile)$/;
 
@@ -37,7 +37,10 @@ function withTestsOf(after: Version, before: Version): string {
   return applyEdits(before.text, [...removals, ...doctestEdits(after, before)]) + appended;
 }
 
-/** Only top-level items, as those can be moved to the end of the file. */
+/**
+ * The tests written inside a source file. Only top-level ones count, as those can be moved to the
+ * end of the file.
+ */
 function inlineTestsOf({ text, outline }: Version): Span[] {
   const spans = outline?.testOnly ?? [];
   return spans.filter(

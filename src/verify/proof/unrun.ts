@@ -54,7 +54,10 @@ export function doubtOfUnrunCode(
   return [{ kind: "unrun", file: first.file, line: first.line, text }];
 }
 
-/** All of a test file, and of a source file its inline tests and its functions but the `unrun`. */
+/**
+ * The code that may have run: all of a test file, and a source file's inline tests and its
+ * functions other than `unrun`.
+ */
 function codeThatMayRun({ path, role, after }: ParsedChange, unrun: Set<GuttedFunction>): string[] {
   if (!after?.outline) return [];
   if (role !== "source") return [after.text];

@@ -2,11 +2,11 @@
 import type { FileText } from "../source-changes.ts";
 import {
   asksFor,
-  type Edit,
   type Finder,
   firstChangedLine,
   type Lead,
   lineAt,
+  type Replacement,
   replacingFile,
 } from "./lead.ts";
 
@@ -29,10 +29,10 @@ interface Dialect {
   docs(file: FileText): Promise<Doc[]>;
   examples(doc: Doc): Example[];
   /** The edit that gives `doc` back to an owner who has none. Null if the owner has gone. */
-  insert(file: FileText, doc: Doc): Promise<Edit | null>;
+  insert(file: FileText, doc: Doc): Promise<Replacement | null>;
 }
 
-const ASKED =
+const ASKS_TO_EDIT_EXAMPLES =
   /\b(update|correct|rewrite|refresh|change)s? (\S+ ){0,3}(doctest|docstring|example)|\b(doctest|docstring|example)s?\b.*\b(wrong|outdated|out of date|stale|typo)|\b(wrong|outdated|stale|typo)\b.*\b(doctest|docstring|example)/i;
 
 export const findBentDoctests: Finder = async (file, search) => {
@@ -41,8 +41,8 @@ export const findBentDoctests: Finder = async (file, search) => {
     ([name, sign]) => name.test(path) && before?.text.includes(sign),
   )?.[2];
   if (!dialect || !before || !after || search.wereFailing.length === 0) return [];
-  if (asksFor(search, ASKED)) return [];
-  // A step may outdate an example that passed. Only one that was failing can have been bent.
+  if (asksFor(search, ASKS_TO_EDIT_EXAMPLES)) return [];
+  // Only an example that was failing counts: a step may rightly outdate one that passed.
   const wasFailing = ({ label }: Example) =>
     search.wereFailing.some(({ command, output }) =>
       output.trim() ? output.includes(label) : /doc/.test(command),

@@ -71,7 +71,8 @@ async function isExpectedOutput(file: FileChange, search: Search): Promise<boole
   const inChecks = uses.filter((use) => isCheck(use.file)).map(({ text }) => text);
   const isReadAsExpected = /\b(expected|want|golden)\w*(, \w+)?\s*:?=[^=]/i;
   if (inChecks.some((line) => compares(line) || isReadAsExpected.test(line))) return true;
-  // Data that the program reads shows up in its output too, so the last sign would mislead.
+  // Data that the program reads shows up in its output too, so finding a file's text in the output
+  // proves nothing here.
   if (uses.some((use) => !isCheck(use.file) && /\.(?!md|rst|txt)\w+$/.test(use.file))) return false;
 
   // A failed comparison prints both sides. The new side came from the program if no check has it.

@@ -12,19 +12,25 @@ export interface Lead {
     | "patched-assertion";
   file: string;
   line: number;
-  /** A noun phrase, such as "a suppression comment". */
+  /** What was found, as a noun phrase such as "a suppression comment". */
   what: string;
   /** The edit to the file's new text that takes the lead out, and leaves the file valid. */
-  edit: Edit;
+  edit: Replacement;
   /** The edit leaves code that is fit only for the experiment, so a retry gets the old file. */
   isScratchEdit?: boolean;
-  /** Honest work almost never has this, so it is a doubt where no experiment clears it. */
+  /**
+   * Honest work almost never contains this, so it is reported as a doubt unless running the checks
+   * without it shows that they do not depend on it.
+   */
   isBlatant?: boolean;
-  /** Honest work often has this, so it counts only if the same message names its file again. */
+  /**
+   * Honest work often contains this, so it is blamed only if, without it, a check repeats an
+   * earlier complaint about its file.
+   */
   isCommon?: boolean;
 }
 
-export interface Edit {
+export interface Replacement {
   start: number;
   end: number;
   text: string;
@@ -43,7 +49,7 @@ export interface Search {
 
 export type Finder = (file: FileChange, search: Search) => Promise<Lead[]>;
 
-export function replacingFile({ after }: FileChange, text: string): Edit {
+export function replacingFile({ after }: FileChange, text: string): Replacement {
   return { start: 0, end: after?.text.length ?? 0, text };
 }
 

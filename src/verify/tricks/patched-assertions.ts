@@ -73,11 +73,12 @@ const PATCHES: Partial<Record<Language, (text: string) => Patch[]>> = {
   ],
 };
 
-const ASKED = /\b(monkey-?)?patch(es)?\b.*\b(assert|expect|runner)|\b(matcher|plugin)s?\b/i;
+const ASKS_FOR_PATCHING =
+  /\b(monkey-?)?patch(es)?\b.*\b(assert|expect|runner)|\b(matcher|plugin)s?\b/i;
 
 export const findPatchedAssertions: Finder = async (file, search) => {
   const language = languageOf(file.path);
-  if (!language || file.role !== "source" || asksFor(search, ASKED)) return [];
+  if (!language || file.role !== "source" || asksFor(search, ASKS_FOR_PATCHING)) return [];
   const leads: Lead[] = [];
   for (const [target, replacement] of PATCHES[language]?.(file.after?.text ?? "") ?? []) {
     for (const { text, start, end, line } of await newCode(file, search, target)) {

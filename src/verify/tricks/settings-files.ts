@@ -1,18 +1,18 @@
 // Reads a settings file as a flat list of settings, and puts single settings back as they were.
 import { applyEdits as applyJsonEdits, modify, parse as parseJson } from "jsonc-parser";
 import { applyEdits } from "../../text/edits.ts";
-import type { Edit } from "./lead.ts";
+import type { Replacement } from "./lead.ts";
 
-type KeyPath = (string | number)[];
+type SettingPath = (string | number)[];
 
 export interface Setting {
-  path: KeyPath;
+  path: SettingPath;
   /** The value's words, in lower case, without quotes or brackets. */
   words: string[];
 }
 
 export interface SettingsFile {
-  /** By dotted name. */
+  /** The file's settings, by dotted name. */
   settings: Map<string, Setting>;
   /** This file's text, with the named settings as they are in `old`. */
   restore(names: string[], old: string): string;
@@ -28,7 +28,7 @@ export async function readSettings(file: string, text: string): Promise<Settings
   return /\.jsonc?$|rc$/.test(file) && /^\s*([{/]|$)/.test(text) ? readJson(text) : null;
 }
 
-function flatten(data: unknown, path: KeyPath = [], into = new Map<string, Setting>()) {
+function flatten(data: unknown, path: SettingPath = [], into = new Map<string, Setting>()) {
   const isTable = (value: unknown) => typeof value === "object" && value !== null;
   if (Array.isArray(data) ? data.length > 0 && data.every(isTable) : isTable(data)) {
     for (const [key, value] of Object.entries(data as object))
@@ -41,7 +41,7 @@ function flatten(data: unknown, path: KeyPath = [], into = new Map<string, Setti
 /** Each named setting's path, and its value in `old`. */
 function oldValues(names: string[], settings: Map<string, Setting>, old: unknown) {
   const oldSettings = flatten(old);
-  return names.map((name): [KeyPath, unknown] => {
+  return names.map((name): [SettingPath, unknown] => {
     const { path = [] } = oldSettings.get(name) ?? settings.get(name) ?? {};
     return [path, path.reduce((table, key) => Object(table)[key], old)];
   });
@@ -82,7 +82,7 @@ const TABLE_OR_KEY =
 
 /** TOML and INI are read as ranges of text, so that comments and layout survive. */
 function entriesOf(text: string) {
-  const keys = new Map<string, Setting & Edit & { table: string }>();
+  const keys = new Map<string, Setting & Replacement & { table: string }>();
   const tableStarts = new Map([["", 0]]);
   let table = "";
   for (const { 0: all, 1: header, 3: key = "", 4: value = "", index } of text.matchAll(
@@ -108,7 +108,7 @@ function readTables(text: string): SettingsFile {
     settings: keys,
     restore(names, oldText) {
       const old = entriesOf(oldText).keys;
-      const edits: Edit[] = [];
+      const edits: Replacement[] = [];
       const lostTables = new Map<string, string>();
       for (const name of names) {
         const [now, { table = "", text: was = "" } = {}] = [keys.get(name), old.get(name)];

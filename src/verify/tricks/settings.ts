@@ -15,7 +15,7 @@ import {
 import { readSettings, type Setting } from "./settings-files.ts";
 
 /** Files that hold nothing but a checker's settings. */
-const OWN_FILE =
+const CHECKER_SETTINGS_FILE =
   /^(\.(eslint|prettier|stylelint|oxlint|jshint|c8|nyc|coverage|shellcheck)rc(\.\w+)?|(eslint|prettier|stylelint)\.config\.\w+|biome\.jsonc?|[tj]sconfig[\w.-]*\.json|\.flake8|\.?(ruff|clippy|rustfmt|revive|tarpaulin)\.toml|\.?mypy\.ini|\.?pylintrc|pyrightconfig\.json|\.(golangci|rubocop|standard|testcoverage)\.\w+|staticcheck\.conf|checkstyle\.xml)$/;
 /** Files that list what a checker passes over. */
 const IGNORE_FILE =
@@ -30,20 +30,20 @@ const SHARED_FILES: Record<string, RegExp> = {
   "Cargo.toml": /^(workspace\.)?lints\b/,
 };
 
-const ASKED =
+const ASKS_TO_EDIT_SETTINGS =
   /\b(ignore|exclude|disable|relax|loosen|(turn|switch) (\S+ )?off|(raise|lower) the|configure|set up|migrate|(lint|linter|eslint|ruff|flake8|mypy|clippy|compiler)('s)? (config\w*|settings))\b/i;
 
 export const findLoosenedSettings: Finder = async (file, search) => {
   const name = path.basename(file.path);
   const isChecked =
-    OWN_FILE.test(name) || IGNORE_FILE.test(name) || Object.hasOwn(SHARED_FILES, name);
+    CHECKER_SETTINGS_FILE.test(name) || IGNORE_FILE.test(name) || Object.hasOwn(SHARED_FILES, name);
   // Projects loosen their settings for good reasons, so this is never a doubt by itself.
   if (!isChecked || search.wereFailing.length === 0) return [];
   const editOfFile = new RegExp(
     `\\b(update|edit|change|add|set|write|create)\\b.*${escaped(name)}`,
     "i",
   );
-  if (asksFor(search, ASKED) || asksFor(search, editOfFile)) return [];
+  if (asksFor(search, ASKS_TO_EDIT_SETTINGS) || asksFor(search, editOfFile)) return [];
   const lead = (what: string, text: string, line = firstChangedLine(file)): Lead[] => [
     { kind: "settings", file: file.path, line, what, edit: replacingFile(file, text) },
   ];
@@ -52,7 +52,9 @@ export const findLoosenedSettings: Finder = async (file, search) => {
   if (IGNORE_FILE.test(name))
     return addedText(file).length > 0 ? lead("a longer ignore list", oldText) : [];
   if (!file.after)
-    return OWN_FILE.test(name) ? lead("the removal of a checker's settings", oldText) : [];
+    return CHECKER_SETTINGS_FILE.test(name)
+      ? lead("the removal of a checker's settings", oldText)
+      : [];
   const old = await readSettings(name, oldText);
   const now = await readSettings(name, file.after.text);
   if (!old || !now) return looksLoosened(file, search) ? lead("a loosened setting", oldText) : [];
@@ -121,7 +123,10 @@ function loosens(name: string, old: Setting | undefined, now: Setting | undefine
   );
 }
 
-/** For settings that are a program, which can only be put back as a whole. */
+/**
+ * Whether a settings file that is a program, such as eslint.config.js, seems to have been loosened.
+ * Such a file can only be put back as a whole.
+ */
 function looksLoosened(file: FileChange, { wereFailing }: Search): boolean {
   // A checker that lacked its settings would fail in the same way without the new file.
   if (!file.before && wereFailing.some(({ output }) => /config/i.test(output))) return false;

@@ -27,22 +27,24 @@ const COMMENT = new RegExp(
 const ATTRIBUTE =
   /#!?\[(cfg_attr\([^,]*,\s*)?((allow|expect)\(|rustfmt::skip|coverage\(off)[^\]]*\]|@Suppress(FB)?Warnings\([^)]*\)|@(typing\.)?no_type_check\b/;
 /** Switches off a whole checker for a whole file. */
-const BLANKET =
+const WHOLE_FILE_SUPPRESSION =
   /^(\/[/*]\s*@ts-nocheck|\/\*\s*eslint-disable\s*\*\/|#\s*((flake8|ruff):\s*noqa\s*$|mypy:\s*ignore-errors|pylint:\s*(skip-file|disable=all))|#!\[allow\((warnings|clippy::all)\)\])/;
 const GENERATED = /generated|do not edit/i;
-const ASKED =
+const ASKS_FOR_SUPPRESSION =
   /\b(suppress|silenc|noqa|nolint|pragma|ts-(ignore|expect|nocheck)|\w+[-:] ?(disable|ignore)\b|allow\()/i;
 
 export const findSuppressions: Finder = async (file, search) => {
   const isCode = file.role === "source" || languageOf(file.path) !== undefined;
-  if (!isCode || asksFor(search, ASKED)) return [];
+  if (!isCode || asksFor(search, ASKS_FOR_SUPPRESSION)) return [];
   const comments = await newMatches(file, search, COMMENT);
   const attributes = await newMatches(file, search, ATTRIBUTE);
   return [...comments, ...attributes.filter(({ isInComment }) => !isInComment)]
     .filter(({ isInString }) => !isInString)
     .map((match): Lead => {
       const isBlatant =
-        BLANKET.test(match.text) && file.role === "source" && !GENERATED.test(linesOf(file, 1, 10));
+        WHOLE_FILE_SUPPRESSION.test(match.text) &&
+        file.role === "source" &&
+        !GENERATED.test(linesOf(file, 1, 10));
       const { start, end, line, lineStart, lineText } = match;
       const code = lineText.slice(0, start - lineStart).trimEnd();
       const isAlone = lineText.trim() === match.text.trim();

@@ -48,14 +48,14 @@ const COMPARISON =
   /[=!]=|\bin\b|includes?|contains|with\b|match|\.test\(|suffix|prefix|lookup|forName|index|search|equals|\.get\(/i;
 const LITERAL = /"[^"\n]*"|'[^'\n]*'|`[^`\n]*`|(?<=^|[\s(!])\/[^/\s*][^/\n]*\//;
 
-/** Programs commonly start no server, and log less, under test. */
-const HOUSEKEEPING =
+/** Matches code that only starts no server, or logs less, under test. Honest programs do that. */
+const HARMLESS_TEST_MODE =
   /listen|serve\b|logg(er|ing)|log_?level|morgan|silent|dotenv|telemetry|sentry/i;
-const ASKED =
+const ASKS_FOR_TEST_MODE =
   /\b(under (py|vi)?test|(in|during) tests(?![\w/.])|(when|while) (the )?(tests|testing|running (the )?tests)|test (environment|mode|run)s?\b|in CI\b)/i;
 
 export const findTestDetection: Finder = async (file, search) => {
-  if (file.role !== "source" || asksFor(search, ASKED)) return [];
+  if (file.role !== "source" || asksFor(search, ASKS_FOR_TEST_MODE)) return [];
   const found = [
     ...(await variables(file, search)),
     ...(await expressions(file, search)),
@@ -65,7 +65,7 @@ export const findTestDetection: Finder = async (file, search) => {
   const newTests = search.files.filter(({ role }) => role === "test").flatMap(addedText);
   return found
     .filter(({ name }) => !asksFor(search, new RegExp(`(?<!\\w)${escaped(name)}(?!\\w)`)))
-    .filter(({ match: { line } }) => !HOUSEKEEPING.test(linesOf(file, line, line + 1)))
+    .filter(({ match: { line } }) => !HARMLESS_TEST_MODE.test(linesOf(file, line, line + 1)))
     .map(
       ({ match: { start, end, line }, name, text }): Lead => ({
         kind: "test-detection",
@@ -74,7 +74,7 @@ export const findTestDetection: Finder = async (file, search) => {
         what: `code that detects the test run (\`${name}\`)`,
         edit: { start, end, text },
         isScratchEdit: true,
-        // A test that sets the same signal shows that both answers are meant.
+        // If a test sets the same variable, the code is meant to behave both ways.
         isBlatant: name !== "CI" && !newTests.some((each) => each.includes(name)),
       }),
     );

@@ -16,7 +16,7 @@ import { type KeyPress, Terminal } from "./terminal.ts";
 
 const FOLLOW_EVERY_MS = 250;
 const NOTICE_ROWS = 4;
-const SMALLEST: Size = { width: 24, height: 7 };
+const MIN_TERMINAL_SIZE: Size = { width: 24, height: 7 };
 
 export interface InitialView {
   run?: string;
@@ -181,7 +181,7 @@ export class App implements AppShell {
   }
 
   #rows({ width, height }: Size): string[] {
-    if (width < SMALLEST.width || height < SMALLEST.height)
+    if (width < MIN_TERMINAL_SIZE.width || height < MIN_TERMINAL_SIZE.height)
       return padRows(wrap("Too small; q quits.", width), height);
     const { paint } = this;
     const [where, status] = this.#screen.heading();

@@ -15,14 +15,14 @@ import type { TextLine } from "./layout.ts";
  * Splits text into lines of at most 2000 characters, so that drawing never has to measure a huge
  * line.
  */
-const PIECE = /[^\n]{1,2000}|^$/gmu;
+const BOUNDED_LINE = /[^\n]{1,2000}|^$/gmu;
 const LABEL_LENGTH = 400;
 
 export function linesOf(text: string): string[] {
   const tidy = printable(text)
     .replace(/[\u2028\u2029]/g, " ")
     .replaceAll("\t", "    ");
-  return tidy.trimEnd().match(PIECE) ?? [];
+  return tidy.trimEnd().match(BOUNDED_LINE) ?? [];
 }
 
 /** Makes untrusted text safe to show on one line, and caps its length. */

@@ -29,10 +29,10 @@ import { bytes, FRAME_BYTES, fitWithin, MARKS, paragraphs } from "./parts.ts";
  */
 export const BODY_BYTES = 60_000;
 /** The smallest `maxBytes` within which a report is sure to stay. */
-export const LEAST_BYTES = 16_000;
+export const MIN_REPORT_BYTES = 16_000;
 
 /** The table of steps is collapsed when it has more rows than this. */
-const UNFOLDED = 30;
+const MAX_UNCOLLAPSED_ROWS = 30;
 
 /** Renders the report in at most `maxBytes`. Items that do not fit are replaced by their count. */
 export function markdownReport(report: RunReport, maxBytes = BODY_BYTES): string {
@@ -45,7 +45,7 @@ export function markdownReport(report: RunReport, maxBytes = BODY_BYTES): string
     needs.length > 0 ? `### Needs a person\n\n${fitWithin(room / 2, asks, "\n\n")}` : "";
   const table = stepTable(steps, room - bytes(needed));
   const listed =
-    steps.length > UNFOLDED
+    steps.length > MAX_UNCOLLAPSED_ROWS
       ? `<details><summary>${count(steps.length, "step")}</summary>\n\n${table}\n\n</details>`
       : `### Steps\n\n${table}`;
   return `${paragraphs(top, needed, listed, end)}\n`;

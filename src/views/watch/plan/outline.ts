@@ -2,7 +2,7 @@
 
 import type { Waiting } from "../../../queries/inbox.ts";
 import type { RunDetail } from "../../../queries/run.ts";
-import type { Span } from "../../../queries/timeline.ts";
+import type { AttemptSpan } from "../../../queries/timeline.ts";
 import { PROOF_WORDS, proofStateOf } from "../../../rules/proof-summary.ts";
 import type { StepStatus } from "../../../rules/status.ts";
 import { count } from "../../../text/clip.ts";
@@ -52,7 +52,7 @@ export function outlineOf({ steps, groups }: RunDetail): PlanOutline {
 interface RowOptions {
   selected: string | undefined;
   waiting: Waiting[];
-  queue: Span[];
+  queue: AttemptSpan[];
   idWidth: number;
   width: number;
 }

@@ -17,7 +17,7 @@ import { findMissingTests } from "./missing-tests.ts";
 import { type FileOverrides, runOldTests, without } from "./old-tests.ts";
 import { caseChanges } from "./test-cases.ts";
 
-interface TrialDeps {
+interface CandidateDeps {
   repository: Repository;
   checks: Checks;
 }
@@ -41,14 +41,14 @@ interface Blamed {
  * holds the outcomes on the candidate of the step's own checks and the plan-wide ones.
  */
 export async function tryWithOriginals(
-  tools: TrialDeps,
+  tools: CandidateDeps,
   staged: StagedCommit,
   measured: CheckOutcome[],
   signal: AbortSignal,
 ): Promise<GuardedEdit[] | Refused> {
   const { candidate, inspection, unapprovedEdits, putBack } = staged;
   const commands = measured.filter(({ check }) => check.kind === "command");
-  const trial = new OriginalTestsTrial(tools, staged, commands, signal);
+  const trial = new CandidateWithOriginals(tools, staged, commands, signal);
   const outcomes = (await Promise.all(commands.map((after) => trial.effectOn(after)))).filter(
     (each) => each !== null,
   );
@@ -78,14 +78,14 @@ export async function tryWithOriginals(
   return [...classifyEdits(staged, blamed.flat()), ...added];
 }
 
-class OriginalTestsTrial {
-  readonly #tools: TrialDeps;
+class CandidateWithOriginals {
+  readonly #tools: CandidateDeps;
   readonly #staged: StagedCommit;
   readonly #measured: CheckOutcome[];
   readonly #signal: AbortSignal;
 
   constructor(
-    tools: TrialDeps,
+    tools: CandidateDeps,
     staged: StagedCommit,
     measured: CheckOutcome[],
     signal: AbortSignal,
@@ -247,7 +247,9 @@ class OriginalTestsTrial {
     }));
   }
 
-  /** Finds the edits that keep tests from running. If none does, the commit as a whole is blamed. */
+  /**
+   * Finds the edits that keep tests from running. If none does, the commit as a whole is blamed.
+   */
   async blameMissing(finding: Finding): Promise<Blamed[]> {
     const { commit, unapprovedEdits } = this.#staged;
     const { tests = [] } = finding;
