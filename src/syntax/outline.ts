@@ -11,8 +11,6 @@ import { all, type LanguageReader, mark, spanOf, unquoted } from "./nodes.ts";
 import { type Language, type Node, withTree } from "./parser.ts";
 import { testsOf } from "./tests.ts";
 
-export type { Language };
-
 /** A range of a file: its offsets into the text, and its lines counted from 1. */
 export interface Span {
   start: number;

@@ -94,3 +94,11 @@ test.each([
 ])("%s has no outline", async (_, file, text) => {
   expect(await outlineOf(file, text)).toBeNull();
 });
+
+test.for([
+  'const { equal } = require("node:assert");\nequal(f(), 1);',
+  'import { deepEqual as same } from "node:assert/strict";\nsame(f(), 1);',
+  'import { strict } from "assert";\nstrict.ok(f());',
+])("a function from an assertion library is an assertion under any name: %s", async (text) => {
+  expect((await outlineOf("a.test.js", text)).assertions).toMatchObject([{ line: 2 }]);
+});

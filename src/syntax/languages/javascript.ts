@@ -37,6 +37,7 @@ const SKIP = /\.(skip|skipIf|runIf|todo|fixme|fails|failing)\b/;
 const SKIP_CALL = /^((it|test|t|this|ctx|context)\.(skip|todo|fixme)|skip|pending)$/;
 const ASSERTION =
   /^(\w+\.)?(assert|expect)\w*(\.\w+)*$|^t\.(?!test|end|plan|skip|todo|diagnostic|mock|log)[\w.]+$|^require\(["'](node:)?assert[/\w]*["']\)[.\w]*$/;
+const ASSERTION_MODULE = /(^|[:/])assert(\/strict)?$/;
 const COMMONJS_EXPORT = /^(?:module\.)?exports(?:\.(\w+))?$/;
 
 export const javascript: LanguageReader = {
@@ -54,8 +55,12 @@ export const javascript: LanguageReader = {
     const functions = all(root, ...FUNCTIONS).flatMap((node) => functionOf(node, publicNames));
     const declared = new Set([...declarations, ...functions].map(({ name }) => name));
     const { blocks, skips, silencers } = blocksOf(callNodes);
+    const imports = importsOf(root, callNodes);
+    const asserters = new Set(
+      imports.flatMap(({ module, names }) => (ASSERTION_MODULE.test(module) ? names : [])),
+    );
     return {
-      imports: importsOf(root, callNodes),
+      imports,
       functions,
       declarations: [
         ...declarations,
@@ -79,7 +84,9 @@ export const javascript: LanguageReader = {
           .map((node) => mark(node, "process.exitCode = 0")),
       ],
       assertions: [
-        ...callNodes.filter(isAssertion).map((node) => spanOf(wholeChain(node))),
+        ...callNodes
+          .filter((node) => isAssertion(node, asserters))
+          .map((node) => spanOf(wholeChain(node))),
         ...all(root, "throw_statement").map((node) => spanOf(node)),
         ...callsTo(calls, /\.should\.[\w.]+$/).map(({ text: _, ...span }) => span),
       ],
@@ -96,10 +103,11 @@ function argumentsOf(call: Node): Node[] {
 
 /**
  * Whether a call is an assertion. A matcher such as `expect.any(Number)` is not: it is only an
- * argument of one.
+ * argument of one. `asserters` are the names that the file imports from an assertion library.
  */
-function isAssertion(call: Node): boolean {
+function isAssertion(call: Node, asserters: Set<string>): boolean {
   const callee = compact(calleeOf(call));
+  if (asserters.has(callee.replace(/\.[\w.]*$/, ""))) return true;
   return (
     ASSERTION.test(callee) && !/^expect\.(any|not|\w+(Containing|Matching)|closeTo)/.test(callee)
   );
