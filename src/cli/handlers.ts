@@ -1,6 +1,6 @@
 // Maps each command to its handler, whose code is loaded only when that command runs.
 
-// biome-ignore lint/suspicious/noExplicitAny: commander hands each handler its own arguments, untyped.
+// biome-ignore lint/suspicious/noExplicitAny: commander passes untyped arguments.
 type CommandHandler = (...args: any[]) => Promise<number> | number;
 
 export const HANDLERS: Record<string, () => Promise<CommandHandler>> = {

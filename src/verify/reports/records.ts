@@ -1,6 +1,6 @@
 // Reads what the hooks wrote. Each run of a runner is one file of JSON lines:
 //   {"runner": "pytest"}                       as it starts
-//   {"name", "file", "status", "message"}      for each result; a file that did not load has no name
+//   {"name", "file", "status", "message"}      for each result; no name if a file did not load
 //   {"printed": "..."}                         in their place, for each line from go or cargo
 //   {"complete": true}                         as it ends, unless it left tests out
 import fs from "node:fs";
