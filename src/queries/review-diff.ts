@@ -3,7 +3,7 @@ import type { Repository } from "../git/repository.ts";
 import { changesBetween, patchBetween } from "../git/trees.ts";
 import type { Refusal } from "../rules/facts.ts";
 import type { StepReview } from "../rules/review.ts";
-import type { Attempt, LandedEdit, Landing } from "../rules/state.ts";
+import { type Attempt, type LandedEdit, type Landing, workToShow } from "../rules/state.ts";
 import { proofOf } from "../rules/verification.ts";
 import { few } from "../text/clip.ts";
 import { type Case, type CaseChanges, caseChanges } from "../verify/test-cases.ts";
@@ -15,9 +15,11 @@ const LINES_AROUND_DOUBT = 3;
 
 export function heldDiff(
   repository: Repository,
-  { base, work }: Attempt,
+  attempt: Attempt,
   { files }: Refusal,
 ): Promise<string> {
+  const { base } = attempt;
+  const work = workToShow(attempt);
   return patchBetween(repository, work?.base ?? base, work?.commit ?? base, files);
 }
 

@@ -74,6 +74,10 @@ test("a receipt holds the step, agent, commit, checks, grade, guarded files, app
     agent: "command",
     commit: json.tip,
     grade: "checked",
+    proof: "check",
+    proofNote: null,
+    proofPending: false,
+    doubts: [],
     checks: [
       ran("grep -q 2 value"),
       expect.objectContaining({ exitCode: null }),
@@ -90,9 +94,9 @@ test("a receipt holds the step, agent, commit, checks, grade, guarded files, app
   expect(note().approvals).toEqual(["edit to test/value.sh"]);
 });
 
-test("audit needs only a clone, says first what it runs, and names each commit that does not hold", async ({
-  project,
-}) => {
+test("audit needs only a clone, says first what it runs, and names each commit that does not hold", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("a", "accept: test -f ready"), writes("b")), {
     ".gitignore": "ready\n",
   });

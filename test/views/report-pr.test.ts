@@ -44,9 +44,9 @@ function onGitHub(project, plan = inOrder(writes("a"))) {
   };
 }
 
-test("a pull request opens as a draft, becomes ready, and is a draft again after a fresh start", async ({
-  project,
-}) => {
+test("a pull request opens as a draft, becomes ready, and is a draft again after a fresh start", {
+  tags: "slow",
+}, async ({ project }) => {
   const github = onGitHub(
     project,
     `# Bill @octocat\n\n${inOrder(writes("a"), `${writes("b")} [approval]`)}`,
@@ -63,8 +63,8 @@ test("a pull request opens as a draft, becomes ready, and is a draft again after
   (await project.proctor("approve", "b")).exits(0);
   expect((await project.run("--pr")).exits(0).json.tip).toBe(github.tip());
   expect(github.calls()).toEqual([`pr edit ${URL} --body-file=-`, `pr ready ${URL}`]);
-  expect(project.note("body")).toMatch(/^A person's note\n.*2 of 2 steps/s);
-  expect(project.note("body")).not.toContain("1 of 2 steps");
+  expect(project.note("body")).toMatch(/^A person's note\n.*2 landed/s);
+  expect(project.note("body")).not.toContain("1 landed");
 
   github.open({ isDraft: false, body: project.note("body") });
   expect((await project.run("--pr", "--fresh")).exits(3).json.tip).toBe(github.tip());
