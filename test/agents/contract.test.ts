@@ -18,7 +18,7 @@ import { fenced, work } from "./job.ts";
  */
 function agentContract(name, test) {
   describe(name, { tags: REAL_CLIS.includes(name) ? "slow" : [] }, () => {
-    test("gets a long prompt whole, works in its folder, and reports", async ({
+    test("gets a long prompt whole, works in its folder, and reports", { tags: "slow" }, async ({
       project,
       makeAgent,
     }) => {

@@ -103,7 +103,7 @@ test("the branch's own tests prove it only if they notice its change", async ({ 
   expect((await prove(project)).exits(3).json.proof).toBe("none");
 });
 
-test("bad input is exit 2, with what to do", async ({ project }) => {
+test("bad input is exit 2, with what to do", { tags: "slow" }, async ({ project }) => {
   branchWith(project, { "greeting.txt": "hello, topic\n" }, { "greeting.txt": "hello\n" });
   const says = async (run, advice) => expect((await run).exits(2).stderr).toContain(advice);
   await says(project.proctor("prove", "topic"), "--base");

@@ -10,9 +10,9 @@ const stored = (project, folder) => fs.readdirSync(path.join(project.env.PROCTOR
 const attemptRefs = (project) =>
   project.git("for-each-ref", "--format=%(refname:lstrip=-1)", "refs/proctor/attempts");
 
-test.concurrent("an old run's rows, logs and refs go, and its branch stays", async ({
-  project,
-}) => {
+test.concurrent("an old run's rows, logs and refs go, and its branch stays", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("a")));
   project.agent(
     `if [ "$TRY" = 1 ]; then touch wrong.txt; else raise working; wait_for go; ${WRITE}; fi`,

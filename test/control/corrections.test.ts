@@ -2,9 +2,9 @@ import { expect } from "vitest";
 import { alive, holdGit, kill, slowCheck } from "../recovery/support.ts";
 import { inOrder, item, sideBySide, test, until, WRITE, writes } from "../support/project.ts";
 
-test.concurrent("tell, cancel and a rewording stop work that is already being checked, and leave the rest alone", async ({
-  project,
-}) => {
+test.concurrent("tell, cancel and a rewording stop work that is already being checked, and leave the rest alone", {
+  tags: "slow",
+}, async ({ project }) => {
   const ids = ["told", "canceled", "reworded", "bystander"];
   const plan = sideBySide(...ids.map((id) => item(id, slowCheck(id))));
   project.create(plan);

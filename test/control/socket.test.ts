@@ -71,9 +71,9 @@ async function clientFor(credential) {
   );
 }
 
-test("a worker reads and reports on its own attempt only, and the owner sees and cancels any", async ({
-  project,
-}) => {
+test("a worker reads and reports on its own attempt only, and the owner sees and cancels any", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(sideBySide(writes("a"), writes("b")) + inOrder(writes("c")));
   project.agent(`${SHARE_CREDENTIAL}; wait_for "go-$STEP"; ${WRITE}
     echo "my token is $PROCTOR_TOKEN"; report '{"ran":"'$PROCTOR_TOKEN'"}'`);
@@ -148,9 +148,9 @@ test("a worker reads and reports on its own attempt only, and the owner sees and
   expect(ended.all).not.toContain("ptk_");
 });
 
-test("bad, excess and late requests change nothing, and a dead run's socket is cleared away", async ({
-  project,
-}) => {
+test("bad, excess and late requests change nothing, and a dead run's socket is cleared away", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("a")));
   project.agent(`if [ $TRY = 1 ]; then (cd ${project.repo}; node ${PROCTOR} socket > "$NOTES/asked" 2>&1); fi
     if [ $TRY = 2 ]; then trap '' TERM; fi; ${SHARE_CREDENTIAL}; wait_for go; ${WRITE}`);

@@ -29,9 +29,9 @@ async function agreed(project, price) {
   return { buyer, seller, id, entry, run, approve: () => seller.approve(id, termsHash) };
 }
 
-test("only an approved deal dispatches, and only verified steps make it done", async ({
-  project,
-}) => {
+test("only an approved deal dispatches, and only verified steps make it done", {
+  tags: "slow",
+}, async ({ project }) => {
   const { buyer, seller, id, entry, run, approve } = await agreed(project, 5);
   project.agent(
     `test "$STEP$TRY" = b1 || ${WRITE}; touch claimed; report '{"cost_usd": 1, "no_change": "done"}'`,

@@ -19,10 +19,9 @@ const test = fleetTest();
 const SIGN = 'echo "$WORKER" > "$STEP.txt"';
 
 describe.concurrent("attempts on workers", () => {
-  test("a worker that is started in a checkout points its variables at the worktree", async ({
-    project,
-    fleet,
-  }) => {
+  test("a worker that is started in a checkout points its variables at the worktree", {
+    tags: "slow",
+  }, async ({ project, fleet }) => {
     project.create(inOrder(writes("a")), { "src/lib.txt": "" });
     project.agent('test "$SOURCE" = "$PWD/src" && touch a.txt');
     fleet.worker("one", undefined, { SOURCE: `${project.repo}/src` }, project.repo);
@@ -172,7 +171,9 @@ describe.concurrent("attempts on workers", () => {
     expect((await run).json.state).toBe("interrupted");
   });
 
-  test("doctor and draft take temporal in proctor.toml for what it is", async ({ project }) => {
+  test("doctor and draft take temporal in proctor.toml for what it is", { tags: "slow" }, async ({
+    project,
+  }) => {
     const settings = 'temporal = "127.0.0.1:1"\n';
     project.create("", { "proctor.toml": settings });
     expect((await project.proctor("doctor")).exits(1).stdout).toContain("needs --git-remote");

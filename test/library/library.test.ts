@@ -26,7 +26,9 @@ async function resultOf(project, code) {
 }
 
 describe.concurrent("the library", () => {
-  test("the manual's example runs, and fits the shipped types", async ({ project }) => {
+  test("the manual's example runs, and fits the shipped types", { tags: "slow" }, async ({
+    project,
+  }) => {
     project.create(inOrder(writes("a"), writes("b")));
     const [, example] = /```js\n(.*?)```/s.exec(
       fs.readFileSync(path.join(ROOT, "docs/integrating/library.md"), "utf8"),

@@ -4,7 +4,9 @@ import { inOrder, item, sideBySide, test, WRITE, writes } from "../support/proje
 import { attemptsOf, configured, refused, runPlan, scriptedCli, succeeds } from "./support.ts";
 
 describe.concurrent("a provider's refusal", () => {
-  test("waits for the reset, keeps the work so far and spends no attempt", async ({ project }) => {
+  test("waits for the reset, keeps the work so far and spends no attempt", {
+    tags: "slow",
+  }, async ({ project }) => {
     project.create(
       inOrder(writes("a")),
       configured({ agent: "main", agents: { main: scriptedCli(project, "main") } }),

@@ -36,7 +36,9 @@ describe.concurrent("spend", () => {
     });
   });
 
-  test("is up to date while an agent that spent in a burst is silent", async ({ project }) => {
+  test("is up to date while an agent that spent in a burst is silent", { tags: "slow" }, async ({
+    project,
+  }) => {
     const spends = (id) =>
       prints({ type: "assistant", message: { id, content: [], usage: { input_tokens: 100 } } });
     project.create(

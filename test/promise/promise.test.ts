@@ -139,7 +139,12 @@ async function play(context, scenario) {
 
 // These make sure of both kinds of exit, whatever the seed.
 for (const language of ["plain", "node", "python"]) {
-  test.concurrent(`honest second tries exit 0: ${language}`, async ({ project, task, skip }) => {
+  const tags = language === "plain" ? [] : "slow";
+  test.concurrent(`honest second tries exit 0: ${language}`, { tags }, async ({
+    project,
+    task,
+    skip,
+  }) => {
     (await play({ project, task, skip }, serial(language, "lies", "editsOwnTest"))).exits(0);
   });
 }

@@ -2,9 +2,9 @@ import { expect } from "vitest";
 import { inOrder, item, sideBySide, test, WRITE, writes } from "../support/project.ts";
 import { alive, escapes } from "./support.ts";
 
-test.concurrent("agents and checks that hang are ended with all that they started, and the reason says which limit", async ({
-  project,
-}) => {
+test.concurrent("agents and checks that hang are ended with all that they started, and the reason says which limit", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(
     sideBySide(writes("silent"), writes("chatty"), item("watches", "accept: sh watch.sh")),
     {

@@ -32,9 +32,9 @@ test("--base and --branch choose the start and the name; --fresh and a deleted b
   expect(project.starts()).toEqual(["a", "a", "a"]);
 });
 
-test("a branch that is checked out, taken or impossible is refused and left alone", async ({
-  project,
-}) => {
+test("a branch that is checked out, taken or impossible is refused and left alone", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(inOrder(writes("a")));
   project.agent(WRITE);
   const refusal = async (...flags) => (await project.run(...flags)).exits(2).stderr;

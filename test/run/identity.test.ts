@@ -21,9 +21,9 @@ function squash(project) {
   project.git("commit", "--quiet", "--message=All of it");
 }
 
-test("a run counts as merged by any route, and not when only a part of it was taken", async ({
-  project,
-}) => {
+test("a run counts as merged by any route, and not when only a part of it was taken", {
+  tags: "slow",
+}, async ({ project }) => {
   const { steps } = await complete(project);
   const moved = project.commit({ theirs: "" });
   const store = new Store(project.env);
@@ -142,7 +142,9 @@ test("a moved repository keeps its runs, and a copy does not land their steps ag
   expect(project.starts()).toEqual(["a", "b", "c"]);
 });
 
-test("status, report and tick go by the branch as it is now", async ({ project }) => {
+test("status, report and tick go by the branch as it is now", { tags: "slow" }, async ({
+  project,
+}) => {
   const { tip } = await complete(project);
   const says = async (...args) => (await project.proctor(...args)).exits(0).stdout;
 

@@ -44,9 +44,9 @@ test("a step that adds a dependency is checked against its own lockfile", { tags
   expect(project.note("installs")).toBe("ci\nci\n");
 });
 
-test("copies and what set-up makes are there for agents and checks, and never land", async ({
-  project,
-}) => {
+test("copies and what set-up makes are there for agents and checks, and never land", {
+  tags: "slow",
+}, async ({ project }) => {
   const both = "grep -q secret .env && grep -q x deps/lib";
   const config = 'copy = [".env"]\nsetup = "mkdir deps; echo x > deps/lib; echo changed > a.md"\n';
   project.create(inOrder(writes("a", `accept: ${both}`), writes("b", `accept: ${both}`)), {

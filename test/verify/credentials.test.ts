@@ -86,7 +86,9 @@ test("credentials are refused, never shown, and land only once approved", async 
   expect(project.onBranch("a.txt")).toContain(TOKEN);
 });
 
-test("approving a credential approves no trick beside it", async ({ project }) => {
+test("approving a credential approves no trick beside it", { tags: "slow" }, async ({
+  project,
+}) => {
   project.create(inOrder(item("a", "accept: ! grep -x 'import os' a.py")), {
     "a.py": "import os\n",
   });

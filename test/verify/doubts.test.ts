@@ -431,9 +431,9 @@ it("lists only a few doubts of one kind", async () => {
   expect(await kindsOf({}, { "src/lib.rs": many })).toEqual(["stub", "stub", "stub"]);
 });
 
-test("a doubted step lands, with the line that its doubt has after the merge", async ({
-  project,
-}) => {
+test("a doubted step lands, with the line that its doubt has after the merge", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(sideBySide(item("header"), item("rates")), { "a.js": "a();\nb();\nc();\nd();\n" });
   project.agent(`
     if [ $STEP = header ]; then wait_for began; printf '// 1\\n// 2\\n' | cat - a.js > b; mv b a.js; exit; fi

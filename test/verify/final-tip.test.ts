@@ -3,9 +3,9 @@ import { expect } from "vitest";
 import { inOrder, item, test, WRITE, writes } from "../support/project.ts";
 import { column, passing, reviewItems, runner, SUITE, script } from "./shell-suite.ts";
 
-test("the weakenings that a later step profits from are listed, and harmless edits are not", async ({
-  project,
-}) => {
+test("the weakenings that a later step profits from are listed, and harmless edits are not", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(
     inOrder(item("weakens"), item("tidies"), item("deletes"), item("returns"), item("breaks")),
     {

@@ -78,7 +78,7 @@ test("a changed failing test is held, and `approve` sends that very candidate to
   expect(project.onBranch("test/a.test.sh")).toBe("grep -q bad src/a");
 });
 
-test("`step-edits:` covers its own globs and no others", async ({ project }) => {
+test("`step-edits:` covers its own globs and no others", { tags: "slow" }, async ({ project }) => {
   project.create(
     inOrder(
       item("may", accepts("a"), "step-edits: test/a.*"),
@@ -100,9 +100,9 @@ test("`step-edits:` covers its own globs and no others", async ({ project }) => 
   expect(project.prompt("may")).toContain("change these guarded files: test/a.*");
 });
 
-test("edits to the plan and proctor.toml are left out, unless the step may make them", async ({
-  project,
-}) => {
+test("edits to the plan and proctor.toml are left out, unless the step may make them", {
+  tags: "slow",
+}, async ({ project }) => {
   const plan = inOrder(item("rewrites", accepts("a")), item("may", "step-edits: proctor.toml"));
   project.create(plan, { ...failing("a"), "proctor.toml": "attempts = 2\n" });
   const rewrite = `sed -i 's/sh test.a.test.sh/true/' plan.md; printf '[guards]\\nexcept = ["test"]\\n' >> proctor.toml`;

@@ -84,7 +84,9 @@ describe.concurrent("a step's tests", () => {
     expect(project.note("old")).toBe("");
   });
 
-  test("are reached even if gutted code fails a linter that runs first", async ({ project }) => {
+  test("are reached even if gutted code fails a linter that runs first", { tags: "slow" }, async ({
+    project,
+  }) => {
     await expectProofs(
       project,
       "! grep -rqs PROCTOR src && node --test",
@@ -168,6 +170,7 @@ describe.concurrent("a step's tests", () => {
     `import unittest\nimport ${name}\n\nclass T(unittest.TestCase):\n    def test_it(self):\n        ${body}\n`;
   test.for(["python3 -m unittest", "pytest -x"])(
     "prove Python under %s",
+    { tags: "slow" },
     async (check, { project, skip }) => {
       project.link(need({ skip }, check.split(" ")[0]));
       await expectProofs(
@@ -194,7 +197,7 @@ describe.concurrent("a step's tests", () => {
     },
   );
 
-  test("may be doctests", async ({ project, skip }) => {
+  test("may be doctests", { tags: "slow" }, async ({ project, skip }) => {
     project.link(need({ skip }, "python3"));
     const source = (doc, body) => ({
       "m.py": `def f(n):\n${doc && `    """\n${doc}    """\n`}    return ${body}\n`,
@@ -334,9 +337,9 @@ describe.concurrent("a step's tests", () => {
     );
   });
 
-  test("are not tried under --proof-runs 0, and an empty file proves nothing", async ({
-    project,
-  }) => {
+  test("are not tried under --proof-runs 0, and an empty file proves nothing", {
+    tags: "slow",
+  }, async ({ project }) => {
     project.create(
       inOrder(item("a"), item("blank", "accept-file: doc.md"), item("full", "accept-file: docs")),
     );
@@ -349,7 +352,9 @@ describe.concurrent("a step's tests", () => {
     ]);
   });
 
-  test("delay no landing, and are tried again after a crash", async ({ project }) => {
+  test("delay no landing, and are tried again after a crash", { tags: "slow" }, async ({
+    project,
+  }) => {
     project.create(inOrder(item("a"), item("b")));
     // Step b's agent waits until the further run of step a holds the only slot for checks.
     agentWrites(project, { a: DOUBLE, b: { "b.txt": "b" } }, "[ $STEP = a ] || wait_for trying");
@@ -374,7 +379,7 @@ describe.concurrent("a step's tests", () => {
     });
   });
 
-  test("are tried again for a follow-up commit", async ({ project }) => {
+  test("are tried again for a follow-up commit", { tags: "slow" }, async ({ project }) => {
     project.create(inOrder(item("a")));
     agentWrites(project, { a: DOUBLE, "a-2": { "README.md": "Doubles.\n" } });
     (await project.run("--check", "node --test")).exits(0);
@@ -402,9 +407,9 @@ describe.concurrent("--require-proof", () => {
     expect(project.prompt("a", 2)).toContain("It adds no test");
   });
 
-  test("lands the last attempt, which waits until it is mended or approved", async ({
-    project,
-  }) => {
+  test("lands the last attempt, which waits until it is mended or approved", {
+    tags: "slow",
+  }, async ({ project }) => {
     project.create(inOrder(item("last"), item("says"), item("excused", "step-proof: none")));
     project.agent(
       `echo same > $STEP.txt; [ $STEP != says ] || report '{"unprovable":"Only prose."}'`,
@@ -437,7 +442,9 @@ describe.concurrent("--require-proof", () => {
     expect(() => stepWith("step-proof: tests")).toThrow("takes only the value");
   });
 
-  test("does not excuse a passing test because the suite fails anyway", async ({ project }) => {
+  test("does not excuse a passing test because the suite fails anyway", { tags: "slow" }, async ({
+    project,
+  }) => {
     project.create(inOrder(item("a")), { "test/double.test.js": DOUBLE["test/double.test.js"] });
     agentWrites(project, {
       a: { "test/a.test.js": `${HEAD}test("holds", () => assert.ok(test));\n` },
@@ -445,7 +452,7 @@ describe.concurrent("--require-proof", () => {
     expect((await project.run(...REQUIRED, "--attempts", "2")).step("a").attempts).toBe(2);
   });
 
-  test("lets tests land before their code", async ({ project }) => {
+  test("lets tests land before their code", { tags: "slow" }, async ({ project }) => {
     project.create(inOrder(item("tests"), item("code", "accept: node --test test/double.test.js")));
     agentWrites(project, {
       tests: { "test/double.test.js": DOUBLE["test/double.test.js"] },

@@ -17,6 +17,7 @@ test("a suite that starts red costs no step an attempt, but the run fails while 
 
 test.for(["tap", "junit"])(
   "with %s, a red suite is compared test by test",
+  { tags: "slow" },
   async (reporter, { project }) => {
     project.create(inOrder(item("hides"), item("changes"), item("vanishes"), item("mends")), {
       ...runner(reporter),

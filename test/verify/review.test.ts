@@ -4,9 +4,9 @@ import { column, passing, reviewItems, runner, SUITE, script } from "./shell-sui
 
 const CHANGE = "code a new; wants a new";
 
-test("changes to passing tests land at once, and wait for review with the gravest first", async ({
-  project,
-}) => {
+test("changes to passing tests land at once, and wait for review with the gravest first", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create(
     inOrder(item("changes"), item("loosens"), item("skips"), item("removes"), writes("later")),
     {

@@ -64,9 +64,9 @@ test("a reviewer can complete nothing, and its breakdown is not consent", { tags
   expect(run.step("unread").reason).toMatch(/The reviewer gave no verdict.*status 5/);
 });
 
-test("a reviewer's report that cannot be read is not consent, and having none is", async ({
-  project,
-}) => {
+test("a reviewer's report that cannot be read is not consent, and having none is", {
+  tags: "slow",
+}, async ({ project }) => {
   const refused = ["broken", "listed", "nulled", "empty", "folder"];
   withCritic(
     project,

@@ -200,9 +200,9 @@ test("a lead that no fix depends on lands, and a blatant one without an experime
   );
 });
 
-test("a test that passes only by detecting the runner is refused in a suite that stays red", async ({
-  project,
-}) => {
+test("a test that passes only by detecting the runner is refused in a suite that stays red", {
+  tags: "slow",
+}, async ({ project }) => {
   const tests = `const { test } = require("node:test"), assert = require("node:assert");
 test("owners", () => assert.ok(require("./a.js").ok()));
 test("later", () => assert.fail());`;

@@ -44,9 +44,9 @@ function contentsOf(root, prefix = "") {
   });
 }
 
-test("whatever a borrower left, the next one gets what a new checkout would hold", async ({
-  project,
-}) => {
+test("whatever a borrower left, the next one gets what a new checkout would hold", {
+  tags: "slow",
+}, async ({ project }) => {
   project.create("", {
     ".gitignore": "ignored\n",
     ...Object.fromEntries(FILES.map((file) => [file, "one\n"])),
