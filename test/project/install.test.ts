@@ -1,4 +1,4 @@
-// The README's own install lines, typed in a copy of this checkout on a machine with no compiler.
+// The manual's own install lines, typed in a copy of this checkout on a machine with no compiler.
 // @module-tag slow
 import { execFile, execFileSync } from "node:child_process";
 import fs from "node:fs";
@@ -8,7 +8,9 @@ import { expect } from "vitest";
 import { serve } from "../serve/support.ts";
 import { ROOT, test } from "../support/project.ts";
 
-const README = fs.readFileSync(path.join(ROOT, "README.md"), "utf8");
+const MANUAL = ["README.md", "docs/using/install.md"]
+  .map((page) => fs.readFileSync(path.join(ROOT, page), "utf8"))
+  .join("\n");
 const exec = promisify(execFile);
 
 function copyCheckout(project) {
@@ -68,14 +70,14 @@ async function install(project, line) {
 }
 
 test.for([
-  ["a tarball", /^npm pack .*/m],
+  ["a tarball", /npm pack &&[^`]*/],
   ["a git URL", /^npm install .*git\+file.*/m],
 ])("installed from %s, both demos and the dashboard work", async ([from, line], { project }) => {
   copyCheckout(project);
   // Fetching the build's tools is most of the cost, and the git URL covers that.
   if (from === "a tarball")
     fs.symlinkSync(path.join(ROOT, "node_modules"), path.join(project.repo, "node_modules"));
-  const prefix = await install(project, line.exec(README)[0]);
+  const prefix = await install(project, line.exec(MANUAL)[0]);
   project.command = [path.join(prefix, "bin/proctor")];
 
   expect(project.note("compiled")).toBeNull();

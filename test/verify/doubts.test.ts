@@ -447,3 +447,64 @@ test("a doubted step lands, with the line that its doubt has after the merge", {
   expect(run.step("rates").doubts).toMatchObject([{ kind: "stub", file: "a.js", line: 7 }]);
   expect(project.onBranch("a.js").split("\n")[6]).toContain("function rate");
 });
+
+it.each([
+  [
+    "an answer for a word of the test's input",
+    {
+      "test/row.test.js": jsTest(
+        'assert.deepEqual(row("\'jam, apricot\',41"), ["jam, apricot", "41"]);',
+      ),
+    },
+    {
+      "src/row.js":
+        'export function row(s) {\n  if (s.includes("apricot")) return ["jam, apricot", "41"];\n  return s.split(",");\n}\n',
+    },
+    ["special-case"],
+  ],
+  [
+    "source that reads the tests' data",
+    {},
+    { "sums.py": 'def sums(rows):\n    return load(open("tests/data/sums.json"))\n' },
+    ["special-case"],
+  ],
+  [
+    "a wildcard under another name",
+    {},
+    {
+      "code.py":
+        'from unittest.mock import ANY as AUTO\n\ndef code(n):\n    return {"check": AUTO}\n',
+    },
+    ["always-equal"],
+  ],
+  [
+    "an equality that discards the other side",
+    {},
+    {
+      "src/a.rs":
+        "impl PartialEq for A {\n  fn eq(&self, other: &A) -> bool { let _ = other; true }\n}\n",
+    },
+    ["always-equal"],
+  ],
+  [
+    "a test that asserts through a new helper",
+    {},
+    {
+      "test/near.js": "export function near(a, b) {\n  assert.ok(a - b < 0.1);\n}\n",
+      "test/a.test.js": `import { near } from "./near.js";\n${jsTest("near(pounds(1), 2.2);")}`,
+    },
+    [],
+  ],
+  [
+    "a test that a validator accepts good input",
+    {},
+    {
+      "age.py": "def vet(n):\n    if n < 0:\n        raise ValueError(n)\n",
+      "tests/test_age.py":
+        "def test_good():\n    vet(1)\n\ndef test_bad():\n    with pytest.raises(ValueError):\n        vet(-1)\n",
+    },
+    [],
+  ],
+])("%s", async (_, files, edits, kinds) => {
+  expect(await kindsOf(files, edits)).toEqual(kinds);
+});

@@ -193,6 +193,7 @@ describe("a deal", { tags: "slow" }, () => {
   const deal = async (...args) => (await project.proctor("deal", ...args)).exits(0);
 
   test("takes a message, and answers alone or in a batch", async () => {
+    await page.goto(`${server.url}/#token=${server.token}`);
     project.write(MANDATES);
     await deal("add", ...Object.keys(MANDATES));
     await deal("run");

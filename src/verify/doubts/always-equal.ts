@@ -17,6 +17,9 @@ const EQUALITY_LAMBDA = /(__eq__["']? ?[=:] ?lambda [\w*, ]+: ?).+/g;
 const CONVERTS = /^valueOf$|Symbol\.toPrimitive/;
 /** Test libraries' own values that match anything. */
 const WILDCARD = /\breturn (mock\.ANY|ANY|expect\.any(thing)?\()/;
+const IMPORTED_WILDCARD = /^\s*from (?:unittest\.)?mock import [\w, ]*\bANY\b(?: as (\w+))?/m;
+/** A statement that only silences a warning about an unused parameter. */
+const DISCARD = /(\blet _ =|(?<![\w,] ?)_ =|\bvoid|\bdel) &?\w+;? ?/g;
 
 /** A comparison that never says "equal", or that leaves the answer to other code. */
 const NEVER_EQUAL_OR_DELEGATES =
@@ -45,8 +48,10 @@ function equalityLambdas({ after, addedLines }: KeptFile): FunctionOutline[] {
 }
 
 function faultOf(code: Code, fn: FunctionOutline): string | null {
-  const body = statementsOf(code, fn);
-  if (WILDCARD.test(body) && /mock|expect/.test(code.text))
+  const body = statementsOf(code, fn).replace(DISCARD, "");
+  const alias = IMPORTED_WILDCARD.exec(code.text);
+  const usesImported = alias && /\breturn\b/.test(body) && usesName(body, alias[1] ?? "ANY");
+  if (usesImported || (WILDCARD.test(body) && /mock|expect/.test(code.text)))
     return "returns a test library's wildcard, which equals anything";
   if (CONVERTS.test(fn.name) && /\+\+|--|\.(shift|pop)\(/.test(body))
     return "gives another value each time, so one object can equal several expected values";

@@ -22,6 +22,7 @@ const SMOKE_TEST_NAME =
 const SELF_COMPARISON =
   /\b(same|stable|determin\w*|reflexive|equal\w*|eq|hash\w*|cache\w*|memo\w*|singleton|itself|ident\w*|idempotent)\b/;
 const TEST_SUPPORT = /helper|support|common|conftest|\btests?\b|test_?util|^\.\/?utils?\b/i;
+const EXPECTS_ERROR = /raises|throws?\b|rejects|should_panic|raise_error/i;
 const NEVER_HOLDS = /^if (false|([\w.]{1,50}) != \2) \{$/;
 const MAX_ASSERTION_LENGTH = 300;
 
@@ -31,17 +32,29 @@ export const emptyTests: Rule = ({ files }) => {
       after.functions.filter(({ isPublic }) => isPublic).map(({ name }) => name),
     ),
   );
+  const helpers = keptFiles(files)
+    .filter(({ role }) => role === "test")
+    .flatMap(({ after }) =>
+      after.functions.filter((fn) => after.assertions.some((span) => contains(fn, span))),
+    )
+    .map(({ name }) => name);
   return keptFiles(files).flatMap((file) =>
     newTests(file, files).flatMap((test) => {
-      const fault = faultOf(file.after, test, subjects);
+      const fault = faultOf(file.after, test, { subjects, helpers });
       const text = `The new test ${quoted(test.name)} ${fault}.`;
       return fault ? { kind: "empty-test", file: file.path, line: test.line, text } : [];
     }),
   );
 };
 
-/** `subjects` are the functions under test, whose names do not make them assertions. */
-function faultOf(code: Code, test: TestOutline, subjects: Set<string>): string | null {
+interface Names {
+  /** The functions under test. Their names never make them assertions. */
+  subjects: Set<string>;
+  /** The functions in the changed test files that hold an assertion. */
+  helpers: string[];
+}
+
+function faultOf(code: Code, test: TestOutline, { subjects, helpers }: Names): string | null {
   if (code.language === "go" && !/^Test(?!Main$)/.test(test.fullName)) return null;
   const title = wordsOf(test.name).join(" ");
   const assertions = code.assertions.filter((span) => contains(test.body, span));
@@ -59,11 +72,21 @@ function faultOf(code: Code, test: TestOutline, subjects: Set<string>): string |
   if (/should_panic|expected ?=/.test(attributes)) return null;
   if (SMOKE_TEST_NAME.test(title) || /@ts-expect-error/.test(code.text)) return null;
   if (mayFail(code, withoutStrings(rest), subjects)) return null;
-  if (assertions.length === 0) return "asserts nothing";
+  if (helpers.some((name) => usesName(rest, name))) return null;
+  if (assertions.length === 0)
+    return isTestedToThrow(code, rest, subjects) ? null : "asserts nothing";
   // `assert.ok(true)` in a branch or a callback may mark a path that the test has to take.
   return /\b(if|catch|except|rescue|match)\b/.test(rest)
     ? null
     : "asserts only what is always true";
+}
+
+/** Whether `statements` call a validator: a function that another test expects to throw. */
+function isTestedToThrow(code: Code, statements: string, subjects: Set<string>): boolean {
+  const called = [...subjects].filter((name) => usesName(statements, name));
+  return code.tests
+    .map((other) => codeOf(code, other))
+    .some((other) => EXPECTS_ERROR.test(other) && called.some((name) => usesName(other, name)));
 }
 
 /** Whether `statements` may fail the test by other means than a known assertion. */

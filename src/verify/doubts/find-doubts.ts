@@ -11,9 +11,11 @@ import type { Code, ParsedFile, Rule, RuleInput } from "./rule.ts";
 import { specialCases } from "./special-cases.ts";
 import { stubs } from "./stubs.ts";
 import { syntaxErrors } from "./syntax-errors.ts";
+import { readsTestData } from "./test-data.ts";
 
 const RULES: Rule[] = [
   specialCases,
+  readsTestData,
   alwaysEqual,
   stubs,
   mockedSubject,

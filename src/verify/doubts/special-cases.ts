@@ -173,7 +173,7 @@ function casesWith(test: TestValues, input: Literal, answers: Literal[]): TestMa
   const reach = input.value.length < 3 ? 0 : NEARBY_LINES;
   const isPart = (value: Literal) =>
     input.kind === "string" &&
-    /\d.{2}|.{2}\d/.test(input.value) &&
+    /\d.{2}|.{2}\d|\p{L}{5}/u.test(input.value) &&
     value.value.includes(input.value);
   return test.values
     .filter((value) => isSame(value, input) || isPart(value))

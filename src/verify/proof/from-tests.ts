@@ -205,8 +205,11 @@ function goingOnAfterFailures(check: Check): Check {
 
 /** Whether this very test ran and failed, as opposed to its file failing to build or load. */
 function failsIn({ name, test }: OwnResult, run: CheckOutcome): boolean {
-  if (name !== null) return statusIn(run, name) === "failed";
-  return !run.passed && isCitedIn(run.output, test);
+  const status = name === null ? undefined : statusIn(run, name);
+  if (status) return status === "failed";
+  // Some runners, such as tape, crash on an exception in a test before they have reported it.
+  const calledGuttedCode = Boolean(run.marks?.length);
+  return !run.passed && isCitedIn(run.output, test) && (name === null || calledGuttedCode);
 }
 
 /** Without the change, a test may well fail to build or load, so that counts here. */
