@@ -10,7 +10,7 @@ export async function initCommand(): Promise<number> {
   const { config, plan, agent, checks, hasCommit } = await init();
   const describe = ({ file, written }: typeof plan, about: string) =>
     written ? `Wrote ${file}, ${about}.` : `Left ${file} as it is.`;
-  console.log(describe(config, "with every setting commented out"));
+  console.log(describe(config, "which requires proof of each step"));
   console.log(describe(plan, "a sample plan to replace with your own"));
   const noCheck = `none found; set check in ${CONFIG_FILE} to hold every step to them.`;
   console.log(

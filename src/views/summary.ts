@@ -67,7 +67,7 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
       ...status.warnings.map((warning) => `${paint("yellow", "!")} ${printable(warning)}`),
       ...(status.merged
         ? ["What it landed has been merged."]
-        : mergePreviewLines(options.mergePreview)),
+        : mergePreviewLines(options.mergePreview, status)),
     ],
     commands.map(
       ([command, why]) =>
@@ -112,9 +112,11 @@ function stepText(
   return [head, ...details.map((text) => indent(printable(text)))].join("\n");
 }
 
-function mergePreviewLines(mergePreview: MergePreview | null): string[] {
+function mergePreviewLines(mergePreview: MergePreview | null, { state }: RunStatus): string[] {
   if (!mergePreview || mergePreview.ahead === 0) return [];
   const { into, behind, conflicts } = mergePreview;
+  // A failed run's tip may be broken, so nothing may read as advice to merge it.
+  if (state === "failed" && conflicts.length === 0) return [];
   if (behind === 0) return [`Its base is up to date with ${into}, so it would merge cleanly.`];
   const merging =
     conflicts.length > 0 ? `would conflict in ${few(conflicts).join(", ")}` : "would merge cleanly";

@@ -157,3 +157,12 @@ test("the summary says how far behind the branch is, and whether it merges", {
   expect(stdout).toContain("proctor sync main");
   expect(stdout).not.toContain("git merge");
 });
+
+test("a failed run is not said to merge cleanly", async ({ project }) => {
+  project.create(inOrder(writes("a"), writes("b")));
+  project.agent(`test $STEP = a && ${WRITE}`);
+
+  (await project.run("--attempts=1")).exits(1);
+
+  expect((await project.proctor("status")).stdout).not.toContain("merge");
+});
