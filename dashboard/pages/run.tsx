@@ -6,13 +6,14 @@ import { steer } from "../data/actions.ts";
 import { api } from "../data/api.ts";
 import { useData } from "../data/use-data.ts";
 import { Elapsed, fileName, formatDateTime } from "../parts/format.tsx";
-import { ActionButton, MessageForm } from "../parts/forms.tsx";
+import { ActionButton } from "../parts/forms.tsx";
 import { Await, DescriptionList, Heading, Panel, Prose } from "../parts/layout.tsx";
 import { RunPill, StatusIcon } from "../parts/status.tsx";
 import { to } from "../routes.ts";
 import { Graph } from "../run/graph.tsx";
 import { Spend } from "../run/spend.tsx";
 import { Stats } from "../run/stats.tsx";
+import { TellForm } from "../run/tell.tsx";
 import { Timeline } from "../run/timeline.tsx";
 import { attentionItemOf } from "../run/waiting.tsx";
 
@@ -92,17 +93,7 @@ function Run({ run, waiting }: { run: RunDetail; waiting: Waiting[] }) {
         </Panel>
         {!isOver && (
           <Panel title="Correct the run">
-            <MessageForm
-              fields={[
-                {
-                  id: run.run,
-                  label: "Tell every step that has not landed",
-                  hint: "No work begun without this will land.",
-                },
-              ]}
-              verb="Tell all"
-              send={(text) => steer(run.run, { act: "tell", text })}
-            />
+            <TellForm run={run.run} />
           </Panel>
         )}
       </div>

@@ -9,11 +9,12 @@ import { steer } from "../data/actions.ts";
 import { api } from "../data/api.ts";
 import { useData } from "../data/use-data.ts";
 import { formatSpend } from "../parts/format.tsx";
-import { ActionButton, MessageForm } from "../parts/forms.tsx";
+import { ActionButton } from "../parts/forms.tsx";
 import { Await, DescriptionList, Heading, numbered, Panel, Prose } from "../parts/layout.tsx";
 import { meaningOf, Pill, variantOf } from "../parts/status.tsx";
 import { to } from "../routes.ts";
 import { Attempts, Checks } from "../run/attempt.tsx";
+import { TellForm } from "../run/tell.tsx";
 import { keyOf, WaitingCard } from "../run/waiting.tsx";
 
 export function StepPage({ run, id, waiting }: { run: string; id: string; waiting: Waiting[] }) {
@@ -78,6 +79,14 @@ function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: 
           {step.receipts.map((receipt) => (
             <Receipt key={receipt.attempt} receipt={receipt} />
           ))}
+          {step.agentNotes.length > 0 && (
+            <Panel
+              title="Notes for later steps"
+              aside={<span className="quiet">by the agent</span>}
+            >
+              <Prose>{step.agentNotes.join("\n\n")}</Prose>
+            </Panel>
+          )}
           <Panel title="In the plan">
             <Prose>{step.text}</Prose>
             <DescriptionList
@@ -96,20 +105,7 @@ function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: 
                   <span className="quiet">Your {kind}:</span> {text}
                 </p>
               ))}
-              <MessageForm
-                fields={[
-                  {
-                    id: `${run} ${id}`,
-                    label: "Tell its agent",
-                    hint:
-                      state === "completed"
-                        ? "This reopens the step."
-                        : "No work begun without this will land.",
-                  },
-                ]}
-                verb="Tell"
-                send={(text) => steer(run, { act: "tell", step: id, text })}
-              />
+              <TellForm run={run} step={id} isCompleted={state === "completed"} />
             </Panel>
           )}
         </div>

@@ -33,7 +33,8 @@ export type Steering =
   /** With `key`, only the one waiting item that a view has shown is approved. */
   | { act: "approve"; step?: string; key?: string }
   | { act: "reject"; step: string; text: string }
-  | { act: "tell"; step?: string; text: string }
+  /** With `keep`, the next attempts start from the edits so far. */
+  | { act: "tell"; step?: string; text: string; keep?: boolean }
   | { act: "retry" | "skip"; step: string }
   | { act: "cancel"; step?: string };
 
@@ -103,11 +104,11 @@ export function decisionFor(journal: Journal, steering: Steering): Decision {
   const { state } = journal;
   if (steering.act === "approve") return approvalFor(journal, steering);
   if (steering.step === undefined)
-    return steering.act === "tell" ? tellAll(steering.text) : cancelAll(state);
+    return steering.act === "tell" ? tellAll(steering) : cancelAll(state);
   const step = stepNamed(journal, steering.step);
   if (steering.act === "answer") return answer(state, step, steering.text, steering.question);
-  if (steering.act === "tell" || steering.act === "reject")
-    return { tell, reject }[steering.act](state, step, steering.text);
+  if (steering.act === "tell") return tell(state, step, steering);
+  if (steering.act === "reject") return reject(state, step, steering.text);
   return { cancel, retry, skip }[steering.act](state, step);
 }
 

@@ -10,14 +10,16 @@ import {
 import { asChecks, owedBy } from "../rules/checks.ts";
 import { type Note, type RunState, type StepRecord, SUPERVISOR_DIED } from "../rules/state.ts";
 import { fenced } from "../text/markdown.ts";
-
-const RECENT_LANDINGS = 20;
+import { withoutRepeats } from "../text/repeats.ts";
+import type { Memory } from "./prompt-memory.ts";
+import { outlineFor } from "./prompt-outline.ts";
 
 export interface PromptInput {
   state: RunState;
   step: Step;
   record: StepRecord;
   documents: string[];
+  memory: Memory;
   /**
    * The previous attempt's edits that were carried into the worktree, and those that conflicted.
    */
@@ -31,7 +33,7 @@ export function stepPrompt(input: PromptInput, howToReport: string): string {
 
 /** The part of a prompt that is particular to a step. */
 function stepBrief(input: PromptInput): string {
-  const { state, step, record } = input;
+  const { state, step, record, memory } = input;
   const instructions = [
     ...state.corrections.map((text): Note => ({ kind: "correction", text })),
     ...record.notes,
@@ -47,12 +49,14 @@ function stepBrief(input: PromptInput): string {
       "From the person in charge (this overrides the plan)",
       instructions.map(noteText).join("\n\n"),
     ),
+    section("What the person in charge answered to other steps", memory.answers),
     section("How it will be checked", checksText(input)),
     section("Tests", step.needsNoProof ? "" : TESTS),
-    section("What earlier steps did", earlierSteps(state)),
+    section("The rest of the plan", outlineFor(state, step)),
+    section("Notes from earlier steps", memory.notes),
     section(
       "Where things stand",
-      [followUp(record), lastTry(input), ignoredFiles(record), cutOff(record)]
+      [followUp(record), lastTry(input), lastNotes(input), ignoredFiles(record), cutOff(record)]
         .filter(Boolean)
         .join("\n\n"),
     ),
@@ -82,6 +86,8 @@ function reporting(howToReport: string): string {
 
 You may report with one JSON object. Every key is optional:
 
+- "summary": what you did and why, in a few sentences for a person.
+- "notes": what later steps should know and cannot easily see in the code, such as a decision or a pitfall. Keep it short. They are told once your work has landed.
 - "ran", "exit_code", "output", "files_changed": what you ran and saw. This is logged, and proves nothing by itself.
 - "no_change": why nothing had to change. Without it, an attempt that changes nothing is refused.
 - "question": a question that only a person can answer. Nobody reads your output, so this is the only way to ask. The step waits, and starts again with the answer.
@@ -109,8 +115,12 @@ function noteText({ kind, text, question }: Note): string {
 }
 
 function checksText({ state, step, record }: PromptInput): string {
-  const list = (intro: string, checks: Check[]) =>
-    checks.length > 0 ? `${intro}\n\n${fenced(checks.map(describeCheck).join("\n"))}` : "";
+  const listed = new Set<string>();
+  const list = (intro: string, checks: Check[]) => {
+    const unlisted = checks.map(describeCheck).filter((check) => !listed.has(check));
+    for (const check of unlisted) listed.add(check);
+    return unlisted.length > 0 ? `${intro}\n\n${fenced(unlisted.join("\n"))}` : "";
+  };
   const parts = [
     list("This step's own checks, run at the top of a clean checkout:", step.checks),
     list("Checks that this step broke, and must mend:", owedBy(state, record)),
@@ -127,15 +137,6 @@ function checksText({ state, step, record }: PromptInput): string {
   return (
     parts.filter(Boolean).join("\n\n") || "No command checks this step, so take particular care."
   );
-}
-
-function earlierSteps({ landings }: RunState): string {
-  const lines = landings
-    .slice(-RECENT_LANDINGS)
-    .map(({ step, title, files }) => `- ${title} (${step}): ${files.join(", ") || "no change"}`);
-  const more =
-    landings.length > RECENT_LANDINGS ? ["The latest of them; `git log` has the rest."] : [];
-  return [...more, ...lines].join("\n");
 }
 
 function followUp({ landing }: StepRecord): string {
@@ -158,16 +159,25 @@ function ignoredFiles({ attempts }: StepRecord): string {
   ].join("\n\n");
 }
 
+/** Only the notes of the attempt that lands are passed on, so it has to give these again. */
+function lastNotes({ record, carried }: PromptInput): string {
+  const { report, end } = record.attempts.at(-2) ?? {};
+  if (!carried || !report?.notes || end?.as === "landed") return "";
+  return `The last try left these notes for later steps. Report again those that still hold:\n\n${fenced(report.notes)}`;
+}
+
 function cutOff({ attempts }: StepRecord): string {
   const { end, work } = attempts.at(-2) ?? {};
   if (!work || end?.as !== "dropped" || end.why !== SUPERVISOR_DIED) return "";
   return `The last try was cut off by a crash. Its unfinished edits may save you time: \`git diff ${work.base} ${work.commit}\`.`;
 }
 
-function lastTry({ record: { refusal }, carried }: PromptInput): string {
+function lastTry({ record: { refusal, attempts }, carried }: PromptInput): string {
+  const ended = attempts.at(-2)?.end?.as;
+  const which = ended === "dropped" || ended === "asked" ? "An earlier" : "The last";
   return [
-    refusal && `The last try was refused. ${refusal.reason}`,
-    refusal?.detail && fenced(refusal.detail),
+    refusal && `${which} try was refused. ${refusal.reason}`,
+    refusal?.detail && fenced(withoutRepeats(refusal.detail)),
     refusal?.files &&
       `The refused edits to these files have been undone: ${refusal.files.join(", ")}`,
     carried?.files.length &&

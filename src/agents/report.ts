@@ -17,6 +17,13 @@ const MAX_COST_USD = 1e6;
 const text = (limit: number) => (value: unknown) =>
   typeof value === "string" && value.trim() !== "" ? clip(value.trim(), limit) : undefined;
 
+/** Reads text that is passed on to others. Models often give a list of points in its place. */
+function prose(value: unknown): string | undefined {
+  const points = Array.isArray(value) ? value.filter((point) => typeof point === "string") : null;
+  const joined = points ? points.map((point) => `- ${point}`).join("\n") : value;
+  return typeof joined === "string" ? text(SENTENCE_CHARS)(printable(joined)) : undefined;
+}
+
 /**
  * Reads "blocked" or "question". They should be text, but `true`, a list or an object also clearly
  * means that the work should not land.
@@ -33,6 +40,9 @@ function command(value: unknown): string | undefined {
 }
 
 const FIELDS: { [Key in keyof Report]-?: (value: unknown) => Report[Key] } = {
+  summary: prose,
+  notes: prose,
+  commit_message: (value) => (typeof value === "string" ? prose(value) : undefined),
   ran: text(SENTENCE_CHARS),
   exit_code: (value) => (Number.isSafeInteger(value) ? Number(value) : undefined),
   output: text(EVIDENCE_CHARS),

@@ -15,6 +15,8 @@ interface ReviewerInput {
   background: string;
   /** The person's answers and corrections. */
   instructions: Note[];
+  /** What the person answered to other steps, as the author was told it. */
+  otherAnswers: string;
   /** The checks that the change has to pass. */
   checks: Check[];
   doubts: Doubt[];
@@ -60,6 +62,7 @@ export function reviewPrompt(input: ReviewerInput, howToReport: string): string 
       "What the person in charge told its author (this overrides the plan)",
       instructions.map(noteText).join("\n\n"),
     ),
+    material("What the person in charge answered to other steps", input.otherAnswers),
     material("The checks that the supervisor runs", checks.map(describeCheck).join("\n")),
     material(
       "The supervisor's doubts",

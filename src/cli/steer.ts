@@ -10,6 +10,7 @@ interface SteeringFlags {
   step?: string;
   question?: string;
   all?: boolean;
+  keep?: boolean;
 }
 
 export const answerCommand = (step: string, words: string[], { run, question }: SteeringFlags) =>
@@ -24,8 +25,8 @@ export function approveCommand(step: string | undefined, { run, all }: SteeringF
 export const rejectCommand = (step: string, words: string[], { run }: SteeringFlags) =>
   steerAndPrint(run, { act: "reject", step, text: words.join(" ") });
 
-export const tellCommand = (words: string[], { run, step }: SteeringFlags) =>
-  steerAndPrint(run, { act: "tell", step, text: words.join(" ") });
+export const tellCommand = (words: string[], { run, step, keep }: SteeringFlags) =>
+  steerAndPrint(run, { act: "tell", step, keep, text: words.join(" ") });
 
 export const cancelCommand = ({ run, step }: SteeringFlags) =>
   steerAndPrint(run, { act: "cancel", step });

@@ -121,6 +121,12 @@ export interface AgentTask {
 
 /** What an agent may report of its attempt. The keys are those of a command agent's report. */
 export interface AgentReport {
+  /** What the agent did, and why. */
+  summary?: string;
+  /** What later steps should know. They are told only if this attempt lands. */
+  notes?: string | string[];
+  /** The message that the agent proposes for the step's commit. */
+  commit_message?: string;
   /** Why nothing had to change. */
   no_change?: string;
   /** A question for a person. The step waits, and starts again with the answer. */

@@ -21,6 +21,8 @@ export interface StepDetail extends StepStatus {
   checks: string[];
   /** The answers and corrections that people have given for this step. */
   notes: Note[];
+  /** What its agents want later steps to know. Proctor has not verified it. */
+  agentNotes: string[];
   tries: AttemptDetail[];
   receipts: ReturnType<typeof receiptOf>[];
 }
@@ -51,6 +53,7 @@ export function stepDetail(state: RunState, step: Step, status: StepStatus): Ste
     text: step.text,
     checks: step.checks.map(describeCheck),
     notes,
+    agentNotes: state.agentNotes.filter((one) => one.step === step.id).map(({ text }) => text),
     tries: attempts.map(attemptDetail),
     receipts: state.landings
       .filter((one) => one.step === step.id)

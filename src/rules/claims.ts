@@ -2,6 +2,11 @@
 
 /** An agent's own account of an attempt, with every field bounded. */
 export interface Report {
+  /** What the agent did, and why. */
+  summary?: string;
+  /** What later steps should know. They are told only if this attempt lands. */
+  notes?: string;
+  commit_message?: string;
   ran?: string;
   exit_code?: number;
   output?: string;

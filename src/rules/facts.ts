@@ -22,7 +22,7 @@ export type RunFact =
       /** When the rate-limited agent will be tried again, in milliseconds since 1970. */
       until: number;
     }
-  | { type: "run.told"; text: string }
+  | ({ type: "run.told" } & Correction)
   | { type: "run.canceled" }
   | {
       type: "plan.changed";
@@ -100,7 +100,7 @@ export type StepFact = { step: string } & (
       question: Question | null;
       text: string;
     }
-  | { type: "step.told"; text: string }
+  | ({ type: "step.told" } & Correction)
   | { type: "step.rejected"; text: string }
   | { type: "step.canceled" }
   | { type: "step.skipped" }
@@ -134,6 +134,12 @@ export type ReviewFact = { edits: string[]; unproved?: string[] } & (
     }
   | { type: "review.approved" }
 );
+
+interface Correction {
+  text: string;
+  /** The next attempts start from the edits so far. */
+  keep?: true;
+}
 
 /** The process that supervises a run. */
 export interface SupervisorProcess {

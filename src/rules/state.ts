@@ -40,6 +40,10 @@ export interface RunState extends RunIdentity {
   canceled: boolean;
   /** What `proctor tell` has said to all steps. */
   corrections: string[];
+  /** What people have answered to any step, oldest first. */
+  answers: Answer[];
+  /** The notes of the attempts that landed, oldest first. */
+  agentNotes: AgentNotes[];
   /** The warnings of the latest start. */
   warnings: string[];
   records: Map<string, StepRecord>;
@@ -89,6 +93,8 @@ export interface StepRecord {
   refusal: Refusal | null;
   /** The edits that the step's next attempt starts from. */
   carry: Work | null;
+  /** An attempt that `tell --keep` stopped. Its edits become `carry` once they are collected. */
+  keeping: Attempt | null;
   landing: Landing | null;
 }
 
@@ -101,6 +107,21 @@ export interface Note {
   kind: "answer" | "note" | "correction" | "rejection";
   text: string;
   question?: string;
+}
+
+export interface Answer {
+  step: string;
+  /** Null if no question was open when the answer came. */
+  question: string | null;
+  text: string;
+}
+
+/** What an agent wants later steps to know. It is only a claim. */
+export interface AgentNotes {
+  step: string;
+  /** The attempt that reported them and landed. */
+  attempt: number;
+  text: string;
 }
 
 export interface Attempt {
@@ -181,6 +202,8 @@ export function emptyState(identity: RunIdentity, plan: Plan): RunState {
     swept: null,
     canceled: false,
     corrections: [],
+    answers: [],
+    agentNotes: [],
     warnings: [],
     records: new Map(),
     attempts: [],
@@ -212,6 +235,7 @@ export function recordOf(state: RunState, step: string): StepRecord {
       reviewerChecks: [],
       refusal: null,
       carry: null,
+      keeping: null,
       landing: null,
     };
     state.records.set(step, record);
@@ -233,7 +257,7 @@ export function openAttempt(state: RunState, attempt: Attempt): Attempt | null {
   return isOpen(state, attempt) ? recordOf(state, attempt.step).open : null;
 }
 
-export function landingId({ step, attempt }: Landing): string {
+export function landingId({ step, attempt }: Pick<Landing, "step" | "attempt">): string {
   return `${attempt}:${step}`;
 }
 

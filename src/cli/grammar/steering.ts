@@ -17,10 +17,9 @@ export function addSteeringCommands(program: Command): void {
     "reject <step> [text...]",
     "send a landed step back, or fail one that has not landed",
   );
-  onRun(program, "tell <text...>", "correct the agents; no work begun without it will land").option(
-    "--step <step>",
-    "only this step, which is reopened if it has landed",
-  );
+  onRun(program, "tell <text...>", "correct the agents; no work begun without it will land")
+    .option("--step <step>", "only this step, which is reopened if it has landed")
+    .option("--keep", "start again from the edits so far, instead of discarding them");
   onRun(program, "cancel", "stop the run; nothing more will land").option(
     "--step <step>",
     "only this step",

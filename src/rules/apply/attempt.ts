@@ -10,6 +10,7 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
   const record = recordOf(state, fact.step);
   if (fact.type === "attempt.started") {
     record.open = newAttempt(state, fact);
+    record.keeping = null;
     record.attempts.push(record.open);
     state.attempts.push(record.open);
     return;
@@ -38,7 +39,8 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
       });
       attempt.ignored = fact.ignored ?? [];
       spendOf(state, attempt.agent).ms += fact.at - attempt.startedAt;
-      if (record.open === attempt && fact.work) record.carry = fact.work;
+      if (fact.work && [record.open, record.keeping].includes(attempt)) record.carry = fact.work;
+      if (record.keeping === attempt) record.keeping = null;
       break;
     case "attempt.reviewed":
       attempt.reviewed = true;
@@ -100,6 +102,12 @@ function land(state: RunState, record: StepRecord, attempt: Attempt, at: number)
     });
   }
   record.landing = landing;
+  if (attempt.report.notes)
+    state.agentNotes.push({
+      step: attempt.step,
+      attempt: attempt.number,
+      text: attempt.report.notes,
+    });
 
   // After a crash, a landing may be found only once a correction has closed its attempt. The commit
   // is then on the branch, but the step has to run again.

@@ -1,6 +1,6 @@
 import type { Recorded, RunFact } from "../facts.ts";
-import { type RunState, recordOf } from "../state.ts";
-import { discardWork, resetAttempts, stopStep, update } from "./transitions.ts";
+import { landingId, type RunState, recordOf } from "../state.ts";
+import { correctWork, discardWork, resetAttempts, stopStep, update } from "./transitions.ts";
 
 export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
   switch (fact.type) {
@@ -34,7 +34,7 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
       state.corrections.push(fact.text);
       for (const record of state.records.values()) {
         if (record.waiting?.for === "test-change") state.ending = null;
-        discardWork(record, "a correction arrived", fact.at);
+        correctWork(record, fact);
       }
       break;
     case "run.canceled":
@@ -92,6 +92,8 @@ function moveBranch(state: RunState, fact: Extract<RunFact, { type: "branch.move
     update(landing, { commit, parent });
     if (commit !== parent) landing.results = fact.results?.[commit] ?? landing.results;
   }
+  const lostIds = new Set([...lost].map(landingId));
+  state.agentNotes = state.agentNotes.filter((notes) => !lostIds.has(landingId(notes)));
   for (const landing of lost) state.pendingProofs.delete(landing);
   for (const { step } of lost) {
     const record = recordOf(state, step);

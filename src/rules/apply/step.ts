@@ -1,6 +1,6 @@
 import type { Recorded, StepFact } from "../facts.ts";
 import { type Attempt, type RunState, recordOf } from "../state.ts";
-import { discardWork, resetAttempts, stopStep, update } from "./transitions.ts";
+import { correctWork, discardWork, resetAttempts, stopStep, update } from "./transitions.ts";
 
 export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
   const record = recordOf(state, fact.step);
@@ -25,16 +25,22 @@ export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
         text: fact.text,
         question: fact.question?.text,
       });
+      state.answers.push({
+        step: fact.step,
+        question: fact.question?.text ?? null,
+        text: fact.text,
+      });
       if (fact.question) record.waiting = null;
       break;
     case "step.told":
       record.notes.push({ kind: "correction", text: fact.text });
       record.reviewerChecks = [];
-      discardWork(record, "a correction arrived", fact.at);
+      correctWork(record, fact);
       resetAttempts(record);
       break;
     case "step.rejected":
       record.notes.push({ kind: "rejection", text: fact.text });
+      state.agentNotes = state.agentNotes.filter(({ step }) => step !== fact.step);
       if (record.outcome?.state === "completed") resetAttempts(record);
       else
         stopStep(

@@ -16,7 +16,18 @@ export function discardWork(record: StepRecord, why: string, at: number): void {
   closeAttempt(record, { as: "dropped", why }, at);
   if (record.waiting?.for === "test-change") record.waiting = null;
   record.carry = null;
+  record.keeping = null;
   record.refusal = record.owes.length > 0 ? record.refusal : null;
+}
+
+/**
+ * Stops the work that a person has corrected. With `keep`, the next attempt starts from that work,
+ * and is still told why an earlier one was refused.
+ */
+export function correctWork(record: StepRecord, { keep, at }: { keep?: true; at: number }): void {
+  const { open, carry, refusal, keeping } = record;
+  discardWork(record, "a correction arrived", at);
+  if (keep) update(record, { carry, refusal, keeping: open?.returnedAt === null ? open : keeping });
 }
 
 /** Lets a step run again, with all of its attempts. */

@@ -14,6 +14,12 @@ export interface Decision {
   says: string;
 }
 
+interface Correction {
+  text: string;
+  /** Start the next attempts from the edits so far. */
+  keep?: boolean;
+}
+
 const MAX_TEXT = 100_000;
 
 export function answer(state: RunState, step: Step, text: string, questionId?: string): Decision {
@@ -44,26 +50,36 @@ export function reject(state: RunState, step: Step, text: string): Decision {
   };
 }
 
-export function tell(state: RunState, step: Step, text: string): Decision {
+export function tell(state: RunState, step: Step, correction: Correction): Decision {
   const current = requireState(state, step, "corrected", (found) => found !== "skipped");
   const effect =
     current === "completed"
       ? `It is reopened, for a follow-up commit.${dependentsNote(state, step)}`
-      : "No work begun without this will land.";
+      : correction.keep
+        ? "Its next attempt starts from the edits so far."
+        : "No work begun without this will land.";
   const { reviewerChecks } = recordOf(state, step.id);
   const dropped = reviewerChecks.map(
     (check) => `\nIts reviewer's check is dropped: ${oneLine(check)}`,
   );
   return {
-    facts: [{ type: "step.told", step: step.id, text: validText(text) }],
+    facts: [{ type: "step.told", step: step.id, ...stored(correction) }],
     says: `Told ${step.id}. ${effect}${dropped.join("")}`,
   };
 }
 
-export function tellAll(text: string): Decision {
-  const says =
-    "Told every step that has not landed. No work begun without this will land; to reopen a completed step, use --step.";
-  return { facts: [{ type: "run.told", text: validText(text) }], says };
+export function tellAll(correction: Correction): Decision {
+  const effect = correction.keep
+    ? "Their next attempts start from the edits so far"
+    : "No work begun without this will land";
+  return {
+    facts: [{ type: "run.told", ...stored(correction) }],
+    says: `Told every step that has not landed. ${effect}; to reopen a completed step, use --step.`,
+  };
+}
+
+function stored({ text, keep }: Correction): { text: string; keep?: true } {
+  return { text: validText(text), ...(keep && { keep }) };
 }
 
 export function cancel(state: RunState, step: Step): Decision {

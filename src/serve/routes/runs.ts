@@ -12,7 +12,12 @@ const steering: z.ZodType<Steering> = z.discriminatedUnion("act", [
   z.strictObject({ act: z.literal("answer"), step, question: z.string(), text }),
   z.strictObject({ act: z.literal("approve"), key: z.string() }),
   z.strictObject({ act: z.literal("reject"), step, text }),
-  z.strictObject({ act: z.literal("tell"), step: step.optional(), text }),
+  z.strictObject({
+    act: z.literal("tell"),
+    step: step.optional(),
+    text,
+    keep: z.boolean().optional(),
+  }),
   z.strictObject({ act: z.enum(["retry", "skip"]), step }),
   z.strictObject({ act: z.literal("cancel"), step: step.optional() }),
 ]);

@@ -26,10 +26,22 @@ export async function recoverPredecessor(
   if (predecessor.supervisor) branch.breakLock();
   for (const attempt of runningAttempts(lease.state))
     if (!continuesElsewhere(attempt)) await saveWork(run, attempt);
+  for (const { keeping } of lease.state.records.values())
+    if (keeping) await saveKeptWork(run, keeping);
 
   // Removal can fail if an old git command is still writing there. This start uses new folders
   // anyway.
   await removeFolder(home.worktrees(predecessor.id)).catch(ignoring("removing old worktrees"));
+}
+
+/** Collects the edits of an attempt that `tell --keep` stopped, for the next one to start from. */
+async function saveKeptWork(run: LeasedRun, attempt: Attempt): Promise<void> {
+  const { lease, home, repository } = run;
+  const subject = attemptKey(attempt);
+  const { commit } = await recoverWork(repository, home.worktrees(lease.state.id), subject);
+  const work = commit ? { base: attempt.base, commit } : null;
+  lease.record({ type: "attempt.returned", ...subject, work, report: {}, proposed: false });
+  if (!work) lease.note(`${attempt.step}: no new edits were found on this machine to keep.`);
 }
 
 async function saveWork(run: LeasedRun, attempt: Attempt): Promise<void> {

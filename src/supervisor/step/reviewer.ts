@@ -1,6 +1,7 @@
 // Starts the reviewer on a candidate. `verify/gates/reviewer.ts` decides what its answer means.
 import type { AgentEvent, Outcome } from "../../agents/agent.ts";
 import { narrativeOf } from "../../agents/prompt.ts";
+import { memoryFor } from "../../agents/prompt-memory.ts";
 import { reviewPrompt, VERDICT_REMINDER } from "../../agents/review-prompt.ts";
 import { patchBetween } from "../../git/trees.ts";
 import type { Check, Step } from "../../plan/plan.ts";
@@ -75,7 +76,7 @@ export async function askReviewer(
 }
 
 async function promptFor(
-  { lease: { state }, repository, agents }: ActiveRun,
+  { lease: { state, secrets }, repository, agents }: ActiveRun,
   { reviewer, step, attempt: { work, report }, changes, checks, doubts }: ReviewerRequest,
 ): Promise<string> {
   const input = {
@@ -85,6 +86,7 @@ async function promptFor(
       ...state.corrections.map((text): Note => ({ kind: "correction", text })),
       ...recordOf(state, step.id).notes,
     ],
+    otherAnswers: memoryFor(state, step, secrets).answers,
     checks: distinct([...checks, ...asChecks(state.options?.checks ?? [])]),
     patch: work ? await patchBetween(repository, work.base, work.commit) : "",
     files: changes.map(({ path }) => path),

@@ -2,15 +2,18 @@
 import type { Outcome } from "../../agents/agent.ts";
 import type { Submission } from "../../agents/attempt-runner.ts";
 import { stepPrompt } from "../../agents/prompt.ts";
+import { memoryFor } from "../../agents/prompt-memory.ts";
 import { attemptRef } from "../../git/branch.ts";
 import type { Step } from "../../plan/plan.ts";
 import { unenforceableCaps } from "../../rules/availability.ts";
+import type { Report } from "../../rules/claims.ts";
 import { classify, isUnavailable } from "../../rules/classify.ts";
 import type { Fact } from "../../rules/facts.ts";
 import { withIgnoredFiles } from "../../rules/ignored.ts";
 import { afterRefusal } from "../../rules/retry.ts";
 import { type Attempt, isOpen, type RunState, recordOf } from "../../rules/state.ts";
 import { withoutTokens } from "../../text/tokens.ts";
+import { findByFormat } from "../../verify/credentials/formats.ts";
 import type { ActiveRun } from "../active-run.ts";
 import { attemptKey } from "../lease.ts";
 import { carryOver } from "./carry-over.ts";
@@ -28,7 +31,7 @@ export async function runAgent(
   const record = recordOf(state, step.id);
   const { start, carried } = await carryOver(repository, record.carry, base);
   const prompt = stepPrompt(
-    { state, step, record, carried, documents },
+    { state, step, record, carried, documents, memory: memoryFor(state, step, lease.secrets) },
     runner.howToReport ?? agents.named(agent).howToReport,
   );
   const transcript = new Transcript(run, attempt, prompt);
@@ -48,6 +51,8 @@ export async function runAgent(
     }
     // Read before storing, since storing a refusal closes the attempt and so aborts the signal too.
     const wasAborted = signal.aborted;
+    if (recordOf(lease.state, step.id).keeping && !submission.commit)
+      lease.note(`${step.id}: its agent handed in no edits, so there are no new ones to keep.`);
     await storeSubmission(run, attempt, submission, wasAborted);
     if (!wasAborted) recordAvailability(run, agent, withoutTokens({ ...submission, usage }));
   } finally {
@@ -72,7 +77,7 @@ export async function storeSubmission(
     ignored,
     settings.attempts,
   );
-  const { unreadable: _, ...claims } = report;
+  const { unreadable: _, ...claims } = await withoutCredentials(report);
   const tree = commit && (await repository.objects.commit(commit)).tree;
   const key = attemptKey(attempt);
 
@@ -107,6 +112,18 @@ export async function storeSubmission(
   // A candidate need not be flushed to disk: after a crash, it is recovered from its worktree.
   if (result.next === "verify") lease.journal.unflushed(() => lease.write(decide));
   else lease.write(decide);
+}
+
+/**
+ * Masks whatever has the format of a credential in the texts that are passed on to other agents or
+ * to commits. The secrets that proctor already knows are masked in every fact.
+ */
+async function withoutCredentials(report: Report): Promise<Report> {
+  const masked = { ...report };
+  for (const key of ["summary", "notes", "commit_message"] as const)
+    for (const { value } of await findByFormat(report[key] ?? ""))
+      masked[key] = masked[key]?.replaceAll(value, "***");
+  return masked;
 }
 
 /**

@@ -16,6 +16,7 @@ const HELP: Record<string, [keys: string, does: string][]> = {
     ["a", "answer its question, or see and approve what waits"],
     ["n  /", "go to the next step that needs you; find a step"],
     ["t  T", "correct the step; correct every step"],
+    ["c  C", "the same, but keep the edits so far"],
     ["r  s  R", "retry, skip or reject the step"],
     ["x  X", "cancel the step; cancel the run"],
     ["tab  1-5", "output, diff, checks, prompt, text"],

@@ -76,6 +76,15 @@ export function stepBindings(
       ),
     },
     {
+      keys: ["c"],
+      run: ask(
+        "correct",
+        "text",
+        "What should its agent know? It starts again from its edits so far.",
+        (text) => ({ act: "tell", step: id, text, keep: true }),
+      ),
+    },
+    {
       keys: ["R"],
       hint: (waiting?.kind === "test-edit" || waiting?.kind === "unproved") && "reject",
       run: ask(
@@ -116,6 +125,11 @@ export function runBindings({ shell, runService, run }: RunControls): Binding[] 
     verb: "correct",
     submit: (text) => runService.steer(run, { act: "tell", text }),
   };
+  const tellAllAndKeep: DialogRequest = {
+    ...tellAll,
+    body: ["What should the agents know? They start again from their edits so far."],
+    submit: (text) => runService.steer(run, { act: "tell", text, keep: true }),
+  };
   const cancelAll: DialogRequest = {
     title: "Cancel the whole run",
     body: ["Every agent is stopped, and nothing more will land. What has landed stays."],
@@ -125,6 +139,7 @@ export function runBindings({ shell, runService, run }: RunControls): Binding[] 
   };
   return [
     { keys: ["T"], run: () => shell.ask(tellAll) },
+    { keys: ["C"], run: () => shell.ask(tellAllAndKeep) },
     { keys: ["X"], run: () => shell.ask(cancelAll) },
   ];
 }

@@ -56,11 +56,15 @@ export function checkLines(
   });
 }
 
-export function textLines(paint: Paint, { text, notes, reason }: StepDetail): TextLine[] {
+export function textLines(
+  paint: Paint,
+  { text, notes, agentNotes, reason }: StepDetail,
+): TextLine[] {
   const said = notes.flatMap((note) => [paint("dim", note.kind), ...quotation(paint, note.text)]);
   return sections(paint, {
     "The plan says": quotation(paint, text),
     "Where it stands": quotation(paint, reason ?? ""),
     "It was told": said,
+    "Its agent's notes for later steps": quotation(paint, agentNotes.join("\n\n")),
   });
 }
