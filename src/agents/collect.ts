@@ -72,18 +72,18 @@ export async function runAndCommit(
 
 /**
  * Finds and commits the work that one attempt of a crashed run left in the worktrees under
- * `folder`. The run's processes must already have been ended.
+ * `folders`. The run's processes must already have been ended.
  */
 export async function recoverWork(
   repository: Repository,
-  folder: string,
+  folders: string[],
   wanted: Pick<AttemptRefs, "step" | "attempt">,
 ): Promise<{ commit: string | null; outcome: Outcome | null }> {
   const subfolders = (parent: string) =>
     (existsSync(parent) ? readdirSync(parent, { withFileTypes: true }) : [])
       .filter((entry) => entry.isDirectory())
       .map(({ name }) => path.join(parent, name));
-  for (const slot of subfolders(folder).flatMap(subfolders)) {
+  for (const slot of folders.flatMap(subfolders).flatMap(subfolders)) {
     const record = readRecoveryRecord(slot);
     if (record?.step !== wanted.step || record.attempt !== wanted.attempt) continue;
     if (record.commit !== undefined) return { commit: record.commit, outcome: record.outcome };

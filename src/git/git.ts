@@ -29,11 +29,21 @@ const LOCATION_VARIABLES =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|\w+_PATHSPECS)$/;
 
 /**
+ * The events that proctor's own git commands set off. A hook that is defined in git's
+ * configuration, and not as a file, runs for them whatever `core.hooksPath` says.
+ */
+const HOOK_EVENTS = [
+  ...["reference-transaction", "post-index-change", "pre-push", "pre-auto-gc"],
+  ...["post-checkout", "post-commit", "post-merge", "post-rewrite"],
+];
+
+/**
  * Settings for every git command: no hooks, no daemons, and nothing that makes a checkout differ
  * from its commit.
  */
 const OVERRIDES = [
   "core.hooksPath=/dev/null",
+  ...HOOK_EVENTS.map((event) => `hook.${event}.enabled=false`),
   "core.fsmonitor=false",
   "core.sparseCheckout=false",
   "core.splitIndex=false",
@@ -46,6 +56,13 @@ const OVERRIDES = [
   "submodule.recurse=false",
 ].flatMap((setting) => ["-c", setting]);
 
+/** The key `hook.NAME.enabled` of each hook that `config` defines. */
+export function hookSwitches(config: [key: string, value: string][]): string[] {
+  return config.flatMap(([key]) =>
+    /^hook\..+\.event$/.test(key) ? key.replace(/event$/, "enabled") : [],
+  );
+}
+
 export function withoutGitLocation(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATION_VARIABLES.test(name)));
 }
@@ -54,11 +71,21 @@ export function withoutGitLocation(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 export class Git {
   readonly cwd: string;
   readonly #env: NodeJS.ProcessEnv;
+  readonly #overrides: string[];
   readonly #shells: ShellPool;
   readonly #batchProcesses = new Map<string, BatchProcess>();
 
-  constructor(cwd: string, env: NodeJS.ProcessEnv) {
+  /**
+   * The hooks in `config` are also turned off by name, for a git that cannot turn off a whole event.
+   */
+  constructor(cwd: string, env: NodeJS.ProcessEnv, config: [key: string, value: string][] = []) {
     this.cwd = cwd;
+    const hooks = config.filter(([, event]) => HOOK_EVENTS.includes(event));
+    this.#overrides = [
+      ...OVERRIDES,
+      // `-c` cannot spell a key that has an equals sign in it.
+      ...hookSwitches(hooks).flatMap((key) => (key.includes("=") ? [] : ["-c", `${key}=false`])),
+    ];
     this.#env = {
       ...withoutGitLocation(env),
       GIT_TERMINAL_PROMPT: "0",
@@ -80,7 +107,7 @@ export class Git {
 
   async run(args: string[], options: GitOptions = {}): Promise<{ status: number; stdout: string }> {
     const { cwd = this.cwd, env, input, allow, signal, timeoutMs = TIMEOUT_MS } = options;
-    const words = ["git", ...OVERRIDES, ...args];
+    const words = ["git", ...this.#overrides, ...args];
     return requireSuccess(
       args,
       await this.#shells.run({ words, cwd, env, input, timeoutMs, signal }),
@@ -92,7 +119,7 @@ export class Git {
   async config(): Promise<[key: string, value: string][]> {
     const entries = await this.list(["config", "--list", "-z"]);
     // Git lists settings from the command line last. Those are proctor's OVERRIDES, so drop them.
-    return entries.slice(0, -OVERRIDES.length / 2).map((entry) => {
+    return entries.slice(0, -this.#overrides.length / 2).map((entry) => {
       const [key = "", ...value] = entry.split("\n");
       return [key, value.length > 0 ? value.join("\n") : "true"];
     });
@@ -105,7 +132,7 @@ export class Git {
   runSync(args: string[], env?: NodeJS.ProcessEnv, allow?: number[]): string {
     const { status, stdout, stderr, error, signal } = runUtilitySync(
       "git",
-      [...OVERRIDES, ...args],
+      [...this.#overrides, ...args],
       {
         ...this.#spawnOptions(env),
         timeout: SYNC_TIMEOUT_MS,
@@ -141,7 +168,7 @@ export class Git {
   /** Starts a git command that keeps running and answers on its pipes. */
   start(args: string[]) {
     const options = this.#spawnOptions({ GIT_FLUSH: "1" });
-    return logChild(spawn("git", [...OVERRIDES, ...args], options), this.cwd);
+    return logChild(spawn("git", [...this.#overrides, ...args], options), this.cwd);
   }
 
   /** Git is detached from the terminal, so that Ctrl-C reaches proctor alone. */

@@ -77,7 +77,7 @@ export async function openRepository(cwd: string, env: NodeJS.ProcessEnv): Promi
   if (settings.status === "rejected") throw settings.reason;
 
   const [root = "", gitDir = ""] = places.value.split("\n").map((folder) => realpathSync(folder));
-  const git = new Git(root, env);
+  const git = new Git(root, env, settings.value);
   return { root, gitDir, git, objects: new Objects(git), config: settings.value };
 }
 

@@ -1,14 +1,17 @@
-import { mkdirSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import path from "node:path";
 import envPaths from "env-paths";
 import { messageOf, UserError } from "../errors.ts";
 import { sha256 } from "../text/hash.ts";
+import { claimRoot, isOwnRoot, isPlainPath, outsideRoots } from "./worktree-roots.ts";
 
 /** The folder that holds everything proctor keeps for one user, and where each thing lies in it. */
 export class Home {
   readonly path: string;
   /** Identifies this store in the environment marks of the processes that its runs start. */
   readonly id: string;
+  readonly #env: NodeJS.ProcessEnv;
+  #worktreeRoot: string | undefined;
 
   constructor(env: NodeJS.ProcessEnv) {
     const folder = path.resolve(env.PROCTOR_HOME || envPaths("proctor", { suffix: "" }).data);
@@ -22,6 +25,7 @@ export class Home {
       );
     }
     this.id = sha256(this.path).slice(0, 12);
+    this.#env = env;
   }
 
   get database(): string {
@@ -54,8 +58,28 @@ export class Home {
     return path.join(this.path, "served", key);
   }
 
+  /** Where a run's new worktrees go. That is outside the store if its path would break tools. */
   worktrees(run = ""): string {
-    return path.join(this.path, "worktrees", run);
+    const mayStay = this.#env.PROCTOR_HOME || isPlainPath(this.path);
+    this.#worktreeRoot ??=
+      (mayStay ? undefined : outsideRoots(this.id, this.#env).find(claimRoot)) ??
+      path.join(this.path, "worktrees");
+    return path.join(this.#worktreeRoot, run);
+  }
+
+  /**
+   * Each folder that holds worktrees of `run`, or of any run. An earlier version of proctor, or a
+   * start with other variables, may have put them elsewhere than `worktrees` says.
+   */
+  existingWorktrees(run = ""): string[] {
+    return [path.join(this.path, "worktrees"), ...this.outsideFolders()]
+      .map((root) => path.join(root, run))
+      .filter((folder) => existsSync(folder));
+  }
+
+  /** The folders outside the store that belong to it. */
+  outsideFolders(): string[] {
+    return outsideRoots(this.id, this.#env).filter(isOwnRoot);
   }
 
   logs(run: string): string {

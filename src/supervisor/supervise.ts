@@ -77,7 +77,7 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
   );
   try {
     const planPath = planPathOf(repository, planFile.path);
-    const checkout = await watchCheckout(repository, planPath, home.path);
+    const checkout = await watchCheckout(repository, planPath, home.path, home.worktrees());
     const warnings = [
       ...plan.warnings,
       ...agents.warnings(plan),

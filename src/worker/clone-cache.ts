@@ -42,10 +42,10 @@ export class CloneCache {
   async open(): Promise<void> {
     // Creating this folder is what lets `proctor clean` see that this worker is running.
     mkdirSync(this.#home.worktrees(this.#name), { recursive: true });
-    for (const { name, kind, isLive } of ownersIn(this.#home.worktrees())) {
+    for (const { name, kind, isLive } of this.#home.existingWorktrees().flatMap(ownersIn)) {
       if (kind !== "worker" || isLive()) continue;
       await endOrphans(this.#home.owner(name));
-      await removeFolder(this.#home.worktrees(name));
+      for (const folder of this.#home.existingWorktrees(name)) await removeFolder(folder);
     }
   }
 

@@ -69,7 +69,9 @@ export class Worktree {
     this.#index = path.join(folder, "index");
     this.#ignoreFile = path.join(folder, "ignore");
     // The checkout is named like the user's, because some tools name a project after its folder.
-    const checkout = at ?? path.join(folder, "tree", path.basename(repository.root));
+    // Other tools break on a space or a hidden folder.
+    const name = path.basename(repository.root).replace(/^\.+/, "").replace(/\s+/g, "-");
+    const checkout = at ?? path.join(folder, "tree", name || "project");
     this.paths = { path: checkout, scratch: path.join(folder, "setup"), role };
   }
 

@@ -1,6 +1,5 @@
 // What every `proctor clean` removes: leftover processes, worktrees, caches and refs that hold no
 // unsaved work.
-import { existsSync } from "node:fs";
 import { carryOnCommand, resumptionOf } from "../../context/suggested-commands.ts";
 import { orphanedSpeakers } from "../../deals/run-process.ts";
 import type { RunState } from "../../rules/state.ts";
@@ -26,10 +25,11 @@ export async function clearUpAfter(cleaner: Cleaner, journal: Journal): Promise<
     );
     cleaner.say(`  To resume it: ${carryOnCommand(resumptionOf(state))}`);
   } else {
-    await cleaner.remove(home.worktrees(id), `the worktrees of ${name}`, () => {
-      journal.refresh();
-      return !journal.isLive() && journal.state.epoch === epoch;
-    });
+    for (const folder of home.existingWorktrees(id))
+      await cleaner.remove(folder, `the worktrees of ${name}`, () => {
+        journal.refresh();
+        return !journal.isLive() && journal.state.epoch === epoch;
+      });
   }
 
   const landed = state.landings.flatMap(
@@ -45,25 +45,26 @@ export async function clearUpAfter(cleaner: Cleaner, journal: Journal): Promise<
 }
 
 export function hasUnsavedEdits(home: Home, { id, records }: RunState): boolean {
-  return existsSync(home.worktrees(id)) && [...records.values()].some(({ open }) => open);
+  return home.existingWorktrees(id).length > 0 && [...records.values()].some(({ open }) => open);
 }
 
 /** Removes the caches, processes and worktrees that belong to no single run. */
 export async function clearShared(cleaner: Cleaner): Promise<void> {
   const { store } = cleaner;
   const { home } = store;
-  for (const parent of [home.path, home.worktrees(), home.logs(""), home.servedPlan("")])
+  for (const parent of [home.path, ...home.existingWorktrees(), home.logs(""), home.servedPlan("")])
     await cleaner.finishRemovals(parent);
 
   await cleaner.endProcesses(orphanedSpeakers(home), "a `deal run` that was killed");
 
-  const worktreeOwners = () => ownersIn(home.worktrees());
+  const worktreeOwners = () => home.existingWorktrees().flatMap(ownersIn);
   for (const { name, kind, isLive } of worktreeOwners()) {
     if (isLive()) continue;
     const what =
       kind === "worker" ? "a worker that was killed" : "an interrupted audit, sync or draft";
     await cleaner.endProcesses([home.owner(name)], what);
-    await cleaner.remove(home.worktrees(name), `the worktrees of ${what}`, () => !isLive());
+    for (const folder of home.existingWorktrees(name))
+      await cleaner.remove(folder, `the worktrees of ${what}`, () => !isLive());
   }
 
   const allIsQuiet = () =>

@@ -9,10 +9,12 @@ import { requireGitRemote } from "../../fleet/remote.ts";
 import { loadTemporal } from "../../fleet/temporal.ts";
 import { which } from "../../process/which.ts";
 import { Store } from "../../store/store.ts";
+import { isPlainPath } from "../../store/worktree-roots.ts";
 import { formatBytes } from "../../text/bytes.ts";
 import { oneLine } from "../../text/clip.ts";
 import { RunAgents } from "../../workspace/run-agents.ts";
 import { workingMechanism } from "../../worktree/sandbox/mechanism.ts";
+import { contains } from "../../worktree/sandbox/policy.ts";
 import { type Diagnosis, examine, ok, problem, warning } from "./diagnosis.ts";
 import { firstLineOf, missingProgram } from "./programs.ts";
 
@@ -41,17 +43,24 @@ export function storeFindings(): Promise<Diagnosis[]> {
         ),
       ];
     }
-    const { bavail, bsize } = statfsSync(folder);
-    const free = `${formatBytes(bavail * bsize)} free`;
-    if (bavail * bsize >= LOW_SPACE_BYTES) return [ok("store", `${folder}, ${free}`)];
-    const advice = "run `proctor clean`, or set PROCTOR_HOME to a folder on a larger disk";
-    return [
-      (bavail === 0 ? problem : warning)(
-        "store",
-        `${folder} has only ${free} for worktrees; ${advice}.`,
-      ),
-    ];
+    const worktrees = store.home.worktrees();
+    const findings = [spaceFinding("store", folder)];
+    if (!contains(folder, worktrees)) findings.push(spaceFinding("worktrees", worktrees));
+    if (isPlainPath(worktrees)) return findings;
+    const detail = `${worktrees} has a space or a hidden folder in its path, which breaks some tools; set PROCTOR_HOME to a path with neither.`;
+    return [...findings, warning("worktrees", detail)];
   });
+}
+
+function spaceFinding(topic: string, folder: string): Diagnosis {
+  const { bavail, bsize } = statfsSync(folder);
+  const free = `${formatBytes(bavail * bsize)} free`;
+  if (bavail * bsize >= LOW_SPACE_BYTES) return ok(topic, `${folder}, ${free}`);
+  const advice = "run `proctor clean`, or set PROCTOR_HOME to a folder on a larger disk";
+  return (bavail === 0 ? problem : warning)(
+    topic,
+    `${folder} has only ${free} for worktrees; ${advice}.`,
+  );
 }
 
 export function agentFindings(settings: Settings, cwd: string): Promise<Diagnosis[]> {

@@ -30,7 +30,7 @@ export async function startInBackground(
   const output = openSync(early, "w", 0o600);
   const child = fork(process.argv[1] ?? "", ["run", "--background", ...args], {
     cwd,
-    env: { ...process.env, PROCTOR_HOME: store.home.path },
+    env: { ...process.env, ...(process.env.PROCTOR_HOME && { PROCTOR_HOME: store.home.path }) },
     detached: true,
     stdio: ["ignore", output, output, "ipc"],
   });

@@ -135,7 +135,7 @@ export class Launcher {
     const { home } = this.#store;
     const places = [
       [home.servedPlan(""), "[plans]"] as const,
-      [home.path, "[store]"] as const,
+      ...[home.path, ...home.outsideFolders()].map((folder) => [folder, "[store]"] as const),
       ...this.projects.map(({ root, name }) => [root, name] as const),
     ];
     return places

@@ -31,14 +31,15 @@ export async function recoverPredecessor(
 
   // Removal can fail if an old git command is still writing there. This start uses new folders
   // anyway.
-  await removeFolder(home.worktrees(predecessor.id)).catch(ignoring("removing old worktrees"));
+  for (const folder of home.existingWorktrees(predecessor.id))
+    await removeFolder(folder).catch(ignoring("removing old worktrees"));
 }
 
 /** Collects the edits of an attempt that `tell --keep` stopped, for the next one to start from. */
 async function saveKeptWork(run: LeasedRun, attempt: Attempt): Promise<void> {
   const { lease, home, repository } = run;
   const subject = attemptKey(attempt);
-  const { commit } = await recoverWork(repository, home.worktrees(lease.state.id), subject);
+  const { commit } = await recoverWork(repository, home.existingWorktrees(lease.state.id), subject);
   const work = commit ? { base: attempt.base, commit } : null;
   lease.record({ type: "attempt.returned", ...subject, work, report: {}, proposed: false });
   if (!work) lease.note(`${attempt.step}: no new edits were found on this machine to keep.`);
@@ -49,7 +50,7 @@ async function saveWork(run: LeasedRun, attempt: Attempt): Promise<void> {
   const subject = attemptKey(attempt);
   const { commit, outcome } = await recoverWork(
     repository,
-    home.worktrees(lease.state.id),
+    home.existingWorktrees(lease.state.id),
     subject,
   );
   if (outcome) {

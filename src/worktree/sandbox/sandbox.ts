@@ -45,7 +45,13 @@ export class Sandbox {
     this.#backend = workingMechanism(env);
     this.#folder = path.join(home.path, "sandbox", digest(repository.gitDir));
     this.installs = path.join(this.#folder, "installs");
-    const guarded = [repository.root, repository.gitDir, home.path, ...realPaths([sockets])];
+    const guarded = [
+      repository.root,
+      repository.gitDir,
+      home.path,
+      home.worktrees(),
+      ...realPaths([sockets]),
+    ];
     this.#granted = write.map((entry) => grantedPath(entry, repository.root, guarded, env));
   }
 
@@ -106,7 +112,7 @@ export class Sandbox {
     return [
       ...rulesFor("read", [homeOf(env), repository.root, ...objects]),
       ...programs.map((path): AccessRule => ({ path, access: "read" })),
-      ...rulesFor("hidden", [home.path, sockets, ...services]),
+      ...rulesFor("hidden", [home.path, ...home.outsideFolders(), sockets, ...services]),
     ];
   }
 
