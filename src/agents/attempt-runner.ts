@@ -21,6 +21,8 @@ export interface Assignment {
   prompt: string;
   /** The ref that is to hold the result, or null if only the agent's report is wanted. */
   ref: string | null;
+  /** Paths and globs that belong in the result even if they look like by-products. */
+  asked?: string[];
   /** Access to the run's socket. Only an agent on the supervisor's machine can use it. */
   credential?: SocketCredential;
   signal: AbortSignal;

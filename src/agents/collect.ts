@@ -7,7 +7,8 @@ import { setRef } from "../git/branch.ts";
 import { scratchCommit } from "../git/commits.ts";
 import { GitError } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
-import { describeIgnored, listIgnored } from "../worktree/ignored.ts";
+import { byUrgency } from "../rules/ignored.ts";
+import { describeIgnored, listIgnored, MAX_IGNORED_FILES } from "../worktree/ignored.ts";
 import { withoutNormalisation } from "../worktree/normalised.ts";
 import { Worktree } from "../worktree/worktree.ts";
 import type { Outcome } from "./agent.ts";
@@ -15,7 +16,7 @@ import type { Assignment, Submission } from "./attempt-runner.ts";
 import type { RunnerDeps } from "./invoke.ts";
 
 type CollectDeps = Pick<RunnerDeps, "repository" | "onWork">;
-type AttemptRefs = Pick<Assignment, "step" | "attempt" | "base" | "start" | "ref">;
+type AttemptRefs = Pick<Assignment, "step" | "attempt" | "base" | "start" | "ref" | "asked">;
 
 /**
  * What is needed to commit an attempt's work after a crash. It is saved beside the worktree,
@@ -27,6 +28,7 @@ interface RecoveryRecord extends AttemptRefs {
   outcome: Outcome | null;
   /** Set once the work is committed, after which the worktree may hold anything. */
   commit?: string | null;
+  ignored?: Submission["ignored"];
 }
 
 /**
@@ -45,16 +47,17 @@ export async function runAndCommit(
   assignment: Assignment,
   work: () => Promise<Outcome>,
 ): Promise<Submission> {
-  const { step, attempt, base, start, ref, signal } = assignment;
+  const { step, attempt, base, start, ref, asked, signal } = assignment;
   if (!ref) return { ...(await work()), commit: null };
   const file = path.join(worktree.folder, RECOVERY_FILE);
-  const saveRecord = (progress: Pick<RecoveryRecord, "outcome" | "commit">) => {
+  const saveRecord = (progress: Pick<RecoveryRecord, "outcome" | "commit" | "ignored">) => {
     const record: RecoveryRecord = {
       step,
       attempt,
       base,
       start,
       ref,
+      asked,
       checkout: worktree.paths.path,
       ...progress,
     };
@@ -66,7 +69,8 @@ export async function runAndCommit(
   const finished = !signal.aborted;
   if (finished) saveRecord({ outcome });
   const submission = await submissionOf(deps, worktree, assignment, outcome);
-  saveRecord({ outcome: finished ? submission : null, commit: submission.commit });
+  const { commit, ignored } = submission;
+  saveRecord({ outcome: finished ? submission : null, commit, ignored });
   return submission;
 }
 
@@ -78,7 +82,7 @@ export async function recoverWork(
   repository: Repository,
   folders: string[],
   wanted: Pick<AttemptRefs, "step" | "attempt">,
-): Promise<{ commit: string | null; outcome: Outcome | null }> {
+): Promise<Pick<Submission, "commit" | "ignored"> & { outcome: Outcome | null }> {
   const subfolders = (parent: string) =>
     (existsSync(parent) ? readdirSync(parent, { withFileTypes: true }) : [])
       .filter((entry) => entry.isDirectory())
@@ -86,7 +90,7 @@ export async function recoverWork(
   for (const slot of folders.flatMap(subfolders).flatMap(subfolders)) {
     const record = readRecoveryRecord(slot);
     if (record?.step !== wanted.step || record.attempt !== wanted.attempt) continue;
-    if (record.commit !== undefined) return { commit: record.commit, outcome: record.outcome };
+    if (record.commit !== undefined) return { ...record, commit: record.commit };
     // Remove the lock files that git leaves behind if it died too, as in a power cut.
     for (const lock of [
       path.join(slot, "index.lock"),
@@ -97,8 +101,7 @@ export async function recoverWork(
     const found = await collect({ repository }, worktree, record).catch(
       ignoring("recovering an agent's work"),
     );
-    if (found)
-      return { commit: found.commit, outcome: record.outcome && { ...record.outcome, ...found } };
+    if (found) return { ...found, outcome: record.outcome };
   }
   return { commit: null, outcome: null };
 }
@@ -137,14 +140,15 @@ async function submissionOf(
 async function collect(
   { repository, onWork }: CollectDeps,
   worktree: Worktree,
-  { step, attempt, base, start, ref }: AttemptRefs,
+  { step, attempt, base, start, ref, asked }: AttemptRefs,
 ): Promise<Pick<Submission, "commit" | "ignored">> {
-  const snapshot = await worktree.snapshot(start);
+  const snapshot = await worktree.snapshot(start, asked);
   const [tree, ignoredPaths] = await Promise.all([
-    withoutNormalisation(repository, worktree, start, snapshot),
-    listIgnored(worktree),
+    withoutNormalisation(repository, worktree, start, snapshot.tree),
+    listIgnored(worktree, snapshot.skipped),
   ]);
-  const ignored = await describeIgnored(repository, worktree, ignoredPaths, { base, tree });
+  const byGit = await describeIgnored(repository, worktree, ignoredPaths, { base, tree });
+  const ignored = byUrgency([...snapshot.leftOut, ...byGit]).slice(0, MAX_IGNORED_FILES);
   if (!ref || tree === (await repository.objects.commit(base)).tree)
     return { commit: null, ignored };
   onWork?.(tree, base);

@@ -8,6 +8,7 @@ import {
   type Step,
 } from "../plan/plan.ts";
 import { asChecks, owedBy } from "../rules/checks.ts";
+import { ignoredFilesNotice } from "../rules/ignored.ts";
 import { type Note, type RunState, type StepRecord, SUPERVISOR_DIED } from "../rules/state.ts";
 import { fenced } from "../text/markdown.ts";
 import { withoutRepeats } from "../text/repeats.ts";
@@ -146,17 +147,7 @@ function followUp({ landing }: StepRecord): string {
 }
 
 function ignoredFiles({ attempts }: StepRecord): string {
-  const files = attempts.at(-2)?.ignored ?? [];
-  if (files.length === 0) return "";
-  const list = files.map(
-    ({ path, rule, text }) => `- ${path}, by ${rule}${text ? `\n\n${fenced(text)}\n` : ""}`,
-  );
-  return [
-    "Git ignores these files that the last try made, so they were left out and are not in the worktree:",
-    list.join("\n"),
-    "If one is source, write it again, and narrow the rule or add a `!` rule to .gitignore; `git add -f` is not enough. " +
-      "If it is generated, leave it out.",
-  ].join("\n\n");
+  return ignoredFilesNotice(attempts.at(-2)?.ignored ?? []);
 }
 
 /** Only the notes of the attempt that lands are passed on, so it has to give these again. */

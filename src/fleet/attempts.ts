@@ -75,6 +75,7 @@ export class FleetAttemptRunner implements AttemptRunner {
       attempt,
       base,
       prompt,
+      asked: assignment.asked,
       readOnly: !ref,
       key,
       ...limits,

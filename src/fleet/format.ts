@@ -63,6 +63,7 @@ export const jobSpec = z.discriminatedUnion("kind", [
     attempt: z.int(),
     base: commit,
     prompt: z.string(),
+    asked: z.array(z.string()).optional(),
     readOnly: z.boolean(),
     stallMs: z.number().optional(),
     timeoutMs: z.number(),
@@ -110,6 +111,7 @@ export const attemptResult = z.object({
       z.object({
         path: clippedText(1000),
         rule: clippedText(1000),
+        cause: z.enum(["by-product", "unstorable", "size"]).optional(),
         importedBy: clippedText(1000).optional(),
         text: clippedText(MAX_IGNORED_TEXT).optional(),
       }),

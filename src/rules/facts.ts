@@ -183,11 +183,13 @@ export interface Work {
   commit: string;
 }
 
-/** A new file that an ignore rule kept out of an agent's work. */
+/** A file or folder that was left out of an agent's work. A folder's path ends with a slash. */
 export interface IgnoredFile {
   path: string;
-  /** The ignore pattern that matches, with its file and line. */
+  /** The ignore pattern that matches, with its file and line; or, with `cause`, proctor's reason. */
   rule: string;
+  /** Why proctor left it out. Absent if git ignores it. */
+  cause?: "by-product" | "unstorable" | "size";
   /** A file of the candidate that seems to import the ignored file. */
   importedBy?: string;
   /** The file's content, kept for the next attempt if the file is imported and small. */
@@ -205,6 +207,7 @@ export interface Refusal {
     | "blocked"
     | "empty"
     | "ignored"
+    | "size"
     | "conflict"
     | "check"
     | "guard"

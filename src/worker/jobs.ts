@@ -122,6 +122,7 @@ async function attempt(
     base,
     start,
     prompt,
+    asked: jobSpec.asked,
     agent: agent.name,
     signal: task.signal,
     emit: log.emit,

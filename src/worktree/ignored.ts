@@ -5,6 +5,8 @@ import path from "node:path";
 import type { Repository } from "../git/repository.ts";
 import { changesBetween } from "../git/trees.ts";
 import type { IgnoredFile } from "../rules/facts.ts";
+import { hasByProductName } from "./by-products.ts";
+import { listFiles } from "./snapshot.ts";
 import type { Worktree } from "./worktree.ts";
 
 export const MAX_IGNORED_FILES = 20;
@@ -12,9 +14,8 @@ export const MAX_IGNORED_TEXT = 20_000;
 /** How many of a candidate's files are searched for imports. */
 const MAX_IMPORTERS = 200;
 
-/** Caches and other files that tools write wherever they run, and that nobody means to commit. */
-const TOOL_OUTPUT =
-  /(^|\/)(node_modules|__pycache__|\.?venv|site-packages|[^/]+\.(egg|dist)-info|\.(\w+_cache|cache|tox|nox|next|nuxt|turbo|gradle|svelte-kit|hypothesis|nyc_output|vite|parcel-cache))\/|\.(pyc|log|o|class|tsbuildinfo|swp)$|(^|\/)\.(DS_Store|coverage|eslintcache)$/;
+/** Names that may be source, but are a tool's output when git ignores them too. */
+const TOOL_OUTPUT = /(^|\/)(\.?venv|[^/]+\.dist-info|\.(\w+_)?cache)\/|\.(pyc|log|o|class|swp)$/;
 /**
  * Folder names that mean build output at the top of a project. Deeper down they may well be source.
  */
@@ -33,26 +34,20 @@ const IMPORT_LINE =
 /** A file with one of these names is imported by the name of its folder. */
 const FOLDER_MODULE = /^(index|__init__|mod)\.|\.go$/;
 
-/** The ignored files that were made in `worktree`, less what set-up, caches and builds make. */
-export async function listIgnored(worktree: Worktree): Promise<string[]> {
-  const list = async (...args: string[]) => {
-    const others = [
-      "--literal-pathspecs",
-      "ls-files",
-      "-z",
-      "--others",
-      "--ignored",
-      "--exclude-standard",
-    ];
-    const files = (await worktree.git([...others, ...args])).split("\0");
-    return files.filter(
-      (file) => file && !worktree.isProvided(file) && !isGenerated(worktree, file),
-    );
+/**
+ * The ignored files that were made in `worktree`, less what set-up, caches and builds make, and
+ * less the paths in `skipped`.
+ */
+export async function listIgnored(worktree: Worktree, skipped: string[]): Promise<string[]> {
+  const list = async (options: string[], within?: string[]) => {
+    const command = ["ls-files", "--others", "--ignored", ...options];
+    const files = await listFiles(worktree, command, skipped, within);
+    return files.filter((file) => !isGenerated(worktree, file));
   };
   // List whole folders first, so that git never walks through a dependency folder.
-  const entries = await list("--directory");
+  const entries = await list(["--directory"]);
   if (!entries.some((entry) => entry.endsWith("/"))) return entries;
-  return list("--", ...entries.slice(0, 10 * MAX_IGNORED_FILES));
+  return list([], entries.slice(0, 10 * MAX_IGNORED_FILES));
 }
 
 /**
@@ -84,7 +79,7 @@ export async function describeIgnored(
 }
 
 function isGenerated({ paths }: Worktree, file: string): boolean {
-  if (TOOL_OUTPUT.test(file)) return true;
+  if (TOOL_OUTPUT.test(file) || hasByProductName(file)) return true;
   return [...file.matchAll(OUTPUT_FOLDER)].some(
     ({ index }) =>
       index === 0 ||

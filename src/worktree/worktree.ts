@@ -19,7 +19,9 @@ import { Gitlinks } from "./gitlinks.ts";
 import { type GitDirTemplate, writeInnerRepository } from "./inner-repository.ts";
 import type { Provisioner, WorktreePaths } from "./provisioner.ts";
 import { removeFolder } from "./remove.ts";
+import { scanWorktree } from "./scan.ts";
 import { explainLfs } from "./setup/lfs.ts";
+import { addWork, type Snapshot } from "./snapshot.ts";
 
 /** Caches of what git trees hold, which all the worktrees of a pool share. */
 export function treeReaders({ objects }: Repository) {
@@ -112,28 +114,29 @@ export class Worktree {
   }
 
   /**
-   * Records the current files, except ignored ones, as a git tree. `start` is the commit that the
-   * worktree was reset to.
+   * Records the current files as a git tree, less ignored ones and by-products. `start` is the
+   * commit that the worktree was reset to. The paths in `asked` are not taken for by-products.
    */
-  async snapshot(start: string): Promise<string> {
+  async snapshot(start: string, asked: string[] = []): Promise<Snapshot> {
     if (!this.#isIntact()) throw new GitError("its worktree is gone");
+    const { objects } = this.#repository;
+    const before = (await objects.commit(start)).tree;
+    const scan = await scanWorktree(objects, this, before, asked);
     if (this.#indexStamp !== stampOf(this.#index)) {
       rmSync(this.#index, { recursive: true, force: true });
       await this.git(["read-tree", start]);
     }
-    const added = await this.#addAll(start).catch((error) => {
-      if (!(error instanceof GitError)) throw error;
-      logIgnored("adding a worktree's files, before trying the slower way", error);
-      return null;
-    });
-    if (added === null || added.some((file) => file.endsWith("/") || this.isProvided(file))) {
-      await this.#addAllSlowly(start);
-    }
+    const ignores = existsSync(this.#ignoreFile)
+      ? ["-c", `core.excludesFile=${this.#ignoreFile}`]
+      : [];
+    const submodules = await this.#readers.gitlinks.pathsIn(before);
+    const { leftOut, skipped } = await addWork({ worktree: this, ignores, submodules }, scan);
     const tree = await this.git(["write-tree"]);
     this.#indexStamp = stampOf(this.#index);
     this.#statCleanTree = null;
-    this.#snapshotTree = tree;
-    return tree;
+    // An edit that was left out is still in its file.
+    this.#snapshotTree = leftOut.length === 0 ? tree : null;
+    return { tree, leftOut, skipped };
   }
 
   async #reuse(commit: string, head: string, template: GitDirTemplate): Promise<boolean> {
@@ -202,62 +205,6 @@ export class Worktree {
   #isIntact(): boolean {
     return [path.dirname(this.paths.path), this.paths.path].every((folder) =>
       lstatSync(folder, { throwIfNoEntry: false })?.isDirectory(),
-    );
-  }
-
-  async #addAll(start: string): Promise<string[]> {
-    const ignores = existsSync(this.#ignoreFile)
-      ? ["-c", `core.excludesFile=${this.#ignoreFile}`]
-      : [];
-    // `git add` would run `git status` in each submodule, with whatever filters the agent has
-    // configured there.
-    const submodules = await this.#readers.gitlinks.pathsIn(
-      (await this.#repository.objects.commit(start)).tree,
-    );
-    const rest = ["--", ...submodules.map((folder) => `:(exclude,literal)${folder}`)];
-    const output = await this.git([
-      ...ignores,
-      "-c",
-      "core.safecrlf=false",
-      "add",
-      "--all",
-      "--verbose",
-      ...rest,
-    ]);
-    if (submodules.length > 0)
-      await this.git(["update-index", "--add", "--remove", "--", ...submodules]);
-    return [...output.matchAll(/^add '(.*)'$/gm)].map(([, file = ""]) => file);
-  }
-
-  /**
-   * A slower way to add all files, for two rare cases. A project generator may have run `git init`,
-   * and git would record that folder as a submodule, losing its files. And a `.gitignore` can
-   * un-ignore what set-up provided.
-   */
-  async #addAllSlowly(start: string): Promise<void> {
-    await this.git(["read-tree", "--reset", start]);
-    const submodules = await this.git(
-      ["config", "-f", ".gitmodules", "--get-regexp", "\\.path$"],
-      [1],
-    );
-    for (let flattened = true; flattened; ) {
-      const untracked = (
-        await this.git(["ls-files", "-z", "--others", "--exclude-standard"])
-      ).split("\0");
-      const nested = untracked.filter(
-        (file) =>
-          file.endsWith("/") &&
-          !this.isProvided(file) &&
-          !`${submodules}\n`.includes(` ${file.slice(0, -1)}\n`),
-      );
-      for (const folder of nested) await removeFolder(path.join(this.paths.path, folder, ".git"));
-      flattened = nested.length > 0;
-    }
-    const leaked = (await this.#addAll(start)).filter((file) => this.isProvided(file));
-    await this.git(
-      ["update-index", "--force-remove", "-z", "--stdin"],
-      [],
-      leaked.map((file) => `${file}\0`).join(""),
     );
   }
 

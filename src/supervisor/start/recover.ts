@@ -48,7 +48,7 @@ async function saveKeptWork(run: LeasedRun, attempt: Attempt): Promise<void> {
 async function saveWork(run: LeasedRun, attempt: Attempt): Promise<void> {
   const { lease, home, repository } = run;
   const subject = attemptKey(attempt);
-  const { commit, outcome } = await recoverWork(
+  const { commit, ignored, outcome } = await recoverWork(
     repository,
     home.existingWorktrees(lease.state.id),
     subject,
@@ -56,7 +56,7 @@ async function saveWork(run: LeasedRun, attempt: Attempt): Promise<void> {
   if (outcome) {
     if (outcome.usage.costUsd !== null || outcome.usage.tokens !== null)
       lease.record({ type: "attempt.spent", ...subject, usage: outcome.usage });
-    await storeSubmission(run, attempt, { ...outcome, commit }, false);
+    await storeSubmission(run, attempt, { ...outcome, commit, ignored }, false);
     return;
   }
   // The agent was killed while writing, so the next attempt does not start from its files. They are
@@ -69,6 +69,7 @@ async function saveWork(run: LeasedRun, attempt: Attempt): Promise<void> {
           work: { base: attempt.base, commit },
           report: {},
           proposed: false,
+          ...(ignored?.length ? { ignored } : {}),
         },
       ]
     : [];

@@ -5,6 +5,7 @@ import { stepPrompt } from "../../agents/prompt.ts";
 import { memoryFor } from "../../agents/prompt-memory.ts";
 import { attemptRef } from "../../git/branch.ts";
 import type { Step } from "../../plan/plan.ts";
+import { askedPaths } from "../../rules/asked-paths.ts";
 import { unenforceableCaps } from "../../rules/availability.ts";
 import type { Report } from "../../rules/claims.ts";
 import { classify, isUnavailable } from "../../rules/classify.ts";
@@ -41,7 +42,7 @@ export async function runAgent(
     const assignment = { ...attemptKey(attempt), agent, base, start, prompt, ref, signal, emit };
     const onEvidence = () => emit({ type: "activity", summary: "Sent evidence" });
     const submission = await socket.admit({ attempt, prompt, onEvidence }, (credential) =>
-      runner.run({ ...assignment, credential }),
+      runner.run({ ...assignment, asked: askedPaths(state, step, record), credential }),
     );
     const usage = transcript.storeUsage(submission.usage);
     const { unreadable } = submission.report;

@@ -1,0 +1,153 @@
+// Adds an agent's work to proctor's index of its worktree, and says what was left out.
+import path from "node:path";
+import { logIgnored } from "../debug.ts";
+import { diskFull } from "../errors.ts";
+import { GitError } from "../git/git.ts";
+import type { IgnoredFile } from "../rules/facts.ts";
+import { withFolders } from "./by-products.ts";
+import { tooLarge, tooMany } from "./oversize.ts";
+import type { Scan } from "./scan.ts";
+import { lstatIfExists, remove } from "./setup/files.ts";
+import type { Worktree } from "./worktree.ts";
+
+/** How many paths `git ls-files` is told to skip. It takes them only on its command line. */
+const MAX_SKIPPED_ARGUMENTS = 500;
+
+export interface Snapshot {
+  tree: string;
+  /** What proctor left out, though git does not ignore it. */
+  leftOut: IgnoredFile[];
+  /** The paths of all that proctor left out, ignored or not. Nothing need look inside them. */
+  skipped: string[];
+}
+
+/** What every git command of one snapshot needs. */
+interface Context {
+  worktree: Worktree;
+  /** Options that make git ignore what set-up provided. */
+  ignores: string[];
+  submodules: string[];
+}
+
+export async function addWork(context: Context, scan: Scan): Promise<Omit<Snapshot, "tree">> {
+  const { worktree, submodules } = context;
+  const ignored = await ignoredAmong(context, [...pathsOf(scan.leftOut), ...scan.scaffolds]);
+  // Git would record a folder with a `.git` as a submodule, and lose its files.
+  for (const folder of scan.scaffolds.filter((each) => !ignored.has(each)))
+    await remove(path.join(worktree.paths.path, folder, ".git"));
+
+  const found = scan.leftOut.filter((each) => !ignored.has(each.path));
+  // Pipes and sockets are gone by now. If one took a tracked file's place, that is a deletion.
+  const isPresent = (file: string) => lstatIfExists(path.join(worktree.paths.path, file));
+  const excluded = pathsOf(found).filter(isPresent);
+  const { many, large } = scan.mayBeTooLarge
+    ? await pastLimits(context, excluded)
+    : { many: [], large: [] };
+  const oversize = [...large, ...many];
+  const refused = await add(context, "--all", [...excluded, ...pathsOf(oversize)]);
+  // A folder with too many new files may also hold edits to tracked ones.
+  if (many.length > 0) await add(context, "--update", pathsOf(large));
+  if (submodules.length > 0)
+    await worktree.git(["update-index", "--add", "--remove", "--", ...submodules]);
+
+  return {
+    leftOut: [...oversize, ...refused, ...found.filter((each) => !scan.selfIgnored.has(each.path))],
+    skipped: pathsOf([...oversize, ...scan.leftOut]),
+  };
+}
+
+/** Runs `git ls-files` on `within`, less the paths in `skipped` and what set-up provided. */
+export async function listFiles(
+  worktree: Worktree,
+  command: string[],
+  skipped: string[],
+  within: string[] = [],
+): Promise<string[]> {
+  const pathspecs = [
+    ...within.map((file) => `:(literal)${file}`),
+    ...skipped.slice(0, MAX_SKIPPED_ARGUMENTS).map(excluding),
+  ];
+  const output = await worktree.git([...command, "-z", "--exclude-standard", "--", ...pathspecs]);
+  const isSkipped = coveredBy(skipped);
+  return output
+    .split("\0")
+    .filter((file) => file && !worktree.isProvided(file) && !isSkipped(file));
+}
+
+/** Runs `git add`, and returns the paths that git refused. It adds all the others. */
+async function add(
+  context: Context,
+  which: "--all" | "--update",
+  excluded: string[],
+): Promise<IgnoredFile[]> {
+  const { worktree, ignores, submodules } = context;
+  // `git add` would run `git status` in each submodule, with whatever filters the agent has
+  // configured there.
+  const skipped = [...submodules, ...excluded];
+  const run = async (options: string[], allow: number[]) => {
+    const command = [...ignores, "-c", "core.safecrlf=false", "add", which, "--verbose"];
+    const output = await worktree.git(
+      [...command, ...options, "--pathspec-from-file=-", "--pathspec-file-nul"],
+      allow,
+      terminated(skipped.map(excluding)),
+    );
+    // A `.gitignore` can un-ignore what set-up provided.
+    const leaked = [...output.matchAll(/^add '(.*?)\/?'$/gm)]
+      .map(([, file = ""]) => file)
+      .filter((file) => worktree.isProvided(file));
+    if (leaked.length > 0)
+      await worktree.git(
+        ["update-index", "--force-remove", "-z", "--stdin"],
+        [],
+        terminated(leaked),
+      );
+  };
+  try {
+    await run([], []);
+    return [];
+  } catch (error) {
+    if (!(error instanceof GitError) || diskFull(error)) throw error;
+    logIgnored("adding a worktree's files, before adding those that git accepts", error);
+  }
+  await run(["--ignore-errors"], [1]);
+  const remaining = [...ignores, "ls-files", "--others", "--modified"];
+  return (await listFiles(worktree, remaining, skipped)).map((file) => ({
+    path: file,
+    rule: "git refuses its name, or cannot read it",
+    cause: "unstorable",
+  }));
+}
+
+/** Measures the change by its files' names and sizes, before git reads any of them. */
+async function pastLimits({ worktree, ignores, submodules }: Context, excluded: string[]) {
+  const list = (which: string) =>
+    listFiles(worktree, [...ignores, "ls-files", which], [...submodules, ...excluded]);
+  const [added, edited] = await Promise.all([list("--others"), list("--modified")]);
+  const many = tooMany(added);
+  const isDropped = coveredBy(pathsOf(many));
+  const weighed = [...added.filter((file) => !isDropped(file)), ...edited].map((file) => ({
+    path: file,
+    weight: lstatIfExists(path.join(worktree.paths.path, file))?.size ?? 0,
+  }));
+  return { many, large: tooLarge(weighed) };
+}
+
+async function ignoredAmong({ worktree, ignores }: Context, files: string[]): Promise<Set<string>> {
+  if (files.length === 0) return new Set();
+  // Given a final slash, git would also read the folder's own .gitignore, which may be a pipe.
+  const asGiven = (file: string) => `./${file.replace(/\/$/, "")}`;
+  const command = [...ignores, "check-ignore", "--no-index", "-z", "--stdin"];
+  const output = await worktree.git(command, [1], terminated(files.map(asGiven)));
+  const ignored = new Set(output.split("\0"));
+  return new Set(files.filter((file) => ignored.has(asGiven(file))));
+}
+
+/** Whether a file is one of `paths`, or lies in one of them. */
+function coveredBy(paths: string[]): (file: string) => boolean {
+  const set = new Set(paths);
+  return (file) => set.has("./") || withFolders(file).some((each) => set.has(each));
+}
+
+const pathsOf = (files: IgnoredFile[]) => files.map((file) => file.path);
+const excluding = (file: string) => `:(exclude,literal)${file.replace(/\/$/, "")}`;
+const terminated = (lines: string[]) => lines.map((line) => `${line}\0`).join("");
