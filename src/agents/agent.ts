@@ -37,6 +37,11 @@ export interface Capabilities {
 export interface Job {
   prompt: string;
   cwd: string;
+  /**
+   * The user's checkout that `cwd` stands in for, and its repository's main checkout, which is
+   * another folder if the user works in a linked worktree.
+   */
+  checkout?: { root: string; main: string };
   /** Set when `cwd` holds exactly one commit's files, so that a remote agent can be sent them. */
   source?: JobSource;
   /** Holds `PROCTOR_STEP`, `PROCTOR_ATTEMPT`, `PROCTOR_REPORT` and the socket's credential. */

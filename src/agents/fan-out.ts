@@ -8,6 +8,7 @@ import { removeFolder } from "../worktree/remove.ts";
 import type { Worktree } from "../worktree/worktree.ts";
 import type { AgentEvent, Outcome } from "./agent.ts";
 import type { Assignment, AttemptRunner, Submission } from "./attempt-runner.ts";
+import { copyAgentFilesToLead } from "./cli/owner/provisioner.ts";
 import { runAndCommit } from "./collect.ts";
 import { invoke, type RunnerDeps } from "./invoke.ts";
 import { readReport } from "./report.ts";
@@ -114,6 +115,7 @@ export class FanOut implements AttemptRunner {
     mkdirSync(cwd, { recursive: true });
     // Some agents refuse to start outside a repository.
     await this.#deps.repository.git.run(["init", "--quiet", "--template=", cwd]);
+    if (members[0]) copyAgentFilesToLead(members[0].worktree.paths.path, cwd);
     const expected = new Set([
       ...readdirSync(cwd),
       ...members.map(({ report }) => path.basename(report)),

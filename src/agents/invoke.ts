@@ -13,6 +13,7 @@ export interface RunnerDeps {
   pool: WorktreePool;
   launch: WorktreeLauncher;
   env: NodeJS.ProcessEnv;
+  userCheckout(): Promise<Job["checkout"]>;
   agentNamed(name: string): Agent;
   limitsFor(agent: Agent): Job["limits"];
   /** Called with the tree of an agent's files as soon as it is known, before it is committed. */
@@ -34,7 +35,7 @@ interface AgentInvocation
 
 /** Starts an agent once, and resolves when it and all that it started have ended. */
 export async function invoke(
-  { launch, env }: Pick<RunnerDeps, "launch" | "env">,
+  { launch, env, userCheckout }: Pick<RunnerDeps, "launch" | "env" | "userCheckout">,
   agent: Agent,
   { folder, worktrees, socket, readOnlyExcept, ...job }: AgentInvocation,
 ): Promise<Outcome> {
@@ -45,6 +46,7 @@ export async function invoke(
   const outcome = await agent.work({
     ...job,
     env: { ...env, ...job.env, PWD: cwd, PROCTOR_REPORT: reportFile, PROCTOR_SOCKET: socket },
+    checkout: await userCheckout(),
     reportFile,
     writable: [reports, ...(readOnlyExcept ?? [cwd, ...worktrees.map((paths) => paths.path)])],
     readOnly: readOnlyExcept !== undefined,

@@ -29,8 +29,10 @@ export function draftCommand(
               ? `The draft goes back for attempt ${attempt}:\n${indent(errors, 2)}`
               : `${agent} is studying a copy of the repository.`,
           ),
-        onEvent: (event) =>
-          event.type === "activity" && progress(`  ${oneLine(event.summary, 100)}`),
+        onEvent(event) {
+          if (event.type === "activity") progress(`  ${oneLine(event.summary, 100)}`);
+          else if (event.type === "warning") progress(event.text);
+        },
         onTryingChecks: () =>
           progress("Trying its checks in a clean worktree, to see which pass already."),
       }),

@@ -109,6 +109,7 @@ async function attempt(
 
   const runner = new LocalAttemptRunner({
     ...{ repository, pool: workspace.agentPool, launch: workspace.launch, env: workspace.env },
+    userCheckout: workspace.userCheckout,
     agentNamed: () => agent,
     limitsFor: () => ({
       stallMs: jobSpec.stallMs ?? agent.capabilities.stallMs,

@@ -1,4 +1,5 @@
 import path from "node:path";
+import { withAgentFiles } from "../agents/cli/owner/provisioner.ts";
 import type { Settings } from "../config/settings.ts";
 import { UserError } from "../errors.ts";
 import { type Git, withoutGitLocation } from "../git/git.ts";
@@ -63,6 +64,7 @@ export function sandboxFor({
 export class Workspace {
   readonly env: NodeJS.ProcessEnv;
   readonly launch: WorktreeLauncher;
+  readonly userCheckout: () => Promise<{ root: string; main: string }>;
   readonly agentPool: WorktreePool;
   readonly checkRunner: CheckRunner;
   readonly checks: Checks;
@@ -79,9 +81,10 @@ export class Workspace {
     const env = { ...withoutGitLocation(options.env), GIT_CEILING_DIRECTORIES: home.worktrees() };
     const sandbox = sandboxFor({ repository, home, settings, env });
     const checkout = Promise.resolve(options.checkout?.() ?? repository.git);
-    const environments = checkout
-      .then((git) => Checkouts.read(git))
-      .then((checkouts) => new Environments(checkouts, home.worktrees()));
+    const checkouts = checkout.then((git) => Checkouts.read(git));
+    const environments = checkouts.then(
+      (checkouts) => new Environments(checkouts, home.worktrees()),
+    );
     environments.catch(() => {}); // Each launch awaits this, and gets the error.
     const launch: WorktreeLauncher = async ({ needs, ...rest }, ...worktrees) => {
       const worktree =
@@ -107,7 +110,13 @@ export class Workspace {
     });
     this.env = env;
     this.launch = launch;
-    this.agentPool = new WorktreePool(repository, this.#folder, "agent", provisioner);
+    this.userCheckout = async () => ({ root: (await checkout).cwd, main: (await checkouts).main });
+    const forAgents = withAgentFiles(provisioner, repository.objects, async () => {
+      const git = await checkout;
+      const hidden = await new HiddenFiles({ root: git.cwd, git }, settings).present();
+      return { root: git.cwd, tracked: await checkouts, hidden, env };
+    });
+    this.agentPool = new WorktreePool(repository, this.#folder, "agent", forAgents);
     this.checkPool = new WorktreePool(repository, this.#folder, "check", provisioner);
     this.hiddenFiles = new HiddenFiles(repository, settings);
     this.checkRunner =

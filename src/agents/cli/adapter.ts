@@ -1,5 +1,6 @@
 import type { StateFolder } from "../../worktree/sandbox/policy.ts";
 import type { Capabilities, Job } from "../agent.ts";
+import type { OwnedJob, OwnerSetup } from "./owner/setup.ts";
 import type { Session } from "./session.ts";
 
 /** What is particular to one CLI that takes a prompt on stdin and prints one JSON event a line. */
@@ -16,6 +17,10 @@ export interface Adapter {
     confined?: string[];
     replacedBy: string[];
   };
+  /** Carries over what the owner decided for their checkout. `userArgs` is their own `args`. */
+  ownerSetup?(job: OwnedJob, userArgs: string[]): OwnerSetup;
+  /** Starts watching one run's events for refused tool calls, to warn the person of them. */
+  watchDenials?(job: Job): (json: unknown) => void;
   /** The CLI's state folders, which a sandbox must let it write to. */
   state(home: string, env: NodeJS.ProcessEnv): StateFolder[];
   /**

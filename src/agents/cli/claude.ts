@@ -3,7 +3,9 @@ import path from "node:path";
 import * as z from "zod";
 import type { Adapter, Interpreter } from "./adapter.ts";
 import type { ApiError } from "./api-error.ts";
+import { watchDenials } from "./claude-denials.ts";
 import { amount, flag, maybe, text, toolInput } from "./fields.ts";
+import { claudeSetup } from "./owner/claude.ts";
 import { EXIT_GRACE_MS, type Session } from "./session.ts";
 
 /**
@@ -108,6 +110,8 @@ export const claude: Adapter = {
     args: ["--allowedTools", "Bash", "--permission-mode", "acceptEdits"],
     replacedBy: ["--permission-mode", "--dangerously-skip-permissions"],
   },
+  ownerSetup: claudeSetup,
+  watchDenials,
   state: (home, env) => [
     {
       path: env.CLAUDE_CONFIG_DIR || path.join(home, ".claude"),

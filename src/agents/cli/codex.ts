@@ -4,6 +4,7 @@ import * as z from "zod";
 import type { Adapter } from "./adapter.ts";
 import type { ApiError } from "./api-error.ts";
 import { amount, maybe, text, toolInput } from "./fields.ts";
+import { codexSetup } from "./owner/codex.ts";
 import { EXIT_GRACE_MS, type Session } from "./session.ts";
 
 const Item = z.discriminatedUnion("type", [
@@ -49,6 +50,7 @@ export const codex: Adapter = {
       "--yolo",
     ],
   },
+  ownerSetup: codexSetup,
   state: (home, env) => [
     {
       path: env.CODEX_HOME || path.join(home, ".codex"),

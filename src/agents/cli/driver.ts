@@ -10,6 +10,7 @@ import { endsInEmptyReport, readReport } from "../report.ts";
 import type { Adapter } from "./adapter.ts";
 import { HeadStart } from "./head-start.ts";
 import { Lines } from "./lines.ts";
+import type { OwnerSetup } from "./owner/setup.ts";
 import { Session } from "./session.ts";
 
 /** Codex refuses a prompt a little longer than this, and Gemini CLI cuts off a much longer one. */
@@ -44,15 +45,18 @@ export function cliAgent(
       });
       const promptFile = `${job.reportFile}.prompt.md`;
       try {
+        const { checkout } = job;
+        const owner =
+          (checkout && adapter.ownerSetup?.({ ...job, checkout }, settings.args ?? [])) ?? {};
         const failure = await runCli(job, adapter, session, {
           command: program,
-          args: argumentsFor(job, adapter, settings),
+          args: argumentsFor(job, adapter, settings, owner),
           needs: {
-            args: argumentsFor(job, adapter, settings, adapter.permissions.confined),
+            args: argumentsFor(job, adapter, settings, owner, adapter.permissions.confined),
             state: adapter.state(homeOf(job.env), job.env),
           },
           // OpenCode works in $PWD, which would otherwise be the user's own checkout.
-          env: { ...job.env, PWD: job.cwd },
+          env: { ...job.env, ...owner.env, PWD: job.cwd },
           input: stdinFor(job.prompt, promptFile),
         });
         // A reviewer that takes the trouble to report `{}` has said that it has no objection.
@@ -79,11 +83,13 @@ function argumentsFor(
   job: Job,
   { args, permissions }: Adapter,
   { model, args: extra = [] }: AgentSettings,
-  permissionArgs = permissions.args,
+  owner: OwnerSetup,
+  permissionArgs = owner.permissions ?? permissions.args,
 ): string[] {
   const replaced = extra.some((arg) => permissions.replacedBy.includes(arg.replace(/=.*/s, "")));
   return [
     ...args(job),
+    ...(owner.args ?? []),
     ...(replaced ? [] : permissionArgs),
     ...(model ? ["--model", model] : []),
     ...extra,
@@ -105,11 +111,13 @@ async function runCli(
 ): Promise<AgentFailure | null> {
   const { transcript } = session;
   const interpreter = adapter.interpret(session);
+  const noteDenials = adapter.watchDenials?.(job);
   const leftOut = (bytes: number) =>
     transcript.line(`[… a line of ${count(bytes, "byte")} left out …]`);
   const stdout = new Lines(
     (line) => {
       const event = parseEvent(line);
+      noteDenials?.(event);
       if (event === undefined) transcript.line(line);
       else interpreter.event(event);
     },

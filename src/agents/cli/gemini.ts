@@ -3,6 +3,7 @@ import path from "node:path";
 import * as z from "zod";
 import type { Adapter } from "./adapter.ts";
 import { amount, maybe, text, toolInput } from "./fields.ts";
+import { geminiSetup } from "./owner/gemini.ts";
 import { EXIT_GRACE_MS } from "./session.ts";
 
 const NO_LOGIN_EXIT = 41;
@@ -40,6 +41,7 @@ export const gemini: Adapter = {
     args: ["--approval-mode", "yolo"],
     replacedBy: ["--approval-mode", "--yolo", "-y"],
   },
+  ownerSetup: geminiSetup,
   state: (home, env) => [
     {
       path: path.join(env.GEMINI_CLI_HOME || home, ".gemini"),

@@ -65,6 +65,7 @@ export async function prepareRun(
       repository,
       pool: workspace.agentPool,
       launch: workspace.launch,
+      userCheckout: workspace.userCheckout,
       env: workspace.env,
       agentNamed: (name) => agents.named(name),
       limitsFor: (agent) => agents.limitsFor(agent),

@@ -16,6 +16,8 @@ export interface CheckoutPath {
 export class Checkouts {
   /** The root of each checkout, the longest first, since one checkout can lie inside another. */
   readonly roots: string[];
+  /** The root of the main checkout, to which any others are linked. */
+  readonly main: string;
   readonly files: ReadonlySet<string>;
   readonly folders: ReadonlySet<string>;
 
@@ -31,11 +33,12 @@ export class Checkouts {
     ]);
     const listed = rows.filter((row, at) => row.startsWith("worktree ") && rows[at + 1] !== "bare");
     return new Checkouts(
-      realPaths([here, ...listed.map((row) => row.slice("worktree ".length))]),
+      realPaths([...listed.map((row) => row.slice("worktree ".length)), here]),
       files,
     );
   }
 
+  /** `roots` starts with the main checkout. */
   constructor(roots: string[], files: string[]) {
     const folders = new Set([""]);
     for (const file of files) {
@@ -43,6 +46,7 @@ export class Checkouts {
         folders.add(folder);
     }
     this.roots = [...new Set(roots)].sort((a, b) => b.length - a.length);
+    this.main = roots[0] ?? "";
     this.files = new Set(files);
     this.folders = folders;
   }
