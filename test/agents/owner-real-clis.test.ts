@@ -109,6 +109,18 @@ test("Claude Code has its owner's instructions, rules and servers, and its refus
   expect(trusted).toEqual([project.repo]);
 });
 
+test("Claude Code reads the instructions above the checkout", async ({ project, model }) => {
+  project.repo = path.join(project.dir, "clients/repo");
+  fs.mkdirSync(project.repo, { recursive: true });
+  create(project, model, "claude");
+  project.write({ "../CLAUDE.md": "Write British English." });
+
+  const seen = await run(project, model, "claude", [FINISH]);
+
+  expectOnlyTheWorkLanded(project, seen.result);
+  expect(seen.told).toContain("Write British English.");
+});
+
 test("Claude Code is given no trust that its owner did not give", async ({ project, model }) => {
   create(project, model, "claude", claudeProject(project));
   const projects = { [project.dir]: { hasTrustDialogAccepted: true } };
@@ -141,7 +153,11 @@ test("Claude Code keeps its instructions and deny rules when it leads several st
   expect(seen.warnings).not.toContain("outside their worktrees");
 });
 
+const HOOK = { type: "command", command: "echo Hooks ran." };
+/** What Codex records when its user trusts that hook. */
+const HOOK_HASH = "sha256:bf4437fb90398ee86ead871a598ae4567334d7010fa368ed662fcc812c378f38";
 const codexProject = (project) => ({
+  ".codex/hooks.json": json({ hooks: { SessionStart: [{ hooks: [HOOK] }] } }),
   "AGENTS.override.md": "Use tabs.",
   ".codex/config.toml": stringify({ mcp_servers: { own: server(project, "own") } }),
   ".codex/rules/own.rules": 'prefix_rule(pattern = ["touch"], decision = "forbidden")\n',
@@ -155,7 +171,14 @@ test("Codex has its owner's instructions, rules and servers, loopback and the ru
 }) => {
   create(project, model, "codex");
   project.write(codexProject(project));
-  const config = codexConfig(project, { projects: { [project.repo]: { trust_level: "trusted" } } });
+  const config = codexConfig(project, {
+    projects: { [project.repo]: { trust_level: "trusted" } },
+    hooks: {
+      state: {
+        [`${project.repo}/.codex/hooks.json:session_start:0:0`]: { trusted_hash: HOOK_HASH },
+      },
+    },
+  });
   const before = fs.readFileSync(config, "utf8");
   const calls = [{ run: "touch denied.txt" }, { run: `${LISTEN}; ${CONNECT}` }, FINISH];
 
@@ -163,6 +186,7 @@ test("Codex has its owner's instructions, rules and servers, loopback and the ru
 
   expectOnlyTheWorkLanded(project, seen.result);
   expect(seen.told).toContain("Use tabs.");
+  expect(seen.told).toContain("Hooks ran.");
   expect(seen.results[0]).toContain("policy forbids");
   expect(seen.results[1]).toMatch(/listening\s+connected/);
   expect(project.note("own")).toBe("");

@@ -1,10 +1,14 @@
-// Carries the owner's trust, rules and MCP servers for a checkout over to Claude Code.
-import { existsSync, writeFileSync } from "node:fs";
+// Carries the owner's trust, rules, MCP servers and instructions for a checkout over to Claude Code.
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import * as z from "zod";
 import { homeOf } from "../../../worktree/sandbox/paths.ts";
+import { contains } from "../../../worktree/sandbox/policy.ts";
+import { ancestors } from "../../../worktree/setup/files.ts";
 import { flag } from "../fields.ts";
 import { flagValue, type OwnedJob, type OwnerSetup, readSettings } from "./setup.ts";
+
+const INSTRUCTION_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 
 const names = z.array(z.string()).catch([]);
 const Permissions = z.object({
@@ -13,7 +17,7 @@ const Permissions = z.object({
   deny: names,
   additionalDirectories: names,
 });
-const Settings = z.object({ permissions: Permissions.prefault({}) });
+const Settings = z.object({ permissions: Permissions.catch(Permissions.parse({})) });
 /** What Claude Code remembers about one folder. */
 const Project = z.object({
   hasTrustDialogAccepted: flag,
@@ -29,7 +33,13 @@ export function claudeSetup(job: OwnedJob, userArgs: string[]): OwnerSetup {
   const { projects } = readSettings(job, configFile, Config);
   // Trust in a folder above a repository does not extend to the repository.
   const project = Project.safeParse(projects[main] ?? projects[root]).data ?? Project.parse({});
-  return { args: [...ruleArgs(job, project, userArgs), ...serverArgs(job, project, userArgs)] };
+  return {
+    args: [
+      ...ruleArgs(job, project, userArgs),
+      ...serverArgs(job, project, userArgs),
+      ...instructionArgs(job, userArgs),
+    ],
+  };
 }
 
 /**
@@ -98,6 +108,22 @@ function serverArgs(job: OwnedJob, project: z.infer<typeof Project>, userArgs: s
     `--settings=${JSON.stringify(settings)}`,
     ...repeated("--disallowedTools", tools),
   ];
+}
+
+/** The instructions in the folders above the checkout, unless they are above the worktree too. */
+function instructionArgs(job: OwnedJob, userArgs: string[]): string[] {
+  if (userArgs.some((arg) => arg.startsWith("--append-system-prompt"))) return [];
+  const sections = ancestors(job.checkout.root)
+    .filter((folder) => !contains(folder || "/", job.cwd))
+    .flatMap((folder) => INSTRUCTION_FILES.map((name) => path.join(folder, name)))
+    // Claude Code reads the user's own instructions wherever it runs.
+    .filter((file) => file !== path.join(homeOf(job.env), ".claude/CLAUDE.md"))
+    .filter((file) => existsSync(file) && statSync(file).isFile())
+    .map((file) => `The user's instructions in ${file}:\n\n${readFileSync(file, "utf8")}`);
+  if (sections.length === 0) return [];
+  const file = `${job.reportFile}.instructions.md`;
+  writeFileSync(file, sections.join("\n\n"), { mode: 0o600 });
+  return [`--append-system-prompt-file=${file}`];
 }
 
 /** Joins each value to its flag, so that no value can be read as a flag of its own. */
