@@ -3,7 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { logIgnored } from "../debug.ts";
 import { codeOf } from "../errors.ts";
 import { belongsTo, type ProcessMark } from "./marks.ts";
-import { type ProcessEntry, processTable } from "./table.ts";
+import { processTable } from "./table.ts";
+import type { ProcessEntry } from "./tables/types.ts";
 
 const GRACE_MS = 2000;
 const GIVE_UP_MS = 10_000;
@@ -18,10 +19,10 @@ export function trackTree(
   mark: ProcessMark,
   wrapper?: number,
 ): () => Promise<number> {
-  const list = processTable.listerSince(group);
+  const { list, forget } = processTable.track(group, mark);
   const isInTree = (entry: ProcessEntry) =>
     entry.group === group || entry.marks.some(({ name }) => name === mark.name);
-  return () => endAll(list, isInTree, wrapper);
+  return () => endAll(list, isInTree, wrapper).finally(forget);
 }
 
 /**

@@ -1,9 +1,9 @@
 // Where a run's sockets and its owner's token are kept.
 
-import { lstatSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import path from "node:path";
-import { logIgnored } from "../debug.ts";
 import { UserError } from "../errors.ts";
+import { ensurePrivateFolder, USER_FOLDER } from "../process/user-folder.ts";
 import type { Home } from "../store/home.ts";
 
 /**
@@ -13,16 +13,10 @@ import type { Home } from "../store/home.ts";
 const MAX_FOLDER_PATH_LENGTH = 76;
 
 /**
- * Holds the sockets of all this user's runs, whatever their `TMPDIR`, so that a sandbox can hide
- * them all.
- */
-export const SOCKET_FOLDER = `/tmp/proctor-${process.getuid?.()}`;
-
-/**
  * Makes a folder for one run's sockets. If another user has taken the name in /tmp, it uses the
  * store.
  */
-export function newSocketFolder(home: Pick<Home, "path">, usual = SOCKET_FOLDER): string {
+export function newSocketFolder(home: Pick<Home, "path">, usual = USER_FOLDER): string {
   const parent = parentsFor(home, usual).find(
     (folder) => Buffer.byteLength(folder) <= MAX_FOLDER_PATH_LENGTH && ensurePrivateFolder(folder),
   );
@@ -50,17 +44,6 @@ export function removeSockets(home: Pick<Home, "path">, socket: string): void {
     rmSync(folder, { recursive: true, force: true });
 }
 
-function parentsFor(home: Pick<Home, "path">, usual = SOCKET_FOLDER): string[] {
+function parentsFor(home: Pick<Home, "path">, usual = USER_FOLDER): string[] {
   return [usual, path.join(home.path, "sockets")];
-}
-
-function ensurePrivateFolder(folder: string): boolean {
-  try {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const stats = lstatSync(folder);
-    return stats.isDirectory() && stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0;
-  } catch (error) {
-    logIgnored(`making ${folder} for sockets`, error);
-    return false;
-  }
 }

@@ -56,7 +56,8 @@ export class Database {
     try {
       this.#refuseNewer(migrations);
       this.#useWriteAheadLog();
-      this.#exec("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+      // Without `fullfsync`, a flush on macOS stops at the drive's cache.
+      this.#exec("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON");
       this.#migrate(migrations);
     } catch (error) {
       this.close();

@@ -7,6 +7,7 @@ import { logIgnored } from "../debug.ts";
 import { diskFull, messageOf, UserError } from "../errors.ts";
 import type { JoinFleet } from "../fleet/fleet.ts";
 import type { Repository } from "../git/repository.ts";
+import { keepAwake } from "../process/keep-awake.ts";
 import { Notifier } from "../process/notifier.ts";
 import { processTable } from "../process/table.ts";
 import type { AgentPolicy } from "../rules/availability.ts";
@@ -88,6 +89,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
 
   const notifier = new Notifier();
   const socket = new RunSocket(home);
+  const allowSleep = keepAwake(env);
   try {
     await socket.listen(notifier.notify);
     const started = processTable.find(process.pid)?.started ?? "";
@@ -129,6 +131,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
     }
     return lease.journal;
   } finally {
+    allowSleep();
     await socket.close();
   }
 }

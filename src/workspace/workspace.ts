@@ -5,7 +5,7 @@ import { UserError } from "../errors.ts";
 import { type Git, withoutGitLocation } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
 import { runProcess } from "../process/run.ts";
-import { SOCKET_FOLDER } from "../socket/folder.ts";
+import { USER_FOLDER } from "../process/user-folder.ts";
 import type { Home } from "../store/home.ts";
 import { testIsolation } from "../verify/check-isolation.ts";
 import type { CheckRunner } from "../verify/check-runner.ts";
@@ -51,7 +51,7 @@ export function sandboxFor({
   return new Sandbox({
     repository,
     home,
-    sockets: SOCKET_FOLDER,
+    sockets: USER_FOLDER,
     write: settings.sandboxWrite,
     env,
   });

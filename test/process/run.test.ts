@@ -7,7 +7,8 @@ import { Capture } from "../../src/process/capture.ts";
 import { LogFile } from "../../src/process/log-file.ts";
 import { runProcess } from "../../src/process/run.ts";
 import { startStopwatch } from "../../src/process/stopwatch.ts";
-import { processTable, psTable } from "../../src/process/table.ts";
+import { processTable } from "../../src/process/table.ts";
+import { psTable } from "../../src/process/tables/ps.ts";
 import { need } from "../support/programs.ts";
 import { test, until } from "../support/project.ts";
 

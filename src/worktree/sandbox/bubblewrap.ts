@@ -43,6 +43,7 @@ export const bubblewrap: SandboxBackend = {
   },
   probe: [...ISOLATION, "/bin/sh", "-c", ":"],
   isWrapper: true,
+  mountsTmp: true,
 
   wrap(invocation, { rules, state, temporary }) {
     const env = { ...invocation.env, TMPDIR: "/tmp", TMP: "/tmp", TEMP: "/tmp" };

@@ -67,6 +67,8 @@ export interface SandboxBackend {
    * it ends.
    */
   isWrapper: boolean;
+  /** Whether the process sees `Policy.temporary` as /tmp, and not at its real path. */
+  mountsTmp: boolean;
   wrap(invocation: SandboxCommand, policy: Policy): Pick<SandboxCommand, "args" | "env">;
 }
 

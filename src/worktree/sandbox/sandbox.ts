@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync } from "
 import path from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { type ProcessResult, type ProcessSpec, runProcess } from "../../process/run.ts";
+import { ensurePrivateFolder } from "../../process/user-folder.ts";
 import type { Home } from "../../store/home.ts";
 import { digest } from "../../text/hash.ts";
 import type { WorktreePaths } from "../provisioner.ts";
@@ -85,7 +86,7 @@ export class Sandbox {
       env: withCachesIn(cache, spec.env, this.#granted),
     };
 
-    const temporary = mkdtempSync(path.join(worktree.scratch, "tmp-"));
+    const temporary = mkdtempSync(path.join(this.#temporaryParent(worktree), "tmp-"));
     try {
       const { program, isWrapper, wrap } = this.#backend;
       const wrapped = wrap(invocation, { rules, state, temporary });
@@ -93,6 +94,13 @@ export class Sandbox {
     } finally {
       await remove(temporary);
     }
+  }
+
+  /** Programs make sockets in `TMPDIR`, and macOS limits a socket's whole path to 104 bytes. */
+  #temporaryParent({ scratch }: WorktreePaths): string {
+    const { sockets } = this.#options;
+    const needsShortPath = !this.#backend.mountsTmp;
+    return needsShortPath && ensurePrivateFolder(sockets) ? realpathSync(sockets) : scratch;
   }
 
   #commonRules(): AccessRule[] {

@@ -61,6 +61,7 @@ export function openDatabase(connection: Connection): Database {
   connection.exec(
     "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON",
   );
+  connection.exec("PRAGMA fullfsync = ON"); // Or a flush on macOS stops at the drive's cache.
   db.write(() => {
     const version = db.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
     if (version > MIGRATIONS.length)
