@@ -56,10 +56,20 @@ export function findAgentFiles(
   }
 
   for (const folder of folders) {
-    for (const name of ifPresent(() => readdirSync(path.join(root, folder))) ?? [])
+    for (const name of namesIn(path.join(root, folder)))
       if (NAMES.has(name)) visit(path.join(folder, name), []);
   }
   return [...found].sort();
+}
+
+/** A tracked folder may be absent, or closed to the user, as a container's data folder can be. */
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    logIgnored("listing a folder of the checkout", error);
+    return [];
+  }
 }
 
 /**
