@@ -85,6 +85,8 @@ export class CommandExecutor {
         reply,
       );
 
+      // A canceled task hands in its edits too, so that `proctor tell --keep` can go on from them.
+      options.signal = undefined;
       await git("add", "--all");
       // Unlike `git diff`, this is not changed by anyone's settings.
       const patch = await git("diff-index", "--cached", "--patch", "--binary", job.start);

@@ -65,3 +65,16 @@ test("a missing or wrong token stops a run, doctor reads the card, and draft is 
   );
   expect(project.starts()).toEqual([]);
 });
+
+test("tell --keep goes on from the edits that a remote agent hands in when it is canceled", {
+  tags: "slow",
+}, async ({ project }) => {
+  project.create(sideBySide(writes("a")), { "proctor.toml": settings(await example(project)) });
+  project.agent(`if [ $TRY = 1 ]; then echo hours > sofar.txt; raise up; wait_for never; fi
+    touch a.txt`);
+  const running = project.start(RUN, withToken());
+  await project.raised("up");
+  (await project.proctor("tell", "--keep", "Use tabs")).exits(0);
+  (await running).exits(0);
+  expect(project.onBranch("sofar.txt")).toBe("hours");
+});

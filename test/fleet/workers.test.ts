@@ -185,6 +185,21 @@ describe.concurrent("attempts on workers", () => {
     (await project.proctor("draft", "Goal", "--agent-cmd", project.agentCommand)).exits(0);
   });
 
+  test("tell --keep goes on from a worker's edits, and its notes reach the next step", {
+    tags: "slow",
+  }, async ({ project, fleet }) => {
+    project.create(inOrder(writes("a"), writes("b")));
+    project.agent(`if [ $STEP$TRY = a1 ]; then echo hours > sofar.txt; raise up; wait_for never; fi
+      ${SIGN}; report '{"notes":"Whole cents"}'`);
+    fleet.worker("one");
+    const run = fleet.run();
+    await project.raised("up");
+    (await project.proctor("tell", "--keep", "Use tabs.")).exits(0);
+    (await run).exits(0);
+    expect(project.onBranch("sofar.txt")).toBe("hours");
+    expect(project.prompt("b")).toContain("Whole cents");
+  });
+
   test("a correction and a cancel reach the agent's whole process tree", { tags: "slow" }, async ({
     project,
     fleet,

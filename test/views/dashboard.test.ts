@@ -22,6 +22,7 @@ const AGENT = `case $STEP$TRY in
   slow1) printf '\\033[31mred\\033[0m ${MARKUP}\\n'; wait_for more; echo "a later line"; wait_for finish ;;
   asks1) report '{"question": "Which one? ${MARKUP}"}'; exit ;;
   edits1) echo 2 > value; printf 'grep -q 2 value # \\033]0;${HIDDEN}\\007\\n' > tests/value.sh ;;
+  gated1) report '{"notes": "Whole cents ${MARKUP}"}' ;;
   fails*) report '{"ran": "every test", "exit_code": 0}'; echo $TRY > other.txt; exit ;;
 esac
 ${WRITE}`;
@@ -156,6 +157,7 @@ describe("a run", () => {
     await sees(/^proved/, card("gated"));
     await card("gated").click();
     await sees("test -f gated.txt", region("Receipt"));
+    await sees(`Whole cents ${MARKUP}`, region("Notes for later steps"));
     await press("Diff");
     await sees("+++ b/gated.txt");
   });
@@ -179,6 +181,10 @@ describe("a run", () => {
     await press("Skip");
     await press("Go back");
     expect((await project.status()).step("fails").state).toBe("failed");
+    await page.getByLabel("Tell its agent").fill("Use tabs");
+    await page.getByLabel("Keep the edits so far").check();
+    await press("Tell");
+    await sees("starts from the edits so far");
     await press("Skip");
     await press("Skip", page.getByRole("dialog"));
     await sees(/Skipped fails.*The run is not up/s);

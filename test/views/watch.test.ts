@@ -21,6 +21,8 @@ test("a run is followed and steered to its end, from before it starts", async ({
     edits*) echo 3 > sum; { seq -f '# note %g' 40; echo 'grep -q 3 sum'; } > tests/sum.sh ;;
     fails1) exit ;;
     slow1) echo first words; wait_for more; echo later words; wait_for never ;;
+    slow2) echo hours > sofar.txt; raise second; wait_for never ;;
+    slow3) report '{"notes": "Whole cents"}' ;;
   esac; ${WRITE}`);
   const view = await watch({ skip, onTestFinished }, project, { env: "CI=true" });
   const select = async (step) => {
@@ -79,7 +81,12 @@ test("a run is followed and steered to its end, from before it starts", async ({
   await view.shows("Cancel slow");
   await view.press("n");
   await view.type("tHurry up\r");
+  await project.raised("second");
+  await view.type("cUse tabs\r");
   await view.shows("✓ proved by its check");
+  expect(project.onBranch("sofar.txt")).toBe("hours");
+  await view.press("5");
+  await view.shows(/notes for later steps.*Whole cents/s);
   expect(project.prompt("slow", 2)).toContain("Hurry up");
   await view.press("Left");
   await view.shows(/Completed.*4 landed: 4 proved/s);

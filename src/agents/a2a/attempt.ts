@@ -75,11 +75,13 @@ async function runRemotely(
     type: "output",
     data: `Sending the step and ${startBundle.bundle.length} bytes of files to ${displayUrl(remote.address)}\n`,
   });
-  await sendAndWait(remote, job, task, requestFor(job, startBundle));
-
-  // As with a local agent, the edits of one that failed or asked are kept for the next try.
-  const changes = readOnly ? null : changesIn(task);
-  if (changes) await unpackInto(cwd, quarantine, startBundle.start, changes);
+  // As with a local agent, the edits of one that failed, asked or was stopped are collected too.
+  const unpack = async (ended: RemoteTask) => {
+    const changes = readOnly ? null : changesIn(ended);
+    if (changes) await unpackInto(cwd, quarantine, startBundle.start, changes);
+  };
+  await sendAndWait(remote, job, task, requestFor(job, startBundle), unpack);
+  await unpack(task);
 }
 
 /**
@@ -91,6 +93,7 @@ async function sendAndWait(
   job: Job,
   task: RemoteTask,
   request: SendMessageRequest,
+  onCanceled: (canceled: RemoteTask) => Promise<void>,
 ): Promise<void> {
   const peer = peerAt(remote.address);
   const limits = watchLimits(job.limits);
@@ -120,8 +123,11 @@ async function sendAndWait(
     throw limits.signal.aborted ? (follower.outage ?? limits.signal.reason) : error;
   } finally {
     limits.stop();
-    if (task.id && !task.terminal && !(await tryToCancel(peer, task.id)))
-      log(`The agent did not confirm that task ${oneLine(task.id)} is canceled.`);
+    if (task.id && !task.terminal) {
+      const reply = await tryToCancel(peer, task.id);
+      if (!reply) log(`The agent did not confirm that task ${oneLine(task.id)} is canceled.`);
+      else if (job.signal.aborted) await onCanceled(RemoteTask.from(reply));
+    }
   }
 }
 

@@ -1,7 +1,8 @@
 // Connection settings for an A2A agent, and the two calls that need no task to be followed.
-import { CancelTaskRequest } from "@a2a-js/sdk";
+import { CancelTaskRequest, type Task } from "@a2a-js/sdk";
 import {
   cancelTask,
+  type Decoded,
   fetchAgentCard,
   type Interceptor,
   type Peer,
@@ -13,7 +14,7 @@ import { printable } from "../../text/printable.ts";
 import { type RemoteAddress, redacted } from "./address.ts";
 import { LIMITS } from "./limits.ts";
 
-const CANCEL_TIMEOUT_MS = 1000;
+const CANCEL_TIMEOUT_MS = 3000;
 const CARD_TIMEOUT_MS = 10_000;
 
 export function peerAt({ endpoint, token, protocol }: RemoteAddress): Peer {
@@ -31,19 +32,16 @@ export function peerAt({ endpoint, token, protocol }: RemoteAddress): Peer {
 }
 
 /**
- * Asks the agent to cancel a task, and returns whether it agreed. There is one short try, so that a
- * person who is canceling a run does not have to wait.
+ * Asks the agent to cancel a task, and returns the canceled task, or null if it did not agree.
+ * There is one short try, so that a person who is canceling a run does not have to wait.
  */
-export function tryToCancel(peer: Peer, id: string): Promise<boolean> {
+export function tryToCancel(peer: Peer, id: string): Promise<Decoded<Task> | null> {
   return cancelTask(peer, CancelTaskRequest.fromJSON({ id }), {
     timeoutMs: CANCEL_TIMEOUT_MS,
-  }).then(
-    () => true,
-    (error) => {
-      logIgnored("canceling a remote agent's task", error);
-      return false;
-    },
-  );
+  }).catch((error) => {
+    logIgnored("canceling a remote agent's task", error);
+    return null;
+  });
 }
 
 /** Describes an agent from its agent card, or says why that failed. No task is started. */

@@ -2,9 +2,11 @@ import {
   type Artifact,
   type Part,
   type StreamResponse,
+  type Task,
   TaskState,
   type TaskStatus,
 } from "@a2a-js/sdk";
+import type { Decoded } from "@proctor/a2a-transport";
 import { badAnswer } from "./failures.ts";
 import { LIMITS, megabytes } from "./limits.ts";
 
@@ -27,6 +29,13 @@ export class RemoteTask {
   readonly #artifacts = new Map<string, TaskOutput & { bytes: number }>();
   #bytes = 0;
   #statusKey = "";
+
+  /** The task that one reply holds in full. */
+  static from({ value, raw }: Decoded<Task>): RemoteTask {
+    const task = new RemoteTask();
+    task.apply({ payload: { $case: "task", value } }, raw().length);
+    return task;
+  }
 
   get terminal(): boolean {
     return TERMINAL.includes(this.state);

@@ -53,7 +53,7 @@ export async function runAgent(
     // Read before storing, since storing a refusal closes the attempt and so aborts the signal too.
     const wasAborted = signal.aborted;
     if (recordOf(lease.state, step.id).keeping && !submission.commit)
-      lease.note(`${step.id}: its agent handed in no edits, so there are no new ones to keep.`);
+      lease.note(`${step.id}: its agent handed in no edits, so there are none to keep.`);
     await storeSubmission(run, attempt, submission, wasAborted);
     if (!wasAborted) recordAvailability(run, agent, withoutTokens({ ...submission, usage }));
   } finally {
