@@ -67,7 +67,8 @@ export class Simulation {
       answer: () => answer(this.state, step, "Yes", questionId),
       approve: () => approve(this.state, step.id, step),
       reword: () => ({ facts: [{ type: "plan.changed", reworded: [step.id], withdrawn: [] }] }),
-      tellAll: () => tellAll("Use tabs"),
+      tell: () => tell(this.state, step, { text: "Use tabs" }),
+      tellAll: () => tellAll({ text: "Use tabs", keep: step === STEPS[0] }),
       cancelAll: () => cancelAll(this.state),
     }[word];
     const concerned = word.endsWith("All")
@@ -76,10 +77,8 @@ export class Simulation {
     try {
       this.write(
         () =>
-          (decide
-            ? decide()
-            : { cancel, reject, retry, skip, tell }[word](this.state, step, "Use tabs")
-          ).facts,
+          (decide ? decide() : { cancel, reject, retry, skip }[word](this.state, step, "Use tabs"))
+            .facts,
       );
     } catch (error) {
       if (error instanceof UserError) return;
