@@ -79,7 +79,11 @@ export async function prove(context: CommandContext, request: ProveRequest): Pro
       `No test command was found in ${request.base}; give one with --check, such as --check "make test".`,
     );
   request.onStart({
-    commands: settings.setup ? [settings.setup, ...commands] : commands,
+    commands: [
+      ...(settings.setup ? [settings.setup] : []),
+      ...Object.values(settings.services).map(({ start }) => start),
+      ...commands,
+    ],
     sandboxed: settings.sandbox,
   });
 

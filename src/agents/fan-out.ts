@@ -4,6 +4,7 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { logIgnored } from "../debug.ts";
 import { few } from "../text/clip.ts";
+import { quote } from "../text/shell.ts";
 import { removeFolder } from "../worktree/remove.ts";
 import type { Worktree } from "../worktree/worktree.ts";
 import type { AgentEvent, Outcome } from "./agent.ts";
@@ -66,9 +67,11 @@ export class FanOut implements AttemptRunner {
     );
     let ready = false;
     try {
-      return await this.#deps.pool.use({ commit: start, head: base, signal, at }, (worktree) => {
+      const request = { commit: start, head: base, signal, at, withServices: true };
+      return await this.#deps.pool.use(request, (worktree) => {
         const member = { assignment, worktree, brief: `${at}.md`, report: `${at}.report.json` };
         writeFileSync(member.brief, assignment.prompt);
+        writeVariables(variablesFile(at), worktree.paths.variables);
         this.#members.add(member);
         ready = true;
         this.#countReady();
@@ -133,6 +136,7 @@ export class FanOut implements AttemptRunner {
         worktree: worktree.paths.path,
         brief,
         report,
+        env: variablesFile(worktree.paths.path),
         token: credential?.token,
       }),
     );
@@ -165,6 +169,14 @@ export class FanOut implements AttemptRunner {
   }
 }
 
+const variablesFile = (worktree: string) => `${worktree}.env`;
+
+/** The subagents share one environment, so each worktree's own ports are in a file to source. */
+function writeVariables(file: string, variables: Record<string, string> = {}): void {
+  const lines = Object.entries(variables).map(([key, value]) => `export ${key}=${quote(value)}\n`);
+  writeFileSync(file, lines.join(""), { mode: 0o600 });
+}
+
 function whenAborted(signal: AbortSignal): Promise<null> {
   return new Promise((resolve) => {
     if (signal.aborted) resolve(null);
@@ -192,16 +204,16 @@ function unexpectedEntries(folder: string, expected: Set<string>): string[] {
 }
 
 function leadPrompt(
-  steps: { step: string; worktree: string; brief: string; report: string }[],
+  steps: { step: string; worktree: string; brief: string; report: string; env: string }[],
 ): string {
   const list = steps.map(
-    ({ step, worktree, brief, report }) =>
-      `- ${step}\n  - worktree: ${worktree}\n  - instructions: ${brief}\n  - report file: ${report}`,
+    ({ step, worktree, brief, report, env }) =>
+      `- ${step}\n  - worktree: ${worktree}\n  - instructions: ${brief}\n  - report file: ${report}\n  - variables: ${env}`,
   );
   return `You are leading ${steps.length} independent steps of a plan, unattended. Give each to a subagent of your own, all at once, and wait until every one has finished before you exit.
 
 ${list.join("\n")}
 
-Tell each subagent its three paths. It must read its instructions, and treat its worktree as the current folder that they speak of.
+Tell each subagent its four paths. It must read its instructions, and treat its worktree as the current folder that they speak of. Before it runs tests or servers, it must source its variables file, which gives it ports of its own.
 A supervisor checks each worktree separately, so a step must not rely on another's changes. Anything written outside the worktrees is discarded.`;
 }

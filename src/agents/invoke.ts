@@ -45,7 +45,14 @@ export async function invoke(
 
   const outcome = await agent.work({
     ...job,
-    env: { ...env, ...job.env, PWD: cwd, PROCTOR_REPORT: reportFile, PROCTOR_SOCKET: socket },
+    env: {
+      ...env,
+      ...worktrees[0]?.variables,
+      ...job.env,
+      PWD: cwd,
+      PROCTOR_REPORT: reportFile,
+      PROCTOR_SOCKET: socket,
+    },
     checkout: await userCheckout(),
     reportFile,
     writable: [reports, ...(readOnlyExcept ?? [cwd, ...worktrees.map((paths) => paths.path)])],

@@ -15,7 +15,7 @@ export class LocalAttemptRunner implements AttemptRunner {
     const deps = this.#deps;
     const { step, attempt, start, base, prompt, credential, signal, emit } = assignment;
     const agent = deps.agentNamed(assignment.agent);
-    return deps.pool.use({ commit: start, head: base, signal }, (worktree) => {
+    return deps.pool.use({ commit: start, head: base, signal, withServices: true }, (worktree) => {
       const { paths, folder } = worktree;
       const env = {
         PROCTOR_STEP: step,

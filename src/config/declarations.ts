@@ -76,6 +76,8 @@ const VERIFICATION = {
   setupInputs: { type: (t) => t.texts, default: [] },
   copy: { type: (t) => t.texts, default: [] },
   hidden: { type: (t) => t.texts, default: [] },
+  env: { type: (t) => t.variables, default: {} },
+  services: { type: (t) => t.services, default: {} },
   verifyJobs: {
     type: (t) => t.whole(256),
     value: "n",

@@ -124,7 +124,44 @@ const messageTemplate = name.refine(
 
 export const guardsSchema = table({ add: texts, except: texts });
 
+const READY_TIMEOUT_MS = 60_000;
+const MAX_SERVICES = 20;
+const MAX_VARIABLES = 1000;
+
+export const serviceSchema = z.strictObject(
+  {
+    start: z.string("must be the command that runs the service, in quotes").pipe(name),
+    ready: name.optional(),
+    stop: name.optional(),
+    "ready-timeout": duration.default(READY_TIMEOUT_MS),
+  },
+  "must be a table, written [services.NAME]",
+);
+
+/** A table of at most `max` entries, whose keys match `key`. */
+function tableOf<Value extends z.ZodType>(value: Value, key: RegExp, keyRule: string, max: number) {
+  return z
+    .record(z.string().regex(key), value, {
+      error: ({ code }) => (code === "invalid_key" ? keyRule : "must be a table"),
+    })
+    .refine((entries) => Object.keys(entries).length <= max, {
+      error: `must have at most ${grouped(max)} entries`,
+    });
+}
+
 const VALUE_TYPES = {
+  variables: tableOf(
+    z.preprocess((value) => (typeof value === "object" ? value : String(value)), text),
+    /^(?!PROCTOR_)[A-Za-z_]\w*$/,
+    "must be named with letters, digits and _, and begin with neither a digit nor PROCTOR_",
+    MAX_VARIABLES,
+  ),
+  services: tableOf(
+    serviceSchema.transform(withCamelCaseKeys),
+    /^[A-Za-z][\w-]{0,39}$/,
+    "must be named with up to 40 letters, digits, - and _, and begin with a letter",
+    MAX_SERVICES,
+  ),
   text,
   texts,
   name,

@@ -12,6 +12,7 @@ import {
   agentSchema,
   guardsSchema,
   renameKeys,
+  serviceSchema,
   settingsSchema,
   withCamelCaseKeys,
 } from "./schema.ts";
@@ -101,13 +102,17 @@ function validate(input: unknown, place: (key: string) => string): Partial<Setti
   return withCamelCaseKeys(result.data);
 }
 
+const TABLE_SCHEMAS: Record<string, { shape: object }> = {
+  agents: agentSchema,
+  guards: guardsSchema,
+  services: serviceSchema,
+};
+
 function explain(issue: z.core.$ZodIssue, place: (key: string) => string): string[] {
   if (issue.code !== "unrecognized_keys")
     return [`${place(issue.path.join("."))} ${issue.message}.`];
   const [table] = issue.path;
-  const known = Object.keys(
-    (table === "agents" ? agentSchema : table ? guardsSchema : settingsSchema).shape,
-  );
+  const known = Object.keys((TABLE_SCHEMAS[String(table)] ?? settingsSchema).shape);
   return issue.keys.map((key) => {
     const stem = (word: string) => word.toLowerCase().replace(/[^a-z]|s$/g, "");
     const meant = known.find((candidate) => stem(candidate) === stem(key));

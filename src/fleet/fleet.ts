@@ -41,7 +41,7 @@ export async function prepareFleet(
     loadTemporal(),
     GitRemote.named(repository, given),
   ]);
-  const { setup, setupInputs, setupTimeout, checkTimeout } = settings;
+  const { setup, setupInputs, setupTimeout, checkTimeout, services } = settings;
 
   return async (
     { id, tip }: RunState,
@@ -61,7 +61,7 @@ export async function prepareFleet(
         settings,
         jobs,
         dispatcher,
-        workplace: { setup, setupInputs, setupTimeout, checkTimeout },
+        workplace: { setup, setupInputs, setupTimeout, checkTimeout, services, env: settings.env },
       };
     };
     const attempts = await connectTo();

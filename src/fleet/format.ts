@@ -51,6 +51,18 @@ const workplace = z.object({
   setupInputs: z.array(z.string()),
   setupTimeout: z.number(),
   checkTimeout: z.number(),
+  env: z.record(z.string(), z.string()).default({}),
+  services: z
+    .record(
+      z.string().regex(/^[\w-]+$/),
+      z.object({
+        start: z.string(),
+        ready: z.string().optional(),
+        stop: z.string().optional(),
+        readyTimeout: z.number(),
+      }),
+    )
+    .default({}),
 });
 export type WorkspaceSettings = z.output<typeof workplace>;
 
@@ -130,4 +142,5 @@ export const checkResult = z.object({
   tests: z.array(z.tuple([z.string(), z.enum(["passed", "failed", "skipped"])])).nullable(),
   testFiles: z.array(z.tuple([z.string(), z.string()])).default([]),
   stoppedEarly: z.boolean().default(false),
+  portInUse: z.boolean().optional(),
 });

@@ -1,4 +1,8 @@
 import { randomBytes } from "node:crypto";
+import { constants, openSync, readlinkSync, unlinkSync } from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { logIgnored } from "../debug.ts";
 
 const PREFIX = "PROCTOR_MARK_";
 
@@ -22,6 +26,37 @@ const MARK = new RegExp(`(${PREFIX}[0-9A-F]{16})=([\\w/-]+)`, "g");
 /** The marks in a process's environment, however its entries are separated. */
 export function marksIn(environment: string): ProcessMark[] {
   return [...environment.matchAll(MARK)].map(([, name = "", owner = ""]) => ({ name, owner }));
+}
+
+/**
+ * Some daemons, Redis among them, overwrite their environment. So on Linux a process also inherits
+ * this descriptor, of a deleted file that is named after its mark. Shells and Node leave such a high
+ * one open in their children.
+ */
+export const MARK_DESCRIPTOR = 63;
+
+/** Opens the file for `MARK_DESCRIPTOR`. Null if there can be none. */
+export function openMarkFile({ name, owner }: ProcessMark): number | null {
+  if (process.platform !== "linux") return null;
+  const file = path.join(os.tmpdir(), `${name}=${owner.replaceAll("/", "+")}`);
+  try {
+    const descriptor = openSync(file, constants.O_CREAT | constants.O_EXCL, 0o600);
+    unlinkSync(file);
+    return descriptor;
+  } catch (error) {
+    logIgnored("making the file that marks a process", error);
+    return null;
+  }
+}
+
+/** The mark that a Linux process holds in `MARK_DESCRIPTOR`, if any. */
+export function marksHeldOpenBy(pid: number): ProcessMark[] {
+  try {
+    const file = readlinkSync(`/proc/${pid}/fd/${MARK_DESCRIPTOR}`);
+    return marksIn(path.basename(file).replaceAll("+", "/"));
+  } catch {
+    return []; // Expected: the descriptor is not open, or the process is another user's.
+  }
 }
 
 export function belongsTo(mark: ProcessMark, owner: string): boolean {

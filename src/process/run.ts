@@ -1,10 +1,11 @@
 // Runs agents, checks and other outside programs within time limits, and ends all that they start.
-import { spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
+import { closeSync } from "node:fs";
 import type { Readable, Writable } from "node:stream";
 import { ignoring, logChild } from "../debug.ts";
 import { trackTree } from "./end.ts";
-import { newMark, type ProcessMark } from "./marks.ts";
+import { MARK_DESCRIPTOR, newMark, openMarkFile, type ProcessMark } from "./marks.ts";
 import { startStopwatch } from "./stopwatch.ts";
 
 export interface ProcessSpec {
@@ -33,6 +34,8 @@ export interface ProcessSpec {
   windUp?: () => Promise<unknown>;
   onStdout?: (chunk: Buffer) => void;
   onStderr?: (chunk: Buffer) => void;
+  /** Called if the program exited by itself and left processes running, once those are ended. */
+  onLeftovers?: () => void;
 }
 
 export interface ProcessResult {
@@ -100,7 +103,8 @@ export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
   const durationMs = Math.round(performance.now() - began);
   stopStopwatch();
   spec.signal?.removeEventListener("abort", abort);
-  await (ending ?? end());
+  if (ending) await ending;
+  else if ((await end()) > 0) spec.onLeftovers?.();
 
   const closePipes = setTimeout(() => {
     child.stdout.destroy();
@@ -115,7 +119,16 @@ export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
 /** The process group and the mark are the two ways to find all that a program goes on to start. */
 function startInOwnGroup({ command, args, cwd, env }: ProcessSpec, mark: ProcessMark) {
   const marked = { ...env, [mark.name]: mark.owner };
-  return logChild(spawn(command, args, { cwd, env: marked, detached: true }), cwd);
+  const markFile = openMarkFile(mark);
+  const stdio: (number | "pipe" | "ignore")[] = ["pipe", "pipe", "pipe"];
+  if (markFile !== null)
+    stdio.push(...Array(MARK_DESCRIPTOR - stdio.length).fill("ignore"), markFile);
+  try {
+    const child = spawn(command, args, { cwd, env: marked, detached: true, stdio });
+    return logChild(child as ChildProcessWithoutNullStreams, cwd);
+  } finally {
+    if (markFile !== null) closeSync(markFile);
+  }
 }
 
 /** Resolves when one of `events` has settled, or `limitMs` has passed. */

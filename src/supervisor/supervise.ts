@@ -61,7 +61,12 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
 
   const branch = new Branch(repository, lease.state.branch, home.owner(id, epoch));
   if (opened.keptAs) lease.warn(`The old tip is kept as ${opened.keptAs}.`);
-  await recoverPredecessor(run, opened, branch, (attempt) => fleet?.holds(attempt) ?? false);
+  await recoverPredecessor(
+    { ...run, env },
+    opened,
+    branch,
+    (attempt) => fleet?.holds(attempt) ?? false,
+  );
   await placeBranch(run, opened, branch);
 
   const workspace = new Workspace({
@@ -70,6 +75,7 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
     name: String(epoch),
     verifiers: fleet?.checkRunner,
     onInstall: (command) => lease.note(`Setting up: ${command}`),
+    onWarning: (text) => lease.warn(text),
   });
   const planWatcher = watch(
     path.dirname(planFile.path),

@@ -58,6 +58,8 @@ export interface CheckRun {
   marks?: string[];
   /** A runner started, and did not get to the end of its tests. */
   stoppedEarly?: boolean;
+  /** The check failed, and said that a port was in use, perhaps in a part that `output` lacks. */
+  portInUse?: boolean;
   /** The worker that ran the check, if the supervisor did not run it itself. */
   machine?: string;
 }

@@ -4,7 +4,9 @@ import { checkId } from "../rules/checks.ts";
 import type { Refusal } from "../rules/facts.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import { oneLine } from "../text/clip.ts";
+import { Neighbours } from "../worktree/services/neighbours.ts";
 import type { CheckRun, CheckRunner, Experiment } from "./check-runner.ts";
+import { untilNoClash } from "./clashes.ts";
 import { conceal } from "./conceal.ts";
 import { Slots } from "./slots.ts";
 import { TaskCache } from "./task-cache.ts";
@@ -32,19 +34,26 @@ export class Checks {
   readonly #runner: CheckRunner;
   readonly #objects: Objects;
   readonly #slots: Slots;
+  readonly #neighbours: Neighbours;
   readonly #runs = new TaskCache<CheckOutcome & { round: number }>(MAX_CACHED_OUTCOMES);
   /** Raised by `forgetFailures`. A failure cached in an earlier round is run again. */
   #round = 0;
 
-  constructor(runner: CheckRunner, objects: Objects, atOnce: number) {
+  constructor(
+    runner: CheckRunner,
+    objects: Objects,
+    atOnce: number,
+    neighbours = new Neighbours(),
+  ) {
     this.#runner = runner;
     this.#objects = objects;
     this.#slots = new Slots(atOnce);
+    this.#neighbours = neighbours;
   }
 
   /**
-   * Runs a check once, perhaps beside others. It may fail only because it clashed with one of them,
-   * so use `confirm` before blaming a step.
+   * Runs a check once, perhaps beside others. It may fail only because it clashed with one of them
+   * without saying so. So use `confirm` before blaming a step.
    */
   async sample(commit: string, check: Check, signal: AbortSignal): Promise<CheckOutcome> {
     return check.kind === "file"
@@ -69,12 +78,15 @@ export class Checks {
   }
 
   /**
-   * Runs a check that is expected to fail. It runs again only if another run of the same check
-   * overlapped it.
+   * Runs a check that is expected to fail. It runs again only if it could not run to its end, or
+   * another run of the same check overlapped it.
    */
   async expectFailure(commit: string, check: Check, signal: AbortSignal): Promise<CheckOutcome> {
     const first = await this.sample(commit, check, signal);
-    return first.concurrentChecks.has(checkId(check)) ? this.confirm(commit, check, signal) : first;
+    const couldNotRun = check.kind === "command" && first.exitCode === null && !first.timedOut;
+    return couldNotRun || first.concurrentChecks.has(checkId(check))
+      ? this.confirm(commit, check, signal)
+      : first;
   }
 
   /**
@@ -131,14 +143,21 @@ export class Checks {
     const round = this.#round;
     const outcome = await this.#runs.get(key, wanted, async (signal) => {
       const [base = commit] = (await this.#objects.commit(commit)).parents;
-      const slot = { label: checkId(check), alone, signal };
-      const run = (signal: AbortSignal) =>
-        this.#runner.run({ commit, base, command, hidden, experiment, signal });
-      const { value, concurrent } = await (priority === "low"
-        ? this.#slots.runWhenIdle(slot, run)
-        : this.#slots.run(slot, () => run(signal)));
-      this.totals.runs++;
-      this.totals.durationMs += value.durationMs;
+      const run = async (signal: AbortSignal) => {
+        const { met, stop } = this.#neighbours.watch();
+        const request = { commit, base, command, hidden, experiment, signal };
+        return { ...(await this.#runner.run(request).finally(stop)), metAgent: met.has("agent") };
+      };
+      const runInSlot = async (isRepeat: boolean) => {
+        const slot = { label: checkId(check), alone: alone || isRepeat, signal };
+        const result = await (priority === "low" && !isRepeat
+          ? this.#slots.runWhenIdle(slot, run)
+          : this.#slots.run(slot, () => run(signal)));
+        this.totals.runs++;
+        this.totals.durationMs += result.value.durationMs;
+        return result;
+      };
+      const { value, concurrent } = await untilNoClash(runInSlot, this.#neighbours, signal);
       const startedAt = Date.now() - value.durationMs;
       return {
         ...(hidden ? await conceal(value, commit, this.#objects) : value),

@@ -1,11 +1,16 @@
 import { realpathSync } from "node:fs";
 import path from "node:path";
+import { UserError } from "../errors.ts";
 import { Capture } from "../process/capture.ts";
 import { type ProcessResult, succeeded } from "../process/run.ts";
+import { short } from "../text/clip.ts";
 import { formatDuration } from "../text/duration.ts";
 import type { HiddenFiles } from "../worktree/hidden-files.ts";
 import type { WorktreeLauncher, WorktreePool } from "../worktree/pool.ts";
 import { SetupError, type WorktreePaths } from "../worktree/provisioner.ts";
+import { saysPortInUse } from "../worktree/services/neighbours.ts";
+import { ServiceError } from "../worktree/services/service.ts";
+import type { RunningServices } from "../worktree/services/services.ts";
 import { remove } from "../worktree/setup/files.ts";
 import type { CheckRequest, CheckRun, CheckRunner } from "./check-runner.ts";
 import { failuresFirst } from "./reports/failures.ts";
@@ -38,10 +43,16 @@ export class LocalCheckRunner implements CheckRunner {
   async run(request: CheckRequest): Promise<CheckRun> {
     try {
       if (request.hidden) return await this.#runHidden(request);
-      return await this.#options.pool.use(request, ({ paths }) => this.#runIn(paths, request));
+      return await this.#options.pool.use({ ...request, withServices: true }, ({ paths }, up) =>
+        this.#runIn(paths, up, request),
+      );
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
-      const fault = `could not run, because set-up failed (${error.message.replace(/\.$/, "")})`;
+      const isService = error instanceof ServiceError;
+      if (isService && !request.experiment) await this.#requireServicesAtBase(request, error);
+      const fault = isService
+        ? `could not run, because ${asClause(error)}`
+        : `could not run, because set-up failed (${error.message.replace(/\.$/, "")})`;
       return {
         fault,
         exitCode: null,
@@ -53,18 +64,35 @@ export class LocalCheckRunner implements CheckRunner {
     }
   }
 
+  /**
+   * A commit is to blame for a service only if the service starts without it. Otherwise there is no
+   * verdict, so this throws.
+   */
+  async #requireServicesAtBase({ base, signal }: CheckRequest, failure: ServiceError) {
+    try {
+      await this.#options.pool.use({ commit: base, signal, withServices: true }, async () => {});
+    } catch (error) {
+      if (!(error instanceof SetupError)) throw error;
+      throw new UserError(
+        `A check could not run, and the change is not to blame: its base, ${short(base)}, fails too. ${failure.explanation}`,
+        { cause: error },
+      );
+    }
+  }
+
   /** The hidden files arrive after set-up, and go again along with the runners' records. */
   #runHidden(request: CheckRequest): Promise<CheckRun> {
     const { pool, files } = this.#options.hidden;
-    return pool.use(request, ({ paths }) =>
+    return pool.use({ ...request, withServices: true }, ({ paths }, services) =>
       files
-        .placedIn(paths.path, () => this.#runIn(paths, request))
+        .placedIn(paths.path, () => this.#runIn(paths, services, request))
         .finally(() => remove(resultsFolder(paths))),
     );
   }
 
   async #runIn(
     paths: WorktreePaths,
+    services: RunningServices,
     { command, base, experiment, signal }: CheckRequest,
   ): Promise<CheckRun> {
     const { launch, env } = this.#options;
@@ -73,7 +101,7 @@ export class LocalCheckRunner implements CheckRunner {
     const [stdout, stderr] = [new Capture(MAX_PRINTED_BYTES, 0), new Capture(MAX_PRINTED_BYTES, 0)];
     const worktree = realpathSync(paths.path);
     const folder = resultsFolder(paths);
-    const hooks = installHooks(folder, env);
+    const hooks = installHooks(folder, { ...env, ...paths.variables });
     if (experiment) prepareExperiment(hooks, experiment, worktree);
     const result = await launch(
       {
@@ -103,7 +131,7 @@ export class LocalCheckRunner implements CheckRunner {
       printed(stdout),
       printed(stderr),
     );
-    return {
+    const run: CheckRun = {
       fault: faultOf(result, timeoutMs),
       exitCode: result.exitCode,
       timedOut: result.stopped === "timeout",
@@ -114,9 +142,25 @@ export class LocalCheckRunner implements CheckRunner {
         .map(([name]) => name),
       ...(experiment && { marks: marksLeft(hooks) }),
       ...testsOf(result.stopped ? null : report, succeeded(result)),
+      portInUse:
+        !succeeded(result) && [stdout, stderr, output].some((each) => saysPortInUse(each.text())),
     };
+    const crash = services.crash();
+    return crash ? withCrash(run, crash) : run;
   }
 }
+
+/** A check that outlived a service may have reached another worktree's, so it cannot pass. */
+function withCrash(run: CheckRun, crash: ServiceError): CheckRun {
+  return {
+    ...run,
+    fault: run.fault ? `${run.fault}, and ${asClause(crash)}` : `passed, but ${asClause(crash)}`,
+    output: `${run.output}\n${crash.explanation}`,
+    portInUse: run.portInUse || crash.isPortInUse,
+  };
+}
+
+const asClause = ({ message }: ServiceError) => message.replace(/^The/, "the").replace(/\.$/, "");
 
 const resultsFolder = ({ scratch }: WorktreePaths) => path.join(scratch, "results");
 

@@ -12,6 +12,7 @@ import type { Home } from "../store/home.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { ownerName, ownersIn } from "../worktree/owners.ts";
 import { removeFolder } from "../worktree/remove.ts";
+import { pendingStopsIn, runPendingStops } from "../worktree/services/pending-stops.ts";
 
 const MAX_IDLE_WORKSPACES = 4;
 
@@ -44,6 +45,9 @@ export class CloneCache {
     mkdirSync(this.#home.worktrees(this.#name), { recursive: true });
     for (const { name, kind, isLive } of this.#home.existingWorktrees().flatMap(ownersIn)) {
       if (kind !== "worker" || isLive()) continue;
+      const stops = pendingStopsIn(this.#home.worktrees(name));
+      for (const warning of await runPendingStops(stops, this.#home.owner(name), this.#env))
+        this.#say(warning);
       await endOrphans(this.#home.owner(name));
       for (const folder of this.#home.existingWorktrees(name)) await removeFolder(folder);
     }
@@ -114,6 +118,7 @@ export class CloneCache {
       name: String(++this.#made),
       checkout: () => this.#checkoutOf(repository),
       onInstall: (command) => this.#say(`Setting up: ${command}`),
+      onWarning: this.#say,
     });
   }
 

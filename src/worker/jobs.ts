@@ -14,6 +14,7 @@ import { oneLine } from "../text/clip.ts";
 import { Secrets } from "../text/secrets.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { SetupError } from "../worktree/provisioner.ts";
+import { ServiceError } from "../worktree/services/service.ts";
 import { AttemptLog } from "./attempt-log.ts";
 import type { Clone, CloneCache } from "./clone-cache.ts";
 
@@ -132,7 +133,9 @@ async function attempt(
     .run({ ...assignment, ref: jobSpec.readOnly ? null : job.ref })
     .catch((error) => {
       if (!(error instanceof SetupError)) throw error;
-      const failure = { kind: "crashed" as const, message: `Set-up failed. ${error.explanation}` };
+      // The service failed before the agent had changed anything, so the step is not to blame.
+      const kind = error instanceof ServiceError ? ("unusable" as const) : ("crashed" as const);
+      const failure = { kind, message: `Set-up failed. ${error.explanation}` };
       return { failure, report: {}, usage: { tokens: null, costUsd: null }, commit: null };
     });
   worker.say(

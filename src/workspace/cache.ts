@@ -4,7 +4,11 @@ import { ownerName } from "../worktree/owners.ts";
 import { removeFolder } from "../worktree/remove.ts";
 import { Workspace } from "./workspace.ts";
 
-type WorkspaceCacheOptions = CommandContext & { settings: Settings; env: NodeJS.ProcessEnv };
+type WorkspaceCacheOptions = CommandContext & {
+  settings: Settings;
+  env: NodeJS.ProcessEnv;
+  onWarning?(text: string): void;
+};
 
 /**
  * Workspaces for checking commits outside a run: one for each set-up command that the commits'
@@ -21,7 +25,7 @@ export class WorkspaceCache {
 
   forSetup(given: string | null | undefined): Workspace {
     const setup = given ?? undefined;
-    const { store, repository, settings, env } = this.#options;
+    const { store, repository, settings, env, onWarning } = this.#options;
     const name = String(this.#bySetup.size);
     const workspace =
       this.#bySetup.get(setup) ??
@@ -33,6 +37,7 @@ export class WorkspaceCache {
         run: this.#run,
         name,
         onInstall: () => {},
+        onWarning,
       });
     this.#bySetup.set(setup, workspace);
     return workspace;

@@ -13,13 +13,18 @@ import { Checks } from "../verify/checks.ts";
 import { LocalCheckRunner } from "../verify/local-runner.ts";
 import { Checkouts } from "../worktree/environment/checkouts.ts";
 import { Environments } from "../worktree/environment/environments.ts";
+import { withVariables } from "../worktree/environment/worktree-variables.ts";
 import { HiddenFiles } from "../worktree/hidden-files.ts";
 import { type WorktreeLauncher, WorktreePool } from "../worktree/pool.ts";
 import { SetupError } from "../worktree/provisioner.ts";
 import { removeFolder } from "../worktree/remove.ts";
 import { contains } from "../worktree/sandbox/policy.ts";
 import { Sandbox } from "../worktree/sandbox/sandbox.ts";
+import { Services } from "../worktree/services/services.ts";
 import { createProvisioner } from "../worktree/setup/index.ts";
+
+const SETUP_LEFTOVERS =
+  "Set-up left a process running, and proctor ended it. If agents or checks need a server, start it under [services.NAME] in proctor.toml.";
 
 interface WorkspaceOptions {
   repository: Repository;
@@ -38,6 +43,7 @@ interface WorkspaceOptions {
   /** Finds the checkout that `env` may point at, if that is not the repository's own. */
   checkout?(): Promise<Git>;
   onInstall(command: string): void;
+  onWarning?(text: string): void;
 }
 
 /** The sandbox that the settings ask for, if any. Throws if this machine cannot provide it. */
@@ -72,6 +78,7 @@ export class Workspace {
   readonly hiddenFiles: HiddenFiles;
   readonly #repository: Repository;
   readonly #folder: string;
+  readonly #services: Services;
 
   constructor({ repository, home, settings, run, name, onInstall, ...options }: WorkspaceOptions) {
     this.#repository = repository;
@@ -89,7 +96,9 @@ export class Workspace {
     const launch: WorktreeLauncher = async ({ needs, ...rest }, ...worktrees) => {
       const worktree =
         worktrees.find((worktree) => contains(worktree.path, rest.cwd)) ?? worktrees[0];
-      const own = worktree && (await (await environments).of(worktree, rest.env));
+      const own =
+        worktree &&
+        (await (await environments).of(worktree, withVariables(rest.env, worktree.variables, env)));
       const spec = { ...rest, env: own?.env ?? rest.env, owner: home.owner(run, name) };
       if (!sandbox) return runProcess(spec);
       const write = [...(needs?.write ?? []), ...(own?.needs.write ?? [])];
@@ -97,6 +106,9 @@ export class Workspace {
       const hidden = await new HiddenFiles({ root: git.cwd, git }, settings).present();
       return sandbox.run(spec, worktrees, { ...needs, ...own?.needs, write, hidden });
     };
+    const { onWarning = () => {} } = options;
+    const onLeftovers = () => settings.setup && onWarning(SETUP_LEFTOVERS);
+    const services = new Services({ settings, folder: this.#folder, launch, env, onWarning });
     const provisioner = createProvisioner({
       ...repository,
       cacheDir: sandbox?.installs ?? home.installs,
@@ -105,38 +117,44 @@ export class Workspace {
       copy: settings.copy,
       timeoutMs: settings.setupTimeout,
       env,
-      run: launch,
+      run: (spec, worktree) => launch({ ...spec, onLeftovers }, worktree),
       onInstall,
     });
     this.env = env;
     this.launch = launch;
+    this.#services = services;
     this.userCheckout = async () => ({ root: (await checkout).cwd, main: (await checkouts).main });
     const forAgents = withAgentFiles(provisioner, repository.objects, async () => {
       const git = await checkout;
       const hidden = await new HiddenFiles({ root: git.cwd, git }, settings).present();
       return { root: git.cwd, tracked: await checkouts, hidden, env };
     });
-    this.agentPool = new WorktreePool(repository, this.#folder, "agent", forAgents);
-    this.checkPool = new WorktreePool(repository, this.#folder, "check", provisioner);
+    this.agentPool = new WorktreePool(repository, this.#folder, "agent", forAgents, services);
+    this.checkPool = new WorktreePool(repository, this.#folder, "check", provisioner, services);
     this.hiddenFiles = new HiddenFiles(repository, settings);
     this.checkRunner =
       options.verifiers ??
       new LocalCheckRunner({
         pool: this.checkPool,
         hidden: {
-          pool: new WorktreePool(repository, this.#folder, "hidden", provisioner),
+          pool: new WorktreePool(repository, this.#folder, "hidden", provisioner, services),
           files: this.hiddenFiles,
         },
         launch,
         env,
         timeoutMs: settings.checkTimeout,
       });
-    this.checks = new Checks(this.checkRunner, repository.objects, settings.verifyJobs);
+    this.checks = new Checks(
+      this.checkRunner,
+      repository.objects,
+      settings.verifyJobs,
+      services.neighbours,
+    );
   }
 
   /**
-   * Sets up one worktree for `commit`, so that a set-up which cannot work is found before an
-   * attempt is spent.
+   * Sets up one worktree for `commit` and starts its services, so that what cannot work is found
+   * before an attempt is spent.
    */
   async trySetup(
     commit: string,
@@ -145,7 +163,7 @@ export class Workspace {
   ): Promise<void> {
     if (!(this.checkRunner instanceof LocalCheckRunner)) return;
     try {
-      await this.checkPool.use({ commit, signal }, async () => {});
+      await this.checkPool.use({ commit, signal, withServices: true }, async () => {});
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
       throw new UserError(`Set-up failed, so ${consequence}. ${error.explanation}`, {
@@ -165,15 +183,18 @@ export class Workspace {
     signal: AbortSignal,
   ): Promise<string[] | null> {
     if (!(this.checkRunner instanceof LocalCheckRunner)) return null;
-    return testIsolation(
+    const warnings = await testIsolation(
       { repository: this.#repository, checks: this.checks, commit, signal },
       suite,
       others,
     );
+    // A service loads the source before it is spoiled, so a check that asks it rightly passes.
+    return warnings && this.#services.areDeclared ? [] : warnings;
   }
 
   async close(): Promise<void> {
     await Promise.all([this.checks.idle(), this.agentPool.settled(), this.checkPool.settled()]);
+    this.#services.close();
     await removeFolder(this.#folder);
   }
 }

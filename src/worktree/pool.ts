@@ -5,6 +5,7 @@ import type { ProcessResult, ProcessSpec } from "../process/run.ts";
 import { type GitDirTemplate, innerTemplate } from "./inner-repository.ts";
 import { type Provisioner, SetupError, type WorktreePaths } from "./provisioner.ts";
 import type { SandboxAccess } from "./sandbox/policy.ts";
+import { NO_SERVICES, type RunningServices, type Services } from "./services/services.ts";
 import { treeReaders, Worktree } from "./worktree.ts";
 
 /** Runs a process that is to work only in the given worktrees. */
@@ -20,6 +21,8 @@ export interface WorktreeRequest {
   signal: AbortSignal;
   /** The path that the checkout must have, under a `newFolder`. Such a worktree is not reused. */
   at?: string;
+  /** Keeps the services of proctor.toml up during the work. */
+  withServices?: boolean;
 }
 
 /**
@@ -31,6 +34,7 @@ export class WorktreePool {
   readonly #folder: string;
   readonly #role: WorktreePaths["role"];
   readonly #provisioner: Provisioner;
+  readonly #services: Services | undefined;
   readonly #readers: ReturnType<typeof treeReaders>;
   readonly #idle: Worktree[] = [];
   readonly #preparations = new Set<Promise<unknown>>();
@@ -42,11 +46,13 @@ export class WorktreePool {
     folder: string,
     role: WorktreePaths["role"],
     provisioner: Provisioner,
+    services?: Services,
   ) {
     this.#repository = repository;
     this.#folder = folder;
     this.#role = role;
     this.#provisioner = provisioner;
+    this.#services = services;
     this.#readers = treeReaders(repository);
   }
 
@@ -55,13 +61,15 @@ export class WorktreePool {
    * else.
    */
   async use<T>(
-    { commit, head = commit, signal, at }: WorktreeRequest,
-    work: (worktree: Worktree) => Promise<T>,
+    request: WorktreeRequest,
+    work: (worktree: Worktree, services: RunningServices) => Promise<T>,
   ): Promise<T> {
+    const { commit, head = commit, signal, at, withServices } = request;
     const used = at ? undefined : await this.#take();
     const worktree = used ?? this.#newWorktree(at);
     try {
       const template = await this.#innerTemplate();
+      await this.#services?.assignVariables(worktree.paths);
       try {
         await worktree.reset(commit, head, template);
         await worktree.provide(this.#provisioner, commit, signal);
@@ -73,9 +81,11 @@ export class WorktreePool {
         await worktree.provide(this.#provisioner, head, signal);
         await worktree.reset(commit, head, template);
       }
-      return await work(worktree);
+      if (!withServices || !this.#services) return await work(worktree, NO_SERVICES);
+      return await this.#services.during(worktree, request, (up) => work(worktree, up));
     } finally {
-      if (!at) this.#idle.push(worktree);
+      if (at) this.#services?.releasePorts(worktree.paths);
+      else this.#idle.push(worktree);
     }
   }
 

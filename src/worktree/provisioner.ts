@@ -21,6 +21,8 @@ export interface WorktreePaths {
   scratch: string;
   /** What runs in the worktree. `hidden` is for hidden checks. No two roles share a worktree. */
   role: "agent" | "check" | "hidden";
+  /** `PROCTOR_PORT`, `COMPOSE_PROJECT_NAME` and `[env]`. Set when the worktree is first used. */
+  variables?: Record<string, string>;
 }
 
 /** Set-up did not work on this commit. */

@@ -43,6 +43,8 @@ export class Worktree {
   readonly #ignoreFile: string;
   /** Untracked paths that set-up made: they survive a reset, and never enter a snapshot. */
   #provided: string[] = [];
+  /** Untracked paths that services made. They never enter a snapshot, and a reset removes them. */
+  #madeByServices: string[] = [];
   /**
    * The change stamp of the index as proctor left it. An index that others have written to can make
    * git overlook any edit.
@@ -103,6 +105,7 @@ export class Worktree {
   }
 
   async provide(provisioner: Provisioner, commit: string, signal: AbortSignal): Promise<void> {
+    this.#madeByServices = [];
     const provided = await provisioner.provide(this.paths, commit, signal);
     if (provided.join("\0") !== this.#provided.join("\0")) this.#statCache.clear();
     this.#provided = provided;
@@ -111,6 +114,18 @@ export class Worktree {
     appendFileSync(path.join(this.paths.path, ".git/info/exclude"), patterns);
     if (this.paths.role === "agent")
       writeFileSync(this.#ignoreFile, globalIgnores(this.#repository) + patterns);
+  }
+
+  /** Keeps what services have made so far, such as a log, out of the agent's work. */
+  async leaveOutUntracked(): Promise<void> {
+    const others = ["--others", "--exclude-standard", "--directory", "--no-empty-directory"];
+    const untracked = (await this.git(["ls-files", "-z", ...others])).split("\0");
+    this.#madeByServices = untracked.filter((file) => file && !this.isProvided(file));
+    if (this.#madeByServices.length === 0) return;
+    const patterns = `\n${this.#madeByServices.map(ignorePattern).join("\n")}\n`;
+    appendFileSync(path.join(this.paths.path, ".git/info/exclude"), patterns);
+    const start = existsSync(this.#ignoreFile) ? "" : globalIgnores(this.#repository);
+    appendFileSync(this.#ignoreFile, start + patterns);
   }
 
   /**
@@ -208,9 +223,9 @@ export class Worktree {
     );
   }
 
-  /** Whether set-up made this path. */
+  /** Whether set-up or a service made this path. */
   isProvided(file: string): boolean {
-    return this.#provided.some((provided) =>
+    return [...this.#provided, ...this.#madeByServices].some((provided) =>
       `${file}/`.startsWith(`${provided.replace(/\/$/, "")}/`),
     );
   }

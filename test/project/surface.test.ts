@@ -7,7 +7,12 @@ import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { expect, test } from "vitest";
 import { commandsOf, createProgram } from "../../src/cli/grammar/program.ts";
 import { HANDLERS } from "../../src/cli/handlers.ts";
-import { agentSchema, guardsSchema, settingsSchema } from "../../src/config/schema.ts";
+import {
+  agentSchema,
+  guardsSchema,
+  serviceSchema,
+  settingsSchema,
+} from "../../src/config/schema.ts";
 import { dealMethods } from "../../src/serve/a2a/deals.ts";
 import { taskMethods } from "../../src/serve/a2a/methods.ts";
 import { createApp } from "../../src/serve/app.ts";
@@ -96,6 +101,7 @@ test("the keys of proctor.toml", async () => {
     "": settingsSchema,
     "agents.NAME.": agentSchema,
     "guards.": guardsSchema,
+    "services.NAME.": serviceSchema,
   });
   await holds(
     "configuration",

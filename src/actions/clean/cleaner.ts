@@ -12,7 +12,9 @@ import { runUtilitySync } from "../../process/utility.ts";
 import type { Attempt, RunState } from "../../rules/state.ts";
 import type { Store } from "../../store/store.ts";
 import { formatBytes } from "../../text/bytes.ts";
+import { count } from "../../text/clip.ts";
 import { removeFolder } from "../../worktree/remove.ts";
+import { runPendingStops } from "../../worktree/services/pending-stops.ts";
 
 const REMOVING_SUFFIX = ".removing";
 
@@ -41,6 +43,15 @@ export class Cleaner {
 
   nameOf(state: RunState): string {
     return `${this.isReplaced(state) ? "an earlier run of " : ""}${state.planPath} in ${state.root}`;
+  }
+
+  /** Runs the `stop` commands in `records`, which a killed proctor did not get to. */
+  async stopServices(records: string[], owner: string, whose: string): Promise<void> {
+    if (records.length === 0) return;
+    const warnings = this.dryRun ? [] : await runPendingStops(records, owner, process.env);
+    for (const warning of warnings) this.say(warning);
+    const stopped = records.length - warnings.length;
+    if (stopped > 0) this.report("Stopped", "stop", `${count(stopped, "service")} of ${whose}`);
   }
 
   async endProcesses(owners: string[], whose: string): Promise<void> {

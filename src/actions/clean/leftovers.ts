@@ -7,6 +7,7 @@ import type { Home } from "../../store/home.ts";
 import type { Journal } from "../../store/journal.ts";
 import { count } from "../../text/clip.ts";
 import { ownersIn } from "../../worktree/owners.ts";
+import { pendingStopsIn } from "../../worktree/services/pending-stops.ts";
 import type { Cleaner } from "./cleaner.ts";
 
 /** Removes the processes, worktrees and refs that a stopped run has left behind. */
@@ -17,6 +18,9 @@ export async function clearUpAfter(cleaner: Cleaner, journal: Journal): Promise<
   const name = cleaner.nameOf(state);
   // End only the processes of earlier starts, because the run may be resumed at any moment.
   const starts = Array.from({ length: epoch }, (_, index) => home.owner(id, index + 1));
+  const stops = pendingStopsIn(home.worktrees(id));
+  journal.refresh();
+  if (journal.state.epoch === epoch) await cleaner.stopServices(stops, home.owner(id, epoch), name);
   await cleaner.endProcesses(starts, name);
 
   if (hasUnsavedEdits(home, state)) {
@@ -62,6 +66,7 @@ export async function clearShared(cleaner: Cleaner): Promise<void> {
     if (isLive()) continue;
     const what =
       kind === "worker" ? "a worker that was killed" : "an interrupted audit, sync or draft";
+    await cleaner.stopServices(pendingStopsIn(home.worktrees(name)), home.owner(name), what);
     await cleaner.endProcesses([home.owner(name)], what);
     for (const folder of home.existingWorktrees(name))
       await cleaner.remove(folder, `the worktrees of ${what}`, () => !isLive());

@@ -9,6 +9,7 @@ import { type Diagnosis, examine, ok } from "./diagnosis.ts";
 import { isolationFindings } from "./isolation.ts";
 import { agentFindings, nodeFinding, sandboxFindings, storeFindings } from "./machine.ts";
 import { projectFindings } from "./project.ts";
+import { serviceFindings } from "./services.ts";
 
 /**
  * Examines the machine and the repository. A test that depends on something already found broken is
@@ -46,9 +47,11 @@ async function repositoryFindings(
     const canRunChecks = found
       .slice(1)
       .every((group) => group.every(({ status }) => status !== "problem"));
-    return canRunChecks
-      ? [...findings, ...(await isolationFindings(repository, settings, signal))]
-      : findings;
+    if (!canRunChecks) return findings;
+    const services = await serviceFindings(repository, settings, signal);
+    findings.push(...services);
+    if (services.some(({ status }) => status === "problem")) return findings;
+    return [...findings, ...(await isolationFindings(repository, settings, signal))];
   };
   return [
     ok("repository", root),

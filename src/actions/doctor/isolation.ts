@@ -1,5 +1,4 @@
-// Runs the project's checks to see whether they read the user's checkout instead of the commit. No
-// other part of `doctor` runs the project's commands.
+// Runs the project's checks to see whether they read the user's checkout instead of the commit.
 
 import type { Settings } from "../../config/settings.ts";
 import { withCommandContext } from "../../context/command-context.ts";

@@ -1,6 +1,6 @@
 // Lists processes on Linux, from /proc.
 import { closeSync, openSync, readdirSync, readSync } from "node:fs";
-import { marksIn } from "../marks.ts";
+import { marksHeldOpenBy, marksIn } from "../marks.ts";
 import type { ProcessEntry, ProcessTable } from "./types.ts";
 
 /**
@@ -72,9 +72,10 @@ export function procTable(): ProcessTable {
     pid: number,
     { hasEnded, parent, group, ticks } = statOf(pid),
   ): ProcessEntry | null {
-    return hasEnded
-      ? null
-      : { pid, parent, group, started: `${ticks}@${boot}`, marks: marksIn(environmentOf(pid)) };
+    if (hasEnded) return null;
+    const inherited = marksIn(environmentOf(pid));
+    const marks = inherited.length > 0 ? inherited : marksHeldOpenBy(pid);
+    return { pid, parent, group, started: `${ticks}@${boot}`, marks };
   }
 
   // Pids of processes older than proctor, which it cannot have started. Every check ends with a

@@ -7,6 +7,7 @@ import type { Fact } from "../../rules/facts.ts";
 import { type Attempt, runningAttempts, SUPERVISOR_DIED } from "../../rules/state.ts";
 import { removeSockets } from "../../socket/folder.ts";
 import { removeFolder } from "../../worktree/remove.ts";
+import { pendingStopsIn, runPendingStops } from "../../worktree/services/pending-stops.ts";
 import type { LeasedRun } from "../active-run.ts";
 import { attemptKey } from "../lease.ts";
 import { storeSubmission } from "../step/work.ts";
@@ -14,7 +15,7 @@ import type { OpenedRun } from "./open.ts";
 
 /** An attempt that `continuesElsewhere`, on a worker, stays open so that the loop can rejoin it. */
 export async function recoverPredecessor(
-  run: LeasedRun,
+  run: LeasedRun & { env: NodeJS.ProcessEnv },
   { predecessor }: OpenedRun,
   branch: Branch,
   continuesElsewhere: (attempt: Attempt) => boolean,
@@ -22,6 +23,9 @@ export async function recoverPredecessor(
   const { lease, home } = run;
   if (!predecessor) return;
   if (predecessor.supervisor?.socket) removeSockets(home, predecessor.supervisor.socket);
+  const stops = pendingStopsIn(home.worktrees(predecessor.id));
+  for (const warning of await runPendingStops(stops, home.owner(predecessor.id), run.env))
+    lease.warn(warning);
   await endOrphans(home.owner(predecessor.id));
   if (predecessor.supervisor) branch.breakLock();
   for (const attempt of runningAttempts(lease.state))

@@ -96,7 +96,7 @@ export class InstallCache {
       // cache.
       const context = new SetupContext(
         this.#options,
-        { path: folder, scratch, role: "check" },
+        { path: folder, scratch, role: "check", variables: worktree.variables },
         checkout,
         recipe,
         signal,
