@@ -24,6 +24,7 @@ import { Secrets } from "../text/secrets.ts";
 import type { Candidate, Refused } from "../verify/candidate.ts";
 import { type CheckOutcome, describeFailure } from "../verify/checks.ts";
 import { defaultChecks } from "../verify/default-checks.ts";
+import { Merger } from "../verify/merger.ts";
 import { Verifier } from "../verify/verifier.ts";
 import { WorkspaceCache } from "../workspace/cache.ts";
 import { createVerifyTools } from "../workspace/verify-tools.ts";
@@ -110,7 +111,9 @@ export async function prove(context: CommandContext, request: ProveRequest): Pro
       commands: () => commands,
     });
     const before = { ...workspace.checks.totals };
-    const judgment = await verify(new Verifier(tools), candidateOf(branch, atBase), base, running);
+    // The branch is tried as git would merge it, so nothing is resolved for it.
+    const verifier = new Verifier({ ...tools, merger: new Merger(repository, []) });
+    const judgment = await verify(verifier, candidateOf(branch, atBase), base, running);
     const { runs, durationMs } = workspace.checks.totals;
     const results =
       "refusal" in judgment ? (judgment.refusal.results ?? []) : judgment.verification.results;
@@ -254,7 +257,7 @@ async function verify(
   const proposal = await verifier.judgeProposal(candidate, signal);
   const staged =
     "passed" in proposal
-      ? await verifier.stage({ ...candidate, evidence: proposal.passed }, base)
+      ? await verifier.stage({ ...candidate, evidence: proposal.passed }, base, signal)
       : proposal;
   const judgment = "commit" in staged ? await verifier.judge(staged, signal) : staged;
   if ("postponed" in judgment) throw new Error("Only a reviewer can postpone a verdict.");

@@ -10,7 +10,6 @@ import { type Resumption, resumptionOf } from "../context/suggested-commands.ts"
 import { UserError } from "../errors.ts";
 import { Branch } from "../git/branch.ts";
 import { type Committer, scratchCommit, userCommitter } from "../git/commits.ts";
-import { applyWork } from "../git/merge.ts";
 import {
   branchNamed,
   commitsBetween,
@@ -24,12 +23,14 @@ import { checkId, finalChecks, hiddenChecksIn } from "../rules/checks.ts";
 import { type Fact, QUOTING_KEYS, type Refusal, type Rewrites, type Work } from "../rules/facts.ts";
 import { originalsOf } from "../rules/originals.ts";
 import { changedSomething, recordOf } from "../rules/state.ts";
-import type { CheckResult } from "../rules/verification.ts";
+import type { CheckResult, Resolution } from "../rules/verification.ts";
 import type { Journal } from "../store/journal.ts";
 import { few } from "../text/clip.ts";
 import { Secrets } from "../text/secrets.ts";
 import { hiddenChecksOf, recheck } from "../verify/audit.ts";
 import { refusalFor, resultOf } from "../verify/checks.ts";
+import type { Merger } from "../verify/merger.ts";
+import { refuseDuplicateMigrations } from "../verify/migrations.ts";
 import { writeNotes } from "../verify/notes.ts";
 import { flawInReceipt, readReceipt } from "../verify/receipt.ts";
 import { WorkspaceCache } from "../workspace/cache.ts";
@@ -102,6 +103,8 @@ export type Replay = { old: string; step: string | null; work: Work } & (
       notRun: string[];
       /** True if the new base already contains this commit's changes. */
       empty: boolean;
+      /** The files that proctor merged without an agent. */
+      resolved: Resolution[];
     }
   | { refusal: Refusal }
 );
@@ -160,6 +163,7 @@ async function rebaseRun(
     const tools = {
       repository,
       workspaces,
+      merger: workspaces.forSetup(journal.state.options?.setup).merger,
       commit,
       planChecks: journal.state.options?.checks ?? [],
       hiddenChecks: hiddenChecksIn(journal.state.plan),
@@ -189,7 +193,7 @@ async function rebaseRun(
       // keep the very work that a person rejected.
       const commits = olds.filter((one) => steps.get(one) === step);
       const stillStands = recordOf(journal.state, step).outcome?.state === "completed";
-      const carry = stillStands ? await combinedWork(repository, commits) : undefined;
+      const carry = stillStands ? await combinedWork(tools, commits) : undefined;
       reopenings.set(step, {
         type: "step.reopened",
         step,
@@ -246,7 +250,10 @@ async function rebaseRun(
  * Combines one step's commits into one change. Undefined if they conflict without the other steps'
  * commits that lay between them.
  */
-async function combinedWork(repository: Repository, commits: string[]): Promise<Work | undefined> {
+async function combinedWork(
+  { repository, merger, signal }: ReplayContext,
+  commits: string[],
+): Promise<Work | undefined> {
   let work: Work | undefined;
   for (const commit of commits) {
     const [base = commit] = (await repository.objects.commit(commit)).parents;
@@ -254,7 +261,7 @@ async function combinedWork(repository: Repository, commits: string[]): Promise<
       work = { base, commit };
       continue;
     }
-    const { tree, conflicts } = await applyWork(repository, { base, commit }, work.commit);
+    const { tree, conflicts } = await merger.merge({ base, commit }, work.commit, signal);
     if (conflicts.length > 0) return undefined;
     work.commit = await scratchCommit(repository, tree, work.base, "A step's commits, combined");
   }
@@ -264,6 +271,7 @@ async function combinedWork(repository: Repository, commits: string[]): Promise<
 interface ReplayContext {
   repository: Repository;
   workspaces: WorkspaceCache;
+  merger: Merger;
   commit: Committer;
   planChecks: string[];
   hiddenChecks: Check[];
@@ -275,7 +283,7 @@ interface ReplayContext {
  * no receipt and is not verified.
  */
 async function replayCommit(
-  { repository, workspaces, commit, planChecks, hiddenChecks, signal }: ReplayContext,
+  { repository, workspaces, merger, commit, planChecks, hiddenChecks, signal }: ReplayContext,
   old: string,
   step: string | null,
   onto: string,
@@ -286,17 +294,25 @@ async function replayCommit(
     author,
   } = await repository.objects.commit(old);
   const subject = { old, step, work: { base, commit: old } };
-  const { tree, conflicts } = await applyWork(repository, subject.work, onto);
+  const { tree, conflicts, resolved, failures } = await merger.merge(subject.work, onto, signal);
   if (conflicts.length > 0) {
     return {
       ...subject,
       refusal: {
         kind: "conflict",
         reason: `It conflicts with the new base in ${few(conflicts).join(", ")}.`,
-        detail: "",
+        detail: failures.join("\n\n"),
       },
     };
   }
+  const changes = await changesBetween(repository, onto, tree);
+  const duplicate = await refuseDuplicateMigrations(repository, {
+    base,
+    parent: onto,
+    tree,
+    changes,
+  });
+  if (duplicate?.collided) return { ...subject, refusal: duplicate };
   const replayed =
     tree === (await repository.objects.commit(onto)).tree
       ? onto
@@ -317,6 +333,7 @@ async function replayCommit(
       results: measured.map(resultOf),
       notRun,
       empty: replayed === onto,
+      resolved,
     };
   const alreadyRed =
     planChecks.includes(checkId(failure.check)) &&

@@ -174,7 +174,7 @@ function lastTry({ record: { refusal, attempts }, carried }: PromptInput): strin
     carried?.files.length &&
       `The worktree already holds the last try's edits to: ${carried.files.join(", ")}`,
     carried?.conflicts.length &&
-      `Other steps have since changed ${carried.conflicts.join(", ")}. The worktree has their version. ` +
+      `Other steps have since changed ${carried.conflicts.join(", ")}. Where your edits overlap theirs, the worktree has their version. ` +
         `Keep what they did, and make this change of yours again on top of it:\n\n${fenced(carried.lostPatch, "diff")}`,
   ]
     .filter(Boolean)

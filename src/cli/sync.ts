@@ -2,6 +2,7 @@ import { type Replay, sync } from "../actions/sync.ts";
 import type { Flags } from "../config/settings.ts";
 import { carryOnCommand } from "../context/suggested-commands.ts";
 import type { Refusal } from "../rules/facts.ts";
+import { describeResolution } from "../rules/verification.ts";
 import { count, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { indent, lastLines, mark, type Paint, paintFor } from "../views/style.ts";
@@ -48,9 +49,11 @@ function replayText(replay: Replay, paint: Paint): string {
   const name = replay.step ?? `${short(replay.old)}, a person's commit`;
   if ("refusal" in replay) return refusalText(name, replay.refusal, paint);
   const where = replay.empty ? "already in the new base" : `now ${short(replay.commit)}`;
-  if (!replay.step) return `${mark(paint, "skipped")} ${name}: ${where}`;
+  const resolved = replay.resolved.map((one) => printable(describeResolution(one)));
+  if (!replay.step) return `${mark(paint, "skipped")} ${name}: ${[where, ...resolved].join("; ")}`;
   const remarks = [
     count(replay.results.length, "check"),
+    ...resolved,
     ...replay.notRun.map((check) => `not run, as it has left the plan: ${printable(check)}`),
   ];
   return `${mark(paint, "completed")} ${name}: ${where}  ${paint("dim", remarks.join("; "))}`;

@@ -4,6 +4,7 @@ import type { Step } from "../plan/plan.ts";
 import { NO_FILE } from "../rules/review.ts";
 import { type RunState, recordOf, type Spend } from "../rules/state.ts";
 import type { RunStatus } from "../rules/status.ts";
+import type { Resolution } from "../rules/verification.ts";
 import { Secrets } from "../text/secrets.ts";
 import { type Waiting, waitingIn } from "./inbox.ts";
 import { type RunSummary, runSummary } from "./run.ts";
@@ -23,6 +24,8 @@ export interface RunReport extends RunSummary {
   runFlag: string;
   /** Changes to passing tests that `--test-edits allow` let through. */
   allowedEdits: { step: string; path: string }[];
+  /** The files that proctor merged without an agent, each with the steps that needed that. */
+  resolved: (Resolution & { steps: string[] })[];
   agents: ({ name: string } & Spend)[];
 }
 
@@ -105,7 +108,20 @@ export function runReport(
     allowedEdits: state.edits
       .filter((edit) => edit.status === "listed")
       .map(({ landing, path }) => ({ step: landing.step, path })),
+    resolved: resolvedFiles(state),
     agents: [...state.spendByAgent].map(([name, spend]) => ({ name, ...spend })),
   };
   return new Secrets(env).mask(report);
+}
+
+function resolvedFiles({ landings }: RunState): RunReport["resolved"] {
+  const files = new Map<string, RunReport["resolved"][number]>();
+  for (const { step, resolved = [] } of landings) {
+    for (const resolution of resolved) {
+      const file = files.get(resolution.path) ?? { ...resolution, steps: [] };
+      files.set(resolution.path, file);
+      file.steps.push(step);
+    }
+  }
+  return [...files.values()];
 }

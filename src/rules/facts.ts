@@ -78,7 +78,13 @@ export type AttemptFact = { step: string; attempt: number } & (
   | { type: "attempt.reviewed" }
   | { type: "attempt.asked"; question: Question }
   | { type: "attempt.dropped"; why: string }
-  | { type: "attempt.refused"; refusal: Refusal; last: boolean }
+  | {
+      type: "attempt.refused";
+      refusal: Refusal;
+      last: boolean;
+      /** The work only collided with other steps', and the step has spent no attempt on it. */
+      free?: true;
+    }
   | { type: "attempt.held"; refusal: Refusal }
   | { type: "attempt.verified"; verification: Verification }
   | { type: "attempt.landed" }
@@ -223,6 +229,8 @@ export interface Refusal {
   check?: string;
   /** The guarded files whose edits were refused. */
   files?: string[];
+  /** The files or folders in which the work conflicts with what landed after it began. */
+  collided?: string[];
   /** The edits that the next attempt starts from, if some of this attempt's edits were undone. */
   remainder?: Work;
   /** The work holds credentials, so views show `remainder` in its place. */

@@ -1,6 +1,7 @@
 // Decides what a run does next. It only reads; `supervisor/loop.ts` carries the action out.
 import type { Step } from "../plan/plan.ts";
 import type { AgentChoice } from "./availability.ts";
+import { isOneRunningAlone, mustRunAlone, wouldRace } from "./collisions.ts";
 import { whatWaits } from "./conclusion.ts";
 import { mustDifferFrom } from "./eligibility.ts";
 import type { Ending } from "./facts.ts";
@@ -113,20 +114,29 @@ function approvalToRequest({ state, schedule }: Situation): Action | null {
 }
 
 function stepToStart(situation: Situation, delays: Delay[]): Action | null {
-  const { schedule, agents } = situation;
-  if (freeSlots(situation) === 0) return null;
-  for (const step of schedule.unblocked) {
-    if (!mayStart(situation, step)) continue;
+  const { state, schedule, agents } = situation;
+  if (freeSlots(situation) === 0 || isOneRunningAlone(state)) return null;
+  for (const step of inTurn(schedule)) {
+    const isAlone = mustRunAlone(state, step.id);
+    if (!mayStart(situation, step) || (!isAlone && wouldRace(state, step))) continue;
     const eligible = agents.eligibleFor(step);
     const obstacle = `Step ${step.id} needs an agent other than those of the steps that it must differ from; add one to proctor.toml.`;
     const choice = eligible.length > 0 ? agents.choose(eligible) : { obstacle };
     if ("agent" in choice) {
+      // Nothing else starts while this step waits for the open attempts to end.
+      if (isAlone && state.openAttempts.size > 0) return null;
       const steps = agents.canFanOut(choice.agent) ? fanOutWith(situation, step) : [step];
       return { type: "start", steps, agent: choice.agent };
     }
     delays.push(choice);
   }
   return null;
+}
+
+/** The unblocked steps, after those that must run alone, which would otherwise wait for all. */
+function* inTurn({ runningAlone, unblocked }: Schedule): Iterable<Step> {
+  yield* runningAlone;
+  for (const step of unblocked) if (!runningAlone.has(step)) yield step;
 }
 
 /** The steps that one invocation of an agent takes along with `step`. A retry always goes alone. */

@@ -6,6 +6,11 @@ import type { Attempt, StepRecord } from "./state.ts";
  * A step fails early once this many attempts in a row made the same change and failed the same way.
  */
 const MAX_IDENTICAL_FAILURES = 3;
+/**
+ * How many of a step's collisions cost no attempt. A step that keeps colliding is soon run alone, so
+ * this is only a backstop.
+ */
+const MAX_FREE_COLLISIONS = 5;
 const LOOPING_MESSAGE = `The last ${MAX_IDENTICAL_FAILURES} attempts came to the same result, so more would not help.`;
 
 /**
@@ -19,6 +24,8 @@ export function afterRefusal(
   allowed: number,
 ): AttemptFact {
   const subject = { step: attempt.step, attempt: attempt.number };
+  if (refusal.collided && record.collisions.length < MAX_FREE_COLLISIONS)
+    return { type: "attempt.refused", ...subject, refusal, last: false, free: true };
   const looping = isLooping(record, refusal);
   const last = refusal.kind === "blocked" || looping || isLastAttempt(record, attempt, allowed);
   if (refusal.kind === "guard" && (last || attempt.report.test_change)) {

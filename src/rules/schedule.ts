@@ -1,4 +1,5 @@
 import type { Step } from "../plan/plan.ts";
+import { mustRunAlone } from "./collisions.ts";
 import type { Fact } from "./facts.ts";
 import type { RunState } from "./state.ts";
 import { isSettled } from "./step-state.ts";
@@ -20,6 +21,8 @@ export class Schedule {
   readonly unblocked = new Set<Step>();
   /** The unblocked steps that the plan marks `[approval]`. */
   readonly needingApproval = new Set<Step>();
+  /** The unblocked steps that have collided so often that they run with no other beside them. */
+  readonly runningAlone = new Set<Step>();
   readonly #state: RunState;
   readonly #nodes = new Map<string, Node>();
 
@@ -49,6 +52,7 @@ export class Schedule {
     const node = this.#nodes.get(id);
     if (!node?.step || !this.unblocked.delete(node.step)) return;
     this.needingApproval.delete(node.step);
+    this.runningAlone.delete(node.step);
     this.#reach([node]);
   }
 
@@ -58,6 +62,7 @@ export class Schedule {
       if (step && !isSettled(this.#state, step)) {
         this.unblocked.add(step);
         if (step.needsApproval) this.needingApproval.add(step);
+        if (mustRunAlone(this.#state, step.id)) this.runningAlone.add(step);
       } else {
         for (const dependent of dependents) if (--dependent.blockers === 0) queue.push(dependent);
       }
@@ -67,6 +72,7 @@ export class Schedule {
 
 /** Whether `fact` can change which steps may run, or what the final sweep would find. */
 export function outdatesSchedule(fact: Fact): boolean {
+  if (fact.type === "attempt.refused" && fact.refusal.collided) return true;
   return OUTDATES_SCHEDULE[fact.type];
 }
 

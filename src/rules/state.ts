@@ -77,6 +77,8 @@ export interface StepRecord {
   open: Attempt | null;
   /** How many of the step's `--attempts` have been spent. */
   used: number;
+  /** For each time that its work collided since it last landed or got new attempts, the paths. */
+  collisions: string[][];
   outcome: { state: "completed" | "failed" | "canceled" | "skipped"; reason: string | null } | null;
   waiting: WaitReason | null;
   /** The fingerprint of the step's text at the time that a person approved its start. */
@@ -226,6 +228,7 @@ export function recordOf(state: RunState, step: string): StepRecord {
       attempts: [],
       open: null,
       used: 0,
+      collisions: [],
       outcome: null,
       waiting: null,
       approved: null,

@@ -1,7 +1,7 @@
 import type { Check, Step } from "../plan/plan.ts";
 import type { AgentFailure, Report } from "../rules/claims.ts";
 import type { Refusal, Work } from "../rules/facts.ts";
-import type { Change, Doubt, Entry, Verification } from "../rules/verification.ts";
+import type { Change, Doubt, Entry, Resolution, Verification } from "../rules/verification.ts";
 import type { CheckOutcome } from "./checks.ts";
 import type { Inspection } from "./guards/guards.ts";
 import type { Receipt } from "./receipt.ts";
@@ -69,6 +69,8 @@ export interface StagedCommit {
   changes: Change[];
   /** The protected files (the plan, proctor.toml) whose edits have been left out of `commit`. */
   dropped: string[];
+  /** The files that proctor merged without an agent. */
+  resolved: Resolution[];
   /** The ids of the plan-wide checks that the commit's receipt lists as known to fail. */
   red: string[];
   /** What the commit does to tests and other guarded files. */

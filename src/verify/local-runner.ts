@@ -178,7 +178,8 @@ function testsOf(
   };
 }
 
-function faultOf(result: ProcessResult, timeoutMs: number): string | null {
+/** Null if the process succeeded. Otherwise, words that can follow its command: "exited 1". */
+export function faultOf(result: ProcessResult, timeoutMs: number): string | null {
   if (succeeded(result)) return null;
   if (result.stopped === "timeout") return `did not finish in ${formatDuration(timeoutMs)}`;
   return result.exitCode === null

@@ -3,7 +3,7 @@ import { sharedAbortController } from "../process/abort.ts";
 import type { Candidate, Judgment, Refused, StagedCommit } from "./candidate.ts";
 
 export interface QueueVerifier {
-  stage(candidate: Candidate, parent: string): Promise<StagedCommit | Refused>;
+  stage(candidate: Candidate, parent: string, signal: AbortSignal): Promise<StagedCommit | Refused>;
   /** Starts the checks that `judge` will ask for, once the candidates `ahead` have landed. */
   prefetch(staged: StagedCommit, ahead: Candidate[], signal: AbortSignal): void;
   judge(staged: StagedCommit, signal: AbortSignal): Promise<Judgment>;
@@ -57,10 +57,14 @@ export class MergeQueue {
     try {
       await new Promise<void>((resolve, reject) => {
         entry.promote = resolve;
-        signal.addEventListener("abort", () => reject(signal.reason));
+        signal.addEventListener("abort", () => {
+          entry.stack?.speculation.abort();
+          reject(signal.reason);
+        });
         this.#entries.push(entry);
         this.#advance();
       });
+      signal.throwIfAborted();
       const staged = await this.#stage(entry, this.#tip(), []);
       conclude("refusal" in staged ? staged : await this.#verifier.judge(staged, signal));
     } finally {
@@ -92,10 +96,12 @@ export class MergeQueue {
     if (entry.stack?.parent === parent) return entry.stack.staged;
     entry.stack?.speculation.abort();
     const speculation = sharedAbortController();
-    const staged = this.#verifier.stage(entry.candidate, parent).then((result) => {
-      if (!("refusal" in result)) this.#verifier.prefetch(result, ahead, speculation.signal);
-      return result;
-    });
+    const staged = this.#verifier
+      .stage(entry.candidate, parent, speculation.signal)
+      .then((result) => {
+        if (!("refusal" in result)) this.#verifier.prefetch(result, ahead, speculation.signal);
+        return result;
+      });
     entry.stack = { parent, staged, speculation };
     return staged;
   }

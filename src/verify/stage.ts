@@ -1,16 +1,19 @@
 // Merges a candidate onto a parent, to make the commit that would land.
 import { variantOf } from "../git/commits.ts";
-import { applyWork } from "../git/merge.ts";
 import { changesBetween, treeWith, undoing } from "../git/trees.ts";
 import { checkId, distinct } from "../rules/checks.ts";
 import type { Refusal } from "../rules/facts.ts";
 import type { Change, Entry } from "../rules/verification.ts";
-import { few } from "../text/clip.ts";
+import { clip, few } from "../text/clip.ts";
 import type { Candidate, Refused, StagedCommit } from "./candidate.ts";
 import { matcherOf } from "./globs.ts";
 import { mayActOnTests } from "./guards/layout.ts";
+import { refuseDuplicateMigrations } from "./migrations.ts";
 import { withReceipt } from "./receipt.ts";
 import type { VerifyTools } from "./tools.ts";
+
+const MAX_DETAIL = 8000;
+const MAX_COLLIDED_PATHS = 200;
 
 /**
  * `knownRed` are the plan-wide checks that are expected to fail through no fault of the candidate.
@@ -20,8 +23,9 @@ export async function stage(
   candidate: Candidate,
   parent: string,
   knownRed: string[],
+  signal: AbortSignal,
 ): Promise<StagedCommit | Refused> {
-  const { repository, guards, planChecks, setup } = tools;
+  const { repository, merger, guards, planChecks, setup } = tools;
   const allowed = matcherOf(candidate.step.edits);
   const isProtected = (path: string) => tools.protectedFiles.includes(path) && !allowed(path);
   const refuse = (kind: Refusal["kind"], reason: string): Refused => ({
@@ -29,14 +33,15 @@ export async function stage(
   });
 
   const merge = candidate.work
-    ? await applyWork(repository, candidate.work, parent)
-    : { tree: parent, conflicts: [] };
+    ? await merger.merge(candidate.work, parent, signal)
+    : { tree: parent, conflicts: [], resolved: [], failures: [] };
   const conflicts = merge.conflicts.filter((path) => !isProtected(path));
-  if (conflicts.length > 0)
-    return refuse(
-      "conflict",
-      `It conflicts with work that landed meanwhile, in ${few(conflicts).join(", ")}.`,
-    );
+  if (conflicts.length > 0) {
+    const reason = `It conflicts with work that landed meanwhile, in ${few(conflicts).join(", ")}.`;
+    const detail = clip(merge.failures.join("\n\n"), MAX_DETAIL);
+    const collided = conflicts.slice(0, MAX_COLLIDED_PATHS);
+    return { refusal: { kind: "conflict", reason, detail, collided } };
+  }
 
   const red = knownRed.filter((id) => !candidate.checks.some((check) => checkId(check) === id));
   const checks = distinct([...candidate.checks, ...planChecks]);
@@ -56,6 +61,13 @@ export async function stage(
       `The agent changed only ${dropped.join(" and ")}, which this step has no \`step-edits:\` for.`,
     );
   }
+  const duplicate = await refuseDuplicateMigrations(repository, {
+    base: candidate.work?.base ?? parent,
+    parent,
+    tree: merge.tree,
+    changes: changes.filter(({ path }) => !allowed(path)),
+  });
+  if (duplicate) return { refusal: duplicate };
 
   const commitOfChanges = async () =>
     undone.length > 0
@@ -84,6 +96,7 @@ export async function stage(
     commit,
     changes,
     dropped,
+    resolved: merge.resolved,
     red,
     inspection,
     unapprovedEdits: suspects,

@@ -4,11 +4,13 @@ import type { Check } from "../plan/plan.ts";
 import type { Checks } from "./checks.ts";
 import type { KnownSecrets } from "./credentials/known.ts";
 import type { Guards } from "./guards/guards.ts";
+import type { Merger } from "./merger.ts";
 import type { Suite } from "./suite.ts";
 
 /** What staging, the gates and the final sweep work with. A run has one. */
 export interface VerifyTools {
   repository: Repository;
+  merger: Merger;
   checks: Checks;
   guards: Guards;
   suite: Suite;

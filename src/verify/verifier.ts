@@ -36,8 +36,12 @@ export class Verifier implements QueueVerifier {
     return { passed: evidence };
   }
 
-  stage(candidate: Candidate, parent: string): Promise<StagedCommit | Refused> {
-    return stage(this.tools, candidate, parent, this.tools.suite.stateAt(parent).red);
+  stage(
+    candidate: Candidate,
+    parent: string,
+    signal: AbortSignal,
+  ): Promise<StagedCommit | Refused> {
+    return stage(this.tools, candidate, parent, this.tools.suite.stateAt(parent).red, signal);
   }
 
   prefetch(staged: StagedCommit, ahead: Candidate[], signal: AbortSignal): void {
@@ -52,7 +56,7 @@ export class Verifier implements QueueVerifier {
   /** Runs the gates that judge the commit which would land. */
   async judge(staged: StagedCommit, signal: AbortSignal): Promise<Judgment> {
     const { tools } = this;
-    const { candidate, commit, parent, changes, dropped } = staged;
+    const { candidate, commit, parent, changes, dropped, resolved } = staged;
     const byGate = await Promise.all(
       [...this.#checksByGate(staged, [])].map(async ([gate, checks]) => ({
         gate,
@@ -76,7 +80,7 @@ export class Verifier implements QueueVerifier {
       // the message makes another commit, which has to be verified from the start.
       const unlisted = (evidence.red ?? []).filter((id) => !staged.red.includes(id));
       if (commit !== parent && unlisted.length > 0) {
-        const again = await stage(tools, candidate, parent, [...staged.red, ...unlisted]);
+        const again = await stage(tools, candidate, parent, [...staged.red, ...unlisted], signal);
         return "refusal" in again ? again : this.judge(again, signal);
       }
     }
@@ -91,6 +95,7 @@ export class Verifier implements QueueVerifier {
         ...{ grade: "judgment", edits: [], red: [], owedTests: [] },
         ...evidence,
         ...{ commit, parent, title, files, dropped, results },
+        ...(resolved.length > 0 && { resolved }),
       },
     };
   }

@@ -5,7 +5,7 @@ import type { EvidenceMessage, Report } from "../rules/claims.ts";
 import { proofRemarks, proofText } from "../rules/proof-summary.ts";
 import type { Attempt } from "../rules/state.ts";
 import { proofStatus } from "../rules/status.ts";
-import type { CheckResult } from "../rules/verification.ts";
+import { type CheckResult, describeResolution } from "../rules/verification.ts";
 import { clip, short } from "../text/clip.ts";
 import { formatDuration } from "../text/duration.ts";
 import { printable } from "../text/printable.ts";
@@ -78,7 +78,10 @@ function outcomeText({ end, verification }: Attempt): string {
     case "landed": {
       const proof = proofStatus(verification);
       const landed = `Landed as ${short(verification?.commit ?? "")}: ${proofText(proof)}.`;
-      return [landed, ...proofRemarks(proof)].join("\n");
+      const resolved = (verification?.resolved ?? []).map(
+        (one) => `Proctor ${describeResolution(one)}.`,
+      );
+      return [landed, ...resolved, ...proofRemarks(proof)].join("\n");
     }
     case "asked":
       return `It asked: ${end.question.text}`;

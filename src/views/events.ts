@@ -6,6 +6,7 @@ import { describeEdits } from "../rules/review.ts";
 import { changedSomething, type RunState, recordOf } from "../rules/state.ts";
 import { proofStatus } from "../rules/status.ts";
 import { stepsIn } from "../rules/step-state.ts";
+import { describeResolution } from "../rules/verification.ts";
 import { count, oneLine, short } from "../text/clip.ts";
 import { formatDuration } from "../text/duration.ts";
 import { printable } from "../text/printable.ts";
@@ -56,6 +57,11 @@ export function eventLine(
       return line(mark(paint, "completed"), `is ${proofText(proof)}.${remarks}`);
     }
     case "attempt.refused":
+      if (fact.free)
+        return line(
+          mark(paint, "pending"),
+          `goes back, at no cost in attempts. ${fact.refusal.reason}`,
+        );
       return line(
         mark(paint, "failed"),
         `${fact.last ? "failed" : "refused"}. ${fact.refusal.reason}`,
@@ -147,6 +153,7 @@ function landingText(state: RunState, step: string): string {
     proofText(proofStatus(landing)),
     ...(landing.results.some(({ flaky }) => flaky) ? ["flaky"] : []),
     ...(landing.dropped.length > 0 ? [`without its edits to ${landing.dropped.join(", ")}`] : []),
+    ...(landing.resolved ?? []).map(describeResolution),
     ...(landing.red.length > 0 ? ["the suite is still red"] : []),
     ...(landing.proofReview === "waiting" ? ["waits for review"] : []),
     ...(review.length > 0 ? [`to review: ${describeEdits(review)}`] : []),

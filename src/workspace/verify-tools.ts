@@ -23,6 +23,7 @@ export function createVerifyTools(options: VerifyToolsOptions): VerifyTools {
   knownSecrets.catch(() => {}); // The credentials gate awaits this, and gets the error.
   return {
     repository,
+    merger: workspace.merger,
     checks: workspace.checks,
     guards: new Guards({ repository, base, ...settings.guards }),
     suite: new Suite(repository, workspace.checks),

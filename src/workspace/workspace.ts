@@ -11,6 +11,9 @@ import { testIsolation } from "../verify/check-isolation.ts";
 import type { CheckRunner } from "../verify/check-runner.ts";
 import { Checks } from "../verify/checks.ts";
 import { LocalCheckRunner } from "../verify/local-runner.ts";
+import { Merger } from "../verify/merger.ts";
+import { allResolvers } from "../verify/resolvers/index.ts";
+import { ToolRunner } from "../verify/resolvers/tool-runner.ts";
 import { Checkouts } from "../worktree/environment/checkouts.ts";
 import { Environments } from "../worktree/environment/environments.ts";
 import { withVariables } from "../worktree/environment/worktree-variables.ts";
@@ -22,6 +25,7 @@ import { contains } from "../worktree/sandbox/policy.ts";
 import { Sandbox } from "../worktree/sandbox/sandbox.ts";
 import { Services } from "../worktree/services/services.ts";
 import { createProvisioner } from "../worktree/setup/index.ts";
+import type { SetupOptions } from "../worktree/setup/options.ts";
 
 const SETUP_LEFTOVERS =
   "Set-up left a process running, and proctor ended it. If agents or checks need a server, start it under [services.NAME] in proctor.toml.";
@@ -76,6 +80,7 @@ export class Workspace {
   readonly checks: Checks;
   readonly checkPool: WorktreePool;
   readonly hiddenFiles: HiddenFiles;
+  readonly merger: Merger;
   readonly #repository: Repository;
   readonly #folder: string;
   readonly #services: Services;
@@ -109,7 +114,7 @@ export class Workspace {
     const { onWarning = () => {} } = options;
     const onLeftovers = () => settings.setup && onWarning(SETUP_LEFTOVERS);
     const services = new Services({ settings, folder: this.#folder, launch, env, onWarning });
-    const provisioner = createProvisioner({
+    const setupOptions: SetupOptions = {
       ...repository,
       cacheDir: sandbox?.installs ?? home.installs,
       setup: settings.setup ?? null,
@@ -119,7 +124,8 @@ export class Workspace {
       env,
       run: (spec, worktree) => launch({ ...spec, onLeftovers }, worktree),
       onInstall,
-    });
+    };
+    const provisioner = createProvisioner(setupOptions);
     this.env = env;
     this.launch = launch;
     this.#services = services;
@@ -150,6 +156,17 @@ export class Workspace {
       settings.verifyJobs,
       services.neighbours,
     );
+    // An empty set-up command installs nothing, and still gives submodules and `copy` files.
+    const withoutInstalls = createProvisioner({ ...setupOptions, setup: "" });
+    const pool = new WorktreePool(
+      repository,
+      path.join(this.#folder, "merge"),
+      "check",
+      withoutInstalls,
+      services,
+    );
+    const tools = new ToolRunner({ pool, launch, env, timeoutMs: settings.setupTimeout });
+    this.merger = new Merger(repository, allResolvers(tools));
   }
 
   /**

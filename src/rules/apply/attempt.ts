@@ -54,7 +54,8 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
       break;
     case "attempt.refused":
       closeAttempt(record, { as: "refused", refusal: fact.refusal }, fact.at);
-      if (!attempt.fannedOut) record.used++;
+      if (!attempt.fannedOut && !fact.free) record.used++;
+      if (fact.refusal.collided) record.collisions.push(fact.refusal.collided);
       if (fact.refusal.check)
         record.reviewerChecks = [...new Set([...record.reviewerChecks, fact.refusal.check])];
       record.refusal = fact.refusal;
@@ -115,7 +116,7 @@ function land(state: RunState, record: StepRecord, attempt: Attempt, at: number)
   closeAttempt(record, { as: "landed" }, at);
   record.used++;
   update(record, { outcome: { state: "completed", reason: null }, reopened: false });
-  update(record, { owes: [], refusal: null, carry: null });
+  update(record, { owes: [], refusal: null, carry: null, collisions: [] });
 }
 
 function recordProof(state: RunState, attempt: Attempt, result: ProofResult): void {

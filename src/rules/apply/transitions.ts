@@ -35,6 +35,7 @@ export function resetAttempts(record: StepRecord): void {
   if (record.outcome?.state === "completed") record.reopened = true;
   record.outcome = null;
   record.used = 0;
+  record.collisions = [];
 }
 
 /** Stops all work on a step, and withdraws whatever it was waiting for. */

@@ -26,11 +26,11 @@ export async function runAgent(
   attempt: Attempt,
   signal: AbortSignal,
 ): Promise<void> {
-  const { lease, repository, agents, runner, socket, documents } = run;
+  const { lease, agents, runner, socket, documents } = run;
   const { state } = lease;
   const { agent, base } = attempt;
   const record = recordOf(state, step.id);
-  const { start, carried } = await carryOver(repository, record.carry, base);
+  const { start, carried } = await carryOver(run.verifier.tools, record.carry, base, signal);
   const prompt = stepPrompt(
     { state, step, record, carried, documents, memory: memoryFor(state, step, lease.secrets) },
     runner.howToReport ?? agents.named(agent).howToReport,

@@ -212,6 +212,18 @@ function Proof({ report }: ReportProps) {
             ? commands(checks)
             : "Only its own checks: there was no plan-wide one."}
         </dd>
+        {report.resolved.length > 0 && (
+          <>
+            <dt>Merged by proctor, before the checks ran</dt>
+            <dd>
+              {each(report.resolved, ({ path, how, steps }) => (
+                <div>
+                  <code>{excerpt(path)}</code> for {few(steps).join(", ")}: {how}
+                </div>
+              ))}
+            </dd>
+          </>
+        )}
         {finalChecks.length > 0 && (
           <>
             <dt>The final tip must pass</dt>

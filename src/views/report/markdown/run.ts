@@ -128,6 +128,10 @@ function footer(report: RunReport, maxBytes: number): string {
     ...(checks.length > 0 ? [] : ["- There was no plan-wide check."]),
     ...checks.map((check) => `- Every landing must pass ${codeSpan(check)}.`),
     ...finalChecks.map((check) => `- The final tip must pass ${codeSpan(check)}.`),
+    ...report.resolved.map(
+      ({ path, how, steps }) =>
+        `- Proctor merged ${codeSpan(path)} for ${count(steps.length, "step")}, before the checks ran: ${how}.`,
+    ),
   ];
   return paragraphs(
     "### How it was checked",

@@ -1,0 +1,157 @@
+/**
+ * Two steps each add a dependency, and the real package manager merges their lockfiles. Each package
+ * has a newer version than the one that its step pinned, which the merge must not move to.
+ * @module-tag slow
+ */
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import http from "node:http";
+import os from "node:os";
+import path from "node:path";
+import { expect, onTestFinished } from "vitest";
+import { needSandbox } from "../sandbox/support.ts";
+import { need } from "../support/programs.ts";
+import { item, sideBySide, test } from "../support/project.ts";
+
+const STEPS = ["one", "two"];
+const PLAN = sideBySide(...STEPS.map((id) => item(id)));
+const RELEASES = STEPS.flatMap((name) => ["1.0.0", "1.1.0"].map((version) => ({ name, version })));
+const TOGETHER = "raise $STEP; wait_for one; wait_for two";
+
+/** A registry on loopback, which has version 1.1.0 of a package once its step has locked it. */
+async function nodeProject(project) {
+  const server = http.createServer((request, response) => {
+    const name = request.url.slice(1);
+    const known = project.note(name) === null ? ["1.0.0"] : ["1.0.0", "1.1.0"];
+    const dist = (version) => ({
+      tarball: `${url}/${name}/-/${name}-${version}.tgz`,
+      shasum: "a".repeat(40),
+    });
+    const versions = known.map((version) => [version, { name, version, dist: dist(version) }]);
+    response.writeHead(200, { "content-type": "application/json", "cache-control": "no-store" });
+    response.end(
+      JSON.stringify({
+        name,
+        "dist-tags": { latest: known.at(-1) },
+        versions: Object.fromEntries(versions),
+      }),
+    );
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close());
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const scripts = { preinstall: 'touch "$NOTES/script-ran"', prepare: 'touch "$NOTES/script-ran"' };
+  return {
+    ".npmrc": `registry=${url}\naudit=false\nupdate-notifier=false\n`,
+    "package.json": `${JSON.stringify({ name: "app", scripts }, null, 2)}\n`,
+  };
+}
+
+const MANAGERS = {
+  npm: {
+    lockfile: "package-lock.json",
+    files: nodeProject,
+    add: "npm install --package-lock-only --ignore-scripts $STEP",
+    check: "npm ci --dry-run --ignore-scripts",
+  },
+  pnpm: {
+    lockfile: "pnpm-lock.yaml",
+    files: nodeProject,
+    add: "pnpm add --lockfile-only --ignore-scripts $STEP",
+    check: "pnpm install --frozen-lockfile --lockfile-only --ignore-scripts",
+  },
+  uv: {
+    lockfile: "uv.lock",
+    files(project) {
+      for (const { name, version } of RELEASES) {
+        const info = `${name}-${version}.dist-info`;
+        project.write({
+          [`wheels/${info}/METADATA`]: `Metadata-Version: 2.1\nName: ${name}\nVersion: ${version}\n`,
+        });
+        const zip = ["-m", "zipfile", "-c", `${name}-${version}-py3-none-any.whl`, info];
+        execFileSync("python3", zip, { cwd: path.join(project.repo, "wheels") });
+      }
+      return {
+        "pyproject.toml": `[project]\nname = "app"\nversion = "0"\nrequires-python = ">=3.8"\ndependencies = []\n\n[tool.uv]\nno-index = true\noffline = true\nfind-links = ["wheels"]\n`,
+      };
+    },
+    add: 'uv add --frozen "$STEP>=1" && uv lock -P $STEP==1.0.0',
+    check: "uv lock --locked",
+  },
+  cargo: {
+    lockfile: "Cargo.lock",
+    files(project, context) {
+      project.link(need(context, "rustc"));
+      project.env.RUSTUP_HOME = process.env.RUSTUP_HOME ?? path.join(os.homedir(), ".rustup");
+      const crate = (folder, name, version) => ({
+        [`${folder}Cargo.toml`]: `[package]\nname = "${name}"\nversion = "${version}"\n\n[dependencies]\n`,
+        [`${folder}src/lib.rs`]: "",
+      });
+      for (const { name, version } of RELEASES) {
+        const folder = `vendor/${name}-${version}/`;
+        const checksum = { [`${folder}.cargo-checksum.json`]: '{"files":{}}' };
+        project.write({ ...crate(folder, name, version), ...checksum });
+      }
+      return {
+        ...crate("", "app", "0.1.0"),
+        ".cargo/config.toml": `[source.crates-io]\nreplace-with = "local"\n[source.local]\ndirectory = "vendor"\n`,
+      };
+    },
+    add: `echo "$STEP = '1'" >> Cargo.toml && cargo update --workspace && sed -i s/1.1.0/1.0.0/ Cargo.lock`,
+    check: "cargo metadata --locked",
+  },
+};
+
+for (const [program, { lockfile, files, add, check }] of Object.entries(MANAGERS)) {
+  test(`${program} regenerates ${lockfile} with both steps' pins`, async ({ project, skip }) => {
+    if (program !== "npm") project.link(need({ skip }, program));
+    project.create(PLAN, await files(project, { skip }));
+    project.agent(`${add} || exit 1; ${TOGETHER}`);
+
+    const flags = ["--setup", "true", "--check", "true", "--final-check", check, "--attempts", "1"];
+    const run = (await project.run(...flags)).exits(0);
+
+    expect(project.starts(), run.stderr).toHaveLength(2);
+    expect(run.stderr).toContain(`merged ${lockfile}: regenerated by ${program}`);
+    const lock = project.onBranch(lockfile);
+    for (const name of STEPS)
+      expect(lock).toMatch(new RegExp(`${name}\\W+(version\\W+)?1\\.0\\.0`));
+    expect(lock).not.toContain("1.1.0");
+    expect(project.note("script-ran")).toBeNull();
+  });
+}
+
+/** A project whose `cargo` is a script, and whose steps change these lines of its lockfile. */
+function scriptedCargo(project, script, lines) {
+  fs.writeFileSync(path.join(project.bin, "cargo"), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  project.create(PLAN, { "Cargo.lock": "1\n2\n3\n4\n5\n" });
+  project.agent(`one=${lines[0]} two=${lines[1]}; eval line=\\$$STEP
+    sed -i "$line s/$/ $STEP/" Cargo.lock`);
+  return project.run("--attempts", "1", "--check", "true");
+}
+
+test("a lockfile goes to the agent if its program fails, even if its lines merge", async ({
+  project,
+}) => {
+  const run = (await scriptedCargo(project, "echo no such crate; exit 101", [1, 5])).exits(0);
+
+  const loser = run.json.steps.find(({ attempts }) => attempts === 2).id;
+  expect(project.prompt(loser, 2)).toMatch(/exited 101.*no such crate.*Cargo.lock is generated/s);
+  expect(project.onBranch("Cargo.lock")).toBe("1 one\n2\n3\n4\n5 two");
+});
+
+test("the package manager runs in the sandbox", async ({ project, skip }) => {
+  needSandbox(project, skip);
+  const outside = path.join(project.repo, "written");
+  const script = `#!/bin/sh\ntouch ${outside}; echo regenerated > Cargo.lock\n`;
+  fs.writeFileSync(path.join(project.bin, "cargo"), script, { mode: 0o755 });
+  project.create(PLAN, { "Cargo.lock": "start\n" });
+
+  const agent = ["--agent-cmd", "echo $PROCTOR_STEP >> Cargo.lock"];
+  const access = ["--sandbox", "--sandbox-write", project.bin];
+  (await project.proctor("run", "plan.md", ...agent, ...access, "--check", "true")).exits(0);
+
+  expect(project.onBranch("Cargo.lock")).toBe("regenerated");
+  expect(fs.existsSync(outside)).toBe(false);
+});
