@@ -56,7 +56,7 @@ export function Attempts({ run, step }: { run: string; step: StepDetail }) {
         <div className="buttons">
           <Pill variant={variant}>{outcomeText}</Pill>
           <span className="quiet">
-            {attempt.agent} · {formatDateTime(attempt.startedAt)} ·{" "}
+            {[attempt.agent, ...attempt.models].join(" · ")} · {formatDateTime(attempt.startedAt)} ·{" "}
             <Elapsed from={attempt.startedAt} to={endOf(attempt)} />
             {formatSpend(attempt) && ` · ${formatSpend(attempt)}`}
           </span>

@@ -1,6 +1,6 @@
 import type { Repository } from "../git/repository.ts";
 import type { ProcessResult, ProcessSpec } from "../process/run.ts";
-import type { AgentFailure, Report, Usage } from "../rules/claims.ts";
+import type { AgentFailure, Models, Report, Usage } from "../rules/claims.ts";
 import type { SandboxAccess } from "../worktree/sandbox/policy.ts";
 
 /** Anything that can be given a prompt and a folder, and change the files there. */
@@ -91,4 +91,6 @@ export interface Outcome {
   failure: AgentFailure | null;
   report: Report;
   usage: Usage;
+  /** Absent if the agent did not say which model answered. */
+  models?: Models;
 }

@@ -131,6 +131,7 @@ async function submissionOf(
     const failure = {
       kind: "crashed" as const,
       message: `The agent's work could not be read: ${error.message}.`,
+      silent: true as const,
     };
     return { ...outcome, failure, commit: null };
   }

@@ -34,6 +34,7 @@ export function failureToStart(command: string, error: unknown): AgentFailure {
   return {
     kind: "crashed",
     message: `${command} could not be started (${codeOf(error)}); reinstall it.`,
+    unanswered: true,
   };
 }
 
@@ -43,11 +44,12 @@ export function failureOfExit(
   limits: Job["limits"],
   lastOutput: string,
 ): AgentFailure | null {
-  const failure = (kind: AgentFailure["kind"], what: string) => ({
+  const failure = (kind: AgentFailure["kind"], what: string): AgentFailure => ({
     kind,
     message: lastOutput
       ? `The agent ${what}; its last output was: ${lastOutput}`
       : `The agent ${what}, with no output.`,
+    ...(lastOutput === "" && { silent: true }),
   });
   if (result.stopped === "stall")
     return failure("stalled", `stalled: it was silent for ${formatDuration(limits.stallMs)}`);

@@ -103,7 +103,7 @@ export class FanOut implements AttemptRunner {
     this.#members.delete(member);
     const usage = this.#shares?.take() ?? EMPTY_OUTCOME.usage;
     return outcome
-      ? { failure: outcome.failure, report: readReport(member.report), usage }
+      ? { ...outcome, report: readReport(member.report), usage }
       : { ...EMPTY_OUTCOME, usage };
   }
 

@@ -113,6 +113,7 @@ export class FleetAttemptRunner implements AttemptRunner {
       failure: failure && { ...failure, message: `On ${machine}: ${failure.message}` },
       report: reportOf(report),
       usage: relay.total(),
+      models: response.result.models,
       ignored,
       commit: await this.#recommit(response.parent, assignment),
     };

@@ -1,6 +1,7 @@
 // The messages between a supervisor and its workers. Temporal carries only commit ids; the jobs and
 // their results travel as git commits.
 import * as z from "zod";
+import { MAX_MODEL_CHARS, MAX_MODELS } from "../rules/claims.ts";
 import { clip } from "../text/clip.ts";
 import { MAX_IGNORED_FILES, MAX_IGNORED_TEXT } from "../worktree/ignored.ts";
 import { ANY_AGENT } from "./agent.ts";
@@ -29,6 +30,7 @@ export const resultRef = (run: string, job: string, round: number) =>
 const commit = z.string().regex(/^([\da-f]{40}|[\da-f]{64})$/);
 const refName = z.string().regex(/^[\w-]{1,100}$/);
 const clippedText = (limit: number) => z.string().transform((text) => clip(text, limit));
+const modelName = clippedText(MAX_MODEL_CHARS);
 const amount = (max: number) => z.number().min(0).max(max).nullable();
 const usage = z.object({ tokens: amount(1e12), costUsd: amount(1e6) });
 
@@ -112,10 +114,15 @@ export const attemptResult = z.object({
       ]),
       message: clippedText(4000),
       resetsAt: z.number().min(0).max(8e15).optional(),
+      silent: z.literal(true).optional(),
+      unanswered: z.literal(true).optional(),
     })
     .nullable(),
   report: z.unknown(),
   usage,
+  models: z
+    .object({ requested: modelName.optional(), answered: z.array(modelName).max(MAX_MODELS) })
+    .optional(),
   outputBytes: z.int().min(0),
   warnings: z.array(clippedText(1000)).max(20),
   ignored: z

@@ -196,6 +196,8 @@ export interface RunResult {
   /** What the run cost, in US dollars. Null if no agent reported a cost. */
   costUsd: number | null;
   tokens: number | null;
+  /** The models that answered, as far as the agents said. */
+  models: string[];
   warnings: string[];
   steps: StepResult[];
 }
@@ -227,4 +229,6 @@ export interface StepResult {
   reason: string | null;
   /** The test files whose edits wait for a person. */
   review: string[];
+  /** The models that answered in its attempts, as far as the agents said. */
+  models: string[];
 }

@@ -88,6 +88,7 @@ export function attemptJson(attempt: Attempt, files: AttemptFiles) {
   return {
     attempt: number,
     agent,
+    models: attempt.models?.answered ?? [],
     base,
     candidate: work?.commit ?? null,
     ...usage,

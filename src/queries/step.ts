@@ -35,6 +35,7 @@ export interface AttemptDetail
   detail: string | null;
   costUsd: number | null;
   tokens: number | null;
+  models: string[];
   /** What the agent reported about its own work. Proctor has not verified it. */
   claimed: Report;
   measured: CheckResult[];
@@ -77,6 +78,7 @@ function attemptDetail(attempt: Attempt): AttemptDetail {
     detail: refusal?.detail || null,
     costUsd: totalSpent([attempt], "costUsd"),
     tokens: totalSpent([attempt], "tokens"),
+    models: attempt.models?.answered ?? [],
     claimed: attempt.report,
     measured: resultsOf(attempt),
   };

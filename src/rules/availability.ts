@@ -1,10 +1,12 @@
-// Decides which agent may start now, given the caps on spending and providers' rate limits.
+// Decides which agent may start now, given the caps on spending, providers' rate limits, and
+// agents that cannot work.
 
 import type { Caps, Settings } from "../config/settings.ts";
 import { sentence } from "../text/clip.ts";
 import { formatCost } from "../text/cost.ts";
 import { formatDuration } from "../text/duration.ts";
 import type { AgentFailure } from "./claims.ts";
+import { type Breakdown, type EndedAttempt, FalseStarts } from "./false-starts.ts";
 import type { RunState, Spend } from "./state.ts";
 
 const FIRST_BACKOFF_MS = 5000;
@@ -42,7 +44,11 @@ interface Backoff {
 export class Availability {
   readonly #settings: Settings;
   readonly #backoffs = new Map<string, Backoff>();
+  readonly #falseStarts = new Map<string, FalseStarts>();
+  /** Why an agent cannot be used, for each agent that has said so. */
+  readonly #unusable = new Map<string, string>();
   readonly #policy: AgentPolicy | null;
+  /** Why no agent at all may start. */
   #fatal: string | null = null;
 
   constructor(settings: Settings, policy: AgentPolicy | null = null) {
@@ -58,8 +64,13 @@ export class Availability {
     const backoff = this.#backoffs.get(agent);
     if (outage?.kind === "bad-key")
       this.#fatal ??= `${sentence(outage.message)} Log in to ${agent} again, or correct its key.`;
-    if (outage?.kind === "unusable")
-      this.#fatal ??= `${agent} cannot be used. ${sentence(outage.message)}`;
+    if (outage?.kind === "unusable") {
+      const why = `${agent} cannot be used. ${sentence(outage.message)}`;
+      this.#unusable.set(agent, why);
+      // A reviewer has no fallback, and no work lands without it.
+      if (agent === this.#settings.reviewer) this.#fatal ??= why;
+      return null;
+    }
     // During a backoff, ignore attempts that began before it: they do not show that the limit
     // lifted.
     if (this.#fatal || (backoff && backoff.until > now)) return null;
@@ -79,14 +90,22 @@ export class Availability {
     return until;
   }
 
-  /** The first agent of `names` that may start. */
-  choose(names: string[], state: RunState, now: number): AgentChoice {
+  /** Notes how an attempt ended. Returns the finding that its agent cannot work, while it holds. */
+  observeAttempt(agent: string, ended: EndedAttempt | null, now: number): Breakdown | null {
+    const starts = this.#falseStarts.get(agent) ?? new FalseStarts();
+    this.#falseStarts.set(agent, starts);
+    if (ended) starts.observe(ended, now);
+    return starts.breakdown;
+  }
+
+  /** The first agent of `names` that may start, on `step` if one is given. */
+  choose(names: string[], state: RunState, now: number, step?: string): AgentChoice {
     const elapsed = state.spend.ms + Math.max(0, now - state.updatedAt);
     const obstacle =
       this.#fatal ?? capReached("The run", this.#settings, { ...state.spend, ms: elapsed });
     if (obstacle) return { obstacle };
 
-    const choices = names.map((agent) => this.#choiceFor(agent, state, now));
+    const choices = names.map((agent) => this.#choiceFor(agent, state, now, step));
     const ready = choices.find((choice) => "agent" in choice);
     const waits = choices.flatMap((choice) => ("retryAt" in choice ? choice.retryAt : []));
     if (ready) return ready;
@@ -104,7 +123,12 @@ export class Availability {
     };
   }
 
-  #choiceFor(agent: string, state: RunState, now: number): AgentChoice {
+  #choiceFor(agent: string, state: RunState, now: number, step?: string): AgentChoice {
+    const unusable = this.#unusable.get(agent);
+    if (unusable) return { obstacle: unusable };
+    const breakdown = this.#falseStarts.get(agent)?.breakdown;
+    if (breakdown && (breakdown.step === null || breakdown.step === step))
+      return { obstacle: describeBreakdown(agent, breakdown) };
     const { agents, limitWait } = this.#settings;
     const spend = state.spendByAgent.get(agent) ?? { costUsd: null, tokens: null, ms: 0 };
     const capped =
@@ -119,6 +143,14 @@ export class Availability {
       obstacle: `${backoff.cause} The agent ${agent} cannot be tried again before ${when}, which is past the limit-wait of ${formatDuration(limitWait)}.`,
     };
   }
+}
+
+export function describeBreakdown(agent: string, { step, message }: Breakdown): string {
+  const evidence =
+    step === null
+      ? "it failed in the same way on different steps, with no work done"
+      : `it failed on ${step} before its model had answered`;
+  return `The agent ${agent} cannot work: ${evidence}. That costs no attempts. ${sentence(message)}`;
 }
 
 function capReached(

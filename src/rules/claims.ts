@@ -56,6 +56,20 @@ export interface AgentFailure {
   message: string;
   /** When a limit lifts, in milliseconds since 1970, if the agent said. */
   resetsAt?: number;
+  /** `message` holds no words of the agent's own, as when it printed nothing. */
+  silent?: true;
+  /** The agent's output shows that it failed before its model had answered anything. */
+  unanswered?: true;
+}
+
+export const MAX_MODELS = 10;
+export const MAX_MODEL_CHARS = 200;
+
+/** The models of one attempt, as its agent named them. */
+export interface Models {
+  /** The model in the agent's settings, or else the one that the agent set out to use. */
+  requested?: string;
+  answered: string[];
 }
 
 /** An `[agents.NAME]` entry of `proctor.toml`. */

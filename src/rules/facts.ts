@@ -3,7 +3,7 @@
 
 import type { Settings } from "../config/settings.ts";
 import type { Check } from "../plan/plan.ts";
-import type { Report, Usage } from "./claims.ts";
+import type { Models, Report, Usage } from "./claims.ts";
 import type { CheckResult, ProofResult, Verification } from "./verification.ts";
 
 export type Fact = RunFact | AttemptFact | StepFact | ReviewFact;
@@ -74,6 +74,7 @@ export type AttemptFact = { step: string; attempt: number } & (
       /** Whether the work goes on to be verified. */
       proposed: boolean;
       ignored?: IgnoredFile[];
+      models?: Models;
     }
   | { type: "attempt.reviewed" }
   | { type: "attempt.asked"; question: Question }
@@ -85,6 +86,8 @@ export type AttemptFact = { step: string; attempt: number } & (
       /** The work only collided with other steps', and the step has spent no attempt on it. */
       free?: true;
     }
+  /** A refused attempt turned out to have failed because its agent could not work at all. */
+  | { type: "attempt.refunded" }
   | { type: "attempt.held"; refusal: Refusal }
   | { type: "attempt.verified"; verification: Verification }
   | { type: "attempt.landed" }

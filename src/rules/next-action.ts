@@ -41,7 +41,7 @@ export interface Situation {
     /** The agents that may take a step, in order of preference. */
     eligibleFor(step: Step): string[];
     /** The first of these agents that is neither rate-limited nor over a cap. */
-    choose(names: string[]): AgentChoice;
+    choose(names: string[], step?: string): AgentChoice;
     canFanOut(agent: string): boolean;
   };
   /** The ids of the steps that this process is working on. */
@@ -121,7 +121,7 @@ function stepToStart(situation: Situation, delays: Delay[]): Action | null {
     if (!mayStart(situation, step) || (!isAlone && wouldRace(state, step))) continue;
     const eligible = agents.eligibleFor(step);
     const obstacle = `Step ${step.id} needs an agent other than those of the steps that it must differ from; add one to proctor.toml.`;
-    const choice = eligible.length > 0 ? agents.choose(eligible) : { obstacle };
+    const choice = eligible.length > 0 ? agents.choose(eligible, step.id) : { obstacle };
     if ("agent" in choice) {
       // Nothing else starts while this step waits for the open attempts to end.
       if (isAlone && state.openAttempts.size > 0) return null;

@@ -5,7 +5,7 @@ import type { Attempt, StepRecord } from "./state.ts";
 /**
  * A step fails early once this many attempts in a row made the same change and failed the same way.
  */
-const MAX_IDENTICAL_FAILURES = 3;
+export const MAX_IDENTICAL_FAILURES = 3;
 /**
  * How many of a step's collisions cost no attempt. A step that keeps colliding is soon run alone, so
  * this is only a backstop.

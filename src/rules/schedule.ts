@@ -111,6 +111,7 @@ const OUTDATES_SCHEDULE: Record<Fact["type"], boolean> = {
   "attempt.asked": false,
   "attempt.dropped": false,
   "attempt.refused": false,
+  "attempt.refunded": false,
   "attempt.held": false,
   "attempt.verified": false,
   "attempt.landed": false,

@@ -1,6 +1,6 @@
 // The state of a run, as worked out from its facts. Only `apply` changes it.
 import type { Check, Plan } from "../plan/plan.ts";
-import type { Report, Usage } from "./claims.ts";
+import type { Models, Report, Usage } from "./claims.ts";
 import type {
   Ending,
   IgnoredFile,
@@ -149,6 +149,8 @@ export interface Attempt {
   fannedOut: boolean;
   usage: Usage;
   reviewUsage: Usage;
+  /** Absent if the agent did not say which model answered. */
+  models?: Models;
   report: Report;
   work: Work | null;
   ignored: IgnoredFile[];

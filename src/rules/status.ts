@@ -6,6 +6,7 @@ import type { Usage } from "./claims.ts";
 import { provisionalEnding } from "./conclusion.ts";
 import type { Ending } from "./facts.ts";
 import { ignoredFileWarnings } from "./ignored.ts";
+import { modelsOf, modelWarnings } from "./models.ts";
 import { landedText, type ProofStatus, tallyProof } from "./proof-summary.ts";
 import {
   type Attempt,
@@ -36,6 +37,8 @@ export interface RunStatus {
   tip: string;
   costUsd: number | null;
   tokens: number | null;
+  /** The models that answered, as far as the agents said. */
+  models: string[];
   /** Attempts whose agent gave no cost, and which `costUsd` therefore leaves out. */
   unpricedAttempts: number;
   reason: string | null;
@@ -62,6 +65,7 @@ export interface StepStatus extends ProofStatus {
   flaky: string[];
   costUsd: number | null;
   tokens: number | null;
+  models: string[];
 }
 
 /** How the repository differs from what a run's facts say. */
@@ -109,6 +113,7 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
     tip: state.tip,
     costUsd: state.spend.costUsd,
     tokens: roundTokens(state.spend.tokens),
+    models: modelsOf(state.attempts),
     unpricedAttempts: state.attempts.filter(
       ({ usage, active, returnedAt }) => usage.costUsd === null && (active || returnedAt),
     ).length,
@@ -117,6 +122,7 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
     warnings: [
       ...state.warnings,
       ...ignoredFileWarnings(state),
+      ...modelWarnings(state),
       ...(change && !undone ? [change] : []),
     ],
     steps: state.plan.steps.map((step) => ({
@@ -201,6 +207,7 @@ function stepStatus(
     flaky: landing?.results.filter((result) => result.flaky).map((result) => result.check) ?? [],
     costUsd: totalSpent(record.attempts, "costUsd"),
     tokens: roundTokens(totalSpent(record.attempts, "tokens")),
+    models: modelsOf(record.attempts),
   };
 }
 

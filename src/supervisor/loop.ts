@@ -85,7 +85,7 @@ export class RunLoop {
       settings,
       agents: {
         eligibleFor: (step) => agents.eligibleFor(step, state),
-        choose: (names) => availability.choose(names, state, Date.now()),
+        choose: (names, step) => availability.choose(names, state, Date.now(), step),
         canFanOut: (name) =>
           settings.fanout === "native" &&
           Boolean(runner.together && agents.named(name).capabilities.subagents),

@@ -25,7 +25,7 @@ export function attemptText(
   const took =
     attempt.returnedAt === null ? [] : [formatDuration(attempt.returnedAt - attempt.startedAt)];
   const about = [
-    printable(attempt.agent),
+    ...[attempt.agent, ...(attempt.models?.answered ?? [])].map((name) => printable(name)),
     `from ${short(attempt.base)}`,
     ...took,
     spendText(attempt.usage),

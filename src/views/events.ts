@@ -111,6 +111,7 @@ export function eventLine(
     case "attempt.active":
     case "attempt.spent":
     case "attempt.returned":
+    case "attempt.refunded":
     case "attempt.reviewed":
     case "attempt.verified":
     case "review.cleared":

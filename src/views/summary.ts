@@ -60,6 +60,7 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
       `${paint(colour, paint("bold", headline))} on ${status.branch} ` +
         `(${spendText(status)}${unpriced}).`,
       `${landedText(tallyProof(steps), steps.length)}.`,
+      ...(status.models.length > 0 ? [printable(`Answered by ${status.models.join(", ")}.`)] : []),
       ...(status.reason ? [printable(status.reason)] : []),
       ...(allowed.length > 0
         ? [printable(`Existing tests were changed, as --test-edits allows: ${allowed.join(", ")}`)]

@@ -48,10 +48,14 @@ export function remote(project, settings) {
   };
 }
 
-/** A peer with one function for each method that it knows. `calls` lists what it was asked. */
-export async function peer(methods) {
+/** A peer with a function for each method that it knows, and perhaps a card. `calls` lists its calls. */
+export async function peer({ card, ...methods }) {
   const calls = [];
   const server = createServer(async (request, response) => {
+    if (request.method === "GET") {
+      response.writeHead(card ? 200 : 404, { "content-type": "application/json" });
+      return response.end(JSON.stringify(card ?? {}));
+    }
     const { id, method, params } = await json(request);
     calls.push({ method, params, headers: request.headers });
     const envelope = (member) => JSON.stringify({ jsonrpc: "2.0", id, ...member });

@@ -132,6 +132,56 @@ describe("following a task", () => {
     expect([done.failure, made(repo), done.report]).toEqual([null, "new", { ran: "make" }]);
   });
 
+  const card03 = (streaming) => ({
+    name: "Old",
+    description: "An agent of A2A 0.3",
+    version: "1",
+    url: "http://127.0.0.1/",
+    protocolVersion: "0.3.0",
+    capabilities: { streaming },
+    defaultInputModes: [],
+    defaultOutputModes: [],
+    skills: [],
+  });
+  const server03 = {
+    SendStreamingMessage: (reply) => reply.error(-32601, "Method not found"),
+    SendMessage: (reply) => reply.error(-32601, "Method not found"),
+    "message/stream": (reply) => reply.error(-32603, "Streaming is not supported by the agent"),
+    "message/send": (reply) =>
+      reply.result({
+        kind: "message",
+        messageId: "m",
+        role: "agent",
+        parts: [{ kind: "data", data: { ran: "make" } }],
+      }),
+  };
+
+  test.for(["0.3", "1.0"])(
+    "set to %s, learns from the card of a 0.3 agent that does not stream, and remembers",
+    async (protocol, { repo }) => {
+      const far = await peer({ ...server03, card: card03(false) });
+      const agent = remote(repo, { endpoint: far.endpoint, protocol });
+      expect(await work(repo, agent)).toMatchObject({ failure: null, report: { ran: "make" } });
+      const before = far.calls.length;
+      await work(repo, agent);
+      expect(far.asked().slice(before)).toEqual(["message/send"]);
+    },
+  );
+
+  test("does not send again when the card agrees with the call that failed", async ({ repo }) => {
+    const methods = { ...server03, card: card03(true) };
+    const done = await workWith(repo, methods, { settings: { protocol: "0.3" } });
+    expect([done.failure.kind, done.asked()]).toEqual(["crashed", ["message/stream"]]);
+  });
+
+  test("with no card, a wrong protocol costs no attempt and is named", async ({ repo }) => {
+    const { failure } = await workWith(repo, server03);
+    expect(failure).toEqual({
+      kind: "unusable",
+      message: expect.stringMatching(/does not speak A2A 1\.0.*`protocol`.*Method not found/),
+    });
+  });
+
   test("stalls when polls show no change", async ({ repo }) => {
     const methods = { ...streams(), GetTask: (reply) => reply.result(task("WORKING")) };
     const done = await workWith(repo, methods, { limits: { stallMs: 3000 } });

@@ -234,6 +234,7 @@ describe.concurrent("a CLI", () => {
     expect(failure).toEqual({
       kind: "crashed",
       message: expect.stringMatching(/status 2.*unexpected argument/),
+      unanswered: true,
     });
   });
 
@@ -246,6 +247,7 @@ describe.concurrent("a CLI", () => {
     expect(failure).toEqual({
       kind: "crashed",
       message: expect.stringContaining("could not be started"),
+      unanswered: true,
     });
   });
 });
@@ -268,6 +270,18 @@ describe.concurrent("the time at which a limit lifts", () => {
         claude.result({ is_error: true, api_error_status: 429 }),
       ),
     ).toBe(1.9e12);
+  });
+
+  test.for([
+    ["on extra usage", { overageStatus: "allowed" }, 429],
+    ["for an overload", {}, 529],
+  ])("is not taken from that event %s", async ([, info, status], { project }) => {
+    const event = prints({
+      type: "rate_limit_event",
+      rate_limit_info: { status: "rejected", resetsAt: 1_900_000_000, ...info },
+    });
+    const result = claude.result({ is_error: true, api_error_status: status });
+    expect(await resetsAt(project, "claude", event, result)).toBeUndefined();
   });
 
   test("is read from Codex's local time, and rounded up", async ({ project }) => {

@@ -60,6 +60,15 @@ test("back-offs in a row count together against limit-wait", () => {
   );
 });
 
+test("an unusable agent hands over to its fallback, but an unusable reviewer stops all work", () => {
+  const { observe, choose } = given({ reviewer: "judge" });
+  const unusable = { kind: "unusable", message: "Too large" };
+  observe("main", unusable, 0);
+  expect(choose(1)).toEqual({ agent: "spare" });
+  observe("judge", unusable, 1);
+  expect(choose(2)).toEqual({ obstacle: "judge cannot be used. Too large." });
+});
+
 test("a wait ends when the run's time is up", () => {
   const { observe, choose } = given({ maxTime: HOUR });
   observe("main", limit(2 * HOUR), 0);

@@ -93,7 +93,7 @@ async function describe(
   const own = settings.agents[name];
   if (own?.endpoint) {
     const address = addressOf(name, own, process.env);
-    const { identify } = await import("../../agents/a2a/peer.ts");
+    const { identify } = await import("../../agents/a2a/card.ts");
     const { answered, text } = await identify(address);
     if (answered)
       return [

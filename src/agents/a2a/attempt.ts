@@ -2,6 +2,7 @@
 // write the agent's changes to the worktree.
 import path from "node:path";
 import { type SendMessageRequest, TaskState } from "@a2a-js/sdk";
+import { TransportError } from "@proctor/a2a-transport";
 import { startStopwatch } from "../../process/stopwatch.ts";
 import type { AgentFailure } from "../../rules/claims.ts";
 import { clip, oneLine } from "../../text/clip.ts";
@@ -11,7 +12,14 @@ import { removeFolder } from "../../worktree/remove.ts";
 import type { Job, Outcome } from "../agent.ts";
 import { parseReport } from "../report.ts";
 import { displayUrl, type RemoteAddress, redacted } from "./address.ts";
-import { AttemptError, failureOfError, failureOfState } from "./failures.ts";
+import { styleOnCard } from "./card.ts";
+import {
+  AttemptError,
+  failureOfError,
+  failureOfState,
+  isWrongProtocol,
+  mayBeUnsupported,
+} from "./failures.ts";
 import { TaskFollower } from "./follow.ts";
 import { artifactTexts, changesIn, messageText, reportIn, requestFor } from "./format.ts";
 import { peerAt, tryToCancel } from "./peer.ts";
@@ -46,8 +54,8 @@ export async function attempt(remote: RemoteEndpoint, job: Job): Promise<Outcome
       }),
     );
   const report = { ...question, ...reportIn(task, redact) };
-  const sanitize = ({ kind, message }: AgentFailure) => ({
-    kind,
+  const sanitize = ({ message, ...rest }: AgentFailure) => ({
+    ...rest,
     message: oneLine(printable(clip(redact(message), FAILURE_CHARS)), 2 * FAILURE_CHARS),
   });
   return {
@@ -80,8 +88,46 @@ async function runRemotely(
     const changes = readOnly ? null : changesIn(ended);
     if (changes) await unpackInto(cwd, quarantine, startBundle.start, changes);
   };
-  await sendAndWait(remote, job, task, requestFor(job, startBundle), unpack);
+  const request = requestFor(job, startBundle);
+  await sendAdapting(remote, job, task, () => sendAndWait(remote, job, task, request, unpack));
   await unpack(task);
+}
+
+/**
+ * Sends the request. If the agent refuses the call before it begins a task, and its card names
+ * another version of A2A or no streaming, the request is sent again in that way. The error itself
+ * cannot tell: some servers answer a call that they do not support with "internal error".
+ */
+async function sendAdapting(
+  remote: RemoteEndpoint,
+  job: Job,
+  task: RemoteTask,
+  send: () => Promise<void>,
+): Promise<void> {
+  // Attempts share `remote`, so another may change it while this one waits.
+  const { address, streams } = remote;
+  try {
+    return await send();
+  } catch (error) {
+    if (task.id || !(error instanceof TransportError) || !mayBeUnsupported(error)) throw error;
+    const card = await styleOnCard(address, job.signal);
+    const isOtherProtocol = card !== null && card.protocol !== address.protocol;
+    if (!card || !(isOtherProtocol || (streams && !card.streams))) {
+      if (!isWrongProtocol(error)) throw error;
+      throw new AttemptError(
+        "unusable",
+        `${displayUrl(address)} does not speak A2A ${address.protocol}; correct its \`endpoint\` or \`protocol\` in proctor.toml. It answered: ${error.message}`,
+        { cause: error },
+      );
+    }
+    remote.address = { ...address, protocol: card.protocol };
+    remote.streams = card.streams;
+    if (isOtherProtocol) {
+      const text = `The card of ${displayUrl(address)} offers A2A ${card.protocol} and not ${address.protocol}, so proctor speaks that. Set \`protocol = "${card.protocol}"\` for it in proctor.toml.`;
+      job.emit({ type: "warning", text });
+    }
+  }
+  await send();
 }
 
 /**

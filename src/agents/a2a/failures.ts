@@ -18,6 +18,19 @@ export class AttemptError extends Error implements AgentFailure {
 export const badAnswer = (reason: string, options?: ErrorOptions) =>
   new AttemptError("crashed", `The agent's answer was refused: ${reason}`, options);
 
+/** JSON-RPC's "method not found", and A2A's "version not supported". */
+const WRONG_PROTOCOL_CODES = [-32601, -32009];
+
+export function isWrongProtocol({ code }: TransportError): boolean {
+  return WRONG_PROTOCOL_CODES.includes(code ?? 0);
+}
+
+/** Whether `error` could be a server's answer to a kind of call that it does not support. */
+export function mayBeUnsupported({ kind, status }: TransportError): boolean {
+  if ([401, 403, 429].includes(status ?? 0)) return false;
+  return kind === "remote_agent" || kind === "protocol" || status === 500 || status === 501;
+}
+
 /** Converts an error from a remote call to a failure. Any other error is rethrown. */
 export function failureOfError(error: unknown): AgentFailure {
   if (error instanceof AttemptError) return { kind: error.kind, message: error.message };
@@ -42,9 +55,10 @@ export function failureOfError(error: unknown): AgentFailure {
  * The failure that a task's final state means, if any. `statusText` is the agent's last message.
  */
 export function failureOfState(state: TaskState, statusText: string): AgentFailure | null {
-  const failure = (kind: AgentFailure["kind"], what: string) => ({
+  const failure = (kind: AgentFailure["kind"], what: string): AgentFailure => ({
     kind,
     message: statusText ? `${what}: ${statusText}` : `${what}, and gave no reason.`,
+    ...(statusText === "" && { silent: true }),
   });
   switch (state) {
     case TaskState.TASK_STATE_COMPLETED:

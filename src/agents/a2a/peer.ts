@@ -1,21 +1,11 @@
-// Connection settings for an A2A agent, and the two calls that need no task to be followed.
+// Connection settings for an A2A agent, and the call that cancels its task.
 import { CancelTaskRequest, type Task } from "@a2a-js/sdk";
-import {
-  cancelTask,
-  type Decoded,
-  fetchAgentCard,
-  type Interceptor,
-  type Peer,
-  TransportError,
-} from "@proctor/a2a-transport";
+import { cancelTask, type Decoded, type Interceptor, type Peer } from "@proctor/a2a-transport";
 import { logIgnored } from "../../debug.ts";
-import { oneLine } from "../../text/clip.ts";
-import { printable } from "../../text/printable.ts";
-import { type RemoteAddress, redacted } from "./address.ts";
+import type { RemoteAddress } from "./address.ts";
 import { LIMITS } from "./limits.ts";
 
 const CANCEL_TIMEOUT_MS = 3000;
-const CARD_TIMEOUT_MS = 10_000;
 
 export function peerAt({ endpoint, token, protocol }: RemoteAddress): Peer {
   const interceptors: Interceptor[] = token
@@ -42,29 +32,4 @@ export function tryToCancel(peer: Peer, id: string): Promise<Decoded<Task> | nul
     logIgnored("canceling a remote agent's task", error);
     return null;
   });
-}
-
-/** Describes an agent from its agent card, or says why that failed. No task is started. */
-export async function identify(
-  address: RemoteAddress,
-): Promise<{ answered: boolean; text: string }> {
-  const url = new URL("/.well-known/agent-card.json", address.endpoint);
-  const sanitize = (text: string) => oneLine(printable(redacted(address, text)));
-  try {
-    const source = {
-      url,
-      maxResponseBytes: LIMITS.cardBytes,
-      interceptors: peerAt(address).interceptors,
-    };
-    const { name, version, capabilities } = (
-      await fetchAgentCard(source, { timeoutMs: CARD_TIMEOUT_MS })
-    ).value;
-    return {
-      answered: true,
-      text: `${sanitize(`${name} ${version}`)}, ${capabilities?.streaming ? "streamed" : "polled"}`,
-    };
-  } catch (error) {
-    if (!(error instanceof TransportError)) throw error;
-    return { answered: false, text: sanitize(error.message) };
-  }
 }

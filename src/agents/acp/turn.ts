@@ -18,17 +18,28 @@ import { failureOfError, failureOfStop, ProtocolViolation } from "./failures.ts"
 import { decidePermission } from "./permissions.ts";
 import { ToolCalls, ToolCallUpdate } from "./tool-calls.ts";
 
+const ConfigOptions = z.array(z.object({ id: text, category: text, currentValue: text })).catch([]);
+const ConfigReply = z.object({ configOptions: ConfigOptions });
 const NewSessionReply = z.object({
   sessionId: z.string(),
-  configOptions: z.array(z.object({ id: text, category: text })).catch([]),
+  configOptions: ConfigOptions,
+  /** From an earlier draft of ACP, which Gemini CLI follows. */
+  models: maybe(z.object({ currentModelId: text })),
 });
+const ModelUsage = z.object({ model: text, token_count: z.object({ output_tokens: amount }) });
 /** The reply to `session/prompt`. `usage` is only a draft in the protocol, but agents send it. */
-const PromptReply = z.object({ stopReason: text, usage: maybe(z.object({ totalTokens: amount })) });
+const PromptReply = z.object({
+  stopReason: text,
+  usage: maybe(z.object({ totalTokens: amount })),
+  /** Gemini CLI's own totals. */
+  _meta: maybe(z.object({ quota: z.object({ model_usage: z.array(ModelUsage) }) })),
+});
 const Notification = z.object({
   sessionId: text,
   update: z.discriminatedUnion("sessionUpdate", [
     z.object({ sessionUpdate: z.literal("agent_message_chunk"), content: z.object({ text }) }),
     z.object({ sessionUpdate: z.literal("agent_thought_chunk") }),
+    z.object({ sessionUpdate: z.literal("config_option_update"), configOptions: ConfigOptions }),
     ToolCallUpdate.extend({ sessionUpdate: z.literal(["tool_call", "tool_call_update"]) }),
     z.object({
       sessionUpdate: z.literal("plan"),
@@ -56,18 +67,19 @@ export class AcpTurn {
    */
   #interrupted = false;
   #thinking = false;
+  /** The model that the agent last said it is set to. */
+  #currentModel = "";
 
   constructor(job: Job, model: string | undefined) {
     this.#job = job;
     this.#model = model;
-    this.#session = new Session(job);
+    this.#session = new Session(job, model);
     this.#calls = new ToolCalls(this.#session);
   }
 
   async work(launch: Launch): Promise<Outcome> {
     const failure = await this.#run(launch).catch((error) => failureToStart(launch.command, error));
-    const { report, usage } = this.#session;
-    return { failure, report: { ...readReport(this.#job.reportFile), ...report }, usage };
+    return this.#session.outcome(failure, readReport(this.#job.reportFile));
   }
 
   async #run(launch: Launch): Promise<AgentFailure | null> {
@@ -114,7 +126,10 @@ export class AcpTurn {
     ).data;
     if (!opened)
       throw new ProtocolViolation("The agent's answer to `session/new` names no session.");
-    if (this.#model) await chooseModel(agent, opened, this.#model);
+    this.#currentModel = this.#model
+      ? await chooseModel(agent, opened, this.#model)
+      : (modelOption(opened.configOptions)?.currentValue ?? opened.models?.currentModelId ?? "");
+    if (!this.#model) this.#session.models.selected(this.#currentModel);
     if (this.#interrupted) return "cancelled";
 
     const { sessionId } = opened;
@@ -125,7 +140,12 @@ export class AcpTurn {
     });
     this.#prompted = { agent, sessionId, answer };
     const stopped = PromptReply.safeParse(await answer).data;
+    this.#session.answered();
     this.#session.spent(stopped?.usage?.totalTokens ?? 0);
+    const { models } = this.#session;
+    const totals = stopped?._meta?.quota.model_usage ?? [];
+    models.totals(totals.map(({ model, token_count }) => [model, token_count.output_tokens]));
+    if (!models.result) models.answeredBy(this.#currentModel);
     return stopped?.stopReason ?? "";
   }
 
@@ -169,6 +189,9 @@ export class AcpTurn {
         if (current) session.transcript.activity(current.content);
         break;
       }
+      case "config_option_update":
+        if (own) this.#currentModel = modelOption(update.configOptions)?.currentValue ?? "";
+        break;
       case "usage_update":
         if (own) session.spent(0, update.cost.amount);
     }
@@ -181,22 +204,29 @@ export class AcpTurn {
   }
 }
 
+function modelOption(options: z.infer<typeof ConfigOptions>) {
+  return options.find(({ id, category }) => category === "model" || id === "model");
+}
+
+/** Sets the session's model, and returns the one that the agent then names, if it names any. */
 async function chooseModel(
   agent: ClientContext,
   opened: z.infer<typeof NewSessionReply>,
   model: string,
-): Promise<void> {
+): Promise<string> {
   const { sessionId, configOptions } = opened;
-  const option = configOptions.find(({ id, category }) => category === "model" || id === "model");
+  const option = modelOption(configOptions);
   try {
-    if (option)
-      await agent.request("session/set_config_option", {
-        sessionId,
-        configId: option.id,
-        value: model,
-      });
+    if (option) {
+      const params = { sessionId, configId: option.id, value: model };
+      const reply = await agent.request("session/set_config_option", params);
+      return (
+        modelOption(ConfigReply.safeParse(reply).data?.configOptions ?? [])?.currentValue ?? ""
+      );
+    }
     // `session/set_model` is from an earlier draft of ACP, and is all that Gemini CLI supports.
-    else await agent.request("session/set_model", { sessionId, modelId: model });
+    await agent.request("session/set_model", { sessionId, modelId: model });
+    return "";
   } catch (error) {
     if (!(error instanceof RequestError) || failureOfError(error).kind !== "crashed") throw error;
     const advice =

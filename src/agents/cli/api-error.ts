@@ -3,8 +3,8 @@
 // log lines are passed in, never what a model or a tool wrote.
 import type { AgentFailure } from "../../rules/claims.ts";
 import { oneLine } from "../../text/clip.ts";
-import { parseDuration } from "../../text/duration.ts";
 import { printable } from "../../text/printable.ts";
+import { resetTimeIn } from "./reset-time.ts";
 
 type FailureKind = AgentFailure["kind"];
 
@@ -13,6 +13,8 @@ export interface ApiError {
   /** The HTTP status, if the CLI gives it. */
   status?: number | null;
   resetsAt?: number;
+  /** When a usage limit lifts. It says nothing about any other kind of failure. */
+  limitResetsAt?: number;
   /** The kind of failure to assume if neither the status nor the wording identifies one. */
   otherwise?: FailureKind;
 }
@@ -20,7 +22,12 @@ export interface ApiError {
 const READ_CHARS = 2000;
 
 const MESSAGE_PATTERNS: [FailureKind, RegExp][] = [
-  ["usage-limit", /\b(usage|rate|spend(ing)?) (limit|cap)|hit your \w* ?limit|too many requests/i],
+  ["usage-limit", /\b(usage|rate|spend(ing)?)[ _](limit|cap)|too many requests/i],
+  [
+    "usage-limit",
+    /\b(\d+-hour|hourly|daily|weekly|monthly|plan) (limit|cap|quota|allowance)|hit your \w* ?limit/i,
+  ],
+  ["usage-limit", /\bout of (extra )?usage|resource.exhausted/i],
   [
     "usage-limit",
     /quota exceeded|(exceeded|exhausted) your|insufficient.quota|credit balance|out of credits/i,
@@ -44,12 +51,16 @@ const MESSAGE_PREFIXES: Partial<Record<FailureKind, string>> = {
 
 export function failureOfApiError(error: ApiError): AgentFailure {
   const text = printable(error.text.slice(0, READ_CHARS));
-  const kind = kindOf(error.status ?? 0, text) ?? error.otherwise ?? "crashed";
+  const statedReset = resetTimeIn(text, Date.now());
+  // An error that says when to come back is a limit, whatever else it says.
+  const kind =
+    kindOf(error.status ?? 0, text) ??
+    error.otherwise ??
+    ((error.limitResetsAt ?? statedReset) ? "usage-limit" : "crashed");
   const message = `${MESSAGE_PREFIXES[kind] ?? "The agent failed"}: ${oneLine(text, 400)}`;
   const isTemporary = kind === "usage-limit" || kind === "overloaded";
-  const resetsAt = isTemporary
-    ? (error.resetsAt ?? resetAfterWait(text) ?? resetAtClockTime(text))
-    : undefined;
+  const limitResetsAt = kind === "usage-limit" ? error.limitResetsAt : undefined;
+  const resetsAt = isTemporary ? (error.resetsAt ?? limitResetsAt ?? statedReset) : undefined;
   return resetsAt === undefined ? { kind, message } : { kind, message, resetsAt };
 }
 
@@ -62,23 +73,4 @@ function kindOf(status: number, text: string): FailureKind | undefined {
     MESSAGE_PATTERNS.find(([, wording]) => wording.test(text))?.[0] ??
     (status === 403 ? "bad-key" : undefined)
   );
-}
-
-/** Reads a reset time from "Please retry in 23.5s" or "Your quota will reset after 3h2m1s". */
-function resetAfterWait(text: string): number | undefined {
-  const [, wait = ""] =
-    /(?:retry|try again|resets?) (?:in|after) ((?:[\d.]+(?:ms|[smhd]))+)\b/i.exec(text) ?? [];
-  const waitMs = parseDuration(wait);
-  return waitMs === null ? undefined : Date.now() + Math.ceil(waitMs);
-}
-
-/**
- * Reads a reset time from Codex's "try again at 3:05 PM" or "at Jan 2nd, 2027 3:05 PM". That is
- * local time without seconds, so a minute is added.
- */
-function resetAtClockTime(text: string): number | undefined {
-  const [, day, year, time] =
-    /try again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)/i.exec(text) ?? [];
-  const minute = Date.parse(`${day ? `${day} ${year}` : new Date().toDateString()} ${time}`);
-  return time === undefined || Number.isNaN(minute) ? undefined : minute + 60_000;
 }

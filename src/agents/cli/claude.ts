@@ -15,6 +15,8 @@ import { EXIT_GRACE_MS, type Session } from "./session.ts";
 const BACKGROUND_COMMAND_GRACE_MS = 2 * 60_000;
 /** If Claude Code would wait longer than this to retry, proctor ends it and frees the job slot. */
 const LONGEST_RETRY_MS = 2 * 60_000;
+/** The `model` of a message that Claude Code wrote itself. */
+const NO_MODEL = "<synthetic>";
 
 /**
  * HTTP statuses for Claude Code's error names. It gives a name even when it made no request, as
@@ -39,6 +41,7 @@ const Block = z.discriminatedUnion("type", [
 ]);
 const Message = z.object({
   id: text,
+  model: text,
   content: z.array(maybe(Block)),
   usage: maybe(
     z.object({
@@ -65,7 +68,7 @@ const Event = z.discriminatedUnion("type", [
   z.object({ type: z.literal("user"), message: Message }),
   z.object({
     type: z.literal("rate_limit_event"),
-    rate_limit_info: z.object({ status: text, resetsAt: amount }),
+    rate_limit_info: z.object({ status: text, overageStatus: text, resetsAt: amount }),
   }),
   z.object({
     type: z.literal("result"),
@@ -78,7 +81,7 @@ const Event = z.discriminatedUnion("type", [
     modelUsage: z.record(z.string(), ModelUsage).catch({}),
   }),
   z.discriminatedUnion("subtype", [
-    z.object({ type: z.literal("system"), subtype: z.literal("init") }),
+    z.object({ type: z.literal("system"), subtype: z.literal("init"), model: text }),
     z.object({ type: z.literal("system"), subtype: z.literal("model_fallback"), content: text }),
     z.object({
       type: z.literal("system"),
@@ -153,8 +156,10 @@ class ClaudeInterpreter implements Interpreter {
     else if (event?.type === "assistant") this.#assistant(event);
     else if (event?.type === "result") this.#result(event);
     else if (event?.type === "rate_limit_event") {
-      const { status, resetsAt } = event.rate_limit_info;
-      this.#resetsAt = status === "rejected" && resetsAt > 0 ? resetsAt * 1000 : undefined;
+      const { status, overageStatus, resetsAt } = event.rate_limit_info;
+      // On extra usage the plan's limit is reached, and requests are served all the same.
+      const isLimited = status === "rejected" && !overageStatus.startsWith("allowed");
+      this.#resetsAt = isLimited && resetsAt > 0 ? resetsAt * 1000 : undefined;
     } else if (event?.type === "user") {
       for (const block of event.message.content) {
         if (block?.type === "tool_result") this.#session.transcript.toolOutput(block.content);
@@ -163,14 +168,16 @@ class ClaudeInterpreter implements Interpreter {
   }
 
   #system(event: EventOf<"system">): void {
-    if (event.subtype === "init") this.#session.thinking();
-    else if (event.subtype === "model_fallback") this.#session.transcript.line(event.content);
+    if (event.subtype === "init") {
+      this.#session.models.selected(event.model);
+      this.#session.thinking();
+    } else if (event.subtype === "model_fallback") this.#session.transcript.line(event.content);
     else if (event.subtype === "api_retry") {
       const text = `API error ${event.error_status ?? "with no response"} (${event.error})`;
       const status = event.error_status ?? STATUS_OF[event.error];
       this.#session.transcript.line(`${text}; retrying`);
       if (event.retry_delay_ms <= LONGEST_RETRY_MS)
-        this.#session.retrying({ text, status, resetsAt: this.#resetsAt });
+        this.#session.retrying({ text, status, limitResetsAt: this.#resetsAt });
       else this.#session.retrying({ text, status, resetsAt: Date.now() + event.retry_delay_ms }, 0);
     } else this.#backgroundTasks = event.tasks.map((task) => task.task_type);
   }
@@ -178,6 +185,7 @@ class ClaudeInterpreter implements Interpreter {
   #assistant({ message, parent_tool_use_id: parent, error }: EventOf<"assistant">): void {
     const session = this.#session;
     if (!parent) this.#apiError = error;
+    if (!parent && !error && message.model !== NO_MODEL) session.models.answeredBy(message.model);
     for (const block of message.content) {
       // API errors arrive as if they were the model's text. They and a subagent's output are only
       // logged, and never searched for a report.
@@ -200,6 +208,9 @@ class ClaudeInterpreter implements Interpreter {
   #result(event: EventOf<"result">): void {
     this.#tokens = sum(Object.values(event.modelUsage).flatMap((usage) => Object.values(usage)));
     this.#session.spent(this.#tokens, event.total_cost_usd);
+    this.#session.models.totals(
+      Object.entries(event.modelUsage).map(([model, usage]) => [model, usage.outputTokens]),
+    );
     this.#session.finished(event.is_error ? this.#errorIn(event) : null, this.#graceMs());
   }
 
@@ -208,7 +219,7 @@ class ClaudeInterpreter implements Interpreter {
     return {
       text: event.result || event.errors.join(" ") || event.subtype,
       status,
-      resetsAt: this.#resetsAt,
+      limitResetsAt: this.#resetsAt,
     };
   }
 

@@ -90,8 +90,13 @@ function completed(session: Session, item: z.infer<typeof Item>): void {
   else if (item.type === "reasoning") session.thinking();
   else if (item.type === "command_execution") session.transcript.toolOutput(item.aggregated_output);
   else if (item.type === "web_search") session.calledTool("search", item);
-  else if (item.type === "error") session.transcript.line(item.message);
-  else if (item.type === "file_change") {
+  else if (item.type === "error") {
+    session.transcript.line(item.message);
+    // Codex names the model that answers only when its server has chosen another.
+    const [, from = "", to = ""] = /^model rerouted: (\S+) -> (\S+)/.exec(item.message) ?? [];
+    session.models.selected(from);
+    session.models.answeredBy(to);
+  } else if (item.type === "file_change") {
     session.calledTool("edit", { path: item.changes.map((change) => change.path).join(", ") });
   }
 }

@@ -36,13 +36,11 @@ export function cliAgent(
 
     async work(job) {
       await headStart.wait(job.signal);
-      const session = new Session({
-        ...job,
-        emit(event) {
-          headStart.releaseWaiters();
-          job.emit(event);
-        },
-      });
+      const emit: Job["emit"] = (event) => {
+        headStart.releaseWaiters();
+        job.emit(event);
+      };
+      const session = new Session({ ...job, emit }, requestedModel(settings));
       const promptFile = `${job.reportFile}.prompt.md`;
       try {
         const { checkout } = job;
@@ -61,15 +59,8 @@ export function cliAgent(
         });
         // A reviewer that takes the trouble to report `{}` has said that it has no objection.
         const approved = job.readOnly && endsInEmptyReport(session.message);
-        return {
-          failure,
-          report: {
-            ...readReport(job.reportFile),
-            ...session.report,
-            ...(approved && { approved }),
-          },
-          usage: session.usage,
-        };
+        const outcome = session.outcome(failure, readReport(job.reportFile));
+        return approved ? { ...outcome, report: { ...outcome.report, approved } } : outcome;
       } finally {
         headStart.releaseWaiters();
         session.close();
@@ -94,6 +85,13 @@ function argumentsFor(
     ...(model ? ["--model", model] : []),
     ...extra,
   ];
+}
+
+/** The model that the settings ask for. One in `args` comes later on the command line, so it wins. */
+function requestedModel({ model, args = [] }: AgentSettings): string | undefined {
+  const words = args.flatMap((arg) => arg.split(/(?<=^--model)=/));
+  const flag = words.findLastIndex((word) => word === "--model" || word === "-m");
+  return flag === -1 ? model : words[flag + 1];
 }
 
 /** The text for stdin: the prompt itself, or the path of a file that holds it if it is too long. */

@@ -8,12 +8,13 @@ import { EXIT_GRACE_MS } from "./session.ts";
 
 const NO_LOGIN_EXIT = 41;
 /** After an API error Gemini CLI exits with one of these HTTP statuses, modulo 256. */
-const HTTP_STATUSES = [400, 401, 402, 403, 429, 500, 502, 503, 504];
+const HTTP_STATUSES = [400, 401, 402, 403, 404, 429, 500, 502, 503, 504];
 const RETRY = /^Attempt \d+ failed(?: with (?:status )?(\d{3}))?\b/;
 
 const ErrorDetails = maybe(z.object({ type: text, message: text }));
+const ModelStats = z.record(z.string(), z.object({ output_tokens: amount })).catch({});
 const Event = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("init") }),
+  z.object({ type: z.literal("init"), model: text }),
   z.object({ type: z.literal("message"), role: z.literal("assistant"), content: text }),
   z.object({ type: z.literal("tool_use"), tool_name: text, parameters: toolInput }),
   z.object({ type: z.literal("tool_result"), output: text, error: ErrorDetails }),
@@ -22,7 +23,7 @@ const Event = z.discriminatedUnion("type", [
     type: z.literal("result"),
     status: text,
     error: ErrorDetails,
-    stats: maybe(z.object({ total_tokens: amount })),
+    stats: maybe(z.object({ total_tokens: amount, models: ModelStats })),
   }),
 ]);
 
@@ -58,8 +59,10 @@ export const gemini: Adapter = {
         const event = Event.safeParse(json).data;
         // `init` does not count as progress, because it may be read after the first retry on
         // stderr.
-        if (event?.type === "init") session.transcript.activity("thinking");
-        else if (event?.type === "message") session.saidPart(event.content);
+        if (event?.type === "init") {
+          session.models.selected(event.model);
+          session.transcript.activity("thinking");
+        } else if (event?.type === "message") session.saidPart(event.content);
         else if (event?.type === "tool_use") session.calledTool(event.tool_name, event.parameters);
         else if (event?.type === "tool_result")
           session.transcript.toolOutput(event.error?.message || event.output);
@@ -68,6 +71,8 @@ export const gemini: Adapter = {
           session.transcript.line(warning);
         } else if (event?.type === "result") {
           session.spent(event.stats?.total_tokens ?? 0);
+          const models = Object.entries(event.stats?.models ?? {});
+          session.models.totals(models.map(([model, stats]) => [model, stats.output_tokens]));
           const { type = "", message = warning } = event.error ?? {};
           if (event.status === "success") return session.finished(null, EXIT_GRACE_MS);
           // Gemini CLI reports this error when it gets a signal, so the error is not the cause of

@@ -1,9 +1,10 @@
 import type { ProcessResult } from "../../process/run.ts";
 import type { AgentFailure, Report, Usage } from "../../rules/claims.ts";
-import type { Job } from "../agent.ts";
+import type { Job, Outcome } from "../agent.ts";
 import { failureOfExit } from "../exit.ts";
 import { misplacedReport, reportInMessage } from "../report.ts";
 import { type ApiError, failureOfApiError } from "./api-error.ts";
+import { ModelTracker } from "./model-tracker.ts";
 import { CliTranscript } from "./transcript.ts";
 
 /** How long a CLI may take to exit once it has given its result. */
@@ -21,6 +22,7 @@ type SessionState =
  */
 export class Session {
   readonly transcript: CliTranscript;
+  readonly models: ModelTracker;
   readonly #job: Job;
   readonly #stop = new AbortController();
   #state: SessionState = { is: "working" };
@@ -33,8 +35,11 @@ export class Session {
    */
   #fallbackReport: Report = {};
   #usage: Usage = { tokens: null, costUsd: null };
+  #hasAnswered = false;
 
-  constructor(job: Job) {
+  /** `model` is the one that the CLI was asked to use, if any. */
+  constructor(job: Job, model?: string) {
+    this.models = new ModelTracker(model);
     this.#job = job;
     this.transcript = new CliTranscript(job.emit);
   }
@@ -42,10 +47,6 @@ export class Session {
   /** Aborts when there is no point in waiting for the CLI any longer. */
   get signal(): AbortSignal {
     return this.#stop.signal;
-  }
-
-  get usage(): Usage {
-    return this.#usage;
   }
 
   get message(): string {
@@ -64,6 +65,12 @@ export class Session {
     this.#enter({ is: "working" });
   }
 
+  /** Records that a model has answered, which shows that the CLI is able to work. */
+  answered(): void {
+    this.#hasAnswered = true;
+    this.progressed();
+  }
+
   thinking(): void {
     this.progressed();
     this.transcript.activity("thinking");
@@ -75,7 +82,7 @@ export class Session {
 
   /** Appends a fragment to the current message, for a CLI that streams its messages. */
   saidPart(text: string): void {
-    this.progressed();
+    this.answered();
     if (this.#message === "" && text.trim() !== "") this.transcript.activity(text);
     this.#message += text;
     if (this.#message.length > 2 * MESSAGE_CHARS)
@@ -84,7 +91,7 @@ export class Session {
   }
 
   calledTool(name: string, input: Record<string, unknown>): void {
-    this.progressed();
+    this.answered();
     if (this.#message.includes("proctor-report"))
       this.#fallbackReport = misplacedReport(this.#message);
     this.#message = "";
@@ -143,6 +150,19 @@ export class Session {
     if (state.is === "finished") return state.failure;
     const exit = failureOfExit(result, this.#job.limits, this.transcript.lastOutput);
     return exit && state.is === "retrying" ? state.failure : exit;
+  }
+
+  /** What the run came to, given how it failed and what its report file holds. */
+  outcome(failure: AgentFailure | null, filedReport: Report): Outcome {
+    const unanswered =
+      failure?.kind === "crashed" && !failure.silent && !this.#hasAnswered && !this.#usage.tokens;
+    const models = this.models.result;
+    return {
+      failure: unanswered ? { ...failure, unanswered } : failure,
+      report: { ...filedReport, ...this.report },
+      usage: this.#usage,
+      ...(models && { models }),
+    };
   }
 
   close(): void {

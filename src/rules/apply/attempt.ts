@@ -38,6 +38,7 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
         returnedAt: fact.at,
       });
       attempt.ignored = fact.ignored ?? [];
+      if (fact.models) attempt.models = fact.models;
       spendOf(state, attempt.agent).ms += fact.at - attempt.startedAt;
       if (fact.work && [record.open, record.keeping].includes(attempt)) record.carry = fact.work;
       if (record.keeping === attempt) record.keeping = null;
@@ -61,6 +62,9 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
       record.refusal = fact.refusal;
       record.carry = fact.refusal.remainder ?? record.carry;
       if (fact.last) record.outcome = { state: "failed", reason: fact.refusal.reason };
+      break;
+    case "attempt.refunded":
+      refund(record, attempt);
       break;
     case "attempt.held":
       closeAttempt(record, { as: "held", refusal: fact.refusal }, fact.at);
@@ -117,6 +121,19 @@ function land(state: RunState, record: StepRecord, attempt: Attempt, at: number)
   record.used++;
   update(record, { outcome: { state: "completed", reason: null }, reopened: false });
   update(record, { owes: [], refusal: null, carry: null, collisions: [] });
+}
+
+/** Turns a refused attempt into one that was set aside, and undoes what the refusal caused. */
+function refund(record: StepRecord, attempt: Attempt): void {
+  if (attempt.end?.as !== "refused") return;
+  const { refusal } = attempt.end;
+  attempt.end = { as: "dropped", why: refusal.reason };
+  record.used = Math.max(0, record.used - 1);
+  if (record.refusal !== refusal) return;
+  if (record.outcome?.state === "failed") record.outcome = null;
+  // The next prompt says why the step's last real try was refused.
+  const before = record.attempts.findLast(({ end }) => end && end.as !== "dropped")?.end;
+  record.refusal = before && "refusal" in before ? before.refusal : null;
 }
 
 function recordProof(state: RunState, attempt: Attempt, result: ProofResult): void {

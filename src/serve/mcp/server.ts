@@ -8,6 +8,11 @@ import { DIALECT_NAMES } from "../../plan/dialects/names.ts";
 import type { McpService } from "./service.ts";
 
 const LONGEST_WAIT_SECONDS = 600;
+/**
+ * Clients give up on a call after 60 seconds. Progress does not help, since the official clients do
+ * not extend that time for it unless they are set to. So a longer wait is cut short.
+ */
+const WAIT_SECONDS_PER_CALL = 45;
 
 const INSTRUCTIONS =
   "Proctor runs a plan with coding agents, and counts a step as done only when it has run the checks itself. " +
@@ -74,11 +79,16 @@ export function createMcpServer(service: McpService): McpServer {
           .min(0)
           .max(LONGEST_WAIT_SECONDS)
           .optional()
-          .describe("First wait up to this long for the run to end, or to need a person"),
+          .describe(
+            `First wait up to this long for the run to end, or to need a person. One call waits at most ${WAIT_SECONDS_PER_CALL} seconds; call again while the state is running`,
+          ),
       }),
       annotations: READS,
     },
-    (input, { signal }) => reply(() => service.status(input, signal)),
+    ({ plan, waitSeconds = 0 }, { signal }) =>
+      reply(() =>
+        service.status({ plan, waitSeconds: Math.min(waitSeconds, WAIT_SECONDS_PER_CALL) }, signal),
+      ),
   );
   server.registerTool(
     "step_log",

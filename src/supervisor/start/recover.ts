@@ -60,7 +60,7 @@ async function saveWork(run: LeasedRun, attempt: Attempt): Promise<void> {
   if (outcome) {
     if (outcome.usage.costUsd !== null || outcome.usage.tokens !== null)
       lease.record({ type: "attempt.spent", ...subject, usage: outcome.usage });
-    await storeSubmission(run, attempt, { ...outcome, commit, ignored }, false);
+    await storeSubmission(run, attempt, { ...outcome, commit, ignored });
     return;
   }
   // The agent was killed while writing, so the next attempt does not start from its files. They are

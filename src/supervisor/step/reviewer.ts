@@ -27,8 +27,9 @@ interface ReviewerRequest {
 }
 
 /**
- * A reviewer that owes a verdict and gives none is asked once more. If it is silent again, that is
- * no fault of the step: the reviewer counts as unusable, and the candidate waits.
+ * A reviewer that owes a verdict and gives none, or that fails before its model answers, is asked
+ * once more. A second time is no fault of the step: the reviewer counts as unusable, and the
+ * candidate waits.
  */
 export async function askReviewer(
   run: ActiveRun,
@@ -58,6 +59,7 @@ export async function askReviewer(
     agents.named(reviewer).mustStateConsent &&
     !(failure || report.approved || report.blocked || report.question || report.unreadable);
   const answer = await ask(prompt)
+    .then((first) => (first.failure?.unanswered ? ask(prompt) : first))
     .then((first) => (isSilent(first) ? ask(`${prompt}\n\n${VERDICT_REMINDER}`) : first))
     .finally(() => log.close());
 
@@ -65,7 +67,11 @@ export async function askReviewer(
     kind: "unusable",
     message: `As the reviewer of ${step.id}, it twice ended without a verdict. The work is kept; run the plan again, with another --reviewer if need be.`,
   };
-  const failure = isSilent(answer) ? silence : answer.failure;
+  const failure: AgentFailure | null = isSilent(answer)
+    ? silence
+    : answer.failure?.unanswered
+      ? { ...answer.failure, kind: "unusable" }
+      : answer.failure;
   recordAvailability(run, reviewer, { usage, failure });
   if (isUnavailable(failure)) return "unavailable";
 

@@ -4,6 +4,7 @@ import type { Submission } from "../../agents/attempt-runner.ts";
 import { stepPrompt } from "../../agents/prompt.ts";
 import { memoryFor } from "../../agents/prompt-memory.ts";
 import { attemptRef } from "../../git/branch.ts";
+import type { Repository } from "../../git/repository.ts";
 import type { Step } from "../../plan/plan.ts";
 import { askedPaths } from "../../rules/asked-paths.ts";
 import { unenforceableCaps } from "../../rules/availability.ts";
@@ -11,12 +12,13 @@ import type { Report } from "../../rules/claims.ts";
 import { classify, isUnavailable } from "../../rules/classify.ts";
 import type { Fact } from "../../rules/facts.ts";
 import { withIgnoredFiles } from "../../rules/ignored.ts";
-import { afterRefusal } from "../../rules/retry.ts";
+import { afterRefusal, isLastAttempt, MAX_IDENTICAL_FAILURES } from "../../rules/retry.ts";
 import { type Attempt, isOpen, type RunState, recordOf } from "../../rules/state.ts";
 import { withoutTokens } from "../../text/tokens.ts";
 import { findByFormat } from "../../verify/credentials/formats.ts";
-import type { ActiveRun } from "../active-run.ts";
+import type { ActiveRun, LeasedRun } from "../active-run.ts";
 import { attemptKey } from "../lease.ts";
+import { confirmedBreakdown, refundAttempts } from "./breakdown.ts";
 import { carryOver } from "./carry-over.ts";
 import { Transcript } from "./transcript.ts";
 
@@ -54,32 +56,82 @@ export async function runAgent(
     const wasAborted = signal.aborted;
     if (recordOf(lease.state, step.id).keeping && !submission.commit)
       lease.note(`${step.id}: its agent handed in no edits, so there are none to keep.`);
-    await storeSubmission(run, attempt, submission, wasAborted);
+    await storeOutcome(run, attempt, start, await withoutSecrets(submission), wasAborted);
     if (!wasAborted) recordAvailability(run, agent, withoutTokens({ ...submission, usage }));
   } finally {
     transcript.close();
   }
 }
 
+/** Stores a submission. If it shows that the agent cannot work, its failure is not the step's. */
+async function storeOutcome(
+  run: ActiveRun,
+  attempt: Attempt,
+  start: string,
+  submission: Submission,
+  wasAborted: boolean,
+): Promise<void> {
+  const { lease, repository, settings } = run;
+  const { commit, report, failure } = submission;
+  const tree = await treeOf(repository, commit);
+  const changed = failure !== null && tree !== null && tree !== (await treeOf(repository, start));
+
+  // Nothing below waits, so that of two attempts that end together, the second sees the first.
+  const allowed = Math.min(settings.attempts, MAX_IDENTICAL_FAILURES);
+  const last = isLastAttempt(recordOf(lease.state, attempt.step), attempt, allowed);
+  const isTelling = !wasAborted && !(failure && (attempt.fannedOut || report.blocked));
+  const ended = isTelling ? { attempt, failure, changed, last } : null;
+  const breakdown = confirmedBreakdown(run, attempt, ended);
+  const agentAtFault = breakdown?.attempts.includes(attempt) ?? false;
+  writeSubmission(run, attempt, submission, { tree, wasAborted, agentAtFault });
+  if (breakdown) refundAttempts(run, attempt.agent, breakdown);
+}
+
+/** Stores the submission of an agent that ended before the run's last process died. */
+export async function storeSubmission(
+  run: LeasedRun,
+  attempt: Attempt,
+  submission: Submission,
+): Promise<void> {
+  const tree = await treeOf(run.repository, submission.commit);
+  writeSubmission(run, attempt, await withoutSecrets(submission), { tree });
+}
+
+async function withoutSecrets(submission: Submission): Promise<Submission> {
+  const masked = withoutTokens(submission);
+  return { ...masked, report: await withoutCredentials(masked.report) };
+}
+
+async function treeOf(repository: Repository, commit: string | null): Promise<string | null> {
+  return commit && (await repository.objects.commit(commit)).tree;
+}
+
+interface Circumstances {
+  /** The tree of the submission's commit. */
+  tree: string | null;
+  wasAborted?: boolean;
+  agentAtFault?: boolean;
+}
+
 /**
  * Stores what an agent returned, and closes the attempt unless the work goes on to be verified.
  * The work is stored even if the attempt was closed meanwhile: it will not land, but is not lost.
  */
-export async function storeSubmission(
-  { lease, repository, settings }: Pick<ActiveRun, "lease" | "repository" | "settings">,
+function writeSubmission(
+  { lease, settings }: LeasedRun,
   attempt: Attempt,
-  submission: Submission,
-  wasAborted: boolean,
-): Promise<void> {
-  const { commit, report, failure, ignored = [] } = withoutTokens(submission);
+  { commit, report, failure, models, ignored = [] }: Submission,
+  { tree, wasAborted, agentAtFault }: Circumstances,
+): void {
   const result = withIgnoredFiles(
-    classify(failure, report, commit !== null),
+    failure && agentAtFault
+      ? { next: "unavailable", failure }
+      : classify(failure, report, commit !== null),
     recordOf(lease.state, attempt.step),
     ignored,
     settings.attempts,
   );
-  const { unreadable: _, ...claims } = await withoutCredentials(report);
-  const tree = commit && (await repository.objects.commit(commit)).tree;
+  const { unreadable: _, ...claims } = report;
   const key = attemptKey(attempt);
 
   const closingFact = (state: RunState): Fact => {
@@ -107,6 +159,7 @@ export async function storeSubmission(
       report: claims,
       proposed,
       ...(ignored.length > 0 && { ignored }),
+      ...(models && { models }),
     };
     return open && !proposed ? [returned, closingFact(state)] : [returned];
   };
@@ -139,7 +192,8 @@ export function recordAvailability(
   const outage = isUnavailable(failure) ? failure : null;
   const until = availability.observe(agent, outage, Date.now());
   if (until !== null) lease.record({ type: "run.rested", agent, until });
-  if (outage) return;
+  // An agent that failed may not have come as far as reporting its figures.
+  if (failure) return;
   const reports = { cost: usage.costUsd !== null, tokens: usage.tokens !== null };
   for (const warning of unenforceableCaps(settings, agent, reports)) lease.warn(warning);
 }

@@ -103,6 +103,9 @@ function Step({ step }: { step: ReportedStep }) {
             <Prose text={reason} />
           </Fact>
         )}
+        {step.models.length > 0 && (
+          <Fact name="Answered by">{excerpt(step.models.join(", "))}</Fact>
+        )}
         <Fact name="Own checks">
           {checks.length > 0
             ? each(checks, (check) => <code>{excerpt(check, 1000)}</code>)

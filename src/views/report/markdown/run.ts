@@ -60,6 +60,9 @@ function overview(report: RunReport, maxBytes: number): string {
     [
       `- **Needs a person:** ${needs.length > 0 ? count(needs.length, "item") : reason && state !== "canceled" ? "see below" : "nothing"}`,
       `- **Cost:** ${spendText(report).replace("cost ", "")}${unpricedText(report) ? `. ${unpricedText(report)}` : ""}`,
+      ...(report.models.length > 0
+        ? [`- **Answered by:** ${report.models.map((model) => codeSpan(model)).join(", ")}`]
+        : []),
     ].join("\n"),
     reason && codeBlock(reason, maxBytes / 30),
     cautions.length > 0 && `### Cautions\n\n${fitWithin(maxBytes / 10, cautions, "\n")}`,

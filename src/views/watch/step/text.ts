@@ -14,7 +14,13 @@ export function attemptFacts(paint: Paint, attempt: AttemptDetail, attempts: num
   const { number, agent, startedAt, returnedAt, outcome, costUsd } = attempt;
   const time =
     returnedAt === null ? `since ${formatTime(startedAt)}` : formatDuration(returnedAt - startedAt);
-  const facts = [outcome, label(agent), time, costText(costUsd)].filter(Boolean);
+  const facts = [
+    outcome,
+    label(agent),
+    label(attempt.models.join(", ")),
+    time,
+    costText(costUsd),
+  ].filter(Boolean);
   return `attempt ${number} of ${attempts}${paint("dim", ` · ${facts.join(" · ")}`)}`;
 }
 
