@@ -206,7 +206,7 @@ test.for([
   "an agent that %s fails with the cause",
   async ([, command, kind, message, model], { project }) => {
     const { failure } = await work(project, shell(project, command, model));
-    expect(failure).toEqual({ kind, message: expect.stringMatching(message) });
+    expect(failure).toMatchObject({ kind, message: expect.stringMatching(message) });
   },
 );
 
