@@ -65,6 +65,15 @@ const BY_PRODUCTS: ByProduct[] = [
       (found.names.has("conda-meta") && has(found, "conda-meta/history")),
   },
   {
+    // `python -m venv .` makes these beside the project's own files.
+    what: "part of a virtual environment",
+    path: named("pyvenv\\.cfg", "bin/", "lib/python[\\d.]+t?/", "lib64"),
+    evidence: ({ location }) => {
+      const root = location.replace(/(lib\/python[^/]+|[^/]+)\/?$/, "");
+      return ["pyvenv.cfg", "bin/python"].every((file) => lstatIfExists(root + file));
+    },
+  },
+  {
     what: DEPENDENCIES,
     path: named("site-packages/"),
     evidence: holds(/\.(dist|egg)-info$/),

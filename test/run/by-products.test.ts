@@ -156,3 +156,18 @@ test("work that is saved after a crash holds no by-product", slow, async ({ proj
   expect(project.git("diff", "--name-only", base, saved)).toBe("a\nenv/bin/python\nenv/pyvenv.cfg");
   expect(project.prompt("a", 2)).toContain("- node_modules/, installed dependencies");
 });
+
+test(
+  "a virtual environment at the top is told from the work beside it",
+  slow,
+  async ({ project }) => {
+    project.create(inOrder(item("a")));
+    project.agent(
+      `${PUT}; put pyvenv.cfg bin/python lib/python3.12/site-packages/x.py lib/mine.py`,
+    );
+
+    (await project.run("--attempts=1")).exits(0);
+
+    expect(landed(project)).toEqual(["lib/mine.py"]);
+  },
+);
