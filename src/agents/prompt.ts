@@ -79,6 +79,7 @@ const RULES = `# Rules
 
 - Do this step and no other. Work only inside the worktree. There is no need to commit.
 - Finish before you exit: anything still running is ended, and ignored files are not kept.
+- Others work beside you. If you start a server and $PROCTOR_PORT is set, use that port or one of the nine after it.
 - Make checks pass by fixing the code. They are also run with the existing tests and their configuration put back, so editing, skipping or deleting a failing test gains nothing. You may update the tests that the step really outdates.
 - Leave the plan file and proctor.toml alone.`;
 

@@ -73,6 +73,9 @@ test.each([
   ["Web server failed to start. Port 8080 was already in use.", true],
   ["Bind for 0.0.0.0:5432 failed: port is already allocated", true],
   ["Error: That port is already in use.", true],
+  ["port 3000 is busy", true],
+  ["Failed to bind to 127.0.0.1:8080", true],
+  ["cannot bind a null value to the query", false],
   ["  ✓ reports EADDRINUSE\n  ✗ adds two numbers", false],
   ["expected the import to be in use", false],
 ])("%s: a clash is %s", (output, isClash) => {

@@ -111,11 +111,13 @@ test("a Redis that set-up starts as a daemon is ended, and the run says to use a
   expect(survivors(project)).toEqual([]);
 });
 
-test("in the sandbox, agents and checks reach their service", async ({ project, skip }) => {
+test("in the sandbox, agents and checks reach their services", async ({ project, skip }) => {
   needSandbox(project, skip);
-  need({ skip }, "redis-server");
-  const ping = 'redis-cli -u "$REDIS_URL" ping';
-  project.create(inOrder(writes("a", `accept: ${ping}`)), { "proctor.toml": recipes("Redis") });
+  for (const program of ["pg_config", "redis-server"]) need({ skip }, program);
+  const ping = 'redis-cli -u "$REDIS_URL" ping && psql -c "select 1"';
+  project.create(inOrder(writes("a", `accept: ${ping}`)), {
+    "proctor.toml": recipes("PostgreSQL", "Redis"),
+  });
   project.agent(`${ping} && ${WRITE}`);
   (await project.run(...confined(project))).exits(0);
 });

@@ -6,8 +6,16 @@ import type { WorktreePaths } from "../provisioner.ts";
 type Role = WorktreePaths["role"];
 
 /** How servers and their runtimes say that a port is taken. An exit code never tells. */
-const PORT_IN_USE =
-  /EADDRINUSE|AddrInUse|address (?:is )?(?:already )?in use|\bport\b.{0,40}\b(?:in use|already (?:allocated|used|taken|bound))|already (?:running|listening) on port/i;
+const PORT_IN_USE = new RegExp(
+  [
+    "EADDRINUSE|AddrInUse|BindException",
+    "address (?:is )?(?:already )?in use",
+    String.raw`\bport\b.{0,40}\b(?:in use|taken|busy|occupied|already (?:allocated|used|bound))`,
+    "already (?:running|listening) on port",
+    String.raw`(?:could not|cannot|can't|failed to|unable to) (?:bind|listen)\b.{0,40}(?:port|:\d)`,
+  ].join("|"),
+  "i",
+);
 /** A line that only names a test, which may well be about ports that are in use. */
 const TEST_NAME = /^\s*(?:[✓✔√]|ok \d|# Subtest:|=== RUN|--- PASS)|\bPASSED\b|\.\.\. ok$/;
 
