@@ -1,5 +1,6 @@
 import { fstatSync, lstatSync, type Stats } from "node:fs";
 import path from "node:path";
+import { isAgentFile } from "../agents/cli/owner/files.ts";
 import { CONFIG_FILE } from "../config/settings.ts";
 import { logIgnored } from "../debug.ts";
 import { type Repository, resolveCommit } from "../git/repository.ts";
@@ -7,9 +8,9 @@ import { few } from "../text/clip.ts";
 
 /**
  * The files in the user's checkout that differ from its HEAD, each with a stamp that changes when
- * it does.
+ * it does, and whether agents are given a copy of it.
  */
-type UncommittedFiles = Map<string, string>;
+type UncommittedFiles = Map<string, { stamp: string; isCopied: boolean }>;
 
 /**
  * Leaves out what is proctor's business: `proctor.toml`, a file that its output has been sent to,
@@ -23,10 +24,12 @@ export async function uncommittedFiles(
   const entries = await git.list([...args, "--", ...excluding(root, ownPaths)]);
   const outputs = [1, 2].map((fd) => fstatSync(fd));
   const files: UncommittedFiles = new Map();
-  for (const file of entries.map((entry) => entry.slice(3))) {
+  for (const entry of entries) {
+    const file = entry.slice(3);
     const stats = statsOf(path.join(root, file));
     if (outputs.some(({ dev, ino }) => dev === stats?.dev && ino === stats.ino)) continue;
-    files.set(file, `${stats?.size} ${stats?.mtimeMs}`);
+    const isCopied = entry.startsWith("??") && isAgentFile(file);
+    files.set(file, { stamp: `${stats?.size} ${stats?.mtimeMs}`, isCopied });
   }
   return files;
 }
@@ -48,8 +51,9 @@ function statsOf(file: string): Stats | null {
 }
 
 export function uncommittedWarning(files: UncommittedFiles): string[] {
-  if (files.size === 0) return [];
-  return [`The run will not see your uncommitted changes to ${few([...files.keys()]).join(", ")}.`];
+  const unseen = [...files].flatMap(([file, { isCopied }]) => (isCopied ? [] : file));
+  if (unseen.length === 0) return [];
+  return [`The run will not see your uncommitted changes to ${few(unseen).join(", ")}.`];
 }
 
 /**
@@ -68,7 +72,7 @@ export async function watchCheckout(repository: Repository, ...ownPaths: string[
       ? await repository.git.list([...diff, ...excluding(repository.root, ownPaths)])
       : [];
     const edited = [...before.keys(), ...after.keys()].filter(
-      (file) => before.get(file) !== after.get(file),
+      (file) => before.get(file)?.stamp !== after.get(file)?.stamp,
     );
     const files = [...new Set([...edited, ...committed])];
     if (files.length === 0) return [];

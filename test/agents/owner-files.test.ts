@@ -39,8 +39,11 @@ test("the agents' untracked files reach each attempt afresh, and no check or com
     echo changed | tee CLAUDE.md GEMINI.md opencode.json; rm -r .gemini; git add -f .
     echo new > ".claude/hooks/$STEP.sh"; ${WRITE}`);
 
-  (await project.run("--attempts", "1", "--jobs", "1")).exits(0);
+  const run = (await project.run("--attempts", "1", "--jobs", "1")).exits(0);
 
+  expect(run.json.warnings).toContain(
+    "The run will not see your uncommitted changes to AGENTS.md.",
+  );
   const tracked = project.git("ls-files").split("\n");
   expect(project.note("files-a").trim().split("\n")).toEqual(
     [...tracked, ...local, "GEMINI.md", "made"].sort(),

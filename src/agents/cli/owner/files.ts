@@ -22,6 +22,11 @@ const STATE =
   /^(worktrees|projects|sessions|plans|todos|checkpoints|history|logs?|cache|\.?tmp|scheduled_tasks\.json|auth\.json|\.credentials\.json|oauth_creds\.json)$|\.(lock|log|jsonl|sqlite.*)$/;
 const NEVER_COPIED = new Set([".git", "node_modules", ".venv", "__pycache__", ".DS_Store"]);
 
+/** Whether a path from the top of a checkout is one of the agents' files, or lies among them. */
+export function isAgentFile(file: string): boolean {
+  return file.split("/").some((name) => NAMES.has(name));
+}
+
 /**
  * The agents' files in `folders` of the checkout at `root`, as paths from `root`. Links are
  * followed. Nothing is listed from the real paths in `excluded`.
