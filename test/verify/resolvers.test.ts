@@ -1,4 +1,7 @@
-// The resolvers that need no package manager, and the rule on migrations, on real git objects.
+/**
+ * The resolvers that need no package manager, and the rule on migrations, on real git objects.
+ * @module-tag slow
+ */
 import fc from "fast-check";
 import { parse } from "smol-toml";
 import { expect } from "vitest";
@@ -148,9 +151,7 @@ for (const [name, [file, base, ours, theirs, expected]] of Object.entries(CASES)
   });
 }
 
-test("independent edits to a crate's dependencies all survive", { tags: "slow" }, async ({
-  project,
-}) => {
+test("independent edits to a crate's dependencies all survive", async ({ project }) => {
   const fate = fc.constantFrom("kept", "added", "removed", "bumped");
   const edits = fc.array(fc.tuple(fate, fc.constantFrom("ours", "theirs")), { maxLength: 8 });
   for (const sample of fc.sample(edits, { seed: 1, numRuns: 25 })) {
