@@ -41,7 +41,9 @@ export function tickPlan(context: CommandContext, options: { dryRun?: boolean })
       step.done ? [] : [[step.id, step]],
     ),
   );
-  const steps = statusOf(context, journal).steps.filter(({ id }) => open.has(id));
+  const steps = statusOf(context, journal).steps.filter(
+    ({ id }) => open.has(id) && !journal.step(id)?.origin,
+  );
   const landed = steps.filter(({ state }) => state === "completed");
   const lost = steps.filter(
     ({ id, state }) =>

@@ -5,6 +5,7 @@ import type { Note } from "../rules/state.ts";
 import type { Doubt } from "../rules/verification.ts";
 import { clip, count, few, grouped } from "../text/clip.ts";
 import { fenced } from "../text/markdown.ts";
+import { taskOf } from "./prompt.ts";
 
 const MAX_PATCH = 200_000;
 const MAX_FILES = 500;
@@ -56,7 +57,7 @@ export function reviewPrompt(input: ReviewerInput, howToReport: string): string 
     text.trim() ? `# ${title}\n\n${fenced(text)}` : "";
   return [
     INTRODUCTION,
-    `# The step\n\n${step.text}`,
+    `# The step\n\n${taskOf(step)}`,
     material("Background from the plan", background),
     material(
       "What the person in charge told its author (this overrides the plan)",

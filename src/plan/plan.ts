@@ -43,6 +43,8 @@ export interface Step {
   edits: string[];
   /** `step-proof: none` excuses the step from `--require-proof`. */
   needsNoProof?: true;
+  /** Set on a follow-up step, which is not in the plan's file: what kind of thing asked for it. */
+  origin?: string;
 }
 
 interface Group {

@@ -93,7 +93,7 @@ export function runReport(
       output: null,
     };
   });
-  const outermost = plan.groups.filter(
+  const outermost = state.filePlan.groups.filter(
     ({ parent, title }) => title && !(parent !== null && plan.groups[parent]?.title),
   );
   const report: RunReport = {

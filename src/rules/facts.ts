@@ -24,6 +24,7 @@ export type RunFact =
     }
   | ({ type: "run.told" } & Correction)
   | { type: "run.canceled" }
+  | { type: "run.extended"; steps: FollowUp[] }
   | {
       type: "plan.changed";
       reworded: string[];
@@ -143,6 +144,19 @@ export type ReviewFact = { edits: string[]; unproved?: string[] } & (
     }
   | { type: "review.approved" }
 );
+
+/** A step that belongs to a run, but is not in its plan file. */
+export interface FollowUp {
+  id: string;
+  title: string;
+  /** What is asked for. It is only ever quoted, and never read for directives. */
+  text: string;
+  /** What kind of thing asked for it, as one lower-case word such as `review`. It begins the id. */
+  origin: string;
+  /** Names the very thing that asked for it, such as one comment. A source gets only one step. */
+  source: string;
+  checks?: Check[];
+}
 
 interface Correction {
   text: string;

@@ -13,16 +13,16 @@ export type PlanMatch =
     };
 
 export function matchPlan(state: RunState, plan: Plan, merged: boolean): PlanMatch {
-  const completed = state.plan.steps.filter(
+  const completed = state.filePlan.steps.filter(
     ({ id }) => recordOf(state, id).outcome?.state === "completed",
   );
   const unchanged = unchangedIn(plan);
   const missing = completed.filter((step) => !unchanged(step)).map(({ id }) => id);
   if (missing.length === 0) return { is: "same" };
 
-  const ids = new Set(state.plan.steps.map(({ id }) => id));
+  const ids = new Set(state.filePlan.steps.map(({ id }) => id));
   const hasNewSteps = plan.steps.some(({ id }) => !ids.has(id));
-  const retitled = titleOf(plan) !== titleOf(state.plan);
+  const retitled = titleOf(plan) !== titleOf(state.filePlan);
   if (merged) {
     // A new run would repeat the completed steps that are still in the file, and the old run would
     // skip them. If there are none, a new run is safe.
@@ -31,7 +31,7 @@ export function matchPlan(state: RunState, plan: Plan, merged: boolean): PlanMat
   }
   // Steps may be reworded, added and removed between runs, so such edits alone do not make this a
   // different plan from that of an unmerged run.
-  const sharesNothing = completed.length > 1 && !state.plan.steps.some(unchanged);
+  const sharesNothing = completed.length > 1 && !state.filePlan.steps.some(unchanged);
   return hasNewSteps && (retitled || sharesNothing) ? { is: "unclear", missing } : { is: "same" };
 }
 

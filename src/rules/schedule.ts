@@ -83,6 +83,7 @@ const OUTDATES_SCHEDULE: Record<Fact["type"], boolean> = {
   "plan.changed": true,
   "branch.moved": true,
   "run.told": true,
+  "run.extended": true,
   "review.approved": true,
   "step.approved": true,
   "step.excused": true,

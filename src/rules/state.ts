@@ -3,6 +3,7 @@ import type { Check, Plan } from "../plan/plan.ts";
 import type { Models, Report, Usage } from "./claims.ts";
 import type {
   Ending,
+  FollowUp,
   IgnoredFile,
   Question,
   Refusal,
@@ -23,7 +24,11 @@ export interface RunIdentity {
 }
 
 export interface RunState extends RunIdentity {
+  /** All that the run has to do: the steps of `filePlan`, and then `followUps`. */
   plan: Plan;
+  /** The plan as its file has it. */
+  filePlan: Plan;
+  followUps: FollowUp[];
   base: string;
   /** The full name of the branch that the run started from, if that is known. */
   baseBranch: string | null;
@@ -196,6 +201,8 @@ export function emptyState(identity: RunIdentity, plan: Plan): RunState {
   return {
     ...identity,
     plan,
+    filePlan: plan,
+    followUps: [],
     base: "",
     baseBranch: null,
     tip: "",

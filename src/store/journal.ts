@@ -3,6 +3,7 @@ import { processTable } from "../process/table.ts";
 import { apply } from "../rules/apply/apply.ts";
 import type { EvidenceMessage } from "../rules/claims.ts";
 import type { Fact, Recorded } from "../rules/facts.ts";
+import { requireFreeIds, withFollowUps } from "../rules/follow-ups.ts";
 import {
   type Attempt,
   emptyState,
@@ -108,7 +109,8 @@ export class Journal {
    * within `write`.
    */
   replacePlan(plan: Plan): Fact[] {
-    return JSON.stringify(plan) === JSON.stringify(this.#state.plan)
+    requireFreeIds(this.#state, plan);
+    return JSON.stringify(plan) === JSON.stringify(this.#state.filePlan)
       ? []
       : [savePlan(this.#db, this.#state.id, plan)];
   }
@@ -184,12 +186,19 @@ export class Journal {
 
   #apply(fact: Recorded): void {
     apply(this.#state, fact);
+    if (fact.type === "run.extended") this.#indexSteps();
     this.#seq = fact.seq;
     this.#unannounced.push(fact);
   }
 
   #loadPlan(): void {
-    this.#state.plan = loadPlan(this.#db, this.#state.id);
+    const state = this.#state;
+    state.filePlan = loadPlan(this.#db, state.id);
+    state.plan = withFollowUps(state.filePlan, state.followUps);
+    this.#indexSteps();
+  }
+
+  #indexSteps(): void {
     this.#steps = new Map(this.#state.plan.steps.map((step) => [step.id, step]));
   }
 

@@ -5,6 +5,7 @@ import { UserError } from "../errors.ts";
 import type { Plan, Step } from "../plan/plan.ts";
 import { readPlanFile } from "../plan/read.ts";
 import { checkId } from "../rules/checks.ts";
+import { requireFreeIds } from "../rules/follow-ups.ts";
 import { few } from "../text/clip.ts";
 import type { Lease } from "./lease.ts";
 
@@ -36,6 +37,7 @@ export class PlanFile {
     try {
       plan = this.read();
       this.validate(plan);
+      requireFreeIds(lease.state, plan);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       lease.warn(
@@ -44,7 +46,9 @@ export class PlanFile {
       return;
     }
     // Without a sandbox an agent can edit the plan too, so any weakening gets a warning.
-    const weakened = lease.state.plan.steps.filter((step) => !step.done).filter(isWeakenedIn(plan));
+    const weakened = lease.state.filePlan.steps
+      .filter((step) => !step.done)
+      .filter(isWeakenedIn(plan));
     const unasked = plan.checks.filter(
       (check) =>
         ![...lease.state.plan.checks, ...(lease.state.options?.checks ?? [])].includes(check),

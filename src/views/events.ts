@@ -33,6 +33,13 @@ export function eventLine(
       return fact.warning
         ? `${paint("yellow", "!")} ${printable(fact.text)}`
         : paint("dim", `· ${shortened(fact.text)}`);
+    case "run.extended":
+      return fact.steps
+        .map(
+          ({ id, title }) =>
+            `${mark(paint, "pending")} ${paint("bold", id)} was added as a follow-up: ${shortened(title)}`,
+        )
+        .join("\n");
     case "plan.changed":
       return paint(
         "dim",

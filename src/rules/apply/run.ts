@@ -1,4 +1,5 @@
 import type { Recorded, RunFact } from "../facts.ts";
+import { withFollowUps } from "../follow-ups.ts";
 import { landingId, type RunState, recordOf } from "../state.ts";
 import { correctWork, discardWork, resetAttempts, stopStep, update } from "./transitions.ts";
 
@@ -48,6 +49,11 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
           fact.at,
         );
       }
+      break;
+    case "run.extended":
+      state.followUps.push(...fact.steps);
+      state.plan = withFollowUps(state.filePlan, state.followUps);
+      state.ending = null;
       break;
     case "plan.changed":
       for (const record of fact.reworded.map((id) => recordOf(state, id))) {

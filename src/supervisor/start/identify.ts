@@ -76,7 +76,7 @@ export async function identify(
  */
 function isAnotherCheckoutsPlan(run: RunState, file: string, plan: Plan): boolean {
   const theirs = path.resolve(run.root, run.planPath);
-  if (theirs === file || !existsSync(run.root) || run.plan.steps.every(unchangedIn(plan)))
+  if (theirs === file || !existsSync(run.root) || run.filePlan.steps.every(unchangedIn(plan)))
     return false;
   return !(existsSync(theirs) && readFileSync(theirs).equals(readFileSync(file)));
 }

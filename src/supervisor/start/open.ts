@@ -115,7 +115,7 @@ export async function openRun(request: OpenRequest): Promise<OpenedRun> {
       const origin = store.originOf(earlier.state);
       const follows = origin === "head" || (origin === "base" && settings.base !== undefined);
       const { state } = earlier;
-      const hasWorkLeft = plan.steps.some((step) => !isSettled(state, step));
+      const hasWorkLeft = state.plan.steps.some((step) => !isSettled(state, step));
       const restarts =
         !tip || (mergedAt !== null && tip === state.tip && origin !== "branch" && hasWorkLeft);
       return {
