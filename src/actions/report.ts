@@ -8,7 +8,13 @@ import type { Journal } from "../store/journal.ts";
 
 export function reportOn(context: CommandContext, journal = chosenRun(context)): RunReport {
   const status = statusOf(context, journal);
-  return runReport(journal.state, status, runFlagFor(context, status.plan), process.env);
+  return runReport(
+    context.repository,
+    journal.state,
+    status,
+    runFlagFor(context, status.plan),
+    process.env,
+  );
 }
 
 /**

@@ -14,6 +14,7 @@ import { Worktree } from "../worktree/worktree.ts";
 import type { Outcome } from "./agent.ts";
 import type { Assignment, Submission } from "./attempt-runner.ts";
 import type { RunnerDeps } from "./invoke.ts";
+import { ownCommitIn, withMessageOf } from "./own-commit.ts";
 
 type CollectDeps = Pick<RunnerDeps, "repository" | "onWork">;
 type AttemptRefs = Pick<Assignment, "step" | "attempt" | "base" | "start" | "ref" | "asked">;
@@ -65,7 +66,8 @@ export async function runAndCommit(
   };
 
   saveRecord({ outcome: null });
-  const outcome = await work();
+  const returned = await work();
+  const outcome = withMessageOf(ownCommitIn(worktree.paths.path), returned);
   const finished = !signal.aborted;
   if (finished) saveRecord({ outcome });
   const submission = await submissionOf(deps, worktree, assignment, outcome);

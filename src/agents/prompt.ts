@@ -21,6 +21,8 @@ export interface PromptInput {
   record: StepRecord;
   documents: string[];
   memory: Memory;
+  /** How to write the commit's message. Empty if the agent's message would not be used. */
+  conventions?: string;
   /**
    * The previous attempt's edits that were carried into the worktree, and those that conflicted.
    */
@@ -53,6 +55,7 @@ function stepBrief(input: PromptInput): string {
     section("What the person in charge answered to other steps", memory.answers),
     section("How it will be checked", checksText(input)),
     section("Tests", step.needsNoProof ? "" : TESTS),
+    section("The commit message", input.conventions ?? ""),
     section("The rest of the plan", outlineFor(state, step)),
     section("Notes from earlier steps", memory.notes),
     section(
@@ -88,7 +91,7 @@ function reporting(howToReport: string): string {
 
 You may report with one JSON object. Every key is optional:
 
-- "summary": what you did and why, in a few sentences for a person.
+- "summary": what you did and why, in a few sentences for a person. It goes into the commit and the pull request, so cover the whole step, with any edits from earlier tries.
 - "notes": what later steps should know and cannot easily see in the code, such as a decision or a pitfall. Keep it short. They are told once your work has landed.
 - "ran", "exit_code", "output", "files_changed": what you ran and saw. This is logged, and proves nothing by itself.
 - "no_change": why nothing had to change. Without it, an attempt that changes nothing is refused.

@@ -1,6 +1,7 @@
 import type { CommandContext } from "../context/command-context.ts";
 import { latestRun } from "../context/select-run.ts";
 import { carryOnCommand, resumptionOf, runFlagFor } from "../context/suggested-commands.ts";
+import { footprintBetween } from "../git/footprint.ts";
 import { previewMerge } from "../git/merge-preview.ts";
 import { statusOf } from "../queries/status.ts";
 import type { Journal } from "../store/journal.ts";
@@ -32,6 +33,7 @@ export async function printSummary(
   stream.write(
     summaryText(journal.state, status, {
       mergePreview,
+      footprint: footprintBetween(context.repository, status.base, status.tip),
       paint: paintFor(stream),
       everyStep,
       runFlag,

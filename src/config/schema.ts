@@ -2,6 +2,7 @@
 
 import * as z from "zod";
 import { DIALECT_NAMES } from "../plan/dialects/names.ts";
+import { PLACEHOLDERS } from "../rules/commit-message.ts";
 import { grouped } from "../text/clip.ts";
 import { parseDuration } from "../text/duration.ts";
 import { httpUrl } from "../text/url.ts";
@@ -111,8 +112,6 @@ export const agentSchema = table({
   .refine((agent) => agent.endpoint || !REMOTE_KEYS.some((key) => agent[key]), {
     error: `needs an endpoint to go with ${REMOTE_KEYS.join(", ")}`,
   });
-
-export const PLACEHOLDERS = ["title", "id", "text", "group", "plan", "agent", "attempt"] as const;
 
 const messageTemplate = name.refine(
   (message) =>

@@ -1,11 +1,13 @@
 // A whole run, for readers who do not have the store.
 
+import type { Repository } from "../git/repository.ts";
 import type { Step } from "../plan/plan.ts";
 import { NO_FILE } from "../rules/review.ts";
 import { type RunState, recordOf, type Spend } from "../rules/state.ts";
 import type { RunStatus } from "../rules/status.ts";
 import type { Resolution } from "../rules/verification.ts";
 import { Secrets } from "../text/secrets.ts";
+import { type Account, accountOf } from "./account.ts";
 import { type Waiting, waitingIn } from "./inbox.ts";
 import { type RunSummary, runSummary } from "./run.ts";
 import { type StepDetail, stepDetail } from "./step.ts";
@@ -13,6 +15,7 @@ import { type StepDetail, stepDetail } from "./step.ts";
 export interface RunReport extends RunSummary {
   /** The plan's top heading, if one heading covers all of its steps. */
   title: string | null;
+  account: Account;
   /** The checks that every landing must pass. */
   checks: string[];
   finalChecks: string[];
@@ -50,6 +53,7 @@ export interface Need {
 
 /** Builds a run's report, with the values of the secrets in `env` masked. */
 export function runReport(
+  repository: Repository,
   state: RunState,
   status: RunStatus,
   runFlag: string,
@@ -99,6 +103,7 @@ export function runReport(
   const report: RunReport = {
     ...runSummary(state, status),
     title: (outermost.length === 1 && outermost[0]?.title) || null,
+    account: accountOf(repository, state, status),
     checks: options?.checks ?? [],
     finalChecks: options?.finalChecks ?? [],
     red: status.state === "completed" ? [] : (state.landings.at(-1)?.red ?? []),

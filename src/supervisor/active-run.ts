@@ -33,6 +33,8 @@ export interface ActiveRun extends LeasedRun {
   branch: Branch;
   /** The specifications that lie beside the plan, which agents are told to read. */
   documents: string[];
+  /** What agents are told of how this repository's commit messages are written. */
+  conventions: string;
   availability: Availability;
   runner: AttemptRunner;
   verifier: Verifier;

@@ -2,7 +2,9 @@
 // The trailers travel with any clone, and are all that `proctor audit` needs.
 import type { Check } from "../plan/plan.ts";
 import { checkId } from "../rules/checks.ts";
+import { isTrailers, MAX_LINE } from "../rules/commit-message.ts";
 import { oneLine } from "../text/clip.ts";
+import { inert } from "../text/inert.ts";
 
 const REQUIRED = ["Run", "Step", "Attempt", "Agent"];
 const REPEATABLE = ["Check", "File", "Hidden", "Known-Red"];
@@ -35,7 +37,7 @@ export function withReceipt(message: string, receipt: Receipt): string {
     ...receipt.checks.map(trailerOf),
     ...receipt.red.map((command) => ["Known-Red", command]),
   ];
-  const lines = trailers.map(([key, value = ""]) => `Proctor-${key}: ${encode(value)}\n`).join("");
+  const lines = trailers.map(([key = "", value = ""]) => `${trailer(key, value)}\n`).join("");
   // A template may end in trailers of its own, and git reads only the last paragraph.
   const text = message.trim().replace(/^(?=Proctor-[\w-]+: )/gm, "> ");
   return `${text}${endsInTrailers(text) ? "\n" : "\n\n"}${lines}`;
@@ -48,17 +50,12 @@ function trailerOf(check: Check): string[] {
 
 function endsInTrailers(text: string): boolean {
   const [, ...body] = text.split(/\n{2,}/);
-  return (
-    body
-      .at(-1)
-      ?.split("\n")
-      .every((line) => /^[\w-]+: /.test(line)) ?? false
-  );
+  return isTrailers(body.at(-1) ?? "");
 }
 
 /** Why the receipt in `message` cannot be trusted to list all of its checks, or null if it can. */
 export function flawInReceipt(message: string): string | null {
-  const lines = message.trimEnd().split("\n");
+  const lines = message.trimEnd().split(/\n(?! )/); // An indented line continues a trailer.
   const paragraph = lines.lastIndexOf("") + 1;
   const first = lines.findIndex((line, at) =>
     (at < paragraph ? /^Proctor-[\w-]+: / : /^Proctor-/).test(line),
@@ -71,8 +68,10 @@ export function flawInReceipt(message: string): string | null {
   const keys = new Set<string>();
   for (const line of lines.slice(first)) {
     if (/^(?!Proctor-)[\w-]+: /.test(line)) continue; // Such as a sign-off that was added later.
-    const [, key = "", value = ""] = line.match(/^Proctor-([\w-]+): (.+)$/) ?? [];
-    const isWellFormed = key === "Attempt" ? /^\d+$/.test(value) : encode(decode(value)) === value;
+    const [, key = "", value = ""] = line.match(/^Proctor-([\w-]+): (.+)$/s) ?? [];
+    // Receipts of version 0.1.0 have each value on one line, however long.
+    const isAsWritten = trailer(key, decode(value)) === line || encode(decode(value)) === value;
+    const isWellFormed = key === "Attempt" ? /^\d+$/.test(value) : isAsWritten;
     if (!KEYS.includes(key) || !isWellFormed)
       return flaw(`proctor does not write the line \`${oneLine(line)}\``);
     if (keys.has(key) && !REPEATABLE.includes(key)) return flaw(`it has Proctor-${key} twice`);
@@ -84,7 +83,7 @@ export function flawInReceipt(message: string): string | null {
 
 export function readReceipt(message: string): Receipt | null {
   const paragraph = message.trimEnd().split("\n\n").at(-1) ?? "";
-  const trailers = [...paragraph.matchAll(/^Proctor-([\w-]+): ([^\n]*)$/gm)];
+  const trailers = [...paragraph.matchAll(/^Proctor-([\w-]+): ([^\n]*(?:\n [^\n]*)*)$/gm)];
   const all = (key: string) =>
     trailers.filter(([, name]) => name === key).map(([, , value = ""]) => decode(value));
   const [run, step, attempt, agent, setup] = ["Run", "Step", "Attempt", "Agent", "Setup"].map(
@@ -107,20 +106,44 @@ export function readReceipt(message: string): Receipt | null {
   };
 }
 
+/** Writes one trailer, folded so that no line is too long for commitlint. */
+function trailer(key: string, value: string): string {
+  const start = `Proctor-${key}: `;
+  // Git is asked to search for these, so they stay as they are.
+  if (key === "Run" || key === "Step") return start + encode(value);
+  const isInert = inert(value) === value;
+  if (isInert && encode(value) === value) {
+    const lines = [start.trimEnd()];
+    for (const [at, word] of value.split(/(?<=\S) (?=\S)/).entries()) {
+      const longer = `${lines.at(-1)} ${word}`;
+      if (at > 0 && longer.length > MAX_LINE) lines.push(` ${word}`);
+      else lines[lines.length - 1] = longer;
+    }
+    if (lines.every(({ length }) => length <= MAX_LINE)) return lines.join("\n");
+  }
+  // A command must be kept exactly, so what a forge would obey in it is escaped and not reworded.
+  const json = isInert ? asJson(value) : asJson(value).replace(/[#![:*/]|(?<=gh)-/gi, escaped);
+  const pieces = (start + json).match(
+    new RegExp(`.{1,${MAX_LINE - 2}}(?<![\\ud800-\\udbff])`, "g"),
+  );
+  return (pieces ?? []).join("\\\n ");
+}
+
 /**
  * A value that a trailer cannot hold, such as one with a line break, is written as a JSON string.
  */
 function encode(value: string): string {
-  if (!/^$|^["\s]|\s$|[\p{Cc}\u2028\u2029]/u.test(value)) return value;
-  return JSON.stringify(value).replace(
-    /[\u2028\u2029]/g,
-    (separator) => `\\u${separator.charCodeAt(0).toString(16)}`,
-  );
+  return /^$|^["\s]|\s$|[\p{Cc}\u2028\u2029]/u.test(value) ? asJson(value) : value;
 }
 
+const asJson = (value: string) => JSON.stringify(value).replace(/[\u2028\u2029]/g, escaped);
+const escaped = (character: string) =>
+  `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
 function decode(value: string): string {
+  if (!value.startsWith('"')) return value.replaceAll("\n ", " ");
   try {
-    return value.startsWith('"') ? JSON.parse(value) : value;
+    return JSON.parse(value.replaceAll("\\\n ", ""));
   } catch {
     return value; // Somebody has edited it. `flawInReceipt` says so.
   }

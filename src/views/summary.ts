@@ -1,6 +1,7 @@
 // The summary that ends a run and that `proctor status` prints: the run's state, the reason for it,
 // and the commands to try next.
 
+import type { Footprint } from "../git/footprint.ts";
 import type { MergePreview } from "../git/merge-preview.ts";
 import { landedText, proofRemarks, proofText, tallyProof } from "../rules/proof-summary.ts";
 import { describeEdits } from "../rules/review.ts";
@@ -9,6 +10,7 @@ import type { RunStatus, StepStatus } from "../rules/status.ts";
 import { clip, count, few, oneLine, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { quote } from "../text/shell.ts";
+import { footprintText } from "./footprint.ts";
 import { headlineOf, indent, lastLines, mark, type Paint, spendText } from "./style.ts";
 
 /** A closing summary of a longer plan lists only the steps that need attention. */
@@ -16,6 +18,8 @@ const MAX_STEPS_LISTED_IN_FULL = 30;
 
 interface SummaryOptions {
   mergePreview: MergePreview | null;
+  /** What the run's branch changes. */
+  footprint?: Footprint | null;
   paint: Paint;
   everyStep: boolean;
   /** ` --run PLAN` where the repository has other runs, else nothing. */
@@ -60,6 +64,7 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
       `${paint(colour, paint("bold", headline))} on ${status.branch} ` +
         `(${spendText(status)}${unpriced}).`,
       `${landedText(tallyProof(steps), steps.length)}.`,
+      ...(options.footprint?.length ? [`In all, ${footprintText(options.footprint)}.`] : []),
       ...(status.models.length > 0 ? [printable(`Answered by ${status.models.join(", ")}.`)] : []),
       ...(status.reason ? [printable(status.reason)] : []),
       ...(allowed.length > 0

@@ -1,6 +1,6 @@
 // The `.git` that an agent or a check sees. It borrows the user's objects and shares nothing else,
 // whereas a linked worktree would share the stash, the refs and the configuration. Proctor itself
-// never reads it.
+// never runs git in it.
 
 import {
   existsSync,

@@ -162,7 +162,9 @@ describe("a bundle", () => {
     const bundle = bundleOf(repo, [kept, `100644 blob ${blob(repo, "new")}\tnew.txt`]);
     repo.git("branch", "-D", "answer");
     repo.git("prune");
-    expect((await answering(repo, "bundle", bytes(bundle))).failure).toBeNull();
+    const { failure, report } = await answering(repo, "bundle", bytes(bundle));
+    expect(failure).toBeNull();
+    expect(report.commit_message).toBe(repo.git("log", "-1", "--format=%s", "answer"));
     expect(repo.git("status", "--porcelain")).toBe(" D old.txt\n?? new.txt");
     expect(repo.git("fsck", "--dangling", "--no-reflogs")).toBe("");
   });

@@ -258,6 +258,18 @@ describe("whatever text a run holds", () => {
     files: [text],
     output: text,
   });
+  const accountOf = (text, steps = 1) => {
+    const many = (value) => Array(steps).fill(value);
+    const fileOf = (status) => ({ path: text, status, linesAdded: 1, linesDeleted: 1 });
+    const footprint = [fileOf("added"), fileOf("deleted")];
+    const doubts = [{ kind: "stub", file: text, line: 1, text }];
+    return {
+      total: footprint,
+      changes: many({ step: text, title: text, claims: [text], footprint }),
+      decisions: many({ kind: "answer", step: text, text, question: text }),
+      unsettled: many({ title: text, proof: "none", proofNote: text, doubts, claim: text }),
+    };
+  };
   const reportOf = (text, more = {}) => ({
     ...{
       run: "r",
@@ -275,6 +287,9 @@ describe("whatever text a run holds", () => {
       finalChecks: [text],
       red: [text],
       allowedEdits: [],
+      models: [],
+      resolved: [],
+      account: accountOf(text),
       runFlag: ` --run ${text}`,
       steps: [stepOf(text)],
       needs: [needOf(text)],
@@ -331,6 +346,7 @@ describe("whatever text a run holds", () => {
       const steps = [...many(stepOf(text, "completed")), stepOf("The last step")];
       const report = reportOf(text, {
         steps,
+        account: accountOf(text, 1000),
         needs: many(needOf(text)),
         warnings: many(text),
         checks: many(text),

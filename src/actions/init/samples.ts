@@ -8,6 +8,9 @@ export function sampleConfig(agent: string, check: string): string {
 # A step that no check or test proves goes back to its agent, and in the end waits for you.
 require-proof = true
 
+# The agent writes each commit's message, in this repository's style. Also takes {title} and {id}.
+commit-message = "{message}"
+
 # Who does the work. The default is the first of claude, codex, opencode and gemini on PATH.
 # agent = ${JSON.stringify(agent)}
 # agents.claude.model = "sonnet"
@@ -35,9 +38,6 @@ require-proof = true
 # Time limits for one attempt and for one check.
 # timeout = "30m"
 # check-timeout = "10m"
-
-# Also takes {text}, {group}, {agent} and {attempt}.
-# commit-message = "{title}\\n\\nStep {id} of {plan}."
 `;
 }
 

@@ -10,6 +10,7 @@ import { formatDuration } from "../../text/duration.ts";
 import { printable } from "../../text/printable.ts";
 import { removeFolder } from "../../worktree/remove.ts";
 import type { Job, Outcome } from "../agent.ts";
+import { withMessageOf } from "../own-commit.ts";
 import { parseReport } from "../report.ts";
 import { displayUrl, type RemoteAddress, redacted } from "./address.ts";
 import { styleOnCard } from "./card.ts";
@@ -40,8 +41,11 @@ export async function attempt(remote: RemoteEndpoint, job: Job): Promise<Outcome
   const redact = (text: string) => redacted(remote.address, text);
   const task = new RemoteTask();
   const folder = path.join(path.dirname(job.reportFile), "quarantine");
-  const thrown = await runRemotely(remote, job, task, folder)
-    .then(() => null, failureOfError)
+  const { commit, thrown } = await runRemotely(remote, job, task, folder)
+    .then(
+      (commit) => ({ commit, thrown: null }),
+      (error) => ({ commit: null, thrown: failureOfError(error) }),
+    )
     .finally(() => removeFolder(folder));
 
   const statusText = redact(messageText(task.statusParts));
@@ -58,19 +62,20 @@ export async function attempt(remote: RemoteEndpoint, job: Job): Promise<Outcome
     ...rest,
     message: oneLine(printable(clip(redact(message), FAILURE_CHARS)), 2 * FAILURE_CHARS),
   });
-  return {
+  return withMessageOf(commit && redact(commit), {
     failure: failure && sanitize(failure),
     report,
     usage: { tokens: null, costUsd: report.cost_usd ?? null },
-  };
+  });
 }
 
+/** Returns the agent's own last commit, raw, if it sent one. */
 async function runRemotely(
   remote: RemoteEndpoint,
   job: Job,
   task: RemoteTask,
   folder: string,
-): Promise<void> {
+): Promise<string | null> {
   const { source, cwd, readOnly, emit } = job;
   if (!source)
     throw new AttemptError(
@@ -86,11 +91,11 @@ async function runRemotely(
   // As with a local agent, the edits of one that failed, asked or was stopped are collected too.
   const unpack = async (ended: RemoteTask) => {
     const changes = readOnly ? null : changesIn(ended);
-    if (changes) await unpackInto(cwd, quarantine, startBundle.start, changes);
+    return changes ? unpackInto(cwd, quarantine, startBundle.start, changes) : null;
   };
   const request = requestFor(job, startBundle);
   await sendAdapting(remote, job, task, () => sendAndWait(remote, job, task, request, unpack));
-  await unpack(task);
+  return unpack(task);
 }
 
 /**
@@ -139,7 +144,7 @@ async function sendAndWait(
   job: Job,
   task: RemoteTask,
   request: SendMessageRequest,
-  onCanceled: (canceled: RemoteTask) => Promise<void>,
+  onCanceled: (canceled: RemoteTask) => Promise<unknown>,
 ): Promise<void> {
   const peer = peerAt(remote.address);
   const limits = watchLimits(job.limits);

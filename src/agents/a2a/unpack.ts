@@ -5,6 +5,7 @@ import path from "node:path";
 import { diskFull } from "../../errors.ts";
 import { GitError } from "../../git/git.ts";
 import { count } from "../../text/clip.ts";
+import { MAX_COMMIT_BYTES } from "../own-commit.ts";
 import { badAnswer } from "./failures.ts";
 import type { RemoteChanges } from "./format.ts";
 import { LIMITS, megabytes } from "./limits.ts";
@@ -13,25 +14,32 @@ import type { Quarantine } from "./quarantine.ts";
 const TREE_MODE = "040000";
 const MAX_HEADER_BYTES = 2 ** 16;
 
-/** Updates the worktree at `cwd` from the files of commit `start` to the agent's version. */
+/**
+ * Updates the worktree at `cwd` from the files of commit `start` to the agent's version. Returns
+ * the agent's own last commit, raw, if it sent one.
+ */
 export async function unpackInto(
   cwd: string,
   quarantine: Quarantine,
   start: string,
   changes: RemoteChanges,
-): Promise<void> {
+): Promise<string | null> {
   try {
     await quarantine.git(["read-tree", start]);
-    const tree = await (changes.form === "patch" ? treeOfPatch : treeOfBundle)(
-      quarantine,
-      changes.bytes,
-    );
+    const { form, bytes } = changes;
+    const tip = form === "patch" ? null : await tipOfBundle(quarantine, bytes);
+    const tree = await (tip
+      ? quarantine.git(["rev-parse", "--verify", `${tip}^{tree}`])
+      : treeOfPatch(quarantine, bytes));
     await checkGrowth(quarantine, start, tree);
     await checkAdditions(cwd, quarantine, start, tree);
     // Given both trees, git writes only what differs. It replaces a link in its way, and never
     // follows one.
     await quarantine.git(["read-tree", start]);
     await quarantine.inWorktree(cwd, ["read-tree", "--reset", "-u", start, tree]);
+    if (!tip || tip === start) return null;
+    const size = Number(await quarantine.git(["cat-file", "-s", tip]));
+    return size > MAX_COMMIT_BYTES ? null : await quarantine.git(["cat-file", "commit", tip]);
   } catch (error) {
     if (!(error instanceof GitError) || diskFull(error)) throw error;
     const reason = error.message.replace(/^git \S+ failed: /, "");
@@ -47,7 +55,7 @@ async function treeOfPatch(quarantine: Quarantine, patch: Buffer): Promise<strin
 }
 
 /** `git fetch` checks a bundle's objects only since git 2.46, so its pack is indexed directly. */
-async function treeOfBundle(quarantine: Quarantine, bundle: Buffer): Promise<string> {
+async function tipOfBundle(quarantine: Quarantine, bundle: Buffer): Promise<string> {
   const end = bundle.subarray(0, MAX_HEADER_BYTES).indexOf("\n\n");
   const header = bundle.toString("latin1", 0, Math.max(end, 0));
   if (!/^# v[23] git bundle\n/.test(header)) throw badAnswer("its bundle is not a git bundle.");
@@ -57,7 +65,7 @@ async function treeOfBundle(quarantine: Quarantine, bundle: Buffer): Promise<str
     ["index-pack", "--stdin", "--fix-thin", "--strict", "--threads=1"],
     bundle.subarray(end + 2),
   );
-  return quarantine.git(["rev-parse", "--verify", `${tip}^{commit}^{tree}`]);
+  return quarantine.git(["rev-parse", "--verify", `${tip}^{commit}`]);
 }
 
 /**

@@ -2,6 +2,7 @@
 import { readdirSync } from "node:fs";
 import path from "node:path";
 import { LocalAttemptRunner } from "../../agents/local-runner.ts";
+import { commitConventions } from "../../agents/prompt-conventions.ts";
 import { planPathOf } from "../../context/command-context.ts";
 import type { Branch } from "../../git/branch.ts";
 import { userCommitter } from "../../git/commits.ts";
@@ -58,6 +59,9 @@ export async function prepareRun(
     ...run,
     branch,
     documents: await documentsBeside(repository, planPath, tip),
+    conventions: lease.secrets.mask(
+      await commitConventions(repository, base, settings.commitMessage),
+    ),
     availability: new Availability(settings, policy),
     verifier,
     queue: new MergeQueue(verifier, () => lease.state.tip, settings.verifyJobs),

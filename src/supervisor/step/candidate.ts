@@ -1,8 +1,8 @@
 // Gathers from the store all that the verifier needs to know about an attempt's work.
-import type { PLACEHOLDERS } from "../../config/schema.ts";
 import { changesBetween } from "../../git/trees.ts";
 import type { Check, Step } from "../../plan/plan.ts";
 import { asChecks, distinct, lastingChecksIn, owedBy } from "../../rules/checks.ts";
+import { commitMessage } from "../../rules/commit-message.ts";
 import { isLastAttempt } from "../../rules/retry.ts";
 import { type Attempt, recordOf } from "../../rules/state.ts";
 import type { Candidate } from "../../verify/candidate.ts";
@@ -47,7 +47,7 @@ export async function candidateOf(
       ? lease.state.landings.filter((landing) => landing.step === step.id)
       : [],
     proofPolicy: proofPolicyOf(run, step, attempt),
-    message: commitMessage(run, step, attempt),
+    message: messageOf(run, step, attempt),
     author: { run: lease.state.id, ...attemptKey(attempt), agent: attempt.agent },
   };
 }
@@ -74,8 +74,8 @@ function checksLandedSince({ lease }: ActiveRun, attempt: Attempt): Check[] {
   });
 }
 
-function commitMessage({ lease, settings }: ActiveRun, step: Step, attempt: Attempt): string {
-  const values: Record<(typeof PLACEHOLDERS)[number], string> = {
+function messageOf({ lease, settings }: ActiveRun, step: Step, attempt: Attempt): string {
+  return commitMessage(settings.commitMessage, {
     title: step.title,
     id: step.id,
     text: step.text,
@@ -83,6 +83,7 @@ function commitMessage({ lease, settings }: ActiveRun, step: Step, attempt: Atte
     plan: lease.state.planPath,
     agent: attempt.agent,
     attempt: String(attempt.number),
-  };
-  return settings.commitMessage.replace(/\{(\w+)\}/g, (_, key: keyof typeof values) => values[key]);
+    message: attempt.report.commit_message ?? "",
+    summary: attempt.report.summary ?? "",
+  });
 }

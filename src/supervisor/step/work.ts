@@ -28,13 +28,21 @@ export async function runAgent(
   attempt: Attempt,
   signal: AbortSignal,
 ): Promise<void> {
-  const { lease, agents, runner, socket, documents } = run;
+  const { lease, agents, runner, socket, documents, conventions } = run;
   const { state } = lease;
   const { agent, base } = attempt;
   const record = recordOf(state, step.id);
   const { start, carried } = await carryOver(run.verifier.tools, record.carry, base, signal);
   const prompt = stepPrompt(
-    { state, step, record, carried, documents, memory: memoryFor(state, step, lease.secrets) },
+    {
+      state,
+      step,
+      record,
+      carried,
+      documents,
+      conventions,
+      memory: memoryFor(state, step, lease.secrets),
+    },
     runner.howToReport ?? agents.named(agent).howToReport,
   );
   const transcript = new Transcript(run, attempt, prompt);
@@ -169,12 +177,12 @@ function writeSubmission(
 }
 
 /**
- * Masks whatever has the format of a credential in the texts that are passed on to other agents or
- * to commits. The secrets that proctor already knows are masked in every fact.
+ * Masks whatever has the format of a credential in the texts that are passed on to other agents,
+ * commits or reports. The secrets that proctor already knows are masked in every fact.
  */
 async function withoutCredentials(report: Report): Promise<Report> {
   const masked = { ...report };
-  for (const key of ["summary", "notes", "commit_message"] as const)
+  for (const key of ["summary", "notes", "commit_message", "no_change", "unprovable"] as const)
     for (const { value } of await findByFormat(report[key] ?? ""))
       masked[key] = masked[key]?.replaceAll(value, "***");
   return masked;

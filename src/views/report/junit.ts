@@ -3,7 +3,7 @@
 
 import builder, { type XMLElement } from "xmlbuilder";
 import type { ReportedStep, RunReport } from "../../queries/report.ts";
-import { proofRemarks, proofText } from "../../rules/proof-summary.ts";
+import { doubtText, proofRemarks, proofText } from "../../rules/proof-summary.ts";
 import { describeEdits } from "../../rules/review.ts";
 import type { StepState } from "../../rules/step-state.ts";
 import { oneLine } from "../../text/clip.ts";
@@ -108,6 +108,9 @@ function outcomeOf(step: ReportedStep): JunitCase["outcome"] {
 function runCase(report: RunReport): JunitCase {
   const { state, reason } = report;
   const message = reason ?? "The run is still going.";
+  const doubts = report.steps.flatMap(({ id, doubts }) =>
+    doubts.map((doubt) => `${id}: ${doubtText(doubt)}`),
+  );
   return {
     name: "The run completed, and its final tip passed",
     durationMs: 0,
@@ -116,6 +119,6 @@ function runCase(report: RunReport): JunitCase {
         ? null
         : { as: state === "failed" ? "failure" : "error", message, detail: message },
     properties: { state },
-    output: [`${tallyText(report)}.`, ...cautionsOf(report)],
+    output: [`${tallyText(report)}.`, ...cautionsOf(report), ...doubts],
   };
 }

@@ -1,7 +1,8 @@
 // The wording that all formats of a run's report share.
 
+import type { Decision } from "../../queries/account.ts";
 import type { Need, ReportedStep, RunReport } from "../../queries/report.ts";
-import { doubtText, landedText } from "../../rules/proof-summary.ts";
+import { landedText } from "../../rules/proof-summary.ts";
 import { NO_FILE } from "../../rules/review.ts";
 import { clipOutput } from "../../text/check-output.ts";
 import { count } from "../../text/clip.ts";
@@ -16,6 +17,21 @@ export const NEEDS: Record<Need["kind"], string> = {
   "test-edit": "test edit",
   unproved: "lacks proof",
 };
+
+export const DECISIONS: Record<Decision["kind"], string> = {
+  answer: "Answered",
+  note: "Left a note for",
+  correction: "Corrected",
+  rejection: "Rejected",
+  approval: "Approved",
+  skip: "Skipped",
+  cancellation: "Canceled",
+};
+
+/** Marks an agent's words, which proctor has not verified. */
+export const AGENT_SAYS = "Its agent says:";
+
+export const capitalised = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
 
 /** Cleans text from a plan, an agent or a check, and shortens it to about `limit` characters. */
 export const excerpt = (text: string, limit = 4000) => clipOutput(printable(text).trimEnd(), limit);
@@ -58,16 +74,9 @@ export function reasonBeyondNeeds({ reason, reasonStep, needs }: RunReport): str
 }
 
 /** The warnings that a reader should see before trusting the result. */
-export function cautionsOf({ warnings, red, allowedEdits, steps, needs }: RunReport): string[] {
-  // A step's review lists its doubts already.
-  const inReview = new Set(
-    needs.filter(({ kind }) => kind === "test-edit" || kind === "unproved").map(({ step }) => step),
-  );
+export function cautionsOf({ warnings, red, allowedEdits, steps }: RunReport): string[] {
   return [
     ...warnings,
-    ...steps
-      .filter(({ id }) => !inReview.has(id))
-      .flatMap(({ id, doubts }) => doubts.map((doubt) => `${id}: ${doubtText(doubt)}`)),
     ...red.map((check) => `The plan-wide check \`${check}\` was still red at the last landing.`),
     ...allowedEdits.map(
       ({ step, path }) =>

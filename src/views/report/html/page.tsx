@@ -28,6 +28,7 @@ import {
   tallyText,
   unpricedText,
 } from "../wording.ts";
+import { AccountOfWork } from "./account.tsx";
 import reportStyles from "./report.css";
 import { anchorOf, each, Output, Prose, Steps } from "./steps.tsx";
 
@@ -83,6 +84,7 @@ function Page({ report }: ReportProps) {
               <Prose text={text} />
             </div>
           ))}
+          <AccountOfWork account={report.account} />
           {needs.length > 0 && (
             <section className="panel" id="needs">
               <h2>Needs a person</h2>

@@ -1,6 +1,7 @@
 // Makes untrusted text safe in GitHub's Markdown. GitHub finds links, mentions and issue references
 // even in escaped text, everywhere except in code. So all such text is written as code.
 import { oneLine } from "../../../text/clip.ts";
+import { inert } from "../../../text/inert.ts";
 import { fenced } from "../../../text/markdown.ts";
 import { printable } from "../../../text/printable.ts";
 import { excerpt } from "../wording.ts";
@@ -8,23 +9,15 @@ import { excerpt } from "../wording.ts";
 /** The invisible word joiner. Inserted in a word, it stops GitHub from recognising that word. */
 const JOINER = "\u2060";
 
-/**
- * Matches phrases such as "fixes #1". A squash merge can copy a pull request's body into the commit
- * message, where such a phrase closes an issue even if it was written as code.
- */
-const CLOSING_KEYWORD =
-  /\b(clos|fi|resolv)(?=(?:e[sd]?|x|xe[sd])[:\s]{1,20}\S{0,200}?(?:#|gh-|\/issues\/|\/pull\/)\d)/gi;
-const disableClosingKeywords = (text: string) => text.replace(CLOSING_KEYWORD, `$1${JOINER}`);
-
 export function codeSpan(text: string, limit = 200): string {
-  const line = disableClosingKeywords(oneLine(printable(text), limit));
+  const line = inert(oneLine(printable(text), limit));
   if (!line) return "";
   const ticks = "`".repeat(1 + Math.max(0, ...(line.match(/`+/g) ?? []).map((run) => run.length)));
   return ticks.length > 1 ? `${ticks} ${line} ${ticks}` : `\`${line}\``;
 }
 
 export function codeBlock(text: string, limit: number): string {
-  return fenced(disableClosingKeywords(excerpt(text, limit)), "text");
+  return fenced(inert(excerpt(text, limit)), "text");
 }
 
 /**
@@ -37,8 +30,5 @@ export function tableRow(cells: string[]): string {
 
 /** Makes text safe for a pull request's title, where it cannot be written as code. */
 export function plainTitle(text: string): string {
-  return disableClosingKeywords(oneLine(printable(text), 100)).replace(
-    /[@#]|\bgh-|:(?=\/\/)/gi,
-    `$&${JOINER}`,
-  );
+  return inert(oneLine(printable(text), 100)).replace(/[@#]|\bgh-|:(?=\/\/)/gi, `$&${JOINER}`);
 }

@@ -10,6 +10,7 @@ import {
 } from "../../../rules/proof-summary.ts";
 import { count, short } from "../../../text/clip.ts";
 import { formatCost } from "../../../text/cost.ts";
+import { footprintText } from "../../footprint.ts";
 import { headlineOf, spendText } from "../../style.ts";
 import {
   cautionsOf,
@@ -20,6 +21,7 @@ import {
   tallyText,
   unpricedText,
 } from "../wording.ts";
+import { accountText } from "./account.ts";
 import { codeBlock, codeSpan, tableRow } from "./escape.ts";
 import { bytes, FRAME_BYTES, fitWithin, MARKS, paragraphs } from "./parts.ts";
 
@@ -34,6 +36,9 @@ export const MIN_REPORT_BYTES = 16_000;
 /** The table of steps is collapsed when it has more rows than this. */
 const MAX_UNCOLLAPSED_ROWS = 30;
 
+/** The most that the account may take of the room which it shares with the table of steps. */
+const ACCOUNT_SHARE = 0.7;
+
 /** Renders the report in at most `maxBytes`. Items that do not fit are replaced by their count. */
 export function markdownReport(report: RunReport, maxBytes = BODY_BYTES): string {
   const { needs, steps } = report;
@@ -42,22 +47,25 @@ export function markdownReport(report: RunReport, maxBytes = BODY_BYTES): string
   const room = maxBytes - bytes(top + end);
   const asks = needs.map((need) => needText(need, report));
   const needed =
-    needs.length > 0 ? `### Needs a person\n\n${fitWithin(room / 2, asks, "\n\n")}` : "";
-  const table = stepTable(steps, room - bytes(needed));
+    needs.length > 0 ? `### Needs a person\n\n${fitWithin(room / 3, asks, "\n\n")}` : "";
+  const account = accountText(report.account, (room - bytes(needed)) * ACCOUNT_SHARE);
+  const table = stepTable(steps, room - bytes(needed + account));
   const listed =
     steps.length > MAX_UNCOLLAPSED_ROWS
       ? `<details><summary>${count(steps.length, "step")}</summary>\n\n${table}\n\n</details>`
       : `### Steps\n\n${table}`;
-  return `${paragraphs(top, needed, listed, end)}\n`;
+  return `${paragraphs(top, account, needed, listed, end)}\n`;
 }
 
 function overview(report: RunReport, maxBytes: number): string {
   const { state, needs } = report;
+  const { total } = report.account;
   const reason = reasonBeyondNeeds(report);
   const cautions = cautionsOf(report).map((text) => `- ⚠️ ${codeSpan(text, 400)}`);
   return paragraphs(
     `## ${MARKS[state]} ${headlineOf(report)[0]}. ${tallyText(report)}`,
     [
+      ...(total?.length ? [`- **Footprint:** ${footprintText(total)}`] : []),
       `- **Needs a person:** ${needs.length > 0 ? count(needs.length, "item") : reason && state !== "canceled" ? "see below" : "nothing"}`,
       `- **Cost:** ${spendText(report).replace("cost ", "")}${unpricedText(report) ? `. ${unpricedText(report)}` : ""}`,
       ...(report.models.length > 0
