@@ -5,9 +5,18 @@ import { printable } from "../text/printable.ts";
 import { quote } from "../text/shell.ts";
 import { paintFor } from "../views/style.ts";
 import { adviceText, ownCommand } from "./advice.ts";
+import { interruptible } from "./interrupt.ts";
 
 export async function initCommand(): Promise<number> {
-  const { config, plan, agent, checks, hasCommit } = await init();
+  const { config, plan, agent, checks, suite, hasCommit } = await interruptible((signal) =>
+    init({
+      signal,
+      onSuite: (commands) =>
+        console.error(
+          printable(`Running ${commands.join("; ")} in a worktree, to see if it passes.`),
+        ),
+    }),
+  );
   const describe = ({ file, written }: typeof plan, about: string) =>
     written ? `Wrote ${file}, ${about}.` : `Left ${file} as it is.`;
   console.log(describe(config, "which requires proof of each step"));
@@ -16,6 +25,13 @@ export async function initCommand(): Promise<number> {
   console.log(
     printable(`\nAgent: ${agent.name ?? agent.problem}\nTests: ${checks.join("; ") || noCheck}\n`),
   );
+  if (suite) {
+    const verdict =
+      suite.failures.length === 0
+        ? "The tests pass in a worktree, so require-green is on: no agent starts while they fail."
+        : `Once the tests pass in a worktree, turn on require-green in ${CONFIG_FILE}.`;
+    console.log(printable(`${[...suite.failures, ...suite.advice, verdict].join("\n")}\n`));
+  }
 
   const proctor = ownCommand();
   const next: [string, string][] = [

@@ -104,6 +104,13 @@ const VERIFICATION = {
     help: "send an unproved or doubted step back to its agent",
     offHelp: "let such steps land, and forget an earlier --require-proof",
   },
+  requireGreen: {
+    type: (t) => t.boolean,
+    default: false,
+    remembered: true,
+    help: "start no agent if a plan-wide check fails already",
+    offHelp: "start anyway, and forget an earlier --require-green",
+  },
   proofRuns: {
     type: (t) => t.whole(100, 0),
     default: 3,

@@ -4,6 +4,7 @@ import { UserError } from "../errors.ts";
 import { which } from "../process/which.ts";
 import { Git } from "./git.ts";
 import { Objects } from "./objects.ts";
+import { SparseCheckout } from "./sparse.ts";
 
 /** `git merge-tree --write-tree` came with this version. */
 const OLDEST_GIT = [2, 38] as const;
@@ -24,6 +25,8 @@ export interface Repository {
    * case.
    */
   config: [key: string, value: string][];
+  /** Set if the user's checkout is sparse. */
+  sparse?: SparseCheckout | null;
 }
 
 export async function gitVersion(env: NodeJS.ProcessEnv): Promise<string> {
@@ -78,7 +81,9 @@ export async function openRepository(cwd: string, env: NodeJS.ProcessEnv): Promi
 
   const [root = "", gitDir = ""] = places.value.split("\n").map((folder) => realpathSync(folder));
   const git = new Git(root, env, settings.value);
-  return { root, gitDir, git, objects: new Objects(git), config: settings.value };
+  const objects = new Objects(git);
+  const sparse = await SparseCheckout.read({ git, objects }, settings.value);
+  return { root, gitDir, git, objects, config: settings.value, sparse };
 }
 
 export function configValue(repository: Repository, key: string): string | undefined {

@@ -15,7 +15,7 @@ const END_OF_CHANGES = `-${randomUUID()}\n`;
 
 /** Every file that differs between two commits or trees. A rename is a deletion and an addition. */
 export async function changesBetween(
-  { git, objects }: Repository,
+  { git, objects }: Pick<Repository, "git" | "objects">,
   from: string,
   to: string,
 ): Promise<Change[]> {
@@ -57,7 +57,8 @@ export async function treeWith(
   try {
     await git.run(["read-tree", base], { env });
     await git.run(["update-index", "-z", "--index-info"], { env, input });
-    return await git.text(["write-tree"], { env });
+    // Without the flag, git would fetch every file that a partial clone lacks.
+    return await git.text(["write-tree", "--missing-ok"], { env });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

@@ -7,6 +7,7 @@ import type { Recorded } from "../rules/facts.ts";
 import type { RunSocket } from "../socket/run-socket.ts";
 import type { Home } from "../store/home.ts";
 import type { MergeQueue } from "../verify/merge-queue.ts";
+import type { MissingFiles } from "../verify/missing-files.ts";
 import type { Verifier } from "../verify/verifier.ts";
 import type { RunAgents } from "../workspace/run-agents.ts";
 import type { Lease } from "./lease.ts";
@@ -38,5 +39,6 @@ export interface ActiveRun extends LeasedRun {
   availability: Availability;
   runner: AttemptRunner;
   verifier: Verifier;
+  missingFiles: MissingFiles | null;
   queue: MergeQueue;
 }

@@ -15,6 +15,7 @@ import { Workspace } from "../workspace/workspace.ts";
 import { repointedWarning } from "../worktree/environment/python.ts";
 import type { ActiveRun, LeasedRun } from "./active-run.ts";
 import { uncommittedWarning, watchCheckout } from "./checkout-watch.ts";
+import { explainFailedSteps } from "./failed-steps.ts";
 import type { Lease } from "./lease.ts";
 import { RunLoop } from "./loop.ts";
 import { ignoredBaseWarning, type OpenedRun } from "./start/open.ts";
@@ -97,11 +98,13 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
     });
     if (fleet) active.runner = fleet.attemptRunner(active.runner);
 
+    const attemptsBefore = lease.state.attempts.length;
     const loop = new RunLoop(active, notifier, signal);
     // If a person's decision arrives at the last moment, the end is not recorded and the run goes
     // on.
     for (let ended = false; !ended; ) {
       const obstacle = await loop.runUntilIdle();
+      await explainFailedSteps(active, attemptsBefore, signal);
       const { seq } = lease.journal;
       const warnings = [
         ...(await checkout.strayEditWarning()),

@@ -108,6 +108,9 @@ async function blame(
       },
     }),
   );
+  if (unowned)
+    for (const warning of (await run.missingFiles?.explain(failures, signal)) ?? [])
+      lease.warn(warning);
   if (facts.length > 0) writeUnlessStale(run, signal, facts);
   return unowned ? { state: "failed", reason: unowned } : null;
 }

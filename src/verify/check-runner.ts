@@ -29,6 +29,8 @@ export interface Experiment {
   /** The Go tests to run, since Go selects tests by name and not by file. Empty for all. */
   onlyGoTests: string[];
   timeoutMs: number;
+  /** Ignored files of the user's checkout, to be copied in for this run alone. */
+  ignoredFiles?: string[];
 }
 
 export interface CheckRun {

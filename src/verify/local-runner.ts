@@ -11,7 +11,7 @@ import { SetupError, type WorktreePaths } from "../worktree/provisioner.ts";
 import { saysPortInUse } from "../worktree/services/neighbours.ts";
 import { ServiceError } from "../worktree/services/service.ts";
 import type { RunningServices } from "../worktree/services/services.ts";
-import { remove } from "../worktree/setup/files.ts";
+import { remove, withCopies } from "../worktree/setup/files.ts";
 import type { CheckRequest, CheckRun, CheckRunner } from "./check-runner.ts";
 import { failuresFirst } from "./reports/failures.ts";
 import { installHooks, marksLeft, prepareExperiment } from "./reports/hooks.ts";
@@ -27,6 +27,8 @@ interface LocalRunnerOptions {
   pool: WorktreePool;
   /** Hidden checks have their own worktrees, so nothing that they leave meets another check. */
   hidden: { pool: WorktreePool; files: HiddenFiles };
+  /** The user's checkout. */
+  root: string;
   launch: WorktreeLauncher;
   env: NodeJS.ProcessEnv;
   timeoutMs: number;
@@ -43,8 +45,10 @@ export class LocalCheckRunner implements CheckRunner {
   async run(request: CheckRequest): Promise<CheckRun> {
     try {
       if (request.hidden) return await this.#runHidden(request);
-      return await this.#options.pool.use({ ...request, withServices: true }, ({ paths }, up) =>
-        this.#runIn(paths, up, request),
+      const { pool, root } = this.#options;
+      const files = request.experiment?.ignoredFiles ?? [];
+      return await pool.use({ ...request, withServices: true }, ({ paths }, up) =>
+        withCopies(root, files, paths.path, () => this.#runIn(paths, up, request)),
       );
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;

@@ -45,7 +45,7 @@ export class CloneCache {
     mkdirSync(this.#home.worktrees(this.#name), { recursive: true });
     for (const { name, kind, isLive } of this.#home.existingWorktrees().flatMap(ownersIn)) {
       if (kind !== "worker" || isLive()) continue;
-      const stops = pendingStopsIn(this.#home.worktrees(name));
+      const stops = this.#home.existingWorktrees(name).flatMap((folder) => pendingStopsIn(folder));
       for (const warning of await runPendingStops(stops, this.#home.owner(name), this.#env))
         this.#say(warning);
       await endOrphans(this.#home.owner(name));

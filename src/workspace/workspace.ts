@@ -12,6 +12,7 @@ import type { CheckRunner } from "../verify/check-runner.ts";
 import { Checks } from "../verify/checks.ts";
 import { LocalCheckRunner } from "../verify/local-runner.ts";
 import { Merger } from "../verify/merger.ts";
+import { MissingFiles } from "../verify/missing-files.ts";
 import { allResolvers } from "../verify/resolvers/index.ts";
 import { ToolRunner } from "../verify/resolvers/tool-runner.ts";
 import { Checkouts } from "../worktree/environment/checkouts.ts";
@@ -81,6 +82,8 @@ export class Workspace {
   readonly checkPool: WorktreePool;
   readonly hiddenFiles: HiddenFiles;
   readonly merger: Merger;
+  /** Null if checks run on other machines. */
+  readonly missingFiles: MissingFiles | null;
   readonly #repository: Repository;
   readonly #folder: string;
   readonly #services: Services;
@@ -142,6 +145,7 @@ export class Workspace {
       options.verifiers ??
       new LocalCheckRunner({
         pool: this.checkPool,
+        root: repository.root,
         hidden: {
           pool: new WorktreePool(repository, this.#folder, "hidden", provisioner, services),
           files: this.hiddenFiles,
@@ -167,6 +171,9 @@ export class Workspace {
     );
     const tools = new ToolRunner({ pool, launch, env, timeoutMs: settings.setupTimeout });
     this.merger = new Merger(repository, allResolvers(tools));
+    this.missingFiles = options.verifiers
+      ? null
+      : new MissingFiles({ repository, settings, checks: this.checks, store: home.path });
   }
 
   /**

@@ -46,11 +46,14 @@ const joined = (names: string[]) => names.sort().join("/");
  */
 export class FolderScanner {
   readonly #objects: Objects;
+  readonly #isSparse: boolean;
   readonly #listings = new Memo<TreeListing>(REMEMBERED_CHARACTERS, ({ names }) => names.length);
   readonly #attributes = new Memo<string>(REMEMBERED_FOLDERS);
 
-  constructor(objects: Objects) {
+  /** In a sparse checkout it is no fault that a folder is missing. */
+  constructor(objects: Objects, isSparse = false) {
     this.#objects = objects;
+    this.#isSparse = isSparse;
   }
 
   /**
@@ -74,6 +77,7 @@ export class FolderScanner {
       for (const { prefix, tree, names, subfolders, attributes } of await Promise.all(listed)) {
         const folder = `${root}/${prefix}`.slice(0, -1);
         const stats = lstatSync(folder, { throwIfNoEntry: false });
+        if (!stats && this.#isSparse) continue;
         if (!stats?.isDirectory()) return "broken";
         if ((stats.mode & OWNER_RIGHTS) !== OWNER_RIGHTS)
           chmodSync(folder, stats.mode | OWNER_RIGHTS);

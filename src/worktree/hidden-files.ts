@@ -9,7 +9,7 @@ import { few } from "../text/clip.ts";
 import { SetupError } from "./provisioner.ts";
 import { contains } from "./sandbox/policy.ts";
 import { findListed, relativeEntry } from "./setup/copies.ts";
-import { lstatIfExists, makeParentFolders, remove, replaceWithCopy } from "./setup/files.ts";
+import { withCopies } from "./setup/files.ts";
 
 type CheckoutLocation = Pick<Repository, "root" | "git">;
 
@@ -72,16 +72,7 @@ export class HiddenFiles {
 
   /** Calls `work` with the hidden files in `folder`, in place of whatever was at their paths. */
   async placedIn<T>(folder: string, work: () => Promise<T>): Promise<T> {
-    const files = await this.required();
-    try {
-      for (const file of files)
-        await replaceWithCopy(realpathSync(path.join(this.#checkout.root, file)), folder, file);
-      return await work();
-    } finally {
-      // The check may have removed the whole worktree, or put a link in its place.
-      if (lstatIfExists(folder)?.isDirectory())
-        for (const file of files) await remove(makeParentFolders(folder, file));
-    }
+    return withCopies(this.#checkout.root, await this.required(), folder, work);
   }
 
   /** A mistake in a setting is the user's to correct, and must not count as a check's failure. */

@@ -16,7 +16,9 @@ import {
 import path from "node:path";
 import { logIgnored } from "../debug.ts";
 import { codeOf } from "../errors.ts";
+import { hookSwitches } from "../git/git.ts";
 import { configValue, type Repository } from "../git/repository.ts";
+import { PATTERNS_FILE, promisorRemotes } from "../git/sparse.ts";
 
 /**
  * The git settings that are copied from the user's repository: those that decide what files and
@@ -25,11 +27,15 @@ import { configValue, type Repository } from "../git/repository.ts";
 const INHERITED_SETTINGS =
   /^(user|filter|diff|merge|lfs)\.|^core\.(autocrlf|eol|safecrlf|filemode|ignorecase|symlinks|precomposeunicode|attributesfile|excludesfile)$/;
 
+/** What a fetch needs, apart from headers, which may hold a token. */
+const FETCH_SETTINGS =
+  /^(credential\.|http\.(?!.*extraheader$)|url\..*\.insteadof$|core\.sshcommand$)/;
+
 /** The files that all of a run's inner repositories start with, by their path in `.git`. */
 export type GitDirTemplate = Record<string, string>;
 
 export async function innerTemplate(repository: Repository): Promise<GitDirTemplate> {
-  const { git, gitDir, config } = repository;
+  const { git, gitDir, config, sparse } = repository;
   const format = configValue(repository, "extensions.objectformat");
   const settings: Repository["config"] = [
     ["user.name", "proctor"],
@@ -37,11 +43,17 @@ export async function innerTemplate(repository: Repository): Promise<GitDirTempl
     ...config.filter(([key]) => INHERITED_SETTINGS.test(key)),
     ["core.repositoryformatversion", format ? "1" : "0"],
     ["core.hookspath", "/dev/null"],
+    ...hookSwitches(config).map((key): [string, string] => [key, "false"]),
+    ...partialCloneSettings(repository),
     ["core.fsmonitor", "false"],
     ["commit.gpgsign", "false"],
     ["gc.auto", "0"],
   ];
   if (format) settings.push(["extensions.objectformat", format]);
+  if (sparse) {
+    const cone = configValue(repository, "core.sparsecheckoutcone") ?? "false";
+    settings.push(["core.sparsecheckout", "true"], ["core.sparsecheckoutcone", cone]);
+  }
 
   const theirs = (file: string) =>
     existsSync(path.join(gitDir, file)) ? readFileSync(path.join(gitDir, file), "utf8") : "";
@@ -60,7 +72,26 @@ export async function innerTemplate(repository: Repository): Promise<GitDirTempl
     "info/exclude": theirs("info/exclude"),
     "info/attributes": theirs("info/attributes"),
     shallow: theirs("shallow"),
+    [PATTERNS_FILE]: sparse?.patterns ?? "",
   };
+}
+
+/** Lets git fetch the old files that a partial clone lacks, from remotes that take no push. */
+function partialCloneSettings(repository: Repository): Repository["config"] {
+  const remotes = promisorRemotes(repository.config).flatMap((name): Repository["config"] => {
+    const url = repository.config.find(([key]) => key === `remote.${name}.url`)?.[1];
+    if (!url) return [];
+    const filter = configValue(repository, `remote.${name}.partialclonefilter`) ?? "blob:none";
+    const remote = `remote.${name}-objects`;
+    return [
+      [`${remote}.url`, url.includes(":") ? url : path.resolve(repository.root, url)],
+      [`${remote}.pushurl`, "/dev/null"],
+      [`${remote}.promisor`, "true"],
+      [`${remote}.partialclonefilter`, filter],
+    ];
+  });
+  if (remotes.length === 0) return [];
+  return [...remotes, ...repository.config.filter(([key]) => FETCH_SETTINGS.test(key))];
 }
 
 const HEAD_FILE = "refs/heads/proctor-work";

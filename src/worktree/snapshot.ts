@@ -48,7 +48,14 @@ export async function addWork(context: Context, scan: Scan): Promise<Omit<Snapsh
   // A folder with too many new files may also hold edits to tracked ones.
   if (many.length > 0) await add(context, "--update", pathsOf(large));
   if (submodules.length > 0)
-    await worktree.git(["update-index", "--add", "--remove", "--", ...submodules]);
+    await worktree.git([
+      "update-index",
+      "--add",
+      "--remove",
+      "--ignore-skip-worktree-entries",
+      "--",
+      ...submodules,
+    ]);
 
   return {
     leftOut: [...oversize, ...refused, ...found.filter((each) => !scan.selfIgnored.has(each.path))],

@@ -1,5 +1,6 @@
 import {
   appendFileSync,
+  copyFileSync,
   existsSync,
   lstatSync,
   mkdirSync,
@@ -22,10 +23,11 @@ import { removeFolder } from "./remove.ts";
 import { scanWorktree } from "./scan.ts";
 import { explainLfs } from "./setup/lfs.ts";
 import { addWork, type Snapshot } from "./snapshot.ts";
+import { markLeftOut, sparseIndexOf } from "./sparse-index.ts";
 
 /** Caches of what git trees hold, which all the worktrees of a pool share. */
-export function treeReaders({ objects }: Repository) {
-  return { folders: new FolderScanner(objects), gitlinks: new Gitlinks(objects) };
+export function treeReaders({ objects, sparse }: Repository) {
+  return { folders: new FolderScanner(objects, Boolean(sparse)), gitlinks: new Gitlinks(objects) };
 }
 
 /**
@@ -92,7 +94,7 @@ export class Worktree {
     for (const folder of [this.paths.path, this.paths.scratch])
       mkdirSync(folder, { recursive: true });
     this.#provided = [];
-    await this.git(["read-tree", "--reset", "-u", commit]).catch(explainLfs);
+    await this.#checkOut(commit).catch(explainLfs);
     this.#indexStamp = stampOf(this.#index);
     this.#lastFullCheckout = { commit, at: Math.floor(Date.now() / 1000) };
     writeInnerRepository(this.paths.path, template, head, this.#index);
@@ -100,7 +102,7 @@ export class Worktree {
 
   /** Does the slow part of a reset to `tree` early, so that little is left for the reset itself. */
   async prepareFor(tree: string): Promise<void> {
-    if (!(await this.#canResetTo(tree))) return;
+    if (this.#repository.sparse || !(await this.#canResetTo(tree))) return;
     await this.#readTree(tree);
   }
 
@@ -141,6 +143,7 @@ export class Worktree {
       rmSync(this.#index, { recursive: true, force: true });
       await this.git(["read-tree", start]);
     }
+    await markLeftOut(this.#repository, this);
     const ignores = existsSync(this.#ignoreFile)
       ? ["-c", `core.excludesFile=${this.#ignoreFile}`]
       : [];
@@ -158,7 +161,7 @@ export class Worktree {
     try {
       const { tree } = await this.#repository.objects.commit(commit);
       if (!(await this.#canResetTo(tree))) return false;
-      const condition = await this.#restoreFiles(tree);
+      const condition = await this.#restoreFiles(commit, tree);
       if (condition === "broken") return false;
       const kept = this.#provided.flatMap((file) => ["-e", ignorePattern(file)]);
       if (condition === "extra-files") await this.git(["clean", "-ffdxq", ...kept]);
@@ -184,10 +187,17 @@ export class Worktree {
     return (await folders.attributesOf(tree)) === (await folders.attributesOf(first.tree));
   }
 
-  async #restoreFiles(tree: string): Promise<FolderCondition> {
+  async #restoreFiles(commit: string, tree: string): Promise<FolderCondition> {
     const expected = new Set([".git", ...this.#provided.map((file) => file.replace(/\/$/, ""))]);
     const repairFolders = () =>
       this.#readers.folders.repair(this.paths.path, tree, expected, this.#statCache);
+    if (this.#repository.sparse) {
+      // The same tree can have other files present, so there is no shortcut.
+      this.#indexStamp = null;
+      await this.#checkOut(commit);
+      this.#indexStamp = stampOf(this.#index);
+      return repairFolders();
+    }
     if (this.#snapshotTree === tree) return repairFolders();
     if (this.#statCleanTree === tree) {
       // Comparing the files costs a fraction of a reset, and most checks leave them unchanged.
@@ -200,6 +210,13 @@ export class Worktree {
     }
     await this.#readTree(tree);
     return repairFolders();
+  }
+
+  async #checkOut(commit: string): Promise<void> {
+    const { sparse } = this.#repository;
+    if (!sparse) return void (await this.git(["read-tree", "--reset", "-u", commit]));
+    await sparse.checkOut(commit, this.paths.path, this.#index);
+    copyFileSync(this.#index, sparseIndexOf(this));
   }
 
   async #readTree(tree: string): Promise<void> {

@@ -227,7 +227,7 @@ test("bytecode under a prefix is not taken for a file of the same size and time"
   expect(fs.existsSync(`${project.dir}/bytecode`)).toBe(false);
 });
 
-test("an agent's own editable install misleads no check, and is reported", async ({
+test("a write to the user's environment by its full path misleads no check, and is reported", async ({
   project,
   skip,
 }) => {
@@ -237,6 +237,69 @@ test("an agent's own editable install misleads no check, and is reported", async
   project.agent(`touch a.txt; echo "$PWD/src" > ${site}/till.pth`);
   const { warnings } = (await project.run("--attempts", "1")).exits(0).json;
   expect(warnings).toEqual([expect.stringContaining("now imports from a worktree")]);
+});
+
+test("what an agent or set-up installs goes into the worktree's own environment", {
+  tags: "slow",
+}, async ({ project, skip }) => {
+  const check =
+    "accept: test -f a.txt && python -c 'import from_setup, theirs' && ! python -c 'import from_agent'";
+  project.create(inOrder(item("a", check)), { ...PACKAGE, "pyproject.toml": PYPROJECT });
+  const venv = `${project.dir}/venv`;
+  const site = activate({ skip }, project, venv);
+  inCheckout(project, PIP);
+  fs.writeFileSync(`${site}/theirs.py`, "");
+  const pip = `#!${venv}/bin/python\nfrom pip._internal.cli.main import main\nraise SystemExit(main())\n`;
+  fs.writeFileSync(`${venv}/bin/pip`, pip, { mode: 0o755 });
+  project.link(need({ skip }, "uv"));
+  const contents = () =>
+    inCheckout(project, `find ${venv} -type f ! -name '*.pyc' -exec cksum {} +`);
+  const before = contents();
+  const add = (name) => `touch "$(echo "$VIRTUAL_ENV"/lib/python3.??/site-packages)/${name}.py"`;
+  project.agent(`set -e; ${PIP.replace("python -m ", "")}; ls "$VIRTUAL_ENV"/lib/*/*/till-1.dist-info
+    uv pip install --offline --no-build-isolation --reinstall -e .; ${add("from_agent")}; touch a.txt`);
+
+  const run = (await project.run("--attempts", "1", "--setup", add("from_setup"))).exits(0);
+
+  expect(run.json.warnings).toEqual([]);
+  expect(contents()).toBe(before);
+});
+
+test("a conda environment's packages are seen, and installs go elsewhere", async ({
+  project,
+  skip,
+}) => {
+  project.create("", PACKAGE);
+  const conda = path.dirname(path.dirname(fs.realpathSync(need({ skip }, "pytest"))));
+  if (!fs.existsSync(`${conda}/conda-meta`)) skip("pytest does not come from conda");
+  const { sh, tree } = await worktreeOf(project);
+  const probe = `import pytest, sysconfig; print(sysconfig.get_path("purelib"))`;
+  const active = { CONDA_PREFIX: conda, PATH: `${conda}/bin:${project.env.PATH}` };
+  expect(await sh(`python -c '${probe}'`, active)).toContain(
+    path.resolve(tree, "../../setup/venv"),
+  );
+});
+
+test("a global npm install or link goes into the worktree's own folder", { tags: "slow" }, async ({
+  project,
+}) => {
+  const manifest = JSON.stringify({ name: "till", version: "1.0.0", bin: { till: "till.sh" } });
+  project.create("", { "package.json": manifest, "till.sh": "#!/bin/sh\necho linked\n" });
+  const prefix = `${project.dir}/global`;
+  fs.mkdirSync(`${prefix}/lib`, { recursive: true });
+  Object.assign(project.env, {
+    npm_config_prefix: prefix,
+    npm_config_offline: "true",
+    npm_config_audit: "false",
+    npm_config_loglevel: "silent",
+  });
+  const { sh } = await worktreeOf(project);
+  for (const install of ["link", "install -g ."])
+    expect(await sh(`npm ${install} >&2 && till && npm uninstall --global till >&2`)).toBe(
+      "linked",
+    );
+  expect(fs.readdirSync(prefix, { recursive: true })).toEqual(["lib"]);
+  expect(await sh("npm prefix -g")).toBe(prefix);
 });
 
 for (const flags of [[], ["--sandbox"]]) {

@@ -18,7 +18,7 @@ export async function clearUpAfter(cleaner: Cleaner, journal: Journal): Promise<
   const name = cleaner.nameOf(state);
   // End only the processes of earlier starts, because the run may be resumed at any moment.
   const starts = Array.from({ length: epoch }, (_, index) => home.owner(id, index + 1));
-  const stops = pendingStopsIn(home.worktrees(id));
+  const stops = home.existingWorktrees(id).flatMap((folder) => pendingStopsIn(folder));
   journal.refresh();
   if (journal.state.epoch === epoch) await cleaner.stopServices(stops, home.owner(id, epoch), name);
   await cleaner.endProcesses(starts, name);
@@ -66,7 +66,11 @@ export async function clearShared(cleaner: Cleaner): Promise<void> {
     if (isLive()) continue;
     const what =
       kind === "worker" ? "a worker that was killed" : "an interrupted audit, sync or draft";
-    await cleaner.stopServices(pendingStopsIn(home.worktrees(name)), home.owner(name), what);
+    await cleaner.stopServices(
+      home.existingWorktrees(name).flatMap((folder) => pendingStopsIn(folder)),
+      home.owner(name),
+      what,
+    );
     await cleaner.endProcesses([home.owner(name)], what);
     for (const folder of home.existingWorktrees(name))
       await cleaner.remove(folder, `the worktrees of ${what}`, () => !isLive());

@@ -5,8 +5,8 @@ import os from "node:os";
 import path from "node:path";
 import { CONFIG_FILE, loadSettings, type Settings } from "../../config/settings.ts";
 import { gitVersion, type Repository, withRepository } from "../../git/repository.ts";
+import { checkFindings } from "./checks.ts";
 import { type Diagnosis, examine, ok } from "./diagnosis.ts";
-import { isolationFindings } from "./isolation.ts";
 import { agentFindings, nodeFinding, sandboxFindings, storeFindings } from "./machine.ts";
 import { projectFindings } from "./project.ts";
 import { serviceFindings } from "./services.ts";
@@ -51,7 +51,7 @@ async function repositoryFindings(
     const services = await serviceFindings(repository, settings, signal);
     findings.push(...services);
     if (services.some(({ status }) => status === "problem")) return findings;
-    return [...findings, ...(await isolationFindings(repository, settings, signal))];
+    return [...findings, ...(await checkFindings(repository, settings, signal))];
   };
   return [
     ok("repository", root),

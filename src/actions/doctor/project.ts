@@ -2,6 +2,7 @@
 
 import type { Settings } from "../../config/settings.ts";
 import { CONFIG_FILE } from "../../config/settings.ts";
+import { withCommandContext } from "../../context/command-context.ts";
 import { UserError } from "../../errors.ts";
 import { userCommitter } from "../../git/commits.ts";
 import { type Repository, resolveCommit } from "../../git/repository.ts";
@@ -11,6 +12,7 @@ import { defaultChecks } from "../../verify/default-checks.ts";
 import { findCopies } from "../../worktree/setup/copies.ts";
 import { createProvisioner } from "../../worktree/setup/index.ts";
 import type { SetupOptions } from "../../worktree/setup/options.ts";
+import { SAMPLE_PLAN_FILE } from "../init/samples.ts";
 import { type Diagnosis, examine, ok, problem, warning } from "./diagnosis.ts";
 import { missingProgram } from "./programs.ts";
 
@@ -125,8 +127,14 @@ async function signingFindings(repository: Repository, base: string): Promise<Di
   }
 }
 
+/** A run reads its plan from the checkout, so the plans that proctor knows of are left out. */
 async function checkoutFindings(repository: Repository): Promise<Diagnosis[]> {
-  const [unseen] = uncommittedWarning(await uncommittedFiles(repository));
-  if (!unseen) return [ok("checkout", "no uncommitted changes")];
-  return [warning("checkout", `${unseen} Commit any that it needs; a plan need not be committed.`)];
+  const plans = await withCommandContext(repository.root, process.env, async ({ store }) =>
+    store.runsOf(repository.gitDir).map(({ planPath }) => planPath),
+  );
+  const [unseen] = uncommittedWarning(
+    await uncommittedFiles(repository, SAMPLE_PLAN_FILE, ...plans),
+  );
+  if (!unseen) return [ok("checkout", "no uncommitted changes that a run would miss")];
+  return [warning("checkout", `${unseen} Commit any that it needs, other than its plan.`)];
 }

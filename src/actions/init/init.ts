@@ -1,6 +1,6 @@
 // `proctor init`: writes a proctor.toml and a sample plan, and never overwrites either.
 
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { KNOWN_AGENTS } from "../../agents/registry.ts";
 import { CONFIG_FILE, loadSettings, type Settings } from "../../config/settings.ts";
@@ -8,9 +8,16 @@ import { codeOf, messageOf, UserError } from "../../errors.ts";
 import { resolveCommit, withRepository } from "../../git/repository.ts";
 import { defaultChecks } from "../../verify/default-checks.ts";
 import { RunAgents } from "../../workspace/run-agents.ts";
-import { SAMPLE_PLAN, sampleConfig } from "./samples.ts";
+import { type SuiteTrial, trySuite, withScratchWorkspace } from "../suite-trial.ts";
+import { SAMPLE_PLAN, SAMPLE_PLAN_FILE, sampleConfig } from "./samples.ts";
 
-export function init() {
+interface InitRequest {
+  signal: AbortSignal;
+  /** Called before the project's tests run, which can take minutes. */
+  onSuite(checks: string[]): void;
+}
+
+export function init({ signal, onSuite }: InitRequest) {
   return withRepository(process.cwd(), process.env, async (repository) => {
     const settings = loadSettings(repository.root);
     const head = await resolveCommit(repository, "HEAD");
@@ -20,12 +27,27 @@ export function init() {
     const fromHere = (name: string) =>
       path.relative(process.cwd(), path.join(repository.root, name));
 
-    const config = sampleConfig(agent.name ?? KNOWN_AGENTS[0] ?? "", checks[0] ?? "make test");
+    // `require-green` would stop every run of a project whose tests fail, so they are tried first.
+    let suite: SuiteTrial | null = null;
+    if (head && checks.length > 0 && !existsSync(fromHere(CONFIG_FILE))) {
+      onSuite(checks);
+      suite = await withScratchWorkspace(repository, settings, signal, (workspace, signal) =>
+        trySuite(workspace, head, checks, signal),
+      );
+    }
+
+    const isGreen = suite?.failures.length === 0;
+    const config = sampleConfig(
+      agent.name ?? KNOWN_AGENTS[0] ?? "",
+      checks[0] ?? "make test",
+      isGreen,
+    );
     return {
       config: create(fromHere(CONFIG_FILE), config),
-      plan: create(fromHere("plan.md"), SAMPLE_PLAN),
+      plan: create(fromHere(SAMPLE_PLAN_FILE), SAMPLE_PLAN),
       agent,
       checks,
+      suite,
       hasCommit: Boolean(head),
     };
   });

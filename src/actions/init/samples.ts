@@ -1,12 +1,17 @@
 // What `proctor init` writes.
 
+export const SAMPLE_PLAN_FILE = "plan.md";
+
 /** Examples use dotted keys, not [tables], so that each line works on its own. */
-export function sampleConfig(agent: string, check: string): string {
+export function sampleConfig(agent: string, check: string, isGreen: boolean): string {
   return `# Settings for proctor. To use one, remove its "#". Flags of the same name win.
 # This file holds commands that proctor runs as you: trust it like a Makefile.
 
 # A step that no check or test proves goes back to its agent, and in the end waits for you.
 require-proof = true
+
+# No agent starts while the project's tests fail.
+${isGreen ? "" : "# "}require-green = true
 
 # The agent writes each commit's message, in this repository's style. Also takes {title} and {id}.
 commit-message = "{message}"

@@ -4,6 +4,7 @@ import path from "node:path";
 import { LocalAttemptRunner } from "../../agents/local-runner.ts";
 import { commitConventions } from "../../agents/prompt-conventions.ts";
 import { planPathOf } from "../../context/command-context.ts";
+import { UserError } from "../../errors.ts";
 import type { Branch } from "../../git/branch.ts";
 import { userCommitter } from "../../git/commits.ts";
 import type { Repository } from "../../git/repository.ts";
@@ -11,6 +12,8 @@ import type { Plan } from "../../plan/plan.ts";
 import { Availability } from "../../rules/availability.ts";
 import { asChecks, hiddenChecksIn } from "../../rules/checks.ts";
 import { Schedule } from "../../rules/schedule.ts";
+import { clipOutput } from "../../text/check-output.ts";
+import { short } from "../../text/clip.ts";
 import { describeFailure } from "../../verify/checks.ts";
 import { MergeQueue } from "../../verify/merge-queue.ts";
 import type { VerifyTools } from "../../verify/tools.ts";
@@ -23,6 +26,8 @@ import type { Lease } from "../lease.ts";
 /** What planning tools write beside a plan, and what its steps refer to. */
 const DOCUMENT =
   /^((spec|design|requirements|bugfix|proposal|plan|research|data-model|quickstart|prd)\.md|contracts|specs)$/i;
+
+const MAX_SHOWN_OUTPUT = 4000;
 
 export async function prepareRun(
   run: LeasedRun,
@@ -52,7 +57,7 @@ export async function prepareRun(
   });
   tools.maskFromNowOn = (values) => lease.secrets.add(values);
   lease.secrets.add((await tools.knownSecrets).values.map(({ value }) => value));
-  await tryChecks(lease, workspace, tools, signal);
+  await tryChecks(run, workspace, tools, signal);
 
   const verifier = new Verifier(tools);
   return {
@@ -64,6 +69,7 @@ export async function prepareRun(
     ),
     availability: new Availability(settings, policy),
     verifier,
+    missingFiles: workspace.missingFiles,
     queue: new MergeQueue(verifier, () => lease.state.tip, settings.verifyJobs),
     runner: new LocalAttemptRunner({
       repository,
@@ -78,9 +84,12 @@ export async function prepareRun(
   };
 }
 
-/** Finds which plan-wide checks fail already, and throws if a check reads the user's checkout. */
+/**
+ * Finds which plan-wide checks fail already. Throws if a check reads the user's checkout, or if one
+ * fails under `--require-green`.
+ */
 async function tryChecks(
-  lease: Lease,
+  { lease, settings }: LeasedRun,
   workspace: Workspace,
   { suite, planChecks, commands }: VerifyTools,
   signal: AbortSignal,
@@ -96,12 +105,21 @@ async function tryChecks(
     workspace.testIsolation(tip, options?.checks ?? [], visible, either),
   ]).finally(() => done.abort());
   for (const warning of warnings ?? []) lease.warn(warning);
+  const advice = (await workspace.missingFiles?.explain(failures, signal)) ?? [];
+  if (settings.requireGreen && failures.length > 0) {
+    const outputs = failures.map((failure) =>
+      `${describeFailure(failure)} on ${short(tip)}.\n${clipOutput(failure.output, MAX_SHOWN_OUTPUT)}`.trim(),
+    );
+    const next = "No agent was started. Make it pass, or run with --no-require-green.";
+    throw new UserError([...outputs, ...advice, next].join("\n"));
+  }
   for (const failure of failures) {
     lease.warn(
       `${describeFailure(failure)} before any agent started. ` +
         "It counts against no step until it has passed, and must pass in the end.",
     );
   }
+  for (const warning of advice) lease.warn(warning);
 }
 
 /** Lists every command that the run may run as a check. The list is cached for each plan edit. */

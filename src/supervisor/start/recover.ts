@@ -23,7 +23,7 @@ export async function recoverPredecessor(
   const { lease, home } = run;
   if (!predecessor) return;
   if (predecessor.supervisor?.socket) removeSockets(home, predecessor.supervisor.socket);
-  const stops = pendingStopsIn(home.worktrees(predecessor.id));
+  const stops = home.existingWorktrees(predecessor.id).flatMap((folder) => pendingStopsIn(folder));
   for (const warning of await runPendingStops(stops, home.owner(predecessor.id), run.env))
     lease.warn(warning);
   await endOrphans(home.owner(predecessor.id));

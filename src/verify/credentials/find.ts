@@ -1,5 +1,6 @@
 // Finds the credentials that a change adds.
 import type { Repository } from "../../git/repository.ts";
+import { searchableTree } from "../../git/sparse.ts";
 import type { Change } from "../../rules/verification.ts";
 import { type Credential, findByFormat } from "./formats.ts";
 import { fingerprintOf, type KnownSecrets } from "./known.ts";
@@ -89,9 +90,17 @@ function bodyLines(value: string): string[] {
 }
 
 /** The value goes to git on standard input, so that no process list or debug log shows it. */
-async function isInCommit({ git }: Repository, commit: string, value: string): Promise<boolean> {
+async function isInCommit(repository: Repository, commit: string, value: string): Promise<boolean> {
   // The first line of a key's body is much the same in all keys of a type, so take the second.
   const [first = "", second = first] = bodyLines(value);
-  const args = ["grep", "--quiet", "--fixed-strings", "-f", "-", commit, "--"];
-  return (await git.run(args, { input: `${second}\n`, allow: [1] })).status === 0;
+  const args = [
+    "grep",
+    "--quiet",
+    "--fixed-strings",
+    "-f",
+    "-",
+    await searchableTree(repository, commit),
+    "--",
+  ];
+  return (await repository.git.run(args, { input: `${second}\n`, allow: [1] })).status === 0;
 }

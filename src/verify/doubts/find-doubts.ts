@@ -1,5 +1,6 @@
 // Reads a change with the parser, and lists what looks like a shortcut. No code is run.
 import type { Repository } from "../../git/repository.ts";
+import { searchableTree } from "../../git/sparse.ts";
 import type { Change, Doubt } from "../../rules/verification.ts";
 import { parsedLanguageOf } from "../../syntax/parser.ts";
 import { type FileChange, readChanges } from "../source-changes.ts";
@@ -85,13 +86,14 @@ async function parse(file: FileChange): Promise<ParsedFile | null> {
   return { path, role, addedLines, before, after };
 }
 
-async function search({ git }: Repository, commit: string, words: string[], globs: string[]) {
+async function search(repository: Repository, commit: string, words: string[], globs: string[]) {
   if (words.length === 0) return [];
   const flags = ["--no-color", "--files-with-matches", "--fixed-strings", "-I", "-z"];
   const patterns = words.flatMap((word) => ["-e", word]);
   const paths = globs.map((glob) => `:(icase)${glob}`);
-  const found = await git.list(["grep", ...flags, ...patterns, commit, "--", ...paths], {
+  const tree = await searchableTree(repository, commit);
+  const found = await repository.git.list(["grep", ...flags, ...patterns, tree, "--", ...paths], {
     allow: [1],
   });
-  return found.map((entry) => entry.slice(commit.length + 1));
+  return found.map((entry) => entry.slice(tree.length + 1));
 }

@@ -1,5 +1,6 @@
 import { variantOf } from "../../git/commits.ts";
 import type { Repository } from "../../git/repository.ts";
+import { searchableTree } from "../../git/sparse.ts";
 import { entryOf } from "../../git/trees.ts";
 import { readCodeSpan } from "../../plan/directives.ts";
 import { describeCheck } from "../../plan/plan.ts";
@@ -143,11 +144,12 @@ function doubtsAbout(leads: Lead[]): Doubt[] {
     .map(({ kind, file, line, what }) => ({ kind, file, line, text: `The change adds ${what}.` }));
 }
 
-async function grep({ git }: Repository, commit: string, text: string) {
+async function grep(repository: Repository, commit: string, text: string) {
   const args = ["grep", "--no-color", "--no-line-number", "--no-column", "-z", "-I", "-F"];
-  const found = await git.text([...args, "-e", text, commit, "--"], { allow: [1] });
+  const tree = await searchableTree(repository, commit);
+  const found = await repository.git.text([...args, "-e", text, tree, "--"], { allow: [1] });
   return found.split("\n").flatMap((row) => {
-    const [file = "", line] = row.slice(commit.length + 1).split("\0");
+    const [file = "", line] = row.slice(tree.length + 1).split("\0");
     return line === undefined ? [] : { file, text: line };
   });
 }

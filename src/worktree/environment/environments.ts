@@ -7,8 +7,10 @@ import type { WorktreePaths } from "../provisioner.ts";
 import { contains, type SandboxAccess } from "../sandbox/policy.ts";
 import { dropBytecode, ownBuildFolders } from "./build-folders.ts";
 import type { Checkouts } from "./checkouts.ts";
+import { globalInstallWrapper, INSTALLERS } from "./global-installs.ts";
 import { type CheckoutLink, linksIn } from "./links.ts";
 import { pythonWrapper, sitecustomize } from "./python.ts";
+import { activeEnvironment, overlayVariables, writeOverlay } from "./python-overlay.ts";
 import { redirectedVariables } from "./variables.ts";
 
 /**
@@ -31,6 +33,8 @@ export class Environments {
   readonly #checkouts: Checkouts;
   readonly #worktrees: string;
   readonly #hasPython: boolean;
+  /** The installers that could install this project globally. */
+  readonly #installers: string[];
   readonly #crates: string[];
   readonly #links = new Map<string, CheckoutLink[]>();
 
@@ -40,6 +44,10 @@ export class Environments {
     this.#worktrees = worktrees;
     this.#hasPython = [...checkouts.files].some((file) =>
       /(\.py|(^|\/)pyproject\.toml)$/.test(file),
+    );
+    const names = new Set([...checkouts.files].map((file) => path.basename(file)));
+    this.#installers = Object.entries(INSTALLERS).flatMap(([name, { manifest }]) =>
+      names.has(manifest) ? name : [],
     );
     this.#crates = [...checkouts.folders]
       .filter((folder) => folder.endsWith("/.cargo"))
@@ -72,8 +80,42 @@ export class Environments {
     this.#coverLinks(env, "PATH", files, (file, target) =>
       writeScript(file, `exec ${quote(path.join(worktree, target))} "$@"`),
     );
+    const overlays = [
+      ...this.#divertGlobalInstalls(env, paths, files),
+      ...this.#overlayPython(env, paths),
+    ];
     if (this.#hasPython) this.#correctPython(env, worktree, files);
-    return { env, needs: { read: [files], write: hasBuilds ? [builds] : [] } };
+    return { env, needs: { read: [files], write: [...(hasBuilds ? [builds] : []), ...overlays] } };
+  }
+
+  /** Gives the worktree its own folder for `npm link` and the like. Returns that folder. */
+  #divertGlobalInstalls(
+    env: NodeJS.ProcessEnv,
+    { scratch }: WorktreePaths,
+    files: string,
+  ): string[] {
+    const installers = this.#installers.filter((name) => which(name, env));
+    if (installers.length === 0) return [];
+    const prefix = writeOnce(path.join(scratch, "global"), (folder) =>
+      mkdirSync(path.join(folder, "lib")),
+    );
+    const wrappers = writeOnce(path.join(files, "installers"), (folder) => {
+      for (const name of installers)
+        writeScript(path.join(folder, name), globalInstallWrapper(name, folder, prefix));
+    });
+    env.PATH = [wrappers, path.join(prefix, "bin"), env.PATH].join(path.delimiter);
+    return [prefix];
+  }
+
+  /** Puts the worktree's own Python environment before the user's, if any. Returns its folder. */
+  #overlayPython(env: NodeJS.ProcessEnv, { path: worktree, scratch }: WorktreePaths): string[] {
+    const environment = activeEnvironment(env);
+    if (!environment || contains(worktree, environment)) return [];
+    const overlay = writeOnce(path.join(scratch, "venv"), (folder) =>
+      writeOverlay(folder, environment),
+    );
+    Object.assign(env, overlayVariables(env, overlay, environment));
+    return [overlay];
   }
 
   /**

@@ -7,6 +7,7 @@ import { which } from "../../process/which.ts";
 import { quote } from "../../text/shell.ts";
 import type { Checkouts } from "./checkouts.ts";
 import { entriesOf } from "./links.ts";
+import { execNext } from "./wrapper.ts";
 
 /** The virtual or conda environment that `file` is, or lies in. */
 export function pythonEnvironmentOf(file: string): string | null {
@@ -40,18 +41,11 @@ export function repointedWarning(env: NodeJS.ProcessEnv, worktrees: string): str
     : [];
 }
 
-/**
- * A script that puts `hook` back on PYTHONPATH, and runs the next program called `name`. It takes
- * its own `folder` off PATH first, or a version manager's shim would find the script again and
- * loop.
- */
+/** A script that puts `hook` back on PYTHONPATH, and runs the next program called `name`. */
 export function pythonWrapper(name: string, folder: string, hook: string): string {
-  return `own=${quote(folder)} hook=${quote(hook)} rest=:$PATH:
+  return `hook=${quote(hook)}
 case ":$PYTHONPATH:" in *:"$hook":*) ;; *) export PYTHONPATH="$hook\${PYTHONPATH:+:$PYTHONPATH}" ;; esac
-while case $rest in *:"$own":*) true ;; *) false ;; esac; do rest=\${rest%%:"$own":*}:\${rest#*:"$own":}; done
-rest=\${rest#:}
-PATH=\${rest%:}
-exec ${name} "$@"`;
+${execNext(name, folder)}`;
 }
 
 /**

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
 import type { Git } from "../../git/git.ts";
+import type { SparseCheckout } from "../../git/sparse.ts";
 
 /**
  * Git operations on a folder during set-up. They use a separate index, and the objects and filters
@@ -10,9 +11,19 @@ import type { Git } from "../../git/git.ts";
 export class Checkout {
   readonly #git: Git;
   readonly #where: { cwd: string; env: NodeJS.ProcessEnv };
+  readonly #index: string;
+  readonly #sparse: SparseCheckout | null;
 
-  constructor(git: Git, sourceGitDir: string, folder: string, index: string) {
+  constructor(
+    git: Git,
+    sourceGitDir: string,
+    folder: string,
+    index: string,
+    sparse: SparseCheckout | null = null,
+  ) {
     this.#git = git;
+    this.#index = index;
+    this.#sparse = sparse;
     this.#where = {
       cwd: folder,
       env: { GIT_DIR: sourceGitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index },
@@ -28,6 +39,7 @@ export class Checkout {
     sourceGitDir: string,
     folder: string,
     commit: string,
+    sparse: SparseCheckout | null = null,
   ): Promise<Checkout> {
     const own = path.join(folder, ".git");
     const format = commit.length === 64 ? "sha256" : "sha1";
@@ -39,7 +51,7 @@ export class Checkout {
     const shallow = path.join(sourceGitDir, "shallow");
     if (existsSync(shallow)) await fs.copyFile(shallow, path.join(own, "shallow"));
     await git.run(["--git-dir", own, "update-ref", "--no-deref", "HEAD", commit]);
-    const checkout = new Checkout(git, sourceGitDir, folder, path.join(own, "index"));
+    const checkout = new Checkout(git, sourceGitDir, folder, path.join(own, "index"), sparse);
     await checkout.reset(commit);
     return checkout;
   }
@@ -57,6 +69,7 @@ export class Checkout {
   }
 
   async reset(commit: string): Promise<void> {
+    if (this.#sparse) return this.#sparse.checkOut(commit, this.#where.cwd, this.#index);
     await this.#git.run(["read-tree", "--reset", "-u", commit], this.#where);
   }
 

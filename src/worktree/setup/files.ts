@@ -1,5 +1,5 @@
 // File operations for set-up, which must be safe in a folder that an agent has altered.
-import { constants, lstatSync, mkdirSync, rmSync, type Stats } from "node:fs";
+import { constants, lstatSync, mkdirSync, realpathSync, rmSync, type Stats } from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { logIgnored } from "../../debug.ts";
@@ -78,4 +78,22 @@ export async function replaceWithCopy(
   const to = makeParentFolders(folder, relative);
   await remove(to);
   await copy(from, to);
+}
+
+/** Calls `work` with copies of the `files` of `root` in `folder`, and then removes them. */
+export async function withCopies<T>(
+  root: string,
+  files: string[],
+  folder: string,
+  work: () => Promise<T>,
+): Promise<T> {
+  try {
+    for (const file of files)
+      await replaceWithCopy(realpathSync(path.join(root, file)), folder, file);
+    return await work();
+  } finally {
+    // The work may have removed the whole folder, or put a link in its place.
+    if (files.length > 0 && lstatIfExists(folder)?.isDirectory())
+      for (const file of files) await remove(makeParentFolders(folder, file));
+  }
 }

@@ -86,12 +86,12 @@ export class InstallCache {
     { paths: worktree, recipe, signal }: SetupContext,
     install: KeyedInstall,
   ): Promise<void> {
-    const { git, gitDir } = this.#options;
+    const { git, gitDir, sparse } = this.#options;
     const scratch = await fs.realpath(await fs.mkdtemp(path.join(worktree.scratch, "install-")));
     const folder = path.join(scratch, path.basename(worktree.path));
     const draft = this.#temporaryName();
     try {
-      const checkout = await Checkout.create(git, gitDir, folder, recipe.commit);
+      const checkout = await Checkout.create(git, gitDir, folder, recipe.commit, sparse);
       // Checks will use this install, so in a sandbox it must not be made from the agents' package
       // cache.
       const context = new SetupContext(

@@ -1,5 +1,6 @@
 import type { Git } from "../../git/git.ts";
 import type { Objects } from "../../git/objects.ts";
+import type { SparseCheckout } from "../../git/sparse.ts";
 import type { ProcessResult, ProcessSpec } from "../../process/run.ts";
 import type { WorktreePaths } from "../provisioner.ts";
 
@@ -10,6 +11,7 @@ export interface SetupOptions {
   gitDir: string;
   git: Git;
   objects: Objects;
+  sparse?: SparseCheckout | null;
   /**
    * The folder of cached installs and submodules. It is kept between runs, and shared between
    * processes.

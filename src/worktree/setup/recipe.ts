@@ -82,7 +82,9 @@ export class Recipes {
   async #workOut(name: string): Promise<Recipe> {
     const { objects, root, setup } = this.#options;
     const { id: commit, tree } = await objects.commit(name);
-    const relevant = await this.#findSetupFiles(tree);
+    // Nothing is installed, and no submodule checked out, where a sparse checkout has no files.
+    const leftOut = await this.#options.sparse?.leftOutOf(commit);
+    const relevant = (await this.#findSetupFiles(tree)).filter(({ path }) => !leftOut?.has(path));
     const gitlinks = relevant.filter(({ type }) => type === "commit");
     const listedCopies = await this.#copies.get("", () => findCopies(this.#options));
     const copies = await untrackedParts(listedCopies, root, this.#trees, tree);

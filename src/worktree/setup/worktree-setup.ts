@@ -46,7 +46,7 @@ export class WorktreeSetup {
   #lfsSeenIn: string | undefined;
 
   constructor(shared: SharedSetup, worktree: WorktreePaths) {
-    const { git, gitDir } = shared.options;
+    const { git, gitDir, sparse } = shared.options;
     this.#shared = shared;
     this.#worktree = worktree;
     this.#checkout = new Checkout(
@@ -54,6 +54,7 @@ export class WorktreeSetup {
       gitDir,
       worktree.path,
       path.join(worktree.scratch, "setup-index"),
+      sparse,
     );
   }
 
@@ -75,7 +76,10 @@ export class WorktreeSetup {
     let [installed, built] = [this.#installed, this.#built];
     this.#installed = this.#built = undefined;
     const context = new SetupContext(options, this.#worktree, this.#checkout, recipe, signal);
-    if (installed && !(await this.#suits(installed, recipe))) installed = built = undefined;
+    // A new checkout empties the scratch folder, and with it the worktree's Python environment.
+    const isScratchIntact = lstatIfExists(path.join(this.#worktree.scratch, "pristine"));
+    if (installed && !(isScratchIntact && (await this.#suits(installed, recipe))))
+      installed = built = undefined;
     if (built?.tree !== recipe.tree || !(await this.#cleanBuild(built.stamps))) {
       installed = (await restored(installed)) ?? (await this.#install(context));
       built = await this.#build(context, installed.provided);
