@@ -1,5 +1,5 @@
 // Runs the project's checks in a worktree, to see whether they pass there, and whether they read
-// the user's checkout instead. No other part of `doctor` runs the project's commands.
+// the user's checkout instead.
 
 import type { Settings } from "../../config/settings.ts";
 import { type Repository, resolveCommit } from "../../git/repository.ts";
