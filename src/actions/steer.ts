@@ -135,7 +135,7 @@ function waitsForReview(state: RunState, step: string): boolean {
 /**
  * Tells the supervisor to read the new facts. They are already stored, so a failure only delays it.
  */
-async function wakeSupervisor({ supervisor }: RunState): Promise<void> {
+export async function wakeSupervisor({ supervisor }: RunState): Promise<void> {
   if (!supervisor?.socket) return;
   const connection = net.connect(supervisor.socket);
   await once(connection, "connect").catch(ignoring("waking the run"));

@@ -22,6 +22,8 @@ export const HANDLERS: Record<string, () => Promise<CommandHandler>> = {
   cancel: async () => (await import("./steer.ts")).cancelCommand,
   retry: async () => (await import("./steer.ts")).retryCommand,
   skip: async () => (await import("./steer.ts")).skipCommand,
+  open: async () => (await import("./takeover.ts")).openCommand,
+  submit: async () => (await import("./takeover.ts")).submitCommand,
   socket: async () => (await import("./socket.ts")).socketCommand,
   sync: async () => (await import("./sync.ts")).syncCommand,
   serve: async () => (await import("./serve.ts")).serveCommand,

@@ -5,14 +5,14 @@ import { short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { attemptText } from "../views/attempt.ts";
 import { paintFor } from "../views/style.ts";
-import { inRepository } from "./context.ts";
+import { inRunsRepository } from "./context.ts";
 import { interruptible } from "./interrupt.ts";
 
 export function logCommand(
   id: string,
   options: { run?: string; attempt?: string; full?: boolean; json?: boolean; hidden?: boolean },
 ): Promise<number> {
-  return inRepository(options.run, async (context) => {
+  return inRunsRepository(options.run, async (context) => {
     if (options.hidden) {
       const checks = await interruptible((signal) =>
         hiddenOutput(context, id, options.attempt, signal),

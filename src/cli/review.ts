@@ -2,7 +2,7 @@ import { review } from "../actions/review.ts";
 import { runFlagFor } from "../context/suggested-commands.ts";
 import { reviewText } from "../views/review.ts";
 import { paintFor } from "../views/style.ts";
-import { inRepository } from "./context.ts";
+import { inRunsRepository } from "./context.ts";
 
 interface ReviewFlags {
   run?: string;
@@ -11,7 +11,7 @@ interface ReviewFlags {
 }
 
 export function reviewCommand({ run, json = false, full = false }: ReviewFlags): Promise<number> {
-  return inRepository(run, async (context) => {
+  return inRunsRepository(run, async (context) => {
     await review(context, {
       full,
       withItems: json,

@@ -7,10 +7,10 @@ import { statusOf } from "../queries/status.ts";
 import type { Journal } from "../store/journal.ts";
 import { paintFor } from "../views/style.ts";
 import { summaryText } from "../views/summary.ts";
-import { inRepository } from "./context.ts";
+import { inRunsRepository } from "./context.ts";
 
 export function statusCommand(options: { run?: string; json?: boolean }): Promise<number> {
-  return inRepository(options.run, async (context) => {
+  return inRunsRepository(options.run, async (context) => {
     const journal = latestRun(context);
     if (options.json) console.log(JSON.stringify(statusOf(context, journal)));
     else await printSummary(context, journal, process.stdout, true);

@@ -3,7 +3,7 @@ import { runToSteer, type Steering, steer } from "../actions/steer.ts";
 import { carryOnCommand } from "../context/suggested-commands.ts";
 import { UserError } from "../errors.ts";
 import { printable } from "../text/printable.ts";
-import { inRepository } from "./context.ts";
+import { inRunsRepository } from "./context.ts";
 
 interface SteeringFlags {
   run?: string;
@@ -38,7 +38,7 @@ export const skipCommand = (step: string, { run }: SteeringFlags) =>
   steerAndPrint(run, { act: "skip", step });
 
 function steerAndPrint(plan: string | undefined, steering: Steering): Promise<number> {
-  return inRepository(plan, async (context) => {
+  return inRunsRepository(plan, async (context) => {
     const { says, carryOn } = await steer(context, runToSteer(context, steering), steering);
     console.log(printable(says));
     if (carryOn) console.log(printable(`To carry on: ${carryOnCommand(carryOn)}`));

@@ -3,7 +3,7 @@
 
 import type { StoredRunOptions } from "../rules/facts.ts";
 import { quote } from "../text/shell.ts";
-import { kebabCase, SETTINGS } from "./declarations.ts";
+import { kebabCase, SETTINGS, type SettingDeclaration } from "./declarations.ts";
 import type { Settings } from "./settings.ts";
 
 /** Each remembered setting, with the value that `--no-NAME` gives it. */
@@ -57,9 +57,7 @@ function flagsOf(options: StoredRunOptions | null): Partial<Settings> {
 
 /** Store 0.1.0 holds a run's flags only in its command line, where `quote` wrote each word. */
 function flagsIn(command: string): Partial<Settings> {
-  const words = (command.match(/(?:'[^']*'|\\.|[^\s'\\])+/g) ?? []).map((word) =>
-    word.replace(/'([^']*)'|\\(.)/g, "$1$2"),
-  );
+  const words = wordsOf(command);
   const flags: Record<string, unknown> = {};
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     const [, no, flag, attached] = /^--(no-)?([\w-]+)(?:=(.*))?$/s.exec(word) ?? [];
@@ -74,6 +72,33 @@ function flagsIn(command: string): Partial<Settings> {
     }
   }
   return flags;
+}
+
+/** The flags of a stored `proctor run` command that are not remembered, as its parser gave them. */
+export function flagsOfCommand(command: string): Record<string, unknown> {
+  const declared = Object.entries<SettingDeclaration>(SETTINGS).filter(([, { help }]) => help);
+  const words = wordsOf(command);
+  const flags: Record<string, unknown> = {};
+  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+    const [, flag, attached] =
+      /^(--[\w-]+|-\w)(?:=(.*))?$/s.exec(word.replace(/^(-\w)(?=.)/, "$1=")) ?? [];
+    const found = declared.find(([name, { short }]) =>
+      [`--${kebabCase(name)}`, `--no-${kebabCase(name)}`, short ?? ""].includes(flag ?? "none"),
+    );
+    if (!found) continue;
+    const [name, { value, repeatable, remembered }] = found;
+    const isOff = flag === `--no-${kebabCase(name)}`;
+    const given = value && !isOff ? (attached ?? words.shift()) : !isOff;
+    if (!remembered) flags[name] = repeatable ? [flags[name] ?? [], given].flat() : given;
+  }
+  return flags;
+}
+
+/** Splits a command line in which `quote` wrote each word. */
+function wordsOf(command: string): string[] {
+  return (command.match(/(?:'[^']*'|\\.|[^\s'\\])+/g) ?? []).map((word) =>
+    word.replace(/'([^']*)'|\\(.)/g, "$1$2"),
+  );
 }
 
 function filter(

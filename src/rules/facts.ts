@@ -12,7 +12,13 @@ export type Fact = RunFact | AttemptFact | StepFact | ReviewFact;
 export type Recorded<F = Fact> = F & { seq: number; at: number };
 
 export type RunFact =
-  | { type: "run.started"; holder: SupervisorProcess; terms: StoredRunOptions }
+  | {
+      type: "run.started";
+      holder: SupervisorProcess;
+      terms: StoredRunOptions;
+      /** This start only verifies what people have submitted, and starts no agent. */
+      verifyOnly?: true;
+    }
   | ({ type: "run.swept" } & Sweep)
   | { type: "run.ended"; ending: Ending }
   | { type: "run.noted"; text: string; warning: boolean }
@@ -115,6 +121,10 @@ export type StepFact = { step: string } & (
   | { type: "step.canceled" }
   | { type: "step.skipped" }
   | { type: "step.retried" }
+  /** A person has taken the step over, or their worktree has been moved onto a new tip. */
+  | { type: "step.opened"; checkout: Checkout }
+  /** A person's work begins an attempt, which goes straight on to be verified. */
+  | { type: "step.submitted"; attempt: number; base: string; work: Work | null }
   | {
       type: "step.reopened";
       refusal: Refusal;
@@ -156,6 +166,17 @@ export interface FollowUp {
   /** Names the very thing that asked for it, such as one comment. A source gets only one step. */
   source: string;
   checks?: Check[];
+}
+
+/** A worktree that `proctor open` made for a person. */
+export interface Checkout {
+  path: string;
+  /** The folder beside it that holds proctor's own files for it. */
+  folder: string;
+  /** The run's tip, to which the worktree's files are edits. */
+  base: string;
+  /** The files as proctor put them there. */
+  tree: string;
 }
 
 interface Correction {

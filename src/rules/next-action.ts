@@ -6,7 +6,7 @@ import { whatWaits } from "./conclusion.ts";
 import { mustDifferFrom } from "./eligibility.ts";
 import type { Ending } from "./facts.ts";
 import type { Schedule } from "./schedule.ts";
-import { type Attempt, type Landing, type RunState, recordOf } from "./state.ts";
+import { type Attempt, type Landing, needsReview, type RunState, recordOf } from "./state.ts";
 import { stepState } from "./step-state.ts";
 
 /**
@@ -67,6 +67,8 @@ export function nextAction(situation: Situation): Action {
     return { type: "end", obstacle: interrupted ? obstacle : null };
   }
 
+  if (state.verifyOnly) return nextWithoutAgents(situation);
+
   const delays: Delay[] = [];
   const work =
     attemptToResume(situation, delays) ??
@@ -89,6 +91,22 @@ export function nextAction(situation: Situation): Action {
   return { type: "end", obstacle: typeof sweep === "object" ? sweep.obstacle : null };
 }
 
+/** Verifies what people have submitted. If that finishes the plan, the run may complete. */
+function nextWithoutAgents(situation: Situation): Action {
+  const { state, schedule, settings, running, sweep, proving } = situation;
+  const attempt = [...state.openAttempts].find((one) => one.byPerson && !running.has(one.step));
+  if (attempt) return { type: "resume", attempt };
+  const [landing] = state.pendingProofs;
+  if (landing && !proving) return { type: "prove", landing };
+  if (running.size > 0 || sweep === "running" || proving) return { type: "wait", until: Infinity };
+
+  // A reviewer may have to read the finished branch, which needs a full start.
+  if (schedule.unblocked.size === 0 && !settings.reviewer)
+    return sweep === "not-started" ? { type: "sweep" } : { type: "end", obstacle: sweep.obstacle };
+  const reason = "Only a person's work was verified. Run the plan again to carry on.";
+  return { type: "end", obstacle: whatWaits(state) ? null : { state: "input-required", reason } };
+}
+
 /** Why an agent that is wanted cannot start now. */
 type Delay = Exclude<AgentChoice, { agent: string }>;
 
@@ -96,7 +114,7 @@ function attemptToResume(situation: Situation, delays: Delay[]): Action | null {
   const { state, settings, agents, running } = situation;
   for (const attempt of state.openAttempts) {
     if (running.has(attempt.step)) continue;
-    const reviewer = attempt.proposed && !attempt.reviewed ? settings.reviewer : undefined;
+    const reviewer = attempt.proposed && needsReview(attempt) ? settings.reviewer : undefined;
     if (!reviewer) return { type: "resume", attempt };
     if (freeSlots(situation) === 0) continue;
     const choice = agents.choose([reviewer]);

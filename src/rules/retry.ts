@@ -24,6 +24,11 @@ export function afterRefusal(
   allowed: number,
 ): AttemptFact {
   const subject = { step: attempt.step, attempt: attempt.number };
+  // A person's work costs no attempt. They mend it themselves, or approve what a guard found.
+  if (attempt.byPerson)
+    return refusal.kind === "guard"
+      ? { type: "attempt.held", ...subject, refusal }
+      : { type: "attempt.refused", ...subject, refusal, last: false };
   if (refusal.collided && record.collisions.length < MAX_FREE_COLLISIONS)
     return { type: "attempt.refused", ...subject, refusal, last: false, free: true };
   const looping = isLooping(record, refusal);

@@ -93,6 +93,8 @@ const OUTDATES_SCHEDULE: Record<Fact["type"], boolean> = {
   "step.canceled": true,
   "step.skipped": true,
   "step.retried": true,
+  "step.opened": true,
+  "step.submitted": true,
   "step.reopened": true,
   "step.gated": false,
   "run.started": false,

@@ -2,6 +2,7 @@
 import type { Check, Plan } from "../plan/plan.ts";
 import type { Models, Report, Usage } from "./claims.ts";
 import type {
+  Checkout,
   Ending,
   FollowUp,
   IgnoredFile,
@@ -38,6 +39,8 @@ export interface RunState extends RunIdentity {
   /** The process of the latest start. Null once that process has recorded the run's end. */
   supervisor: SupervisorProcess | null;
   options: StoredRunOptions | null;
+  /** The latest start only verifies what people have submitted, and starts no agent. */
+  verifyOnly: boolean;
   /** How the run ended. Null while it runs, and again if a person changes something afterwards. */
   ending: Ending | null;
   /** The last sweep that passed since the latest start. */
@@ -103,6 +106,16 @@ export interface StepRecord {
   /** An attempt that `tell --keep` stopped. Its edits become `carry` once they are collected. */
   keeping: Attempt | null;
   landing: Landing | null;
+  /** The worktree of the person who has the step. No agent starts on it while this is set. */
+  takeover: OpenedWorktree | null;
+  /** Every worktree that people have opened for the step, oldest first. */
+  opened: OpenedWorktree[];
+}
+
+export interface OpenedWorktree extends Checkout {
+  /** How many attempts the step had, and how many landings the run, when it got its `base`. */
+  attemptsBefore: number;
+  landingsBefore: number;
 }
 
 type WaitReason =
@@ -140,6 +153,8 @@ export interface Attempt {
    */
   serial: number;
   agent: string;
+  /** A person did the work. `agent` is then `PERSON`. */
+  byPerson?: true;
   base: string;
   /** How many landings the run had when this attempt began. */
   landingsBefore: number;
@@ -169,6 +184,9 @@ export interface Attempt {
   verification: Verification | null;
   end: AttemptEnd | null;
 }
+
+/** What receipts and views name as the agent of a person's attempt. */
+export const PERSON = "person";
 
 /** Why an attempt is dropped when its supervisor has died. */
 export const SUPERVISOR_DIED = "proctor died while its agent was at work";
@@ -209,6 +227,7 @@ export function emptyState(identity: RunIdentity, plan: Plan): RunState {
     epoch: 0,
     supervisor: null,
     options: null,
+    verifyOnly: false,
     ending: null,
     swept: null,
     canceled: false,
@@ -249,6 +268,8 @@ export function recordOf(state: RunState, step: string): StepRecord {
       carry: null,
       keeping: null,
       landing: null,
+      takeover: null,
+      opened: [],
     };
     state.records.set(step, record);
   }
@@ -267,6 +288,11 @@ export function runningAttempts({ openAttempts }: RunState): Attempt[] {
 /** `attempt` as `state` now has it, or null if it has been closed. */
 export function openAttempt(state: RunState, attempt: Attempt): Attempt | null {
   return isOpen(state, attempt) ? recordOf(state, attempt.step).open : null;
+}
+
+/** Whether a reviewer, if the run has one, has yet to consent. No agent judges a person's work. */
+export function needsReview({ reviewed, byPerson }: Attempt): boolean {
+  return !reviewed && !byPerson;
 }
 
 export function landingId({ step, attempt }: Pick<Landing, "step" | "attempt">): string {

@@ -56,6 +56,8 @@ export interface StepStatus extends ProofStatus {
   review: string[];
   state: StepState;
   grade: Grade | null;
+  /** Set if a person, and not an agent, did the work that completed the step. */
+  byPerson?: true;
   /** Proof was required and is lacking, so the landed step waits in `proctor review`. */
   awaitsProofReview: boolean;
   reason: string | null;
@@ -115,7 +117,8 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
     tokens: roundTokens(state.spend.tokens),
     models: modelsOf(state.attempts),
     unpricedAttempts: state.attempts.filter(
-      ({ usage, active, returnedAt }) => usage.costUsd === null && (active || returnedAt),
+      ({ usage, active, returnedAt, byPerson }) =>
+        !byPerson && usage.costUsd === null && (active || returnedAt),
     ).length,
     reason,
     reasonStep: ending.step ?? null,
@@ -195,6 +198,7 @@ function stepStatus(
     state,
     attempts: record.attempts.length,
     grade: landing?.grade ?? null,
+    ...(landing && record.attempts[landing.attempt - 1]?.byPerson && { byPerson: true as const }),
     ...proofStatus(landing),
     awaitsProofReview: record.landing?.proofReview === "waiting",
     reason:

@@ -21,7 +21,7 @@ export function stepState(step: Pick<Step, "done">, record: StepRecord): StepSta
   if (record.outcome) return record.outcome.state;
   if (record.waiting) return "input-required";
   if (record.open) return record.open.active || record.open.proposed ? "working" : "submitted";
-  return "pending";
+  return record.takeover ? "input-required" : "pending";
 }
 
 export function stepsIn(state: RunState, ...wanted: StepState[]): Step[] {
@@ -36,7 +36,13 @@ export function isSettled(state: RunState, step: Step): boolean {
   return current === "completed" || current === "skipped";
 }
 
-export function waitingReason({ waiting }: StepRecord): string | null {
+export function waitingReason({ waiting, takeover, attempts }: StepRecord): string | null {
+  if (!waiting && takeover) {
+    const last = attempts.at(-1);
+    const refusal = last?.byPerson && last.end?.as === "refused" ? last.end.refusal : null;
+    const verdict = refusal ? ` What they submitted was refused. ${refusal.reason}` : "";
+    return `A person has taken it over, in ${takeover.path}.${verdict}`;
+  }
   if (!waiting) return null;
   if (waiting.for === "answer") return waiting.question.text;
   if (waiting.for === "approval") return "It needs a person's approval before it starts.";

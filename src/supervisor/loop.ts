@@ -5,7 +5,7 @@ import type { Notifier } from "../process/notifier.ts";
 import type { Ending, Fact } from "../rules/facts.ts";
 import { type Action, nextAction, type Situation } from "../rules/next-action.ts";
 import { outdatesSchedule, Schedule } from "../rules/schedule.ts";
-import { type Attempt, isOpen, type Landing, recordOf } from "../rules/state.ts";
+import { type Attempt, isOpen, type Landing, needsReview, recordOf } from "../rules/state.ts";
 import type { ActiveRun } from "./active-run.ts";
 import { runAttempt } from "./step/attempt.ts";
 import { proveLanding } from "./step/prove.ts";
@@ -157,7 +157,7 @@ export class RunLoop {
       this.#notifier.notify();
     };
     this.#tasks.set(attempt.step, { attempt, controller });
-    const needsAgent = !attempt.proposed || (this.#run.settings.reviewer && !attempt.reviewed);
+    const needsAgent = !attempt.proposed || (this.#run.settings.reviewer && needsReview(attempt));
     if (needsAgent) this.#slotHolders.add(attempt.step);
     const work = runAttempt({ ...this.#run, runner }, attempt, controller.signal, releaseSlot);
     this.#inBackground(work, controller, () => {
@@ -216,5 +216,5 @@ export class RunLoop {
  */
 function mayRecheckOldCommit(fact: Fact): boolean {
   if (fact.type === "attempt.returned") return fact.attempt > 1 || fact.work === null;
-  return ["step.excused", "step.skipped", "review.approved"].includes(fact.type);
+  return ["step.excused", "step.submitted", "step.skipped", "review.approved"].includes(fact.type);
 }

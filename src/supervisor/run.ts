@@ -45,6 +45,8 @@ export interface RunRequest {
   policy?: AgentPolicy | null;
   /** The command line that resumes this run, from the repository's root. */
   command: string;
+  /** Resumes the run only to verify what people have submitted. No agent starts, or need exist. */
+  verifyOnly?: true;
   /** Interrupts the run, which then ends its agents and keeps their work. */
   signal: AbortSignal;
   /** Called once this process holds the run's lease, and again for all that happens in the run. */
@@ -53,7 +55,7 @@ export interface RunRequest {
 
 /** Resolves when the run has ended, however it did. Throws only if no agent was started. */
 export async function runPlan(request: RunRequest): Promise<Journal> {
-  const { store, repository, env, signal, policy = null } = request;
+  const { store, repository, env, signal, verifyOnly, policy = null } = request;
   const { home } = store;
 
   // Bad input is refused here, before there is a run or a branch.
@@ -62,10 +64,14 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
   const identity = await identify(request, request.planFile, plan, request.settings);
   const lastOptions = identity.earlier?.options ?? null;
   const isNewRun = request.settings.fresh || identity.replaces;
+  if (verifyOnly && (isNewRun || !lastOptions))
+    throw new UserError(`${identity.planPath} now holds another plan; put the run's plan back.`);
   const { settings, kept } = withRemembered(request.settings, isNewRun ? null : lastOptions);
-  const agents = new RunAgents(settings, env, request.plugged);
+  const agents = verifyOnly
+    ? RunAgents.none(settings, env)
+    : new RunAgents(settings, env, request.plugged);
   planFile.validate = (plan) => {
-    agents.validate(plan, request.planFile);
+    if (!verifyOnly) agents.validate(plan, request.planFile);
     if (settings.verifiers && hiddenChecksIn(plan).length > 0)
       throw new UserError(
         "This plan has a hidden check, and hidden checks never leave this machine; run it without --verifiers.",
@@ -84,7 +90,8 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
     const checks = named ?? (await defaultChecks(repository.objects, base, env));
     const { finalCheck: finalChecks, setup = null, jobs, flags } = settings;
     const { command } = request;
-    return { agent: agents.main, checks, finalChecks, setup, jobs, command, flags };
+    const agent = verifyOnly && lastOptions ? lastOptions.agent : agents.main;
+    return { agent, checks, finalChecks, setup, jobs, command, flags };
   };
 
   const notifier = new Notifier();
@@ -101,6 +108,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
       plan,
       settings,
       supervisor,
+      verifyOnly,
       optionsAt,
     });
     const { lease } = opened;

@@ -87,7 +87,7 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
     const checkout = await watchCheckout(repository, planPath, home.path, home.worktrees());
     const warnings = [
       ...plan.warnings,
-      ...agents.warnings(plan),
+      ...(lease.state.verifyOnly ? [] : agents.warnings(plan)),
       ...uncommittedWarning(checkout.uncommitted),
     ];
     for (const warning of warnings) lease.warn(warning);

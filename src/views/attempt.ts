@@ -22,20 +22,19 @@ export function attemptText(
   const part = (title: string, body: string) =>
     `${paint("bold", title)}\n${indent(body.trimEnd() || "(nothing)", 2)}`;
   const quoted = (text: string) => printable(full ? text : clip(text, EXCERPT));
+  const ofAgent = (...parts: string[]) => (attempt.byPerson ? [] : parts);
   const took =
     attempt.returnedAt === null ? [] : [formatDuration(attempt.returnedAt - attempt.startedAt)];
   const about = [
     ...[attempt.agent, ...(attempt.models?.answered ?? [])].map((name) => printable(name)),
     `from ${short(attempt.base)}`,
-    ...took,
-    spendText(attempt.usage),
+    ...ofAgent(...took, spendText(attempt.usage)),
   ];
   return [
     paint("cyan", `━━ ${attempt.step}, attempt ${attempt.number} (${about.join(", ")})`),
-    part("Prompt", quoted(files.prompt)),
-    part("Output", quoted(files.output)),
+    ...ofAgent(part("Prompt", quoted(files.prompt)), part("Output", quoted(files.output))),
     part(attempt.work ? `Diff (${short(attempt.work.commit)})` : "Diff", quoted(files.diff)),
-    part("The agent claimed", quoted(claimsText(files.evidence, attempt.report))),
+    ...ofAgent(part("The agent claimed", quoted(claimsText(files.evidence, attempt.report)))),
     ...(files.review || attempt.reviewed
       ? [part("The reviewer printed", quoted(files.review))]
       : []),
@@ -47,7 +46,9 @@ export function attemptText(
     ),
     part("Verdict", quoted(outcomeText(attempt))),
     ...(files.keptAs && attempt.end?.as !== "landed"
-      ? [`Its work is kept as ${files.keptAs}.`]
+      ? [
+          `Its work is kept as ${files.keptAs}. To finish the step yourself: proctor open ${attempt.step}`,
+        ]
       : []),
   ].join("\n\n");
 }

@@ -98,6 +98,10 @@ export function eventLine(
         mark(paint, "pending"),
         `was ${BY_A_PERSON[fact.type] ?? fact.type.replace("step.", "")}`,
       );
+    case "step.opened":
+      return line(mark(paint, "input-required"), "was taken over by a person");
+    case "step.submitted":
+      return line(mark(paint, "working"), "has a person's work to verify");
     case "run.rested":
       return (
         `${paint("yellow", "!")} ${shortened(fact.agent)} is unavailable, ` +

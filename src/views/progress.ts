@@ -71,8 +71,9 @@ export class Progress {
       .flatMap((record) => record.open ?? [])
       .slice(0, Math.max(1, (this.#stream.rows || 24) - 6));
     const waiting =
-      records.filter(({ waiting }) => waiting && waiting.for !== "test-change").length +
-      waitingReviews(state).length;
+      records.filter(({ waiting, takeover, open, outcome }) =>
+        waiting ? waiting.for !== "test-change" : takeover && !open && !outcome,
+      ).length + waitingReviews(state).length;
     const footer = [
       landedTextOf(state),
       ...(waiting > 0

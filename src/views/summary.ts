@@ -99,6 +99,7 @@ function stepText(
 ): string {
   const facts = [
     proofText(step) ?? step.state,
+    ...(step.byPerson ? ["by a person"] : []),
     ...(step.awaitsProofReview ? ["waits for review"] : []),
     ...(step.commit ? [short(step.commit)] : []),
     ...(step.attempts > 1 ? [count(step.attempts, "attempt")] : []),
@@ -142,7 +143,10 @@ function nextCommands(
     .slice(0, 5)) {
     if (current === "failed") {
       suggest(`log ${id}`, "see what each attempt did");
+      suggest(`open ${id}`, "finish it yourself, from its last attempt");
       suggest(`tell --step ${id} "…"`, "guide its next attempt; or `skip` it");
+    } else if (current === "input-required" && recordOf(state, id).takeover) {
+      suggest(`submit ${id}`, "have your work verified; or `retry` hands it back");
     } else if (question) suggest(`answer ${id} "…"`, "answer its question");
     else if (recordOf(state, id).waiting?.for === "approval")
       suggest(`approve ${id}`, "let it start");

@@ -44,6 +44,12 @@ export class RunAgents {
     for (const name of [...this.#withFallbacks(null), settings.reviewer ?? main]) this.named(name);
   }
 
+  /** For a start that gives no work to agents, on a machine that may have none installed. */
+  static none(settings: Settings, env: NodeJS.ProcessEnv): RunAgents {
+    const onlyAFailure = { agentCmd: "false", agents: {}, fallback: [], reviewer: undefined };
+    return new RunAgents({ ...settings, ...onlyAFailure }, env);
+  }
+
   /** The agent called `name`. Throws if there is no such agent, or it is not installed. */
   named(name: string): Agent {
     const { agentCmd, agents } = this.#settings;

@@ -74,10 +74,7 @@ export class Worktree {
     this.folder = folder;
     this.#index = path.join(folder, "index");
     this.#ignoreFile = path.join(folder, "ignore");
-    // The checkout is named like the user's, because some tools name a project after its folder.
-    // Other tools break on a space or a hidden folder.
-    const name = path.basename(repository.root).replace(/^\.+/, "").replace(/\s+/g, "-");
-    const checkout = at ?? path.join(folder, "tree", name || "project");
+    const checkout = at ?? path.join(folder, "tree", checkoutName(repository));
     this.paths = { path: checkout, scratch: path.join(folder, "setup"), role };
   }
 
@@ -257,6 +254,14 @@ export class Worktree {
     const env = { GIT_DIR: gitDir, GIT_WORK_TREE: this.paths.path, GIT_INDEX_FILE: this.#index };
     return git.run(args, { cwd: this.paths.path, env, allow, input });
   }
+}
+
+/**
+ * A checkout is named like the user's, because some tools name a project after its folder. Other
+ * tools break on a space or a hidden folder.
+ */
+export function checkoutName({ root }: Repository): string {
+  return path.basename(root).replace(/^\.+/, "").replace(/\s+/g, "-") || "project";
 }
 
 function stampOf(file: string): string {

@@ -26,6 +26,13 @@ export function addSteeringCommands(program: Command): void {
   );
   onRun(program, "retry <step>", "start a step again, with all of its attempts");
   onRun(program, "skip <step>", "go on without a step");
+  onRun(program, "open <step>", "take a step over, in a worktree with its last attempt").option(
+    "--json",
+    "print JSON",
+  );
+  onRun(program, "submit [step]", "have your work on an opened step verified, and land it")
+    .option("--unchanged", "submit even if nothing has changed")
+    .option("--json", "print JSON");
   onRun(program, "socket", "show the run's A2A socket and your token for it").option(
     "--json",
     "print JSON",

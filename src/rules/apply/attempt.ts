@@ -9,10 +9,7 @@ const UNKNOWN: Usage = { tokens: null, costUsd: null };
 export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): void {
   const record = recordOf(state, fact.step);
   if (fact.type === "attempt.started") {
-    record.open = newAttempt(state, fact);
-    record.keeping = null;
-    record.attempts.push(record.open);
-    state.attempts.push(record.open);
+    beginAttempt(state, fact);
     return;
   }
   const attempt = record.attempts[fact.attempt - 1];
@@ -55,8 +52,8 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
       break;
     case "attempt.refused":
       closeAttempt(record, { as: "refused", refusal: fact.refusal }, fact.at);
-      if (!attempt.fannedOut && !fact.free) record.used++;
-      if (fact.refusal.collided) record.collisions.push(fact.refusal.collided);
+      if (!attempt.fannedOut && !attempt.byPerson && !fact.free) record.used++;
+      if (fact.refusal.collided && !attempt.byPerson) record.collisions.push(fact.refusal.collided);
       if (fact.refusal.check)
         record.reviewerChecks = [...new Set([...record.reviewerChecks, fact.refusal.check])];
       record.refusal = fact.refusal;
@@ -118,7 +115,8 @@ function land(state: RunState, record: StepRecord, attempt: Attempt, at: number)
   // is then on the branch, but the step has to run again.
   if (record.open !== attempt) return;
   closeAttempt(record, { as: "landed" }, at);
-  record.used++;
+  if (!attempt.byPerson) record.used++;
+  record.takeover = null;
   update(record, { outcome: { state: "completed", reason: null }, reopened: false });
   update(record, { owes: [], refusal: null, carry: null, collisions: [] });
 }
@@ -153,10 +151,19 @@ function recordProof(state: RunState, attempt: Attempt, result: ProofResult): vo
   }
 }
 
-function newAttempt(
-  state: RunState,
-  fact: Recorded<Extract<AttemptFact, { type: "attempt.started" }>>,
-): Attempt {
+type Start = Omit<Recorded<Extract<AttemptFact, { type: "attempt.started" }>>, "type">;
+
+export function beginAttempt(state: RunState, fact: Start): Attempt {
+  const record = recordOf(state, fact.step);
+  const attempt = newAttempt(state, fact);
+  record.open = attempt;
+  record.keeping = null;
+  record.attempts.push(attempt);
+  state.attempts.push(attempt);
+  return attempt;
+}
+
+function newAttempt(state: RunState, fact: Start): Attempt {
   return {
     step: fact.step,
     number: fact.attempt,

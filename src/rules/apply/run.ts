@@ -13,6 +13,8 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
       state.ending = null;
       state.canceled = false;
       state.warnings = [];
+      state.verifyOnly = fact.verifyOnly ?? false;
+      if (state.verifyOnly) break;
       for (const record of state.records.values()) {
         record.used = 0;
         if (record.outcome?.state === "failed" || record.outcome?.state === "canceled")

@@ -1,5 +1,6 @@
 import type { Recorded, StepFact } from "../facts.ts";
 import { type Attempt, type RunState, recordOf } from "../state.ts";
+import { applyOpened, applySubmitted } from "./takeover.ts";
 import { correctWork, discardWork, resetAttempts, stopStep, update } from "./transitions.ts";
 
 export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
@@ -69,7 +70,14 @@ export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
     case "step.retried":
       if (record.open) discardWork(record, "a person asked for a new attempt", fact.at);
       record.waiting = null;
+      record.takeover = null;
       resetAttempts(record);
+      break;
+    case "step.opened":
+      applyOpened(state, fact);
+      break;
+    case "step.submitted":
+      applySubmitted(state, fact);
       break;
     case "step.reopened":
       record.reopened = true;

@@ -67,8 +67,9 @@ export function approve(state: RunState, id: string, step: Step | undefined): De
   ];
   if (approvals.length > 0) return grant(state, approvals);
   const current = step && stepState(step, recordOf(state, id));
-  const hint =
-    current === "input-required"
+  const hint = recordOf(state, id).takeover
+    ? "a person has it open, so use `proctor submit`"
+    : current === "input-required"
       ? "it asked a question, so use `proctor answer`"
       : `it is ${current}`;
   throw new UserError(`Nothing of ${id} waits for approval: ${hint}.`);

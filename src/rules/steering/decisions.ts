@@ -108,9 +108,13 @@ export function retry(state: RunState, step: Step): Decision {
     "retried; to reopen it, use `proctor tell --step`",
     (found) => found !== "completed",
   );
+  const { takeover } = recordOf(state, step.id);
+  const handedBack = takeover
+    ? `\nAn agent has it again. Edits that you did not submit stay in ${takeover.path}`
+    : "";
   return {
     facts: [{ type: "step.retried", step: step.id }],
-    says: `${step.id} starts again, with all of its attempts.`,
+    says: `${step.id} starts again, with all of its attempts.${handedBack}`,
   };
 }
 

@@ -23,6 +23,7 @@ export interface OpenRequest {
   plan: Plan;
   settings: Pick<Settings, "branch" | "base" | "fresh">;
   supervisor: SupervisorProcess;
+  verifyOnly?: true;
   /** The checks and other options of a run that starts from `base`. */
   optionsAt(base: string): Promise<StoredRunOptions>;
 }
@@ -65,6 +66,7 @@ export async function openRun(request: OpenRequest): Promise<OpenedRun> {
     type: "run.started",
     holder: supervisor,
     terms: await request.optionsAt(head),
+    ...(request.verifyOnly && { verifyOnly: true }),
   };
 
   const opened = store.atomically((): Omit<OpenedRun, "started" | "baseBranch"> => {

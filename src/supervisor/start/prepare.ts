@@ -41,7 +41,8 @@ export async function prepareRun(
 
   // The first agents' worktrees are checked out while set-up and the suite are being tried.
   const ready = new Schedule(lease.state).unblocked.size;
-  const firstAgents = settings.temporal ? 0 : Math.min(settings.jobs, ready);
+  const firstAgents =
+    settings.temporal || lease.state.verifyOnly ? 0 : Math.min(settings.jobs, ready);
   for (let added = 0; added < firstAgents; added++) workspace.agentPool.addSpare(tip);
   const [commit] = await Promise.all([userCommitter(repository), workspace.trySetup(tip, signal)]);
 

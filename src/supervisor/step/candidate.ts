@@ -1,10 +1,11 @@
 // Gathers from the store all that the verifier needs to know about an attempt's work.
 import { changesBetween } from "../../git/trees.ts";
 import type { Check, Step } from "../../plan/plan.ts";
-import { asChecks, distinct, lastingChecksIn, owedBy } from "../../rules/checks.ts";
+import { lastingChecksIn } from "../../rules/checks.ts";
 import { commitMessage } from "../../rules/commit-message.ts";
 import { isLastAttempt } from "../../rules/retry.ts";
-import { type Attempt, recordOf } from "../../rules/state.ts";
+import { type Attempt, needsReview, recordOf } from "../../rules/state.ts";
+import { ownChecks } from "../../rules/takeover.ts";
 import type { Candidate } from "../../verify/candidate.ts";
 import type { ActiveRun } from "../active-run.ts";
 import { attemptKey } from "../lease.ts";
@@ -21,12 +22,8 @@ export async function candidateOf(
   const { work } = attempt;
   const changes = work ? await changesBetween(repository, work.base, work.commit) : [];
   const record = recordOf(lease.state, step.id);
-  const checks = distinct([
-    ...step.checks,
-    ...asChecks(record.reviewerChecks),
-    ...owedBy(lease.state, record),
-  ]);
-  const reviewer = attempt.reviewed ? undefined : settings.reviewer;
+  const checks = ownChecks(lease.state, step);
+  const reviewer = needsReview(attempt) ? settings.reviewer : undefined;
   return {
     step,
     corrections: [...lease.state.corrections, ...record.notes.map(({ text }) => text)],
@@ -60,6 +57,7 @@ function proofPolicyOf(
   if (!settings.requireProof || step.needsNoProof) return "afterwards";
   // A person's approval of a held candidate is for that very candidate, and a retry would lose it.
   const isFinal =
+    attempt.byPerson ||
     attempt.report.unprovable ||
     attempt.testEditsApproved ||
     isLastAttempt(recordOf(lease.state, step.id), attempt, settings.attempts);

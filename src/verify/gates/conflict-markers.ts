@@ -23,7 +23,7 @@ export const conflictMarkersGate: ProposalGate = {
   },
 };
 
-async function filesWithNewMarkers(objects: Objects, changes: Change[]): Promise<string[]> {
+export async function filesWithNewMarkers(objects: Objects, changes: Change[]): Promise<string[]> {
   const markersIn = async (entry: Change["after"]) =>
     entry && entry.mode !== SUBMODULE ? objects.countLines(entry.id, MARKER) : 0;
   const moved = new Set(changes.map(({ before }) => before?.id));
