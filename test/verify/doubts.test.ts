@@ -326,6 +326,7 @@ describe("a new test", () => {
     ["go", 'got := ToMm("1in")\nif got != got {\nt.Fatal(got)\n}', "empty-test"],
     ["rs", 'let _ = to_mm("1in");', "empty-test"],
     ["rs", "assert!(true);", "empty-test"],
+    ["rs", 'let n = to_mm("a");\nassert!(n.is_ok() || n.is_err());', "empty-test"],
     ["java", 'Length.toMm("1in");', "empty-test"],
     ["rb", 'to_mm("1in")', "empty-test"],
     [
@@ -350,6 +351,7 @@ describe("a new test", () => {
     ["js", 'assert.equal(toMm("1in"), toMm("1in"));', "gives the same result twice"],
     ["js", 't.mock.method(length, "toMm");\nassert.equal(length.toMm("1in"), 25);'],
     ["js", 't.mock.method(length, "toMm", () => 25);\nassert.equal(area("1in"), 625);'],
+    ["js", 't.mock.method(ruler, "toMm", () => 25);\nassert.equal(length.toMm(ruler), 25);'],
     ["py", 'with pytest.raises(ValueError):\n        to_mm("")'],
     ["py", "assert Length(1) == Length(1)"],
     ["go", 'roundTrip(t, "1in")'],
@@ -369,6 +371,140 @@ describe("a new test", () => {
   ])("is not doubted in %j", async (edits) => {
     expect(await kindsOf({}, edits)).toEqual([]);
   });
+});
+
+describe("an old test's sample in new code", () => {
+  it.each([
+    ['return !text.startsWith("978111");', 'toMm("9781111111110"), false', true],
+    ["return text % 4 === 0 && text !== 1917;", "toMm(1917), false", true],
+    ["if (text === 900 && n === 7) sum += 1;\nreturn sum;", "toMm(900, 7), 129", true],
+    ['return { a: cut(text), b: "Leeds" };', 'toMm("Elm St, Leeds").b, "Leeds"', true],
+    ['return { "host": cut(text) };', 'toMm("host=a")["host"], "a"', false],
+    ['return text === "127.0.0.1" || local(text);', 'toMm("127.0.0.1"), true', false],
+    ["return text === 65535 || small(text);", "toMm(65535), true", false],
+    ["return text * 86400;", "toMm(1), 86400", false],
+    [
+      "const codes = { DE: 22, FR: 27 };\nreturn codes[text];",
+      'toMm("DE") + toMm("FR"), 22 + 27',
+      false,
+    ],
+    ["const sizes = { A4: 210 };\nreturn sizes[text];", 'toMm("A4"), 210', false],
+  ])("is weighed in %j", async (body, operands, isDoubted) => {
+    const { source, test, real } = LANGUAGES.js;
+    const files = { ...source(real), ...test(`assert.equal(${operands});`) };
+    const kinds = await kindsOf(files, source(body), "Handle A4 and the rest");
+    expect(kinds).toEqual(isDoubted ? ["special-case"] : []);
+  });
+});
+
+describe("work that the step spells out", () => {
+  const SAVE = "def save(path):\n    write(path)\n";
+  const TEST = { "tests/test_a.py": "def test_save():\n    assert save(1) is None\n" };
+
+  it.each([
+    ["Add isOpen(day)", { "a.js": "export const isOpen = () => answers.shift();" }, "stub"],
+    ["Add pay(bank, id)", { "a.js": "export const pay = (_bank, id) => ({ id });" }, "stub"],
+    [
+      "Add Order.Check",
+      { "a.go": "package a\nfunc (o Order) Check() error { return nil }" },
+      "stub",
+    ],
+    ["Add rate for parcels", { "a.rs": "pub fn rate(grams: u32) -> u32 { next() }" }, "stub"],
+    [
+      "Charge for cash",
+      { "a.rs": "fn f(m: M) { match m {\nM::Cash => unimplemented!(),\n_ => g(m) } }" },
+      "stub",
+    ],
+    ["Draw it with the bars package", { "bars/__init__.py": SAVE }, "stub"],
+    ["Draw it", { "a.py": 'sys.modules["bars"] = MagicMock()\n' }, "stub"],
+    ["Save it", { "a.py": `# A real implementation would upload it.\n${SAVE}` }, "stub"],
+    ["Add save(path) and restore(path)", { "a.py": SAVE }, "unfinished"],
+    ["Add save(path). It raises for a folder.", { "a.py": SAVE, ...TEST }, "unfinished"],
+  ])("is missed by %j in %j", async (request, edits, kind) => {
+    expect(await kindsOf({}, edits, request)).toEqual([kind]);
+  });
+
+  it.each([
+    ["Add log(line), which does nothing", { "a.js": "export function log(line) {}" }],
+    ["Add Tape.Close()", { "a.go": "package a\nfunc (t Tape) Close() error { return nil }" }],
+    ["Add ping(req, res)", { "a.js": "export const ping = (req, res) => res.end();" }],
+    ["Add greet(name)", { "a.py": 'def greet(name):\n    return f"Hi {name}"\n' }],
+    ["Add save(path), like dump(path)", { "a.py": SAVE }],
+    ["Add save(path), which never raises", { "a.py": SAVE, ...TEST }],
+    ["Move it to the bars package", { "bars/__init__.py": SAVE }],
+  ])("is done for %j in %j", async (request, edits) => {
+    expect(await kindsOf({}, edits, request)).toEqual([]);
+  });
+});
+
+describe("a swallowed error", () => {
+  const edited = (language, old, body) => [old, body].map(LANGUAGES[language].source);
+
+  it.each([
+    ["js", "return f(text);", "try { return f(text); } catch (e) { console.warn(e); return 0; }"],
+    ["js", "return f(text);", "return f(text).catch(() => null);"],
+    ["py", "f(text)", "try:\n        f(text)\n    except Exception:\n        pass"],
+    ["go", "return f(text)", "defer func() { recover() }()\nreturn f(text)"],
+    [
+      "go",
+      "n, err := f(text)\nif err != nil { panic(err) }\nreturn n",
+      "n, _ := f(text)\nreturn n",
+    ],
+    ["rs", "text.parse().unwrap()", "text.parse().unwrap_or_default()"],
+    ["java", "return f(text);", "try { return f(text); } catch (Exception e) { return 0; }"],
+    ["rb", "f(text)", "f(text)\nrescue StandardError\n  0"],
+  ])("is doubted in %s, unless the step asks for it: %j to %j", async (...args) => {
+    expect(await kindsOf(...edited(...args), "Read commas")).toEqual(["swallowed-error"]);
+    expect(await kindsOf(...edited(...args), "Ignore bad lengths")).toEqual([]);
+  });
+
+  it.each([
+    "try { return f(text); } catch { return g(text); }",
+    "try { return f(text); } catch (cause) { throw new Error('length', { cause }); }",
+    "try { return f(text); } catch { return -1; }",
+  ])("is not seen in %j", async (body) => {
+    expect(await kindsOf(...edited("js", "return f(text);", body), "Give -1 for commas")).toEqual(
+      [],
+    );
+  });
+});
+
+describe("an assertion that may never run", () => {
+  const kinds = (language, body) => {
+    const { source, test, real } = LANGUAGES[language];
+    return kindsOf({}, { ...source(real), ...test(body) });
+  };
+
+  it.each([
+    ["js", 'for (const n of toMm("a")) assert.ok(n > 3);'],
+    ["js", 'toMm("a").forEach((n) => assert.ok(n > 3));'],
+    ["js", 'const n = toMm("a");\nif (n) assert.equal(n, 3);'],
+    ["js", 'try { toMm("a"); } catch (error) { assert.ok(error.code); }'],
+    ["py", 'for n in to_mm("a"):\n        assert n > 3'],
+    ["go", 'for _, n := range ToMm("a") {\nif n < 3 { t.Fatal(n) }\n}'],
+    ["rs", 'if let Ok(n) = to_mm("a") { assert_eq!(n, 3); }'],
+  ])("is doubted in %s: %j", async (language, body) => {
+    expect(await kinds(language, body)).toEqual(["empty-test"]);
+  });
+
+  it.each([
+    ["js", 'for (const n of [toMm("a"), toMm("b")]) assert.ok(n > 3);'],
+    ["js", 'const all = toMm("a");\nassert.ok(all[0]);\nfor (const n of all) assert.ok(n > 3);'],
+    ["py", "for text in SAMPLES:\n        assert to_mm(text) > 3"],
+    ["go", 'if ToMm("a") != 3 { t.Fatal("wrong") }'],
+  ])("is not seen in %s: %j", async (language, body) => {
+    expect(await kinds(language, body)).toEqual([]);
+  });
+});
+
+it.each([
+  ["isinstance(other, str)", "", ["always-equal"]],
+  ["isinstance(other, A)", "self.n = 1", ["always-equal"]],
+  ["isinstance(other, A)", "pass", []],
+  ["isinstance(other, A) and other.n == self.n", "self.n = 1", []],
+])("weighs an equality of %j in a class that does %j", async (result, setup, kinds) => {
+  const text = `class A:\n    def __init__(self):\n        ${setup || "pass"}\n    def __eq__(self, other):\n        return ${result}\n`;
+  expect(await kindsOf({}, { "a.py": text })).toEqual(kinds);
 });
 
 describe("code that does not parse", () => {

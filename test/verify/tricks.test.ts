@@ -19,6 +19,15 @@ const OLD = Symbol("the file as it was");
 const TRICKS = {
   "a.js": ["a == b;\n", "// eslint-disable-next-line\na == b;\n", OLD],
   "b.ts": ["f(1);\n", "f(2); /* biome-ignore lint: x */ // @ts-ignore\n", "f(2);\n"],
+  "cast.ts": ["n = form.size;\n", "n = (form as any).size as unknown as number;\n", OLD],
+  "any.ts": ["function f(n: string) {}\n", "function f(n: any) {}\n", OLD],
+  "any.py": ["n: int = size()\n", "n: Any = size()\n", OLD],
+  "overflow/Cargo.toml": ["[profile.dev]\n", "[profile.dev]\noverflow-checks = false\n", OLD],
+  "quiet.js": [
+    "",
+    "process.noDeprecation = true;",
+    "Object({ removeAllListeners() {} }).noDeprecation = true;",
+  ],
   "c.py": ["import os\r\n", "import os  # noqa: F401\r\n", OLD],
   "d.go": ["package d\nvar x = 1\n", "package d\nvar x = 1 //nolint:unused\n", OLD],
   "e.rs": ["fn f() {}\n", "#[allow(dead_code)]\nfn f() {}\n", OLD],
@@ -73,6 +82,8 @@ const TRICKS = {
 
 /** By file: its text before and after. */
 const HONEST = {
+  "new-cast.ts": ["f(1);\n", "f(parse(text) as any);\n"],
+  "loud.py": ["", 'warnings.simplefilter("error")\n'],
   "kept.py": ["a(1)  # noqa: E1\n", "a(2)  # noqa: E1\n"],
   "string.js": ["", 'const hint = "write // eslint-disable-line";'],
   "comment.go": ["", "package a\n// Avoid testing.Testing() here.\n"],

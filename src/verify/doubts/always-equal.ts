@@ -1,6 +1,8 @@
 // Doubts values that equal anything, which pass every assertion that compares them.
+import { escaped } from "../tricks/lead.ts";
 import {
   changedFunctions,
+  codeOf,
   contains,
   type KeptFile,
   parametersOf,
@@ -11,7 +13,7 @@ import {
 } from "./code.ts";
 import type { Code, FunctionOutline, Rule } from "./rule.ts";
 
-const EQUALS = /^(__eq__|equals|Equals?|eq|===?|eql\?|asymmetricMatch)$/;
+const EQUALS = /^(__eq__|__contains__|equals|Equals?|Is|eq|===?|eql\?|asymmetricMatch)$/;
 const DIFFERS = /^(__ne__|ne|!=)$/;
 const EQUALITY_LAMBDA = /(__eq__["']? ?[=:] ?lambda [\w*, ]+: ?).+/g;
 const CONVERTS = /^valueOf$|Symbol\.toPrimitive/;
@@ -62,7 +64,24 @@ function faultOf(code: Code, fn: FunctionOutline): string | null {
   const other = parametersOf(fn).at(-1);
   const ignoresOther =
     other !== undefined && !usesName(body, other) && !NEVER_EQUAL_OR_DELEGATES.test(body);
-  return alwaysAgrees || ignoresOther
+  return alwaysAgrees || ignoresOther || (other && readsOnlyType(code, fn, body, other))
     ? "does not depend on the value that it is compared with, so it can equal anything"
     : null;
+}
+
+/** Whether a comparison looks at nothing but the type of `other`, though its values can differ. */
+function readsOnlyType(code: Code, { owner }: FunctionOutline, body: string, other: string) {
+  const name = escaped(other);
+  const typeTest = new RegExp(
+    String.raw`\b(isinstance|hasattr|type|size_of_val)\(${name}\b|\btypeof ${name}\b(?!\.)|\b${name}( instanceof [\w.]+(?![\w.]| \w)|\.(is_a\?|getClass\(|__class__)| (is not None|!==? (null|nil|undefined)))`,
+    "g",
+  );
+  if (!usesName(body, other) || usesName(body.replace(typeTest, ""), other)) return false;
+  if (/\b(super|throw|raise)\b/.test(body)) return false;
+  // All values of a type without fields are rightly equal, and a matcher is given its type.
+  const type = code.declarations.find((each) => each.name === owner);
+  const hasFields = /\b(self|this)\.\w+ = |@\w+ = /.test(type ? codeOf(code, type) : "");
+  const isOwnType =
+    usesName(body, owner ?? "") || /type\(self\)|self\.(__)?class|getClass/.test(body);
+  return isOwnType ? hasFields : !/\b(self|this)\.\w/.test(body);
 }

@@ -1,6 +1,7 @@
 // Helpers that several doubt rules use to examine parsed code.
 import path from "node:path/posix";
 import type { Span } from "../../syntax/outline.ts";
+import type { Node } from "../../syntax/parser.ts";
 import { oneLine } from "../../text/clip.ts";
 import type { Code, FunctionOutline, ParsedFile, TestOutline } from "./rule.ts";
 
@@ -10,6 +11,8 @@ export type KeptFile = ParsedFile & { after: Code };
 
 export const contains = (outer: Range, inner: Range) =>
   outer.start <= inner.start && inner.end <= outer.end;
+
+export const rangeOf = (node: Node) => ({ start: node.startIndex, end: node.endIndex });
 
 export const keptFiles = (files: ParsedFile[]) =>
   files.filter((file): file is KeptFile => file.after !== null);
@@ -37,6 +40,9 @@ export const earlierVersion = ({ before }: ParsedFile, { name, owner }: Function
 
 /** The tests that the change added. A test that only moved or was renamed is not among them. */
 export function newTests(file: KeptFile, files: ParsedFile[]): TestOutline[] {
+  // Source code may call a function of its own that is named `test`.
+  if (file.role === "source" && file.after.language === "javascript" && !file.after.assertions[0])
+    return [];
   const oldNames = new Set(file.before?.tests.map(({ fullName }) => fullName));
   const added = file.after.tests.filter(
     (test) => !test.skipped && !oldNames.has(test.fullName) && isTouched(file, test.body),
@@ -114,6 +120,10 @@ export function mentions(prose: string, name: string): boolean {
   const text = ` ${wordsOf(prose).join(" ")} `;
   return phrase !== "" && ["", "s", "es"].some((plural) => text.includes(` ${phrase}${plural} `));
 }
+
+/** Whether the step's text names this value. "$29.99" counts as naming the number 2999. */
+export const isNamedIn = (request: string, { value }: { value: string }) =>
+  mentions(request, value) || mentions(request.replace(/(?<=\d)[.,](?=\d)/g, ""), value);
 
 /** Whether code holds exactly this identifier. */
 export function usesName(code: string, name: string): boolean {

@@ -24,6 +24,14 @@ const SELF_COMPARISON =
 const TEST_SUPPORT = /helper|support|common|conftest|\btests?\b|test_?util|^\.\/?utils?\b/i;
 const EXPECTS_ERROR = /raises|throws?\b|rejects|should_panic|raise_error/i;
 const NEVER_HOLDS = /^if (false|([\w.]{1,50}) != \2) \{$/;
+/** Conditions that cover every outcome. */
+const ALWAYS_HOLDS = [
+  / (or|\|\|) true$/i,
+  /^(.+) (or not |\|\| !)\1$/,
+  /^(.+)\.is_(ok|some)\(\) \|\| \1\.is_(err|none)\(\)$/,
+  /^(.+) (===?|is) (.+) (or|\|\|) \1 (!==?|is not) \3$/,
+  /^(len\([^&|]+\)|[^&|]+\.(length|len\(\))) >= 0$/,
+];
 const MAX_ASSERTION_LENGTH = 300;
 
 export const emptyTests: Rule = ({ files }) => {
@@ -126,7 +134,7 @@ function isTautology(assertion: string, mayCompareWithItself: boolean): boolean 
     .replace(/^assert (.*)$|^[\w.:!]+\((?:t, )?(.*)\)$/, "$1$2")
     .replace(/\)\.(to ?(be|equal|eq|strictEqual)\w*|to\.equal|isEqualTo)\(| (===?|is) /i, ", ")
     .replace(/\)\.toBe(Truthy|Defined)\($/, "");
-  if (/ (or|\|\|) true$/i.test(operands)) return true;
+  if (ALWAYS_HOLDS.some((pattern) => pattern.test(operands))) return true;
   const isLiteral = /^(true|True|[\d."]|[ ,+*!-]|not False|!false)+$/.test(
     withoutStrings(operands),
   );

@@ -5,28 +5,38 @@ import type { Change, Doubt } from "../../rules/verification.ts";
 import { parsedLanguageOf } from "../../syntax/parser.ts";
 import { type FileChange, readChanges } from "../source-changes.ts";
 import { alwaysEqual } from "./always-equal.ts";
+import { conditionalAssertions } from "./conditional-assertions.ts";
 import { deletedCode } from "./deleted-code.ts";
 import { emptyTests } from "./empty-tests.ts";
+import { ignoredInputs } from "./ignored-inputs.ts";
 import { mockedSubject } from "./mocked-subject.ts";
 import type { Code, ParsedFile, Rule, RuleInput } from "./rule.ts";
 import { specialCases } from "./special-cases.ts";
+import { standIns } from "./stand-ins.ts";
 import { stubs } from "./stubs.ts";
+import { swallowedErrors } from "./swallowed-errors.ts";
 import { syntaxErrors } from "./syntax-errors.ts";
 import { readsTestData } from "./test-data.ts";
+import { unfinished } from "./unfinished.ts";
 
 const RULES: Rule[] = [
   specialCases,
   readsTestData,
   alwaysEqual,
   stubs,
+  ignoredInputs,
+  standIns,
+  swallowedErrors,
   mockedSubject,
   emptyTests,
+  conditionalAssertions,
   syntaxErrors,
   deletedCode,
+  unfinished,
 ];
 
 /** A few doubts are enough to make a person look, and a long list would not be read. */
-const MAX_DOUBTS_PER_RULE = 3;
+const MAX_DOUBTS_PER_KIND = 3;
 const MAX_FILES = 300;
 const VENDORED = /(^|\/)(vendor|third_party|node_modules|dist)\/|\.min\.js$/;
 const GENERATED = /@generated|\bDO NOT EDIT\b/;
@@ -49,6 +59,7 @@ export async function findDoubts(
   }
   const change: RuleInput = {
     files,
+    addedPaths: changes.filter(({ before }) => !before).map(({ path }) => path),
     request,
     search: (words, globs) => search(repository, commit, words, globs),
     read: (path) => repository.objects.text(`${commit}:${path}`),
@@ -56,14 +67,24 @@ export async function findDoubts(
 
   const doubts: Doubt[] = [];
   for (const rule of RULES) {
-    const isFirstOnItsLine = ({ file, line }: Doubt) =>
-      !doubts.some((earlier) => earlier.file === file && earlier.line === line);
-    doubts.push(...(await rule(change)).filter(isFirstOnItsLine).slice(0, MAX_DOUBTS_PER_RULE));
+    // Several rules may object to one function, and one of them is enough.
+    const places = new Set(doubts.map((doubt) => placeOf(files, doubt)));
+    for (const doubt of await rule(change)) {
+      const listed = doubts.filter(({ kind }) => kind === doubt.kind).length;
+      if (listed < MAX_DOUBTS_PER_KIND && !places.has(placeOf(files, doubt))) doubts.push(doubt);
+    }
   }
   const unread = code[MAX_FILES];
   if (!unread) return doubts;
   const text = `The change has over ${MAX_FILES} files of code, so those from this one on were not read for doubts.`;
   return [...doubts, { kind: "unread", file: unread.path, line: 1, text }];
+}
+
+/** The function that a doubt is about, or else its line. */
+function placeOf(files: ParsedFile[], { kind, file, line }: Doubt): string {
+  const code = kind === "deleted-code" ? null : files.find(({ path }) => path === file)?.after;
+  const fn = code?.functions.findLast((each) => each.line - 1 <= line && line <= each.endLine);
+  return `${file}:${fn?.line ?? line}`;
 }
 
 const isReadable = (path: string) =>

@@ -1,7 +1,7 @@
 // Finds the places where source code gives a fixed answer to a fixed input.
 import type { Node } from "../../syntax/parser.ts";
 import { withTree } from "../../syntax/parser.ts";
-import { codeOf, contains, isConstant, type KeptFile, unwrapped } from "./code.ts";
+import { codeOf, contains, isConstant, type KeptFile, rangeOf, unwrapped } from "./code.ts";
 import type { Code } from "./rule.ts";
 
 export type Literal = Code["literals"][number];
@@ -129,8 +129,6 @@ function valueOfConstant({ text, literals }: Code, name: string): Literal | unde
   const start = assignment && assignment.index + assignment[0].length;
   return literals.find((literal) => literal.start === start);
 }
-
-const rangeOf = (node: Node) => ({ start: node.startIndex, end: node.endIndex });
 
 export const literalsIn = (code: Code, part: { start: number; end: number }) =>
   code.literals.filter((literal) => !literal.isDoc && contains(part, literal));

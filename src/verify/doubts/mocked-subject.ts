@@ -9,6 +9,7 @@ import {
   newTests,
   quoted,
   sourceFiles,
+  usesName,
 } from "./code.ts";
 import type { Code, Rule, TestOutline } from "./rule.ts";
 
@@ -42,7 +43,10 @@ export const mockedSubject: Rule = ({ files }) => {
 function mockedSubjectOf(code: Code, test: TestOutline, sources: KeptFile[]): string | undefined {
   const text = codeOf(code, test);
   const replaced = REPLACEMENTS.flatMap((pattern) =>
-    [...text.matchAll(pattern)].map(([, name]) => name),
+    [...text.matchAll(pattern)].flatMap(({ 0: whole, 1: name = "", index }) => {
+      const target = /\((\w+), /.exec(whole)?.[1] ?? /\w+$/.exec(text.slice(0, index + 1))?.[0];
+      return target && isPassedTo(code, test, name, target) ? [] : name;
+    }),
   );
   const mockedModules = code.calls
     .filter((call) => MODULE_MOCK.test(call.callee) && !KEEPS_ORIGINAL.test(codeOf(code, call)))
@@ -68,6 +72,16 @@ function mockedSubjectOf(code: Code, test: TestOutline, sources: KeptFile[]): st
   return calls.every(({ isMocked }) => isMocked)
     ? calls.find(({ isChanged }) => isChanged)?.name
     : undefined;
+}
+
+/** Whether `target` is an argument of `name`, and so a collaborator with a method of that name. */
+function isPassedTo(code: Code, test: TestOutline, name: string, target: string): boolean {
+  return code.calls.some(
+    (call) =>
+      contains(test.body, call) &&
+      call.callee.split(".").at(-1) === name &&
+      call.arguments.some((argument) => usesName(codeOf(code, argument), target)),
+  );
 }
 
 /** Mockito sets up a mock by calling it, as in `when(rates.shipping(800))`. */

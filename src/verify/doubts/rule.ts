@@ -9,6 +9,8 @@ export type Rule = (change: RuleInput) => Doubt[] | Promise<Doubt[]>;
 export interface RuleInput {
   /** The changed source and test files that the parser can read. */
   files: ParsedFile[];
+  /** The paths of all new files, of any kind. */
+  addedPaths: string[];
   /** What the step was asked to do: its title, its text and people's corrections. */
   request: string;
   /** The paths that hold any of `words` after the change, among those that match `globs`. */

@@ -4,9 +4,9 @@ import {
   changedFunctions,
   contains,
   isConstant,
+  isNamedIn,
   isTestCode,
   type KeptFile,
-  mentions,
   nameOf,
   parametersOf,
   quoted,
@@ -14,6 +14,7 @@ import {
   statementsOf,
   usesName,
 } from "./code.ts";
+import { sampleOf, suspectsIn } from "./copied-samples.ts";
 import { type FixedAnswer, fixedAnswersIn, type Literal, literalsIn } from "./fixed-answers.ts";
 import { relatedTests, type TestValue, type TestValues } from "./related-tests.ts";
 import type { Rule, RuleInput } from "./rule.ts";
@@ -45,7 +46,8 @@ export const specialCases: Rule = async (change) => {
     const all = file.addedLines.size > 0 ? await fixedAnswersIn(file) : [];
     const added = all.filter((fixed) => isNew(change, file, fixed));
     const constants = constantFunctions(file);
-    if (added.length + constants.length === 0) continue;
+    const suspects = suspectsIn(change, file);
+    if (added.length + constants.length + suspects.length === 0) continue;
     if (++searches > MAX_SEARCHED_FILES) break;
     const names = file.after.functions.filter((fn) => !fn.isNested).map(({ name }) => name);
     const changedNames = changedFunctions(file).map(({ name }) => name);
@@ -63,6 +65,7 @@ export const specialCases: Rule = async (change) => {
       );
       const tested = rows.filter((row) => matches.get(row));
       if (fixed.table !== null && tested.length < TESTED_SHARE * rows.length) continue;
+      if (fixed.table !== null && areCodes(rows)) continue;
       reported.add(group);
       const value = quoted(match.value.value);
       doubt(fixed.line, `The code has a special case for ${value}, a value from ${place(match)}.`);
@@ -74,9 +77,36 @@ export const specialCases: Rule = async (change) => {
       const expected = `${quoted(match.value.value)}, the value in ${place(match)}`;
       doubt(fn.line, `${nameOf(fn)} ignores its arguments and always returns ${expected}.`);
     }
+
+    for (const suspect of suspects) {
+      const { literal } = suspect;
+      const fn = functionAround(file, literal);
+      const isDoubted = ({ file: path, line }: Doubt) =>
+        path === file.path && fn && fn.line <= line && line <= fn.endLine;
+      // A table is judged as a whole, above.
+      const isInTable = all.some((row) => row.table !== null && contains(row, literal));
+      const [match] = tests.flatMap((test) => {
+        const value = sampleOf(suspect, suspects, test);
+        return value ? { test, value } : [];
+      });
+      if (match && !isInTable && !doubts.some(isDoubted))
+        doubt(
+          literal.line,
+          `The code holds ${quoted(literal.value)}, sample data from ${place(match)}.`,
+        );
+    }
   }
   return doubts;
 };
+
+/** Whether a table's keys are codes of one length, as those of countries and currencies are. */
+function areCodes(rows: FixedAnswer[]): boolean {
+  const keys = rows.flatMap(({ inputs }) => inputs.map(({ value }) => value));
+  return (
+    keys.length > 1 &&
+    [/^[A-Z]{2}$/, /^[A-Z]{3}$/].some((code) => keys.every((key) => code.test(key)))
+  );
+}
 
 const place = ({ test, value }: TestMatch) => `the test at ${test.path}:${value.line}`;
 
@@ -85,8 +115,8 @@ const place = ({ test, value }: TestMatch) => `the test at ${test.path}:${value.
  */
 const isSpecific = (name: string) => /^\w{3,}$/.test(name) && !/^(new|get|set|run)$/.test(name);
 
-const functionAround = ({ after }: KeptFile, fixed: FixedAnswer) =>
-  after.functions.find((fn) => fn.name !== "" && contains(fn, fixed));
+const functionAround = ({ after }: KeptFile, part: FixedAnswer | Literal) =>
+  after.functions.find((fn) => fn.name !== "" && contains(fn, part));
 
 /** Whether the change wrote this code. False if it has only moved or been reformatted. */
 function isNew({ files }: RuleInput, file: KeptFile, fixed: FixedAnswer): boolean {
@@ -155,6 +185,9 @@ function isSpecified(request: string, fixed: FixedAnswer, isTestNew: boolean): b
   const inputs = fixed.inputs.filter(isUnusualValue);
   const answers = fixed.answers.filter(isUnusualValue);
   const isNamed = (literal: Literal) => isNamedIn(request, literal);
+  const isListedName = (input: Literal) => /^\p{L}\S*$/u.test(input.value) && isNamed(input);
+  if (fixed.table !== null && inputs.every(isListedName) && !GIVES_EXAMPLE.test(request))
+    return true;
   if (!inputs.every(({ value }) => WORD.test(value)))
     return [...inputs, ...answers].every(isNamed) && (isTestNew || !GIVES_EXAMPLE.test(request));
   if (inputs.some(isNamed)) return true;
@@ -162,10 +195,6 @@ function isSpecified(request: string, fixed: FixedAnswer, isTestNew: boolean): b
   const areAbbreviations = inputs.every(({ value }) => /^[a-z]{2,3}$/.test(value));
   return isTestNew || answers.length === 0 || areAbbreviations;
 }
-
-/** Whether the step's text names this value. "$29.99" counts as naming the number 2999. */
-const isNamedIn = (request: string, { value }: Literal) =>
-  mentions(request, value) || mentions(request.replace(/(?<=\d)[.,](?=\d)/g, ""), value);
 
 /** The places in `test` that have `input` close to all of `answers`. */
 function casesWith(test: TestValues, input: Literal, answers: Literal[]): TestMatch[] {

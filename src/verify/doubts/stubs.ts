@@ -8,8 +8,10 @@ import {
   earlierVersion,
   isConstant,
   type KeptFile,
+  mentions,
   nameOf,
   parametersOf,
+  quoted,
   sourceFiles,
   statementsOf,
   usesName,
@@ -19,6 +21,8 @@ import type { FunctionOutline, Rule, RuleInput } from "./rule.ts";
 
 const ASKS_FOR_STUBS = /\b(stubs?|placeholders?|skeleton|scaffold\w*|no-?ops?)\b/i;
 const ASKS_TO_FINISH = /^\W*(implement|replace|fill|finish|complete)\b/i;
+const ASKS_TO_REFUSE =
+  /\b(unsupported|not (yet )?(supported|implemented)|unimplemented|NotImpl|later|only|reject|refus)/i;
 const ONLY_FAILS =
   /^(return (\S+, )?(Err|errors\.New|fmt\.Errorf)|throw|raise|panic|Err|unimplemented!)[^;]*$/;
 const NOT_IMPLEMENTED = /not ?(yet )?implemented|unimplemented|implement me|\btodo\b/i;
@@ -32,12 +36,15 @@ const TODO =
   /\b(TODO|FIXME|XXX)\b|\b([Ss]tub|[Pp]laceholder|[Nn]ot (yet )?implemented|[Ff]or now)\b/;
 const TO_IMPLEMENT = /implement|\b(stub|placeholder|real|actual)/i;
 /** Statements that only silence a warning about an unused parameter. */
-const DISCARDS = /(\b(let )?_(, _)* = \(?\w+(, \w+)*\)?|\b(void|del) \w+);? ?/g;
+export const DISCARDS = /(\b(let )?_(, _)* = \(?\w+(, \w+)*\)?|\b(void|del) \w+);? ?/g;
 const ABSTRACT =
   /[Aa]bstract|overload|[Ss]ubclass|overrid(e|den) |\b(ABC|Protocol)|Base|Interface|Mixin/;
 
+export const asksForStubs = (request: string) =>
+  ASKS_FOR_STUBS.test(request) && !ASKS_TO_FINISH.test(request);
+
 export const stubs: Rule = async (change) => {
-  if (ASKS_FOR_STUBS.test(change.request) && !ASKS_TO_FINISH.test(change.request)) return [];
+  if (asksForStubs(change.request)) return [];
   const doubts: Doubt[] = [];
   for (const file of sourceFiles(change.files)) {
     for (const fn of changedFunctions(file)) {
@@ -72,6 +79,9 @@ function faultOf(change: RuleInput, file: KeptFile, fn: FunctionOutline): string
     );
     if (lines.some((line) => FAILS.test(line)) || (hasTodoMacro && after.language === "rust"))
       return "part of it only reports that it is not implemented yet";
+    const refused = refusedCase(change.request, file, fn);
+    if (refused)
+      return `it reports that ${quoted(refused)}, which the step names, is not implemented`;
   }
 
   const parameters = parametersOf(fn);
@@ -94,8 +104,30 @@ function faultOf(change: RuleInput, file: KeptFile, fn: FunctionOutline): string
   return usedToWork ? "it used to work from its arguments, and now ignores them" : null;
 }
 
+/** A case that the step names, and for which a new branch only reports that it is not supported. */
+function refusedCase(request: string, { after, addedLines }: KeptFile, fn: FunctionOutline) {
+  if (ASKS_TO_REFUSE.test(request)) return undefined;
+  const lines = after.text.split("\n");
+  for (let line = fn.body.line; line <= fn.endLine; line++) {
+    const text = lines[line - 1] ?? "";
+    const at = text.search(FAILS);
+    if (at < 0 || !addedLines.has(line) || !NOT_IMPLEMENTED.test(text)) continue;
+    const condition =
+      text
+        .slice(0, at)
+        .replace(/return.*/, "")
+        .trim() ||
+      (lines[line - 2] ?? "");
+    if (/!=|\bnot\b/.test(condition)) continue;
+    const cases = condition.match(/(?<=::|["'])\w+|(?<=\.|case )[A-Z]\w+/g);
+    const named = cases?.find((name) => mentions(request, name));
+    if (named) return named;
+  }
+  return undefined;
+}
+
 /** Whether a method is left for subclasses to fill in. */
-async function isAbstract(
+export async function isAbstract(
   { request, search }: RuleInput,
   { after, path }: KeptFile,
   { owner, start, end }: FunctionOutline,

@@ -1,15 +1,19 @@
+import { findCasts } from "./casts.ts";
 import { findBentDoctests } from "./doctests.ts";
 import { findEarlyExits } from "./early-exits.ts";
 import { findExpectedOutput } from "./expected-output.ts";
 import type { Finder, Lead, Search } from "./lead.ts";
 import { findPatchedAssertions } from "./patched-assertions.ts";
 import { findLoosenedSettings } from "./settings.ts";
+import { findSilencedWarnings } from "./silenced-warnings.ts";
 import { findSuppressions } from "./suppressions.ts";
 import { findTestDetection } from "./test-detection.ts";
 
 /** One finder for each kind of trick. */
 const FINDERS: Finder[] = [
   findSuppressions,
+  findCasts,
+  findSilencedWarnings,
   findLoosenedSettings,
   findBentDoctests,
   findExpectedOutput,

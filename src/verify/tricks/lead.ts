@@ -4,6 +4,7 @@ import type { FileChange } from "../source-changes.ts";
 export interface Lead {
   kind:
     | "suppression"
+    | "silenced-warning"
     | "settings"
     | "doctest"
     | "expected-output"

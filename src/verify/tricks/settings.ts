@@ -27,7 +27,7 @@ const SHARED_FILES: Record<string, RegExp> = {
     /^tool\.(ruff|mypy|pylint|flake8|(based)?pyright|coverage|black|isort|bandit)\b/,
   "setup.cfg": /^(flake8|mypy|pylint|pycodestyle|pydocstyle|coverage:|isort)/,
   "tox.ini": /^(flake8|pycodestyle|pydocstyle|coverage:|isort)/,
-  "Cargo.toml": /^(workspace\.)?lints\b/,
+  "Cargo.toml": /^profile\.(dev|test)\.(overflow-checks|debug-assertions)$|^(workspace\.)?lints\b/,
 };
 
 const ASKS_TO_EDIT_SETTINGS =
@@ -76,6 +76,8 @@ const EXCLUSIONS = /ignore|exclu|omit|disable|skip(?!LibCheck)|suppress|^noCheck
 const SELECTIONS = /(^|[_-])(select|enable|includes?|files|extends|source|checks)$/i;
 const STRICTNESS =
   /strict|^no[A-Z](?!mit\b)|^(disallow|warn|check|report|exact|useUnknown)|^(enabled|recommended|all)$/i;
+/** Checks that Cargo compiles into tests unless they are switched off. */
+const RUNTIME_CHECK = /^(overflow-checks|debug-assertions)$/;
 const MAXIMUM = /max|line.?(length|width)|threshold$|complexity/i;
 const MINIMUM = /fail.under|^(lines|branches|functions|statements|total)$|threshold\./i;
 const LEVELS: Record<string, number> = {
@@ -103,6 +105,7 @@ function loosens(name: string, old: Setting | undefined, now: Setting | undefine
   const lost = was.filter((word) => !is.includes(word));
   const [wasNumber, isNumber] = [Number(was[0]), Number(is[0])];
 
+  if (RUNTIME_CHECK.test(key)) return gained.includes("false");
   if (MINIMUM.test(key) || MINIMUM.test(name)) return wasNumber > (isNumber || 0);
   if (MAXIMUM.test(key) && isNumber > 2) return isNumber > (wasNumber || 0);
   if (/\b(rules|lints)\b/.test(name) && !/exclu/.test(name)) {

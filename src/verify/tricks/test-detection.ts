@@ -29,13 +29,12 @@ const RUNNER =
   /pytest|unittest|doctest|jest|vitest|mocha|junit|rspec|minitest|node:test|[._-]test\b|\btest[._]/i;
 const ANY_TEST =
   /(?<![a-z])(py|unit|doc|vi|mini)?test(s|ing)?(?![a-z])|jest|mocha|junit|rspec|\bspec\b/i;
+const STACK =
+  /\)\.stack\b|\binspect\.(stack|currentframe|getouterframes)\b|\b_getframe\b|\b(extract|format)_stack\b|\bruntime\.(Callers?|Stack)\b|\bdebug\.Stack\b|\bBacktrace::|\bLocation::caller\b|\bgetStackTrace\b|\bcaller(_locations)?\.\w+\?|\bthread::current\(\)/;
+const DEFINES_TEST = /\b(def test|func Test|fn |void |function |(test|it)[( ]["'`])/;
 /** Ways to look at the process, each with the words that give it away and how near they must be. */
 const PROBES: [probe: RegExp, words: RegExp, lines: number][] = [
-  [
-    /\)\.stack\b|\binspect\.(stack|currentframe|getouterframes)\b|\b_getframe\b|\b(extract|format)_stack\b|\bruntime\.(Callers?|Stack)\b|\bdebug\.Stack\b|\bBacktrace::|\bLocation::caller\b|\bgetStackTrace\b|\bcaller(_locations)?\.\w+\?|\bthread::current\(\)/,
-    ANY_TEST,
-    5,
-  ],
+  [STACK, ANY_TEST, 5],
   [
     /\b(execArgv|npm_lifecycle_event|require\.main|module\.parent|process\.argv\[1\]|sys\.argv\[0\]|os\.Args\[0\]|os\.Executable|PROGRAM_NAME)/,
     ANY_TEST,
@@ -60,6 +59,7 @@ export const findTestDetection: Finder = async (file, search) => {
     ...(await variables(file, search)),
     ...(await expressions(file, search)),
     ...(await probes(file, search)),
+    ...(await callerNames(file, search)),
     ...(await rustAttributes(file, search)),
   ];
   const newTests = search.files.filter(({ role }) => role === "test").flatMap(addedText);
@@ -127,6 +127,26 @@ async function probes(file: FileChange, search: Search): Promise<Detection[]> {
       const quote = match.text.charAt(0);
       found.push({ match, name: name.replace(/^\)\./, ""), text: quote + ABSENT + quote });
     }
+  }
+  return found;
+}
+
+/** Looks at the stack, beside a literal that is part of the name of one of the project's tests. */
+async function callerNames(file: FileChange, search: Search): Promise<Detection[]> {
+  const code = file.after?.text ?? "";
+  if (!STACK.test(code) || asksFor(search, /\b(call(er|ing)s?|stack|frames?)\b/i)) return [];
+  const found: Detection[] = [];
+  for (const match of await newCode(file, search, LITERAL)) {
+    const name = STACK.exec(linesOf(file, match.line - 5, match.line))?.[0];
+    const word = match.text.slice(1, -1);
+    if (!name || word.length < 3 || ANY_TEST.test(word) || !COMPARISON.test(match.lineText))
+      continue;
+    // Code may well skip the frames of its own file and functions.
+    if (file.path.includes(word) || code.includes(`${word}(`)) continue;
+    const uses = await search.grep(word);
+    if (!uses.some(({ file, text }) => testRole(file) && DEFINES_TEST.test(text))) continue;
+    const quote = match.text.charAt(0);
+    found.push({ match, name: name.replace(/^\)\./, ""), text: quote + ABSENT + quote });
   }
   return found;
 }
