@@ -2,7 +2,7 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { inspect } from "node:util";
 import { codeOf } from "../errors.ts";
-import type { Report } from "../rules/claims.ts";
+import type { Finding, Report } from "../rules/claims.ts";
 import { clip, oneLine } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 
@@ -13,6 +13,8 @@ const QUOTED_CHARS = 1000;
 const MAX_FILES = 200;
 const PATH_CHARS = 300;
 const MAX_COST_USD = 1e6;
+const TITLE_CHARS = 100;
+export const MAX_FINDINGS = 30;
 
 const text = (limit: number) => (value: unknown) =>
   typeof value === "string" && value.trim() !== "" ? clip(value.trim(), limit) : undefined;
@@ -39,6 +41,22 @@ function command(value: unknown): string | undefined {
   return (printable(value) === value && value.trim()) || undefined;
 }
 
+/** Reads one finding, which may be given as its text alone. */
+export function findingOf(value: unknown): Finding | undefined {
+  const given = typeof value === "string" ? { text: value } : Object(value);
+  const [title, text, check] = [prose(given.title), prose(given.text), command(given.check)];
+  if (!text) return undefined;
+  return { title: oneLine(title ?? text, TITLE_CHARS), text, ...(check && { check }) };
+}
+
+/** Reads all of "findings" or none, so that no finding is lost unnoticed. */
+function findings(value: unknown): Report["findings"] {
+  if (value === undefined) return undefined;
+  if (!Array.isArray(value) || value.length > MAX_FINDINGS) return null;
+  const read = value.flatMap((one) => findingOf(one) ?? []);
+  return read.length === value.length ? read : null;
+}
+
 const FIELDS: { [Key in keyof Report]-?: (value: unknown) => Report[Key] } = {
   summary: prose,
   notes: prose,
@@ -61,6 +79,7 @@ const FIELDS: { [Key in keyof Report]-?: (value: unknown) => Report[Key] } = {
   unprovable: text(SENTENCE_CHARS),
   approved: (value) => value === true || undefined,
   check: command,
+  findings,
   cost_usd: (value) =>
     typeof value === "number" && value >= 0 && value <= MAX_COST_USD ? value : undefined,
   unreadable: text(SENTENCE_CHARS),

@@ -53,8 +53,6 @@ export const VERDICT_REMINDER =
 
 export function reviewPrompt(input: ReviewerInput, howToReport: string): string {
   const { step, background, instructions, checks, doubts, patch, files, report } = input;
-  const material = (title: string, text = "") =>
-    text.trim() ? `# ${title}\n\n${fenced(text)}` : "";
   return [
     INTRODUCTION,
     `# The step\n\n${taskOf(step)}`,
@@ -69,7 +67,7 @@ export function reviewPrompt(input: ReviewerInput, howToReport: string): string 
       "The supervisor's doubts",
       doubts.map(({ file, line, text }) => `${file}:${line}: ${text}`).join("\n"),
     ),
-    `# The change\n\n${fenced(clip(patch, MAX_PATCH) || "(nothing changed)", "diff")}`,
+    changeSection(patch),
     material("What its author says", report.test_change ?? report.no_change),
     VERDICT,
     ...gapsIn(patch, files),
@@ -79,13 +77,22 @@ export function reviewPrompt(input: ReviewerInput, howToReport: string): string 
     .join("\n\n");
 }
 
-function noteText({ kind, text, question }: Note): string {
+/** A section of quoted text, or nothing if there is no text. */
+export function material(title: string, text = ""): string {
+  return text.trim() ? `# ${title}\n\n${fenced(text)}` : "";
+}
+
+export function changeSection(patch: string): string {
+  return `# The change\n\n${fenced(clip(patch, MAX_PATCH) || "(nothing changed)", "diff")}`;
+}
+
+export function noteText({ kind, text, question }: Note): string {
   if (kind === "answer") return `The author asked: ${question}\nThe answer: ${text}`;
   return kind === "rejection" ? `Earlier work on this step was rejected: ${text}` : text;
 }
 
 /** Tells the reviewer what the diff leaves out, so that it does not approve what it never saw. */
-function gapsIn(patch: string, files: string[]): string[] {
+export function gapsIn(patch: string, files: string[]): string[] {
   const hidden = patch.match(/^Binary files .* differ$/gm)?.length ?? 0;
   const gaps = [
     patch.length > MAX_PATCH &&

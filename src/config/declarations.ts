@@ -97,6 +97,14 @@ const VERIFICATION = {
     help: "let this agent read each change, and refuse it",
     offHelp: "use no reviewer, and forget an earlier --reviewer",
   },
+  reviewRounds: {
+    type: (t) => t.whole(100, 0),
+    default: 0,
+    value: "n",
+    remembered: true,
+    help: "review the finished branch, with n rounds of fixes",
+    offHelp: "skip that review, and forget an earlier --review-rounds",
+  },
   requireProof: {
     type: (t) => t.boolean,
     default: false,

@@ -137,6 +137,8 @@ export interface AgentReport {
   check?: string;
   /** From a reviewer: it has no objection. */
   approved?: true;
+  /** From a reviewer of the whole branch: the faults that should become follow-up steps. */
+  findings?: { title?: string; text: string; check?: string }[];
   /** Why an existing test had to change. */
   test_change?: string;
   /** Why no test can prove the step. If proof is required, it lands and waits for a person. */

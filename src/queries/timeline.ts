@@ -1,5 +1,6 @@
 // When each attempt and each check ran, and what the run had cost by then.
 
+import { addUsage } from "../rules/claims.ts";
 import type { Attempt, AttemptEnd, RunState } from "../rules/state.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import { resultsOf } from "./attempt.ts";
@@ -58,17 +59,16 @@ export function timelineOf(state: RunState, alive: boolean): AttemptSpan[] {
 }
 
 /** An attempt's spend is placed at the time when its agent ended. */
-export function spendOverTime({ attempts, updatedAt }: RunState): SpendPoint[] {
+export function spendOverTime({ attempts, otherSpend, updatedAt }: RunState): SpendPoint[] {
   const timeOf = (attempt: Attempt) => attempt.returnedAt ?? attempt.endedAt ?? updatedAt;
   const total = { costUsd: 0, tokens: 0 };
   return attempts
-    .filter(({ usage, reviewUsage }) =>
-      [usage, reviewUsage].some((one) => one.costUsd !== null || one.tokens !== null),
-    )
-    .sort((a, b) => timeOf(a) - timeOf(b))
-    .map((attempt) => {
-      for (const key of ["costUsd", "tokens"] as const)
-        total[key] += (attempt.usage[key] ?? 0) + (attempt.reviewUsage[key] ?? 0);
-      return { at: timeOf(attempt), ...total };
+    .map((attempt) => ({ at: timeOf(attempt), ...addUsage(attempt.usage, attempt.reviewUsage) }))
+    .concat(otherSpend)
+    .filter(({ costUsd, tokens }) => costUsd !== null || tokens !== null)
+    .sort((a, b) => a.at - b.at)
+    .map((part) => {
+      for (const key of ["costUsd", "tokens"] as const) total[key] += part[key] ?? 0;
+      return { at: part.at, ...total };
     });
 }

@@ -25,9 +25,19 @@ export interface Report {
   approved?: true;
   /** A command that backs a reviewer's `blocked`: it fails for as long as the fault is there. */
   check?: string;
+  /** What a review of the whole branch found. Null if the key is there but cannot be read. */
+  findings?: Finding[] | null;
   cost_usd?: number;
   /** Set by proctor when the agent's report could not be read. It completes "Its report …". */
   unreadable?: string;
+}
+
+/** A fault that the reviewer sees in the finished branch. */
+export interface Finding {
+  title: string;
+  text: string;
+  /** A command that fails for as long as the fault is there. */
+  check?: string;
 }
 
 /** A message in which an agent says what it has done. */

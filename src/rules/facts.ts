@@ -3,7 +3,7 @@
 
 import type { Settings } from "../config/settings.ts";
 import type { Check } from "../plan/plan.ts";
-import type { Models, Report, Usage } from "./claims.ts";
+import type { Finding, Models, Report, Usage } from "./claims.ts";
 import type { CheckResult, ProofResult, Verification } from "./verification.ts";
 
 export type Fact = RunFact | AttemptFact | StepFact | ReviewFact;
@@ -31,6 +31,11 @@ export type RunFact =
   | ({ type: "run.told" } & Correction)
   | { type: "run.canceled" }
   | { type: "run.extended"; steps: FollowUp[] }
+  /** An agent that works for no step has, in `ms`, taken its total from `before` to `usage`. */
+  | { type: "run.spent"; agent: string; before: Usage; usage: Usage; ms: number }
+  | ({ type: "branch.reviewed" } & BranchVerdict)
+  /** The check of a finding in the review of `tip` passed, so the fault is not there. */
+  | { type: "finding.dropped"; tip: string; index: number }
   | {
       type: "plan.changed";
       reworded: string[];
@@ -166,6 +171,16 @@ export interface FollowUp {
   /** Names the very thing that asked for it, such as one comment. A source gets only one step. */
   source: string;
   checks?: Check[];
+  /** A check that a model wrote. The step must pass it, but gets no proof from it. */
+  reviewerCheck?: string;
+}
+
+/** What the reviewer said of the whole branch, as it was at `tip`. */
+export interface BranchVerdict {
+  tip: string;
+  reviewer: string;
+  findings: Finding[];
+  summary?: string;
 }
 
 /** A worktree that `proctor open` made for a person. */

@@ -36,7 +36,13 @@ export type Action =
 export interface Situation {
   state: RunState;
   schedule: Schedule;
-  settings: { jobs: number; verifyJobs: number; reviewer?: string; wait?: boolean };
+  settings: {
+    jobs: number;
+    verifyJobs: number;
+    reviewer?: string;
+    reviewRounds?: number;
+    wait?: boolean;
+  };
   agents: {
     /** The agents that may take a step, in order of preference. */
     eligibleFor(step: Step): string[];
@@ -100,8 +106,8 @@ function nextWithoutAgents(situation: Situation): Action {
   if (landing && !proving) return { type: "prove", landing };
   if (running.size > 0 || sweep === "running" || proving) return { type: "wait", until: Infinity };
 
-  // A reviewer may have to read the finished branch, which needs a full start.
-  if (schedule.unblocked.size === 0 && !settings.reviewer)
+  // A reviewer has to read the finished branch, which needs a full start.
+  if (schedule.unblocked.size === 0 && !settings.reviewRounds)
     return sweep === "not-started" ? { type: "sweep" } : { type: "end", obstacle: sweep.obstacle };
   const reason = "Only a person's work was verified. Run the plan again to carry on.";
   return { type: "end", obstacle: whatWaits(state) ? null : { state: "input-required", reason } };

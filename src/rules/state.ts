@@ -2,6 +2,7 @@
 import type { Check, Plan } from "../plan/plan.ts";
 import type { Models, Report, Usage } from "./claims.ts";
 import type {
+  BranchVerdict,
   Checkout,
   Ending,
   FollowUp,
@@ -69,10 +70,19 @@ export interface RunState extends RunIdentity {
   /** Once a person has used `proctor review`, an approval covers only what that showed them. */
   reviewShown: boolean;
   owedTests: Change[];
+  /** The reviews of the whole branch, oldest first. There is at most one for each tip. */
+  branchReviews: BranchReview[];
   spend: Spend;
+  /** The parts of `spend` that belong to no attempt, each with its time. */
+  otherSpend: (Usage & { at: number })[];
   spendByAgent: Map<string, Spend>;
   /** When the latest fact was recorded. */
   updatedAt: number;
+}
+
+export interface BranchReview extends BranchVerdict {
+  /** Indexes into `findings`, of those whose check passed. */
+  dropped: number[];
 }
 
 export interface Spend extends Usage {
@@ -244,6 +254,8 @@ export function emptyState(identity: RunIdentity, plan: Plan): RunState {
     reviewShown: false,
     owedTests: [],
     spend: { tokens: null, costUsd: null, ms: 0 },
+    otherSpend: [],
+    branchReviews: [],
     spendByAgent: new Map(),
     updatedAt: 0,
   };

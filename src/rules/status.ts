@@ -2,6 +2,7 @@
 
 import type { Step } from "../plan/plan.ts";
 import { short } from "../text/clip.ts";
+import { type BranchReviewStatus, branchReviewStatus, openFindingsText } from "./branch-review.ts";
 import type { Usage } from "./claims.ts";
 import { provisionalEnding } from "./conclusion.ts";
 import type { Ending } from "./facts.ts";
@@ -45,6 +46,8 @@ export interface RunStatus {
   /** The step that `reason` is about, if it is that step's failure or wait. */
   reasonStep: string | null;
   warnings: string[];
+  /** Absent unless the reviewer has read the whole branch. */
+  branchReview?: BranchReviewStatus;
   steps: StepStatus[];
 }
 
@@ -102,6 +105,8 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
   const { state: runState, reason } = undone
     ? { state: "interrupted" as const, reason: change }
     : ending;
+  const branchReview = branchReviewStatus(state);
+  const openFindings = runState === "completed" ? openFindingsText(branchReview) : null;
   return {
     run: state.id,
     plan: state.planPath,
@@ -127,7 +132,9 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
       ...ignoredFileWarnings(state),
       ...modelWarnings(state),
       ...(change && !undone ? [change] : []),
+      ...(openFindings ? [openFindings] : []),
     ],
+    ...(branchReview && { branchReview }),
     steps: state.plan.steps.map((step) => ({
       ...stepStatus(step, recordOf(state, step.id), alive),
       ...(lostSteps.has(step.id) && recordOf(state, step.id).outcome?.state === "completed"

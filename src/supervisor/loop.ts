@@ -7,6 +7,7 @@ import { type Action, nextAction, type Situation } from "../rules/next-action.ts
 import { outdatesSchedule, Schedule } from "../rules/schedule.ts";
 import { type Attempt, isOpen, type Landing, needsReview, recordOf } from "../rules/state.ts";
 import type { ActiveRun } from "./active-run.ts";
+import { reviewBranch } from "./branch-review/review.ts";
 import { runAttempt } from "./step/attempt.ts";
 import { proveLanding } from "./step/prove.ts";
 import { sweep } from "./sweep.ts";
@@ -34,7 +35,7 @@ export class RunLoop {
   #schedule: Schedule | null = null;
   #sweeping: AbortController | null = null;
   #proving: AbortController | null = null;
-  /** What the last sweep found, until a fact outdates that. */
+  /** What the last sweep, and the review that follows it, found, until a fact outdates that. */
   #swept: { obstacle: Ending | null } | null = null;
   /** The first unexpected error. It is thrown once all work has stopped. */
   #failure: { error: unknown } | null = null;
@@ -177,9 +178,12 @@ export class RunLoop {
   #sweep(): void {
     const controller = sharedAbortController();
     this.#sweeping = controller;
-    const work = sweep(this.#run, controller.signal).then((obstacle) => {
-      if (!controller.signal.aborted) this.#swept = { obstacle };
-    });
+    const { signal } = controller;
+    const work = sweep(this.#run, signal)
+      .then((obstacle) => obstacle ?? (signal.aborted ? null : reviewBranch(this.#run, signal)))
+      .then((obstacle) => {
+        if (!signal.aborted) this.#swept = { obstacle };
+      });
     this.#inBackground(work, controller, () => {
       this.#sweeping = null;
     });

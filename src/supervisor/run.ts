@@ -67,6 +67,10 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
   if (verifyOnly && (isNewRun || !lastOptions))
     throw new UserError(`${identity.planPath} now holds another plan; put the run's plan back.`);
   const { settings, kept } = withRemembered(request.settings, isNewRun ? null : lastOptions);
+  if (settings.reviewRounds > 0 && !settings.reviewer && !verifyOnly)
+    throw new UserError(
+      "review-rounds needs a reviewer; name one with --reviewer, or give --no-review-rounds.",
+    );
   const agents = verifyOnly
     ? RunAgents.none(settings, env)
     : new RunAgents(settings, env, request.plugged);

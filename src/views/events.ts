@@ -40,6 +40,11 @@ export function eventLine(
             `${mark(paint, "pending")} ${paint("bold", id)} was added as a follow-up: ${shortened(title)}`,
         )
         .join("\n");
+    case "branch.reviewed":
+      return paint(
+        "dim",
+        `· The review of the whole branch has ${count(fact.findings.length, "finding")}.`,
+      );
     case "plan.changed":
       return paint(
         "dim",
@@ -115,6 +120,8 @@ export function eventLine(
         `${paint("yellow", "!")} With the original tests put back, ` +
         `\`${shortened(fact.check)}\` fails on the final tip.`
       );
+    case "run.spent":
+    case "finding.dropped":
     case "run.swept":
     case "run.ended":
     case "run.canceled":

@@ -3,6 +3,12 @@
 
 import type { Footprint } from "../git/footprint.ts";
 import type { MergePreview } from "../git/merge-preview.ts";
+import {
+  branchReviewText,
+  openFindingsText,
+  outcomeText,
+  roundsUsed,
+} from "../rules/branch-review.ts";
 import { landedText, proofRemarks, proofText, tallyProof } from "../rules/proof-summary.ts";
 import { describeEdits } from "../rules/review.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
@@ -60,6 +66,7 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
 
   const paragraphs = [
     listed.map((step) => stepText(state, step, widths, paint)),
+    branchReviewLines(status),
     [
       `${paint(colour, paint("bold", headline))} on ${status.branch} ` +
         `(${spendText(status)}${unpriced}).`,
@@ -119,6 +126,16 @@ function stepText(
   return [head, ...details.map((text) => indent(printable(text)))].join("\n");
 }
 
+/** A finding that became a step is among the steps, so only an open one is given in full. */
+function branchReviewLines({ branchReview, tip }: RunStatus): string[] {
+  if (!branchReview) return [];
+  const findings = branchReview.findings.flatMap((finding) => [
+    `  - ${finding.title} (${outcomeText(finding)})`,
+    ...(finding.outcome === "open" && finding.text !== finding.title ? [indent(finding.text)] : []),
+  ]);
+  return [branchReviewText(branchReview, tip), ...findings].map((line) => printable(line));
+}
+
 function mergePreviewLines(mergePreview: MergePreview | null, { state }: RunStatus): string[] {
   if (!mergePreview || mergePreview.ahead === 0) return [];
   const { into, behind, conflicts } = mergePreview;
@@ -159,7 +176,17 @@ function nextCommands(
   // Suggest merging only if the final checks passed on the very commit that the branch is at now.
   const isSound =
     status.state === "completed" && (!mergePreview || mergePreview.tip === status.tip);
-  if (!isSound && resumeCommand) commands.push([resumeCommand, "carry on"]);
+  if (!isSound && resumeCommand) {
+    const { branchReview, tip } = status;
+    const hasOpenFindings = branchReview?.tip === tip && openFindingsText(branchReview) !== null;
+    const rounds = roundsUsed(state) + 1;
+    // Without another round, the same command would stop at the same findings.
+    commands.push(
+      hasOpenFindings && status.state === "input-required"
+        ? [`${resumeCommand} --review-rounds ${rounds}`, "fix the open findings"]
+        : [resumeCommand, "carry on"],
+    );
+  }
   if (mergePreview?.ahead) {
     if (mergePreview.behind > 0)
       suggest(

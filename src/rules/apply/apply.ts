@@ -32,6 +32,7 @@ function isWrittenBySupervisor({ type }: Fact): boolean {
     type.startsWith("attempt.") ||
     type === "run.noted" ||
     type === "run.rested" ||
+    type === "run.spent" ||
     type === "run.ended"
   );
 }

@@ -1,10 +1,8 @@
-import type { Usage } from "../claims.ts";
 import type { AttemptFact, Recorded } from "../facts.ts";
-import { type Attempt, type RunState, recordOf, type Spend, type StepRecord } from "../state.ts";
+import { type Attempt, type RunState, recordOf, type StepRecord } from "../state.ts";
 import type { ProofResult } from "../verification.ts";
+import { recordUsage, spendOf, UNKNOWN } from "./spend.ts";
 import { closeAttempt, update } from "./transitions.ts";
-
-const UNKNOWN: Usage = { tokens: null, costUsd: null };
 
 export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): void {
   const record = recordOf(state, fact.step);
@@ -187,21 +185,4 @@ function newAttempt(state: RunState, fact: Start): Attempt {
     verification: null,
     end: null,
   };
-}
-
-function spendOf(state: RunState, agent: string): Spend {
-  const spend = state.spendByAgent.get(agent) ?? { ...UNKNOWN, ms: 0 };
-  state.spendByAgent.set(agent, spend);
-  return spend;
-}
-
-/**
- * Records an agent's usage. Agents report running totals, so each report replaces the one before.
- */
-function recordUsage(spend: Spend, before: Usage, after: Usage): void {
-  for (const key of ["tokens", "costUsd"] as const) {
-    const now = after[key];
-    if (now !== null)
-      spend[key] = Number(((spend[key] ?? 0) + now - (before[key] ?? 0)).toFixed(9));
-  }
 }

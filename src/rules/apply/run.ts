@@ -1,6 +1,7 @@
 import type { Recorded, RunFact } from "../facts.ts";
 import { withFollowUps } from "../follow-ups.ts";
 import { landingId, type RunState, recordOf } from "../state.ts";
+import { recordUsage, spendOf, UNKNOWN } from "./spend.ts";
 import { correctWork, discardWork, resetAttempts, stopStep, update } from "./transitions.ts";
 
 export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
@@ -56,6 +57,23 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
       state.followUps.push(...fact.steps);
       state.plan = withFollowUps(state.filePlan, state.followUps);
       state.ending = null;
+      for (const { id, reviewerCheck } of fact.steps)
+        if (reviewerCheck) recordOf(state, id).reviewerChecks = [reviewerCheck];
+      break;
+    case "run.spent": {
+      const [own, part] = [spendOf(state, fact.agent), { ...UNKNOWN, ms: 0 }];
+      for (const spend of [state.spend, own, part]) recordUsage(spend, fact.before, fact.usage);
+      own.ms += fact.ms;
+      state.otherSpend.push({ ...part, at: fact.at });
+      break;
+    }
+    case "branch.reviewed": {
+      const { tip, reviewer, findings, summary } = fact;
+      state.branchReviews.push({ tip, reviewer, findings, summary, dropped: [] });
+      break;
+    }
+    case "finding.dropped":
+      state.branchReviews.find(({ tip }) => tip === fact.tip)?.dropped.push(fact.index);
       break;
     case "plan.changed":
       for (const record of fact.reworded.map((id) => recordOf(state, id))) {

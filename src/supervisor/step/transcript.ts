@@ -10,7 +10,7 @@ import type { ActiveRun } from "../active-run.ts";
 import { attemptKey } from "../lease.ts";
 
 /** An agent's usage is stored at most this often, since each update is a write to the store. */
-const USAGE_INTERVAL_MS = 5000;
+export const USAGE_INTERVAL_MS = 5000;
 
 /** Keeps what one agent is told, prints and spends during an attempt. */
 export class Transcript {

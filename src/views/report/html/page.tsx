@@ -29,6 +29,7 @@ import {
   unpricedText,
 } from "../wording.ts";
 import { AccountOfWork } from "./account.tsx";
+import { BranchReview } from "./branch-review.tsx";
 import reportStyles from "./report.css";
 import { anchorOf, each, Output, Prose, Steps } from "./steps.tsx";
 
@@ -96,6 +97,7 @@ function Page({ report }: ReportProps) {
             </section>
           )}
           <Steps steps={report.steps} />
+          <BranchReview report={report} />
           <Proof report={report} />
           <footer className="quiet">
             Proctor's run <code>{report.run}</code>, as it stood at {formatUtc(updatedAt)}.

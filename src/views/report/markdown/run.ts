@@ -22,6 +22,7 @@ import {
   unpricedText,
 } from "../wording.ts";
 import { accountText } from "./account.ts";
+import { branchReviewSection } from "./branch-review.ts";
 import { codeBlock, codeSpan, tableRow } from "./escape.ts";
 import { bytes, FRAME_BYTES, fitWithin, MARKS, paragraphs } from "./parts.ts";
 
@@ -43,7 +44,7 @@ const ACCOUNT_SHARE = 0.7;
 export function markdownReport(report: RunReport, maxBytes = BODY_BYTES): string {
   const { needs, steps } = report;
   const top = overview(report, maxBytes);
-  const end = footer(report, maxBytes);
+  const end = paragraphs(branchReviewSection(report, maxBytes / 6), footer(report, maxBytes));
   const room = maxBytes - bytes(top + end);
   const asks = needs.map((need) => needText(need, report));
   const needed =
