@@ -14,10 +14,10 @@ async function doctor(project, code, env = {}) {
   return findings.map(({ status, topic, detail }) => `${status} ${topic}: ${detail}`).join("\n");
 }
 
-test.concurrent("doctor names what a run would use, and starts no command", async ({ project }) => {
+test.concurrent("doctor names what a run would use, and starts no agent", async ({ project }) => {
   install(project, "codex", 'test "$*" = --version && echo codex-cli 1.2.3');
   project.create("- A\n", {
-    "package.json": '{"scripts": {"test": "touch $NOTES/ran"}}',
+    "package.json": '{"scripts": {"test": "test -f .env"}}',
     "package-lock.json": "{}",
     ".gitignore": ".env\n",
     ".env": "",
@@ -30,6 +30,7 @@ test.concurrent("doctor names what a run would use, and starts no command", asyn
     "set-up: npm ci",
     "tests: npm test",
     "copy: .env",
+    "suite: passes in a worktree",
   ]) {
     expect(found).toContain(fact);
   }
