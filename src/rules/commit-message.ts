@@ -102,8 +102,10 @@ function wrap(line: string): string[] {
   const lines: string[] = [];
   for (const [piece] of line.slice(lead.length).matchAll(word)) {
     const last = lines.at(-1);
+    // A line that begins with # is lost when somebody edits the message with git.
+    const width = piece.startsWith("#") ? MAX_LINE - 2 : WRAP_AT;
     if (last === undefined) lines.push(lead + piece);
-    else if (last.length + 1 + piece.length > WRAP_AT) lines.push(indent + piece);
+    else if (last.length + 1 + piece.length > width) lines.push(indent + piece);
     else lines[lines.length - 1] = `${last} ${piece}`;
   }
   return lines;

@@ -164,7 +164,7 @@ describe("a bundle", () => {
     repo.git("prune");
     const { failure, report } = await answering(repo, "bundle", bytes(bundle));
     expect(failure).toBeNull();
-    expect(report.commit_message).toBe(repo.git("log", "-1", "--format=%s", "answer"));
+    expect(report.commit_message).toBe("Work");
     expect(repo.git("status", "--porcelain")).toBe(" D old.txt\n?? new.txt");
     expect(repo.git("fsck", "--dangling", "--no-reflogs")).toBe("");
   });

@@ -47,6 +47,11 @@ describe("a commit's message", () => {
     );
   });
 
+  test("is not wrapped so that git would take a line for a comment", () => {
+    const start = "word ".repeat(14);
+    expect(messageOf({ summary: `${start}#123 again` })).toBe(`Title\n\n${start}#123\nagain`);
+  });
+
   test("closes an issue only in the template's own words", () => {
     expect(messageOf({ title: "#3 hangs", id: "7" }, "fix: {title}\n\nCloses #{id}")).toBe(
       "fix: ticket #3 hangs\n\nCloses #7",
