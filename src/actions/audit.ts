@@ -4,11 +4,13 @@ import { type Flags, loadSettings } from "../config/settings.ts";
 import type { CommandContext } from "../context/command-context.ts";
 import { latestRun } from "../context/select-run.ts";
 import { UserError } from "../errors.ts";
+import type { Commit } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import { resolveFetched } from "../git/repository.ts";
 import type { Check } from "../plan/plan.ts";
 import { asChecks, hiddenChecksIn } from "../rules/checks.ts";
 import type { ProofStatus } from "../rules/proof-summary.ts";
+import { PERSON } from "../rules/state.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import { short } from "../text/clip.ts";
 import { hiddenChecksOf, recheck } from "../verify/audit.ts";
@@ -60,16 +62,36 @@ async function readCommits(
     }),
   );
   const noted = await readNotedProof(repository, base, tip);
-  return commits.map(({ id, message }) => {
-    const flaw = flawInReceipt(message);
-    return {
-      id,
-      subject: message.split("\n")[0] ?? "",
-      receipt: flaw ? null : readReceipt(message),
-      flaw,
-      noted: noted.get(id) ?? null,
-    };
-  });
+  const covered = await coveredByMerges(repository, commits);
+  return commits
+    .filter(({ id, message }) => !covered.has(id) || readReceipt(message))
+    .map(({ id, message }) => {
+      const flaw = flawInReceipt(message);
+      return {
+        id,
+        subject: message.split("\n")[0] ?? "",
+        receipt: flaw ? null : readReceipt(message),
+        flaw,
+        noted: noted.get(id) ?? null,
+      };
+    });
+}
+
+/**
+ * The commits with which a person finished a step. Their receipt is on the commit that merges them,
+ * which has the very same files and is audited in their place.
+ */
+async function coveredByMerges(repository: Repository, commits: Commit[]): Promise<Set<string>> {
+  const covered = new Set<string>();
+  for (const { parents, tree, message } of commits) {
+    const [before, theirs] = parents;
+    if (!before || !theirs || flawInReceipt(message) || readReceipt(message)?.agent !== PERSON)
+      continue;
+    if ((await repository.objects.commit(theirs)).tree !== tree) continue;
+    const ids = await repository.git.text(["rev-list", theirs, `^${before}`, "--"]);
+    for (const id of ids.split("\n")) covered.add(id);
+  }
+  return covered;
 }
 
 interface AuditRequest {

@@ -12,13 +12,19 @@ export const MAX_COMMIT_BYTES = 2 ** 20;
 
 /** Gives `outcome` the message of the raw git `commit`, unless its report proposes one. */
 export function withMessageOf(commit: string | null, outcome: Outcome): Outcome {
-  if (!commit || outcome.report.commit_message) return outcome;
+  const message = outcome.report.commit_message ? null : messageIn(commit);
+  if (message === null) return outcome;
+  return { ...outcome, report: { ...outcome.report, ...reportOf({ commit_message: message }) } };
+}
+
+/** The message of the raw git `commit`, or null if it does not describe the work. */
+export function messageIn(commit: string | null): string | null {
+  if (!commit) return null;
   const [header = "", ...paragraphs] = commit.split("\n\n");
   const message = paragraphs.join("\n\n");
   // Git itself words a merge or a fixup, and those words do not describe the step.
-  if (/\nparent .*\nparent /.test(header) || /^(fixup|squash|amend)! /.test(message))
-    return outcome;
-  return { ...outcome, report: { ...outcome.report, ...reportOf({ commit_message: message }) } };
+  const isGits = /\nparent .*\nparent /.test(header) || /^(fixup|squash|amend)! /.test(message);
+  return isGits ? null : message;
 }
 
 /**

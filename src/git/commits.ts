@@ -58,6 +58,8 @@ export type Committer = (
   parent: string,
   message: string,
   author?: Commit["author"],
+  /** A second parent. */
+  merged?: string,
 ) => Promise<string>;
 
 /**
@@ -92,5 +94,6 @@ export async function userCommitter(repository: Repository): Promise<Committer> 
     }
   };
   if (signs) await commit([await git.text(["mktree"])], "A trial of the signing key");
-  return (tree, parent, message, author) => commit(["-p", parent, tree], message, author);
+  return (tree, parent, message, author, merged) =>
+    commit(["-p", parent, ...(merged ? ["-p", merged] : []), tree], message, author);
 }

@@ -129,7 +129,18 @@ export type StepFact = { step: string } & (
   /** A person has taken the step over, or their worktree has been moved onto a new tip. */
   | { type: "step.opened"; checkout: Checkout }
   /** A person's work begins an attempt, which goes straight on to be verified. */
-  | { type: "step.submitted"; attempt: number; base: string; work: Work | null }
+  | {
+      type: "step.submitted";
+      attempt: number;
+      base: string;
+      work: Work | null;
+      /** Holds the message of the person's last commit, if they made one. */
+      report?: Report;
+      /** The files of the opened worktree that the work was read from. */
+      tree?: string;
+      /** The work was found on the run's branch, and not in an opened worktree. */
+      onBranch?: true;
+    }
   | {
       type: "step.reopened";
       refusal: Refusal;

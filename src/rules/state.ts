@@ -126,6 +126,10 @@ export interface OpenedWorktree extends Checkout {
   /** How many attempts the step had, and how many landings the run, when it got its `base`. */
   attemptsBefore: number;
   landingsBefore: number;
+  /** It has been moved onto a new tip, so `tree` holds the person's edits too. */
+  isMoved: boolean;
+  /** The trees that have been submitted from it. */
+  submitted: string[];
 }
 
 type WaitReason =
@@ -165,6 +169,8 @@ export interface Attempt {
   agent: string;
   /** A person did the work. `agent` is then `PERSON`. */
   byPerson?: true;
+  /** The person committed that work on the run's branch themselves. */
+  onBranch?: true;
   base: string;
   /** How many landings the run had when this attempt began. */
   landingsBefore: number;

@@ -45,7 +45,9 @@ export function requireOpenable(state: RunState, step: Step, isLive: boolean): v
 
 /** The latest edits for a step that have not landed. */
 export function lastWork({ attempts, carry }: StepRecord): Work | null {
-  const last = attempts.findLast(({ work, end }) => work || end?.as === "landed");
+  const last = attempts.findLast(
+    ({ work, onBranch, end }) => (work && !onBranch) || end?.as === "landed",
+  );
   return last && last.end?.as !== "landed" ? workToShow(last) : carry;
 }
 
@@ -66,4 +68,28 @@ export function worktreeToReuse(record: StepRecord): OpenedWorktree | null {
 export function ownChecks(state: RunState, step: Step): Check[] {
   const record = recordOf(state, step.id);
   return distinct([...step.checks, ...asChecks(record.reviewerChecks), ...owedBy(state, record)]);
+}
+
+/** What people have committed on the run's branch since its last landing. */
+export function unverifiedWork({ landings, base, tip }: RunState): Work | null {
+  const verified = landings.findLast(({ merged }) => !merged)?.commit ?? base;
+  return verified === tip ? null : { base: verified, commit: tip };
+}
+
+/** The steps that were refused or taken over, and that a person's commit at the tip may finish. */
+export function stepsACommitMayFinish(state: RunState): Step[] {
+  return [...new Schedule(state).unblocked].filter((step) => {
+    const { refusal, takeover, open, attempts } = recordOf(state, step.id);
+    const wasTried = attempts.some(({ onBranch, work }) => onBranch && work?.commit === state.tip);
+    return (refusal || takeover) && !open && !wasTried && ownChecks(state, step).length > 0;
+  });
+}
+
+/**
+ * Whether the branch may move from `tip` to the attempt's verified commit. That commit is a child
+ * of the tip: either its only parent, or a person's commit that it merges.
+ */
+export function followsTip({ verification, onBranch, work }: Attempt, tip: string): boolean {
+  if (verification?.parent === tip) return true;
+  return Boolean(onBranch && work?.commit === tip && verification?.parent === work.base);
 }

@@ -19,6 +19,7 @@ import { explainFailedSteps } from "./failed-steps.ts";
 import type { Lease } from "./lease.ts";
 import { RunLoop } from "./loop.ts";
 import { ignoredBaseWarning, type OpenedRun } from "./start/open.ts";
+import { verifyOwnCommits } from "./start/own-commits.ts";
 import { prepareRun } from "./start/prepare.ts";
 import { reconcile, restart } from "./start/reconcile.ts";
 import { recoverPredecessor } from "./start/recover.ts";
@@ -97,6 +98,8 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
       return prepareRun(run, branch, workspace, signal);
     });
     if (fleet) active.runner = fleet.attemptRunner(active.runner);
+
+    await unlessCanceled(lease, start, (signal) => verifyOwnCommits(active, signal));
 
     const attemptsBefore = lease.state.attempts.length;
     const loop = new RunLoop(active, notifier, signal);

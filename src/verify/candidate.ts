@@ -18,6 +18,11 @@ export interface Candidate {
   corrections?: string[];
   /** Null if the agent said that nothing had to change. */
   work: Work | null;
+  /**
+   * `work` is a person's commits on the run's branch. While they are its tip, they are judged as a
+   * change to `work.base`, and the commit that lands merges them, so that none is rewritten.
+   */
+  isOnBranch?: true;
   /** The files that `work` changes. */
   changes: Change[];
   /** The step's own checks, its reviewer's, and any other step's that it broke and must now fix. */

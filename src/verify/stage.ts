@@ -27,7 +27,11 @@ export async function stage(
 ): Promise<StagedCommit | Refused> {
   const { repository, merger, guards, planChecks, setup } = tools;
   const allowed = matcherOf(candidate.step.edits);
-  const isProtected = (path: string) => tools.protectedFiles.includes(path) && !allowed(path);
+  const { work, isOnBranch } = candidate;
+  const merged = isOnBranch && work?.base === parent ? work.commit : undefined;
+  // A person's edit to the plan is on the branch already, and leaving it out would revert it.
+  const isProtected = (path: string) =>
+    tools.protectedFiles.includes(path) && !allowed(path) && !isOnBranch;
   const refuse = (kind: Refusal["kind"], reason: string): Refused => ({
     refusal: { kind, reason, detail: "" },
   });
@@ -50,7 +54,7 @@ export async function stage(
   // read.
   const [all, whole] = await Promise.all([
     changesBetween(repository, parent, merge.tree),
-    candidate.work ? tools.commit(merge.tree, parent, message) : parent,
+    candidate.work ? tools.commit(merge.tree, parent, message, undefined, merged) : parent,
   ]);
   const undone = all.filter(({ path }) => isProtected(path));
   const changes = all.filter(({ path }) => !isProtected(path));

@@ -36,11 +36,9 @@ export class Verifier implements QueueVerifier {
     return { passed: evidence };
   }
 
-  stage(
-    candidate: Candidate,
-    parent: string,
-    signal: AbortSignal,
-  ): Promise<StagedCommit | Refused> {
+  stage(candidate: Candidate, tip: string, signal: AbortSignal): Promise<StagedCommit | Refused> {
+    const { work, isOnBranch } = candidate;
+    const parent = isOnBranch && work?.commit === tip ? work.base : tip;
     return stage(this.tools, candidate, parent, this.tools.suite.stateAt(parent).red, signal);
   }
 

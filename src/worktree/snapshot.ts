@@ -1,7 +1,7 @@
 // Adds an agent's work to proctor's index of its worktree, and says what was left out.
 import path from "node:path";
 import { logIgnored } from "../debug.ts";
-import { diskFull } from "../errors.ts";
+import { diskFull, UserError } from "../errors.ts";
 import { GitError } from "../git/git.ts";
 import type { IgnoredFile } from "../rules/facts.ts";
 import { withFolders } from "./by-products.ts";
@@ -27,14 +27,20 @@ interface Context {
   /** Options that make git ignore what set-up provided. */
   ignores: string[];
   submodules: string[];
+  /** The files are a person's, so a repository that they made among them must not be removed. */
+  isPersons: boolean;
 }
 
 export async function addWork(context: Context, scan: Scan): Promise<Omit<Snapshot, "tree">> {
   const { worktree, submodules } = context;
   const ignored = await ignoredAmong(context, [...pathsOf(scan.leftOut), ...scan.scaffolds]);
   // Git would record a folder with a `.git` as a submodule, and lose its files.
-  for (const folder of scan.scaffolds.filter((each) => !ignored.has(each)))
-    await remove(path.join(worktree.paths.path, folder, ".git"));
+  for (const folder of scan.scaffolds.filter((each) => !ignored.has(each))) {
+    const gitDir = path.join(worktree.paths.path, folder, ".git");
+    if (context.isPersons)
+      throw new UserError(`Git cannot commit a nested repository; move ${gitDir} away first.`);
+    await remove(gitDir);
+  }
 
   const found = scan.leftOut.filter((each) => !ignored.has(each.path));
   // Pipes and sockets are gone by now. If one took a tracked file's place, that is a deletion.

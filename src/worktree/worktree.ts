@@ -131,7 +131,11 @@ export class Worktree {
    * Records the current files as a git tree, less ignored ones and by-products. `start` is the
    * commit that the worktree was reset to. The paths in `asked` are not taken for by-products.
    */
-  async snapshot(start: string, asked: string[] = []): Promise<Snapshot> {
+  async snapshot(
+    start: string,
+    asked: string[] = [],
+    { isPersons = false } = {},
+  ): Promise<Snapshot> {
     if (!this.#isIntact()) throw new GitError("its worktree is gone");
     const { objects } = this.#repository;
     const before = (await objects.commit(start)).tree;
@@ -145,7 +149,10 @@ export class Worktree {
       ? ["-c", `core.excludesFile=${this.#ignoreFile}`]
       : [];
     const submodules = await this.#readers.gitlinks.pathsIn(before);
-    const { leftOut, skipped } = await addWork({ worktree: this, ignores, submodules }, scan);
+    const { leftOut, skipped } = await addWork(
+      { worktree: this, ignores, submodules, isPersons },
+      scan,
+    );
     const tree = await this.git(["write-tree"]);
     this.#indexStamp = stampOf(this.#index);
     this.#statCleanTree = null;

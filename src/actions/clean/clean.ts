@@ -5,6 +5,7 @@ import { oneLine } from "../../text/clip.ts";
 import { parseDuration } from "../../text/duration.ts";
 import { Cleaner } from "./cleaner.ts";
 import { clearShared, clearUpAfter } from "./leftovers.ts";
+import { clearOpened } from "./opened.ts";
 import { prune } from "./prune.ts";
 
 interface CleanRequest {
@@ -32,6 +33,7 @@ export async function clean({
         continue;
       }
       await clearUpAfter(cleaner, journal);
+      await clearOpened(cleaner, journal);
       if (journal.state.updatedAt < cutOff) await prune(cleaner, journal);
     }
     await clearShared(cleaner);

@@ -10,6 +10,7 @@ import { formatBytes } from "../../text/bytes.ts";
 import { sentence } from "../../text/clip.ts";
 import type { Cleaner } from "./cleaner.ts";
 import { hasUnsavedEdits } from "./leftovers.ts";
+import { hasOpenedWorktrees } from "./opened.ts";
 
 export async function prune(cleaner: Cleaner, journal: Journal): Promise<void> {
   const { store, dryRun } = cleaner;
@@ -48,6 +49,7 @@ function reasonToKeep(cleaner: Cleaner, journal: Journal): string | null {
   const { state } = journal;
   if (journal.isLive()) return "It is running";
   if (hasUnsavedEdits(store.home, state)) return "Its worktrees are all that holds some edits";
+  if (hasOpenedWorktrees(state)) return "A worktree that a person opened is still there";
   const deal = store.hires.dealsOf(state.id).find((id) => isSpendable(store, id));
   if (deal) return `Its cost counts against the price of deal ${deal}, which is not over`;
   if (store.served.isOpen(state.id))

@@ -21,7 +21,7 @@ export async function readFiles(
 ): Promise<Snapshot> {
   const worktree = worktreeOf(repository, checkout);
   const asked = step ? askedPaths(state, step, recordOf(state, step.id)) : [];
-  const snapshot = await worktree.snapshot(checkout.base, asked);
+  const snapshot = await worktree.snapshot(checkout.base, asked, { isPersons: true });
   const tree = await withoutNormalisation(repository, worktree, checkout.base, snapshot.tree);
   return { ...snapshot, tree };
 }

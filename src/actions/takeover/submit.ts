@@ -2,6 +2,8 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { messageIn, ownCommitIn } from "../../agents/own-commit.ts";
+import { reportOf } from "../../agents/report.ts";
 import { withoutFleet } from "../../config/settings.ts";
 import { requirePerson } from "../../context/caller.ts";
 import type { CommandContext } from "../../context/command-context.ts";
@@ -72,15 +74,8 @@ export function submitStep(
     if (work) await refuseMarkers(repository, step, work);
     if (!request.unchanged) await refuseUnchanged(repository, journal, step, { work, tree, tip });
 
-    let number = 0;
-    journal.write((state) => {
-      if (submittable(journal, step.id) !== worktree || !journal.step(step.id))
-        throw new UserError(`${step.id} has just changed; see \`proctor status\`.`);
-      number = recordOf(state, step.id).attempts.length + 1;
-      return [{ type: "step.submitted", step: step.id, attempt: number, base, work }];
-    });
+    const number = await store(repository, journal, step, worktree, { work, tree });
     const current = () => recordOf(journal.state, step.id).attempts[number - 1] as Attempt;
-    if (work) await setRef(repository, attemptRef(journal.state.id, current().serial), work.commit);
     request.onStored(step.id, leftOut);
 
     await wakeSupervisor(journal.state);
@@ -90,6 +85,31 @@ export function submitStep(
     if (!current().end) await verifyHere(context, journal, request);
     return { journal, attempt: current() };
   });
+}
+
+/** Stores the work as an attempt, and returns that attempt's number. */
+async function store(
+  repository: Repository,
+  journal: Journal,
+  { id }: Step,
+  worktree: OpenedWorktree,
+  { work, tree }: { work: Work | null; tree: string },
+): Promise<number> {
+  const { base, submitted } = worktree;
+  const message = messageIn(ownCommitIn(worktree.path));
+  const report = message ? reportOf({ commit_message: message }) : {};
+  const isNew = journal.write((state) => {
+    if (submittable(journal, id) !== worktree)
+      throw new UserError(`${id} has just been opened again; submit it again.`);
+    const { open, attempts } = recordOf(state, id);
+    // The same work keeps its attempt, along with any approval that it has been given.
+    if (open && !open.onBranch && submitted.at(-1) === tree) return [];
+    const attempt = attempts.length + 1;
+    return [{ type: "step.submitted", step: id, attempt, base, work, tree, report }];
+  });
+  const { number, serial } = recordOf(journal.state, id).open as Attempt;
+  if (isNew && work) await setRef(repository, attemptRef(journal.state.id, serial), work.commit);
+  return number;
 }
 
 function whatIsMeant(context: CommandContext, { step: named, cwd }: SubmitRequest) {

@@ -14,6 +14,8 @@ export function applyOpened(state: RunState, { step, checkout }: FactOf<"step.op
     ...checkout,
     attemptsBefore: record.attempts.length,
     landingsBefore: state.landings.length,
+    isMoved: record.opened.some(({ path }) => path === checkout.path),
+    submitted: [],
   };
   const others = record.opened.filter(({ path }) => path !== checkout.path);
   update(record, { takeover, opened: [...others, takeover], outcome: null, waiting: null });
@@ -21,11 +23,15 @@ export function applyOpened(state: RunState, { step, checkout }: FactOf<"step.op
 
 export function applySubmitted(state: RunState, fact: FactOf<"step.submitted">): void {
   const record = recordOf(state, fact.step);
-  const { work, at } = fact;
+  const { work, report = {}, tree, onBranch, at } = fact;
   closeAttempt(record, { as: "dropped", why: "newer work was submitted" }, at);
-  update(beginAttempt(state, { ...fact, agent: PERSON }), {
-    ...{ work, byPerson: true, proposed: true, returnedAt: at },
-    landingsBefore: record.takeover?.landingsBefore ?? state.landings.length,
-  });
-  update(record, { outcome: null, waiting: null, carry: work ?? record.carry });
+  const attempt = beginAttempt(state, { ...fact, agent: PERSON });
+  update(attempt, { work, report, byPerson: true, proposed: true, returnedAt: at });
+  update(record, { outcome: null, waiting: null });
+  if (onBranch) attempt.onBranch = true;
+  else if (record.takeover) {
+    attempt.landingsBefore = record.takeover.landingsBefore;
+    record.carry = work ?? record.carry;
+    if (tree) record.takeover.submitted.push(tree);
+  }
 }

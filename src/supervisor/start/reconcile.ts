@@ -6,6 +6,7 @@ import { commitsBetween, isAncestor, type Repository } from "../../git/repositor
 import { changesBetween } from "../../git/trees.ts";
 import type { Rewrites } from "../../rules/facts.ts";
 import { changedSomething, type Landing, recordOf } from "../../rules/state.ts";
+import { followsTip, stepsACommitMayFinish } from "../../rules/takeover.ts";
 import { count, few, short } from "../../text/clip.ts";
 import { readReceipt } from "../../verify/receipt.ts";
 import { attemptKey, type Lease } from "../lease.ts";
@@ -96,7 +97,8 @@ async function adoptHiddenLanding(
 ): Promise<void> {
   for (const attempt of lease.state.attempts) {
     const { verification } = attempt;
-    if (verification?.parent !== lease.state.tip || !changedSomething(verification)) continue;
+    if (!verification || !followsTip(attempt, lease.state.tip) || !changedSomething(verification))
+      continue;
     if (await isAncestor(repository, verification.commit, actual))
       lease.record({ type: "attempt.landed", ...attemptKey(attempt) });
   }
@@ -113,7 +115,8 @@ async function adoptCommits(repository: Repository, lease: Lease, actual: string
   }
   lease.record({ type: "branch.moved", base, tip: actual, rewritten: {}, changedFiles });
   const foreign = added.length - forgotten.length;
-  if (foreign > 0)
+  // If a step may be finished by them, `verifyOwnCommits` says what became of them.
+  if (foreign > 0 && stepsACommitMayFinish(lease.state).length === 0)
     lease.warn(
       `Building on ${count(foreign, "commit")} that somebody added to ${branch}; proctor did not verify them.`,
     );

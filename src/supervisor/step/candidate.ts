@@ -28,6 +28,7 @@ export async function candidateOf(
     step,
     corrections: [...lease.state.corrections, ...record.notes.map(({ text }) => text)],
     work,
+    isOnBranch: attempt.onBranch,
     changes,
     checks,
     neighbourChecks: () => checksLandedSince(run, attempt),

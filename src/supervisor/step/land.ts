@@ -3,6 +3,7 @@ import type { Branch } from "../../git/branch.ts";
 import { GitError } from "../../git/git.ts";
 import type { Fact } from "../../rules/facts.ts";
 import { type Attempt, changedSomething } from "../../rules/state.ts";
+import { followsTip } from "../../rules/takeover.ts";
 import type { Verification } from "../../rules/verification.ts";
 import { short } from "../../text/clip.ts";
 import { attemptKey, type Lease } from "../lease.ts";
@@ -29,7 +30,7 @@ export function land(
 }
 
 function move(branch: Branch, tip: string, attempt: Attempt, verification: Verification): Fact[] {
-  if (verification.parent !== tip)
+  if (!followsTip({ ...attempt, verification }, tip))
     throw new Error(`${attempt.step} was verified on a commit that is not the tip.`);
   const landed: Fact = { type: "attempt.landed", ...attemptKey(attempt) };
   if (!changedSomething(verification)) return [landed];
