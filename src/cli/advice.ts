@@ -20,7 +20,7 @@ export function ownCommand(): string {
 
 /**
  * The command that resumes this run from the repository's root: the one that was typed, without
- * `--fresh` and `--background`.
+ * the flags that are meant for one start.
  */
 export function resumeCommand(run: Command, planFile: string, planPath: string): string {
   const takesValue = new Set(
@@ -28,9 +28,10 @@ export function resumeCommand(run: Command, planFile: string, planPath: string):
   );
   const typed = process.argv.slice(3);
   const words = typed.flatMap((word, index) => {
-    if (index > 0 && takesValue.has(typed[index - 1])) return word;
+    const before = typed[index - 1] ?? "";
+    if (takesValue.has(before)) return /^--(only|until)$/.test(before) ? [] : word;
     if (word === planFile) return planPath.startsWith("-") ? `./${planPath}` : planPath;
-    return word === "--fresh" || word === "--background" ? [] : word;
+    return /^--(fresh|background|only|until)(=|$)/.test(word) ? [] : word;
   });
   return ["proctor", "run", ...words].map(quote).join(" ");
 }

@@ -11,6 +11,7 @@ export const HANDLERS: Record<string, () => Promise<CommandHandler>> = {
   status: async () => (await import("./status.ts")).statusCommand,
   watch: async () => (await import("./watch.ts")).watchCommand,
   log: async () => (await import("./log.ts")).logCommand,
+  diff: async () => (await import("./diff.ts")).diffCommand,
   report: async () => (await import("./report.ts")).reportCommand,
   review: async () => (await import("./review.ts")).reviewCommand,
   audit: async () => (await import("./audit.ts")).auditCommand,

@@ -8,7 +8,7 @@ import { adviceText, ownCommand } from "./advice.ts";
 import { interruptible } from "./interrupt.ts";
 
 export async function initCommand(): Promise<number> {
-  const { config, plan, agent, checks, suite, hasCommit } = await interruptible((signal) =>
+  const { config, plan, agent, checks, suite, hasHooks, hasCommit } = await interruptible((signal) =>
     init({
       signal,
       onSuite: (commands) =>
@@ -19,7 +19,8 @@ export async function initCommand(): Promise<number> {
   );
   const describe = ({ file, written }: typeof plan, about: string) =>
     written ? `Wrote ${file}, ${about}.` : `Left ${file} as it is.`;
-  console.log(describe(config, "which requires proof of each step"));
+  const hooks = hasHooks ? " and runs your commit hooks" : "";
+  console.log(describe(config, `which requires proof of each step${hooks}`));
   console.log(describe(plan, "a sample plan to replace with your own"));
   const noCheck = `none found; set check in ${CONFIG_FILE} to hold every step to them.`;
   console.log(

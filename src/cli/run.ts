@@ -25,7 +25,7 @@ const EXIT_CODES: Record<RunStatus["state"], number> = {
 
 export function runCommand(
   planFile: string,
-  { background, ...flags }: Flags,
+  { background, only, until, ...flags }: Flags & { only?: string; until?: string },
   definition: Command,
 ): Promise<number> {
   return inRepository(undefined, async (context) => {
@@ -52,6 +52,8 @@ export function runCommand(
         ...context,
         planFile,
         settings,
+        only,
+        until,
         env: process.env,
         command,
         signal,

@@ -149,6 +149,13 @@ const BRANCH = {
     help: "push the branch, and open or update a pull request",
     offHelp: "push nothing, whatever proctor.toml says",
   },
+  hooks: {
+    type: (t) => t.boolean,
+    default: false,
+    remembered: true,
+    help: "run your pre-commit and commit-msg hooks on each step",
+    offHelp: "run no hooks, and forget an earlier --hooks",
+  },
   commitMessage: { type: (t) => t.messageTemplate, default: "{title}" },
 } satisfies Declarations;
 

@@ -1,6 +1,7 @@
 // Works out which run, and which step, a command refers to.
 
 import path from "node:path";
+import { closestMatch } from "leven";
 import { UserError } from "../errors.ts";
 import type { Step } from "../plan/plan.ts";
 import type { Journal } from "../store/journal.ts";
@@ -37,9 +38,20 @@ export function stepNamed(journal: Journal, id: string): Step {
   const step = journal.step(id);
   if (step) return step;
   const { planPath, plan } = journal.state;
-  const ids = plan.steps.map((known) => known.id);
+  throw noSuchStep(
+    planPath,
+    plan.steps.map((known) => known.id),
+    id,
+  );
+}
+
+/** The error for a step that is not among `ids`. It suggests the nearest. */
+export function noSuchStep(planPath: string, ids: string[], id: string): UserError {
   const like = ids.filter((known) => known.toLowerCase().includes(id.toLowerCase()));
-  throw new UserError(
+  const maxDistance = Math.min(3, Math.floor(id.length / 2));
+  const nearest = like.length === 0 && closestMatch(id, ids, { maxDistance });
+  if (nearest) like.push(nearest);
+  return new UserError(
     `${planPath} has no step "${oneLine(id, 80)}"; try ${few(like.length > 0 ? like : ids, 8).join(", ")}.`,
   );
 }

@@ -74,6 +74,12 @@ export interface RunOptions extends ReadOptions {
   base?: string;
   fresh?: boolean;
   sandbox?: boolean;
+  /** Run the repository's `pre-commit` and `commit-msg` hooks on each step. */
+  hooks?: boolean;
+  /** Run this step and what it waits for. If others are left, the state is "input-required". */
+  only?: string;
+  /** As `only`, for this step and all that come before it in the plan. */
+  until?: string;
   /** The time limit for one attempt, such as "30m". */
   timeout?: string;
   /** The cap on the run's spending, in US dollars. */

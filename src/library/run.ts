@@ -8,7 +8,8 @@ import type * as Api from "./api.d.ts";
 import { publicEvent } from "./events.ts";
 
 export const runPlan: typeof Api.runPlan = async (file, options = {}) => {
-  const { cwd = process.cwd(), env = process.env, agent, signal, onEvent, ...flags } = options;
+  const { cwd = process.cwd(), env = process.env, agent, signal, onEvent, ...rest } = options;
+  const { only, until, ...flags } = rest;
   const planFile = path.resolve(cwd, file);
   const plugged = typeof agent === "object" ? pluggedAgent(agent) : undefined;
   const listenerFailed = new AbortController();
@@ -20,7 +21,7 @@ export const runPlan: typeof Api.runPlan = async (file, options = {}) => {
       agent: plugged?.name ?? agent,
     });
     const { status } = await run({
-      ...{ ...context, planFile, env, plugged },
+      ...{ ...context, planFile, env, plugged, only, until },
       settings: plugged ? withoutFleet(settings) : settings,
       command: `proctor run ${quote(planPathOf(context.repository, planFile))}`,
       signal: AbortSignal.any([listenerFailed.signal, ...(signal ? [signal] : [])]),

@@ -21,7 +21,13 @@ export type RunFact =
     }
   | ({ type: "run.swept" } & Sweep)
   | { type: "run.ended"; ending: Ending }
-  | { type: "run.noted"; text: string; warning: boolean }
+  | {
+      type: "run.noted";
+      text: string;
+      warning: boolean;
+      /** An earlier warning that no longer holds. */
+      withdraws?: string;
+    }
   | {
       type: "run.rested";
       agent: string;
@@ -88,6 +94,8 @@ export type AttemptFact = { step: string; attempt: number } & (
       ignored?: IgnoredFile[];
       models?: Models;
     }
+  /** The commit hooks accepted the attempt, and left its work and its message like this. */
+  | { type: "attempt.hooked"; work: Work; message: string }
   | { type: "attempt.reviewed" }
   | { type: "attempt.asked"; question: Question }
   | { type: "attempt.dropped"; why: string }
@@ -280,6 +288,7 @@ export interface Refusal {
     | "size"
     | "conflict"
     | "check"
+    | "hook"
     | "guard"
     | "reviewer"
     | "proof"

@@ -1,4 +1,5 @@
 // Decides what a run does next. It only reads; `supervisor/loop.ts` carries the action out.
+
 import type { Step } from "../plan/plan.ts";
 import type { AgentChoice } from "./availability.ts";
 import { isOneRunningAlone, mustRunAlone, wouldRace } from "./collisions.ts";
@@ -6,8 +7,9 @@ import { whatWaits } from "./conclusion.ts";
 import { mustDifferFrom } from "./eligibility.ts";
 import type { Ending } from "./facts.ts";
 import type { Schedule } from "./schedule.ts";
+import { type Scope, stoppedShort } from "./scope.ts";
 import { type Attempt, type Landing, needsReview, type RunState, recordOf } from "./state.ts";
-import { stepState } from "./step-state.ts";
+import { isSettled, stepState } from "./step-state.ts";
 
 /**
  * How many candidates may queue behind those being verified before new agents wait. Each landing
@@ -43,6 +45,7 @@ export interface Situation {
     reviewRounds?: number;
     wait?: boolean;
   };
+  scope?: Scope;
   agents: {
     /** The agents that may take a step, in order of preference. */
     eligibleFor(step: Step): string[];
@@ -93,6 +96,8 @@ export function nextAction(situation: Situation): Action {
   if (!reason && schedule.unblocked.size === 0 && sweep === "not-started") return { type: "sweep" };
   if (proving) return { type: "wait", until };
   if (reason) return { type: "end", obstacle: { state: "input-required", reason } };
+  const stopped = endOfScope(situation);
+  if (stopped) return { type: "end", obstacle: stopped };
   if (settings.wait && whatWaits(state)) return { type: "wait", until };
   return { type: "end", obstacle: typeof sweep === "object" ? sweep.obstacle : null };
 }
@@ -111,6 +116,19 @@ function nextWithoutAgents(situation: Situation): Action {
     return sweep === "not-started" ? { type: "sweep" } : { type: "end", obstacle: sweep.obstacle };
   const reason = "Only a person's work was verified. Run the plan again to carry on.";
   return { type: "end", obstacle: whatWaits(state) ? null : { state: "input-required", reason } };
+}
+
+/** How the run ends once the steps of `--only` or `--until` are done, if other steps are left. */
+function endOfScope({ state, schedule, scope, sweep }: Situation): Ending | null {
+  if (!scope || schedule.unblocked.size > 0) return null;
+  const left = [...schedule.outOfScope].filter((step) => !isSettled(state, step));
+  if (left.length === 0) return null;
+  if (typeof sweep === "object" && sweep.obstacle) return sweep.obstacle;
+  const stopped = stoppedShort(
+    scope,
+    left.map(({ id }) => id),
+  );
+  return { state: "input-required", reason: [stopped, whatWaits(state) ?? []].flat().join(" ") };
 }
 
 /** Why an agent that is wanted cannot start now. */

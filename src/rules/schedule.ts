@@ -1,6 +1,7 @@
 import type { Step } from "../plan/plan.ts";
 import { mustRunAlone } from "./collisions.ts";
 import type { Fact } from "./facts.ts";
+import { type Scope, stepsInScope } from "./scope.ts";
 import type { RunState } from "./state.ts";
 import { isSettled } from "./step-state.ts";
 
@@ -23,12 +24,16 @@ export class Schedule {
   readonly needingApproval = new Set<Step>();
   /** The unblocked steps that have collided so often that they run with no other beside them. */
   readonly runningAlone = new Set<Step>();
+  /** The steps that `--only` or `--until` leaves out. They are never unblocked. */
+  readonly outOfScope: ReadonlySet<Step>;
   readonly #state: RunState;
   readonly #nodes = new Map<string, Node>();
 
-  constructor(state: RunState) {
+  constructor(state: RunState, scope?: Scope) {
     this.#state = state;
     const { steps, barriers } = state.plan;
+    const wanted = scope && stepsInScope(state.plan, scope);
+    this.outOfScope = new Set(wanted ? steps.filter(({ id }) => !wanted.has(id)) : []);
     for (const step of steps) this.#nodes.set(step.id, { step, blockers: 0, dependents: [] });
 
     const link = (from: Node | undefined, to: Node) => {
@@ -60,6 +65,7 @@ export class Schedule {
   #reach(queue: Node[]): void {
     for (const { step, dependents } of queue) {
       if (step && !isSettled(this.#state, step)) {
+        if (this.outOfScope.has(step)) continue;
         this.unblocked.add(step);
         if (step.needsApproval) this.needingApproval.add(step);
         if (mustRunAlone(this.#state, step.id)) this.runningAlone.add(step);
@@ -113,6 +119,7 @@ const OUTDATES_SCHEDULE: Record<Fact["type"], boolean> = {
   "attempt.active": false,
   "attempt.spent": false,
   "attempt.returned": false,
+  "attempt.hooked": false,
   "attempt.reviewed": false,
   "attempt.asked": false,
   "attempt.dropped": false,

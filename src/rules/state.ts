@@ -191,6 +191,8 @@ export interface Attempt {
   work: Work | null;
   ignored: IgnoredFile[];
   proposed: boolean;
+  /** The commit message as the commit hooks left it. Set once they have accepted `work`. */
+  hookedMessage?: string;
   /** The reviewer had no objection. */
   reviewed: boolean;
   /** A person has approved this attempt's edits to guarded files. */

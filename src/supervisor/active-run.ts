@@ -4,8 +4,10 @@ import type { Branch } from "../git/branch.ts";
 import type { Repository } from "../git/repository.ts";
 import type { AgentPolicy, Availability } from "../rules/availability.ts";
 import type { Recorded } from "../rules/facts.ts";
+import type { Scope } from "../rules/scope.ts";
 import type { RunSocket } from "../socket/run-socket.ts";
 import type { Home } from "../store/home.ts";
+import type { HookRunner } from "../verify/hooks/runner.ts";
 import type { MergeQueue } from "../verify/merge-queue.ts";
 import type { MissingFiles } from "../verify/missing-files.ts";
 import type { Verifier } from "../verify/verifier.ts";
@@ -23,6 +25,7 @@ export interface LeasedRun {
   repository: Repository;
   settings: Settings;
   planFile: PlanFile;
+  scope?: Scope;
   agents: RunAgents;
   policy: AgentPolicy | null;
   socket: RunSocket;
@@ -38,6 +41,8 @@ export interface ActiveRun extends LeasedRun {
   conventions: string;
   availability: Availability;
   runner: AttemptRunner;
+  /** Null if `hooks` is off, or the repository has none. */
+  hooks: HookRunner | null;
   verifier: Verifier;
   missingFiles: MissingFiles | null;
   queue: MergeQueue;

@@ -1,9 +1,10 @@
-import { fstatSync, lstatSync, type Stats } from "node:fs";
+import { existsSync, fstatSync, lstatSync, type Stats } from "node:fs";
 import path from "node:path";
 import { isAgentFile } from "../agents/cli/owner/files.ts";
 import { CONFIG_FILE } from "../config/settings.ts";
 import { logIgnored } from "../debug.ts";
 import { type Repository, resolveCommit } from "../git/repository.ts";
+import type { RunState } from "../rules/state.ts";
 import { few } from "../text/clip.ts";
 
 /**
@@ -64,10 +65,10 @@ export async function watchCheckout(repository: Repository, ...ownPaths: string[
     Promise.all([uncommittedFiles(repository, ...ownPaths), resolveCommit(repository, "HEAD")]);
   const [before, head] = await look();
 
-  const strayEditWarning = async (): Promise<string[]> => {
+  const strayEditWarning = async (state: RunState): Promise<string[]> => {
     const [after, newHead] = await look();
     const diff = ["diff-tree", "-r", "-z", "--name-only", `${head}`, `${newHead}`, "--"];
-    const moved = head && newHead && head !== newHead;
+    const moved = head && newHead && head !== newHead && !isRunsCommit(state, newHead);
     const committed = moved
       ? await repository.git.list([...diff, ...excluding(repository.root, ownPaths)])
       : [];
@@ -81,4 +82,24 @@ export async function watchCheckout(repository: Repository, ...ownPaths: string[
     return [`Your checkout changed while the run was up: ${few(files, 10).join(", ")}. ${advice}`];
   };
   return { uncommitted: before, strayEditWarning };
+}
+
+/**
+ * Whether `file` is as it is only because a person has checked out the run's work to try it. The
+ * run's branch may hold an older plan than theirs, which must not count as an edit.
+ */
+export function isRunsOwnCopy({ git, root }: Repository, state: RunState, file: string): boolean {
+  if (path.isAbsolute(file)) return false;
+  const ask = (...args: string[]) => git.runSync(args, undefined, [1, 128]);
+  const committed = ask("rev-parse", "--verify", "--quiet", `${state.tip}:${file}`);
+  if (!committed || committed !== ask("hash-object", "--", file)) return false;
+  // Git writes the files before it moves HEAD, and holds this lock meanwhile.
+  if (existsSync(path.resolve(root, ask("rev-parse", "--git-path", "index.lock")))) return true;
+  const branch = ask("symbolic-ref", "--quiet", "HEAD");
+  if (branch) return branch === `refs/heads/${state.branch}`;
+  return isRunsCommit(state, ask("rev-parse", "HEAD"));
+}
+
+function isRunsCommit({ tip, landings }: RunState, commit: string): boolean {
+  return commit === tip || landings.some((landing) => landing.commit === commit);
 }

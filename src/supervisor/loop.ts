@@ -77,12 +77,13 @@ export class RunLoop {
   }
 
   #situation(): Situation {
-    const { lease, settings, agents, availability, runner, queue } = this.#run;
+    const { lease, settings, agents, availability, runner, queue, scope } = this.#run;
     const { state } = lease;
-    this.#schedule ??= new Schedule(state);
+    this.#schedule ??= new Schedule(state, scope);
     return {
       state,
       schedule: this.#schedule,
+      scope,
       settings,
       agents: {
         eligibleFor: (step) => agents.eligibleFor(step, state),

@@ -14,6 +14,8 @@ export class PlanFile {
   readonly path: string;
   /** Throws a `UserError` for a plan that this run cannot carry out. */
   validate: (plan: Plan) => void = () => {};
+  /** Whether the file has changed for another reason than that somebody edited the plan. */
+  isNoEdit: () => boolean = () => false;
   readonly #read: () => Plan;
   #version = "";
 
@@ -32,7 +34,7 @@ export class PlanFile {
    * edit with errors is ignored, with a warning.
    */
   adoptEdits(lease: Lease): void {
-    if (this.#currentVersion() === this.#version) return;
+    if (this.#currentVersion() === this.#version || this.isNoEdit()) return;
     let plan: Plan;
     try {
       plan = this.read();

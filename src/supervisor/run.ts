@@ -1,8 +1,10 @@
 // One `proctor run`: validates its input, takes the run's lease, and supervises the run.
+
 import { mkdirSync } from "node:fs";
 import type { Agent } from "../agents/agent.ts";
 import { flagsText, withRemembered } from "../config/remembered.ts";
 import type { Settings } from "../config/settings.ts";
+import { noSuchStep } from "../context/select-run.ts";
 import { logIgnored } from "../debug.ts";
 import { diskFull, messageOf, UserError } from "../errors.ts";
 import type { JoinFleet } from "../fleet/fleet.ts";
@@ -14,6 +16,7 @@ import type { AgentPolicy } from "../rules/availability.ts";
 import { hiddenChecksIn } from "../rules/checks.ts";
 import { conclude } from "../rules/conclusion.ts";
 import type { Ending, Fact, StoredRunOptions } from "../rules/facts.ts";
+import type { Scope } from "../rules/scope.ts";
 import type { RunState } from "../rules/state.ts";
 import { RunSocket } from "../socket/run-socket.ts";
 import type { Journal } from "../store/journal.ts";
@@ -38,6 +41,10 @@ export interface RunRequest {
   /** The plan's path, as the user typed it. */
   planFile: string;
   settings: Settings;
+  /** Run only this step and what it waits for. */
+  only?: string;
+  /** Run the plan as far as this step. */
+  until?: string;
   env: NodeJS.ProcessEnv;
   /** An agent that a program passed to the library. `settings` may name it. */
   plugged?: Agent;
@@ -71,6 +78,8 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
     throw new UserError(
       "review-rounds needs a reviewer; name one with --reviewer, or give --no-review-rounds.",
     );
+  const followUps = isNewRun ? [] : (identity.earlier?.followUps ?? []);
+  const scope = scopeOf(request, [...plan.steps, ...followUps]);
   const agents = verifyOnly
     ? RunAgents.none(settings, env)
     : new RunAgents(settings, env, request.plugged);
@@ -131,7 +140,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
       for (const warning of opened.warnings) lease.warn(warning);
       mkdirSync(home.logs(lease.state.id), { recursive: true });
       await supervise(
-        { lease, home, repository, settings, planFile, agents, policy, socket, emit },
+        { lease, home, repository, settings, planFile, scope, agents, policy, socket, emit },
         { opened, env, signal, notifier, joinFleet },
       );
     } catch (error) {
@@ -146,6 +155,19 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
     allowSleep();
     await socket.close();
   }
+}
+
+function scopeOf(
+  { only, until, planFile }: RunRequest,
+  steps: { id: string }[],
+): Scope | undefined {
+  if (only !== undefined && until !== undefined)
+    throw new UserError("Both --only and --until are given; keep one of them.");
+  const step = only ?? until;
+  if (step === undefined) return undefined;
+  const ids = steps.map(({ id }) => id);
+  if (!ids.includes(step)) throw noSuchStep(planFile, ids, String(step));
+  return { kind: only === undefined ? "until" : "only", step };
 }
 
 async function fleetFor(request: RunRequest): Promise<JoinFleet | null> {

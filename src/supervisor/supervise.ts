@@ -14,7 +14,7 @@ import { writeNotes } from "../verify/notes.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { repointedWarning } from "../worktree/environment/python.ts";
 import type { ActiveRun, LeasedRun } from "./active-run.ts";
-import { uncommittedWarning, watchCheckout } from "./checkout-watch.ts";
+import { isRunsOwnCopy, uncommittedWarning, watchCheckout } from "./checkout-watch.ts";
 import { explainFailedSteps } from "./failed-steps.ts";
 import type { Lease } from "./lease.ts";
 import { RunLoop } from "./loop.ts";
@@ -85,6 +85,7 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
   );
   try {
     const planPath = planPathOf(repository, planFile.path);
+    planFile.isNoEdit = () => isRunsOwnCopy(repository, lease.state, planPath);
     const checkout = await watchCheckout(repository, planPath, home.path, home.worktrees());
     const warnings = [
       ...plan.warnings,
@@ -110,7 +111,7 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
       await explainFailedSteps(active, attemptsBefore, signal);
       const { seq } = lease.journal;
       const warnings = [
-        ...(await checkout.strayEditWarning()),
+        ...(await checkout.strayEditWarning(lease.state)),
         ...repointedWarning(env, home.worktrees(id)),
       ];
       ended = lease.write(() =>
@@ -143,7 +144,7 @@ function lastFacts(
   obstacle: Ending | null,
   warnings: string[],
 ): Fact[] {
-  const ending = conclude(state, obstacle);
+  const ending = conclude(state, obstacle ?? movedInCheckout(branch, state.tip));
   const notes = ending.state === "completed" ? (policy?.onCompleted(state) ?? []) : [];
   return [
     ...undoStrayMove(branch, state.tip),
@@ -151,6 +152,15 @@ function lastFacts(
     ...notes.map((text): Fact => ({ type: "run.noted", text, warning: false })),
     { type: "run.ended", ending },
   ];
+}
+
+/** A commit made on the checked-out branch stays there, but the run has not verified it. */
+function movedInCheckout(branch: Branch, tip: string): Ending | null {
+  if (!branch.isCheckedOut() || branch.read() === tip) return null;
+  return {
+    state: "input-required",
+    reason: `${branch.name} is checked out, and has been moved from the commit that the run verified. Switch away and run the plan again, which builds on the branch as it is.`,
+  };
 }
 
 /** Lets `proctor cancel` abort slow work, such as set-up, that comes before the loop is running. */

@@ -61,7 +61,7 @@ async function blame(
   const { checks } = run.verifier.tools;
   const { state } = lease;
   const broken = new Map<string, CheckOutcome[]>();
-  const unfinished = stepsIn(state, "failed", "input-required").length > 0;
+  const unfinished = stepsIn(state, "pending", "failed", "input-required").length > 0;
   let unowned: string | undefined;
 
   for (const failure of failures) {

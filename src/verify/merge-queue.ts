@@ -50,7 +50,7 @@ export class MergeQueue {
   async submit(
     candidate: Candidate,
     signal: AbortSignal,
-    conclude: (judgment: Judgment) => void,
+    conclude: (judgment: Judgment) => void | Promise<void>,
   ): Promise<void> {
     signal.throwIfAborted();
     const entry: QueueEntry = { candidate, promote: () => {}, stack: null };
@@ -66,7 +66,7 @@ export class MergeQueue {
       });
       signal.throwIfAborted();
       const staged = await this.#stage(entry, this.#tip(), []);
-      conclude("refusal" in staged ? staged : await this.#verifier.judge(staged, signal));
+      await conclude("refusal" in staged ? staged : await this.#verifier.judge(staged, signal));
     } finally {
       entry.stack?.speculation.abort();
       this.#entries.splice(this.#entries.indexOf(entry), 1);

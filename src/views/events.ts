@@ -130,6 +130,7 @@ export function eventLine(
     case "attempt.spent":
     case "attempt.returned":
     case "attempt.refunded":
+    case "attempt.hooked":
     case "attempt.reviewed":
     case "attempt.verified":
     case "review.cleared":

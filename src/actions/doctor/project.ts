@@ -9,6 +9,7 @@ import { type Repository, resolveCommit } from "../../git/repository.ts";
 import { uncommittedFiles, uncommittedWarning } from "../../supervisor/checkout-watch.ts";
 import { few, oneLine, short } from "../../text/clip.ts";
 import { defaultChecks } from "../../verify/default-checks.ts";
+import { describeHooks, findHooks, hooksAreOff, NO_HOOKS } from "../../verify/hooks/find.ts";
 import { findCopies } from "../../worktree/setup/copies.ts";
 import { createProvisioner } from "../../worktree/setup/index.ts";
 import type { SetupOptions } from "../../worktree/setup/options.ts";
@@ -36,6 +37,7 @@ export async function projectFindings(
     ),
     examine("tests", () => testFindings(repository, settings, commit), warning),
     examine("signing", () => signingFindings(repository, commit), warning),
+    examine("hooks", () => hookFindings(repository, settings), warning),
     examine("checkout", () => checkoutFindings(repository), warning),
   ]);
   return [ok("base", `${base}, at ${short(commit)}`), ...findings.flat()];
@@ -125,6 +127,13 @@ async function signingFindings(repository: Repository, base: string): Promise<Di
       ? new UserError(`No step could land. ${error.message}`, { cause: error })
       : error;
   }
+}
+
+function hookFindings(repository: Repository, settings: Settings): Diagnosis[] {
+  const hooks = findHooks(repository);
+  if (hooks.length === 0) return settings.hooks ? [warning("hooks", NO_HOOKS)] : [];
+  if (!settings.hooks) return [warning("hooks", hooksAreOff(hooks))];
+  return [ok("hooks", `each step must pass your ${describeHooks(hooks)}`)];
 }
 
 /** A run reads its plan from the checkout, so the plans that proctor knows of are left out. */

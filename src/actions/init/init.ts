@@ -7,6 +7,7 @@ import { CONFIG_FILE, loadSettings, type Settings } from "../../config/settings.
 import { codeOf, messageOf, UserError } from "../../errors.ts";
 import { resolveCommit, withRepository } from "../../git/repository.ts";
 import { defaultChecks } from "../../verify/default-checks.ts";
+import { findHooks } from "../../verify/hooks/find.ts";
 import { RunAgents } from "../../workspace/run-agents.ts";
 import { type SuiteTrial, trySuite, withScratchWorkspace } from "../suite-trial.ts";
 import { SAMPLE_PLAN, SAMPLE_PLAN_FILE, sampleConfig } from "./samples.ts";
@@ -36,11 +37,12 @@ export function init({ signal, onSuite }: InitRequest) {
       );
     }
 
+    const hasHooks = findHooks(repository).length > 0;
     const isGreen = suite?.failures.length === 0;
     const config = sampleConfig(
       agent.name ?? KNOWN_AGENTS[0] ?? "",
       checks[0] ?? "make test",
-      isGreen,
+      { isGreen, hasHooks },
     );
     return {
       config: create(fromHere(CONFIG_FILE), config),
@@ -48,6 +50,7 @@ export function init({ signal, onSuite }: InitRequest) {
       agent,
       checks,
       suite,
+      hasHooks,
       hasCommit: Boolean(head),
     };
   });

@@ -3,7 +3,7 @@
 export const SAMPLE_PLAN_FILE = "plan.md";
 
 /** Examples use dotted keys, not [tables], so that each line works on its own. */
-export function sampleConfig(agent: string, check: string, isGreen: boolean): string {
+export function sampleConfig(agent: string, check: string, { isGreen, hasHooks }: { isGreen: boolean; hasHooks: boolean }): string {
   return `# Settings for proctor. To use one, remove its "#". Flags of the same name win.
 # This file holds commands that proctor runs as you: trust it like a Makefile.
 
@@ -15,6 +15,9 @@ ${isGreen ? "" : "# "}require-green = true
 
 # The agent writes each commit's message, in this repository's style. Also takes {title} and {id}.
 commit-message = "{message}"
+
+# Run the repository's pre-commit and commit-msg hooks on each step.
+${hasHooks ? "" : "# "}hooks = true
 
 # Who does the work. The default is the first of claude, codex, opencode and gemini on PATH.
 # agent = ${JSON.stringify(agent)}

@@ -1,10 +1,14 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { DIALECT_NAMES } from "../../plan/dialects/names.ts";
 import { addSettingFlags, onRun, settingFlag } from "./shared.ts";
 
 export function addPlanCommands(program: Command): void {
   program.commandsGroup("Run a plan:");
   const run = program.command("run <plan>").description("run a plan, or resume it");
+  run
+    .optionsGroup("Part of the plan:")
+    .option("--only <step>", "run this step and what it waits for", once)
+    .option("--until <step>", "run the plan as far as this step", once);
   addSettingFlags(run);
   run.addOption(new Option("--background").hideHelp());
   program
@@ -37,4 +41,10 @@ export function addPlanCommands(program: Command): void {
     "--dry-run",
     "only list the steps",
   );
+}
+
+/** Refuses a second value, which would otherwise silently replace the first. */
+function once(value: string, earlier?: string): string {
+  if (earlier !== undefined) throw new InvalidArgumentError("Name only one step.");
+  return value;
 }

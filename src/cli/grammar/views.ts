@@ -13,6 +13,9 @@ export function addViewCommands(program: Command): void {
     .option("--hidden", "run its hidden checks again, and show what they print")
     .option("--json", "print JSON");
 
+  onRun(program, "diff [step]", "show what the run or a step changed, as a patch")
+    .option("--stat", "only list the files, and how much each changed")
+    .option("--no-pager", "on a terminal, print it all at once");
   onRun(program, "report [plan]", "write a run's report (default: Markdown, to stdout)")
     .option("--html <file>", "write one self-contained page; - is stdout")
     .option("--markdown <file>", "write a pull request's body; - is stdout")

@@ -38,6 +38,10 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
       if (fact.work && [record.open, record.keeping].includes(attempt)) record.carry = fact.work;
       if (record.keeping === attempt) record.keeping = null;
       break;
+    case "attempt.hooked":
+      update(attempt, { work: fact.work, hookedMessage: fact.message });
+      record.carry = fact.work;
+      break;
     case "attempt.reviewed":
       attempt.reviewed = true;
       break;

@@ -30,6 +30,7 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
       state.ending = fact.ending;
       break;
     case "run.noted":
+      if (fact.withdraws) state.warnings = state.warnings.filter((one) => one !== fact.withdraws);
       if (fact.warning) state.warnings.push(fact.text);
       break;
     case "run.rested":

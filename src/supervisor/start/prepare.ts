@@ -1,4 +1,5 @@
 // Builds the parts that do a run's work, and tries set-up and the checks before any agent starts.
+
 import { readdirSync } from "node:fs";
 import path from "node:path";
 import { LocalAttemptRunner } from "../../agents/local-runner.ts";
@@ -15,6 +16,9 @@ import { Schedule } from "../../rules/schedule.ts";
 import { clipOutput } from "../../text/check-output.ts";
 import { short } from "../../text/clip.ts";
 import { describeFailure } from "../../verify/checks.ts";
+import { HookFiles } from "../../verify/hooks/files.ts";
+import { findHooks, hooksAreOff, NO_HOOKS } from "../../verify/hooks/find.ts";
+import { HookRunner } from "../../verify/hooks/runner.ts";
 import { MergeQueue } from "../../verify/merge-queue.ts";
 import type { VerifyTools } from "../../verify/tools.ts";
 import { Verifier } from "../../verify/verifier.ts";
@@ -39,8 +43,10 @@ export async function prepareRun(
   const { base, tip, options } = lease.state;
   const planPath = planPathOf(repository, run.planFile.path);
 
+  const hooks = await prepareHooks(run, workspace);
+
   // The first agents' worktrees are checked out while set-up and the suite are being tried.
-  const ready = new Schedule(lease.state).unblocked.size;
+  const ready = new Schedule(lease.state, run.scope).unblocked.size;
   const firstAgents =
     settings.temporal || lease.state.verifyOnly ? 0 : Math.min(settings.jobs, ready);
   for (let added = 0; added < firstAgents; added++) workspace.agentPool.addSpare(tip);
@@ -69,6 +75,7 @@ export async function prepareRun(
       await commitConventions(repository, base, settings.commitMessage),
     ),
     availability: new Availability(settings, policy),
+    hooks,
     verifier,
     missingFiles: workspace.missingFiles,
     queue: new MergeQueue(verifier, () => lease.state.tip, settings.verifyJobs),
@@ -83,6 +90,20 @@ export async function prepareRun(
       onWork: (tree, on) => on === lease.state.tip && workspace.checkPool.prepareFor(tree),
     }),
   };
+}
+
+/** Reads the hooks before any agent starts, so that no agent can have edited them. */
+async function prepareHooks(
+  { lease, repository, settings }: LeasedRun,
+  { checkPool: pool, launch, env }: Workspace,
+): Promise<HookRunner | null> {
+  const hooks = findHooks(repository);
+  if (hooks.length > 0 && !settings.hooks) lease.note(hooksAreOff(hooks));
+  if (hooks.length === 0 && settings.hooks) lease.warn(NO_HOOKS);
+  if (hooks.length === 0 || !settings.hooks) return null;
+  const files = await HookFiles.read(repository, hooks);
+  const timeoutMs = settings.checkTimeout;
+  return new HookRunner({ repository, hooks, files, pool, launch, env, timeoutMs });
 }
 
 /**

@@ -1,4 +1,5 @@
 // The life of one attempt at a step, from top to bottom: work, judge, verify, land.
+
 import { ignoring } from "../../debug.ts";
 import type { Refusal } from "../../rules/facts.ts";
 import { afterRefusal } from "../../rules/retry.ts";
@@ -6,7 +7,8 @@ import { type Attempt, openAttempt, recordOf } from "../../rules/state.ts";
 import type { ActiveRun } from "../active-run.ts";
 import { attemptKey } from "../lease.ts";
 import { candidateOf } from "./candidate.ts";
-import { land } from "./land.ts";
+import { throughHooks } from "./hooks.ts";
+import { land, untilBranchIsFree } from "./land.ts";
 import { maskOutputAgain } from "./transcript.ts";
 import { runAgent } from "./work.ts";
 
@@ -35,8 +37,10 @@ export async function runAttempt(
   const attempt = openAttempt(lease.state, started);
   if (!attempt?.proposed) return;
 
-  // 2. The first gates, the reviewer among them, judge the work by itself.
-  const candidate = await candidateOf(run, step, attempt, baseline, signal);
+  // 2. The commit hooks and the first gates, the reviewer among them, judge the work by itself.
+  const proposal = await candidateOf(run, step, attempt, baseline, signal);
+  const candidate = await throughHooks(run, attempt, proposal, signal);
+  if ("refusal" in candidate) return refuse(run, attempt, candidate.refusal);
   const verdict = await verifier.judgeProposal(candidate, signal);
   if ("refusal" in verdict) return refuse(run, attempt, verdict.refusal);
   if ("postponed" in verdict) return;
@@ -45,11 +49,15 @@ export async function runAttempt(
   releaseSlot();
 
   // 3. The queue merges the work onto the tip, and the other gates judge that very commit.
-  await queue.submit({ ...candidate, evidence: verdict.passed }, signal, (judgment) => {
+  await queue.submit({ ...candidate, evidence: verdict.passed }, signal, async (judgment) => {
     // 4. The branch moves to that commit, unless the step's instructions have just changed.
     planFile.adoptEdits(lease);
-    if ("refusal" in judgment) refuse(run, attempt, judgment.refusal);
-    else if ("verification" in judgment) land(lease, branch, attempt, judgment.verification);
+    if ("refusal" in judgment) return refuse(run, attempt, judgment.refusal);
+    if ("postponed" in judgment) return;
+    while (land(lease, branch, attempt, judgment.verification) === "checked-out") {
+      await untilBranchIsFree(lease, branch, signal);
+      planFile.adoptEdits(lease);
+    }
   });
 }
 

@@ -1,4 +1,4 @@
-import { UserError } from "../../errors.ts";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Branch } from "../../git/branch.ts";
 import { GitError } from "../../git/git.ts";
 import type { Fact } from "../../rules/facts.ts";
@@ -6,27 +6,55 @@ import { type Attempt, changedSomething } from "../../rules/state.ts";
 import { followsTip } from "../../rules/takeover.ts";
 import type { Verification } from "../../rules/verification.ts";
 import { short } from "../../text/clip.ts";
+import { quote } from "../../text/shell.ts";
 import { attemptKey, type Lease } from "../lease.ts";
+
+const CHECKOUT_POLL_MS = 250;
 
 /**
  * Moves the branch to the very commit that was verified, which completes the step. The store's lock
  * is held from the last look at the attempt until git returns, so a cancel or a correction either
- * comes first and stops the landing, or waits for it.
+ * comes first and stops the landing, or waits for it. A branch that is checked out is not moved,
+ * and the attempt stays open.
  */
 export function land(
   lease: Lease,
   branch: Branch,
   attempt: Attempt,
   verification: Verification,
-): void {
+): "done" | "checked-out" {
   // Store the verification first, so that a crash just after the branch moves leaves proof of it.
   lease.writeWhileOpen(attempt, () => [
     { type: "attempt.verified", ...attemptKey(attempt), verification },
   ]);
   // The landing itself need not be flushed to disk: a resumed run finds it again from that proof.
+  let isHeld = false;
   lease.journal.unflushed(() =>
-    lease.writeWhileOpen(attempt, ({ tip }) => move(branch, tip, attempt, verification)),
+    lease.writeWhileOpen(attempt, ({ tip }) => {
+      isHeld = changedSomething(verification) && branch.isCheckedOut();
+      return isHeld ? [] : move(branch, tip, attempt, verification);
+    }),
   );
+  return isHeld ? "checked-out" : "done";
+}
+
+/** Waits while a person has the branch checked out. The run shows a warning for that long. */
+export async function untilBranchIsFree(
+  lease: Lease,
+  branch: Branch,
+  signal: AbortSignal,
+): Promise<void> {
+  const warning = lease.secrets.mask(
+    `${branch.name} is checked out, so verified steps wait to land until you switch away. \`git switch --detach ${quote(branch.name)}\` keeps its files, and frees it.`,
+  );
+  lease.warn(warning);
+  let text = `No step waits for ${branch.name} now.`;
+  try {
+    while (branch.isCheckedOut()) await sleep(CHECKOUT_POLL_MS, null, { signal });
+    text = `${branch.name} is free again, so steps can land.`;
+  } finally {
+    lease.record({ type: "run.noted", text, warning: false, withdraws: warning });
+  }
 }
 
 function move(branch: Branch, tip: string, attempt: Attempt, verification: Verification): Fact[] {
@@ -34,7 +62,6 @@ function move(branch: Branch, tip: string, attempt: Attempt, verification: Verif
     throw new Error(`${attempt.step} was verified on a commit that is not the tip.`);
   const landed: Fact = { type: "attempt.landed", ...attemptKey(attempt) };
   if (!changedSomething(verification)) return [landed];
-  refuseIfCheckedOut(branch);
   try {
     branch.move(tip, verification.commit, attempt.step);
     return [landed];
@@ -48,12 +75,11 @@ function move(branch: Branch, tip: string, attempt: Attempt, verification: Verif
 
 /**
  * Puts the branch back at `tip` if something else has moved it, and returns the warning that says
- * so.
+ * so. A branch that is checked out is left where it is.
  */
 export function undoStrayMove(branch: Branch, tip: string): Fact[] {
   const stray = branch.read();
-  if (stray === tip) return [];
-  refuseIfCheckedOut(branch);
+  if (stray === tip || branch.isCheckedOut()) return [];
   const kept = stray
     ? `moved to ${short(stray)}, which is kept as ${branch.keep(stray, "stray")}`
     : "deleted";
@@ -65,11 +91,4 @@ export function undoStrayMove(branch: Branch, tip: string): Fact[] {
       warning: true,
     },
   ];
-}
-
-function refuseIfCheckedOut(branch: Branch): void {
-  if (!branch.isCheckedOut()) return;
-  throw new UserError(
-    `The branch ${branch.name} has been checked out, so proctor cannot move it; switch away and run again.`,
-  );
 }

@@ -1,5 +1,7 @@
 import { scratchCommit } from "../../git/commits.ts";
+import type { Repository } from "../../git/repository.ts";
 import { entryOf, treeWith } from "../../git/trees.ts";
+import type { Work } from "../../rules/facts.ts";
 import type { Entry } from "../../rules/verification.ts";
 import { few } from "../../text/clip.ts";
 import { findLeaks } from "../credentials/find.ts";
@@ -22,13 +24,6 @@ export const credentialsGate: ProposalGate = {
     if (leaks.length === 0) return PASSED;
     tools.maskFromNowOn?.(leaks.flatMap(({ values }) => values));
 
-    const cleaned = new Map<string, Entry | null>();
-    for (const { change, redacted } of leaks) {
-      const entry = redacted === null ? change.before : await entryOf(repository, change, redacted);
-      cleaned.set(change.path, entry);
-    }
-    const tree = await treeWith(repository, work.commit, cleaned);
-    const commit = await scratchCommit(repository, tree, work.base, "Credentials removed");
     const places = leaks.flatMap(({ change, found }) =>
       found.map(({ what, line }) => `${what} at ${change.path}:${line}`),
     );
@@ -37,10 +32,26 @@ export const credentialsGate: ProposalGate = {
         kind: "guard",
         reason: `It would commit ${few(places).join(", ")}.`,
         detail: ADVICE,
-        files: [...cleaned.keys()],
-        remainder: { base: work.base, commit },
+        files: leaks.map(({ change }) => change.path),
+        remainder: await withoutLeaks(repository, work, leaks),
         credentials: true,
       },
     };
   },
 };
+
+/** `work` with the credentials that `findLeaks` found in it taken out. */
+export async function withoutLeaks(
+  repository: Repository,
+  work: Work,
+  leaks: Awaited<ReturnType<typeof findLeaks>>,
+): Promise<Work> {
+  const cleaned = new Map<string, Entry | null>();
+  for (const { change, redacted } of leaks) {
+    const entry = redacted === null ? change.before : await entryOf(repository, change, redacted);
+    cleaned.set(change.path, entry);
+  }
+  const tree = await treeWith(repository, work.commit, cleaned);
+  const commit = await scratchCommit(repository, tree, work.base, "Credentials removed");
+  return { base: work.base, commit };
+}
