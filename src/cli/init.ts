@@ -8,14 +8,15 @@ import { adviceText, ownCommand } from "./advice.ts";
 import { interruptible } from "./interrupt.ts";
 
 export async function initCommand(): Promise<number> {
-  const { config, plan, agent, checks, suite, hasHooks, hasCommit } = await interruptible((signal) =>
-    init({
-      signal,
-      onSuite: (commands) =>
-        console.error(
-          printable(`Running ${commands.join("; ")} in a worktree, to see if it passes.`),
-        ),
-    }),
+  const { config, plan, agent, checks, suite, hasHooks, hasCommit } = await interruptible(
+    (signal) =>
+      init({
+        signal,
+        onSuite: (commands) =>
+          console.error(
+            printable(`Running ${commands.join("; ")} in a worktree, to see if it passes.`),
+          ),
+      }),
   );
   const describe = ({ file, written }: typeof plan, about: string) =>
     written ? `Wrote ${file}, ${about}.` : `Left ${file} as it is.`;

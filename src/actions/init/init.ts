@@ -39,11 +39,10 @@ export function init({ signal, onSuite }: InitRequest) {
 
     const hasHooks = findHooks(repository).length > 0;
     const isGreen = suite?.failures.length === 0;
-    const config = sampleConfig(
-      agent.name ?? KNOWN_AGENTS[0] ?? "",
-      checks[0] ?? "make test",
-      { isGreen, hasHooks },
-    );
+    const config = sampleConfig(agent.name ?? KNOWN_AGENTS[0] ?? "", checks[0] ?? "make test", {
+      isGreen,
+      hasHooks,
+    });
     return {
       config: create(fromHere(CONFIG_FILE), config),
       plan: create(fromHere(SAMPLE_PLAN_FILE), SAMPLE_PLAN),

@@ -3,7 +3,11 @@
 export const SAMPLE_PLAN_FILE = "plan.md";
 
 /** Examples use dotted keys, not [tables], so that each line works on its own. */
-export function sampleConfig(agent: string, check: string, { isGreen, hasHooks }: { isGreen: boolean; hasHooks: boolean }): string {
+export function sampleConfig(
+  agent: string,
+  check: string,
+  { isGreen, hasHooks }: { isGreen: boolean; hasHooks: boolean },
+): string {
   return `# Settings for proctor. To use one, remove its "#". Flags of the same name win.
 # This file holds commands that proctor runs as you: trust it like a Makefile.
 

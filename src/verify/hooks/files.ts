@@ -7,6 +7,7 @@ import { ignoring } from "../../debug.ts";
 import { UserError } from "../../errors.ts";
 import type { Repository } from "../../git/repository.ts";
 import { entryOf } from "../../git/trees.ts";
+import { which } from "../../process/which.ts";
 import type { Entry } from "../../rules/verification.ts";
 import { grouped } from "../../text/clip.ts";
 import { contains } from "../../worktree/sandbox/policy.ts";
@@ -21,9 +22,11 @@ const SETTINGS_FILE =
   /(^|\/)(\.pre-commit-config\.ya?ml|\.?lefthook(-local)?\.\w+|\.(lintstaged|commitlint|husky)rc(\.\w+)?|(lint-staged|commitlint|husky)\.config\.\w+)$/;
 /** The keys under which the same tools keep their settings in package.json. */
 const SETTINGS_KEYS = ["lint-staged", "commitlint", "husky"];
-/** A path where a hook or its settings would run it as a program, and not pass it to one. */
-const CALLED_PATH =
-  /(?:^|[;&|(]|\b(?:entry|run):|(?:^|\s)(?:exec|source|\.|sh|bash|node|python3?|if|then|!)[ \t])[ \t]*["']?([\w./-]+)/gm;
+/** A word where a shell, or a tool's settings, expects a program. */
+const PROGRAM =
+  /(?:^|[;&|(!]|\b(?:entry|run)["']?:|["'](?=\.\/)|\b(?:exec|if|then)[ \t])[ \t]*["']?([\w./-]+)/gm;
+/** The script that follows the name of an interpreter. */
+const SCRIPT = /(?:^|[\s"';&|(])(?:source|\.|sh|bash|node|python3?|ruby)[ \t]+["']?([\w./-]+)/gm;
 
 interface HookFile {
   bytes: Buffer;
@@ -103,15 +106,17 @@ export class HookFiles {
       .filter((file) => SETTINGS_FILE.test(file))
       .map((file) => path.join(root, file));
 
+    const manifest = path.join(root, "package.json");
+    if (isFile(manifest)) this.#packageSettings = parsed(fs.readFileSync(manifest, "utf8")) ?? {};
+    const inManifest = SETTINGS_KEYS.map((key) => this.#packageSettings[key]);
+
     const pending = new Set([
       ...hooks.flatMap((hook) => ("file" in hook ? hook.file : this.#calledBy(hook.command))),
       ...inFolder.filter((file) => !file.endsWith(".sample")),
       ...settings,
+      ...this.#calledBy(JSON.stringify(inManifest)),
     ]);
     for (const file of pending) for (const next of await this.#add(file)) pending.add(next);
-
-    const manifest = path.join(root, "package.json");
-    if (isFile(manifest)) this.#packageSettings = parsed(fs.readFileSync(manifest, "utf8")) ?? {};
   }
 
   /** Keeps a copy of `file`, and returns the files that it leads to. */
@@ -145,11 +150,12 @@ export class HookFiles {
   /** The project's own scripts that `text` runs. Installed programs come from set-up. */
   #calledBy(text: string): string[] {
     const { root } = this.#repository;
-    return [...text.matchAll(CALLED_PATH)]
-      .flatMap(([, word = ""]) => (/[./]/.test(word) ? path.resolve(root, word) : []))
-      .filter((file) => contains(root, file) && isFile(file))
-      .filter((file) => !/(^|\/)(node_modules|\.?venv)\//.test(path.relative(root, file)))
-      .filter((file) => /\.(sh|bash|[cm]?js|py|rb)$/.test(file) || fs.statSync(file).mode & 0o100);
+    const filesAt = (pattern: RegExp) =>
+      [...text.matchAll(pattern)]
+        .map(([, word = ""]) => path.resolve(root, word))
+        .filter((file) => contains(root, file) && isFile(file))
+        .filter((file) => !/(^|\/)(node_modules|\.?venv)\//.test(path.relative(root, file)));
+    return [...filesAt(PROGRAM).filter((file) => which(file, {})), ...filesAt(SCRIPT)];
   }
 
   /** The package.json of `commit` with the user's hook settings, or null if it already has them. */
