@@ -94,11 +94,19 @@ const RUN_VARIANTS: Record<string, Variant> = {
   canceled: "canceled",
 };
 
-export function RunPill({ run }: { run: Pick<RunSummary, "state" | "resumable" | "replaced"> }) {
+export function RunPill({
+  run,
+}: {
+  run: Pick<RunSummary, "state" | "resumable" | "replaced" | "merged">;
+}) {
   const words = run.resumable ? "ready to resume" : run.state.replace("-", " ");
   return (
     <Pill variant={RUN_VARIANTS[run.state] ?? "input-required"}>
-      {run.replaced ? `${words}, replaced` : words}
+      {run.merged && run.state === "completed"
+        ? "merged"
+        : run.replaced
+          ? `${words}, replaced`
+          : words}
     </Pill>
   );
 }

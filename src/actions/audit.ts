@@ -5,8 +5,9 @@ import type { CommandContext } from "../context/command-context.ts";
 import { latestRun } from "../context/select-run.ts";
 import { UserError } from "../errors.ts";
 import type { Commit } from "../git/objects.ts";
+import { placementOf } from "../git/placement.ts";
 import type { Repository } from "../git/repository.ts";
-import { resolveFetched } from "../git/repository.ts";
+import { resolveCommit, resolveFetched } from "../git/repository.ts";
 import type { Check } from "../plan/plan.ts";
 import { asChecks, hiddenChecksIn } from "../rules/checks.ts";
 import type { ProofStatus } from "../rules/proof-summary.ts";
@@ -193,7 +194,11 @@ async function rangeOf(
   const state = wantsLatest ? latestRun(context).state : named && store.journal(named).state;
 
   const name = branch ?? state?.branch ?? "HEAD";
-  const tip = await resolveFetched(repository, name);
+  // A merged run's branch may have been deleted.
+  const isClosed = state && wantsLatest && placementOf(repository.git, state).mergedInto;
+  const tip =
+    (await resolveFetched(repository, name)) ??
+    (isClosed && (await resolveCommit(repository, state.tip)));
   if (!tip) throw new UserError(`There is no branch "${name}" here; fetch it, or name another.`);
   const from = base ?? state?.base;
   if (!from)

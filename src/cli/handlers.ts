@@ -27,6 +27,8 @@ export const HANDLERS: Record<string, () => Promise<CommandHandler>> = {
   submit: async () => (await import("./takeover.ts")).submitCommand,
   socket: async () => (await import("./socket.ts")).socketCommand,
   sync: async () => (await import("./sync.ts")).syncCommand,
+  merge: async () => (await import("./merge.ts")).mergeCommand,
+  list: async () => (await import("./list.ts")).listCommand,
   serve: async () => (await import("./serve.ts")).serveCommand,
   worker: async () => (await import("./worker.ts")).workerCommand,
   "a2a send": async () => (await import("./a2a.ts")).sendCommand,

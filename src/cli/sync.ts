@@ -1,4 +1,5 @@
-import { type Replay, sync } from "../actions/sync.ts";
+import type { Replay } from "../actions/sync/replay.ts";
+import { sync } from "../actions/sync/sync.ts";
 import type { Flags } from "../config/settings.ts";
 import { carryOnCommand } from "../context/suggested-commands.ts";
 import type { Refusal } from "../rules/facts.ts";
@@ -11,7 +12,12 @@ import { interruptible } from "./interrupt.ts";
 
 export function syncCommand(
   ref = "HEAD",
-  { run, redo = false, ...flags }: Flags & { run?: string; redo?: boolean },
+  {
+    run,
+    redo = false,
+    merge = false,
+    ...flags
+  }: Flags & { run?: string; redo?: boolean; merge?: boolean },
 ): Promise<number> {
   return inRepository(run, async (context) => {
     const paint = paintFor(process.stdout);
@@ -21,24 +27,33 @@ export function syncCommand(
       console.log(replayText(replay, paint));
     };
     const result = await interruptible((signal) =>
-      sync(context, { ref, redo, flags, signal, onReplay }),
+      sync(context, { ref, merge, redo, flags, signal, onReplay }),
     );
     const { branch } = result;
     if (result.outcome === "up-to-date") {
       console.log(`${branch} already holds all of ${printable(ref)}.`);
       return 0;
     }
+    if (result.outcome === "closed") {
+      console.log(`${branch} has been merged, so there is nothing to sync.`);
+      return 0;
+    }
+    const isMerge = result.outcome === "refused" ? refused.length === 0 : result.how === "merge";
+    for (const failure of result.failures)
+      console.log(refusalText(isMerge ? "The merge" : "The final checks", failure, paint));
     if (result.outcome === "refused") {
-      const advice = refused.at(-1)?.step
-        ? "With --redo it moves without the steps that no longer hold, and the next run has an agent mend them."
-        : "No agent mends a person's commit, so rebase the branch with git and run the plan again.";
+      const advice = isMerge
+        ? "With --redo it is merged all the same, and a follow-up step mends the result."
+        : refused.at(-1)?.step
+          ? "With --redo it moves without the steps that no longer hold, and the next run has an agent mend them."
+          : "A person's commit is never redone; with --merge --redo it stays, and a follow-up step resolves the conflict.";
       console.log(`\n${branch} is unchanged. ${advice}`);
       return 1;
     }
-    for (const failure of result.failures)
-      console.log(refusalText("The final checks", failure, paint));
     console.log(
-      `\n${branch} now starts from ${short(result.onto)}. Its old tip is kept as ${result.keptAs}.`,
+      isMerge
+        ? `\n${branch} now holds ${short(result.onto)}, and none of its commits was rewritten.`
+        : `\n${branch} now starts from ${short(result.onto)}. Its old tip is kept as ${result.keptAs}.`,
     );
     if (result.carryOn) console.log(printable(`To carry on: ${carryOnCommand(result.carryOn)}`));
     return refused.length + result.failures.length > 0 ? 1 : 0;

@@ -1,6 +1,6 @@
 import { logIgnored } from "../debug.ts";
 import { mergeCommits } from "./merge.ts";
-import { readBranches, upstreamOf } from "./placement.ts";
+import { readBranches, shortName, upstreamOf } from "./placement.ts";
 import type { Repository } from "./repository.ts";
 
 /** What would happen if the user merged a run's branch into their checkout. */
@@ -47,7 +47,7 @@ export async function previewMerge(
     const [behind = 0, ahead = 0] = counts.split("\t").map(Number);
     const conflicts =
       behind > 0 && ahead > 0 ? (await mergeCommits(repository, target, tip)).conflicts : [];
-    return { into: target.replace(/^refs\/(heads|remotes)\//, ""), tip, ahead, behind, conflicts };
+    return { into: shortName(target), tip, ahead, behind, conflicts };
   } catch (error) {
     logIgnored("previewing a merge", error);
     return null;

@@ -24,6 +24,11 @@ export function readBranches(git: Git): Ref[] {
   });
 }
 
+/** A branch's name as people say it: `main`, or `origin/main`. */
+export function shortName(ref: string): string {
+  return ref.replace(/^refs\/(heads|remotes)\//, "");
+}
+
 /** The remote-tracking branch that `local` follows, or else origin's branch of the same name. */
 export function upstreamOf(local: Ref, branches: Ref[]): Ref | undefined {
   const name = local.upstream || local.name.replace(/^refs\/heads\//, "refs/remotes/origin/");
@@ -33,8 +38,8 @@ export function upstreamOf(local: Ref, branches: Ref[]): Ref | undefined {
 export function placementOf(git: Git, state: RunState, branches = readBranches(git)): Placement {
   const { base, tip, landings } = state;
   const actual = branches.find(({ name }) => name === `refs/heads/${state.branch}`)?.commit;
-  const mergedInto =
-    mergeTarget(git, state, branches)?.name.replace(/^refs\/(heads|remotes)\//, "") ?? null;
+  const target = mergeTarget(git, state, branches);
+  const mergedInto = target ? shortName(target.name) : null;
   if (actual === tip) return { branch: "unchanged", mergedInto, lost: [] };
 
   const held = new Set(
@@ -53,27 +58,32 @@ export function placementOf(git: Git, state: RunState, branches = readBranches(g
 }
 
 /**
- * The branch that the run has been merged into, if any: the one that it started from, or that
- * branch's upstream. If the starting branch is unknown or gone, the checked-out branch is used
- * instead.
+ * The branch that the run has been merged into, if any: the one that it started from, the one that
+ * `proctor merge` was used on, or the upstream of either. If the starting branch is unknown or
+ * gone, the checked-out branch is used instead.
  */
 export function mergeTarget(git: Git, state: RunState, branches: Ref[]): Ref | undefined {
   const own = `refs/heads/${state.branch}`;
   const local =
     branches.find(({ name }) => name === state.baseBranch) ??
     branches.find((ref) => ref.checkedOut);
-  if (!local || local.name === own) return undefined;
-  return [local, upstreamOf(local, branches)].find((ref) => ref && hasWork(git, state, ref.commit));
+  const chosen = branches.find(({ name }) => name === state.merging?.into);
+  return [...new Set([local, chosen])]
+    .flatMap((ref) =>
+      ref && ref.name !== own ? [ref, upstreamOf(ref, branches) ?? []].flat() : [],
+    )
+    .find((ref) => hasWork(git, state, ref.commit));
 }
 
 /** Whether all that the run landed has reached `target`, by a merge, a rebase or a squash. */
 export function hasWork(git: Git, state: RunState, target: string): boolean {
-  const { base, tip } = state;
+  const { base, tip, merging } = state;
+  const runGit = (...args: string[]) => git.runSync(args, undefined, [1, 128]);
+  const isAncestor = (commit: string) => runGit("merge-base", commit, target) === commit;
+  if (merging?.tip === tip && isAncestor(merging.commit)) return true;
   const work = state.landings.filter(changedSomething);
   if (work.length === 0) return false;
   const open = work.filter(({ merged }) => !merged);
-  const runGit = (...args: string[]) => git.runSync(args, undefined, [1, 128]);
-  const isAncestor = (commit: string) => runGit("merge-base", commit, target) === commit;
   // Work that was merged earlier has become part of the run's base commit.
   if (open.length === 0) return isAncestor(base);
   if (target === base) return false;
@@ -93,7 +103,7 @@ export function hasWork(git: Git, state: RunState, target: string): boolean {
   const quoted = `${messages.replace(/\s+/g, " ")} `;
   const isQuoted = ({ step, attempt }: (typeof open)[number]) =>
     quoted.includes(`Proctor-Run: ${state.id} Proctor-Step: ${step} Proctor-Attempt: ${attempt} `);
-  if (open.every(isQuoted)) return true;
+  if (open.every(isQuoted) || quoted.includes(`Proctor-Merged: ${tip} `)) return true;
 
   // Last, look for a squash with no receipts: a commit into which merging the run's tip would
   // change nothing. Only commits by which every one of the run's files had been changed can

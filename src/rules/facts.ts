@@ -20,6 +20,7 @@ export type RunFact =
       verifyOnly?: true;
     }
   | ({ type: "run.swept" } & Sweep)
+  | ({ type: "run.merging" } & VerifiedMerge)
   | { type: "run.ended"; ending: Ending }
   | {
       type: "run.noted";
@@ -242,6 +243,19 @@ export interface StoredRunOptions {
 /** The final sweep saw all of `checks` pass on `tip`. */
 export interface Sweep {
   tip: string;
+  checks: string[];
+}
+
+/**
+ * `proctor merge` saw the tree of `commit` pass all of `checks`, and is about to move a branch to
+ * it. Only git knows whether the branch got there, and whether it has stayed.
+ */
+export interface VerifiedMerge {
+  /** The full name of the user's branch. */
+  into: string;
+  /** The run's tip, whose work `commit` holds. */
+  tip: string;
+  commit: string;
   checks: string[];
 }
 

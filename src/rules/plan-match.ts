@@ -42,6 +42,6 @@ export function unchangedIn(plan: Plan): (step: Step) => Step | undefined {
     steps.get(id)?.fingerprint === fingerprint ? steps.get(id) : undefined;
 }
 
-function titleOf({ groups }: Plan): string | undefined {
+export function titleOf({ groups }: Plan): string | undefined {
   return groups.find(({ title }) => title)?.title;
 }

@@ -105,6 +105,7 @@ const OUTDATES_SCHEDULE: Record<Fact["type"], boolean> = {
   "step.gated": false,
   "run.started": false,
   "run.swept": false,
+  "run.merging": false,
   "run.ended": false,
   "run.noted": false,
   "run.rested": false,

@@ -12,6 +12,7 @@ import type {
   StoredRunOptions,
   SupervisorProcess,
   Sweep,
+  VerifiedMerge,
   Work,
 } from "./facts.ts";
 import type { Change, GuardedEdit, Verification } from "./verification.ts";
@@ -46,6 +47,8 @@ export interface RunState extends RunIdentity {
   ending: Ending | null;
   /** The last sweep that passed since the latest start. */
   swept: Sweep | null;
+  /** The last merge that `proctor merge` verified. */
+  merging: VerifiedMerge | null;
   canceled: boolean;
   /** What `proctor tell` has said to all steps. */
   corrections: string[];
@@ -248,6 +251,7 @@ export function emptyState(identity: RunIdentity, plan: Plan): RunState {
     verifyOnly: false,
     ending: null,
     swept: null,
+    merging: null,
     canceled: false,
     corrections: [],
     answers: [],

@@ -8,13 +8,18 @@ import { inert } from "../text/inert.ts";
 
 const REQUIRED = ["Run", "Step", "Attempt", "Agent"];
 const REPEATABLE = ["Check", "File", "Hidden", "Known-Red"];
-const KEYS = [...REQUIRED, "Setup", ...REPEATABLE];
+const KEYS = [...REQUIRED, "Merged", "Setup", ...REPEATABLE];
+
+/** Stands for the step in the receipt of a merge or a squash. No step can have this id. */
+export const MERGE_STEP = "(merge)";
 
 export interface Receipt {
   run: string;
   step: string;
   attempt: number;
   agent: string;
+  /** For a merge or a squash, the commit that it brings in. */
+  merged?: string;
   checks: Check[];
   /**
    * In a receipt that was read back, the ids of its hidden checks. They are not among `checks`,
@@ -33,6 +38,7 @@ export function withReceipt(message: string, receipt: Receipt): string {
     ["Step", receipt.step],
     ["Attempt", String(receipt.attempt)],
     ["Agent", receipt.agent],
+    ...(receipt.merged ? [["Merged", receipt.merged]] : []),
     ...(receipt.setup === null ? [] : [["Setup", receipt.setup]]),
     ...receipt.checks.map(trailerOf),
     ...receipt.red.map((command) => ["Known-Red", command]),
@@ -99,6 +105,7 @@ export function readReceipt(message: string): Receipt | null {
     step,
     attempt: Number(attempt),
     agent,
+    ...(all("Merged").length > 0 && { merged: all("Merged")[0] }),
     checks,
     ...(all("Hidden").length > 0 && { hidden: all("Hidden") }),
     red: all("Known-Red"),

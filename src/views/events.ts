@@ -123,6 +123,7 @@ export function eventLine(
     case "run.spent":
     case "finding.dropped":
     case "run.swept":
+    case "run.merging":
     case "run.ended":
     case "run.canceled":
     case "branch.moved":

@@ -39,8 +39,10 @@ const HEADLINES: Record<RunStatus["state"], [string, Colour]> = {
 };
 
 export function headlineOf(
-  run: Pick<RunStatus, "state" | "resumable" | "replaced">,
+  run: Pick<RunStatus, "state" | "resumable" | "replaced" | "merged">,
 ): [string, Colour] {
+  if (run.merged && run.state === "completed")
+    return ["Completed and merged", run.replaced ? "dim" : "green"];
   if (run.resumable) return ["Ready to resume", "yellow"];
   return run.replaced ? [`${HEADLINES[run.state][0]}, then replaced`, "dim"] : HEADLINES[run.state];
 }

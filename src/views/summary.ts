@@ -68,7 +68,7 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
     listed.map((step) => stepText(state, step, widths, paint)),
     branchReviewLines(status),
     [
-      `${paint(colour, paint("bold", headline))} on ${status.branch} ` +
+      `${paint(colour, paint("bold", headline))} ${status.merged && status.state === "completed" ? "from" : "on"} ${status.branch} ` +
         `(${spendText(status)}${unpriced}).`,
       `${landedText(tallyProof(steps), steps.length)}.`,
       ...(options.footprint?.length ? [`In all, ${footprintText(options.footprint)}.`] : []),
@@ -187,14 +187,12 @@ function nextCommands(
         : [resumeCommand, "carry on"],
     );
   }
-  if (mergePreview?.ahead) {
-    if (mergePreview.behind > 0)
-      suggest(
-        `sync ${quote(mergePreview.into)}`,
-        "replay the steps on top of it, verifying each again",
-      );
-    const merge = `git merge ${mergePreview.behind === 0 ? "--ff-only " : ""}${quote(status.branch)}`;
-    if (isSound && mergePreview.conflicts.length === 0) commands.push([merge, "take the work"]);
-  }
+  if (!mergePreview?.ahead) return commands;
+  const { into, behind, conflicts } = mergePreview;
+  if (conflicts.length > 0)
+    suggest(`sync --redo ${quote(into)}`, "replay the steps on it, and reopen those that conflict");
+  else if (isSound) suggest("merge", "take the work, verified on your branch");
+  else if (behind > 0)
+    suggest(`sync ${quote(into)}`, "replay the steps on top of it, verifying each again");
   return commands;
 }

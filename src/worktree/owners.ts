@@ -6,7 +6,7 @@ import { processTable } from "../process/table.ts";
 
 export interface WorktreeOwner {
   name: string;
-  /** A recheck is an audit, a sync or a draft. */
+  /** A recheck is an audit, a sync, a merge or a draft. */
   kind: "recheck" | "worker";
   isLive(): boolean;
 }

@@ -27,7 +27,7 @@ test("--base and --branch choose the start and the name; --fresh and a deleted b
   expect(project.git("for-each-ref", "--format=%(objectname)", "refs/proctor/old")).toBe(first.tip);
 
   project.git("branch", "--delete", "--force", "work/één");
-  expect((await project.proctor("status")).exits(0).stdout).not.toContain("git merge");
+  expect((await project.proctor("status")).exits(0).stdout).not.toContain("proctor merge");
   expect((await project.run()).exits(0).json.run).not.toBe(fresh.run);
   expect(project.starts()).toEqual(["a", "a", "a"]);
 });
@@ -144,7 +144,7 @@ test("the summary says how far behind the branch is, and whether it merges", {
     0,
   );
   expect(run.stdout).toMatch(
-    /Completed on proctor\/plan.*1 landed: 1 proved.*up to date with main.*git merge --ff-only proctor\/plan/s,
+    /Completed on proctor\/plan.*1 landed: 1 proved.*up to date with main.*proctor merge/s,
   );
 
   project.commit({ unrelated: "" });
@@ -154,8 +154,8 @@ test("the summary says how far behind the branch is, and whether it merges", {
   project.commit({ "a.txt": "mine\n" });
   const { stdout } = await project.proctor("status");
   expect(stdout).toContain("2 commits behind main, and it would conflict in a.txt");
-  expect(stdout).toContain("proctor sync main");
-  expect(stdout).not.toContain("git merge");
+  expect(stdout).toContain("proctor sync --redo main");
+  expect(stdout).not.toContain("proctor merge");
 });
 
 test("a failed run is not said to merge cleanly", async ({ project }) => {

@@ -151,7 +151,7 @@ test("status, report and tick go by the branch as it is now", { tags: "slow" }, 
   const extra = project.git("commit-tree", "-p", tip, "-m", "Unverified", `${project.base}^{tree}`);
   project.git("branch", "--force", "proctor/plan", extra);
   expect(await says("status")).toContain("has commits that proctor has not verified");
-  expect(await says("status")).not.toContain("git merge");
+  expect(await says("status")).not.toContain("proctor merge");
 
   project.git("branch", "--force", "proctor/plan", `${tip}~`);
   const moved = await project.status();
@@ -174,7 +174,7 @@ test("the summary compares with a fetched upstream that is ahead", { tags: "slow
   project.git("reset", "--quiet", "--hard", project.base);
   const { stdout } = await project.proctor("status");
   expect(stdout).toContain("1 commit behind origin/main, and it would conflict in a.txt");
-  expect(stdout).not.toContain("git merge");
+  expect(stdout).not.toContain("proctor merge");
 });
 
 test("a resume keeps a final check until it is turned off, and a broken tip is not offered", {
@@ -188,7 +188,7 @@ test("a resume keeps a final check until it is turned off, and a broken tip is n
 
   const { stderr } = (await project.run()).exits(1);
   expect(stderr).toMatch(/Keeping --final-check false.*Failed on .*\n1 landed/s);
-  expect(stderr).not.toContain("git merge");
+  expect(stderr).not.toContain("proctor merge");
 
   (await project.run("--no-final-check")).exits(0);
   (await project.run()).exits(0);

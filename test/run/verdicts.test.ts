@@ -27,7 +27,7 @@ test("no way of looking finished completes a step, and the summary says why each
   expect(run.step("blocked").reason).toContain("no such API");
   expect(run.stderr).toContain("proctor log echo");
   expect(run.stderr).toMatch(/proctor run plan\.md .*--attempts 1 +# carry on/);
-  expect(run.stderr).not.toContain("git merge");
+  expect(run.stderr).not.toContain("proctor merge");
 });
 
 test("a retry gets the last try's edits and the check's output, and `log` sets claims beside measurements", async ({

@@ -6,6 +6,7 @@ import { parseDuration } from "../../text/duration.ts";
 import { Cleaner } from "./cleaner.ts";
 import { clearShared, clearUpAfter } from "./leftovers.ts";
 import { clearOpened } from "./opened.ts";
+import { dropMergedBranch } from "./merged-branch.ts";
 import { prune } from "./prune.ts";
 
 interface CleanRequest {
@@ -34,6 +35,7 @@ export async function clean({
       }
       await clearUpAfter(cleaner, journal);
       await clearOpened(cleaner, journal);
+      await dropMergedBranch(cleaner, journal);
       if (journal.state.updatedAt < cutOff) await prune(cleaner, journal);
     }
     await clearShared(cleaner);

@@ -65,7 +65,7 @@ export async function clearShared(cleaner: Cleaner): Promise<void> {
   for (const { name, kind, isLive } of worktreeOwners()) {
     if (isLive()) continue;
     const what =
-      kind === "worker" ? "a worker that was killed" : "an interrupted audit, sync or draft";
+      kind === "worker" ? "a worker that was killed" : "an interrupted audit, sync, merge or draft";
     await cleaner.stopServices(
       home.existingWorktrees(name).flatMap((folder) => pendingStopsIn(folder)),
       home.owner(name),

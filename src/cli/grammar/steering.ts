@@ -38,8 +38,15 @@ export function addSteeringCommands(program: Command): void {
     "print JSON",
   );
   onRun(program, "sync [ref]", "replay the landed steps onto a base that has moved (default: HEAD)")
+    .option("--merge", "merge it into the run's branch instead, so that no commit is rewritten")
     .option("--redo", "reopen the steps that no longer hold, instead of stopping")
     .addOption(settingFlag("checkTimeout"))
     .addOption(settingFlag("sandbox", SANDBOX_CHECKS_HELP))
     .option("--no-sandbox", "confine nothing, even if the run had --sandbox");
+  onRun(program, "merge", "verify a completed run on the checked-out branch, and merge it")
+    .option("--squash", "as one commit")
+    .addOption(settingFlag("checkTimeout"))
+    .addOption(settingFlag("sandbox", SANDBOX_CHECKS_HELP))
+    .option("--no-sandbox", "confine nothing, even if the run had --sandbox")
+    .option("--json", "print JSON");
 }

@@ -4,6 +4,10 @@ import { collect, onRun, SANDBOX_CHECKS_HELP, settingFlag } from "./shared.ts";
 export function addViewCommands(program: Command): void {
   program.commandsGroup("Look at a run:");
   onRun(program, "status", "show where the latest run stands").option("--json", "print JSON");
+  program
+    .command("list")
+    .description("list this repository's runs, newest first")
+    .option("--json", "print JSON");
   onRun(program, "watch", "follow and steer runs and deals, live in the terminal")
     .option("--deals", "open on the deals")
     .option("--as <principal>", "open on this principal's deals");

@@ -25,6 +25,9 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
     case "run.swept":
       state.swept = { tip: fact.tip, checks: fact.checks };
       break;
+    case "run.merging":
+      state.merging = { into: fact.into, tip: fact.tip, commit: fact.commit, checks: fact.checks };
+      break;
     case "run.ended":
       state.supervisor = null;
       state.ending = fact.ending;

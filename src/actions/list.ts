@@ -1,0 +1,24 @@
+// `proctor list`: the runs of one repository.
+import type { CommandContext } from "../context/command-context.ts";
+import { readBranches } from "../git/placement.ts";
+import { statusOf } from "../queries/status.ts";
+import type { RunStatus } from "../rules/status.ts";
+
+export interface ListedRun {
+  status: RunStatus;
+  /** When the run last did something, in milliseconds since 1970. */
+  updatedAt: number;
+}
+
+/** Newest first, with the runs that a later one of the same plan has replaced. */
+export function listRuns(context: CommandContext): ListedRun[] {
+  const { store, repository } = context;
+  const branches = readBranches(repository.git);
+  return store
+    .allRuns()
+    .filter((run) => store.repositoryOf(run) === repository.gitDir)
+    .map((run) => {
+      const journal = store.journal(run);
+      return { status: statusOf(context, journal, branches), updatedAt: journal.state.updatedAt };
+    });
+}

@@ -1,0 +1,76 @@
+// Writes the message of a merge or a squash, from the messages of the commits that it brings.
+import type { Commit } from "../../git/objects.ts";
+import { titleOf } from "../../rules/plan-match.ts";
+import type { RunState } from "../../rules/state.ts";
+import { landedTextOf } from "../../rules/status.ts";
+import { count, oneLine } from "../../text/clip.ts";
+
+const MAX_SUBJECT = 72;
+const MAX_COMMITS_LISTED = 200;
+const CONVENTIONAL = /^([a-z]+)(\([^)]*\))?(!)?: /;
+const TRAILER = /^(?:[\w-]+|BREAKING CHANGE): /;
+
+export function mergeMessage(state: RunState, into: string, commits: Commit[]): string {
+  const subjects = listed(commits, (commit) => `- ${partsOf(commit).subject}`);
+  const subject = `Merge branch '${state.branch}' into ${into}`;
+  return [subject, subjects.join("\n"), outcomeOf(state)].join("\n\n");
+}
+
+/** `commits` are oldest first. `user` is the squash's own author, as `NAME <EMAIL>`. */
+export function squashMessage(state: RunState, commits: Commit[], user: string): string {
+  const parts = commits.map(partsOf);
+  const [only] = parts.length === 1 ? parts : [];
+  const account = only
+    ? [only.subject, only.body]
+    : [
+        subjectFor(
+          state,
+          parts.map(({ subject }) => subject),
+        ),
+        listed(parts, ({ subject, body }) =>
+          body ? `- ${subject}\n\n${body.replace(/^(?=.)/gm, "  ")}\n` : `- ${subject}`,
+        )
+          .join("\n")
+          .trimEnd(),
+      ];
+  const coauthors = commits
+    .map(({ author }) => author.replace(/>.*/, ">"))
+    .filter((author) => author !== user)
+    .map((author) => `Co-authored-by: ${author}`);
+  const trailers = new Set([...parts.flatMap(({ trailers }) => trailers), ...coauthors]);
+  return [...account, outcomeOf(state), [...trailers].join("\n")].filter(Boolean).join("\n\n");
+}
+
+/** The plan's title. If every commit has a conventional type, it gets the most significant one. */
+function subjectFor({ filePlan, planPath }: RunState, subjects: string[]): string {
+  const kinds = subjects.map((subject) => CONVENTIONAL.exec(subject));
+  const title = titleOf(filePlan) ?? `Carry out ${planPath}`;
+  if (kinds.includes(null) || CONVENTIONAL.test(title)) return oneLine(title, MAX_SUBJECT);
+  const types = kinds.map((kind) => kind?.[1]);
+  const type = ["feat", "fix"].find((one) => types.includes(one)) ?? types[0] ?? "chore";
+  const breaks = kinds.some((kind) => kind?.[3]) ? "!" : "";
+  const words = title.replace(/^\p{Lu}(?!\p{Lu})/u, (first) => first.toLowerCase());
+  return oneLine(`${type}${breaks}: ${words}`, MAX_SUBJECT);
+}
+
+function outcomeOf(state: RunState): string {
+  return `From ${state.planPath}, ${landedTextOf(state)}.`;
+}
+
+function listed<T>(items: T[], line: (item: T) => string): string[] {
+  const more = items.length - MAX_COMMITS_LISTED;
+  const lines = items.slice(0, MAX_COMMITS_LISTED).map(line);
+  return more > 0 ? [...lines, `- and ${count(more, "more commit")}`] : lines;
+}
+
+/** A commit's message without its receipt, which holds only for that commit. */
+function partsOf({ message }: Commit): { subject: string; body: string; trailers: string[] } {
+  const [subject = "", ...paragraphs] = message.trim().split(/\n{2,}/);
+  const last = paragraphs.at(-1)?.split("\n") ?? [];
+  const hasTrailers = last.length > 0 && last.every((line) => TRAILER.test(line));
+  return {
+    subject: oneLine(subject),
+    body: paragraphs.slice(0, hasTrailers ? -1 : undefined).join("\n\n"),
+    trailers: hasTrailers ? last.filter((line) => !line.startsWith("Proctor-")) : [],
+  };
+}

@@ -1,0 +1,36 @@
+// The table that `proctor list` prints.
+import type { ListedRun } from "../actions/list.ts";
+import { printable } from "../text/printable.ts";
+import { headlineOf, type Paint, spendText } from "./style.ts";
+
+const HEADINGS = ["Plan", "State", "Landed", "Branch", "Last active", "Cost"];
+const STATE_COLUMN = HEADINGS.indexOf("State");
+
+export function listText(runs: ListedRun[], paint: Paint): string {
+  if (runs.length === 0)
+    return "No plan has been run in this repository; start with `proctor run PLAN`.";
+  const rows = runs.map(({ status, updatedAt }) => {
+    const [headline, colour] = headlineOf(status);
+    const landed = status.steps.filter(({ state }) => state === "completed").length;
+    const cost = status.costUsd === null ? "unknown" : spendText({ ...status, tokens: null });
+    const cells = [status.plan, headline, `${landed} of ${status.steps.length}`, status.branch];
+    return { colour, cells: [...cells, localTime(updatedAt), cost].map(printable) };
+  });
+  const widths = HEADINGS.map((heading, column) =>
+    rows.reduce((most, { cells }) => Math.max(most, cells[column]?.length ?? 0), heading.length),
+  );
+  const padded = (cells: string[]) => cells.map((cell, column) => cell.padEnd(widths[column] ?? 0));
+  const lines = rows.map(({ cells, colour }) =>
+    padded(cells).map((cell, column) => (column === STATE_COLUMN ? paint(colour, cell) : cell)),
+  );
+  return [
+    paint("dim", padded(HEADINGS).join("  ").trimEnd()),
+    ...lines.map((cells) => cells.join("  ").trimEnd()),
+  ].join("\n");
+}
+
+/** Such as "2026-03-01 09:30". */
+function localTime(at: number): string {
+  const shifted = new Date(at - new Date(at).getTimezoneOffset() * 60_000);
+  return shifted.toISOString().slice(0, 16).replace("T", " ");
+}
