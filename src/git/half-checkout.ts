@@ -30,14 +30,23 @@ export async function undoCheckout(repository: Repository, changes: Change[]): P
     undone.push(change);
   }
 
+  // A sparse checkout marks the files that it leaves out, and a new index entry loses that mark.
+  const entries = await git.list(["ls-files", "-t", "-z"]);
+  const leftOut = new Set(entries.flatMap((entry) => (entry[0] === "S" ? entry.slice(2) : [])));
+  const restored = undone.flatMap((change) => (change.before ? change.path : []));
+  const paths = (wanted: (file: string) => boolean) => ({
+    input: restored.flatMap((file) => (wanted(file) ? `${file}\0` : [])).join(""),
+  });
   // `--index-info` drops any entry that is in the way, as where a file has become a folder.
   await git.run(["update-index", "-z", "--index-info"], { input: indexInfo(undone, "before") });
-  const missing = undone.filter(
-    (change) => change.before && isVacant(path.join(root, change.path)),
+  await git.run(
+    ["update-index", "--skip-worktree", "-z", "--stdin"],
+    paths((file) => leftOut.has(file)),
   );
-  await git.run(["checkout-index", "--force", "--index", "-z", "--stdin"], {
-    input: missing.map((change) => `${change.path}\0`).join(""),
-  });
+  await git.run(
+    ["checkout-index", "--force", "--index", "-z", "--stdin"],
+    paths((file) => !leftOut.has(file) && isVacant(path.join(root, file))),
+  );
 }
 
 /** The paths that hold their `after` version on disk, with line endings and filters allowed for. */

@@ -189,10 +189,15 @@ function nextCommands(
   }
   if (!mergePreview?.ahead) return commands;
   const { into, behind, conflicts } = mergePreview;
-  if (conflicts.length > 0)
-    suggest(`sync --redo ${quote(into)}`, "replay the steps on it, and reopen those that conflict");
-  else if (isSound) suggest("merge", "take the work, verified on your branch");
-  else if (behind > 0)
+  const mayConflict = conflicts.length > 0;
+  if (behind > 0 && (mayConflict || !isSound))
     suggest(`sync ${quote(into)}`, "replay the steps on top of it, verifying each again");
+  if (isSound)
+    suggest(
+      "merge",
+      mayConflict
+        ? "take the work, or see how to resolve it"
+        : "take the work, verified on your branch",
+    );
   return commands;
 }

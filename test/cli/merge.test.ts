@@ -79,10 +79,13 @@ test.for([[[]], [["--squash"]]])(
 test("a squash gives an account of the work, and its plan is then extended and replaced", async ({
   project,
 }) => {
-  await complete(project, { flags: ["--commit-message", "feat: add {id}\n\nBecause of {id}."] });
+  await complete(project, {
+    files: { "proctor.toml": 'commit-message = "{message}"\n' },
+    agent: `${WRITE}; report '{"commit_message":"feat: add '$STEP'","summary":"Because of '$STEP'."}'`,
+  });
   (await project.proctor("merge", "--squash")).exits(0);
   expect(project.git("log", "-1", "--format=%B")).toMatch(
-    /^feat: two files\n\n- feat: add a\n\n {2}Because of a\.\n\n- feat: add b\n.*2 proved/s,
+    /^feat: two files\n\n- feat: add a\n\nBecause of a\.\n\n- feat: add b\n.*2 proved/s,
   );
 
   project.write({ "plan.md": `# Two files\n\n${inOrder(writes("a"), writes("b"), writes("c"))}` });
@@ -236,6 +239,29 @@ test("a branch with a colleague's commit is mended by a merge, which rewrites no
   expect(read(project, "list")).toBe(LINES("ours and theirs", "end"));
   expect(project.starts()).toEqual(["a", "b", "merge-1"]);
 });
+
+test.for([
+  ["a", []],
+  ["merge-1", ["--merge"]],
+])(
+  "a person resolves the conflict in step %s, with no agent",
+  async ([step, flags], { project }) => {
+    await complete(project, EDITS_BOTH_ENDS);
+    project.commit({ list: LINES("theirs", 9) });
+    (await project.proctor("sync", "--redo", ...flags)).exits(1);
+
+    const opened = (await project.proctor("open", step, "--json")).exits(0).json;
+    const list = path.join(opened.path, "list");
+    expect(fs.readFileSync(list, "utf8")).toMatch(/^<{7}.*theirs.*ours.*end/s);
+    fs.writeFileSync(list, LINES("ours and theirs", "end"));
+    (await project.proctor("submit", step)).exits(0);
+    (await project.proctor("merge")).exits(0);
+    expect([read(project, "list"), project.starts()]).toEqual([
+      LINES("ours and theirs", "end"),
+      ["a", "b"],
+    ]);
+  },
+);
 
 test("a clean merge that fails a check is mended by a follow-up step", async ({ project }) => {
   await complete(project, { flags: ["--final-check", "test ! -f theirs -o -f adapter"] });

@@ -174,7 +174,7 @@ test("the summary compares with a fetched upstream that is ahead", { tags: "slow
   project.git("reset", "--quiet", "--hard", project.base);
   const { stdout } = await project.proctor("status");
   expect(stdout).toContain("1 commit behind origin/main, and it would conflict in a.txt");
-  expect(stdout).not.toContain("proctor merge");
+  expect(stdout).toContain("proctor sync origin/main");
 });
 
 test("a resume keeps a final check until it is turned off, and a broken tip is not offered", {

@@ -1,7 +1,7 @@
 // Moves the user's branch, index and files to a verified commit, in a way that survives a kill.
 // One git command does all three, and it finishes even if proctor dies. In case git dies too, a
 // record of the move lies in the checkout's git folder, from which the next merge undoes it.
-import { existsSync, linkSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CommandContext } from "../../context/command-context.ts";
@@ -72,7 +72,12 @@ export async function recoverKilledMerge(
 ): Promise<boolean> {
   const record = path.join(folder, RECORD);
   if (!existsSync(record)) return false;
-  const move: Move = { ...JSON.parse(readFileSync(record, "utf8")), folder };
+  const text = readFileSync(record, "utf8");
+  if (!text) {
+    rmSync(record, { force: true }); // The merge died while making it, and so never started git.
+    return false;
+  }
+  const move: Move = { ...JSON.parse(text), folder };
   if (processTable.find(move.pid) && ownerName("recheck", move.pid) === move.owner)
     throw anotherMerge();
   await endOrphans(store.home.owner(move.owner));
@@ -113,16 +118,12 @@ function locksOf({ gitDir }: Repository, { folder, ref }: Target): string[] {
   return [...own, path.join(gitDir, ref)].map((file) => `${file}.lock`);
 }
 
-/** Linking makes the record appear whole, and only if no other merge has one. */
+/** Only one merge at a time can have a record in a checkout. */
 function writeRecord(record: string, move: Move): void {
-  const draft = `${record}.${process.pid}`;
   try {
-    writeFileSync(draft, JSON.stringify(move), { flush: true });
-    linkSync(draft, record);
+    writeFileSync(record, JSON.stringify(move), { flag: "wx", flush: true });
   } catch (error) {
     throw codeOf(error) === "EEXIST" ? anotherMerge() : error;
-  } finally {
-    rmSync(draft, { force: true });
   }
 }
 

@@ -1,17 +1,20 @@
 // Writes the message of a merge or a squash, from the messages of the commits that it brings.
+import { PROCTOR_IDENTITY } from "../../git/commits.ts";
 import type { Commit } from "../../git/objects.ts";
+import { isTrailers, MAX_LINE } from "../../rules/commit-message.ts";
 import { titleOf } from "../../rules/plan-match.ts";
 import type { RunState } from "../../rules/state.ts";
 import { landedTextOf } from "../../rules/status.ts";
 import { count, oneLine } from "../../text/clip.ts";
+import { inert } from "../../text/inert.ts";
 
 const MAX_SUBJECT = 72;
 const MAX_COMMITS_LISTED = 200;
 const CONVENTIONAL = /^([a-z]+)(\([^)]*\))?(!)?: /;
-const TRAILER = /^(?:[\w-]+|BREAKING CHANGE): /;
+const PROCTOR = `<${PROCTOR_IDENTITY.GIT_AUTHOR_EMAIL}>`;
 
 export function mergeMessage(state: RunState, into: string, commits: Commit[]): string {
-  const subjects = listed(commits, (commit) => `- ${partsOf(commit).subject}`);
+  const subjects = listed(commits, (commit) => bullet(partsOf(commit).subject));
   const subject = `Merge branch '${state.branch}' into ${into}`;
   return [subject, subjects.join("\n"), outcomeOf(state)].join("\n\n");
 }
@@ -28,14 +31,14 @@ export function squashMessage(state: RunState, commits: Commit[], user: string):
           parts.map(({ subject }) => subject),
         ),
         listed(parts, ({ subject, body }) =>
-          body ? `- ${subject}\n\n${body.replace(/^(?=.)/gm, "  ")}\n` : `- ${subject}`,
+          body ? `${bullet(subject)}\n\n${body}\n` : bullet(subject),
         )
           .join("\n")
           .trimEnd(),
       ];
   const coauthors = commits
     .map(({ author }) => author.replace(/>.*/, ">"))
-    .filter((author) => author !== user)
+    .filter((author) => author !== user && !author.endsWith(PROCTOR))
     .map((author) => `Co-authored-by: ${author}`);
   const trailers = new Set([...parts.flatMap(({ trailers }) => trailers), ...coauthors]);
   return [...account, outcomeOf(state), [...trailers].join("\n")].filter(Boolean).join("\n\n");
@@ -44,7 +47,7 @@ export function squashMessage(state: RunState, commits: Commit[], user: string):
 /** The plan's title. If every commit has a conventional type, it gets the most significant one. */
 function subjectFor({ filePlan, planPath }: RunState, subjects: string[]): string {
   const kinds = subjects.map((subject) => CONVENTIONAL.exec(subject));
-  const title = titleOf(filePlan) ?? `Carry out ${planPath}`;
+  const title = inert(titleOf(filePlan) ?? `Carry out ${planPath}`);
   if (kinds.includes(null) || CONVENTIONAL.test(title)) return oneLine(title, MAX_SUBJECT);
   const types = kinds.map((kind) => kind?.[1]);
   const type = ["feat", "fix"].find((one) => types.includes(one)) ?? types[0] ?? "chore";
@@ -54,7 +57,11 @@ function subjectFor({ filePlan, planPath }: RunState, subjects: string[]): strin
 }
 
 function outcomeOf(state: RunState): string {
-  return `From ${state.planPath}, ${landedTextOf(state)}.`;
+  return inert(`From ${state.planPath}, ${landedTextOf(state)}.`);
+}
+
+function bullet(subject: string): string {
+  return oneLine(`- ${subject}`, MAX_LINE);
 }
 
 function listed<T>(items: T[], line: (item: T) => string): string[] {
@@ -66,8 +73,9 @@ function listed<T>(items: T[], line: (item: T) => string): string[] {
 /** A commit's message without its receipt, which holds only for that commit. */
 function partsOf({ message }: Commit): { subject: string; body: string; trailers: string[] } {
   const [subject = "", ...paragraphs] = message.trim().split(/\n{2,}/);
-  const last = paragraphs.at(-1)?.split("\n") ?? [];
-  const hasTrailers = last.length > 0 && last.every((line) => TRAILER.test(line));
+  // An indented line continues a trailer.
+  const last = paragraphs.at(-1)?.split(/\n(?! )/) ?? [];
+  const hasTrailers = isTrailers(last.map((trailer) => oneLine(trailer)).join("\n"));
   return {
     subject: oneLine(subject),
     body: paragraphs.slice(0, hasTrailers ? -1 : undefined).join("\n\n"),

@@ -9,6 +9,7 @@ import { addFollowUps } from "../../rules/follow-ups.ts";
 import type { RunState } from "../../rules/state.ts";
 import { carryOver } from "../../supervisor/step/carry-over.ts";
 import { clip, short } from "../../text/clip.ts";
+import { inert } from "../../text/inert.ts";
 import type { Secrets } from "../../text/secrets.ts";
 import { refusalFor } from "../../verify/checks.ts";
 import { combine, failuresOn, withMergeReceipt } from "../merge/combine.ts";
@@ -40,7 +41,7 @@ export async function mergeIn(sync: Sync): Promise<MovedBranch | Refusal[]> {
     if (work.base === oldTip) return onto;
     const remark = faults.length > 0 ? ["A later commit mends this:", ...reasonsOf(faults)] : [];
     const subject = `Merge ${baseBranch ? "branch" : "commit"} '${name}' into ${state.branch}`;
-    const message = `${subject}\n\n${remark.join("\n")}`;
+    const message = `${subject}\n\n${inert(remark.join("\n"))}`;
     return commit(tree, [oldTip, onto], withMergeReceipt(message, state, onto, checks));
   };
   let tip = await commitWith(finalChecks(state), []);
