@@ -87,6 +87,12 @@ function mendingStep(state: RunState, mending: Mending, secrets: Secrets): Fact[
     text: [
       `${name} has been merged into this plan's work. Make the two work together, and keep what each of them meant to do.`,
       ...reasonsOf(failures),
+      // Only the first attempt is given the lines that conflicted, and a later one needs them too.
+      ...(carry
+        ? [
+            `Where lines conflicted, the merge kept those of ${name}. \`git diff ${carry.base} ${carry.commit}\` shows the plan's.`,
+          ]
+        : []),
     ].join("\n"),
     // These prove the step. They do not last, since the plan that they came from may change them.
     checks: failing.flatMap((check): Check[] =>
