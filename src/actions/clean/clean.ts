@@ -5,8 +5,8 @@ import { oneLine } from "../../text/clip.ts";
 import { parseDuration } from "../../text/duration.ts";
 import { Cleaner } from "./cleaner.ts";
 import { clearShared, clearUpAfter } from "./leftovers.ts";
-import { clearOpened } from "./opened.ts";
 import { dropMergedBranch } from "./merged-branch.ts";
+import { clearOpened } from "./opened.ts";
 import { prune } from "./prune.ts";
 
 interface CleanRequest {

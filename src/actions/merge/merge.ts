@@ -129,12 +129,12 @@ async function verifiedMerge(
   async function commitOf(kind: "merge" | "squash"): Promise<string> {
     const commits = await commitsOf(repository, head, state.tip);
     const user = `${configValue(repository, "user.name")} <${configValue(repository, "user.email")}>`;
-    const [parents, account] =
+    const [account, secondParent] =
       kind === "squash"
-        ? [[head], squashMessage(state, commits, user)]
-        : [[head, state.tip], mergeMessage(state, into, commits)];
+        ? [squashMessage(state, commits, user)]
+        : [mergeMessage(state, into, commits), state.tip];
     const message = withMergeReceipt(account, state, state.tip, finalChecks(state));
-    return (await userCommitter(repository))(tree, parents, message);
+    return (await userCommitter(repository))(tree, head, message, undefined, secondParent);
   }
 }
 

@@ -42,7 +42,7 @@ export async function mergeIn(sync: Sync): Promise<MovedBranch | Refusal[]> {
     const remark = faults.length > 0 ? ["A later commit mends this:", ...reasonsOf(faults)] : [];
     const subject = `Merge ${baseBranch ? "branch" : "commit"} '${name}' into ${state.branch}`;
     const message = `${subject}\n\n${inert(remark.join("\n"))}`;
-    return commit(tree, [oldTip, onto], withMergeReceipt(message, state, onto, checks));
+    return commit(tree, oldTip, withMergeReceipt(message, state, onto, checks), undefined, onto);
   };
   let tip = await commitWith(finalChecks(state), []);
   const failed = await failuresOn(tools, state, tip);

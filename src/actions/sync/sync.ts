@@ -78,8 +78,8 @@ export async function sync(context: CommandContext, request: SyncRequest): Promi
 }
 
 /** Whether `sync --merge` has been used. A replay would then undo how its conflicts were resolved. */
-async function hasMergedIn({ git }: Repository, { id, base, tip }: RunState): Promise<boolean> {
-  const filter = ["--merges", "--first-parent", "-F", `--grep=Proctor-Run: ${id}`];
+async function hasMergedIn({ git }: Repository, { base, tip }: RunState): Promise<boolean> {
+  const filter = ["--merges", "--first-parent", "-F", "--grep=Proctor-Merged: "];
   const range = ["--ignore-missing", tip, `^${base}`, "--"];
   return (await git.text(["rev-list", "-1", ...filter, ...range])) !== "";
 }
