@@ -233,6 +233,8 @@ export interface StepResult {
   doubts: Doubt[];
   /** Proof was required and is lacking, so the landed step waits for a person. */
   awaitsProofReview: boolean;
+  /** Set if a person, and not an agent, did the work that landed. */
+  byPerson?: true;
   commit: string | null;
   reason: string | null;
   /** The test files whose edits wait for a person. */

@@ -5,6 +5,8 @@ import type { Doubt, Proof } from "./verification.ts";
 
 /** What a step's status, or a receipt, says about its proof. */
 export interface ProofStatus {
+  /** Set if a person, and not an agent, did the work that landed. */
+  byPerson?: true;
   /** Null until the step has landed. */
   proof: Proof | null;
   /**
@@ -76,11 +78,12 @@ export function landedText(tally: ProofTally, total = 0): string {
 }
 
 /** As in "proved by its tests, 1 doubt". Null for a step that has not landed. */
-export function proofText({ proof, proofPending, doubts }: ProofStatus): string | null {
+export function proofText({ proof, proofPending, doubts, byPerson }: ProofStatus): string | null {
   if (proof === null) return null;
   const missing = PROOF_WORDS[proofPending ? "proving" : "unproved"];
   const words = proof === "none" ? missing : `proved by ${PROVED_BY[proof]}`;
-  return doubts.length > 0 ? `${words}, ${count(doubts.length, "doubt")}` : words;
+  const doubted = doubts.length > 0 ? [count(doubts.length, "doubt")] : [];
+  return [words, ...doubted, ...(byPerson ? ["done by a person"] : [])].join(", ");
 }
 
 /**

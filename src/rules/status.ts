@@ -59,8 +59,6 @@ export interface StepStatus extends ProofStatus {
   review: string[];
   state: StepState;
   grade: Grade | null;
-  /** Set if a person, and not an agent, did the work that completed the step. */
-  byPerson?: true;
   /** Proof was required and is lacking, so the landed step waits in `proctor review`. */
   awaitsProofReview: boolean;
   reason: string | null;

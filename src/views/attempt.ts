@@ -47,7 +47,7 @@ export function attemptText(
     part("Verdict", quoted(outcomeText(attempt))),
     ...(files.keptAs && attempt.end?.as !== "landed"
       ? [
-          `Its work is kept as ${files.keptAs}. To finish the step yourself: proctor open ${attempt.step}`,
+          `Its work is kept as ${files.keptAs}. An unfinished step can be taken over with \`proctor open\`.`,
         ]
       : []),
   ].join("\n\n");

@@ -106,7 +106,6 @@ function stepText(
 ): string {
   const facts = [
     proofText(step) ?? step.state,
-    ...(step.byPerson ? ["by a person"] : []),
     ...(step.awaitsProofReview ? ["waits for review"] : []),
     ...(step.commit ? [short(step.commit)] : []),
     ...(step.attempts > 1 ? [count(step.attempts, "attempt")] : []),

@@ -65,6 +65,7 @@ test("a person's work is refused, mended and landed, and no agent starts", async
     /^fix: the answer\n.*Proctor-Agent: person\n.*answer\nnew\nrest$/s,
   );
   expect(project.starts()).toEqual(["a"]);
+  expect((await project.proctor("report")).stdout).toContain("done by a person");
 
   sh(project, cwd, "echo more > draft; git stash -qu");
   expect((await project.proctor("clean")).stdout).toContain("unsubmitted edits");

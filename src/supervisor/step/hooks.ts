@@ -23,7 +23,8 @@ export async function throughHooks(
   signal: AbortSignal,
 ): Promise<Candidate | Refused> {
   const { lease, repository, hooks, verifier } = run;
-  if (!hooks || !candidate.work) return candidate;
+  // Commits that are on the branch already met the hooks when a person made them.
+  if (!hooks || !candidate.work || candidate.isOnBranch) return candidate;
   if (attempt.hookedMessage !== undefined) return { ...candidate, message: attempt.hookedMessage };
 
   // A hook may print a credential, and a formatter may disguise a conflict marker.
