@@ -156,6 +156,7 @@ const BRANCH = {
     help: "run your pre-commit and commit-msg hooks on each step",
     offHelp: "run no hooks, and forget an earlier --hooks",
   },
+  forge: { type: (t) => t.oneOf("github", "gitea"), default: "github" },
   commitMessage: { type: (t) => t.messageTemplate, default: "{title}" },
 } satisfies Declarations;
 

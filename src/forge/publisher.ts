@@ -1,17 +1,17 @@
 // Pushes a run's branch and writes its pull request, for `--pr`. Whatever would prevent that is
 // looked for before any agent starts.
 
+import type { Settings } from "../config/settings.ts";
 import { Interrupted, UserError } from "../errors.ts";
 import { Branch } from "../git/branch.ts";
-import { type Repository, resolveCommit } from "../git/repository.ts";
-import { which } from "../process/which.ts";
+import { resolveCommit } from "../git/repository.ts";
 import type { RunReport } from "../queries/report.ts";
 import type { RunState } from "../rules/state.ts";
 import type { RunStatus } from "../rules/status.ts";
 import { count } from "../text/clip.ts";
-import { GitHub, sameAccount } from "./github.ts";
-import { Remote } from "./remote.ts";
-import { commandRunner } from "./run-command.ts";
+import { ForgeError } from "./errors.ts";
+import type { NewPullRequest } from "./forge.ts";
+import { type ForgeRequest, openForge } from "./open.ts";
 
 const RETRY_ADVICE =
   "When that is put right, run the same command again: no landed step is redone.";
@@ -32,38 +32,43 @@ export interface Publication {
 
 /** Checks that the branch could be pushed and a pull request opened, and returns what does both. */
 export async function publisherFor(
-  repository: Repository,
-  base: string | undefined,
+  request: ForgeRequest & { settings: Pick<Settings, "base"> },
   { pullRequestTitle, pullRequestBody }: PullRequestText,
-  signal: AbortSignal,
 ) {
-  if (!which("gh", process.env))
-    throw new UserError(
-      "--pr needs GitHub's gh, which is not on PATH; install it from https://cli.github.com, or run with --no-pr.",
-    );
-  const run = commandRunner(repository.root, signal);
-  const remote = await Remote.of(repository, run);
-  const gh = new GitHub(run);
-  const target = await gh
-    .repository()
-    .catch(
-      withAdvice(
-        "--pr cannot see this repository on GitHub.",
-        "Check `gh auth status` and `gh repo view`, or run with --no-pr.",
-      ),
-    );
+  const { repository, signal } = request;
+  const { base } = request.settings;
+  const { forge, remote } = await openForge(request).catch(
+    withAdvice("--pr cannot reach this repository's forge.", "To push nothing, run with --no-pr."),
+  );
   const cannotPush = withAdvice(
     `--pr cannot push to ${remote.name}.`,
-    "Git must be able to push with no prompt; `gh auth setup-git` is one way.",
+    `Git must be able to push with no prompt; ${forge.name === "GitHub" ? "`gh auth setup-git`" : "an ssh key"} is one way.`,
   );
   const start = await resolveCommit(repository, base ?? "HEAD");
   if (start) await remote.tryPush(start).catch(cannotPush); // Without one, the run itself refuses.
   const heads = await remote.heads().catch(cannotPush);
 
-  const owner = remote.owner ?? target.owner.login;
-  const isFork = !sameAccount(owner, target.owner.login);
+  const { defaultBranch } = forge.repository;
+  const isFork = forge.source.name !== forge.repository.name;
   const from = remote.nameFor(base ?? "HEAD");
-  const into = !isFork && from && heads.has(from) ? from : target.defaultBranchRef.name;
+  const into = !isFork && from && heads.has(from) ? from : defaultBranch;
+
+  async function findOpenPull(branch: string) {
+    const pull = await forge.findPull(branch);
+    return pull?.state === "open" ? pull : null;
+  }
+
+  /** If the forge's answer is lost, the pull request may exist all the same. */
+  async function open(pull: NewPullRequest) {
+    try {
+      return await forge.openPull(pull);
+    } catch (error) {
+      const isUncertain = error instanceof ForgeError && error.kind === "uncertain";
+      const opened = isUncertain && (await findOpenPull(pull.branch));
+      if (!opened) throw error;
+      return opened;
+    }
+  }
 
   async function openOrUpdate(status: RunStatus, report: RunReport): Promise<Publication> {
     const { branch } = status;
@@ -74,26 +79,27 @@ export async function publisherFor(
       RETRY_ADVICE,
     );
 
-    const pull = await gh.openPull(owner, branch).catch(unpushed);
+    const pull = await findOpenPull(branch).catch(unpushed);
     // Make the pull request a draft before pushing, so that unfinished work is never mergeable.
-    if (pull && isDraft && !pull.isDraft) await gh.setDraft(pull.url, true).catch(unpushed);
+    if (pull && isDraft && !pull.isDraft)
+      await forge.updatePull(pull.number, { isDraft }).catch(unpushed);
     await remote.push(status).catch(unpushed);
 
     const body = pullRequestBody(report, pull?.body ?? "");
-    const head = isFork ? `${owner}:${branch}` : branch;
-    const url =
-      pull?.url ??
-      (await gh
-        .create({ head, base: into, title: pullRequestTitle(report), body, isDraft })
-        .catch(unopened));
-    if (pull) await gh.setBody(url, body).catch(unopened);
-    if (pull?.isDraft && !isDraft) await gh.setDraft(url, false).catch(unopened);
+    const title = pullRequestTitle(report);
+    const { url } =
+      pull ?? (await open({ branch, base: into, title, body, isDraft }).catch(unopened));
+    const becomesReady = pull?.isDraft && !isDraft;
+    if (pull)
+      await forge
+        .updatePull(pull.number, becomesReady ? { body, isDraft } : { body })
+        .catch(unopened);
     const says = `${pull ? "Updated" : "Opened"} ${url}, ${isDraft ? "as a draft" : "ready for review"}.`;
     return { url, failed: false, says };
   }
 
   // Keep GitHub's tokens from the agents, which could use them to push or merge.
-  const { GH_TOKEN, GH_ENTERPRISE_TOKEN, ...agentsEnv } = process.env;
+  const { GH_TOKEN, GH_ENTERPRISE_TOKEN, ...agentsEnv } = request.env;
   return {
     agentsEnv,
 
@@ -102,7 +108,7 @@ export async function publisherFor(
      * Returns a warning for the person, or null.
      */
     checkBranch({ branch, base, tip }: RunState): string | null {
-      if (branch === into || branch === target.defaultBranchRef.name)
+      if (branch === into || branch === defaultBranch)
         throw new UserError(
           `--pr would push straight to ${branch}; land on another branch with --branch.`,
         );

@@ -3,7 +3,8 @@ import { logIgnored } from "../debug.ts";
 import { UserError } from "../errors.ts";
 import { configValue, type Repository } from "../git/repository.ts";
 import { quote } from "../text/shell.ts";
-import type { CommandRunner } from "./run-command.ts";
+import { parseRemote, type RemoteAddress } from "./address.ts";
+import { type CommandPlace, runGit } from "./run-command.ts";
 
 /** A remote's branches, each with the commit at its tip. */
 export type Heads = Map<string, string>;
@@ -16,19 +17,19 @@ interface BranchTip {
 export class Remote {
   readonly name: string;
   readonly #repository: Repository;
-  readonly #run: CommandRunner;
+  readonly #place: CommandPlace;
 
-  private constructor(repository: Repository, run: CommandRunner, name: string) {
-    this.#run = run;
+  private constructor(repository: Repository, place: CommandPlace, name: string) {
+    this.#place = place;
     this.#repository = repository;
     this.name = name;
   }
 
-  static async of(repository: Repository, run: CommandRunner): Promise<Remote> {
+  static async of(repository: Repository, place: CommandPlace): Promise<Remote> {
     const names = (await repository.git.text(["remote"])).split("\n").filter(Boolean);
     if (names.length === 0)
       throw new UserError(
-        "--pr needs a remote to push to; add one with `git remote add origin URL`, or run with --no-pr.",
+        "This repository has no remote; add one with `git remote add origin URL`.",
       );
     const choices = [
       configValue(repository, "remote.pushdefault"),
@@ -36,18 +37,22 @@ export class Remote {
       names.length === 1 ? names[0] : "",
     ];
     const name = choices.find((choice) => choice && names.includes(choice));
-    if (name) return new Remote(repository, run, name);
+    if (name) return new Remote(repository, place, name);
     throw new UserError(
-      `--pr could push to ${names.join(" or ")}; choose with \`git config remote.pushDefault NAME\`.`,
+      `Proctor could push to ${names.join(" or ")}; choose with \`git config remote.pushDefault NAME\`.`,
     );
   }
 
-  /** The account named in the remote's URL. Undefined if the remote is a local folder. */
-  get owner(): string | undefined {
-    const setting = (key: string) => configValue(this.#repository, `remote.${this.name}.${key}`);
-    return (setting("pushurl") ?? setting("url"))?.match(
-      /^(?:\w+:\/\/[^/]+\/|[^/:]+:)([^/]+)\/[^/]+\/?$/,
-    )?.[1];
+  /**
+   * Where this remote, or another, is on a forge. Null if it is a local folder. The URL as written
+   * counts too, since `insteadOf` may turn it into a path.
+   */
+  address(name = this.name): RemoteAddress | null {
+    const setting = (key: string) => configValue(this.#repository, `remote.${name}.${key}`);
+    const written = setting("pushurl") ?? setting("url");
+    if (!written) return null;
+    const rewritten = this.#tryGit("remote", "get-url", "--push", "--", name) ?? "";
+    return parseRemote(rewritten) ?? parseRemote(written);
   }
 
   async heads(): Promise<Heads> {
@@ -133,7 +138,7 @@ export class Remote {
   }
 
   #git(...args: string[]): Promise<string> {
-    return this.#run("git", args);
+    return runGit(this.#place, args);
   }
 
   /**

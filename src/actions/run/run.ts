@@ -21,12 +21,11 @@ interface FinishedRun {
 }
 
 export async function run({ pullRequest, onEnded, ...request }: RunAction): Promise<FinishedRun> {
-  const { repository, settings, signal } = request;
   const publisher =
     pullRequest &&
     (await (
       await import("../../forge/publisher.ts")
-    ).publisherFor(repository, settings.base, pullRequest, signal));
+    ).publisherFor({ ...request, onWait: pullRequest.onWarning }, pullRequest));
 
   const journal = await runPlan({
     ...request,
