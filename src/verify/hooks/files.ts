@@ -43,6 +43,7 @@ export class HookFiles {
   readonly #files = new Map<string, HookFile>();
   readonly #folders: string[] = [];
   #packageSettings: Record<string, unknown> = {};
+  #trackedByUser: string[] = [];
   #bytes = 0;
 
   private constructor(repository: Repository) {
@@ -76,8 +77,9 @@ export class HookFiles {
     const { git } = this.#repository;
     const tracked = await git.list(["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit]);
     const replacements = new Map<string, Entry | null>();
-    for (const file of tracked.filter((file) => this.covers(file))) replacements.set(file, null);
-    for (const [file, { entry }] of this.#files) if (entry) replacements.set(file, entry);
+    // The user's untracked files stay out of the tree, since set-up may make them, as husky's does.
+    for (const file of [...tracked, ...this.#trackedByUser].filter((file) => this.covers(file)))
+      replacements.set(file, this.#files.get(file)?.entry ?? null);
     const manifest = await this.#packageWithUserSettings(commit);
     if (manifest) replacements.set("package.json", manifest);
     return replacements;
@@ -102,7 +104,8 @@ export class HookFiles {
     const place = this.placeOf(top);
     const inFolder = place && fs.existsSync(top) ? filesUnder(top) : [];
     if (place) this.#folders.push(place);
-    const settings = [...(await git.list(["ls-files", "-z"])), ...fs.readdirSync(root)]
+    const tracked = await git.list(["ls-files", "-z"]);
+    const settings = [...tracked, ...fs.readdirSync(root)]
       .filter((file) => SETTINGS_FILE.test(file))
       .map((file) => path.join(root, file));
 
@@ -117,6 +120,7 @@ export class HookFiles {
       ...this.#calledBy(JSON.stringify(inManifest)),
     ]);
     for (const file of pending) for (const next of await this.#add(file)) pending.add(next);
+    this.#trackedByUser = tracked.filter((file) => this.#files.has(file));
   }
 
   /** Keeps a copy of `file`, and returns the files that it leads to. */
