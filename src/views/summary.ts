@@ -21,6 +21,7 @@ import { headlineOf, indent, lastLines, mark, type Paint, spendText } from "./st
 
 /** A closing summary of a longer plan lists only the steps that need attention. */
 const MAX_STEPS_LISTED_IN_FULL = 30;
+const ROUNDS_FLAG = / --review-rounds[ =]\d+(?= |$)/g;
 
 interface SummaryOptions {
   mergePreview: MergePreview | null;
@@ -182,7 +183,10 @@ function nextCommands(
     // Without another round, the same command would stop at the same findings.
     commands.push(
       hasOpenFindings && status.state === "input-required"
-        ? [`${resumeCommand} --review-rounds ${rounds}`, "fix the open findings"]
+        ? [
+            `${resumeCommand.replace(ROUNDS_FLAG, "")} --review-rounds ${rounds}`,
+            "fix the open findings",
+          ]
         : [resumeCommand, "carry on"],
     );
   }

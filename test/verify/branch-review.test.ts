@@ -64,7 +64,9 @@ test("findings that outlast the rounds wait for a person, and are never done", a
 
   const stopped = (await project.run("--review-rounds", "1")).exits(3);
   expect(stopped.json.reason).toMatch(/1 finding open: "Fault 2".*--review-rounds 2/);
-  expect((await project.proctor("status")).stdout).toContain("See line 2.");
+  const { stdout } = await project.proctor("status");
+  expect(stdout).toMatch(/See line 2\..*--review-rounds 2 +# fix the open findings/s);
+  expect(stdout).not.toContain("--review-rounds 1");
   (await project.run()).exits(3);
   expect([readings(project), project.starts()]).toEqual([2, ["a", "review-1"]]);
 
