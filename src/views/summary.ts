@@ -52,6 +52,7 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
     title: widthOf(listed.map(titleOf), 60),
   };
   const [headline, colour] = headlineOf(status);
+  const isClosed = status.merged && status.state === "completed";
   const allowed = state.edits
     .filter(({ status }) => status === "listed")
     .map(({ path, landing }) => `${describeEdits([path])} (${landing.step})`);
@@ -69,7 +70,7 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
     listed.map((step) => stepText(state, step, widths, paint)),
     branchReviewLines(status),
     [
-      `${paint(colour, paint("bold", headline))} ${status.merged && status.state === "completed" ? "from" : "on"} ${status.branch} ` +
+      `${paint(colour, paint("bold", headline))} ${isClosed ? "from" : "on"} ${status.branch} ` +
         `(${spendText(status)}${unpriced}).`,
       `${landedText(tallyProof(steps), steps.length)}.`,
       ...(options.footprint?.length ? [`In all, ${footprintText(options.footprint)}.`] : []),
@@ -79,9 +80,8 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
         ? [printable(`Existing tests were changed, as --test-edits allows: ${allowed.join(", ")}`)]
         : []),
       ...status.warnings.map((warning) => `${paint("yellow", "!")} ${printable(warning)}`),
-      ...(status.merged
-        ? ["What it landed has been merged."]
-        : mergePreviewLines(options.mergePreview, status)),
+      ...(status.merged && !isClosed ? ["What it landed has been merged."] : []),
+      ...(status.merged ? [] : mergePreviewLines(options.mergePreview, status)),
     ],
     commands.map(
       ([command, why]) =>

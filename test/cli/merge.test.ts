@@ -240,6 +240,23 @@ test("a branch with a colleague's commit is mended by a merge, which rewrites no
   expect(project.starts()).toEqual(["a", "b", "merge-1"]);
 });
 
+test("commits that a colleague pushed are merged into the run, whose base stays", async ({
+  project,
+}) => {
+  await complete(project);
+  project.git("switch", "--quiet", "--detach", "proctor/plan~");
+  const pushed = project.commit({ colleague: "kept\n" });
+  project.git("update-ref", "refs/remotes/origin/proctor/plan", pushed);
+  project.git("switch", "--quiet", "main");
+  const { tip } = (await project.status()).json;
+
+  (await project.proctor("sync", "--merge", "origin/proctor/plan")).exits(0);
+  expect(project.git("log", "-1", "--format=%P", "proctor/plan")).toBe(`${tip} ${pushed}`);
+  expect((await project.status()).json).toMatchObject({ state: "completed", base: project.base });
+  (await project.proctor("merge", "--squash")).exits(0);
+  expect(read(project, "colleague")).toBe("kept\n");
+});
+
 test.for([
   ["a", []],
   ["merge-1", ["--merge"]],
@@ -334,7 +351,13 @@ test("if both are killed, merging again mends it and spares a later edit", async
   project.raise("go");
   const checks = project.note("checks");
 
-  project.write({ "m.slow": "", "b.txt": "edited since\n" });
+  project.write({ "m.slow": "", "b.txt": "edited since\n", ".git/index.lock": "half an index" });
+  const record = path.join(project.repo, ".git/PROCTOR_MERGE");
+  const { mtime } = fs.statSync(record);
+  // A full lock from long after the merge began is taken for another command's.
+  fs.utimesSync(record, 0, 0);
+  expect((await project.proctor("merge")).exits(2).stderr).toContain("index.lock");
+  fs.utimesSync(record, mtime, mtime);
   const { all } = (await project.proctor("merge")).exits(2);
   expect(all).toMatch(/Put the checkout back.*changes to b\.txt are in the way/s);
   expect(project.git("status", "--porcelain")).toBe(" M b.txt\n M mine");

@@ -20,6 +20,9 @@ const RECORD = "PROCTOR_MERGE";
 /** How long another git command is given to release a lock, before the lock counts as stale. */
 const LOCK_GRACE_MS = 1000;
 
+/** How long after the record is written git may take to lock the index. */
+const GIT_START_MS = 10_000;
+
 /** The checked-out branch, and the commit that it is at. */
 export interface Target {
   /** The git folder of the checkout. */
@@ -97,6 +100,7 @@ async function settle(repository: Repository, move: Move): Promise<"moved" | "un
 
 async function removeStaleLocks(repository: Repository, target: Target): Promise<void> {
   const read = (file: string) => statSync(file, { throwIfNoEntry: false });
+  const startedAt = statSync(path.join(target.folder, RECORD)).mtimeMs;
   const found = locksOf(repository, target).flatMap((file) => {
     const stats = read(file);
     return stats ? { file, stats } : [];
@@ -105,10 +109,11 @@ async function removeStaleLocks(repository: Repository, target: Target): Promise
   for (const { file, stats } of found) {
     const now = read(file);
     if (!now) continue;
-    // A merge keeps its lock on the index empty until the last moment. A full one may be that of a
-    // `git commit` whose editor is open.
-    const isInUse = now.mtimeMs !== stats.mtimeMs || (file.endsWith("/index.lock") && now.size > 0);
-    if (isInUse) throw lockedBy(file);
+    // A merge locks the index as it starts, and keeps that lock empty until the last moment. A full
+    // one that was made later may be that of a `git commit` whose editor is open.
+    const isFromTheStart = Math.abs(now.birthtimeMs - startedAt) < GIT_START_MS;
+    const isAnothers = file.endsWith("/index.lock") && now.size > 0 && !isFromTheStart;
+    if (isAnothers || now.mtimeMs !== stats.mtimeMs) throw lockedBy(file);
     rmSync(file, { force: true });
   }
 }

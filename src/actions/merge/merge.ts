@@ -4,7 +4,7 @@ import { withRemembered } from "../../config/remembered.ts";
 import { type Flags, loadSettings } from "../../config/settings.ts";
 import { requirePerson } from "../../context/caller.ts";
 import type { CommandContext } from "../../context/command-context.ts";
-import { intendedRun } from "../../context/select-run.ts";
+import { intendedRun, latestRun } from "../../context/select-run.ts";
 import { UserError } from "../../errors.ts";
 import { readCheckout } from "../../git/checkout.ts";
 import { userCommitter } from "../../git/commits.ts";
@@ -60,7 +60,8 @@ export async function merge(context: CommandContext, request: MergeRequest): Pro
   const { store, repository } = context;
   const isOpen = (journal: Journal) => !statusOf(context, journal).merged;
   const isCompleted = (journal: Journal) => journal.status().state === "completed";
-  const journal = intendedRun(context, (run) => isCompleted(run) && isOpen(run), isOpen);
+  const isLatest = (journal: Journal) => journal.state.id === latestRun(context).state.id;
+  const journal = intendedRun(context, (run) => isCompleted(run) && isOpen(run), isOpen, isLatest);
   requirePerson(store, journal);
   const checkout = await readCheckout(repository);
   if (await recoverKilledMerge(context, checkout.folder)) request.onRecovered?.();
