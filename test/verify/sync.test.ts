@@ -92,7 +92,7 @@ test("sync says when the base itself is red, a final check fails, or a person's 
   project.git("switch", "--quiet", "main");
   project.commit({ notes: "on main\n" });
   expect((await project.proctor("sync", "--redo")).exits(1).stdout).toContain(
-    "No agent mends a person's commit",
+    "with --merge --redo it stays",
   );
   expect(tipOf(project)).toBe(theirs);
 });
