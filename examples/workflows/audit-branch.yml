@@ -19,6 +19,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+          package-manager-cache: false # The cache fails if package.json names pnpm, which is not installed yet.
       - name: Install proctor
         env:
           PROCTOR_SOURCE: ${{ vars.PROCTOR_SOURCE }}

@@ -157,6 +157,8 @@ export const LOG_END_BYTES = 32 * 1024;
 /** Forges ignore case in the names of users, repositories and labels. */
 export const sameName = (a: Login, b: Login) => a !== null && a.toLowerCase() === b?.toLowerCase();
 
+export const ownerOf = ({ name }: ForgeRepository) => name.slice(0, name.indexOf("/"));
+
 export function newestEvent(events: IssueEvent[]): IssueEvent | null {
   return events.toSorted((a, b) => a.at - b.at).at(-1) ?? null;
 }

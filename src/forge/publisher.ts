@@ -98,11 +98,7 @@ export async function publisherFor(
     return { url, failed: false, says };
   }
 
-  // Keep GitHub's tokens from the agents, which could use them to push or merge.
-  const { GH_TOKEN, GH_ENTERPRISE_TOKEN, ...agentsEnv } = request.env;
   return {
-    agentsEnv,
-
     /**
      * Throws if the run's branch could not safely be pushed. Call it before any agent starts.
      * Returns a warning for the person, or null.

@@ -48,6 +48,7 @@ export async function runCommand(
     owner: "pull-request",
     timeoutMs: TIMEOUT_MS[command],
     env: { ...withoutGitLocation(env), ...NO_PROMPTS_ENV },
+    granted: Object.keys(env),
     onStdout: stdout.write,
     onStderr: stderr.write,
   });

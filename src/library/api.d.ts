@@ -73,6 +73,8 @@ export interface RunOptions extends ReadOptions {
   branch?: string;
   base?: string;
   fresh?: boolean;
+  /** Push the branch, and open or update its pull request. `proctor.toml` cannot turn this on. */
+  pr?: boolean;
   sandbox?: boolean;
   /** Run the repository's `pre-commit` and `commit-msg` hooks on each step. */
   hooks?: boolean;
@@ -207,6 +209,8 @@ export interface RunResult {
   /** The models that answered, as far as the agents said. */
   models: string[];
   warnings: string[];
+  /** With `pr`, the pull request's address. Null if none was written; `warnings` has any failure. */
+  pullRequest?: string | null;
   steps: StepResult[];
 }
 

@@ -5,6 +5,7 @@ import { closeSync } from "node:fs";
 import type { Readable, Writable } from "node:stream";
 import { ignoring, logChild } from "../debug.ts";
 import { trackTree } from "./end.ts";
+import { withoutForgeTokens } from "./forge-tokens.ts";
 import { MARK_DESCRIPTOR, newMark, openMarkFile, type ProcessMark } from "./marks.ts";
 import { startStopwatch } from "./stopwatch.ts";
 
@@ -13,6 +14,8 @@ export interface ProcessSpec {
   args: string[];
   cwd: string;
   env: NodeJS.ProcessEnv;
+  /** Variables that the program is given on purpose. Any other that holds a forge's token is unset. */
+  granted?: string[];
   /**
    * The run that the process belongs to, so that it can be found after a crash. See `ProcessMark`.
    */
@@ -117,7 +120,9 @@ export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
 }
 
 /** The process group and the mark are the two ways to find all that a program goes on to start. */
-function startInOwnGroup({ command, args, cwd, env }: ProcessSpec, mark: ProcessMark) {
+function startInOwnGroup(spec: ProcessSpec, mark: ProcessMark) {
+  const { command, args, cwd } = spec;
+  const env = withoutForgeTokens(spec.env, spec.granted);
   const marked = { ...env, [mark.name]: mark.owner };
   const markFile = openMarkFile(mark);
   const stdio: (number | "pipe" | "ignore")[] = ["pipe", "pipe", "pipe"];

@@ -107,7 +107,8 @@ export class Workspace {
       const own =
         worktree &&
         (await (await environments).of(worktree, withVariables(rest.env, worktree.variables, env)));
-      const spec = { ...rest, env: own?.env ?? rest.env, owner: home.owner(run, name) };
+      const granted = Object.keys(worktree?.variables ?? {});
+      const spec = { ...rest, granted, env: own?.env ?? rest.env, owner: home.owner(run, name) };
       if (!sandbox) return runProcess(spec);
       const write = [...(needs?.write ?? []), ...(own?.needs.write ?? [])];
       const git = await checkout;

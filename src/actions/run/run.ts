@@ -30,7 +30,6 @@ export async function run({ pullRequest, onEnded, ...request }: RunAction): Prom
   const journal = await runPlan({
     ...request,
     policy: await hiringPolicy(request),
-    env: publisher?.agentsEnv ?? request.env,
     onEvent(event, journal) {
       const warning = event.type === "run.started" && publisher?.checkBranch(journal.state);
       if (warning) pullRequest?.onWarning(warning);

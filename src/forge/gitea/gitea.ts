@@ -12,6 +12,7 @@ import {
   type Login,
   type NewPullRequest,
   newestEvent,
+  ownerOf,
   sameName,
   type Thread,
 } from "../forge.ts";
@@ -108,7 +109,7 @@ export class Gitea implements Forge {
 
   async openPull({ branch, base, title, body, isDraft }: NewPullRequest) {
     const isFork = this.source.name !== this.repository.name;
-    const head = isFork ? `${this.source.name.split("/")[0]}:${branch}` : branch;
+    const head = isFork ? `${ownerOf(this.source)}:${branch}` : branch;
     const created = await this.#api.json(schemas.pull, {
       method: "POST",
       path: `${this.#path}/pulls`,

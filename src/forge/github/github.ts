@@ -11,6 +11,7 @@ import {
   LOG_END_BYTES,
   type Login,
   type NewPullRequest,
+  ownerOf,
   sameName,
   type Thread,
 } from "../forge.ts";
@@ -77,19 +78,23 @@ export class GitHub implements Forge {
   }
 
   async openPull({ branch, base, title, body, isDraft }: NewPullRequest) {
-    // The owner's name alone does not identify a fork that is in the same organisation.
-    const fork = this.source.name === this.repository.name ? {} : { head_repo: this.source.name };
+    const { source, repository } = this;
+    // The owner's name does not identify a fork that is in the same organisation.
+    const isSibling = source.name !== repository.name && ownerOf(source) === ownerOf(repository);
+    const from = isSibling
+      ? { head: branch, head_repo: source.name }
+      : { head: this.#head(branch) };
     const created = await this.#api.json(schemas.pull, {
       method: "POST",
       path: `${this.#path}/pulls`,
-      body: { head: this.#head(branch), ...fork, base, title, body, draft: isDraft },
+      body: { ...from, base, title, body, draft: isDraft },
       isWrite: true,
     });
     return schemas.toPullRequest(created);
   }
 
   #head(branch: string): string {
-    return `${this.source.name.split("/")[0]}:${branch}`;
+    return `${ownerOf(this.source)}:${branch}`;
   }
 
   async updatePull(number: number, { body, isDraft }: { body?: string; isDraft?: boolean }) {

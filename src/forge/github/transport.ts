@@ -1,5 +1,6 @@
 // Sends requests to GitHub through `gh api`, which holds the person's login. It picks the token for
 // each host, and drops it when a redirect leads to another.
+import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { Capture } from "../../process/capture.ts";
 import { type ApiRequest, jsonOf, type Reply, type Transport } from "../api.ts";
@@ -11,6 +12,8 @@ export const GH_NO_LOGIN = 4;
 export const LOGIN_ADVICE = "Run `gh auth login`, or put a new token in GH_TOKEN.";
 
 const MAX_HEADER_BYTES = 16 * 1024;
+/** GitHub asks for this pause between writes, to stay under its secondary rate limits. */
+const WRITE_PAUSE_MS = 1000;
 const ESCAPES_FLAG = "--allow-escape-sequences";
 const GRAPHQL_STATUSES: Record<string, number> = {
   RATE_LIMIT: 429,
@@ -22,13 +25,22 @@ const GRAPHQL_STATUSES: Record<string, number> = {
 };
 
 export function githubTransport(host: string, place: CommandPlace): Transport {
+  let nextWriteAt = 0;
+
+  function waitToWrite(): Promise<void> {
+    const waitMs = Math.max(nextWriteAt - performance.now(), 0);
+    nextWriteAt = performance.now() + waitMs + WRITE_PAUSE_MS;
+    return sleep(waitMs);
+  }
+
   /** CI logs hold colours, which a recent `gh` prints only with a flag that an old one rejects. */
   async function logFlags(): Promise<string[]> {
     const { output } = await runCommand(place, "gh", ["api", "--help"]);
     return output.includes(ESCAPES_FLAG) ? [ESCAPES_FLAG] : [];
   }
 
-  async function send({ method, path, body, isLog }: ApiRequest): Promise<Reply> {
+  async function send({ method, path, body, isWrite, isLog }: ApiRequest): Promise<Reply> {
+    if (isWrite) await waitToWrite();
     const flags = [
       `--hostname=${host}`,
       `--method=${method}`,

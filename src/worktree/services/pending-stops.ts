@@ -78,6 +78,7 @@ async function runStop(stop: PendingStop, owner: string, env: NodeJS.ProcessEnv)
       args: ["-c", command],
       cwd: worktree,
       env: { ...withoutGitLocation(env), ...variables, PROCTOR_SERVICE_DIR: dataFolder },
+      granted: Object.keys(variables),
       owner,
       timeoutMs: STOP_TIMEOUT_MS,
       onStdout: output.write,

@@ -76,9 +76,10 @@ export function restRoutes(repository) {
       return paged(url, repository.items.filter(isWanted).map(listedPull).reverse());
     },
     [`POST ${REPO}/pulls`]({ user, body: { head, head_repo, draft, ...fields } }) {
-      const [owner, branch] = head.split(":");
-      const source = head_repo ?? repository.name;
-      if (!source.startsWith(`${owner}/`) || tipOf(branch).length !== 40)
+      const [owner, branch] = head_repo ? [head_repo.split("/")[0], head] : head.split(":");
+      const known = [repository.name, ...Object.values(repository.otherNames)];
+      const source = head_repo ?? known.find((name) => name.startsWith(`${owner}/`));
+      if (!known.includes(source) || tipOf(branch).length !== 40)
         return { status: 422, json: { message: "Validation Failed" } };
       const number = repository.openPull(user, { ...fields, branch, source, isDraft: draft });
       return { status: 201, json: pull(repository.item(number)) };
