@@ -6,8 +6,10 @@ import {
   type CiCheck,
   type Comment,
   type CommitStatus,
+  type Dependency,
   type Forge,
   type ForgeRepository,
+  type Issue,
   type IssueEvent,
   type Login,
   type NewPullRequest,
@@ -214,7 +216,7 @@ export class Gitea implements Forge {
     });
   }
 
-  async issues(label: string) {
+  async issues(label: string): Promise<Issue[]> {
     // Gitea ignores a label that it does not know, and splits a name at commas, so filter here too.
     const filter = label.includes(",") ? "" : `&labels=${encodeURIComponent(label)}`;
     const issues = await this.#list(
@@ -234,7 +236,7 @@ export class Gitea implements Forge {
       }));
   }
 
-  async dependencies(issue: number) {
+  async dependencies(issue: number): Promise<Dependency[]> {
     // The route is not found if the repository has dependencies turned off.
     const blockers = await this.#list(listOf(schemas.issue), `issues/${issue}/dependencies`).catch(
       nullIf("not-found"),

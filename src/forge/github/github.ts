@@ -6,8 +6,10 @@ import { nullIf } from "../errors.ts";
 import {
   type CiCheck,
   type CommitStatus,
+  type Dependency,
   type Forge,
   type ForgeRepository,
+  type Issue,
   LOG_END_BYTES,
   type Login,
   type NewPullRequest,
@@ -160,7 +162,7 @@ export class GitHub implements Forge {
     });
   }
 
-  async issues(label: string) {
+  async issues(label: string): Promise<Issue[]> {
     // GitHub splits a label's name at commas, so such a label is matched only here.
     const filter = label.includes(",") ? "" : `&labels=${encodeURIComponent(label)}`;
     const listed = await this.#list(schemas.issues, `issues?state=open&direction=asc${filter}`);
@@ -176,7 +178,7 @@ export class GitHub implements Forge {
       }));
   }
 
-  async dependencies(issue: number) {
+  async dependencies(issue: number): Promise<Dependency[]> {
     // The route is not found on a GitHub Enterprise Server that predates dependencies.
     const route = `issues/${issue}/dependencies/blocked_by`;
     const blockers = await this.#list(schemas.issues, route).catch(nullIf("not-found"));

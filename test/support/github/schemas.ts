@@ -27,20 +27,21 @@ export function githubSchemas(context, gh) {
 }
 
 class Schemas {
-  constructor(require) {
-    const file = require.resolve("@octokit/openapi/generated/api.github.com.json");
+  /** `load` is a `require` that starts from the folder of `gh`. */
+  constructor(load) {
+    const file = load.resolve("@octokit/openapi/generated/api.github.com.json");
     this.rest = JSON.parse(fs.readFileSync(file, "utf8"), (_, value) => {
       // OpenAPI's `nullable` is not JSON Schema.
       if (value?.nullable !== true) return value;
       const { nullable, ...rest } = value;
       return { anyOf: [rest, { type: "null" }] };
     });
-    const Ajv = require("ajv");
+    const Ajv = load("ajv");
     this.ajv = new Ajv({ strict: false, validateFormats: false, validateSchema: false });
     this.ajv.addSchema({ components: { schemas: this.rest.components.schemas } }, "github");
 
-    this.graphql = require("graphql");
-    const folder = require.resolve
+    this.graphql = load("graphql");
+    const folder = load.resolve
       .paths("graphql")
       .map((modules) => `${modules}/@octokit/graphql-schema`)
       .find(fs.existsSync);
