@@ -37,6 +37,9 @@ export const HISTORIES = {
     if (first.code !== 0) return first;
     const { project, kind, plan } = scene;
     project.git("merge", "--quiet", "--squash", "proctor/plan");
+    // A plan that repeats a run's only step extends that run. If the squash were edited too, the
+    // run would look unmerged, and its exit 0 would rightly speak of its own branch alone.
+    if (first.json.steps.length === 1) project.commit({});
     const repeated = plan.split("\n").find((line) => line.includes("step-id: s0"));
     project.commit({
       "plan.md": `## Next week\n\n${repeated}\n\n## Then\n\n1. Tidy up \`step-id: tidy\`\n`,
