@@ -6,6 +6,7 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { runProcess } from "../../src/process/run.ts";
 import { LocalCheckRunner } from "../../src/verify/local-runner.ts";
+import { NO_SERVICES } from "../../src/worktree/services/services.ts";
 import { confined, needSandbox } from "../sandbox/support.ts";
 import { need } from "../support/programs.ts";
 import { inOrder, item, test as projectTest } from "../support/project.ts";
@@ -22,7 +23,7 @@ async function check(context, files, command, more = {}) {
   const { PATH, HOME, RUSTUP_HOME } = process.env;
   const env = { PATH, HOME, RUSTUP_HOME, NO_COLOR: "1", ...more };
   const runner = new LocalCheckRunner({
-    pool: { use: (_, work) => work({ paths: site }) },
+    pool: { use: (_, work) => work({ paths: site }, NO_SERVICES) },
     launch: (spec) => runProcess({ ...spec, owner: top }),
     env,
     timeoutMs: 200_000,
