@@ -106,6 +106,21 @@ export class Branch {
   }
 
   /**
+   * Whether the branch has gone on from `tip` by commits made in a checkout. Its reflog tells those
+   * from a ref that was only pointed elsewhere.
+   */
+  wasCommittedOn(tip: string): boolean {
+    const { git } = this.#repository;
+    const actual = this.read();
+    if (!actual || actual === tip) return false;
+    const last = ["--walk-reflogs", "--no-show-signature", "-1", "--format=%gs", this.#ref, "--"];
+    return (
+      /^(commit|cherry-pick|revert|merge|pull|am)\b/.test(git.runSync(["log", ...last])) &&
+      git.runSync(["merge-base", tip, actual], undefined, [1]) === tip
+    );
+  }
+
+  /**
    * Removes the lock file that a killed git process left on the branch. Only the run's supervisor
    * may call this.
    */

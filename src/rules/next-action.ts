@@ -2,6 +2,7 @@
 
 import type { Step } from "../plan/plan.ts";
 import type { AgentChoice } from "./availability.ts";
+import { type BranchUse, endingFor } from "./branch-use.ts";
 import { isOneRunningAlone, mustRunAlone, wouldRace } from "./collisions.ts";
 import { whatWaits } from "./conclusion.ts";
 import { mustDifferFrom } from "./eligibility.ts";
@@ -59,6 +60,8 @@ export interface Situation {
   slotsTaken: number;
   /** How many candidates are in the merge queue. */
   queued: number;
+  /** Set while verified work cannot land, because a person is using the branch. */
+  branchUse?: BranchUse | null;
   /** The final sweep of the tip as it is now, and what that sweep found. */
   sweep: "not-started" | "running" | { obstacle: Ending | null };
   /** Whether a `prove` action is under way. */
@@ -68,7 +71,7 @@ export interface Situation {
 }
 
 export function nextAction(situation: Situation): Action {
-  const { state, schedule, settings, running, sweep, proving, interrupted } = situation;
+  const { state, schedule, settings, running, sweep, proving, branchUse, interrupted } = situation;
   const isBusy = running.size > 0 || sweep === "running";
   if (interrupted || state.canceled) {
     if (isBusy || proving) return { type: "abort" };
@@ -95,6 +98,8 @@ export function nextAction(situation: Situation): Action {
   const reason = delays.find((delay) => "obstacle" in delay)?.obstacle;
   if (!reason && schedule.unblocked.size === 0 && sweep === "not-started") return { type: "sweep" };
   if (proving) return { type: "wait", until };
+  if (branchUse === "checked-out" && settings.wait) return { type: "wait", until };
+  if (branchUse) return { type: "end", obstacle: endingFor(branchUse, state.branch) };
   if (reason) return { type: "end", obstacle: { state: "input-required", reason } };
   const stopped = endOfScope(situation);
   if (stopped) return { type: "end", obstacle: stopped };
@@ -104,12 +109,13 @@ export function nextAction(situation: Situation): Action {
 
 /** Verifies what people have submitted. If that finishes the plan, the run may complete. */
 function nextWithoutAgents(situation: Situation): Action {
-  const { state, schedule, settings, running, sweep, proving } = situation;
-  const attempt = [...state.openAttempts].find((one) => one.byPerson && !running.has(one.step));
+  const { state, schedule, settings, running, sweep, proving, branchUse } = situation;
+  const attempt = [...state.openAttempts].find((one) => one.byPerson && mayResume(situation, one));
   if (attempt) return { type: "resume", attempt };
   const [landing] = state.pendingProofs;
   if (landing && !proving) return { type: "prove", landing };
   if (running.size > 0 || sweep === "running" || proving) return { type: "wait", until: Infinity };
+  if (branchUse) return { type: "end", obstacle: endingFor(branchUse, state.branch) };
 
   // A reviewer has to read the finished branch, which needs a full start.
   if (schedule.unblocked.size === 0 && !settings.reviewRounds)
@@ -135,9 +141,9 @@ function endOfScope({ state, schedule, scope, sweep }: Situation): Ending | null
 type Delay = Exclude<AgentChoice, { agent: string }>;
 
 function attemptToResume(situation: Situation, delays: Delay[]): Action | null {
-  const { state, settings, agents, running } = situation;
+  const { state, settings, agents } = situation;
   for (const attempt of state.openAttempts) {
-    if (running.has(attempt.step)) continue;
+    if (!mayResume(situation, attempt)) continue;
     const reviewer = attempt.proposed && needsReview(attempt) ? settings.reviewer : undefined;
     if (!reviewer) return { type: "resume", attempt };
     if (freeSlots(situation) === 0) continue;
@@ -146,6 +152,10 @@ function attemptToResume(situation: Situation, delays: Delay[]): Action | null {
     delays.push(choice);
   }
   return null;
+}
+
+function mayResume({ running, branchUse }: Situation, attempt: Attempt): boolean {
+  return !running.has(attempt.step) && !(branchUse && attempt.verification);
 }
 
 function approvalToRequest({ state, schedule }: Situation): Action | null {

@@ -7,6 +7,7 @@ import { type Action, nextAction, type Situation } from "../rules/next-action.ts
 import { outdatesSchedule, Schedule } from "../rules/schedule.ts";
 import { type Attempt, isOpen, type Landing, needsReview, recordOf } from "../rules/state.ts";
 import type { ActiveRun } from "./active-run.ts";
+import { BranchHold } from "./branch-hold.ts";
 import { reviewBranch } from "./branch-review/review.ts";
 import { runAttempt } from "./step/attempt.ts";
 import { proveLanding } from "./step/prove.ts";
@@ -17,6 +18,8 @@ import { sweep } from "./sweep.ts";
  * the machine sleeps.
  */
 const LONGEST_WAIT_MS = 60_000;
+/** Nothing wakes the loop when a person switches away from the branch, so it has to look. */
+const CHECKOUT_POLL_MS = 250;
 
 /** An attempt that this process is working on. */
 interface Task {
@@ -32,6 +35,7 @@ export class RunLoop {
   readonly #tasks = new Map<string, Task>();
   /** The steps whose task holds one of the `--jobs` slots. */
   readonly #slotHolders = new Set<string>();
+  readonly #hold: BranchHold;
   #schedule: Schedule | null = null;
   #sweeping: AbortController | null = null;
   #proving: AbortController | null = null;
@@ -44,6 +48,7 @@ export class RunLoop {
     this.#run = run;
     this.#notifier = notifier;
     this.#interrupt = interrupt;
+    this.#hold = new BranchHold(run.lease, run.branch);
     run.lease.journal.subscribe((fact) => this.#onFact(fact));
     interrupt.addEventListener("abort", notifier.notify);
   }
@@ -56,6 +61,7 @@ export class RunLoop {
         const action = nextAction(this.#situation());
         if (action.type === "end") {
           if (this.#failure) break;
+          this.#hold.end();
           return action.obstacle;
         }
         await this.#perform(action);
@@ -74,6 +80,7 @@ export class RunLoop {
     for (const { attempt, controller } of this.#tasks.values()) {
       if (!isOpen(lease.state, attempt)) controller.abort();
     }
+    this.#hold.update(this.#tasks);
   }
 
   #situation(): Situation {
@@ -95,6 +102,7 @@ export class RunLoop {
       running: this.#tasks,
       slotsTaken: this.#slotHolders.size,
       queued: queue.length,
+      branchUse: this.#hold.use,
       sweep: this.#sweeping ? "running" : (this.#swept ?? "not-started"),
       proving: this.#proving !== null,
       interrupted: this.#interrupt.aborted || this.#failure !== null,
@@ -118,8 +126,10 @@ export class RunLoop {
         this.#sweeping?.abort();
         this.#proving?.abort();
         return this.#notifier.wait(LONGEST_WAIT_MS);
-      case "wait":
-        return this.#notifier.wait(Math.min(action.until - Date.now(), LONGEST_WAIT_MS));
+      case "wait": {
+        const longest = this.#hold.use === "checked-out" ? CHECKOUT_POLL_MS : LONGEST_WAIT_MS;
+        return this.#notifier.wait(Math.min(action.until - Date.now(), longest));
+      }
     }
   }
 

@@ -7,6 +7,7 @@ import type { Fleet, JoinFleet } from "../fleet/fleet.ts";
 import { withoutTemporalSettings } from "../fleet/temporal.ts";
 import { Branch } from "../git/branch.ts";
 import type { Notifier } from "../process/notifier.ts";
+import { endingFor } from "../rules/branch-use.ts";
 import { conclude } from "../rules/conclusion.ts";
 import type { Ending, Fact } from "../rules/facts.ts";
 import { runningAttempts } from "../rules/state.ts";
@@ -154,9 +155,11 @@ function lastFacts(
   ];
 }
 
-/** A commit made on the checked-out branch stays there, but the run has not verified it. */
+/** A commit made in a checkout of the branch stays there, but the run has not verified it. */
 function movedInCheckout(branch: Branch, tip: string): Ending | null {
-  if (!branch.isCheckedOut() || branch.read() === tip) return null;
+  if (!branch.isCheckedOut())
+    return branch.wasCommittedOn(tip) ? endingFor("committed-on", branch.name) : null;
+  if (branch.read() === tip) return null;
   return {
     state: "input-required",
     reason: `${branch.name} is checked out, and has been moved from the commit that the run verified. Switch away and run the plan again, which builds on the branch as it is.`,

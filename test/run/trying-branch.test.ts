@@ -1,19 +1,19 @@
 /** @module-tag slow */
 import path from "node:path";
 import { expect } from "vitest";
-import { inOrder, test, until, WRITE, writes } from "../support/project.ts";
+import { inOrder, sideBySide, test, until, WRITE, writes } from "../support/project.ts";
 
 const PLAN = inOrder(writes("a"), writes("b"));
 const AGENT = `[ $STEP = b ] && { raise working; wait_for go; }; ${WRITE}`;
 
 test.for(["checkout", "worktree"])(
-  "a landing waits while the branch is tried in a %s",
+  "with --wait, a landing waits while the branch is tried in a %s",
   async (where, { project }) => {
     // The run's branch holds an older plan than the one that runs.
     project.create(PLAN.replace("Build b", "Build the old b"));
     project.commit({ "plan.md": PLAN });
     project.agent(AGENT);
-    const run = project.run("--base", project.base);
+    const run = project.run("--base", project.base, "--wait");
     await project.raised("working");
     const other = path.join(project.dir, "other");
     if (where === "checkout") project.git("switch", "proctor/plan");
@@ -36,7 +36,7 @@ test("a run that is stopped while it waits for the branch loses no attempt", asy
 }) => {
   project.create(PLAN);
   project.agent(AGENT);
-  const run = project.run();
+  const run = project.run("--wait");
   await project.raised("working");
   project.git("switch", "proctor/plan");
   project.raise("go");
@@ -61,4 +61,39 @@ test("a commit on the checked-out branch stays, and the run does not call it ver
   project.raise("go");
   expect((await run).exits(3).json.reason).toContain("has been moved");
   expect(project.git("rev-parse", "proctor/plan")).toBe(mine);
+});
+
+test("without --wait, a run whose branch is checked out does what it can and exits 3", async ({
+  project,
+}) => {
+  project.create(sideBySide(writes("b"), writes("c")));
+  project.agent(AGENT);
+  const run = project.run("--jobs", "1");
+  await project.raised("working");
+  project.git("switch", "proctor/plan");
+  project.raise("go");
+  expect((await run).exits(3).json.reason).toContain("is checked out");
+  expect([project.starts(), project.onBranch("b.txt")]).toEqual([["b", "c"], null]);
+  project.git("switch", "main");
+  (await project.run()).exits(0);
+  expect([project.starts(), project.onBranch("b.txt")]).toEqual([["b", "c"], "1"]);
+});
+
+test("a commit made in mid-run stays on the branch, and the next start builds on it", async ({
+  project,
+}) => {
+  project.create(PLAN);
+  project.agent(AGENT);
+  const run = project.run("--wait");
+  await project.raised("working");
+  project.git("switch", "proctor/plan");
+  const mine = project.commit({ "mine.txt": "x" });
+  project.git("switch", "main");
+  project.raise("go");
+  expect((await run).exits(3).json.reason).toContain("Somebody committed");
+  expect(project.git("rev-parse", "proctor/plan")).toBe(mine);
+
+  expect((await project.run()).exits(0).json.warnings.join()).toContain("did not verify");
+  expect(project.git("rev-parse", "proctor/plan^")).toBe(mine);
+  expect([project.starts(), project.onBranch("b.txt")]).toEqual([["a", "b"], "1"]);
 });

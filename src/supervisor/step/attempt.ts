@@ -8,7 +8,7 @@ import type { ActiveRun } from "../active-run.ts";
 import { attemptKey } from "../lease.ts";
 import { candidateOf } from "./candidate.ts";
 import { throughHooks } from "./hooks.ts";
-import { land, untilBranchIsFree } from "./land.ts";
+import { land } from "./land.ts";
 import { maskOutputAgain } from "./transcript.ts";
 import { runAgent } from "./work.ts";
 
@@ -49,15 +49,12 @@ export async function runAttempt(
   releaseSlot();
 
   // 3. The queue merges the work onto the tip, and the other gates judge that very commit.
-  await queue.submit({ ...candidate, evidence: verdict.passed }, signal, async (judgment) => {
+  await queue.submit({ ...candidate, evidence: verdict.passed }, signal, (judgment) => {
     // 4. The branch moves to that commit, unless the step's instructions have just changed.
     planFile.adoptEdits(lease);
     if ("refusal" in judgment) return refuse(run, attempt, judgment.refusal);
     if ("postponed" in judgment) return;
-    while (land(lease, branch, attempt, judgment.verification) === "checked-out") {
-      await untilBranchIsFree(lease, branch, signal);
-      planFile.adoptEdits(lease);
-    }
+    land(lease, branch, attempt, judgment.verification);
   });
 }
 

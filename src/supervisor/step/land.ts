@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Branch } from "../../git/branch.ts";
 import { GitError } from "../../git/git.ts";
 import type { Fact } from "../../rules/facts.ts";
@@ -6,15 +5,13 @@ import { type Attempt, changedSomething } from "../../rules/state.ts";
 import { followsTip } from "../../rules/takeover.ts";
 import type { Verification } from "../../rules/verification.ts";
 import { short } from "../../text/clip.ts";
-import { quote } from "../../text/shell.ts";
+import { useOf } from "../branch-hold.ts";
 import { attemptKey, type Lease } from "../lease.ts";
-
-const CHECKOUT_POLL_MS = 250;
 
 /**
  * Moves the branch to the very commit that was verified, which completes the step. The store's lock
  * is held from the last look at the attempt until git returns, so a cancel or a correction either
- * comes first and stops the landing, or waits for it. A branch that is checked out is not moved,
+ * comes first and stops the landing, or waits for it. A branch that a person is using is not moved,
  * and the attempt stays open.
  */
 export function land(
@@ -22,39 +19,18 @@ export function land(
   branch: Branch,
   attempt: Attempt,
   verification: Verification,
-): "done" | "checked-out" {
+): void {
   // Store the verification first, so that a crash just after the branch moves leaves proof of it.
   lease.writeWhileOpen(attempt, () => [
     { type: "attempt.verified", ...attemptKey(attempt), verification },
   ]);
   // The landing itself need not be flushed to disk: a resumed run finds it again from that proof.
-  let isHeld = false;
   lease.journal.unflushed(() =>
     lease.writeWhileOpen(attempt, ({ tip }) => {
-      isHeld = changedSomething(verification) && branch.isCheckedOut();
+      const isHeld = changedSomething(verification) && branch.isCheckedOut();
       return isHeld ? [] : move(branch, tip, attempt, verification);
     }),
   );
-  return isHeld ? "checked-out" : "done";
-}
-
-/** Waits while a person has the branch checked out. The run shows a warning for that long. */
-export async function untilBranchIsFree(
-  lease: Lease,
-  branch: Branch,
-  signal: AbortSignal,
-): Promise<void> {
-  const warning = lease.secrets.mask(
-    `${branch.name} is checked out, so verified steps wait to land until you switch away. \`git switch --detach ${quote(branch.name)}\` keeps its files, and frees it.`,
-  );
-  lease.warn(warning);
-  let text = `No step waits for ${branch.name} now.`;
-  try {
-    while (branch.isCheckedOut()) await sleep(CHECKOUT_POLL_MS, null, { signal });
-    text = `${branch.name} is free again, so steps can land.`;
-  } finally {
-    lease.record({ type: "run.noted", text, warning: false, withdraws: warning });
-  }
 }
 
 function move(branch: Branch, tip: string, attempt: Attempt, verification: Verification): Fact[] {
@@ -66,7 +42,9 @@ function move(branch: Branch, tip: string, attempt: Attempt, verification: Verif
     branch.move(tip, verification.commit, attempt.step);
     return [landed];
   } catch (error) {
-    const notes = error instanceof GitError ? undoStrayMove(branch, tip) : [];
+    if (!(error instanceof GitError)) throw error;
+    if (useOf(branch, tip)) return [];
+    const notes = undoStrayMove(branch, tip);
     if (notes.length === 0) throw error;
     branch.move(tip, verification.commit, attempt.step);
     return [...notes, landed];
@@ -75,11 +53,11 @@ function move(branch: Branch, tip: string, attempt: Attempt, verification: Verif
 
 /**
  * Puts the branch back at `tip` if something else has moved it, and returns the warning that says
- * so. A branch that is checked out is left where it is.
+ * so. A branch that a person is using is left where it is.
  */
 export function undoStrayMove(branch: Branch, tip: string): Fact[] {
   const stray = branch.read();
-  if (stray === tip || branch.isCheckedOut()) return [];
+  if (stray === tip || useOf(branch, tip)) return [];
   const kept = stray
     ? `moved to ${short(stray)}, which is kept as ${branch.keep(stray, "stray")}`
     : "deleted";
