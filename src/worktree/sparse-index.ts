@@ -1,5 +1,5 @@
 // Reads an agent's work in a sparse worktree, where a missing file need not be a deleted one.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { ignoring } from "../debug.ts";
 import type { Repository } from "../git/repository.ts";
@@ -14,6 +14,19 @@ import type { Worktree } from "./worktree.ts";
 export const sparseIndexOf = ({ folder }: Pick<Worktree, "folder">) =>
   path.join(folder, "sparse-index");
 
+/** Lies in the worktree's own `.git`, so that it is cleared with it. */
+const DELETED_LIST = ".git/proctor-deleted";
+
+/** Records the deletions of an agent that works elsewhere, and so cannot widen the worktree. */
+export function recordDeletions(worktreePath: string, files: string[]): void {
+  writeFileSync(path.join(worktreePath, DELETED_LIST), files.join("\0"));
+}
+
+function recordedDeletions({ paths }: Worktree): Set<string> {
+  const list = path.join(paths.path, DELETED_LIST);
+  return new Set(lstatIfExists(list)?.isFile() ? readFileSync(list, "utf8").split("\0") : []);
+}
+
 /**
  * Gives the skip-worktree bit to the files that were left out of `worktree`, except those that its
  * agent has written or deleted. Does nothing unless the worktree is sparse.
@@ -22,7 +35,8 @@ export async function markLeftOut(repository: Repository, worktree: Worktree): P
   if (!existsSync(sparseIndexOf(worktree))) return;
   const leftOut = await skippedInIndex(repository, worktree, sparseIndexOf(worktree));
   const stillLeftOut = await leftOutByAgent(repository, worktree);
-  const isKept = (file: string) => stillLeftOut?.has(file) ?? true;
+  const deleted = recordedDeletions(worktree);
+  const isKept = (file: string) => !deleted.has(file) && (stillLeftOut?.has(file) ?? true);
   const update = (flag: string, files: string[]) =>
     worktree.git(["update-index", flag, "-z", "--stdin"], [], files.map(withNul).join(""));
   await update("--skip-worktree", leftOut.filter(isKept));

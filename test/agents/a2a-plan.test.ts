@@ -78,3 +78,19 @@ test("tell --keep goes on from the edits that a remote agent hands in when it is
   (await running).exits(0);
   expect(project.onBranch("sofar.txt")).toBe("hours");
 });
+
+test("a remote agent may delete files that a sparse checkout leaves out", {
+  tags: "slow",
+}, async ({ project }) => {
+  const files = { "app/main": "", "other/gone": "gone\n", "other/kept": "kept\n" };
+  project.create(sideBySide(writes("a")), {
+    ...files,
+    "proctor.toml": settings(await example(project)),
+  });
+  project.git("sparse-checkout", "set", "app");
+  project.agent("rm other/gone && touch a.txt");
+  (await project.start(RUN, withToken())).exits(0);
+  expect(project.git("diff", "--name-status", "HEAD", "proctor/plan")).toBe(
+    "A\ta.txt\nD\tother/gone",
+  );
+});

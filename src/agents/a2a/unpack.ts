@@ -5,6 +5,7 @@ import path from "node:path";
 import { diskFull } from "../../errors.ts";
 import { GitError } from "../../git/git.ts";
 import { count } from "../../text/clip.ts";
+import { recordDeletions } from "../../worktree/sparse-index.ts";
 import { MAX_COMMIT_BYTES } from "../own-commit.ts";
 import { badAnswer } from "./failures.ts";
 import type { RemoteChanges } from "./format.ts";
@@ -37,6 +38,10 @@ export async function unpackInto(
     // follows one.
     await quarantine.git(["read-tree", start]);
     await quarantine.inWorktree(cwd, ["read-tree", "--reset", "-u", start, tree]);
+    if (quarantine.repository.sparse) {
+      const deleted = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=D"];
+      recordDeletions(cwd, (await quarantine.git([...deleted, start, tree])).split("\0"));
+    }
     if (!tip || tip === start) return null;
     const size = Number(await quarantine.git(["cat-file", "-s", tip]));
     return size > MAX_COMMIT_BYTES ? null : await quarantine.git(["cat-file", "commit", tip]);
