@@ -57,6 +57,10 @@ const deps = (dependencies) => json({ dependencies });
 /** The file, then its text at the base, on each side, and merged. Null is a conflict. */
 const CASES = {
   "appended entries": ["NEWS", "- x", "- x\n- a\n", "- x\n- b", "- x\n- a\n- b\n"],
+  "entries in a list that is spaced out": [
+    "CHANGELOG.rst",
+    ...["", "- a\n\n", "- b\n\n", "- a\n\n- b\n\n"].map((added) => `${added}- x\n  more\n\n- y\n`),
+  ],
   "a changelog that both sides create": [
     "docs/release-notes.md",
     ...[null, "# Log\n\n- a\n", "# Log\n\n- b\n", "# Log\n\n- a\n- b\n"],

@@ -18,7 +18,9 @@ export const changelog: Resolver = {
   how: "both sides' entries kept",
   handles: (path) => (NAME.test(path) || IN_FOLDER.test(path)) && !DEBIAN.test(path),
   async resolve(file) {
-    const text = joinParts(await mergeText(file.repository, file), mergeInsertions);
+    const isLoose = hasLooseLists(linesOf(file.base));
+    const parts = await mergeText(file.repository, file);
+    const text = joinParts(parts, (hunk) => mergeInsertions(hunk, isLoose));
     return text === null ? null : { text };
   },
 };
@@ -32,8 +34,20 @@ interface Section {
   gap: string[] | null;
 }
 
+/** Whether most of the file's list items are set apart from the item before by a blank line. */
+function hasLooseLists(lines: string[]): boolean {
+  const isInItem = (line = "") => BULLET.test(line) || /^\s+\S/.test(line);
+  let lead = 0;
+  for (const [at, line] of lines.entries()) {
+    if (!BULLET.test(line)) continue;
+    if (isInItem(lines[at - 1])) lead--;
+    else if (isBlank(lines[at - 1] ?? "") && isInItem(lines[at - 2])) lead++;
+  }
+  return lead > 0;
+}
+
 /** Null unless both sides only inserted lines. Two releases at once also need someone to decide. */
-function mergeInsertions(hunk: Versions): string | null {
+function mergeInsertions(hunk: Versions, isLoose: boolean): string | null {
   const replaced = linesOf(hunk.base);
   if (!replaced.every((line) => PLACEHOLDER.test(line))) return null;
   const inserted = (text: string) =>
@@ -46,7 +60,7 @@ function mergeInsertions(hunk: Versions): string | null {
 
   const lines = [...(ours.before.length > 0 ? ours.before : theirs.before)];
   const start = lines.length;
-  for (const { gap, heading, body } of mergeSections(ours.sections, theirs.sections)) {
+  for (const { gap, heading, body } of mergeSections(ours.sections, theirs.sections, isLoose)) {
     if (lines.length > start) lines.push(...(gap ?? [""]));
     lines.push(...heading, ...body);
   }
@@ -89,7 +103,7 @@ function headingAt(line: string, next: string): Pick<Section, "level" | "heading
 }
 
 /** Puts each of their sections into ours of the same heading, or after those of its own rank. */
-function mergeSections(ours: Section[], theirs: Section[]): Section[] {
+function mergeSections(ours: Section[], theirs: Section[], isLoose: boolean): Section[] {
   const merged = [...ours];
   const parents: Section[] = [];
   for (const section of theirs) {
@@ -98,7 +112,7 @@ function mergeSections(ours: Section[], theirs: Section[]): Section[] {
     let next = merged[at];
     while (next && next.level >= section.level && !isSame(next, section)) next = merged[++at];
     if (next && isSame(next, section)) {
-      next.body = mergeBodies(next.body, section.body);
+      next.body = mergeBodies(next.body, section.body, isLoose);
       parents.push(next);
     } else {
       merged.splice(at, 0, section);
@@ -109,7 +123,7 @@ function mergeSections(ours: Section[], theirs: Section[]): Section[] {
 }
 
 /** Our entries, then those of theirs that we lack. */
-function mergeBodies(ours: string[], theirs: string[]): string[] {
+function mergeBodies(ours: string[], theirs: string[], isLoose: boolean): string[] {
   if (ours.length === 0) return theirs;
   const known = new Set(entriesOf(ours).map((entry) => entry.join("\n").trim()));
   const added = entriesOf(theirs)
@@ -120,7 +134,7 @@ function mergeBodies(ours: string[], theirs: string[]): string[] {
   if (added.length === 0) return ours;
   const lastEntry = entriesOf(ours).at(-1) ?? [];
   const isOneList = [lastEntry, added].every(([first = ""]) => BULLET.test(first));
-  return [...ours, ...(wasSpaced && !isOneList ? [""] : []), ...added];
+  return [...ours, ...((isOneList ? isLoose : wasSpaced) ? [""] : []), ...added];
 }
 
 /** An entry is a list item or a paragraph, with the lines that continue it. */
