@@ -2,6 +2,7 @@
 
 import type { Diagnosis } from "../actions/doctor/diagnosis.ts";
 import { diagnose } from "../actions/doctor/doctor.ts";
+import type { Flags } from "../config/settings.ts";
 import { count } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { type Colour, paintFor } from "../views/style.ts";
@@ -13,16 +14,17 @@ const MARKS: Record<Diagnosis["status"], [Colour, string]> = {
   problem: ["red", "✗"],
 };
 
-export async function doctorCommand(options: { json?: boolean }): Promise<number> {
+export async function doctorCommand({
+  json,
+  ...flags
+}: Flags & { json?: boolean }): Promise<number> {
   const findings = await interruptible(async (signal) => {
-    const found = await diagnose(signal);
+    const found = await diagnose(flags, signal);
     signal.throwIfAborted();
     return found;
   });
   const ready = findings.every(({ status }) => status !== "problem");
-  console.log(
-    options.json ? JSON.stringify({ ready, findings }) : findingsText(findings, process.stdout),
-  );
+  console.log(json ? JSON.stringify({ ready, findings }) : findingsText(findings, process.stdout));
   return ready ? 0 : 1;
 }
 

@@ -77,3 +77,9 @@ test.concurrent("doctor guides a person from an empty folder onward", { tags: "s
   install(project, "git", "echo git version 2.30.1");
   expect(await doctor(project, 1)).toMatch(/^problem git: .*too old/m);
 });
+
+test("doctor takes the agent that its own advice names", { tags: "slow" }, async ({ project }) => {
+  project.create("- A\n");
+  expect(await doctor(project, 1)).toContain("--agent-cmd");
+  (await project.proctor("doctor", "--agent-cmd", "true")).exits(0);
+});

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { CONFIG_FILE, loadSettings, type Settings } from "../../config/settings.ts";
+import { CONFIG_FILE, type Flags, loadSettings, type Settings } from "../../config/settings.ts";
 import { gitVersion, type Repository, withRepository } from "../../git/repository.ts";
 import { checkFindings } from "./checks.ts";
 import { type Diagnosis, examine, ok } from "./diagnosis.ts";
@@ -15,24 +15,29 @@ import { serviceFindings } from "./services.ts";
  * Examines the machine and the repository. A test that depends on something already found broken is
  * skipped, so one cause is reported once.
  */
-export async function diagnose(signal: AbortSignal): Promise<Diagnosis[]> {
+export async function diagnose(flags: Flags, signal: AbortSignal): Promise<Diagnosis[]> {
   const git = await examine("git", async () => [ok("git", await gitVersion(process.env))]);
   const machine = [nodeFinding(), ...git, ...(await storeFindings())];
   const place =
     git[0]?.status === "ok"
       ? await examine("repository", () =>
           withRepository(process.cwd(), process.env, (repository) =>
-            repositoryFindings(repository, signal),
+            repositoryFindings(repository, flags, signal),
           ),
         )
       : [];
   if (place[0]?.status === "ok") return [...machine, ...place];
   // No proctor.toml can exist under the null device, so this loads the default settings.
-  return [...machine, ...place, ...(await agentFindings(loadSettings(os.devNull), process.cwd()))];
+  return [
+    ...machine,
+    ...place,
+    ...(await agentFindings(loadSettings(os.devNull, flags), process.cwd())),
+  ];
 }
 
 async function repositoryFindings(
   repository: Repository,
+  flags: Flags,
   signal: AbortSignal,
 ): Promise<Diagnosis[]> {
   const { root } = repository;
@@ -55,6 +60,6 @@ async function repositoryFindings(
   };
   return [
     ok("repository", root),
-    ...(await examine("settings", () => withSettings(loadSettings(root)))),
+    ...(await examine("settings", () => withSettings(loadSettings(root, flags)))),
   ];
 }

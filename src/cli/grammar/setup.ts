@@ -1,4 +1,5 @@
 import { Argument, type Command } from "commander";
+import { settingFlag } from "./shared.ts";
 
 export function addSetupCommands(program: Command): void {
   program.commandsGroup("Set up:");
@@ -10,6 +11,8 @@ export function addSetupCommands(program: Command): void {
   program
     .command("doctor")
     .description("check that a run could start here")
+    .addOption(settingFlag("agent"))
+    .addOption(settingFlag("agentCmd"))
     .option("--json", "print JSON");
   program
     .command("clean")
