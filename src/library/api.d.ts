@@ -211,6 +211,25 @@ export interface RunResult {
   warnings: string[];
   /** With `pr`, the pull request's address. Null if none was written; `warnings` has any failure. */
   pullRequest?: string | null;
+  /** Present if a reviewer has read the whole branch. */
+  branchReview?: {
+    /** The commit that was read last. The branch may have moved since. */
+    tip: string;
+    reviewer: string;
+    /** How many tips have been read. */
+    readings: number;
+    summary: string | null;
+    /** Oldest first. */
+    findings: {
+      title: string;
+      text: string;
+      /** A command that fails for as long as the fault is there. */
+      check?: string;
+      /** The follow-up step that was made of the finding, if any. */
+      step: string | null;
+      outcome: "open" | "dropped" | "unfinished" | "skipped" | "unchanged" | "landed";
+    }[];
+  };
   steps: StepResult[];
 }
 
