@@ -17,6 +17,6 @@ export function inRunsRepository<T>(
   const run = runOpenedAt(process.cwd(), process.env);
   if (!run) return inRepository(plan, command);
   return withCommandContext(run.root, process.env, (context) =>
-    command({ ...context, plan: run.planPath }),
+    command({ ...context, plan: plan ?? run.planPath }),
   );
 }

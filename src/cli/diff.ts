@@ -2,14 +2,14 @@ import { readDiff } from "../actions/diff.ts";
 import { printable } from "../text/printable.ts";
 import { patchText } from "../views/patch.ts";
 import { paintFor } from "../views/style.ts";
-import { inRepository } from "./context.ts";
+import { inRunsRepository } from "./context.ts";
 import { page } from "./pager.ts";
 
 export function diffCommand(
   step: string | undefined,
   options: { run?: string; stat?: boolean; pager: boolean },
 ): Promise<number> {
-  return inRepository(options.run, async (context) => {
+  return inRunsRepository(options.run, async (context) => {
     const { stdout } = process;
     const format = options.stat ? "stat" : stdout.isTTY ? "readable" : "patch";
     const { patch, notices } = await readDiff(context, { step, format });

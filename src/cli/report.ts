@@ -4,7 +4,7 @@ import { reportOn } from "../actions/report.ts";
 import { type CommandContext, planPathOf } from "../context/command-context.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { printable } from "../text/printable.ts";
-import { inRepository } from "./context.ts";
+import { inRunsRepository } from "./context.ts";
 
 const STDOUT = "-";
 
@@ -21,7 +21,7 @@ export function reportCommand(
 ): Promise<number> {
   if (named !== undefined && run !== undefined && named !== run)
     throw new UserError(`Both ${named} and --run ${run} name a run; keep one of them.`);
-  return inRepository(named ?? run, async (context) => {
+  return inRunsRepository(named ?? run, async (context) => {
     const asked = Object.entries(files) as [ReportFormat, string][];
     validateTargets(context, asked);
     const report = reportOn(context);

@@ -1,8 +1,8 @@
 import { socketOf } from "../actions/socket.ts";
-import { inRepository } from "./context.ts";
+import { inRunsRepository } from "./context.ts";
 
 export function socketCommand(options: { run?: string; json?: boolean }): Promise<number> {
-  return inRepository(options.run, async (context) => {
+  return inRunsRepository(options.run, async (context) => {
     const { run, socket, token } = socketOf(context);
     console.log(
       options.json

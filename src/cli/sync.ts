@@ -7,7 +7,7 @@ import { describeResolution } from "../rules/verification.ts";
 import { count, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { indent, lastLines, mark, type Paint, paintFor } from "../views/style.ts";
-import { inRepository } from "./context.ts";
+import { inRunsRepository } from "./context.ts";
 import { interruptible } from "./interrupt.ts";
 
 export function syncCommand(
@@ -19,7 +19,7 @@ export function syncCommand(
     ...flags
   }: Flags & { run?: string; redo?: boolean; merge?: boolean },
 ): Promise<number> {
-  return inRepository(run, async (context) => {
+  return inRunsRepository(run, async (context) => {
     const paint = paintFor(process.stdout);
     const refused: Replay[] = [];
     const onReplay = (replay: Replay) => {

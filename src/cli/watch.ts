@@ -4,7 +4,7 @@ import { latestRun } from "../context/select-run.ts";
 import { UserError } from "../errors.ts";
 import { Store } from "../store/store.ts";
 import { App } from "../views/watch/app.ts";
-import { inRepository } from "./context.ts";
+import { inRunsRepository } from "./context.ts";
 import { dealServiceFor } from "./deal/watch.ts";
 
 const SIGNAL_EXIT_CODE_BASE = 128;
@@ -35,7 +35,7 @@ export async function watchCommand(options: {
  */
 async function runToOpen(plan: string | undefined): Promise<string | undefined> {
   try {
-    return await inRepository(plan, (context) => latestRun(context).state.id);
+    return await inRunsRepository(plan, (context) => latestRun(context).state.id);
   } catch (error) {
     if (plan !== undefined || !(error instanceof UserError)) throw error;
     return undefined;

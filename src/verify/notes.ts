@@ -29,6 +29,7 @@ export function receiptOf(state: RunState, landing: Landing) {
     agent: attempt?.agent,
     commit,
     grade,
+    reviewed: Boolean(attempt?.reviewed),
     ...proofStatus(landing),
     checks: results.map(({ check, passed, exitCode, durationMs, flaky = false, machine }) => ({
       check,

@@ -199,3 +199,21 @@ test("a person's commit that breaks the suite completes nothing", async ({ proje
   expect(run.stderr).toMatch(/a refused.*test ! -f broken/);
   expect(project.git("rev-parse", "proctor/plan")).toBe(theirs);
 });
+
+test("a person follows and merges the run from the folder, and no reviewer is claimed", async ({
+  project,
+}) => {
+  const reviewer = `reviewer = "other"\nagents.other.command = "true"\n`;
+  await failed(project, inOrder(ANSWER), { "proctor.toml": reviewer });
+  const cwd = (await open(project)).path;
+  const said = async (...args) => (await project.start(args, { cwd })).exits(0).stdout;
+  expect(await said("diff", "a")).toContain("+41");
+  expect(await said("list")).toContain("plan.md");
+  sh(project, cwd, "echo 42 > answer");
+  await said("submit");
+  expect(await said("report")).toContain("done by a person");
+  const note = JSON.parse(project.git("notes", "--ref=proctor", "show", "proctor/plan"));
+  expect(note).toMatchObject({ agent: "person", reviewed: false });
+  await said("merge");
+  expect(project.onBranch("answer", "main")).toBe("42");
+});

@@ -74,6 +74,7 @@ test("a receipt holds the step, agent, commit, checks, grade, guarded files, app
     agent: "command",
     commit: json.tip,
     grade: "checked",
+    reviewed: false,
     proof: "check",
     proofNote: null,
     proofPending: false,
