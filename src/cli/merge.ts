@@ -8,7 +8,7 @@ import { count, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { indent, lastLines, mark, type Paint, paintFor } from "../views/style.ts";
 import { adviceText } from "./advice.ts";
-import { inRepository } from "./context.ts";
+import { inRunsRepository } from "./context.ts";
 import { interruptible } from "./interrupt.ts";
 
 const AS = { "fast-forward": "by a fast-forward to", merge: "as", squash: "squashed, as" };
@@ -19,7 +19,7 @@ export function mergeCommand({
   json = false,
   ...flags
 }: Flags & { run?: string; squash?: boolean }): Promise<number> {
-  return inRepository(run, async (context) => {
+  return inRunsRepository(run, async (context) => {
     const out = json ? process.stderr : process.stdout;
     const say = (text: string) => out.write(`${printable(text)}\n`);
     const result = await interruptible((signal) =>
@@ -51,14 +51,17 @@ function resultText(
     case "already-merged":
       return printable(`${branch} has been merged into ${into} already.`);
     case "merged": {
-      const { how, commit, checks, resolved } = result;
+      const { how, commit, checks, resolved, behind } = result;
       const lines = [
         `Merged ${branch} into ${into}, ${AS[how]} ${short(commit)}.`,
         ...resolved.map((one) => `Proctor ${describeResolution(one)}.`),
         checks > 0 ? `That very tree passed ${count(checks, "check")}.` : "The run has no checks.",
         "The run is closed, and `proctor clean` deletes its branch.",
       ];
-      return `${mark(paint, "completed")} ${printable(lines.join("\n  "))}`;
+      const text = `${mark(paint, "completed")} ${printable(lines.join("\n  "))}`;
+      if (!behind) return text;
+      const warning = `${into} is ${count(behind.commits, "commit")} behind ${behind.upstream}, and the work was not verified with what it lacks. Run your checks again once you have pulled.`;
+      return `${text}\n${paint("yellow", "!")} ${printable(warning)}`;
     }
     case "refused": {
       const flag = runFlagFor(context, plan);

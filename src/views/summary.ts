@@ -60,6 +60,10 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
     status.costUsd !== null && status.unpricedAttempts > 0
       ? `, and ${count(status.unpricedAttempts, "attempt")} of unknown cost`
       : "";
+  // The footprint starts at the run's base, which holds any work that was merged.
+  const scope = state.landings.some(({ merged }) => merged)
+    ? "Beyond what was merged earlier"
+    : "In all";
   const commands = nextCommands(state, status, options);
   const commandWidth = widthOf(
     commands.map(([command]) => command),
@@ -73,7 +77,7 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
       `${paint(colour, paint("bold", headline))} ${isClosed ? "from" : "on"} ${status.branch} ` +
         `(${spendText(status)}${unpriced}).`,
       `${landedText(tallyProof(steps), steps.length)}.`,
-      ...(options.footprint?.length ? [`In all, ${footprintText(options.footprint)}.`] : []),
+      ...(options.footprint?.length ? [`${scope}, ${footprintText(options.footprint)}.`] : []),
       ...(status.models.length > 0 ? [printable(`Answered by ${status.models.join(", ")}.`)] : []),
       ...(status.reason ? [printable(status.reason)] : []),
       ...(allowed.length > 0
@@ -194,7 +198,10 @@ function nextCommands(
   const { into, behind, conflicts } = mergePreview;
   const mayConflict = conflicts.length > 0;
   if (behind > 0 && (mayConflict || !isSound))
-    suggest(`sync ${quote(into)}`, "replay the steps on top of it, verifying each again");
+    suggest(
+      `sync ${quote(into)}${mayConflict ? " --redo" : ""}`,
+      `replay the steps on top of it, ${mayConflict ? "reopening any that conflict" : "verifying each again"}`,
+    );
   if (isSound)
     suggest(
       "merge",

@@ -89,9 +89,10 @@ test("a squash gives an account of the work, and its plan is then extended and r
   );
 
   project.write({ "plan.md": `# Two files\n\n${inOrder(writes("a"), writes("b"), writes("c"))}` });
-  (await project.run()).exits(0);
+  expect((await project.run()).exits(0).stderr).toContain("Beyond what was merged earlier, 1 file");
   expect(await isMerged(project)).toBe(false);
   (await project.proctor("merge", "--squash")).exits(0);
+  expect(project.git("log", "-1", "--format=%B")).toContain("2 steps merged earlier");
   expect(project.git("show", "--format=", "--name-only")).toBe("c.txt");
 
   (await project.proctor("clean")).exits(0);
@@ -391,3 +392,12 @@ function isAlive(pid) {
     return false;
   }
 }
+
+test("a merge into a branch that is behind its fetched upstream warns", async ({ project }) => {
+  await complete(project);
+  const theirs = project.git("commit-tree", "main^{tree}", "-p", "main", "-m", "Theirs");
+  project.git("update-ref", "refs/remotes/origin/main", theirs);
+  const { json, stderr } = (await project.proctor("merge", "--json")).exits(0);
+  expect(json.behind).toEqual({ upstream: "origin/main", commits: 1 });
+  expect(stderr).toContain("main is 1 commit behind origin/main");
+});

@@ -154,7 +154,7 @@ test("the summary says how far behind the branch is, and whether it merges", {
   project.commit({ "a.txt": "mine\n" });
   const { stdout } = await project.proctor("status");
   expect(stdout).toContain("2 commits behind main, and it would conflict in a.txt");
-  expect(stdout).toMatch(/proctor sync main.*proctor merge.*how to resolve/s);
+  expect(stdout).toMatch(/proctor sync main --redo.*proctor merge.*how to resolve/s);
 });
 
 test("a failed run is not said to merge cleanly", async ({ project }) => {

@@ -9,7 +9,7 @@ import { UserError } from "../../errors.ts";
 import { readCheckout } from "../../git/checkout.ts";
 import { userCommitter } from "../../git/commits.ts";
 import type { Commit } from "../../git/objects.ts";
-import { hasWork, readBranches, shortName, upstreamOf } from "../../git/placement.ts";
+import { hasWork, type Ref, readBranches, shortName, upstreamOf } from "../../git/placement.ts";
 import { commitsBetween, configValue, type Repository } from "../../git/repository.ts";
 import { statusOf } from "../../queries/status.ts";
 import { checkId, finalChecks } from "../../rules/checks.ts";
@@ -54,6 +54,8 @@ interface Merged {
   /** How many checks the tree passed. */
   checks: number;
   resolved: Resolution[];
+  /** Set if the branch's fetched upstream has commits that the verified tree lacks. */
+  behind?: { upstream: string; commits: number };
 }
 
 export async function merge(context: CommandContext, request: MergeRequest): Promise<MergeResult> {
@@ -72,8 +74,9 @@ export async function merge(context: CommandContext, request: MergeRequest): Pro
   const names = { plan: state.planPath, branch: state.branch, into: shortName(target.ref) };
   if (hasWork(repository.git, state, target.head)) return { ...names, outcome: "already-merged" };
   // If the work was merged on the remote, a second merge here would only make the two diverge.
-  const upstream = upstreamHolding(repository, state, target);
-  if (upstream) return { ...names, outcome: "already-merged", into: shortName(upstream.name) };
+  const upstream = fetchedUpstream(repository, target);
+  if (upstream && hasWork(repository.git, state, upstream.commit))
+    return { ...names, outcome: "already-merged", into: shortName(upstream.name) };
   if (state.tip === state.base) return { ...names, outcome: "empty" };
 
   const { settings } = withRemembered(loadSettings(repository.root, request.flags), state.options);
@@ -88,19 +91,26 @@ export async function merge(context: CommandContext, request: MergeRequest): Pro
       return { ...names, outcome: "refused", refusals, isShared: await isShared(context, state) };
     }
     request.signal.throwIfAborted();
+    const behind = upstream && (await behindUpstream(repository, upstream, result.commit));
     await deliver(context, journal, seq, target, result.commit);
-    return { ...names, ...result };
+    return { ...names, ...result, ...(behind && { behind }) };
   } finally {
     await workspaces.close();
   }
 }
 
-function upstreamHolding({ git }: Repository, state: RunState, { ref }: Target) {
+function fetchedUpstream({ git }: Repository, { ref }: Target): Ref | undefined {
   const branches = readBranches(git);
   const local = branches.find(({ name }) => name === ref);
   const upstream = local && upstreamOf(local, branches);
-  const isRemote = upstream?.name.startsWith("refs/remotes/");
-  return upstream && isRemote && hasWork(git, state, upstream.commit) ? upstream : undefined;
+  return upstream?.name.startsWith("refs/remotes/") ? upstream : undefined;
+}
+
+async function behindUpstream({ git }: Repository, upstream: Ref, commit: string) {
+  const commits = Number(
+    await git.text(["rev-list", "--count", upstream.commit, `^${commit}`, "--"]),
+  );
+  return commits > 0 ? { upstream: shortName(upstream.name), commits } : undefined;
 }
 
 /** Makes the commit that the branch will move to, or says why its tree cannot be accepted. */

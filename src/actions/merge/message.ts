@@ -57,7 +57,9 @@ function subjectFor({ filePlan, planPath }: RunState, subjects: string[]): strin
 }
 
 function outcomeOf(state: RunState): string {
-  return inert(`From ${state.planPath}, ${landedTextOf(state)}.`);
+  const earlier = [...state.records.values()].filter(({ landing }) => landing?.merged).length;
+  const note = earlier > 0 ? ` That counts ${count(earlier, "step")} merged earlier.` : "";
+  return inert(`From ${state.planPath}, ${landedTextOf(state)}.${note}`);
 }
 
 function bullet(subject: string): string {
