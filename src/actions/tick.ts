@@ -1,6 +1,5 @@
 // `proctor tick`: marks the landed steps as done in the plan's own file.
 
-import { chmodSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { requirePerson } from "../context/caller.ts";
 import type { CommandContext } from "../context/command-context.ts";
@@ -12,6 +11,7 @@ import { tick } from "../plan/tick.ts";
 import { statusOf } from "../queries/status.ts";
 import { recordOf } from "../rules/state.ts";
 import { readTextFile } from "../text/read.ts";
+import { writeAtomically } from "../text/write.ts";
 
 /** Each list holds step ids. Every list but `ticked` is a reason why steps were left open. */
 interface TickResult {
@@ -57,7 +57,7 @@ export function tickPlan(context: CommandContext, options: { dryRun?: boolean })
   const ids = landed.flatMap((step) => (heldBack.has(step) ? [] : step.id));
 
   const { text: marked, ticked, unmarkable } = tick(text, planPath, ids, dialect);
-  if (ticked.length > 0 && !options.dryRun) replace(file, marked);
+  if (ticked.length > 0 && !options.dryRun) writeAtomically(file, marked);
 
   const idsOf = (list: typeof steps) => list.map(({ id }) => id);
   return {
@@ -69,17 +69,4 @@ export function tickPlan(context: CommandContext, options: { dryRun?: boolean })
     reworded: idsOf(reworded),
     inReview: idsOf(inReview),
   };
-}
-
-/** Replaces the plan's file by renaming, so a crash or a full disk leaves the old text intact. */
-function replace(file: string, text: string): void {
-  const target = realpathSync(file);
-  const next = `${target}.${process.pid}.tmp`;
-  try {
-    writeFileSync(next, text, { flush: true });
-    chmodSync(next, statSync(target).mode);
-    renameSync(next, target);
-  } finally {
-    rmSync(next, { force: true });
-  }
 }

@@ -5,6 +5,7 @@ import { finalChecks } from "../rules/checks.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
 import { stepState } from "../rules/step-state.ts";
 import { clip } from "../text/clip.ts";
+import { taskOf } from "./prompt.ts";
 import { changeSection, gapsIn, material, noteText } from "./review-prompt.ts";
 
 const MAX_PLAN = 200_000;
@@ -93,7 +94,7 @@ function planText(state: RunState): string {
           : "landed";
     return [
       ...groups.flatMap(({ title, narrative }) => [title && `## ${title}`, narrative]),
-      `Step ${step.id} (${fate}):\n${step.text}`,
+      `Step ${step.id} (${fate}):\n${taskOf(step)}`,
     ];
   });
   // A section with no steps, such as a list of requirements, is in no step's background.

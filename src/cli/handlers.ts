@@ -7,6 +7,7 @@ export const HANDLERS: Record<string, () => Promise<CommandHandler>> = {
   run: async () => (await import("./run.ts")).runCommand,
   plan: async () => (await import("./plan.ts")).planCommand,
   draft: async () => (await import("./draft.ts")).draftCommand,
+  import: async () => (await import("./import.ts")).importCommand,
   tick: async () => (await import("./tick.ts")).tickCommand,
   status: async () => (await import("./status.ts")).statusCommand,
   watch: async () => (await import("./watch.ts")).watchCommand,

@@ -35,6 +35,8 @@ export interface Forge {
 
   /** The open issues that have a label, oldest first. */
   issues(label: string): Promise<Issue[]>;
+  /** Whether an issue or a pull request is open. Null if there is none with that number. */
+  isOpen(issue: number): Promise<boolean | null>;
   /** The issues that the forge records as blocking this one. */
   dependencies(issue: number): Promise<Dependency[]>;
   history(issue: number, label: string): Promise<IssueHistory>;

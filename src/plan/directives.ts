@@ -10,6 +10,7 @@ const NAMES = [
   "step-agent",
   "step-edits",
   "step-proof",
+  "step-issue",
 ] as const;
 
 export interface StepDirective {

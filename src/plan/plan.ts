@@ -43,6 +43,8 @@ export interface Step {
   edits: string[];
   /** `step-proof: none` excuses the step from `--require-proof`. */
   needsNoProof?: true;
+  /** The issues that the step was written from, and which its work closes. */
+  issues?: number[];
   /** Set on a follow-up step, which is not in the plan's file: what kind of thing asked for it. */
   origin?: string;
 }

@@ -128,6 +128,14 @@ function applyDirective({ name, value, line }: StepDirective, step: DraftStep): 
         return `${label} takes only the value \`none\`, which excuses the step from --require-proof`;
       step.needsNoProof = true;
       return null;
+    case "step-issue": {
+      const written = value.match(/[^\s,]+/g) ?? [];
+      if (!written.every((number) => /^#?[1-9]\d{0,8}$/.test(number)))
+        return `${label} takes the numbers of issues in this repository, like \`step-issue: 12\``;
+      const numbers = written.map((number) => Number(number.replace("#", "")));
+      step.issues = [...(step.issues ?? []), ...numbers];
+      return null;
+    }
     case "step-edits":
       // A comma separates globs, except between braces.
       for (const written of value.match(/(?:\{[^{}]*\}|[^,])+/g) ?? []) {

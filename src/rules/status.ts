@@ -54,6 +54,8 @@ export interface RunStatus {
 export interface StepStatus extends ProofStatus {
   id: string;
   title: string;
+  /** The issues that the step names with `step-issue:`. */
+  issues?: number[];
   attempts: number;
   commit: string | null;
   review: string[];
@@ -200,6 +202,7 @@ function stepStatus(
   return {
     id: step.id,
     title: step.title,
+    ...(step.issues && { issues: step.issues }),
     state,
     attempts: record.attempts.length,
     grade: landing?.grade ?? null,

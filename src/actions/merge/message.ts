@@ -1,10 +1,11 @@
 // Writes the message of a merge or a squash, from the messages of the commits that it brings.
 import { PROCTOR_IDENTITY } from "../../git/commits.ts";
 import type { Commit } from "../../git/objects.ts";
+import { closingLines } from "../../rules/closing.ts";
 import { isTrailers, MAX_LINE } from "../../rules/commit-message.ts";
 import { titleOf } from "../../rules/plan-match.ts";
 import type { RunState } from "../../rules/state.ts";
-import { landedTextOf } from "../../rules/status.ts";
+import { landedTextOf, runStatus } from "../../rules/status.ts";
 import { count, oneLine } from "../../text/clip.ts";
 import { inert } from "../../text/inert.ts";
 
@@ -59,7 +60,8 @@ function subjectFor({ filePlan, planPath }: RunState, subjects: string[]): strin
 function outcomeOf(state: RunState): string {
   const earlier = [...state.records.values()].filter(({ landing }) => landing?.merged).length;
   const note = earlier > 0 ? ` That counts ${count(earlier, "step")} merged earlier.` : "";
-  return inert(`From ${state.planPath}, ${landedTextOf(state)}.${note}`);
+  const outcome = inert(`From ${state.planPath}, ${landedTextOf(state)}.${note}`);
+  return [outcome, closingLines(runStatus(state, false).steps)].filter(Boolean).join("\n\n");
 }
 
 function bullet(subject: string): string {

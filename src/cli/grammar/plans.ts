@@ -37,6 +37,13 @@ export function addPlanCommands(program: Command): void {
     .addOption(settingFlag("checkTimeout"))
     .addOption(settingFlag("sandbox"));
 
+  program
+    .command("import")
+    .description("add the open issues that have a label to a plan")
+    .requiredOption("--label <name>", "the label of the issues")
+    .requiredOption("-o, --output <file>", "the plan to write, or to add to")
+    .option("--json", "print JSON");
+
   onRun(program, "tick [plan]", "mark the landed steps done in the plan's own file").option(
     "--dry-run",
     "only list the steps",

@@ -236,6 +236,13 @@ export class Gitea implements Forge {
       }));
   }
 
+  async isOpen(issue: number) {
+    const found = await this.#api
+      .get(z.object({ state: z.string() }), `${this.#path}/issues/${issue}`)
+      .catch(nullIf("not-found"));
+    return found && found.state === "open";
+  }
+
   async dependencies(issue: number): Promise<Dependency[]> {
     // The route is not found if the repository has dependencies turned off.
     const blockers = await this.#list(listOf(schemas.issue), `issues/${issue}/dependencies`).catch(

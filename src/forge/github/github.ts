@@ -178,6 +178,13 @@ export class GitHub implements Forge {
       }));
   }
 
+  async isOpen(issue: number) {
+    const found = await this.#api
+      .get(z.object({ state: z.string() }), `${this.#path}/issues/${issue}`)
+      .catch(nullIf("not-found"));
+    return found && found.state === "open";
+  }
+
   async dependencies(issue: number): Promise<Dependency[]> {
     // The route is not found on a GitHub Enterprise Server that predates dependencies.
     const route = `issues/${issue}/dependencies/blocked_by`;

@@ -1,5 +1,6 @@
 // The title and body of a run's pull request.
 import type { RunReport } from "../../../queries/report.ts";
+import { closingLines } from "../../../rules/closing.ts";
 import { plainTitle } from "./escape.ts";
 import { BODY_BYTES, MIN_REPORT_BYTES, markdownReport } from "./run.ts";
 
@@ -21,7 +22,9 @@ export function pullRequestBody(report: RunReport, old: string): string {
     from >= 0 && to > from
       ? [old.slice(0, from), old.slice(to + END_MARKER.length)]
       : [old && `${old}\n\n`, ""];
-  const around = (text: string) => `${before}${START_MARKER}\n\n${text}\n${END_MARKER}${after}`;
+  const closing = closingLines(report.steps);
+  const start = closing ? `${START_MARKER}\n\n${closing}` : START_MARKER;
+  const around = (text: string) => `${before}${start}\n\n${text}\n${END_MARKER}${after}`;
   const room = Math.min(BODY_BYTES, GITHUB_LIMIT - around("").length);
   return around(
     room < MIN_REPORT_BYTES
