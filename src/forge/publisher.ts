@@ -2,15 +2,16 @@
 // looked for before any agent starts.
 
 import type { Settings } from "../config/settings.ts";
-import { Interrupted, UserError } from "../errors.ts";
+import { Interrupted, messageOf, UserError } from "../errors.ts";
 import { Branch } from "../git/branch.ts";
 import { resolveCommit } from "../git/repository.ts";
 import type { RunReport } from "../queries/report.ts";
 import type { RunState } from "../rules/state.ts";
 import type { RunStatus } from "../rules/status.ts";
-import { count } from "../text/clip.ts";
+import { count, short } from "../text/clip.ts";
+import { tipStatus, WORKING } from "./commit-status.ts";
 import { ForgeError } from "./errors.ts";
-import type { NewPullRequest } from "./forge.ts";
+import type { CommitStatus, NewPullRequest } from "./forge.ts";
 import { type ForgeRequest, openForge } from "./open.ts";
 
 const RETRY_ADVICE =
@@ -70,6 +71,21 @@ export async function publisherFor(
     }
   }
 
+  let lastStatus: Promise<string | null> = Promise.resolve(null);
+  /**
+   * Sets statuses in the order of the calls, so that an old one never replaces a newer one. Resolves
+   * to a warning if that fails: a token may write pull requests and not statuses, as from a fork.
+   */
+  function setStatus(commit: string, status: CommitStatus): Promise<string | null> {
+    lastStatus = lastStatus
+      .then(() => forge.setStatus(commit, status))
+      .then(
+        () => null,
+        (error) => `The status of ${short(commit)} could not be set: ${messageOf(error)}`,
+      );
+    return lastStatus;
+  }
+
   async function openOrUpdate(status: RunStatus, report: RunReport): Promise<Publication> {
     const { branch } = status;
     const isDraft = status.state !== "completed";
@@ -84,6 +100,7 @@ export async function publisherFor(
     if (pull && isDraft && !pull.isDraft)
       await forge.updatePull(pull.number, { isDraft }).catch(unpushed);
     await remote.push(status).catch(unpushed);
+    const warning = await setStatus(status.tip, tipStatus(status));
 
     const body = pullRequestBody(report, pull?.body ?? "");
     const title = pullRequestTitle(report);
@@ -95,7 +112,7 @@ export async function publisherFor(
         .updatePull(pull.number, becomesReady ? { body, isDraft } : { body })
         .catch(unopened);
     const says = `${pull ? "Updated" : "Opened"} ${url}, ${isDraft ? "as a draft" : "ready for review"}.`;
-    return { url, failed: false, says };
+    return { url, failed: false, says: warning ? `${says}\n! ${warning}` : says };
   }
 
   return {
@@ -113,6 +130,12 @@ export async function publisherFor(
       const unpushed = remote.countUnpushed(into, base);
       if (unpushed === 0) return null;
       return `The pull request will also hold ${count(unpushed, "commit")} of yours that ${remote.name}/${into} lacks.`;
+    },
+
+    /** Turns the status of what was last pushed to pending, until `publish` sets it again. */
+    markWorking({ branch }: RunState): void {
+      const pushed = heads.get(branch);
+      if (pushed) void setStatus(pushed, WORKING);
     },
 
     /**

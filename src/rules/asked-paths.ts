@@ -22,7 +22,8 @@ export function askedPaths(state: RunState, step: Step, record: StepRecord): str
     return [...check.command.matchAll(FILE_TEST)].map(([, file = ""]) => file);
   });
   const prose = [
-    step.text.replace(/\baccept[\w-]*:.*/g, ""),
+    // The text of an issue is data, and cannot ask for anything as a directive does.
+    step.issues ? "" : step.text.replace(/\baccept[\w-]*:.*/g, ""),
     ...state.corrections,
     ...record.notes.map(({ text }) => text),
   ];

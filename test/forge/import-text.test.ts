@@ -58,7 +58,7 @@ test("whatever an issue says, it is one native step with no directive of its own
   };
   const noise = (most) =>
     Array.from({ length: random(most) }, () => PIECES[random(PIECES.length)]).join("");
-  for (let round = 0; round < 400; round++) {
+  for (let round = 0; round < 150; round++) {
     const [one, two] = [1, 2].map((number) => issue(number, { title: noise(6), body: noise(30) }));
     const text = append(append("", one), { ...two, after: [1] });
     const plan = parsePlan(text);

@@ -83,17 +83,23 @@ export class ImportedPlan {
 }
 
 function stepsOf(text: string, shownAs: string): Step[] {
-  // A plan with no steps cannot be parsed, so parse it with one more at its end.
-  const probe = "proctor-import-probe";
-  const probed = parsePlan(`${text}\n\n- Probe \`step-id: ${probe}\`\n`, { shownAs });
-  const isEmpty = probed.steps.length === 1 && probed.steps[0]?.id === probe;
-  const { dialect, steps } = isEmpty ? { ...probed, steps: [] } : parsePlan(text, { shownAs });
-  if (dialect !== "native")
-    throw new UserError(
-      `${shownAs} is written in the ${dialect} dialect, and issues can be added only to a native plan; name another file with -o.`,
-    );
-  if (probed.steps.at(-1)?.id !== probe) throw cannotAppend(shownAs);
-  return steps;
+  if (isBlankPlan(text)) return [];
+  const { dialect, steps } = parsePlan(text, { shownAs });
+  if (dialect === "native") return steps;
+  throw new UserError(
+    `${shownAs} is written in the ${dialect} dialect, and issues can be added only to a native plan; name another file with -o.`,
+  );
+}
+
+/** A plan with no steps cannot be parsed. It is recognised by having one step once one is added. */
+function isBlankPlan(text: string): boolean {
+  try {
+    const { steps } = parsePlan(`${text}\n\n- Probe \`step-id: import-probe\`\n`);
+    return steps[0]?.id === "import-probe";
+  } catch (error) {
+    if (error instanceof UserError) return false;
+    throw error;
+  }
 }
 
 function cannotAppend(shownAs: string): UserError {

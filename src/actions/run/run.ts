@@ -33,6 +33,7 @@ export async function run({ pullRequest, onEnded, ...request }: RunAction): Prom
     onEvent(event, journal) {
       const warning = event.type === "run.started" && publisher?.checkBranch(journal.state);
       if (warning) pullRequest?.onWarning(warning);
+      if (event.type === "run.started") publisher?.markWorking(journal.state);
       request.onEvent(event, journal);
     },
   });

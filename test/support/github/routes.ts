@@ -101,6 +101,10 @@ export function restRoutes(repository) {
         state === "open" && wanted.every((name) => labels.includes(name));
       return paged(url, repository.items.filter(isWanted).map(issue));
     },
+    [`GET ${REPO}/issues/{issue_number}`]({ issue_number }) {
+      const item = repository.item(issue_number);
+      return item && { json: issue(item) };
+    },
     [`GET ${REPO}/issues/{issue_number}/dependencies/blocked_by`]({ url, issue_number }) {
       const { blockers } = repository.item(issue_number);
       return paged(
