@@ -58,7 +58,8 @@ export function runToSteer(context: CommandContext, { act, step }: Steering): Jo
     );
   const isUnfinished = (journal: Journal) => journal.status().state !== "completed";
   if (act !== "cancel") return intendedRun(context, isUnfinished);
-  return intendedRun(context, (journal) => journal.isLive(), isUnfinished);
+  const isFollowed = ({ state }: Journal) => state.pull.follower !== null;
+  return intendedRun(context, (journal) => journal.isLive(), isFollowed, isUnfinished);
 }
 
 /**

@@ -28,6 +28,7 @@ export const HANDLERS: Record<string, () => Promise<CommandHandler>> = {
   submit: async () => (await import("./takeover.ts")).submitCommand,
   socket: async () => (await import("./socket.ts")).socketCommand,
   sync: async () => (await import("./sync.ts")).syncCommand,
+  follow: async () => (await import("./follow.ts")).followCommand,
   merge: async () => (await import("./merge.ts")).mergeCommand,
   list: async () => (await import("./list.ts")).listCommand,
   serve: async () => (await import("./serve.ts")).serveCommand,

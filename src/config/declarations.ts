@@ -157,6 +157,8 @@ const BRANCH = {
     offHelp: "run no hooks, and forget an earlier --hooks",
   },
   forge: { type: (t) => t.oneOf("github", "gitea"), default: "github" },
+  followRounds: { type: (t) => t.whole(1000, 0), default: 10, value: "n" },
+  followInterval: { type: (t) => t.duration, default: "30s", value: "duration" },
   commitMessage: { type: (t) => t.messageTemplate, default: "{title}" },
 } satisfies Declarations;
 

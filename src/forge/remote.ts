@@ -4,7 +4,9 @@ import { UserError } from "../errors.ts";
 import { configValue, type Repository } from "../git/repository.ts";
 import { quote } from "../text/shell.ts";
 import { parseRemote, type RemoteAddress } from "./address.ts";
-import { type CommandPlace, runGit } from "./run-command.ts";
+import { ForgeError } from "./errors.ts";
+import { type ForgeRepository, sameName } from "./forge.ts";
+import { type CommandPlace, runCommand, runGit } from "./run-command.ts";
 
 /** A remote's branches, each with the commit at its tip. */
 export type Heads = Map<string, string>;
@@ -84,8 +86,7 @@ export class Remote {
    */
   requireSafePush({ branch, tip }: BranchTip, heads: Heads): void {
     const theirs = heads.get(branch);
-    if (!theirs || this.#tryGit("rev-parse", "--verify", this.#lastPushedRef(branch)) === theirs)
-      return;
+    if (!theirs || this.lastPushed(branch) === theirs) return;
     if (this.#tryGit("merge-base", "--is-ancestor", theirs, tip) !== null) return;
     const [remote, name] = [quote(this.name), quote(branch)];
     throw new UserError(
@@ -107,6 +108,37 @@ export class Remote {
       `${tip}:refs/heads/${branch}`,
     );
     await this.#repository.git.run(["update-ref", this.#lastPushedRef(branch), tip]);
+  }
+
+  /** The commit that proctor last pushed to `branch` from here, if any. */
+  lastPushed(branch: string): string | null {
+    return this.#tryGit("rev-parse", "--verify", this.#lastPushedRef(branch));
+  }
+
+  /** Updates the remote-tracking branch for a branch of this remote, or of its `upstream`. */
+  async fetch(
+    branch: string,
+    upstream?: ForgeRepository,
+  ): Promise<{ ref: string; commit: string }> {
+    const { git } = this.#repository;
+    const { name, url } = upstream
+      ? await this.#remoteFor(upstream)
+      : { name: this.name, url: await git.text(["remote", "get-url", "--push", "--", this.name]) };
+    const ref = `refs/remotes/${name}/${branch}`;
+    const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+    const args = ["fetch", ...flags, "--", url, `+refs/heads/${branch}:${ref}`];
+    const { failure } = await runCommand(this.#place, "git", args);
+    if (failure !== null)
+      throw new ForgeError("unavailable", `${name}/${branch} could not be fetched: ${failure}`);
+    return { ref, commit: await git.text(["rev-parse", "--verify", ref]) };
+  }
+
+  async #remoteFor(repository: ForgeRepository): Promise<{ name: string; url: string }> {
+    const names = (await this.#repository.git.text(["remote"])).split("\n");
+    const name = names.find((one) =>
+      sameName(this.address(one)?.repository ?? null, repository.name),
+    );
+    return name ? { name, url: name } : { name: repository.name, url: `${repository.url}.git` };
   }
 
   /** How many commits up to `commit` were missing from the remote's `branch` at the last fetch. */

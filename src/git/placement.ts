@@ -39,7 +39,10 @@ export function placementOf(git: Git, state: RunState, branches = readBranches(g
   const { base, tip, landings } = state;
   const actual = branches.find(({ name }) => name === `refs/heads/${state.branch}`)?.commit;
   const target = mergeTarget(git, state, branches);
-  const mergedInto = target ? shortName(target.name) : null;
+  // The forge's word counts too, since this clone may not have fetched the merge.
+  const pull = state.pull.seen;
+  const onForge = pull?.state === "merged" && pull.head === tip ? pull.base : null;
+  const mergedInto = target ? shortName(target.name) : onForge;
   if (actual === tip) return { branch: "unchanged", mergedInto, lost: [] };
 
   const held = new Set(

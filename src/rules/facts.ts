@@ -4,9 +4,10 @@
 import type { Settings } from "../config/settings.ts";
 import type { Check } from "../plan/plan.ts";
 import type { Finding, Models, Report, Usage } from "./claims.ts";
+import type { PullFact } from "./pull.ts";
 import type { CheckResult, ProofResult, Verification } from "./verification.ts";
 
-export type Fact = RunFact | AttemptFact | StepFact | ReviewFact;
+export type Fact = RunFact | AttemptFact | StepFact | ReviewFact | PullFact;
 
 /** A fact as the store returns it: numbered, and timed in milliseconds since 1970. */
 export type Recorded<F = Fact> = F & { seq: number; at: number };
@@ -133,7 +134,8 @@ export type StepFact = { step: string } & (
   | ({ type: "step.told" } & Correction)
   | { type: "step.rejected"; text: string }
   | { type: "step.canceled" }
-  | { type: "step.skipped" }
+  /** `reason` is given if it was not a person who skipped the step. */
+  | { type: "step.skipped"; reason?: string }
   | { type: "step.retried" }
   /** A person has taken the step over, or their worktree has been moved onto a new tip. */
   | { type: "step.opened"; checkout: Checkout }

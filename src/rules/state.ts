@@ -15,6 +15,7 @@ import type {
   VerifiedMerge,
   Work,
 } from "./facts.ts";
+import { emptyPullRecord, type PullRecord } from "./pull.ts";
 import type { Change, GuardedEdit, Verification } from "./verification.ts";
 
 export interface RunIdentity {
@@ -49,6 +50,7 @@ export interface RunState extends RunIdentity {
   swept: Sweep | null;
   /** The last merge that `proctor merge` verified. */
   merging: VerifiedMerge | null;
+  pull: PullRecord;
   canceled: boolean;
   /** What `proctor tell` has said to all steps. */
   corrections: string[];
@@ -252,6 +254,7 @@ export function emptyState(identity: RunIdentity, plan: Plan): RunState {
     ending: null,
     swept: null,
     merging: null,
+    pull: emptyPullRecord(),
     canceled: false,
     corrections: [],
     answers: [],

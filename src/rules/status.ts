@@ -9,6 +9,7 @@ import type { Ending } from "./facts.ts";
 import { ignoredFileWarnings } from "./ignored.ts";
 import { modelsOf, modelWarnings } from "./models.ts";
 import { landedText, type ProofStatus, tallyProof } from "./proof-summary.ts";
+import type { PullStatus } from "./pull.ts";
 import {
   type Attempt,
   changedSomething,
@@ -48,6 +49,8 @@ export interface RunStatus {
   warnings: string[];
   /** Absent unless the reviewer has read the whole branch. */
   branchReview?: BranchReviewStatus;
+  /** The pull request as `proctor follow` last saw it. Absent if it has never been followed. */
+  pull?: PullStatus;
   steps: StepStatus[];
 }
 
@@ -135,6 +138,7 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
       ...(openFindings ? [openFindings] : []),
     ],
     ...(branchReview && { branchReview }),
+    ...(state.pull.seen && { pull: state.pull.seen }),
     steps: state.plan.steps.map((step) => ({
       ...stepStatus(step, recordOf(state, step.id), alive),
       ...(lostSteps.has(step.id) && recordOf(state, step.id).outcome?.state === "completed"

@@ -134,6 +134,11 @@ export function eventLine(
     case "attempt.hooked":
     case "attempt.reviewed":
     case "attempt.verified":
+    case "pull.seen":
+    case "pull.followed":
+    case "pull.unfollowed":
+    case "pull.round":
+    case "pull.handled":
     case "review.cleared":
     case "review.shown":
     case "review.approved":

@@ -1,5 +1,6 @@
 // The table that `proctor list` prints.
 import type { ListedRun } from "../actions/list.ts";
+import { pullText } from "../rules/pull.ts";
 import { printable } from "../text/printable.ts";
 import { headlineOf, type Paint, spendText } from "./style.ts";
 
@@ -9,14 +10,17 @@ const STATE_COLUMN = HEADINGS.indexOf("State");
 export function listText(runs: ListedRun[], paint: Paint): string {
   if (runs.length === 0)
     return "No plan has been run in this repository; start with `proctor run PLAN`.";
+  const showsPulls = runs.some(({ status }) => status.pull);
+  const headings = showsPulls ? [...HEADINGS, "Pull request"] : HEADINGS;
   const rows = runs.map(({ status, updatedAt }) => {
     const [headline, colour] = headlineOf(status);
     const landed = status.steps.filter(({ state }) => state === "completed").length;
     const cost = status.costUsd === null ? "unknown" : spendText({ ...status, tokens: null });
     const cells = [status.plan, headline, `${landed} of ${status.steps.length}`, status.branch];
-    return { colour, cells: [...cells, localTime(updatedAt), cost].map(printable) };
+    const pull = status.pull ? [pullText(status.pull, { namesChecks: false })] : [];
+    return { colour, cells: [...cells, localTime(updatedAt), cost, ...pull].map(printable) };
   });
-  const widths = HEADINGS.map((heading, column) =>
+  const widths = headings.map((heading, column) =>
     rows.reduce((most, { cells }) => Math.max(most, cells[column]?.length ?? 0), heading.length),
   );
   const padded = (cells: string[]) => cells.map((cell, column) => cell.padEnd(widths[column] ?? 0));
@@ -24,7 +28,7 @@ export function listText(runs: ListedRun[], paint: Paint): string {
     padded(cells).map((cell, column) => (column === STATE_COLUMN ? paint(colour, cell) : cell)),
   );
   return [
-    paint("dim", padded(HEADINGS).join("  ").trimEnd()),
+    paint("dim", padded(headings).join("  ").trimEnd()),
     ...lines.map((cells) => cells.join("  ").trimEnd()),
   ].join("\n");
 }

@@ -10,6 +10,7 @@ import {
   roundsUsed,
 } from "../rules/branch-review.ts";
 import { landedText, proofRemarks, proofText, tallyProof } from "../rules/proof-summary.ts";
+import { pullText } from "../rules/pull.ts";
 import { describeEdits } from "../rules/review.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
 import type { RunStatus, StepStatus } from "../rules/status.ts";
@@ -79,6 +80,9 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
       `${landedText(tallyProof(steps), steps.length)}.`,
       ...(options.footprint?.length ? [`${scope}, ${footprintText(options.footprint)}.`] : []),
       ...(status.models.length > 0 ? [printable(`Answered by ${status.models.join(", ")}.`)] : []),
+      ...(status.pull
+        ? [printable(`Pull request ${pullText(status.pull)}, when last seen: ${status.pull.url}`)]
+        : []),
       ...(status.reason ? [printable(status.reason)] : []),
       ...(allowed.length > 0
         ? [printable(`Existing tests were changed, as --test-edits allows: ${allowed.join(", ")}`)]

@@ -18,17 +18,18 @@ interface BackgroundRun {
 }
 
 /**
- * Starts `proctor run ARGS` in `cwd`. Returns once the run is under way, or throws its reason for
+ * Starts `proctor COMMAND ARGS` in `cwd`. Returns once the run is under way, or throws its reason for
  * refusing to start.
  */
 export async function startInBackground(
   store: Store,
   cwd: string,
   args: string[],
+  command: "run" | "follow" = "run",
 ): Promise<BackgroundRun> {
   const early = path.join(store.home.path, `starting-${randomUUID()}.log`);
   const output = openSync(early, "w", 0o600);
-  const child = fork(process.argv[1] ?? "", ["run", "--background", ...args], {
+  const child = fork(process.argv[1] ?? "", [command, "--background", ...args], {
     cwd,
     env: { ...process.env, ...(process.env.PROCTOR_HOME && { PROCTOR_HOME: store.home.path }) },
     detached: true,
@@ -51,7 +52,8 @@ export async function startInBackground(
   child.unref();
 
   const journal = store.journal(run);
-  const log = path.join(store.home.logs(run.id), `run-${journal.state.epoch}.log`);
+  const serial = command === "run" ? journal.state.epoch : journal.seq;
+  const log = path.join(store.home.logs(run.id), `${command}-${serial}.log`);
   mkdirSync(path.dirname(log), { recursive: true });
   renameSync(early, log);
   return { journal, pid: child.pid, log };

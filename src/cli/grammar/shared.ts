@@ -29,11 +29,12 @@ export function settingFlag(name: SettingName, help?: string): Option {
   return repeatable ? option.argParser(collect) : option;
 }
 
-/** Adds the flag of every setting that has one, under the headings of the help. */
-export function addSettingFlags(command: Command): void {
+/** Adds the flag of every setting that has one and is not in `except`, under its heading. */
+export function addSettingFlags(command: Command, except: SettingName[] = []): void {
   for (const [heading, settings] of Object.entries(SETTING_GROUPS)) {
     command.optionsGroup(heading);
     for (const [name, { help, offHelp }] of Object.entries(settings)) {
+      if (except.includes(name as SettingName)) continue;
       if (help) command.addOption(settingFlag(name as SettingName));
       if (offHelp) command.option(`--no-${kebabCase(name)}`, offHelp);
     }

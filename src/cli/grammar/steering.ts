@@ -1,5 +1,5 @@
-import type { Command } from "commander";
-import { onRun, SANDBOX_CHECKS_HELP, settingFlag } from "./shared.ts";
+import { type Command, Option } from "commander";
+import { addSettingFlags, onRun, SANDBOX_CHECKS_HELP, settingFlag } from "./shared.ts";
 
 export function addSteeringCommands(program: Command): void {
   program.commandsGroup("Steer a run:");
@@ -49,4 +49,15 @@ export function addSteeringCommands(program: Command): void {
     .addOption(settingFlag("sandbox", SANDBOX_CHECKS_HELP))
     .option("--no-sandbox", "confine nothing, even if the run had --sandbox")
     .option("--json", "print JSON");
+
+  const follow = onRun(
+    program,
+    "follow [plan]",
+    "act on the pull request's CI and reviews until it is merged",
+  )
+    .option("--once", "act on what is there now, and exit")
+    .addOption(settingFlag("followRounds", "rounds of follow-up steps, in all (default: 10)"))
+    .addOption(settingFlag("followInterval", "time between looks at the forge (default: 30s)"))
+    .addOption(new Option("--background").hideHelp());
+  addSettingFlags(follow, ["branch", "base", "fresh", "pr", "wait"]);
 }

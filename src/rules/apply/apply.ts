@@ -1,4 +1,5 @@
 import type { AttemptFact, Fact, Recorded, ReviewFact, StepFact } from "../facts.ts";
+import { applyPullFact, type PullFact } from "../pull.ts";
 import type { RunState } from "../state.ts";
 import { applyAttemptFact } from "./attempt.ts";
 import { applyReviewFact } from "./review.ts";
@@ -16,6 +17,7 @@ export function apply(state: RunState, fact: Recorded): void {
   if (about<AttemptFact>(fact, "attempt.")) applyAttemptFact(state, fact);
   else if (about<StepFact>(fact, "step.")) applyStepFact(state, fact);
   else if (about<ReviewFact>(fact, "review.")) applyReviewFact(state, fact);
+  else if (about<PullFact>(fact, "pull.")) applyPullFact(state.pull, fact);
   else applyRunFact(state, fact);
 
   const open = "step" in fact ? state.records.get(fact.step)?.open : null;

@@ -62,7 +62,7 @@ export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
     case "step.skipped":
       stopStep(
         record,
-        { state: "skipped", reason: "Skipped by a person." },
+        { state: "skipped", reason: fact.reason ?? "Skipped by a person." },
         "the step was skipped",
         fact.at,
       );

@@ -90,12 +90,14 @@ export function cancel(state: RunState, step: Step): Decision {
   };
 }
 
-export function cancelAll({ ending, planPath }: RunState): Decision {
+export function cancelAll({ ending, planPath, pull }: RunState): Decision {
+  const unfollow: Fact[] = pull.follower ? [{ type: "pull.unfollowed" }] : [];
+  const also = pull.follower ? " Its pull request is no longer followed." : "";
   if (ending?.state === "completed")
-    return { facts: [], says: `The run of ${planPath} has already completed.` };
+    return { facts: unfollow, says: `The run of ${planPath} has already completed.${also}` };
   return {
-    facts: [{ type: "run.canceled" }],
-    says: `Canceled the run of ${planPath}. Nothing more will land.`,
+    facts: [{ type: "run.canceled" }, ...unfollow],
+    says: `Canceled the run of ${planPath}. Nothing more will land.${also}`,
   };
 }
 
