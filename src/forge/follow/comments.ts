@@ -8,8 +8,8 @@ const BOT = /(?:\[bot\]|[-_]bot|^(?:gitea|forgejo)-actions)$/i;
 const SLASH_COMMAND = /^\/[a-z][\w-]*(?: [\w@-]+)?$/i;
 /** A comment made only of these words is praise, thanks or agreement. */
 const COURTESIES = new Set(
-  `a ack agree agreed all amazing and appreciate appreciated approve approved approving awesome
-  brilliant catch change changes cheers cool done everything excellent fine fix fixed fixing for good
+  `a ack addressed addressing agree agreed all amazing and appreciate appreciated approve approved approving awesome
+  brilliant catch change changes cheers cool doing done everything excellent fine fix fixed fixing for good
   got great i indeed is it it's job lgtm look looking looks lot lovely makes many me merge merging
   much neat nice nicely now ok okay perfect proctor quick ready really resolved sense sgtm ship so
   sounds that that's the this thank thanks thx to turnaround ty update very well work works wow yep
