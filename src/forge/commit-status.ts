@@ -3,7 +3,7 @@ import { landedText, tallyProof } from "../rules/proof-summary.ts";
 import type { RunStatus } from "../rules/status.ts";
 import type { CommitStatus } from "./forge.ts";
 
-const STATUS_NAME = "proctor";
+export const STATUS_NAME = "proctor";
 
 export const WORKING: CommitStatus = {
   name: STATUS_NAME,

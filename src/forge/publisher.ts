@@ -29,6 +29,8 @@ export interface Publication {
   url: string | null;
   failed: boolean;
   says: string;
+  /** Why the commit status could not be set. `says` includes it. */
+  warning?: string | null;
 }
 
 /** Checks that the branch could be pushed and a pull request opened, and returns what does both. */
@@ -86,7 +88,11 @@ export async function publisherFor(
     return lastStatus;
   }
 
-  async function openOrUpdate(status: RunStatus, report: RunReport): Promise<Publication> {
+  async function openOrUpdate(
+    status: RunStatus,
+    report: RunReport,
+    mayOpen: boolean,
+  ): Promise<Publication> {
     const { branch } = status;
     const isDraft = status.state !== "completed";
     const unpushed = withAdvice(`${branch} was not pushed, and is safe here.`, RETRY_ADVICE);
@@ -96,6 +102,7 @@ export async function publisherFor(
     );
 
     const pull = await findOpenPull(branch).catch(unpushed);
+    if (!pull && !mayOpen) throw new UserError(`The pull request of ${branch} is no longer open.`);
     // Make the pull request a draft before pushing, so that unfinished work is never mergeable.
     if (pull && isDraft && !pull.isDraft)
       await forge.updatePull(pull.number, { isDraft }).catch(unpushed);
@@ -112,7 +119,7 @@ export async function publisherFor(
         .updatePull(pull.number, becomesReady ? { body, isDraft } : { body })
         .catch(unopened);
     const says = `${pull ? "Updated" : "Opened"} ${url}, ${isDraft ? "as a draft" : "ready for review"}.`;
-    return { url, failed: false, says: warning ? `${says}\n! ${warning}` : says };
+    return { url, failed: false, says: warning ? `${says}\n! ${warning}` : says, warning };
   }
 
   return {
@@ -142,7 +149,11 @@ export async function publisherFor(
      * Pushes the branch and writes the pull request. Decisions use `status`, because masking
      * secrets may have changed any text in `report`.
      */
-    async publish(status: RunStatus, report: RunReport): Promise<Publication> {
+    async publish(
+      status: RunStatus,
+      report: RunReport,
+      { mayOpen = true } = {},
+    ): Promise<Publication> {
       const skipped = (why: string) => ({
         url: null,
         failed: false,
@@ -152,7 +163,7 @@ export async function publisherFor(
         return skipped("The run was interrupted");
       if (status.tip === status.base) return skipped("Nothing has landed");
       try {
-        return await openOrUpdate(status, report);
+        return await openOrUpdate(status, report, mayOpen);
       } catch (error) {
         if (!isRefusal(error)) throw error;
         return { url: null, failed: true, says: error.message };

@@ -77,8 +77,8 @@ test("the manual names every command and visible flag", () => {
     const named = new RegExp(`(proctor ${words}|^${command.name()})( |$)`, "m").test(code);
     const flags = command.options
       .filter((option) => !option.hidden && !new RegExp(`${option.long}(?![\\w-])`).test(code))
-      // The flags of `run` are described as the keys of the same name.
-      .filter((option) => words !== "run" || !keys.includes(option.name()));
+      // The flags of `run` and `follow` are described as the keys of the same name.
+      .filter((option) => !["run", "follow"].includes(words) || !keys.includes(option.name()));
     return [...(named ? [] : [words]), ...flags.map((option) => `${words} ${option.long}`)];
   });
   expect(missing).toEqual([]);

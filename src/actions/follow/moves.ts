@@ -111,14 +111,16 @@ export class Moves {
     const { journal, text, say, warn } = tools;
     const status = statusOf(tools, journal);
     if (status.state !== "completed") return; // A person has changed the run since the decision.
-    const { failed, says } = await publisherFor({ ...tools, onWait: warn }, text).then(
-      (publisher) => publisher.publish(status, reportOn(tools, journal)),
-      (error) => {
-        if (!(error instanceof UserError) || tools.signal.aborted) throw error;
-        return { failed: true, says: error.message };
-      },
-    );
+    // The forge may be down, or a colleague may have pushed just now. The next look finds out which.
+    const publisher = await publisherFor({ ...tools, onWait: warn }, text).catch((error) => {
+      const mayPass = error instanceof UserError && !tools.signal.aborted;
+      throw mayPass ? new ForgeError("unavailable", error.message) : error;
+    });
+    const report = reportOn(tools, journal);
+    const { failed, says, warning } = await publisher.publish(status, report, { mayOpen: false });
+    tools.signal.throwIfAborted();
     if (failed) throw new ForgeError("unavailable", says);
+    if (warning) warn(warning);
     if (status.tip === status.base && head !== status.tip) throw new UserError(says);
     journal.write(() => [handled(key)]);
     if (head !== status.tip) say(`Pushed ${short(status.tip)}.`);

@@ -2,6 +2,7 @@
 import { UserError } from "../../errors.ts";
 import { isAncestor, type Repository } from "../../git/repository.ts";
 import type { RunState } from "../../rules/state.ts";
+import { STATUS_NAME } from "../commit-status.ts";
 import { ForgeError } from "../errors.ts";
 import { type Comment, type Forge, type PullRequest, sameName } from "../forge.ts";
 import type { Remote } from "../remote.ts";
@@ -48,7 +49,7 @@ export class Observer {
       byOthers: branch ? await this.#byOthers(state.branch, head, tip) : "nothing",
       hasConflict:
         branch !== null && base !== null && (await conflict(repository, tip, base.commit)),
-      checks: (await forge.checks(head)).filter(({ name }) => name !== "proctor"),
+      checks: (await forge.checks(head)).filter(({ name }) => name !== STATUS_NAME),
       comments: await this.#trusted(await forge.comments(pull.number), state),
     };
     return { seen, refs: { branch: branch?.ref, base: base?.ref } };
