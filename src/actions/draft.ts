@@ -11,10 +11,11 @@ import { type Flags, loadSettings, withoutFleet } from "../config/settings.ts";
 import type { CommandContext } from "../context/command-context.ts";
 import { codeOf, UserError } from "../errors.ts";
 import { resolveCommit } from "../git/repository.ts";
+import { isFolder } from "../plan/folder.ts";
 import { LIMITS } from "../plan/limits.ts";
 import type { Check, Plan, Step } from "../plan/plan.ts";
-import { describeCheck } from "../plan/plan.ts";
-import { parsePlan } from "../plan/read.ts";
+import { describeCheck, isToRun } from "../plan/plan.ts";
+import { parsePlan, readPlanFile } from "../plan/read.ts";
 import { addUsage, type Usage } from "../rules/claims.ts";
 import { classify } from "../rules/classify.ts";
 import { count, oneLine } from "../text/clip.ts";
@@ -194,7 +195,7 @@ async function alreadyPassing(
   signal: AbortSignal,
 ): Promise<{ step: Step; check: Check }[]> {
   const asked = plan.steps
-    .filter(({ done }) => !done)
+    .filter(isToRun)
     .filter((step) => !step.needsNoProof)
     .flatMap((step) => step.checks.map((check) => ({ step, check })));
   const results = await Promise.all(
@@ -205,9 +206,22 @@ async function alreadyPassing(
 
 /** Reads the `--from` file. If it is not a valid plan, it is still given to the agent as notes. */
 function readStartingPlanOrNotes(name: string): DraftRequest["source"] {
+  if (isFolder(name)) {
+    const { steps } = readPlanFile(name);
+    return {
+      name,
+      text: steps
+        .filter(isToRun)
+        .map(({ text }) => text)
+        .join("\n\n"),
+      steps,
+    };
+  }
   const text = readTextFile(name, LIMITS.bytes);
   try {
-    return { name, text, steps: parsePlan(text, { shownAs: name }).steps };
+    // Steps that were only guessed would mislead the agent, which can read the text for itself.
+    const { steps, otherReadings } = parsePlan(text, { shownAs: name });
+    return { name, text, steps: otherReadings ? [] : steps };
   } catch (error) {
     if (error instanceof UserError) return { name, text, steps: [] };
     throw error;
@@ -216,7 +230,7 @@ function readStartingPlanOrNotes(name: string): DraftRequest["source"] {
 
 function stepCountWarning(source: DraftRequest["source"], { steps }: Plan): string[] {
   if (!source || source.steps.length === 0) return [];
-  const open = (list: Plan["steps"]) => list.filter(({ done }) => !done).length;
+  const open = (list: Plan["steps"]) => list.filter(isToRun).length;
   if (open(source.steps) === open(steps)) return [];
   return [
     `${source.name} has ${count(open(source.steps), "step")} to do, and the draft has ${open(steps)}; see that none was lost.`,

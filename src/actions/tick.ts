@@ -4,13 +4,16 @@ import path from "node:path";
 import { requirePerson } from "../context/caller.ts";
 import type { CommandContext } from "../context/command-context.ts";
 import { intendedRun } from "../context/select-run.ts";
+import { backlog } from "../plan/dialects/backlog.ts";
 import { DIALECT_NAMES } from "../plan/dialects/names.ts";
+import { filesOf } from "../plan/folder.ts";
 import { LIMITS } from "../plan/limits.ts";
-import { parsePlan } from "../plan/read.ts";
+import { readPlanFile } from "../plan/read.ts";
 import { tick } from "../plan/tick.ts";
 import { statusOf } from "../queries/status.ts";
 import { recordOf } from "../rules/state.ts";
 import { readTextFile } from "../text/read.ts";
+import { quote } from "../text/shell.ts";
 import { writeAtomically } from "../text/write.ts";
 
 /** Each list holds step ids. Every list but `ticked` is a reason why steps were left open. */
@@ -26,6 +29,8 @@ interface TickResult {
   inReview: string[];
   /** Steps with no checkbox, where adding one would change how the plan is read. */
   unmarkable: string[];
+  /** The command that marks those steps done, if the plan's own tool has to do it. */
+  command?: string;
 }
 
 export function tickPlan(context: CommandContext, options: { dryRun?: boolean }): TickResult {
@@ -33,11 +38,10 @@ export function tickPlan(context: CommandContext, options: { dryRun?: boolean })
   requirePerson(context.store, journal);
   const { planPath, plan: stored } = journal.state;
   const file = path.resolve(context.repository.root, planPath);
-  const text = readTextFile(file, LIMITS.bytes, planPath, { keepMark: true });
   const dialect = DIALECT_NAMES.find((name) => name === stored.dialect);
 
   const open = new Map(
-    parsePlan(text, { shownAs: planPath, dialect }).steps.flatMap((step) =>
+    readPlanFile(file, { shownAs: planPath, dialect }).steps.flatMap((step) =>
       step.done ? [] : [[step.id, step]],
     ),
   );
@@ -56,8 +60,17 @@ export function tickPlan(context: CommandContext, options: { dryRun?: boolean })
   const heldBack = new Set([...reworded, ...inReview]);
   const ids = landed.flatMap((step) => (heldBack.has(step) ? [] : step.id));
 
-  const { text: marked, ticked, unmarkable } = tick(text, planPath, ids, dialect);
-  if (ticked.length > 0 && !options.dryRun) writeAtomically(file, marked);
+  const results = filesOf(file).flatMap((one) => {
+    const name = path.join(planPath, path.relative(file, one));
+    const text = readTextFile(one, LIMITS.bytes, name, { keepMark: true });
+    if (one !== file && !backlog.recognises(text)) return [];
+    const result = tick(text, name, ids, dialect);
+    if (result.ticked.length > 0 && !options.dryRun) writeAtomically(one, result.text);
+    return result;
+  });
+  const ticked = results.flatMap((result) => result.ticked);
+  const unmarkable = results.flatMap((result) => result.unmarkable);
+  const isBeads = dialect === "beads" && unmarkable.length > 0;
 
   const idsOf = (list: typeof steps) => list.map(({ id }) => id);
   return {
@@ -65,6 +78,7 @@ export function tickPlan(context: CommandContext, options: { dryRun?: boolean })
     branch: journal.state.branch,
     ticked,
     unmarkable,
+    ...(isBeads && { command: `bd close ${unmarkable.map(quote).join(" ")}` }),
     lost: idsOf(lost),
     reworded: idsOf(reworded),
     inReview: idsOf(inReview),

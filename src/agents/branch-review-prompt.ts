@@ -90,7 +90,9 @@ function planText(state: RunState): string {
       record.landing?.merged || (isSkipped && step.done)
         ? "done earlier, so not in the diff"
         : isSkipped
-          ? "skipped by a person"
+          ? step.calledOff
+            ? "called off in the plan"
+            : "skipped by a person"
           : "landed";
     return [
       ...groups.flatMap(({ title, narrative }) => [title && `## ${title}`, narrative]),

@@ -20,7 +20,10 @@ export function draftPrompt(
   howToReport: string,
 ): string {
   const steps = source?.steps
-    .map(({ title, done }) => `- ${done ? "(done) " : ""}${title}`)
+    .map(
+      ({ title, done, calledOff }) =>
+        `- ${done ? "(done) " : calledOff ? "(called off, so leave it out) " : ""}${title}`,
+    )
     .join("\n");
   return [
     `Study the repository in the current folder, and write a plan for coding agents to the file ${DRAFT_FILE} there. ` +

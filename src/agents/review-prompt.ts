@@ -56,6 +56,10 @@ export function reviewPrompt(input: ReviewerInput, howToReport: string): string 
   return [
     INTRODUCTION,
     `# The step\n\n${taskOf(step)}`,
+    material(
+      "The step's acceptance criteria, each of which is a requirement",
+      step.criteria?.map((text, index) => `${index + 1}. ${text}`).join("\n"),
+    ),
     material("Background from the plan", background),
     material(
       "What the person in charge told its author (this overrides the plan)",

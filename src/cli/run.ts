@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { reportOn } from "../actions/report.ts";
 import { announceStart, startInBackground } from "../actions/run/background.ts";
+import { readingsInDoubt } from "../actions/run/readings.ts";
 import { run } from "../actions/run/run.ts";
 import { type Flags, loadSettings } from "../config/settings.ts";
 import { type CommandContext, planPathOf } from "../context/command-context.ts";
@@ -9,6 +10,7 @@ import type { RunStatus } from "../rules/status.ts";
 import { printable } from "../text/printable.ts";
 import { Progress } from "../views/progress.ts";
 import { resumeCommand } from "./advice.ts";
+import { confirmReading } from "./confirm-reading.ts";
 import { inRepository } from "./context.ts";
 import { addToJobSummary } from "./github-actions.ts";
 import { interruptible } from "./interrupt.ts";
@@ -30,10 +32,15 @@ export function runCommand(
 ): Promise<number> {
   return inRepository(undefined, async (context) => {
     const given = loadSettings(context.repository.root, flags);
-    if (given.detach && !background) return detach(context, given.json ?? false);
     const out = given.json ? process.stderr : process.stdout;
+    const canAsk = process.stdin.isTTY && out.isTTY && !background && given.wait !== false;
+    const readings = canAsk ? readingsInDoubt(context, planFile, given) : [];
+    const chosen = readings.length > 0 ? await confirmReading(planFile, readings, out) : undefined;
+    if (given.detach && !background)
+      return detach(context, given.json ?? false, chosen ? ["--dialect", chosen] : []);
     const settings = {
       ...given,
+      dialect: chosen ?? given.dialect,
       wait: given.wait ?? Boolean(background || (process.stdin.isTTY && out.isTTY)),
     };
     const planPath = planPathOf(context.repository, planFile);
@@ -82,12 +89,15 @@ export function runCommand(
 }
 
 /** `--detach`: starts the same command again, in the background. */
-async function detach(context: CommandContext, json: boolean): Promise<number> {
-  const { journal, pid, log } = await startInBackground(
-    context.store,
-    process.cwd(),
-    process.argv.slice(3),
-  );
+async function detach(
+  context: CommandContext,
+  json: boolean,
+  moreFlags: string[],
+): Promise<number> {
+  const { journal, pid, log } = await startInBackground(context.store, process.cwd(), [
+    ...moreFlags,
+    ...process.argv.slice(3),
+  ]);
   const flag = runFlagFor(context, journal.state.planPath);
   const text = `${journal.state.planPath} is running in the background, as process ${pid}.\nIts progress goes to ${log}\n\n  proctor status${flag}\n  proctor cancel${flag}`;
   if (json) console.log(JSON.stringify(journal.status()));

@@ -8,7 +8,7 @@ export function tickCommand(
   options: { run?: string; dryRun?: boolean },
 ): Promise<number> {
   return inRepository(plan ?? options.run, (context) => {
-    const { planPath, branch, ticked, lost, reworded, inReview, unmarkable } = tickPlan(
+    const { planPath, branch, ticked, lost, reworded, inReview, unmarkable, command } = tickPlan(
       context,
       options,
     );
@@ -23,8 +23,11 @@ export function tickCommand(
       ...leftOpen("until its test edits have been reviewed", inReview),
       ...leftOpen(
         "since a new box would change how the plan is read; give it one yourself, or give any step a directive",
-        unmarkable,
+        command ? [] : unmarkable,
       ),
+      ...(command
+        ? [`The file is an export of beads' database. Close the landed issues with: ${command}`]
+        : []),
     ];
     console.log(printable(lines.join("\n")));
     return 0;

@@ -38,6 +38,8 @@ export interface PlanStep {
   line: number;
   /** The step is ticked in the plan, and so will not run. */
   done: boolean;
+  /** Why the step will not run although it is not done, if its author called it off. */
+  calledOff?: string;
   needsApproval: boolean;
   /** The ids of the steps that this step waits for directly. */
   after: string[];

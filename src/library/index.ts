@@ -18,6 +18,7 @@ export const readPlan: typeof Api.readPlan = (file, { dialect, strict } = {}) =>
       text,
       line,
       done,
+      ...(step.calledOff && { calledOff: step.calledOff }),
       needsApproval,
       after: [...dependenciesOf(plan, step)],
       checks: step.checks.map(describeCheck),

@@ -49,6 +49,9 @@ export interface MarkdownDialect extends PlanDialect<DocumentOutline> {
   stepsIn(outline: DocumentOutline): MarkdownBlock[];
 }
 
+/** A dialect that is neither plain Markdown nor one JSON or YAML value, and so parses for itself. */
+export type TextDialect = Omit<PlanDialect<string>, "stepsIn">;
+
 export interface DataDialect extends PlanDialect<DataValue> {
   format: "JSON" | "YAML";
 }

@@ -1,5 +1,5 @@
 // Walks a plan's dependency graph, to find its cycles and its stages.
-import type { Plan, Step } from "./plan.ts";
+import { isToRun, type Plan, type Step } from "./plan.ts";
 
 type Graph = Pick<Plan, "steps" | "barriers">;
 
@@ -32,7 +32,7 @@ export function cyclesOf(graph: Graph): Step[][] {
 export function stagesOf(graph: Graph): Step[][] {
   const stages: Step[][] = [];
   for (const { step, depth } of traverse(graph).vertices) {
-    if (!step || step.done) continue;
+    if (!step || !isToRun(step)) continue;
     const stage = stages[depth - 1] ?? [];
     stage.push(step);
     stages[depth - 1] = stage;
@@ -51,7 +51,7 @@ function traverse(graph: Graph): { vertices: Vertex[]; cycles: Step[][] } {
       const next = vertex.waitsFor[vertex.visited++];
       if (!next) {
         const before = vertex.waitsFor.reduce((deepest, { depth }) => Math.max(deepest, depth), 0);
-        vertex.depth = vertex.step && !vertex.step.done ? before + 1 : before;
+        vertex.depth = vertex.step && isToRun(vertex.step) ? before + 1 : before;
         vertex.state = "closed";
         path.pop();
       } else if (next.state === "new") {

@@ -1,4 +1,5 @@
 // Reads steps for the dialects in which a step is a numbered heading and its section.
+
 import type { StepDirective } from "./directives.ts";
 import type { DraftPlan, DraftStep } from "./draft.ts";
 import { tickBox } from "./markdown/boxes.ts";
@@ -7,9 +8,10 @@ import { type Box, type DocumentOutline, enclosing } from "./markdown/outline.ts
 import { groupsWithNarrative } from "./narrative.ts";
 import { assignBarriers } from "./order.ts";
 import type { Problems } from "./problems.ts";
+import { insertion } from "./source.ts";
 import { readStep } from "./step.ts";
 
-export const DONE_MARK = /✅\uFE0F?|[[(](?:done|completed?)[\])]/giu;
+const DONE_MARK = /✅\uFE0F?|[[(](?:done|completed?)[\])]/giu;
 const NUMBERED = /^[*_\s]*([a-z]+)\s*#?(\d+(?:\.\d+)*[a-z]?)/i;
 
 export interface HeadingTask {
@@ -30,7 +32,7 @@ export interface HeadingTask {
 export function headingTasks(
   outline: DocumentOutline,
   words: string[],
-  { nested }: { nested: boolean },
+  options: { nested: boolean },
 ): HeadingTask[] {
   const labelOf = ({ level, content }: MarkdownBlock) => {
     const [, word = "", number] = NUMBERED.exec(content.replace(DONE_MARK, "")) ?? [];
@@ -38,6 +40,26 @@ export function headingTasks(
       ? `${word}-${number}`.toLowerCase()
       : "";
   };
+  return labelledTasks(outline, labelOf, options);
+}
+
+/** A heading's text from its first letter or digit on, without emphasis or a mark that it is done. */
+export function wordsOf({ content }: MarkdownBlock): string {
+  return content
+    .slice(0, 200)
+    .normalize()
+    .replace(DONE_MARK, "")
+    .replace(/[*`~\\]|__|^\[[ xX]\]/g, "")
+    .replace(/\s+/g, " ")
+    .replace(/^[^\p{L}\p{N}]+/u, "");
+}
+
+/** Finds the headings to which `labelOf` gives a label. */
+export function labelledTasks(
+  outline: DocumentOutline,
+  labelOf: (heading: MarkdownBlock) => string,
+  { nested }: { nested: boolean },
+): HeadingTask[] {
   const nearest = enclosing(outline, (heading) => labelOf(heading) !== "");
   const tasks: HeadingTask[] = [];
   const owners: (HeadingTask | undefined)[] = [];
@@ -85,4 +107,25 @@ export function readHeadings(
   const sections = tasks.map((task) => task.group);
   const groups = groupsWithNarrative(outline, stepBlocks, sections, problems);
   return { steps, groups, barriers: assignBarriers(steps.map((step) => ({ step }))), checks: [] };
+}
+
+/** Like `readHeadings`, for dialects in which a mark in its heading also makes a task done. */
+export function readMarkedHeadings(
+  outline: DocumentOutline,
+  tasks: HeadingTask[],
+  problems: Problems,
+): DraftPlan {
+  return readHeadings(outline, tasks, problems, { amend: markInHeading });
+}
+
+export function markInHeading(step: DraftStep, { heading }: HeadingTask): void {
+  step.done ||= heading.content.search(DONE_MARK) >= 0;
+  step.tick = (source) => {
+    const { start, text } = source.line(heading.line);
+    // Insert right after the heading's text, and so before any closing `#`.
+    const words = heading.content.split("\n")[0]?.trim() ?? "";
+    const at = text.indexOf(words);
+    const end = at < 0 ? text.replace(/[ \t]#+[ \t]*$/, "").trimEnd().length : at + words.length;
+    return [insertion(start + end, " (done)")];
+  };
 }

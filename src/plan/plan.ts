@@ -1,5 +1,7 @@
 // A plan as proctor runs and stores it, whichever dialect it was written in.
+
 import { sha256 } from "../text/hash.ts";
+import type { DialectName } from "./dialects/names.ts";
 
 /** A command that must pass, or a file that must exist, for a step to count as done. */
 export type Check =
@@ -28,6 +30,10 @@ export interface Step {
   /** Index into `Plan.groups`. */
   group: number;
   done: boolean;
+  /** Why no agent gets this step although it is not done, such as "its title is struck out". */
+  calledOff?: string;
+  /** The step's acceptance criteria, which its reviewer goes through. They are also in `text`. */
+  criteria?: string[];
   needsApproval: boolean;
   /** Index into `Plan.barriers`: the steps that the plan's layout puts before this one. */
   barrier: number | null;
@@ -71,6 +77,12 @@ export interface Plan {
   /** Commands that must pass before any step lands. */
   checks: string[];
   warnings: string[];
+  /** Set if the reading is in doubt: the dialects that give other steps. There may be none. */
+  otherReadings?: DialectName[];
+}
+
+export function isToRun({ done, calledOff }: Pick<Step, "done" | "calledOff">): boolean {
+  return !done && calledOff === undefined;
 }
 
 /** The ids of the steps that `step` waits for directly. */
@@ -80,7 +92,7 @@ export function dependenciesOf(plan: Plan, step: Step): string[] {
 }
 
 /** The groups that `step` lies in, outermost first. Its agent is given their narratives. */
-export function enclosingGroups({ groups }: Plan, step: Step): Group[] {
+export function enclosingGroups({ groups }: Pick<Plan, "groups">, step: Step): Group[] {
   const around: Group[] = [];
   for (let group = groups[step.group]; group; group = groups[group.parent ?? -1])
     around.unshift(group);
@@ -98,6 +110,6 @@ export function describeCheck(check: Check): string {
 }
 
 /** Whether only tests that its agent writes could prove a step, and the plan asks for proof. */
-export function needsTests({ checks, done, needsNoProof }: Step): boolean {
-  return checks.length === 0 && !done && !needsNoProof;
+export function needsTests(step: Step): boolean {
+  return step.checks.length === 0 && isToRun(step) && !step.needsNoProof;
 }

@@ -1,11 +1,15 @@
 // The entry points for reading a plan, in any dialect.
+import { existsSync } from "node:fs";
+import path from "node:path";
 import { UserError } from "../errors.ts";
 import { readTextFile } from "../text/read.ts";
+import { markCalledOff } from "./called-off.ts";
 import type { DialectName } from "./dialects/names.ts";
 import type { DraftPlan } from "./draft.ts";
+import { isFolder, readFolder } from "./folder.ts";
 import { LIMITS } from "./limits.ts";
 import { link } from "./link.ts";
-import type { Plan } from "./plan.ts";
+import { isToRun, type Plan } from "./plan.ts";
 import { cite, Problems } from "./problems.ts";
 import { readDraft } from "./recognise.ts";
 
@@ -18,11 +22,25 @@ interface ParseOptions {
   dialect?: DialectName;
 }
 
+/** Reads a plan's file, or a folder of Backlog.md's tasks. */
 export function readPlanFile(
   file: string,
   { shownAs = file, ...options }: ParseOptions = {},
 ): Plan {
-  return parsePlan(readTextFile(file, LIMITS.bytes, shownAs), { shownAs, ...options });
+  if ((options.dialect ?? "backlog") === "backlog" && isFolder(file)) {
+    const problems = new Problems(shownAs);
+    const { draft, warnings } = readFolder(file, shownAs, problems);
+    const plan = finish("backlog", draft, options, problems);
+    return { ...plan, warnings: [...warnings, ...plan.warnings] };
+  }
+  const plan = parsePlan(readTextFile(file, LIMITS.bytes, shownAs), { shownAs, ...options });
+  // GSD records that it has carried out a plan by writing a summary beside it.
+  const summary = file.replace(/PLAN\.md$/, "SUMMARY.md");
+  if (plan.dialect === "gsd" && summary !== file && plan.steps.some(isToRun) && existsSync(summary))
+    plan.warnings.push(
+      `${shownAs}:1: ${cite(path.basename(summary))} lies beside this plan, so GSD may have carried it out already`,
+    );
+  return plan;
 }
 
 /** Throws one `UserError` that lists every problem, each on a line as `FILE:LINE: cause`. */
@@ -38,37 +56,42 @@ export function parseWithDraft(
   text: string,
   options: ParseOptions,
 ): { plan: Plan; draft: DraftPlan } {
-  const { shownAs = "plan", strict = false } = options;
+  const { shownAs = "plan" } = options;
   if (Buffer.byteLength(text) > LIMITS.bytes) {
     throw new UserError(
       `${shownAs} is larger than the limit of ${LIMITS.bytes / 2 ** 20} MB; split it up.`,
     );
   }
   const problems = new Problems(shownAs);
-  const { dialect, draft } = readDraft(text.replace(/^\uFEFF/, ""), options.dialect, problems);
+  const { dialect, draft, otherReadings } = readDraft(
+    text.replace(/^\uFEFF/, ""),
+    options.dialect,
+    problems,
+  );
   if (draft.steps.length === 0) {
     problems.promoteWarnings();
     problems.refuse(1, `the plan has no steps; ${dialect.expectedForm}`);
   }
 
+  const plan = finish(dialect.name, draft, options, problems);
+  return { plan: { ...plan, ...(otherReadings && { otherReadings }) }, draft };
+}
+
+function finish(
+  dialect: DialectName,
+  draft: DraftPlan,
+  { strict }: ParseOptions,
+  problems: Problems,
+): Plan {
+  const { groups, checks } = draft;
   const { steps, barriers } = link(draft, problems);
+  markCalledOff({ steps, groups }, problems);
   for (const step of strict ? steps : []) {
-    if (step.done || step.checks.length > 0) continue;
+    if (!isToRun(step) || step.checks.length > 0) continue;
     problems.error(
       step.line,
       `${cite(step.title)} has no check, which --strict forbids; add \`accept: COMMAND\``,
     );
   }
-  const warnings = problems.finish();
-  return {
-    plan: {
-      dialect: dialect.name,
-      steps,
-      groups: draft.groups,
-      barriers,
-      checks: draft.checks,
-      warnings,
-    },
-    draft,
-  };
+  return { dialect, steps, groups, barriers, checks, warnings: problems.finish() };
 }

@@ -1,12 +1,19 @@
 import { posix } from "node:path";
-import { count } from "../text/clip.ts";
+import { count, oneLine } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
+import { criteriaOf } from "./criteria.ts";
 import type { StepDirective } from "./directives.ts";
 import { type DraftStep, plainStep } from "./draft.ts";
 import { LIMITS } from "./limits.ts";
 import { boxIn, tickBox } from "./markdown/boxes.ts";
 import type { MarkdownBlock } from "./markdown/commonmark.ts";
-import { leavesOf, type MarkdownDocument, sourceOf } from "./markdown/document.ts";
+import {
+  fragmentOf,
+  leavesOf,
+  type MarkdownDocument,
+  numbered,
+  sourceOf,
+} from "./markdown/document.ts";
 import { codeIn, spansOf } from "./markdown/spans.ts";
 import { readMarks } from "./marks.ts";
 import { isHidden } from "./plan.ts";
@@ -58,7 +65,26 @@ export function readStep(
   }
   if (step.checks.some(isHidden)) step.text = withoutHiddenChecks(step.text, document, leaves);
   step.fingerprint = fingerprintOf(words, step.checks);
-  return step;
+  return {
+    ...step,
+    ...criteriaOf(blocks.flatMap((block) => (block.type === "item" ? block.children : block))),
+  };
+}
+
+/** Reads all of `document` as the step on `line`. A `title` is put above its text. */
+export function readWhole(
+  document: MarkdownDocument,
+  line: number,
+  problems: Problems,
+  title?: string,
+): DraftStep | null {
+  const heading = title === undefined ? [] : numbered(`# ${oneLine(title, Infinity)}\n`, line);
+  const whole =
+    heading.length > 0 ? fragmentOf([...heading, ...document.lines], problems) : document;
+  const [first, ...others] = whole.blocks;
+  if (!first) problems.warn(line, "this item is empty, so it is not a step");
+  const step = first && readStep(whole, [first, ...others], 0, problems);
+  return step ? { ...step, line } : null;
 }
 
 /** A step's text goes to agents and into commit messages, so it must name no hidden command. */

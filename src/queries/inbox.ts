@@ -1,5 +1,6 @@
 // What a run needs from a person.
 
+import { isToRun } from "../plan/plan.ts";
 import { agentsReasons, findingsOf, reviewedFiles, waitingReviews } from "../rules/review.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
 import { approvalKey } from "../rules/steering/approvals.ts";
@@ -24,10 +25,12 @@ export type Waiting = WaitingBase &
 
 export function waitingIn(state: RunState): Waiting[] {
   const inRun = { run: state.id, plan: state.planPath };
-  const steps = state.plan.steps.flatMap(({ id, title, text, fingerprint, done }): Waiting[] => {
+  const steps = state.plan.steps.flatMap((step): Waiting[] => {
+    const { id, title, text, fingerprint } = step;
     const record = recordOf(state, id);
     const { waiting } = record;
-    if (!waiting || record.outcome || state.canceled || (done && !record.reopened)) return [];
+    if (!waiting || record.outcome || state.canceled || (!isToRun(step) && !record.reopened))
+      return [];
     const about = { ...inRun, step: id, title, text: waitingReason(record) ?? "" };
     if (waiting.for === "answer")
       return [{ ...about, kind: "question", question: waiting.question.id }];

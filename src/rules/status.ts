@@ -141,6 +141,10 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
     ...(state.pull.seen && { pull: state.pull.seen }),
     steps: state.plan.steps.map((step) => ({
       ...stepStatus(step, recordOf(state, step.id), alive),
+      ...(step.calledOff &&
+        stepState(step, recordOf(state, step.id)) === "skipped" && {
+          reason: `Not run, since ${step.calledOff}.`,
+        }),
       ...(lostSteps.has(step.id) && recordOf(state, step.id).outcome?.state === "completed"
         ? {
             state: "pending",

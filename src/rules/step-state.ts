@@ -1,4 +1,4 @@
-import type { Step } from "../plan/plan.ts";
+import { isToRun, type Step } from "../plan/plan.ts";
 import { type RunState, recordOf, type StepRecord } from "./state.ts";
 
 /**
@@ -15,9 +15,9 @@ export type StepState =
   | "canceled"
   | "skipped";
 
-export function stepState(step: Pick<Step, "done">, record: StepRecord): StepState {
+export function stepState(step: Pick<Step, "done" | "calledOff">, record: StepRecord): StepState {
   if (record.outcome?.state === "completed") return "completed";
-  if (step.done && !record.reopened) return "skipped";
+  if (!isToRun(step) && !record.reopened) return "skipped";
   if (record.outcome) return record.outcome.state;
   if (record.waiting) return "input-required";
   if (record.open) return record.open.active || record.open.proposed ? "working" : "submitted";
@@ -48,4 +48,9 @@ export function waitingReason({ waiting, takeover, attempts }: StepRecord): stri
   if (waiting.for === "approval") return "It needs a person's approval before it starts.";
   const claim = waiting.attempt.report.test_change;
   return claim ? `${waiting.refusal.reason} The agent says: ${claim}` : waiting.refusal.reason;
+}
+
+/** Says why a step that its author called off is skipped. Null for any other step. */
+export function calledOffText({ id, calledOff }: Step): string | null {
+  return calledOff ? `${id} is skipped, since ${calledOff}.` : null;
 }

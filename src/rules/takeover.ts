@@ -1,4 +1,5 @@
 // When a person may take a step over, and what they start from.
+
 import { UserError } from "../errors.ts";
 import type { Check, Step } from "../plan/plan.ts";
 import { few } from "../text/clip.ts";
@@ -13,7 +14,7 @@ import {
   type StepRecord,
   workToShow,
 } from "./state.ts";
-import { stepState } from "./step-state.ts";
+import { calledOffText, stepState } from "./step-state.ts";
 
 /** Throws unless a person may work on `step`. `isLive` says whether a supervisor is up. */
 export function requireOpenable(state: RunState, step: Step, isLive: boolean): void {
@@ -24,6 +25,8 @@ export function requireOpenable(state: RunState, step: Step, isLive: boolean): v
     throw new UserError(
       `${id} is completed. To change its work, reopen it first with \`proctor tell --step ${id} "…"\`.`,
     );
+  if (current === "skipped" && step.calledOff)
+    throw new UserError(`${calledOffText(step)} Change that in the plan, and run it first.`);
   if (current === "skipped")
     throw new UserError(
       step.done

@@ -1,5 +1,5 @@
 // Saves and loads a run's parsed plan.
-import { enclosingGroups, type Plan, type Step } from "../plan/plan.ts";
+import { enclosingGroups, isToRun, type Plan, type Step } from "../plan/plan.ts";
 import type { Fact } from "../rules/facts.ts";
 import { sha256 } from "../text/hash.ts";
 import type { Database } from "./database.ts";
@@ -41,7 +41,7 @@ export function savePlan(db: Database, run: string, plan: Plan): Fact {
     const before: Step = JSON.parse(definition);
     const now = current.get(before.id);
     if (now && now.fingerprint !== before.fingerprint) reworded.push(before.id);
-    else if (now ? now.done && !before.done : position !== null) withdrawn.push(before.id);
+    else if (now ? !isToRun(now) && isToRun(before) : position !== null) withdrawn.push(before.id);
   }
 
   const newBackground = rows.length > 0 ? withNewBackground(loadPlan(db, run), plan) : [];

@@ -30,7 +30,7 @@ import { SetupError } from "../worktree/provisioner.ts";
 import type { ProctorEvent } from "./active-run.ts";
 import { attemptKey, type Lease } from "./lease.ts";
 import { notifyThrough } from "./notify-command.ts";
-import { PlanFile } from "./plan-file.ts";
+import { earlierPlan, PlanFile } from "./plan-file.ts";
 import { identify } from "./start/identify.ts";
 import { openRun } from "./start/open.ts";
 import { supervise } from "./supervise.ts";
@@ -67,7 +67,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
 
   // Bad input is refused here, before there is a run or a branch.
   const planFile = new PlanFile(request.planFile, request.settings);
-  const plan = planFile.read();
+  const plan = planFile.read(earlierPlan(request, request.planFile, request.settings));
   const identity = await identify(request, request.planFile, plan, request.settings);
   const lastOptions = identity.earlier?.options ?? null;
   const isNewRun = request.settings.fresh || identity.replaces;

@@ -1,5 +1,6 @@
 // Takes a run whose lease this process holds to its end: recover, prepare, loop, and record the
 // end.
+
 import { watch } from "node:fs";
 import path from "node:path";
 import { planPathOf } from "../context/command-context.ts";
@@ -11,6 +12,8 @@ import { endingFor } from "../rules/branch-use.ts";
 import { conclude } from "../rules/conclusion.ts";
 import type { Ending, Fact } from "../rules/facts.ts";
 import { runningAttempts } from "../rules/state.ts";
+import { calledOffText, stepsIn } from "../rules/step-state.ts";
+import { few } from "../text/clip.ts";
 import { writeNotes } from "../verify/notes.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { repointedWarning } from "../worktree/environment/python.ts";
@@ -90,6 +93,10 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
     const checkout = await watchCheckout(repository, planPath, home.path, home.worktrees());
     const warnings = [
       ...plan.warnings,
+      ...few(
+        stepsIn(lease.state, "skipped").flatMap((step) => calledOffText(step) ?? []),
+        20,
+      ),
       ...(lease.state.verifyOnly ? [] : agents.warnings(plan)),
       ...uncommittedWarning(checkout.uncommitted),
     ];

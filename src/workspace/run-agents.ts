@@ -4,6 +4,7 @@ import type { Settings } from "../config/settings.ts";
 import { UserError } from "../errors.ts";
 import { ANY_AGENT, workersAgent } from "../fleet/agent.ts";
 import type { Plan, Step } from "../plan/plan.ts";
+import { isToRun } from "../plan/plan.ts";
 import { unenforceableCaps } from "../rules/availability.ts";
 import { agentsOf, mustDifferFrom } from "../rules/eligibility.ts";
 import type { RunState } from "../rules/state.ts";
@@ -68,7 +69,7 @@ export class RunAgents {
 
   /** Refuses a plan that names an agent which cannot be had, before anything is spent on it. */
   validate(plan: Plan, planPath: string): void {
-    for (const step of plan.steps.filter(({ done }) => !done)) {
+    for (const step of plan.steps.filter(isToRun)) {
       try {
         const choices = this.#choicesFor(step, plan);
         for (const name of choices) this.named(name);
@@ -155,7 +156,7 @@ export class RunAgents {
   warnings(plan: Plan): string[] {
     const { fanout, reviewer } = this.#settings;
     const stepAgents = new Set(
-      plan.steps.flatMap((step) => (step.done ? [] : this.#choicesFor(step, plan))),
+      plan.steps.flatMap((step) => (isToRun(step) ? this.#choicesFor(step, plan) : [])),
     );
     const uncapped = [...new Set([...stepAgents, ...(reviewer ? [reviewer] : [])])].flatMap(
       (name) => {

@@ -11,8 +11,9 @@ const task = (block, words = "Do it") =>
 const BY_TITLE = ["parse-the-menu", "print-the-menu", "ship-the-menu"];
 const BY_TASK = ["task-1", "task-2", "task-3"];
 
-test("every dialect has a sample", () => {
-  expect(SAMPLES.map(({ dialect }) => dialect).sort()).toEqual([...DIALECT_NAMES].sort());
+test("every dialect has a sample, but for the trackers, which formats.test.ts covers", () => {
+  const covered = [...SAMPLES.map(({ dialect }) => dialect), "backlog", "beads"];
+  expect(covered.sort()).toEqual([...DIALECT_NAMES].sort());
 });
 
 test.each([
@@ -28,6 +29,11 @@ test.each([
   ["prd-json", ["US-1", "US-2", "US-3"], "in order", []],
   ["taskmaster", ["1", "2", "3"], "in order", []],
   ["ralphy-yaml", BY_TITLE, "side by side", ["true"]],
+  ["cursor", ["parse", "print", "ship"], "in order", ["true"]],
+  ["gsd", BY_TASK, "in order", ["true"]],
+  ["prd", ["US-1", "US-2", "US-3"], "in order", ["true"]],
+  ["sections", ["fase-1", "fase-2", "fase-3"], "in order", ["true"]],
+  ["lists", BY_TITLE, "in order", []],
 ])(
   "%s keeps its steps, order, done marks, bodies and checks",
   (dialect, [parse, print, ship], order, checks) => {

@@ -12,3 +12,10 @@ export const SAMPLES = fs.readdirSync(FOLDER).map((file) => ({
 }));
 
 export const sample = (name) => SAMPLES.find(({ dialect }) => dialect === name).text;
+
+export const backlogTask = (number, status, more = "dependencies: []") =>
+  `---\nid: task-${number}\ntitle: Part ${number}\nstatus: ${status}\nassignee: @me\n${more}\n---\n\n` +
+  "## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [ ] #1 It works\n<!-- AC:END -->\n";
+
+export const issues = (...all) =>
+  all.map((one) => `${JSON.stringify({ title: one.id, status: "open", ...one })}\n`).join("");

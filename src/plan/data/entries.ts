@@ -1,4 +1,6 @@
 // Reads steps for the dialects in which a step is an entry of a JSON or YAML list.
+import { calledOffBy } from "../called-off.ts";
+import { asCriteria } from "../criteria.ts";
 import { type DraftPlan, type DraftStep, plainStep } from "../draft.ts";
 import { assignBarriers, type RankedStep } from "../order.ts";
 import type { Check } from "../plan.ts";
@@ -44,7 +46,14 @@ export function readEntry(entry: DataValue, form: EntryFormat, problems: Problem
   step.checks = form.checks?.(entry) ?? [];
   // Sort the keys for the fingerprint, since tools that rewrite the file may reorder them.
   step.fingerprint = fingerprintOf(linesOf(entry, [...hidden, ...noteFields], true), step.checks);
-  return [step];
+  const criteria = field("acceptanceCriteria") ?? field("acceptance_criteria");
+  return [
+    {
+      ...step,
+      ...calledOffBy(textOf(field("status"))),
+      ...asCriteria(criteria?.items?.map(textOf) ?? textOf(criteria).split("\n")),
+    },
+  ];
 }
 
 /** Builds a draft plan from `queue`. The text fields of `about` become every step's background. */
@@ -82,14 +91,20 @@ function linesOf(value: DataValue, hidden: string[], sorted = false): string[] {
 }
 
 /** Replaces the field's value, or adds the field after the title, laid out as the title is. */
-function setField(source: SourceText, entry: DataValue, key: string, literal: string): Edit[] {
+export function setField(
+  source: SourceText,
+  entry: DataValue,
+  key: string,
+  literal: string,
+  titleKey = "title",
+): Edit[] {
   const field = entry.fields?.get(key);
   if (field?.keyStart !== undefined) {
     const { start, end } = field;
     const before = entry.style !== "json" && source.text[start - 1] === ":" ? " " : "";
     return [{ start, end, text: `${before}${literal}${source.text[end] === "#" ? " " : ""}` }];
   }
-  const title = entry.fields?.get("title");
+  const title = entry.fields?.get(titleKey);
   if (title?.keyStart === undefined) return [];
   const line = source.line(source.lineAt(title.keyStart));
   const column = title.keyStart - line.start;

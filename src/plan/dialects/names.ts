@@ -15,6 +15,13 @@ export const DIALECT_NAMES = [
   "prd-json",
   "taskmaster",
   "ralphy-yaml",
+  "cursor",
+  "gsd",
+  "prd",
+  "backlog",
+  "beads",
+  "sections",
+  "lists",
 ] as const;
 
 export type DialectName = (typeof DIALECT_NAMES)[number];

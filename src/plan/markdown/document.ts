@@ -28,6 +28,17 @@ export function parseDocument(text: string, problems: Problems): MarkdownDocumen
   return { lines, blocks: parseBlocks(withFencesAligned(lines), problems) };
 }
 
+/** The lines of `text`, which starts on line `first` of its file. */
+export function numbered(text: string, first: number): NumberedLine[] {
+  return text.split(/\r\n?|\n/).map((line, index) => ({ number: first + index, text: line }));
+}
+
+/** Parses Markdown that is only a part of its file. */
+export function fragmentOf(lines: NumberedLine[], problems: Problems): MarkdownDocument {
+  checkLines(lines, problems);
+  return { lines, blocks: parseBlocks(withFencesAligned(lines), problems) };
+}
+
 /** The Markdown source of `block`. */
 export function sourceOf({ lines }: MarkdownDocument, block: MarkdownBlock): string {
   const gaps = block.gaps ?? [];
@@ -63,17 +74,22 @@ export function leavesOf(blocks: MarkdownBlock[], leaves: MarkdownBlock[] = []):
 function linesOf(text: string, problems: Problems): NumberedLine[] {
   const texts = text.split(/\r\n?|\n/, LIMITS.lines + 2);
   if (texts.at(-1) === "") texts.pop();
-  return texts.map((line, index) => {
-    const refuse = (cause: string) => problems.refuse(index + 1, cause);
-    if (index >= LIMITS.lines)
+  const lines = texts.map((line, index) => ({ number: index + 1, text: line }));
+  checkLines(lines, problems);
+  return lines;
+}
+
+function checkLines(lines: NumberedLine[], problems: Problems): void {
+  for (const { number, text: line } of lines) {
+    const refuse = (cause: string) => problems.refuse(number, cause);
+    if (number > LIMITS.lines)
       refuse(`the plan has more than ${count(LIMITS.lines, "line")}; split it up`);
     if (line.length > LIMITS.lineLength)
       refuse(`this line has over ${count(LIMITS.lineLength, "character")}; wrap it`);
     if (line.includes(TOO_MANY_BACKTICKS))
       refuse(`this line has over ${LIMITS.backticks} backticks in a row; use fewer`);
     if (line.includes("\0")) refuse("this line holds a NUL character; save the plan as UTF-8 text");
-    return { number: index + 1, text: line };
-  });
+  }
 }
 
 function withoutFrontMatter(lines: NumberedLine[]): NumberedLine[] {

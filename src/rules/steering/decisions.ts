@@ -1,12 +1,13 @@
 // Turns each steering request into the facts to store. Call these under the store's lock, with the
 // run's latest state.
+
 import { UserError } from "../../errors.ts";
 import type { Step } from "../../plan/plan.ts";
 import { count, few, oneLine } from "../../text/clip.ts";
 import type { Fact } from "../facts.ts";
 import { builtOn } from "../review.ts";
 import { type RunState, recordOf } from "../state.ts";
-import { type StepState, stepState } from "../step-state.ts";
+import { calledOffText, type StepState, stepState } from "../step-state.ts";
 
 export interface Decision {
   facts: Fact[];
@@ -102,6 +103,8 @@ export function cancelAll({ ending, planPath, pull }: RunState): Decision {
 }
 
 export function retry(state: RunState, step: Step): Decision {
+  if (step.calledOff && !recordOf(state, step.id).reopened)
+    throw new UserError(`${calledOffText(step)} Change that in the plan to run it.`);
   if (step.done && !recordOf(state, step.id).reopened)
     throw new UserError(`${step.id} is ticked in the plan; untick it to run it.`);
   requireState(

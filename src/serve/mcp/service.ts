@@ -66,6 +66,7 @@ export class McpService {
         title,
         line,
         done,
+        calledOff: step.calledOff,
         checks: checks.map(describeCheck),
         needsTests: needsTests(step),
       };

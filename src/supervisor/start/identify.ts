@@ -1,4 +1,5 @@
 // Which run `proctor run PLAN` means: the plan's earlier run, or a new one.
+
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import type { Settings } from "../../config/settings.ts";
@@ -6,6 +7,7 @@ import { type CommandContext, planPathOf } from "../../context/command-context.t
 import { UserError } from "../../errors.ts";
 import { hasWork, mergeTarget, readBranches } from "../../git/placement.ts";
 import { type Repository, resolveCommit } from "../../git/repository.ts";
+import { filesOf } from "../../plan/folder.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { matchPlan, unchangedIn } from "../../rules/plan-match.ts";
 import type { RunState } from "../../rules/state.ts";
@@ -25,6 +27,18 @@ export interface Identity {
   warnings: string[];
 }
 
+export function runOfPlan(
+  { store, repository }: Pick<CommandContext, "store" | "repository">,
+  planFile: string,
+) {
+  const planPath = planPathOf(repository, planFile);
+  const absolute = path.resolve(repository.root, planPath);
+  const runs = store.runsOf(repository.gitDir);
+  return (
+    runs.find((one) => one.planPath === absolute) ?? runs.find((one) => one.planPath === planPath)
+  );
+}
+
 export async function identify(
   { store, repository }: CommandContext,
   planFile: string,
@@ -34,9 +48,7 @@ export async function identify(
   const head = await startingCommit(repository, settings.base);
   const planPath = planPathOf(repository, planFile);
   const absolute = path.resolve(repository.root, planPath);
-  const runs = store.runsOf(repository.gitDir);
-  const run =
-    runs.find((one) => one.planPath === absolute) ?? runs.find((one) => one.planPath === planPath);
+  const run = runOfPlan({ store, repository }, planFile);
   const blank = { planPath, head, earlier: null, mergedAt: null, replaces: false, warnings: [] };
   if (!run) return blank;
 
@@ -78,7 +90,8 @@ function isAnotherCheckoutsPlan(run: RunState, file: string, plan: Plan): boolea
   const theirs = path.resolve(run.root, run.planPath);
   if (theirs === file || !existsSync(run.root) || run.filePlan.steps.every(unchangedIn(plan)))
     return false;
-  return !(existsSync(theirs) && readFileSync(theirs).equals(readFileSync(file)));
+  const contentOf = (plan: string) => Buffer.concat(filesOf(plan).map((one) => readFileSync(one)));
+  return !(existsSync(theirs) && contentOf(theirs).equals(contentOf(file)));
 }
 
 async function startingCommit(repository: Repository, base: string | undefined): Promise<string> {

@@ -31,10 +31,10 @@ export function* planJson(plan: Plan): Generator<string | Buffer> {
 
   yield `{${members({ dialect: plan.dialect })},"steps":[`;
   for (const [index, step] of plan.steps.entries()) {
-    const { id, title, line, done, needsApproval } = step;
+    const { id, title, line, done, calledOff, needsApproval } = step;
     const barrier = barriers[step.barrier ?? -1];
     const further = step.after.filter((other) => !barrier?.ids.has(other));
-    yield `${index > 0 ? "," : ""}{${members({ id, title, line, done, needsApproval, needsTests: needsTests(step) })},"after":[`;
+    yield `${index > 0 ? "," : ""}{${members({ id, title, line, done, calledOff, needsApproval, needsTests: needsTests(step) })},"after":[`;
     if (barrier) yield barrier.json;
     const comma = barrier?.ids.size && further.length > 0 ? "," : "";
     yield `${comma}${members(further)}],${members({ checks: step.checks.map(describeCheck) })}}`;

@@ -1,5 +1,12 @@
 import { stagesOf } from "../../plan/graph.ts";
-import { type Check, describeCheck, needsTests, type Plan, type Step } from "../../plan/plan.ts";
+import {
+  type Check,
+  describeCheck,
+  isToRun,
+  needsTests,
+  type Plan,
+  type Step,
+} from "../../plan/plan.ts";
 import { count, grouped } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
 
@@ -8,7 +15,7 @@ import { printable } from "../../text/printable.ts";
  */
 export function planText(plan: Plan, file: string): string {
   const done = plan.steps.filter((step) => step.done);
-  const toRun = plan.steps.filter((step) => !step.done);
+  const toRun = plan.steps.filter(isToRun);
   const paragraphs = [
     [
       `${file}: ${count(plan.steps.length, "step")}, ${grouped(toRun.length)} to run ` +
@@ -16,6 +23,10 @@ export function planText(plan: Plan, file: string): string {
     ],
     ...phasesOf(plan).map((phase, index) => phaseLines(plan, phase, index)),
     titled("Already done", done.map(nameOf)),
+    titled(
+      "Skipped",
+      plan.steps.flatMap((step) => (step.calledOff ? `${nameOf(step)}: ${step.calledOff}` : [])),
+    ),
     titled("Checked at every landing", plan.checks),
     summary(toRun),
     plan.warnings.map((warning) => `warning: ${warning}`),
