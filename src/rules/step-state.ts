@@ -1,4 +1,4 @@
-import { isToRun, type Step } from "../plan/plan.ts";
+import type { Step } from "../plan/plan.ts";
 import { type RunState, recordOf, type StepRecord } from "./state.ts";
 
 /**
@@ -17,7 +17,7 @@ export type StepState =
 
 export function stepState(step: Pick<Step, "done" | "calledOff">, record: StepRecord): StepState {
   if (record.outcome?.state === "completed") return "completed";
-  if (!isToRun(step) && !record.reopened) return "skipped";
+  if ((step.done || step.calledOff) && !record.reopened) return "skipped";
   if (record.outcome) return record.outcome.state;
   if (record.waiting) return "input-required";
   if (record.open) return record.open.active || record.open.proposed ? "working" : "submitted";
