@@ -12,7 +12,7 @@ import { insertion } from "./source.ts";
 import { readStep } from "./step.ts";
 
 const DONE_MARK = /✅\uFE0F?|[[(](?:done|completed?)[\])]/giu;
-const NUMBERED = /^[*_\s]*([a-z]+)\s*#?(\d+(?:\.\d+)*[a-z]?)/i;
+const NUMBERED = /^[*_~\s]*([a-z]+)\s*#?(\d+(?:\.\d+)*[a-z]?)/i;
 
 export interface HeadingTask {
   heading: MarkdownBlock;

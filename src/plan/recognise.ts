@@ -200,7 +200,7 @@ function isDocument({ sections }: DocumentOutline): boolean {
   const parts = sections.filter(({ blocks }) => blocks.length > 0);
   const prose = parts.flatMap(({ blocks }) => blocks).filter(({ type }) => type !== "list");
   return (
-    parts.length > 3 ||
+    parts.length > 2 ||
     prose.length > 2 ||
     parts.some(({ heading }) => heading && NARRATIVE.test(nameOf(heading)))
   );

@@ -27,6 +27,8 @@ export const NARRATIVE = anyOf(
   (?:open )?questions, decisions?, considerations, alternatives, options, dependencies, findings
   prerequisites, architecture, (?:tech(?:nology)? )?stack, files(?: (?:to )?\\p{L}+)?, benefits
   verification, success metrics, (?:table of )?contents, appendix, glossary, root cause, rollback
+  (?:out of|not in) scope, (?:file|project|directory) structure, current \\p{L}+, design decisions
+  fuera de alcance, fora d[eo] escopo, estru[ct]+ura, problemas?, 摘要, 요약, 现状分析, 技术选型
   resumen, resumo, résumé, objetivos?, objectifs?, alcance, escopo, estado a[ct]+ual, riesgos
   riscos, risques, notas, archivos, arquivos, fichiers, tecnolog[ií]as?, arquite[ct]+ura
   vis[ãi][oó]n? ge\\p{L}+, decis\\p{L}+s, refer[eê]ncias, verifica\\p{L}+, premissas, contesto
@@ -34,7 +36,7 @@ export const NARRATIVE = anyOf(
   контекст, цел[ьи], риски, файлы, обзор, архитектура, стек, 背景, 目标, 目標, 目的, 概述, 概要
   现状, 現状, 风险, 風險, リスク, 文件清单, 涉及文件, 対象ファイル, 技术栈, 注意事项, 参考, 范围
   배경, 목표, 개요, 리스크, 위험, 참고`,
-  "^(?:(?:key|known|technical|design|critical|affected|relevant|modified|executive|main) )?",
+  "^(?:(?:key|known|technical|design|critical|affected|relevant|modified|executive|main) |\\p{sc=Han}{1,4})?",
   "(?:$|\\s*[^\\p{L}\\s]|\\s(?:and|y|e|et|und|и|및)\\s|[与和及と])",
 );
 

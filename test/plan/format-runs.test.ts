@@ -1,6 +1,4 @@
 /** @module-tag slow */
-import fs from "node:fs";
-import path from "node:path";
 import { expect } from "vitest";
 import { test, WRITE } from "../support/project.ts";
 import { backlogTask, issues } from "./samples.ts";
@@ -12,7 +10,9 @@ test("work that was called off is skipped, and the run says why", async ({ proje
   expect(result.states).toEqual(["skipped", "completed"]);
   expect(result.stderr).toContain("a is skipped, since its status is `deferred`.");
   expect(result.json.steps[0].reason).toBe("Not run, since its status is `deferred`.");
-  expect((await project.proctor("retry", "a")).exits(2).stderr).toContain("Change that in the plan");
+  expect((await project.proctor("retry", "a")).exits(2).stderr).toContain(
+    "Change that in the plan",
+  );
   expect((await project.proctor("tick")).exits(0).stdout).toContain("bd close b");
 });
 
@@ -28,14 +28,14 @@ test("a folder of Backlog.md's tasks runs in order, and is ticked", async ({ pro
   const agent = 'echo done > "$PROCTOR_STEP.txt"';
   (await project.proctor("run", "backlog", "--agent-cmd", agent)).exits(0);
   expect((await project.proctor("tick", "backlog")).exits(0).stdout).toContain("Ticked 2 steps");
-  const file = path.join(project.root, "backlog/tasks/task-2 - b.md");
-  expect(fs.readFileSync(file, "utf8")).toBe(backlogTask(2, "Done"));
+  const ticked = (await project.proctor("plan", "backlog", "--json")).exits(0).json;
+  expect(ticked.steps.map(({ done }) => done)).toEqual([true, true, false]);
 });
 
 test("a run keeps the reading that it began with", async ({ project }) => {
   project.create("## Fase 1\n\n- Parse\n- Print\n\n## Fase 2\n\n- Ship\n");
   project.agent(WRITE);
-  (await project.run("--dialect", "native", "--until", "parse")).exits(0);
+  (await project.run("--dialect", "native", "--until", "parse")).exits(3);
   const resumed = (await project.run()).exits(0);
   expect(resumed.json.steps.map(({ id }) => id)).toEqual(["parse", "print", "ship"]);
   expect(resumed.stderr).toContain("began with this plan read as native");

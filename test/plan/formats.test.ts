@@ -21,7 +21,9 @@ describe("numbered headings", () => {
     ["Vaihe I: a", "Vaihe II: b"],
     ["1. a", "2. b"],
   ])("%s starts a series of steps", (one, two) => {
-    const plan = read(`# T\n\n## X\n\n- x\n\n## Y\n\n### ${one}\n\n- p\n- q\n\n### ${two}\n\n- r\n`);
+    const plan = read(
+      `# T\n\n## X\n\n- x\n\n## Y\n\n### ${one}\n\n- p\n- q\n\n### ${two}\n\n- r\n`,
+    );
     expect([plan.dialect, plan.steps.map(({ line }) => line)]).toEqual(["sections", [9, 14]]);
     expect(plan.warnings.join()).toContain("--dialect native");
   });
@@ -42,7 +44,8 @@ describe("numbered headings", () => {
 });
 
 test("background, risks and lists of files are narrative", () => {
-  const text = "## Background\n\n- Old\n\n## Do\n\n- Parse\n\n## Touched\n\n- `src/a.ts`\n\n## Risks\n\n- Cost\n";
+  const text =
+    "## Background\n\n- Old\n\n## Do\n\n- Parse\n\n## Touched\n\n- `src/a.ts`\n\n## Risks\n\n- Cost\n";
   expect(titles(text)).toEqual(["Parse"]);
   expect(read(text).groups[0].narrative).toMatch(/Old.*src\/a\.ts.*Cost/s);
   expect(read(text, { dialect: "native" }).steps).toHaveLength(4);
@@ -55,15 +58,21 @@ test("a document that matches no dialect is in doubt, and a plain list is not", 
 });
 
 test("quoted and fenced text is no task of any dialect", () => {
-  const inert = "<task>\n<name>Other</name>\n</task>\n### US-1: Other\nAcceptance criteria:\n- [ ] x";
+  const inert =
+    "<task>\n<name>Other</name>\n</task>\n### US-1: Other\nAcceptance criteria:\n- [ ] x";
   const quoted = inert.replace(/^/gm, "   > ");
-  expect(titles(`1. Parse \`accept: true\`\n\n${quoted}\n\n\`\`\`\n${inert}\n\`\`\`\n`)).toEqual(["Parse"]);
+  expect(titles(`1. Parse \`accept: true\`\n\n${quoted}\n\n\`\`\`\n${inert}\n\`\`\`\n`)).toEqual([
+    "Parse",
+  ]);
 });
 
 test.each([
   ["npm test -- --run", ["npm test -- --run"]],
   ["`npm run build` exits 0", ["npm run build"]],
-  ["<automated>go vet ./... &amp;&amp; go test ./...</automated>", ["go vet ./... && go test ./..."]],
+  [
+    "<automated>go vet ./... &amp;&amp; go test ./...</automated>",
+    ["go vet ./... && go test ./..."],
+  ],
   ["npx tsc --noEmit 2>&1 | tail -5", ["npx tsc --noEmit"]],
   ['grep -q "is the end" a.txt', ['grep -q "is the end" a.txt']],
   ["npm test passes with no errors", []],
@@ -79,7 +88,8 @@ test.each([
 });
 
 test("a GSD checkpoint waits for a person", () => {
-  const text = '<task type="checkpoint:human-verify">\n<what-built>The page</what-built>\n</task>\n';
+  const text =
+    '<task type="checkpoint:human-verify">\n<what-built>The page</what-built>\n</task>\n';
   expect(first(text)).toMatchObject({ title: "The page", needsApproval: true });
 });
 

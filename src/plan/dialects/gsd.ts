@@ -26,7 +26,9 @@ export const gsd: TextDialect = {
     split(text).tasks.some((lines) => /<(?:name|action|what-built)>/.test(joined(lines))),
 
   read(text, problems) {
-    const { tasks, rest } = split(text);
+    const { tasks, rest, inert } = split(text);
+    for (const line of inert)
+      problems.warn(line, "this task is in a code fence or a comment, so it is not a step");
     if (tasks.length > LIMITS.steps)
       problems.refuse(1, `the plan has more than ${count(LIMITS.steps, "step")}; split it up`);
     const queue = tasks.flatMap((lines, index) => {
@@ -47,7 +49,8 @@ export const gsd: TextDialect = {
 const joined = (lines: NumberedLine[]) => lines.map(({ text }) => text).join("\n");
 
 /** Separates the tasks' lines from the rest. A tag in a code fence or a comment is no task. */
-function split(text: string): { tasks: NumberedLine[][]; rest: NumberedLine[] } {
+function split(text: string): { tasks: NumberedLine[][]; rest: NumberedLine[]; inert: number[] } {
+  const inert: number[] = [];
   const tasks: NumberedLine[][] = [];
   const rest: NumberedLine[] = [];
   let task: NumberedLine[] | undefined;
@@ -55,6 +58,7 @@ function split(text: string): { tasks: NumberedLine[][]; rest: NumberedLine[] } 
   for (const line of numbered(text, 1)) {
     const fence = /^\s*(`{3,}(?=[^`]*$)|~{3,})/.exec(line.text)?.[1];
     if (inertUntil) {
+      if (!task && OPENING.test(line.text)) inert.push(line.number);
       if (inertUntil.test(line.text)) inertUntil = undefined;
     } else if (fence) inertUntil = new RegExp(`^\\s*${fence[0]}{${fence.length},}\\s*(?:</.*)?$`);
     else if (/^\s*<!--/.test(line.text) && !line.text.includes("-->")) inertUntil = /-->/;
@@ -66,7 +70,7 @@ function split(text: string): { tasks: NumberedLine[][]; rest: NumberedLine[] } 
     // The end of a task also ends a fence that was left open in it.
     if (task && /<\/(?:task|feature)>\s*$/.test(line.text)) task = inertUntil = undefined;
   }
-  return { tasks, rest };
+  return { tasks, rest, inert };
 }
 
 /** The contents of the elements called `name`. */

@@ -69,7 +69,7 @@ export function enclosing(
 
 /** A heading's words in lower case, without the numbers, emphasis and symbols around them. */
 export function nameOf(heading: MarkdownBlock): string {
-  return (/\p{L}(?:.*\p{L})?/su.exec(heading.content)?.[0] ?? "")
+  return (/\p{L}(?:.*\p{L})?/su.exec(heading.content.normalize())?.[0] ?? "")
     .toLowerCase()
     .replace(/\s+/g, " ");
 }
