@@ -19,6 +19,8 @@ const WORK_FIELDS = [
   "status",
 ];
 const DEFAULT_PRIORITY = 2;
+/** `bd list --json` prints the same issues as one array. */
+const ARRAY = /^\s*\[\s*\{/;
 
 const fieldOf = (value: DataValue, key: string) => textOf(value.fields?.get(key));
 
@@ -26,6 +28,7 @@ export const beads: TextDialect = {
   name: "beads",
   expectedForm: 'write one on each line, like {"id": "app-1", "title": "Add the parser"}',
   recognises(text) {
+    if (ARRAY.test(text)) return text.includes('"issue_type"');
     const [first = ""] = text.trimStart().split(/[\r\n]/, 1);
     const isRecord = first.startsWith("{") && first.trimEnd().endsWith("}");
     const isIssue = ["id", "title", "status"].every((key) => first.includes(`"${key}"`));
@@ -36,14 +39,12 @@ export const beads: TextDialect = {
   read(text, problems) {
     // A merge can leave several versions of an issue, of which the last counts.
     const issues = new Map<string, DataValue>();
-    for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
-      if (line.trim() === "") continue;
-      const record = parseJson(line, problems, index);
+    for (const record of recordsIn(text, problems)) {
       if (["", "issue"].includes(fieldOf(record, "_type")))
-        issues.set(fieldOf(record, "id") || `line ${index}`, record);
+        issues.set(fieldOf(record, "id") || `line ${record.line}`, record);
       if (issues.size > LIMITS.steps)
         problems.refuse(
-          index + 1,
+          record.line,
           `the plan has more than ${count(LIMITS.steps, "step")}; split it up`,
         );
     }
@@ -53,6 +54,12 @@ export const beads: TextDialect = {
     return planOf(linkTasks(tasks, problems), undefined);
   },
 };
+
+function* recordsIn(text: string, problems: Problems): Generator<DataValue> {
+  if (ARRAY.test(text)) return yield* parseJson(text, problems).items ?? [];
+  for (const [index, line] of text.split(/\r\n?|\n/).entries())
+    if (line.trim() !== "") yield parseJson(line, problems, index);
+}
 
 function readIssue(issue: DataValue, parents: Set<string>, problems: Problems): TrackedTask[] {
   const fields = new Map([...(issue.fields ?? [])].filter(([key]) => WORK_FIELDS.includes(key)));
