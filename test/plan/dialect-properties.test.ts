@@ -80,6 +80,12 @@ const RESPELLINGS = {
     swap(/Parse the menu/, "'$&'"),
     swap(/^/, "# a comment\n---\n"),
   ],
+  "front matter": [
+    swap(/^ {2}/gm, ""),
+    swap(/: completed/g, ": Completed # a comment"),
+    swap(/Parse the menu/, "'$&'"),
+    swap(/^/, "\n"),
+  ],
   ".toml": [
     swap(/"/g, "'"),
     swap(/ = /g, "="),

@@ -7,7 +7,7 @@ const FOLDER = new URL("fixtures/", import.meta.url);
 
 export const SAMPLES = fs.readdirSync(FOLDER).map((file) => ({
   dialect: path.parse(file).name,
-  format: path.extname(file),
+  format: file === "cursor.md" ? "front matter" : path.extname(file),
   text: fs.readFileSync(new URL(file, FOLDER), "utf8"),
 }));
 
