@@ -92,5 +92,5 @@ export const CALLED_OFF_HEADING = anyOf(
 export const CALLED_OFF_NOTE = anyOf(
   CALLED_OFF_WORDS,
   "(?:[[(]|\\s[-—–]\\s|^status\\s?:)\\P{L}{0,6}(",
-  ")(?:\\s*(?:[\\]):,;—–]|$)| (?:-|to|until) )",
+  ")(?:\\s*(?:[\\]:—–]|\\)\\P{L}*$|\\):|$)| (?:-|to|until) )",
 );

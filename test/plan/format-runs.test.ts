@@ -1,5 +1,7 @@
 /** @module-tag slow */
+import { spawnSync } from "node:child_process";
 import { expect } from "vitest";
+import { need } from "../support/programs.ts";
 import { test, WRITE } from "../support/project.ts";
 import { backlogTask, issues } from "./samples.ts";
 
@@ -39,4 +41,22 @@ test("a run keeps the reading that it began with", async ({ project }) => {
   const resumed = (await project.run()).exits(0);
   expect(resumed.json.steps.map(({ id }) => id)).toEqual(["parse", "print", "ship"]);
   expect(resumed.stderr).toContain("began with this plan read as native");
+});
+
+test("at a terminal, a reading in doubt starts nothing until it is chosen", ({ project, skip }) => {
+  const python = need({ skip }, "python3");
+  project.create("## Fase 1\n\n- Parse\n- Print\n\n## Fase 2\n\n- Ship\n");
+  project.agent(WRITE);
+  const run = [...project.command, "run", "plan.md", "--agent-cmd", project.agentCommand];
+  const answer = (input) =>
+    spawnSync(python, ["-c", "import pty, sys; pty.spawn(sys.argv[1:])", ...run], {
+      cwd: project.repo,
+      env: { ...project.env, TERM: "dumb" },
+      encoding: "utf8",
+      input,
+    }).stdout;
+  expect(answer("\n")).toMatch(
+    /1\. As sections: 2 steps.*2\. As native: 3 steps.*Nothing was run/s,
+  );
+  expect(answer("2\n")).toMatch(/3 steps \(native\).*3 of 3 landed/s);
 });

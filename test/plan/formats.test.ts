@@ -113,6 +113,7 @@ test("beads' issues keep their states, priorities and dependencies", () => {
   expect(ids(text)).toEqual(["epic", "part", "later", "urgent"]);
   expect(waits(text)).toEqual({ urgent: [], part: ["urgent"], epic: ["part"], later: ["epic"] });
   expect(skipped(text).map(Boolean)).toEqual([true, false, false, false]);
+  expect(ids(`[${text.replaceAll("\n", ",\n")}]`)).toEqual(ids(text));
   expect(read(`\uFEFF${text.replaceAll("\n", "\r\n")}`)).toEqual(read(text));
 });
 
@@ -128,7 +129,14 @@ test.each([
   ["- [ ] ~~Parse~~ Print it", undefined],
   ["- [x] ~~Parse~~", undefined],
   ["- [ ] Parse (SKIPPED)", undefined],
+  ["- [ ] Add the states (cancelled, paid)", undefined],
+  ["- [ ] Add (deferred) loading", undefined],
   ["## Cancelled orders\n\n- [ ] Show cancelled orders", undefined],
 ])("%j is called off: %s", (text, reason) => {
   expect(skipped(text)).toEqual([reason]);
+});
+
+test("a heading with a no-break space, which hides its step, gets a warning", () => {
+  const text = "## Fase 1\n\n## Fase 2\n\n##\u00a0Fase 3\n";
+  expect(read(text).warnings.join()).toContain("plan.md:5: this line is not a heading");
 });

@@ -7,7 +7,6 @@ import type { DraftPlan, TextDialect } from "../draft.ts";
 import { parseDocument } from "../markdown/document.ts";
 import type { Problems } from "../problems.ts";
 import { readWhole } from "../step.ts";
-import { fingerprintOf, titleOf } from "../step-text.ts";
 import { linkTasks, type TrackedTask } from "../tracker.ts";
 
 const RANKS = new Map(Object.entries({ high: -1, medium: 0, low: 1 }));
@@ -32,8 +31,6 @@ export function readTask(text: string, problems: Problems): TrackedTask[] {
   if (field("title") === "") return [];
   const step = readWhole(parseDocument(text, problems), 1, problems, field("title"));
   if (!step) return [];
-  step.title = titleOf(field("title"));
-  step.fingerprint = fingerprintOf([step.title, step.fingerprint], []);
   step.label = field("id") || null;
   step.done = /^(?:done|completed?|closed)$/i.test(field("status"));
   step.tick = (source) => setField(source, root, "status", "Done");

@@ -5,6 +5,7 @@ import { leavesOf, type MarkdownDocument } from "./document.ts";
 /** Matches a word processor's bullet, or a list marker without a plain space after it. */
 const NEARLY_AN_ITEM =
   /^(?:[•◦‣]|(?:[-*+]|\d{1,4}[.)])(?:[\u00a0\u3000]|\[[ xX]\])|(?:-|\d{1,4}[.)])\p{Lu}\p{Ll}{2})/u;
+const NEARLY_A_HEADING = /^#{1,6}[\u00a0\u3000]/;
 const BOXED_ITEM = /^\s*(?:[-*+]|\d{1,9}[.)])[ \t]+\[[ xX~-]\]/;
 const ITEM = /^ {0,3}(?:[-*+]|\d{1,9}[.)])[ \t]/;
 
@@ -21,6 +22,7 @@ export function warnOfPitfalls(document: MarkdownDocument, problems: Problems): 
         NEARLY_AN_ITEM,
         'this line is not a list item; start it with "- " or "1. " to make it one',
       );
+      warnAt(NEARLY_A_HEADING, "this line is not a heading; put a plain space after its `#`");
       warnAt(
         BOXED_ITEM,
         "this box is part of the text above it; indent it less, or put an empty line before it",
