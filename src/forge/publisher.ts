@@ -2,6 +2,7 @@
 // looked for before any agent starts.
 
 import type { Settings } from "../config/settings.ts";
+import { ignoring } from "../debug.ts";
 import { Interrupted, messageOf, UserError } from "../errors.ts";
 import { Branch } from "../git/branch.ts";
 import { resolveCommit } from "../git/repository.ts";
@@ -10,8 +11,8 @@ import type { RunState } from "../rules/state.ts";
 import type { RunStatus } from "../rules/status.ts";
 import { count, short } from "../text/clip.ts";
 import { tipStatus, WORKING } from "./commit-status.ts";
-import { ForgeError } from "./errors.ts";
-import type { CommitStatus, NewPullRequest } from "./forge.ts";
+import { ForgeError, nullIf } from "./errors.ts";
+import type { NewPullRequest } from "./forge.ts";
 import { type ForgeRequest, openForge } from "./open.ts";
 
 const RETRY_ADVICE =
@@ -73,19 +74,19 @@ export async function publisherFor(
     }
   }
 
-  let lastStatus: Promise<string | null> = Promise.resolve(null);
-  /**
-   * Sets statuses in the order of the calls, so that an old one never replaces a newer one. Resolves
-   * to a warning if that fails: a token may write pull requests and not statuses, as from a fork.
-   */
-  function setStatus(commit: string, status: CommitStatus): Promise<string | null> {
-    lastStatus = lastStatus
-      .then(() => forge.setStatus(commit, status))
-      .then(
-        () => null,
-        (error) => `The status of ${short(commit)} could not be set: ${messageOf(error)}`,
-      );
-    return lastStatus;
+  /** The write of the pending status. It must end first, or it could replace the final one. */
+  let markingWork: Promise<unknown> = Promise.resolve();
+
+  /** Resolves to a warning if the forge will not take the status, as from a fork. */
+  async function setFinalStatus(status: RunStatus): Promise<string | null> {
+    await markingWork;
+    try {
+      await forge.setStatus(status.tip, tipStatus(status));
+      return null;
+    } catch (error) {
+      nullIf("forbidden", "not-found", "refused")(error);
+      return `The status of ${short(status.tip)} could not be set: ${messageOf(error)}`;
+    }
   }
 
   async function openOrUpdate(
@@ -107,7 +108,7 @@ export async function publisherFor(
     if (pull && isDraft && !pull.isDraft)
       await forge.updatePull(pull.number, { isDraft }).catch(unpushed);
     await remote.push(status).catch(unpushed);
-    const warning = await setStatus(status.tip, tipStatus(status));
+    const warning = await setFinalStatus(status).catch(unopened);
 
     const body = pullRequestBody(report, pull?.body ?? "");
     const title = pullRequestTitle(report);
@@ -139,10 +140,13 @@ export async function publisherFor(
       return `The pull request will also hold ${count(unpushed, "commit")} of yours that ${remote.name}/${into} lacks.`;
     },
 
-    /** Turns the status of what was last pushed to pending, until `publish` sets it again. */
+    /** Turns the status of an open pull request to pending, until `publish` sets it again. */
     markWorking({ branch }: RunState): void {
       const pushed = heads.get(branch);
-      if (pushed) void setStatus(pushed, WORKING);
+      if (!pushed) return;
+      markingWork = findOpenPull(branch)
+        .then((pull) => pull && forge.setStatus(pushed, WORKING))
+        .catch(ignoring("setting a pending status"));
     },
 
     /**

@@ -100,6 +100,7 @@ describe.for([
 
     const failed = (await project.run("--pr", "--attempts", "1")).exits(1).json;
     expect(project.prompt("issue-1")).toMatch(/comes from issue #1\. .* are quoted/);
+    expect(project.prompt("issue-1")).toContain("titles are quoted from issues");
     expect(await statusOn(failed)).toBe("failed");
     const { number, body } = await forge.findPull(failed.branch);
     expect(closedBy(body)).toEqual(["Closes #1"]);

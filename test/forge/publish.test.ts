@@ -111,6 +111,16 @@ test("a failed push loses nothing, and the same command finishes the job", async
   expect(github.items).toHaveLength(1);
 });
 
+test("a status that meets an outage fails the command, and one that is forbidden is a warning", async ({
+  project,
+  github,
+}) => {
+  github.server.interrupt(/^POST .*statuses/, { status: 502 });
+  expect((await project.run("--pr")).exits(1).stderr).toContain("same command again");
+  github.server.interrupt(/^POST .*statuses/, { status: 403 });
+  expect((await project.run("--pr")).exits(0).stderr).toMatch(/Opened .*\n! .* could not be set/);
+});
+
 test("commits that reach the remote during the run are not replaced", async ({
   project,
   github,
