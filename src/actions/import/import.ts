@@ -1,5 +1,5 @@
 // `proctor import`: adds the open issues that have a label to a plan.
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import path from "node:path";
 import { loadSettings } from "../../config/settings.ts";
 import type { CommandContext } from "../../context/command-context.ts";
@@ -42,7 +42,7 @@ export async function importIssues(
   { label, file, signal, onWait }: ImportRequest,
 ): Promise<ImportResult> {
   if (!label.trim()) throw new UserError("Name a label, as in `--label agent`.");
-  if (!file || !statSync(path.dirname(file), { throwIfNoEntry: false })?.isDirectory())
+  if (!file || !existsSync(path.dirname(file) + path.sep))
     throw new UserError(`"${file}" is not in a folder that exists; name another file with -o.`);
   const text = readPlanText(file);
   const plan = new ImportedPlan(text, file);
