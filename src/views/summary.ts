@@ -211,7 +211,7 @@ function nextCommands(
       "merge",
       mayConflict
         ? "take the work, or see how to resolve it"
-        : "take the work, verified on your branch",
+        : "bring the work into your branch, if its checks pass there",
     );
   return commands;
 }

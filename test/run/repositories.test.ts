@@ -49,8 +49,9 @@ for (const [kind, make] of Object.entries(KINDS)) {
   test(`a plan runs in ${kind}`, async ({ project }) => {
     make(project);
     const before = fs.readdirSync(project.repo);
-    project.agent(`set -e; git log --stat; test -z "$(git status --porcelain)"; ${WRITE}; echo new > far/$STEP
-      if [ $STEP = a ]; then git -c core.safecrlf=false add far; git commit -m Mine; fi`);
+    project.agent(`set -e; git log --stat; test -z "$(git status --porcelain)"; ${WRITE}
+      mkdir -p far; echo new > far/$STEP
+      if [ $STEP = a ]; then git -c core.safecrlf=false add --sparse far; git commit -m Mine; fi`);
 
     const run = (await project.run("--attempts", "1")).exits(0);
 
