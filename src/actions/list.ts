@@ -2,10 +2,13 @@
 import type { CommandContext } from "../context/command-context.ts";
 import { readBranches } from "../git/placement.ts";
 import { statusOf } from "../queries/status.ts";
+import { titleOf } from "../rules/plan-match.ts";
 import type { RunStatus } from "../rules/status.ts";
 
 export interface ListedRun {
   status: RunStatus;
+  /** The plan's first heading, which tells apart the runs that have used one file. */
+  title: string | null;
   /** When the run last did something, in milliseconds since 1970. */
   updatedAt: number;
 }
@@ -19,6 +22,8 @@ export function listRuns(context: CommandContext): ListedRun[] {
     .filter((run) => store.repositoryOf(run) === repository.gitDir)
     .map((run) => {
       const journal = store.journal(run);
-      return { status: statusOf(context, journal, branches), updatedAt: journal.state.updatedAt };
+      const { filePlan, updatedAt } = journal.state;
+      const title = titleOf(filePlan) ?? null;
+      return { status: statusOf(context, journal, branches), title, updatedAt };
     });
 }

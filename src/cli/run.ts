@@ -11,7 +11,7 @@ import { printable } from "../text/printable.ts";
 import { Progress } from "../views/progress.ts";
 import { resumeCommand } from "./advice.ts";
 import { confirmReading } from "./confirm-reading.ts";
-import { inRepository } from "./context.ts";
+import { inRepository, refuseInOpenedWorktree } from "./context.ts";
 import { addToJobSummary } from "./github-actions.ts";
 import { interruptible } from "./interrupt.ts";
 import { printSummary } from "./status.ts";
@@ -30,6 +30,7 @@ export function runCommand(
   { background, only, until, ...flags }: Flags & { only?: string; until?: string },
   definition: Command,
 ): Promise<number> {
+  refuseInOpenedWorktree();
   return inRepository(undefined, async (context) => {
     const given = loadSettings(context.repository.root, flags);
     const out = given.json ? process.stderr : process.stdout;

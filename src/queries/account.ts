@@ -75,11 +75,14 @@ function reportOf(state: RunState, { step, attempt }: Landing) {
   return recordOf(state, step).attempts[attempt - 1]?.report;
 }
 
+/** Once a merged plan has gone on, only its new work counts, as in the total and in `diff`. */
 function changesIn(repository: Repository, state: RunState): StepChange[] {
-  const commits = state.landings.filter(changedSomething).map(({ commit }) => commit);
+  const unmerged = state.landings.filter(({ merged }) => !merged);
+  const landings = unmerged.length > 0 ? unmerged : state.landings;
+  const commits = landings.filter(changedSomething).map(({ commit }) => commit);
   const footprints = footprintsOf(repository, commits);
   const changes = new Map<string, StepChange>();
-  for (const landing of state.landings) {
+  for (const landing of landings) {
     const { step, title, commit } = landing;
     const { claims = [], footprint: before = [] } = changes.get(step) ?? {};
     const { summary, commit_message, no_change } = reportOf(state, landing) ?? {};

@@ -1,6 +1,7 @@
 // The table that `proctor list` prints.
 import type { ListedRun } from "../actions/list.ts";
 import { pullText } from "../rules/pull.ts";
+import { oneLine } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { headlineOf, type Paint, spendText } from "./style.ts";
 
@@ -12,11 +13,14 @@ export function listText(runs: ListedRun[], paint: Paint): string {
     return "No plan has been run in this repository; start with `proctor run PLAN`.";
   const showsPulls = runs.some(({ status }) => status.pull);
   const headings = showsPulls ? [...HEADINGS, "Pull request"] : HEADINGS;
-  const rows = runs.map(({ status, updatedAt }) => {
+  const reused = new Set(runs.flatMap(({ status }) => (status.replaced ? status.plan : [])));
+  const rows = runs.map(({ status, title, updatedAt }) => {
+    const plan =
+      title && reused.has(status.plan) ? `${status.plan} (${oneLine(title, 30)})` : status.plan;
     const [headline, colour] = headlineOf(status);
     const landed = status.steps.filter(({ state }) => state === "completed").length;
     const cost = status.costUsd === null ? "unknown" : spendText({ ...status, tokens: null });
-    const cells = [status.plan, headline, `${landed} of ${status.steps.length}`, status.branch];
+    const cells = [plan, headline, `${landed} of ${status.steps.length}`, status.branch];
     const pull = status.pull ? [pullText(status.pull, { namesChecks: false })] : [];
     return { colour, cells: [...cells, localTime(updatedAt), cost, ...pull].map(printable) };
   });

@@ -91,6 +91,8 @@ test("a squash gives an account of the work, and its plan is then extended and r
   project.write({ "plan.md": `# Two files\n\n${inOrder(writes("a"), writes("b"), writes("c"))}` });
   expect((await project.run()).exits(0).stderr).toContain("Beyond what was merged earlier, 1 file");
   expect(await isMerged(project)).toBe(false);
+  const [, changed] = (await project.proctor("report")).stdout.split("###");
+  expect(changed.match(/Build \w/g)).toEqual(["Build c"]);
   (await project.proctor("merge", "--squash")).exits(0);
   expect(project.git("log", "-1", "--format=%B")).toContain("2 steps merged earlier");
   expect(project.git("show", "--format=", "--name-only")).toBe("c.txt");
@@ -99,6 +101,7 @@ test("a squash gives an account of the work, and its plan is then extended and r
   project.write({ "plan.md": `# Next\n\n${inOrder(writes("d"))}` });
   (await project.run()).exits(0);
   expect(project.starts()).toEqual(["a", "b", "c", "d"]);
+  expect((await project.proctor("list")).stdout).toMatch(/\(Next\).*\(Two files\)/s);
   const runs = (await project.proctor("list", "--json")).json;
   expect(runs.map(({ merged, replaced }) => [merged, replaced])).toEqual([
     [false, false],

@@ -208,6 +208,7 @@ test("a person follows and merges the run from the folder, and no reviewer is cl
   const cwd = (await open(project)).path;
   const said = async (...args) => (await project.start(args, { cwd })).exits(0).stdout;
   expect(await said("diff", "a")).toContain("+41");
+  expect((await project.start(["run", "plan.md"], { cwd })).exits(2).stderr).toContain("submit");
   expect(await said("list")).toContain("plan.md");
   sh(project, cwd, "echo 42 > answer");
   await said("submit");
