@@ -58,5 +58,5 @@ test("at a terminal, a reading in doubt starts nothing until it is chosen", ({ p
   expect(answer("\n")).toMatch(
     /1\. As sections: 2 steps.*2\. As native: 3 steps.*Nothing was run/s,
   );
-  expect(answer("2\n")).toMatch(/3 steps \(native\).*3 of 3 landed/s);
+  expect(answer("2\n")).toMatch(/3 steps \(native\).*3 landed: 3/s);
 });
