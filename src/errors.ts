@@ -31,3 +31,20 @@ export function diskFull(error: unknown): string | null {
     return "The disk is full, or a limit on its use has been reached; free some space, then run the same command again.";
   return error instanceof Error ? diskFull(error.cause) : null;
 }
+
+/** A fault of the machine, which no agent, step or commit is to blame for. */
+export class MachineFault extends UserError {}
+
+const AGAIN = "then run the same command again.";
+const RESOURCE_FAULTS: Record<string, string> = {
+  EMFILE: `Proctor has reached its limit on open files; raise \`ulimit -n\` or lower --jobs, ${AGAIN}`,
+  ENFILE: `The system has reached its limit on open files; close some programs, ${AGAIN}`,
+  ENOMEM: `The system is out of memory; close some programs or lower --jobs, ${AGAIN}`,
+};
+
+/** A message for the user if `error`, or one of its causes, is a fault of the machine; else null. */
+export function machineFault(error: unknown): string | null {
+  if (!(error instanceof Error)) return null;
+  if (error instanceof MachineFault) return error.message;
+  return diskFull(error) ?? RESOURCE_FAULTS[codeOf(error) ?? ""] ?? machineFault(error.cause);
+}

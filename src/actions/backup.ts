@@ -1,7 +1,9 @@
 // `proctor backup`: writes a consistent copy of the database, even while runs are writing to it.
+
 import { existsSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { codeOf, diskFull, messageOf, UserError } from "../errors.ts";
+import { StoreDamaged } from "../store/database.ts";
 import { Home } from "../store/home.ts";
 import { Store } from "../store/store.ts";
 
@@ -19,6 +21,7 @@ export function backup(given: string | undefined): { file: string; bytes: number
   try {
     copy(store, file);
   } catch (error) {
+    if (error instanceof StoreDamaged) throw error;
     const cause = error instanceof UserError ? (error.cause ?? error) : error;
     throw new UserError(
       diskFull(cause) ??

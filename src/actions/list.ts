@@ -1,7 +1,7 @@
 // `proctor list`: the runs of one repository.
 import type { CommandContext } from "../context/command-context.ts";
 import { readBranches } from "../git/placement.ts";
-import { statusOf } from "../queries/status.ts";
+import { damagedStatus, statusOf } from "../queries/status.ts";
 import { titleOf } from "../rules/plan-match.ts";
 import type { RunStatus } from "../rules/status.ts";
 
@@ -21,7 +21,9 @@ export function listRuns(context: CommandContext): ListedRun[] {
     .allRuns()
     .filter((run) => store.repositoryOf(run) === repository.gitDir)
     .map((run) => {
-      const journal = store.journal(run);
+      const journal = store.journalOrDamage(run);
+      if (journal instanceof Error)
+        return { status: damagedStatus(run, journal), title: null, updatedAt: 0 };
       const { filePlan, updatedAt } = journal.state;
       const title = titleOf(filePlan) ?? null;
       return { status: statusOf(context, journal, branches), title, updatedAt };

@@ -10,6 +10,7 @@ import { type Waiting, waitingIn } from "../queries/inbox.ts";
 import { JournalCache } from "../queries/journal-cache.ts";
 import { diffAwaiting } from "../queries/review.ts";
 import { type RunDetail, type RunSummary, runDetail, runSummary } from "../queries/run.ts";
+import { damagedState } from "../queries/status.ts";
 import { type Excerpt, headOf, type StepDetail, stepDetail, tailOf } from "../queries/step.ts";
 import type { Attempt } from "../rules/state.ts";
 import type { RunStatus } from "../rules/status.ts";
@@ -121,7 +122,8 @@ export class RunService {
     return this.#journalCache.statuses().map((status) => {
       const known = this.#settled.get(status);
       if (known) return known;
-      const { state } = this.#journal(status.run);
+      const damaged = status.damaged && this.#store.run(status.run);
+      const state = damaged ? damagedState(damaged) : this.#journal(status.run).state;
       const entry = { summary: runSummary(state, status), waiting: waitingIn(state) };
       this.#settled.set(status, entry);
       return entry;

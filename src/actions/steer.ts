@@ -8,7 +8,7 @@ import { intendedRun, stepNamed } from "../context/select-run.ts";
 import { type Resumption, resumptionOf } from "../context/suggested-commands.ts";
 import { ignoring } from "../debug.ts";
 import type { Repository } from "../git/repository.ts";
-import { endOrphans } from "../process/end.ts";
+import { endOrphans, sendSignal } from "../process/end.ts";
 import { waitingEdits, waitingUnproved } from "../rules/review.ts";
 import { type RunState, runningAttempts } from "../rules/state.ts";
 import { approve, approveAll, approveExactly } from "../rules/steering/approvals.ts";
@@ -75,8 +75,16 @@ export async function steer(
   const approvedEdits = () => journal.state.edits.filter(({ approved }) => approved).length;
   const before = { running: runningAttempts(journal.state).length, approved: approvedEdits() };
   // A run that died may have left git in the middle of a landing, and agents still working.
-  if (journal.state.supervisor && !journal.isLive())
-    await endOrphans(store.home.owner(journal.state.id, journal.state.epoch));
+  const endLeftovers = async () => {
+    if (journal.state.supervisor && !journal.isLive())
+      await endOrphans(store.home.owner(journal.state.id, journal.state.epoch));
+  };
+  const wasLive = journal.isLive();
+  await endLeftovers();
+  // A suspended run can neither finish a landing, which the write waits for, nor end its agents.
+  const { supervisor } = journal.state;
+  if (typeof steering === "object" && steering.act === "cancel" && wasLive && supervisor)
+    sendSignal(supervisor.pid, "SIGCONT");
 
   let says = "";
   journal.write((state) => {
@@ -87,6 +95,8 @@ export async function steer(
     says = decision.says;
     return decision.facts;
   });
+
+  if (wasLive) await endLeftovers();
 
   const lines = [says];
   if (journal.isLive()) await wakeSupervisor(journal.state);

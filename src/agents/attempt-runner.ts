@@ -43,4 +43,6 @@ export interface Submission extends Outcome {
    */
   commit: string | null;
   ignored?: IgnoredFile[];
+  /** The disk was full when the agent ended. */
+  diskWasFull?: true;
 }

@@ -1,3 +1,4 @@
+import { setRef } from "../git/branch.ts";
 import type { Assignment, AttemptRunner, Submission } from "./attempt-runner.ts";
 import { runAndCommit } from "./collect.ts";
 import { FanOut } from "./fan-out.ts";
@@ -11,10 +12,12 @@ export class LocalAttemptRunner implements AttemptRunner {
     this.#deps = deps;
   }
 
-  run(assignment: Assignment): Promise<Submission> {
+  async run(assignment: Assignment): Promise<Submission> {
     const deps = this.#deps;
     const { step, attempt, start, base, prompt, credential, signal, emit } = assignment;
     const agent = deps.agentNamed(assignment.agent);
+    // Until the result takes its place, the ref keeps the carried edits from `git gc`.
+    if (assignment.ref && start !== base) await setRef(deps.repository, assignment.ref, start);
     return deps.pool.use({ commit: start, head: base, signal, withServices: true }, (worktree) => {
       const { paths, folder } = worktree;
       const env = {

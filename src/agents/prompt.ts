@@ -9,7 +9,13 @@ import {
 } from "../plan/plan.ts";
 import { asChecks, owedBy } from "../rules/checks.ts";
 import { ignoredFilesNotice } from "../rules/ignored.ts";
-import { type Note, type RunState, type StepRecord, SUPERVISOR_DIED } from "../rules/state.ts";
+import {
+  type Note,
+  RUN_STOPPED,
+  type RunState,
+  type StepRecord,
+  SUPERVISOR_DIED,
+} from "../rules/state.ts";
 import { fenced } from "../text/markdown.ts";
 import { withoutRepeats } from "../text/repeats.ts";
 import type { Memory } from "./prompt-memory.ts";
@@ -176,7 +182,8 @@ function lastNotes({ record, carried }: PromptInput): string {
 
 function cutOff({ attempts }: StepRecord): string {
   const { end, work } = attempts.at(-2) ?? {};
-  if (!work || end?.as !== "dropped" || end.why !== SUPERVISOR_DIED) return "";
+  if (!work || end?.as !== "dropped" || ![SUPERVISOR_DIED, RUN_STOPPED].includes(end.why))
+    return "";
   return `The last try was cut off by a crash. Its unfinished edits may save you time: \`git diff ${work.base} ${work.commit}\`.`;
 }
 

@@ -14,12 +14,14 @@ export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>
   };
   setMaxListeners(0); // Every check that waits for a slot listens to its attempt's signal.
   for (const name of SIGNALS) process.on(name, abort);
+  process.on("SIGTSTP", suspend);
   try {
     return await work(controller.signal);
   } catch (error) {
     throw controller.signal.aborted ? new Interrupted() : error;
   } finally {
     for (const name of SIGNALS) process.off(name, abort);
+    process.off("SIGTSTP", suspend);
   }
 }
 
@@ -29,4 +31,14 @@ export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>
  */
 function closeStandardStreams(): void {
   for (const descriptor of [0, 1, 2]) closeSync(descriptor);
+}
+
+/**
+ * Suspends the process, as Ctrl-Z would have by itself. A listener runs only between transactions,
+ * so the process is never suspended while it holds the store's lock.
+ */
+function suspend(): void {
+  process.off("SIGTSTP", suspend);
+  process.kill(process.pid, "SIGTSTP");
+  process.on("SIGTSTP", suspend);
 }

@@ -1,6 +1,6 @@
 // Runs one command's handler, and turns its errors into a message and an exit code.
 import { logFailure } from "../debug.ts";
-import { codeOf, diskFull, Interrupted, messageOf, UserError } from "../errors.ts";
+import { codeOf, Interrupted, machineFault, messageOf, UserError } from "../errors.ts";
 import { printable } from "../text/printable.ts";
 import { protectActionsJob } from "./github-actions.ts";
 import { HANDLERS } from "./handlers.ts";
@@ -19,7 +19,7 @@ export async function perform(words: string, args: unknown[]): Promise<number> {
     return await handler(...args);
   } catch (error) {
     logFailure(error);
-    console.error(printable(diskFull(error) ?? explain(error)));
+    console.error(printable(machineFault(error) ?? explain(error)));
     return error instanceof Interrupted ? INTERRUPTED : BAD_INPUT;
   }
 }

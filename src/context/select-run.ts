@@ -24,7 +24,11 @@ export function intendedRun(
   context: CommandContext,
   ...preferences: ((journal: Journal) => boolean)[]
 ): Journal {
-  const all = runsIn(context).map((run) => context.store.journal(run));
+  const runs = runsIn(context);
+  const all = context.store.readableJournals([...runs]);
+  // A damaged run may be the one that is meant, so only a run that fits is chosen in its place.
+  if (all.length < runs.length && !preferences.some((fits) => all.some(fits)))
+    for (const run of runs) context.store.journal(run);
   const [only, ...others] =
     preferences.map((fits) => all.filter(fits)).find((found) => found.length > 0) ?? all;
   if (only && others.length === 0) return only;

@@ -5,6 +5,9 @@ import { codeOf } from "../errors.ts";
 import { newMark } from "../process/marks.ts";
 import type { Repository } from "./repository.ts";
 
+/** Reading or moving one ref blocks the process, which handles no signal meanwhile. */
+const REF_TIMEOUT_MS = 8000;
+
 /** A run's branch, and its refs under `refs/proctor/`, which keep work safe from `git gc`. */
 export class Branch {
   readonly name: string;
@@ -28,17 +31,24 @@ export class Branch {
    * called under the store's lock.
    */
   read(): string | null {
-    const refs = this.#repository.git.runSync([
-      "for-each-ref",
-      "--format=%(objectname) %(refname)",
-      this.#ref,
-    ]);
+    const refs = this.#repository.git.runSync(
+      ["for-each-ref", "--format=%(objectname) %(refname)", this.#ref],
+      undefined,
+      [],
+      REF_TIMEOUT_MS,
+    );
     return (
       refs
         .split("\n")
         .find((line) => line.endsWith(` ${this.#ref}`))
         ?.split(" ")[0] ?? null
     );
+  }
+
+  /** Whether the branch's own file names `commit`, as it does just after a move. Runs no git. */
+  holds(commit: string): boolean {
+    const file = path.join(this.#repository.gitDir, this.#ref);
+    return unlessMissing(() => readFileSync(file, "utf8").trim()) === commit;
   }
 
   /**
@@ -68,6 +78,8 @@ export class Branch {
     this.#repository.git.runSync(
       ["update-ref", "--no-deref", "-m", `proctor: ${why}`, this.#ref, to, from ?? ""],
       this.#env,
+      [],
+      REF_TIMEOUT_MS,
     );
   }
 

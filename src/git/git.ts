@@ -1,11 +1,14 @@
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
 import { logChild } from "../debug.ts";
-import { codeOf, UserError } from "../errors.ts";
+import { codeOf, MachineFault, UserError } from "../errors.ts";
 import { BatchProcess } from "../process/batch.ts";
+import { sendSignal } from "../process/end.ts";
 import { ShellPool, type ShellResult } from "../process/shell-pool.ts";
+import { withPipes } from "../process/started.ts";
 import { runUtilitySync } from "../process/utility.ts";
 import { oneLine } from "../text/clip.ts";
+import { StopTimer } from "./stop-timer.ts";
 
 export interface GitOptions {
   cwd?: string;
@@ -18,6 +21,9 @@ export interface GitOptions {
 }
 
 export class GitError extends UserError {}
+
+/** Git was killed before it had finished. */
+export class GitTimeout extends GitError {}
 
 const TIMEOUT_MS = 30 * 60_000;
 const SYNC_TIMEOUT_MS = 30_000;
@@ -54,6 +60,8 @@ const OVERRIDES = [
   "core.quotePath=false",
   "core.useReplaceRefs=false",
   "submodule.recurse=false",
+  // `git gc` locks each ref for a moment, and by default git waits only 100 ms.
+  "core.filesRefLockTimeout=2000",
 ].flatMap((setting) => ["-c", setting]);
 
 /** The key `hook.NAME.enabled` of each hook that `config` defines. */
@@ -70,6 +78,7 @@ export function withoutGitLocation(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 /** The `git` program, run in one folder. */
 export class Git {
   readonly cwd: string;
+  readonly stopTimer = new StopTimer();
   readonly #env: NodeJS.ProcessEnv;
   readonly #overrides: string[];
   readonly #shells: ShellPool;
@@ -108,11 +117,15 @@ export class Git {
   async run(args: string[], options: GitOptions = {}): Promise<{ status: number; stdout: string }> {
     const { cwd = this.cwd, env, input, allow, signal, timeoutMs = TIMEOUT_MS } = options;
     const words = ["git", ...this.#overrides, ...args];
-    return requireSuccess(
-      args,
-      await this.#shells.run({ words, cwd, env, input, timeoutMs, signal }),
-      allow,
-    );
+    const stop = new AbortController();
+    const kill = () => stop.abort();
+    signal?.addEventListener("abort", kill);
+    try {
+      const running = this.#shells.run({ words, cwd, env, input, timeoutMs, signal: stop.signal });
+      return requireSuccess(args, await this.stopTimer.watch(running, kill), allow);
+    } finally {
+      signal?.removeEventListener("abort", kill);
+    }
   }
 
   /** The user's effective configuration, in order. Section and key names are in lower case. */
@@ -129,13 +142,18 @@ export class Git {
    * As `text`, but blocking. Only for code that cannot await, such as that which holds the store's
    * write lock.
    */
-  runSync(args: string[], env?: NodeJS.ProcessEnv, allow?: number[]): string {
-    const { status, stdout, stderr, error, signal } = runUtilitySync(
+  runSync(
+    args: string[],
+    env?: NodeJS.ProcessEnv,
+    allow?: number[],
+    timeoutMs = SYNC_TIMEOUT_MS,
+  ): string {
+    const { pid, status, stdout, stderr, error, signal } = runUtilitySync(
       "git",
       [...this.#overrides, ...args],
       {
         ...this.#spawnOptions(env),
-        timeout: SYNC_TIMEOUT_MS,
+        timeout: timeoutMs,
         killSignal: "SIGKILL",
         maxBuffer: Infinity,
       },
@@ -144,6 +162,8 @@ export class Git {
       throw new GitError(`git could not be started in ${this.cwd}: ${error.message}`, {
         cause: error,
       });
+    // A wrapper around git must leave nothing behind that could still move a branch.
+    if (error && pid) sendSignal(-pid, "SIGKILL");
     // A shell reports a death by signal in this way too.
     const exitStatus = signal && !error ? 128 + constants.signals[signal] : status;
     return requireSuccess(args, { status: exitStatus, stdout, stderr }, allow).stdout.replace(
@@ -160,7 +180,7 @@ export class Git {
     const batch =
       this.#batchProcesses.get(args.join(" ")) ?? new BatchProcess(() => this.start(args));
     this.#batchProcesses.set(args.join(" "), batch);
-    const reply = await batch.ask(request, ending);
+    const reply = await this.stopTimer.watch(batch.ask(request, ending), () => batch.kill());
     if ("fault" in reply) throw failure(args, reply.fault);
     return reply.answer;
   }
@@ -168,7 +188,7 @@ export class Git {
   /** Starts a git command that keeps running and answers on its pipes. */
   start(args: string[]) {
     const options = this.#spawnOptions({ GIT_FLUSH: "1" });
-    return logChild(spawn("git", [...this.#overrides, ...args], options), this.cwd);
+    return logChild(withPipes(spawn("git", [...this.#overrides, ...args], options)), this.cwd);
   }
 
   /** Git is detached from the terminal, so that Ctrl-C reaches proctor alone. */
@@ -182,8 +202,8 @@ function requireSuccess(
   { status, stdout, stderr }: ShellResult,
   allow: number[] = [],
 ) {
-  if (status === null) throw failure(args, "it did not finish in time");
-  if (status === 0 || allow.includes(status)) return { status, stdout };
+  if (status === null) throw new GitTimeout(failure(args, "it did not finish in time").message);
+  if (status === 0 || (allow.includes(status) && !faultIn(stderr))) return { status, stdout };
   throw failure(args, stderr || `exit ${status}`, status);
 }
 
@@ -198,7 +218,21 @@ function failure(args: string[], cause: string, status?: number): GitError {
   const command = args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
   const words = cause.replace(/^(fatal|error): /gm, "");
   const message = `git ${command} failed: ${oneLine(words, 2000)}`;
-  if (status !== PAST_FILE_SIZE_LIMIT && !DISK_FULL_MESSAGE.test(cause))
-    return new GitError(message);
-  return new GitError(message, { cause: Object.assign(new Error(cause), { code: "ENOSPC" }) });
+  const fault = status === PAST_FILE_SIZE_LIMIT ? systemError("ENOSPC") : faultIn(cause);
+  return new GitError(message, fault && { cause: fault });
+}
+
+/** The fault of the machine that git's messages report, if any. */
+function faultIn(stderr: string): Error | undefined {
+  if (DISK_FULL_MESSAGE.test(stderr)) return systemError("ENOSPC");
+  if (/^(fatal|error): .*: Too many open files$/m.test(stderr)) return systemError("EMFILE");
+  if (/^error: insufficient permission for adding an object/m.test(stderr))
+    return new MachineFault(
+      "Git may not write to the repository's .git/objects; correct its permissions, then run the same command again.",
+    );
+  return undefined;
+}
+
+function systemError(code: string): Error {
+  return Object.assign(new Error(code), { code });
 }

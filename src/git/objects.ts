@@ -1,4 +1,5 @@
 import { ignoring } from "../debug.ts";
+import { sendSignal } from "../process/end.ts";
 import { type Git, GitError } from "./git.ts";
 import { Memo } from "./memo.ts";
 
@@ -23,6 +24,8 @@ export interface TreeEntry {
   id: string;
   /** An entry of type `commit` is a submodule. */
   type: "blob" | "tree" | "commit";
+  /** The bytes of a name that is not UTF-8, and so cannot be spelled as text. */
+  rawName?: Buffer;
 }
 
 const ENTRY_TYPES: Record<string, TreeEntry["type"]> = { 40000: "tree", 160000: "commit" };
@@ -146,7 +149,9 @@ export class Objects {
       const nameEnd = raw.indexOf(0, space);
       const type = ENTRY_TYPES[Number(raw.toString("latin1", at, space))] ?? "blob";
       at = nameEnd + 1 + id.length / 2;
-      entries.set(raw.toString("utf8", space + 1, nameEnd), {
+      const name = raw.toString("utf8", space + 1, nameEnd);
+      entries.set(name, {
+        ...(name.includes("\ufffd") && { rawName: Buffer.from(raw.subarray(space + 1, nameEnd)) }),
         id: raw.toString("hex", nameEnd + 1, at),
         type,
       });
@@ -157,10 +162,12 @@ export class Objects {
   #ask(verb: "info" | "contents", name: string): Promise<GitObject | null> {
     if (/[\r\n\0]/.test(name)) return Promise.resolve(null);
     this.#child ??= this.#start();
-    this.#child.stdin.write(`${verb} ${name}\n`);
-    return new Promise((resolve, reject) =>
+    const { stdin, pid } = this.#child;
+    stdin.write(`${verb} ${name}\n`);
+    const answer = new Promise<GitObject | null>((resolve, reject) =>
       this.#waiting.push({ withContent: verb === "contents", resolve, reject }),
     );
+    return this.#git.stopTimer.watch(answer, () => pid && sendSignal(-pid, "SIGKILL"));
   }
 
   #start() {

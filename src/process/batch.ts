@@ -1,5 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { ignoring } from "../debug.ts";
+import { sendSignal } from "./end.ts";
 import { endsWith, setKeepsNodeAlive } from "./pipes.ts";
 
 const IDLE_MS = 10_000;
@@ -37,6 +38,11 @@ export class BatchProcess {
     const reply = this.#latest.then(() => this.#send(request, ending));
     this.#latest = reply.catch(() => {}); // The caller awaits `reply`, and gets the error.
     return reply;
+  }
+
+  /** Kills the program's process group, which fails the request that it is working on. */
+  kill(): void {
+    if (this.#child?.pid) sendSignal(-this.#child.pid, "SIGKILL");
   }
 
   async #send(request: string, ending: string): Promise<BatchReply> {

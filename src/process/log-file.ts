@@ -1,4 +1,6 @@
 import { closeSync, ftruncateSync, openSync, writeSync } from "node:fs";
+import { logIgnored } from "../debug.ts";
+import { diskFull } from "../errors.ts";
 import { Capture } from "./capture.ts";
 import { Throttle } from "./throttle.ts";
 
@@ -12,7 +14,7 @@ const TAIL_REFRESH_MS = 1000;
 export class LogFile {
   readonly #fd: number;
   readonly #tail = new Capture(0, TAIL_BYTES);
-  readonly #refresh = new Throttle(TAIL_REFRESH_MS, () => this.#writeTail());
+  readonly #refresh = new Throttle(TAIL_REFRESH_MS, () => unlessDiskFull(() => this.#writeTail()));
   #headBytes = 0;
 
   constructor(file: string) {
@@ -22,7 +24,7 @@ export class LogFile {
   write(data: Buffer | string): void {
     const chunk = typeof data === "string" ? Buffer.from(data) : data;
     const head = chunk.subarray(0, HEAD_BYTES - this.#headBytes);
-    if (head.length > 0) this.#headBytes += writeSync(this.#fd, head);
+    if (head.length > 0) unlessDiskFull(() => (this.#headBytes += writeSync(this.#fd, head)));
     if (head.length === chunk.length) return;
     this.#tail.write(chunk.subarray(head.length));
     this.#refresh.request();
@@ -40,5 +42,15 @@ export class LogFile {
     const tail = this.#tail.bytes();
     writeSync(this.#fd, tail, 0, tail.length, HEAD_BYTES);
     ftruncateSync(this.#fd, HEAD_BYTES + tail.length);
+  }
+}
+
+/** A gap in a log is better than ending the program whose output it holds. */
+function unlessDiskFull(write: () => void): void {
+  try {
+    write();
+  } catch (error) {
+    if (!diskFull(error)) throw error;
+    logIgnored("writing a log", error);
   }
 }

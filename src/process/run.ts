@@ -1,4 +1,5 @@
 // Runs agents, checks and other outside programs within time limits, and ends all that they start.
+
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync } from "node:fs";
@@ -6,6 +7,7 @@ import type { Readable, Writable } from "node:stream";
 import { ignoring, logChild } from "../debug.ts";
 import { trackTree } from "./end.ts";
 import { withoutForgeTokens } from "./forge-tokens.ts";
+import { withScriptInParts } from "./long-script.ts";
 import { MARK_DESCRIPTOR, newMark, openMarkFile, type ProcessMark } from "./marks.ts";
 import { startStopwatch } from "./stopwatch.ts";
 
@@ -129,7 +131,12 @@ function startInOwnGroup(spec: ProcessSpec, mark: ProcessMark) {
   if (markFile !== null)
     stdio.push(...Array(MARK_DESCRIPTOR - stdio.length).fill("ignore"), markFile);
   try {
-    const child = spawn(command, args, { cwd, env: marked, detached: true, stdio });
+    const child = spawn(command, withScriptInParts(args), {
+      cwd,
+      env: marked,
+      detached: true,
+      stdio,
+    });
     return logChild(child as ChildProcessWithoutNullStreams, cwd);
   } finally {
     if (markFile !== null) closeSync(markFile);

@@ -1,12 +1,14 @@
 // Node takes several milliseconds to fork itself, and a small shell a fraction of one. A step needs
 // a dozen short git commands, so proctor runs them through shells that stay up. Agents and checks
 // never run here: see run.ts.
+
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { ignoring, logCommand } from "../debug.ts";
 import { quote } from "../text/shell.ts";
 import { sendSignal } from "./end.ts";
 import { endsWith, setKeepsNodeAlive } from "./pipes.ts";
+import { withPipes } from "./started.ts";
 
 interface ShellCommand {
   /** The program and its arguments. */
@@ -70,7 +72,7 @@ class PooledShell {
   constructor(env: NodeJS.ProcessEnv) {
     // The shell is detached from the terminal, so that Ctrl-C reaches proctor alone and no command
     // can wait at a passphrase prompt.
-    this.#child = spawn("/bin/sh", [], { cwd: "/", env, detached: true });
+    this.#child = withPipes(spawn("/bin/sh", [], { cwd: "/", env, detached: true }));
     const { stdin, stdout, stderr } = this.#child;
     const ended = () => {
       this.alive = false;

@@ -5,10 +5,11 @@ import { Git, GitError } from "../git/git.ts";
 import { type Ref, readBranches } from "../git/placement.ts";
 import type { RunIdentity } from "../rules/state.ts";
 import type { RunStatus } from "../rules/status.ts";
+import { StoreDamaged } from "../store/database.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 import { sha256 } from "../text/hash.ts";
-import { statusOf } from "./status.ts";
+import { damagedStatus, statusOf } from "./status.ts";
 
 /**
  * How often the store is polled. SQLite does not announce another process's commits, and a
@@ -58,9 +59,13 @@ export class JournalCache {
    */
   statuses(): RunStatus[] {
     const snapshots = new Map<string, BranchSnapshot>();
-    return this.#store.latestFacts().flatMap(({ id, seq }) => {
-      const run = this.#store.run(id);
-      return run ? this.#statusOf(run, seq, snapshots) : [];
+    return this.#store.allRuns().map((run) => {
+      try {
+        return this.#statusOf(run, this.#store.latestFact(run), snapshots);
+      } catch (error) {
+        if (!(error instanceof StoreDamaged)) throw error;
+        return damagedStatus(run, error);
+      }
     });
   }
 

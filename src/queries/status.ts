@@ -1,7 +1,9 @@
 import type { Git } from "../git/git.ts";
 import { placementOf, type Ref } from "../git/placement.ts";
+import { emptyState, type RunIdentity, type RunState } from "../rules/state.ts";
 import { type RunStatus, runStatus } from "../rules/status.ts";
 import type { Journal } from "../store/journal.ts";
+import { EMPTY_PLAN } from "../store/plans.ts";
 import type { Store } from "../store/store.ts";
 
 /**
@@ -20,4 +22,15 @@ export function statusOf(
   if (!store.isReplaced(state)) return runStatus(state, false, placement);
   // A replaced run's branch now belongs to the newer run, so show only what was recorded.
   return { ...recorded, replaced: true, resumable: false, merged: placement.mergedInto !== null };
+}
+
+/** All that is known of a run whose record is damaged. */
+export function damagedState(run: RunIdentity): RunState {
+  return emptyState(run, EMPTY_PLAN);
+}
+
+/** Stands for a damaged run in a list of runs, so that it is neither hidden nor hides the others. */
+export function damagedStatus(run: RunIdentity, damage: Error): RunStatus {
+  const status = runStatus(damagedState(run), false);
+  return { ...status, state: "failed", resumable: false, reason: damage.message, damaged: true };
 }

@@ -94,6 +94,8 @@ export type AttemptFact = { step: string; attempt: number } & (
       /** Whether the work goes on to be verified. */
       proposed: boolean;
       ignored?: IgnoredFile[];
+      /** The disk was full when the agent ended, so its files may be cut short. */
+      diskWasFull?: true;
       models?: Models;
     }
   /** The commit hooks accepted the attempt, and left its work and its message like this. */
@@ -111,7 +113,8 @@ export type AttemptFact = { step: string; attempt: number } & (
   /** A refused attempt turned out to have failed because its agent could not work at all. */
   | { type: "attempt.refunded" }
   | { type: "attempt.held"; refusal: Refusal }
-  | { type: "attempt.verified"; verification: Verification }
+  /** With `moving`, the supervisor now moves the branch, and others wait for its next fact. */
+  | { type: "attempt.verified"; verification: Verification; moving?: true }
   | { type: "attempt.landed" }
   /** The tests of a landing whose proof was pending have been tried. */
   | ({ type: "attempt.tested" } & ProofResult)

@@ -11,6 +11,8 @@ export const MAX_IDENTICAL_FAILURES = 3;
  * this is only a backstop.
  */
 const MAX_FREE_COLLISIONS = 5;
+/** How many attempts a full disk excuses. More would suggest that the step itself fills it. */
+const MAX_FREE_FULL_DISKS = 5;
 const LOOPING_MESSAGE = `The last ${MAX_IDENTICAL_FAILURES} attempts came to the same result, so more would not help.`;
 
 /**
@@ -31,6 +33,12 @@ export function afterRefusal(
       : { type: "attempt.refused", ...subject, refusal, last: false };
   if (refusal.collided && record.collisions.length < MAX_FREE_COLLISIONS)
     return { type: "attempt.refused", ...subject, refusal, last: false, free: true };
+  const fullDisks = record.attempts.filter(({ diskWasFull }) => diskWasFull).length;
+  if (attempt.diskWasFull && fullDisks <= MAX_FREE_FULL_DISKS) {
+    const reason = `${sentence(refusal.reason)} The disk was full, so this costs no attempt.`;
+    const excused = { ...refusal, reason, signature: undefined };
+    return { type: "attempt.refused", ...subject, refusal: excused, last: false, free: true };
+  }
   const looping = isLooping(record, refusal);
   const last = refusal.kind === "blocked" || looping || isLastAttempt(record, attempt, allowed);
   if (refusal.kind === "guard" && (last || attempt.report.test_change)) {

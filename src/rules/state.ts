@@ -195,6 +195,8 @@ export interface Attempt {
   report: Report;
   work: Work | null;
   ignored: IgnoredFile[];
+  /** The disk was full when the agent ended, so a refusal costs no attempt. */
+  diskWasFull?: true;
   proposed: boolean;
   /** The commit message as the commit hooks left it. Set once they have accepted `work`. */
   hookedMessage?: string;
@@ -213,6 +215,8 @@ export const PERSON = "person";
 
 /** Why an attempt is dropped when its supervisor has died. */
 export const SUPERVISOR_DIED = "proctor died while its agent was at work";
+/** Why an attempt is dropped when its run ended before the agent's edits could be stored. */
+export const RUN_STOPPED = "the run stopped while its agent was at work";
 
 export type AttemptEnd =
   | { as: "landed" }

@@ -34,6 +34,8 @@ export interface RunStatus {
   merged: boolean;
   /** A later run of the same plan has taken this run's place. */
   replaced: boolean;
+  /** The run's record cannot be read, so only its names and `reason` mean anything. */
+  damaged?: true;
   branch: string;
   base: string;
   tip: string;

@@ -5,17 +5,29 @@ import {
   type DatabaseSyncInstance,
   type StatementSyncInstance,
 } from "@photostructure/sqlite";
-import { codeOf, messageOf, UserError } from "../errors.ts";
+import { codeOf, MachineFault, messageOf, UserError } from "../errors.ts";
 
 type SqlValue = string | number | null;
 
 /**
- * How long to wait for another process's write lock. This is longer than landing a step may hold
- * it.
+ * How long to wait for another process's write lock. The wait blocks this process, which handles no
+ * signal meanwhile, so it is short. No process needs the lock for more than moments.
  */
-const BUSY_TIMEOUT_MS = 60_000;
+const LOCK_PATIENCE_MS = 10_000;
+/** How long one try for the lock takes. */
+const LOCK_TRY_MS = 50;
+/** How long a `NotYet` is waited out. This is longer than git may take to move a branch. */
+const NOT_YET_PATIENCE_MS = 20_000;
 
 const FREE_SPACE = "free some disk space";
+const FIND_HOLDER =
+  "another process holds its lock, so resume or end any proctor or SQLite client that is suspended";
+
+/** Part of the store cannot be read back. */
+export class StoreDamaged extends MachineFault {}
+
+/** Thrown within `write` to give up the lock, and have the whole transaction tried again shortly. */
+export class NotYet extends MachineFault {}
 
 /**
  * SQLite's result codes that put the fault with the file or the system, each with SQLite's fixed
@@ -23,15 +35,15 @@ const FREE_SPACE = "free some disk space";
  */
 const STORE_FAULTS = [
   { code: 3, text: "access permission denied" },
-  { code: 5, text: "database is locked", isBusy: true },
-  { code: 6, text: "database table is locked", isBusy: true },
+  { code: 5, text: "database is locked", isBusy: true, advice: FIND_HOLDER },
+  { code: 6, text: "database table is locked" },
   { code: 8, text: "attempt to write a readonly database" },
   { code: 10, text: "disk I/O error", advice: FREE_SPACE },
-  { code: 11, text: "database disk image is malformed" },
+  { code: 11, text: "database disk image is malformed", isDamage: true },
   { code: 13, text: "database or disk is full", advice: FREE_SPACE },
   { code: 14, text: "unable to open database file" },
   { code: 15, text: "locking protocol" },
-  { code: 26, text: "file is not a database" },
+  { code: 26, text: "file is not a database", isDamage: true },
 ];
 
 function storeFaultOf(error: unknown) {
@@ -47,15 +59,17 @@ export class Database {
   readonly #file: string;
   readonly #connection: DatabaseSyncInstance;
   readonly #statements = new Map<string, StatementSyncInstance>();
+  /** When this process first and last found the lock taken, since it last held it. */
+  #lockedOut: { since: number; latest: number } | null = null;
 
   constructor(file: string, migrations: string[]) {
     this.#file = file;
     this.#connection = this.#withClearErrors(
-      () => new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS }),
+      () => new DatabaseSync(file, { timeout: LOCK_TRY_MS }),
     );
     try {
       this.#refuseNewer(migrations);
-      this.#useWriteAheadLog();
+      this.#exec("PRAGMA journal_mode = WAL");
       // Without `fullfsync`, a flush on macOS stops at the drive's cache.
       this.#exec("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON");
       this.#migrate(migrations);
@@ -80,7 +94,44 @@ export class Database {
 
   /** Runs `body` holding the store's one write lock, and commits unless it throws. */
   write<T>(body: () => T): T {
-    return this.#transaction("BEGIN IMMEDIATE", body);
+    if (this.#connection.isTransaction) return body();
+    for (const deadline = performance.now() + NOT_YET_PATIENCE_MS; ; pause(LOCK_TRY_MS)) {
+      try {
+        return this.#transaction("BEGIN IMMEDIATE", () => {
+          this.#lockedOut = null;
+          return body();
+        });
+      } catch (error) {
+        if (!(error instanceof NotYet) || performance.now() > deadline) throw error;
+      }
+    }
+  }
+
+  /** Whether another process holds the write lock, so that a write would block. */
+  isLocked(): boolean {
+    return this.#withClearErrors(() => {
+      try {
+        this.#connection.exec("BEGIN IMMEDIATE; ROLLBACK");
+        this.#lockedOut = null;
+        return false;
+      } catch (error) {
+        if (!storeFaultOf(error)?.isBusy) throw error;
+        this.#lockedOutMs();
+        return true;
+      }
+    });
+  }
+
+  /** What SQLite finds wrong with the file's pages and indexes. This reads the whole file. */
+  damage(): string[] {
+    try {
+      return this.all<{ integrity_check: string }>("PRAGMA integrity_check(3)")
+        .map((row) => row.integrity_check)
+        .filter((finding) => finding !== "ok");
+    } catch (error) {
+      if (!(error instanceof StoreDamaged)) throw error;
+      return [messageOf(error.cause)];
+    }
   }
 
   /**
@@ -126,22 +177,6 @@ export class Database {
       return result;
     } finally {
       if (this.#connection.isTransaction) this.#exec("ROLLBACK");
-    }
-  }
-
-  /**
-   * Turns on write-ahead logging. SQLite ignores the busy timeout for this, so it is retried when
-   * two processes create a store at once.
-   */
-  #useWriteAheadLog(): void {
-    for (const deadline = Date.now() + BUSY_TIMEOUT_MS; ; ) {
-      try {
-        this.#exec("PRAGMA journal_mode = WAL");
-        return;
-      } catch (error) {
-        const isBusy = error instanceof Error && storeFaultOf(error.cause)?.isBusy;
-        if (!isBusy || Date.now() > deadline) throw error;
-      }
     }
   }
 
@@ -192,18 +227,46 @@ export class Database {
     this.#withClearErrors(() => this.#connection.exec(sql));
   }
 
+  /**
+   * Notes that the lock is taken, and returns for how long it has been. Writes share this clock, so
+   * a process that is stopping does not wait anew for each of its last writes.
+   */
+  #lockedOutMs(): number {
+    const now = performance.now();
+    const known = this.#lockedOut;
+    const since = known && now - known.latest < LOCK_PATIENCE_MS ? known.since : now;
+    this.#lockedOut = { since, latest: now };
+    return now - since;
+  }
+
   #withClearErrors<T>(action: () => T): T {
-    try {
-      return action();
-    } catch (error) {
-      const cause = messageOf(error);
-      const fault = storeFaultOf(error);
-      if (!fault) throw new Error(`An SQL statement failed: ${cause}`, { cause: error });
-      const advice = fault.advice ?? "check that file, or set PROCTOR_HOME to another folder";
-      throw new UserError(
-        `The store ${this.#file} cannot be used (${cause}); ${advice}, then try again.`,
-        { cause: error },
-      );
+    for (;;) {
+      try {
+        return action();
+      } catch (error) {
+        if (!storeFaultOf(error)?.isBusy || this.#lockedOutMs() > LOCK_PATIENCE_MS)
+          throw this.#explained(error);
+      }
     }
   }
+
+  #explained(error: unknown): Error {
+    const cause = messageOf(error);
+    const fault = storeFaultOf(error);
+    if (!fault) return new Error(`An SQL statement failed: ${cause}`, { cause: error });
+    if (fault.isDamage)
+      return new StoreDamaged(
+        `The store ${this.#file} cannot be used (${cause}); it is damaged, and \`proctor doctor\` says how to recover.`,
+        { cause: error },
+      );
+    const advice = fault.advice ?? "check that file, or set PROCTOR_HOME to another folder";
+    return new MachineFault(
+      `The store ${this.#file} cannot be used (${cause}); ${advice}, then try again.`,
+      { cause: error },
+    );
+  }
+}
+
+function pause(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 }

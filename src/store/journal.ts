@@ -1,3 +1,4 @@
+import { MachineFault, messageOf } from "../errors.ts";
 import type { Plan, Step } from "../plan/plan.ts";
 import { processTable } from "../process/table.ts";
 import { apply } from "../rules/apply/apply.ts";
@@ -14,7 +15,7 @@ import {
 import { type RunStatus, runStatus } from "../rules/status.ts";
 import { stepState } from "../rules/step-state.ts";
 import { logEvidence, logStateChange, sentEvidence } from "./a2a-log.ts";
-import type { Database } from "./database.ts";
+import { type Database, NotYet, StoreDamaged } from "./database.ts";
 import { EMPTY_PLAN, loadPlan, savePlan } from "./plans.ts";
 
 /**
@@ -27,6 +28,9 @@ export class Journal {
   #state: RunState;
   #steps = new Map<string, Step>();
   #seq = 0;
+  #isAnnouncing = true;
+  /** Whether the latest fact says that the supervisor is about to move the branch. */
+  #isMoving = false;
 
   constructor(db: Database, run: RunIdentity) {
     this.#db = db;
@@ -54,6 +58,16 @@ export class Journal {
     return supervisor !== null && processTable.find(supervisor.pid)?.started === supervisor.started;
   }
 
+  /** Whether another process is moving the run's branch at this moment. Writes wait for that. */
+  isLanding(): boolean {
+    return this.#isMoving && this.#state.supervisor?.pid !== process.pid && this.isLive();
+  }
+
+  /** Whether another process holds the store's write lock. */
+  isLocked(): boolean {
+    return this.#db.isLocked();
+  }
+
   status(): RunStatus {
     const live = this.isLive();
     // The supervisor may have ended normally since the last read. Read its final facts, so as not
@@ -66,6 +80,17 @@ export class Journal {
   subscribe(listener: (fact: Recorded) => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
+  }
+
+  /** Runs `body`, and tells the listeners of its facts only afterwards. */
+  withoutListeners(body: () => void): void {
+    this.#isAnnouncing = false;
+    try {
+      body();
+    } finally {
+      this.#isAnnouncing = true;
+      this.#announce();
+    }
   }
 
   /** Reads the facts that other processes have written. */
@@ -84,6 +109,12 @@ export class Journal {
     try {
       this.#db.write(() => {
         this.#catchUp();
+        if (this.isLanding()) {
+          const pid = this.#state.supervisor?.pid;
+          throw new NotYet(
+            `Process ${pid} has stopped in the middle of a landing, so nothing was changed; resume it with \`kill -CONT ${pid}\` or end it, then try again.`,
+          );
+        }
         const facts = decide(this.#state);
         appending = facts.length > 0;
         for (const fact of facts) this.#append(fact);
@@ -140,6 +171,20 @@ export class Journal {
   }
 
   #catchUp(): void {
+    try {
+      this.#readNewFacts();
+    } catch (error) {
+      if (error instanceof MachineFault && !(error instanceof StoreDamaged)) throw error;
+      const { id, planPath } = this.#state;
+      const cause = error instanceof StoreDamaged ? error.cause : error;
+      throw new StoreDamaged(
+        `The stored record of run ${id} (${planPath}) is damaged (${messageOf(cause)}); \`proctor doctor\` says how to recover.`,
+        { cause },
+      );
+    }
+  }
+
+  #readNewFacts(): void {
     const rows = this.#db.all<{ seq: number; at: number; fact: string }>(
       "SELECT seq, at, fact FROM facts WHERE run_id = ? AND seq > ? ORDER BY seq",
       this.#state.id,
@@ -188,6 +233,7 @@ export class Journal {
     apply(this.#state, fact);
     if (fact.type === "run.extended") this.#indexSteps();
     this.#seq = fact.seq;
+    this.#isMoving = fact.type === "attempt.verified" && fact.moving === true;
     this.#unannounced.push(fact);
   }
 
@@ -203,6 +249,7 @@ export class Journal {
   }
 
   #announce(): void {
+    if (!this.#isAnnouncing) return;
     for (const fact of this.#unannounced.splice(0))
       for (const listener of this.#listeners) listener(fact);
   }

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { RunIdentity } from "../rules/state.ts";
-import { Database } from "./database.ts";
+import { Database, StoreDamaged } from "./database.ts";
 import { HireRecords } from "./hires.ts";
 import { Home } from "./home.ts";
 import { Journal } from "./journal.ts";
@@ -60,11 +60,10 @@ export class Store {
     return this.#db.get(`${IDENTITY} WHERE id = ?`, id);
   }
 
-  /** The sequence number of each run's latest fact, in the order of `allRuns`. */
-  latestFacts(): { id: string; seq: number }[] {
-    return this.#db.all(
-      "SELECT id, (SELECT max(seq) FROM facts WHERE run_id = id) AS seq FROM runs ORDER BY started_at DESC",
-    );
+  /** The sequence number of a run's latest fact. */
+  latestFact({ id }: RunIdentity): number {
+    const sql = "SELECT max(seq) AS seq FROM facts WHERE run_id = ?";
+    return this.#db.get<{ seq: number | null }>(sql, id)?.seq ?? 0;
   }
 
   /** A value that changes after any write to the store, by this process or another. */
@@ -154,6 +153,26 @@ export class Store {
 
   journal(run: RunIdentity): Journal {
     return new Journal(this.#db, run);
+  }
+
+  /** As `journal`, for a caller that goes on to other runs if this one's record is damaged. */
+  journalOrDamage(run: RunIdentity): Journal | StoreDamaged {
+    try {
+      return this.journal(run);
+    } catch (error) {
+      if (error instanceof StoreDamaged) return error;
+      throw error;
+    }
+  }
+
+  /** The journals of those of `runs` whose records are whole. */
+  readableJournals(runs: RunIdentity[]): Journal[] {
+    return runs.map((run) => this.journalOrDamage(run)).filter((one) => one instanceof Journal);
+  }
+
+  /** What SQLite finds wrong with the database's file. */
+  damage(): string[] {
+    return this.#db.damage();
   }
 
   /** Runs `body` as one transaction, which journals' own writes join. */

@@ -2,6 +2,7 @@ import type { AttemptRunner } from "../agents/attempt-runner.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Branch } from "../git/branch.ts";
 import type { Repository } from "../git/repository.ts";
+import { requireDiskSpace } from "../process/resources.ts";
 import type { AgentPolicy, Availability } from "../rules/availability.ts";
 import type { Recorded } from "../rules/facts.ts";
 import type { Scope } from "../rules/scope.ts";
@@ -46,4 +47,9 @@ export interface ActiveRun extends LeasedRun {
   verifier: Verifier;
   missingFiles: MissingFiles | null;
   queue: MergeQueue;
+}
+
+/** Throws if a disk that the run writes to is full, since nothing that then fails is a step's fault. */
+export function requireRoom({ home, repository, lease }: LeasedRun): void {
+  requireDiskSpace([home.worktrees(lease.state.id), home.path, repository.gitDir]);
 }

@@ -1,8 +1,11 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../errors.ts";
 import { type AttemptFact, type Fact, QUOTING_KEYS } from "../rules/facts.ts";
 import { type Attempt, isOpen, type RunState } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
 import { Secrets } from "../text/secrets.ts";
+
+export const LOCK_POLL_MS = 250;
 
 /**
  * The right to write a run's facts as its supervisor. Each write checks, in its own transaction,
@@ -30,6 +33,14 @@ export class Lease {
         throw new UserError("Another process has taken over this run.");
       return this.secrets.mask(decide(state), QUOTING_KEYS);
     });
+  }
+
+  /**
+   * Waits while another process holds the store's lock, or until `signal` aborts. A write would block
+   * the whole process instead, and soon give up.
+   */
+  async untilUnlocked(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted && this.journal.isLocked()) await sleep(LOCK_POLL_MS);
   }
 
   record(...facts: Fact[]): void {

@@ -1,5 +1,7 @@
 // The run's loop: read the facts, ask `nextAction` what to do, do it, and ask again.
+
 import type { AttemptRunner } from "../agents/attempt-runner.ts";
+import { retryingGit } from "../git/retry.ts";
 import { sharedAbortController } from "../process/abort.ts";
 import type { Notifier } from "../process/notifier.ts";
 import type { Ending, Fact } from "../rules/facts.ts";
@@ -9,6 +11,7 @@ import { type Attempt, isOpen, type Landing, needsReview, recordOf } from "../ru
 import type { ActiveRun } from "./active-run.ts";
 import { BranchHold } from "./branch-hold.ts";
 import { reviewBranch } from "./branch-review/review.ts";
+import { LOCK_POLL_MS } from "./lease.ts";
 import { runAttempt } from "./step/attempt.ts";
 import { proveLanding } from "./step/prove.ts";
 import { sweep } from "./sweep.ts";
@@ -112,6 +115,7 @@ export class RunLoop {
   #perform(action: Exclude<Action, { type: "end" }>): unknown {
     switch (action.type) {
       case "start":
+        if (this.#run.lease.journal.isLocked()) return this.#notifier.wait(LOCK_POLL_MS);
         return this.#start(action);
       case "resume":
         return this.#startTask(action.attempt, this.#run.runner);
@@ -181,7 +185,11 @@ export class RunLoop {
   #prove(landing: Landing): void {
     const controller = sharedAbortController();
     this.#proving = controller;
-    this.#inBackground(proveLanding(this.#run, landing, controller.signal), controller, () => {
+    const { signal } = controller;
+    const work = retryingGit(this.#run.repository, signal, () =>
+      proveLanding(this.#run, landing, signal),
+    );
+    this.#inBackground(work, controller, () => {
       this.#proving = null;
     });
   }
@@ -190,7 +198,7 @@ export class RunLoop {
     const controller = sharedAbortController();
     this.#sweeping = controller;
     const { signal } = controller;
-    const work = sweep(this.#run, signal)
+    const work = retryingGit(this.#run.repository, signal, () => sweep(this.#run, signal))
       .then((obstacle) => obstacle ?? (signal.aborted ? null : reviewBranch(this.#run, signal)))
       .then((obstacle) => {
         if (!signal.aborted) this.#swept = { obstacle };

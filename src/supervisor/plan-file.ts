@@ -26,7 +26,7 @@ export function earlierPlan(
   { fresh }: Pick<Settings, "fresh">,
 ): Plan | undefined {
   const run = fresh ? undefined : runOfPlan({ store, repository }, planFile);
-  return run && store.journal(run).state.filePlan;
+  return run && store.readableJournals([run])[0]?.state.filePlan;
 }
 
 const dialectOf = (plan: Plan) => DIALECT_NAMES.find((name) => name === plan.dialect);

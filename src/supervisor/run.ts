@@ -2,15 +2,18 @@
 
 import { mkdirSync } from "node:fs";
 import type { Agent } from "../agents/agent.ts";
+import { hasWorkToRecover } from "../agents/collect.ts";
 import { flagsText, withRemembered } from "../config/remembered.ts";
 import type { Settings } from "../config/settings.ts";
 import { noSuchStep } from "../context/select-run.ts";
 import { logIgnored } from "../debug.ts";
-import { diskFull, messageOf, UserError } from "../errors.ts";
+import { machineFault, messageOf, UserError } from "../errors.ts";
 import type { JoinFleet } from "../fleet/fleet.ts";
+import { GitError } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
 import { keepAwake } from "../process/keep-awake.ts";
 import { Notifier } from "../process/notifier.ts";
+import { jobsThatFit } from "../process/resources.ts";
 import { processTable } from "../process/table.ts";
 import type { AgentPolicy } from "../rules/availability.ts";
 import { hiddenChecksIn } from "../rules/checks.ts";
@@ -21,6 +24,7 @@ import type { RunState } from "../rules/state.ts";
 import { RunSocket } from "../socket/run-socket.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
+import { sentence } from "../text/clip.ts";
 import { Secrets } from "../text/secrets.ts";
 import { defaultChecks } from "../verify/default-checks.ts";
 import { RunAgents } from "../workspace/run-agents.ts";
@@ -73,7 +77,8 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
   const isNewRun = request.settings.fresh || identity.replaces;
   if (verifyOnly && (isNewRun || !lastOptions))
     throw new UserError(`${identity.planPath} now holds another plan; put the run's plan back.`);
-  const { settings, kept } = withRemembered(request.settings, isNewRun ? null : lastOptions);
+  const { settings: asked, kept } = withRemembered(request.settings, isNewRun ? null : lastOptions);
+  const settings = withinOpenFileLimit(asked);
   if (settings.reviewRounds > 0 && !settings.reviewer && !verifyOnly)
     throw new UserError(
       "review-rounds needs a reviewer; name one with --reviewer, or give --no-review-rounds.",
@@ -130,6 +135,7 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
     const emit = (event: ProctorEvent) => request.onEvent(event, lease.journal);
     const notificationsSent = settings.notify ? notifyThrough(settings.notify, lease, env) : null;
     const attemptsBefore = lease.state.attempts.length;
+    const stopWatching = hurryGitOnStop(repository, lease, signal);
     try {
       emit(opened.started);
       lease.journal.subscribe(emit);
@@ -137,6 +143,10 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
         lease.note(`Keeping ${flagsText(kept)} from the last start; --no-NAME turns a flag off.`);
       if (identity.replaces)
         lease.warn(replacementWarning(identity.planPath, settings, lastOptions));
+      if (settings.jobs < asked.jobs)
+        lease.warn(
+          `The limit on open files allows --jobs ${settings.jobs}, not ${asked.jobs}; raise \`ulimit -n\` for more.`,
+        );
       for (const warning of opened.warnings) lease.warn(warning);
       mkdirSync(home.logs(lease.state.id), { recursive: true });
       await supervise(
@@ -144,10 +154,11 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
         { opened, env, signal, notifier, joinFleet },
       );
     } catch (error) {
-      recordFailure(lease, error, signal, attemptsBefore);
+      recordFailure(lease, error, signal, attemptsBefore, home.existingWorktrees(lease.state.id));
       const wasStopped = signal.aborted || lease.state.canceled;
       if (!wasStopped && lease.state.attempts.length === attemptsBefore) throw error;
     } finally {
+      stopWatching();
       await notificationsSent?.();
     }
     return lease.journal;
@@ -155,6 +166,35 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
     allowSleep();
     await socket.close();
   }
+}
+
+function withinOpenFileLimit(settings: Settings): Settings {
+  const most = jobsThatFit();
+  // The agents of a fleet use their workers' descriptors.
+  const jobs = settings.temporal ? settings.jobs : Math.min(settings.jobs, most);
+  const verifyJobs = settings.verifiers ? settings.verifyJobs : Math.min(settings.verifyJobs, most);
+  return { ...settings, jobs, verifyJobs };
+}
+
+const STOP_POLL_MS = 1000;
+
+/**
+ * Limits git's time once the run is canceled or interrupted. This looks on a timer, since the rest of
+ * the run may be waiting for git. Returns a function that stops it.
+ */
+function hurryGitOnStop({ git }: Repository, lease: Lease, signal: AbortSignal): () => void {
+  const timer = setInterval(() => {
+    try {
+      lease.journal.refresh();
+    } catch (error) {
+      logIgnored("looking for a cancel", error);
+    }
+    git.stopTimer.set(signal.aborted || lease.state.canceled);
+  }, STOP_POLL_MS).unref();
+  return () => {
+    clearInterval(timer);
+    git.stopTimer.set(false);
+  };
 }
 
 function scopeOf(
@@ -188,12 +228,16 @@ function replacementWarning(
   return `${planPath} replaces a plan that was merged, so this is a new run${without}.`;
 }
 
-/** Ends a run that cannot go on. Its candidates stay open, for the next start to verify. */
+/**
+ * Ends a run that cannot go on. Its candidates stay open, for the next start to verify, and so do the
+ * attempts whose work is still in `worktrees`.
+ */
 function recordFailure(
   lease: Lease,
   error: unknown,
   signal: AbortSignal,
   attemptsBefore: number,
+  worktrees: string[],
 ): void {
   const obstacle: Ending = signal.aborted
     ? { state: "interrupted", reason: "The run was interrupted." }
@@ -202,6 +246,7 @@ function recordFailure(
     ...state.attempts
       .slice(attemptsBefore)
       .filter(({ end, proposed }) => !end && !proposed)
+      .filter((one) => !hasWorkToRecover(worktrees, attemptKey(one)))
       .map(
         (one): Fact => ({ type: "attempt.dropped", ...attemptKey(one), why: "the run stopped" }),
       ),
@@ -217,6 +262,9 @@ function recordFailure(
 }
 
 function explain(error: unknown): string {
-  if (error instanceof SetupError) return diskFull(error) ?? `Set-up failed. ${error.explanation}`;
-  return diskFull(error) ?? messageOf(error);
+  const fault = machineFault(error);
+  if (fault) return fault;
+  if (error instanceof SetupError) return `Set-up failed. ${error.explanation}`;
+  if (!(error instanceof GitError)) return messageOf(error);
+  return `${sentence(error.message)} Put that right, then run the same command again.`;
 }

@@ -1,9 +1,8 @@
 // Takes a run whose lease this process holds to its end: recover, prepare, loop, and record the
 // end.
-
-import { watch } from "node:fs";
-import path from "node:path";
+import { hasWorkToRecover } from "../agents/collect.ts";
 import { planPathOf } from "../context/command-context.ts";
+import { ignoring } from "../debug.ts";
 import type { Fleet, JoinFleet } from "../fleet/fleet.ts";
 import { withoutTemporalSettings } from "../fleet/temporal.ts";
 import { Branch } from "../git/branch.ts";
@@ -20,8 +19,10 @@ import { repointedWarning } from "../worktree/environment/python.ts";
 import type { ActiveRun, LeasedRun } from "./active-run.ts";
 import { isRunsOwnCopy, uncommittedWarning, watchCheckout } from "./checkout-watch.ts";
 import { explainFailedSteps } from "./failed-steps.ts";
-import type { Lease } from "./lease.ts";
+import { onFileChange } from "./file-watch.ts";
+import { attemptKey, type Lease } from "./lease.ts";
 import { RunLoop } from "./loop.ts";
+import { releaseCommits } from "./staged-refs.ts";
 import { ignoredBaseWarning, type OpenedRun } from "./start/open.ts";
 import { verifyOwnCommits } from "./start/own-commits.ts";
 import { prepareRun } from "./start/prepare.ts";
@@ -83,10 +84,12 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
     onInstall: (command) => lease.note(`Setting up: ${command}`),
     onWarning: (text) => lease.warn(text),
   });
-  const planWatcher = watch(
-    path.dirname(planFile.path),
-    (_, name) => name === path.basename(planFile.path) && notifier.notify(),
-  );
+  const stopWatchingPlan = onFileChange(planFile.path, notifier.notify);
+  const close = () => {
+    const folders = home.existingWorktrees(id);
+    const unstored = runningAttempts(lease.state).map(attemptKey);
+    return workspace.close({ keepAgents: unstored.some((one) => hasWorkToRecover(folders, one)) });
+  };
   try {
     const planPath = planPathOf(repository, planFile.path);
     planFile.isNoEdit = () => isRunsOwnCopy(repository, lease.state, planPath);
@@ -117,6 +120,7 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
     for (let ended = false; !ended; ) {
       const obstacle = await loop.runUntilIdle();
       await explainFailedSteps(active, attemptsBefore, signal);
+      await lease.untilUnlocked(signal);
       const { seq } = lease.journal;
       const warnings = [
         ...(await checkout.strayEditWarning(lease.state)),
@@ -126,10 +130,14 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
         lease.journal.seq === seq ? lastFacts(active, obstacle, warnings) : [],
       );
     }
-    await Promise.all([writeNotes(repository, lease.state), workspace.close()]);
+    await Promise.all([
+      writeNotes(repository, lease.state),
+      close(),
+      releaseCommits(repository, id).catch(ignoring("deleting the refs of staged commits")),
+    ]);
   } finally {
-    planWatcher.close();
-    await workspace.close();
+    stopWatchingPlan();
+    await close();
   }
 }
 

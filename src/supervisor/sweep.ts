@@ -10,7 +10,7 @@ import { findBreakage } from "../verify/bisect.ts";
 import { type CheckOutcome, describeFailure } from "../verify/checks.ts";
 import { tryFinalTip } from "../verify/final-tip-with-originals.ts";
 import { findFalsePassOnTip } from "../verify/missing-tests.ts";
-import type { ActiveRun } from "./active-run.ts";
+import { type ActiveRun, requireRoom } from "./active-run.ts";
 
 /** How many failing checks one sweep bisects. The next sweep finds any others. */
 const MAX_BISECTED_FAILURES = 8;
@@ -59,6 +59,7 @@ async function blame(
 ): Promise<Ending | null> {
   const { lease, repository, settings } = run;
   const { checks } = run.verifier.tools;
+  requireRoom(run);
   const { state } = lease;
   const broken = new Map<string, CheckOutcome[]>();
   const unfinished = stepsIn(state, "pending", "failed", "input-required").length > 0;

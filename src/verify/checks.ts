@@ -1,3 +1,4 @@
+import { GitError } from "../git/git.ts";
 import type { Objects } from "../git/objects.ts";
 import { type Check, describeCheck, isHidden } from "../plan/plan.ts";
 import { checkId } from "../rules/checks.ts";
@@ -177,6 +178,8 @@ export class Checks {
 
   async #lookFor(commit: string, check: Check & { kind: "file" }): Promise<CheckOutcome> {
     const passed = (await this.#objects.info(`${commit}:${check.path}`)) !== null;
+    if (!passed && !(await this.#objects.info(`${commit}^{tree}`)))
+      throw new GitError(`The commit ${commit} is not in this repository.`);
     const fault = passed ? null : "failed, as the commit has no such file";
     const run = { fault, exitCode: null, timedOut: false, durationMs: 0, output: "", tests: null };
     return {

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import path from "node:path";
-import { UserError } from "../errors.ts";
+import { machineFault, UserError } from "../errors.ts";
 import { Capture } from "../process/capture.ts";
 import { type ProcessResult, succeeded } from "../process/run.ts";
 import { short } from "../text/clip.ts";
@@ -51,7 +51,7 @@ export class LocalCheckRunner implements CheckRunner {
         withCopies(root, files, paths.path, () => this.#runIn(paths, up, request)),
       );
     } catch (error) {
-      if (!(error instanceof SetupError)) throw error;
+      if (!(error instanceof SetupError) || machineFault(error)) throw error;
       const isService = error instanceof ServiceError;
       if (isService && !request.experiment) await this.#requireServicesAtBase(request, error);
       const fault = isService

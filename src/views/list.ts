@@ -18,6 +18,10 @@ export function listText(runs: ListedRun[], paint: Paint): string {
     const plan =
       title && reused.has(status.plan) ? `${status.plan} (${oneLine(title, 30)})` : status.plan;
     const [headline, colour] = headlineOf(status);
+    if (status.damaged) {
+      const cells = [status.plan, "Damaged", "unknown", status.branch, "unknown", "unknown"];
+      return { colour, cells: cells.map(printable) };
+    }
     const landed = status.steps.filter(({ state }) => state === "completed").length;
     const cost = status.costUsd === null ? "unknown" : spendText({ ...status, tokens: null });
     const cells = [plan, headline, `${landed} of ${status.steps.length}`, status.branch];
@@ -34,6 +38,7 @@ export function listText(runs: ListedRun[], paint: Paint): string {
   return [
     paint("dim", padded(headings).join("  ").trimEnd()),
     ...lines.map((cells) => cells.join("  ").trimEnd()),
+    ...runs.flatMap(({ status }) => (status.damaged ? printable(status.reason ?? "") : [])),
   ].join("\n");
 }
 

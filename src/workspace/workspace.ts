@@ -1,3 +1,4 @@
+import { existsSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { withAgentFiles } from "../agents/cli/owner/provisioner.ts";
 import type { Settings } from "../config/settings.ts";
@@ -217,9 +218,12 @@ export class Workspace {
     return warnings && this.#services.areDeclared ? [] : warnings;
   }
 
-  async close(): Promise<void> {
+  /** With `keepAgents`, the agents' worktrees stay, for the next start to recover their work. */
+  async close({ keepAgents = false } = {}): Promise<void> {
     await Promise.all([this.checks.idle(), this.agentPool.settled(), this.checkPool.settled()]);
     this.#services.close();
-    await removeFolder(this.#folder);
+    if (!keepAgents || !existsSync(this.#folder)) return removeFolder(this.#folder);
+    for (const name of readdirSync(this.#folder))
+      if (/^(check|hidden)-\d+$/.test(name)) await removeFolder(path.join(this.#folder, name));
   }
 }

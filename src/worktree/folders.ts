@@ -21,7 +21,7 @@ interface TreeListing {
    * set.
    */
   names: string;
-  subfolders: [name: string, tree: string][];
+  subfolders: [name: string, tree: string, rawName?: Buffer][];
   /** The blob id of the folder's `.gitattributes`. */
   attributes: string | undefined;
 }
@@ -67,15 +67,20 @@ export class FolderScanner {
     statCache: StatCache,
   ): Promise<FolderCondition> {
     let condition: FolderCondition = "exact";
-    for (let level = [{ prefix: "", tree }]; level.length > 0; ) {
-      const listed = level.map(async ({ prefix, tree }) => ({
+    // `raw` is the path of a folder that cannot be spelled as text, since it is not UTF-8.
+    let level: { prefix: string; tree: string; raw?: Buffer }[] = [{ prefix: "", tree }];
+    while (level.length > 0) {
+      const listed = level.map(async ({ prefix, tree, raw }) => ({
+        raw,
         prefix,
         tree,
         ...(await this.#listingOf(tree)),
       }));
       level = [];
-      for (const { prefix, tree, names, subfolders, attributes } of await Promise.all(listed)) {
-        const folder = `${root}/${prefix}`.slice(0, -1);
+      for (const { prefix, tree, raw, names, subfolders, attributes } of await Promise.all(
+        listed,
+      )) {
+        const folder = raw ?? `${root}/${prefix}`.slice(0, -1);
         const stats = lstatSync(folder, { throwIfNoEntry: false });
         if (!stats && this.#isSparse) continue;
         if (!stats?.isDirectory()) return "broken";
@@ -89,10 +94,15 @@ export class FolderScanner {
           if (joined(found.map(({ name }) => name)) !== names) {
             if (!attributes && found.some(({ name }) => name === ATTRIBUTES)) return "broken";
             condition = "extra-files";
+            if (typeof folder !== "string") return "broken";
             await removeUnseenByGit(folder, found);
           } else if (hasClockTickedSince(stats.ctimeMs)) statCache.set(prefix, stamp);
         }
-        for (const [name, id] of subfolders) level.push({ prefix: `${prefix}${name}/`, tree: id });
+        for (const [name, id, rawName] of subfolders) {
+          const parts = (raw || rawName) && [folder, "/", rawName ?? name];
+          const bytes = parts && Buffer.concat(parts.map((part) => Buffer.from(part)));
+          level.push({ prefix: `${prefix}${name}/`, tree: id, raw: bytes });
+        }
       }
     }
     return condition;
@@ -116,7 +126,7 @@ export class FolderScanner {
       const subfolders = [...entries].filter(([, { type }]) => type === "tree");
       return {
         names: joined([...entries.keys()]),
-        subfolders: subfolders.map(([name, { id }]) => [name, id]),
+        subfolders: subfolders.map(([name, { id, rawName }]) => [name, id, rawName]),
         attributes: entries.get(ATTRIBUTES)?.id,
       };
     });

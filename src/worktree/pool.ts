@@ -85,7 +85,7 @@ export class WorktreePool {
       return await this.#services.during(worktree, request, (up) => work(worktree, up));
     } finally {
       if (at) this.#services?.releasePorts(worktree.paths);
-      else this.#idle.push(worktree);
+      else if (!worktree.holdsWork) this.#idle.push(worktree);
     }
   }
 

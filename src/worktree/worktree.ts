@@ -25,6 +25,9 @@ import { explainLfs } from "./setup/lfs.ts";
 import { addWork, type Snapshot } from "./snapshot.ts";
 import { markLeftOut, sparseIndexOf } from "./sparse-index.ts";
 
+/** The checkout has been removed, or replaced by a link. */
+export class WorktreeGone extends GitError {}
+
 /** Caches of what git trees hold, which all the worktrees of a pool share. */
 export function treeReaders({ objects, sparse }: Repository) {
   return { folders: new FolderScanner(objects, Boolean(sparse)), gitlinks: new Gitlinks(objects) };
@@ -39,6 +42,8 @@ export class Worktree {
   readonly paths: WorktreePaths;
   /** The folder that holds the checkout, and proctor's own files for it. */
   readonly folder: string;
+  /** Whether the files are the only copy of an agent's work, so that nothing may reset them. */
+  holdsWork = false;
   readonly #repository: Repository;
   readonly #readers: ReturnType<typeof treeReaders>;
   readonly #index: string;
@@ -136,7 +141,7 @@ export class Worktree {
     asked: string[] = [],
     { isPersons = false } = {},
   ): Promise<Snapshot> {
-    if (!this.#isIntact()) throw new GitError("its worktree is gone");
+    if (!this.#isIntact()) throw new WorktreeGone("its worktree is gone");
     const { objects } = this.#repository;
     const before = (await objects.commit(start)).tree;
     const scan = await scanWorktree(objects, this, before, asked);
@@ -159,6 +164,12 @@ export class Worktree {
     // An edit that was left out is still in its file.
     this.#snapshotTree = leftOut.length === 0 ? tree : null;
     return { tree, leftOut, skipped };
+  }
+
+  /** Makes the next snapshot read every file again, as it must if git has lost their objects. */
+  distrustIndex(): void {
+    this.#indexStamp = null;
+    rmSync(`${this.#index}.lock`, { force: true });
   }
 
   async #reuse(commit: string, head: string, template: GitDirTemplate): Promise<boolean> {

@@ -28,7 +28,11 @@ export async function clean({
   try {
     const cleaner = new Cleaner(store, dryRun, onProgress);
     for (const run of store.allRuns()) {
-      const journal = store.journal(run);
+      const journal = store.journalOrDamage(run);
+      if (journal instanceof Error) {
+        cleaner.say(`Left one run alone. ${journal.message}`);
+        continue;
+      }
       if (journal.isLive()) {
         cleaner.say(`Left ${cleaner.nameOf(journal.state)} alone: it is running.`);
         continue;

@@ -77,7 +77,7 @@ export async function clearShared(cleaner: Cleaner): Promise<void> {
   }
 
   const allIsQuiet = () =>
-    !store.allRuns().some((run) => store.journal(run).isLive()) &&
+    !store.readableJournals(store.allRuns()).some((journal) => journal.isLive()) &&
     !worktreeOwners().some(({ isLive }) => isLive());
   await cleaner.remove(home.installs, "the install cache", allIsQuiet);
   await cleaner.remove(home.clones, "the workers' clones", allIsQuiet);

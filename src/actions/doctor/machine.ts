@@ -15,6 +15,7 @@ import { oneLine } from "../../text/clip.ts";
 import { RunAgents } from "../../workspace/run-agents.ts";
 import { workingMechanism } from "../../worktree/sandbox/mechanism.ts";
 import { contains } from "../../worktree/sandbox/policy.ts";
+import { damageFindings } from "./damage.ts";
 import { type Diagnosis, examine, ok, problem, warning } from "./diagnosis.ts";
 import { firstLineOf, missingProgram } from "./programs.ts";
 
@@ -29,6 +30,8 @@ export function nodeFinding(): Diagnosis {
 
 export function storeFindings(): Promise<Diagnosis[]> {
   return examine("store", () => {
+    const damage = damageFindings();
+    if (damage.length > 0) return damage;
     const store = new Store(process.env);
     store.close();
     const { path: folder, database } = store.home;

@@ -33,6 +33,7 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
         returnedAt: fact.at,
       });
       attempt.ignored = fact.ignored ?? [];
+      if (fact.diskWasFull) attempt.diskWasFull = true;
       if (fact.models) attempt.models = fact.models;
       spendOf(state, attempt.agent).ms += fact.at - attempt.startedAt;
       if (fact.work && [record.open, record.keeping].includes(attempt)) record.carry = fact.work;

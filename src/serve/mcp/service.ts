@@ -15,7 +15,7 @@ import type { DialectName } from "../../plan/dialects/names.ts";
 import { describeCheck, needsTests } from "../../plan/plan.ts";
 import { parsePlan, readPlanFile } from "../../plan/read.ts";
 import { attemptJson } from "../../queries/attempt.ts";
-import { statusOf } from "../../queries/status.ts";
+import { damagedStatus, statusOf } from "../../queries/status.ts";
 import { whatWaits } from "../../rules/conclusion.ts";
 import { landedText, tallyProof } from "../../rules/proof-summary.ts";
 import type { RunStatus } from "../../rules/status.ts";
@@ -100,7 +100,11 @@ export class McpService {
   list() {
     return this.#inRepository(undefined, ({ store, repository }) => ({
       runs: store.runsOf(repository.gitDir).map((run) => {
-        const { steps, ...status } = statusOf({ store, repository }, store.journal(run));
+        const journal = store.journalOrDamage(run);
+        const { steps, ...status } =
+          journal instanceof Error
+            ? damagedStatus(run, journal)
+            : statusOf({ store, repository }, journal);
         const summary = landedText(tallyProof(steps), steps.length);
         return { ...status, summary, stepCount: steps.length };
       }),

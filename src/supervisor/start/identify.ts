@@ -52,7 +52,11 @@ export async function identify(
   const blank = { planPath, head, earlier: null, mergedAt: null, replaces: false, warnings: [] };
   if (!run) return blank;
 
-  const journal = store.journal(run);
+  const journal = store.journalOrDamage(run);
+  if (journal instanceof Error) {
+    if (settings.fresh) return { ...blank, planPath: run.planPath };
+    throw journal;
+  }
   const earlier = journal.state;
   if (isAnotherCheckoutsPlan(earlier, absolute, plan)) {
     const warning = `The ${planPath} in ${run.root} is another plan, so this one has a run and a branch of its own.`;

@@ -49,6 +49,7 @@ export interface OpenedRun {
   keptAs: string | null;
   /** The run that held the plan before, whose processes may have outlived it. */
   predecessor: {
+    hasFailed: boolean;
     id: string;
     /** Set if that run's supervisor died. */
     supervisor: SupervisorProcess | null;
@@ -72,7 +73,10 @@ export async function openRun(request: OpenRequest): Promise<OpenedRun> {
   const opened = store.atomically((): Omit<OpenedRun, "started" | "baseBranch"> => {
     const runs = store.runsOf(repository.gitDir);
     const existing = runs.find((run) => run.planPath === planPath);
-    const earlier = existing && store.journal(store.touch(existing, repository.root));
+    // Only `--fresh` comes this far with a run whose record is damaged.
+    const [earlier] = store.readableJournals(
+      existing ? [store.touch(existing, repository.root)] : [],
+    );
     if (earlier?.isLive()) {
       throw new UserError(
         `${planPath} is already running, as process ${earlier.state.supervisor?.pid}; see \`proctor status\`, or stop it with \`proctor cancel\`.`,
@@ -83,7 +87,11 @@ export async function openRun(request: OpenRequest): Promise<OpenedRun> {
         `Another process has just run ${planPath}; see \`proctor status\`, or run it again.`,
       );
     const predecessor = earlier
-      ? { id: earlier.state.id, supervisor: earlier.state.supervisor }
+      ? {
+          id: earlier.state.id,
+          supervisor: earlier.state.supervisor,
+          hasFailed: earlier.state.ending?.state === "failed",
+        }
       : null;
 
     const others = runs.filter((run) => run !== existing);

@@ -26,6 +26,7 @@ import { createVerifyTools } from "../../workspace/verify-tools.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { ActiveRun, LeasedRun } from "../active-run.ts";
 import type { Lease } from "../lease.ts";
+import { keepingCommits } from "../staged-refs.ts";
 
 /** What planning tools write beside a plan, and what its steps refer to. */
 const DOCUMENT =
@@ -58,7 +59,7 @@ export async function prepareRun(
     settings,
     base,
     planPath,
-    commit,
+    commit: keepingCommits(repository, lease.state.id, commit),
     planChecks: asChecks(options?.checks ?? []),
     commands: commandsOf(lease),
   });

@@ -4,7 +4,7 @@ import { ignoring } from "../../debug.ts";
 import type { Branch } from "../../git/branch.ts";
 import { endOrphans } from "../../process/end.ts";
 import type { Fact } from "../../rules/facts.ts";
-import { type Attempt, runningAttempts, SUPERVISOR_DIED } from "../../rules/state.ts";
+import { type Attempt, RUN_STOPPED, runningAttempts, SUPERVISOR_DIED } from "../../rules/state.ts";
 import { removeSockets } from "../../socket/folder.ts";
 import { removeFolder } from "../../worktree/remove.ts";
 import { pendingStopsIn, runPendingStops } from "../../worktree/services/pending-stops.ts";
@@ -27,9 +27,11 @@ export async function recoverPredecessor(
   for (const warning of await runPendingStops(stops, home.owner(predecessor.id), run.env))
     lease.warn(warning);
   await endOrphans(home.owner(predecessor.id));
-  if (predecessor.supervisor) branch.breakLock();
+  // A run that stopped for a fault may have killed a git that hung, as a crash would have.
+  if (predecessor.supervisor || predecessor.hasFailed) branch.breakLock();
+  const why = predecessor.supervisor ? SUPERVISOR_DIED : RUN_STOPPED;
   for (const attempt of runningAttempts(lease.state))
-    if (!continuesElsewhere(attempt)) await saveWork(run, attempt);
+    if (!continuesElsewhere(attempt)) await saveWork(run, attempt, why);
   for (const { keeping } of lease.state.records.values())
     if (keeping) await saveKeptWork(run, keeping);
 
@@ -49,7 +51,7 @@ async function saveKeptWork(run: LeasedRun, attempt: Attempt): Promise<void> {
   if (!work) lease.note(`${attempt.step}: no new edits were found on this machine to keep.`);
 }
 
-async function saveWork(run: LeasedRun, attempt: Attempt): Promise<void> {
+async function saveWork(run: LeasedRun, attempt: Attempt, why: string): Promise<void> {
   const { lease, home, repository } = run;
   const subject = attemptKey(attempt);
   const { commit, ignored, outcome } = await recoverWork(
@@ -77,8 +79,5 @@ async function saveWork(run: LeasedRun, attempt: Attempt): Promise<void> {
         },
       ]
     : [];
-  lease.writeWhileOpen(attempt, () => [
-    { type: "attempt.dropped", ...subject, why: SUPERVISOR_DIED },
-    ...kept,
-  ]);
+  lease.writeWhileOpen(attempt, () => [{ type: "attempt.dropped", ...subject, why }, ...kept]);
 }

@@ -1,10 +1,14 @@
 // The life of one attempt at a step, from top to bottom: work, judge, verify, land.
 
+import { hasWorkToRecover } from "../../agents/collect.ts";
 import { ignoring } from "../../debug.ts";
+import { MachineFault } from "../../errors.ts";
+import type { GcWatch } from "../../git/gc.ts";
+import { mayPass, retryingGit } from "../../git/retry.ts";
 import type { Refusal } from "../../rules/facts.ts";
 import { afterRefusal } from "../../rules/retry.ts";
 import { type Attempt, openAttempt, recordOf } from "../../rules/state.ts";
-import type { ActiveRun } from "../active-run.ts";
+import { type ActiveRun, requireRoom } from "../active-run.ts";
 import { attemptKey } from "../lease.ts";
 import { candidateOf } from "./candidate.ts";
 import { throughHooks } from "./hooks.ts";
@@ -16,11 +20,38 @@ import { runAgent } from "./work.ts";
  * Takes an open attempt on from wherever it stands. `signal` aborts when something closes the
  * attempt, such as a person's correction. `releaseSlot` lets another step's agent start.
  */
-export async function runAttempt(
+export function runAttempt(
   run: ActiveRun,
   started: Attempt,
   signal: AbortSignal,
   releaseSlot: () => void,
+): Promise<void> {
+  return retryingGit(run.repository, signal, async (gc) => {
+    const attempt = openAttempt(run.lease.state, started);
+    if (!attempt) return;
+    try {
+      await advance(run, attempt, signal, releaseSlot, gc);
+    } catch (error) {
+      if (!mayPass(error) || attempt.proposed || isSafeToStartAgain(run, attempt)) throw error;
+      throw new MachineFault(`${error.message}; put that right, then run the same command again.`, {
+        cause: error,
+      });
+    }
+  });
+}
+
+/** Whether no agent can have begun the attempt, so that another try pays for nothing twice. */
+function isSafeToStartAgain({ home, lease, settings }: ActiveRun, attempt: Attempt): boolean {
+  if (settings.temporal || attempt.fannedOut) return false;
+  return !hasWorkToRecover(home.existingWorktrees(lease.state.id), attemptKey(attempt));
+}
+
+async function advance(
+  run: ActiveRun,
+  started: Attempt,
+  signal: AbortSignal,
+  releaseSlot: () => void,
+  gc: GcWatch,
 ): Promise<void> {
   const { lease, verifier, queue, branch, planFile } = run;
   const step = lease.journal.step(started.step);
@@ -49,7 +80,11 @@ export async function runAttempt(
   releaseSlot();
 
   // 3. The queue merges the work onto the tip, and the other gates judge that very commit.
-  await queue.submit({ ...candidate, evidence: verdict.passed }, signal, (judgment) => {
+  await queue.submit({ ...candidate, evidence: verdict.passed }, signal, async (judgment) => {
+    if ("verification" in judgment)
+      await gc.requireWhole(judgment.verification.commit, lease.state.tip, signal);
+    await lease.untilUnlocked(signal);
+    signal.throwIfAborted();
     // 4. The branch moves to that commit, unless the step's instructions have just changed.
     planFile.adoptEdits(lease);
     if ("refusal" in judgment) return refuse(run, attempt, judgment.refusal);
@@ -60,6 +95,7 @@ export async function runAttempt(
 
 function refuse(run: ActiveRun, attempt: Attempt, refusal: Refusal): void {
   const { lease, settings } = run;
+  requireRoom(run);
   if (refusal.credentials) maskOutputAgain(run, attempt);
   lease.writeWhileOpen(attempt, (state) => [
     afterRefusal(recordOf(state, attempt.step), attempt, refusal, settings.attempts),

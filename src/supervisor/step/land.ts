@@ -1,5 +1,5 @@
 import type { Branch } from "../../git/branch.ts";
-import { GitError } from "../../git/git.ts";
+import { GitError, GitTimeout } from "../../git/git.ts";
 import type { Fact } from "../../rules/facts.ts";
 import { type Attempt, changedSomething } from "../../rules/state.ts";
 import { followsTip } from "../../rules/takeover.ts";
@@ -9,10 +9,12 @@ import { useOf } from "../branch-hold.ts";
 import { attemptKey, type Lease } from "../lease.ts";
 
 /**
- * Moves the branch to the very commit that was verified, which completes the step. The store's lock
- * is held from the last look at the attempt until git returns, so a cancel or a correction either
- * comes first and stops the landing, or waits for it. A branch that a person is using is not moved,
- * and the attempt stays open.
+ * Moves the branch to the very commit that was verified, which completes the step. A branch that a
+ * person is using is not moved, and the attempt stays open.
+ *
+ * From the `moving` fact until the next, other processes wait to write to this run. So a cancel or a
+ * correction either comes first and stops the landing, or waits for it. The store's lock is not held
+ * while git runs, so a landing that is stuck or suspended holds up no other run.
  */
 export function land(
   lease: Lease,
@@ -20,17 +22,20 @@ export function land(
   attempt: Attempt,
   verification: Verification,
 ): void {
+  const verified = { type: "attempt.verified", ...attemptKey(attempt), verification } as const;
   // Store the verification first, so that a crash just after the branch moves leaves proof of it.
-  lease.writeWhileOpen(attempt, () => [
-    { type: "attempt.verified", ...attemptKey(attempt), verification },
-  ]);
-  // The landing itself need not be flushed to disk: a resumed run finds it again from that proof.
-  lease.journal.unflushed(() =>
-    lease.writeWhileOpen(attempt, ({ tip }) => {
+  // Listeners may write facts of their own, so none hears of it until the branch has moved.
+  lease.journal.withoutListeners(() => {
+    if (!lease.writeWhileOpen(attempt, () => [{ ...verified, moving: true }])) return;
+    let facts: Fact[] = [];
+    try {
       const isHeld = changedSomething(verification) && branch.isCheckedOut();
-      return isHeld ? [] : move(branch, tip, attempt, verification);
-    }),
-  );
+      if (!isHeld) facts = move(branch, lease.state.tip, attempt, verification);
+    } finally {
+      // The landing need not be flushed to disk: a resumed run finds it again from that proof.
+      lease.journal.unflushed(() => lease.record(...(facts.length > 0 ? facts : [verified])));
+    }
+  });
 }
 
 function move(branch: Branch, tip: string, attempt: Attempt, verification: Verification): Fact[] {
@@ -43,6 +48,9 @@ function move(branch: Branch, tip: string, attempt: Attempt, verification: Verif
     return [landed];
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
+    // Git may have moved the branch, and failed or hung afterwards.
+    if (branch.holds(verification.commit)) return [landed];
+    if (error instanceof GitTimeout) throw error;
     if (useOf(branch, tip)) return [];
     const notes = undoStrayMove(branch, tip);
     if (notes.length === 0) throw error;

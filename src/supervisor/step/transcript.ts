@@ -1,5 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import type { AgentEvent } from "../../agents/agent.ts";
+import { logIgnored } from "../../debug.ts";
+import { machineFault } from "../../errors.ts";
 import { LogFile } from "../../process/log-file.ts";
 import { Throttle } from "../../process/throttle.ts";
 import type { Usage } from "../../rules/claims.ts";
@@ -38,16 +40,28 @@ export class Transcript {
     this.#log = new AgentLog(file("output.log"), secrets);
   }
 
+  /** A store that cannot be written for now is no reason to end an agent that is at work. */
   readonly emit = (event: AgentEvent): void => {
+    try {
+      this.#keep(event);
+    } catch (error) {
+      if (!machineFault(error)) throw error;
+      logIgnored("storing what an agent reports", error);
+    }
+  };
+
+  #keep(event: AgentEvent): void {
     const { lease, emit } = this.#run;
-    if (!this.#isActive) lease.record({ type: "attempt.active", ...attemptKey(this.#attempt) });
-    this.#isActive = true;
+    if (!this.#isActive && !lease.journal.isLocked()) {
+      this.#isActive = true;
+      lease.record({ type: "attempt.active", ...attemptKey(this.#attempt) });
+    }
     if (event.type === "output") this.#log.write(event.data);
     else if (event.type === "activity")
       emit({ ...lease.secrets.mask(withoutTokens(event)), step: this.#attempt.step });
     else if (event.type === "warning") lease.warn(withoutTokens(event.text));
     else this.#noteUsage(event.usage);
-  };
+  }
 
   /** Stores the agent's last figures, and returns all that is known of its usage. */
   storeUsage(usage: Usage): Usage {

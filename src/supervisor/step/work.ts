@@ -1,10 +1,12 @@
 // The first stage of an attempt: an agent works, and what it returns is stored.
+
 import type { Outcome } from "../../agents/agent.ts";
 import type { Submission } from "../../agents/attempt-runner.ts";
 import { stepPrompt } from "../../agents/prompt.ts";
 import { memoryFor } from "../../agents/prompt-memory.ts";
 import { attemptRef } from "../../git/branch.ts";
 import type { Repository } from "../../git/repository.ts";
+import { retryingGit } from "../../git/retry.ts";
 import type { Step } from "../../plan/plan.ts";
 import { askedPaths } from "../../rules/asked-paths.ts";
 import { unenforceableCaps } from "../../rules/availability.ts";
@@ -16,7 +18,7 @@ import { afterRefusal, isLastAttempt, MAX_IDENTICAL_FAILURES } from "../../rules
 import { type Attempt, isOpen, type RunState, recordOf } from "../../rules/state.ts";
 import { withoutTokens } from "../../text/tokens.ts";
 import { findByFormat } from "../../verify/credentials/formats.ts";
-import type { ActiveRun, LeasedRun } from "../active-run.ts";
+import { type ActiveRun, type LeasedRun, requireRoom } from "../active-run.ts";
 import { attemptKey } from "../lease.ts";
 import { confirmedBreakdown, refundAttempts } from "./breakdown.ts";
 import { carryOver } from "./carry-over.ts";
@@ -32,6 +34,7 @@ export async function runAgent(
   const { state } = lease;
   const { agent, base } = attempt;
   const record = recordOf(state, step.id);
+  requireRoom(run);
   const { start, carried } = await carryOver(run.verifier.tools, record.carry, base, signal);
   const prompt = stepPrompt(
     {
@@ -54,6 +57,7 @@ export async function runAgent(
     const submission = await socket.admit({ attempt, prompt, onEvidence }, (credential) =>
       runner.run({ ...assignment, asked: askedPaths(state, step, record), credential }),
     );
+    await lease.untilUnlocked(signal);
     const usage = transcript.storeUsage(submission.usage);
     const { unreadable } = submission.report;
     if (unreadable) {
@@ -87,7 +91,8 @@ async function storeOutcome(
   // Nothing below waits, so that of two attempts that end together, the second sees the first.
   const allowed = Math.min(settings.attempts, MAX_IDENTICAL_FAILURES);
   const last = isLastAttempt(recordOf(lease.state, attempt.step), attempt, allowed);
-  const isTelling = !wasAborted && !(failure && (attempt.fannedOut || report.blocked));
+  const isTelling =
+    !wasAborted && !submission.diskWasFull && !(failure && (attempt.fannedOut || report.blocked));
   const ended = isTelling ? { attempt, failure, changed, last } : null;
   const breakdown = confirmedBreakdown(run, attempt, ended);
   const agentAtFault = breakdown?.attempts.includes(attempt) ?? false;
@@ -111,7 +116,8 @@ async function withoutSecrets(submission: Submission): Promise<Submission> {
 }
 
 async function treeOf(repository: Repository, commit: string | null): Promise<string | null> {
-  return commit && (await repository.objects.commit(commit)).tree;
+  if (!commit) return null;
+  return (await retryingGit(repository, undefined, () => repository.objects.commit(commit))).tree;
 }
 
 interface Circumstances {
@@ -128,7 +134,7 @@ interface Circumstances {
 function writeSubmission(
   { lease, settings }: LeasedRun,
   attempt: Attempt,
-  { commit, report, failure, models, ignored = [] }: Submission,
+  { commit, report, failure, models, ignored = [], diskWasFull }: Submission,
   { tree, wasAborted, agentAtFault }: Circumstances,
 ): void {
   const result = withIgnoredFiles(
@@ -155,7 +161,12 @@ function writeSubmission(
     const isRepeatable = !failure || failure.kind === "crashed";
     const signature = isRepeatable ? `${tree} ${result.refusal.kind}` : undefined;
     const record = recordOf(state, attempt.step);
-    return afterRefusal(record, attempt, { ...result.refusal, signature }, settings.attempts);
+    return afterRefusal(
+      record,
+      { ...attempt, diskWasFull },
+      { ...result.refusal, signature },
+      settings.attempts,
+    );
   };
   const decide = (state: RunState): Fact[] => {
     const open = isOpen(state, attempt);
@@ -168,6 +179,7 @@ function writeSubmission(
       proposed,
       ...(ignored.length > 0 && { ignored }),
       ...(models && { models }),
+      ...(diskWasFull && { diskWasFull }),
     };
     return open && !proposed ? [returned, closingFact(state)] : [returned];
   };
