@@ -11,7 +11,7 @@ import { DatabaseSync } from "@photostructure/sqlite";
 import { processesOf } from "../support/scratch.mjs";
 
 const PROCTOR = fileURLToPath(new URL("../../dist/proctor.cjs", import.meta.url));
-const GIT = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
+export const GIT = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
 const BRANCH = "proctor/plan";
 
 export const STEPS = ["left", "right", "sloppy", "plain", "next", "last"];
@@ -35,11 +35,11 @@ const PLAN = `## Side by side
 const AGENT = `STEP=$PROCTOR_STEP PROMPT=$(cat)
 echo "$STEP" >> "$ROUND/starts"
 sleep 600 > /dev/null 2>&1 &
-echo half > "$STEP.txt"
+echo half > "$STEP.txt" || exit 1
 sleep 0.05
-case $STEP in left|right) echo "$STEP" | sort -u -o shared.txt - shared.txt;; esac
+case $STEP in left|right) { ${GIT} show HEAD:shared.txt; echo "$STEP"; } | sort -u > shared.txt || exit 1;; esac
 case $STEP:$PROMPT in sloppy:*"was refused"*) ;; sloppy:*) exit 0;; esac
-echo done > "$STEP.txt"
+echo done > "$STEP.txt" && echo "$STEP $PROCTOR_ATTEMPT" >> "$ROUND/finished"
 `;
 
 // Holds the NTH git command that matches, before or after it runs, until the supervisor has been
@@ -79,21 +79,24 @@ export class Round {
    */
   #landed = new Map();
 
-  constructor() {
+  /** `prepare` gets the round's folder before there is any file in it. */
+  constructor({ gitShim = GIT_SHIM, prepare = () => {} } = {}) {
     for (const folder of ["bin", "repo"]) fs.mkdirSync(this.#path(folder));
+    prepare(this.dir);
     const files = {
       ".gitconfig": "[user]\nname = Test\nemail = test@example.com\n",
       "agent.sh": AGENT,
-      "bin/git": GIT_SHIM,
+      "bin/git": gitShim,
       "repo/plan.md": PLAN,
       "repo/shared.txt": "",
       starts: "",
+      finished: "",
     };
     for (const [name, text] of Object.entries(files))
       fs.writeFileSync(this.#path(name), text, { mode: name === "bin/git" ? 0o755 : 0o644 });
-    this.#git("init", "--quiet", "--initial-branch=main");
-    this.#git("add", "--all");
-    this.#git("commit", "--quiet", "--message=Start");
+    this.git("init", "--quiet", "--initial-branch=main");
+    this.git("add", "--all");
+    this.git("commit", "--quiet", "--message=Start");
   }
 
   /** Starts or resumes the run. */
@@ -137,7 +140,7 @@ export class Round {
   /** The branch's commits, as [step, commit]. */
   landings() {
     const format = "--format=%(trailers:key=Proctor-Step,valueonly,separator=%x2C) %H";
-    const lines = this.#git("log", format, "--ignore-missing", BRANCH, "^main", "--").split("\n");
+    const lines = this.git("log", format, "--ignore-missing", BRANCH, "^main", "--").split("\n");
     return lines.filter(Boolean).map((line) => line.split(" "));
   }
 
@@ -157,9 +160,9 @@ export class Round {
       STEPS.map((id) => [id, "completed", "checked"]),
     );
 
-    const names = this.#git("ls-tree", "-r", "--name-only", BRANCH).trim().split("\n");
+    const names = this.git("ls-tree", "-r", "--name-only", BRANCH).trim().split("\n");
     assert.deepEqual(
-      Object.fromEntries(names.map((name) => [name, this.#git("show", `${BRANCH}:${name}`)])),
+      Object.fromEntries(names.map((name) => [name, this.git("show", `${BRANCH}:${name}`)])),
       EXPECTED,
     );
     const commits = status.steps.map(({ id, commit }) => [id, commit]);
@@ -173,7 +176,7 @@ export class Round {
       assert.deepEqual(now, then, `${step} was redone after it had landed.`);
     }
 
-    assert.equal(this.#git("status", "--porcelain"), "", "The user's checkout has changed.");
+    assert.equal(this.git("status", "--porcelain"), "", "The user's checkout has changed.");
     // Git commands that a kill has orphaned end by themselves. An agent's `sleep 600` does not.
     for (let tries = 200; tries > 0 && processesOf(this.dir).length > 0; tries--) await sleep(100);
     assert.deepEqual(processesOf(this.dir), [], "Processes were left alive.");
@@ -184,7 +187,7 @@ export class Round {
     return lines.filter((line) => line === step).length;
   }
 
-  #git(...args) {
+  git(...args) {
     return execFileSync(GIT, args, {
       cwd: this.#path("repo"),
       env: this.#env,
