@@ -6,7 +6,7 @@ import { item, sideBySide, test, WRITE } from "../support/project.ts";
 const check = (id) =>
   item(
     id,
-    `accept: test -f ${id}.txt && test -f far/away && git log --stat && git diff --quiet HEAD`,
+    `accept: test -f ${id}.txt && test -f near/by && git log --stat && git diff --quiet HEAD`,
   );
 const PLAN = sideBySide(check("a"), check("b"));
 const FILES = { "far/away": "one\ntwo\n", "near/by": "" };
