@@ -17,7 +17,8 @@ export async function adoptMovedRuns(store: Store, repository: Repository): Prom
     .filter((gitDir) => !existsSync(path.join(gitDir, "HEAD")))) {
     for (const run of store.runsOf(former)) {
       if (!(await repository.objects.info(store.firstBaseOf(run)))) continue;
-      if (await holdsRun(repository, store.journal(run).state))
+      const [journal] = store.readableJournals([run]);
+      if (journal && (await holdsRun(repository, journal.state)))
         return store.relocate(former, repository);
     }
   }

@@ -256,7 +256,7 @@ export class Database {
     if (!fault) return new Error(`An SQL statement failed: ${cause}`, { cause: error });
     if (fault.isDamage)
       return new StoreDamaged(
-        `The store ${this.#file} cannot be used (${cause}); it is damaged, and \`proctor doctor\` says how to recover.`,
+        `The store ${this.#file} cannot be used (${cause}); it is damaged. \`proctor doctor\` says how to recover; or set PROCTOR_HOME to another folder.`,
         { cause: error },
       );
     const advice = fault.advice ?? "check that file, or set PROCTOR_HOME to another folder";

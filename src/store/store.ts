@@ -115,7 +115,8 @@ export class Store {
 
   /** The commit that a run was made on, without reading all of its facts. */
   firstBaseOf({ id }: RunIdentity): string {
-    const sql = "SELECT fact ->> '$.base' AS base FROM facts WHERE run_id = ? ORDER BY seq LIMIT 1";
+    const sql =
+      "SELECT iif(json_valid(fact), fact ->> '$.base', NULL) AS base FROM facts WHERE run_id = ? ORDER BY seq LIMIT 1";
     return this.#db.get<{ base: string | null }>(sql, id)?.base ?? "";
   }
 

@@ -1,8 +1,10 @@
 // Takes a run whose lease this process holds to its end: recover, prepare, loop, and record the
 // end.
+
 import { hasWorkToRecover } from "../agents/collect.ts";
 import { planPathOf } from "../context/command-context.ts";
 import { ignoring } from "../debug.ts";
+import { machineFault } from "../errors.ts";
 import type { Fleet, JoinFleet } from "../fleet/fleet.ts";
 import { withoutTemporalSettings } from "../fleet/temporal.ts";
 import { Branch } from "../git/branch.ts";
@@ -16,7 +18,7 @@ import { few } from "../text/clip.ts";
 import { writeNotes } from "../verify/notes.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { repointedWarning } from "../worktree/environment/python.ts";
-import type { ActiveRun, LeasedRun } from "./active-run.ts";
+import { type ActiveRun, type LeasedRun, requireRoom } from "./active-run.ts";
 import { isRunsOwnCopy, uncommittedWarning, watchCheckout } from "./checkout-watch.ts";
 import { explainFailedSteps } from "./failed-steps.ts";
 import { onFileChange } from "./file-watch.ts";
@@ -135,6 +137,10 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
       close(),
       releaseCommits(repository, id).catch(ignoring("deleting the refs of staged commits")),
     ]);
+  } catch (error) {
+    // Not every program says that it met a full disk. Look before the worktrees' room is freed.
+    if (!machineFault(error) && !signal.aborted) requireRoom(run);
+    throw error;
   } finally {
     stopWatchingPlan();
     await close();

@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import path from "node:path";
 import { machineFault, UserError } from "../errors.ts";
 import { Capture } from "../process/capture.ts";
+import { requireDiskSpace } from "../process/resources.ts";
 import { type ProcessResult, succeeded } from "../process/run.ts";
 import { short } from "../text/clip.ts";
 import { formatDuration } from "../text/duration.ts";
@@ -128,6 +129,8 @@ export class LocalCheckRunner implements CheckRunner {
       },
       paths,
     );
+    // On a full disk a failure says nothing of the commit, so it is neither a verdict nor a proof.
+    if (!succeeded(result)) requireDiskSpace([paths.path]);
     const portable = (capture: Capture) => capture.text().replaceAll(`${paths.path}/`, "");
     const printed = (stream: Capture) => (stream.whole ? portable(stream) : "");
     const report = readReport(

@@ -42,7 +42,6 @@ const FAULTS = {
   suspension: fault("suspension"),
   "git gc": fault("git gc"),
 };
-export const KINDS = Object.keys(FAULTS);
 
 /** What a run may give as its reason for stopping, after each kind of fault. */
 const TRUE_REASONS = {
@@ -150,8 +149,8 @@ class Start {
  * Goes on until `faults` faults have met a live run, and resolves to how many were of each kind.
  * Full disks need the right to mount, as `unshare -Urm` gives.
  */
-export async function surviveFaults({ faults, seed, kinds = KINDS, onRound = () => {} }) {
-  const any = fc.noBias(fc.oneof(...kinds.map((kind) => FAULTS[kind])));
+export async function surviveFaults({ faults, seed, onRound = () => {} }) {
+  const any = fc.noBias(fc.oneof(...Object.values(FAULTS)));
   const tally = { faults: 0, rounds: 0, kinds: {} };
   while (tally.faults < faults) {
     const numRuns = Math.min(FAULTS_A_ROUND, faults - tally.faults);
