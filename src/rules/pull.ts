@@ -26,7 +26,7 @@ export interface PullStatus {
   hasConflict: boolean;
 }
 
-export interface Follower {
+interface Follower {
   pid: number;
   started: string;
 }

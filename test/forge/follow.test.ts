@@ -155,7 +155,7 @@ describe("on Gitea", () => {
     const starts = project.starts().length;
     await site.comment("maintainer", 1, "Add the date");
     (await once("--follow-rounds", "1")).exits(3);
-    (await once("--max-cost", "1")).exits(1);
+    (await once("--max-cost", "1")).exits(3);
     expect((await told()).slice(4).join()).toMatch(/used 1 round.*max-cost/s);
     expect(project.starts()).toHaveLength(starts);
     (await once("--max-cost", "9")).exits(0);
@@ -228,7 +228,7 @@ describe("on Gitea", () => {
     await site.status(first.tip, "ci/lint", "failure", "A heading is missing");
     await until(async () => (await posts()).length === 1, 500);
     const lines = [{ path: "ci-1.txt", line: 1, body: "Spell this out" }];
-    await site.review("maintainer", 3, { verdict: "changes-requested", lines });
+    await site.review("maintainer", 3, { verdict: "commented", lines });
     await until(async () => (await posts()).length === 2, 500);
     const head = pushed(first.branch);
     await site.status(head, "ci/lint", "success");

@@ -36,7 +36,7 @@ const MAX_ANSWER = 20_000;
 /** After this many replies in a thread with no clear result, a plain comment is tried. */
 const MAX_THREAD_TRIES = 2;
 
-export interface FollowText extends PullRequestText {
+interface FollowText extends PullRequestText {
   postText(post: Post, inThread: boolean): string;
 }
 

@@ -28,7 +28,7 @@ export type Move =
   /** `needsPerson` says what only a person can get past, if anything. */
   | { do: "wait"; needsPerson?: "rounds" | "rewritten" };
 
-export interface Circumstances {
+interface Circumstances {
   maxRounds: number;
   /** Another process is supervising the run. */
   isLive: boolean;

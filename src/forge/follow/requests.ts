@@ -14,7 +14,7 @@ const MAX_LOGS = 20_000;
 const MAX_DESCRIPTION = 1200;
 const MAX_COMMENTS = 24_000;
 
-export type Request = FollowUpRequest & ReplyAddress;
+type Request = FollowUpRequest & ReplyAddress;
 
 /** One step for all of the checks, since several often fail for one reason. */
 export function requestForChecks(checks: CiCheck[], logs: (string | null)[]): Request[] {
