@@ -6,7 +6,6 @@ import { logIgnored } from "../debug.ts";
 import { MachineFault, machineFault, messageOf } from "../errors.ts";
 import { setRef } from "../git/branch.ts";
 import { scratchCommit } from "../git/commits.ts";
-import { GitError } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
 import { mayPass, retryingGit } from "../git/retry.ts";
 import { isDiskFull } from "../process/resources.ts";
@@ -190,19 +189,23 @@ async function collectOrKeep(
 async function readFiles(
   repository: Repository,
   worktree: Worktree,
-  { start, asked }: AttemptRefs,
+  work: AttemptRefs,
   hasFailedBefore: boolean,
   sawGc: () => boolean,
 ): Promise<Snapshot> {
+  const { start, asked } = work;
   if (hasFailedBefore) await requireWorkingGit(repository, worktree, start);
   const snapshot = await worktree.snapshot(start, asked).catch((error) => {
     const isAgents =
       error instanceof WorktreeGone || (hasFailedBefore && mayPass(error) && !sawGc());
     throw isAgents ? new UnreadableWork(error.message, { cause: error }) : error;
   });
-  if (!hasFailedBefore && snapshot.leftOut.some(({ cause }) => cause === "unstorable"))
-    throw new GitError("git add refused some of the files");
-  return snapshot;
+  if (hasFailedBefore || !snapshot.leftOut.some(({ cause }) => cause === "unstorable"))
+    return snapshot;
+  // A git that is failing refuses good files too. The first snapshot stands if a second agrees,
+  // since only the first names the pipes that it removed.
+  const second = await readFiles(repository, worktree, work, true, sawGc);
+  return second.tree === snapshot.tree ? snapshot : second;
 }
 
 /** Commits the worktree's files on `base`, under `ref`. The commit is null if nothing changed. */
