@@ -16,7 +16,7 @@ export interface Resolver {
 }
 
 /** A file that both sides changed. Its versions have plain line endings. */
-export interface FileToResolve extends Versions {
+interface FileToResolve extends Versions {
   path: string;
   /** False if git merged the lines cleanly. */
   conflicts: boolean;
@@ -28,7 +28,7 @@ export interface FileToResolve extends Versions {
   signal: AbortSignal;
 }
 
-export type Resolved =
+type Resolved =
   | { text: string }
   /** The file conflicts, whatever git made of it. This says why, for the agent. */
   | { failed: string }
