@@ -38,7 +38,9 @@ export function markCalledOff(plan: Pick<Plan, "steps" | "groups">, problems: Pr
   }
 }
 
-function ownReason({ title, text }: Step): string | undefined {
+function ownReason({ title: written, text, issues }: Step): string | undefined {
+  // An imported title was written by whoever filed the issue, who has no say in what runs.
+  const title = issues ? "" : written;
   if (isStruck(title)) return "its title is struck out";
   // Only a heading's section has a status line. Deeper in a list, one may be about a subtask.
   const [, status = ""] = /^#[^\n]*\n+(?:- )?[*_]{0,2}(status\b.{0,80})/i.exec(text) ?? [];
