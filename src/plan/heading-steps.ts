@@ -2,7 +2,7 @@
 
 import type { StepDirective } from "./directives.ts";
 import type { DraftPlan, DraftStep } from "./draft.ts";
-import { tickBox } from "./markdown/boxes.ts";
+import { boxIn, tickBox } from "./markdown/boxes.ts";
 import type { MarkdownBlock } from "./markdown/commonmark.ts";
 import { type Box, type DocumentOutline, enclosing } from "./markdown/outline.ts";
 import { groupsWithNarrative } from "./narrative.ts";
@@ -119,9 +119,14 @@ export function readMarkedHeadings(
 }
 
 export function markInHeading(step: DraftStep, { heading }: HeadingTask): void {
-  step.done ||= heading.content.search(DONE_MARK) >= 0;
+  const box = boxIn(heading);
+  step.done ||= Boolean(box?.ticked) || heading.content.search(DONE_MARK) >= 0;
   step.tick = (source) => {
     const { start, text } = source.line(heading.line);
+    if (box) {
+      const [open, close] = [text.indexOf("["), text.indexOf("]")];
+      return [{ start: start + open, end: start + close + 1, text: "[x]" }];
+    }
     // Insert right after the heading's text, and so before any closing `#`.
     const words = heading.content.split("\n")[0]?.trim() ?? "";
     const at = text.indexOf(words);

@@ -26,7 +26,7 @@ export const NARRATIVE = anyOf(
   current (?:state|status|situation|behaviou?r), constraints?, risks?, notes?, references?
   (?:open )?questions, decisions?, considerations, alternatives, options, dependencies, findings
   prerequisites, architecture, (?:tech(?:nology)? )?stack, files(?: (?:to )?\\p{L}+)?, benefits
-  verification, success metrics, (?:table of )?contents, appendix, glossary, root cause, rollback
+  verification(?: plan)?, success metrics, (?:table of )?contents, appendix, glossary, root cause, rollback
   (?:out of|not in) scope, (?:file|project|directory) structure, current \\p{L}+, design decisions
   fuera de alcance, fora d[eo] escopo, estru[ct]+ura, problemas?, 摘要, 요약, 现状分析, 技术选型
   resumen, resumo, résumé, objetivos?, objectifs?, alcance, escopo, estado a[ct]+ual, riesgos

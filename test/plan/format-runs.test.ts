@@ -1,6 +1,7 @@
 /** @module-tag slow */
 import { spawnSync } from "node:child_process";
 import { expect } from "vitest";
+import { configured } from "../limits/support.ts";
 import { need } from "../support/programs.ts";
 import { test, WRITE } from "../support/project.ts";
 import { backlogTask, issues } from "./samples.ts";
@@ -32,6 +33,23 @@ test("a folder of Backlog.md's tasks runs in order, and is ticked", async ({ pro
   expect((await project.proctor("tick", "backlog")).exits(0).stdout).toContain("Ticked 2 steps");
   const ticked = (await project.proctor("plan", "backlog", "--json")).exits(0).json;
   expect(ticked.steps.map(({ done }) => done)).toEqual([true, true, false]);
+});
+
+test("a story's reviewer is given its own acceptance criteria", async ({ project }) => {
+  const story = (n, name) =>
+    `### US-00${n}: ${name}\n\n**Acceptance Criteria:**\n- [ ] ${name} is quick\n- [ ] ${name} is quiet\n\n`;
+  const agents = { critic: { command: 'cat > "$NOTES/review-$PROCTOR_STEP"' } };
+  project.create(
+    story(1, "Search") + story(2, "Export"),
+    configured({ reviewer: "critic", agents }),
+  );
+  project.agent(WRITE);
+  const { steps } = (await project.run()).exits(0).json;
+  const prompt = project.note(`review-${steps[1].id}`);
+  expect(prompt).toMatch(
+    /each of which is a requirement.*1\. Export is quick\n2\. Export is quiet/s,
+  );
+  expect(prompt).not.toContain("Search is quick");
 });
 
 test("a run keeps the reading that it began with", async ({ project }) => {

@@ -34,6 +34,35 @@ describe("numbered headings", () => {
     expect(titles(text).map((title) => title.split(" ").at(-1))).toEqual(["Parse", "Print"]);
   });
 
+  test("headings with a checkbox are the steps, and tick fills their boxes", () => {
+    const text =
+      "## Fase 1\n\n### [x] 1.1 Parse\n\n- a\n\n### [ ] 1.2 Print\n\n## Fase 2\n\n### [～] 2.1 Ship\n";
+    expect(read(text).steps).toMatchObject([
+      { id: "step-1.1", done: true },
+      { id: "step-1.2", done: false },
+      { id: "step-2.1", done: false },
+    ]);
+    expect(tick(text, "plan.md", ["step-1.2", "step-2.1"]).text).toBe(
+      text.replace("[ ]", "[x]").replace("Ship", "Ship (done)"),
+    );
+  });
+
+  test.each([
+    ["阶段一：解析", "阶段二：打印"],
+    ["**Phase 1: Parse**", "**Phase 2: Print**"],
+  ])("the line %s serves as a heading in a file that has none", (one, two) => {
+    const text = `- Aside\n\n${one}\n- a\n- b\n\n${two}\n- c\n`;
+    const { steps, warnings } = read(text);
+    expect(steps.map(({ line }) => line)).toEqual([3, 7]);
+    expect(warnings.join()).toContain("--dialect native");
+    const ticked = tick(text, "plan.md", [steps[0].id]).text;
+    expect(read(ticked).steps.map(({ done }) => done)).toEqual([true, false]);
+  });
+
+  test("sentences about phases are not headings", () => {
+    expect(titles("Phase 1 is over.\n\nPhase 2 is next.\n\n- Parse\n")).toEqual(["Parse"]);
+  });
+
   test("boxes that are all acceptance criteria belong to the heading over them", () => {
     const phase = (n, box) => `## Fase ${n}\n\n**Critérios de aceite:**\n- [${box}] Funciona\n\n`;
     expect(read(phase(1, "x") + phase(2, " ")).steps).toMatchObject([
@@ -49,6 +78,11 @@ test("background, risks and lists of files are narrative", () => {
   expect(titles(text)).toEqual(["Parse"]);
   expect(read(text).groups[0].narrative).toMatch(/Old.*src\/a\.ts.*Cost/s);
   expect(read(text, { dialect: "native" }).steps).toHaveLength(4);
+});
+
+test("the lists in the subsections of a narrative section are narrative too", () => {
+  const text = "## Steps\n\n1. Parse\n\n## Verification plan\n\n### By hand\n\n1. Open it\n";
+  expect(titles(text)).toEqual(["Parse"]);
 });
 
 test("a document that matches no dialect is in doubt, and a plain list is not", () => {
@@ -128,6 +162,10 @@ test.each([
   ['{"tasks": [{"title": "Parse", "status": "cancelled"}]}', "its status is `cancelled`"],
   ["- [ ] ~~Parse~~ Print it", undefined],
   ["- [x] ~~Parse~~", undefined],
+  ["- `step-issue: 7` Parse (cancelled) `step-id: issue-7`", undefined],
+  ["- `step-issue: 7` \\~\\~Parse\\~\\~ `step-id: issue-7`", undefined],
+  ["- `step-issue: 7` ~~Parse~~", undefined],
+  ["## Won't do\n\n- `step-issue: 7` Parse", "it is under `Won't do`"],
   ["- [ ] Parse (SKIPPED)", undefined],
   ["- [ ] Add the states (cancelled, paid)", undefined],
   ["- [ ] Add (deferred) loading", undefined],

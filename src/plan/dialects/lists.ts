@@ -13,10 +13,7 @@ const ONLY_A_PATH = /^`?[\w@.-]*(?:\/[\w@.[\]-]*)+`?$|^`?[\w-]+\.[a-z]{1,4}`?$/;
 export const lists: MarkdownDialect = {
   name: "lists",
   expectedForm: 'write each as a list item under a heading such as "## Steps"',
-  recognises: (outline) => {
-    const items = listedWork(outline);
-    return items.length > 0 && outline.sections.some(holdsNarrativeList);
-  },
+  recognises: (outline) => listedWork(outline).length > 0 && holdsNarrativeList(outline),
   stepsIn: (outline) => tasksIn(outline).map(({ item }) => item),
   read: (outline, problems) =>
     readBoxes(
@@ -45,9 +42,12 @@ function tasksIn(outline: DocumentOutline): Box[] {
 const isNarrative = (heading: MarkdownBlock) =>
   heading.level > 1 && NARRATIVE.test(nameOf(heading));
 
-function holdsNarrativeList({ heading, blocks }: DocumentOutline["sections"][number]): boolean {
+function holdsNarrativeList(outline: DocumentOutline): boolean {
+  const narrative = enclosing(outline, isNarrative);
   const isList = ({ type }: MarkdownBlock) => type === "list";
-  return blocks.some(isFileList) || Boolean(heading && isNarrative(heading) && blocks.some(isList));
+  return outline.sections.some(({ blocks }, section) =>
+    blocks.some(narrative[section] === undefined ? isFileList : isList),
+  );
 }
 
 function isFileList({ type, children }: MarkdownBlock): boolean {

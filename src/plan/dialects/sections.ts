@@ -2,7 +2,7 @@
 import type { MarkdownDialect } from "../draft.ts";
 import { labelledTasks, readMarkedHeadings, wordsOf } from "../heading-steps.ts";
 import type { MarkdownBlock } from "../markdown/commonmark.ts";
-import { type DocumentOutline, enclosing, nameOf } from "../markdown/outline.ts";
+import { type DocumentOutline, enclosing, nameOf, outlineOf } from "../markdown/outline.ts";
 import { NARRATIVE, NOT_WORK, PHASE, STEP, WORK } from "../vocabulary.ts";
 
 const DIGITS = "\\p{Nd}+(?:[.-]\\p{Nd}+)*[a-zA-Z]?(?![a-z\\p{Nd}])";
@@ -17,6 +17,7 @@ const WORD_AND_NUMBER = [
   `(?<number>\\p{Nd}+)(?:\\.? (?=\\p{L}+\\s*[:—–])|[ªº°]? ?(?=[^\\p{L}]*$)|[ªº] |(?=\\p{sc=Hang}))(?<word>\\p{L}+)`,
 ].map((form) => new RegExp(`^${form}`, "u"));
 const BARE_NUMBER = new RegExp(`^(${DIGITS}|${HAN}(?=、)|[A-Z](?=[.)] ))`, "u");
+const BOXED = /^\[[ xX~～-]\]\s/;
 
 interface Member {
   heading: MarkdownBlock;
@@ -34,13 +35,49 @@ interface Series {
 export const sections: MarkdownDialect = {
   name: "sections",
   expectedForm: 'write each as a numbered heading, like "## Fase 1: Clientes"',
-  recognises: (outline) => tasksIn(outline).length > 0,
-  stepsIn: (outline) => tasksIn(outline).map((task) => task.heading),
-  read: (outline, problems) => readMarkedHeadings(outline, tasksIn(outline), problems),
+  recognises: (outline) => tasksIn(withLinesAsHeadings(outline)).length > 0,
+  stepsIn: (outline) => tasksIn(withLinesAsHeadings(outline)).map((task) => task.heading),
+  read(written, problems) {
+    const outline = withLinesAsHeadings(written);
+    return readMarkedHeadings(outline, tasksIn(outline), problems);
+  },
 };
 
+const wordAndNumber = (text: string) =>
+  WORD_AND_NUMBER.map((form) => form.exec(text)?.groups).find(Boolean);
+
+/** In a file with no headings below its title, a line such as "Fase 2: Pedidos" serves as one. */
+function withLinesAsHeadings(outline: DocumentOutline): DocumentOutline {
+  const { document } = outline;
+  if (document.blocks.some(({ type, level }) => type === "heading" && level > 1)) return outline;
+  const blocks = document.blocks.map((block): MarkdownBlock => {
+    if (block.type !== "paragraph" || block.end - block.start > 1) return block;
+    const { word = "" } = wordAndNumber(wordsOf(block)) ?? {};
+    const isSentence = /[.。]\s*$/.test(block.content);
+    const isHeading = !isSentence && (STEP.test(word) || PHASE.test(word));
+    return isHeading ? { ...block, type: "heading", level: 2 } : block;
+  });
+  const hasChanged = blocks.some((block, index) => block !== document.blocks[index]);
+  return hasChanged ? outlineOf({ ...document, blocks }) : outline;
+}
+
+/** Headings with a checkbox are what their author ticks off, so they outrank the phases over them. */
+function workSeries(outline: DocumentOutline): Series | undefined {
+  const series = likeliestSeries(outline);
+  const isBoxed = ({ heading }: Member) => BOXED.test(heading.content);
+  if (series && (STEP.test(series.word) || series.members.some(isBoxed))) return series;
+  const members = outline.sections
+    .flatMap(({ heading }, section) => (heading ? { heading, section, number: "" } : []))
+    .filter(isBoxed)
+    .map((member, index) => ({
+      ...member,
+      number: BARE_NUMBER.exec(wordsOf(member.heading))?.[1] ?? `${index + 1}`,
+    }));
+  return members.length > 1 ? { word: "", members } : series;
+}
+
 function tasksIn(outline: DocumentOutline) {
-  const { word = "", members = [] } = likeliestSeries(outline) ?? {};
+  const { word = "", members = [] } = workSeries(outline) ?? {};
   const prefix = word.replaceAll(" ", "-") || "step";
   const labels = new Map(members.map(({ heading, number }) => [heading, `${prefix}-${number}`]));
   return labelledTasks(outline, (heading) => labels.get(heading) ?? "", { nested: false });
@@ -90,7 +127,7 @@ function seriesIn(outline: DocumentOutline): { worded: Series[]; bare: Series[] 
   for (const [section, { heading, parent }] of outline.sections.entries()) {
     if (!heading || heading.level > 4) continue;
     const text = wordsOf(heading);
-    const found = WORD_AND_NUMBER.map((form) => form.exec(text)?.groups).find(Boolean);
+    const found = wordAndNumber(text);
     const word = found?.word?.toLowerCase() ?? "";
     if (narrative[parent ?? 0] !== undefined && !PHASE.test(word)) continue;
     // A title such as "Fase 2: Pedidos" names the plan, and is no sibling of the headings below it.
