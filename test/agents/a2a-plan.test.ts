@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect } from "vitest";
 import { bytesUnder, item, sideBySide, test, writes } from "../support/project.ts";
 import { example, TOKEN } from "./a2a-support.ts";

@@ -1,4 +1,5 @@
 // To record the streams afresh from the real CLIs: npm run record --prefix test/agent-clis
+// @module-tag slow
 import { expect } from "vitest";
 import { REAL_CLIS, test } from "../support/real-clis.ts";
 import { SOON_STALLED, work } from "./job.ts";
@@ -16,7 +17,7 @@ const CASES = REAL_CLIS.flatMap((cli) =>
 );
 
 if (process.env.RECORD) {
-  test.for(CASES)("records %s meeting %s", { tags: "slow" }, ([cli, refusal], { project, model }) =>
+  test.for(CASES)("records %s meeting %s", ([cli, refusal], { project, model }) =>
     record(project, model, cli, refusal),
   );
 }

@@ -1,5 +1,6 @@
 // Streams that are hard to draw out of a real CLI on demand, in the shapes that the real ones
 // print.
+// @module-tag slow
 import fs from "node:fs";
 import fc from "fast-check";
 import { describe, expect } from "vitest";

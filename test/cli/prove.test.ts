@@ -1,3 +1,4 @@
+// @module-tag slow
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "vitest";
@@ -103,7 +104,7 @@ test("the branch's own tests prove it only if they notice its change", async ({ 
   expect((await prove(project)).exits(3).json.proof).toBe("none");
 });
 
-test("bad input is exit 2, with what to do", { tags: "slow" }, async ({ project }) => {
+test("bad input is exit 2, with what to do", async ({ project }) => {
   branchWith(project, { "greeting.txt": "hello, topic\n" }, { "greeting.txt": "hello\n" });
   const says = async (run, advice) => expect((await run).exits(2).stderr).toContain(advice);
   await says(project.proctor("prove", "topic"), "--base");

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect } from "vitest";
 import { test, WRITE } from "../support/project.ts";
 import { SAMPLES } from "./samples.ts";

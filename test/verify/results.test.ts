@@ -1,4 +1,5 @@
 // What a check learns of each test from the real runners, with no flag from the user.
+// @module-tag slow
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
@@ -298,7 +299,7 @@ func Test_group(t *testing.T) {
   "sub/a_test.go": goTests('func Test_adds(t *testing.T) { println("unseen") }'),
 };
 
-describe.concurrent("Go", { tags: "slow" }, () => {
+describe.concurrent("Go", () => {
   test.for(["go test -count=1 ./...", "go test -v -count 1 ./..."])(
     "%s is read and unchanged",
     async (command, context) => {
@@ -348,7 +349,7 @@ const RUST_FILES = {
   "tests/more.rs": "#[test] fn beyond() {}\n",
 };
 
-describe.concurrent("Rust", { tags: "slow" }, () => {
+describe.concurrent("Rust", () => {
   const tests = { ...three(""), beyond: "passed" };
 
   test.for(["cargo test", "cargo test -q", "cargo test -- --nocapture"])(
@@ -413,7 +414,7 @@ projectTest("a passing test may move to another file", async ({ project }) => {
   expect(run.step("a").review).toEqual([]);
 });
 
-projectTest("results are recorded in the sandbox", { tags: "slow" }, async ({ project, skip }) => {
+projectTest("results are recorded in the sandbox", async ({ project, skip }) => {
   needSandbox(project, skip);
   project.create(inOrder(item("a")), ADDER);
   project.agent('echo "module.exports = 6;" > lib.js');

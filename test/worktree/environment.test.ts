@@ -1,3 +1,4 @@
+// @module-tag slow
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
@@ -280,9 +281,7 @@ test("a conda environment's packages are seen, and installs go elsewhere", async
   );
 });
 
-test("a global npm install or link goes into the worktree's own folder", { tags: "slow" }, async ({
-  project,
-}) => {
+test("a global npm install or link goes into the worktree's own folder", async ({ project }) => {
   const manifest = JSON.stringify({ name: "till", version: "1.0.0", bin: { till: "till.sh" } });
   project.create("", { "package.json": manifest, "till.sh": "#!/bin/sh\necho linked\n" });
   const prefix = `${project.dir}/global`;
