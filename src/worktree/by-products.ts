@@ -26,6 +26,7 @@ export interface ByProduct {
 
 const DEPENDENCIES = "installed dependencies";
 const CACHE = "a cache";
+const VIRTUAL_ENVIRONMENT = "a virtual environment";
 const AGENT_STATE = "an agent's own state";
 const CLONE = "a clone of another repository";
 
@@ -59,14 +60,14 @@ const BY_PRODUCTS: ByProduct[] = [
     evidence: ({ location }) => lstatIfExists(location)?.isSymbolicLink() === true,
   },
   {
-    what: "a virtual environment",
+    what: VIRTUAL_ENVIRONMENT,
     evidence: (found) =>
       (found.names.has("pyvenv.cfg") && holds(/^(bin|lib|Lib|Scripts)$/)(found)) ||
       (found.names.has("conda-meta") && has(found, "conda-meta/history")),
   },
   {
     // `python -m venv .` makes these beside the project's own files.
-    what: "part of a virtual environment",
+    what: VIRTUAL_ENVIRONMENT,
     path: named("pyvenv\\.cfg", "bin/", "lib/python[\\d.]+t?/", "lib64"),
     evidence: ({ location }) => {
       const root = location.replace(/(lib\/python[^/]+|[^/]+)\/?$/, "");
