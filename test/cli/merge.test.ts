@@ -312,7 +312,8 @@ async function mergeHalfway(project) {
     "filter.slow.smudge",
     `test ! -f mine -o ! -d .git/refs/proctor || { ${pause}; }; cat`,
   );
-  const merging = project.proctor("merge");
+  // Makes git print its progress at once, as it does in a large checkout.
+  const merging = project.start(["merge"], { env: { GIT_PROGRESS_DELAY: "0" } });
   await project.raised("git");
   expect([read(project, "b.txt"), read(project, "z.txt")]).toEqual(["new\n", "old\n"]);
   return { merging, git: Number(project.note("git")) };

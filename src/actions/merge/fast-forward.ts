@@ -60,7 +60,13 @@ export async function fastForward(
   const flags = ["--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures"];
   try {
     await repository.git.run([...settings, "merge", "--quiet", "--no-stat", ...flags, commit], {
-      env: { [mark.name]: mark.owner, GIT_REFLOG_ACTION: reflogAction },
+      env: {
+        [mark.name]: mark.owner,
+        GIT_REFLOG_ACTION: reflogAction,
+        // A slow checkout prints its progress despite --quiet. If proctor had died by then, the
+        // closed pipe would kill git halfway.
+        GIT_PROGRESS_DELAY: "86400",
+      },
     });
   } catch (error) {
     if ((await settle(repository, move)) !== "moved") throw error;
