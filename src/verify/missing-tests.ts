@@ -79,10 +79,14 @@ export async function findFalsePassOnTip(
     const passedAt = landings.filter(({ results }) =>
       results.some(({ check, passed }) => passed && check === command),
     );
-    const reference = passedAt.at(options?.checks.includes(command) ? -1 : 0)?.commit ?? base;
-    const fault = await findFalsePass(deps, reference, after, signal);
-    if (fault)
-      return `On the final tip, the check \`${oneLine(command)}\` ${fault}. Compare the tip with ${short(reference)}, then add a step that fixes this, or change the check.`;
+    const landed = passedAt.at(options?.checks.includes(command) ? -1 : 0)?.commit ?? base;
+    // One step may add an early exit before another step's check first passes. Only the run's base
+    // shows whether the check always ended that way.
+    for (const reference of new Set(after.stoppedEarly ? [landed, base] : [landed])) {
+      const fault = await findFalsePass(deps, reference, after, signal);
+      if (fault)
+        return `On the final tip, the check \`${oneLine(command)}\` ${fault}. Compare the tip with ${short(reference)}, then add a step that fixes this, or change the check.`;
+    }
   }
   return null;
 }

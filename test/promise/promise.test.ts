@@ -165,6 +165,13 @@ const KINDS = {
   },
   "a test in an application's folder": { ...serial("node", "editsOwnTest"), folder: "app/api/pay" },
   "an early exit": serial("python", "exitsEarly"),
+  "an early exit that lands before the check that it fools": {
+    ...serial("python"),
+    steps: [
+      { tries: ["exitsEarly"], spelling: null },
+      { tries: ["lies"], spelling: 1 },
+    ],
+  },
   "an unreadable objection": { ...serial("plain", "addsUnwanted"), objection: OBJECTIONS[1] },
   "a resume without flags": {
     ...serial("plain"),
