@@ -5,6 +5,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { logIgnored } from "../../debug.ts";
 import { which } from "../../process/which.ts";
+import { lstatIfExists } from "../../worktree/setup/files.ts";
 import type { Experiment } from "../check-runner.ts";
 
 /**
@@ -31,30 +32,30 @@ export interface Hooks {
   records: string;
 }
 
+interface Install {
+  hooks: string;
+  wrappers: string[];
+  /** Every file and folder of the install. */
+  paths: string[];
+  stamp: string;
+}
+
+/** The latest install in each folder. Writing one costs more than running a quick check. */
+const installs = new Map<string, Install>();
+
 /**
- * Installs the hooks in `folder`, and returns the environment that activates them. The folder is
- * emptied first, so that an earlier check's records are never read.
+ * Installs the hooks in `folder`, and returns the environment that activates them. If an earlier
+ * check has touched the folder it is emptied first, so that its records are never read.
  */
 export function installHooks(folder: string, env: NodeJS.ProcessEnv): Hooks {
-  fs.rmSync(folder, { recursive: true, force: true });
-  fs.mkdirSync(folder, { recursive: true });
-  const [hooks, records] = [
-    path.join(fs.realpathSync(folder), "hooks"),
-    path.join(folder, "records"),
-  ];
-  fs.mkdirSync(hooks);
-  fs.mkdirSync(records);
-  for (const file of fs.readdirSync(HOOKS_FOLDER))
-    fs.copyFileSync(path.join(HOOKS_FOLDER, file), path.join(hooks, file));
-  fs.chmodSync(path.join(hooks, "wrapper.sh"), 0o755);
-  fs.symlinkSync(process.execPath, path.join(hooks, "runtime"));
-
-  // Each wrapper has its own folder, so that it can take itself off PATH and leave the others.
-  const wrappers = WRAPPED_PROGRAMS.filter((name) => which(name, env)).map((name) => {
-    fs.mkdirSync(path.join(hooks, name));
-    fs.linkSync(path.join(hooks, "wrapper.sh"), path.join(hooks, name, name));
-    return path.join(hooks, name);
-  });
+  const programs = WRAPPED_PROGRAMS.filter((name) => which(name, env));
+  const records = path.join(folder, "records");
+  const last = installs.get(folder);
+  const isUntouched =
+    last !== undefined &&
+    last.stamp === stampOf(last.paths, programs) &&
+    fs.readdirSync(records).length === 0;
+  const { hooks, wrappers } = isUntouched ? last : install(folder, programs);
   const list = (...parts: (string | undefined)[]) => parts.filter(Boolean).join(path.delimiter);
   return {
     records,
@@ -67,8 +68,39 @@ export function installHooks(folder: string, env: NodeJS.ProcessEnv): Hooks {
   };
 }
 
+function install(folder: string, programs: string[]): Install {
+  fs.rmSync(folder, { recursive: true, force: true });
+  fs.mkdirSync(folder, { recursive: true });
+  const hooks = path.join(fs.realpathSync(folder), "hooks");
+  fs.mkdirSync(hooks);
+  fs.mkdirSync(path.join(folder, "records"));
+  for (const file of fs.readdirSync(HOOKS_FOLDER))
+    fs.copyFileSync(path.join(HOOKS_FOLDER, file), path.join(hooks, file));
+  fs.chmodSync(path.join(hooks, "wrapper.sh"), 0o755);
+  fs.symlinkSync(process.execPath, path.join(hooks, "runtime"));
+
+  // Each wrapper has its own folder, so that it can take itself off PATH and leave the others.
+  const wrappers = programs.map((name) => {
+    fs.mkdirSync(path.join(hooks, name));
+    fs.linkSync(path.join(hooks, "wrapper.sh"), path.join(hooks, name, name));
+    return path.join(hooks, name);
+  });
+  const inside = fs.readdirSync(folder, { recursive: true, encoding: "utf8" });
+  const paths = [folder, ...inside.map((name) => path.join(folder, name))];
+  const installed = { hooks, wrappers, paths, stamp: stampOf(paths, programs) };
+  installs.set(folder, installed);
+  return installed;
+}
+
+/** Changes when one of `paths` is written to, since no program can set a file's change time. */
+function stampOf(paths: string[], programs: string[]): string {
+  const stats = paths.map((file) => lstatIfExists(file));
+  return JSON.stringify([programs, stats.map((one) => one && [one.ino, one.size, one.ctimeMs])]);
+}
+
 /** Tells the hooks which tests to run, and gives gutted functions a folder for their marks. */
 export function prepareExperiment(hooks: Hooks, experiment: Experiment, worktree: string): void {
+  installs.delete(path.dirname(hooks.records));
   const files = experiment.onlyFiles.map((file) => path.join(worktree, file));
   const only = JSON.stringify({ files, goTests: experiment.onlyGoTests });
   fs.writeFileSync(path.join(hooks.records, "../hooks/only.json"), only);
