@@ -39,7 +39,7 @@ test("each missing thing gets one sentence that says what to do", async ({ proje
   expect(await run()).toContain("git 2.37.1 is too old; install git 2.38");
 });
 
-test("a file that cannot grow stops the run with the cause, at no cost to the step", {
+test("a store that cannot grow stops the run with the cause, and a log does not", {
   tags: "slow",
 }, async ({ project }) => {
   project.create(inOrder(writes("a")));
@@ -59,11 +59,6 @@ test("a file that cannot grow stops the run with the cause, at no cost to the st
     output: expect.stringMatching(/^.*free some disk space.*\n$/),
   });
   project.agent(`${WRITE}; if [ $TRY = 1 ]; then head -c 3000000 /dev/zero; fi`);
-  expect(limitedTo(2000)).toEqual({
-    status: 1,
-    output: expect.stringContaining("free some space"),
-  });
-
-  expect((await project.status()).states).toEqual(["pending"]);
-  (await project.run()).exits(0);
+  expect(limitedTo(2000).status).toBe(0);
+  expect(project.onBranch("a.txt")).toBe("1");
 });
