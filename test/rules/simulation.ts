@@ -43,6 +43,10 @@ export class Simulation {
     return write();
   }
 
+  withoutListeners(body) {
+    body();
+  }
+
   write(decide) {
     const facts = decide(this.state);
     for (const fact of facts) {
