@@ -11,10 +11,16 @@ export const USER_FOLDER = `/tmp/proctor-${process.getuid?.()}`;
 export function ensurePrivateFolder(folder: string): boolean {
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const stats = lstatSync(folder);
-    return stats.isDirectory() && stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0;
+    return isPrivateFolder(folder);
   } catch (error) {
     logIgnored(`making the private folder ${folder}`, error);
     return false;
   }
+}
+
+/** Whether `folder` is a real folder, not a link, that only this user can enter. */
+export function isPrivateFolder(folder: string): boolean {
+  const stats = lstatSync(folder, { throwIfNoEntry: false });
+  if (!stats?.isDirectory()) return false;
+  return stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0;
 }

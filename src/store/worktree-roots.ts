@@ -1,10 +1,11 @@
 // Chooses the folder that holds a store's worktrees. The store's own default path has a space on
 // macOS, which breaks `$(CURDIR)` in a Makefile, and a hidden folder on Linux, from which servers
 // such as Express refuse to send files.
-import { lstatSync, mkdirSync, realpathSync } from "node:fs";
+import { lstatSync, realpathSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { logIgnored } from "../debug.ts";
+import { ensurePrivateFolder, isPrivateFolder } from "../process/user-folder.ts";
 
 /** Unlike /tmp, this survives a restart, and so does the work of an interrupted agent. */
 const SHARED_FOLDER = "/var/tmp";
@@ -37,10 +38,7 @@ export function claimRoot(root: string): boolean {
   try {
     if (hasForeignSettings(path.dirname(parent))) return false;
     // The parent is checked first, so that nothing is made through another user's link.
-    return [parent, root].every((folder) => {
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
-      return isPrivate(folder);
-    });
+    return [parent, root].every(ensurePrivateFolder);
   } catch (error) {
     logIgnored(`making ${root} for worktrees`, error);
     return false;
@@ -49,13 +47,7 @@ export function claimRoot(root: string): boolean {
 
 /** Whether `root` exists and is the user's alone. Nothing in any other is read or removed. */
 export function isOwnRoot(root: string): boolean {
-  return [path.dirname(root), root].every(isPrivate);
-}
-
-function isPrivate(folder: string): boolean {
-  const stats = lstatSync(folder, { throwIfNoEntry: false });
-  if (!stats?.isDirectory()) return false;
-  return stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0;
+  return [path.dirname(root), root].every(isPrivateFolder);
 }
 
 function hasForeignSettings(folder: string): boolean {
