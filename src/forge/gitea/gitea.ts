@@ -18,6 +18,7 @@ import {
   sameName,
   type Thread,
 } from "../forge.ts";
+import { repositorySchema } from "../repository-schema.ts";
 import * as schemas from "./schemas.ts";
 
 const { authorOf, listOf, toPullRequest, DRAFT_PREFIX } = schemas;
@@ -47,7 +48,7 @@ export class Gitea implements Forge {
   }
 
   static async open(api: Api, target: string, source: string): Promise<Gitea> {
-    const read = (name: string) => api.get(schemas.repository, `api/v1/repos/${name}`);
+    const read = (name: string) => api.get(repositorySchema, `api/v1/repos/${name}`);
     const repository = await read(target);
     return new Gitea(api, repository, source === target ? repository : await read(source));
   }

@@ -1,7 +1,7 @@
 // The parts of Gitea's answers that proctor reads.
 import * as z from "zod";
 import { optionalText, timestamp } from "../api.ts";
-import type { CiCheck, ForgeRepository, Login, PullRequest } from "../forge.ts";
+import type { CiCheck, Login, PullRequest } from "../forge.ts";
 
 /** Gitea has no draft flag. A pull request is a draft while its title starts like this. */
 export const DRAFT_PREFIX = /^(WIP:|\[WIP\])\s*/i;
@@ -11,16 +11,6 @@ export const user = z
   .object({ id: z.number(), login: z.string() })
   .nullish()
   .transform((account): Login => (account && account.id > 0 ? account.login : null));
-
-export const repository = z
-  .object({ full_name: z.string(), html_url: z.string(), default_branch: z.string() })
-  .transform(
-    (raw): ForgeRepository => ({
-      name: raw.full_name,
-      url: raw.html_url,
-      defaultBranch: raw.default_branch,
-    }),
-  );
 
 const branch = z.object({
   /** Unlike `ref`, this still names the branch once it has been deleted. */

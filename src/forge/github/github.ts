@@ -17,6 +17,7 @@ import {
   sameName,
   type Thread,
 } from "../forge.ts";
+import { repositorySchema } from "../repository-schema.ts";
 import { Graphql } from "./graphql.ts";
 import * as schemas from "./schemas.ts";
 
@@ -40,7 +41,7 @@ export class GitHub implements Forge {
   }
 
   static async open(api: Api, target: string, source: string): Promise<GitHub> {
-    const read = (name: string) => api.get(schemas.repository, `repos/${name}`);
+    const read = (name: string) => api.get(repositorySchema, `repos/${name}`);
     const repository = await read(target);
     return new GitHub(api, repository, source === target ? repository : await read(source));
   }

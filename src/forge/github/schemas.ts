@@ -1,17 +1,7 @@
 // The parts of GitHub's REST answers that proctor reads.
 import * as z from "zod";
 import { optionalText, timestamp } from "../api.ts";
-import type { CiCheck, ForgeRepository, PullRequest } from "../forge.ts";
-
-export const repository = z
-  .object({ full_name: z.string(), html_url: z.string(), default_branch: z.string() })
-  .transform(
-    (raw): ForgeRepository => ({
-      name: raw.full_name,
-      url: raw.html_url,
-      defaultBranch: raw.default_branch,
-    }),
-  );
+import type { CiCheck, PullRequest } from "../forge.ts";
 
 export const listedPull = z.object({
   number: z.number(),
