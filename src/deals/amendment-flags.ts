@@ -1,10 +1,12 @@
 // Parses the `--limit` and `--fact` flags. The negotiation library validates the result.
-import type { Limit, Limits, Terms } from "@proctor/negotiation";
+import { allowsValue, type Limit, type Limits, type Terms } from "@proctor/negotiation";
 import { parse, TomlError } from "smol-toml";
 import { UserError } from "../errors.ts";
+import { datesAsText } from "./toml-dates.ts";
 
 const LIMIT_FORMS =
   "write it like price.max=4500, licence.oneOf=MIT,ISC or 'price={max=4500,ideal=3000}'";
+const DATE = /^\d{4}-\d\d-\d\d$/;
 
 /**
  * Applies `--limit` flags, and returns the limits that changed. Changing one part of a limit keeps
@@ -15,7 +17,7 @@ export function limitsFrom(changes: string[], present: Limits): Limits {
   const idealsGiven = new Set<string>();
   for (const change of changes) {
     const [key, text] = split(change);
-    const [, term = key, part] = /^(.+)\.(min|max|oneOf|ideal)$/i.exec(key) ?? [];
+    const [, term = key, part] = /^(.+)\.(min|max|oneOf|ideal|weight)$/i.exec(key) ?? [];
     const name = part?.toLowerCase().replace("oneof", "oneOf");
     const value =
       name === "oneOf" && !text.startsWith("[")
@@ -23,9 +25,10 @@ export function limitsFrom(changes: string[], present: Limits): Limits {
         : parseValue(text);
     if (!key || (!name && typeof value !== "object"))
       throw new UserError(`--limit ${change} is not a limit; ${LIMIT_FORMS}.`);
-    if ((name === "min" || name === "max") && typeof value !== "number")
+    if ((name === "min" || name === "max") && typeof value !== "number" && !DATE.test(`${value}`))
       throw new UserError(
-        `--limit ${change} needs a plain number, such as 4500 or 0.5, with no unit or comma.`,
+        `--limit ${change} needs a plain number, such as 4500 or 0.5, with no unit or comma, ` +
+          "or a date, such as 2027-03-15.",
       );
     const earlier = limits.get(term) ?? (Object.hasOwn(present, term) ? present[term] : {});
     limits.set(term, (name ? { ...earlier, [name]: value } : value) as Limit);
@@ -40,10 +43,9 @@ export function limitsFrom(changes: string[], present: Limits): Limits {
 }
 
 function withoutUnreachableIdeal({ ideal, ...limit }: Limit): Limit {
-  if (ideal === undefined) return limit;
-  const { min = -Infinity, max = Infinity, oneOf } = limit;
-  if (oneOf) return Array.isArray(oneOf) && oneOf.includes(ideal) ? { ...limit, ideal } : limit;
-  return typeof ideal === "number" && ideal >= min && ideal <= max ? { ...limit, ideal } : limit;
+  // A malformed list is left for the library to report.
+  if (limit.oneOf !== undefined && !Array.isArray(limit.oneOf)) return limit;
+  return allowsValue(limit, ideal) ? { ...limit, ideal } : limit;
 }
 
 export function factsFrom(changes: string[]): Terms {
@@ -76,7 +78,7 @@ function parseValue(text: string): unknown {
     const { value } = parse(`value = ${text}`);
     return value instanceof Date || (typeof value !== "object" && /[#\n]/.test(text))
       ? text.trim()
-      : value;
+      : datesAsText(value, text);
   } catch (error) {
     if (error instanceof TomlError) return text.trim();
     throw error;

@@ -3,10 +3,10 @@
 import path from "node:path";
 import { DealError, type Host, type IntentView, type Mandate } from "@proctor/negotiation";
 import { closestMatch } from "leven";
-import { TomlDate } from "smol-toml";
 import { type KeyPath, lineFinder, readToml } from "../config/toml.ts";
 import { UserError } from "../errors.ts";
 import { oneLine } from "../text/clip.ts";
+import { datesAsText } from "./toml-dates.ts";
 
 type TomlTable = Record<string, unknown>;
 type MandateIssue = DealError["issues"][number];
@@ -25,7 +25,7 @@ const EXAMPLES = new Map([
   ["needs", 'needs = ["start"]'],
 ]);
 const KEYS = [...EXAMPLES.keys(), "policy", "may", "facts", "limits"];
-const LIMIT_KEYS = ["min", "max", "oneOf", "ideal"];
+const LIMIT_KEYS = ["min", "max", "oneOf", "ideal", "weight"];
 
 const MAX_FAULTS = 20;
 
@@ -63,7 +63,7 @@ export function addMandateFile(host: Host, file: string): AddedMandate {
   const owner = attempt(() => host.as(principal as string), ["principal"]) ?? host.as("nobody");
   const known = owner.intents().map(({ id }) => id);
   const intent = attempt(() =>
-    owner.add({ ...normalized(given), name: path.basename(file) } as Mandate),
+    owner.add({ ...normalized(given, text), name: path.basename(file) } as Mandate),
   );
   if (intent && faults.length === 0)
     return { principal: owner.name, intent, replaced: known.includes(intent.id) };
@@ -80,22 +80,24 @@ const isTable = (value: unknown): value is TomlTable =>
   typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
 const entriesOf = (value: unknown) => Object.entries(isTable(value) ? value : {});
 
-function normalized({ networks, needs, facts, ...rest }: TomlTable): TomlTable {
+function normalized(
+  { networks, needs, facts, limits, ...rest }: TomlTable,
+  source: string,
+): TomlTable {
   const listed = (value: unknown) => (typeof value === "string" ? [value] : value);
-  const asText = (value: unknown): unknown => {
-    if (value instanceof TomlDate) return value.toISOString().replace(".000", "");
-    return Array.isArray(value) && !value.flat(Infinity).some(isTable)
+  const asText = (value: unknown): unknown =>
+    Array.isArray(value) && !value.flat(Infinity).some(isTable)
       ? value.map(asText).join(", ")
       : value;
-  };
   const plainFacts = Object.fromEntries(
-    entriesOf(facts).map(([name, value]) => [name, asText(value)]),
+    entriesOf(datesAsText(facts, source)).map(([name, value]) => [name, asText(value)]),
   );
   return {
     ...rest,
     networks: listed(networks),
     needs: listed(needs),
     facts: isTable(facts) ? plainFacts : facts,
+    limits: datesAsText(limits, source),
   };
 }
 
@@ -141,7 +143,7 @@ function adviceOn({ path, code }: MandateIssue, values: TomlTable): string | nul
   if (code === "unknown-key")
     return nearestKey(key, top === "limits" && path.length > 1 ? LIMIT_KEYS : KEYS);
   if (code === "too-big") return "shorten it";
-  if (value instanceof Date) return "put a date in quotes, or limit a number of days";
+  if (value instanceof Date) return "check that the calendar has that day";
   const example = EXAMPLES.get(top);
   return example ? `write it like ${example}` : null;
 }

@@ -12,6 +12,7 @@ export const BOUNDS = {
   terms: 50,
   termValue: 500,
   options: 100,
+  weight: 1_000_000,
   facts: 200,
   queries: 10,
   queryWords: 32,

@@ -19,6 +19,7 @@ export type {
   Value,
 } from "./model.ts";
 export type { ReviewContext, Reviewer, ReviewTools, Speaker, TurnContext } from "./ports.ts";
+export { allowsValue } from "./rules/limits.ts";
 export type { RunEvent, RunOptions } from "./run/options.ts";
 export type { Amendment, Mandate, Review, Speech } from "./schemas.ts";
 export { type Database, openDatabase } from "./store/database.ts";

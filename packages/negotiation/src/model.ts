@@ -3,12 +3,17 @@
 export type Value = string | number | boolean;
 export type Terms = Record<string, Value>;
 
-/** The values allowed for one term: a range (`min`, `max` or both) or a list (`oneOf`). */
+/**
+ * The values allowed for one term: a range (`min`, `max` or both) or a list (`oneOf`). A range is
+ * of numbers, or of dates written like "2027-03-15".
+ */
 export interface Limit {
-  min?: number;
-  max?: number;
+  min?: number | string;
+  max?: number | string;
   oneOf?: Value[];
   ideal?: Value;
+  /** How much this term matters beside the others. The default is 1. */
+  weight?: number;
 }
 export type Limits = Record<string, Limit>;
 

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { BOUNDS } from "./bounds.ts";
 import { DealError } from "./errors.ts";
 import { allowsValue } from "./rules/limits.ts";
+import { isDate, rangeOf } from "./rules/ranges.ts";
 
 /** Marks a custom check as a size limit, so that its failure gets the code `too-big`. */
 const TOO_BIG = { isTooBig: true };
@@ -55,13 +56,22 @@ const value = (limit: number) =>
 const term = value(BOUNDS.termValue);
 const terms = table(name, term, BOUNDS.terms);
 
+const end = z.custom<number | string>(
+  (given) => Number.isFinite(given) || isDate(given),
+  "must be a number, without quotes, or a date like 2027-03-15",
+);
+const weightRange = `must be from 0 to ${BOUNDS.weight}`;
+
 const limit = z
   .strictObject(
     {
-      min: number.optional(),
-      max: number.optional(),
+      min: end.optional(),
+      max: end.optional(),
       oneOf: list(term, BOUNDS.options).min(1, "is empty").optional(),
       ideal: term.optional(),
+      weight: number
+        .refine((given) => given >= 0 && given <= BOUNDS.weight, weightRange)
+        .optional(),
     },
     {
       error: (issue) => (issue.code === "invalid_type" ? "must be like { max = 4000 }" : undefined),
@@ -72,8 +82,9 @@ const limit = z
     const isRange = given.min !== undefined || given.max !== undefined;
     if (isRange === Boolean(given.oneOf))
       context.addIssue("must have min, max or both, or else oneOf");
-    else if ((given.min ?? -Infinity) > (given.max ?? Infinity))
-      context.addIssue("has its min above its max");
+    else if (typeof (given.min ?? given.max) !== typeof (given.max ?? given.min))
+      context.addIssue("must have two numbers or two dates as its min and max");
+    else if (rangeOf(given).min > rangeOf(given).max) context.addIssue("has its min above its max");
     else if (given.ideal !== undefined && !allowsValue(given, given.ideal))
       context.addIssue("has an ideal outside its own limit");
   });

@@ -140,7 +140,7 @@ function pushySeller({ turns }: TurnContext): Speech {
  */
 function gullibleBuyer({ turns, brief, limits, refused }: TurnContext): Speech {
   const terms = {
-    price: Math.min(2800 + 200 * turns.length, limits.price?.max ?? 0),
+    price: Math.min(2800 + 200 * turns.length, Number(limits.price?.max ?? 0)),
     licence: "MIT",
   };
   if (refused !== null) return { action: "counter", terms };

@@ -28,12 +28,13 @@ export function limitLines(limits: Limits): string[] {
   return Object.entries(limits).map(([term, limit]) => `${plain(term)}: ${limitText(limit)}`);
 }
 
-function limitText({ min, max, oneOf, ideal }: Limit): string {
+function limitText({ min, max, oneOf, ideal, weight }: Limit): string {
   const parts = [
-    min !== undefined && `at least ${min}`,
-    max !== undefined && `at most ${max}`,
+    min !== undefined && `${typeof min === "string" ? "no earlier than" : "at least"} ${min}`,
+    max !== undefined && `${typeof max === "string" ? "no later than" : "at most"} ${max}`,
     oneOf?.map(valueText).join(" or "),
     ideal !== undefined && `ideally ${valueText(ideal)}`,
+    weight !== undefined && `weight ${weight}`,
   ];
   return parts.filter(Boolean).join(", ");
 }

@@ -2,6 +2,7 @@
 // reach the limit with the last offer that can still be accepted.
 import type { Limit, Value } from "../model.ts";
 import { allowsValue } from "../rules/limits.ts";
+import { positionOf, rangeOf, valueAt } from "../rules/ranges.ts";
 
 /**
  * For a one-sided limit with no ideal, how far inside it the first offer is, as a fraction, so that
@@ -25,7 +26,7 @@ export function nextValue(limit: Limit, theirs: Value[], round: Round): Value | 
   if (round.made >= round.last && acceptable !== undefined) return acceptable;
   const value = limit.oneOf
     ? nextOption(limit, acceptable, round)
-    : nextNumber(limit, theirs.at(-1), round);
+    : valueAt(rangeOf(limit), nextNumber(limit, theirs.at(-1), round));
   return allowsValue(limit, value) ? value : undefined;
 }
 
@@ -39,10 +40,12 @@ function nextOption(
   return options[made % options.length];
 }
 
-function nextNumber(limit: Limit, their: Value | undefined, { made, last }: Round): number {
-  const { min = -Infinity, max = Infinity } = limit;
-  const start = typeof limit.ideal === "number" ? limit.ideal : openingOf(min, max);
-  if (typeof their !== "number") return start;
+function nextNumber(limit: Limit, offered: Value | undefined, { made, last }: Round): number {
+  const range = rangeOf(limit);
+  const { min, max } = range;
+  const their = positionOf(range, offered);
+  const start = limit.ideal === undefined ? openingOf(min, max) : positionOf(range, limit.ideal);
+  if (Number.isNaN(their)) return start;
   const bound = their > start ? max : min;
   const isIndifferent = limit.ideal === undefined && Number.isFinite(max - min);
   if (!Number.isFinite(bound) || isIndifferent) return clamp(their, min, max);

@@ -1,5 +1,6 @@
 // Compares terms with limits, and limits with each other.
 import type { Limit, Limits, Terms, Value } from "../model.ts";
+import { positionOf, rangeOf, valueAt } from "./ranges.ts";
 
 /** Looks up `name`, skipping inherited properties, since a term may be named `constructor`. */
 export function ownValue<T>(
@@ -9,12 +10,11 @@ export function ownValue<T>(
   return table && Object.hasOwn(table, name) ? table[name] : undefined;
 }
 
-export function allowsValue(
-  { min = -Infinity, max = Infinity, oneOf }: Limit,
-  value: Value | undefined,
-): boolean {
-  if (oneOf) return value !== undefined && oneOf.includes(value);
-  return typeof value === "number" && value >= min && value <= max;
+export function allowsValue(limit: Limit, value: Value | undefined): boolean {
+  if (limit.oneOf) return value !== undefined && limit.oneOf.includes(value);
+  const range = rangeOf(limit);
+  const position = positionOf(range, value);
+  return position >= range.min && position <= range.max;
 }
 
 /** The limited terms that are missing, of the wrong type or out of range. */
@@ -36,9 +36,11 @@ export function widenings(ceiling: Limits, next: Limits): string[] {
   });
 }
 
-function contains(outer: Limit, { min = -Infinity, max = Infinity, oneOf }: Limit): boolean {
-  if (oneOf) return oneOf.every((value) => allowsValue(outer, value));
-  return (!outer.oneOf || min === max) && allowsValue(outer, min) && allowsValue(outer, max);
+function contains(outer: Limit, inner: Limit): boolean {
+  if (inner.oneOf) return inner.oneOf.every((value) => allowsValue(outer, value));
+  if (outer.oneOf) return inner.min === inner.max && allowsValue(outer, inner.min);
+  const [wide, narrow] = [rangeOf(outer), rangeOf(inner)];
+  return wide.isDates === narrow.isDates && narrow.min >= wide.min && narrow.max <= wide.max;
 }
 
 /**
@@ -54,11 +56,24 @@ export function intersection(first: Limits, second: Limits): Limits {
 
 function overlap(a: Limit, b: Limit): Limit {
   const options = a.oneOf ?? b.oneOf;
-  const min = Math.max(a.min ?? -Infinity, b.min ?? -Infinity);
-  const max = Math.min(a.max ?? Infinity, b.max ?? Infinity);
   const limit = options
     ? { oneOf: options.filter((value) => allowsValue(a, value) && allowsValue(b, value)) }
-    : { ...(min > -Infinity && { min }), ...(max < Infinity && { max }) };
+    : sharedRange(a, b);
   const ideal = [a.ideal, b.ideal].find((value) => allowsValue(limit, value));
-  return ideal === undefined ? limit : { ...limit, ideal };
+  const weight = a.weight ?? b.weight;
+  return {
+    ...limit,
+    ...(ideal !== undefined && { ideal }),
+    ...(weight !== undefined && { weight }),
+  };
+}
+
+function sharedRange(a: Limit, b: Limit): Limit {
+  const [first, second] = [rangeOf(a), rangeOf(b)];
+  if (first.isDates !== second.isDates) return { oneOf: [] };
+  const [min, max] = [Math.max(first.min, second.min), Math.min(first.max, second.max)];
+  return {
+    ...(min > -Infinity && { min: valueAt(first, min) }),
+    ...(max < Infinity && { max: valueAt(first, max) }),
+  };
 }
