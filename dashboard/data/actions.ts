@@ -1,7 +1,7 @@
 // Sends what the user does (steering a run, acting on a deal) to the server.
 import type { Steering } from "../../src/actions/steer.ts";
 import { api, request } from "./api.ts";
-import { signalChange } from "./changes.ts";
+import { signalChange, whileConnected } from "./changes.ts";
 import { parse } from "./sanitize.ts";
 import { Signal } from "./signal.ts";
 
@@ -18,17 +18,28 @@ export const steer = (run: string, steering: Steering) => post(api.run(run, "ste
 export const actAs = (principal: string, act: DealAction) =>
   post(api.principal(principal, "act"), act);
 
-/** Posts an action and shows the reply as a notice. Resolves to whether the action succeeded. */
+const UNANSWERED =
+  "proctor serve has stopped answering, so this may or may not have been done. Look again once the page is live.";
+
+/**
+ * Posts an action and shows the reply's `says` as a notice. Resolves to whether it succeeded. `act`
+ * should name the version of what is on the screen (see src/rules/version.ts).
+ */
 async function post(url: string, act: object): Promise<boolean> {
-  try {
-    const headers = { "content-type": "application/json" };
-    const body = await request(url, { method: "POST", headers, body: JSON.stringify(act) });
-    notice.set({ text: parse<{ says: string }>(body).says, failed: false });
-    return true;
-  } catch (error) {
-    notice.set({ text: (error as Error).message, failed: true });
-    return false;
-  } finally {
-    signalChange();
-  }
+  const init = {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(act),
+  };
+  const outcome = await whileConnected(async (signal) => {
+    try {
+      const { says } = parse<{ says: string }>(await request(url, { ...init, signal }));
+      return { text: says, failed: false };
+    } catch (error) {
+      return { text: signal.aborted ? UNANSWERED : (error as Error).message, failed: true };
+    }
+  });
+  notice.set(outcome);
+  signalChange();
+  return !outcome.failed;
 }

@@ -32,47 +32,46 @@ export function dealAttentionItems({ name, inbox }: PrincipalInbox): AttentionIt
   ];
 }
 
-export function DealInbox({ name, inbox: { questions, approvals, paused } }: PrincipalInbox) {
+/** A principal's cards, for a `SteadyList`. Each key is unique among those of all principals. */
+export function dealCards({ name, inbox: { questions, approvals, paused } }: PrincipalInbox) {
   const batchOf = ({ intent, batch }: Inbox["questions"][number]) => `${intent} ${batch}`;
-  return (
-    <>
-      {[...new Set(questions.map(batchOf))].map((batch) => (
-        <Questions
-          key={batch}
-          principal={name}
-          questions={questions.filter((one) => batchOf(one) === batch)}
-        />
-      ))}
-      {approvals.map((deal) => (
-        <article
-          key={deal.id}
-          className="panel waiting"
-          aria-label={`Deal: ${name} with ${deal.with}`}
-        >
-          <header>
-            <h2>
-              <em>Deal</em> <a href={to.deals(name, deal.id)}>Agreed with {deal.with}</a>
-            </h2>
-            <span className="quiet">as {name}</span>
-          </header>
-          <p className="words">{deal.theirIntent}</p>
-          <TermsTable deal={deal} />
-          <DealApprovalButtons principal={name} deal={deal} />
-        </article>
-      ))}
-      {paused.map((deal) => (
-        <article key={deal.id} className="panel">
-          <header>
-            <h2>
-              <a href={to.deals(name, deal.id)}>Paused with {deal.with}</a>
-            </h2>
-            <span className="quiet">as {name}</span>
-          </header>
-          <p className="words">{deal.reason}</p>
-        </article>
-      ))}
-    </>
-  );
+  return [
+    ...[...new Set(questions.map(batchOf))].map((batch) => (
+      <Questions
+        key={`${name} ${batch}`}
+        principal={name}
+        questions={questions.filter((one) => batchOf(one) === batch)}
+      />
+    )),
+    ...approvals.map((deal) => (
+      <article
+        key={`${name} ${deal.id} ${deal.termsHash}`}
+        className="panel waiting"
+        aria-label={`Deal: ${name} with ${deal.with}`}
+      >
+        <header>
+          <h2>
+            <em>Deal</em> <a href={to.deals(name, deal.id)}>Agreed with {deal.with}</a>
+          </h2>
+          <span className="quiet">as {name}</span>
+        </header>
+        <p className="words">{deal.theirIntent}</p>
+        <TermsTable deal={deal} />
+        <DealApprovalButtons principal={name} deal={deal} />
+      </article>
+    )),
+    ...paused.map((deal) => (
+      <article key={`${name} ${deal.id}`} className="panel">
+        <header>
+          <h2>
+            <a href={to.deals(name, deal.id)}>Paused with {deal.with}</a>
+          </h2>
+          <span className="quiet">as {name}</span>
+        </header>
+        <p className="words">{deal.reason}</p>
+      </article>
+    )),
+  ];
 }
 
 function Questions({

@@ -1,8 +1,9 @@
 // The inbox page: everything that waits for a person, across all runs and deals.
 import { useState } from "react";
 import type { Overview } from "../../src/actions/overview.ts";
-import { DealInbox, dealAttentionItems } from "../deals/waiting.tsx";
+import { dealAttentionItems, dealCards } from "../deals/waiting.tsx";
 import { Empty, Heading } from "../parts/layout.tsx";
+import { SteadyList } from "../parts/steady-list.tsx";
 import { keyOf, WaitingCard } from "../run/waiting.tsx";
 
 /** Cards are shown a page at a time, because each test edit's card fetches a diff. */
@@ -17,22 +18,22 @@ export function InboxPage({ overview }: { overview: Overview }) {
   return (
     <div className="stack narrow">
       <Heading title="Inbox" />
+      <SteadyList>
+        {waiting.slice(0, shown).map((item) => (
+          <WaitingCard key={keyOf(item)} item={item} />
+        ))}
+        {waiting.length > shown && (
+          <button key="more" type="button" onClick={() => setShown(shown + PAGE_SIZE)}>
+            Show more ({waiting.length - shown})
+          </button>
+        )}
+        {principals.flatMap(dealCards)}
+      </SteadyList>
       {inboxSize(overview) === 0 && (
         <Empty title="Nothing waits for you">
           Agents' questions, steps to approve, edits to tests and agreed deals come here.
         </Empty>
       )}
-      {waiting.slice(0, shown).map((item) => (
-        <WaitingCard key={keyOf(item)} item={item} />
-      ))}
-      {waiting.length > shown && (
-        <button type="button" onClick={() => setShown(shown + PAGE_SIZE)}>
-          Show more ({waiting.length - shown})
-        </button>
-      )}
-      {principals.map((principal) => (
-        <DealInbox key={principal.name} {...principal} />
-      ))}
     </div>
   );
 }

@@ -42,7 +42,7 @@ function Run({ run, waiting }: { run: RunDetail; waiting: Waiting[] }) {
         {!isOver && (
           <ActionButton
             confirm="Cancel the whole run? Its agents stop, and nothing more lands."
-            act={() => steer(run.run, { act: "cancel" })}
+            act={() => steer(run.run, { act: "cancel", version: run.version })}
           >
             Cancel run
           </ActionButton>
@@ -93,7 +93,7 @@ function Run({ run, waiting }: { run: RunDetail; waiting: Waiting[] }) {
         </Panel>
         {!isOver && (
           <Panel title="Correct the run">
-            <TellForm run={run.run} />
+            <TellForm run={run.run} version={run.version} />
           </Panel>
         )}
       </div>

@@ -12,6 +12,7 @@ import { formatSpend } from "../parts/format.tsx";
 import { ActionButton } from "../parts/forms.tsx";
 import { Await, DescriptionList, Heading, numbered, Panel, Prose } from "../parts/layout.tsx";
 import { meaningOf, Pill, variantOf } from "../parts/status.tsx";
+import { SteadyList } from "../parts/steady-list.tsx";
 import { to } from "../routes.ts";
 import { Attempts, Checks } from "../run/attempt.tsx";
 import { TellForm } from "../run/tell.tsx";
@@ -29,10 +30,11 @@ export function StepPage({ run, id, waiting }: { run: string; id: string; waitin
 }
 
 function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: Waiting[] }) {
-  const { id, state } = step;
+  const { id, state, version } = step;
   const variant = variantOf(step);
   const remarks = proofRemarks(step).join("\n");
-  const act = (name: "retry" | "skip" | "cancel") => () => steer(run, { act: name, step: id });
+  const act = (name: "retry" | "skip" | "cancel") => () =>
+    steer(run, { act: name, step: id, version });
   const isSettled = state === "completed" || state === "skipped";
   const about = [id, meaningOf(variant), count(step.attempts, "attempt"), formatSpend(step)]
     .filter(Boolean)
@@ -68,9 +70,11 @@ function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: 
       {remarks && waiting.length === 0 && (
         <Prose callout={step.doubts.length > 0 ? "input-required" : variant}>{remarks}</Prose>
       )}
-      {waiting.map((item) => (
-        <WaitingCard key={keyOf(item)} item={item} />
-      ))}
+      <SteadyList>
+        {waiting.map((item) => (
+          <WaitingCard key={keyOf(item)} item={item} />
+        ))}
+      </SteadyList>
       <div className="split from-top">
         <div className="stack">
           <Attempts run={run} step={step} />
@@ -105,7 +109,7 @@ function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: 
                   <span className="quiet">Your {kind}:</span> {text}
                 </p>
               ))}
-              <TellForm run={run} step={id} isCompleted={state === "completed"} />
+              <TellForm run={run} step={id} version={version} isCompleted={state === "completed"} />
             </Panel>
           )}
         </div>

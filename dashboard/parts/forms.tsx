@@ -1,5 +1,6 @@
 // The buttons and forms that send an action to the server.
 import { type ReactNode, useId, useRef, useState } from "react";
+import { ignoreRepeatedClick } from "./pointer.ts";
 
 /** Text that was typed but not sent, by field id, so that it survives a visit to another page. */
 const drafts = new Map<string, string>();
@@ -10,10 +11,17 @@ const drafts = new Map<string, string>();
  */
 function useSingleFlight() {
   const [busy, setBusy] = useState(false);
+  // `busy` changes only with the next render, and a second press may come before that.
+  const isUnderWay = useRef(false);
   async function run(act: () => Promise<unknown>) {
-    if (busy) return;
+    if (isUnderWay.current) return;
+    ignoreRepeatedClick();
+    isUnderWay.current = true;
     setBusy(true);
-    await act().finally(() => setBusy(false));
+    await act().finally(() => {
+      isUnderWay.current = false;
+      setBusy(false);
+    });
   }
   return { busy, run };
 }
@@ -22,14 +30,23 @@ interface ActionButtonProps {
   children: string;
   act: () => Promise<boolean>;
   primary?: boolean;
-  /** A question that the user must confirm first, for an action that is hard to undo. */
+  /**
+   * A question that the user must confirm first, for an action that is hard to undo. What is then
+   * sent is the `act` from when the question was asked, with the version that was on the screen.
+   */
   confirm?: string;
 }
 
 export function ActionButton({ children, act, primary, confirm }: ActionButtonProps) {
   const { busy, run } = useSingleFlight();
   const dialog = useRef<HTMLDialogElement>(null);
-  const onClick = () => (confirm ? dialog.current?.showModal() : run(act));
+  const [asked, setAsked] = useState({ confirm, act });
+  function onClick() {
+    if (!confirm) return void run(act);
+    ignoreRepeatedClick();
+    setAsked({ confirm, act });
+    dialog.current?.showModal();
+  }
   return (
     <>
       <button
@@ -40,13 +57,13 @@ export function ActionButton({ children, act, primary, confirm }: ActionButtonPr
       >
         {children}
       </button>
-      {confirm && (
+      {(confirm || asked.confirm) && (
         <dialog ref={dialog} aria-label={children}>
           <form method="dialog" className="stack">
-            <p>{confirm}</p>
+            <p>{asked.confirm}</p>
             <div className="buttons">
               <button type="submit">Go back</button>
-              <button type="submit" className="danger" onClick={() => run(act)}>
+              <button type="submit" className="danger" onClick={() => run(asked.act)}>
                 {children}
               </button>
             </div>

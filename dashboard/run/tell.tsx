@@ -6,11 +6,13 @@ import { MessageForm } from "../parts/forms.tsx";
 interface TellFormProps {
   run: string;
   step?: string;
+  /** The version of the step, or else of the run. */
+  version: string;
   /** The step has landed, so it has no unfinished edits to keep. */
   isCompleted?: boolean;
 }
 
-export function TellForm({ run, step, isCompleted }: TellFormProps) {
+export function TellForm({ run, step, version, isCompleted }: TellFormProps) {
   const [keep, setKeep] = useState(false);
   const hint = isCompleted ? "This reopens the step." : "No work begun without this will land.";
   const field = step
@@ -20,7 +22,7 @@ export function TellForm({ run, step, isCompleted }: TellFormProps) {
     <MessageForm
       fields={[field]}
       verb={step ? "Tell" : "Tell all"}
-      send={(text) => steer(run, { act: "tell", step, text, keep })}
+      send={(text) => steer(run, { act: "tell", step, text, keep, version })}
     >
       {!isCompleted && (
         <label className="choice">

@@ -26,7 +26,7 @@ export function attentionItemOf(item: Waiting): AttentionItem {
 }
 
 export function WaitingCard({ item }: { item: Waiting }) {
-  const { run, step } = item;
+  const { run, step, version } = item;
   return (
     <article className="panel waiting" aria-label={`${KINDS[item.kind]}: ${item.title}`}>
       <header>
@@ -42,7 +42,9 @@ export function WaitingCard({ item }: { item: Waiting }) {
           fields={[{ id: keyOf(item), label: item.text, hint: "Your answer" }]}
           verb="Answer"
           primary
-          send={(text) => steer(run, { act: "answer", step, question: item.question, text })}
+          send={(text) =>
+            steer(run, { act: "answer", step, question: item.question, text, version })
+          }
         />
       ) : (
         <Approval item={item} />
@@ -52,7 +54,7 @@ export function WaitingCard({ item }: { item: Waiting }) {
 }
 
 function Approval({ item }: { item: Exclude<Waiting, { kind: "question" }> }) {
-  const { run, step, key } = item;
+  const { run, step, key, version } = item;
   const [isFull, setFull] = useState(false);
   const [isRejecting, setRejecting] = useState(false);
   return (
@@ -89,7 +91,7 @@ function Approval({ item }: { item: Exclude<Waiting, { kind: "question" }> }) {
         <MessageForm
           fields={[{ id: keyOf(item), label: "Why?" }]}
           verb="Reject"
-          send={(text) => steer(run, { act: "reject", step, text })}
+          send={(text) => steer(run, { act: "reject", step, text, version })}
         />
       )}
     </>

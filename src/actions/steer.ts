@@ -23,12 +23,18 @@ import {
   tell,
   tellAll,
 } from "../rules/steering/decisions.ts";
+import { requireVersion, runVersion, stepVersions } from "../rules/version.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 import { writeNotes } from "../verify/notes.ts";
 
-/** What a person asks of a run. Where `step` is left out, the request is for the whole run. */
-export type Steering =
+/**
+ * What a person asks of a run. Where `step` is left out, the request is for the whole run. With
+ * `version`, it is refused unless that step or run is still as a view showed it.
+ */
+export type Steering = Act & { version?: string };
+
+type Act =
   | { act: "answer"; step: string; question?: string; text: string }
   /** With `key`, only the one waiting item that a view has shown is approved. */
   | { act: "approve"; step?: string; key?: string }
@@ -113,6 +119,7 @@ export async function steer(
 /** The facts that `steering` would add to the run. Throws a `UserError` if it is not allowed. */
 export function decisionFor(journal: Journal, steering: Steering): Decision {
   const { state } = journal;
+  requireAsShown(journal, steering);
   if (steering.act === "approve") return approvalFor(journal, steering);
   if (steering.step === undefined)
     return steering.act === "tell" ? tellAll(steering) : cancelAll(state);
@@ -121,6 +128,14 @@ export function decisionFor(journal: Journal, steering: Steering): Decision {
   if (steering.act === "tell") return tell(state, step, steering);
   if (steering.act === "reject") return reject(state, step, steering.text);
   return { cancel, retry, skip }[steering.act](state, step);
+}
+
+function requireAsShown(journal: Journal, { step, version }: Steering): void {
+  if (version === undefined) return;
+  const { state } = journal;
+  const id = step === undefined ? undefined : (journal.step(step)?.id ?? step);
+  if (id === undefined) requireVersion("the run", version, runVersion(state));
+  else requireVersion(`step ${id}`, version, stepVersions(state)(id));
 }
 
 function approvalFor(journal: Journal, { step, key }: { step?: string; key?: string }): Decision {

@@ -5,12 +5,15 @@ import { agentsReasons, findingsOf, reviewedFiles, waitingReviews } from "../rul
 import { type RunState, recordOf } from "../rules/state.ts";
 import { approvalKey } from "../rules/steering/approvals.ts";
 import { waitingReason } from "../rules/step-state.ts";
+import { stepVersions } from "../rules/version.ts";
 
 interface WaitingBase {
   run: string;
   plan: string;
   step: string;
   title: string;
+  /** To send with an act on the step. */
+  version: string;
   /** The question, the step's own text, or what was found in its review. */
   text: string;
 }
@@ -25,13 +28,20 @@ export type Waiting = WaitingBase &
 
 export function waitingIn(state: RunState): Waiting[] {
   const inRun = { run: state.id, plan: state.planPath };
+  const versionOf = stepVersions(state);
   const steps = state.plan.steps.flatMap((step): Waiting[] => {
     const { id, title, text, fingerprint } = step;
     const record = recordOf(state, id);
     const { waiting } = record;
     if (!waiting || record.outcome || state.canceled || (!isToRun(step) && !record.reopened))
       return [];
-    const about = { ...inRun, step: id, title, text: waitingReason(record) ?? "" };
+    const about = {
+      ...inRun,
+      step: id,
+      title,
+      version: versionOf(id),
+      text: waitingReason(record) ?? "",
+    };
     if (waiting.for === "answer")
       return [{ ...about, kind: "question", question: waiting.question.id }];
     // A held candidate is part of its step's review.
@@ -48,6 +58,7 @@ export function waitingIn(state: RunState): Waiting[] {
         ...inRun,
         step,
         title,
+        version: versionOf(step),
         text: [...findingsOf(review), ...claims].join("\n"),
         kind: held || edits.length > 0 ? "test-edit" : "unproved",
         key: approvalKey.review(review),

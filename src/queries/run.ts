@@ -6,11 +6,14 @@ import type { RunState } from "../rules/state.ts";
 import type { RunStatus, StepStatus } from "../rules/status.ts";
 import type { StepState } from "../rules/step-state.ts";
 import type { Grade } from "../rules/verification.ts";
+import { runVersion, stepVersions } from "../rules/version.ts";
 import { type AttemptSpan, type SpendPoint, spendOverTime, timelineOf } from "./timeline.ts";
 
 export interface RunSummary extends Omit<RunStatus, "steps"> {
   /** The name of its repository's folder. */
   project: string;
+  /** To send with an act on the whole run. */
+  version: string;
   startedAt: number;
   updatedAt: number;
   total: number;
@@ -35,7 +38,12 @@ export interface RunDetail extends RunSummary {
    * share these lists, which keeps the JSON of a wide plan small.
    */
   barriers: string[][];
-  steps: (StepStatus & { group: number; barrier: number | null; after: string[] })[];
+  steps: (StepStatus & {
+    group: number;
+    barrier: number | null;
+    after: string[];
+    version: string;
+  })[];
   timeline: AttemptSpan[];
   /** Attempts whose agent is at work. */
   workers: AttemptSpan[];
@@ -48,6 +56,7 @@ export function runSummary(state: RunState, { steps, ...status }: RunStatus): Ru
   return {
     ...status,
     project: path.basename(state.root),
+    version: runVersion(state),
     startedAt: state.attempts[0]?.startedAt ?? state.updatedAt,
     updatedAt: state.updatedAt,
     total: steps.length,
@@ -64,6 +73,7 @@ export function runDetail(state: RunState, status: RunStatus): RunDetail {
   const { plan, options, root } = state;
   const timeline = timelineOf(state, status.state === "running");
   const open = timeline.filter(({ endedAt }) => endedAt === null);
+  const versionOf = stepVersions(state);
   return {
     ...runSummary(state, status),
     root,
@@ -75,7 +85,7 @@ export function runDetail(state: RunState, status: RunStatus): RunDetail {
     barriers: plan.barriers,
     steps: status.steps.map((step, index) => {
       const { group = 0, barrier = null, after = [] } = plan.steps[index] ?? {};
-      return { ...step, group, barrier, after };
+      return { ...step, group, barrier, after, version: versionOf(step.id) };
     }),
     timeline,
     workers: open.filter(({ returnedAt }) => returnedAt === null),

@@ -12,10 +12,13 @@ import {
 } from "../rules/state.ts";
 import { type StepStatus, totalSpent } from "../rules/status.ts";
 import type { CheckResult } from "../rules/verification.ts";
+import { stepVersions } from "../rules/version.ts";
 import { receiptOf } from "../verify/notes.ts";
 import { resultsOf } from "./attempt.ts";
 
 export interface StepDetail extends StepStatus {
+  /** To send with an act on this step. */
+  version: string;
   text: string;
   /** The step's own checks, without the plan-wide ones. */
   checks: string[];
@@ -51,6 +54,7 @@ export function stepDetail(state: RunState, step: Step, status: StepStatus): Ste
   const { attempts, notes } = recordOf(state, step.id);
   return {
     ...status,
+    version: stepVersions(state)(step.id),
     text: step.text,
     checks: step.checks.map(describeCheck),
     notes,

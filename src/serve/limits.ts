@@ -29,5 +29,7 @@ export const LIMITS = {
   /** How long a connection may stay idle, as when its reader has stopped. */
   idleMs: 60_000,
   keepAliveMs: 15_000,
+  /** How often the dashboard is told that the server still answers. */
+  heartbeatMs: 2000,
   followMs: 24 * 3_600_000,
 } as const;

@@ -21,12 +21,14 @@ export function eventRoutes(runService: RunService): Hono {
         await stream.writeSSE({ event: "change", data: "{}" });
         isWriting = false;
       };
+      // A page cannot see comments, so it is sent an event, and notices when those stop.
+      const beat = () => stream.writeSSE({ event: "heartbeat", data: "{}" });
       const stopWatching = runService.watch(change);
-      const keepAlive = setInterval(() => stream.write(":\n\n"), LIMITS.keepAliveMs);
+      const heartbeat = setInterval(beat, LIMITS.heartbeatMs);
       change();
       await new Promise<void>((resolve) => stream.onAbort(resolve));
       stopWatching();
-      clearInterval(keepAlive);
+      clearInterval(heartbeat);
       open--;
     });
   });

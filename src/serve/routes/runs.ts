@@ -7,19 +7,20 @@ import type { Steering } from "../../actions/steer.ts";
 import type { JournalCache } from "../../queries/journal-cache.ts";
 import { jsonBody, smallBody } from "./body.ts";
 
-const [step, text] = [z.string(), z.string()];
+const [step, text, version] = [z.string(), z.string(), z.string().optional()];
 const steering: z.ZodType<Steering> = z.discriminatedUnion("act", [
-  z.strictObject({ act: z.literal("answer"), step, question: z.string(), text }),
+  z.strictObject({ act: z.literal("answer"), step, question: z.string(), text, version }),
   z.strictObject({ act: z.literal("approve"), key: z.string() }),
-  z.strictObject({ act: z.literal("reject"), step, text }),
+  z.strictObject({ act: z.literal("reject"), step, text, version }),
   z.strictObject({
     act: z.literal("tell"),
     step: step.optional(),
     text,
     keep: z.boolean().optional(),
+    version,
   }),
-  z.strictObject({ act: z.enum(["retry", "skip"]), step }),
-  z.strictObject({ act: z.literal("cancel"), step: step.optional() }),
+  z.strictObject({ act: z.enum(["retry", "skip"]), step, version }),
+  z.strictObject({ act: z.literal("cancel"), step: step.optional(), version }),
 ]);
 
 export function runRoutes(journalCache: JournalCache, runService: RunService): Hono {
