@@ -122,6 +122,7 @@ export class Workspace {
     const setupOptions: SetupOptions = {
       ...repository,
       cacheDir: sandbox?.installs ?? home.installs,
+      originalsDir: path.join(this.#folder, "originals"),
       setup: settings.setup ?? null,
       setupInputs: settings.setupInputs,
       copy: settings.copy,
@@ -163,7 +164,11 @@ export class Workspace {
       services.neighbours,
     );
     // An empty set-up command installs nothing, and still gives submodules and `copy` files.
-    const withoutInstalls = createProvisioner({ ...setupOptions, setup: "" });
+    const withoutInstalls = createProvisioner({
+      ...setupOptions,
+      originalsDir: path.join(this.#folder, "merge", "originals"),
+      setup: "",
+    });
     const pool = new WorktreePool(
       repository,
       path.join(this.#folder, "merge"),
@@ -224,6 +229,7 @@ export class Workspace {
     this.#services.close();
     if (!keepAgents || !existsSync(this.#folder)) return removeFolder(this.#folder);
     for (const name of readdirSync(this.#folder))
-      if (/^(check|hidden)-\d+$/.test(name)) await removeFolder(path.join(this.#folder, name));
+      if (/^((check|hidden)-\d+|originals)$/.test(name))
+        await removeFolder(path.join(this.#folder, name));
   }
 }

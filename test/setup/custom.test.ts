@@ -62,6 +62,69 @@ describe("--setup", () => {
     expect(sites.installs).toHaveLength(1);
   });
 
+  test("worktrees share one copy of the originals, and each gets its own files back", {
+    tags: "slow",
+  }, async ({ project, sites }) => {
+    project.create("", { "get.sh": "echo one > deps/version" });
+    const large = "head -c 3000000 /dev/zero > deps/large";
+    sites.start({ setup: `mkdir deps; ${large}; pwd > deps/home; chmod 750 deps/*; sh get.sh` });
+    const both = [sites.site(), sites.site()];
+    const listing = "find deps -type f -exec sh -c 'ls -l $0; date -r $0 +%s; cksum $0' {} ';'";
+    for (const site of both) await site.use();
+    expect(fs.readdirSync(sites.originals)).toHaveLength(4);
+    for (const site of both) {
+      const before = site.sh(`${listing} | sort`);
+      site.sh("rm -r deps");
+      await site.use();
+      expect(site.sh(`${listing} | sort`)).toBe(before);
+    }
+    expect(sites.installs).toHaveLength(2);
+
+    // What no worktree has any longer is not kept.
+    const next = project.commit({ "get.sh": "echo two > deps/version" });
+    await both[0].use(next);
+    expect(fs.readdirSync(sites.originals)).toHaveLength(5);
+    await both[1].use(next);
+    expect(fs.readdirSync(sites.originals)).toHaveLength(4);
+  });
+
+  test.for([
+    ["changed", 'for file in "$ORIGINALS"/*; do echo z > "$file"; done'],
+    ["removed", 'rm -r "$ORIGINALS"'],
+  ])(
+    "it runs again if the originals were %s",
+    { tags: "slow" },
+    async ([, damage], { project, sites }) => {
+      project.create("");
+      sites.start({ setup: "mkdir deps; echo x > deps/lib" });
+      const site = sites.site();
+      await site.use();
+      for (const before of [`ORIGINALS=${sites.originals}; ${damage}`, "true"]) {
+        site.sh(`${before}; echo edited > deps/lib`);
+        await site.use();
+        expect(site.sh("cat deps/lib")).toBe("x");
+        expect(sites.installs).toHaveLength(2);
+      }
+    },
+  );
+
+  test.for([
+    ["a pipe", "mkfifo deps/pipe"],
+    ["a name that is not UTF-8", "touch \"deps/$(printf 'a\\377')\""],
+  ])(
+    "a folder with %s comes back whole",
+    { tags: "slow" },
+    async ([, make], { project, sites }) => {
+      project.create("");
+      sites.start({ setup: `mkdir deps; ${make}` });
+      const site = sites.site();
+      await site.use();
+      site.sh("rm -r deps");
+      await site.use();
+      expect(site.sh("ls deps | wc -l").trim()).toBe("1");
+    },
+  );
+
   test("its changes to tracked files are undone", async ({ project, sites }) => {
     project.create("", { "a.txt": "a", "b.txt": "b" });
     sites.start({ setup: "echo changed > a.txt; rm b.txt" });

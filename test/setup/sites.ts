@@ -25,12 +25,14 @@ class Sites {
     const git = new Git(repo, env);
     const objects = new Objects(git);
     this.#open.push(objects);
+    this.originals = path.join(dir, `originals-${this.#open.length}`);
     this.provisioner = createProvisioner({
       root: repo,
       gitDir: path.join(repo, ".git"),
       git,
       objects,
       cacheDir: path.join(dir, "cache"),
+      originalsDir: this.originals,
       setup: null,
       setupInputs: [],
       copy: [],

@@ -55,6 +55,7 @@ function setupOptions(
     timeoutMs: setupTimeout,
     env: process.env,
     cacheDir: "",
+    originalsDir: "",
     run: () => Promise.reject(new Error("doctor only describes set-up.")),
     onInstall() {},
   };

@@ -12,6 +12,9 @@ import { removeFolder } from "../remove.ts";
  */
 const CP_FLAGS = process.platform === "darwin" ? ["-a", "-c"] : ["-a", "--reflink=auto"];
 
+/** From this size, a file is worth a process or a stream of its own. */
+export const LARGE_FILE_BYTES = 2 ** 20;
+
 export function lstatIfExists(file: string): Stats | undefined {
   try {
     return lstatSync(file, { throwIfNoEntry: false });
@@ -22,13 +25,14 @@ export function lstatIfExists(file: string): Stats | undefined {
 
 /** Copies a file, link or folder to a path that is free. Nothing is shared with the original. */
 export async function copy(from: string, to: string): Promise<void> {
-  if (lstatIfExists(from)?.isDirectory()) {
+  const stats = lstatIfExists(from);
+  if (stats && (stats.isDirectory() || stats.size >= LARGE_FILE_BYTES)) {
     try {
       await runUtility("cp", [...CP_FLAGS, from, to]);
       return;
     } catch (error) {
       // This system's `cp` may lack a flag. If the cause is another, Node's copy will report it.
-      logIgnored("copying a folder with cp", error);
+      logIgnored("copying with cp", error);
       await remove(to);
     }
   }

@@ -1,6 +1,7 @@
 import type { Provisioner } from "../provisioner.ts";
 import { InstallCache } from "./install-cache.ts";
 import type { SetupOptions } from "./options.ts";
+import { Originals } from "./originals.ts";
 import { Recipes } from "./recipe.ts";
 import { Submodules } from "./submodules.ts";
 import { Trees } from "./trees.ts";
@@ -17,7 +18,8 @@ export function createProvisioner(
   const recipes = new Recipes(options, trees);
   const submodules = new Submodules(options);
   const cache = new InstallCache(options, trees, submodules);
-  const shared = { options, trees, submodules, cache, everProvided: new Set<string>() };
+  const originals = new Originals(options.originalsDir);
+  const shared = { options, trees, submodules, cache, originals, everProvided: new Set<string>() };
   const setups = new Map<string, WorktreeSetup>();
   return {
     async provide(worktree, commit, signal) {

@@ -114,7 +114,7 @@ export class InstallCache {
       const { added, changed } = await compare(folder, given);
       const movable =
         !fromSource &&
-        added.length + changed.length === 0 &&
+        added.length + changed.size === 0 &&
         !(await refersToOwnLocation(folder, made));
 
       const files = path.join(draft, "files");

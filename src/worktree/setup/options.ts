@@ -17,6 +17,8 @@ export interface SetupOptions {
    * processes.
    */
   cacheDir: string;
+  /** A folder for this provisioner alone, which lasts as long as its worktrees. */
+  originalsDir: string;
   /** The `--setup` command. Null installs from the lockfiles, and "" installs nothing. */
   setup: string | null;
   /** Globs of further tracked files that set-up depends on. */

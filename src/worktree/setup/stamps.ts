@@ -3,13 +3,17 @@
 import { readdirSync, type Stats } from "node:fs";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { lstatIfExists } from "./files.ts";
+import type { Original } from "./originals.ts";
 
 export interface Stamp {
   mode: number;
   inode: number;
   size: number;
   changedAt: number;
+  modifiedAt: number;
   links: number;
+  /** Set once the file has been saved, if it is of a kind that can be. */
+  original: Original | undefined;
   /** The stamps of a folder's entries. Undefined for anything but a folder. */
   children: Stamps | undefined;
 }
@@ -17,10 +21,10 @@ export interface Stamp {
 /** Stamps by file name. At the top level, the keys are relative paths. */
 export type Stamps = Map<string, Stamp>;
 
-export interface Differences {
+interface Differences {
   added: string[];
-  /** Paths that were changed or deleted. The old stamp of each is `siblings.get(name)`. */
-  changed: { path: string; siblings: Stamps; name: string }[];
+  /** The old stamps of the paths that were changed or deleted. */
+  changed: Stamps;
 }
 
 /**
@@ -36,7 +40,9 @@ const TIME_SLICE_MS = 8;
 
 let sliceEndsAt = 0;
 
-async function yieldToEventLoop(): Promise<void> {
+export const isSliceOver = () => performance.now() > sliceEndsAt;
+
+export async function yieldToEventLoop(): Promise<void> {
   await nextTurn();
   sliceEndsAt = performance.now() + TIME_SLICE_MS;
 }
@@ -50,13 +56,29 @@ export async function stamp(folder: string, paths: Iterable<string>): Promise<St
   async function visit(parent: string, names: Iterable<string>): Promise<Stamps> {
     const stamps: Stamps = new Map();
     for (const name of names) {
-      if (performance.now() > sliceEndsAt) await yieldToEventLoop();
+      if (isSliceOver()) await yieldToEventLoop();
       const file = `${parent}/${name}`;
       const stats = lstatIfExists(file);
       if (!stats) continue;
-      const { mode, ino: inode, size, ctimeMs: changedAt, nlink: links } = stats;
+      const {
+        mode,
+        ino: inode,
+        size,
+        ctimeMs: changedAt,
+        mtimeMs: modifiedAt,
+        nlink: links,
+      } = stats;
       const children = stats.isDirectory() ? await visit(file, readdirSync(file)) : undefined;
-      stamps.set(name, { mode, inode, size, changedAt, links, children });
+      stamps.set(name, {
+        mode,
+        inode,
+        size,
+        changedAt,
+        modifiedAt,
+        links,
+        children,
+        original: undefined,
+      });
       newest = Math.max(newest, changedAt);
     }
     return stamps;
@@ -68,16 +90,30 @@ export async function stamp(folder: string, paths: Iterable<string>): Promise<St
   return stamps;
 }
 
+/** Brings `stamps` up to date in place, once their files have been put back as they were. */
+export async function restamp(folder: string, stamps: Stamps): Promise<void> {
+  const update = (old: Stamps, fresh: Stamps | undefined) => {
+    for (const [name, known] of old) {
+      const now = fresh?.get(name);
+      if (!now) throw new Error(`${name} was not put back in ${folder}.`);
+      const { inode, changedAt, links } = now;
+      Object.assign(known, { inode, changedAt, links });
+      if (known.children) update(known.children, now.children);
+    }
+  };
+  update(stamps, await stamp(folder, stamps.keys()));
+}
+
 export async function compare(folder: string, stamps: Stamps): Promise<Differences> {
-  const found: Differences = { added: [], changed: [] };
+  const found: Differences = { added: [], changed: new Map() };
   async function visit(prefix: string, siblings: Stamps): Promise<void> {
     for (const [name, known] of siblings) {
-      if (performance.now() > sliceEndsAt) await yieldToEventLoop();
+      if (isSliceOver()) await yieldToEventLoop();
       const path = prefix + name;
       const stats = lstatIfExists(`${folder}/${path}`);
       const added =
         stats && matches(known, stats) ? newEntries(`${folder}/${path}`, known, stats) : null;
-      if (!added) found.changed.push({ path, siblings, name });
+      if (!added) found.changed.set(path, known);
       else if (known.children) {
         for (const child of added) found.added.push(`${path}/${child}`);
         await visit(`${path}/`, known.children);

@@ -4,10 +4,11 @@ import { logIgnored } from "../../debug.ts";
 import type { WorktreePaths } from "../provisioner.ts";
 import { Checkout } from "./checkout.ts";
 import { SetupContext } from "./context.ts";
-import { ancestors, lstatIfExists, makeParentFolders, remove, replaceWithCopy } from "./files.ts";
+import { ancestors, lstatIfExists, makeParentFolders, remove } from "./files.ts";
 import type { InstallCache } from "./install-cache.ts";
 import { requireLfsContent } from "./lfs.ts";
 import type { SetupOptions } from "./options.ts";
+import type { Originals } from "./originals.ts";
 import { ProvidedFiles } from "./provided.ts";
 import type { Recipe } from "./recipe.ts";
 import { compare, type Stamps, stamp } from "./stamps.ts";
@@ -20,6 +21,7 @@ export interface SharedSetup {
   trees: Trees;
   submodules: Submodules;
   cache: InstallCache;
+  originals: Originals;
   /** Every path that set-up has made so far. A commit that tracks one of them is set up anew. */
   everProvided: Set<string>;
 }
@@ -40,6 +42,9 @@ export class WorktreeSetup {
   readonly #worktree: WorktreePaths;
   readonly #checkout: Checkout;
   #installed: Installed | undefined;
+  /** The files of the latest install, trusted or not. Their originals are kept until the next. */
+  #recorded: ProvidedFiles | undefined;
+  readonly #marker: string;
   #built: { tree: string; stamps: Stamps } | undefined;
   /** Whether an earlier set-up, even a failed one, may have left something here. */
   #used = false;
@@ -49,6 +54,7 @@ export class WorktreeSetup {
     const { git, gitDir, sparse } = shared.options;
     this.#shared = shared;
     this.#worktree = worktree;
+    this.#marker = path.join(worktree.scratch, "installed");
     this.#checkout = new Checkout(
       git,
       gitDir,
@@ -77,7 +83,7 @@ export class WorktreeSetup {
     this.#installed = this.#built = undefined;
     const context = new SetupContext(options, this.#worktree, this.#checkout, recipe, signal);
     // A new checkout empties the scratch folder, and with it the worktree's Python environment.
-    const isScratchIntact = lstatIfExists(path.join(this.#worktree.scratch, "pristine"));
+    const isScratchIntact = lstatIfExists(this.#marker);
     if (installed && !(isScratchIntact && (await this.#suits(installed, recipe))))
       installed = built = undefined;
     if (built?.tree !== recipe.tree || !(await this.#cleanBuild(built.stamps))) {
@@ -111,15 +117,13 @@ export class WorktreeSetup {
     for (const file of stamps.keys()) makeParentFolders(this.#worktree.path, file);
     const { added, changed } = await compare(this.#worktree.path, stamps);
     for (const file of added) await remove(path.join(this.#worktree.path, file));
-    return changed.length === 0;
+    return changed.size === 0;
   }
 
   async #install(context: SetupContext): Promise<Installed> {
-    const { submodules, cache, everProvided } = this.#shared;
+    const { submodules, cache, originals, everProvided } = this.#shared;
     const { recipe, paths: worktree } = context;
-    const pristine = path.join(worktree.scratch, "pristine");
-    await remove(pristine);
-    await fs.mkdir(pristine, { recursive: true, mode: 0o700 });
+    await fs.mkdir(this.#marker, { recursive: true });
     await this.#checkout.adopt(recipe.commit);
     await context.remove(await this.#checkout.untracked());
     for (const link of recipe.gitlinks) {
@@ -148,10 +152,10 @@ export class WorktreeSetup {
     if (recipe.buildsOnInstall)
       fromSource = untracked.some((file) => /(^|\/)(node_modules|\.pnp\.cjs)$/.test(file));
     const paths = [...untracked, ...recipe.gitlinks.map((link) => link.path)];
-    for (const file of paths)
-      if (!cached.has(file)) await replaceWithCopy(path.join(worktree.path, file), pristine, file);
-    const originals = new Map(paths.map((file) => [file, cached.get(file) ?? pristine]));
-    return { recipe, provided: await ProvidedFiles.record(worktree.path, originals), fromSource };
+    const provided = await ProvidedFiles.record(worktree.path, paths, cached, originals);
+    this.#recorded?.release();
+    this.#recorded = provided;
+    return { recipe, provided, fromSource };
   }
 
   async #build(
@@ -176,8 +180,8 @@ export class WorktreeSetup {
 }
 
 /**
- * Restores an install's files and returns it. Returns undefined if that fails, as when its pristine
- * copy has gone.
+ * Restores an install's files and returns it. Returns undefined if that fails, as when an original
+ * has gone.
  */
 async function restored(installed: Installed | undefined): Promise<Installed | undefined> {
   try {
