@@ -1,6 +1,6 @@
 // The URLs of the server's JSON API, and the function that fetches them.
 import { parse } from "./sanitize.ts";
-import { session } from "./session.ts";
+import { keyHeader, session } from "./session.ts";
 
 const part = encodeURIComponent;
 
@@ -16,11 +16,17 @@ export const api = {
  * Fetches `url` and returns the body. Throws a message fit to show the user if the request fails.
  */
 export async function request(url: string, init: RequestInit = {}): Promise<string> {
-  const reply = await fetch(url, { cache: "no-cache", ...init }).catch((cause) => {
+  return (await send(url, init)).text();
+}
+
+/** As `request`, but returns the reply with its body unread. */
+export async function send(url: string, init: RequestInit = {}): Promise<Response> {
+  const headers = { ...keyHeader(), ...init.headers };
+  const reply = await fetch(url, { cache: "no-cache", ...init, headers }).catch((cause) => {
     throw new Error("proctor serve does not answer. Is it still running?", { cause });
   });
+  if (reply.ok) return reply;
   const body = await reply.text();
-  if (reply.ok) return body;
   if (reply.status === 401 && session.get() === "in") session.set("out");
   const isJson = reply.headers.get("content-type")?.includes("json");
   throw new Error(

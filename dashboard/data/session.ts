@@ -1,4 +1,4 @@
-// Logging in: exchanges the server's token for a session cookie.
+// Logging in: exchanges the server's token for a cookie and a key. A request needs both.
 import { Signal } from "./signal.ts";
 
 /**
@@ -6,6 +6,11 @@ import { Signal } from "./signal.ts";
  * until the server answers 401.
  */
 export const session = new Signal<"in" | "entering" | "out" | "refused" | "unreachable">("in");
+
+const KEY_ITEM = "proctor-key";
+
+/** The header that shows that a request comes from this page, and not from a copy of its cookie. */
+export const keyHeader = () => ({ "proctor-key": localStorage.getItem(KEY_ITEM) ?? "" });
 
 export async function logIn(token: string): Promise<void> {
   if (!/^[ -~]+$/.test(token)) return session.set("refused");
@@ -15,6 +20,7 @@ export async function logIn(token: string): Promise<void> {
   const reply = await fetch("api/session", { method: "POST", headers, body: "{}" }).catch(
     () => null,
   );
+  if (reply?.ok) localStorage.setItem(KEY_ITEM, (await reply.json()).key);
   session.set(reply?.ok ? "in" : reply?.status === 401 ? "refused" : "unreachable");
 }
 

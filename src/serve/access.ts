@@ -4,7 +4,7 @@ import type { HttpBindings } from "@hono/node-server";
 import type { Guest } from "@proctor/negotiation";
 import type { Context, MiddlewareHandler } from "hono";
 import type { Invitations } from "../deals/network/invitations.ts";
-import { isForeignChange, SessionCookie } from "./browser.ts";
+import { isForeignChange, Login, needsNoKey } from "./browser.ts";
 
 type Caller = { role: "owner" } | { role: "guest"; guest: Guest };
 
@@ -14,15 +14,17 @@ export interface ServerEnv {
 }
 
 export class Access {
-  readonly cookie: SessionCookie;
-  readonly #token: Buffer;
+  readonly login: Login;
+  readonly #token: string;
+  readonly #origin: string;
   readonly #hosts: Set<string>;
   readonly #invitations: Invitations;
 
   constructor(token: string, origin: string, hosts: Set<string>, invitations: Invitations) {
-    this.cookie = new SessionCookie(token, origin);
+    this.login = new Login(token, origin);
     this.#invitations = invitations;
-    this.#token = digest(token);
+    this.#token = token;
+    this.#origin = origin;
     this.#hosts = hosts;
   }
 
@@ -45,7 +47,7 @@ export class Access {
           "Send Authorization: Bearer TOKEN, with the token that `proctor serve` printed.";
         return c.json({ error }, 401, { "WWW-Authenticate": "Bearer" });
       }
-      if (isForeignChange(c))
+      if (isForeignChange(c, this.#origin))
         return c.json({ error: "A page of another origin cannot change anything here." }, 403);
       c.set("caller", caller);
       return next();
@@ -54,20 +56,22 @@ export class Access {
 
   #callerOf(c: Context): Caller | null {
     const token = /^Bearer +(\S+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
-    if (!token) {
-      const isLoggedIn = timingSafeEqual(
-        digest(this.cookie.sentWith(c) ?? ""),
-        digest(this.cookie.value),
-      );
-      return isLoggedIn ? { role: "owner" } : null;
-    }
-    if (timingSafeEqual(digest(token), this.#token)) return { role: "owner" };
+    if (!token) return this.#isLoggedIn(c) ? { role: "owner" } : null;
+    if (isSameSecret(token, this.#token)) return { role: "owner" };
     const guest = this.#invitations.guestWith(token);
     return guest ? { role: "guest", guest } : null;
   }
+
+  #isLoggedIn(c: Context): boolean {
+    const [sent, own] = [this.login.sentWith(c), this.login.parts];
+    return (
+      isSameSecret(sent.cookie, own.cookie) && (needsNoKey(c) || isSameSecret(sent.key, own.key))
+    );
+  }
 }
 
-/** Digests are all of one length, so comparing them does not give away the token's. */
-function digest(token: string): Buffer {
-  return createHash("sha256").update(token).digest();
+/** Digests are all of one length, so comparing them does not give away the secret's. */
+function isSameSecret(given: string, secret: string): boolean {
+  const digest = (text: string) => createHash("sha256").update(text).digest();
+  return timingSafeEqual(digest(given), digest(secret));
 }

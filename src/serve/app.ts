@@ -53,10 +53,7 @@ export function createApp(deps: AppDeps): Hono<ServerEnv> {
       .route("/a2a", a2aRoutes(taskReader, taskService, host, onFault))
       // Every route below this line, and every unknown path, needs the owner's token.
       .use(access.only("owner"))
-      .post("/api/session", (c) => {
-        access.cookie.set(c);
-        return c.json({});
-      })
+      .post("/api/session", (c) => c.json(access.login.grant(c)))
       .get("/api/overview", (c) => c.json(overviewOf(runService, host)))
       .route("/api/events", eventRoutes(runService))
       .route("/api/runs", runRoutes(journalCache, runService))

@@ -103,9 +103,10 @@ describe("logging in", () => {
     await page.goto(`${server.url}/#token=${server.token}`);
     await sees("No runs yet");
     expect(page.url()).toBe(`${server.url}/`);
-    expect(
-      await page.evaluate("document.cookie + JSON.stringify([localStorage, sessionStorage])"),
-    ).toBe("[{},{}]");
+    expect(await page.evaluate("document.cookie")).toBe("");
+    expect(await page.evaluate("JSON.stringify([localStorage, sessionStorage])")).not.toContain(
+      server.token,
+    );
     await page.reload();
     await sees("No runs yet");
   });
