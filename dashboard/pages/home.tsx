@@ -7,6 +7,7 @@ import { dealAttentionItems } from "../deals/waiting.tsx";
 import { fileName, formatDateTime, formatSpend } from "../parts/format.tsx";
 import { Empty, Heading } from "../parts/layout.tsx";
 import { Legend, Progress, RunPill, tallyOf } from "../parts/status.tsx";
+import { PullLine } from "../review/pull.tsx";
 import { to } from "../routes.ts";
 import { Stats } from "../run/stats.tsx";
 import { attentionItemOf } from "../run/waiting.tsx";
@@ -58,6 +59,7 @@ function Row({ run }: { run: RunSummary }) {
             {run.project} / {fileName(run.plan)}
           </b>
           <p className="quiet">{formatDateTime(run.startedAt)}</p>
+          <PullLine run={run} />
         </div>
         <div className="stack">
           <Progress tally={tallyOf(run)} />

@@ -9,6 +9,7 @@ import { Elapsed, fileName, formatDateTime } from "../parts/format.tsx";
 import { ActionButton } from "../parts/forms.tsx";
 import { Await, DescriptionList, Heading, Panel, Prose } from "../parts/layout.tsx";
 import { RunPill, StatusIcon } from "../parts/status.tsx";
+import { PullRequest } from "../review/pull.tsx";
 import { to } from "../routes.ts";
 import { Graph } from "../run/graph.tsx";
 import { Spend } from "../run/spend.tsx";
@@ -51,6 +52,7 @@ function Run({ run, waiting }: { run: RunDetail; waiting: Waiting[] }) {
       {run.reason && (
         <Prose callout={run.state === "failed" ? "failed" : "pending"}>{run.reason}</Prose>
       )}
+      <PullRequest run={run} />
       <Stats runs={[run]} needs={waiting.map(attentionItemOf)} />
       <Graph run={run} />
       <div className="split">

@@ -42,6 +42,8 @@ export interface ReplyAddress {
 
 export interface PullRecord {
   seen: PullStatus | null;
+  /** When `seen` was recorded, in milliseconds since 1970. */
+  seenAt: number;
   follower: Follower | null;
   /** Every user whom proctor has posted as. */
   logins: Set<string>;
@@ -53,6 +55,7 @@ export interface PullRecord {
 export function emptyPullRecord(): PullRecord {
   return {
     seen: null,
+    seenAt: 0,
     follower: null,
     logins: new Set(),
     rounds: 0,
@@ -61,10 +64,11 @@ export function emptyPullRecord(): PullRecord {
   };
 }
 
-export function applyPullFact(record: PullRecord, fact: PullFact): void {
+export function applyPullFact(record: PullRecord, fact: PullFact & { at: number }): void {
   switch (fact.type) {
     case "pull.seen":
       record.seen = fact.pull;
+      record.seenAt = fact.at;
       break;
     case "pull.followed":
       record.follower = fact.follower;

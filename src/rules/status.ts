@@ -53,6 +53,8 @@ export interface RunStatus {
   branchReview?: BranchReviewStatus;
   /** The pull request as `proctor follow` last saw it. Absent if it has never been followed. */
   pull?: PullStatus;
+  /** When `pull` was last recorded, in milliseconds since 1970. */
+  pullSeenAt?: number;
   steps: StepStatus[];
 }
 
@@ -140,7 +142,7 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
       ...(openFindings ? [openFindings] : []),
     ],
     ...(branchReview && { branchReview }),
-    ...(state.pull.seen && { pull: state.pull.seen }),
+    ...(state.pull.seen && { pull: state.pull.seen, pullSeenAt: state.pull.seenAt }),
     steps: state.plan.steps.map((step) => ({
       ...stepStatus(step, recordOf(state, step.id), alive),
       ...(step.calledOff &&

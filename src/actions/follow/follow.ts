@@ -30,6 +30,8 @@ const FIRST_RETRY_MS = 1000;
 const MAX_RETRY_MS = 5 * 60_000;
 /** How often a waiting process reads the store, for an answer or a cancel. */
 const STORE_POLL_MS = 500;
+/** How often an unchanged pull request is recorded again, so that views can say how old it is. */
+const RECORD_AGAIN_MS = 5 * 60_000;
 
 type Given = "flags" | "env" | "signal" | "text" | "onEvent" | "say" | "warn";
 
@@ -112,8 +114,10 @@ async function loop(tools: MoveTools, observer: Observer, once: boolean): Promis
     const tip = await branchTip(tools);
     const { seen, refs } = await observer.look(journal.state, tip);
     const pull = pullStatusOf(seen);
-    journal.write((state) =>
-      isDeepStrictEqual(state.pull.seen, pull) ? [] : [{ type: "pull.seen", pull }],
+    journal.write(({ pull: known }) =>
+      isDeepStrictEqual(known.seen, pull) && Date.now() - known.seenAt < RECORD_AGAIN_MS
+        ? []
+        : [{ type: "pull.seen", pull }],
     );
     if (pullText(pull) !== lastShown) say(`Pull request ${pullText(pull)}.`);
     lastShown = pullText(pull);
