@@ -1,55 +1,10 @@
-// Fetches and shows an attempt's log or diff.
-import { useLayoutEffect, useMemo, useRef } from "react";
+// Fetches and shows an attempt's diff.
+import { useMemo } from "react";
 import type { Excerpt } from "../../src/queries/step.ts";
 import { count } from "../../src/text/clip.ts";
 import { withControlsVisible } from "../data/sanitize.ts";
 import { useData } from "../data/use-data.ts";
 import { Await, numbered } from "./layout.tsx";
-
-interface LogProps {
-  url: string;
-  none: string;
-  /** Keep the end of the log in view, unless the reader has scrolled up. */
-  follow?: boolean;
-  growing?: boolean;
-}
-
-export function Log({ url, none, follow = false, growing = false }: LogProps) {
-  const loaded = useData<Excerpt>(url, growing ? "each-second" : "never");
-  const box = useRef<HTMLPreElement>(null);
-  const atEnd = useRef(true);
-  const text = loaded.data?.text;
-  useLayoutEffect(() => {
-    if (text && follow && atEnd.current) box.current?.scrollTo({ top: box.current.scrollHeight });
-  }, [text, follow]);
-
-  return (
-    <Await loaded={loaded}>
-      {({ omittedBytes }) => (
-        <>
-          {omittedBytes > 0 && (
-            <p className="quiet">
-              This is the end. The first {count(omittedBytes, "byte")} are left out.
-            </p>
-          )}
-          {text ? (
-            <pre
-              ref={box}
-              className={follow ? "code" : "code words"}
-              onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-                atEnd.current = scrollHeight - scrollTop - clientHeight < 24;
-              }}
-            >
-              {text}
-            </pre>
-          ) : (
-            <p className="quiet">{none}</p>
-          )}
-        </>
-      )}
-    </Await>
-  );
-}
 
 export function Diff({ url }: { url: string }) {
   const loaded = useData<Excerpt>(url, "never", withControlsVisible);

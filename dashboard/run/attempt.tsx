@@ -5,7 +5,8 @@ import type { AttemptDetail, StepDetail } from "../../src/queries/step.ts";
 import { formatCost } from "../../src/text/cost.ts";
 import { formatDuration } from "../../src/text/duration.ts";
 import { api } from "../data/api.ts";
-import { Diff, Log } from "../parts/excerpts.tsx";
+import { Log } from "../log/log.tsx";
+import { Diff } from "../parts/excerpts.tsx";
 import { Elapsed, formatDateTime, formatSpend } from "../parts/format.tsx";
 import { DescriptionList, numbered, Panel, Prose, SegmentedControl } from "../parts/layout.tsx";
 import { Pill, StatusIcon } from "../parts/status.tsx";
@@ -73,17 +74,15 @@ export function Attempts({ run, step }: { run: string; step: StepDetail }) {
             ["prompt", "Prompt"],
           ]}
         />
-        {view === "output" && (
+        {view !== "diff" && (
           <Log
             key={url}
-            url={url}
-            follow
+            run={run}
+            step={step.id}
+            attempt={attempt.number}
+            name={view}
             growing={isAtWork}
-            none="The agent has printed nothing."
           />
-        )}
-        {view === "prompt" && (
-          <Log key={`${url} ${step.state}`} url={url} none="No prompt was kept." />
         )}
         {view === "diff" &&
           (isAtWork ? (

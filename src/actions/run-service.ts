@@ -76,19 +76,17 @@ export class RunService {
     name: "prompt.md" | "output.log",
     maxBytes = EXCERPT_BYTES,
   ): Excerpt {
-    return tailOf(
-      this.#store.home.attemptFile(run, this.#attempt(run, step, attempt).serial, name),
-      maxBytes,
-    );
+    return tailOf(this.logFile(run, step, attempt, name), maxBytes);
+  }
+
+  /** The path of an attempt's prompt or output, for queries/log.ts. The file may not exist. */
+  logFile(run: string, step: string, attempt: number, name: "prompt.md" | "output.log"): string {
+    return this.#store.home.attemptFile(run, this.#attempt(run, step, attempt).serial, name);
   }
 
   /** A value that changes whenever an attempt's output grows. It is cheap enough to poll. */
   outputStamp(run: string, step: string, attempt: number): string {
-    const file = this.#store.home.attemptFile(
-      run,
-      this.#attempt(run, step, attempt).serial,
-      "output.log",
-    );
+    const file = this.logFile(run, step, attempt, "output.log");
     const stats = statSync(file, { throwIfNoEntry: false });
     return `${stats?.size} ${stats?.mtimeMs}`;
   }

@@ -11,6 +11,7 @@ import type { Access, ServerEnv } from "./access.ts";
 import { confinePages } from "./browser.ts";
 import { a2aRoutes } from "./routes/a2a.ts";
 import { eventRoutes } from "./routes/events.ts";
+import { logRoutes } from "./routes/logs.ts";
 import { principalRoutes } from "./routes/principals.ts";
 import { publicRoutes } from "./routes/public.ts";
 import { runRoutes } from "./routes/runs.ts";
@@ -57,6 +58,7 @@ export function createApp(deps: AppDeps): Hono<ServerEnv> {
       .get("/api/overview", (c) => c.json(overviewOf(runService, host)))
       .route("/api/events", eventRoutes(runService))
       .route("/api/runs", runRoutes(journalCache, runService))
+      .route("/api/runs", logRoutes(runService))
       .route("/api/principals", principalRoutes({ store, host }))
       .notFound((c) => c.json({ error: "There is nothing at this path." }, 404))
       .onError((error, c) => {

@@ -11,6 +11,8 @@ export const LIMITS = {
   /** The largest request body that the dashboard's routes accept. */
   dashboardBodyBytes: 2 ** 20,
   idLength: 256,
+  /** The most characters that a log is searched for. */
+  searchLength: 200,
   parts: 100,
   connections: 256,
   /** How many streams, and calls that wait for a task, may be open at once. */

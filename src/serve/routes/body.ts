@@ -26,7 +26,18 @@ export async function jsonBody<Schema extends z.ZodType>(
   if (!/^application\/json\s*(;|$)/i.test(c.req.header("content-type") ?? ""))
     throw new HTTPException(415, { message: "Send Content-Type: application/json." });
   // A body that is not JSON becomes undefined, which the schema then refuses.
-  const result = schema.safeParse(await c.req.json().catch(() => undefined));
+  return parsed(schema, await c.req.json().catch(() => undefined));
+}
+
+export function parsedQuery<Schema extends z.ZodType>(
+  c: Context,
+  schema: Schema,
+): z.output<Schema> {
+  return parsed(schema, c.req.query());
+}
+
+function parsed<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  const result = schema.safeParse(input);
   if (result.success) return result.data;
   const [{ path, message } = { path: [], message: "" }] = result.error.issues;
   throw new HTTPException(400, { message: `${path.join(".") || "The body"}: ${message}.` });

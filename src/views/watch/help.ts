@@ -21,6 +21,7 @@ const HELP: Record<string, [keys: string, does: string][]> = {
     ["x  X", "cancel the step; cancel the run"],
     ["tab  1-5", "output, diff, checks, prompt, text"],
     ["[  ]", "earlier and later attempts"],
+    ["/  n  N", "in a step: search; next and previous match"],
   ],
   Deals: [
     ["a", "approve the deal, or answer your agent's questions"],

@@ -15,6 +15,8 @@ export class Pager {
   /** How many wrapped rows of the first visible line are above the view. */
   #row = 0;
   #page = 1;
+  /** The line that `seek` last went to, which near the end cannot be scrolled to the top. */
+  #sought: number | undefined;
 
   /** With `follows`, the pager starts at the end of the text and stays there as the text grows. */
   constructor({ follows = false } = {}) {
@@ -52,7 +54,29 @@ export class Pager {
     return movements((by) => this.#move(by), this.#page);
   }
 
+  /** Keeps the same text in view after `lines` lines were put before it. */
+  shift(lines: number): void {
+    this.#line += lines;
+  }
+
+  /**
+   * Scrolls to the next or previous line that `fits`, wrapping around at the ends. Returns its place
+   * among those that fit, from 1, and how many there are.
+   */
+  seek(lines: TextLine[], fits: (line: TextLine) => boolean, by: 1 | -1): [number, number] {
+    const found = lines.flatMap((line, at) => (fits(line) ? at : []));
+    const from = this.#sought ?? this.#line - (by === 1 ? 1 : 0);
+    const next =
+      by === 1
+        ? (found.find((at) => at > from) ?? found[0])
+        : (found.findLast((at) => at < from) ?? found.at(-1));
+    if (next === undefined) return [0, 0];
+    [this.#line, this.#row, this.#sought, this.isAtEnd] = [next, 0, next, false];
+    return [found.indexOf(next) + 1, found.length];
+  }
+
   #move(by: number): void {
+    this.#sought = undefined;
     if (Number.isFinite(by)) this.#row += by;
     else [this.#line, this.#row] = [Math.max(0, by), 0];
     if (by < 0) this.isAtEnd = false;

@@ -4,13 +4,16 @@ import { messageOf } from "../../../errors.ts";
 import type { Waiting } from "../../../queries/inbox.ts";
 import type { AttemptDetail, StepDetail } from "../../../queries/step.ts";
 import { proofText } from "../../../rules/proof-summary.ts";
+import { count, grouped } from "../../../text/clip.ts";
+import { plain } from "../../../text/printable.ts";
 import { mark, spendText } from "../../style.ts";
 import { diffLines, joinWithDots, label, linesOf } from "../format.ts";
 import { box, inside, justify, type Size, type TextLine } from "../layout.ts";
 import { Pager } from "../pager.ts";
 import type { Binding, Screen } from "../screen.ts";
 import { type RunControls, runBindings, stepBindings } from "../steering.ts";
-import { attemptFacts, checkLines, logLines, textLines } from "./text.ts";
+import { LogLines } from "./log.ts";
+import { attemptFacts, checkLines, textLines } from "./text.ts";
 
 const TABS = ["Output", "Diff", "Checks", "Prompt", "Text"] as const;
 type Tab = (typeof TABS)[number];
@@ -28,6 +31,9 @@ export class StepScreen implements Screen {
   #lines: TextLine[] = [];
   /** Identifies the tab, attempt and file version that `#lines` was read from. */
   #source = "";
+  /** Set while `#lines` are those of a log. */
+  #log: LogLines | undefined;
+  #wanted = "";
 
   constructor(controls: RunControls, plan: string, id: string) {
     this.#controls = controls;
@@ -88,6 +94,7 @@ export class StepScreen implements Screen {
   }
 
   bindings(): Binding[] {
+    const { shell } = this.#controls;
     const { length } = this.#step.tries;
     const turn = (by: number) => () =>
       this.#show(TABS.at((TABS.indexOf(this.#tab) + by) % TABS.length) ?? this.#tab);
@@ -101,8 +108,48 @@ export class StepScreen implements Screen {
       { keys: ["]"], hint: this.#number < length && "later", run: visit(this.#number + 1) },
       ...stepBindings(this.#controls, this.#step, this.#waiting),
       ...runBindings(this.#controls),
-      ...this.#pager.bindings(),
+      { keys: ["/"], hint: "search", run: () => this.#askWhatToFind() },
+      { keys: ["n"], hint: this.#wanted && "next match", run: () => shell.tell(this.#find(1)) },
+      { keys: ["N"], run: () => shell.tell(this.#find(-1)) },
+      ...this.#pager.bindings().map(({ keys, run }) => ({
+        keys,
+        run: () => {
+          this.#readWholeLog();
+          run();
+        },
+      })),
     ];
+  }
+
+  #askWhatToFind(): void {
+    this.#controls.shell.ask({
+      title: `Search ${this.#tab}`,
+      body: [],
+      wants: "text",
+      verb: "find",
+      submit: (text) => {
+        this.#wanted = plain(text).toLowerCase();
+        return this.#find(1);
+      },
+    });
+  }
+
+  /** Goes to the next or previous line that holds the wanted text, and says which that is. */
+  #find(by: 1 | -1): string {
+    if (!this.#wanted) return "";
+    this.#readWholeLog();
+    const fits = (line: TextLine) =>
+      plain(typeof line === "string" ? line : line.text)
+        .toLowerCase()
+        .includes(this.#wanted);
+    const [place, total] = this.#pager.seek(this.#lines, fits, by);
+    return total > 0 ? `${grouped(place)} of ${count(total, "line")} that match.` : "No match.";
+  }
+
+  #readWholeLog(): void {
+    if (!this.#log) return;
+    this.#pager.shift(this.#log.readRest());
+    this.#lines = this.#log.lines;
   }
 
   #attempt(): AttemptDetail | undefined {
@@ -114,7 +161,7 @@ export class StepScreen implements Screen {
   }
 
   #show(tab: Tab, number = this.#number): void {
-    [this.#tab, this.#number, this.#source] = [tab, number, ""];
+    [this.#tab, this.#number, this.#source, this.#log] = [tab, number, "", undefined];
     this.#pager = new Pager({ follows: tab === "Output" });
     this.#read();
   }
@@ -144,11 +191,12 @@ export class StepScreen implements Screen {
     if (source === this.#source) return false;
     this.#source = source;
     if (tab === "Diff") void this.#readDiff(attempt, source);
-    else
-      this.#lines = logLines(
-        paint,
-        runService.log(...at, tab === "Output" ? "output.log" : "prompt.md"),
-      );
+    else {
+      const name = tab === "Output" ? "output.log" : "prompt.md";
+      this.#log = new LogLines(paint, runService.logFile(...at, name));
+      if (tab === "Prompt") this.#log.readRest();
+      this.#lines = this.#log.lines;
+    }
     return true;
   }
 

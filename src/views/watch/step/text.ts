@@ -1,8 +1,7 @@
 // The text of the step screen's tabs.
 
-import type { AttemptDetail, Excerpt, StepDetail } from "../../../queries/step.ts";
+import type { AttemptDetail, StepDetail } from "../../../queries/step.ts";
 import { proofRemarks, proofText } from "../../../rules/proof-summary.ts";
-import { grouped } from "../../../text/clip.ts";
 import { formatDuration } from "../../../text/duration.ts";
 import { plain } from "../../../text/printable.ts";
 import { resultText } from "../../attempt.ts";
@@ -22,12 +21,6 @@ export function attemptFacts(paint: Paint, attempt: AttemptDetail, attempts: num
     costText(costUsd),
   ].filter(Boolean);
   return `attempt ${number} of ${attempts}${paint("dim", ` · ${facts.join(" · ")}`)}`;
-}
-
-export function logLines(paint: Paint, { text, omittedBytes }: Excerpt): TextLine[] {
-  if (!text.trim()) return [paint("dim", "Nothing so far.")];
-  const omitted = `${grouped(omittedBytes)} earlier bytes are left out; \`proctor log --full\` has them.`;
-  return [...(omittedBytes > 0 ? [paint("dim", omitted)] : []), ...linesOf(text)];
 }
 
 export function checkLines(

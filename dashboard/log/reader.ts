@@ -1,0 +1,77 @@
+// Holds the pages of a log that are around the reader's place, and fetches more on demand.
+import type { LogPage, LogPlace } from "../../src/queries/log.ts";
+import { request } from "../data/api.ts";
+import { parse } from "../data/sanitize.ts";
+import { Signal } from "../data/signal.ts";
+
+/** Pages beyond this many are let go at the far end, so a log of any length stays quick. */
+const MAX_PAGES = 8;
+/** A reader who follows the log, and has fallen this far behind, is taken to its end. */
+const MAX_BYTES_BEHIND = 256 * 1024;
+
+export interface LogWindow {
+  /** In order. Two neighbours touch, unless proctor has left out what lay between them. */
+  pages: LogPage[];
+  /** Set when the window was moved: the position to bring into view, or the log's end. */
+  jump?: { to: number | "end" };
+  error?: string;
+}
+
+/** Builds the address of the log's pages, or with `route`, that of its matches or its file. */
+export type LogAddress = (route: "" | "/matches" | "/file", query?: object) => string;
+
+export class LogReader {
+  readonly window = new Signal<LogWindow>({ pages: [] });
+  readonly #address: LogAddress;
+  #queue = Promise.resolve();
+  #pending = 0;
+
+  constructor(address: LogAddress) {
+    this.#address = address;
+  }
+
+  /** Moves the window to a position, with the pages on both sides of it, or to the log's end. */
+  jump(to: number | "end"): void {
+    this.#change(async () => {
+      const page = await this.#fetch(to === "end" ? {} : { from: to });
+      const earlier = page.start > 0 ? [await this.#fetch({ before: page.start })] : [];
+      return { pages: [...earlier, page], jump: { to: to === "end" ? to : page.start } };
+    });
+  }
+
+  loadEarlier(): void {
+    const [first] = this.window.get().pages;
+    if (this.#pending > 0 || !first || first.start === 0) return;
+    this.#change(async ({ pages }) => ({
+      pages: [await this.#fetch({ before: first.start }), ...pages].slice(0, MAX_PAGES),
+    }));
+  }
+
+  /** Adds the next page. The last page of a growing log is read again, since it may end midway. */
+  loadLater(isFollowing: boolean): void {
+    if (this.#pending > 0) return;
+    this.#change(async ({ pages }) => {
+      const last = pages.at(-1);
+      const from = !last ? 0 : last.end < last.size ? last.end : last.start;
+      const page = await this.#fetch({ from });
+      if (isFollowing && page.size - page.end > MAX_BYTES_BEHIND) this.jump("end");
+      const kept = pages.filter(({ start }) => start < page.start);
+      return { pages: [...kept, page].slice(-MAX_PAGES) };
+    });
+  }
+
+  async #fetch(place: LogPlace): Promise<LogPage> {
+    return parse<LogPage>(await request(this.#address("", place)));
+  }
+
+  /** Changes are made one at a time. If one fails, the pages stay as they were. */
+  #change(next: (current: LogWindow) => Promise<LogWindow>): void {
+    this.#pending++;
+    this.#queue = this.#queue.then(async () => {
+      const { pages, jump } = this.window.get();
+      const change = await next({ pages }).catch(({ message }: Error) => ({ error: message }));
+      this.#pending--;
+      this.window.set({ pages, jump, ...change });
+    });
+  }
+}
