@@ -217,7 +217,7 @@ async function collect(
 ): Promise<Pick<Submission, "commit" | "ignored">> {
   const [tree, ignoredPaths] = await Promise.all([
     withoutNormalisation(repository, worktree, start, snapshot.tree),
-    listIgnored(worktree, snapshot.skipped),
+    snapshot.ignoredNothing ? [] : listIgnored(worktree, snapshot.skipped),
   ]);
   const byGit = await describeIgnored(repository, worktree, ignoredPaths, { base, tree });
   const ignored = byUrgency([...snapshot.leftOut, ...byGit]).slice(0, MAX_IGNORED_FILES);

@@ -11,9 +11,11 @@ export function which(name: string, env: NodeJS.ProcessEnv): string | null {
 
 function isProgram(file: string): boolean {
   try {
+    // Most folders lack the program, and an exception for each would cost more than a quick check.
+    if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
     accessSync(file, constants.X_OK);
-    return statSync(file).isFile();
+    return true;
   } catch {
-    return false; // The file is missing, or is not executable.
+    return false; // The file is not executable, or its folder may not be entered.
   }
 }

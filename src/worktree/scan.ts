@@ -4,7 +4,7 @@ import { chmodSync, type Dirent, readdirSync, unlinkSync } from "node:fs";
 import path from "node:path";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import picomatch from "picomatch";
-import { logIgnored } from "../debug.ts";
+import { ignoring, logIgnored } from "../debug.ts";
 import { codeOf } from "../errors.ts";
 import type { Objects, TreeEntry } from "../git/objects.ts";
 import type { IgnoredFile } from "../rules/facts.ts";
@@ -25,6 +25,8 @@ export interface Scan {
   scaffolds: string[];
   /** False if the change is surely within its limits. If true, only git can tell. */
   mayBeTooLarge: boolean;
+  /** The new files that are work, unless git ignores them. Null if they were not all seen. */
+  newFiles: string[] | null;
 }
 
 interface Folder {
@@ -57,6 +59,7 @@ class Scanner {
     selfIgnored: new Set(),
     scaffolds: [],
     mayBeTooLarge: false,
+    newFiles: [],
   };
   readonly #pending: Folder[] = [];
   #submodules: Promise<string> | undefined;
@@ -71,9 +74,21 @@ class Scanner {
   }
 
   async run(tree: string): Promise<Scan> {
-    this.#pending.push({ path: "", tree, wanted: [] });
-    for (const folder of this.#pending) await this.#visit(folder);
-    return this.#scan;
+    // Git finds the edited files several times faster than Node could, and does so meanwhile.
+    const stop = new AbortController();
+    const listing = this.#worktree.touchedFiles(stop.signal).catch(ignoring("listing edits"));
+    try {
+      this.#pending.push({ path: "", tree, wanted: [] });
+      for (const folder of this.#pending) await this.#visit(folder);
+      // Git may be waiting on a pipe that it took for a .gitattributes.
+      if (this.#scan.leftOut.some(({ cause }) => cause === "unstorable")) stop.abort();
+      const touched = await listing;
+      if (touched) for (const file of touched) this.#count(file, 0);
+      else this.#scan.mayBeTooLarge = true;
+      return this.#scan;
+    } finally {
+      stop.abort();
+    }
   }
 
   async #visit(folder: Folder): Promise<void> {
@@ -107,8 +122,7 @@ class Scanner {
       const tree = before?.type === "tree" ? before.id : undefined;
       if (before?.type !== "commit") this.#pending.push({ ...folder, path: `${file}/`, tree });
     } else if (entry.isFIFO() || entry.isSocket()) this.#removeSpecial(file);
-    else if (before) this.#count(file, 0);
-    else this.#visitNewFile(folder, file, tracked);
+    else if (before?.type !== "blob") this.#visitNewFile(folder, file, tracked);
   }
 
   #visitNewFile(folder: Folder, file: string, tracked: ReadonlyMap<string, TreeEntry>): void {
@@ -119,7 +133,10 @@ class Scanner {
       byProductOf(this.#found(folder.path + name)) === rule;
     if (rule && !this.#isWanted(found, rule, folder) && ![...tracked.keys()].some(isLikeIt))
       this.#scan.leftOut.push({ path: file, rule: rule.what, cause: "by-product" });
-    else this.#count(file, 1);
+    else {
+      this.#scan.newFiles?.push(file);
+      this.#count(file, 1);
+    }
   }
 
   /**
@@ -163,6 +180,7 @@ class Scanner {
     } catch (error) {
       // A name that is not UTF-8 is not found here. Git still adds that folder's files.
       logIgnored("listing a folder of a worktree", error);
+      this.#scan.newFiles = null;
       if (folder && codeOf(error) === "EACCES")
         this.#scan.leftOut.push({ path: folder, rule: "it is unreadable", cause: "unstorable" });
       return [];

@@ -19,6 +19,8 @@ export interface Snapshot {
   leftOut: IgnoredFile[];
   /** The paths of all that proctor left out, ignored or not. Nothing need look inside them. */
   skipped: string[];
+  /** True if git took every other new file, so that it need not be asked which it ignores. */
+  ignoredNothing: boolean;
 }
 
 /** What every git command of one snapshot needs. */
@@ -50,7 +52,7 @@ export async function addWork(context: Context, scan: Scan): Promise<Omit<Snapsh
     ? await pastLimits(context, excluded)
     : { many: [], large: [] };
   const oversize = [...large, ...many];
-  const refused = await add(context, "--all", [...excluded, ...pathsOf(oversize)]);
+  const { added, refused } = await add(context, "--all", [...excluded, ...pathsOf(oversize)]);
   // A folder with too many new files may also hold edits to tracked ones.
   if (many.length > 0) await add(context, "--update", pathsOf(large));
   if (submodules.length > 0)
@@ -66,6 +68,7 @@ export async function addWork(context: Context, scan: Scan): Promise<Omit<Snapsh
   return {
     leftOut: [...oversize, ...refused, ...found.filter((each) => !scan.selfIgnored.has(each.path))],
     skipped: pathsOf([...oversize, ...scan.leftOut]),
+    ignoredNothing: scan.newFiles?.every((file) => added.has(file)) ?? false,
   };
 }
 
@@ -87,12 +90,12 @@ export async function listFiles(
     .filter((file) => file && !worktree.isProvided(file) && !isSkipped(file));
 }
 
-/** Runs `git add`, and returns the paths that git refused. It adds all the others. */
+/** Runs `git add`, which adds all the paths that it does not refuse. */
 async function add(
   context: Context,
   which: "--all" | "--update",
   excluded: string[],
-): Promise<IgnoredFile[]> {
+): Promise<{ added: Set<string>; refused: IgnoredFile[] }> {
   const { worktree, ignores, submodules } = context;
   // `git add` would run `git status` in each submodule, with whatever filters the agent has
   // configured there.
@@ -104,31 +107,28 @@ async function add(
       allow,
       terminated(skipped.map(excluding)),
     );
+    const added = [...output.matchAll(/^add '(.*?)\/?'$/gm)].map(([, file = ""]) => file);
     // A `.gitignore` can un-ignore what set-up provided.
-    const leaked = [...output.matchAll(/^add '(.*?)\/?'$/gm)]
-      .map(([, file = ""]) => file)
-      .filter((file) => worktree.isProvided(file));
+    const leaked = added.filter((file) => worktree.isProvided(file));
     if (leaked.length > 0)
       await worktree.git(
         ["update-index", "--force-remove", "-z", "--stdin"],
         [],
         terminated(leaked),
       );
+    return new Set(added);
   };
   try {
-    await run([], []);
-    return [];
+    return { added: await run([], []), refused: [] };
   } catch (error) {
     if (!(error instanceof GitError) || diskFull(error)) throw error;
     logIgnored("adding a worktree's files, before adding those that git accepts", error);
   }
-  await run(["--ignore-errors"], [1]);
+  const added = await run(["--ignore-errors"], [1]);
   const remaining = [...ignores, "ls-files", "--others", "--modified"];
-  return (await listFiles(worktree, remaining, skipped)).map((file) => ({
-    path: file,
-    rule: "git refuses its name, or cannot read it",
-    cause: "unstorable",
-  }));
+  const rule = "git refuses its name, or cannot read it";
+  const files = await listFiles(worktree, remaining, skipped);
+  return { added, refused: files.map((file) => ({ path: file, rule, cause: "unstorable" })) };
 }
 
 /** Measures the change by its files' names and sizes, before git reads any of them. */

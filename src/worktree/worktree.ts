@@ -13,7 +13,7 @@ import os from "node:os";
 import path from "node:path";
 import { logIgnored } from "../debug.ts";
 import { codeOf } from "../errors.ts";
-import { GitError } from "../git/git.ts";
+import { GitError, type GitOptions } from "../git/git.ts";
 import { configValue, type Repository } from "../git/repository.ts";
 import { type FolderCondition, FolderScanner, type StatCache } from "./folders.ts";
 import { Gitlinks } from "./gitlinks.ts";
@@ -61,8 +61,8 @@ export class Worktree {
    * The tree in the index, if git can tell from file times alone whether the files still match it.
    */
   #statCleanTree: string | null = null;
-  /** The tree of the latest snapshot, until the files are next changed or handed out. */
-  #snapshotTree: string | null = null;
+  /** The tree that was just read from the files or written to them, until they are handed out. */
+  #freshTree: string | null = null;
   readonly #statCache: StatCache = new Map();
   /** The commit of the last full checkout, and its time in seconds. */
   #lastFullCheckout = { commit: "", at: 0 };
@@ -89,7 +89,7 @@ export class Worktree {
    */
   async reset(commit: string, head: string, template: GitDirTemplate): Promise<void> {
     const isReused = await this.#reuse(commit, head, template);
-    this.#snapshotTree = null;
+    this.#freshTree = null;
     if (isReused) return;
     this.#indexStamp = this.#statCleanTree = null;
     for (const folder of [this.folder, this.paths.path]) await removeFolder(folder);
@@ -106,6 +106,7 @@ export class Worktree {
   async prepareFor(tree: string): Promise<void> {
     if (this.#repository.sparse || !(await this.#canResetTo(tree))) return;
     await this.#readTree(tree);
+    this.#freshTree = tree;
   }
 
   async provide(provisioner: Provisioner, commit: string, signal: AbortSignal): Promise<void> {
@@ -144,26 +145,29 @@ export class Worktree {
     if (!this.#isIntact()) throw new WorktreeGone("its worktree is gone");
     const { objects } = this.#repository;
     const before = (await objects.commit(start)).tree;
-    const scan = await scanWorktree(objects, this, before, asked);
     if (this.#indexStamp !== stampOf(this.#index)) {
       rmSync(this.#index, { recursive: true, force: true });
       await this.git(["read-tree", start]);
     }
+    const scan = await scanWorktree(objects, this, before, asked);
     await markLeftOut(this.#repository, this);
     const ignores = existsSync(this.#ignoreFile)
       ? ["-c", `core.excludesFile=${this.#ignoreFile}`]
       : [];
     const submodules = await this.#readers.gitlinks.pathsIn(before);
-    const { leftOut, skipped } = await addWork(
-      { worktree: this, ignores, submodules, isPersons },
-      scan,
-    );
+    const added = await addWork({ worktree: this, ignores, submodules, isPersons }, scan);
     const tree = await this.git(["write-tree"]);
     this.#indexStamp = stampOf(this.#index);
     this.#statCleanTree = null;
     // An edit that was left out is still in its file.
-    this.#snapshotTree = leftOut.length === 0 ? tree : null;
-    return { tree, leftOut, skipped };
+    this.#freshTree = added.leftOut.length === 0 ? tree : null;
+    return { tree, ...added };
+  }
+
+  /** The tracked files that may have changed, judged by their sizes and times. */
+  async touchedFiles(signal: AbortSignal): Promise<string[]> {
+    const command = ["diff-files", "--name-only", "-z", "--ignore-submodules=all"];
+    return (await this.#run(command, { signal })).stdout.split("\0").filter(Boolean);
   }
 
   /** Makes the next snapshot read every file again, as it must if git has lost their objects. */
@@ -213,13 +217,12 @@ export class Worktree {
       this.#indexStamp = stampOf(this.#index);
       return repairFolders();
     }
-    if (this.#snapshotTree === tree) return repairFolders();
+    if (this.#freshTree === tree) return repairFolders();
     if (this.#statCleanTree === tree) {
       // Comparing the files costs a fraction of a reset, and most checks leave them unchanged.
-      const comparison = this.#run(
-        ["diff-files", "--quiet", "--ignore-submodules=dirty"],
-        [1, 128],
-      );
+      const comparison = this.#run(["diff-files", "--quiet", "--ignore-submodules=dirty"], {
+        allow: [1, 128],
+      });
       const [{ status }, condition] = await Promise.all([comparison, repairFolders()]);
       if (status === 0) return condition;
     }
@@ -235,7 +238,7 @@ export class Worktree {
   }
 
   async #readTree(tree: string): Promise<void> {
-    this.#indexStamp = this.#snapshotTree = null; // A failure leaves the files half-way.
+    this.#indexStamp = this.#freshTree = null; // A failure leaves the files half-way.
     await this.git(["read-tree", "--reset", "-u", tree]);
     this.#indexStamp = stampOf(this.#index);
     // Git cannot trust the time of a file that is no older than the index, and reads all of it. So
@@ -264,13 +267,13 @@ export class Worktree {
 
   /** Runs git on the worktree's files, with proctor's own index and the user's object store. */
   async git(args: string[], allow: number[] = [], input = ""): Promise<string> {
-    return (await this.#run(args, allow, input)).stdout.replace(/\n$/, "");
+    return (await this.#run(args, { allow, input })).stdout.replace(/\n$/, "");
   }
 
-  #run(args: string[], allow: number[], input = "") {
+  #run(args: string[], options: GitOptions) {
     const { git, gitDir } = this.#repository;
     const env = { GIT_DIR: gitDir, GIT_WORK_TREE: this.paths.path, GIT_INDEX_FILE: this.#index };
-    return git.run(args, { cwd: this.paths.path, env, allow, input });
+    return git.run(args, { ...options, cwd: this.paths.path, env });
   }
 }
 

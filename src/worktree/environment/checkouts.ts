@@ -20,6 +20,8 @@ export class Checkouts {
   readonly main: string;
   readonly files: ReadonlySet<string>;
   readonly folders: ReadonlySet<string>;
+  /** Every process inherits the same few paths, so each is resolved once. */
+  readonly #located = new Map<string, CheckoutPath | null>();
 
   /**
    * Lists the user's checkouts, with their linked git worktrees: a virtual environment is often
@@ -53,8 +55,12 @@ export class Checkouts {
 
   /** Where an absolute path lies in a checkout, as it is written or through links. */
   locate(file: string): CheckoutPath | null {
+    const known = this.#located.get(file);
+    if (known !== undefined) return known;
     const written = this.#place(path.resolve(file));
-    return written?.tracked ? written : (this.#place(withLinksResolved(file)) ?? written);
+    const place = written?.tracked ? written : (this.#place(withLinksResolved(file)) ?? written);
+    this.#located.set(file, place);
+    return place;
   }
 
   #place(file: string): CheckoutPath | null {
