@@ -74,12 +74,16 @@ export async function findFalsePassOnTip(
   outcomes: CheckOutcome[],
   signal: AbortSignal,
 ): Promise<string | null> {
+  // A plan-wide check is compared with its last pass, and a step's own with its first.
+  const passedAt = new Map<string, string>();
+  for (const { commit, results } of landings)
+    for (const { check, passed } of results)
+      if (passed && (!passedAt.has(check) || options?.checks.includes(check)))
+        passedAt.set(check, commit);
+
   for (const after of outcomes) {
     const command = describeCheck(after.check);
-    const passedAt = landings.filter(({ results }) =>
-      results.some(({ check, passed }) => passed && check === command),
-    );
-    const landed = passedAt.at(options?.checks.includes(command) ? -1 : 0)?.commit ?? base;
+    const landed = passedAt.get(command) ?? base;
     // One step may add an early exit before another step's check first passes. Only the run's base
     // shows whether the check always ended that way.
     for (const reference of new Set(after.stoppedEarly ? [landed, base] : [landed])) {
