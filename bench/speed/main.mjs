@@ -1,5 +1,6 @@
 // What supervision costs, as ratios within one run. Use a quiet machine. To run only some
 // benchmarks, pass their names (see PARTS).
+import os from "node:os";
 import path from "node:path";
 import { range, ScratchDir } from "../scratch-dir.mjs";
 import { median } from "../support.mjs";
@@ -24,6 +25,9 @@ async function ratios(rounds, ...timers) {
   }
   return timers.slice(1).map((_, index) => median(rows.map((row) => row[index + 1] / row[0])));
 }
+
+/** The whole machine's CPU time, since a process is not told of what its detached children use. */
+const busyMs = () => os.cpus().reduce((sum, { times }) => sum + times.user + times.sys, 0);
 
 const PARTS = {
   async overhead(run) {
@@ -51,7 +55,7 @@ const PARTS = {
     show(
       "proctor over the ideal, on 12 uneven steps with a suite",
       (await run.proctor({ ...job, flags })) / ideal,
-      "at most 1.2",
+      "at most 1.15",
     );
     show("ralphy, which runs no suite, over that ideal", (await run.ralphy(job)) / ideal);
   },
@@ -67,11 +71,15 @@ const PARTS = {
   },
 
   async width(run) {
-    const perStep = (count) => async () =>
-      (await run.proctor({ ids: range(count), files: 100, together: true })) / count;
+    const cpuFor = (count) => async () => {
+      const before = busyMs();
+      await run.proctor({ ids: range(count), files: 100, together: true, flags: ["--jobs", "16"] });
+      return busyMs() - before;
+    };
     show(
-      "a step among 500 side by side, over one among 50",
-      ...(await ratios(1, perStep(50), perStep(500))),
+      "the CPU time of 1,000 instant steps at 16 jobs, over that of 100",
+      ...(await ratios(1, cpuFor(100), cpuFor(1000))),
+      "at most 11",
     );
   },
 
