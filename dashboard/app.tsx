@@ -2,11 +2,11 @@
 import { useEffect, useRef } from "react";
 import type { Overview } from "../src/actions/overview.ts";
 import { notice } from "./data/actions.ts";
-import { api } from "./data/api.ts";
-import { connection } from "./data/changes.ts";
+import { connection, heardAt } from "./data/changes.ts";
 import { session } from "./data/session.ts";
 import { useSignal } from "./data/signal.ts";
-import { type Loaded, useData } from "./data/use-data.ts";
+import type { Loaded } from "./data/use-data.ts";
+import { useOverview } from "./data/use-overview.ts";
 import { DealPage } from "./pages/deal.tsx";
 import { DealsPage, PrincipalPage } from "./pages/deals.tsx";
 import { HomePage } from "./pages/home.tsx";
@@ -14,6 +14,8 @@ import { InboxPage, inboxSize } from "./pages/inbox.tsx";
 import { LoginPage } from "./pages/login.tsx";
 import { RunPage } from "./pages/run.tsx";
 import { StepPage } from "./pages/step.tsx";
+import { keepFocusWithin } from "./parts/focus.ts";
+import { formatDateTime } from "./parts/format.tsx";
 import { Await, Empty } from "./parts/layout.tsx";
 import { to, useRoute } from "./routes.ts";
 
@@ -32,7 +34,7 @@ function Shell() {
   const place = route.join("/");
   // The overview holds every principal's inbox, so it is not fetched on the pages that show one
   // principal's side.
-  const overview = useData<Overview>(section === "deals" && subject ? null : api.overview);
+  const overview = useOverview(!(section === "deals" && subject));
   const waiting = overview.data ? inboxSize(overview.data) : 0;
   const link = useSignal(connection);
   const main = useRef<HTMLElement>(null);
@@ -45,6 +47,8 @@ function Shell() {
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, [place]);
+
+  useEffect(() => (main.current ? keepFocusWithin(main.current) : undefined), []);
 
   useEffect(() => {
     document.title = waiting > 0 ? `(${waiting}) proctor` : "proctor";
@@ -75,26 +79,30 @@ function Shell() {
       <main ref={main} tabIndex={-1}>
         <Page key={place} route={route} overview={overview} />
       </main>
+      {link === "lost" && (
+        <p className="callout failed not-live" role="alert">
+          This page is not live. It shows what the server last said, on{" "}
+          {formatDateTime(heardAt.get())}.
+        </p>
+      )}
       <Notice />
     </>
   );
 }
 
 function Page({
-  route: [section, subject, part],
+  route: [section, subject, part, attempt],
   overview,
 }: {
   route: string[];
   overview: Loaded<Overview>;
 }) {
-  if (section === "runs" && subject) {
-    const waiting = overview.data?.waiting.filter(({ run }) => run === subject) ?? [];
+  if (section === "runs" && subject)
     return part ? (
-      <StepPage run={subject} id={part} waiting={waiting} />
+      <StepPage run={subject} id={part} attempt={attempt ? Number(attempt) : undefined} />
     ) : (
-      <RunPage id={subject} waiting={waiting} />
+      <RunPage id={subject} />
     );
-  }
   if (section === "deals" && subject)
     return part ? <DealPage principal={subject} id={part} /> : <PrincipalPage name={subject} />;
   const Section = new Map([

@@ -9,6 +9,7 @@ export const to = {
   inbox: hash("inbox"),
   run: (run: string) => hash("runs", run),
   step: (run: string, step: string) => hash("runs", run, step),
+  attempt: (run: string, step: string, attempt: number) => hash("runs", run, step, `${attempt}`),
   deals: (...principalAndDeal: string[]) => hash("deals", ...principalAndDeal),
 };
 

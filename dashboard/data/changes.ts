@@ -10,6 +10,9 @@ const SILENCE_MS = 6000;
 export const changes = new Signal(0);
 export const connection = new Signal<"connecting" | "live" | "lost">("connecting");
 
+/** When the server was last heard from. */
+export const heardAt = new Signal(Date.now());
+
 export const signalChange = () => changes.set(changes.get() + 1);
 
 export function followChanges(): void {
@@ -39,8 +42,12 @@ export function followChanges(): void {
     if (document.hidden || session.get() !== "in") return;
     source = new EventSource("api/events");
     source.addEventListener("change", signalChange);
-    source.addEventListener("heartbeat", expectMore);
+    source.addEventListener("heartbeat", () => {
+      heardAt.set(Date.now());
+      expectMore();
+    });
     source.onopen = () => {
+      heardAt.set(Date.now());
       connection.set("live");
       signalChange();
     };

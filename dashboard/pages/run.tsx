@@ -1,60 +1,66 @@
 // The page of one run: its totals, plan graph, timeline, spend, workers and merge queue.
-import type { Waiting } from "../../src/queries/inbox.ts";
 import type { RunDetail } from "../../src/queries/run.ts";
 import type { AttemptSpan } from "../../src/queries/timeline.ts";
-import { steer } from "../data/actions.ts";
+import { REPLACED } from "../../src/rules/wording.ts";
 import { api } from "../data/api.ts";
 import { useData } from "../data/use-data.ts";
-import { Elapsed, fileName, formatDateTime } from "../parts/format.tsx";
-import { ActionButton } from "../parts/forms.tsx";
-import { Await, DescriptionList, Heading, Panel, Prose } from "../parts/layout.tsx";
+import { Elapsed, formatDateTime } from "../parts/format.tsx";
+import { Await, DescriptionList, Heading, numbered, Panel, Prose } from "../parts/layout.tsx";
 import { RunPill, StatusIcon } from "../parts/status.tsx";
 import { PullRequest } from "../review/pull.tsx";
 import { to } from "../routes.ts";
+import { CancelRun } from "../run/acts.tsx";
+import { BranchReview } from "../run/branch-review.tsx";
 import { Graph } from "../run/graph.tsx";
+import { attentionItems, CarryOn } from "../run/needs.tsx";
 import { Spend } from "../run/spend.tsx";
 import { Stats } from "../run/stats.tsx";
-import { TellForm } from "../run/tell.tsx";
+import { Said, TellForm } from "../run/tell.tsx";
 import { Timeline } from "../run/timeline.tsx";
-import { attentionItemOf } from "../run/waiting.tsx";
 
-export function RunPage({ id, waiting }: { id: string; waiting: Waiting[] }) {
+export function RunPage({ id }: { id: string }) {
   const loaded = useData<RunDetail>(api.run(id, "detail"));
-  return <Await loaded={loaded}>{(run) => <Run run={run} waiting={waiting} />}</Await>;
+  return <Await loaded={loaded}>{(run) => <Run run={run} />}</Await>;
 }
 
-function Run({ run, waiting }: { run: RunDetail; waiting: Waiting[] }) {
+function Run({ run }: { run: RunDetail }) {
   const isRunning = run.state === "running";
-  const isOver = run.state === "completed" || run.state === "canceled";
+  const isOver = run.state === "completed" || run.state === "canceled" || run.replaced;
+  const canResume = !isRunning && run.state !== "completed" && !run.replaced;
   const about = (
     <>
-      <code>{run.branch}</code> · started {formatDateTime(run.startedAt)} ·{" "}
-      <Elapsed from={run.startedAt} to={isRunning ? null : run.updatedAt} />
+      <code>{run.branch}</code> · started {formatDateTime(run.startedAt)} · ran for{" "}
+      <Elapsed from={run.updatedAt - run.upMs} to={isRunning ? null : run.updatedAt} />
     </>
   );
   return (
     <>
       <Heading
         breadcrumbs={[[run.project, to.home]]}
-        title={fileName(run.plan)}
+        title={run.plan}
         status={<RunPill run={run} />}
         about={about}
       >
-        {!isOver && (
-          <ActionButton
-            confirm="Cancel the whole run? Its agents stop, and nothing more lands."
-            act={() => steer(run.run, { act: "cancel", version: run.version })}
-          >
-            Cancel run
-          </ActionButton>
-        )}
+        {!isOver && <CancelRun run={run.run} version={run.version} />}
       </Heading>
+      {run.replaced && <Prose callout="pending">{REPLACED}</Prose>}
       {run.reason && (
-        <Prose callout={run.state === "failed" ? "failed" : "pending"}>{run.reason}</Prose>
+        <Prose callout={run.state === "failed" || run.hadFailed ? "failed" : "pending"}>
+          {run.reason}
+        </Prose>
+      )}
+      {canResume && <CarryOn {...run} />}
+      {run.warnings.length > 0 && (
+        <section className="callout input-required warnings" aria-label="Warnings">
+          {numbered(run.warnings).map(([place, warning]) => (
+            <Prose key={place}>{warning}</Prose>
+          ))}
+        </section>
       )}
       <PullRequest run={run} />
-      <Stats runs={[run]} needs={waiting.map(attentionItemOf)} />
+      <Stats runs={[run]} needs={attentionItems(run.needs)} />
       <Graph run={run} />
+      <BranchReview run={run} />
       <div className="split">
         <Timeline run={run} />
         <Spend run={run} />
@@ -88,14 +94,13 @@ function Run({ run, waiting }: { run: RunDetail; waiting: Waiting[] }) {
                 "Final checks",
                 run.finalChecks.length > 0 && <code>{run.finalChecks.join("\n")}</code>,
               ],
-              ["To carry on", !isRunning && !isOver && run.command && <code>{run.command}</code>],
-              ["Warnings", run.warnings.join("\n")],
             ]}
           />
         </Panel>
-        {!isOver && (
+        {(!isOver || run.corrections.length > 0) && (
           <Panel title="Correct the run">
-            <TellForm run={run.run} version={run.version} />
+            <Said corrections={run.corrections} />
+            {!isOver && <TellForm run={run.run} version={run.version} />}
           </Panel>
         )}
       </div>

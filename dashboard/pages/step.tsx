@@ -1,83 +1,75 @@
 // The page of one step: its attempts and receipts, and the controls that steer it.
 
-import type { Waiting } from "../../src/queries/inbox.ts";
-import type { StepDetail } from "../../src/queries/step.ts";
-import { proofRemarks, proofStateOf, proofText } from "../../src/rules/proof-summary.ts";
+import type { StepDetail, StepInRun } from "../../src/queries/step.ts";
+import { proofStateOf, proofText } from "../../src/rules/proof-summary.ts";
 import { describeEdits } from "../../src/rules/review.ts";
+import {
+  placeOf,
+  REPLACED,
+  type Remark,
+  stepMeaning,
+  stepRemarks,
+} from "../../src/rules/wording.ts";
 import { count } from "../../src/text/clip.ts";
-import { steer } from "../data/actions.ts";
 import { api } from "../data/api.ts";
 import { useData } from "../data/use-data.ts";
 import { formatSpend } from "../parts/format.tsx";
-import { ActionButton } from "../parts/forms.tsx";
 import { Await, DescriptionList, Heading, numbered, Panel, Prose } from "../parts/layout.tsx";
-import { meaningOf, Pill, variantOf } from "../parts/status.tsx";
+import { Pill, type Variant, variantOf } from "../parts/status.tsx";
 import { SteadyList } from "../parts/steady-list.tsx";
 import { to } from "../routes.ts";
+import { StepButtons } from "../run/acts.tsx";
 import { Attempts, Checks } from "../run/attempt.tsx";
-import { TellForm } from "../run/tell.tsx";
-import { keyOf, WaitingCard } from "../run/waiting.tsx";
+import { needCards } from "../run/needs.tsx";
+import { Said, TellForm } from "../run/tell.tsx";
 
-export function StepPage({ run, id, waiting }: { run: string; id: string; waiting: Waiting[] }) {
-  const loaded = useData<StepDetail>(api.run(run, "step", { id }));
-  return (
-    <Await loaded={loaded}>
-      {(step) => (
-        <Step run={run} step={step} waiting={waiting.filter((item) => item.step === step.id)} />
-      )}
-    </Await>
-  );
+const MAX_WAITS_LISTED = 20;
+
+const CALLOUTS: Record<Remark["level"], Variant> = {
+  failure: "failed",
+  caution: "input-required",
+  note: "pending",
+};
+
+/** `attempt` is the one to show first, in place of the latest. */
+export function StepPage({ run, id, attempt }: { run: string; id: string; attempt?: number }) {
+  const loaded = useData<StepInRun>(api.run(run, "step", { id }));
+  return <Await loaded={loaded}>{(step) => <Step {...{ run, step, attempt }} />}</Await>;
 }
 
-function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: Waiting[] }) {
-  const { id, state, version } = step;
-  const variant = variantOf(step);
-  const remarks = proofRemarks(step).join("\n");
-  const act = (name: "retry" | "skip" | "cancel") => () =>
-    steer(run, { act: name, step: id, version });
-  const isSettled = state === "completed" || state === "skipped";
-  const about = [id, meaningOf(variant), count(step.attempts, "attempt"), formatSpend(step)]
+function Step({ run, step, attempt }: { run: string; step: StepInRun; attempt?: number }) {
+  const { id, state, version, needs, waitsFor } = step;
+  // A card says all that there is to say of the step's wait. Its failure has the buttons above.
+  const cards = needCards({
+    ...needs,
+    stuck: needs.stuck.filter(({ kind }) => kind === "stopped"),
+  });
+  const remarks = stepRemarks(step).filter(
+    ({ about }) => needs.waiting.length === 0 || about === "branch" || about === "flaky",
+  );
+  const about = [id, stepMeaning(step), count(step.attempts, "attempt"), formatSpend(step)]
     .filter(Boolean)
     .join(" · ");
   return (
     <>
       <Heading
-        breadcrumbs={[["Run", to.run(run)]]}
+        breadcrumbs={[[placeOf(step), to.run(run)]]}
         title={step.title}
-        status={<Pill variant={variant} />}
+        status={<Pill variant={variantOf(step)} />}
         about={about}
       >
-        {state !== "completed" && (
-          <ActionButton primary={state === "failed"} act={act("retry")}>
-            Retry
-          </ActionButton>
-        )}
-        {!isSettled && (
-          <ActionButton
-            confirm={`Skip ${id}? It will not be run, and the steps after it go on.`}
-            act={act("skip")}
-          >
-            Skip
-          </ActionButton>
-        )}
-        {!isSettled && state !== "canceled" && (
-          <ActionButton confirm={`Cancel ${id}? Its work will not land.`} act={act("cancel")}>
-            Cancel step
-          </ActionButton>
-        )}
+        <StepButtons run={run} step={step} />
       </Heading>
-      {step.reason && waiting.length === 0 && <Prose callout={variant}>{step.reason}</Prose>}
-      {remarks && waiting.length === 0 && (
-        <Prose callout={step.doubts.length > 0 ? "input-required" : variant}>{remarks}</Prose>
-      )}
-      <SteadyList>
-        {waiting.map((item) => (
-          <WaitingCard key={keyOf(item)} item={item} />
-        ))}
-      </SteadyList>
+      <SteadyList>{cards}</SteadyList>
+      {step.replaced && <Prose callout="pending">{REPLACED}</Prose>}
+      {numbered(remarks).map(([place, { level, text }]) => (
+        <Prose key={place} callout={CALLOUTS[level]}>
+          {text}
+        </Prose>
+      ))}
       <div className="split from-top">
         <div className="stack">
-          <Attempts run={run} step={step} />
+          <Attempts run={run} step={step} first={attempt} />
         </div>
         <div className="stack">
           {step.receipts.map((receipt) => (
@@ -99,17 +91,34 @@ function Step({ run, step, waiting }: { run: string; step: StepDetail; waiting: 
                   "Its checks",
                   step.checks.length > 0 ? <code>{step.checks.join("\n")}</code> : "None",
                 ],
+                [
+                  "Waits for",
+                  waitsFor.length > 0 && (
+                    <span className="buttons">
+                      {waitsFor.slice(0, MAX_WAITS_LISTED).map((other) => (
+                        <a key={other} href={to.step(run, other)}>
+                          <code>{other}</code>
+                        </a>
+                      ))}
+                      {waitsFor.length > MAX_WAITS_LISTED &&
+                        `and ${waitsFor.length - MAX_WAITS_LISTED} more`}
+                    </span>
+                  ),
+                ],
               ]}
             />
           </Panel>
-          {state !== "skipped" && (
+          {(step.acts.includes("tell") || step.notes.length > 0) && (
             <Panel title="Correct it">
-              {numbered(step.notes).map(([place, { kind, text }]) => (
-                <p key={place} className="words">
-                  <span className="quiet">Your {kind}:</span> {text}
-                </p>
-              ))}
-              <TellForm run={run} step={id} version={version} isCompleted={state === "completed"} />
+              <Said notes={step.notes} corrections={step.corrections} />
+              {step.acts.includes("tell") && (
+                <TellForm
+                  run={run}
+                  step={id}
+                  version={version}
+                  isCompleted={state === "completed"}
+                />
+              )}
             </Panel>
           )}
         </div>

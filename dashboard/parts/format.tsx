@@ -16,8 +16,6 @@ export const formatDateTime = (at: number) => dayAndTime.format(at);
 export const formatAxisTime = (at: number, spanMs: number) =>
   (spanMs > DAY_MS ? dayAndTime : spanMs > 600_000 ? minutes : seconds).format(at);
 
-export const fileName = (path: string) => path.split(/[\\/]/).at(-1) ?? path;
-
 /** Formats the cost, or else the token count. Returns null if no agent reported either. */
 export function formatSpend({
   costUsd,

@@ -1,5 +1,8 @@
 // The components that the pages are laid out with.
+
 import { Fragment, type ReactNode } from "react";
+import { connection } from "../data/changes.ts";
+import { useSignal } from "../data/signal.ts";
 import type { Loaded } from "../data/use-data.ts";
 
 import type { Variant } from "./status.tsx";
@@ -12,7 +15,10 @@ export function Await<T>({
   loaded: Loaded<T>;
   children: (data: T) => ReactNode;
 }) {
-  const { data, error } = loaded;
+  const { data } = loaded;
+  // The top of the page already says that it is not live. A second notice would move the page.
+  const isLost = useSignal(connection) === "lost";
+  const error = isLost && data !== undefined ? undefined : loaded.error;
   return (
     <>
       {error && (

@@ -9,41 +9,35 @@ import {
   proofStateOf,
 } from "../../src/rules/proof-summary.ts";
 import type { StepStatus } from "../../src/rules/status.ts";
+import { type RunStanding, runHeadline, STATE_WORDS } from "../../src/rules/wording.ts";
 import { grouped } from "../../src/text/clip.ts";
 
 const TICK = "M5 8.3l2.1 2.1L11 6";
 
-const landed = (state: ProofState, path: string) => ({
-  word: PROOF_WORDS[state],
-  path,
-  means: `Landed: ${PROOF_MEANINGS[state]}`,
-});
+const CROSS = "M5.7 5.7l4.6 4.6m0-4.6l-4.6 4.6";
 
+/** The path of each variant's icon. */
 const VARIANTS = {
-  proved: landed("proved", TICK),
-  unproved: landed("unproved", "M4.8 8.8q1.6-3 3.2-.8t3.2-.8"),
-  proving: landed("proving", "M5.2 8h.01M8 8h.01M10.8 8h.01"),
-  passed: { word: "passed", path: TICK, means: "It passed" },
-  approved: { word: "approved", path: TICK, means: "A person approved it" },
-  working: {
-    word: "working",
-    path: "M8 4.8V8l2.2 1.4",
-    means: "An agent or the checks are at work",
-  },
-  submitted: { word: "starting", path: "M8 8h.01", means: "Given to an agent" },
-  "input-required": {
-    word: "needs you",
-    path: "M8 4.7v3.8M8 11.2h.01",
-    means: "It waits for a person",
-  },
-  failed: {
-    word: "failed",
-    path: "M5.7 5.7l4.6 4.6m0-4.6l-4.6 4.6",
-    means: "Its work did not land",
-  },
-  canceled: { word: "canceled", path: "M5.5 10.5l5-5", means: "Canceled by a person" },
-  skipped: { word: "skipped", path: "M5.3 8h5.4", means: "Not run" },
-  pending: { word: "pending", path: "", means: "Not started" },
+  proved: TICK,
+  unproved: "M4.8 8.8q1.6-3 3.2-.8t3.2-.8",
+  proving: "M5.2 8h.01M8 8h.01M10.8 8h.01",
+  broken: CROSS,
+  passed: TICK,
+  approved: TICK,
+  working: "M8 4.8V8l2.2 1.4",
+  submitted: "M8 8h.01",
+  "input-required": "M8 4.7v3.8M8 11.2h.01",
+  failed: CROSS,
+  canceled: "M5.5 10.5l5-5",
+  skipped: "M5.3 8h5.4",
+  pending: "",
+};
+
+const WORDS: Record<Variant, string> = {
+  ...PROOF_WORDS,
+  ...STATE_WORDS,
+  passed: "passed",
+  approved: "approved",
 };
 
 /** How a status is drawn: a step's state or, once the step has landed, whether it is proved. */
@@ -51,8 +45,10 @@ export type Variant = keyof typeof VARIANTS;
 /** The number of steps that are drawn in each way, and of the doubts about them. */
 export type Tally = Partial<Record<Variant | "doubts", number>>;
 
-export const wordFor = (variant: Variant) => VARIANTS[variant].word;
-export const meaningOf = (variant: Variant) => VARIANTS[variant].means;
+export const wordFor = (variant: Variant) => WORDS[variant];
+
+const meaningOf = (variant: Variant) =>
+  variant in PROOF_MEANINGS ? `Landed: ${PROOF_MEANINGS[variant as ProofState]}` : undefined;
 
 export function variantOf(step: StepStatus): Variant {
   return step.state === "completed" ? (proofStateOf(step) ?? "unproved") : step.state;
@@ -67,7 +63,7 @@ export function StatusIcon({ variant }: { variant: Variant }) {
   return (
     <svg className={`mark ${variant}`} viewBox="0 0 16 16" aria-hidden="true">
       <circle cx="8" cy="8" r="6.75" />
-      <path d={VARIANTS[variant].path} />
+      <path d={VARIANTS[variant]} />
     </svg>
   );
 }
@@ -94,21 +90,9 @@ const RUN_VARIANTS: Record<string, Variant> = {
   canceled: "canceled",
 };
 
-export function RunPill({
-  run,
-}: {
-  run: Pick<RunSummary, "state" | "resumable" | "replaced" | "merged">;
-}) {
-  const words = run.resumable ? "ready to resume" : run.state.replace("-", " ");
-  return (
-    <Pill variant={RUN_VARIANTS[run.state] ?? "input-required"}>
-      {run.merged && run.state === "completed"
-        ? "merged"
-        : run.replaced
-          ? `${words}, replaced`
-          : words}
-    </Pill>
-  );
+export function RunPill({ run }: { run: RunStanding }) {
+  const variant = run.replaced ? "skipped" : (RUN_VARIANTS[run.state] ?? "input-required");
+  return <Pill variant={variant}>{runHeadline(run).toLowerCase()}</Pill>;
 }
 
 export function Legend({ tally }: { tally: Tally }) {

@@ -1,13 +1,5 @@
-// A list of cards in which nothing moves under the pointer, and the keyboard's focus is never lost.
-import {
-  Children,
-  isValidElement,
-  type ReactNode,
-  useEffect,
-  useLayoutEffect,
-  useRef,
-  useState,
-} from "react";
+// A list of cards in which nothing moves under the pointer.
+import { Children, isValidElement, type ReactNode, useEffect, useRef, useState } from "react";
 
 /** How long the list keeps still after the pointer has left. A finger leaves at every tap. */
 const LINGER_MS = 1000;
@@ -38,25 +30,8 @@ export function SteadyList({ children }: { children: ReactNode }) {
     release.current = window.setTimeout(() => setHeld(false), LINGER_MS);
   }
 
-  const list = useRef<HTMLDivElement>(null);
-  // The element that has the focus is read before this render removes it.
-  const hadFocus = list.current?.contains(document.activeElement);
-  useLayoutEffect(() => {
-    if (hadFocus && document.activeElement === document.body)
-      (keys.length > 0 ? list.current : list.current?.closest("main"))?.focus({
-        preventScroll: true,
-      });
-  });
-
   return (
-    <div
-      ref={list}
-      className="stack steady"
-      tabIndex={-1}
-      onPointerMove={hold}
-      onPointerDown={hold}
-      onPointerLeave={letGo}
-    >
+    <div className="stack steady" onPointerMove={hold} onPointerDown={hold} onPointerLeave={letGo}>
       {keys.map((key) => (
         <Slot key={key}>{cards.get(key)}</Slot>
       ))}

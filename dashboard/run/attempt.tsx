@@ -14,9 +14,9 @@ import { outcomeOf } from "./timeline.tsx";
 
 type AttemptTab = "output" | "diff" | "prompt";
 
-export function Attempts({ run, step }: { run: string; step: StepDetail }) {
+export function Attempts({ run, step, first }: { run: string; step: StepDetail; first?: number }) {
   // The latest attempt is shown until the user picks one.
-  const [chosen, setChosen] = useState<number | null>(null);
+  const [chosen, setChosen] = useState(first);
   const [view, setView] = useState<AttemptTab>("output");
   const attempt = step.tries.find(({ number }) => number === chosen) ?? step.tries.at(-1);
   if (!attempt)
@@ -99,10 +99,20 @@ export function Attempts({ run, step }: { run: string; step: StepDetail }) {
           ) : (
             <p className="quiet">No check has run on this attempt.</p>
           )}
+          <FlakyOutput results={attempt.measured} />
         </Panel>
       </div>
     </>
   );
+}
+
+function FlakyOutput({ results }: { results: AttemptDetail["measured"] }) {
+  return numbered(results.filter(({ detail }) => detail)).map(([place, { check, detail }]) => (
+    <div key={place} className="stack">
+      <Prose>{`When \`${check}\` failed, it printed:`}</Prose>
+      <pre className="code short">{detail}</pre>
+    </div>
+  ));
 }
 
 function Claimed({ claimed: { cost_usd: cost, ...said } }: Pick<AttemptDetail, "claimed">) {

@@ -1,7 +1,9 @@
 // Draws a run's plan as a graph of groups and steps.
-import { memo, useMemo, useState } from "react";
+
+import { memo, useMemo } from "react";
 import type { RunDetail } from "../../src/queries/run.ts";
 import { count, grouped } from "../../src/text/clip.ts";
+import { useKept } from "../data/use-kept.ts";
 import { formatSpend } from "../parts/format.tsx";
 import { numbered, Panel } from "../parts/layout.tsx";
 import { Legend, StatusIcon, tallyOf, type Variant, variantOf, wordFor } from "../parts/status.tsx";
@@ -23,8 +25,8 @@ export function Graph({ run }: { run: RunDetail }) {
     steps: run.steps.map(({ id, group, barrier, after }) => ({ id, group, barrier, after })),
   } satisfies PlanStructure);
   const { levels, edges } = useMemo(() => layoutOf(JSON.parse(structure)), [structure]);
-  const [opened, setOpened] = useState<number | null>(null);
-  const [query, setQuery] = useState("");
+  const [opened, setOpened] = useKept<number | null>(`${run.run} group`, null);
+  const [query, setQuery] = useKept(`${run.run} search`, "");
   const steps = new Map(run.steps.map((step) => [step.id, step]));
   const isLarge = run.total > MAX_CARDS;
   const isAcross = !isLarge && levels.length > 1 && levels.length <= MAX_LEVELS_ACROSS;
@@ -150,7 +152,9 @@ function Group({ run, box, steps, isOpen, toggle }: GroupProps) {
 
 function SearchResults({ run, query }: { run: RunDetail; query: string }) {
   const found = run.steps.filter((step) =>
-    `${step.id} ${step.title} ${wordFor(variantOf(step))}`.toLowerCase().includes(query),
+    `${step.id} ${step.longTitle ?? step.title} ${wordFor(variantOf(step))}`
+      .toLowerCase()
+      .includes(query),
   );
   return (
     <>
@@ -158,9 +162,9 @@ function SearchResults({ run, query }: { run: RunDetail; query: string }) {
         {count(found.length, "step")} found
         {found.length > MAX_FOUND && `; these are the first ${MAX_FOUND}`}.
       </p>
-      <div className="stage">
+      <div className="stage found">
         {found.slice(0, MAX_FOUND).map((step) => (
-          <Card key={step.id} {...cardOf(run.run, step)} />
+          <Card key={step.id} {...cardOf(run.run, step, true)} />
         ))}
       </div>
     </>
@@ -175,12 +179,20 @@ interface TileProps {
 }
 
 /** A card's props. All are primitives, so that `memo` can skip a step that has not changed. */
-function cardOf(run: string, step: RunStep) {
-  const { id, title, attempts, review, doubts, flaky } = step;
-  const about = [attempts > 1 && `${attempts} tries`, formatSpend(step)]
+function cardOf(run: string, step: RunStep, inFull = false) {
+  const { id, longTitle, attempts, review, doubts, flaky, heldUpBy } = step;
+  const title = (inFull && longTitle) || step.title;
+  // Titles that were cut may be alike, so the id tells them apart.
+  const about = [
+    (inFull || longTitle) && id,
+    heldUpBy && `waits for ${heldUpBy.step}`,
+    attempts > 1 && `${attempts} tries`,
+    formatSpend(step),
+  ]
     .filter(Boolean)
     .join(" · ");
   const flag =
+    (step.redoing && "rejected") ||
     (review.length > 0 && "test edit") ||
     (doubts.length > 0 && count(doubts.length, "doubt")) ||
     (flaky.length > 0 ? "flaky" : "");

@@ -1,12 +1,15 @@
 // The three headline figures of one or more runs: steps landed, items that need a person, and cost.
+
 import type { RunSummary } from "../../src/queries/run.ts";
+import type { Usage } from "../../src/rules/claims.ts";
+import { otherCostText, unpricedText } from "../../src/rules/wording.ts";
 import { count, grouped } from "../../src/text/clip.ts";
 import { formatSpend } from "../parts/format.tsx";
 import { StatCard } from "../parts/layout.tsx";
 import { Legend, Progress, type Tally, tallyOf } from "../parts/status.tsx";
 import { to } from "../routes.ts";
 
-/** A link to something that waits for a person: a question, an approval or a test edit. */
+/** A link to something that waits for a person: a question, an approval or a failure. */
 export interface AttentionItem {
   key: string;
   kind: string;
@@ -16,19 +19,29 @@ export interface AttentionItem {
 
 const MAX_NEEDS = 3;
 
-export function Stats({ runs, needs }: { runs: RunSummary[]; needs: AttentionItem[] }) {
+interface StatsProps {
+  runs: RunSummary[];
+  needs: AttentionItem[];
+  /** What each run has spent in the time that is shown, if that is not its whole life. */
+  spent?: Usage[];
+}
+
+export function Stats({ runs, needs, spent = runs }: StatsProps) {
   const sum = (of: (run: RunSummary) => number | null | undefined) =>
     runs.reduce((total, run) => total + (of(run) ?? 0), 0);
   const known = (key: "costUsd" | "tokens") =>
-    runs.some((run) => run[key] !== null) ? sum((run) => run[key]) : null;
+    spent.some((one) => one[key] !== null)
+      ? spent.reduce((total, one) => total + (one[key] ?? 0), 0)
+      : null;
   const tally: Tally = {};
   for (const [variant, amount] of runs.flatMap(
     (run) => Object.entries(tallyOf(run)) as [keyof Tally, number][],
   ))
     tally[variant] = (tally[variant] ?? 0) + amount;
-  const { proved, unproved, proving, failed, doubts } = tally;
+  const { proved, unproved, proving, broken, failed, doubts } = tally;
   const usage = { costUsd: known("costUsd"), tokens: known("tokens") };
-  const unpriced = sum((run) => run.unpricedAttempts);
+  const unpricedAttempts = sum((run) => run.unpricedAttempts);
+  const [only] = spent === runs && runs.length === 1 ? runs : [];
 
   return (
     <div className="figures">
@@ -48,7 +61,7 @@ export function Stats({ runs, needs }: { runs: RunSummary[]; needs: AttentionIte
         }
       >
         <Progress tally={tally} />
-        <Legend tally={{ proved, unproved, proving, failed, doubts }} />
+        <Legend tally={{ proved, unproved, proving, broken, failed, doubts }} />
       </StatCard>
       <section
         className={needs.length > 0 ? "panel figure needs" : "panel figure"}
@@ -77,7 +90,7 @@ export function Stats({ runs, needs }: { runs: RunSummary[]; needs: AttentionIte
         <p className="quiet">
           {formatSpend(usage) === null && "No agent has reported any. "}
           {usage.costUsd !== null && usage.tokens !== null && `${count(usage.tokens, "token")}. `}
-          {usage.costUsd !== null && unpriced > 0 && `Plus ${count(unpriced, "unpriced attempt")}.`}
+          {unpricedText({ ...usage, unpricedAttempts })} {only && otherCostText(only)}
         </p>
       </StatCard>
     </div>

@@ -1,7 +1,10 @@
 // The form that corrects one step, or every step that has not landed.
+
 import { useState } from "react";
+import type { Note } from "../../src/rules/state.ts";
 import { steer } from "../data/actions.ts";
 import { MessageForm } from "../parts/forms.tsx";
+import { numbered } from "../parts/layout.tsx";
 
 interface TellFormProps {
   run: string;
@@ -36,4 +39,14 @@ export function TellForm({ run, step, version, isCompleted }: TellFormProps) {
       )}
     </MessageForm>
   );
+}
+
+/** What the person has said so far: their `notes` to one step, and their `corrections` to all. */
+export function Said({ notes = [], corrections }: { notes?: Note[]; corrections: string[] }) {
+  const all = [...corrections.map((text) => ({ kind: "correction to all steps", text })), ...notes];
+  return numbered(all).map(([place, { kind, text }]) => (
+    <p key={place} className="words">
+      <span className="quiet">Your {kind}:</span> {text}
+    </p>
+  ));
 }

@@ -7,6 +7,7 @@ import { formatAxisTime, useNow } from "../parts/format.tsx";
 import { numbered, Panel, SegmentedControl } from "../parts/layout.tsx";
 import { StatusIcon, type Variant } from "../parts/status.tsx";
 import { to } from "../routes.ts";
+import { timeScale } from "./time-scale.ts";
 
 const PAGE_SIZE = 100;
 const ZOOMS = [1, 4, 16];
@@ -44,17 +45,18 @@ export function Timeline({ run }: { run: RunDetail }) {
       </Panel>
     );
 
-  const start = Math.min(...spans.map(({ startedAt }) => startedAt));
-  const length = Math.max(1, ...spans.map(({ endedAt }) => (endedAt ?? now) - start));
+  const { length, placeOf, timeAt } = timeScale(
+    spans.map(({ startedAt, endedAt }) => [startedAt, endedAt ?? now]),
+  );
   const percent = (ms: number) => `${(100 * Math.max(0, ms)) / length}%`;
   const extent = (from: number, end: number) => ({
-    left: percent(from - start),
-    width: percent(end - from),
+    left: percent(placeOf(from)),
+    width: percent(placeOf(end) - placeOf(from)),
   });
+  const inPlan = new Set(run.steps.map(({ id }) => id));
   const workers = [...new Set(spans.map(({ worker }) => worker))].sort((a, b) => a - b);
-  const ticks = Array.from(
-    { length: 2 * zoom + 1 },
-    (_, index) => start + (length * index) / (2 * zoom),
+  const ticks = Array.from({ length: 2 * zoom + 1 }, (_, index) =>
+    timeAt((length * index) / (2 * zoom)),
   );
 
   const aside = (
@@ -96,13 +98,14 @@ export function Timeline({ run }: { run: RunDetail }) {
                     <Attempt
                       key={`${span.step} ${span.attempt}`}
                       {...{ run: run.run, span, now, extent }}
+                      isInPlan={inPlan.has(span.step)}
                     />
                   ))}
               </div>
             ))}
             <div className="axis">
               {numbered(ticks).map(([place, at]) => (
-                <span key={place}>{formatAxisTime(at, length / zoom)}</span>
+                <span key={place}>{formatAxisTime(at, (timeAt(length) - timeAt(0)) / zoom)}</span>
               ))}
             </div>
           </div>
@@ -137,20 +140,24 @@ interface AttemptProps {
   run: string;
   span: AttemptSpan;
   now: number;
+  /** A step that has left the plan has no page to link to. */
+  isInPlan: boolean;
   extent: (from: number, end: number) => { left: string; width: string };
 }
 
-function Attempt({ run, span, now, extent }: AttemptProps) {
+/** Tab skips it: keyboard users reach an attempt from its step's page. */
+function Attempt({ run, span, now, isInPlan, extent }: AttemptProps) {
   const [variant, outcomeText] = outcomeOf(span);
   const returnedAt = span.returnedAt ?? now;
-  const title = `${span.step}, attempt ${span.attempt} by ${span.agent}: ${outcomeText}, ${formatDuration(Math.max(0, returnedAt - span.startedAt))}`;
+  const title = `${span.step}${isInPlan ? "" : " (no longer in the plan)"}, attempt ${span.attempt} by ${span.agent}: ${outcomeText}, ${formatDuration(Math.max(0, returnedAt - span.startedAt))}`;
   return (
     <>
       <a
         className={`attempt ${variant}`}
-        href={to.step(run, span.step)}
+        href={isInPlan ? to.attempt(run, span.step, span.attempt) : undefined}
+        tabIndex={-1}
         title={title}
-        aria-label={title}
+        aria-label={isInPlan ? title : undefined}
         style={extent(span.startedAt, returnedAt)}
       >
         <StatusIcon variant={variant} />

@@ -4,39 +4,17 @@ import type { Waiting } from "../../src/queries/inbox.ts";
 import { steer } from "../data/actions.ts";
 import { api } from "../data/api.ts";
 import { Diff } from "../parts/excerpts.tsx";
-import { fileName } from "../parts/format.tsx";
 import { ActionButton, MessageForm } from "../parts/forms.tsx";
 import { Prose } from "../parts/layout.tsx";
-import { to } from "../routes.ts";
-import type { AttentionItem } from "./stats.tsx";
-
-const KINDS = {
-  question: "Question",
-  approval: "Approval",
-  "test-edit": "Test edit",
-  unproved: "Lacks proof",
-};
+import { kindOf, NeedCard } from "./need-card.tsx";
 
 export const keyOf = (item: Waiting) =>
   `${item.run} ${item.step} ${item.kind === "question" ? item.question : item.key}`;
 
-export function attentionItemOf(item: Waiting): AttentionItem {
-  const text = item.kind === "question" ? item.text : item.title;
-  return { key: keyOf(item), kind: KINDS[item.kind], text, href: to.step(item.run, item.step) };
-}
-
 export function WaitingCard({ item }: { item: Waiting }) {
   const { run, step, version } = item;
   return (
-    <article className="panel waiting" aria-label={`${KINDS[item.kind]}: ${item.title}`}>
-      <header>
-        <h2>
-          <em>{KINDS[item.kind]}</em> <a href={to.step(run, step)}>{item.title}</a>
-        </h2>
-        <a className="quiet" href={to.run(run)}>
-          {fileName(item.plan)}
-        </a>
-      </header>
+    <NeedCard label={kindOf(item)} item={item}>
       {item.kind === "question" ? (
         <MessageForm
           fields={[{ id: keyOf(item), label: item.text, hint: "Your answer" }]}
@@ -49,7 +27,7 @@ export function WaitingCard({ item }: { item: Waiting }) {
       ) : (
         <Approval item={item} />
       )}
-    </article>
+    </NeedCard>
   );
 }
 

@@ -1,21 +1,25 @@
 import type { Host, Inbox } from "@proctor/negotiation";
-import type { Waiting } from "../queries/inbox.ts";
-import type { RunSummary } from "../queries/run.ts";
+import type { Needs } from "../queries/needs.ts";
+import type { RunInList } from "../queries/run-list.ts";
 import type { RunService } from "./run-service.ts";
 
-/** Every run, and everything that waits for the store's owner. */
-export interface Overview {
-  runs: RunSummary[];
-  waiting: Waiting[];
+const RUNS_LISTED = 50;
+
+/** The latest runs, and everything that needs the store's owner. */
+export interface Overview extends Needs {
+  runs: RunInList[];
+  /** How many runs there are, listed or not. */
+  runCount: number;
   /** The principals whose briefs are stored on this machine, which leaves out guests. */
   principals: { name: string; inbox: Inbox }[];
 }
 
-export function overviewOf(runService: RunService, host: Host): Overview {
+export function overviewOf(runService: RunService, host: Host, runs = RUNS_LISTED): Overview {
   const local = host.principals().filter(({ away }) => !away);
   return {
-    runs: runService.runs(),
-    waiting: runService.waiting(),
+    runs: runService.runs(runs),
+    runCount: runService.runCount(),
+    ...runService.needs(),
     principals: local.map(({ name }) => ({ name, inbox: host.as(name).inbox() })),
   };
 }

@@ -6,14 +6,13 @@ import { stepNamed } from "../context/select-run.ts";
 import { UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import { attemptsOf, diffOf } from "../queries/attempt.ts";
-import { type Waiting, waitingIn } from "../queries/inbox.ts";
 import { JournalCache } from "../queries/journal-cache.ts";
+import type { Needs } from "../queries/needs.ts";
 import { diffAwaiting } from "../queries/review.ts";
-import { type RunDetail, type RunSummary, runDetail, runSummary } from "../queries/run.ts";
-import { damagedState } from "../queries/status.ts";
-import { type Excerpt, headOf, type StepDetail, stepDetail, tailOf } from "../queries/step.ts";
+import { type RunDetail, runDetail } from "../queries/run.ts";
+import { type RunInList, RunList } from "../queries/run-list.ts";
+import { type Excerpt, headOf, type StepInRun, stepInRun, tailOf } from "../queries/step.ts";
 import type { Attempt } from "../rules/state.ts";
-import type { RunStatus } from "../rules/status.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 import { type Steering, steer } from "./steer.ts";
@@ -24,14 +23,12 @@ const EXCERPT_BYTES = 256 * 1024;
 export class RunService {
   readonly #store: Store;
   readonly #journalCache: JournalCache;
-  /**
-   * Summaries already built, keyed by status object, which stays the same until its run changes.
-   */
-  readonly #settled = new WeakMap<RunStatus, { summary: RunSummary; waiting: Waiting[] }>();
+  readonly #list: RunList;
 
   constructor(store: Store, journalCache = new JournalCache(store)) {
     this.#store = store;
     this.#journalCache = journalCache;
+    this.#list = new RunList(store, journalCache);
   }
 
   /**
@@ -42,30 +39,31 @@ export class RunService {
     return this.#journalCache.watch(listener);
   }
 
-  /** Every run, the most recently started first. */
-  runs(): RunSummary[] {
-    return this.#overview().map(({ summary }) => summary);
+  /** The `limit` runs that were started last, or else all, the latest first. */
+  runs(limit?: number): RunInList[] {
+    return this.#list.runs(limit);
   }
 
-  /** Everything that waits for a person, leaving out runs that `--fresh` has replaced. */
-  waiting(): Waiting[] {
-    const replaced = this.#store.replacedRuns();
-    return this.#overview().flatMap(({ summary, waiting }) =>
-      replaced.has(summary.run) ? [] : waiting,
-    );
+  runCount(): number {
+    return this.#store.allRuns().length;
+  }
+
+  /** What all runs need from a person. */
+  needs(): Needs {
+    return this.#list.needs();
   }
 
   run(id: string): RunDetail {
     const journal = this.#journal(id);
     const status = this.#journalCache.status(journal);
-    return runDetail(journal.state, status);
+    return runDetail(journal.state, status, this.#list.projectAt(journal.state.root));
   }
 
-  step(run: string, id: string): StepDetail {
+  step(run: string, id: string): StepInRun {
     const journal = this.#journal(run);
-    const { steps } = this.#journalCache.status(journal);
-    const step = stepNamed(journal, id);
-    return stepDetail(journal.state, step, steps.find((one) => one.id === step.id) as StepDetail);
+    const status = this.#journalCache.status(journal);
+    const project = this.#list.projectAt(journal.state.root);
+    return stepInRun(journal.state, stepNamed(journal, id), status, project);
   }
 
   /** The end of an attempt's prompt or output. */
@@ -114,18 +112,6 @@ export class RunService {
     return carryOn
       ? `${says}\nThe run is not up. To carry on, in ${carryOn.root}: ${carryOn.command}`
       : says;
-  }
-
-  #overview() {
-    return this.#journalCache.statuses().map((status) => {
-      const known = this.#settled.get(status);
-      if (known) return known;
-      const damaged = status.damaged && this.#store.run(status.run);
-      const state = damaged ? damagedState(damaged) : this.#journal(status.run).state;
-      const entry = { summary: runSummary(state, status), waiting: waitingIn(state) };
-      this.#settled.set(status, entry);
-      return entry;
-    });
   }
 
   #journal(id: string): Journal {

@@ -1,4 +1,5 @@
 // Answer, approve, reject, tell, cancel, retry and skip, for every front end.
+
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import net from "node:net";
@@ -7,6 +8,7 @@ import { type CommandContext, withCheckout } from "../context/command-context.ts
 import { intendedRun, stepNamed } from "../context/select-run.ts";
 import { type Resumption, resumptionOf } from "../context/suggested-commands.ts";
 import { ignoring } from "../debug.ts";
+import { UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import { endOrphans, sendSignal } from "../process/end.ts";
 import { waitingEdits, waitingUnproved } from "../rules/review.ts";
@@ -24,6 +26,7 @@ import {
   tellAll,
 } from "../rules/steering/decisions.ts";
 import { requireVersion, runVersion, stepVersions } from "../rules/version.ts";
+import { REPLACED } from "../rules/wording.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 import { writeNotes } from "../verify/notes.ts";
@@ -47,6 +50,8 @@ type Act =
 interface SteeringResult {
   /** What to tell the person. */
   says: string;
+  /** A command that they may want next. */
+  hint: string | undefined;
   /** How to resume the run, if it is stopped and now has work that could go on. */
   carryOn: Resumption | undefined;
 }
@@ -92,19 +97,17 @@ export async function steer(
   if (typeof steering === "object" && steering.act === "cancel" && wasLive && supervisor)
     sendSignal(supervisor.pid, "SIGCONT");
 
-  let says = "";
+  let decision: Decision = { facts: [], says: "" };
   journal.write((state) => {
-    const decision = decisionFor(
-      journal,
-      typeof steering === "function" ? steering(state) : steering,
-    );
-    says = decision.says;
+    const asked = typeof steering === "function" ? steering(state) : steering;
+    if (store.isReplaced(state) && !cancelsRun(asked)) throw new UserError(REPLACED);
+    decision = decisionFor(journal, asked);
     return decision.facts;
   });
 
   if (wasLive) await endLeftovers();
 
-  const lines = [says];
+  const lines = [decision.says];
   if (journal.isLive()) await wakeSupervisor(journal.state);
   else lines.push(...(await recallClosedAttempts(store, journal.state, before.running)));
   // The git notes on the branch say which test edits a person has approved.
@@ -112,9 +115,19 @@ export async function steer(
     const update = (checkout: Repository) => writeNotes(checkout, journal.state);
     await (repository ? update(repository) : withCheckout(journal.state.root, update));
   }
-  const isStopped = !journal.isLive() && !journal.state.canceled && !journal.state.ending;
-  return { says: lines.join("\n"), carryOn: isStopped ? resumptionOf(journal.state) : undefined };
+  const { canceled, ending } = journal.state;
+  const isStopped = (!journal.isLive() || canceled) && ending?.state !== "completed";
+  const isGivenUp = canceled && decision.facts.every(({ type }) => GIVES_UP.includes(type));
+  return {
+    says: lines.join("\n"),
+    hint: decision.hint,
+    carryOn: isStopped && !isGivenUp ? resumptionOf(journal.state) : undefined,
+  };
 }
+
+const GIVES_UP = ["run.canceled", "step.canceled", "pull.unfollowed"];
+
+const cancelsRun = ({ act, step }: Steering) => act === "cancel" && step === undefined;
 
 /** The facts that `steering` would add to the run. Throws a `UserError` if it is not allowed. */
 export function decisionFor(journal: Journal, steering: Steering): Decision {

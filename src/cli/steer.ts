@@ -39,8 +39,8 @@ export const skipCommand = (step: string, { run }: SteeringFlags) =>
 
 function steerAndPrint(plan: string | undefined, steering: Steering): Promise<number> {
   return inRunsRepository(plan, async (context) => {
-    const { says, carryOn } = await steer(context, runToSteer(context, steering), steering);
-    console.log(printable(says));
+    const { says, hint, carryOn } = await steer(context, runToSteer(context, steering), steering);
+    console.log(printable(hint ? `${says} ${hint}` : says));
     if (carryOn) console.log(printable(`To carry on: ${carryOnCommand(carryOn)}`));
     return 0;
   });

@@ -62,11 +62,11 @@ export function accountOf(repository: Repository, state: RunState, status: RunSt
     changes: changesIn(repository, state),
     decisions: decisionsIn(state),
     unsettled: status.steps.flatMap((step) => {
-      const { id, title, proof, proofPending, proofNote, doubts } = step;
+      const { id, title, proof, proofPending, proofNote, doubts, broken } = step;
       if (proof === null || (proofStateOf(step) === "proved" && doubts.length === 0)) return [];
       const { landing } = recordOf(state, id);
       const claim = (landing && reportOf(state, landing)?.unprovable) ?? null;
-      return { step: id, title, proof, proofPending, proofNote, doubts, claim };
+      return { step: id, title, proof, proofPending, proofNote, doubts, broken, claim };
     }),
   };
 }

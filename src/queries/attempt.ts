@@ -71,6 +71,11 @@ export async function diffOf(repository: Repository, attempt: Attempt): Promise<
   return kept ? patchBetween(repository, change.base, change.commit) : "";
 }
 
+/** When an attempt ended. One that died with its run is only closed when the run is resumed. */
+export function endOf({ end, endedAt, returnedAt, runDiedAt }: Attempt): number | null {
+  return end?.as === "dropped" && returnedAt === null ? (runDiedAt ?? endedAt) : endedAt;
+}
+
 export function resultsOf({ end, verification }: Attempt): CheckResult[] {
   return (end && "refusal" in end ? end.refusal.results : verification?.results) ?? [];
 }

@@ -1,7 +1,13 @@
 // What a run needs from a person.
 
 import { isToRun } from "../plan/plan.ts";
-import { agentsReasons, findingsOf, reviewedFiles, waitingReviews } from "../rules/review.ts";
+import {
+  agentsReasons,
+  findingsOf,
+  reviewedFiles,
+  type StepReview,
+  waitingReviews,
+} from "../rules/review.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
 import { approvalKey } from "../rules/steering/approvals.ts";
 import { waitingReason } from "../rules/step-state.ts";
@@ -9,6 +15,7 @@ import { stepVersions } from "../rules/version.ts";
 
 interface WaitingBase {
   run: string;
+  project: string;
   plan: string;
   step: string;
   title: string;
@@ -26,8 +33,8 @@ export type Waiting = WaitingBase &
     | { kind: "test-edit" | "unproved"; key: string; files: string[]; landed: boolean }
   );
 
-export function waitingIn(state: RunState): Waiting[] {
-  const inRun = { run: state.id, plan: state.planPath };
+export function waitingIn(state: RunState, project: string): Waiting[] {
+  const inRun = { run: state.id, project, plan: state.planPath };
   const versionOf = stepVersions(state);
   const steps = state.plan.steps.flatMap((step): Waiting[] => {
     const { id, title, text, fingerprint } = step;
@@ -53,13 +60,12 @@ export function waitingIn(state: RunState): Waiting[] {
     .filter(({ held }) => !(held && state.canceled))
     .map((review): Waiting => {
       const { step, title, held, edits } = review;
-      const claims = agentsReasons(state, review).map((reason) => `The agent says: ${reason}`);
       return {
         ...inRun,
         step,
         title,
         version: versionOf(step),
-        text: [...findingsOf(review), ...claims].join("\n"),
+        text: [...findingsOf(review), ...claimsIn(state, review)].join("\n"),
         kind: held || edits.length > 0 ? "test-edit" : "unproved",
         key: approvalKey.review(review),
         files: reviewedFiles(review),
@@ -67,4 +73,15 @@ export function waitingIn(state: RunState): Waiting[] {
       };
     });
   return [...steps, ...reviews];
+}
+
+/** The agent's reasons for what is to be reviewed or, failing those, its account of the step. */
+function claimsIn(state: RunState, review: StepReview): string[] {
+  const reasons = agentsReasons(state, review);
+  if (reasons.length > 0) return reasons.map((reason) => `The agent says: ${reason}`);
+  const { step, held, landing } = review;
+  const attempt = held?.attempt ?? recordOf(state, step).attempts[(landing?.attempt ?? 0) - 1];
+  if (!attempt || attempt.byPerson) return [];
+  const summary = attempt.report.summary ?? attempt.report.commit_message;
+  return [`The agent gave no reason for this.${summary ? ` Of its work it says: ${summary}` : ""}`];
 }

@@ -41,10 +41,23 @@ export class JournalCache {
     this.#journals.delete(id);
     if (!journal) return undefined;
     this.#journals.set(id, journal);
-    const [oldest = ""] = this.#journals.keys();
-    if (this.#journals.size > JOURNALS_KEPT) this.#journals.delete(oldest);
+    // The journal of a run that is up is kept, so that `watch` notices if its process dies.
+    if (this.#journals.size > JOURNALS_KEPT) {
+      const [oldest = ""] = [...this.#journals].find(([, one]) => !one.isLive()) ?? [];
+      this.#journals.delete(oldest);
+    }
     journal.refresh();
     return journal;
+  }
+
+  /** As `journal`, for a caller that goes on to other runs if this one's record is damaged. */
+  journalOrDamage(run: RunIdentity): Journal | StoreDamaged {
+    try {
+      return this.journal(run.id) ?? this.#store.journal(run);
+    } catch (error) {
+      if (error instanceof StoreDamaged) return error;
+      throw error;
+    }
   }
 
   status(journal: Journal): RunStatus {
@@ -54,12 +67,12 @@ export class JournalCache {
   }
 
   /**
-   * Every run's status, the most recently started first. A status is recomputed only if the run is
-   * up, or its facts or branches have changed.
+   * The status of each of `runs`: by default all, the most recently started first. A status is
+   * recomputed only if the run is up, or its facts or branches have changed.
    */
-  statuses(): RunStatus[] {
+  statuses(runs = this.#store.allRuns()): RunStatus[] {
     const snapshots = new Map<string, BranchSnapshot>();
-    return this.#store.allRuns().map((run) => {
+    return runs.map((run) => {
       try {
         return this.#statusOf(run, this.#store.latestFact(run), snapshots);
       } catch (error) {
@@ -101,6 +114,8 @@ export class JournalCache {
     const status = snapshot
       ? statusOf({ store, repository: snapshot }, journal, snapshot.branches)
       : journal.status();
+    status.replaced = store.isReplaced(run);
+    if (status.replaced) status.resumable = false;
     if (!snapshot)
       status.warnings = [
         ...status.warnings,

@@ -8,7 +8,8 @@ import type { RunStatus } from "../rules/status.ts";
 import type { Resolution } from "../rules/verification.ts";
 import { Secrets } from "../text/secrets.ts";
 import { type Account, accountOf } from "./account.ts";
-import { type Waiting, waitingIn } from "./inbox.ts";
+import type { Waiting } from "./inbox.ts";
+import { needsOf } from "./needs.ts";
 import { type RunSummary, runSummary } from "./run.ts";
 import { type StepDetail, stepDetail } from "./step.ts";
 
@@ -23,6 +24,8 @@ export interface RunReport extends RunSummary {
   red: string[];
   steps: ReportedStep[];
   needs: Need[];
+  /** The run cannot go on, for a `reason` that none of `needs` gives. */
+  isStuck: boolean;
   /** ` --run PLAN` where the repository has other runs, else nothing. */
   runFlag: string;
   /** Changes to passing tests that `--test-edits allow` let through. */
@@ -74,6 +77,7 @@ export function runReport(
       ),
     };
   });
+  const { waiting, stuck } = needsOf(state, status);
   const failures = steps
     .filter((step) => step.state === "failed")
     .map(
@@ -86,7 +90,7 @@ export function runReport(
         output,
       }),
     );
-  const waits = waitingIn(state).map((one): Need => {
+  const waits = waiting.map((one): Need => {
     const { kind, step, title, text } = one;
     return {
       kind,
@@ -109,6 +113,7 @@ export function runReport(
     red: status.state === "completed" ? [] : (state.landings.at(-1)?.red ?? []),
     steps,
     needs: [...failures, ...waits],
+    isStuck: stuck.some(({ kind }) => kind !== "failure"),
     runFlag,
     allowedEdits: state.edits
       .filter((edit) => edit.status === "listed")

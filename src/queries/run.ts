@@ -7,15 +7,21 @@ import type { RunStatus, StepStatus } from "../rules/status.ts";
 import type { StepState } from "../rules/step-state.ts";
 import type { Grade } from "../rules/verification.ts";
 import { runVersion, stepVersions } from "../rules/version.ts";
+import { oneLine } from "../text/clip.ts";
+import { type Needs, needsOf } from "./needs.ts";
 import { type AttemptSpan, type SpendPoint, spendOverTime, timelineOf } from "./timeline.ts";
 
+const LONG_TITLE = 400;
+
 export interface RunSummary extends Omit<RunStatus, "steps"> {
-  /** The name of its repository's folder. */
+  /** The name of its repository's folder. In a list, with enough of its path to be unique. */
   project: string;
   /** To send with an act on the whole run. */
   version: string;
   startedAt: number;
   updatedAt: number;
+  /** How long the run had been up by `updatedAt`. The time between its starts is left out. */
+  upMs: number;
   total: number;
   states: Partial<Record<StepState, number>>;
   grades: Partial<Record<Grade, number>>;
@@ -28,6 +34,9 @@ export interface RunDetail extends RunSummary {
   root: string;
   /** The command that resumes the run, to be typed in `root`. */
   command: string | null;
+  needs: Needs;
+  /** What a person has told all steps, oldest first. */
+  corrections: string[];
   jobs: number;
   /** The checks that every landing must pass. */
   checks: string[];
@@ -42,7 +51,10 @@ export interface RunDetail extends RunSummary {
     group: number;
     barrier: number | null;
     after: string[];
+    /** To send with an act on the step. */
     version: string;
+    /** More of the step's text, if its title had to be cut. */
+    longTitle?: string;
   })[];
   timeline: AttemptSpan[];
   /** Attempts whose agent is at work. */
@@ -59,6 +71,7 @@ export function runSummary(state: RunState, { steps, ...status }: RunStatus): Ru
     version: runVersion(state),
     startedAt: state.attempts[0]?.startedAt ?? state.updatedAt,
     updatedAt: state.updatedAt,
+    upMs: state.spend.ms,
     total: steps.length,
     states: tally(steps.map((step) => step.state)),
     grades: tally(steps.flatMap((step) => step.grade ?? [])),
@@ -69,14 +82,17 @@ export function runSummary(state: RunState, { steps, ...status }: RunStatus): Ru
   };
 }
 
-export function runDetail(state: RunState, status: RunStatus): RunDetail {
+export function runDetail(state: RunState, status: RunStatus, project: string): RunDetail {
   const { plan, options, root } = state;
   const timeline = timelineOf(state, status.state === "running");
   const open = timeline.filter(({ endedAt }) => endedAt === null);
   const versionOf = stepVersions(state);
   return {
     ...runSummary(state, status),
+    project,
     root,
+    needs: needsOf(state, status, project),
+    corrections: state.corrections,
     command: options?.command ?? null,
     jobs: options?.jobs ?? 0,
     checks: options?.checks ?? [],
@@ -84,8 +100,9 @@ export function runDetail(state: RunState, status: RunStatus): RunDetail {
     groups: plan.groups.map(({ title, parent }) => ({ title, parent })),
     barriers: plan.barriers,
     steps: status.steps.map((step, index) => {
-      const { group = 0, barrier = null, after = [] } = plan.steps[index] ?? {};
-      return { ...step, group, barrier, after, version: versionOf(step.id) };
+      const { group = 0, barrier = null, after = [], text = "" } = plan.steps[index] ?? {};
+      const long = step.title.endsWith("…") && { longTitle: oneLine(text, LONG_TITLE) };
+      return { ...step, group, barrier, after, version: versionOf(step.id), ...long };
     }),
     timeline,
     workers: open.filter(({ returnedAt }) => returnedAt === null),

@@ -1,7 +1,8 @@
 // One step as the views show it. Logs and diffs can be large, so they are read separately as
 // excerpts.
+
 import { closeSync, existsSync, fstatSync, openSync, readSync } from "node:fs";
-import { describeCheck, type Step } from "../plan/plan.ts";
+import { dependenciesOf, describeCheck, type Step } from "../plan/plan.ts";
 import type { Report } from "../rules/claims.ts";
 import {
   type Attempt,
@@ -10,15 +11,16 @@ import {
   type RunState,
   recordOf,
 } from "../rules/state.ts";
-import { type StepStatus, totalSpent } from "../rules/status.ts";
+import { type RunStatus, type StepStatus, totalSpent } from "../rules/status.ts";
+import { offeredActs, type StepAct } from "../rules/steering/decisions.ts";
+import { isSettled } from "../rules/step-state.ts";
 import type { CheckResult } from "../rules/verification.ts";
-import { stepVersions } from "../rules/version.ts";
+import { runVersion, stepVersions } from "../rules/version.ts";
 import { receiptOf } from "../verify/notes.ts";
-import { resultsOf } from "./attempt.ts";
+import { endOf, resultsOf } from "./attempt.ts";
+import { type Needs, needsOf } from "./needs.ts";
 
 export interface StepDetail extends StepStatus {
-  /** To send with an act on this step. */
-  version: string;
   text: string;
   /** The step's own checks, without the plan-wide ones. */
   checks: string[];
@@ -28,6 +30,23 @@ export interface StepDetail extends StepStatus {
   agentNotes: string[];
   tries: AttemptDetail[];
   receipts: ReturnType<typeof receiptOf>[];
+}
+
+/** A step with what a screen of its own needs to know of its run. */
+export interface StepInRun extends StepDetail {
+  project: string;
+  plan: string;
+  replaced: boolean;
+  /** To send with an act on this step. */
+  version: string;
+  runVersion: string;
+  acts: StepAct[];
+  /** What this step needs, and the run as a whole. */
+  needs: Needs;
+  /** The unfinished steps that this one comes directly after. */
+  waitsFor: string[];
+  /** What a person has told all steps. */
+  corrections: string[];
 }
 
 export interface AttemptDetail
@@ -54,7 +73,6 @@ export function stepDetail(state: RunState, step: Step, status: StepStatus): Ste
   const { attempts, notes } = recordOf(state, step.id);
   return {
     ...status,
-    version: stepVersions(state)(step.id),
     text: step.text,
     checks: step.checks.map(describeCheck),
     notes,
@@ -66,15 +84,41 @@ export function stepDetail(state: RunState, step: Step, status: StepStatus): Ste
   };
 }
 
+export function stepInRun(
+  state: RunState,
+  step: Step,
+  status: RunStatus,
+  project: string,
+): StepInRun {
+  const own = status.steps.find(({ id }) => id === step.id) as StepStatus;
+  const { waiting, stuck } = needsOf(state, status, project);
+  const isOwn = (item: { step: string | null }) => item.step === null || item.step === step.id;
+  const before = new Set(own.state === "pending" ? dependenciesOf(state.plan, step) : []);
+  return {
+    ...stepDetail(state, step, own),
+    project,
+    plan: status.plan,
+    replaced: status.replaced,
+    version: stepVersions(state)(step.id),
+    runVersion: runVersion(state),
+    acts: status.replaced ? [] : offeredActs(state, step, own.state),
+    needs: { waiting: waiting.filter(isOwn), stuck: stuck.filter(isOwn), redoing: [] },
+    waitsFor: state.plan.steps
+      .filter((one) => before.has(one.id) && !isSettled(state, one))
+      .map(({ id }) => id),
+    corrections: state.corrections,
+  };
+}
+
 function attemptDetail(attempt: Attempt): AttemptDetail {
-  const { number, agent, startedAt, returnedAt, endedAt, end } = attempt;
+  const { number, agent, startedAt, returnedAt, end } = attempt;
   const refusal = end && "refusal" in end ? end.refusal : null;
   return {
     number,
     agent,
     startedAt,
     returnedAt,
-    endedAt,
+    endedAt: endOf(attempt),
     outcome: end?.as ?? null,
     reason:
       refusal?.reason ??

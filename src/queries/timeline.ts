@@ -1,9 +1,9 @@
 // When each attempt and each check ran, and what the run had cost by then.
 
-import { addUsage } from "../rules/claims.ts";
+import { addUsage, type Usage } from "../rules/claims.ts";
 import type { Attempt, AttemptEnd, RunState } from "../rules/state.ts";
 import type { CheckResult } from "../rules/verification.ts";
-import { resultsOf } from "./attempt.ts";
+import { endOf, resultsOf } from "./attempt.ts";
 
 export interface AttemptSpan {
   step: string;
@@ -32,7 +32,7 @@ export function timelineOf(state: RunState, alive: boolean): AttemptSpan[] {
   const stoppedAt = alive ? null : state.updatedAt;
   return state.attempts.map((attempt) => {
     const { step, agent, startedAt } = attempt;
-    const endedAt = attempt.endedAt ?? stoppedAt;
+    const endedAt = endOf(attempt) ?? stoppedAt;
     const returnedAt = attempt.returnedAt ?? endedAt;
     const free = freeAt.findIndex((time) => time <= startedAt);
     const lane = free === -1 ? freeAt.length : free;
@@ -58,9 +58,9 @@ export function timelineOf(state: RunState, alive: boolean): AttemptSpan[] {
   });
 }
 
-/** An attempt's spend is placed at the time when its agent ended. */
+/** An attempt's spend is placed when its agent ended or, if it never did, last reported it. */
 export function spendOverTime({ attempts, otherSpend, updatedAt }: RunState): SpendPoint[] {
-  const timeOf = (attempt: Attempt) => attempt.returnedAt ?? attempt.endedAt ?? updatedAt;
+  const timeOf = (attempt: Attempt) => attempt.returnedAt ?? attempt.spentAt ?? updatedAt;
   const total = { costUsd: 0, tokens: 0 };
   return attempts
     .map((attempt) => ({ at: timeOf(attempt), ...addUsage(attempt.usage, attempt.reviewUsage) }))
@@ -71,4 +71,14 @@ export function spendOverTime({ attempts, otherSpend, updatedAt }: RunState): Sp
       for (const key of ["costUsd", "tokens"] as const) total[key] += part[key] ?? 0;
       return { at: part.at, ...total };
     });
+}
+
+/** The part of a run's `total` that was spent after `since`. */
+export function spentSince(since: number, spend: SpendPoint[], total: Usage): Usage {
+  const before = spend.findLast(({ at }) => at <= since);
+  const part = (key: keyof Usage) =>
+    total[key] === null
+      ? null
+      : Math.max(0, Number((total[key] - (before?.[key] ?? 0)).toFixed(6)));
+  return { costUsd: part("costUsd"), tokens: part("tokens") };
 }

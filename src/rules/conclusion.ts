@@ -1,7 +1,7 @@
 import { count, oneLine } from "../text/clip.ts";
 import { checkId, finalChecks } from "./checks.ts";
 import type { Ending } from "./facts.ts";
-import { waitingUnproved } from "./review.ts";
+import { waitingEdits, waitingUnproved } from "./review.ts";
 import { type RunState, recordOf } from "./state.ts";
 import { stepsIn, waitingReason } from "./step-state.ts";
 
@@ -69,7 +69,7 @@ export function whatWaits(state: RunState): string | null {
     const why = oneLine(waitingReason(recordOf(state, waiting.id)) ?? "", 500);
     return `Step ${waiting.id} waits for a person${others(alsoWaiting)}. ${why}`;
   }
-  const edits = state.edits.filter((edit) => edit.status === "review");
+  const edits = waitingEdits(state);
   const unproved = waitingUnproved(state);
   const toReview = [
     ...(edits.length > 0 ? [`${count(edits.length, "edit")} to tests`] : []),

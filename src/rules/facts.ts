@@ -269,6 +269,8 @@ export interface Ending {
   reason: string | null;
   /** The step whose failure or wait `reason` repeats. Absent in store 0.1.0. */
   step?: string;
+  /** The ids of the checks that failed on the final tip, if the run failed for that. */
+  failing?: string[];
 }
 
 /** Maps each old commit of a rewritten branch to its new commit, or to null if it was dropped. */

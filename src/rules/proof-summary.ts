@@ -16,9 +16,17 @@ export interface ProofStatus {
   proofPending: boolean;
   proofNote: string | null;
   doubts: Doubt[];
+  /** The step's checks that have since failed on the branch. Absent if there are none. */
+  broken?: BrokenCheck[];
 }
 
-export type ProofState = "proved" | "unproved" | "proving";
+export interface BrokenCheck {
+  check: string;
+  /** The step whose commit broke it, if it was a step's. */
+  by: string | null;
+}
+
+export type ProofState = "proved" | "unproved" | "proving" | "broken";
 
 export interface ProofTally extends Record<ProofState, number> {
   doubts: number;
@@ -28,12 +36,14 @@ export const PROOF_WORDS: Record<ProofState, string> = {
   proved: "proved",
   unproved: "unproved",
   proving: "awaiting proof",
+  broken: "broken",
 };
 
 export const PROOF_MEANINGS: Record<ProofState, string> = {
   proved: "proctor saw a check or the step's own tests fail without its change, and pass with it",
   unproved: "it passed its checks, but nothing shows that it did its job, so read the commit",
   proving: "it passed its checks, and its own tests have not been tried yet",
+  broken: "it passed its checks then, but one of them fails on the branch now",
 };
 
 const PROVED_BY: Record<Exclude<Proof, "none">, string> = {
@@ -43,13 +53,14 @@ const PROVED_BY: Record<Exclude<Proof, "none">, string> = {
 };
 
 /** How well a step is proved, as one of the states that views show. Null if it has not landed. */
-export function proofStateOf({ proof, proofPending }: ProofStatus): ProofState | null {
+export function proofStateOf({ proof, proofPending, broken }: ProofStatus): ProofState | null {
   if (proof === null) return null;
+  if (broken) return "broken";
   return proof !== "none" ? "proved" : proofPending ? "proving" : "unproved";
 }
 
 export function tallyProof(steps: ProofStatus[]): ProofTally {
-  const tally = { proved: 0, unproved: 0, proving: 0, doubts: 0 };
+  const tally = { proved: 0, unproved: 0, proving: 0, broken: 0, doubts: 0 };
   for (const step of steps) {
     const state = proofStateOf(step);
     if (state) tally[state]++;
@@ -68,7 +79,7 @@ export function proofStatesIn(tally: ProofTally): ProofState[] {
  * `total` of steps is larger.
  */
 export function landedText(tally: ProofTally, total = 0): string {
-  const landed = tally.proved + tally.unproved + tally.proving;
+  const landed = tally.proved + tally.unproved + tally.proving + tally.broken;
   const parts = [
     ...proofStatesIn(tally).map((state) => `${grouped(tally[state])} ${PROOF_WORDS[state]}`),
     ...(tally.doubts > 0 ? [count(tally.doubts, "doubt")] : []),
@@ -78,8 +89,10 @@ export function landedText(tally: ProofTally, total = 0): string {
 }
 
 /** As in "proved by its tests, 1 doubt". Null for a step that has not landed. */
-export function proofText({ proof, proofPending, doubts, byPerson }: ProofStatus): string | null {
+export function proofText(step: ProofStatus): string | null {
+  const { proof, proofPending, doubts, byPerson } = step;
   if (proof === null) return null;
+  if (step.broken) return "landed, but broken since";
   const missing = PROOF_WORDS[proofPending ? "proving" : "unproved"];
   const words = proof === "none" ? missing : `proved by ${PROVED_BY[proof]}`;
   const doubted = doubts.length > 0 ? [count(doubts.length, "doubt")] : [];

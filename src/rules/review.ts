@@ -3,7 +3,14 @@ import type { Step } from "../plan/plan.ts";
 import { few } from "../text/clip.ts";
 import type { Refusal } from "./facts.ts";
 import { doubtText } from "./proof-summary.ts";
-import { type Attempt, type LandedEdit, type Landing, type RunState, recordOf } from "./state.ts";
+import {
+  type Attempt,
+  isBeingRedone,
+  type LandedEdit,
+  type Landing,
+  type RunState,
+  recordOf,
+} from "./state.ts";
 import { stepsIn } from "./step-state.ts";
 import { type Finding, proofOf } from "./verification.ts";
 
@@ -26,21 +33,30 @@ export function mostSerious(findings: Finding[]): Finding["kind"] {
   );
 }
 
-/** The test edits that wait for review. Removed, skipped and loosened tests come first. */
-export function waitingEdits({ edits }: RunState): LandedEdit[] {
+/**
+ * The test edits that wait for review. Removed, skipped and loosened tests come first. Those of a
+ * rejected step wait again only once its follow-up has landed or failed.
+ */
+export function waitingEdits(state: RunState): LandedEdit[] {
   const rank = (edit: LandedEdit) => SEVERITY_ORDER.indexOf(mostSerious(edit.findings));
-  return edits.filter(({ status }) => status === "review").sort((a, b) => rank(a) - rank(b));
+  return state.edits
+    .filter(
+      ({ status, landing }) => status === "review" && !isBeingRedone(recordOf(state, landing.step)),
+    )
+    .sort((a, b) => rank(a) - rank(b));
 }
 
 /**
  * The landings that are unproved or doubted though proof was required, and that nobody has
  * approved. A step's follow-up commit is judged anew, and takes the place of its earlier landing.
  */
-export function waitingUnproved({ landings, records }: RunState): Landing[] {
-  return landings.filter(
-    (landing) =>
-      landing.proofReview === "waiting" && records.get(landing.step)?.landing === landing,
-  );
+export function waitingUnproved(state: RunState): Landing[] {
+  return state.landings.filter((landing) => {
+    const record = recordOf(state, landing.step);
+    return (
+      landing.proofReview === "waiting" && record.landing === landing && !isBeingRedone(record)
+    );
+  });
 }
 
 /** All that there is to review in one step. A person sees and approves it as one item. */

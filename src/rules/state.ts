@@ -110,6 +110,8 @@ export interface StepRecord {
   notes: Note[];
   /** The step has landed, and has been sent back for a follow-up commit. */
   reopened: boolean;
+  /** The last of its landings that a person rejected. */
+  rejected: Landing | null;
   /** The checks of other steps that this step broke, and must now fix. */
   owes: Check[];
   /** The commands with which a reviewer showed a fault. The step must pass them from then on. */
@@ -182,6 +184,10 @@ export interface Attempt {
   startedAt: number;
   returnedAt: number | null;
   endedAt: number | null;
+  /** When its usage was last reported. */
+  spentAt?: number;
+  /** The last sign of life of a supervisor that died while this attempt was open. */
+  runDiedAt?: number;
   active: boolean;
   /**
    * One agent invocation took this attempt along with others. If it fails, the step gets an agent
@@ -293,6 +299,7 @@ export function recordOf(state: RunState, step: string): StepRecord {
       approved: null,
       notes: [],
       reopened: false,
+      rejected: null,
       owes: [],
       reviewerChecks: [],
       refusal: null,
@@ -305,6 +312,11 @@ export function recordOf(state: RunState, step: string): StepRecord {
     state.records.set(step, record);
   }
   return record;
+}
+
+/** Whether a person has rejected the step's landing, and its follow-up is still to come. */
+export function isBeingRedone({ reopened, rejected, landing, outcome }: StepRecord): boolean {
+  return reopened && rejected !== null && rejected === landing && outcome === null;
 }
 
 export function isOpen(state: RunState, attempt: Pick<Attempt, "step" | "number">): boolean {

@@ -3,16 +3,20 @@
 import type { Step } from "../plan/plan.ts";
 import { short } from "../text/clip.ts";
 import { type BranchReviewStatus, branchReviewStatus, openFindingsText } from "./branch-review.ts";
+import { brokenChecks } from "./broken-checks.ts";
 import type { Usage } from "./claims.ts";
 import { provisionalEnding } from "./conclusion.ts";
 import type { Ending } from "./facts.ts";
+import { type HoldUp, holdUps } from "./hold-ups.ts";
 import { ignoredFileWarnings } from "./ignored.ts";
 import { modelsOf, modelWarnings } from "./models.ts";
 import { landedText, type ProofStatus, tallyProof } from "./proof-summary.ts";
 import type { PullStatus } from "./pull.ts";
+import { waitingEdits } from "./review.ts";
 import {
   type Attempt,
   changedSomething,
+  isBeingRedone,
   type Landing,
   type RunState,
   recordOf,
@@ -34,12 +38,16 @@ export interface RunStatus {
   merged: boolean;
   /** A later run of the same plan has taken this run's place. */
   replaced: boolean;
+  /** The run had failed before it was canceled. `reason` says how. */
+  hadFailed?: true;
   /** The run's record cannot be read, so only its names and `reason` mean anything. */
   damaged?: true;
   branch: string;
   base: string;
   tip: string;
   costUsd: number | null;
+  /** The dollars of `costUsd` that no step in `steps` accounts for. Absent if there are none. */
+  otherCost?: { removedSteps: number; noStep: number };
   tokens: number | null;
   /** The models that answered, as far as the agents said. */
   models: string[];
@@ -71,6 +79,10 @@ export interface StepStatus extends ProofStatus {
   /** Proof was required and is lacking, so the landed step waits in `proctor review`. */
   awaitsProofReview: boolean;
   reason: string | null;
+  /** A person rejected the step's landing, and its follow-up is still to come. */
+  redoing?: true;
+  /** The earlier step that a person has to deal with before this pending one can start. */
+  heldUpBy?: HoldUp;
   /** The id of the question that the step is waiting to have answered. */
   question: string | null;
   /** The checks that both passed and failed on the step's commit. */
@@ -97,10 +109,9 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
   const lostSteps = new Set(placement.lost.map(({ step }) => step));
   const change = changeOf(state, placement);
   const review = new Map<string, Set<string>>();
-  for (const { status, landing, path } of state.edits) {
-    if (status === "review")
-      review.set(landing.step, (review.get(landing.step) ?? new Set()).add(path));
-  }
+  for (const { landing, path } of waitingEdits(state))
+    review.set(landing.step, (review.get(landing.step) ?? new Set()).add(path));
+  const [broken, held] = [brokenChecks(state), holdUps(state)];
   const landings = state.landings.filter(
     (landing) => changedSomething(landing) && !lost.has(landing),
   );
@@ -122,10 +133,12 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
       runState === "interrupted" && !state.supervisor && state.ending?.state !== "interrupted",
     merged: placement.mergedInto !== null,
     replaced: false,
+    ...(!alive && state.canceled && state.ending?.state === "failed" && { hadFailed: true }),
     branch: state.branch,
     base: state.base,
     tip: state.tip,
     costUsd: state.spend.costUsd,
+    ...otherCostOf(state),
     tokens: roundTokens(state.spend.tokens),
     models: modelsOf(state.attempts),
     unpricedAttempts: state.attempts.filter(
@@ -144,7 +157,8 @@ export function runStatus(state: RunState, alive: boolean, placement = AS_RECORD
     ...(branchReview && { branchReview }),
     ...(state.pull.seen && { pull: state.pull.seen, pullSeenAt: state.pull.seenAt }),
     steps: state.plan.steps.map((step) => ({
-      ...stepStatus(step, recordOf(state, step.id), alive),
+      ...stepStatus(step, recordOf(state, step.id), alive, held.get(step.id)),
+      ...(broken.has(step.id) && !lostSteps.has(step.id) && { broken: broken.get(step.id) }),
       ...(step.calledOff &&
         stepState(step, recordOf(state, step.id)) === "skipped" && {
           reason: `Not run, since ${step.calledOff}.`,
@@ -176,8 +190,20 @@ export function proofStatus(landing: Verification | null): ProofStatus {
 
 /** A run's `landedText`, for a caller that has its state but not its status. */
 export function landedTextOf(state: RunState): string {
-  const landings = stepsIn(state, "completed").map(({ id }) => recordOf(state, id).landing);
-  return landedText(tallyProof(landings.map(proofStatus)), state.plan.steps.length);
+  const broken = brokenChecks(state);
+  const proofs = stepsIn(state, "completed").map(({ id }) => ({
+    ...proofStatus(recordOf(state, id).landing),
+    broken: broken.get(id),
+  }));
+  return landedText(tallyProof(proofs), state.plan.steps.length);
+}
+
+function otherCostOf({ plan, attempts, otherSpend }: RunState): Pick<RunStatus, "otherCost"> {
+  const ids = new Set(plan.steps.map(({ id }) => id));
+  const removed = attempts.filter(({ step }) => !ids.has(step));
+  const removedSteps = totalSpent(removed, "costUsd") ?? 0;
+  const noStep = otherSpend.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0);
+  return removedSteps + noStep > 0 ? { otherCost: { removedSteps, noStep } } : {};
 }
 
 function changeOf({ branch, base, tip }: RunState, placement: Placement): string | null {
@@ -191,7 +217,11 @@ function changeOf({ branch, base, tip }: RunState, placement: Placement): string
 }
 
 function endingOf(state: RunState): Ending {
-  if (state.canceled) return { state: "canceled", reason: "The run was canceled." };
+  if (state.canceled) {
+    const failure = state.ending?.state === "failed" && state.ending.reason;
+    const after = failure ? ` after it had failed. ${failure}` : ".";
+    return { state: "canceled", reason: `The run was canceled${after}` };
+  }
   if (state.supervisor)
     return { state: "interrupted", reason: "The process that supervised the run has died." };
   if (state.ending) return state.ending;
@@ -208,6 +238,7 @@ function stepStatus(
   step: Step,
   record: StepRecord,
   alive: boolean,
+  heldUpBy: HoldUp | undefined,
 ): Omit<StepStatus, "commit" | "review"> {
   const state = record.open && !alive ? "pending" : stepState(step, record);
   const landing = state === "completed" ? record.landing : null;
@@ -220,7 +251,9 @@ function stepStatus(
     grade: landing?.grade ?? null,
     ...(landing && record.attempts[landing.attempt - 1]?.byPerson && { byPerson: true as const }),
     ...proofStatus(landing),
-    awaitsProofReview: record.landing?.proofReview === "waiting",
+    awaitsProofReview: record.landing?.proofReview === "waiting" && !isBeingRedone(record),
+    ...(isBeingRedone(record) && { redoing: true as const }),
+    ...(state === "pending" && heldUpBy && { heldUpBy }),
     reason:
       state === record.outcome?.state
         ? record.outcome.reason

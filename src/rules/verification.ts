@@ -31,6 +31,8 @@ export interface CheckResult {
   durationMs: number;
   /** The check passed, but had first failed on the same commit. */
   flaky?: true;
+  /** What a flaky check printed when it failed. Bounded. */
+  detail?: string;
   /** The worker that ran the check, if the supervisor did not run it itself. */
   machine?: string;
 }

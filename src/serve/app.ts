@@ -55,7 +55,10 @@ export function createApp(deps: AppDeps): Hono<ServerEnv> {
       // Every route below this line, and every unknown path, needs the owner's token.
       .use(access.only("owner"))
       .post("/api/session", (c) => c.json(access.login.grant(c)))
-      .get("/api/overview", (c) => c.json(overviewOf(runService, host)))
+      .get("/api/overview", (c) => {
+        const runs = Number(c.req.query("runs"));
+        return c.json(overviewOf(runService, host, runs > 0 ? runs : undefined));
+      })
       .route("/api/events", eventRoutes(runService))
       .route("/api/runs", runRoutes(journalCache, runService))
       .route("/api/runs", logRoutes(runService))

@@ -46,6 +46,25 @@ export class Store {
     return this.#db.all(`${IDENTITY} ORDER BY started_at DESC`);
   }
 
+  /**
+   * The runs that have neither been replaced nor ended as completed, the latest to start first. It
+   * reads only the end of each run's facts. Merging and following change nothing in a run.
+   */
+  unfinishedRuns(): RunIdentity[] {
+    const type = "iif(json_valid(fact), fact ->> '$.type', 'damaged')";
+    const ending = `SELECT iif(${type} = 'run.ended', fact ->> '$.ending.state', NULL) FROM facts
+      WHERE run_id = runs.id AND ${type} NOT LIKE 'pull.%' AND ${type} != 'run.merging'
+      ORDER BY seq DESC LIMIT 1`;
+    return this.#db.all(
+      `${IDENTITY} WHERE NOT retired AND (${ending}) IS NOT 'completed' ORDER BY started_at DESC`,
+    );
+  }
+
+  /** The checkouts that runs were started from. */
+  roots(): string[] {
+    return this.#db.all<{ root: string }>("SELECT DISTINCT root FROM runs").map(({ root }) => root);
+  }
+
   replacedRuns(): Set<string> {
     return new Set(
       this.#db.all<{ id: string }>("SELECT id FROM runs WHERE retired").map(({ id }) => id),

@@ -113,7 +113,8 @@ async function blame(
     for (const warning of (await run.missingFiles?.explain(failures, signal)) ?? [])
       lease.warn(warning);
   if (facts.length > 0) writeUnlessStale(run, signal, facts);
-  return unowned ? { state: "failed", reason: unowned } : null;
+  const failing = failures.map(({ check }) => checkId(check));
+  return unowned ? { state: "failed", reason: unowned, failing } : null;
 }
 
 /** The commit to bisect from: the last landing that passed the check, or else the run's base. */

@@ -4,6 +4,7 @@ import { type Check, describeCheck, isHidden } from "../plan/plan.ts";
 import { checkId } from "../rules/checks.ts";
 import type { Refusal } from "../rules/facts.ts";
 import type { CheckResult } from "../rules/verification.ts";
+import { clipOutput } from "../text/check-output.ts";
 import { oneLine } from "../text/clip.ts";
 import { Neighbours } from "../worktree/services/neighbours.ts";
 import type { CheckRun, CheckRunner, Experiment } from "./check-runner.ts";
@@ -14,6 +15,7 @@ import { TaskCache } from "./task-cache.ts";
 
 /** How many outcomes are cached. This is far more than the merge queue needs at once. */
 const MAX_CACHED_OUTCOMES = 200;
+const MAX_FLAKY_OUTPUT = 4000;
 
 export interface CheckOutcome extends CheckRun {
   check: Check;
@@ -23,6 +25,8 @@ export interface CheckOutcome extends CheckRun {
   /** The ids of the checks that were running at the same time. */
   concurrentChecks: Set<string>;
   flaky: boolean;
+  /** What a flaky check printed when it failed. */
+  failedOutput?: string;
 }
 
 /** A run of `low` priority waits until no other check runs, and gives way to any that comes. */
@@ -75,7 +79,7 @@ export class Checks {
     )
       return first;
     const second = await this.#run(commit, check, true, signal);
-    return { ...second, flaky: second.passed };
+    return second.passed ? { ...second, flaky: true, failedOutput: first.output } : second;
   }
 
   /**
@@ -197,7 +201,8 @@ export class Checks {
 /** The part of a check's outcome that is stored. */
 export function resultOf(outcome: CheckOutcome): CheckResult {
   const { check, commit, passed, exitCode, startedAt, durationMs, flaky, machine } = outcome;
-  const rare = { ...(flaky && { flaky }), ...(machine && { machine }) };
+  const detail = clipOutput(outcome.failedOutput ?? "", MAX_FLAKY_OUTPUT);
+  const rare = { ...(flaky && { flaky }), ...(detail && { detail }), ...(machine && { machine }) };
   return { check: checkId(check), commit, passed, exitCode, startedAt, durationMs, ...rare };
 }
 

@@ -1,6 +1,8 @@
 // Colours, symbols and phrases that the terminal views share.
-import type { RunStatus } from "../rules/status.ts";
+
+import type { RunStatus, StepStatus } from "../rules/status.ts";
 import type { StepState } from "../rules/step-state.ts";
+import { type RunStanding, runHeadline } from "../rules/wording.ts";
 import { failureLines } from "../text/check-output.ts";
 import { grouped } from "../text/clip.ts";
 import { formatCost } from "../text/cost.ts";
@@ -29,22 +31,22 @@ const MARKS: Record<StepState, [symbol: string, colour: Colour]> = {
   skipped: ["–", "dim"],
 };
 
-const HEADLINES: Record<RunStatus["state"], [string, Colour]> = {
-  running: ["Running", "cyan"],
-  completed: ["Completed", "green"],
-  failed: ["Failed", "red"],
-  "input-required": ["Waiting for you", "yellow"],
-  canceled: ["Canceled", "yellow"],
-  interrupted: ["Interrupted", "yellow"],
+const RUN_COLOURS: Record<RunStatus["state"], Colour> = {
+  running: "cyan",
+  completed: "green",
+  failed: "red",
+  "input-required": "yellow",
+  canceled: "yellow",
+  interrupted: "yellow",
 };
 
-export function headlineOf(
-  run: Pick<RunStatus, "state" | "resumable" | "replaced" | "merged">,
-): [string, Colour] {
-  if (run.merged && run.state === "completed")
-    return ["Completed and merged", run.replaced ? "dim" : "green"];
-  if (run.resumable) return ["Ready to resume", "yellow"];
-  return run.replaced ? [`${HEADLINES[run.state][0]}, then replaced`, "dim"] : HEADLINES[run.state];
+export function headlineOf(run: RunStanding): [string, Colour] {
+  return [runHeadline(run), run.replaced ? "dim" : RUN_COLOURS[run.state]];
+}
+
+/** A step's mark. One whose check has since failed is not shown as a success. */
+export function stepMark(paint: Paint, { state, broken }: StepStatus): string {
+  return mark(paint, broken ? "failed" : state);
 }
 
 export function mark(paint: Paint, state: StepState): string {

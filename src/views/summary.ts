@@ -9,16 +9,17 @@ import {
   outcomeText,
   roundsUsed,
 } from "../rules/branch-review.ts";
-import { landedText, proofRemarks, proofText, tallyProof } from "../rules/proof-summary.ts";
+import { landedText, proofText, tallyProof } from "../rules/proof-summary.ts";
 import { pullText } from "../rules/pull.ts";
 import { describeEdits } from "../rules/review.ts";
 import { type RunState, recordOf } from "../rules/state.ts";
 import type { RunStatus, StepStatus } from "../rules/status.ts";
+import { otherCostText, stepRemarks } from "../rules/wording.ts";
 import { clip, count, few, oneLine, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
 import { quote } from "../text/shell.ts";
 import { footprintText } from "./footprint.ts";
-import { headlineOf, indent, lastLines, mark, type Paint, spendText } from "./style.ts";
+import { headlineOf, indent, lastLines, type Paint, spendText, stepMark } from "./style.ts";
 
 /** A closing summary of a longer plan lists only the steps that need attention. */
 const MAX_STEPS_LISTED_IN_FULL = 30;
@@ -43,7 +44,12 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
     everyStep || steps.length <= MAX_STEPS_LISTED_IN_FULL
       ? steps
       : steps.filter(
-          (step) => step.reason ?? step.review[0] ?? step.doubts[0] ?? step.awaitsProofReview,
+          (step) =>
+            step.reason ??
+            step.review[0] ??
+            step.doubts[0] ??
+            step.broken ??
+            step.awaitsProofReview,
         );
   const widths = {
     id: widthOf(
@@ -78,6 +84,7 @@ export function summaryText(state: RunState, status: RunStatus, options: Summary
       `${paint(colour, paint("bold", headline))} ${isClosed ? "from" : "on"} ${status.branch} ` +
         `(${spendText(status)}${unpriced}).`,
       `${landedText(tallyProof(steps), steps.length)}.`,
+      ...[otherCostText(status) ?? []].flat(),
       ...(options.footprint?.length ? [`${scope}, ${footprintText(options.footprint)}.`] : []),
       ...(status.models.length > 0 ? [printable(`Answered by ${status.models.join(", ")}.`)] : []),
       ...(status.pull
@@ -121,16 +128,11 @@ function stepText(
     ...(step.costUsd === null ? [] : [spendText({ costUsd: step.costUsd, tokens: null })]),
   ];
   const output = step.state === "failed" ? recordOf(state, step.id).refusal?.detail.trim() : "";
-  const details = [
-    ...(step.reason ? [clip(step.reason, 2000)] : []),
-    ...(output ? [lastLines(output)] : []),
-    ...(step.review.length > 0 ? [`To review: ${describeEdits(step.review)}`] : []),
-    ...few(proofRemarks(step)).map((remark) => oneLine(remark, 400)),
-    ...step.flaky.map(
-      (check) => `Flaky: \`${oneLine(check)}\` both failed and passed on this commit.`,
-    ),
-  ];
-  const head = `${mark(paint, step.state)} ${step.id.padEnd(widths.id)}  ${titleOf(step).padEnd(widths.title)}  ${paint("dim", facts.join(", "))}`;
+  const details = stepRemarks(step).flatMap(({ about, text }) => [
+    clip(text, 2000),
+    ...(about === "reason" && output ? [lastLines(output)] : []),
+  ]);
+  const head = `${stepMark(paint, step)} ${step.id.padEnd(widths.id)}  ${titleOf(step).padEnd(widths.title)}  ${paint("dim", facts.join(", "))}`;
   return [head, ...details.map((text) => indent(printable(text)))].join("\n");
 }
 

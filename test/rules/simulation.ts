@@ -20,8 +20,16 @@ import { attemptKey, Lease } from "../../src/supervisor/lease.ts";
 import { land } from "../../src/supervisor/step/land.ts";
 
 export const ATTEMPTS = 2;
-const STEPS = ["a", "b"].map((id) => ({ id, title: id, done: false, fingerprint: id }));
-export const newState = () => emptyState({}, { steps: STEPS });
+const STEPS = ["a", "b"].map((id) => ({
+  id,
+  title: id,
+  done: false,
+  fingerprint: id,
+  barrier: null,
+  after: [],
+  checks: [],
+}));
+export const newState = () => emptyState({}, { steps: STEPS, barriers: [] });
 
 class Crash extends Error {}
 

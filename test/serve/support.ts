@@ -69,6 +69,7 @@ export async function serve(project, flags = [], env = {}) {
       for await (const event of (await client()).resubscribeTask({ id }))
         yield StreamResponse.toJSON(event);
     },
+    signal: (name) => running.child.kill(name),
     stop() {
       running.child.kill("SIGINT");
       return running;

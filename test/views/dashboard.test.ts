@@ -153,7 +153,7 @@ describe("a run", () => {
 
   test("a step that is approved lands, and shows its receipt", async () => {
     await press("Approve", item("Approval"));
-    await sees("Nothing waits for you");
+    await item("Approval").waitFor({ state: "detached" });
     await openRun();
     await sees(/^proved/, card("gated"));
     await card("gated").click();

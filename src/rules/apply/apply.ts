@@ -12,6 +12,8 @@ export function apply(state: RunState, fact: Recorded): void {
   // not.
   if (state.supervisor && isWrittenBySupervisor(fact))
     state.spend.ms += Math.max(0, fact.at - state.updatedAt);
+  if (fact.type === "run.started")
+    for (const attempt of state.openAttempts) attempt.runDiedAt ??= state.updatedAt;
   if (isWrittenBySupervisor(fact) || fact.type === "run.started") state.updatedAt = fact.at;
 
   if (about<AttemptFact>(fact, "attempt.")) applyAttemptFact(state, fact);

@@ -23,6 +23,7 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
         recordUsage(spend, attempt[slot], fact.usage);
       }
       attempt[slot] = fact.usage;
+      attempt.spentAt = fact.at;
       break;
     }
     case "attempt.returned":

@@ -42,8 +42,10 @@ export function applyStepFact(state: RunState, fact: Recorded<StepFact>): void {
     case "step.rejected":
       record.notes.push({ kind: "rejection", text: fact.text });
       state.agentNotes = state.agentNotes.filter(({ step }) => step !== fact.step);
-      if (record.outcome?.state === "completed") resetAttempts(record);
-      else
+      if (record.outcome?.state === "completed") {
+        record.rejected = record.landing;
+        resetAttempts(record);
+      } else
         stopStep(
           record,
           { state: "failed", reason: `Rejected: ${fact.text}` },

@@ -2,17 +2,19 @@
 // run's latest state.
 
 import { UserError } from "../../errors.ts";
-import type { Step } from "../../plan/plan.ts";
+import { isToRun, type Step } from "../../plan/plan.ts";
 import { count, few, oneLine } from "../../text/clip.ts";
 import type { Fact } from "../facts.ts";
 import { builtOn } from "../review.ts";
-import { type RunState, recordOf } from "../state.ts";
+import { isBeingRedone, type RunState, recordOf } from "../state.ts";
 import { calledOffText, type StepState, stepState } from "../step-state.ts";
 
 export interface Decision {
   facts: Fact[];
   /** What to tell the person. */
   says: string;
+  /** A command that the person may want next. Only the command line shows it. */
+  hint?: string;
 }
 
 interface Correction {
@@ -34,17 +36,28 @@ export function answer(state: RunState, step: Step, text: string, questionId?: s
     : `${step.id} has no open question`;
   return {
     facts,
-    says: `${closed}, so this is kept as a note for its next attempt. To redo its work, use \`proctor tell\`.`,
+    says: `${closed}, so this is kept as a note for its next attempt.`,
+    hint: "To redo its work, use `proctor tell`.",
   };
 }
 
 export function reject(state: RunState, step: Step, text: string): Decision {
   const current = requireState(state, step, "rejected", (found) => found !== "skipped");
-  const facts: Fact[] = [
-    { type: "step.rejected", step: step.id, text: validText(text || "No reason was given.") },
-  ];
-  if (current !== "completed")
-    return { facts, says: `Rejected ${step.id}. It has failed, and its work will not land.` };
+  const record = recordOf(state, step.id);
+  const about = { step: step.id, text: validText(text || "No reason was given.") };
+  // A second objection to the same landing adds to the first, and does not fail its follow-up.
+  if (isBeingRedone(record) && record.waiting?.for !== "test-change")
+    return {
+      facts: [{ type: "step.told", ...about }],
+      says: `${step.id} was already rejected and is being redone. Its agent is told this too.`,
+    };
+  const facts: Fact[] = [{ type: "step.rejected", ...about }];
+  if (current !== "completed") {
+    const work = record.landing
+      ? "only its earlier commit stays on the branch"
+      : "its work will not land";
+    return { facts, says: `Rejected ${step.id}. It has failed, and ${work}.` };
+  }
   return {
     facts,
     says: `Rejected ${step.id}. It is reopened, for a follow-up commit.${dependentsNote(state, step)}`,
@@ -75,7 +88,8 @@ export function tellAll(correction: Correction): Decision {
     : "No work begun without this will land";
   return {
     facts: [{ type: "run.told", ...stored(correction) }],
-    says: `Told every step that has not landed. ${effect}; to reopen a completed step, use --step.`,
+    says: `Told every step that has not landed. ${effect}.`,
+    hint: "To reopen a completed step, use --step.",
   };
 }
 
@@ -114,19 +128,38 @@ export function retry(state: RunState, step: Step): Decision {
     (found) => found !== "completed",
   );
   const { takeover } = recordOf(state, step.id);
+  const isUp = state.supervisor !== null && !state.canceled;
   const handedBack = takeover
     ? `\nAn agent has it again. Edits that you did not submit stay in ${takeover.path}`
     : "";
   return {
     facts: [{ type: "step.retried", step: step.id }],
-    says: `${step.id} starts again, with all of its attempts.${handedBack}`,
+    says: `${step.id} ${isUp ? "starts again" : "will start again when the run is resumed"}, with all of its attempts.${handedBack}`,
   };
 }
 
 export function skip(state: RunState, step: Step): Decision {
   requireState(state, step, "skipped", (found) => found !== "completed");
-  const says = `Skipped ${step.id}. It is not run, and the steps after it go on; \`proctor retry\` undoes this.`;
-  return { facts: [{ type: "step.skipped", step: step.id }], says };
+  return {
+    facts: [{ type: "step.skipped", step: step.id }],
+    says: `Skipped ${step.id}. It is not run, and the steps after it go on.`,
+    hint: "`proctor retry` undoes this.",
+  };
+}
+
+export type StepAct = "retry" | "skip" | "cancel" | "tell";
+
+/** The acts that a view should offer for a step: those that are allowed, and change something. */
+export function offeredActs(state: RunState, step: Step, current: StepState): StepAct[] {
+  const isOver = current === "completed" || current === "skipped";
+  const isRuledOut = !isToRun(step) && !recordOf(state, step.id).reopened;
+  const offered = {
+    retry: current !== "completed" && current !== "pending" && !isRuledOut,
+    skip: !isOver,
+    cancel: !isOver && current !== "canceled" && current !== "failed",
+    tell: current !== "skipped",
+  };
+  return (Object.keys(offered) as StepAct[]).filter((act) => offered[act]);
 }
 
 function dependentsNote(state: RunState, step: Step): string {

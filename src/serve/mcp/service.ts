@@ -201,9 +201,10 @@ function abridged({ steps, ...status }: RunStatus) {
     review,
     doubts,
     awaitsProofReview,
+    broken,
     state,
   }: RunStatus["steps"][number]) =>
-    reason || awaitsProofReview || review.length > 0 || doubts.length > 0
+    reason || broken || awaitsProofReview || review.length > 0 || doubts.length > 0
       ? 2
       : Number(state === "working" || state === "submitted");
   const listed =

@@ -6,6 +6,7 @@ import type { ReportedStep, RunReport } from "../../queries/report.ts";
 import { doubtText, proofRemarks, proofText } from "../../rules/proof-summary.ts";
 import { describeEdits } from "../../rules/review.ts";
 import type { StepState } from "../../rules/step-state.ts";
+import { stepRemarks } from "../../rules/wording.ts";
 import { oneLine } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
 import { cautionsOf, excerpt, resultText, tallyText } from "./wording.ts";
@@ -94,6 +95,10 @@ function outcomeOf(step: ReportedStep): JunitCase["outcome"] {
   const { state, reason, output, review } = step;
   if (state === "failed")
     return { as: "failure", message: reason ?? "Failed.", detail: output ?? reason };
+  if (step.broken) {
+    const message = stepRemarks(step).find(({ about }) => about === "branch")?.text ?? "";
+    return { as: "failure", message, detail: message };
+  }
   if (state !== "completed")
     return { as: "skipped", message: `${NOT_LANDED[state]} ${reason ?? ""}` };
   if (step.awaitsProofReview)

@@ -4,19 +4,11 @@ import type { Decision } from "../../queries/account.ts";
 import type { Need, ReportedStep, RunReport } from "../../queries/report.ts";
 import { landedText } from "../../rules/proof-summary.ts";
 import { NO_FILE } from "../../rules/review.ts";
+import { otherCostText, stepRemarks, unpricedText } from "../../rules/wording.ts";
 import { clipOutput } from "../../text/check-output.ts";
-import { count } from "../../text/clip.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { printable } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";
-
-export const NEEDS: Record<Need["kind"], string> = {
-  failure: "failed",
-  question: "question",
-  approval: "approval",
-  "test-edit": "test edit",
-  unproved: "lacks proof",
-};
 
 export const DECISIONS: Record<Decision["kind"], string> = {
   answer: "Answered",
@@ -61,12 +53,9 @@ export function commandFor({ kind, step }: Need, { runFlag }: RunReport): string
   return `proctor ${commands[kind]}${runFlag}`;
 }
 
-/** Says how many attempts the total cost leaves out. Returns null if it leaves out none. */
-export function unpricedText({ costUsd, unpricedAttempts }: RunReport): string | null {
-  return costUsd !== null && unpricedAttempts > 0
-    ? `Leaves out ${count(unpricedAttempts, "attempt")} with no price.`
-    : null;
-}
+/** What the total cost leaves out, and what it holds beyond the steps. Empty if nothing. */
+export const costNotes = (report: RunReport) =>
+  [unpricedText(report), otherCostText(report)].filter(Boolean).join(" ");
 
 /** The reason for the run's state, or null if an item under "Needs a person" already gives it. */
 export function reasonBeyondNeeds({ reason, reasonStep, needs }: RunReport): string | null {
@@ -81,6 +70,11 @@ export function cautionsOf({ warnings, red, allowedEdits, steps }: RunReport): s
     ...allowedEdits.map(
       ({ step, path }) =>
         `${step} changed ${path === NO_FILE ? "which tests run" : `the existing test ${path}`}, as --test-edits allows.`,
+    ),
+    ...steps.flatMap((step) =>
+      stepRemarks(step).flatMap(({ about, text }) =>
+        about === "branch" ? `${step.id}: ${text}` : [],
+      ),
     ),
     ...steps.flatMap(({ id, flaky }) =>
       flaky.map((check) => `\`${check}\` both failed and passed on the commit of ${id}.`),

@@ -4,6 +4,7 @@
 import type { RunSummary } from "../../queries/run.ts";
 import type { Excerpt } from "../../queries/step.ts";
 import { landedText } from "../../rules/proof-summary.ts";
+import type { Remark } from "../../rules/wording.ts";
 import { grouped } from "../../text/clip.ts";
 import { formatCost } from "../../text/cost.ts";
 import { plain, printable } from "../../text/printable.ts";
@@ -50,6 +51,12 @@ export function diffLines(paint: Paint, { text, omittedBytes }: Excerpt): TextLi
   return omittedBytes > 0
     ? [...lines, paint("yellow", `${grouped(omittedBytes)} more bytes are left out.`)]
     : lines;
+}
+
+const REMARK_COLOURS = { failure: "red", caution: "yellow", note: "dim" } as const;
+
+export function remarkText(paint: Paint, { level, text }: Remark): string {
+  return paint(REMARK_COLOURS[level], label(text));
 }
 
 export function pointer(paint: Paint, isSelected: boolean): string {

@@ -30,6 +30,8 @@ export class RunsScreen implements Screen {
   readonly #runService: RunService;
   readonly #selection = new Selection();
   #runs: RunSummary[] = [];
+  /** By run, how many things need its person. */
+  readonly #needs = new Map<string, number>();
 
   constructor(shell: AppShell, runService: RunService) {
     this.#shell = shell;
@@ -38,6 +40,10 @@ export class RunsScreen implements Screen {
 
   load(): void {
     this.#runs = this.#runService.runs();
+    const { waiting, stuck } = this.#runService.needs();
+    this.#needs.clear();
+    for (const { run } of [...waiting, ...stuck])
+      this.#needs.set(run, (this.#needs.get(run) ?? 0) + 1);
     this.#selection.update(this.#runs.map(({ run }) => run));
   }
 
@@ -80,7 +86,7 @@ export class RunsScreen implements Screen {
       headline(paint, run),
       isFull ? progressBar(paint, run, Math.floor(width / 8)) : "",
       `${run.states.completed ?? 0}/${run.total}`,
-      run.waiting > 0 ? paint("yellow", `? ${run.waiting}`) : "",
+      this.#needs.has(run.run) ? paint("yellow", `? ${this.#needs.get(run.run)}`) : "",
       run.states.failed ? paint("red", `✗ ${run.states.failed}`) : "",
       costText(run.costUsd),
       isFull ? paint("dim", formatTime(run.updatedAt)) : "",

@@ -6,6 +6,7 @@ import type { Steering } from "../../actions/steer.ts";
 import { UserError } from "../../errors.ts";
 import type { Waiting } from "../../queries/inbox.ts";
 import type { StepStatus } from "../../rules/status.ts";
+import { retryWarning } from "../../rules/wording.ts";
 import { diffLines, label, linesOf, quotation } from "./format.ts";
 import type { AppShell, Binding, DialogRequest } from "./screen.ts";
 
@@ -16,20 +17,36 @@ export interface RunControls {
   run: string;
 }
 
-export const NEEDS: Record<Waiting["kind"], { need: string; hint: string }> = {
-  question: { need: "question", hint: "answer" },
-  approval: { need: "approval", hint: "approve" },
-  "test-edit": { need: "test edit", hint: "review" },
-  unproved: { need: "lacks proof", hint: "review" },
+const HINTS: Record<Waiting["kind"], string> = {
+  question: "answer",
+  approval: "approve",
+  "test-edit": "review",
+  unproved: "review",
 };
+
+/**
+ * Returns a function that sends an act with the version that was `shown` when its dialog opened. A
+ * refusal tells the person to look again, so a second try is for the version of that moment.
+ */
+function sender({ runService, run }: RunControls, shown: string) {
+  let version = shown;
+  return (steering: Steering) =>
+    runService.steer(run, { ...steering, version }).catch((error) => {
+      const { step } = steering;
+      ({ version } = step === undefined ? runService.run(run) : runService.step(run, step));
+      throw error;
+    });
+}
 
 export function stepBindings(
   controls: RunControls,
-  step: StepStatus,
+  step: StepStatus & { version: string },
   waiting: Waiting | undefined,
 ): Binding[] {
-  const { shell, runService, run } = controls;
+  const { shell } = controls;
   const { id, state } = step;
+  const send = sender(controls, step.version);
+  const warning = retryWarning(step);
   const ask =
     (
       verb: string,
@@ -43,7 +60,7 @@ export function stepBindings(
         body: [effect],
         wants,
         verb,
-        submit: (text) => runService.steer(run, steering(text)),
+        submit: (text) => send(steering(text)),
       });
   const retry = { act: "retry", step: id } as const;
   const hasStopped = state === "failed" || state === "canceled";
@@ -51,15 +68,15 @@ export function stepBindings(
   return [
     {
       keys: ["a"],
-      hint: waiting && NEEDS[waiting.kind].hint,
+      hint: waiting && HINTS[waiting.kind],
       run: () => respond(controls, id, waiting),
     },
     {
       keys: ["r"],
       hint: hasStopped && "retry",
-      run: isOpen
-        ? ask("retry", "yes", "It starts again, and any work under way is set aside.", () => retry)
-        : async () => shell.tell(await runService.steer(run, retry)),
+      run: warning
+        ? ask("retry", "yes", label(warning), () => retry)
+        : async () => shell.tell(await send(retry)),
     },
     {
       keys: ["t"],
@@ -117,25 +134,27 @@ export function stepBindings(
   ];
 }
 
-export function runBindings({ shell, runService, run }: RunControls): Binding[] {
+export function runBindings(controls: RunControls, version: string): Binding[] {
+  const { shell } = controls;
+  const send = sender(controls, version);
   const tellAll: DialogRequest = {
     title: "Correct every step that has not landed",
     body: ["What should the agents know? No work begun without it will land."],
     wants: "text",
     verb: "correct",
-    submit: (text) => runService.steer(run, { act: "tell", text }),
+    submit: (text) => send({ act: "tell", text }),
   };
   const tellAllAndKeep: DialogRequest = {
     ...tellAll,
     body: ["What should the agents know? They start again from their edits so far."],
-    submit: (text) => runService.steer(run, { act: "tell", text, keep: true }),
+    submit: (text) => send({ act: "tell", text, keep: true }),
   };
   const cancelAll: DialogRequest = {
     title: "Cancel the whole run",
     body: ["Every agent is stopped, and nothing more will land. What has landed stays."],
     wants: "yes",
     verb: "cancel the run",
-    submit: () => runService.steer(run, { act: "cancel" }),
+    submit: () => send({ act: "cancel" }),
   };
   return [
     { keys: ["T"], run: () => shell.ask(tellAll) },

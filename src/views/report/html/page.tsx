@@ -13,6 +13,7 @@ import baseStyles from "../../../../dashboard/styles/base.css";
 import partStyles from "../../../../dashboard/styles/parts.css";
 import type { Need, RunReport } from "../../../queries/report.ts";
 import { PROOF_MEANINGS, PROOF_WORDS, proofStatesIn } from "../../../rules/proof-summary.ts";
+import { NEED_WORDS } from "../../../rules/wording.ts";
 import { count, few, grouped, short } from "../../../text/clip.ts";
 import { formatCost } from "../../../text/cost.ts";
 import { formatDuration } from "../../../text/duration.ts";
@@ -20,13 +21,12 @@ import { headlineOf, spendText } from "../../style.ts";
 import {
   cautionsOf,
   commandFor,
+  costNotes,
   describeNeed,
   excerpt,
   formatUtc,
-  NEEDS,
   reasonBeyondNeeds,
   tallyText,
-  unpricedText,
 } from "../wording.ts";
 import { AccountOfWork } from "./account.tsx";
 import { BranchReview } from "./branch-review.tsx";
@@ -70,8 +70,7 @@ function Page({ report }: ReportProps) {
             </div>
             <p className="quiet">
               <code>{excerpt(branch)}</code> at <code>{short(tip)}</code>, from{" "}
-              <code>{short(base)}</code> · {formatUtc(startedAt)} ·{" "}
-              {formatDuration(Math.max(0, updatedAt - startedAt))}
+              <code>{short(base)}</code> · {formatUtc(startedAt)} · {formatDuration(report.upMs)}
             </p>
           </header>
           <Totals report={report} />
@@ -109,13 +108,12 @@ function Page({ report }: ReportProps) {
 }
 
 function Totals({ report }: ReportProps) {
-  const { state, states, total, needs, costUsd, tokens, steps } = report;
-  const kinds = (Object.keys(NEEDS) as Need["kind"][]).flatMap((kind) => {
+  const { isStuck, states, total, needs, costUsd, tokens, steps } = report;
+  const kinds = (Object.keys(NEED_WORDS) as Need["kind"][]).flatMap((kind) => {
     const amount = needs.filter((need) => need.kind === kind).length;
     return amount > 0 ? { kind, amount } : [];
   });
   const attempts = steps.reduce((sum, step) => sum + step.attempts, 0);
-  const isStuck = state === "failed" || state === "interrupted" || state === "input-required";
   return (
     <div className="answers">
       <Total
@@ -136,7 +134,7 @@ function Totals({ report }: ReportProps) {
             <li>
               <StatusIcon variant={kind === "failure" ? "failed" : "input-required"} />
               <a href="#needs">
-                {kind === "failure" ? `${grouped(amount)} failed` : count(amount, NEEDS[kind])}
+                {kind === "failure" ? `${grouped(amount)} failed` : count(amount, NEED_WORDS[kind])}
               </a>
             </li>
           ))}
@@ -146,7 +144,7 @@ function Totals({ report }: ReportProps) {
         <p className="quiet">
           {count(attempts, "attempt")}
           {tokens !== null && `, ${count(tokens, "token")}`}.{" "}
-          {costUsd === null ? "No agent gave a price." : unpricedText(report)}
+          {costUsd === null ? "No agent gave a price." : costNotes(report)}
         </p>
       </Total>
     </div>
@@ -179,7 +177,7 @@ function NeedItem({ need, report }: ReportProps & { need: Need }) {
   const { kind, step, title, files, output } = need;
   return (
     <li>
-      <em className={kind === "failure" ? "failed" : "input-required"}>{NEEDS[kind]}</em>
+      <em className={kind === "failure" ? "failed" : "input-required"}>{NEED_WORDS[kind]}</em>
       <div>
         <div className="heading">
           <a href={`#${anchorOf(step)}`}>

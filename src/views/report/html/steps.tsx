@@ -6,6 +6,7 @@ import type { ReportedStep } from "../../../queries/report.ts";
 import type { AttemptDetail } from "../../../queries/step.ts";
 import { proofRemarks, proofText } from "../../../rules/proof-summary.ts";
 import { describeEdits } from "../../../rules/review.ts";
+import { stepRemarks } from "../../../rules/wording.ts";
 import { count, short } from "../../../text/clip.ts";
 import { formatCost } from "../../../text/cost.ts";
 import { formatDuration } from "../../../text/duration.ts";
@@ -68,13 +69,14 @@ function Step({ step }: { step: ReportedStep }) {
     attempts,
     costUsd,
     review,
-    reason,
     checks,
     receipts,
     tries,
     notes,
   } = step;
   const variant = variantOf(step);
+  // Its receipts give the remarks on its proof.
+  const remarks = stepRemarks(step).filter(({ about }) => about !== "proof");
   const unlanded = tries.filter(({ outcome }) => outcome !== "landed");
   return (
     <details>
@@ -98,9 +100,14 @@ function Step({ step }: { step: ReportedStep }) {
           <code>{id}</code>
           {beyondTitle(step) && <Prose text={text} />}
         </Fact>
-        {reason && (
-          <Fact name="Reason">
-            <Prose text={reason} />
+        {remarks.length > 0 && (
+          <Fact name="Where it stands">
+            {each(remarks, (remark) => (
+              <Prose text={remark.text} />
+            ))}
+            {each(tries.at(-1)?.measured ?? [], ({ detail = null }) => (
+              <Output text={detail} limit={1500} />
+            ))}
           </Fact>
         )}
         {step.models.length > 0 && (

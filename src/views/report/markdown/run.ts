@@ -8,6 +8,7 @@ import {
   proofStatesIn,
   proofText,
 } from "../../../rules/proof-summary.ts";
+import { NEED_WORDS } from "../../../rules/wording.ts";
 import { count, short } from "../../../text/clip.ts";
 import { formatCost } from "../../../text/cost.ts";
 import { footprintText } from "../../footprint.ts";
@@ -15,11 +16,10 @@ import { headlineOf, spendText } from "../../style.ts";
 import {
   cautionsOf,
   commandFor,
+  costNotes,
   describeNeed,
-  NEEDS,
   reasonBeyondNeeds,
   tallyText,
-  unpricedText,
 } from "../wording.ts";
 import { accountText } from "./account.ts";
 import { branchReviewSection } from "./branch-review.ts";
@@ -67,8 +67,8 @@ function overview(report: RunReport, maxBytes: number): string {
     `## ${MARKS[state]} ${headlineOf(report)[0]}. ${tallyText(report)}`,
     [
       ...(total?.length ? [`- **Footprint:** ${footprintText(total)}`] : []),
-      `- **Needs a person:** ${needs.length > 0 ? count(needs.length, "item") : reason && state !== "canceled" ? "see below" : "nothing"}`,
-      `- **Cost:** ${spendText(report).replace("cost ", "")}${unpricedText(report) ? `. ${unpricedText(report)}` : ""}`,
+      `- **Needs a person:** ${needs.length > 0 ? count(needs.length, "item") : report.isStuck ? "see below" : "nothing"}`,
+      `- **Cost:** ${spendText(report).replace("cost ", "")}${costNotes(report) ? `. ${costNotes(report)}` : ""}`,
       ...(report.models.length > 0
         ? [`- **Answered by:** ${report.models.map((model) => codeSpan(model)).join(", ")}`]
         : []),
@@ -83,7 +83,7 @@ function needText(need: Need, report: RunReport): string {
   const said = [files.join(", "), describeNeed(need)].filter(Boolean).join("\n");
   return paragraphs(
     `${MARKS[kind === "failure" ? "failed" : "input-required"]} ` +
-      `**${NEEDS[kind]}** ${codeSpan(title)} · ` +
+      `**${NEED_WORDS[kind]}** ${codeSpan(title)} · ` +
       `next: ${codeSpan(commandFor(need, report), 1000)}`,
     said && codeBlock(said, 1000),
     output && `<details><summary>Output</summary>\n\n${codeBlock(output, 2000)}\n\n</details>`,
@@ -127,6 +127,7 @@ function resultCell(step: ReportedStep): string {
   const words = proof ?? state.replace("input-required", "waiting");
   if (review.length > 0) return `${MARKS["input-required"]} ${words}, test edit to review`;
   if (step.awaitsProofReview) return `${MARKS["input-required"]} ${words}, to review`;
+  if (step.broken) return `${MARKS.failed} ${words}`;
   const mark = proof && !isCleanlyProved(step) ? "👀" : MARKS[state];
   return `${mark} ${words}${proofNote ? `: ${codeSpan(proofNote)}` : ""}`;
 }

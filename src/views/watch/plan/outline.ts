@@ -5,11 +5,11 @@ import type { RunDetail } from "../../../queries/run.ts";
 import type { AttemptSpan } from "../../../queries/timeline.ts";
 import { PROOF_WORDS, proofStateOf } from "../../../rules/proof-summary.ts";
 import type { StepStatus } from "../../../rules/status.ts";
+import { NEED_WORDS } from "../../../rules/wording.ts";
 import { count } from "../../../text/clip.ts";
-import { mark, type Paint } from "../../style.ts";
+import { type Paint, stepMark } from "../../style.ts";
 import { costText, label, pointer } from "../format.ts";
 import { fitToWidth, justify } from "../layout.ts";
-import { NEEDS } from "../steering.ts";
 
 const ID_WIDTH = 20;
 /** A row narrower than this leaves out the step's title and cost. */
@@ -68,7 +68,7 @@ export function outlineRows(
       return `${paint("bold", label(entry.title))} ${paint("dim", `${entry.landed}/${entry.total}`)}`;
     const isSelected = entry.id === selected;
     const stress = (text: string) => (isSelected ? paint("cyan", paint("bold", text)) : text);
-    const start = `${pointer(paint, isSelected)} ${mark(paint, entry.state)} ${stress(fitToWidth(label(entry.id), idWidth))}`;
+    const start = `${pointer(paint, isSelected)} ${stepMark(paint, entry)} ${stress(fitToWidth(label(entry.id), idWidth))}`;
     const word = statusLabel(paint, entry, options);
     if (width < FULL_ROW) return justify(start, word, width);
     const title =
@@ -88,7 +88,8 @@ function statusLabel(paint: Paint, entry: StepStatus, { waiting, queue }: RowOpt
   const { id, state, doubts } = entry;
   const proof = proofStateOf(entry);
   const awaited = waiting.find(({ step }) => step === id);
-  if (awaited) return paint("yellow", NEEDS[awaited.kind].need);
+  if (awaited) return paint("yellow", NEED_WORDS[awaited.kind]);
+  if (proof === "broken") return paint("red", PROOF_WORDS[proof]);
   if (proof && doubts.length > 0)
     return paint("yellow", `${PROOF_WORDS[proof]}, ${count(doubts.length, "doubt")}`);
   if (proof) return paint(proof === "proved" ? "green" : "dim", PROOF_WORDS[proof]);

@@ -3,13 +3,14 @@
 
 import type { Waiting } from "../../../queries/inbox.ts";
 import type { RunDetail } from "../../../queries/run.ts";
-import { proofRemarks, proofText } from "../../../rules/proof-summary.ts";
+import { proofText } from "../../../rules/proof-summary.ts";
 import { describeEdits } from "../../../rules/review.ts";
 import type { StepStatus } from "../../../rules/status.ts";
+import { REPLACED, stepRemarks } from "../../../rules/wording.ts";
 import { failureLines } from "../../../text/check-output.ts";
 import { count, short } from "../../../text/clip.ts";
 import { mark, type Paint } from "../../style.ts";
-import { costText, formatTime, joinWithDots, label, quotation } from "../format.ts";
+import { costText, formatTime, joinWithDots, label, quotation, remarkText } from "../format.ts";
 import {
   box,
   FRAME,
@@ -70,6 +71,14 @@ export function widePanels(paint: Paint, data: PanelData, size: Size): string[] 
     };
     return [mark(paint, "input-required"), one.step, words[one.kind] || ""];
   });
+  const stuck = run.needs.stuck
+    .slice(0, most)
+    .map(({ kind, step, advice }): [string, string, string] => [
+      mark(paint, kind === "failure" ? "failed" : "input-required"),
+      step ?? "the run",
+      advice,
+    ]);
+  const needCount = waiting.length + run.needs.stuck.length;
   const workers = run.workers
     .slice(0, most)
     .map(({ step, agent, startedAt }): [string, string, string] => [
@@ -86,9 +95,9 @@ export function widePanels(paint: Paint, data: PanelData, size: Size): string[] 
     ]);
   const lower = [
     ...panel(
-      titled("For you", waiting.length),
-      table(needs),
-      waiting.length,
+      titled("For you", needCount),
+      table([...needs, ...stuck].slice(0, most)),
+      needCount,
       "Nothing waits for you.",
     ),
     ...panel(
@@ -154,12 +163,9 @@ function facts(step: StepStatus): string {
 
 function reasons(paint: Paint, { selected, lastOutput }: PanelData): string[] {
   if (!selected) return [];
-  const { id, state, reason, review, flaky } = selected;
+  const { id } = selected;
   return [
-    ...(reason ? [paint(state === "failed" ? "red" : "yellow", label(reason))] : []),
-    ...(review.length > 0 ? [paint("yellow", label(`To review: ${describeEdits(review)}`))] : []),
-    ...proofRemarks(selected).map((remark) => paint("yellow", label(remark))),
-    ...flaky.map((check) => paint("yellow", label(`Flaky: ${check}`))),
+    ...stepRemarks(selected).map((remark) => remarkText(paint, remark)),
     ...(lastOutput(id) ? [paint("dim", label(lastOutput(id)))] : []),
   ];
 }
@@ -171,11 +177,16 @@ function evidence(paint: Paint, { selected, waiting, refusal }: PanelData): Text
   return quotation(paint, text).slice(-EVIDENCE_LINES);
 }
 
-function runNotes(paint: Paint, { state, reason, command, warnings }: RunDetail): string[] {
-  const canResume = command && state !== "running" && state !== "completed";
+function runNotes(paint: Paint, run: RunDetail): string[] {
+  const { state, reason, command, warnings, replaced, corrections } = run;
+  const canResume = command && !replaced && state !== "running" && state !== "completed";
   return [
+    ...(replaced ? [REPLACED] : []),
     ...(reason ? [label(reason)] : []),
     ...(canResume ? [`${paint("dim", "To carry on:")} ${label(command)}`] : []),
+    ...corrections
+      .slice(-1)
+      .map((text) => `${paint("dim", "All steps were told:")} ${label(text)}`),
     ...warnings.slice(0, 5).map((warning) => `${paint("yellow", "!")} ${label(warning)}`),
   ];
 }

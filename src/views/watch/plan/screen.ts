@@ -36,7 +36,7 @@ export class PlanScreen implements Screen {
   load(): void {
     const { runService, run } = this.#controls;
     this.#run = runService.run(run);
-    this.#waiting = runService.waiting().filter((one) => one.run === run);
+    this.#waiting = this.#run.needs.waiting;
     this.#refusals.clear();
     this.#outline = outlineOf(this.#run);
     this.#selection.id ??= this.#waiting[0]?.step ?? this.#run.workers[0]?.step;
@@ -105,8 +105,7 @@ export class PlanScreen implements Screen {
     const needsYou = (at: number) =>
       ["input-required", "failed"].includes(steps[at]?.state ?? "") ||
       Boolean(steps[at]?.review.length || steps[at]?.awaitsProofReview);
-    const open = () =>
-      step && shell.open(new StepScreen(this.#controls, label(this.#run.plan), step.id));
+    const open = () => step && shell.open(new StepScreen(this.#controls, step.id));
     const next = () => this.#selection.seek(needsYou) || shell.tell("Nothing needs you.");
     const awaited = this.#waiting.find((one) => one.step === step?.id);
     return [
@@ -114,7 +113,7 @@ export class PlanScreen implements Screen {
       ...(step ? stepBindings(this.#controls, step, awaited) : []),
       { keys: ["n"], hint: (waiting > 0 || Boolean(states.failed)) && "next for you", run: next },
       { keys: ["/"], run: () => shell.ask(this.#search()) },
-      ...runBindings(this.#controls),
+      ...runBindings(this.#controls, this.#run.version),
       ...this.#selection.bindings(),
     ];
   }

@@ -2,12 +2,13 @@
 
 import { messageOf } from "../../../errors.ts";
 import type { Waiting } from "../../../queries/inbox.ts";
-import type { AttemptDetail, StepDetail } from "../../../queries/step.ts";
+import type { AttemptDetail, StepInRun } from "../../../queries/step.ts";
 import { proofText } from "../../../rules/proof-summary.ts";
+import { stepRemarks } from "../../../rules/wording.ts";
 import { count, grouped } from "../../../text/clip.ts";
 import { plain } from "../../../text/printable.ts";
-import { mark, spendText } from "../../style.ts";
-import { diffLines, joinWithDots, label, linesOf } from "../format.ts";
+import { spendText, stepMark } from "../../style.ts";
+import { diffLines, joinWithDots, label, linesOf, remarkText } from "../format.ts";
 import { box, inside, justify, type Size, type TextLine } from "../layout.ts";
 import { Pager } from "../pager.ts";
 import type { Binding, Screen } from "../screen.ts";
@@ -20,9 +21,8 @@ type Tab = (typeof TABS)[number];
 
 export class StepScreen implements Screen {
   readonly #controls: RunControls;
-  readonly #plan: string;
   readonly #id: string;
-  #step!: StepDetail;
+  #step!: StepInRun;
   #waiting: Waiting | undefined;
   #tab: Tab = "Output";
   /** The number of the attempt that is shown, or 0 if the step has had none. */
@@ -35,9 +35,8 @@ export class StepScreen implements Screen {
   #log: LogLines | undefined;
   #wanted = "";
 
-  constructor(controls: RunControls, plan: string, id: string) {
+  constructor(controls: RunControls, id: string) {
     this.#controls = controls;
-    this.#plan = plan;
     this.#id = id;
   }
 
@@ -45,7 +44,7 @@ export class StepScreen implements Screen {
     const { runService, run } = this.#controls;
     const wasOnLatest = this.#number === (this.#step?.tries.length ?? 0);
     this.#step = runService.step(run, this.#id);
-    this.#waiting = runService.waiting().find((one) => one.run === run && one.step === this.#id);
+    this.#waiting = this.#step.needs.waiting[0];
     // Switch to a new attempt only if the user is following live output, not reading something.
     if (this.#number === 0 || (wasOnLatest && this.#isFollowing()))
       this.#number = this.#step.tries.length;
@@ -58,23 +57,22 @@ export class StepScreen implements Screen {
 
   heading(): [string[], string] {
     const { paint } = this.#controls.shell;
-    const { id, state } = this.#step;
+    const { id, state, project, plan } = this.#step;
     const status = joinWithDots(paint, [
-      `${mark(paint, state)} ${proofText(this.#step) ?? state}`,
+      `${stepMark(paint, this.#step)} ${proofText(this.#step) ?? state}`,
       spendText(this.#step),
     ]);
-    return [[this.#plan, paint("bold", label(id))], status];
+    return [[label(project), label(plan), paint("bold", label(id))], status];
   }
 
   rows({ width, height }: Size): string[] {
     const { paint } = this.#controls.shell;
-    const { title, reason, state, tries } = this.#step;
+    const { title, state, tries } = this.#step;
+    const [remark] = stepRemarks(this.#step);
     const attempt = this.#attempt();
     const top = [
       justify(label(title), attempt ? attemptFacts(paint, attempt, tries.length) : "", width - 2),
-      ...(reason
-        ? [justify(paint(state === "failed" ? "red" : "yellow", label(reason)), "", width - 2)]
-        : []),
+      ...(remark ? [justify(remarkText(paint, remark), "", width - 2)] : []),
     ].slice(0, Math.max(0, height - 4));
     const size = { width, height: height - top.length };
     const tabs = TABS.map((tab) =>
@@ -107,7 +105,7 @@ export class StepScreen implements Screen {
       { keys: ["["], hint: this.#number > 1 && "earlier", run: visit(this.#number - 1) },
       { keys: ["]"], hint: this.#number < length && "later", run: visit(this.#number + 1) },
       ...stepBindings(this.#controls, this.#step, this.#waiting),
-      ...runBindings(this.#controls),
+      ...runBindings(this.#controls, this.#step.runVersion),
       { keys: ["/"], hint: "search", run: () => this.#askWhatToFind() },
       { keys: ["n"], hint: this.#wanted && "next match", run: () => shell.tell(this.#find(1)) },
       { keys: ["N"], run: () => shell.tell(this.#find(-1)) },

@@ -1,7 +1,8 @@
 // The text of the step screen's tabs.
 
-import type { AttemptDetail, StepDetail } from "../../../queries/step.ts";
+import type { AttemptDetail, StepDetail, StepInRun } from "../../../queries/step.ts";
 import { proofRemarks, proofText } from "../../../rules/proof-summary.ts";
+import { stepMeaning, stepRemarks } from "../../../rules/wording.ts";
 import { formatDuration } from "../../../text/duration.ts";
 import { plain } from "../../../text/printable.ts";
 import { resultText } from "../../attempt.ts";
@@ -29,9 +30,10 @@ export function checkLines(
   attempt: AttemptDetail | undefined,
 ): TextLine[] {
   const { measured = [], claimed = {}, reason, detail } = attempt ?? {};
-  const results = measured.map((result) =>
+  const results = measured.flatMap((result) => [
     resultText({ ...result, check: label(result.check) }, paint),
-  );
+    ...quotation(paint, result.detail ?? "", "  "),
+  ]);
   const unrun = step.checks.filter((check) => !measured.some((result) => result.check === check));
   const checks = [
     ...results,
@@ -55,15 +57,20 @@ export function checkLines(
   });
 }
 
-export function textLines(
-  paint: Paint,
-  { text, notes, agentNotes, reason }: StepDetail,
-): TextLine[] {
-  const said = notes.flatMap((note) => [paint("dim", note.kind), ...quotation(paint, note.text)]);
+export function textLines(paint: Paint, step: StepInRun): TextLine[] {
+  const { text, notes, corrections, agentNotes } = step;
+  const said = [
+    ...notes,
+    ...corrections.map((text) => ({ kind: "correction to all steps", text })),
+  ];
+  const standing = [`${stepMeaning(step)}.`, ...stepRemarks(step).map((remark) => remark.text)];
   return sections(paint, {
     "The plan says": quotation(paint, text),
-    "Where it stands": quotation(paint, reason ?? ""),
-    "It was told": said,
+    "Where it stands": quotation(paint, standing.join("\n")),
+    "It was told": said.flatMap((note) => [
+      paint("dim", note.kind),
+      ...quotation(paint, note.text),
+    ]),
     "Its agent's notes for later steps": quotation(paint, agentNotes.join("\n\n")),
   });
 }
