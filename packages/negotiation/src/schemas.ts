@@ -137,6 +137,7 @@ export const speech = z
       message: text(BOUNDS.message).nullish(),
       question: text(BOUNDS.message).trim().nullish(),
       fact: text(BOUNDS.message).trim().nullish(),
+      yesOrNo: z.boolean(expected("true or false")).nullish(),
     },
     "must be one JSON object",
   )

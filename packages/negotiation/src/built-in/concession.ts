@@ -1,74 +1,106 @@
-// The built-in speaker's strategy for one term: start at the ideal, and concede evenly so as to
-// reach the limit with the last offer that can still be accepted.
-import type { Limit, Value } from "../model.ts";
-import { allowsValue } from "../rules/limits.ts";
-import { positionOf, rangeOf, valueAt } from "../rules/ranges.ts";
+// The terms of the built-in speaker's next offer.
+import type { Limit, Limits, Terms, Value } from "../model.ts";
+import { allowsValue, ownValue } from "../rules/limits.ts";
+import { valueAt } from "../rules/ranges.ts";
+import { weightsOf } from "../rules/utility.ts";
+import { forecast } from "./forecast.ts";
+import {
+  asContested,
+  type ContestedTerm,
+  clamp,
+  type Offers,
+  rangedTerm,
+  rounded,
+  shareAt,
+  theirConcessions,
+} from "./positions.ts";
+import { concessions, KEPT_SHARE, LAST_ROUND } from "./trading.ts";
 
 /**
- * For a one-sided limit with no ideal, how far inside it the first offer is, as a fraction, so that
- * the offer does not reveal the limit.
+ * The opener's final offer counts on the responder going at most this many times its last step
+ * further. A built-in responder always has that much room left, so two of them agree whenever their
+ * limits overlap.
  */
-const OPENING_MARGIN = 0.25;
+const STEPS_IN_RESERVE = 3;
 
-export interface Round {
-  /** The number of offers that this side has made so far. */
-  made: number;
-  /** The value that `made` will have when this side makes its final offer. */
-  last: number;
+/** The terms to offer next. A term whose limit allows no value is left out. */
+export function nextOffer(limits: Limits, offers: Offers): Terms {
+  const made = offers.ours.length;
+  const isOpener = offers.theirs.length === made;
+  // Nothing can follow the responder's last turn, so its last offer comes a round sooner.
+  const isLast = made >= (isOpener ? LAST_ROUND : LAST_ROUND - 1);
+  const weights = weightsOf(limits);
+  const values = new Map<string, Value | undefined>();
+  const contested: ContestedTerm[] = [];
+  for (const [name, limit] of Object.entries(limits)) {
+    const weight = weights.get(name) ?? 0;
+    if (limit.oneOf) {
+      const theirs = offers.theirs.flatMap((terms) => ownValue(terms, name) ?? []);
+      const holdsOut = made === 0 || (!isLast && weight > 1.001 / weights.size);
+      values.set(name, nextOption(limit, theirs, made, holdsOut));
+      continue;
+    }
+    const term = rangedTerm(name, limit, weight, offers);
+    const contest = asContested(term);
+    if (contest) contested.push(contest);
+    values.set(name, valueAt(term.range, term.theirs.at(-1) ?? term.start));
+  }
+
+  const shares = concessions(contested, made);
+  for (const [index, term] of contested.entries()) {
+    const planned = positionAt(term, shares[index] ?? 0);
+    const last = isOpener ? finalOffer : withReserve;
+    values.set(term.name, valueAt(term.range, isLast ? last(term, planned) : planned));
+  }
+  const allowed = [...values].filter(([name, value]) => allowsValue(limits[name] as Limit, value));
+  return Object.fromEntries(allowed) as Terms;
 }
 
-/**
- * The value to offer next for a term, or undefined if its limit allows none. `theirs` holds the
- * counterpart's offers for the term, oldest first.
- */
-export function nextValue(limit: Limit, theirs: Value[], round: Round): Value | undefined {
+/** Tries each option in turn, until the counterpart names one that the limit allows. */
+function nextOption(limit: Limit, theirs: Value[], made: number, holdsOut: boolean) {
+  const { oneOf = [], ideal } = limit;
+  if (ideal !== undefined && theirs.includes(ideal)) return ideal;
   const acceptable = theirs.findLast((value) => allowsValue(limit, value));
-  if (round.made >= round.last && acceptable !== undefined) return acceptable;
-  const value = limit.oneOf
-    ? nextOption(limit, acceptable, round)
-    : valueAt(rangeOf(limit), nextNumber(limit, theirs.at(-1), round));
-  return allowsValue(limit, value) ? value : undefined;
-}
-
-function nextOption(
-  { oneOf = [], ideal }: Limit,
-  acceptable: Value | undefined,
-  { made }: Round,
-): Value | undefined {
-  if (acceptable !== undefined && (made > 0 || ideal === undefined)) return acceptable;
+  if (acceptable !== undefined) return holdsOut ? (ideal ?? acceptable) : acceptable;
   const options = [...new Set(ideal === undefined ? oneOf : [ideal, ...oneOf])];
   return options[made % options.length];
 }
 
-function nextNumber(limit: Limit, offered: Value | undefined, { made, last }: Round): number {
-  const range = rangeOf(limit);
-  const { min, max } = range;
-  const their = positionOf(range, offered);
-  const start = limit.ideal === undefined ? openingOf(min, max) : positionOf(range, limit.ideal);
-  if (Number.isNaN(their)) return start;
-  const bound = their > start ? max : min;
-  const isIndifferent = limit.ideal === undefined && Number.isFinite(max - min);
-  if (!Number.isFinite(bound) || isIndifferent) return clamp(their, min, max);
-  const due = made >= last ? bound : rounded(start + ((bound - start) * made) / last, start, bound);
-  return clamp(their, Math.min(start, due), Math.max(start, due));
+/** The value at `share` of the way to our limit, but no more than the counterpart asks. */
+function positionAt({ start, end, asked }: ContestedTerm, share: number): number {
+  if (share <= 0) return start;
+  const position = share >= 1 ? end : rounded(start + (end - start) * share, start, end);
+  return clamp(position, start, asked);
 }
 
-function openingOf(min: number, max: number): number {
-  if (Number.isFinite(max - min)) return rounded((min + max) / 2, min, max);
-  const [bound, inwards] = Number.isFinite(max) ? [max, -1] : [min, 1];
-  return rounded(bound + inwards * Math.abs(bound) * OPENING_MARGIN, bound, inwards * Infinity);
+/** Shortens the responder's last step, if that would leave less than `STEPS_IN_RESERVE`. */
+function withReserve(term: ContestedTerm, planned: number): number {
+  const previous = clamp(term.ours.at(-1) ?? term.start, term.start, term.end);
+  const longest = Math.abs(term.end - previous) / (STEPS_IN_RESERVE + 1);
+  const isShort = (position: number) => Math.abs(position - previous) <= longest;
+  if (isShort(planned) || shareAt(term, planned) < shareAt(term, previous)) return planned;
+  const step = Math.sign(planned - previous) * longest * KEPT_SHARE;
+  const shorter = rounded(previous + step, previous, planned);
+  return isShort(shorter) ? shorter : previous;
 }
 
 /**
- * Rounds to an integer if both ends are integers, or else to four digits, staying within the ends.
+ * The opener's last offer, which the responder can only take or leave. A value that it has offered
+ * itself is sure to be taken. Failing that, we share the range up to its forecast limit, and offer
+ * our own limit only if there seems to be no such range.
  */
-function rounded(value: number, from: number, to: number): number {
-  const isWhole = [from, to].every((end) => Number.isInteger(end) || !Number.isFinite(end));
-  return clamp(
-    isWhole ? Math.round(value) : Number(value.toPrecision(4)),
-    Math.min(from, to),
-    Math.max(from, to),
+function finalOffer(term: ContestedTerm): number {
+  const { start, end, asked, theirs } = term;
+  const inwards = Math.sign(start - asked);
+  const best = inwards * Math.max(...theirs.map((position) => position * inwards));
+  if ((best - end) * inwards >= 0) return clamp(best, start, end);
+  const conceded = theirConcessions(term);
+  const [before = 0, now = 0] = conceded.slice(-2);
+  const further = Math.min(
+    forecast(conceded, LAST_ROUND) - now,
+    STEPS_IN_RESERVE * Math.max(0, now - before),
   );
+  const room = Math.max(0, (asked - end) * inwards + further);
+  const position = rounded(end + inwards * room * KEPT_SHARE, start, end);
+  return Math.abs(position - end) <= room ? position : end;
 }
-
-const clamp = (value: number, min: number, max: number) => Math.min(max, Math.max(min, value));

@@ -5,7 +5,7 @@ import type { ReviewContext, ReviewedDeal } from "../ports.ts";
 import { ownValue } from "../rules/limits.ts";
 import { POLICIES } from "../rules/policies.ts";
 import type { BriefDraft } from "../schemas.ts";
-import { yesOrNo } from "./answers.ts";
+import { yesOrNo } from "../rules/answers.ts";
 
 /** The name of the fact that the built-in reviewer asks for when it cannot act on a message. */
 export const CONTINUE_FACT = "may go on under the typed limits";

@@ -1,5 +1,5 @@
-// A speaker that bargains from the typed limits alone. It reads no free text, so nothing that a
-// counterpart writes can influence it.
+// A speaker that bargains from the typed limits alone. It reads no messages, so nothing that a
+// counterpart says in one can influence it.
 import { isDeepStrictEqual } from "node:util";
 import { BOUNDS } from "../bounds.ts";
 import type { Terms } from "../model.ts";
@@ -7,8 +7,16 @@ import type { TurnContext } from "../ports.ts";
 import { missingFacts } from "../rules/authority.ts";
 import { breaches, ownValue, unlimitedTerms } from "../rules/limits.ts";
 import type { Speech } from "../schemas.ts";
-import { yesOrNo } from "./answers.ts";
-import { nextValue } from "./concession.ts";
+import { yesOrNo } from "../rules/answers.ts";
+import { utility } from "../rules/utility.ts";
+import { nextOffer } from "./concession.ts";
+import { matchOf } from "./introductions.ts";
+import type { Offers } from "./positions.ts";
+import { askingForMore, isOutbidInOurFavour } from "./same-side.ts";
+
+const MEETING_FACT = "wants to meet this counterpart";
+/** Whether to recommend a meeting. Null leaves it to the principal. */
+const MEETS = { clear: true, weak: null, none: false };
 
 export function builtInSpeaker(context: TurnContext): Speech {
   const speech = chooseMove(context);
@@ -19,6 +27,9 @@ export function builtInSpeaker(context: TurnContext): Speech {
 function chooseMove(context: TurnContext): Speech {
   const { limits, facts, turns, legalActions, counterpart, decision } = context;
   if (decision === "decline") return { action: "decline", message: "We will not go on with this." };
+  const offers = offersOf(context);
+  const objection = decision === "accept" ? null : objectionTo(context, offers);
+  if (objection) return objection;
   const [lacking] = missingFacts(context);
   if (lacking !== undefined)
     return { question: `What should your agent take "${lacking}" to be?`, fact: lacking };
@@ -35,13 +46,13 @@ function chooseMove(context: TurnContext): Speech {
     const question =
       `${counterpart.principal} wants ${term}, which your limits do not name. ` +
       "May your agent agree to it, yes or no?";
-    return { question, fact: consentTo(unasked) };
+    return { question, fact: consentTo(unasked), yesOrNo: true };
   }
   const allowed = Object.fromEntries(
     extras.filter((term) => yesOrNo(ownValue(facts, consentTo(term)))),
   );
 
-  const terms = { ...allowed, ...plannedTerms(context) };
+  const terms = { ...allowed, ...plannedTerms(context, offers) };
   const [impossible] = breaches(limits, terms);
   if (impossible)
     return { question: `Your limits leave no room on ${impossible}. Set that limit again.` };
@@ -56,7 +67,10 @@ function chooseMove(context: TurnContext): Speech {
         `You said to accept, but ${JSON.stringify(offer)} is outside your limits. Widen them, ` +
         "or decide again.",
     };
-  const suits = isAllowed && (isLast || decision === "accept" || isDeepStrictEqual(terms, offer));
+  const isGoodEnough =
+    utility(limits, offer) >= utility(limits, terms) ||
+    isDeepStrictEqual(offer, offers.ours.at(-1));
+  const suits = isAllowed && (isLast || decision === "accept" || isGoodEnough);
   if (suits && context.may === "discuss")
     return {
       question:
@@ -70,19 +84,37 @@ function chooseMove(context: TurnContext): Speech {
   return { action: "counter", terms, message: "Here is what we can do." };
 }
 
-function plannedTerms({ limits, turns }: TurnContext): Terms {
-  // The opener's last offer is the 11th turn. The responder's is the 10th, since nothing could
-  // follow the 12th.
-  const round = {
-    made: Math.floor(turns.length / 2),
-    last: BOUNDS.turns / 2 - 1 - (turns.length % 2),
-  };
-  const offers = turns.filter((_, index) => index % 2 !== turns.length % 2);
-  const planned = Object.entries(limits).map(([name, limit]) => {
-    const theirs = offers.flatMap(({ terms }) => ownValue(terms, name) ?? []);
-    return [name, nextValue(limit, theirs, round)];
-  });
-  return Object.fromEntries(planned.filter(([, value]) => value !== undefined));
+/** The move to make if the counterpart is, or may be, the wrong one to deal with at all. */
+function objectionTo(context: TurnContext, offers: Offers): Speech | null {
+  const { limits, pull, policy, intent, counterpart, facts } = context;
+  if (pull === "same" || (pull === "unknown" && isOutbidInOurFavour(limits, offers)))
+    return { action: "decline", message: "We seem to be on the same side of this deal." };
+  if (policy !== "introduce") return null;
+  const match = matchOf(intent, counterpart.intent);
+  const isWanted = yesOrNo(ownValue(facts, MEETING_FACT)) ?? MEETS[match];
+  if (isWanted === null) {
+    const question =
+      `Your intent has little in common with that of ${counterpart.principal}. ` +
+      "Would you like to meet them, yes or no?";
+    return { question, fact: MEETING_FACT, yesOrNo: true };
+  }
+  return isWanted ? null : { action: "decline", message: "This does not look like a match." };
+}
+
+function offersOf({ turns }: TurnContext): Offers {
+  const by = (parity: number) =>
+    turns.filter((_, index) => index % 2 === parity % 2).map(({ terms }) => terms ?? {});
+  return { ours: by(turns.length), theirs: by(turns.length + 1) };
+}
+
+function plannedTerms({ limits, turns, pull }: TurnContext, offers: Offers): Terms {
+  const planned = nextOffer(limits, offers);
+  if (pull !== "unknown") return planned;
+  if (turns.length === 1) return askingForMore(limits, planned, offers.theirs[0] ?? {});
+  // The responder may only be testing which side we are on, so it is offered the same again.
+  const [first = {}] = offers.ours;
+  const isTested = turns.length === 2 && utility(limits, offers.theirs[0] ?? {}) > 0;
+  return isTested && breaches(limits, first).length === 0 ? first : planned;
 }
 
 function openingOf({ policy, principal, counterpart }: TurnContext): string {

@@ -34,6 +34,8 @@ export function positionOf({ isDates }: Pick<Range, "isDates">, value: Value | u
   return typeof value === "number" ? value : Number.NaN;
 }
 
+export const today = () => Math.floor(Date.now() / DAY);
+
 export function valueAt({ isDates }: Pick<Range, "isDates">, position: number): number | string {
   return isDates ? new Date(position * DAY).toISOString().slice(0, 10) : position;
 }

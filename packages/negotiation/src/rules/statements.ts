@@ -63,7 +63,7 @@ export class PrincipalStatements {
  * Splits text into normalised words, so that 400 does not match inside 4000. In scripts written
  * without spaces, each character counts as a word.
  */
-function wordsOf(text: string): string[] {
+export function wordsOf(text: string): string[] {
   const plain = text
     .normalize("NFKC")
     .toLowerCase()

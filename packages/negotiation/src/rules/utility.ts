@@ -33,7 +33,7 @@ export function weightsOf(limits: Limits): Map<string, number> {
  * The score falls evenly from 1 at the ideal to 0 at the limit. If the limit has one end, it goes
  * on rising past the ideal, since a buyer is glad to pay less than they hoped.
  */
-export function scoreOf(limit: Limit, value: Value | undefined): number {
+function scoreOf(limit: Limit, value: Value | undefined): number {
   const isAllowed = allowsValue(limit, value);
   if (limit.oneOf) return isAllowed ? Number(value === (limit.ideal ?? value)) : UNUSABLE;
   const range = rangeOf(limit);
