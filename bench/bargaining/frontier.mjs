@@ -51,7 +51,10 @@ function cornersOf(pair) {
 
 function distanceToSegment([x, y], [fromX, fromY], [toX, toY]) {
   const [dx, dy] = [toX - fromX, toY - fromY];
-  const along = Math.min(1, Math.max(0, ((x - fromX) * dx + (y - fromY) * dy) / (dx * dx + dy * dy)));
+  const along = Math.min(
+    1,
+    Math.max(0, ((x - fromX) * dx + (y - fromY) * dy) / (dx * dx + dy * dy)),
+  );
   return Math.hypot(x - fromX - along * dx, y - fromY - along * dy);
 }
 
@@ -68,8 +71,13 @@ export function frontier() {
         const deal = play(...(index % 2 ? pair : pair.toReversed()).map((limits) => ({ limits })));
         if (deal.state !== "agreed") throw new Error(`No deal: ${JSON.stringify(pair)}`);
         const [buyer, seller] = pair;
-        const halves = Object.keys(buyer).map((name) => [name, (buyer[name].max + seller[name].min) / 2]);
-        return [deal.terms, Object.fromEntries(halves)].map((terms) => distanceToFrontier(pair, terms));
+        const halves = Object.keys(buyer).map((name) => [
+          name,
+          (buyer[name].max + seller[name].min) / 2,
+        ]);
+        return [deal.terms, Object.fromEntries(halves)].map((terms) =>
+          distanceToFrontier(pair, terms),
+        );
       });
       const [ours, split] = [0, 1].map((at) => results.map((result) => result[at]));
       console.log(

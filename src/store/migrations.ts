@@ -92,4 +92,5 @@ export const MIGRATIONS = [
     PRIMARY KEY (deal, run_id, agent)
   ) STRICT;
   `,
+  DEALS[1],
 ];

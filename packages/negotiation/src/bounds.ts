@@ -26,4 +26,6 @@ export const BOUNDS = {
   /** The deals that one guest may have open at one host. */
   guestDeals: 1000,
   dealsPerPage: 25,
+  /** How many of an agent's latest messages about one intent the inbox shows. */
+  inboxMessages: 10,
 } as const;

@@ -189,8 +189,17 @@ export interface Question {
   text: string;
   /** The name of the fact that the answer will supply. */
   fact: string | null;
+  /** Whether only a clear yes or no settles it. After any other answer it is asked again. */
+  yesOrNo: boolean;
   state: "open" | "answered" | "retired";
   answer: string | null;
+  at: number;
+}
+
+/** Why a speaker or a reviewer could not work at its last try. */
+export interface AgentFailure {
+  role: "speaker" | "reviewer";
+  cause: string;
   at: number;
 }
 

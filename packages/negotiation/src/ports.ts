@@ -56,8 +56,8 @@ export interface ReviewContext {
   intent: string;
   policy: PolicyName;
   standing: Brief & { stale: boolean };
-  /** `sets` names the facts that a mandate or an amendment gave. */
-  conversation: (Message & { unread: boolean; sets?: string[] })[];
+  /** `sets` names the facts that a mandate or an amendment gave, and `setsLimits` its limits. */
+  conversation: (Message & { unread: boolean; sets?: string[]; setsLimits?: string[] })[];
   questions: Question[];
   /** The intent's deals that are still being negotiated. */
   deals: ReviewedDeal[];

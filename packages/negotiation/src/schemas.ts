@@ -173,11 +173,22 @@ export const review = z.strictObject({
   ),
   deals: z.array(dealUpdate).default([]),
   ask: list(
-    z.strictObject({ text: words(BOUNDS.message), fact: factName.optional(), deal: id.optional() }),
+    z.strictObject({
+      text: words(BOUNDS.message),
+      fact: factName.optional(),
+      deal: id.optional(),
+      yesOrNo: z.boolean().optional(),
+    }),
     BOUNDS.candidates,
   ).default([]),
   retire: z.array(id).default([]),
-  say: list(words(BOUNDS.message), BOUNDS.candidates).default([]),
+  say: list(
+    z.union(
+      [words(BOUNDS.message), z.strictObject({ text: words(BOUNDS.message), deal: id.optional() })],
+      expected(`text of 1 to ${BOUNDS.message} characters, or { text, deal }`),
+    ),
+    BOUNDS.candidates,
+  ).default([]),
 });
 export type Review = z.input<typeof review>;
 

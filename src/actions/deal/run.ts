@@ -36,7 +36,8 @@ export async function runDeals(
       ...chosen,
       ...options,
       venues: venuesOf(store),
-      signal: AbortSignal.any([signal, unavailable]),
+      signal,
+      unavailable,
       holder,
     });
     unavailable.throwIfAborted();

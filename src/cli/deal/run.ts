@@ -68,6 +68,7 @@ export function runCommand(flags: RunFlags): Promise<number> {
         principal: me.name,
         deals: me.deals(),
         questions: me.inbox().questions,
+        messages: me.inbox().messages,
         intents: me.intents(),
       }));
     const failedReviews = [...failed.values()];

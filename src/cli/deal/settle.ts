@@ -2,7 +2,7 @@
 import { DealError } from "@proctor/negotiation";
 import { plain } from "../../text/printable.ts";
 import { commandLine } from "../../views/deals/format.ts";
-import { approvalText, unnamedText } from "../../views/deals/status.ts";
+import { approvalText, termWarnings } from "../../views/deals/status.ts";
 import { changeAs, type DealFlags, dealId } from "./context.ts";
 
 export function approveCommand(
@@ -30,7 +30,7 @@ export function approveCommand(
     const next =
       deal.state === "approved" &&
       `Once it is carried out: ${commandLine(me.name, "done", deal.id)}`;
-    return [said, unnamedText(deal), next].filter(Boolean).join("\n");
+    return [said, ...termWarnings(deal), next].filter(Boolean).join("\n");
   });
 }
 

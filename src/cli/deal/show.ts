@@ -1,5 +1,6 @@
 import type { DealView, Principal } from "@proctor/negotiation";
 import { intentText } from "../../views/deals/briefs.ts";
+import { noticeLines } from "../../views/deals/notices.ts";
 import { dealText, inboxText, statusText } from "../../views/deals/status.ts";
 import { type Paint, paintFor } from "../../views/style.ts";
 import { aboutOf, type DealFlags, intentName, principalOf, withSyncedDeals } from "./context.ts";
@@ -11,8 +12,12 @@ export function statusCommand(flags: DealFlags): Promise<number> {
     if (!isEmpty && !isStranger) {
       const me = principalOf(host, flags);
       const deals = me.deals();
-      return print(flags, { deals }, (paint) =>
-        statusText(me.name, deals, me.inbox().questions, me.intents(), paint),
+      const { questions, messages, failures } = me.inbox();
+      return print(flags, { deals, messages, failures }, (paint) =>
+        [
+          statusText(me.name, deals, questions, me.intents(), paint),
+          ...noticeLines({ messages, failures }, paint),
+        ].join("\n"),
       );
     }
     const who = isEmpty ? "Nobody has a" : `${host.as(flags.as ?? "").name} has no`;
@@ -36,9 +41,8 @@ export function showCommand(id: string | undefined, flags: DealFlags): Promise<n
     const intents = me
       .intents()
       .filter(({ name }) => flags.intent === undefined || name === intentName(me, flags));
-    const deals = me.deals();
     return print(flags, { intents }, (paint) =>
-      intents.map((one) => intentText(one, deals, paint)).join("\n\n"),
+      intents.map((one) => intentText(one, paint)).join("\n\n"),
     );
   });
 }
@@ -47,7 +51,7 @@ export function inboxCommand(flags: DealFlags): Promise<number> {
   return withSyncedDeals(({ host }) => {
     const me = principalOf(host, flags);
     const inbox = me.inbox();
-    return print(flags, inbox, (paint) => inboxText(me.name, inbox, me.deals(), paint));
+    return print(flags, inbox, (paint) => inboxText(me.name, inbox, paint));
   });
 }
 

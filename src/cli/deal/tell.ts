@@ -3,7 +3,10 @@ import type { Amendment, Directive, Principal } from "@proctor/negotiation";
 import { factsFrom, limitsFrom } from "../../deals/amendment-flags.ts";
 import { UserError } from "../../errors.ts";
 import { count } from "../../text/clip.ts";
+import { plain } from "../../text/printable.ts";
 import { limitLines } from "../../views/deals/briefs.ts";
+import { commandLine } from "../../views/deals/format.ts";
+import { typedChangeLines } from "../../views/deals/notices.ts";
 import { aboutOf, changeAs, type DealFlags } from "./context.ts";
 
 const NEXT = "Next: proctor deal run";
@@ -34,15 +37,22 @@ export function tellCommand(words: string[], flags: TellFlags): Promise<number> 
     const tell = () => {
       const limits = limitsFrom(
         limit ?? [],
-        (deal?.brief ?? standing(deal?.intent ?? about.intent))?.limits ?? {},
+        (deal?.brief ? deal : standing(deal?.intent ?? about.intent))?.limits ?? {},
       );
       // Record the text before the flags' changes, so that the agent takes those changes as the
       // last word.
-      if (words.length > 0) me.tell(words.join(" "), about);
+      const receipt = words.length > 0 ? me.tell(words.join(" "), about) : null;
       if (isAmended) me.amend({ limits, facts: factsFrom(fact ?? []), may }, about);
       if (deal && decide !== undefined) me.decide(deal.id, decide);
       const held = `${deal ? `Deal ${deal.id} is` : "Your deals are"} held until your agent has read this.`;
-      said = [...limitLines(limits).map((line) => `Now ${line}`), held, NEXT].join("\n");
+      const isProseAlone = receipt && !isAmended && decide === undefined;
+      const effects = isProseAlone
+        ? [...receipt.notes.map(plain), ...typedChangeLines(me.name, about)]
+        : [
+            ...limitLines(limits).map((line) => `Now ${line}`),
+            ...(deal && !deal.next ? [] : [held]),
+          ];
+      said = [...effects, ...(limit ? agreedOutsideLimits(me) : []), NEXT].join("\n");
     };
     if (id === undefined) tell();
     else me.once(id, tell);
@@ -50,11 +60,23 @@ export function tellCommand(words: string[], flags: TellFlags): Promise<number> 
   });
 }
 
+/** A new limit does not undo an agreement, so the person is told of those that it rules out. */
+function agreedOutsideLimits(me: Principal): string[] {
+  return me
+    .deals()
+    .filter(({ state, outsideLimits }) => state === "agreed" && outsideLimits.length > 0)
+    .map(
+      ({ id, outsideLimits }) =>
+        `Deal ${id} was agreed outside your limit on ${outsideLimits.map(plain).join(", ")}. ` +
+        `To withdraw: ${commandLine(me.name, "reject", id)}`,
+    );
+}
+
 export function answerCommand(words: string[], flags: DealFlags): Promise<number> {
   return changeAs(flags, (me) => {
     const answers = answersIn(words, me);
-    me.answer(answers);
-    return `${count(Object.keys(answers).length, "answer")} recorded.\n${NEXT}`;
+    const { notes } = me.answer(answers);
+    return [`${count(Object.keys(answers).length, "answer")} recorded.`, ...notes, NEXT].join("\n");
   });
 }
 

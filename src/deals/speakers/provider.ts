@@ -63,7 +63,8 @@ export async function askProvider(
   if (!provider || !id) throw new UserError(`Name the model too, as in ${name}:MODEL.`);
   const label = `${name}:${id}`;
   const keyEnv = endpoint.keyEnv ?? provider.keyEnv;
-  const baseURL = checkedUrl(name, endpoint.baseUrl);
+  const baseURL =
+    name === "anthropic" ? anthropicUrl(endpoint, env) : checkedUrl(name, endpoint.baseUrl);
   const apiKey = keyEnv === undefined ? undefined : keyIn(keyEnv, label, env);
   const redact = (text: string) =>
     apiKey && apiKey.length >= SHORTEST_SECRET ? text.replaceAll(apiKey, "[key]") : text;
@@ -131,15 +132,32 @@ async function boundedFetch(...[url, init]: Parameters<typeof fetch>): Promise<R
   return new Response(response.body?.pipeThrough(bound), response);
 }
 
-function checkedUrl(provider: string, given: string | undefined): string | undefined {
+/**
+ * Claude Code takes `ANTHROPIC_BASE_URL` without the `/v1` that the SDK expects, so both forms are
+ * read. A path in `--base-url` is taken as it is.
+ */
+function anthropicUrl({ baseUrl }: Endpoint, env: NodeJS.ProcessEnv): string | undefined {
+  const given = baseUrl ?? (env.ANTHROPIC_BASE_URL?.trim() || undefined);
+  const source = baseUrl === undefined ? "ANTHROPIC_BASE_URL" : "--base-url";
+  const url = checkedUrl("anthropic", given, source)?.replace(/\/+$/, "");
+  if (url === undefined) return undefined;
+  const isWhole = baseUrl === undefined ? url.endsWith("/v1") : new URL(url).pathname !== "/";
+  return isWhole ? url : `${url}/v1`;
+}
+
+function checkedUrl(
+  provider: string,
+  given: string | undefined,
+  source = "--base-url",
+): string | undefined {
   const example = "such as http://127.0.0.1:11434/v1";
   if (given === undefined && provider !== "local") return undefined;
   if (given === undefined) throw new UserError(`A local model needs --base-url, ${example}.`);
   const url = httpUrl(given);
-  if (!url) throw new UserError(`--base-url must be an HTTP address, ${example}.`);
+  if (!url) throw new UserError(`${source} must be an HTTP address, ${example}.`);
   if (url.username || url.password || url.search || url.hash)
     throw new UserError(
-      "--base-url must hold no password, query or fragment; give a key with --key-env.",
+      `${source} must hold no password, query or fragment; give a key with --key-env.`,
     );
   return url.href;
 }

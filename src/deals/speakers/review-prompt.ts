@@ -19,14 +19,16 @@ const TERM_CHARS = 100;
 const BRIEFS = `A BRIEF is {"text", "facts", "needs", "limits", "may"}. A key that you leave out keeps its value, so {} reconfirms a brief unchanged. A key that you give replaces the whole value, so repeat the entries that stay.
 - A turn sees its one brief and nothing of this conversation, so write into it whatever the principal has said that bears on it. What they said about one deal goes into that deal's brief alone.
 - You may only narrow: lower a max, raise a min, drop from a oneOf, add a limit or a need, or change "may" from "agree" to "discuss". If the principal wants more room, say that they must change the typed limits themselves.
-- A new fact's value must be the principal's own words, copied exactly. File an answer under its question's "fact". If a fact is missing, ask. A message is not an answer, and a retired question is not consent.
+- A new fact's value must be the principal's own words, copied exactly. File an answer under its question's "fact". If a fact is missing, ask. A message gives a fact only if it names that fact and you have not asked for it: a message is not an answer, and a retired question is not consent.
+- Whenever the principal has sent a message, "say" what you changed because of it, or that you changed nothing.
 A DECISION is "continue", "accept" (the offer now on the table), "decline" or "stop" (pause the deal).`;
 
 const DEALS = `"deals": [{"deal": "ID", "brief": BRIEF, "decision": DECISION}]`;
 const CONVERSATION_KEYS =
   `"ask": [{"text": "a question for the principal", "fact": "its short name", "deal": "ID, ` +
-  `if it is about one"}], "retire": ["ID of an open question that no longer matters"], "say": ` +
-  `["a short message to the principal"]`;
+  `if it is about one", "yesOrNo": true if a plain yes or no answers it}], ` +
+  `"retire": ["ID of an open question that no longer matters"], "say": ` +
+  `[{"text": "a short message to the principal", "deal": "ID, if it is about one"}]`;
 
 const POLICIES = {
   mandate: {

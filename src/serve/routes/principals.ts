@@ -57,10 +57,15 @@ function perform(me: Principal, asked: z.output<typeof acts>): string {
       me.reject(asked.deal);
       return "You rejected the deal.";
     case "answer":
-      me.answer(asked.answers);
-      return "Answered. Your agent goes on when `proctor deal run` is up.";
+      return [
+        "Answered. Your agent goes on when `proctor deal run` is up.",
+        ...me.answer(asked.answers).notes,
+      ].join(" ");
     case "tell":
-      me.tell(asked.text, asked);
-      return "Told your agent. It does nothing more until it has read this.";
+      return [
+        "Told your agent.",
+        ...me.tell(asked.text, asked).notes,
+        "To change a limit, use `proctor deal tell --limit`.",
+      ].join(" ");
   }
 }

@@ -1,9 +1,10 @@
 // Formats a principal's intents, briefs and conversation for the terminal.
-import type { Brief, DealView, IntentView, Limit, Limits, Message } from "@proctor/negotiation";
+import { type Brief, describeLimit, type IntentView, type Limits } from "@proctor/negotiation";
 import type { AddedMandate } from "../../deals/mandate-file.ts";
 import { plain } from "../../text/printable.ts";
 import type { Paint } from "../style.ts";
 import { indented, quoted, valueText } from "./format.ts";
+import { dealName, speakerOf } from "./notices.ts";
 
 export function addedText({ principal, intent, replaced }: AddedMandate): string {
   const limits = limitLines(intent.standing?.limits ?? {});
@@ -19,24 +20,16 @@ export function addedText({ principal, intent, replaced }: AddedMandate): string
     ...indented([
       ...limits,
       ...unlimited,
+      ...intent.warnings.map((warning) => `Warning: ${plain(warning)}`),
       ...(intent.state === "paused" ? ["It is still paused."] : []),
     ]),
   ].join("\n");
 }
 
 export function limitLines(limits: Limits): string[] {
-  return Object.entries(limits).map(([term, limit]) => `${plain(term)}: ${limitText(limit)}`);
-}
-
-function limitText({ min, max, oneOf, ideal, weight }: Limit): string {
-  const parts = [
-    min !== undefined && `${typeof min === "string" ? "no earlier than" : "at least"} ${min}`,
-    max !== undefined && `${typeof max === "string" ? "no later than" : "at most"} ${max}`,
-    oneOf?.map(valueText).join(" or "),
-    ideal !== undefined && `ideally ${valueText(ideal)}`,
-    weight !== undefined && `weight ${weight}`,
-  ];
-  return parts.filter(Boolean).join(", ");
+  return Object.entries(limits).map(
+    ([term, limit]) => `${plain(term)}: ${plain(describeLimit(limit))}`,
+  );
 }
 
 export function briefLines(brief: Brief | null, paint: Paint): string[] {
@@ -56,16 +49,14 @@ export function briefLines(brief: Brief | null, paint: Paint): string[] {
   return [`${paint("bold", title)} (private, written by ${writer})`, ...indented(details)];
 }
 
-export function intentText(intent: IntentView, deals: DealView[], paint: Paint): string {
+export function intentText(intent: IntentView, paint: Paint): string {
   const state = intent.revoked ? `${intent.state}, authority revoked` : intent.state;
-  const messageLines = ({ author, opportunity, text }: Message) => {
-    const deal = deals.findLast((one) => one.opportunity === opportunity);
-    const who = author === "principal" ? "You" : "Your agent";
-    return [deal ? `${who}, about deal ${deal.id}` : who, ...indented(quoted(text, paint))];
-  };
-  const questions = intent.questions.flatMap(({ id, state, text }) => [
-    `${id} (${state})`,
-    ...indented(quoted(text, paint)),
+  const states = new Map(intent.questions.map(({ id, state }) => [id, ` (${id}, ${state})`]));
+  const dialogue = intent.dialogue.flatMap((entry) => [
+    speakerOf(entry) +
+      (entry.deal ? `, about ${dealName(entry.deal)}` : "") +
+      (entry.kind === "question" ? states.get(entry.question ?? "") : ""),
+    ...indented(quoted(entry.text, paint)),
   ]);
   return [
     `${paint("bold", plain(intent.name))}: ${state}, ${intent.policy} policy, ` +
@@ -75,7 +66,6 @@ export function intentText(intent: IntentView, deals: DealView[], paint: Paint):
     ...briefLines(intent.standing, paint),
     "",
     paint("bold", "Conversation"),
-    ...indented(intent.conversation.flatMap(messageLines)),
-    ...(questions.length > 0 ? ["", paint("bold", "Questions"), ...indented(questions)] : []),
+    ...indented(dialogue),
   ].join("\n");
 }

@@ -4,6 +4,7 @@ import { plain } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";
 import type { Paint } from "../style.ts";
 import { indented, moveLines, quoted } from "./format.ts";
+import { noticeLines } from "./notices.ts";
 import { statusText } from "./status.ts";
 
 export interface FailedReview {
@@ -20,6 +21,7 @@ interface DealRunResult {
     principal: string;
     deals: DealView[];
     questions: Inbox["questions"];
+    messages: Inbox["messages"];
     intents: IntentView[];
   }[];
   failedReviews: FailedReview[];
@@ -71,13 +73,14 @@ export function closingText(
 ): string {
   if (executors.size === 0)
     return "There is no mandate here yet; add one with `proctor deal add FILE`.";
-  const statuses = principals.flatMap(({ principal, deals, questions, intents }) => {
+  const statuses = principals.flatMap(({ principal, deals, questions, messages, intents }) => {
     const latest = new Map(deals.map((deal) => [deal.opportunity, deal]));
     const current = deals.filter(
       (deal) => deal.state !== "declined" || latest.get(deal.opportunity) === deal,
     );
     const status = statusText(principal, current, questions, intents, paint);
-    return ["", paint("bold", `For ${principal}`), ...indented(status.split("\n"))];
+    const said = noticeLines({ messages, failures: [] }, paint);
+    return ["", paint("bold", `For ${principal}`), ...indented([...status.split("\n"), ...said])];
   });
   const failures = failedReviews.flatMap(({ principal, intent, cause }) => [
     "",

@@ -4,8 +4,9 @@ import { count } from "../../text/clip.ts";
 import { plain } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";
 import type { Colour, Paint } from "../style.ts";
-import { briefLines } from "./briefs.ts";
+import { briefLines, limitLines } from "./briefs.ts";
 import { commandLine, indented, moveLines, quoted, termLines, withTerms } from "./format.ts";
+import { dealName, noticeLines, typedChangeLines } from "./notices.ts";
 
 type Questions = Inbox["questions"];
 
@@ -74,6 +75,8 @@ function nextStepLines(me: string, deal: DealView, questions: Questions, paint: 
   const why = quoted(reason, paint);
   if (state !== "paused" || questions.some((asked) => asked.opportunity === opportunity))
     return why;
+  if (deal.blockedBy === "needs-brief" && questions.length === 0)
+    return [...why, ...typedChangeLines(me, { intent: deal.intent })];
   // Only a stall after refused turns is cleared by `wake`. Other reasons say what they need.
   return deal.blockedBy === "refused-turns"
     ? [...why, `To try again: ${commandLine(me, "wake", "--intent", quote(plain(deal.intent)))}`]
@@ -82,7 +85,16 @@ function nextStepLines(me: string, deal: DealView, questions: Questions, paint: 
 
 function approveLines(me: string, deal: DealView): string[] {
   const command = commandLine(me, "approve", deal.id, "--terms", deal.termsHash ?? "");
-  return [unnamedText(deal), `To approve: ${command}`].filter(Boolean);
+  return [...termWarnings(deal), `To approve: ${command}`].filter(Boolean);
+}
+
+/** What a person should know of the terms before they approve them. */
+export function termWarnings(deal: DealView): string[] {
+  const broken = Object.entries(deal.limits).filter(([name]) => deal.outsideLimits.includes(name));
+  const outside = limitLines(Object.fromEntries(broken)).map(
+    (limit) => `Warning: these terms are outside your limit as it now is, ${limit}.`,
+  );
+  return [...outside, unnamedText(deal)].filter(Boolean);
 }
 
 export function unnamedText({ unnamedTerms }: DealView): string {
@@ -133,13 +145,11 @@ export function dealText(
 
 export function inboxText(
   me: string,
-  { questions, approvals, paused }: Inbox,
-  deals: DealView[],
+  { questions, approvals, paused, ...notices }: Inbox,
   paint: Paint,
 ): string {
-  const asked = questions.flatMap(({ id, opportunity, intent, text }) => {
-    const deal = deals.findLast((one) => one.opportunity === opportunity);
-    const about = deal ? `deal ${deal.id} with ${plain(deal.with)}` : plain(intent);
+  const asked = questions.flatMap(({ id, deal, intent, text, yesOrNo }) => {
+    const about = (deal ? dealName(deal) : plain(intent)) + (yesOrNo ? " (yes or no)" : "");
     return [
       `${paint("yellow", `Question ${id}`)}, about ${about}`,
       ...indented(quoted(text, paint)),
@@ -147,9 +157,14 @@ export function inboxText(
   });
   const answer = `To answer: ${commandLine(me, "answer", ...questions.map(({ id }) => `${id} "..."`))}`;
   const stalled = paused.filter(
-    ({ opportunity }) => !questions.some((one) => [null, opportunity].includes(one.opportunity)),
+    ({ opportunity, intent, blockedBy }) =>
+      blockedBy === "refused-turns" ||
+      !questions.some(
+        (one) => one.intent === intent && [null, opportunity].includes(one.opportunity),
+      ),
   );
   const sections = [
+    noticeLines(notices, paint),
     asked.length > 0 ? [...asked, answer] : [],
     ...approvals.map((deal) => [approvalText(me, deal)]),
     ...stalled.map((deal) => [

@@ -2,10 +2,8 @@
 // kind and order of the messages, never by their meaning.
 import type { BriefContent, Question, Topic } from "../model.ts";
 import type { ReviewContext, ReviewedDeal } from "../ports.ts";
-import { ownValue } from "../rules/limits.ts";
-import { POLICIES } from "../rules/policies.ts";
-import type { BriefDraft } from "../schemas.ts";
 import { yesOrNo } from "../rules/answers.ts";
+import { ownValue } from "../rules/limits.ts";
 
 /** The name of the fact that the built-in reviewer asks for when it cannot act on a message. */
 export const CONTINUE_FACT = "may go on under the typed limits";
@@ -17,11 +15,16 @@ export class ConversationNotes {
   readonly #byTopic = new Map<Topic, ConversationMessage[]>();
   readonly #questions: Map<Topic, Question>;
   readonly #replacedAt: number;
+  readonly #limitedAt: number;
 
   constructor(context: ReviewContext) {
     this.#context = context;
     this.#questions = new Map(context.questions.map((question) => [question.id, question]));
     this.#replacedAt = context.conversation.findLast(({ kind }) => kind === "mandate")?.seq ?? 0;
+    this.#limitedAt =
+      context.conversation.findLast(
+        ({ opportunity, setsLimits = [] }) => opportunity === null && setsLimits.length > 0,
+      )?.seq ?? 0;
     for (const message of context.conversation.filter(({ author }) => author === "principal")) {
       if (!this.#byTopic.has(message.opportunity)) this.#byTopic.set(message.opportunity, []);
       this.#about(message.opportunity).push(message);
@@ -34,13 +37,15 @@ export class ConversationNotes {
 
   /**
    * The latest free-text message on exactly this topic, unless the principal has since given typed
-   * input or consent to continue. `isHalted` means that they refused consent.
+   * input on it, a limit for every deal, or consent to continue. `isHalted` means that they refused
+   * consent.
    */
   unhandledMessage(topic: Topic): { text: string; isHalted: boolean } | null {
     let isHalted = false;
     for (const message of this.#about(topic).toReversed()) {
       if (message.seq <= this.#replacedAt) break;
-      if (message.kind === "message") return { text: message.text, isHalted };
+      if (message.kind === "message")
+        return isHalted || message.seq > this.#limitedAt ? { text: message.text, isHalted } : null;
       if (message.kind !== "answer") break;
       const consent = this.#factOf(message) === CONTINUE_FACT ? yesOrNo(message.text) : null;
       if (consent) break;
@@ -53,8 +58,8 @@ export class ConversationNotes {
    * Drafts a brief for a deal, or else the standing brief: the widest one allowed, with answers
    * added as facts and newer messages appended to its text.
    */
-  draft(deal?: ReviewedDeal): BriefDraft {
-    const { standing, policy } = this.#context;
+  draft(deal?: ReviewedDeal): Pick<BriefContent, "facts" | "text"> {
+    const { standing } = this.#context;
     const ceiling = deal?.ceiling ?? standing;
     const said = [...this.#about(null), ...(deal ? this.#about(deal.opportunity) : [])].sort(
       (a, b) => a.seq - b.seq,
@@ -68,11 +73,8 @@ export class ConversationNotes {
     const notes = said
       .filter((message) => message.kind === "message" && isNew(message))
       .map(({ text }) => text);
-    // If the text is too long, the newest messages are the ones to keep.
-    const text = [...[ceiling.text, ...notes].filter(Boolean).join("\n")];
-    const { briefLength } = POLICIES[policy];
-    const cut = notes.length > 0 ? text.slice(-briefLength) : text.slice(0, briefLength);
-    return { facts: this.#facts(ceiling, said), text: cut.join("") };
+    const text = [ceiling.text, ...notes].filter(Boolean).join("\n");
+    return { facts: this.#facts(ceiling, said), text };
   }
 
   /**

@@ -26,7 +26,8 @@ export function isOutbidInOurFavour(limits: Limits, { ours, theirs }: Offers): b
 export function askingForMore(limits: Limits, planned: Terms, offer: Terms): Terms {
   const entries = Object.entries(planned).map(([name, value]) => {
     const limit = ownValue(limits, name);
-    if (!limit || typeof value !== "number" || value !== ownValue(offer, name)) return [name, value];
+    if (!limit || typeof value !== "number" || value !== ownValue(offer, name))
+      return [name, value];
     const direction = directionOf(limit);
     if (direction === 0) return [name, value];
     const step = Math.max(Math.abs(value) * between(0.03, 0.09), Number(Number.isInteger(value)));

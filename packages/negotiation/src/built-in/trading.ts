@@ -28,7 +28,8 @@ function haggled(term: ContestedTerm, made: number): number {
   const span = Math.abs(term.end - term.start) || 1;
   const conceded = theirConcessions(term);
   const earned = between(0.03, 0.09) + (RECIPROCITY * (conceded.at(-1) ?? 0)) / span;
-  const theirLimit = shareAt(term, term.theirs[0] ?? term.asked) - forecast(conceded, LAST_ROUND) / span;
+  const theirLimit =
+    shareAt(term, term.theirs[0] ?? term.asked) - forecast(conceded, LAST_ROUND) / span;
   const fair = 1 - KEPT_SHARE * (1 - theirLimit);
   const due = Math.min(made * between(0.25, 0.35), between(0.7, 0.9));
   const already = shareAt(term, term.ours.at(-1) ?? term.start);
@@ -50,10 +51,12 @@ function traded(terms: ContestedTerm[], made: number): number[] {
   const total = terms.reduce((sum, { weight }) => sum + weight, 0);
   let allowance = total * Math.min(made * between(0.13, 0.17), between(0.45, 0.55));
   const firstMove = Math.min(
-    ...terms.map((term) => theirConcessions(term).findIndex((step) => step > 0)).filter((at) => at > 0),
+    ...terms
+      .map((term) => theirConcessions(term).findIndex((step) => step > 0))
+      .filter((at) => at > 0),
   );
   const rate = (term: ContestedTerm) =>
-    (term.weight / (Math.abs(term.end - term.start) || 1)) / theirCost(term, firstMove);
+    term.weight / (Math.abs(term.end - term.start) || 1) / theirCost(term, firstMove);
   const shares = new Map<ContestedTerm, number>();
   for (const term of terms.toSorted((one, other) => rate(one) - rate(other))) {
     const affordable = term.weight > 0 ? Math.max(0, allowance) / term.weight : 1;

@@ -3,8 +3,10 @@
 import { randomBytes } from "node:crypto";
 import { invalid, refused } from "../errors.ts";
 import type { Deal, Directive, Intent, Message, Question } from "../model.ts";
+import { yesOrNo } from "../rules/answers.ts";
 import { amended } from "../rules/briefs.ts";
 import { POLICIES } from "../rules/policies.ts";
+import { describeLimit } from "../rules/wording.ts";
 import * as schemas from "../schemas.ts";
 import { addBrief, addDecision, addGrant, ceilingFor, latestBrief } from "../store/briefs.ts";
 import {
@@ -19,7 +21,7 @@ import {
 import type { Database } from "../store/database.ts";
 import * as intents from "../store/intents.ts";
 import { interruptSide, restartSide, restartStalledSides } from "../store/sides.ts";
-import { answerableQuestions } from "./views.ts";
+import { openQuestions } from "./views.ts";
 
 type PrincipalInput = Pick<Message, "opportunity" | "kind" | "text"> & { question?: string };
 
@@ -108,9 +110,14 @@ export function amend(
 }
 
 function describe({ limits, facts, may }: schemas.Amendment): string {
-  const entries = Object.entries({ ...facts, ...limits, ...(may && { may }) });
+  const entries = [
+    ...Object.entries(limits ?? {}).map(([name, limit]) => `${name} to ${describeLimit(limit)}`),
+    ...Object.entries({ ...facts, ...(may && { may }) }).map(
+      ([name, value]) => `${name} to ${JSON.stringify(value)}`,
+    ),
+  ];
   if (entries.length === 0) throw invalid("Give a limit, a fact, or what the agent may do.");
-  return `Set ${entries.map(([name, value]) => `${name} to ${JSON.stringify(value)}`).join(", ")}.`;
+  return `Set ${entries.join("; ")}.`;
 }
 
 export function decide(db: Database, intent: Intent, deal: Deal, directive: Directive): void {
@@ -125,8 +132,11 @@ export function decide(db: Database, intent: Intent, deal: Deal, directive: Dire
   if (directive === "decline") retireQuestions(db, intent.id, deal.opportunity);
 }
 
-/** Records those of `answers`, keyed by question id, that answer this intent's questions. */
-export function answer(db: Database, intent: Intent, answers: Map<string, string>): void {
+/**
+ * Records those of `answers`, keyed by question id, that answer this intent's questions. Returns a
+ * note on each answer that settles nothing.
+ */
+export function answer(db: Database, intent: Intent, answers: Map<string, string>): string[] {
   const lastReplies = new Map(
     messagesOf(db, intent.id).map(({ question, text }) => [question, text]),
   );
@@ -135,8 +145,8 @@ export function answer(db: Database, intent: Intent, answers: Map<string, string
     (question) => answers.has(question.id) && !isRepeat(question),
   );
   if (given.length > 0 && POLICIES[intent.policy].batch !== null)
-    requireWholeBatch(given, answerableQuestions(db, intent));
-  for (const { id, opportunity, state } of given) {
+    requireWholeBatch(given, openQuestions(db, intent));
+  for (const { id, opportunity, state, source } of given) {
     const text = answers.get(id) ?? "";
     recordInput(db, intent, {
       opportunity,
@@ -147,16 +157,25 @@ export function answer(db: Database, intent: Intent, answers: Map<string, string
     if (state !== "open") continue;
     answerQuestion(db, id, text);
     if (opportunity !== null) restartSide(db, intent.id, opportunity);
+    else if (source === "turn") restartStalledSides(db, intent.id);
   }
+  return given
+    .filter((question) => question.yesOrNo && yesOrNo(answers.get(question.id)) === null)
+    .map(
+      ({ id }) =>
+        `The answer to ${id} is not a clear yes or no, so it counts as neither, ` +
+        "and your agent may ask again.",
+    );
 }
 
-function requireWholeBatch(given: Question[], batch: Question[]): void {
+function requireWholeBatch(given: Question[], open: Question[]): void {
   const late = given.find(({ state }) => state !== "open");
   if (late)
     throw refused(
       `Question ${late.id} has been ${late.state}; send a message to your agent instead.`,
     );
-  const ids = batch.map(({ id }) => id);
-  if (given.length !== ids.length || given.some(({ id }) => !ids.includes(id)))
+  const batches = new Set(given.map(({ batch }) => batch));
+  const ids = open.filter(({ batch }) => batches.has(batch)).map(({ id }) => id);
+  if (given.length !== ids.length)
     throw refused(`Answer exactly these, together: ${ids.join(", ")}. Nothing was recorded.`);
 }

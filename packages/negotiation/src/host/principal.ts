@@ -1,6 +1,6 @@
 import { BOUNDS } from "../bounds.ts";
 import { invalid, refused } from "../errors.ts";
-import type { Deal, Directive, Intent, Question, Side } from "../model.ts";
+import type { AgentFailure, Deal, Directive, Intent, Message, Question, Side } from "../model.ts";
 import { POLICIES } from "../rules/policies.ts";
 import { isOpen, otherSide, sidesOf } from "../rules/protocol.ts";
 import * as schemas from "../schemas.ts";
@@ -16,16 +16,12 @@ import {
   requestReview,
 } from "../store/intents.ts";
 import { restartStalledSides } from "../store/sides.ts";
+import { type AboutDeal, dealNamer, newMessages, presentFailures } from "./dialogue.ts";
 import * as input from "./input.ts";
 import { openNextSession } from "./opening.ts";
 import * as principalActions from "./principal-actions.ts";
-import {
-  answerableQuestions,
-  type DealView,
-  dealView,
-  type IntentView,
-  intentView,
-} from "./views.ts";
+import { messageReceipt, type Receipt, requireBargaining } from "./receipts.ts";
+import { type DealView, dealView, type IntentView, intentView, openQuestions } from "./views.ts";
 
 /**
  * What an action applies to: one deal, or an intent by name. With neither, it applies to the
@@ -37,7 +33,12 @@ export interface About {
 }
 
 export interface Inbox {
-  questions: (Question & { intent: string })[];
+  /** Under the `mandate` policy, the questions of one `batch` must be answered together. */
+  questions: (Question & AboutDeal & { intent: string })[];
+  /** What the agent has said since the principal last spoke about that intent. */
+  messages: (Message & AboutDeal & { intent: string })[];
+  /** The speakers and reviewers that could not work, and so hold something up. */
+  failures: (AgentFailure & { intent: string })[];
   /** The agreed deals that this principal has not yet approved. */
   approvals: DealView[];
   /** The deals that are paused on this principal's side. */
@@ -74,13 +75,17 @@ export class Principal {
   inbox(): Inbox {
     return this.#db.read(() => {
       const deals = this.deals();
+      const db = this.#db;
+      const ofEach = <Item>(itemsOf: (intent: Intent) => Item[]) =>
+        this.#intents().flatMap((intent) =>
+          itemsOf(intent).map((item) => ({ ...item, intent: intent.name })),
+        );
+      const isBargaining = ({ name }: Intent) =>
+        deals.some(({ intent, next }) => intent === name && next !== null);
       return {
-        questions: this.#intents().flatMap((intent) =>
-          answerableQuestions(this.#db, intent).map((question) => ({
-            ...question,
-            intent: intent.name,
-          })),
-        ),
+        questions: ofEach((intent) => openQuestions(db, intent).map(dealNamer(db, intent.id))),
+        messages: ofEach((intent) => newMessages(db, intent)),
+        failures: ofEach((intent) => presentFailures(db, intent, isBargaining(intent))),
         approvals: deals.filter(
           ({ state, approvedBy }) => state === "agreed" && !approvedBy.includes(this.name),
         ),
@@ -109,11 +114,14 @@ export class Principal {
     });
   }
 
-  tell(words: string, about: About = {}): void {
+  /** Sends prose to the agent. It is refused if it is about a deal that is already agreed. */
+  tell(words: string, about: About = {}): Receipt {
     const text = schemas.parse(schemas.words(BOUNDS.message), words, "The message");
-    this.#about(about, (intent, opportunity) =>
-      input.recordInput(this.#db, intent, { opportunity, kind: "message", text }),
-    );
+    return this.#about(about, (intent, opportunity) => {
+      requireBargaining(this.#db, opportunity);
+      input.recordInput(this.#db, intent, { opportunity, kind: "message", text });
+      return messageReceipt(this.#db, intent, opportunity);
+    });
   }
 
   amend(change: schemas.Amendment, about: About = {}): void {
@@ -133,17 +141,17 @@ export class Principal {
   }
 
   /** Answers the agent's questions. The keys of `answers` are question ids. */
-  answer(answers: Record<string, string>): void {
+  answer(answers: Record<string, string>): Receipt {
     const tidy = (text: string) => schemas.parse(schemas.words(BOUNDS.message), text, "The answer");
     const given = new Map(Object.entries(answers).map(([id, text]) => [id, tidy(text)]));
-    this.#db.write(() => {
+    return this.#db.write(() => {
       const known = new Set(
         this.#intents().flatMap(({ id }) => questionsOf(this.#db, id).map((asked) => asked.id)),
       );
       const unknownId = [...given.keys()].find((id) => !known.has(id));
       if (unknownId !== undefined)
         throw invalid(`${this.name} has no question ${unknownId}; look in the inbox.`);
-      for (const intent of this.#intents()) input.answer(this.#db, intent, given);
+      return { notes: this.#intents().flatMap((intent) => input.answer(this.#db, intent, given)) };
     });
   }
 
@@ -244,9 +252,9 @@ export class Principal {
     });
   }
 
-  #about({ deal, intent }: About, act: (intent: Intent, opportunity: string | null) => void): void {
-    if (deal === undefined) this.#db.write(() => act(this.#intent(intent), null));
-    else this.#on(deal, ({ opportunity }, side) => act(side.intent, opportunity));
+  #about<T>({ deal, intent }: About, act: (intent: Intent, opportunity: string | null) => T): T {
+    if (deal === undefined) return this.#db.write(() => act(this.#intent(intent), null));
+    return this.#on(deal, ({ opportunity }, side) => act(side.intent, opportunity));
   }
 
   #on<T>(id: string, act: (deal: Deal, side: Side) => T): T {

@@ -2,10 +2,10 @@
 // checked that the review is not stale.
 import { isDeepStrictEqual } from "node:util";
 import { invalid, refused } from "../errors.ts";
-import type { BriefContent, Deal, Intent } from "../model.ts";
+import type { BriefContent, Deal, Intent, Question } from "../model.ts";
 import type { ReviewContext } from "../ports.ts";
 import { directiveOf, needsBrief } from "../rules/authority.ts";
-import { briefFault, contentOf } from "../rules/briefs.ts";
+import { briefFault, contentOf, withWeights } from "../rules/briefs.ts";
 import { POLICIES } from "../rules/policies.ts";
 import { isOpen, sideIn } from "../rules/protocol.ts";
 import { PrincipalStatements } from "../rules/statements.ts";
@@ -14,6 +14,7 @@ import { addBrief, addDecision, ceilingFor, standingBrief } from "../store/brief
 import * as conversation from "../store/conversation.ts";
 import type { Database } from "../store/database.ts";
 import { dealById } from "../store/deals.ts";
+import { clearFailure } from "../store/failures.ts";
 import { markReviewed } from "../store/intents.ts";
 import { restartSide } from "../store/sides.ts";
 import { openOpportunity } from "./opening.ts";
@@ -46,7 +47,7 @@ export class DealReviewWriter {
     this.#db = db;
     this.#intent = intent;
     this.#basis = basis;
-    this.#statements = new PrincipalStatements(context.conversation, intent.text);
+    this.#statements = new PrincipalStatements(context, intent.text);
     this.#turns = new Map(context.deals.map(({ id, turns }) => [id, turns.length]));
   }
 
@@ -62,14 +63,15 @@ export class DealReviewWriter {
     }
     for (const question of retire) conversation.retireQuestion(db, id, question);
     this.#ask(ask);
-    for (const text of say)
+    for (const { text, deal } of say.map((one) => (typeof one === "string" ? { text: one } : one)))
       conversation.addMessage(db, id, {
-        opportunity: null,
+        opportunity: deal === undefined ? null : this.#dealNamed(deal).opportunity,
         author: "agent",
         kind: "message",
         text,
         question: null,
       });
+    clearFailure(db, id, "reviewer");
     markReviewed(db, id, wakes, this.#basis);
   }
 
@@ -104,7 +106,7 @@ export class DealReviewWriter {
       text,
       facts,
       needs,
-      limits: draft.limits ?? ceiling.limits,
+      limits: withWeights(draft.limits ?? ceiling.limits, ceiling.limits),
       may: draft.may ?? ceiling.may,
     };
     const fault =
@@ -118,13 +120,16 @@ export class DealReviewWriter {
     const { id, policy } = this.#intent;
     const open = conversation.questionsOf(this.#db, id).filter(({ state }) => state === "open");
     const asked = new Set(open.map(({ opportunity, text }) => `${opportunity} ${text}`));
-    const questions = wanted.flatMap(({ text, fact = null, deal: about }) => {
+    const questions = wanted.flatMap(({ text, fact = null, yesOrNo = false, deal: about }) => {
       const deal = about === undefined ? null : this.#dealNamed(about);
       const opportunity = deal?.opportunity ?? null;
       // Skip repeats, and questions about an ended session, which would block the next session.
       if ((deal && !isOpen(deal)) || asked.has(`${opportunity} ${text}`)) return [];
+      const isSameFact = (one: Question) =>
+        fact !== null && one.fact === fact && one.opportunity === opportunity;
+      if (open.some(isSameFact)) return [];
       asked.add(`${opportunity} ${text}`);
-      return { opportunity, source: "review" as const, text, fact };
+      return { opportunity, source: "review" as const, text, fact, yesOrNo };
     });
     const { batch } = POLICIES[policy];
     if (batch !== null && questions.length > batch)

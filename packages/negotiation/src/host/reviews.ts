@@ -135,7 +135,10 @@ export class DealReviewRun {
 
 function contextOf(db: Database, intent: Intent, refused: string | null): ReviewContext {
   const typed = new Map(
-    grantsOf(db, intent.id).map(({ seq, facts = {} }) => [seq, { sets: Object.keys(facts) }]),
+    grantsOf(db, intent.id).map(({ seq, facts = {}, limits = {} }) => [
+      seq,
+      { sets: Object.keys(facts), setsLimits: Object.keys(limits) },
+    ]),
   );
   return {
     principal: intent.principal,

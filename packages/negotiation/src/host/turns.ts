@@ -2,13 +2,14 @@
 // deal has changed in the meantime.
 import { BOUNDS } from "../bounds.ts";
 import { DealError } from "../errors.ts";
-import type { Deal, DealTurn, Fence, Move, Side } from "../model.ts";
+import type { Deal, DealTurn, Fence, Move, Question, Side } from "../model.ts";
 import type { TurnContext } from "../ports.ts";
 import {
   canMove,
   directiveOf,
   isOfferAuthorised,
   legalActions,
+  missingFacts,
   moveFault,
   obstacleOf,
 } from "../rules/authority.ts";
@@ -21,8 +22,10 @@ import {
   otherSide,
   sideToMove,
 } from "../rules/protocol.ts";
+import { type Pull, pullOf } from "../rules/pull.ts";
 import { parse, speech } from "../schemas.ts";
-import { addBatch } from "../store/conversation.ts";
+import { standingBrief } from "../store/briefs.ts";
+import { addBatch, questionsOf } from "../store/conversation.ts";
 import type { Database } from "../store/database.ts";
 import { dealById, turnsOf } from "../store/deals.ts";
 import { requestReview } from "../store/intents.ts";
@@ -48,6 +51,8 @@ export type TurnOutcome =
 
 export class TurnRun {
   readonly deal: string;
+  /** The id of the intent whose turn it is. */
+  readonly intent: string;
   readonly context: TurnContext;
   readonly #db: Database;
   readonly #fence: Fence;
@@ -62,6 +67,7 @@ export class TurnRun {
 
   private constructor(db: Database, deal: Deal) {
     this.deal = deal.id;
+    this.intent = sideToMove(deal).intent.id;
     this.context = contextOf(db, deal);
     this.#db = db;
     this.#fence = fenceOf(deal, sideToMove(deal));
@@ -74,9 +80,17 @@ export class TurnRun {
 
   finish(output: unknown): TurnOutcome {
     return this.#fenced((deal, side) => {
-      const { action, terms, message, question, fact } = parse(speech, output, "The reply");
+      const { action, terms, message, question, fact, yesOrNo } = parse(
+        speech,
+        output,
+        "The reply",
+      );
       if (!action || question)
-        return askPrincipal(this.#db, deal, side, question ?? "", fact || null);
+        return askPrincipal(this.#db, deal, side, {
+          text: question ?? "",
+          fact: fact || null,
+          yesOrNo: yesOrNo ?? false,
+        });
       const move = asRecorded(deal, { action, terms: terms ?? null, message: message ?? "" });
       const cause = moveFault(deal, side, move);
       return cause ? refuse(this.#db, deal, side, cause) : makeMove(this.#db, deal, move);
@@ -163,12 +177,18 @@ function askPrincipal(
   db: Database,
   deal: Deal,
   side: Side,
-  question: string,
-  fact: string | null,
+  asked: Pick<Question, "text" | "fact" | "yesOrNo">,
 ): TurnOutcome {
-  addBatch(db, side.intent.id, [
-    { opportunity: deal.opportunity, source: "turn", text: question, fact },
-  ]);
+  const { id } = side.intent;
+  const question = asked.text;
+  // A fact that every deal needs is asked for once, about the whole intent.
+  const isShared = asked.fact !== null && missingFacts(standingBrief(db, id)).includes(asked.fact);
+  const isOpenAlready = ({ state, opportunity, fact }: Question) =>
+    state === "open" && opportunity === null && fact === asked.fact;
+  if (!isShared || !questionsOf(db, id).some(isOpenAlready))
+    addBatch(db, id, [
+      { ...asked, opportunity: isShared ? null : deal.opportunity, source: "turn" },
+    ]);
   // The stall is stored apart from the question, so that withdrawing the question does not resume
   // the deal.
   stall(db, deal, side, `Your agent asked, and has had no answer: ${question}`);
@@ -179,6 +199,13 @@ function stall(db: Database, deal: Deal, { intent, stalls }: Side, reason: strin
   stallSide(db, intent.id, deal.opportunity, reason);
   if (POLICIES[intent.policy].requestsOwnReviews && stalls < BOUNDS.stallWakes)
     requestReview(db, intent.id);
+}
+
+function pullIn(deal: Deal, side: Side): Pull {
+  const other = otherSide(deal, side);
+  if (side.intent.side && other.intent.side) return "opposed";
+  if (other.intent.away) return "unknown";
+  return pullOf(side.brief?.limits ?? {}, other.brief?.limits ?? {});
 }
 
 function contextOf(db: Database, deal: Deal): TurnContext {
@@ -201,6 +228,7 @@ function contextOf(db: Database, deal: Deal): TurnContext {
     intent: side.intent.text,
     policy: side.intent.policy,
     counterpart: { principal: other.principal, intent: other.text },
+    pull: pullIn(deal, side),
     brief: text,
     facts,
     needs,

@@ -4,6 +4,7 @@ import type {
   Deal,
   Directive,
   Intent,
+  Limits,
   Message,
   Move,
   PolicyName,
@@ -12,14 +13,15 @@ import type {
   Terms,
 } from "../model.ts";
 import { directiveOf, type ObstacleCode, obstacleOf } from "../rules/authority.ts";
-import { ownLimits } from "../rules/briefs.ts";
-import { unlimitedTerms } from "../rules/limits.ts";
-import { POLICIES } from "../rules/policies.ts";
+import { currentLimits, ownLimits } from "../rules/briefs.ts";
+import { breaches, unlimitedTerms } from "../rules/limits.ts";
 import { isOpen, lastOffer, otherSide, sideIn, sidesOf, sideToMove } from "../rules/protocol.ts";
+import { briefWarnings } from "../rules/wording.ts";
 import { latestBrief } from "../store/briefs.ts";
 import { messagesOf, questionsOf } from "../store/conversation.ts";
 import type { Database } from "../store/database.ts";
 import { networksOf } from "../store/intents.ts";
+import { type DialogueEntry, dialogueOf } from "./dialogue.ts";
 
 export type DealState = "open" | "paused" | "declined" | "agreed" | "approved" | "done";
 
@@ -53,6 +55,11 @@ export interface DealView {
    * count.
    */
   unnamedTerms: string[];
+  /** The viewer's limits for this deal as they now are, with every typed change. */
+  limits: Limits;
+  /** The terms that are missing from `terms`, or are outside `limits`. */
+  outsideLimits: string[];
+  /** While the deal is open, the brief's limits are those of `limits`. */
   brief: Brief | null;
   decision: Directive;
   venue: string | null;
@@ -66,6 +73,10 @@ export interface IntentView
   awake: boolean;
   conversation: Message[];
   questions: Question[];
+  /** `conversation` and `questions` as one list, in which each entry names its deal. */
+  dialogue: DialogueEntry[];
+  /** What in the standing brief's prose will not work as its writer may expect. */
+  warnings: string[];
 }
 
 export function stateOf(deal: Deal): DealState {
@@ -81,6 +92,7 @@ export function nameOf(deal: Deal, intent: string): string {
 
 export function dealView(deal: Deal, side: Side): DealView {
   const other = otherSide(deal, side).intent;
+  const limits = side.brief ? currentLimits(side.brief, side.grants) : {};
   const terms = deal.ending === null ? lastOffer(deal) : null;
   const obstacle = isOpen(deal) ? obstacleOf(deal, side) : null;
   return {
@@ -101,7 +113,9 @@ export function dealView(deal: Deal, side: Side): DealView {
     next: isOpen(deal) ? sideToMove(deal).intent.principal : null,
     approvedBy: deal.approvals.map((intent) => nameOf(deal, intent)),
     unnamedTerms: unlimitedTerms(ownLimits(side.grants), terms ?? {}),
-    brief: side.brief,
+    limits,
+    outsideLimits: terms ? breaches(limits, terms) : [],
+    brief: side.brief && isOpen(deal) ? { ...side.brief, limits } : side.brief,
     decision: directiveOf(deal, side),
     venue: deal.venue,
   };
@@ -109,6 +123,7 @@ export function dealView(deal: Deal, side: Side): DealView {
 
 export function intentView(db: Database, intent: Intent): IntentView {
   const { id, name, text, policy, state, revoked } = intent;
+  const standing = latestBrief(db, id, null);
   return {
     id,
     name,
@@ -117,20 +132,15 @@ export function intentView(db: Database, intent: Intent): IntentView {
     state,
     revoked,
     networks: networksOf(db, id),
-    standing: latestBrief(db, id, null),
+    standing,
     awake: intent.wakes > intent.wakesSeen,
     conversation: messagesOf(db, id),
     questions: questionsOf(db, id),
+    dialogue: dialogueOf(db, id),
+    warnings: briefWarnings(standing?.text ?? "", policy),
   };
 }
 
-/**
- * The questions that can be answered now. If the policy asks in batches, only the oldest open
- * batch.
- */
-export function answerableQuestions(db: Database, { id, policy }: Intent): Question[] {
-  const open = questionsOf(db, id).filter(({ state }) => state === "open");
-  return POLICIES[policy].batch === null
-    ? open
-    : open.filter(({ batch }) => batch === open[0]?.batch);
+export function openQuestions(db: Database, { id }: Intent): Question[] {
+  return questionsOf(db, id).filter(({ state }) => state === "open");
 }

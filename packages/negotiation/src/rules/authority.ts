@@ -12,7 +12,7 @@ import {
   protocolFault,
   sideToMove,
 } from "./protocol.ts";
-import { quotes } from "./quoting.ts";
+import { quotes, quotesEntries } from "./quoting.ts";
 
 /** The kinds of thing that can block one side of a deal. */
 export type ObstacleCode =
@@ -140,7 +140,7 @@ export function moveFault(deal: Deal, side: Side, move: Move): string | null {
   return (
     protocolFault(deal, move, legalActions(deal, side)) ??
     (move.terms && termsFault(brief, move.terms)) ??
-    (quotes(said, brief.text, publicWords)
+    (quotes(said, brief.text, publicWords) || quotesEntries(said, brief, move.terms)
       ? "That quotes your private brief; use other words."
       : null)
   );

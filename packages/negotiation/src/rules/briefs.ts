@@ -1,7 +1,7 @@
 // Which briefs a deal review may write. It can narrow what the principal granted, but never widen
 // it.
 import type { Brief, BriefContent, Grant, Limits, PolicyName } from "../model.ts";
-import { intersection, widenings } from "./limits.ts";
+import { intersection, ownValue, widenings } from "./limits.ts";
 import { POLICIES } from "./policies.ts";
 
 type BriefEntries = Pick<Grant, "limits" | "facts" | "may">;
@@ -27,6 +27,22 @@ export function ceilingOf(standing: Brief, specific: Brief | null, grants: Grant
     limits: intersection(limits, Object.fromEntries(dealLimits)),
     may: may && typedForDeal.may === "discuss" ? "discuss" : may,
   });
+}
+
+/** The limits of a deal whose brief is `brief`, after what the principal has typed since. */
+export function currentLimits(brief: Brief, grants: Grant[]): Limits {
+  if (brief.opportunity === null) return brief.limits;
+  const general = grants.filter(({ opportunity }) => opportunity === null);
+  return ceilingOf({ ...brief, limits: ownLimits(general) }, brief, grants).limits;
+}
+
+/** Gives each limit that has no weight the one that it has in `earlier`. */
+export function withWeights(limits: Limits, earlier: Limits): Limits {
+  const entries = Object.entries(limits).map(([name, limit]) => {
+    const weight = limit.weight ?? ownValue(earlier, name)?.weight;
+    return [name, weight === undefined ? limit : { ...limit, weight }];
+  });
+  return Object.fromEntries(entries);
 }
 
 export function amended(brief: BriefContent, change: BriefEntries): BriefContent {

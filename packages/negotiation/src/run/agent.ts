@@ -5,9 +5,10 @@ import { BOUNDS } from "../bounds.ts";
 import { messageOf } from "../errors.ts";
 import { DealReviewRun } from "../host/reviews.ts";
 import { TurnRun } from "../host/turns.ts";
-import type { Intent } from "../model.ts";
+import type { AgentFailure, Intent } from "../model.ts";
 import type { Reviewer, ReviewTools, Speaker } from "../ports.ts";
 import type { Database } from "../store/database.ts";
+import { clearFailure, recordFailure } from "../store/failures.ts";
 import { withDeadline } from "./deadline.ts";
 import type { RunEvent } from "./options.ts";
 
@@ -19,6 +20,7 @@ export interface AgentContext {
   links: HostLink[];
   deadlineMs: number;
   signal: AbortSignal;
+  unavailable: AbortSignal | undefined;
   emit(event: RunEvent): void;
 }
 
@@ -28,7 +30,8 @@ export async function bargain(agent: AgentContext, deal: string): Promise<void> 
     if (!run) return;
     const { principal, counterpart } = run.context;
     const result = await attempt(agent, run, (signal) => agent.speaker(run.context, signal));
-    if (agent.signal.aborted) return;
+    if (agent.signal.aborted) return noteIfUnavailable(agent, run.intent, "speaker");
+    if ("output" in result) agent.db.write(() => clearFailure(agent.db, run.intent, "speaker"));
     const outcome =
       "fault" in result
         ? run.fail(`The speaker failed. ${result.fault}`)
@@ -54,13 +57,26 @@ export async function review(
     const result = await attempt(agent, run, (signal) =>
       agent.reviewer(run.context, toolsOf(agent, id, run, signal), signal),
     );
-    if (agent.signal.aborted) return true;
+    if (agent.signal.aborted) {
+      noteIfUnavailable(agent, id, "reviewer");
+      return true;
+    }
     const outcome = "fault" in result ? run.fail(result.fault) : run.finish(result.output);
     agent.emit({ type: "review", principal, intent: name, ...outcome });
     if (outcome.outcome !== "refused") return true;
     cause = outcome.cause;
   }
+  agent.db.write(() => recordFailure(agent.db, id, "reviewer", cause ?? ""));
   return false;
+}
+
+function noteIfUnavailable(
+  { db, unavailable }: AgentContext,
+  intent: string,
+  role: AgentFailure["role"],
+): void {
+  if (unavailable?.aborted)
+    db.write(() => recordFailure(db, intent, role, messageOf(unavailable.reason)));
 }
 
 function toolsOf(

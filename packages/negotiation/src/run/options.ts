@@ -25,6 +25,11 @@ export interface RunOptions {
    */
   patienceMs?: number;
   signal?: AbortSignal;
+  /**
+   * Abort this when the speaker or the reviewer cannot work at all, as with a bad key. The run
+   * stops, no deal loses a try, and the reason goes into the inbox of those who were waiting on it.
+   */
+  unavailable?: AbortSignal;
   /** The identity under which the run claims work. Default: this process, identified by its pid. */
   holder?: ClaimHolder;
   onEvent?(event: RunEvent): void;

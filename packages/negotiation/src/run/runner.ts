@@ -60,9 +60,10 @@ export class Runner {
       speaker,
       executor,
       deadlineMs,
-      reviewer: options.reviewer ?? builtInReviewer({ speakerReads: speaker !== builtInSpeaker }),
+      reviewer: options.reviewer ?? builtInReviewer(),
       links: venues.map((venue) => new HostLink(db, venue)),
       signal: this.#stop.signal,
+      unavailable: options.unavailable,
       emit: (event) => options.onEvent?.(event),
     };
     this.#poller = new Poller(this.#agent, {
@@ -76,15 +77,16 @@ export class Runner {
   }
 
   async run(): Promise<void> {
-    const { signal, follow } = this.#options;
+    const { signal, unavailable, follow } = this.#options;
     const stop = () => this.#stop.abort();
     const timer = setInterval(() => {
       this.#poller.markAllDue();
       this.#wake();
     }, POLL_MS);
     signal?.addEventListener("abort", stop);
+    unavailable?.addEventListener("abort", stop);
     try {
-      while (!signal?.aborted && !this.#stop.signal.aborted) {
+      while (!signal?.aborted && !unavailable?.aborted && !this.#stop.signal.aborted) {
         const woken = new Promise<void>((resolve) => {
           this.#wake = resolve;
         });
@@ -97,6 +99,7 @@ export class Runner {
       stop();
       clearInterval(timer);
       signal?.removeEventListener("abort", stop);
+      unavailable?.removeEventListener("abort", stop);
       await Promise.all(this.#running.values());
     }
     if (this.#failure) throw this.#failure.error;

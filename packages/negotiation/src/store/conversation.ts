@@ -47,9 +47,9 @@ export function lastInputOn(db: Database, intent: string, opportunity: string | 
 }
 
 export function questionsOf(db: Database, intent: string): Question[] {
-  const sql = `SELECT id, opportunity, batch, source, text, fact, state, answer, at FROM deal_questions
-    WHERE intent = ? ORDER BY rowid`;
-  return db.all(sql, intent);
+  const sql = `SELECT id, opportunity, batch, source, text, fact, yes_or_no AS yesOrNo, state, answer, at
+    FROM deal_questions WHERE intent = ? ORDER BY rowid`;
+  return db.all<Question>(sql, intent).map((row) => ({ ...row, yesOrNo: Boolean(row.yesOrNo) }));
 }
 
 export function openQuestionOn(db: Database, intent: string, opportunity: string): string | null {
@@ -61,14 +61,14 @@ export function openQuestionOn(db: Database, intent: string, opportunity: string
 export function addBatch(
   db: Database,
   intent: string,
-  questions: Pick<Question, "opportunity" | "source" | "text" | "fact">[],
+  questions: Pick<Question, "opportunity" | "source" | "text" | "fact" | "yesOrNo">[],
 ): void {
   const sql = "SELECT max(batch) AS last FROM deal_questions WHERE intent = ?";
   const batch = (db.get<{ last: number | null }>(sql, intent)?.last ?? 0) + 1;
-  for (const { opportunity, source, text, fact } of questions) {
+  for (const { opportunity, source, text, fact, yesOrNo } of questions) {
     db.run(
-      `INSERT INTO deal_questions (id, intent, opportunity, batch, source, text, fact, at)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+      `INSERT INTO deal_questions (id, intent, opportunity, batch, source, text, fact, yes_or_no, at)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       ...[
         `q${randomBytes(5).toString("hex")}`,
         intent,
@@ -77,6 +77,7 @@ export function addBatch(
         source,
         text,
         fact,
+        +yesOrNo,
         Date.now(),
       ],
     );

@@ -186,4 +186,18 @@ export const MIGRATIONS = [
   CREATE INDEX deal_outbox_of_deal ON deal_outbox (deal);
   CREATE INDEX deal_outbox_due ON deal_outbox (seq) WHERE state != 'over';
   `,
+  `
+  ALTER TABLE deal_questions ADD COLUMN yes_or_no INTEGER NOT NULL DEFAULT 0;
+  UPDATE deal_questions SET yes_or_no = 1
+    WHERE fact = 'may go on under the typed limits' OR fact LIKE 'may agree to % = %';
+
+  -- Why a speaker or a reviewer could not work. The row goes once it does.
+  CREATE TABLE deal_failures (
+    intent  TEXT NOT NULL REFERENCES deal_intents (id),
+    role    TEXT NOT NULL,
+    cause   TEXT NOT NULL,
+    at      INTEGER NOT NULL,
+    PRIMARY KEY (intent, role)
+  ) STRICT, WITHOUT ROWID;
+  `,
 ] as const;

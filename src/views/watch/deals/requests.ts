@@ -1,7 +1,9 @@
 // The dialogs of the deals screen: send a message, answer questions, approve or end a deal.
-import type { DealView, IntentView, Principal, Question } from "@proctor/negotiation";
+import type { DealView, Inbox, IntentView, Principal } from "@proctor/negotiation";
 import { UserError } from "../../../errors.ts";
 import { count } from "../../../text/clip.ts";
+import { plain } from "../../../text/printable.ts";
+import { dealName, typedChangeLines } from "../../deals/notices.ts";
 import type { Paint } from "../../style.ts";
 import { label, quotation } from "../format.ts";
 import type { DialogRequest } from "../screen.ts";
@@ -12,22 +14,26 @@ export type RunAsPrincipal = (work: (me: Principal) => string) => Promise<string
 const NEXT = "Your agent acts on it under `proctor deal run`.";
 
 export function messageRequest(
+  me: string,
   intent: IntentView,
   deal: DealView | undefined,
   act: RunAsPrincipal,
 ): DialogRequest {
+  const about = deal ? { deal: deal.id } : { intent: intent.name };
   return {
     title: `Tell your agent, about ${deal ? `the deal with ${label(deal.with)}` : label(intent.name)}`,
     body: [
       `${deal ? "This deal is" : "Your deals are"} held until it has read this. ` +
         "No counterpart sees it.",
+      "A message changes no limit. Unless a model reviews it, your agent waits for your word.",
+      ...typedChangeLines(me, about),
     ],
     wants: "text",
     verb: "send",
     submit: (text) =>
-      act((me) => {
-        me.tell(text, deal ? { deal: deal.id } : { intent: intent.name });
-        return `Sent. ${NEXT}`;
+      act((principal) => {
+        const { notes } = principal.tell(text, about);
+        return ["Sent.", ...notes.map(plain), NEXT].join(" ");
       }),
   };
 }
@@ -37,15 +43,19 @@ export function messageRequest(
  */
 export function answerRequest(
   paint: Paint,
-  batch: Question[],
+  batch: Inbox["questions"],
   act: RunAsPrincipal,
   given: [string, string][] = [],
 ): DialogRequest {
-  const question = batch[given.length] as Question;
+  const question = batch[given.length] as Inbox["questions"][number];
   const isLast = given.length === batch.length - 1;
   return {
     title: `Question ${given.length + 1} of ${batch.length} from your agent`,
-    body: quotation(paint, question.text),
+    body: [
+      ...(question.deal ? [`About ${dealName(question.deal)}`] : []),
+      ...quotation(paint, question.text),
+      ...(question.yesOrNo ? [paint("dim", "Answer yes or no.")] : []),
+    ],
     wants: "text",
     verb: isLast ? "send" : "next question",
     submit(text) {
@@ -53,8 +63,8 @@ export function answerRequest(
       const answers: [string, string][] = [...given, [question.id, text]];
       if (!isLast) return answerRequest(paint, batch, act, answers);
       return act((me) => {
-        me.answer(Object.fromEntries(answers));
-        return `${count(answers.length, "answer")} recorded. ${NEXT}`;
+        const { notes } = me.answer(Object.fromEntries(answers));
+        return [`${count(answers.length, "answer")} recorded.`, ...notes, NEXT].join(" ");
       });
     },
   };

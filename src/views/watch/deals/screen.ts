@@ -34,6 +34,7 @@ const EMPTY = [
   "  proctor deal add FILE    add a mandate",
   "  proctor deal run         let the agents take their turns",
 ];
+const EMPTY_INBOX: Inbox = { questions: [], messages: [], failures: [], approvals: [], paused: [] };
 /** In a terminal at least this wide, the list is shown beside the text instead of above it. */
 const WIDE = 104;
 const SYNC_EVERY_MS = 5000;
@@ -58,7 +59,7 @@ export class DealsScreen implements Screen {
   #me: string | undefined;
   #names: string[] = [];
   #entries: DealListEntry[] = [];
-  #inbox: Inbox = { questions: [], approvals: [], paused: [] };
+  #inbox: Inbox = EMPTY_INBOX;
   #syncDueAt = 0;
   #faults: string[] = [];
   #selection = new Selection();
@@ -81,7 +82,7 @@ export class DealsScreen implements Screen {
           `Say who you are with --as: ${few(this.#names).join(", ")}.`,
       );
     const deals = me?.deals() ?? [];
-    this.#inbox = me?.inbox() ?? { questions: [], approvals: [], paused: [] };
+    this.#inbox = me?.inbox() ?? EMPTY_INBOX;
     this.#entries = (me?.intents() ?? []).flatMap((intent) => [
       { id: intent.id, intent },
       ...deals
@@ -108,8 +109,12 @@ export class DealsScreen implements Screen {
 
   heading(): [string[], string] {
     const { paint } = this.#shell;
-    const { questions, approvals } = this.#inbox;
+    const { questions, approvals, messages, failures, paused } = this.#inbox;
+    const isFailing =
+      failures.length > 0 || paused.some((one) => one.blockedBy === "refused-turns");
     const waits = [
+      isFailing && paint("red", "your agent needs you"),
+      messages.length > 0 && count(messages.length, "message"),
       questions.length > 0 && paint("yellow", count(questions.length, "question")),
       approvals.length > 0 && paint("yellow", `${approvals.length} to approve`),
       ...this.#faults.map((fault) => paint("red", label(fault))),
@@ -161,7 +166,9 @@ export class DealsScreen implements Screen {
     const respond = () => {
       if (toApprove) return shell.ask(approvalRequest(shell.paint, toApprove, act));
       if (questions.length === 0) throw new UserError("Nothing here waits for you.");
-      shell.ask(answerRequest(shell.paint, questions, act));
+      const first = questions.find((one) => deal && one.deal?.id === deal.id) ?? questions[0];
+      const batch = questions.filter((one) => one.batch === first?.batch);
+      shell.ask(answerRequest(shell.paint, batch, act));
     };
     const canEnd = deal && deal.state !== "declined" && deal.state !== "done";
     return [
@@ -169,7 +176,7 @@ export class DealsScreen implements Screen {
       {
         keys: ["m", "t"],
         hint: "message",
-        run: () => shell.ask(messageRequest(intent, deal, act)),
+        run: () => shell.ask(messageRequest(me, intent, deal, act)),
       },
       {
         keys: ["x"],
@@ -222,11 +229,11 @@ export class DealsScreen implements Screen {
     const viewer = this.#viewer;
     if (viewer.of !== entry) {
       const questions = this.#questionsOf(intent);
-      const deals = this.#entries.flatMap((one) => one.deal ?? []);
+      const failures = this.#inbox.failures.filter((one) => one.intent === intent.name);
       viewer.of = entry;
       viewer.lines = deal
         ? transcriptLines(paint, this.#me ?? "", deal, questions)
-        : conversationLines(paint, intent, deals, questions);
+        : conversationLines(paint, intent, questions, failures);
     }
     const rows = viewer.pager.rows(viewer.lines, inside(size));
     const title = paint(

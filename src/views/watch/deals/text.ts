@@ -1,8 +1,9 @@
 // The text of the deals screen: a principal's conversation, and a deal's transcript.
-import type { DealView, IntentView, Question, Terms } from "@proctor/negotiation";
+import type { DealView, Inbox, IntentView, Question, Terms } from "@proctor/negotiation";
 import { limitLines } from "../../deals/briefs.ts";
 import { termsText, VERBS } from "../../deals/format.ts";
-import { COLOURS, unnamedText } from "../../deals/status.ts";
+import { failureHeading, RETRY_ADVICE, speakerOf } from "../../deals/notices.ts";
+import { COLOURS, termWarnings } from "../../deals/status.ts";
 import type { Paint } from "../../style.ts";
 import { formatTime, label, linesOf, quotation, sections } from "../format.ts";
 import type { TextLine } from "../layout.ts";
@@ -17,23 +18,26 @@ export function dealState(paint: Paint, me: string, { state, approvedBy }: DealV
 export function conversationLines(
   paint: Paint,
   intent: IntentView,
-  deals: DealView[],
   asked: Question[],
+  failures: Inbox["failures"],
 ): TextLine[] {
-  const about = (opportunity: string | null) => {
-    const deal = deals.findLast((one) => one.opportunity === opportunity);
-    return deal ? `, about the deal with ${label(deal.with)}` : "";
-  };
-  const messages = intent.conversation.flatMap(({ author, opportunity, text, at }) => [
-    `${author === "principal" ? paint("cyan", "You") : "Your agent"}${paint("dim", `${about(opportunity)}, ${formatTime(at)}`)}`,
-    ...quotation(paint, text),
-  ]);
+  const messages = intent.dialogue.flatMap((entry) => {
+    const { author, deal, text, at } = entry;
+    const who = author === "principal" ? paint("cyan", speakerOf(entry)) : speakerOf(entry);
+    const about = deal ? `, about the deal with ${label(deal.with)}` : "";
+    return [who + paint("dim", `${about}, ${formatTime(at)}`), ...quotation(paint, text)];
+  });
   const due = paint("dim", "Your agent has yet to read this. It does so under `proctor deal run`.");
   return sections(paint, {
     "What you want": quotation(paint, intent.text),
     "Your limits, which are private": limitLines(intent.standing?.limits ?? {}),
     Conversation: [...messages, ...(intent.awake ? [due] : [])],
     "Your agent asks": asked.flatMap(({ text }) => quotation(paint, text)),
+    "Your agent needs you": failures.flatMap((failure) => [
+      paint("red", failureHeading(failure)),
+      ...quotation(paint, failure.cause),
+      RETRY_ADVICE,
+    ]),
   });
 }
 
@@ -48,10 +52,10 @@ export function transcriptLines(
     ...(terms ? linesOf(termsText(terms)).map((text) => ({ lead: "  ", text })) : []),
     ...quotation(paint, message, "  "),
   ]);
-  const mine = asked.filter(({ opportunity }) => opportunity === deal.opportunity);
+  const mine = asked.filter(({ opportunity }) => [null, deal.opportunity].includes(opportunity));
   return sections(paint, {
     [`What ${label(deal.with)} wants`]: quotation(paint, deal.theirIntent),
-    "Your limits, which are private": limitLines(deal.brief?.limits ?? {}),
+    "Your limits, which are private": limitLines(deal.limits),
     Turns: turns.length > 0 ? turns : ["None yet."],
     "Agreed terms": deal.termsHash === null ? [] : agreementLines(paint, deal),
     "Where it stands": [statusLabel(paint, me, deal), ...quotation(paint, deal.reason ?? "")],
@@ -64,10 +68,9 @@ export function agreementLines(paint: Paint, deal: DealView): TextLine[] {
   const lines = Object.entries(terms).flatMap(([name, value]) =>
     quotation(paint, termsText({ [name]: value })),
   );
-  const unnamed = unnamedText(deal);
   return [
     ...(lines.length > 0 ? lines : ["There are no terms."]),
-    ...(unnamed ? [paint("yellow", unnamed)] : []),
+    ...termWarnings(deal).map((warning) => paint("yellow", warning)),
   ];
 }
 
