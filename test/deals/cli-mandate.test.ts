@@ -50,6 +50,8 @@ test.each([
     "9: limits.price.max must be a number",
   ],
   ["[limits]\nprice = { min = 5, max = 4 }", "5: limits.price has its min above its max"],
+  ["[limits]\nby = { max = 2027-02-30 }", "check that the calendar has that day"],
+  ["[limits]\nprice = { max = 4, weight = -1 }", "5: limits.price.weight must be from 0"],
   ["brief = “x”", "4: this is not valid TOML"],
 ])("%j is refused with its place", (rest, says) => {
   expect(() => add(HEAD + rest)).toThrow(says);
@@ -69,6 +71,11 @@ test("a change to part of a limit keeps the rest, but for an ideal out of reach"
     price: { max: 9 },
     os: { oneOf: ["Linux", "BSD"] },
   });
+  const by = { by: { max: "2027-03-15", ideal: "2027-03-10" } };
+  expect(limitsFrom(["by.max=2027-03-05", "by.weight=3"], by)).toEqual({
+    by: { max: "2027-03-05", weight: 3 },
+  });
+  expect(limitsFrom(["by={max=2027-03-15,ideal=2027-03-10}"], {})).toEqual(by);
   expect(() => limitsFrom(["price=45"], present)).toThrow("price.max=4500");
   expect(() => limitsFrom(["price.max=4,500"], present)).toThrow("plain number");
 });

@@ -306,6 +306,14 @@ test.for(["anthropic", "openai", "local"])(
   },
 );
 
+test.for(["", "/", "/v1", "/v1/"])("ANTHROPIC_BASE_URL may end in '%s'", async (end) => {
+  const { baseUrl } = await serve(() => ({ action: "decline" }));
+  const env = { ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: baseUrl.replace("/v1", end) };
+  const { speaker } = await voicesOf({ speaker: "anthropic:m" }, env);
+  const context = { policy: "mandate", legalActions: [], turns: [], earlier: [], refused: null };
+  expect(await speaker(context, new AbortController().signal)).toEqual({ action: "decline" });
+});
+
 test.for([
   [{ speaker: "gpt-5" }, /use one of built-in, anthropic:MODEL/],
   [{ speaker: "openai" }, /as in openai:MODEL/],
@@ -345,6 +353,9 @@ test("a bad key or a server that is down stops the run, costs no deal a try, and
   const refused = await run();
   expect(refused.code).not.toBe(0);
   expect(refused.stderr).toMatch(/answered 401.*No use for \[key\]\. Check the key in KEY\./s);
+  expect((await project.proctor("deal", "inbox", "--as", "buyer")).stdout).toMatch(
+    /speaker for m.toml could not work.*answered 401\. Check the key in KEY.*proctor deal run/s,
+  );
   server.removeAllListeners("request").on("request", (request) => request.socket.destroy());
   expect((await run()).stderr).toMatch(/gave no answer.*that the server is up/s);
 

@@ -24,13 +24,12 @@ export async function installAlone(name, env = {}) {
   await run("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", `./${tarball}`]);
   const installed = path.join(dir, "node_modules/@proctor", name);
 
-  /** Runs the first JavaScript block of the installed package's README. */
-  function runExample(...args) {
-    write(
-      "example.mjs",
-      /```js\n(.*?)```/s.exec(fs.readFileSync(path.join(installed, "README.md"), "utf8"))[1],
-    );
+  /** Runs a JavaScript block of the installed package's README, by its number from 0. */
+  function runBlock(index, ...args) {
+    const readme = fs.readFileSync(path.join(installed, "README.md"), "utf8");
+    write("example.mjs", [...readme.matchAll(/```js\n(.*?)```/gs)][index][1]);
     return run(process.execPath, ["example.mjs", ...args]);
   }
-  return { dir, installed, modules: path.join(ROOT, "node_modules"), run, write, runExample };
+  const runExample = (...args) => runBlock(0, ...args);
+  return { dir, installed, modules: path.join(ROOT, "node_modules"), run, write, runExample, runBlock };
 }

@@ -181,6 +181,9 @@ test("an introduction has no terms, and no turn before a brief of 400 characters
   expect(host.beginTurn(deal)).toBeNull();
   buyer.wake();
   await builtInReview(buyer);
+  expect(host.beginTurn(deal)).toBeNull();
+  buyer.wake();
+  review(buyer, { deals: [{ deal, brief: { text: "long ".repeat(80) }, decision: "continue" }] });
   expect(host.beginTurn(deal).context.brief).toHaveLength(400);
   expect(say(deal, "propose", 0, { terms: { price: 1 } })).toEqual(refusal(/no terms/));
 });

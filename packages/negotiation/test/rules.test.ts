@@ -357,7 +357,7 @@ test("rule 5: a term that the principal did not limit is pointed out, even if a 
 
 test("rule 5: the built-in speaker asks before agreeing to such a term", async () => {
   const { host, seller, deal } = market("mandate", {
-    buyer: { limits: { price: { max: 4000 }, days: { max: 8 } } },
+    buyer: { limits: { price: { max: 4000 }, days: { max: 8, ideal: 6 } } },
   });
   await host.run();
   expect(seller.deal(deal)).toMatchObject({

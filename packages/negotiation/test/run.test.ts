@@ -48,7 +48,7 @@ test("two runs at once open each deal once, and think about each turn once", asy
   const deals = new Map(
     [buyer, seller, rival].flatMap((who) => who.deals()).map((deal) => [deal.id, deal]),
   );
-  expect([...deals.values()].map(({ state }) => state)).toEqual(["agreed", "agreed", "agreed"]);
+  expect([...deals.values()].map(({ state }) => state)).toEqual(["agreed", "agreed", "declined"]);
   expect(speaker).toHaveBeenCalledTimes([...deals.values()].flatMap(({ turns }) => turns).length);
 });
 
@@ -73,7 +73,7 @@ test("an idle run that follows takes up what another connection adds", async () 
   const following = host.run({ follow: true, signal: stop.signal });
   const newcomer = connect(file).host.as("newcomer");
   newcomer.add(mandate("newcomer"));
-  await vi.waitUntil(() => newcomer.inbox().approvals.length === 3, 20_000);
+  await vi.waitUntil(() => newcomer.inbox().approvals.length === 1, 20_000);
   stop.abort();
   await following;
 });

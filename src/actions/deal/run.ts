@@ -40,7 +40,7 @@ export async function runDeals(
       unavailable,
       holder,
     });
-    unavailable.throwIfAborted();
+    if (unavailable.aborted) throw unavailable.reason.cause;
   } finally {
     await holder.release();
   }

@@ -16,7 +16,15 @@ export interface Prompt {
 export type AskModel = (prompt: Prompt, signal: AbortSignal) => Promise<string>;
 
 /** The model cannot be used at all, as with a bad key. Every deal would fail, so the run stops. */
-export class ModelUnavailableError extends UserError {}
+export class ModelUnavailableError extends UserError {
+  /** The cause and the advice, without the provider's own words, which are never stored. */
+  readonly summary: string;
+
+  constructor(message: string, advice: string, headline = "The model could not be used") {
+    super(`${sentence(message)} ${advice}`);
+    this.summary = `${headline}. ${advice}`;
+  }
+}
 
 const MAX_PROMPT_CHARS = 400_000;
 
@@ -25,9 +33,9 @@ const ADVICE: Partial<Record<AgentFailure["kind"], string>> = {
   overloaded: "Run again when it can be reached.",
 };
 
-export function errorOf(kind: AgentFailure["kind"], message: string, aboutKey: string): Error {
+export function errorOf(kind: AgentFailure["kind"], message: string, aboutKey: string, headline?: string): Error {
   const advice = kind === "bad-key" ? aboutKey : ADVICE[kind];
-  return advice ? new ModelUnavailableError(`${sentence(message)} ${advice}`) : new Error(message);
+  return advice ? new ModelUnavailableError(message, advice, headline) : new Error(message);
 }
 
 export async function askForObject(

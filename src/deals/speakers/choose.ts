@@ -19,7 +19,10 @@ export interface ChosenSpeakers {
   /** Undefined when the built-in speaker is to be used. The same goes for `reviewer`. */
   speaker?: Speaker;
   reviewer?: Reviewer;
-  /** Aborts, with an error for the user, once a model turns out to be unusable. */
+  /**
+   * Aborts once a model turns out to be unusable. The reason is fit to store, and its `cause` is the
+   * whole error, for the user.
+   */
   unavailable: AbortSignal;
 }
 
@@ -46,7 +49,7 @@ export async function chooseSpeakers(
       : await askCodingAgent(kind, model, environment);
     return (prompt, signal) =>
       ask(prompt, signal).catch((error) => {
-        if (error instanceof ModelUnavailableError) stop.abort(error);
+        if (error instanceof ModelUnavailableError) stop.abort(new Error(error.summary, { cause: error }));
         throw error;
       });
   }

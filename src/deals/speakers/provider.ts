@@ -2,7 +2,7 @@
 import type { LanguageModel } from "ai";
 import { failureOfApiError } from "../../agents/cli/api-error.ts";
 import { messageOf, UserError } from "../../errors.ts";
-import { oneLine, sentence } from "../../text/clip.ts";
+import { oneLine } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
 import { httpUrl } from "../../text/url.ts";
 import { type AskModel, errorOf, ModelUnavailableError } from "./ask.ts";
@@ -82,17 +82,14 @@ export async function askProvider(
     const text = oneLine(printable(redact(messageOf(error))), 400);
     if (!APICallError.isInstance(error)) return new Error(`${label} failed: ${text}`);
     const { statusCode: status, url } = error;
-    const message =
-      `${label} ${status ? `answered ${status}` : "gave no answer"} ` +
-      `at ${redact(url)}: ${text}`;
+    const headline = `${label} ${status ? `answered ${status}` : "gave no answer"}`;
+    const message = `${headline} at ${redact(url)}: ${text}`;
     if (status === undefined || status < 400 || status === 404 || status === 405)
-      return new ModelUnavailableError(
-        `${sentence(message)} Check the model's name, --base-url, and that the server is up.`,
-      );
+      return new ModelUnavailableError(message, "Check the model's name, --base-url, and that the server is up.", headline);
     const aboutKey = keyEnv
       ? `Check the key in ${keyEnv}.`
       : "Name the variable that holds its key with --key-env.";
-    return errorOf(failureOfApiError({ text, status }).kind, message, aboutKey);
+    return errorOf(failureOfApiError({ text, status }).kind, message, aboutKey, headline);
   }
 
   return async ({ system, data }, abortSignal) => {

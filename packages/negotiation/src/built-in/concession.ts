@@ -1,7 +1,7 @@
 // The terms of the built-in speaker's next offer.
 import type { Limit, Limits, Terms, Value } from "../model.ts";
 import { allowsValue, ownValue } from "../rules/limits.ts";
-import { valueAt } from "../rules/ranges.ts";
+import { isDate, positionOf, valueAt } from "../rules/ranges.ts";
 import { weightsOf } from "../rules/utility.ts";
 import { forecast } from "./forecast.ts";
 import {
@@ -37,7 +37,8 @@ export function nextOffer(limits: Limits, offers: Offers): Terms {
     if (limit.oneOf) {
       const theirs = offers.theirs.flatMap((terms) => ownValue(terms, name) ?? []);
       const holdsOut = made === 0 || (!isLast && weight > 1.001 / weights.size);
-      values.set(name, nextOption(limit, theirs, made, holdsOut));
+      const option = nextOption(limit, theirs, made, holdsOut);
+      values.set(name, isLast && isOpener ? finalOption(limit, theirs, option) : option);
       continue;
     }
     const term = rangedTerm(name, limit, weight, offers);
@@ -49,7 +50,7 @@ export function nextOffer(limits: Limits, offers: Offers): Terms {
   const shares = concessions(contested, made);
   for (const [index, term] of contested.entries()) {
     const planned = positionAt(term, shares[index] ?? 0);
-    const last = isOpener ? finalOffer : withReserve;
+    const last = isOpener ? finalOffer : lastCounter;
     values.set(term.name, valueAt(term.range, isLast ? last(term, planned) : planned));
   }
   const allowed = [...values].filter(([name, value]) => allowsValue(limits[name] as Limit, value));
@@ -66,11 +67,35 @@ function nextOption(limit: Limit, theirs: Value[], made: number, holdsOut: boole
   return options[made % options.length];
 }
 
+/** If the counterpart has only named numbers that are not listed, the nearest has the best chance. */
+function finalOption(limit: Limit, theirs: Value[], planned: Value | undefined) {
+  const asked = theirs.at(-1);
+  if (theirs.some((value) => allowsValue(limit, value))) return planned;
+  const line = { isDates: isDate(asked) };
+  const distance = (option: Value) => Math.abs(positionOf(line, option) - positionOf(line, asked));
+  const options = (limit.oneOf ?? []).filter((option) => !Number.isNaN(distance(option)));
+  return options.sort((one, other) => distance(one) - distance(other))[0] ?? planned;
+}
+
 /** The value at `share` of the way to our limit, but no more than the counterpart asks. */
 function positionAt({ start, end, asked }: ContestedTerm, share: number): number {
   if (share <= 0) return start;
   const position = share >= 1 ? end : rounded(start + (end - start) * share, start, end);
   return clamp(position, start, asked);
+}
+
+/**
+ * The responder's last offer. A counterpart whose offers jump about may be going through a list,
+ * and would not find its way back to the one that we can accept, so that one is offered.
+ */
+function lastCounter(term: ContestedTerm, planned: number): number {
+  const { range, start, asked, theirs } = term;
+  const isAllowed = (position: number) => position >= range.min && position <= range.max;
+  const first = theirs.findIndex(isAllowed);
+  const jumps = theirs.some(
+    (position, at) => !isAllowed(position) && (at > first || position > start !== asked > start),
+  );
+  return first >= 0 && jumps ? (theirs.findLast(isAllowed) as number) : withReserve(term, planned);
 }
 
 /** Shortens the responder's last step, if that would leave less than `STEPS_IN_RESERVE`. */
