@@ -81,6 +81,7 @@ export function againstConceders() {
   console.log(`means below ${percent(TARGET)}: ${missed.length} of ${all.length}`);
   // This one miss is known, and docs/reference/measurements.md explains it. Any other is a failure.
   return missed.every(
-    ({ family, until, seat }) => family === "Boulware" && until === "last turn" && seat === "opener",
+    ({ family, until, seat }) =>
+      family === "Boulware" && until === "last turn" && seat === "opener",
   );
 }

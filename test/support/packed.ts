@@ -31,5 +31,13 @@ export async function installAlone(name, env = {}) {
     return run(process.execPath, ["example.mjs", ...args]);
   }
   const runExample = (...args) => runBlock(0, ...args);
-  return { dir, installed, modules: path.join(ROOT, "node_modules"), run, write, runExample, runBlock };
+  return {
+    dir,
+    installed,
+    modules: path.join(ROOT, "node_modules"),
+    run,
+    write,
+    runExample,
+    runBlock,
+  };
 }

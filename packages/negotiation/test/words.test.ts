@@ -27,7 +27,10 @@ test("prose that no model reviews holds the deals, whoever speaks, until a clear
 test.each([
   [true, ["yes", "Yes, please!", "OK.", "No problem, go ahead", "that’s fine", true]],
   [false, ["no", "No, thanks.", "Never", false]],
-  [null, ["yes, if it is cheap", "no idea", "No, go ahead", "not sure", "yes?", "thanks", undefined]],
+  [
+    null,
+    ["yes, if it is cheap", "no idea", "No, go ahead", "not sure", "yes?", "thanks", undefined],
+  ],
 ])("an answer is read as %s only if all of it says so", (meaning, answers) => {
   expect(answers.map(yesOrNo)).toEqual(answers.map(() => meaning));
 });
@@ -137,11 +140,17 @@ test("a speaker or reviewer that cannot work is in the inbox until it works agai
   const speaker = () => stop.abort(new Error("It answered 401."));
   await host.run({ speaker, unavailable: stop.signal });
   buyer.wake();
-  await host.run({ speaker: () => new Promise(() => {}), deadlineMs: 1, reviewer: () => ({ x: 1 }) });
-  expect(buyer.inbox().failures.map(({ role, cause }) => `${role}: ${cause}`).sort()).toEqual([
-    "reviewer: x is not a known key.",
-    "speaker: It answered 401.",
-  ]);
+  await host.run({
+    speaker: () => new Promise(() => {}),
+    deadlineMs: 1,
+    reviewer: () => ({ x: 1 }),
+  });
+  expect(
+    buyer
+      .inbox()
+      .failures.map(({ role, cause }) => `${role}: ${cause}`)
+      .sort(),
+  ).toEqual(["reviewer: x is not a known key.", "speaker: It answered 401."]);
   buyer.wake();
   await host.run();
   expect([buyer.inbox().failures, statesOf(buyer)]).toEqual([[], ["agreed", "agreed"]]);

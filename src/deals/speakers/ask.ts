@@ -33,7 +33,12 @@ const ADVICE: Partial<Record<AgentFailure["kind"], string>> = {
   overloaded: "Run again when it can be reached.",
 };
 
-export function errorOf(kind: AgentFailure["kind"], message: string, aboutKey: string, headline?: string): Error {
+export function errorOf(
+  kind: AgentFailure["kind"],
+  message: string,
+  aboutKey: string,
+  headline?: string,
+): Error {
   const advice = kind === "bad-key" ? aboutKey : ADVICE[kind];
   return advice ? new ModelUnavailableError(message, advice, headline) : new Error(message);
 }

@@ -49,7 +49,8 @@ export async function chooseSpeakers(
       : await askCodingAgent(kind, model, environment);
     return (prompt, signal) =>
       ask(prompt, signal).catch((error) => {
-        if (error instanceof ModelUnavailableError) stop.abort(new Error(error.summary, { cause: error }));
+        if (error instanceof ModelUnavailableError)
+          stop.abort(new Error(error.summary, { cause: error }));
         throw error;
       });
   }

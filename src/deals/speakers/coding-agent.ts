@@ -90,11 +90,13 @@ export async function askCodingAgent(
         failure.kind,
         `${name}: ${failure.message}`,
         `Log in to ${name}, then run again.`,
+        `${name} could not be used`,
       );
       if (hasBegun || error instanceof ModelUnavailableError) throw error;
       throw new ModelUnavailableError(
-        `${name} did not start; update it, or choose another speaker. ${failure.message}`,
-        { cause: error },
+        `${name} did not start: ${failure.message}`,
+        "Update it, or choose another speaker.",
+        `${name} did not start`,
       );
     });
 }

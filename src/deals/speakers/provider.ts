@@ -85,7 +85,11 @@ export async function askProvider(
     const headline = `${label} ${status ? `answered ${status}` : "gave no answer"}`;
     const message = `${headline} at ${redact(url)}: ${text}`;
     if (status === undefined || status < 400 || status === 404 || status === 405)
-      return new ModelUnavailableError(message, "Check the model's name, --base-url, and that the server is up.", headline);
+      return new ModelUnavailableError(
+        message,
+        "Check the model's name, --base-url, and that the server is up.",
+        headline,
+      );
     const aboutKey = keyEnv
       ? `Check the key in ${keyEnv}.`
       : "Name the variable that holds its key with --key-env.";

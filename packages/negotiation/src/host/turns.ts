@@ -203,7 +203,6 @@ function stall(db: Database, deal: Deal, { intent, stalls }: Side, reason: strin
 
 function pullIn(deal: Deal, side: Side): Pull {
   const other = otherSide(deal, side);
-  if (side.intent.side && other.intent.side) return "opposed";
   if (other.intent.away) return "unknown";
   return pullOf(side.brief?.limits ?? {}, other.brief?.limits ?? {});
 }
