@@ -20,9 +20,9 @@ export class ModelUnavailableError extends UserError {
   /** The cause and the advice, without the provider's own words, which are never stored. */
   readonly summary: string;
 
-  constructor(message: string, advice: string, headline = "The model could not be used") {
-    super(`${sentence(message)} ${advice}`);
-    this.summary = `${headline}. ${advice}`;
+  constructor(message: string, summary: string) {
+    super(message);
+    this.summary = summary;
   }
 }
 
@@ -37,10 +37,12 @@ export function errorOf(
   kind: AgentFailure["kind"],
   message: string,
   aboutKey: string,
-  headline?: string,
+  headline: string,
 ): Error {
   const advice = kind === "bad-key" ? aboutKey : ADVICE[kind];
-  return advice ? new ModelUnavailableError(message, advice, headline) : new Error(message);
+  return advice
+    ? new ModelUnavailableError(`${sentence(message)} ${advice}`, `${headline}. ${advice}`)
+    : new Error(message);
 }
 
 export async function askForObject(

@@ -94,9 +94,8 @@ export async function askCodingAgent(
       );
       if (hasBegun || error instanceof ModelUnavailableError) throw error;
       throw new ModelUnavailableError(
-        `${name} did not start: ${failure.message}`,
-        "Update it, or choose another speaker.",
-        `${name} did not start`,
+        `${name} did not start; update it, or choose another speaker. ${failure.message}`,
+        `${name} did not start; update it, or choose another speaker.`,
       );
     });
 }

@@ -2,7 +2,7 @@
 import type { LanguageModel } from "ai";
 import { failureOfApiError } from "../../agents/cli/api-error.ts";
 import { messageOf, UserError } from "../../errors.ts";
-import { oneLine } from "../../text/clip.ts";
+import { oneLine, sentence } from "../../text/clip.ts";
 import { printable } from "../../text/printable.ts";
 import { httpUrl } from "../../text/url.ts";
 import { type AskModel, errorOf, ModelUnavailableError } from "./ask.ts";
@@ -84,12 +84,9 @@ export async function askProvider(
     const { statusCode: status, url } = error;
     const headline = `${label} ${status ? `answered ${status}` : "gave no answer"}`;
     const message = `${headline} at ${redact(url)}: ${text}`;
+    const advice = "Check the model's name, --base-url, and that the server is up.";
     if (status === undefined || status < 400 || status === 404 || status === 405)
-      return new ModelUnavailableError(
-        message,
-        "Check the model's name, --base-url, and that the server is up.",
-        headline,
-      );
+      return new ModelUnavailableError(`${sentence(message)} ${advice}`, `${headline}. ${advice}`);
     const aboutKey = keyEnv
       ? `Check the key in ${keyEnv}.`
       : "Name the variable that holds its key with --key-env.";

@@ -1,7 +1,7 @@
 // The terms of the built-in speaker's next offer.
 import type { Limit, Limits, Terms, Value } from "../model.ts";
 import { allowsValue, ownValue } from "../rules/limits.ts";
-import { isDate, positionOf, valueAt } from "../rules/ranges.ts";
+import { holds, isDate, positionOf, valueAt } from "../rules/ranges.ts";
 import { weightsOf } from "../rules/utility.ts";
 import { forecast } from "./forecast.ts";
 import {
@@ -90,7 +90,7 @@ function positionAt({ start, end, asked }: ContestedTerm, share: number): number
  */
 function lastCounter(term: ContestedTerm, planned: number): number {
   const { range, start, asked, theirs } = term;
-  const isAllowed = (position: number) => position >= range.min && position <= range.max;
+  const isAllowed = (position: number) => holds(range, position);
   const first = theirs.findIndex(isAllowed);
   const jumps = theirs.some(
     (position, at) => !isAllowed(position) && (at > first || position > start !== asked > start),
@@ -117,8 +117,10 @@ function withReserve(term: ContestedTerm, planned: number): number {
 function finalOffer(term: ContestedTerm): number {
   const { start, end, asked, theirs } = term;
   const inwards = Math.sign(start - asked);
-  const best = inwards * Math.max(...theirs.map((position) => position * inwards));
-  if ((best - end) * inwards >= 0) return clamp(best, start, end);
+  const [best] = theirs
+    .filter((position) => holds(term.range, position))
+    .sort((one, other) => Math.abs(one - start) - Math.abs(other - start));
+  if (best !== undefined) return best;
   const conceded = theirConcessions(term);
   const [before = 0, now = 0] = conceded.slice(-2);
   const further = Math.min(

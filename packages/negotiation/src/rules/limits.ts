@@ -1,6 +1,6 @@
 // Compares terms with limits, and limits with each other.
 import type { Limit, Limits, Terms, Value } from "../model.ts";
-import { positionOf, rangeOf, valueAt } from "./ranges.ts";
+import { holds, positionOf, rangeOf, valueAt } from "./ranges.ts";
 
 /** Looks up `name`, skipping inherited properties, since a term may be named `constructor`. */
 export function ownValue<T>(
@@ -13,8 +13,7 @@ export function ownValue<T>(
 export function allowsValue(limit: Limit, value: Value | undefined): boolean {
   if (limit.oneOf) return value !== undefined && limit.oneOf.includes(value);
   const range = rangeOf(limit);
-  const position = positionOf(range, value);
-  return position >= range.min && position <= range.max;
+  return holds(range, positionOf(range, value));
 }
 
 /** The limited terms that are missing, of the wrong type or out of range. */

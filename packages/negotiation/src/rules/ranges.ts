@@ -34,6 +34,8 @@ export function positionOf({ isDates }: Pick<Range, "isDates">, value: Value | u
   return typeof value === "number" ? value : Number.NaN;
 }
 
+export const holds = ({ min, max }: Range, position: number) => position >= min && position <= max;
+
 export const today = () => Math.floor(Date.now() / DAY);
 
 export function valueAt({ isDates }: Pick<Range, "isDates">, position: number): number | string {
