@@ -237,6 +237,7 @@ function candidateOf({ work, changes, messages }: BranchChange, atBase: CheckOut
     changes,
     checks: distinct(atBase.map(({ check }) => check)),
     neighbourChecks: () => [],
+    agentMs: 0,
     baseline: Promise.resolve(failing),
     askReviewer: null,
     evidence: {},

@@ -18,7 +18,7 @@ export function asChecks(commands: string[]): Check[] {
 }
 
 /** A step's checks that must go on passing after it has landed: all but its `accept-once:` ones. */
-export function lastingChecks(step: Step): Check[] {
+export function lastingChecks(step: Pick<Step, "checks">): Check[] {
   return step.checks.filter((check) => check.kind === "file" || !check.once);
 }
 

@@ -13,8 +13,8 @@ import { type Attempt, type Landing, needsReview, type RunState, recordOf } from
 import { isSettled, stepState } from "./step-state.ts";
 
 /**
- * How many candidates may queue behind those being verified before new agents wait. Each landing
- * runs the checks of all steps that landed since its agent began, so a long queue is costly.
+ * How many candidates may queue behind those being verified before new agents wait. Work goes stale
+ * in a long queue, and gains neighbours whose checks it must pass.
  */
 const MAX_BACKLOG = 16;
 

@@ -61,6 +61,22 @@ export class Schedule {
     this.#reach([node]);
   }
 
+  /** Whether the landing of these steps would unblock another. */
+  waitsOnlyFor(ids: string[]): boolean {
+    const passed = ids.flatMap((id) => this.#nodes.get(id) ?? []);
+    const blockers = new Map<Node, number>();
+    for (const { dependents } of passed) {
+      for (const node of dependents) {
+        const left = (blockers.get(node) ?? node.blockers) - 1;
+        blockers.set(node, left);
+        if (left > 0) continue;
+        if (!node.step || isSettled(this.#state, node.step)) passed.push(node);
+        else if (!this.outOfScope.has(node.step)) return true;
+      }
+    }
+    return false;
+  }
+
   /** Unblocks the nodes in `queue`, and passes through any finished step to the steps after it. */
   #reach(queue: Node[]): void {
     for (const { step, dependents } of queue) {

@@ -5,15 +5,12 @@ import type { Ending, Fact } from "../rules/facts.ts";
 import { changedSomething, type RunState, recordOf } from "../rules/state.ts";
 import { stepsIn } from "../rules/step-state.ts";
 import { clipOutput } from "../text/check-output.ts";
-import { clip, few, short } from "../text/clip.ts";
+import { few, short } from "../text/clip.ts";
 import { findBreakage } from "../verify/bisect.ts";
-import { type CheckOutcome, describeFailure } from "../verify/checks.ts";
+import { type CheckOutcome, describeFailure, refusalForAll } from "../verify/checks.ts";
 import { tryFinalTip } from "../verify/final-tip-with-originals.ts";
 import { findFalsePassOnTip } from "../verify/missing-tests.ts";
 import { type ActiveRun, requireRoom } from "./active-run.ts";
-
-/** How many failing checks one sweep bisects. The next sweep finds any others. */
-const MAX_BISECTED_FAILURES = 8;
 
 /**
  * Resolves to the run's failure if no step can fix what the sweep found. Otherwise it may reopen
@@ -31,7 +28,7 @@ export async function sweep(run: ActiveRun, signal: AbortSignal): Promise<Ending
     );
   }
   const failures = outcomes.filter(({ passed }) => !passed);
-  if (failures.length > 0) return blame(run, failures.slice(0, MAX_BISECTED_FAILURES), signal);
+  if (failures.length > 0) return blame(run, failures, signal);
 
   const falsePass = await findFalsePassOnTip(tools, lease.state, outcomes, signal);
   if (falsePass) return { state: "failed", reason: falsePass };
@@ -52,6 +49,7 @@ export async function sweep(run: ActiveRun, signal: AbortSignal): Promise<Ending
   return null;
 }
 
+/** Traces every failure, since a step is charged an attempt each time that it is reopened. */
 async function blame(
   run: ActiveRun,
   failures: CheckOutcome[],
@@ -61,22 +59,28 @@ async function blame(
   const { checks } = run.verifier.tools;
   requireRoom(run);
   const { state } = lease;
-  const broken = new Map<string, CheckOutcome[]>();
+  const broken = new Map<string, [CheckOutcome, ...CheckOutcome[]]>();
   const unfinished = stepsIn(state, "pending", "failed", "input-required").length > 0;
   let unowned: string | undefined;
+  let likely: string | null = null;
 
   for (const failure of failures) {
     const owed = state.options?.checks.includes(checkId(failure.check))
       ? state.owedTests.map(({ path }) => path)
       : [];
     const good = lastKnownGood(state, failure);
-    const commit =
-      owed.length > 0 ? null : await findBreakage(repository, checks, failure, good, signal);
+    const commit: string | null =
+      owed.length > 0
+        ? null
+        : await findBreakage(repository, checks, failure, { good, likely }, signal);
+    likely = commit ?? likely;
     const step = state.landings.find(
       (landing) => landing.commit === commit && changedSomething(landing),
     )?.step;
     if (step && lease.journal.step(step) && recordOf(state, step).outcome?.state === "completed") {
-      broken.set(step, [...(broken.get(step) ?? []), failure]);
+      const known = broken.get(step);
+      if (known) known.push(failure);
+      else broken.set(step, [failure]);
       continue;
     }
     // An unfinished step may yet fix this check, so that step is what the run reports. A break in a
@@ -92,20 +96,14 @@ async function blame(
   }
 
   const facts = [...broken].map(
-    ([step, outcomes]): Fact => ({
+    ([step, [first, ...others]]): Fact => ({
       type: "step.reopened",
       step,
-      owes: outcomes.map(({ check }) => check),
+      owes: [first, ...others].map(({ check }) => check),
       last: recordOf(state, step).used >= settings.attempts,
       refusal: {
+        ...refusalForAll(first, others, " on the final tip, and this step's commit broke it"),
         kind: "regression",
-        reason: outcomes
-          .map(
-            (failure) =>
-              `${describeFailure(failure)} on the final tip, and this step's commit broke it.`,
-          )
-          .join(" "),
-        detail: clip(outcomes.map(({ output }) => output).join("\n"), 20_000),
       },
     }),
   );

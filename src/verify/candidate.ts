@@ -27,8 +27,13 @@ export interface Candidate {
   changes: Change[];
   /** The step's own checks, its reviewer's, and any other step's that it broke and must now fix. */
   checks: Check[];
-  /** The lasting checks of the steps that have landed since this candidate's agent began. */
+  /**
+   * The lasting checks of the steps that have landed since this candidate's agent began, and those
+   * that an earlier attempt was refused for.
+   */
   neighbourChecks(): Check[];
+  /** How long the attempt took to make this candidate. */
+  agentMs: number;
   /** How the step's own checks did on the commit that the agent began from. */
   baseline: Promise<CheckOutcome[]>;
   /** Null if there is no reviewer, or the reviewer has already consented. */

@@ -1,21 +1,30 @@
 import { GitError } from "../git/git.ts";
 import type { Objects } from "../git/objects.ts";
 import { type Check, describeCheck, isHidden } from "../plan/plan.ts";
+import { keepHeapSmall } from "../process/heap.ts";
 import { checkId } from "../rules/checks.ts";
 import type { Refusal } from "../rules/facts.ts";
 import type { CheckResult } from "../rules/verification.ts";
 import { clipOutput } from "../text/check-output.ts";
-import { oneLine } from "../text/clip.ts";
+import { count, oneLine } from "../text/clip.ts";
 import { Neighbours } from "../worktree/services/neighbours.ts";
 import type { CheckRun, CheckRunner, Experiment } from "./check-runner.ts";
 import { untilNoClash } from "./clashes.ts";
 import { conceal } from "./conceal.ts";
+import { Packed } from "./packed.ts";
 import { Slots } from "./slots.ts";
 import { TaskCache } from "./task-cache.ts";
 
-/** How many outcomes are cached. This is far more than the merge queue needs at once. */
-const MAX_CACHED_OUTCOMES = 200;
+/** How many bytes of compressed outcomes are cached. */
+const MAX_CACHED_BYTES = 8 * 2 ** 20;
+/** An outcome counts for at least this, which allows for the objects around its bytes. */
+const LEAST_OUTCOME_BYTES = 4096;
+/** And for at most this, so that the merge queue always finds the outcomes that it has prefetched. */
+const MOST_OUTCOME_BYTES = MAX_CACHED_BYTES / 64;
+const LARGE_REPORT_TESTS = 2000;
 const MAX_FLAKY_OUTPUT = 4000;
+/** How much of their output a refusal quotes for all failed checks after the first. */
+const MAX_OTHER_OUTPUT = 8000;
 
 export interface CheckOutcome extends CheckRun {
   check: Check;
@@ -40,7 +49,10 @@ export class Checks {
   readonly #objects: Objects;
   readonly #slots: Slots;
   readonly #neighbours: Neighbours;
-  readonly #runs = new TaskCache<CheckOutcome & { round: number }>(MAX_CACHED_OUTCOMES);
+  readonly #runs = new TaskCache<Packed<CheckOutcome & { round: number }>>(
+    MAX_CACHED_BYTES,
+    ({ size }) => Math.min(Math.max(size, LEAST_OUTCOME_BYTES), MOST_OUTCOME_BYTES),
+  );
   /** Raised by `forgetFailures`. A failure cached in an earlier round is run again. */
   #round = 0;
 
@@ -58,27 +70,38 @@ export class Checks {
 
   /**
    * Runs a check once, perhaps beside others. It may fail only because it clashed with one of them
-   * without saying so. So use `confirm` before blaming a step.
+   * without saying so. So use `confirm` before blaming a step. `base` is the commit that the check is
+   * told to compare with, if not the parent.
    */
-  async sample(commit: string, check: Check, signal: AbortSignal): Promise<CheckOutcome> {
+  async sample(
+    commit: string,
+    check: Check,
+    signal: AbortSignal,
+    base?: string,
+  ): Promise<CheckOutcome> {
     return check.kind === "file"
       ? this.#lookFor(commit, check)
-      : this.#run(commit, check, false, signal);
+      : this.#run(commit, check, false, signal, { base });
   }
 
   /**
    * Runs a check, and if it fails, runs it again with no other check running, since suites clash
    * over ports and files.
    */
-  async confirm(commit: string, check: Check, signal: AbortSignal): Promise<CheckOutcome> {
-    const first = await this.sample(commit, check, signal);
+  async confirm(
+    commit: string,
+    check: Check,
+    signal: AbortSignal,
+    base?: string,
+  ): Promise<CheckOutcome> {
+    const first = await this.sample(commit, check, signal, base);
     if (
       first.passed ||
       check.kind === "file" ||
       (first.timedOut && first.concurrentChecks.size === 0)
     )
       return first;
-    const second = await this.#run(commit, check, true, signal);
+    const second = await this.#run(commit, check, true, signal, { base });
     return second.passed ? { ...second, flaky: true, failedOutput: first.output } : second;
   }
 
@@ -140,14 +163,14 @@ export class Checks {
     check: Check & { kind: "command" },
     alone: boolean,
     wanted: AbortSignal,
-    options: { priority?: Priority; experiment?: Experiment } = {},
+    options: { priority?: Priority; experiment?: Experiment; base?: string } = {},
   ): Promise<CheckOutcome> {
     const { command, hidden } = check;
     const { priority, experiment } = options;
-    const key = JSON.stringify([commit, alone, checkId(check), experiment]);
+    const key = JSON.stringify([commit, alone, checkId(check), experiment, options.base]);
     const round = this.#round;
-    const outcome = await this.#runs.get(key, wanted, async (signal) => {
-      const [base = commit] = (await this.#objects.commit(commit)).parents;
+    const packed = await this.#runs.get(key, wanted, async (signal) => {
+      const base = options.base ?? (await this.#objects.commit(commit)).parents[0] ?? commit;
       const run = async (signal: AbortSignal) => {
         const { met, stop } = this.#neighbours.watch();
         const request = { commit, base, command, hidden, experiment, signal };
@@ -163,8 +186,9 @@ export class Checks {
         return result;
       };
       const { value, concurrent } = await untilNoClash(runInSlot, this.#neighbours, signal);
+      if ((value.tests?.size ?? 0) >= LARGE_REPORT_TESTS) keepHeapSmall();
       const startedAt = Date.now() - value.durationMs;
-      return {
+      return new Packed({
         ...(hidden ? await conceal(value, commit, this.#objects) : value),
         check,
         commit,
@@ -173,10 +197,11 @@ export class Checks {
         concurrentChecks: concurrent,
         flaky: false,
         round,
-      };
+      });
     });
+    const outcome = packed.unpack();
     if (outcome.passed || outcome.round >= round) return { ...outcome, check };
-    this.#runs.forget(key, outcome);
+    this.#runs.forget(key, packed);
     return this.#run(commit, check, alone, wanted, options);
   }
 
@@ -215,4 +240,24 @@ export function describeFailure({ check, fault }: CheckOutcome): string {
 /** A refusal for a failed check. `more` continues the sentence that names the failure. */
 export function refusalFor(failure: CheckOutcome, more = ""): Refusal {
   return { kind: "check", reason: `${describeFailure(failure)}${more}.`, detail: failure.output };
+}
+
+/** As `refusalFor`, and names every other failure too, so that one attempt can mend them all. */
+export function refusalForAll(first: CheckOutcome, others: CheckOutcome[], more = ""): Refusal {
+  return combineRefusals(
+    refusalFor(first, more),
+    others.map((other) => refusalFor(other)),
+  );
+}
+
+/** One refusal for several checks. It gives every reason, and shares the room for their output. */
+export function combineRefusals(first: Refusal, others: Refusal[]): Refusal {
+  if (others.length === 0) return first;
+  const room = Math.ceil(MAX_OTHER_OUTPUT / others.length);
+  const rest = others.map(({ reason, detail }) => `${reason}\n${clipOutput(detail, room)}`.trim());
+  return {
+    ...first,
+    reason: `${first.reason} ${count(others.length, "other check")} failed too.`,
+    detail: [first.detail.trimEnd(), ...rest].filter(Boolean).join("\n\n"),
+  };
 }

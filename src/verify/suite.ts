@@ -8,7 +8,7 @@ import { newFailures, runsNoTests } from "../rules/test-results.ts";
 import type { Change } from "../rules/verification.ts";
 import { few } from "../text/clip.ts";
 import type { Refused, StagedCommit } from "./candidate.ts";
-import { type CheckOutcome, type Checks, refusalFor } from "./checks.ts";
+import { type CheckOutcome, type Checks, combineRefusals, refusalFor } from "./checks.ts";
 
 /** Which plan-wide checks fail on one commit, and why that is tolerated. */
 export interface SuiteState {
@@ -88,14 +88,17 @@ export class Suite {
     const testsFirst = staged.inspection.testsOnly && staged.changes.length > 0;
     const owedTests = testsFirst ? withMore(before.owedTests, staged.changes) : before.owedTests;
 
+    const refusals: Refusal[] = [];
     for (const failure of failing) {
       const refusal =
         (await this.#newFailure(staged, failure, testsFirst, signal)) ??
         (before.neverGreen.includes(checkId(failure.check))
           ? null
           : await this.#failureWithout(staged, failure.check, owedTests, signal));
-      if (refusal) return { refusal };
+      if (refusal) refusals.push(refusal);
     }
+    const [first, ...others] = refusals;
+    if (first) return { refusal: combineRefusals(first, others) };
     const red = idsOf(failing);
     return this.#remember(staged.commit, {
       red,

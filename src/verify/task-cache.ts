@@ -10,12 +10,16 @@ interface SharedTask<T> {
  */
 export class TaskCache<T> {
   readonly #capacity: number;
+  readonly #weigh: (value: T) => number;
   readonly #running = new Map<string, SharedTask<T>>();
   readonly #unfinished = new Set<Promise<unknown>>();
   readonly #results = new Map<string, T>();
+  #weight = 0;
 
-  constructor(capacity: number) {
+  /** The results that are kept weigh at most `capacity` together. */
+  constructor(capacity: number, weigh = (_: T) => 1) {
     this.#capacity = capacity;
+    this.#weigh = weigh;
   }
 
   async get(
@@ -46,21 +50,30 @@ export class TaskCache<T> {
   }
 
   set(key: string, value: T): T {
-    this.#results.delete(key);
+    this.#drop(key);
     this.#results.set(key, value);
-    const [oldest] = this.#results.keys();
-    if (this.#results.size > this.#capacity && oldest !== undefined) this.#results.delete(oldest);
+    this.#weight += this.#weigh(value);
+    for (const oldest of this.#results.keys()) {
+      if (this.#weight <= this.#capacity) break;
+      this.#drop(oldest);
+    }
     return value;
   }
 
   /** Drops `value`, unless a newer result has taken its place. */
   forget(key: string, value: T): void {
-    if (this.#results.get(key) === value) this.#results.delete(key);
+    if (this.#results.get(key) === value) this.#drop(key);
   }
 
   /** Resolves once the tasks that were abandoned have ended too. */
   async idle(): Promise<void> {
     await Promise.all(this.#unfinished);
+  }
+
+  #drop(key: string): void {
+    const value = this.#results.get(key);
+    if (value !== undefined) this.#weight -= this.#weigh(value);
+    this.#results.delete(key);
   }
 
   #start(key: string, start: (signal: AbortSignal) => Promise<T>): SharedTask<T> {

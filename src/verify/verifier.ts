@@ -5,12 +5,14 @@ import { checkId, distinct } from "../rules/checks.ts";
 import type { Refusal } from "../rules/facts.ts";
 import { few } from "../text/clip.ts";
 import { sha256 } from "../text/hash.ts";
+import { Batch } from "./batch.ts";
 import type { Candidate, Judgment, Refused, StagedCommit } from "./candidate.ts";
-import { type CheckOutcome, resultOf } from "./checks.ts";
+import { type CheckOutcome, refusalForAll, resultOf } from "./checks.ts";
 import { withMergedLines } from "./doubts/merged-lines.ts";
 import type { CommitGate, Evidence, Gate, Verdict } from "./gates/gate.ts";
 import { GATES } from "./gates/index.ts";
-import type { QueueVerifier } from "./merge-queue.ts";
+import type { BatchVerdict, QueueVerifier } from "./merge-queue.ts";
+import { checkNeighbours, prefetchNeighbours } from "./neighbour-checks.ts";
 import { stage } from "./stage.ts";
 import type { VerifyTools } from "./tools.ts";
 
@@ -42,21 +44,20 @@ export class Verifier implements QueueVerifier {
     return stage(this.tools, candidate, parent, this.tools.suite.stateAt(parent).red, signal);
   }
 
-  prefetch(staged: StagedCommit, ahead: Candidate[], signal: AbortSignal): void {
-    const started = [...this.#checksByGate(staged, ahead)].flatMap(([gate, checks]) => [
+  prefetch(staged: StagedCommit, signal: AbortSignal): void {
+    const started = [...this.#checksByGate(staged)].flatMap(([gate, checks]) => [
       ...checks.map((check) => this.tools.checks.sample(staged.commit, check, signal)),
       gate.prefetch?.(this.tools, staged, signal),
     ]);
-    // `judge` asks for the same runs, and meets any error again.
-    Promise.all(started).catch((error) => signal.aborted || ignoring("prefetching checks")(error));
+    inBackground(Promise.all(started), signal);
   }
 
-  /** Runs the gates that judge the commit which would land. */
+  /** Runs the gates that judge the commit which would land. Its neighbours are left to the batch. */
   async judge(staged: StagedCommit, signal: AbortSignal): Promise<Judgment> {
     const { tools } = this;
     const { candidate, commit, parent, changes, dropped, resolved } = staged;
     const byGate = await Promise.all(
-      [...this.#checksByGate(staged, [])].map(async ([gate, checks]) => ({
+      [...this.#checksByGate(staged)].map(async ([gate, checks]) => ({
         gate,
         outcomes: await Promise.all(checks.map((check) => this.#run(staged, check, signal))),
       })),
@@ -98,11 +99,34 @@ export class Verifier implements QueueVerifier {
     };
   }
 
+  newBatch(): Batch {
+    return new Batch(this.tools.planChecks);
+  }
+
+  prefetchBatch(batch: Batch, signal: AbortSignal): void {
+    inBackground(prefetchNeighbours(this.tools.checks, batch, signal), signal);
+  }
+
+  async judgeBatch(
+    batch: Batch,
+    suspected: Set<string>,
+    signal: AbortSignal,
+  ): Promise<BatchVerdict> {
+    const found = await checkNeighbours(this.tools.checks, batch, suspected, signal);
+    const results = found.outcomes.map(resultOf);
+    const [first, ...others] = found.broken;
+    if (!first) return { results };
+    const why = ". It belongs to a step that landed meanwhile, and passed before this one";
+    const checks = found.broken.map(({ check }) => checkId(check));
+    const refusal = completeRefusal(refusalForAll(first, others, why), batch.last);
+    return { results, breakage: { checks, breakers: found.breakers, refusal } };
+  }
+
   /** A check that several gates ask for runs once, and belongs to the first of them. */
-  #checksByGate(staged: StagedCommit, ahead: Candidate[]): Map<CommitGate, Check[]> {
+  #checksByGate(staged: StagedCommit): Map<CommitGate, Check[]> {
     const byGate = new Map<CommitGate, Check[]>();
     for (const gate of this.#gates.filter((gate) => gate.judges === "commit")) {
-      const asked = gate.checks?.(this.tools, staged, ahead) ?? [];
+      const asked = gate.checks?.(this.tools, staged) ?? [];
       byGate.set(gate, distinct(asked, [...byGate.values()].flat()));
     }
     return byGate;
@@ -115,6 +139,11 @@ export class Verifier implements QueueVerifier {
       ? checks.sample(commit, check, signal)
       : checks.confirm(commit, check, signal);
   }
+}
+
+/** Whoever needs the prefetched runs asks for them again, and meets any error then. */
+function inBackground(prefetching: Promise<unknown>, signal: AbortSignal): void {
+  prefetching.catch((error) => signal.aborted || ignoring("prefetching checks")(error));
 }
 
 /** Doubts add up over the gates. For any other field, the later gate's finding stands. */

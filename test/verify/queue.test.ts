@@ -177,3 +177,33 @@ test("an agent's own commits count, a passed step is never repeated, and one tha
   );
   expect(project.onBranch("plan.md")).toContain("Build loops");
 });
+
+test("a breaker in a batch is told all that it broke, and is refused again until it mends that", {
+  tags: "slow",
+}, async ({ project }) => {
+  const early = ["a", "b", "c", "d", "e", "f", "g"];
+  const late = ["x", "breaker", "y"];
+  const plan = sideBySide(
+    ...late.map((id) => writes(id)),
+    ...early.map((id) => item(id, `accept: test -f ${id}.txt${id < "c" ? " -a ! -f bad" : ""}`)),
+  );
+  project.create(plan);
+  project.agent(`case $STEP$TRY in
+    x1|y1) wait_for landed;;
+    breaker1) wait_for landed; touch bad;;
+    breaker3) rm bad;;
+  esac; ${WRITE}`);
+
+  const running = project.run("--jobs=10");
+  await until(() => early.every((id) => running.output.stderr.includes(` ${id} landed`)));
+  project.raise("landed");
+  const run = (await running).exits(0);
+
+  for (const attempt of [2, 3]) {
+    const prompt = project.prompt("breaker", attempt);
+    expect(prompt).toMatch(/landed meanwhile.* 1 other check failed too/);
+    for (const id of ["a", "b"]) expect(prompt).toContain(`test -f ${id}.txt -a ! -f bad`);
+  }
+  expect(late.map((id) => run.step(id).attempts)).toEqual([1, 3, 1]);
+  expect(project.git("log", "--format=%s", "proctor/plan", "--", "bad")).toBe("");
+});

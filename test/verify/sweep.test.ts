@@ -99,3 +99,19 @@ test("a breakage by a person's commit is named, and reopens no step", { tags: "s
   );
   expect(project.starts()).toEqual(["owner"]);
 });
+
+test("a step is told of every check that it broke, so one more attempt can mend them all", {
+  tags: "slow",
+}, async ({ project }) => {
+  const ids = Array.from({ length: 10 }, (_, index) => `s${index}`);
+  project.create(inOrder(...ids.map((id) => writes(id)), writes("culprit")));
+  project.agent(
+    `case $STEP$TRY in culprit1) rm s*.txt;; culprit2) git checkout HEAD^ -- .;; esac; ${WRITE}`,
+  );
+
+  (await project.run("--attempts", "2")).exits(0);
+
+  const prompt = project.prompt("culprit", 2);
+  expect(prompt).toContain("commit broke it. 9 other checks failed too.");
+  for (const id of ids) expect(prompt).toContain(`The check \`test -f ${id}.txt\` exited 1`);
+});

@@ -1,10 +1,11 @@
 // Gathers from the store all that the verifier needs to know about an attempt's work.
 import { changesBetween } from "../../git/trees.ts";
 import type { Check, Step } from "../../plan/plan.ts";
-import { lastingChecksIn } from "../../rules/checks.ts";
+import { checkId, lastingChecksIn } from "../../rules/checks.ts";
 import { commitMessage } from "../../rules/commit-message.ts";
 import { isLastAttempt } from "../../rules/retry.ts";
-import { type Attempt, needsReview, recordOf } from "../../rules/state.ts";
+import { type Attempt, needsReview, type RunState, recordOf } from "../../rules/state.ts";
+import { stepsIn } from "../../rules/step-state.ts";
 import { ownChecks } from "../../rules/takeover.ts";
 import type { Candidate } from "../../verify/candidate.ts";
 import type { ActiveRun } from "../active-run.ts";
@@ -23,6 +24,7 @@ export async function candidateOf(
   const changes = work ? await changesBetween(repository, work.base, work.commit) : [];
   const record = recordOf(lease.state, step.id);
   const checks = ownChecks(lease.state, step);
+  const failedBefore = checksFailedBefore(lease.state, step);
   const reviewer = needsReview(attempt) ? settings.reviewer : undefined;
   return {
     step,
@@ -31,7 +33,8 @@ export async function candidateOf(
     isOnBranch: attempt.onBranch,
     changes,
     checks,
-    neighbourChecks: () => checksLandedSince(run, attempt),
+    neighbourChecks: () => [...failedBefore, ...checksLandedSince(run, attempt)],
+    agentMs: (attempt.returnedAt ?? attempt.startedAt) - attempt.startedAt,
     baseline,
     askReviewer: reviewer
       ? (doubts) => askReviewer(run, { reviewer, step, attempt, changes, checks, doubts }, signal)
@@ -63,6 +66,20 @@ function proofPolicyOf(
     attempt.testEditsApproved ||
     isLastAttempt(recordOf(lease.state, step.id), attempt, settings.attempts);
   return isFinal ? "review" : "refuse";
+}
+
+/** A step that an earlier attempt broke is still a neighbour, though the new agent has seen it. */
+function checksFailedBefore(state: RunState, step: Step): Check[] {
+  const failed = new Set(
+    recordOf(state, step.id)
+      .attempts.flatMap(({ end }) => (end?.as === "refused" && end.refusal.results) || [])
+      .filter(({ passed }) => !passed)
+      .map(({ check }) => check),
+  );
+  if (failed.size === 0) return [];
+  return stepsIn(state, "completed")
+    .flatMap((other) => lastingChecksIn(state, other))
+    .filter((check) => failed.has(checkId(check)));
 }
 
 function checksLandedSince({ lease }: ActiveRun, attempt: Attempt): Check[] {

@@ -38,14 +38,14 @@ export interface ProposalInput {
   signal: AbortSignal;
 }
 
-/** Judges the very commit that would land, at the head of the merge queue. */
+/** Judges the very commit that would land, in the merge queue. */
 export interface CommitGate {
   judges: "commit";
   /**
    * The checks that must run on the commit for this gate. All gates' checks run side by side, and
-   * start while the candidate is still queued behind the candidates `ahead`.
+   * start while the candidate is still queued behind others.
    */
-  checks?(tools: VerifyTools, staged: StagedCommit, ahead: Candidate[]): Check[];
+  checks?(tools: VerifyTools, staged: StagedCommit): Check[];
   /** Starts any other check runs that `judge` will need, so that their results are cached. */
   prefetch?(tools: VerifyTools, staged: StagedCommit, signal: AbortSignal): Promise<unknown>;
   judge(input: CommitInput): Promise<Verdict>;

@@ -4,7 +4,6 @@ import { doubtsGate } from "./doubts.ts";
 import type { Gate } from "./gate.ts";
 import { gradeGate } from "./grade.ts";
 import { guardedFilesGate } from "./guarded-files.ts";
-import { neighbourChecksGate } from "./neighbour-checks.ts";
 import { ownChecksGate } from "./own-checks.ts";
 import { planChecksGate } from "./plan-checks.ts";
 import { proofGate } from "./proof.ts";
@@ -12,7 +11,10 @@ import { reviewerGate } from "./reviewer.ts";
 import { setupGate } from "./setup.ts";
 import { tricksGate } from "./tricks.ts";
 
-/** Verification, in order. A candidate lands only if it passes every gate. */
+/**
+ * Verification, in order. A candidate lands only if it passes every gate, and its batch then passes
+ * the neighbours' checks (`../neighbour-checks.ts`).
+ */
 export const GATES: Gate[] = [
   conflictMarkersGate,
   credentialsGate,
@@ -20,7 +22,6 @@ export const GATES: Gate[] = [
   reviewerGate,
   ownChecksGate,
   setupGate,
-  neighbourChecksGate,
   planChecksGate,
   guardedFilesGate,
   tricksGate,

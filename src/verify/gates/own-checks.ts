@@ -1,4 +1,4 @@
-import { refusalFor } from "../checks.ts";
+import { refusalForAll } from "../checks.ts";
 import { type CommitGate, PASSED } from "./gate.ts";
 
 /** The checks that the plan gives the step must pass, as must any that the step broke earlier. */
@@ -6,7 +6,7 @@ export const ownChecksGate: CommitGate = {
   judges: "commit",
   checks: (_, { candidate }) => candidate.checks,
   async judge({ outcomes }) {
-    const failure = outcomes.find(({ passed }) => !passed);
-    return failure ? { refusal: refusalFor(failure) } : PASSED;
+    const [failure, ...others] = outcomes.filter(({ passed }) => !passed);
+    return failure ? { refusal: refusalForAll(failure, others) } : PASSED;
   },
 };

@@ -1,0 +1,30 @@
+import { deserialize, serialize } from "node:v8";
+import { constants, deflateRawSync, inflateRawSync } from "node:zlib";
+
+/**
+ * Keeps plain data compressed. The results of 20,000 tests take megabytes as objects, and their
+ * names, being slices of the check's output, keep all of that alive too.
+ */
+export class Packed<T extends object> {
+  readonly #bytes: Uint8Array;
+  /** Saves unpacking the data again until the garbage collector wants the space. */
+  #unpacked: WeakRef<T>;
+
+  constructor(value: T) {
+    // The result is copied, as it is a view of a larger buffer.
+    this.#bytes = new Uint8Array(
+      deflateRawSync(serialize(value), { level: constants.Z_BEST_SPEED }),
+    );
+    this.#unpacked = new WeakRef(value);
+  }
+
+  get size(): number {
+    return this.#bytes.length;
+  }
+
+  unpack(): T {
+    const value: T = this.#unpacked.deref() ?? deserialize(inflateRawSync(this.#bytes));
+    this.#unpacked = new WeakRef(value);
+    return value;
+  }
+}
