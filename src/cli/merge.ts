@@ -3,15 +3,12 @@ import type { Flags } from "../config/settings.ts";
 import type { CommandContext } from "../context/command-context.ts";
 import { latestRun } from "../context/select-run.ts";
 import { carryOnCommand, resumptionOf, runFlagFor } from "../context/suggested-commands.ts";
-import { describeResolution } from "../rules/verification.ts";
-import { count, short } from "../text/clip.ts";
 import { printable } from "../text/printable.ts";
+import { behindWarning, mendingAdvice, outcomeLines, verifyingText } from "../views/merge.ts";
 import { indent, lastLines, mark, type Paint, paintFor } from "../views/style.ts";
 import { adviceText } from "./advice.ts";
 import { inRunsRepository } from "./context.ts";
 import { interruptible } from "./interrupt.ts";
-
-const AS = { "fast-forward": "by a fast-forward to", merge: "as", squash: "squashed, as" };
 
 export function mergeCommand({
   run,
@@ -27,8 +24,7 @@ export function mergeCommand({
         squash,
         flags,
         signal,
-        onVerifying: (checks, into) =>
-          say(`Running ${count(checks, "check")} on the merge with ${into}.`),
+        onVerifying: (checks, into) => say(verifyingText(checks, into)),
         onRecovered: () => say("Put the checkout back as it was before an interrupted merge."),
       }),
     );
@@ -44,33 +40,21 @@ function resultText(
   squash: boolean,
   paint: Paint,
 ): string {
-  const { plan, branch, into } = result;
+  const { plan } = result;
   switch (result.outcome) {
     case "empty":
-      return printable(`${plan} changed nothing, so there is nothing to merge.`);
     case "already-merged":
-      return printable(`${branch} has been merged into ${into} already.`);
+      return printable(outcomeLines(result).join("\n"));
     case "merged": {
-      const { how, commit, checks, resolved, behind } = result;
-      const lines = [
-        `Merged ${branch} into ${into}, ${AS[how]} ${short(commit)}.`,
-        ...resolved.map((one) => `Proctor ${describeResolution(one)}.`),
-        checks > 0 ? `That very tree passed ${count(checks, "check")}.` : "The run has no checks.",
-        "The run is closed, and `proctor clean` deletes its branch.",
-      ];
-      const text = `${mark(paint, "completed")} ${printable(lines.join("\n  "))}`;
-      if (!behind) return text;
-      const warning = `${into} is ${count(behind.commits, "commit")} behind ${behind.upstream}, and the work was not verified with what it lacks. Run your checks again once you have pulled.`;
-      return `${text}\n${paint("yellow", "!")} ${printable(warning)}`;
+      const text = `${mark(paint, "completed")} ${printable(outcomeLines(result).join("\n  "))}`;
+      const warning = behindWarning(result);
+      return warning ? `${text}\n${paint("yellow", "!")} ${printable(warning)}` : text;
     }
     case "refused": {
       const flag = runFlagFor(context, plan);
       const resume = carryOnCommand(resumptionOf(latestRun({ ...context, plan }).state));
       const advice: [string, string][] = [
-        [
-          `proctor sync ${result.isShared ? "--merge " : ""}--redo${flag}`,
-          `To mend it, bring ${into} into the run. What no longer holds is reopened, and keeps its edits`,
-        ],
+        mendingAdvice(result, flag),
         [`${resume}`, "Have an agent finish that, or do it yourself with `proctor open STEP`"],
         [`proctor merge${squash ? " --squash" : ""}${flag}`, "Then merge again"],
       ];

@@ -95,7 +95,7 @@ export function flagsOfCommand(command: string): Record<string, unknown> {
 }
 
 /** Splits a command line in which `quote` wrote each word. */
-function wordsOf(command: string): string[] {
+export function wordsOf(command: string): string[] {
   return (command.match(/(?:'[^']*'|\\.|[^\s'\\])+/g) ?? []).map((word) =>
     word.replace(/'([^']*)'|\\(.)/g, "$1$2"),
   );

@@ -198,6 +198,8 @@ export interface FollowUp {
   checks?: Check[];
   /** A check that a model wrote. The step must pass it, but gets no proof from it. */
   reviewerCheck?: string;
+  /** It does not wait for the plan's steps. */
+  atOnce?: true;
 }
 
 /** What the reviewer said of the whole branch, as it was at `tip`. */
@@ -243,6 +245,8 @@ export interface StoredRunOptions {
   command: string;
   /** The flags that the next start keeps. Absent in store 0.1.0. */
   flags?: Partial<Settings>;
+  /** The names, never the values, of the environment's credentials. Absent in store 0.1.0. */
+  credentialNames?: string[];
 }
 
 /** The final sweep saw all of `checks` pass on `tip`. */

@@ -11,7 +11,7 @@ import type { RunState } from "./state.ts";
 
 const MAX_FOLLOW_UPS = 1000;
 const MAX_TITLE = 200;
-const MAX_TEXT = 30_000;
+export const MAX_FOLLOW_UP_TEXT = 30_000;
 
 export type FollowUpRequest = Omit<FollowUp, "id">;
 
@@ -41,7 +41,7 @@ export function addFollowUps(
     const id = `${request.origin}-${number}`;
     taken.add(id);
     const title = oneLine(printable(secrets.mask(request.title)), MAX_TITLE) || id;
-    return { ...request, id, title, text: clip(secrets.mask(request.text), MAX_TEXT) };
+    return { ...request, id, title, text: clip(secrets.mask(request.text), MAX_FOLLOW_UP_TEXT) };
   });
   return [{ type: "run.extended", steps }];
 }
@@ -50,14 +50,14 @@ export function addFollowUps(
 export function withFollowUps(plan: Plan, followUps: FollowUp[]): Plan {
   if (followUps.length === 0) return plan;
   const steps = followUps.map(
-    ({ id, title, text, origin, source, checks = [] }): Step => ({
+    ({ id, title, text, origin, source, checks = [], atOnce }): Step => ({
       ...{ id, title, text, origin, checks },
       fingerprint: digest(source),
       line: 0,
       group: plan.groups.length,
       done: false,
       needsApproval: false,
-      barrier: plan.barriers.length,
+      barrier: atOnce ? null : plan.barriers.length,
       after: [],
       agent: null,
       providers: [],

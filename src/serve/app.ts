@@ -9,11 +9,13 @@ import type { JournalCache } from "../queries/journal-cache.ts";
 import type { Store } from "../store/store.ts";
 import type { Access, ServerEnv } from "./access.ts";
 import { confinePages } from "./browser.ts";
+import type { Merges } from "./merges.ts";
 import { a2aRoutes } from "./routes/a2a.ts";
 import { eventRoutes } from "./routes/events.ts";
 import { logRoutes } from "./routes/logs.ts";
 import { principalRoutes } from "./routes/principals.ts";
 import { publicRoutes } from "./routes/public.ts";
+import { reviewRoutes } from "./routes/review.ts";
 import { runRoutes } from "./routes/runs.ts";
 import type { TaskReader } from "./tasks/reader.ts";
 import type { TaskService } from "./tasks/service.ts";
@@ -25,6 +27,7 @@ interface AppDeps {
   runService: RunService;
   taskReader: TaskReader;
   taskService: TaskService;
+  merges: Merges;
   host: Host;
   store: Store;
   onFault(error: unknown): void;
@@ -38,6 +41,7 @@ export function createApp(deps: AppDeps): Hono<ServerEnv> {
     runService,
     taskReader,
     taskService,
+    merges,
     host,
     store,
     onFault,
@@ -62,6 +66,7 @@ export function createApp(deps: AppDeps): Hono<ServerEnv> {
       .route("/api/events", eventRoutes(runService))
       .route("/api/runs", runRoutes(journalCache, runService))
       .route("/api/runs", logRoutes(runService))
+      .route("/api/runs", reviewRoutes(store, journalCache, merges))
       .route("/api/principals", principalRoutes({ store, host }))
       .notFound((c) => c.json({ error: "There is nothing at this path." }, 404))
       .onError((error, c) => {

@@ -13,6 +13,7 @@ import { Access } from "./access.ts";
 import { hostsOf, type ListenAddress, originOf } from "./address.ts";
 import { createApp } from "./app.ts";
 import { LIMITS } from "./limits.ts";
+import { Merges } from "./merges.ts";
 import type { Launcher } from "./tasks/launcher.ts";
 import { TaskReader } from "./tasks/reader.ts";
 import { TaskService } from "./tasks/service.ts";
@@ -34,7 +35,7 @@ interface ServerOptions {
 interface RunningServer {
   url: string;
   token: string;
-  /** Drops every connection. Runs go on. */
+  /** Drops every connection, and ends any merge that is being verified. Runs go on. */
   close(): Promise<void>;
 }
 
@@ -50,6 +51,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const taskService = new TaskService({ store, taskReader, watchdog, launcher, onFault });
     const access = new Access(token, url, hostsOf(address), new Invitations(store));
     const [runService, host] = [new RunService(store, journalCache), new Host(store.deals)];
+    const merges = new Merges(store, onFault);
     const app = createApp({
       origin: url,
       access,
@@ -57,6 +59,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       runService,
       taskReader,
       taskService,
+      merges,
       host,
       store,
       onFault,
@@ -70,7 +73,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       async close() {
         stopWatching();
         server.close().closeAllConnections();
-        await watchdog.stop();
+        await Promise.all([watchdog.stop(), merges.stop()]);
       },
     };
   } catch (error) {

@@ -3,6 +3,7 @@
 import { mkdirSync } from "node:fs";
 import type { Agent } from "../agents/agent.ts";
 import { hasWorkToRecover } from "../agents/collect.ts";
+import { credentialNames } from "../config/credential-names.ts";
 import { flagsText, withRemembered } from "../config/remembered.ts";
 import type { Settings } from "../config/settings.ts";
 import { noSuchStep } from "../context/select-run.ts";
@@ -108,8 +109,9 @@ export async function runPlan(request: RunRequest): Promise<Journal> {
     const checks = named ?? (await defaultChecks(repository.objects, base, env));
     const { finalCheck: finalChecks, setup = null, jobs, flags } = settings;
     const { command } = request;
-    const agent = verifyOnly && lastOptions ? lastOptions.agent : agents.main;
-    return { agent, checks, finalChecks, setup, jobs, command, flags };
+    const own = { agent: agents.main, credentialNames: credentialNames(env) };
+    const { agent, credentialNames: names } = verifyOnly && lastOptions ? lastOptions : own;
+    return { agent, checks, finalChecks, setup, jobs, command, flags, credentialNames: names };
   };
 
   const notifier = new Notifier();

@@ -10,7 +10,7 @@ import { agentsOf, mustDifferFrom } from "../rules/eligibility.ts";
 import type { RunState } from "../rules/state.ts";
 
 /** The name of the agent that `--agent-cmd` gives. */
-const COMMAND = "command";
+export const COMMAND = "command";
 
 /** The agents that a run may use. */
 export class RunAgents {

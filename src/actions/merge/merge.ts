@@ -28,7 +28,11 @@ import { requireCompleted, requireNoEditsInTheWay, targetIn } from "./preconditi
 interface MergeRequest {
   squash: boolean;
   flags: Flags;
+  /** The environment of the checks, if it is not this process's own. */
+  env?: NodeJS.ProcessEnv;
   signal: AbortSignal;
+  /** Called with the run and the branch that are to be merged. It may throw to refuse them. */
+  onChosen?(state: RunState, into: string): void;
   /** Called before the checks run, unless the tree has passed them already. */
   onVerifying?(checks: number, into: string): void;
   /** Called if a merge that was killed had left the checkout half changed. */
@@ -72,6 +76,7 @@ export async function merge(context: CommandContext, request: MergeRequest): Pro
   requireCompleted(context, state, statusOf(context, journal));
   const target = targetIn(await readCheckout(repository), state);
   const names = { plan: state.planPath, branch: state.branch, into: shortName(target.ref) };
+  request.onChosen?.(state, names.into);
   if (hasWork(repository.git, state, target.head)) return { ...names, outcome: "already-merged" };
   // If the work was merged on the remote, a second merge here would only make the two diverge.
   const upstream = fetchedUpstream(repository, target);
@@ -80,7 +85,8 @@ export async function merge(context: CommandContext, request: MergeRequest): Pro
   if (state.tip === state.base) return { ...names, outcome: "empty" };
 
   const { settings } = withRemembered(loadSettings(repository.root, request.flags), state.options);
-  const workspaces = new WorkspaceCache({ ...context, settings, env: process.env });
+  const { env = process.env } = request;
+  const workspaces = new WorkspaceCache({ ...context, settings, env });
   try {
     const workspace = workspaces.forSetup(state.options?.setup);
     const { seq } = journal;

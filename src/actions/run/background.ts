@@ -26,12 +26,13 @@ export async function startInBackground(
   cwd: string,
   args: string[],
   command: "run" | "follow" = "run",
+  env = process.env,
 ): Promise<BackgroundRun> {
   const early = path.join(store.home.path, `starting-${randomUUID()}.log`);
   const output = openSync(early, "w", 0o600);
   const child = fork(process.argv[1] ?? "", [command, "--background", ...args], {
     cwd,
-    env: { ...process.env, ...(process.env.PROCTOR_HOME && { PROCTOR_HOME: store.home.path }) },
+    env: { ...env, ...(env.PROCTOR_HOME && { PROCTOR_HOME: store.home.path }) },
     detached: true,
     stdio: ["ignore", output, output, "ipc"],
   });

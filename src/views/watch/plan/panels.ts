@@ -4,6 +4,7 @@
 import type { Waiting } from "../../../queries/inbox.ts";
 import type { RunDetail } from "../../../queries/run.ts";
 import { proofText } from "../../../rules/proof-summary.ts";
+import { pullText } from "../../../rules/pull.ts";
 import { describeEdits } from "../../../rules/review.ts";
 import type { StepStatus } from "../../../rules/status.ts";
 import { REPLACED, stepRemarks } from "../../../rules/wording.ts";
@@ -178,7 +179,7 @@ function evidence(paint: Paint, { selected, waiting, refusal }: PanelData): Text
 }
 
 function runNotes(paint: Paint, run: RunDetail): string[] {
-  const { state, reason, command, warnings, replaced, corrections } = run;
+  const { state, reason, command, warnings, replaced, corrections, pull, pullSeenAt = 0 } = run;
   const canResume = command && !replaced && state !== "running" && state !== "completed";
   return [
     ...(replaced ? [REPLACED] : []),
@@ -187,6 +188,7 @@ function runNotes(paint: Paint, run: RunDetail): string[] {
     ...corrections
       .slice(-1)
       .map((text) => `${paint("dim", "All steps were told:")} ${label(text)}`),
+    ...(pull ? [label(`Pull request ${pullText(pull)}; seen ${formatTime(pullSeenAt)}`)] : []),
     ...warnings.slice(0, 5).map((warning) => `${paint("yellow", "!")} ${label(warning)}`),
   ];
 }
