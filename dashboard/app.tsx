@@ -17,6 +17,7 @@ import { StepPage } from "./pages/step.tsx";
 import { keepFocusWithin } from "./parts/focus.ts";
 import { formatDateTime } from "./parts/format.tsx";
 import { Await, Empty } from "./parts/layout.tsx";
+import { ReviewPage } from "./review/lazy.tsx";
 import { to, useRoute } from "./routes.ts";
 
 const NOTICE_MS = 10_000;
@@ -38,7 +39,8 @@ function Shell() {
   const waiting = overview.data ? inboxSize(overview.data) : 0;
   const link = useSignal(connection);
   const main = useRef<HTMLElement>(null);
-  const current = (name: string) => (section === name ? "page" : undefined);
+  const current = (name: string) =>
+    (section === "review" ? "runs" : section) === name ? "page" : undefined;
 
   const shown = useRef(place);
   useEffect(() => {
@@ -103,6 +105,7 @@ function Page({
     ) : (
       <RunPage id={subject} />
     );
+  if (section === "review" && subject) return <ReviewPage id={subject} />;
   if (section === "deals" && subject)
     return part ? <DealPage principal={subject} id={part} /> : <PrincipalPage name={subject} />;
   const Section = new Map([

@@ -8,6 +8,7 @@ export const to = {
   home: hash(),
   inbox: hash("inbox"),
   run: (run: string) => hash("runs", run),
+  review: (run: string) => hash("review", run),
   step: (run: string, step: string) => hash("runs", run, step),
   attempt: (run: string, step: string, attempt: number) => hash("runs", run, step, `${attempt}`),
   deals: (...principalAndDeal: string[]) => hash("deals", ...principalAndDeal),

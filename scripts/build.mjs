@@ -93,14 +93,21 @@ copyFileSync("src/syntax/NOTICE.txt", "dist/wasm/NOTICE.txt");
 const { metafile: page } = await esbuild.build({
   entryPoints: [
     { in: "dashboard/main.tsx", out: "app" },
+    { in: "dashboard/review/review.css", out: "review" },
     ...["app.css", "index.html", "icon.svg"].map((name) => `dashboard/${name}`),
   ],
   outdir: "dist/dashboard",
   bundle: true,
+  // The review's diff library and syntax colours are a chunk that only its screen loads.
+  splitting: true,
   format: "esm",
   target: ["chrome123", "firefox120", "safari17.5"],
   loader: { ".html": "copy", ".svg": "copy" },
-  alias: { "node:util": "./dashboard/node-util.ts" },
+  alias: {
+    "node:util": "./dashboard/node-util.ts",
+    // Its build for browsers sets innerHTML, which the page's content security policy forbids.
+    "decode-named-character-reference": "./node_modules/decode-named-character-reference/index.js",
+  },
   minify: true,
   metafile: true,
   logLevel: "warning",

@@ -18,6 +18,12 @@ export const steer = (run: string, steering: Steering) => post(api.run(run, "ste
 export const actAs = (principal: string, act: DealAction) =>
   post(api.principal(principal, "act"), act);
 
+interface Reply {
+  says: string;
+  /** The action was stored, but has no effect until the person deals with what `says` tells them. */
+  isHeldUp?: boolean;
+}
+
 const UNANSWERED =
   "proctor serve has stopped answering, so this may or may not have been done. Look again once the page is live.";
 
@@ -25,7 +31,7 @@ const UNANSWERED =
  * Posts an action and shows the reply's `says` as a notice. Resolves to whether it succeeded. `act`
  * should name the version of what is on the screen (see src/rules/version.ts).
  */
-async function post(url: string, act: object): Promise<boolean> {
+export async function post(url: string, act: object): Promise<boolean> {
   const init = {
     method: "POST",
     headers: { "content-type": "application/json" },
@@ -33,13 +39,14 @@ async function post(url: string, act: object): Promise<boolean> {
   };
   const outcome = await whileConnected(async (signal) => {
     try {
-      const { says } = parse<{ says: string }>(await request(url, { ...init, signal }));
-      return { text: says, failed: false };
+      const reply = parse<Reply>(await request(url, { ...init, signal }));
+      return { text: reply.says, failed: reply.isHeldUp ?? false, isDone: true };
     } catch (error) {
-      return { text: signal.aborted ? UNANSWERED : (error as Error).message, failed: true };
+      const text = signal.aborted ? UNANSWERED : (error as Error).message;
+      return { text, failed: true, isDone: false };
     }
   });
   notice.set(outcome);
   signalChange();
-  return !outcome.failed;
+  return outcome.isDone;
 }

@@ -41,6 +41,9 @@ function Run({ run }: { run: RunDetail }) {
         status={<RunPill run={run} />}
         about={about}
       >
+        <a className="button primary" href={to.review(run.run)}>
+          Review changes
+        </a>
         {!isOver && <CancelRun run={run.run} version={run.version} />}
       </Heading>
       {run.replaced && <Prose callout="pending">{REPLACED}</Prose>}

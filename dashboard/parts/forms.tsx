@@ -1,5 +1,6 @@
 // The buttons and forms that send an action to the server.
 import { type ReactNode, useId, useRef, useState } from "react";
+import { Prose } from "./layout.tsx";
 import { ignoreRepeatedClick } from "./pointer.ts";
 
 /** Text that was typed but not sent, by field id, so that it survives a visit to another page. */
@@ -35,9 +36,11 @@ interface ActionButtonProps {
    * sent is the `act` from when the question was asked, with the version that was on the screen.
    */
   confirm?: string;
+  /** The action that is confirmed loses nothing, so it is not shown in red. */
+  isHarmless?: boolean;
 }
 
-export function ActionButton({ children, act, primary, confirm }: ActionButtonProps) {
+export function ActionButton({ children, act, primary, confirm, isHarmless }: ActionButtonProps) {
   const { busy, run } = useSingleFlight();
   const dialog = useRef<HTMLDialogElement>(null);
   const [asked, setAsked] = useState({ confirm, act });
@@ -60,10 +63,14 @@ export function ActionButton({ children, act, primary, confirm }: ActionButtonPr
       {(confirm || asked.confirm) && (
         <dialog ref={dialog} aria-label={children}>
           <form method="dialog" className="stack">
-            <p>{asked.confirm}</p>
+            <Prose>{asked.confirm ?? ""}</Prose>
             <div className="buttons">
               <button type="submit">Go back</button>
-              <button type="submit" className="danger" onClick={() => run(asked.act)}>
+              <button
+                type="submit"
+                className={isHarmless ? "primary" : "danger"}
+                onClick={() => run(asked.act)}
+              >
                 {children}
               </button>
             </div>

@@ -2,6 +2,7 @@
 import type { ReactNode } from "react";
 import type { Needs, Stuck } from "../../src/queries/needs.ts";
 import { Prose } from "../parts/layout.tsx";
+import { type Resumable, ResumeButton } from "../review/resume.tsx";
 import { to } from "../routes.ts";
 import { CancelRun, StepButtons } from "./acts.tsx";
 import { kindOf, NeedCard } from "./need-card.tsx";
@@ -63,12 +64,16 @@ function StuckCard({ item }: { item: Stuck }) {
   );
 }
 
-/** Says how to resume a run that is not up. */
-export function CarryOn({ root, command }: { root: string; command: string | null }) {
+/** Resumes a run that is not up, or says how to from a terminal. */
+export function CarryOn(props: Resumable) {
+  const { root, command } = props;
   if (!command) return null;
   return (
-    <p className="words quiet">
-      To carry on, in <code>{root}</code>: <code>{command}</code>
-    </p>
+    <div className="buttons">
+      <ResumeButton {...props} />
+      <p className="words quiet">
+        To carry on, in <code>{root}</code>: <code>{command}</code>
+      </p>
+    </div>
   );
 }
