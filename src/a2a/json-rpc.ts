@@ -10,6 +10,7 @@ import {
   VersionNotSupportedError,
 } from "@a2a-js/sdk/errors";
 import { logIgnored } from "../debug.ts";
+import { DataTooLarge, MAX_REQUEST_VALUES, parseJson } from "../text/data.ts";
 
 /**
  * What one caller may do, by method name. Each returns its result as JSON, or throws one of the
@@ -40,8 +41,9 @@ export async function answer(
 ): Promise<Reply> {
   let request: unknown;
   try {
-    request = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(body));
-  } catch {
+    request = parseJson(new TextDecoder("utf-8", { fatal: true }).decode(body), MAX_REQUEST_VALUES);
+  } catch (error) {
+    if (error instanceof DataTooLarge) return refusal(`The body ${error.excess}.`);
     return failure(null, A2A_ERROR_CODE.PARSE_ERROR, "The body is not JSON in UTF-8.");
   }
   const {

@@ -1,9 +1,11 @@
 // What an agent is told of how the repository's commit messages are written.
+
 import os from "node:os";
 import path from "node:path";
 import { ignoring, logIgnored } from "../debug.ts";
 import { configValue, type Repository } from "../git/repository.ts";
 import { oneLine } from "../text/clip.ts";
+import { parseJson } from "../text/data.ts";
 import { fenced } from "../text/markdown.ts";
 import { printable } from "../text/printable.ts";
 import { readTextFile } from "../text/read.ts";
@@ -95,7 +97,7 @@ function gitTemplate(repository: Repository): string | null {
 
 function commitlintIn(manifest: string | null): string | undefined {
   try {
-    return JSON.stringify(JSON.parse(manifest?.trim() ?? "{}").commitlint);
+    return JSON.stringify(parseJson(manifest?.trim() ?? "{}").commitlint);
   } catch (error) {
     logIgnored("reading package.json", error);
     return undefined;

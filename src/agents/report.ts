@@ -1,9 +1,11 @@
 // Reads the JSON report that an agent may give, from a file or from its final message.
+
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { inspect } from "node:util";
 import { codeOf } from "../errors.ts";
 import type { Finding, Report } from "../rules/claims.ts";
 import { clip, oneLine } from "../text/clip.ts";
+import { DataTooLarge, parseJson } from "../text/data.ts";
 import { printable } from "../text/printable.ts";
 
 const MAX_REPORT_BYTES = 8 * 2 ** 20;
@@ -88,8 +90,9 @@ const FIELDS: { [Key in keyof Report]-?: (value: unknown) => Report[Key] } = {
 /** Parses a report, keeping its valid fields. Anything but one JSON object is `unreadable`. */
 export function parseReport(json: string): Report {
   try {
-    return reportOf(JSON.parse(json));
-  } catch {
+    return reportOf(parseJson(json));
+  } catch (error) {
+    if (error instanceof DataTooLarge) return { unreadable: error.excess };
     // Invalid JSON is an expected answer, and is reported as such.
     return { unreadable: json.trim() ? `is not valid JSON: ${quoted(json)}` : "is empty" };
   }

@@ -1,12 +1,11 @@
 import { once } from "node:events";
 import path from "node:path";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { LIMITS } from "../serve/limits.ts";
+import { boundedMessages } from "../serve/mcp/input.ts";
 import { createMcpServer } from "../serve/mcp/server.ts";
 import { McpService } from "../serve/mcp/service.ts";
 import { Store } from "../store/store.ts";
-
-/** Room for the largest plan, escaped as JSON. */
-const MAX_MESSAGE_BYTES = 24 * 2 ** 20;
 
 export async function mcpCommand(options: {
   repo?: string;
@@ -25,10 +24,11 @@ export async function mcpCommand(options: {
   const closed = new Promise<void>((resolve) => {
     server.server.onclose = resolve;
   });
+  const input = process.stdin.pipe(boundedMessages((reply) => process.stdout.write(reply)));
   await server.connect(
-    new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES }),
+    new StdioServerTransport(input, process.stdout, { maxBufferSize: LIMITS.mcpMessageBytes }),
   );
-  await Promise.race([closed, once(process.stdin, "end")]);
+  await Promise.race([closed, once(input, "end")]);
   await server.close();
   process.stdin.destroy();
   return 0;

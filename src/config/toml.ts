@@ -1,6 +1,8 @@
 // Reads TOML files, with errors that name the line and the likely mistake.
+
 import { parse, TomlError } from "smol-toml";
 import { UserError } from "../errors.ts";
+import { DataTooLarge, parseBounded } from "../text/data.ts";
 import { readTextFile } from "../text/read.ts";
 
 const MAX_BYTES = 2 ** 20;
@@ -25,8 +27,10 @@ export function readToml(
 
 export function parseToml(text: string, shownAs: string): Record<string, unknown> {
   try {
-    return parse(text);
+    return parseBounded(text, parse);
   } catch (error) {
+    if (error instanceof DataTooLarge)
+      throw new UserError(`${shownAs} ${error.excess}; simplify it.`, { cause: error });
     if (!(error instanceof TomlError)) throw error;
     const cause = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
     const line = text.split(/\r?\n/)[error.line - 1] ?? "";

@@ -1,9 +1,11 @@
 // Calls a forge's API: waits out rate limits, repeats reads during an outage, follows pages, and
 // turns every failure into a `ForgeError`. A `Transport` does the sending.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { Interrupted } from "../errors.ts";
 import { oneLine } from "../text/clip.ts";
+import { parseJson } from "../text/data.ts";
 import { printable } from "../text/printable.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { ForgeError, type ForgeFailure } from "./errors.ts";
@@ -209,7 +211,7 @@ function reasonIn(text: string): string {
 /** Undefined if the text is not JSON. */
 export function jsonOf(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch {
     return undefined;
   }

@@ -10,6 +10,8 @@ export const LIMITS = {
   guestBurst: 200,
   /** The largest request body that the dashboard's routes accept. */
   dashboardBodyBytes: 2 ** 20,
+  /** Room for the largest plan, escaped as JSON. */
+  mcpMessageBytes: 24 * 2 ** 20,
   idLength: 256,
   /** The most characters that a log is searched for. */
   searchLength: 200,

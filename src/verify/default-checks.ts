@@ -1,6 +1,8 @@
 // Detects a project's test command, for runs in which the user names no check.
+
 import type { Objects } from "../git/objects.ts";
 import { which } from "../process/which.ts";
+import { parseJson } from "../text/data.ts";
 
 const MAX_FILES_READ = 20;
 
@@ -53,7 +55,7 @@ export async function defaultChecks(
 
 function mayHaveTestScript(manifest: string | null): boolean {
   try {
-    const script: unknown = JSON.parse(manifest?.trim() ?? "{}").scripts?.test;
+    const script: unknown = parseJson(manifest?.trim() ?? "{}").scripts?.test;
     return typeof script === "string" && script !== "" && !script.includes("no test specified");
   } catch {
     // `npm test` then fails and names the syntax error. With no check, nothing would be tested.

@@ -1,9 +1,11 @@
 // Reads the proof that git notes record. Anyone who can push may have written a note.
+
 import * as z from "zod";
 import { logIgnored } from "../debug.ts";
 import type { Repository } from "../git/repository.ts";
 import type { ProofStatus } from "../rules/proof-summary.ts";
 import { proofOf } from "../rules/verification.ts";
+import { parseJson } from "../text/data.ts";
 import { NOTES_REF } from "./notes.ts";
 
 /** A note from release 0.1.0 has only the grade. */
@@ -29,7 +31,7 @@ export async function readNotedProof(
     const [, commit, text] = /^(\w+) (\S.*)$/s.exec(entry) ?? [];
     if (!commit || !text) continue;
     try {
-      const { grade, proof, ...rest } = noteSchema.parse(JSON.parse(text));
+      const { grade, proof, ...rest } = noteSchema.parse(parseJson(text));
       proofs.set(commit, { ...rest, proof: proofOf({ grade, proof }) });
     } catch (error) {
       logIgnored(`reading the note of ${commit}`, error);

@@ -6,6 +6,8 @@ import type { Decoded } from "./types.ts";
 export type JsonObject = Record<string, unknown>;
 
 const MAX_DEPTH = 128;
+/** A value can take twenty times more memory than its text, so a limit on bytes is not enough. */
+const MAX_VALUES = 1_000_000;
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -55,12 +57,15 @@ function colonsIn(text: string): number {
   return colons;
 }
 
-/** Counts the object members in JSON text. Also refuses deep nesting, before it is parsed. */
+/** Counts the object members in JSON text. Also refuses too many values, or too deep a nesting. */
 function countMembersInText(text: string, startDepth: number): number {
   let members = 0;
+  let values = 0;
   let depth = startDepth;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
+    if ((code === COMMA || code === OPEN_OBJECT || code === OPEN_ARRAY) && ++values > MAX_VALUES)
+      throw violation(`sent JSON with more than ${MAX_VALUES} values`);
     if (code === QUOTE) at = closingQuote(text, at);
     else if (code === COLON) members++;
     else if (code === CLOSE_OBJECT || code === CLOSE_ARRAY) depth--;

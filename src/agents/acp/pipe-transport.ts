@@ -3,6 +3,7 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { count } from "../../text/clip.ts";
+import { parseJson } from "../../text/data.ts";
 import { Lines } from "../cli/lines.ts";
 
 /**
@@ -114,7 +115,7 @@ export class PipeTransport {
 /** Parses a line as a JSON-RPC message. Undefined if it is anything else. */
 function parseMessage(line: string): z.infer<typeof RpcMessage> | undefined {
   try {
-    return /^\s*\{/.test(line) ? RpcMessage.safeParse(JSON.parse(line)).data : undefined;
+    return /^\s*\{/.test(line) ? RpcMessage.safeParse(parseJson(line)).data : undefined;
   } catch {
     return undefined;
   }

@@ -1,8 +1,10 @@
 // Runs a coding CLI as an agent: builds its arguments, sends the prompt, and passes its output to
 // the CLI's adapter.
+
 import { rmSync, writeFileSync } from "node:fs";
 import type { AgentFailure, AgentSettings } from "../../rules/claims.ts";
 import { count } from "../../text/clip.ts";
+import { parseJson } from "../../text/data.ts";
 import { homeOf } from "../../worktree/sandbox/paths.ts";
 import type { Agent, Job, Launch } from "../agent.ts";
 import { failureToStart } from "../exit.ts";
@@ -148,7 +150,7 @@ async function runCli(
 /** Parses a line as a JSON event. Undefined if it is anything else. */
 function parseEvent(line: string): unknown {
   try {
-    return line.startsWith("{") ? JSON.parse(line) : undefined;
+    return line.startsWith("{") ? parseJson(line) : undefined;
   } catch {
     return undefined;
   }

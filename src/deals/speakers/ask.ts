@@ -1,8 +1,10 @@
 // The interface to any model: a text prompt in, a JSON object out. It needs neither tool calls nor
 // a JSON mode, so every model supports it.
+
 import { UserError } from "../../errors.ts";
 import type { AgentFailure } from "../../rules/claims.ts";
 import { count, oneLine, sentence } from "../../text/clip.ts";
+import { boundedJson } from "../../text/data.ts";
 
 export interface Prompt {
   /** The trusted part: proctor's instructions, and what the principal has provided. */
@@ -58,7 +60,7 @@ export async function askForObject(
   const reply = (await ask(prompt, signal)).replace(/^\s*<think>.*?<\/think>/s, "");
   try {
     const json = reply.slice(reply.indexOf("{"), reply.lastIndexOf("}") + 1);
-    return JSON.parse(json, (_, value) => value ?? undefined);
+    return JSON.parse(boundedJson(json), (_, value) => value ?? undefined);
   } catch (cause) {
     throw new Error(
       "The reply must be one JSON object, " +

@@ -1,4 +1,5 @@
 // Uses an installed coding agent as a plain model, with the agent's own login and no tools.
+
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
@@ -10,6 +11,7 @@ import { Capture } from "../../process/capture.ts";
 import { runProcess, succeeded } from "../../process/run.ts";
 import { which } from "../../process/which.ts";
 import { oneLine } from "../../text/clip.ts";
+import { parseJson } from "../../text/data.ts";
 import { printable } from "../../text/printable.ts";
 import { type AskModel, errorOf, ModelUnavailableError } from "./ask.ts";
 import { type QueryCli, TOOLLESS } from "./toolless.ts";
@@ -118,7 +120,7 @@ function queryOf(command: string, { env, owner, signal }: SpeakerEnvironment): Q
       if (!succeeded(result))
         throw new Error(`Its command \`${args.join(" ")}\` failed. ${errors.text()}`);
       try {
-        return JSON.parse(printed.text());
+        return parseJson(printed.text());
       } catch {
         // The parse error is dropped, because it would quote the output, which can contain API
         // keys.

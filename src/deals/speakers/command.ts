@@ -1,8 +1,10 @@
 // A shell command as the speaker: the turn's context on stdin, one JSON object on stdout.
+
 import type { Speaker } from "@proctor/negotiation";
 import { Capture } from "../../process/capture.ts";
 import { runProcess } from "../../process/run.ts";
 import { oneLine } from "../../text/clip.ts";
+import { parseJson } from "../../text/data.ts";
 
 const MAX_REPLY_BYTES = 2 ** 20;
 
@@ -33,7 +35,7 @@ export function commandSpeaker(command: string, owner: string): Speaker {
     }
     const text = reply.text().trim();
     try {
-      return JSON.parse(text);
+      return parseJson(text);
     } catch (cause) {
       throw new Error(
         "It must print one JSON object, " +

@@ -2,6 +2,7 @@ import type { Context } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import type * as z from "zod";
+import { DataTooLarge, MAX_REQUEST_VALUES, parseJson } from "../../text/data.ts";
 import { LIMITS } from "../limits.ts";
 
 export const smallBody = bodyLimit({
@@ -25,8 +26,7 @@ export async function jsonBody<Schema extends z.ZodType>(
 ): Promise<z.output<Schema>> {
   if (!/^application\/json\s*(;|$)/i.test(c.req.header("content-type") ?? ""))
     throw new HTTPException(415, { message: "Send Content-Type: application/json." });
-  // A body that is not JSON becomes undefined, which the schema then refuses.
-  return parsed(schema, await c.req.json().catch(() => undefined));
+  return parsed(schema, await jsonIn(c));
 }
 
 export function parsedQuery<Schema extends z.ZodType>(
@@ -41,4 +41,15 @@ function parsed<Schema extends z.ZodType>(schema: Schema, input: unknown): z.out
   if (result.success) return result.data;
   const [{ path, message } = { path: [], message: "" }] = result.error.issues;
   throw new HTTPException(400, { message: `${path.join(".") || "The body"}: ${message}.` });
+}
+
+/** A body that is not JSON becomes undefined, which a schema then refuses. */
+async function jsonIn(c: Context): Promise<unknown> {
+  try {
+    return parseJson(await c.req.text(), MAX_REQUEST_VALUES);
+  } catch (error) {
+    if (error instanceof DataTooLarge)
+      throw new HTTPException(400, { message: `The body ${error.excess}.` });
+    return undefined;
+  }
 }

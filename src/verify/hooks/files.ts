@@ -1,6 +1,7 @@
 // The files that decide what the hooks do, as the user's checkout had them when the run started.
 // They are copied into a worktree and run there, because a hook that finds the project from its own
 // path would otherwise work on the user's checkout.
+
 import fs from "node:fs";
 import path from "node:path";
 import { ignoring } from "../../debug.ts";
@@ -10,6 +11,7 @@ import { entryOf } from "../../git/trees.ts";
 import { which } from "../../process/which.ts";
 import type { Entry } from "../../rules/verification.ts";
 import { grouped } from "../../text/clip.ts";
+import { parseJson } from "../../text/data.ts";
 import { contains } from "../../worktree/sandbox/policy.ts";
 import { lstatIfExists, makeParentFolders, remove } from "../../worktree/setup/files.ts";
 import { type Hook, hooksFolder } from "./find.ts";
@@ -187,7 +189,7 @@ function isFile(file: string): boolean {
 
 function parsed(json: string | null): Record<string, unknown> | null {
   try {
-    const value = JSON.parse(json?.replace(/^\uFEFF/, "") ?? "null");
+    const value = parseJson(json?.replace(/^\uFEFF/, "") ?? "null");
     return typeof value === "object" ? value : null;
   } catch (error) {
     ignoring("reading the hook settings in package.json")(error);

@@ -1,3 +1,4 @@
+import { parseJson } from "../../text/data.ts";
 import type { ParsedReport, TestOutcome, TestStatus } from "./outcome.ts";
 
 const STATUSES: Record<string, TestStatus> = { PASS: "passed", FAIL: "failed", SKIP: "skipped" };
@@ -79,7 +80,7 @@ function withoutJson(lines: string[]): string[] {
     /^\{"(Time|Action|ImportPath)":/.test(line) && line.endsWith("}");
   for (const line of lines.filter(isEvent)) {
     try {
-      const { Package, Output } = JSON.parse(line);
+      const { Package, Output } = parseJson(line);
       if (Package && typeof Output === "string")
         packages.set(Package, (packages.get(Package) ?? "") + Output);
     } catch {

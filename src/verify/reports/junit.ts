@@ -43,7 +43,7 @@ function readDocument(text: string, into: TestOutcome[]): number | null {
       else if (tag === "testcase") {
         const parents = classname === suites.at(-1) ? suites : [...suites, classname];
         current = {
-          name: nestedName(parents, name),
+          name: nestedName(parents, name, into.length),
           status: /^(notrun|disabled|skipped)$/.test(status ?? "") ? "skipped" : "passed",
         };
         into.push(current);

@@ -1,4 +1,6 @@
 // The types and helpers that all test report parsers share.
+import { DataTooLarge } from "../../text/data.ts";
+
 export type TestStatus = "passed" | "failed" | "skipped";
 
 export interface TestOutcome {
@@ -21,10 +23,16 @@ export const MAX_DEPTH = 32;
 
 const MAX_PARENT_NAME = 200;
 
-export function nestedName(parents: string[], name: string): string {
-  return [...parents.filter(Boolean).map((parent) => parent.slice(0, MAX_PARENT_NAME)), name].join(
-    " > ",
-  );
+/** Each test repeats its groups' names, so a short report could otherwise fill the memory. */
+const MAX_REPEATED_CHARS = 64 * 2 ** 20;
+
+/** `testsBefore` is how many tests the report has named so far. */
+export function nestedName(parents: string[], name: string, testsBefore = 0): string {
+  const groups = parents.filter(Boolean).map((parent) => parent.slice(0, MAX_PARENT_NAME));
+  const full = [...groups, name].join(" > ");
+  if (testsBefore * (full.length - name.length) > MAX_REPEATED_CHARS)
+    throw new DataTooLarge("has too many tests in groups with long names");
+  return full;
 }
 
 /** A test, or a group of them, in a format that nests. */
@@ -49,7 +57,7 @@ export function flatten(
     const unexplained =
       status === "failed" && !inside.some((outcome) => outcome.status === "failed");
     if (children.length === 0 || unexplained)
-      into.push({ name: nestedName(parents, name), status, message });
+      into.push({ name: nestedName(parents, name, into.length), status, message });
   }
   return into;
 }

@@ -1,5 +1,8 @@
 // Combines everything that a check's test runners recorded or printed into one report.
+
 import { stripVTControlCharacters } from "node:util";
+import { logIgnored } from "../../debug.ts";
+import { DataTooLarge, withFewValues } from "../../text/data.ts";
 import { readCargo } from "./cargo.ts";
 import { readGo } from "./go.ts";
 import { readJunit } from "./junit.ts";
@@ -11,6 +14,10 @@ import { readTap } from "./tap.ts";
 
 /** Parsers for formats that only one runner prints, by the runner name that its hook records. */
 const OWN_FORMATS = { go: readGo, cargo: readCargo, pytest: readPytest, unittest: readUnittest };
+
+/** The most lines, XML elements and XML attributes in the output that a report is read from. */
+const MAX_PARTS = 1_000_000;
+const PART = /\n|<\w|=["']/g;
 
 export interface TestReport {
   /** The tests that were reported, by a name that is unique among them. */
@@ -30,7 +37,7 @@ export function readReport(
 ): TestReport | null {
   const reports = [
     ...recorded.map(({ outcomes }) => outcomes),
-    ...printedOnly(recorded, stdout, stderr),
+    ...printedWithinLimits(recorded, stdout, stderr),
   ];
   const outcomes = new Map<string, TestOutcome>();
   const repeats = new Map<string, number>();
@@ -46,6 +53,17 @@ export function readReport(
   const complete = recorded.every((run) => run.complete) && !reports.includes(null);
   // Some other program may have printed what looks like the start of a report.
   return recorded.length > 0 || outcomes.size > 0 ? { outcomes, complete } : null;
+}
+
+function printedWithinLimits(recorded: RecordedRun[], stdout: string, stderr: string) {
+  try {
+    for (const output of [stdout, stderr]) withFewValues(output, MAX_PARTS, PART);
+    return printedOnly(recorded, stdout, stderr);
+  } catch (error) {
+    if (!(error instanceof DataTooLarge)) throw error;
+    logIgnored("reading a check's output as a test report", error);
+    return [];
+  }
 }
 
 function printedOnly(recorded: RecordedRun[], stdout: string, stderr: string): ParsedReport[] {

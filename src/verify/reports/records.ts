@@ -3,11 +3,13 @@
 //   {"name", "file", "status", "message"}      for each result; no name if a file did not load
 //   {"printed": "..."}                         in their place, for each line from go or cargo
 //   {"complete": true}                         as it ends, unless it left tests out
+
 import fs from "node:fs";
 import path from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import { logIgnored } from "../../debug.ts";
+import { parseJson } from "../../text/data.ts";
 import { readCargo } from "./cargo.ts";
 import { readGoRun } from "./go.ts";
 import { MAX_REPORT_BYTES, type TestOutcome, type TestStatus } from "./outcome.ts";
@@ -93,7 +95,7 @@ function parse(text: string, worktree: string): RecordedRun {
 
 function eventIn(line: string) {
   try {
-    return event.parse(JSON.parse(line));
+    return event.parse(parseJson(line));
   } catch {
     return null; // Not a valid record, as when a runner was killed in mid-line.
   }

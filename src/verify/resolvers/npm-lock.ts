@@ -1,3 +1,4 @@
+import { parseJson } from "../../text/data.ts";
 import { mergeData } from "./data.ts";
 import type { LockfileFormat } from "./lockfile.ts";
 
@@ -8,7 +9,7 @@ export const npmLock: LockfileFormat = {
   args: ["install", "--package-lock-only", "--ignore-scripts", "--no-audit", "--no-fund"],
   mergePins(versions) {
     // If one side removed a package that the other changed, keep it. npm drops it if it is unused.
-    const merged = mergeData(versions, JSON.parse, ({ ours, theirs }) =>
+    const merged = mergeData(versions, parseJson, ({ ours, theirs }) =>
       ours && theirs ? undefined : (ours ?? theirs),
     );
     // npm keeps the indentation that it finds.

@@ -1,6 +1,8 @@
 // Merges package.json key by key, and leaves the rest of its layout alone.
+
 import { isDeepStrictEqual } from "node:util";
 import { applyEdits, modify } from "jsonc-parser";
+import { parseJson } from "../../text/data.ts";
 import { CONFLICT, isTable, mergeData, mergeSets, type Table } from "./data.ts";
 import type { Resolver } from "./resolver.ts";
 
@@ -10,14 +12,14 @@ export const packageJson: Resolver = {
   how: "merged key by key",
   handles: (path) => /(^|\/)package\.json$/.test(path),
   async resolve(file) {
-    const merged = mergeData(file, JSON.parse, (values, keys) => {
+    const merged = mergeData(file, parseJson, (values, keys) => {
       if (hasConditions(keys, values.ours)) return CONFLICT;
       return Array.isArray(values.ours) && UNORDERED_LISTS.test(keys.at(-1) ?? "")
         ? mergeSets(values)
         : undefined;
     });
     if (!merged || file.ours === "") return null;
-    return { text: rewrite(file.ours, JSON.parse(file.ours), merged, []) };
+    return { text: rewrite(file.ours, parseJson(file.ours), merged, []) };
   },
 };
 

@@ -1,6 +1,9 @@
 import { parse, stringify } from "yaml";
+import { MAX_YAML_VALUES, parseBounded } from "../../text/data.ts";
 import { mergeData } from "./data.ts";
 import type { LockfileFormat } from "./lockfile.ts";
+
+const parseYaml = (text: string) => parseBounded(text, parse, MAX_YAML_VALUES);
 
 export const pnpmLock: LockfileFormat = {
   names: ["pnpm-lock.yaml"],
@@ -9,7 +12,7 @@ export const pnpmLock: LockfileFormat = {
   args: ["install", "--lockfile-only", "--no-frozen-lockfile", "--ignore-scripts"],
   mergePins(versions) {
     // If one side removed a package that the other changed, keep it. pnpm drops it if it is unused.
-    const merged = mergeData(versions, parse, ({ ours, theirs }) =>
+    const merged = mergeData(versions, parseYaml, ({ ours, theirs }) =>
       ours && theirs ? undefined : (ours ?? theirs),
     );
     return merged && stringify(merged, { aliasDuplicateObjects: false });

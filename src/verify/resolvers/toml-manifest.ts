@@ -1,7 +1,8 @@
 // Merges pyproject.toml and Cargo.toml. Lines are merged, so that comments and layout survive, and
 // the result is taken only if it parses to the same data as a merge key by key.
+
 import { isDeepStrictEqual } from "node:util";
-import { parse } from "smol-toml";
+import { parse as parseToml } from "smol-toml";
 import {
   joinParts,
   linesOf,
@@ -10,6 +11,7 @@ import {
   textOf,
   type Versions,
 } from "../../git/merge-text.ts";
+import { parseBounded } from "../../text/data.ts";
 import { isStrings, isTable, mergeData, mergeSets, parsed } from "./data.ts";
 import type { Resolver } from "./resolver.ts";
 
@@ -18,6 +20,8 @@ const OTHER_UNORDERED_LISTS = /^(features|members|keywords|classifiers)$/;
 /** A whole key and value, or a whole item of a list, on one line. */
 const ONE_LINE_ENTRY = /^\s*(["'].*["'],|[\w.-]+\s*=.*[^[{,\s])\s*$/;
 const ONE_LINE_LIST = /^([\w.-]+\s*=\s*\[)(.*)\]\s*$/;
+
+const parse = (text: string) => parseBounded(text, parseToml);
 
 export const tomlManifest: Resolver = {
   how: "merged key by key",

@@ -1,5 +1,14 @@
 // Reads a settings file as a flat list of settings, and puts single settings back as they were.
+
 import { applyEdits as applyJsonEdits, modify, parse as parseJson } from "jsonc-parser";
+import { logIgnored } from "../../debug.ts";
+import {
+  boundedJson,
+  DataTooLarge,
+  MAX_YAML_VALUES,
+  shallow,
+  withFewValues,
+} from "../../text/data.ts";
 import { applyEdits } from "../../text/edits.ts";
 import type { Replacement } from "./lead.ts";
 
@@ -24,8 +33,14 @@ const wordsOf = (value: string): string[] => value.toLowerCase().match(/[^\s"'[\
 export async function readSettings(file: string, text: string): Promise<SettingsFile | null> {
   if (/\.(toml|ini|cfg|conf)$|(flake8|pylintrc|coveragerc|shellcheckrc)$/.test(file))
     return readTables(text);
-  if (/\.ya?ml$/.test(file)) return readYaml(text);
-  return /\.jsonc?$|rc$/.test(file) && /^\s*([{/]|$)/.test(text) ? readJson(text) : null;
+  try {
+    if (/\.ya?ml$/.test(file)) return await readYaml(text);
+    const isJson = /\.jsonc?$|rc$/.test(file) && /^\s*([{/]|$)/.test(text);
+    return isJson ? readJson(boundedJson(text)) : null;
+  } catch (error) {
+    if (error instanceof DataTooLarge) return null;
+    throw error;
+  }
 }
 
 function flatten(data: unknown, path: SettingPath = [], into = new Map<string, Setting>()) {
@@ -61,9 +76,16 @@ function readJson(text: string): SettingsFile {
 
 async function readYaml(text: string): Promise<SettingsFile | null> {
   const { parseDocument } = await import("yaml");
-  const document = parseDocument(text);
+  const document = parseDocument(withFewValues(text, MAX_YAML_VALUES));
   if (document.errors.length > 0) return null;
-  const settings = flatten(document.toJS());
+  let data: unknown;
+  try {
+    data = shallow(document.toJS());
+  } catch (error) {
+    logIgnored("expanding the aliases of a YAML file", error);
+    return null;
+  }
+  const settings = flatten(data);
   return {
     settings,
     restore(names, old) {

@@ -1,10 +1,12 @@
 // Gives each worktree its own build folders. Tools such as Cargo go by file times, so in a shared
 // folder they would reuse another worktree's build.
+
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { parse } from "smol-toml";
 import { logIgnored } from "../../debug.ts";
 import { codeOf } from "../../errors.ts";
+import { parseBounded } from "../../text/data.ts";
 import { removeFolder } from "../remove.ts";
 import { homeOf, realPaths } from "../sandbox/paths.ts";
 import { contains } from "../sandbox/policy.ts";
@@ -91,7 +93,10 @@ function cargoConfigs(env: NodeJS.ProcessEnv, worktree: string, crates: string[]
 
 function readCargoConfig(file: string, depth: number): CargoConfig[] {
   try {
-    const { build = {}, include = [] } = parse(readFileSync(file, "utf8").replace(/^\uFEFF/, ""));
+    const { build = {}, include = [] } = parseBounded(
+      readFileSync(file, "utf8").replace(/^\uFEFF/, ""),
+      parse,
+    );
     const included = (depth < MAX_INCLUDE_DEPTH ? [include].flat() : []) as (
       | string
       | { path: string }

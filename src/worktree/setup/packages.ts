@@ -1,7 +1,9 @@
 // What set-up needs to know from a project's package.json files.
+
 import path from "node:path";
 import picomatch from "picomatch";
 import * as z from "zod";
+import { parseJson } from "../../text/data.ts";
 
 const strings = z.record(z.string(), z.string()).catch({});
 const globs = z.array(z.string());
@@ -35,7 +37,7 @@ const NON_BUILD_SCRIPT =
 export function parsePackage(folder: string, text: string | null): Package {
   let manifest: unknown;
   try {
-    manifest = JSON.parse(text?.trim() ?? "");
+    manifest = parseJson(text?.trim() ?? "");
   } catch {
     manifest = {}; // Invalid JSON is for the installer to report.
   }

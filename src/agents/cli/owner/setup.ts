@@ -1,10 +1,12 @@
 // A CLI remembers trust and some settings by folder, and has never seen the worktree. What its
 // owner decided for their checkout is passed to each start, and their own files are only read.
+
 import { existsSync } from "node:fs";
 import { type ParseError, parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import type * as z from "zod";
 import { logIgnored } from "../../../debug.ts";
+import { boundedJson, parseBounded } from "../../../text/data.ts";
 import { readTextFile } from "../../../text/read.ts";
 import type { Job } from "../../agent.ts";
 
@@ -32,7 +34,7 @@ export function readSettings<Schema extends z.ZodType>(
   try {
     if (!existsSync(file)) return schema.parse({});
     const text = readTextFile(file, MAX_SETTINGS_BYTES);
-    return schema.parse(file.endsWith(".toml") ? parseToml(text) : parseJson(text));
+    return schema.parse(file.endsWith(".toml") ? parseBounded(text, parseToml) : parseJson(text));
   } catch (error) {
     logIgnored("reading an agent's settings", error);
     // The parser's message is left out, because it can quote a line that holds a key.
@@ -46,7 +48,10 @@ export function readSettings<Schema extends z.ZodType>(
 
 function parseJson(text: string): unknown {
   const errors: ParseError[] = [];
-  const value = parseJsonc(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const value = parseJsonc(boundedJson(text), errors, {
+    allowTrailingComma: true,
+    allowEmptyContent: true,
+  });
   if (errors.length > 0) throw new SyntaxError(`The JSON is invalid at ${errors[0]?.offset}.`);
   return value ?? {};
 }

@@ -1,4 +1,5 @@
 // The guarded parts of package.json: the scripts that checks run, and test runners' settings.
+import { parseJson } from "../../../text/data.ts";
 import type { FileFormat, Part } from "./part.ts";
 
 type Json = Record<string, unknown>;
@@ -11,7 +12,7 @@ const asObject = (value: unknown): Json | null =>
 
 function parse(text: string | null): Json | null {
   try {
-    return asObject(JSON.parse(text?.trim() ?? ""));
+    return asObject(parseJson(text?.trim() ?? ""));
   } catch {
     return null; // Not valid JSON.
   }
