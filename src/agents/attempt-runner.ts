@@ -25,6 +25,10 @@ export interface Assignment {
   asked?: string[];
   /** Access to the run's socket. Only an agent on the supervisor's machine can use it. */
   credential?: SocketCredential;
+  /** An agent began this attempt for an earlier supervisor, so no other may be started on it. */
+  hasBegun?: boolean;
+  /** Why no agent may start now, as when a cap is reached. For an attempt that waits its turn. */
+  obstacle?(): string | null;
   signal: AbortSignal;
   emit(event: AgentEvent): void;
 }
@@ -45,4 +49,11 @@ export interface Submission extends Outcome {
   ignored?: IgnoredFile[];
   /** The disk was full when the agent ended. */
   diskWasFull?: true;
+  /** The worker died, or gave the attempt up after its agent had started. */
+  workerLost?: true;
+  /** The `failure` says nothing about the step or its agent, so the attempt is only set aside. */
+  setAside?: true;
 }
+
+/** An agent has finished, and its work cannot be had for now. The attempt stays open. */
+export class WorkStranded extends Error {}

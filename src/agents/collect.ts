@@ -21,7 +21,7 @@ import { requireWorkingGit } from "./git-probe.ts";
 import type { RunnerDeps } from "./invoke.ts";
 import { ownCommitIn, withMessageOf } from "./own-commit.ts";
 
-type CollectDeps = Pick<RunnerDeps, "repository" | "onWork">;
+type CollectDeps = Pick<RunnerDeps, "repository" | "onWork" | "awaitRepair">;
 type AttemptRefs = Pick<Assignment, "step" | "attempt" | "base" | "start" | "ref" | "asked">;
 
 /**
@@ -88,14 +88,23 @@ export async function runAndCommit(
   };
   const finished = !signal.aborted;
   if (finished) trySaving({ outcome });
-  const submission = { ...outcome, ...(await collectOrKeep(deps, worktree, assignment)) };
-  const { commit, ignored } = submission;
-  saveRecord({ outcome: finished ? submission : null, commit, ignored });
-  worktree.holdsWork = false;
-  return submission;
+  for (;;) {
+    try {
+      const submission = { ...outcome, ...(await collectOrKeep(deps, worktree, assignment)) };
+      const { commit, ignored } = submission;
+      saveRecord({ outcome: finished ? submission : null, commit, ignored });
+      worktree.holdsWork = false;
+      return submission;
+    } catch (error) {
+      if (!deps.awaitRepair) throw error;
+      await deps.awaitRepair(error, outcome);
+      worktree.distrustIndex();
+    }
+  }
 }
 
-type Wanted = Pick<AttemptRefs, "step" | "attempt">;
+/** With `ref`, for worktrees that serve several runs. */
+type Wanted = Pick<AttemptRefs, "step" | "attempt"> & { ref?: string };
 
 /**
  * Finds and commits the work that one attempt of a stopped run left in the worktrees under
@@ -124,13 +133,15 @@ export function hasWorkToRecover(folders: string[], wanted: Wanted): boolean {
   return findRecord(folders, wanted) !== null;
 }
 
-function findRecord(folders: string[], { step, attempt }: Wanted) {
+function findRecord(folders: string[], { step, attempt, ref }: Wanted) {
   const subfolders = (parent: string) =>
     (existsSync(parent) ? readdirSync(parent, { withFileTypes: true }) : [])
       .filter((entry) => entry.isDirectory())
       .map(({ name }) => path.join(parent, name));
   for (const slot of folders.flatMap(subfolders).flatMap(subfolders)) {
-    const record = recordsIn(slot).findLast((one) => one.step === step && one.attempt === attempt);
+    const record = recordsIn(slot).findLast(
+      (one) => one.step === step && one.attempt === attempt && (!ref || one.ref === ref),
+    );
     if (record) return { slot, record };
   }
   return null;

@@ -18,6 +18,11 @@ export interface RunnerDeps {
   limitsFor(agent: Agent): Job["limits"];
   /** Called with the tree of an agent's files as soon as it is known, before it is committed. */
   onWork?(tree: string, base: string): void;
+  /**
+   * Called when a fault of the machine keeps an agent's files from being committed. They are tried
+   * again once it resolves.
+   */
+  awaitRepair?(fault: unknown, outcome: Outcome): Promise<void>;
 }
 
 interface AgentInvocation

@@ -44,7 +44,8 @@ export async function workerCommand({ verifier, name, ...flags }: Flags): Promis
     settings.gitRemote &&
     (await addressOf(new Git(process.cwd(), env), process.cwd(), settings.gitRemote));
   const cloneCache = new CloneCache(new Home(env), settings, env, say);
-  const post = { machine, agent, remote, cloneCache, say };
+  const identity = `${process.pid}@${machine}`;
+  const post = { machine, identity, agent, remote, cloneCache, say };
   const server = serverAt(
     address,
     process.env,
@@ -57,7 +58,7 @@ export async function workerCommand({ verifier, name, ...flags }: Flags): Promis
       .serve(server, {
         queues: [...new Set(queues)],
         slots: settings.jobs,
-        identity: `${process.pid}@${machine}`,
+        identity,
         signal,
         onReady: () =>
           say(
@@ -65,10 +66,8 @@ export async function workerCommand({ verifier, name, ...flags }: Flags): Promis
           ),
         perform: (task) =>
           perform(post, task).catch((error) => {
-            say(`A job goes back to the queue. ${messageOf(error)}`);
-            // Send Temporal only the message, since a stack trace would reveal this machine's
-            // paths.
-            throw Object.assign(new Error(messageOf(error).slice(0, 500)), { stack: "" });
+            say(`A job is given up. ${messageOf(error)}`);
+            throw error;
           }),
       })
       .catch((error) => {

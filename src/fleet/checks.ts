@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { UserError } from "../errors.ts";
 import { oneLine } from "../text/clip.ts";
 import type { CheckRequest, CheckRun, CheckRunner } from "../verify/check-runner.ts";
-import { type FleetConnection, TRANSFER_ALLOWANCE_MS } from "./attempts.ts";
+import { type FleetConnection, MAX_RESENDS, TRANSFER_ALLOWANCE_MS } from "./attempts.ts";
 import { checkResult, verifierQueue } from "./format.ts";
 
 /**
@@ -16,9 +16,26 @@ export class FleetCheckRunner implements CheckRunner {
     this.#connection = connection;
   }
 
-  async run({ commit, base, command, signal }: CheckRequest): Promise<CheckRun> {
+  async run(request: CheckRequest): Promise<CheckRun> {
+    const { commit, signal } = request;
+    let response = await this.#submit(request);
+    for (let losses = 1; response.as === "lost" && losses <= MAX_RESENDS; losses++)
+      response = await this.#submit(request);
+    signal.throwIfAborted();
+    // A missing result says nothing about the commit, so it must neither pass nor fail the step.
+    if (response.as !== "done") {
+      const why = "why" in response ? ` ${response.why}` : "";
+      throw new UserError(`A verifier gave no verdict; run the plan again.${why}`);
+    }
+    if (response.parent !== commit)
+      throw new UserError("A verifier answered about another commit.");
+    const { tests, testFiles, ...run } = response.result;
+    return { ...run, tests: tests && new Map(tests), testFiles: new Map(testFiles) };
+  }
+
+  #submit({ commit, base, command, signal }: CheckRequest) {
     const { settings, workplace, jobs, dispatcher } = this.#connection;
-    const response = await jobs.submit(
+    return jobs.submit(
       {
         ...{ dispatcher, signal },
         job: `check-${randomBytes(8).toString("hex")}`,
@@ -31,13 +48,5 @@ export class FleetCheckRunner implements CheckRunner {
       },
       checkResult,
     );
-    signal.throwIfAborted();
-    // A missing result says nothing about the commit, so it must neither pass nor fail the step.
-    if ("fault" in response)
-      throw new UserError(`A verifier gave no verdict; run the plan again. ${response.fault}`);
-    if (response.parent !== commit)
-      throw new UserError("A verifier answered about another commit.");
-    const { tests, testFiles, ...run } = response.result;
-    return { ...run, tests: tests && new Map(tests), testFiles: new Map(testFiles) };
   }
 }

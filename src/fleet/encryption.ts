@@ -1,7 +1,9 @@
 // Encrypts the progress in heartbeats, because an agent may print a secret and Temporal stores
 // heartbeats. The key reaches the worker through git, never through Temporal.
+
 import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
 import { logIgnored } from "../debug.ts";
+import { parseJson } from "../text/data.ts";
 import { type AttemptProgress, progress } from "./format.ts";
 
 const CIPHER = "aes-256-gcm";
@@ -32,7 +34,7 @@ export function decryptProgress(key: string, encrypted: unknown): AttemptProgres
       decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)),
       decipher.final(),
     ]);
-    return progress.parse(JSON.parse(json.toString()));
+    return progress.parse(parseJson(json.toString()));
   } catch (error) {
     if (encrypted) logIgnored("decrypting a heartbeat", error);
     return null;

@@ -17,9 +17,6 @@ import { removeLocation, saveLocation } from "./recall.ts";
 import { GitRemote, requireGitRemote } from "./remote.ts";
 import { loadTemporal, serverAt } from "./temporal.ts";
 
-const LFS_NOTICE =
-  "Git LFS content does not travel through the git remote: workers need lfs.url in .lfsconfig to read it, and cannot hand in new content.";
-
 interface FleetOptions {
   repository: Repository;
   home: Home;
@@ -48,8 +45,6 @@ export async function prepareFleet(
     say: (text: string) => void,
     runSignal: AbortSignal,
   ): Promise<Fleet> => {
-    if ((await repository.objects.text(`${tip}:.gitattributes`))?.includes("filter=lfs"))
-      say(LFS_NOTICE);
     const jobs = new JobClient(remote, id, say, signal);
     await jobs.open(tip, runSignal);
     const connectTo = async (namespace?: string): Promise<FleetConnection> => {

@@ -13,6 +13,10 @@ export const MAX_FILE_BYTES = 64 * 2 ** 20;
 /** How much of an agent's latest output each heartbeat holds. */
 export const WINDOW_BYTES = 8 * 1024;
 export const MAX_NAME = 100;
+/** Room for each test of the largest report, with its file. */
+export const MAX_RESULT_VALUES = 2_000_000;
+/** How long a worker keeps trying to hand in finished work. */
+export const DELIVERY_MS = 24 * 3_600_000;
 
 export const attemptQueue = (prefix: string, agent: string) =>
   agent === ANY_AGENT ? prefix : `${prefix}.agent.${agent}`;
@@ -20,12 +24,7 @@ export const verifierQueue = (prefix: string) => `${prefix}.verifier`;
 
 export const refsOfRun = (run: string) => `refs/proctor/fleet/${run}`;
 export const jobSpecRef = (run: string, job: string) => `${refsOfRun(run)}/${job}/order`;
-/**
- * The ref for a job's result. Each worker that tries the job has its own, so that one that was
- * replaced cannot overwrite its successor's result.
- */
-export const resultRef = (run: string, job: string, round: number) =>
-  `${refsOfRun(run)}/${job}/result-${round}`;
+export const resultRef = (run: string, job: string) => `${refsOfRun(run)}/${job}/result`;
 
 const commit = z.string().regex(/^([\da-f]{40}|[\da-f]{64})$/);
 const refName = z.string().regex(/^[\w-]{1,100}$/);
@@ -36,16 +35,22 @@ const usage = z.object({ tokens: amount(1e12), costUsd: amount(1e6) });
 
 /** The Temporal activity's input: where to fetch the commit that describes the job. */
 export const jobPointer = z.object({
-  version: z.literal(1),
+  version: z.literal(2),
   remote: z.string(),
   run: refName,
   job: refName,
   commit,
+  /** How often the job has been sent, from 1. Workers gave it back each time before. */
+  sends: z.int().min(1),
+  /** The identities of workers that must not take it, since their agent cannot work. */
+  avoid: z.array(z.string()),
+  /** An agent has finished this job already. Only the worker that keeps its work may take it. */
+  isFinished: z.boolean(),
 });
 export type JobPointer = z.output<typeof jobPointer>;
 
 /** The Temporal activity's result: the commit that holds the job's result. */
-export const resultPointer = z.object({ round: z.int().min(1), commit });
+export const resultPointer = z.object({ commit });
 export type ResultPointer = z.output<typeof resultPointer>;
 
 const workplace = z.object({
@@ -89,7 +94,9 @@ export const jobSpec = z.discriminatedUnion("kind", [
 export type JobSpec = z.output<typeof jobSpec>;
 
 export const progress = z.object({
-  round: z.int(),
+  machine: clippedText(MAX_NAME),
+  /** Why the agent's finished work cannot be handed in. */
+  obstacle: clippedText(500).nullable(),
   activity: clippedText(300),
   usage,
   /** How many bytes the agent has printed. `window` holds the last of them, in base64. */
@@ -101,6 +108,9 @@ export type AttemptProgress = z.output<typeof progress>;
 /** The result of an attempt. Stored in a commit whose parent holds the agent's files. */
 export const attemptResult = z.object({
   machine: clippedText(MAX_NAME),
+  /** The worker's process, as Temporal knows it. */
+  identity: clippedText(2 * MAX_NAME),
+  diskWasFull: z.literal(true).optional(),
   failure: z
     .object({
       kind: z.enum([

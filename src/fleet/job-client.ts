@@ -1,23 +1,27 @@
 // Sends one run's jobs to workers, fetches their results, and removes their refs from the git
 // remote afterwards.
+
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Dispatcher, Job } from "@proctor/temporal";
+import type { Dispatcher, Job, JobEnd } from "@proctor/temporal";
 import type * as z from "zod";
-import { ignoring } from "../debug.ts";
-import { messageOf, UserError } from "../errors.ts";
+import { ignoring, logIgnored } from "../debug.ts";
+import { machineFault, messageOf, UserError } from "../errors.ts";
 import { GitError } from "../git/git.ts";
+import { awakeNow } from "../process/stopwatch.ts";
 import { oneLine } from "../text/clip.ts";
+import { parseJson } from "../text/data.ts";
 import {
   JOB_SPEC_FILE,
   type JobPointer,
   type JobSpec,
   jobSpecRef,
+  MAX_RESULT_VALUES,
   RESULT_FILE,
   refsOfRun,
   resultPointer,
   resultRef,
 } from "./format.ts";
-import type { GitRemote } from "./remote.ts";
+import type { GitRemote, TransferLimits } from "./remote.ts";
 
 const RETRY_MS = 2000;
 /** How often to ask whether any worker serves a waiting job's queue, in one-second polls. */
@@ -27,6 +31,13 @@ const REFS_PER_BATCH = 40;
 /** The first push has almost no time limit: a history can be any size, and Ctrl-C stops it. */
 const HISTORY_TIMEOUT_MS = 24 * 3_600_000;
 const SLOW_MS = 5000;
+/** How often in a row workers may decline a job while none of them does any work for the run. */
+const MAX_DECLINES = 15;
+const FIRST_RESEND_MS = 250;
+const LONGEST_RESEND_MS = 3000;
+
+const LFS_NOTICE =
+  "The git remote did not take the Git LFS content, so workers need lfs.url in .lfsconfig to read it, and cannot hand in new content.";
 
 interface JobRequest extends Pick<Job, "queue" | "timeoutMs" | "silenceMs" | "signal"> {
   dispatcher: Dispatcher;
@@ -36,17 +47,21 @@ interface JobRequest extends Pick<Job, "queue" | "timeoutMs" | "silenceMs" | "si
   /** The commit to work on. */
   start: string;
   jobSpec: JobSpec;
-  /**
-   * Called each time that the job is sent. A job that Temporal has lost is sent again, and its
-   * rounds (workers' tries) then count from 1.
-   */
-  onSend?(): void;
-  onProgress?(encrypted: unknown, round: number): void;
+  /** The workers that must decline the job. */
+  avoid?: string[];
+  /** Asks only for the work that an agent has already finished for this job. */
+  isFinished?: boolean;
+  /** Called with each heartbeat. Returns whether it shows work under way, as it does by default. */
+  onProgress?(encrypted: unknown): boolean;
+  /** Asked about once a second. If it returns true, the wait ends, and the job is left as it is. */
+  shouldLeave?(isQueued: boolean): boolean;
 }
 
 type JobResponse<JobOutput> =
-  | { result: JobOutput; round: number; parent: string; read(name: string): Promise<string> }
-  | { fault: string };
+  | { as: "done"; result: JobOutput; parent: string; read(name: string): Promise<string> }
+  /** The job ended without a result that can be used, or every worker declined it. */
+  | { as: "lost" | "declined" | "unreadable"; why: string }
+  | { as: "stopped" };
 
 export class JobClient {
   readonly #remote: GitRemote;
@@ -62,6 +77,7 @@ export class JobClient {
   /** Refs of finished jobs that have yet to be removed from the remote. */
   #finishedRefs: string[] = [];
   #removing: Promise<unknown> = Promise.resolve();
+  #lastWorkAt = awakeNow();
 
   constructor(
     remote: GitRemote,
@@ -85,10 +101,9 @@ export class JobClient {
       this.#inherited = new Set(
         (await this.#remote.refsUnder(refsOfRun(this.#run), signal)).map(jobOf),
       );
-      await this.#remote.push(`${refsOfRun(this.#run)}/base`, tip, {
-        signal,
-        timeoutMs: HISTORY_TIMEOUT_MS,
-      });
+      const limits = { signal, timeoutMs: HISTORY_TIMEOUT_MS };
+      await this.#remote.push(`${refsOfRun(this.#run)}/base`, tip, limits);
+      await this.#sendLfs(tip, limits);
     } catch (error) {
       // Git has no exit code for this refusal, so its message is matched.
       const advice = /shallow update not allowed/.test(messageOf(error))
@@ -98,6 +113,11 @@ export class JobClient {
     } finally {
       clearTimeout(slow);
     }
+  }
+
+  /** For how long no worker has been seen to work for this run. */
+  get idleMs(): number {
+    return awakeNow() - this.#lastWorkAt;
   }
 
   /** Whether an earlier supervisor of this run already sent `job`. */
@@ -110,55 +130,88 @@ export class JobClient {
     request: JobRequest,
     schema: Schema,
   ): Promise<JobResponse<z.output<Schema>>> {
-    const { dispatcher, job, queue, timeoutMs, silenceMs, signal, start, jobSpec } = request;
-    const [run, remote] = [this.#run, this.#remote];
-    const input = async (): Promise<JobPointer> => {
-      const send = () =>
-        remote.send(
-          jobSpecRef(run, job),
-          start,
-          { [JOB_SPEC_FILE]: JSON.stringify(jobSpec) },
-          { signal },
-        );
-      request.onSend?.();
-      return {
-        version: 1,
-        remote: remote.url,
-        run,
-        job,
-        commit: await this.#retryWhileUnreachable(send, signal),
-      };
-    };
-    const reply = await dispatcher
-      .run({
-        ...{ id: activityId(run, job), queue, input, timeoutMs, silenceMs, signal },
-        mayExist: this.inherited(job),
-        onLook: this.#statusReporter(request),
-      })
-      .catch((error) => {
-        throw new UserError(messageOf(error), { cause: error });
-      })
-      .finally(() => this.#runningJobs.delete(job));
-    if (!reply) return { fault: "It was stopped in Temporal before it had a result." };
-    const pointer = resultPointer.safeParse(reply.result).data;
-    if (!pointer) return { fault: "The worker's reply could not be read." };
+    const { job, signal } = request;
+    const end = await this.#sendUntilTaken(request);
+    if (end.as === "lost") request.onProgress?.(end.progress);
+    if (end.as === "stopped") return end;
+    if (end.as !== "done") return { as: end.as === "lost" ? "lost" : "declined", why: end.why };
+    this.#lastWorkAt = awakeNow();
+    const pointer = resultPointer.safeParse(end.result).data;
+    if (!pointer) return { as: "unreadable", why: "The worker's reply could not be read." };
 
-    const ref = resultRef(run, job, pointer.round);
+    const ref = resultRef(this.#run, job);
     try {
       const received = await this.#retryWhileUnreachable(
-        () => remote.receive(ref, pointer.commit, { strict: true, signal }),
+        () => this.#remote.receive(ref, pointer.commit, { strict: true, signal }),
         signal,
       );
-      const result = schema.safeParse(JSON.parse(await received.read(RESULT_FILE)));
+      const result = schema.safeParse(
+        parseJson(await received.read(RESULT_FILE), MAX_RESULT_VALUES),
+      );
+      this.#discard(jobSpecRef(this.#run, job), ref);
       return result.success
-        ? { ...received, round: pointer.round, result: result.data }
-        : { fault: "The worker's result is malformed." };
+        ? { as: "done", ...received, result: result.data }
+        : { as: "unreadable", why: "The worker's result is malformed." };
     } catch (error) {
-      if (!(error instanceof GitError || error instanceof SyntaxError)) throw error;
-      return { fault: `The worker's result was refused: ${oneLine(error.message, 500)}.` };
-    } finally {
-      this.#discard(jobSpecRef(run, job), ref);
+      // After a fault of this machine the result stays at the remote, for the next start.
+      const isResultsFault = error instanceof GitError || error instanceof SyntaxError;
+      if (!isResultsFault || machineFault(error)) throw error;
+      this.#discard(jobSpecRef(this.#run, job), ref);
+      const why = `The worker's result was refused: ${oneLine(error.message, 500)}.`;
+      return { as: "unreadable", why };
     }
+  }
+
+  /** Stops a job that was left. If Temporal cannot be told, `cleanUp` tries again. */
+  async withdraw(dispatcher: Dispatcher, job: string): Promise<void> {
+    await dispatcher.terminate(activityId(this.#run, job));
+  }
+
+  /** Sends a job again each time that a worker gives it back without having begun it. */
+  async #sendUntilTaken(request: JobRequest): Promise<JobEnd> {
+    const { dispatcher, job, label, queue, timeoutMs, silenceMs, signal } = request;
+    const leave = new AbortController();
+    const onLook = this.#statusReporter(request, leave);
+    let [declines, lastWorkAt] = [0, this.#lastWorkAt];
+    for (let sends = 1; ; sends++) {
+      const rejoins = sends === 1 && this.#inherited.delete(job);
+      const input = rejoins ? null : await this.#pointerTo(request, sends);
+      const end = await dispatcher
+        .run({
+          ...{ id: activityId(this.#run, job), queue, input, timeoutMs, silenceMs, signal, onLook },
+          leave: leave.signal,
+        })
+        .catch((error) => {
+          throw new UserError(messageOf(error), { cause: error });
+        })
+        .finally(() => this.#runningJobs.delete(job));
+      if (end.as !== "busy" && end.as !== "declined") return end;
+
+      // A worker that could take the job may only be busy with another.
+      if (lastWorkAt !== this.#lastWorkAt) [declines, lastWorkAt] = [0, this.#lastWorkAt];
+      if (end.as === "declined") {
+        if (++declines === MAX_DECLINES) return end;
+        this.#sayOnce(
+          `${label} goes back to the queue, at no cost in attempts. ${oneLine(end.why, 300)}`,
+        );
+      }
+      const pauseMs = Math.min(FIRST_RESEND_MS * sends, LONGEST_RESEND_MS);
+      await sleep(pauseMs, undefined, { signal }).catch(ignoring("waiting to send a job again"));
+      if (signal.aborted || request.shouldLeave?.(true)) return { as: "stopped" };
+    }
+  }
+
+  /** Pushes the job's description, which also waits for a remote that workers could not reach. */
+  async #pointerTo(request: JobRequest, sends: number): Promise<JobPointer> {
+    const { job, start, jobSpec, signal, avoid = [], isFinished = false } = request;
+    const [run, remote] = [this.#run, this.#remote];
+    const files = { [JOB_SPEC_FILE]: JSON.stringify(jobSpec) };
+    await this.#sendLfs(start, { signal });
+    const commit = await this.#retryWhileUnreachable(
+      () => remote.send(jobSpecRef(run, job), start, files, { signal }),
+      signal,
+    );
+    return { version: 2, remote: remote.url, run, job, commit, sends, avoid, isFinished };
   }
 
   /**
@@ -195,22 +248,21 @@ export class JobClient {
     }
   }
 
-  /** Returns a status callback that tells the user of retries and of a queue with no worker. */
-  #statusReporter({ dispatcher, job, queue, label, onProgress }: JobRequest): Job["onLook"] {
-    let [queued, reportedRound] = [0, 1];
+  /** Returns a status callback that passes progress on, and tells of a queue with no worker. */
+  #statusReporter(
+    { dispatcher, job, queue, onProgress = Boolean, shouldLeave }: JobRequest,
+    leave: AbortController,
+  ): Job["onLook"] {
+    let queued = 0;
     const noWorkerNotice = `No worker is listening on the queue ${queue}, so the run waits for one; start it with \`proctor worker\`.`;
-    return ({ round, worker, progress, setback }) => {
-      if (round > reportedRound && setback) {
-        // The dispatcher gives the last failure only as text.
-        const why = /timeout/i.test(setback) ? "Its worker fell silent." : oneLine(setback, 300);
-        this.#sayOnce(`${label} goes back to the queue, at no cost in attempts. ${why}`);
-      }
-      reportedRound = round;
-      queued = worker === null ? queued + 1 : 0;
-      if (worker !== null) {
+    return ({ isQueued, progress }) => {
+      if (!isQueued && onProgress(progress)) this.#lastWorkAt = awakeNow();
+      if (shouldLeave?.(isQueued)) return leave.abort();
+      queued = isQueued ? queued + 1 : 0;
+      if (!isQueued) {
         this.#runningJobs.set(job, queue);
         this.#shownNotices.delete(noWorkerNotice);
-        return onProgress?.(progress, round);
+        return;
       }
       this.#runningJobs.delete(job);
       // A worker with no free slot does not poll, so a running job also proves that one exists.
@@ -226,6 +278,17 @@ export class JobClient {
           .catch(ignoring("asking whether a worker is listening"));
       }
     };
+  }
+
+  /** A remote with no LFS server is only noted, since workers may have the content from elsewhere. */
+  async #sendLfs(commit: string, limits: TransferLimits): Promise<void> {
+    try {
+      await this.#remote.lfs.send(commit, limits);
+    } catch (error) {
+      if (!(error instanceof GitError) || limits.signal?.aborted) throw error;
+      logIgnored("sending LFS content", error);
+      this.#sayOnce(LFS_NOTICE);
+    }
   }
 
   /**

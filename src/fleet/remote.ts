@@ -1,5 +1,6 @@
 // The git remote through which commits travel to and from workers. Workers can write to it, so
 // everything read from it is checked.
+
 import { existsSync } from "node:fs";
 import path from "node:path";
 import type { Settings } from "../config/settings.ts";
@@ -8,6 +9,7 @@ import { scratchCommit } from "../git/commits.ts";
 import { type Git, GitError } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
 import { MAX_FILE_BYTES } from "./format.ts";
+import { LfsContent } from "./lfs.ts";
 
 export const TRANSFER_MS = 10 * 60_000;
 /** The time limit for a git request that transfers no objects. */
@@ -28,7 +30,7 @@ const PUSH = [
 ];
 const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
 
-interface TransferLimits {
+export interface TransferLimits {
   signal?: AbortSignal | undefined;
   timeoutMs?: number;
 }
@@ -51,6 +53,7 @@ export async function addressOf(git: Git, root: string, given: string): Promise<
 
 export class GitRemote {
   readonly url: string;
+  readonly lfs: LfsContent;
   readonly #repository: Repository;
 
   static async named(repository: Repository, given: string): Promise<GitRemote> {
@@ -65,6 +68,7 @@ export class GitRemote {
   constructor(repository: Repository, url: string) {
     this.#repository = repository;
     this.url = url;
+    this.lfs = new LfsContent(repository, url, (args, limits) => this.#transfer(args, limits));
   }
 
   /** Pushes `files` as a commit on `parent`, and returns that commit. */
@@ -90,7 +94,7 @@ export class GitRemote {
   }
 
   /**
-   * Fetches `commit` from `ref`. With `strict`, git refuses malformed objects, such as a tree that
+   * Fetches `commit` from `ref`, and its parent's LFS content. With `strict`, git refuses malformed objects, such as a tree that
    * holds `.git`.
    */
   async receive(
@@ -104,6 +108,7 @@ export class GitRemote {
     const [parent] =
       (await objects.info(commit))?.type === "commit" ? (await objects.commit(commit)).parents : [];
     if (!parent) throw new GitError(`${ref} does not hold the commit that was promised`);
+    await this.lfs.receive(parent, limits);
     return { parent, read: (name: string) => this.#read(`${commit}:${name}`) };
   }
 

@@ -9,6 +9,7 @@ import { quote } from "../text/shell.ts";
 import { sendSignal } from "./end.ts";
 import { endsWith, setKeepsNodeAlive } from "./pipes.ts";
 import { withPipes } from "./started.ts";
+import { startStopwatch } from "./stopwatch.ts";
 
 interface ShellCommand {
   /** The program and its arguments. */
@@ -88,13 +89,13 @@ class PooledShell {
   run(command: ShellCommand): Promise<ShellResult> {
     // The shell does not keep Node running, so this timer has to.
     const kill = () => this.#kill();
-    const limit = setTimeout(kill, command.timeoutMs);
+    const stopStopwatch = startStopwatch((awakeMs) => awakeMs >= command.timeoutMs && kill());
     command.signal?.addEventListener("abort", kill);
     this.#send(command);
     return new Promise((resolve) => {
       this.#onChange = () => {
         if (this.alive && !this.#hasFinished()) return;
-        clearTimeout(limit);
+        stopStopwatch();
         command.signal?.removeEventListener("abort", kill);
         this.#onChange = () => {};
         resolve(this.#collect());

@@ -1,23 +1,33 @@
 const TICK_MS = 250;
 const LONGEST_TICK_MS = 2000;
 
+let reading: { awakeMs: number; wall: number; busy: number } | undefined;
+
 /**
- * Calls `onTick` regularly with the time that has passed, not counting time for which the machine
- * was asleep, so that closing a laptop trips no time limit. Returns a function that stops the
- * stopwatch.
+ * A clock for time limits, in milliseconds. It stands still while the process is suspended or the
+ * machine sleeps, and ignores changes to the time of day.
+ */
+export function awakeNow(): number {
+  if (!reading) {
+    reading = { awakeMs: 0, ...clocks() };
+    setInterval(awakeNow, TICK_MS).unref();
+  }
+  const now = clocks();
+  const gap = now.wall - reading.wall;
+  // A long gap between readings means either sleep or a busy event loop. Only the CPU time spent in
+  // it counts.
+  const awake = gap > LONGEST_TICK_MS ? Math.min(gap, TICK_MS + now.busy - reading.busy) : gap;
+  reading = { awakeMs: reading.awakeMs + awake, ...now };
+  return reading.awakeMs;
+}
+
+/**
+ * Calls `onTick` regularly with the time that has passed by `awakeNow`, so that closing a laptop
+ * trips no time limit. Returns a function that stops the stopwatch.
  */
 export function startStopwatch(onTick: (awakeMs: number) => void): () => void {
-  let awakeMs = 0;
-  let last = clocks();
-  const timer = setInterval(() => {
-    const now = clocks();
-    const gap = now.wall - last.wall;
-    // A long gap between ticks means either sleep or a busy event loop. Only the CPU time spent in
-    // it counts.
-    awakeMs += gap > LONGEST_TICK_MS ? Math.min(gap, TICK_MS + now.busy - last.busy) : gap;
-    last = now;
-    onTick(awakeMs);
-  }, TICK_MS);
+  const began = awakeNow();
+  const timer = setInterval(() => onTick(awakeNow() - began), TICK_MS);
   return () => clearInterval(timer);
 }
 

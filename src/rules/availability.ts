@@ -90,6 +90,11 @@ export class Availability {
     return until;
   }
 
+  /** Lets no further agent start. */
+  halt(reason: string): void {
+    this.#fatal ??= reason;
+  }
+
   /** Notes how an attempt ended. Returns the finding that its agent cannot work, while it holds. */
   observeAttempt(agent: string, ended: EndedAttempt | null, now: number): Breakdown | null {
     const starts = this.#falseStarts.get(agent) ?? new FalseStarts();
@@ -98,9 +103,17 @@ export class Availability {
     return starts.breakdown;
   }
 
-  /** The first agent of `names` that may start, on `step` if one is given. */
-  choose(names: string[], state: RunState, now: number, step?: string): AgentChoice {
-    const elapsed = state.spend.ms + Math.max(0, now - state.updatedAt);
+  /**
+   * The first agent of `names` that may start, on `step` if one is given. `elapsed` is how long the
+   * run has been up.
+   */
+  choose(
+    names: string[],
+    state: RunState,
+    now: number,
+    step?: string,
+    elapsed = state.spend.ms + Math.max(0, now - state.updatedAt),
+  ): AgentChoice {
     const obstacle =
       this.#fatal ?? capReached("The run", this.#settings, { ...state.spend, ms: elapsed });
     if (obstacle) return { obstacle };

@@ -36,6 +36,11 @@ export type RunFact =
       /** When the rate-limited agent will be tried again, in milliseconds since 1970. */
       until: number;
     }
+  /**
+   * The time of day has moved by `ms` more than the run has been awake: it was suspended, or the
+   * clock was set. Negative if the clock was set back.
+   */
+  | { type: "clock.jumped"; ms: number }
   | ({ type: "run.told" } & Correction)
   | { type: "run.canceled" }
   | { type: "run.extended"; steps: FollowUp[] }
@@ -86,6 +91,8 @@ export type AttemptFact = { step: string; attempt: number } & (
        * agent.
        */
       reviewer?: string;
+      /** How long the reviewer has worked since its last such fact. */
+      ms?: number;
     }
   | {
       type: "attempt.returned";
@@ -96,6 +103,8 @@ export type AttemptFact = { step: string; attempt: number } & (
       ignored?: IgnoredFile[];
       /** The disk was full when the agent ended, so its files may be cut short. */
       diskWasFull?: true;
+      /** The worker that had the attempt died, or gave it up after its agent had started. */
+      workerLost?: true;
       models?: Models;
     }
   /** The commit hooks accepted the attempt, and left its work and its message like this. */

@@ -56,6 +56,8 @@ export interface Situation {
   };
   /** The ids of the steps that this process is working on. */
   running: { size: number; has(step: string): boolean };
+  /** The attempts whose finished work is stuck on a worker, by serial, each with the cause. */
+  stranded?: ReadonlyMap<number, string>;
   /** How many of the `--jobs` slots are taken. */
   slotsTaken: number;
   /** How many candidates are in the merge queue. */
@@ -143,7 +145,9 @@ type Delay = Exclude<AgentChoice, { agent: string }>;
 function attemptToResume(situation: Situation, delays: Delay[]): Action | null {
   const { state, settings, agents } = situation;
   for (const attempt of state.openAttempts) {
-    if (!mayResume(situation, attempt)) continue;
+    const obstacle = situation.stranded?.get(attempt.serial);
+    if (obstacle) delays.push({ obstacle });
+    if (obstacle || !mayResume(situation, attempt)) continue;
     const reviewer = attempt.proposed && needsReview(attempt) ? settings.reviewer : undefined;
     if (!reviewer) return { type: "resume", attempt };
     if (freeSlots(situation) === 0) continue;

@@ -13,6 +13,8 @@ export const MAX_IDENTICAL_FAILURES = 3;
 const MAX_FREE_COLLISIONS = 5;
 /** How many attempts a full disk excuses. More would suggest that the step itself fills it. */
 const MAX_FREE_FULL_DISKS = 5;
+/** How many lost workers cost a step no attempt. More would suggest that the step ends them. */
+const MAX_FREE_LOST_WORKERS = 3;
 const LOOPING_MESSAGE = `The last ${MAX_IDENTICAL_FAILURES} attempts came to the same result, so more would not help.`;
 
 /**
@@ -53,6 +55,11 @@ export function afterRefusal(
   const reason =
     advice.length > 0 ? [sentence(refusal.reason), ...advice].join(" ") : refusal.reason;
   return { type: "attempt.refused", ...subject, refusal: { ...refusal, reason }, last };
+}
+
+/** Whether the step may lose one more worker without spending an attempt. */
+export function mayLoseWorker({ attempts }: StepRecord): boolean {
+  return attempts.filter(({ workerLost }) => workerLost).length < MAX_FREE_LOST_WORKERS;
 }
 
 export function isLastAttempt(record: StepRecord, attempt: Attempt, allowed: number): boolean {

@@ -125,6 +125,7 @@ const OUTDATES_SCHEDULE: Record<Fact["type"], boolean> = {
   "run.ended": false,
   "run.noted": false,
   "run.rested": false,
+  "clock.jumped": false,
   "run.spent": false,
   "branch.reviewed": false,
   "finding.dropped": false,

@@ -81,6 +81,8 @@ export interface RunState extends RunIdentity {
   /** The parts of `spend` that belong to no attempt, each with its time. */
   otherSpend: (Usage & { at: number })[];
   spendByAgent: Map<string, Spend>;
+  /** How often the run has been resumed after a crash, since anything last landed. */
+  crashesSinceLanding: number;
   /** When the latest fact was recorded. */
   updatedAt: number;
 }
@@ -203,6 +205,9 @@ export interface Attempt {
   ignored: IgnoredFile[];
   /** The disk was full when the agent ended, so a refusal costs no attempt. */
   diskWasFull?: true;
+  workerLost?: true;
+  /** The run's `spend.ms` when the attempt began, or when its agent's time was last counted. */
+  countedToMs: number;
   proposed: boolean;
   /** The commit message as the commit hooks left it. Set once they have accepted `work`. */
   hookedMessage?: string;
@@ -282,6 +287,7 @@ export function emptyState(identity: RunIdentity, plan: Plan): RunState {
     otherSpend: [],
     branchReviews: [],
     spendByAgent: new Map(),
+    crashesSinceLanding: 0,
     updatedAt: 0,
   };
 }

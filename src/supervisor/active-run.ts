@@ -3,7 +3,7 @@ import type { Settings } from "../config/settings.ts";
 import type { Branch } from "../git/branch.ts";
 import type { Repository } from "../git/repository.ts";
 import { requireDiskSpace } from "../process/resources.ts";
-import type { AgentPolicy, Availability } from "../rules/availability.ts";
+import type { AgentChoice, AgentPolicy, Availability } from "../rules/availability.ts";
 import type { Recorded } from "../rules/facts.ts";
 import type { Scope } from "../rules/scope.ts";
 import type { RunSocket } from "../socket/run-socket.ts";
@@ -47,6 +47,15 @@ export interface ActiveRun extends LeasedRun {
   verifier: Verifier;
   missingFiles: MissingFiles | null;
   queue: MergeQueue;
+}
+
+/** The first agent of `names` that may start now. */
+export function chooseAgent(
+  { availability, lease }: ActiveRun,
+  names: string[],
+  step?: string,
+): AgentChoice {
+  return availability.choose(names, lease.state, Date.now(), step, lease.elapsedMs());
 }
 
 /** Throws if a disk that the run writes to is full, since nothing that then fails is a step's fault. */

@@ -1,11 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../errors.ts";
+import { awakeNow } from "../process/stopwatch.ts";
 import { type AttemptFact, type Fact, QUOTING_KEYS } from "../rules/facts.ts";
 import { type Attempt, isOpen, type RunState } from "../rules/state.ts";
 import type { Journal } from "../store/journal.ts";
 import { Secrets } from "../text/secrets.ts";
 
 export const LOCK_POLL_MS = 250;
+/** A smaller difference between the two clocks is not worth a fact. */
+const LEAST_JUMP_MS = 1000;
+
+const clockOffset = () => Math.round(Date.now() - awakeNow());
 
 /**
  * The right to write a run's facts as its supervisor. Each write checks, in its own transaction,
@@ -16,6 +21,7 @@ export class Lease {
   /** The secrets to mask in every fact and log that is stored for the run. */
   secrets = new Secrets({});
   readonly #epoch: number;
+  #clockOffset = clockOffset();
 
   /** Call this only in the process that has just written `run.started`. */
   constructor(journal: Journal) {
@@ -31,8 +37,22 @@ export class Lease {
     return this.journal.write((state) => {
       if (state.epoch !== this.#epoch)
         throw new UserError("Another process has taken over this run.");
-      return this.secrets.mask(decide(state), QUOTING_KEYS);
+      const facts = this.secrets.mask(decide(state), QUOTING_KEYS);
+      const jump = facts.length > 0 ? this.#unrecordedJump() : 0;
+      this.#clockOffset += jump;
+      return jump === 0 ? facts : [{ type: "clock.jumped", ms: jump }, ...facts];
     });
+  }
+
+  /** How long the run has been up, over all its starts, without the time for which it was suspended. */
+  elapsedMs(): number {
+    const { spend, updatedAt } = this.state;
+    return spend.ms + Math.max(0, Date.now() - this.#unrecordedJump() - updatedAt);
+  }
+
+  #unrecordedJump(): number {
+    const jump = clockOffset() - this.#clockOffset;
+    return Math.abs(jump) < LEAST_JUMP_MS ? 0 : jump;
   }
 
   /**

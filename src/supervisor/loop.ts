@@ -1,6 +1,6 @@
 // The run's loop: read the facts, ask `nextAction` what to do, do it, and ask again.
 
-import type { AttemptRunner } from "../agents/attempt-runner.ts";
+import { type AttemptRunner, WorkStranded } from "../agents/attempt-runner.ts";
 import { retryingGit } from "../git/retry.ts";
 import { sharedAbortController } from "../process/abort.ts";
 import type { Notifier } from "../process/notifier.ts";
@@ -9,7 +9,7 @@ import { mayHoldCandidates } from "../rules/holding.ts";
 import { type Action, nextAction, type Situation } from "../rules/next-action.ts";
 import { outdatesSchedule, Schedule } from "../rules/schedule.ts";
 import { type Attempt, isOpen, type Landing, needsReview, recordOf } from "../rules/state.ts";
-import type { ActiveRun } from "./active-run.ts";
+import { type ActiveRun, chooseAgent } from "./active-run.ts";
 import { BranchHold } from "./branch-hold.ts";
 import { reviewBranch } from "./branch-review/review.ts";
 import { LOCK_POLL_MS } from "./lease.ts";
@@ -39,6 +39,8 @@ export class RunLoop {
   readonly #tasks = new Map<string, Task>();
   /** The steps whose task holds one of the `--jobs` slots. */
   readonly #slotHolders = new Set<string>();
+  /** Why each attempt's finished work cannot be had, by its serial. The next start tries again. */
+  readonly #stranded = new Map<number, string>();
   readonly #hold: BranchHold;
   #schedule: Schedule | null = null;
   #sweeping: AbortController | null = null;
@@ -88,7 +90,7 @@ export class RunLoop {
   }
 
   #situation(): Situation {
-    const { lease, settings, agents, availability, runner, queue, scope } = this.#run;
+    const { lease, settings, agents, runner, queue, scope } = this.#run;
     const { state } = lease;
     this.#schedule ??= new Schedule(state, scope);
     return {
@@ -98,12 +100,13 @@ export class RunLoop {
       settings,
       agents: {
         eligibleFor: (step) => agents.eligibleFor(step, state),
-        choose: (names, step) => availability.choose(names, state, Date.now(), step),
+        choose: (names, step) => chooseAgent(this.#run, names, step),
         canFanOut: (name) =>
           settings.fanout === "native" &&
           Boolean(runner.together && agents.named(name).capabilities.subagents),
       },
       running: this.#tasks,
+      stranded: this.#stranded,
       slotsTaken: this.#slotHolders.size,
       queued: queue.length,
       branchUse: this.#hold.use,
@@ -178,7 +181,16 @@ export class RunLoop {
     this.#tasks.set(attempt.step, { attempt, controller });
     const needsAgent = !attempt.proposed || (this.#run.settings.reviewer && needsReview(attempt));
     if (needsAgent) this.#slotHolders.add(attempt.step);
-    const work = runAttempt({ ...this.#run, runner }, attempt, controller.signal, releaseSlot);
+    const work = runAttempt(
+      { ...this.#run, runner },
+      attempt,
+      controller.signal,
+      releaseSlot,
+    ).catch((error) => {
+      if (!(error instanceof WorkStranded)) throw error;
+      this.#stranded.set(attempt.serial, error.message);
+      this.#run.availability.halt(error.message);
+    });
     this.#inBackground(work, controller, () => {
       this.#tasks.delete(attempt.step);
       releaseSlot();

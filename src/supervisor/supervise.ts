@@ -92,6 +92,13 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
     const unstored = runningAttempts(lease.state).map(attemptKey);
     return workspace.close({ keepAgents: unstored.some((one) => hasWorkToRecover(folders, one)) });
   };
+  let released: Promise<unknown> | undefined;
+  const release = () => {
+    released ??= releaseCommits(repository, id).catch(
+      ignoring("deleting the refs of staged commits"),
+    );
+    return released;
+  };
   try {
     const planPath = planPathOf(repository, planFile.path);
     planFile.isNoEdit = () => isRunsOwnCopy(repository, lease.state, planPath);
@@ -132,18 +139,14 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
         lease.journal.seq === seq ? lastFacts(active, obstacle, warnings) : [],
       );
     }
-    await Promise.all([
-      writeNotes(repository, lease.state),
-      close(),
-      releaseCommits(repository, id).catch(ignoring("deleting the refs of staged commits")),
-    ]);
+    await Promise.all([writeNotes(repository, lease.state), close(), release()]);
   } catch (error) {
     // Not every program says that it met a full disk. Look before the worktrees' room is freed.
     if (!machineFault(error) && !signal.aborted) requireRoom(run);
     throw error;
   } finally {
     stopWatchingPlan();
-    await close();
+    await Promise.all([close(), release()]);
   }
 }
 

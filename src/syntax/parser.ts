@@ -47,9 +47,10 @@ export async function withTree<T>(
   if (!parsers.has(name)) parsers.set(name, loadParser(name));
   const parser = await (parsers.get(name) as Promise<Parser>);
 
-  const deadline = Date.now() + MAX_PARSE_MS;
+  // CPU time, so that neither a suspension nor a busy machine makes a file unparsable.
+  const began = process.cpuUsage();
   const tree = parser.parse(SOURCE_PREPROCESSORS[name]?.(text) ?? text, null, {
-    progressCallback: () => Date.now() > deadline,
+    progressCallback: () => process.cpuUsage(began).user / 1000 > MAX_PARSE_MS,
   });
   try {
     if (!tree || isDeeperThan(tree.rootNode, MAX_DEPTH)) return null;

@@ -1,11 +1,13 @@
 // Finds out whether a check fails only because a worktree lacks ignored files, such as `.env`. The
 // check is run with copies of them, and then with fewer and fewer, to find the ones that it needs.
+
 import { CONFIG_FILE, type Settings } from "../config/settings.ts";
 import { logIgnored } from "../debug.ts";
 import { codeOf } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import { entriesAt } from "../git/trees.ts";
 import { describeCheck, isHidden } from "../plan/plan.ts";
+import { awakeNow } from "../process/stopwatch.ts";
 import { checkId } from "../rules/checks.ts";
 import { few, oneLine } from "../text/clip.ts";
 import { lackingPaths } from "../worktree/lacking.ts";
@@ -85,10 +87,10 @@ export class MissingFiles {
     // A check that now passes without the files failed for some other reason.
     if (files.length === 0 || !(await passesWith(files)) || (await passesWith([]))) return [];
 
-    const deadline = Date.now() + MAX_NARROWING_MS;
+    const deadline = awakeNow() + MAX_NARROWING_MS;
     let runs = 0;
     return narrow(files, [], async (some) =>
-      ++runs > MAX_RUNS || Date.now() > deadline ? false : passesWith(some),
+      ++runs > MAX_RUNS || awakeNow() > deadline ? false : passesWith(some),
     );
   }
 }

@@ -120,6 +120,7 @@ export function eventLine(
         `${paint("yellow", "!")} With the original tests put back, ` +
         `\`${shortened(fact.check)}\` fails on the final tip.`
       );
+    case "clock.jumped":
     case "run.spent":
     case "finding.dropped":
     case "run.swept":

@@ -2,6 +2,7 @@ import type { AgentEvent } from "../agents/agent.ts";
 import { type AttemptProgress, WINDOW_BYTES } from "../fleet/format.ts";
 import { Capture } from "../process/capture.ts";
 import type { Usage } from "../rules/claims.ts";
+import { oneLine } from "../text/clip.ts";
 import type { SecretFilter, Secrets } from "../text/secrets.ts";
 
 const MAX_WARNINGS = 20;
@@ -9,6 +10,10 @@ const MAX_WARNINGS = 20;
 /** Collects an agent's events on a worker: the latest go in heartbeats, and all in the result. */
 export class AttemptLog {
   outputBytes = 0;
+  /** Why the agent's work cannot be handed in. */
+  #obstacle: string | null = null;
+  readonly #machine: string;
+  readonly #onNews: () => void;
   readonly warnings: string[] = [];
   readonly #output = new Capture(2 * 2 ** 20, 2 ** 20);
   readonly #secrets: Secrets;
@@ -17,23 +22,40 @@ export class AttemptLog {
   #usage: Usage = { tokens: null, costUsd: null };
   #activity: string;
 
-  constructor(activity: string, secrets: Secrets) {
+  /** `onNews` is called for what the supervisor should hear before the next regular heartbeat. */
+  constructor(machine: string, secrets: Secrets, onNews: () => void) {
+    this.#machine = machine;
+    this.#onNews = onNews;
     this.#secrets = secrets;
     this.#filter = secrets.filter();
-    this.#activity = activity;
+    this.#activity = `Taken by ${machine}`;
   }
 
   readonly emit = (event: AgentEvent): void => {
     if (event.type === "activity") this.#activity = this.#secrets.mask(event.summary).slice(0, 300);
-    else if (event.type === "usage") this.#usage = event.usage;
+    else if (event.type === "usage") this.noteUsage(event.usage);
     else if (event.type === "output") this.#print(this.#filter.pass(event.data));
     else if (this.warnings.length < MAX_WARNINGS) this.warnings.push(event.text);
   };
 
-  progress(round: number): AttemptProgress {
+  noteUsage({ tokens, costUsd }: Usage): void {
+    const known = this.#usage;
+    this.#usage = { tokens: tokens ?? known.tokens, costUsd: costUsd ?? known.costUsd };
+    if (this.#usage.tokens !== known.tokens || this.#usage.costUsd !== known.costUsd)
+      this.#onNews();
+  }
+
+  noteObstacle(cause: string): void {
+    const isFirst = this.#obstacle === null;
+    this.#obstacle = oneLine(this.#secrets.mask(cause), 400);
+    if (isFirst) this.#onNews();
+  }
+
+  progress(): AttemptProgress {
     const { outputBytes } = this;
     return {
-      round,
+      machine: this.#machine,
+      obstacle: this.#obstacle,
       activity: this.#activity,
       usage: this.#usage,
       outputBytes,

@@ -1,18 +1,23 @@
 // A worker's cached clones, and the pooled worktrees on each.
+
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync } from "node:fs";
 import path from "node:path";
 import type { Settings } from "../config/settings.ts";
+import { ignoring } from "../debug.ts";
 import type { WorkspaceSettings } from "../fleet/format.ts";
 import { GitRemote } from "../fleet/remote.ts";
 import { Git } from "../git/git.ts";
 import { openRepository, type Repository } from "../git/repository.ts";
 import { endOrphans } from "../process/end.ts";
+import { requireDiskSpace } from "../process/resources.ts";
+import { which } from "../process/which.ts";
 import type { Home } from "../store/home.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { ownerName, ownersIn } from "../worktree/owners.ts";
 import { removeFolder } from "../worktree/remove.ts";
 import { pendingStopsIn, runPendingStops } from "../worktree/services/pending-stops.ts";
+import { KeptWork } from "./kept-work.ts";
 
 const MAX_IDLE_WORKSPACES = 4;
 
@@ -22,6 +27,7 @@ export interface Clone {
 }
 
 export class CloneCache {
+  readonly kept: KeptWork;
   readonly #home: Home;
   readonly #settings: Settings;
   readonly #env: NodeJS.ProcessEnv;
@@ -37,6 +43,7 @@ export class CloneCache {
     this.#settings = settings;
     this.#env = env;
     this.#say = say;
+    this.kept = new KeptWork(home, this.#name);
   }
 
   /** Cleans up after workers that were killed: ends their agents and removes their worktrees. */
@@ -49,8 +56,14 @@ export class CloneCache {
       for (const warning of await runPendingStops(stops, this.#home.owner(name), this.#env))
         this.#say(warning);
       await endOrphans(this.#home.owner(name));
-      for (const folder of this.#home.existingWorktrees(name)) await removeFolder(folder);
+      for (const folder of this.#home.existingWorktrees(name))
+        if (!this.kept.isIn(folder)) await removeFolder(folder);
     }
+  }
+
+  /** Throws if a disk that a job writes to is full. */
+  requireRoom(): void {
+    requireDiskSpace([this.#home.path, this.#home.worktrees(this.#name)]);
   }
 
   /** The cached clone of `url`. The length of `commit` shows whether it uses SHA-1 or SHA-256. */
@@ -92,7 +105,8 @@ export class CloneCache {
       for (const clone of await Promise.allSettled(this.#clones.values()))
         if (clone.status === "fulfilled") clone.value.repository.objects.close();
     }
-    await removeFolder(this.#home.worktrees(this.#name));
+    const folder = this.#home.worktrees(this.#name);
+    if (!this.kept.isIn(folder)) await removeFolder(folder);
   }
 
   async #clone(url: string, hash: string): Promise<Clone> {
@@ -106,6 +120,10 @@ export class CloneCache {
         "--template=",
         `--object-format=${hash}`,
       ]);
+    if (which("git-lfs", this.#env))
+      await new Git(folder, this.#env)
+        .run(["lfs", "install", "--local", "--skip-repo"])
+        .catch(ignoring("setting up Git LFS"));
     const repository = await openRepository(folder, this.#env);
     return { repository, remote: new GitRemote(repository, url) };
   }
@@ -138,8 +156,9 @@ export class CloneCache {
   async #closeIdle(kept: number): Promise<void> {
     const idle = [...this.#workspaces].filter(([, { users }]) => users === 0);
     const surplus = idle.slice(0, Math.max(0, idle.length - kept));
+    const keepAgents = this.kept.isIn(this.#home.worktrees(this.#name));
     for (const [key] of surplus) this.#workspaces.delete(key);
-    await Promise.all(surplus.map(([, { workspace }]) => workspace.close()));
+    await Promise.all(surplus.map(([, { workspace }]) => workspace.close({ keepAgents })));
   }
 }
 

@@ -1,16 +1,22 @@
 // Runs one job on a worker: fetches its description, runs the attempt or check just as the
 // supervisor's own machine would, and pushes the result.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Task } from "@proctor/temporal";
 import type * as z from "zod";
 import type { Agent } from "../agents/agent.ts";
+import type { Submission } from "../agents/attempt-runner.ts";
+import { recoverWork } from "../agents/collect.ts";
 import { LocalAttemptRunner } from "../agents/local-runner.ts";
+import { ignoring } from "../debug.ts";
+import { diskFull, messageOf } from "../errors.ts";
 import { HOW_TO_REPORT } from "../fleet/agent.ts";
 import { encryptProgress } from "../fleet/encryption.ts";
 import * as format from "../fleet/format.ts";
 import { TRANSFER_MS } from "../fleet/remote.ts";
 import { GitError } from "../git/git.ts";
 import { oneLine } from "../text/clip.ts";
+import { parseJson } from "../text/data.ts";
 import { Secrets } from "../text/secrets.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { SetupError } from "../worktree/provisioner.ts";
@@ -18,13 +24,15 @@ import { ServiceError } from "../worktree/services/service.ts";
 import { AttemptLog } from "./attempt-log.ts";
 import type { Clone, CloneCache } from "./clone-cache.ts";
 
-/** Pushing a result is retried this many times, because the agent's work has been paid for. */
-const PUSH_TRIES = 30;
-const PUSH_RETRY_MS = 2000;
+/** A check is cheap to run again. An agent's work is pushed for as long as its job lasts. */
+const CHECK_PUSH_TRIES = 30;
+const RETRY_MS = 2000;
 const MAX_TIMEOUT_MULTIPLE = 100;
 
 export interface WorkerContext {
   machine: string;
+  /** This process, as Temporal knows it. */
+  identity: string;
   /** The agent that runs attempts. Null on a verifier, which runs only checks. */
   agent: Agent | null;
   /** If set, the only git remote that this worker accepts jobs from. */
@@ -38,9 +46,16 @@ interface JobContext extends Clone {
   workspace: Workspace;
   start: string;
   ref: string;
+  /** The job's work has been done already, and is only to be handed in. */
+  isFinished: boolean;
 }
 
-type JobOutput = { parent: string; files: Record<string, string> };
+interface JobOutput {
+  parent: string;
+  files: Record<string, string>;
+  /** Resolves when the push may be tried again after `fault`, or throws to give up. */
+  awaitRepair(fault: unknown): Promise<void>;
+}
 
 export async function perform(worker: WorkerContext, task: Task): Promise<format.ResultPointer> {
   const jobPointer = format.jobPointer.safeParse(task.input).data;
@@ -53,10 +68,19 @@ export async function perform(worker: WorkerContext, task: Task): Promise<format
       `${worker.machine} works only for another git remote; give each its own --task-queue.`,
     );
 
-  // A first fetch brings the whole history and may time out, so each round allows more time.
+  if (jobPointer.avoid.includes(worker.identity))
+    throw new Error(`The agent of ${worker.machine} cannot work.`);
+  const { kept } = worker.cloneCache;
+  const ref = format.resultRef(jobPointer.run, jobPointer.job);
+  const { isFinished } = jobPointer;
+  if (isFinished && kept.foldersWith(ref).length === 0)
+    throw new Error(`The finished work is not on ${worker.machine}.`);
+  worker.cloneCache.requireRoom();
+
+  // A first fetch brings the whole history and may time out, so each send allows more time.
   const limits = {
     signal: task.signal,
-    timeoutMs: TRANSFER_MS * Math.min(task.round, MAX_TIMEOUT_MULTIPLE),
+    timeoutMs: TRANSFER_MS * Math.min(jobPointer.sends, MAX_TIMEOUT_MULTIPLE),
   };
   const clone = await worker.cloneCache.cloneOf(jobPointer.remote, jobPointer.commit);
   const { parent: start, read } = await clone.remote.receive(
@@ -67,30 +91,47 @@ export async function perform(worker: WorkerContext, task: Task): Promise<format
       strict: false,
     },
   );
-  const jobSpec = format.jobSpec.parse(JSON.parse(await read(format.JOB_SPEC_FILE)));
+  const jobSpec = format.jobSpec.parse(parseJson(await read(format.JOB_SPEC_FILE)));
   // Keep a ref, so that the next fetch brings only what is new. If two jobs race to set it, either
   // commit will do.
   await clone.repository.git.run(["update-ref", "refs/proctor/latest", start], { allow: [128] });
 
-  const ref = format.resultRef(jobPointer.run, jobPointer.job, task.round);
-  const { parent, files } = await worker.cloneCache.use(clone, jobSpec.workplace, (workspace) => {
-    const job = { ...clone, task, workspace, start, ref };
-    if (jobSpec.kind === "attempt" && worker.agent)
-      return attempt(worker, worker.agent, job, jobSpec);
-    if (jobSpec.kind === "check" && !worker.agent) return check(worker, job, jobSpec);
-    throw new Error(`${worker.machine} does not take ${jobSpec.kind}s.`);
-  });
+  try {
+    const output = await worker.cloneCache.use(clone, jobSpec.workplace, (workspace) => {
+      const job = { ...clone, task, workspace, start, ref, isFinished };
+      if (jobSpec.kind === "attempt" && worker.agent)
+        return attempt(worker, worker.agent, job, jobSpec);
+      if (jobSpec.kind === "check" && !worker.agent) return check(worker, job, jobSpec);
+      throw new Error(`${worker.machine} does not take ${jobSpec.kind}s.`);
+    });
+    const commit = await deliver(worker, task, output, async () => {
+      if (output.parent !== start) await clone.remote.lfs.send(output.parent, limits, jobSpec.base);
+      return clone.remote.send(ref, output.parent, output.files, limits);
+    });
+    kept.release(ref);
+    return { commit };
+  } finally {
+    if (jobSpec.kind === "attempt" && kept.foldersWith(ref).length === 0)
+      await clone.repository.git
+        .run(["update-ref", "-d", ref])
+        .catch(ignoring("deleting a job's ref"));
+  }
+}
 
-  if (jobSpec.kind === "attempt") await clone.repository.git.run(["update-ref", "-d", ref]);
-
-  for (let tries = 1; ; tries++) {
+async function deliver(
+  { machine }: WorkerContext,
+  task: Task,
+  { awaitRepair }: JobOutput,
+  push: () => Promise<string>,
+): Promise<string> {
+  for (;;) {
     // A worker that was replaced, or is shutting down, pushes no result.
-    if (task.signal.aborted && !task.isAwaited()) throw new Error(`${worker.machine} was stopped.`);
+    if (task.signal.aborted && !task.isAwaited()) throw new Error(`${machine} was stopped.`);
     try {
-      return { round: task.round, commit: await clone.remote.send(ref, parent, files, limits) };
+      return await push();
     } catch (error) {
-      if (!(error instanceof GitError) || tries === PUSH_TRIES) throw error;
-      await sleep(PUSH_RETRY_MS);
+      if (!(error instanceof GitError)) throw error;
+      await awaitRepair(error);
     }
   }
 }
@@ -104,14 +145,29 @@ async function attempt(
   const { task, workspace, repository, start } = job;
   const { step, attempt, base, key } = jobSpec;
   const secrets = new Secrets(workspace.env);
-  const log = new AttemptLog(`Taken by ${worker.machine}`, secrets);
-  task.reportWith(() => encryptProgress(key, log.progress(task.round)));
-  worker.say(`${step}: attempt ${attempt} started`);
+  const log = new AttemptLog(worker.machine, secrets, task.reportNow);
+  task.begin(() => encryptProgress(key, log.progress()));
+  worker.say(`${step}: attempt ${attempt} ${job.isFinished ? "was kept here" : "started"}`);
+
+  let isStuck = false;
+  const awaitRepair = async (fault: unknown) => {
+    const cause = diskFull(fault) ? "Its disk is full." : messageOf(fault);
+    if (!isStuck) worker.say(`${step}: the work is kept, but cannot be handed in yet. ${cause}`);
+    isStuck = true;
+    if (!jobSpec.readOnly) worker.cloneCache.kept.keep(job.ref);
+    log.noteObstacle(cause);
+    if (task.signal.aborted) throw new Error(`${worker.machine} was stopped.`);
+    await sleep(RETRY_MS);
+  };
 
   const runner = new LocalAttemptRunner({
     ...{ repository, pool: workspace.agentPool, launch: workspace.launch, env: workspace.env },
     userCheckout: workspace.userCheckout,
     agentNamed: () => agent,
+    awaitRepair(fault, { usage }) {
+      log.noteUsage(usage);
+      return awaitRepair(fault);
+    },
     limitsFor: () => ({
       stallMs: jobSpec.stallMs ?? agent.capabilities.stallMs,
       timeoutMs: jobSpec.timeoutMs,
@@ -129,24 +185,27 @@ async function attempt(
     signal: task.signal,
     emit: log.emit,
   };
-  const { commit, ...outcome } = await runner
-    .run({ ...assignment, ref: jobSpec.readOnly ? null : job.ref })
-    .catch((error) => {
-      if (!(error instanceof SetupError)) throw error;
-      // The service failed before the agent had changed anything, so the step is not to blame.
-      const kind = error instanceof ServiceError ? ("unusable" as const) : ("crashed" as const);
-      const failure = { kind, message: `Set-up failed. ${error.explanation}` };
-      return { failure, report: {}, usage: { tokens: null, costUsd: null }, commit: null };
-    });
+  const working = job.isFinished
+    ? keptWork(worker, job, { step, attempt })
+    : runner.run({ ...assignment, ref: jobSpec.readOnly ? null : job.ref });
+  const { commit, ...outcome } = await working.catch((error) => {
+    if (!(error instanceof SetupError)) throw error;
+    // The service failed before the agent had changed anything, so the step is not to blame.
+    const kind = error instanceof ServiceError ? ("unusable" as const) : ("crashed" as const);
+    const failure = { kind, message: `Set-up failed. ${error.explanation}` };
+    return { failure, report: {}, usage: { tokens: null, costUsd: null }, commit: null };
+  });
   worker.say(
     `${step}: ${task.signal.aborted ? "stopped" : oneLine(outcome.failure?.message ?? "handed in")}`,
   );
 
+  log.noteUsage(outcome.usage);
   log.close();
   const { outputBytes, warnings } = log;
   const result: z.input<typeof format.attemptResult> = {
     ...outcome,
     machine: worker.machine,
+    identity: worker.identity,
     outputBytes,
     warnings,
   };
@@ -156,7 +215,23 @@ async function attempt(
       [format.RESULT_FILE]: JSON.stringify(secrets.mask(result, ["message", "report", "warnings"])),
       [format.OUTPUT_FILE]: log.text(),
     },
+    awaitRepair,
   };
+}
+
+/** The work that an earlier worker on this machine could not hand in. */
+async function keptWork(
+  { cloneCache }: WorkerContext,
+  { repository, ref }: JobContext,
+  attempt: { step: string; attempt: number },
+): Promise<Submission> {
+  const folders = cloneCache.kept.foldersWith(ref);
+  const { outcome, ...work } = await recoverWork(repository, folders, { ...attempt, ref });
+  if (outcome) return { ...outcome, commit: work.commit, ignored: work.ignored };
+  // The disk had no room for the agent's report, so the next attempt goes on from its files.
+  const failure = { kind: "crashed", message: "Its report was lost.", silent: true } as const;
+  const usage = { tokens: null, costUsd: null };
+  return { failure, report: {}, usage, commit: work.commit, diskWasFull: true };
 }
 
 async function check(
@@ -165,6 +240,7 @@ async function check(
   jobSpec: format.JobSpec & { kind: "check" },
 ): Promise<JobOutput> {
   const { command, base } = jobSpec;
+  task.begin(() => "checking");
   const {
     tests,
     testFiles = [],
@@ -177,5 +253,13 @@ async function check(
     tests: tests && [...tests],
     testFiles: [...testFiles],
   };
-  return { parent: start, files: { [format.RESULT_FILE]: JSON.stringify(result) } };
+  let tries = 0;
+  return {
+    parent: start,
+    files: { [format.RESULT_FILE]: JSON.stringify(result) },
+    async awaitRepair(fault) {
+      if (++tries === CHECK_PUSH_TRIES) throw fault;
+      await sleep(RETRY_MS);
+    },
+  };
 }

@@ -75,7 +75,7 @@ describe.concurrent("attempts on workers", () => {
     fleet.worker("one");
 
     const result = (await run).exits(0);
-    expect(result.step("a").attempts).toBe(1);
+    expect(result.step("a").attempts).toBe(2);
     expect(project.starts()).toEqual(["a", "a"]);
     expect(isAlive(project.note("pid"))).toBe(false);
   });
@@ -96,7 +96,7 @@ describe.concurrent("attempts on workers", () => {
       frozen.child.kill("SIGCONT");
     });
     await until(() => /a: (handed in|stopped)/.test(frozen.output.stdout));
-    await says(run, "goes back to the queue, at no cost in attempts");
+    await says(run, "Its worker fell silent");
     project.raise("second-may-end");
 
     (await run).exits(0);
@@ -320,15 +320,13 @@ describe.concurrent("attempts on workers", () => {
       (await fleet.worker("one", undefined, { TEMPORAL_NAMESPACE: "typo" })).exits(2).stderr,
     ).toContain("typo");
     expect((await fleet.worker("x".repeat(101))).exits(2).stderr).toContain("1 to 100 characters");
-    project.commit({ ".gitattributes": "*.bin filter=lfs\n" });
+    project.commit({ "more.txt": "" });
     fs.writeFileSync(
       path.join(project.repo, ".git/shallow"),
       `${project.git("rev-parse", "HEAD")}\n`,
     );
     const empty = path.join(project.dir, "empty.git");
     project.git("init", "--quiet", "--bare", empty);
-    expect((await run(["--git-remote", empty, "--fresh"])).all).toMatch(
-      /Git LFS.*git fetch --unshallow/s,
-    );
+    expect((await run(["--git-remote", empty, "--fresh"])).all).toMatch(/git fetch --unshallow/);
   });
 });

@@ -1,21 +1,31 @@
-// The supervisor's side of Temporal. Each job is a standalone activity, so Temporal queues it,
-// times it, and gives it to another worker if the first one dies.
+// The supervisor's side of Temporal. Each job is a standalone activity, which Temporal queues and
+// times. Its retries are off, since they would start agents that the supervisor does not count.
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   ActivityExecutionAlreadyStartedError,
   ActivityExecutionFailedError,
   ActivityNotFoundError,
+  ApplicationFailure,
   Client,
   Connection,
   isGrpcServiceError,
   NamespaceNotFoundError,
+  TimeoutFailure,
 } from "@temporalio/client";
-import { ACTIVITY, outageReporter, settingsOf, type TemporalServer } from "./server.ts";
+import {
+  ACTIVITY,
+  BUSY,
+  DECLINED,
+  heartbeatInterval,
+  outageReporter,
+  settingsOf,
+  type TemporalServer,
+} from "./server.ts";
 
 const POLL_MS = 1000;
 const CALL_TIMEOUT_MS = 10_000;
-/** How long a canceled job has to return the work that it had done. */
+/** How long a job has to return the work that it had done, once it has heard of its cancel. */
 const CANCEL_GRACE_MS = 8000;
 /** A worker that has not polled for this long is gone, since each poll lasts only a minute. */
 const POLLER_GONE_MS = 75_000;
@@ -37,31 +47,32 @@ const PERMANENT_ERRORS = new Map([
 export interface Job {
   id: string;
   queue: string;
-  /**
-   * Whether an earlier supervisor may have started this job. If it did, the existing job's result
-   * is used, even if that job has already finished.
-   */
-  mayExist: boolean;
-  /** Builds the job's input. Called only if the job has to be started. */
-  input(): Promise<unknown>;
-  /** The time limit for one worker's try, not counting time in the queue. */
+  /** Null to rejoin a job that an earlier supervisor started, even one that has since ended. */
+  input: object | null;
+  /** The job's time limit, not counting time in the queue. */
   timeoutMs: number;
-  /** A worker that is silent for this long is replaced. */
+  /** A worker that is silent for this long counts as lost. */
   silenceMs: number;
   signal: AbortSignal;
+  /** Stops the wait, and leaves the job as it is. */
+  leave: AbortSignal;
   /** Called about once a second with the job's current status. */
   onLook(status: JobStatus): void;
 }
 
 interface JobStatus {
-  /** Which worker's try this is, from 1. Rises each time that the job goes to another worker. */
-  round: number;
-  /** The identity of the worker that has the job. Null while the job is in the queue. */
-  worker: string | null;
+  isQueued: boolean;
   progress: unknown;
-  /** Why the previous worker did not finish the job. */
-  setback: string | null;
 }
+
+export type JobEnd =
+  | { as: "done"; result: unknown }
+  /** A worker gave the job back before it had begun. It may be sent again under the same id. */
+  | { as: "busy" | "declined"; why: string }
+  /** The job has no result, and may have begun. `progress` is the last that its worker reported. */
+  | { as: "lost"; why: string; progress?: unknown }
+  /** The job was canceled, or left. */
+  | { as: "stopped" };
 
 const grpcErrorIn = (error: unknown) => [error, (error as Error).cause].find(isGrpcServiceError);
 
@@ -89,25 +100,32 @@ export class Dispatcher {
     await this.#retryWhileDown(signal, () => this.#exists("proctor-probe"));
   }
 
-  /** Resolves to the worker's result, or to null if the job was canceled or ended without one. */
-  async run(job: Job): Promise<{ result: unknown } | null> {
+  /** Gives the job to at most one worker, and resolves to how it ended. */
+  async run(job: Job): Promise<JobEnd> {
     const finished = new AbortController();
     let graceTimer: NodeJS.Timeout | undefined;
     let canceled: Promise<void> | undefined;
+    const stopWaiting = () => finished.abort();
     const cancel = () => {
-      graceTimer = setTimeout(() => finished.abort(), CANCEL_GRACE_MS);
+      graceTimer = setTimeout(stopWaiting, heartbeatInterval(job.silenceMs) + CANCEL_GRACE_MS);
       canceled = this.#cancel(job.id);
     };
     job.signal.addEventListener("abort", cancel);
+    job.leave.addEventListener("abort", stopWaiting);
     const watching = this.#watch(job, finished.signal);
     try {
-      return await this.#startAndAwait(job, finished.signal);
+      return { as: "done", result: await this.#startAndAwait(job, finished.signal) };
     } catch (error) {
       if (job.signal.aborted) void this.#terminateEventually(job.id);
-      if (job.signal.aborted || error instanceof ActivityExecutionFailedError) return null;
+      if (job.signal.aborted || job.leave.aborted) return { as: "stopped" };
+      // A server that keeps nothing on disk forgets its jobs when it restarts.
+      if (error instanceof ActivityNotFoundError)
+        return { as: "lost", why: "Temporal no longer knows the job." };
+      if (error instanceof ActivityExecutionFailedError) return this.#endOf(job.id, error.cause);
       throw error;
     } finally {
       job.signal.removeEventListener("abort", cancel);
+      job.leave.removeEventListener("abort", stopWaiting);
       clearTimeout(graceTimer);
       finished.abort();
       await Promise.all([watching, canceled]);
@@ -163,31 +181,35 @@ export class Dispatcher {
       await sleep(POLL_MS, null, { signal }).catch(() => {});
   }
 
-  /** Starts the job unless it exists, and waits for its result. */
-  async #startAndAwait(job: Job, finished: AbortSignal): Promise<{ result: unknown }> {
-    let exists =
-      job.mayExist && (await this.#retryWhileDown(job.signal, () => this.#exists(job.id)));
-    for (; ; exists = false) {
-      if (!exists) {
-        const input = await job.input();
-        await this.#retryWhileDown(job.signal, () => this.#start(job, input));
-        // A cancel sent just before the start found no job, so send it again.
-        if (job.signal.aborted) await this.#cancel(job.id);
-      }
-      const result = () =>
-        this.#connection.withAbortSignal(finished, () =>
-          this.#client.activity.getHandle(job.id).result(),
-        );
-      try {
-        return { result: await this.#retryWhileDown(finished, result) };
-      } catch (error) {
-        // A server that keeps nothing on disk forgets its jobs when it restarts, so start again.
-        if (!(error instanceof ActivityNotFoundError) || job.signal.aborted) throw error;
-      }
+  async #endOf(id: string, failure: Error | undefined): Promise<JobEnd> {
+    if (failure instanceof ApplicationFailure) {
+      const { type, message: why, details } = failure;
+      if (type === BUSY || type === DECLINED)
+        return { as: type === BUSY ? "busy" : "declined", why };
+      return { as: "lost", why, progress: details?.[0] };
     }
+    const timeout = failure instanceof TimeoutFailure ? failure : null;
+    const why = !timeout
+      ? "The job was stopped in Temporal."
+      : timeout.timeoutType === "HEARTBEAT"
+        ? "Its worker fell silent."
+        : "Its worker ran out of time.";
+    const status = await this.#statusOf(id).catch(() => null);
+    return { as: "lost", why, progress: timeout?.lastHeartbeatDetails ?? status?.progress };
   }
 
-  async #start({ id, queue, timeoutMs, silenceMs }: Job, input: unknown): Promise<void> {
+  async #startAndAwait(job: Job, finished: AbortSignal): Promise<unknown> {
+    if (job.input) await this.#retryWhileDown(job.signal, () => this.#start(job));
+    // A cancel sent just before the start found no job, so send it again.
+    if (job.signal.aborted) await this.#cancel(job.id);
+    return this.#retryWhileDown(finished, () =>
+      this.#connection.withAbortSignal(finished, () =>
+        this.#client.activity.getHandle(job.id).result(),
+      ),
+    );
+  }
+
+  async #start({ id, queue, timeoutMs, silenceMs, input }: Job): Promise<void> {
     const start = () =>
       this.#client.activity.start(ACTIVITY, {
         id,
@@ -195,9 +217,9 @@ export class Dispatcher {
         args: [input],
         startToCloseTimeout: timeoutMs,
         heartbeatTimeout: silenceMs,
-        retry: { initialInterval: 500, maximumInterval: 5000 },
+        retry: { maximumAttempts: 1 },
         // A start whose reply was lost is sent again, and must not create a second job.
-        idReusePolicy: "REJECT_DUPLICATE",
+        idReusePolicy: "ALLOW_DUPLICATE_FAILED_ONLY",
       });
     await this.#withDeadline(start).catch((error) => {
       if (!(error instanceof ActivityExecutionAlreadyStartedError)) throw error;
@@ -215,22 +237,21 @@ export class Dispatcher {
     }
   }
 
-  async #watch({ id, onLook }: Job, finished: AbortSignal): Promise<void> {
-    const readStatus = async (): Promise<JobStatus> => {
-      const wanted = { includeHeartbeatDetails: true, includeLastFailure: true };
-      const found = await this.#client.activity.getHandle(id).describe(wanted);
-      return {
-        round: found.attempt,
-        worker: found.runState === "SCHEDULED" ? null : (found.lastWorkerIdentity ?? null),
-        progress: await found.getHeartbeatDetails(),
-        setback: (await found.getLastFailure())?.message ?? null,
-      };
+  async #statusOf(id: string): Promise<JobStatus> {
+    const found = await this.#withDeadline(() =>
+      this.#client.activity.getHandle(id).describe({ includeHeartbeatDetails: true }),
+    );
+    return {
+      isQueued: found.runState === "SCHEDULED",
+      progress: await found.getHeartbeatDetails(),
     };
+  }
+
+  async #watch({ id, onLook }: Job, finished: AbortSignal): Promise<void> {
     while (await sleep(POLL_MS, true, { signal: finished }).catch(() => false)) {
-      // Errors are ignored here: progress is only displayed, and the wait for the result meets the
-      // same errors.
+      // Errors are ignored here, since the wait for the result meets them too.
       await this.#connection
-        .withAbortSignal(finished, () => this.#withDeadline(readStatus))
+        .withAbortSignal(finished, () => this.#statusOf(id))
         .then((seen) => {
           this.#report(null);
           onLook(seen);

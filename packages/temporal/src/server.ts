@@ -3,6 +3,13 @@ import { loadClientConnectConfig } from "@temporalio/envconfig";
 
 export const ACTIVITY = "proctor.job";
 
+/**
+ * The types of error with which a worker ends a job that it has not begun, so that nothing was
+ * spent: it had no free slot, or it cannot take the job.
+ */
+export const BUSY = "Busy";
+export const DECLINED = "Declined";
+
 export interface TemporalServer {
   address: string;
   /** The Temporal namespace. Defaults to the one in Temporal's own configuration. */
@@ -30,3 +37,9 @@ export function outageReporter({ onOutage }: TemporalServer): TemporalServer["on
     isDown = cause !== null;
   };
 }
+
+/**
+ * The time between a job's regular heartbeats. Temporal Cloud bills each one, but a worker learns of
+ * a cancel only in the reply to one.
+ */
+export const heartbeatInterval = (silenceMs: number) => Math.min(silenceMs / 4, 15_000);

@@ -1,12 +1,20 @@
 // The worker's side of Temporal: takes jobs from its queues, and sends their heartbeats.
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Context } from "@temporalio/activity";
+import { ApplicationFailure, Context } from "@temporalio/activity";
 import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
-import { ACTIVITY, outageReporter, settingsOf, type TemporalServer } from "./server.ts";
+import {
+  ACTIVITY,
+  BUSY,
+  DECLINED,
+  heartbeatInterval,
+  outageReporter,
+  settingsOf,
+  type TemporalServer,
+} from "./server.ts";
 
-/** Heartbeats are frequent because a worker learns of a cancel only in the reply to one. */
-const HEARTBEAT_MS = 500;
+/** The least time between heartbeats, however often a job has news. */
+const HEARTBEAT_GAP_MS = 1000;
 const RETRY_MS = 1000;
 /**
  * How long a job waits for a free slot before it goes back to the queue. This can happen because
@@ -23,21 +31,19 @@ export interface WorkerService {
   identity: string;
   signal: AbortSignal;
   onReady(): void;
-  /**
-   * Runs one job. If this throws, the job is queued again, so return an agent's failure instead.
-   */
+  /** Runs one job. If this throws, the job is declined, or lost if it had begun. */
   perform(task: Task): Promise<unknown>;
 }
 
 export interface Task {
   input: unknown;
-  /** Which worker's try this is, from 1. */
-  round: number;
   signal: AbortSignal;
   /** After `signal` has aborted, says whether the supervisor still wants the partial result. */
   isAwaited(): boolean;
-  /** Sets the function whose result is sent with each heartbeat. */
-  reportWith(read: () => unknown): void;
+  /** Call this before anything is spent. The result of `read` is sent with each heartbeat. */
+  begin(read: () => unknown): void;
+  /** Sends a heartbeat without waiting for the next regular one. */
+  reportNow(): void;
 }
 
 export async function serve(server: TemporalServer, service: WorkerService): Promise<void> {
@@ -80,7 +86,7 @@ async function poll(
     activities,
     identity: service.identity,
     maxConcurrentActivityTaskExecutions: service.slots,
-    maxHeartbeatThrottleInterval: HEARTBEAT_MS,
+    maxHeartbeatThrottleInterval: HEARTBEAT_GAP_MS,
   };
   const workers = await Promise.all(
     service.queues.map((taskQueue) => Worker.create({ ...settings, taskQueue })),
@@ -118,24 +124,37 @@ async function perform(
 ): Promise<unknown> {
   const context = Context.current();
   const signal = context.cancellationSignal;
-  let read = (): unknown => null;
-  const heartbeatTimer = setInterval(() => context.heartbeat(read()), HEARTBEAT_MS);
+  let read: (() => unknown) | undefined;
+  const reportNow = () => context.heartbeat(read?.() ?? null);
+  const heartbeatTimer = setInterval(
+    reportNow,
+    heartbeatInterval(context.info.heartbeatTimeoutMs ?? Infinity),
+  );
+  let hasSlot = false;
   try {
     for (const since = Date.now(); slots.free === 0; await context.sleep(50))
       if (Date.now() - since > SLOT_WAIT_MS)
         throw new Error("The worker was busy with another queue.");
     slots.free--;
-    const task: Task = {
-      input,
-      round: context.info.attempt,
-      signal,
+    hasSlot = true;
+    return await service.perform({
+      ...{ input, signal, reportNow },
       isAwaited: () => context.cancellationDetails?.cancelRequested ?? false,
-      reportWith(reader) {
+      begin(reader) {
         read = reader;
+        reportNow();
       },
-    };
-    return await service.perform(task).finally(() => slots.free++);
+    });
+  } catch (error) {
+    const failure = ApplicationFailure.create({
+      message: (error instanceof Error ? error.message : String(error)).slice(0, 500),
+      type: read ? "Lost" : hasSlot ? DECLINED : BUSY,
+      details: [read?.() ?? null],
+    });
+    // A stack trace would reveal this machine's paths.
+    throw Object.assign(failure, { stack: "" });
   } finally {
+    if (hasSlot) slots.free++;
     clearInterval(heartbeatTimer);
   }
 }

@@ -1,4 +1,5 @@
 // Calls a model through a provider's HTTP API.
+import { boundedJson, DataTooLarge } from "../../text/data.ts";
 import type { LanguageModel } from "ai";
 import { failureOfApiError } from "../../agents/cli/api-error.ts";
 import { messageOf, UserError } from "../../errors.ts";
@@ -77,7 +78,7 @@ export async function askProvider(
   /** Rewords an error for the user. The original is not kept as a cause: it can hold the key. */
   function failure(thrown: unknown): Error {
     const error = RetryError.isInstance(thrown) ? thrown.lastError : thrown;
-    if (error instanceof Error && error.cause instanceof ReplyTooLargeError)
+    if (error instanceof Error && (error.cause instanceof ReplyTooLargeError || error.cause instanceof DataTooLarge))
       return new Error(`${label} failed: ${error.cause.message}`);
     const text = oneLine(printable(redact(messageOf(error))), 400);
     if (!APICallError.isInstance(error)) return new Error(`${label} failed: ${text}`);
@@ -117,6 +118,7 @@ async function boundedFetch(...[url, init]: Parameters<typeof fetch>): Promise<R
   // Redirects are not followed: they would send the key and the brief to an address nobody chose.
   const response = await fetch(url, { ...init, redirect: "manual" });
   let bytes = 0;
+  const chunks: Uint8Array[] = [];
   const bound = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, stream) {
       bytes += chunk.length;
@@ -124,8 +126,11 @@ async function boundedFetch(...[url, init]: Parameters<typeof fetch>): Promise<R
         throw new ReplyTooLargeError(
           `Its reply is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MB.`,
         );
+      chunks.push(chunk);
       stream.enqueue(chunk);
     },
+    // The SDK parses the reply only once it has ended.
+    flush: () => void boundedJson(Buffer.concat(chunks).toString()),
   });
   return new Response(response.body?.pipeThrough(bound), response);
 }

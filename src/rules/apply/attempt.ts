@@ -24,6 +24,7 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
       }
       attempt[slot] = fact.usage;
       attempt.spentAt = fact.at;
+      if (fact.reviewer) spendOf(state, fact.reviewer).ms += fact.ms ?? 0;
       break;
     }
     case "attempt.returned":
@@ -36,7 +37,8 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
       attempt.ignored = fact.ignored ?? [];
       if (fact.diskWasFull) attempt.diskWasFull = true;
       if (fact.models) attempt.models = fact.models;
-      spendOf(state, attempt.agent).ms += fact.at - attempt.startedAt;
+      if (fact.workerLost) attempt.workerLost = true;
+      countTime(state, attempt);
       if (fact.work && [record.open, record.keeping].includes(attempt)) record.carry = fact.work;
       if (record.keeping === attempt) record.keeping = null;
       break;
@@ -52,6 +54,7 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
       record.waiting = { for: "answer", question: fact.question };
       break;
     case "attempt.dropped":
+      if (attempt.returnedAt === null && !attempt.byPerson) countTime(state, attempt);
       closeAttempt(record, { as: "dropped", why: fact.why }, fact.at);
       break;
     case "attempt.refused":
@@ -87,6 +90,12 @@ export function applyAttemptFact(state: RunState, fact: Recorded<AttemptFact>): 
   }
 }
 
+/** Charges an agent by the run's own clock, which stops while the run is down or suspended. */
+function countTime(state: RunState, attempt: Attempt): void {
+  spendOf(state, attempt.agent).ms += state.spend.ms - attempt.countedToMs;
+  attempt.countedToMs = state.spend.ms;
+}
+
 /**
  * The only place where a step becomes `completed`, and it takes a stored verification to get here.
  */
@@ -95,6 +104,7 @@ function land(state: RunState, record: StepRecord, attempt: Attempt, at: number)
     throw new Error(`${attempt.step} cannot land: it has not been verified.`);
   const landing = { ...attempt.verification, step: attempt.step, attempt: attempt.number };
   state.tip = landing.commit;
+  state.crashesSinceLanding = 0;
   state.owedTests = landing.owedTests;
   state.landings.push(landing);
   if (landing.proofPending) state.pendingProofs.add(landing);
@@ -176,6 +186,7 @@ function newAttempt(state: RunState, fact: Start): Attempt {
     agent: fact.agent,
     base: fact.base,
     startedAt: fact.at,
+    countedToMs: state.spend.ms,
     returnedAt: null,
     endedAt: null,
     active: false,

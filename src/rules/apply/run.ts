@@ -8,6 +8,7 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
   switch (fact.type) {
     case "run.started":
       state.epoch++;
+      if (state.supervisor) state.crashesSinceLanding++;
       state.swept = null;
       state.supervisor = fact.holder;
       state.options = fact.terms;
@@ -35,6 +36,9 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
     case "run.noted":
       if (fact.withdraws) state.warnings = state.warnings.filter((one) => one !== fact.withdraws);
       if (fact.warning) state.warnings.push(fact.text);
+      break;
+    case "clock.jumped":
+      state.updatedAt += fact.ms;
       break;
     case "run.rested":
       break;

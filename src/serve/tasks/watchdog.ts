@@ -99,7 +99,9 @@ export class TaskWatchdog {
   async #start(task: ServedTask, { state }: Journal): Promise<string | null> {
     if (state.supervisor || state.ending?.state === "interrupted") {
       const [known, landings] = [this.#deaths.get(task.id), state.landings.length];
-      const count = known?.landings === landings ? known.count + 1 : 1;
+      const seen = known?.landings === landings ? known.count : 0;
+      // The stored count outlives this server, which whatever kills the run may have killed too.
+      const count = 1 + Math.max(seen, state.crashesSinceLanding);
       this.#deaths.set(task.id, { landings, count });
       if (count > LIMITS.restarts)
         return `The run's supervisor died ${count} times with nothing landed in between.`;

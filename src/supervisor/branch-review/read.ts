@@ -1,17 +1,19 @@
 // Starts the reviewer on the whole branch, and stores its verdict.
+
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentEvent, Outcome } from "../../agents/agent.ts";
 import { branchReviewPrompt } from "../../agents/branch-review-prompt.ts";
 import { findingOf, MAX_FINDINGS } from "../../agents/report.ts";
 import { changesBetween, patchBetween } from "../../git/trees.ts";
+import { awakeNow } from "../../process/stopwatch.ts";
 import { Throttle } from "../../process/throttle.ts";
 import type { Finding, Report, Usage } from "../../rules/claims.ts";
 import { isUnavailable } from "../../rules/classify.ts";
 import { sentence, short } from "../../text/clip.ts";
 import { withoutTokens } from "../../text/tokens.ts";
 import { findByFormat } from "../../verify/credentials/formats.ts";
-import type { ActiveRun } from "../active-run.ts";
+import { type ActiveRun, chooseAgent } from "../active-run.ts";
 import { AgentLog, USAGE_INTERVAL_MS } from "../step/transcript.ts";
 import { recordAvailability } from "../step/work.ts";
 
@@ -27,7 +29,7 @@ export async function readBranch(
   reviewer: string,
   signal: AbortSignal,
 ): Promise<string | null> {
-  const { lease, repository, agents, availability, documents } = run;
+  const { lease, repository, agents, documents } = run;
   const { base, tip } = lease.state;
   const [patch, changes] = await Promise.all([
     patchBetween(repository, base, tip),
@@ -38,7 +40,7 @@ export async function readBranch(
 
   let fault: string | null = null;
   for (let tries = 0; tries < TRIES; ) {
-    const choice = availability.choose([reviewer], lease.state, Date.now());
+    const choice = chooseAgent(run, [reviewer]);
     if ("obstacle" in choice) return choice.obstacle;
     if ("retryAt" in choice) {
       await sleep(Math.min(choice.retryAt - Date.now(), LONGEST_SLEEP_MS), null, { signal });
@@ -104,9 +106,9 @@ class Spending {
   #reported: Usage = { tokens: null, costUsd: null };
 
   constructor({ lease }: ActiveRun, agent: string) {
-    let [before, since] = [this.#reported, Date.now()];
+    let [before, since] = [this.#reported, Math.round(awakeNow())];
     this.#updates = new Throttle(USAGE_INTERVAL_MS, () => {
-      const [usage, now] = [this.#reported, Date.now()];
+      const [usage, now] = [this.#reported, Math.round(awakeNow())];
       lease.record({ type: "run.spent", agent, before, usage, ms: now - since });
       [before, since] = [usage, now];
     });

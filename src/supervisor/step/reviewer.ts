@@ -1,12 +1,15 @@
 // Starts the reviewer on a candidate. `verify/gates/reviewer.ts` decides what its answer means.
+
 import type { AgentEvent, Outcome } from "../../agents/agent.ts";
 import { narrativeOf } from "../../agents/prompt.ts";
 import { memoryFor } from "../../agents/prompt-memory.ts";
 import { reviewPrompt, VERDICT_REMINDER } from "../../agents/review-prompt.ts";
 import { patchBetween } from "../../git/trees.ts";
 import type { Check, Step } from "../../plan/plan.ts";
+import { awakeNow } from "../../process/stopwatch.ts";
+import { Throttle } from "../../process/throttle.ts";
 import { asChecks, distinct } from "../../rules/checks.ts";
-import { type AgentFailure, addUsage } from "../../rules/claims.ts";
+import { type AgentFailure, addUsage, type Usage } from "../../rules/claims.ts";
 import { isUnavailable } from "../../rules/classify.ts";
 import { type Attempt, type Note, recordOf } from "../../rules/state.ts";
 import type { Change, Doubt } from "../../rules/verification.ts";
@@ -14,7 +17,7 @@ import { withoutTokens } from "../../text/tokens.ts";
 import type { ReviewerAnswer } from "../../verify/candidate.ts";
 import type { ActiveRun } from "../active-run.ts";
 import { attemptKey } from "../lease.ts";
-import { AgentLog } from "./transcript.ts";
+import { AgentLog, USAGE_INTERVAL_MS } from "./transcript.ts";
 import { recordAvailability } from "./work.ts";
 
 interface ReviewerRequest {
@@ -44,14 +47,37 @@ export async function askReviewer(
 
   const logFile = home.attemptFile(lease.state.id, attempt.serial, "review.log");
   const log = new AgentLog(logFile, lease.secrets);
-  const emit = (event: AgentEvent) => event.type === "output" && log.write(event.data);
   let usage = attempt.reviewUsage;
   const ask = async (prompt: string) => {
     const key = attemptKey(attempt);
+    const before = usage;
+    let since = awakeNow();
+    // Its spend is stored while it works, so that a kill does not hide it from the caps.
+    const updates = new Throttle(USAGE_INTERVAL_MS, () => {
+      const ms = Math.round(awakeNow() - since);
+      lease.record({ type: "attempt.spent", ...key, reviewer, usage, ms });
+      since += ms;
+    });
+    const note = (reported: Usage) => {
+      const { tokens, costUsd } = addUsage(before, reported);
+      usage = {
+        tokens: reported.tokens === null ? usage.tokens : tokens,
+        costUsd: reported.costUsd === null ? usage.costUsd : costUsd,
+      };
+      updates.request();
+    };
+    const emit = (event: AgentEvent) => {
+      if (event.type === "output") log.write(event.data);
+      else if (event.type === "usage") note(event.usage);
+    };
     const assignment = { ...key, agent: reviewer, base, start, prompt, ref: null, signal, emit };
-    const answer = await runner.run(assignment);
-    usage = addUsage(usage, answer.usage);
-    lease.record({ type: "attempt.spent", ...key, reviewer, usage });
+    const answer = await runner
+      .run(assignment)
+      .then((answer) => {
+        note(answer.usage);
+        return answer;
+      })
+      .finally(() => updates.flush());
     signal.throwIfAborted();
     return withoutTokens(answer);
   };

@@ -14,11 +14,16 @@ import type { Report } from "../../rules/claims.ts";
 import { classify, isUnavailable } from "../../rules/classify.ts";
 import type { Fact } from "../../rules/facts.ts";
 import { withIgnoredFiles } from "../../rules/ignored.ts";
-import { afterRefusal, isLastAttempt, MAX_IDENTICAL_FAILURES } from "../../rules/retry.ts";
+import {
+  afterRefusal,
+  isLastAttempt,
+  MAX_IDENTICAL_FAILURES,
+  mayLoseWorker,
+} from "../../rules/retry.ts";
 import { type Attempt, isOpen, type RunState, recordOf } from "../../rules/state.ts";
 import { withoutTokens } from "../../text/tokens.ts";
 import { findByFormat } from "../../verify/credentials/formats.ts";
-import { type ActiveRun, type LeasedRun, requireRoom } from "../active-run.ts";
+import { type ActiveRun, chooseAgent, type LeasedRun, requireRoom } from "../active-run.ts";
 import { attemptKey } from "../lease.ts";
 import { confirmedBreakdown, refundAttempts } from "./breakdown.ts";
 import { carryOver } from "./carry-over.ts";
@@ -32,7 +37,7 @@ export async function runAgent(
 ): Promise<void> {
   const { lease, agents, runner, socket, documents, conventions } = run;
   const { state } = lease;
-  const { agent, base } = attempt;
+  const { agent, base, active: hasBegun } = attempt;
   const record = recordOf(state, step.id);
   requireRoom(run);
   const { start, carried } = await carryOver(run.verifier.tools, record.carry, base, signal);
@@ -54,8 +59,18 @@ export async function runAgent(
     const ref = attemptRef(state.id, attempt.serial);
     const assignment = { ...attemptKey(attempt), agent, base, start, prompt, ref, signal, emit };
     const onEvidence = () => emit({ type: "activity", summary: "Sent evidence" });
+    const obstacle = () => {
+      const choice = chooseAgent(run, [agent], step.id);
+      return "obstacle" in choice ? choice.obstacle : null;
+    };
     const submission = await socket.admit({ attempt, prompt, onEvidence }, (credential) =>
-      runner.run({ ...assignment, asked: askedPaths(state, step, record), credential }),
+      runner.run({
+        ...assignment,
+        asked: askedPaths(state, step, record),
+        credential,
+        obstacle,
+        hasBegun,
+      }),
     );
     await lease.untilUnlocked(signal);
     const usage = transcript.storeUsage(submission.usage);
@@ -69,7 +84,8 @@ export async function runAgent(
     if (recordOf(lease.state, step.id).keeping && !submission.commit)
       lease.note(`${step.id}: its agent handed in no edits, so there are none to keep.`);
     await storeOutcome(run, attempt, start, await withoutSecrets(submission), wasAborted);
-    if (!wasAborted) recordAvailability(run, agent, withoutTokens({ ...submission, usage }));
+    if (!wasAborted && !submission.setAside && !submission.workerLost)
+      recordAvailability(run, agent, withoutTokens({ ...submission, usage }));
   } finally {
     transcript.close();
   }
@@ -134,14 +150,16 @@ interface Circumstances {
 function writeSubmission(
   { lease, settings }: LeasedRun,
   attempt: Attempt,
-  { commit, report, failure, models, ignored = [], diskWasFull }: Submission,
+  { commit, report, failure, models, ignored = [], diskWasFull, workerLost, setAside }: Submission,
   { tree, wasAborted, agentAtFault }: Circumstances,
 ): void {
+  const record = recordOf(lease.state, attempt.step);
+  const isFree = agentAtFault || setAside || (workerLost && mayLoseWorker(record));
   const result = withIgnoredFiles(
-    failure && agentAtFault
+    failure && isFree
       ? { next: "unavailable", failure }
       : classify(failure, report, commit !== null),
-    recordOf(lease.state, attempt.step),
+    record,
     ignored,
     settings.attempts,
   );
@@ -160,9 +178,8 @@ function writeSubmission(
     // A stall or a timeout may go differently next time, so it never counts as a repeat.
     const isRepeatable = !failure || failure.kind === "crashed";
     const signature = isRepeatable ? `${tree} ${result.refusal.kind}` : undefined;
-    const record = recordOf(state, attempt.step);
     return afterRefusal(
-      record,
+      recordOf(state, attempt.step),
       { ...attempt, diskWasFull },
       { ...result.refusal, signature },
       settings.attempts,
@@ -180,6 +197,7 @@ function writeSubmission(
       ...(ignored.length > 0 && { ignored }),
       ...(models && { models }),
       ...(diskWasFull && { diskWasFull }),
+      ...(workerLost && { workerLost }),
     };
     return open && !proposed ? [returned, closingFact(state)] : [returned];
   };

@@ -1,4 +1,5 @@
 // One service in one worktree, from its start to its end.
+
 import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -6,6 +7,7 @@ import type { Settings } from "../../config/settings.ts";
 import { ignoring } from "../../debug.ts";
 import { Capture } from "../../process/capture.ts";
 import { type ProcessResult, succeeded } from "../../process/run.ts";
+import { awakeNow } from "../../process/stopwatch.ts";
 import { oneLine } from "../../text/clip.ts";
 import { formatDuration } from "../../text/duration.ts";
 import type { WorktreeLauncher } from "../pool.ts";
@@ -101,11 +103,11 @@ export class Service {
 
   async #untilReady(ready: string, signal: AbortSignal): Promise<void> {
     const { readyTimeout } = this.#options.commands;
-    const deadline = performance.now() + readyTimeout;
+    const deadline = awakeNow() + readyTimeout;
     for (let waitMs = FIRST_POLL_MS; !signal.aborted; waitMs *= 1.5) {
       const output = new Capture(0, 1000);
-      if (succeeded(await this.#run([ready], deadline - performance.now(), signal, output))) return;
-      if (performance.now() >= deadline && !signal.aborted)
+      if (succeeded(await this.#run([ready], deadline - awakeNow(), signal, output))) return;
+      if (awakeNow() >= deadline && !signal.aborted)
         throw this.#error(
           `did not start: \`${oneLine(ready)}\` had not passed after ${formatDuration(readyTimeout)}`,
           output.text(),
