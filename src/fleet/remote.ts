@@ -8,6 +8,7 @@ import { UserError } from "../errors.ts";
 import { scratchCommit } from "../git/commits.ts";
 import { type Git, GitError } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
+import { withGrace } from "../process/abort.ts";
 import { MAX_FILE_BYTES } from "./format.ts";
 import { LfsContent } from "./lfs.ts";
 
@@ -144,14 +145,8 @@ export class GitRemote {
     args: string[],
     { signal, timeoutMs = TRANSFER_MS }: TransferLimits,
   ): Promise<string> {
-    const overdue = new AbortController();
-    const startGrace = () => setTimeout(() => overdue.abort(), GRACE_MS).unref();
-    if (signal?.aborted) startGrace();
-    signal?.addEventListener("abort", startGrace);
-    try {
-      return await this.#repository.git.text(args, { timeoutMs, signal: overdue.signal });
-    } finally {
-      signal?.removeEventListener("abort", startGrace);
-    }
+    return withGrace(signal, GRACE_MS, (overdue) =>
+      this.#repository.git.text(args, { timeoutMs, signal: overdue }),
+    );
   }
 }

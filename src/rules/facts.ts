@@ -22,6 +22,7 @@ export type RunFact =
     }
   | ({ type: "run.swept" } & Sweep)
   | ({ type: "run.merging" } & VerifiedMerge)
+  | ({ type: "branch.moving" } & PlannedMove)
   | { type: "run.ended"; ending: Ending }
   | {
       type: "run.noted";
@@ -73,6 +74,14 @@ export type RunFact =
       /** The run's landings so far have been merged, so `base` contains their work. */
       merged?: true;
     };
+
+/** A move of the branch that `sync` is about to make. A resumed run can then finish recording it. */
+export interface PlannedMove {
+  from: string;
+  to: string;
+  /** What is to be stored once the branch has moved. */
+  facts: Fact[];
+}
 
 export type AttemptFact = { step: string; attempt: number } & (
   | {

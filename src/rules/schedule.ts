@@ -122,6 +122,7 @@ const OUTDATES_SCHEDULE: Record<Fact["type"], boolean> = {
   "run.started": false,
   "run.swept": false,
   "run.merging": false,
+  "branch.moving": false,
   "run.ended": false,
   "run.noted": false,
   "run.rested": false,

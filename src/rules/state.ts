@@ -1,4 +1,5 @@
 // The state of a run, as worked out from its facts. Only `apply` changes it.
+
 import type { Check, Plan } from "../plan/plan.ts";
 import type { Models, Report, Usage } from "./claims.ts";
 import type {
@@ -7,6 +8,7 @@ import type {
   Ending,
   FollowUp,
   IgnoredFile,
+  PlannedMove,
   Question,
   Refusal,
   StoredRunOptions,
@@ -50,6 +52,8 @@ export interface RunState extends RunIdentity {
   swept: Sweep | null;
   /** The last merge that `proctor merge` verified. */
   merging: VerifiedMerge | null;
+  /** The move that `sync` last announced, until the tip next changes. */
+  plannedMove: PlannedMove | null;
   pull: PullRecord;
   canceled: boolean;
   /** What `proctor tell` has said to all steps. */
@@ -269,6 +273,7 @@ export function emptyState(identity: RunIdentity, plan: Plan): RunState {
     ending: null,
     swept: null,
     merging: null,
+    plannedMove: null,
     pull: emptyPullRecord(),
     canceled: false,
     corrections: [],

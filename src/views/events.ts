@@ -125,6 +125,7 @@ export function eventLine(
     case "finding.dropped":
     case "run.swept":
     case "run.merging":
+    case "branch.moving":
     case "run.ended":
     case "run.canceled":
     case "branch.moved":

@@ -67,6 +67,7 @@ export class WorktreePool {
     const { commit, head = commit, signal, at, withServices } = request;
     const used = at ? undefined : await this.#take();
     const worktree = used ?? this.#newWorktree(at);
+    if (this.#role === "agent") worktree.stopSignal = signal;
     try {
       const template = await this.#innerTemplate();
       await this.#services?.assignVariables(worktree.paths);
@@ -84,8 +85,9 @@ export class WorktreePool {
       if (!withServices || !this.#services) return await work(worktree, NO_SERVICES);
       return await this.#services.during(worktree, request, (up) => work(worktree, up));
     } finally {
+      worktree.stopSignal = undefined;
       if (at) this.#services?.releasePorts(worktree.paths);
-      else if (!worktree.holdsWork) this.#idle.push(worktree);
+      else if (!worktree.holdsWork && !worktree.wasGitKilled) this.#idle.push(worktree);
     }
   }
 

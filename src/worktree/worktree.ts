@@ -15,6 +15,7 @@ import { logIgnored } from "../debug.ts";
 import { codeOf } from "../errors.ts";
 import { GitError, type GitOptions } from "../git/git.ts";
 import { configValue, type Repository } from "../git/repository.ts";
+import { withGrace } from "../process/abort.ts";
 import { type FolderCondition, FolderScanner, type StatCache } from "./folders.ts";
 import { Gitlinks } from "./gitlinks.ts";
 import { type GitDirTemplate, writeInnerRepository } from "./inner-repository.ts";
@@ -24,6 +25,9 @@ import { scanWorktree } from "./scan.ts";
 import { explainLfs } from "./setup/lfs.ts";
 import { addWork, type Snapshot } from "./snapshot.ts";
 import { markLeftOut, sparseIndexOf } from "./sparse-index.ts";
+
+/** How long a git command may take once its attempt is stopped. It may be saving the edits. */
+const STOP_GRACE_MS = 20_000;
 
 /** The checkout has been removed, or replaced by a link. */
 export class WorktreeGone extends GitError {}
@@ -44,6 +48,10 @@ export class Worktree {
   readonly folder: string;
   /** Whether the files are the only copy of an agent's work, so that nothing may reset them. */
   holdsWork = false;
+  /** Stops the attempt that is using the worktree, and then any git command here that hangs. */
+  stopSignal: AbortSignal | undefined;
+  /** Whether git was killed here, and may have left anything behind. */
+  wasGitKilled = false;
   readonly #repository: Repository;
   readonly #readers: ReturnType<typeof treeReaders>;
   readonly #index: string;
@@ -273,7 +281,11 @@ export class Worktree {
   #run(args: string[], options: GitOptions) {
     const { git, gitDir } = this.#repository;
     const env = { GIT_DIR: gitDir, GIT_WORK_TREE: this.paths.path, GIT_INDEX_FILE: this.#index };
-    return git.run(args, { ...options, cwd: this.paths.path, env });
+    return withGrace(this.stopSignal, STOP_GRACE_MS, (signal) =>
+      git.run(args, { ...options, cwd: this.paths.path, env, signal }).finally(() => {
+        this.wasGitKilled ||= signal.aborted;
+      }),
+    );
   }
 }
 

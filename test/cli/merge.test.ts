@@ -244,6 +244,26 @@ test("a branch with a colleague's commit is mended by a merge, which rewrites no
   expect(project.starts()).toEqual(["a", "b", "merge-1"]);
 });
 
+test("a sync that is killed as the branch moves keeps its mending step", async ({ project }) => {
+  await complete(project, EDITS_BOTH_ENDS);
+  project.commit({ list: LINES("theirs", 9) });
+  const shim = path.join(project.bin, "git");
+  const git = fs.realpathSync(shim);
+  fs.rmSync(shim);
+  const script = `#!/bin/sh\n${git} "$@" || exit\ncase "$*" in *update-ref*refs/heads/*) kill -9 $PPID;; esac`;
+  fs.writeFileSync(shim, script, { mode: 0o755 });
+  const before = project.git("rev-parse", "proctor/plan");
+  await project.proctor("sync", "--merge", "--redo");
+  fs.rmSync(shim);
+  project.link(git);
+  expect(project.git("rev-parse", "proctor/plan^")).toBe(before);
+  expect((await project.status()).json.steps).toHaveLength(2);
+
+  project.agent(RESOLVES);
+  (await project.run()).exits(0);
+  expect(project.onBranch("list")).toContain("ours and theirs");
+});
+
 test("commits that a colleague pushed are merged into the run, whose base stays", async ({
   project,
 }) => {

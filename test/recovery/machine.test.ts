@@ -86,6 +86,51 @@ test("cancel ends a run whose git hangs", async ({ project }) => {
   expect((await run).exits(130).json.state).toBe("canceled");
 });
 
+test("cancelling one step ends its git that hangs", async ({ project }) => {
+  project.create(sideBySide(writes("a"), writes("b")));
+  project.agent(`${WRITE}; test $STEP = a || wait_for hung`);
+  beforeGit(project, "add", 'if [ -e a.txt ]; then touch "$NOTES/hung"; sleep 600; fi');
+  const run = project.run();
+  await project.raised("hung");
+  (await project.proctor("cancel", "--step", "a")).exits(0);
+  expect((await run).states).toEqual(["canceled", "completed"]);
+});
+
+test("a run that a fault stops leaves no refs of staged commits", async ({ project }) => {
+  project.create(inOrder(item("a", 'accept: test -f a.txt && touch "$NOTES/checked"')));
+  project.agent(WRITE);
+  beforeGit(
+    project,
+    "update-ref",
+    'case "$*" in *refs/heads/*) test ! -e "$NOTES/checked" || exit 128;; esac',
+  );
+  expect((await project.run()).json.state).toBe("failed");
+  expect(project.git("for-each-ref", "refs/proctor/staged")).toBe("");
+});
+
+test.for(["a suspension", "a change of the clock"])(
+  "max-time does not count %s",
+  async (cause, { project }) => {
+    project.create(inOrder(writes("a"), writes("b")));
+    project.agent(`raise up; wait_for go; ${WRITE}`);
+    // Stands in for an hour in which the process did not run, or by which the clock was put forward.
+    const clocks = cause === "a suspension" ? "[Date, performance]" : "[Date]";
+    const preload = path.join(project.dir, "clock.cjs");
+    fs.writeFileSync(
+      preload,
+      `for (const clock of ${clocks}) {
+      const now = clock.now.bind(clock);
+      clock.now = () => now() + (require("fs").existsSync("${project.notes}/go") ? 3600000 : 0);
+    }`,
+    );
+    project.env.NODE_OPTIONS = `--require ${preload}`;
+    const run = project.run("--max-time", "30m");
+    await project.raised("up");
+    project.raise("go");
+    expect((await run).exits(0).states).toEqual(["completed", "completed"]);
+  },
+);
+
 test("a landing that is suspended holds no lock, and cancel waits for it", async ({ project }) => {
   project.create(inOrder(writes("a"), writes("b")));
   project.agent(`[ $STEP = a ] || wait_for never; ${WRITE}`);

@@ -78,12 +78,18 @@ export async function beginMove({ repository, journal, secrets }: Sync): Promise
     const { tip } = move;
     const changedFiles = (await changesBetween(repository, knownTip, tip)).map(({ path }) => path);
     const keptAs = branch.keep(oldTip, "old");
+    const factsOfMove = (state: RunState): Fact[] => [
+      { type: "branch.moved", ...move, changedFiles },
+      ...secrets.mask(reopenings(state), QUOTING_KEYS),
+    ];
+    // Git and the store cannot change in one step, so a kill between them must leave this to go by.
     journal.write((state): Fact[] => {
       ensureFree();
-      const facts: Fact[] = [
-        { type: "branch.moved", ...move, changedFiles },
-        ...secrets.mask(reopenings(state), QUOTING_KEYS),
-      ];
+      return [{ type: "branch.moving", from: oldTip, to: tip, facts: factsOfMove(state) }];
+    });
+    journal.write((state): Fact[] => {
+      ensureFree();
+      const facts = factsOfMove(state);
       // Only a run tries the tip with the original tests put back, so one that edited tests is left
       // unfinished.
       const isTried = isSound && originalsOf(state.edits).originals.length === 0;

@@ -1,9 +1,10 @@
 // Calls a model through a provider's HTTP API.
-import { boundedJson, DataTooLarge } from "../../text/data.ts";
+
 import type { LanguageModel } from "ai";
 import { failureOfApiError } from "../../agents/cli/api-error.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { oneLine, sentence } from "../../text/clip.ts";
+import { boundedJson, DataTooLarge } from "../../text/data.ts";
 import { printable } from "../../text/printable.ts";
 import { httpUrl } from "../../text/url.ts";
 import { type AskModel, errorOf, ModelUnavailableError } from "./ask.ts";
@@ -78,7 +79,10 @@ export async function askProvider(
   /** Rewords an error for the user. The original is not kept as a cause: it can hold the key. */
   function failure(thrown: unknown): Error {
     const error = RetryError.isInstance(thrown) ? thrown.lastError : thrown;
-    if (error instanceof Error && (error.cause instanceof ReplyTooLargeError || error.cause instanceof DataTooLarge))
+    if (
+      error instanceof Error &&
+      (error.cause instanceof ReplyTooLargeError || error.cause instanceof DataTooLarge)
+    )
       return new Error(`${label} failed: ${error.cause.message}`);
     const text = oneLine(printable(redact(messageOf(error))), 400);
     if (!APICallError.isInstance(error)) return new Error(`${label} failed: ${text}`);

@@ -104,6 +104,7 @@ function land(state: RunState, record: StepRecord, attempt: Attempt, at: number)
     throw new Error(`${attempt.step} cannot land: it has not been verified.`);
   const landing = { ...attempt.verification, step: attempt.step, attempt: attempt.number };
   state.tip = landing.commit;
+  state.plannedMove = null;
   state.crashesSinceLanding = 0;
   state.owedTests = landing.owedTests;
   state.landings.push(landing);

@@ -98,6 +98,9 @@ export function applyRunFact(state: RunState, fact: Recorded<RunFact>): void {
           discardWork(record, "the plan's background was edited", fact.at);
       }
       break;
+    case "branch.moving":
+      state.plannedMove = { from: fact.from, to: fact.to, facts: fact.facts };
+      break;
     case "branch.moved":
       moveBranch(state, fact);
       break;
@@ -110,6 +113,7 @@ function moveBranch(state: RunState, fact: Extract<RunFact, { type: "branch.move
   state.base = fact.base;
   state.baseBranch = fact.baseBranch ?? state.baseBranch;
   state.tip = fact.tip;
+  state.plannedMove = null;
   state.ending = null;
   const lost = new Set(
     state.landings.filter(({ commit, merged }) => !merged && fact.rewritten[commit] === null),

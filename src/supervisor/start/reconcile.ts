@@ -24,6 +24,12 @@ export async function reconcile(
   baseBranch?: string,
 ): Promise<void> {
   const actual = branch.read() ?? lease.state.tip;
+  const { plannedMove } = lease.state;
+  const wasSyncKilled =
+    plannedMove &&
+    actual !== plannedMove.from &&
+    (await isAncestor(repository, plannedMove.to, actual));
+  if (wasSyncKilled) lease.record(...plannedMove.facts);
   if (actual !== lease.state.tip) await adoptHiddenLanding(repository, lease, actual);
   const { tip, base, landings, attempts } = lease.state;
   const untouched = tip === base && landings.length === 0;
