@@ -100,9 +100,8 @@ describe.concurrent("faults on workers", () => {
     const doomed = claudeWorker(project, fleet, "one");
     const flags = ["--max-tokens", "500", "--worker-silence", "6s"];
     const first = fleet.run(...flags);
-    await until(async () =>
-      (await project.proctor("status", "--json")).stdout.includes('"tokens": 1000'),
-    );
+    await project.raised("runs");
+    await until(async () => (await project.status()).json.tokens === 1000, 500);
     for (const { child } of [first, doomed]) child.kill("SIGKILL");
     await first;
 
