@@ -2,7 +2,7 @@
 // remote afterwards.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Dispatcher, Job, JobEnd } from "@proctor/temporal";
+import type { Dispatcher, Job } from "@proctor/temporal";
 import type * as z from "zod";
 import { ignoring, logIgnored } from "../debug.ts";
 import { machineFault, messageOf, UserError } from "../errors.ts";
@@ -168,7 +168,7 @@ export class JobClient {
   }
 
   /** Sends a job again each time that a worker gives it back without having begun it. */
-  async #sendUntilTaken(request: JobRequest): Promise<JobEnd> {
+  async #sendUntilTaken(request: JobRequest): ReturnType<Dispatcher["run"]> {
     const { dispatcher, job, label, queue, timeoutMs, silenceMs, signal } = request;
     const leave = new AbortController();
     const onLook = this.#statusReporter(request, leave);

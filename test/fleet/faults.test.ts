@@ -1,4 +1,5 @@
 // @module-tag slow
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect } from "vitest";
@@ -7,6 +8,7 @@ import { inOrder, item, sideBySide, until, writes } from "../support/project.ts"
 import { fleetTest, says } from "./support.ts";
 
 const test = fleetTest();
+const canMount = spawnSync("unshare", ["-Urm", "true"]).status === 0;
 const SIGN = 'echo "$WORKER" > "$STEP.txt"';
 
 /** Has the remote refuse results until the returned function is called. */
@@ -61,25 +63,25 @@ describe.concurrent("faults on workers", () => {
     expect(fleet.refs()).toBe("");
   });
 
-  test("work that a worker cannot commit lands once it can", async ({ project, fleet }) => {
-    project.create(inOrder(writes("a")));
-    project.agent(`${SIGN}; raise full`);
-    const git = fs.realpathSync(path.join(project.bin, "git"));
-    const bin = path.join(project.dir, "full-disk");
-    fs.mkdirSync(bin);
-    const script = `#!/bin/sh
-      case "$*" in *write-tree*|*" add "*|*update-index*) if [ -e "$NOTES/full" ]; then
-        echo "fatal: write: No space left on device" >&2; exit 128; fi;; esac
-      exec ${git} "$@"`;
-    fs.writeFileSync(path.join(bin, "git"), script, { mode: 0o755 });
-    fleet.worker("one", undefined, { PATH: `${bin}:${project.env.PATH}` });
-    const run = fleet.run("--attempts", "1");
-    await says(run, "Its disk is full");
-    fs.rmSync(path.join(project.env.NOTES, "full"));
+  test.skipIf(!canMount)(
+    "work that fills a worker's disk lands once there is room",
+    async ({ project, fleet }) => {
+      project.create(inOrder(writes("a")));
+      const home = path.join(project.dir, "one");
+      project.agent(`${SIGN}; cat /dev/zero > ${home}/filler 2> /dev/null; true`);
+      const run = fleet.run("--attempts", "1");
+      const script = `mkdir ${home} && mount -t tmpfs -o size=8m small ${home} || exit
+      (while [ -d "$NOTES" -a ! -e "$NOTES/room" ]; do sleep 0.1; done; rm -f ${home}/filler) &
+      exec "$@"`;
+      project.command = ["unshare", "-Urm", "sh", "-c", script, "sh", ...project.command];
+      fleet.worker("one");
+      await says(run, "Its disk is full");
+      project.raise("room");
 
-    (await run).exits(0);
-    expect([project.starts(), project.onBranch("a.txt")]).toEqual([["a"], "one"]);
-  });
+      (await run).exits(0);
+      expect([project.starts(), project.onBranch("a.txt")]).toEqual([["a"], "one"]);
+    },
+  );
 
   test("an attempt that waits for a worker is withdrawn at a cap", async ({ project, fleet }) => {
     project.create(inOrder(writes("a")));

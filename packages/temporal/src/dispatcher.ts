@@ -65,7 +65,7 @@ interface JobStatus {
   progress: unknown;
 }
 
-export type JobEnd =
+type JobEnd =
   | { as: "done"; result: unknown }
   /** A worker gave the job back before it had begun. It may be sent again under the same id. */
   | { as: "busy" | "declined"; why: string }

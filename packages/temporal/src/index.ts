@@ -3,7 +3,7 @@
 import type { TemporalServer } from "./server.ts";
 import type { WorkerService } from "./worker.ts";
 
-export type { Dispatcher, Job, JobEnd } from "./dispatcher.ts";
+export type { Dispatcher, Job } from "./dispatcher.ts";
 export type { Task } from "./worker.ts";
 
 export async function connect(server: TemporalServer) {
