@@ -281,11 +281,12 @@ export class Worktree {
   #run(args: string[], options: GitOptions) {
     const { git, gitDir } = this.#repository;
     const env = { GIT_DIR: gitDir, GIT_WORK_TREE: this.paths.path, GIT_INDEX_FILE: this.#index };
-    return withGrace(this.stopSignal, STOP_GRACE_MS, (signal) =>
-      git.run(args, { ...options, cwd: this.paths.path, env, signal }).finally(() => {
-        this.wasGitKilled ||= signal.aborted;
-      }),
-    );
+    return withGrace(this.stopSignal, STOP_GRACE_MS, (overdue) => {
+      const signal = options.signal ? AbortSignal.any([overdue, options.signal]) : overdue;
+      return git.run(args, { ...options, cwd: this.paths.path, env, signal }).finally(() => {
+        this.wasGitKilled ||= overdue.aborted;
+      });
+    });
   }
 }
 
