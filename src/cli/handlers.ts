@@ -47,6 +47,7 @@ export const HANDLERS: Record<string, () => Promise<CommandHandler>> = {
   "deal run": async () => (await import("./deal/run.ts")).runCommand,
   "deal status": async () => (await import("./deal/show.ts")).statusCommand,
   "deal show": async () => (await import("./deal/show.ts")).showCommand,
+  "deal offers": async () => (await import("./deal/show.ts")).offersCommand,
   "deal inbox": async () => (await import("./deal/show.ts")).inboxCommand,
   "deal tell": async () => (await import("./deal/tell.ts")).tellCommand,
   "deal answer": async () => (await import("./deal/tell.ts")).answerCommand,

@@ -9,6 +9,9 @@ import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 import { oneLine } from "../text/clip.ts";
 import { formatCost } from "../text/cost.ts";
+import { syncWithHosts, venuesOf } from "./network/memberships.ts";
+
+const SYNC_EVERY_MS = 5000;
 
 interface Hire {
   deal: string;
@@ -20,6 +23,8 @@ export class Hires implements AgentPolicy {
   readonly #store: Store;
   readonly #hires = new Map<string, Hire>();
   readonly #otherRuns = new Map<string, Journal>();
+  /** Schedules a sync, which begins after the transaction in progress. */
+  #onHire: () => unknown = () => {};
 
   /** Throws if an agent's settings name a deal that is not in this store. */
   constructor(store: Store, agents: Settings["agents"]) {
@@ -31,6 +36,31 @@ export class Hires implements AgentPolicy {
           endpoint,
           hirer: hirerOf(new Host(store.deals), agent, deal, principal),
         });
+    }
+  }
+
+  /**
+   * Runs `work` while keeping in step with the hosts on other machines, so that they hear when work
+   * begins and when it is verified, and so that the other side's withdrawal stops the next attempt.
+   * What a host cannot be told now stays queued for the next deal command.
+   */
+  async syncDuring<T>(work: () => Promise<T>): Promise<T> {
+    const hires = [...this.#hires.values()];
+    const venues = venuesOf(this.#store).filter(({ name, principal }) =>
+      hires.some(({ deal, hirer }) => hirer.name === principal && hirer.deal(deal).venue === name),
+    );
+    if (venues.length === 0) return work();
+    const host = new Host(this.#store.deals);
+    let latest = syncWithHosts(host, venues);
+    const sync = () => (latest = latest.then(() => syncWithHosts(host, venues)));
+    await latest;
+    this.#onHire = sync;
+    const timer = setInterval(sync, SYNC_EVERY_MS);
+    try {
+      return await work();
+    } finally {
+      clearInterval(timer);
+      await sync();
     }
   }
 
@@ -52,6 +82,7 @@ export class Hires implements AgentPolicy {
     if (!hire) return true;
     if (this.obstacle(agent, state)) return false;
     hire.hirer.hire(hire.deal);
+    if (hire.hirer.deal(hire.deal).awaits) this.#onHire();
     const before = { attemptsBefore: state.attempts.length, spentBefore: spentBy(agent, state) };
     this.#store.hires.add({ deal: hire.deal, run: state.id, agent, ...before });
     return true;

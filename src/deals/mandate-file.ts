@@ -24,7 +24,9 @@ const EXAMPLES = new Map([
   ["brief", 'brief = "What only your agent may know"'],
   ["needs", 'needs = ["start"]'],
 ]);
-const KEYS = [...EXAMPLES.keys(), "policy", "may", "facts", "limits"];
+const KEYS = [...EXAMPLES.keys(), "policy", "side", "quantity", "may", "facts", "limits"];
+/** These are also ordinary names for a fact, which mandates could use before they were keys. */
+const MARKET_KEYS = ["side", "quantity"];
 const LIMIT_KEYS = ["min", "max", "oneOf", "ideal", "weight"];
 
 const MAX_FAULTS = 20;
@@ -117,7 +119,11 @@ function misplacedKeys({ facts, limits }: TomlTable): MandateIssue[] {
       }));
   const isLimit = (value: unknown) => entriesOf(value).some(([key]) => LIMIT_KEYS.includes(key));
   return [
-    ...below(["facts"], entriesOf(facts), ", or give the fact another name"),
+    ...below(
+      ["facts"],
+      entriesOf(facts).filter(([key]) => !MARKET_KEYS.includes(key)),
+      ", or give the fact another name",
+    ),
     ...below(
       ["limits"],
       entriesOf(limits).filter(([, value]) => !isLimit(value)),

@@ -93,4 +93,5 @@ export const MIGRATIONS = [
   ) STRICT;
   `,
   DEALS[1],
+  DEALS[2],
 ];

@@ -18,6 +18,7 @@ export const BOUNDS = {
   queryWords: 32,
   candidates: 30,
   sessions: 100,
+  quantity: 1000,
   /** How often one stalled deal may request a deal review with no turn taken in between. */
   stallWakes: 3,
   guestIntents: 100,

@@ -7,6 +7,7 @@ import type { RunOptions } from "./run/options.ts";
 import { Runner } from "./run/runner.ts";
 import type { Database } from "./store/database.ts";
 import { HOST, type PrincipalRecord, principals } from "./store/intents.ts";
+import { lastSync } from "./store/syncs.ts";
 
 /**
  * The library's entry point. It manages the deals in one database and checks everything that agents
@@ -60,5 +61,10 @@ export class Host {
   /** Syncs once with a host on another machine, without taking any turn. */
   async sync(venue: Venue, signal?: AbortSignal): Promise<void> {
     await new HostLink(this.#db, venue).sync(signal);
+  }
+
+  /** When a host on another machine last answered, to within ten seconds. Null if unknown. */
+  lastHeard({ name, principal }: Pick<Venue, "name" | "principal">): number | null {
+    return lastSync(this.#db, name, principal);
   }
 }

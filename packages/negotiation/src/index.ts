@@ -5,6 +5,7 @@ export { builtInReviewer } from "./built-in/reviewer.ts";
 export { builtInSpeaker } from "./built-in/speaker.ts";
 export { DealError } from "./errors.ts";
 export type { DialogueEntry } from "./host/dialogue.ts";
+export type { Offer, Offers } from "./host/offers.ts";
 export type { About, Inbox, Principal } from "./host/principal.ts";
 export type { DealState, DealView, IntentView } from "./host/views.ts";
 export { Host } from "./host.ts";

@@ -76,10 +76,20 @@ export interface Intent {
   policy: PolicyName;
   state: "active" | "paused" | "closed";
   revoked: boolean;
+  /** Two intents on the same side of a market are not paired. Null goes with either. */
+  side: "want" | "offer" | null;
+  /** How many deals the principal may approve for this intent. Null if they set no number. */
+  quantity: number | null;
+  /** Whether the principal's approvals have reached `quantity`. */
+  fulfilled: boolean;
+  /** For an intent with no quantity: false from when a deal is done until it is resumed. */
+  looking: boolean;
   version: number;
   /** How many deal reviews have been requested. One is due while this exceeds `wakesSeen`. */
   wakes: number;
   wakesSeen: number;
+  /** The value that `wakes` had just after the principal last asked for a review themselves. */
+  manualWake: number;
   /** The sequence number of the last message from the principal that a deal review has read. */
   readTo: number;
   executor: string;
@@ -131,6 +141,14 @@ export interface Side {
   refused: string | null;
   stall: string | null;
   stalls: number;
+  /** The first few of the intent's deals that hold its principal's approval. */
+  commitments: Commitment[];
+}
+
+/** A deal that a principal has approved, and that has not fallen through. */
+export interface Commitment {
+  id: string;
+  with: string;
 }
 
 interface Agreement {
@@ -155,13 +173,17 @@ export interface Deal {
   agreement: Agreement | null;
   /** The ids of the intents whose principals have approved the agreement. */
   approvals: string[];
-  /** Whether the deal hires an agent, so that only verified work can mark it done. */
-  hired: boolean;
+  /** The ids of the intents that hire an agent under the deal. Only verified work then ends it. */
+  hirers: string[];
   done: boolean;
   /** The host that keeps the deal's public record. Null if this one does. */
   venue: string | null;
   /** Whether a request about this deal has yet to be sent to its host, or to be answered. */
   inTransit: boolean;
+  /** Whether its host holds an acceptance of ours, for the opener to confirm. */
+  pendingAtHost: boolean;
+  /** When this copy of another host's record was last brought up to date, if that is known. */
+  hostHeardAt: number | null;
   revision: number;
 }
 

@@ -1,5 +1,6 @@
 // The interfaces of speakers, which take turns, and reviewers, which write briefs. Both are
 // stateless: each call is given everything that it may know.
+import type { Offer } from "./host/offers.ts";
 import type { DealView } from "./host/views.ts";
 import type {
   Brief,
@@ -61,6 +62,10 @@ export interface ReviewContext {
   questions: Question[];
   /** The intent's deals that are still being negotiated. */
   deals: ReviewedDeal[];
+  /** How many deals the principal may approve. Null if they set no number. */
+  quantity: number | null;
+  /** The offer on the table in each deal that has not ended, agreed ones too, the best first. */
+  offers: Offer[];
   /** Why the last try at this review was refused. */
   refused: string | null;
 }

@@ -94,6 +94,11 @@ const facts = table(factName, value(BOUNDS.message), BOUNDS.facts);
 const needs = list(factName, BOUNDS.facts);
 const may = choice("agree", "discuss");
 export const policy = choice("mandate", "introduce");
+export const side = choice("want", "offer");
+const QUANTITY = `must be a whole number from 1 to ${BOUNDS.quantity}`;
+const quantity = z
+  .number(QUANTITY)
+  .refine((given) => Number.isInteger(given) && given >= 1 && given <= BOUNDS.quantity, QUANTITY);
 export const directive = choice("continue", "accept", "decline", "stop");
 export const networks = list(name, BOUNDS.networks);
 
@@ -104,6 +109,8 @@ export const mandate = z
     intent: words(BOUNDS.intent),
     brief: text(BOUNDS.brief).default(""),
     policy: policy.default("mandate"),
+    side: side.optional(),
+    quantity: quantity.optional(),
     may: may.default("agree"),
     facts: facts.default({}),
     needs: needs.default([]),

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { builtInSpeaker, DealError } from "../src/index.ts";
 import { connect, INTENT, POLICIES, scratchFile } from "./market.ts";
-import { Oracle } from "./oracle.ts";
+import { dateOf, Oracle } from "./oracle.ts";
 
 const NAMES = ["buyer", "seller", "rival"];
 const RANGES = [
@@ -17,7 +17,12 @@ const RANGES = [
 ];
 const PLENTY = 1e6;
 const pick = (list, roll) => list[roll % list.length];
-const limitsOf = ([min, max]) => ({ price: { min, max } });
+const QUANTITIES = [1, undefined, 2, 1, undefined];
+/** Each range limits both the price and the day of delivery. */
+const limitsOf = ([min, max]) => ({
+  price: { min, max },
+  delivery: { min: dateOf(min), max: dateOf(max) },
+});
 
 /** Does one random thing at a time to a real store, and tells the oracle what came of it. */
 class World {
@@ -79,6 +84,7 @@ class World {
         this.assertDiscreet(name, opportunity, brief);
       }
       this.oracle.assertShown(views);
+      if (views.some(({ blockedBy }) => blockedBy === "fulfilled")) this.count("held by another deal");
     }
   }
 
@@ -95,14 +101,16 @@ class World {
 
   add({ name, a, b }) {
     const [range, may, needs] = [pick(RANGES, a), b % 7 === 0 ? "discuss" : "agree", b % 8 === 1];
+    const quantity = pick(QUANTITIES, a);
     this.host.as(name).add({
+      quantity,
       ...{ name: "port", networks: ["tools"], intent: INTENT, policy: this.policy, may },
       ...{ brief: `The private brief of ${name}.`, needs: needs ? ["start"] : [] },
       limits: this.isMandate ? limitsOf(range) : {},
     });
     this.oracle.granted(name, null, { range, may });
     const state = this.oracle.of(name).state === "paused" ? "paused" : "active";
-    this.oracle.moved(name, null, { revoked: false, needs, state });
+    this.oracle.moved(name, null, { revoked: false, needs, state, quantity, satisfied: false });
   }
 
   tell({ name, me, deal, a, b }) {
@@ -169,6 +177,7 @@ class World {
       a,
     );
     me[event]();
+    if (event === "resume") this.oracle.of(name).satisfied = false;
     const state = { resume: "active", pause: "paused", close: "closed" }[event];
     if (state && state !== this.oracle.of(name).state) this.oracle.moved(name, null, { state });
     for (const deal of this.oracle.deals.values())
@@ -185,13 +194,13 @@ class World {
     } else if (a % 3 === 0 || deal.state === "approved") {
       me.done(deal.id);
       assert.ok(known.approvals.size === 2 && !known.ended, "rule 2: done without both approvals");
-      known.done = true;
+      this.oracle.completed(known);
       this.count("done");
     } else {
       const isRight = a % 5 > 0;
       me.approve(deal.id, isRight ? deal.termsHash : "0".repeat(64));
       assert.ok(isRight && known.agreed && !known.ended, "rule 2: approved what was not agreed");
-      known.approvals.add(name);
+      this.oracle.approved(known, name);
     }
   }
 
@@ -226,7 +235,9 @@ class World {
   finishTurn({ a, b, c }, turn = this.turns[c % 3]) {
     if (!turn) return;
     const { context } = turn.run;
-    const terms = this.isMandate ? { price: pick([30, 30, 5, 15, 25, 45, 55, 95, "30"], b) } : {};
+    const price = pick([30, 30, 5, 15, 25, 45, 55, 95, "30"], b);
+    const delivery = pick([...Array(16).fill(dateOf(Number(price))), dateOf(b % 70), "soon", 30], c);
+    const terms = this.isMandate ? { price, delivery } : {};
     const action = context.turns.length === 0 ? "propose" : "counter";
     const speech = pick(
       [
@@ -379,6 +390,14 @@ test.each(POLICIES)("under %s, no interleaving breaks a rule", (policy) => {
     "review recorded",
     "review stale",
   ];
-  for (const what of [...outcomes, "agreement", "done", "answer", "later session", "torn write"])
-    expect(seen[what], what).toBeGreaterThan(0);
+  for (const what of [
+    ...outcomes,
+    "agreement",
+    "done",
+    "answer",
+    "later session",
+    "torn write",
+    "held by another deal",
+  ])
+    expect(seen[what] ?? 0, what).toBeGreaterThan(0);
 });

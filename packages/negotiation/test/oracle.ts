@@ -4,6 +4,9 @@
 import assert from "node:assert/strict";
 
 const within = ([min, max], price) => typeof price === "number" && price >= min && price <= max;
+export const dateOf = (day) => new Date(Date.UTC(2027, 0, 1 + day)).toISOString().slice(0, 10);
+const dayOf = (date) =>
+  /^\d{4}-/.test(date) ? (Date.parse(date) - Date.UTC(2027, 0, 1)) / 86_400_000 : null;
 const common = (a, b = a) => [Math.max(a[0], b[0]), Math.min(a[1], b[1])];
 
 /**
@@ -70,7 +73,38 @@ export class Oracle {
       assert.ok(deal.saidAt < began, "rule 12: a review missed input");
   }
 
+  dealsOf(name) {
+    return [...this.deals.values()].filter(({ sides, ended }) => sides.includes(name) && !ended);
+  }
+
+  /** Whether the intent has what it wanted, as far as the deal with this id is concerned. */
+  hasEnough(name, id) {
+    const { quantity = Infinity, satisfied } = this.of(name);
+    const approved = this.dealsOf(name).filter(({ approvals }) => approvals.has(name));
+    return approved.length >= quantity || Boolean(satisfied && !id.includes("-"));
+  }
+
+  approved(deal, name) {
+    if (deal.approvals.has(name)) return;
+    const approved = this.dealsOf(name).filter(({ approvals }) => approvals.has(name));
+    assert.ok(approved.length < (this.of(name).quantity ?? Infinity), "approved past the quantity");
+    deal.approvals.add(name);
+  }
+
+  completed(deal) {
+    if (deal.done) return;
+    deal.done = true;
+    for (const name of deal.sides) {
+      const [person, deals] = [this.of(name), this.dealsOf(name)];
+      if (person.quantity === undefined) person.satisfied = this.policy === "mandate";
+      else if (deals.filter(({ done }) => done).length >= person.quantity)
+        for (const other of deals) other.ended = !other.approvals.has(name);
+    }
+  }
+
   opened(id, opportunity, opener, responder) {
+    for (const name of [opener, responder])
+      assert.ok(!this.hasEnough(name, id), "it opened with an intent that has stopped looking");
     const rivals = [...this.deals.values()].filter((deal) => deal.opportunity === opportunity);
     assert.ok(
       rivals.every((deal) => deal.ended || deal.done),
@@ -101,11 +135,13 @@ export class Oracle {
     assert.ok(Math.max(person.readAt, deal.readAt) > saidAt, "it acted while held");
     if (this.policy === "mandate" && deal.saidAt > 0)
       assert.ok(deal.briefedAt >= deal.saidAt, "rule 10: a stale brief");
+    assert.ok(!this.hasEnough(name, id), "it bargained for an intent that has what it wanted");
     if (!terms) return;
     assert.notEqual(deal.declined, id, "it went on after a decision to decline");
     assert.ok(!person.needs || person.knows || deal.knows, "rule 7: a fact was missing");
     if (this.policy === "mandate")
-      assert.ok(within(deal.range ?? person.range, terms.price), "rules 5 and 6: limits");
+      for (const value of [terms.price, dayOf(terms.delivery)])
+        assert.ok(within(deal.range ?? person.range, value), "rules 5 and 6: limits");
     else assert.deepEqual(terms, {}, "an introduction has no terms");
     if (isFinal) assert.equal(deal.may ?? person.may, "agree", "rule 5: it may only discuss");
   }

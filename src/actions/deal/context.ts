@@ -22,7 +22,7 @@ export function dealContextFor(store: Store): DealContext {
 /**
  * Makes a person's change as one transaction, then sends it to the hosts on other machines.
  * `onStored` gets what `change` returned, before any network call. Resolves to a warning for each
- * host that could not be reached.
+ * host that could not be reached, and for each deal that its host had already settled otherwise.
  */
 export async function changeDeals(
   { store, host }: DealContext,
@@ -32,7 +32,23 @@ export async function changeDeals(
   onStored(store.atomically(change));
   const consequence =
     "This is recorded here, and the next deal command that reaches that host tells it.";
-  return (await syncWithHosts(host, venuesOf(store))).map((fault) => `${fault}\n${consequence}`);
+  const venues = venuesOf(store);
+  const guests = [...new Set(venues.map(({ principal }) => principal))];
+  const settled = guests.flatMap((name) =>
+    host
+      .as(name)
+      .deals()
+      .filter(({ awaits, state }) => awaits === "delivery" && ["done", "declined"].includes(state))
+      .map(({ id, state }) => ({ name, id, state })),
+  );
+  const faults = await syncWithHosts(host, venues);
+  const overruled = settled.flatMap(({ name, id, state }) => {
+    const now = host.as(name).deal(id).state;
+    return now === state
+      ? []
+      : `The host had heard from the other side first, so deal ${id} is ${now}, not ${state}.`;
+  });
+  return [...faults.map((fault) => `${fault}\n${consequence}`), ...overruled];
 }
 
 /** The principals whose briefs are stored on this machine, which leaves out guests. */

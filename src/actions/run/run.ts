@@ -1,7 +1,7 @@
 // `proctor run`: runs a plan in this process, then opens or updates its pull request if asked to.
+import type { Hires } from "../../deals/hires.ts";
 import type { Publication, PullRequestText } from "../../forge/publisher.ts";
 import { statusOf } from "../../queries/status.ts";
-import type { AgentPolicy } from "../../rules/availability.ts";
 import type { RunStatus } from "../../rules/status.ts";
 import type { Journal } from "../../store/journal.ts";
 import { type RunRequest, runPlan } from "../../supervisor/run.ts";
@@ -27,16 +27,19 @@ export async function run({ pullRequest, onEnded, ...request }: RunAction): Prom
       await import("../../forge/publisher.ts")
     ).publisherFor({ ...request, onWait: pullRequest.onWarning }, pullRequest));
 
-  const journal = await runPlan({
-    ...request,
-    policy: await hiringPolicy(request),
-    onEvent(event, journal) {
-      const warning = event.type === "run.started" && publisher?.checkBranch(journal.state);
-      if (warning) pullRequest?.onWarning(warning);
-      if (event.type === "run.started") publisher?.markWorking(journal.state);
-      request.onEvent(event, journal);
-    },
-  });
+  const hires = await hiresOf(request);
+  const work = () =>
+    runPlan({
+      ...request,
+      policy: hires,
+      onEvent(event, journal) {
+        const warning = event.type === "run.started" && publisher?.checkBranch(journal.state);
+        if (warning) pullRequest?.onWarning(warning);
+        if (event.type === "run.started") publisher?.markWorking(journal.state);
+        request.onEvent(event, journal);
+      },
+    });
+  const journal = await (hires ? hires.syncDuring(work) : work());
   const status = statusOf(request, journal);
   await onEnded?.(journal);
   return {
@@ -47,7 +50,7 @@ export async function run({ pullRequest, onEnded, ...request }: RunAction): Prom
 }
 
 /** The limits that deals put on the run's agents. Null if no agent is hired under a deal. */
-async function hiringPolicy({ store, settings }: RunRequest): Promise<AgentPolicy | null> {
+async function hiresOf({ store, settings }: RunRequest): Promise<Hires | null> {
   if (!Object.values(settings.agents).some(({ deal }) => deal)) return null;
   const { Hires } = await import("../../deals/hires.ts");
   return new Hires(store, settings.agents);

@@ -65,6 +65,19 @@ export function changeAs(flags: DealFlags, work: (me: Principal) => string): Pro
   return changeAndPrint(({ host }) => work(actorOf(host, flags)));
 }
 
+/**
+ * Like `changeAs`, but first fetches what is new from other machines. Never use it for a change
+ * that takes authority away, which must be stored before anything more is sent.
+ */
+export function settleAs(flags: DealFlags, work: (me: Principal) => string): Promise<number> {
+  return withDealContext(async (context) => {
+    const { host, store } = context;
+    await syncWithHosts(host, venuesOf(store)); // A host that is down is reported after the change.
+    printWarnings(await changeDeals(context, () => work(actorOf(host, flags)), console.log));
+    return 0;
+  });
+}
+
 export function actorOf(host: Host, flags: DealFlags): Principal {
   const me = principalOf(host, flags);
   if (host.principals().some(({ name, away }) => away && name === me.name))

@@ -32,6 +32,11 @@ export function inviteCommand(
     const command = `proctor deal join ${quote(url)} --as ${quote(principal)}`;
     const lines = [
       `${principal} is invited to ${networks.join(", ")}. Any earlier token of theirs is dead.`,
+      ...(handover
+        ? [
+            "Their intents here, and the open deals of those, are paused; they add their own at home.",
+          ]
+        : []),
       `Send them this command, and the token that it asks for. The token is not shown again.\n`,
       `  ${command}\n  ${token}\n`,
       ...(flags.url

@@ -2,18 +2,20 @@
 import { DealError } from "@proctor/negotiation";
 import { plain } from "../../text/printable.ts";
 import { commandLine } from "../../views/deals/format.ts";
+import { alsoApprovedText } from "../../views/deals/market.ts";
 import { approvalText, termWarnings } from "../../views/deals/status.ts";
-import { changeAs, type DealFlags, dealId } from "./context.ts";
+import { changeAs, type DealFlags, dealId, settleAs } from "./context.ts";
 
 export function approveCommand(
   typed: string,
   flags: DealFlags & { terms?: string },
 ): Promise<number> {
-  return changeAs(flags, (me) => {
+  return settleAs(flags, (me) => {
     const before = me.deal(dealId(me, typed));
     if (
       flags.terms === undefined &&
       before.state === "agreed" &&
+      !before.blockedBy &&
       !before.approvedBy.includes(me.name)
     )
       throw new DealError(
@@ -30,7 +32,7 @@ export function approveCommand(
     const next =
       deal.state === "approved" &&
       `Once it is carried out: ${commandLine(me.name, "done", deal.id)}`;
-    return [said, ...termWarnings(deal), next].filter(Boolean).join("\n");
+    return [said, ...termWarnings(deal), alsoApprovedText(deal), next].filter(Boolean).join("\n");
   });
 }
 
@@ -50,7 +52,7 @@ export function reopenCommand(typed: string, flags: DealFlags): Promise<number> 
 }
 
 export function doneCommand(typed: string, flags: DealFlags): Promise<number> {
-  return changeAs(flags, (me) => {
+  return settleAs(flags, (me) => {
     const id = dealId(me, typed);
     me.done(id);
     return `Deal ${id} is done.`;

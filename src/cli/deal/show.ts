@@ -1,6 +1,7 @@
 import type { DealView, Principal } from "@proctor/negotiation";
 import { intentText } from "../../views/deals/briefs.ts";
 import { noticeLines } from "../../views/deals/notices.ts";
+import { offersText } from "../../views/deals/offers.ts";
 import { dealText, inboxText, statusText } from "../../views/deals/status.ts";
 import { type Paint, paintFor } from "../../views/style.ts";
 import { aboutOf, type DealFlags, intentName, principalOf, withSyncedDeals } from "./context.ts";
@@ -43,6 +44,18 @@ export function showCommand(id: string | undefined, flags: DealFlags): Promise<n
       .filter(({ name }) => flags.intent === undefined || name === intentName(me, flags));
     return print(flags, { intents }, (paint) =>
       intents.map((one) => intentText(one, paint)).join("\n\n"),
+    );
+  });
+}
+
+export function offersCommand(flags: DealFlags): Promise<number> {
+  return withSyncedDeals(({ host }) => {
+    const me = principalOf(host, flags);
+    const names =
+      flags.intent === undefined ? me.intents().map(({ name }) => name) : [intentName(me, flags)];
+    const intents = names.map((name) => me.offers(name));
+    return print(flags, { intents }, (paint) =>
+      intents.map((offers) => offersText(me.name, offers, paint)).join("\n\n"),
     );
   });
 }

@@ -25,7 +25,14 @@ export const pauseCommand = onIntent(
   "pause",
   "is paused: nobody can find it, and its deals wait until you resume it.",
 );
-export const resumeCommand = onIntent("resume", "is active.\nNext: proctor deal run");
+export const resumeCommand = (flags: DealFlags) =>
+  changeAs(flags, (me) => {
+    const name = intentName(me, flags);
+    me.resume(name);
+    return me.intents().some((intent) => intent.name === name && intent.fulfilled)
+      ? `${plain(name)} is active, but you have approved its whole quantity; raise that to go on.`
+      : `${plain(name)} is active.\nNext: proctor deal run`;
+  });
 export const closeCommand = onIntent(
   "close",
   "is closed. Its open deals have ended, and its agreements stand.",

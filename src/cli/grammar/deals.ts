@@ -45,6 +45,10 @@ export function addDealCommands(deal: Command): void {
     "--intent <name>",
     "only this intent, by its mandate's file name",
   );
+  reading("offers", "compare the offers for each intent, the best first").option(
+    "--intent <name>",
+    "only this intent, by its mandate's file name",
+  );
   reading("inbox", "show the questions and terms that wait for you");
 
   deal.commandsGroup("Talk to your agent:");
@@ -74,7 +78,7 @@ export function addDealCommands(deal: Command): void {
   onIntent("revoke [id]", "take back your agent's authority, for one deal or a whole intent");
   onIntent("wake", "have your agent search again, and retry stalled deals");
   onIntent("pause", "hide an intent and hold its deals");
-  onIntent("resume", "go on with a paused intent");
+  onIntent("resume", "go on with an intent that is paused, or that stopped at a done deal");
   onIntent("close", "end an intent and its open deals; agreements stand");
   personal("handover <executor>", "let only that executor act for you; host takes it back");
 

@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto";
 import { DealError, type Guest, greet, Host, type Principal } from "@proctor/negotiation";
 import { UserError } from "../../errors.ts";
 import type { Store } from "../../store/store.ts";
+import { few } from "../../text/clip.ts";
 import { sha256 } from "../../text/hash.ts";
 import { newToken } from "../../text/tokens.ts";
 
@@ -27,7 +28,9 @@ export class Invitations {
     const me = this.#host.as(name);
     const networks = [...new Set(await validNetworks(me.name, typed))];
     return this.#store.atomically(() => {
-      if (!handover && this.#host.principals().some((one) => one.name === me.name && !one.away))
+      const isLocal = this.#host.principals().some((one) => one.name === me.name && !one.away);
+      if (isLocal && handover) requireSettled(me);
+      if (isLocal && !handover)
         throw new UserError(
           `${me.name} has mandates on this machine, and a token would act in their name. ` +
             "Choose another name, or add --handover to move them to the other machine.",
@@ -64,6 +67,20 @@ export class Invitations {
   guestWith(token: string): Guest | undefined {
     return this.#store.networks.guestWith(sha256(token));
   }
+}
+
+/** Deals do not move with a principal, who could then settle them on neither machine. */
+function requireSettled(me: Principal): void {
+  const unsettled = me
+    .deals()
+    .filter(({ state }) => state === "agreed" || state === "approved")
+    .map((deal) => `deal ${deal.id} with ${deal.with} is ${deal.state}`);
+  if (unsettled.length > 0)
+    throw new DealError(
+      "refused",
+      `${me.name} cannot move yet: ${few(unsettled).join(", ")}. Deals stay on this machine, ` +
+        "so finish each with `proctor deal done`, or end it with `proctor deal reject`.",
+    );
 }
 
 /**

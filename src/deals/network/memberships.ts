@@ -7,6 +7,7 @@ import type { Membership } from "../../store/networks.ts";
 import type { Store } from "../../store/store.ts";
 import { readTokenFile, writeTokenFile } from "../../store/token-file.ts";
 import { oneLine } from "../../text/clip.ts";
+import { formatUtc } from "../../text/time.ts";
 
 const SYNC_TIMEOUT_MS = 3000;
 
@@ -49,7 +50,9 @@ export async function syncWithHosts(host: Host, venues: Venue[]): Promise<string
         const cause = signal.aborted
           ? `It took over ${SYNC_TIMEOUT_MS / 1000} seconds.`
           : oneLine(messageOf(error));
-        return [`Not up to date with ${venue.name}. ${cause}`];
+        const heard = host.lastHeard(venue);
+        const since = heard === null ? "" : `, last heard from at ${formatUtc(heard)}`;
+        return [`Not up to date with ${venue.name}${since}. ${cause}`];
       },
     );
   return (await Promise.all(venues.map(exchange))).flat();

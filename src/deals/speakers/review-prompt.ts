@@ -3,6 +3,7 @@ import type { ReviewContext, ReviewTools } from "@proctor/negotiation";
 import { oneLine } from "../../text/clip.ts";
 import type { Prompt } from "./ask.ts";
 import { asData, DATA_RULE, lastThatFit } from "./data.ts";
+import { offersData, offersRule } from "./offers-prompt.ts";
 
 export type SearchResults = Awaited<ReturnType<ReviewTools["search"]>>;
 type DealInReview = ReviewContext["deals"][number];
@@ -50,7 +51,7 @@ Each question stands alone, and outreach goes on while it is open.`,
 };
 
 export function searchPrompt(context: ReviewContext): Prompt {
-  const task = `First, search for counterparts. The search matches words in other people's public intents, so write 2 to 5 short queries that differ, in the words that the other side would use. ${POLICIES[context.policy].search} Queries may go to other hosts: put nothing private in them. Give none if the principal wants nobody new.
+  const task = `First, search for counterparts. The search matches words in other people's public intents, so write 2 to 5 short queries that differ, in the words that the other side would use, with the other names that a thing goes by. ${POLICIES[context.policy].search} Queries may go to other hosts: put nothing private in them. Give none if the principal wants nobody new.
 
 Reply with one JSON object and nothing else: {"queries": ["...", "..."]}`;
   return { system: `${opening(context)}\n\n${task}`, data: asData(background(context)) };
@@ -72,7 +73,7 @@ Your side of each deal, with those parts of its brief that differ from the stand
 
 ${BRIEFS}
 
-${rules}
+${rules}${offersRule(context)}
 
 Reply with one JSON object and nothing else. Leave out any key that you do not need.
 ${candidates ? form : `The rest of the review is done, so give only: {${DEALS}}`}`;
@@ -82,6 +83,7 @@ ${candidates ? form : `The rest of the review is done, so give only: {${DEALS}}`
       ...background(context),
       candidates: candidates ?? [],
       deals: page.map(theirSide),
+      offers: offersData(context),
     }),
   };
 }

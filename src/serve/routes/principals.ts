@@ -5,6 +5,7 @@ import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import * as z from "zod";
 import { changeDeals, type DealContext } from "../../actions/deal/context.ts";
+import { alsoApprovedText } from "../../views/deals/market.ts";
 import { jsonBody, smallBody } from "./body.ts";
 
 const deal = z.string();
@@ -48,10 +49,12 @@ function perform(me: Principal, asked: z.output<typeof acts>): string {
   switch (asked.act) {
     case "approve": {
       me.approve(asked.deal, asked.hash);
-      const { state, with: other } = me.deal(asked.deal);
-      return state === "agreed"
-        ? `You approved the terms. ${other} has yet to.`
-        : "Both sides have approved the terms.";
+      const deal = me.deal(asked.deal);
+      const said =
+        deal.state === "agreed"
+          ? `You approved the terms. ${deal.with} has yet to.`
+          : "Both sides have approved the terms.";
+      return `${said} ${alsoApprovedText(deal)}`.trimEnd();
     }
     case "reject":
       me.reject(asked.deal);

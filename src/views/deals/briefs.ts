@@ -4,6 +4,7 @@ import type { AddedMandate } from "../../deals/mandate-file.ts";
 import { plain } from "../../text/printable.ts";
 import type { Paint } from "../style.ts";
 import { indented, quoted, valueText } from "./format.ts";
+import { marketLines } from "./market.ts";
 import { dealName, speakerOf } from "./notices.ts";
 
 export function addedText({ principal, intent, replaced }: AddedMandate): string {
@@ -20,6 +21,7 @@ export function addedText({ principal, intent, replaced }: AddedMandate): string
     ...indented([
       ...limits,
       ...unlimited,
+      ...marketLines(intent),
       ...intent.warnings.map((warning) => `Warning: ${plain(warning)}`),
       ...(intent.state === "paused" ? ["It is still paused."] : []),
     ]),
@@ -61,7 +63,7 @@ export function intentText(intent: IntentView, paint: Paint): string {
   return [
     `${paint("bold", plain(intent.name))}: ${state}, ${intent.policy} policy, ` +
       `public in ${intent.networks.join(", ")}`,
-    ...indented(quoted(intent.text, paint)),
+    ...indented([...quoted(intent.text, paint), ...marketLines(intent)]),
     "",
     ...briefLines(intent.standing, paint),
     "",

@@ -3,7 +3,7 @@ import type { DealView, Inbox, IntentView, RunEvent } from "@proctor/negotiation
 import { plain } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";
 import type { Paint } from "../style.ts";
-import { indented, moveLines, quoted } from "./format.ts";
+import { indented, moveLines, quoted, withTerms } from "./format.ts";
 import { noticeLines } from "./notices.ts";
 import { statusText } from "./status.ts";
 
@@ -50,8 +50,15 @@ export function eventLines(event: RunEvent, paint: Paint): string[] {
       : [];
   switch (event.outcome) {
     case "recorded":
-    case "pending":
       return moveLines(event.principal, event.move, paint);
+    case "pending": {
+      const { principal, move } = event;
+      if (move.action !== "accept") return moveLines(principal, move, paint);
+      return [
+        ...withTerms(`${paint("bold", who)} would accept`, " ", move.terms, paint),
+        "  Nothing is agreed until the other machine confirms it.",
+      ];
+    }
     case "asked":
       return withCause(`${paint("yellow", "?")} ${who}'s agent asks:`, event.question);
     case "refused":

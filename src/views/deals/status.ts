@@ -6,6 +6,7 @@ import { quote } from "../../text/shell.ts";
 import type { Colour, Paint } from "../style.ts";
 import { briefLines, limitLines } from "./briefs.ts";
 import { commandLine, indented, moveLines, quoted, termLines, withTerms } from "./format.ts";
+import { alsoApprovedText, confirmationText, hostLines, notLookingText } from "./market.ts";
 import { dealName, noticeLines, typedChangeLines } from "./notices.ts";
 
 type Questions = Inbox["questions"];
@@ -32,37 +33,52 @@ export function statusText(
   ]);
   const idle = intents
     .filter(
-      ({ name, state, revoked }) =>
-        revoked || state !== "active" || !deals.some((deal) => deal.intent === name),
+      ({ name, state, revoked, looking }) =>
+        revoked || !looking || state !== "active" || !deals.some((deal) => deal.intent === name),
     )
     .map((intent) => `${plain(intent.name)} ${idleReason(intent)}`);
   const asked =
     questions.length > 0
       ? [`Your agent has ${count(questions.length, "question")}: ${commandLine(me, "inbox")}`]
       : [];
-  return [...rows, ...idle, ...asked].join("\n");
+  const live = deals.filter(({ state, terms }) => terms && state !== "done");
+  const compare =
+    new Set(live.map(({ intent }) => intent)).size < live.length
+      ? [`To compare the offers: ${commandLine(me, "offers")}`]
+      : [];
+  return [...rows, ...idle, ...compare, ...asked].join("\n");
 }
 
-function idleReason({ state, revoked, awake, networks }: IntentView): string {
+function idleReason(intent: IntentView): string {
+  const { state, revoked, looking, awake, networks } = intent;
   if (state !== "active") return `is ${state}.`;
   if (revoked) return "is revoked; add its mandate again to go on.";
+  if (!looking) return notLookingText(intent);
   return awake
     ? "has no deals yet; it waits for `proctor deal run`."
-    : `has no deals yet; it can be found in ${networks.join(", ")}.`;
+    : `has no deals yet; it can be found in ${networks.join(", ")}, by the words that it uses.`;
 }
 
 function headline(deal: DealView, paint: Paint): string[] {
   const head = `${deal.id}  ${paint(COLOURS[deal.state], deal.state)} with ${plain(deal.with)}`;
-  return withTerms(head, deal.termsHash === null ? "; last offer: " : ": ", deal.terms, paint);
+  const by = plain(deal.turns.findLast(({ terms }) => terms)?.by ?? "");
+  const separator = deal.termsHash === null ? `; last offer, by ${by}: ` : ": ";
+  return withTerms(head, separator, deal.terms, paint);
 }
 
 /** Says what a deal is waiting for, and which command would move it on. */
 function nextStepLines(me: string, deal: DealView, questions: Questions, paint: Paint): string[] {
+  return [...waitLines(me, deal, questions, paint), ...hostLines(deal)];
+}
+
+function waitLines(me: string, deal: DealView, questions: Questions, paint: Paint): string[] {
   const { id, state, reason, opportunity } = deal;
   const other = plain(deal.with);
   if (state === "done") return [];
+  if (state === "approved" && deal.hired)
+    return ["An agent is hired under it, so it is done once that work has been verified."];
   if (state === "approved") return [`Once it is carried out: ${commandLine(me, "done", id)}`];
-  if (state === "agreed")
+  if (state === "agreed" && reason === null)
     return deal.approvedBy.includes(me)
       ? [`It waits for ${other} to approve.`]
       : approveLines(me, deal);
@@ -70,7 +86,7 @@ function nextStepLines(me: string, deal: DealView, questions: Questions, paint: 
     return [
       state === "paused"
         ? `It is held up on ${other}'s side.`
-        : `It is ${plain(deal.next ?? other)}'s turn.`,
+        : (confirmationText(deal) ?? `It is ${plain(deal.next ?? other)}'s turn.`),
     ];
   const why = quoted(reason, paint);
   if (state !== "paused" || questions.some((asked) => asked.opportunity === opportunity))
@@ -85,7 +101,7 @@ function nextStepLines(me: string, deal: DealView, questions: Questions, paint: 
 
 function approveLines(me: string, deal: DealView): string[] {
   const command = commandLine(me, "approve", deal.id, "--terms", deal.termsHash ?? "");
-  return [...termWarnings(deal), `To approve: ${command}`].filter(Boolean);
+  return [...termWarnings(deal), alsoApprovedText(deal), `To approve: ${command}`].filter(Boolean);
 }
 
 /** What a person should know of the terms before they approve them. */

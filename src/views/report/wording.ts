@@ -91,7 +91,3 @@ export function resultText(
   const verdict = passed ? "passed" : exitCode ? `failed, exit ${exitCode}` : "failed";
   return `${verdict}${flaky ? ", flaky" : ""} · ${formatDuration(durationMs)}`;
 }
-
-/** Formats a time in UTC, since the report's reader may be in any time zone. */
-export const formatUtc = (at: number) =>
-  `${new Date(at).toISOString().slice(0, 16).replace("T", " ")} UTC`;

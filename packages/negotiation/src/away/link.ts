@@ -2,6 +2,7 @@
 // it is sent, so either side may restart at any point.
 import { refused } from "../errors.ts";
 import type { Intent, SearchMatch } from "../model.ts";
+import { isLooking } from "../rules/quantity.ts";
 import { quotes } from "../rules/quoting.ts";
 import * as schemas from "../schemas.ts";
 import { latestBrief } from "../store/briefs.ts";
@@ -13,6 +14,7 @@ import {
   recordSearch,
   unfinishedEntries,
 } from "../store/outbox.ts";
+import { recordSync } from "../store/syncs.ts";
 import {
   answerConfirmation,
   applyResult,
@@ -100,6 +102,8 @@ export class HostLink {
       for (const [id, revision] of this.#confirming)
         this.#db.write(() => answerConfirmation(this.#db, id, revision));
       const sent = await this.#push(signal);
+      // What was just copied or delivered may have fulfilled an intent, or freed it.
+      if (sent || this.#since !== before) await this.#publish(signal);
       return {
         hasChanged: this.#requestSearchReviews() || sent || this.#since !== before,
         refusal,
@@ -119,7 +123,8 @@ export class HostLink {
    */
   async search(id: string, queries: string[], signal?: AbortSignal): Promise<SearchMatch[]> {
     const intent = this.#ownIntent(id);
-    if (!intent || this.#networksOf(intent).length === 0) return [];
+    if (!intent || !isLooking(intent) || this.#networksOf(intent).length === 0) return [];
+    const newFirst = intent.manualWake > intent.wakesSeen;
     // The queries come from a reviewer that read the private brief, so drop any that quote it.
     const brief = latestBrief(this.#db, id, null)?.text ?? "";
     const safeQueries = schemas
@@ -130,7 +135,7 @@ export class HostLink {
       await this.#publish(signal);
       return schemas.parse(
         found,
-        await this.venue.call({ op: "search", intent: id, queries: safeQueries }, signal),
+        await this.venue.call({ op: "search", intent: id, queries: safeQueries, newFirst }, signal),
         REPLY,
       );
     }).catch(() => null);
@@ -183,10 +188,13 @@ export class HostLink {
    */
   #publishRequest(id: string, intent: Intent | undefined): GuestRequest {
     if (!intent) return { op: "unlist", id, state: "paused" };
-    const state = intent.revoked && intent.state === "active" ? "paused" : intent.state;
+    // The host is not told why an intent waits, so its quantity stays private.
+    const isHeld = intent.revoked || intent.fulfilled;
+    const state = isHeld && intent.state === "active" ? "paused" : intent.state;
     const networks = this.#networksOf(intent);
     if (state !== "active" || networks.length === 0) return { op: "unlist", id, state };
-    return { op: "publish", id, intent: intent.text, policy: intent.policy, networks };
+    const { text, policy, side, looking } = intent;
+    return { op: "publish", id, intent: text, policy, networks, side, looking };
   }
 
   async #pull(signal?: AbortSignal): Promise<void> {
@@ -206,6 +214,7 @@ export class HostLink {
         this.#since = theirs.revision;
       }
       if (reply.more) continue;
+      recordSync(db, this.venue.name, this.venue.principal);
       for (const entry of pending.filter(({ deal }) => !this.#confirming.has(deal)))
         db.write(() => endPendingAcceptance(db, entry));
       return;

@@ -3,15 +3,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { BOUNDS } from "../bounds.ts";
 import { requestReviewIfBriefNeeded } from "../host/opening.ts";
-import { stateOf } from "../host/views.ts";
-import type { Deal, Intent, Move, SearchMatch } from "../model.ts";
+import { recordCompletion, recordRemoteHire, undoCompletion } from "../host/principal-actions.ts";
+import type { Deal, Intent, Move, SearchMatch, Side } from "../model.ts";
 import * as protocol from "../rules/protocol.ts";
 import type { Database } from "../store/database.ts";
 import { dealById, latestDeal } from "../store/deals.ts";
 import { intentById, putIntent, requestReview } from "../store/intents.ts";
 import { countOpenDeals, enqueueAgain, outboxOf } from "../store/outbox.ts";
 import * as record from "../store/record.ts";
-import type { PublicDeal } from "./requests.ts";
+import { hireRequest, type PublicDeal } from "./requests.ts";
 
 /**
  * Stores a copy of a counterpart's intent. Returns false, storing nothing, if its id is already
@@ -56,17 +56,34 @@ export function copyDeal(
       );
   }
 
+  const { agreement } = now();
+  const other = now().opener.intent.away ? now().opener : now().responder;
+  if (theirs.theyApproved && agreement) record.addApproval(db, now(), other, agreement.hash);
+  if (theirs.theyHire) recordRemoteHire(db, now(), other);
+  copyOutcome(db, now(), other, theirs);
+
   const deal = now();
-  const other = deal.opener.intent.away ? deal.opener : deal.responder;
-  if (theirs.ending !== null && deal.ending === null && !deal.done)
-    record.closeSession(db, deal, theirs.ending);
-  if (theirs.theyApproved && deal.agreement)
-    record.addApproval(db, deal, other, deal.agreement.hash);
-  if (theirs.done && !deal.hired && stateOf(now()) === "approved")
-    record.addCompletion(db, deal, other);
+  if (deal.hirers.includes(mine.id) && theirs.youHire === false && theirs.ending === null)
+    enqueueAgain(db, deal, hireRequest(deal));
   if (deal.ending !== null && theirs.ending === null && !theirs.done)
     enqueueAgain(db, deal, { op: "end", deal: id });
   return id;
+}
+
+/**
+ * Copies that a deal has ended or is done. If that crossed the opposite word from us, which is
+ * still in transit, the host heard the other side first and its record stands.
+ */
+function copyOutcome(db: Database, deal: Deal, other: Side, { ending, done }: PublicDeal): void {
+  if (ending !== null && deal.ending === null && (!deal.done || deal.inTransit)) {
+    if (deal.done) undoCompletion(db, deal);
+    record.closeSession(db, deal, ending);
+  }
+  const weHire = deal.hirers.some((hirer) => hirer !== other.intent.id);
+  if (!done || ending !== null || deal.done || weHire || deal.approvals.length < 2) return;
+  if (deal.ending !== null && !deal.inTransit) return;
+  if (deal.ending !== null) record.closeSession(db, deal, null);
+  recordCompletion(db, deal, other);
 }
 
 function sessionFor(db: Database, venue: string, mine: Intent, theirs: PublicDeal): string | null {

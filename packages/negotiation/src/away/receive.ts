@@ -12,7 +12,14 @@ import * as protocol from "../rules/protocol.ts";
 import { parse } from "../schemas.ts";
 import type { Database } from "../store/database.ts";
 import { dealById, dealsChangedSince, latestDeal } from "../store/deals.ts";
-import { intentById, intentsOf, networksOf, principalNamed, putIntent } from "../store/intents.ts";
+import {
+  intentById,
+  intentsOf,
+  networksOf,
+  principalNamed,
+  putIntent,
+  updateListing,
+} from "../store/intents.ts";
 import { countOpenDeals } from "../store/outbox.ts";
 import { setAcceptance } from "../store/record.ts";
 import { search } from "../store/search.ts";
@@ -56,8 +63,10 @@ function answerRead(db: Database, guest: Guest, parsed: ReadRequest): object {
   switch (parsed.op) {
     case "hello":
       return { principal, networks, intents: liveIntents(db, guest).map(({ id }) => id) };
-    case "search":
-      return { candidates: search(db, listedIntent(db, guest, parsed.intent), parsed.queries) };
+    case "search": {
+      const intent = listedIntent(db, guest, parsed.intent);
+      return { candidates: search(db, intent, parsed.queries, parsed.newFirst) };
+    }
     case "changes": {
       const changed = dealsChangedSince(db, principal, parsed.since, BOUNDS.dealsPerPage);
       const deals: PublicDeal[] = [];
@@ -142,13 +151,17 @@ function applyDealRequest(
       return RECORDED;
     case "approve":
       principalActions.approve(db, deal, side, parsed.hash);
+      if (parsed.hires) principalActions.recordRemoteHire(db, deal, side);
       return RECORDED;
     case "end":
       principalActions.withdraw(db, deal, side);
       return RECORDED;
-    case "done":
-      principalActions.complete(db, deal, side);
+    case "done": {
+      // Only the side that hired the agent can have verified its work.
+      const isHirer = deal.hirers.every((hirer) => hirer === side.intent.id);
+      principalActions.complete(db, deal, side, isHirer && parsed.verified);
       return RECORDED;
+    }
   }
 }
 
@@ -175,7 +188,7 @@ function publish(
   guest: Guest,
   parsed: Extract<GuestRequest, { op: "publish" }>,
 ): RequestResult {
-  const { id, intent: text, policy, networks } = parsed;
+  const { id, intent: text, policy, networks, side = null, looking = true } = parsed;
   const earlier = intentById(db, id) && ownIntent(db, guest, id);
   if (earlier && earlier.policy !== policy) throw refused("An intent cannot change its policy.");
   if (
@@ -190,6 +203,7 @@ function publish(
   const closed = networks.find((network) => !guest.networks.includes(network));
   if (closed) throw refused(`This credential is not for the network ${closed}.`);
   putIntent(db, { id, principal: guest.principal, name: id, venue: null, text, policy }, networks);
+  updateListing(db, ownIntent(db, guest, id), { side, looking });
   principalActions.setState(db, ownIntent(db, guest, id), "active");
   return RECORDED;
 }
@@ -205,6 +219,8 @@ function publicDeal(deal: Deal, side: Side): PublicDeal {
     confirming: deal.acceptance !== null,
     ending: deal.ending,
     theyApproved: deal.approvals.includes(other.id),
+    youHire: deal.hirers.includes(side.intent.id),
+    theyHire: deal.hirers.includes(other.id),
     done: deal.done,
     revision: deal.revision,
   };

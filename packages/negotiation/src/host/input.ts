@@ -50,6 +50,8 @@ export function addMandate(db: Database, principal: string, input: schemas.Manda
     networks,
     intent: text,
     policy,
+    side = null,
+    quantity = null,
     brief,
     ...rest
   } = schemas.parse(schemas.mandate, input, "The mandate");
@@ -65,6 +67,7 @@ export function addMandate(db: Database, principal: string, input: schemas.Manda
   intents.putIntent(db, { id, principal, name, venue: null, text, policy }, networks);
   const state = earlier?.state === "paused" ? "paused" : "active";
   const intent: Intent = { ...(intents.intentById(db, id) as Intent), state, revoked: false };
+  intents.updateListing(db, intent, { side, quantity, looking: true });
   const said = `${earlier ? "Replaced" : "Added"} the mandate.`;
   const basis = recordInput(db, intent, { opportunity: null, kind: "mandate", text: said });
   const saved = addBrief(db, id, {

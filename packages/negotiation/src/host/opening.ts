@@ -14,7 +14,8 @@ import { isAdmissible } from "../store/search.ts";
 
 /** Opens the first session of two intents. Returns null if they have had one, or may not meet. */
 export function openOpportunity(db: Database, intent: Intent, other: string): Deal | null {
-  if (latestDeal(db, opportunityId(intent.id, other)) || !mayMeet(db, intent, other)) return null;
+  if (latestDeal(db, opportunityId(intent.id, other)) || !mayMeet(db, intent, other, 1))
+    return null;
   return openSession(db, intent, other, 1);
 }
 
@@ -24,9 +25,11 @@ export function openNextSession(db: Database, intent: Intent, other: string, atL
     throw refused(
       `Deal ${last.id} is not over; reject it, or mark it done, before another session.`,
     );
-  if (!mayMeet(db, intent, other))
-    throw refused("Both intents must be active, and still share a network.");
   const session = Math.max((last?.session ?? 0) + 1, atLeast);
+  if (intent.fulfilled)
+    throw refused(`The intent ${intent.name} has reached its quantity; raise that to go on.`);
+  if (!mayMeet(db, intent, other, session))
+    throw refused("Both intents must be active, and still share a network.");
   if (session > BOUNDS.sessions)
     throw refused(`These two have had ${BOUNDS.sessions} sessions, which is the limit.`);
   return openSession(db, intent, other, session);
@@ -35,9 +38,10 @@ export function openNextSession(db: Database, intent: Intent, other: string, atL
 /**
  * Whether two intents may negotiate. If the other is on another host, that host has the final say.
  */
-function mayMeet(db: Database, intent: Intent, other: string): boolean {
+function mayMeet(db: Database, intent: Intent, other: string, session: number): boolean {
   const theirs = intentById(db, other);
-  if (intent.state !== "active" || intent.revoked || !theirs) return false;
+  if (intent.state !== "active" || intent.revoked || intent.fulfilled || !theirs) return false;
+  if (session === 1 && !(intent.looking && theirs.looking)) return false;
   return theirs.venue === null ? isAdmissible(db, intent, other) : theirs.policy === intent.policy;
 }
 

@@ -13,11 +13,13 @@ import {
   intentsOf,
   putPrincipal,
   recordEvent,
+  requestManualReview,
   requestReview,
 } from "../store/intents.ts";
 import { restartStalledSides } from "../store/sides.ts";
 import { type AboutDeal, dealNamer, newMessages, presentFailures } from "./dialogue.ts";
 import * as input from "./input.ts";
+import { type Offers, offersFor } from "./offers.ts";
 import { openNextSession } from "./opening.ts";
 import * as principalActions from "./principal-actions.ts";
 import { messageReceipt, type Receipt, requireBargaining } from "./receipts.ts";
@@ -39,7 +41,7 @@ export interface Inbox {
   messages: (Message & AboutDeal & { intent: string })[];
   /** The speakers and reviewers that could not work, and so hold something up. */
   failures: (AgentFailure & { intent: string })[];
-  /** The agreed deals that this principal has not yet approved. */
+  /** The agreed deals that this principal has not yet approved, and has room for. */
   approvals: DealView[];
   /** The deals that are paused on this principal's side. */
   paused: DealView[];
@@ -72,6 +74,11 @@ export class Principal {
     return this.#db.read(() => dealView(...this.#deal(id)));
   }
 
+  /** The competing offers for one intent, the best first by this principal's own weights. */
+  offers(intent?: string): Offers {
+    return this.#db.read(() => offersFor(this.#db, this.#intent(intent)));
+  }
+
   inbox(): Inbox {
     return this.#db.read(() => {
       const deals = this.deals();
@@ -87,9 +94,13 @@ export class Principal {
         messages: ofEach((intent) => newMessages(db, intent)),
         failures: ofEach((intent) => presentFailures(db, intent, isBargaining(intent))),
         approvals: deals.filter(
-          ({ state, approvedBy }) => state === "agreed" && !approvedBy.includes(this.name),
+          ({ state, approvedBy, blockedBy }) =>
+            state === "agreed" && !approvedBy.includes(this.name) && !blockedBy,
         ),
-        paused: deals.filter(({ state, reason }) => state === "paused" && reason !== null),
+        paused: deals.filter(
+          ({ state, reason, blockedBy }) =>
+            state === "paused" && reason !== null && blockedBy !== "fulfilled",
+        ),
       };
     });
   }
@@ -174,7 +185,7 @@ export class Principal {
    * unless it is called with `verified`.
    */
   hire(id: string): void {
-    this.#on(id, (deal) => principalActions.hire(this.#db, deal));
+    this.#on(id, (deal, side) => principalActions.hire(this.#db, deal, side));
   }
 
   /**
@@ -208,7 +219,7 @@ export class Principal {
     this.#db.write(() => {
       const { id } = this.#intent(name);
       restartStalledSides(this.#db, id);
-      requestReview(this.#db, id);
+      requestManualReview(this.#db, id);
     });
   }
 
@@ -216,8 +227,12 @@ export class Principal {
     this.#setState(name, "paused");
   }
 
+  /** Goes on with an intent that is paused, or that stopped looking when a deal was done. */
   resume(name?: string): void {
-    this.#setState(name, "active");
+    this.#db.write(() => {
+      this.#setState(name, "active");
+      principalActions.setLooking(this.#db, this.#intent(name), true);
+    });
   }
 
   close(name?: string): void {

@@ -8,6 +8,7 @@ import { directiveOf, needsBrief } from "../rules/authority.ts";
 import { briefFault, contentOf, withWeights } from "../rules/briefs.ts";
 import { POLICIES } from "../rules/policies.ts";
 import { isOpen, sideIn } from "../rules/protocol.ts";
+import { rivalFault } from "../rules/rivals.ts";
 import { PrincipalStatements } from "../rules/statements.ts";
 import type * as schemas from "../schemas.ts";
 import { addBrief, addDecision, ceilingFor, standingBrief } from "../store/briefs.ts";
@@ -38,6 +39,7 @@ export class DealReviewWriter {
   readonly #db: Database;
   readonly #intent: Intent;
   readonly #basis: number;
+  readonly #context: ReviewContext;
   readonly #statements: PrincipalStatements;
   /** The number of turns that each deal had when this deal review began. */
   readonly #turns: Map<string, number>;
@@ -47,6 +49,7 @@ export class DealReviewWriter {
     this.#db = db;
     this.#intent = intent;
     this.#basis = basis;
+    this.#context = context;
     this.#statements = new PrincipalStatements(context, intent.text);
     this.#turns = new Map(context.deals.map(({ id, turns }) => [id, turns.length]));
   }
@@ -110,7 +113,9 @@ export class DealReviewWriter {
       may: draft.may ?? ceiling.may,
     };
     const fault =
-      briefFault(content, ceiling, policy) ?? this.#statements.fault(content, ceiling, opportunity);
+      briefFault(content, ceiling, policy) ??
+      rivalFault(this.#context, opportunity, text, ceiling.text) ??
+      this.#statements.fault(content, ceiling, opportunity);
     if (fault) throw refused(fault);
     addBrief(this.#db, id, { ...content, opportunity, source: "review", basis: this.#basis });
     return content;

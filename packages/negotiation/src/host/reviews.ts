@@ -12,7 +12,8 @@ import * as conversation from "../store/conversation.ts";
 import type { Database } from "../store/database.ts";
 import { latestDeal, openDealsOf } from "../store/deals.ts";
 import { intentById } from "../store/intents.ts";
-import { fuseRankings, search } from "../store/search.ts";
+import { approachedBy, fuseRankings, search } from "../store/search.ts";
+import { offersFor } from "./offers.ts";
 import { DealReviewWriter, StaleReviewError, standingIsStale } from "./review-writer.ts";
 import { dealView } from "./views.ts";
 
@@ -68,8 +69,11 @@ export class DealReviewRun {
     queries: string[],
     elsewhere: SearchMatch[][] = [],
   ): (SearchMatch & { deal: string | null })[] {
-    const here = search(this.#db, this.#began, schemas.parse(schemas.queries, queries, "queries"));
-    return fuseRankings([here, ...elsewhere]).map((candidate) => {
+    const [db, intent] = [this.#db, this.#began];
+    const newFirst = intent.manualWake > intent.wakesSeen;
+    const here = search(db, intent, schemas.parse(schemas.queries, queries, "queries"), newFirst);
+    const last = newFirst ? approachedBy(db, intent.id) : undefined;
+    return fuseRankings([here, ...elsewhere], last).map((candidate) => {
       if (this.#policy.opensEveryResult) this.#fenced(() => this.#writer.open(candidate.id));
       return {
         ...candidate,
@@ -156,6 +160,8 @@ function contextOf(db: Database, intent: Intent, refused: string | null): Review
       const ceiling = ceilingFor(db, intent.id, deal.opportunity);
       return { ...dealView(deal, side), ceiling, needsBrief: needsBrief(side) };
     }),
+    quantity: intent.quantity,
+    offers: offersFor(db, intent).offers,
     refused,
   };
 }

@@ -1,6 +1,7 @@
 // What one principal may see. Nothing here reads the other side's brief, decision or questions.
 import type {
   Brief,
+  Commitment,
   Deal,
   Directive,
   Intent,
@@ -16,6 +17,7 @@ import { directiveOf, type ObstacleCode, obstacleOf } from "../rules/authority.t
 import { currentLimits, ownLimits } from "../rules/briefs.ts";
 import { breaches, unlimitedTerms } from "../rules/limits.ts";
 import { isOpen, lastOffer, otherSide, sideIn, sidesOf, sideToMove } from "../rules/protocol.ts";
+import { isLooking, quantityFault } from "../rules/quantity.ts";
 import { briefWarnings } from "../rules/wording.ts";
 import { latestBrief } from "../store/briefs.ts";
 import { messagesOf, questionsOf } from "../store/conversation.ts";
@@ -50,6 +52,15 @@ export interface DealView {
   /** The principal whose turn it is. Null once the deal is no longer open. */
   next: string | null;
   approvedBy: string[];
+  /** The first few other deals that the viewer has approved for the same intent. */
+  alsoApproved: Commitment[];
+  /** Whether an agent was hired under the deal, so that only verified work can mark it done. */
+  hired: boolean;
+  /**
+   * What the deal waits for from another machine: the opener's `confirmation` of an acceptance, or
+   * the `delivery` to its host of something that the viewer's side did. Absent if neither.
+   */
+  awaits?: "confirmation" | "delivery";
   /**
    * The terms on which the viewer has typed no limit. A limit that a deal review added does not
    * count.
@@ -63,10 +74,17 @@ export interface DealView {
   brief: Brief | null;
   decision: Directive;
   venue: string | null;
+  /** For a deal at another host: when that host was last heard from, if that is known. */
+  hostHeardAt: number | null;
 }
 
 export interface IntentView
-  extends Pick<Intent, "id" | "name" | "text" | "policy" | "state" | "revoked"> {
+  extends Pick<
+    Intent,
+    "id" | "name" | "text" | "policy" | "state" | "revoked" | "side" | "quantity" | "fulfilled"
+  > {
+  /** False if it is fulfilled, or if it has no quantity and stopped when a deal was done. */
+  looking: boolean;
   networks: string[];
   standing: Brief | null;
   /** Whether a deal review is due. */
@@ -94,7 +112,8 @@ export function dealView(deal: Deal, side: Side): DealView {
   const other = otherSide(deal, side).intent;
   const limits = side.brief ? currentLimits(side.brief, side.grants) : {};
   const terms = deal.ending === null ? lastOffer(deal) : null;
-  const obstacle = isOpen(deal) ? obstacleOf(deal, side) : null;
+  const obstacle = isOpen(deal) ? obstacleOf(deal, side) : approvalObstacle(deal, side);
+  const awaits = awaitedBy(deal);
   return {
     id: deal.id,
     with: other.principal,
@@ -112,17 +131,32 @@ export function dealView(deal: Deal, side: Side): DealView {
     opener: deal.opener.intent.principal,
     next: isOpen(deal) ? sideToMove(deal).intent.principal : null,
     approvedBy: deal.approvals.map((intent) => nameOf(deal, intent)),
+    alsoApproved: side.commitments.filter(({ id }) => id !== deal.id),
+    hired: deal.hirers.length > 0,
+    ...(awaits && { awaits }),
     unnamedTerms: unlimitedTerms(ownLimits(side.grants), terms ?? {}),
     limits,
     outsideLimits: terms ? breaches(limits, terms) : [],
     brief: side.brief && isOpen(deal) ? { ...side.brief, limits } : side.brief,
     decision: directiveOf(deal, side),
     venue: deal.venue,
+    hostHeardAt: deal.hostHeardAt,
   };
 }
 
+function approvalObstacle(deal: Deal, side: Side) {
+  const isUnapproved = stateOf(deal) === "agreed" && !deal.approvals.includes(side.intent.id);
+  const reason = isUnapproved && quantityFault(side);
+  return reason ? { code: "fulfilled" as const, reason } : null;
+}
+
+function awaitedBy(deal: Deal): DealView["awaits"] {
+  if (isOpen(deal) && (deal.acceptance || deal.pendingAtHost)) return "confirmation";
+  return deal.inTransit ? "delivery" : undefined;
+}
+
 export function intentView(db: Database, intent: Intent): IntentView {
-  const { id, name, text, policy, state, revoked } = intent;
+  const { id, name, text, policy, state, revoked, side, quantity, fulfilled } = intent;
   const standing = latestBrief(db, id, null);
   return {
     id,
@@ -131,6 +165,10 @@ export function intentView(db: Database, intent: Intent): IntentView {
     policy,
     state,
     revoked,
+    side,
+    quantity,
+    fulfilled,
+    looking: isLooking(intent),
     networks: networksOf(db, id),
     standing,
     awake: intent.wakes > intent.wakesSeen,

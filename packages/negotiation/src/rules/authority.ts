@@ -12,12 +12,14 @@ import {
   protocolFault,
   sideToMove,
 } from "./protocol.ts";
+import { fulfilmentHold } from "./quantity.ts";
 import { quotes, quotesEntries } from "./quoting.ts";
 
 /** The kinds of thing that can block one side of a deal. */
 export type ObstacleCode =
   | "inactive-intent"
   | "revoked"
+  | "fulfilled"
   | "unread-input"
   | "question"
   | "stopped"
@@ -41,6 +43,8 @@ const pause = (code: ObstacleCode, reason: string) => ({ code, pauses: true, rea
 export function obstacleOf(deal: Deal, side: Side): Obstacle | null {
   const { intent, brief } = side;
   if (intent.state !== "active") return pause("inactive-intent", `The intent is ${intent.state}.`);
+  const hold = fulfilmentHold(deal, side);
+  if (hold) return pause("fulfilled", hold);
   if (intent.away) return null;
   if (intent.revoked)
     return pause(

@@ -2,9 +2,11 @@
 import type { Deal, DealTurn, Side } from "../model.ts";
 import { POLICIES } from "../rules/policies.ts";
 import { grantsOn, latestBrief, latestDecision } from "./briefs.ts";
+import { commitmentsOf } from "./commitments.ts";
 import { lastInputAbout, openQuestionOn } from "./conversation.ts";
 import type { Database } from "./database.ts";
 import { intentById } from "./intents.ts";
+import { lastSync } from "./syncs.ts";
 
 interface SessionRow extends Pick<Deal, "id" | "opportunity" | "session" | "ending" | "revision"> {
   opener: string;
@@ -12,7 +14,7 @@ interface SessionRow extends Pick<Deal, "id" | "opportunity" | "session" | "endi
   acceptance: string | null;
   terms: string | null;
   hash: string;
-  hired: number;
+  pendingAtHost: number;
   done: number;
   inTransit: number;
 }
@@ -20,7 +22,7 @@ interface SessionRow extends Pick<Deal, "id" | "opportunity" | "session" | "endi
 export function dealById(db: Database, id: string): Deal | undefined {
   const row = db.get<SessionRow>(
     `SELECT id, opportunity, session, opener, responder, ending, acceptance, revision, terms, hash,
-       EXISTS (SELECT 1 FROM deal_hires WHERE deal = id) AS hired,
+       EXISTS (SELECT 1 FROM deal_outbox WHERE deal = id AND state = 'pending') AS pendingAtHost,
        EXISTS (SELECT 1 FROM deal_completions WHERE deal = id) AS done,
        EXISTS (SELECT 1 FROM deal_outbox WHERE deal = id AND state != 'over') AS inTransit
      FROM deal_sessions LEFT JOIN deal_agreements ON deal = id WHERE id = ?`,
@@ -32,10 +34,12 @@ export function dealById(db: Database, id: string): Deal | undefined {
     sideOf(db, row.opener, row.opportunity),
     sideOf(db, row.responder, row.opportunity),
   ];
-  const approvals = db.all<{ intent: string }>(
-    "SELECT intent FROM deal_approvals WHERE deal = ?",
-    id,
-  );
+  const intentsIn = (table: string) =>
+    db
+      .all<{ intent: string }>(`SELECT intent FROM ${table} WHERE deal = ?`, id)
+      .map(({ intent }) => intent);
+  const venue = opener.intent.venue ?? responder.intent.venue;
+  const guest = opener.intent.venue === null ? opener : responder;
   return {
     ...session,
     opener,
@@ -43,11 +47,13 @@ export function dealById(db: Database, id: string): Deal | undefined {
     turns: turnsOf(db, id),
     acceptance: row.acceptance === null ? null : JSON.parse(row.acceptance),
     agreement: terms === null ? null : { terms: JSON.parse(terms), hash },
-    approvals: approvals.map(({ intent }) => intent),
-    hired: Boolean(row.hired),
+    approvals: intentsIn("deal_approvals"),
+    hirers: intentsIn("deal_hirers"),
     done: Boolean(row.done),
     inTransit: Boolean(row.inTransit),
-    venue: opener.intent.venue ?? responder.intent.venue,
+    pendingAtHost: Boolean(row.pendingAtHost),
+    hostHeardAt: venue === null ? null : lastSync(db, venue, guest.intent.principal),
+    venue,
   };
 }
 
@@ -78,6 +84,7 @@ function sideOf(db: Database, id: string, opportunity: string): Side {
     lastInput: Math.max(lastInputAbout(db, id, null), lastOwnInput),
     hasDealInput: lastOwnInput > 0,
     grants: grantsOn(db, id, opportunity),
+    commitments: commitmentsOf(db, id),
     question: openQuestionOn(db, id, opportunity),
   };
 }

@@ -1,5 +1,6 @@
 // Reads and writes principals and their intents.
 import type { Intent } from "../model.ts";
+import { isFulfilled } from "./commitments.ts";
 import type { Database } from "./database.ts";
 
 /** The name of the default executor, which acts for principals that were not handed over. */
@@ -7,12 +8,19 @@ export const HOST = "host";
 
 const SELECT = `
   SELECT id, principal, i.name, venue, text, policy, state, revoked, version, wakes, wakes_seen AS wakesSeen,
+    side, quantity, looking, ${isFulfilled("i")} AS fulfilled, manual_wake AS manualWake,
     read_to AS readTo, coalesce(executor, '') AS executor, coalesce(epoch, 0) AS epoch, coalesce(away, 1) AS away
   FROM deal_intents i LEFT JOIN deal_principals p ON p.name = principal AND venue IS NULL`;
 
 function select(db: Database, where: string, ...values: string[]): Intent[] {
   const rows = db.all<Intent>(`${SELECT} WHERE ${where} ORDER BY seq`, ...values);
-  return rows.map((row) => ({ ...row, revoked: Boolean(row.revoked), away: Boolean(row.away) }));
+  return rows.map((row) => ({
+    ...row,
+    revoked: Boolean(row.revoked),
+    fulfilled: Boolean(row.fulfilled),
+    looking: Boolean(row.looking),
+    away: Boolean(row.away),
+  }));
 }
 
 export const intentById = (db: Database, id: string) => select(db, "id = ?", id)[0];
@@ -49,6 +57,17 @@ export function putIntent(
     db.run("INSERT OR IGNORE INTO deal_networks VALUES (?, ?)", id, network);
 }
 
+/** Changes whom an intent may meet, and how many of its deals may be approved. */
+export function updateListing(
+  db: Database,
+  intent: Intent,
+  change: Partial<Pick<Intent, "side" | "quantity" | "looking">>,
+): void {
+  const { side, quantity, looking, id } = { ...intent, ...change };
+  const sql = "UPDATE deal_intents SET side = ?, quantity = ?, looking = ? WHERE id = ?";
+  db.run(sql, side, quantity, +looking, id);
+}
+
 export function networksOf(db: Database, intent: string): string[] {
   const rows = db.all<{ network: string }>(
     "SELECT network FROM deal_networks WHERE intent = ?",
@@ -77,6 +96,11 @@ export function bumpIntentVersion(
 
 export function requestReview(db: Database, intent: string): void {
   db.run("UPDATE deal_intents SET wakes = wakes + 1 WHERE id = ?", intent);
+}
+
+/** Requests a deal review on the principal's own word, whose search puts new counterparts first. */
+export function requestManualReview(db: Database, intent: string): void {
+  db.run("UPDATE deal_intents SET wakes = wakes + 1, manual_wake = wakes + 1 WHERE id = ?", intent);
 }
 
 export function markReviewed(db: Database, intent: string, wakes: number, readTo: number): void {

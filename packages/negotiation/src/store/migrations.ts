@@ -200,4 +200,31 @@ export const MIGRATIONS = [
     PRIMARY KEY (intent, role)
   ) STRICT, WITHOUT ROWID;
   `,
+  `
+  ALTER TABLE deal_intents ADD COLUMN side TEXT;
+  ALTER TABLE deal_intents ADD COLUMN quantity INTEGER;
+  ALTER TABLE deal_intents ADD COLUMN looking INTEGER NOT NULL DEFAULT 1;
+  ALTER TABLE deal_intents ADD COLUMN manual_wake INTEGER NOT NULL DEFAULT 0;
+  CREATE INDEX deal_approvals_by_intent ON deal_approvals (intent);
+
+  -- Who has hired under a deal. Earlier hires named no one, and were made by a side that is here.
+  CREATE TABLE deal_hirers (
+    deal    TEXT NOT NULL REFERENCES deal_agreements,
+    intent  TEXT NOT NULL,
+    PRIMARY KEY (deal, intent)
+  ) STRICT, WITHOUT ROWID;
+  INSERT INTO deal_hirers SELECT s.id, i.id FROM deal_hires
+    JOIN deal_sessions s ON s.id = deal JOIN deal_intents i ON i.id IN (opener, responder)
+    WHERE venue IS NULL
+      AND EXISTS (SELECT 1 FROM deal_briefs WHERE intent = i.id);
+  DROP TABLE deal_hires;
+
+  -- When a principal's copy of another host's record was last brought up to date.
+  CREATE TABLE deal_syncs (
+    venue      TEXT NOT NULL,
+    principal  TEXT NOT NULL,
+    at         INTEGER NOT NULL,
+    PRIMARY KEY (venue, principal)
+  ) STRICT, WITHOUT ROWID;
+  `,
 ] as const;

@@ -10,6 +10,7 @@ import {
 } from "../rules/protocol.ts";
 import { lastInputOn, retireQuestions } from "./conversation.ts";
 import type { Database } from "./database.ts";
+import { requestReview } from "./intents.ts";
 import { restartSide } from "./sides.ts";
 
 export function addSession(
@@ -64,9 +65,19 @@ export function addTurn(db: Database, deal: Deal, move: Move): void {
       hashOf(terms),
       Date.now(),
     );
+    // Deals compete for a limited quantity, so a review may use this one as a floor for the rest.
+    for (const { intent } of sidesOf(deal))
+      if (intent.quantity !== null && hasOtherOpenDeal(db, intent.id, deal))
+        requestReview(db, intent.id);
   }
   if (ending || move.action === "accept") closeSession(db, deal, ending);
   else bumpRevision(db, deal.id);
+}
+
+function hasOtherOpenDeal(db: Database, intent: string, { id }: Deal): boolean {
+  const sql = `SELECT 1 FROM deal_sides JOIN deal_sessions USING (opportunity)
+    WHERE intent = ? AND open AND id != ? LIMIT 1`;
+  return db.get(sql, intent, id) !== undefined;
 }
 
 /** Closes a deal's session. A null `ending` means that it closed with an agreement. */
@@ -77,6 +88,9 @@ export function closeSession(db: Database, deal: Deal, ending: string | null): v
     deal.id,
   );
   for (const { intent } of sidesOf(deal)) retireQuestions(db, intent.id, deal.opportunity);
+  // An approval that falls through frees a place, so the agent looks for whom it missed meanwhile.
+  for (const { intent } of sidesOf(deal))
+    if (intent.fulfilled && deal.approvals.includes(intent.id)) requestReview(db, intent.id);
   bumpRevision(db, deal.id);
 }
 
@@ -100,12 +114,24 @@ export function addApproval(db: Database, deal: Deal, { intent }: Side, hash: st
   bumpRevision(db, deal.id);
 }
 
-export function addHire(db: Database, deal: Deal): void {
-  db.run("INSERT OR IGNORE INTO deal_hires VALUES (?)", deal.id);
+export function addHire(db: Database, deal: Deal, { intent }: Side): void {
+  db.run("INSERT OR IGNORE INTO deal_hirers VALUES (?, ?)", deal.id, intent.id);
+  bumpRevision(db, deal.id);
 }
 
 export function addCompletion(db: Database, deal: Deal, { intent }: Side): void {
   db.run("INSERT OR IGNORE INTO deal_completions VALUES (?, ?, ?)", deal.id, intent.id, Date.now());
+  bumpRevision(db, deal.id);
+}
+
+/** The id of the intent whose side marked the deal done, if one has. */
+export function completedBy(db: Database, deal: Deal): string | undefined {
+  const sql = "SELECT intent FROM deal_completions WHERE deal = ?";
+  return db.get<{ intent: string }>(sql, deal.id)?.intent;
+}
+
+export function removeCompletion(db: Database, deal: Deal): void {
+  db.run("DELETE FROM deal_completions WHERE deal = ?", deal.id);
   bumpRevision(db, deal.id);
 }
 

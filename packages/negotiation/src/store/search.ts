@@ -1,6 +1,8 @@
 // Full-text search for the intents that a principal may negotiate with.
 import { BOUNDS } from "../bounds.ts";
 import type { Intent, SearchMatch } from "../model.ts";
+import { isLooking } from "../rules/quantity.ts";
+import { isFulfilled } from "./commitments.ts";
 import type { Database } from "./database.ts";
 
 /** Words that are left out of queries, because most intents contain them. */
@@ -13,42 +15,63 @@ const STOP_WORDS = new Set(
 const RANK_DAMPING = 60;
 
 const ADMISSIBLE = `other.state = 'active' AND NOT other.revoked AND other.policy = ?2 AND other.principal != ?3
+  AND (?4 IS NULL OR other.side IS NOT ?4) AND NOT ${isFulfilled("other")}
   AND EXISTS (SELECT 1 FROM deal_networks mine JOIN deal_networks theirs USING (network)
               WHERE mine.intent = ?1 AND theirs.intent = other.id)`;
+const APPROACHED = `SELECT iif(opener = ?1, responder, opener) FROM deal_sides
+  JOIN deal_sessions USING (opportunity) WHERE intent = ?1`;
 
+/**
+ * With `newFirst`, intents that this one has never dealt with come before the rest, so that
+ * searching again reaches past the first page of results.
+ */
 export function search(
   db: Database,
-  { id, policy, principal }: Intent,
+  intent: Intent,
   queries: string[],
+  newFirst = false,
 ): SearchMatch[] {
+  const { id, policy, principal, side } = intent;
   const sql = `SELECT other.id, other.principal, other.text AS intent
     FROM deal_search CROSS JOIN deal_intents other ON other.seq = deal_search.rowid
-    WHERE deal_search MATCH ?4 AND ${ADMISSIBLE} ORDER BY rank LIMIT ${BOUNDS.candidates}`;
-  const matches = queries.map(matchOf).filter(Boolean);
+    WHERE deal_search MATCH ?5 AND other.looking AND ${ADMISSIBLE}
+    ORDER BY ${newFirst ? `other.id IN (${APPROACHED}),` : ""} rank LIMIT ${BOUNDS.candidates}`;
+  const matches = isLooking(intent) ? queries.map(matchOf).filter(Boolean) : [];
   return fuseRankings(
-    matches.map((match) => db.all<SearchMatch>(sql, id, policy, principal, match)),
+    matches.map((match) => db.all<SearchMatch>(sql, id, policy, principal, side, match)),
+    newFirst ? approachedBy(db, id) : undefined,
   );
 }
 
 export function isAdmissible(
   db: Database,
-  { id, policy, principal }: Intent,
+  { id, policy, principal, side }: Intent,
   other: string,
 ): boolean {
-  const sql = `SELECT 1 FROM deal_intents other WHERE other.id = ?4 AND ${ADMISSIBLE}`;
-  return db.get(sql, id, policy, principal, other) !== undefined;
+  const sql = `SELECT 1 FROM deal_intents other WHERE other.id = ?5 AND ${ADMISSIBLE}`;
+  return db.get(sql, id, policy, principal, side, other) !== undefined;
+}
+
+/** The ids of the intents with which this one has had a deal. */
+export function approachedBy(db: Database, intent: string): Set<string> {
+  const sql = `SELECT id FROM deal_intents WHERE id IN (${APPROACHED})`;
+  return new Set(db.all<{ id: string }>(sql, intent).map(({ id }) => id));
 }
 
 /**
  * Merges ranked lists by reciprocal rank fusion: a match that ranks well in several comes first.
+ * The intents in `last` come after all others.
  */
-export function fuseRankings(lists: SearchMatch[][]): SearchMatch[] {
+export function fuseRankings(lists: SearchMatch[][], last = new Set<string>()): SearchMatch[] {
   const scored = new Map<string, { candidate: SearchMatch; score: number }>();
   for (const [rank, candidate] of lists.flatMap((list) => [...list.entries()])) {
     const score = (scored.get(candidate.id)?.score ?? 0) + 1 / (RANK_DAMPING + rank);
     scored.set(candidate.id, { candidate: { ...candidate }, score });
   }
-  const best = [...scored.values()].sort((a, b) => b.score - a.score);
+  const group = ({ id }: SearchMatch) => Number(last.has(id));
+  const best = [...scored.values()].sort(
+    (a, b) => group(a.candidate) - group(b.candidate) || b.score - a.score,
+  );
   return best.slice(0, BOUNDS.candidates).map(({ candidate }) => candidate);
 }
 

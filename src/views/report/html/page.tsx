@@ -17,6 +17,7 @@ import { NEED_WORDS } from "../../../rules/wording.ts";
 import { count, few, grouped, short } from "../../../text/clip.ts";
 import { formatCost } from "../../../text/cost.ts";
 import { formatDuration } from "../../../text/duration.ts";
+import { formatUtc } from "../../../text/time.ts";
 import { headlineOf, spendText } from "../../style.ts";
 import {
   cautionsOf,
@@ -24,7 +25,6 @@ import {
   costNotes,
   describeNeed,
   excerpt,
-  formatUtc,
   reasonBeyondNeeds,
   tallyText,
 } from "../wording.ts";

@@ -3,6 +3,7 @@ import type { DealView, Inbox, IntentView, Principal } from "@proctor/negotiatio
 import { UserError } from "../../../errors.ts";
 import { count } from "../../../text/clip.ts";
 import { plain } from "../../../text/printable.ts";
+import { alsoApprovedText } from "../../deals/market.ts";
 import { dealName, typedChangeLines } from "../../deals/notices.ts";
 import type { Paint } from "../../style.ts";
 import { label, quotation } from "../format.ts";
@@ -76,6 +77,7 @@ export function approvalRequest(paint: Paint, deal: DealView, act: RunAsPrincipa
     title: `Approve the deal with ${label(deal.with)}`,
     body: [
       ...agreementLines(paint, deal),
+      ...(deal.alsoApproved.length > 0 ? [paint("yellow", alsoApprovedText(deal))] : []),
       paint("dim", `You approve exactly these terms: ${label(hash)}`),
     ],
     wants: "yes",

@@ -1,8 +1,9 @@
 // The deals screen: one principal's conversation with their agent, its questions, and the
 // transcript of each deal.
-import type { DealView, Inbox, IntentView, Principal } from "@proctor/negotiation";
+import type { DealView, Inbox, IntentView, Offers, Principal } from "@proctor/negotiation";
 import { messageOf, UserError } from "../../../errors.ts";
 import { count, few } from "../../../text/clip.ts";
+import { offerLines } from "../../deals/offers.ts";
 import { joinWithDots, label, pointer } from "../format.ts";
 import {
   box,
@@ -51,6 +52,14 @@ interface DealListEntry {
   id: string;
   intent: IntentView;
   deal?: DealView;
+  /** Set on the entry that compares the intent's offers. */
+  offers?: Offers;
+}
+
+/** The entry that compares an intent's offers, if it has several. */
+function comparisonOf(me: Principal, intent: IntentView): DealListEntry[] {
+  const offers = me.offers(intent.name);
+  return offers.offers.length > 1 ? [{ id: `${intent.id} offers`, intent, offers }] : [];
 }
 
 export class DealsScreen implements Screen {
@@ -88,6 +97,7 @@ export class DealsScreen implements Screen {
       ...deals
         .filter((deal) => deal.intent === intent.name)
         .map((deal) => ({ id: deal.id, intent, deal })),
+      ...(me ? comparisonOf(me, intent) : []),
     ]);
     this.#selection.id ??= this.#inbox.approvals[0]?.id;
     this.#selection.update(this.#entries.map(({ id }) => id));
@@ -203,19 +213,22 @@ export class DealsScreen implements Screen {
   #list(size: Size): string[] {
     const { paint } = this.#shell;
     const { width, height } = inside(size);
-    const rows = this.#selection.window(this.#entries, height).map(({ id, intent, deal }) => {
-      const start = pointer(paint, id === this.#selection.id);
-      if (deal)
-        return justify(
-          `${start}   with ${label(deal.with)}`,
-          dealState(paint, this.#me ?? "", deal),
-          width,
-        );
-      const asked = this.#questionsOf(intent).length;
-      const status =
-        asked > 0 ? paint("yellow", count(asked, "question")) : paint("dim", intent.state);
-      return justify(`${start} ${paint("bold", label(intent.name))}`, status, width);
-    });
+    const rows = this.#selection
+      .window(this.#entries, height)
+      .map(({ id, intent, deal, offers }) => {
+        const start = pointer(paint, id === this.#selection.id);
+        if (offers) return `${start}   compare ${count(offers.offers.length, "offer")}`;
+        if (deal)
+          return justify(
+            `${start}   with ${label(deal.with)}`,
+            dealState(paint, this.#me ?? "", deal),
+            width,
+          );
+        const asked = this.#questionsOf(intent).length;
+        const status =
+          asked > 0 ? paint("yellow", count(asked, "question")) : paint("dim", intent.state);
+        return justify(`${start} ${paint("bold", label(intent.name))}`, status, width);
+      });
     return box(paint, { title: paint("bold", "Intents and deals") }, rows, size);
   }
 
@@ -223,23 +236,21 @@ export class DealsScreen implements Screen {
     const { paint } = this.#shell;
     const entry = this.#selected();
     if (!entry) return box(paint, { title: "" }, [], size);
-    const { id, intent, deal } = entry;
+    const { id, intent, deal, offers } = entry;
     if (this.#viewer?.id !== id)
-      this.#viewer = { id, pager: new Pager({ follows: true }), lines: [] };
+      this.#viewer = { id, pager: new Pager({ follows: !offers }), lines: [] };
     const viewer = this.#viewer;
     if (viewer.of !== entry) {
       const questions = this.#questionsOf(intent);
       const failures = this.#inbox.failures.filter((one) => one.intent === intent.name);
       viewer.of = entry;
-      viewer.lines = deal
-        ? transcriptLines(paint, this.#me ?? "", deal, questions)
-        : conversationLines(paint, intent, questions, failures);
+      if (offers) viewer.lines = offerLines(this.#me ?? "", offers, paint);
+      else if (deal) viewer.lines = transcriptLines(paint, this.#me ?? "", deal, questions);
+      else viewer.lines = conversationLines(paint, intent, questions, failures);
     }
     const rows = viewer.pager.rows(viewer.lines, inside(size));
-    const title = paint(
-      "bold",
-      deal ? `Deal ${label(deal.id)} with ${label(deal.with)}` : "You and your agent",
-    );
+    const heading = offers ? "Offers, the best first" : "You and your agent";
+    const title = paint("bold", deal ? `Deal ${label(deal.id)} with ${label(deal.with)}` : heading);
     return box(
       paint,
       { title, note: viewer.pager.note && paint("dim", `${viewer.pager.note}: PgUp, PgDn`) },

@@ -2,16 +2,21 @@
 import type { DealView, Inbox, IntentView, Question, Terms } from "@proctor/negotiation";
 import { limitLines } from "../../deals/briefs.ts";
 import { termsText, VERBS } from "../../deals/format.ts";
+import { confirmationText, hostLines, marketLines } from "../../deals/market.ts";
 import { failureHeading, RETRY_ADVICE, speakerOf } from "../../deals/notices.ts";
 import { COLOURS, termWarnings } from "../../deals/status.ts";
 import type { Paint } from "../../style.ts";
 import { formatTime, label, linesOf, quotation, sections } from "../format.ts";
 import type { TextLine } from "../layout.ts";
 
-export function dealState(paint: Paint, me: string, { state, approvedBy }: DealView): string {
+export function dealState(
+  paint: Paint,
+  me: string,
+  { state, approvedBy, blockedBy }: DealView,
+): string {
   return paint(
     COLOURS[state],
-    state === "agreed" && !approvedBy.includes(me) ? "to approve" : state,
+    state === "agreed" && !approvedBy.includes(me) && !blockedBy ? "to approve" : state,
   );
 }
 
@@ -29,7 +34,7 @@ export function conversationLines(
   });
   const due = paint("dim", "Your agent has yet to read this. It does so under `proctor deal run`.");
   return sections(paint, {
-    "What you want": quotation(paint, intent.text),
+    "What you want": [...quotation(paint, intent.text), ...marketLines(intent)],
     "Your limits, which are private": limitLines(intent.standing?.limits ?? {}),
     Conversation: [...messages, ...(intent.awake ? [due] : [])],
     "Your agent asks": asked.flatMap(({ text }) => quotation(paint, text)),
@@ -58,7 +63,11 @@ export function transcriptLines(
     "Your limits, which are private": limitLines(deal.limits),
     Turns: turns.length > 0 ? turns : ["None yet."],
     "Agreed terms": deal.termsHash === null ? [] : agreementLines(paint, deal),
-    "Where it stands": [statusLabel(paint, me, deal), ...quotation(paint, deal.reason ?? "")],
+    "Where it stands": [
+      statusLabel(paint, me, deal),
+      ...quotation(paint, deal.reason ?? ""),
+      ...hostLines(deal),
+    ],
     "Your agent asks": mine.flatMap(({ text }) => quotation(paint, text)),
   });
 }
@@ -77,13 +86,15 @@ export function agreementLines(paint: Paint, deal: DealView): TextLine[] {
 function statusLabel(paint: Paint, me: string, deal: DealView): string {
   const other = label(deal.with);
   const words = {
-    open: `It is ${label(deal.next ?? "")}'s turn. Turns are taken under \`proctor deal run\`.`,
+    open:
+      confirmationText(deal) ??
+      `It is ${label(deal.next ?? "")}'s turn. Turns are taken under \`proctor deal run\`.`,
     paused:
       deal.reason === null ? `It is held up on ${other}'s side.` : "It is held up on your side.",
     declined: "It has ended.",
     agreed: deal.approvedBy.includes(me)
       ? `It waits for ${other} to approve.`
-      : "It waits for you to approve.",
+      : `It waits for ${deal.blockedBy ? "your other deals" : "you to approve"}.`,
     approved: "Both of you have approved it.",
     done: "It is done.",
   };
