@@ -84,7 +84,8 @@ class World {
         this.assertDiscreet(name, opportunity, brief);
       }
       this.oracle.assertShown(views);
-      if (views.some(({ blockedBy }) => blockedBy === "fulfilled")) this.count("held by another deal");
+      if (views.some(({ blockedBy }) => blockedBy === "fulfilled"))
+        this.count("held by another deal");
     }
   }
 
@@ -236,7 +237,10 @@ class World {
     if (!turn) return;
     const { context } = turn.run;
     const price = pick([30, 30, 5, 15, 25, 45, 55, 95, "30"], b);
-    const delivery = pick([...Array(16).fill(dateOf(Number(price))), dateOf(b % 70), "soon", 30], c);
+    const delivery = pick(
+      [...Array(16).fill(dateOf(Number(price))), dateOf(b % 70), "soon", 30],
+      c,
+    );
     const terms = this.isMandate ? { price, delivery } : {};
     const action = context.turns.length === 0 ? "propose" : "counter";
     const speech = pick(

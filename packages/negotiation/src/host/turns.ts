@@ -203,6 +203,8 @@ function stall(db: Database, deal: Deal, { intent, stalls }: Side, reason: strin
 
 function pullIn(deal: Deal, side: Side): Pull {
   const other = otherSide(deal, side);
+  const [ours, theirs] = [side.intent.side, other.intent.side];
+  if (ours && theirs) return ours === theirs ? "same" : "opposed";
   if (other.intent.away) return "unknown";
   return pullOf(side.brief?.limits ?? {}, other.brief?.limits ?? {});
 }
