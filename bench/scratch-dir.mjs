@@ -19,6 +19,13 @@ export const range = (length) => Array.from({ length }, (_, index) => `s${index 
 export const planOf = (ids, marker) =>
   `## Steps\n\n${ids.map((id) => `${marker} Write ${id} \`step-id: ${id}\` \`accept: test -f ${id}.txt\`\n`).join("")}`;
 
+export function writeFiles(root, files) {
+  for (const [name, text] of Object.entries(files)) {
+    fs.mkdirSync(path.dirname(path.join(root, name)), { recursive: true });
+    fs.writeFileSync(path.join(root, name), text);
+  }
+}
+
 export class ScratchDir {
   dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "proctor-bench-")));
   bin = path.join(this.dir, "bin");
@@ -34,11 +41,21 @@ export class ScratchDir {
   constructor() {
     // The PATH holds only these programs, so no real agent can be found.
     fs.mkdirSync(this.bin);
-    for (const name of ["node", "git", "sh", "cat", "sleep", "env", "rm"])
-      fs.symlinkSync(pathOf(name), path.join(this.bin, name));
+    this.allow("node", "git", "sh", "cat", "sleep", "env", "rm");
     const config =
       "[user]\nname = Bench\nemail = bench@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n";
     fs.writeFileSync(path.join(this.dir, ".gitconfig"), config);
+  }
+
+  /** Puts programs on the PATH. */
+  allow(...names) {
+    for (const name of names) fs.symlinkSync(pathOf(name), path.join(this.bin, name));
+  }
+
+  /** Allows the utilities with which proctor copies dependencies and tries a suite's isolation. */
+  allowUtilities() {
+    this.allow("cp", "chmod", "mktemp", "grep", "cut", "sort", "head", "sed", "id");
+    if (process.platform === "linux") this.allow("unshare", "mount");
   }
 
   git(cwd, ...args) {
@@ -52,10 +69,7 @@ export class ScratchDir {
 
   repository(files) {
     const root = path.join(this.dir, `repo-${++this.#made}`);
-    for (const [name, text] of Object.entries(files)) {
-      fs.mkdirSync(path.dirname(path.join(root, name)), { recursive: true });
-      fs.writeFileSync(path.join(root, name), text);
-    }
+    writeFiles(root, files);
     for (const args of [["init"], ["add", "--all"], ["commit", "--quiet", "--message=Start"]])
       this.git(root, ...args);
     return root;

@@ -4,6 +4,8 @@ import os from "node:os";
 import path from "node:path";
 import { range, ScratchDir } from "../scratch-dir.mjs";
 import { median } from "../support.mjs";
+import { copies, large } from "./disk.mjs";
+import { monorepo } from "./monorepo.mjs";
 import { PlanRunners } from "./runners.mjs";
 
 const UNEVEN_SECONDS = [6, 2, 4, 4, 4, 2, 2, 6, 6, 4, 4, 4];
@@ -131,6 +133,10 @@ const PARTS = {
       onOutput,
     });
   },
+
+  copies: (_, scratch) => copies(scratch, show),
+  large: (_, scratch) => large(scratch, show),
+  monorepo: (run, scratch) => monorepo(run, scratch, show),
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

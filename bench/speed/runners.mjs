@@ -6,7 +6,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { PROCTOR, pathOf, planOf } from "../scratch-dir.mjs";
+import { PROCTOR, planOf } from "../scratch-dir.mjs";
 
 const RALPHY = "ralphy-cli@4.7.2";
 const RALPHY_FOLDER = fileURLToPath(
@@ -17,8 +17,8 @@ const WORK = 'case $id in *-*) sleep "${id#*-}";; esac; echo "$id" > "$id.txt"';
 const AGENT = `cat > /dev/null; id=$PROCTOR_STEP; ${WORK}`;
 
 /** A fake `claude` for ralphy, which runs the program of that name and expects it to commit. */
-const FAKE_CLAUDE = `#!/bin/sh
-prompt="$* $(cat)"; id=\${prompt#*Write step_}; id=\${id%%_*}; ${WORK}
+const fakeClaude = (work) => `#!/bin/sh
+prompt="$* $(cat)"; id=\${prompt#*Write step_}; id=\${id%%_*}; ${work}
 git add --all && git commit --quiet --message "$id"
 echo '{"type":"result","result":"Done.","usage":{"input_tokens":1,"output_tokens":1}}'
 `;
@@ -67,6 +67,13 @@ export class PlanRunners {
   }
 
   ralphy({ ids, files, together }) {
+    const tasks = ids.map((id) => ({ id, group: together ? 1 : 0 }));
+    const running = this.startRalphy({ files: sources(files), tasks, work: WORK });
+    return this.#verifiedTime(running, running.cwd, "main", ids);
+  }
+
+  /** `work` is a shell command that does the task `$id`. A group's tasks run side by side. */
+  startRalphy({ files, tasks, work }) {
     const entry = path.join(RALPHY_FOLDER, "node_modules/ralphy-cli/bin.js");
     if (!fs.existsSync(entry))
       execFileSync("npm", [
@@ -77,30 +84,17 @@ export class PlanRunners {
         "--no-audit",
         RALPHY,
       ]);
-    const { bin } = this.#scratch;
-    if (!fs.existsSync(path.join(bin, "claude"))) {
-      fs.writeFileSync(path.join(bin, "claude"), FAKE_CLAUDE, { mode: 0o755 });
-      fs.symlinkSync(pathOf("which"), path.join(bin, "which"));
-    }
-    const tasks = ids.map(
-      (id) => `  - title: Write step_${id}_\n${together ? "    parallel_group: 1\n" : ""}`,
+    const claude = path.join(this.#scratch.bin, "claude");
+    if (!fs.existsSync(claude)) this.#scratch.allow("which");
+    fs.writeFileSync(claude, fakeClaude(work), { mode: 0o755 });
+    const list = tasks.map(
+      ({ id, group }) =>
+        `  - title: Write step_${id}_\n${group ? `    parallel_group: ${group}\n` : ""}`,
     );
-    const cwd = this.#scratch.repository({
-      ...sources(files),
-      "tasks.yaml": `tasks:\n${tasks.join("")}`,
-    });
-    const args = [
-      entry,
-      "--yaml",
-      "tasks.yaml",
-      ...(together ? ["--parallel", "--max-parallel", "4"] : []),
-    ];
-    return this.#verifiedTime(
-      this.#scratch.start(process.execPath, args, { cwd }),
-      cwd,
-      "main",
-      ids,
-    );
+    const cwd = this.#scratch.repository({ ...files, "tasks.yaml": `tasks:\n${list.join("")}` });
+    const parallel = tasks.some(({ group }) => group) ? ["--parallel", "--max-parallel", "4"] : [];
+    const args = [entry, "--yaml", "tasks.yaml", ...parallel];
+    return Object.assign(this.#scratch.start(process.execPath, args, { cwd }), { cwd });
   }
 
   /**
