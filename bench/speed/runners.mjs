@@ -16,10 +16,13 @@ const RALPHY_FOLDER = fileURLToPath(
 const WORK = 'case $id in *-*) sleep "${id#*-}";; esac; echo "$id" > "$id.txt"';
 const AGENT = `cat > /dev/null; id=$PROCTOR_STEP; ${WORK}`;
 
-/** A fake `claude` for ralphy, which runs the program of that name and expects it to commit. */
+/**
+ * A fake `claude` for ralphy, which runs the program of that name and expects it to commit. Ralphy
+ * cannot merge a branch that has changed its list of tasks.
+ */
 const fakeClaude = (work) => `#!/bin/sh
 prompt="$* $(cat)"; id=\${prompt#*Write step_}; id=\${id%%_*}; ${work}
-git add --all && git commit --quiet --message "$id"
+git add --all . ':!tasks.yaml' && git commit --quiet --message "$id"
 echo '{"type":"result","result":"Done.","usage":{"input_tokens":1,"output_tokens":1}}'
 `;
 
