@@ -4,6 +4,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { UserError } from "../errors.ts";
+import { Memo } from "../git/memo.ts";
 import type { Repository } from "../git/repository.ts";
 import { treeWith } from "../git/trees.ts";
 import type { Check } from "../plan/plan.ts";
@@ -27,6 +28,11 @@ const TOOL_SETTINGS =
  * since entry points lie near the top.
  */
 const MAX_MOUNTS = 200;
+/**
+ * Spoiling a file and putting it back costs more than checking it out. So in a large project a
+ * sample of this size is spoiled first, and the rest only if the check passes even so.
+ */
+const SAMPLE_SIZE = 2000;
 const MAX_OTHER_CHECKS = 8;
 /**
  * Spoiled source can make a suite hang, waiting for a server. Once the real run has ended, the
@@ -59,13 +65,7 @@ export async function testIsolation(
   const source = commands.length > 0 ? await sourceFiles(repository, commit) : [];
   if (source.length === 0) return null;
 
-  const id = await repository.git.text(["hash-object", "-w", "--stdin"], { input: SPOILED_LINE });
-  const spoiled = await treeWith(
-    repository,
-    commit,
-    new Map(source.map((file) => [file, { mode: "100755", id }])),
-  );
-  const trial = new IsolationExperiment(setting, source, spoiled);
+  const trial = new IsolationExperiment(setting, source);
   const blind = await Promise.all(commands.map((command) => trial.passesOnSpoiledSource(command)));
   return suite
     .filter((command) => blind[commands.indexOf(command)])
@@ -90,15 +90,22 @@ async function sourceFiles({ git }: Repository, commit: string): Promise<string[
     .sort((a, b) => depth(a) - depth(b));
 }
 
+/** The shallowest files, where entry points lie, and an even spread of the others. */
+function sampleOf(source: string[]): string[] {
+  const half = SAMPLE_SIZE / 2;
+  const stride = Math.ceil((source.length - half) / half);
+  return source.filter((_, index) => index < half || index % stride === 0);
+}
+
 class IsolationExperiment {
   readonly #setting: IsolationContext;
   readonly #source: string[];
-  readonly #spoiled: string;
+  /** The trees with spoiled source, by how many files are spoiled. */
+  readonly #spoiled = new Memo<string>(2);
 
-  constructor(setting: IsolationContext, source: string[], spoiled: string) {
+  constructor(setting: IsolationContext, source: string[]) {
     this.#setting = setting;
     this.#source = source;
-    this.#spoiled = spoiled;
   }
 
   /** Whether `command` passes on spoiled source. Throws on evidence that it reads the checkout. */
@@ -117,14 +124,33 @@ class IsolationExperiment {
 
   /** Runs `command` in a worktree whose source is spoiled. Null if it took too long. */
   async #onSpoiledSource(command: string): Promise<CheckOutcome | null> {
+    const sample = sampleOf(this.#source);
+    const outcome = await this.#withSpoiled(sample, command);
+    const isSettled = !outcome?.passed || sample.length === this.#source.length;
+    return isSettled ? outcome : this.#withSpoiled(this.#source, command);
+  }
+
+  #treeWithSpoiled(files: string[]): Promise<string> {
+    const { repository, commit } = this.#setting;
+    return this.#spoiled.get(String(files.length), async () => {
+      const id = await repository.git.text(["hash-object", "-w", "--stdin"], {
+        input: SPOILED_LINE,
+      });
+      const entries = new Map(files.map((file) => [file, { mode: "100755", id }]));
+      return treeWith(repository, commit, entries);
+    });
+  }
+
+  async #withSpoiled(files: string[], command: string): Promise<CheckOutcome | null> {
     const { repository, checks, commit, signal } = this.#setting;
+    const spoiled = await this.#treeWithSpoiled(files);
     const over = new AbortController();
     const either = AbortSignal.any([signal, over.signal]);
     const late = checks
       .sample(commit, asCheck(command), signal)
       .then(({ durationMs }) => delay(durationMs + GRACE_MS, null, { signal: either }));
     // Spoil the source after set-up has run, since set-up could cache or install the spoiled files.
-    const spoil = `git read-tree --reset -u ${this.#spoiled} || exit`;
+    const spoil = `git read-tree --reset -u ${spoiled} || exit`;
     const check = asCheck(`${spoil}\n${withNodeTracing(command, repository.root)}`);
     try {
       return await Promise.race([checks.sample(commit, check, either), late]);

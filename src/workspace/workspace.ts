@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { withAgentFiles } from "../agents/cli/owner/provisioner.ts";
 import type { Settings } from "../config/settings.ts";
+import { ignoring } from "../debug.ts";
 import { UserError } from "../errors.ts";
 import { type Git, withoutGitLocation } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
@@ -88,6 +89,8 @@ export class Workspace {
   readonly #repository: Repository;
   readonly #folder: string;
   readonly #services: Services;
+  readonly #provisioner: ReturnType<typeof createProvisioner>;
+  readonly #pools: WorktreePool[];
 
   constructor({ repository, home, settings, run, name, onInstall, ...options }: WorkspaceOptions) {
     this.#repository = repository;
@@ -132,6 +135,7 @@ export class Workspace {
       onInstall,
     };
     const provisioner = createProvisioner(setupOptions);
+    this.#provisioner = provisioner;
     this.env = env;
     this.launch = launch;
     this.#services = services;
@@ -143,16 +147,14 @@ export class Workspace {
     });
     this.agentPool = new WorktreePool(repository, this.#folder, "agent", forAgents, services);
     this.checkPool = new WorktreePool(repository, this.#folder, "check", provisioner, services);
+    const hiddenPool = new WorktreePool(repository, this.#folder, "hidden", provisioner, services);
     this.hiddenFiles = new HiddenFiles(repository, settings);
     this.checkRunner =
       options.verifiers ??
       new LocalCheckRunner({
         pool: this.checkPool,
         root: repository.root,
-        hidden: {
-          pool: new WorktreePool(repository, this.#folder, "hidden", provisioner, services),
-          files: this.hiddenFiles,
-        },
+        hidden: { pool: hiddenPool, files: this.hiddenFiles },
         launch,
         env,
         timeoutMs: settings.checkTimeout,
@@ -176,6 +178,7 @@ export class Workspace {
       withoutInstalls,
       services,
     );
+    this.#pools = [this.agentPool, this.checkPool, hiddenPool, pool];
     const tools = new ToolRunner({ pool, launch, env, timeoutMs: settings.setupTimeout });
     this.merger = new Merger(repository, allResolvers(tools));
     this.missingFiles = options.verifiers
@@ -187,20 +190,29 @@ export class Workspace {
    * Sets up one worktree for `commit` and starts its services, so that what cannot work is found
    * before an attempt is spent.
    */
-  async trySetup(
-    commit: string,
-    signal: AbortSignal,
-    consequence = "no agent was started",
-  ): Promise<void> {
+  async trySetup(commit: string, signal: AbortSignal, consequence?: string): Promise<void> {
     if (!(this.checkRunner instanceof LocalCheckRunner)) return;
-    try {
-      await this.checkPool.use({ commit, signal, withServices: true }, async () => {});
-    } catch (error) {
-      if (!(error instanceof SetupError)) throw error;
-      throw new UserError(`Set-up failed, so ${consequence}. ${error.explanation}`, {
-        cause: error,
-      });
-    }
+    const trial = this.checkPool.use({ commit, signal, withServices: true }, async () => {});
+    await explainingFailure(trial, consequence);
+  }
+
+  /**
+   * Tries set-up as `trySetup` does, and has the worktrees of the first agents made in the
+   * background. Unless checks or services have to be tried as well, the trial uses one of those.
+   */
+  prepareWorktrees(
+    commit: string,
+    { agents, hasSuite }: { agents: number; hasSuite: boolean },
+    signal: AbortSignal,
+  ): Promise<void> {
+    // Searching a large commit for lockfiles takes a while, so begin while git writes its files.
+    this.#provisioner.describe(commit).catch(ignoring("working out the set-up ahead of need"));
+    const trial =
+      agents === 0 || hasSuite || this.#services.areDeclared
+        ? this.trySetup(commit, signal)
+        : explainingFailure(this.agentPool.addSpare(commit, signal));
+    if (agents > 0) this.agentPool.expect({ commit, count: agents, maySetUp: trial });
+    return trial;
   }
 
   /**
@@ -225,11 +237,21 @@ export class Workspace {
 
   /** With `keepAgents`, the agents' worktrees stay, for the next start to recover their work. */
   async close({ keepAgents = false } = {}): Promise<void> {
-    await Promise.all([this.checks.idle(), this.agentPool.settled(), this.checkPool.settled()]);
+    await this.checks.idle();
+    await Promise.all(this.#pools.map((pool) => pool.close()));
     this.#services.close();
     if (!keepAgents || !existsSync(this.#folder)) return removeFolder(this.#folder);
     for (const name of readdirSync(this.#folder))
       if (/^((check|hidden)-\d+|originals)$/.test(name))
         await removeFolder(path.join(this.#folder, name));
+  }
+}
+
+async function explainingFailure(trial: Promise<void>, consequence = "no agent was started") {
+  try {
+    await trial;
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    throw new UserError(`Set-up failed, so ${consequence}. ${error.explanation}`, { cause: error });
   }
 }

@@ -29,6 +29,13 @@ import { markLeftOut, sparseIndexOf } from "./sparse-index.ts";
 /** How long a git command may take once its attempt is stopped. It may be saving the edits. */
 const STOP_GRACE_MS = 20_000;
 
+/** How many processes git may use to write the files of a large checkout. */
+export const CHECKOUT_WORKERS = Math.min(4, os.availableParallelism());
+const PARALLEL_CHECKOUT = [
+  ...["-c", `checkout.workers=${CHECKOUT_WORKERS}`],
+  ...["-c", "checkout.thresholdForParallelism=2000"],
+];
+
 /** The checkout has been removed, or replaced by a link. */
 export class WorktreeGone extends GitError {}
 
@@ -240,7 +247,9 @@ export class Worktree {
 
   async #checkOut(commit: string): Promise<void> {
     const { sparse } = this.#repository;
-    if (!sparse) return void (await this.git(["read-tree", "--reset", "-u", commit]));
+    // Parallel writes are slower on a spinning disk, so the user's own setting stands.
+    const parallel = configValue(this.#repository, "checkout.workers") ? [] : PARALLEL_CHECKOUT;
+    if (!sparse) return void (await this.git([...parallel, "read-tree", "--reset", "-u", commit]));
     await sparse.checkOut(commit, this.paths.path, this.#index);
     copyFileSync(this.#index, sparseIndexOf(this));
   }

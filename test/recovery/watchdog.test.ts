@@ -56,9 +56,9 @@ test.concurrent("set-up that fails in mid-run stops it with the output, and the 
     "setup.sh": "case $PWD in */agent-*) echo registry down; exit 1;; esac",
   });
   project.agent(WRITE);
-  const { json, stderr } = (await project.run("--setup", "sh setup.sh", "--attempts", "1")).exits(
-    1,
-  );
+  // With a suite, set-up is first tried in a worktree for checks.
+  const flags = ["--setup", "sh setup.sh", "--check", "true", "--attempts", "1"];
+  const { json, stderr } = (await project.run(...flags)).exits(1);
   expect(json.reason).toMatch(/^Set-up failed.*It printed: registry down/);
   expect(stderr).toContain("a set aside: the run stopped");
   (await project.run("--attempts", "1")).exits(0);

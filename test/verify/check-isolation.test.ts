@@ -65,6 +65,21 @@ test("a check that reads no source earns a warning, and a sound or a failing one
   ]);
 });
 
+test("in a large project, a check that misses the spoiled sample is tried with all of it spoiled", {
+  tags: "slow",
+}, async ({ project }) => {
+  const files = Array.from({ length: 2100 }, (_, i) => [`src/f${1000 + i}.js`, ""]);
+  project.create(inOrder(writes("a")), Object.fromEntries(files));
+  withoutNamespaces(project);
+  project.agent(WRITE);
+  const count = (note) => `cat src/* | grep -c spoiled >> "$NOTES/${note}"`;
+  const checks = [`${count("near")}; node src/f1000.js`, `${count("far")}; node src/f2501.js`];
+  const run = (await project.run(...checks.flatMap((check) => ["--check", check]))).exits(0);
+  expect(run.json.warnings.filter((text) => text.includes("spoiled"))).toEqual([]);
+  const spoiledIn = (note) => project.note(note).split("\n").map(Number).filter(Boolean);
+  expect([spoiledIn("near"), spoiledIn("far")]).toEqual([[1550], [1550, 2100]]);
+});
+
 test("set-up never sees the spoiled source", { tags: "slow" }, async ({ project }) => {
   project.create(inOrder(writes("a")), FILES);
   project.agent(WRITE);

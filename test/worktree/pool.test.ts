@@ -102,3 +102,63 @@ test("whatever a borrower left, the next one gets what a new checkout would hold
   }
   repository.objects.close();
 });
+
+/** A pool whose checkouts wait while the note `hold` exists, and whose set-ups are listed. */
+async function slowPool(project, role, onTestFinished) {
+  project.create("", { ".gitattributes": "slow filter=slow\n", slow: "" });
+  const smudge = 'while test -e "$NOTES/hold"; do sleep 0.02; done; cat';
+  project.git("config", "filter.slow.smudge", smudge);
+  const repository = await openRepository(project.repo, project.env);
+  const setUps = [];
+  const provide = async (paths) => {
+    setUps.push(paths.path);
+    return [];
+  };
+  const folder = path.join(project.dir, "pool");
+  const pool = new WorktreePool(repository, folder, role, { provide });
+  onTestFinished(() => repository.objects.close());
+  const use = (work = async () => {}, signal = new AbortController().signal) =>
+    pool.use({ commit: project.base, signal }, async ({ paths }) => {
+      await work(paths.path);
+      return paths.path;
+    });
+  return { pool, use, setUps, folder, hold: path.join(project.notes, "hold") };
+}
+
+test("callers share a worktree that comes free sooner than a new one, and may give up", {
+  tags: "slow",
+}, async ({ project, onTestFinished }) => {
+  const { pool, use, hold } = await slowPool(project, "check", onTestFinished);
+  const first = await use();
+  fs.writeFileSync(hold, "");
+  expect(await Promise.all([use(), use(), use()])).toEqual([first, first, first]);
+
+  const stop = new AbortController();
+  await use(async () => {
+    const waiting = use(undefined, stop.signal);
+    stop.abort(new Error("canceled"));
+    await expect(waiting).rejects.toThrow("canceled");
+  });
+
+  // A worktree that stays in use keeps nobody waiting for longer than a checkout.
+  fs.rmSync(hold);
+  await use(async (own) => expect(await use()).not.toBe(own));
+  await pool.close();
+});
+
+test("expected worktrees are set up ahead, once each, but only after the trial has passed", {
+  tags: "slow",
+}, async ({ project, onTestFinished }) => {
+  const { pool, use, setUps, folder } = await slowPool(project, "agent", onTestFinished);
+  let pass;
+  pool.expect({ commit: project.base, count: 2, maySetUp: new Promise((done) => (pass = done)) });
+  const isCheckedOut = (name) => fs.existsSync(path.join(folder, name, "tree/repo/.git/index"));
+  await until(() => isCheckedOut("agent-1") && isCheckedOut("agent-2"));
+  expect(setUps).toEqual([]);
+  pass();
+  await until(() => setUps.length === 2);
+  await use(() => use());
+  await pool.close();
+  expect(setUps).toHaveLength(2);
+  expect(fs.readdirSync(folder)).toEqual(["agent-1", "agent-2"]);
+});

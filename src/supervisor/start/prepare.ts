@@ -46,12 +46,14 @@ export async function prepareRun(
 
   const hooks = await prepareHooks(run, workspace);
 
-  // The first agents' worktrees are checked out while set-up and the suite are being tried.
   const ready = new Schedule(lease.state, run.scope).unblocked.size;
   const firstAgents =
     settings.temporal || lease.state.verifyOnly ? 0 : Math.min(settings.jobs, ready);
-  for (let added = 0; added < firstAgents; added++) workspace.agentPool.addSpare(tip);
-  const [commit] = await Promise.all([userCommitter(repository), workspace.trySetup(tip, signal)]);
+  const needs = { agents: firstAgents, hasSuite: (options?.checks ?? []).length > 0 };
+  const [commit] = await Promise.all([
+    userCommitter(repository),
+    workspace.prepareWorktrees(tip, needs, signal),
+  ]);
 
   const tools = createVerifyTools({
     repository,
