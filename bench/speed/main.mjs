@@ -139,7 +139,10 @@ const PARTS = {
   monorepo: (run, scratch) => monorepo(run, scratch, show),
 };
 
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+/** These take minutes each, so they run only when named. */
+const LONG_PARTS = ["large", "monorepo"];
+const usual = Object.keys(PARTS).filter((name) => !LONG_PARTS.includes(name));
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : usual;
 if (chosen.some((name) => !PARTS[name]))
   throw new Error(`The parts are ${Object.keys(PARTS).join(", ")}.`);
 for (const name of chosen) {

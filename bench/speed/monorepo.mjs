@@ -70,7 +70,9 @@ export async function monorepo(run, scratch, show) {
 async function install(scratch) {
   const cwd = scratch.repository(Object.assign({}, PROJECT, ...STEPS.map(({ files }) => files)));
   const npm = (...args) => execFileSync("npm", args, { cwd, encoding: "utf8" }).trim();
-  npm("install", "--prefer-offline", "--no-audit", "--cache", CACHE);
+  // Offline, npm finds a package in its cache only if the lockfile has its address.
+  const withAddresses = "--omit-lockfile-registry-resolved=false";
+  npm("install", "--prefer-offline", "--no-audit", withAddresses, "--cache", CACHE);
   const env = {
     npm_config_cache: CACHE,
     npm_config_registry: npm("config", "get", "registry", "--no-workspaces"),
