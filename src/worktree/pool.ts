@@ -236,7 +236,7 @@ export class WorktreePool {
     this.#track(this.#creations, work, () => {
       worktree.stopSignal = undefined;
       // A used worktree is handed out before a new one, which may still need a whole set-up.
-      if (!worktree.wasGitKilled) this.#idle.unshift(worktree);
+      this.#idle.unshift(worktree);
     });
     return work;
   }
