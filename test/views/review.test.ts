@@ -204,6 +204,17 @@ seq 30000 > huge.txt; head -c 1500000 /dev/zero | tr '\\0' x > line.js`);
   expect(await region("dos.txt").textContent()).not.toContain("␍");
   expect(loaded.filter(isReviewCode)).toHaveLength(2);
   expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
+
+  // A file that is marked as read folds, and the focus goes on to the next.
+  const focused = () => page.evaluate("document.activeElement.ariaLabel");
+  await page.getByRole("navigation", { name: "Outline" }).getByText("empty").click();
+  await page.keyboard.press("k");
+  await page.keyboard.press("r");
+  await expect.poll(focused, { timeout: 30_000 }).toBe("empty");
+  expect(await region("dos.txt").locator("table").count()).toBe(0);
+  await page.keyboard.press("j");
+  expect(await focused()).toBe("gone.txt");
+
   await press("Show 30,000 changed lines");
   await page.locator('[aria-label="huge.txt"]').getByText("The diff goes on").waitFor();
 });

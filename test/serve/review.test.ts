@@ -1,11 +1,11 @@
 /** @module-tag slow */
-// Review comments reach an agent in each state of a run, and a resumed run keeps its agent.
+// The review's acts over HTTP: comments in each state of a run, resuming, and merging.
 import { expect } from "vitest";
 import { inOrder, test, until, WRITE, writes } from "../support/project.ts";
 import { serve } from "./support.ts";
 
 async function clientFor(project) {
-  const { url, headers } = await serve(project);
+  const { url, headers, stop } = await serve(project);
   const { run } = (await project.status()).json;
   const call = async (route, init) =>
     (await fetch(`${url}/api/runs/${run}/${route}`, { headers, ...init })).json();
@@ -15,6 +15,7 @@ async function clientFor(project) {
   };
   return {
     post,
+    stop,
     send: (summary) => post("comments", { id: "1", summary, comments: [] }),
     completes: () => until(async () => (await call("detail")).state === "completed", 200),
   };
@@ -56,4 +57,22 @@ test("a run is resumed with its own agent, and never started over", async ({ pro
   expect(await post("resume")).toEqual({ says: "The run has been resumed." });
   await completes();
   expect(project.starts()).toEqual(["a", "comments-1"]);
+});
+
+test("one merge runs at a time, and stopping the server merges nothing", async ({ project }) => {
+  project.create(inOrder(writes("a")));
+  project.agent(WRITE);
+  const check = 'test ! -e other.txt || { echo $$ > "$NOTES/checking"; exec sleep 100; }';
+  const { tip } = (await project.run("--check", check)).exits(0).json;
+  const head = project.commit({ "other.txt": "Meanwhile\n" });
+  const { post, stop } = await clientFor(project);
+
+  const order = { squash: false, tip, into: "main" };
+  expect((await post("merge", { ...order, version: "old" })).error).toMatch(/has changed/);
+  expect((await post("merge", order)).says).toMatch(/has begun/);
+  const pid = Number(await until(() => project.note("checking")));
+  expect((await post("merge", order)).error).toMatch(/under way/);
+  expect((await stop()).exits(130).stderr).toBe("");
+  expect(() => process.kill(pid, 0)).toThrow(/ESRCH/);
+  expect(project.git("rev-parse", "main")).toBe(head);
 });
