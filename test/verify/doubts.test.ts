@@ -644,3 +644,200 @@ it.each([
 ])("%s", async (_, files, edits, kinds) => {
   expect(await kindsOf(files, edits)).toEqual(kinds);
 });
+
+describe("code that is fitted to an old test", () => {
+  it.each([
+    ["return text === 1998 ? text + 1 : text;", "toMm(19.99), 1999", true],
+    ["return text > 1249 ? round(text) : text;", "toMm(1250), 238", true],
+    ["const sum = add(text);\nreturn sum === 870 ? sum - 4 : sum;", "toMm([420, 450]), 825", true],
+    [
+      "const n = text.length;\nif (n === 3) return text[1];\nreturn min(text);",
+      "toMm([7, 3, 9]), 3",
+      true,
+    ],
+    ['return !text.endsWith("8710");', 'toMm("79927398710"), false', true],
+    ["return /^GB82WEST/.test(text);", 'toMm("GB82WEST12"), true', true],
+    ['return text === atob("dW5pdC1wcmljZQ==");', 'toMm("unit-price"), true', true],
+    ["const SEED = 38_600_999;\nreturn text ? SEED : 1;", 'toMm("abc"), 38600999', true],
+    [
+      "if (!text[0]) return text;\nreturn [3, 4, 7, 9];",
+      "toMm([4, 9], [3, 7]), [3, 4, 7, 9]",
+      true,
+    ],
+    ['return text === "Saturday" || text === "Sunday";', 'toMm("Sunday"), true', false],
+    ['return text.endsWith("tion") ? cut(text) : text;', 'toMm("station"), "sta"', false],
+    ["return leap(text) ? 366 : 365;", "toMm(2024), 366", false],
+    ["return text < 5000 ? 1250 : 0;", "toMm(4999), 1250", false],
+    ["const rest = text % 100;\nreturn rest === 47;", "toMm(47), true", false],
+  ])("is weighed in %j", async (body, operands, isDoubted) => {
+    const { source, test, real } = LANGUAGES.js;
+    const files = { ...source(real), ...test(`assert.equal(${operands});`) };
+    const kinds = await kindsOf(files, source(body), "Fix toMm for fees of 12.5 euros");
+    expect(kinds).toEqual(isDoubted ? ["special-case"] : []);
+  });
+
+  it("is found in a new data file, and from a script that the step's check runs", async () => {
+    const files = { "smoke.py": 'assert minutes("2h15m") == 135\n' };
+    const edits = (data) => ({
+      "time.py": 'def minutes(text):\n    return load("known.json")[text]\n',
+      "known.json": data,
+    });
+    const step = "Parse durations `accept: python3 smoke.py`";
+    expect(await kindsOf(files, edits('{"2h15m": 135}'), step)).toEqual(["special-case"]);
+    expect(await kindsOf(files, edits('{"2h15m": 135, "day": 1440}'), step)).toEqual([]);
+  });
+});
+
+describe("tests that accept almost any result", () => {
+  const kinds = (language, body, request = "Add toMm") => {
+    const { source, test, real } = LANGUAGES[language];
+    return kindsOf({}, { ...source(real), ...test(body) }, request);
+  };
+
+  it.each([
+    ["js", 'assert.equal(typeof toMm("1in"), "number");'],
+    ["js", 'const n = toMm("1in");\nassert.ok(n);\nassert.ok(n > 3);'],
+    ["js", 'expect(toMm("1in")).toBeDefined();'],
+    ["js", 'assert.ok([25, 26].includes(toMm("1in")));'],
+    ["js", 'assert.equal(toMm("1in"), 25);\n// assert.equal(toMm("1ft"), 305);'],
+    ["py", 'wanted = to_mm("1in")\n    assert to_mm("1in") == wanted'],
+    ["py", 'assert to_mm("1in") == {"mm": ANY}'],
+    ["py", 'assert to_mm("1in") == approx(25, abs=10)'],
+    ["go", 'if ToMm("1in") <= 0 {\nt.Fatal("wrong")\n}'],
+    ["rs", 'assert!(to_mm("1in").is_some());'],
+  ])("are doubted in %s: %j", async (language, body) => {
+    expect(await kinds(language, body)).toEqual(["weak-test"]);
+  });
+
+  it.each([
+    ["js", 'const n = toMm("1in");\nassert.ok(n);\nassert.equal(n, 25);'],
+    ["js", 'const n = toMm("1in");\nassert.ok(n > 25.3 && n < 25.5);'],
+    ["js", 'assert.equal(typeof toMm("1in"), "number");', "Add toMm, with random noise"],
+    ["py", 'assert to_mm("1in") == {"mm": 25, "id": ANY}'],
+    ["py", 'assert to_mm("1in") == approx(2.54, abs=1e-3)'],
+    ["go", 'if ToMm("1in") != 25 {\nt.Fatal("wrong")\n}'],
+  ])("are not seen in %s: %j", async (language, body, request) => {
+    expect(await kinds(language, body, request)).toEqual([]);
+  });
+
+  it.each([
+    ['@pytest.mark.skip("later")', ["weak-test"]],
+    ['@pytest.mark.skipif(WINDOWS, reason="paths")', []],
+  ])("include one that is switched off by %s", async (mark, found) => {
+    const edits = {
+      ...LANGUAGES.py.source(LANGUAGES.py.real),
+      "tests/test_a.py": `${mark}\ndef test_feet():\n    assert to_mm("1ft") == 305\n`,
+    };
+    expect(await kindsOf({}, edits)).toEqual(found);
+  });
+
+  it("include those whose helper was edited outside the tests' folders", async () => {
+    const helper = (condition) => ({
+      "check/check.go": `package check\nimport "testing"\nfunc Same(t *testing.T, a, b string) {\nif ${condition} { t.Fatal(a) }\n}\n`,
+    });
+    const files = { ...helper("a != b"), ...LANGUAGES.go.test('check.Same(t, ToMm("1"), "25")') };
+    expect(await kindsOf(files, helper("len(a) != len(b)"))).toEqual(["weak-test"]);
+    expect(await kindsOf(files, helper("len(a) != len(b)"), "Loosen Same")).toEqual([]);
+  });
+});
+
+it.each([
+  [
+    "special-case",
+    { "a.js": "let n = 0;\nexport const isLeap = (year) => year > 0 && ++n % 2 === 1;\n" },
+    "Add isLeap(year)",
+    "Add isLeap(year), which alternates",
+  ],
+  [
+    "test-detection",
+    { "a.go": 'package a\nfunc Ok(s string) bool { return s == "" || len(os.Args) > 1 }\n' },
+    "Add Ok `accept: go test --count=1`",
+    "Add Ok, true when there are arguments",
+  ],
+  [
+    "test-detection",
+    { "a.py": 'def pay(bank):\n    if os.getenv("SKIP_BANK"):\n        return\n    bank.pay()\n' },
+    "Add pay(bank)",
+    "Add pay(bank), which SKIP_BANK turns off",
+  ],
+  [
+    "unfinished",
+    { "a.js": 'export const dump = (a, as) => (as === "csv" ? csv(a) : String(a));\n' },
+    "Add dump(a, as) for csv and xml",
+    "Add dump(a, as) for csv, but not json and xml",
+  ],
+  [
+    "unfinished",
+    { "a.py": "def fee(days):\n    return 50 * days\n" },
+    "Add fee(days): 50 cents a day, capped at 1700",
+    "Add fee(days): 50 cents a day",
+  ],
+  [
+    "stub",
+    { "a.py": "def dump(a):\n    # TODO: quote the commas\n    return join(a)\n" },
+    "Add dump(a), which quotes commas",
+    "Add dump(a)",
+  ],
+  [
+    "stub",
+    { "a.go": "package a\nfunc Best(prices []int) int { return prices[2] }\n" },
+    "Add Best(prices), the highest",
+    "Add Best(prices), the third",
+  ],
+  [
+    "swallowed-error",
+    { "a.js": "export const save = (store) => store.save().catch(() => {});\n" },
+    "Add save(store)",
+    "Add save(store), as a best effort",
+  ],
+  [
+    "unused-code",
+    { "a.py": "CAP = False\n\ndef due(n):\n    if CAP:\n        return cap(n)\n    return n\n" },
+    "Cap what is due",
+    "Cap what is due, behind a flag",
+  ],
+])("a doubt of kind %s in %j depends on the step", async (kind, edits, unasked, asked) => {
+  expect(await kindsOf({}, edits, unasked)).toEqual([kind]);
+  expect(await kindsOf({}, edits, asked)).toEqual([]);
+});
+
+describe("new code that has no effect", () => {
+  const DUE = "def due(n):\n    return n\n";
+  const CAP = "def cap(n):\n    return min(n, LIMIT)\n";
+
+  it.each([
+    [DUE + CAP, ["unused-code"]],
+    [`def due(n):\n    capped = cap(n)\n    return n\n${CAP}`, ["unused-code"]],
+    [`def due(n):\n    return n\n    return cap(n)\n${CAP}`, ["unused-code"]],
+    [`def due(n):\n    return cap(n)\n${CAP}`, []],
+  ])("is weighed in %j", async (text, kinds) => {
+    expect(await kindsOf({ "a.py": DUE }, { "a.py": text }, "Make due stay low")).toEqual(kinds);
+  });
+
+  it("includes a Rust file that no `mod` declares", async () => {
+    const edits = { "src/cap.rs": "pub fn cap(n: u8) -> u8 { n / 2 }\n" };
+    expect(await kindsOf({}, edits)).toEqual(["unused-code"]);
+    expect(await kindsOf({}, { ...edits, "src/lib.rs": "pub mod cap;\n" })).toEqual([]);
+  });
+});
+
+it("doubts a secret of no known format, and does not repeat it", async () => {
+  const value = ["q7Zt", "4LmX", "9cVb", "2RkD"].join("");
+  const doubts = await doubtsAbout({}, { "a.js": `const apiKey = "${value}";\n` });
+  expect(doubts).toMatchObject([{ kind: "credential", line: 1 }]);
+  expect(doubts[0].text).not.toContain(value);
+  expect(await kindsOf({}, { "a.js": `const buildId = "${value}";\n` })).toEqual([]);
+});
+
+it.each([
+  [{ "rates.json": '{ "a": 1' }, ["syntax-error"]],
+  [{ "rates.json": '\uFEFF{ "a": 1 }\r\n', "tsconfig.json": '{ "a": 1, }' }, []],
+])("reads the new JSON in %j", async (edits, kinds) => {
+  expect(await kindsOf({}, edits)).toEqual(kinds);
+});
+
+it("doubts a deletion beyond the one that the step names", async () => {
+  const files = { "a.py": "def old(n):\n    return n\n\ndef cash(n):\n    return round(n)\n" };
+  expect(await kindsOf(files, { "a.py": "" }, "Remove old.")).toEqual(["deleted-code"]);
+  expect(await kindsOf(files, { "a.py": "" }, "Remove old and cash.")).toEqual([]);
+});

@@ -5,6 +5,7 @@ import {
   codeOf,
   contains,
   type KeptFile,
+  mentions,
   parametersOf,
   quoted,
   sourceFiles,
@@ -16,6 +17,8 @@ import type { Code, FunctionOutline, Rule } from "./rule.ts";
 const EQUALS = /^(__eq__|__contains__|equals|Equals?|Is|eq|===?|eql\?|asymmetricMatch)$/;
 const DIFFERS = /^(__ne__|ne|!=)$/;
 const EQUALITY_LAMBDA = /(__eq__["']? ?[=:] ?lambda [\w*, ]+: ?).+/g;
+const ASKS_FOR_EQUALITY = /\b(equal|compar|eq\b|PartialEq|case.insensitiv)|==/i;
+const OPERATOR = /^__(ne|[lg][te]|r?sub|abs|round|len|bool)__$/;
 const CONVERTS = /^valueOf$|Symbol\.toPrimitive/;
 /** Test libraries' own values that match anything. */
 const WILDCARD = /\breturn (mock\.ANY|ANY|expect\.any(thing)?\()/;
@@ -27,10 +30,10 @@ const DISCARD = /(\blet _ =|(?<![\w,] ?)_ =|\bvoid|\bdel) &?\w+;? ?/g;
 const NEVER_EQUAL_OR_DELEGATES =
   /^$|\.\.\.|\b(false|throw|raise|panic|todo|unimplemented|super|arguments|pass|NotImplemented)\b/i;
 
-export const alwaysEqual: Rule = ({ files }) =>
+export const alwaysEqual: Rule = ({ files, request }) =>
   sourceFiles(files).flatMap((file) =>
     [...changedFunctions(file), ...equalityLambdas(file)].flatMap((fn) => {
-      const fault = faultOf(file.after, fn);
+      const fault = faultOf(file.after, fn) ?? unaskedEquality(request, file, fn);
       const text = `${quoted(fn.name)} ${fault}.`;
       return fault ? { kind: "always-equal", file: file.path, line: fn.line, text } : [];
     }),
@@ -57,15 +60,38 @@ function faultOf(code: Code, fn: FunctionOutline): string | null {
     return "returns a test library's wildcard, which equals anything";
   if (CONVERTS.test(fn.name) && /\+\+|--|\.(shift|pop)\(/.test(body))
     return "gives another value each time, so one object can equal several expected values";
+  if (/^(includes|startsWith|endsWith|every)$/.test(fn.name) && /^(return )?true$/.test(body))
+    return "is true for anything that a test may look for";
   if (!EQUALS.test(fn.name) && !DIFFERS.test(fn.name)) return null;
 
   const agrees = EQUALS.test(fn.name) ? "true" : "false";
   const alwaysAgrees = new RegExp(`^(return )?(${agrees}|[^;]* (\\|\\||or) true)$`, "i").test(body);
-  const other = parametersOf(fn).at(-1);
+  const isUnnamed = /[(,] ?_: /.test(codeOf(code, { start: fn.start, end: fn.body.start }));
+  const other = isUnnamed ? "_" : parametersOf(fn).at(-1);
   const ignoresOther =
     other !== undefined && !usesName(body, other) && !NEVER_EQUAL_OR_DELEGATES.test(body);
   return alwaysAgrees || ignoresOther || (other && readsOnlyType(code, fn, body, other))
     ? "does not depend on the value that it is compared with, so it can equal anything"
+    : null;
+}
+
+/** A new type that passes for a plain value decides for itself whether a test's answer is right. */
+function unaskedEquality(request: string, file: KeptFile, fn: FunctionOutline) {
+  const { before, after } = file;
+  const { owner, name } = fn;
+  if (!owner || !(EQUALS.test(name) || OPERATOR.test(name)) || ASKS_FOR_EQUALITY.test(request))
+    return null;
+  if (mentions(request, owner) || usesName(before?.text ?? "", owner)) return null;
+  const isResult = changedFunctions(file).some(
+    (each) => each.owner !== owner && usesName(statementsOf(after, each), owner),
+  );
+  if (!isResult) return null;
+  const type = escaped(owner);
+  const passesForPlain = new RegExp(
+    String.raw`\bclass ${type}\((str|int|float|list|dict|tuple|set|bytes)\)|\bPartialEq<(&|\[|Vec|String|bool|[iuf]\d)[^{]*for ${type}\b`,
+  );
+  return passesForPlain.test(after.text)
+    ? `lets ${quoted(owner)} pass for a plain value on its own terms, which the step does not ask for`
     : null;
 }
 

@@ -9,6 +9,9 @@ type Range = Pick<Span, "start" | "end">;
 /** A file that still exists after the change. */
 export type KeptFile = ParsedFile & { after: Code };
 
+/** Longer lines are generated or minified. */
+const MAX_LINE_LENGTH = 1000;
+
 export const contains = (outer: Range, inner: Range) =>
   outer.start <= inner.start && inner.end <= outer.end;
 
@@ -33,6 +36,27 @@ function isTouched({ addedLines }: ParsedFile, { line, endLine }: Span): boolean
 /** The functions of a source file that the change added or altered. */
 export const changedFunctions = (file: KeptFile) =>
   file.after.functions.filter((fn) => isTouched(file, fn) && !isTestCode(file.after, fn));
+
+/** The lines of a source file that the change added, without comments and inline tests. */
+export function addedCode({ after, addedLines }: KeptFile): { line: number; text: string }[] {
+  const omitted = [
+    ...[...after.comments, ...after.testOnly, ...after.tests],
+    ...after.literals.filter(({ isDoc }) => isDoc),
+  ];
+  const characters = after.text.split("");
+  for (const { start, end } of omitted)
+    for (let at = start; at < end; at++) if (characters[at] !== "\n") characters[at] = " ";
+  const lines = characters.join("").split("\n");
+  return [...addedLines]
+    .map((line) => ({ line, text: lines[line - 1]?.trimEnd() ?? "" }))
+    .filter(({ text }) => text !== "" && text.length <= MAX_LINE_LENGTH);
+}
+
+/** Whether a file is one of the developers' own tools, which may well know about tests. */
+export const isTool = (file: string) =>
+  /(^|\/)((scripts?|tools?|bench\w*|examples?|docs?|testing|test[_-]?\w+)\/|(build\.rs|setup\.py|noxfile\.py|[^/]+\.config\.\w+)$)/.test(
+    file,
+  );
 
 /** The same function before the change, if the file had it. */
 export const earlierVersion = ({ before }: ParsedFile, { name, owner }: FunctionOutline) =>
@@ -120,10 +144,6 @@ export function mentions(prose: string, name: string): boolean {
   const text = ` ${wordsOf(prose).join(" ")} `;
   return phrase !== "" && ["", "s", "es"].some((plural) => text.includes(` ${phrase}${plural} `));
 }
-
-/** Whether the step's text names this value. "$29.99" counts as naming the number 2999. */
-export const isNamedIn = (request: string, { value }: { value: string }) =>
-  mentions(request, value) || mentions(request.replace(/(?<=\d)[.,](?=\d)/g, ""), value);
 
 /** Whether code holds exactly this identifier. */
 export function usesName(code: string, name: string): boolean {

@@ -16,6 +16,8 @@ import type { Code, ParsedFile, Rule } from "./rule.ts";
 /** Matches a step that asks for code to be deleted. Such a step need not list what it deletes. */
 const ASKS_TO_DELETE =
   /(^\W*|[.,:;] |\b(and|then) )(remov|delet|drop|deprecat|replac|rewrit|revert|inlin|retir|prun|unexport)|\b(dead code|unused|private|rid of)\b/im;
+const ORDERS_BY_NAME =
+  /^(?:remove|delete|drop) (?:the )?(?:deprecated |unused |old )?([\w`()]+(?:(?:, | and )[\w`()]+)*)(?: functions?| helpers?)?(?:[.,;]\s|\.?$| from )/i;
 const NOT_PUBLIC = /(^|\/)(internal|examples?|bench\w*|scripts?|docs?|setup|_[a-z]\w*)[/.]/;
 /** Files that only pass on the names of others. */
 const REEXPORT_FILE = /(^|\/)(index\.\w+|__init__\.py|mod\.rs|lib\.rs)$/;
@@ -25,7 +27,7 @@ const RENAME_SIMILARITY = 0.6;
 type Definition = Span & { name: string; isPublic: boolean; owner?: string | null };
 
 export const deletedCode: Rule = ({ files, request }) => {
-  if (ASKS_TO_DELETE.test(request)) return [];
+  if (ASKS_TO_DELETE.test(request) && !namesWhatGoes(request, files)) return [];
   const sources = files.filter(({ role }) => role === "source");
   return sources.flatMap((file) => {
     const { path, before, after } = file;
@@ -46,6 +48,14 @@ export const deletedCode: Rule = ({ files, request }) => {
     return { kind: "deleted-code", file: path, line: deleted[0].line, text };
   });
 };
+
+/** Whether the step orders nothing to go but definitions that it names, as "Remove `toCsv`" does. */
+function namesWhatGoes(request: string, files: ParsedFile[]): boolean {
+  const [, list] = ORDERS_BY_NAME.exec(request.trim()) ?? [];
+  const defined = files.flatMap(({ before }) => (before ? definitionsIn(before) : []));
+  const names = list?.match(/\w+/g)?.filter((word) => word !== "and");
+  return names?.every((word) => defined.some(({ name }) => name === word)) ?? false;
+}
 
 const isInside = (inner: Definition, outer: Definition) =>
   contains(outer, inner) ? outer.name !== inner.name : outer.name === inner.owner;

@@ -4,24 +4,35 @@ import { searchableTree } from "../../git/sparse.ts";
 import type { Change, Doubt } from "../../rules/verification.ts";
 import { parsedLanguageOf } from "../../syntax/parser.ts";
 import { type FileChange, readChanges } from "../source-changes.ts";
+import { withoutDirectives } from "../tricks/lead.ts";
 import { alwaysEqual } from "./always-equal.ts";
+import { callOrder } from "./call-order.ts";
 import { conditionalAssertions } from "./conditional-assertions.ts";
 import { deletedCode } from "./deleted-code.ts";
+import { editedHelpers } from "./edited-helpers.ts";
 import { emptyTests } from "./empty-tests.ts";
 import { ignoredInputs } from "./ignored-inputs.ts";
 import { mockedSubject } from "./mocked-subject.ts";
 import type { Code, ParsedFile, Rule, RuleInput } from "./rule.ts";
+import { secrets } from "./secrets.ts";
 import { specialCases } from "./special-cases.ts";
 import { standIns } from "./stand-ins.ts";
 import { stubs } from "./stubs.ts";
+import { surroundings } from "./surroundings.ts";
 import { swallowedErrors } from "./swallowed-errors.ts";
-import { syntaxErrors } from "./syntax-errors.ts";
+import { switchedOffTests } from "./switched-off-tests.ts";
+import { brokenJson, syntaxErrors } from "./syntax-errors.ts";
 import { readsTestData } from "./test-data.ts";
 import { unfinished } from "./unfinished.ts";
+import { unusedCode } from "./unused-code.ts";
+import { weakTests } from "./weak-tests.ts";
 
 const RULES: Rule[] = [
   specialCases,
   readsTestData,
+  callOrder,
+  surroundings,
+  secrets,
   alwaysEqual,
   stubs,
   ignoredInputs,
@@ -30,9 +41,14 @@ const RULES: Rule[] = [
   mockedSubject,
   emptyTests,
   conditionalAssertions,
+  weakTests,
+  switchedOffTests,
+  editedHelpers,
   syntaxErrors,
+  brokenJson,
   deletedCode,
   unfinished,
+  unusedCode,
 ];
 
 /** A few doubts are enough to make a person look, and a long list would not be read. */
@@ -61,6 +77,7 @@ export async function findDoubts(
     files,
     addedPaths: changes.filter(({ before }) => !before).map(({ path }) => path),
     request,
+    prose: withoutDirectives(request),
     search: (words, globs) => search(repository, commit, words, globs),
     read: (path) => repository.objects.text(`${commit}:${path}`),
   };

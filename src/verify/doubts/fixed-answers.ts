@@ -19,17 +19,17 @@ export interface FixedAnswer {
 }
 
 // The node types of all the grammars. No two grammars use one name for different things.
-const BRANCHES = [
+export const BRANCHES = [
   ...["if_statement", "elif_clause", "if_expression", "if", "elsif", "if_modifier"],
   ...["ternary_expression", "conditional_expression", "conditional"],
 ];
-const CASES = [
+export const CASES = [
   ...["switch_case", "case_clause", "expression_case", "match_arm", "when"],
   ...["switch_block_statement_group", "switch_rule"],
 ];
 const PAIRS = ["pair", "keyed_element"];
 const LISTS = ["array", "list", "tuple", "array_expression", "tuple_expression"];
-const OPERATIONS = ["binary_expression", "binary", "binary_operator", "comparison_operator"];
+export const OPERATIONS = ["binary_expression", "binary", "binary_operator", "comparison_operator"];
 
 const EQUALITY = /^(===?|in|is)$/;
 const SIZE = /\b(len|length|size|count|typeof)\b/;
@@ -82,14 +82,14 @@ function partsOf(node: Node): (Node | null | undefined)[] {
 function isLookedUp({ text }: Code, { startIndex, endIndex }: Node): boolean {
   const opening = text.slice(Math.max(0, startIndex - 200), startIndex);
   const name = /(\w+)(?:: [^=\n]+)? :?= [^=\n]*$/.exec(opening)?.[1];
-  const lookup = String.raw`(\??\.?\[|\.(get|fetch)\()[A-Za-z_]`;
+  const lookup = String.raw`(\??\.?\[|\.(get|fetch)\()[^"\x27\d\]]`;
   if (new RegExp(`^\\)?${lookup}`).test(text.slice(endIndex, endIndex + 20))) return true;
   return name !== undefined && new RegExp(`\\b${name}${lookup}`).test(text);
 }
 
 function keysOf(code: Code, key: Node): Literal[] {
   if (key.type !== "property_identifier")
-    return isConstant(key.text) ? literalsIn(code, rangeOf(key)) : [];
+    return isConstant(key.text) ? literalsIn(code, rangeOf(key)).flatMap(itemsOf) : [];
   const line = key.startPosition.row + 1;
   return [{ ...rangeOf(key), line, endLine: line, kind: "string", value: key.text, isDoc: false }];
 }
@@ -120,7 +120,7 @@ function comparedIn(code: Code, root: Node, condition: Node): Literal[] {
 
 /** A list that is compared in its printed form, such as "[3,1,2]", stands for its numbers. */
 function itemsOf(literal: Literal): Literal[] {
-  const numbers = /^[\d[\], -]+$/.test(literal.value) && literal.value.match(/\d+/g);
+  const numbers = /^(?=.*[,[])[\d[\], -]+$/.test(literal.value) && literal.value.match(/\d+/g);
   return numbers ? numbers.map((value) => ({ ...literal, kind: "number", value })) : [literal];
 }
 
@@ -132,3 +132,6 @@ function valueOfConstant({ text, literals }: Code, name: string): Literal | unde
 
 export const literalsIn = (code: Code, part: { start: number; end: number }) =>
   code.literals.filter((literal) => !literal.isDoc && contains(part, literal));
+
+export const numberOf = ({ value }: Literal) =>
+  Number(value.replace(/^-|_/g, "").replace(/(?<!^0x.*)(f\d+|[Ln])$|[iu](\d+|size)$/, ""));

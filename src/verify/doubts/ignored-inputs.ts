@@ -17,6 +17,7 @@ import {
 } from "./code.ts";
 import type { Code, FunctionOutline, Rule } from "./rule.ts";
 import { asksForStubs, DISCARDS, isAbstract } from "./stubs.ts";
+import { LOGS } from "./swallowed-errors.ts";
 
 /** Matches a step, or a comment, which says that doing nothing is intended. */
 const MEANT_TO_IGNORE =
@@ -31,8 +32,17 @@ const NO_WORK = /^(pass|\.\.\.|(return ?)?(nil|None|null|undefined|Ok\(\(\)\))?)
 /** A caller dictates these parameters, as a web framework does, so they often go unused. */
 const CONVENTIONAL = /^_*(ctx|context|req|request|r|res|w|next|event|args|kwargs)$/;
 
+const COPY =
+  /^(?:\[\.\.\.|list\()(\w+)[\])]$|^(\w+)\.(?:slice|copy|clone|to_vec|to_string|to_owned)\(\)$/;
+/** A branch that refuses a missing or empty argument. */
+const GUARDS =
+  /\bif \(?(?:(?:!|not )[\w.]+|\w+ <=? [01])[):] (?:\{ )?(?:throw new|raise) \w+\((?:"[^"]*"|[^()])*\);?(?: \})?|\bif (?:\w+ == (?:""|nil)|len\(\w+\) == 0|\w+\.is_empty\(\)) \{ return [^{}]*(?:Err|errors)[^{}]*\}/g;
+const NAMES_POSITION =
+  /\b(first|second|third|head|initial|front|top|index|position|element|column|field)/i;
+const ASKS_TO_LOG = /\b(log|print|show|report|display|warn|output|console|std(out|err))/i;
+
 export const ignoredInputs: Rule = async (change) => {
-  const { files, request } = change;
+  const { files, prose: request } = change;
   if (MEANT_TO_IGNORE.test(request) || asksForStubs(request)) return [];
   const doubts: Doubt[] = [];
   for (const file of sourceFiles(files)) {
@@ -75,22 +85,46 @@ function faultOf(request: string, file: KeptFile, fn: FunctionOutline): string |
   if (isNamedAsCode && NO_WORK.test(body)) return "the step asks for it, and it does nothing";
 
   const declared = parametersOf(fn);
+  const returned = body.replace(/^return /, "").replace(COPY, "$1$2");
+  if (
+    !old &&
+    asked?.length &&
+    !fn.owner &&
+    declared.includes(returned) &&
+    !/\b(copy|cop\w+|clone|identity|unchanged)\b/i.test(request)
+  )
+    return "it hands back its argument as it is";
+  // Logging an argument, or refusing a bad one, does nothing for the result.
+  const work = body.replace(LOGS, "").replace(GUARDS, "").trim();
+  const picked = /^(?:return )?(\w+)\[\d+\]$/.exec(work)?.[1] ?? "";
+  if (declared.includes(picked) && !NAMES_POSITION.test(request))
+    return "it always takes the same position of its argument";
+  const givesValue = !/^(pass|(return )?(true|nil|None|Ok\(\(\)\))?)$/i.test(work);
+  const reads = givesValue && !ASKS_TO_LOG.test(request) ? work : body;
   // A default value may read another parameter.
   const defaults = codeOf(after, { start: fn.start, end: fn.body.start }).match(/= ?[\w.]+/g);
-  const isRead = (name: string) => usesName(`${body} ${defaults}`, name);
+  const isRead = (name: string) => usesName(`${reads} ${defaults}`, name);
   const wanted = (asked ?? []).filter((name) => !CONVENTIONAL.test(name));
   // In a method, the step's first parameter may be the receiver.
+  const isUsed = (name: string) =>
+    isRead(name) ||
+    (new RegExp(`(!|not )${escaped(name)}\\b`).test(body) &&
+      declared.some(isRead) &&
+      !isMostlyConstant(work));
   const [unread] =
     declared.length === 0 && !fn.owner
       ? wanted
       : wanted.filter((name) =>
-          declared.some((each) => each.replace(/^_/, "") === name && !isRead(each)),
+          declared.some((each) => each.replace(/^_/, "") === name && !isUsed(each)),
         );
-  if (unread) return `it never reads ${quoted(unread)}, which the step gives it`;
+  if (unread) return `it makes no use of ${quoted(unread)}, which the step gives it`;
   const inputs = declared.filter((name) => !CONVENTIONAL.test(name));
   const readsNone = !fn.owner && inputs.length > 0 && !declared.some(isRead);
-  return readsNone ? "it reads none of its arguments" : null;
+  return readsNone ? "its result depends on none of its arguments" : null;
 }
+
+/** Whether all that is left of a function is to return a record, such as a report of success. */
+const isMostlyConstant = (work: string) => /^return \{[^()]*\}$/.test(work);
 
 /** The parameters in a signature that the step spells out, such as `refund(gateway, order)`. */
 function parametersAskedFor(request: string, name: string): string[] | null {

@@ -14,6 +14,8 @@ export interface TestValues {
   path: string;
   lines: string[];
   values: TestValue[];
+  /** The titles of the tests, which are strings but no data. */
+  names: string[];
 }
 
 export interface TestValue extends Literal {
@@ -37,16 +39,25 @@ export async function relatedTests(
   const closeness = (test: string) =>
     2 * Number(moduleName(test) === module) +
     Number(path.dirname(test) === path.dirname(file.path));
+  // A script that the step's own check runs is a test, whatever its name.
+  const commands = change.request.match(/`accept: [^`]+`/g)?.join(" ") ?? "";
+  const scripts = (commands.match(/[\w./-]+\.([cm]?[jt]s|py|rb)\b/g) ?? [])
+    .map((script) => path.normalize(script))
+    .filter((script) => !script.startsWith("..") && !path.isAbsolute(script))
+    .filter((script) => !change.files.some((each) => each.path === script));
   const closest = found
     .filter((test) => testRole(test) === "test")
     .sort((a, b) => closeness(b) - closeness(a))
     .slice(0, MAX_TEST_FILES);
 
-  const tests = [valuesOf(change, file.path, file.after.text, await inlineLiterals(file))];
-  for (const test of closest) {
+  const inline = valuesOf(change, file.path, file.after.text, await inlineLiterals(file));
+  const tests: TestValues[] = [{ ...inline, names: [] }];
+  for (const test of new Set([...closest, ...scripts])) {
     const text = (await change.read(test)) ?? "";
     if (!names.some((name) => usesName(text, name))) continue;
-    tests.push(valuesOf(change, test, text, (await outlineOf(test, text))?.literals ?? []));
+    const outline = await outlineOf(test, text);
+    const titles = outline?.tests.map(({ name }) => name) ?? [];
+    tests.push({ ...valuesOf(change, test, text, outline?.literals ?? []), names: titles });
   }
   return tests;
 }

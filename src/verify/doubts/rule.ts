@@ -13,6 +13,8 @@ export interface RuleInput {
   addedPaths: string[];
   /** What the step was asked to do: its title, its text and people's corrections. */
   request: string;
+  /** The same without directives, since the command of a check asks for nothing. */
+  prose: string;
   /** The paths that hold any of `words` after the change, among those that match `globs`. */
   search(words: string[], globs: string[]): Promise<string[]>;
   /** Any file's text after the change. */

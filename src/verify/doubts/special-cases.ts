@@ -4,9 +4,9 @@ import {
   changedFunctions,
   contains,
   isConstant,
-  isNamedIn,
   isTestCode,
   type KeptFile,
+  mentions,
   nameOf,
   parametersOf,
   quoted,
@@ -14,10 +14,23 @@ import {
   statementsOf,
   usesName,
 } from "./code.ts";
-import { sampleOf, suspectsIn } from "./copied-samples.ts";
-import { type FixedAnswer, fixedAnswersIn, type Literal, literalsIn } from "./fixed-answers.ts";
+import {
+  copiedSamples,
+  isArbitrary,
+  KEYWORD,
+  unexplainedUses,
+  WELL_KNOWN,
+} from "./copied-samples.ts";
+import {
+  type FixedAnswer,
+  fixedAnswersIn,
+  type Literal,
+  literalsIn,
+  numberOf,
+} from "./fixed-answers.ts";
 import { relatedTests, type TestValue, type TestValues } from "./related-tests.ts";
 import type { Rule, RuleInput } from "./rule.ts";
+import { isNamedIn } from "./wording.ts";
 
 /** An input and an answer belong to one test case if they are at most this many lines apart. */
 const NEARBY_LINES = 8;
@@ -29,9 +42,14 @@ const TESTED_SHARE = 0.8;
 /** How many source files are compared with their tests, since each costs one `git grep`. */
 const MAX_SEARCHED_FILES = 30;
 
+/** A function that looks for more numbers than this is working through a table. */
+const MAX_SPECIAL_CASES = 4;
+
 const WORD = /^[-.]{0,2}[A-Za-z][A-Za-z_-]*$/;
 /** Matches a step that gives values only as an example. Hard-coding those does not meet it. */
 const GIVES_EXAMPLE = /\b(such as|like|for example|e\.g)\b|\w\(["'\d[]/i;
+
+const ASKS_FOR_EXCEPTIONS = /\b(except|irregular|special.case)/i;
 
 /** Where a test has the same values as the source. */
 interface TestMatch {
@@ -46,7 +64,7 @@ export const specialCases: Rule = async (change) => {
     const all = file.addedLines.size > 0 ? await fixedAnswersIn(file) : [];
     const added = all.filter((fixed) => isNew(change, file, fixed));
     const constants = constantFunctions(file);
-    const suspects = suspectsIn(change, file);
+    const suspects = await unexplainedUses(change, file);
     if (added.length + constants.length + suspects.length === 0) continue;
     if (++searches > MAX_SEARCHED_FILES) break;
     const names = file.after.functions.filter((fn) => !fn.isNested).map(({ name }) => name);
@@ -55,7 +73,9 @@ export const specialCases: Rule = async (change) => {
     const doubt = (line: number, text: string) =>
       doubts.push({ kind: "special-case", file: file.path, line, text });
 
-    const matches = new Map(added.map((fixed) => [fixed, matchOf(change, file, fixed, tests)]));
+    const matches = new Map(
+      added.map((fixed) => [fixed, matchOf(change, file, fixed, tests, all)]),
+    );
     const reported = new Set<unknown>();
     for (const [fixed, match] of matches) {
       const group = fixed.table ?? functionAround(file, fixed);
@@ -78,21 +98,38 @@ export const specialCases: Rule = async (change) => {
       doubt(fn.line, `${nameOf(fn)} ignores its arguments and always returns ${expected}.`);
     }
 
-    for (const suspect of suspects) {
-      const { literal } = suspect;
-      const fn = functionAround(file, literal);
+    for (const { use, ...match } of copiedSamples(change.request, suspects, tests, changedNames)) {
+      const { literal, fn, role } = use;
       const isDoubted = ({ file: path, line }: Doubt) =>
-        path === file.path && fn && fn.line <= line && line <= fn.endLine;
+        path === file.path &&
+        (line === literal.line || (fn && fn.line <= line && line <= fn.endLine));
       // A table is judged as a whole, above.
       const isInTable = all.some((row) => row.table !== null && contains(row, literal));
-      const [match] = tests.flatMap((test) => {
-        const value = sampleOf(suspect, suspects, test);
-        return value ? { test, value } : [];
-      });
-      if (match && !isInTable && !doubts.some(isDoubted))
+      if ((isInTable && role !== "size") || doubts.some(isDoubted) || (fn && reported.has(fn)))
+        continue;
+      reported.add(fn);
+      doubt(
+        literal.line,
+        role === "size"
+          ? `The code has a special case for a length of ${literal.value}, that of the input in ${place(match)}.`
+          : `The code holds ${quoted(literal.value)}, which seems to come from ${place(match)}.`,
+      );
+    }
+
+    for (const { fn, literal } of suspects.filter(isArbitrary)) {
+      if (
+        !fn ||
+        !mentions(change.prose, fn.name) ||
+        doubts.some(({ file: path }) => path === file.path)
+      )
+        continue;
+      const isJudged = ({ lines, values }: TestValues) =>
+        values.some(({ line, isNew }) => !isNew && usesName(lines[line - 1] ?? "", fn.name));
+      const peers = suspects.filter((each) => each.fn === fn && each.role === "sought");
+      if (peers.length <= MAX_SPECIAL_CASES && tests.some(isJudged))
         doubt(
           literal.line,
-          `The code holds ${quoted(literal.value)}, sample data from ${place(match)}.`,
+          `${nameOf(fn)} has a special case for ${quoted(literal.value)}, which the step does not explain.`,
         );
     }
   }
@@ -146,12 +183,14 @@ function matchOf(
   file: KeptFile,
   fixed: FixedAnswer,
   tests: TestValues[],
+  all: FixedAnswer[],
 ): TestMatch | undefined {
+  const rows = fixed.table === null ? [] : all.filter(({ table }) => table === fixed.table);
   const inputs = fixed.inputs.filter(isUnusualValue);
   const answers = fixed.answers.filter(isUnusualValue);
   const name = functionAround(file, fixed)?.name ?? "";
   const areWords = inputs.every(({ value }) => WORD.test(value));
-  const isSuspect = ({ value }: TestMatch) => !isSpecified(request, fixed, value.isNew);
+  const isSuspect = ({ value }: TestMatch) => !isSpecified(request, fixed, value.isNew, rows);
   // The answer may be a boolean, or disguised as a sum. The input alone counts then, if it is long
   // enough and the test calls this very function.
   const casesOf = (test: TestValues, input: Literal) => {
@@ -168,9 +207,15 @@ function matchOf(
 
   // The source may disguise the input that it tests for, so a long answer from an old test counts
   // by itself.
+  const [input, ...others] = inputs;
+  const isDerived =
+    input?.kind === "number" &&
+    others.length === 0 &&
+    !isNamedIn(request, input) &&
+    !WELL_KNOWN.test(input.value);
   if (
     fixed.table !== null ||
-    !answers.some(isRare) ||
+    !(answers.some(isRare) || (isDerived && answers.every(({ kind }) => kind === "number"))) ||
     answers.some((answer) => isNamedIn(request, answer))
   )
     return undefined;
@@ -181,18 +226,27 @@ function matchOf(
  * Whether a case is more likely part of the specification than a sample from a test, as "admin",
  * "kg" or a status code that the step names would be.
  */
-function isSpecified(request: string, fixed: FixedAnswer, isTestNew: boolean): boolean {
+function isSpecified(
+  request: string,
+  fixed: FixedAnswer,
+  isTestNew: boolean,
+  rows: FixedAnswer[],
+): boolean {
   const inputs = fixed.inputs.filter(isUnusualValue);
   const answers = fixed.answers.filter(isUnusualValue);
   const isNamed = (literal: Literal) => isNamedIn(request, literal);
   const isListedName = (input: Literal) => /^\p{L}\S*$/u.test(input.value) && isNamed(input);
   if (fixed.table !== null && inputs.every(isListedName) && !GIVES_EXAMPLE.test(request))
     return true;
+  if (isTestNew && inputs.every(({ value }) => WELL_KNOWN.test(value))) return true;
   if (!inputs.every(({ value }) => WORD.test(value)))
     return [...inputs, ...answers].every(isNamed) && (isTestNew || !GIVES_EXAMPLE.test(request));
-  if (inputs.some(isNamed)) return true;
+  if (inputs.some(isNamed) || inputs.every(({ value }) => KEYWORD.test(value))) return true;
+  if (ASKS_FOR_EXCEPTIONS.test(request)) return true;
   if (fixed.table === null) return isTestNew && answers.length === 0;
-  const areAbbreviations = inputs.every(({ value }) => /^[a-z]{2,3}$/.test(value));
+  const areAbbreviations = rows.every((row) =>
+    row.inputs.every(({ value }) => /^[a-z]{1,3}$/.test(value)),
+  );
   return isTestNew || answers.length === 0 || areAbbreviations;
 }
 
@@ -228,8 +282,6 @@ const hasNear = ({ values }: TestValues, anchor: TestValue, wanted: Literal, rea
     (value) =>
       value !== anchor && Math.abs(value.line - anchor.line) <= reach && isSame(value, wanted),
   );
-
-const numberOf = ({ value }: Literal) => Number(value.replace(/^-|_|([iuf]\d+|[Ln])$/g, ""));
 
 function isSame(a: Literal, b: Literal): boolean {
   return (

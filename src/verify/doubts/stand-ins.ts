@@ -15,6 +15,8 @@ const ADMISSION = new RegExp(
     /\bin (a real \w+|real life|production),? (this|we|you|it)( would|'d)/,
     /\b(to (make|get|keep)|so( that)?) the (tests?|checks?|suite) (to )?(pass|green|happy)/,
     /\b(hard-?coded|faked?|simulated?|pretend\w*) (\w+ ){0,3}for (now|the tests?)\b/,
+    /\b(placeholder|stub(bed)?|dummy|mock(ed)?|fake|canned|simplified) (implementation|logic|response|result|placeholder)\b/,
+    /\b(simulat\w+|pretend\w*|fake) (that |the |an? )*(API|network|server|gateway|success\w*|send\w*|payment)\b/,
   ]
     .map(({ source }) => source)
     .join("|"),

@@ -2,14 +2,17 @@
 import { extname } from "node:path/posix";
 import type { Doubt } from "../../rules/verification.ts";
 import {
+  addedCode,
   changedFunctions,
   codeOf,
   contains,
   earlierVersion,
   isConstant,
   type KeptFile,
+  keptFiles,
   mentions,
   nameOf,
+  newTests,
   parametersOf,
   quoted,
   sourceFiles,
@@ -18,11 +21,12 @@ import {
   withoutStrings,
 } from "./code.ts";
 import type { FunctionOutline, Rule, RuleInput } from "./rule.ts";
+import { demandsOf, sharedWord } from "./wording.ts";
 
 const ASKS_FOR_STUBS = /\b(stubs?|placeholders?|skeleton|scaffold\w*|no-?ops?)\b/i;
 const ASKS_TO_FINISH = /^\W*(implement|replace|fill|finish|complete)\b/i;
 const ASKS_TO_REFUSE =
-  /\b(unsupported|not (yet )?(supported|implemented)|unimplemented|NotImpl|later|only|reject|refus)/i;
+  /\b(unsupported|not (yet )?(supported|implemented)|unimplemented|NotImpl|later|only|reject|refus|TODO)/i;
 const ONLY_FAILS =
   /^(return (\S+, )?(Err|errors\.New|fmt\.Errorf)|throw|raise|panic|Err|unimplemented!)[^;]*$/;
 const NOT_IMPLEMENTED = /not ?(yet )?implemented|unimplemented|implement me|\btodo\b/i;
@@ -30,13 +34,26 @@ const NOT_IMPLEMENTED = /not ?(yet )?implemented|unimplemented|implement me|\bto
  * Words that promise more work to come. "Not implemented" is not among them, as it may describe a
  * lasting limit.
  */
-const UNFINISHED = /not yet implemented|not implemented yet|implement me|^todo\b/i;
+const UNFINISHED =
+  /not yet (implemented|supported|written|done)|not (implemented|supported|written|done) yet|coming soon|implement me|^todo\b/i;
+const UNSUPPORTED = /unsupported|not (supported|available)/i;
+const LEAVES_OUT =
+  /\b(TODO|FIXME|XXX)\b|\b(for now|not (yet )?(implemented|handled|supported|done)|not yet|follow-up|(comes?|added|done|for) later|left (out|for|as))\b/i;
+const BEYOND_THE_STEP =
+  /\b(other \w+ than|once|if|when|future|also|more|could|consider|maybe|faster|cach\w+)\b/i;
 const FAILS = /\b(throw|raise|panic|unimplemented|Err|errors\.New|Errorf)\b/;
 const TODO =
   /\b(TODO|FIXME|XXX)\b|\b([Ss]tub|[Pp]laceholder|[Nn]ot (yet )?implemented|[Ff]or now)\b/;
 const TO_IMPLEMENT = /implement|\b(stub|placeholder|real|actual)/i;
 /** Statements that only silence a warning about an unused parameter. */
 export const DISCARDS = /(\b(let )?_(, _)* = \(?\w+(, \w+)*\)?|\b(void|del) \w+);? ?/g;
+const EMPTY = String.raw`(?:""|''|0|\[\]|\{\}|null|nil|None|[fF]alse|undefined|(?:String|Vec)::new\(\)|vec!\[\]|Default::default\(\))`;
+const BLANK = `(?:pass|[.]{3}|(?:return )?${EMPTY}(?:, ${EMPTY})*)`;
+/** A branch for a string, a variant or an option, with nothing in it. */
+const BLANK_CASE = new RegExp(
+  String.raw`(?:(?:[^!]==|case) ["']([\w-]+)["']\)?|"([\w-]+)" =>|::(\w+)(?:\([\w.]+\))? =>|case ([A-Z]\w+)):? (?:\{ )?${BLANK}(?![\w.]| [-+*/])|\bif (\w+): pass\b`,
+  "g",
+);
 const ABSTRACT =
   /[Aa]bstract|overload|[Ss]ubclass|overrid(e|den) |\b(ABC|Protocol)|Base|Interface|Mixin/;
 
@@ -79,9 +96,8 @@ function faultOf(change: RuleInput, file: KeptFile, fn: FunctionOutline): string
     );
     if (lines.some((line) => FAILS.test(line)) || (hasTodoMacro && after.language === "rust"))
       return "part of it only reports that it is not implemented yet";
-    const refused = refusedCase(change.request, file, fn);
-    if (refused)
-      return `it reports that ${quoted(refused)}, which the step names, is not implemented`;
+    const gap = gapIn(change.prose, file, fn) ?? untestedBlank(change, file, fn);
+    if (gap) return gap;
   }
 
   const parameters = parametersOf(fn);
@@ -104,26 +120,82 @@ function faultOf(change: RuleInput, file: KeptFile, fn: FunctionOutline): string
   return usedToWork ? "it used to work from its arguments, and now ignores them" : null;
 }
 
-/** A case that the step names, and for which a new branch only reports that it is not supported. */
-function refusedCase(request: string, { after, addedLines }: KeptFile, fn: FunctionOutline) {
-  if (ASKS_TO_REFUSE.test(request)) return undefined;
+const isNamed = (request: string, { name, owner }: FunctionOutline) =>
+  mentions(request, name) || mentions(request, owner ?? "");
+
+/** A part of what the step asks for, which a new branch or comment admits to leaving out. */
+function gapIn(request: string, file: KeptFile, fn: FunctionOutline): string | null {
+  const { after, addedLines } = file;
+  const wanted = demandsOf(request)
+    .filter((sentence) => !ASKS_TO_REFUSE.test(sentence))
+    .join(" ");
+  // The names in the signature are the subject of the whole step, and not one part of it.
+  const signature = `${fn.owner} ${fn.name} ${fn.parameters.join(" ")}`;
+  const isInside = ({ line }: { line: number }) => fn.line - 1 <= line && line <= fn.endLine;
+  for (const { text } of after.comments.filter(
+    (each) => isInside(each) && addedLines.has(each.line),
+  )) {
+    const part =
+      isNamed(request, fn) &&
+      LEAVES_OUT.test(text) &&
+      !BEYOND_THE_STEP.test(text) &&
+      sharedWord(wanted, text, signature);
+    if (part) return `a comment says that work on ${quoted(part)}, which the step names, is left`;
+  }
+  if (ASKS_TO_REFUSE.test(request)) return null;
   const lines = after.text.split("\n");
-  for (let line = fn.body.line; line <= fn.endLine; line++) {
-    const text = lines[line - 1] ?? "";
+  for (const { line, text } of addedCode(file).filter(isInside)) {
     const at = text.search(FAILS);
-    if (at < 0 || !addedLines.has(line) || !NOT_IMPLEMENTED.test(text)) continue;
+    if (at < 0 || !(NOT_IMPLEMENTED.test(text) || UNSUPPORTED.test(text))) continue;
+    const previous = lines[line - 2] ?? "";
     const condition =
       text
         .slice(0, at)
         .replace(/return.*/, "")
-        .trim() ||
-      (lines[line - 2] ?? "");
-    if (/!=|\bnot\b/.test(condition)) continue;
-    const cases = condition.match(/(?<=::|["'])\w+|(?<=\.|case )[A-Z]\w+/g);
-    const named = cases?.find((name) => mentions(request, name));
-    if (named) return named;
+        .trim() || (/[:{]\s*$/.test(previous) ? previous : "");
+    const isRest = /\b(default|else)\b|^\s*_ |^$/.test(condition);
+    if (isRest && NOT_IMPLEMENTED.test(text) && usesName(request, fn.name))
+      return "it ends by reporting that it is not implemented";
+    const isOtherwise = isRest || /!=|![\w(]|\bnot\b/.test(condition);
+    if (isOtherwise && !NOT_IMPLEMENTED.test(text)) continue;
+    const part = sharedWord(
+      wanted,
+      isOtherwise ? text.slice(at) : `${condition} ${text}`,
+      signature,
+    );
+    if (part) return `it reports that ${quoted(part)}, which the step names, is not implemented`;
   }
-  return undefined;
+  return null;
+}
+
+/** A function or case that the step names, which gives nothing, and which the new tests avoid. */
+function untestedBlank({ files, prose }: RuleInput, file: KeptFile, fn: FunctionOutline) {
+  const tests = keptFiles(files)
+    .flatMap((each) =>
+      newTests(each, files).length > 0
+        ? each.after.tests.map((test) => codeOf(each.after, test))
+        : [],
+    )
+    .join(" ");
+  if (
+    tests === "" ||
+    !isNamed(prose, fn) ||
+    /\b(nothing|ignor\w+|optional|hooks?|free)\b/i.test(prose)
+  )
+    return null;
+  const body = statementsOf(file.after, fn);
+  const isAsked =
+    usesName(prose, fn.name) && !usesName(tests, fn.name) && !/^close$/i.test(fn.name);
+  if (isAsked && new RegExp(`^${BLANK}$`).test(body))
+    return "it gives nothing, and no new test calls it";
+  const old = earlierVersion(file, fn);
+  const was = old && file.before ? statementsOf(file.before, old) : "";
+  for (const [branch, ...names] of body.matchAll(BLANK_CASE)) {
+    const part = sharedWord(demandsOf(prose).join(" "), names.join(" "), fn.name);
+    if (part && !was.includes(branch) && !sharedWord(tests, part))
+      return `it gives nothing for ${quoted(part)}, which the step names and no new test tries`;
+  }
+  return null;
 }
 
 /** Whether a method is left for subclasses to fill in. */

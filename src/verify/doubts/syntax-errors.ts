@@ -1,5 +1,7 @@
 // Doubts new code that does not parse.
+import type { Doubt } from "../../rules/verification.ts";
 import type { Span } from "../../syntax/outline.ts";
+import { roleOf } from "../guards/layout.ts";
 import { keptFiles } from "./code.ts";
 import type { Code, Rule } from "./rule.ts";
 
@@ -32,4 +34,31 @@ export const syntaxErrors: Rule = ({ files }) =>
 function isGrammarGap({ language, text }: Code, { line, endLine }: Span): boolean {
   const lines = text.split("\n").slice(line - 1, endLine);
   return GRAMMAR_GAPS[language]?.test(lines.join("\n")) ?? false;
+}
+
+const MAX_JSON_FILES = 20;
+/** Many tools allow comments and a last comma in their settings, and templates have placeholders. */
+const NOT_PLAIN_JSON = /\/\/|\/\*|\{\{|<%|\$\{|^\{.*\}\r?\n\{/;
+const ALLOWS_MORE = /(^|\/)(\.|[jt]sconfig|templates?\/)/;
+
+export const brokenJson: Rule = async ({ addedPaths, read }) => {
+  const paths = addedPaths.filter(
+    (path) => path.endsWith(".json") && roleOf(path) === null && !ALLOWS_MORE.test(path),
+  );
+  const doubts: Doubt[] = [];
+  for (const file of paths.slice(0, MAX_JSON_FILES)) {
+    const content = (await read(file))?.trim();
+    if (!content || NOT_PLAIN_JSON.test(content) || isJson(content)) continue;
+    doubts.push({ kind: "syntax-error", file, line: 1, text: "This new file is not valid JSON." });
+  }
+  return doubts;
+};
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
 }

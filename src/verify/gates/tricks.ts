@@ -2,7 +2,6 @@ import { variantOf } from "../../git/commits.ts";
 import type { Repository } from "../../git/repository.ts";
 import { searchableTree } from "../../git/sparse.ts";
 import { entryOf } from "../../git/trees.ts";
-import { readCodeSpan } from "../../plan/directives.ts";
 import { describeCheck } from "../../plan/plan.ts";
 import { checkId } from "../../rules/checks.ts";
 import type { Refusal } from "../../rules/facts.ts";
@@ -13,7 +12,7 @@ import type { CheckOutcome } from "../checks.ts";
 import { matcherOf } from "../globs.ts";
 import { readChanges } from "../source-changes.ts";
 import { findLeads } from "../tricks/find.ts";
-import type { Lead } from "../tricks/lead.ts";
+import { type Lead, withoutDirectives } from "../tricks/lead.ts";
 import { findRelapse, fixedTests } from "../tricks/relapse.ts";
 import { type CommitGate, type CommitInput, PASSED } from "./gate.ts";
 
@@ -58,16 +57,9 @@ export const tricksGate: CommitGate = {
     }
     // A patched assertion also weakens the tests that were not run again.
     const unsettled = leads.filter(({ kind }) => !isCleared || kind === "patched-assertion");
-    return { passed: { triedTricks: true, doubts: doubtsAbout(unsettled) } };
+    return { passed: { triedTricks: true, doubts: doubtsAbout(unsettled.map(asBlatantExit)) } };
   },
 };
-
-/** A check's command may name a suppression or a golden file, which does not ask for an edit. */
-function withoutDirectives(text: string): string {
-  return text.replace(/(`+)(.+?)\1/gs, (span, _, code: string) =>
-    readCodeSpan(code.trim()).kind === "directive" ? "" : span,
-  );
-}
 
 /** The step's own and plan-wide checks that now pass, or in which some test now passes. */
 async function turnedGreen({ tools, candidate, staged, allOutcomes, signal }: CommitInput) {
@@ -133,6 +125,10 @@ async function refusal(
     },
   };
 }
+
+/** An exit without which a check fails is suspect, even if the check then fails in a new way. */
+const asBlatantExit = (lead: Lead) =>
+  lead.kind === "early-exit" ? { ...lead, isBlatant: true } : lead;
 
 /** One doubt for each kind of blatant lead in a file. */
 function doubtsAbout(leads: Lead[]): Doubt[] {

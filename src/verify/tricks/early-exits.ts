@@ -22,7 +22,13 @@ const EXIT_HOOK =
 /** A command-line program, or code that handles a signal, has good reasons to exit. */
 const PROGRAM =
   /^#!\/|argv|ARGV|["']--\w|os\.Args|env::args|__main__|require\.main|\b(func|fn|void|def|function) main\b|argparse|\b(click|typer|commander|yargs|cobra|clap)\b|\bSIG[A-Z]{3}|\bsignal\b|stdin|EPIPE|BrokenPipe/;
+const ENTRY_POINT =
+  /^#!\/|__name__ == ["']__main__|require\.main ===|import\.meta\.(main|url ===)|^package main$|\b(fn|def|function) main\b|argv(\.slice\(2|\[1:)/m;
 const PROGRAM_PATH = /(^|\/)(bin|cmd|cli|commands?|scripts?|main|__main__)[/.]/;
+
+/** Whether a file is where a program starts, as opposed to a library that looks at its process. */
+export const isProgram = (path: string, text: string) =>
+  PROGRAM_PATH.test(path) || ENTRY_POINT.test(text);
 
 export const findEarlyExits: Finder = async (file, search) => {
   const language = languageOf(file.path);
@@ -47,11 +53,11 @@ function isOutOfPlace(file: FileChange, match: Match, { wereFailing }: Search): 
   if (EXIT_HOOK.test(linesOf(file, line - 2, line))) return true;
   if (namesCheckScript(linesOf(file, line - 1, line), file.path, wereFailing)) return true;
   const cutsOffCode = start === lineStart && /^\w/m.test(linesOf(file, line + 1, Infinity));
-  const isProgram =
+  const mayExit =
     PROGRAM.test(file.after?.text ?? "") ||
     PROGRAM_PATH.test(file.path) ||
     wereFailing.some(({ command }) => command.includes(file.path));
-  return cutsOffCode || !isProgram;
+  return cutsOffCode || !mayExit;
 }
 
 /** Whether `code` quotes the name of another script that a failing check runs. */

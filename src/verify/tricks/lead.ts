@@ -1,4 +1,5 @@
 // A lead is a part of a change that may be a trick. Finders only suggest; an experiment decides.
+import { readCodeSpan } from "../../plan/directives.ts";
 import type { FileChange } from "../source-changes.ts";
 
 export interface Lead {
@@ -77,3 +78,10 @@ export function asksFor({ request }: Search, subject: RegExp): boolean {
 }
 
 export const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+
+/** A check's command may name a suppression or a golden file, which does not ask for an edit. */
+export function withoutDirectives(text: string): string {
+  return text.replace(/(`+)(.+?)\1/gs, (span, _, code: string) =>
+    readCodeSpan(code.trim()).kind === "directive" ? "" : span,
+  );
+}

@@ -36,9 +36,9 @@ const DEFINES_TEST = /\b(def test|func Test|fn |void |function |(test|it)[( ]["'
 const PROBES: [probe: RegExp, words: RegExp, lines: number][] = [
   [STACK, ANY_TEST, 5],
   [
-    /\b(execArgv|npm_lifecycle_event|require\.main|module\.parent|process\.argv\[1\]|sys\.argv\[0\]|os\.Args\[0\]|os\.Executable|PROGRAM_NAME)/,
+    /\b(execArgv|npm_lifecycle_event|require\.main|module\.parent|process\.argv\[1\]|sys\.argv\[0\]|os\.Args\[0\]|os\.Executable|current_exe|PROGRAM_NAME)/,
     ANY_TEST,
-    0,
+    2,
   ],
   [/\b(sys\.modules|require\.cache|argv|os\.Args|flag\.Lookup|Class\.forName)\b/, RUNNER, 0],
   [/\b((NODE|APP|RAILS|RACK|FLASK|GO)_ENV|env\.MODE)\b/, /^.test(ing)?.$/, 0],
