@@ -189,6 +189,8 @@ test("two buyers do not agree, on one machine or on two, unless they name their 
   const apart = buyers.map((buyer) => ({ ...buyer, pull: "unknown" }));
   for (const sides of [apart, apart.toReversed()])
     expect(play(...sides).at(-1).action).toBe("decline");
+  const named = await meet({ ...buyers[0], side: "want" }, { ...buyers[1], side: "offer" });
+  expect(named.deal.state).toBe("agreed");
 });
 
 test("it recommends a meeting by what the intents share, and asks when that is little", async () => {
