@@ -1,4 +1,3 @@
-import { availableParallelism } from "node:os";
 import path from "node:path";
 import { ignoring } from "../debug.ts";
 import type { Repository } from "../git/repository.ts";
@@ -7,7 +6,7 @@ import { type GitDirTemplate, innerTemplate } from "./inner-repository.ts";
 import { type Provisioner, SetupError, type WorktreePaths } from "./provisioner.ts";
 import type { SandboxAccess } from "./sandbox/policy.ts";
 import { NO_SERVICES, type RunningServices, type Services } from "./services/services.ts";
-import { CHECKOUT_WORKERS, treeReaders, Worktree } from "./worktree.ts";
+import { CHECKOUT_CORES, CHECKOUT_WORKERS, treeReaders, Worktree } from "./worktree.ts";
 
 /** Runs a process that is to work only in the given worktrees. */
 export type WorktreeLauncher = (
@@ -38,10 +37,10 @@ interface Forecast {
 }
 
 /**
- * How many worktrees a pool checks out at once. Each checkout keeps several cores busy, so with more
- * at once the first would only be ready later.
+ * How many worktrees a pool checks out at once. More would compete for the cores, and the first would
+ * only be ready later.
  */
-const CHECKOUTS_AT_ONCE = Math.ceil(availableParallelism() / CHECKOUT_WORKERS);
+const CHECKOUTS_AT_ONCE = Math.ceil(CHECKOUT_CORES / CHECKOUT_WORKERS);
 
 /**
  * Reuses worktrees, since a reset is many times cheaper than a new checkout. A caller gets whichever
@@ -219,7 +218,7 @@ export class WorktreePool {
     const make = async () => {
       this.#checkouts++;
       try {
-        await worktree.reset(commit, head, await this.#innerTemplate());
+        await worktree.reset(commit, head, await this.#innerTemplate(), this.#closed.signal);
       } finally {
         this.#checkouts--;
       }

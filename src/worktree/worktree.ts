@@ -29,8 +29,10 @@ import { markLeftOut, sparseIndexOf } from "./sparse-index.ts";
 /** How long a git command may take once its attempt is stopped. It may be saving the edits. */
 const STOP_GRACE_MS = 20_000;
 
+/** The cores for one pool's checkouts. Agents and checks often need worktrees at the same time. */
+export const CHECKOUT_CORES = Math.ceil(os.availableParallelism() / 2);
 /** How many processes git may use to write the files of a large checkout. */
-export const CHECKOUT_WORKERS = Math.min(4, os.availableParallelism());
+export const CHECKOUT_WORKERS = Math.min(4, CHECKOUT_CORES);
 const PARALLEL_CHECKOUT = [
   ...["-c", `checkout.workers=${CHECKOUT_WORKERS}`],
   ...["-c", "checkout.thresholdForParallelism=2000"],
@@ -100,9 +102,14 @@ export class Worktree {
 
   /**
    * Makes the files those of `commit`. To git inside the worktree, they appear as uncommitted edits
-   * to `head`.
+   * to `head`. Aborting `signal` ends a new checkout at once.
    */
-  async reset(commit: string, head: string, template: GitDirTemplate): Promise<void> {
+  async reset(
+    commit: string,
+    head: string,
+    template: GitDirTemplate,
+    signal?: AbortSignal,
+  ): Promise<void> {
     const isReused = await this.#reuse(commit, head, template);
     this.#freshTree = null;
     if (isReused) return;
@@ -111,7 +118,7 @@ export class Worktree {
     for (const folder of [this.paths.path, this.paths.scratch])
       mkdirSync(folder, { recursive: true });
     this.#provided = [];
-    await this.#checkOut(commit).catch(explainLfs);
+    await this.#checkOut(commit, signal).catch(explainLfs);
     this.#indexStamp = stampOf(this.#index);
     this.#lastFullCheckout = { commit, at: Math.floor(Date.now() / 1000) };
     writeInnerRepository(this.paths.path, template, head, this.#index);
@@ -245,11 +252,12 @@ export class Worktree {
     return repairFolders();
   }
 
-  async #checkOut(commit: string): Promise<void> {
+  async #checkOut(commit: string, signal?: AbortSignal): Promise<void> {
     const { sparse } = this.#repository;
     // Parallel writes are slower on a spinning disk, so the user's own setting stands.
     const parallel = configValue(this.#repository, "checkout.workers") ? [] : PARALLEL_CHECKOUT;
-    if (!sparse) return void (await this.git([...parallel, "read-tree", "--reset", "-u", commit]));
+    const args = [...parallel, "read-tree", "--reset", "-u", commit];
+    if (!sparse) return void (await this.#run(args, { signal }));
     await sparse.checkOut(commit, this.paths.path, this.#index);
     copyFileSync(this.#index, sparseIndexOf(this));
   }

@@ -162,3 +162,15 @@ test("expected worktrees are set up ahead, once each, but only after the trial h
   expect(setUps).toHaveLength(2);
   expect(fs.readdirSync(folder)).toEqual(["agent-1", "agent-2"]);
 });
+
+test("closing a pool ends a checkout at once, even one that hangs", { tags: "slow" }, async ({
+  project,
+  onTestFinished,
+}) => {
+  const { pool, folder, hold } = await slowPool(project, "agent", onTestFinished);
+  fs.writeFileSync(hold, "");
+  pool.expect({ commit: project.base, count: 1, maySetUp: Promise.resolve() });
+  await until(() => fs.existsSync(path.join(folder, "agent-1/index.lock")));
+  await pool.close();
+  expect(fs.existsSync(path.join(folder, "agent-1/index"))).toBe(false);
+});

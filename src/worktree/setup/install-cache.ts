@@ -1,14 +1,21 @@
 import { randomUUID } from "node:crypto";
-import { constants, existsSync } from "node:fs";
+import { constants, existsSync, readFileSync } from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { ignoring, logIgnored } from "../../debug.ts";
 import { Checkout } from "./checkout.ts";
 import { SetupContext } from "./context.ts";
-import { copy, lstatIfExists, makeParentFolders, remove, replaceWithCopy } from "./files.ts";
+import {
+  copy,
+  LARGE_FILE_BYTES,
+  lstatIfExists,
+  makeParentFolders,
+  remove,
+  replaceWithCopy,
+} from "./files.ts";
 import type { SetupOptions } from "./options.ts";
 import type { Recipe } from "./recipe.ts";
-import { compare, everyStamp, stamp } from "./stamps.ts";
+import { compare, everyStamp, isSliceOver, stamp, yieldToEventLoop } from "./stamps.ts";
 import type { Submodules } from "./submodules.ts";
 import type { Trees } from "./trees.ts";
 
@@ -170,10 +177,11 @@ async function refersToOwnLocation(folder: string, paths: string[]): Promise<boo
   const randomName = path.basename(path.dirname(folder));
   const entries = everyStamp(await stamp(folder, paths));
   const reader = async () => {
-    for (const [name, { mode }] of entries) {
+    for (const [name, { mode, size }] of entries) {
+      if (isSliceOver()) await yieldToEventLoop();
       const file = path.join(folder, name);
       const type = mode & constants.S_IFMT;
-      if (type === constants.S_IFREG && (await fs.readFile(file)).includes(randomName)) return true;
+      if (type === constants.S_IFREG && (await read(file, size)).includes(randomName)) return true;
       if (type !== constants.S_IFLNK) continue;
       const target = await fs.readlink(file);
       const relative = !path.isAbsolute(target);
@@ -194,6 +202,11 @@ async function refersToOwnLocation(folder: string, paths: string[]): Promise<boo
     Array.from({ length: 4 }, () => reader().catch(assumeMentioned)),
   );
   return answers.includes(true);
+}
+
+/** Most files are small, and for those a blocking read is several times faster. */
+async function read(file: string, size: number): Promise<Buffer> {
+  return size < LARGE_FILE_BYTES ? readFileSync(file) : fs.readFile(file);
 }
 
 async function settled(work: Promise<void>, signal: AbortSignal): Promise<void> {
