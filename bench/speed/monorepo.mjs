@@ -24,6 +24,9 @@ const KINDS = {
   "git and removing folders": /./,
 };
 
+/** Git processes that wait, mostly idle, for the next request. */
+const STAYS_UP = / (cat-file --batch|diff-tree --stdin|update-ref -z --stdin)/;
+
 export async function monorepo(run, scratch, show) {
   scratch.allowUtilities();
   scratch.allow("npm");
@@ -57,7 +60,7 @@ export async function monorepo(run, scratch, show) {
   const count = (pattern) => processes.filter(({ command }) => pattern.test(command)).length;
   show(`agent starts for ${STEPS.length} steps`, count(KINDS.agents));
   show("installs", count(/^\S*npm ci/));
-  show("copies of node_modules", count(/^cp .*\/node_modules$/));
+  show("copies of node_modules", count(/^cp .*\/node_modules \(in /));
   show("builds", startsOf("tsc"));
   show("runs of the suite, whole or in part", startsOf("vitest"));
   showTimeSpent(processes, seconds, show);
@@ -115,9 +118,9 @@ function showTimeSpent(processes, seconds, show) {
   let counted = 0;
   for (const [kind, pattern] of Object.entries(KINDS)) {
     patterns.push(pattern);
-    const so = processes.filter(({ command }) => patterns.some((each) => each.test(command)));
-    // Some git processes stay up for the whole run, to answer questions.
-    const covered = secondsCovered(so.filter(({ command }) => !/--batch|--stdin$/.test(command)));
+    const isCounted = ({ command }) =>
+      !STAYS_UP.test(command) && patterns.some((each) => each.test(command));
+    const covered = secondsCovered(processes.filter(isCounted));
     show(`% of the time: ${kind}`, (100 * (covered - counted)) / seconds);
     counted = covered;
   }
