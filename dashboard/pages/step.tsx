@@ -67,6 +67,10 @@ function Step({ run, step, attempt }: { run: string; step: StepInRun; attempt?: 
           {text}
         </Prose>
       ))}
+      {/* A failure that the final sweep found is in none of the step's attempts. */}
+      {step.output && step.output !== step.tries.at(-1)?.detail && (
+        <pre className="code short">{step.output}</pre>
+      )}
       <div className="split from-top">
         <div className="stack">
           <Attempts run={run} step={step} first={attempt} />

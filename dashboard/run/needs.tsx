@@ -1,6 +1,7 @@
 // What runs need from a person, as links and as cards.
 import type { ReactNode } from "react";
 import type { Needs, Stuck } from "../../src/queries/needs.ts";
+import { placeOf } from "../../src/rules/wording.ts";
 import { Prose } from "../parts/layout.tsx";
 import { type Resumable, ResumeButton } from "../review/resume.tsx";
 import { to } from "../routes.ts";
@@ -15,12 +16,14 @@ export function attentionItems({ waiting, stuck }: Needs): AttentionItem[] {
   return [
     ...waiting.map((item) => ({
       key: keyOf(item),
+      place: placeOf(item),
       kind: kindOf(item),
       text: item.kind === "question" ? item.text : item.title,
       href: to.step(item.run, item.step),
     })),
     ...stuck.map((item) => ({
       key: stuckKey(item),
+      place: placeOf(item),
       kind: kindOf(item),
       text: item.step === null ? item.text : item.title,
       href: item.step === null ? to.run(item.run) : to.step(item.run, item.step),

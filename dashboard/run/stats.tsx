@@ -2,7 +2,7 @@
 
 import type { RunSummary } from "../../src/queries/run.ts";
 import type { Usage } from "../../src/rules/claims.ts";
-import { otherCostText, unpricedText } from "../../src/rules/wording.ts";
+import { otherCostText, placeOf, unpricedText } from "../../src/rules/wording.ts";
 import { count, grouped } from "../../src/text/clip.ts";
 import { formatSpend } from "../parts/format.tsx";
 import { StatCard } from "../parts/layout.tsx";
@@ -15,6 +15,8 @@ export interface AttentionItem {
   kind: string;
   text: string;
   href: string;
+  /** The repository and plan, or the counterpart, that it is from. */
+  place?: string;
 }
 
 const MAX_NEEDS = 3;
@@ -42,6 +44,7 @@ export function Stats({ runs, needs, spent = runs }: StatsProps) {
   const usage = { costUsd: known("costUsd"), tokens: known("tokens") };
   const unpricedAttempts = sum((run) => run.unpricedAttempts);
   const [only] = spent === runs && runs.length === 1 ? runs : [];
+  const here = only && placeOf(only);
 
   return (
     <div className="figures">
@@ -77,10 +80,11 @@ export function Stats({ runs, needs, spent = runs }: StatsProps) {
           )}
         </div>
         <ul>
-          {needs.slice(0, MAX_NEEDS).map(({ key, kind, text, href }) => (
+          {needs.slice(0, MAX_NEEDS).map(({ key, kind, text, href, place }) => (
             <li key={key}>
               <a href={href} title={text}>
                 <em>{kind}</em> <span>{text}</span>
+                {place !== here && <span className="quiet place">{place}</span>}
               </a>
             </li>
           ))}

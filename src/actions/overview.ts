@@ -3,7 +3,7 @@ import type { Needs } from "../queries/needs.ts";
 import type { RunInList } from "../queries/run-list.ts";
 import type { RunService } from "./run-service.ts";
 
-const RUNS_LISTED = 50;
+const RUNS_LISTED = 25;
 
 /** The latest runs, and everything that needs the store's owner. */
 export interface Overview extends Needs {

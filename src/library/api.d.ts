@@ -260,6 +260,12 @@ export interface StepResult {
   awaitsProofReview: boolean;
   /** Set if a person, and not an agent, did the work that landed. */
   byPerson?: true;
+  /** The step's checks that have failed on the branch since it landed, and the step to blame. */
+  broken?: { check: string; by: string | null }[];
+  /** A person rejected the step's landing, and its follow-up is still to come. */
+  redoing?: true;
+  /** The earlier step that a person has to deal with before this pending one can start. */
+  heldUpBy?: { step: string; state: "failed" | "canceled" | "input-required" };
   commit: string | null;
   reason: string | null;
   /** The test files whose edits wait for a person. */

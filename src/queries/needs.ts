@@ -6,7 +6,7 @@ import { type RunState, recordOf } from "../rules/state.ts";
 import type { RunStatus } from "../rules/status.ts";
 import type { StepState } from "../rules/step-state.ts";
 import { runVersion, stepVersions } from "../rules/version.ts";
-import { redoText, runHeadline } from "../rules/wording.ts";
+import { redoText } from "../rules/wording.ts";
 import { clip } from "../text/clip.ts";
 import { type Waiting, waitingIn } from "./inbox.ts";
 
@@ -84,7 +84,7 @@ export function needsOf(
       ...inRun,
       kind: "stopped",
       step: null,
-      title: runHeadline(status),
+      title: status.resumable ? "The run is ready to resume" : "The run is not done",
       text: clip(status.reason ?? "", MAX_TEXT),
       advice: adviceFor(status),
       version: runVersion(state),

@@ -3,7 +3,7 @@
 import type { Repository } from "../git/repository.ts";
 import type { Step } from "../plan/plan.ts";
 import { NO_FILE } from "../rules/review.ts";
-import { type RunState, recordOf, type Spend } from "../rules/state.ts";
+import type { RunState, Spend } from "../rules/state.ts";
 import type { RunStatus } from "../rules/status.ts";
 import type { Resolution } from "../rules/verification.ts";
 import { Secrets } from "../text/secrets.ts";
@@ -38,8 +38,6 @@ export interface RunReport extends RunSummary {
 export interface ReportedStep extends StepDetail {
   /** The plan's heading that this step is under. */
   group: string;
-  /** The detail of the step's failure, such as a check's output. */
-  output: string | null;
   /** The total time of the step's attempts, each from its start to its outcome. */
   durationMs: number;
 }
@@ -69,7 +67,6 @@ export function runReport(
     return {
       ...detail,
       group: plan.groups[step.group]?.title ?? "",
-      output: (detail.state === "failed" && recordOf(state, step.id).refusal?.detail) || null,
       durationMs: detail.tries.reduce(
         (sum, { startedAt, returnedAt, endedAt }) =>
           sum + (endedAt ?? returnedAt ?? startedAt) - startedAt,

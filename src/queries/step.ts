@@ -28,6 +28,8 @@ export interface StepDetail extends StepStatus {
   notes: Note[];
   /** What its agents want later steps to know. Proctor has not verified it. */
   agentNotes: string[];
+  /** The detail of the step's failure, such as a check's output. */
+  output: string | null;
   tries: AttemptDetail[];
   receipts: ReturnType<typeof receiptOf>[];
 }
@@ -70,13 +72,14 @@ export interface Excerpt {
 }
 
 export function stepDetail(state: RunState, step: Step, status: StepStatus): StepDetail {
-  const { attempts, notes } = recordOf(state, step.id);
+  const { attempts, notes, refusal } = recordOf(state, step.id);
   return {
     ...status,
     text: step.text,
     checks: step.checks.map(describeCheck),
     notes,
     agentNotes: state.agentNotes.filter((one) => one.step === step.id).map(({ text }) => text),
+    output: (status.state === "failed" && refusal?.detail) || null,
     tries: attempts.map(attemptDetail),
     receipts: state.landings
       .filter((one) => one.step === step.id)

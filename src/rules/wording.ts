@@ -33,7 +33,7 @@ export function runHeadline(run: RunStanding): string {
 }
 
 export const REPLACED =
-  "A later run of the same plan has replaced this one, so it can no longer be steered or resumed.";
+  "A later run of the same plan has replaced this one, so it is shown as it last stood, and cannot be steered or resumed.";
 
 /** Says which repository and plan something belongs to. */
 export const placeOf = ({ project, plan }: { project: string; plan: string }) =>

@@ -2,11 +2,14 @@
  * What the dashboard says of runs and steps is true, and what it does is what the person saw.
  * @module-tag slow
  */
+
 import { expect } from "vitest";
 import { Store } from "../../src/store/store.ts";
+import { configured } from "../limits/support.ts";
 import { serve } from "../serve/support.ts";
 import { inOrder, item, Project, sideBySide, test, WRITE, writes } from "../support/project.ts";
 import { openPage } from "./browser-support.ts";
+import { watch } from "./watch-support.ts";
 
 async function dashboardOf(context, project) {
   const server = await serve(project);
@@ -222,4 +225,43 @@ test("a resumed run counts only today's spend, and the time for which it was up"
   const [run] = (await (await fetch(`${url}/api/overview`, { headers })).json()).runs;
   expect(run).toMatchObject({ costUsd: 40.5, lastDay: { costUsd: 0.5 } });
   expect(run.upMs).toBeLessThan(3_600_000);
+});
+
+test("a finding that the branch review left open is on the run's page, and needs a person", async ({
+  project,
+  skip,
+  onTestFinished,
+}) => {
+  const verdict = { approved: false, findings: [{ title: "Say please", text: "It is rude." }] };
+  const command = `test $PROCTOR_STEP != branch-review || echo '${JSON.stringify(verdict)}' > $PROCTOR_REPORT`;
+  project.create(
+    inOrder(writes("a")),
+    configured({ reviewer: "critic", agents: { critic: { command } } }),
+  );
+  project.agent(WRITE);
+  const { run } = (await project.run("--review-rounds", "1")).exits(3).json;
+  const { sees, region, go } = await dashboardOf({ skip, onTestFinished }, project);
+  await go(`runs/${run}`);
+  await sees("Say please open, and not fixed", region("Branch review"));
+  await sees("left 1 finding open", region("Needs you"));
+});
+
+test("`watch` too refuses what was asked of a step that has since changed", async ({
+  project,
+  skip,
+  onTestFinished,
+}) => {
+  project.create(inOrder(writes("a")));
+  project.agent("true");
+  (await project.run("--attempts", "1")).exits(1);
+  const view = await watch({ skip, onTestFinished }, project);
+  await view.shows("The agent changed nothing");
+  await view.press("s");
+  await view.shows("Skip a");
+  (await project.proctor("tell", "--step", "a", "Write the file")).exits(0);
+  await view.press("y");
+  await view.shows("Nothing was done");
+  expect((await project.status()).step("a").state).toBe("pending");
+  await view.press("y");
+  await view.shows("Skipped a");
 });

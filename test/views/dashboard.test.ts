@@ -86,7 +86,7 @@ const goTo = (name) => page.getByRole("navigation").getByRole("link", { name }).
 
 async function openRun() {
   await goTo("Runs");
-  await page.getByRole("link", { name: "repo / plan.md" }).click();
+  await page.getByRole("link", { name: /^repo \/ plan.md/ }).click();
 }
 
 describe("logging in", () => {

@@ -126,8 +126,7 @@ export class PlanScreen implements Screen {
     const { runService, run } = this.#controls;
     const step = this.#selected();
     if (step?.state !== "failed") return "";
-    const known =
-      this.#refusals.get(step.id) ?? runService.step(run, step.id).tries.at(-1)?.detail ?? "";
+    const known = this.#refusals.get(step.id) ?? runService.step(run, step.id).output ?? "";
     this.#refusals.set(step.id, known);
     return known;
   }
