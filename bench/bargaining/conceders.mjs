@@ -36,11 +36,15 @@ function conceder(exponent, deadline, accepts) {
   };
 }
 
-/** Limits that overlap. Each ideal lies from 0.6 to 3 times the overlap away from its limit. */
-function randomRange() {
-  const min = between(2000, 6000);
-  const width = Math.round(min * (0.05 + random() * 0.25));
-  const reach = () => Math.round(width * (0.6 + random() * 2.4));
+/**
+ * Limits that overlap, in multiples of `unit`. Each ideal lies from 0.6 to 3 times the overlap away
+ * from its limit.
+ */
+function randomRange(unit) {
+  const whole = (value) => Math.round(value / unit) * unit;
+  const min = whole(between(2000, 6000));
+  const width = whole(min * (0.05 + random() * 0.25));
+  const reach = () => whole(width * (0.6 + random() * 2.4));
   const max = min + width;
   return { buyer: { max, ideal: max - reach() }, seller: { min, ideal: min + reach() } };
 }
@@ -54,11 +58,13 @@ function shareKept({ buyer, seller }, index, speaker, seat) {
   return Math.abs(terms.price - (ours.max ?? ours.min)) / (buyer.max - seller.min);
 }
 
-export function againstConceders() {
-  const ranges = Array.from({ length: RANGES }, randomRange);
+/** People's limits are round numbers, and a program's may be any. */
+export const againstConceders = () => [100, 1].map(playInMultiplesOf).every(Boolean);
+
+function playInMultiplesOf(unit) {
+  const ranges = Array.from({ length: RANGES }, () => randomRange(unit));
   const rows = {};
   const all = [];
-  const missed = [];
   for (const [family, exponents] of Object.entries(EXPONENTS))
     for (const exponent of exponents)
       for (const [until, deadline] of Object.entries(DEADLINES)) {
@@ -68,20 +74,16 @@ export function againstConceders() {
             const speaker = conceder(exponent, deadline, accepts);
             const shares = ranges.map((range, index) => shareKept(range, index, speaker, seat));
             all.push(shares);
-            if (mean(shares) < TARGET) missed.push({ family, until, seat });
             row[`${seat}, ${rule}`] = `${percent(mean(shares))} (${percent(Math.min(...shares))})`;
           }
         rows[`${family} ${exponent}, ${until}`] = row;
       }
-  console.log("share of the range kept: mean (worst)");
+  console.log(`share of the range kept, with limits in multiples of ${unit}: mean (worst)`);
   console.table(rows);
   const deals = all.flat();
   const reached = deals.filter((share) => share >= TARGET).length;
   console.log(`single deals at ${percent(TARGET)} or more: ${reached} of ${deals.length}`);
-  console.log(`means below ${percent(TARGET)}: ${missed.length} of ${all.length}`);
-  // This one miss is known, and docs/reference/measurements.md explains it. Any other is a failure.
-  return missed.every(
-    ({ family, until, seat }) =>
-      family === "Boulware" && until === "last turn" && seat === "opener",
-  );
+  const missed = all.filter((shares) => mean(shares) < TARGET).length;
+  console.log(`means below ${percent(TARGET)}: ${missed} of ${all.length}`);
+  return missed === 0;
 }

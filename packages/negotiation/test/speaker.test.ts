@@ -38,11 +38,11 @@ function play(...sides) {
   return turns;
 }
 
-/** A seller who goes from 6000 to 3000 by its last offer, and takes what beats its next. */
-const conceder = (exponent) => ({
+/** A seller who goes from 6000 to 3000, and takes what beats its next offer. */
+const conceder = (exponent, { untilLastTurn = false } = {}) => ({
   speaker({ turns }) {
     const isOpener = turns.length % 2 === 0;
-    const time = Math.min(1, Math.floor(turns.length / 2) / (isOpener ? 5 : 4));
+    const time = Math.min(1, Math.floor(turns.length / 2) / (isOpener || untilLastTurn ? 5 : 4));
     const price = Math.round(6000 - 3000 * time ** exponent);
     const terms = turns.at(-1)?.terms;
     if (terms?.price >= price)
@@ -107,6 +107,14 @@ test.each([0.25, 1, 4, 8])(
     }
   },
 );
+
+test("it does not settle for an offer that a patient seller is plainly going to improve on", () => {
+  // The seller's last offer is 4771, which is inside this limit.
+  const buyer = { limits: { price: { max: 5000, ideal: 2000 } } };
+  const last = play(buyer, conceder(4, { untilLastTurn: true })).at(-1);
+  expect(last.action).toBe("accept");
+  expect(last.terms.price).toBeLessThanOrEqual(4100);
+});
 
 describe("its limit cannot be worked out", () => {
   const offersTo = (seller, price) =>

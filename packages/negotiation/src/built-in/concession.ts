@@ -3,7 +3,7 @@ import type { Limit, Limits, Terms, Value } from "../model.ts";
 import { allowsValue, ownValue } from "../rules/limits.ts";
 import { holds, isDate, positionOf, valueAt } from "../rules/ranges.ts";
 import { weightsOf } from "../rules/utility.ts";
-import { forecast } from "./forecast.ts";
+import { forecast, isShortOfLimit } from "./forecast.ts";
 import {
   asContested,
   type ContestedTerm,
@@ -111,8 +111,9 @@ function withReserve(term: ContestedTerm, planned: number): number {
 
 /**
  * The opener's last offer, which the responder can only take or leave. A value that it has offered
- * itself is sure to be taken. Failing that, we share the range up to its forecast limit, and offer
- * our own limit only if there seems to be no such range.
+ * itself is sure to be taken, so we settle for that unless it is plainly holding more back.
+ * Otherwise we share the range up to its forecast limit, and offer our own limit only if there
+ * seems to be no such range.
  */
 function finalOffer(term: ContestedTerm): number {
   const { start, end, asked, theirs } = term;
@@ -120,7 +121,7 @@ function finalOffer(term: ContestedTerm): number {
   const [best] = theirs
     .filter((position) => holds(term.range, position))
     .sort((one, other) => Math.abs(one - start) - Math.abs(other - start));
-  if (best !== undefined) return best;
+  if (best !== undefined && !(best === asked && isShortOfLimit(term))) return best;
   const conceded = theirConcessions(term);
   const [before = 0, now = 0] = conceded.slice(-2);
   const further = Math.min(
@@ -129,5 +130,6 @@ function finalOffer(term: ContestedTerm): number {
   );
   const room = Math.max(0, (asked - end) * inwards + further);
   const position = rounded(end + inwards * room * KEPT_SHARE, start, end);
-  return Math.abs(position - end) <= room ? position : end;
+  const offer = Math.abs(position - end) <= room ? position : end;
+  return clamp(offer, start, best ?? end);
 }

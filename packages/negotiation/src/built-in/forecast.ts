@@ -1,4 +1,19 @@
 // Estimates how much further a counterpart will concede, from its offers so far.
+import { type ContestedTerm, theirConcessions } from "./positions.ts";
+
+/**
+ * Whether the counterpart's latest offer is surely not its limit. Its steps have kept growing, and
+ * though it opened with a round number, as people do, this offer is not one.
+ */
+export function isShortOfLimit(term: ContestedTerm): boolean {
+  const { range, theirs, asked } = term;
+  const steps = theirConcessions(term).map((total, at, all) => total - (all[at - 1] ?? 0));
+  const isSpeedingUp = steps.every((step, at) => step >= (steps[at - 1] ?? 0));
+  return !range.isDates && isSpeedingUp && isRound(theirs[0] ?? asked, 2) && !isRound(asked, 3);
+}
+
+/** Whether `value` needs at most this many significant digits. */
+const isRound = (value: number, digits: number) => Number(value.toPrecision(digits)) === value;
 
 /**
  * Extends a counterpart's concessions along the power curve through the last two, which is how a
