@@ -2,7 +2,7 @@
 import { DatabaseSync } from "@photostructure/sqlite";
 import { Host, openDatabase } from "../src/index.ts";
 
-export const newHost = () => new Host(openDatabase(new DatabaseSync(":memory:")));
+const newHost = () => new Host(openDatabase(new DatabaseSync(":memory:")));
 const wire = (value) => JSON.parse(JSON.stringify(value));
 
 /** Every agent offers `prices[buyer]`, and accepts whatever it can. */
