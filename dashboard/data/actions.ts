@@ -1,21 +1,16 @@
 // Sends what the user does (steering a run, acting on a deal) to the server.
+import type { DealAct } from "../../src/actions/deal/act.ts";
 import type { Steering } from "../../src/actions/steer.ts";
 import { api, request } from "./api.ts";
 import { signalChange, whileConnected } from "./changes.ts";
 import { parse } from "./sanitize.ts";
 import { Signal } from "./signal.ts";
 
-type DealAction =
-  | { act: "approve"; deal: string; hash: string }
-  | { act: "reject"; deal: string }
-  | { act: "answer"; answers: Record<string, string> }
-  | { act: "tell"; text: string; deal?: string; intent?: string };
-
 /** The server's reply to the user's latest action, which is shown at the foot of the page. */
 export const notice = new Signal<{ text: string; failed: boolean } | null>(null);
 
 export const steer = (run: string, steering: Steering) => post(api.run(run, "steer"), steering);
-export const actAs = (principal: string, act: DealAction) =>
+export const actAs = (principal: string, act: DealAct & { version: string }) =>
   post(api.principal(principal, "act"), act);
 
 interface Reply {

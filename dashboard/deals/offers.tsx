@@ -19,7 +19,7 @@ function TermChart({ principal, deal, term }: { principal: string; deal: DealVie
     const value = (action === "accept" ? (terms ?? deal.terms) : terms)?.[term];
     return typeof value === "number" ? { turn, by, value } : [];
   });
-  const { min, max, ideal } = limitOn(deal.brief?.limits, term) ?? {};
+  const { min, max, ideal } = limitOn(deal.limits, term) ?? {};
   const limits = Object.entries({ minimum: min, maximum: max, ideal }).filter(
     (entry): entry is [string, number] => typeof entry[1] === "number",
   );

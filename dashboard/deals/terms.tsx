@@ -1,21 +1,45 @@
-// Shows a deal's state, terms and limits.
-import type { DealState, DealView, Limit, Limits, Terms, Value } from "@proctor/negotiation";
+// Shows where a deal stands, and its terms.
+import type { DealState, DealView, Limits, Terms, Value } from "@proctor/negotiation";
+import type { ShownDeal } from "../../src/deals/side.ts";
 import { grouped } from "../../src/text/clip.ts";
+import { hostLines } from "../../src/views/deals/market.ts";
 import { withControlsVisible } from "../data/sanitize.ts";
+import { Prose } from "../parts/layout.tsx";
 import { Pill, type Variant } from "../parts/status.tsx";
 
-const DEAL_VARIANTS: Record<DealState, Variant> = {
+const STATE_VARIANTS: Record<DealState, Variant> = {
   open: "working",
   paused: "skipped",
   declined: "canceled",
-  agreed: "input-required",
+  agreed: "submitted",
   approved: "approved",
   done: "passed",
 };
 
-export const DealPill = ({ state }: { state: DealState }) => (
-  <Pill variant={DEAL_VARIANTS[state]}>{state}</Pill>
+function variantOf({ state, standing: { need } }: ShownDeal): Variant {
+  if (need === null) return STATE_VARIANTS[state];
+  return need === "stuck" || need === "failure" ? "failed" : "input-required";
+}
+
+export const DealPill = ({ deal }: { deal: ShownDeal }) => (
+  <Pill variant={variantOf(deal)}>{deal.standing.word}</Pill>
 );
+
+export function DealStanding({ deal }: { deal: ShownDeal }) {
+  const { says, reason } = deal.standing;
+  return (
+    <>
+      <Prose callout={variantOf(deal)}>{says}</Prose>
+      {reason && <blockquote className="words said">{reason}</blockquote>}
+      <HostNote deal={deal} />
+    </>
+  );
+}
+
+export function HostNote({ deal }: { deal: DealView }) {
+  const lines = hostLines(deal, { staysOpen: true });
+  return lines.length > 0 && <p className="quiet">{lines.join(" ")}</p>;
+}
 
 export const valueText = (value: Value) =>
   typeof value === "number" ? grouped(value) : withControlsVisible(String(value));
@@ -25,39 +49,47 @@ export const termsText = (terms: Terms | null) =>
     .map(([name, value]) => `${name} ${valueText(value)}`)
     .join(" · ");
 
+/** A deal's terms in one line. Until they are agreed, it says whose offer they are. */
+export function offerText(principal: string, { terms, termsHash, turns }: DealView): string {
+  if (!terms || termsHash) return termsText(terms);
+  const { by } = turns.findLast((turn) => turn.terms) ?? {};
+  return `${by === principal ? "Your agent" : by} last offered ${termsText(terms)}`;
+}
+
 /**
  * Looks up a term's limit. Inherited properties are skipped, as a term may be named `constructor`.
  */
 export const limitOn = (limits: Limits | undefined, term: string) =>
   limits && Object.hasOwn(limits, term) ? limits[term] : undefined;
 
-export function limitText({ min, max, oneOf, ideal }: Limit): string {
-  return [
-    min !== undefined && `at least ${valueText(min)}`,
-    max !== undefined && `at most ${valueText(max)}`,
-    oneOf?.map(valueText).join(" or "),
-    ideal !== undefined && `ideally ${valueText(ideal)}`,
-  ]
-    .filter(Boolean)
-    .join(", ");
-}
-
-export function TermsTable({ deal: { terms, unnamedTerms } }: { deal: DealView }) {
+export function TermsTable({ deal }: { deal: ShownDeal }) {
+  const { terms, unnamedTerms, outsideLimits, warnings } = deal;
   const entries = Object.entries(terms ?? {});
-  if (entries.length === 0) return <p className="quiet">There are no terms.</p>;
   return (
-    <table className="terms">
-      <tbody>
-        {entries.map(([name, value]) => (
-          <tr key={name}>
-            <th scope="row">{name}</th>
-            <td className="words">
-              <b>{valueText(value)}</b>{" "}
-              {unnamedTerms.includes(name) && <em>You set no limit on this</em>}
-            </td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+    <>
+      {entries.length === 0 ? (
+        <p className="quiet">There are no terms.</p>
+      ) : (
+        <table className="terms">
+          <tbody>
+            {entries.map(([name, value]) => (
+              <tr key={name}>
+                <th scope="row">{name}</th>
+                <td className="words">
+                  <b>{valueText(value)}</b>{" "}
+                  {outsideLimits.includes(name) && <em>Outside your limit</em>}{" "}
+                  {unnamedTerms.includes(name) && <em>You set no limit on this</em>}
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+      {warnings.map((warning) => (
+        <p key={warning} className="words callout input-required">
+          {warning}
+        </p>
+      ))}
+    </>
   );
 }

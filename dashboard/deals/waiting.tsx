@@ -1,137 +1,104 @@
-// The inbox cards for deals: questions to answer, agreements to approve, and paused deals.
-import type { DealView, Inbox, Question } from "@proctor/negotiation";
-import { actAs } from "../data/actions.ts";
-import { ActionButton, MessageForm } from "../parts/forms.tsx";
+// The cards for what needs a principal: questions, agreements, stuck deals and agents that fail.
+import type { ReactNode } from "react";
+import type { DealNeed } from "../../src/deals/side.ts";
+import { failureText, RETRY_ADVICE } from "../../src/deals/standing.ts";
+import { few } from "../../src/text/clip.ts";
+import { dealName } from "../../src/views/deals/notices.ts";
+import { Prose } from "../parts/layout.tsx";
 import { to } from "../routes.ts";
 import type { AttentionItem } from "../run/stats.tsx";
-import { TermsTable } from "./terms.tsx";
+import { DealButtons } from "./buttons.tsx";
+import { QuestionsForm, topicOf } from "./questions.tsx";
+import { DealStanding, HostNote, TermsTable } from "./terms.tsx";
 
-interface PrincipalInbox {
+interface PrincipalNeeds {
   name: string;
-  inbox: Inbox;
+  needs: DealNeed[];
 }
 
-/**
- * The questions and agreements that wait for a principal. A paused deal is not counted, since the
- * question that paused it already is.
- */
-export function dealAttentionItems({ name, inbox }: PrincipalInbox): AttentionItem[] {
-  return [
-    ...inbox.questions.map(({ id, text }) => ({
-      key: `${name} ${id}`,
-      kind: "Question",
-      text,
-      href: to.inbox,
-    })),
-    ...inbox.approvals.map((deal) => ({
-      key: `${name} ${deal.id}`,
-      kind: "Deal",
-      text: `${name} with ${deal.with}`,
-      href: to.deals(name, deal.id),
-    })),
-  ];
+/** What a need is called, what it is about, and the page that shows more. */
+function headOf(name: string, need: DealNeed) {
+  if (need.kind === "failure") {
+    const about = few(need.deals.map(dealName), 3).join(", ") || need.intent;
+    const label = `Failing agent for ${name}`;
+    return { kind: "Failing agent", label, title: `It holds up ${about}`, href: to.deals(name) };
+  }
+  if (need.kind === "answer") {
+    const { questions } = need;
+    const topics = [...new Set(questions.map(topicOf))];
+    const deal = topics.length === 1 && questions[0]?.deal;
+    return {
+      kind: questions.length > 1 ? "Questions" : "Question",
+      label: `Questions for ${name}, about ${topics.join(" and ")}`,
+      title: `About ${topics.join(" and ")}`,
+      href: deal ? to.deals(name, deal.id) : to.deals(name),
+    };
+  }
+  const { deal } = need;
+  const kind = need.kind === "stuck" ? "Stuck" : "Deal";
+  return {
+    kind,
+    label: `${kind}: ${name} with ${deal.with}`,
+    title: `${need.kind === "stuck" ? "Your" : "Agreed:"} ${dealName(deal)}`,
+    href: to.deals(name, deal.id),
+  };
+}
+
+export function dealAttentionItems({ name, needs }: PrincipalNeeds): AttentionItem[] {
+  return needs.map((need) => {
+    const { kind, title, href } = headOf(name, need);
+    return { key: `${name} ${need.key}`, kind, text: `${title}, as ${name}`, href };
+  });
 }
 
 /** A principal's cards, for a `SteadyList`. Each key is unique among those of all principals. */
-export function dealCards({ name, inbox: { questions, approvals, paused } }: PrincipalInbox) {
-  const batchOf = ({ intent, batch }: Inbox["questions"][number]) => `${intent} ${batch}`;
-  return [
-    ...[...new Set(questions.map(batchOf))].map((batch) => (
-      <Questions
-        key={`${name} ${batch}`}
-        principal={name}
-        questions={questions.filter((one) => batchOf(one) === batch)}
-      />
-    )),
-    ...approvals.map((deal) => (
-      <article
-        key={`${name} ${deal.id} ${deal.termsHash}`}
-        className="panel waiting"
-        aria-label={`Deal: ${name} with ${deal.with}`}
-      >
+export function dealCards({ name, needs }: PrincipalNeeds) {
+  return needs.map((need) => {
+    const { kind, label, title, href } = headOf(name, need);
+    return (
+      <article key={`${name} ${need.key}`} className="panel waiting" aria-label={label}>
         <header>
           <h2>
-            <em>Deal</em> <a href={to.deals(name, deal.id)}>Agreed with {deal.with}</a>
+            <em>{kind}</em> <a href={href}>{title}</a>
           </h2>
-          <span className="quiet">as {name}</span>
+          <span className="quiet">
+            as {name} · {need.intent}
+          </span>
         </header>
-        <p className="words">{deal.theirIntent}</p>
-        <TermsTable deal={deal} />
-        <DealApprovalButtons principal={name} deal={deal} />
+        {bodyOf(name, need)}
       </article>
-    )),
-    ...paused.map((deal) => (
-      <article key={`${name} ${deal.id}`} className="panel">
-        <header>
-          <h2>
-            <a href={to.deals(name, deal.id)}>Paused with {deal.with}</a>
-          </h2>
-          <span className="quiet">as {name}</span>
-        </header>
-        <p className="words">{deal.reason}</p>
-      </article>
-    )),
-  ];
+    );
+  });
 }
 
-function Questions({
-  principal,
-  questions,
-}: {
-  principal: string;
-  questions: (Question & { intent: string })[];
-}) {
-  return (
-    <article className="panel waiting" aria-label={`Questions for ${principal}`}>
-      <header>
-        <h2>
-          <em>{questions.length > 1 ? "Questions" : "Question"}</em>{" "}
-          <a href={to.deals(principal)}>Your agent asks, about {questions[0]?.intent}</a>
-        </h2>
-        <span className="quiet">as {principal}</span>
-      </header>
-      <MessageForm
-        fields={questions.map(({ id, text }) => ({
-          id: `${principal} ${id}`,
-          label: text,
-          hint: "Your answer",
-        }))}
-        verb={questions.length > 1 ? "Answer all" : "Answer"}
-        primary
-        send={(...texts) =>
-          actAs(principal, {
-            act: "answer",
-            answers: Object.fromEntries(questions.map(({ id }, index) => [id, texts[index] ?? ""])),
-          })
-        }
-      />
-    </article>
-  );
-}
-
-/**
- * The Approve and Reject buttons. An approval sends the hash of the terms on the screen, so it
- * cannot apply to terms that the person has not seen.
- */
-export function DealApprovalButtons({ principal, deal }: { principal: string; deal: DealView }) {
-  const { id, state, termsHash: hash, approvedBy } = deal;
-  if (state === "declined" || state === "done") return null;
-  return (
-    <div className="buttons">
-      {state === "agreed" && hash && !approvedBy.includes(principal) && (
-        <ActionButton primary act={() => actAs(principal, { act: "approve", deal: id, hash })}>
-          Approve these terms
-        </ActionButton>
-      )}
-      <ActionButton
-        confirm={`End the deal with ${deal.with}?`}
-        act={() => actAs(principal, { act: "reject", deal: id })}
-      >
-        Reject
-      </ActionButton>
-      {approvedBy.length > 0 && (
-        <span className="quiet">Approved by {approvedBy.join(" and ")}</span>
-      )}
-    </div>
-  );
+function bodyOf(principal: string, need: DealNeed): ReactNode {
+  switch (need.kind) {
+    case "answer":
+      return <QuestionsForm principal={principal} asked={need} />;
+    case "failure":
+      return (
+        <>
+          <p className="words callout failed">{failureText(need.failure)}</p>
+          <blockquote className="words said">{need.failure.cause}</blockquote>
+          <Prose>{RETRY_ADVICE}</Prose>
+        </>
+      );
+    case "approval":
+      return (
+        <>
+          <blockquote className="words said">{need.deal.theirIntent}</blockquote>
+          <TermsTable deal={need.deal} />
+          <HostNote deal={need.deal} />
+          <DealButtons principal={principal} deal={need.deal} />
+        </>
+      );
+    case "stuck":
+      return (
+        <>
+          <DealStanding deal={need.deal} />
+          {need.said && <p className="words">Your agent says: {need.said}</p>}
+          <DealButtons principal={principal} deal={need.deal} />
+        </>
+      );
+  }
 }

@@ -1,16 +1,19 @@
 // The list of principals, and each principal's page of intents and deals.
-import type { DealView, IntentView } from "@proctor/negotiation";
+import type { Offers } from "@proctor/negotiation";
 import type { Overview } from "../../src/actions/overview.ts";
-import { count } from "../../src/text/clip.ts";
-import { actAs } from "../data/actions.ts";
+import type { ShownDeal, ShownIntent } from "../../src/deals/side.ts";
+import type { PrincipalReply } from "../../src/serve/routes/principals.ts";
+import { marketLines } from "../../src/views/deals/market.ts";
 import { api } from "../data/api.ts";
 import { useData } from "../data/use-data.ts";
-import { DealPill, termsText } from "../deals/terms.tsx";
-import { dealAttentionItems } from "../deals/waiting.tsx";
-import { formatDateTime } from "../parts/format.tsx";
-import { MessageForm } from "../parts/forms.tsx";
-import { Await, Empty, Heading, Panel } from "../parts/layout.tsx";
+import { Comparison } from "../deals/comparison.tsx";
+import { Conversation } from "../deals/conversation.tsx";
+import { LimitList, LimitsButton } from "../deals/limits.tsx";
+import { DealPill, HostNote, offerText } from "../deals/terms.tsx";
+import { dealCards } from "../deals/waiting.tsx";
+import { Await, Empty, Heading, Panel, Prose } from "../parts/layout.tsx";
 import { Pill } from "../parts/status.tsx";
+import { SteadyList } from "../parts/steady-list.tsx";
 import { to } from "../routes.ts";
 
 export function DealsPage({ overview: { principals } }: { overview: Overview }) {
@@ -27,7 +30,7 @@ export function DealsPage({ overview: { principals } }: { overview: Overview }) 
       <Heading title="Deals" about="Choose whose side to see. Each sees only their own limits." />
       <ul className="panel list plain">
         {principals.map((principal) => {
-          const { length } = dealAttentionItems(principal);
+          const { length } = principal.needs;
           return (
             <li key={principal.name}>
               <a href={to.deals(principal.name)}>
@@ -43,10 +46,10 @@ export function DealsPage({ overview: { principals } }: { overview: Overview }) 
 }
 
 export function PrincipalPage({ name }: { name: string }) {
-  const loaded = useData<{ intents: IntentView[]; deals: DealView[] }>(api.principal(name));
+  const loaded = useData<PrincipalReply>(api.principal(name));
   return (
     <Await loaded={loaded}>
-      {({ intents, deals }) => (
+      {({ intents, deals, needs, offers }) => (
         <>
           <Heading breadcrumbs={[["Deals", to.deals()]]} title={name} />
           {intents.length === 0 && (
@@ -60,6 +63,8 @@ export function PrincipalPage({ name }: { name: string }) {
               principal={name}
               intent={intent}
               deals={deals.filter((deal) => deal.intent === intent.name)}
+              offers={offers.find((one) => one.intent === intent.name)}
+              needs={needs.filter((need) => need.intent === intent.name && !("deal" in need))}
             />
           ))}
         </>
@@ -68,71 +73,81 @@ export function PrincipalPage({ name }: { name: string }) {
   );
 }
 
-function Intent({
-  principal,
-  intent,
-  deals,
-}: {
+interface IntentProps {
   principal: string;
-  intent: IntentView;
-  deals: DealView[];
-}) {
-  const open = intent.questions.filter(({ state }) => state === "open").length;
+  intent: ShownIntent;
+  deals: ShownDeal[];
+  offers: Offers | undefined;
+  needs: PrincipalReply["needs"];
+}
+
+function Intent({ principal, intent, deals, offers, needs }: IntentProps) {
+  const { name, version, state, revoked, policy } = intent;
+  const about = state === "closed" ? null : { intent: name, version };
   return (
     <div className="split from-top">
-      <Panel
-        title={intent.text}
-        aside={
-          <span className="quiet">
-            {intent.name} · {intent.revoked ? "revoked" : intent.state}
-          </span>
-        }
-      >
-        {deals.length === 0 && (
-          <p className="quiet">
-            No counterpart yet. <code>proctor deal run</code> looks for some in{" "}
-            {intent.networks.join(", ")}.
-          </p>
+      <div className="stack">
+        <SteadyList>{dealCards({ name: principal, needs })}</SteadyList>
+        {offers && <Comparison principal={principal} offers={offers} deals={deals} />}
+        <Panel
+          title={intent.text}
+          aside={
+            <span className="quiet">
+              {name} · {revoked ? "revoked" : state}
+            </span>
+          }
+        >
+          {marketLines(intent).map((line) => (
+            <Prose key={line}>{line}</Prose>
+          ))}
+          {deals.length === 0 && (
+            <p className="quiet">
+              No counterpart yet. <code>proctor deal run</code> looks for some in{" "}
+              {intent.networks.join(", ")}.
+            </p>
+          )}
+          <ul className="list plain">
+            {deals.map((deal) => (
+              <DealRow key={deal.id} principal={principal} deal={deal} />
+            ))}
+          </ul>
+        </Panel>
+      </div>
+      <div className="stack">
+        {policy === "mandate" && (
+          <Panel title="Your limits" aside={<span className="quiet">private to {principal}</span>}>
+            <LimitList lines={intent.limitLines} />
+            {about && (
+              <div className="buttons">
+                <LimitsButton
+                  principal={principal}
+                  title={`Your limits for ${name}`}
+                  about={about}
+                  limits={intent.standing?.limits ?? {}}
+                  terms={[]}
+                />
+              </div>
+            )}
+          </Panel>
         )}
-        <ul className="list plain">
-          {deals.map((deal) => (
-            <li key={deal.id}>
-              <a href={to.deals(principal, deal.id)}>
-                <div>
-                  <b>With {deal.with}</b>
-                  <p className="quiet">
-                    {[termsText(deal.terms), deal.reason, count(deal.turns.length, "turn")]
-                      .filter(Boolean)
-                      .join(" · ")}
-                  </p>
-                </div>
-                <DealPill state={deal.state} />
-              </a>
-            </li>
-          ))}
-        </ul>
-      </Panel>
-      <Panel
-        title="You and your agent"
-        aside={open > 0 && <a href={to.inbox}>{count(open, "open question")}</a>}
-      >
-        <ol className="talk">
-          {intent.conversation.map(({ seq, author, kind, text, at }) => (
-            <li key={seq} className={author === "principal" ? "mine" : "theirs"}>
-              <p className="quiet">
-                <b>{author === "principal" ? "You" : "Your agent"}</b> · {kind} ·{" "}
-                {formatDateTime(at)}
-              </p>
-              <p className="words">{text}</p>
-            </li>
-          ))}
-        </ol>
-        <MessageForm
-          fields={[{ id: intent.id, label: "Tell your agent" }]}
-          verb="Tell"
-          send={(text) => actAs(principal, { act: "tell", intent: intent.name, text })}
-        />
-      </Panel>
+        <Conversation principal={principal} dialogue={intent.dialogue} about={about} />
+      </div>
     </div>
+  );
+}
+
+function DealRow({ principal, deal }: { principal: string; deal: ShownDeal }) {
+  return (
+    <li>
+      <a href={to.deals(principal, deal.id)}>
+        <div>
+          <b>With {deal.with}</b> <span className="quiet">deal {deal.id}</span>
+          <Prose>{deal.standing.says}</Prose>
+          <p className="quiet">{offerText(principal, deal) || deal.standing.reason}</p>
+          <HostNote deal={deal} />
+        </div>
+        <DealPill deal={deal} />
+      </a>
+    </li>
   );
 }

@@ -10,7 +10,7 @@ const drafts = new Map<string, string>();
  * Ignores a new action while one is under way. Buttons are not disabled for this, because a
  * disabled button loses the keyboard focus.
  */
-function useSingleFlight() {
+export function useSingleFlight() {
   const [busy, setBusy] = useState(false);
   // `busy` changes only with the next render, and a second press may come before that.
   const isUnderWay = useRef(false);

@@ -1,4 +1,5 @@
 import type { Host, Inbox } from "@proctor/negotiation";
+import { type DealNeed, sideOf } from "../deals/side.ts";
 import type { Needs } from "../queries/needs.ts";
 import type { RunInList } from "../queries/run-list.ts";
 import type { RunService } from "./run-service.ts";
@@ -11,7 +12,7 @@ export interface Overview extends Needs {
   /** How many runs there are, listed or not. */
   runCount: number;
   /** The principals whose briefs are stored on this machine, which leaves out guests. */
-  principals: { name: string; inbox: Inbox }[];
+  principals: { name: string; inbox: Inbox; needs: DealNeed[] }[];
 }
 
 export function overviewOf(runService: RunService, host: Host, runs = RUNS_LISTED): Overview {
@@ -20,6 +21,9 @@ export function overviewOf(runService: RunService, host: Host, runs = RUNS_LISTE
     runs: runService.runs(runs),
     runCount: runService.runCount(),
     ...runService.needs(),
-    principals: local.map(({ name }) => ({ name, inbox: host.as(name).inbox() })),
+    principals: local.map(({ name }) => {
+      const { inbox, needs } = sideOf(host.as(name));
+      return { name, inbox, needs };
+    }),
   };
 }

@@ -1,7 +1,9 @@
-// Parses the `--limit` and `--fact` flags. The negotiation library validates the result.
+// Parses limits and facts as a person types them, in flags or in a form. The negotiation library
+// validates the result.
 import { allowsValue, type Limit, type Limits, type Terms } from "@proctor/negotiation";
 import { parse, TomlError } from "smol-toml";
 import { UserError } from "../errors.ts";
+import type { LimitPart } from "./limit-parts.ts";
 import { datesAsText } from "./toml-dates.ts";
 
 const LIMIT_FORMS =
@@ -19,17 +21,10 @@ export function limitsFrom(changes: string[], present: Limits): Limits {
     const [key, text] = split(change);
     const [, term = key, part] = /^(.+)\.(min|max|oneOf|ideal|weight)$/i.exec(key) ?? [];
     const name = part?.toLowerCase().replace("oneof", "oneOf");
-    const value =
-      name === "oneOf" && !text.startsWith("[")
-        ? text.split(",").map(parseValue)
-        : parseValue(text);
+    const value = name === "oneOf" ? parseList(text) : parseValue(text);
     if (!key || (!name && typeof value !== "object"))
       throw new UserError(`--limit ${change} is not a limit; ${LIMIT_FORMS}.`);
-    if ((name === "min" || name === "max") && typeof value !== "number" && !DATE.test(`${value}`))
-      throw new UserError(
-        `--limit ${change} needs a plain number, such as 4500 or 0.5, with no unit or comma, ` +
-          "or a date, such as 2027-03-15.",
-      );
+    if (name === "min" || name === "max") requireEnd(value, `--limit ${change}`);
     const earlier = limits.get(term) ?? (Object.hasOwn(present, term) ? present[term] : {});
     limits.set(term, (name ? { ...earlier, [name]: value } : value) as Limit);
     if (!name || name === "ideal") idealsGiven.add(term);
@@ -40,6 +35,44 @@ export function limitsFrom(changes: string[], present: Limits): Limits {
       idealsGiven.has(term) ? limit : withoutUnreachableIdeal(limit),
     ]),
   );
+}
+
+/** The parts of limits that were changed in a form, by term. An empty text removes its part. */
+export type LimitFields = Record<string, Partial<Record<LimitPart, string>>>;
+
+/** As `limitsFrom`, for the fields of a form. */
+export function limitsFromFields(fields: LimitFields, present: Limits): Limits {
+  const changed = Object.entries(fields).map(([term, texts]) => {
+    const parts = new Map<string, unknown>(
+      Object.entries(Object.hasOwn(present, term) ? (present[term] as Limit) : {}),
+    );
+    for (const [part, typed] of Object.entries(texts)) {
+      const text = typed.trim();
+      if (text) parts.set(part, part === "oneOf" ? parseList(text) : parseValue(text));
+      else parts.delete(part);
+      if (text && (part === "min" || part === "max"))
+        requireEnd(parts.get(part), `The limit on ${term}`);
+    }
+    const limit = Object.fromEntries(parts) as Limit;
+    return [term, "ideal" in texts ? limit : withoutUnreachableIdeal(limit)];
+  });
+  return Object.fromEntries(changed);
+}
+
+/** Refuses what cannot be the end of a range. */
+function requireEnd(value: unknown, subject: string): void {
+  if (typeof value !== "number" && !DATE.test(`${value}`))
+    throw new UserError(
+      `${subject} needs a plain number, such as 4500 or 0.5, with no unit or comma, ` +
+        "or a date, such as 2027-03-15.",
+    );
+}
+
+/** Parses a TOML list, with or without its brackets, or else bare words between commas. */
+function parseList(text: string): unknown {
+  if (text.startsWith("[")) return parseValue(text);
+  const list = parseValue(`[${text}]`);
+  return Array.isArray(list) ? list : text.split(",").map(parseValue);
 }
 
 function withoutUnreachableIdeal({ ideal, ...limit }: Limit): Limit {

@@ -9,6 +9,7 @@ import type { JournalCache } from "../queries/journal-cache.ts";
 import type { Store } from "../store/store.ts";
 import type { Access, ServerEnv } from "./access.ts";
 import { confinePages } from "./browser.ts";
+import { HostFollower } from "./host-follower.ts";
 import type { Merges } from "./merges.ts";
 import { a2aRoutes } from "./routes/a2a.ts";
 import { eventRoutes } from "./routes/events.ts";
@@ -63,7 +64,7 @@ export function createApp(deps: AppDeps): Hono<ServerEnv> {
         const runs = Number(c.req.query("runs"));
         return c.json(overviewOf(runService, host, runs > 0 ? runs : undefined));
       })
-      .route("/api/events", eventRoutes(runService))
+      .route("/api/events", eventRoutes(runService, new HostFollower({ store, host }, onFault)))
       .route("/api/runs", runRoutes(journalCache, runService))
       .route("/api/runs", logRoutes(runService))
       .route("/api/runs", reviewRoutes(store, journalCache, merges))

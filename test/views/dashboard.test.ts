@@ -206,8 +206,8 @@ describe("a deal", { tags: "slow" }, () => {
     await deal("run");
     await goTo("Inbox");
     const questions = item("Questions for buyer");
-    await questions.getByLabel(/licence/).fill("yes");
-    await press("Answer", questions);
+    await sees(/licence/, questions);
+    await press("Yes", questions);
     await questions.waitFor({ state: "detached" });
 
     // The built-in agent reads no prose, so it asks about each of these.
@@ -220,8 +220,8 @@ describe("a deal", { tags: "slow" }, () => {
     await deal("tell", "Be quick", "--deal", id, "--as", "buyer");
     await deal("run");
     await goTo("Inbox");
-    await questions.getByLabel(/Be polite/).fill("yes");
-    await questions.getByLabel(/Be quick/).fill("yes");
+    for (const name of [/About buyer.toml.*Be polite/, /About deal \w+ with seller.*Be quick/])
+      await questions.getByRole("group", { name }).getByLabel("Yes", { exact: true }).check();
     await press("Answer all", questions);
     await questions.waitFor({ state: "detached" });
     await deal("run");

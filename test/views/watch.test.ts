@@ -181,6 +181,16 @@ test("a principal answers a batch, writes to their agent and approves", { tags: 
   expect(await view.tmux("display", "-p", "#{pane_title}")).not.toContain("taken");
   await view.press(...Array(8).fill("PageDown"));
   const [{ termsHash, terms }] = (await deal("status", "--as", "buyer", "--json")).json.deals;
+  // An approval is refused if the limits have changed under its dialog.
+  await view.press("a");
+  await view.shows("Approve the deal");
+  await deal("tell", "--limit", "price.max=9000", "--as", "buyer");
+  await view.press("y");
+  await view.shows("Nothing was done");
+  await view.press("Escape");
+  await view.shows(/L limit/);
+  await view.type("Lprice.max=9500\r");
+  await view.shows("Now price: at most 9500");
   await view.press("a");
   await view.shows(
     new RegExp(`Approve the deal.*price = ${terms.price}.*checked them: weeks.*${termsHash}`, "s"),

@@ -13,13 +13,12 @@ import {
   type TurnContext,
 } from "@proctor/negotiation";
 import { addMandateFile } from "../../deals/mandate-file.ts";
+import { limitLines, unnamedText } from "../../deals/warnings.ts";
 import { Store } from "../../store/store.ts";
 import { count } from "../../text/clip.ts";
 import { quote } from "../../text/shell.ts";
-import { limitLines } from "../../views/deals/briefs.ts";
 import { indented, quoted, termsText } from "../../views/deals/format.ts";
 import { eventLines } from "../../views/deals/run.ts";
-import { unnamedText } from "../../views/deals/status.ts";
 import { paintFor } from "../../views/style.ts";
 
 /** The path is relative to dist/, where the built code runs. */

@@ -1,9 +1,10 @@
 // The commands that settle one deal: approve, reject, reopen and done.
 import { DealError } from "@proctor/negotiation";
+import { act } from "../../actions/deal/act.ts";
+import { standingOf } from "../../deals/standing.ts";
 import { plain } from "../../text/printable.ts";
 import { commandLine } from "../../views/deals/format.ts";
-import { alsoApprovedText } from "../../views/deals/market.ts";
-import { approvalText, termWarnings } from "../../views/deals/status.ts";
+import { approvalText, commandLines } from "../../views/deals/status.ts";
 import { changeAs, type DealFlags, dealId, settleAs } from "./context.ts";
 
 export function approveCommand(
@@ -23,24 +24,18 @@ export function approveCommand(
         `Nothing is approved until you name these terms.\n${approvalText(me.name, before)}`,
       );
     const hash = flags.terms?.trim().toLowerCase() ?? before.termsHash ?? "";
-    me.approve(before.id, hash);
+    const said = act(me, { act: "approve", deal: before.id, hash });
     const deal = me.deal(before.id);
-    const said =
-      deal.state === "agreed"
-        ? `You have approved deal ${deal.id}. It now waits for ${plain(deal.with)}.`
-        : `Deal ${deal.id} is approved by both of you.`;
-    const next =
-      deal.state === "approved" &&
-      `Once it is carried out: ${commandLine(me.name, "done", deal.id)}`;
-    return [said, ...termWarnings(deal), alsoApprovedText(deal), next].filter(Boolean).join("\n");
+    const { next } = standingOf(me.name, deal, me.inbox());
+    return [...said, ...commandLines(me.name, deal, next)].join("\n");
   });
 }
 
 export function rejectCommand(typed: string, flags: DealFlags): Promise<number> {
   return changeAs(flags, (me) => {
     const id = dealId(me, typed);
-    me.reject(id);
-    return `Deal ${id} has ended. To bargain again: ${commandLine(me.name, "reopen", id)}`;
+    const said = act(me, { act: "reject", deal: id });
+    return [...said, `To bargain again: ${commandLine(me.name, "reopen", id)}`].join(" ");
   });
 }
 
@@ -52,9 +47,5 @@ export function reopenCommand(typed: string, flags: DealFlags): Promise<number> 
 }
 
 export function doneCommand(typed: string, flags: DealFlags): Promise<number> {
-  return settleAs(flags, (me) => {
-    const id = dealId(me, typed);
-    me.done(id);
-    return `Deal ${id} is done.`;
-  });
+  return settleAs(flags, (me) => act(me, { act: "done", deal: dealId(me, typed) }).join("\n"));
 }

@@ -16,7 +16,7 @@ export function statusCommand(flags: DealFlags): Promise<number> {
       const { questions, messages, failures } = me.inbox();
       return print(flags, { deals, messages, failures }, (paint) =>
         [
-          statusText(me.name, deals, questions, me.intents(), paint),
+          statusText(me.name, deals, { questions, failures }, me.intents(), paint),
           ...noticeLines({ messages, failures }, paint),
         ].join("\n"),
       );
@@ -36,7 +36,7 @@ export function showCommand(id: string | undefined, flags: DealFlags): Promise<n
     if (id !== undefined) {
       const deal = me.deal(aboutOf(me, id, flags).deal ?? id);
       return print(flags, deal, (paint) =>
-        dealText(me.name, deal, otherSessions(me, deal), me.inbox().questions, paint),
+        dealText(me.name, deal, otherSessions(me, deal), me.inbox(), paint),
       );
     }
     const intents = me

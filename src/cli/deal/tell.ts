@@ -1,11 +1,9 @@
 // `proctor deal tell` and `proctor deal answer`: what a person says to their agent.
 import type { Amendment, Directive, Principal } from "@proctor/negotiation";
+import { act, newLimitNotes } from "../../actions/deal/act.ts";
 import { factsFrom, limitsFrom } from "../../deals/amendment-flags.ts";
 import { UserError } from "../../errors.ts";
-import { count } from "../../text/clip.ts";
 import { plain } from "../../text/printable.ts";
-import { limitLines } from "../../views/deals/briefs.ts";
-import { commandLine } from "../../views/deals/format.ts";
 import { typedChangeLines } from "../../views/deals/notices.ts";
 import { aboutOf, changeAs, type DealFlags } from "./context.ts";
 
@@ -48,11 +46,8 @@ export function tellCommand(words: string[], flags: TellFlags): Promise<number> 
       const isProseAlone = receipt && !isAmended && decide === undefined;
       const effects = isProseAlone
         ? [...receipt.notes.map(plain), ...typedChangeLines(me.name, about)]
-        : [
-            ...limitLines(limits).map((line) => `Now ${line}`),
-            ...(deal && !deal.next ? [] : [held]),
-          ];
-      said = [...effects, ...(limit ? agreedOutsideLimits(me) : []), NEXT].join("\n");
+        : [...(limit ? newLimitNotes(me, limits) : []), ...(deal && !deal.next ? [] : [held])];
+      said = [...effects, NEXT].join("\n");
     };
     if (id === undefined) tell();
     else me.once(id, tell);
@@ -60,23 +55,10 @@ export function tellCommand(words: string[], flags: TellFlags): Promise<number> 
   });
 }
 
-/** A new limit does not undo an agreement, so the person is told of those that it rules out. */
-function agreedOutsideLimits(me: Principal): string[] {
-  return me
-    .deals()
-    .filter(({ state, outsideLimits }) => state === "agreed" && outsideLimits.length > 0)
-    .map(
-      ({ id, outsideLimits }) =>
-        `Deal ${id} was agreed outside your limit on ${outsideLimits.map(plain).join(", ")}. ` +
-        `To withdraw: ${commandLine(me.name, "reject", id)}`,
-    );
-}
-
 export function answerCommand(words: string[], flags: DealFlags): Promise<number> {
   return changeAs(flags, (me) => {
-    const answers = answersIn(words, me);
-    const { notes } = me.answer(answers);
-    return [`${count(Object.keys(answers).length, "answer")} recorded.`, ...notes, NEXT].join("\n");
+    const said = act(me, { act: "answer", answers: answersIn(words, me) });
+    return said.join("\n");
   });
 }
 

@@ -1,6 +1,7 @@
 // Gives `watch` its access to deals. Messages are returned, where a command would print them.
 
 import { DealError } from "@proctor/negotiation";
+import { act } from "../../actions/deal/act.ts";
 import {
   changeDeals,
   type DealContext,
@@ -21,10 +22,10 @@ export function dealServiceFor(store: Store): DealService {
   return {
     principals: () => localPrincipals(context().host),
     sync: async () => syncWithHosts(context().host, venuesOf(store)),
-    async act(principal, work) {
+    async act(principal, asked) {
       const said: string[] = [];
       try {
-        const change = () => work(actorOf(context().host, { as: principal }));
+        const change = () => act(actorOf(context().host, { as: principal }), asked).join(" ");
         const warnings = await changeDeals(context(), change, (says) => said.push(says));
         said.push(...warnings.map((warning) => printable(warning)));
       } catch (error) {

@@ -10,6 +10,8 @@ import { oneLine } from "../../text/clip.ts";
 import { formatUtc } from "../../text/time.ts";
 
 const SYNC_TIMEOUT_MS = 3000;
+/** How often a live view syncs with the hosts. */
+export const SYNC_EVERY_MS = 5000;
 
 export function join(store: Store, membership: Membership, token: string): void {
   writeTokenFile(store.home.guestToken(membership), token);

@@ -3,9 +3,10 @@
 import { Hono } from "hono";
 import { streamSSE } from "hono/streaming";
 import type { RunService } from "../../actions/run-service.ts";
+import type { HostFollower } from "../host-follower.ts";
 import { LIMITS } from "../limits.ts";
 
-export function eventRoutes(runService: RunService): Hono {
+export function eventRoutes(runService: RunService, hosts: HostFollower): Hono {
   let open = 0;
   return new Hono().get("/", (c) => {
     if (open >= LIMITS.followers)
@@ -24,10 +25,12 @@ export function eventRoutes(runService: RunService): Hono {
       // A page cannot see comments, so it is sent an event, and notices when those stop.
       const beat = () => stream.writeSSE({ event: "heartbeat", data: "{}" });
       const stopWatching = runService.watch(change);
+      const stopFollowing = hosts.follow();
       const heartbeat = setInterval(beat, LIMITS.heartbeatMs);
       change();
       await new Promise<void>((resolve) => stream.onAbort(resolve));
       stopWatching();
+      stopFollowing();
       clearInterval(heartbeat);
       open--;
     });

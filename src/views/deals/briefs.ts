@@ -1,6 +1,7 @@
 // Formats a principal's intents, briefs and conversation for the terminal.
-import { type Brief, describeLimit, type IntentView, type Limits } from "@proctor/negotiation";
+import type { Brief, IntentView } from "@proctor/negotiation";
 import type { AddedMandate } from "../../deals/mandate-file.ts";
+import { limitLines } from "../../deals/warnings.ts";
 import { plain } from "../../text/printable.ts";
 import type { Paint } from "../style.ts";
 import { indented, quoted, valueText } from "./format.ts";
@@ -26,12 +27,6 @@ export function addedText({ principal, intent, replaced }: AddedMandate): string
       ...(intent.state === "paused" ? ["It is still paused."] : []),
     ]),
   ].join("\n");
-}
-
-export function limitLines(limits: Limits): string[] {
-  return Object.entries(limits).map(
-    ([term, limit]) => `${plain(term)}: ${plain(describeLimit(limit))}`,
-  );
 }
 
 export function briefLines(brief: Brief | null, paint: Paint): string[] {

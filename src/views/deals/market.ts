@@ -1,6 +1,7 @@
 // What a principal is told about an intent's quantity and side, and about other machines.
 import type { DealView, IntentView } from "@proctor/negotiation";
-import { count, few } from "../../text/clip.ts";
+import { isOver } from "../../deals/standing.ts";
+import { count } from "../../text/clip.ts";
 import { plain } from "../../text/printable.ts";
 import { formatUtc } from "../../text/time.ts";
 
@@ -29,27 +30,14 @@ export function notLookingText({ fulfilled }: IntentView): string {
     : "has stopped looking, since a deal is done; `proctor deal resume` looks for more.";
 }
 
-/** Names the deals that are already approved for the same intent. Empty if there are none. */
-export function alsoApprovedText({ alsoApproved, intent }: DealView): string {
-  const deals = alsoApproved.map((one) => `deal ${one.id} with ${plain(one.with)}`);
-  return deals.length > 0
-    ? `For ${plain(intent)} you have also approved ${few(deals, 6).join(", ")}.`
-    : "";
-}
-
-/** Says that an acceptance waits to be confirmed. Null if none does. */
-export function confirmationText({ awaits, next, opener }: DealView): string | null {
-  return awaits === "confirmation"
-    ? `${plain(next ?? "")} would accept. Nothing is agreed until the machine of ${plain(opener)} ` +
-        "confirms that its offer stands."
-    : null;
-}
-
-/** Says how a deal at another host may differ there. Empty while this copy is up to date. */
-export function hostLines({ venue, awaits, hostHeardAt, state }: DealView): string[] {
-  const isOver = state === "done" || state === "declined";
-  const isFresh = Date.now() - (hostHeardAt ?? 0) < FRESH_MS;
-  if (venue === null || (awaits !== "delivery" && (isOver || isFresh))) return [];
+/**
+ * Says how a deal at another host may differ there. A view that stays on the screen always says so,
+ * and a command only once its copy is no longer fresh.
+ */
+export function hostLines(deal: DealView, { staysOpen = false } = {}): string[] {
+  const { venue, awaits, hostHeardAt } = deal;
+  const isFresh = !staysOpen && Date.now() - (hostHeardAt ?? 0) < FRESH_MS;
+  if (venue === null || (awaits !== "delivery" && (isOver(deal) || isFresh))) return [];
   const host = plain(venue);
   return [
     awaits === "delivery"

@@ -1,5 +1,6 @@
 // Formats what an agent has said to its principal, and why an agent could not work.
 import type { DialogueEntry, Inbox } from "@proctor/negotiation";
+import { failureText, RETRY_ADVICE } from "../../deals/standing.ts";
 import { plain } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";
 import type { Paint } from "../style.ts";
@@ -16,7 +17,7 @@ export const speakerOf = ({ author, kind }: DialogueEntry) =>
 export function noticeLines({ messages, failures }: Notices, paint: Paint): string[] {
   return [
     ...failures.flatMap((failure) => [
-      paint("red", failureHeading(failure)),
+      paint("red", failureText(failure)),
       ...indented([...quoted(failure.cause, paint), RETRY_ADVICE]),
     ]),
     ...messages.flatMap(({ deal, intent, text }) => [
@@ -25,12 +26,6 @@ export function noticeLines({ messages, failures }: Notices, paint: Paint): stri
     ]),
   ];
 }
-
-export const failureHeading = ({ role, intent }: Inbox["failures"][number]) =>
-  `The ${role} for ${plain(intent)} could not work, so its deals wait.`;
-
-export const RETRY_ADVICE =
-  "Put that right or choose another model, then try again with `proctor deal run`.";
 
 /** The commands that do what a message cannot, for one deal or, with no id, for an intent. */
 export function typedChangeLines(me: string, about: { deal?: string; intent?: string }): string[] {

@@ -85,7 +85,7 @@ export function closingText(
     const current = deals.filter(
       (deal) => deal.state !== "declined" || latest.get(deal.opportunity) === deal,
     );
-    const status = statusText(principal, current, questions, intents, paint);
+    const status = statusText(principal, current, { questions, failures: [] }, intents, paint);
     const said = noticeLines({ messages, failures: [] }, paint);
     return ["", paint("bold", `For ${principal}`), ...indented([...status.split("\n"), ...said])];
   });

@@ -1,15 +1,15 @@
 // Formats a principal's deals and inbox for the terminal.
 import type { DealState, DealView, Inbox, IntentView } from "@proctor/negotiation";
+import { type AgentWaits, type Standing, standingOf } from "../../deals/standing.ts";
+import { approvalWarnings } from "../../deals/warnings.ts";
 import { count } from "../../text/clip.ts";
 import { plain } from "../../text/printable.ts";
 import { quote } from "../../text/shell.ts";
 import type { Colour, Paint } from "../style.ts";
-import { briefLines, limitLines } from "./briefs.ts";
+import { briefLines } from "./briefs.ts";
 import { commandLine, indented, moveLines, quoted, termLines, withTerms } from "./format.ts";
-import { alsoApprovedText, confirmationText, hostLines, notLookingText } from "./market.ts";
+import { hostLines, notLookingText } from "./market.ts";
 import { dealName, noticeLines, typedChangeLines } from "./notices.ts";
-
-type Questions = Inbox["questions"];
 
 export const COLOURS: Record<DealState, Colour> = {
   open: "cyan",
@@ -23,13 +23,13 @@ export const COLOURS: Record<DealState, Colour> = {
 export function statusText(
   me: string,
   deals: DealView[],
-  questions: Questions,
+  waits: AgentWaits,
   intents: IntentView[],
   paint: Paint,
 ): string {
   const rows = deals.flatMap((deal) => [
     ...headline(deal, paint),
-    ...indented(nextStepLines(me, deal, questions, paint)),
+    ...indented(nextStepLines(me, deal, waits, paint)),
   ]);
   const idle = intents
     .filter(
@@ -37,6 +37,7 @@ export function statusText(
         revoked || !looking || state !== "active" || !deals.some((deal) => deal.intent === name),
     )
     .map((intent) => `${plain(intent.name)} ${idleReason(intent)}`);
+  const { questions } = waits;
   const asked =
     questions.length > 0
       ? [`Your agent has ${count(questions.length, "question")}: ${commandLine(me, "inbox")}`]
@@ -67,57 +68,39 @@ function headline(deal: DealView, paint: Paint): string[] {
 }
 
 /** Says what a deal is waiting for, and which command would move it on. */
-function nextStepLines(me: string, deal: DealView, questions: Questions, paint: Paint): string[] {
-  return [...waitLines(me, deal, questions, paint), ...hostLines(deal)];
+function nextStepLines(me: string, deal: DealView, waits: AgentWaits, paint: Paint): string[] {
+  const { says, reason, next } = standingOf(me, deal, waits);
+  return [
+    says,
+    ...quoted(reason ?? "", paint),
+    ...commandLines(me, deal, next),
+    ...hostLines(deal),
+  ];
 }
 
-function waitLines(me: string, deal: DealView, questions: Questions, paint: Paint): string[] {
-  const { id, state, reason, opportunity } = deal;
-  const other = plain(deal.with);
-  if (state === "done") return [];
-  if (state === "approved" && deal.hired)
-    return ["An agent is hired under it, so it is done once that work has been verified."];
-  if (state === "approved") return [`Once it is carried out: ${commandLine(me, "done", id)}`];
-  if (state === "agreed" && reason === null)
-    return deal.approvedBy.includes(me)
-      ? [`It waits for ${other} to approve.`]
-      : approveLines(me, deal);
-  if (reason === null)
-    return [
-      state === "paused"
-        ? `It is held up on ${other}'s side.`
-        : (confirmationText(deal) ?? `It is ${plain(deal.next ?? other)}'s turn.`),
-    ];
-  const why = quoted(reason, paint);
-  if (state !== "paused" || questions.some((asked) => asked.opportunity === opportunity))
-    return why;
-  if (deal.blockedBy === "needs-brief" && questions.length === 0)
-    return [...why, ...typedChangeLines(me, { intent: deal.intent })];
-  // Only a stall after refused turns is cleared by `wake`. Other reasons say what they need.
-  return deal.blockedBy === "refused-turns"
-    ? [...why, `To try again: ${commandLine(me, "wake", "--intent", quote(plain(deal.intent)))}`]
-    : why;
-}
-
-function approveLines(me: string, deal: DealView): string[] {
-  const command = commandLine(me, "approve", deal.id, "--terms", deal.termsHash ?? "");
-  return [...termWarnings(deal), alsoApprovedText(deal), `To approve: ${command}`].filter(Boolean);
-}
-
-/** What a person should know of the terms before they approve them. */
-export function termWarnings(deal: DealView): string[] {
-  const broken = Object.entries(deal.limits).filter(([name]) => deal.outsideLimits.includes(name));
-  const outside = limitLines(Object.fromEntries(broken)).map(
-    (limit) => `Warning: these terms are outside your limit as it now is, ${limit}.`,
-  );
-  return [...outside, unnamedText(deal)].filter(Boolean);
-}
-
-export function unnamedText({ unnamedTerms }: DealView): string {
-  return unnamedTerms.length > 0
-    ? "Your limits do not name these terms, " +
-        `so nothing has checked them: ${unnamedTerms.map(plain).join(", ")}.`
-    : "";
+/** The commands for the act that moves a deal on. */
+export function commandLines(me: string, deal: DealView, next: Standing["next"]): string[] {
+  const { id, termsHash } = deal;
+  const intent = ["--intent", quote(plain(deal.intent))];
+  switch (next) {
+    case "approve":
+      return [
+        ...approvalWarnings(deal),
+        `To approve: ${commandLine(me, "approve", id, "--terms", termsHash ?? "")}`,
+      ];
+    case "done":
+      return [`Once it is carried out: ${commandLine(me, "done", id)}`];
+    case "wake":
+      return [`To try again: ${commandLine(me, "wake", ...intent)}`];
+    case "resume":
+      return [`To resume: ${commandLine(me, "resume", ...intent)}`];
+    case "continue":
+      return [`To go on: ${commandLine(me, "tell", "--decide", "continue", "--deal", id)}`];
+    case "limits":
+      return typedChangeLines(me, { deal: id });
+    case null:
+      return [];
+  }
 }
 
 export function approvalText(me: string, deal: DealView): string {
@@ -125,23 +108,23 @@ export function approvalText(me: string, deal: DealView): string {
   const head =
     `Deal ${deal.id}, agreed ` +
     `with ${plain(deal.with)}${terms.length > 0 ? ":" : ", has no terms."}`;
-  return [head, ...indented(terms), ...approveLines(me, deal)].join("\n");
+  return [head, ...indented(terms), ...commandLines(me, deal, "approve")].join("\n");
 }
 
 export function dealText(
   me: string,
   deal: DealView,
   sessions: DealView[],
-  questions: Questions,
+  waits: AgentWaits,
   paint: Paint,
 ): string {
   const turns = deal.turns.flatMap((turn, index) => {
     const [said, ...message] = moveLines(turn.by, turn, paint);
     return [`${String(index + 1).padStart(2)}. ${said}`, ...indented(message, 4)];
   });
-  const asked = questions.filter(({ opportunity }) => opportunity === deal.opportunity);
+  const asked = waits.questions.filter(({ opportunity }) => opportunity === deal.opportunity);
   const sections = [
-    [...headline(deal, paint), ...indented(nextStepLines(me, deal, questions, paint))],
+    [...headline(deal, paint), ...indented(nextStepLines(me, deal, waits, paint))],
     [paint("bold", `What ${plain(deal.with)} wants`), ...indented(quoted(deal.theirIntent, paint))],
     [paint("bold", "Turns"), ...indented(turns.length > 0 ? turns : ["None yet."])],
     [
@@ -159,11 +142,8 @@ export function dealText(
   return paragraphs(sections);
 }
 
-export function inboxText(
-  me: string,
-  { questions, approvals, paused, ...notices }: Inbox,
-  paint: Paint,
-): string {
+export function inboxText(me: string, inbox: Inbox, paint: Paint): string {
+  const { questions, approvals, paused } = inbox;
   const asked = questions.flatMap(({ id, deal, intent, text, yesOrNo }) => {
     const about = (deal ? dealName(deal) : plain(intent)) + (yesOrNo ? " (yes or no)" : "");
     return [
@@ -172,20 +152,14 @@ export function inboxText(
     ];
   });
   const answer = `To answer: ${commandLine(me, "answer", ...questions.map(({ id }) => `${id} "..."`))}`;
-  const stalled = paused.filter(
-    ({ opportunity, intent, blockedBy }) =>
-      blockedBy === "refused-turns" ||
-      !questions.some(
-        (one) => one.intent === intent && [null, opportunity].includes(one.opportunity),
-      ),
-  );
+  const stuck = paused.filter((deal) => standingOf(me, deal, inbox).need === "stuck");
   const sections = [
-    noticeLines(notices, paint),
+    noticeLines(inbox, paint),
     asked.length > 0 ? [...asked, answer] : [],
     ...approvals.map((deal) => [approvalText(me, deal)]),
-    ...stalled.map((deal) => [
+    ...stuck.map((deal) => [
       ...headline(deal, paint),
-      ...indented(nextStepLines(me, deal, questions, paint)),
+      ...indented(nextStepLines(me, deal, inbox, paint)),
     ]),
   ];
   return paragraphs(sections) || `Nothing waits for ${me}.`;

@@ -24,7 +24,8 @@ const HELP: Record<string, [keys: string, does: string][]> = {
     ["/  n  N", "in a step: search; next and previous match"],
   ],
   Deals: [
-    ["a", "approve the deal, or answer your agent's questions"],
+    ["a", "approve the deal, answer your agent, or move a stuck deal on"],
+    ["L", "set a limit"],
     ["m  x  p", "message your agent; end the deal; next principal"],
   ],
   Typing: [["ctrl-j", "a new line; the other keys are a shell's"]],

@@ -3,6 +3,7 @@ import type {
   Brief,
   Commitment,
   Deal,
+  DecidedBy,
   Directive,
   Intent,
   Limits,
@@ -37,6 +38,8 @@ export interface DealView {
   reason: string | null;
   /** What blocks the viewer's side, as a code for programs. Absent if nothing does. */
   blockedBy?: ObstacleCode;
+  /** Set if a deal review is due that can clear what blocks the viewer's side. */
+  awaitsReview?: true;
   /** The agreed terms or, while the deal is open, the terms last offered. */
   terms: Terms | null;
   /** The hash that an approval must name. Null until there is an agreement. */
@@ -73,6 +76,8 @@ export interface DealView {
   /** While the deal is open, the brief's limits are those of `limits`. */
   brief: Brief | null;
   decision: Directive;
+  /** Who made `decision`. Absent while that is `continue`. */
+  decidedBy?: DecidedBy;
   venue: string | null;
   /** For a deal at another host: when that host was last heard from, if that is known. */
   hostHeardAt: number | null;
@@ -114,12 +119,14 @@ export function dealView(deal: Deal, side: Side): DealView {
   const terms = deal.ending === null ? lastOffer(deal) : null;
   const obstacle = isOpen(deal) ? obstacleOf(deal, side) : approvalObstacle(deal, side);
   const awaits = awaitedBy(deal);
+  const decision = directiveOf(deal, side);
   return {
     id: deal.id,
     with: other.principal,
     state: stateOf(deal),
     reason: obstacle?.reason ?? deal.ending,
     ...(obstacle && { blockedBy: obstacle.code }),
+    ...(obstacle?.pauses === false && { awaitsReview: true }),
     terms,
     termsHash: deal.ending === null ? (deal.agreement?.hash ?? null) : null,
     turns: deal.turns.map(({ side: intent, ...turn }) => ({ by: nameOf(deal, intent), ...turn })),
@@ -138,7 +145,8 @@ export function dealView(deal: Deal, side: Side): DealView {
     limits,
     outsideLimits: terms ? breaches(limits, terms) : [],
     brief: side.brief && isOpen(deal) ? { ...side.brief, limits } : side.brief,
-    decision: directiveOf(deal, side),
+    decision,
+    ...(decision !== "continue" && { decidedBy: side.decision?.source }),
     venue: deal.venue,
     hostHeardAt: deal.hostHeardAt,
   };
@@ -147,7 +155,7 @@ export function dealView(deal: Deal, side: Side): DealView {
 function approvalObstacle(deal: Deal, side: Side) {
   const isUnapproved = stateOf(deal) === "agreed" && !deal.approvals.includes(side.intent.id);
   const reason = isUnapproved && quantityFault(side);
-  return reason ? { code: "fulfilled" as const, reason } : null;
+  return reason ? { code: "fulfilled" as const, pauses: true, reason } : null;
 }
 
 function awaitedBy(deal: Deal): DealView["awaits"] {

@@ -1,6 +1,16 @@
 // The deals screen: one principal's conversation with their agent, its questions, and the
 // transcript of each deal.
-import type { DealView, Inbox, IntentView, Offers, Principal } from "@proctor/negotiation";
+import type { Offers, Principal } from "@proctor/negotiation";
+import type { DealAct } from "../../../actions/deal/act.ts";
+import { SYNC_EVERY_MS } from "../../../deals/network/memberships.ts";
+import {
+  concerns,
+  type DealNeed,
+  type ShownDeal,
+  type ShownIntent,
+  sideOf,
+} from "../../../deals/side.ts";
+import { isOver } from "../../../deals/standing.ts";
 import { messageOf, UserError } from "../../../errors.ts";
 import { count, few } from "../../../text/clip.ts";
 import { offerLines } from "../../deals/offers.ts";
@@ -20,12 +30,13 @@ import type { AppShell, Binding, Screen } from "../screen.ts";
 import { Selection } from "../selection.ts";
 import {
   answerRequest,
-  approvalRequest,
+  limitRequest,
   messageRequest,
-  type RunAsPrincipal,
+  nextRequest,
   rejectionRequest,
+  type SendAct,
 } from "./requests.ts";
-import { conversationLines, dealState, transcriptLines } from "./text.ts";
+import { conversationLines, inDealColour, transcriptLines } from "./text.ts";
 
 const EMPTY = [
   "Nobody has a mandate here yet. A mandate tells your agent what you want, " +
@@ -35,32 +46,33 @@ const EMPTY = [
   "  proctor deal add FILE    add a mandate",
   "  proctor deal run         let the agents take their turns",
 ];
-const EMPTY_INBOX: Inbox = { questions: [], messages: [], failures: [], approvals: [], paused: [] };
 /** In a terminal at least this wide, the list is shown beside the text instead of above it. */
 const WIDE = 104;
-const SYNC_EVERY_MS = 5000;
 
 /** What the deals screen needs from the store. Its methods throw a `UserError` when they refuse. */
 export interface DealService {
   principals(): Principal[];
   /** Syncs with the hosts on other machines. Resolves to a warning for each that failed. */
   sync(): Promise<string[]>;
-  act(principal: string, work: (me: Principal) => string): Promise<string>;
+  act(principal: string, asked: DealAct): Promise<string>;
 }
 
 interface DealListEntry {
   id: string;
-  intent: IntentView;
-  deal?: DealView;
+  intent: ShownIntent;
+  deal?: ShownDeal;
   /** Set on the entry that compares the intent's offers. */
   offers?: Offers;
 }
 
 /** The entry that compares an intent's offers, if it has several. */
-function comparisonOf(me: Principal, intent: IntentView): DealListEntry[] {
+function comparisonOf(me: Principal, intent: ShownIntent): DealListEntry[] {
   const offers = me.offers(intent.name);
   return offers.offers.length > 1 ? [{ id: `${intent.id} offers`, intent, offers }] : [];
 }
+
+const questionsIn = (needs: DealNeed[]) =>
+  needs.flatMap((need) => (need.kind === "answer" ? need.questions : []));
 
 export class DealsScreen implements Screen {
   readonly #shell: AppShell;
@@ -68,7 +80,8 @@ export class DealsScreen implements Screen {
   #me: string | undefined;
   #names: string[] = [];
   #entries: DealListEntry[] = [];
-  #inbox: Inbox = EMPTY_INBOX;
+  #needs: DealNeed[] = [];
+  #messages = 0;
   #syncDueAt = 0;
   #faults: string[] = [];
   #selection = new Selection();
@@ -90,16 +103,17 @@ export class DealsScreen implements Screen {
         `${this.#me} has no mandate here. ` +
           `Say who you are with --as: ${few(this.#names).join(", ")}.`,
       );
-    const deals = me?.deals() ?? [];
-    this.#inbox = me?.inbox() ?? EMPTY_INBOX;
-    this.#entries = (me?.intents() ?? []).flatMap((intent) => [
+    const { intents = [], deals = [], needs = [], inbox } = me ? sideOf(me) : {};
+    this.#needs = needs;
+    this.#messages = inbox?.messages.length ?? 0;
+    this.#entries = intents.flatMap((intent) => [
       { id: intent.id, intent },
       ...deals
         .filter((deal) => deal.intent === intent.name)
         .map((deal) => ({ id: deal.id, intent, deal })),
       ...(me ? comparisonOf(me, intent) : []),
     ]);
-    this.#selection.id ??= this.#inbox.approvals[0]?.id;
+    this.#selection.id ??= needs.find((need) => "deal" in need)?.deal.id;
     this.#selection.update(this.#entries.map(({ id }) => id));
   }
 
@@ -119,14 +133,14 @@ export class DealsScreen implements Screen {
 
   heading(): [string[], string] {
     const { paint } = this.#shell;
-    const { questions, approvals, messages, failures, paused } = this.#inbox;
-    const isFailing =
-      failures.length > 0 || paused.some((one) => one.blockedBy === "refused-turns");
+    const questions = questionsIn(this.#needs).length;
+    const approvals = this.#needs.filter(({ kind }) => kind === "approval").length;
+    const isStuck = this.#needs.some(({ kind }) => kind === "stuck" || kind === "failure");
     const waits = [
-      isFailing && paint("red", "your agent needs you"),
-      messages.length > 0 && count(messages.length, "message"),
-      questions.length > 0 && paint("yellow", count(questions.length, "question")),
-      approvals.length > 0 && paint("yellow", `${approvals.length} to approve`),
+      isStuck && paint("red", "your agent needs you"),
+      this.#messages > 0 && count(this.#messages, "message"),
+      questions > 0 && paint("yellow", count(questions, "question")),
+      approvals > 0 && paint("yellow", `${approvals} to approve`),
       ...this.#faults.map((fault) => paint("red", label(fault))),
     ];
     return [
@@ -170,28 +184,36 @@ export class DealsScreen implements Screen {
     if (!me || !entry) return [];
     const shell = this.#shell;
     const { intent, deal } = entry;
-    const act: RunAsPrincipal = (work) => this.#dealService.act(me, work);
-    const questions = this.#questionsOf(intent);
-    const toApprove = this.#inbox.approvals.find(({ id }) => id === deal?.id);
+    const send: SendAct = (asked) => this.#dealService.act(me, asked);
+    const asked = this.#needsOf(entry).find((need) => need.kind === "answer");
+    const next =
+      (deal && nextRequest(shell.paint, deal, send)) ??
+      (asked && answerRequest(shell.paint, asked, send));
     const respond = () => {
-      if (toApprove) return shell.ask(approvalRequest(shell.paint, toApprove, act));
-      if (questions.length === 0) throw new UserError("Nothing here waits for you.");
-      const first = questions.find((one) => deal && one.deal?.id === deal.id) ?? questions[0];
-      const batch = questions.filter((one) => one.batch === first?.batch);
-      shell.ask(answerRequest(shell.paint, batch, act));
+      if (!next) throw new UserError("Nothing here waits for you.");
+      shell.ask(next);
     };
-    const canEnd = deal && deal.state !== "declined" && deal.state !== "done";
+    const isLive = deal ? !isOver(deal) : intent.state !== "closed";
     return [
-      { keys: ["a"], hint: toApprove ? "approve" : questions.length > 0 && "answer", run: respond },
+      {
+        keys: ["a"],
+        hint: next && (next.wants === "text" ? "answer" : next.verb),
+        run: respond,
+      },
       {
         keys: ["m", "t"],
         hint: "message",
-        run: () => shell.ask(messageRequest(me, intent, deal, act)),
+        run: () => shell.ask(messageRequest(intent, deal, send)),
+      },
+      {
+        keys: ["L"],
+        hint: isLive && intent.policy === "mandate" && "limit",
+        run: () => shell.ask(limitRequest(intent, deal, send)),
       },
       {
         keys: ["x"],
-        hint: canEnd && "end deal",
-        run: () => deal && shell.ask(rejectionRequest(deal, act)),
+        hint: deal && isLive && "end deal",
+        run: () => deal && shell.ask(rejectionRequest(deal, send)),
       },
     ];
   }
@@ -206,8 +228,10 @@ export class DealsScreen implements Screen {
     return this.#entries.find(({ id }) => id === this.#selection.id);
   }
 
-  #questionsOf({ name }: IntentView): Inbox["questions"] {
-    return this.#inbox.questions.filter(({ intent }) => intent === name);
+  #needsOf({ intent, deal }: Pick<DealListEntry, "intent" | "deal">): DealNeed[] {
+    return this.#needs.filter((need) =>
+      deal ? concerns(need, deal) : need.intent === intent.name,
+    );
   }
 
   #list(size: Size): string[] {
@@ -221,10 +245,10 @@ export class DealsScreen implements Screen {
         if (deal)
           return justify(
             `${start}   with ${label(deal.with)}`,
-            dealState(paint, this.#me ?? "", deal),
+            inDealColour(paint, deal, deal.standing.word),
             width,
           );
-        const asked = this.#questionsOf(intent).length;
+        const asked = questionsIn(this.#needsOf({ intent })).length;
         const status =
           asked > 0 ? paint("yellow", count(asked, "question")) : paint("dim", intent.state);
         return justify(`${start} ${paint("bold", label(intent.name))}`, status, width);
@@ -241,11 +265,13 @@ export class DealsScreen implements Screen {
       this.#viewer = { id, pager: new Pager({ follows: !offers }), lines: [] };
     const viewer = this.#viewer;
     if (viewer.of !== entry) {
-      const questions = this.#questionsOf(intent);
-      const failures = this.#inbox.failures.filter((one) => one.intent === intent.name);
+      const needs = this.#needsOf(entry);
+      const questions = questionsIn(needs);
+      const failures = needs.flatMap((need) => (need.kind === "failure" ? need.failure : []));
       viewer.of = entry;
       if (offers) viewer.lines = offerLines(this.#me ?? "", offers, paint);
-      else if (deal) viewer.lines = transcriptLines(paint, this.#me ?? "", deal, questions);
+      else if (deal)
+        viewer.lines = transcriptLines(paint, this.#me ?? "", deal, questions, failures);
       else viewer.lines = conversationLines(paint, intent, questions, failures);
     }
     const rows = viewer.pager.rows(viewer.lines, inside(size));

@@ -1,0 +1,2 @@
+export const LIMIT_PARTS = ["min", "max", "oneOf", "ideal", "weight"] as const;
+export type LimitPart = (typeof LIMIT_PARTS)[number];
