@@ -87,11 +87,12 @@ class PooledShell {
   }
 
   run(command: ShellCommand): Promise<ShellResult> {
+    // This comes first so that, if it throws, no timer is left to keep Node running.
+    this.#send(command);
     // The shell does not keep Node running, so this timer has to.
     const kill = () => this.#kill();
     const stopStopwatch = startStopwatch((awakeMs) => awakeMs >= command.timeoutMs && kill());
     command.signal?.addEventListener("abort", kill);
-    this.#send(command);
     return new Promise((resolve) => {
       this.#onChange = () => {
         if (this.alive && !this.#hasFinished()) return;
