@@ -34,6 +34,7 @@ test("a run is followed and steered to its end, from before it starts", async ({
   await view.shows(/repo\/plan.md +Running/);
   await view.press("Enter");
   await view.shows(/asks .*question.*edits .*test edit.*fails .*failed.*Workers slow/s);
+  await view.shows("1 of 4 landed: 1 proved · 3 for you · 1 failed");
 
   await select("asks");
   await view.press("a");

@@ -102,10 +102,10 @@ export function progressBar(paint: Paint, { states, total }: RunSummary, width: 
   return segments.join("");
 }
 
-export function tally(paint: Paint, { states, proofs, total, waiting }: RunSummary): string {
+export function tally(paint: Paint, { states, proofs, total }: RunSummary, needs: number): string {
   return joinWithDots(paint, [
     landedText(proofs, total),
-    waiting > 0 && paint("yellow", `${grouped(waiting)} for you`),
+    needs > 0 && paint("yellow", `${grouped(needs)} for you`),
     states.failed ? paint("red", `${grouped(states.failed)} failed`) : null,
   ]);
 }

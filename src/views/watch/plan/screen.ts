@@ -1,6 +1,7 @@
 // The screen of one run: its steps by group, its workers and merge queue, and what waits for the
 // user.
 
+import stringWidth from "string-width";
 import type { RunService } from "../../../actions/run-service.ts";
 import { UserError } from "../../../errors.ts";
 import type { Waiting } from "../../../queries/inbox.ts";
@@ -73,8 +74,10 @@ export class PlanScreen implements Screen {
   rows({ width, height }: Size): string[] {
     const { paint } = this.#controls.shell;
     const run = this.#run;
-    const bar = progressBar(paint, run, Math.max(4, Math.min(width >> 1, width - 56)));
-    const progress = height > 4 ? [` ${justify(bar, tally(paint, run), width - 2)}`] : [];
+    const counts = tally(paint, run, this.#waiting.length + run.needs.stuck.length);
+    const barWidth = Math.min(width >> 1, width - stringWidth(counts) - 3);
+    const bar = progressBar(paint, run, Math.max(4, barWidth));
+    const progress = height > 4 ? [` ${justify(bar, counts, width - 2)}`] : [];
     const room = height - progress.length;
     const data: PanelData = {
       run,
