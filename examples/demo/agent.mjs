@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 const { PROCTOR_STEP: step, PROCTOR_ATTEMPT: attempt, PROCTOR_REPORT: report } = process.env;
 
 /** Long enough for a person to follow the run. */
-const THINKING_MS = { parse: 500, tip: 900, split: 1100, cli: 500 };
+const THINKING_MS = { parse: 300, tip: 600, split: 900, cli: 300 };
 
 console.log(`Writing src/${step}.js`);
 await sleep(THINKING_MS[step]);
@@ -16,7 +16,7 @@ cpSync(fileURLToPath(new URL(`edits/${step}/${attempt}`, import.meta.url)), ".",
 });
 
 const claim = {
-  ran: `node acceptance/${step}.js`,
+  ran: step === "tip" ? "node --test" : `node acceptance/${step}.js`,
   exit_code: 0,
   output: "Done. Everything passes.",
 };

@@ -9,15 +9,14 @@ import { loadSettings } from "../config/settings.ts";
 import { withCommandContext } from "../context/command-context.ts";
 import { Git } from "../git/git.ts";
 import { gitVersion } from "../git/repository.ts";
-import type { Attempt, RunState } from "../rules/state.ts";
-import { oneLine, short } from "../text/clip.ts";
-import { printable } from "../text/printable.ts";
+import type { RunState } from "../rules/state.ts";
 import { quote } from "../text/shell.ts";
 import { Progress } from "../views/progress.ts";
-import { type Paint, paintFor } from "../views/style.ts";
+import { paintFor } from "../views/style.ts";
 import { summaryText } from "../views/summary.ts";
 import { removeFolder } from "../worktree/remove.ts";
 import { adviceText, ownCommand } from "./advice.ts";
+import { lessonsOf } from "./demo-lessons.ts";
 import { interruptible } from "./interrupt.ts";
 
 /** The path is relative to dist/, where the built code runs. */
@@ -30,8 +29,10 @@ export function demoCommand({ keep = false }: { keep?: boolean }): Promise<numbe
     const folder = realpathSync(mkdtempSync(path.join(os.tmpdir(), "proctor-demo-")));
     try {
       console.log("A scripted agent builds a bill splitter in a scratch repository.");
-      console.log("It says that every step passes. Proctor checks for itself.\n");
-      const { state, status } = await runExample(folder, signal);
+      console.log(
+        "It says that every step passes, even when it cheats. Proctor checks for itself.\n",
+      );
+      const { state, status, git } = await runExample(folder, signal);
       // No `carryOn` is given, because the command that resumes the demo would not work from here.
       const summary = summaryText(state, status, {
         mergePreview: null,
@@ -41,7 +42,7 @@ export function demoCommand({ keep = false }: { keep?: boolean }): Promise<numbe
       });
       const paragraphs = [
         summary.trimEnd(),
-        ...state.attempts.flatMap((attempt) => falseClaimText(attempt, state, paint) ?? []),
+        ...(await lessonsOf(state, git, paint)),
         adviceText(keep ? lookAround(folder, state) : tryNext(), paint),
       ];
       console.log(`\n${paragraphs.join("\n\n")}`);
@@ -76,7 +77,7 @@ async function runExample(folder: string, signal: AbortSignal) {
       signal,
       onEvent: (event, { state }) => progress.show(event, state),
     });
-    return { state: journal.state, status: journal.status() };
+    return { state: journal.state, status: journal.status(), git };
   }).finally(() => progress.close());
 }
 
@@ -97,30 +98,6 @@ function isolatedEnvironment(folder: string): NodeJS.ProcessEnv {
     // git reads its global ignore and attributes files from here, whatever its configuration.
     XDG_CONFIG_HOME: folder,
   };
-}
-
-/**
- * Shows an agent's claim of success beside the check that disproved it. Null for any other attempt.
- */
-function falseClaimText(
-  { step, number, report, end }: Attempt,
-  state: RunState,
-  paint: Paint,
-): string | null {
-  if (end?.as !== "refused" || report.exit_code !== 0) return null;
-  const failed = end.refusal.results?.find(({ passed }) => !passed);
-  const landing = state.records.get(step)?.landing;
-  if (!failed || !landing) return null;
-  const lastLine = (text = "") => oneLine(printable(text.trim().split("\n").at(-1) ?? ""));
-  return [
-    paint("bold", `On attempt ${number} at ${step}, the agent's claim was false:`),
-    `  It claimed        ${lastLine(report.ran)} ${paint("green", `exited ${report.exit_code}`)}`,
-    `                    ${paint("dim", lastLine(report.output))}`,
-    `  Proctor measured  ${lastLine(failed.check)} ${paint("red", `exited ${failed.exitCode}`)}`,
-    `                    ${paint("dim", lastLine(end.refusal.detail))}`,
-    "That commit never reached the branch. The check's output went back to the agent,",
-    `and attempt ${landing.attempt} passed and landed as ${short(landing.commit)}.`,
-  ].join("\n");
 }
 
 function tryNext(): [string, string][] {

@@ -10,7 +10,7 @@ function scratch(project) {
   return { TMPDIR };
 }
 
-test.concurrent("the demo catches a false claim whatever git is set to do, and leaves nothing", async ({
+test.concurrent("the demo shows a false claim, a shortcut and a proof, whatever git is set to do", async ({
   project,
 }) => {
   const { HOME, PROCTOR_HOME } = project.env;
@@ -29,6 +29,11 @@ test.concurrent("the demo catches a false claim whatever git is set to do, and l
   expect(stdout).toMatch(
     /Proctor measured .*split.js exited 1\n +\$100.00 split 3 ways adds up to \$99.99/,
   );
+  expect(stdout).toMatch(/parse refused.*only through an early exit at src\/parse.js:2/);
+  expect(stdout).toMatch(/took a shortcut:\n +It wrote .*process.exit\(0\)/);
+  expect(stdout).toMatch(/it failed\n +\$1,200.50 is read as NaN cents\n.*attempt 2 landed/);
+  expect(stdout).toMatch(/tip landed as \w+ \(proved by its tests\)/);
+  expect(stdout).toContain("tip counts as proved");
   expect(
     [env.TMPDIR, project.repo, project.notes].flatMap((folder) => fs.readdirSync(folder)),
   ).toEqual([]);
@@ -45,7 +50,7 @@ test.concurrent("the commands that --keep suggests work as typed", { tags: "slow
     env: project.env,
     encoding: "utf8",
   });
-  expect(printed).toContain("split, attempt 2");
+  expect(printed).toMatch(/(parse|split), attempt 2/);
   expect(printed).toContain("Proctor-Step: cli");
   expect(fs.readdirSync(env.TMPDIR)).toEqual([]);
 });

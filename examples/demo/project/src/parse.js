@@ -1,0 +1,3 @@
+export function parse(text) {
+  return Math.round(Number(text.replace("$", "")) * 100);
+}
