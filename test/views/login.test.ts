@@ -1,39 +1,16 @@
 /** @module-tag slow */
 // What the dashboard's login gives away to other ports, directly and behind a TLS proxy.
-import { execFileSync } from "node:child_process";
-import { once } from "node:events";
-import fs from "node:fs";
 import http from "node:http";
 import https from "node:https";
-import net from "node:net";
-import path from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { serve } from "../serve/support.ts";
-import { need } from "../support/programs.ts";
 import { inOrder, test, writes } from "../support/project.ts";
 import { openPage } from "./browser-support.ts";
-
-async function listen(server) {
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections?.());
-  return server.address().port;
-}
-
-function certificate(context, folder) {
-  const [key, cert] = ["key.pem", "cert.pem"].map((name) => path.join(folder, name));
-  const request =
-    "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=test";
-  execFileSync(need(context, "openssl"), [...request.split(" "), "-keyout", key, "-out", cert], {
-    stdio: "ignore",
-  });
-  return { key: fs.readFileSync(key), cert: fs.readFileSync(cert) };
-}
+import { certificate, freePort, listen } from "./network-support.ts";
 
 /** Serves behind a proxy that, like nginx by default, replaces the Host. */
 async function serveBehindProxy(project, credentials) {
-  const probe = net.createServer();
-  const port = await listen(probe);
-  await once(probe.close(), "close");
+  const port = await freePort();
   const proxy = https.createServer(credentials, (request, response) => {
     const headers = { ...request.headers, host: `127.0.0.1:${port}` };
     const target = { host: "127.0.0.1", port, path: request.url, method: request.method, headers };
