@@ -35,6 +35,27 @@ const BUSY_PLAN = [
   ]),
 ].join("");
 
+/** Code with a stub in it, which gives the review a doubt to show. */
+const EXPORT_SOURCE = `import { totalOf } from "./totals.js";
+
+const COLUMNS = ["number", "customer", "issued", "total"];
+
+/** Quotes a cell if it holds a comma, a quote or a line break. */
+function cell(value) {
+  const text = String(value);
+  return /[",\\n]/.test(text) ? '"' + text.replaceAll('"', '""') + '"' : text;
+}
+
+export function toCsv(invoices) {
+  const rows = invoices.map((one) => [one.number, one.customer, one.issued, totalOf(one)]);
+  return [COLUMNS, ...rows].map((row) => row.map(cell).join(",")).join("\\r\\n");
+}
+
+export function creditNotesToCsv(notes) {
+  throw new Error("not implemented");
+}
+`;
+
 const BUSY_AGENT = `S=$PROCTOR_STEP; cat > /dev/null
 say() { echo "$1"; sleep 0.$(( \${#S} % 5 + 2 )); }
 say "Reading src/ and tests/"; say "Writing src/$S.js"
@@ -44,6 +65,7 @@ test "$S$PROCTOR_ATTEMPT" = totals1 && echo "export {}" > src/total.js ||
 case $S in
   rounding) echo 'exports.tax = (cents) => Math.round(cents * 0.2);' > src/tax.js; sed -i.old s/,\\ 20/,\\ 21/ tests/tax.js; rm tests/tax.js.old ;;
   currency) test "$PROCTOR_ATTEMPT" = 1 && report="$report"', "question": "Which day'"'"'s exchange rate applies: the invoice date, or the payment date?"' ;;
+  export) cp "$(dirname "$0")/export.js" src; report="$report"', "summary": "Invoices and credit notes can now be exported as CSV."' ;;
   pdf) echo "// try $PROCTOR_ATTEMPT" >> src/pdf.js ;;
   search|webhooks) for n in $(seq 1 900); do echo "ok $n - $S handles case $n"; sleep 2; done ;;
 esac
@@ -51,11 +73,12 @@ echo "All done, and the tests pass."; echo "{$report}" > "$PROCTOR_REPORT"`;
 
 /**
  * Starts a small run that, within about 20 seconds, has landings, a retry, a failure, a question,
- * an approval, a test edit and two agents at work.
+ * an approval, a test edit, a doubt and two agents at work.
  */
 export function busyRun(dir) {
   const files = {
     "plan.md": BUSY_PLAN,
+    "../export.js": EXPORT_SOURCE,
     "src/tax.js": "exports.tax = (cents) => Math.floor(cents * 0.2);\n",
     "tests/tax.js":
       'const { tax } = require("../src/tax.js");\n\nrequire("node:assert").equal(tax(104), 20);\n',

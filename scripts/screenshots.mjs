@@ -1,4 +1,4 @@
-// Takes the README's two pictures from a real run. Needs a build, chromium and tmux; the fonts
+// Takes the pictures in docs/images from a real run. Needs a build, chromium and tmux; the fonts
 // Inter and JetBrains Mono help. With a folder as its argument, it puts every page and screen there
 // instead, to be looked over.
 import { execFileSync, spawn } from "node:child_process";
@@ -57,6 +57,13 @@ function drawScreen(screen) {
   }
 }
 
+async function screenShows(text) {
+  for (let seconds = 0; !tmux("capture-pane", "-p").includes(text); seconds++) {
+    if (seconds === 60) throw new Error(`The terminal did not show "${text}" within a minute.`);
+    await sleep(1000);
+  }
+}
+
 async function terminal(name, [width, height], ...keys) {
   tmux("resize-window", "-x", `${width}`, "-y", `${height}`);
   for (const key of keys) tmux("send-keys", key);
@@ -73,14 +80,29 @@ async function terminal(name, [width, height], ...keys) {
   await page.close();
 }
 
-async function dashboard(name, hash, { width = 1280, height = 888, ...options } = {}) {
+async function dashboard(name, hash, { width = 1280, height = 888, prepare, ...options } = {}) {
   const page = await browser.newPage({ viewport: { width, height }, ...options });
   await page.goto(`${url}/#token=${token}`);
-  await page.waitForSelector("h1");
+  await page.getByRole("navigation", { name: "Sections" }).waitFor();
   await page.goto(`${url}/#/${hash}`);
+  await page.getByRole("heading").first().waitFor();
+  await prepare?.(page);
   await sleep(1200);
+  await page.locator(".loading").first().waitFor({ state: "detached" });
   await page.screenshot({ path: path.join(out, `${name}.png`), fullPage: Boolean(gallery) });
   await page.close();
+}
+
+/** Goes to the step that has a doubt, and writes a comment below it. */
+async function commentOnDoubt(page) {
+  const step = page.getByRole("navigation", { name: "Outline" }).getByText("Export to CSV");
+  await step.click();
+  const file = page.getByRole("region", { name: "src/export.js" });
+  await file.getByRole("button", { name: "Comment on line 17" }).click();
+  await page.keyboard.type("Export credit notes too, with a negative total.");
+  await step.click();
+  await step.evaluate((entry) => entry.closest("nav").scrollBy(0, 60));
+  await page.mouse.move(0, 0);
 }
 
 /** Waits until every step that can land has landed, and returns the address of the run's page. */
@@ -96,12 +118,22 @@ async function waitForLandings() {
   throw new Error("The run did not settle within two minutes.");
 }
 
+const reviewPageOf = (runPage) => runPage.replace("runs/", "review/");
+
 async function everyView(runPage) {
   const deal = (...args) => output(process.execPath, PROCTOR, "deal", ...args);
   deal("add", here("../examples/deals/buyer.toml"), here("../examples/deals/seller.toml"));
   deal("run");
   const dealPage = `deals/buyer/${JSON.parse(deal("status", "--as", "buyer", "--json")).deals[0].id}`;
-  const pages = { runs: "", run: runPage, step: `${runPage}/pdf`, inbox: "inbox", deal: dealPage };
+  const pages = {
+    runs: "",
+    run: runPage,
+    step: `${runPage}/pdf`,
+    changes: reviewPageOf(runPage),
+    inbox: "inbox",
+    deals: "deals",
+    deal: dealPage,
+  };
   for (const [name, hash] of Object.entries(pages)) {
     await dashboard(name, hash);
     await dashboard(`${name}-phone`, hash, { width: 375, colorScheme: "dark" });
@@ -124,9 +156,15 @@ try {
   fs.mkdirSync(out, { recursive: true });
   tmux("new-session", "-d", "sh");
   const runPage = await waitForLandings();
-  await dashboard("dashboard", runPage, { deviceScaleFactor: gallery ? 1 : 1.25 });
+  const deviceScaleFactor = gallery ? 1 : 1.25;
+  await dashboard("dashboard", runPage, { deviceScaleFactor });
+  await dashboard("review", reviewPageOf(runPage), {
+    deviceScaleFactor,
+    height: 810,
+    prepare: commentOnDoubt,
+  });
   tmux("respawn-pane", "-k", process.execPath, PROCTOR, "watch");
-  await sleep(1500);
+  await screenShows("pdf");
   await terminal("watch", [120, 28], "/pdf", "Enter");
   if (gallery) await everyView(runPage);
 } finally {
