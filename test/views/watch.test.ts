@@ -83,6 +83,7 @@ test("a run is followed and steered to its end, from before it starts", async ({
   await view.press("n");
   await view.type("tHurry up\r");
   await project.raised("second");
+  await view.shows("attempt 2 of 2");
   await view.type("cUse tabs\r");
   await view.shows("✓ proved by its check");
   expect(project.onBranch("sofar.txt")).toBe("hours");
