@@ -89,7 +89,10 @@ async function dashboard(name, hash, { width = 1280, height = 888, prepare, ...o
   await prepare?.(page);
   await sleep(1200);
   await page.locator(".loading").first().waitFor({ state: "detached" });
-  await page.screenshot({ path: path.join(out, `${name}.png`), fullPage: Boolean(gallery) });
+  await page.screenshot({
+    path: path.join(out, `${name}.png`),
+    fullPage: Boolean(gallery) && !prepare,
+  });
   await page.close();
 }
 
@@ -135,8 +138,10 @@ async function everyView(runPage) {
     deal: dealPage,
   };
   for (const [name, hash] of Object.entries(pages)) {
-    await dashboard(name, hash);
-    await dashboard(`${name}-phone`, hash, { width: 375, colorScheme: "dark" });
+    // The review loads only the diffs that are near the window.
+    const size = name === "changes" ? { height: 6000 } : {};
+    await dashboard(name, hash, size);
+    await dashboard(`${name}-phone`, hash, { ...size, width: 375, colorScheme: "dark" });
   }
   await dashboard("run-dark", runPage, { colorScheme: "dark" });
   await dashboard("receipt-dark", `${runPage}/totals`, { colorScheme: "dark" });
