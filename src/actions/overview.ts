@@ -4,8 +4,6 @@ import type { Needs } from "../queries/needs.ts";
 import type { RunInList } from "../queries/run-list.ts";
 import type { RunService } from "./run-service.ts";
 
-const RUNS_LISTED = 25;
-
 /** The latest runs, and everything that needs the store's owner. */
 export interface Overview extends Needs {
   runs: RunInList[];
@@ -15,7 +13,8 @@ export interface Overview extends Needs {
   principals: { name: string; inbox: Inbox; needs: DealNeed[] }[];
 }
 
-export function overviewOf(runService: RunService, host: Host, runs = RUNS_LISTED): Overview {
+/** Lists only the latest `runs` runs, if that is given. */
+export function overviewOf(runService: RunService, host: Host, runs?: number): Overview {
   const local = host.principals().filter(({ away }) => !away);
   return {
     runs: runService.runs(runs),
