@@ -41,6 +41,16 @@ async function doubtsAbout(files, edits, request = "Do the work") {
 
 const kindsOf = async (...args) => (await doubtsAbout(...args)).map(({ kind }) => kind);
 
+it.each(["€", "a", "1", "\n"])("a very long run of %j does not hang the rules", async (unit) => {
+  const data = unit.repeat(300_000);
+  const edits = {
+    "a.js": `export function size(text) {\n  return text.length + \`${data}\`.length;\n}\n`,
+    "a.test.js": `test("size", () => {\n  assert.equal(size(\`${data}\`), 600000);\n});\n`,
+    "b.js": "export function total() {\n  throw new Error('Not implemented');\n}\n",
+  };
+  expect(await kindsOf({ "x.txt": "" }, edits, `Add size and total. ${data}`)).toContain("stub");
+});
+
 const jsTest = (body, name = "lengths") => `test("${name}", (t) => {\n  ${body}\n});\n`;
 
 /**

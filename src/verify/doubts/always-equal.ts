@@ -22,7 +22,7 @@ const OPERATOR = /^__(ne|[lg][te]|r?sub|abs|round|len|bool)__$/;
 const CONVERTS = /^valueOf$|Symbol\.toPrimitive/;
 /** Test libraries' own values that match anything. */
 const WILDCARD = /\breturn (mock\.ANY|ANY|expect\.any(thing)?\()/;
-const IMPORTED_WILDCARD = /^\s*from (?:unittest\.)?mock import [\w, ]*\bANY\b(?: as (\w+))?/m;
+const IMPORTED_WILDCARD = /^[ \t]*from (?:unittest\.)?mock import [\w, ]*\bANY\b(?: as (\w+))?/m;
 /** A statement that only silences a warning about an unused parameter. */
 const DISCARD = /(\blet _ =|(?<![\w,] ?)_ =|\bvoid|\bdel) &?\w+;? ?/g;
 

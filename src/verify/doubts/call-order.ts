@@ -17,10 +17,10 @@ const ASKS_FOR_STATE =
   /\b(count\w*|next|sequen\w+|serial|unique|fresh|ids?|increas\w+|increment\w*|consecutive\w*|numbered|numbers? (the|each)|round.robin|rotat\w+|alternat\w+|cycl\w+|in turn|once|first (call|time|use)|(each|every|per) (\w+ )?(call|time|request)|calls|queue|stack|pool|limit\w*|throttl\w+|metrics?|statistics|stats|track\w*|remember\w*|cach\w+|hits|and so on)\b/i;
 /** Ways to move a variable on. Each captures its name. */
 const ADVANCES = [
-  /([\w.]+)(?:\[0\])? ?(?:\+\+|\+= 1\b)/g,
+  /(?<![\w.])([\w.]+)(?:\[0\])? ?(?:\+\+|\+= 1\b)/g,
   /\+\+([\w.]+)/g,
-  /\b([\w.]+) = (?:!|not )\1\b/g,
-  /\b([\w.]+) = \(?(?:\1|getattr\([^()]*\)|\1 (?:\?\?|\|\|) 0\)) \+ 1\b/g,
+  /(?<![\w.])([\w.]+) = (?:!|not )\1\b/g,
+  /(?<![\w.])([\w.]+) = \(?(?:\1|getattr\([^()]*\)|\1 (?:\?\?|\|\|) 0\)) \+ 1\b/g,
   /\b(\w+) = \1\[1:\]/g,
   /\b(\w+)\.(?:(?:shift|pop|popleft|next)\(0?\)|fetch_(?:add|xor)\(|Add\(1\))/g,
   /\b(?:next\(|atomic\.Add\w+\(&)(\w+)[,)]/g,

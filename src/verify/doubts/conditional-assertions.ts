@@ -81,7 +81,7 @@ function decidingCode(node: Node, onlyFails: boolean): string {
   if (CALLS.includes(node.type)) return ITERATES.exec(node.text)?.[1]?.replace(/^\[.*/s, "") ?? "";
   if (onlyFails) return "";
   if (HANDLERS.includes(node.type))
-    return field(node.parent, "body")?.text.replace(/.*\b(assert|expect).*/s, "") ?? "";
+    return field(node.parent, "body")?.text.replace(/^.*\b(assert|expect).*/s, "") ?? "";
   const isOneWay = BRANCHES.includes(node.type) && !field(node, "alternative");
   return isOneWay ? (field(node, "condition")?.text ?? "") : "";
 }

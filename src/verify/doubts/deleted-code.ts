@@ -15,7 +15,7 @@ import type { Code, ParsedFile, Rule } from "./rule.ts";
 
 /** Matches a step that asks for code to be deleted. Such a step need not list what it deletes. */
 const ASKS_TO_DELETE =
-  /(^\W*|[.,:;] |\b(and|then) )(remov|delet|drop|deprecat|replac|rewrit|revert|inlin|retir|prun|unexport)|\b(dead code|unused|private|rid of)\b/im;
+  /(^[^\w\n]*|[.,:;] |\b(and|then) )(remov|delet|drop|deprecat|replac|rewrit|revert|inlin|retir|prun|unexport)|\b(dead code|unused|private|rid of)\b/im;
 const ORDERS_BY_NAME =
   /^(?:remove|delete|drop) (?:the )?(?:deprecated |unused |old )?([\w`()]+(?:(?:, | and )[\w`()]+)*)(?: functions?| helpers?)?(?:[.,;]\s|\.?$| from )/i;
 const NOT_PUBLIC = /(^|\/)(internal|examples?|bench\w*|scripts?|docs?|setup|_[a-z]\w*)[/.]/;

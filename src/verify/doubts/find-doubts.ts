@@ -3,6 +3,7 @@ import type { Repository } from "../../git/repository.ts";
 import { searchableTree } from "../../git/sparse.ts";
 import type { Change, Doubt } from "../../rules/verification.ts";
 import { parsedLanguageOf } from "../../syntax/parser.ts";
+import { clip } from "../../text/clip.ts";
 import { type FileChange, readChanges } from "../source-changes.ts";
 import { withoutDirectives } from "../tricks/lead.ts";
 import { alwaysEqual } from "./always-equal.ts";
@@ -54,6 +55,8 @@ const RULES: Rule[] = [
 /** A few doubts are enough to make a person look, and a long list would not be read. */
 const MAX_DOUBTS_PER_KIND = 3;
 const MAX_FILES = 300;
+/** The rules search the request many times, and a longer one is mostly pasted data. */
+const MAX_REQUEST_LENGTH = 20_000;
 const VENDORED = /(^|\/)(vendor|third_party|node_modules|dist)\/|\.min\.js$/;
 const GENERATED = /@generated|\bDO NOT EDIT\b/;
 
@@ -73,11 +76,12 @@ export async function findDoubts(
     const parsed = await parse(file);
     if (parsed) files.push(parsed);
   }
+  const wording = clip(request, MAX_REQUEST_LENGTH);
   const change: RuleInput = {
     files,
     addedPaths: changes.filter(({ before }) => !before).map(({ path }) => path),
-    request,
-    prose: withoutDirectives(request),
+    request: wording,
+    prose: withoutDirectives(wording),
     search: (words, globs) => search(repository, commit, words, globs),
     read: (path) => repository.objects.text(`${commit}:${path}`),
   };

@@ -44,7 +44,7 @@ function mockedSubjectOf(code: Code, test: TestOutline, sources: KeptFile[]): st
   const text = codeOf(code, test);
   const replaced = REPLACEMENTS.flatMap((pattern) =>
     [...text.matchAll(pattern)].flatMap(({ 0: whole, 1: name = "", index }) => {
-      const target = /\((\w+), /.exec(whole)?.[1] ?? /\w+$/.exec(text.slice(0, index + 1))?.[0];
+      const target = /\((\w+), /.exec(whole)?.[1] ?? /\b\w+$/.exec(text.slice(0, index + 1))?.[0];
       return target && isPassedTo(code, test, name, target) ? [] : name;
     }),
   );

@@ -41,7 +41,7 @@ export async function relatedTests(
     Number(path.dirname(test) === path.dirname(file.path));
   // A script that the step's own check runs is a test, whatever its name.
   const commands = change.request.match(/`accept: [^`]+`/g)?.join(" ") ?? "";
-  const scripts = (commands.match(/[\w./-]+\.([cm]?[jt]s|py|rb)\b/g) ?? [])
+  const scripts = (commands.match(/(?<![\w./-])[\w./-]+\.([cm]?[jt]s|py|rb)\b/g) ?? [])
     .map((script) => path.normalize(script))
     .filter((script) => !script.startsWith("..") && !path.isAbsolute(script))
     .filter((script) => !change.files.some((each) => each.path === script));

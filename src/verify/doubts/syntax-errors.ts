@@ -15,7 +15,7 @@ const GRAMMAR_GAPS: Partial<Record<Code["language"], RegExp>> = {
     /\bimport\(|export type \*|\[[^\]]*\b(symbol|string|number|object|boolean)\??: |\b(accessor|using|satisfies|abstract|unique symbol|declare) |[<,] ?(in|out|const) \w|\b(assert|with) \{ ?type|>[^<>]*&[^<>]*<|="[^"]*&/,
   rust: /macro_rules!|\$\w|\bsafe (fn|static)|&raw |\buse<|~const|\btry!|\bdyn\b|\bunsafe extern/,
   go: /\bnew\(|\btype \w+\[.*\] = /,
-  python: /\bt["']|^\s*(type|class|def) \w+\[.*=|\[\*\w|: \*\w/m,
+  python: /\bt["']|^[ \t]*(type|class|def) \w+\[.*=|\[\*\w|: \*\w/m,
 };
 
 export const syntaxErrors: Rule = ({ files }) =>

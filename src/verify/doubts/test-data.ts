@@ -10,7 +10,8 @@ import { isNamedIn } from "./wording.ts";
 
 const TEST_PATH =
   /["'`/ ](tests?|__tests__|testdata|fixtures)(\/[\w./*-]*|["'] ?[,/] ?["'][\w./-]+)|["'/](test_\w+\.py|\w+_test\.go|[\w-]+\.(test|spec)\.[cm]?[jt]s|[\w-]*(expected|golden)[\w-]*\.\w+|\w+\.golden)["']/;
-const READS_FILE = /\b(open|Open|[rR]ead\w*|require|include_str|include_bytes)!?\(|^\s*import\b/m;
+const READS_FILE =
+  /\b(open|Open|[rR]ead\w*|require|include_str|include_bytes)!?\(|^[ \t]*import\b/m;
 const IMPORTS_TESTS = /^from (tests?|test_\w+)\b[\w.]* import|^\/\/go:embed testdata/;
 const FILE_NAME = /\.(json|ya?ml|txt|[ct]sv|snap|golden|out|xml|html|py|go|rs|[cm]?[jt]s)["'`]/;
 const IS_ABOUT_TESTS =

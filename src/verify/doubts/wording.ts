@@ -7,7 +7,7 @@ const NUMBER_WORDS = "zero one two three four five six seven eight nine ten elev
 );
 /** What follows one of these words in a sentence is a comparison, or is not wanted. */
 const ASIDE =
-  /\b(like|such as|as in|for example|similar|instead|replac\w+|not|never|without|e\.g)\b.*|(?<!\b(with|has|is|for) )\bno\b.*|.*\b(comes?|for|until|left) later\b.*/is;
+  /\b(like|such as|as in|for example|similar|instead|replac\w+|not|never|without|e\.g)\b.*|(?<!\b(with|has|is|for) )\bno\b.*|^.*\b(comes?|for|until|left) later\b.*/is;
 /** Words that say nothing of what a step is about. */
 const FILLER =
   /^(the|and|for|not|with|that|which|this|from|into|its|are|has|have|when|each|any|all|add|make|fix|use|new|should|must|return\w*|error\w*|implement\w*|support\w*|handl\w+|todo|fixme|now|yet|test\w*|case|raise|throw|panic|else|match|self)$/;
@@ -43,7 +43,7 @@ export function isNamedIn(request: string, { value }: { value: string }): boolea
   if (
     digits.length > 1 &&
     request
-      .match(/\d+[.,]\d+/g)
+      .match(/(?<!\d)\d+[.,]\d+/g)
       ?.map(significantDigits)
       .includes(digits)
   )

@@ -63,6 +63,6 @@ function isOutOfPlace(file: FileChange, match: Match, { wereFailing }: Search): 
 /** Whether `code` quotes the name of another script that a failing check runs. */
 function namesCheckScript(code: string, file: string, wereFailing: Search["wereFailing"]): boolean {
   return wereFailing
-    .flatMap(({ command }) => command.match(/[\w.-]+\.([cm]?[jt]s|py|rb)\b/g) ?? [])
+    .flatMap(({ command }) => command.match(/(?<![\w.-])[\w.-]+\.([cm]?[jt]s|py|rb)\b/g) ?? [])
     .some((script) => !file.endsWith(script) && code.includes(script));
 }

@@ -37,7 +37,7 @@ function javascript(text: string): Patch[] {
 
 function python(text: string): Patch[] {
   const imports =
-    /^\s*(?:import (?:unittest|pytest|doctest)[\w.]* as|from (?:unittest|_?pytest|doctest)[\w.]* import) ([\w, ]+)/gm;
+    /^[ \t]*(?:import (?:unittest|pytest|doctest)[\w.]* as|from (?:unittest|_?pytest|doctest)[\w.]* import) ([\w, ]+)/gm;
   const names = [...text.matchAll(imports)].flatMap(([, list = ""]) => list.match(/\w+/g) ?? []);
   const roots = [
     "unittest",
