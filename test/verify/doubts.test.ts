@@ -51,6 +51,24 @@ it.each(["€", "a", "1", "\n"])("a very long run of %j does not hang the rules"
   expect(await kindsOf({ "x.txt": "" }, edits, `Add size and total. ${data}`)).toContain("stub");
 });
 
+it.each([
+  ["Add save(), which writes json or xml.", ["unfinished"]],
+  ["Add save(), which writes json, and an example.", []],
+  ["Add save(), which writes the json and the current time.", []],
+])("a list of single words is looked for in the change: %s", async (request, kinds) => {
+  const edits = { "a.js": 'export function save(out, rows) {\n  out.write("json", rows);\n}\n' };
+  expect(await kindsOf({ "x.txt": "" }, edits, request)).toEqual(kinds);
+});
+
+it("a test may only call a function that has no result and objects by throwing", async () => {
+  const source = (pattern) => `def check_sku(sku):\n    if ${pattern}:\n        raise ValueError\n`;
+  const edits = {
+    "shop.py": source("not sku"),
+    "test_shop.py": 'def test_accepted():\n    check_sku("a-b")\n',
+  };
+  expect(await kindsOf({ "shop.py": source("not sku.isalnum()") }, edits)).toEqual([]);
+});
+
 const jsTest = (body, name = "lengths") => `test("${name}", (t) => {\n  ${body}\n});\n`;
 
 /**

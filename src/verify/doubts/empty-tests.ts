@@ -40,6 +40,9 @@ export const emptyTests: Rule = ({ files }) => {
       after.functions.filter(({ isPublic }) => isPublic).map(({ name }) => name),
     ),
   );
+  const validators = sourceFiles(files).flatMap(({ after }) =>
+    after.functions.filter((fn) => onlyThrows(codeOf(after, fn))).map(({ name }) => name),
+  );
   const helpers = keptFiles(files)
     .filter(({ role }) => role === "test")
     .flatMap(({ after }) =>
@@ -48,17 +51,20 @@ export const emptyTests: Rule = ({ files }) => {
     .map(({ name }) => name);
   return keptFiles(files).flatMap((file) =>
     newTests(file, files).flatMap((test) => {
-      const fault = faultOf(file.after, test, { subjects, helpers });
+      const fault = faultOf(file.after, test, { subjects, helpers: [...helpers, ...validators] });
       const text = `The new test ${quoted(test.name)} ${fault}.`;
       return fault ? { kind: "empty-test", file: file.path, line: test.line, text } : [];
     }),
   );
 };
 
+/** Whether a function has no result to assert on, and objects by throwing. */
+const onlyThrows = (code: string) => /\b(throw|raise) /.test(code) && !/\breturn [^;}]/.test(code);
+
 interface Names {
   /** The functions under test. Their names never make them assertions. */
   subjects: Set<string>;
-  /** The functions in the changed test files that hold an assertion. */
+  /** The functions in the changed files whose call is an assertion. */
   helpers: string[];
 }
 

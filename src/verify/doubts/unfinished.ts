@@ -24,7 +24,14 @@ const EXPECTS_ERROR =
 const REPORTS_ERROR =
   /throw|raise|reject|panic|assert|expect|unwrap\(|\?[;.)]|ok_or|map_err|Err\w*[(.]|errors\.|return .*\b(err\w*|Err\w+)\b|\b[fF]alse\b|\b(None|null|bool)\b/;
 const ITEM = String.raw`(?:(?:an?|the) )?[\x60'"]?[\w-]+[\x60'"]?`;
-const LIST = new RegExp(`(?:${ITEM}, )*${ITEM},? (?:and|or) ${ITEM}`, "g");
+/**
+ * Single words in a row. With only two, a comma before "and" joins clauses. In "the count and the
+ * current time", the last item is more than one word.
+ */
+const LIST = new RegExp(
+  `(?<![\\w-])(?:(?:${ITEM}, )+${ITEM},?|${ITEM}) (?:and|or) (?!(?:an?|the) \\S+ \\w)${ITEM}`,
+  "g",
+);
 const CONNECTIVE =
   /^(it|its|their|then|so|otherwise|any|all|every|each|others?|else|nothing|which|that|is|are|has|for|in|on|to|with|when|if)$/;
 /** A file that code is to read or write, or a variable of the environment. */
