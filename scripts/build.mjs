@@ -14,18 +14,6 @@ const englishOnly = {
   },
 };
 
-/**
- * Commander loads `child_process` for subcommands that are programs of their own. Proctor has none,
- * and that module takes a tenth of the time of `--help`.
- */
-const noSubprograms = {
-  name: "no-subprograms",
-  transform: {
-    filter: { id: /commander\/lib\/command\.js$/ },
-    handler: (code) => code.replace("require('node:child_process')", "null"),
-  },
-};
-
 /** The parser's runtime and grammars. The bundle reads them from dist/wasm, not from packages. */
 const wasmFiles = [
   "node_modules/web-tree-sitter/web-tree-sitter.wasm",
@@ -59,7 +47,7 @@ const forNode = (input, external) => ({
   transform: { target: "node20", define: { "process.env.NODE_ENV": '"production"' } },
   // The parser's runtime holds an `eval` for WebAssembly modules that embed JavaScript.
   checks: { eval: false },
-  plugins: [englishOnly, noSubprograms, copiedWasm],
+  plugins: [englishOnly, copiedWasm],
   output: {
     dir: "dist",
     format: "cjs",
