@@ -38,9 +38,12 @@ interface ActionButtonProps {
   confirm?: string;
   /** The action that is confirmed loses nothing, so it is not shown in red. */
   isHarmless?: boolean;
+  /** Whether to show the button. A question that is open stays open without it. */
+  isOffered?: boolean;
 }
 
-export function ActionButton({ children, act, primary, confirm, isHarmless }: ActionButtonProps) {
+export function ActionButton(props: ActionButtonProps) {
+  const { children, act, primary, confirm, isHarmless, isOffered = true } = props;
   const { busy, run } = useSingleFlight();
   const dialog = useRef<HTMLDialogElement>(null);
   const [asked, setAsked] = useState({ confirm, act });
@@ -52,14 +55,16 @@ export function ActionButton({ children, act, primary, confirm, isHarmless }: Ac
   }
   return (
     <>
-      <button
-        type="button"
-        className={primary ? "primary" : undefined}
-        aria-busy={busy}
-        onClick={onClick}
-      >
-        {children}
-      </button>
+      {isOffered && (
+        <button
+          type="button"
+          className={primary ? "primary" : undefined}
+          aria-busy={busy}
+          onClick={onClick}
+        >
+          {children}
+        </button>
+      )}
       {(confirm || asked.confirm) && (
         <dialog ref={dialog} aria-label={children}>
           <form method="dialog" className="stack">

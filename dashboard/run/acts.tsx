@@ -15,28 +15,28 @@ export function StepButtons({ run, step }: StepButtonsProps) {
   const send = (act: "retry" | "skip" | "cancel") => () => steer(run, { act, step: id, version });
   return (
     <>
-      {acts.includes("retry") && (
-        <ActionButton
-          primary={state === "failed"}
-          confirm={retryWarning(step) ?? undefined}
-          act={send("retry")}
-        >
-          Retry
-        </ActionButton>
-      )}
-      {acts.includes("skip") && (
-        <ActionButton
-          confirm={`Skip ${id}? It will not be run, and the steps after it go on.`}
-          act={send("skip")}
-        >
-          Skip
-        </ActionButton>
-      )}
-      {acts.includes("cancel") && (
-        <ActionButton confirm={`Cancel ${id}? Its work will not land.`} act={send("cancel")}>
-          Cancel step
-        </ActionButton>
-      )}
+      <ActionButton
+        isOffered={acts.includes("retry")}
+        primary={state === "failed"}
+        confirm={retryWarning(step) ?? undefined}
+        act={send("retry")}
+      >
+        Retry
+      </ActionButton>
+      <ActionButton
+        isOffered={acts.includes("skip")}
+        confirm={`Skip ${id}? It will not be run, and the steps after it go on.`}
+        act={send("skip")}
+      >
+        Skip
+      </ActionButton>
+      <ActionButton
+        isOffered={acts.includes("cancel")}
+        confirm={`Cancel ${id}? Its work will not land.`}
+        act={send("cancel")}
+      >
+        Cancel step
+      </ActionButton>
     </>
   );
 }
