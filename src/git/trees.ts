@@ -1,35 +1,18 @@
 // Comparing and building trees, with no checkout.
-import { randomUUID } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
 import type { Change, Entry } from "../rules/verification.ts";
-import { GitError } from "./git.ts";
 import type { Repository } from "./repository.ts";
-
-/**
- * Marks the end of one answer from `git diff-tree --stdin`. Random, so that no file's name can
- * imitate it.
- */
-const END_OF_CHANGES = `-${randomUUID()}\n`;
 
 /** Every file that differs between two commits or trees. A rename is a deletion and an addition. */
 export async function changesBetween(
-  { git, objects }: Pick<Repository, "git" | "objects">,
+  { objects }: Pick<Repository, "objects">,
   from: string,
   to: string,
 ): Promise<Change[]> {
   if (from === to) return [];
-  const trees = await Promise.all([from, to].map((name) => objects.info(`${name}^{tree}`)));
-  const pair = `${trees.map((tree) => tree?.id).join(" ")}\n`;
-  const args = ["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--ignore-submodules=none"];
-  // Git repeats each pair of trees before their changes, and passes on any line that names no
-  // object.
-  const answer = trees.every(Boolean)
-    ? await git.ask(args, pair + END_OF_CHANGES, END_OF_CHANGES)
-    : "";
-  if (!answer.startsWith(pair)) throw new GitError(`git could not compare ${from} with ${to}.`);
-  const fields = answer.slice(pair.length).split("\0").slice(0, -1);
+  const fields = (await objects.difference(from, to)).split("\0").slice(0, -1);
   const entry = (mode = "", id = "") => (Number(mode) === 0 ? null : { mode, id });
   return fields.flatMap((field, index) => {
     if (index % 2 === 1) return [];
