@@ -240,10 +240,12 @@ export class Workspace {
     await this.checks.idle();
     await Promise.all(this.#pools.map((pool) => pool.close()));
     this.#services.close();
-    if (!keepAgents || !existsSync(this.#folder)) return removeFolder(this.#folder);
-    for (const name of readdirSync(this.#folder))
-      if (/^((check|hidden)-\d+|originals)$/.test(name))
-        await removeFolder(path.join(this.#folder, name));
+    if (!existsSync(this.#folder)) return;
+    // Removing is mostly waiting for the disk, so the worktrees go side by side.
+    const unwanted = keepAgents ? /^((check|hidden)-\d+|originals)$/ : /-\d+$/;
+    const names = readdirSync(this.#folder).filter((name) => unwanted.test(name));
+    await Promise.all(names.map((name) => removeFolder(path.join(this.#folder, name))));
+    if (!keepAgents) await removeFolder(this.#folder);
   }
 }
 
