@@ -234,8 +234,8 @@ async function collect(
   const ignored = byUrgency([...snapshot.leftOut, ...byGit]).slice(0, MAX_IGNORED_FILES);
   if (!ref || tree === (await repository.objects.commit(base)).tree)
     return { commit: null, ignored };
-  onWork?.(tree, base);
   const commit = await scratchCommit(repository, tree, base, `Attempt ${attempt} of ${step}`);
   await setRef(repository, ref, commit);
+  onWork?.(tree, base);
   return { commit, ignored };
 }

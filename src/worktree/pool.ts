@@ -65,6 +65,7 @@ export class WorktreePool {
   readonly #unused = new Map<Worktree, Contents & { isSetUp: boolean }>();
   #forecast: Forecast | undefined;
   #checkouts = 0;
+  #waitingForMoves = 0;
   #template: Promise<GitDirTemplate> | undefined;
   #folderCount = 0;
 
@@ -121,14 +122,17 @@ export class WorktreePool {
   }
 
   /**
-   * Starts moving an idle worktree to `tree`, which is likely to be needed next. `use` still resets
-   * the worktree.
+   * Starts moving an idle worktree to `tree`, which is likely to be needed next.
    */
   prepareFor(tree: string): void {
     const worktree = this.#idle.pop();
     if (!worktree) return;
     this.#unused.delete(worktree);
-    this.#track(this.#moves, worktree.prepareFor(tree), () => this.#idle.push(worktree));
+    this.#track(this.#moves, worktree.prepareFor(tree), () => {
+      // Only a caller who is already waiting gets it with no time in which to be altered.
+      if (this.#waitingForMoves === 0) worktree.distrustFiles();
+      this.#idle.push(worktree);
+    });
   }
 
   /** Stops making worktrees ahead of need. Resolves once nothing runs in the background. */
@@ -165,7 +169,11 @@ export class WorktreePool {
 
   async #take(request: WorktreeRequest): Promise<Worktree> {
     // A worktree that is being moved will need the least work.
-    if (this.#moves.size > 0) await Promise.race(this.#moves);
+    if (this.#moves.size > 0) {
+      this.#waitingForMoves++;
+      await Promise.race(this.#moves);
+      this.#waitingForMoves--;
+    }
     if (this.#forecast && --this.#forecast.count === 0) this.#forecast = undefined;
     const { commit, head = commit, signal } = request;
     return new Promise((resolve, reject) => {

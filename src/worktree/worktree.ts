@@ -78,8 +78,8 @@ export class Worktree {
    * The tree in the index, if git can tell from file times alone whether the files still match it.
    */
   #statCleanTree: string | null = null;
-  /** The tree of the latest snapshot, until the files are next changed or handed out. */
-  #snapshotTree: string | null = null;
+  /** The tree that was just read from the files or written to them, until they are handed out. */
+  #freshTree: string | null = null;
   readonly #statCache: StatCache = new Map();
   /** The commit of the last full checkout, and its time in seconds. */
   #lastFullCheckout = { commit: "", at: 0 };
@@ -111,7 +111,7 @@ export class Worktree {
     signal?: AbortSignal,
   ): Promise<void> {
     const isReused = await this.#reuse(commit, head, template);
-    this.#snapshotTree = null;
+    this.#freshTree = null;
     if (isReused) return;
     this.#indexStamp = this.#statCleanTree = null;
     for (const folder of [this.folder, this.paths.path]) await removeFolder(folder);
@@ -128,6 +128,12 @@ export class Worktree {
   async prepareFor(tree: string): Promise<void> {
     if (this.#repository.sparse || !(await this.#canResetTo(tree))) return;
     await this.#readTree(tree);
+    this.#freshTree = tree;
+  }
+
+  /** Makes the next reset compare the files, since another process may write to them meanwhile. */
+  distrustFiles(): void {
+    this.#freshTree = null;
   }
 
   async provide(provisioner: Provisioner, commit: string, signal: AbortSignal): Promise<void> {
@@ -181,7 +187,7 @@ export class Worktree {
     this.#indexStamp = stampOf(this.#index);
     this.#statCleanTree = null;
     // An edit that was left out is still in its file.
-    this.#snapshotTree = added.leftOut.length === 0 ? tree : null;
+    this.#freshTree = added.leftOut.length === 0 ? tree : null;
     return { tree, ...added };
   }
 
@@ -238,7 +244,7 @@ export class Worktree {
       this.#indexStamp = stampOf(this.#index);
       return repairFolders();
     }
-    if (this.#snapshotTree === tree) return repairFolders();
+    if (this.#freshTree === tree) return repairFolders();
     if (this.#statCleanTree === tree) {
       // Comparing the files costs a fraction of a reset, and most checks leave them unchanged.
       const comparison = this.#run(["diff-files", "--quiet", "--ignore-submodules=dirty"], {
@@ -262,7 +268,7 @@ export class Worktree {
   }
 
   async #readTree(tree: string): Promise<void> {
-    this.#indexStamp = this.#snapshotTree = null; // A failure leaves the files half-way.
+    this.#indexStamp = this.#freshTree = null; // A failure leaves the files half-way.
     await this.git(["read-tree", "--reset", "-u", tree]);
     this.#indexStamp = stampOf(this.#index);
     // Git cannot trust the time of a file that is no older than the index, and reads all of it. So
