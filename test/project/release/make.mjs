@@ -59,14 +59,15 @@ async function servePlans() {
 /** One deal in each state. Resolves to the approved one's id. */
 async function makeDeals() {
   const states = ["approved", "agreed", "done", "declined", "paused"];
+  const limits = `price = { oneOf = [5], weight = 3 }\ndue = { min = 2027-03-01, max = 2027-03-01 }`;
   const mandate = (principal, state, more) =>
     write(
       `../${principal}/${state}.toml`,
-      `principal = "${principal}"\nnetworks = ["${state}"]\nintent = "Port a tool"\n${more}\n[limits]\nprice = { oneOf = [5] }\n`,
+      `principal = "${principal}"\nnetworks = ["${state}"]\nintent = "Port a tool"\n${more}\n[limits]\n${limits}\n`,
     );
   const files = states.flatMap((state) => [
     mandate("buyer", state, state === "paused" ? 'needs = ["start"]' : ""),
-    mandate("seller", state, ""),
+    mandate("seller", state, 'side = "offer"\nquantity = 1'),
   ]);
   await site.proctor("deal", "add", ...files);
   await site.proctor("deal", "run");
