@@ -16,7 +16,7 @@ export const NOWHERE = "/fixture";
 
 const AGENT = `case $PROCTOR_STEP-$PROCTOR_ATTEMPT in
   asks-1) echo '{"question": "Which currency?"}' > "$PROCTOR_REPORT"; exit;;
-  refused-1 | hopeless-*) echo "$PROCTOR_ATTEMPT" > wrong.txt; exit;;
+  refused-1 | hopeless-*) echo "$PROCTOR_ATTEMPT" > "wrong-$PROCTOR_STEP"; exit;;
   plain-*) echo 'export function total() { throw new Error("Not implemented"); }' > src/total.js;;
   edits-*) echo new > src/word; echo 'grep -q new src/word' > test/word.test.sh;;
 esac
