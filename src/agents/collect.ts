@@ -235,7 +235,7 @@ async function collect(
   if (!ref || tree === (await repository.objects.commit(base)).tree)
     return { commit: null, ignored };
   const commit = await scratchCommit(repository, tree, base, `Attempt ${attempt} of ${step}`);
-  await setRef(repository, ref, commit);
   onWork?.(tree, base);
+  await setRef(repository, ref, commit);
   return { commit, ignored };
 }

@@ -74,10 +74,8 @@ export class Worktree {
    * git overlook any edit.
    */
   #indexStamp: string | null = null;
-  /**
-   * The tree in the index, if git can tell from file times alone whether the files still match it.
-   */
-  #statCleanTree: string | null = null;
+  /** The tree that was last checked out, while the index still holds it. */
+  #checkedOutTree: string | null = null;
   /** The tree that was just read from the files or written to them, until they are handed out. */
   #freshTree: string | null = null;
   readonly #statCache: StatCache = new Map();
@@ -113,13 +111,14 @@ export class Worktree {
     const isReused = await this.#reuse(commit, head, template);
     this.#freshTree = null;
     if (isReused) return;
-    this.#indexStamp = this.#statCleanTree = null;
+    this.#indexStamp = this.#checkedOutTree = null;
     for (const folder of [this.folder, this.paths.path]) await removeFolder(folder);
     for (const folder of [this.paths.path, this.paths.scratch])
       mkdirSync(folder, { recursive: true });
     this.#provided = [];
     await this.#checkOut(commit, signal).catch(explainLfs);
     this.#indexStamp = stampOf(this.#index);
+    this.#checkedOutTree = (await this.#repository.objects.commit(commit)).tree;
     this.#lastFullCheckout = { commit, at: Math.floor(Date.now() / 1000) };
     writeInnerRepository(this.paths.path, template, head, this.#index);
   }
@@ -185,7 +184,7 @@ export class Worktree {
     const added = await addWork({ worktree: this, ignores, submodules, isPersons }, scan);
     const tree = await this.git(["write-tree"]);
     this.#indexStamp = stampOf(this.#index);
-    this.#statCleanTree = null;
+    this.#checkedOutTree = null;
     // An edit that was left out is still in its file.
     this.#freshTree = added.leftOut.length === 0 ? tree : null;
     return { tree, ...added };
@@ -245,7 +244,7 @@ export class Worktree {
       return repairFolders();
     }
     if (this.#freshTree === tree) return repairFolders();
-    if (this.#statCleanTree === tree) {
+    if (this.#checkedOutTree === tree && !this.#isIndexWorthRenewing()) {
       // Comparing the files costs a fraction of a reset, and most checks leave them unchanged.
       const comparison = this.#run(["diff-files", "--quiet", "--ignore-submodules=dirty"], {
         allow: [1, 128],
@@ -271,11 +270,17 @@ export class Worktree {
     this.#indexStamp = this.#freshTree = null; // A failure leaves the files half-way.
     await this.git(["read-tree", "--reset", "-u", tree]);
     this.#indexStamp = stampOf(this.#index);
-    // Git cannot trust the time of a file that is no older than the index, and reads all of it. So
-    // the quick comparison pays only once the index is newer than the checkout.
-    const isIndexNewer =
-      Math.floor(statSync(this.#index).mtimeMs / 1000) > this.#lastFullCheckout.at;
-    this.#statCleanTree = isIndexNewer ? tree : null;
+    this.#checkedOutTree = tree;
+  }
+
+  /**
+   * Git cannot trust the time of a file that is no older than the index, and reads all of it. Writing
+   * the index again ends that, but only once the second of the checkout is over.
+   */
+  #isIndexWorthRenewing(): boolean {
+    const { at } = this.#lastFullCheckout;
+    const isLater = (ms: number) => Math.floor(ms / 1000) > at;
+    return !isLater(statSync(this.#index).mtimeMs) && isLater(Date.now());
   }
 
   /**
