@@ -132,7 +132,7 @@ describe("a run", () => {
     await page.keyboard.type("The second");
     const changed = page.waitForResponse(
       async (reply) =>
-        reply.url().endsWith("/overview") && (await reply.json()).runs[0].states.completed === 2,
+        reply.url().includes("/overview?") && (await reply.json()).runs[0].states.completed === 2,
     );
     project.raise("finish");
     await changed;
