@@ -111,7 +111,7 @@ function withReserve(term: ContestedTerm, planned: number): number {
 
 /**
  * The opener's last offer, which the responder can only take or leave. A value that it has offered
- * itself is sure to be taken, so we settle for that unless it is plainly holding more back.
+ * itself is sure to be taken, so we settle for that unless it seems to be holding more back.
  * Otherwise we share the range up to its forecast limit, and offer our own limit only if there
  * seems to be no such range.
  */

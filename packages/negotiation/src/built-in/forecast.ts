@@ -2,7 +2,7 @@
 import { type ContestedTerm, theirConcessions } from "./positions.ts";
 
 /**
- * Whether the counterpart's latest offer is surely not its limit. Its steps have kept growing, and
+ * Whether the counterpart's latest offer is unlikely to be its limit. Its steps have kept growing, and
  * though it opened with a round number, as people do, this offer is not one.
  */
 export function isShortOfLimit(term: ContestedTerm): boolean {
