@@ -1,7 +1,7 @@
 // `proctor list`: the runs of one repository.
 import type { CommandContext } from "../context/command-context.ts";
 import { readBranches } from "../git/placement.ts";
-import { damagedStatus, statusOf } from "../queries/status.ts";
+import { batchesOf, damagedStatus, statusesOf } from "../queries/status.ts";
 import { titleOf } from "../rules/plan-match.ts";
 import type { RunStatus } from "../rules/status.ts";
 
@@ -17,15 +17,17 @@ export interface ListedRun {
 export function listRuns(context: CommandContext): ListedRun[] {
   const { store, repository } = context;
   const branches = readBranches(repository.git);
-  return store
-    .allRuns()
-    .filter((run) => store.repositoryOf(run) === repository.gitDir)
-    .map((run) => {
-      const journal = store.journalOrDamage(run);
+  const runs = store.allRuns().filter((run) => store.repositoryOf(run) === repository.gitDir);
+  return batchesOf(runs).flatMap((batch) => {
+    const opened = batch.map((run) => ({ run, journal: store.journalOrDamage(run) }));
+    const journals = opened.flatMap(({ journal }) => (journal instanceof Error ? [] : journal));
+    const statuses = statusesOf(context, journals, branches);
+    return opened.map(({ run, journal }) => {
       if (journal instanceof Error)
         return { status: damagedStatus(run, journal), title: null, updatedAt: 0 };
       const { filePlan, updatedAt } = journal.state;
-      const title = titleOf(filePlan) ?? null;
-      return { status: statusOf(context, journal, branches), title, updatedAt };
+      const status = statuses[journals.indexOf(journal)] as RunStatus;
+      return { status, title: titleOf(filePlan) ?? null, updatedAt };
     });
+  });
 }

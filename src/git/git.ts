@@ -147,17 +147,18 @@ export class Git {
     env?: NodeJS.ProcessEnv,
     allow?: number[],
     timeoutMs = SYNC_TIMEOUT_MS,
+    input?: string,
   ): string {
-    const { pid, status, stdout, stderr, error, signal } = runUtilitySync(
-      "git",
-      [...this.#overrides, ...args],
-      {
-        ...this.#spawnOptions(env),
-        timeout: timeoutMs,
-        killSignal: "SIGKILL",
-        maxBuffer: Infinity,
-      },
-    );
+    const result = runUtilitySync("git", [...this.#overrides, ...args], {
+      ...this.#spawnOptions(env),
+      input,
+      timeout: timeoutMs,
+      killSignal: "SIGKILL",
+      maxBuffer: Infinity,
+    });
+    const { pid, status, stdout, stderr, signal } = result;
+    // A git that refuses its arguments exits without reading its input.
+    const error = codeOf(result.error) === "EPIPE" ? undefined : result.error;
     if (error && codeOf(error) !== "ETIMEDOUT")
       throw new GitError(`git could not be started in ${this.cwd}: ${error.message}`, {
         cause: error,

@@ -1,11 +1,10 @@
 // Finds where a run's work is now. Between runs, people move, delete and merge its branch, and no
 // fact records that. These functions are synchronous because the views that call them are.
-import { changedSomething, type RunState } from "../rules/state.ts";
+import type { RunState } from "../rules/state.ts";
 import type { Placement } from "../rules/status.ts";
 import type { Git } from "./git.ts";
-
-/** How many commits are tried as the squash of a run, where no message names the run. */
-const MAX_SQUASH_CANDIDATES = 40;
+import { History } from "./history.ts";
+import { commitsOf, runsMergedInto } from "./merged.ts";
 
 export interface Ref {
   /** The full name, such as refs/heads/main. */
@@ -18,7 +17,8 @@ export interface Ref {
 /** Local and remote-tracking branches. */
 export function readBranches(git: Git): Ref[] {
   const format = "--format=%(objectname) %(refname) %(upstream) %(HEAD)";
-  return linesOf(git, ["for-each-ref", format, "refs/heads", "refs/remotes"]).map((line) => {
+  const lines = git.runSync(["for-each-ref", format, "refs/heads", "refs/remotes"]).split("\n");
+  return lines.filter(Boolean).map((line) => {
     const [commit = "", name = "", upstream = "", mark] = line.split(" ");
     return { name, commit, upstream, checkedOut: mark === "*" };
   });
@@ -35,112 +35,99 @@ export function upstreamOf(local: Ref, branches: Ref[]): Ref | undefined {
   return branches.find((ref) => ref.name === name && ref !== local);
 }
 
-export function placementOf(git: Git, state: RunState, branches = readBranches(git)): Placement {
-  const { base, tip, landings } = state;
-  const actual = branches.find(({ name }) => name === `refs/heads/${state.branch}`)?.commit;
-  const target = mergeTarget(git, state, branches);
-  // The forge's word counts too, since this clone may not have fetched the merge.
-  const pull = state.pull.seen;
-  const onForge = pull?.state === "merged" && pull.head === tip ? pull.base : null;
-  const mergedInto = target ? shortName(target.name) : onForge;
-  if (actual === tip) return { branch: "unchanged", mergedInto, lost: [] };
-
-  const held = new Set(
-    actual
-      ? [base, ...linesOf(git, ["rev-list", "--ignore-missing", actual, `^${base}`, "--"])]
-      : [],
-  );
-  const lost = mergedInto
-    ? []
-    : landings.filter(({ commit, merged }) => !merged && !held.has(commit));
-  return {
-    branch: !actual ? "deleted" : held.has(tip) ? "extended" : "rewritten",
-    mergedInto,
-    lost,
-  };
+/** The branches on which a run's placement depends: its own, and those that it may be merged into. */
+export interface RunBranches {
+  own: Ref | undefined;
+  targets: Ref[];
 }
 
 /**
- * The branch that the run has been merged into, if any: the one that it started from, the one that
- * `proctor merge` was used on, or the upstream of either. If the starting branch is unknown or
- * gone, the checked-out branch is used instead.
+ * A run may be merged into the branch that it started from, the one that `proctor merge` was used
+ * on, or the upstream of either. If the starting branch is unknown or gone, the checked-out branch
+ * is used instead.
  */
+export function branchesOf(
+  run: Pick<RunState, "branch" | "baseBranch" | "merging">,
+  branches: Ref[],
+): RunBranches {
+  const named = (wanted: string | null | undefined) => branches.find(({ name }) => name === wanted);
+  const own = named(`refs/heads/${run.branch}`);
+  const local = named(run.baseBranch) ?? branches.find((ref) => ref.checkedOut);
+  const targets = [...new Set([local, named(run.merging?.into)])].flatMap((ref) =>
+    ref && ref !== own ? [ref, upstreamOf(ref, branches) ?? []].flat() : [],
+  );
+  return { own, targets };
+}
+
+export function placementOf(git: Git, state: RunState, branches = readBranches(git)): Placement {
+  return placementsOf(git, [state], branches)[0] as Placement;
+}
+
+/** Places many runs of one repository with about as many git processes as one run takes. */
+export function placementsOf(git: Git, runs: RunState[], branches: Ref[]): Placement[] {
+  const refs = new Map(runs.map((run) => [run, branchesOf(run, branches)]));
+  const heads = [...refs.values()].flatMap(({ own, targets }) => [...targets, own ?? []].flat());
+  const history = historyOf(
+    git,
+    runs,
+    heads.map(({ commit }) => commit),
+  );
+  const targets = mergeTargets(history, refs);
+  return runs.map((run) => placement(history, run, refs.get(run)?.own?.commit, targets.get(run)));
+}
+
+/** The branch that the run has been merged into, if any. */
 export function mergeTarget(git: Git, state: RunState, branches: Ref[]): Ref | undefined {
-  const own = `refs/heads/${state.branch}`;
-  const local =
-    branches.find(({ name }) => name === state.baseBranch) ??
-    branches.find((ref) => ref.checkedOut);
-  const chosen = branches.find(({ name }) => name === state.merging?.into);
-  return [...new Set([local, chosen])]
-    .flatMap((ref) =>
-      ref && ref.name !== own ? [ref, upstreamOf(ref, branches) ?? []].flat() : [],
-    )
-    .find((ref) => hasWork(git, state, ref.commit));
+  const refs = branchesOf(state, branches);
+  const heads = refs.targets.map(({ commit }) => commit);
+  return mergeTargets(historyOf(git, [state], heads), new Map([[state, refs]])).get(state);
 }
 
 /** Whether all that the run landed has reached `target`, by a merge, a rebase or a squash. */
 export function hasWork(git: Git, state: RunState, target: string): boolean {
-  const { base, tip, merging } = state;
-  const runGit = (...args: string[]) => git.runSync(args, undefined, [1, 128]);
-  const isAncestor = (commit: string) => runGit("merge-base", commit, target) === commit;
-  if (merging?.tip === tip && isAncestor(merging.commit)) return true;
-  const work = state.landings.filter(changedSomething);
-  if (work.length === 0) return false;
-  const open = work.filter(({ merged }) => !merged);
-  // Work that was merged earlier has become part of the run's base commit.
-  if (open.length === 0) return isAncestor(base);
-  if (target === base) return false;
-  if (isAncestor(tip)) return true;
-
-  // Look for the receipts (the Proctor-* trailers) in commit messages. They survive a rebase, and a
-  // squash usually quotes them, even one whose conflicts were resolved by hand.
-  const range = ["--ignore-missing", target, `^${base}`, "--"];
-  const messages = runGit(
-    "log",
-    "--no-show-signature",
-    "--format=%B",
-    "-F",
-    `--grep=Proctor-Run: ${state.id}`,
-    ...range,
-  );
-  const quoted = `${messages.replace(/\s+/g, " ")} `;
-  const isQuoted = ({ step, attempt }: (typeof open)[number]) =>
-    quoted.includes(`Proctor-Run: ${state.id} Proctor-Step: ${step} Proctor-Attempt: ${attempt} `);
-  if (open.every(isQuoted) || quoted.includes(`Proctor-Merged: ${tip} `)) return true;
-
-  // Last, look for a squash with no receipts: a commit into which merging the run's tip would
-  // change nothing. Only commits by which every one of the run's files had been changed can
-  // qualify.
-  const files = new Set(
-    runGit("diff-tree", "-r", "-z", "--name-only", base, tip).split("\0").filter(Boolean),
-  );
-  const untouched = new Set(files);
-  const listing = [
-    "--no-show-signature",
-    "--first-parent",
-    "-m",
-    "--reverse",
-    "--no-renames",
-    "--name-only",
-    "-z",
-  ];
-  const possibleSquashes = runGit("log", ...listing, "--format=%x01%H %T", ...range)
-    .split("\x01")
-    .flatMap((entry) => {
-      const [header = "", ...paths] = entry.split(/\0\n?/);
-      for (const path of paths) untouched.delete(path);
-      return untouched.size === 0 && paths.some((path) => files.has(path))
-        ? [header.split(" ")]
-        : [];
-    });
-  return possibleSquashes
-    .slice(0, MAX_SQUASH_CANDIDATES)
-    .some(
-      ([commit = "", tree]) =>
-        runGit("merge-tree", "--write-tree", "--name-only", commit, tip) === tree,
-    );
+  return runsMergedInto(historyOf(git, [state], [target]), [state], target).length > 0;
 }
 
-function linesOf(git: Git, args: string[]): string[] {
-  return git.runSync(args).split("\n").filter(Boolean);
+function historyOf(git: Git, runs: RunState[], heads: string[]): History {
+  const bases = runs.map(({ base }) => base);
+  return new History(git, bases, [...runs.flatMap(commitsOf), ...heads]);
+}
+
+/** For each run that is merged, the first of its targets that has its work. */
+function mergeTargets(history: History, refs: Map<RunState, RunBranches>): Map<RunState, Ref> {
+  const found = new Map<RunState, Ref>();
+  const most = Math.max(...[...refs.values()].map(({ targets }) => targets.length));
+  for (let rank = 0; rank < most; rank++) {
+    const asking = new Map<Ref, RunState[]>();
+    for (const [run, { targets }] of refs) {
+      const target = targets[rank];
+      const isNew = targets.findIndex(({ commit }) => commit === target?.commit) === rank;
+      if (target && isNew && !found.has(run))
+        asking.set(target, [...(asking.get(target) ?? []), run]);
+    }
+    for (const [target, runs] of asking)
+      for (const run of runsMergedInto(history, runs, target.commit)) found.set(run, target);
+  }
+  return found;
+}
+
+function placement(history: History, run: RunState, actual?: string, target?: Ref): Placement {
+  const { base, tip, landings } = run;
+  // The forge's word counts too, since this clone may not have fetched the merge.
+  const pull = run.pull.seen;
+  const onForge = pull?.state === "merged" && pull.head === tip ? pull.base : null;
+  const mergedInto = target ? shortName(target.name) : onForge;
+  if (actual === tip) return { branch: "unchanged", mergedInto, lost: [] };
+
+  const [isOnBranch, isInBase] = [history.reachableFrom(actual ?? ""), history.reachableFrom(base)];
+  const isHeld = (commit: string) =>
+    actual !== undefined && (commit === base || (isOnBranch(commit) && !isInBase(commit)));
+  const lost = mergedInto
+    ? []
+    : landings.filter(({ commit, merged }) => !merged && !isHeld(commit));
+  return {
+    branch: !actual ? "deleted" : isHeld(tip) ? "extended" : "rewritten",
+    mergedInto,
+    lost,
+  };
 }

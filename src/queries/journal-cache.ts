@@ -2,14 +2,14 @@
 
 import { existsSync } from "node:fs";
 import { Git, GitError } from "../git/git.ts";
-import { type Ref, readBranches } from "../git/placement.ts";
-import type { RunIdentity } from "../rules/state.ts";
+import { branchesOf, type Ref, readBranches } from "../git/placement.ts";
+import type { RunIdentity, RunState } from "../rules/state.ts";
 import type { RunStatus } from "../rules/status.ts";
 import { StoreDamaged } from "../store/database.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 import { sha256 } from "../text/hash.ts";
-import { damagedStatus, statusOf } from "./status.ts";
+import { batchesOf, damagedStatus, statusesOf } from "./status.ts";
 
 /**
  * How often the store is polled. SQLite does not announce another process's commits, and a
@@ -23,11 +23,19 @@ const JOURNALS_KEPT = 32;
 /** A checkout's branches at one moment. Null if it cannot be read. */
 type BranchSnapshot = { git: Git; branches: Ref[]; stamp: string } | null;
 
+type BranchNames = Parameters<typeof branchesOf>[0];
+
+interface KnownStatus {
+  status: RunStatus;
+  /** What it was worked out from. A damaged run has none, and so is read again each time. */
+  basis?: { names: BranchNames; stamp: string };
+}
+
 export class JournalCache {
   readonly #store: Store;
   /** The open journals by run id, with the most recently used last. */
   readonly #journals = new Map<string, Journal>();
-  readonly #statuses = new Map<string, { stamp: string; status: RunStatus }>();
+  readonly #statuses = new Map<string, KnownStatus>();
   readonly #gits = new Map<string, Git>();
 
   constructor(store: Store) {
@@ -61,25 +69,29 @@ export class JournalCache {
   }
 
   status(journal: Journal): RunStatus {
-    return journal.isLive()
-      ? journal.status()
-      : this.#statusOf(journal.state, journal.seq, new Map());
+    return journal.isLive() ? journal.status() : (this.statuses([journal.state])[0] as RunStatus);
   }
 
   /**
    * The status of each of `runs`: by default all, the most recently started first. A status is
-   * recomputed only if the run is up, or its facts or branches have changed.
+   * recomputed only if the run is up, or its facts or its own branches have changed. `onRead` is
+   * then given it, with the run's state, which is not kept.
    */
-  statuses(runs = this.#store.allRuns()): RunStatus[] {
-    const snapshots = new Map<string, BranchSnapshot>();
-    return runs.map((run) => {
-      try {
-        return this.#statusOf(run, this.#store.latestFact(run), snapshots);
-      } catch (error) {
-        if (!(error instanceof StoreDamaged)) throw error;
-        return damagedStatus(run, error);
-      }
-    });
+  statuses(
+    runs = this.#store.allRuns(),
+    onRead?: (state: RunState, status: RunStatus) => void,
+  ): RunStatus[] {
+    const byFolder = new Map<string, RunIdentity[]>();
+    for (const run of runs) {
+      const folder = existsSync(run.root) ? run.root : (this.#store.repositoryOf(run) ?? run.root);
+      if (!byFolder.get(folder)?.push(run)) byFolder.set(folder, [run]);
+    }
+    for (const [folder, all] of byFolder) {
+      const snapshot = this.#read(folder);
+      const stale = all.filter((run) => !this.#isCurrent(run, snapshot));
+      for (const batch of batchesOf(stale)) this.#update(batch, snapshot, onRead);
+    }
+    return runs.map(({ id }) => (this.#statuses.get(id) as KnownStatus).status);
   }
 
   /**
@@ -101,28 +113,50 @@ export class JournalCache {
     };
   }
 
-  #statusOf(run: RunIdentity, seq: number, snapshots: Map<string, BranchSnapshot>): RunStatus {
-    const store = this.#store;
-    const folder = existsSync(run.root) ? run.root : (store.repositoryOf(run) ?? run.root);
-    if (!snapshots.has(folder)) snapshots.set(folder, this.#read(folder));
-    const snapshot = snapshots.get(folder);
-    const stamp = `${seq} ${store.isReplaced(run)} ${snapshot?.stamp}`;
-    const known = this.#statuses.get(run.id);
-    if (known?.stamp === stamp && known.status.state !== "running") return known.status;
+  #isCurrent(run: RunIdentity, snapshot: BranchSnapshot): boolean {
+    const { status, basis } = this.#statuses.get(run.id) ?? {};
+    if (!basis || status?.state === "running") return false;
+    return basis.stamp === this.#stamp(run, this.#store.latestFact(run), basis.names, snapshot);
+  }
 
-    const journal = this.journal(run.id) ?? store.journal(run);
-    const status = snapshot
-      ? statusOf({ store, repository: snapshot }, journal, snapshot.branches)
-      : journal.status();
-    status.replaced = store.isReplaced(run);
-    if (status.replaced) status.resumable = false;
-    if (!snapshot)
-      status.warnings = [
-        ...status.warnings,
-        `${run.root} cannot be read, so ${run.branch} may have changed since.`,
-      ];
-    this.#statuses.set(run.id, { stamp, status });
-    return status;
+  #stamp(run: RunIdentity, seq: number, names: BranchNames, snapshot: BranchSnapshot): string {
+    const branches = snapshot && branchesOf(names, snapshot.branches);
+    return JSON.stringify([seq, this.#store.isReplaced(run), branches]);
+  }
+
+  #update(
+    runs: RunIdentity[],
+    snapshot: BranchSnapshot,
+    onRead?: (state: RunState, status: RunStatus) => void,
+  ): void {
+    const journals = runs.flatMap((run) => {
+      const journal = this.journalOrDamage(run);
+      if (!(journal instanceof Error)) return journal;
+      this.#statuses.set(run.id, { status: damagedStatus(run, journal) });
+      return [];
+    });
+    const placed = this.#place(journals, snapshot);
+    for (const [index, journal] of journals.entries()) {
+      const { state, seq } = journal;
+      const status = placed?.[index] ?? unplacedStatus(journal);
+      status.replaced = this.#store.isReplaced(state);
+      if (status.replaced) status.resumable = false;
+      const names = { branch: state.branch, baseBranch: state.baseBranch, merging: state.merging };
+      const stamp = this.#stamp(state, seq, names, placed && snapshot);
+      this.#statuses.set(state.id, { status, basis: { names, stamp } });
+      onRead?.(state, status);
+    }
+  }
+
+  /** Null if the repository cannot be read. */
+  #place(journals: Journal[], repository: BranchSnapshot): RunStatus[] | null {
+    try {
+      const store = this.#store;
+      return repository && statusesOf({ store, repository }, journals, repository.branches);
+    } catch (error) {
+      if (error instanceof GitError) return null;
+      throw error;
+    }
   }
 
   #read(folder: string): BranchSnapshot {
@@ -137,6 +171,13 @@ export class JournalCache {
       throw error;
     }
   }
+}
+
+function unplacedStatus(journal: Journal): RunStatus {
+  const { root, branch } = journal.state;
+  const status = journal.status();
+  const warning = `${root} cannot be read, so ${branch} may have changed since.`;
+  return { ...status, warnings: [...status.warnings, warning] };
 }
 
 function poll(everyMs: number, onChange: () => void, look: () => string): () => void {

@@ -1,7 +1,7 @@
 // The runs of a whole store, and what they need, for the front ends that stay up. The work grows
 // with what is shown: only a listed run is looked up in git, and only an unfinished one is read.
 import type { Usage } from "../rules/claims.ts";
-import type { RunIdentity } from "../rules/state.ts";
+import type { RunIdentity, RunState } from "../rules/state.ts";
 import type { RunStatus } from "../rules/status.ts";
 import type { Store } from "../store/store.ts";
 import type { JournalCache } from "./journal-cache.ts";
@@ -41,7 +41,10 @@ export class RunList {
     const all = this.#store.allRuns();
     const names = projectNames(all.map(({ root }) => root));
     const shown = all.slice(0, limit);
-    return this.#journalCache.statuses(shown).map((status, index) => {
+    const statuses = this.#journalCache.statuses(shown, (state, status) =>
+      this.#summarise(state, status),
+    );
+    return statuses.map((status, index) => {
       const run = shown[index] as RunIdentity;
       const { summary, spend } = this.#summaryOf(run, status);
       const lastDay = spentSince(Date.now() - DAY_MS, spend, summary);
@@ -64,7 +67,10 @@ export class RunList {
     const known = this.#summaries.get(status);
     if (known) return known;
     const journal = status.damaged ? null : this.#journalCache.journal(run.id);
-    const state = journal?.state ?? damagedState(run);
+    return this.#summarise(journal?.state ?? damagedState(run), status);
+  }
+
+  #summarise(state: RunState, status: RunStatus) {
     const entry = { summary: runSummary(state, status), spend: spendOverTime(state) };
     this.#summaries.set(status, entry);
     return entry;
