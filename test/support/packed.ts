@@ -31,12 +31,22 @@ export async function installAlone(name, env = {}) {
     return run(process.execPath, ["example.mjs", ...args]);
   }
   const runExample = (...args) => runBlock(0, ...args);
+  const modules = path.join(ROOT, "node_modules");
+
+  /** Rejects, with the compiler's messages, unless `source` compiles against the installed types. */
+  function compile(source) {
+    write("use.ts", source);
+    const types = ["--typeRoots", path.join(modules, "@types"), "--types", "node"];
+    const flags = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext"];
+    return run(path.join(modules, ".bin/tsc"), [...flags, "--lib", "es2023", ...types, "use.ts"]);
+  }
   return {
     dir,
     installed,
-    modules: path.join(ROOT, "node_modules"),
+    modules,
     run,
     write,
+    compile,
     runExample,
     runBlock,
   };

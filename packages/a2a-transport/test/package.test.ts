@@ -1,6 +1,5 @@
 // @module-tag slow
 import fs from "node:fs";
-import path from "node:path";
 import { expect, test } from "vitest";
 import { installAlone } from "../../../test/support/packed.ts";
 import { events, SSE_TYPE, serve, task, update } from "./peer.ts";
@@ -13,29 +12,12 @@ getTask({ endpoint: "" }, { tenant: "", id: "t" });
 `;
 
 test("the tarball installs alone, with types, and the README's example runs", async () => {
-  const { installed, modules, run, write, runExample } = await installAlone("a2a-transport", {
+  const { installed, compile, runExample } = await installAlone("a2a-transport", {
     AGENT_TOKEN: "t0ken",
   });
   expect(fs.readdirSync(installed)).toContain("LICENSE");
 
-  write("use.ts", TYPED_USE);
-  const types = [
-    "--typeRoots",
-    path.join(modules, "@types"),
-    "--types",
-    "node",
-    "--lib",
-    "es2023",
-    "--skipLibCheck",
-  ];
-  await run(path.join(modules, ".bin/tsc"), [
-    "--noEmit",
-    "--strict",
-    "--module",
-    "nodenext",
-    ...types,
-    "use.ts",
-  ]);
+  await compile(TYPED_USE);
 
   const peer = await serve((id) => [
     200,

@@ -24,5 +24,5 @@ export type { ReviewContext, Reviewer, ReviewTools, Speaker, TurnContext } from 
 export { allowsValue } from "./rules/limits.ts";
 export { describeLimit } from "./rules/wording.ts";
 export type { RunEvent, RunOptions } from "./run/options.ts";
-export type { Amendment, Mandate, Review, Speech } from "./schemas.ts";
+export type { Amendment, Mandate, Note, Review, Speech } from "./schemas.ts";
 export { type Database, openDatabase } from "./store/database.ts";

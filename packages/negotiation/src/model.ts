@@ -4,12 +4,19 @@ export type Value = string | number | boolean;
 export type Terms = Record<string, Value>;
 
 /**
+ * One end of a range: a number, or a date as a string. Programs that were written before there were
+ * dates use it as a number, and `number | string` would stop them compiling.
+ */
+// biome-ignore lint/suspicious/noExplicitAny: see above.
+export type RangeEnd = any;
+
+/**
  * The values allowed for one term: a range (`min`, `max` or both) or a list (`oneOf`). A range is
  * of numbers, or of dates written like "2027-03-15".
  */
 export interface Limit {
-  min?: number | string;
-  max?: number | string;
+  min?: RangeEnd;
+  max?: RangeEnd;
   oneOf?: Value[];
   ideal?: Value;
   /** How much this term matters beside the others. The default is 1. */

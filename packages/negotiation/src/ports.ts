@@ -14,7 +14,7 @@ import type {
   SearchMatch,
 } from "./model.ts";
 import type { Pull } from "./rules/pull.ts";
-import type { DealUpdate, Review, Speech } from "./schemas.ts";
+import type { DealUpdate, Note, Review, Speech } from "./schemas.ts";
 
 /**
  * Takes one turn in a deal. The host validates the reply in full. A speaker must stop when `signal`
@@ -46,11 +46,11 @@ export interface TurnContext extends Omit<BriefContent, "text"> {
 }
 
 /** Performs a deal review: reads the principal's input, writes briefs and chooses counterparts. */
-export type Reviewer = (
+export type Reviewer<Said extends Note = string> = (
   context: ReviewContext,
   tools: ReviewTools,
   signal: AbortSignal,
-) => Review | Promise<Review>;
+) => Review<Said> | Promise<Review<Said>>;
 
 export interface ReviewContext {
   principal: string;

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { BOUNDS } from "./bounds.ts";
 import { DealError } from "./errors.ts";
+import type { RangeEnd } from "./model.ts";
 import { allowsValue } from "./rules/limits.ts";
 import { isDate, rangeOf } from "./rules/ranges.ts";
 
@@ -56,7 +57,7 @@ const value = (limit: number) =>
 const term = value(BOUNDS.termValue);
 const terms = table(name, term, BOUNDS.terms);
 
-const end = z.custom<number | string>(
+const end = z.custom<RangeEnd>(
   (given) => Number.isFinite(given) || isDate(given),
   "must be a number, without quotes, or a date like 2027-03-15",
 );
@@ -197,7 +198,12 @@ export const review = z.strictObject({
     BOUNDS.candidates,
   ).default([]),
 });
-export type Review = z.input<typeof review>;
+/** Something to tell the principal, which may name the deal that it is about. */
+export type Note = string | { text: string; deal?: string };
+/** `Review<Note>` may name deals in `say`. Plain text is the default, which older programs expect. */
+export type Review<Said extends Note = string> = Omit<z.input<typeof review>, "say"> & {
+  say?: Said[];
+};
 
 /** Validates `input`, or throws a `DealError` that gives the path of each problem. */
 export function parse<Schema extends z.ZodType>(

@@ -1,5 +1,5 @@
 // Builds the speaker and the reviewer that the flags of `proctor deal run` ask for.
-import type { Reviewer, Speaker } from "@proctor/negotiation";
+import type { Note, Reviewer, Speaker } from "@proctor/negotiation";
 import { KNOWN_AGENTS } from "../../agents/registry.ts";
 import { UserError } from "../../errors.ts";
 import { type AskModel, ModelUnavailableError } from "./ask.ts";
@@ -18,7 +18,7 @@ export interface SpeakerFlags extends Endpoint {
 export interface ChosenSpeakers {
   /** Undefined when the built-in speaker is to be used. The same goes for `reviewer`. */
   speaker?: Speaker;
-  reviewer?: Reviewer;
+  reviewer?: Reviewer<Note>;
   /**
    * Aborts once a model turns out to be unusable. The reason is fit to store, and its `cause` is the
    * whole error, for the user.

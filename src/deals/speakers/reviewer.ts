@@ -1,5 +1,5 @@
 // A deal review by a model: one call for the search queries, then one for each page of deals.
-import type { Review, ReviewContext, Reviewer, ReviewTools } from "@proctor/negotiation";
+import type { Note, Review, ReviewContext, Reviewer, ReviewTools } from "@proctor/negotiation";
 import * as z from "zod";
 import { type AskModel, askForObject } from "./ask.ts";
 import { type DealPage, decisionPrompt, searchPrompt } from "./review-prompt.ts";
@@ -10,7 +10,7 @@ const DEALS_PER_CALL = 10;
 
 const Search = z.object({ queries: z.array(z.string().trim()) });
 
-export function modelReviewer(ask: AskModel): Reviewer {
+export function modelReviewer(ask: AskModel): Reviewer<Note> {
   return async (context, tools, signal) => {
     const due = dueDeals(context);
     const search = Search.safeParse(await askForObject(ask, searchPrompt(context), signal)).data;
@@ -25,7 +25,7 @@ export function modelReviewer(ask: AskModel): Reviewer {
     const candidates = found.filter(({ deal }) => !isIntroduction && deal === null);
     const waiting: DealPage = [...due, ...opened];
     const updates: Parameters<ReviewTools["brief"]>[0][] = [];
-    let review: Review | undefined;
+    let review: Review<Note> | undefined;
     do {
       const prompt = decisionPrompt(
         context,

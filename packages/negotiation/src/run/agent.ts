@@ -7,6 +7,7 @@ import { DealReviewRun } from "../host/reviews.ts";
 import { TurnRun } from "../host/turns.ts";
 import type { AgentFailure, Intent } from "../model.ts";
 import type { Reviewer, ReviewTools, Speaker } from "../ports.ts";
+import type { Note } from "../schemas.ts";
 import type { Database } from "../store/database.ts";
 import { clearFailure, recordFailure } from "../store/failures.ts";
 import { withDeadline } from "./deadline.ts";
@@ -15,7 +16,7 @@ import type { RunEvent } from "./options.ts";
 export interface AgentContext {
   db: Database;
   speaker: Speaker;
-  reviewer: Reviewer;
+  reviewer: Reviewer<Note>;
   executor: string;
   links: HostLink[];
   deadlineMs: number;

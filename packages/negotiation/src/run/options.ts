@@ -4,13 +4,14 @@ import type { Venue } from "../away/link.ts";
 import type { DealReviewOutcome } from "../host/reviews.ts";
 import type { TurnOutcome } from "../host/turns.ts";
 import type { Reviewer, Speaker } from "../ports.ts";
+import type { Note } from "../schemas.ts";
 import type { ClaimHolder } from "../store/claims.ts";
 
 export interface RunOptions {
   /** Takes the turns. Default: the built-in speaker. */
   speaker?: Speaker;
   /** Performs the deal reviews. Default: the built-in reviewer. */
-  reviewer?: Reviewer;
+  reviewer?: Reviewer<Note>;
   /** The run acts only for principals who were handed over to this executor. Default: `host`. */
   executor?: string;
   venues?: Venue[];
