@@ -39,3 +39,31 @@ test("a seller compares two offers, and of two approvals at once one is refused"
   const handover = await deal("invite", "bea", "--network", "town", "--handover");
   expect(handover.exits(1).stderr).toMatch(/bea cannot move yet: deal \w+ with sam is agreed/);
 });
+
+test("dates are shown plainly, and a hint names a limit that its reader has", async ({
+  project,
+}) => {
+  const deal = (...args) => project.proctor("deal", ...args);
+  const limits = {
+    sam: "price = { min = 300, max = 600, ideal = 550 }\nday = { min = 2099-03-01, ideal = 2099-03-20 }",
+    bea: "day = { max = 2099-03-15, ideal = 2099-03-02 }\nprice = { max = 500 }",
+    cal: 'colour = { oneOf = ["red"] }',
+    dee: "price = { min = 10 }",
+  };
+  for (const [who, table] of Object.entries(limits)) {
+    const text = mandate(who, `[limits]\n${table}`);
+    const isApart = who === "cal" || who === "dee";
+    project.write({ [`${who}.toml`]: isApart ? text.replace("town", who) : text });
+  }
+  const added = await deal("add", ...Object.keys(limits).map((who) => `${who}.toml`));
+  (await deal("run")).exits(0);
+  const offers = (await deal("offers", "--as", "sam")).exits(0).stdout;
+  expect(offers).toMatch(/^1 .* bea .* 2099-03-\d\d$/m);
+  expect(added.stdout + offers + (await deal("status", "--as", "sam")).stdout).not.toContain(
+    '"2099',
+  );
+
+  const hints = { sam: "price.min", bea: "day.max", cal: "colour.oneOf", dee: "price.min" };
+  for (const [who, hint] of Object.entries(hints))
+    expect((await deal("tell", "Hurry", "--as", who)).stdout).toContain(`--limit ${hint}=VALUE`);
+});

@@ -1,8 +1,9 @@
 // A person's words have an effect, or they are told that they have none.
+import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
 import { builtInSpeaker } from "../src/index.ts";
 import { yesOrNo } from "../src/rules/answers.ts";
-import { market, POLICIES, RECORDED, refusal } from "./market.ts";
+import { market, POLICIES, RECORDED, refusal, scratchFile } from "./market.ts";
 
 const upTo = (max) => ({ limits: { price: { max } } });
 const statesOf = (who) => who.deals().map(({ state }) => state);
@@ -162,4 +163,19 @@ test("a review that narrows a limit keeps its weight", () => {
   buyer.wake();
   review(buyer, { deals: [{ deal, brief: upTo(3000) }] });
   expect(buyer.deal(deal).limits).toEqual({ price: { max: 3000, weight: 9 } });
+});
+
+test("an amendment that the first release stored as JSON is shown in words", () => {
+  const file = scratchFile();
+  const { buyer } = market("mandate", { file });
+  buyer.amend({ limits: { price: { max: 3000, ideal: 2500 } }, facts: { start: "2027-03-15" } });
+  const stored = 'Set start to "2027-03-15", price to {"max":3000,"ideal":2500}.';
+  const db = new DatabaseSync(file);
+  db.prepare("UPDATE deal_messages SET text = ? WHERE kind = 'amendment'").run(stored);
+  db.close();
+  const [{ dialogue, conversation }] = buyer.intents();
+  expect(dialogue.at(-1).text).toBe(
+    "Set price to at most 3000, ideally 2500; start to 2027-03-15.",
+  );
+  expect(conversation.at(-1).text).toBe(stored);
 });

@@ -28,15 +28,12 @@ export function tellCommand(words: string[], flags: TellFlags): Promise<number> 
 
   return changeAs(flags, (me) => {
     const about = aboutOf(me, flags.deal, flags);
-    const standing = (intent?: string) =>
-      me.intents().find(({ name }) => name === intent)?.standing;
     const deal = about.deal ? me.deal(about.deal) : null;
+    const intent = me.intents().find(({ name }) => name === (deal?.intent ?? about.intent));
+    const current = (deal?.brief ? deal : intent?.standing)?.limits ?? {};
     let said = "That --id has been used before, so nothing was changed.";
     const tell = () => {
-      const limits = limitsFrom(
-        limit ?? [],
-        (deal?.brief ? deal : standing(deal?.intent ?? about.intent))?.limits ?? {},
-      );
+      const limits = limitsFrom(limit ?? [], current);
       // Record the text before the flags' changes, so that the agent takes those changes as the
       // last word.
       const receipt = words.length > 0 ? me.tell(words.join(" "), about) : null;
@@ -45,7 +42,10 @@ export function tellCommand(words: string[], flags: TellFlags): Promise<number> 
       const held = `${deal ? `Deal ${deal.id} is` : "Your deals are"} held until your agent has read this.`;
       const isProseAlone = receipt && !isAmended && decide === undefined;
       const effects = isProseAlone
-        ? [...receipt.notes.map(plain), ...typedChangeLines(me.name, about)]
+        ? [
+            ...receipt.notes.map(plain),
+            ...typedChangeLines(me.name, about, intent?.policy === "introduce" ? null : current),
+          ]
         : [...(limit ? newLimitNotes(me, limits) : []), ...(deal && !deal.next ? [] : [held])];
       said = [...effects, NEXT].join("\n");
     };

@@ -15,11 +15,10 @@ export function limitRows(
   valueText: (value: Value) => string,
 ): [title: string, cells: string[]][] {
   const shown = (value: Value | undefined) => (value === undefined ? "" : valueText(value));
-  const end = (value: Limit["min"]) => (typeof value === "string" ? value : shown(value));
   function rangeText({ min, max, oneOf }: Limit): string {
     if (oneOf) return oneOf.map(valueText).join(" or ");
-    if (min === undefined) return `≤ ${end(max)}`;
-    return max === undefined ? `≥ ${end(min)}` : `${end(min)} to ${end(max)}`;
+    if (min === undefined) return `≤ ${shown(max)}`;
+    return max === undefined ? `≥ ${shown(min)}` : `${shown(min)} to ${shown(max)}`;
   }
   const row = (title: string, text: (limit: Limit) => string): [string, string[]] => [
     title,

@@ -6,6 +6,7 @@ import type { Paint } from "../style.ts";
 
 const WIDTH = 72;
 const SHORT_TERMS = 48;
+const DATE = /^\d{4}-\d\d-\d\d$/;
 const WRAP = new RegExp(`(.{1,${WIDTH}})(?: |$)|(.{${WIDTH}})`, "gu");
 
 /**
@@ -21,9 +22,9 @@ export function quoted(text: string, paint: Paint = (_, same) => same): string[]
     .map(([, words, run]) => `${paint("dim", "│")} ${words ?? run}`);
 }
 
-/** Formats a term's value. Strings are quoted, so that a value cannot imitate another term. */
+/** Formats a term's value. Any text but a date is quoted, so that it cannot imitate another term. */
 export function valueText(value: Value): string {
-  return plain(JSON.stringify(value));
+  return typeof value === "string" && DATE.test(value) ? value : plain(JSON.stringify(value));
 }
 
 export function termsText(terms: Terms | null): string {

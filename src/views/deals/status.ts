@@ -97,7 +97,7 @@ export function commandLines(me: string, deal: DealView, next: Standing["next"])
     case "continue":
       return [`To go on: ${commandLine(me, "tell", "--decide", "continue", "--deal", id)}`];
     case "limits":
-      return typedChangeLines(me, { deal: id });
+      return typedChangeLines(me, { deal: id }, deal.limits);
     case null:
       return [];
   }

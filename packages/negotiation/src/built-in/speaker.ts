@@ -8,6 +8,7 @@ import { yesOrNo } from "../rules/answers.ts";
 import { missingFacts } from "../rules/authority.ts";
 import { breaches, ownValue, unlimitedTerms } from "../rules/limits.ts";
 import { utility } from "../rules/utility.ts";
+import { describeTerms } from "../rules/wording.ts";
 import type { Speech } from "../schemas.ts";
 import { nextOffer } from "./concession.ts";
 import { matchOf } from "./introductions.ts";
@@ -42,7 +43,7 @@ function chooseMove(context: TurnContext): Speech {
     `may agree to ${name} = ${JSON.stringify(value)}`;
   const unasked = extras.find((term) => yesOrNo(ownValue(facts, consentTo(term))) === null);
   if (unasked) {
-    const term = `${unasked[0]} = ${JSON.stringify(unasked[1])}`;
+    const term = describeTerms(Object.fromEntries([unasked]));
     const question =
       `${counterpart.principal} wants ${term}, which your limits do not name. ` +
       "May your agent agree to it, yes or no?";
@@ -64,7 +65,7 @@ function chooseMove(context: TurnContext): Speech {
   if (decision === "accept" && !isAllowed)
     return {
       question:
-        `You said to accept, but ${JSON.stringify(offer)} is outside your limits. Widen them, ` +
+        `You said to accept, but ${describeTerms(offer)} is outside your limits. Widen them, ` +
         "or decide again.",
     };
   const isGoodEnough =
@@ -74,7 +75,7 @@ function chooseMove(context: TurnContext): Speech {
   if (suits && context.may === "discuss")
     return {
       question:
-        `${JSON.stringify(offer)} would suit, but your agent may only discuss. ` +
+        `${describeTerms(offer)} would suit, but your agent may only discuss. ` +
         "Let it agree, or decline.",
     };
   if (suits && legalActions.includes("accept") && context.refused === null)

@@ -1,6 +1,8 @@
 // What a principal and their agent have said to each other, as the principal is shown it.
 import { BOUNDS } from "../bounds.ts";
 import type { AgentFailure, Intent, Message, Question } from "../model.ts";
+import { describeAmendment } from "../rules/wording.ts";
+import { grantsOf } from "../store/briefs.ts";
 import { lastInput, messagesOf, questionsOf } from "../store/conversation.ts";
 import type { Database } from "../store/database.ts";
 import { failuresOf } from "../store/failures.ts";
@@ -37,12 +39,18 @@ export function dealNamer(db: Database, intent: string) {
 /** The messages of both sides and the agent's questions, oldest first. */
 export function dialogueOf(db: Database, intent: string): DialogueEntry[] {
   const named = dealNamer(db, intent);
+  // An amendment is worded from its typed record, since the first release stored JSON as its text.
+  const amendments = new Map(
+    grantsOf(db, intent)
+      .filter(({ kind }) => kind === "amendment")
+      .map((grant) => [grant.seq, describeAmendment(grant)]),
+  );
   const messages = messagesOf(db, intent)
     .map(named)
-    .map(({ author, kind, text, question, deal, at }) => ({
+    .map(({ seq, author, kind, text, question, deal, at }) => ({
       author,
       kind,
-      text,
+      text: amendments.get(seq) ?? text,
       question,
       deal,
       at,

@@ -6,7 +6,7 @@ import type { Deal, Directive, Intent, Message, Question } from "../model.ts";
 import { yesOrNo } from "../rules/answers.ts";
 import { amended } from "../rules/briefs.ts";
 import { POLICIES } from "../rules/policies.ts";
-import { describeLimit } from "../rules/wording.ts";
+import { describeAmendment } from "../rules/wording.ts";
 import * as schemas from "../schemas.ts";
 import { addBrief, addDecision, addGrant, ceilingFor, latestBrief } from "../store/briefs.ts";
 import {
@@ -95,12 +95,14 @@ export function amend(
   const change = schemas.parse(schemas.amendment, input, "The change");
   if (!POLICIES[intent.policy].hasTerms && Object.keys(change.limits ?? {}).length > 0)
     throw invalid("An introduction has no terms, and so no limits.");
+  const text = describeAmendment(change);
+  if (text === null) throw invalid("Give a limit, a fact, or what the agent may do.");
   const current = latestBrief(db, intent.id, opportunity);
   const isCurrent = current
     ? current.basis >= lastInputOn(db, intent.id, opportunity)
     : lastInputAbout(db, intent.id, opportunity) === 0 &&
       (latestBrief(db, intent.id, null)?.basis ?? 0) >= lastInputAbout(db, intent.id, null);
-  const seq = recordInput(db, intent, { opportunity, kind: "amendment", text: describe(change) });
+  const seq = recordInput(db, intent, { opportunity, kind: "amendment", text });
   const content = amended(ceilingFor(db, intent.id, opportunity), change);
   // `basis` is the last message that a brief reflects. If the old brief was behind, the amended one
   // stays behind, so that amending does not make unread messages count as read.
@@ -110,17 +112,6 @@ export function amend(
   retireQuestions(db, intent.id, opportunity);
   if (opportunity === null) restartStalledSides(db, intent.id);
   else restartSide(db, intent.id, opportunity);
-}
-
-function describe({ limits, facts, may }: schemas.Amendment): string {
-  const entries = [
-    ...Object.entries(limits ?? {}).map(([name, limit]) => `${name} to ${describeLimit(limit)}`),
-    ...Object.entries({ ...facts, ...(may && { may }) }).map(
-      ([name, value]) => `${name} to ${JSON.stringify(value)}`,
-    ),
-  ];
-  if (entries.length === 0) throw invalid("Give a limit, a fact, or what the agent may do.");
-  return `Set ${entries.join("; ")}.`;
 }
 
 export function decide(db: Database, intent: Intent, deal: Deal, directive: Directive): void {
