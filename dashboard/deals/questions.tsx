@@ -1,23 +1,87 @@
-// The form for an agent's questions. A yes-or-no question is answered without typing.
+// The form for an agent's questions about one deal. A yes-or-no question is answered without typing.
 import type { DealNeed } from "../../src/deals/side.ts";
 import { dealName } from "../../src/views/deals/notices.ts";
 import { actAs } from "../data/actions.ts";
+import { useSignal } from "../data/signal.ts";
 import { useKept } from "../data/use-kept.ts";
 import { ActionButton, useSingleFlight } from "../parts/forms.tsx";
+import { to } from "../routes.ts";
+import { type Answers, heldAnswers, hold, release } from "./held-answers.ts";
 
 type Asked = Extract<DealNeed, { kind: "answer" }>;
-type Answers = Record<string, string>;
+export type Question = Asked["questions"][number];
 
 const CHOICES = { yes: "Yes", no: "No" };
 
-export const topicOf = ({ deal, intent }: Asked["questions"][number]) =>
-  deal ? dealName(deal) : intent;
+export const topicOf = (principal: string, { deal, intent }: Question) => ({
+  text: deal ? dealName(deal) : intent,
+  href: deal ? to.deals(principal, deal.id) : to.deals(principal),
+});
 
+/** A batch is answered whole, so one deal's answers are held until the other deals have theirs. */
 export function QuestionsForm({ principal, asked }: { principal: string; asked: Asked }) {
-  const { questions, version } = asked;
-  const [answers, setAnswers] = useKept<Answers>(`answers ${version}`, {});
+  const { questions, batch, version } = asked;
+  const held = useSignal(heldAnswers);
+  const isOwn = ({ id }: Question) => questions.some((one) => one.id === id);
+  const unanswered = batch.filter((one) => !isOwn(one) && !(one.id in held));
+  const isHeld = unanswered.length > 0 && questions.every(({ id }) => id in held);
+
+  async function give(given: Answers): Promise<boolean> {
+    if (unanswered.length > 0) {
+      hold(given);
+      return true;
+    }
+    const answers = Object.fromEntries(batch.map(({ id }) => [id, given[id] ?? held[id] ?? ""]));
+    const isDone = await actAs(principal, { act: "answer", answers, version });
+    if (isDone) release(batch);
+    return isDone;
+  }
+
+  const others = batch.filter((one) => !isOwn(one)).map((one) => topicOf(principal, one));
+  const links = [...new Map(others.map(({ text, href }) => [text, href]))];
+  return (
+    <>
+      {isHeld ? <Held questions={questions} answers={held} /> : <Form asked={asked} send={give} />}
+      {links.length > 0 && (
+        <p className="quiet">
+          Your agent also asks about{" "}
+          {links.map(([text, href], place) => (
+            <span key={text}>
+              {place > 0 && " and "}
+              <a href={href}>{text}</a>
+            </span>
+          ))}
+          . The answers are sent together, once you have given them all.
+        </p>
+      )}
+    </>
+  );
+}
+
+function Held({ questions, answers }: { questions: Question[]; answers: Answers }) {
+  async function change() {
+    release(questions);
+    return true;
+  }
+  return (
+    <>
+      {questions.map(({ id, text }) => (
+        <p key={id} className="words">
+          {text} <b>{answers[id]}</b>
+        </p>
+      ))}
+      <div className="buttons">
+        <ActionButton act={change}>Change answer</ActionButton>
+        <span role="status">Not sent yet.</span>
+      </div>
+    </>
+  );
+}
+
+function Form({ asked, send }: { asked: Asked; send(given: Answers): Promise<boolean> }) {
+  const { questions, key } = asked;
+  const [answers, setAnswers] = useKept<Answers>(`answers ${key}`, {});
   const { busy, run } = useSingleFlight();
-  const send = (given: Answers) => actAs(principal, { act: "answer", answers: given, version });
   const [first, second] = questions;
   if (first?.yesOrNo && !second)
     return (
@@ -47,7 +111,6 @@ export function QuestionsForm({ principal, asked }: { principal: string; asked: 
         <Field
           key={question.id}
           question={question}
-          namesTopic={second !== undefined}
           answer={answers[question.id] ?? ""}
           onChange={(answer) => setAnswers({ ...answers, [question.id]: answer })}
         />
@@ -62,24 +125,17 @@ export function QuestionsForm({ principal, asked }: { principal: string; asked: 
 }
 
 interface FieldProps {
-  question: Asked["questions"][number];
-  namesTopic: boolean;
+  question: Question;
   answer: string;
   onChange(answer: string): void;
 }
 
-function Field({ question, namesTopic, answer, onChange }: FieldProps) {
+function Field({ question, answer, onChange }: FieldProps) {
   const { id, text, yesOrNo } = question;
-  const words = (
-    <>
-      {namesTopic && <span className="quiet topic">About {topicOf(question)}</span>}
-      {text}
-    </>
-  );
   if (yesOrNo)
     return (
       <fieldset className="yes-or-no">
-        <legend className="words">{words}</legend>
+        <legend className="words">{text}</legend>
         {Object.entries(CHOICES).map(([value, label]) => (
           <label key={value}>
             <input
@@ -97,7 +153,7 @@ function Field({ question, namesTopic, answer, onChange }: FieldProps) {
   return (
     <div>
       <label className="words" htmlFor={id}>
-        {words}
+        {text}
       </label>
       <textarea
         id={id}

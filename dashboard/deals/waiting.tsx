@@ -8,7 +8,7 @@ import { Prose } from "../parts/layout.tsx";
 import { to } from "../routes.ts";
 import type { AttentionItem } from "../run/stats.tsx";
 import { DealButtons } from "./buttons.tsx";
-import { QuestionsForm, topicOf } from "./questions.tsx";
+import { type Question, QuestionsForm, topicOf } from "./questions.tsx";
 import { DealStanding, HostNote, TermsTable } from "./terms.tsx";
 
 interface PrincipalNeeds {
@@ -25,13 +25,12 @@ function headOf(name: string, need: DealNeed) {
   }
   if (need.kind === "answer") {
     const { questions } = need;
-    const topics = [...new Set(questions.map(topicOf))];
-    const deal = topics.length === 1 && questions[0]?.deal;
+    const { text, href } = topicOf(name, questions[0] as Question);
     return {
       kind: questions.length > 1 ? "Questions" : "Question",
-      label: `Questions for ${name}, about ${topics.join(" and ")}`,
-      title: `About ${topics.join(" and ")}`,
-      href: deal ? to.deals(name, deal.id) : to.deals(name),
+      label: `Questions for ${name}, about ${text}`,
+      title: `About ${text}`,
+      href,
     };
   }
   const { deal } = need;

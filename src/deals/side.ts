@@ -18,8 +18,11 @@ export interface ShownIntent extends IntentView {
 }
 
 /** `key` changes when the need asks something else. */
-export type DealNeed = { key: string; intent: string } & (
-  | { kind: "answer"; questions: Inbox["questions"]; version: string }
+export type DealNeed = {
+  key: string;
+  intent: string;
+} /** `questions` are about one deal. They are answered with the rest of their `batch`. */ & (
+  | { kind: "answer"; questions: Inbox["questions"]; batch: Inbox["questions"]; version: string }
   | { kind: "failure"; failure: Inbox["failures"][number]; deals: { id: string; with: string }[] }
   /** `said` is the agent's latest unanswered message, which may explain why a deal is stuck. */
   | { kind: "approval" | "stuck"; deal: ShownDeal; said: string | null }
@@ -77,19 +80,27 @@ function failureNeed(failure: Inbox["failures"][number], all: ShownDeal[]): Deal
   return { kind: "failure", key: `${intent} ${role}`, intent, failure, deals };
 }
 
-/** One need for each set of questions that must be answered together. */
+/** One need for each deal, or whole intent, that a batch asks about. */
 function answerNeeds({ name, policy }: IntentView, inbox: Inbox): DealNeed[] {
   const asked = inbox.questions.filter(({ intent }) => intent === name);
-  const sets =
-    policy === "mandate"
-      ? [...new Set(asked.map(({ batch }) => batch))].map((batch) =>
-          asked.filter((one) => one.batch === batch),
-        )
-      : asked.map((one) => [one]);
-  return sets.map((questions) => {
-    const version = questionsVersion(questions);
-    return { kind: "answer", key: version, intent: name, questions, version };
+  const batches = groupsOf(asked, ({ batch, id }) => (policy === "mandate" ? batch : id));
+  return batches.flatMap((batch) => {
+    const version = questionsVersion(batch);
+    return groupsOf(batch, ({ opportunity }) => opportunity).map((questions, place) => {
+      return {
+        kind: "answer",
+        key: `${version} ${place}`,
+        intent: name,
+        questions,
+        batch,
+        version,
+      };
+    });
   });
+}
+
+function groupsOf<Item>(items: Item[], keyOf: (item: Item) => unknown): Item[][] {
+  return [...new Set(items.map(keyOf))].map((key) => items.filter((item) => keyOf(item) === key));
 }
 
 function dealNeed(deal: ShownDeal, { messages }: Inbox): DealNeed | null {

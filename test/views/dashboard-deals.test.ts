@@ -170,6 +170,49 @@ test("questions, stuck deals and failing agents need their person until dealt wi
   await sees("try again with proctor deal run", card("Failing agent").first());
 });
 
+test("a batch has a card for each deal, and is recorded whole", async ({
+  project,
+  skip,
+  onTestFinished,
+}) => {
+  const context = { skip, onTestFinished };
+  const seller = mandate("offer", { min: 3000 });
+  const host = hostOf(context, project, {
+    bea: mandate("want", { max: 4000 }),
+    cal: seller,
+    dee: seller,
+  });
+  const bea = host.as("bea");
+  await host.run({ speaker: () => ({ action: "propose", terms: { price: 3500 } }) });
+  const [cal, dee] = ["cal", "dee"].map((name) => bea.deals().find((deal) => deal.with === name));
+  const ask = [
+    { deal: cal.id, text: "May it be red?", yesOrNo: true },
+    { deal: dee.id, text: "Which size?" },
+  ];
+  bea.wake();
+  await host.run({ reviewer: ({ principal }) => (principal === "bea" ? { ask } : {}) });
+  const answers = () => bea.intents()[0].questions.map(({ answer }) => answer);
+  const { page, sees, press, go, card } = await dashboardOf(context, project);
+
+  await go("inbox");
+  const about = (deal) => card(`Questions for bea, about deal ${deal.id} with ${deal.with}`);
+  await sees("Which size?", about(dee));
+  await press("Yes", about(cal));
+  await page.reload();
+  await sees("Not sent yet", about(cal));
+  expect(answers()).toEqual([null, null]);
+  await about(cal).getByRole("button", { name: "Change answer" }).press("Enter");
+  await about(cal).getByRole("button", { name: "No", exact: true }).press("Enter");
+
+  await about(cal).getByRole("link", { name: "with dee" }).press("Enter");
+  await sees("With dee", page.getByRole("heading", { level: 1 }));
+  await page.getByLabel("Which size?").fill("Large");
+  expect(await card("Questions").count()).toBe(1);
+  await press("Answer");
+  await sees("2 answers recorded");
+  expect(answers()).toEqual(["no", "Large"]);
+});
+
 /** A model on loopback. `script` gets the system prompt and the data, and gives a reply or a status. */
 async function modelOn({ onTestFinished }, script) {
   const server = http.createServer(async (request, response) => {

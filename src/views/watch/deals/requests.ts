@@ -73,7 +73,10 @@ export function answerRequest(
   send: SendAct,
   given: [string, string][] = [],
 ): DialogRequest {
-  const { questions, version } = asked;
+  const { version } = asked;
+  // The selected deal's questions come first.
+  const isOther = ({ id }: { id: string }) => !asked.questions.some((one) => one.id === id);
+  const questions = [...asked.questions, ...asked.batch.filter(isOther)];
   const question = questions[given.length] as (typeof questions)[number];
   const isLast = given.length === questions.length - 1;
   return {
