@@ -18,6 +18,7 @@ import { keepFocusWithin } from "./parts/focus.ts";
 import { formatDateTime } from "./parts/format.tsx";
 import { Await, Empty } from "./parts/layout.tsx";
 import { ReviewPage } from "./review/lazy.tsx";
+import { ResumeButton } from "./review/resume.tsx";
 import { to, useRoute } from "./routes.ts";
 
 const NOTICE_MS = 10_000;
@@ -124,7 +125,7 @@ function Page({
 function Notice() {
   const said = useSignal(notice);
   useEffect(() => {
-    if (!said || said.failed) return;
+    if (!said || said.failed || said.resume) return;
     const timer = setTimeout(() => notice.set(null), NOTICE_MS);
     return () => clearTimeout(timer);
   }, [said]);
@@ -133,6 +134,7 @@ function Notice() {
       {said && (
         <div className={said.failed ? "notice failed" : "notice"}>
           <p className="words">{said.text}</p>
+          {said.resume && <ResumeButton {...said.resume} label="Resume now" />}
           <button type="button" onClick={() => notice.set(null)}>
             Dismiss
           </button>

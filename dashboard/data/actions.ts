@@ -7,7 +7,9 @@ import { parse } from "./sanitize.ts";
 import { Signal } from "./signal.ts";
 
 /** The server's reply to the user's latest action, which is shown at the foot of the page. */
-export const notice = new Signal<{ text: string; failed: boolean } | null>(null);
+export const notice = new Signal<{ text: string; failed: boolean; resume?: Resumable } | null>(
+  null,
+);
 
 export const steer = (run: string, steering: Steering) => post(api.run(run, "steer"), steering);
 export const actAs = (principal: string, act: DealAct & { version: string }) =>
@@ -17,6 +19,15 @@ interface Reply {
   says: string;
   /** The action was stored, but has no effect until the person deals with what `says` tells them. */
   isHeldUp?: boolean;
+  resume?: Resumable;
+}
+
+/** A run that is not up, as it was last seen. */
+export interface Resumable {
+  run: string;
+  version: string;
+  root: string;
+  command: string | null;
 }
 
 const UNANSWERED =
@@ -34,8 +45,8 @@ export async function post(url: string, act: object): Promise<boolean> {
   };
   const outcome = await whileConnected(async (signal) => {
     try {
-      const reply = parse<Reply>(await request(url, { ...init, signal }));
-      return { text: reply.says, failed: reply.isHeldUp ?? false, isDone: true };
+      const { says, isHeldUp, resume } = parse<Reply>(await request(url, { ...init, signal }));
+      return { text: says, failed: isHeldUp ?? false, resume, isDone: true };
     } catch (error) {
       const text = signal.aborted ? UNANSWERED : (error as Error).message;
       return { text, failed: true, isDone: false };

@@ -8,11 +8,12 @@ import { Elapsed, formatDateTime } from "../parts/format.tsx";
 import { Await, DescriptionList, Heading, numbered, Panel, Prose } from "../parts/layout.tsx";
 import { RunPill, StatusIcon } from "../parts/status.tsx";
 import { PullRequest } from "../review/pull.tsx";
+import { ResumeButton } from "../review/resume.tsx";
 import { to } from "../routes.ts";
 import { CancelRun } from "../run/acts.tsx";
 import { BranchReview } from "../run/branch-review.tsx";
 import { Graph } from "../run/graph.tsx";
-import { attentionItems, CarryOn } from "../run/needs.tsx";
+import { attentionItems } from "../run/needs.tsx";
 import { Spend } from "../run/spend.tsx";
 import { Stats } from "../run/stats.tsx";
 import { Said, TellForm } from "../run/tell.tsx";
@@ -44,6 +45,7 @@ function Run({ run }: { run: RunDetail }) {
         <a className="button primary" href={to.review(run.run)}>
           Review changes
         </a>
+        {canResume && run.command && <ResumeButton {...run} />}
         {!isOver && <CancelRun run={run.run} version={run.version} />}
       </Heading>
       {run.replaced && <Prose callout="pending">{REPLACED}</Prose>}
@@ -52,7 +54,6 @@ function Run({ run }: { run: RunDetail }) {
           {run.reason}
         </Prose>
       )}
-      {canResume && <CarryOn {...run} />}
       {run.warnings.length > 0 && (
         <section className="callout input-required warnings" aria-label="Warnings">
           {numbered(run.warnings).map(([place, warning]) => (
@@ -92,6 +93,7 @@ function Run({ run }: { run: RunDetail }) {
                   {run.base.slice(0, 10)}..{run.tip.slice(0, 10)}
                 </code>,
               ],
+              ["Command", run.command && <code>{run.command}</code>],
               ["Checks", run.checks.length > 0 && <code>{run.checks.join("\n")}</code>],
               [
                 "Final checks",

@@ -1,17 +1,10 @@
 // Resumes a stopped run from the page, after saying what it will be started with.
 import type { LentEnvironment } from "../../src/config/credential-names.ts";
 import { few } from "../../src/text/clip.ts";
-import { post } from "../data/actions.ts";
+import { post, type Resumable } from "../data/actions.ts";
 import { api } from "../data/api.ts";
 import { useData } from "../data/use-data.ts";
 import { ActionButton } from "../parts/forms.tsx";
-
-export interface Resumable {
-  run: string;
-  version: string;
-  root: string;
-  command: string | null;
-}
 
 /** What a person should know before the run is resumed. */
 export function useResumeTerms({ run, root, command }: Resumable): string {
@@ -23,12 +16,12 @@ export function useResumeTerms({ run, root, command }: Resumable): string {
   return `This runs, in ${root}:\n\`${command}\`\n\nIt gets the environment of \`proctor serve\`${less}.${missing.length > 0 ? lack : ""}`;
 }
 
-export function ResumeButton(props: Resumable) {
-  const { run, version } = props;
+export function ResumeButton(props: Resumable & { label?: string }) {
+  const { run, version, label = "Resume run" } = props;
   const terms = useResumeTerms(props);
   return (
     <ActionButton isHarmless confirm={terms} act={() => post(api.run(run, "resume"), { version })}>
-      Resume run
+      {label}
     </ActionButton>
   );
 }

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import type { Needs, Stuck } from "../../src/queries/needs.ts";
 import { placeOf } from "../../src/rules/wording.ts";
 import { Prose } from "../parts/layout.tsx";
-import { type Resumable, ResumeButton } from "../review/resume.tsx";
+import { ResumeButton } from "../review/resume.tsx";
 import { to } from "../routes.ts";
 import { CancelRun, StepButtons } from "./acts.tsx";
 import { kindOf, NeedCard } from "./need-card.tsx";
@@ -49,8 +49,8 @@ function StuckCard({ item }: { item: Stuck }) {
   return (
     <NeedCard label={kindOf(item)} item={item}>
       <Prose>{item.text}</Prose>
-      {item.kind === "stopped" && <CarryOn {...item} />}
       <div className="buttons">
+        {item.kind === "stopped" && item.command && <ResumeButton {...item} />}
         {item.kind !== "stopped" ? (
           <StepButtons
             run={run}
@@ -64,19 +64,5 @@ function StuckCard({ item }: { item: Stuck }) {
         </div>
       </div>
     </NeedCard>
-  );
-}
-
-/** Resumes a run that is not up, or says how to from a terminal. */
-export function CarryOn(props: Resumable) {
-  const { root, command } = props;
-  if (!command) return null;
-  return (
-    <div className="buttons">
-      <ResumeButton {...props} />
-      <p className="words quiet">
-        To carry on, in <code>{root}</code>: <code>{command}</code>
-      </p>
-    </div>
   );
 }

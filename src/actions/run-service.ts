@@ -3,6 +3,7 @@
 import { statSync } from "node:fs";
 import { withCheckout } from "../context/command-context.ts";
 import { stepNamed } from "../context/select-run.ts";
+import type { Resumption } from "../context/suggested-commands.ts";
 import { UserError } from "../errors.ts";
 import type { Repository } from "../git/repository.ts";
 import { attemptsOf, diffOf } from "../queries/attempt.ts";
@@ -13,11 +14,19 @@ import { type RunDetail, runDetail } from "../queries/run.ts";
 import { type RunInList, RunList } from "../queries/run-list.ts";
 import { type Excerpt, headOf, type StepInRun, stepInRun, tailOf } from "../queries/step.ts";
 import type { Attempt } from "../rules/state.ts";
+import { runVersion } from "../rules/version.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
 import { type Steering, steer } from "./steer.ts";
 
 const EXCERPT_BYTES = 256 * 1024;
+
+interface Steered {
+  /** What to tell the person. */
+  says: string;
+  /** Present if the run is not up. Each front end offers its own way to resume it. */
+  resume?: Resumption & { run: string; version: string };
+}
 
 /** Every method throws a `UserError` for a run, step or attempt that is not there. */
 export class RunService {
@@ -106,12 +115,16 @@ export class RunService {
     );
   }
 
-  /** Does what the command of the same name does, and returns what to tell the person. */
-  async steer(run: string, steering: Steering): Promise<string> {
-    const { says, carryOn } = await steer({ store: this.#store }, this.#journal(run), steering);
-    return carryOn
-      ? `${says}\nThe run is not up. To carry on, in ${carryOn.root}: ${carryOn.command}`
-      : says;
+  /** Does what the command of the same name does. */
+  async steer(run: string, steering: Steering): Promise<Steered> {
+    const journal = this.#journal(run);
+    const { says, carryOn } = await steer({ store: this.#store }, journal, steering);
+    if (!carryOn) return { says };
+    const resume = { ...carryOn, run, version: runVersion(journal.state) };
+    return {
+      says: `${says}\nThe run is not up, so nothing more happens until it is resumed.`,
+      resume,
+    };
   }
 
   #journal(id: string): Journal {

@@ -50,12 +50,12 @@ export function otherCostText({ otherCost }: Pick<RunStatus, "otherCost">): stri
   return `The cost includes ${parts.join(", and ")}.`;
 }
 
-/** A step's state in a word or two. */
+/** A step's state in a word or two, which must also read well after any number. */
 export const STATE_WORDS: Record<Exclude<StepState, "completed">, string> = {
   pending: "pending",
   submitted: "starting",
   working: "working",
-  "input-required": "needs you",
+  "input-required": "awaiting input",
   failed: "failed",
   canceled: "canceled",
   skipped: "skipped",

@@ -7,7 +7,16 @@ import { expect } from "vitest";
 import { Store } from "../../src/store/store.ts";
 import { configured } from "../limits/support.ts";
 import { serve } from "../serve/support.ts";
-import { inOrder, item, Project, sideBySide, test, WRITE, writes } from "../support/project.ts";
+import {
+  inOrder,
+  item,
+  Project,
+  sideBySide,
+  test,
+  until,
+  WRITE,
+  writes,
+} from "../support/project.ts";
 import { openPage } from "./browser-support.ts";
 import { watch } from "./watch-support.ts";
 
@@ -146,7 +155,9 @@ test("what is stuck needs its person until they decide", async ({
   await go(`runs/${run}`);
   await sees("max-cost", region("Needs you"));
   await go("inbox");
-  await sees(/To carry on.*proctor run/, card("Stopped"));
+  await press("Resume run", card("Stopped"));
+  await sees(/proctor run plan.md/, page.getByRole("dialog"));
+  await press("Go back");
 
   (await project.run("--max-cost", "9", "--attempts", "1")).exits(1);
   await sees("Retry it, correct it or skip it", card("Failed: Build b"));
@@ -159,12 +170,36 @@ test("what is stuck needs its person until they decide", async ({
   expect((await project.proctor("report")).stdout).toContain("after it had failed. Step b failed");
   await go(`runs/${run}/b`);
   await press("Retry");
-  await sees(/will start again when the run is resumed.*To carry on/s);
+  const notice = page.locator(".notice");
+  await sees(/will start again when the run is resumed.*The run is not up/s, notice);
+  expect(await notice.innerText()).not.toMatch(/proctor run|--/);
+  await press("Resume now", notice);
+  await press("Resume now", page.getByRole("dialog"));
+  await sees("The run has been resumed", notice);
+  await until(async () => (await project.status()).json.state === "failed");
 
   (await project.run("--fresh", "--attempts", "1")).exits(1);
   await sees("A later run of the same plan has replaced this one");
   expect(await page.getByRole("button", { name: /Tell|Skip/ }).count()).toBe(0);
   expect((await api(`runs/${run}/steer`, { act: "tell", text: "Too late" })).status).toBe(409);
+});
+
+test("only the count of all that needs a person is called that", async ({
+  project,
+  skip,
+  onTestFinished,
+}) => {
+  project.create(sideBySide(`${writes("a")} [approval]`, `${writes("b")} [approval]`, writes("c")));
+  project.agent("true");
+  const { run } = (await project.run("--attempts", "1")).exits(1).json;
+  const { page, sees, region, go } = await dashboardOf({ skip, onTestFinished }, project);
+  for (const route of ["", `runs/${run}`]) {
+    await go(route);
+    await sees("2 awaiting input");
+    await sees(/^3$/, region("Needs you"));
+    expect((await page.locator("main").innerText()).match(/needs? you/gi)).toHaveLength(1);
+    expect(await page.title()).toBe("(3) proctor");
+  }
 });
 
 test("everything says where it is from, and the page says when it is not live", async ({

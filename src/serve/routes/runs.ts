@@ -54,7 +54,7 @@ export function runRoutes(journalCache: JournalCache, runService: RunService): H
       ),
     )
     .post("/:run/steer", smallBody, async (c) =>
-      c.json({ says: await runService.steer(runOf(c), await jsonBody(c, steering)) }),
+      c.json(await runService.steer(runOf(c), await jsonBody(c, steering))),
     );
 }
 

@@ -24,6 +24,11 @@ const HINTS: Record<Waiting["kind"], string> = {
   unproved: "review",
 };
 
+async function steer(runService: RunService, run: string, steering: Steering): Promise<string> {
+  const { says, resume } = await runService.steer(run, steering);
+  return resume ? `${says} To carry on, in ${resume.root}: ${resume.command}` : says;
+}
+
 /**
  * Returns a function that sends an act with the version that was `shown` when its dialog opened. A
  * refusal tells the person to look again, so a second try is for the version of that moment.
@@ -31,7 +36,7 @@ const HINTS: Record<Waiting["kind"], string> = {
 function sender({ runService, run }: RunControls, shown: string) {
   let version = shown;
   return (steering: Steering) =>
-    runService.steer(run, { ...steering, version }).catch((error) => {
+    steer(runService, run, { ...steering, version }).catch((error) => {
       const { step } = steering;
       ({ version } = step === undefined ? runService.run(run) : runService.step(run, step));
       throw error;
@@ -178,9 +183,9 @@ async function respond(
       wants: "text",
       verb: "send",
       submit: (text) =>
-        runService.steer(run, { act: "answer", step, question: waiting.question, text }),
+        steer(runService, run, { act: "answer", step, question: waiting.question, text }),
     });
-  const submit = () => runService.steer(run, { act: "approve", key: waiting.key });
+  const submit = () => steer(runService, run, { act: "approve", key: waiting.key });
   if (waiting.kind === "approval") {
     const body = ["This step starts only once you approve it.", ...quotation(paint, waiting.text)];
     return shell.ask({ title: `Approve ${about}`, body, wants: "yes", verb: "approve", submit });
