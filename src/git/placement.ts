@@ -32,7 +32,16 @@ export function shortName(ref: string): string {
 /** The remote-tracking branch that `local` follows, or else origin's branch of the same name. */
 export function upstreamOf(local: Ref, branches: Ref[]): Ref | undefined {
   const name = local.upstream || local.name.replace(/^refs\/heads\//, "refs/remotes/origin/");
-  return branches.find((ref) => ref.name === name && ref !== local);
+  return name === local.name ? undefined : refNamed(branches, name);
+}
+
+const indexes = new WeakMap<Ref[], Map<string, Ref>>();
+
+/** Each run has a branch, so a search of the list for each run would take quadratic time. */
+function refNamed(branches: Ref[], name: string): Ref | undefined {
+  const index = indexes.get(branches) ?? new Map(branches.map((ref) => [ref.name, ref]));
+  indexes.set(branches, index);
+  return index.get(name);
 }
 
 /** The branches on which a run's placement depends: its own, and those that it may be merged into. */
@@ -50,7 +59,7 @@ export function branchesOf(
   run: Pick<RunState, "branch" | "baseBranch" | "merging">,
   branches: Ref[],
 ): RunBranches {
-  const named = (wanted: string | null | undefined) => branches.find(({ name }) => name === wanted);
+  const named = (name: string | null | undefined) => refNamed(branches, name ?? "");
   const own = named(`refs/heads/${run.branch}`);
   const local = named(run.baseBranch) ?? branches.find((ref) => ref.checkedOut);
   const targets = [...new Set([local, named(run.merging?.into)])].flatMap((ref) =>

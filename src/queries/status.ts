@@ -12,7 +12,7 @@ interface Place {
 }
 
 /** How many runs are looked up in git together. It bounds memory, and the length of git's command. */
-const BATCH = 250;
+const BATCH = 500;
 
 /**
  * A run's status, from its facts and the current position of its branch. Every front end uses this.
