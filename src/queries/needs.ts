@@ -7,10 +7,12 @@ import type { RunStatus } from "../rules/status.ts";
 import type { StepState } from "../rules/step-state.ts";
 import { runVersion, stepVersions } from "../rules/version.ts";
 import { redoText } from "../rules/wording.ts";
-import { clip } from "../text/clip.ts";
+import { clip, count } from "../text/clip.ts";
 import { type Waiting, waitingIn } from "./inbox.ts";
 
 const MAX_TEXT = 2000;
+const READY = "The run is ready to resume";
+const RESUME = "Resume the run, or cancel it to give it up.";
 
 interface Item {
   run: string;
@@ -79,14 +81,13 @@ export function needsOf(
       },
     ];
   });
-  if (hasStoppedShort(state, status))
+  const stop = stopOf(state, status);
+  if (stop)
     stuck.unshift({
       ...inRun,
       kind: "stopped",
       step: null,
-      title: status.resumable ? "The run is ready to resume" : "The run is not done",
-      text: clip(status.reason ?? "", MAX_TEXT),
-      advice: adviceFor(status),
+      ...stop,
       version: runVersion(state),
       root: state.root,
       command: state.options?.command ?? null,
@@ -102,17 +103,26 @@ export function needsOf(
   return { waiting, stuck, redoing };
 }
 
-function hasStoppedShort(state: RunState, status: RunStatus): boolean {
-  if (["running", "completed", "canceled"].includes(status.state)) return false;
+/** Why a run that is down needs its person, beyond the steps that are items of their own. */
+function stopOf(state: RunState, status: RunStatus) {
+  if (["running", "completed", "canceled"].includes(status.state)) return null;
   // It did complete, and a person has since moved or deleted its branch.
-  if (state.ending?.state === "completed") return false;
-  // A step that has failed or waits is an item of its own.
-  return status.reasonStep === null && status.reason !== whatWaits(state);
+  if (state.ending?.state === "completed") return null;
+  if (status.reasonStep === null && status.reason !== whatWaits(state))
+    return {
+      title: status.resumable ? READY : "The run is not done",
+      text: clip(status.reason ?? "", MAX_TEXT),
+      advice: adviceFor(status),
+    };
+  // A decision since the run stopped may have freed some steps, while others still fail or wait.
+  const free = status.steps.filter((step) => step.state === "pending" && !step.heldUpBy);
+  if (state.ending || free.length === 0) return null;
+  return { title: READY, text: `${count(free.length, "step")} can go on.`, advice: RESUME };
 }
 
 function adviceFor({ damaged, state }: RunStatus): string {
   if (damaged) return "Run `proctor doctor` in its repository.";
   return state === "interrupted"
-    ? "Resume the run, or cancel it to give it up."
+    ? RESUME
     : "Deal with that and resume the run, or cancel it to give it up.";
 }

@@ -130,8 +130,14 @@ test.each([
   [
     "Waiting for you",
     [end("interrupted", ""), { type: "step.opened", step: "a", checkout: {} }],
-    ["takeover"],
+    ["stopped", "takeover"],
   ],
+  [
+    "Failed",
+    [...fail("b"), ...FAILED, { type: "step.retried", step: "b" }],
+    ["stopped", "failure"],
+  ],
+  ["Failed", [...fail("b"), ...FAILED, { type: "step.skipped", step: "b" }], ["failure"]],
   ["Failed", FAILED, ["failure"]],
   ["Failed", [end("failed", "A final check is red.")], ["stopped"]],
   ["Ready to resume", [...FAILED, { type: "step.retried", step: "a" }], ["stopped"]],
