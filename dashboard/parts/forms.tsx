@@ -29,13 +29,16 @@ export function useSingleFlight() {
 
 interface ActionButtonProps {
   children: string;
-  act: () => Promise<boolean>;
+  /** It is given what was typed into `fields`, by their names. Empty ones are left out. */
+  act: (typed: Record<string, string>) => Promise<boolean>;
   primary?: boolean;
   /**
    * A question that the user must confirm first, for an action that is hard to undo. What is then
    * sent is the `act` from when the question was asked, with the version that was on the screen.
    */
   confirm?: string;
+  /** Inputs to show below `confirm`. */
+  fields?: ReactNode;
   /** The action that is confirmed loses nothing, so it is not shown in red. */
   isHarmless?: boolean;
   /** Whether to show the button. A question that is open stays open without it. */
@@ -43,12 +46,12 @@ interface ActionButtonProps {
 }
 
 export function ActionButton(props: ActionButtonProps) {
-  const { children, act, primary, confirm, isHarmless, isOffered = true } = props;
+  const { children, act, primary, confirm, fields, isHarmless, isOffered = true } = props;
   const { busy, run } = useSingleFlight();
   const dialog = useRef<HTMLDialogElement>(null);
   const [asked, setAsked] = useState({ confirm, act });
   function onClick() {
-    if (!confirm) return void run(act);
+    if (!confirm) return void run(() => act({}));
     ignoreRepeatedClick();
     setAsked({ confirm, act });
     dialog.current?.showModal();
@@ -69,12 +72,15 @@ export function ActionButton(props: ActionButtonProps) {
         <dialog ref={dialog} aria-label={children}>
           <form method="dialog" className="stack">
             <Prose>{asked.confirm ?? ""}</Prose>
+            {fields}
             <div className="buttons">
-              <button type="submit">Go back</button>
+              <button type="button" onClick={() => dialog.current?.close()}>
+                Go back
+              </button>
               <button
                 type="submit"
                 className={isHarmless ? "primary" : "danger"}
-                onClick={() => run(asked.act)}
+                onClick={({ currentTarget }) => run(() => asked.act(typedIn(currentTarget.form)))}
               >
                 {children}
               </button>
@@ -84,6 +90,11 @@ export function ActionButton(props: ActionButtonProps) {
       )}
     </>
   );
+}
+
+function typedIn(form: HTMLFormElement | null): Record<string, string> {
+  const inputs = [...(form?.querySelectorAll("input") ?? [])].filter(({ value }) => value.trim());
+  return Object.fromEntries(inputs.map(({ name, value }) => [name, value.trim()]));
 }
 
 interface MessageFormProps {

@@ -20,7 +20,7 @@ export function Finish({ run, tip }: { run: RunDetail; tip: string | undefined }
   const comments = written(contents);
   const unsent = comments.length + (summary.trim() ? 1 : 0);
   const isRunning = run.state === "running";
-  const terms = useResumeTerms(run);
+  const { terms } = useResumeTerms(run);
 
   async function send() {
     const body = { id, summary, comments, version: run.version };

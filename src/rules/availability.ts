@@ -166,20 +166,35 @@ export function describeBreakdown(agent: string, { step, message }: Breakdown): 
   return `The agent ${agent} cannot work: ${evidence}. That costs no attempts. ${sentence(message)}`;
 }
 
-function capReached(
-  who: string,
-  { maxCost, maxTokens, maxTime }: Caps,
-  { costUsd, tokens, ms }: Spend,
-): string | null {
-  const reached = (spent: string, key: string, cap: string) =>
-    `${who} has spent ${spent}, and its ${key} is ${cap}. Raise that to go on.`;
-  if (maxCost !== undefined && (costUsd ?? 0) >= maxCost)
-    return reached(formatCost(costUsd ?? 0), "max-cost", formatCost(maxCost));
-  if (maxTokens !== undefined && (tokens ?? 0) >= maxTokens)
-    return reached(`${tokens} tokens`, "max-tokens", String(maxTokens));
-  if (maxTime !== undefined && ms >= maxTime)
-    return reached(formatDuration(ms), "max-time", formatDuration(maxTime));
-  return null;
+export interface ReachedCap {
+  key: "max-cost" | "max-tokens" | "max-time";
+  spent: string;
+  cap: string;
+}
+
+export function reachedCaps({ maxCost, maxTokens, maxTime }: Caps, spend: Spend): ReachedCap[] {
+  const reached = (
+    key: ReachedCap["key"],
+    spent: number | null,
+    cap: number | undefined,
+    format: (amount: number) => string,
+    unit = "",
+  ) =>
+    cap !== undefined && (spent ?? 0) >= cap
+      ? [{ key, spent: format(spent ?? 0) + unit, cap: format(cap) }]
+      : [];
+  return [
+    ...reached("max-cost", spend.costUsd, maxCost, formatCost),
+    ...reached("max-tokens", spend.tokens, maxTokens, String, " tokens"),
+    ...reached("max-time", spend.ms, maxTime, formatDuration),
+  ];
+}
+
+function capReached(who: string, caps: Caps, spend: Spend): string | null {
+  const [first] = reachedCaps(caps, spend);
+  return first
+    ? `${who} has spent ${first.spent}, and its ${first.key} is ${first.cap}. Raise that to go on.`
+    : null;
 }
 
 /** A warning for each cap that cannot be enforced because `agent` does not report that figure. */

@@ -147,7 +147,7 @@ test("what is stuck needs its person until they decide", async ({
 }) => {
   project.create(inOrder(writes("a"), writes("b")));
   project.agent(`report '{"cost_usd": 2}'; test $STEP = b || ${WRITE}`);
-  const { run } = (await project.run("--max-cost", "1")).exits(3).json;
+  const { run } = (await project.run("--max-cost", "1", "--attempts", "1")).exits(3).json;
   const { page, sees, press, region, go, card, api } = await dashboardOf(
     { skip, onTestFinished },
     project,
@@ -157,9 +157,17 @@ test("what is stuck needs its person until they decide", async ({
   await go("inbox");
   await press("Resume run", card("Stopped"));
   await sees(/proctor run plan.md/, page.getByRole("dialog"));
-  await press("Go back");
-
-  (await project.run("--max-cost", "9", "--attempts", "1")).exits(1);
+  const cap = page.getByRole("dialog").getByLabel("its max-cost is $1.00");
+  await cap.fill("2");
+  await cap.press("Enter");
+  await sees("The run has already spent $2.00, so give a higher max-cost.");
+  await card("Stopped").getByRole("button", { name: "Resume run" }).press("Enter");
+  await cap.fill("9");
+  await cap.press("Enter");
+  await until(async () => (await project.status()).json.state === "failed");
+  expect((await project.proctor("status")).stdout.match(/--max-cost\S*/g)).toEqual([
+    "--max-cost=9",
+  ]);
   await sees("Retry it, correct it or skip it", card("Failed: Build b"));
   expect(await page.title()).toBe("(1) proctor");
   await go(`runs/${run}`);

@@ -3,7 +3,7 @@ import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import * as z from "zod";
 import { sendComments } from "../../actions/comments.ts";
-import { resumeRun } from "../../actions/run/resume.ts";
+import { capsInTheWay, resumeRun } from "../../actions/run/resume.ts";
 import { environmentFor } from "../../config/credential-names.ts";
 import { withCheckout } from "../../context/command-context.ts";
 import { readCheckout } from "../../git/checkout.ts";
@@ -29,7 +29,10 @@ const comment = z.object({
   text,
 });
 const comments = z.strictObject({ version, id: text, summary: text, comments: z.array(comment) });
-const resumption = z.strictObject({ version });
+const resumption = z.strictObject({
+  version,
+  caps: z.partialRecord(z.enum(["max-cost", "max-tokens", "max-time"]), text).optional(),
+});
 const mergeOrder = z.strictObject({ version, squash: z.boolean(), tip: objectId, into: text });
 
 export function reviewRoutes(store: Store, journalCache: JournalCache, merges: Merges): Hono {
@@ -53,12 +56,13 @@ export function reviewRoutes(store: Store, journalCache: JournalCache, merges: M
       return c.json(await sendComments(store, journalOf(c), body));
     })
     .get("/:run/resume", (c) => {
-      const { withheld, missing } = environmentFor(journalOf(c).state.options, process.env);
-      return c.json({ withheld, missing });
+      const { state } = journalOf(c);
+      const { withheld, missing } = environmentFor(state.options, process.env);
+      return c.json({ withheld, missing, caps: capsInTheWay(state) });
     })
     .post("/:run/resume", smallBody, async (c) => {
       const body = await jsonBody(c, resumption);
-      return c.json({ says: await resumeRun(store, journalOf(c), body.version) });
+      return c.json({ says: await resumeRun(store, journalOf(c), body) });
     })
     .get("/:run/merge", (c) => c.json(merges.latest(journalOf(c).state.id)))
     .get("/:run/merge/target", async (c) => {
