@@ -16,7 +16,7 @@ import { RunPage } from "./pages/run.tsx";
 import { StepPage } from "./pages/step.tsx";
 import { keepFocusWithin } from "./parts/focus.ts";
 import { formatDateTime } from "./parts/format.tsx";
-import { Await, Empty } from "./parts/layout.tsx";
+import { Await, Empty, Prose } from "./parts/layout.tsx";
 import { ReviewPage } from "./review/lazy.tsx";
 import { ResumeButton } from "./review/resume.tsx";
 import { to, useRoute } from "./routes.ts";
@@ -133,7 +133,7 @@ function Notice() {
     <div aria-live="polite">
       {said && (
         <div className={said.failed ? "notice failed" : "notice"}>
-          <p className="words">{said.text}</p>
+          <Prose>{said.text}</Prose>
           {said.resume && <ResumeButton {...said.resume} label="Resume now" />}
           <button type="button" onClick={() => notice.set(null)}>
             Dismiss

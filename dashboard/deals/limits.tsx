@@ -13,6 +13,7 @@ const LABELS: Record<LimitPart, string> = {
   ideal: "Ideally",
   weight: "Weight",
 };
+const DATE_LABELS = { ...LABELS, min: "No earlier than", max: "No later than" };
 
 export function LimitList({ lines }: { lines: string[] }) {
   if (lines.length === 0) return <p className="quiet">You have set no limits.</p>;
@@ -110,6 +111,7 @@ function LimitsDialog(props: LimitsProps & { isStale: boolean; onClose(): void }
 function TermFields({ term, limit }: { term?: string; limit?: Limit }) {
   const range: LimitPart[] = limit?.oneOf ? [] : ["min", "max"];
   const list: LimitPart[] = limit && !limit.oneOf ? [] : ["oneOf"];
+  const labels = typeof (limit?.min ?? limit?.max) === "string" ? DATE_LABELS : LABELS;
   const textOf = (part: LimitPart) =>
     part === "oneOf" ? limit?.oneOf?.map((one) => JSON.stringify(one)).join(", ") : limit?.[part];
   return (
@@ -122,7 +124,7 @@ function TermFields({ term, limit }: { term?: string; limit?: Limit }) {
       )}
       {[...range, ...list, "ideal" as const, "weight" as const].map((part) => (
         <label key={part} className={limit?.oneOf && part === "oneOf" ? "wide" : undefined}>
-          {LABELS[part]} <input name={part} defaultValue={String(textOf(part) ?? "")} />
+          {labels[part]} <input name={part} defaultValue={String(textOf(part) ?? "")} />
         </label>
       ))}
     </fieldset>

@@ -43,7 +43,7 @@ export function QuestionsForm({ principal, asked }: { principal: string; asked: 
     <>
       {isHeld ? <Held questions={questions} answers={held} /> : <Form asked={asked} send={give} />}
       {links.length > 0 && (
-        <p className="quiet">
+        <p className="quiet linking">
           Your agent also asks about{" "}
           {links.map(([text, href], place) => (
             <span key={text}>

@@ -65,6 +65,11 @@ export function dealCards({ name, needs }: PrincipalNeeds) {
           </span>
         </header>
         {bodyOf(name, need)}
+        {need.kind === "answer" && href !== location.hash && (
+          <p className="quiet linking">
+            You can also <a href={href}>set limits or withdraw</a>.
+          </p>
+        )}
       </article>
     );
   });

@@ -30,7 +30,8 @@ function Run({ run }: { run: RunDetail }) {
   const canResume = !isRunning && run.state !== "completed" && !run.replaced;
   const about = (
     <>
-      <code>{run.branch}</code> · started {formatDateTime(run.startedAt)} · ran for{" "}
+      <code>{run.branch}</code> · started {formatDateTime(run.startedAt)} ·{" "}
+      {isRunning ? "up" : "ran"} for{" "}
       <Elapsed from={run.updatedAt - run.upMs} to={isRunning ? null : run.updatedAt} />
     </>
   );

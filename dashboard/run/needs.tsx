@@ -59,6 +59,11 @@ function StuckCard({ item }: { item: Stuck }) {
         ) : (
           !item.damaged && <CancelRun run={run} version={version} />
         )}
+        {item.kind === "failure" && (
+          <a className="button" href={to.step(run, item.step)}>
+            Read and correct
+          </a>
+        )}
         <div className="quiet">
           <Prose>{item.advice}</Prose>
         </div>

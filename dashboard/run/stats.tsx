@@ -74,7 +74,11 @@ export function Stats({ runs, needs, spent = runs }: StatsProps) {
           <h2>Needs you</h2>
           <p className="value">{grouped(needs.length)}</p>
           {needs.length > 0 ? (
-            <a href={to.inbox}>Open inbox</a>
+            <a href={to.inbox}>
+              {needs.length > MAX_NEEDS
+                ? `${grouped(needs.length - MAX_NEEDS)} more in the inbox`
+                : "Open inbox"}
+            </a>
           ) : (
             <p className="quiet">Nothing waits for you.</p>
           )}

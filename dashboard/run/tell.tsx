@@ -28,7 +28,7 @@ export function TellForm({ run, step, version, isCompleted }: TellFormProps) {
       send={(text) => steer(run, { act: "tell", step, text, keep, version })}
     >
       {!isCompleted && (
-        <label className="choice">
+        <label className="checkbox">
           <input
             type="checkbox"
             checked={keep}

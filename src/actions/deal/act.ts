@@ -83,7 +83,7 @@ function answer(me: Principal, answers: Record<string, string>, version?: string
   return [
     `${count(Object.keys(answers).length, "answer")} recorded.`,
     ...notes,
-    "Your agent goes on under `proctor deal run`.",
+    "Your agent acts on that under `proctor deal run`.",
   ];
 }
 
