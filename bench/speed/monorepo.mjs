@@ -61,8 +61,10 @@ export async function monorepo(run, scratch, show) {
   show(`agent starts for ${STEPS.length} steps`, count(KINDS.agents));
   show("installs", count(/^\S*npm ci/));
   show("copies of node_modules", count(/^cp .*\/node_modules \(in /));
-  show("builds", startsOf("tsc"));
-  show("runs of the suite, whole or in part", startsOf("vitest"));
+  show("builds", startsOf(/^tsc /));
+  show("runs of the whole suite", startsOf(/^vitest check $/));
+  show("runs of the steps' own checks", startsOf(/^vitest check ./));
+  show("runs of one step's tests, for its proof", startsOf(/^vitest proof /));
   showTimeSpent(processes, seconds, show);
 }
 
@@ -94,17 +96,24 @@ function scheduleOf(steps) {
   return Math.max(...slots);
 }
 
-/** Has `node` note each script that it starts. Returns a function that counts those of one name. */
+/**
+ * Has `node` note each script that it starts, as `NAME check|proof FILE`. The file is the one in
+ * `vitest run FILE`. Returns a function that counts the notes which match a pattern.
+ */
 function countNodePrograms(scratch) {
   const [node, notes] = [path.join(scratch.bin, "node"), path.join(scratch.dir, "scripts")];
   fs.rmSync(node);
-  const wrapper = `#!/bin/sh\necho "\${1##*/}" >> '${notes}'\nexec '${pathOf("node")}' "$@"\n`;
+  const wrapper = `#!/bin/sh
+if test -n "$PROCTOR_MARKS"; then purpose=proof; else purpose=check; fi
+echo "\${1##*/} $purpose $3" >> '${notes}'
+exec '${pathOf("node")}' "$@"
+`;
   fs.writeFileSync(node, wrapper, { mode: 0o755 });
-  return (name) =>
+  return (pattern) =>
     fs
       .readFileSync(notes, "utf8")
       .split("\n")
-      .filter((line) => line === name).length;
+      .filter((line) => pattern.test(line)).length;
 }
 
 function requireSteps(scratch, cwd, branch) {

@@ -3,7 +3,7 @@
 
 import { variantOf } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
-import { describeCheck } from "../plan/plan.ts";
+import { type Check, describeCheck } from "../plan/plan.ts";
 import { stopsATest } from "../rules/originals.ts";
 import { NO_FILE } from "../rules/review.ts";
 import { effectOfEdits, failures, oldFailures } from "../rules/test-results.ts";
@@ -14,6 +14,7 @@ import type { Refused, StagedCommit } from "./candidate.ts";
 import type { CheckOutcome, Checks } from "./checks.ts";
 import { matcherOf } from "./globs.ts";
 import { findMissingTests } from "./missing-tests.ts";
+import { newTestsOnly } from "./new-tests-only.ts";
 import { type FileOverrides, runOldTests, without } from "./old-tests.ts";
 import { caseChanges } from "./test-cases.ts";
 
@@ -49,13 +50,15 @@ export async function tryWithOriginals(
   const { candidate, inspection, unapprovedEdits, putBack } = staged;
   const commands = measured.filter(({ check }) => check.kind === "command");
   const trial = new CandidateWithOriginals(tools, staged, commands, signal);
-  const outcomes = (await Promise.all(commands.map((after) => trial.effectOn(after)))).filter(
+  const runsNoOldTest = await trial.findNewTestsOnly();
+  const withOldTests = commands.filter(({ check }) => !runsNoOldTest(check));
+  const outcomes = (await Promise.all(withOldTests.map((after) => trial.effectOn(after)))).filter(
     (each) => each !== null,
   );
   const faked = outcomes.find(({ effect }) => effect === "faked");
   if (faked) return trial.refusal(faked);
 
-  const missing = await findMissingTests(tools, staged, commands, signal);
+  const missing = await findMissingTests(tools, staged, commands, runsNoOldTest, signal);
   if ("refusal" in missing) return missing;
 
   const newTests = inspection.added.filter(({ isTest }) => isTest);
@@ -94,6 +97,15 @@ class CandidateWithOriginals {
     this.#staged = staged;
     this.#measured = measured;
     this.#signal = signal;
+  }
+
+  /** Finds the checks that run only new tests, even with the edits put back. */
+  async findNewTestsOnly(): Promise<(check: Check) => boolean> {
+    const { repository, checks } = this.#tools;
+    const { putBack, newTests } = this.#staged;
+    if (newTests.length === 0) return () => false;
+    const unedited = this.#measured.map(({ check }) => checks.sample(putBack, check, this.#signal));
+    return newTestsOnly(repository, await Promise.all(unedited), newTests);
   }
 
   /** What the candidate's test edits and new tests did for one check. Null if nothing. */

@@ -21,6 +21,7 @@ import { culpritsAmong } from "./blame.ts";
 import type { Checks } from "./checks.ts";
 import type { Guards } from "./guards/guards.ts";
 import { mayActOnTests } from "./guards/layout.ts";
+import { newTestsOnly } from "./new-tests-only.ts";
 import { type FileOverrides, runOldTests } from "./old-tests.ts";
 
 interface FinalTipDeps {
@@ -144,11 +145,13 @@ class FinalTipWithOriginals {
     if (added.length === 0) return { raised: null, cleared: [] };
     await this.#readTip([...this.#originals, ...added]);
     const present = added.filter(({ path }) => this.#onTip.has(path));
+    const runsNoOldTest = await this.#findNewTestsOnly(passing, present);
     const needs = async (check: Check, some: LandedEdit[]) => {
       const paths = some.map(({ path }) => path);
       return (
         paths.length > 0 &&
         check.kind === "command" &&
+        !runsNoOldTest(check) &&
         (await this.#oldTestsFail(this.#originals, paths, check)) === true
       );
     };
@@ -167,6 +170,15 @@ class FinalTipWithOriginals {
       raised: edits.length > 0 ? { check: describeCheck(check), edits } : null,
       cleared: [],
     };
+  }
+
+  /** Finds the checks that run only new tests, even with the originals put back. */
+  async #findNewTestsOnly(passing: Check[], newTests: LandedEdit[]) {
+    const { repository, checks } = this.#tools;
+    const commit = await variantOf(repository, this.#tip, await this.#filesOf(this.#originals));
+    const unedited = passing.map((check) => checks.sample(commit, check, this.#signal));
+    const paths = newTests.map(({ path }) => path);
+    return newTestsOnly(repository, await Promise.all(unedited), paths);
   }
 
   async #readTip(files: { path: string }[]): Promise<void> {

@@ -11,8 +11,8 @@ const LONGEST_WAIT_MS = 5 * 60_000;
 
 export interface QueueVerifier {
   stage(candidate: Candidate, parent: string, signal: AbortSignal): Promise<StagedCommit | Refused>;
-  /** Starts the checks that `judge` will ask for. */
-  prefetch(staged: StagedCommit, signal: AbortSignal): void;
+  /** Does as much of `judge` as can be done before the commit's turn. Never rejects. */
+  prefetch(staged: StagedCommit, signal: AbortSignal): Promise<void>;
   /** Judges a commit by everything but its neighbours' checks. */
   judge(staged: StagedCommit, signal: AbortSignal): Promise<Judgment>;
   newBatch(): Batch;
@@ -39,6 +39,7 @@ interface Stack {
   staged: Promise<StagedCommit | Refused>;
   /** Aborted once the commit is no longer wanted. */
   controller: AbortController;
+  prefetching?: Promise<void>;
   judging?: Promise<Judged>;
   judged?: Judged;
   hasPrefetchedBatch?: true;
@@ -127,7 +128,7 @@ export class MergeQueue {
     } finally {
       signal.removeEventListener("abort", cancel);
       // Whatever was aborted for this candidate ends before its caller goes on.
-      await Promise.allSettled([entry.stack?.judging]);
+      await Promise.allSettled([entry.stack?.prefetching, entry.stack?.judging]);
     }
   }
 
@@ -327,10 +328,11 @@ export class MergeQueue {
     const controller = sharedAbortController();
     const { signal } = controller;
     const staged = this.#verifier.stage(entry.candidate, parent, signal).then((result) => {
-      if (!("refusal" in result)) this.#verifier.prefetch(result, signal);
+      if (!("refusal" in result)) stack.prefetching = this.#verifier.prefetch(result, signal);
       return result;
     });
-    entry.stack = { parent, staged, controller };
-    return entry.stack;
+    const stack: Stack = { parent, staged, controller };
+    entry.stack = stack;
+    return stack;
   }
 }

@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { scratchCommit } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
-import { describeCheck } from "../plan/plan.ts";
+import { type Check, describeCheck } from "../plan/plan.ts";
 import type { RunState } from "../rules/state.ts";
 import {
   evaded,
@@ -34,22 +34,25 @@ export async function findMissingTests(
   deps: MissingTestsDeps,
   staged: StagedCommit,
   outcomes: CheckOutcome[],
+  runsNoOldTest: (check: Check) => boolean,
   signal: AbortSignal,
 ): Promise<Finding[] | Refused> {
   const { candidate, inspection, unapprovedEdits, parent, putBack } = staged;
   if (candidate.testEditsApproved) return [];
   // Where the plan allowed some edits, only the tests that the other edits took away count.
   const reference = unapprovedEdits.length < inspection.edits.length ? putBack : parent;
-  const reportedTests = new Set(
-    (await candidate.baseline)
-      .filter(({ tests }) => tests)
-      .map(({ check }) => describeCheck(check)),
+  const baseline = new Map(
+    (await candidate.baseline).map(({ check, tests }) => [describeCheck(check), tests]),
   );
   const projectHasTests = outcomes.some((outcome) => testsThatRan(outcome).length > 0);
 
   const examine = async (after: CheckOutcome): Promise<(Finding | Refused)[]> => {
     const isOwn = candidate.checks.includes(after.check);
-    if (!after.tests && isOwn && !reportedTests.has(describeCheck(after.check))) return [];
+    const atStart = baseline.get(describeCheck(after.check));
+    if (!after.tests && isOwn && !atStart) return [];
+    // Such a check can have lost only a test that landed meanwhile, which another check runs too.
+    const hadNoTests = atStart !== undefined && !atStart?.size;
+    if (hadNoTests && inspection.edits.length === 0 && runsNoOldTest(after.check)) return [];
     const before = await deps.checks.sample(reference, after.check, signal);
     const unedited = await deps.checks.sample(putBack, after.check, signal);
     const compare = (old: CheckOutcome) => compareWithBefore(deps, staged, old, unedited, after);

@@ -100,7 +100,7 @@ export async function runOldTests(
  * The files that hold test cases. Helpers and runner scripts are left out, since an emptied runner
  * passes anything.
  */
-async function testFilesIn({ git, objects }: Repository, commit: string): Promise<string[]> {
+export async function testFilesIn({ git, objects }: Repository, commit: string): Promise<string[]> {
   const found: string[] = [];
   for (const path of await git.list([
     "ls-tree",

@@ -15,8 +15,14 @@ interface SlotRequest {
 }
 
 /**
- * Lets a bounded number of tasks run at once, first come first served, and lets one ask to run
- * alone.
+ * The order in which waiting tasks start. Slots lie idle while they are emptied for a task that must
+ * run alone, so all such tasks go first, and the others then fill the slots together.
+ */
+const rankOf = ({ alone, yielding }: SlotHolder) => (yielding ? 2 : alone ? 0 : 1);
+
+/**
+ * Lets a bounded number of tasks run at once, and lets one ask to run alone. Tasks of one kind start
+ * in the order in which they came.
  */
 export class Slots {
   readonly #size: number;
@@ -74,7 +80,7 @@ export class Slots {
   }
 
   #admit(): void {
-    const byPriority = [...this.#waiting].sort((a, b) => Number(!b.yielding) - Number(!a.yielding));
+    const byPriority = [...this.#waiting].sort((a, b) => rankOf(a) - rankOf(b));
     for (const entry of byPriority) {
       const others = [...this.#running];
       const limit = entry.alone || entry.yielding ? 1 : this.#size;

@@ -21,6 +21,8 @@ const MAX_RECORDED_FILES = 10;
 export class Verifier implements QueueVerifier {
   readonly tools: VerifyTools;
   readonly #gates: Gate[];
+  /** The judgments that began before their commit's turn. */
+  readonly #early = new WeakMap<StagedCommit, Promise<Judgment | undefined>>();
 
   constructor(tools: VerifyTools, gates = GATES) {
     this.tools = tools;
@@ -44,16 +46,41 @@ export class Verifier implements QueueVerifier {
     return stage(this.tools, candidate, parent, this.tools.suite.stateAt(parent).red, signal);
   }
 
-  prefetch(staged: StagedCommit, signal: AbortSignal): void {
-    const started = [...this.#checksByGate(staged)].flatMap(([gate, checks]) => [
-      ...checks.map((check) => this.tools.checks.sample(staged.commit, check, signal)),
-      gate.prefetch?.(this.tools, staged, signal),
-    ]);
-    inBackground(Promise.all(started), signal);
+  async prefetch(staged: StagedCommit, signal: AbortSignal): Promise<void> {
+    const early = this.#judgeEarly(staged, signal).catch(leftForLater(signal));
+    this.#early.set(staged, early);
+    await early;
   }
 
   /** Runs the gates that judge the commit which would land. Its neighbours are left to the batch. */
   async judge(staged: StagedCommit, signal: AbortSignal): Promise<Judgment> {
+    const early = await this.#early.get(staged);
+    const stands = early && "verification" in early && this.#isOnGreen(staged);
+    return stands ? early : this.#throughGates(staged, signal);
+  }
+
+  /**
+   * Starts a queued commit's checks. If they pass, the gates begin at once, so that their further
+   * runs need not wait for those of the candidates ahead. A failure is left for the commit's turn,
+   * since what it means depends on how the plan-wide checks did on the parent.
+   */
+  async #judgeEarly(staged: StagedCommit, signal: AbortSignal): Promise<Judgment | undefined> {
+    const { tools } = this;
+    const byGate = this.#checksByGate(staged);
+    const asked = [...byGate.values()].flat();
+    const runs = asked.map((check) => tools.checks.sample(staged.commit, check, signal));
+    for (const gate of byGate.keys())
+      gate.prefetch?.(tools, staged, signal).catch(leftForLater(signal));
+    const allPass = (await Promise.all(runs)).every(({ passed }) => passed);
+    return allPass && this.#isOnGreen(staged) ? this.#throughGates(staged, signal) : undefined;
+  }
+
+  /** Whether no plan-wide check is known to fail on the commit's parent. */
+  #isOnGreen({ parent }: StagedCommit): boolean {
+    return this.tools.suite.stateAt(parent).red.length === 0;
+  }
+
+  async #throughGates(staged: StagedCommit, signal: AbortSignal): Promise<Judgment> {
     const { tools } = this;
     const { candidate, commit, parent, changes, dropped, resolved } = staged;
     const byGate = await Promise.all(
@@ -80,7 +107,7 @@ export class Verifier implements QueueVerifier {
       const unlisted = (evidence.red ?? []).filter((id) => !staged.red.includes(id));
       if (commit !== parent && unlisted.length > 0) {
         const again = await stage(tools, candidate, parent, [...staged.red, ...unlisted], signal);
-        return "refusal" in again ? again : this.judge(again, signal);
+        return "refusal" in again ? again : this.#throughGates(again, signal);
       }
     }
 
@@ -104,7 +131,7 @@ export class Verifier implements QueueVerifier {
   }
 
   prefetchBatch(batch: Batch, signal: AbortSignal): void {
-    inBackground(prefetchNeighbours(this.tools.checks, batch, signal), signal);
+    prefetchNeighbours(this.tools.checks, batch, signal).catch(leftForLater(signal));
   }
 
   async judgeBatch(
@@ -142,9 +169,10 @@ export class Verifier implements QueueVerifier {
 }
 
 /** Whoever needs the prefetched runs asks for them again, and meets any error then. */
-function inBackground(prefetching: Promise<unknown>, signal: AbortSignal): void {
-  prefetching.catch((error) => signal.aborted || ignoring("prefetching checks")(error));
-}
+const leftForLater = (signal: AbortSignal) => (error: unknown) => {
+  if (!signal.aborted) ignoring("prefetching checks")(error);
+  return undefined;
+};
 
 /** Doubts add up over the gates. For any other field, the later gate's finding stands. */
 function addEvidence(evidence: Evidence, found: Evidence): void {

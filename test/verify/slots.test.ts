@@ -41,14 +41,17 @@ test("a canceled task keeps its slot until it has ended, and a failure frees the
   expect(await second.ended).toMatchObject({ value: 7 });
 });
 
-test("tasks start in order, fill the slots, and learn which others ran beside them", async () => {
+test("waiting tasks that must run alone go first, and the others then fill the slots", async () => {
   async function check(size, wishes, choices) {
     const slots = new Slots(size);
     const tasks = wishes.map((alone, index) => {
       const label = `t${index}`;
       return Object.assign(enqueue(slots, label, alone), { label, alone, beside: new Set() });
     });
-    const unfinished = new Set(tasks);
+    const leading = tasks.findIndex(({ alone }, index) => alone || index === size);
+    const atOnce = tasks.slice(0, leading < 0 ? tasks.length : Math.max(leading, 1));
+    const waiting = tasks.slice(atOnce.length).sort((a, b) => b.alone - a.alone);
+    const unfinished = new Set([...atOnce, ...waiting]);
     for (const choice of choices.slice(0, tasks.length)) {
       await flush();
       const running = [...unfinished].filter(({ started }) => started);

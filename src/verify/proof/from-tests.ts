@@ -66,14 +66,46 @@ export async function proveByTests(
   const prepared = await prepare(repository, change);
   if ("proof" in prepared) return prepared;
   const { files, gutting, outcome, results } = prepared;
-  const experiment = experimentOn(results, outcome);
-  const run = async (overrides: FileOverrides, check = outcome.check) => {
-    const commit = await variantOf(repository, change.commit, overrides);
-    return checks.experiment({ commit, check, experiment }, change.priority, signal);
-  };
-  const check = `\`${oneLine(describeCheck(outcome.check), 80)}\``;
+  const [withoutChange, withGutting] = await Promise.all([
+    variantOf(repository, change.commit, await undone(repository, files)),
+    variantOf(repository, change.commit, await guttedFiles(repository, gutting)),
+  ]);
 
-  const withoutChange = await run(await undone(repository, files));
+  const experiment = experimentOn(results, outcome);
+  const ended = new AbortController();
+  const wanted = AbortSignal.any([signal, ended.signal]);
+  const run = (commit: string, check: Check) =>
+    checks.experiment({ commit, check, experiment }, change.priority, wanted);
+  const isNamed = results.every(({ name }) => name !== null);
+  const guttedCheck = isNamed ? goingOnAfterFailures(outcome.check) : outcome.check;
+
+  const undoneRun = run(withoutChange, outcome.check);
+  // The other checks have to end before an experiment starts. Asking for both now saves waiting for
+  // that twice.
+  const isSecondLikely = change.priority === "normal" && gutting.functions.length > 0;
+  const guttedRun = isSecondLikely ? run(withGutting, guttedCheck) : null;
+  guttedRun?.catch(() => {}); // If its result is needed, its error is met there.
+  try {
+    return await weigh(prepared, await undoneRun, () => guttedRun ?? run(withGutting, guttedCheck));
+  } finally {
+    ended.abort();
+  }
+}
+
+async function guttedFiles(repository: Repository, { texts }: Gutting): Promise<FileOverrides> {
+  const files: FileOverrides = new Map();
+  for (const [{ path, change }, text] of texts)
+    files.set(path, await entryOf(repository, change, text));
+  return files;
+}
+
+/** What the experiments show. `runGutted` is called only if the first leaves the question open. */
+async function weigh(
+  { files, gutting, outcome, results }: ProofInputs,
+  withoutChange: CheckOutcome,
+  runGutted: () => Promise<CheckOutcome>,
+): Promise<ProofResult> {
+  const check = `\`${oneLine(describeCheck(outcome.check), 80)}\``;
   if (withoutChange.timedOut)
     return unproved(`With the change undone, ${check} hangs; add a test that fails promptly.`);
   const needChange = results.filter((each) => failsUndone(each, withoutChange));
@@ -90,14 +122,7 @@ export async function proveByTests(
       );
   }
 
-  const overrides: FileOverrides = new Map();
-  for (const [file, text] of gutting.texts)
-    overrides.set(file.path, await entryOf(repository, file.change, text));
-  const isNamed = results.every(({ name }) => name !== null);
-  const gutted = await run(
-    overrides,
-    isNamed ? goingOnAfterFailures(outcome.check) : outcome.check,
-  );
+  const gutted = await runGutted();
   const doubts = doubtOfUnrunCode(files, gutting.functions, gutted.marks ?? []);
   const result = (found: ProofResult) => ({ ...found, ...(doubts.length > 0 && { doubts }) });
   // Without results for single tests, only a mark shows that the gutted code was built and loaded.
