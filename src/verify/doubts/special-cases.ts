@@ -14,13 +14,7 @@ import {
   statementsOf,
   usesName,
 } from "./code.ts";
-import {
-  copiedSamples,
-  isArbitrary,
-  KEYWORD,
-  unexplainedUses,
-  WELL_KNOWN,
-} from "./copied-samples.ts";
+import { copiedSamples } from "./copied-samples.ts";
 import {
   type FixedAnswer,
   fixedAnswersIn,
@@ -28,8 +22,10 @@ import {
   literalsIn,
   numberOf,
 } from "./fixed-answers.ts";
+import { KEYWORD, WELL_KNOWN } from "./literal-values.ts";
 import { relatedTests, type TestValue, type TestValues } from "./related-tests.ts";
 import type { Rule, RuleInput } from "./rule.ts";
+import { isArbitrary, unexplainedUses } from "./unexplained-literals.ts";
 import { isNamedIn } from "./wording.ts";
 
 /** An input and an answer belong to one test case if they are at most this many lines apart. */
