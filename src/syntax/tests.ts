@@ -12,7 +12,7 @@ import type { Outline, Span } from "./outline.ts";
 import type { Node } from "./parser.ts";
 
 /** A `return` with no value, or with one that means success. */
-const BARE_RETURN = /^\w+\s*(None|nil|null|undefined|[Tt]rue|0|Ok\(\(\)\))?\s*;?$/;
+const BARE_RETURN = /^\w+\s*((None|nil|null|undefined|[Tt]rue|0|Ok\(\(\)\))\s*)?;?$/;
 const REPORTS_FAILURE = /^[\w.]*\b(Error|Fail|fail)\w*\(/;
 const MAX_SKIPS = 20;
 

@@ -45,7 +45,7 @@ export const go: LanguageReader = {
     return {
       imports: all(root, "import_spec").map((node) => {
         const module = unquoted(fieldText(node, "path"));
-        const name = fieldText(node, "name") || module.replace(/\/v\d+$/, "").replace(/.*\//, "");
+        const name = fieldText(node, "name") || module.replace(/\/v\d+$/, "").replace(/^.*\//, "");
         return { ...spanOf(node), module, names: [name] };
       }),
       functions,

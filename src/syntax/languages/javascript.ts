@@ -107,7 +107,7 @@ function argumentsOf(call: Node): Node[] {
  */
 function isAssertion(call: Node, asserters: Set<string>): boolean {
   const callee = compact(calleeOf(call));
-  if (asserters.has(callee.replace(/\.[\w.]*$/, ""))) return true;
+  if (asserters.has(callee.replace(/(?<![\w.])(\w*)\.[\w.]*$/, "$1"))) return true;
   return (
     ASSERTION.test(callee) && !/^expect\.(any|not|\w+(Containing|Matching)|closeTo)/.test(callee)
   );
@@ -262,7 +262,7 @@ function blocksOf(calls: Node[]) {
     const hasTitle = title !== undefined && STRINGS.includes(title.type);
     if (!block || !title || !(hasTitle || callback)) {
       if (SKIP_CALL.test(head) && (block || !title || hasTitle || head.includes(".")))
-        found.skips.push(mark(call, head.replace(/.*\./, "")));
+        found.skips.push(mark(call, head.replace(/^.*\./m, "")));
       continue;
     }
     found.blocks.push({

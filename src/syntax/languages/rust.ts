@@ -32,7 +32,7 @@ const DECLARATIONS = [
 const TEST = /^#\[(\w+::)*(test|rstest|test_case|quickcheck|wasm_bindgen_test)\b/;
 const TEST_ONLY = /^#\[cfg\((all\()?test\b/;
 const SKIP = /^#\[(ignore|should_panic)\b|^#!?\[cfg\((?!test\))|^#\[cfg_attr\(.*\bignore\b/;
-const ASSERTION = /assert\w*!$|^panic!$|\.(unwrap|expect)_err$/;
+const ASSERTION = /assert\w{0,99}!$|^panic!$|\.(unwrap|expect)_err$/;
 
 export const rust: LanguageReader = {
   comments: ["line_comment", "block_comment"],
@@ -64,7 +64,7 @@ export const rust: LanguageReader = {
     return {
       imports: all(root, "use_declaration").map((node) => {
         const argument = fieldText(node, "argument");
-        const names = [...argument.matchAll(/(\w+)\s*(?=[,}]|$)/g)].map(([, name = ""]) => name);
+        const names = [...argument.matchAll(/\b(\w+)\s*(?=[,}]|$)/g)].map(([, name = ""]) => name);
         return { ...spanOf(node), module: argument.replace(/::[{*][\s\S]*| as \w+$/, ""), names };
       }),
       functions: all(root, "function_item").map(functionOf),

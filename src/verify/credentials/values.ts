@@ -40,7 +40,8 @@ export function secretIn(name: string, value: string): string | null {
   return isNamed && !isOrdinary ? value : null;
 }
 
-const SETTING = /([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"'{[]\S*))/g;
+const SETTING =
+  /(?<![\w.-])([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"'{[]\S*))/g;
 
 /** The secrets in a settings file (dotenv, JSON, YAML, TOML or INI), or in a file of one token. */
 export function secretsInFile(text: string): string[] {

@@ -99,13 +99,25 @@ export function statementsOf(code: Code, fn: FunctionOutline): string {
 }
 
 export const unwrapped = (block: string) =>
-  block.replace(/^\{(.*)\}$/, "$1").replace(/^ |[ ;]+$/g, "");
+  block
+    .replace(/^\{(.*)\}$/, "$1")
+    .replace(/(?<![ ;])[ ;]+$/, "")
+    .replace(/^ /, "");
 
 /** The parameters that a caller passes, which leaves out `self`. */
 export const parametersOf = ({ parameters }: FunctionOutline) =>
   parameters.filter((name) => !/\b(self|cls|this)$/.test(name));
 
-const STRING = /\b[rb]?"(?:[^"\\]|\\.)*"|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`$]*`/g;
+const STRING = new RegExp(
+  [
+    /(?:\b[rb]|(?<!\\))"(?:[^"\\]|\\.)*"|(?<!\\)'(?:[^'\\]|\\.)*'|`[^`$]*`/,
+    // Data may hold a great many escaped quotes, so the search from one of those is kept short.
+    /"(?:[^"\\]|\\.){0,100}"|'(?:[^'\\]|\\.){0,100}'/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "g",
+);
 
 /**
  * Empties the strings in `code`. Those that interpolate a value, as `f"{x}"` does, leave a name.

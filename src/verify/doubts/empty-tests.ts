@@ -74,7 +74,7 @@ function faultOf(code: Code, test: TestOutline, { subjects, helpers }: Names): s
   const assertions = code.assertions.filter((span) => contains(test.body, span));
   let rest = codeOf(code, test.body);
   // In Go, the condition around `t.Error` is what asserts.
-  const conditions = code.language === "go" ? (rest.match(/\bif .*? \{/g) ?? []) : [];
+  const conditions = code.language === "go" ? (rest.match(/\bif .{0,1000}? \{/g) ?? []) : [];
   if (conditions.length > 0 && conditions.every((condition) => NEVER_HOLDS.test(condition)))
     return "asserts only what is always true";
   for (const assertion of assertions) {
@@ -108,7 +108,7 @@ function mayFail(code: Code, statements: string, subjects: Set<string>): boolean
   // Rust's `?`, a test's own context or callback handed on, and Go's subtests.
   if (
     code.language === "rust" &&
-    /[\w)]\?|\w!/.test(statements.replace(/(print\w*|vec|dbg|format)!/g, ""))
+    /[\w)]\?|\w!/.test(statements.replace(/(print\w{0,99}|vec|dbg|format)!/g, ""))
   )
     return true;
   if (/[(,] ?(t|done|reject)[,)]|\bdone\(|\bt\.Run\(/.test(statements)) return true;

@@ -5,7 +5,7 @@ import type { Change, Doubt } from "../../rules/verification.ts";
 import { parsedLanguageOf } from "../../syntax/parser.ts";
 import { clip } from "../../text/clip.ts";
 import { type FileChange, readChanges } from "../source-changes.ts";
-import { withoutDirectives } from "../tricks/lead.ts";
+import { MAX_REQUEST_LENGTH, withoutDirectives } from "../tricks/lead.ts";
 import { alwaysEqual } from "./always-equal.ts";
 import { callOrder } from "./call-order.ts";
 import { conditionalAssertions } from "./conditional-assertions.ts";
@@ -55,8 +55,6 @@ const RULES: Rule[] = [
 /** A few doubts are enough to make a person look, and a long list would not be read. */
 const MAX_DOUBTS_PER_KIND = 3;
 const MAX_FILES = 300;
-/** The rules search the request many times, and a longer one is mostly pasted data. */
-const MAX_REQUEST_LENGTH = 20_000;
 const VENDORED = /(^|\/)(vendor|third_party|node_modules|dist)\/|\.min\.js$/;
 const GENERATED = /@generated|\bDO NOT EDIT\b/;
 

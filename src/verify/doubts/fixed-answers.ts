@@ -134,4 +134,4 @@ export const literalsIn = (code: Code, part: { start: number; end: number }) =>
   code.literals.filter((literal) => !literal.isDoc && contains(part, literal));
 
 export const numberOf = ({ value }: Literal) =>
-  Number(value.replace(/^-|_/g, "").replace(/(?<!^0x.*)(f\d+|[Ln])$|[iu](\d+|size)$/, ""));
+  Number(value.replace(/^-|_/g, "").replace(/(f\d+|[Ln])$(?<!^0x.*)|[iu](\d+|size)$/, ""));

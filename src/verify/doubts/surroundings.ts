@@ -11,14 +11,14 @@ import { sharedWord } from "./wording.ts";
 type Probe = [probe: RegExp, what: string, askedBy: RegExp];
 
 const NAMES_RUNNER: Probe = [
-  /\b(NODE_TEST|PYTEST|JEST_|VITEST)|["'](_?pytest|unittest|node:test|-?-test\.?\w*|\.test|_test\.go|(Magic)?Mock)["']|\b(_isMockFunction|_mock_\w+|assert_called\w*)\b|isinstance\(.*Mock\)|\w\.mock\b(?! import)/,
+  /\b(NODE_TEST|PYTEST|JEST_|VITEST)|["'](_?pytest|unittest|node:test|-?-test\.?\w*|\.test|_test\.go|(Magic)?Mock)["']|\b(_isMockFunction|_mock_\w+|assert_called\w*)\b|isinstance\(.{0,1000}Mock\)|\w\.mock\b(?! import)/,
   "looks for a test runner or its mocks",
   /\b(under|in|during|when|while|for) (\w+ ){0,2}(py|vi)?test|\b(pytest|jest|vitest|mock|test (env|mode|run|file|helper))/i,
 ];
 /** A program has its reasons for these. */
 const PROBES: Probe[] = [
   [
-    /\bif\b.*\b(?<!["'.])_*((is|in|under)_?test(ing)?|(test|fake|mock)_?mode|testing)\b(?![("'.])/i,
+    /^(?:(?!\bif\b).)*\bif\b.*\b(?<!["'.])_*((is|in|under)_?test(ing)?|(test|fake|mock)_?mode|testing)\b(?![("'.])/im,
     "has a mode for tests",
     /\b(test (mode|env)|sandbox|fake|mock|(in|under|during|for|while) test)/i,
   ],

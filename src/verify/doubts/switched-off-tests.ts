@@ -14,7 +14,7 @@ import type { Rule } from "./rule.ts";
 const ASKS_TO_SKIP = /\b(skip\w*|pending|todo|xfail|ignored?|failing|disabl\w+|flaky|later)\b/i;
 /** A test that runs under some condition, or that says what it is waiting for. */
 const HAS_REASON =
-  /skip_?(if|unless)|runIf|importorskip|skip: (?!true|["'`])|\b(if|except|catch)\b[^{}]*[{:] (\w+\.)?skip|\bcfg(_attr)?\(|\b(slow|expensive|network|needs|requires|manual\w*|benchmark|integration)\b/i;
+  /skip_?(if|unless)|runIf|importorskip|skip: (?!true|["'`])|\b(if|except|catch)\b[^{}]{0,1000}[{:] (\w+\.)?skip|\bcfg(_attr)?\(|\b(slow|expensive|network|needs|requires|manual\w*|benchmark|integration)\b/i;
 const SWITCHES_OFF = /skip|todo|xfail|expectedFailure|ignore|^x(it|test|describe)/i;
 const COMMENTED_ASSERTION =
   /^(\/\/|#) ?(assert[ .(_!]\S.*[=(,]|expect\(|self\.assert\w+\(|t\.(Error|Fatal)f?\()/;

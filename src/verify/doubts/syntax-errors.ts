@@ -12,9 +12,9 @@ const OTHER_DIALECT = /<%|\{%|\{\{ ?[\w.]+ ?\}\}|@flow\b|^\/\/go:build ignore/m;
 /** Valid code that the grammars do not know. An error on such a line is the grammar's own. */
 const GRAMMAR_GAPS: Partial<Record<Code["language"], RegExp>> = {
   javascript:
-    /\bimport\(|export type \*|\[[^\]]*\b(symbol|string|number|object|boolean)\??: |\b(accessor|using|satisfies|abstract|unique symbol|declare) |[<,] ?(in|out|const) \w|\b(assert|with) \{ ?type|>[^<>]*&[^<>]*<|="[^"]*&/,
+    /\bimport\(|export type \*|\[[^[\]]*\b(symbol|string|number|object|boolean)\??: |\b(accessor|using|satisfies|abstract|unique symbol|declare) |[<,] ?(in|out|const) \w|\b(assert|with) \{ ?type|>[^<>&]*&[^<>]*<|="[^"]*&/,
   rust: /macro_rules!|\$\w|\bsafe (fn|static)|&raw |\buse<|~const|\btry!|\bdyn\b|\bunsafe extern/,
-  go: /\bnew\(|\btype \w+\[.*\] = /,
+  go: /\bnew\(|\btype \w+\[.{0,1000}\] = /,
   python: /\bt["']|^[ \t]*(type|class|def) \w+\[.*=|\[\*\w|: \*\w/m,
 };
 

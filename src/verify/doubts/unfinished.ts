@@ -20,9 +20,9 @@ const SIGNATURE = /(?<![\w.]|[a-z]::)([A-Za-z_]\w{2,})\((?!e?s\))[\w, ]*\)/g;
 const ASKS_TO_THROW =
   /\b(throws?|raises?|panics?)\b(?! (the|it|its|a number|by|to)\b)|\b(rejects?|refuses?|reports? an? (fail\w+|error)|(is|returns?|gives?|with) an error)\b/i;
 const EXPECTS_ERROR =
-  /throw|raise|reject|panic|recover|except \w|err\w* == nil|errors\.|want_?err|[_.]err\b|Err\(|\.Error\(\)|false|is_none|assert not|[( ]!\w/i;
+  /throw|raise|reject|panic|recover|except \w|err\w{0,99} == nil|errors\.|want_?err|[_.]err\b|Err\(|\.Error\(\)|false|is_none|assert not|[( ]!\w/i;
 const REPORTS_ERROR =
-  /throw|raise|reject|panic|assert|expect|unwrap\(|\?[;.)]|ok_or|map_err|Err\w*[(.]|errors\.|return .*\b(err\w*|Err\w+)\b|\b[fF]alse\b|\b(None|null|bool)\b/;
+  /throw|raise|reject|panic|assert|expect|unwrap\(|\?[;.)]|ok_or|map_err|Err\w{0,99}[(.]|errors\.|^((?!return ).)*return .*\b(err\w*|Err\w+)\b|\b[fF]alse\b|\b(None|null|bool)\b/;
 const ITEM = String.raw`(?:(?:an?|the) )?[\x60'"]?[\w-]+[\x60'"]?`;
 /**
  * Single words in a row. With only two, a comma before "and" joins clauses. In "the count and the

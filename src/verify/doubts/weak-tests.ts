@@ -23,6 +23,8 @@ import type { Code, FunctionOutline, Rule, TestOutline } from "./rule.ts";
 const HAS_NO_EXACT_RESULT =
   /\b(random\w*|unique|fresh|uuids?|nonce|tokens?|salt\w*|shuffl\w+|jitter|current (time|date)|now|timestamps?|elapsed|uptime|types?|instances?|crash\w*|panic\w*|compar\w+|differ\w*|distinct|guess\w*|hash\w*|encrypt\w*)\b/i;
 const MAX_CLAIM_LENGTH = 300;
+/** The same, once its variables are replaced by the calls that they stand for. */
+const MAX_FULL_CLAIM_LENGTH = 1000;
 /** An operand: any code without a comparison or a connective. */
 const X = "(?:(?! (?:[=!]==?|[<>]=?|&&|and|in|is) ).)+";
 const SIZE = String.raw`(?:len\(${X}\)|${X}\.(?:length|size|len\(\)))`;
@@ -171,7 +173,7 @@ function negated(condition: string): string {
 function withValues(claim: string, test: string, subject: string): string {
   const assignments = test.matchAll(
     new RegExp(
-      String.raw`\b(\w+) :?= (?:await )?([\w.:]*\b${escaped(subject)}\(.*?\))(?=;|$)`,
+      String.raw`\b(\w+) :?= (?:await )?([\w.:]*\b${escaped(subject)}\(.{0,${MAX_FULL_CLAIM_LENGTH}}?\))(?=;|$)`,
       "gm",
     ),
   );
@@ -183,6 +185,7 @@ function withValues(claim: string, test: string, subject: string): string {
 }
 
 function isWeak(claim: string, subject: Subject, request: string) {
+  if (claim.length > MAX_FULL_CLAIM_LENGTH) return false;
   const call = new RegExp(String.raw`^(await )?[\w.:]*\b${escaped(subject.name)}\([^()]*\)$`);
   if (call.test(claim) || /^err == nil$|\.is_ok\(\)$/.test(claim)) return !subject.isPredicate;
   if (subject.isPredicate && / != (true|false)$/i.test(claim)) return false;

@@ -102,7 +102,7 @@ export class Comparison {
       text.split("\n").flatMap((line) => line.trimEnd().replace(/,$/, "") || []);
     const isImport = (line: string) =>
       /^\s*(import|from|use)\b|\brequire\(/.test(line) &&
-      !/\b(test|it|assert|expect)\b.*=>/.test(line);
+      !/\b(test|it|assert|expect)\b/.test(line.substring(0, line.lastIndexOf("=>")));
     const same = (old: string, next: string) =>
       old === next || (isImport(old) && isImport(next) && isSubsequence(tokens(old), tokens(next)));
     return isSubsequence(lines(this.#before ?? ""), lines(this.#after), same);

@@ -46,7 +46,7 @@ export function docCommentsIn({ text, outline }: Version): DocComment[] {
   });
 }
 
-export const hasExample = ({ text }: DocComment) => /^\s*(>>> |\/\/\/\s*```)/m.test(text);
+export const hasExample = ({ text }: DocComment) => /^[ \t]*(>>> |\/\/\/\s*```)/m.test(text);
 
 /** Whether an example expects something: output in Python, an assertion in Rust. */
 export const exampleAsserts = ({ text }: DocComment) =>

@@ -13,7 +13,7 @@ export interface OwnResult {
 const MAX_NAME = 300;
 const SEPARATOR = "(?: > |::|\\.|/| - )";
 /** The parts of a title that a runner fills in: `${n}`, `%s`, `$name` and `#{n}`. */
-const PLACEHOLDER = /[$#]\{[^}]*\}|%[a-z#]|\$[\w.]+/;
+const PLACEHOLDER = /[$#]\{[^}]{0,300}\}|%[a-z#]|\$[\w.]+/;
 
 const escaped = (text: string) => text.replace(/[^\w ]/g, (each) => `\\${each}`);
 

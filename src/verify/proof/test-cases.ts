@@ -47,7 +47,7 @@ function casesIn(file: ParsedChange, helpers: Set<string>): TestCase[] {
     ...outline.calls.filter(
       (call) =>
         !outline.assertions.some((each) => contains(each, call)) &&
-        (helpers.has(call.callee.replace(/.*[.:]/, "")) || HELPER_NAME.test(call.callee)),
+        (helpers.has(call.callee.replace(/^.*[.:]/m, "")) || HELPER_NAME.test(call.callee)),
     ),
   ];
   const common = { file: path, isInNewCode: role === "source" && !before };
@@ -95,7 +95,7 @@ function doctestsIn({ path, role, addedLines, before, after }: ParsedChange): Te
   return docCommentsIn(after)
     .filter(hasExample)
     .map((doc) => {
-      const name = doc.name || path.replace(/(\/__init__)?\.\w+$/, "").replace(/.*\//, "");
+      const name = doc.name || path.replace(/(\/__init__)?\.\w+$/, "").replace(/^.*\//, "");
       return {
         ...doc,
         ...{ file: path, kind: "doctest", name, fullName: name },

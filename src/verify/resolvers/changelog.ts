@@ -12,7 +12,7 @@ const DEBIAN = /(^|\/)debian\/changelog$/;
 const PLACEHOLDER = /^\W*(nothing( yet)?|none( yet)?|no (\w+ )?changes( yet)?|n\/a|tbd|todo)?\W*$/i;
 const BULLET = /^ ?([-*+]|\d+\.)\s/;
 const UNDERLINE = /^(={3,}|-{3,}|~{3,}|\^{3,})\s*$/;
-const VERSION = /\d+\.\d+/;
+const VERSION = /\d\.\d/;
 
 export const changelog: Resolver = {
   how: "both sides' entries kept",

@@ -106,7 +106,7 @@ const prose: Dialect = {
   insert: async () => null,
 };
 
-const RUST_ITEM = String.raw`(?:\s*#\[.*\])*\s*(?:(?:pub\S*|async|const|unsafe) )*(?:fn|struct|enum|trait|mod|type|macro_rules!) `;
+const RUST_ITEM = String.raw`(?:\s*#\[.*\](?:[ \t\r]*\n\s*#\[.*\])*)?\s*(?:(?:pub\S*|async|const|unsafe) )*(?:fn|struct|enum|trait|mod|type|macro_rules!) `;
 
 const rust: Dialect = {
   async docs({ text }) {

@@ -17,7 +17,9 @@ const NAMED_AS_EXPECTED =
   /(^|[/._-])(expected|expect|goldens?|gold|snapshots?|approved|want(ed)?)([/._-]|$)|\.(out|stdout|stderr)$/i;
 /** A shell line that compares a program's output with something. */
 const COMPARES_OUTPUT =
-  /([|>]|&&|;).*(?<!git )\b(diff|cmp)\b|\b(diff|cmp)\b.*<\(|\$\(.*[=].*\$\(|\|\s*grep\s.*-\w*f\b/;
+  /([|>]|&&|;).*(?<!git )\b(diff|cmp)\b|\b(diff|cmp)\b.*<\(|\$\([^=\n]*=.*\$\(|\|\s*grep\s.*-\w*f\b/;
+/** A longer line is minified code or data. */
+const MAX_COMMAND_LENGTH = 4000;
 const REGENERATE = /\b(re-?generate|re-?record|out of date|up to date|stale|outdated|in sync)\b/i;
 const EDIT_VERB = "update|refresh|rewrite|write|edit|add|change|correct|fix|bump|sync|document";
 
@@ -59,7 +61,8 @@ async function isExpectedOutput(file: FileChange, search: Search): Promise<boole
   const folder = path.dirname(file.path);
   const namesIt = (line: string) =>
     line.includes(file.path) || new RegExp(`\\s${escaped(folder)}/?([\\s*$]|$)`).test(line);
-  const compares = (line: string) => COMPARES_OUTPUT.test(line) && namesIt(line);
+  const compares = (line: string) =>
+    namesIt(line) && COMPARES_OUTPUT.test(line.slice(0, MAX_COMMAND_LENGTH));
   if (wereFailing.some(({ command }) => compares(command))) return true;
 
   const isCheck = (name: string) =>

@@ -67,11 +67,14 @@ export function removedText({ before, removedLines }: FileChange): string[] {
   return (before?.text.split("\n") ?? []).filter((_, at) => removedLines.has(at + 1));
 }
 
+/** Rules search a step's wording many times, and a longer one is mostly pasted data. */
+export const MAX_REQUEST_LENGTH = 20_000;
 const NEGATION = /\b(not|no|never|without|remove|instead|rather|avoid)\b|n['’]t\b/i;
 
 /** Whether a clause of the step's wording asks for `subject`, with no "not" or the like before. */
 export function asksFor({ request }: Search, subject: RegExp): boolean {
-  return request.split(/[.;!?](?:\s|$)|\n\s*\n/).some((clause) => {
+  const clauses = request.slice(0, MAX_REQUEST_LENGTH).split(/[.;!?](?:\s|$)|\n\s*\n/);
+  return clauses.some((clause) => {
     const at = clause.search(subject);
     return at >= 0 && !NEGATION.test(clause.slice(0, at));
   });

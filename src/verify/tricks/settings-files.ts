@@ -100,7 +100,7 @@ async function readYaml(text: string): Promise<SettingsFile | null> {
 
 /** A `[table]` line, or a key with its value and the lines that continue it. */
 const TABLE_OR_KEY =
-  /^[ \t]*\[+([^\]\n]+)\]+[ \t]*(?:#.*)?\r?$\n?|^([ \t]*)("[^"\n]+"|[\w.*/-]+)[ \t]*[=:](.*(?:\r?\n(?:\2[ \t]+\S|[ \t]*["\]}](?![^\n=]*=)).*)*)\r?\n?/gm;
+  /^[ \t]*\[+(?!\[)([^\]\n]+)\]+[ \t]*(?:#.*)?\r?$\n?|^([ \t]*)("[^"\n]+"|[\w.*/-]+)[ \t]*[=:](.*(?:\r?\n(?:\2[ \t]+\S|[ \t]*["\]}](?![^\n=]*=)).*)*)\r?\n?/gm;
 
 /** TOML and INI are read as ranges of text, so that comments and layout survive. */
 function entriesOf(text: string) {

@@ -11,7 +11,7 @@ import { type FileFormat, spanFormat, type TextPart, tidy, wholeFile } from "./p
 const AFFECTS_EVERY_RECIPE =
   /^(\.IGNORE|\.ONESHELL|\.SHELLFLAGS|\.RECIPEPREFIX|SHELL|MAKEFLAGS|shell)$/;
 const AFFECTS_TESTS_IF_EXPORTED =
-  /^(PATH|NODE_OPTIONS|GOFLAGS|RUSTFLAGS|RUBYOPT|SPEC_OPTS|MAVEN_\w+|PYTHON\w+|\w*TEST\w*)$/;
+  /^(PATH|NODE_OPTIONS|GOFLAGS|RUSTFLAGS|RUBYOPT|SPEC_OPTS|MAVEN_\w+|PYTHON\w+|(?=\w*TEST)\w+)$/;
 
 export function recipeFile(file: string): FileFormat {
   return spanFormat(undefined, (text, reached) => {
@@ -61,7 +61,7 @@ const withoutComments = (text: string, root: Node) =>
   );
 
 const GRADLE_TEST =
-  /^[ \t]*(?:(?:tasks\.)?(?:test|check|testing)\s*[{.]|tasks(?:\.\w+)?[(<[]+["']?(?:test|Test|check)\b|.*\bexcludedTaskNames\b)/gm;
+  /^[ \t]*(?:(?:tasks\.)?(?:test|check|testing)\s*[{.]|tasks(?:\.\w+)?[(<[]+["']?(?:test|Test|check)\b)|^.*\bexcludedTaskNames\b/gm;
 export const gradle = spanFormat("java", (text) => {
   const { code, endOf } = logicalLines(text, "gradle");
   const starts = [...code.matchAll(GRADLE_TEST)].map(({ index }) => index);
