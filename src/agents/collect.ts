@@ -21,7 +21,7 @@ import { requireWorkingGit } from "./git-probe.ts";
 import type { RunnerDeps } from "./invoke.ts";
 import { ownCommitIn, withMessageOf } from "./own-commit.ts";
 
-type CollectDeps = Pick<RunnerDeps, "repository" | "onWork" | "awaitRepair">;
+type CollectDeps = Pick<RunnerDeps, "repository" | "onWork" | "onFinished" | "awaitRepair">;
 type AttemptRefs = Pick<Assignment, "step" | "attempt" | "base" | "start" | "ref" | "asked">;
 
 /**
@@ -87,7 +87,10 @@ export async function runAndCommit(
     ...(isDiskFull(worktree.folder) && { diskWasFull: true as const }),
   };
   const finished = !signal.aborted;
-  if (finished) trySaving({ outcome });
+  if (finished) {
+    trySaving({ outcome });
+    deps.onFinished?.(outcome);
+  }
   for (;;) {
     try {
       const submission = { ...outcome, ...(await collectOrKeep(deps, worktree, assignment)) };

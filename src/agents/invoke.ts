@@ -23,6 +23,8 @@ export interface RunnerDeps {
    * again once it resolves.
    */
   awaitRepair?(fault: unknown, outcome: Outcome): Promise<void>;
+  /** Called once an agent has ended by itself, so that `recoverWork` would find all of its work. */
+  onFinished?(outcome: Outcome): void;
 }
 
 interface AgentInvocation

@@ -38,6 +38,8 @@ export const TRANSFER_ALLOWANCE_MS = 30 * 60_000;
 export const MAX_RESENDS = 3;
 /** How long a run with nothing else under way waits for work that cannot be handed in. */
 const STRANDED_MS = 60_000;
+/** How long finished work waits for its lost worker to be started again. */
+const RESTART_MS = 60_000;
 /** Past this many workers whose agent cannot work, the agent itself counts as unusable. */
 const MAX_AVOIDED = 100;
 
@@ -117,6 +119,8 @@ export class FleetAttemptRunner implements AttemptRunner {
     const relay = new EventRelay(step, emit);
     let obstacle: string | null | undefined;
     let waitingSince: number | undefined;
+    let restartBy = Infinity;
+    let hasGivenUp = false;
     const submit = (isFinished: boolean) =>
       jobs.submit(
         {
@@ -128,6 +132,8 @@ export class FleetAttemptRunner implements AttemptRunner {
           silenceMs: settings.workerSilence,
           onProgress: (encrypted) => relay.progress(decryptProgress(key, encrypted)),
           shouldLeave: (isQueued) => {
+            hasGivenUp = isQueued && awakeNow() > restartBy;
+            if (hasGivenUp) return true;
             const isStuck = Boolean(relay.last?.obstacle);
             obstacle = isQueued || isStuck ? assignment.obstacle?.() : null;
             if (!isStuck) return Boolean(obstacle) && !isFinished;
@@ -141,10 +147,19 @@ export class FleetAttemptRunner implements AttemptRunner {
 
     let { hasBegun = false } = assignment;
     let response = await submit(hasBegun);
-    // A worker that is started again still has the work that it could not hand in.
-    if (response.as === "lost" && assignment.ref && (relay.last ? relay.last.obstacle : hasBegun)) {
+    // A worker that is started again still has the work that it did not hand in.
+    const { last } = relay;
+    const isKept = last ? last.obstacle || last.hasFinished : hasBegun;
+    if (response.as === "lost" && assignment.ref && isKept) {
+      const loss = response;
+      // After a fault that the run has named, a person is expected. A dead machine may never return.
+      if (last && !last.obstacle) restartBy = awakeNow() + RESTART_MS;
       [hasBegun, waitingSince] = [true, undefined];
       response = await submit(hasBegun);
+      if (response.as === "stopped" && hasGivenUp) {
+        await jobs.withdraw(dispatcher, job);
+        response = loss;
+      }
     }
 
     if (response.as === "stopped") {

@@ -95,6 +95,8 @@ export type JobSpec = z.output<typeof jobSpec>;
 
 export const progress = z.object({
   machine: clippedText(MAX_NAME),
+  /** The agent has ended, and a worker that is started again there would still have its work. */
+  hasFinished: z.boolean().optional(),
   /** Why the agent's finished work cannot be handed in. */
   obstacle: clippedText(500).nullable(),
   activity: clippedText(300),

@@ -10,6 +10,7 @@ const MAX_WARNINGS = 20;
 /** Collects an agent's events on a worker: the latest go in heartbeats, and all in the result. */
 export class AttemptLog {
   outputBytes = 0;
+  #hasFinished = false;
   /** Why the agent's work cannot be handed in. */
   #obstacle: string | null = null;
   readonly #machine: string;
@@ -45,6 +46,11 @@ export class AttemptLog {
       this.#onNews();
   }
 
+  noteFinished(): void {
+    this.#hasFinished = true;
+    this.#onNews();
+  }
+
   noteObstacle(cause: string): void {
     const isFirst = this.#obstacle === null;
     this.#obstacle = oneLine(this.#secrets.mask(cause), 400);
@@ -55,6 +61,7 @@ export class AttemptLog {
     const { outputBytes } = this;
     return {
       machine: this.#machine,
+      hasFinished: this.#hasFinished,
       obstacle: this.#obstacle,
       activity: this.#activity,
       usage: this.#usage,

@@ -146,6 +146,7 @@ async function attempt(
   const { step, attempt, base, key } = jobSpec;
   const secrets = new Secrets(workspace.env);
   const log = new AttemptLog(worker.machine, secrets, task.reportNow);
+  if (job.isFinished) log.noteFinished();
   task.begin(() => encryptProgress(key, log.progress()));
   worker.say(`${step}: attempt ${attempt} ${job.isFinished ? "was kept here" : "started"}`);
 
@@ -164,6 +165,11 @@ async function attempt(
     ...{ repository, pool: workspace.agentPool, launch: workspace.launch, env: workspace.env },
     userCheckout: workspace.userCheckout,
     agentNamed: () => agent,
+    onFinished({ usage }) {
+      worker.cloneCache.kept.keep(job.ref);
+      log.noteUsage(usage);
+      log.noteFinished();
+    },
     awaitRepair(fault, { usage }) {
       log.noteUsage(usage);
       return awaitRepair(fault);
@@ -219,7 +225,7 @@ async function attempt(
   };
 }
 
-/** The work that an earlier worker on this machine could not hand in. */
+/** The work that an earlier worker on this machine did not hand in. */
 async function keptWork(
   { cloneCache }: WorkerContext,
   { repository, ref }: JobContext,

@@ -1,4 +1,4 @@
-// Marks the worktrees that hold work which could not be handed in, so that they outlive their worker.
+// Marks the worktrees that hold finished work until it is handed in, so that they outlive their worker.
 // A mark is an empty file, since a full disk usually still has room for one.
 import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";

@@ -63,6 +63,48 @@ describe.concurrent("faults on workers", () => {
     expect(fleet.refs()).toBe("");
   });
 
+  /** Kills the worker `one` while it pushes the work on `a`, and resolves to the run. */
+  async function killBeforeFirstPush(project, fleet) {
+    project.create(inOrder(writes("a")));
+    project.agent(`${SIGN}; report '{"cost_usd": 0.25}'`);
+    const hook = path.join(fleet.remote, "hooks/pre-receive");
+    const hangs = `touch "$NOTES/pushing"; while test -e ${hook}; do sleep 0.1; done; exit 1`;
+    fs.mkdirSync(path.dirname(hook), { recursive: true });
+    fs.writeFileSync(hook, `#!/bin/sh\nif grep -q /result; then ${hangs}; fi`, { mode: 0o755 });
+    const doomed = fleet.worker("one");
+    const run = fleet.run("--attempts", "1", "--worker-silence", "6s");
+    await project.raised("pushing");
+    // The cost comes with the same heartbeat as the news that the agent has finished.
+    await until(async () => (await project.status()).json.costUsd === 0.25, 500);
+    doomed.child.kill("SIGKILL");
+    fs.rmSync(hook);
+    return { run };
+  }
+
+  test("work whose worker is killed before its first push is paid for once", async ({
+    project,
+    fleet,
+  }) => {
+    const { run } = await killBeforeFirstPush(project, fleet);
+    fleet.worker("one");
+
+    expect((await run).exits(0).json.costUsd).toBe(0.25);
+    expect([project.starts(), project.onBranch("a.txt")]).toEqual([["a"], "one"]);
+    expect(fleet.refs()).toBe("");
+  });
+
+  test("if that worker does not come back, another does the step again", async ({
+    project,
+    fleet,
+  }) => {
+    const { run } = await killBeforeFirstPush(project, fleet);
+    await until(async () => (await project.status()).step("a").attempts === 2, 2000);
+    fleet.worker("two");
+
+    expect((await run).exits(0).json.costUsd).toBe(0.5);
+    expect([project.starts(), project.onBranch("a.txt")]).toEqual([["a", "a"], "two"]);
+  });
+
   test.skipIf(!canMount)(
     "work that fills a worker's disk lands once there is room",
     async ({ project, fleet }) => {
