@@ -51,7 +51,7 @@ export class ShortDiff {
       }
       for (const [removed, added] of hunks.flatMap(replacedLines)) {
         const repeated = !reasons.has(removed) && this.#repeatedRename(removed.text, added.text);
-        if (repeated) reasons.set(removed, `that repeat ${repeated}`).set(added, "");
+        if (repeated) reasons.set(removed, `repeating ${repeated}`).set(added, "");
       }
       for (const reason of reasons.values()) if (reason) this.leaveOut(1, reason);
       const shown = hunks.flatMap((hunk) => shownLines(hunk, reasons));

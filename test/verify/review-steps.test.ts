@@ -45,7 +45,7 @@ test("a step is one item, with the lines that matter, and moves and renames rais
     '-  assert.equal(require("../lib.js").sum(1), 1);',
     '+  assert.equal(require("../lib.js").add(1), 1);',
   ]);
-  expect(stdout).toMatch(/2 lines of new tests\n.*2 lines that repeat sum → add/);
+  expect(stdout).toMatch(/2 lines of new tests\n.*2 lines repeating sum → add/);
   expect((await project.proctor("review", "--full")).stdout).toContain("is brand new");
   const { items, steps } = (await project.proctor("review", "--json")).json;
   expect([items.map(({ files }) => files), steps.length]).toEqual([

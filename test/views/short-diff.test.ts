@@ -16,7 +16,7 @@ test("a rename is shown once, and any other change to a line always", () => {
   expect(shortened([renamed("a"), renamed("b"), bent, renamed("d")])).toEqual([
     ...["diff --git a/a b/a", "@@ -1 +1 @@", "-is(sum(1), 1)", "+is(add(1), 1)"],
     ...["diff --git a/c b/c", "@@ -1 +1 @@", "-is(sum(1), 1)", "+is(add(1), 2)"],
-    "\\ Left out: 2 lines that repeat sum → add",
+    "\\ Left out: 2 lines repeating sum → add",
   ]);
 });
 
