@@ -86,15 +86,9 @@ function answerNeeds({ name, policy }: IntentView, inbox: Inbox): DealNeed[] {
   const batches = groupsOf(asked, ({ batch, id }) => (policy === "mandate" ? batch : id));
   return batches.flatMap((batch) => {
     const version = questionsVersion(batch);
-    return groupsOf(batch, ({ opportunity }) => opportunity).map((questions, place) => {
-      return {
-        kind: "answer",
-        key: `${version} ${place}`,
-        intent: name,
-        questions,
-        batch,
-        version,
-      };
+    return groupsOf(batch, ({ opportunity }) => opportunity).map((questions) => {
+      const key = questionsVersion(questions);
+      return { kind: "answer", key, intent: name, questions, batch, version };
     });
   });
 }
