@@ -82,7 +82,7 @@ ${WRITE}`);
   await check("empty home", "No runs yet");
 
   const running = project.run("--wait", "--attempts", "1", "--check", "sh tests/value.sh");
-  await page.getByRole("link", { name: "repo / plan.md" }).waitFor();
+  await page.getByRole("link", { name: /^repo \/ plan.md/ }).waitFor();
   const { run } = await until(async () => {
     const { json, states } = await project.status();
     const isSettled = states.filter((state) => state === "completed").length === 3;

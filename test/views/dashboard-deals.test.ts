@@ -188,6 +188,7 @@ test("a batch has a card for each deal, and is recorded whole", async ({
   const ask = [
     { deal: cal.id, text: "May it be red?", yesOrNo: true },
     { deal: dee.id, text: "Which size?" },
+    { deal: dee.id, text: "With a bell?", yesOrNo: true },
   ];
   bea.wake();
   await host.run({ reviewer: ({ principal }) => (principal === "bea" ? { ask } : {}) });
@@ -200,7 +201,7 @@ test("a batch has a card for each deal, and is recorded whole", async ({
   await press("Yes", about(cal));
   await page.reload();
   await sees("Not sent yet", about(cal));
-  expect(answers()).toEqual([null, null]);
+  expect(answers()).toEqual([null, null, null]);
   await about(cal).getByRole("button", { name: "Change answer" }).press("Enter");
   await about(cal).getByRole("button", { name: "No", exact: true }).press("Enter");
 
@@ -208,9 +209,10 @@ test("a batch has a card for each deal, and is recorded whole", async ({
   await sees("With dee", page.getByRole("heading", { level: 1 }));
   await page.getByLabel("Which size?").fill("Large");
   expect(await card("Questions").count()).toBe(1);
-  await press("Answer");
-  await sees("2 answers recorded");
-  expect(answers()).toEqual(["no", "Large"]);
+  await page.getByRole("group", { name: "With a bell?" }).getByLabel("Yes").check();
+  await press("Answer all");
+  await sees("3 answers recorded");
+  expect(answers()).toEqual(["no", "Large", "yes"]);
 });
 
 /** A model on loopback. `script` gets the system prompt and the data, and gives a reply or a status. */

@@ -220,10 +220,9 @@ describe("a deal", { tags: "slow" }, () => {
     await deal("tell", "Be quick", "--deal", id, "--as", "buyer");
     await deal("run");
     await goTo("Inbox");
-    for (const name of [/About buyer.toml.*Be polite/, /About deal \w+ with seller.*Be quick/])
-      await questions.getByRole("group", { name }).getByLabel("Yes", { exact: true }).check();
-    await press("Answer all", questions);
-    await questions.waitFor({ state: "detached" });
+    for (const hasText of [/About buyer.toml.*Be polite/, /About deal \w+ with seller.*Be quick/])
+      await press("Yes", questions.filter({ hasText }));
+    await questions.first().waitFor({ state: "detached" });
     await deal("run");
     await sees(
       "You set no limit on this",
