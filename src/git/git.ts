@@ -4,8 +4,8 @@ import { logChild } from "../debug.ts";
 import { codeOf, MachineFault, UserError } from "../errors.ts";
 import { BatchProcess } from "../process/batch.ts";
 import { sendSignal } from "../process/end.ts";
+import { asHelper } from "../process/helpers.ts";
 import { ShellPool, type ShellResult } from "../process/shell-pool.ts";
-import { withPipes } from "../process/started.ts";
 import { runUtilitySync } from "../process/utility.ts";
 import { oneLine } from "../text/clip.ts";
 import { StopTimer } from "./stop-timer.ts";
@@ -189,7 +189,7 @@ export class Git {
   /** Starts a git command that keeps running and answers on its pipes. */
   start(args: string[]) {
     const options = this.#spawnOptions({ GIT_FLUSH: "1" });
-    return logChild(withPipes(spawn("git", [...this.#overrides, ...args], options)), this.cwd);
+    return logChild(asHelper(spawn("git", [...this.#overrides, ...args], options)), this.cwd);
   }
 
   /** Git is detached from the terminal, so that Ctrl-C reaches proctor alone. */

@@ -7,8 +7,8 @@ import { randomBytes } from "node:crypto";
 import { ignoring, logCommand } from "../debug.ts";
 import { quote } from "../text/shell.ts";
 import { sendSignal } from "./end.ts";
+import { asHelper } from "./helpers.ts";
 import { endsWith, setKeepsNodeAlive } from "./pipes.ts";
-import { withPipes } from "./started.ts";
 import { startStopwatch } from "./stopwatch.ts";
 
 interface ShellCommand {
@@ -73,7 +73,7 @@ class PooledShell {
   constructor(env: NodeJS.ProcessEnv) {
     // The shell is detached from the terminal, so that Ctrl-C reaches proctor alone and no command
     // can wait at a passphrase prompt.
-    this.#child = withPipes(spawn("/bin/sh", [], { cwd: "/", env, detached: true }));
+    this.#child = asHelper(spawn("/bin/sh", [], { cwd: "/", env, detached: true }));
     const { stdin, stdout, stderr } = this.#child;
     const ended = () => {
       this.alive = false;

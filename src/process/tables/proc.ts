@@ -1,5 +1,6 @@
 // Lists processes on Linux, from /proc.
 import { closeSync, openSync, readdirSync, readSync } from "node:fs";
+import { isHelper } from "../helpers.ts";
 import { marksHeldOpenBy, marksIn } from "../marks.ts";
 import type { ProcessEntry, ProcessTable } from "./types.ts";
 
@@ -83,23 +84,25 @@ export function procTable(): ProcessTable {
   let older = new Set<number>();
 
   /** The live processes that started at or after `sinceTicks`. Only their environments are read. */
-  function listFrom(sinceTicks: number): ProcessEntry[] {
+  function listFrom(sinceTicks: number, isSkipped = (_pid: number) => false): ProcessEntry[] {
     let unread = listPids();
     older = new Set(unread.filter((pid) => older.has(pid)));
     const seen = new Set<number>();
     const entries: ProcessEntry[] = [];
-    // A process may start another and end before it is read, so the listing is repeated until it
-    // shows nobody new.
     for (let round = 0; unread.length > 0 && round < MAX_LISTINGS; round++) {
+      let mayHaveMissed = false;
       for (const pid of unread) {
         seen.add(pid);
-        if (sinceTicks >= own.ticks && older.has(pid)) continue;
+        if (isSkipped(pid) || (sinceTicks >= own.ticks && older.has(pid))) continue;
         const stat = statOf(pid);
         if (stat.ticks < own.ticks) older.add(pid);
-        const entry = stat.ticks < sinceTicks ? null : find(pid, stat);
+        if (stat.ticks < sinceTicks) continue;
+        // A process that is young enough may have started another since the listing, and ended.
+        mayHaveMissed = true;
+        const entry = find(pid, stat);
         if (entry) entries.push(entry);
       }
-      unread = listPids().filter((pid) => !seen.has(pid));
+      unread = mayHaveMissed ? listPids().filter((pid) => !seen.has(pid)) : [];
     }
     return entries;
   }
@@ -109,7 +112,7 @@ export function procTable(): ProcessTable {
     list: (youngOnly) => listFrom(youngOnly ? own.ticks : 0),
     track(pid) {
       const sinceTicks = statOf(pid).ticks || own.ticks;
-      return { list: () => listFrom(sinceTicks), forget() {} };
+      return { list: () => listFrom(sinceTicks, isHelper), forget() {} };
     },
   };
 }
