@@ -1,24 +1,32 @@
 const TICK_MS = 250;
 const LONGEST_TICK_MS = 2000;
 
-let reading: { awakeMs: number; wall: number; busy: number } | undefined;
+let reading: { awakeMs: number; wall: number } | undefined;
+/** The process's CPU time at the latest tick. */
+let busyAtTick = 0;
 
 /**
  * A clock for time limits, in milliseconds. It stands still while the process is suspended or the
  * machine sleeps, and ignores changes to the time of day.
  */
 export function awakeNow(): number {
+  const wall = performance.now();
   if (!reading) {
-    reading = { awakeMs: 0, ...clocks() };
-    setInterval(awakeNow, TICK_MS).unref();
+    reading = { awakeMs: 0, wall };
+    busyAtTick = busyMs();
+    setInterval(tick, TICK_MS).unref();
   }
-  const now = clocks();
-  const gap = now.wall - reading.wall;
+  const gap = wall - reading.wall;
   // A long gap between readings means either sleep or a busy event loop. Only the CPU time spent in
   // it counts.
-  const awake = gap > LONGEST_TICK_MS ? Math.min(gap, TICK_MS + now.busy - reading.busy) : gap;
-  reading = { awakeMs: reading.awakeMs + awake, ...now };
+  const awake = gap > LONGEST_TICK_MS ? Math.min(gap, TICK_MS + busyMs() - busyAtTick) : gap;
+  reading = { awakeMs: reading.awakeMs + awake, wall };
   return reading.awakeMs;
+}
+
+function tick(): void {
+  awakeNow();
+  busyAtTick = busyMs();
 }
 
 /**
@@ -31,7 +39,7 @@ export function startStopwatch(onTick: (awakeMs: number) => void): () => void {
   return () => clearInterval(timer);
 }
 
-function clocks(): { wall: number; busy: number } {
+function busyMs(): number {
   const { user, system } = process.cpuUsage();
-  return { wall: performance.now(), busy: (user + system) / 1000 };
+  return (user + system) / 1000;
 }

@@ -177,6 +177,8 @@ test("time spent on a flood of output counts towards a limit", async () => {
   const busy = vi.spyOn(process, "cpuUsage").mockReturnValue({ user: 0, system: 0 });
   onTestFinished(() => vi.restoreAllMocks());
   onTestFinished(startStopwatch((awakeMs) => ticks.push(awakeMs)));
+  await vi.waitUntil(() => busy.mock.calls.length > 0, { timeout: 30_000 });
+  ticks.length = 0;
   wall.mockReturnValue(60_000);
   busy.mockReturnValue({ user: 20e6, system: 10e6 });
   await vi.waitUntil(() => ticks.length > 0, { timeout: 30_000 });
