@@ -195,10 +195,12 @@ export class Database {
     while (this.#version() < migrations.length) {
       this.write(() => {
         const version = this.#version();
-        const migration = migrations[version];
-        if (migration === undefined) return; // Another process got there first.
+        if (version >= migrations.length) return; // Another process got there first.
         if (version > 0) this.#backUp(`${this.#file}.v${version}.backup`);
-        this.#exec(`${migration}; PRAGMA user_version = ${version + 1}`);
+        // A new store has nothing to back up, so it takes all the migrations at once.
+        const next = version > 0 ? version + 1 : migrations.length;
+        for (const migration of migrations.slice(version, next)) this.#exec(migration);
+        this.#exec(`PRAGMA user_version = ${next}`);
       });
     }
   }

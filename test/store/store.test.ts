@@ -83,6 +83,12 @@ test("a migration is preceded by a backup, and one that fails changes nothing", 
   older.close();
 });
 
+test("a new store gets no backup", ({ project }) => {
+  const file = path.join(project.dir, "new.db");
+  expect(query(file, MIGRATIONS, "SELECT * FROM runs")).toEqual([]);
+  expect(fs.readdirSync(project.dir).filter((name) => name.endsWith(".backup"))).toEqual([]);
+});
+
 test("a newer or a damaged store is refused, and left as it is", async ({ project }) => {
   project.create(inOrder(writes("a")));
   fs.mkdirSync(project.env.PROCTOR_HOME);
