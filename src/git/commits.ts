@@ -24,8 +24,7 @@ export function scratchCommit(
   parent: string,
   message: string,
 ): Promise<string> {
-  return git.text(["commit-tree", "--no-gpg-sign", "-p", parent, tree], {
-    input: message,
+  return git.text(["commit-tree", "--no-gpg-sign", "-p", parent, "-m", message, tree], {
     env: PROCTOR_IDENTITY,
   });
 }

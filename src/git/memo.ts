@@ -13,6 +13,11 @@ export class Memo<T> {
     this.#weigh = weigh;
   }
 
+  /** The result for `key`, if it has been asked for. Undefined too if that fails. */
+  async peek(key: string): Promise<T | undefined> {
+    return this.#answers.get(key)?.catch(() => undefined);
+  }
+
   /** Returns the cached result for `key`, or computes it. A failure is not cached. */
   get(key: string, compute: () => Promise<T>): Promise<T> {
     const known = this.#answers.get(key);

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { ignoring } from "../debug.ts";
 import { sendSignal } from "../process/end.ts";
 import { type Git, GitError } from "./git.ts";
@@ -42,14 +41,9 @@ const MAX_TEXT_BYTES = 16 * 2 ** 20;
 
 /** Cache sizes. Verifying a step reads the same few commits and folders many times over. */
 const REMEMBERED_COMMITS = 100;
+const REMEMBERED_INFOS = 1000;
 const REMEMBERED_ENTRIES = 30_000;
 const REMEMBERED_CHARACTERS = 1_000_000;
-/**
- * Marks the end of one answer from `git diff-tree --stdin`. Random, so that no file's name can
- * imitate it.
- */
-const END_OF_CHANGES = `-${randomUUID()}\n`;
-const weightOf = (text: string | null) => (text?.length ?? 0) + 100;
 const OBJECT_ID = /^([\da-f]{40}|[\da-f]{64})$/;
 
 /**
@@ -65,8 +59,8 @@ export class Objects {
     ({ size }) => size,
   );
   readonly #treeIds = new Memo<string>(REMEMBERED_COMMITS);
-  readonly #texts = new Memo<string | null>(REMEMBERED_CHARACTERS, weightOf);
-  readonly #differences = new Memo<string>(REMEMBERED_CHARACTERS, weightOf);
+  readonly #texts = new Memo<string>(REMEMBERED_CHARACTERS, ({ length }) => length + 100);
+  readonly #infos = new Memo<GitObject | null>(REMEMBERED_INFOS);
   #child: ReturnType<Git["start"]> | undefined;
   #unread: Buffer[] = [];
   #unreadBytes = 0;
@@ -84,27 +78,23 @@ export class Objects {
     return this.#ask("info", name);
   }
 
+  /** As `info`, but an object that has been found by its id is not looked for again. */
+  async cachedInfo(name: string): Promise<GitObject | null> {
+    const known = OBJECT_ID.test(name) && (await this.#infos.get(name, () => this.info(name)));
+    return known || this.info(name); // One that was missing may have been made since.
+  }
+
   /**
    * A blob as text, or null if it is missing or too large. Callers must not take null to mean that
    * the file is harmless.
    */
   async text(name: string): Promise<string | null> {
-    const found = await this.info(name);
+    const found = await this.cachedInfo(name);
     if (found?.type !== "blob" || found.size > MAX_TEXT_BYTES) return null;
-    const read = async () => (await this.#ask("contents", found.id))?.content.toString() ?? null;
-    return this.#texts.get(found.id, read);
-  }
-
-  /** What `git diff-tree -r -z` prints for two commits or trees. Several gates ask for the same. */
-  async difference(from: string, to: string): Promise<string> {
-    const pair = `${(await Promise.all([from, to].map((name) => this.#treeIdOf(name)))).join(" ")}\n`;
-    return this.#differences.get(pair, async () => {
-      const args = ["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--ignore-submodules=none"];
-      // Git repeats each pair of trees before their changes, and passes on any line that names no
-      // object.
-      const answer = await this.#git.ask(args, pair + END_OF_CHANGES, END_OF_CHANGES);
-      if (!answer.startsWith(pair)) throw new GitError(`git could not compare ${from} with ${to}.`);
-      return answer.slice(pair.length);
+    return this.#texts.get(found.id, async () => {
+      const blob = await this.#ask("contents", found.id);
+      if (!blob) throw new GitError(`The blob ${found.id} is no longer in this repository.`);
+      return blob.content.toString();
     });
   }
 
@@ -144,17 +134,19 @@ export class Objects {
     return this.#trees.get(id, () => this.#readTree(id));
   }
 
-  close(): void {
-    this.#child?.stdin.end();
-  }
-
-  #treeIdOf(name: string): Promise<string> {
+  /** The id of a tree, or of a commit's tree. */
+  async treeIdOf(name: string): Promise<string> {
     const read = async () => {
       const tree = await this.info(`${name}^{tree}`);
       if (!tree) throw new GitError(`git could not compare ${name}, which it does not have.`);
       return tree.id;
     };
-    return OBJECT_ID.test(name) ? this.#treeIds.get(name, read) : read();
+    if (!OBJECT_ID.test(name)) return read();
+    return (await this.#commits.peek(name))?.tree ?? this.#treeIds.get(name, read);
+  }
+
+  close(): void {
+    this.#child?.stdin.end();
   }
 
   async #readCommit(name: string): Promise<Commit> {

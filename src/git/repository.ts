@@ -5,6 +5,7 @@ import { which } from "../process/which.ts";
 import { Git } from "./git.ts";
 import { Objects } from "./objects.ts";
 import { SparseCheckout } from "./sparse.ts";
+import { TreeDiffs } from "./tree-diffs.ts";
 
 /** `git merge-tree --write-tree` came with this version. */
 const OLDEST_GIT = [2, 38] as const;
@@ -20,6 +21,7 @@ export interface Repository {
   gitDir: string;
   git: Git;
   objects: Objects;
+  diffs: TreeDiffs;
   /**
    * The repository's effective git configuration, in order. Section and key names are in lower
    * case.
@@ -82,8 +84,9 @@ export async function openRepository(cwd: string, env: NodeJS.ProcessEnv): Promi
   const [root = "", gitDir = ""] = places.value.split("\n").map((folder) => realpathSync(folder));
   const git = new Git(root, env, settings.value);
   const objects = new Objects(git);
-  const sparse = await SparseCheckout.read({ git, objects }, settings.value);
-  return { root, gitDir, git, objects, config: settings.value, sparse };
+  const diffs = new TreeDiffs(git, objects);
+  const sparse = await SparseCheckout.read({ git, objects, diffs }, settings.value);
+  return { root, gitDir, git, objects, diffs, config: settings.value, sparse };
 }
 
 export function configValue(repository: Repository, key: string): string | undefined {

@@ -15,7 +15,7 @@ export const WITH_SPARSE_CHECKOUT = [
 
 export const PATTERNS_FILE = "info/sparse-checkout";
 
-type Source = Pick<Repository, "git" | "objects">;
+type Source = Pick<Repository, "git" | "objects" | "diffs">;
 
 export class SparseCheckout {
   readonly patterns: string;

@@ -7,12 +7,12 @@ import type { Repository } from "./repository.ts";
 
 /** Every file that differs between two commits or trees. A rename is a deletion and an addition. */
 export async function changesBetween(
-  { objects }: Pick<Repository, "objects">,
+  { diffs }: Pick<Repository, "diffs">,
   from: string,
   to: string,
 ): Promise<Change[]> {
   if (from === to) return [];
-  const fields = (await objects.difference(from, to)).split("\0").slice(0, -1);
+  const fields = (await diffs.between(from, to)).split("\0").slice(0, -1);
   const entry = (mode = "", id = "") => (Number(mode) === 0 ? null : { mode, id });
   return fields.flatMap((field, index) => {
     if (index % 2 === 1) return [];

@@ -60,7 +60,7 @@ async function proofByChecks(
 
 /** Whether a file holds more than white space. For a folder, whether any file in it does. */
 async function hasContent(objects: Objects, name: string): Promise<boolean> {
-  const object = await objects.info(name);
+  const object = await objects.cachedInfo(name);
   if (object?.type !== "tree") return object !== null && (await objects.text(name))?.trim() !== "";
   for (const { id } of (await objects.tree(object.id)).values())
     if (await hasContent(objects, id)) return true;

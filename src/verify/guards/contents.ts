@@ -15,7 +15,7 @@ export const isRegular = ({ mode }: Entry) => mode.startsWith("100");
  */
 export async function textOf(objects: Objects, entry: Entry | null): Promise<string | null> {
   if (!entry) return null;
-  const size = isRegular(entry) ? (await objects.info(entry.id))?.size : undefined;
+  const size = isRegular(entry) ? (await objects.cachedInfo(entry.id))?.size : undefined;
   const text = size !== undefined && size <= MAX_READ_BYTES ? await objects.text(entry.id) : null;
   return text?.replace(/^\uFEFF/, "") ?? entry.id;
 }
@@ -55,7 +55,9 @@ export async function isTooLargeToSplit(
   objects: Objects,
   { path: file, before, after }: Change,
 ): Promise<boolean> {
-  const sizes = await Promise.all([before, after].map((entry) => entry && objects.info(entry.id)));
+  const sizes = await Promise.all(
+    [before, after].map((entry) => entry && objects.cachedInfo(entry.id)),
+  );
   if (!sizes.some((found) => found && found.size > MAX_READ_BYTES)) return false;
   return (
     !file.endsWith(".rs") ||
