@@ -229,16 +229,16 @@ async function collect(
   { step, attempt, base, start, ref }: AttemptRefs,
   snapshot: Snapshot,
 ): Promise<Pick<Submission, "commit" | "ignored">> {
+  const baseTree = (await repository.objects.commit(base)).tree;
+  if (ref && snapshot.tree !== baseTree) onWork?.(snapshot.tree, base);
   const [tree, ignoredPaths] = await Promise.all([
     withoutNormalisation(repository, worktree, start, snapshot.tree),
     snapshot.ignoredNothing ? [] : listIgnored(worktree, snapshot.skipped),
   ]);
   const byGit = await describeIgnored(repository, worktree, ignoredPaths, { base, tree });
   const ignored = byUrgency([...snapshot.leftOut, ...byGit]).slice(0, MAX_IGNORED_FILES);
-  if (!ref || tree === (await repository.objects.commit(base)).tree)
-    return { commit: null, ignored };
+  if (!ref || tree === baseTree) return { commit: null, ignored };
   const commit = await scratchCommit(repository, tree, base, `Attempt ${attempt} of ${step}`);
-  onWork?.(tree, base);
   await setRef(repository, ref, commit);
   return { commit, ignored };
 }

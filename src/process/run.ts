@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { closeSync } from "node:fs";
 import type { Readable, Writable } from "node:stream";
 import { ignoring, logChild } from "../debug.ts";
+import { asOutsideProgram } from "./activity.ts";
 import { trackTree } from "./end.ts";
 import { withoutForgeTokens } from "./forge-tokens.ts";
 import { withScriptInParts } from "./long-script.ts";
@@ -57,7 +58,11 @@ const PIPE_CLOSE_MS = 1000;
 const WIND_UP_MS = 2000;
 
 /** Runs a program within its limits. When this resolves, nothing that it started is still alive. */
-export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
+export function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
+  return asOutsideProgram(() => supervise(spec));
+}
+
+async function supervise(spec: ProcessSpec): Promise<ProcessResult> {
   if (spec.signal?.aborted)
     return { stopped: "aborted", exitCode: null, exitSignal: null, durationMs: 0 };
   const began = performance.now();

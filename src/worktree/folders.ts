@@ -1,7 +1,8 @@
-import { chmodSync, type Dirent, lstatSync, readdirSync, unlinkSync } from "node:fs";
+import { chmodSync, type Dirent, lstatSync, readdirSync, type Stats, unlinkSync } from "node:fs";
 import { Memo } from "../git/memo.ts";
 import type { Objects } from "../git/objects.ts";
 import { removeFolder } from "./remove.ts";
+import { lstatIfExists } from "./setup/files.ts";
 
 const OWNER_RIGHTS = 0o700;
 const REMEMBERED_CHARACTERS = 20_000_000;
@@ -37,6 +38,8 @@ export type StatCache = Map<string, string>;
  * get a new time. Some file systems count only whole seconds, or pairs of them.
  */
 const hasClockTickedSince = (ms: number) => Date.now() - ms > (ms % 1000 === 0 ? 3000 : 50);
+
+const stampOf = (tree: string, { ino, ctimeMs }: Stats) => `${tree} ${ino} ${ctimeMs}`;
 
 const joined = (names: string[]) => names.sort().join("/");
 
@@ -86,7 +89,7 @@ export class FolderScanner {
         if (!stats?.isDirectory()) return "broken";
         if ((stats.mode & OWNER_RIGHTS) !== OWNER_RIGHTS)
           chmodSync(folder, stats.mode | OWNER_RIGHTS);
-        const stamp = `${tree} ${stats.ino} ${stats.ctimeMs}`;
+        const stamp = stampOf(tree, stats);
         if (statCache.get(prefix) !== stamp) {
           const found = readdirSync(folder, { withFileTypes: true }).filter(
             ({ name }) => !expected.has(prefix + name),
@@ -106,6 +109,25 @@ export class FolderScanner {
       }
     }
     return condition;
+  }
+
+  /**
+   * The folders, by their paths with a final slash, in and below which no entry has been added,
+   * removed or replaced since `repair` saw them match `tree`.
+   */
+  async untouchedIn(root: string, tree: string, statCache: StatCache): Promise<Set<string>> {
+    const untouched = new Set<string>();
+    const visit = async (prefix: string, tree: string): Promise<boolean> => {
+      const { subfolders } = await this.#listingOf(tree);
+      const below = await Promise.all(
+        subfolders.map(([name, id]) => visit(`${prefix}${name}/`, id)),
+      );
+      const stats = below.every(Boolean) && lstatIfExists(`${root}/${prefix}`.slice(0, -1));
+      if (stats && statCache.get(prefix) === stampOf(tree, stats)) untouched.add(prefix);
+      return untouched.has(prefix);
+    };
+    if (statCache.size > 0) await visit("", tree);
+    return untouched;
   }
 
   /** A fingerprint of all the `.gitattributes` files in a tree. */

@@ -1,3 +1,4 @@
+import os from "node:os";
 import path from "node:path";
 import { ignoring } from "../debug.ts";
 import type { Repository } from "../git/repository.ts";
@@ -28,6 +29,12 @@ export interface WorktreeRequest {
 /** What a new worktree is to hold. */
 type Contents = Pick<WorktreeRequest, "commit" | "head">;
 
+interface Waiter {
+  request: WorktreeRequest;
+  since: number;
+  give(worktree: Worktree): void;
+}
+
 /** Uses that are expected soon, and for which worktrees are made ahead. */
 interface Forecast {
   commit: string;
@@ -57,15 +64,18 @@ export class WorktreePool {
   readonly #closed = new AbortController();
   /** The worktree to hand out next is last. */
   readonly #idle: Worktree[] = [];
-  readonly #waiting: { request: WorktreeRequest; give(worktree: Worktree): void }[] = [];
+  readonly #waiting: Waiter[] = [];
   /** The work on new worktrees, and on those that `prepareFor` is moving. */
   readonly #creations = new Set<Promise<unknown>>();
   readonly #moves = new Set<Promise<unknown>>();
   /** What each new worktree holds, until it is first used. */
   readonly #unused = new Map<Worktree, Contents & { isSetUp: boolean }>();
   #forecast: Forecast | undefined;
+  #size = 0;
   #checkouts = 0;
-  #waitingForMoves = 0;
+  /** How long the latest checkout took. */
+  #checkoutMs = 0;
+  #growthTimer: NodeJS.Timeout | undefined;
   #template: Promise<GitDirTemplate> | undefined;
   #folderCount = 0;
 
@@ -128,11 +138,7 @@ export class WorktreePool {
     const worktree = this.#idle.pop();
     if (!worktree) return;
     this.#unused.delete(worktree);
-    this.#track(this.#moves, worktree.prepareFor(tree), () => {
-      // Only a caller who is already waiting gets it with no time in which to be altered.
-      if (this.#waitingForMoves === 0) worktree.distrustFiles();
-      this.#idle.push(worktree);
-    });
+    this.#track(this.#moves, worktree.prepareFor(tree), () => this.#idle.push(worktree));
   }
 
   /** Stops making worktrees ahead of need. Resolves once nothing runs in the background. */
@@ -169,11 +175,7 @@ export class WorktreePool {
 
   async #take(request: WorktreeRequest): Promise<Worktree> {
     // A worktree that is being moved will need the least work.
-    if (this.#moves.size > 0) {
-      this.#waitingForMoves++;
-      await Promise.race(this.#moves);
-      this.#waitingForMoves--;
-    }
+    if (this.#moves.size > 0) await Promise.race(this.#moves);
     if (this.#forecast && --this.#forecast.count === 0) this.#forecast = undefined;
     const { commit, head = commit, signal } = request;
     return new Promise((resolve, reject) => {
@@ -185,7 +187,7 @@ export class WorktreePool {
         signal.removeEventListener("abort", leave);
         resolve(worktree);
       };
-      const waiter = { request, give };
+      const waiter = { request, since: performance.now(), give };
       this.#waiting.push(waiter);
       // An agent that carries earlier edits keeps its place, since it has to hand them back.
       if (head === commit) signal.addEventListener("abort", leave, { once: true });
@@ -203,14 +205,27 @@ export class WorktreePool {
     // A check trusts no worktree that has lain idle while agents ran, so `use` will reset it.
     if (this.#role !== "agent") for (const worktree of this.#idle) this.#unused.delete(worktree);
 
+    clearTimeout(this.#growthTimer);
     while (this.#checkouts < CHECKOUTS_AT_ONCE) {
       const supply = this.#idle.length + this.#creations.size + this.#moves.size;
       const [waiter, forecast] = [this.#waiting[supply], this.#forecast];
+      if (waiter && this.#defersGrowth(waiter)) return;
       if (waiter) void this.#create(waiter.request, waiter.request.signal);
       else if (forecast && supply < this.#waiting.length + forecast.count)
         void this.#create(forecast, this.#closed.signal, forecast.maySetUp);
       else return;
     }
+  }
+
+  /**
+   * Once there is a worktree for each core, more of them help only checks that take long. So a check
+   * gets a new one only after it has waited for as long as a checkout takes.
+   */
+  #defersGrowth({ since }: Waiter): boolean {
+    if (this.#role === "agent" || this.#size < os.availableParallelism()) return false;
+    const leftMs = since + this.#checkoutMs - performance.now();
+    if (leftMs > 0) this.#growthTimer = setTimeout(() => this.#dispatch(), leftMs);
+    return leftMs > 0;
   }
 
   /** Adds a worktree to the pool. It is set up only if `maySetUp` is given, and resolves. */
@@ -224,9 +239,12 @@ export class WorktreePool {
     // A checkout that hangs would hold up those behind it.
     worktree.stopSignal = signal;
     const make = async () => {
+      this.#size++;
       this.#checkouts++;
+      const began = performance.now();
       try {
         await worktree.reset(commit, head, await this.#innerTemplate(), this.#closed.signal);
+        this.#checkoutMs = performance.now() - began;
       } finally {
         this.#checkouts--;
       }

@@ -4,7 +4,7 @@ import { chmodSync, type Dirent, readdirSync, unlinkSync } from "node:fs";
 import path from "node:path";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import picomatch from "picomatch";
-import { ignoring, logIgnored } from "../debug.ts";
+import { logIgnored } from "../debug.ts";
 import { codeOf } from "../errors.ts";
 import type { Objects, TreeEntry } from "../git/objects.ts";
 import type { IgnoredFile } from "../rules/facts.ts";
@@ -23,8 +23,10 @@ export interface Scan {
   selfIgnored: Set<string>;
   /** New folders that are work, but hold a `.git`. */
   scaffolds: string[];
-  /** False if the change is surely within its limits. If true, only git can tell. */
+  /** Whether the new files are past the limits on a change, unless git ignores enough of them. */
   mayBeTooLarge: boolean;
+  /** The size of the new files, as far as they were counted. */
+  newBytes: number;
   /** The new files that are work, unless git ignores them. Null if they were not all seen. */
   newFiles: string[] | null;
 }
@@ -39,15 +41,16 @@ interface Folder {
 
 /**
  * Compares the files with `tree`, which they started as. It never enters a by-product, and it
- * removes pipes and sockets. `asked` holds the paths that the step asks for.
+ * removes pipes and sockets. `asked` holds the paths that the step asks for, and `untouched` the
+ * folders that are known to hold nothing new.
  */
 export function scanWorktree(
   objects: Objects,
   worktree: Worktree,
   tree: string,
-  asked: string[],
+  { asked, untouched }: { asked: string[]; untouched: ReadonlySet<string> },
 ): Promise<Scan> {
-  return new Scanner(objects, worktree, asked).run(tree);
+  return new Scanner(objects, worktree, asked).run(tree, untouched);
 }
 
 class Scanner {
@@ -59,13 +62,13 @@ class Scanner {
     selfIgnored: new Set(),
     scaffolds: [],
     mayBeTooLarge: false,
+    newBytes: 0,
     newFiles: [],
   };
   readonly #pending: Folder[] = [];
   #submodules: Promise<string> | undefined;
   #entries = 0;
   #newFiles = 0;
-  #bytes = 0;
 
   constructor(objects: Objects, worktree: Worktree, asked: string[]) {
     this.#objects = objects;
@@ -73,22 +76,10 @@ class Scanner {
     this.#asked = asked;
   }
 
-  async run(tree: string): Promise<Scan> {
-    // Git finds the edited files several times faster than Node could, and does so meanwhile.
-    const stop = new AbortController();
-    const listing = this.#worktree.touchedFiles(stop.signal).catch(ignoring("listing edits"));
-    try {
-      this.#pending.push({ path: "", tree, wanted: [] });
-      for (const folder of this.#pending) await this.#visit(folder);
-      // Git may be waiting on a pipe that it took for a .gitattributes.
-      if (this.#scan.leftOut.some(({ cause }) => cause === "unstorable")) stop.abort();
-      const touched = await listing;
-      if (touched) for (const file of touched) this.#count(file, 0);
-      else this.#scan.mayBeTooLarge = true;
-      return this.#scan;
-    } finally {
-      stop.abort();
-    }
+  async run(tree: string, untouched: ReadonlySet<string>): Promise<Scan> {
+    this.#pending.push({ path: "", tree, wanted: [] });
+    for (const folder of this.#pending) if (!untouched.has(folder.path)) await this.#visit(folder);
+    return this.#scan;
   }
 
   async #visit(folder: Folder): Promise<void> {
@@ -135,7 +126,7 @@ class Scanner {
       this.#scan.leftOut.push({ path: file, rule: rule.what, cause: "by-product" });
     else {
       this.#scan.newFiles?.push(file);
-      this.#count(file, 1);
+      this.#count(file);
     }
   }
 
@@ -155,11 +146,11 @@ class Scanner {
     });
   }
 
-  #count(file: string, newFiles: number): void {
-    if (this.#scan.mayBeTooLarge) return;
-    this.#newFiles += newFiles;
-    this.#bytes += lstatIfExists(this.#locationOf(file))?.size ?? 0;
-    this.#scan.mayBeTooLarge = this.#newFiles > MAX_NEW_FILES || this.#bytes > MAX_CHANGED_BYTES;
+  #count(file: string): void {
+    const scan = this.#scan;
+    if (scan.mayBeTooLarge) return;
+    scan.newBytes += lstatIfExists(this.#locationOf(file))?.size ?? 0;
+    scan.mayBeTooLarge = ++this.#newFiles > MAX_NEW_FILES || scan.newBytes > MAX_CHANGED_BYTES;
   }
 
   #removeSpecial(file: string): void {

@@ -8,6 +8,7 @@ import { withFolders } from "./by-products.ts";
 import { tooLarge, tooMany } from "./oversize.ts";
 import type { Scan } from "./scan.ts";
 import { lstatIfExists, remove } from "./setup/files.ts";
+import { unlessTooLarge } from "./size-limit.ts";
 import type { Worktree } from "./worktree.ts";
 
 /** How many paths `git ls-files` is told to skip. It takes them only on its command line. */
@@ -48,13 +49,7 @@ export async function addWork(context: Context, scan: Scan): Promise<Omit<Snapsh
   // Pipes and sockets are gone by now. If one took a tracked file's place, that is a deletion.
   const isPresent = (file: string) => lstatIfExists(path.join(worktree.paths.path, file));
   const excluded = pathsOf(found).filter(isPresent);
-  const { many, large } = scan.mayBeTooLarge
-    ? await pastLimits(context, excluded)
-    : { many: [], large: [] };
-  const oversize = [...large, ...many];
-  const { added, refused } = await add(context, "--all", [...excluded, ...pathsOf(oversize)]);
-  // A folder with too many new files may also hold edits to tracked ones.
-  if (many.length > 0) await add(context, "--update", pathsOf(large));
+  const { added, refused, oversize } = await addWithinLimits(context, scan, excluded);
   if (submodules.length > 0)
     await worktree.git([
       "update-index",
@@ -90,11 +85,27 @@ export async function listFiles(
     .filter((file) => file && !worktree.isProvided(file) && !isSkipped(file));
 }
 
+/** Adds all but `excluded`, and but the `oversize` paths that take the change past its limits. */
+async function addWithinLimits(context: Context, scan: Scan, excluded: string[]) {
+  if (!scan.mayBeTooLarge) {
+    const addAll = (signal: AbortSignal) => add(context, "--all", excluded, signal);
+    const whole = await unlessTooLarge(context.worktree, scan.newBytes, addAll);
+    if (whole) return { ...whole, oversize: [] };
+  }
+  const { many, large } = await pastLimits(context, excluded);
+  const oversize = [...large, ...many];
+  const rest = await add(context, "--all", [...excluded, ...pathsOf(oversize)]);
+  // A folder with too many new files may also hold edits to tracked ones.
+  if (many.length > 0) await add(context, "--update", pathsOf(large));
+  return { ...rest, oversize };
+}
+
 /** Runs `git add`, which adds all the paths that it does not refuse. */
 async function add(
   context: Context,
   which: "--all" | "--update",
   excluded: string[],
+  signal?: AbortSignal,
 ): Promise<{ added: Set<string>; refused: IgnoredFile[] }> {
   const { worktree, ignores, submodules } = context;
   // `git add` would run `git status` in each submodule, with whatever filters the agent has
@@ -106,6 +117,7 @@ async function add(
       [...command, ...options, "--pathspec-from-file=-", "--pathspec-file-nul"],
       allow,
       terminated(skipped.map(excluding)),
+      signal,
     );
     const added = [...output.matchAll(/^add '(.*?)\/?'$/gm)].map(([, file = ""]) => file);
     // A `.gitignore` can un-ignore what set-up provided.
@@ -121,7 +133,7 @@ async function add(
   try {
     return { added: await run([], []), refused: [] };
   } catch (error) {
-    if (!(error instanceof GitError) || diskFull(error)) throw error;
+    if (!(error instanceof GitError) || diskFull(error) || signal?.aborted) throw error;
     logIgnored("adding a worktree's files, before adding those that git accepts", error);
   }
   const added = await run(["--ignore-errors"], [1]);

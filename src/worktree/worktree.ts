@@ -16,6 +16,7 @@ import { codeOf } from "../errors.ts";
 import { GitError, type GitOptions } from "../git/git.ts";
 import { configValue, type Repository } from "../git/repository.ts";
 import { withGrace } from "../process/abort.ts";
+import { watchForPrograms } from "../process/activity.ts";
 import { type FolderCondition, FolderScanner, type StatCache } from "./folders.ts";
 import { Gitlinks } from "./gitlinks.ts";
 import { type GitDirTemplate, writeInnerRepository } from "./inner-repository.ts";
@@ -55,6 +56,8 @@ export class Worktree {
   readonly paths: WorktreePaths;
   /** The folder that holds the checkout, and proctor's own files for it. */
   readonly folder: string;
+  /** Proctor's own index of the files. */
+  readonly index: string;
   /** Whether the files are the only copy of an agent's work, so that nothing may reset them. */
   holdsWork = false;
   /** Stops the attempt that is using the worktree, and then any git command here that hangs. */
@@ -63,7 +66,6 @@ export class Worktree {
   wasGitKilled = false;
   readonly #repository: Repository;
   readonly #readers: ReturnType<typeof treeReaders>;
-  readonly #index: string;
   readonly #ignoreFile: string;
   /** Untracked paths that set-up made: they survive a reset, and never enter a snapshot. */
   #provided: string[] = [];
@@ -76,8 +78,11 @@ export class Worktree {
   #indexStamp: string | null = null;
   /** The tree that was last checked out, while the index still holds it. */
   #checkedOutTree: string | null = null;
-  /** The tree that was just read from the files or written to them, until they are handed out. */
-  #freshTree: string | null = null;
+  /**
+   * The tree that was last read from the files or written to them, until they are handed out. While
+   * it is undisturbed, a reset to it need not compare them.
+   */
+  #fresh: { tree: string; isUndisturbed(): boolean } | null = null;
   readonly #statCache: StatCache = new Map();
   /** The commit of the last full checkout, and its time in seconds. */
   #lastFullCheckout = { commit: "", at: 0 };
@@ -92,7 +97,7 @@ export class Worktree {
     this.#repository = repository;
     this.#readers = readers;
     this.folder = folder;
-    this.#index = path.join(folder, "index");
+    this.index = path.join(folder, "index");
     this.#ignoreFile = path.join(folder, "ignore");
     const checkout = at ?? path.join(folder, "tree", checkoutName(repository));
     this.paths = { path: checkout, scratch: path.join(folder, "setup"), role };
@@ -109,7 +114,7 @@ export class Worktree {
     signal?: AbortSignal,
   ): Promise<void> {
     const isReused = await this.#reuse(commit, head, template);
-    this.#freshTree = null;
+    this.#fresh = null;
     if (isReused) return;
     this.#indexStamp = this.#checkedOutTree = null;
     for (const folder of [this.folder, this.paths.path]) await removeFolder(folder);
@@ -117,22 +122,18 @@ export class Worktree {
       mkdirSync(folder, { recursive: true });
     this.#provided = [];
     await this.#checkOut(commit, signal).catch(explainLfs);
-    this.#indexStamp = stampOf(this.#index);
+    this.#indexStamp = stampOf(this.index);
     this.#checkedOutTree = (await this.#repository.objects.commit(commit)).tree;
     this.#lastFullCheckout = { commit, at: Math.floor(Date.now() / 1000) };
-    writeInnerRepository(this.paths.path, template, head, this.#index);
+    writeInnerRepository(this.paths.path, template, head, this.index);
   }
 
   /** Does the slow part of a reset to `tree` early, so that little is left for the reset itself. */
   async prepareFor(tree: string): Promise<void> {
     if (this.#repository.sparse || !(await this.#canResetTo(tree))) return;
+    const isUndisturbed = watchForPrograms();
     await this.#readTree(tree);
-    this.#freshTree = tree;
-  }
-
-  /** Makes the next reset compare the files, since another process may write to them meanwhile. */
-  distrustFiles(): void {
-    this.#freshTree = null;
+    this.#fresh = { tree, isUndisturbed };
   }
 
   async provide(provisioner: Provisioner, commit: string, signal: AbortSignal): Promise<void> {
@@ -140,7 +141,8 @@ export class Worktree {
     const provided = await provisioner.provide(this.paths, commit, signal);
     if (provided.join("\0") !== this.#provided.join("\0")) this.#statCache.clear();
     this.#provided = provided;
-    if (this.#provided.length === 0) return rmSync(this.#ignoreFile, { force: true });
+    if (existsSync(this.#ignoreFile)) rmSync(this.#ignoreFile);
+    if (this.#provided.length === 0) return;
     const patterns = `\n${this.#provided.map(ignorePattern).join("\n")}\n`;
     appendFileSync(path.join(this.paths.path, ".git/info/exclude"), patterns);
     if (this.paths.role === "agent")
@@ -171,35 +173,37 @@ export class Worktree {
     if (!this.#isIntact()) throw new WorktreeGone("its worktree is gone");
     const { objects } = this.#repository;
     const before = (await objects.commit(start)).tree;
-    if (this.#indexStamp !== stampOf(this.#index)) {
-      rmSync(this.#index, { recursive: true, force: true });
+    if (this.#indexStamp !== stampOf(this.index)) {
+      rmSync(this.index, { recursive: true, force: true });
       await this.git(["read-tree", start]);
     }
-    const scan = await scanWorktree(objects, this, before, asked);
+    const { folders, gitlinks } = this.#readers;
+    const untouched = await folders.untouchedIn(this.paths.path, before, this.#statCache);
+    const scan = await scanWorktree(objects, this, before, { asked, untouched });
     await markLeftOut(this.#repository, this);
     const ignores = existsSync(this.#ignoreFile)
       ? ["-c", `core.excludesFile=${this.#ignoreFile}`]
       : [];
-    const submodules = await this.#readers.gitlinks.pathsIn(before);
+    const submodules = await gitlinks.pathsIn(before);
     const added = await addWork({ worktree: this, ignores, submodules, isPersons }, scan);
     const tree = await this.git(["write-tree"]);
-    this.#indexStamp = stampOf(this.#index);
+    this.#indexStamp = stampOf(this.index);
     this.#checkedOutTree = null;
     // An edit that was left out is still in its file.
-    this.#freshTree = added.leftOut.length === 0 ? tree : null;
+    this.#fresh = added.leftOut.length === 0 ? { tree, isUndisturbed: () => true } : null;
     return { tree, ...added };
   }
 
-  /** The tracked files that may have changed, judged by their sizes and times. */
-  async touchedFiles(signal: AbortSignal): Promise<string[]> {
+  /** The tracked files that may differ from `index`, judged by their sizes and times. */
+  async touchedFiles(index: string): Promise<string[]> {
     const command = ["diff-files", "--name-only", "-z", "--ignore-submodules=all"];
-    return (await this.#run(command, { signal })).stdout.split("\0").filter(Boolean);
+    return (await this.#run(command, {}, index)).stdout.split("\0").filter(Boolean);
   }
 
   /** Makes the next snapshot read every file again, as it must if git has lost their objects. */
   distrustIndex(): void {
     this.#indexStamp = null;
-    rmSync(`${this.#index}.lock`, { force: true });
+    rmSync(`${this.index}.lock`, { force: true });
   }
 
   async #reuse(commit: string, head: string, template: GitDirTemplate): Promise<boolean> {
@@ -210,7 +214,7 @@ export class Worktree {
       if (condition === "broken") return false;
       const kept = this.#provided.flatMap((file) => ["-e", ignorePattern(file)]);
       if (condition === "extra-files") await this.git(["clean", "-ffdxq", ...kept]);
-      writeInnerRepository(this.paths.path, template, head, this.#index);
+      writeInnerRepository(this.paths.path, template, head, this.index);
       return true;
     } catch (error) {
       if (!(error instanceof GitError) && !codeOf(error)) throw error;
@@ -226,7 +230,7 @@ export class Worktree {
    * filters.
    */
   async #canResetTo(tree: string): Promise<boolean> {
-    if (!this.#isIntact() || this.#indexStamp !== stampOf(this.#index)) return false;
+    if (!this.#isIntact() || this.#indexStamp !== stampOf(this.index)) return false;
     const { folders } = this.#readers;
     const first = await this.#repository.objects.commit(this.#lastFullCheckout.commit);
     return (await folders.attributesOf(tree)) === (await folders.attributesOf(first.tree));
@@ -240,10 +244,10 @@ export class Worktree {
       // The same tree can have other files present, so there is no shortcut.
       this.#indexStamp = null;
       await this.#checkOut(commit);
-      this.#indexStamp = stampOf(this.#index);
+      this.#indexStamp = stampOf(this.index);
       return repairFolders();
     }
-    if (this.#freshTree === tree) return repairFolders();
+    if (this.#fresh?.tree === tree && this.#fresh.isUndisturbed()) return repairFolders();
     if (this.#checkedOutTree === tree && !this.#isIndexWorthRenewing()) {
       // Comparing the files costs a fraction of a reset, and most checks leave them unchanged.
       const comparison = this.#run(["diff-files", "--quiet", "--ignore-submodules=dirty"], {
@@ -262,14 +266,14 @@ export class Worktree {
     const parallel = configValue(this.#repository, "checkout.workers") ? [] : PARALLEL_CHECKOUT;
     const args = [...parallel, "read-tree", "--reset", "-u", commit];
     if (!sparse) return void (await this.#run(args, { signal }));
-    await sparse.checkOut(commit, this.paths.path, this.#index);
-    copyFileSync(this.#index, sparseIndexOf(this));
+    await sparse.checkOut(commit, this.paths.path, this.index);
+    copyFileSync(this.index, sparseIndexOf(this));
   }
 
   async #readTree(tree: string): Promise<void> {
-    this.#indexStamp = this.#freshTree = null; // A failure leaves the files half-way.
+    this.#indexStamp = this.#fresh = null; // A failure leaves the files half-way.
     await this.git(["read-tree", "--reset", "-u", tree]);
-    this.#indexStamp = stampOf(this.#index);
+    this.#indexStamp = stampOf(this.index);
     this.#checkedOutTree = tree;
   }
 
@@ -280,7 +284,7 @@ export class Worktree {
   #isIndexWorthRenewing(): boolean {
     const { at } = this.#lastFullCheckout;
     const isLater = (ms: number) => Math.floor(ms / 1000) > at;
-    return !isLater(statSync(this.#index).mtimeMs) && isLater(Date.now());
+    return !isLater(statSync(this.index).mtimeMs) && isLater(Date.now());
   }
 
   /**
@@ -301,13 +305,18 @@ export class Worktree {
   }
 
   /** Runs git on the worktree's files, with proctor's own index and the user's object store. */
-  async git(args: string[], allow: number[] = [], input = ""): Promise<string> {
-    return (await this.#run(args, { allow, input })).stdout.replace(/\n$/, "");
+  async git(
+    args: string[],
+    allow: number[] = [],
+    input = "",
+    signal?: AbortSignal,
+  ): Promise<string> {
+    return (await this.#run(args, { allow, input, signal })).stdout.replace(/\n$/, "");
   }
 
-  #run(args: string[], options: GitOptions) {
+  #run(args: string[], options: GitOptions, index = this.index) {
     const { git, gitDir } = this.#repository;
-    const env = { GIT_DIR: gitDir, GIT_WORK_TREE: this.paths.path, GIT_INDEX_FILE: this.#index };
+    const env = { GIT_DIR: gitDir, GIT_WORK_TREE: this.paths.path, GIT_INDEX_FILE: index };
     return withGrace(this.stopSignal, STOP_GRACE_MS, (overdue) => {
       const signal = options.signal ? AbortSignal.any([overdue, options.signal]) : overdue;
       return git.run(args, { ...options, cwd: this.paths.path, env, signal }).finally(() => {

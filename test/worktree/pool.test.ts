@@ -1,9 +1,11 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import fc from "fast-check";
 import { expect } from "vitest";
 import { openRepository } from "../../src/git/repository.ts";
+import { runProcess } from "../../src/process/run.ts";
 import { WorktreePool } from "../../src/worktree/pool.ts";
 import { test, until } from "../support/project.ts";
 
@@ -143,6 +145,36 @@ test("callers share a worktree that comes free sooner than a new one, and may gi
   // A worktree that stays in use keeps nobody waiting for longer than a checkout.
   fs.rmSync(hold);
   await use(async (own) => expect(await use()).not.toBe(own));
+  await pool.close();
+});
+
+test("checks that take long each get a worktree, however few the cores", { tags: "slow" }, async ({
+  project,
+  onTestFinished,
+}) => {
+  const { pool, use } = await slowPool(project, "check", onTestFinished);
+  const count = os.availableParallelism() + 2;
+  const held = new Set();
+  const hold = (folder) => until(() => held.add(folder).size === count);
+  await Promise.all(Array.from({ length: count }, () => use(hold)));
+  expect(held.size).toBe(count);
+  await pool.close();
+});
+
+test("a worktree that a program alters after it was prepared is put right", {
+  tags: "slow",
+}, async ({ project, onTestFinished }) => {
+  const { pool, use } = await slowPool(project, "check", onTestFinished);
+  const cwd = await use();
+  const index = path.join(cwd, "../../index");
+  const { ino } = fs.statSync(index);
+  pool.prepareFor(project.git("rev-parse", "HEAD^{tree}"));
+  await until(() => fs.statSync(index).ino !== ino);
+  const args = ["-c", "echo altered > slow"];
+  await runProcess({ command: "/bin/sh", args, cwd, env: {}, owner: "test", timeoutMs: 10_000 });
+
+  expect(await use()).toBe(cwd);
+  expect(fs.readFileSync(path.join(cwd, "slow"), "utf8")).toBe("");
   await pool.close();
 });
 
