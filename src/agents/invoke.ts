@@ -1,11 +1,13 @@
-import { mkdtempSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { constants, mkdirSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { ignoring } from "../debug.ts";
 import type { Repository } from "../git/repository.ts";
 import type { WorktreeLauncher, WorktreePool } from "../worktree/pool.ts";
 import type { WorktreePaths } from "../worktree/provisioner.ts";
+import { lstatIfExists, remove } from "../worktree/setup/files.ts";
 import type { Agent, Job, Outcome } from "./agent.ts";
+
+const PRIVATE = 0o700;
 
 /** The dependencies needed to run agents on this machine. */
 export interface RunnerDeps {
@@ -31,7 +33,7 @@ interface AgentInvocation
   extends Pick<Job, "prompt" | "cwd" | "source" | "signal" | "emit" | "limits"> {
   /** Added to the user's environment. */
   env: NodeJS.ProcessEnv;
-  /** A folder that proctor owns. A temporary folder for the report is made inside it. */
+  /** A folder that proctor owns, and no other agent is using. The report's folder lies inside it. */
   folder: string;
   worktrees: WorktreePaths[];
   /** The run's socket for agents. */
@@ -47,7 +49,8 @@ export async function invoke(
   { folder, worktrees, socket, readOnlyExcept, ...job }: AgentInvocation,
 ): Promise<Outcome> {
   const { cwd, limits, signal } = job;
-  const reports = mkdtempSync(path.join(folder, "report-"));
+  const reports = path.join(folder, "report");
+  await makeEmpty(reports);
   const reportFile = path.join(reports, "report.json");
 
   const outcome = await agent.work({
@@ -73,7 +76,17 @@ export async function invoke(
       return launch({ ...spec, ...limits, needs, cwd, signal: either }, ...worktrees);
     },
   });
-  // If the agent made this folder impossible to remove, it is removed later with the worktree.
-  void rm(reports, { recursive: true, force: true }).catch(ignoring("removing a report's folder"));
+  // The files of an agent's settings may hold secrets, so they do not wait for the next start.
+  await makeEmpty(reports).catch(ignoring("emptying a report's folder"));
   return outcome;
+}
+
+/** Makes `folder` an empty, private folder, whatever an earlier agent has left in its place. */
+async function makeEmpty(folder: string): Promise<void> {
+  if (lstatIfExists(folder)?.mode === (constants.S_IFDIR | PRIVATE)) {
+    for (const name of readdirSync(folder)) await remove(path.join(folder, name));
+  } else {
+    await remove(folder);
+    mkdirSync(folder, PRIVATE);
+  }
 }

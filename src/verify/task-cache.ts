@@ -42,8 +42,8 @@ export class TaskCache<T> {
       });
     } finally {
       signal.removeEventListener("abort", leave);
-      if (--task.waiters === 0) {
-        if (this.#running.get(key) === task) this.#running.delete(key);
+      if (--task.waiters === 0 && this.#running.get(key) === task) {
+        this.#running.delete(key);
         task.controller.abort();
       }
     }

@@ -122,6 +122,32 @@ test("what git cannot store is named, and the rest lands", slow, async ({ projec
     expect(run.json.warnings.join()).toContain(name);
 });
 
+test("a used worktree is searched wherever a folder has changed", slow, async ({ project }) => {
+  project.create(inOrder(writes("a"), writes("b"), writes("c")), {
+    "x/y/z/kept": "",
+    "w/kept": "",
+  });
+  project.agent(`${PUT}; ${WRITE}
+    if [ $STEP = c ]; then put x/y/z/new; cd x/y/z; ${INSTALL}; fi`);
+
+  (await project.run()).exits(0);
+
+  expect(landed(project)).toEqual(["a.txt", "b.txt", "c.txt", "x/y/z/new"]);
+});
+
+test("nothing that an agent left for its report reaches the next", slow, async ({ project }) => {
+  project.create(inOrder(writes("a"), writes("b"), writes("c")));
+  project.agent(`${WRITE}; folder=$(dirname "$PROCTOR_REPORT"); ls -A "$folder/" >> "$NOTES/found"
+    case $STEP in
+      a) touch "$PROCTOR_REPORT" "$folder/other";;
+      b) mkdir "$NOTES/own"; touch "$NOTES/own/kept"; rmdir "$folder"; ln -s "$NOTES/own" "$folder";;
+    esac`);
+
+  (await project.run()).exits(0);
+
+  expect([project.note("found"), project.note("own/kept")]).toEqual(["", ""]);
+});
+
 const MANY = "seq 50001 | xargs touch";
 for (const [name, script, told, kept] of [
   ["a huge new file", "truncate -s 2G src/big", "src/big (2,048 MB)", ["src/new", "src/old"]],

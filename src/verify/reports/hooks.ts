@@ -48,14 +48,13 @@ const installs = new Map<string, Install>();
  * check has touched the folder it is emptied first, so that its records are never read.
  */
 export function installHooks(folder: string, env: NodeJS.ProcessEnv): Hooks {
-  const programs = WRAPPED_PROGRAMS.filter((name) => which(name, env));
   const records = path.join(folder, "records");
   const last = installs.get(folder);
   const isUntouched =
     last !== undefined &&
-    last.stamp === stampOf(last.paths, programs) &&
+    last.stamp === stampOf(last.paths, env) &&
     fs.readdirSync(records).length === 0;
-  const { hooks, wrappers } = isUntouched ? last : install(folder, programs);
+  const { hooks, wrappers } = isUntouched ? last : install(folder, env);
   const list = (...parts: (string | undefined)[]) => parts.filter(Boolean).join(path.delimiter);
   return {
     records,
@@ -68,7 +67,7 @@ export function installHooks(folder: string, env: NodeJS.ProcessEnv): Hooks {
   };
 }
 
-function install(folder: string, programs: string[]): Install {
+function install(folder: string, env: NodeJS.ProcessEnv): Install {
   fs.rmSync(folder, { recursive: true, force: true });
   fs.mkdirSync(folder, { recursive: true });
   const hooks = path.join(fs.realpathSync(folder), "hooks");
@@ -80,22 +79,27 @@ function install(folder: string, programs: string[]): Install {
   fs.symlinkSync(process.execPath, path.join(hooks, "runtime"));
 
   // Each wrapper has its own folder, so that it can take itself off PATH and leave the others.
-  const wrappers = programs.map((name) => {
+  const wrappers = WRAPPED_PROGRAMS.filter((name) => which(name, env)).map((name) => {
     fs.mkdirSync(path.join(hooks, name));
     fs.linkSync(path.join(hooks, "wrapper.sh"), path.join(hooks, name, name));
     return path.join(hooks, name);
   });
   const inside = fs.readdirSync(folder, { recursive: true, encoding: "utf8" });
   const paths = [folder, ...inside.map((name) => path.join(folder, name))];
-  const installed = { hooks, wrappers, paths, stamp: stampOf(paths, programs) };
+  const installed = { hooks, wrappers, paths, stamp: stampOf(paths, env) };
   installs.set(folder, installed);
   return installed;
 }
 
-/** Changes when one of `paths` is written to, since no program can set a file's change time. */
-function stampOf(paths: string[], programs: string[]): string {
-  const stats = paths.map((file) => lstatIfExists(file));
-  return JSON.stringify([programs, stats.map((one) => one && [one.ino, one.size, one.ctimeMs])]);
+/**
+ * Changes when one of `paths` is written to, or a program is added to the PATH, since nothing can set
+ * a file's change time.
+ */
+function stampOf(paths: string[], { PATH = "" }: NodeJS.ProcessEnv): string {
+  // The slash makes lstat follow a link to a folder.
+  const searched = PATH.split(path.delimiter).map((folder) => `${folder}/`);
+  const stats = [...paths, ...searched].map((file) => lstatIfExists(file));
+  return JSON.stringify(stats.map((one) => one && [one.ino, one.size, one.ctimeMs]));
 }
 
 /** Tells the hooks which tests to run, and gives gutted functions a folder for their marks. */
