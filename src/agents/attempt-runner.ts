@@ -29,6 +29,11 @@ export interface Assignment {
   hasBegun?: boolean;
   /** Why no agent may start now, as when a cap is reached. For an attempt that waits its turn. */
   obstacle?(): string | null;
+  /**
+   * Called, perhaps more than once, when other work would no longer slow the agent's start: it has
+   * been running for a moment, has ended, or is on another machine.
+   */
+  onUnderWay?(): void;
   signal: AbortSignal;
   emit(event: AgentEvent): void;
 }

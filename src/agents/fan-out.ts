@@ -75,6 +75,7 @@ export class FanOut implements AttemptRunner {
         this.#members.add(member);
         ready = true;
         this.#countReady();
+        assignment.onUnderWay?.();
         return runAndCommit(this.#deps, worktree, assignment, () => this.#shareOf(member));
       });
     } finally {

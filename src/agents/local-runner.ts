@@ -4,6 +4,9 @@ import { runAndCommit } from "./collect.ts";
 import { FanOut } from "./fan-out.ts";
 import { invoke, type RunnerDeps } from "./invoke.ts";
 
+/** How long an agent is given to start, before other work competes with it. */
+const START_UP_MS = 500;
+
 /** Runs attempts on this machine, each in a pooled worktree. */
 export class LocalAttemptRunner implements AttemptRunner {
   readonly #deps: RunnerDeps;
@@ -15,6 +18,7 @@ export class LocalAttemptRunner implements AttemptRunner {
   async run(assignment: Assignment): Promise<Submission> {
     const deps = this.#deps;
     const { step, attempt, start, base, prompt, credential, signal, emit } = assignment;
+    const { onUnderWay = () => {} } = assignment;
     const agent = deps.agentNamed(assignment.agent);
     // Until the result takes its place, the ref keeps the carried edits from `git gc`.
     if (assignment.ref && start !== base) await setRef(deps.repository, assignment.ref, start);
@@ -37,9 +41,16 @@ export class LocalAttemptRunner implements AttemptRunner {
       };
       const readOnlyExcept = assignment.ref === null ? [] : undefined;
       const source = { repository: deps.repository, base, start };
-      return runAndCommit(deps, worktree, assignment, () =>
-        invoke(deps, agent, { ...job, source, socket: credential?.socket, readOnlyExcept }),
-      );
+      return runAndCommit(deps, worktree, assignment, async () => {
+        const timer = setTimeout(onUnderWay, START_UP_MS);
+        try {
+          const socket = credential?.socket;
+          return await invoke(deps, agent, { ...job, source, socket, readOnlyExcept });
+        } finally {
+          clearTimeout(timer);
+          onUnderWay();
+        }
+      });
     });
   }
 

@@ -81,6 +81,7 @@ export class FleetAttemptRunner implements AttemptRunner {
   async run(assignment: Assignment): Promise<Submission> {
     if (this.#connection.settings.agents[assignment.agent]?.endpoint)
       return this.#local.run(assignment);
+    assignment.onUnderWay?.();
     // The run's loop replaces an attempt that was lost, as it does any other, within the caps.
     return assignment.ref
       ? this.#runJob(jobNameOf(assignment), assignment)

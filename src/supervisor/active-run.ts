@@ -15,6 +15,7 @@ import type { Verifier } from "../verify/verifier.ts";
 import type { RunAgents } from "../workspace/run-agents.ts";
 import type { Lease } from "./lease.ts";
 import type { PlanFile } from "./plan-file.ts";
+import type { StagedRefs } from "./staged-refs.ts";
 
 /** All that happens in a run: its facts, and what agents are doing, which is not worth storing. */
 export type ProctorEvent = Recorded | { type: "activity"; step: string; summary: string };
@@ -36,6 +37,7 @@ export interface LeasedRun {
 /** A run that is ready to start agents. `start/prepare.ts` builds it. */
 export interface ActiveRun extends LeasedRun {
   branch: Branch;
+  stagedRefs: StagedRefs;
   /** The specifications that lie beside the plan, which agents are told to read. */
   documents: string[];
   /** What agents are told of how this repository's commit messages are written. */

@@ -6,18 +6,36 @@ import type { Repository } from "../git/repository.ts";
 /** The refs are reused in turn. A commit that loses its ref, and is then pruned, is made again. */
 const REFS = 256;
 
-const prefixOf = (run: string) => `refs/proctor/staged/${run}`;
+export class StagedRefs {
+  readonly #repository: Repository;
+  readonly #prefix: string;
+  /** The writes that are under way or have failed, by their commit. */
+  readonly #writes = new Map<string, Promise<void>>();
+  #made = 0;
 
-/** As `commit`, and puts each commit under a ref. */
-export function keepingCommits(repository: Repository, run: string, commit: Committer): Committer {
-  let made = 0;
-  return async (...args) => {
-    const id = await commit(...args);
-    await setRef(repository, `${prefixOf(run)}/${made++ % REFS}`, id);
-    return id;
-  };
-}
+  constructor(repository: Repository, run: string) {
+    this.#repository = repository;
+    this.#prefix = `refs/proctor/staged/${run}`;
+  }
 
-export async function releaseCommits(repository: Repository, run: string): Promise<void> {
-  await deleteRefs(repository, await listRefs(repository, prefixOf(run)));
+  /** As `commit`, and starts putting each commit under a ref. Its checks need not wait for that. */
+  keeping(commit: Committer): Committer {
+    return async (...args) => {
+      const id = await commit(...args);
+      const write = setRef(this.#repository, `${this.#prefix}/${this.#made++ % REFS}`, id);
+      this.#writes.set(id, write);
+      write.then(() => this.#writes.delete(id)).catch(() => {}); // `kept` throws the error.
+      return id;
+    };
+  }
+
+  /** Resolves once the ref of `commit` has been written. */
+  async kept(commit: string): Promise<void> {
+    await this.#writes.get(commit);
+  }
+
+  async release(): Promise<void> {
+    await Promise.allSettled(this.#writes.values());
+    await deleteRefs(this.#repository, await listRefs(this.#repository, this.#prefix));
+  }
 }

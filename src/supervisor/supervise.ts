@@ -24,7 +24,7 @@ import { explainFailedSteps } from "./failed-steps.ts";
 import { onFileChange } from "./file-watch.ts";
 import { attemptKey, type Lease } from "./lease.ts";
 import { RunLoop } from "./loop.ts";
-import { releaseCommits } from "./staged-refs.ts";
+import { StagedRefs } from "./staged-refs.ts";
 import { ignoredBaseWarning, type OpenedRun } from "./start/open.ts";
 import { verifyOwnCommits } from "./start/own-commits.ts";
 import { prepareRun } from "./start/prepare.ts";
@@ -92,17 +92,15 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
     const unstored = runningAttempts(lease.state).map(attemptKey);
     return workspace.close({ keepAgents: unstored.some((one) => hasWorkToRecover(folders, one)) });
   };
+  const stagedRefs = new StagedRefs(repository, id);
   let released: Promise<unknown> | undefined;
   const release = () => {
-    released ??= releaseCommits(repository, id).catch(
-      ignoring("deleting the refs of staged commits"),
-    );
+    released ??= stagedRefs.release().catch(ignoring("deleting the refs of staged commits"));
     return released;
   };
   try {
     const planPath = planPathOf(repository, planFile.path);
     planFile.isNoEdit = () => isRunsOwnCopy(repository, lease.state, planPath);
-    const checkout = await watchCheckout(repository, planPath, home.path, home.worktrees());
     const warnings = [
       ...plan.warnings,
       ...few(
@@ -110,14 +108,20 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
         20,
       ),
       ...(lease.state.verifyOnly ? [] : agents.warnings(plan)),
-      ...uncommittedWarning(checkout.uncommitted),
     ];
     for (const warning of warnings) lease.warn(warning);
 
+    // In a large repository this takes a while, so the first worktrees are made meanwhile.
+    const watching = watchCheckout(repository, planPath, home.path, home.worktrees());
+    const warned = watching.then(({ uncommitted }) => {
+      for (const warning of uncommittedWarning(uncommitted)) lease.warn(warning);
+    });
+    warned.catch(() => {}); // It is awaited below.
     const active = await unlessCanceled(lease, start, async (signal) => {
       await fleet?.ready(opened.predecessor?.id, runningAttempts(lease.state), signal);
-      return prepareRun(run, branch, workspace, signal);
-    });
+      return prepareRun(run, { branch, stagedRefs }, workspace, signal);
+    }).finally(() => warned);
+    const checkout = await watching;
     if (fleet) active.runner = fleet.attemptRunner(active.runner);
 
     await unlessCanceled(lease, start, (signal) => verifyOwnCommits(active, signal));

@@ -6,7 +6,6 @@ import { LocalAttemptRunner } from "../../agents/local-runner.ts";
 import { commitConventions } from "../../agents/prompt-conventions.ts";
 import { planPathOf } from "../../context/command-context.ts";
 import { UserError } from "../../errors.ts";
-import type { Branch } from "../../git/branch.ts";
 import { userCommitter } from "../../git/commits.ts";
 import type { Repository } from "../../git/repository.ts";
 import type { Plan } from "../../plan/plan.ts";
@@ -26,7 +25,6 @@ import { createVerifyTools } from "../../workspace/verify-tools.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { ActiveRun, LeasedRun } from "../active-run.ts";
 import type { Lease } from "../lease.ts";
-import { keepingCommits } from "../staged-refs.ts";
 
 /** What planning tools write beside a plan, and what its steps refer to. */
 const DOCUMENT =
@@ -36,7 +34,7 @@ const MAX_SHOWN_OUTPUT = 4000;
 
 export async function prepareRun(
   run: LeasedRun,
-  branch: Branch,
+  { branch, stagedRefs }: Pick<ActiveRun, "branch" | "stagedRefs">,
   workspace: Workspace,
   signal: AbortSignal,
 ): Promise<ActiveRun> {
@@ -61,7 +59,7 @@ export async function prepareRun(
     settings,
     base,
     planPath,
-    commit: keepingCommits(repository, lease.state.id, commit),
+    commit: stagedRefs.keeping(commit),
     planChecks: asChecks(options?.checks ?? []),
     commands: commandsOf(lease),
   });
@@ -73,6 +71,7 @@ export async function prepareRun(
   return {
     ...run,
     branch,
+    stagedRefs,
     documents: await documentsBeside(repository, planPath, tip),
     conventions: lease.secrets.mask(
       await commitConventions(repository, base, settings.commitMessage),

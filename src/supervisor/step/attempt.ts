@@ -5,9 +5,11 @@ import { ignoring } from "../../debug.ts";
 import { MachineFault } from "../../errors.ts";
 import type { GcWatch } from "../../git/gc.ts";
 import { mayPass, retryingGit } from "../../git/retry.ts";
+import type { Step } from "../../plan/plan.ts";
 import type { Refusal } from "../../rules/facts.ts";
 import { afterRefusal } from "../../rules/retry.ts";
 import { type Attempt, openAttempt, recordOf } from "../../rules/state.ts";
+import type { Candidate } from "../../verify/candidate.ts";
 import { type ActiveRun, requireRoom } from "../active-run.ts";
 import { attemptKey } from "../lease.ts";
 import { candidateOf } from "./candidate.ts";
@@ -57,19 +59,17 @@ async function advance(
   const step = lease.journal.step(started.step);
   if (!step) throw new Error(`${started.step} has an open attempt, but is not in the plan.`);
 
-  // The grade needs to know whether the step's checks failed before, so they run meanwhile.
-  const baseline = Promise.all(
-    step.checks.map((check) => verifier.tools.checks.expectFailure(started.base, check, signal)),
-  );
-  baseline.catch((error) => signal.aborted || ignoring("running a step's checks early")(error));
+  // The grade needs to know whether the step's checks failed before, so they run beside the agent.
+  let baseline: Candidate["baseline"] | undefined;
+  const runBaseline = () => (baseline ??= baselineOf(run, step, started, signal));
 
   // 1. The agent works. A crash, a question or an empty change closes the attempt here.
-  if (!started.proposed) await runAgent(run, step, started, signal);
+  if (!started.proposed) await runAgent(run, step, started, signal, runBaseline);
   const attempt = openAttempt(lease.state, started);
   if (!attempt?.proposed) return;
 
   // 2. The commit hooks and the first gates, the reviewer among them, judge the work by itself.
-  const proposal = await candidateOf(run, step, attempt, baseline, signal);
+  const proposal = await candidateOf(run, step, attempt, runBaseline(), signal);
   const candidate = await throughHooks(run, attempt, proposal, signal);
   if ("refusal" in candidate) return refuse(run, attempt, candidate.refusal);
   const verdict = await verifier.judgeProposal(candidate, signal);
@@ -81,8 +81,10 @@ async function advance(
 
   // 3. The queue merges the work onto the tip, and the other gates judge that very commit.
   await queue.submit({ ...candidate, evidence: verdict.passed }, signal, async (judgment) => {
-    if ("verification" in judgment)
+    if ("verification" in judgment) {
+      await run.stagedRefs.kept(judgment.verification.commit);
       await gc.requireWhole(judgment.verification.commit, lease.state.tip, signal);
+    }
     await lease.untilUnlocked(signal);
     signal.throwIfAborted();
     // 4. The branch moves to that commit, unless the step's instructions have just changed.
@@ -91,6 +93,14 @@ async function advance(
     if ("postponed" in judgment) return;
     land(lease, branch, attempt, judgment.verification);
   });
+}
+
+function baselineOf({ verifier }: ActiveRun, step: Step, { base }: Attempt, signal: AbortSignal) {
+  const baseline = Promise.all(
+    step.checks.map((check) => verifier.tools.checks.expectFailure(base, check, signal)),
+  );
+  baseline.catch((error) => signal.aborted || ignoring("running a step's checks early")(error));
+  return baseline;
 }
 
 function refuse(run: ActiveRun, attempt: Attempt, refusal: Refusal): void {

@@ -34,6 +34,7 @@ export async function runAgent(
   step: Step,
   attempt: Attempt,
   signal: AbortSignal,
+  onUnderWay: () => void,
 ): Promise<void> {
   const { lease, agents, runner, socket, documents, conventions } = run;
   const { state } = lease;
@@ -70,6 +71,7 @@ export async function runAgent(
         credential,
         obstacle,
         hasBegun,
+        onUnderWay,
       }),
     );
     await lease.untilUnlocked(signal);
