@@ -88,7 +88,7 @@ ${WRITE}`);
     const isSettled = states.filter((state) => state === "completed").length === 3;
     return isSettled && states.includes("failed") && json;
   }, 500);
-  await check("home", "Open inbox");
+  await check("home", "more in the inbox");
   await goTo("inbox");
   await check("inbox", "Which one?", "-grep -q 1 value");
   await goTo(`runs/${run}`);
