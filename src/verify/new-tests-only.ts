@@ -30,7 +30,8 @@ export async function newTestsOnly(
   return (check) => areAllReported && ids.has(checkId(check));
 }
 
-function passesOnlyTestsIn(files: Set<string>, { passed, tests, testFiles }: CheckOutcome) {
+/** Whether a check passed, and so did every test that it reported, and all of those are in `files`. */
+export function passesOnlyTestsIn(files: Set<string>, { passed, tests, testFiles }: CheckOutcome) {
   if (!passed || !tests?.size) return false;
   return [...tests].every(
     ([name, status]) => status === "passed" && files.has(testFiles?.get(name) ?? ""),

@@ -57,12 +57,17 @@ test("a step with new tests costs two further runs, or three if its own check na
 test("steps side by side cost no more, though their experiments begin before their turn", async ({
   project,
 }) => {
-  project.create(sideBySide(item("a"), item("b"), item("c"), item("d")), PROJECT);
+  project.create(sideBySide(withCheck("a"), item("b"), withCheck("c"), item("d")), PROJECT);
   project.agent(ADDS_MODULE);
 
   (await project.run("--check", SUITE, "--require-proof", "--jobs=4")).exits(0);
 
-  expect(runsIn(project)).toMatchObject({ "proof suite": 8, "variant suite": 1 });
+  expect(project.note("runs").match(/^proof/gm)).toHaveLength(8);
+  expect(runsIn(project)).toMatchObject({
+    "variant test/a.test.js": 1,
+    "variant test/c.test.js": 1,
+    "variant suite": 1,
+  });
 });
 
 test("a check that reports only new tests is still tried without them if an old test may be silent", async ({

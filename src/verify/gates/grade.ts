@@ -2,8 +2,10 @@ import { variantOf } from "../../git/commits.ts";
 import type { Objects } from "../../git/objects.ts";
 import { type Check, isHidden } from "../../plan/plan.ts";
 import { checkId } from "../../rules/checks.ts";
+import { testsThatRan } from "../../rules/test-results.ts";
 import { type Grade, type ProofResult, proofOf } from "../../rules/verification.ts";
 import { few } from "../../text/clip.ts";
+import { passesOnlyTestsIn } from "../new-tests-only.ts";
 import { without } from "../old-tests.ts";
 import { puttingBack } from "../stage.ts";
 import type { CommitGate, CommitInput } from "./gate.ts";
@@ -82,7 +84,7 @@ export function gradeOf({
   return own.length > 0 || suitePassed ? "suite" : "judgment";
 }
 
-async function examineOwnChecks({ tools, staged, signal }: CommitInput) {
+async function examineOwnChecks({ tools, staged, allOutcomes, signal }: CommitInput) {
   const { repository, checks } = tools;
   const { candidate, commit, parent, inspection } = staged;
   const originals = await puttingBack(tools, parent, inspection.edits);
@@ -92,12 +94,22 @@ async function examineOwnChecks({ tools, staged, signal }: CommitInput) {
     commit,
     new Map([...originals, ...without(written)]),
   );
+  const runWithOldTestsOnly = async (check: Check) => {
+    const run = await checks.sample(withOldTestsOnly, check, signal);
+    const after = allOutcomes.find((each) => checkId(each.check) === checkId(check));
+    // A check that has lost all of its tests needs no clash with another to explain its failure.
+    const hasLostItsTests =
+      after && passesOnlyTestsIn(new Set(written), after) && testsThatRan(run).length === 0;
+    return hasLostItsTests && run.exitCode !== null
+      ? run
+      : checks.expectFailure(withOldTestsOnly, check, signal);
+  };
   const examined = (await candidate.baseline).map(async ({ check, passed }) => {
     // A check that passed before the step cannot depend on the step's new test files.
     const run = async () =>
       passed || written.length === 0
         ? checks.confirm(await variantOf(repository, commit, originals), check, signal)
-        : checks.expectFailure(withOldTestsOnly, check, signal);
+        : runWithOldTestsOnly(check);
     const independent = check.kind === "file" || (await run()).passed;
     return { check, failedBefore: !passed && commit !== parent, independent };
   });
