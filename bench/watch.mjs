@@ -38,11 +38,15 @@ function watch({ repo, env }, name) {
   });
   const stat = `/proc/${tmux("display", "-p", "#{pane_pid}").trim()}/stat`;
   let output = "";
-  client.stdout.setEncoding("utf8").on("data", (text) => (output += text));
+  client.stdout.setEncoding("latin1").on("data", (text) => (output += text));
+  // tmux cuts the output into lines of its own, even in the middle of a character.
+  const drawn = () => Buffer.from(output.replace(/\n%output %\d+ /g, ""), "latin1").toString();
+  const hasDrawn = (sign, text = drawn()) =>
+    text.includes(sign) && text.includes("[?2026l", text.indexOf(sign));
   return {
     type: (text) => tmux("send-keys", "-l", text),
     close: () => tmux("kill-server"),
-    frames: () => output.split("[?2026l").length - 1,
+    frames: () => drawn().split("[?2026l").length - 1,
     cpuMs: () =>
       fs
         .readFileSync(stat, "utf8")
@@ -61,8 +65,11 @@ function watch({ repo, env }, name) {
       const start = performance.now();
       const signal = AbortSignal.timeout(10_000);
       client.stdin.write(`send-keys ${key}\n`);
-      while (!output.includes(sign) || !output.slice(output.indexOf(sign)).includes("[?2026l"))
-        await once(client.stdout, "data", { signal });
+      while (!hasDrawn(sign))
+        await once(client.stdout, "data", { signal }).catch((cause) => {
+          const screen = tmux("capture-pane", "-p");
+          throw new Error(`After ${key}, ${name} never drew ${sign}:\n${screen}`, { cause });
+        });
       return performance.now() - start;
     },
   };
@@ -106,7 +113,7 @@ try {
   views.push(watch(samples[0], "small"), watch(samples[1], "huge"));
   const [small, huge] = views;
   await small.shows(/7 of 14/);
-  await huge.shows(/of 1,000 steps/);
+  await huge.shows(/of 1,000 landed/);
   await compare("Moving, while steps land", ["Down", "❯"], ["Up", "❯"]);
   for (let landed = 100; landed < 1000; landed += 100)
     await huge.shows(new RegExp(`[${landed / 100}-9]\\d\\d of 1,000`));
