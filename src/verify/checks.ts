@@ -177,7 +177,9 @@ export class Checks {
         return { ...(await this.#runner.run(request).finally(stop)), metAgent: met.has("agent") };
       };
       const runInSlot = async (isRepeat: boolean) => {
-        const slot = { label: checkId(check), alone: alone || isRepeat, signal };
+        // Slots lie idle while they are emptied for an experiment, so all that wait run in a row.
+        const goesFirst = experiment !== undefined;
+        const slot = { label: checkId(check), alone: alone || isRepeat, goesFirst, signal };
         const result = await (priority === "low" && !isRepeat
           ? this.#slots.runWhenIdle(slot, run)
           : this.#slots.run(slot, () => run(signal)));

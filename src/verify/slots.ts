@@ -1,6 +1,7 @@
 interface SlotHolder {
   label: string;
   alone: boolean;
+  goesFirst: boolean;
   /** Set for a task of low priority. Aborting it makes the task give up its slot. */
   yielding: AbortController | null;
   /** The labels of the tasks that ran at the same time as this one. */
@@ -11,17 +12,15 @@ interface SlotHolder {
 interface SlotRequest {
   label: string;
   alone: boolean;
+  /** The task starts before those that are already waiting, unless they asked for this too. */
+  goesFirst?: boolean;
   signal: AbortSignal;
 }
 
-/**
- * The order in which waiting tasks start. Slots lie idle while they are emptied for a task that must
- * run alone, so all such tasks go first, and the others then fill the slots together.
- */
-const rankOf = ({ alone, yielding }: SlotHolder) => (yielding ? 2 : alone ? 0 : 1);
+const rankOf = ({ goesFirst, yielding }: SlotHolder) => (yielding ? 2 : goesFirst ? 0 : 1);
 
 /**
- * Lets a bounded number of tasks run at once, and lets one ask to run alone. Tasks of one kind start
+ * Lets a bounded number of tasks run at once, and lets one ask to run alone. Tasks of one rank start
  * in the order in which they came.
  */
 export class Slots {
@@ -55,12 +54,19 @@ export class Slots {
   }
 
   async #run<T>(
-    { label, alone, signal }: SlotRequest,
+    { label, alone, goesFirst = false, signal }: SlotRequest,
     yielding: AbortController | null,
     task: () => Promise<T>,
   ): Promise<{ value: T; concurrent: Set<string> }> {
     signal.throwIfAborted();
-    const entry: SlotHolder = { label, alone, yielding, concurrent: new Set(), begin: () => {} };
+    const entry: SlotHolder = {
+      label,
+      alone,
+      goesFirst,
+      yielding,
+      concurrent: new Set(),
+      begin: () => {},
+    };
     let leave = () => {};
     try {
       await new Promise<void>((resolve, reject) => {

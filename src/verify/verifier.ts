@@ -60,9 +60,9 @@ export class Verifier implements QueueVerifier {
   }
 
   /**
-   * Starts a queued commit's checks. If they pass, the gates begin at once, so that their further
-   * runs need not wait for those of the candidates ahead. A failure is left for the commit's turn,
-   * since what it means depends on how the plan-wide checks did on the parent.
+   * Starts a queued commit's checks. If they pass and the landing has to wait for proof, the gates
+   * begin at once, so that their experiments need not wait for the candidates ahead. A failure is left
+   * for the commit's turn, since what it means depends on how the plan-wide checks did on the parent.
    */
   async #judgeEarly(staged: StagedCommit, signal: AbortSignal): Promise<Judgment | undefined> {
     const { tools } = this;
@@ -71,6 +71,10 @@ export class Verifier implements QueueVerifier {
     const runs = asked.map((check) => tools.checks.sample(staged.commit, check, signal));
     for (const gate of byGate.keys())
       gate.prefetch?.(tools, staged, signal).catch(leftForLater(signal));
+    if (staged.candidate.proofPolicy === "afterwards") {
+      Promise.all(runs).catch(leftForLater(signal));
+      return undefined;
+    }
     const allPass = (await Promise.all(runs)).every(({ passed }) => passed);
     return allPass && this.#isOnGreen(staged) ? this.#throughGates(staged, signal) : undefined;
   }

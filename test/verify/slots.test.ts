@@ -4,14 +4,16 @@ import { Slots } from "../../src/verify/slots.ts";
 import { deferred, flush } from "../support/async.ts";
 
 /** Queues a task that runs until the test calls its `resolve` or `reject`. */
-function enqueue(slots, label, alone = false) {
+function enqueue(slots, label, alone = false, goesFirst = false) {
   const controller = new AbortController();
   const task = { ...deferred(), started: false, cancel: () => controller.abort() };
   const work = () => {
     task.started = true;
     return task.promise;
   };
-  task.ended = slots.run({ label, alone, signal: controller.signal }, work).catch((error) => error);
+  task.ended = slots
+    .run({ label, alone, goesFirst, signal: controller.signal }, work)
+    .catch((error) => error);
   return task;
 }
 
@@ -25,6 +27,18 @@ test("a task that must run alone is not overtaken, until it is canceled", async 
   expect(await tasks[1].ended).toMatchObject({ name: "AbortError" });
   await flush();
   expect(tasks.map(({ started }) => started)).toEqual([true, false, true]);
+});
+
+test("tasks that go first run in a row, and those that they passed then share the slots", async () => {
+  const slots = new Slots(2);
+  const tasks = [false, true, false, true, false].map((is, at) => enqueue(slots, `t${at}`, is, is));
+  for (const next of [0, 1, 3]) {
+    await flush();
+    expect([tasks[next].started, tasks[2].started]).toEqual([true, false]);
+    tasks[next].resolve();
+  }
+  await flush();
+  expect(tasks.every(({ started }) => started)).toBe(true);
 });
 
 test("a canceled task keeps its slot until it has ended, and a failure frees the slot", async () => {
@@ -41,17 +55,14 @@ test("a canceled task keeps its slot until it has ended, and a failure frees the
   expect(await second.ended).toMatchObject({ value: 7 });
 });
 
-test("waiting tasks that must run alone go first, and the others then fill the slots", async () => {
+test("tasks start in order, fill the slots, and learn which others ran beside them", async () => {
   async function check(size, wishes, choices) {
     const slots = new Slots(size);
     const tasks = wishes.map((alone, index) => {
       const label = `t${index}`;
       return Object.assign(enqueue(slots, label, alone), { label, alone, beside: new Set() });
     });
-    const leading = tasks.findIndex(({ alone }, index) => alone || index === size);
-    const atOnce = tasks.slice(0, leading < 0 ? tasks.length : Math.max(leading, 1));
-    const waiting = tasks.slice(atOnce.length).sort((a, b) => b.alone - a.alone);
-    const unfinished = new Set([...atOnce, ...waiting]);
+    const unfinished = new Set(tasks);
     for (const choice of choices.slice(0, tasks.length)) {
       await flush();
       const running = [...unfinished].filter(({ started }) => started);
