@@ -9,7 +9,7 @@ import { MAX_CHANGED_BYTES } from "../rules/ignored.ts";
 import { lstatIfExists } from "./setup/files.ts";
 import type { Worktree } from "./worktree.ts";
 
-/** Git hashes well under `MAX_CHANGED_BYTES` in this time. */
+/** A `git add` that ends within this time cannot have hashed `MAX_CHANGED_BYTES`. */
 const SURELY_SMALL_MS = 200;
 
 /**

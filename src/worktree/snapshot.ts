@@ -85,7 +85,7 @@ export async function listFiles(
     .filter((file) => file && !worktree.isProvided(file) && !isSkipped(file));
 }
 
-/** Adds all but `excluded`, and but the `oversize` paths that take the change past its limits. */
+/** Adds all but `excluded`. Paths that take the change past its limits are left out as `oversize`. */
 async function addWithinLimits(context: Context, scan: Scan, excluded: string[]) {
   if (!scan.mayBeTooLarge) {
     const addAll = (signal: AbortSignal) => add(context, "--all", excluded, signal);
