@@ -3,9 +3,10 @@ import path from "node:path";
 import { logIgnored } from "../debug.ts";
 import { codeOf } from "../errors.ts";
 import { newMark } from "../process/marks.ts";
+import type { GitOptions } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
-/** Reading or moving one ref blocks the process, which handles no signal meanwhile. */
+/** Reading or moving the branch is kept short, since `cancel` and signals may have to wait for it. */
 const REF_TIMEOUT_MS = 8000;
 
 /** A run's branch, and its refs under `refs/proctor/`, which keep work safe from `git gc`. */
@@ -33,9 +34,7 @@ export class Branch {
   read(): string | null {
     const refs = this.#repository.git.runSync(
       ["for-each-ref", "--format=%(objectname) %(refname)", this.#ref],
-      undefined,
-      [],
-      REF_TIMEOUT_MS,
+      { timeoutMs: REF_TIMEOUT_MS },
     );
     return (
       refs
@@ -74,13 +73,20 @@ export class Branch {
    * Moves the branch to `to`. Throws unless the branch is at `from`, or does not exist if `from` is
    * null.
    */
-  move(from: string | null, to: string, why: string): void {
-    this.#repository.git.runSync(
+  async move(from: string | null, to: string, why: string): Promise<void> {
+    await this.#repository.git.run(...this.#moveCommand(from, to, why));
+  }
+
+  /** As `move`, for code that holds the store's lock. */
+  moveSync(from: string | null, to: string, why: string): void {
+    this.#repository.git.runSync(...this.#moveCommand(from, to, why));
+  }
+
+  #moveCommand(from: string | null, to: string, why: string): [string[], GitOptions] {
+    return [
       ["update-ref", "--no-deref", "-m", `proctor: ${why}`, this.#ref, to, from ?? ""],
-      this.#env,
-      [],
-      REF_TIMEOUT_MS,
-    );
+      { env: this.#env, timeoutMs: REF_TIMEOUT_MS },
+    ];
   }
 
   delete(from: string): void {
@@ -128,7 +134,7 @@ export class Branch {
     const last = ["--walk-reflogs", "--no-show-signature", "-1", "--format=%gs", this.#ref, "--"];
     return (
       /^(commit|cherry-pick|revert|merge|pull|am)\b/.test(git.runSync(["log", ...last])) &&
-      git.runSync(["merge-base", tip, actual], undefined, [1]) === tip
+      git.runSync(["merge-base", tip, actual], { allow: [1] }) === tip
     );
   }
 

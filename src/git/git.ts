@@ -142,13 +142,8 @@ export class Git {
    * As `text`, but blocking. Only for code that cannot await, such as that which holds the store's
    * write lock.
    */
-  runSync(
-    args: string[],
-    env?: NodeJS.ProcessEnv,
-    allow?: number[],
-    timeoutMs = SYNC_TIMEOUT_MS,
-    input?: string,
-  ): string {
+  runSync(args: string[], options: Omit<GitOptions, "cwd" | "signal"> = {}): string {
+    const { env, input, allow, timeoutMs = SYNC_TIMEOUT_MS } = options;
     const result = runUtilitySync("git", [...this.#overrides, ...args], {
       ...this.#spawnOptions(env),
       input,

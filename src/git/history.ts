@@ -137,7 +137,7 @@ export class History {
   }
 
   #ask(args: string[], input?: string, allow?: number[]): string {
-    return this.#git.runSync(args, undefined, allow, undefined, input);
+    return this.#git.runSync(args, { allow, input });
   }
 }
 

@@ -38,15 +38,18 @@ export const MARK_DESCRIPTOR = 63;
 /** Opens the file for `MARK_DESCRIPTOR`. Null if there can be none. */
 export function openMarkFile({ name, owner }: ProcessMark): number | null {
   if (process.platform !== "linux") return null;
-  const file = path.join(os.tmpdir(), `${name}=${owner.replaceAll("/", "+")}`);
-  try {
-    const descriptor = openSync(file, constants.O_CREAT | constants.O_EXCL, 0o600);
-    unlinkSync(file);
-    return descriptor;
-  } catch (error) {
-    logIgnored("making the file that marks a process", error);
-    return null;
+  // A file in memory is quicker to make, and can be made when the disk is full.
+  for (const folder of ["/dev/shm", os.tmpdir()]) {
+    const file = path.join(folder, `${name}=${owner.replaceAll("/", "+")}`);
+    try {
+      const descriptor = openSync(file, constants.O_CREAT | constants.O_EXCL, 0o600);
+      unlinkSync(file);
+      return descriptor;
+    } catch (error) {
+      logIgnored("making the file that marks a process", error);
+    }
   }
+  return null;
 }
 
 /** The mark that a Linux process holds in `MARK_DESCRIPTOR`, if any. */

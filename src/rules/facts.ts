@@ -131,7 +131,7 @@ export type AttemptFact = { step: string; attempt: number } & (
   /** A refused attempt turned out to have failed because its agent could not work at all. */
   | { type: "attempt.refunded" }
   | { type: "attempt.held"; refusal: Refusal }
-  /** With `moving`, the supervisor now moves the branch, and others wait for its next fact. */
+  /** With `moving`, the supervisor now moves the branch, and others wait until it has. */
   | { type: "attempt.verified"; verification: Verification; moving?: true }
   | { type: "attempt.landed" }
   /** The tests of a landing whose proof was pending have been tried. */

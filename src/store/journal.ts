@@ -18,6 +18,8 @@ import { logEvidence, logStateChange, sentEvidence } from "./a2a-log.ts";
 import { type Database, NotYet, StoreDamaged } from "./database.ts";
 import { EMPTY_PLAN, loadPlan, savePlan } from "./plans.ts";
 
+const ENDS_A_LANDING: Fact["type"][] = ["attempt.landed", "run.started", "run.ended"];
+
 /**
  * One run's facts, and the state that they add up to. Any number of processes may each hold one.
  */
@@ -28,8 +30,6 @@ export class Journal {
   #state: RunState;
   #steps = new Map<string, Step>();
   #seq = 0;
-  #isAnnouncing = true;
-  /** Whether the latest fact says that the supervisor is about to move the branch. */
   #isMoving = false;
 
   constructor(db: Database, run: RunIdentity) {
@@ -58,6 +58,11 @@ export class Journal {
     return supervisor !== null && processTable.find(supervisor.pid)?.started === supervisor.started;
   }
 
+  /** Whether the supervisor has begun a landing, and not yet stored how it ended. */
+  get isMoving(): boolean {
+    return this.#isMoving;
+  }
+
   /** Whether another process is moving the run's branch at this moment. Writes wait for that. */
   isLanding(): boolean {
     return this.#isMoving && this.#state.supervisor?.pid !== process.pid && this.isLive();
@@ -80,17 +85,6 @@ export class Journal {
   subscribe(listener: (fact: Recorded) => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
-  }
-
-  /** Runs `body`, and tells the listeners of its facts only afterwards. */
-  withoutListeners(body: () => void): void {
-    this.#isAnnouncing = false;
-    try {
-      body();
-    } finally {
-      this.#isAnnouncing = true;
-      this.#announce();
-    }
   }
 
   /** Reads the facts that other processes have written. */
@@ -233,7 +227,8 @@ export class Journal {
     apply(this.#state, fact);
     if (fact.type === "run.extended") this.#indexSteps();
     this.#seq = fact.seq;
-    this.#isMoving = fact.type === "attempt.verified" && fact.moving === true;
+    if (fact.type === "attempt.verified") this.#isMoving = fact.moving === true;
+    else if (ENDS_A_LANDING.includes(fact.type)) this.#isMoving = false;
     this.#unannounced.push(fact);
   }
 
@@ -249,7 +244,6 @@ export class Journal {
   }
 
   #announce(): void {
-    if (!this.#isAnnouncing) return;
     for (const fact of this.#unannounced.splice(0))
       for (const listener of this.#listeners) listener(fact);
   }

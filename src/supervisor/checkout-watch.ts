@@ -90,7 +90,7 @@ export async function watchCheckout(repository: Repository, ...ownPaths: string[
  */
 export function isRunsOwnCopy({ git, root }: Repository, state: RunState, file: string): boolean {
   if (path.isAbsolute(file)) return false;
-  const ask = (...args: string[]) => git.runSync(args, undefined, [1, 128]);
+  const ask = (...args: string[]) => git.runSync(args, { allow: [1, 128] });
   const committed = ask("rev-parse", "--verify", "--quiet", `${state.tip}:${file}`);
   if (!committed || committed !== ask("hash-object", "--", file)) return false;
   // Git writes the files before it moves HEAD, and holds this lock meanwhile.

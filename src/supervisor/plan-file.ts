@@ -111,9 +111,10 @@ export class PlanFile {
 
   /**
    * Reads the plan again if its file has changed, which closes the attempts of reworded steps. An
-   * edit with errors is ignored, with a warning.
+   * edit with errors is ignored, with a warning. During a landing, an edit waits for the next call.
    */
   adoptEdits(lease: Lease): void {
+    if (lease.journal.isMoving) return;
     if (this.#currentVersion() === this.#version || this.isNoEdit()) return;
     let plan: Plan;
     try {

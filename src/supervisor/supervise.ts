@@ -159,7 +159,7 @@ async function placeBranch(run: LeasedRun, opened: OpenedRun, branch: Branch): P
   const { lease, repository, settings } = run;
   if (!opened.resumed) {
     // The branch is made after the run is stored, so a crash never leaves a branch without a run.
-    if (!branch.read()) branch.move(null, lease.state.tip, "start");
+    if (!branch.read()) await branch.move(null, lease.state.tip, "start");
     return;
   }
   if (opened.restart) await restart(repository, lease, branch, opened.restart);

@@ -69,7 +69,7 @@ export async function describeIgnored(
 
   const input = named.map(({ file }) => `./${file}\0`).join("");
   const fields = (
-    await worktree.git(["check-ignore", "-v", "-z", "-n", "--stdin"], [1], input)
+    await worktree.git(["check-ignore", "-v", "-z", "-n", "--stdin"], { allow: [1], input })
   ).split("\0");
   return named.map(({ file, importedBy }, index) => {
     const [source = "", line, pattern] = fields.slice(4 * index);

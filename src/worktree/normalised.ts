@@ -24,7 +24,7 @@ export async function withoutNormalisation(
 
   const input = edits.map((edit) => `${quoted(edit.path)}\n`).join("");
   const onDisk = (
-    await worktree.git(["hash-object", "--no-filters", "--stdin-paths"], [], input)
+    await worktree.git(["hash-object", "--no-filters", "--stdin-paths"], { input })
   ).split("\n");
   const untouched: Change[] = [];
   for (const [index, edit] of edits.entries()) {

@@ -180,7 +180,7 @@ class Scanner {
 
   async #isSubmodule(folder: string): Promise<boolean> {
     const args = ["config", "-z", "-f", ".gitmodules", "--get-regexp", "\\.path$"];
-    this.#submodules ??= this.#worktree.git(args, [1, 128]);
+    this.#submodules ??= this.#worktree.git(args, { allow: [1, 128] });
     return (await this.#submodules).includes(`\n${folder.slice(0, -1)}\0`);
   }
 

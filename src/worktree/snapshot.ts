@@ -115,19 +115,15 @@ async function add(
     const command = [...ignores, "-c", "core.safecrlf=false", "add", which, "--verbose"];
     const output = await worktree.git(
       [...command, ...options, "--pathspec-from-file=-", "--pathspec-file-nul"],
-      allow,
-      terminated(skipped.map(excluding)),
-      signal,
+      { allow, input: terminated(skipped.map(excluding)), signal },
     );
     const added = [...output.matchAll(/^add '(.*?)\/?'$/gm)].map(([, file = ""]) => file);
     // A `.gitignore` can un-ignore what set-up provided.
     const leaked = added.filter((file) => worktree.isProvided(file));
     if (leaked.length > 0)
-      await worktree.git(
-        ["update-index", "--force-remove", "-z", "--stdin"],
-        [],
-        terminated(leaked),
-      );
+      await worktree.git(["update-index", "--force-remove", "-z", "--stdin"], {
+        input: terminated(leaked),
+      });
     return new Set(added);
   };
   try {
@@ -162,7 +158,7 @@ async function ignoredAmong({ worktree, ignores }: Context, files: string[]): Pr
   // Given a final slash, git would also read the folder's own .gitignore, which may be a pipe.
   const asGiven = (file: string) => `./${file.replace(/\/$/, "")}`;
   const command = [...ignores, "check-ignore", "--no-index", "-z", "--stdin"];
-  const output = await worktree.git(command, [1], terminated(files.map(asGiven)));
+  const output = await worktree.git(command, { allow: [1], input: terminated(files.map(asGiven)) });
   const ignored = new Set(output.split("\0"));
   return new Set(files.filter((file) => ignored.has(asGiven(file))));
 }

@@ -38,7 +38,7 @@ export async function markLeftOut(repository: Repository, worktree: Worktree): P
   const deleted = recordedDeletions(worktree);
   const isKept = (file: string) => !deleted.has(file) && (stillLeftOut?.has(file) ?? true);
   const update = (flag: string, files: string[]) =>
-    worktree.git(["update-index", flag, "-z", "--stdin"], [], files.map(withNul).join(""));
+    worktree.git(["update-index", flag, "-z", "--stdin"], { input: files.map(withNul).join("") });
   await update("--skip-worktree", leftOut.filter(isKept));
   await update(
     "--no-skip-worktree",

@@ -307,11 +307,9 @@ export class Worktree {
   /** Runs git on the worktree's files, with proctor's own index and the user's object store. */
   async git(
     args: string[],
-    allow: number[] = [],
-    input = "",
-    signal?: AbortSignal,
+    options: Pick<GitOptions, "allow" | "input" | "signal"> = {},
   ): Promise<string> {
-    return (await this.#run(args, { allow, input, signal })).stdout.replace(/\n$/, "");
+    return (await this.#run(args, options)).stdout.replace(/\n$/, "");
   }
 
   #run(args: string[], options: GitOptions, index = this.index) {

@@ -25,13 +25,13 @@ const event = fc.oneof(
   { weight: 2, arbitrary: fc.constant({ index: 0 }) },
 );
 
-function play(run, { index, outcome, pick, word, stale }) {
+async function play(run, { index, outcome, pick, word, stale }) {
   const step = run.state.plan.steps[index];
   const { waiting } = recordOf(run.state, step.id);
   const other = () => JSON.stringify(recordOf(run.state, run.state.plan.steps[1 - index].id));
   const before = other();
 
-  if (outcome) run.work(step, outcome, pick);
+  if (outcome) await run.work(step, outcome, pick);
   else if (word) run.say(word, step, stale ? "q0" : undefined);
   else return run.resume();
 
@@ -77,12 +77,12 @@ function checkInvariants({ state, moves, overtaken }) {
   }
 }
 
-test("in any order of work, crashes and corrections, only verified and current work completes a step", () => {
+test("in any order of work, crashes and corrections, only verified and current work completes a step", async () => {
   const seen = new Set();
-  const check = (events) => {
+  const check = async (events) => {
     const run = new Simulation();
     for (const each of events) {
-      play(run, each);
+      await play(run, each);
       checkInvariants(run);
     }
     const replayed = newState();
@@ -96,7 +96,7 @@ test("in any order of work, crashes and corrections, only verified and current w
     if (run.state.attempts.some(({ end, verification }) => verification && end?.as === "dropped"))
       seen.add("a correction during a hidden landing");
   };
-  fc.assert(fc.property(fc.array(event, { maxLength: 80, size: "max" }), check), {
+  await fc.assert(fc.asyncProperty(fc.array(event, { maxLength: 80, size: "max" }), check), {
     seed: 4,
     numRuns: 150,
   });
@@ -110,10 +110,10 @@ test("in any order of work, crashes and corrections, only verified and current w
   expect([...seen]).toEqual(expect.arrayContaining(rare));
 });
 
-test("a landing with no verification is refused, and so is any write by a supervisor that has been replaced", () => {
+test("a landing with no verification is refused, and so is any write by a supervisor that has been replaced", async () => {
   const run = new Simulation();
   const lease = new Lease(run);
-  run.work(run.state.plan.steps[0], "pass", 0);
+  await run.work(run.state.plan.steps[0], "pass", 0);
   expect(() => lease.record({ type: "attempt.landed", step: "a", attempt: 1 })).toThrow(
     "has not been verified",
   );

@@ -51,10 +51,6 @@ export class Simulation {
     return write();
   }
 
-  withoutListeners(body) {
-    body();
-  }
-
   write(decide) {
     const facts = decide(this.state);
     for (const fact of facts) {
@@ -65,13 +61,13 @@ export class Simulation {
   }
 
   /** What a supervisor does next for a step. `pick` may name an attempt that has long been closed. */
-  work(step, outcome, pick) {
+  async work(step, outcome, pick) {
     if (this.#hiddenLanding) return;
     const record = recordOf(this.state, step.id);
     const attempt = record.attempts.at(-1 - pick);
     if (!attempt || (pick === 0 && attempt.end)) this.#start(step, record);
     else if (attempt.returnedAt === null) this.#receive(attempt, outcome);
-    else if (attempt.proposed) this.#judge(attempt, outcome);
+    else if (attempt.proposed) await this.#judge(attempt, outcome);
   }
 
   say(word, step, questionId) {
@@ -143,7 +139,7 @@ export class Simulation {
       ]);
   }
 
-  #judge(attempt, outcome) {
+  async #judge(attempt, outcome) {
     if (outcome === "refuse" || (outcome === "hold" && !attempt.testEditsApproved)) {
       const refusal = { kind: outcome === "hold" ? "guard" : "check", reason: "No.", detail: "" };
       const record = recordOf(this.state, attempt.step);
@@ -168,7 +164,7 @@ export class Simulation {
       owedTests: [],
     };
     try {
-      land(this.#lease, { isCheckedOut: () => false, move }, attempt, verification);
+      await land(this.#lease, { isCheckedOut: () => false, move }, attempt, verification);
     } catch (error) {
       if (!(error instanceof Crash)) throw error;
       this.#hiddenLanding = attempt;

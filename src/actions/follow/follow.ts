@@ -207,7 +207,7 @@ async function branchTip({ repository, journal }: MoveTools): Promise<string> {
   if (!isOwnMerge) return actual;
   // The write lock keeps out a `proctor sync` that is between those two points right now.
   journal.write((state) => {
-    if (state.tip === tip) branch.move(actual, tip, "sync");
+    if (state.tip === tip) branch.moveSync(actual, tip, "sync");
     return [];
   });
   return journal.state.tip;

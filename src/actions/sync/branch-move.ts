@@ -97,7 +97,7 @@ export async function beginMove({ repository, journal, secrets }: Sync): Promise
         const checks = finalChecks(state).map(checkId);
         facts.push({ type: "run.swept", tip, checks }, { type: "run.ended", ending });
       }
-      branch.move(oldTip, tip, "sync");
+      branch.moveSync(oldTip, tip, "sync");
       return facts;
     });
     await writeNotes(repository, journal.state);

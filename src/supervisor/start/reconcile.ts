@@ -51,7 +51,7 @@ export async function reconcile(
   } else if (untouched && head !== base) {
     // Nothing has landed yet, so the run moves on to the user's latest commit.
     if (attempts.length > 0 && !(await isAncestor(repository, base, head))) return;
-    branch.move(tip, head, "start");
+    branch.moveSync(tip, head, "start");
     followHead();
   }
 }
@@ -82,7 +82,7 @@ export async function restart(
     changedFiles: edits.map(({ path }) => path),
     ...(merged && { merged }),
   });
-  branch.move(null, at, "start");
+  branch.moveSync(null, at, "start");
   lease.note(
     `The steps that were merged stay done, and ${branch.name} starts again from ${short(at)}.`,
   );

@@ -91,7 +91,7 @@ async function advance(
     planFile.adoptEdits(lease);
     if ("refusal" in judgment) return refuse(run, attempt, judgment.refusal);
     if ("postponed" in judgment) return;
-    land(lease, branch, attempt, judgment.verification);
+    await land(lease, branch, attempt, judgment.verification);
   });
 }
 

@@ -12,39 +12,42 @@ import { attemptKey, type Lease } from "../lease.ts";
  * Moves the branch to the very commit that was verified, which completes the step. A branch that a
  * person is using is not moved, and the attempt stays open.
  *
- * From the `moving` fact until the next, other processes wait to write to this run. So a cancel or a
- * correction either comes first and stops the landing, or waits for it. The store's lock is not held
- * while git runs, so a landing that is stuck or suspended holds up no other run.
+ * From the `moving` fact until the landing ends, other processes wait to write to this run, and edits
+ * to the plan wait too. So a cancel or a correction either comes first and stops the landing, or waits
+ * for it. The store's lock is not held while git runs, so a landing that is stuck or suspended holds
+ * up no other run.
  */
-export function land(
+export async function land(
   lease: Lease,
   branch: Branch,
   attempt: Attempt,
   verification: Verification,
-): void {
+): Promise<void> {
   const verified = { type: "attempt.verified", ...attemptKey(attempt), verification } as const;
   // Store the verification first, so that a crash just after the branch moves leaves proof of it.
-  // Listeners may write facts of their own, so none hears of it until the branch has moved.
-  lease.journal.withoutListeners(() => {
-    if (!lease.writeWhileOpen(attempt, () => [{ ...verified, moving: true }])) return;
-    let facts: Fact[] = [];
-    try {
-      const isHeld = changedSomething(verification) && branch.isCheckedOut();
-      if (!isHeld) facts = move(branch, lease.state.tip, attempt, verification);
-    } finally {
-      // The landing need not be flushed to disk: a resumed run finds it again from that proof.
-      lease.journal.unflushed(() => lease.record(...(facts.length > 0 ? facts : [verified])));
-    }
-  });
+  if (!lease.writeWhileOpen(attempt, () => [{ ...verified, moving: true }])) return;
+  let facts: Fact[] = [];
+  try {
+    const isHeld = changedSomething(verification) && branch.isCheckedOut();
+    if (!isHeld) facts = await move(branch, lease.state.tip, attempt, verification);
+  } finally {
+    // The landing need not be flushed to disk: a resumed run finds it again from that proof.
+    lease.journal.unflushed(() => lease.record(...(facts.length > 0 ? facts : [verified])));
+  }
 }
 
-function move(branch: Branch, tip: string, attempt: Attempt, verification: Verification): Fact[] {
+async function move(
+  branch: Branch,
+  tip: string,
+  attempt: Attempt,
+  verification: Verification,
+): Promise<Fact[]> {
   if (!followsTip({ ...attempt, verification }, tip))
     throw new Error(`${attempt.step} was verified on a commit that is not the tip.`);
   const landed: Fact = { type: "attempt.landed", ...attemptKey(attempt) };
   if (!changedSomething(verification)) return [landed];
   try {
-    branch.move(tip, verification.commit, attempt.step);
+    await branch.move(tip, verification.commit, attempt.step);
     return [landed];
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
@@ -54,7 +57,7 @@ function move(branch: Branch, tip: string, attempt: Attempt, verification: Verif
     if (useOf(branch, tip)) return [];
     const notes = undoStrayMove(branch, tip);
     if (notes.length === 0) throw error;
-    branch.move(tip, verification.commit, attempt.step);
+    await branch.move(tip, verification.commit, attempt.step);
     return [...notes, landed];
   }
 }
@@ -69,7 +72,7 @@ export function undoStrayMove(branch: Branch, tip: string): Fact[] {
   const kept = stray
     ? `moved to ${short(stray)}, which is kept as ${branch.keep(stray, "stray")}`
     : "deleted";
-  branch.move(stray, tip, "undo a stray move");
+  branch.moveSync(stray, tip, "undo a stray move");
   return [
     {
       type: "run.noted",
