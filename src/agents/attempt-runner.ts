@@ -31,7 +31,7 @@ export interface Assignment {
   obstacle?(): string | null;
   /**
    * Called, perhaps more than once, when other work would no longer slow the agent's start: it has
-   * been running for a moment, has ended, or is on another machine.
+   * been started, has ended, or is on another machine.
    */
   onUnderWay?(): void;
   signal: AbortSignal;

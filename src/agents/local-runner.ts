@@ -4,9 +4,6 @@ import { runAndCommit } from "./collect.ts";
 import { FanOut } from "./fan-out.ts";
 import { invoke, type RunnerDeps } from "./invoke.ts";
 
-/** How long an agent is given to start, before other work competes with it. */
-const START_UP_MS = 500;
-
 /** Runs attempts on this machine, each in a pooled worktree. */
 export class LocalAttemptRunner implements AttemptRunner {
   readonly #deps: RunnerDeps;
@@ -42,7 +39,8 @@ export class LocalAttemptRunner implements AttemptRunner {
       const readOnlyExcept = assignment.ref === null ? [] : undefined;
       const source = { repository: deps.repository, base, start };
       return runAndCommit(deps, worktree, assignment, async () => {
-        const timer = setTimeout(onUnderWay, START_UP_MS);
+        // Starting an agent takes one turn of the event loop. Other work comes after that.
+        const timer = setTimeout(onUnderWay);
         try {
           const socket = credential?.socket;
           return await invoke(deps, agent, { ...job, source, socket, readOnlyExcept });

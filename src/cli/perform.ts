@@ -1,7 +1,7 @@
 // Runs one command's handler, and turns its errors into a message and an exit code.
 import { logFailure } from "../debug.ts";
 import { codeOf, Interrupted, machineFault, messageOf, UserError } from "../errors.ts";
-import { allowHeapTuning } from "../process/heap.ts";
+import { allowTuning } from "../process/v8.ts";
 import { printable } from "../text/printable.ts";
 import { protectActionsJob } from "./github-actions.ts";
 import { HANDLERS } from "./handlers.ts";
@@ -12,7 +12,7 @@ const INTERRUPTED = 130;
 
 /** Carries out the command that `words` name, and resolves to its exit code. */
 export async function perform(words: string, args: unknown[]): Promise<number> {
-  allowHeapTuning();
+  allowTuning();
   watchOutput();
   protectActionsJob();
   try {

@@ -35,11 +35,13 @@ export function marksIn(environment: string): ProcessMark[] {
  */
 export const MARK_DESCRIPTOR = 63;
 
+/** A file in memory is quicker to make, and can be made when the disk is full. */
+const MARK_FOLDERS = ["/dev/shm", os.tmpdir()];
+
 /** Opens the file for `MARK_DESCRIPTOR`. Null if there can be none. */
 export function openMarkFile({ name, owner }: ProcessMark): number | null {
   if (process.platform !== "linux") return null;
-  // A file in memory is quicker to make, and can be made when the disk is full.
-  for (const folder of ["/dev/shm", os.tmpdir()]) {
+  for (const folder of MARK_FOLDERS) {
     const file = path.join(folder, `${name}=${owner.replaceAll("/", "+")}`);
     try {
       const descriptor = openSync(file, constants.O_CREAT | constants.O_EXCL, 0o600);

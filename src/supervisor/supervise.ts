@@ -9,6 +9,7 @@ import type { Fleet, JoinFleet } from "../fleet/fleet.ts";
 import { withoutTemporalSettings } from "../fleet/temporal.ts";
 import { Branch } from "../git/branch.ts";
 import type { Notifier } from "../process/notifier.ts";
+import { optimizeOnlyHotCode } from "../process/v8.ts";
 import { endingFor } from "../rules/branch-use.ts";
 import { conclude } from "../rules/conclusion.ts";
 import type { Ending, Fact } from "../rules/facts.ts";
@@ -126,6 +127,7 @@ async function runToEnd(run: LeasedRun, start: Start, fleet: Fleet | null): Prom
 
     await unlessCanceled(lease, start, (signal) => verifyOwnCommits(active, signal));
 
+    optimizeOnlyHotCode();
     const attemptsBefore = lease.state.attempts.length;
     const loop = new RunLoop(active, notifier, signal);
     // If a person's decision arrives at the last moment, the end is not recorded and the run goes

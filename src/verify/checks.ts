@@ -1,7 +1,7 @@
 import { GitError } from "../git/git.ts";
 import type { Objects } from "../git/objects.ts";
 import { type Check, describeCheck, isHidden } from "../plan/plan.ts";
-import { keepHeapSmall } from "../process/heap.ts";
+import { keepHeapSmall } from "../process/v8.ts";
 import { checkId } from "../rules/checks.ts";
 import type { Refusal } from "../rules/facts.ts";
 import type { CheckResult } from "../rules/verification.ts";

@@ -1,13 +1,11 @@
 // Parses YAML into values that know their positions in the file.
 import type * as Yaml from "yaml";
 import { oneLine } from "../../text/clip.ts";
+import { yamlLibrary } from "../../text/yaml.ts";
 import { LIMITS } from "../limits.ts";
 import type { Problems } from "../problems.ts";
 import { SourceText } from "../source.ts";
 import { type DataValue, repeatedKey, textOf, valueCounter } from "./value.ts";
-
-/** Loads the YAML library on first use, so that a Markdown plan does not wait for it. */
-const loadYamlLibrary = (): typeof Yaml => require("yaml");
 
 /** Whether `text` has `tasks:` and `title:` keys, other than in Markdown code or front matter. */
 export function looksLikeYaml(text: string): boolean {
@@ -19,7 +17,7 @@ export function looksLikeYaml(text: string): boolean {
 
 export function parseYaml(text: string, problems: Problems): DataValue {
   const source = new SourceText(text);
-  const { isAlias, isMap, isNode, isScalar, isSeq } = loadYamlLibrary();
+  const { isAlias, isMap, isNode, isScalar, isSeq } = yamlLibrary();
   const countValue = valueCounter(problems);
   // Resolve aliases and find duplicate keys here, because the library takes quadratic time for
   // both.
@@ -87,7 +85,7 @@ export function parseYaml(text: string, problems: Problems): DataValue {
  * into it.
  */
 function compose(source: SourceText, problems: Problems): unknown {
-  const { Composer, Lexer, Parser } = loadYamlLibrary();
+  const { Composer, Lexer, Parser } = yamlLibrary();
   const parser = new Parser();
   const countValue = valueCounter(problems);
   const tokens: Yaml.CST.Token[] = [];

@@ -1,9 +1,9 @@
-import { parse, stringify } from "yaml";
 import { MAX_YAML_VALUES, parseBounded } from "../../text/data.ts";
+import { yamlLibrary } from "../../text/yaml.ts";
 import { mergeData } from "./data.ts";
 import type { LockfileFormat } from "./lockfile.ts";
 
-const parseYaml = (text: string) => parseBounded(text, parse, MAX_YAML_VALUES);
+const parseYaml = (text: string) => parseBounded(text, yamlLibrary().parse, MAX_YAML_VALUES);
 
 export const pnpmLock: LockfileFormat = {
   names: ["pnpm-lock.yaml"],
@@ -15,6 +15,6 @@ export const pnpmLock: LockfileFormat = {
     const merged = mergeData(versions, parseYaml, ({ ours, theirs }) =>
       ours && theirs ? undefined : (ours ?? theirs),
     );
-    return merged && stringify(merged, { aliasDuplicateObjects: false });
+    return merged && yamlLibrary().stringify(merged, { aliasDuplicateObjects: false });
   },
 };

@@ -27,11 +27,15 @@ export interface Recipe {
   usesLfs: boolean;
 }
 
-const matchInAnyFolder = (globs: string[]) =>
-  picomatch(
-    globs.map((glob) => `**/${glob}`),
-    { dot: true },
-  );
+/** Every file of a commit is tested, so the globs are joined, and most look only at its name. */
+function matchInAnyFolder(globs: string[]): (file: string) => boolean {
+  const anyOf = (globs: string[]) =>
+    new RegExp(globs.map((glob) => picomatch.makeRe(glob, { dot: true }).source).join("|") || "^$");
+  const names = anyOf(globs.filter((glob) => !glob.includes("/")));
+  const paths = anyOf(globs.filter((glob) => glob.includes("/")).map((glob) => `**/${glob}`));
+  return (file) => names.test(path.posix.basename(file)) || paths.test(file);
+}
+
 const IS_INPUT = {
   node: matchInAnyFolder(INPUTS.node),
   python: matchInAnyFolder(INPUTS.python),
