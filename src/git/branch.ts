@@ -129,7 +129,7 @@ export class Branch {
    */
   wasCommittedOn(tip: string): boolean {
     const { git } = this.#repository;
-    const actual = this.read();
+    const actual = this.holds(tip) ? tip : this.read();
     if (!actual || actual === tip) return false;
     const last = ["--walk-reflogs", "--no-show-signature", "-1", "--format=%gs", this.#ref, "--"];
     return (

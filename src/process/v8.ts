@@ -18,10 +18,10 @@ export function keepHeapSmall(): void {
 
 /**
  * Node 20 optimizes code much sooner than later versions do, which took a sixth of a run's CPU time.
- * This leaves that to code that is really hot. Call it once the modules are loaded, since Node
- * stops using the cache of its own compiled modules when a flag changes.
+ * This leaves that to code that is really hot, and gives the rest to V8's quick compiler. Call it once
+ * the modules are loaded, since Node stops using its own precompiled ones when a flag changes.
  */
 export function optimizeOnlyHotCode(): void {
   if (isOwnProcess && process.versions.node.startsWith("20."))
-    setFlagsFromString("--ticks-before-optimization=60");
+    setFlagsFromString("--ticks-before-optimization=60 --always-sparkplug");
 }
