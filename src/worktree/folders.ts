@@ -6,7 +6,6 @@ import { lstatIfExists } from "./setup/files.ts";
 
 const OWNER_RIGHTS = 0o700;
 const REMEMBERED_CHARACTERS = 20_000_000;
-const REMEMBERED_FOLDERS = 200_000;
 const ATTRIBUTES = ".gitattributes";
 
 /**
@@ -17,14 +16,16 @@ const ATTRIBUTES = ".gitattributes";
 export type FolderCondition = "exact" | "extra-files" | "broken";
 
 interface TreeListing {
+  tree: string;
   /**
    * The entries' names, sorted and joined with slashes. One string takes far less memory than a
    * set.
    */
   names: string;
-  subfolders: [name: string, tree: string, rawName?: Buffer][];
-  /** The blob id of the folder's `.gitattributes`. */
-  attributes: string | undefined;
+  subfolders: [name: string, listing: TreeListing, rawName?: Buffer][];
+  hasAttributes: boolean;
+  /** A fingerprint of the `.gitattributes` files in and below the folder. */
+  attributes: string;
 }
 
 /**
@@ -39,7 +40,7 @@ export type StatCache = Map<string, string>;
  */
 const hasClockTickedSince = (ms: number) => Date.now() - ms > (ms % 1000 === 0 ? 3000 : 50);
 
-const stampOf = (tree: string, { ino, ctimeMs }: Stats) => `${tree} ${ino} ${ctimeMs}`;
+const stampOf = ({ tree }: TreeListing, { ino, ctimeMs }: Stats) => `${tree} ${ino} ${ctimeMs}`;
 
 const joined = (names: string[]) => names.sort().join("/");
 
@@ -51,7 +52,6 @@ export class FolderScanner {
   readonly #objects: Objects;
   readonly #isSparse: boolean;
   readonly #listings = new Memo<TreeListing>(REMEMBERED_CHARACTERS, ({ names }) => names.length);
-  readonly #attributes = new Memo<string>(REMEMBERED_FOLDERS);
 
   /** In a sparse checkout it is no fault that a folder is missing. */
   constructor(objects: Objects, isSparse = false) {
@@ -71,41 +71,33 @@ export class FolderScanner {
   ): Promise<FolderCondition> {
     let condition: FolderCondition = "exact";
     // `raw` is the path of a folder that cannot be spelled as text, since it is not UTF-8.
-    let level: { prefix: string; tree: string; raw?: Buffer }[] = [{ prefix: "", tree }];
-    while (level.length > 0) {
-      const listed = level.map(async ({ prefix, tree, raw }) => ({
-        raw,
-        prefix,
-        tree,
-        ...(await this.#listingOf(tree)),
-      }));
-      level = [];
-      for (const { prefix, tree, raw, names, subfolders, attributes } of await Promise.all(
-        listed,
-      )) {
-        const folder = raw ?? `${root}/${prefix}`.slice(0, -1);
-        const stats = lstatSync(folder, { throwIfNoEntry: false });
-        if (!stats && this.#isSparse) continue;
-        if (!stats?.isDirectory()) return "broken";
-        if ((stats.mode & OWNER_RIGHTS) !== OWNER_RIGHTS)
-          chmodSync(folder, stats.mode | OWNER_RIGHTS);
-        const stamp = stampOf(tree, stats);
-        if (statCache.get(prefix) !== stamp) {
-          const found = readdirSync(folder, { withFileTypes: true }).filter(
-            ({ name }) => !expected.has(prefix + name),
-          );
-          if (joined(found.map(({ name }) => name)) !== names) {
-            if (!attributes && found.some(({ name }) => name === ATTRIBUTES)) return "broken";
-            condition = "extra-files";
-            if (typeof folder !== "string") return "broken";
-            await removeUnseenByGit(folder, found);
-          } else if (hasClockTickedSince(stats.ctimeMs)) statCache.set(prefix, stamp);
-        }
-        for (const [name, id, rawName] of subfolders) {
-          const parts = (raw || rawName) && [folder, "/", rawName ?? name];
-          const bytes = parts && Buffer.concat(parts.map((part) => Buffer.from(part)));
-          level.push({ prefix: `${prefix}${name}/`, tree: id, raw: bytes });
-        }
+    const pending: { prefix: string; listing: TreeListing; raw?: Buffer }[] = [
+      { prefix: "", listing: await this.#listingOf(tree) },
+    ];
+    for (const { prefix, listing, raw } of pending) {
+      const folder = raw ?? `${root}/${prefix}`.slice(0, -1);
+      const stats = lstatSync(folder, { throwIfNoEntry: false });
+      if (!stats && this.#isSparse) continue;
+      if (!stats?.isDirectory()) return "broken";
+      if ((stats.mode & OWNER_RIGHTS) !== OWNER_RIGHTS)
+        chmodSync(folder, stats.mode | OWNER_RIGHTS);
+      const stamp = stampOf(listing, stats);
+      if (statCache.get(prefix) !== stamp) {
+        const found = readdirSync(folder, { withFileTypes: true }).filter(
+          ({ name }) => !expected.has(prefix + name),
+        );
+        if (joined(found.map(({ name }) => name)) !== listing.names) {
+          if (!listing.hasAttributes && found.some(({ name }) => name === ATTRIBUTES))
+            return "broken";
+          condition = "extra-files";
+          if (typeof folder !== "string") return "broken";
+          await removeUnseenByGit(folder, found);
+        } else if (hasClockTickedSince(stats.ctimeMs)) statCache.set(prefix, stamp);
+      }
+      for (const [name, inner, rawName] of listing.subfolders) {
+        const parts = (raw || rawName) && [folder, "/", rawName ?? name];
+        const bytes = parts && Buffer.concat(parts.map((part) => Buffer.from(part)));
+        pending.push({ prefix: `${prefix}${name}/`, listing: inner, raw: bytes });
       }
     }
     return condition;
@@ -117,39 +109,38 @@ export class FolderScanner {
    */
   async untouchedIn(root: string, tree: string, statCache: StatCache): Promise<Set<string>> {
     const untouched = new Set<string>();
-    const visit = async (prefix: string, tree: string): Promise<boolean> => {
-      const { subfolders } = await this.#listingOf(tree);
-      const below = await Promise.all(
-        subfolders.map(([name, id]) => visit(`${prefix}${name}/`, id)),
-      );
+    const visit = (prefix: string, listing: TreeListing): boolean => {
+      const below = listing.subfolders.map(([name, inner]) => visit(`${prefix}${name}/`, inner));
       const stats = below.every(Boolean) && lstatIfExists(`${root}/${prefix}`.slice(0, -1));
-      if (stats && statCache.get(prefix) === stampOf(tree, stats)) untouched.add(prefix);
+      if (stats && statCache.get(prefix) === stampOf(listing, stats)) untouched.add(prefix);
       return untouched.has(prefix);
     };
-    if (statCache.size > 0) await visit("", tree);
+    if (statCache.size > 0) visit("", await this.#listingOf(tree));
     return untouched;
   }
 
   /** A fingerprint of all the `.gitattributes` files in a tree. */
-  attributesOf(tree: string): Promise<string> {
-    return this.#attributes.get(tree, async () => {
-      const { attributes = "", subfolders } = await this.#listingOf(tree);
-      const below = await Promise.all(subfolders.map(([, id]) => this.attributesOf(id)));
-      return (
-        attributes +
-        subfolders.map(([name], index) => below[index] && `/${name}/(${below[index]})`).join("")
-      );
-    });
+  async attributesOf(tree: string): Promise<string> {
+    return (await this.#listingOf(tree)).attributes;
   }
 
   #listingOf(tree: string): Promise<TreeListing> {
     return this.#listings.get(tree, async () => {
       const entries = await this.#objects.tree(tree);
-      const subfolders = [...entries].filter(([, { type }]) => type === "tree");
+      const subfolders: TreeListing["subfolders"] = await Promise.all(
+        [...entries]
+          .filter(([, { type }]) => type === "tree")
+          .map(async ([name, { id, rawName }]) => [name, await this.#listingOf(id), rawName]),
+      );
+      const below = subfolders.map(
+        ([name, { attributes }]) => attributes && `/${name}/(${attributes})`,
+      );
       return {
+        tree,
         names: joined([...entries.keys()]),
-        subfolders: subfolders.map(([name, { id, rawName }]) => [name, id, rawName]),
-        attributes: entries.get(ATTRIBUTES)?.id,
+        subfolders,
+        hasAttributes: entries.has(ATTRIBUTES),
+        attributes: (entries.get(ATTRIBUTES)?.id ?? "") + below.join(""),
       };
     });
   }
