@@ -55,8 +55,8 @@ const forNode = (input, external) => ({
     entryFileNames: "[name].cjs",
     chunkFileNames: "[name]-[hash].cjs",
     comments: false,
-    dynamicImportInCjs: !input.proctor,
-    paths: (id) => (id.endsWith("/perform.ts") ? "./perform.cjs" : id),
+    dynamicImportInCjs: Boolean(input.perform),
+    paths: (id) => id.replace(/^.*\/(main|perform)\.ts$/, "./$1.cjs"),
     // Names and lines are kept, for stack traces.
     minify: { mangle: false, codegen: { removeWhitespace: false } },
   },
@@ -64,9 +64,11 @@ const forNode = (input, external) => ({
 
 rmSync("dist", { recursive: true, force: true });
 const builds = await rolldown.build([
-  // The entry is one file that holds the grammar alone. The rest has a chunk for each command,
-  // loaded when it runs.
-  forNode({ proctor: "src/cli/main.ts" }, [/\/perform\.ts$/]),
+  forNode({ proctor: "src/cli/start.ts" }, [/\/main\.ts$/]),
+  forNode({ "code-cache": "src/cli/code-cache.ts" }),
+  // `main` is one file that holds the grammar alone. The rest has a chunk for each command, loaded
+  // when it runs.
+  forNode({ main: "src/cli/main.ts" }, [/\/perform\.ts$/]),
   forNode({ perform: "src/cli/perform.ts", index: "src/library/index.ts" }, [
     "@photostructure/sqlite",
     "@proctor/temporal",
@@ -77,6 +79,19 @@ copyFileSync("src/library/api.d.ts", "dist/index.d.cts");
 cpSync("src/verify/reports/hooks", "dist/hooks", { recursive: true });
 for (const file of wasmFiles) cpSync(file, `dist/wasm/${path.basename(file)}`);
 copyFileSync("src/syntax/NOTICE.txt", "dist/wasm/NOTICE.txt");
+
+// Compiled code is twice the size of its source, so only the most used commands get it.
+const chunks = builds.flatMap(({ output }) => output);
+const isMostUsed = ({ moduleIds = [] }) =>
+  moduleIds.some((id) => /src\/cli\/(main|perform|run|status)\.ts$/.test(id));
+const mostUsed = new Set(chunks.filter(isMostUsed));
+for (const { imports } of mostUsed)
+  for (const chunk of chunks) if (imports.includes(chunk.fileName)) mostUsed.add(chunk);
+const { writeCodeCache } = await import("../dist/code-cache.cjs");
+await writeCodeCache(
+  path.resolve("dist"),
+  [...mostUsed].map(({ fileName }) => fileName),
+);
 
 const { metafile: page } = await esbuild.build({
   entryPoints: [
@@ -103,7 +118,7 @@ const { metafile: page } = await esbuild.build({
 
 const bundled = [
   ...wasmFiles,
-  ...builds.flatMap(({ output }) => output).flatMap(({ moduleIds = [] }) => moduleIds),
+  ...chunks.flatMap(({ moduleIds = [] }) => moduleIds),
   ...Object.values(page.outputs).flatMap(({ inputs }) => Object.keys(inputs)),
 ];
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor(bundled));

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from "commander";
 import { commandsOf, createProgram } from "./grammar/program.ts";
 
