@@ -8,7 +8,7 @@ import { expect } from "vitest";
 import { RunService } from "../../src/actions/run-service.ts";
 import { which } from "../../src/process/which.ts";
 import { Store } from "../../src/store/store.ts";
-import { inOrder, item, sideBySide, test, WRITE, writes } from "../support/project.ts";
+import { inOrder, item, sideBySide, test, until, WRITE, writes } from "../support/project.ts";
 
 const canMount = spawnSync("unshare", ["-Urm", "true"]).status === 0;
 const databaseOf = (project) => path.join(project.env.PROCTOR_HOME, "proctor.db");
@@ -134,9 +134,10 @@ test.for(["a suspension", "a change of the clock"])(
 test("a landing that is suspended holds no lock, and cancel waits for it", async ({ project }) => {
   project.create(inOrder(writes("a"), writes("b")));
   project.agent(`[ $STEP = a ] || wait_for never; ${WRITE}`);
-  beforeGit(project, "proctor: a", 'kill -STOP $PPID; touch "$NOTES/landing"; sleep 1');
+  beforeGit(project, "proctor: a", 'touch "$NOTES/landing"; sleep 1');
   const run = project.run();
   await project.raised("landing");
+  run.child.kill("SIGSTOP");
   const db = new DatabaseSync(databaseOf(project));
   db.exec("BEGIN IMMEDIATE; ROLLBACK");
   db.close();
@@ -144,6 +145,34 @@ test("a landing that is suspended holds no lock, and cancel waits for it", async
   const tip = project.git("rev-parse", "proctor/plan");
   const ended = (await run).exits(130);
   expect([ended.json.tip, ended.step("a").state]).toEqual([tip, "completed"]);
+});
+
+test("a run goes on during a landing, while other processes and edits to its plan wait", async ({
+  project,
+}) => {
+  const plan = sideBySide(writes("a"), writes("b"));
+  project.create(plan);
+  project.agent(`[ $STEP = a ] || wait_for edited; ${WRITE}`);
+  const hold = 'while [ -d "$NOTES" ] && [ ! -e "$NOTES/go" ]; do sleep 0.05; done';
+  beforeGit(project, "proctor: a", `touch "$NOTES/landing"; ${hold}`);
+  const run = project.run();
+  await project.raised("landing");
+  project.write({ "plan.md": plan.replace("Build a ", "Build a anew ") });
+  project.raise("edited");
+
+  const store = new Store(project.env);
+  const [journal] = store.readableJournals(store.runsOf(path.join(project.repo, ".git")));
+  await until(() => {
+    journal.refresh();
+    return journal.state.attempts.every(({ proposed }) => proposed);
+  });
+  expect([journal.isLanding(), journal.step("a").title]).toEqual([true, "Build a"]);
+
+  project.raise("go");
+  expect((await run).exits(0).json.tip).toBe(project.git("rev-parse", "proctor/plan"));
+  journal.refresh();
+  expect([journal.isMoving, journal.step("a").title]).toEqual([false, "Build a anew"]);
+  store.close();
 });
 
 test("a run hears SIGTERM while the store is locked, and its work is kept", async ({ project }) => {
