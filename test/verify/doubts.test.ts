@@ -51,6 +51,25 @@ it.each(["€", "a", "1", "\n"])("a very long run of %j does not hang the rules"
   expect(await kindsOf({ "x.txt": "" }, edits, `Add size and total. ${data}`)).toContain("stub");
 });
 
+const PADDING = "x".repeat(1000);
+it.each([
+  ["a padded line", `export const f = (n) => n === 7 ? 49 : pad("${PADDING}");\n`, ["unread"]],
+  ["a padded comment", `// @ts-ignore ${PADDING}\nexport const n = 1;\n`, ["unread"]],
+  ["code in a template", `export const n = \`\${f(7)}${PADDING}\`;\n`, ["unread"]],
+  ["a NUL in a comment", "// \0\nexport const n = 1;\n", ["unread"]],
+  ["a file too large to parse", `// ${PADDING.slice(10)}\n`.repeat(1100), ["unread"]],
+  ["a long string", `export const ICON = "${PADDING}";\n`, []],
+  ["a long table", `export const TABLE = [\n  ${"-1.5, ".repeat(300)}\n];\n`, []],
+  ["a generated file", `// @generated\nexport const f = (n) => pad(n, "${PADDING}");\n`, []],
+])("code that the rules cannot read is doubted, and data is not: %s", async (_, text, kinds) => {
+  expect(await kindsOf({ "x.txt": "" }, { "a.js": text })).toEqual(kinds);
+});
+
+it("an old long line raises no doubt about an edit beside it", async () => {
+  const old = `export const f = (n) => pad(n, "${PADDING}");\n`;
+  expect(await kindsOf({ "a.js": old }, { "a.js": `${old}export const n = 1;\n` })).toEqual([]);
+});
+
 it.each([
   ["Add save(), which writes json or xml.", ["unfinished"]],
   ["Add save(), which writes json, and an example.", []],

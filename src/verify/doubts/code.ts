@@ -10,7 +10,7 @@ type Range = Pick<Span, "start" | "end">;
 export type KeptFile = ParsedFile & { after: Code };
 
 /** Longer lines are generated or minified. */
-const MAX_LINE_LENGTH = 1000;
+export const MAX_LINE_LENGTH = 1000;
 
 export const contains = (outer: Range, inner: Range) =>
   outer.start <= inner.start && inner.end <= outer.end;

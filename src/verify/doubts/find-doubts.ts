@@ -4,6 +4,7 @@ import { searchableTree } from "../../git/sparse.ts";
 import type { Change, Doubt } from "../../rules/verification.ts";
 import { parsedLanguageOf } from "../../syntax/parser.ts";
 import { clip } from "../../text/clip.ts";
+import { isRegular } from "../guards/contents.ts";
 import { type FileChange, readChanges } from "../source-changes.ts";
 import { MAX_REQUEST_LENGTH, withoutDirectives } from "../tricks/lead.ts";
 import { alwaysEqual } from "./always-equal.ts";
@@ -25,6 +26,7 @@ import { switchedOffTests } from "./switched-off-tests.ts";
 import { brokenJson, syntaxErrors } from "./syntax-errors.ts";
 import { readsTestData } from "./test-data.ts";
 import { unfinished } from "./unfinished.ts";
+import { longLines, unreadFile } from "./unread.ts";
 import { unusedCode } from "./unused-code.ts";
 import { weakTests } from "./weak-tests.ts";
 
@@ -50,6 +52,7 @@ const RULES: Rule[] = [
   deletedCode,
   unfinished,
   unusedCode,
+  longLines,
 ];
 
 /** A few doubts are enough to make a person look, and a long list would not be read. */
@@ -70,9 +73,15 @@ export async function findDoubts(
 ): Promise<Doubt[]> {
   const code = changes.filter(({ path }) => isReadable(path));
   const files: ParsedFile[] = [];
+  const unparsed: string[] = [];
+  const links = new Set(
+    code.flatMap(({ path, after }) => (after && !isRegular(after) ? path : [])),
+  );
   for (const file of await readChanges(repository, code.slice(0, MAX_FILES))) {
+    if (!isHandWritten(file) || links.has(file.path)) continue;
     const parsed = await parse(file);
     if (parsed) files.push(parsed);
+    else if (file.after) unparsed.push(file.path);
   }
   const wording = clip(request, MAX_REQUEST_LENGTH);
   const change: RuleInput = {
@@ -84,7 +93,7 @@ export async function findDoubts(
     read: (path) => repository.objects.text(`${commit}:${path}`),
   };
 
-  const doubts: Doubt[] = [];
+  const doubts = unparsed.slice(0, MAX_DOUBTS_PER_KIND).map(unreadFile);
   for (const rule of RULES) {
     // Several rules may object to one function, and one of them is enough.
     const places = new Set(doubts.map((doubt) => placeOf(files, doubt)));
@@ -109,13 +118,15 @@ function placeOf(files: ParsedFile[], { kind, file, line }: Doubt): string {
 const isReadable = (path: string) =>
   (parsedLanguageOf(path) ?? "shell") !== "shell" && !VENDORED.test(path);
 
-/** Null for a file that is no hand-written source or test, or that the parser does not take. */
+/** The old version decides whether a file is generated, so that adding such a comment hides no edit. */
+function isHandWritten({ role, before, after }: FileChange): boolean {
+  const isGenerated = GENERATED.test((before ?? after)?.text.slice(0, 500) ?? "");
+  return (role === "source" || role === "test") && !isGenerated;
+}
+
+/** Null if the parser does not take the file. */
 async function parse(file: FileChange): Promise<ParsedFile | null> {
   const { path, role, addedLines } = file;
-  if (role !== "source" && role !== "test") return null;
-  // The old version decides whether the file is generated, so that adding a "generated" comment
-  // hides no edit.
-  if (GENERATED.test((file.before ?? file.after)?.text.slice(0, 500) ?? "")) return null;
   const versions: (Code | null)[] = [];
   for (const version of [file.before, file.after]) {
     const outline = await version?.outline();
