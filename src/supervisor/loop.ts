@@ -137,6 +137,7 @@ export class RunLoop {
       case "wait": {
         const { queue } = this.#run;
         queue.allowWaiting(mayHoldCandidates(this.#situation(), queue.steps));
+        queue.expectMore(this.#tasks.size > queue.length);
         const longest = this.#hold.use === "checked-out" ? CHECKOUT_POLL_MS : LONGEST_WAIT_MS;
         return this.#notifier.wait(Math.min(action.until - Date.now(), longest));
       }

@@ -78,6 +78,7 @@ export class MergeQueue {
   #batchEnd: Entry | null = null;
   #concluding: Entry | null = null;
   #mayWait = false;
+  #expectsMore = true;
   /** The last verified candidate did not land, so a batch would be stacked on it in vain. */
   #isBranchStuck = false;
   #generation = 0;
@@ -102,6 +103,13 @@ export class MergeQueue {
   allowWaiting(mayWait: boolean): void {
     this.#mayWait = mayWait;
     if (!mayWait) this.#notifier.notify();
+  }
+
+  /** Says whether agents are at work. If none is, the last batch will stay as it is. */
+  expectMore(isExpected: boolean): void {
+    const hasEnded = this.#expectsMore && !isExpected;
+    this.#expectsMore = isExpected;
+    if (hasEnded) this.#restack();
   }
 
   /**
@@ -315,7 +323,8 @@ export class MergeQueue {
       if (isInClosedBatch) batch.landsAfter(entry.candidate);
       if (isInClosedBatch || !foreseesBatches) continue;
       batch.add(member);
-      if (!batch.isFull) continue;
+      const isLast = !this.#expectsMore && entry === this.#entries.at(-1);
+      if (!batch.isFull && !isLast) continue;
       if (!stack.hasPrefetchedBatch) this.#verifier.prefetchBatch(batch, stack.controller.signal);
       stack.hasPrefetchedBatch = true;
       batch = batch.next();

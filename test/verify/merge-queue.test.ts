@@ -200,6 +200,21 @@ test("a batch waits for more only while it may, and its neighbours see all its c
   expect([...runs].filter((run) => run.startsWith("s0 "))).toEqual([`s0 ${branch.tip} ${base}`]);
 });
 
+test("the neighbours' checks of a batch that is not full start early once no agent is at work", async () => {
+  const { queue, submit, runs, finish, branch } = pausedQueue(4);
+  for (const id of range(16)) submit(id);
+  await finish(...range(16));
+  runs.clear();
+  submit("a");
+  await flush();
+  const early = `s0 ${branch.tip}+a undefined`;
+  expect(runs).not.toContain(early);
+
+  queue.expectMore(false);
+  await flush();
+  expect(runs).toContain(early);
+});
+
 test("a batch gives up on a straggler after half the time of its slowest agent", async () => {
   const { submit, outcomes } = await widePlan();
   vi.useFakeTimers();
