@@ -158,7 +158,7 @@ export class WorktreePool {
     this.#unused.delete(worktree);
     const isCheckedOut = made?.commit === commit && made.head === head;
     if (isCheckedOut && made.isSetUp) return;
-    const template = await this.#innerTemplate();
+    const template = this.#innerTemplate();
     await this.#services?.assignVariables(worktree.paths);
     try {
       if (!isCheckedOut) await worktree.reset(commit, head, template);
@@ -243,7 +243,7 @@ export class WorktreePool {
       this.#checkouts++;
       const began = performance.now();
       try {
-        await worktree.reset(commit, head, await this.#innerTemplate(), this.#closed.signal);
+        await worktree.reset(commit, head, this.#innerTemplate(), this.#closed.signal);
         this.#checkoutMs = performance.now() - began;
       } finally {
         this.#checkouts--;
@@ -288,6 +288,7 @@ export class WorktreePool {
 
   #innerTemplate(): Promise<GitDirTemplate> {
     this.#template ??= innerTemplate(this.#repository);
+    this.#template.catch(() => {}); // A reset awaits it once the files are written.
     return this.#template;
   }
 }

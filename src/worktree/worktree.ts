@@ -110,7 +110,7 @@ export class Worktree {
   async reset(
     commit: string,
     head: string,
-    template: GitDirTemplate,
+    template: Promise<GitDirTemplate>,
     signal?: AbortSignal,
   ): Promise<void> {
     const isReused = await this.#reuse(commit, head, template);
@@ -125,7 +125,7 @@ export class Worktree {
     this.#indexStamp = stampOf(this.index);
     this.#checkedOutTree = (await this.#repository.objects.commit(commit)).tree;
     this.#lastFullCheckout = { commit, at: Math.floor(Date.now() / 1000) };
-    writeInnerRepository(this.paths.path, template, head, this.index);
+    writeInnerRepository(this.paths.path, await template, head, this.index);
   }
 
   /** Does the slow part of a reset to `tree` early, so that little is left for the reset itself. */
@@ -206,7 +206,7 @@ export class Worktree {
     rmSync(`${this.index}.lock`, { force: true });
   }
 
-  async #reuse(commit: string, head: string, template: GitDirTemplate): Promise<boolean> {
+  async #reuse(commit: string, head: string, template: Promise<GitDirTemplate>): Promise<boolean> {
     try {
       const { tree } = await this.#repository.objects.commit(commit);
       if (!(await this.#canResetTo(tree))) return false;
@@ -214,7 +214,7 @@ export class Worktree {
       if (condition === "broken") return false;
       const kept = this.#provided.flatMap((file) => ["-e", ignorePattern(file)]);
       if (condition === "extra-files") await this.git(["clean", "-ffdxq", ...kept]);
-      writeInnerRepository(this.paths.path, template, head, this.index);
+      writeInnerRepository(this.paths.path, await template, head, this.index);
       return true;
     } catch (error) {
       if (!(error instanceof GitError) && !codeOf(error)) throw error;
