@@ -17,7 +17,7 @@ export async function requireWorkingGit(
 ): Promise<void> {
   const probe = new Worktree(repository, path.join(worktree.folder, "probe"), "agent");
   try {
-    await probe.reset(start, start, Promise.resolve(await innerTemplate(repository)));
+    await probe.reset(start, start, await innerTemplate(repository));
     writeFileSync(path.join(probe.paths.path, "proctor-probe"), worktree.folder);
     const { leftOut } = await probe.snapshot(start);
     if (leftOut.some(({ path, cause }) => path === "proctor-probe" && cause === "unstorable"))

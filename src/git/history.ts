@@ -2,7 +2,7 @@
 // commits are asked about. It is synchronous because the views that use it are.
 import type { Git } from "./git.ts";
 
-export interface Change {
+export interface CommitChange {
   commit: string;
   tree: string;
   /** The paths in which it differs from its first parent. */
@@ -53,7 +53,7 @@ export class History {
   }
 
   /** What each commit on the first-parent line to `head` changed, oldest first. */
-  changes(head: string): Change[] {
+  changes(head: string): CommitChange[] {
     const listing = ["--first-parent", "-m", "--reverse", "--no-renames", "--name-only", "-z"];
     return this.#log(head, ...listing, "--format=%x01%H %T")
       .split("\x01")

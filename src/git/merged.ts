@@ -1,6 +1,6 @@
 // Finds which runs' work has reached a commit: by a merge, a rebase or a squash.
 import { changedSomething, type RunState } from "../rules/state.ts";
-import type { Change, History } from "./history.ts";
+import type { CommitChange, History } from "./history.ts";
 
 /** How many commits are tried as the squash of a run, where no message names the run. */
 const MAX_SQUASH_CANDIDATES = 40;
@@ -73,7 +73,10 @@ function withSquash(history: History, runs: RunState[], target: string): RunStat
       ({ run, candidates }) => turn < candidates.length && !found.has(run),
     );
     if (searches.length === 0) return [...found];
-    const tries = searches.map(({ run, candidates }) => ({ run, ...(candidates[turn] as Change) }));
+    const tries = searches.map(({ run, candidates }) => ({
+      run,
+      ...(candidates[turn] as CommitChange),
+    }));
     const trees = history.mergedTrees(tries.map(({ run, commit }) => [commit, run.tip]));
     for (const [index, { run, tree }] of tries.entries()) if (trees[index] === tree) found.add(run);
   }
@@ -81,12 +84,12 @@ function withSquash(history: History, runs: RunState[], target: string): RunStat
 
 /** Only a commit by which every one of the run's `files` had been changed can be its squash. */
 function squashCandidates(
-  changes: Change[],
+  changes: CommitChange[],
   isInBase: (commit: string) => boolean,
   files: string[],
-): Change[] {
+): CommitChange[] {
   const [all, untouched] = [new Set(files), new Set(files)];
-  const candidates: Change[] = [];
+  const candidates: CommitChange[] = [];
   for (const change of changes) {
     if (!change.paths.some((path) => all.has(path)) || isInBase(change.commit)) continue;
     for (const path of change.paths) untouched.delete(path);

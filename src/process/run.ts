@@ -6,6 +6,7 @@ import { closeSync } from "node:fs";
 import type { Readable, Writable } from "node:stream";
 import { ignoring, logChild } from "../debug.ts";
 import { asOutsideProgram } from "./activity.ts";
+import { settlesWithin } from "./deadline.ts";
 import { trackTree } from "./end.ts";
 import { withoutForgeTokens } from "./forge-tokens.ts";
 import { withScriptInParts } from "./long-script.ts";
@@ -82,7 +83,9 @@ async function supervise(spec: ProcessSpec): Promise<ProcessResult> {
   let ending: Promise<unknown> | undefined;
   const stop = (why: ProcessResult["stopped"]) => {
     stopped ??= why;
-    ending ??= spec.windUp ? firstOf([spec.windUp(), exited], WIND_UP_MS).then(end) : end();
+    ending ??= spec.windUp
+      ? settlesWithin(Promise.race([spec.windUp(), exited]), WIND_UP_MS).then(end)
+      : end();
   };
 
   let hasNewOutput = false;
@@ -146,15 +149,6 @@ function startInOwnGroup(spec: ProcessSpec, mark: ProcessMark) {
   } finally {
     if (markFile !== null) closeSync(markFile);
   }
-}
-
-/** Resolves when one of `events` has settled, or `limitMs` has passed. */
-function firstOf(events: Promise<unknown>[], limitMs: number): Promise<unknown> {
-  let timer: NodeJS.Timeout;
-  return new Promise((resolve) => {
-    timer = setTimeout(resolve, limitMs);
-    Promise.race(events).then(resolve, resolve);
-  }).finally(() => clearTimeout(timer));
 }
 
 export function succeeded(result: ProcessResult): boolean {

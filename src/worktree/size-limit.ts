@@ -5,6 +5,7 @@ import { linkSync, renameSync, rmSync } from "node:fs";
 import { unlink } from "node:fs/promises";
 import path from "node:path";
 import { ignoring } from "../debug.ts";
+import { settlesWithin } from "../process/deadline.ts";
 import { MAX_CHANGED_BYTES } from "../rules/ignored.ts";
 import { lstatIfExists } from "./setup/files.ts";
 import type { Worktree } from "./worktree.ts";
@@ -47,16 +48,4 @@ async function editedBytes(worktree: Worktree, index: string): Promise<number> {
   const files = await worktree.touchedFiles(index).catch(ignoring("listing edited files"));
   const sizeOf = (file: string) => lstatIfExists(path.join(worktree.paths.path, file))?.size ?? 0;
   return files ? files.reduce((sum, file) => sum + sizeOf(file), 0) : Infinity;
-}
-
-function settlesWithin(work: Promise<unknown>, limitMs: number): Promise<boolean> {
-  const deadline = performance.now() + limitMs;
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, limitMs, false);
-    const settled = () => {
-      clearTimeout(timer);
-      resolve(performance.now() < deadline); // The timer is late if this process was busy.
-    };
-    work.then(settled, settled);
-  });
 }

@@ -39,6 +39,9 @@ const PARALLEL_CHECKOUT = [
   ...["-c", "checkout.thresholdForParallelism=2000"],
 ];
 
+/** A template is needed only once the files are written, so it may still be on its way. */
+type Template = GitDirTemplate | Promise<GitDirTemplate>;
+
 /** The checkout has been removed, or replaced by a link. */
 export class WorktreeGone extends GitError {}
 
@@ -110,7 +113,7 @@ export class Worktree {
   async reset(
     commit: string,
     head: string,
-    template: Promise<GitDirTemplate>,
+    template: Template,
     signal?: AbortSignal,
   ): Promise<void> {
     const isReused = await this.#reuse(commit, head, template);
@@ -206,7 +209,7 @@ export class Worktree {
     rmSync(`${this.index}.lock`, { force: true });
   }
 
-  async #reuse(commit: string, head: string, template: Promise<GitDirTemplate>): Promise<boolean> {
+  async #reuse(commit: string, head: string, template: Template): Promise<boolean> {
     try {
       const { tree } = await this.#repository.objects.commit(commit);
       if (!(await this.#canResetTo(tree))) return false;
