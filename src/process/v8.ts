@@ -1,7 +1,9 @@
 // V8's defaults suit a program that computes. A run mostly waits, and shares its cores with checks.
 import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 
 let isOwnProcess = false;
+let isHeapKeptSmall = false;
 
 /** Says that the process is proctor's own. A program that imports proctor keeps its own settings. */
 export function allowTuning(): void {
@@ -13,7 +15,11 @@ export function allowTuning(): void {
  * report at each landing would otherwise hold 100 MB of it.
  */
 export function keepHeapSmall(): void {
-  if (isOwnProcess) setFlagsFromString("--optimize-for-size --heap-growing-percent=20");
+  if (!isOwnProcess || isHeapKeptSmall) return;
+  isHeapKeptSmall = true;
+  setFlagsFromString("--optimize-for-size --heap-growing-percent=20 --expose-gc");
+  // V8 works out how far the heap may grow only when it collects.
+  runInNewContext("gc()");
 }
 
 /**
