@@ -21,7 +21,7 @@ export const longLines: Rule = ({ files }) =>
       .split("\n")
       .flatMap((text, at) => (text.length > MAX_LINE_LENGTH && addedLines.has(at + 1) ? at : []));
     const lines = long.length > 0 ? withoutLiterals(after).split("\n") : [];
-    const text = `This line has over ${count(MAX_LINE_LENGTH, "character")}, so it was not read for doubts; split it.`;
+    const text = `This line has over ${count(MAX_LINE_LENGTH, "character")}, so it was not fully read for doubts; split it.`;
     return long
       .filter((at) => !DATA.test(lines[at] ?? ""))
       .map((at): Doubt => ({ kind: "unread", file: path, line: at + 1, text }));
