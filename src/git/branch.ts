@@ -29,9 +29,10 @@ export class Branch {
 
   /**
    * The branch's commit, or null if the branch does not exist. Synchronous, so that it can be
-   * called under the store's lock.
+   * called under the store's lock. Git is not run if the branch's file names `expected`.
    */
-  read(): string | null {
+  read(expected?: string): string | null {
+    if (expected && this.holds(expected)) return expected;
     const refs = this.#repository.git.runSync(
       ["for-each-ref", "--format=%(objectname) %(refname)", this.#ref],
       { timeoutMs: REF_TIMEOUT_MS },
@@ -129,7 +130,7 @@ export class Branch {
    */
   wasCommittedOn(tip: string): boolean {
     const { git } = this.#repository;
-    const actual = this.holds(tip) ? tip : this.read();
+    const actual = this.read(tip);
     if (!actual || actual === tip) return false;
     const last = ["--walk-reflogs", "--no-show-signature", "-1", "--format=%gs", this.#ref, "--"];
     return (

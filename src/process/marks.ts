@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { constants, openSync, readlinkSync, unlinkSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -18,8 +18,7 @@ export interface ProcessMark {
 }
 
 export function newMark(owner: string): ProcessMark {
-  // `randomUUID` draws on a stock of random bytes, so it is far quicker than `randomBytes`.
-  return { name: PREFIX + randomUUID().replaceAll("-", "").slice(-16).toUpperCase(), owner };
+  return { name: PREFIX + randomBytes(8).toString("hex").toUpperCase(), owner };
 }
 
 const MARK = new RegExp(`(${PREFIX}[0-9A-F]{16})=([\\w/-]+)`, "g");

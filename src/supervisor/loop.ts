@@ -5,7 +5,7 @@ import { retryingGit } from "../git/retry.ts";
 import { sharedAbortController } from "../process/abort.ts";
 import type { Notifier } from "../process/notifier.ts";
 import type { Ending, Fact } from "../rules/facts.ts";
-import { mayHoldCandidates } from "../rules/holding.ts";
+import { isMoreComing, mayHoldCandidates } from "../rules/holding.ts";
 import { type Action, nextAction, type Situation } from "../rules/next-action.ts";
 import { outdatesSchedule, Schedule } from "../rules/schedule.ts";
 import { type Attempt, isOpen, type Landing, needsReview, recordOf } from "../rules/state.ts";
@@ -136,8 +136,9 @@ export class RunLoop {
         return this.#notifier.wait(LONGEST_WAIT_MS);
       case "wait": {
         const { queue } = this.#run;
-        queue.allowWaiting(mayHoldCandidates(this.#situation(), queue.steps));
-        queue.expectMore(this.#tasks.size > queue.length);
+        const [situation, queued] = [this.#situation(), queue.steps];
+        queue.allowWaiting(mayHoldCandidates(situation, queued));
+        queue.expectMore(isMoreComing(situation, queued));
         const longest = this.#hold.use === "checked-out" ? CHECKOUT_POLL_MS : LONGEST_WAIT_MS;
         return this.#notifier.wait(Math.min(action.until - Date.now(), longest));
       }

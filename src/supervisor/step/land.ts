@@ -67,7 +67,7 @@ async function move(
  * so. A branch that a person is using is left where it is.
  */
 export function undoStrayMove(branch: Branch, tip: string): Fact[] {
-  const stray = branch.holds(tip) ? tip : branch.read();
+  const stray = branch.read(tip);
   if (stray === tip || useOf(branch, tip)) return [];
   const kept = stray
     ? `moved to ${short(stray)}, which is kept as ${branch.keep(stray, "stray")}`

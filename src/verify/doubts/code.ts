@@ -3,14 +3,12 @@ import path from "node:path/posix";
 import type { Span } from "../../syntax/outline.ts";
 import type { Node } from "../../syntax/parser.ts";
 import { oneLine } from "../../text/clip.ts";
+import { MAX_LINE_LENGTH } from "../tricks/matches.ts";
 import type { Code, FunctionOutline, ParsedFile, TestOutline } from "./rule.ts";
 
 type Range = Pick<Span, "start" | "end">;
 /** A file that still exists after the change. */
 export type KeptFile = ParsedFile & { after: Code };
-
-/** Longer lines are generated or minified. */
-export const MAX_LINE_LENGTH = 1000;
 
 export const contains = (outer: Range, inner: Range) =>
   outer.start <= inner.start && inner.end <= outer.end;

@@ -1,7 +1,8 @@
 // Code that the rules could not read is doubted for that reason, since it could hold any shortcut.
 import type { Doubt } from "../../rules/verification.ts";
 import { count } from "../../text/clip.ts";
-import { keptFiles, MAX_LINE_LENGTH } from "./code.ts";
+import { MAX_LINE_LENGTH } from "../tricks/matches.ts";
+import { keptFiles } from "./code.ts";
 import type { Code, Rule } from "./rule.ts";
 
 /** What is left of a line of data once its literals are gone: a name, perhaps, and punctuation. */

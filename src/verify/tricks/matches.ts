@@ -3,8 +3,8 @@ import type { Span } from "../../syntax/outline.ts";
 import type { FileChange } from "../source-changes.ts";
 import { removedText, type Search } from "./lead.ts";
 
-/** Longer lines are generated or minified, and are not searched. */
-const MAX_LINE_LENGTH = 1000;
+/** The rules for tricks and doubts do not search a longer line. One of code is doubted instead. */
+export const MAX_LINE_LENGTH = 1000;
 
 export interface Match {
   text: string;

@@ -10,6 +10,7 @@ import {
   withFewValues,
 } from "../../text/data.ts";
 import { applyEdits } from "../../text/edits.ts";
+import { yamlLibrary } from "../../text/yaml.ts";
 import type { Replacement } from "./lead.ts";
 
 type SettingPath = (string | number)[];
@@ -34,7 +35,7 @@ export async function readSettings(file: string, text: string): Promise<Settings
   if (/\.(toml|ini|cfg|conf)$|(flake8|pylintrc|coveragerc|shellcheckrc)$/.test(file))
     return readTables(text);
   try {
-    if (/\.ya?ml$/.test(file)) return await readYaml(text);
+    if (/\.ya?ml$/.test(file)) return readYaml(text);
     const isJson = /\.jsonc?$|rc$/.test(file) && /^\s*([{/]|$)/.test(text);
     return isJson ? readJson(boundedJson(text)) : null;
   } catch (error) {
@@ -74,8 +75,8 @@ function readJson(text: string): SettingsFile {
   };
 }
 
-async function readYaml(text: string): Promise<SettingsFile | null> {
-  const { parseDocument } = await import("yaml");
+function readYaml(text: string): SettingsFile | null {
+  const { parseDocument } = yamlLibrary();
   const document = parseDocument(withFewValues(text, MAX_YAML_VALUES));
   if (document.errors.length > 0) return null;
   let data: unknown;
