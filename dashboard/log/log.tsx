@@ -36,7 +36,10 @@ export function Log({ run, step, attempt, name, growing }: LogProps) {
   useEffect(() => reader.jump(follows ? "end" : 0), [reader, follows]);
 
   // Once more after the agent has ended, for its last words; and until a failure has passed.
-  const poll = useEffectEvent(() => document.hidden || loadBelow(true));
+  const poll = useEffectEvent(() => {
+    reader.expectGrowth();
+    if (!(growing && document.hidden)) loadBelow();
+  });
   useEffect(() => {
     const timer = (growing || error ? setInterval : setTimeout)(poll, POLL_MS);
     return () => clearInterval(timer);

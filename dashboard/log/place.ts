@@ -1,6 +1,6 @@
 // Keeps the reader's place in a log while pages come and go above and below it.
 import { useLayoutEffect, useRef } from "react";
-import type { LogReader, LogWindow } from "./reader.ts";
+import { hasEnd, type LogReader, type LogWindow } from "./reader.ts";
 
 /** Another page is fetched when the reader is within this many screens of the window's edge. */
 const SCREENS_AHEAD = 2;
@@ -11,13 +11,15 @@ const pageAt = (box: HTMLElement, start: number | string) =>
   box.querySelector<HTMLElement>(`[data-start="${start}"]`);
 
 /** `follows` keeps the end in view, for as long as the reader stays there. */
-export function usePlace(reader: LogReader, { pages, jump, error }: LogWindow, follows: boolean) {
+export function usePlace(reader: LogReader, shown: LogWindow, follows: boolean) {
+  const { jump, error } = shown;
   const box = useRef<HTMLPreElement>(null);
   const isFollowing = useRef(follows);
   const lastJump = useRef<LogWindow["jump"]>(undefined);
   const lastTop = useRef(0);
-  const last = pages.at(-1);
-  const hasEnd = last?.end === last?.size;
+
+  // A scroll's event comes with the next frame, and this render must not undo the scroll meanwhile.
+  if (box.current) noteScroll(box.current);
 
   // The page at the top of the view is measured before this render moves it.
   const top = box.current?.scrollTop ?? 0;
@@ -45,18 +47,22 @@ export function usePlace(reader: LogReader, { pages, jump, error }: LogWindow, f
     if (!error) loadBelow();
   });
 
-  /** Fetches the page that the reader is about to reach. With `mayHaveGrown`, even at the end. */
-  function loadBelow(mayHaveGrown = false) {
+  /** Fetches the page that the reader is about to reach. */
+  function loadBelow() {
     const { scrollTop = 0, scrollHeight = 0, clientHeight = 0 } = box.current ?? {};
     const isNear = scrollHeight - scrollTop <= (1 + SCREENS_AHEAD) * clientHeight;
-    if (isNear && (mayHaveGrown || !hasEnd)) reader.loadLater(isFollowing.current);
+    if (isNear) reader.loadLater(isFollowing.current);
+  }
+
+  /** Only the reader's own scrolling starts or stops the following. */
+  function noteScroll({ scrollHeight, scrollTop, clientHeight }: HTMLElement) {
+    const isAtBottom = scrollHeight - scrollTop - clientHeight < AT_END_PX;
+    if (scrollTop !== lastTop.current) isFollowing.current = follows && hasEnd(shown) && isAtBottom;
+    lastTop.current = scrollTop;
   }
 
   function onScroll({ currentTarget: view }: { currentTarget: HTMLElement }) {
-    const isAtBottom = view.scrollHeight - view.scrollTop - view.clientHeight < AT_END_PX;
-    // Only the reader's own scrolling starts or stops the following.
-    if (view.scrollTop !== lastTop.current) isFollowing.current = follows && hasEnd && isAtBottom;
-    lastTop.current = view.scrollTop;
+    noteScroll(view);
     if (view.scrollTop <= SCREENS_AHEAD * view.clientHeight) reader.loadEarlier();
     loadBelow();
   }

@@ -17,14 +17,19 @@ export interface LogWindow {
   error?: string;
 }
 
+export const hasEnd = ({ pages }: LogWindow) => pages.at(-1)?.end === pages.at(-1)?.size;
+
 /** Builds the address of the log's pages, or with `route`, that of its matches or its file. */
 export type LogAddress = (route: "" | "/matches" | "/file", query?: object) => string;
+
+type Move = "jump" | "earlier" | "later";
 
 export class LogReader {
   readonly window = new Signal<LogWindow>({ pages: [] });
   readonly #address: LogAddress;
   #queue = Promise.resolve();
-  #pending = 0;
+  readonly #pending: Move[] = [];
+  #mayHaveGrown = false;
 
   constructor(address: LogAddress) {
     this.#address = address;
@@ -32,29 +37,40 @@ export class LogReader {
 
   /** Moves the window to a position, with the pages on both sides of it, or to the log's end. */
   jump(to: number | "end"): void {
-    this.#change(async () => {
+    this.#change("jump", async () => {
       const page = await this.#fetch(to === "end" ? {} : { from: to });
       const earlier = page.start > 0 ? [await this.#fetch({ before: page.start })] : [];
       return { pages: [...earlier, page], jump: { to: to === "end" ? to : page.start } };
     });
   }
 
+  /** Waits its turn, since a reader who has reached the top cannot scroll to ask again. */
   loadEarlier(): void {
-    const [first] = this.window.get().pages;
-    if (this.#pending > 0 || !first || first.start === 0) return;
-    this.#change(async ({ pages }) => ({
-      pages: [await this.#fetch({ before: first.start }), ...pages].slice(0, MAX_PAGES),
-    }));
+    if (this.#pending.includes("earlier") || !this.window.get().pages[0]?.start) return;
+    this.#change("earlier", async ({ pages }) => {
+      const before = pages[0]?.start;
+      return {
+        pages: before ? [await this.#fetch({ before }), ...pages].slice(0, MAX_PAGES) : pages,
+      };
+    });
+  }
+
+  /** Has the next `loadLater` ask the server, even if the window holds the end as it last was. */
+  expectGrowth(): void {
+    this.#mayHaveGrown = true;
   }
 
   /** Adds the next page. The last page of a growing log is read again, since it may end midway. */
   loadLater(isFollowing: boolean): void {
-    if (this.#pending > 0) return;
-    this.#change(async ({ pages }) => {
+    const hasAll = hasEnd(this.window.get()) && !this.#mayHaveGrown;
+    if (this.#pending.length > 0 || hasAll) return;
+    this.#mayHaveGrown = false;
+    this.#change("later", async ({ pages }) => {
       const last = pages.at(-1);
       const from = !last ? 0 : last.end < last.size ? last.end : last.start;
       const page = await this.#fetch({ from });
-      if (isFollowing && page.size - page.end > MAX_BYTES_BEHIND) this.jump("end");
+      const isFarBehind = isFollowing && page.size - page.end > MAX_BYTES_BEHIND;
+      if (isFarBehind && !this.#pending.includes("jump")) this.jump("end");
       const kept = pages.filter(({ start }) => start < page.start);
       return { pages: [...kept, page].slice(-MAX_PAGES) };
     });
@@ -65,12 +81,12 @@ export class LogReader {
   }
 
   /** Changes are made one at a time. If one fails, the pages stay as they were. */
-  #change(next: (current: LogWindow) => Promise<LogWindow>): void {
-    this.#pending++;
+  #change(move: Move, next: (current: LogWindow) => Promise<LogWindow>): void {
+    this.#pending.push(move);
     this.#queue = this.#queue.then(async () => {
       const { pages, jump } = this.window.get();
       const change = await next({ pages }).catch(({ message }: Error) => ({ error: message }));
-      this.#pending--;
+      this.#pending.shift();
       this.window.set({ pages, jump, ...change });
     });
   }

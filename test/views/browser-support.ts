@@ -25,6 +25,14 @@ export async function openPage(context, project, options = {}) {
     sees: (text, within = page) => within.getByText(text).first().waitFor(),
     press: (name, within = page) => within.getByRole("button", { name, exact: true }).click(),
     region: (name) => page.getByRole("region", { name, exact: true }),
+    /** Keeps requests to `url` from the server until `release`. `asked` resolves at the first. */
+    async hold(url) {
+      let release;
+      const released = new Promise((resolve) => (release = resolve));
+      const asked = page.waitForRequest(url);
+      await page.route(url, (route) => released.then(() => route.continue()));
+      return { asked, release };
+    },
     /** Logs in, and goes to a route such as `runs/ID`. */
     async visit({ url, token }, route) {
       await page.goto(`${url}/#token=${token}`);

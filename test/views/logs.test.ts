@@ -131,6 +131,61 @@ test("the dashboard pages, searches and saves a long log, and keeps the place", 
   expect(fs.readFileSync(await download.path()).equals(fs.readFileSync(stored))).toBe(true);
 });
 
+test("the dashboard's log misses no scroll and no last words, whenever they come", {
+  tags: "slow",
+}, async ({ project, skip }) => {
+  const { running } = await startLongLog(project);
+  const { run } = (await project.status()).json;
+  const { page, visit, sees, press, region, hold } = await openPage(
+    { skip, onTestFinished },
+    project,
+  );
+  await page.clock.install();
+  await visit(await serve(project), `runs/${run}/a`);
+  const log = page.getByRole("log");
+  const scrollTo = (top) =>
+    log.evaluate(
+      (box, top) =>
+        new Promise((resolve) => {
+          box.addEventListener("scroll", () => resolve(), { once: true });
+          box.scrollTo(0, top);
+        }),
+      top,
+    );
+  await sees("line 120000", log);
+
+  // The reader reaches the top while the page is asking whether the log has grown.
+  const first = Number(/\d+/.exec(await log.textContent()));
+  const { asked, release } = await hold(/\/log\?.*from=/);
+  await asked;
+  await scrollTo(0);
+  release();
+  await sees(`line ${first - 1} `, log);
+
+  // New lines are drawn after the reader has scrolled, but before the browser has said so.
+  await press("End");
+  await log.getByText(`line ${first - 1} `).waitFor({ state: "detached" });
+  const place = await log.evaluate((box) => {
+    addEventListener("scroll", (event) => event.stopPropagation(), { capture: true, once: true });
+    box.scrollBy(0, -box.clientHeight);
+    return box.scrollTop;
+  });
+  project.raise("more");
+  await sees("line 120001", log);
+  expect(await log.evaluate((box) => box.scrollTop)).toBe(place);
+
+  // The agent ends while the reader is far from the end.
+  await press("End");
+  await sees("line 122000", log);
+  await scrollTo(5000);
+  project.raise("finish");
+  (await running).exits(0);
+  await sees("test -f a.txt", region("Measured"));
+  await page.clock.runFor(5000);
+  await scrollTo(10 ** 7);
+  await sees("last words", log);
+});
+
 test("watch reaches and searches all of a long log", { tags: "slow" }, async ({
   project,
   skip,
