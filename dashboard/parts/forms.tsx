@@ -37,7 +37,7 @@ interface ActionButtonProps {
    * sent is the `act` from when the question was asked, with the version that was on the screen.
    */
   confirm?: string;
-  /** Inputs to show below `confirm`. */
+  /** What to show below `confirm`, such as inputs. Unlike the question, it stays up to date. */
   fields?: ReactNode;
   /** The action that is confirmed loses nothing, so it is not shown in red. */
   isHarmless?: boolean;

@@ -65,6 +65,8 @@ export const FileView = memo(({ id, run, commit, file, by }: FileProps) => {
       ),
     })),
   ];
+  const onFile = remarks.filter(({ line }) => line === null);
+  const onLines = remarks.filter(({ line }) => line !== null);
 
   return (
     <section id={id} className="changed-file" aria-label={path} tabIndex={-1}>
@@ -102,15 +104,17 @@ export const FileView = memo(({ id, run, commit, file, by }: FileProps) => {
           </label>
         </span>
       </header>
+      {/* These do not wait for the lines, so a comment can be typed while those load. */}
+      {!isRead && onFile.map(({ render }) => render(true))}
       {!isRead &&
         (before?.id === after?.id || [before?.mode, after?.mode].includes(SUBMODULE) ? (
-          <Without remarks={remarks}>
+          <Without remarks={onLines}>
             {before?.id === after?.id
               ? "Its contents are the same."
               : `It goes from ${short(before?.id ?? "nothing")} to ${short(after?.id ?? "nothing")}.`}
           </Without>
         ) : (
-          <Contents run={run} file={file} remarks={remarks} onComment={comment} />
+          <Contents run={run} file={file} remarks={onLines} onComment={comment} />
         ))}
     </section>
   );
@@ -147,8 +151,7 @@ type ContentsProps = Omit<Parameters<typeof Lines>[0], "diff"> & { run: string }
 function Contents({ run, ...props }: ContentsProps) {
   const { file, remarks } = props;
   const changed = file.linesAdded + file.linesDeleted;
-  const hasLineRemark = remarks.some(({ line }) => line !== null);
-  const [isWanted, setWanted] = useState(hasLineRemark);
+  const [isWanted, setWanted] = useState(remarks.length > 0);
   const isLarge = changed > LARGE_LINES;
   const placeholder = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -182,6 +185,7 @@ function Contents({ run, ...props }: ContentsProps) {
         className="aside"
         style={{ minHeight: loaded.error ? 0 : changed * LINE_HEIGHT_PX }}
       >
+        {loaded.error && remarks.map(({ render }) => render(true))}
         <Await loaded={loaded}>{() => null}</Await>
       </div>
     );

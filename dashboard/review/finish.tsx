@@ -10,7 +10,7 @@ import { Panel, Prose } from "../parts/layout.tsx";
 import { Legend, Progress, tallyOf } from "../parts/status.tsx";
 import { Draft, written } from "./draft.ts";
 import { Merge } from "./merge.tsx";
-import { ResumeButton, useResumeTerms } from "./resume.tsx";
+import { commandText, ResumeButton, ResumeTerms } from "./resume.tsx";
 
 /** `tip` is the commit whose change is on the screen, once it has loaded. */
 export function Finish({ run, tip }: { run: RunDetail; tip: string | undefined }) {
@@ -20,7 +20,6 @@ export function Finish({ run, tip }: { run: RunDetail; tip: string | undefined }
   const comments = written(contents);
   const unsent = comments.length + (summary.trim() ? 1 : 0);
   const isRunning = run.state === "running";
-  const { terms } = useResumeTerms(run);
 
   async function send() {
     const body = { id, summary, comments, version: run.version };
@@ -47,8 +46,9 @@ export function Finish({ run, tip }: { run: RunDetail; tip: string | undefined }
             confirm={
               isRunning
                 ? undefined
-                : `The comments become one new step, and the whole run is resumed.\n\n${terms}`
+                : `The comments become one new step, and the whole run is resumed.\n\n${commandText(run)}`
             }
+            fields={<ResumeTerms run={run.run} />}
             act={send}
           >
             {`Send ${count(unsent, "comment")}`}

@@ -160,6 +160,39 @@ test("a stopped run is commented on, approved and resumed, and a refused merge s
   expect(project.git("rev-parse", "main", "other")).toBe(`${head}\n${head}`);
 });
 
+test("what is slow to load, or fails to, hides no doubt and loses no typing", async ({
+  project,
+  skip,
+}) => {
+  project.create(inOrder(item("tax", "accept: grep -q taxOn cart.js")));
+  project.agent(`echo 'export function taxOn() { throw new Error("not implemented"); }' > cart.js`);
+  const { run } = (await project.run()).exits(0).json;
+  const server = await serve(project, [], { OTHER_SECRET: "of the server" });
+  const { page, visit, sees, press, region, hold } = await openPage(
+    { skip, onTestFinished },
+    project,
+  );
+  const [lines, terms] = [await hold(/change\/file/), await hold(/resume$/)];
+  await visit(server, `review/${run}`);
+
+  await press("Comment on cart.js");
+  await page.keyboard.type("Say ");
+  lines.release();
+  await region("cart.js").locator("table").waitFor();
+  await page.keyboard.type("more");
+  expect(await page.getByLabel("Your comment on cart.js").inputValue()).toBe("Say more");
+
+  await press("Send 1 comment");
+  const dialog = page.getByRole("dialog");
+  expect(await dialog.textContent()).not.toContain("It gets the environment");
+  terms.release();
+  await sees("without OTHER_SECRET", dialog);
+
+  await page.route(/change\/file/, (route) => route.abort());
+  await page.reload();
+  await sees("in step tax, at line 1", region("cart.js"));
+});
+
 test("odd files are shown for what they are, and the diff's code loads only here", async ({
   project,
   skip,
