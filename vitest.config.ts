@@ -37,5 +37,6 @@ export default defineConfig({
     // The timeouts only catch a hang, so they leave ample room for a busy machine.
     testTimeout: 240_000,
     hookTimeout: 240_000,
+    expect: { poll: { timeout: 60_000 } },
   },
 });

@@ -44,7 +44,7 @@ async function openFirefox(skip, { env }) {
     page,
     faults,
     sees: (text, selector = "body") =>
-      expect.poll(() => textOf(selector), { timeout: 60_000, interval: 200 }).toMatch(text),
+      expect.poll(() => textOf(selector), { interval: 200 }).toMatch(text),
     press: (name) => page.locator(`::-p-aria([name="${name}"][role="button"])`).click(),
     follow: (selector) => page.locator(selector).click(),
   };

@@ -88,8 +88,7 @@ test("the dashboard pages, searches and saves a long log, and keeps the place", 
       const { startContainer, startOffset } = document.caretRangeFromPoint(left + 14, y);
       return Number(/\d+/.exec(startContainer.textContent.slice(startOffset)));
     }, edge);
-  const poll = (read) => expect.poll(read, { timeout: 30_000 });
-  await poll(() => lineAt("bottom")).toBe(120_000);
+  await expect.poll(() => lineAt("bottom")).toBe(120_000);
   await sees(/bytes of its middle are left out/);
 
   // Scrolling to the top of what is loaded fetches more above it, and moves nothing.
@@ -109,7 +108,7 @@ test("the dashboard pages, searches and saves a long log, and keeps the place", 
   await sees("1 of 10 lines");
   await search.press("Shift+Enter");
   await sees("10 of 10 lines");
-  await poll(() => log.locator(".found").textContent()).toMatch(/^line 005009/);
+  await expect.poll(() => log.locator(".found").textContent()).toMatch(/^line 005009/);
   expect(await lineAt("top")).toBeLessThan(5009);
   expect(await lineAt("bottom")).toBeGreaterThan(5009);
 
@@ -118,9 +117,9 @@ test("the dashboard pages, searches and saves a long log, and keeps the place", 
   await search.press("Enter");
   await sees(/Proctor left out [\d,]+ bytes here/, log);
   await log.press("Home");
-  await poll(() => lineAt("top")).toBe(1);
+  await expect.poll(() => lineAt("top")).toBe(1);
   await press("End");
-  await poll(() => lineAt("bottom")).toBe(122_000);
+  await expect.poll(() => lineAt("bottom")).toBe(122_000);
   project.raise("finish");
   (await running).exits(0);
   await sees("last words", log);

@@ -116,14 +116,15 @@ test("a stopped run is commented on, approved and resumed, and a refused merge s
   project.create(sideBySide(writes("a"), writes("fails"), `${writes("gated")} [approval]`));
   project.agent(`test $STEP = fails && test ! -e "$NOTES/mended" && exit 1\n${WRITE}`);
   const { run } = (await project.run("--attempts", "1", "--no-wait")).json;
-  const { page, server, sees, press, region, confirm } = await openReview(skip, project, run);
+  const { page, server, sees, press, confirm } = await openReview(skip, project, run);
 
   // The comment reaches an agent though a step of the plan keeps failing.
   await press("Comment on a.txt");
   await page.keyboard.type("Say more");
   await confirm("Send 1 comment");
-  await until(() => project.prompt("comments-1")?.includes("On a.txt:\nSay more"));
-  await region("Finish").getByRole("button", { name: "Resume run" }).waitFor();
+  await sees("The run has been resumed.");
+  await ends(project, "failed");
+  expect(project.prompt("comments-1")).toContain("On a.txt:\nSay more");
   const stopped = await project.status();
   expect(stopped.step("comments-1").state).toBe("completed");
   expect(stopped.step("fails")).toMatchObject({ state: "failed", attempts: 2 });
@@ -138,6 +139,7 @@ test("a stopped run is commented on, approved and resumed, and a refused merge s
   expect(await post("comments", { ...comments, summary: " " })).toMatch(/no comment/);
   expect(await post("comments", { ...comments, summary: "x".repeat(30_000) })).toMatch(/limit/);
 
+  await page.reload();
   await press("Approve");
   await sees(/^Approved/);
   project.raise("mended");
@@ -243,7 +245,7 @@ seq 30000 > huge.txt; head -c 1500000 /dev/zero | tr '\\0' x > line.js`);
   await page.getByRole("navigation", { name: "Outline" }).getByText("empty").click();
   await page.keyboard.press("k");
   await page.keyboard.press("r");
-  await expect.poll(focused, { timeout: 30_000 }).toBe("empty");
+  await expect.poll(focused).toBe("empty");
   expect(await region("dos.txt").locator("table").count()).toBe(0);
   await page.keyboard.press("j");
   expect(await focused()).toBe("gone.txt");
