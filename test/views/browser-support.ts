@@ -10,6 +10,8 @@ export async function openPage(context, project, options = {}) {
     args: ["--disable-gpu", "--disable-quic"],
   });
   const page = await browser.newPage(options);
+  // This only catches a hang, so it leaves ample room for a busy machine.
+  page.setDefaultTimeout(120_000);
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   await page.exposeFunction("noteFault", (fault) => faults.push(fault));
