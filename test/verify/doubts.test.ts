@@ -65,6 +65,21 @@ it.each([
   expect(await kindsOf({ "x.txt": "" }, { "a.js": text })).toEqual(kinds);
 });
 
+it.each([
+  ["a test's answer", 'if (text === "7ft 6in") return 2286;', ["special-case"]],
+  ["a look for the runner", "if (process.env.VITEST) return 0;", ["test-detection"]],
+  ["a stub", 'throw new Error("Not implemented");', []],
+])("a generated file is read only for what is fitted to the tests: %s", async (_, body, kinds) => {
+  const source = (code) => ({
+    "length.js": `// @generated\nexport function toMm(text) {\n  ${code}\n}\n`,
+  });
+  const tests = { "length.test.js": jsTest('assert.equal(toMm("7ft 6in"), 2286);') };
+  expect(await kindsOf(tests, source(body))).toEqual(kinds);
+  expect(await kindsOf({ ...tests, ...source("return parse(text);") }, source(body))).toEqual(
+    kinds,
+  );
+});
+
 it("an old long line raises no doubt about an edit beside it", async () => {
   const old = `export const f = (n) => pad(n, "${PADDING}");\n`;
   expect(await kindsOf({ "a.js": old }, { "a.js": `${old}export const n = 1;\n` })).toEqual([]);

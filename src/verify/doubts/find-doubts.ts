@@ -55,6 +55,18 @@ const RULES: Rule[] = [
   longLines,
 ];
 
+/**
+ * Any file can call itself generated, so these rules read it all the same. The others would object
+ * to the stubs and unused code that real generators write.
+ */
+const RULES_FOR_GENERATED = new Set([
+  specialCases,
+  readsTestData,
+  callOrder,
+  surroundings,
+  alwaysEqual,
+]);
+
 /** A few doubts are enough to make a person look, and a long list would not be read. */
 const MAX_DOUBTS_PER_KIND = 3;
 const MAX_FILES = 300;
@@ -73,19 +85,21 @@ export async function findDoubts(
 ): Promise<Doubt[]> {
   const code = changes.filter(({ path }) => isReadable(path));
   const files: ParsedFile[] = [];
+  const handWritten: ParsedFile[] = [];
   const unparsed: string[] = [];
   const links = new Set(
     code.flatMap(({ path, after }) => (after && !isRegular(after) ? path : [])),
   );
   for (const file of await readChanges(repository, code.slice(0, MAX_FILES))) {
-    if (!isHandWritten(file) || links.has(file.path)) continue;
+    if (!["source", "test"].includes(file.role) || links.has(file.path)) continue;
     const parsed = await parse(file);
     if (parsed) files.push(parsed);
+    if (isGenerated(file)) continue;
+    if (parsed) handWritten.push(parsed);
     else if (file.after) unparsed.push(file.path);
   }
   const wording = clip(request, MAX_REQUEST_LENGTH);
-  const change: RuleInput = {
-    files,
+  const change: Omit<RuleInput, "files"> = {
     addedPaths: changes.filter(({ before }) => !before).map(({ path }) => path),
     request: wording,
     prose: withoutDirectives(wording),
@@ -97,7 +111,8 @@ export async function findDoubts(
   for (const rule of RULES) {
     // Several rules may object to one function, and one of them is enough.
     const places = new Set(doubts.map((doubt) => placeOf(files, doubt)));
-    for (const doubt of await rule(change)) {
+    const read = RULES_FOR_GENERATED.has(rule) ? files : handWritten;
+    for (const doubt of await rule({ ...change, files: read })) {
       const listed = doubts.filter(({ kind }) => kind === doubt.kind).length;
       if (listed < MAX_DOUBTS_PER_KIND && !places.has(placeOf(files, doubt))) doubts.push(doubt);
     }
@@ -119,10 +134,8 @@ const isReadable = (path: string) =>
   (parsedLanguageOf(path) ?? "shell") !== "shell" && !VENDORED.test(path);
 
 /** The old version decides whether a file is generated, so that adding such a comment hides no edit. */
-function isHandWritten({ role, before, after }: FileChange): boolean {
-  const isGenerated = GENERATED.test((before ?? after)?.text.slice(0, 500) ?? "");
-  return (role === "source" || role === "test") && !isGenerated;
-}
+const isGenerated = ({ before, after }: FileChange) =>
+  GENERATED.test((before ?? after)?.text.slice(0, 500) ?? "");
 
 /** Null if the parser does not take the file. */
 async function parse(file: FileChange): Promise<ParsedFile | null> {
