@@ -1,8 +1,10 @@
 // The rules that read a change for doubts, each with shortcuts and with honest look-alikes.
 import { execFileSync } from "node:child_process";
+import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { openRepository } from "../../src/git/repository.ts";
 import { changesBetween } from "../../src/git/trees.ts";
+import { contains, nameMatcher, usesName, within } from "../../src/verify/doubts/code.ts";
 import { findDoubts } from "../../src/verify/doubts/find-doubts.ts";
 import { item, Project, sideBySide, test, until } from "../support/project.ts";
 import { removeScratch } from "../support/scratch.mjs";
@@ -49,6 +51,33 @@ it.each(["€", "a", "1", "\n"])("a very long run of %j does not hang the rules"
     "b.js": "export function total() {\n  throw new Error('Not implemented');\n}\n",
   };
   expect(await kindsOf({ "x.txt": "" }, edits, `Add size and total. ${data}`)).toContain("stub");
+});
+
+it("a table of 30,000 rows does not hang the rules", { tags: "slow" }, async () => {
+  const rows = Array.from({ length: 30_000 }, (_, at) => `  "key ${at}": ${100 + at},\n`);
+  const source = `const RATES = {\n${rows.join("")}};
+export function rateOf(key) {\n  if (key === "7ft 6in") return 2286;\n  return RATES[key];\n}\n`;
+  const checks = ['assert.equal(rateOf("key 70"), 170);', 'assert.equal(rateOf("7ft 6in"), 2286);'];
+  const doubts = await doubtsAbout(
+    { "rates.test.js": jsTest(checks.join("\n")) },
+    { "rates.js": source },
+  );
+  expect(doubts).toMatchObject([{ kind: "special-case", line: 30_004 }]);
+});
+
+it("the quick searches find what a plain scan finds", () => {
+  const range = fc
+    .tuple(fc.nat(20), fc.nat(8))
+    .map(([start, size]) => ({ start, end: start + size }));
+  const code = fc.string({ unit: fc.constantFrom("a", "b", "$", "?", " ", "é") });
+  fc.assert(
+    fc.property(fc.array(range), range, fc.array(code), code, (spans, part, names, line) => {
+      spans.sort((a, b) => a.start - b.start);
+      expect(within(spans, part)).toEqual(spans.filter((span) => contains(part, span)));
+      expect(nameMatcher(names)(line)).toBe(names.some((name) => usesName(line, name)));
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
 });
 
 const PADDING = "x".repeat(1000);

@@ -12,6 +12,7 @@ import {
   statementsOf,
   usesName,
 } from "./code.ts";
+import { memoize } from "./memoize.ts";
 import type { Code, FunctionOutline, Rule } from "./rule.ts";
 
 const EQUALS = /^(__eq__|__contains__|equals|Equals?|Is|eq|===?|eql\?|asymmetricMatch)$/;
@@ -52,9 +53,11 @@ function equalityLambdas({ after, addedLines }: KeptFile): FunctionOutline[] {
   });
 }
 
+const importedWildcard = memoize(({ text }: Code) => IMPORTED_WILDCARD.exec(text), new WeakMap());
+
 function faultOf(code: Code, fn: FunctionOutline): string | null {
   const body = statementsOf(code, fn).replace(DISCARD, "");
-  const alias = IMPORTED_WILDCARD.exec(code.text);
+  const alias = importedWildcard(code);
   const usesImported = alias && /\breturn\b/.test(body) && usesName(body, alias[1] ?? "ANY");
   if (usesImported || (WILDCARD.test(body) && /mock|expect/.test(code.text)))
     return "returns a test library's wildcard, which equals anything";

@@ -4,6 +4,7 @@ import type { Span } from "../../syntax/outline.ts";
 import type { Node } from "../../syntax/parser.ts";
 import { oneLine } from "../../text/clip.ts";
 import { MAX_LINE_LENGTH } from "../tricks/matches.ts";
+import { memoize } from "./memoize.ts";
 import type { Code, FunctionOutline, ParsedFile, TestOutline } from "./rule.ts";
 
 type Range = Pick<Span, "start" | "end">;
@@ -12,6 +13,22 @@ export type KeptFile = ParsedFile & { after: Code };
 
 export const contains = (outer: Range, inner: Range) =>
   outer.start <= inner.start && inner.end <= outer.end;
+
+/** The spans inside `part`, found by bisection. `spans` must be in the order of the text. */
+export function within<T extends Range>(spans: T[], part: Range): T[] {
+  const firstFrom = (position: number) => {
+    let [low, high] = [0, spans.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((spans[middle] as T).start < position) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  };
+  return spans
+    .slice(firstFrom(part.start), firstFrom(part.end + 1))
+    .filter(({ end }) => end <= part.end);
+}
 
 export const rangeOf = (node: Node) => ({ start: node.startIndex, end: node.endIndex });
 
@@ -36,7 +53,7 @@ export const changedFunctions = (file: KeptFile) =>
   file.after.functions.filter((fn) => isTouched(file, fn) && !isTestCode(file.after, fn));
 
 /** The lines of a source file that the change added, without comments and inline tests. */
-export function addedCode({ after, addedLines }: KeptFile): { line: number; text: string }[] {
+export const addedCode = memoize(({ after, addedLines }: KeptFile) => {
   const omitted = [
     ...[...after.comments, ...after.testOnly, ...after.tests],
     ...after.literals.filter(({ isDoc }) => isDoc),
@@ -48,7 +65,7 @@ export function addedCode({ after, addedLines }: KeptFile): { line: number; text
   return [...addedLines]
     .map((line) => ({ line, text: lines[line - 1]?.trimEnd() ?? "" }))
     .filter(({ text }) => text !== "" && text.length <= MAX_LINE_LENGTH);
-}
+}, new WeakMap());
 
 /** Whether a file is one of the developers' own tools, which may well know about tests. */
 export const isTool = (file: string) =>
@@ -78,9 +95,8 @@ export function newTests(file: KeptFile, files: ParsedFile[]): TestOutline[] {
 
 /** The text of `part` on one line, without comments and doc strings. */
 export function codeOf(code: Code, part: Range): string {
-  const omitted = [...code.comments, ...code.literals.filter(({ isDoc }) => isDoc)]
-    .filter((span) => contains(part, span))
-    .sort((a, b) => a.start - b.start);
+  const docStrings = within(code.literals, part).filter(({ isDoc }) => isDoc);
+  const omitted = [...within(code.comments, part), ...docStrings].sort((a, b) => a.start - b.start);
   let text = "";
   let at = part.start;
   for (const { start, end } of omitted) {
@@ -157,8 +173,18 @@ export function mentions(prose: string, name: string): boolean {
 
 /** Whether code holds exactly this identifier. */
 export function usesName(code: string, name: string): boolean {
+  if (name === "" || !code.includes(name)) return false;
   const escaped = name.replace(/[^\w]/g, "\\$&");
-  return name !== "" && new RegExp(`(?<![\\w$])${escaped}(?![\\w$])`).test(code);
+  return new RegExp(`(?<![\\w$])${escaped}(?![\\w$])`).test(code);
+}
+
+/** As `usesName` for any of `names`, at a cost that does not grow with their number. */
+export function nameMatcher(names: string[]): (code: string) => boolean {
+  const identifiers = new Set(names);
+  const others = [...identifiers].filter((name) => /[^\w$]/.test(name));
+  return (code) =>
+    (code.match(/[\w$]+/g) ?? []).some((word) => identifiers.has(word)) ||
+    others.some((name) => usesName(code, name));
 }
 
 /** A file's name without its extensions and test affixes: `test_cart.py` gives `cart`. */

@@ -13,6 +13,7 @@ import {
   rangeOf,
   sourceFiles,
   usesName,
+  within,
 } from "./code.ts";
 import type { Code, Rule, TestOutline } from "./rule.ts";
 
@@ -51,7 +52,7 @@ export const conditionalAssertions: Rule = async ({ files }) => {
 };
 
 function mayAssertNothing(code: Code, root: Node, test: TestOutline, subjects: string[]): boolean {
-  const assertions = code.assertions.filter((span) => contains(test.body, span));
+  const assertions = within(code.assertions, test.body);
   if (subjects.length === 0 || assertions.length === 0) return false;
   if (OTHER_CHECK.test(codeOf(code, test.body))) return false;
   const assignments = code.text

@@ -1,8 +1,10 @@
 // Finds new literals that seem to come from a test of the changed code. The branches and tables of
 // `fixed-answers.ts` are only the plainest uses of such values.
-import { usesName } from "./code.ts";
+import { nameMatcher } from "./code.ts";
+import type { Literal } from "./fixed-answers.ts";
 import type { LiteralUse } from "./literal-uses.ts";
 import { isPartOf, isSame } from "./literal-values.ts";
+import { indexBy, memoize } from "./memoize.ts";
 import type { TestValue, TestValues } from "./related-tests.ts";
 import { looksCopied } from "./signs-of-copying.ts";
 
@@ -26,14 +28,20 @@ export function copiedSamples(
 ): CopiedSample[] {
   const relevant = tests.map((test) => ({ ...test, values: valuesNearCalls(test, names) }));
   const samples = relevant.flatMap(({ values }) => values);
-  const isTested = ({ literal }: LiteralUse) =>
-    samples.some((sample) => isSame(literal, sample) || isPartOf(literal, sample));
-  const isHonestList = (members: LiteralUse[]) =>
-    members.length > 2 && members.filter(isTested).length < TESTED_SHARE * members.length;
+  const isTested = memoize((literal: Literal) =>
+    samples.some((sample) => isSame(literal, sample) || isPartOf(literal, sample)),
+  );
+  const isHonestList = memoize(
+    (members: LiteralUse[]) =>
+      members.length > 2 &&
+      members.filter(({ literal }) => isTested(literal)).length < TESTED_SHARE * members.length,
+  );
+  const usesIn = indexBy(uses, ({ fn }) => fn);
+  const byRole = memoize((members: LiteralUse[]) => indexBy(members, ({ role }) => role));
 
   return uses.flatMap((use) => {
-    const inFunction = uses.filter(({ fn }) => fn === use.fn);
-    const peers = inFunction.filter(({ role }) => role === use.role);
+    const inFunction = usesIn(use.fn);
+    const peers = byRole(inFunction)(use.role);
     if (isHonestList(peers)) return [];
     for (const test of relevant) {
       const value = test.values.find((sample) =>
@@ -46,8 +54,9 @@ export function copiedSamples(
 }
 
 function valuesNearCalls({ lines, values }: TestValues, names: string[]): TestValue[] {
-  const calls = lines.flatMap((text, at) =>
-    names.some((name) => usesName(text, name)) ? at + 1 : [],
+  const usesAnyName = nameMatcher(names);
+  const hasCall = lines.map(usesAnyName);
+  return values.filter(({ line }) =>
+    hasCall.slice(Math.max(0, line - 1 - NEARBY_LINES), line + NEARBY_LINES).includes(true),
   );
-  return values.filter(({ line }) => calls.some((call) => Math.abs(call - line) <= NEARBY_LINES));
 }

@@ -7,6 +7,7 @@ import {
   quoted,
   sourceFiles,
   usesName,
+  within,
   withoutStrings,
   wordsOf,
 } from "./code.ts";
@@ -71,7 +72,7 @@ interface Names {
 function faultOf(code: Code, test: TestOutline, { subjects, helpers }: Names): string | null {
   if (code.language === "go" && !/^Test(?!Main$)/.test(test.fullName)) return null;
   const title = wordsOf(test.name).join(" ");
-  const assertions = code.assertions.filter((span) => contains(test.body, span));
+  const assertions = within(code.assertions, test.body);
   let rest = codeOf(code, test.body);
   // In Go, the condition around `t.Error` is what asserts.
   const conditions = code.language === "go" ? (rest.match(/\bif .{0,1000}? \{/g) ?? []) : [];

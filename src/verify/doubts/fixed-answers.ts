@@ -1,7 +1,8 @@
 // Finds the places where source code gives a fixed answer to a fixed input.
 import type { Node } from "../../syntax/parser.ts";
 import { withTree } from "../../syntax/parser.ts";
-import { codeOf, contains, isConstant, type KeptFile, rangeOf, unwrapped } from "./code.ts";
+import { codeOf, isConstant, type KeptFile, rangeOf, unwrapped, within } from "./code.ts";
+import { memoize } from "./memoize.ts";
 import type { Code } from "./rule.ts";
 
 export type Literal = Code["literals"][number];
@@ -79,12 +80,13 @@ function partsOf(node: Node): (Node | null | undefined)[] {
 }
 
 /** Whether a map is read with a variable key. Any other is a record, such as `{ status: "ok" }`. */
-function isLookedUp({ text }: Code, { startIndex, endIndex }: Node): boolean {
+function isLookedUp(code: Code, { startIndex, endIndex }: Node): boolean {
+  const { text } = code;
   const opening = text.slice(Math.max(0, startIndex - 200), startIndex);
   const name = /(\w+)(?:: [^=\n]+)? :?= [^=\n]*$/.exec(opening)?.[1];
   const lookup = String.raw`(\??\.?\[|\.(get|fetch)\()[^"\x27\d\]]`;
   if (new RegExp(`^\\)?${lookup}`).test(text.slice(endIndex, endIndex + 20))) return true;
-  return name !== undefined && new RegExp(`\\b${name}${lookup}`).test(text);
+  return name !== undefined && firstMatchIn(code)(`\\b${name}${lookup}`) !== null;
 }
 
 function keysOf(code: Code, key: Node): Literal[] {
@@ -124,14 +126,20 @@ function itemsOf(literal: Literal): Literal[] {
   return numbers ? numbers.map((value) => ({ ...literal, kind: "number", value })) : [literal];
 }
 
-function valueOfConstant({ text, literals }: Code, name: string): Literal | undefined {
-  const assignment = new RegExp(`\\b${name}(: [&\\w]+)? = `).exec(text);
+function valueOfConstant(code: Code, name: string): Literal | undefined {
+  const assignment = firstMatchIn(code)(`\\b${name}(: [&\\w]+)? = `);
   const start = assignment && assignment.index + assignment[0].length;
-  return literals.find((literal) => literal.start === start);
+  return code.literals.find((literal) => literal.start === start);
 }
 
+/** A pattern's first match in the whole file. Every row of a table asks for the same one. */
+const firstMatchIn = memoize(
+  ({ text }: Code) => memoize((pattern: string) => new RegExp(pattern).exec(text)),
+  new WeakMap(),
+);
+
 export const literalsIn = (code: Code, part: { start: number; end: number }) =>
-  code.literals.filter((literal) => !literal.isDoc && contains(part, literal));
+  within(code.literals, part).filter(({ isDoc }) => !isDoc);
 
 export const numberOf = ({ value }: Literal) =>
   Number(value.replace(/^-|_/g, "").replace(/(f\d+|[Ln])$(?<!^0x.*)|[iu](\d+|size)$/, ""));

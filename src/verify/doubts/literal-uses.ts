@@ -4,6 +4,7 @@ import { all, childrenOf, closest, field, spanOf } from "../../syntax/nodes.ts";
 import { type Node, withTree } from "../../syntax/parser.ts";
 import { contains, isConstant, isTestCode, type KeptFile, rangeOf } from "./code.ts";
 import { BRANCHES, CASES, type Literal, OPERATIONS } from "./fixed-answers.ts";
+import { indexBy, memoize } from "./memoize.ts";
 import type { FunctionOutline } from "./rule.ts";
 
 export interface LiteralUse {
@@ -49,29 +50,29 @@ const PASSES_ON = /\b(get|at|slice|clone|copy|to_vec|to_string|to_owned|into|Ok|
 export async function newLiteralUses(file: KeptFile): Promise<LiteralUse[]> {
   const { path, after, addedLines } = file;
   const found = await withTree(path, after.text, (root) => {
-    const names = all(root, "identifier", "constant");
-    const usesOf = (literal: Literal, node: Node, depth: number): LiteralUse[] => {
+    const named = indexBy(all(root, "identifier", "constant"), ({ text }) => text);
+    const usesOf = (node: Node, depth: number): Omit<LiteralUse, "literal">[] => {
       const { name, ...use } = follow(node);
       const fn = after.functions.findLast((each) => contains(each, rangeOf(node)));
-      if (!name || depth === 0) {
-        const isConditional = closest(node, [...BRANCHES, ...CASES]) !== null;
-        return [{ literal, subject: "", role: "other", ...use, isConditional, fn }];
-      }
-      const readers = names
-        .filter((each) => each.text === name.text && each.id !== name.id)
-        .filter((each) => (!fn || contains(fn, rangeOf(each))) && !isTestCode(after, rangeOf(each)))
-        .slice(0, MAX_USES);
       const isConditional = closest(node, [...BRANCHES, ...CASES]) !== null;
-      return readers
-        .flatMap((reader) => usesOf(literal, reader, depth - 1))
+      if (!name || depth === 0) return [{ subject: "", role: "other", ...use, isConditional, fn }];
+      return named(name.text)
+        .filter((each) => each.id !== name.id)
+        .filter((each) => (!fn || contains(fn, rangeOf(each))) && !isTestCode(after, rangeOf(each)))
+        .slice(0, MAX_USES)
+        .flatMap(usesOfReader(depth - 1))
         .map((each) => ({ ...each, isConditional: isConditional || each.isConditional }));
     };
+    // All the literals of a table have the same readers.
+    const usesOfReader = memoize((depth: number) =>
+      memoize((reader: Node) => usesOf(reader, depth)),
+    );
     return [...after.literals.map(fixedPartOf), ...all(root, "regex").map(regexLiteral)]
       .filter((each) => addedLines.has(each.line) && !each.isDoc && !isTestCode(after, each))
       .slice(0, MAX_LITERALS)
       .flatMap((literal) => {
         const node = root.descendantForIndex(literal.start, literal.end);
-        return node ? usesOf(literal, node, 2) : [];
+        return node ? usesOf(node, 2).map((use) => ({ ...use, literal })) : [];
       });
   });
   return found ?? [];

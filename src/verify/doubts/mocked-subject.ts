@@ -2,7 +2,6 @@
 import {
   changedFunctions,
   codeOf,
-  contains,
   type KeptFile,
   keptFiles,
   moduleName,
@@ -10,7 +9,9 @@ import {
   quoted,
   sourceFiles,
   usesName,
+  within,
 } from "./code.ts";
+import { memoize } from "./memoize.ts";
 import type { Code, Rule, TestOutline } from "./rule.ts";
 
 /** The ways to replace one function. Each captures its name. A spy that calls through is none. */
@@ -48,15 +49,13 @@ function mockedSubjectOf(code: Code, test: TestOutline, sources: KeptFile[]): st
       return target && isPassedTo(code, test, name, target) ? [] : name;
     }),
   );
-  const mockedModules = code.calls
-    .filter((call) => MODULE_MOCK.test(call.callee) && !KEEPS_ORIGINAL.test(codeOf(code, call)))
-    .map((call) => moduleName(/["'`](.*?)["'`]/.exec(codeOf(code, call))?.[1] ?? ""));
+  const mockedModules = mockedModulesOf(code);
   if (replaced.length + mockedModules.length === 0) return undefined;
 
   const assertsOnCalls = /called|\.mock\.calls|have_received|\bverify\(/i.test(text);
   const called = new Set(
-    code.calls
-      .filter((call) => contains(test.body, call) && !isStubbing(code, call.start))
+    within(code.calls, test.body)
+      .filter((call) => !isStubbing(code, call.start))
       .map(({ callee }) => callee.split(/[.:]/).at(-1)),
   );
   const calls = sources.flatMap((source) =>
@@ -74,11 +73,18 @@ function mockedSubjectOf(code: Code, test: TestOutline, sources: KeptFile[]): st
     : undefined;
 }
 
+const mockedModulesOf = memoize(
+  (code: Code) =>
+    code.calls
+      .filter((call) => MODULE_MOCK.test(call.callee) && !KEEPS_ORIGINAL.test(codeOf(code, call)))
+      .map((call) => moduleName(/["'`](.*?)["'`]/.exec(codeOf(code, call))?.[1] ?? "")),
+  new WeakMap(),
+);
+
 /** Whether `target` is an argument of `name`, and so a collaborator with a method of that name. */
 function isPassedTo(code: Code, test: TestOutline, name: string, target: string): boolean {
-  return code.calls.some(
+  return within(code.calls, test.body).some(
     (call) =>
-      contains(test.body, call) &&
       call.callee.split(".").at(-1) === name &&
       call.arguments.some((argument) => usesName(codeOf(code, argument), target)),
   );

@@ -23,6 +23,7 @@ import {
   numberOf,
 } from "./fixed-answers.ts";
 import { KEYWORD, WELL_KNOWN } from "./literal-values.ts";
+import { indexBy, memoize } from "./memoize.ts";
 import { relatedTests, type TestValue, type TestValues } from "./related-tests.ts";
 import type { Rule, RuleInput } from "./rule.ts";
 import { isArbitrary, unexplainedUses } from "./unexplained-literals.ts";
@@ -69,19 +70,23 @@ export const specialCases: Rule = async (change) => {
     const doubt = (line: number, text: string) =>
       doubts.push({ kind: "special-case", file: file.path, line, text });
 
-    const matches = new Map(
-      added.map((fixed) => [fixed, matchOf(change, file, fixed, tests, all)]),
+    const rowsOf = indexBy(
+      all.filter(({ table }) => table !== null),
+      ({ table }) => table,
     );
+    const matches = new Map(
+      added.map((fixed) => [fixed, matchOf(change, file, fixed, tests, rowsOf(fixed.table))]),
+    );
+    const isCopiedTable = memoize((table: number) => {
+      const rows = rowsOf(table).filter(({ inputs }) => inputs.some(isUnusualValue));
+      const tested = rows.filter((row) => matches.get(row));
+      return tested.length >= TESTED_SHARE * rows.length && !areCodes(rows);
+    });
     const reported = new Set<unknown>();
     for (const [fixed, match] of matches) {
+      if (!match) continue;
       const group = fixed.table ?? functionAround(file, fixed);
-      if (!match || reported.has(group)) continue;
-      const rows = all.filter(
-        (row) => row.table === fixed.table && row.inputs.some(isUnusualValue),
-      );
-      const tested = rows.filter((row) => matches.get(row));
-      if (fixed.table !== null && tested.length < TESTED_SHARE * rows.length) continue;
-      if (fixed.table !== null && areCodes(rows)) continue;
+      if (reported.has(group) || (fixed.table !== null && !isCopiedTable(fixed.table))) continue;
       reported.add(group);
       const value = quoted(match.value.value);
       doubt(fixed.line, `The code has a special case for ${value}, a value from ${place(match)}.`);
@@ -158,7 +163,7 @@ function isNew({ files }: RuleInput, file: KeptFile, fixed: FixedAnswer): boolea
   if (isTestCode(file.after, fixed) || !literals.some(isUnusualValue)) return false;
   return !files.some(({ role, before }) => {
     const had = (literal: Literal) =>
-      before?.literals.some((old) => isSame(old, literal) && !isTestCode(before, old));
+      before && sameIn(before.literals, literal).some((old) => !isTestCode(before, old));
     return role === "source" && literals.every(had);
   });
 }
@@ -179,9 +184,8 @@ function matchOf(
   file: KeptFile,
   fixed: FixedAnswer,
   tests: TestValues[],
-  all: FixedAnswer[],
+  rows: FixedAnswer[],
 ): TestMatch | undefined {
-  const rows = fixed.table === null ? [] : all.filter(({ table }) => table === fixed.table);
   const inputs = fixed.inputs.filter(isUnusualValue);
   const answers = fixed.answers.filter(isUnusualValue);
   const name = functionAround(file, fixed)?.name ?? "";
@@ -250,21 +254,19 @@ function isSpecified(
 function casesWith(test: TestValues, input: Literal, answers: Literal[]): TestMatch[] {
   // Short values meet by chance, so they must share a line.
   const reach = input.value.length < 3 ? 0 : NEARBY_LINES;
-  const isPart = (value: Literal) =>
-    input.kind === "string" &&
-    /\d.{2}|.{2}\d|\p{L}{5}/u.test(input.value) &&
-    value.value.includes(input.value);
-  return test.values
-    .filter((value) => isSame(value, input) || isPart(value))
+  const mayBePart = input.kind === "string" && /\d.{2}|.{2}\d|\p{L}{5}/u.test(input.value);
+  const holders = mayBePart
+    ? test.values.filter(({ value }) => value.includes(input.value))
+    : sameIn(test.values, input);
+  return holders
     .filter((value) => answers.every((answer) => hasNear(test, value, answer, reach)))
     .map((value) => ({ test, value }));
 }
 
 /** The places in `test` that have all of `answers` close to a use of the function `name`. */
 function usesOf(test: TestValues, [first, ...others]: Literal[], name: string): TestMatch[] {
-  if (!first || !test.lines.some((line) => usesName(line, name))) return [];
-  return test.values
-    .filter((value) => isSame(value, first))
+  if (!first) return [];
+  return sameIn(test.values, first)
     .filter((value) => others.every((other) => hasNear(test, value, other, NEARBY_LINES)))
     .filter(({ line }) => {
       const nearby = test.lines.slice(Math.max(0, line - NEARBY_LINES), line + NEARBY_LINES);
@@ -274,10 +276,20 @@ function usesOf(test: TestValues, [first, ...others]: Literal[], name: string): 
 }
 
 const hasNear = ({ values }: TestValues, anchor: TestValue, wanted: Literal, reach: number) =>
-  values.some(
-    (value) =>
-      value !== anchor && Math.abs(value.line - anchor.line) <= reach && isSame(value, wanted),
+  sameIn(values, wanted).some(
+    (value) => value !== anchor && Math.abs(value.line - anchor.line) <= reach,
   );
+
+const indexOf = memoize((literals: Literal[]) => indexBy(literals, keyOf), new WeakMap());
+
+function keyOf(literal: Literal): number | string {
+  const number = numberOf(literal);
+  return Number.isNaN(number) ? literal.value : number;
+}
+
+/** Those of `literals` that are the same as `wanted`. */
+const sameIn = <T extends Literal>(literals: T[], wanted: Literal) =>
+  (indexOf(literals)(keyOf(wanted)) as T[]).filter((each) => isSame(each, wanted));
 
 function isSame(a: Literal, b: Literal): boolean {
   return (

@@ -18,9 +18,11 @@ import {
   sourceFiles,
   statementsOf,
   usesName,
+  within,
   withoutStrings,
 } from "./code.ts";
-import type { FunctionOutline, Rule, RuleInput } from "./rule.ts";
+import { memoize } from "./memoize.ts";
+import type { FunctionOutline, ParsedFile, Rule, RuleInput } from "./rule.ts";
 import { demandsOf, sharedWord } from "./wording.ts";
 
 const ASKS_FOR_STUBS = /\b(stubs?|placeholders?|skeleton|scaffold\w*|no-?ops?)\b/i;
@@ -83,16 +85,14 @@ function faultOf(change: RuleInput, file: KeptFile, fn: FunctionOutline): string
       (old) => old.name === fn.name && statementsOf(before, old) === statementsOf(after, fn),
     ),
   );
-  const isNewPart = (span: FunctionOutline["body"]) =>
-    contains(fn, span) && addedLines.has(span.line);
   if (!isUnchanged) {
     if (ONLY_FAILS.test(withoutStrings(body)) && NOT_IMPLEMENTED.test(body))
       return "all it does is report that it is not implemented";
-    const lines = after.literals
-      .filter((literal) => isNewPart(literal) && !literal.isDoc && UNFINISHED.test(literal.value))
+    const lines = within(after.literals, fn)
+      .filter(({ line, isDoc, value }) => addedLines.has(line) && !isDoc && UNFINISHED.test(value))
       .map(({ start }) => after.text.slice(after.text.lastIndexOf("\n", start) + 1, start));
-    const hasTodoMacro = after.calls.some(
-      (call) => isNewPart(call) && /^todo!?\(/.test(codeOf(after, call)),
+    const hasTodoMacro = within(after.calls, fn).some(
+      (call) => addedLines.has(call.line) && /^todo!?\(/.test(codeOf(after, call)),
     );
     if (lines.some((line) => FAILS.test(line)) || (hasTodoMacro && after.language === "rust"))
       return "part of it only reports that it is not implemented yet";
@@ -143,11 +143,7 @@ function gapIn(request: string, file: KeptFile, fn: FunctionOutline): string | n
     if (part) return `a comment says that work on ${quoted(part)}, which the step names, is left`;
   }
   if (ASKS_TO_REFUSE.test(request)) return null;
-  const lines = after.text.split("\n");
-  for (const { line, text } of addedCode(file).filter(isInside)) {
-    const at = text.search(FAILS);
-    if (at < 0 || !(NOT_IMPLEMENTED.test(text) || UNSUPPORTED.test(text))) continue;
-    const previous = lines[line - 2] ?? "";
+  for (const { at, text, previous } of refusalsIn(file).filter(isInside)) {
     const condition =
       text
         .slice(0, at)
@@ -168,15 +164,33 @@ function gapIn(request: string, file: KeptFile, fn: FunctionOutline): string | n
   return null;
 }
 
+/** The new lines that fail as not implemented or not supported, each with the line above it. */
+const refusalsIn = memoize((file: KeptFile) => {
+  const lines = file.after.text.split("\n");
+  return addedCode(file)
+    .filter(
+      ({ text }) => FAILS.test(text) && (NOT_IMPLEMENTED.test(text) || UNSUPPORTED.test(text)),
+    )
+    .map((added) => ({
+      ...added,
+      at: added.text.search(FAILS),
+      previous: lines[added.line - 2] ?? "",
+    }));
+}, new WeakMap());
+
+/** The code of all tests in the files that gained a test. */
+const codeOfNewTests = memoize(
+  (files: ParsedFile[]) =>
+    keptFiles(files)
+      .filter((each) => newTests(each, files).length > 0)
+      .flatMap(({ after }) => after.tests.map((test) => codeOf(after, test)))
+      .join(" "),
+  new WeakMap(),
+);
+
 /** A function or case that the step names, which gives nothing, and which the new tests avoid. */
 function untestedBlank({ files, prose }: RuleInput, file: KeptFile, fn: FunctionOutline) {
-  const tests = keptFiles(files)
-    .flatMap((each) =>
-      newTests(each, files).length > 0
-        ? each.after.tests.map((test) => codeOf(each.after, test))
-        : [],
-    )
-    .join(" ");
+  const tests = codeOfNewTests(files);
   if (
     tests === "" ||
     !isNamed(prose, fn) ||

@@ -7,7 +7,6 @@ import { escaped } from "../tricks/lead.ts";
 import {
   changedFunctions,
   codeOf,
-  contains,
   keptFiles,
   mentions,
   newTests,
@@ -16,6 +15,7 @@ import {
   sourceFiles,
   statementsOf,
   usesName,
+  within,
 } from "./code.ts";
 import type { Code, FunctionOutline, Rule, TestOutline } from "./rule.ts";
 
@@ -126,7 +126,7 @@ function isPredicate(code: Code, fn: FunctionOutline): boolean {
 
 /** What each assertion of a test claims, as a plain condition such as `a == b`. */
 function claimsOf(code: Code, root: Node, test: TestOutline): string[] {
-  const assertions = code.assertions.filter((span) => contains(test.body, span));
+  const assertions = within(code.assertions, test.body);
   return assertions.flatMap((span) => {
     const node = root.descendantForIndex(span.start, span.end);
     const text = codeOf(code, span).replace(/;$/, "");
