@@ -2,40 +2,25 @@
 // passes only because it changed or added tests.
 
 import { variantOf } from "../git/commits.ts";
-import type { Repository } from "../git/repository.ts";
 import { type Check, describeCheck } from "../plan/plan.ts";
 import { stopsATest } from "../rules/originals.ts";
 import { NO_FILE } from "../rules/review.ts";
 import { effectOfEdits, failures, oldFailures } from "../rules/test-results.ts";
-import type { Finding, GuardedEdit } from "../rules/verification.ts";
+import type { GuardedEdit } from "../rules/verification.ts";
 import { few, oneLine } from "../text/clip.ts";
-import { blame, fileOfTest } from "./blame.ts";
 import type { Refused, StagedCommit } from "./candidate.ts";
-import type { CheckOutcome, Checks } from "./checks.ts";
+import type { CheckOutcome } from "./checks.ts";
+import {
+  type Blamed,
+  type CandidateDeps,
+  EditBlame,
+  type EditEffect,
+  originalsOf,
+} from "./edit-blame.ts";
 import { matcherOf } from "./globs.ts";
 import { findMissingTests } from "./missing-tests.ts";
 import { newTestsOnly } from "./new-tests-only.ts";
 import { type FileOverrides, runOldTests, without } from "./old-tests.ts";
-import { caseChanges } from "./test-cases.ts";
-
-interface CandidateDeps {
-  repository: Repository;
-  checks: Checks;
-}
-
-/** What a candidate's changes to tests did for one check. See `effectOfEdits`. */
-interface EditEffect {
-  after: CheckOutcome;
-  putBack: CheckOutcome;
-  effect: "none" | "changed" | "faked";
-  tests: string[];
-}
-
-/** A finding from running the checks, and the edited file that causes it, or else `NO_FILE`. */
-interface Blamed {
-  path: string;
-  finding: Finding;
-}
 
 /**
  * Resolves to the candidate's edits to guarded files, each classified, or to a refusal. `measured`
@@ -50,13 +35,14 @@ export async function tryWithOriginals(
   const { candidate, inspection, unapprovedEdits, putBack } = staged;
   const commands = measured.filter(({ check }) => check.kind === "command");
   const trial = new CandidateWithOriginals(tools, staged, commands, signal);
+  const blame = new EditBlame(tools, staged, signal);
   const runsNoOldTest = await trial.findNewTestsOnly();
   const withOldTests = commands.filter(({ check }) => !runsNoOldTest(check));
   const outcomes = (await Promise.all(withOldTests.map((after) => trial.effectOn(after)))).filter(
     (each) => each !== null,
   );
   const faked = outcomes.find(({ effect }) => effect === "faked");
-  if (faked) return trial.refusal(faked);
+  if (faked) return trial.refusal(faked, blame);
 
   const missing = await findMissingTests(tools, staged, commands, runsNoOldTest, signal);
   if ("refusal" in missing) return missing;
@@ -75,8 +61,8 @@ export async function tryWithOriginals(
     return { path, before, after, status: "allowed", findings: [], newTest: true, ...rare };
   });
   const blamed = await Promise.all([
-    ...missing.map((finding) => trial.blameMissing(finding)),
-    ...outcomes.map((outcome) => trial.blameChange(outcome)),
+    ...missing.map((finding) => blame.forMissing(finding, commands)),
+    ...outcomes.map((outcome) => blame.forChange(outcome)),
   ]);
   return [...classifyEdits(staged, blamed.flat()), ...added];
 }
@@ -161,7 +147,10 @@ class CandidateWithOriginals {
       const outcome: EditEffect = { after, putBack, effect: "faked", tests };
       return (await this.#passedElsewhere(outcome)) ? { ...outcome, effect: "changed" } : outcome;
     }
-    const rewritten = this.#originalsOf(unapprovedEdits.filter(({ addition }) => !addition));
+    const rewritten = originalsOf(
+      this.#staged,
+      unapprovedEdits.filter(({ addition }) => !addition),
+    );
     const run = await this.#confirm(commit, rewritten, after);
     return run.passed ? null : { after, putBack: run, effect: "changed", tests: failures(run) };
   }
@@ -180,7 +169,7 @@ class CandidateWithOriginals {
       if (!before.passed) continue;
       // Without test names, assume that two checks run the same tests if they need the same edits.
       const needed: FileOverrides[] = [];
-      for (const original of unapprovedEdits.map((edit) => this.#originalsOf([edit]))) {
+      for (const original of unapprovedEdits.map((edit) => originalsOf(this.#staged, [edit]))) {
         if (!(await this.#confirm(commit, original, after)).passed) needed.push(original);
       }
       const runs = await Promise.all(
@@ -195,7 +184,7 @@ class CandidateWithOriginals {
    * The refusal for a faked fix. It blames the new test files only if putting the edited files back
    * does not reproduce the failure.
    */
-  async refusal(outcome: EditEffect): Promise<Refused> {
+  async refusal(outcome: EditEffect, blame: EditBlame): Promise<Refused> {
     const { after, putBack, tests } = outcome;
     const { commit, parent, unapprovedEdits, originals, newTests } = this.#staged;
     const withNew = await this.#confirm(commit, originals, after);
@@ -211,7 +200,7 @@ class CandidateWithOriginals {
         ? `What was failing in \`${check}\` (${few(tests).join("; ")}) is gone`
         : `The check \`${check}\` was failing, and passes`;
     const means = files === newTests ? "the new" : "the edits to";
-    const causes = files === newTests ? [] : await this.blameChange(outcome);
+    const causes = files === newTests ? [] : await blame.forChange(outcome);
     const named = causes.length > 0 ? causes.map(({ path }) => path) : files;
     const reason = `${what} only through ${means} ${few(named).join(", ")}, which the step has no \`step-edits:\` for.`;
     const undone = new Map([...originals, ...without(files === newTests ? files : [])]);
@@ -230,94 +219,6 @@ class CandidateWithOriginals {
     };
   }
 
-  /** Finds the edits without which the check fails. */
-  async blameChange(outcome: EditEffect): Promise<Blamed[]> {
-    const { after, putBack, tests } = outcome;
-    const { unapprovedEdits } = this.#staged;
-    const suspects = firstNonEmpty(
-      unapprovedEdits.filter(({ additive }) => !additive),
-      unapprovedEdits.filter(({ addition }) => addition !== "cases"),
-      unapprovedEdits,
-    );
-    const causes = async (paths: string[]) => {
-      // Start from the commit that failed, and apply the other edits to it again.
-      const kept = unapprovedEdits.filter(({ path }) => !paths.includes(path));
-      const run = await this.#sample(
-        putBack.commit,
-        new Map(kept.map((edit) => [edit.path, edit.after])),
-        after,
-      );
-      const failed = failures(run);
-      return failed.length > 0
-        ? failed.some((name) => tests.includes(name) || after.tests?.get(name) === "passed")
-        : after.passed && !run.passed;
-    };
-    const files = await this.#blame(suspects, tests, causes);
-    return files.map(([path, own]) => ({
-      path,
-      finding: changeFinding({ ...outcome, tests: own }),
-    }));
-  }
-
-  /**
-   * Finds the edits that keep tests from running. If none does, the commit as a whole is blamed.
-   */
-  async blameMissing(finding: Finding): Promise<Blamed[]> {
-    const { commit, unapprovedEdits } = this.#staged;
-    const { tests = [] } = finding;
-    const after = this.#measured.find(({ check }) => describeCheck(check) === finding.check);
-    const suspects = firstNonEmpty(
-      unapprovedEdits.filter(
-        ({ addition, findings }) => addition !== "cases" || findings.some(stopsATest),
-      ),
-      unapprovedEdits,
-    );
-    const causes = async (paths: string[]) => {
-      if (!after) return true;
-      const undone = this.#originalsOf(unapprovedEdits.filter(({ path }) => paths.includes(path)));
-      const { tests: results } = await this.#sample(commit, undone, after);
-      const differs = (name: string) =>
-        results?.has(name) && results.get(name) !== after.tests?.get(name);
-      return tests.length > 0 ? tests.some(differs) : Boolean(results?.size);
-    };
-    // With every edit put back, tests that are still missing were stopped by some other change.
-    const isByEdits =
-      suspects.some(({ findings }) => findings.some(stopsATest)) ||
-      (suspects.length > 0 && (await causes(unapprovedEdits.map(({ path }) => path))));
-    if (!isByEdits) return [{ path: NO_FILE, finding }];
-    return (await this.#blame(suspects, tests, causes)).map(([path]) => ({ path, finding }));
-  }
-
-  /** The files to blame, each with those of `tests` that it holds, or else with all of them. */
-  async #blame(
-    edits: StagedCommit["unapprovedEdits"],
-    tests: string[],
-    causes: (paths: string[]) => Promise<boolean>,
-  ): Promise<[path: string, tests: string[]][]> {
-    const paths = edits.map(({ path }) => path);
-    if (paths.length <= 1) return paths.map((path) => [path, tests]);
-    const { old } = await caseChanges(this.#tools.repository, edits);
-    const homes = tests.map((name) => fileOfTest(name, paths, old));
-    const holders = paths.filter((path) => homes.includes(path));
-    return (await blame(paths, holders, causes)).map((path) => [
-      path,
-      holders.includes(path) ? tests.filter((_, at) => homes[at] === path) : tests,
-    ]);
-  }
-
-  async #sample(
-    commit: string,
-    files: FileOverrides,
-    { check }: CheckOutcome,
-  ): Promise<CheckOutcome> {
-    const variant = await variantOf(this.#tools.repository, commit, files);
-    return this.#tools.checks.sample(variant, check, this.#signal);
-  }
-
-  #originalsOf(edits: StagedCommit["unapprovedEdits"]): FileOverrides {
-    return new Map(edits.map(({ path }) => [path, this.#staged.originals.get(path) ?? null]));
-  }
-
   async #confirm(
     commit: string,
     files: FileOverrides,
@@ -330,8 +231,6 @@ class CandidateWithOriginals {
     );
   }
 }
-
-const firstNonEmpty = <T>(...lists: T[][]) => lists.find((list) => list.length > 0) ?? [];
 
 /** Gives each guarded edit its findings and its status. */
 function classifyEdits(
@@ -357,14 +256,4 @@ function classifyEdits(
         { path: NO_FILE, before: null, after: null, status: "review", findings: unexplained },
       ]
     : edits;
-}
-
-function changeFinding({ after, tests }: EditEffect): Finding {
-  const check = describeCheck(after.check);
-  const which = tests.length > 0 ? `: ${few(tests).join("; ")}` : ".";
-  return {
-    kind: "changed",
-    text: `With the old version put back, \`${oneLine(check)}\` fails${which}`,
-    check,
-  };
 }
