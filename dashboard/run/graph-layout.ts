@@ -1,6 +1,8 @@
 // Lays out the plan graph: where groups and steps go, and which arrows join them. The layout
 // depends only on the plan, never on the steps' states.
+
 import type { RunDetail } from "../../src/queries/run.ts";
+import { groupBy } from "../../src/text/lists.ts";
 
 type GraphStep = Pick<RunDetail["steps"][number], "id" | "group" | "barrier" | "after">;
 export interface PlanStructure extends Pick<RunDetail, "groups" | "barriers"> {
@@ -129,13 +131,4 @@ function titleOf(plan: PlanStructure, index: number): string {
   const above = plan.groups[parent ?? -1];
   // A top-level group with subgroups is usually the plan's own title, so it is not repeated.
   return (above?.title && above.parent !== null ? `${above.title} / ${title}` : title) || "Steps";
-}
-
-function groupBy<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
-  const found = new Map<Key, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!found.get(key)?.push(item)) found.set(key, [item]);
-  }
-  return found;
 }

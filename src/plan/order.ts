@@ -1,7 +1,7 @@
 // Orders the steps of dialects whose own tools run one task, or one batch of tasks, at a time.
+import { partitionPoint } from "../text/lists.ts";
 import type { DraftStep } from "./draft.ts";
 import { idKey } from "./ids.ts";
-import { partitionPoint } from "./source.ts";
 
 export interface RankedStep {
   step: DraftStep;

@@ -5,6 +5,8 @@ export interface Edit {
   text: string;
 }
 
+import { partitionPoint } from "../text/lists.ts";
+
 export const insertion = (at: number, text: string): Edit => ({ start: at, end: at, text });
 
 /** A file's exact text, with conversions between line numbers and offsets. */
@@ -44,15 +46,4 @@ export class SourceText {
     }
     return result + this.text.slice(from);
   }
-}
-
-/** A binary search: how many of `sorted` satisfy `isBefore`, given that they all come first. */
-export function partitionPoint(sorted: number[], isBefore: (value: number) => boolean): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (isBefore(sorted[middle] ?? 0)) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }

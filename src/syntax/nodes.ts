@@ -48,7 +48,9 @@ export function spanOrEnd(node: Node | null | undefined, parent: Node): Span {
   return node ? span : { ...span, start: span.end, line: span.endLine };
 }
 
-export const contains = (outer: Span, inner: Span) =>
+export type Range = Pick<Span, "start" | "end">;
+
+export const contains = (outer: Range, inner: Range) =>
   outer.start <= inner.start && inner.end <= outer.end;
 
 export const outsideTests = (marks: Mark[], blocks: TestBlock[]) =>

@@ -1,8 +1,9 @@
 import type { Check } from "../plan/plan.ts";
 import { checkId, distinct } from "../rules/checks.ts";
 import type { CheckOutcome } from "./checks.ts";
-import { findFalsePass, type MissingTestsDeps } from "./missing-tests.ts";
+import { findFalsePass } from "./missing-tests.ts";
 import type { Receipt } from "./receipt.ts";
+import type { CheckTools } from "./tools.ts";
 
 /** The checks that a receipt says passed. Those that it lists as known to fail are left out. */
 export function promisedBy({ checks, red }: Receipt): Check[] {
@@ -26,7 +27,7 @@ export function hiddenChecksOf(
  * excuse.
  */
 export async function recheck(
-  deps: MissingTestsDeps,
+  deps: CheckTools,
   commit: string,
   receipt: Receipt,
   more: Check[],

@@ -10,24 +10,19 @@ import type { GuardedEdit } from "../rules/verification.ts";
 import { few, oneLine } from "../text/clip.ts";
 import type { Refused, StagedCommit } from "./candidate.ts";
 import type { CheckOutcome } from "./checks.ts";
-import {
-  type Blamed,
-  type CandidateDeps,
-  EditBlame,
-  type EditEffect,
-  originalsOf,
-} from "./edit-blame.ts";
+import { type Blamed, EditBlame, type EditEffect, originalsOf } from "./edit-blame.ts";
 import { matcherOf } from "./globs.ts";
 import { findMissingTests } from "./missing-tests.ts";
 import { newTestsOnly } from "./new-tests-only.ts";
 import { type FileOverrides, runOldTests, without } from "./old-tests.ts";
+import type { CheckTools } from "./tools.ts";
 
 /**
  * Resolves to the candidate's edits to guarded files, each classified, or to a refusal. `measured`
  * holds the outcomes on the candidate of the step's own checks and the plan-wide ones.
  */
 export async function tryWithOriginals(
-  tools: CandidateDeps,
+  tools: CheckTools,
   staged: StagedCommit,
   measured: CheckOutcome[],
   signal: AbortSignal,
@@ -68,13 +63,13 @@ export async function tryWithOriginals(
 }
 
 class CandidateWithOriginals {
-  readonly #tools: CandidateDeps;
+  readonly #tools: CheckTools;
   readonly #staged: StagedCommit;
   readonly #measured: CheckOutcome[];
   readonly #signal: AbortSignal;
 
   constructor(
-    tools: CandidateDeps,
+    tools: CheckTools,
     staged: StagedCommit,
     measured: CheckOutcome[],
     signal: AbortSignal,

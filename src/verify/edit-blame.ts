@@ -1,6 +1,6 @@
 // Turns what a check showed about a candidate into findings, each on the edited file that causes it.
+
 import { variantOf } from "../git/commits.ts";
-import type { Repository } from "../git/repository.ts";
 import { describeCheck } from "../plan/plan.ts";
 import { stopsATest } from "../rules/originals.ts";
 import { NO_FILE } from "../rules/review.ts";
@@ -9,14 +9,10 @@ import type { Finding } from "../rules/verification.ts";
 import { few, oneLine } from "../text/clip.ts";
 import { blame, fileOfTest } from "./blame.ts";
 import type { StagedCommit } from "./candidate.ts";
-import type { CheckOutcome, Checks } from "./checks.ts";
+import type { CheckOutcome } from "./checks.ts";
 import type { FileOverrides } from "./old-tests.ts";
 import { caseChanges } from "./test-cases.ts";
-
-export interface CandidateDeps {
-  repository: Repository;
-  checks: Checks;
-}
+import type { CheckTools } from "./tools.ts";
 
 /** What a candidate's changes to tests did for one check. See `effectOfEdits`. */
 export interface EditEffect {
@@ -38,11 +34,11 @@ export const originalsOf = (
 ): FileOverrides => new Map(edits.map(({ path }) => [path, originals.get(path) ?? null]));
 
 export class EditBlame {
-  readonly #tools: CandidateDeps;
+  readonly #tools: CheckTools;
   readonly #staged: StagedCommit;
   readonly #signal: AbortSignal;
 
-  constructor(tools: CandidateDeps, staged: StagedCommit, signal: AbortSignal) {
+  constructor(tools: CheckTools, staged: StagedCommit, signal: AbortSignal) {
     this.#tools = tools;
     this.#staged = staged;
     this.#signal = signal;

@@ -1,4 +1,5 @@
 // Finds what a check's exit status of 0 can hide: tests that no longer run, and tests that failed.
+
 import { posix } from "node:path";
 import { scratchCommit } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
@@ -16,22 +17,18 @@ import {
 import type { Finding } from "../rules/verification.ts";
 import { few, oneLine, short } from "../text/clip.ts";
 import type { Refused, StagedCommit } from "./candidate.ts";
-import type { CheckOutcome, Checks } from "./checks.ts";
+import type { CheckOutcome } from "./checks.ts";
 import { caseChanges, withoutRenamed } from "./test-cases.ts";
+import type { CheckTools } from "./tools.ts";
 
 const MAX_NAMES = 200;
-
-export interface MissingTestsDeps {
-  repository: Repository;
-  checks: Checks;
-}
 
 /**
  * Compares the tests that each check ran on a candidate with those that it ran before. Resolves to
  * a refusal if an exit status of 0 is false, or else to the findings that a person should review.
  */
 export async function findMissingTests(
-  deps: MissingTestsDeps,
+  deps: CheckTools,
   staged: StagedCommit,
   outcomes: CheckOutcome[],
   runsNoOldTest: (check: Check) => boolean,
@@ -72,7 +69,7 @@ export async function findMissingTests(
  * landing.
  */
 export async function findFalsePassOnTip(
-  deps: MissingTestsDeps,
+  deps: CheckTools,
   { base, landings, options }: RunState,
   outcomes: CheckOutcome[],
   signal: AbortSignal,
@@ -100,7 +97,7 @@ export async function findFalsePassOnTip(
 
 /** As `whyPassIsFalse`, by comparison with the same check on the earlier commit `reference`. */
 export async function findFalsePass(
-  deps: MissingTestsDeps,
+  deps: CheckTools,
   reference: string,
   after: CheckOutcome,
   signal: AbortSignal,
@@ -121,7 +118,7 @@ export async function findFalsePass(
  * pick its tests by what a commit changed, so two runs compare only if the same files changed.
  */
 async function runOnTreeOf(
-  { repository, checks }: MissingTestsDeps,
+  { repository, checks }: CheckTools,
   outcome: CheckOutcome,
   { changedFrom }: { changedFrom: string },
   signal: AbortSignal,
@@ -147,7 +144,7 @@ function whyPassIsFalse(before: CheckOutcome, after: CheckOutcome): string | nul
 
 /** `unedited` is the check's outcome on the candidate with its edits to guarded files put back. */
 async function compareWithBefore(
-  { repository }: MissingTestsDeps,
+  { repository }: CheckTools,
   staged: StagedCommit,
   before: CheckOutcome,
   unedited: CheckOutcome,

@@ -1,20 +1,17 @@
 // Runs a check on new code with the old tests alone. What the check needs is found by experiment,
 // never from its words, so that every spelling of it gets the same answer.
+
 import { variantOf } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import { failures } from "../rules/test-results.ts";
 import type { Entry } from "../rules/verification.ts";
-import type { CheckOutcome, Checks } from "./checks.ts";
+import type { CheckOutcome } from "./checks.ts";
 import { isNamedLikeTest, testRole } from "./guards/layout.ts";
 import { holdsCases } from "./guards/roles.ts";
+import type { CheckTools } from "./tools.ts";
 
 /** Files to set in a commit, by path. Null deletes the file. */
 export type FileOverrides = Map<string, Entry | null>;
-
-interface OldTestsDeps {
-  repository: Repository;
-  checks: Checks;
-}
 
 /** How the tests in a commit differ from the original tests. */
 export interface TestChanges {
@@ -46,7 +43,7 @@ export const without = (paths: string[]): FileOverrides =>
  * old ones do, as when it picks a new case by name.
  */
 export async function runOldTests(
-  { repository, checks }: OldTestsDeps,
+  { repository, checks }: CheckTools,
   { commit, originals, appended, newTests, keepsEdits }: TestChanges,
   after: CheckOutcome,
   signal: AbortSignal,

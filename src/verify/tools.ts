@@ -32,3 +32,6 @@ export interface VerifyTools {
   proofRuns: number;
   testEdits: "review" | "allow";
 }
+
+/** What it takes to run a check on an altered commit. */
+export type CheckTools = Pick<VerifyTools, "repository" | "checks">;

@@ -1,33 +1,26 @@
 // Helpers that several doubt rules use to examine parsed code.
+
 import path from "node:path/posix";
+import { contains, type Range } from "../../syntax/nodes.ts";
 import type { Span } from "../../syntax/outline.ts";
 import type { Node } from "../../syntax/parser.ts";
 import { oneLine } from "../../text/clip.ts";
+import { partitionPoint } from "../../text/lists.ts";
+import { escaped } from "../tricks/lead.ts";
 import { MAX_LINE_LENGTH } from "../tricks/matches.ts";
 import { memoize } from "./memoize.ts";
 import type { Code, FunctionOutline, ParsedFile, TestOutline } from "./rule.ts";
 
-type Range = Pick<Span, "start" | "end">;
+export { contains };
+
 /** A file that still exists after the change. */
 export type KeptFile = ParsedFile & { after: Code };
 
-export const contains = (outer: Range, inner: Range) =>
-  outer.start <= inner.start && inner.end <= outer.end;
-
 /** The spans inside `part`, found by bisection. `spans` must be in the order of the text. */
 export function within<T extends Range>(spans: T[], part: Range): T[] {
-  const firstFrom = (position: number) => {
-    let [low, high] = [0, spans.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((spans[middle] as T).start < position) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  };
-  return spans
-    .slice(firstFrom(part.start), firstFrom(part.end + 1))
-    .filter(({ end }) => end <= part.end);
+  const from = partitionPoint(spans, ({ start }) => start < part.start);
+  const to = partitionPoint(spans, ({ start }) => start <= part.end);
+  return spans.slice(from, to).filter((span) => contains(part, span));
 }
 
 export const rangeOf = (node: Node) => ({ start: node.startIndex, end: node.endIndex });
@@ -174,8 +167,7 @@ export function mentions(prose: string, name: string): boolean {
 /** Whether code holds exactly this identifier. */
 export function usesName(code: string, name: string): boolean {
   if (name === "" || !code.includes(name)) return false;
-  const escaped = name.replace(/[^\w]/g, "\\$&");
-  return new RegExp(`(?<![\\w$])${escaped}(?![\\w$])`).test(code);
+  return new RegExp(`(?<![\\w$])${escaped(name)}(?![\\w$])`).test(code);
 }
 
 /** As `usesName` for any of `names`, at a cost that does not grow with their number. */

@@ -54,8 +54,7 @@ export function copiedSamples(
 }
 
 function valuesNearCalls({ lines, values }: TestValues, names: string[]): TestValue[] {
-  const usesAnyName = nameMatcher(names);
-  const hasCall = lines.map(usesAnyName);
+  const hasCall = lines.map(nameMatcher(names));
   return values.filter(({ line }) =>
     hasCall.slice(Math.max(0, line - 1 - NEARBY_LINES), line + NEARBY_LINES).includes(true),
   );

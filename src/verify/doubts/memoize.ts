@@ -1,3 +1,6 @@
+// Keeps the rules from working out the same thing for each row, function or test of a large file.
+import { groupBy } from "../../text/lists.ts";
+
 /** Calls `work` once for each key. With a WeakMap as `known`, a result lasts as long as its key. */
 export function memoize<Key, Result>(
   work: (key: Key) => Result,
@@ -18,7 +21,6 @@ export function indexBy<Item, Key>(
   items: Item[],
   keyOf: (item: Item) => Key,
 ): (key: Key) => Item[] {
-  const groups = memoize((_: Key): Item[] => []);
-  for (const item of items) groups(keyOf(item)).push(item);
-  return groups;
+  const groups = groupBy(items, keyOf);
+  return (key) => groups.get(key) ?? [];
 }
